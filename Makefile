@@ -1,0 +1,113 @@
+# `make` builds into build/. `make help` lists the rest.
+
+VERSION := 0.1.0
+BUILD ?= build
+
+CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool)
+
+# The distribution's own, because that is the one that sees its python3-* packages.
+PYTHON ?= /usr/bin/python3
+
+# Structures are initialised in part, callbacks ignore arguments, and FORMAT() cuts off by design.
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers -Wno-unused-parameter
+GCC_WARNINGS = $(if $(findstring clang,$(CC)),,-Wno-format-truncation)
+
+# Expanded on use, so that `make deps` works before there is a pkg-config.
+libs = $(shell pkg-config --libs $(1))
+SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -DGFXMON_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags dbus-1)) $(WARNINGS)
+BPF_FLAGS = -std=gnu17 -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -D__x86_64__ -O2 -g -I. \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+
+# CI sets WERROR=-Werror, and SANITIZE=-fsanitize=... for a second build.
+COMPILE = $(CC) $(SOURCE_FLAGS) $(GCC_WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^
+
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
+
+COMMON := $(BUILD)/libgfxmon.a
+SANDBOX := $(call objects,daemon/sandbox.c)
+DAEMON := $(filter-out $(SANDBOX), \
+	$(call objects,daemon/*.c $(foreach d,attach bus detect log,daemon/$(d)/*.c)))
+INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
+RECORDER := $(call objects,daemon/recorder/*.c)
+CLI := $(call objects,$(foreach d,cli client analysis export,agent/$(d)/*.c))
+BPF := $(call objects,bpf/*.bpf.c)
+
+PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record)
+
+.PHONY: all help deps demo man docs clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAMS)
+
+help:
+	@echo 'make          build gfxmond, its helpers and gfxmon into $(BUILD)/'
+	@echo 'make deps     install what building and testing need (Debian 12)'
+	@echo 'make demo     record real programs with a private daemon'
+	@echo 'make test     run all tests'
+	@echo 'make bench    measure the cost of a frame'
+	@echo 'make lint     check format and style; `make format` mends the format'
+	@echo 'make man      build the man pages'
+	@echo 'make docs     regenerate docs/troubleshooting.md from the reason codes'
+
+$(BUILD)/gfxmond: $(DAEMON) $(COMMON)
+	$(LINK) $(call libs,libbpf libsystemd dbus-1 libcjson inih)
+
+$(BUILD)/gfxmon-inspect: $(INSPECTOR) $(SANDBOX) $(COMMON)
+	$(LINK) $(call libs,libelf libseccomp) -lZydis
+
+$(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
+	$(LINK) $(call libs,libbpf sqlite3 libseccomp)
+
+$(BUILD)/gfxmon: $(CLI) $(COMMON)
+	$(LINK) $(call libs,libsystemd dbus-1 libcjson sqlite3) -lm
+
+$(COMMON): $(call objects,daemon/common/*.c)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/objects/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/objects/%.bpf.o: %.bpf.c Makefile
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) $(WERROR) -MMD -MP -c -o $@ $<
+
+# Linking also drops the DWARF, and keeps the BTF that CO-RE needs.
+$(BUILD)/gfxmon.skel.h: $(BPF)
+	$(BPFTOOL) gen object $(BUILD)/objects/gfxmon.bpf.o $^
+	$(BPFTOOL) gen skeleton $(BUILD)/objects/gfxmon.bpf.o name gfxmon > $@
+
+$(call objects,daemon/attach/kernel.c): $(BUILD)/gfxmon.skel.h
+$(call objects,daemon/bus/methods.c): include/org.gfxmon.Monitor1.xml
+$(call objects,daemon/common/capture-file.c): include/capture-schema.sql
+
+man: $(patsubst docs/%.scd,$(BUILD)/man/%,$(wildcard docs/*.scd))
+
+$(BUILD)/man/%: docs/%.scd
+	@mkdir -p $(@D)
+	scdoc < $< > $@
+
+docs: $(BUILD)/gfxmon
+	$(BUILD)/gfxmon explain --json | $(PYTHON) docs/troubleshooting.py > docs/troubleshooting.md
+
+deps:
+	@tests/install-packages build run test
+
+demo:
+	@tests/install-packages build run
+	@$(MAKE) --no-print-directory -s -j"$$(nproc)" all
+	@tests/demo $(BUILD)
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

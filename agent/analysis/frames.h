@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Frame times, and the figures of one surface. What cannot be known is NAN. */
+#pragma once
+
+#include "agent/client/capture.h"
+
+#define HISTOGRAM_BINS 8
+
+typedef struct Bin {
+    double from_ms, to_ms;
+    size_t frames;
+} Bin;
+
+typedef struct FrameStats {
+    size_t timed; /* the presents that have a frame time */
+    double average_ms, p50_ms, p95_ms, p99_ms, max_ms;
+    double average_fps;
+    double low_1_fps, low_01_fps; /* the average rate of the slowest 1% and 0.1% of frames */
+    Bin bins[HISTOGRAM_BINS];     /* of equal ratios, from the shortest frame to the longest */
+    size_t bin_count;
+} FrameStats;
+
+/* For each present, the milliseconds since the one before. The first has none, and neither has one
+ * whose time overlaps a gap. The caller frees the array; NULL if memory runs out. */
+double *frame_times_ms(const Capture *capture, const Series *series);
+
+int frame_stats_compute(FrameStats *stats, const Capture *capture, const Series *series);

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/summary.h"
+
+#include <math.h>
+
+#include "daemon/common/clock.h"
+
+static int compare_surfaces(const void *left, const void *right) {
+    const Series *a = ((const SurfaceSummary *)left)->series;
+    const Series *b = ((const SurfaceSummary *)right)->series;
+
+    return COMPARE(b->count, a->count) ?: COMPARE(a->id, b->id);
+}
+
+/* A capture that was not finished ends with its last row. */
+static int64_t end_of(const Capture *capture) {
+    int64_t end_ns = MAX(capture->head.end_ns, capture->head.info.start_ns);
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (series->count)
+            end_ns = MAX(end_ns, series->times_ns[series->count - 1]);
+    if (capture->usage_count)
+        end_ns = MAX(end_ns, capture->usage[capture->usage_count - 1].time_ns);
+    return end_ns;
+}
+
+static void add_usage(Summary *summary, const UsageSample *samples, size_t count) {
+    summary->cpu_percent = summary->peak_memory_mb = NAN;
+
+    FOREACH_ARRAY (sample, samples, count)
+        if (sample->rss_bytes)
+            summary->peak_memory_mb =
+                fmax(summary->peak_memory_mb, (double)sample->rss_bytes / (1 << 20));
+
+    if (count > 1 && samples[count - 1].time_ns > samples[0].time_ns)
+        summary->cpu_percent = 100 * (double)(samples[count - 1].cpu_ns - samples[0].cpu_ns) /
+                               (double)(samples[count - 1].time_ns - samples[0].time_ns);
+}
+
+static Reason *next_note(Summary *summary) {
+    return &summary->notes[summary->note_count++];
+}
+
+static void add_notes(Summary *summary) {
+    const CaptureHead *head = &summary->capture->head;
+    ReasonCode end =
+        head->end_ns || head->recording ? reason_from_name(head->end_code) : REASON_RECORDER_DIED;
+    bool timed = false;
+
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        timed |= surface->stats.timed > 0;
+
+    if (reason_info(end)->level > LEVEL_INFO)
+        reason_set_plain(next_note(summary), end);
+    if (head->frames == 0 && end != REASON_NO_GRAPHICS)
+        reason_set_plain(next_note(summary), REASON_NO_FRAMES);
+    if (head->frames > 0 && !timed)
+        reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);
+
+    /* Whoever attaches knows that the program was running. */
+    if (head->started_late && head->frames > 0 && head->info.via != VIA_ATTACH)
+        reason_set_plain(next_note(summary), REASON_STARTED_LATE);
+    if (summary->lost_events > 0)
+        reason_set(next_note(summary), REASON_EVENTS_LOST, "%.0f of them", summary->lost_events);
+}
+
+int summary_compute(Summary *summary, const Capture *capture) {
+    *summary = (Summary){
+        .capture = capture,
+        .duration_s = (double)(end_of(capture) - capture->head.info.start_ns) / NS_PER_S,
+        .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
+    };
+    if (!summary->surfaces)
+        return -ENOMEM;
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count) {
+        SurfaceSummary *surface = &summary->surfaces[summary->surface_count++];
+
+        surface->series = series;
+        if (frame_stats_compute(&surface->stats, capture, series) < 0)
+            return -ENOMEM;
+    }
+    qsort(summary->surfaces, summary->surface_count, sizeof(SurfaceSummary), compare_surfaces);
+
+    FOREACH_ARRAY (gap, capture->gaps, capture->gap_count)
+        summary->lost_events += (double)gap->lost;
+    add_usage(summary, capture->usage, capture->usage_count);
+    add_notes(summary);
+    return 0;
+}
+
+void summary_clear(Summary *summary) {
+    free(TAKE(summary->surfaces));
+}

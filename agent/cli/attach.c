@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: MIT */
+/* attach and detach. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "agent/cli/command.h"
+#include "agent/cli/result.h"
+#include "agent/cli/waiting.h"
+#include "agent/client/private-daemon.h"
+#include "agent/export/json.h"
+#include "daemon/common/bus-json.h"
+#include "daemon/common/text.h"
+
+typedef struct Attachment {
+    ProcessChoice choice;
+    char id[CAPTURE_ID_SIZE];
+    bool finished;
+    Reason end;
+} Attachment;
+
+static int parse_choice(const char *word, ProcessChoice *choice, Reason *why) {
+    uint64_t pid;
+
+    if (text_to_number(word, INT32_MAX, &pid))
+        *choice = (ProcessChoice){(pid_t)pid};
+    else if (word[0] && !word[strspn(word, "0123456789")])
+        return reason_set(why, REASON_NO_SUCH_PROCESS, "%s", word);
+    else
+        *choice = (ProcessChoice){.name = word};
+    return 0;
+}
+
+/* A private daemon is found, and limited, by the pid. */
+static int resolve_name(ProcessChoice *choice, Reason *why) {
+    return choice->name ? process_find(TAKE(choice->name), geteuid(), 0, &choice->pid, why) : 0;
+}
+
+static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
+    Process process;
+
+    if (link_open_system(link, why) >= 0)
+        return 0;
+
+    /* Nobody should have to type a password to learn of a wrong pid. */
+    if (resolve_name(choice, why) < 0) {
+        choice->pid = 0;
+    } else if (process_read(choice->pid, &process, NULL, why) >= 0 &&
+               process_check_access(&process, geteuid(), why) >= 0) {
+        if (private_daemon_open(link, choice->pid, why) >= 0)
+            return 0;
+        if (process_read(choice->pid, &process, NULL, &(Reason){}) < 0)
+            reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", choice->pid);
+    }
+    private_log_add(VIA_ATTACH, choice->pid, why);
+    return -ECANCELED;
+}
+
+static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
+    Attachment *attachment = data;
+    Reason entry;
+
+    if (attachment->finished)
+        return;
+
+    if (!value) {
+        attachment->finished = true;
+        reason_set_plain(&attachment->end, REASON_DAEMON_LOST);
+    } else if (strcmp(name, "CaptureFinished") == 0 &&
+               strcmp(json_string(value, "id"), attachment->id) == 0) {
+        attachment->finished = true;
+        reason_from_value(&attachment->end, value);
+    } else if (strcmp(name, "LogEntry") == 0 &&
+               json_number(value, "pid") == attachment->choice.pid &&
+               strcmp(json_string(value, "code"), "NO_GRAPHICS") == 0) {
+        reason_from_value(&entry, value);
+        reason_print(&entry, stderr);
+    }
+}
+
+/* The file is a link to the capture until a process that stays behind has copied that. */
+static int copy_in_background(const Output *output, const char *capture, Link *link, Reason *why) {
+    if (!output->path[0])
+        return 0;
+    if (output_link(output, capture, why) < 0)
+        return -ECANCELED;
+
+    link_close(link);
+    fflush(NULL);
+    pid_t pid = fork();
+    if (pid != 0)
+        return pid < 0 ? reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "forking") : 0;
+
+    setsid();
+    closefrom(0);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        open("/dev/null", O_RDWR);
+    result_await(capture);
+    _exit(output_copy(output, capture, why) < 0);
+}
+
+static int wait_until_finished(Attachment *attachment, Link *link, Waiting *waiting, Reason *why) {
+    while (!attachment->finished && !waiting->signal.ssi_signo)
+        waiting_turn(waiting, UINT64_MAX);
+
+    /* It may have ended by itself a moment ago. */
+    if (!attachment->finished && link_detach(link, &attachment->choice, NULL, why) < 0 &&
+        why->code == REASON_DAEMON_NO_ANSWER)
+        return -ECANCELED;
+    return 0;
+}
+
+int command_attach(const Invocation *invocation, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *capture = NULL;
+    _cleanup_(waiting_end) Waiting waiting = {};
+    _cleanup_(link_close) Link link = {};
+    Attachment attachment = {};
+    Output output;
+
+    if (parse_choice(invocation->words[0], &attachment.choice, why) < 0 ||
+        output_prepare(&output, invocation->output, why) < 0 ||
+        open_for_attach(&link, &attachment.choice, why) < 0 ||
+        waiting_begin(&waiting, 0, why) < 0 ||
+        link_subscribe(&link, waiting.event, on_daemon_signal, &attachment, why) < 0 ||
+        link_attach(&link, &attachment.choice, invocation->duration, &capture, why) < 0)
+        return -ECANCELED;
+
+    const char *path = json_string(capture, "path");
+    attachment.choice = (ProcessChoice){(pid_t)json_number(capture, "pid")};
+    COPY_STRING(attachment.id, json_string(capture, "id"));
+    fprintf(stderr, "Recording %s (pid %d) as capture %s. ", json_string(capture, "name"),
+            attachment.choice.pid, attachment.id);
+
+    if (invocation->background) {
+        fprintf(stderr, "`gfxmon detach %d` ends it.\n", attachment.choice.pid);
+        while (waiting_turn(&waiting, 0))
+            continue;
+        sigprocmask(SIG_SETMASK, &waiting.old_mask, NULL);
+        if (copy_in_background(&output, path, &link, why) < 0)
+            return -ECANCELED;
+        return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
+    }
+
+    fputs("Ctrl-C ends it.\n", stderr);
+    if (wait_until_finished(&attachment, &link, &waiting, why) < 0)
+        return -ECANCELED;
+    sigprocmask(SIG_SETMASK, &waiting.old_mask, NULL);
+
+    result_await(path);
+    if (output_copy(&output, path, why) < 0 ||
+        result_report(path, invocation->json, stdout, why) < 0)
+        return -ECANCELED;
+    *why = attachment.end;
+    return reason_info(why->code)->level == LEVEL_INFO ? 0 : -ECANCELED;
+}
+
+int command_detach(const Invocation *invocation, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *capture = NULL;
+    _cleanup_(link_close) Link link = {};
+    ProcessChoice choice, local;
+
+    if (parse_choice(invocation->words[0], &choice, why) < 0)
+        return -ECANCELED;
+
+    local = choice;
+    if ((resolve_name(&local, why) < 0 || link_open_private(&link, local.pid, why) < 0) &&
+        link_open_system(&link, why) < 0)
+        return -ECANCELED;
+    if (link_detach(&link, &choice, &capture, why) < 0)
+        return -ECANCELED;
+
+    fprintf(stderr, "Detached from %s (pid %.0f). ", json_string(capture, "name"),
+            json_number(capture, "pid"));
+    if (json_string(capture, "path")[0])
+        fprintf(stderr, "Capture %s has %.0f frames.\n", json_string(capture, "id"),
+                json_number(capture, "frames"));
+    else
+        fputs("It has no capture; `gfxmon log` says why.\n", stderr);
+    return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The commands of gfxmon, and what the command line gave them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "daemon/common/reason.h"
+
+#define EXIT_USAGE 2
+
+typedef struct Invocation {
+    const char *command;
+    char **words; /* what is left after the options, ending in NULL */
+    int word_count;
+
+    bool json, background, follow;
+    const char *output, *directory, *format;
+    char **variables; /* K=V */
+    size_t variable_count;
+    double duration; /* or 0 */
+    pid_t pid;       /* or 0 */
+    unsigned count;  /* or 0 */
+} Invocation;
+
+/* Gives the exit status, or a negative number with the reason in @why. */
+typedef int CommandFunction(const Invocation *invocation, Reason *why);
+
+CommandFunction command_status, command_ps, command_top, command_auto;
+CommandFunction command_attach, command_detach, command_run;
+CommandFunction command_list, command_rm, command_report, command_export;
+CommandFunction command_log, command_explain;
+
+/* Says what is wrong with the command line, and gives EXIT_USAGE. */
+int usage_error(const char *command, const char *format, ...) _printf_(2);

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* log and explain. */
+#include <math.h>
+#include <string.h>
+
+#include "agent/cli/command.h"
+#include "agent/cli/table.h"
+#include "agent/client/log-reader.h"
+#include "agent/export/json.h"
+#include "daemon/common/bus-json.h"
+#include "daemon/common/clock.h"
+
+/* The log's directory is not the user's to read, so inotify cannot watch it. */
+#define FOLLOW_PAUSE_US (200 * US_PER_MS)
+
+typedef struct Listing {
+    const Invocation *invocation;
+    size_t count;
+} Listing;
+
+static void write_entry_json(char *fields[LOG_FIELD_COUNT], long pid) {
+    static const char *const keys[LOG_FIELD_COUNT] = {"time",       "level", "code",    "pid",
+                                                      "executable", "via",   "message", "fix"};
+    cJSON *entry = cJSON_CreateObject();
+
+    for (LogField field = 0; field < LOG_FIELD_COUNT; field++)
+        if (field == LOG_FIELD_PID)
+            cJSON_AddNumberToObject(entry, keys[field], pid ? (double)pid : NAN);
+        else
+            json_add_text(entry, keys[field], strcmp(fields[field], "-") == 0 ? "" : fields[field]);
+    json_write(entry, stdout, &(Reason){});
+}
+
+static void write_entry_text(char *fields[LOG_FIELD_COUNT], long pid) {
+    printf("%s %s %s", fields[LOG_FIELD_TIME], fields[LOG_FIELD_LEVEL], fields[LOG_FIELD_CODE]);
+    if (strcmp(fields[LOG_FIELD_VIA], "-") != 0)
+        printf(" (%s)", fields[LOG_FIELD_VIA]);
+    if (pid)
+        printf(" pid %ld", pid);
+    if (strcmp(fields[LOG_FIELD_EXECUTABLE], "-") != 0)
+        printf(" %s", fields[LOG_FIELD_EXECUTABLE]);
+    printf("\n  %s\n", fields[LOG_FIELD_MESSAGE]);
+    if (strncmp(fields[LOG_FIELD_FIX], "Nothing.", strlen("Nothing.")) != 0)
+        printf("  Fix: %s\n", fields[LOG_FIELD_FIX]);
+}
+
+static void on_entry(void *data, char *fields[LOG_FIELD_COUNT]) {
+    Listing *listing = data;
+    long pid = strtol(fields[LOG_FIELD_PID], NULL, 10);
+
+    if (listing->invocation->pid && pid != listing->invocation->pid)
+        return;
+    listing->count++;
+    (listing->invocation->json ? write_entry_json : write_entry_text)(fields, pid);
+}
+
+int command_log(const Invocation *invocation, Reason *why) {
+    _cleanup_(log_reader_close) LogReader reader;
+    Listing listing = {invocation};
+    Places places;
+
+    places_find(&places);
+    log_reader_init(&reader, &places);
+
+    int r = log_reader_read(&reader, on_entry, &listing, why);
+    if (r >= 0 && listing.count == 0)
+        fputs(invocation->pid
+                  ? "The MonitorLog has no entry of yours for this process: no daemon has "
+                    "seen it load a graphics driver, and you have not attached to it.\n"
+                  : "The MonitorLog has no entry of yours yet.\n",
+              stderr);
+
+    while (r >= 0 && invocation->follow && fflush(stdout) == 0) {
+        usleep(FOLLOW_PAUSE_US);
+        r = log_reader_read(&reader, on_entry, &listing, why);
+    }
+    return r;
+}
+
+static cJSON *json_of_code(ReasonCode code) {
+    cJSON *object = cJSON_CreateObject();
+    Reason reason;
+
+    reason_set_plain(&reason, code);
+    json_add_reason(object, &reason);
+    cJSON_AddStringToObject(object, "level", level_name(reason_info(code)->level));
+    return object;
+}
+
+static int explain_all(bool json, Reason *why) {
+    _cleanup_(table_clear) TextTable table = {"ll"};
+
+    if (json) {
+        cJSON *list = cJSON_CreateArray();
+
+        for (ReasonCode code = REASON_NONE + 1; list && code < REASON_COUNT; code++)
+            cJSON_AddItemToArray(list, json_of_code(code));
+        return json_write(list, stdout, why);
+    }
+
+    for (ReasonCode code = REASON_NONE + 1; code < REASON_COUNT; code++) {
+        table_add(&table, "%s", reason_info(code)->name);
+        table_add(&table, "%s", reason_info(code)->text);
+    }
+    table_write(&table, stdout);
+    return 0;
+}
+
+int command_explain(const Invocation *invocation, Reason *why) {
+    if (invocation->word_count == 0)
+        return explain_all(invocation->json, why);
+
+    ReasonCode code = reason_from_name(invocation->words[0]);
+    const ReasonInfo *info = reason_info(code);
+    if (!code)
+        return reason_set(why, REASON_UNKNOWN_CODE, "\"%s\"", invocation->words[0]);
+    if (invocation->json)
+        return json_write(json_of_code(code), stdout, why);
+
+    printf("%s (%s)\n  %s.\n  Fix: %s\n", info->name, level_name(info->level), info->text,
+           info->fix);
+    return 0;
+}

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+/* gfxmon's command line. */
+#include <dbus/dbus.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "agent/cli/command.h"
+#include "daemon/common/text.h"
+#include "include/bus-names.h"
+
+#define ANY INT_MAX
+
+typedef struct Command {
+    const char *name;
+    CommandFunction *function;
+    int min_words, max_words;
+    const char *options; /* the letters of those in the table below, besides --json and --help */
+    const char *synopsis, *summary;
+} Command;
+
+static const Command commands[] = {
+    {"status", command_status, 0, 0, "", "", "Show the daemon's state and where its files are"},
+    {"ps", command_ps, 0, 0, "", "", "List the programs that draw"},
+    {"top", command_top, 0, 0, "n", "[-n COUNT]", "The same, live, with their frame times"},
+    {"auto", command_auto, 0, 1, "", "[on|off]", "Show or switch auto-detect for your programs"},
+    {"attach", command_attach, 1, 1, "dbo",
+     "PID|NAME [--duration SECONDS] [--background] [-o FILE]",
+     "Record a running program until it ends or Ctrl-C"},
+    {"detach", command_detach, 1, 1, "", "PID|NAME", "Finish its capture and remove its probes"},
+    {"run", command_run, 1, ANY, "oec", "[-o FILE] [--env K=V] [--cwd DIR] -- PROGRAM...",
+     "Start a program, and record it and its children"},
+    {"list", command_list, 0, 0, "", "", "List your captures"},
+    {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran"},
+    {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames [-o FILE]",
+     "Write every frame as CSV"},
+    {"rm", command_rm, 1, ANY, "", "CAPTURE...", "Delete captures"},
+    {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
+     "Show the MonitorLog: what was attached, what was not, and why"},
+    {"explain", command_explain, 0, 1, "", "[CODE]", "Explain a reason code, or list them all"},
+};
+
+static const struct option options[] = {
+    {"json", no_argument, NULL, 'j'},         {"help", no_argument, NULL, 'h'},
+    {"count", required_argument, NULL, 'n'},  {"duration", required_argument, NULL, 'd'},
+    {"background", no_argument, NULL, 'b'},   {"output", required_argument, NULL, 'o'},
+    {"env", required_argument, NULL, 'e'},    {"cwd", required_argument, NULL, 'c'},
+    {"format", required_argument, NULL, 'F'}, {"pid", required_argument, NULL, 'p'},
+    {"follow", no_argument, NULL, 'f'},       {},
+};
+
+static const char capture_words[] = "CAPTURE is `last`, an id, a program's name or a path.\n";
+
+int usage_error(const char *command, const char *format, ...) {
+    char problem[256], escaped[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof(problem), format, arguments);
+    va_end(arguments);
+
+    text_escape(escaped, sizeof(escaped), problem);
+    fprintf(stderr, "gfxmon: %s. See `gfxmon %s%s--help`.\n", escaped, command,
+            command[0] ? " " : "");
+    return EXIT_USAGE;
+}
+
+static void print_help(FILE *out) {
+    fputs("Usage: gfxmon COMMAND [OPTION...]\n\n"
+          "Records the frames of any OpenGL or Vulkan program, from outside.\n\n",
+          out);
+    FOREACH_ARRAY (command, commands, COUNT_OF(commands))
+        fprintf(out, "  %s%s%s\n      %s\n", command->name, command->synopsis[0] ? " " : "",
+                command->synopsis, command->summary);
+    fprintf(out, "\n%sEvery command takes --json and --help. gfxmon --version shows the version.\n",
+            capture_words);
+}
+
+static const Command *find_command(const char *name) {
+    FOREACH_ARRAY (command, commands, COUNT_OF(commands))
+        if (strcmp(command->name, name) == 0)
+            return command;
+    return NULL;
+}
+
+/* Gives what the option takes if @value is not that. */
+static const char *set_option(Invocation *invocation, int letter, char *value) {
+    uint64_t number;
+    char *end;
+
+    switch (letter) {
+    case 'j':
+        invocation->json = true;
+        break;
+    case 'b':
+        invocation->background = true;
+        break;
+    case 'f':
+        invocation->follow = true;
+        break;
+    case 'o':
+        invocation->output = value;
+        return value[0] ? NULL : "-o takes a file's name";
+    case 'c':
+        invocation->directory = value;
+        break;
+    case 'F':
+        invocation->format = value;
+        break;
+    case 'e':
+        invocation->variables[invocation->variable_count++] = value;
+        return strchr(value, '=') && value[0] != '=' ? NULL : "--env takes NAME=VALUE";
+    case 'd':
+        invocation->duration = strtod(value, &end);
+        if (*end || !(invocation->duration > 0 && invocation->duration <= MONITOR_DURATION_MAX))
+            return "--duration takes seconds, such as 10 or 0.5, up to a year";
+        break;
+    default:
+        if (!text_to_number(value, INT32_MAX, &number) || number == 0)
+            return letter == 'p' ? "--pid takes a process id" : "-n takes a number above 0";
+        if (letter == 'p')
+            invocation->pid = (pid_t)number;
+        else
+            invocation->count = number;
+    }
+    return NULL;
+}
+
+static const char *option_name(int letter) {
+    const struct option *option = options;
+
+    while (option->val != letter)
+        option++;
+    return option->name;
+}
+
+static int run_command(const Command *command, int argc, char **argv, bool json, Reason *why) {
+    _cleanup_(freep) char **variables = calloc(argc, sizeof(*variables));
+    Invocation invocation = {command->name, .json = json, .variables = variables};
+    const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:f";
+    const char *expected;
+
+    if (!variables)
+        return reason_out_of_memory(why);
+
+    for (int letter; (letter = getopt_long(argc, argv, letters, options, NULL)) >= 0;) {
+        if (letter == 'h') {
+            printf("Usage: gfxmon %s [--json]%s%s\n\n%s.\n%s", command->name,
+                   command->synopsis[0] ? " " : "", command->synopsis, command->summary,
+                   strstr(command->synopsis, "CAPTURE") ? capture_words : "");
+            return EXIT_SUCCESS;
+        }
+        if (letter == ':')
+            return usage_error(command->name, "%s needs a value", argv[optind - 1]);
+        if (letter == '?' && optopt)
+            return usage_error(command->name, "there is no option -%c", optopt);
+        if (letter == '?')
+            return usage_error(command->name, "there is no option %s", argv[optind - 1]);
+        if (letter != 'j' && !strchr(command->options, letter))
+            return usage_error(command->name, "%s takes no --%s", command->name,
+                               option_name(letter));
+        if ((expected = set_option(&invocation, letter, optarg)))
+            return usage_error(command->name, "%s, not \"%s\"", expected, optarg);
+    }
+
+    invocation.words = argv + optind;
+    invocation.word_count = argc - optind;
+    if (invocation.word_count < command->min_words)
+        return usage_error(command->name, "%s needs %s", command->name, command->synopsis);
+    if (invocation.word_count > command->max_words)
+        return usage_error(command->name, "\"%s\" is one word too many",
+                           invocation.words[command->max_words]);
+    return command->function(&invocation, why);
+}
+
+static int run(int argc, char **argv, Reason *why) {
+    bool json = argc > 1 && strcmp(argv[1], "--json") == 0;
+    const char *name = argc > 1 + json ? argv[1 + json] : NULL;
+    const Command *command = name ? find_command(name) : NULL;
+
+    if (command)
+        return run_command(command, argc - 1 - json, argv + 1 + json, json, why);
+
+    if (!name) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        print_help(stdout);
+    else if (strcmp(name, "--version") == 0)
+        puts("gfxmon " GFXMON_VERSION);
+    else
+        return usage_error("", "there is no command \"%s\"", name);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    Reason why;
+
+    /* libdbus would ignore SIGPIPE, for this program and for those that it runs. */
+    dbus_connection_set_change_sigpipe(false);
+    text_init();
+
+    int status = run(argc, argv, &why);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status >= 0)
+        status = reason_set_errno(&why, REASON_FILE_UNWRITABLE, errno, "standard output");
+    if (status < 0)
+        reason_print(&why, stderr);
+
+    dbus_shutdown();
+    return status < 0 ? EXIT_FAILURE : status;
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/cli/result.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "agent/export/json.h"
+#include "agent/export/report.h"
+
+int result_report(const char *path, bool json, FILE *out, Reason *why) {
+    _cleanup_(capture_clear) Capture capture = {};
+    _cleanup_(summary_clear) Summary summary = {};
+
+    if (capture_read(&capture, path, why) < 0)
+        return -ECANCELED;
+    if (summary_compute(&summary, &capture) < 0)
+        return reason_out_of_memory(why);
+
+    if (json)
+        return json_write(json_of_summary(&summary), out, why);
+    report_write(&summary, out);
+    return 0;
+}
+
+static void path_of_draft(char out[PATH_MAX], const Output *output) {
+    snprintf(out, PATH_MAX, "%s.%d.new", output->path, getpid());
+}
+
+int output_prepare(Output *output, const char *name, Reason *why) {
+    char draft[PATH_MAX];
+    struct stat st;
+
+    *output = (Output){};
+    if (!name)
+        return 0;
+
+    /* It is replaced by a rename, which must not hit a link such as /dev/stdout, or a device. */
+    if (stat(name, &st) == 0 && !S_ISREG(st.st_mode))
+        return reason_set(why, REASON_FILE_UNWRITABLE, "%s is no regular file", name);
+    if (!realpath(name, output->path))
+        FORMAT(output->path, "%s%s", name[0] == '/' ? "" : "./", name);
+
+    path_of_draft(draft, output);
+    _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
+    unlink(draft);
+    return 0;
+}
+
+static int replace(const Output *output, const char *capture, bool copy, Reason *why) {
+    char draft[PATH_MAX];
+    int r = 0;
+
+    if (!output->path[0])
+        return 0;
+
+    path_of_draft(draft, output);
+    if (copy)
+        r = capture_copy(capture, draft, why);
+    if (r >= 0 && ((!copy && symlink(capture, draft) < 0) || rename(draft, output->path) < 0))
+        r = reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", output->path);
+    if (r < 0)
+        unlink(draft);
+    return r;
+}
+
+int output_copy(const Output *output, const char *capture, Reason *why) {
+    return replace(output, capture, true, why);
+}
+
+int output_link(const Output *output, const char *capture, Reason *why) {
+    return replace(output, capture, false, why);
+}
+
+void result_await(const char *capture) {
+    _cleanup_(closep) int fd = open(capture, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0)
+        flock(fd, LOCK_SH);
+}

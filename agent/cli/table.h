@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Text in aligned columns. */
+#pragma once
+
+#include "daemon/common/macros.h"
+
+typedef struct TextTable {
+    const char *alignments; /* a letter per column: l or r */
+    char **cells;
+    size_t count;
+} TextTable;
+
+/* Adds the next cell. Text must have been escaped. */
+void table_add(TextTable *table, const char *format, ...) _printf_(2);
+
+/* Adds a row from cells with a space between them. */
+void table_add_heading(TextTable *table, const char *heading);
+
+void table_write(const TextTable *table, FILE *out);
+void table_clear(TextTable *table);

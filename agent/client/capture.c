@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/client/capture.h"
+
+#include <fcntl.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "daemon/common/capture-file.h"
+#include "daemon/common/text.h"
+
+#define BUSY_TIMEOUT_MS 3000
+#define VALUE_BYTES_MAX 65536
+
+/* Sums and differences of numbers below this cannot overflow. */
+#define NUMBER_MAX (INT64_C(1) << 62)
+
+/* In SQLite's file header: 2 if the file has a write-ahead log. */
+#define HEADER_WRITE_VERSION 18
+
+typedef struct Reader {
+    sqlite3 *db;
+    sqlite3_stmt *row;
+    const char *problem; /* the first */
+    Capture *capture;
+} Reader;
+
+typedef void RowHandler(Reader *reader);
+
+static void reader_close(Reader *reader) {
+    sqlite3_close(reader->db);
+}
+
+static int64_t number(Reader *reader, int column) {
+    int64_t value = sqlite3_column_int64(reader->row, column);
+
+    if (value >= 0 && value < NUMBER_MAX)
+        return value;
+    reader->problem = "it holds a number that is out of range";
+    return 0;
+}
+
+static const char *raw_text(const Reader *reader, int column) {
+    return (const char *)sqlite3_column_text(reader->row, column) ?: "";
+}
+
+#define TEXT(out, reader, column) text_escape(out, sizeof(out), raw_text(reader, column))
+
+static void query(Reader *reader, const char *sql, RowHandler *handler) {
+    if (reader->problem)
+        return;
+
+    int r = sqlite3_prepare_v2(reader->db, sql, -1, &reader->row, NULL);
+    if (r == SQLITE_OK)
+        while (!reader->problem && (r = sqlite3_step(reader->row)) == SQLITE_ROW)
+            handler(reader);
+    if (!reader->problem && r != SQLITE_DONE)
+        reader->problem = r == SQLITE_ERROR ? "a table is missing" : sqlite3_errstr(r);
+    sqlite3_finalize(TAKE(reader->row));
+}
+
+static void on_info(Reader *reader) {
+#define FIELD(member) offsetof(CaptureHead, member)
+#define TEXT_FIELD(member) FIELD(member), sizeof(((CaptureHead *)0)->member)
+    static const struct {
+        const char *key;
+        size_t offset, text_size;
+    } fields[] = {
+        {"id", TEXT_FIELD(info.id)},
+        {"run", TEXT_FIELD(info.run)},
+        {"name", TEXT_FIELD(info.name)},
+        {"executable", TEXT_FIELD(info.executable)},
+        {"start_ns", FIELD(info.start_ns)},
+        {"start_unix_ns", FIELD(info.start_unix_ns)},
+        {"end_ns", FIELD(end_ns)},
+        {"end_code", TEXT_FIELD(end_code)},
+        {"machine.os", TEXT_FIELD(info.machine.os)},
+        {"machine.kernel", TEXT_FIELD(info.machine.kernel)},
+        {"machine.cpu", TEXT_FIELD(info.machine.cpu)},
+        {"machine.gpus", TEXT_FIELD(info.machine.gpus)},
+        {"machine.cpus", FIELD(info.machine.cpus)},
+        {"machine.memory_mb", FIELD(info.machine.memory_mb)},
+    };
+    CaptureHead *head = &reader->capture->head;
+    const char *key = raw_text(reader, 0);
+
+    FOREACH_ARRAY (field, fields, COUNT_OF(fields)) {
+        void *place = (char *)head + field->offset;
+
+        if (strcmp(key, field->key) != 0)
+            continue;
+        if (field->text_size)
+            text_escape(place, field->text_size, raw_text(reader, 1));
+        else
+            *(int64_t *)place = number(reader, 1);
+    }
+
+    if (strcmp(key, "pid") == 0)
+        head->info.pid = (pid_t)(number(reader, 1) & INT32_MAX);
+    else if (strcmp(key, "started_late") == 0)
+        head->started_late = number(reader, 1);
+    else if (strcmp(key, "via") == 0)
+        for (Via via = VIA_AUTO; via <= VIA_RUN; via++)
+            if (strcmp(raw_text(reader, 1), via_name(via)) == 0)
+                head->info.via = via;
+}
+
+static void on_api(Reader *reader) {
+    for (Api api = 0; api < API_COUNT; api++)
+        if (strcmp(raw_text(reader, 0), api_name(api)) == 0)
+            reader->capture->head.apis |= 1U << api;
+}
+
+static void on_frame_count(Reader *reader) {
+    reader->capture->head.frames = number(reader, 0);
+}
+
+static void *check_memory(Reader *reader, void *element) {
+    if (!element)
+        reader->problem = "it is too large for the free memory";
+    return element;
+}
+
+static void on_surface(Reader *reader) {
+    Capture *capture = reader->capture;
+    Series *series = check_memory(reader, ARRAY_APPEND(capture->series, capture->series_count));
+
+    if (series) {
+        series->id = number(reader, 0);
+        TEXT(series->api, reader, 1);
+    }
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The series whose id is in the row's first column. A series begins with its id. */
+static Series *series_of_row(Reader *reader) {
+    const Capture *capture = reader->capture;
+    int64_t id = number(reader, 0);
+    Series *series = capture->series ? bsearch(&id, capture->series, capture->series_count,
+                                               sizeof(*series), compare_numbers)
+                                     : NULL;
+
+    if (!series)
+        reader->problem = "it speaks of a surface that it does not list";
+    return series;
+}
+
+static void on_surface_state(Reader *reader) {
+    Series *series = series_of_row(reader);
+
+    if (series) {
+        series->width = number(reader, 1);
+        series->height = number(reader, 2);
+        TEXT(series->mode, reader, 3);
+    }
+}
+
+static void on_frame(Reader *reader) {
+    Series *series = series_of_row(reader);
+    int64_t *time =
+        series ? check_memory(reader, ARRAY_APPEND(series->times_ns, series->count)) : NULL;
+
+    if (time)
+        *time = number(reader, 1);
+}
+
+static void on_gap(Reader *reader) {
+    Capture *capture = reader->capture;
+    Gap *gap = check_memory(reader, ARRAY_APPEND(capture->gaps, capture->gap_count));
+
+    if (gap) {
+        *gap = (Gap){number(reader, 0), number(reader, 1), number(reader, 2)};
+        TEXT(gap->kind, reader, 3);
+    }
+}
+
+static void on_usage(Reader *reader) {
+    Capture *capture = reader->capture;
+    UsageSample *sample = check_memory(reader, ARRAY_APPEND(capture->usage, capture->usage_count));
+
+    if (sample)
+        *sample = (UsageSample){number(reader, 0), number(reader, 1), number(reader, 2)};
+}
+
+static int pragma(sqlite3 *db, const char *sql, int *value) {
+    _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
+    int r = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+
+    if (r == SQLITE_OK && (r = sqlite3_step(statement)) == SQLITE_ROW) {
+        *value = sqlite3_column_int(statement, 0);
+        return SQLITE_OK;
+    }
+    return r;
+}
+
+/* Before SQLite opens the file, because closing a descriptor would drop its locks. */
+static int examine_file(const char *path, bool *recording, bool *recoverable, Reason *why) {
+    _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    uint8_t version = 0;
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return reason_set_errno(
+            why, errno == ENOENT ? REASON_NO_SUCH_CAPTURE : REASON_CAPTURE_UNREADABLE, errno, "%s",
+            path);
+    if (!S_ISREG(st.st_mode))
+        return reason_set(why, REASON_NOT_A_CAPTURE, "%s is %s", path,
+                          S_ISDIR(st.st_mode) ? "a directory" : "no regular file");
+    if (st.st_size == 0)
+        return reason_set(why, REASON_NOT_A_CAPTURE, "%s is empty", path);
+
+    *recording = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    *recoverable = !*recording && st.st_uid == geteuid() &&
+                   pread(fd, &version, 1, HEADER_WRITE_VERSION) == 1 && version == 2;
+    return 0;
+}
+
+static int open_database(sqlite3 **db, const char *path, bool *recording, Reason *why) {
+    int application = 0, version = 0;
+    char name[PATH_MAX + 2];
+    bool recoverable = false;
+
+    if (examine_file(path, recording, &recoverable, why) < 0)
+        return -ECANCELED;
+
+    /* SQLite gives a meaning of its own to names such as ":memory:" and "file:x". */
+    FORMAT(name, "%s%s", path[0] == '/' ? "" : "./", path);
+    int r =
+        sqlite3_open_v2(name, db, recoverable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, NULL);
+    if (r == SQLITE_OK) {
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+        sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
+        sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
+        r = pragma(*db, "PRAGMA application_id", &application)
+                ?: pragma(*db, "PRAGMA user_version", &version);
+    }
+
+    if (r == SQLITE_NOTADB || (r == SQLITE_OK && application != CAPTURE_APPLICATION_ID))
+        return reason_set(why, REASON_NOT_A_CAPTURE, "%s", path);
+    if (r != SQLITE_OK)
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, sqlite3_errstr(r));
+    if (version > CAPTURE_FORMAT_VERSION)
+        return reason_set(why, REASON_CAPTURE_TOO_NEW,
+                          "%s has format %d, and this version reads %d", path, version,
+                          CAPTURE_FORMAT_VERSION);
+
+    if (recoverable)
+        capture_file_consolidate(*db);
+    return 0;
+}
+
+static int read_file(Capture *capture, const char *path, bool whole, Reason *why) {
+    _cleanup_(reader_close) Reader reader = {.capture = capture};
+
+    *capture = (Capture){};
+    COPY_STRING(capture->head.path, path);
+    if (open_database(&reader.db, path, &capture->head.recording, why) < 0)
+        return -ECANCELED;
+
+    /* One transaction sees one state of a capture that is being recorded. */
+    query(&reader, "BEGIN", NULL);
+    query(&reader, "SELECT key, value FROM info", on_info);
+    query(&reader, "SELECT DISTINCT api FROM surfaces", on_api);
+    query(&reader, "SELECT count(*) FROM frames", on_frame_count);
+    if (whole) {
+        query(&reader, "SELECT id, api FROM surfaces ORDER BY id", on_surface);
+        query(&reader,
+              "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
+              on_surface_state);
+        query(&reader, "SELECT surface, time_ns FROM frames", on_frame);
+        query(&reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
+        query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
+    }
+    if (reader.problem)
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
+
+    /* The presents of two threads can be stored a little out of order. */
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (series->count)
+            qsort(series->times_ns, series->count, sizeof(int64_t), compare_numbers);
+    return 0;
+}
+
+int capture_read_head(CaptureHead *head, const char *path, Reason *why) {
+    Capture capture;
+    int r = read_file(&capture, path, false, why);
+
+    *head = capture.head;
+    return r;
+}
+
+int capture_read(Capture *capture, const char *path, Reason *why) {
+    return read_file(capture, path, true, why);
+}
+
+void capture_clear(Capture *capture) {
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        free(series->times_ns);
+    free(capture->series);
+    free(capture->gaps);
+    free(capture->usage);
+    *capture = (Capture){};
+}
+
+int capture_copy(const char *path, const char *destination, Reason *why) {
+    _cleanup_(sqlite3_closep) sqlite3 *db = NULL;
+    _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
+    bool recording;
+
+    if (open_database(&db, path, &recording, why) < 0)
+        return -ECANCELED;
+    if (sqlite3_prepare_v2(db, "VACUUM INTO ?", -1, &statement, NULL) != SQLITE_OK ||
+        sqlite3_bind_text(statement, 1, destination, -1, SQLITE_STATIC) != SQLITE_OK ||
+        sqlite3_step(statement) != SQLITE_DONE)
+        return reason_set(why, REASON_FILE_UNWRITABLE, "%s (%s)", destination, sqlite3_errmsg(db));
+    return 0;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* A capture in memory. Files come from anyone: every text is escaped and every time is in range. */
+#pragma once
+
+#include "daemon/common/capture-info.h"
+
+#define CAPTURE_WORD_SIZE 32
+
+/* What a listing needs. */
+typedef struct CaptureHead {
+    char path[PATH_MAX];
+    CaptureInfo info;
+    bool recording;
+    bool started_late;
+    int64_t end_ns;                   /* 0 unless it was finished */
+    char end_code[CAPTURE_WORD_SIZE]; /* likewise */
+    unsigned apis;
+    int64_t frames;
+} CaptureHead;
+
+typedef struct Series {
+    int64_t id;
+    char api[CAPTURE_WORD_SIZE];
+    int64_t width, height;        /* the last known, or 0 */
+    char mode[CAPTURE_WORD_SIZE]; /* the last known, or empty */
+    int64_t *times_ns;            /* of its presents, in order */
+    size_t count;
+} Series;
+
+typedef struct Gap {
+    int64_t start_ns, end_ns, lost;
+    char kind[CAPTURE_WORD_SIZE];
+} Gap;
+
+typedef struct UsageSample {
+    int64_t time_ns, cpu_ns, rss_bytes;
+} UsageSample;
+
+typedef struct Capture {
+    CaptureHead head;
+    Series *series;
+    size_t series_count;
+    Gap *gaps; /* in the order of their starts */
+    size_t gap_count;
+    UsageSample *usage;
+    size_t usage_count;
+} Capture;
+
+/* These also make a capture whose recorder crashed stand alone again, if it is the caller's. */
+int capture_read_head(CaptureHead *head, const char *path, Reason *why);
+int capture_read(Capture *capture, const char *path, Reason *why);
+void capture_clear(Capture *capture);
+
+/* Writes what the capture at @path holds now to the empty or missing file @destination. */
+int capture_copy(const char *path, const char *destination, Reason *why);

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/client/link.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "daemon/common/bus-loop.h"
+#include "daemon/common/process.h"
+#include "daemon/common/text.h"
+#include "include/bus-names.h"
+
+/* The daemon gives up on a process after 20 s, and on anything else after 2. */
+#define SLOW_CALL_MS 25000
+#define QUICK_CALL_MS 5000
+
+static int reason_from_words(Reason *why, const char *code, const char *message) {
+    why->code = reason_from_name(code);
+    if (!why->code)
+        return reason_set(why, REASON_BAD_REQUEST, "%s (%s)", message, code);
+    text_escape(why->message, sizeof(why->message), message);
+    return -ECANCELED;
+}
+
+int reason_from_value(Reason *why, const cJSON *value) {
+    return reason_from_words(why, json_string(value, "code"), json_string(value, "message"));
+}
+
+static int reason_from_error(Reason *why, const DBusError *error) {
+    size_t prefix = strlen(MONITOR_ERROR_PREFIX);
+
+    if (strncmp(error->name, MONITOR_ERROR_PREFIX, prefix) == 0)
+        return reason_from_words(why, error->name + prefix, error->message);
+    if (dbus_error_has_name(error, DBUS_ERROR_SERVICE_UNKNOWN))
+        return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
+    if (dbus_error_has_name(error, DBUS_ERROR_NO_REPLY) ||
+        dbus_error_has_name(error, DBUS_ERROR_DISCONNECTED))
+        return reason_set_plain(why, REASON_DAEMON_NO_ANSWER);
+    return reason_set(why, REASON_BAD_REQUEST, "%s", error->message);
+}
+
+int link_open_system(Link *link, Reason *why) {
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+
+    *link = (Link){dbus_bus_get_private(DBUS_BUS_SYSTEM, &error)};
+    if (!link->connection)
+        return reason_set(why, REASON_DAEMON_NOT_RUNNING, "there is no system bus (%s)",
+                          error.message);
+
+    dbus_connection_set_exit_on_disconnect(link->connection, false);
+    if (dbus_bus_name_has_owner(link->connection, MONITOR_BUS_NAME, NULL))
+        return 0;
+    link_close(link);
+    return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
+}
+
+int link_open_private(Link *link, pid_t tree, Reason *why) {
+    struct ucred peer = {.uid = -1};
+    char address[64];
+    int fd;
+
+    FORMAT(address, MONITOR_PRIVATE_ADDRESS, geteuid(), tree);
+    *link = (Link){dbus_connection_open_private(address, NULL), .private = true};
+
+    /* Anyone can listen on an abstract address. */
+    if (link->connection && dbus_connection_get_socket(link->connection, &fd) &&
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0 &&
+        peer.uid == 0)
+        return 0;
+    link_close(link);
+    return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
+}
+
+void link_close(Link *link) {
+    bus_closep(&link->connection);
+    link->connection = NULL;
+}
+
+static DBusMessage *new_call(const char *interface, const char *method,
+                             DBusMessageIter *arguments) {
+    DBusMessage *message =
+        dbus_message_new_method_call(MONITOR_BUS_NAME, MONITOR_PATH, interface, method);
+
+    if (message)
+        dbus_message_iter_init_append(message, arguments);
+    return message;
+}
+
+static bool append_string(DBusMessageIter *arguments, const char *text) {
+    return dbus_message_iter_append_basic(arguments, DBUS_TYPE_STRING, &text);
+}
+
+static int send_call(Link *link, DBusMessage *message, int timeout_ms, cJSON **result,
+                     Reason *why) {
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
+        dbus_connection_send_with_reply_and_block(link->connection, message, timeout_ms, &error);
+    DBusMessageIter iter;
+
+    if (!reply)
+        return reason_from_error(why, &error);
+    COPY_STRING(link->daemon_name, dbus_message_get_sender(reply) ?: "");
+    dbus_message_iter_init(reply, &iter);
+    return result && !(*result = bus_read(&iter)) ? reason_out_of_memory(why) : 0;
+}
+
+int link_call(Link *link, const char *method, cJSON **result, Reason *why) {
+    DBusMessageIter arguments;
+    _cleanup_(dbus_message_unrefp) DBusMessage *message =
+        new_call(MONITOR_INTERFACE, method, &arguments);
+
+    if (!message)
+        return reason_out_of_memory(why);
+    return send_call(link, message, strcmp(method, "EndRun") == 0 ? SLOW_CALL_MS : QUICK_CALL_MS,
+                     result, why);
+}
+
+static int call_on_process(Link *link, const char *verb, const ProcessChoice *choice,
+                           const cJSON *options, cJSON **capture, Reason *why) {
+    char method[32], name[PROCESS_PATH_SIZE];
+    DBusMessageIter arguments;
+
+    FORMAT(method, "%s%s", verb, choice->name ? "ByName" : "");
+    text_escape(name, sizeof(name), choice->name ?: "");
+    _cleanup_(dbus_message_unrefp) DBusMessage *message =
+        new_call(MONITOR_INTERFACE, method, &arguments);
+    if (!message ||
+        !(choice->name
+              ? append_string(&arguments, name)
+              : dbus_message_iter_append_basic(&arguments, DBUS_TYPE_UINT32, &choice->pid)) ||
+        (options && !bus_append(&arguments, "a{sv}", options)))
+        return reason_out_of_memory(why);
+    return send_call(link, message, SLOW_CALL_MS, capture, why);
+}
+
+int link_attach(Link *link, const ProcessChoice *choice, double duration, cJSON **capture,
+                Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *options = cJSON_CreateObject();
+
+    if (!options || (duration > 0 && !cJSON_AddNumberToObject(options, "duration", duration)))
+        return reason_out_of_memory(why);
+    return call_on_process(link, "Attach", choice, options, capture, why);
+}
+
+int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why) {
+    return call_on_process(link, "Detach", choice, NULL, capture, why);
+}
+
+int link_get_properties(Link *link, cJSON **properties, Reason *why) {
+    DBusMessageIter arguments;
+    _cleanup_(dbus_message_unrefp) DBusMessage *message =
+        new_call(DBUS_INTERFACE_PROPERTIES, "GetAll", &arguments);
+
+    if (!message || !append_string(&arguments, MONITOR_INTERFACE))
+        return reason_out_of_memory(why);
+    return send_call(link, message, QUICK_CALL_MS, properties, why);
+}
+
+int link_set_auto(Link *link, bool on, Reason *why) {
+    const cJSON value = {.type = on ? cJSON_True : cJSON_False, .string = "AutoDetect"};
+    DBusMessageIter arguments;
+    _cleanup_(dbus_message_unrefp) DBusMessage *message =
+        new_call(DBUS_INTERFACE_PROPERTIES, "Set", &arguments);
+
+    if (!message || !append_string(&arguments, MONITOR_INTERFACE) ||
+        !append_string(&arguments, value.string) || !bus_append(&arguments, "v", &value))
+        return reason_out_of_memory(why);
+    return send_call(link, message, QUICK_CALL_MS, NULL, why);
+}
+
+static DBusHandlerResult on_message(DBusConnection *connection, DBusMessage *message, void *data) {
+    const Link *link = data;
+
+    if (dbus_message_is_signal(message, DBUS_INTERFACE_LOCAL, "Disconnected") ||
+        (dbus_message_is_signal(message, DBUS_INTERFACE_DBUS, "NameOwnerChanged") &&
+         dbus_message_has_sender(message, DBUS_SERVICE_DBUS))) {
+        link->handler(link->data, "Disconnected", NULL);
+    } else if (dbus_message_get_type(message) == DBUS_MESSAGE_TYPE_SIGNAL &&
+               dbus_message_has_interface(message, MONITOR_INTERFACE) &&
+               (link->private || dbus_message_has_sender(message, link->daemon_name))) {
+        _cleanup_(cJSON_Deletep) cJSON *arguments = bus_read_arguments(message);
+
+        if (arguments && arguments->child)
+            link->handler(link->data, dbus_message_get_member(message), arguments->child);
+    }
+    return DBUS_HANDLER_RESULT_NOT_YET_HANDLED;
+}
+
+int link_subscribe(Link *link, sd_event *event, SignalHandler *handler, void *data, Reason *why) {
+    link->handler = handler;
+    link->data = data;
+    if (!dbus_connection_add_filter(link->connection, on_message, link, NULL) ||
+        bus_attach_connection(link->connection, event) < 0)
+        return reason_out_of_memory(why);
+
+    if (!link->private)
+        bus_watch_name(link->connection, MONITOR_BUS_NAME, true);
+    return link_call(link, "Subscribe", NULL, why);
+}

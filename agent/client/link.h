@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* A connection to a daemon: the system's, or a private one. Calls block. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "daemon/common/bus-json.h"
+#include "daemon/common/event-loop.h"
+#include "daemon/common/reason.h"
+
+/* @value is NULL, and @name "Disconnected", when the daemon has gone. */
+typedef void SignalHandler(void *data, const char *name, const cJSON *value);
+
+typedef struct Link {
+    DBusConnection *connection;
+    bool private;
+    char daemon_name[256]; /* on the bus, where anyone can send a signal */
+    SignalHandler *handler;
+    void *data;
+} Link;
+
+/* Both fail with DAEMON_NOT_RUNNING if there is no such daemon. */
+int link_open_system(Link *link, Reason *why);
+int link_open_private(Link *link, pid_t tree, Reason *why);
+void link_close(Link *link);
+
+/* Calls a method that takes no argument. *@result, if it is wanted, is the caller's to delete. */
+int link_call(Link *link, const char *method, cJSON **result, Reason *why);
+
+/* A process by its id, or else by its name. */
+typedef struct ProcessChoice {
+    pid_t pid;
+    const char *name;
+} ProcessChoice;
+
+/* @duration is in seconds, or 0. */
+int link_attach(Link *link, const ProcessChoice *choice, double duration, cJSON **capture,
+                Reason *why);
+int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why);
+
+int link_get_properties(Link *link, cJSON **properties, Reason *why);
+int link_set_auto(Link *link, bool on, Reason *why);
+
+/* From now on @event passes the daemon's signals to @handler. */
+int link_subscribe(Link *link, sd_event *event, SignalHandler *handler, void *data, Reason *why);
+
+/* The reason that a dictionary of the daemon's holds as "code" and "message". */
+int reason_from_value(Reason *why, const cJSON *value);

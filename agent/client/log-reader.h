@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads the user's entries from the MonitorLog's files, across rotations. */
+#pragma once
+
+#include "agent/client/places.h"
+#include "daemon/common/log-file.h"
+
+typedef struct LogSource {
+    const char *path;
+    FILE *file;
+    bool begun;
+} LogSource;
+
+typedef struct LogReader {
+    LogSource sources[PLACE_COUNT];
+} LogReader;
+
+/* The fields are escaped. */
+typedef void LogLineHandler(void *data, char *fields[LOG_FIELD_COUNT]);
+
+/* Borrows @places. */
+void log_reader_init(LogReader *reader, const Places *places);
+void log_reader_close(LogReader *reader);
+
+/* Passes on the entries that are new since the last call, in the order of their times. */
+int log_reader_read(LogReader *reader, LogLineHandler *handler, void *data, Reason *why);

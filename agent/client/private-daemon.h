@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* A gfxmond for one user and one process tree, for where no daemon runs. Its state and its log lie
+ * in the user's own state directory. It ends when it has neither a client nor a capture. */
+#pragma once
+
+#include "agent/client/link.h"
+#include "daemon/common/log-file.h"
+
+void private_state_directory(char out[PATH_MAX]);
+void private_capture_directory(char out[PATH_MAX]);
+void private_log_path(char out[PATH_MAX]);
+
+/* Connects to the one for @tree, which is started first, through sudo, unless it runs already. */
+int private_daemon_open(Link *link, pid_t tree, Reason *why);
+
+/* Logs a failure that came before there was a daemon to log it. */
+void private_log_add(Via via, pid_t pid, const Reason *reason);

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/export/frames.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "agent/analysis/frames.h"
+
+int frames_write(const Capture *capture, bool json, FILE *out) {
+    if (!json)
+        fputs("surface,frame,time_ns,frame_ms\n", out);
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count) {
+        _cleanup_(freep) double *times = frame_times_ms(capture, series);
+
+        if (!times)
+            return -ENOMEM;
+
+        for (size_t i = 0; i < series->count; i++) {
+            char time[32];
+
+            if (isnan(times[i]))
+                COPY_STRING(time, json ? "null" : "");
+            else
+                FORMAT(time, "%.6f", times[i]);
+
+            /* Not through cJSON, whose doubles would round nanoseconds after 104 days of uptime. */
+            fprintf(out,
+                    json ? "{\"surface\":%" PRId64 ",\"frame\":%zu,\"time_ns\":%" PRId64
+                           ",\"frame_ms\":%s}\n"
+                         : "%" PRId64 ",%zu,%" PRId64 ",%s\n",
+                    series->id, i, series->times_ns[i], time);
+        }
+    }
+    return 0;
+}

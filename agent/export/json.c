@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/export/json.h"
+
+#include <math.h>
+
+#include "daemon/common/bus-json.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/text.h"
+
+void json_add_text(cJSON *object, const char *key, const char *text) {
+    if (text[0])
+        cJSON_AddStringToObject(object, key, text);
+    else
+        cJSON_AddNullToObject(object, key);
+}
+
+/* To the nanosecond, for milliseconds. cJSON writes NAN as null. */
+static void add_figure(cJSON *object, const char *key, double figure) {
+    cJSON_AddNumberToObject(object, key, round(figure * 1e6) / 1e6);
+}
+
+static void add_unless_zero(cJSON *object, const char *key, int64_t number) {
+    cJSON_AddNumberToObject(object, key, number ? (double)number : NAN);
+}
+
+static cJSON *add_object(cJSON *array) {
+    cJSON *element = cJSON_CreateObject();
+
+    if (cJSON_AddItemToArray(array, element))
+        return element;
+    cJSON_Delete(element);
+    return NULL;
+}
+
+cJSON *json_of_head(const CaptureHead *head) {
+    char time[TEXT_TIME_SIZE], path[4 * PATH_MAX];
+    cJSON *object = cJSON_CreateObject();
+
+    text_from_time(time, head->info.start_unix_ns);
+    text_escape(path, sizeof(path), head->path);
+    cJSON_AddStringToObject(object, "id", head->info.id);
+    cJSON_AddNumberToObject(object, "pid", head->info.pid);
+    cJSON_AddStringToObject(object, "name", head->info.name);
+    json_add_text(object, "executable", head->info.executable);
+    json_add_apis(object, head->apis);
+    cJSON_AddStringToObject(object, "state", head->recording ? "recording" : "finished");
+    json_add_text(object, "via", via_name(head->info.via));
+    cJSON_AddStringToObject(object, "start_time", time);
+    cJSON_AddNumberToObject(object, "frames", (double)head->frames);
+    json_add_text(object, "end_code", head->end_code);
+    cJSON_AddStringToObject(object, "path",
+                            dbus_validate_utf8(head->path, NULL) ? head->path : path);
+    return object;
+}
+
+static void fill_surface(cJSON *object, const Series *series, const FrameStats *stats) {
+    cJSON_AddNumberToObject(object, "id", (double)series->id);
+    cJSON_AddStringToObject(object, "api", series->api);
+    add_unless_zero(object, "width", series->width);
+    add_unless_zero(object, "height", series->height);
+    json_add_text(object, "present_mode", series->mode);
+    cJSON_AddNumberToObject(object, "frames", (double)series->count);
+    add_figure(object, "avg_fps", stats->average_fps);
+    add_figure(object, "low_1_percent_fps", stats->low_1_fps);
+    add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
+
+    cJSON *times = cJSON_AddObjectToObject(object, "frame_ms");
+    add_figure(times, "avg", stats->average_ms);
+    add_figure(times, "p50", stats->p50_ms);
+    add_figure(times, "p95", stats->p95_ms);
+    add_figure(times, "p99", stats->p99_ms);
+    add_figure(times, "max", stats->max_ms);
+
+    cJSON *histogram = cJSON_AddArrayToObject(object, "histogram");
+    FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {
+        cJSON *element = add_object(histogram);
+
+        add_figure(element, "from_ms", bin->from_ms);
+        add_figure(element, "to_ms", bin->to_ms);
+        cJSON_AddNumberToObject(element, "frames", (double)bin->frames);
+    }
+}
+
+static void fill_machine(cJSON *object, const Machine *machine) {
+    json_add_text(object, "os", machine->os);
+    json_add_text(object, "kernel", machine->kernel);
+    json_add_text(object, "cpu", machine->cpu);
+    add_unless_zero(object, "cpus", machine->cpus);
+    add_unless_zero(object, "memory_mb", machine->memory_mb);
+    json_add_text(object, "gpus", machine->gpus);
+}
+
+cJSON *json_of_summary(const Summary *summary) {
+    const Capture *capture = summary->capture;
+    cJSON *object = json_of_head(&capture->head);
+
+    add_figure(object, "duration_s", summary->duration_s);
+    add_figure(object, "cpu_percent", summary->cpu_percent);
+    add_figure(object, "peak_memory_mb", summary->peak_memory_mb);
+    cJSON_AddNumberToObject(object, "lost_events", summary->lost_events);
+    cJSON_AddBoolToObject(object, "started_late", capture->head.started_late);
+
+    cJSON *surfaces = cJSON_AddArrayToObject(object, "surfaces");
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        fill_surface(add_object(surfaces), surface->series, &surface->stats);
+
+    cJSON *gaps = cJSON_AddArrayToObject(object, "gaps");
+    FOREACH_ARRAY (gap, capture->gaps, capture->gap_count) {
+        cJSON *element = add_object(gaps);
+
+        cJSON_AddStringToObject(element, "kind", gap->kind);
+        add_figure(element, "start_s",
+                   (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S);
+        add_figure(element, "duration_ms", (double)(gap->end_ns - gap->start_ns) / NS_PER_MS);
+        add_unless_zero(element, "lost_events", gap->lost);
+    }
+
+    cJSON *notes = cJSON_AddArrayToObject(object, "notes");
+    FOREACH_ARRAY (note, summary->notes, summary->note_count)
+        json_add_reason(add_object(notes), note);
+
+    fill_machine(cJSON_AddObjectToObject(object, "machine"), &capture->head.info.machine);
+    return object;
+}
+
+int json_write(cJSON *value, FILE *out, Reason *why) {
+    _cleanup_(freep) char *text = cJSON_PrintUnformatted(value);
+
+    cJSON_Delete(value);
+    if (!text)
+        return reason_out_of_memory(why);
+    fprintf(out, "%s\n", text);
+    return 0;
+}

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+/* The report for people. */
+#pragma once
+
+#include "agent/analysis/summary.h"
+
+void report_write(const Summary *summary, FILE *out);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* When was a watched process stopped by a signal? */
+#include "bpf/slots.h"
+
+#define SIGCONT 18
+#define SIGSTOP 19
+#define SIGTTOU 22 /* the stop signals are SIGSTOP to SIGTTOU */
+
+/* SIGNAL_CLD_STOPPED | SIGNAL_CLD_CONTINUED. A SIGCONT sets one of them only if it ends a stop, and
+ * this tracepoint runs before the signal lock is released and the woken process can clear it. */
+#define SIGNAL_STOP_ENDED 0x30
+
+/* The slot of each watched process, kept on its main thread. The daemon fills this by pidfd. */
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, __u32);
+} process_slots SEC(".maps");
+
+SEC("tp_btf/signal_generate")
+int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
+    if (number < SIGCONT || number > SIGTTOU)
+        return 0;
+
+    const __u32 *stored = bpf_task_storage_get(&process_slots, task->group_leader, NULL, 0);
+    if (!stored)
+        return 0;
+
+    __u32 index = *stored;
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    void *ring = bpf_map_lookup_elem(&rings, &index);
+    if (!slot || !ring || !slot->enabled)
+        return 0;
+
+    __u64 now = bpf_ktime_get_ns();
+    if (number >= SIGSTOP) {
+        /* A second stop signal to a process that is stopped already does not move the start. */
+        if (slot->stopped_at <= slot->last_present)
+            slot->stopped_at = now;
+    } else if (task->signal->flags & SIGNAL_STOP_ENDED && slot->stopped_at) {
+        Event pause = {.time = now, .start = slot->stopped_at, .role = ROLE_STOPPED};
+        slot->stopped_at = 0;
+        slot_emit(slot, ring, &pause, EVENT_SHORT_BYTES);
+    }
+    return 0;
+}

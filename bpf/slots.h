@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The maps that all BPF programs share, and the two ways out of the kernel: events, which go to a
+ * process's own ring and so to its recorder, and notices, which wake the daemon. */
+#pragma once
+
+#include "bpf/kernel.h"
+#include "include/event.h"
+
+/* Weak, so that the linker merges the copy that each object file has. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, SLOT_COUNT);
+    __type(key, __u32);
+    __type(value, Slot);
+} slots __weak SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, SLOT_COUNT);
+    __type(key, __u32);
+    __array(
+        values, struct {
+            __uint(type, BPF_MAP_TYPE_RINGBUF);
+            __uint(max_entries, EVENT_RING_BYTES);
+        });
+} rings __weak SEC(".maps");
+
+/* Holds slot numbers. A slot rings only while it has no notice pending, so this cannot fill. */
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, SLOT_COUNT * 64);
+} doorbell __weak SEC(".maps");
+
+static __always_inline void slot_notify(Slot *slot, __u32 index, __u32 notice) {
+    if (__sync_fetch_and_or(&slot->notices, notice) == 0)
+        bpf_ringbuf_output(&doorbell, &index, sizeof(index), 0);
+}
+
+static __always_inline void slot_lose(Slot *slot, __u32 count) {
+    __sync_fetch_and_add(&slot->lost, count);
+}
+
+/* The recorder empties the ring once a second anyway, so it is woken only when that is too slow. */
+static __always_inline void slot_emit(Slot *slot, void *ring, Event *event, __u64 size) {
+    bool filling = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 16;
+
+    event->lost = slot->lost;
+    if (bpf_ringbuf_output(ring, event, size, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) < 0)
+        slot_lose(slot, 1);
+}

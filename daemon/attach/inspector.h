@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The daemon's end of a gfxmon-inspect process, which starts with the first question. For jobs. */
+#pragma once
+
+#include "daemon/common/reason.h"
+#include "daemon/inspect/protocol.h"
+
+typedef struct Inspector {
+    uid_t uid;
+    gid_t gid;
+    pid_t pid; /* 0 while none runs */
+    int socket;
+} Inspector;
+
+/* @memory is -1 for LOOKUP_NAME. The answer has been checked with sites_valid(). */
+int inspector_ask(Inspector *inspector, const Question *question, int file, int memory,
+                  Answer *answer, Reason *why);
+void inspector_stop(Inspector *inspector);

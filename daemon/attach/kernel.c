@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/attach/kernel.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "gfxmon.skel.h"
+
+#define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+struct Kernel {
+    struct gfxmon *bpf;
+    ProbeProgram program;
+    Slot *slots;
+    Lease *leases[SLOT_COUNT];
+    struct ring_buffer *doorbell;
+    sd_event_source *doorbell_source;
+};
+
+int multi_link_create(int program, const char *path, const uint64_t *offsets,
+                      const uint64_t *cookies, unsigned count, pid_t pid) {
+    struct {
+        uint32_t program, target, attach_type, flags;
+        uint64_t path, offsets, ref_counter_offsets, cookies;
+        uint32_t count, multi_flags, pid, padding;
+    } attributes = {
+        .program = program,
+        .attach_type = ATTACH_TYPE_UPROBE_MULTI,
+        .path = (uintptr_t)path,
+        .offsets = (uintptr_t)offsets,
+        .cookies = (uintptr_t)cookies,
+        .count = count,
+        .pid = pid,
+    };
+    long fd = syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
+
+    return fd < 0 ? -errno : (int)fd;
+}
+
+/* A kernel with multi links gets as far as refusing "/" for not being a file. The first ones
+ * counted only the main thread; the change that mended that also made a negative pid invalid. */
+static bool multi_links_work(void) {
+    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                           {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = ATTACH_TYPE_UPROBE_MULTI);
+    _cleanup_(closep) int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL",
+                                                  return_zero, COUNT_OF(return_zero), &options);
+    const uint64_t offset = 0;
+
+    return program >= 0 && multi_link_create(program, "/", &offset, NULL, 1, 0) == -EBADF &&
+           multi_link_create(program, "/", &offset, NULL, 1, -1) == -EINVAL;
+}
+
+static int load(Kernel *kernel, Reason *why) {
+    _cleanup_(fclosep) FILE *type = fopen(UPROBE_PMU_TYPE, "re");
+
+    if (!type || fscanf(type, "%u", &kernel->program.perf_type) != 1)
+        return reason_set(why, REASON_KERNEL_UNSUPPORTED,
+                          "uprobes, as " UPROBE_PMU_TYPE " is missing");
+    if (access(KERNEL_BTF, F_OK) < 0)
+        return reason_set(why, REASON_KERNEL_UNSUPPORTED, "BTF, as " KERNEL_BTF " is missing");
+
+    /* libbpf's messages are the verifier's log and hints for its own developers. */
+    if (!getenv("GFXMON_DEBUG_BPF"))
+        libbpf_set_print(NULL);
+    kernel->bpf = gfxmon__open();
+    if (!kernel->bpf)
+        return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, errno, "opening the BPF programs");
+
+    struct bpf_program *multi = kernel->bpf->progs.call_by_multi_link;
+    struct bpf_program *perf = kernel->bpf->progs.call_by_perf_link;
+    kernel->program.multi_links = multi_links_work();
+    bpf_program__set_expected_attach_type(multi, ATTACH_TYPE_UPROBE_MULTI);
+    bpf_program__set_autoload(kernel->program.multi_links ? perf : multi, false);
+
+    int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
+    if (r < 0)
+        return reason_set_errno(why,
+                                r == -EPERM ? REASON_NOT_PRIVILEGED : REASON_KERNEL_UNSUPPORTED, r,
+                                "loading the BPF programs");
+    kernel->program.fd = bpf_program__fd(kernel->program.multi_links ? multi : perf);
+    return 0;
+}
+
+static int on_ring(void *data, void *record, size_t size) {
+    Kernel *kernel = data;
+    uint32_t index = *(const uint32_t *)record;
+    unsigned notices = __atomic_exchange_n(&kernel->slots[index].notices, 0, __ATOMIC_SEQ_CST);
+    const Lease *lease = kernel->leases[index];
+
+    if (lease && lease->handler)
+        lease->handler(lease->data, notices);
+
+    /* Ends libbpf's loop, which a process that rings without pause would keep going. */
+    return -EAGAIN;
+}
+
+void kernel_catch_up(Kernel *kernel) {
+    for (int i = 0; i < SLOT_COUNT && ring_buffer__consume(kernel->doorbell) == -EAGAIN; i++)
+        continue;
+}
+
+static int on_doorbell(sd_event_source *source, int fd, uint32_t events, void *kernel) {
+    kernel_catch_up(kernel);
+    return 0;
+}
+
+int kernel_new(Kernel **out, sd_event *event, Reason *why) {
+    Kernel *kernel = *out = calloc(1, sizeof(*kernel));
+
+    if (!kernel)
+        return reason_out_of_memory(why);
+
+    int r = load(kernel, why);
+    if (r < 0)
+        return r;
+
+    void *slots = mmap(NULL, SLOT_COUNT * sizeof(Slot), PROT_READ | PROT_WRITE, MAP_SHARED,
+                       bpf_map__fd(kernel->bpf->maps.slots), 0);
+    if (slots == MAP_FAILED)
+        return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, errno, "mapping a BPF array");
+    kernel->slots = slots;
+
+    int doorbell = bpf_map__fd(kernel->bpf->maps.doorbell);
+    kernel->doorbell = ring_buffer__new(doorbell, on_ring, kernel, NULL);
+    r = kernel->doorbell ? sd_event_add_io(event, &kernel->doorbell_source, doorbell, EPOLLIN,
+                                           on_doorbell, kernel)
+                         : -errno;
+    if (r < 0)
+        return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, r, "opening a BPF ring buffer");
+    return 0;
+}
+
+void kernel_free(Kernel *kernel) {
+    if (!kernel)
+        return;
+    sd_event_source_disable_unref(kernel->doorbell_source);
+    ring_buffer__free(kernel->doorbell);
+    if (kernel->slots)
+        munmap(kernel->slots, SLOT_COUNT * sizeof(Slot));
+    gfxmon__destroy(kernel->bpf);
+    free(kernel);
+}
+
+const ProbeProgram *kernel_probe_program(const Kernel *kernel) {
+    return &kernel->program;
+}
+
+int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
+               NoticeHandler *handler, void *data, Reason *why) {
+    unsigned index = 0;
+
+    while (index < SLOT_COUNT && kernel->leases[index])
+        index++;
+    if (index == SLOT_COUNT)
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d for all users together",
+                          SLOT_COUNT);
+
+    _cleanup_(closep) int ring =
+        bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_events", 0, 0, EVENT_RING_BYTES, NULL);
+    if (ring < 0)
+        return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
+
+    int r = bpf_map_update_elem(bpf_map__fd(kernel->bpf->maps.process_slots), &pidfd, &index, 0);
+    if (r == -ENOENT)
+        return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);
+    if (r < 0)
+        return reason_set_errno(why, REASON_PROBE_REFUSED, r, "marking the process");
+
+    kernel->slots[index] = (Slot){.enabled = true, .uid = process->uid, .euid = process->euid};
+    kernel->leases[index] = lease;
+    *lease = (Lease){kernel, index, &kernel->slots[index], TAKE_FD(ring), handler, data};
+    return 0;
+}
+
+int lease_connect_ring(const Lease *lease) {
+    return bpf_map_update_elem(bpf_map__fd(lease->kernel->bpf->maps.rings), &lease->index,
+                               &lease->ring, 0);
+}
+
+void lease_disable(Lease *lease, int pidfd) {
+    lease->slot->enabled = false;
+    lease->handler = NULL;
+    bpf_map_delete_elem(bpf_map__fd(lease->kernel->bpf->maps.process_slots), &pidfd);
+}
+
+void lease_disconnect_ring(const Lease *lease) {
+    bpf_map_delete_elem(bpf_map__fd(lease->kernel->bpf->maps.rings), &lease->index);
+}
+
+void lease_return(Lease *lease) {
+    lease->kernel->leases[lease->index] = NULL;
+    lease->slot = NULL;
+    closep(&lease->ring);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* The loaded BPF programs, and the slots that they keep for watched processes. */
+#pragma once
+
+#include "daemon/common/event-loop.h"
+#include "daemon/common/process.h"
+#include "include/event.h"
+
+/* From Linux 6.6's uapi, which the headers that this builds with predate. */
+#define ATTACH_TYPE_UPROBE_MULTI 48
+
+typedef struct Kernel Kernel;
+
+/* What it takes to place a probe. Constant, so jobs may use it. */
+typedef struct ProbeProgram {
+    int fd;
+    bool multi_links;
+    unsigned perf_type; /* of the uprobe PMU */
+} ProbeProgram;
+
+typedef void NoticeHandler(void *data, unsigned notices);
+
+/* One watched process's share of the kernel side. */
+typedef struct Lease {
+    Kernel *kernel;
+    unsigned index;
+    volatile Slot *slot;
+    int ring; /* its event ring */
+    NoticeHandler *handler;
+    void *data;
+} Lease;
+
+int kernel_new(Kernel **kernel, sd_event *event, Reason *why);
+void kernel_free(Kernel *kernel);
+const ProbeProgram *kernel_probe_program(const Kernel *kernel);
+
+/* Delivers the notices that are waiting. */
+void kernel_catch_up(Kernel *kernel);
+
+/* A lease goes through these in order. The two that wait for an RCU grace period are for jobs;
+ * connecting takes effect at its start. All probes that name the slot go before it is returned. */
+int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
+               NoticeHandler *handler, void *data, Reason *why);
+int lease_connect_ring(const Lease *lease);
+void lease_disable(Lease *lease, int pidfd);
+void lease_disconnect_ring(const Lease *lease);
+void lease_return(Lease *lease);
+
+/* BPF_LINK_CREATE for many uprobes in one file and one process. Gives a descriptor. */
+int multi_link_create(int program, const char *path, const uint64_t *offsets,
+                      const uint64_t *cookies, unsigned count, pid_t pid);

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/attach/offsets.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "daemon/common/paths.h"
+#include "daemon/store.h"
+
+/* Whoever writes to a file changes its ctime, and cannot set it back. Device numbers are left out:
+ * they change between boots. */
+typedef struct Identity {
+    uint64_t format;
+    uint64_t inode;
+    int64_t size, ctime_s, ctime_ns;
+} Identity;
+
+typedef struct Record {
+    Identity identity;
+    KnownFile known;
+} Record;
+
+/* Sites name functions by number, so what another version of the tables wrote must not match. */
+static uint64_t format_of_this_build(void) {
+    uint64_t hash = sizeof(Record);
+    const Function *function;
+
+    for (size_t i = 0; (function = function_at(i)); i++) {
+        hash = hash * 31 + function->library;
+        for (const char *c = function->name; *c; c++)
+            hash = hash * 31 + *c;
+    }
+    return hash;
+}
+
+static Identity identity_of(const struct stat *st) {
+    return (Identity){format_of_this_build(), st->st_ino, st->st_size, st->st_ctim.tv_sec,
+                      st->st_ctim.tv_nsec};
+}
+
+static void path_of_record(char out[PATH_MAX], const Offsets *offsets, uint64_t inode) {
+    char directory[PATH_MAX];
+
+    path_of_user_state(directory, offsets->config->state_directory, STATE_OFFSETS, offsets->uid);
+    snprintf(out, PATH_MAX, "%s/%" PRIu64, directory, inode);
+}
+
+bool offsets_may_know(const Offsets *offsets, uint64_t inode) {
+    STORE_SCOPE(offsets->config);
+    char path[PATH_MAX];
+    struct stat st;
+
+    path_of_record(path, offsets, inode);
+    return lstat(path, &st) == 0;
+}
+
+void offsets_load(const Offsets *offsets, uint64_t inode, const struct stat *st, KnownFile *known) {
+    STORE_SCOPE(offsets->config);
+    Identity identity = identity_of(st);
+    char path[PATH_MAX];
+    Record record;
+
+    path_of_record(path, offsets, inode);
+    _cleanup_(closep) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool good = fd >= 0 && read(fd, &record, sizeof(record)) == sizeof(record) &&
+                memcmp(&record.identity, &identity, sizeof(identity)) == 0 &&
+                sites_valid(&record.known.sites);
+    *known = good ? record.known : (KnownFile){};
+}
+
+static void forget_oldest_if_full(const char *directory) {
+    _cleanup_(closedirp) DIR *files = opendir(directory);
+    char oldest[NAME_MAX + 1] = "";
+    time_t oldest_time = 0;
+    unsigned count = 0;
+
+    for (const struct dirent *entry; files && (entry = readdir(files));) {
+        struct stat st;
+
+        if (fstatat(dirfd(files), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+            !S_ISREG(st.st_mode))
+            continue;
+        if (count++ == 0 || st.st_atime < oldest_time) {
+            COPY_STRING(oldest, entry->d_name);
+            oldest_time = st.st_atime;
+        }
+    }
+    if (count >= OFFSETS_FILES_PER_USER_MAX)
+        unlinkat(dirfd(files), oldest, 0);
+}
+
+void offsets_save(const Offsets *offsets, uint64_t inode, const struct stat *st,
+                  const KnownFile *known) {
+    STORE_SCOPE(offsets->config);
+    Record record = {identity_of(st), *known};
+    char path[PATH_MAX];
+
+    path_of_user_state(path, offsets->config->state_directory, STATE_OFFSETS, offsets->uid);
+    if (path_make_directory(path, 0700) < 0)
+        return;
+    forget_oldest_if_full(path);
+
+    path_of_record(path, offsets, inode);
+    store_replace_file(path, &record, sizeof(record));
+}

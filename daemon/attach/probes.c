@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/attach/probes.h"
+
+#include <bpf/bpf.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#define FD_PATH_SIZE 32
+
+/* The kernel wants a path, and the one that the process used may lead elsewhere by now. */
+static void path_of_fd(char out[FD_PATH_SIZE], int fd) {
+    snprintf(out, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
+}
+
+/* Takes over @fd, or passes on the error that it is. */
+static int keep(Descriptors *descriptors, int fd) {
+    int *place = fd < 0 ? NULL : ARRAY_APPEND(descriptors->fds, descriptors->count);
+
+    if (place)
+        return *place = fd;
+    if (fd < 0)
+        return fd;
+    close(fd);
+    return -ENOMEM;
+}
+
+static int open_event(Probes *probes, const Probe *probe) {
+    char path[FD_PATH_SIZE];
+
+    path_of_fd(path, probe->file);
+    struct perf_event_attr attributes = {
+        .type = probes->program->perf_type,
+        .size = sizeof(attributes),
+        .uprobe_path = (uintptr_t)path,
+        .probe_offset = probe->offset,
+    };
+    long fd =
+        syscall(SYS_perf_event_open, &attributes, probes->thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int event = keep(&probes->events, fd < 0 ? -errno : (int)fd);
+    if (event < 0 || probes->program->multi_links)
+        return event;
+
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probe->cookie.value);
+    return keep(&probes->events,
+                bpf_link_create(probes->program->fd, event, BPF_PERF_EVENT, &options));
+}
+
+static int open_events(Probes *probes, size_t first) {
+    int r = 0;
+
+    if (!probes->program->multi_links || probes->thread != probes->pid)
+        for (size_t i = first; i < probes->count && r >= 0; i++)
+            r = open_event(probes, &probes->items[i]);
+    return r;
+}
+
+int probes_place(Probes *probes, int file, const Site *sites, size_t count) {
+    uint64_t offsets[SITES_MAX], cookies[SITES_MAX];
+    size_t first = probes->count;
+    char path[FD_PATH_SIZE];
+
+    if (count > SITES_MAX || first + count > PROBES_PER_PROCESS_MAX)
+        return -E2BIG;
+
+    for (size_t i = 0; i < count; i++) {
+        const Function *function = function_at(sites[i].function);
+        Cookie cookie = {.value = 0};
+
+        cookie.slot = probes->slot;
+        cookie.api = library_info(function->library)->api;
+        cookie.role = function->role;
+        cookie.skip = sites[i].skip;
+        cookie.table_index = (int8_t)function->table_index;
+
+        offsets[i] = sites[i].entry + sites[i].skip;
+        cookies[i] = cookie.value;
+        probes->items[probes->count++] = (Probe){file, offsets[i], cookie};
+    }
+
+    if (probes->program->multi_links) {
+        path_of_fd(path, file);
+        int r = keep(&probes->links, multi_link_create(probes->program->fd, path, offsets, cookies,
+                                                       count, probes->pid));
+        if (r < 0) {
+            probes->count = first;
+            return r;
+        }
+    }
+    return open_events(probes, first);
+}
+
+int probes_move(Probes *probes, pid_t thread) {
+    if (thread == probes->thread)
+        return 0;
+
+    probes_tidy(probes);
+    probes->retired = TAKE_AS(probes->events, (Descriptors){});
+    probes->thread = thread;
+    return open_events(probes, 0);
+}
+
+static void *close_thread(void *fd) {
+    close(*(const int *)fd);
+    return NULL;
+}
+
+/* Each close waits for RCU grace periods, about a tenth of a second. Side by side they share them.
+ */
+static void close_all(Descriptors *descriptors) {
+    _cleanup_(freep) pthread_t *threads = calloc(descriptors->count + 1, sizeof(*threads));
+    size_t started = 0;
+
+    FOREACH_ARRAY (fd, descriptors->fds, descriptors->count) {
+        if (threads && pthread_create(&threads[started], NULL, close_thread, fd) == 0)
+            started++;
+        else
+            close(*fd);
+    }
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+
+    free(descriptors->fds);
+    *descriptors = (Descriptors){};
+}
+
+void probes_tidy(Probes *probes) {
+    close_all(&probes->retired);
+}
+
+void probes_remove(Probes *probes) {
+    close_all(&probes->links);
+    close_all(&probes->events);
+    probes_tidy(probes);
+    probes->count = 0;
+}

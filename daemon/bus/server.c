@@ -1,0 +1,431 @@
+/* SPDX-License-Identifier: MIT */
+/* Connections, who is calling, and who hears which signal. */
+#include <string.h>
+
+#include "daemon/bus/call.h"
+#include "daemon/common/bus-loop.h"
+#include "include/bus-names.h"
+
+/* Unanswered calls: of one user, and of a connection whose user is not known yet. */
+#define CALLS_PER_USER_MAX 64
+#define PEERS_MAX 64
+
+/* Far above any call of the interface. */
+#define ARGUMENT_BYTES_MAX 4096
+
+/* A private daemon's peer that does not read its signals misses them from here on. */
+#define OUTGOING_BYTES_MAX (4 << 20)
+
+struct Server {
+    Monitor *monitor;
+    DBusConnection *bus;
+    DBusServer *listener;
+    TAILQ_HEAD(, Client) clients;
+    TAILQ_HEAD(, Call) calls;
+    bool had_clients;
+};
+
+static void send_to(const Client *client, DBusMessage *message) {
+    if (message && !client->gone)
+        dbus_connection_send(client->connection, message, NULL);
+}
+
+static void answer(Call *call, DBusMessage *reply) {
+    if (!dbus_message_get_no_reply(call->message))
+        send_to(call->client, reply);
+    call->step = NULL;
+}
+
+void call_fail(Call *call, const char *error_name, const char *message) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
+        dbus_message_new_error(call->message, error_name, message);
+
+    answer(call, reply);
+}
+
+void call_fail_with_reason(Call *call, const Reason *why) {
+    char name[128];
+
+    FORMAT(name, MONITOR_ERROR_PREFIX "%s", reason_info(why->code)->name);
+    call_fail(call, name, why->message);
+}
+
+void call_reply(Call *call, const char *signature, cJSON *value) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
+        dbus_message_new_method_return(call->message);
+    DBusMessageIter iter;
+    Reason why;
+
+    if (reply)
+        dbus_message_iter_init_append(reply, &iter);
+    if (reply && (!signature[0] || bus_append(&iter, signature, value))) {
+        answer(call, reply);
+    } else {
+        reason_out_of_memory(&why);
+        call_fail_with_reason(call, &why);
+    }
+    cJSON_Delete(value);
+}
+
+/* Signals are addressed to each client that may hear them: a broadcast would reach every user. */
+static void emit(Server *server, uid_t uid, bool root_too, DBusMessage *signal) {
+    const Client *client;
+
+    TAILQ_FOREACH (client, &server->clients, link) {
+        if (!client->subscribed || (client->uid != uid && !(root_too && client->uid == 0)) ||
+            dbus_connection_get_outgoing_size(client->connection) > OUTGOING_BYTES_MAX)
+            continue;
+
+        _cleanup_(dbus_message_unrefp) DBusMessage *copy = dbus_message_copy(signal);
+        if (copy && dbus_message_set_destination(copy, client->name))
+            send_to(client, copy);
+    }
+}
+
+static void emit_dictionary(Server *server, uid_t uid, const char *name, cJSON *value) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *signal =
+        dbus_message_new_signal(MONITOR_PATH, MONITOR_INTERFACE, name);
+    DBusMessageIter iter;
+
+    if (signal) {
+        dbus_message_iter_init_append(signal, &iter);
+        if (bus_append(&iter, "a{sv}", value))
+            emit(server, uid, true, signal);
+    }
+    cJSON_Delete(value);
+}
+
+void server_emit_property(Server *server, uid_t uid, const char *name) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *signal =
+        dbus_message_new_signal(MONITOR_PATH, DBUS_INTERFACE_PROPERTIES, "PropertiesChanged");
+    _cleanup_(cJSON_Deletep) cJSON *all = value_of_properties(server->monitor, uid);
+    _cleanup_(cJSON_Deletep) cJSON *changed = cJSON_CreateObject();
+    DBusMessageIter iter;
+
+    if (!signal || !cJSON_AddItemReferenceToObject(changed, name, cJSON_GetObjectItem(all, name)))
+        return;
+    dbus_message_iter_init_append(signal, &iter);
+    if (dbus_message_iter_append_basic(&iter, DBUS_TYPE_STRING,
+                                       &(const char *){MONITOR_INTERFACE}) &&
+        bus_append(&iter, "a{sv}", changed) && bus_append(&iter, "as", &(cJSON){}))
+        emit(server, uid, false, signal);
+}
+
+static void on_watch_changed(void *server, const Watch *watch) {
+    emit_dictionary(server, watch->owner, watch->concluded ? "CaptureFinished" : "CaptureStarted",
+                    value_of_watch(watch));
+}
+
+static void on_log_entry(void *server, uid_t uid, const LogEntry *entry) {
+    emit_dictionary(server, uid, "LogEntry", value_of_log_entry(uid, entry));
+}
+
+static void client_free(Client *client) {
+    if (client->run)
+        monitor_end_run(client->server->monitor, client->run);
+    if (client->identifying) {
+        dbus_pending_call_cancel(client->identifying);
+        dbus_pending_call_unref(client->identifying);
+    }
+    if (client->name)
+        bus_watch_name(client->connection, client->name, false);
+    else
+        bus_close(client->connection);
+    TAILQ_REMOVE(&client->server->clients, client, link);
+    free(client->name);
+    free(client);
+}
+
+static Client *client_new(Server *server, DBusConnection *connection, const char *name) {
+    _cleanup_(freep) Client *client = calloc(1, sizeof(*client));
+
+    if (!client || (name && !(client->name = strdup(name))))
+        return NULL;
+    client->server = server;
+    client->connection = connection;
+    TAILQ_INSERT_TAIL(&server->clients, client, link);
+    return TAKE(client);
+}
+
+static Client *find_client(const Server *server, DBusConnection *connection, const char *name) {
+    Client *client;
+
+    TAILQ_FOREACH (client, &server->clients, link)
+        if (client->connection == connection && (!client->name || strcmp(client->name, name) == 0))
+            break;
+    return client;
+}
+
+static void on_credentials(DBusPendingCall *pending, void *data) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply = dbus_pending_call_steal_reply(pending);
+    _cleanup_(cJSON_Deletep) cJSON *arguments = bus_read_arguments(reply);
+    const cJSON *credentials = cJSON_GetArrayItem(arguments, 0);
+    Client *client = data;
+
+    dbus_pending_call_unref(TAKE(client->identifying));
+    client->identified = dbus_message_has_sender(reply, DBUS_SERVICE_DBUS) &&
+                         cJSON_IsNumber(cJSON_GetObjectItem(credentials, "UnixUserID"));
+    client->gone |= !client->identified;
+    client->uid = (uid_t)json_number(credentials, "UnixUserID");
+    client->pid = (pid_t)json_number(credentials, "ProcessID");
+}
+
+/* The rule comes first: if the name is gone before it, the question fails. */
+static void identify(Client *client) {
+    unsigned long uid, pid;
+
+    if (!client->name) {
+        client->identified = dbus_connection_get_unix_user(client->connection, &uid) &&
+                             dbus_connection_get_unix_process_id(client->connection, &pid);
+        client->gone = !client->identified;
+        if (client->identified) {
+            client->uid = uid;
+            client->pid = (pid_t)pid;
+            client->server->had_clients = true;
+        }
+        return;
+    }
+
+    _cleanup_(dbus_message_unrefp) DBusMessage *question = dbus_message_new_method_call(
+        DBUS_SERVICE_DBUS, DBUS_PATH_DBUS, DBUS_INTERFACE_DBUS, "GetConnectionCredentials");
+    bus_watch_name(client->connection, client->name, true);
+    client->gone =
+        !question ||
+        !dbus_message_append_args(question, DBUS_TYPE_STRING, &client->name, DBUS_TYPE_INVALID) ||
+        !dbus_connection_send_with_reply(client->connection, question, &client->identifying,
+                                         DBUS_TIMEOUT_USE_DEFAULT) ||
+        !client->identifying ||
+        !dbus_pending_call_set_notify(client->identifying, on_credentials, client, NULL);
+}
+
+static void call_free(Server *server, Call *call) {
+    TAILQ_REMOVE(&server->calls, call, link);
+    if (call->watch)
+        call->watch->holders--;
+    sd_event_source_disable_unref(call->timer);
+    cJSON_Delete(call->arguments);
+    dbus_message_unref(call->message);
+    free(call);
+}
+
+static unsigned count_calls(const Server *server, const Client *client, bool of_its_user) {
+    const Call *call;
+    unsigned count = 0;
+
+    TAILQ_FOREACH (call, &server->calls, link)
+        count +=
+            of_its_user ? call->begun && call->client->uid == client->uid : call->client == client;
+    return count;
+}
+
+static bool is_too_large(DBusMessage *message) {
+    char *bytes;
+    int size;
+
+    if (!dbus_message_marshal(message, &bytes, &size))
+        return true;
+    dbus_free(bytes);
+    return size > ARGUMENT_BYTES_MAX;
+}
+
+static void call_begin(Call *call) {
+    Reason why;
+
+    if (count_calls(call->client->server, call->client, true) >= CALLS_PER_USER_MAX) {
+        reason_set(&why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
+        call_fail_with_reason(call, &why);
+    } else {
+        call->begun = true;
+        call_dispatch(call);
+    }
+}
+
+static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *message, void *data) {
+    Server *server = data;
+    const char *sender = dbus_message_get_sender(message);
+    Reason why = {};
+
+    if (dbus_message_get_type(message) != DBUS_MESSAGE_TYPE_METHOD_CALL)
+        return DBUS_HANDLER_RESULT_NOT_YET_HANDLED;
+
+    Client *client =
+        find_client(server, connection, sender ?: "") ?: client_new(server, connection, sender);
+    _cleanup_(freep) Call *call = calloc(1, sizeof(*call));
+    if (!client || !call)
+        return DBUS_HANDLER_RESULT_NEED_MEMORY;
+    if (!client->identified && !client->identifying && !client->gone)
+        identify(client);
+
+    *call = (Call){server->monitor, client, message, .step = call_begin};
+    if (count_calls(server, client, false) >= CALLS_PER_USER_MAX)
+        reason_set(&why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
+    else if (is_too_large(message))
+        reason_set(&why, REASON_BAD_REQUEST, "it is larger than %d bytes", ARGUMENT_BYTES_MAX);
+
+    if (why.code) {
+        call_fail_with_reason(call, &why);
+    } else {
+        dbus_message_ref(message);
+        TAILQ_INSERT_TAIL(&server->calls, call, link);
+        TAKE(call);
+    }
+    return DBUS_HANDLER_RESULT_HANDLED;
+}
+
+static DBusHandlerResult on_bus_signal(DBusConnection *connection, DBusMessage *message,
+                                       void *server) {
+    const char *name;
+    Client *client;
+
+    if (dbus_message_is_signal(message, DBUS_INTERFACE_DBUS, "NameOwnerChanged") &&
+        dbus_message_has_sender(message, DBUS_SERVICE_DBUS) &&
+        dbus_message_get_args(message, NULL, DBUS_TYPE_STRING, &name, DBUS_TYPE_INVALID) &&
+        (client = find_client(server, connection, name)))
+        client->gone = true;
+    return DBUS_HANDLER_RESULT_NOT_YET_HANDLED;
+}
+
+void server_tidy(Server *server) {
+    TAILQ_FOREACH_SAFE (call, &server->calls, link) {
+        for (CallStep *before = NULL;
+             call->client->identified && call->step && call->step != before;)
+            (before = call->step)(call);
+        if (!call->step || (call->client->gone && !call->client->identified))
+            call_free(server, call);
+    }
+
+    TAILQ_FOREACH_SAFE (client, &server->clients, link) {
+        client->gone |= !dbus_connection_get_is_connected(client->connection);
+        if (client->gone && count_calls(server, client, false) == 0)
+            client_free(client);
+    }
+}
+
+static int serve(Server *server, DBusConnection *connection) {
+    static const DBusObjectPathVTable object = {.message_function = on_call};
+
+    if (!dbus_connection_register_object_path(connection, MONITOR_PATH, &object, server))
+        return -ENOMEM;
+    return bus_attach_connection(connection, server->monitor->services.event);
+}
+
+static dbus_bool_t is_owner(DBusConnection *connection, unsigned long uid, void *data) {
+    const Server *server = data;
+
+    return uid == server->monitor->services.config->private_uid;
+}
+
+static void on_peer(DBusServer *listener, DBusConnection *connection, void *data) {
+    Server *server = data;
+    unsigned count = 0;
+    Client *client;
+
+    /* A connection that is not kept is closed. */
+    TAILQ_FOREACH (client, &server->clients, link)
+        count++;
+    if (count == PEERS_MAX || !(client = client_new(server, connection, NULL)))
+        return;
+
+    dbus_connection_ref(connection);
+    dbus_connection_set_unix_user_function(connection, is_owner, server, NULL);
+    dbus_connection_set_max_message_size(connection, ARGUMENT_BYTES_MAX);
+    client->gone = serve(server, connection) < 0;
+}
+
+static int listen_for_peers(Server *server, Reason *why) {
+    const Services *services = &server->monitor->services;
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+    char address[64];
+
+    FORMAT(address, MONITOR_PRIVATE_ADDRESS, services->config->private_uid,
+           services->config->only_tree);
+    server->listener = dbus_server_listen(address, &error);
+    if (!server->listener)
+        return reason_set(why, REASON_BUS_NAME_REFUSED, "%s", error.message);
+
+    /* The other mechanisms would have root read and write in a user's home. */
+    dbus_server_set_new_connection_function(server->listener, on_peer, server, NULL);
+    if (!dbus_server_set_auth_mechanisms(server->listener, (const char *[]){"EXTERNAL", NULL}) ||
+        bus_attach_server(server->listener, services->event) < 0)
+        return reason_out_of_memory(why);
+    return 0;
+}
+
+static int connect_to_bus(Server *server, Reason *why) {
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+
+    server->bus = dbus_bus_get_private(DBUS_BUS_SYSTEM, &error);
+    if (!server->bus)
+        return reason_set(why, REASON_BUS_UNAVAILABLE, "%s", error.message);
+    if (serve(server, server->bus) < 0 ||
+        !dbus_connection_add_filter(server->bus, on_bus_signal, server, NULL))
+        return reason_out_of_memory(why);
+
+    /* Before a second daemon has probed anything. */
+    if (dbus_bus_name_has_owner(server->bus, MONITOR_BUS_NAME, NULL))
+        return reason_set(why, REASON_BUS_NAME_REFUSED, "another gfxmond has it");
+    return 0;
+}
+
+int server_new(Server **out, Monitor *monitor, Reason *why) {
+    Server *server = *out = calloc(1, sizeof(*server));
+
+    if (!server)
+        return reason_out_of_memory(why);
+    server->monitor = monitor;
+    TAILQ_INIT(&server->clients);
+    TAILQ_INIT(&server->calls);
+
+    monitor->listener = on_watch_changed;
+    monitor->listener_data = server;
+    log_set_listener(monitor->services.log, on_log_entry, server);
+    return monitor->services.config->private ? listen_for_peers(server, why)
+                                             : connect_to_bus(server, why);
+}
+
+int server_announce(Server *server, Reason *why) {
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+
+    if (!server->bus ||
+        dbus_bus_request_name(server->bus, MONITOR_BUS_NAME, DBUS_NAME_FLAG_DO_NOT_QUEUE, &error) ==
+            DBUS_REQUEST_NAME_REPLY_PRIMARY_OWNER)
+        return 0;
+    return reason_set(why, REASON_BUS_NAME_REFUSED, "%s",
+                      error.message ?: "another gfxmond has it");
+}
+
+void server_free(Server *server) {
+    if (!server)
+        return;
+
+    server->monitor->listener = NULL;
+    log_set_listener(server->monitor->services.log, NULL, NULL);
+    TAILQ_FOREACH_SAFE (call, &server->calls, link)
+        call_free(server, call);
+    TAILQ_FOREACH_SAFE (client, &server->clients, link)
+        client_free(client);
+
+    bus_closep(&server->bus);
+    if (server->listener) {
+        dbus_server_disconnect(server->listener);
+        dbus_server_unref(server->listener);
+    }
+    free(server);
+}
+
+bool server_is_disconnected(const Server *server) {
+    return server->bus && !dbus_connection_get_is_connected(server->bus);
+}
+
+bool server_has_clients(const Server *server) {
+    const Client *client;
+
+    TAILQ_FOREACH (client, &server->clients, link)
+        if (client->identified)
+            return true;
+    return false;
+}
+
+bool server_had_clients(const Server *server) {
+    return server->had_clients;
+}

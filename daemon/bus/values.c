@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* The monitor's state as the dictionaries that docs/bus.md describes. */
+#include "daemon/bus/call.h"
+#include "daemon/common/paths.h"
+#include "daemon/common/text.h"
+#include "daemon/store.h"
+
+static void add_path(cJSON *object, const char *key, const char *path) {
+    /* Escaped, a path would lead nowhere. Clients that get none use the default directories. */
+    if (dbus_validate_utf8(path, NULL))
+        cJSON_AddStringToObject(object, key, path);
+}
+
+static cJSON *value_of_process(pid_t pid, uid_t uid, const char *name, const char *executable) {
+    cJSON *object = cJSON_CreateObject();
+
+    cJSON_AddNumberToObject(object, "pid", pid);
+    cJSON_AddNumberToObject(object, "uid", uid);
+    if (name)
+        cJSON_AddStringToObject(object, "name", name);
+    cJSON_AddStringToObject(object, "executable", executable);
+    return object;
+}
+
+cJSON *value_of_watch(const Watch *watch) {
+    const RecorderStatus *status = &watch->recording.status;
+    const CaptureInfo *info = &watch->info;
+    cJSON *object = value_of_process(info->pid, watch->owner, info->name, info->executable);
+    char path[PATH_MAX];
+
+    cJSON_AddStringToObject(object, "state",
+                            watch->end.code  ? "finished"
+                            : status->frames ? "recording"
+                                             : "waiting");
+    cJSON_AddStringToObject(object, "via", via_name(info->via));
+    json_add_apis(object, status->apis ?: watch->apis);
+    cJSON_AddNumberToObject(object, "frames", (double)status->frames);
+    cJSON_AddNumberToObject(object, "lost_events", (double)status->lost);
+    if (info->run[0])
+        cJSON_AddStringToObject(object, "run", info->run);
+    if (watch->announced)
+        cJSON_AddStringToObject(object, "id", info->id);
+    if (watch->has_file) {
+        watch_capture_path(watch, path);
+        add_path(object, "path", path);
+    }
+
+    if (watch->end.code) {
+        json_add_reason(object, status->state == RECORDER_FAILED ? &status->failure : &watch->end);
+    } else if (status->frames) {
+        cJSON_AddNumberToObject(object, "fps", status->pace.fps);
+        cJSON_AddItemToObject(object, "recent_ms",
+                              cJSON_CreateFloatArray(status->pace.worst_ms, PACE_STEPS));
+    }
+    return object;
+}
+
+static cJSON *value_of_unwatched(const Target *target, uid_t caller) {
+    const Process *process = &target->process;
+    const Watch *watch = target->watch;
+    cJSON *object =
+        value_of_process(process->pid, process->uid, process->name, process->executable);
+    Reason reason;
+
+    if (!watch)
+        reason_set_plain(&reason, target->skipped ?: REASON_NOT_ATTACHED);
+    else if (caller != 0 && watch->owner != caller)
+        reason_set_plain(&reason, REASON_TAKEN_OVER);
+    else
+        reason = watch->end;
+
+    cJSON_AddStringToObject(object, "state", "unwatched");
+    json_add_apis(object, target->apis | (watch ? watch->apis : 0));
+    json_add_reason(object, &reason);
+    return object;
+}
+
+cJSON *value_of_programs(const Monitor *monitor, uid_t caller) {
+    cJSON *programs = cJSON_CreateArray();
+    const Target *target;
+
+    TAILQ_FOREACH (target, &monitor->targets, link) {
+        const Watch *watch = target_active_watch(target);
+
+        if (!programs || (caller != 0 && target->process.uid != caller))
+            continue;
+        if (watch && (caller == 0 || watch->owner == caller))
+            cJSON_AddItemToArray(programs, value_of_watch(watch));
+        else if (target->apis || (target->watch && target->watch->apis))
+            cJSON_AddItemToArray(programs, value_of_unwatched(target, caller));
+    }
+    return programs;
+}
+
+cJSON *value_of_log_entry(uid_t uid, const LogEntry *entry) {
+    cJSON *object = value_of_process(entry->pid, uid, NULL, entry->executable);
+    char time[TEXT_TIME_SIZE];
+
+    text_from_time(time, entry->time_ns);
+    cJSON_AddStringToObject(object, "time", time);
+    cJSON_AddStringToObject(object, "level", level_name(reason_info(entry->reason.code)->level));
+    cJSON_AddStringToObject(object, "via", via_name(entry->via));
+    if (entry->run[0])
+        cJSON_AddStringToObject(object, "run", entry->run);
+    json_add_reason(object, &entry->reason);
+    return object;
+}
+
+cJSON *value_of_properties(const Monitor *monitor, uid_t caller) {
+    const Config *config = monitor->services.config;
+    cJSON *object = cJSON_CreateObject();
+    char path[PATH_MAX];
+
+    cJSON_AddBoolToObject(object, "AutoDetect", preferences_get_auto(monitor->preferences, caller));
+    cJSON_AddStringToObject(object, "Version", GFXMON_VERSION);
+    cJSON_AddNumberToObject(object, "Pid", getpid());
+    cJSON_AddNumberToObject(object, "OnlyTree", config->only_tree);
+    path_of_user_state(path, config->state_directory, STATE_CAPTURES, caller);
+    add_path(object, "CaptureDirectory", path);
+    store_log_path(path, config, caller);
+    add_path(object, "LogPath", path);
+    return object;
+}

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/common/bus-json.h"
+
+#include <string.h>
+
+#include "daemon/common/names.h"
+
+static const struct {
+    const char *key, *signature;
+} key_types[] = {
+    /* Programs and captures */
+    {"pid", "u"},
+    {"uid", "u"},
+    {"name", "s"},
+    {"executable", "s"},
+    {"apis", "as"},
+    {"state", "s"},
+    {"via", "s"},
+    {"id", "s"},
+    {"run", "s"},
+    {"path", "s"},
+    {"frames", "t"},
+    {"lost_events", "t"},
+    {"fps", "d"},
+    {"recent_ms", "ad"},
+    /* Reasons and log entries */
+    {"time", "s"},
+    {"level", "s"},
+    {"code", "s"},
+    {"message", "s"},
+    {"fix", "s"},
+    /* Options */
+    {"duration", "d"},
+    /* Properties */
+    {"AutoDetect", "b"},
+    {"Version", "s"},
+    {"Pid", "u"},
+    {"OnlyTree", "u"},
+    {"CaptureDirectory", "s"},
+    {"LogPath", "s"},
+};
+
+const char *bus_key_signature(const char *key) {
+    FOREACH_ARRAY (type, key_types, COUNT_OF(key_types))
+        if (strcmp(type->key, key) == 0)
+            return type->signature;
+    return NULL;
+}
+
+/* Appends @value, or its elements if it is an array, within a container of @type. @inner is the
+ * signature of the contents. */
+static bool append_container(DBusMessageIter *iter, int type, const char *inner,
+                             const cJSON *value) {
+    bool entry = type == DBUS_TYPE_DICT_ENTRY, ok = true;
+    DBusMessageIter contents;
+
+    if (!inner || !dbus_message_iter_open_container(iter, type, entry ? NULL : inner, &contents))
+        return false;
+
+    if (entry)
+        ok = dbus_message_iter_append_basic(&contents, DBUS_TYPE_STRING, &value->string);
+    if (type == DBUS_TYPE_ARRAY)
+        for (const cJSON *item = value->child; ok && item; item = item->next)
+            ok = bus_append(&contents, inner, item);
+    else
+        ok = ok && bus_append(&contents, inner, value);
+
+    if (!ok)
+        dbus_message_iter_abandon_container(iter, &contents);
+    return ok && dbus_message_iter_close_container(iter, &contents);
+}
+
+bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value) {
+    DBusBasicValue basic;
+
+    if (!value)
+        return false;
+
+    switch (signature[0]) {
+    case DBUS_TYPE_ARRAY:
+        return append_container(iter, DBUS_TYPE_ARRAY, signature + 1, value);
+    case DBUS_DICT_ENTRY_BEGIN_CHAR:
+        return append_container(iter, DBUS_TYPE_DICT_ENTRY, "v", value);
+    case DBUS_TYPE_VARIANT:
+        return append_container(iter, DBUS_TYPE_VARIANT, bus_key_signature(value->string), value);
+    case DBUS_TYPE_STRING:
+        /* libdbus would abort the process. */
+        if (!cJSON_IsString(value) || !dbus_validate_utf8(value->valuestring, NULL))
+            return false;
+        basic.str = value->valuestring;
+        break;
+    case DBUS_TYPE_BOOLEAN:
+        basic.bool_val = cJSON_IsTrue(value);
+        break;
+    case DBUS_TYPE_UINT32:
+        basic.u32 = (dbus_uint32_t)value->valuedouble;
+        break;
+    case DBUS_TYPE_UINT64:
+        basic.u64 = (dbus_uint64_t)value->valuedouble;
+        break;
+    case DBUS_TYPE_DOUBLE:
+        basic.dbl = value->valuedouble;
+        break;
+    default:
+        return false;
+    }
+    return dbus_message_iter_append_basic(iter, signature[0], &basic);
+}
+
+/* Reads from @iter to its end into @container. */
+static cJSON *read_all(DBusMessageIter *iter, cJSON *container) {
+    for (; container && dbus_message_iter_get_arg_type(iter); dbus_message_iter_next(iter)) {
+        DBusMessageIter entry = *iter;
+        const char *key = "";
+
+        if (dbus_message_iter_get_arg_type(iter) == DBUS_TYPE_DICT_ENTRY) {
+            dbus_message_iter_recurse(iter, &entry);
+            if (dbus_message_iter_get_arg_type(&entry) == DBUS_TYPE_STRING)
+                dbus_message_iter_get_basic(&entry, &key);
+            dbus_message_iter_next(&entry);
+        }
+
+        cJSON *item = bus_read(&entry);
+        if (!(cJSON_IsObject(container) ? cJSON_AddItemToObject(container, key, item)
+                                        : cJSON_AddItemToArray(container, item))) {
+            cJSON_Delete(item);
+            cJSON_Delete(TAKE(container));
+        }
+    }
+    return container;
+}
+
+cJSON *bus_read(DBusMessageIter *iter) {
+    int type = dbus_message_iter_get_arg_type(iter);
+    DBusMessageIter contents;
+    DBusBasicValue basic = {};
+
+    /* Reading a descriptor would duplicate it. */
+    if (dbus_type_is_container(type))
+        dbus_message_iter_recurse(iter, &contents);
+    else if (type != DBUS_TYPE_UNIX_FD && type != DBUS_TYPE_INVALID)
+        dbus_message_iter_get_basic(iter, &basic);
+
+    switch (type) {
+    case DBUS_TYPE_VARIANT:
+        return bus_read(&contents);
+    case DBUS_TYPE_ARRAY:
+        return read_all(&contents, dbus_message_iter_get_element_type(iter) == DBUS_TYPE_DICT_ENTRY
+                                       ? cJSON_CreateObject()
+                                       : cJSON_CreateArray());
+    case DBUS_TYPE_STRING:
+        return cJSON_CreateString(basic.str);
+    case DBUS_TYPE_BOOLEAN:
+        return cJSON_CreateBool(basic.bool_val != 0);
+    case DBUS_TYPE_INT32:
+        return cJSON_CreateNumber(basic.i32);
+    case DBUS_TYPE_UINT32:
+        return cJSON_CreateNumber(basic.u32);
+    case DBUS_TYPE_UINT64:
+        return cJSON_CreateNumber((double)basic.u64);
+    case DBUS_TYPE_DOUBLE:
+        return cJSON_CreateNumber(basic.dbl);
+    default:
+        return cJSON_CreateNull();
+    }
+}
+
+cJSON *bus_read_arguments(DBusMessage *message) {
+    DBusMessageIter iter;
+
+    dbus_message_iter_init(message, &iter);
+    return read_all(&iter, cJSON_CreateArray());
+}
+
+const char *json_string(const cJSON *object, const char *key) {
+    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key)) ?: "";
+}
+
+double json_number(const cJSON *object, const char *key) {
+    const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, key);
+
+    return cJSON_IsNumber(item) ? item->valuedouble : 0;
+}
+
+void json_add_apis(cJSON *object, unsigned apis) {
+    cJSON *names = cJSON_AddArrayToObject(object, "apis");
+
+    for (Api api = 0; names && api < API_COUNT; api++)
+        if (apis & (1U << api))
+            cJSON_AddItemToArray(names, cJSON_CreateString(api_name(api)));
+}
+
+void json_add_reason(cJSON *object, const Reason *reason) {
+    cJSON_AddStringToObject(object, "code", reason_info(reason->code)->name);
+    cJSON_AddStringToObject(object, "message", reason->message);
+    cJSON_AddStringToObject(object, "fix", reason_info(reason->code)->fix);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* What is known about a capture before its first frame. */
+#pragma once
+
+#include <systemd/sd-id128.h>
+
+#include "daemon/common/machine.h"
+#include "daemon/common/names.h"
+#include "daemon/common/process.h"
+#include "include/capture-format.h"
+
+typedef struct CaptureInfo {
+    char id[CAPTURE_ID_SIZE];
+    char run[CAPTURE_ID_SIZE]; /* shared by the captures of one `gfxmon run`, or empty */
+    Via via;
+    pid_t pid;
+    char name[PROCESS_NAME_SIZE];
+    char executable[PROCESS_PATH_SIZE];
+    int64_t start_ns;      /* CLOCK_MONOTONIC */
+    int64_t start_unix_ns; /* the same moment on the wall clock */
+    Machine machine;
+} CaptureInfo;
+
+static inline int capture_id_generate(char id[CAPTURE_ID_SIZE]) {
+    sd_id128_t random;
+    int r = sd_id128_randomize(&random);
+
+    if (r >= 0)
+        snprintf(id, CAPTURE_ID_SIZE, "%s", SD_ID128_TO_STRING(random));
+    return r;
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/common/machine.h"
+
+#include <glob.h>
+#include <string.h>
+
+#include "daemon/common/macros.h"
+#include "daemon/common/text.h"
+
+/* Copies what follows @key on the first line of the file that begins with it. */
+static void read_field(const char *directory, const char *name, const char *key, char *out,
+                       size_t size) {
+    char path[PATH_MAX], line[512];
+
+    out[0] = '\0';
+    FORMAT(path, "%s/%s", directory, name);
+    _cleanup_(fclosep) FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof(line), file)) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+
+        char *value = line + strlen(key);
+        value += strspn(value, " \t:=\"");
+        value[strcspn(value, "\"\n")] = '\0';
+        text_escape(out, size, value);
+        return;
+    }
+}
+
+/* A connector is a directory named cardN-..., whose device is the card and has no driver. */
+static void read_gpus(Machine *machine, const char *root) {
+    _cleanup_(globfree) glob_t cards = {};
+    char pattern[PATH_MAX];
+
+    FORMAT(pattern, "%s/sys/class/drm/card[0-9]*/device", root);
+    if (glob(pattern, 0, NULL, &cards) != 0)
+        return;
+
+    FOREACH_ARRAY (card, cards.gl_pathv, cards.gl_pathc) {
+        size_t used = strlen(machine->gpus);
+        char driver[64], id[16];
+
+        read_field(*card, "uevent", "DRIVER=", driver, sizeof(driver));
+        read_field(*card, "uevent", "PCI_ID=", id, sizeof(id));
+        if (driver[0])
+            snprintf(machine->gpus + used, sizeof(machine->gpus) - used, "%s%s%s%s%s",
+                     used ? ", " : "", driver, id[0] ? " (PCI " : "", id, id[0] ? ")" : "");
+    }
+}
+
+void machine_describe(Machine *machine, const char *root) {
+    char memory_kb[32];
+
+    *machine = (Machine){.cpus = sysconf(_SC_NPROCESSORS_ONLN)};
+    read_field(root, "etc/os-release", "PRETTY_NAME", machine->os, sizeof(machine->os));
+    read_field(root, "proc/sys/kernel/osrelease", "", machine->kernel, sizeof(machine->kernel));
+    read_field(root, "proc/cpuinfo", "model name", machine->cpu, sizeof(machine->cpu));
+    read_field(root, "proc/meminfo", "MemTotal", memory_kb, sizeof(memory_kb));
+    machine->memory_mb = strtoll(memory_kb, NULL, 10) / 1024;
+    read_gpus(machine, root);
+}

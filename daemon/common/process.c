@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/common/process.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "daemon/common/text.h"
+
+#define KTHREADD_PID 2
+#define COMM_LENGTH_MAX 15
+#define ANCESTORS_MAX 512
+
+typedef struct Status {
+    char state;
+    pid_t process, parent;
+    uid_t uids[3];
+    gid_t gids[3];
+    unsigned long long capabilities;
+    bool has_memory;
+    uid_t file_owner; /* root, if the process is not dumpable */
+} Status;
+
+static int open_directory(pid_t id) {
+    char path[32];
+
+    FORMAT(path, "/proc/%d", id);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* The kernel escapes the one line that a user chooses, Name, so no other line can be forged. */
+static bool status_read(int directory, Status *status) {
+    _cleanup_(closep) int fd = openat(directory, "status", O_RDONLY | O_CLOEXEC);
+    _cleanup_(fclosep) FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    _cleanup_(freep) char *line = NULL;
+    size_t size = 0;
+    struct stat st;
+
+    if (!file || fstat(TAKE_FD(fd), &st) < 0)
+        return false;
+
+    *status = (Status){.file_owner = st.st_uid};
+    while (getline(&line, &size, file) > 0) {
+        sscanf(line, "State: %c", &status->state);
+        sscanf(line, "Tgid: %d", &status->process);
+        sscanf(line, "PPid: %d", &status->parent);
+        sscanf(line, "Uid: %u %u %u", &status->uids[0], &status->uids[1], &status->uids[2]);
+        sscanf(line, "Gid: %u %u %u", &status->gids[0], &status->gids[1], &status->gids[2]);
+        status->has_memory |= strncmp(line, "VmSize:", 7) == 0;
+        if (sscanf(line, "CapPrm: %llx", &status->capabilities) == 1)
+            return true;
+    }
+    return false;
+}
+
+pid_t process_next_id(DIR *directory) {
+    uint64_t id;
+
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (text_to_number(entry->d_name, INT32_MAX, &id))
+            return (pid_t)id;
+    return 0;
+}
+
+/* Once the main thread has ended, /proc/PID shows no memory, maps or executable. */
+static int open_live_thread(pid_t pid, pid_t *thread, Status *status) {
+    char path[32];
+
+    FORMAT(path, "/proc/%d/task", pid);
+    _cleanup_(closedirp) DIR *tasks = opendir(path);
+    while (tasks && (*thread = process_next_id(tasks))) {
+        _cleanup_(closep) int directory = open_directory(*thread);
+
+        if (status_read(directory, status) && status->process == pid && status->has_memory)
+            return TAKE_FD(directory);
+    }
+    return -1;
+}
+
+static void read_names(Process *process, int main_directory, int live_directory) {
+    _cleanup_(closep) int fd = openat(main_directory, "comm", O_RDONLY | O_CLOEXEC);
+    char comm[COMM_LENGTH_MAX + 2] = {}, path[PATH_MAX] = {};
+    ssize_t length = read(fd, comm, sizeof(comm) - 1);
+
+    if (length > 0)
+        comm[length - 1] = '\0';
+    if (readlinkat(live_directory, "exe", path, sizeof(path) - 1) < 0)
+        path[0] = '\0';
+    text_escape(process->executable, sizeof(process->executable), path);
+
+    /* comm is the name that the program was started by, where the executable is what a link led
+     * to, but the kernel cuts it short. */
+    const char *file = basename(path);
+    bool cut_short = strlen(comm) == COMM_LENGTH_MAX && strncmp(comm, file, COMM_LENGTH_MAX) == 0;
+    text_escape(process->name, sizeof(process->name), cut_short || !comm[0] ? file : comm);
+}
+
+/* The kernel's test in ptrace_may_access(), as far as it does not depend on the tracer. */
+static bool is_protected(const Status *status) {
+    const uid_t *uids = status->uids;
+    const gid_t *gids = status->gids;
+
+    if (uids[0] != uids[1] || uids[0] != uids[2])
+        return true;
+    return uids[0] != 0 && (gids[0] != gids[1] || gids[0] != gids[2] || status->capabilities ||
+                            status->file_owner != uids[0]);
+}
+
+int process_read(pid_t pid, Process *process, int *directory, Reason *why) {
+    _cleanup_(closep) int main_directory = open_directory(pid);
+    pid_t thread = pid;
+    Status status;
+
+    if (main_directory < 0 && errno != ENOENT && errno != ESRCH)
+        return reason_set_errno(why, REASON_NO_SUCH_PROCESS, errno, "%d", pid);
+    if (!status_read(main_directory, &status))
+        return reason_set(why, REASON_NO_SUCH_PROCESS, "%d", pid);
+    if (status.process != pid)
+        return reason_set(why, REASON_THREAD_ID, "%d is a thread of process %d", pid,
+                          status.process);
+    if (!status.has_memory && status.state != 'Z' &&
+        (pid == KTHREADD_PID || status.parent == KTHREADD_PID))
+        return reason_set(why, REASON_KERNEL_THREAD, "%d", pid);
+
+    _cleanup_(closep) int live_directory = status.has_memory
+                                               ? fcntl(main_directory, F_DUPFD_CLOEXEC, 0)
+                                               : open_live_thread(pid, &thread, &status);
+    if (live_directory < 0)
+        return reason_set(why, REASON_ZOMBIE_PROCESS, "%d", pid);
+
+    *process = (Process){
+        .pid = pid,
+        .thread = thread,
+        .uid = status.uids[0],
+        .euid = status.uids[1],
+        .gid = status.gids[0],
+        .protected = is_protected(&status),
+    };
+    read_names(process, main_directory, live_directory);
+    if (directory)
+        *directory = TAKE_FD(live_directory);
+    return 0;
+}
+
+int process_check_access(const Process *process, uid_t caller, Reason *why) {
+    if (caller == 0)
+        return 0;
+    if (process->uid != caller)
+        return reason_set(why, REASON_NOT_YOUR_PROCESS, "%d", process->pid);
+    if (process->protected)
+        return reason_set(why, REASON_PROCESS_PROTECTED, "%d", process->pid);
+    return 0;
+}
+
+bool process_descends_from(pid_t pid, pid_t ancestor) {
+    for (int depth = 0; ancestor && pid != ancestor; depth++) {
+        _cleanup_(closep) int directory = open_directory(pid);
+        Status status;
+
+        if (depth == ANCESTORS_MAX || !status_read(directory, &status))
+            return false;
+        pid = status.parent;
+    }
+    return true;
+}
+
+int process_find(const char *name, uid_t caller, pid_t tree, pid_t *pid, Reason *why) {
+    _cleanup_(closedirp) DIR *proc = opendir("/proc");
+    char wanted[PROCESS_PATH_SIZE], ids[160] = "";
+    unsigned count = 0;
+
+    if (!proc)
+        return reason_set_errno(why, REASON_NAME_NOT_FOUND, errno, "reading /proc");
+
+    text_escape(wanted, sizeof(wanted), name);
+    for (pid_t id; wanted[0] && (id = process_next_id(proc));) {
+        Process process;
+
+        if (process_read(id, &process, NULL, why) < 0 || (caller != 0 && process.uid != caller))
+            continue;
+        if (strcmp(wanted, process.name) != 0 && strcmp(wanted, basename(process.executable)) != 0)
+            continue;
+        if (!process_descends_from(id, tree))
+            continue;
+
+        size_t used = strlen(ids);
+        if (++count <= 10)
+            snprintf(ids + used, sizeof(ids) - used, "%s%d", used ? ", " : "", id);
+        *pid = id;
+    }
+
+    if (count == 0)
+        return reason_set(why, REASON_NAME_NOT_FOUND, "\"%s\"", wanted);
+    if (count > 1)
+        return reason_set(why, REASON_NAME_AMBIGUOUS, "\"%s\" matches %s%s", wanted, ids,
+                          count > 10 ? " and more" : "");
+    return 0;
+}

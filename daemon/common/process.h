@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What /proc says about a process. Nothing here takes the process's memory lock, which it could
+ * hold for ever, so the daemon's loop may call all of it but the searches. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "daemon/common/reason.h"
+
+#define PROCESS_NAME_SIZE 256
+#define PROCESS_PATH_SIZE 512
+
+typedef struct Process {
+    pid_t pid;
+    pid_t thread; /* the oldest that still runs: the main thread may end before the others */
+    uid_t uid;
+    uid_t euid;
+    gid_t gid;
+    bool protected;                     /* its own user could not ptrace it */
+    char name[PROCESS_NAME_SIZE];       /* escaped */
+    char executable[PROCESS_PATH_SIZE]; /* escaped */
+} Process;
+
+/* Fails, with the reason, unless @pid is a running program's process id. If @directory is given,
+ * it receives /proc/THREAD, which stays tied to that thread even if its id is used again. */
+int process_read(pid_t pid, Process *process, int *directory, Reason *why);
+
+/* Whether the user @caller may watch @process. */
+int process_check_access(const Process *process, uid_t caller, Reason *why);
+
+/* Whether @pid is @ancestor or a descendant. Everything descends from 0. */
+bool process_descends_from(pid_t pid, pid_t ancestor);
+
+/* The next entry that is a number in /proc or a task directory, or 0 at the end. */
+pid_t process_next_id(DIR *directory);
+
+/* Finds the one process called @name in @tree among those of @caller, or among all for root. */
+int process_find(const char *name, uid_t caller, pid_t tree, pid_t *pid, Reason *why);

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/common/text.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "daemon/common/clock.h"
+#include "daemon/common/macros.h"
+
+void text_init(void) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+    tzset();
+}
+
+/* glibc calls these printable, but they turn the rest of a line around. */
+static bool changes_direction(wchar_t c) {
+    return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void text_escape(char *out, size_t size, const char *text) {
+    size_t used = 0;
+
+    while (*text) {
+        char piece[8];
+        wchar_t c;
+        ssize_t length = (ssize_t)mbrtowc(&c, text, strnlen(text, 4), &(mbstate_t){});
+
+        if (length > 0 && iswprint(c) && !changes_direction(c)) {
+            FORMAT(piece, "%.*s", (int)length, text);
+        } else {
+            length = 1;
+            if (*text == '\n' || *text == '\t')
+                FORMAT(piece, "\\%c", *text == '\n' ? 'n' : 't');
+            else
+                FORMAT(piece, "\\x%02x", (unsigned char)*text);
+        }
+
+        if (used + strlen(piece) >= size)
+            break;
+        used = stpcpy(out + used, piece) - out;
+        text += length;
+    }
+    out[used] = '\0';
+}
+
+int text_width(const char *text) {
+    wchar_t wide[1024];
+    ssize_t length = (ssize_t)mbstowcs(wide, text, COUNT_OF(wide));
+
+    return length < 0 ? 0 : wcswidth(wide, length);
+}
+
+bool text_to_number(const char *text, uint64_t max, uint64_t *number) {
+    char *end;
+
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return isdigit((unsigned char)text[0]) && !*end && errno == 0 && *number <= max;
+}
+
+void text_from_time(char out[TEXT_TIME_SIZE], int64_t realtime_ns) {
+    time_t seconds = realtime_ns / NS_PER_S;
+    char date[24], zone[8];
+    struct tm local;
+
+    localtime_r(&seconds, &local);
+    strftime(date, sizeof(date), "%FT%T", &local);
+    strftime(zone, sizeof(zone), "%z", &local);
+    snprintf(out, TEXT_TIME_SIZE, "%s.%03d%.3s:%s", date,
+             abs((int)(realtime_ns % NS_PER_S / NS_PER_MS)), zone, zone + 3);
+}

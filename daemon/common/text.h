@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Text that comes from users, and text made for them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each program calls this first. Text is UTF-8 and numbers have a point, whatever the locale. */
+void text_init(void);
+
+/* Copies @text as one line of printable UTF-8, fit for a terminal, the log and the bus: other bytes
+ * become \n, \t or \xNN. Escaping twice changes nothing. What does not fit is cut off whole. */
+void text_escape(char *out, size_t size, const char *text);
+
+/* The terminal columns that escaped text takes. */
+int text_width(const char *text);
+
+/* Reads a decimal number from 0 to @max that is all of @text. */
+bool text_to_number(const char *text, uint64_t max, uint64_t *number);
+
+/* RFC 3339 in the local zone, to the millisecond. */
+#define TEXT_TIME_SIZE 40
+void text_from_time(char out[TEXT_TIME_SIZE], int64_t realtime_ns);

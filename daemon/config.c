@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/config.h"
+
+#include <ctype.h>
+#include <ini.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "daemon/common/log-file.h"
+#include "daemon/common/paths.h"
+
+#define CONFIG_BYTES_MAX 65536
+
+typedef struct ValueType {
+    bool (*parse)(const char *text, void *value);
+    const char *expected;
+} ValueType;
+
+typedef struct Parser {
+    Config *config;
+    char *rest;
+    int line, problem_line;
+    char problem[400];
+} Parser;
+
+static bool parse_boolean(const char *text, void *value) {
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0) {
+            *(bool *)value = i % 2;
+            return true;
+        }
+    return false;
+}
+
+static bool parse_size(const char *text, void *value) {
+    static const char units[] = "KMGT";
+    char *end;
+    uint64_t number = strtoull(text, &end, 10);
+
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!isdigit((unsigned char)text[0]) || !unit || number == 0 || number > 1000000)
+        return false;
+    if (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0)
+        return false;
+
+    *(uint64_t *)value = number << (10 * (unit - units + 1));
+    return true;
+}
+
+static const ValueType boolean_type = {parse_boolean, "yes or no"};
+static const ValueType size_type = {parse_size, "a whole number with K, M, G or T, such as 500M"};
+
+static const struct {
+    const char *section, *key;
+    const ValueType *type;
+    size_t offset;
+} keys[] = {
+    {"Detect", "Auto", &boolean_type, offsetof(Config, auto_detect)},
+    {"Probes", "AllowRemoteFiles", &boolean_type, offsetof(Config, allow_remote_files)},
+    {"Captures", "MaxSizePerUser", &size_type, offsetof(Config, capture_bytes_per_user)},
+    {"Log", "MaxSize", &size_type, offsetof(Config, log_bytes)},
+};
+
+void config_init(Config *config) {
+    *config = (Config){
+        .state_directory = DEFAULT_STATE_DIRECTORY,
+        .log_directory = DEFAULT_LOG_DIRECTORY,
+        .auto_detect = true,
+        .capture_bytes_per_user = UINT64_C(4) << 30,
+        .log_bytes = LOG_SIZE_DEFAULT,
+    };
+}
+
+/* inih takes an indented line for the rest of the value above, and splits a long one in two. */
+static char *next_line(char *out, int size, void *data) {
+    Parser *parser = data;
+    const char *line = parser->problem_line ? NULL : strsep(&parser->rest, "\n");
+
+    if (!line)
+        return NULL;
+    parser->line++;
+    line += strspn(line, " \t");
+    if (snprintf(out, size, "%s", line) >= size && !strchr("#;", line[0])) {
+        parser->problem_line = parser->line;
+        FORMAT(parser->problem, "it is longer than %d bytes", size - 1);
+        return NULL;
+    }
+    return out;
+}
+
+static int on_setting(void *data, const char *section, const char *name, const char *value) {
+    Parser *parser = data;
+    char word[INI_MAX_LINE];
+
+    /* inih ends a value at " ;" only. */
+    FORMAT(word, "%.*s", (int)strcspn(value, "#"), value);
+    for (char *end = strchr(word, '\0'); end > word && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+
+    FORMAT(parser->problem, "there is no key \"%s\"", name);
+    FOREACH_ARRAY (key, keys, COUNT_OF(keys)) {
+        if (strcasecmp(name, key->key) != 0)
+            continue;
+        if (strcasecmp(section, key->section) != 0)
+            FORMAT(parser->problem, "%s belongs under [%s]", key->key, key->section);
+        else if (!key->type->parse(word, (char *)parser->config + key->offset))
+            FORMAT(parser->problem, "%s must be %s, not \"%s\"", key->key, key->type->expected,
+                   word);
+        else
+            return true;
+    }
+    parser->problem_line = parser->line;
+    return false;
+}
+
+int config_read(Config *config, const char *path, Reason *why) {
+    const char *name = path ?: DEFAULT_CONFIG_FILE;
+    _cleanup_(fclosep) FILE *file = fopen(name, "re");
+    char text[CONFIG_BYTES_MAX + 2] = {};
+
+    if (!file && !path && errno == ENOENT)
+        return 0;
+
+    size_t length = file ? fread(text, 1, sizeof(text) - 1, file) : 0;
+    if (!file || ferror(file))
+        return reason_set_errno(why, REASON_BAD_CONFIG, errno, "%s", name);
+    if (length > CONFIG_BYTES_MAX)
+        return reason_set(why, REASON_BAD_CONFIG, "%s is larger than 64 KiB", name);
+    if (strlen(text) != length)
+        return reason_set(why, REASON_BAD_CONFIG, "%s is UTF-16 or binary; save it as UTF-8", name);
+    if (strchr(text, '\r') && !strchr(text, '\n'))
+        return reason_set(why, REASON_BAD_CONFIG,
+                          "%s ends its lines with CR alone; save it with LF or CRLF", name);
+
+    Parser parser = {.config = config, .rest = text};
+    int line = ini_parse_stream(next_line, &parser, on_setting, &parser) ?: parser.problem_line;
+    if (line == 0)
+        return 0;
+    return reason_set(why, REASON_BAD_CONFIG, "%s, line %d: %s", name, line,
+                      line == parser.problem_line ? parser.problem
+                                                  : "it is neither [Section] nor Key=value");
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells what processes do that matters to the monitor: as it happens, from the kernel's perf
+ * records, and on request, from /proc. */
+#pragma once
+
+#include "daemon/common/reason.h"
+#include "daemon/job.h"
+
+typedef struct Detector Detector;
+
+typedef struct DetectorHandlers {
+    /* A process has mapped a file as code. @apis has the API's bit if that is a driver. */
+    void (*mapped)(void *data, pid_t pid, unsigned apis);
+    /* A scan has found a process that has drivers mapped already. */
+    void (*found)(void *data, pid_t pid, unsigned apis);
+    /* Records of different CPUs arrive in any order: compare @time_ns. */
+    void (*executed)(void *data, pid_t pid, int64_t time_ns);
+    void (*forked)(void *data, pid_t parent, pid_t child);
+    void (*thread_ended)(void *data, pid_t pid, pid_t thread, int64_t time_ns);
+} DetectorHandlers;
+
+/* Scans look only at the descendants of @tree. */
+int detector_new(Detector **detector, sd_event *event, Jobs *jobs, pid_t tree,
+                 const DetectorHandlers *handlers, void *data, Reason *why);
+void detector_free(Detector *detector);
+
+/* Delivers the records that are waiting. */
+void detector_catch_up(Detector *detector);
+
+/* Scans @pid, or every process for 0, within @delay_us. */
+void detector_scan(Detector *detector, pid_t pid, uint64_t delay_us);
+bool detector_is_scanning(const Detector *detector);

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The files that a process has mapped as code. Reading them takes the process's memory lock, which
+ * it can hold for ever, so this is for jobs. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* More than any program has; the kernel allows 65,530 mappings of all kinds by default. */
+#define MAPS_MAX 16384
+
+typedef struct Mapping {
+    uint64_t start, end, offset;
+    uint64_t device, inode; /* on overlayfs and btrfs, not what stat() says */
+    char name[64];          /* the last part of the path, cut short, not escaped */
+} Mapping;
+
+typedef struct Maps {
+    Mapping *items;
+    size_t count;
+} Maps;
+
+/* Reads the file "maps" in @directory. */
+int maps_read(Maps *maps, int directory);
+void maps_clear(Maps *maps);
+
+const Mapping *maps_find(const Maps *maps, uint64_t address);
+
+/* The APIs that have a driver mapped, a bit each. */
+unsigned maps_driver_apis(const Maps *maps);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Starting the inspector and the recorder. Each begins as root and confines itself with sandbox.h
+ * before it reads anything of a user's. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "daemon/common/reason.h"
+
+/* The first descriptor that a helper is given. The others follow it. */
+#define HELPER_FD_FIRST 3
+
+/* Starts the program @name from the daemon's directory with @fds and nothing else. It reads the
+ * disk, so it is for jobs. The caller reaps the child. */
+int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_count, pid_t *pid,
+                 Reason *why);

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/inspect/image.h"
+
+#include <gelf.h>
+#include <string.h>
+
+#include "daemon/common/macros.h"
+
+bool image_open(Image *image, int fd) {
+    elf_version(EV_CURRENT);
+    *image = (Image){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL)};
+
+    const Elf64_Ehdr *header = elf64_getehdr(image->elf);
+    if (!header || header->e_machine != EM_X86_64 ||
+        elf_getphdrnum(image->elf, &image->segment_count) < 0)
+        return false;
+    image->segments = elf64_getphdr(image->elf);
+    image->bytes = (const uint8_t *)elf_rawfile(image->elf, &image->size);
+    return image->segments && image->bytes;
+}
+
+void image_close(Image *image) {
+    elf_end(TAKE(image->elf));
+}
+
+const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, size_t *size) {
+    FOREACH_ARRAY (segment, image->segments, image->segment_count) {
+        uint64_t inside = address - segment->p_vaddr;
+
+        if (segment->p_type != PT_LOAD || (segment->p_flags & flags) != flags ||
+            inside >= segment->p_filesz || segment->p_offset > image->size ||
+            segment->p_filesz > image->size - segment->p_offset)
+            continue;
+        *size = segment->p_filesz - inside;
+        return image->bytes + segment->p_offset + inside;
+    }
+    return NULL;
+}
+
+bool image_load_bias(const Image *image, uint64_t address, uint64_t offset, uint64_t *bias) {
+    FOREACH_ARRAY (segment, image->segments, image->segment_count)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            offset >= rounddown(segment->p_offset, 4096) &&
+            offset < segment->p_offset + segment->p_filesz) {
+            *bias = address - offset + segment->p_offset - segment->p_vaddr;
+            return true;
+        }
+    return false;
+}
+
+/* The data of the next section of @type after *@section. */
+static Elf_Data *next_section(const Image *image, Elf_Scn **section, uint32_t type,
+                              GElf_Shdr *header) {
+    while ((*section = elf_nextscn(image->elf, *section))) {
+        Elf_Data *data;
+
+        if (gelf_getshdr(*section, header) && header->sh_type == type &&
+            (data = elf_getdata(*section, NULL)) && data->d_buf)
+            return data;
+    }
+    return NULL;
+}
+
+static uint64_t find_export(const Image *image, const char *name) {
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Data *symbols = next_section(image, &section, SHT_DYNSYM, &header);
+
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            strcmp(elf_strptr(image->elf, header.sh_link, symbol.st_name) ?: "", name) == 0)
+            return symbol.st_value;
+    return 0;
+}
+
+static bool is_string(const Image *image, uint64_t address, const char *string) {
+    size_t size;
+    const uint8_t *bytes = image_at(image, address, PF_R, &size);
+
+    return bytes && size > strlen(string) && memcmp(bytes, string, strlen(string) + 1) == 0;
+}
+
+/* By section, because some linkers put strings in the executable segment. */
+static bool is_code(const Image *image, uint64_t address) {
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+
+    while (next_section(image, &section, SHT_PROGBITS, &header))
+        if (header.sh_flags & SHF_EXECINSTR && address - header.sh_addr < header.sh_size)
+            return true;
+    return false;
+}
+
+/* A pointer in a library's data is the addend of a relative relocation. Those are sorted. */
+static uint64_t find_in_relocations(const Image *image, const char *name) {
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    GElf_Rela pair[2];
+
+    for (Elf_Data *data; (data = next_section(image, &section, SHT_RELA, &header));)
+        for (int i = 0; gelf_getrela(data, i, &pair[0]) && gelf_getrela(data, i + 1, &pair[1]); i++)
+            if (GELF_R_TYPE(pair[0].r_info) == R_X86_64_RELATIVE &&
+                GELF_R_TYPE(pair[1].r_info) == R_X86_64_RELATIVE &&
+                pair[1].r_offset == pair[0].r_offset + sizeof(uint64_t) &&
+                is_string(image, pair[0].r_addend, name) && is_code(image, pair[1].r_addend))
+                return pair[1].r_addend;
+    return 0;
+}
+
+/* Where relocations are packed (DT_RELR), the addends stand in the data itself. */
+static uint64_t find_in_data(const Image *image, const char *name) {
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    uint64_t pair[2];
+
+    for (Elf_Data *data; (data = next_section(image, &section, SHT_PROGBITS, &header));)
+        for (size_t at = 0; header.sh_flags & SHF_WRITE && at + sizeof(pair) <= data->d_size;
+             at += sizeof(pair[0])) {
+            memcpy(pair, (const char *)data->d_buf + at, sizeof(pair));
+            if (pair[0] && is_string(image, pair[0], name) && is_code(image, pair[1]))
+                return pair[1];
+        }
+    return 0;
+}
+
+uint64_t image_find_function(const Image *image, const char *name) {
+    return find_export(image, name) ?: find_in_relocations(image, name) ?: find_in_data(image, name);
+}

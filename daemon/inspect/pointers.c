@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/inspect/pointers.h"
+
+#include <string.h>
+
+#include "daemon/common/macros.h"
+#include "daemon/inspect/code.h"
+
+/* The Vulkan loader has marked its objects with these since version 1.2.200. */
+#define VULKAN_INSTANCE_MAGIC UINT64_C(0x10ADED010110ADED)
+#define VULKAN_DEVICE_MAGIC UINT64_C(0x10ADED040410ADED)
+
+/* The links between the loader's objects move with every version. They lie within this many words
+ * of an object's start, and are recognised by what they point to. */
+#define OBJECT_WORDS 2048
+#define OBJECTS_MAX 256
+#define GLOBAL_WORDS_MAX 65536
+#define DISPATCH_LIST_MAX 512
+
+typedef struct Walk {
+    int memory;
+    const Question *question;
+    Sites *sites;
+    uint64_t visited[OBJECTS_MAX];
+    size_t visited_count;
+} Walk;
+
+/* Is called with an address that a word holds, and with the object that this word belongs to. */
+typedef void Visitor(Walk *walk, uint64_t address, uint64_t parent);
+
+/* Gives the number of bytes read, which stops short at the end of a mapping. */
+static size_t peek(const Walk *walk, uint64_t address, void *out, size_t size) {
+    ssize_t length = pread(walk->memory, out, size, (off_t)address);
+
+    return MAX(length, 0);
+}
+
+static uint64_t peek_word(const Walk *walk, uint64_t address) {
+    uint64_t word;
+
+    return peek(walk, address, &word, sizeof(word)) == sizeof(word) ? word : 0;
+}
+
+static bool may_be_object(uint64_t address) {
+    return address >= 0x10000 && address < UINT64_C(1) << 47 && address % 8 == 0;
+}
+
+static void visit_words(Walk *walk, uint64_t start, size_t count, Visitor *visitor,
+                        uint64_t parent) {
+    _cleanup_(freep) uint64_t *words = calloc(count + 1, sizeof(*words));
+
+    count = words ? peek(walk, start, words, count * sizeof(*words)) / sizeof(*words) : 0;
+    FOREACH_ARRAY (word, words, count)
+        if (may_be_object(*word))
+            visitor(walk, *word, parent);
+}
+
+static bool first_visit(Walk *walk, uint64_t address) {
+    FOREACH_ARRAY (visited, walk->visited, walk->visited_count)
+        if (*visited == address)
+            return false;
+    if (walk->visited_count == OBJECTS_MAX)
+        return false;
+    walk->visited[walk->visited_count++] = address;
+    return true;
+}
+
+static bool is_wanted(const Walk *walk, const Function *function) {
+    return function->library == walk->question->library && function->lookup == LOOKUP_POINTER;
+}
+
+static void add_site(Walk *walk, size_t function, uint64_t address) {
+    uint8_t code[32];
+    size_t size = address ? peek(walk, address, code, sizeof(code)) : 0;
+
+    if (size > 0)
+        sites_add(walk->sites, (Site){address, function, code_probe_skip(code, size)});
+}
+
+static void read_dispatch_table(Walk *walk, uint64_t table) {
+    uint64_t present = table + walk->question->vulkan_present_offset;
+    const Function *function;
+
+    for (size_t i = 0; (function = function_at(i)); i++)
+        if (is_wanted(walk, function))
+            add_site(walk, i, peek_word(walk, present + function->table_index * INT64_C(8)));
+}
+
+/* A device begins with its dispatch table, and links to the driver's next device. */
+static void visit_device(Walk *walk, uint64_t device, uint64_t parent) {
+    if (peek_word(walk, device) != VULKAN_DEVICE_MAGIC || !first_visit(walk, device))
+        return;
+    read_dispatch_table(walk, device);
+    visit_words(walk, device, OBJECT_WORDS, visit_device, 0);
+}
+
+/* The second word of an instance is its magic. That of a driver's record points back to the
+ * instance, and the third to the driver's first device. Each links to the next of its kind. */
+static void visit_instance_or_driver(Walk *walk, uint64_t object, uint64_t instance) {
+    uint64_t second = peek_word(walk, object + 8);
+
+    if (second == VULKAN_INSTANCE_MAGIC && first_visit(walk, object)) {
+        visit_words(walk, object, OBJECT_WORDS, visit_instance_or_driver, object);
+    } else if (instance && second == instance && first_visit(walk, object)) {
+        visit_device(walk, peek_word(walk, object + 16), 0);
+        visit_words(walk, object, OBJECT_WORDS / 4, visit_instance_or_driver, instance);
+    }
+}
+
+/* glvnd keeps the stubs that it has handed out in an array of {name, function}. */
+static void visit_dispatch_list(Walk *walk, uint64_t list, uint64_t parent) {
+    for (uint64_t entry = list; entry < list + DISPATCH_LIST_MAX * UINT64_C(16); entry += 16) {
+        const Function *function;
+        char name[64] = {};
+
+        peek(walk, peek_word(walk, entry), name, sizeof(name) - 1);
+        if (strncmp(name, "egl", 3) != 0)
+            return;
+        for (size_t i = 0; (function = function_at(i)); i++)
+            if (is_wanted(walk, function) && strcmp(function->name, name) == 0)
+                add_site(walk, i, peek_word(walk, entry + 8));
+    }
+}
+
+void pointers_find(const Image *image, int memory, const Question *question, Sites *sites) {
+    Walk walk = {memory, question, sites};
+    bool vulkan = question->library == LIBRARY_VULKAN;
+    uint64_t bias;
+
+    if (vulkan && question->vulkan_table)
+        visit_device(&walk, question->vulkan_table, 0);
+
+    if (!image_load_bias(image, question->code_address, question->code_offset, &bias))
+        return;
+    FOREACH_ARRAY (segment, image->segments, image->segment_count)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            visit_words(&walk, roundup(bias + segment->p_vaddr, 8),
+                        MIN(segment->p_memsz / 8, GLOBAL_WORDS_MAX),
+                        vulkan ? visit_instance_or_driver : visit_dispatch_list, 0);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/log/output.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <syslog.h>
+
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
+
+#include "daemon/common/clock.h"
+#include "daemon/store.h"
+
+/* systemd names the stream that it connected, which a child may since have replaced. */
+static bool stderr_is_journal(void) {
+    char identity[64];
+    struct stat st;
+
+    if (fstat(STDERR_FILENO, &st) < 0)
+        return false;
+    FORMAT(identity, "%lu:%lu", st.st_dev, st.st_ino);
+    return strcmp(identity, getenv("JOURNAL_STREAM") ?: "") == 0;
+}
+
+void log_output_init(LogOutput *output, const Config *config, const Machine *machine) {
+    *output = (LogOutput){config, machine, stderr_is_journal()};
+}
+
+static void announce(const LogOutput *output, uid_t uid, const LogEntry *entry) {
+    static const int priorities[] = {LOG_INFO, LOG_WARNING, LOG_ERR};
+    const ReasonInfo *info = reason_info(entry->reason.code);
+    char line[LOG_LINE_SIZE];
+
+    if (output->journal) {
+        sd_journal_send("MESSAGE=%s", entry->reason.message, "PRIORITY=%d", priorities[info->level],
+                        "GFXMON_CODE=%s", info->name, "GFXMON_FIX=%s", info->fix, "GFXMON_UID=%u",
+                        uid, "GFXMON_PID=%d", entry->pid, "GFXMON_EXECUTABLE=%s", entry->executable,
+                        "GFXMON_VIA=%s", via_name(entry->via), NULL);
+    } else if (!output->config->private) {
+        log_line_format(line, entry);
+        fputs(line, stderr);
+    }
+}
+
+static int append(const LogOutput *output, uid_t reader, const LogEntry *entry) {
+    const Config *config = output->config;
+    STORE_SCOPE(config);
+    char path[PATH_MAX];
+
+    store_log_path(path, config, reader);
+    return log_file_append(path, config->private ? config->private_uid : reader, config->log_bytes,
+                           output->machine, entry);
+}
+
+void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry) {
+    int r = append(output, 0, entry);
+
+    if (uid != 0 && !output->config->private)
+        r = append(output, uid, entry) ?: r;
+    announce(output, uid, entry);
+
+    if (r < 0 && !output->failing) {
+        LogEntry failure = {.time_ns = clock_ns(CLOCK_REALTIME)};
+
+        reason_set_errno(&failure.reason, REASON_DIRECTORY_UNUSABLE, r, "%s",
+                         output->config->log_directory);
+        announce(output, 0, &failure);
+    }
+    output->failing = r < 0;
+}

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: MIT */
+/* gfxmond's life: starting, being ready, and stopping. */
+#include <dbus/dbus.h>
+#include <err.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+
+#include "daemon/bus/server.h"
+#include "daemon/common/text.h"
+#include "daemon/options.h"
+#include "daemon/store.h"
+
+/* How long a process that hangs may delay the start, and a recorder or a probe the end. */
+#define START_TIMEOUT_US (2 * US_PER_S)
+#define STOP_TIMEOUT_US (10 * US_PER_S)
+
+/* How long a private daemon waits for the command that started it to connect. */
+#define FIRST_CLIENT_TIMEOUT_US (30 * US_PER_S)
+
+typedef enum Phase {
+    PHASE_STARTING,
+    PHASE_RUNNING,
+    PHASE_STOPPING,
+} Phase;
+
+typedef struct Daemon {
+    Config config;
+    sd_event *event;
+    Monitor monitor;
+    Server *server;
+    Phase phase;
+    sd_event_source *timer; /* of this phase */
+    bool timed_out;
+    int ready_pipe; /* of a private daemon, to the process that waits for it */
+    int status;
+} Daemon;
+
+static int on_timeout(sd_event_source *timer, uint64_t now, void *data) {
+    Daemon *daemon = data;
+
+    daemon->timed_out = true;
+    return 0;
+}
+
+static void enter(Daemon *daemon, Phase phase, uint64_t timeout_us) {
+    daemon->phase = phase;
+    daemon->timed_out = false;
+    daemon->timer = sd_event_source_disable_unref(daemon->timer);
+    if (timeout_us)
+        event_timer_set(daemon->event, &daemon->timer, timeout_us, on_timeout, daemon);
+}
+
+static void tell(Daemon *daemon, const Reason *reason) {
+    Log *log = daemon->monitor.services.log;
+
+    if (log)
+        log_add(log, &(LogSubject){daemon->config.private_uid}, reason);
+    if (!log || daemon->config.private)
+        reason_print(reason, stderr);
+}
+
+/* @why is NULL when a private daemon's work is done. */
+static void stop(Daemon *daemon, const Reason *why) {
+    if (daemon->phase == PHASE_STOPPING)
+        return;
+
+    if (why)
+        tell(daemon, why);
+    if (why && reason_info(why->code)->level == LEVEL_ERROR)
+        daemon->status = EXIT_FAILURE;
+    sd_notify(false, "STOPPING=1");
+    monitor_stop(&daemon->monitor);
+    enter(daemon, PHASE_STOPPING, STOP_TIMEOUT_US);
+}
+
+static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *daemon) {
+    Reason why;
+
+    reason_set_plain(&why, REASON_DAEMON_STOPPED);
+    stop(daemon, &why);
+    return 0;
+}
+
+/* sudo is to end once a private daemon is ready, so that it keeps neither the terminal nor the
+ * caller's pipes. Returns in the child, with the pipe on which the parent waits for a byte. */
+static int fork_away(void) {
+    int ready[2];
+    char byte;
+
+    pid_t pid = pipe2(ready, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pid < 0)
+        err(EXIT_FAILURE, "cannot fork");
+    if (pid > 0) {
+        close(ready[1]);
+        _exit(read(ready[0], &byte, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+
+    close(ready[0]);
+    setsid();
+    return ready[1];
+}
+
+static void release_parent(Daemon *daemon) {
+    _cleanup_(closep) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (chdir("/") < 0 || write(daemon->ready_pipe, "", 1) < 0)
+        stop(daemon, NULL);
+    closep(&daemon->ready_pipe);
+}
+
+static void become_ready(Daemon *daemon) {
+    Reason reason;
+
+    if (server_announce(daemon->server, &reason) < 0) {
+        stop(daemon, &reason);
+        return;
+    }
+
+    /* Loading the probes took the kernel's whole BTF into memory. */
+    malloc_trim(0);
+    enter(daemon, PHASE_RUNNING, daemon->config.private ? FIRST_CLIENT_TIMEOUT_US : 0);
+    if (daemon->config.private)
+        release_parent(daemon);
+    else
+        sd_notify(false, "READY=1");
+}
+
+static bool private_work_is_done(const Daemon *daemon) {
+    return daemon->config.private && (daemon->timed_out || server_had_clients(daemon->server)) &&
+           !server_has_clients(daemon->server) && monitor_is_idle(&daemon->monitor);
+}
+
+/* What has been waiting for something gets its look after each turn of the loop. */
+static void after_turn(Daemon *daemon) {
+    Reason why;
+
+    if (daemon->phase == PHASE_STARTING &&
+        (daemon->timed_out || monitor_is_settled(&daemon->monitor, EVERY_USER)))
+        become_ready(daemon);
+
+    if (daemon->server)
+        server_tidy(daemon->server);
+    monitor_tidy(&daemon->monitor);
+
+    if (daemon->phase == PHASE_RUNNING && server_is_disconnected(daemon->server)) {
+        reason_set(&why, REASON_BUS_UNAVAILABLE, "the bus has closed it");
+        stop(daemon, &why);
+    } else if (daemon->phase == PHASE_RUNNING && private_work_is_done(daemon)) {
+        stop(daemon, NULL);
+    }
+}
+
+static void prepare_process(void) {
+    struct rlimit files;
+    sigset_t signals;
+
+    /* Jobs are many and short. An arena for each would stay resident. */
+    mallopt(M_ARENA_MAX, 1);
+    umask(022);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    /* Before any thread exists, so that only sd-event receives them. */
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+static int check_start(Config *config, const char *config_file, Reason *why) {
+    Process process;
+    int r = config_read(config, config_file, why);
+
+    if (r >= 0 && geteuid() != 0)
+        r = reason_set(why, REASON_NOT_PRIVILEGED, "it is not running as root");
+    if (r >= 0 && config->only_tree)
+        r = process_read(config->only_tree, &process, NULL, why);
+    return r < 0 ? r : store_prepare(config, why);
+}
+
+static void start(Daemon *daemon) {
+    Reason reason;
+
+    sd_event_add_signal(daemon->event, NULL, SIGTERM, on_signal, daemon);
+    sd_event_add_signal(daemon->event, NULL, SIGINT, on_signal, daemon);
+
+    if (monitor_init(&daemon->monitor, &daemon->config, daemon->event, &reason) < 0 ||
+        server_new(&daemon->server, &daemon->monitor, &reason) < 0) {
+        stop(daemon, &reason);
+        return;
+    }
+
+    enter(daemon, PHASE_STARTING, START_TIMEOUT_US);
+    if (!daemon->config.private) {
+        reason_set(&reason, REASON_DAEMON_STARTED, "version " GFXMON_VERSION ", process %d",
+                   getpid());
+        tell(daemon, &reason);
+    }
+}
+
+int main(int argc, char **argv) {
+    Daemon daemon = {.ready_pipe = -1};
+    Reason why;
+
+    text_init();
+    config_init(&daemon.config);
+    if (check_start(&daemon.config, options_parse(argc, argv, &daemon.config), &why) < 0) {
+        reason_print(&why, stderr);
+        return EXIT_FAILURE;
+    }
+
+    if (daemon.config.private)
+        daemon.ready_pipe = fork_away();
+    prepare_process();
+    if ((errno = -sd_event_new(&daemon.event)))
+        err(EXIT_FAILURE, "cannot make an event loop");
+    start(&daemon);
+
+    for (after_turn(&daemon); daemon.phase != PHASE_STOPPING || !monitor_is_idle(&daemon.monitor);
+         after_turn(&daemon)) {
+        /* What is left ends with the process: the kernel removes probes, and recorders finish. */
+        if (daemon.phase == PHASE_STOPPING && daemon.timed_out)
+            _exit(daemon.status);
+        if ((errno = MAX(-sd_event_run(daemon.event, UINT64_MAX), 0)))
+            err(EXIT_FAILURE, "the event loop failed");
+    }
+
+    server_free(daemon.server);
+    monitor_finish(&daemon.monitor);
+    sd_event_source_disable_unref(daemon.timer);
+    sd_event_unref(daemon.event);
+    dbus_shutdown();
+    return daemon.status;
+}

@@ -1,0 +1,466 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/monitor.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/pidfd.h>
+
+/* A child that is only going to exec has done so by then. */
+#define FORK_SCAN_DELAY_US (100 * US_PER_MS)
+
+Watch *target_active_watch(const Target *target) {
+    return target->watch && !target->watch->end.code ? target->watch : NULL;
+}
+
+static Target *find_target(const Monitor *monitor, pid_t pid) {
+    Target *target;
+
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        if (target->process.pid == pid)
+            break;
+    return target;
+}
+
+static void target_set_watch(Target *target, Watch *watch) {
+    if (target->watch)
+        target->watch->holders--;
+    target->watch = watch;
+    if (watch)
+        watch->holders++;
+}
+
+static void target_remove(Target *target, ReasonCode code) {
+    if (target->watch)
+        watch_end(target->watch, code);
+    target_set_watch(target, NULL);
+    TAILQ_REMOVE(&target->monitor->targets, target, link);
+    sd_event_source_disable_unref(target->exit_source);
+    closep(&target->pidfd);
+    free(target);
+}
+
+/* The process lives on as another program or another user's, and is judged afresh. */
+static void target_renew(Target *target, ReasonCode code) {
+    detector_scan(target->monitor->detector, target->process.pid, 0);
+    target_remove(target, code);
+}
+
+static bool target_has_exited(const Target *target) {
+    return poll(&(struct pollfd){target->pidfd, POLLIN}, 1, 0) > 0;
+}
+
+static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void *target) {
+    target_remove(target, REASON_PROGRAM_ENDED);
+    return 0;
+}
+
+/* A process as it is now, held by a descriptor that was opened before it was read. */
+typedef struct Sighting {
+    Process process;
+    int pidfd;
+    int64_t time_ns;
+} Sighting;
+
+static void sighting_clear(Sighting *sighting) {
+    closep(&sighting->pidfd);
+}
+
+static int sighting_take(Sighting *sighting, pid_t pid, Reason *why) {
+    sighting->time_ns = clock_ns(CLOCK_MONOTONIC);
+    sighting->pidfd = pidfd_open(pid, 0);
+
+    int error = errno;
+    int r = process_read(pid, &sighting->process, NULL, why);
+    if (r >= 0 && sighting->pidfd < 0)
+        return reason_set_errno(why, REASON_NO_SUCH_PROCESS, error, "%d", pid);
+    return r;
+}
+
+static int target_new(Target **out, Monitor *monitor, Sighting *sighting, Reason *why) {
+    unsigned count = 0;
+    Target *other;
+
+    TAILQ_FOREACH (other, &monitor->targets, link)
+        count += other->process.uid == sighting->process.uid;
+    if (count >= TARGETS_PER_USER_MAX)
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "gfxmon keeps track of %d per user",
+                          TARGETS_PER_USER_MAX);
+
+    _cleanup_(freep) Target *target = calloc(1, sizeof(*target));
+    if (!target || sd_event_add_io(monitor->services.event, &target->exit_source, sighting->pidfd,
+                                   EPOLLIN, on_target_exit, target) < 0)
+        return reason_out_of_memory(why);
+
+    target->monitor = monitor;
+    target->process = sighting->process;
+    target->pidfd = TAKE_FD(sighting->pidfd);
+    target->seen_ns = sighting->time_ns;
+    TAILQ_INSERT_TAIL(&monitor->targets, target, link);
+    *out = TAKE(target);
+    return 0;
+}
+
+static void on_watch_changed(void *data, const Watch *watch) {
+    Monitor *monitor = data;
+
+    if (monitor->listener)
+        monitor->listener(monitor->listener_data, watch);
+}
+
+static int target_watch(Target *target, const WatchRequest *request, Reason *why) {
+    Monitor *monitor = target->monitor;
+    unsigned count = 0;
+    Watch *watch;
+
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        count += watch->owner == request->owner && !watch_is_over(watch);
+    if (count >= WATCHES_PER_USER_MAX)
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d per user",
+                          WATCHES_PER_USER_MAX);
+
+    if (target->watch)
+        watch_end(target->watch, REASON_TAKEN_OVER);
+    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, request,
+                      on_watch_changed, monitor, why);
+    if (r < 0)
+        return r;
+
+    TAILQ_INSERT_TAIL(&monitor->watches, watch, link);
+    target_set_watch(target, watch);
+    return 0;
+}
+
+/* The innermost run that @process belongs to. */
+static const Run *find_run(const Monitor *monitor, const Process *process) {
+    const Run *run;
+
+    TAILQ_FOREACH (run, &monitor->runs, link)
+        if ((run->uid == 0 || run->uid == process->uid) &&
+            process_descends_from(process->pid, run->pid))
+            break;
+    return run;
+}
+
+static WatchRequest request_for(const Monitor *monitor, const Process *process,
+                                bool found_running) {
+    const Run *run = find_run(monitor, process);
+
+    return run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running}
+               : (WatchRequest){VIA_AUTO, process->uid, .found_running = found_running};
+}
+
+static void log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
+                     const Reason *why) {
+    log_add(monitor->services.log,
+            &(LogSubject){request->owner, request->via, process->pid, process->executable,
+                          request->run},
+            why);
+}
+
+/* Watches a target that nobody has attached to, or logs why not. */
+static void target_consider(Target *target, const WatchRequest *request) {
+    Monitor *monitor = target->monitor;
+    Reason why;
+
+    if (request->via == VIA_AUTO && !preferences_get_auto(monitor->preferences, request->owner))
+        reason_set_plain(&why, REASON_AUTO_OFF);
+    else if (process_check_access(&target->process, request->owner, &why) >= 0 &&
+             target_watch(target, request, &why) >= 0)
+        return;
+
+    target_set_watch(target, NULL);
+    target->skipped = why.code;
+    log_skip(monitor, &target->process, request, &why);
+}
+
+static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_running) {
+    const Config *config = monitor->services.config;
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    Target *target;
+    Reason why;
+
+    /* One that has ended already has left nothing to name it or its user by. */
+    if (monitor->stopping || !process_descends_from(pid, config->only_tree) ||
+        sighting_take(&sighting, pid, &why) < 0)
+        return;
+
+    WatchRequest request = request_for(monitor, &sighting.process, found_running);
+    if (config->private && request.via != VIA_RUN)
+        return;
+
+    if (target_new(&target, monitor, &sighting, &why) < 0) {
+        log_skip(monitor, &sighting.process, &request, &why);
+        return;
+    }
+    target->apis = apis;
+    target_consider(target, &request);
+}
+
+/* The target for @pid, unless that was an earlier process whose end is yet to be handled. */
+static Target *find_living_target(Monitor *monitor, pid_t pid) {
+    Target *target = find_target(monitor, pid);
+
+    if (!target || !target_has_exited(target))
+        return target;
+    target_remove(target, REASON_PROGRAM_ENDED);
+    return NULL;
+}
+
+static void on_mapped(void *data, pid_t pid, unsigned apis) {
+    Target *target = find_living_target(data, pid);
+
+    if (!target) {
+        if (apis)
+            discover(data, pid, apis, false);
+        return;
+    }
+    target->apis |= apis;
+    if (target_active_watch(target))
+        watch_note_mapping(target->watch);
+}
+
+static void on_found(void *data, pid_t pid, unsigned apis) {
+    if (find_living_target(data, pid))
+        on_mapped(data, pid, apis);
+    else
+        discover(data, pid, apis, true);
+}
+
+static void on_executed(void *data, pid_t pid, int64_t time_ns) {
+    Target *target = find_target(data, pid);
+
+    if (target && time_ns > target->seen_ns)
+        target_renew(target, REASON_PROGRAM_REPLACED);
+}
+
+/* The child has the parent's drivers without mapping them, and may be the one that draws. */
+static void on_forked(void *data, pid_t parent, pid_t child) {
+    Monitor *monitor = data;
+
+    if (find_target(monitor, parent))
+        detector_scan(monitor->detector, child, FORK_SCAN_DELAY_US);
+}
+
+static void on_thread_ended(void *data, pid_t pid, pid_t thread, int64_t time_ns) {
+    Target *target = find_target(data, pid);
+
+    if (target && target->watch)
+        watch_note_thread_ended(target->watch, thread, time_ns);
+}
+
+static const DetectorHandlers detector_handlers = {on_mapped, on_found, on_executed, on_forked,
+                                                   on_thread_ended};
+
+static int check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
+                        Reason *why) {
+    monitor_catch_up(monitor);
+
+    int r = sighting_take(sighting, pid, why);
+    if (r >= 0)
+        r = process_check_access(&sighting->process, caller, why);
+    if (r >= 0 && !process_descends_from(pid, monitor->services.config->only_tree))
+        r = reason_set(why, REASON_OUTSIDE_TREE, "%d does not descend from %d", pid,
+                       monitor->services.config->only_tree);
+    return r;
+}
+
+static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *request, Watch **watch,
+                  Reason *why) {
+    const Process *process = &sighting->process;
+    Target *target = find_target(monitor, process->pid);
+
+    if (monitor->stopping)
+        return reason_set_plain(why, REASON_DAEMON_STOPPED);
+    if (target && (target->process.uid != process->uid || target->process.euid != process->euid))
+        target_remove(TAKE(target), REASON_USER_CHANGED);
+    if (target && target_active_watch(target) && target->watch->info.via != VIA_AUTO)
+        return reason_set(why, REASON_ALREADY_ATTACHED, "%d", process->pid);
+
+    if (target)
+        target->process = *process;
+    int r = target ? 0 : target_new(&target, monitor, sighting, why);
+    if (r >= 0)
+        r = target_watch(target, request, why);
+    if (r < 0)
+        return r;
+
+    *watch = target->watch;
+    target->watch->holders++;
+    return 0;
+}
+
+static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process *process,
+                       const Reason *why) {
+    bool may_see = caller == 0 || process->uid == caller;
+
+    log_add(monitor->services.log,
+            &(LogSubject){caller, VIA_ATTACH, pid, may_see ? process->executable : NULL}, why);
+    return -ECANCELED;
+}
+
+int monitor_attach(Monitor *monitor, uid_t caller, pid_t pid, uint64_t duration_us, Watch **watch,
+                   Reason *why) {
+    WatchRequest request = {VIA_ATTACH, caller, .duration_us = duration_us, .found_running = true};
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+
+    if (check_choice(monitor, caller, pid, &sighting, why) < 0 ||
+        attach(monitor, &sighting, &request, watch, why) < 0)
+        return log_refusal(monitor, caller, pid, &sighting.process, why);
+    return 0;
+}
+
+int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why) {
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    int r = check_choice(monitor, caller, pid, &sighting, why);
+    Target *target = find_target(monitor, pid);
+
+    *watch = target ? target_active_watch(target) : NULL;
+    if (!*watch || (caller != 0 && (*watch)->owner != caller)) {
+        *watch = NULL;
+        if (r >= 0)
+            reason_set(why, REASON_NOT_ATTACHED, "%d", pid);
+        return log_refusal(monitor, caller, pid, &sighting.process, why);
+    }
+
+    (*watch)->holders++;
+    watch_end(*watch, REASON_DETACHED);
+    return 0;
+}
+
+Run *monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid) {
+    _cleanup_(freep) Run *run = calloc(1, sizeof(*run));
+
+    if (!run || capture_id_generate(run->id) < 0)
+        return NULL;
+    run->uid = caller;
+    run->pid = pid;
+    TAILQ_INSERT_HEAD(&monitor->runs, run, link);
+    return TAKE(run);
+}
+
+void monitor_end_run(Monitor *monitor, Run *run) {
+    Watch *watch;
+
+    monitor_catch_up(monitor);
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (strcmp(watch->info.run, run->id) == 0)
+            watch_end(watch, REASON_RUN_ENDED);
+    TAILQ_REMOVE(&monitor->runs, run, link);
+    free(run);
+}
+
+int monitor_set_auto(Monitor *monitor, uid_t uid, bool on) {
+    bool was_on = preferences_get_auto(monitor->preferences, uid);
+    Target *target;
+
+    monitor_catch_up(monitor);
+    int r = preferences_set_auto(monitor->preferences, uid, on);
+    if (r < 0 || on == was_on)
+        return r;
+
+    TAILQ_FOREACH (target, &monitor->targets, link) {
+        Watch *watch = target_active_watch(target);
+        ReasonCode idle = target->watch ? target->watch->end.code : target->skipped;
+
+        if (target->process.uid != uid)
+            continue;
+        if (!on && watch && watch->info.via == VIA_AUTO)
+            watch_end(watch, REASON_AUTO_OFF);
+        else if (on && idle == REASON_AUTO_OFF)
+            target_consider(target, &(WatchRequest){VIA_AUTO, uid, .found_running = true});
+    }
+    return 0;
+}
+
+void monitor_catch_up(Monitor *monitor) {
+    detector_catch_up(monitor->detector);
+    kernel_catch_up(monitor->services.kernel);
+    TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
+        if (target_has_exited(target))
+            target_remove(target, REASON_PROGRAM_ENDED);
+}
+
+void monitor_sync(Monitor *monitor, uid_t uid) {
+    Watch *watch;
+
+    monitor_catch_up(monitor);
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (watch->owner == uid)
+            watch_sync(watch);
+    log_flush(monitor->services.log, uid);
+}
+
+bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
+    const Watch *watch;
+
+    if (uid == EVERY_USER && detector_is_scanning(monitor->detector))
+        return false;
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if ((uid == EVERY_USER || watch->owner == uid) && !watch_is_settled(watch))
+            return false;
+    return log_is_written(monitor->services.log) &&
+           preferences_are_saved(monitor->preferences, uid);
+}
+
+void monitor_tidy(Monitor *monitor) {
+    /* A watch finds these out for itself, from its probes. */
+    TAILQ_FOREACH_SAFE (target, &monitor->targets, link) {
+        ReasonCode end = target->watch ? target->watch->end.code : REASON_NONE;
+
+        if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
+            target_renew(target, end);
+    }
+
+    TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
+        if (watch->holders == 0 && watch_is_over(watch)) {
+            TAILQ_REMOVE(&monitor->watches, watch, link);
+            watch_free(watch);
+        }
+}
+
+void monitor_stop(Monitor *monitor) {
+    monitor->stopping = true;
+    TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
+        target_remove(target, REASON_DAEMON_STOPPED);
+}
+
+bool monitor_is_idle(const Monitor *monitor) {
+    const Watch *watch;
+
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (!watch_is_over(watch))
+            return false;
+    return !monitor->services.jobs || jobs_idle(monitor->services.jobs);
+}
+
+int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason *why) {
+    Services *services = &monitor->services;
+
+    *monitor = (Monitor){.services = {.config = config, .event = event}};
+    TAILQ_INIT(&monitor->targets);
+    TAILQ_INIT(&monitor->watches);
+    TAILQ_INIT(&monitor->runs);
+    machine_describe(&services->machine, "");
+
+    if (jobs_new(&services->jobs, event) < 0 ||
+        !(services->log = log_new(event, services->jobs, config, &services->machine)) ||
+        !(monitor->preferences = preferences_load(services)))
+        return reason_out_of_memory(why);
+
+    int r = kernel_new(&services->kernel, event, why);
+    if (r >= 0)
+        r = detector_new(&monitor->detector, event, services->jobs, config->only_tree,
+                         &detector_handlers, monitor, why);
+    if (r >= 0 && !config->private)
+        detector_scan(monitor->detector, 0, 0);
+    return r;
+}
+
+void monitor_finish(Monitor *monitor) {
+    monitor_tidy(monitor);
+    detector_free(monitor->detector);
+    kernel_free(monitor->services.kernel);
+    preferences_free(monitor->preferences);
+    log_free(monitor->services.log);
+    jobs_free(monitor->services.jobs);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/options.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <string.h>
+
+#include "daemon/common/paths.h"
+#include "daemon/common/text.h"
+
+#define EXIT_USAGE 2
+
+static const char help[] =
+    "Usage: gfxmond [OPTION...]\n"
+    "\n"
+    "Finds the programs that draw, and records their frames. It runs as root, in the foreground.\n"
+    "\n"
+    "  --config FILE      read FILE instead of " DEFAULT_CONFIG_FILE "\n"
+    "  --state-dir DIR    keep captures in DIR instead of " DEFAULT_STATE_DIRECTORY "\n"
+    "  --log-dir DIR      keep the MonitorLog in DIR instead of " DEFAULT_LOG_DIRECTORY "\n"
+    "  --only-tree PID    leave alone every process that does not descend from PID\n"
+    "  --private UID:GID  serve only this user, without a bus; gfxmon uses this\n"
+    "  --help, --version\n";
+
+static void parse_owner(char *text, Config *config) {
+    const char *user = strsep(&text, ":");
+    uint64_t uid, gid;
+
+    if (!text || !text_to_number(user, UINT32_MAX - 1, &uid) ||
+        !text_to_number(text, UINT32_MAX - 1, &gid))
+        errx(EXIT_USAGE, "--private takes two numbers, UID:GID");
+    config->private = true;
+    config->private_uid = uid;
+    config->private_gid = gid;
+}
+
+const char *options_parse(int argc, char **argv, Config *config) {
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'},  {"state-dir", required_argument, NULL, 's'},
+        {"log-dir", required_argument, NULL, 'l'}, {"only-tree", required_argument, NULL, 't'},
+        {"private", required_argument, NULL, 'p'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},       {},
+    };
+    const char *file = NULL;
+    uint64_t pid;
+
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
+        switch (option) {
+        case 'c':
+            file = optarg;
+            break;
+        case 's':
+            COPY_STRING(config->state_directory, optarg);
+            break;
+        case 'l':
+            COPY_STRING(config->log_directory, optarg);
+            break;
+        case 't':
+            if (!text_to_number(optarg, INT32_MAX, &pid) || pid == 0)
+                errx(EXIT_USAGE, "--only-tree takes a process id");
+            config->only_tree = (pid_t)pid;
+            break;
+        case 'p':
+            parse_owner(optarg, config);
+            break;
+        case 'h':
+            fputs(help, stdout);
+            exit(EXIT_SUCCESS);
+        case 'v':
+            puts("gfxmond " GFXMON_VERSION);
+            exit(EXIT_SUCCESS);
+        default:
+            errx(EXIT_USAGE, "see gfxmond --help");
+        }
+    }
+
+    if (optind < argc)
+        errx(EXIT_USAGE, "it takes options only; see gfxmond --help");
+    if (config->private && !config->only_tree)
+        errx(EXIT_USAGE, "--private needs --only-tree");
+    return file;
+}

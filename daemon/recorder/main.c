@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+/* gfxmon-record writes one capture, as the user whose capture it is. It reads the process's events
+ * straight from the kernel, so it costs the daemon nothing and outlives it. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "daemon/common/clock.h"
+#include "daemon/common/text.h"
+#include "daemon/recorder/inbox.h"
+#include "daemon/recorder/timeline.h"
+#include "daemon/recorder/usage.h"
+#include "daemon/sandbox.h"
+
+#define TICK_NS NS_PER_S
+
+/* The directory is measured again after so many frames, which take about a megabyte. */
+#define FRAMES_PER_SIZE_CHECK 50000
+
+/* It takes a full batch and the ring to empty what has come before a commit. */
+#define BATCHES_PER_DRAIN 2
+
+typedef struct Recorder {
+    RecorderStart start;
+    RecorderCommand command; /* the latest */
+    Inbox inbox;
+    Writer writer;
+    Timeline timeline;
+    bool late;
+    int64_t traced_at_ns;
+    uint64_t size_checked_at;
+} Recorder;
+
+static const int recorder_syscalls[] = {
+    SYS_access, SYS_epoll_wait, SYS_fchmod,     SYS_fchown,    SYS_fdatasync, SYS_flock,
+    SYS_fsync,  SYS_ftruncate,  SYS_getdents64, SYS_geteuid,   SYS_lstat,     SYS_openat,
+    SYS_poll,   SYS_pwrite64,   SYS_readlink,   SYS_renameat2, SYS_stat,      SYS_unlink,
+};
+
+static int check_size(const RecorderStart *start, Reason *why) {
+    _cleanup_(closedirp) DIR *files = opendir(start->directory);
+    uint64_t bytes = 0;
+    struct stat st;
+
+    for (const struct dirent *entry; files && (entry = readdir(files));)
+        if (fstatat(dirfd(files), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(st.st_mode))
+            bytes += st.st_size;
+
+    if (bytes < start->directory_bytes_max)
+        return 0;
+    return reason_set(why, REASON_DISK_LIMIT, "%s holds %" PRIu64 " KiB, and may hold %" PRIu64,
+                      start->directory, bytes >> 10, start->directory_bytes_max >> 10);
+}
+
+/* Never waits for the daemon: the next status says it all again. */
+static void send_status(const Recorder *recorder, RecorderState state, const Reason *failure) {
+    RecorderStatus status = {
+        .state = state,
+        .sync = recorder->command.sync,
+        .apis = recorder->timeline.apis,
+        .frames = recorder->timeline.frames,
+        .lost = recorder->timeline.lost,
+        .failure = failure ? *failure : (Reason){},
+    };
+
+    timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace);
+    send(RECORDER_FD_SOCKET, &status, sizeof(status),
+         MSG_NOSIGNAL | (state == RECORDER_RECORDING ? MSG_DONTWAIT : 0));
+}
+
+static void drain(Recorder *recorder) {
+    bool full = true;
+
+    for (int i = 0; i < BATCHES_PER_DRAIN && full; i++) {
+        Batch batch = inbox_take(&recorder->inbox, &full);
+
+        FOREACH_ARRAY (event, batch.events, batch.count)
+            timeline_add_event(&recorder->timeline, event);
+    }
+}
+
+/* A debugger stops a process without a signal. It shows here if it lasts from one tick to the next.
+ */
+static void sample_usage(Recorder *recorder, int64_t now_ns) {
+    Usage usage;
+
+    if (!usage_read(RECORDER_FD_STAT, &usage))
+        return;
+    writer_add_usage(&recorder->writer, now_ns, usage.cpu_ns, usage.rss_bytes);
+
+    if (usage.traced && recorder->traced_at_ns > recorder->timeline.last_event_ns)
+        timeline_add_gap(&recorder->timeline, recorder->traced_at_ns, now_ns, GAP_STOPPED);
+    recorder->traced_at_ns = usage.traced ? now_ns : 0;
+}
+
+static void receive_command(Recorder *recorder) {
+    RecorderCommand command;
+
+    if (recv(RECORDER_FD_SOCKET, &command, sizeof(command), 0) != sizeof(command)) {
+        recorder->command.end = REASON_DAEMON_LOST;
+        return;
+    }
+
+    recorder->command = command;
+    if (command.unwatched_to_ns)
+        timeline_add_gap(&recorder->timeline, command.unwatched_from_ns, command.unwatched_to_ns,
+                         GAP_UNWATCHED);
+    if (command.late && !TAKE_AS(recorder->late, true))
+        writer_set_number(&recorder->writer, "started_late", 1);
+}
+
+/* Records until it is told to finish, the writer fails, or it sets @why. */
+static void record(Recorder *recorder, Reason *why) {
+    struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN}, {recorder->inbox.ready, POLLIN}};
+    int64_t tick_ns = clock_ns(CLOCK_MONOTONIC);
+
+    while (!recorder->command.end) {
+        int64_t wait_ns = MAX(tick_ns - clock_ns(CLOCK_MONOTONIC), 0);
+
+        if (poll(fds, COUNT_OF(fds), (int)howmany(wait_ns, NS_PER_MS)) < 0)
+            continue;
+        if (fds[0].revents)
+            receive_command(recorder);
+        drain(recorder);
+
+        int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+        if (now_ns >= tick_ns) {
+            sample_usage(recorder, now_ns);
+            tick_ns += roundup(now_ns + 1 - tick_ns, TICK_NS);
+        } else if (!fds[0].revents) {
+            continue;
+        }
+
+        if (writer_commit(&recorder->writer) < 0)
+            return;
+        send_status(recorder, RECORDER_RECORDING, NULL);
+
+        if (recorder->timeline.frames >= recorder->size_checked_at + FRAMES_PER_SIZE_CHECK) {
+            recorder->size_checked_at = recorder->timeline.frames;
+            if (check_size(&recorder->start, why) < 0)
+                return;
+        }
+    }
+}
+
+static RecorderState finish(Recorder *recorder, Reason *why) {
+    Writer *writer = &recorder->writer;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+    timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
+    if (recorder->start.info.via == VIA_AUTO && !why->code && !writer->failure.code &&
+        recorder->timeline.frames + recorder->timeline.lost < AUTO_FRAMES_MIN &&
+        capture_file_delete(writer->file.path) >= 0)
+        return RECORDER_DISCARDED;
+
+    writer_set_number(writer, "end_ns", now_ns);
+    writer_set_text(writer, "end_code", reason_info(why->code ?: recorder->command.end)->name);
+    if (writer_commit(writer) < 0)
+        *why = writer->failure;
+    writer_close(writer);
+    return why->code ? RECORDER_FAILED : RECORDER_FINISHED;
+}
+
+static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
+    const RecorderStart *start = &recorder->start;
+    int r = inbox_error ?: inbox_start(&recorder->inbox);
+
+    if (r < 0) {
+        reason_set_errno(why, REASON_HELPER_FAILED, r, RECORDER_PROGRAM " cannot read events");
+        return RECORDER_FAILED;
+    }
+    if (check_size(start, why) < 0)
+        return RECORDER_FAILED;
+    if (writer_open(&recorder->writer, start->directory, &start->info) < 0) {
+        *why = recorder->writer.failure;
+        return RECORDER_FAILED;
+    }
+
+    record(recorder, why);
+    return finish(recorder, why);
+}
+
+int main(int argc, char **argv) {
+    Recorder recorder = {};
+    Reason why = {};
+
+    /* At shutdown every process gets SIGTERM. This one ends when the daemon says so or is gone. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    text_init();
+    int inbox_error = inbox_open(&recorder.inbox, RECORDER_FD_RING);
+    sandbox_enter(argc, argv, recorder_syscalls, COUNT_OF(recorder_syscalls));
+
+    if (recv(RECORDER_FD_SOCKET, &recorder.start, sizeof(recorder.start), 0) !=
+        sizeof(recorder.start))
+        _exit(EXIT_FAILURE);
+    timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
+
+    RecorderState state = run(&recorder, inbox_error, &why);
+    send_status(&recorder, state, &why);
+
+    /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
+    _exit(state == RECORDER_FAILED ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Between the daemon and gfxmon-record, over a packet socket: one RecorderStart, then commands one
+ * way and statuses the other. When the socket closes, the recorder finishes by itself. */
+#pragma once
+
+#include "daemon/common/capture-info.h"
+#include "daemon/helper.h"
+
+#define RECORDER_PROGRAM "gfxmon-record"
+
+enum {
+    RECORDER_FD_SOCKET = HELPER_FD_FIRST,
+    RECORDER_FD_RING,
+    RECORDER_FD_STAT, /* /proc/PID/stat */
+};
+
+/* Auto-detect keeps no capture with fewer. */
+#define AUTO_FRAMES_MIN 30
+
+typedef struct RecorderStart {
+    CaptureInfo info;
+    char directory[PATH_MAX];
+    uint64_t directory_bytes_max;
+} RecorderStart;
+
+typedef struct RecorderCommand {
+    uint32_t sync;  /* commit all that has happened, then repeat this number in the status */
+    uint32_t late;  /* Slot.late */
+    uint32_t lost;  /* Slot.lost, when finishing */
+    ReasonCode end; /* finish, for this reason */
+    int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or 0 */
+} RecorderCommand;
+
+typedef enum RecorderState {
+    RECORDER_STARTING,
+    RECORDER_RECORDING,
+    RECORDER_FINISHED,
+    RECORDER_DISCARDED,
+    RECORDER_FAILED,
+} RecorderState;
+
+/* The busiest surface of late: its rate, and its longest frame in each quarter of a second, oldest
+ * first, with 0 where there was none. */
+#define PACE_STEPS 48
+typedef struct Pace {
+    float fps;
+    float worst_ms[PACE_STEPS];
+} Pace;
+
+/* Sent after each commit. */
+typedef struct RecorderStatus {
+    RecorderState state;
+    uint32_t sync;
+    uint32_t apis; /* those that have presented */
+    uint64_t frames, lost;
+    Pace pace;
+    Reason failure;
+} RecorderStatus;

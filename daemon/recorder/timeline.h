@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns a process's events into a capture's frames and gaps. */
+#pragma once
+
+#include "daemon/recorder/surfaces.h"
+#include "daemon/recorder/writer.h"
+
+typedef struct Timeline {
+    uint64_t frames, lost;
+    unsigned apis; /* those that have presented */
+
+    Writer *writer;
+    Surfaces surfaces;
+    int64_t surface_count;
+    int64_t last_event_ns, last_gap_ns;
+    uint32_t slot_lost;
+} Timeline;
+
+void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns);
+void timeline_clear(Timeline *timeline);
+
+void timeline_add_event(Timeline *timeline, const Event *event);
+void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, const char *kind);
+
+/* Slot.lost was @slot_lost at @time_ns. What is new in that was lost since the last event. */
+void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns);
+
+void timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace);

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/recording.h"
+
+#include <math.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "daemon/common/paths.h"
+#include "daemon/common/text.h"
+#include "daemon/store.h"
+
+/* Counts above this would not survive as JSON numbers, and are lies anyway. */
+#define COUNT_MAX (UINT64_C(1) << 53)
+
+/* Ends the talk. A recorder that still lives takes that as the daemon's end, and finishes. */
+static void hang_up(Recording *recording) {
+    recording->source = sd_event_source_disable_unref(recording->source);
+    closep(&recording->socket);
+
+    if (recording->status.state < RECORDER_FINISHED) {
+        recording->status.state = RECORDER_FAILED;
+        reason_set_plain(&recording->status.failure, REASON_RECORDER_DIED);
+    }
+}
+
+/* The socket fills only if the recorder has stopped reading for hundreds of commands. */
+static void send_command(Recording *recording, RecorderCommand command) {
+    if (recording->socket < 0 || recording->finishing)
+        return;
+
+    command.sync = recording->sync_sent;
+    command.late = recording->late;
+    if (send(recording->socket, &command, sizeof(command), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 &&
+        errno == EAGAIN)
+        shutdown(recording->socket, SHUT_WR);
+}
+
+/* One at a time, however often clients ask. */
+static void send_sync(Recording *recording) {
+    if (recording->sync_wanted != recording->sync_sent &&
+        recording->status.sync == recording->sync_sent) {
+        recording->sync_sent = recording->sync_wanted;
+        send_command(recording, (RecorderCommand){});
+    }
+}
+
+static float plausible(float figure) {
+    return isfinite(figure) && figure > 0 ? figure : 0;
+}
+
+/* The recorder runs as a user, so its status is that user's word. */
+static bool accept_status(Recording *recording, RecorderStatus *status) {
+    ReasonCode code = status->failure.code;
+
+    if (status->state < RECORDER_RECORDING || status->state > RECORDER_FAILED ||
+        code >= REASON_COUNT || (status->state == RECORDER_FAILED) != (code != REASON_NONE) ||
+        status->frames > COUNT_MAX || status->lost > COUNT_MAX)
+        return false;
+
+    status->pace.fps = plausible(status->pace.fps);
+    FOREACH_ARRAY (worst, status->pace.worst_ms, PACE_STEPS)
+        *worst = plausible(*worst);
+    status->failure.message[REASON_MESSAGE_SIZE - 1] = '\0';
+    recording->status = *status;
+    text_escape(recording->status.failure.message, REASON_MESSAGE_SIZE, status->failure.message);
+    return true;
+}
+
+static int on_status(sd_event_source *source, int fd, uint32_t events, void *data) {
+    Recording *recording = data;
+    RecorderStatus status;
+    ssize_t size = recv(fd, &status, sizeof(status), MSG_DONTWAIT | MSG_TRUNC);
+
+    /* A recorder that leaves commands unread causes one ECONNRESET, ahead of its last status. */
+    if (size < 0 && (errno == EAGAIN || errno == ECONNRESET))
+        return 0;
+
+    if (size == sizeof(status) && accept_status(recording, &status) &&
+        status.state == RECORDER_RECORDING)
+        send_sync(recording);
+    else
+        hang_up(recording);
+    recording->changed(recording->data);
+    return 0;
+}
+
+static void spawn_work(void *data) {
+    Recording *recording = data;
+
+    if (store_prepare_captures(recording->services->config, recording->uid,
+                               &recording->spawn_failure) >= 0)
+        helper_spawn(RECORDER_PROGRAM, recording->uid, recording->gid, recording->fds,
+                     COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure);
+}
+
+static int on_exited(sd_event_source *source, const siginfo_t *info, void *data) {
+    sd_event_source_set_floating(source, false);
+    return 0;
+}
+
+static void fail(Recording *recording) {
+    recording->status = (RecorderStatus){RECORDER_FAILED, .failure = recording->spawn_failure};
+    closep(&recording->fds[0]);
+    hang_up(recording);
+}
+
+static void spawn_done(void *data) {
+    Recording *recording = data;
+
+    closep(&recording->fds[0]);
+    if (recording->spawn_failure.code)
+        fail(recording);
+    else /* only to reap it */
+        sd_event_add_child(recording->services->event, NULL, recording->pid, WEXITED, on_exited,
+                           NULL);
+    recording->changed(recording->data);
+}
+
+static int connect_socket(Recording *recording, const CaptureInfo *info) {
+    const Config *config = recording->services->config;
+    RecorderStart start = {*info, .directory_bytes_max = config->capture_bytes_per_user};
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return -errno;
+    recording->socket = pair[0];
+    recording->fds[0] = pair[1];
+
+    path_of_user_state(start.directory, config->state_directory, STATE_CAPTURES, recording->uid);
+    if (send(recording->socket, &start, sizeof(start), MSG_DONTWAIT) < 0)
+        return -errno;
+    return sd_event_add_io(recording->services->event, &recording->source, recording->socket,
+                           EPOLLIN, on_status, recording);
+}
+
+void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
+                     uid_t uid, gid_t gid, int ring, int stat, JobFunction *changed, void *data) {
+    *recording = (Recording){
+        .started = true,
+        .services = services,
+        .uid = uid,
+        .gid = gid,
+        .changed = changed,
+        .data = data,
+        .socket = -1,
+        .fds = {-1, ring, stat},
+    };
+
+    int r = connect_socket(recording, info);
+    if (r < 0) {
+        reason_set_errno(&recording->spawn_failure, REASON_HELPER_FAILED, r,
+                         "starting " RECORDER_PROGRAM);
+        fail(recording);
+        return;
+    }
+    job_start(&recording->spawn, services->jobs, spawn_work, spawn_done, recording);
+}
+
+void recording_sync(Recording *recording) {
+    recording->sync_wanted++;
+    send_sync(recording);
+}
+
+void recording_mark_late(Recording *recording) {
+    if (!TAKE_AS(recording->late, true))
+        send_command(recording, (RecorderCommand){});
+}
+
+void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns) {
+    send_command(recording,
+                 (RecorderCommand){.unwatched_from_ns = from_ns, .unwatched_to_ns = to_ns});
+}
+
+void recording_finish(Recording *recording, ReasonCode end, uint32_t slot_lost) {
+    send_command(recording, (RecorderCommand){.end = end, .lost = slot_lost});
+    recording->finishing = true;
+}
+
+bool recording_is_settled(const Recording *recording) {
+    return recording_is_over(recording) ||
+           (!recording->finishing && recording->status.state == RECORDER_RECORDING &&
+            recording->status.sync == recording->sync_wanted);
+}
+
+bool recording_is_over(const Recording *recording) {
+    return recording->socket < 0 && !recording->spawn.running;
+}

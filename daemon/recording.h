@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The daemon's end of one gfxmon-record process. */
+#pragma once
+
+#include "daemon/recorder/protocol.h"
+#include "daemon/services.h"
+
+typedef struct Recording {
+    /* The recorder's last word, checked. Once it is over, the state is a final one. */
+    RecorderStatus status;
+    bool started;
+
+    const Services *services;
+    uid_t uid;
+    gid_t gid;
+    JobFunction *changed;
+    void *data;
+
+    int socket;
+    sd_event_source *source;
+    uint32_t sync_wanted, sync_sent;
+    bool late, finishing;
+
+    Job spawn;
+    int fds[3];
+    pid_t pid;
+    Reason spawn_failure;
+} Recording;
+
+/* Starts recording the events of @ring for the user @uid. @ring and @stat must stay open until it
+ * is over. @changed is called on the loop after each change of the status. */
+void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
+                     uid_t uid, gid_t gid, int ring, int stat, JobFunction *changed, void *data);
+
+/* Has it commit everything that has happened until now. */
+void recording_sync(Recording *recording);
+void recording_mark_late(Recording *recording);
+void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns);
+void recording_finish(Recording *recording, ReasonCode end, uint32_t slot_lost);
+
+/* Whether it has done all that it was asked to. */
+bool recording_is_settled(const Recording *recording);
+
+/* Whether the recorder is gone, and nothing is left to release. */
+bool recording_is_over(const Recording *recording);

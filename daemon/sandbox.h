@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* How the daemon's helpers confine themselves. */
+#pragma once
+
+#include <stddef.h>
+
+/* Becomes the user that helper_spawn() put in @argv, with no groups or capabilities, not dumpable,
+ * with limited memory, and with no system calls but @syscalls and those that any program needs.
+ * Ends the program if it cannot. Call it before any thread is started. */
+void sandbox_enter(int argc, char **argv, const int *syscalls, size_t count);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* What the monitor owns and lends to the objects below it. */
+#pragma once
+
+#include "daemon/attach/kernel.h"
+#include "daemon/config.h"
+#include "daemon/job.h"
+#include "daemon/log/log.h"
+
+typedef struct Services {
+    const Config *config;
+    Machine machine;
+    sd_event *event;
+    Jobs *jobs;
+    Log *log;
+    Kernel *kernel;
+} Services;

@@ -1,0 +1,390 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/watch.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+
+#include "daemon/common/paths.h"
+
+/* A process that keeps causing surveys gets one every so often. */
+#define SURVEYS_WITHOUT_PAUSE 200
+#define SURVEY_PAUSE_US (100 * US_PER_MS)
+
+/* When a thread ends, the whole process usually is about to. */
+#define THREAD_END_PAUSE_US (50 * US_PER_MS)
+
+static void advance(void *data);
+
+static void tell(const Watch *watch, const Reason *reason) {
+    const CaptureInfo *info = &watch->info;
+
+    log_add(watch->services->log,
+            &(LogSubject){watch->owner, info->via, info->pid, info->executable, info->run}, reason);
+}
+
+static void tell_plain(const Watch *watch, ReasonCode code) {
+    Reason reason;
+
+    reason_set_plain(&reason, code);
+    tell(watch, &reason);
+}
+
+static void end_with(Watch *watch, const Reason *reason) {
+    if (watch->end.code)
+        return;
+
+    watch->end = *reason;
+    if (reason->code == REASON_PROGRAM_ENDED && !watch->attached && watch->info.via == VIA_ATTACH)
+        reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
+
+    lease_disable(&watch->lease, watch->pidfd);
+    watch->duration_timer = sd_event_source_disable_unref(watch->duration_timer);
+    watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+}
+
+void watch_end(Watch *watch, ReasonCode code) {
+    bool exited = poll(&(struct pollfd){watch->pidfd, POLLIN}, 1, 0) > 0;
+    Reason reason;
+
+    reason_set_plain(&reason, exited ? REASON_PROGRAM_ENDED : code);
+    end_with(watch, &reason);
+    advance(watch);
+}
+
+static int on_time_up(sd_event_source *timer, uint64_t now, void *watch) {
+    watch_end(watch, REASON_TIME_UP);
+    return 0;
+}
+
+static int on_survey_due(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    advance(watch);
+    return 0;
+}
+
+static void delay_survey(Watch *watch, uint64_t delay_us) {
+    event_timer_set(watch->services->event, &watch->survey_timer, delay_us, on_survey_due, watch);
+}
+
+void watch_note_mapping(Watch *watch) {
+    watch->survey_wanted = true;
+    if (watch->survey_count < SURVEYS_WITHOUT_PAUSE)
+        watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    advance(watch);
+}
+
+void watch_note_thread_ended(Watch *watch, pid_t thread, int64_t time_ns) {
+    if (watch->end.code || thread != watch->thread || watch->thread_ended_ns)
+        return;
+
+    /* Multi links go on counting meanwhile; see Probes. */
+    if (kernel_probe_program(watch->services->kernel)->multi_links && !watch->survey_wanted)
+        delay_survey(watch, THREAD_END_PAUSE_US);
+    watch->thread_ended_ns = time_ns;
+    watch->survey_wanted = true;
+    advance(watch);
+}
+
+static void on_notices(void *data, unsigned notices) {
+    Watch *watch = data;
+
+    if (notices & NOTICE_NEW_POINTERS)
+        watch->survey_wanted = watch->pointers_wanted = true;
+    if (notices & (NOTICE_EXEC | NOTICE_USER_CHANGED))
+        watch_end(watch, notices & NOTICE_EXEC ? REASON_PROGRAM_REPLACED : REASON_USER_CHANGED);
+    advance(watch);
+}
+
+static void survey_work(void *data) {
+    Watch *watch = data;
+
+    survey_run(watch->survey, watch->survey_pointers, &watch->surveyed);
+}
+
+static void start_recording(Watch *watch) {
+    if (!watch->recording.started)
+        recording_start(&watch->recording, watch->services, &watch->info, watch->owner,
+                        watch->owner_gid, watch->lease.ring, watch->stat, advance, watch);
+}
+
+static void follow_thread(Watch *watch, const SurveyResult *result) {
+    char path[64];
+
+    if (result->moved_ns) {
+        if (watch->recording.started && !kernel_probe_program(watch->services->kernel)->multi_links)
+            recording_mark_unwatched(&watch->recording,
+                                     watch->thread_ended_ns
+                                         ?: (int64_t)watch->lease.slot->last_present,
+                                     result->moved_ns);
+        watch->thread = result->thread;
+        watch->thread_ended_ns = 0;
+
+        /* The new thread's end may have been reported while the survey ran. */
+        FORMAT(path, "/proc/%d/task/%d/exe", watch->info.pid, watch->thread);
+        if (readlink(path, &(char){0}, 1) < 0)
+            watch_note_thread_ended(watch, watch->thread, result->moved_ns);
+    }
+}
+
+static void become_attached(Watch *watch) {
+    char apis[API_LIST_SIZE];
+    Reason reason;
+
+    api_list(apis, watch->apis);
+    if (watch->apis)
+        reason_set(&reason, REASON_ATTACHED, "%s, which has loaded %s", watch->info.name, apis);
+    else
+        reason_set(&reason, REASON_ATTACHED, "%s", watch->info.name);
+    tell(watch, &reason);
+    if (!watch->apis)
+        tell_plain(watch, REASON_NO_GRAPHICS);
+
+    watch->attached = true;
+    if (watch->duration_us)
+        event_timer_set(watch->services->event, &watch->duration_timer, watch->duration_us,
+                        on_time_up, watch);
+}
+
+static void take_survey(Watch *watch, const SurveyResult *result) {
+    /* With no probe in, a problem is the end. With some, it may concern an API that is not used. */
+    bool failed = result->problem_count > 0 && !result->has_probes;
+
+    watch->apis |= result->apis;
+    if (watch->found_running && result->has_driver && !watch->attached)
+        watch->lease.slot->late = true;
+
+    if (result->fatal.code) {
+        end_with(watch, &result->fatal);
+        return;
+    }
+    for (size_t i = failed; i < result->problem_count; i++)
+        tell(watch, &result->problems[i]);
+    if (failed) {
+        end_with(watch, &result->problems[0]);
+        return;
+    }
+
+    if (!watch->attached)
+        become_attached(watch);
+    if (watch->survey_count >= SURVEYS_WITHOUT_PAUSE)
+        delay_survey(watch, SURVEY_PAUSE_US);
+    follow_thread(watch, result);
+}
+
+static void survey_done(void *data) {
+    Watch *watch = data;
+    SurveyResult result = watch->surveyed;
+
+    if (!watch->end.code)
+        take_survey(watch, &result);
+    advance(watch);
+}
+
+static void ring_work(void *data) {
+    Watch *watch = data;
+
+    watch->ring_error = lease_connect_ring(&watch->lease);
+}
+
+static void ring_done(void *data) {
+    Watch *watch = data;
+    Reason reason;
+
+    if (watch->ring_error < 0) {
+        reason_set_errno(&reason, REASON_PROBE_REFUSED, watch->ring_error,
+                         "adding an event buffer");
+        end_with(watch, &reason);
+    }
+    advance(watch);
+}
+
+static void release_work(void *data) {
+    Watch *watch = data;
+
+    survey_free(watch->survey);
+    lease_disconnect_ring(&watch->lease);
+}
+
+static void release_done(void *data) {
+    Watch *watch = data;
+
+    watch->survey = NULL;
+    advance(watch);
+}
+
+/* Logs how it ended, and what the capture lacks. */
+static void conclude(Watch *watch) {
+    const RecorderStatus *status = &watch->recording.status;
+    Reason reason = watch->end;
+
+    if (status->state == RECORDER_FINISHED && reason_info(reason.code)->level == LEVEL_INFO)
+        reason_set(&reason, reason.code, "capture %s has %" PRIu64 " frame%s", watch->info.id,
+                   status->frames, status->frames == 1 ? "" : "s");
+    tell(watch, &reason);
+
+    if (status->state == RECORDER_FAILED && status->failure.code != watch->end.code)
+        tell(watch, &status->failure);
+    if (status->state == RECORDER_DISCARDED) {
+        watch->has_file = false;
+        reason_set(&reason, REASON_CAPTURE_DISCARDED, "it drew %" PRIu64, status->frames);
+        tell(watch, &reason);
+    } else if (status->frames == 0 && watch->attached && status->state != RECORDER_FAILED) {
+        tell_plain(watch, REASON_NO_FRAMES);
+    } else if (status->frames > 0 && watch->recording.late && watch->info.via != VIA_ATTACH) {
+        tell_plain(watch, REASON_STARTED_LATE);
+    }
+    if (status->lost) {
+        reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);
+        tell(watch, &reason);
+    }
+
+    watch->concluded = true;
+    if (watch->announced)
+        watch->listener(watch->listener_data, watch);
+}
+
+static void advance_recording(Watch *watch) {
+    Recording *recording = &watch->recording;
+    const volatile Slot *slot = watch->lease.slot;
+
+    /* Auto-detect makes no file for a program that does not draw. Frames wait in the ring. */
+    if (slot->last_present || (watch->info.via != VIA_AUTO && watch->attached))
+        start_recording(watch);
+
+    if (recording->started) {
+        if (slot->late)
+            recording_mark_late(recording);
+        if (recording->status.state == RECORDER_FAILED)
+            end_with(watch, &recording->status.failure);
+        if (watch->end.code)
+            recording_finish(recording, watch->end.code, slot->lost);
+
+        if (recording->status.state == RECORDER_RECORDING && !watch->announced) {
+            watch->announced = watch->has_file = true;
+            watch->listener(watch->listener_data, watch);
+        }
+    }
+
+    if (watch->end.code && (!recording->started || recording_is_over(recording)))
+        conclude(watch);
+}
+
+/* Does whatever the watch's state calls for. Everything that changes that state ends here. */
+static void advance(void *data) {
+    Watch *watch = data;
+    Jobs *jobs = watch->services->jobs;
+
+    if (!watch->concluded)
+        advance_recording(watch);
+
+    if (watch->survey_job.running || watch->release_job.running)
+        return;
+
+    if (!watch->end.code && watch->survey_wanted && !watch->survey_timer) {
+        watch->survey_wanted = false;
+        watch->survey_pointers = TAKE_AS(watch->pointers_wanted, false);
+        watch->survey_count++;
+        job_start(&watch->survey_job, jobs, survey_work, survey_done, watch);
+    } else if (watch->end.code && watch->survey && !watch->ring_job.running) {
+        job_start(&watch->release_job, jobs, release_work, release_done, watch);
+    } else if (watch->concluded && !watch->survey && watch->lease.slot) {
+        lease_return(&watch->lease);
+    }
+}
+
+void watch_sync(Watch *watch) {
+    if (watch->recording.started)
+        recording_sync(&watch->recording);
+}
+
+static bool is_placing(const Watch *watch) {
+    return watch->ring_job.running || watch->survey_job.running || watch->survey_wanted;
+}
+
+bool watch_is_recording(const Watch *watch) {
+    return watch->attached && watch->announced && !watch->ring_job.running;
+}
+
+bool watch_is_settled(const Watch *watch) {
+    if (watch->end.code)
+        return watch->concluded;
+    return !is_placing(watch) &&
+           (!watch->recording.started || recording_is_settled(&watch->recording));
+}
+
+bool watch_is_over(const Watch *watch) {
+    return !watch->lease.slot;
+}
+
+void watch_capture_path(const Watch *watch, char out[PATH_MAX]) {
+    char directory[PATH_MAX];
+
+    path_of_user_state(directory, watch->services->config->state_directory, STATE_CAPTURES,
+                       watch->owner);
+    path_of_capture(out, directory, watch->info.id);
+}
+
+void watch_free(Watch *watch) {
+    closep(&watch->pidfd);
+    closep(&watch->stat);
+    free(watch);
+}
+
+DEFINE_CLEANUP(Watch *, watch_free)
+
+int watch_new(Watch **out, const Services *services, const Process *process, int pidfd,
+              const WatchRequest *request, WatchListener *listener, void *data, Reason *why) {
+    _cleanup_(watch_freep) Watch *watch = calloc(1, sizeof(*watch));
+    char path[32];
+
+    if (!watch)
+        return reason_out_of_memory(why);
+
+    FORMAT(path, "/proc/%d/stat", process->pid);
+    *watch = (Watch){
+        .info = {.via = request->via,
+                 .pid = process->pid,
+                 .start_ns = clock_ns(CLOCK_MONOTONIC),
+                 .start_unix_ns = clock_ns(CLOCK_REALTIME),
+                 .machine = services->machine},
+        .owner = request->owner,
+        .services = services,
+        .listener = listener,
+        .listener_data = data,
+        .owner_gid = request->owner == process->uid ? process->gid : 0,
+        .duration_us = request->duration_us,
+        .found_running = request->found_running,
+        .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
+        .stat = open(path, O_RDONLY | O_CLOEXEC),
+        .survey_wanted = true,
+        .thread = process->thread,
+    };
+    if (watch->stat < 0 && (errno == ENOENT || errno == ESRCH))
+        return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);
+    if (watch->pidfd < 0 || watch->stat < 0 || capture_id_generate(watch->info.id) < 0)
+        return reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "opening the process");
+    COPY_STRING(watch->info.run, request->run ?: "");
+    COPY_STRING(watch->info.name, process->name);
+    COPY_STRING(watch->info.executable, process->executable);
+
+    /* This fails if the process is gone, so `stat` is not of another that took its pid. */
+    int r = lease_take(&watch->lease, services->kernel, process, pidfd, on_notices, watch, why);
+    if (r < 0)
+        return r;
+
+    watch->survey =
+        survey_new(services->config, process, watch->pidfd, watch->owner, &watch->lease);
+    if (!watch->survey) {
+        lease_disable(&watch->lease, pidfd);
+        lease_return(&watch->lease);
+        return reason_out_of_memory(why);
+    }
+
+    job_start(&watch->ring_job, services->jobs, ring_work, ring_done, watch);
+    advance(watch);
+    *out = TAKE(watch);
+    return 0;
+}

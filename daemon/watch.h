@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+/* One capture of one process, from placing the probes to the finished file. It logs its own course.
+ *
+ * Nothing here waits: the probes and the recorder each come and go in their own time, and whoever
+ * needs one of them to be done asks again after each turn of the loop. */
+#pragma once
+
+#include "daemon/attach/survey.h"
+#include "daemon/recording.h"
+
+typedef struct WatchRequest {
+    Via via;
+    uid_t owner;
+    const char *run;      /* or NULL */
+    uint64_t duration_us; /* or 0 */
+    bool found_running;   /* a driver that it has now was loaded unseen */
+} WatchRequest;
+
+typedef struct Watch Watch;
+
+/* Is told when the capture's file exists, and when it is complete. */
+typedef void WatchListener(void *data, const Watch *watch);
+
+struct Watch {
+    CaptureInfo info;
+    uid_t owner;
+    unsigned apis; /* that it has loaded */
+    Reason end;    /* once it has ended */
+    Recording recording;
+    bool has_file;
+    unsigned holders; /* it is freed when it is over and nobody holds it */
+    TAILQ_ENTRY(Watch) link;
+
+    const Services *services;
+    WatchListener *listener;
+    void *listener_data;
+    gid_t owner_gid;
+    uint64_t duration_us;
+    bool found_running;
+    int pidfd, stat;
+    sd_event_source *duration_timer;
+
+    Lease lease;
+    Job ring_job, survey_job, release_job;
+    int ring_error;
+
+    Survey *survey;
+    SurveyResult surveyed;
+    sd_event_source *survey_timer;
+    unsigned survey_count;
+    bool survey_wanted, pointers_wanted, survey_pointers;
+    pid_t thread;            /* that the probes are tied to */
+    int64_t thread_ended_ns; /* or 0 */
+    bool attached, announced, concluded;
+};
+
+int watch_new(Watch **watch, const Services *services, const Process *process, int pidfd,
+              const WatchRequest *request, WatchListener *listener, void *data, Reason *why);
+
+/* Only once it is over. */
+void watch_free(Watch *watch);
+
+/* What the detector has seen. */
+void watch_note_mapping(Watch *watch);
+void watch_note_thread_ended(Watch *watch, pid_t thread, int64_t time_ns);
+
+/* Stops recording at once. Only the first reason counts. */
+void watch_end(Watch *watch, ReasonCode code);
+
+/* Has everything until now written to the capture; see watch_is_settled(). */
+void watch_sync(Watch *watch);
+
+/* The probes are in and the capture's file exists. */
+bool watch_is_recording(const Watch *watch);
+
+/* No probe is waiting to be placed, and no frame to be written. */
+bool watch_is_settled(const Watch *watch);
+
+/* It has ended, its capture is complete, and its probes are gone. */
+bool watch_is_over(const Watch *watch);
+
+void watch_capture_path(const Watch *watch, char out[PATH_MAX]);

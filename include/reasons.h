@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+/* The catalogue of reason codes: code, level, what happened, what to do about it. The MonitorLog,
+ * bus errors, `gfxmon explain` and docs/troubleshooting.md are all made from it. Scripts match on
+ * the codes, so one that has been released keeps its name and its meaning. */
+#pragma once
+
+/* clang-format off */
+#define REASON_CATALOGUE(X) \
+    /* The course of a capture */ \
+    X(ATTACHED, INFO, "Attached", \
+      "Nothing. `gfxmon top` shows the program live, and `gfxmon detach PID` stops watching it.") \
+    X(PROGRAM_ENDED, INFO, "The program ended", \
+      "Nothing. `gfxmon report last` shows how it ran.") \
+    X(DETACHED, INFO, "Detached on request", \
+      "Nothing. The process is left alone until `gfxmon attach` names it again.") \
+    X(TIME_UP, INFO, "Detached because the requested duration was up", \
+      "Nothing. The process is left alone until `gfxmon attach` names it again.") \
+    X(RUN_ENDED, INFO, "Detached because `gfxmon run` ended before the program did", \
+      "To go on recording it, use `gfxmon attach PID`.") \
+    X(TAKEN_OVER, INFO, "Auto-detect handed the process over to an attach", \
+      "Nothing. Later frames are in the capture of whoever attached.") \
+    X(PROGRAM_REPLACED, INFO, "The process replaced itself with another program", \
+      "Nothing. If the new program draws, auto-detect gives it a capture of its own.") \
+    X(USER_CHANGED, INFO, "The process changed to another user", \
+      "To go on recording it, attach as that user or as root.") \
+    X(AUTO_OFF, INFO, "Not watched, because auto-detect is off", \
+      "Use `gfxmon attach PID` for this program, or `gfxmon auto on` for all of yours.") \
+    X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames", \
+      "To keep so short a capture, start the program with `gfxmon run`.") \
+    /* What a capture lacks */ \
+    X(NO_GRAPHICS, WARNING, "The process has loaded no OpenGL, EGL or Vulkan library", \
+      "Check that this is the process that draws and not its launcher: `gfxmon ps` lists those that do.") \
+    X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
+      "Make sure that its window is visible and that it is drawing. A program that renders off screen only has no frames.") \
+    X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
+      "Record for longer while the program is drawing.") \
+    X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames may be missing", \
+      "Start the program while gfxmond is running, or with `gfxmon run`. On a Vulkan driver that is new to gfxmon, only the first run is affected.") \
+    X(EVENTS_LOST, WARNING, "Events were lost, because the recorder could not keep up", \
+      "The gaps are marked and count as no frame time. Check that the disk is not overloaded and that the gfxmon-record process was not stopped.") \
+    X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
+      "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
+    X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
+      "The capture is whole up to that moment. Start gfxmond again.") \
+    X(CAPTURE_UNWRITABLE, ERROR, "The capture could not be written", \
+      "Check the free space and the permissions of the capture directory, which `gfxmon status` names.") \
+    X(DISK_LIMIT, ERROR, "Your captures have reached their size limit", \
+      "Delete some with `gfxmon rm`, or have MaxSizePerUser raised in the daemon's configuration.") \
+    /* Choosing a process */ \
+    X(NO_SUCH_PROCESS, ERROR, "No process has this id", \
+      "Check the id. `gfxmon ps` lists the programs that draw.") \
+    X(KERNEL_THREAD, ERROR, "This is a kernel thread, which runs no program", \
+      "Choose a program from `gfxmon ps`.") \
+    X(ZOMBIE_PROCESS, ERROR, "The process has already ended, and is a zombie until its parent collects it", \
+      "Start the program again and attach to the new process.") \
+    X(THREAD_ID, ERROR, "This id belongs to a thread, not to a process", \
+      "Use the id of its process: all threads are recorded together.") \
+    X(NAME_NOT_FOUND, ERROR, "None of your processes has this name", \
+      "Check the spelling, or use the id. `gfxmon ps` lists the programs that draw.") \
+    X(NAME_AMBIGUOUS, ERROR, "Several processes have this name", \
+      "Choose one of them by its id.") \
+    X(ENDED_DURING_ATTACH, ERROR, "The process ended while gfxmon was attaching to it", \
+      "Start a program that is so short-lived with `gfxmon run`.") \
+    X(NOT_YOUR_PROCESS, ERROR, "The process belongs to another user", \
+      "Attach as that user, or as root with sudo.") \
+    X(PROCESS_PROTECTED, WARNING, "The process runs with more rights than its user, or has forbidden debugging", \
+      "Only root may watch it: `sudo gfxmon attach PID`.") \
+    X(OUTSIDE_TREE, ERROR, "The process is outside the tree that this daemon is limited to", \
+      "Use a daemon that was started without --only-tree, or with an ancestor of this process.") \
+    X(ALREADY_ATTACHED, ERROR, "The process is already being recorded by `attach` or `run`", \
+      "Read its capture with `gfxmon report`, or end that first with `gfxmon detach PID`.") \
+    X(NOT_ATTACHED, ERROR, "You are not recording this process", \
+      "`gfxmon ps` shows which programs are being recorded.") \
+    X(TOO_MANY_PROGRAMS, ERROR, "Too many programs are being watched at once", \
+      "Detach from some, or close them, then attach to this one.") \
+    /* Placing probes */ \
+    X(REMOTE_LIBRARY, ERROR, "A graphics library lies on FUSE or a network file system, where a probe could stall the machine", \
+      "Install the library on a local disk, or have AllowRemoteFiles set in the daemon's configuration.") \
+    X(LIBRARY_UNREADABLE, ERROR, "A graphics library could not be read as a 64-bit x86 library", \
+      "Use a 64-bit build of the program. If it is one, reinstall the library.") \
+    X(FUNCTION_NOT_FOUND, ERROR, "A graphics library lacks a function that gfxmon needs", \
+      "Report this as a bug, with the library's name and version.") \
+    X(TOO_MANY_PROBES, ERROR, "The program has loaded too many copies of the graphics libraries", \
+      "Frames through the later copies are not recorded. If a real program does this, report it as a bug.") \
+    X(PROBE_REFUSED, ERROR, "The kernel refused a probe", \
+      "Check that the kernel has CONFIG_UPROBE_EVENTS, and that no security module denies gfxmond perf events or BPF.") \
+    X(HELPER_FAILED, ERROR, "One of the daemon's helper programs failed", \
+      "Check that gfxmon-inspect and gfxmon-record lie beside gfxmond and are of the same build.") \
+    X(OUT_OF_RESOURCES, ERROR, "The system is out of memory, processes or file descriptors", \
+      "Close other programs, or raise the limit that was reached, and try again.") \
+    /* The daemon */ \
+    X(DAEMON_STARTED, INFO, "gfxmond started", \
+      "Nothing. `gfxmon status` shows its state.") \
+    X(DAEMON_STOPPED, INFO, "gfxmond was told to stop", \
+      "Start it again to go on recording.") \
+    X(NOT_PRIVILEGED, ERROR, "gfxmond lacks the privileges to load its probes", \
+      "Start it as root. In a container, that takes CAP_SYS_ADMIN too; under kernel lockdown it cannot work.") \
+    X(KERNEL_UNSUPPORTED, ERROR, "The kernel lacks something that gfxmond needs", \
+      "Use Linux 6.1 or later with CONFIG_DEBUG_INFO_BTF, CONFIG_BPF_EVENTS and CONFIG_UPROBE_EVENTS.") \
+    X(BAD_CONFIG, ERROR, "The configuration cannot be used", \
+      "Correct the file. gfxmond(8) lists the keys and their values.") \
+    X(DIRECTORY_UNUSABLE, ERROR, "gfxmond cannot write to its state or log directory", \
+      "Check the free space and the permissions, or name another with --state-dir or --log-dir.") \
+    X(BUS_UNAVAILABLE, ERROR, "gfxmond has no connection to the system bus", \
+      "Start dbus, or correct DBUS_SYSTEM_BUS_ADDRESS. `gfxmon run` and `gfxmon attach` work without a bus.") \
+    X(BUS_NAME_REFUSED, ERROR, "gfxmond could not take the name org.gfxmon.Monitor1", \
+      "Stop the gfxmond that has it. If there is none, copy org.gfxmon.Monitor1.conf to /etc/dbus-1/system.d.") \
+    X(LOG_FLOOD, WARNING, "Log entries came too fast, and some were dropped", \
+      "Find the program that keeps starting or the script that keeps failing in the entries before this one.") \
+    X(BAD_REQUEST, ERROR, "The daemon did not understand a request", \
+      "Check the call against the introspection data of org.gfxmon.Monitor1.") \
+    X(TOO_MANY_REQUESTS, ERROR, "Too many of your requests or connections are open at once", \
+      "Wait for the replies before you send more.") \
+    /* The command line */ \
+    X(DAEMON_NOT_RUNNING, ERROR, "gfxmond is not running", \
+      "Start it with `sudo gfxmond`. `gfxmon run` and `gfxmon attach` work without it.") \
+    X(DAEMON_NO_ANSWER, ERROR, "gfxmond did not answer", \
+      "Check that it is still running and not stopped, and read its last entries with `gfxmon log`.") \
+    X(ELEVATION_FAILED, ERROR, "A private gfxmond could not be started as root", \
+      "See the message above, if any. This takes the right to use sudo; without it, ask an administrator to start gfxmond.") \
+    X(PROGRAM_NOT_STARTED, ERROR, "The program could not be started", \
+      "Check its path and its permissions, and the directory given with --cwd.") \
+    X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
+      "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
+    X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \
+      "Name a file that gfxmon wrote, such as one from `gfxmon list` or from -o.") \
+    X(CAPTURE_UNREADABLE, ERROR, "The capture cannot be read", \
+      "Check its permissions. If it was copied or downloaded, copy it again once its recording has ended.") \
+    X(CAPTURE_TOO_NEW, ERROR, "The capture was written by a later version of gfxmon", \
+      "Update gfxmon.") \
+    X(CAPTURE_IN_USE, ERROR, "The capture is still being recorded", \
+      "End the recording first with `gfxmon detach PID`.") \
+    X(FILE_UNWRITABLE, ERROR, "A file could not be written or deleted", \
+      "Check its directory, the permissions and the free space.") \
+    X(LOG_UNREADABLE, ERROR, "The MonitorLog cannot be read", \
+      "Check the permissions of the file and of the directories above it.") \
+    X(UNKNOWN_CODE, ERROR, "There is no such reason code", \
+      "`gfxmon explain` without an argument lists them all.")
+/* clang-format on */
