@@ -176,10 +176,9 @@ void detector_catch_up(Detector *detector) {
     perf_buffer__consume(detector->buffer);
 }
 
-static int on_readable(sd_event_source *source, int fd, uint32_t events, void *data) {
-    Detector *detector = data;
-
-    perf_buffer__poll(detector->buffer, 0);
+/* A perf event is readable for one poll only, and the loop's was that one: look at every buffer. */
+static int on_readable(sd_event_source *source, int fd, uint32_t events, void *detector) {
+    detector_catch_up(detector);
     return 0;
 }
 
