@@ -41,14 +41,20 @@ int multi_link_create(int program, const char *path, const uint64_t *offsets,
     return fd < 0 ? -errno : (int)fd;
 }
 
+int empty_program_load(bool for_multi_links) {
+    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                           {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options,
+                .expected_attach_type = for_multi_links ? ATTACH_TYPE_UPROBE_MULTI : 0);
+
+    return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL", return_zero,
+                         COUNT_OF(return_zero), &options);
+}
+
 /* A kernel with multi links gets as far as refusing "/" for not being a file. The first ones
  * counted only the main thread; the change that mended that also made a negative pid invalid. */
 static bool multi_links_work(void) {
-    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
-                                           {.code = BPF_JMP | BPF_EXIT}};
-    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = ATTACH_TYPE_UPROBE_MULTI);
-    _cleanup_(closep) int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL",
-                                                  return_zero, COUNT_OF(return_zero), &options);
+    _cleanup_(closep) int program = empty_program_load(true);
     const uint64_t offset = 0;
 
     return program >= 0 && multi_link_create(program, "/", &offset, NULL, 1, 0) == -EBADF &&

@@ -46,6 +46,9 @@ void lease_disable(Lease *lease, int pidfd);
 void lease_disconnect_ring(const Lease *lease);
 void lease_return(Lease *lease);
 
+/* A probe program that does nothing. Gives a descriptor. */
+int empty_program_load(bool for_multi_links);
+
 /* BPF_LINK_CREATE for many uprobes in one file and one process. Gives a descriptor. */
 int multi_link_create(int program, const char *path, const uint64_t *offsets,
                       const uint64_t *cookies, unsigned count, pid_t pid);

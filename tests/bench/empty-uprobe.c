@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* empty-uprobe PID LIBRARY FUNCTION: the floor for seeing a call from outside. It places a program
+ * that does nothing, by the same kind of link as gfxmond, until its standard input ends. */
+#include <err.h>
+#include <fcntl.h>
+
+#include "daemon/attach/probes.h"
+#include "daemon/inspect/image.h"
+
+int main(int argc, char **argv) {
+    _cleanup_(image_close) Image image = {};
+    sd_event *event;
+    Kernel *kernel;
+    Reason why;
+    size_t size;
+
+    if (argc != 4 || sd_event_new(&event) < 0)
+        errx(2, "usage: empty-uprobe PID LIBRARY FUNCTION");
+    if (kernel_new(&kernel, event, &why) < 0)
+        errx(1, "%s", why.message);
+
+    ProbeProgram program = *kernel_probe_program(kernel);
+    program.fd = empty_program_load(program.multi_links);
+
+    int file = open(argv[2], O_RDONLY);
+    const uint8_t *code = image_open(&image, file)
+                              ? image_at(&image, image_find_function(&image, argv[3]), PF_X, &size)
+                              : NULL;
+    if (!code)
+        errx(1, "%s has no %s", argv[2], argv[3]);
+
+    pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
+    Probes probes = {&program, 0, pid, pid};
+    if ((errno = -MIN(probes_place(&probes, file, &(Site){code - image.bytes}, 1), 0)))
+        err(1, "cannot place the probe");
+
+    puts("waiting");
+    fflush(stdout);
+    while (getchar() != EOF)
+        continue;
+    probes_remove(&probes);
+    return 0;
+}

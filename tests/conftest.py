@@ -1,0 +1,75 @@
+import os
+import shutil
+
+import pytest
+
+from rig import Rig
+
+OUTCOMES = pytest.StashKey()
+
+
+@pytest.fixture(scope="session")
+def machine():
+    """What all tests share: the programs, an X display and a Wayland compositor."""
+    assert os.geteuid() == 0, "probes need root: use `make test`"
+    with Rig() as rig:
+        rig.start_display()
+        rig.start_weston()
+        yield rig
+
+
+@pytest.fixture(scope="session")
+def known_offsets(machine):
+    """What a daemon remembers once it has seen each driver."""
+    with Rig(machine) as rig:
+        rig.start_bus()
+        rig.start_daemon()
+        for api in ("glx", "egl", "vulkan"):
+            program = rig.draw(api, "open wait").reach_wait()
+            rig.cli("attach", program.pid, "--background")
+            program.finish()
+        rig.stop_daemon()
+        return shutil.copytree(rig.state / "offsets/0", machine.directory / "offsets")
+
+
+@pytest.fixture
+def fresh(machine):
+    """A bus, and a machine on which gfxmond has never run."""
+    with Rig(machine) as rig:
+        rig.start_bus()
+        yield rig
+
+
+@pytest.fixture
+def idle(fresh, known_offsets):
+    """A bus without a daemon, on a machine whose drivers gfxmond has seen before."""
+    for uid in (0, 1, 65534):
+        shutil.copytree(known_offsets, fresh.state / f"offsets/{uid}")
+    return fresh
+
+
+@pytest.fixture
+def rig(idle):
+    """A daemon with auto-detect on."""
+    idle.start_daemon()
+    return idle
+
+
+@pytest.fixture
+def manual(idle):
+    """A daemon with auto-detect off."""
+    idle.start_daemon("[Detect]\nAuto=no\n")
+    return idle
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    def tests(*kinds):
+        return {report.nodeid for kind in kinds for report in terminalreporter.stats.get(kind, [])}
+
+    failed = tests("failed", "error", "skipped")
+    config.stash[OUTCOMES] = len(tests("passed") - failed), len(failed)
+
+
+def pytest_unconfigure(config):
+    if OUTCOMES in config.stash:
+        print("%d passed, %d failed" % config.stash[OUTCOMES])

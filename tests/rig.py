@@ -1,0 +1,269 @@
+"""Real daemons, buses, displays and programs, each private to whoever starts it here."""
+import csv
+import json
+import os
+import pwd
+import select
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GFXMON_BUILD", SOURCE / "build"))
+LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
+NAME = "org.gfxmon.Monitor1"
+
+# Only ever reached by a test that fails.
+PATIENCE = 15
+
+
+def until(condition, what):
+    """Gives the condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def as_user(user):
+    if user is None:
+        return {}
+    account = pwd.getpwnam(user)
+    return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+def proc_status(pid):
+    lines = Path(f"/proc/{pid}/status").read_text(errors="replace").splitlines()
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def children(pid):
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            if proc_status(entry.name)["PPid"] == str(pid):
+                found.append(int(entry.name))
+        except (FileNotFoundError, ProcessLookupError):
+            pass
+    return found
+
+
+def changed_code(pid):
+    """The names of the files whose code in this process differs from that on disk."""
+    changed = set()
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, permissions, offset, _, inode, *path = line.split()
+            if "x" in permissions and inode != "0" and "LLVM" not in path[0]:
+                start, end = (int(address, 16) for address in span.split("-"))
+                with open(f"/proc/{pid}/map_files/{span}", "rb") as file:
+                    code = os.pread(file.fileno(), end - start, int(offset, 16))
+                if os.pread(memory.fileno(), len(code), start) != code:
+                    changed.add(os.path.basename(path[0]).partition(".so")[0])
+    return changed
+
+
+class Program(subprocess.Popen):
+    """A process that may print "waiting" and then wait for a line."""
+
+    def __init__(self, command, **options):
+        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
+                         **options)
+        self.lines = []
+
+    def read_line(self, stream=None):
+        stream = stream or self.stdout
+        assert select.select([stream], [], [], PATIENCE)[0], f"{self.args} says nothing"
+        return stream.readline().decode(errors="replace")
+
+    def reach_wait(self):
+        while (line := self.read_line()) != "waiting\n":
+            assert line, f"{self.args} has ended"
+            self.lines.append(line.strip())
+        return self
+
+    def resume(self):
+        self.stdin.write(b"\n")
+        return self
+
+    def step(self):
+        return self.resume().reach_wait()
+
+    def finish(self, status=0):
+        output, self.errors = self.communicate(timeout=PATIENCE)
+        self.lines += output.decode(errors="replace").splitlines()
+        assert self.returncode == status, self.errors
+        return self
+
+
+class Rig:
+    """A directory that other users can reach, an environment, and the processes started in it."""
+
+    def __init__(self, parent=None):
+        self.directory = Path(tempfile.mkdtemp(prefix="gfxmon-"))
+        self.directory.chmod(0o755)
+        self.processes = []
+        self.daemon = None
+        self.state = self.directory / "state"
+        self.logs = self.directory / "log"
+        if parent:
+            self.bin, self.env = parent.bin, dict(parent.env)
+            return
+
+        # The checkout may lie where only its owner can go.
+        self.bin = self.directory / "bin"
+        self.bin.mkdir()
+        for pattern in ("gfxmon", "gfxmond", "gfxmon-*", "tests/draw-*", "tests/*.so"):
+            for program in BUILD.glob(pattern):
+                shutil.copy(program, self.bin)
+        self.env = {
+            "PATH": f"{self.bin}:/usr/sbin:/usr/bin:/sbin:/bin",
+            "LANG": "C.UTF-8",
+            "XDG_RUNTIME_DIR": str(self.directory),
+            "LIBGL_ALWAYS_SOFTWARE": "1",
+            "MESA_SHADER_CACHE_DISABLE": "true",
+            "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
+            "UBSAN_OPTIONS": "exitcode=99",
+        }
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *problem):
+        try:
+            if self.daemon and self.daemon.returncode is None:
+                self.stop_daemon()
+        finally:
+            for process in reversed(self.processes):
+                process.terminate()
+                try:
+                    process.wait(2)
+                except subprocess.TimeoutExpired:
+                    process.kill()
+                    process.wait()
+                for pipe in (process.stdin, process.stdout, process.stderr):
+                    if pipe:
+                        pipe.close()
+            shutil.rmtree(self.directory)
+
+    def home(self, user=None):
+        home = self.directory / f"home-{user or 'root'}"
+        if not home.exists():
+            home.mkdir(mode=0o700)
+            shutil.chown(home, user or "root")
+        return home
+
+    def start(self, *command, user=None, env=None, **options):
+        env = {**self.env, "HOME": str(self.home(user)), **(env or {})}
+        command = [word if isinstance(word, bytes) else str(word) for word in command]
+        program = Program(command, env=env, cwd=self.home(user), **as_user(user), **options)
+        self.processes.append(program)
+        return program
+
+    def draw(self, api, steps, **options):
+        return self.start(f"draw-{api}", *steps.split(), **options)
+
+    def start_display(self):
+        server = self.start("Xvfb", "-displayfd", 1, "-noreset", "-nolisten", "tcp", "-screen", 0,
+                            "800x600x24", stderr=subprocess.DEVNULL)
+        self.env["DISPLAY"] = ":" + server.read_line().strip()
+
+    def start_weston(self):
+        self.start("weston", "--backend=headless-backend.so", "--socket=wayland", "--idle-time=0",
+                   "--shell=kiosk-shell.so", "--no-config", stderr=subprocess.DEVNULL)
+        socket = Path(self.env["XDG_RUNTIME_DIR"]) / "wayland"
+        until(socket.exists, "weston")
+        self.env["WAYLAND_DISPLAY"] = str(socket)
+
+    def start_bus(self):
+        self.bus = self.start("dbus-daemon", "--config-file", SOURCE / "tests/bus.conf", "--nofork",
+                              f"--address=unix:path={self.directory}/bus", "--print-address",
+                              stderr=subprocess.DEVNULL)
+        self.env["DBUS_SYSTEM_BUS_ADDRESS"] = self.bus.read_line().strip()
+
+    def daemon_command(self, config="", tree=None):
+        (self.directory / "gfxmond.conf").write_text(config)
+        return ["gfxmond", "--config", self.directory / "gfxmond.conf", "--state-dir", self.state,
+                "--log-dir", self.logs, "--only-tree", tree or os.getpid()]
+
+    def start_daemon(self, config="", tree=None, prefix=(), env=None):
+        with open(self.directory / "daemon-errors", "a") as errors:
+            self.daemon = self.start(*prefix, *self.daemon_command(config, tree), stderr=errors,
+                                     env=env)
+        until(lambda: self.daemon.poll() is not None or self.try_cli("status").returncode == 0,
+              "the daemon")
+        assert self.daemon.returncode is None, self.daemon_errors()
+
+    def daemon_errors(self):
+        return (self.directory / "daemon-errors").read_text()
+
+    def stop_daemon(self):
+        self.daemon.terminate()
+        assert self.daemon.wait(PATIENCE) == 0, self.daemon_errors()
+        assert "Sanitizer" not in self.daemon_errors()
+        assert "runtime error" not in self.daemon_errors()
+
+    def recorder(self):
+        """The pid of the daemon's one recorder."""
+        def find():
+            for pid in children(self.daemon.pid):
+                try:
+                    if proc_status(pid)["Name"] == "gfxmon-record":
+                        return pid
+                except (FileNotFoundError, ProcessLookupError):
+                    pass
+        return until(find, "a recorder")
+
+    def try_cli(self, *arguments, prefix=(), **options):
+        program = self.start(*prefix, "gfxmon", *arguments, stderr=subprocess.PIPE, **options)
+        output, errors = program.communicate(timeout=PATIENCE)
+        self.processes.remove(program)
+        return subprocess.CompletedProcess(program.args, program.returncode, output.decode(),
+                                           errors.decode())
+
+    def cli(self, *arguments, **options):
+        result = self.try_cli(*arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def refusal(self, code, *arguments, **options):
+        """The message of a command that must fail with this reason code."""
+        result = self.try_cli(*arguments, **options)
+        assert (result.returncode, result.stdout) == (1, ""), result.stderr
+        assert f"[{code}]\n  Fix: " in result.stderr
+        return result.stderr
+
+    def json(self, command, *arguments, **options):
+        return json.loads(self.cli(command, "--json", *arguments, **options))
+
+    def log(self, pid=None, **options):
+        text = self.cli("log", "--json", *(["--pid", pid] if pid else []), **options)
+        return [json.loads(line) for line in text.splitlines()]
+
+    def codes(self, pid=None, **options):
+        return [entry["code"] for entry in self.log(pid, **options)]
+
+    def reports(self, pid, **options):
+        return [self.json("report", capture["path"], **options)
+                for capture in self.json("list", **options) if capture["pid"] == pid]
+
+    def report(self, program, **options):
+        """The report of this program's one capture."""
+        reports = self.reports(program.pid, **options)
+        assert len(reports) == 1, self.cli("log", **options)
+        return reports[0]
+
+    def frames(self, report):
+        text = self.cli("export", report["path"], "--format", "frames")
+        return list(csv.DictReader(text.splitlines()))
+
+
+def counts(report):
+    return [(surface["api"], surface["frames"]) for surface in report["surfaces"]]
+
+
+def notes(report):
+    return [note["code"] for note in report["notes"]]

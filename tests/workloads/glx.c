@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* GLX, loaded with dlopen() and without libGL, as SDL2 does it. Its own steps:
+ *
+ *   core        make the context with glXCreateContextAttribsARB
+ *   interval=N  glXSwapIntervalEXT
+ */
+#include <GL/glx.h>
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/workloads/script.h"
+
+#define GLX(...) CALL("libGLX.so.0", __VA_ARGS__)
+
+static bool core;
+static GLXContext context;
+static Window windows[WINDOWS_MAX];
+static typeof(&glXSwapBuffers) swap;
+
+static void *extension(const char *name) {
+    return (void *)GLX(glXGetProcAddress, (const GLubyte *)name);
+}
+
+void api_load(void) {
+    const int wanted[] = {GLX_DOUBLEBUFFER, True, GLX_RED_SIZE, 8, None};
+    int count;
+    GLXFBConfig *configs = GLX(glXChooseFBConfig, x11_display(), 0, wanted, &count);
+
+    if (!configs)
+        errx(1, "no GLX configuration");
+    if (core)
+        context = ((PFNGLXCREATECONTEXTATTRIBSARBPROC)extension("glXCreateContextAttribsARB"))(
+            x11_display(), configs[0], NULL, True, NULL);
+    else
+        context = GLX(glXCreateNewContext, x11_display(), configs[0], GLX_RGBA_TYPE, NULL, True);
+    swap = library_symbol("libGLX.so.0", "glXSwapBuffers");
+}
+
+void api_open(int window, int width, int height) {
+    windows[window] = x11_window(width, height);
+}
+
+void api_resize(int window, int width, int height) {
+    XResizeWindow(x11_display(), windows[window], width, height);
+}
+
+void api_bind(int window) {
+    if (!GLX(glXMakeCurrent, x11_display(), window < 0 ? None : windows[window],
+             window < 0 ? NULL : context))
+        errx(1, "glXMakeCurrent failed");
+}
+
+void api_present(int window) {
+    swap(x11_display(), windows[window]);
+}
+
+bool api_step(const char *name, const char *value, int window) {
+    if (!strcmp(name, "core"))
+        return core = true;
+    if (strcmp(name, "interval") != 0)
+        return false;
+
+    api_bind(window);
+    ((PFNGLXSWAPINTERVALEXTPROC)extension("glXSwapIntervalEXT"))(x11_display(), windows[window],
+                                                                 (int)strtol(value, NULL, 10));
+    return true;
+}

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: MIT */
+/* The steps, which are taken in the order of the command line:
+ *
+ *   load           load the driver; `open` does so too
+ *   open[=WxH]     open another window, and use it
+ *   use=N          use window N, counted from 0
+ *   resize=WxH     resize it
+ *   pace=US        sleep so long before each later frame
+ *   frames=N       present N frames
+ *   relay=N        present N frames, each on a thread of its own
+ *   burst=N        call the present function N times with nothing to show, and print "ns" per call
+ *   times          print the time of each later present
+ *   wait           print "waiting", and read a line
+ *   repeat         go back to the last `wait`
+ *   leave          end this thread, and go on with the steps on a new one
+ *   leave-after=N  go on on a new thread, and end this one when that has presented N frames
+ *   fork           go on in a child, and print its pid
+ *   name=TEXT      rename the process
+ *   uid=N          become another user
+ *   hide           forbid debugging
+ *   exec           replace the process with the rest of the command line
+ */
+#include "tests/workloads/script.h"
+
+#include <dlfcn.h>
+#include <err.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "daemon/common/clock.h"
+#include "daemon/common/macros.h"
+
+typedef struct Script {
+    char **next, **last_wait;
+    bool loaded, print_times;
+    int windows, window;
+    long pace_us, frames_until_leaving;
+    sem_t may_leave;
+} Script;
+
+Display *x11_display(void) {
+    static Display *display;
+
+    if (!display && (!XInitThreads() || !(display = XOpenDisplay(NULL))))
+        errx(1, "cannot open the display");
+    return display;
+}
+
+Window x11_window(int width, int height) {
+    Display *display = x11_display();
+    Window window =
+        XCreateSimpleWindow(display, DefaultRootWindow(display), 0, 0, width, height, 0, 0, 0);
+
+    XMapWindow(display, window);
+    XSync(display, False);
+    return window;
+}
+
+void *library_symbol(const char *library, const char *name) {
+    void *handle = dlopen(library, RTLD_NOW);
+    void *symbol = handle ? dlsym(handle, name) : NULL;
+
+    if (!symbol)
+        errx(1, "%s", dlerror());
+    return symbol;
+}
+
+static void present(Script *script, long count) {
+    api_bind(script->window);
+    for (long i = 0; i < count; i++) {
+        if (script->pace_us)
+            usleep(script->pace_us);
+
+        int64_t time_ns = clock_ns(CLOCK_MONOTONIC);
+        api_present(script->window);
+        if (script->print_times)
+            printf("%" PRId64 "\n", time_ns);
+        if (--script->frames_until_leaving == 0)
+            sem_post(&script->may_leave);
+    }
+    api_bind(-1);
+}
+
+static void *present_one(void *script) {
+    present(script, 1);
+    return NULL;
+}
+
+/* With no context current, the driver returns at once. */
+static void burst(const Script *script, long count) {
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+
+    for (long i = 0; i < count; i++)
+        api_present(script->window);
+    printf("ns %.1f\n", (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / (double)count);
+}
+
+static void wait_for_line(Script *script) {
+    char line[16];
+
+    script->last_wait = script->next - 1;
+    puts("waiting");
+    fflush(stdout);
+    if (!fgets(line, sizeof(line), stdin))
+        exit(0);
+}
+
+static void *run(void *data);
+
+static void leave(Script *script, long after_frames) {
+    pthread_t thread;
+
+    script->frames_until_leaving = after_frames;
+    pthread_create(&thread, NULL, run, script);
+    if (after_frames)
+        sem_wait(&script->may_leave);
+    pthread_exit(NULL);
+}
+
+static void go_on_in_child(void) {
+    int status = 0;
+
+    fflush(stdout);
+    if (fork() > 0)
+        _exit(wait(&status) < 0 || status != 0);
+    printf("pid %d\n", getpid());
+}
+
+static bool draw_step(Script *script, const char *name, const char *value, long number) {
+    int width = 64, height = 48;
+    pthread_t thread;
+
+    sscanf(value, "%dx%d", &width, &height);
+    if ((!strcmp(name, "load") || !strcmp(name, "open")) && !TAKE_AS(script->loaded, true))
+        api_load();
+
+    if (!strcmp(name, "open"))
+        api_open(script->window = script->windows++, width, height);
+    else if (!strcmp(name, "use"))
+        script->window = (int)number;
+    else if (!strcmp(name, "resize"))
+        api_resize(script->window, width, height);
+    else if (!strcmp(name, "pace"))
+        script->pace_us = number;
+    else if (!strcmp(name, "frames"))
+        present(script, number);
+    else if (!strcmp(name, "burst"))
+        burst(script, number);
+    else if (!strcmp(name, "times"))
+        script->print_times = true;
+    else if (!strcmp(name, "relay"))
+        while (number-- > 0 && pthread_create(&thread, NULL, present_one, script) == 0)
+            pthread_join(thread, NULL);
+    else
+        return !strcmp(name, "load");
+    return true;
+}
+
+static bool process_step(Script *script, const char *name, const char *value, long number) {
+    if (!strcmp(name, "wait"))
+        wait_for_line(script);
+    else if (!strcmp(name, "repeat"))
+        script->next = script->last_wait;
+    else if (!strcmp(name, "leave") || !strcmp(name, "leave-after"))
+        leave(script, number);
+    else if (!strcmp(name, "fork"))
+        go_on_in_child();
+    else if (!strcmp(name, "name"))
+        prctl(PR_SET_NAME, value);
+    else if (!strcmp(name, "uid"))
+        return setgid(number) == 0 && setuid(number) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0;
+    else if (!strcmp(name, "hide"))
+        prctl(PR_SET_DUMPABLE, 0);
+    else if (!strcmp(name, "exec"))
+        return execv(script->next[0], script->next) == 0;
+    else
+        return false;
+    return true;
+}
+
+static void *run(void *data) {
+    Script *script = data;
+
+    while (*script->next) {
+        const char *step = *script->next++;
+        const char *value = strchr(step, '=') ? strchr(step, '=') + 1 : "";
+        long number = strtol(value, NULL, 10);
+        char name[32];
+
+        FORMAT(name, "%.*s", (int)strcspn(step, "="), step);
+        if (!draw_step(script, name, value, number) && !process_step(script, name, value, number) &&
+            !api_step(name, value, script->window))
+            errx(2, "cannot take the step %s", step);
+    }
+
+    /* Without the driver's exit handlers, which expect its objects to have been destroyed. */
+    fflush(stdout);
+    _exit(0);
+}
+
+int main(int argc, char **argv) {
+    static Script script;
+
+    script.next = argv + 1;
+    sem_init(&script.may_leave, 0, 0);
+    run(&script);
+}

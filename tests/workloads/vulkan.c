@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT */
+/* Vulkan through volk, which fetches every function by pointer. Its own steps:
+ *
+ *   mailbox        use that present mode for later swapchains
+ *   destroy-first  on a resize, destroy the old swapchain before making the new one
+ *   together=N     present N frames to all windows with one call each
+ */
+#define VK_USE_PLATFORM_XLIB_KHR
+#define VOLK_IMPLEMENTATION
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <volk.h>
+
+#include "tests/workloads/script.h"
+
+#define CHECK(call)                   \
+    do {                              \
+        if ((call) < 0)               \
+            errx(1, #call " failed"); \
+    } while (0)
+
+static VkInstance instance;
+static VkPhysicalDevice gpu;
+static VkDevice device;
+static VkQueue queue;
+static VkFence fence;
+static VkPresentModeKHR mode = VK_PRESENT_MODE_FIFO_KHR;
+static bool destroy_first;
+static int window_count;
+static Window windows[WINDOWS_MAX];
+static VkSurfaceKHR surfaces[WINDOWS_MAX];
+static VkSwapchainKHR swapchains[WINDOWS_MAX];
+
+void api_load(void) {
+    const VkInstanceCreateInfo instance_info = {
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .enabledExtensionCount = 2,
+        .ppEnabledExtensionNames = (const char *[]){"VK_KHR_surface", "VK_KHR_xlib_surface"},
+    };
+    const VkDeviceCreateInfo device_info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos =
+            &(VkDeviceQueueCreateInfo){VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
+                                       .pQueuePriorities = &(float){1}},
+        .enabledExtensionCount = 1,
+        .ppEnabledExtensionNames = (const char *[]){"VK_KHR_swapchain"},
+    };
+
+    CHECK(volkInitialize());
+    CHECK(vkCreateInstance(&instance_info, NULL, &instance));
+    volkLoadInstance(instance);
+    CHECK(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu));
+    CHECK(vkCreateDevice(gpu, &device_info, NULL, &device));
+    volkLoadDevice(device);
+    vkGetDeviceQueue(device, 0, 0, &queue);
+    CHECK(vkCreateFence(device, &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, NULL,
+                        &fence));
+}
+
+static void make_swapchain(int window, int width, int height) {
+    const VkSwapchainCreateInfoKHR info = {
+        .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
+        .surface = surfaces[window],
+        .minImageCount = 3,
+        .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
+        .imageExtent = {width, height},
+        .imageArrayLayers = 1,
+        .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+        .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
+        .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
+        .presentMode = mode,
+        .oldSwapchain = destroy_first ? VK_NULL_HANDLE : swapchains[window],
+    };
+
+    if (destroy_first)
+        vkDestroySwapchainKHR(device, swapchains[window], NULL);
+    CHECK(vkCreateSwapchainKHR(device, &info, NULL, &swapchains[window]));
+    vkDestroySwapchainKHR(device, info.oldSwapchain, NULL);
+    CHECK(vkGetSwapchainImagesKHR(device, swapchains[window], &(uint32_t){0}, NULL));
+}
+
+void api_open(int window, int width, int height) {
+    const VkXlibSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR,
+                                             .dpy = x11_display(),
+                                             .window = windows[window] = x11_window(width, height)};
+
+    CHECK(vkCreateXlibSurfaceKHR(instance, &info, NULL, &surfaces[window]));
+    make_swapchain(window, width, height);
+    window_count++;
+}
+
+void api_resize(int window, int width, int height) {
+    XResizeWindow(x11_display(), windows[window], width, height);
+    XSync(x11_display(), False);
+    CHECK(vkDeviceWaitIdle(device));
+    make_swapchain(window, width, height);
+}
+
+void api_bind(int window) {
+}
+
+static void present(int first, int count) {
+    uint32_t images[WINDOWS_MAX];
+    const VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = count,
+                                   .pSwapchains = &swapchains[first], .pImageIndices = images};
+
+    for (int i = 0; i < count; i++) {
+        CHECK(vkAcquireNextImageKHR(device, swapchains[first + i], UINT64_MAX, NULL, fence,
+                                    &images[i]));
+        CHECK(vkWaitForFences(device, 1, &fence, true, UINT64_MAX));
+        CHECK(vkResetFences(device, 1, &fence));
+    }
+    CHECK(vkQueuePresentKHR(queue, &info));
+}
+
+void api_present(int window) {
+    present(window, 1);
+}
+
+bool api_step(const char *name, const char *value, int window) {
+    if (!strcmp(name, "mailbox"))
+        mode = VK_PRESENT_MODE_MAILBOX_KHR;
+    else if (!strcmp(name, "destroy-first"))
+        destroy_first = true;
+    else if (!strcmp(name, "together"))
+        for (long i = strtol(value, NULL, 10); i > 0; i--)
+            present(0, window_count);
+    else
+        return false;
+    return true;
+}
