@@ -16,7 +16,7 @@ LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 NAME = "org.gfxmon.Monitor1"
 
 # Only ever reached by a test that fails.
-PATIENCE = 15
+PATIENCE = 60
 
 
 def until(condition, what):
@@ -33,6 +33,11 @@ def as_user(user):
         return {}
     account = pwd.getpwnam(user)
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+def with_mounts(script):
+    """A prefix that runs a command after this script, with mounts that only they see."""
+    return ["unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]
 
 
 def proc_status(pid):
@@ -173,7 +178,7 @@ class Rig:
 
     def start_weston(self):
         self.start("weston", "--backend=headless-backend.so", "--socket=wayland", "--idle-time=0",
-                   "--shell=kiosk-shell.so", "--no-config", stderr=subprocess.DEVNULL)
+                   "--no-config", stderr=subprocess.DEVNULL)
         socket = Path(self.env["XDG_RUNTIME_DIR"]) / "wayland"
         until(socket.exists, "weston")
         self.env["WAYLAND_DISPLAY"] = str(socket)

@@ -265,7 +265,7 @@ static int read_file(Capture *capture, const char *path, bool whole, Reason *why
         return -ECANCELED;
 
     /* One transaction sees one state of a capture that is being recorded. */
-    query(&reader, "BEGIN", NULL);
+    sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
     query(&reader, "SELECT key, value FROM info", on_info);
     query(&reader, "SELECT DISTINCT api FROM surfaces", on_api);
     query(&reader, "SELECT count(*) FROM frames", on_frame_count);

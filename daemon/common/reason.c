@@ -29,28 +29,9 @@ ReasonCode reason_from_name(const char *name) {
     return REASON_NONE;
 }
 
-int reason_set_plain(Reason *why, ReasonCode code) {
-    why->code = code;
-    FORMAT(why->message, "%s.", catalogue[code].text);
-    return -ECANCELED;
-}
-
-int reason_set(Reason *why, ReasonCode code, const char *format, ...) {
-    char particulars[REASON_MESSAGE_SIZE], message[2 * REASON_MESSAGE_SIZE];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(particulars, sizeof(particulars), format, arguments);
-    va_end(arguments);
-
-    FORMAT(message, "%s: %s.", catalogue[code].text, particulars);
-    why->code = code;
-    text_escape(why->message, sizeof(why->message), message);
-    return -ECANCELED;
-}
-
-int reason_set_errno(Reason *why, ReasonCode code, int error, const char *format, ...) {
-    char particulars[REASON_MESSAGE_SIZE - 200];
+void reason_write(Reason *why, ReasonCode code, int error, const char *format, ...) {
+    /* Short enough to leave room for the words around it. */
+    char particulars[REASON_MESSAGE_SIZE - 200], cause[100] = "", message[REASON_MESSAGE_SIZE];
     va_list arguments;
 
     va_start(arguments, format);
@@ -58,13 +39,15 @@ int reason_set_errno(Reason *why, ReasonCode code, int error, const char *format
     va_end(arguments);
 
     error = abs(error);
+    if (error)
+        FORMAT(cause, " (%s)", strerror(error));
     if (error == ENOMEM || error == EMFILE || error == ENFILE)
         code = REASON_OUT_OF_RESOURCES;
-    return reason_set(why, code, "%s (%s)", particulars, strerror(error));
-}
 
-int reason_out_of_memory(Reason *why) {
-    return reason_set_plain(why, REASON_OUT_OF_RESOURCES);
+    FORMAT(message, "%s%s%s%s.", catalogue[code].text, particulars[0] ? ": " : "", particulars,
+           cause);
+    why->code = code;
+    text_escape(why->message, sizeof(why->message), message);
 }
 
 void reason_print(const Reason *why, FILE *out) {

@@ -41,18 +41,21 @@ const char *level_name(Level level);
 /* The code of this name, in any letter case, or REASON_NONE. */
 ReasonCode reason_from_name(const char *name);
 
-/* Makes @why the catalogue's text for @code, followed by the particulars, which it escapes.
- * Returns -ECANCELED, so that a function can fail with `return reason_set(...)`. */
-int reason_set(Reason *why, ReasonCode code, const char *format, ...) _printf_(3);
+/* Makes @why the catalogue's text for @code, followed by the particulars, which it escapes, and by
+ * the words for @error, of either sign, unless that is 0. If those are that memory or descriptors
+ * ran out, that is the reason instead of @code. */
+void reason_write(Reason *why, ReasonCode code, int error, const char *format, ...) _printf_(4);
 
-/* The same without particulars. */
-int reason_set_plain(Reason *why, ReasonCode code);
-
-/* The same with the words for @error, of either sign, at the end. If those are that memory or
- * descriptors ran out, that is the reason instead of @code. */
-int reason_set_errno(Reason *why, ReasonCode code, int error, const char *format, ...) _printf_(4);
-
-int reason_out_of_memory(Reason *why);
+/* These give -ECANCELED, so that a function can fail with `return reason_set(...)`. They are macros
+ * so that the static analyser sees that too. */
+#define reason_set_errno(why, code, error, ...)      \
+    ({                                               \
+        reason_write(why, code, error, __VA_ARGS__); \
+        -ECANCELED;                                  \
+    })
+#define reason_set(why, code, ...) reason_set_errno(why, code, 0, __VA_ARGS__)
+#define reason_set_plain(why, code) reason_set(why, code, "%s", "")
+#define reason_out_of_memory(why) reason_set_plain(why, REASON_OUT_OF_RESOURCES)
 
 /* Tells a person: the message, its code, and the fix. */
 void reason_print(const Reason *why, FILE *out);

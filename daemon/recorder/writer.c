@@ -6,8 +6,8 @@ static const char *const inserts[TABLE_COUNT] = {
     [TABLE_SURFACE_STATES] =
         "INSERT INTO surface_states VALUES (?1, ?2, nullif(?3, 0), nullif(?4, 0), :text)",
     [TABLE_FRAMES] = "INSERT INTO frames VALUES (?1, ?2, ?3)",
-    [TABLE_GAPS] = "INSERT INTO gaps (start_ns, end_ns, lost, kind) "
-                   "VALUES (?1, ?2, nullif(?3, 0), :text)",
+    [TABLE_GAPS] =
+        "INSERT INTO gaps (start_ns, end_ns, lost, kind) VALUES (?1, ?2, nullif(?3, 0), :text)",
     [TABLE_USAGE] = "INSERT INTO usage VALUES (?1, ?2, nullif(?3, 0))",
 };
 

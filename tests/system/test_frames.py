@@ -214,7 +214,8 @@ class TestWithoutMultiLinks:
         return idle
 
     @pytest.mark.parametrize("api", APIS)
-    @pytest.mark.parametrize("steps", ["open frames=100", "open relay=100", "leave open frames=100"])
+    @pytest.mark.parametrize("steps", [
+        "open frames=100", "open relay=100", "leave open frames=100"])
     def test_every_frame_counts(self, old, api, steps):
         assert_whole(old.report(old.draw(api, steps).finish()), (api, 100))
 

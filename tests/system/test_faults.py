@@ -1,0 +1,201 @@
+"""Crashes, stops and overflows: the program is unharmed, and nothing is lost in silence."""
+import json
+import os
+import signal
+import sqlite3
+import struct
+import subprocess
+import time
+from contextlib import closing
+
+import pytest
+
+from rig import PATIENCE, changed_code, children, counts, notes, proc_status, until, with_mounts
+
+
+def stored_frames(path):
+    """Without the daemon, and without asking anything to be written first."""
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as capture:
+        return capture.execute("SELECT count(*) FROM frames").fetchone()[0]
+
+
+def stop(pid):
+    os.kill(pid, signal.SIGSTOP)
+    until(lambda: all(proc_status(thread)["State"].startswith("T")
+                      for thread in os.listdir(f"/proc/{pid}/task")), "the stop")
+
+
+def untimed(rig, report):
+    """The frames that have no frame time."""
+    return [int(row["frame"]) for row in rig.frames(report) if not row["frame_ms"]]
+
+
+@pytest.mark.parametrize("api", ["glx", "egl", "vulkan"])
+def test_killing_the_daemon_loses_no_frame_and_spares_the_program(rig, api):
+    program = rig.draw(api, "open frames=40 wait frames=25 wait frames=50").reach_wait()
+    path = rig.report(program)["path"]
+    program.step()
+    rig.daemon.kill()
+    rig.daemon.wait()
+
+    until(lambda: rig.json("report", path)["state"] == "finished", "the recorder")
+    report = rig.json("report", path)
+    assert (counts(report), notes(report)) == ([(api, 65)], ["DAEMON_LOST"])
+    assert os.listdir(os.path.dirname(path)) == [os.path.basename(path)]
+    until(lambda: not changed_code(program.pid), "the kernel to remove the probes")
+    program.resume().finish()
+
+
+def test_a_foreground_attach_reports_what_it_has_when_the_daemon_dies(manual):
+    program = manual.draw("glx", "open wait frames=10 wait").reach_wait()
+    command = manual.start("gfxmon", "attach", "--json", program.pid, stderr=subprocess.PIPE)
+    command.read_line(command.stderr)
+    program.step()
+    manual.daemon.kill()
+    manual.daemon.wait()
+    assert b"[DAEMON_LOST]" in command.finish(status=1).errors
+    assert json.loads(command.lines[0])["frames"] == 10
+
+
+def test_sigterm_finishes_captures_and_restores_the_code(rig):
+    program = rig.draw("vulkan", "open frames=40 wait frames=5").reach_wait()
+    path = rig.report(program)["path"]
+    rig.stop_daemon()
+    report = rig.json("report", path)
+    assert (report["frames"], report["state"], report["end_code"]) == (
+        40, "finished", "DAEMON_STOPPED")
+    assert changed_code(program.pid) == set()
+    program.resume().finish()
+
+
+def test_frames_reach_the_file_unasked_and_outlast_a_killed_recorder(rig):
+    program = rig.draw("glx", "open frames=40 wait frames=25 wait frames=5").reach_wait()
+    path = rig.report(program)["path"]
+    program.step()
+    until(lambda: stored_frames(path) == 65, "the next commit")
+    os.kill(rig.recorder(), signal.SIGKILL)
+
+    until(lambda: "RECORDER_DIED" in rig.codes(program.pid), "the log entry")
+    report = rig.report(program)
+    assert (report["frames"], report["state"], notes(report)) == (65, "finished", ["RECORDER_DIED"])
+    assert os.listdir(os.path.dirname(path)) == [os.path.basename(path)]
+    program.resume().finish()
+
+
+@pytest.mark.parametrize("frames_after", [0, 10])
+def test_an_overflow_is_counted_and_is_no_frame_time(rig, frames_after):
+    steps = f"open frames=30 wait burst=40000 wait frames={frames_after}"
+    program = rig.draw("glx", steps).reach_wait()
+    rig.cli("list")
+    recorder = rig.recorder()
+    stop(recorder)
+    try:
+        program.step()
+        neighbour = rig.draw("glx", "open frames=50").finish()
+    finally:
+        os.kill(recorder, signal.SIGCONT)
+    rig.cli("list")
+    report = rig.report(program.resume().finish())
+
+    assert report["lost_events"] > 0
+    assert report["frames"] + report["lost_events"] == 40030 + frames_after
+    assert [(g["kind"], g["lost_events"]) for g in report["gaps"]] == [
+        ("lost", report["lost_events"])]
+    assert untimed(rig, report) == [0, report["frames"] - 10][:2 if frames_after else 1]
+    assert "EVENTS_LOST" in notes(report) and "EVENTS_LOST" in rig.codes(program.pid)
+    assert rig.report(neighbour)["frames"] == 50
+
+
+def test_a_stop_is_marked_and_is_no_frame_time(rig):
+    program = rig.draw("glx", "open frames=30 wait frames=30 wait frames=30").reach_wait()
+    program.send_signal(signal.SIGCONT)
+    program.step()
+    stop(program.pid)
+    time.sleep(0.2)
+    program.send_signal(signal.SIGCONT)
+
+    report = rig.report(program.resume().finish())
+    assert counts(report) == [("glx", 90)] and untimed(rig, report) == [0, 60]
+    assert [(gap["kind"], gap["duration_ms"] >= 200) for gap in report["gaps"]] == [
+        ("stopped", True)]
+    assert "the program was stopped" in rig.cli("report", "last")
+
+
+def test_time_in_a_debugger_is_marked(rig):
+    program = rig.draw("glx", "open frames=30 wait frames=30").reach_wait()
+    debugger = rig.start("gdb", "-q", "-nx", "-readnever", "-p", program.pid,
+                         stderr=subprocess.DEVNULL)
+    until(lambda: rig.report(program)["gaps"], "the pause")
+    debugger.finish()
+    report = rig.report(program.resume().finish())
+    assert untimed(rig, report) == [0, 30] and report["gaps"][0]["kind"] == "stopped"
+
+
+def test_a_suspend_is_marked_and_is_no_frame_time(rig):
+    """No test can suspend its machine. This one makes the probe remember an hour less of sleep."""
+    program = rig.draw("glx", "open frames=30 wait frames=30").reach_wait()
+
+    def bpftool(*words):
+        return json.loads(subprocess.check_output(["bpftool", "-j", "map", *map(str, words)],
+                                                  env=rig.env))
+
+    slots, = [m["id"] for m in bpftool("show") if m.get("name") == "slots" and any(
+        f"map_id:\t{m['id']}\n" in open(entry).read()
+        for entry in os.scandir(f"/proc/{rig.daemon.pid}/fdinfo") if os.path.exists(entry))]
+    slot = bytearray(int(b, 16) for b in bpftool("lookup", "id", slots, "key", 0, 0, 0, 0)["value"])
+    time_asleep = 48
+    struct.pack_into("q", slot, time_asleep,
+                     struct.unpack_from("q", slot, time_asleep)[0] - 3600 * 10 ** 9)
+    bpftool("update", "id", slots, "key", 0, 0, 0, 0, "value", *slot)
+
+    report = rig.report(program.resume().finish())
+    assert untimed(rig, report) == [0, 30]
+    assert [gap["kind"] for gap in report["gaps"]] == ["suspended"]
+
+
+def test_a_full_disk_ends_the_capture_and_keeps_what_it_has(idle):
+    captures = idle.state / "captures"
+    captures.mkdir()
+    idle.start_daemon(prefix=with_mounts(f"mount -t tmpfs -o size=400k,mode=711 none {captures}"))
+    inside = ["nsenter", f"--mount=/proc/{idle.daemon.pid}/ns/mnt"]
+
+    program = idle.draw("glx", "open frames=40 wait burst=25000 wait").reach_wait()
+    idle.cli("list")
+    program.step()
+    until(lambda: "CAPTURE_UNWRITABLE" in idle.codes(program.pid), "the log entry")
+    assert idle.json("report", "last", prefix=inside)["frames"] >= 40
+    program.finish()
+
+
+def test_a_users_captures_are_capped(idle):
+    idle.start_daemon("[Captures]\nMaxSizePerUser=500K\n")
+    program = idle.draw("glx", "open wait burst=20000 repeat").reach_wait()
+    for _ in range(3):
+        program.step()
+        idle.cli("list")
+    until(lambda: "DISK_LIMIT" in idle.codes(program.pid), "the log entry")
+    assert idle.report(program)["end_code"] == "DISK_LIMIT"
+
+    idle.refusal("DISK_LIMIT", "attach", program.pid)
+    idle.cli("rm", "last")
+    idle.cli("attach", program.pid, "--background")
+
+
+def test_the_daemon_ends_with_its_bus_and_says_so(rig):
+    program = rig.draw("glx", "open frames=40 wait").reach_wait()
+    path = rig.report(program)["path"]
+    rig.bus.terminate()
+    assert rig.daemon.wait(PATIENCE) == 1 and "BUS_UNAVAILABLE" in rig.daemon_errors()
+    assert rig.json("report", path)["frames"] == 40
+
+
+def test_nothing_is_left_open_after_many_programs(rig):
+    def held():
+        return [len(os.listdir(f"/proc/{rig.daemon.pid}/{kind}")) for kind in ("fd", "task")]
+
+    rig.cli("list")
+    before = held()
+    programs = [rig.draw(api, "open frames=30") for api in ("glx", "egl", "vulkan") * 4]
+    assert [rig.report(program.finish())["frames"] for program in programs] == [30] * 12
+    until(lambda: all(a <= b for a, b in zip(held(), before)), "descriptors and threads to go")
+    until(lambda: not children(rig.daemon.pid), "the helpers to be reaped")

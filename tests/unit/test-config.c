@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+#include "tests/unit/unit.h"
+
+#include "daemon/config.h"
+
+static int read_bytes(const char *bytes, size_t size, Config *config, Reason *why) {
+    write_file("conf", bytes, size);
+    config_init(config);
+    return config_read(config, "conf", why);
+}
+
+static void files_as_people_save_them_mean_the_same(void **state) {
+    static const char *const texts[] = {
+        "[Detect]\nAuto=no\n[Log]\nMaxSize=2M\n",
+        "\xef\xbb\xbf[Detect]\r\nAuto=no\r\n\r\n[Log]\r\nMaxSize=2M",
+        "[detect]\nAUTO = Off ; why\n[LOG]\nmaxsize = 2048 kb  # why\n",
+        "# a comment\n  [Detect]\n\tAuto=yes\n\tAuto=false\n  [Log]\n  MaxSize=2MiB\n",
+    };
+    Config config;
+    Reason why;
+
+    FOREACH_ARRAY (text, texts, COUNT_OF(texts)) {
+        assert_int_equal(read_bytes(*text, strlen(*text), &config, &why), 0);
+        assert_false(config.auto_detect);
+        assert_int_equal(config.log_bytes, 2 << 20);
+    }
+}
+
+static void a_mistake_is_named_with_its_line(void **state) {
+    static const char *const cases[][2] = {
+        {"[Detect]\n\nAtuo=no\n", "line 3: there is no key \"Atuo\""},
+        {"Auto=no\n", "line 1: Auto belongs under [Detect]"},
+        {"[Detect]\nAuto\nAuto=maybe\n", "line 2: it is neither"},
+        {"[Log]\nMaxSize=1,5M\n", "line 2: MaxSize must be"},
+        {"[Log]\nMaxSize=100\n", "line 2: MaxSize must be"},
+        {"[Log]\nMaxSize=-1K\n", "line 2: MaxSize must be"},
+        {"[Detect]\rAuto=no\r", "CR alone"},
+    };
+    Config config;
+    Reason why;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(read_bytes(cases[i][0], strlen(cases[i][0]), &config, &why) < 0);
+        assert_non_null(strstr(why.message, cases[i][1]));
+    }
+    assert_true(read_bytes("\xff\xfe[\0", 4, &config, &why) < 0);
+    assert_non_null(strstr(why.message, "UTF-16"));
+}
+
+static void only_a_comment_may_be_long(void **state) {
+    char text[70000];
+    Config config;
+    Reason why;
+
+    FORMAT(text, "#%1000s\n[Detect]\nAuto=no%1000s\n", "x", "x");
+    assert_true(read_bytes(text, strlen(text), &config, &why) < 0);
+    assert_non_null(strstr(why.message, "line 3: it is longer"));
+
+    memset(text, '\n', sizeof(text));
+    assert_true(read_bytes(text, sizeof(text), &config, &why) < 0);
+    assert_non_null(strstr(why.message, "larger than 64 KiB"));
+}
+
+UNIT_MAIN(TEST(files_as_people_save_them_mean_the_same), TEST(a_mistake_is_named_with_its_line),
+          TEST(only_a_comment_may_be_long))
