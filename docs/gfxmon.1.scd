@@ -1,0 +1,78 @@
+gfxmon(1)
+
+# NAME
+
+gfxmon - record and report the frames of OpenGL and Vulkan programs
+
+# SYNOPSIS
+
+*gfxmon* _command_ [*--json*] [_option_...]
+
+# COMMANDS
+
+_capture_ is *last*, an id, a program's name, which means its newest capture, or
+a path. A capture that is named by a path with a slash is read without a daemon.
+
+*status*
+	Show the daemon's state, and where your captures and log are.
+
+*ps*
+	List your programs that have a graphics driver loaded.
+
+*top* [*-n* _count_]
+	The same once a second, with a sparkline of frame times, until *q* or for
+	_count_ times.
+
+*auto* [*on*|*off*]
+	Show or switch auto-detect for your programs.
+
+*attach* _pid_|_name_ [*--duration* _seconds_] [*--background*] [*-o* _file_]
+	Record a running process until it ends, the time is up or Ctrl-C, then print
+	the report. *--background* returns once recording has begun. *-o* copies the
+	capture to _file_.
+
+*detach* _pid_|_name_
+	Finish its capture and remove its probes.
+
+*run* [*-o* _file_] [*--env* _name_=_value_]... [*--cwd* _directory_] *--* _program_...
+	Start a program, record it and its children, and exit with its status.
+
+*list*
+	List your captures.
+
+*report* _capture_
+	Show frames, frame rates, percentiles and a histogram for each surface.
+
+*export* _capture_ *--format frames* [*-o* _file_]
+	Write every frame as CSV.
+
+*rm* _capture_...
+	Delete captures.
+
+*log* [*--pid* _pid_] [*--follow*]
+	Show your entries in the MonitorLog.
+
+*explain* [_code_]
+	Explain a reason code, or list them all.
+
+*--help*, *--version*
+
+Where no daemon runs, *attach* and *run* start a private one through *sudo*(8).
+
+# EXIT STATUS
+
+0 if it was done, 1 if it failed, with a reason code and a fix on standard error,
+and 2 for wrong usage.
+
+# ENVIRONMENT
+
+*DBUS_SYSTEM_BUS_ADDRESS*
+	The bus on which the daemon is.
+
+*XDG_STATE_HOME*
+	Private daemons keep captures and log in _gfxmon_ there, by default in
+	_~/.local/state_.
+
+# SEE ALSO
+
+*gfxmond*(8)

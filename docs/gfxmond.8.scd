@@ -1,0 +1,65 @@
+gfxmond(8)
+
+# NAME
+
+gfxmond - find the programs that draw, and record their frames
+
+# SYNOPSIS
+
+*gfxmond* [*--config* _file_] [*--state-dir* _directory_] [*--log-dir* _directory_]
+\[*--only-tree* _pid_]
+
+# DESCRIPTION
+
+gfxmond runs as root, in the foreground. It takes the name org.gfxmon.Monitor1 on
+the system bus once it is ready to detect. On SIGTERM or SIGINT, or when the bus
+goes away, it finishes all captures, removes its probes and ends. It ignores
+SIGHUP. *gfxmon-inspect* and *gfxmon-record* must lie in its directory.
+
+# OPTIONS
+
+*--config* _file_
+	Instead of _/etc/gfxmon/gfxmond.conf_, which may be missing.
+
+*--state-dir* _directory_
+	For captures, instead of _/var/lib/gfxmon_. Users must be able to reach it.
+
+*--log-dir* _directory_
+	For the MonitorLog, instead of _/var/log/gfxmon_.
+
+*--only-tree* _pid_
+	Leave alone every process but _pid_ and its descendants.
+
+*--private* _uid_:_gid_
+	Serve only this user, without a bus and without auto-detect. Go into the
+	background when ready, and end with the last client and capture. This is how
+	*gfxmon*(1) starts a private daemon.
+
+# CONFIGURATION
+
+An INI file in UTF-8, of at most 64 KiB, read at the start. Letter case does not
+matter, and # and ; begin comments. Sizes are whole numbers with K, M, G or T, in
+powers of 1024. These are the defaults:
+
+```
+[Detect]
+# For users who have not chosen with `gfxmon auto`.
+Auto=yes
+
+[Probes]
+# Probe libraries on FUSE and network file systems. While such a file is slow
+# to read, every fork on the machine waits.
+AllowRemoteFiles=no
+
+[Captures]
+# Recording stops, within a megabyte, when a user's captures are this large.
+MaxSizePerUser=4G
+
+[Log]
+# A log file is rotated at this size.
+MaxSize=1M
+```
+
+# SEE ALSO
+
+*gfxmon*(1)
