@@ -95,8 +95,9 @@ static int on_setting(void *data, const char *section, const char *name, const c
     Parser *parser = data;
     char word[INI_MAX_LINE];
 
-    /* inih ends a value at " ;" only. */
-    FORMAT(word, "%.*s", (int)strcspn(value, "#"), value);
+    /* inih knows no quotes, and ends a value at " ;" only. */
+    value += value[0] == '"';
+    FORMAT(word, "%.*s", (int)strcspn(value, "#\""), value);
     for (char *end = strchr(word, '\0'); end > word && isspace((unsigned char)end[-1]);)
         *--end = '\0';
 

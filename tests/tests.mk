@@ -55,8 +55,8 @@ format:
 lint: $(BUILD)/gfxmon.skel.h
 	@clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS)
-	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS)
+		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
 	shellcheck $(SHELL_SCRIPTS)

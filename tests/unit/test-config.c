@@ -12,6 +12,7 @@ static int read_bytes(const char *bytes, size_t size, Config *config, Reason *wh
 static void files_as_people_save_them_mean_the_same(void **state) {
     static const char *const texts[] = {
         "[Detect]\nAuto=no\n[Log]\nMaxSize=2M\n",
+        "[Detect]\nAuto=\"no\"\n[Log]\nMaxSize=\"2M\" # why\n",
         "\xef\xbb\xbf[Detect]\r\nAuto=no\r\n\r\n[Log]\r\nMaxSize=2M",
         "[detect]\nAUTO = Off ; why\n[LOG]\nmaxsize = 2048 kb  # why\n",
         "# a comment\n  [Detect]\n\tAuto=yes\n\tAuto=false\n  [Log]\n  MaxSize=2MiB\n",
