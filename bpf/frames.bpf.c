@@ -65,8 +65,7 @@ static __always_inline bool same_program(Call *call, const struct task_struct *t
     else
         return true;
 
-    slot->enabled = false;
-    slot_notify(slot, call->cookie.slot, notice);
+    slot_disable(slot, call->cookie.slot, notice);
     return false;
 }
 

@@ -37,6 +37,11 @@ static __always_inline void slot_notify(Slot *slot, __u32 index, __u32 notice) {
         bpf_ringbuf_output(&doorbell, &index, sizeof(index), 0);
 }
 
+static __always_inline void slot_disable(Slot *slot, __u32 index, __u32 notice) {
+    slot->enabled = false;
+    slot_notify(slot, index, notice);
+}
+
 static __always_inline void slot_lose(Slot *slot, __u32 count) {
     __sync_fetch_and_add(&slot->lost, count);
 }

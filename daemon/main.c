@@ -162,7 +162,6 @@ static void prepare_process(void) {
 
     /* Jobs are many and short. An arena for each would stay resident. */
     mallopt(M_ARENA_MAX, 1);
-    umask(022);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
 
@@ -213,6 +212,8 @@ int main(int argc, char **argv) {
     Daemon daemon = {.ready_pipe = -1};
     Reason why;
 
+    /* sudo passes on the caller's umask, and users have to get through to their files. */
+    umask(022);
     text_init();
     config_init(&daemon.config);
     if (check_start(&daemon.config, options_parse(argc, argv, &daemon.config), &why) < 0) {

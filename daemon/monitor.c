@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/monitor.h"
 
-#include <poll.h>
 #include <string.h>
 #include <sys/pidfd.h>
-
-/* A child that is only going to exec has done so by then. */
-#define FORK_SCAN_DELAY_US (100 * US_PER_MS)
 
 Watch *target_active_watch(const Target *target) {
     return target->watch && !target->watch->end.code ? target->watch : NULL;
@@ -29,7 +25,26 @@ static void target_set_watch(Target *target, Watch *watch) {
         watch->holders++;
 }
 
+static void target_end_previous(Target *target, ReasonCode code) {
+    if (target->previous) {
+        watch_end(target->previous, code);
+        TAKE(target->previous)->holders--;
+    }
+}
+
+/* No frame falls between the two captures, and an attach that fails costs nothing. */
+static void target_settle_takeover(Target *target) {
+    if (target->previous && target->watch->attached) {
+        target_end_previous(target, REASON_TAKEN_OVER);
+    } else if (target->previous && target->watch->end.code) {
+        target->watch->holders--;
+        target->watch = TAKE(target->previous);
+        watch_resume(target->watch);
+    }
+}
+
 static void target_remove(Target *target, ReasonCode code) {
+    target_end_previous(target, code);
     if (target->watch)
         watch_end(target->watch, code);
     target_set_watch(target, NULL);
@@ -45,12 +60,11 @@ static void target_renew(Target *target, ReasonCode code) {
     target_remove(target, code);
 }
 
-static bool target_has_exited(const Target *target) {
-    return poll(&(struct pollfd){target->pidfd, POLLIN}, 1, 0) > 0;
-}
+/* Its last fork may be among the records that are waiting. */
+static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void *data) {
+    const Target *target = data;
 
-static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void *target) {
-    target_remove(target, REASON_PROGRAM_ENDED);
+    monitor_catch_up(target->monitor);
     return 0;
 }
 
@@ -118,27 +132,28 @@ static int target_watch(Target *target, const WatchRequest *request, Reason *why
         return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d per user",
                           WATCHES_PER_USER_MAX);
 
-    if (target->watch)
-        watch_end(target->watch, REASON_TAKEN_OVER);
     int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, request,
                       on_watch_changed, monitor, why);
     if (r < 0)
         return r;
 
     TAILQ_INSERT_TAIL(&monitor->watches, watch, link);
+    if (target_active_watch(target))
+        target->previous = TAKE(target->watch);
     target_set_watch(target, watch);
     return 0;
 }
 
 /* The innermost run that @process belongs to. */
 static const Run *find_run(const Monitor *monitor, const Process *process) {
+    pid_t pid = TAILQ_EMPTY(&monitor->runs) ? 0 : process->pid;
     const Run *run;
 
-    TAILQ_FOREACH (run, &monitor->runs, link)
-        if ((run->uid == 0 || run->uid == process->uid) &&
-            process_descends_from(process->pid, run->pid))
-            break;
-    return run;
+    for (int depth = 0; pid && depth < PROCESS_ANCESTORS_MAX; depth++, pid = process_parent(pid))
+        TAILQ_FOREACH (run, &monitor->runs, link)
+            if (run->pid == pid && (run->uid == 0 || run->uid == process->uid))
+                return run;
+    return NULL;
 }
 
 static WatchRequest request_for(const Monitor *monitor, const Process *process,
@@ -179,10 +194,16 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     Target *target;
     Reason why;
 
-    /* One that has ended already has left nothing to name it or its user by. */
-    if (monitor->stopping || !process_descends_from(pid, config->only_tree) ||
-        sighting_take(&sighting, pid, &why) < 0)
+    if (monitor->stopping || !process_descends_from(pid, config->only_tree))
         return;
+
+    /* One that has ended already has left nothing to name it or its user by. */
+    if (sighting_take(&sighting, pid, &why) < 0) {
+        if (why.code != REASON_OUT_OF_RESOURCES)
+            reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
+        log_add(monitor->services.log, &(LogSubject){config->private_uid, VIA_AUTO, pid}, &why);
+        return;
+    }
 
     WatchRequest request = request_for(monitor, &sighting.process, found_running);
     if (config->private && request.via != VIA_RUN)
@@ -200,7 +221,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
 static Target *find_living_target(Monitor *monitor, pid_t pid) {
     Target *target = find_target(monitor, pid);
 
-    if (!target || !target_has_exited(target))
+    if (!target || !process_has_exited(target->pidfd))
         return target;
     target_remove(target, REASON_PROGRAM_ENDED);
     return NULL;
@@ -233,12 +254,8 @@ static void on_executed(void *data, pid_t pid, int64_t time_ns) {
         target_renew(target, REASON_PROGRAM_REPLACED);
 }
 
-/* The child has the parent's drivers without mapping them, and may be the one that draws. */
-static void on_forked(void *data, pid_t parent, pid_t child) {
-    Monitor *monitor = data;
-
-    if (find_target(monitor, parent))
-        detector_scan(monitor->detector, child, FORK_SCAN_DELAY_US);
+static bool has_driver(void *data, pid_t pid) {
+    return find_target(data, pid);
 }
 
 static void on_thread_ended(void *data, pid_t pid, pid_t thread, int64_t time_ns) {
@@ -248,12 +265,13 @@ static void on_thread_ended(void *data, pid_t pid, pid_t thread, int64_t time_ns
         watch_note_thread_ended(target->watch, thread, time_ns);
 }
 
-static const DetectorHandlers detector_handlers = {on_mapped, on_found, on_executed, on_forked,
-                                                   on_thread_ended};
+static const DetectorHandlers detector_handlers = {on_mapped, on_found, on_executed,
+                                                   on_thread_ended, has_driver};
 
 static int check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
                         Reason *why) {
     monitor_catch_up(monitor);
+    monitor_tidy(monitor);
 
     int r = sighting_take(sighting, pid, why);
     if (r >= 0)
@@ -323,6 +341,7 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
     }
 
     (*watch)->holders++;
+    target_end_previous(target, REASON_DETACHED);
     watch_end(*watch, REASON_DETACHED);
     return 0;
 }
@@ -336,6 +355,15 @@ Run *monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid) {
     run->pid = pid;
     TAILQ_INSERT_HEAD(&monitor->runs, run, link);
     return TAKE(run);
+}
+
+bool monitor_run_is_complete(const Monitor *monitor, const char *id) {
+    const Watch *watch;
+
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (strcmp(watch->info.run, id) == 0 && !watch->concluded)
+            return false;
+    return log_is_written(monitor->services.log);
 }
 
 void monitor_end_run(Monitor *monitor, Run *run) {
@@ -376,7 +404,7 @@ void monitor_catch_up(Monitor *monitor) {
     detector_catch_up(monitor->detector);
     kernel_catch_up(monitor->services.kernel);
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
-        if (target_has_exited(target))
+        if (process_has_exited(target->pidfd))
             target_remove(target, REASON_PROGRAM_ENDED);
 }
 
@@ -403,12 +431,14 @@ bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
 }
 
 void monitor_tidy(Monitor *monitor) {
-    /* A watch finds these out for itself, from its probes. */
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link) {
         ReasonCode end = target->watch ? target->watch->end.code : REASON_NONE;
 
+        /* A watch finds these out for itself, from the kernel side. */
         if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
             target_renew(target, end);
+        else
+            target_settle_takeover(target);
     }
 
     TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)

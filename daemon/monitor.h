@@ -21,6 +21,7 @@ typedef struct Target {
     unsigned apis;
     Watch *watch;       /* its latest, which may have ended, or NULL */
     ReasonCode skipped; /* why it has none */
+    Watch *previous;    /* auto-detect's, which goes on until an attach has succeeded */
 
     int pidfd;
     sd_event_source *exit_source;
@@ -69,6 +70,7 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
 
 Run *monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid);
 void monitor_end_run(Monitor *monitor, Run *run);
+bool monitor_run_is_complete(const Monitor *monitor, const char *id);
 
 int monitor_set_auto(Monitor *monitor, uid_t uid, bool on);
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 
 #include "daemon/common/paths.h"
 
@@ -35,7 +34,7 @@ static void end_with(Watch *watch, const Reason *reason) {
         return;
 
     watch->end = *reason;
-    if (reason->code == REASON_PROGRAM_ENDED && !watch->attached && watch->info.via == VIA_ATTACH)
+    if (reason->code == REASON_PROGRAM_ENDED && !watch->attached)
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
 
     lease_disable(&watch->lease, watch->pidfd);
@@ -44,10 +43,9 @@ static void end_with(Watch *watch, const Reason *reason) {
 }
 
 void watch_end(Watch *watch, ReasonCode code) {
-    bool exited = poll(&(struct pollfd){watch->pidfd, POLLIN}, 1, 0) > 0;
     Reason reason;
 
-    reason_set_plain(&reason, exited ? REASON_PROGRAM_ENDED : code);
+    reason_set_plain(&reason, process_has_exited(watch->pidfd) ? REASON_PROGRAM_ENDED : code);
     end_with(watch, &reason);
     advance(watch);
 }
@@ -126,6 +124,11 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
         FORMAT(path, "/proc/%d/task/%d/exe", watch->info.pid, watch->thread);
         if (readlink(path, &(char){0}, 1) < 0)
             watch_note_thread_ended(watch, watch->thread, result->moved_ns);
+    } else if (watch->thread_ended_ns && !watch->survey_wanted) {
+        /* The kernel reports a thread's end a moment before /proc shows it. */
+        watch->survey_wanted = true;
+        if (!watch->survey_timer)
+            delay_survey(watch, US_PER_MS);
     }
 }
 
@@ -149,8 +152,8 @@ static void become_attached(Watch *watch) {
 }
 
 static void take_survey(Watch *watch, const SurveyResult *result) {
-    /* With no probe in, a problem is the end. With some, it may concern an API that is not used. */
-    bool failed = result->problem_count > 0 && !result->has_probes;
+    /* Where some frames can be seen, a problem may concern an API that is not used. */
+    bool failed = result->problem_count > 0 && !result->sees_frames;
 
     watch->apis |= result->apis;
     if (watch->found_running && result->has_driver && !watch->attached)
@@ -293,6 +296,11 @@ static void advance(void *data) {
     } else if (watch->concluded && !watch->survey && watch->lease.slot) {
         lease_return(&watch->lease);
     }
+}
+
+void watch_resume(Watch *watch) {
+    if (!watch->end.code)
+        lease_mark_process(&watch->lease, watch->pidfd);
 }
 
 void watch_sync(Watch *watch) {

@@ -67,6 +67,9 @@ void watch_note_thread_ended(Watch *watch, pid_t thread, int64_t time_ns);
 /* Stops recording at once. Only the first reason counts. */
 void watch_end(Watch *watch, ReasonCode code);
 
+/* For a watch that is its process's only one again. */
+void watch_resume(Watch *watch);
+
 /* Has everything until now written to the capture; see watch_is_settled(). */
 void watch_sync(Watch *watch);
 

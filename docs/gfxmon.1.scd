@@ -10,8 +10,9 @@ gfxmon - record and report the frames of OpenGL and Vulkan programs
 
 # COMMANDS
 
-_capture_ is *last*, an id, a program's name, which means its newest capture, or
-a path. A capture that is named by a path with a slash is read without a daemon.
+_capture_ is *last*, an id, a program's name or pid, which means its newest
+capture, or a path. One that is named by a path with a slash is read without a
+daemon.
 
 *status*
 	Show the daemon's state, and where your captures and log are.

@@ -28,16 +28,16 @@
     X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames", \
       "To keep so short a capture, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
-    X(NO_GRAPHICS, WARNING, "The process has loaded no OpenGL, EGL or Vulkan library", \
-      "Check that this is the process that draws and not its launcher: `gfxmon ps` lists those that do.") \
+    X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL or Vulkan driver in the process", \
+      "If the program failed as it started, see its own messages. Otherwise check that this is the process that draws, and not its launcher.") \
     X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
-      "Make sure that its window is visible and that it is drawing. A program that renders off screen only has no frames.") \
+      "Make sure that it is not stopped, and that its window is visible. A program that renders off screen only has no frames.") \
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames may be missing", \
-      "Start the program while gfxmond is running, or with `gfxmon run`. On a Vulkan driver that is new to gfxmon, only the first run is affected.") \
-    X(EVENTS_LOST, WARNING, "Events were lost, because the recorder could not keep up", \
-      "The gaps are marked and count as no frame time. Check that the disk is not overloaded and that the gfxmon-record process was not stopped.") \
+      "Run it again. This happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond.") \
+    X(EVENTS_LOST, WARNING, "Events were lost", \
+      "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
       "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
@@ -48,19 +48,19 @@
       "Delete some with `gfxmon rm`, or have MaxSizePerUser raised in the daemon's configuration.") \
     /* Choosing a process */ \
     X(NO_SUCH_PROCESS, ERROR, "No process has this id", \
-      "Check the id. `gfxmon ps` lists the programs that draw.") \
+      "Check the id with `pgrep -a NAME`, or attach by name.") \
     X(KERNEL_THREAD, ERROR, "This is a kernel thread, which runs no program", \
-      "Choose a program from `gfxmon ps`.") \
+      "Check the id with `pgrep -a NAME`, or attach by name.") \
     X(ZOMBIE_PROCESS, ERROR, "The process has already ended, and is a zombie until its parent collects it", \
       "Start the program again and attach to the new process.") \
     X(THREAD_ID, ERROR, "This id belongs to a thread, not to a process", \
       "Use the id of its process: all threads are recorded together.") \
     X(NAME_NOT_FOUND, ERROR, "None of your processes has this name", \
-      "Check the spelling, or use the id. `gfxmon ps` lists the programs that draw.") \
+      "Check the spelling, or find its id with `pgrep -a` and a part of the name.") \
     X(NAME_AMBIGUOUS, ERROR, "Several processes have this name", \
       "Choose one of them by its id.") \
     X(ENDED_DURING_ATTACH, ERROR, "The process ended while gfxmon was attaching to it", \
-      "Start a program that is so short-lived with `gfxmon run`.") \
+      "Start the program again, with `gfxmon run`. One that draws for only a few milliseconds can be missed.") \
     X(NOT_YOUR_PROCESS, ERROR, "The process belongs to another user", \
       "Attach as that user, or as root with sudo.") \
     X(PROCESS_PROTECTED, WARNING, "The process runs with more rights than its user, or has forbidden debugging", \

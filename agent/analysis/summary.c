@@ -27,12 +27,16 @@ static int64_t end_of(const Capture *capture) {
 static void add_usage(Summary *summary, const UsageSample *samples, size_t count) {
     summary->cpu_percent = summary->peak_memory_mb = NAN;
 
+    /* A single sample is from the moment that the driver was loading. */
+    if (count < 2)
+        return;
+
     FOREACH_ARRAY (sample, samples, count)
         if (sample->rss_bytes)
             summary->peak_memory_mb =
                 fmax(summary->peak_memory_mb, (double)sample->rss_bytes / (1 << 20));
 
-    if (count > 1 && samples[count - 1].time_ns > samples[0].time_ns)
+    if (samples[count - 1].time_ns > samples[0].time_ns)
         summary->cpu_percent = 100 * (double)(samples[count - 1].cpu_ns - samples[0].cpu_ns) /
                                (double)(samples[count - 1].time_ns - samples[0].time_ns);
 }
@@ -52,7 +56,7 @@ static void add_notes(Summary *summary) {
 
     if (reason_info(end)->level > LEVEL_INFO)
         reason_set_plain(next_note(summary), end);
-    if (head->frames == 0 && end != REASON_NO_GRAPHICS)
+    else if (head->frames == 0)
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
     if (head->frames > 0 && !timed)
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);

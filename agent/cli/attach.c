@@ -16,6 +16,7 @@ typedef struct Attachment {
     char id[CAPTURE_ID_SIZE];
     bool finished;
     Reason end;
+    ReasonCode told; /* the last problem that was passed on from the log */
 } Attachment;
 
 static int parse_choice(const char *word, ProcessChoice *choice, Reason *why) {
@@ -46,7 +47,8 @@ static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
         choice->pid = 0;
     } else if (process_read(choice->pid, &process, NULL, why) >= 0 &&
                process_check_access(&process, geteuid(), why) >= 0) {
-        if (private_daemon_open(link, choice->pid, why) >= 0)
+        if (private_daemon_find(link, choice->pid, why) >= 0 ||
+            private_daemon_start(link, choice->pid, why) >= 0)
             return 0;
         if (process_read(choice->pid, &process, NULL, &(Reason){}) < 0)
             reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", choice->pid);
@@ -71,8 +73,9 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
         reason_from_value(&attachment->end, value);
     } else if (strcmp(name, "LogEntry") == 0 &&
                json_number(value, "pid") == attachment->choice.pid &&
-               strcmp(json_string(value, "code"), "NO_GRAPHICS") == 0) {
+               strcmp(json_string(value, "level"), level_name(LEVEL_INFO)) != 0) {
         reason_from_value(&entry, value);
+        attachment->told = entry.code;
         reason_print(&entry, stderr);
     }
 }
@@ -150,7 +153,11 @@ int command_attach(const Invocation *invocation, Reason *why) {
         result_report(path, invocation->json, stdout, why) < 0)
         return -ECANCELED;
     *why = attachment.end;
-    return reason_info(why->code)->level == LEVEL_INFO ? 0 : -ECANCELED;
+    if (why->code && reason_info(why->code)->level == LEVEL_INFO)
+        fprintf(stderr, "%s\n", why->message);
+    if (reason_info(why->code)->level == LEVEL_INFO)
+        return EXIT_SUCCESS;
+    return why->code == attachment.told ? EXIT_FAILURE : -ECANCELED;
 }
 
 int command_detach(const Invocation *invocation, Reason *why) {
@@ -162,7 +169,7 @@ int command_detach(const Invocation *invocation, Reason *why) {
         return -ECANCELED;
 
     local = choice;
-    if ((resolve_name(&local, why) < 0 || link_open_private(&link, local.pid, why) < 0) &&
+    if ((resolve_name(&local, why) < 0 || private_daemon_find(&link, local.pid, why) < 0) &&
         link_open_system(&link, why) < 0)
         return -ECANCELED;
     if (link_detach(&link, &choice, &capture, why) < 0)

@@ -47,17 +47,17 @@ int command_list(const Invocation *invocation, Reason *why) {
 
         FOREACH_ARRAY (head, catalog.heads, list ? catalog.count : 0)
             cJSON_AddItemToArray(list, json_of_head(head));
-        return json_write(list, stdout, why);
-    }
-
-    if (catalog.count)
+        if (json_write(list, stdout, why) < 0)
+            return -ECANCELED;
+    } else if (catalog.count) {
         write_list(&catalog);
-    else
+    } else if (!catalog.incomplete) {
         fputs(
             "You have no captures. `gfxmon run -- PROGRAM` makes one, and `gfxmon log` says why a "
             "program has none.\n",
             stderr);
-    return 0;
+    }
+    return catalog.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int command_report(const Invocation *invocation, Reason *why) {

@@ -49,7 +49,8 @@ static const struct option options[] = {
     {"follow", no_argument, NULL, 'f'},       {},
 };
 
-static const char capture_words[] = "CAPTURE is `last`, an id, a program's name or a path.\n";
+static const char capture_words[] =
+    "CAPTURE is `last`, an id, a program's name or pid, or a path.\n";
 
 int usage_error(const char *command, const char *format, ...) {
     char problem[256], escaped[512];

@@ -12,7 +12,10 @@
 #define SPARK_STEPS_MAX 48
 
 /* What a row takes besides its name and its sparkline. */
-#define FIXED_COLUMNS 54
+#define FIXED_COLUMNS 44
+
+/* A name may take this much of the sparkline's room. */
+#define NAME_BYTES_MIN 16
 
 static void add_apis(TextTable *table, const cJSON *apis) {
     char list[API_LIST_SIZE] = "";
@@ -45,19 +48,24 @@ static void add_sparkline(TextTable *table, const cJSON *recent, int steps) {
 
 static void write_table(const cJSON *programs, int columns, FILE *out) {
     _cleanup_(table_clear) TextTable table = {columns ? "rllrrrl" : "rllrrll"};
+    int name_bytes =
+        columns ? MAX(columns - FIXED_COLUMNS - SPARK_STEPS_MAX, NAME_BYTES_MIN) : INT_MAX;
     int steps = SPARK_STEPS_MAX;
 
     for (const cJSON *program = programs->child; program; program = program->next)
-        steps = MIN(steps, columns - FIXED_COLUMNS - text_width(json_string(program, "name")));
+        steps = MIN(steps, columns - FIXED_COLUMNS -
+                               MIN(text_width(json_string(program, "name")), name_bytes));
 
     table_add_heading(&table, columns ? "PID NAME API FRAMES FPS MAX-MS FRAME-TIMES"
                                       : "PID NAME API FRAMES FPS VIA STATE");
     for (const cJSON *program = programs->child; program; program = program->next) {
         const char *code = json_string(program, "code"), *via = json_string(program, "via");
         const cJSON *recent = cJSON_GetObjectItem(program, "recent_ms");
+        char name[PROCESS_NAME_SIZE];
 
         table_add(&table, "%.0f", json_number(program, "pid"));
-        table_add(&table, "%s", json_string(program, "name"));
+        text_escape(name, MIN(name_bytes, PROCESS_NAME_SIZE - 1) + 1, json_string(program, "name"));
+        table_add(&table, "%s", name);
         add_apis(&table, cJSON_GetObjectItem(program, "apis"));
         table_add(&table, code[0] ? "-" : "%.0f", json_number(program, "frames"));
         table_add(&table, recent ? "%.1f" : "-", json_number(program, "fps"));

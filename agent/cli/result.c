@@ -2,11 +2,13 @@
 #include "agent/cli/result.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "agent/export/json.h"
 #include "agent/export/report.h"
+#include "daemon/common/paths.h"
 
 int result_report(const char *path, bool json, FILE *out, Reason *why) {
     _cleanup_(capture_clear) Capture capture = {};
@@ -29,6 +31,7 @@ static void path_of_draft(char out[PATH_MAX], const Output *output) {
 
 int output_prepare(Output *output, const char *name, Reason *why) {
     char draft[PATH_MAX];
+    CaptureHead head;
     struct stat st;
 
     *output = (Output){};
@@ -38,7 +41,12 @@ int output_prepare(Output *output, const char *name, Reason *why) {
     /* It is replaced by a rename, which must not hit a link such as /dev/stdout, or a device. */
     if (stat(name, &st) == 0 && !S_ISREG(st.st_mode))
         return reason_set(why, REASON_FILE_UNWRITABLE, "%s is no regular file", name);
-    if (!realpath(name, output->path))
+    if (capture_read_head(&head, name, why) >= 0 && head.recording)
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s, of process %d", name, head.info.pid);
+
+    /* Nor must it hit the capture behind a link of output_link()'s. */
+    if (!realpath(name, output->path) ||
+        fnmatch("*/" STATE_CAPTURES "/*" CAPTURE_SUFFIX, output->path, 0) == 0)
         FORMAT(output->path, "%s%s", name[0] == '/' ? "" : "./", name);
 
     path_of_draft(draft, output);

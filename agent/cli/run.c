@@ -24,7 +24,7 @@ typedef struct Launch {
     CaptureInfo info; /* of the program itself */
     char directory[PATH_MAX];
     bool program_ended, has_children, daemon_lost;
-    bool concerned; /* something of the run's has failed, and that was said */
+    ReasonCode problem; /* the last that was passed on from the log */
     int status;
 } Launch;
 
@@ -48,7 +48,7 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
 
     if (reason_info(reason.code)->level > LEVEL_INFO) {
         reason_print(&reason, stderr);
-        launch->concerned = true;
+        launch->problem = reason.code;
     }
 }
 
@@ -56,7 +56,7 @@ static int begin(Launch *launch, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *run = NULL;
 
     if (link_open_system(&launch->link, why) < 0 &&
-        private_daemon_open(&launch->link, getpid(), why) < 0) {
+        private_daemon_start(&launch->link, getpid(), why) < 0) {
         private_log_add(VIA_RUN, 0, why);
         return -ECANCELED;
     }
@@ -121,6 +121,12 @@ static void reap(Launch *launch) {
         if (pid == launch->info.pid) {
             launch->program_ended = true;
             launch->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+            if (WIFSIGNALED(status))
+                fprintf(stderr, "%s was ended by a signal: %s.\n", launch->info.name,
+                        strsignal(WTERMSIG(status)));
+            else if (launch->status)
+                fprintf(stderr, "%s failed with exit status %d.\n", launch->info.name,
+                        launch->status);
         }
     launch->has_children = pid == 0;
 }
@@ -129,12 +135,14 @@ static void wait_for_program(Launch *launch) {
     while (!launch->program_ended) {
         waiting_turn(&launch->waiting, UINT64_MAX);
 
-        /* What the terminal sends has reached the program too. */
+        /* What the terminal sends has reached the program too, except a hang-up: that goes to the
+         * session's leader alone. */
         struct signalfd_siginfo signal =
             TAKE_AS(launch->waiting.signal, (struct signalfd_siginfo){});
         if (signal.ssi_signo == SIGCHLD)
             reap(launch);
-        else if (signal.ssi_signo && signal.ssi_code != SI_KERNEL)
+        else if (signal.ssi_signo && (signal.ssi_code != SI_KERNEL ||
+                                      (signal.ssi_signo == SIGHUP && getsid(0) == getpid())))
             kill(launch->info.pid, (int)signal.ssi_signo);
     }
 }
@@ -177,7 +185,12 @@ static void wait_for_leftovers(Launch *launch) {
 /* So that `last` and -o never give an older run's capture, and the report says why it is empty. */
 static int make_empty_capture(Launch *launch, char path[PATH_MAX], Reason *why) {
     _cleanup_(capture_file_close) CaptureFile file = CAPTURE_FILE_INIT;
-    ReasonCode end = launch->concerned ? REASON_PROGRAM_ENDED : REASON_NO_GRAPHICS;
+    ReasonCode end = launch->problem ?: REASON_NO_GRAPHICS;
+
+    if (!launch->problem) {
+        reason_set(why, end, "%s or its children", launch->info.name);
+        private_log_add(VIA_RUN, launch->info.pid, why);
+    }
 
     machine_describe(&launch->info.machine, "");
     if (capture_id_generate(launch->info.id) < 0)

@@ -18,6 +18,7 @@ int catalog_add_directory(Catalog *catalog, const char *directory, FILE *complai
     if (!files && errno != ENOENT && errno != ENOTDIR && complaints) {
         reason_set_errno(why, REASON_CAPTURE_UNREADABLE, errno, "%s", directory);
         reason_print(why, complaints);
+        catalog->incomplete = true;
     }
 
     for (const struct dirent *entry; files && (entry = readdir(files));) {
@@ -66,6 +67,8 @@ const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run) 
 
 static const CaptureHead *find(const Catalog *catalog, const char *word) {
     char name[PROCESS_NAME_SIZE];
+    uint64_t pid;
+    bool is_pid = text_to_number(word, INT32_MAX, &pid);
 
     text_escape(name, sizeof(name), word);
     for (size_t i = catalog->count; i-- > 0;) {
@@ -73,7 +76,7 @@ static const CaptureHead *find(const Catalog *catalog, const char *word) {
 
         if (strcmp(word, "last") == 0)
             return head->info.run[0] ? catalog_best_of_run(catalog, head->info.run) : head;
-        if (strcmp(name, head->info.name) == 0)
+        if (strcmp(name, head->info.name) == 0 || (is_pid && pid == (uint64_t)head->info.pid))
             return head;
     }
     return NULL;
@@ -104,7 +107,8 @@ int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why) {
         return 0;
     if (catalog.count == 0)
         return reason_set(why, REASON_NO_SUCH_CAPTURE,
-                          "\"%s\" is no file, and you have no captures yet", word);
+                          "\"%s\" is no file, and there are no captures in %s or %s", word,
+                          places.captures[PLACE_SYSTEM], places.captures[PLACE_PRIVATE]);
     return reason_set(why, REASON_NO_SUCH_CAPTURE, "\"%s\" is no capture's id, program or file",
                       word);
 }

@@ -8,6 +8,7 @@
 typedef struct Catalog {
     CaptureHead *heads; /* the oldest first */
     size_t count;
+    bool incomplete; /* a directory could not be read */
 } Catalog;
 
 /* Adds the captures in @directory. One that cannot be read is reported on @complaints, if given. */
@@ -18,5 +19,5 @@ void catalog_clear(Catalog *catalog);
 /* Of the captures of @run, the one with most frames, or NULL. */
 const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);
 
-/* The path of the capture that @word means: "last", an id, a program's name or a path. */
+/* The path of the capture that @word means: "last", an id, a program's name or pid, or a path. */
 int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);

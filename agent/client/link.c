@@ -2,7 +2,6 @@
 #include "agent/client/link.h"
 
 #include <string.h>
-#include <sys/socket.h>
 
 #include "daemon/common/bus-loop.h"
 #include "daemon/common/process.h"
@@ -54,17 +53,13 @@ int link_open_system(Link *link, Reason *why) {
 }
 
 int link_open_private(Link *link, pid_t tree, Reason *why) {
-    struct ucred peer = {.uid = -1};
     char address[64];
-    int fd;
 
     FORMAT(address, MONITOR_PRIVATE_ADDRESS, geteuid(), tree);
     *link = (Link){dbus_connection_open_private(address, NULL), .private = true};
 
     /* Anyone can listen on an abstract address. */
-    if (link->connection && dbus_connection_get_socket(link->connection, &fd) &&
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0 &&
-        peer.uid == 0)
+    if (link->connection && bus_peer_uid(link->connection) == 0)
         return 0;
     link_close(link);
     return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);

@@ -52,9 +52,13 @@ static int start(pid_t tree, Reason *why) {
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 
     private_state_directory(state);
+    int r = path_make_directory(state, 0700);
+    if (r < 0)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, r, "%s", state);
+
     FORMAT(owner, "%u:%u", geteuid(), getegid());
     FORMAT(root, "%d", tree);
-    int r = path_of_sibling(daemon, "gfxmond");
+    r = path_of_sibling(daemon, "gfxmond");
     if (r == 0)
         r = posix_spawnp(&pid, command[0], &actions, NULL, command, environ);
     if (r != 0)
@@ -65,10 +69,15 @@ static int start(pid_t tree, Reason *why) {
     return 0;
 }
 
-int private_daemon_open(Link *link, pid_t tree, Reason *why) {
-    if (link_open_private(link, tree, why) >= 0)
-        return 0;
+int private_daemon_start(Link *link, pid_t tree, Reason *why) {
     return start(tree, why) ?: link_open_private(link, tree, why);
+}
+
+int private_daemon_find(Link *link, pid_t pid, Reason *why) {
+    for (int depth = 0; pid && depth < PROCESS_ANCESTORS_MAX; depth++, pid = process_parent(pid))
+        if (link_open_private(link, pid, why) >= 0)
+            return 0;
+    return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
 }
 
 void private_log_add(Via via, pid_t pid, const Reason *reason) {

@@ -10,8 +10,11 @@ void private_state_directory(char out[PATH_MAX]);
 void private_capture_directory(char out[PATH_MAX]);
 void private_log_path(char out[PATH_MAX]);
 
-/* Connects to the one for @tree, which is started first, through sudo, unless it runs already. */
-int private_daemon_open(Link *link, pid_t tree, Reason *why);
+/* Starts one for @tree, through sudo, and connects to it. */
+int private_daemon_start(Link *link, pid_t tree, Reason *why);
+
+/* Connects to one that is running already, and whose tree has @pid in it. */
+int private_daemon_find(Link *link, pid_t pid, Reason *why);
 
 /* Logs a failure that came before there was a daemon to log it. */
 void private_log_add(Via via, pid_t pid, const Reason *reason);

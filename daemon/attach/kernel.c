@@ -156,6 +156,11 @@ const ProbeProgram *kernel_probe_program(const Kernel *kernel) {
     return &kernel->program;
 }
 
+int lease_mark_process(const Lease *lease, int pidfd) {
+    return bpf_map_update_elem(bpf_map__fd(lease->kernel->bpf->maps.process_slots), &pidfd,
+                               &lease->index, 0);
+}
+
 int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
                NoticeHandler *handler, void *data, Reason *why) {
     unsigned index = 0;
@@ -171,13 +176,13 @@ int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
     if (ring < 0)
         return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
 
-    int r = bpf_map_update_elem(bpf_map__fd(kernel->bpf->maps.process_slots), &pidfd, &index, 0);
+    kernel->slots[index] = (Slot){.enabled = true, .uid = process->uid, .euid = process->euid};
+    int r = lease_mark_process(&(Lease){kernel, index}, pidfd);
     if (r == -ENOENT)
         return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);
     if (r < 0)
         return reason_set_errno(why, REASON_PROBE_REFUSED, r, "marking the process");
 
-    kernel->slots[index] = (Slot){.enabled = true, .uid = process->uid, .euid = process->euid};
     kernel->leases[index] = lease;
     *lease = (Lease){kernel, index, &kernel->slots[index], TAKE_FD(ring), handler, data};
     return 0;
@@ -189,9 +194,13 @@ int lease_connect_ring(const Lease *lease) {
 }
 
 void lease_disable(Lease *lease, int pidfd) {
+    int marks = bpf_map__fd(lease->kernel->bpf->maps.process_slots);
+    unsigned marked;
+
     lease->slot->enabled = false;
     lease->handler = NULL;
-    bpf_map_delete_elem(bpf_map__fd(lease->kernel->bpf->maps.process_slots), &pidfd);
+    if (bpf_map_lookup_elem(marks, &pidfd, &marked) == 0 && marked == lease->index)
+        bpf_map_delete_elem(marks, &pidfd);
 }
 
 void lease_disconnect_ring(const Lease *lease) {

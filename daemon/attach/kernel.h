@@ -46,6 +46,9 @@ void lease_disable(Lease *lease, int pidfd);
 void lease_disconnect_ring(const Lease *lease);
 void lease_return(Lease *lease);
 
+/* Of two leases on one process, the later hears of its stops and execs. This makes it @lease. */
+int lease_mark_process(const Lease *lease, int pidfd);
+
 /* A probe program that does nothing. Gives a descriptor. */
 int empty_program_load(bool for_multi_links);
 

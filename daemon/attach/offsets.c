@@ -52,7 +52,7 @@ bool offsets_may_know(const Offsets *offsets, uint64_t inode) {
     struct stat st;
 
     path_of_record(path, offsets, inode);
-    return lstat(path, &st) == 0;
+    return !offsets->disabled && lstat(path, &st) == 0;
 }
 
 void offsets_load(const Offsets *offsets, uint64_t inode, const struct stat *st, KnownFile *known) {
@@ -63,7 +63,8 @@ void offsets_load(const Offsets *offsets, uint64_t inode, const struct stat *st,
 
     path_of_record(path, offsets, inode);
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    bool good = fd >= 0 && read(fd, &record, sizeof(record)) == sizeof(record) &&
+    bool good = !offsets->disabled && fd >= 0 &&
+                read(fd, &record, sizeof(record)) == sizeof(record) &&
                 memcmp(&record.identity, &identity, sizeof(identity)) == 0 &&
                 sites_valid(&record.known.sites);
     *known = good ? record.known : (KnownFile){};
@@ -97,7 +98,7 @@ void offsets_save(const Offsets *offsets, uint64_t inode, const struct stat *st,
     char path[PATH_MAX];
 
     path_of_user_state(path, offsets->config->state_directory, STATE_OFFSETS, offsets->uid);
-    if (path_make_directory(path, 0700) < 0)
+    if (offsets->disabled || path_make_directory(path, 0700) < 0)
         return;
     forget_oldest_if_full(path);
 

@@ -13,6 +13,7 @@
 typedef struct Offsets {
     const Config *config;
     uid_t uid;
+    bool disabled; /* the process has rights that this user's answers must not reach */
 } Offsets;
 
 typedef struct KnownFile {

@@ -78,16 +78,18 @@ int probes_place(Probes *probes, int file, const Site *sites, size_t count) {
         probes->items[probes->count++] = (Probe){file, offsets[i], cookie};
     }
 
-    if (probes->program->multi_links) {
-        path_of_fd(path, file);
-        int r = keep(&probes->links, multi_link_create(probes->program->fd, path, offsets, cookies,
-                                                       count, probes->pid));
-        if (r < 0) {
-            probes->count = first;
-            return r;
-        }
-    }
-    return open_events(probes, first);
+    int r = 0;
+    path_of_fd(path, file);
+    if (probes->program->multi_links)
+        r = keep(&probes->links, multi_link_create(probes->program->fd, path, offsets, cookies,
+                                                   count, probes->pid));
+    if (r >= 0)
+        r = open_events(probes, first);
+
+    /* If only their thread has ended, they are placed with the move to the next. */
+    if (r < 0 && r != -ESRCH)
+        probes->count = first;
+    return r;
 }
 
 int probes_move(Probes *probes, pid_t thread) {

@@ -23,8 +23,8 @@ typedef struct Sites {
     Site items[SITES_MAX];
 } Sites;
 
-/* The inspector's answers and the remembered ones are a user's word. A wrong offset can hurt only
- * that user's program, but everything that root computes with has to be in range. */
+/* The inspector has read a user's files, so everything that root computes with has to be checked,
+ * in its answers and in the remembered ones. */
 static inline bool sites_valid(const Sites *sites) {
     for (uint32_t i = 0; i < sites->count; i++)
         if (i == SITES_MAX || !function_at(sites->items[i].function) ||
@@ -33,12 +33,16 @@ static inline bool sites_valid(const Sites *sites) {
     return true;
 }
 
+static inline bool sites_have(const Sites *sites, uint64_t entry) {
+    for (uint32_t i = 0; i < sites->count; i++)
+        if (sites->items[i].entry == entry)
+            return true;
+    return false;
+}
+
 /* Adds @site unless its place is taken: two names for one function must not count twice. */
 static inline bool sites_add(Sites *sites, Site site) {
-    for (uint32_t i = 0; i < sites->count; i++)
-        if (sites->items[i].entry == site.entry)
-            return false;
-    if (sites->count == SITES_MAX)
+    if (sites->count == SITES_MAX || sites_have(sites, site.entry))
         return false;
     sites->items[sites->count++] = site;
     return true;

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/vfs.h>
 
@@ -19,7 +18,8 @@
 typedef struct File {
     Mapping mapping;
     Library library;
-    int fd; /* -1 once it has proved unusable, so that its problem is told once */
+    int fd;         /* -1 once it has proved unusable */
+    Reason problem; /* why, until that has been told */
     struct stat st;
     KnownFile known;
     size_t placed; /* how many of its sites have probes */
@@ -53,7 +53,7 @@ Survey *survey_new(const Config *config, const Process *process, int pidfd, uid_
 
     if (survey)
         *survey = (Survey){
-            .offsets = {config, process->uid},
+            .offsets = {config, process->uid, process->protected},
             .process = *process,
             .pidfd = pidfd,
             .owner = owner,
@@ -74,7 +74,7 @@ void survey_free(Survey *survey) {
     free(survey);
 }
 
-/* Where to put the next problem. Past the limit, the last one is replaced. */
+/* Where to put the next problem that costs frames. Past the limit, the last one is replaced. */
 static Reason *problem(Pass *pass) {
     SurveyResult *result = pass->result;
 
@@ -88,13 +88,16 @@ static bool check_process(Pass *pass, Process *now, int *directory) {
     const Survey *survey = pass->survey;
     Reason *fatal = &pass->result->fatal, why;
 
-    if (process_read(survey->process.pid, now, directory, &why) < 0 ||
-        poll(&(struct pollfd){survey->pidfd, POLLIN}, 1, 0) != 0)
+    int r = process_read(survey->process.pid, now, directory, &why);
+
+    if (r < 0 && why.code == REASON_OUT_OF_RESOURCES)
+        *fatal = why;
+    else if (r < 0 || process_has_exited(survey->pidfd))
         reason_set_plain(fatal, REASON_PROGRAM_ENDED);
     else if (now->uid != survey->process.uid || now->euid != survey->process.euid)
         reason_set_plain(fatal, REASON_USER_CHANGED);
-    else if (process_check_access(now, survey->owner, &why) < 0)
-        *fatal = why;
+    else
+        process_check_access(now, survey->owner, fatal);
     return !fatal->code;
 }
 
@@ -113,26 +116,21 @@ static bool is_remote(int fd) {
     return false;
 }
 
-static bool ask(Pass *pass, File *file, const Question *question, Answer *answer) {
-    _cleanup_(closep) int memory = -1;
+static bool ask(Pass *pass, const File *file, const Question *question, Answer *answer,
+                Reason *why) {
+    _cleanup_(closep) int memory =
+        question->ask == ASK_POINTERS ? openat(pass->directory, "mem", O_RDONLY | O_CLOEXEC) : -1;
+    int error = errno;
     Process now;
-    Reason why;
 
-    if (question->lookup == LOOKUP_POINTER &&
-        (memory = openat(pass->directory, "mem", O_RDONLY | O_CLOEXEC)) < 0) {
-        int error = errno;
-
-        if (check_process(pass, &now, NULL))
-            reason_set_errno(problem(pass), REASON_PROBE_REFUSED, error, "reading the process");
-        return false;
-    }
     if (!check_process(pass, &now, NULL))
+        *why = pass->result->fatal;
+    else if (question->ask == ASK_POINTERS && memory < 0)
+        reason_set_errno(why, REASON_PROBE_REFUSED, error, "reading the process");
+    else if (inspector_ask(&pass->inspector, question, file->fd, memory, answer, why) < 0)
         return false;
-
-    if (inspector_ask(&pass->inspector, question, file->fd, memory, answer, &why) < 0)
-        *problem(pass) = why;
     else if (!answer->readable)
-        reason_set(problem(pass), REASON_LIBRARY_UNREADABLE, "%s", file->mapping.name);
+        reason_set(why, REASON_LIBRARY_UNREADABLE, "%s", file->mapping.name);
     else
         return true;
     return false;
@@ -159,7 +157,7 @@ static bool look_up_names(Pass *pass, File *file) {
     if (file->library == LIBRARY_NONE || file->library == LIBRARY_VULKAN_DRIVER ||
         file->known.inspected_as == file->library)
         return true;
-    if (!ask(pass, file, &(Question){LOOKUP_NAME, file->library}, &answer))
+    if (!ask(pass, file, &(Question){ASK_NAMES, file->library}, &answer, &file->problem))
         return false;
 
     const char *missing = NULL;
@@ -170,7 +168,7 @@ static bool look_up_names(Pass *pass, File *file) {
     if (file->library == LIBRARY_VULKAN && !answer.sites.vulkan_present_offset)
         missing = "a vkQueuePresentKHR that jumps through the dispatch table";
     if (missing) {
-        reason_set(problem(pass), REASON_FUNCTION_NOT_FOUND, "%s in %s", missing,
+        reason_set(&file->problem, REASON_FUNCTION_NOT_FOUND, "%s in %s", missing,
                    file->mapping.name);
         return false;
     }
@@ -186,8 +184,7 @@ static bool open_file(Pass *pass, File *file, int handle) {
     char path[32];
 
     if (!offsets->config->allow_remote_files && is_remote(handle)) {
-        if (file->library != LIBRARY_NONE)
-            reason_set(problem(pass), REASON_REMOTE_LIBRARY, "%s", file->mapping.name);
+        reason_set(&file->problem, REASON_REMOTE_LIBRARY, "%s", file->mapping.name);
         return false;
     }
 
@@ -195,7 +192,8 @@ static bool open_file(Pass *pass, File *file, int handle) {
     errno = ENOEXEC;
     if (fstat(handle, &file->st) < 0 || !S_ISREG(file->st.st_mode) ||
         (file->fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0) {
-        reason_set_errno(problem(pass), REASON_LIBRARY_UNREADABLE, errno, "%s", file->mapping.name);
+        reason_set_errno(&file->problem, REASON_LIBRARY_UNREADABLE, errno, "%s",
+                         file->mapping.name);
         return false;
     }
 
@@ -207,14 +205,13 @@ static bool same_file(const Mapping *a, const Mapping *b) {
     return a->inode == b->inode && a->device == b->device;
 }
 
-/* The file of @mapping, which is opened the first time. The pointer is good until the next call. */
-static File *get_file(Pass *pass, const Mapping *mapping) {
+static File *find_or_open_file(Pass *pass, const Mapping *mapping) {
     Survey *survey = pass->survey;
     char path[64];
 
     FOREACH_ARRAY (file, survey->files, survey->file_count)
         if (same_file(&file->mapping, mapping))
-            return file->fd < 0 ? NULL : file;
+            return file;
 
     /* By its path it might be another file, in another mount namespace, or deleted. If it is not
      * mapped any more, its next mapping brings the next survey. */
@@ -236,11 +233,20 @@ static File *get_file(Pass *pass, const Mapping *mapping) {
 
     *file = (File){*mapping, library_from_path(mapping->name), .fd = -1};
     if (handle < 0)
-        reason_set_errno(problem(pass), REASON_LIBRARY_UNREADABLE, error, "%s", mapping->name);
-    else if (open_file(pass, file, handle))
-        return file;
-    closep(&file->fd);
-    return NULL;
+        reason_set_errno(&file->problem, REASON_LIBRARY_UNREADABLE, error, "%s", mapping->name);
+    else if (!open_file(pass, file, handle))
+        closep(&file->fd);
+    return file;
+}
+
+/* The file of @mapping, until the next call, or NULL. Why it is unusable is told once, and only if
+ * it is @needed for frames. */
+static File *get_file(Pass *pass, const Mapping *mapping, bool needed) {
+    File *file = find_or_open_file(pass, mapping);
+
+    if (file && file->problem.code && needed)
+        *problem(pass) = TAKE_AS(file->problem, (Reason){});
+    return file && file->fd >= 0 ? file : NULL;
 }
 
 static void place_file(Pass *pass, File *file) {
@@ -294,31 +300,55 @@ static bool pointers_needed(const Survey *survey, Library library) {
     return library == LIBRARY_VULKAN;
 }
 
+/* @site is an address that the process's memory gave, so only the file there is believed. */
+static void learn_site(Pass *pass, Site site) {
+    const Function *function = function_at(site.function);
+    const Mapping *home = maps_find(&pass->maps, site.entry);
+    bool needed = role_is_present(function->role);
+    File *file = home ? get_file(pass, home, needed) : NULL;
+    Answer answer;
+    Reason why;
+
+    if (!home && needed)
+        reason_set(problem(pass), REASON_FUNCTION_NOT_FOUND, "%s is generated code, in no file",
+                   function->name);
+    if (!file)
+        return;
+
+    site.entry += home->offset - home->start;
+    if (sites_have(&file->known.sites, site.entry))
+        return;
+
+    if (!ask(pass, file, &(Question){ASK_VERIFY, .site = site}, &answer, &why))
+        *problem(pass) = why;
+    else if (answer.sites.count)
+        file->learned |= sites_add(&file->known.sites, answer.sites.items[0]);
+    else if (needed)
+        reason_set(problem(pass), REASON_FUNCTION_NOT_FOUND,
+                   "%s is not in the unwinding tables of %s", function->name, home->name);
+}
+
 static void look_up_pointers(Pass *pass, const Mapping *mapping) {
     Survey *survey = pass->survey;
     Library library = library_from_path(mapping->name);
-    File *holder = pointers_needed(survey, library) ? get_file(pass, mapping) : NULL;
+    File *holder = pointers_needed(survey, library) ? get_file(pass, mapping, true) : NULL;
     Answer answer;
+    Reason why;
 
-    if (!holder ||
-        !ask(pass, holder,
-             &(Question){LOOKUP_POINTER, library, mapping->start, mapping->offset,
-                         survey->slot->vulkan_table, holder->known.sites.vulkan_present_offset},
-             &answer))
+    if (!holder)
         return;
 
-    FOREACH_ARRAY (site, answer.sites.items, answer.sites.count) {
-        const Mapping *home = maps_find(&pass->maps, site->entry);
-        File *file = home ? get_file(pass, home) : NULL;
+    Question question = {ASK_POINTERS, library, mapping->start, mapping->offset,
+                         .vulkan_present_offset = holder->known.sites.vulkan_present_offset};
+    if (library == LIBRARY_VULKAN)
+        question.vulkan_table =
+            __atomic_exchange_n(&survey->slot->vulkan_table, 0, __ATOMIC_SEQ_CST);
 
-        if (file) {
-            site->entry += home->offset - home->start;
-            file->learned |= sites_add(&file->known.sites, *site);
-        } else if (!home && role_is_present(function_at(site->function)->role)) {
-            reason_set(problem(pass), REASON_FUNCTION_NOT_FOUND, "%s is generated code, in no file",
-                       function_at(site->function)->name);
-        }
-    }
+    if (!ask(pass, holder, &question, &answer, &why))
+        *problem(pass) = why;
+    else
+        FOREACH_ARRAY (site, answer.sites.items, answer.sites.count)
+            learn_site(pass, *site);
 }
 
 static void run(Pass *pass, bool pointers) {
@@ -340,9 +370,12 @@ static void run(Pass *pass, bool pointers) {
     if (r < 0 && r != -ESRCH && r != -ENOENT)
         reason_set_errno(problem(pass), REASON_PROBE_REFUSED, r, "reading the process's mappings");
 
-    FOREACH_ARRAY (mapping, pass->maps.items, pass->maps.count)
-        if (library_from_path(mapping->name) || offsets_may_know(&survey->offsets, mapping->inode))
-            get_file(pass, mapping);
+    FOREACH_ARRAY (mapping, pass->maps.items, pass->maps.count) {
+        Library library = library_from_path(mapping->name);
+
+        if (library || offsets_may_know(&survey->offsets, mapping->inode))
+            get_file(pass, mapping, library_info(library)->front_end);
+    }
     if (!pass->result->fatal.code)
         place_all(pass);
 
@@ -365,11 +398,11 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
     result->apis = maps_driver_apis(&pass.maps);
     result->has_driver = result->apis != 0;
     result->thread = survey->probes.thread;
+    FOREACH_ARRAY (probe, survey->probes.items, survey->probes.count)
+        result->sees_frames |= role_is_present(probe->cookie.role);
     FOREACH_ARRAY (file, survey->files, survey->file_count) {
-        if (file->fd >= 0 && library_info(file->library)->front_end) {
+        if (file->fd >= 0 && library_info(file->library)->front_end)
             result->apis |= 1U << library_info(file->library)->api;
-            result->has_probes = survey->probes.count > 0;
-        }
         if (TAKE_AS(file->learned, false))
             offsets_save(&survey->offsets, file->mapping.inode, &file->st, &file->known);
     }

@@ -11,12 +11,12 @@
 typedef struct Survey Survey;
 
 typedef struct SurveyResult {
-    Reason fatal; /* why the process cannot be watched any longer */
-    Reason problems[SURVEY_PROBLEMS_MAX];
+    Reason fatal;                         /* why the process cannot be watched any longer */
+    Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may not be seen */
     size_t problem_count;
     unsigned apis; /* those that have a driver loaded or a front end probed */
     bool has_driver;
-    bool has_probes;
+    bool sees_frames; /* some present function has a probe */
     pid_t thread;     /* the one that the probes are tied to */
     int64_t moved_ns; /* when they were tied to it anew, or 0 */
 } SurveyResult;

@@ -41,6 +41,7 @@ struct Call {
     bool timed_out;
     Job job;
     pid_t pid;
+    char run[CAPTURE_ID_SIZE];
     Reason why;
     CallStep *with_pid;
 

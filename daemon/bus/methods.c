@@ -59,7 +59,7 @@ static void fail(Call *call) {
 
 static void fail_for_timeout(Call *call) {
     reason_set(&call->why, REASON_DAEMON_NO_ANSWER,
-               "it is still waiting for process %d, its files or its recorder", call->pid);
+               "it is still waiting for the process, its files or its recorder");
     fail(call);
 }
 
@@ -72,6 +72,7 @@ static void reply_when_recording(Call *call) {
     } else if (watch->concluded || (!watch->end.code && watch_is_recording(watch))) {
         call_reply(call, "a{sv}", value_of_watch(watch));
     } else if (call->timed_out) {
+        watch_end(call->watch, REASON_DAEMON_NO_ANSWER);
         fail_for_timeout(call);
     }
 }
@@ -199,10 +200,21 @@ static void method_begin_run(Call *call) {
     }
 }
 
+static void reply_when_complete(Call *call) {
+    if (monitor_run_is_complete(call->monitor, call->run))
+        call_reply(call, "", NULL);
+    else if (call->timed_out)
+        fail_for_timeout(call);
+}
+
 static void method_end_run(Call *call) {
-    if (call->client->run)
-        monitor_end_run(call->monitor, TAKE(call->client->run));
-    wait_for(call, reply_when_settled, WATCH_TIMEOUT_US);
+    if (!call->client->run) {
+        refuse(call, DBUS_ERROR_INVALID_ARGS, "needs a BeginRun on this connection first");
+        return;
+    }
+    COPY_STRING(call->run, call->client->run->id);
+    monitor_end_run(call->monitor, TAKE(call->client->run));
+    wait_for(call, reply_when_complete, WATCH_TIMEOUT_US);
 }
 
 static void method_list_programs(Call *call) {

@@ -323,7 +323,8 @@ static void on_peer(DBusServer *listener, DBusConnection *connection, void *data
     /* A connection that is not kept is closed. */
     TAILQ_FOREACH (client, &server->clients, link)
         count++;
-    if (count == PEERS_MAX || !(client = client_new(server, connection, NULL)))
+    if (count == PEERS_MAX || !is_owner(connection, bus_peer_uid(connection), server) ||
+        !(client = client_new(server, connection, NULL)))
         return;
 
     dbus_connection_ref(connection);

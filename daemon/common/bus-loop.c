@@ -2,6 +2,7 @@
 #include "daemon/common/bus-loop.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 
 static void source_free(void *source) {
     sd_event_source_disable_unref(source);
@@ -118,6 +119,15 @@ void bus_watch_name(DBusConnection *connection, const char *name, bool on) {
            ",member=NameOwnerChanged,arg0='%s'",
            name);
     (on ? dbus_bus_add_match : dbus_bus_remove_match)(connection, rule, NULL);
+}
+
+uid_t bus_peer_uid(DBusConnection *connection) {
+    struct ucred peer = {.uid = -1};
+    int fd;
+
+    if (dbus_connection_get_socket(connection, &fd))
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+    return peer.uid;
 }
 
 void bus_close(DBusConnection *connection) {

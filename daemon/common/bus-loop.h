@@ -14,6 +14,9 @@ int bus_attach_server(DBusServer *server, sd_event *event);
  * all names would wake the loop whenever any program connects. */
 void bus_watch_name(DBusConnection *connection, const char *name, bool on);
 
+/* The user at the other end of the socket, as the kernel says, or -1. */
+uid_t bus_peer_uid(DBusConnection *connection);
+
 /* Closes and releases a private connection, attached or not. */
 void bus_close(DBusConnection *connection);
 DEFINE_CLEANUP(DBusConnection *, bus_close)

@@ -47,8 +47,6 @@ DEFINE_CLEANUP(DIR *, closedir)
 #define TAKE(pointer) TAKE_AS(pointer, NULL)
 #define TAKE_FD(fd) TAKE_AS(fd, -1)
 
-#define rounddown(value, step) ((value) / (step) * (step))
-
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define FOREACH_ARRAY(item, array, count) \

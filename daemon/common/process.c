@@ -2,6 +2,7 @@
 #include "daemon/common/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -9,7 +10,9 @@
 
 #define KTHREADD_PID 2
 #define COMM_LENGTH_MAX 15
-#define ANCESTORS_MAX 512
+
+/* Debian installs some programs with this, behind a link without it. */
+#define MULTIARCH_SUFFIX ".x86_64-linux-gnu"
 
 typedef struct Status {
     char state;
@@ -90,7 +93,9 @@ static void read_names(Process *process, int main_directory, int live_directory)
 
     /* comm is the name that the program was started by, where the executable is what a link led
      * to, but the kernel cuts it short. */
-    const char *file = basename(path);
+    char *file = basename(path), *suffix = strstr(file, MULTIARCH_SUFFIX);
+    if (suffix && suffix > file)
+        *suffix = '\0';
     bool cut_short = strlen(comm) == COMM_LENGTH_MAX && strncmp(comm, file, COMM_LENGTH_MAX) == 0;
     text_escape(process->name, sizeof(process->name), cut_short || !comm[0] ? file : comm);
 }
@@ -106,15 +111,19 @@ static bool is_protected(const Status *status) {
                             status->file_owner != uids[0]);
 }
 
+/* Any other failure to read /proc means that the process is not there. */
+static int shortage(void) {
+    return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? errno : 0;
+}
+
 int process_read(pid_t pid, Process *process, int *directory, Reason *why) {
+    errno = 0;
     _cleanup_(closep) int main_directory = open_directory(pid);
     pid_t thread = pid;
     Status status;
 
-    if (main_directory < 0 && errno != ENOENT && errno != ESRCH)
-        return reason_set_errno(why, REASON_NO_SUCH_PROCESS, errno, "%d", pid);
-    if (!status_read(main_directory, &status))
-        return reason_set(why, REASON_NO_SUCH_PROCESS, "%d", pid);
+    if (main_directory < 0 || !status_read(main_directory, &status))
+        return reason_set_errno(why, REASON_NO_SUCH_PROCESS, shortage(), "%d", pid);
     if (status.process != pid)
         return reason_set(why, REASON_THREAD_ID, "%d is a thread of process %d", pid,
                           status.process);
@@ -126,7 +135,7 @@ int process_read(pid_t pid, Process *process, int *directory, Reason *why) {
                                                ? fcntl(main_directory, F_DUPFD_CLOEXEC, 0)
                                                : open_live_thread(pid, &thread, &status);
     if (live_directory < 0)
-        return reason_set(why, REASON_ZOMBIE_PROCESS, "%d", pid);
+        return reason_set_errno(why, REASON_ZOMBIE_PROCESS, shortage(), "%d", pid);
 
     *process = (Process){
         .pid = pid,
@@ -152,16 +161,22 @@ int process_check_access(const Process *process, uid_t caller, Reason *why) {
     return 0;
 }
 
-bool process_descends_from(pid_t pid, pid_t ancestor) {
-    for (int depth = 0; ancestor && pid != ancestor; depth++) {
-        _cleanup_(closep) int directory = open_directory(pid);
-        Status status;
+bool process_has_exited(int pidfd) {
+    return poll(&(struct pollfd){pidfd, POLLIN}, 1, 0) > 0;
+}
 
-        if (depth == ANCESTORS_MAX || !status_read(directory, &status))
-            return false;
-        pid = status.parent;
-    }
-    return true;
+pid_t process_parent(pid_t pid) {
+    _cleanup_(closep) int directory = open_directory(pid);
+    Status status;
+
+    return status_read(directory, &status) ? status.parent : 0;
+}
+
+bool process_descends_from(pid_t pid, pid_t ancestor) {
+    for (int depth = 0; ancestor && pid && pid != ancestor && depth < PROCESS_ANCESTORS_MAX;
+         depth++)
+        pid = process_parent(pid);
+    return !ancestor || pid == ancestor;
 }
 
 int process_find(const char *name, uid_t caller, pid_t tree, pid_t *pid, Reason *why) {

@@ -29,6 +29,14 @@ int process_read(pid_t pid, Process *process, int *directory, Reason *why);
 /* Whether the user @caller may watch @process. */
 int process_check_access(const Process *process, uid_t caller, Reason *why);
 
+bool process_has_exited(int pidfd);
+
+/* Deeper trees are not followed. */
+#define PROCESS_ANCESTORS_MAX 512
+
+/* The parent of @pid, or 0. */
+pid_t process_parent(pid_t pid);
+
 /* Whether @pid is @ancestor or a descendant. Everything descends from 0. */
 bool process_descends_from(pid_t pid, pid_t ancestor);
 

@@ -19,6 +19,19 @@
 /* More than one at a time, because a process can make the reading of its maps hang. */
 #define SCANS_MAX 4
 
+/* A child that is only going to exec has done so by then. */
+#define HEIR_SCAN_DELAY_US (100 * US_PER_MS)
+
+/* A child's own children inherit from it too, and by this age it is known to have a driver or not.
+ */
+#define HEIR_AGE_MAX_NS NS_PER_S
+#define HEIRS_MAX 64
+
+typedef struct Fork {
+    int64_t time_ns;
+    pid_t parent, child;
+} Fork;
+
 typedef struct Candidate {
     pid_t pid;
     unsigned apis;
@@ -46,6 +59,11 @@ struct Detector {
     int event_map;
     struct perf_buffer *buffer;
     sd_event_source *source;
+
+    Fork *forks; /* of the records being read */
+    size_t fork_count;
+    Fork heirs[HEIRS_MAX]; /* the latest forks that passed a driver on */
+    size_t heir_count;
 
     Candidates wanted;
     sd_event_source *scan_timer;
@@ -146,6 +164,38 @@ bool detector_is_scanning(const Detector *detector) {
     return detector->scan_timer;
 }
 
+static void note_fork(Detector *detector, Fork fork) {
+    Fork *place = ARRAY_APPEND(detector->forks, detector->fork_count);
+
+    if (place)
+        *place = fork;
+}
+
+static bool passes_driver_on(const Detector *detector, const Fork *fork) {
+    FOREACH_ARRAY (heir, detector->heirs, MIN(detector->heir_count, HEIRS_MAX))
+        if (heir->child == fork->parent && fork->time_ns - heir->time_ns < HEIR_AGE_MAX_NS)
+            return true;
+    return detector->handlers->has_driver(detector->data, fork->parent);
+}
+
+static int compare_forks(const void *a, const void *b) {
+    return COMPARE(((const Fork *)a)->time_ns, ((const Fork *)b)->time_ns);
+}
+
+/* In the order of time, which is not that of the CPUs' buffers. */
+static void follow_forks(Detector *detector) {
+    _cleanup_(freep) Fork *forks = TAKE(detector->forks);
+    size_t count = TAKE_AS(detector->fork_count, 0);
+
+    if (count > 1)
+        qsort(forks, count, sizeof(*forks), compare_forks);
+    FOREACH_ARRAY (fork, forks, count)
+        if (passes_driver_on(detector, fork)) {
+            detector->heirs[detector->heir_count++ % HEIRS_MAX] = *fork;
+            detector_scan(detector, fork->child, HEIR_SCAN_DELAY_US);
+        }
+}
+
 static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_header *header) {
     Detector *detector = data;
     const DetectorHandlers *handlers = detector->handlers;
@@ -164,7 +214,7 @@ static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_
     else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
         handlers->executed(detector->data, comm->pid, time_ns);
     else if (header->type == PERF_RECORD_FORK && task->pid != task->parent_pid)
-        handlers->forked(detector->data, task->parent_pid, task->pid);
+        note_fork(detector, (Fork){time_ns, task->parent_pid, task->pid});
     else if (header->type == PERF_RECORD_EXIT)
         handlers->thread_ended(detector->data, task->pid, task->tid, time_ns);
     else if (header->type == PERF_RECORD_LOST)
@@ -174,6 +224,7 @@ static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_
 
 void detector_catch_up(Detector *detector) {
     perf_buffer__consume(detector->buffer);
+    follow_forks(detector);
 }
 
 /* A perf event is readable for one poll only, and the loop's was that one: look at every buffer. */

@@ -25,14 +25,12 @@ static bool decode(const uint8_t *code, size_t size, size_t at, Instruction *ins
 }
 
 /* The kernel emulates a push, and single-steps an endbr64 at ten times the cost. A push right after
- * it is the prologue: every call passes it once, with its arguments untouched. In a process's
- * memory, another probe may have put its breakpoint there. */
+ * it is the prologue: every call passes it once, with its arguments untouched. */
 unsigned code_probe_skip(const uint8_t *code, size_t size) {
     Instruction first, second;
 
     if (decode(code, size, 0, &first) && first.is.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
-        decode(code, size, first.is.length, &second) &&
-        (second.is.mnemonic == ZYDIS_MNEMONIC_PUSH || second.is.mnemonic == ZYDIS_MNEMONIC_INT3))
+        decode(code, size, first.is.length, &second) && second.is.mnemonic == ZYDIS_MNEMONIC_PUSH)
         return first.is.length;
     return 0;
 }

@@ -6,6 +6,8 @@
 
 #include "daemon/common/macros.h"
 
+#define PAGE_BYTES 4096
+
 bool image_open(Image *image, int fd) {
     elf_version(EV_CURRENT);
     *image = (Image){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL)};
@@ -37,14 +39,39 @@ const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, si
     return NULL;
 }
 
-bool image_load_bias(const Image *image, uint64_t address, uint64_t offset, uint64_t *bias) {
+bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *address) {
     FOREACH_ARRAY (segment, image->segments, image->segment_count)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-            offset >= rounddown(segment->p_offset, 4096) &&
+            offset >= segment->p_offset - segment->p_offset % PAGE_BYTES &&
             offset < segment->p_offset + segment->p_filesz) {
-            *bias = address - offset + segment->p_offset - segment->p_vaddr;
+            *address = segment->p_vaddr + offset - segment->p_offset;
             return true;
         }
+    return false;
+}
+
+bool image_begins_function(const Image *image, uint64_t address) {
+    /* .eh_frame_hdr in the encodings that every linker uses: these four bytes, a pointer, a count,
+     * and then for each function its start and its record, relative to the header. */
+    static const uint8_t format[] = {1, 0x1b, 0x03, 0x3b};
+    const size_t table_offset = 12;
+    int32_t entry[2];
+
+    FOREACH_ARRAY (segment, image->segments, image->segment_count) {
+        size_t size;
+        const uint8_t *header = segment->p_type == PT_GNU_EH_FRAME
+                                    ? image_at(image, segment->p_vaddr, PF_R, &size)
+                                    : NULL;
+
+        if (!header || size < table_offset || memcmp(header, format, sizeof(format)) != 0)
+            continue;
+        for (size_t at = table_offset; at + sizeof(entry) <= MIN(size, segment->p_filesz);
+             at += sizeof(entry)) {
+            memcpy(entry, header + at, sizeof(entry));
+            if (segment->p_vaddr + entry[0] == address)
+                return true;
+        }
+    }
     return false;
 }
 

@@ -22,9 +22,11 @@ void image_close(Image *image);
 /* The bytes from the virtual @address to the end of its segment, which must have @flags. */
 const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, size_t *size);
 
-/* What is added to virtual addresses in a process that has the file's @offset mapped at @address.
- */
-bool image_load_bias(const Image *image, uint64_t address, uint64_t offset, uint64_t *bias);
+/* The virtual address of the code at the file's @offset, or of the page that it begins in. */
+bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *address);
+
+/* Whether the unwinding tables, which stripping keeps, have a function that begins at @address. */
+bool image_begins_function(const Image *image, uint64_t address);
 
 /* The virtual address of the function @name, or 0: that of the exported symbol, or else that in a
  * table of {name, function} pairs, which is how drivers list what GetProcAddress hands out. */

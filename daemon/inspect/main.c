@@ -27,6 +27,20 @@ static void find_names(const Image *image, Library library, Sites *sites) {
     }
 }
 
+/* A breakpoint anywhere but at the start of an instruction would corrupt the program. */
+static void verify(const Image *image, Site site, Sites *sites) {
+    uint64_t address;
+    size_t size;
+
+    if (!image_address_of_code(image, site.entry, &address) ||
+        !image_begins_function(image, address))
+        return;
+
+    const uint8_t *code = image_at(image, address, PF_X, &size);
+    if (code)
+        sites_add(sites, (Site){site.entry, site.function, code_probe_skip(code, size)});
+}
+
 static bool receive(Question *question, int fds[2]) {
     union {
         struct cmsghdr header;
@@ -55,8 +69,10 @@ int main(int argc, char **argv) {
         _cleanup_(image_close) Image image;
         Answer answer = {.readable = image_open(&image, fds[0])};
 
-        if (answer.readable && question.lookup == LOOKUP_NAME)
+        if (answer.readable && question.ask == ASK_NAMES)
             find_names(&image, question.library, &answer.sites);
+        else if (answer.readable && question.ask == ASK_VERIFY)
+            verify(&image, question.site, &answer.sites);
         else if (answer.readable)
             pointers_find(&image, fds[1], &question, &answer.sites);
 

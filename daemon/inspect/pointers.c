@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "daemon/common/macros.h"
-#include "daemon/inspect/code.h"
 
 /* The Vulkan loader has marked its objects with these since version 1.2.200. */
 #define VULKAN_INSTANCE_MAGIC UINT64_C(0x10ADED010110ADED)
@@ -70,11 +69,8 @@ static bool is_wanted(const Walk *walk, const Function *function) {
 }
 
 static void add_site(Walk *walk, size_t function, uint64_t address) {
-    uint8_t code[32];
-    size_t size = address ? peek(walk, address, code, sizeof(code)) : 0;
-
-    if (size > 0)
-        sites_add(walk->sites, (Site){address, function, code_probe_skip(code, size)});
+    if (address <= INT64_MAX && peek_word(walk, address))
+        sites_add(walk->sites, (Site){address, function});
 }
 
 static void read_dispatch_table(Walk *walk, uint64_t table) {
@@ -125,16 +121,17 @@ static void visit_dispatch_list(Walk *walk, uint64_t list, uint64_t parent) {
 void pointers_find(const Image *image, int memory, const Question *question, Sites *sites) {
     Walk walk = {memory, question, sites};
     bool vulkan = question->library == LIBRARY_VULKAN;
-    uint64_t bias;
+    uint64_t code;
 
-    if (vulkan && question->vulkan_table)
-        visit_device(&walk, question->vulkan_table, 0);
-
-    if (!image_load_bias(image, question->code_address, question->code_offset, &bias))
+    if (!image_address_of_code(image, question->code_offset, &code))
         return;
     FOREACH_ARRAY (segment, image->segments, image->segment_count)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
-            visit_words(&walk, roundup(bias + segment->p_vaddr, 8),
+            visit_words(&walk, roundup(question->code_address - code + segment->p_vaddr, 8),
                         MIN(segment->p_memsz / 8, GLOBAL_WORDS_MAX),
                         vulkan ? visit_instance_or_driver : visit_dispatch_list, 0);
+
+    /* For a loader whose lists are not the ones known here. The table may have been freed since. */
+    if (vulkan && sites->count == 0 && question->vulkan_table)
+        visit_device(&walk, question->vulkan_table, 0);
 }

@@ -203,6 +203,7 @@ int main(int argc, char **argv) {
 
     RecorderState state = run(&recorder, inbox_error, &why);
     send_status(&recorder, state, &why);
+    timeline_clear(&recorder.timeline);
 
     /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
     _exit(state == RECORDER_FAILED ? EXIT_FAILURE : EXIT_SUCCESS);

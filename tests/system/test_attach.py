@@ -1,6 +1,7 @@
 """attach, detach and auto, and what they say when they cannot."""
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -69,6 +70,26 @@ def test_attach_takes_over_from_auto_detect(rig):
         ("auto", 40, "TAKEN_OVER"), ("attach", 7, "PROGRAM_ENDED")]
 
 
+def test_no_frame_falls_between_auto_detect_and_the_attach(rig):
+    program = rig.draw("glx", "open frames=40 wait times pace=100 frames=10000 wait").reach_wait()
+    program.resume()
+    rig.cli("attach", program.pid, "--background")
+    program.reach_wait().finish()
+    times = {row["time_ns"] for report in rig.reports(program.pid) for row in rig.frames(report)}
+    assert len(times) >= 10040
+
+
+def test_an_attach_that_fails_leaves_auto_detect_recording(idle):
+    replace_inspector(idle, "exit 1")
+    idle.start_daemon()
+    program = idle.draw("glx", "open frames=40 wait frames=10").reach_wait()
+    idle.cli("list")
+    shutil.rmtree(idle.state / "offsets/0")
+    idle.refusal("HELPER_FAILED", "attach", program.pid)
+    report = idle.report(program.resume().finish())
+    assert (report["via"], report["frames"]) == ("auto", 50)
+
+
 def test_attach_before_the_driver_is_loaded_warns_and_then_records(manual):
     program = manual.draw("egl", "wait open frames=12").reach_wait()
     assert "[NO_GRAPHICS]" in manual.try_cli("attach", program.pid, "--background").stderr
@@ -113,6 +134,7 @@ def test_a_background_attach_writes_its_output_file_at_the_end(manual):
     program = manual.draw("glx", "open wait frames=10 wait").reach_wait()
     output = manual.home() / "out.gfxmon"
     manual.cli("attach", program.pid, "--background", "-o", output)
+    manual.refusal("CAPTURE_IN_USE", "run", "-o", output, "true")
     program.step()
     manual.cli("detach", program.pid)
     assert manual.json("report", output)["frames"] == 10
@@ -261,21 +283,43 @@ input("waiting\\n")""").reach_wait()
     assert "libEGL.so.1" in manual.refusal("LIBRARY_UNREADABLE", "attach", program.pid)
 
 
-@pytest.mark.parametrize("allowed", [False, True])
-def test_a_library_on_fuse_is_probed_only_where_that_is_allowed(fresh, allowed):
-    source, mount = fresh.directory / "libraries", fresh.directory / "fuse"
+def on_fuse(rig, library):
+    """The path of a copy of this library on a FUSE mount."""
+    source, mount = rig.directory / "libraries", rig.directory / "fuse"
     source.mkdir()
     mount.mkdir()
-    (source / "libGLX.so.0").write_bytes((LIBRARIES / "libGLX.so.0").read_bytes())
-    fresh.start("bindfs", "-f", source, mount)
+    shutil.copy(LIBRARIES / library, source)
+    rig.start("bindfs", "-f", source, mount)
     until(mount.is_mount, "the FUSE mount")
+    return mount / library
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+@pytest.mark.parametrize("api, library, env", [
+    ("glx", "libGLX.so.0", {}),
+    ("vulkan", "libvulkan_lvp.so", {}),
+    ("vulkan", "libVkLayer_MESA_overlay.so", {"VK_INSTANCE_LAYERS": "VK_LAYER_MESA_overlay",
+                                              "VK_LAYER_MESA_OVERLAY_CONFIG": "no_display"}),
+])
+def test_a_library_on_fuse_is_probed_only_where_that_is_allowed(fresh, allowed, api, library, env):
+    env = {**env, "LD_LIBRARY_PATH": str(on_fuse(fresh, library).parent)}
+    if "lvp" in library:
+        manifest = fresh.directory / "icd.json"
+        manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": {
+            "library_path": library, "api_version": "1.1.0"}}))
+        env["VK_ICD_FILENAMES"] = str(manifest)
     fresh.start_daemon(f"[Detect]\nAuto=no\n[Probes]\nAllowRemoteFiles={allowed}\n")
-    program = fresh.draw("glx", "open wait frames=9", env={"LD_LIBRARY_PATH": str(mount)})
-    program.reach_wait()
+    program = fresh.draw(api, "open wait frames=9", env=env).reach_wait()
 
     if allowed:
         fresh.cli("attach", program.pid, "--background")
-        assert counts(fresh.report(program.resume().finish())) == [("glx", 9)]
+        assert counts(fresh.report(program.resume().finish())) == [(api, 9)]
     else:
-        assert "libGLX.so.0" in fresh.refusal("REMOTE_LIBRARY", "attach", program.pid)
-        assert changed_code(program.pid) == set()
+        assert library in fresh.refusal("REMOTE_LIBRARY", "attach", program.pid)
+        until(lambda: not changed_code(program.pid), "the probes to go")
+
+
+def test_a_pointer_into_the_middle_of_a_function_gets_no_probe(manual):
+    program = manual.draw("vulkan", "open spoil wait").reach_wait()
+    shutil.rmtree(manual.state / "offsets/0")
+    assert "vkQueuePresentKHR" in manual.refusal("FUNCTION_NOT_FOUND", "attach", program.pid)

@@ -83,6 +83,12 @@ def test_cpu_and_memory_are_sampled_once_a_second(rig):
     assert 0 < report["cpu_percent"] <= 101 * os.cpu_count() and report["peak_memory_mb"] > 10
 
 
+def test_one_sample_is_no_figure_for_cpu_or_memory(rig, capture):
+    change(capture, "DELETE FROM usage; INSERT INTO usage VALUES (1, 1, 1000000)")
+    report = rig.json("report", capture)
+    assert (report["cpu_percent"], report["peak_memory_mb"]) == (None, None)
+
+
 def test_a_capture_describes_the_machine_and_gives_nothing_private_away(rig):
     program = rig.draw("glx", "open frames=30 use=000000", env={"TOKEN": "hunter2"}).finish()
     report = rig.report(program)
@@ -98,7 +104,7 @@ def test_a_capture_is_named_by_id_program_path_or_last(rig):
     second = rig.json("list")[1]
     shutil.copy(first["path"], rig.home() / "file:x?.gfxmon")
     for word, expected in ((first["id"], first), ("draw-glx", second), ("last", third),
-                           ("file:x?.gfxmon", first)):
+                           (first["pid"], first), ("file:x?.gfxmon", first)):
         assert rig.json("report", word)["id"] == expected["id"]
     rig.refusal("NO_SUCH_CAPTURE", "report", "no-such-game")
     rig.refusal("NO_SUCH_CAPTURE", "report", "/no/such/file")
@@ -160,7 +166,9 @@ def test_any_name_is_shown_escaped(rig, name, shown):
     assert len(rig.cli("ps").splitlines()) == 2 and shown in rig.cli("top", "-n", 1)
 
     rig.cli("detach", name)
-    assert rig.json("report", name)["name"] == shown and rig.report(program)["peak_memory_mb"] > 0
+    assert rig.json("report", name)["name"] == shown
+    with closing(sqlite3.connect(rig.report(program)["path"])) as database:
+        assert database.execute("SELECT min(rss_bytes) FROM usage").fetchone()[0] > 10 ** 6
     assert shown in rig.cli("list") and shown in rig.cli("report", "last")
     assert [e["executable"] for e in rig.log(program.pid)] == [f"{rig.directory}/{shown}"] * 2
 

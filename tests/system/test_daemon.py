@@ -1,11 +1,10 @@
 """Starting gfxmond, and the shape of the programs."""
 import re
-import signal
 import subprocess
 
 import pytest
 
-from rig import BUILD, SOURCE, until, with_mounts
+from rig import BUILD, SOURCE, stopped, until, with_mounts
 
 
 def failed_start(rig, *extra, config="", prefix=(), **options):
@@ -49,12 +48,9 @@ def test_it_names_what_is_wrong_with_its_arguments(fresh):
 def test_frames_are_recorded_without_the_daemon_taking_part(rig):
     program = rig.draw("glx", "open frames=30 wait frames=50 wait").reach_wait()
     path = rig.report(program)["path"]
-    rig.daemon.send_signal(signal.SIGSTOP)
-    try:
+    with stopped(rig.daemon.pid):
         program.step()
         until(lambda: rig.json("report", path)["frames"] == 80, "the frames")
-    finally:
-        rig.daemon.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("program, forbidden", [

@@ -10,19 +10,14 @@ from contextlib import closing
 
 import pytest
 
-from rig import PATIENCE, changed_code, children, counts, notes, proc_status, until, with_mounts
+from rig import (PATIENCE, changed_code, children, counts, notes, proc_status, stopped, until,
+                 with_mounts)
 
 
 def stored_frames(path):
     """Without the daemon, and without asking anything to be written first."""
     with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as capture:
         return capture.execute("SELECT count(*) FROM frames").fetchone()[0]
-
-
-def stop(pid):
-    os.kill(pid, signal.SIGSTOP)
-    until(lambda: all(proc_status(thread)["State"].startswith("T")
-                      for thread in os.listdir(f"/proc/{pid}/task")), "the stop")
 
 
 def untimed(rig, report):
@@ -87,13 +82,9 @@ def test_an_overflow_is_counted_and_is_no_frame_time(rig, frames_after):
     steps = f"open frames=30 wait burst=40000 wait frames={frames_after}"
     program = rig.draw("glx", steps).reach_wait()
     rig.cli("list")
-    recorder = rig.recorder()
-    stop(recorder)
-    try:
+    with stopped(rig.recorder()):
         program.step()
         neighbour = rig.draw("glx", "open frames=50").finish()
-    finally:
-        os.kill(recorder, signal.SIGCONT)
     rig.cli("list")
     report = rig.report(program.resume().finish())
 
@@ -110,9 +101,8 @@ def test_a_stop_is_marked_and_is_no_frame_time(rig):
     program = rig.draw("glx", "open frames=30 wait frames=30 wait frames=30").reach_wait()
     program.send_signal(signal.SIGCONT)
     program.step()
-    stop(program.pid)
-    time.sleep(0.2)
-    program.send_signal(signal.SIGCONT)
+    with stopped(program.pid):
+        time.sleep(0.2)
 
     report = rig.report(program.resume().finish())
     assert counts(report) == [("glx", 90)] and untimed(rig, report) == [0, 60]
@@ -177,7 +167,8 @@ def test_a_users_captures_are_capped(idle):
     assert idle.report(program)["end_code"] == "DISK_LIMIT"
 
     idle.refusal("DISK_LIMIT", "attach", program.pid)
-    idle.cli("rm", "last")
+    assert notes(idle.json("run", "--", "draw-glx", "open", "frames=50")) == ["DISK_LIMIT"]
+    idle.cli("rm", program.pid)
     idle.cli("attach", program.pid, "--background")
 
 
@@ -199,3 +190,28 @@ def test_nothing_is_left_open_after_many_programs(rig):
     assert [rig.report(program.finish())["frames"] for program in programs] == [30] * 12
     until(lambda: all(a <= b for a, b in zip(held(), before)), "descriptors and threads to go")
     until(lambda: not children(rig.daemon.pid), "the helpers to be reaped")
+
+
+def test_a_program_that_came_and_went_while_the_daemon_stalled_is_logged(rig):
+    program = rig.draw("glx", "wait open frames=40").reach_wait()
+    with stopped(rig.daemon.pid):
+        program.resume()
+        until(lambda: proc_status(program.pid)["State"].startswith("Z"), "its end")
+    assert rig.codes(program.pid) == ["ENDED_DURING_ATTACH"]
+
+
+def test_frames_after_an_exec_stay_out_even_if_the_daemon_stalls(manual):
+    steps = f"load wait exec {manual.bin}/draw-glx open frames=40 wait"
+    program = manual.draw("glx", steps).reach_wait()
+    manual.cli("attach", program.pid, "--background")
+    with stopped(manual.daemon.pid):
+        program.step()
+    report = manual.report(program)
+    assert (report["frames"], report["end_code"]) == (0, "PROGRAM_REPLACED")
+
+
+def test_a_run_does_not_wait_for_another_programs_recorder(rig):
+    rig.draw("glx", "open frames=40 wait").reach_wait()
+    with stopped(rig.recorder()):
+        result = rig.try_cli("run", "--json", "--", "draw-glx", "open", "frames=5")
+    assert (json.loads(result.stdout)["state"], result.stderr) == ("finished", "")

@@ -60,6 +60,7 @@ def test_only_the_first_run_on_a_vulkan_driver_is_late_and_it_says_so(fresh):
     ("egl", "glmark2-wayland -s 64x48 --run-forever -b clear"),
     ("egl", "glmark2-es2-wayland -s 64x48 --run-forever -b clear"),
     ("egl", "weston-simple-egl"),
+    ("egl", "es2gears_wayland"),
     ("vulkan", "vkcube-wayland"),
     ("vulkan", "vkd3d-gears"),
 ])
@@ -172,9 +173,10 @@ def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
     assert_whole(rig.report(program.resume().finish()), ("glx", 100))
 
 
-def test_a_child_that_inherits_the_driver_is_found(rig):
-    parent = rig.draw("egl", "load fork wait open burst=50").reach_wait()
-    child = int(parent.lines[0].split()[1])
+@pytest.mark.parametrize("forks", ["fork", "fork fork fork"])
+def test_a_child_that_inherits_the_driver_is_found(rig, forks):
+    parent = rig.draw("egl", f"load {forks} wait open burst=50").reach_wait()
+    child = int(parent.lines[-1].split()[1])
     until(lambda: child in [p["pid"] for p in rig.json("ps")], "the child")
     rig.cli("list")
     parent.resume().finish()

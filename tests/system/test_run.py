@@ -65,9 +65,11 @@ def test_run_records_every_frame(either, api):
         ("ATTACHED", "run"), ("PROGRAM_ENDED", "run")]
 
 
-@pytest.mark.parametrize("script, status", [("exit 42", 42), ("kill -KILL $$", 137)])
-def test_run_exits_with_the_programs_status(either, script, status):
-    assert either.try_cli("run", "--", "sh", "-c", script).returncode == status
+@pytest.mark.parametrize("script, status, words", [
+    ("exit 42", 42, "sh failed with exit status 42"), ("kill -KILL $$", 137, "signal: Killed")])
+def test_run_exits_with_the_programs_status(either, script, status, words):
+    result = either.try_cli("run", "--", "sh", "-c", script)
+    assert result.returncode == status and words in result.stderr
 
 
 def test_the_program_gets_its_directory_variables_input_and_signals(either):
@@ -96,6 +98,7 @@ def test_a_run_in_which_nothing_draws_says_so(either):
     either.cli("run", "--", "true")
     report = either.json("report", "last")
     assert (report["name"], report["surfaces"], notes(report)) == ("true", [], ["NO_GRAPHICS"])
+    assert either.codes(report["pid"]) == ["NO_GRAPHICS"]
 
 
 def test_sigterm_goes_to_the_program_and_the_capture_is_kept(either):
@@ -129,6 +132,16 @@ def test_a_private_attach_in_the_background_ends_by_detach(bare):
     program.step()
     bare.cli("detach", name)
     assert counts(bare.report(program)) == [("vulkan", 9)]
+
+
+def test_attach_and_detach_find_the_private_daemon_of_a_run(bare):
+    command = bare.start("gfxmon", "run", "--", "draw-glx", "open", "frames=5", "wait", "frames=5",
+                         stderr=subprocess.DEVNULL).reach_wait()
+    pid = until(lambda: bare.json("list"), "the capture")[0]["pid"]
+    bare.refusal("ALREADY_ATTACHED", "attach", pid)
+    bare.cli("detach", pid)
+    command.resume().finish()
+    assert [(c["frames"], c["end_code"]) for c in bare.json("list")] == [(5, "DETACHED")]
 
 
 def test_only_the_daemon_is_elevated_for_a_user_who_is_not_root(bare):

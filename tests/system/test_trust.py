@@ -1,7 +1,9 @@
 """Users see and touch only their own, and the helpers hold no more than they need."""
+import fcntl
 import os
 import pwd
 import shutil
+import signal
 import stat
 import subprocess
 from pathlib import Path
@@ -56,6 +58,23 @@ def test_each_user_has_their_own_log_and_root_the_whole(rig):
     rig.stop_daemon()
     assert can_read(rig, ALICE, her_log) and not can_read(rig, BOB, her_log)
     assert not can_read(rig, ALICE, rig.logs / "MonitorLog.txt")
+
+
+def test_users_reach_their_files_whatever_the_daemons_umask(fresh):
+    fresh.start_daemon(prefix=["sh", "-c", 'umask 077; exec "$@"', "sh"])
+    program = fresh.draw("glx", "open wait frames=40", user=ALICE).reach_wait()
+    assert fresh.codes(user=ALICE) == ["ATTACHED"]
+    assert fresh.report(program.resume().finish(), user=ALICE)["frames"] == 40
+
+
+def test_a_lease_on_one_users_log_does_not_hold_up_anothers(manual):
+    manual.refusal("NO_SUCH_PROCESS", "attach", 4194304, user=ALICE)
+    with open(manual.json("status", user=ALICE)["log_path"]) as log:
+        fcntl.fcntl(log, fcntl.F_SETSIG, signal.SIGWINCH)
+        fcntl.fcntl(log, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        manual.refusal("NO_SUCH_PROCESS", "attach", 4194305, user=ALICE)
+        manual.refusal("NO_SUCH_PROCESS", "attach", 4194306, user=BOB)
+        assert manual.codes(user=BOB) == ["NO_SUCH_PROCESS"]
 
 
 def test_auto_detect_is_each_users_own(rig):

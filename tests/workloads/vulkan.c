@@ -4,6 +4,7 @@
  *   mailbox        use that present mode for later swapchains
  *   destroy-first  on a resize, destroy the old swapchain before making the new one
  *   together=N     present N frames to all windows with one call each
+ *   spoil          point the dispatch table's present entry past the start of its function
  */
 #define VK_USE_PLATFORM_XLIB_KHR
 #define VOLK_IMPLEMENTATION
@@ -119,11 +120,21 @@ void api_present(int window) {
     present(window, 1);
 }
 
+static void spoil(void) {
+    char **entry = *(char ***)device;
+
+    while (*entry != (char *)vkQueuePresentKHR)
+        entry++;
+    *entry += 1;
+}
+
 bool api_step(const char *name, const char *value, int window) {
     if (!strcmp(name, "mailbox"))
         mode = VK_PRESENT_MODE_MAILBOX_KHR;
     else if (!strcmp(name, "destroy-first"))
         destroy_first = true;
+    else if (!strcmp(name, "spoil"))
+        spoil();
     else if (!strcmp(name, "together"))
         for (long i = strtol(value, NULL, 10); i > 0; i--)
             present(0, window_count);

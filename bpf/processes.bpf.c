@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When was a watched process stopped by a signal? */
+/* When is a watched process stopped by a signal, and when does it become another program? */
 #include "bpf/slots.h"
 
 #define SIGCONT 18
@@ -18,17 +18,34 @@ struct {
     __type(value, __u32);
 } process_slots SEC(".maps");
 
+static __always_inline Slot *slot_of_task(struct task_struct *task, __u32 *index) {
+    const __u32 *stored = bpf_task_storage_get(&process_slots, task->group_leader, NULL, 0);
+
+    if (!stored)
+        return NULL;
+    *index = *stored;
+    return bpf_map_lookup_elem(&slots, index);
+}
+
+/* An exec by another thread than the main one leaves the slot behind with the old main thread. The
+ * probes notice that one themselves. */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task) {
+    __u32 index = 0;
+    Slot *slot = slot_of_task(task, &index);
+
+    if (slot)
+        slot_disable(slot, index, NOTICE_EXEC);
+    return 0;
+}
+
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
     if (number < SIGCONT || number > SIGTTOU)
         return 0;
 
-    const __u32 *stored = bpf_task_storage_get(&process_slots, task->group_leader, NULL, 0);
-    if (!stored)
-        return 0;
-
-    __u32 index = *stored;
-    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    __u32 index = 0;
+    Slot *slot = slot_of_task(task, &index);
     void *ring = bpf_map_lookup_elem(&rings, &index);
     if (!slot || !ring || !slot->enabled)
         return 0;
