@@ -34,9 +34,9 @@ static void target_end_previous(Target *target, ReasonCode code) {
 
 /* No frame falls between the two captures, and an attach that fails costs nothing. */
 static void target_settle_takeover(Target *target) {
-    if (target->previous && target->watch->attached) {
+    if (target->watch->attached) {
         target_end_previous(target, REASON_TAKEN_OVER);
-    } else if (target->previous && target->watch->end.code) {
+    } else if (target->watch->end.code) {
         target->watch->holders--;
         target->watch = TAKE(target->previous);
         watch_resume(target->watch);
@@ -437,7 +437,7 @@ void monitor_tidy(Monitor *monitor) {
         /* A watch finds these out for itself, from the kernel side. */
         if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
             target_renew(target, end);
-        else
+        else if (target->watch && target->previous)
             target_settle_takeover(target);
     }
 

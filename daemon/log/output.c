@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/log/output.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <syslog.h>
@@ -36,7 +37,9 @@ static void announce(const LogOutput *output, uid_t uid, const LogEntry *entry) 
                         "GFXMON_CODE=%s", info->name, "GFXMON_FIX=%s", info->fix, "GFXMON_UID=%u",
                         uid, "GFXMON_PID=%d", entry->pid, "GFXMON_EXECUTABLE=%s", entry->executable,
                         "GFXMON_VIA=%s", via_name(entry->via), NULL);
-    } else if (!output->config->private) {
+    } else if (!output->config->private &&
+               poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) > 0) {
+        /* A terminal that is paused, or a pipe that nobody reads, must not hold up the files. */
         log_line_format(line, entry);
         fputs(line, stderr);
     }

@@ -1,4 +1,5 @@
 """The MonitorLog and the catalogue behind it."""
+import fcntl
 import json
 import os
 import platform
@@ -52,6 +53,17 @@ def test_files_rotate_and_each_names_version_kernel_and_gpu(idle):
         assert gpu.startswith("# GPU: ") and file.stat().st_size <= 2048
         lines += entries
     assert [entry["pid"] for entry in idle.log()] == list(range(5000030 - len(lines), 5000030))
+
+
+def test_standard_error_that_nobody_reads_does_not_stop_the_log(idle):
+    idle.daemon = idle.start(*idle.daemon_command(), stderr=subprocess.PIPE)
+    fcntl.fcntl(idle.daemon.stderr, fcntl.F_SETPIPE_SZ, 4096)
+    until(lambda: idle.try_cli("status").returncode == 0, "the daemon")
+    for pid in range(5000000, 5000050):
+        idle.refusal("NO_SUCH_PROCESS", "attach", pid)
+    assert idle.codes().count("NO_SUCH_PROCESS") == 50
+    idle.daemon.terminate()
+    idle.daemon.finish()
 
 
 def test_under_systemd_entries_go_to_the_journal_with_fields(idle):
