@@ -155,22 +155,24 @@ static __always_inline void read_native_window(Call *call) {
     }
 }
 
-/* Some programs ask for their queue in every frame, so each present function is reported once. */
+/* Copied now, because the device, or the whole process, may be gone when the daemon looks. Some
+ * programs ask for their queue in every frame, so each present function is reported once. */
 static __always_inline void device_queue(Call *call) {
     Slot *slot = call->slot;
-    __u64 *seen = slot->vulkan_presents;
-    __u64 table, present;
+    DispatchEntries entries;
+    __u64 table;
 
     if (!READ_USER(table, call->argument[0]) ||
-        !READ_USER(present, table + slot->vulkan_present_offset) || !present ||
-        present == seen[0] || present == seen[1] || present == seen[2] || present == seen[3])
+        !READ_USER(entries, table + slot->vulkan_present_offset - DISPATCH_PRESENT * sizeof(__u64)))
         return;
 
-    seen[3] = seen[2];
-    seen[2] = seen[1];
-    seen[1] = seen[0];
-    seen[0] = present;
-    slot->vulkan_table = table;
+    __u64 present = entries.functions[DISPATCH_PRESENT];
+    for (int i = 0; i < VULKAN_DEVICES_KEPT; i++)
+        if (!present || slot->vulkan_devices[i].functions[DISPATCH_PRESENT] == present)
+            return;
+
+    slot->vulkan_devices[__sync_fetch_and_add(&slot->vulkan_device_count, 1) %
+                         VULKAN_DEVICES_KEPT] = entries;
     slot_notify(slot, call->cookie.slot, NOTICE_NEW_POINTERS);
 }
 

@@ -452,6 +452,8 @@ void monitor_stop(Monitor *monitor) {
     monitor->stopping = true;
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
         target_remove(target, REASON_DAEMON_STOPPED);
+    TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
+        watch_end(watch, REASON_DAEMON_STOPPED);
 }
 
 bool monitor_is_idle(const Monitor *monitor) {

@@ -34,7 +34,9 @@ static void end_with(Watch *watch, const Reason *reason) {
         return;
 
     watch->end = *reason;
-    if (reason->code == REASON_PROGRAM_ENDED && !watch->attached)
+    if (reason->code == REASON_PROGRAM_ENDED &&
+        (!watch->attached || (watch->lease.slot->vulkan_device_count && !watch->sees_frames &&
+                              !watch->lease.slot->last_present)))
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
 
     lease_disable(&watch->lease, watch->pidfd);
@@ -47,6 +49,7 @@ void watch_end(Watch *watch, ReasonCode code) {
 
     reason_set_plain(&reason, process_has_exited(watch->pidfd) ? REASON_PROGRAM_ENDED : code);
     end_with(watch, &reason);
+    watch->hurried |= code == REASON_DAEMON_STOPPED || code == REASON_DETACHED;
     advance(watch);
 }
 
@@ -156,6 +159,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     bool failed = result->problem_count > 0 && !result->sees_frames;
 
     watch->apis |= result->apis;
+    watch->sees_frames = result->sees_frames;
     if (watch->found_running && result->has_driver && !watch->attached)
         watch->lease.slot->late = true;
 
@@ -204,6 +208,12 @@ static void ring_done(void *data) {
     advance(watch);
 }
 
+static void last_survey_work(void *data) {
+    Watch *watch = data;
+
+    survey_conclude(watch->survey);
+}
+
 static void release_work(void *data) {
     Watch *watch = data;
 
@@ -216,6 +226,21 @@ static void release_done(void *data) {
 
     watch->survey = NULL;
     advance(watch);
+}
+
+static void release(Watch *watch) {
+    const Services *services = watch->services;
+    uint64_t delay_us = !watch->hurried && process_has_exited(watch->pidfd)
+                            ? kernel_time_until_quiet_us(services->kernel)
+                            : 0;
+
+    watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    if (!TAKE_AS(watch->last_surveyed, true))
+        job_start(&watch->survey_job, services->jobs, last_survey_work, advance, watch);
+    else if (delay_us)
+        delay_survey(watch, delay_us);
+    else
+        job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
 
 /* Logs how it ended, and what the capture lacks. */
@@ -234,11 +259,13 @@ static void conclude(Watch *watch) {
         watch->has_file = false;
         reason_set(&reason, REASON_CAPTURE_DISCARDED, "it drew %" PRIu64, status->frames);
         tell(watch, &reason);
-    } else if (status->frames == 0 && watch->attached && status->state != RECORDER_FAILED) {
+    } else if (status->frames == 0 && status->state != RECORDER_FAILED &&
+               reason_info(watch->end.code)->level == LEVEL_INFO && watch->attached) {
         tell_plain(watch, REASON_NO_FRAMES);
-    } else if (status->frames > 0 && watch->recording.late && watch->info.via != VIA_ATTACH) {
-        tell_plain(watch, REASON_STARTED_LATE);
     }
+    if (watch->lease.slot->late && watch->info.via != VIA_ATTACH &&
+        (status->frames > 0 || !watch->found_running))
+        tell_plain(watch, REASON_STARTED_LATE);
     if (status->lost) {
         reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);
         tell(watch, &reason);
@@ -292,7 +319,7 @@ static void advance(void *data) {
         watch->survey_count++;
         job_start(&watch->survey_job, jobs, survey_work, survey_done, watch);
     } else if (watch->end.code && watch->survey && !watch->ring_job.running) {
-        job_start(&watch->release_job, jobs, release_work, release_done, watch);
+        release(watch);
     } else if (watch->concluded && !watch->survey && watch->lease.slot) {
         lease_return(&watch->lease);
     }

@@ -51,7 +51,9 @@ struct Watch {
     bool survey_wanted, pointers_wanted, survey_pointers;
     pid_t thread;            /* that the probes are tied to */
     int64_t thread_ended_ns; /* or 0 */
-    bool attached, announced, concluded;
+    bool attached, sees_frames, announced, concluded;
+    bool last_surveyed;
+    bool hurried; /* someone is waiting for its probes to go */
 };
 
 int watch_new(Watch **watch, const Services *services, const Process *process, int pidfd,

@@ -59,6 +59,14 @@ enum {
     NOTICE_LATE = 1 << 4,
 };
 
+/* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR. */
+#define DISPATCH_PRESENT 4
+typedef struct DispatchEntries {
+    __u64 functions[DISPATCH_PRESENT + 1];
+} DispatchEntries;
+
+#define VULKAN_DEVICES_KEPT 4
+
 /* One watched process. The daemon maps the array of these into its memory. */
 typedef struct Slot {
     /* Set by the daemon. The kernel side clears `enabled` at an exec or a change of user. */
@@ -80,8 +88,8 @@ typedef struct Slot {
     __u64 last_present;
     __u64 time_asleep;
     __u64 stopped_at;
-    __u64 vulkan_table;
-    __u64 vulkan_presents[4];
+    __u64 vulkan_device_count;
+    DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest with different presents */
 } Slot;
 
 /* A record in a process's own ring buffer. Presents, the common case, end at `window`. */

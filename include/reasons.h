@@ -60,7 +60,7 @@
     X(NAME_AMBIGUOUS, ERROR, "Several processes have this name", \
       "Choose one of them by its id.") \
     X(ENDED_DURING_ATTACH, ERROR, "The process ended while gfxmon was attaching to it", \
-      "Start the program again, with `gfxmon run`. One that draws for only a few milliseconds can be missed.") \
+      "Start the program again. One that draws for only a few milliseconds can be missed, above all on a driver that is new to gfxmon.") \
     X(NOT_YOUR_PROCESS, ERROR, "The process belongs to another user", \
       "Attach as that user, or as root with sudo.") \
     X(PROCESS_PROTECTED, WARNING, "The process runs with more rights than its user, or has forbidden debugging", \

@@ -3,6 +3,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,11 +13,17 @@
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
+#define QUIET_NS (2 * NS_PER_S)
+#define LEASES_WORTH_WAITING_MAX 64
+
 struct Kernel {
     struct gfxmon *bpf;
     ProbeProgram program;
+    int own_event;
     Slot *slots;
     Lease *leases[SLOT_COUNT];
+    unsigned lease_count;
+    int64_t last_change_ns; /* when a lease was last taken or disabled */
     struct ring_buffer *doorbell;
     sd_event_source *doorbell_source;
 };
@@ -92,6 +99,17 @@ static int load(Kernel *kernel, Reason *why) {
     return 0;
 }
 
+/* The machine's first perf event on a thread waits for an RCU grace period, which is most of the
+ * time that there is before a first frame. With this one open, no probe is the first. */
+static int open_own_event(void) {
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof(attributes),
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = true};
+
+    return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 static int on_ring(void *data, void *record, size_t size) {
     Kernel *kernel = data;
     uint32_t index = *(const uint32_t *)record;
@@ -121,6 +139,7 @@ int kernel_new(Kernel **out, sd_event *event, Reason *why) {
     if (!kernel)
         return reason_out_of_memory(why);
 
+    kernel->own_event = open_own_event();
     int r = load(kernel, why);
     if (r < 0)
         return r;
@@ -149,11 +168,18 @@ void kernel_free(Kernel *kernel) {
     if (kernel->slots)
         munmap(kernel->slots, SLOT_COUNT * sizeof(Slot));
     gfxmon__destroy(kernel->bpf);
+    closep(&kernel->own_event);
     free(kernel);
 }
 
 const ProbeProgram *kernel_probe_program(const Kernel *kernel) {
     return &kernel->program;
+}
+
+uint64_t kernel_time_until_quiet_us(const Kernel *kernel) {
+    if (kernel->program.multi_links || kernel->lease_count > LEASES_WORTH_WAITING_MAX)
+        return 0;
+    return MAX(kernel->last_change_ns + QUIET_NS - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_US;
 }
 
 int lease_mark_process(const Lease *lease, int pidfd) {
@@ -184,6 +210,8 @@ int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
         return reason_set_errno(why, REASON_PROBE_REFUSED, r, "marking the process");
 
     kernel->leases[index] = lease;
+    kernel->lease_count++;
+    kernel->last_change_ns = clock_ns(CLOCK_MONOTONIC);
     *lease = (Lease){kernel, index, &kernel->slots[index], TAKE_FD(ring), handler, data};
     return 0;
 }
@@ -199,6 +227,7 @@ void lease_disable(Lease *lease, int pidfd) {
 
     lease->slot->enabled = false;
     lease->handler = NULL;
+    lease->kernel->last_change_ns = clock_ns(CLOCK_MONOTONIC);
     if (bpf_map_lookup_elem(marks, &pidfd, &marked) == 0 && marked == lease->index)
         bpf_map_delete_elem(marks, &pidfd);
 }
@@ -209,6 +238,7 @@ void lease_disconnect_ring(const Lease *lease) {
 
 void lease_return(Lease *lease) {
     lease->kernel->leases[lease->index] = NULL;
+    lease->kernel->lease_count--;
     lease->slot = NULL;
     closep(&lease->ring);
 }

@@ -37,6 +37,11 @@ const ProbeProgram *kernel_probe_program(const Kernel *kernel);
 /* Delivers the notices that are waiting. */
 void kernel_catch_up(Kernel *kernel);
 
+/* Closing a uprobe's perf event holds a lock that opening one needs, for tens of milliseconds each.
+ * So where those are used, probes that need not go at once wait until programs stop coming and
+ * going. */
+uint64_t kernel_time_until_quiet_us(const Kernel *kernel);
+
 /* A lease goes through these in order. The two that wait for an RCU grace period are for jobs;
  * connecting takes effect at its start. All probes that name the slot go before it is returned. */
 int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,

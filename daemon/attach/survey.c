@@ -35,6 +35,8 @@ struct Survey {
     Probes probes;
     File *files;
     size_t file_count;
+    Maps maps;                                    /* the last that could be read */
+    DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
     bool has_run, overflowed;
 };
 
@@ -43,7 +45,6 @@ typedef struct Pass {
     Survey *survey;
     SurveyResult *result;
     int directory; /* in /proc, of a live thread */
-    Maps maps;
     Inspector inspector;
 } Pass;
 
@@ -62,16 +63,6 @@ Survey *survey_new(const Config *config, const Process *process, int pidfd, uid_
                        process->thread},
         };
     return survey;
-}
-
-void survey_free(Survey *survey) {
-    if (!survey)
-        return;
-    probes_remove(&survey->probes);
-    FOREACH_ARRAY (file, survey->files, survey->file_count)
-        closep(&file->fd);
-    free(survey->files);
-    free(survey);
 }
 
 /* Where to put the next problem that costs frames. Past the limit, the last one is replaced. */
@@ -116,24 +107,12 @@ static bool is_remote(int fd) {
     return false;
 }
 
-static bool ask(Pass *pass, const File *file, const Question *question, Answer *answer,
-                Reason *why) {
-    _cleanup_(closep) int memory =
-        question->ask == ASK_POINTERS ? openat(pass->directory, "mem", O_RDONLY | O_CLOEXEC) : -1;
-    int error = errno;
-    Process now;
-
-    if (!check_process(pass, &now, NULL))
-        *why = pass->result->fatal;
-    else if (question->ask == ASK_POINTERS && memory < 0)
-        reason_set_errno(why, REASON_PROBE_REFUSED, error, "reading the process");
-    else if (inspector_ask(&pass->inspector, question, file->fd, memory, answer, why) < 0)
-        return false;
-    else if (!answer->readable)
-        reason_set(why, REASON_LIBRARY_UNREADABLE, "%s", file->mapping.name);
-    else
-        return true;
-    return false;
+static int ask(Pass *pass, const File *file, const Question *question, int memory, Answer *answer,
+               Reason *why) {
+    if (inspector_ask(&pass->inspector, question, file->fd, memory, answer, why) < 0)
+        return -ECANCELED;
+    return answer->readable ? 0
+                            : reason_set(why, REASON_LIBRARY_UNREADABLE, "%s", file->mapping.name);
 }
 
 static bool has_function(const Sites *sites, size_t function) {
@@ -157,7 +136,7 @@ static bool look_up_names(Pass *pass, File *file) {
     if (file->library == LIBRARY_NONE || file->library == LIBRARY_VULKAN_DRIVER ||
         file->known.inspected_as == file->library)
         return true;
-    if (!ask(pass, file, &(Question){ASK_NAMES, file->library}, &answer, &file->problem))
+    if (ask(pass, file, &(Question){ASK_NAMES, file->library}, -1, &answer, &file->problem) < 0)
         return false;
 
     const char *missing = NULL;
@@ -198,7 +177,7 @@ static bool open_file(Pass *pass, File *file, int handle) {
     }
 
     offsets_load(offsets, file->mapping.inode, &file->st, &file->known);
-    return look_up_names(pass, file);
+    return check_process(pass, &(Process){}, NULL) && look_up_names(pass, file);
 }
 
 static bool same_file(const Mapping *a, const Mapping *b) {
@@ -218,7 +197,7 @@ static File *find_or_open_file(Pass *pass, const Mapping *mapping) {
     FORMAT(path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
     _cleanup_(closep) int handle = openat(pass->directory, path, O_PATH | O_CLOEXEC);
     int error = errno;
-    if (handle < 0 && (error == ENOENT || error == ESRCH))
+    if (handle < 0 && (error == ENOENT || error == ESRCH || pass->directory < 0))
         return NULL;
 
     File *file = survey->file_count < FILES_PER_PROCESS_MAX
@@ -291,25 +270,26 @@ static void place_all(Pass *pass) {
                 place_file(pass, file);
 }
 
+/* Vulkan devices that are made under watch announce themselves. */
 static bool pointers_needed(const Survey *survey, Library library) {
     if (library == LIBRARY_EGL)
         FOREACH_ARRAY (file, survey->files, survey->file_count)
             if (file->library == LIBRARY_EGL_VENDOR &&
                 !has_role(&file->known.sites, ROLE_PRESENT_VENDOR))
                 return true;
-    return library == LIBRARY_VULKAN;
+    return library == LIBRARY_VULKAN && !survey->has_run;
 }
 
 /* @site is an address that the process's memory gave, so only the file there is believed. */
 static void learn_site(Pass *pass, Site site) {
     const Function *function = function_at(site.function);
-    const Mapping *home = maps_find(&pass->maps, site.entry);
+    const Mapping *home = maps_find(&pass->survey->maps, site.entry);
     bool needed = role_is_present(function->role);
-    File *file = home ? get_file(pass, home, needed) : NULL;
+    File *file = home && home->inode ? get_file(pass, home, needed) : NULL;
     Answer answer;
     Reason why;
 
-    if (!home && needed)
+    if (home && !home->inode && needed)
         reason_set(problem(pass), REASON_FUNCTION_NOT_FOUND, "%s is generated code, in no file",
                    function->name);
     if (!file)
@@ -319,7 +299,7 @@ static void learn_site(Pass *pass, Site site) {
     if (sites_have(&file->known.sites, site.entry))
         return;
 
-    if (!ask(pass, file, &(Question){ASK_VERIFY, .site = site}, &answer, &why))
+    if (ask(pass, file, &(Question){ASK_VERIFY, .site = site}, -1, &answer, &why) < 0)
         *problem(pass) = why;
     else if (answer.sites.count)
         file->learned |= sites_add(&file->known.sites, answer.sites.items[0]);
@@ -338,20 +318,58 @@ static void look_up_pointers(Pass *pass, const Mapping *mapping) {
     if (!holder)
         return;
 
-    Question question = {ASK_POINTERS, library, mapping->start, mapping->offset,
-                         .vulkan_present_offset = holder->known.sites.vulkan_present_offset};
-    if (library == LIBRARY_VULKAN)
-        question.vulkan_table =
-            __atomic_exchange_n(&survey->slot->vulkan_table, 0, __ATOMIC_SEQ_CST);
+    _cleanup_(closep) int memory = openat(pass->directory, "mem", O_RDONLY | O_CLOEXEC);
+    int error = errno;
+    if (!check_process(pass, &(Process){}, NULL))
+        return;
 
-    if (!ask(pass, holder, &question, &answer, &why))
+    Question question = {ASK_POINTERS, library, mapping->start, mapping->offset,
+                         holder->known.sites.vulkan_present_offset};
+    if (memory < 0 && error != ESRCH && error != ENOENT)
+        reason_set_errno(problem(pass), REASON_PROBE_REFUSED, error, "reading the process");
+    else if (memory >= 0 && ask(pass, holder, &question, memory, &answer, &why) < 0)
         *problem(pass) = why;
-    else
+    else if (memory >= 0)
         FOREACH_ARRAY (site, answer.sites.items, answer.sites.count)
             learn_site(pass, *site);
 }
 
+static void copy_devices(const Survey *survey, DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
+    for (size_t i = 0; i < VULKAN_DEVICES_KEPT; i++)
+        devices[i] = survey->slot->vulkan_devices[i];
+}
+
+/* This needs only the files that are open and the last maps, and so works after the process too. */
+static void learn_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
+    const Function *function;
+
+    for (size_t device = 0; device < VULKAN_DEVICES_KEPT; device++) {
+        DispatchEntries *known = &pass->survey->devices[device];
+
+        if (memcmp(known, &devices[device], sizeof(*known)) == 0)
+            continue;
+        *known = devices[device];
+        for (size_t i = 0; (function = function_at(i)); i++)
+            if (function->library == LIBRARY_VULKAN && function->lookup == LOOKUP_POINTER)
+                learn_site(pass,
+                           (Site){known->functions[DISPATCH_PRESENT + function->table_index], i});
+    }
+}
+
+static void read_maps(Pass *pass) {
+    _cleanup_(maps_clear) Maps maps = {};
+    int r = maps_read(&maps, pass->directory);
+
+    if (r < 0 && r != -ESRCH && r != -ENOENT) {
+        reason_set_errno(problem(pass), REASON_PROBE_REFUSED, r, "reading the process's mappings");
+    } else if (r >= 0 && maps.count) {
+        maps_clear(&pass->survey->maps);
+        pass->survey->maps = TAKE_AS(maps, (Maps){});
+    }
+}
+
 static void run(Pass *pass, bool pointers) {
+    DispatchEntries devices[VULKAN_DEVICES_KEPT];
     Survey *survey = pass->survey;
     Process now;
 
@@ -366,49 +384,78 @@ static void run(Pass *pass, bool pointers) {
         pass->result->moved_ns = clock_ns(CLOCK_MONOTONIC);
     }
 
-    int r = maps_read(&pass->maps, pass->directory);
-    if (r < 0 && r != -ESRCH && r != -ENOENT)
-        reason_set_errno(problem(pass), REASON_PROBE_REFUSED, r, "reading the process's mappings");
+    /* In this order, so that the maps have the code that the devices point to. */
+    copy_devices(survey, devices);
+    read_maps(pass);
 
-    FOREACH_ARRAY (mapping, pass->maps.items, pass->maps.count) {
+    FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
         Library library = library_from_path(mapping->name);
 
-        if (library || offsets_may_know(&survey->offsets, mapping->inode))
+        if (mapping->inode && (library || offsets_may_know(&survey->offsets, mapping->inode)))
             get_file(pass, mapping, library_info(library)->front_end);
     }
     if (!pass->result->fatal.code)
         place_all(pass);
 
     /* After the probes that announce new pointers, so that none can fall between the two. */
+    learn_devices(pass, devices);
     if (pointers || !survey->has_run)
-        FOREACH_ARRAY (mapping, pass->maps.items, pass->maps.count)
+        FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count)
             look_up_pointers(pass, mapping);
     if (!pass->result->fatal.code)
         place_all(pass);
 }
 
-void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
-    Pass pass = {survey, result, .directory = -1,
-                 .inspector = {survey->process.uid, survey->process.gid}};
-
+static Pass pass_begin(Survey *survey, SurveyResult *result) {
     *result = (SurveyResult){};
+    return (Pass){survey, result, .directory = -1,
+                  .inspector = {survey->process.uid, survey->process.gid}};
+}
+
+static void pass_end(Pass *pass) {
+    Survey *survey = pass->survey;
+
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        if (TAKE_AS(file->learned, false))
+            offsets_save(&survey->offsets, file->mapping.inode, &file->st, &file->known);
+    inspector_stop(&pass->inspector);
+    closep(&pass->directory);
+}
+
+void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
+    Pass pass = pass_begin(survey, result);
+
     run(&pass, pointers);
+    pass_end(&pass);
+    probes_tidy(&survey->probes);
     survey->has_run = true;
 
-    result->apis = maps_driver_apis(&pass.maps);
+    result->apis = maps_driver_apis(&survey->maps);
     result->has_driver = result->apis != 0;
     result->thread = survey->probes.thread;
     FOREACH_ARRAY (probe, survey->probes.items, survey->probes.count)
         result->sees_frames |= role_is_present(probe->cookie.role);
-    FOREACH_ARRAY (file, survey->files, survey->file_count) {
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
         if (file->fd >= 0 && library_info(file->library)->front_end)
             result->apis |= 1U << library_info(file->library)->api;
-        if (TAKE_AS(file->learned, false))
-            offsets_save(&survey->offsets, file->mapping.inode, &file->st, &file->known);
-    }
+}
 
-    inspector_stop(&pass.inspector);
-    probes_tidy(&survey->probes);
-    maps_clear(&pass.maps);
-    closep(&pass.directory);
+void survey_conclude(Survey *survey) {
+    DispatchEntries devices[VULKAN_DEVICES_KEPT];
+    SurveyResult result;
+    Pass pass = pass_begin(survey, &result);
+
+    copy_devices(survey, devices);
+    learn_devices(&pass, devices);
+    pass_end(&pass);
+}
+
+void survey_free(Survey *survey) {
+
+    probes_remove(&survey->probes);
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        closep(&file->fd);
+    free(survey->files);
+    maps_clear(&survey->maps);
+    free(survey);
 }

@@ -28,5 +28,9 @@ Survey *survey_new(const Config *config, const Process *process, int pidfd, uid_
 /* With @pointers, or the first time, it also looks up the pointers in the process's memory. */
 void survey_run(Survey *survey, bool pointers, SurveyResult *result);
 
+/* Remembers what is left to learn, so that a program that was too quick for its probes is the last.
+ */
+void survey_conclude(Survey *survey);
+
 /* Removes all probes. */
 void survey_free(Survey *survey);

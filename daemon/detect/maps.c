@@ -17,8 +17,7 @@ static bool parse_line(char *line, Mapping *mapping) {
     if (!permissions || strnlen(permissions, 4) < 4 || permissions[3] != 'x' ||
         sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n",
                &mapping->start, &mapping->end, &mapping->offset, &major, &minor, &mapping->inode,
-               &path) != 6 ||
-        mapping->inode == 0)
+               &path) != 6)
         return false;
 
     line[strcspn(line, "\n")] = '\0';

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that a process has mapped as code. Reading them takes the process's memory lock, which
+/* What a process has mapped as code. Reading them takes the process's memory lock, which
  * it can hold for ever, so this is for jobs. */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 typedef struct Mapping {
     uint64_t start, end, offset;
-    uint64_t device, inode; /* on overlayfs and btrfs, not what stat() says */
+    uint64_t device, inode; /* 0 if it is no file; on overlayfs and btrfs, not what stat() says */
     char name[64];          /* the last part of the path, cut short, not escaped */
 } Mapping;
 

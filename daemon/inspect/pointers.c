@@ -130,8 +130,4 @@ void pointers_find(const Image *image, int memory, const Question *question, Sit
             visit_words(&walk, roundup(question->code_address - code + segment->p_vaddr, 8),
                         MIN(segment->p_memsz / 8, GLOBAL_WORDS_MAX),
                         vulkan ? visit_instance_or_driver : visit_dispatch_list, 0);
-
-    /* For a loader whose lists are not the ones known here. The table may have been freed since. */
-    if (vulkan && sites->count == 0 && question->vulkan_table)
-        visit_device(&walk, question->vulkan_table, 0);
 }

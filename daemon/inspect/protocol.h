@@ -20,7 +20,6 @@ typedef struct Question {
 
     /* For ASK_POINTERS. */
     uint64_t code_address, code_offset; /* of one of the library's mappings */
-    uint64_t vulkan_table;              /* a dispatch table that a probe has seen, or 0 */
     uint64_t vulkan_present_offset;
 
     /* For ASK_VERIFY. */

@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from rig import counts, notes, until
+from rig import counts, notes, stopped, until
 
 APIS = ["glx", "egl", "vulkan"]
 
@@ -48,6 +48,18 @@ def test_only_the_first_run_on_a_vulkan_driver_is_late_and_it_says_so(fresh):
     assert "STARTED_LATE" in fresh.codes(first.pid)
     assert 50 <= report["frames"] <= 60
 
+    fresh.stop_daemon()
+    fresh.start_daemon()
+    assert_whole(fresh.report(fresh.draw("vulkan", "open frames=60").finish()), ("vulkan", 60))
+
+
+def test_a_driver_is_learned_even_from_a_program_that_was_too_quick(fresh):
+    fresh.start_daemon()
+    first = fresh.draw("vulkan", "instance wait open frames=40").reach_wait()
+    fresh.cli("list")
+    with stopped(fresh.daemon.pid):
+        first.resume().finish()
+    assert fresh.codes(first.pid) == ["ATTACHED", "ENDED_DURING_ATTACH"]
     fresh.stop_daemon()
     fresh.start_daemon()
     assert_whole(fresh.report(fresh.draw("vulkan", "open frames=60").finish()), ("vulkan", 60))
@@ -220,6 +232,11 @@ class TestWithoutMultiLinks:
         "open frames=100", "open relay=100", "leave open frames=100"])
     def test_every_frame_counts(self, old, api, steps):
         assert_whole(old.report(old.draw(api, steps).finish()), (api, 100))
+
+    def test_one_programs_probes_do_not_delay_the_nexts(self, old):
+        for frames in range(100, 105):
+            assert_whole(old.report(old.draw("vulkan", f"open frames={frames}").finish()),
+                         ("vulkan", frames))
 
     def test_the_move_to_another_thread_is_marked(self, old):
         program = old.draw("glx", "open frames=50 wait leave wait frames=50").reach_wait()

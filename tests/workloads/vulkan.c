@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Vulkan through volk, which fetches every function by pointer. Its own steps:
  *
+ *   instance       make the instance, which loads the drivers, ahead of the device
  *   mailbox        use that present mode for later swapchains
  *   destroy-first  on a resize, destroy the old swapchain before making the new one
  *   together=N     present N frames to all windows with one call each
@@ -33,12 +34,19 @@ static Window windows[WINDOWS_MAX];
 static VkSurfaceKHR surfaces[WINDOWS_MAX];
 static VkSwapchainKHR swapchains[WINDOWS_MAX];
 
-void api_load(void) {
-    const VkInstanceCreateInfo instance_info = {
+static void make_instance(void) {
+    const VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .enabledExtensionCount = 2,
         .ppEnabledExtensionNames = (const char *[]){"VK_KHR_surface", "VK_KHR_xlib_surface"},
     };
+
+    CHECK(volkInitialize());
+    CHECK(vkCreateInstance(&info, NULL, &instance));
+    volkLoadInstance(instance);
+}
+
+void api_load(void) {
     const VkDeviceCreateInfo device_info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .queueCreateInfoCount = 1,
@@ -49,9 +57,8 @@ void api_load(void) {
         .ppEnabledExtensionNames = (const char *[]){"VK_KHR_swapchain"},
     };
 
-    CHECK(volkInitialize());
-    CHECK(vkCreateInstance(&instance_info, NULL, &instance));
-    volkLoadInstance(instance);
+    if (!instance)
+        make_instance();
     CHECK(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu));
     CHECK(vkCreateDevice(gpu, &device_info, NULL, &device));
     volkLoadDevice(device);
@@ -129,7 +136,9 @@ static void spoil(void) {
 }
 
 bool api_step(const char *name, const char *value, int window) {
-    if (!strcmp(name, "mailbox"))
+    if (!strcmp(name, "instance"))
+        make_instance();
+    else if (!strcmp(name, "mailbox"))
         mode = VK_PRESENT_MODE_MAILBOX_KHR;
     else if (!strcmp(name, "destroy-first"))
         destroy_first = true;
