@@ -21,7 +21,12 @@ struct cred {
     kuid_t euid;
 };
 
+typedef struct {
+    int counter;
+} atomic_t;
+
 struct signal_struct {
+    atomic_t live;
     unsigned int flags;
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When is a watched process stopped by a signal, and when does it become another program? */
+/* When is a watched process stopped, replaced by another program, or left without its probes? */
 #include "bpf/slots.h"
 
 #define SIGCONT 18
@@ -9,6 +9,8 @@
 /* SIGNAL_CLD_STOPPED | SIGNAL_CLD_CONTINUED. A SIGCONT sets one of them only if it ends a stop, and
  * this tracepoint runs before the signal lock is released and the woken process can clear it. */
 #define SIGNAL_STOP_ENDED 0x30
+
+#define SIGNAL_GROUP_EXIT 0x4
 
 /* The slot of each watched process, kept on its main thread. The daemon fills this by pidfd. */
 struct {
@@ -36,6 +38,18 @@ int BPF_PROG(on_exec, struct task_struct *task) {
 
     if (slot)
         slot_disable(slot, index, NOTICE_EXEC);
+    return 0;
+}
+
+/* Loaded only where there are no multi links. */
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_thread_end, struct task_struct *task) {
+    __u32 index = 0;
+    Slot *slot = slot_of_task(task, &index);
+
+    if (slot && slot->probed_thread == (__u64)task->pid && task->signal->live.counter > 0 &&
+        !(task->signal->flags & SIGNAL_GROUP_EXIT))
+        slot->unwatched_since = bpf_ktime_get_ns();
     return 0;
 }
 

@@ -258,11 +258,11 @@ static bool has_driver(void *data, pid_t pid) {
     return find_target(data, pid);
 }
 
-static void on_thread_ended(void *data, pid_t pid, pid_t thread, int64_t time_ns) {
+static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
     Target *target = find_target(data, pid);
 
     if (target && target->watch)
-        watch_note_thread_ended(target->watch, thread, time_ns);
+        watch_note_thread_ended(target->watch, thread);
 }
 
 static const DetectorHandlers detector_handlers = {on_mapped, on_found, on_executed,

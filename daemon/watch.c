@@ -29,6 +29,17 @@ static void tell_plain(const Watch *watch, ReasonCode code) {
     tell(watch, &reason);
 }
 
+/* Marks the time from the end of the probes' thread, if they ended with it, until @until_ns. */
+static void mark_unwatched(Watch *watch, int64_t until_ns) {
+    volatile Slot *slot = watch->lease.slot;
+    int64_t since_ns = (int64_t)__atomic_exchange_n(&slot->unwatched_since, 0, __ATOMIC_SEQ_CST);
+
+    if (since_ns && watch->recording.started)
+        recording_mark_unwatched(&watch->recording, since_ns, until_ns);
+    else if (since_ns)
+        slot->late = true;
+}
+
 static void end_with(Watch *watch, const Reason *reason) {
     if (watch->end.code)
         return;
@@ -40,6 +51,7 @@ static void end_with(Watch *watch, const Reason *reason) {
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
 
     lease_disable(&watch->lease, watch->pidfd);
+    mark_unwatched(watch, clock_ns(CLOCK_MONOTONIC));
     watch->duration_timer = sd_event_source_disable_unref(watch->duration_timer);
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
 }
@@ -77,14 +89,14 @@ void watch_note_mapping(Watch *watch) {
     advance(watch);
 }
 
-void watch_note_thread_ended(Watch *watch, pid_t thread, int64_t time_ns) {
-    if (watch->end.code || thread != watch->thread || watch->thread_ended_ns)
+void watch_note_thread_ended(Watch *watch, pid_t thread) {
+    if (watch->end.code || thread != watch->thread || watch->thread_ended)
         return;
 
     /* Multi links go on counting meanwhile; see Probes. */
     if (kernel_probe_program(watch->services->kernel)->multi_links && !watch->survey_wanted)
         delay_survey(watch, THREAD_END_PAUSE_US);
-    watch->thread_ended_ns = time_ns;
+    watch->thread_ended = true;
     watch->survey_wanted = true;
     advance(watch);
 }
@@ -115,19 +127,18 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
     char path[64];
 
     if (result->moved_ns) {
-        if (watch->recording.started && !kernel_probe_program(watch->services->kernel)->multi_links)
-            recording_mark_unwatched(&watch->recording,
-                                     watch->thread_ended_ns
-                                         ?: (int64_t)watch->lease.slot->last_present,
-                                     result->moved_ns);
-        watch->thread = result->thread;
-        watch->thread_ended_ns = 0;
+        mark_unwatched(watch, result->moved_ns);
+        watch->lease.slot->probed_thread = watch->thread = result->thread;
+        watch->thread_ended = false;
 
         /* The new thread's end may have been reported while the survey ran. */
         FORMAT(path, "/proc/%d/task/%d/exe", watch->info.pid, watch->thread);
-        if (readlink(path, &(char){0}, 1) < 0)
-            watch_note_thread_ended(watch, watch->thread, result->moved_ns);
-    } else if (watch->thread_ended_ns && !watch->survey_wanted) {
+        if (readlink(path, &(char){0}, 1) < 0) {
+            if (!kernel_probe_program(watch->services->kernel)->multi_links)
+                watch->lease.slot->unwatched_since = result->moved_ns;
+            watch_note_thread_ended(watch, watch->thread);
+        }
+    } else if (watch->thread_ended && !watch->survey_wanted) {
         /* The kernel reports a thread's end a moment before /proc shows it. */
         watch->survey_wanted = true;
         if (!watch->survey_timer)

@@ -49,8 +49,8 @@ struct Watch {
     sd_event_source *survey_timer;
     unsigned survey_count;
     bool survey_wanted, pointers_wanted, survey_pointers;
-    pid_t thread;            /* that the probes are tied to */
-    int64_t thread_ended_ns; /* or 0 */
+    pid_t thread; /* that the probes are tied to */
+    bool thread_ended;
     bool attached, sees_frames, announced, concluded;
     bool last_surveyed;
     bool hurried; /* someone is waiting for its probes to go */
@@ -64,7 +64,7 @@ void watch_free(Watch *watch);
 
 /* What the detector has seen. */
 void watch_note_mapping(Watch *watch);
-void watch_note_thread_ended(Watch *watch, pid_t thread, int64_t time_ns);
+void watch_note_thread_ended(Watch *watch, pid_t thread);
 
 /* Stops recording at once. Only the first reason counts. */
 void watch_end(Watch *watch, ReasonCode code);

@@ -74,6 +74,7 @@ typedef struct Slot {
     __u32 uid;
     __u32 euid;
     __u32 vulkan_present_offset; /* of present in the loader's dispatch table, or 0 */
+    __u64 probed_thread;         /* see Probes */
 
     /* A program makes a context or fetches a queue before it can present. If that was seen, and
      * the present probes were in by then, no frame was missed. Otherwise either side sets `late`.
@@ -88,6 +89,7 @@ typedef struct Slot {
     __u64 last_present;
     __u64 time_asleep;
     __u64 stopped_at;
+    __u64 unwatched_since; /* probed_thread ended then, and the process went on */
     __u64 vulkan_device_count;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest with different presents */
 } Slot;

@@ -89,6 +89,7 @@ static int load(Kernel *kernel, Reason *why) {
     kernel->program.multi_links = multi_links_work();
     bpf_program__set_expected_attach_type(multi, ATTACH_TYPE_UPROBE_MULTI);
     bpf_program__set_autoload(kernel->program.multi_links ? perf : multi, false);
+    bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
 
     int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
     if (r < 0)
@@ -202,7 +203,10 @@ int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
     if (ring < 0)
         return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
 
-    kernel->slots[index] = (Slot){.enabled = true, .uid = process->uid, .euid = process->euid};
+    kernel->slots[index] = (Slot){.enabled = true,
+                                  .uid = process->uid,
+                                  .euid = process->euid,
+                                  .probed_thread = process->thread};
     int r = lease_mark_process(&(Lease){kernel, index}, pidfd);
     if (r == -ENOENT)
         return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);

@@ -216,7 +216,7 @@ static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_
     else if (header->type == PERF_RECORD_FORK && task->pid != task->parent_pid)
         note_fork(detector, (Fork){time_ns, task->parent_pid, task->pid});
     else if (header->type == PERF_RECORD_EXIT)
-        handlers->thread_ended(detector->data, task->pid, task->tid, time_ns);
+        handlers->thread_ended(detector->data, task->pid, task->tid);
     else if (header->type == PERF_RECORD_LOST)
         detector_scan(detector, 0, 0);
     return LIBBPF_PERF_EVENT_CONT;

@@ -15,7 +15,7 @@ typedef struct DetectorHandlers {
     void (*found)(void *data, pid_t pid, unsigned apis);
     /* Records of different CPUs arrive in any order: compare @time_ns. */
     void (*executed)(void *data, pid_t pid, int64_t time_ns);
-    void (*thread_ended)(void *data, pid_t pid, pid_t thread, int64_t time_ns);
+    void (*thread_ended)(void *data, pid_t pid, pid_t thread);
     /* Asks whether a process has a driver, which its children then have without mapping it. */
     bool (*has_driver)(void *data, pid_t pid);
 } DetectorHandlers;

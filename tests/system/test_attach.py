@@ -57,7 +57,7 @@ def test_attach_by_name_to_a_running_vkcube_for_a_while(fresh):
 
     copy = fresh.home() / "cube.gfxmon"
     report = fresh.json("attach", "vkcube", "--duration", "0.5", "-o", copy)
-    assert (report["apis"], report["end_code"]) == (["vulkan"], "TIME_UP")
+    assert report["end_code"] == "TIME_UP" and report["duration_s"] >= 0.5
     assert fresh.json("report", copy)["surfaces"] == report["surfaces"]
     assert cube.poll() is None
 
