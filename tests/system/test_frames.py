@@ -6,7 +6,7 @@ import statistics
 
 import pytest
 
-from rig import counts, notes, stopped, until
+from rig import counts, notes, proc_status, stopped, until
 
 APIS = ["glx", "egl", "vulkan"]
 
@@ -238,10 +238,15 @@ class TestWithoutMultiLinks:
         return idle
 
     @pytest.mark.parametrize("api", APIS)
-    @pytest.mark.parametrize("steps", [
-        "open frames=100", "open relay=100", "leave open frames=100"])
+    @pytest.mark.parametrize("steps", ["open frames=100", "open relay=100"])
     def test_every_frame_counts(self, old, api, steps):
         assert_whole(old.report(old.draw(api, steps).finish()), (api, 100))
+
+    @pytest.mark.parametrize("api", APIS)
+    def test_every_frame_counts_if_the_main_thread_ended_before(self, old, api):
+        program = old.draw(api, "leave wait open frames=100").reach_wait()
+        until(lambda: proc_status(program.pid)["State"].startswith("Z"), "the thread's end")
+        assert_whole(old.report(program.resume().finish()), (api, 100))
 
     def test_one_programs_probes_do_not_delay_the_nexts(self, old):
         for frames in range(100, 105):
