@@ -7,9 +7,8 @@
 #include "daemon/common/macros.h"
 #include "daemon/common/text.h"
 
-/* Copies what follows @key on the first line of the file that begins with it. */
-static void read_field(const char *directory, const char *name, const char *key, char *out,
-                       size_t size) {
+void machine_read_field(const char *directory, const char *name, const char *key, char *out,
+                        size_t size) {
     char path[PATH_MAX], line[512];
 
     out[0] = '\0';
@@ -40,8 +39,8 @@ static void read_gpus(Machine *machine, const char *root) {
         size_t used = strlen(machine->gpus);
         char driver[64], id[16];
 
-        read_field(*card, "uevent", "DRIVER=", driver, sizeof(driver));
-        read_field(*card, "uevent", "PCI_ID=", id, sizeof(id));
+        machine_read_field(*card, "uevent", "DRIVER=", driver, sizeof(driver));
+        machine_read_field(*card, "uevent", "PCI_ID=", id, sizeof(id));
         if (driver[0])
             snprintf(machine->gpus + used, sizeof(machine->gpus) - used, "%s%s%s%s%s",
                      used ? ", " : "", driver, id[0] ? " (PCI " : "", id, id[0] ? ")" : "");
@@ -52,10 +51,19 @@ void machine_describe(Machine *machine, const char *root) {
     char memory_kb[32];
 
     *machine = (Machine){.cpus = sysconf(_SC_NPROCESSORS_ONLN)};
-    read_field(root, "etc/os-release", "PRETTY_NAME", machine->os, sizeof(machine->os));
-    read_field(root, "proc/sys/kernel/osrelease", "", machine->kernel, sizeof(machine->kernel));
-    read_field(root, "proc/cpuinfo", "model name", machine->cpu, sizeof(machine->cpu));
-    read_field(root, "proc/meminfo", "MemTotal", memory_kb, sizeof(memory_kb));
+    machine_read_field(root, "etc/os-release", "PRETTY_NAME", machine->os, sizeof(machine->os));
+    machine_read_field(root, "proc/sys/kernel/osrelease", "", machine->kernel,
+                       sizeof(machine->kernel));
+    machine_read_field(root, "proc/cpuinfo", "model name", machine->cpu, sizeof(machine->cpu));
+    machine_read_field(root, "proc/meminfo", "MemTotal", memory_kb, sizeof(memory_kb));
     machine->memory_mb = strtoll(memory_kb, NULL, 10) / 1024;
     read_gpus(machine, root);
+}
+
+void machine_read_lockdown(const char *root, char mode[LOCKDOWN_SIZE]) {
+    char modes[128];
+
+    machine_read_field(root, "sys/kernel/security/lockdown", "", modes, sizeof(modes));
+    if (sscanf(strchr(modes, '[') ?: "", "[%31[a-z]", mode) != 1)
+        mode[0] = '\0';
 }

@@ -3,6 +3,7 @@
  * machine among others of its kind. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* What is not known is an empty string. */
@@ -17,3 +18,11 @@ typedef struct Machine {
 
 /* @root stands before every path: "" for this machine. */
 void machine_describe(Machine *machine, const char *root);
+
+/* Copies, escaped, what follows @key on the first line of @directory/@name that begins with it. */
+void machine_read_field(const char *directory, const char *name, const char *key, char *out,
+                        size_t size);
+
+/* The kernel's lockdown: "none", "integrity", "confidentiality", or empty if it does not say. */
+#define LOCKDOWN_SIZE 32
+void machine_read_lockdown(const char *root, char mode[LOCKDOWN_SIZE]);
