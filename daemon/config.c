@@ -8,8 +8,7 @@
 
 #include "daemon/common/log-file.h"
 #include "daemon/common/paths.h"
-
-#define CONFIG_BYTES_MAX 65536
+#include "daemon/common/text-file.h"
 
 typedef struct ValueType {
     bool (*parse)(const char *text, void *value);
@@ -120,21 +119,14 @@ static int on_setting(void *data, const char *section, const char *name, const c
 int config_read(Config *config, const char *path, Reason *why) {
     const char *name = path ?: DEFAULT_CONFIG_FILE;
     _cleanup_(fclosep) FILE *file = fopen(name, "re");
-    char text[CONFIG_BYTES_MAX + 2] = {};
+    char text[TEXT_FILE_SIZE];
 
     if (!file && !path && errno == ENOENT)
         return 0;
-
-    size_t length = file ? fread(text, 1, sizeof(text) - 1, file) : 0;
-    if (!file || ferror(file))
+    if (!file)
         return reason_set_errno(why, REASON_BAD_CONFIG, errno, "%s", name);
-    if (length > CONFIG_BYTES_MAX)
-        return reason_set(why, REASON_BAD_CONFIG, "%s is larger than 64 KiB", name);
-    if (strlen(text) != length)
-        return reason_set(why, REASON_BAD_CONFIG, "%s is UTF-16 or binary; save it as UTF-8", name);
-    if (strchr(text, '\r') && !strchr(text, '\n'))
-        return reason_set(why, REASON_BAD_CONFIG,
-                          "%s ends its lines with CR alone; save it with LF or CRLF", name);
+    if (text_file_read(file, name, text, REASON_BAD_CONFIG, why) < 0)
+        return -ECANCELED;
 
     Parser parser = {.config = config, .rest = text};
     int line = ini_parse_stream(next_line, &parser, on_setting, &parser) ?: parser.problem_line;
