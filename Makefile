@@ -66,7 +66,7 @@ $(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libbpf sqlite3 libseccomp)
 
 $(BUILD)/gfxmon: $(CLI) $(COMMON)
-	$(LINK) $(call libs,libsystemd dbus-1 libcjson sqlite3) -lm
+	$(LINK) $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 
 $(COMMON): $(call objects,daemon/common/*.c)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -35,8 +35,16 @@ daemon.
 *detach* _pid_|_name_
 	Finish its capture and remove its probes.
 
-*run* [*-o* _file_] [*--env* _name_=_value_]... [*--cwd* _directory_] *--* _program_...
-	Start a program, record it and its children, and exit with its status.
+*run* [*-o* _file_] [*--env* _name_=_value_]... [*--env-file* _file_]... [*--cwd* _directory_] *--* _program_...
+	Start a program, record it and its children, and exit with its status. It is
+	looked for from the directory of *--cwd*, and in the *PATH* that it gets. Of
+	several settings of a variable, the last counts.
+
+	The file of *--env-file* is UTF-8, of at most 64 KiB, with one _name_=_value_
+	a line. It may have *export* before a name, blanks around the *=*, a value in
+	single or double quotes, and comments that begin with *#* at the start of a
+	line or after a blank. Nothing is expanded: a value that a shell would read
+	differently, such as *$HOME*, is refused unless it is in single quotes.
 
 *list*
 	List your captures.

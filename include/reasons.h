@@ -120,6 +120,24 @@
       "See the message above, if any. This takes the right to use sudo; without it, ask an administrator to start gfxmond.") \
     X(PROGRAM_NOT_STARTED, ERROR, "The program could not be started", \
       "Check its path and its permissions, and the directory given with --cwd.") \
+    X(PROGRAM_NOT_FOUND, ERROR, "The program does not exist", \
+      "Check the spelling, install it, or give its path. It is looked for from the directory of --cwd, and in the PATH of --env or --env-file, if you give those.") \
+    X(DIRECTORY_NOT_FOUND, ERROR, "The directory given with --cwd does not exist", \
+      "Name an existing directory. A relative path counts from where you run gfxmon.") \
+    X(INTERPRETER_NOT_FOUND, ERROR, "The program is a script whose interpreter is missing", \
+      "Install the interpreter, or correct the #! line at the top of the script.") \
+    X(SCRIPT_HAS_CRLF, ERROR, "The script has Windows line ends (CRLF), so the interpreter in its #! line is not found", \
+      "Save it with LF line ends, or convert it with `dos2unix FILE`.") \
+    X(LOADER_NOT_FOUND, ERROR, "The program exists, but the loader that it was built for is missing", \
+      "For a 32-bit program, install the 32-bit C library (libc6:i386 on Debian). Otherwise install the package that has this loader, or use a build for your distribution.") \
+    X(NOT_EXECUTABLE, ERROR, "The file is not executable", \
+      "If it is the program, allow that with `chmod +x FILE`, and check that its file system is not mounted noexec.") \
+    X(WINDOWS_PROGRAM, ERROR, "This is a Windows program, which Linux cannot start by itself", \
+      "Start it through Wine: `gfxmon run -- wine GAME.exe`.") \
+    X(ENV_FILE_UNREADABLE, ERROR, "The file given with --env-file cannot be opened", \
+      "Check its path and its permissions. A relative path counts from where you run gfxmon, not from --cwd.") \
+    X(BAD_ENV_FILE, ERROR, "The file given with --env-file cannot be used", \
+      "Correct the file. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
       "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \

@@ -8,6 +8,11 @@
 
 #define EXIT_USAGE 2
 
+typedef struct VariableSource {
+    const char *text; /* K=V, or the file's path */
+    bool is_file;
+} VariableSource;
+
 typedef struct Invocation {
     const char *command;
     char **words; /* what is left after the options, ending in NULL */
@@ -15,7 +20,7 @@ typedef struct Invocation {
 
     bool json, background, follow;
     const char *output, *directory, *format;
-    char **variables; /* K=V */
+    VariableSource *variables; /* in the order of the command line */
     size_t variable_count;
     double duration; /* or 0 */
     pid_t pid;       /* or 0 */

@@ -28,7 +28,8 @@ static const Command commands[] = {
      "PID|NAME [--duration SECONDS] [--background] [-o FILE]",
      "Record a running program until it ends or Ctrl-C"},
     {"detach", command_detach, 1, 1, "", "PID|NAME", "Finish its capture and remove its probes"},
-    {"run", command_run, 1, ANY, "oec", "[-o FILE] [--env K=V] [--cwd DIR] -- PROGRAM...",
+    {"run", command_run, 1, ANY, "oeEc",
+     "[-o FILE] [--env K=V] [--env-file FILE] [--cwd DIR] -- PROGRAM...",
      "Start a program, and record it and its children"},
     {"list", command_list, 0, 0, "", "", "List your captures"},
     {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran"},
@@ -41,12 +42,19 @@ static const Command commands[] = {
 };
 
 static const struct option options[] = {
-    {"json", no_argument, NULL, 'j'},         {"help", no_argument, NULL, 'h'},
-    {"count", required_argument, NULL, 'n'},  {"duration", required_argument, NULL, 'd'},
-    {"background", no_argument, NULL, 'b'},   {"output", required_argument, NULL, 'o'},
-    {"env", required_argument, NULL, 'e'},    {"cwd", required_argument, NULL, 'c'},
-    {"format", required_argument, NULL, 'F'}, {"pid", required_argument, NULL, 'p'},
-    {"follow", no_argument, NULL, 'f'},       {},
+    {"json", no_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},
+    {"count", required_argument, NULL, 'n'},
+    {"duration", required_argument, NULL, 'd'},
+    {"background", no_argument, NULL, 'b'},
+    {"output", required_argument, NULL, 'o'},
+    {"env", required_argument, NULL, 'e'},
+    {"cwd", required_argument, NULL, 'c'},
+    {"format", required_argument, NULL, 'F'},
+    {"pid", required_argument, NULL, 'p'},
+    {"follow", no_argument, NULL, 'f'},
+    {"env-file", required_argument, NULL, 'E'},
+    {},
 };
 
 static const char capture_words[] =
@@ -109,8 +117,11 @@ static const char *set_option(Invocation *invocation, int letter, char *value) {
         invocation->format = value;
         break;
     case 'e':
-        invocation->variables[invocation->variable_count++] = value;
+        invocation->variables[invocation->variable_count++] = (VariableSource){value};
         return strchr(value, '=') && value[0] != '=' ? NULL : "--env takes NAME=VALUE";
+    case 'E':
+        invocation->variables[invocation->variable_count++] = (VariableSource){value, true};
+        return value[0] ? NULL : "--env-file takes a file's name";
     case 'd':
         invocation->duration = strtod(value, &end);
         if (*end || !(invocation->duration > 0 && invocation->duration <= MONITOR_DURATION_MAX))
@@ -136,7 +147,7 @@ static const char *option_name(int letter) {
 }
 
 static int run_command(const Command *command, int argc, char **argv, bool json, Reason *why) {
-    _cleanup_(freep) char **variables = calloc(argc, sizeof(*variables));
+    _cleanup_(freep) VariableSource *variables = calloc(argc, sizeof(*variables));
     Invocation invocation = {command->name, .json = json, .variables = variables};
     const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:f";
     const char *expected;

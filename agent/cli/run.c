@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* run: the program is this command's child, and the daemon records what draws below this command.
  */
-#include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "agent/cli/child.h"
 #include "agent/cli/command.h"
 #include "agent/cli/result.h"
 #include "agent/cli/waiting.h"
@@ -75,42 +75,21 @@ static int begin(Launch *launch, Reason *why) {
     return 0;
 }
 
-static int become_program(const Invocation *invocation, const sigset_t *mask, Reason *why) {
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    if (invocation->directory && chdir(invocation->directory) < 0)
-        return reason_set_errno(why, REASON_PROGRAM_NOT_STARTED, errno, "the directory %s",
-                                invocation->directory);
-
-    FOREACH_ARRAY (variable, invocation->variables, invocation->variable_count)
-        putenv(*variable);
-    execvp(invocation->words[0], invocation->words);
-    return reason_set_errno(why, REASON_PROGRAM_NOT_STARTED, errno, "%s", invocation->words[0]);
+static int log_failure(const Reason *why) {
+    private_log_add(VIA_RUN, 0, why);
+    return -ECANCELED;
 }
 
-static int start_program(Launch *launch, const Invocation *invocation, Reason *why) {
-    int failure[2];
-
+static int start_program(Launch *launch, const Child *child, Reason *why) {
     /* What a launcher leaves behind comes to this process, and so stays in the run. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     launch->info.via = VIA_RUN;
     launch->info.start_ns = clock_ns(CLOCK_MONOTONIC);
     launch->info.start_unix_ns = clock_ns(CLOCK_REALTIME);
-    text_escape(launch->info.name, sizeof(launch->info.name), basename(invocation->words[0]));
+    text_escape(launch->info.name, sizeof(launch->info.name), basename(child->words[0]));
 
-    launch->info.pid = pipe2(failure, O_CLOEXEC) < 0 ? -1 : fork();
-    if (launch->info.pid < 0)
-        return reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "forking");
-    if (launch->info.pid == 0) {
-        become_program(invocation, &launch->waiting.old_mask, why);
-        _exit(write(failure[1], why, sizeof(*why)) < 0 ? 126 : 127);
-    }
-
-    close(failure[1]);
-    _cleanup_(closep) int reader = failure[0];
-    if (read(reader, why, sizeof(*why)) != sizeof(*why))
-        return 0;
-    private_log_add(VIA_RUN, launch->info.pid, why);
-    return -ECANCELED;
+    launch->info.pid = child_start(child, &launch->waiting.old_mask, why);
+    return launch->info.pid < 0 ? log_failure(why) : 0;
 }
 
 static void reap(Launch *launch) {
@@ -230,11 +209,14 @@ static int show_result(Launch *launch, const Output *output, bool json, Reason *
 
 int command_run(const Invocation *invocation, Reason *why) {
     _cleanup_(launch_clear) Launch launch = {};
+    _cleanup_(child_clear) Child child = CHILD_INIT;
     Output output;
 
     signal(SIGCHLD, SIG_DFL);
+    if (child_prepare(&child, invocation, why) < 0)
+        return log_failure(why);
     if (output_prepare(&output, invocation->output, why) < 0 || begin(&launch, why) < 0 ||
-        start_program(&launch, invocation, why) < 0)
+        start_program(&launch, &child, why) < 0)
         return -ECANCELED;
 
     wait_for_program(&launch);

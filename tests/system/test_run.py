@@ -2,7 +2,9 @@
 import json
 import os
 import pwd
+import shutil
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -108,9 +110,7 @@ def test_sigterm_goes_to_the_program_and_the_capture_is_kept(either):
     command.finish(status=128 + signal.SIGTERM)
 
 
-def test_what_cannot_be_started_or_written_is_named(either):
-    assert "no-such-game" in either.refusal("PROGRAM_NOT_STARTED", "run", "--", "no-such-game")
-    assert "/no/where" in either.refusal("PROGRAM_NOT_STARTED", "run", "--cwd", "/no/where", "true")
+def test_an_output_that_cannot_be_written_is_named(either):
     for output in ("/no/where/x", "/dev/null"):
         either.refusal("FILE_UNWRITABLE", "run", "-o", output, "--", "echo", "it ran")
 
@@ -167,3 +167,115 @@ def test_a_user_who_is_not_root_attaches_without_a_daemon(bare):
 def test_without_sudo_the_program_is_not_started(bare):
     bare.refusal("ELEVATION_FAILED", "run", "--", "echo", "it ran", prefix=as_nobody(bare, False))
     assert bare.codes(user="nobody") == ["ELEVATION_FAILED"]
+
+
+def put(path, content, mode=0o755):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    path.chmod(mode)
+    return path
+
+
+def refused_early(rig, code, *arguments):
+    """The message of a run that fails before it asks for sudo, which this user would be denied."""
+    message = rig.refusal(code, "run", *arguments, prefix=as_nobody(rig, False))
+    [entry] = rig.log(user="nobody")
+    assert (entry["code"], entry["via"]) == (code, "run") and entry["message"] in message
+    return message
+
+
+def elf_32(loader, machine=3):
+    """The headers of a 32-bit program, by default for the i386."""
+    header = struct.pack("<16sHHIIIIIHHHHHH", b"\x7fELF\1\1\1", 2, machine, 1, 0, 52, 0, 0, 52, 32,
+                         1, 0, 0, 0)
+    return header + struct.pack("<8I", 3, 84, 0, 0, len(loader) + 1, 0, 4, 1) + loader + b"\0"
+
+
+EXE = b"MZ\x90\0" + bytes(56) + b"\x40\0\0\0PE\0\0"
+
+
+@pytest.mark.parametrize("code, arguments, words", [
+    ("PROGRAM_NOT_FOUND", "no-such-game", '"no-such-game" is not in PATH, which is /'),
+    ("PROGRAM_NOT_FOUND", "/no/where", ": /no/where."),
+    ("PROGRAM_NOT_FOUND", "./play", "there is no ./play in the current directory."),
+    ("PROGRAM_NOT_FOUND", "./link", "./link is a broken link to gone"),
+    ("PROGRAM_NOT_FOUND", "--cwd game play", "for the file in game, write ./play"),
+    ("PROGRAM_NOT_FOUND", "--cwd game game/play", "the path counts from --cwd"),
+    ("PROGRAM_NOT_FOUND", "--env PATH=/no/where true", "PATH, which is /no/where"),
+    ("DIRECTORY_NOT_FOUND", "--cwd /no/where true", '"/no/where".'),
+    ("DIRECTORY_NOT_FOUND", "--cwd game/play true", '"game/play" is a file'),
+    ("PROGRAM_NOT_STARTED", "--cwd locked true", "the directory locked (Permission denied)"),
+    ("NOT_EXECUTABLE", "./game", "./game is a directory"),
+    ("NOT_EXECUTABLE", "--env PATH=game notes", "game/notes"),
+    ("ENV_FILE_UNREADABLE", "--cwd game --env-file notes true", "notes (No such file"),
+    ("BAD_ENV_FILE", "--env-file game/notes true", "game/notes, line 2: it has no ="),
+    ("BAD_ENV_FILE", "--env-file game true", "game (Is a directory)"),
+    ("BAD_ENV_FILE", "--env-file /dev/zero true", "/dev/zero is larger than 64 KiB"),
+])
+def test_what_is_missing_is_named_before_sudo_is_asked(fresh, code, arguments, words):
+    home = fresh.home("nobody")
+    put(home / "game/play", "#!/bin/sh\n")
+    put(home / "game/notes", "A=1\nB\n", 0o644)
+    (home / "link").symlink_to("gone")
+    (home / "locked").mkdir(mode=0o700)
+    assert words in refused_early(fresh, code, *arguments.split())
+
+
+@pytest.mark.parametrize("code, content, mode, words", [
+    ("INTERPRETER_NOT_FOUND", "#! /no/shell -e\n", 0o755, "./game needs /no/shell."),
+    ("INTERPRETER_NOT_FOUND", "#!/usr/bin/env no-shell", 0o755, "no-shell, which is not in PATH"),
+    ("SCRIPT_HAS_CRLF", "#!/bin/sh\r\ntrue\r\n", 0o755, "./game"),
+    ("SCRIPT_HAS_CRLF", "#!/usr/bin/env sh\r\ntrue\r\n", 0o755, "./game"),
+    ("LOADER_NOT_FOUND", elf_32(b"/no/ld.so.2"), 0o755, "32-bit program and needs /no/ld.so.2"),
+    ("NOT_EXECUTABLE", "#!/bin/sh\n", 0o644, "./game"),
+    ("NOT_EXECUTABLE", "#!/etc/passwd\n", 0o755, "/etc/passwd"),
+], ids=lambda value: value if str(value).isupper() else "")
+def test_a_file_that_cannot_start_is_not_called_missing(fresh, code, content, mode, words):
+    put(fresh.home("nobody") / "game", content, mode)
+    assert words in refused_early(fresh, code, "./game")
+
+
+def test_the_missing_loader_of_a_64_bit_program_is_named(fresh):
+    program = Path(shutil.which("true")).read_bytes()
+    put(fresh.home("nobody") / "game", program.replace(b"/lib64/ld-", b"/lib00/ld-"))
+    assert "64-bit program and needs /lib00/" in refused_early(fresh, "LOADER_NOT_FOUND", "./game")
+
+
+@pytest.mark.parametrize("state, mode, code", [
+    ("disabled", 0o755, "WINDOWS_PROGRAM"), ("disabled", 0o644, "WINDOWS_PROGRAM"),
+    ("enabled", 0o644, "NOT_EXECUTABLE")])
+def test_a_windows_program_is_named_unless_wine_is_registered_for_it(fresh, state, mode, code):
+    wine = put(fresh.directory / "formats/wine",
+               f"{state}\ninterpreter /usr/bin/wine\nflags: \noffset 0\nmagic 4d5a\n")
+    put(fresh.home() / "game.exe", EXE, mode)
+    prefix = with_mounts(f"mount --bind {wine.parent} /proc/sys/fs/binfmt_misc")
+    assert "./game.exe" in fresh.refusal(code, "run", "./game.exe", prefix=prefix)
+
+
+@pytest.mark.parametrize("content, words", [
+    (elf_32(b"/no/ld.so", machine=0), "Exec format error"), ("#!./game\n", "Too many levels")],
+    ids=["processor", "loop"])
+def test_what_only_the_exec_finds_out_is_named_and_logged(either, content, words):
+    put(either.home() / "game", content)
+    assert words in either.refusal("PROGRAM_NOT_STARTED", "run", "./game")
+    assert "PROGRAM_NOT_STARTED" in either.codes()
+
+
+def test_the_program_is_found_from_its_own_directory_and_path(either):
+    game = either.home() / "game"
+    put(game / "start", 'echo "started $1"\n')
+    put(game / "denied/play", "#!/bin/sh\necho denied\n", 0o644)
+    put(game / "broken/play", "#!/no/shell\n")
+    put(game / "bin/play", "#!/usr/bin/env start\n")
+    put(either.home() / "vars", "PATH=none:denied:broken:bin:\n")
+    assert either.cli("run", "--cwd", "game", "./start", "here") == "started here\n"
+    assert either.cli("run", "--cwd", "game", "--env-file", "vars", "play") == "started bin/play\n"
+
+
+def test_the_last_of_files_and_options_sets_a_variable(either):
+    put(either.home() / "first", "A=first\nB=first\nC=first\nHOME=/no/where\n")
+    script = ("gfxmon run --cwd / --env A=option --env-file first --env B=option --env-file "
+              "<(printf 'C=pipe') printenv A B C D HOME")
+    lines = either.start("bash", "-c", script, env={"A": "own", "D": "own"}).finish().lines
+    assert lines == ["first", "option", "pipe", "own", "/no/where"]
+    assert [capture["name"] for capture in either.json("list")] == ["printenv"]
