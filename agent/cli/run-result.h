@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Which capture stands for a run that has ended. */
+#pragma once
+
+#include "agent/cli/launch.h"
+#include "agent/cli/result.h"
+
+/* Copies it to @output, reports it, and names the others. Makes an empty one if there is none. */
+int run_result_show(Launch *launch, const Output *output, bool json, Reason *why);
