@@ -40,6 +40,10 @@ daemon.
 	looked for from the directory of *--cwd*, and in the *PATH* that it gets. Of
 	several settings of a variable, the last counts.
 
+	If it ends and leaves processes behind, they are recorded for as long as one
+	draws. They are left alone after 30 seconds without that, or after 3 if
+	something has drawn already and none of them has a driver loaded.
+
 	The file of *--env-file* is UTF-8, of at most 64 KiB, with one _name_=_value_
 	a line. It may have *export* before a name, blanks around the *=*, a value in
 	single or double quotes, and comments that begin with *#* at the start of a

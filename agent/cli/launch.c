@@ -7,8 +7,17 @@
 
 #include "daemon/common/text.h"
 
-/* How long what a launcher has left behind may take to start drawing. */
-#define LEFTOVER_GRACE_NS (3 * NS_PER_S)
+/* How long leftovers may go without drawing: while a game may yet come, and after it has been. */
+#define GRACE_BEFORE_GAME_S 30
+#define GRACE_AFTER_GAME_S 3
+
+#define POLL_NS (NS_PER_S / 2)
+
+typedef enum Activity {
+    ACTIVITY_NONE,
+    ACTIVITY_DRIVER_LOADED,
+    ACTIVITY_DRAWING
+} Activity;
 
 int launch_start(Launch *launch, const Child *child, Reason *why) {
     /* What a launcher leaves behind comes to this process, and so stays in the run. */
@@ -40,58 +49,101 @@ static void reap(Launch *launch) {
     launch->has_children = pid == 0;
 }
 
-static void wait_for_program(Launch *launch) {
+/* Gives whether the user has asked for its end. */
+static bool wait_for_program(Launch *launch) {
+    bool interrupted = false;
+
     while (!launch->program_ended) {
         waiting_turn(&launch->waiting, UINT64_MAX);
 
-        /* What the terminal sends has reached the program too, except a hang-up: that goes to the
-         * session's leader alone. */
         struct signalfd_siginfo signal =
             TAKE_AS(launch->waiting.signal, (struct signalfd_siginfo){});
-        if (signal.ssi_signo == SIGCHLD)
+        if (signal.ssi_signo == SIGCHLD) {
             reap(launch);
-        else if (signal.ssi_signo && (signal.ssi_code != SI_KERNEL ||
-                                      (signal.ssi_signo == SIGHUP && getsid(0) == getpid())))
-            kill(launch->info.pid, (int)signal.ssi_signo);
+        } else if (signal.ssi_signo) {
+            interrupted = true;
+
+            /* What the terminal sends has reached the program too, except a hang-up: that goes to
+             * the session's leader alone. */
+            if (signal.ssi_code != SI_KERNEL ||
+                (signal.ssi_signo == SIGHUP && getsid(0) == getpid()))
+                kill(launch->info.pid, (int)signal.ssi_signo);
+        }
     }
+    return interrupted;
 }
 
-static bool is_still_watching(Launch *launch) {
-    _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
-
-    if (link_call(&launch->link, "ListPrograms", &programs, &(Reason){}) < 0)
-        return false;
-    for (const cJSON *program = programs->child; program; program = program->next)
-        if (strcmp(json_string(program, "run"), launch->info.run) == 0)
+/* Gives false as soon as there is nothing left to wait for, or the user has had enough. */
+static bool leftovers_last_until(Launch *launch, int64_t until_ns) {
+    while (launch->has_children && !launch->daemon_lost) {
+        int64_t left_ns = until_ns - clock_ns(CLOCK_MONOTONIC);
+        if (left_ns <= 0)
             return true;
+
+        waiting_turn(&launch->waiting, left_ns / NS_PER_US);
+        unsigned signal = TAKE_AS(launch->waiting.signal.ssi_signo, 0);
+        if (signal && signal != SIGCHLD)
+            break;
+        reap(launch);
+    }
     return false;
 }
 
-/* A launcher's game is waited for; a server that it has started and that does not draw is not. */
-static void wait_for_leftovers(Launch *launch) {
-    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + LEFTOVER_GRACE_NS;
-    bool said = false;
+static Activity ask_activity(Launch *launch) {
+    _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
+    Activity activity = ACTIVITY_NONE;
 
-    while (launch->has_children && !launch->daemon_lost) {
-        bool quiet = !waiting_turn(&launch->waiting, US_PER_S / 2);
-        unsigned signal = TAKE_AS(launch->waiting.signal.ssi_signo, 0);
-
-        if (signal && signal != SIGCHLD)
-            return;
-        reap(launch);
-        if (!launch->has_children || (!quiet && !signal) || clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+    if (link_call(&launch->link, "ListPrograms", &programs, &(Reason){}) < 0)
+        return ACTIVITY_NONE;
+    for (const cJSON *program = programs->child; program; program = program->next) {
+        if (strcmp(json_string(program, "run"), launch->info.run) != 0)
             continue;
-        if (!is_still_watching(launch))
+        if (strcmp(json_string(program, "state"), "recording") == 0)
+            return ACTIVITY_DRAWING;
+        activity = ACTIVITY_DRIVER_LOADED;
+    }
+    return activity;
+}
+
+/* A launcher's game is waited for. A server or a crash handler may never end, and is given up. */
+static void wait_for_leftovers(Launch *launch) {
+    const int64_t ended_ns = clock_ns(CLOCK_MONOTONIC);
+    const char *name = launch->info.name;
+    bool said_waiting = false, said_recording = false;
+
+    while (leftovers_last_until(launch, clock_ns(CLOCK_MONOTONIC) + POLL_NS)) {
+        Activity activity = ask_activity(launch);
+        int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+        if (activity == ACTIVITY_DRAWING) {
+            launch->last_drawn_ns = now_ns;
+            if (!TAKE_AS(said_recording, true))
+                fprintf(stderr,
+                        "%s has ended, and what it started is still being recorded. "
+                        "Ctrl-C ends that.\n",
+                        name);
+            continue;
+        }
+
+        /* What has drawn may have been a launcher's own window, and the game may be loading. */
+        bool expects_game = !launch->last_drawn_ns || activity == ACTIVITY_DRIVER_LOADED;
+        int grace_s = expects_game ? GRACE_BEFORE_GAME_S : GRACE_AFTER_GAME_S;
+
+        if (now_ns - MAX(ended_ns, launch->last_drawn_ns) >= grace_s * NS_PER_S) {
+            fprintf(stderr,
+                    "What %s left running has not drawn for %d seconds, and is left alone.\n", name,
+                    grace_s);
             return;
-        if (!TAKE_AS(said, true))
-            fprintf(
-                stderr,
-                "%s has ended, and what it started is still being recorded. Ctrl-C ends that.\n",
-                launch->info.name);
+        }
+        if (expects_game && !TAKE_AS(said_waiting, true))
+            fprintf(stderr,
+                    "%s has ended. Waiting up to %d seconds for what it started to draw. "
+                    "Ctrl-C ends that.\n",
+                    name, grace_s);
     }
 }
 
 void launch_wait(Launch *launch) {
-    wait_for_program(launch);
-    wait_for_leftovers(launch);
+    if (!wait_for_program(launch))
+        wait_for_leftovers(launch);
 }

@@ -13,7 +13,8 @@ typedef struct Launch {
     CaptureInfo info; /* of the program itself */
     char directory[PATH_MAX];
     bool program_ended, has_children, daemon_lost;
-    ReasonCode problem; /* the last that was passed on from the log */
+    ReasonCode problem;    /* the last that was passed on from the log */
+    int64_t last_drawn_ns; /* when a process of the run was last known to draw, or 0 */
     int status;
 } Launch;
 

@@ -16,13 +16,16 @@ static void launch_clear(Launch *launch) {
 
 static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     Launch *launch = data;
+    bool is_ours = value && strcmp(json_string(value, "run"), launch->info.run) == 0;
     Reason reason;
+
+    if (is_ours && strcmp(name, "CaptureFinished") == 0 && json_number(value, "frames") > 0)
+        launch->last_drawn_ns = clock_ns(CLOCK_MONOTONIC);
 
     if (!value && !TAKE_AS(launch->daemon_lost, true))
         reason_set(&reason, REASON_DAEMON_NOT_RUNNING,
                    "it has ended, and the program goes on unwatched");
-    else if (strcmp(name, "LogEntry") == 0 &&
-             strcmp(json_string(value, "run"), launch->info.run) == 0)
+    else if (is_ours && strcmp(name, "LogEntry") == 0)
         reason_from_value(&reason, value);
     else
         return;

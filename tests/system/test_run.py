@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import counts, notes, until, with_mounts
+from rig import PATIENCE, counts, notes, until, with_mounts
 
 
 def private_daemons(rig):
@@ -93,6 +93,61 @@ def test_of_several_captures_last_and_the_output_mean_the_longest(either):
 def test_run_waits_for_what_a_launcher_leaves_behind(either):
     report = either.json("run", "--", "sh", "-c", "(sleep 0.2; exec draw-glx open frames=20) &")
     assert (report["name"], report["frames"]) == ("draw-glx", 20)
+
+
+def launcher(rig, script):
+    """A run of a script, whose leftovers can read the test's lines from descriptor 3."""
+    return rig.start("gfxmon", "run", "--", "sh", "-c", f"exec 3<&0 2>/dev/null; {script}",
+                     stderr=subprocess.PIPE)
+
+
+def await_message(command, words):
+    while words not in (line := command.read_line(command.stderr)):
+        assert line, f"{command.args} has ended"
+
+
+def test_a_detached_game_is_awaited_and_recorded_to_its_end(either):
+    game = "read -r line; exec draw-glx open frames=20 wait frames=5"
+    command = launcher(either, f"setsid -f sh -c '{game}' <&3; exit 7")
+    await_message(command, "sh has ended. Waiting up to 30 seconds")
+    await_message(command.step(), "still being recorded")
+    command.resume().finish(status=7)
+    report = either.json("report", "last")
+    assert (report["frames"], report["end_code"]) == (25, "PROGRAM_ENDED")
+
+
+def test_a_game_that_is_loading_is_awaited_after_a_launcher_that_drew(manual):
+    os.mkfifo(manual.home() / "gate")
+    script = "draw-egl open frames=5; draw-glx open wait frames=20 <&3 & cat gate"
+    command = launcher(manual, script).reach_wait()
+    (manual.home() / "gate").write_text("")
+    await_message(command, "Waiting up to 30 seconds")
+    command.resume().finish()
+    assert [capture["frames"] for capture in manual.json("list")] == [5, 20]
+
+
+def test_a_leftover_that_never_draws_is_left_running_after_the_game(manual):
+    command = launcher(manual, "cat <&3 & draw-glx open frames=5")
+    await_message(command, "has not drawn for 3 seconds")
+    assert command.wait(PATIENCE) == 0
+    assert command.communicate(b"alive\n")[0] == b"alive\n"
+    assert manual.json("report", "last")["frames"] == 5
+
+
+def test_ctrl_c_ends_the_wait_for_leftovers(manual):
+    command = launcher(manual, "cat <&3 &")
+    await_message(command, "Waiting up to 30 seconds")
+    command.send_signal(signal.SIGINT)
+    assert command.wait(PATIENCE) == 0 and b"has not drawn" not in command.finish().errors
+    assert notes(manual.json("report", "last")) == ["NO_GRAPHICS"]
+
+
+def test_a_run_that_was_told_to_end_waits_for_no_leftovers(manual):
+    command = launcher(manual, "draw-glx open frames=5 wait <&3 & wait").reach_wait()
+    command.terminate()
+    assert command.wait(PATIENCE) == 128 + signal.SIGTERM
+    report = manual.json("report", "last")
+    assert (report["frames"], report["end_code"]) == (5, "RUN_ENDED")
 
 
 def test_a_run_in_which_nothing_draws_says_so(either):
