@@ -35,7 +35,7 @@ DAEMON := $(filter-out $(SANDBOX), \
 	$(call objects,daemon/*.c $(foreach d,attach bus detect log,daemon/$(d)/*.c)))
 INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
 RECORDER := $(call objects,daemon/recorder/*.c)
-CLI := $(call objects,$(foreach d,cli client analysis export,agent/$(d)/*.c))
+CLI := $(call objects,$(foreach d,about cli client analysis export,agent/$(d)/*.c))
 BPF := $(call objects,bpf/*.bpf.c)
 
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record)

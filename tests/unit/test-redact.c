@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+#include "tests/unit/unit.h"
+
+#include <pwd.h>
+
+#include "agent/about/redact.h"
+
+/* Also checks that doing it twice changes nothing. */
+static void check(const char *home, const char *user, const char *host, const char *text,
+                  const char *expected) {
+    const Secret secrets[] = {{SECRET_HOME, home}, {SECRET_USER, user}, {SECRET_HOST, host}};
+    _cleanup_(freep) char *once = redact_secrets(text, secrets, COUNT_OF(secrets));
+    _cleanup_(freep) char *twice = redact_secrets(once, secrets, COUNT_OF(secrets));
+
+    assert_string_equal(once, expected);
+    assert_string_equal(twice, expected);
+}
+
+static void check_alice(const char *text, const char *expected) {
+    check("/home/alice", "alice", "tower.example.org", text, expected);
+}
+
+static void the_home_becomes_a_tilde(void **state) {
+    check_alice("/home/alice/game (in \"/home/alice\") /home/alice.", "~/game (in \"~\") ~.");
+    check("/srv/Jo Doe/", NULL, NULL, "PATH=/bin:/srv/Jo Doe/bin", "PATH=/bin:~/bin");
+}
+
+static void other_homes_lose_their_names(void **state) {
+    check_alice("/home/bob/x /home/alice2 /home/alice.b/y /var/home/zoë, /home/",
+                "/home/<user>/x /home/<user> /home/<user>/y /var/home/<user>, /home/");
+    check_alice("/mnt/home/alice/x /run/media/bob/disk",
+                "/mnt/home/<user>/x /run/media/<user>/disk");
+    check_alice("Z:\\home\\bob\\a.exe \"Z:\\\\home\\\\bob\"",
+                "Z:\\home\\<user>\\a.exe \"Z:\\\\home\\\\<user>\"");
+}
+
+static void names_go_as_whole_words(void **state) {
+    check_alice("alice@tower: ‘alice’ alice_saves", "<user>@<host>: ‘<user>’ <user>_saves");
+    check_alice("malice towers", "malice towers");
+    check("/home/ann", "ann", "ann-laptop", "ann on ann-laptop cannot", "<user> on <host> cannot");
+}
+
+static void escapes_hide_no_name(void **state) {
+    check_alice("a\\nalice\\ttower\\x1balice\\n/home/alice", "a\\n<user>\\t<host>\\x1b<user>\\n~");
+}
+
+static void the_host_goes_with_its_domain(void **state) {
+    check_alice("tower.example.org. tower.log", "<host>. <host>.log");
+    check(NULL, NULL, "tower.lan", "tower.lan tower", "<host> <host>");
+    check(NULL, NULL, "tower", "tower.cs.example.org is up", "<host> is up");
+}
+
+static void short_names_leave_words_alone(void **state) {
+    check("/home/a", "a", "vm", "a frame in a vm, n/a, vm.swappiness",
+          "a frame in a vm, n/a, vm.swappiness");
+    check("/home/a", "a", "vm", "a@vm /home/a/x /media/a/disk USER=a user a vm.example.org",
+          "<user>@<host> ~/x /media/<user>/disk USER=<user> user <user> <host>");
+}
+
+static void root_and_localhost_stay(void **state) {
+    check("/root", "root", "localhost", "root@localhost /root/x /proc/1/root /rootfs /home/root",
+          "root@localhost ~/x /proc/1/root /rootfs /home/root");
+}
+
+static void placeholders_are_not_replaced(void **state) {
+    check("/home/user", "user", "host", "user@host", "<user>@<host>");
+}
+
+static void empty_secrets_match_nothing(void **state) {
+    check("/", "", "", "/usr/bin / x", "/usr/bin / x");
+    check("", NULL, NULL, "", "");
+}
+
+static void the_callers_own_secrets_are_found(void **state) {
+    char host[HOST_NAME_MAX + 1] = {}, own_home[PATH_MAX], text[3 * PATH_MAX], expected[256];
+
+    assert_int_equal(gethostname(host, sizeof(host) - 1), 0);
+    COPY_STRING(own_home, getpwuid(getuid())->pw_dir);
+    setenv("HOME", "/srv/elsewhere", true);
+    setenv("SUDO_USER", "daemon", true);
+    FORMAT(text, "/srv/elsewhere/a %s/b %s/c daemon@%s", own_home, getpwnam("daemon")->pw_dir,
+           host);
+    FORMAT(expected, "~/a ~/b ~/c <user>@%s", strcmp(host, "localhost") ? "<host>" : host);
+
+    _cleanup_(freep) char *redacted = redact_text(text);
+    assert_string_equal(redacted, expected);
+}
+
+UNIT_MAIN(TEST(the_home_becomes_a_tilde), TEST(other_homes_lose_their_names),
+          TEST(names_go_as_whole_words), TEST(escapes_hide_no_name),
+          TEST(the_host_goes_with_its_domain), TEST(short_names_leave_words_alone),
+          TEST(root_and_localhost_stay), TEST(placeholders_are_not_replaced),
+          TEST(empty_secrets_match_nothing), TEST(the_callers_own_secrets_are_found))
