@@ -34,6 +34,7 @@ CommandFunction command_status, command_ps, command_top, command_auto;
 CommandFunction command_attach, command_detach, command_run;
 CommandFunction command_list, command_rm, command_report, command_export;
 CommandFunction command_log, command_explain;
+CommandFunction command_about;
 
 /* Says what is wrong with the command line, and gives EXIT_USAGE. */
 int usage_error(const char *command, const char *format, ...) _printf_(2);

@@ -39,6 +39,7 @@ static const Command commands[] = {
     {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
      "Show the MonitorLog: what was attached, what was not, and why"},
     {"explain", command_explain, 0, 1, "", "[CODE]", "Explain a reason code, or list them all"},
+    {"about", command_about, 0, 0, "", "", "Describe this system, its GPUs and their drivers"},
 };
 
 static const struct option options[] = {

@@ -14,7 +14,7 @@ import pytest
 
 from rig import PATIENCE, until
 
-COMMANDS = "status ps top auto attach detach run list report export rm log explain".split()
+COMMANDS = "status ps top auto attach detach run list report export rm log explain about".split()
 
 
 @pytest.fixture

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* The system report. It needs no root and no daemon, and holds no serial number or host name. */
+#pragma once
+
+#include <cjson/cJSON.h>
+#include <stdio.h>
+
+/* The report that docs/about.md describes, for the caller to delete; NULL if memory runs out. Its
+ * strings are escaped. It forks, and waits 10 s for each driver that hangs. */
+cJSON *about_collect(void);
+
+/* Writes what about_collect() gave, for people. */
+void about_write(const cJSON *about, FILE *out);

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The members of the report: escaped text, or null for what is not known. All of these accept a
+ * NULL object, which is what cJSON gives when memory runs out. */
+#pragma once
+
+#include <string.h>
+
+#include "daemon/common/bus-json.h"
+
+#define FOREACH_JSON(item, array) \
+    for (cJSON *item = cJSON_GetArrayItem(array, 0); item; item = item->next)
+
+/* Takes @value, which keeps the place of an earlier one. */
+void fact_put(cJSON *object, const char *key, cJSON *value);
+
+/* NULL or blank @text is not known. */
+void fact_set(cJSON *object, const char *key, const char *text);
+void fact_format(cJSON *object, const char *key, const char *format, ...) _printf_(3);
+
+/* From the first line of the file @directory/@name. */
+void fact_read(cJSON *object, const char *key, const char *directory, const char *name);
+
+/* Copies members, as null where @from lacks them. @keys ends in NULL. */
+void fact_copy(cJSON *object, const cJSON *from, const char *const *keys);
+
+/* Adds an empty object to @array, and gives it. */
+cJSON *fact_append(cJSON *array);
+
+static inline bool fact_is(const cJSON *object, const char *key, const char *text) {
+    return strcmp(json_string(object, key), text) == 0;
+}

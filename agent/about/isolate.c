@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/about/isolate.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "agent/about/facts.h"
+#include "daemon/common/clock.h"
+
+#define ANSWER_SIZE 65536
+#define ANSWER_MS 10000
+#define DEATH_MS 1000
+
+static _Noreturn void answer_in_child(Question *question, const char *subject, char *shared) {
+    int null = open("/dev/null", O_RDWR);
+    cJSON *answer = cJSON_CreateObject();
+
+    /* Drivers print, and one that is stuck in the kernel would keep the caller's pipes open. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    closefrom(STDERR_FILENO + 1);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){});
+
+    fact_set(answer, "problem", question(answer, subject));
+    cJSON_PrintPreallocated(answer, shared, ANSWER_SIZE - 1, false);
+    _exit(EXIT_SUCCESS);
+}
+
+static bool ends_within(int pidfd, int ms) {
+    int64_t deadline = clock_ns(CLOCK_MONOTONIC) + ms * NS_PER_MS;
+    int r;
+
+    while ((r = poll(&(struct pollfd){pidfd, POLLIN}, 1, ms)) < 0 && errno == EINTR)
+        ms = (int)MAX((deadline - clock_ns(CLOCK_MONOTONIC)) / NS_PER_MS, 0);
+    return r > 0;
+}
+
+/* Gives the words for why there is no answer, in case there is none. */
+static const char *await_child(pid_t pid) {
+    _cleanup_(closep) int pidfd = pidfd_open(pid, 0);
+    bool ended = pidfd < 0 ? errno == ESRCH : ends_within(pidfd, ANSWER_MS);
+
+    if (!ended) {
+        kill(pid, SIGKILL);
+        ends_within(pidfd, DEATH_MS);
+    }
+
+    /* Not even SIGKILL ends a process that is stuck in a driver. */
+    waitpid(pid, NULL, WNOHANG);
+    if (ended)
+        return "it crashed when asked";
+    return pidfd < 0 ? "no process can be watched to ask it" : "it did not answer in time";
+}
+
+cJSON *isolate(Question *question, const char *subject) {
+    char *shared =
+        mmap(NULL, ANSWER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const char *problem = "no process can be started to ask it";
+    cJSON *answer = NULL;
+
+    if (shared != MAP_FAILED) {
+        pid_t pid = fork();
+
+        if (pid == 0)
+            answer_in_child(question, subject, shared);
+        if (pid > 0)
+            problem = await_child(pid);
+        answer = cJSON_ParseWithLength(shared, ANSWER_SIZE);
+        munmap(shared, ANSWER_SIZE);
+    }
+    if (!answer) {
+        answer = cJSON_CreateObject();
+        fact_set(answer, "problem", problem);
+    }
+    return answer;
+}
