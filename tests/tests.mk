@@ -5,7 +5,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env PYTHONDONTWRITEBYTECODE=1 P
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/tests/,draw-glx draw-egl draw-vulkan libEGL_standin.so \
-	libno_multi_links.so)
+	libno_multi_links.so libvulkan_standin.so)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 
 # All of the product but its main functions. The linker takes from it what a test needs.
