@@ -32,7 +32,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 COMMON := $(BUILD)/libgfxmon.a
 SANDBOX := $(call objects,daemon/sandbox.c)
 DAEMON := $(filter-out $(SANDBOX), \
-	$(call objects,daemon/*.c $(foreach d,attach bus detect log,daemon/$(d)/*.c)))
+	$(call objects,daemon/*.c $(foreach d,attach bus detect doctor log policy,daemon/$(d)/*.c)))
 INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
 RECORDER := $(call objects,daemon/recorder/*.c)
 CLI := $(call objects,$(foreach d,about cli client analysis export,agent/$(d)/*.c))

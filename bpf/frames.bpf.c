@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
-#include "bpf/slots.h"
+#include "bpf/call.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 
@@ -11,42 +11,12 @@ char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 #define WL_EGL_WINDOW_VERSION 3
 #define WINDOW_SIDE_MAX 65536
 
-/* The leading members of the structures that programs pass, as x86-64 lays them out. */
-typedef struct PresentInfo {
-    __u64 header[4];
-    __u32 swapchain_count;
-    __u64 swapchains;
-} PresentInfo;
+/* What a driver puts where the loader, if there is one, then puts its dispatch table. */
+#define ICD_LOADER_MAGIC 0x01CDC0DE
 
-typedef struct SwapchainInfo {
-    __u64 header[3];
-    __u64 surface;
-    __u32 image_count, format, color_space;
-    __u32 width, height;
-    __u32 layers, usage, sharing, family_count;
-    __u64 families;
-    __u32 transform, alpha;
-    __s32 present_mode;
-    __u32 clipped;
-    __u64 old_swapchain;
-} SwapchainInfo;
-
-typedef struct WaylandWindow {
-    __u64 version;
-    __u32 width, height;
-} WaylandWindow;
-
-typedef struct Call {
-    Cookie cookie;
-    Slot *slot;
-    void *ring;
-    __u64 function;
-    __u64 argument[3];
-    Event event;
-} Call;
-
-#define READ_USER(destination, address) \
-    (bpf_probe_read_user(&(destination), sizeof(destination), (const void *)(address)) == 0)
+/* The address of a member of the structure at @base, from its offsets on x86-64 and on i386. */
+#define MEMBER(call, base, wide, narrow_offset) \
+    ((base) + ((call)->cookie.narrow ? (narrow_offset) : (wide)))
 
 /* Probes outlive an exec and a setuid until the daemon removes them. Nothing that the process does
  * after either belongs in the capture. */
@@ -69,14 +39,29 @@ static __always_inline bool same_program(Call *call, const struct task_struct *t
     return false;
 }
 
-/* CLOCK_MONOTONIC stands still in suspend, but runs through the seconds of freezing and waking. */
-static __always_inline void before_present(Call *call) {
+static __always_inline bool is_steady(Slot *slot, __u64 now) {
+    if ((__s64)(now - slot->last_counted) > (__s64)STEADY_PAUSE_NS)
+        slot->steady_since = now;
+    slot->last_counted = now;
+    return (__s64)(now - slot->steady_since) >= (__s64)STEADY_NS;
+}
+
+/* Whether the present is to be recorded. */
+static __always_inline bool before_present(Call *call) {
     Slot *slot = call->slot;
     __u64 now = call->event.time;
     __u64 previous = slot->last_present;
-    __u64 asleep = bpf_ktime_get_boot_ns() - now;
+    __u32 api = 1U << call->cookie.api;
 
-    /* A thread that was preempted between the two reads would look like a suspend. */
+    __sync_fetch_and_add(&slot->presents, 1);
+    if (slot_only_counts(slot) && !is_steady(slot, now)) {
+        __sync_fetch_and_add(&slot->counted, 1);
+        return false;
+    }
+
+    /* CLOCK_MONOTONIC stands still in suspend, but runs through the seconds of freezing and waking.
+     * A thread that was preempted between the two reads would look like a suspend. */
+    __u64 asleep = bpf_ktime_get_boot_ns() - now;
     if (!previous || (__s64)(asleep - slot->time_asleep) > SUSPEND_MIN_NS) {
         asleep = bpf_ktime_get_boot_ns();
         asleep -= bpf_ktime_get_ns();
@@ -87,7 +72,7 @@ static __always_inline void before_present(Call *call) {
         slot->time_asleep = asleep;
     }
 
-    if (!(slot->begun & (1U << call->cookie.api)) && !slot->late) {
+    if ((~slot->begun | slot->probed_late) & api && !slot->late) {
         slot->late = true;
         slot_notify(slot, call->cookie.slot, NOTICE_LATE);
     }
@@ -95,63 +80,84 @@ static __always_inline void before_present(Call *call) {
     slot->last_present = now;
     if (!previous)
         slot_notify(slot, call->cookie.slot, NOTICE_FIRST_FRAME);
+    return true;
 }
 
 /* Layers and the driver each have their own version of a function, and one call runs through
  * several. Only the one in the dispatch table, which the program itself called, counts. Every
  * dispatchable handle begins with a pointer to that table. */
 static __always_inline bool called_by_program(Call *call) {
-    __s64 offset = call->slot->vulkan_present_offset + call->cookie.table_index * 8L;
+    __u64 offset =
+        call->slot->vulkan_present_offset - call->cookie.before_present * word_size(call);
     __u64 table, entry;
 
-    if (!READ_USER(table, call->argument[0]) || !READ_USER(entry, table + offset)) {
+    if (read_pointer(call, &table, call->argument[0]) && table == ICD_LOADER_MAGIC)
+        return true;
+    if (!read_pointer(call, &entry, table + offset)) {
         slot_lose(call->slot, 1);
         return false;
     }
     return entry == call->function;
 }
 
-static __always_inline void vulkan_present(Call *call) {
-    PresentInfo info;
+static __always_inline bool called_by_gl_driver(const Call *call) {
+    const CodeRange *ranges = call->slot->gl_drivers;
+    __u64 caller;
 
-    if (!READ_USER(info, call->argument[1])) {
+    if (!ranges[0].end || !read_pointer(call, &caller, call->stack))
+        return false;
+    for (int i = 0; i < GL_DRIVER_RANGES; i++)
+        if (caller >= ranges[i].start && caller < ranges[i].end)
+            return true;
+    return false;
+}
+
+/* (queue, VkPresentInfoKHR *) */
+static __always_inline void vulkan_present(Call *call) {
+    __u64 info = call->argument[1], swapchains;
+    __u32 count;
+
+    if (!READ_USER(count, MEMBER(call, info, 32, 16)) ||
+        !read_pointer(call, &swapchains, MEMBER(call, info, 40, 20))) {
         slot_lose(call->slot, 1);
         return;
     }
+    if (!before_present(call))
+        return;
 
-    before_present(call);
-    for (__u32 i = 0; i < SWAPCHAINS_PER_PRESENT_MAX && i < info.swapchain_count; i++) {
-        if (READ_USER(call->event.handle, info.swapchains + i * sizeof(__u64)))
+    for (__u32 i = 0; i < SWAPCHAINS_PER_PRESENT_MAX && i < count; i++) {
+        if (READ_USER(call->event.handle, swapchains + i * sizeof(__u64)))
             slot_emit(call->slot, call->ring, &call->event, EVENT_SHORT_BYTES);
         else
             slot_lose(call->slot, 1);
     }
-    if (info.swapchain_count > SWAPCHAINS_PER_PRESENT_MAX)
-        slot_lose(call->slot, info.swapchain_count - SWAPCHAINS_PER_PRESENT_MAX);
+    if (count > SWAPCHAINS_PER_PRESENT_MAX)
+        slot_lose(call->slot, count - SWAPCHAINS_PER_PRESENT_MAX);
 }
 
+/* VkSwapchainCreateInfoKHR's surface, imageExtent, presentMode and oldSwapchain. */
 static __always_inline bool read_swapchain_info(Call *call) {
-    SwapchainInfo info;
+    __u64 info = call->argument[1];
+    Event *event = &call->event;
 
-    if (!READ_USER(info, call->argument[1]))
-        return false;
-    call->event.handle = info.old_swapchain;
-    call->event.window = info.surface;
-    call->event.width = info.width;
-    call->event.height = info.height;
-    call->event.mode = info.present_mode;
-    return true;
+    return READ_USER(event->window, MEMBER(call, info, 24, 12)) &&
+           READ_USER(event->width, MEMBER(call, info, 44, 32)) &&
+           READ_USER(event->height, MEMBER(call, info, 48, 36)) &&
+           READ_USER(event->mode, MEMBER(call, info, 88, 68)) &&
+           READ_USER(event->handle, MEMBER(call, info, 96, 76));
 }
 
 /* On Wayland a native window is a structure with the size in it. On X11 it is a mere number. */
 static __always_inline void read_native_window(Call *call) {
-    WaylandWindow window;
+    __u64 window = call->argument[2], version;
+    __u32 size[2];
 
-    if (READ_USER(window, call->argument[2]) && window.version == WL_EGL_WINDOW_VERSION &&
-        window.width <= WINDOW_SIDE_MAX && window.height <= WINDOW_SIDE_MAX) {
-        call->event.window = call->argument[2];
-        call->event.width = window.width;
-        call->event.height = window.height;
+    if (read_pointer(call, &version, window) && version == WL_EGL_WINDOW_VERSION &&
+        READ_USER(size, window + word_size(call)) && size[0] <= WINDOW_SIDE_MAX &&
+        size[1] <= WINDOW_SIDE_MAX) {
+        call->event.window = window;
+        call->event.width = size[0];
+        call->event.height = size[1];
     }
 }
 
@@ -162,9 +168,11 @@ static __always_inline void device_queue(Call *call) {
     DispatchEntries entries;
     __u64 table;
 
-    if (!READ_USER(table, call->argument[0]) ||
-        !READ_USER(entries, table + slot->vulkan_present_offset - DISPATCH_PRESENT * sizeof(__u64)))
+    if (!read_pointer(call, &table, call->argument[0]))
         return;
+    table += slot->vulkan_present_offset - DISPATCH_PRESENT * word_size(call);
+    for (int i = 0; i <= DISPATCH_PRESENT; i++)
+        read_pointer(call, &entries.functions[i], table + i * word_size(call));
 
     __u64 present = entries.functions[DISPATCH_PRESENT];
     for (int i = 0; i < VULKAN_DEVICES_KEPT; i++)
@@ -195,11 +203,11 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_PRESENT_STUB:
     case ROLE_PRESENT_VENDOR:
         event->handle = call->argument[1];
-        before_present(call);
-        slot_emit(call->slot, call->ring, event, EVENT_SHORT_BYTES);
+        if (before_present(call))
+            slot_emit(call->slot, call->ring, event, EVENT_SHORT_BYTES);
         return;
     case ROLE_PRESENT_VULKAN:
-        if (called_by_program(call))
+        if (called_by_program(call) && !called_by_gl_driver(call))
             vulkan_present(call);
         return;
     case ROLE_CONTEXT_CREATE:
@@ -224,7 +232,7 @@ static __always_inline void dispatch(Call *call) {
         event->height = call->argument[2];
         break;
     case ROLE_WINDOW_DESTROY:
-        event->window = call->argument[1];
+        event->window = vulkan_handle(call);
         break;
     case ROLE_INTERVAL:
         event->mode = (__s32)call->argument[0];
@@ -244,12 +252,13 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_SWAPCHAIN_DESTROY:
         if (!called_by_program(call))
             return;
-        event->handle = call->argument[1];
+        event->handle = vulkan_handle(call);
         break;
     default:
         break;
     }
-    slot_emit(call->slot, call->ring, event, sizeof(*event));
+    if (!slot_only_counts(call->slot))
+        slot_emit(call->slot, call->ring, event, sizeof(*event));
 }
 
 static __always_inline int on_call(struct pt_regs *registers) {
@@ -263,11 +272,18 @@ static __always_inline int on_call(struct pt_regs *registers) {
     if (!call.slot || !call.ring || !call.slot->enabled || !same_program(&call, task))
         return 0;
 
-    call.function = PT_REGS_IP(registers) - call.cookie.skip;
-    call.argument[0] = PT_REGS_PARM1(registers);
-    call.argument[1] = PT_REGS_PARM2(registers);
-    call.argument[2] = PT_REGS_PARM3(registers);
-    call.event.tid = task->pid;
+    if (call.cookie.stand_in && call.slot->named_apis & (1U << call.cookie.api))
+        return 0;
+    if (task->ptrace && !call.slot->traced) {
+        call.slot->traced = true;
+        slot_notify(call.slot, index, NOTICE_DEBUGGER);
+    }
+    if (!read_arguments(&call, registers)) {
+        slot_lose(call.slot, 1);
+        return 0;
+    }
+
+    call.event.tid = thread_id(task);
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);

@@ -7,6 +7,7 @@
 #include <linux/ptrace.h>
 #include <stdbool.h>
 
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
@@ -30,8 +31,28 @@ struct signal_struct {
     unsigned int flags;
 };
 
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[];
+};
+
 struct task_struct {
     int pid;
+    unsigned int ptrace;
+    struct pid *thread_pid;
     __u64 self_exec_id;
     const struct cred *cred;
     struct task_struct *group_leader;

@@ -47,7 +47,7 @@ int BPF_PROG(on_thread_end, struct task_struct *task) {
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
 
-    if (slot && slot->probed_thread == (__u64)task->pid && task->signal->live.counter > 0 &&
+    if (slot && slot->probed_thread == thread_id(task) && task->signal->live.counter > 0 &&
         !(task->signal->flags & SIGNAL_GROUP_EXIT))
         slot->unwatched_since = bpf_ktime_get_ns();
     return 0;
@@ -61,7 +61,7 @@ int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
     void *ring = bpf_map_lookup_elem(&rings, &index);
-    if (!slot || !ring || !slot->enabled)
+    if (!slot || !ring || !slot->enabled || slot_only_counts(slot))
         return 0;
 
     __u64 now = bpf_ktime_get_ns();

@@ -32,6 +32,27 @@ struct {
     __uint(max_entries, SLOT_COUNT * 64);
 } doorbell __weak SEC(".maps");
 
+#define PID_NAMESPACE_LEVELS 33
+
+/* The inode of the daemon's pid namespace, or 0 for the machine's own. */
+const volatile __u32 daemon_pid_namespace __weak;
+
+/* The id that the daemon knows @task by. */
+static __always_inline __u32 thread_id(const struct task_struct *task) {
+    if (!daemon_pid_namespace)
+        return task->pid;
+
+    const struct pid *pid = task->thread_pid;
+    for (__u32 level = 1; level < PID_NAMESPACE_LEVELS && level <= pid->level; level++) {
+        const struct upid *number =
+            (const void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
+
+        if (BPF_CORE_READ(number, ns, ns.inum) == daemon_pid_namespace)
+            return BPF_CORE_READ(number, nr);
+    }
+    return 0;
+}
+
 static __always_inline void slot_notify(Slot *slot, __u32 index, __u32 notice) {
     if (__sync_fetch_and_or(&slot->notices, notice) == 0)
         bpf_ringbuf_output(&doorbell, &index, sizeof(index), 0);
@@ -44,6 +65,10 @@ static __always_inline void slot_disable(Slot *slot, __u32 index, __u32 notice) 
 
 static __always_inline void slot_lose(Slot *slot, __u32 count) {
     __sync_fetch_and_add(&slot->lost, count);
+}
+
+static __always_inline bool slot_only_counts(const Slot *slot) {
+    return slot->desktop && !slot->last_present;
 }
 
 /* The recorder empties the ring once a second anyway, so it is woken only when that is too slow. */

@@ -13,6 +13,7 @@
 typedef struct ValueType {
     bool (*parse)(const char *text, void *value);
     const char *expected;
+    bool is_list; /* it sees to its own quotes and comments */
 } ValueType;
 
 typedef struct Parser {
@@ -27,7 +28,7 @@ static bool parse_boolean(const char *text, void *value) {
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0) {
-            *(bool *)value = i % 2;
+            *(_Atomic bool *)value = i % 2;
             return true;
         }
     return false;
@@ -45,10 +46,42 @@ static bool parse_size(const char *text, void *value) {
     if (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0)
         return false;
 
-    *(uint64_t *)value = number << (10 * (unit - units + 1));
+    *(_Atomic uint64_t *)value = number << (10 * (unit - units + 1));
     return true;
 }
 
+/* A space outside quotes could be between two names or within one. */
+static bool parse_names(const char *text, Rules *rules, bool ignore) {
+    char name[INI_MAX_LINE];
+
+    while (*(text += strspn(text, " \t,;")) && *text != '#') {
+        const char quote[] = {strchr("\"'", *text) ? *text++ : '\0', '\0'};
+        size_t length = strcspn(text, quote[0] ? quote : " \t,;");
+
+        if (quote[0] && !text[length])
+            return false;
+        FORMAT(name, "%.*s", (int)length, text);
+        text += length + strlen(quote);
+        text += strspn(text, " \t");
+        if (!strchr(",;#", *text) && !(quote[0] && *text == quote[0]))
+            return false;
+        if (name[0] && rules_set(rules, name, ignore) < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool parse_ignored(const char *text, void *rules) {
+    return parse_names(text, rules, true);
+}
+
+static bool parse_watched(const char *text, void *rules) {
+    return parse_names(text, rules, false);
+}
+
+#define NAMES "names with commas between them and quotes around any that has a space, 256 at most"
+static const ValueType ignored_type = {parse_ignored, NAMES, .is_list = true};
+static const ValueType watched_type = {parse_watched, NAMES, .is_list = true};
 static const ValueType boolean_type = {parse_boolean, "yes or no"};
 static const ValueType size_type = {parse_size, "a whole number with K, M, G or T, such as 500M"};
 
@@ -58,6 +91,8 @@ static const struct {
     size_t offset;
 } keys[] = {
     {"Detect", "Auto", &boolean_type, offsetof(Config, auto_detect)},
+    {"Detect", "Ignore", &ignored_type, offsetof(Config, rules)},
+    {"Detect", "Watch", &watched_type, offsetof(Config, rules)},
     {"Probes", "AllowRemoteFiles", &boolean_type, offsetof(Config, allow_remote_files)},
     {"Captures", "MaxSizePerUser", &size_type, offsetof(Config, capture_bytes_per_user)},
     {"Log", "MaxSize", &size_type, offsetof(Config, log_bytes)},
@@ -71,6 +106,19 @@ void config_init(Config *config) {
         .capture_bytes_per_user = UINT64_C(4) << 30,
         .log_bytes = LOG_SIZE_DEFAULT,
     };
+}
+
+void config_finish(Config *config) {
+    rules_clear(&config->rules);
+}
+
+void config_adopt(Config *config, Config *fresh) {
+    config->auto_detect = fresh->auto_detect;
+    config->allow_remote_files = fresh->allow_remote_files;
+    config->capture_bytes_per_user = fresh->capture_bytes_per_user;
+    config->log_bytes = fresh->log_bytes;
+    rules_clear(&config->rules);
+    config->rules = TAKE_AS(fresh->rules, (Rules){});
 }
 
 /* inih takes an indented line for the rest of the value above, and splits a long one in two. */
@@ -95,20 +143,22 @@ static int on_setting(void *data, const char *section, const char *name, const c
     char word[INI_MAX_LINE];
 
     /* inih knows no quotes, and ends a value at " ;" only. */
-    value += value[0] == '"';
-    FORMAT(word, "%.*s", (int)strcspn(value, "#\""), value);
+    const char *start = value + (value[0] == '"');
+    FORMAT(word, "%.*s", (int)strcspn(start, "#\""), start);
     for (char *end = strchr(word, '\0'); end > word && isspace((unsigned char)end[-1]);)
         *--end = '\0';
 
     FORMAT(parser->problem, "there is no key \"%s\"", name);
     FOREACH_ARRAY (key, keys, COUNT_OF(keys)) {
+        const char *text = key->type->is_list ? value : word;
+
         if (strcasecmp(name, key->key) != 0)
             continue;
         if (strcasecmp(section, key->section) != 0)
             FORMAT(parser->problem, "%s belongs under [%s]", key->key, key->section);
-        else if (!key->type->parse(word, (char *)parser->config + key->offset))
+        else if (!key->type->parse(text, (char *)parser->config + key->offset))
             FORMAT(parser->problem, "%s must be %s, not \"%s\"", key->key, key->type->expected,
-                   word);
+                   text);
         else
             return true;
     }
@@ -116,12 +166,12 @@ static int on_setting(void *data, const char *section, const char *name, const c
     return false;
 }
 
-int config_read(Config *config, const char *path, Reason *why) {
-    const char *name = path ?: DEFAULT_CONFIG_FILE;
+int config_read(Config *config, Reason *why) {
+    const char *name = config->file ?: DEFAULT_CONFIG_FILE;
     _cleanup_(fclosep) FILE *file = fopen(name, "re");
     char text[TEXT_FILE_SIZE];
 
-    if (!file && !path && errno == ENOENT)
+    if (!file && !config->file && errno == ENOENT)
         return 0;
     if (!file)
         return reason_set_errno(why, REASON_BAD_CONFIG, errno, "%s", name);

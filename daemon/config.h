@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon's settings, from its command line and its configuration file. Constant once read. */
+/* The daemon's settings, from its command line and its configuration file. */
 #pragma once
 
 #include <limits.h>
@@ -7,24 +7,33 @@
 #include <sys/types.h>
 
 #include "daemon/common/reason.h"
+#include "daemon/policy/rules.h"
 
 typedef struct Config {
+    /* From the command line, and constant. */
+    const char *file; /* or NULL for the default, which may be missing */
     char state_directory[PATH_MAX];
     char log_directory[PATH_MAX];
     pid_t only_tree; /* or 0 */
+    bool check;      /* only say what would stop an attach, and to the process check_pid, if any */
+    pid_t check_pid;
 
     /* A private daemon serves one user, and writes its files as that user. */
     bool private;
     uid_t private_uid;
     gid_t private_gid;
 
-    bool auto_detect;
-    bool allow_remote_files;
-    uint64_t capture_bytes_per_user;
-    uint64_t log_bytes;
+    /* From the file, which may be read again. Jobs use none of these but the atomic ones. */
+    _Atomic bool auto_detect, allow_remote_files;
+    _Atomic uint64_t capture_bytes_per_user, log_bytes;
+    Rules rules;
 } Config;
 
 void config_init(Config *config);
+void config_finish(Config *config);
 
-/* Reads the file at @path, or the default file, which may be missing, if that is NULL. */
-int config_read(Config *config, const char *path, Reason *why);
+/* Reads config->file into a configuration that is new. */
+int config_read(Config *config, Reason *why);
+
+/* Moves what @fresh has from its file into @config. */
+void config_adopt(Config *config, Config *fresh);

@@ -11,7 +11,9 @@
 
 #include "daemon/bus/server.h"
 #include "daemon/common/text.h"
+#include "daemon/doctor/doctor.h"
 #include "daemon/options.h"
+#include "daemon/rights.h"
 #include "daemon/store.h"
 
 /* How long a process that hangs may delay the start, and a recorder or a probe the end. */
@@ -31,6 +33,7 @@ typedef struct Daemon {
     Config config;
     sd_event *event;
     Monitor monitor;
+    Reloader reloader;
     Server *server;
     Phase phase;
     sd_event_source *timer; /* of this phase */
@@ -82,6 +85,14 @@ static int on_signal(sd_event_source *source, const struct signalfd_siginfo *inf
 
     reason_set_plain(&why, REASON_DAEMON_STOPPED);
     stop(daemon, &why);
+    return 0;
+}
+
+static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *info, void *data) {
+    Daemon *daemon = data;
+
+    if (daemon->phase != PHASE_STOPPING)
+        reloader_start(&daemon->reloader);
     return 0;
 }
 
@@ -177,12 +188,12 @@ static void prepare_process(void) {
     sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
-static int check_start(Config *config, const char *config_file, Reason *why) {
+static int check_start(Config *config, Reason *why) {
     Process process;
-    int r = config_read(config, config_file, why);
+    int r = config_read(config, why);
 
     if (r >= 0 && geteuid() != 0)
-        r = reason_set(why, REASON_NOT_PRIVILEGED, "it is not running as root");
+        r = rights_check(why);
     if (r >= 0 && config->only_tree)
         r = process_read(config->only_tree, &process, NULL, why);
     return r < 0 ? r : store_prepare(config, why);
@@ -193,9 +204,12 @@ static void start(Daemon *daemon) {
 
     sd_event_add_signal(daemon->event, NULL, SIGTERM, on_signal, daemon);
     sd_event_add_signal(daemon->event, NULL, SIGINT, on_signal, daemon);
+    sd_event_add_signal(daemon->event, NULL, SIGHUP, on_hangup, daemon);
+    daemon->reloader.config = &daemon->config;
+    daemon->reloader.monitor = &daemon->monitor;
 
     if (monitor_init(&daemon->monitor, &daemon->config, daemon->event, &reason) < 0 ||
-        server_new(&daemon->server, &daemon->monitor, &reason) < 0) {
+        server_new(&daemon->server, &daemon->monitor, &daemon->reloader, &reason) < 0) {
         stop(daemon, &reason);
         return;
     }
@@ -216,8 +230,12 @@ int main(int argc, char **argv) {
     umask(022);
     text_init();
     config_init(&daemon.config);
-    if (check_start(&daemon.config, options_parse(argc, argv, &daemon.config), &why) < 0) {
+    options_parse(argc, argv, &daemon.config);
+    if (daemon.config.check)
+        return doctor_print(&daemon.config);
+    if (check_start(&daemon.config, &why) < 0) {
         reason_print(&why, stderr);
+        config_finish(&daemon.config);
         return EXIT_FAILURE;
     }
 
@@ -241,6 +259,7 @@ int main(int argc, char **argv) {
     monitor_finish(&daemon.monitor);
     sd_event_source_disable_unref(daemon.timer);
     sd_event_unref(daemon.event);
+    config_finish(&daemon.config);
     dbus_shutdown();
     return daemon.status;
 }

@@ -2,13 +2,10 @@
 #include "daemon/monitor.h"
 
 #include <string.h>
-#include <sys/pidfd.h>
 
-Watch *target_active_watch(const Target *target) {
-    return target->watch && !target->watch->end.code ? target->watch : NULL;
-}
+#include "daemon/rights.h"
 
-static Target *find_target(const Monitor *monitor, pid_t pid) {
+Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
     Target *target;
 
     TAILQ_FOREACH (target, &monitor->targets, link)
@@ -17,131 +14,10 @@ static Target *find_target(const Monitor *monitor, pid_t pid) {
     return target;
 }
 
-static void target_set_watch(Target *target, Watch *watch) {
-    if (target->watch)
-        target->watch->holders--;
-    target->watch = watch;
-    if (watch)
-        watch->holders++;
-}
-
-static void target_end_previous(Target *target, ReasonCode code) {
-    if (target->previous) {
-        watch_end(target->previous, code);
-        TAKE(target->previous)->holders--;
-    }
-}
-
-/* No frame falls between the two captures, and an attach that fails costs nothing. */
-static void target_settle_takeover(Target *target) {
-    if (target->watch->attached) {
-        target_end_previous(target, REASON_TAKEN_OVER);
-    } else if (target->watch->end.code) {
-        target->watch->holders--;
-        target->watch = TAKE(target->previous);
-        watch_resume(target->watch);
-    }
-}
-
-static void target_remove(Target *target, ReasonCode code) {
-    target_end_previous(target, code);
-    if (target->watch)
-        watch_end(target->watch, code);
-    target_set_watch(target, NULL);
-    TAILQ_REMOVE(&target->monitor->targets, target, link);
-    sd_event_source_disable_unref(target->exit_source);
-    closep(&target->pidfd);
-    free(target);
-}
-
 /* The process lives on as another program or another user's, and is judged afresh. */
 static void target_renew(Target *target, ReasonCode code) {
-    detector_scan(target->monitor->detector, target->process.pid, 0);
+    detector_scan(target->monitor->detector, target->process.pid);
     target_remove(target, code);
-}
-
-/* Its last fork may be among the records that are waiting. */
-static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void *data) {
-    const Target *target = data;
-
-    monitor_catch_up(target->monitor);
-    return 0;
-}
-
-/* A process as it is now, held by a descriptor that was opened before it was read. */
-typedef struct Sighting {
-    Process process;
-    int pidfd;
-    int64_t time_ns;
-} Sighting;
-
-static void sighting_clear(Sighting *sighting) {
-    closep(&sighting->pidfd);
-}
-
-static int sighting_take(Sighting *sighting, pid_t pid, Reason *why) {
-    sighting->time_ns = clock_ns(CLOCK_MONOTONIC);
-    sighting->pidfd = pidfd_open(pid, 0);
-
-    int error = errno;
-    int r = process_read(pid, &sighting->process, NULL, why);
-    if (r >= 0 && sighting->pidfd < 0)
-        return reason_set_errno(why, REASON_NO_SUCH_PROCESS, error, "%d", pid);
-    return r;
-}
-
-static int target_new(Target **out, Monitor *monitor, Sighting *sighting, Reason *why) {
-    unsigned count = 0;
-    Target *other;
-
-    TAILQ_FOREACH (other, &monitor->targets, link)
-        count += other->process.uid == sighting->process.uid;
-    if (count >= TARGETS_PER_USER_MAX)
-        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "gfxmon keeps track of %d per user",
-                          TARGETS_PER_USER_MAX);
-
-    _cleanup_(freep) Target *target = calloc(1, sizeof(*target));
-    if (!target || sd_event_add_io(monitor->services.event, &target->exit_source, sighting->pidfd,
-                                   EPOLLIN, on_target_exit, target) < 0)
-        return reason_out_of_memory(why);
-
-    target->monitor = monitor;
-    target->process = sighting->process;
-    target->pidfd = TAKE_FD(sighting->pidfd);
-    target->seen_ns = sighting->time_ns;
-    TAILQ_INSERT_TAIL(&monitor->targets, target, link);
-    *out = TAKE(target);
-    return 0;
-}
-
-static void on_watch_changed(void *data, const Watch *watch) {
-    Monitor *monitor = data;
-
-    if (monitor->listener)
-        monitor->listener(monitor->listener_data, watch);
-}
-
-static int target_watch(Target *target, const WatchRequest *request, Reason *why) {
-    Monitor *monitor = target->monitor;
-    unsigned count = 0;
-    Watch *watch;
-
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        count += watch->owner == request->owner && !watch_is_over(watch);
-    if (count >= WATCHES_PER_USER_MAX)
-        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d per user",
-                          WATCHES_PER_USER_MAX);
-
-    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, request,
-                      on_watch_changed, monitor, why);
-    if (r < 0)
-        return r;
-
-    TAILQ_INSERT_TAIL(&monitor->watches, watch, link);
-    if (target_active_watch(target))
-        target->previous = TAKE(target->watch);
-    target_set_watch(target, watch);
-    return 0;
 }
 
 /* The innermost run that @process belongs to. */
@@ -156,36 +32,17 @@ static const Run *find_run(const Monitor *monitor, const Process *process) {
     return NULL;
 }
 
-static WatchRequest request_for(const Monitor *monitor, const Process *process,
-                                bool found_running) {
-    const Run *run = find_run(monitor, process);
-
-    return run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running}
-               : (WatchRequest){VIA_AUTO, process->uid, .found_running = found_running};
+static bool in_tree(const Monitor *monitor, pid_t pid) {
+    return lineage_descends_from(detector_lineage(monitor->detector), pid,
+                                 monitor->services.config->only_tree);
 }
 
-static void log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
-                     const Reason *why) {
+void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
+                      const Reason *why) {
     log_add(monitor->services.log,
             &(LogSubject){request->owner, request->via, process->pid, process->executable,
                           request->run},
             why);
-}
-
-/* Watches a target that nobody has attached to, or logs why not. */
-static void target_consider(Target *target, const WatchRequest *request) {
-    Monitor *monitor = target->monitor;
-    Reason why;
-
-    if (request->via == VIA_AUTO && !preferences_get_auto(monitor->preferences, request->owner))
-        reason_set_plain(&why, REASON_AUTO_OFF);
-    else if (process_check_access(&target->process, request->owner, &why) >= 0 &&
-             target_watch(target, request, &why) >= 0)
-        return;
-
-    target_set_watch(target, NULL);
-    target->skipped = why.code;
-    log_skip(monitor, &target->process, request, &why);
 }
 
 static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_running) {
@@ -194,7 +51,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     Target *target;
     Reason why;
 
-    if (monitor->stopping || !process_descends_from(pid, config->only_tree))
+    if (monitor->stopping || !in_tree(monitor, pid))
         return;
 
     /* One that has ended already has left nothing to name it or its user by. */
@@ -205,12 +62,15 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
         return;
     }
 
-    WatchRequest request = request_for(monitor, &sighting.process, found_running);
-    if (config->private && request.via != VIA_RUN)
+    const Run *run = find_run(monitor, &sighting.process);
+    WatchRequest request =
+        run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running}
+            : (WatchRequest){VIA_AUTO, sighting.process.uid, .found_running = found_running};
+    if (config->private && !run)
         return;
 
-    if (target_new(&target, monitor, &sighting, &why) < 0) {
-        log_skip(monitor, &sighting.process, &request, &why);
+    if (target_new(&target, monitor, &sighting, run ? run->pid : 0, &why) < 0) {
+        monitor_log_skip(monitor, &sighting.process, &request, &why);
         return;
     }
     target->apis = apis;
@@ -219,7 +79,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
 
 /* The target for @pid, unless that was an earlier process whose end is yet to be handled. */
 static Target *find_living_target(Monitor *monitor, pid_t pid) {
-    Target *target = find_target(monitor, pid);
+    Target *target = monitor_find_target(monitor, pid);
 
     if (!target || !process_has_exited(target->pidfd))
         return target;
@@ -248,18 +108,18 @@ static void on_found(void *data, pid_t pid, unsigned apis) {
 }
 
 static void on_executed(void *data, pid_t pid, int64_t time_ns) {
-    Target *target = find_target(data, pid);
+    Target *target = monitor_find_target(data, pid);
 
     if (target && time_ns > target->seen_ns)
         target_renew(target, REASON_PROGRAM_REPLACED);
 }
 
 static bool has_driver(void *data, pid_t pid) {
-    return find_target(data, pid);
+    return monitor_find_target(data, pid);
 }
 
 static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
-    Target *target = find_target(data, pid);
+    Target *target = monitor_find_target(data, pid);
 
     if (target && target->watch)
         watch_note_thread_ended(target->watch, thread);
@@ -268,15 +128,15 @@ static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
 static const DetectorHandlers detector_handlers = {on_mapped, on_found, on_executed,
                                                    on_thread_ended, has_driver};
 
-static int check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
-                        Reason *why) {
+int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
+                         Reason *why) {
     monitor_catch_up(monitor);
     monitor_tidy(monitor);
 
     int r = sighting_take(sighting, pid, why);
     if (r >= 0)
         r = process_check_access(&sighting->process, caller, why);
-    if (r >= 0 && !process_descends_from(pid, monitor->services.config->only_tree))
+    if (r >= 0 && !monitor_find_target(monitor, pid) && !in_tree(monitor, pid))
         r = reason_set(why, REASON_OUTSIDE_TREE, "%d does not descend from %d", pid,
                        monitor->services.config->only_tree);
     return r;
@@ -285,7 +145,7 @@ static int check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sig
 static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *request, Watch **watch,
                   Reason *why) {
     const Process *process = &sighting->process;
-    Target *target = find_target(monitor, process->pid);
+    Target *target = monitor_find_target(monitor, process->pid);
 
     if (monitor->stopping)
         return reason_set_plain(why, REASON_DAEMON_STOPPED);
@@ -296,7 +156,7 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
 
     if (target)
         target->process = *process;
-    int r = target ? 0 : target_new(&target, monitor, sighting, why);
+    int r = target ? 0 : target_new(&target, monitor, sighting, 0, why);
     if (r >= 0)
         r = target_watch(target, request, why);
     if (r < 0)
@@ -316,21 +176,20 @@ static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process 
     return -ECANCELED;
 }
 
-int monitor_attach(Monitor *monitor, uid_t caller, pid_t pid, uint64_t duration_us, Watch **watch,
+int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
                    Reason *why) {
-    WatchRequest request = {VIA_ATTACH, caller, .duration_us = duration_us, .found_running = true};
     _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
 
-    if (check_choice(monitor, caller, pid, &sighting, why) < 0 ||
-        attach(monitor, &sighting, &request, watch, why) < 0)
-        return log_refusal(monitor, caller, pid, &sighting.process, why);
+    if (monitor_check_choice(monitor, request->owner, pid, &sighting, why) < 0 ||
+        attach(monitor, &sighting, request, watch, why) < 0)
+        return log_refusal(monitor, request->owner, pid, &sighting.process, why);
     return 0;
 }
 
 int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why) {
     _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
-    int r = check_choice(monitor, caller, pid, &sighting, why);
-    Target *target = find_target(monitor, pid);
+    int r = monitor_check_choice(monitor, caller, pid, &sighting, why);
+    Target *target = monitor_find_target(monitor, pid);
 
     *watch = target ? target_active_watch(target) : NULL;
     if (!*watch || (caller != 0 && (*watch)->owner != caller)) {
@@ -346,15 +205,23 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
     return 0;
 }
 
-Run *monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid) {
+int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reason *why) {
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
     _cleanup_(freep) Run *run = calloc(1, sizeof(*run));
 
+    if (monitor_check_choice(monitor, caller, pid, &sighting, why) < 0) {
+        log_add(monitor->services.log, &(LogSubject){caller, VIA_RUN, pid}, why);
+        return -ECANCELED;
+    }
     if (!run || capture_id_generate(run->id) < 0)
-        return NULL;
+        return reason_out_of_memory(why);
+
     run->uid = caller;
     run->pid = pid;
+    detector_follow(monitor->detector, pid);
     TAILQ_INSERT_HEAD(&monitor->runs, run, link);
-    return TAKE(run);
+    *out = TAKE(run);
+    return 0;
 }
 
 bool monitor_run_is_complete(const Monitor *monitor, const char *id) {
@@ -377,27 +244,12 @@ void monitor_end_run(Monitor *monitor, Run *run) {
     free(run);
 }
 
-int monitor_set_auto(Monitor *monitor, uid_t uid, bool on) {
-    bool was_on = preferences_get_auto(monitor->preferences, uid);
+void monitor_apply_policy(Monitor *monitor) {
     Target *target;
 
     monitor_catch_up(monitor);
-    int r = preferences_set_auto(monitor->preferences, uid, on);
-    if (r < 0 || on == was_on)
-        return r;
-
-    TAILQ_FOREACH (target, &monitor->targets, link) {
-        Watch *watch = target_active_watch(target);
-        ReasonCode idle = target->watch ? target->watch->end.code : target->skipped;
-
-        if (target->process.uid != uid)
-            continue;
-        if (!on && watch && watch->info.via == VIA_AUTO)
-            watch_end(watch, REASON_AUTO_OFF);
-        else if (on && idle == REASON_AUTO_OFF)
-            target_consider(target, &(WatchRequest){VIA_AUTO, uid, .found_running = true});
-    }
-    return 0;
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        target_reconsider(target);
 }
 
 void monitor_catch_up(Monitor *monitor) {
@@ -419,15 +271,19 @@ void monitor_sync(Monitor *monitor, uid_t uid) {
 }
 
 bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
+    const Target *target;
     const Watch *watch;
 
     if (uid == EVERY_USER && detector_is_scanning(monitor->detector))
         return false;
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        if ((uid == EVERY_USER || target->process.uid == uid) && target->naming)
+            return false;
     TAILQ_FOREACH (watch, &monitor->watches, link)
         if ((uid == EVERY_USER || watch->owner == uid) && !watch_is_settled(watch))
             return false;
     return log_is_written(monitor->services.log) &&
-           preferences_are_saved(monitor->preferences, uid);
+           preferences_are_saved(monitor->policy.preferences, uid);
 }
 
 void monitor_tidy(Monitor *monitor) {
@@ -468,7 +324,7 @@ bool monitor_is_idle(const Monitor *monitor) {
 int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason *why) {
     Services *services = &monitor->services;
 
-    *monitor = (Monitor){.services = {.config = config, .event = event}};
+    *monitor = (Monitor){.services = {.config = config, .event = event}, .policy = {config}};
     TAILQ_INIT(&monitor->targets);
     TAILQ_INIT(&monitor->watches);
     TAILQ_INIT(&monitor->runs);
@@ -476,15 +332,16 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
 
     if (jobs_new(&services->jobs, event) < 0 ||
         !(services->log = log_new(event, services->jobs, config, &services->machine)) ||
-        !(monitor->preferences = preferences_load(services)))
+        !(monitor->policy.preferences = preferences_load(services)) ||
+        !(services->census = census_new(config)) || !(services->ledger = ledger_new()))
         return reason_out_of_memory(why);
 
-    int r = kernel_new(&services->kernel, event, why);
+    int r = rights_check(why) ?: kernel_new(&services->kernel, event, why);
     if (r >= 0)
-        r = detector_new(&monitor->detector, event, services->jobs, config->only_tree,
-                         &detector_handlers, monitor, why);
+        r = detector_new(&monitor->detector, event, services->jobs, services->census,
+                         config->only_tree, &detector_handlers, monitor, why);
     if (r >= 0 && !config->private)
-        detector_scan(monitor->detector, 0, 0);
+        detector_scan(monitor->detector, 0);
     return r;
 }
 
@@ -492,7 +349,9 @@ void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
     detector_free(monitor->detector);
     kernel_free(monitor->services.kernel);
-    preferences_free(monitor->preferences);
+    census_free(monitor->services.census);
+    ledger_free(monitor->services.ledger);
+    preferences_free(monitor->policy.preferences);
     log_free(monitor->services.log);
     jobs_free(monitor->services.jobs);
 }

@@ -3,31 +3,11 @@
 #pragma once
 
 #include "daemon/detect/detector.h"
-#include "daemon/preferences.h"
-#include "daemon/watch.h"
-
-#define WATCHES_PER_USER_MAX 128
-#define TARGETS_PER_USER_MAX 512
+#include "daemon/policy/policy.h"
+#include "daemon/target.h"
 
 /* For monitor_is_settled(). */
 #define EVERY_USER ((uid_t)-1)
-
-typedef struct Monitor Monitor;
-
-/* A living process that has a driver loaded, or that someone has attached to. */
-typedef struct Target {
-    Monitor *monitor;
-    Process process;
-    unsigned apis;
-    Watch *watch;       /* its latest, which may have ended, or NULL */
-    ReasonCode skipped; /* why it has none */
-    Watch *previous;    /* auto-detect's, which goes on until an attach has succeeded */
-
-    int pidfd;
-    sd_event_source *exit_source;
-    int64_t seen_ns;
-    TAILQ_ENTRY(Target) link;
-} Target;
 
 /* One `gfxmon run`: what draws below its process is recorded for its user. */
 typedef struct Run {
@@ -40,7 +20,7 @@ typedef struct Run {
 struct Monitor {
     Services services;
     Detector *detector;
-    Preferences *preferences;
+    Policy policy;
     TAILQ_HEAD(, Target) targets;
     TAILQ_HEAD(, Watch) watches;
     TAILQ_HEAD(, Run) runs;
@@ -63,16 +43,26 @@ void monitor_tidy(Monitor *monitor);
 void monitor_stop(Monitor *monitor);
 bool monitor_is_idle(const Monitor *monitor);
 
+Target *monitor_find_target(const Monitor *monitor, pid_t pid);
+
+/* Takes a sighting of @pid, and fails unless @caller may have it watched. Clear it either way. */
+int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
+                         Reason *why);
+
+void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
+                      const Reason *why);
+
 /* These two give a watch that the caller holds, and lets go with `holders--`. */
-int monitor_attach(Monitor *monitor, uid_t caller, pid_t pid, uint64_t duration_us, Watch **watch,
+int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
                    Reason *why);
 int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why);
 
-Run *monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid);
+int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **run, Reason *why);
 void monitor_end_run(Monitor *monitor, Run *run);
 bool monitor_run_is_complete(const Monitor *monitor, const char *id);
 
-int monitor_set_auto(Monitor *monitor, uid_t uid, bool on);
+/* Starts and ends auto-detect's watches after a change of the policy. */
+void monitor_apply_policy(Monitor *monitor);
 
 /* Takes note of all that has happened until now. */
 void monitor_catch_up(Monitor *monitor);
@@ -80,6 +70,3 @@ void monitor_catch_up(Monitor *monitor);
 /* The same, and has @uid's captures and log written up to now; see monitor_is_settled(). */
 void monitor_sync(Monitor *monitor, uid_t uid);
 bool monitor_is_settled(const Monitor *monitor, uid_t uid);
-
-/* The target's watch, unless that has ended. */
-Watch *target_active_watch(const Target *target);

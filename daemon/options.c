@@ -20,6 +20,7 @@ static const char help[] =
     "  --log-dir DIR      keep the MonitorLog in DIR instead of " DEFAULT_LOG_DIRECTORY "\n"
     "  --only-tree PID    leave alone every process that does not descend from PID\n"
     "  --private UID:GID  serve only this user, without a bus; gfxmon uses this\n"
+    "  --check[=PID]      print as JSON what would stop an attach, and end; gfxmon doctor uses this\n"
     "  --help, --version\n";
 
 static void parse_owner(char *text, Config *config) {
@@ -34,20 +35,31 @@ static void parse_owner(char *text, Config *config) {
     config->private_gid = gid;
 }
 
-const char *options_parse(int argc, char **argv, Config *config) {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},  {"state-dir", required_argument, NULL, 's'},
-        {"log-dir", required_argument, NULL, 'l'}, {"only-tree", required_argument, NULL, 't'},
-        {"private", required_argument, NULL, 'p'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},       {},
-    };
-    const char *file = NULL;
+static pid_t parse_pid(const char *option, const char *text) {
     uint64_t pid;
+
+    if (!text_to_number(text, INT32_MAX, &pid) || pid == 0)
+        errx(EXIT_USAGE, "%s takes a process id", option);
+    return (pid_t)pid;
+}
+
+void options_parse(int argc, char **argv, Config *config) {
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'},
+        {"state-dir", required_argument, NULL, 's'},
+        {"log-dir", required_argument, NULL, 'l'},
+        {"only-tree", required_argument, NULL, 't'},
+        {"private", required_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"check", optional_argument, NULL, 'k'},
+        {},
+    };
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
         switch (option) {
         case 'c':
-            file = optarg;
+            config->file = optarg;
             break;
         case 's':
             COPY_STRING(config->state_directory, optarg);
@@ -56,9 +68,11 @@ const char *options_parse(int argc, char **argv, Config *config) {
             COPY_STRING(config->log_directory, optarg);
             break;
         case 't':
-            if (!text_to_number(optarg, INT32_MAX, &pid) || pid == 0)
-                errx(EXIT_USAGE, "--only-tree takes a process id");
-            config->only_tree = (pid_t)pid;
+            config->only_tree = parse_pid("--only-tree", optarg);
+            break;
+        case 'k':
+            config->check = true;
+            config->check_pid = optarg ? parse_pid("--check", optarg) : 0;
             break;
         case 'p':
             parse_owner(optarg, config);
@@ -78,5 +92,4 @@ const char *options_parse(int argc, char **argv, Config *config) {
         errx(EXIT_USAGE, "it takes options only; see gfxmond --help");
     if (config->private && !config->only_tree)
         errx(EXIT_USAGE, "--private needs --only-tree");
-    return file;
 }

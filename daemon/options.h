@@ -4,6 +4,6 @@
 
 #include "daemon/config.h"
 
-/* Sets what the command line says in @config, and gives the configuration file that it names, or
- * NULL. Ends the program for --help, --version and wrong usage. */
-const char *options_parse(int argc, char **argv, Config *config);
+/* Sets what the command line says in @config. Ends the program for --help, --version and wrong
+ * usage. */
+void options_parse(int argc, char **argv, Config *config);

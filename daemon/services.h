@@ -3,7 +3,9 @@
 #pragma once
 
 #include "daemon/attach/kernel.h"
+#include "daemon/attach/ledger.h"
 #include "daemon/config.h"
+#include "daemon/detect/census.h"
 #include "daemon/job.h"
 #include "daemon/log/log.h"
 
@@ -14,4 +16,6 @@ typedef struct Services {
     Jobs *jobs;
     Log *log;
     Kernel *kernel;
+    Census *census;
+    Ledger *ledger;
 } Services;

@@ -40,7 +40,7 @@ int store_prepare(Config *config, Reason *why) {
     static const struct {
         const char *name;
         mode_t mode;
-    } folders[] = {{STATE_CAPTURES, PASSABLE}, {STATE_OFFSETS, 0700}, {STATE_AUTO, 0700}};
+    } folders[] = {{STATE_CAPTURES, PASSABLE}, {STATE_OFFSETS, 0700}, {STATE_PREFERENCES, 0700}};
     STORE_SCOPE(config);
     int r = prepare(config->state_directory, PASSABLE, why);
 

@@ -13,6 +13,9 @@
 /* When a thread ends, the whole process usually is about to. */
 #define THREAD_END_PAUSE_US (50 * US_PER_MS)
 
+/* After so long with a driver and no frame, the log says why. */
+#define SILENCE_US (5 * US_PER_S)
+
 static void advance(void *data);
 
 static void tell(const Watch *watch, const Reason *reason) {
@@ -41,28 +44,62 @@ static void mark_unwatched(Watch *watch, int64_t until_ns) {
 }
 
 static void end_with(Watch *watch, const Reason *reason) {
+    const volatile Slot *slot = watch->lease.slot;
+
     if (watch->end.code)
         return;
 
     watch->end = *reason;
     if (reason->code == REASON_PROGRAM_ENDED &&
-        (!watch->attached || (watch->lease.slot->vulkan_device_count && !watch->sees_frames &&
-                              !watch->lease.slot->last_present)))
+        (!watch->probed || (slot->vulkan_device_count && !watch->sees_frames && !slot->presents)))
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
+    else if (reason->code == REASON_PROGRAM_ENDED && watch->blind.code && !slot->presents)
+        watch->end = watch->blind;
 
     lease_disable(&watch->lease, watch->pidfd);
     mark_unwatched(watch, clock_ns(CLOCK_MONOTONIC));
     watch->duration_timer = sd_event_source_disable_unref(watch->duration_timer);
+    watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+}
+
+void watch_end_because(Watch *watch, const Reason *reason) {
+    end_with(watch, reason);
+    advance(watch);
 }
 
 void watch_end(Watch *watch, ReasonCode code) {
     Reason reason;
 
     reason_set_plain(&reason, process_has_exited(watch->pidfd) ? REASON_PROGRAM_ENDED : code);
-    end_with(watch, &reason);
     watch->hurried |= code == REASON_DAEMON_STOPPED || code == REASON_DETACHED;
+    watch_end_because(watch, &reason);
+}
+
+void watch_clear(Watch *watch) {
+    watch->cleared = true;
     advance(watch);
+}
+
+void watch_describe(Watch *watch, const Identity *identity) {
+    if (identity->name[0])
+        COPY_STRING(watch->info.name, identity->name);
+    watch->info.origin = identity->origin;
+    watch->described = true;
+    watch_clear(watch);
+}
+
+static int on_silence(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    if (watch->lease.slot->presents || watch_only_counts(watch))
+        return 0;
+    if (watch->blind.code)
+        watch_end_because(watch, &watch->blind);
+    else
+        tell_plain(watch, REASON_NEVER_PRESENTS);
+    watch->told_silence = true;
+    return 0;
 }
 
 static int on_time_up(sd_event_source *timer, uint64_t now, void *watch) {
@@ -106,6 +143,8 @@ static void on_notices(void *data, unsigned notices) {
 
     if (notices & NOTICE_NEW_POINTERS)
         watch->survey_wanted = watch->pointers_wanted = true;
+    if (notices & NOTICE_DEBUGGER)
+        tell_plain(watch, REASON_DEBUGGER_ATTACHED);
     if (notices & (NOTICE_EXEC | NOTICE_USER_CHANGED))
         watch_end(watch, notices & NOTICE_EXEC ? REASON_PROGRAM_REPLACED : REASON_USER_CHANGED);
     advance(watch);
@@ -118,9 +157,13 @@ static void survey_work(void *data) {
 }
 
 static void start_recording(Watch *watch) {
-    if (!watch->recording.started)
-        recording_start(&watch->recording, watch->services, &watch->info, watch->owner,
-                        watch->owner_gid, watch->lease.ring, watch->stat, advance, watch);
+    if (watch->recording.started)
+        return;
+
+    watch->info.counted_before = (int64_t)watch->lease.slot->counted;
+    watch->lease.slot->late |= watch->info.counted_before > 0;
+    recording_start(&watch->recording, watch->services, &watch->info, watch->owner,
+                    watch->owner_gid, watch->lease.ring, watch->stat, advance, watch);
 }
 
 static void follow_thread(Watch *watch, const SurveyResult *result) {
@@ -160,33 +203,45 @@ static void become_attached(Watch *watch) {
         tell_plain(watch, REASON_NO_GRAPHICS);
 
     watch->attached = true;
-    if (watch->duration_us)
+    if (watch->duration_us && !watch->end.code)
         event_timer_set(watch->services->event, &watch->duration_timer, watch->duration_us,
                         on_time_up, watch);
 }
 
+/* Why the watch cannot go on, or NULL. Where some frames can be seen, a problem may concern an API
+ * that is not used. A program that is starting may yet map what is missing. */
+static const Reason *find_failure(const Watch *watch, const SurveyResult *result) {
+    if (result->fatal.code)
+        return &result->fatal;
+    FOREACH_ARRAY (problem, result->problems, result->sees_frames ? 0 : result->problem_count)
+        if (reason_info(problem->code)->level == LEVEL_ERROR)
+            return problem;
+    return result->blind.code && watch->found_running && watch->survey_count == 1 ? &result->blind
+                                                                                  : NULL;
+}
+
 static void take_survey(Watch *watch, const SurveyResult *result) {
-    /* Where some frames can be seen, a problem may concern an API that is not used. */
-    bool failed = result->problem_count > 0 && !result->sees_frames;
+    const Reason *failure = find_failure(watch, result);
 
     watch->apis |= result->apis;
-    watch->sees_frames = result->sees_frames;
-    if (watch->found_running && result->has_driver && !watch->attached)
+    if (watch->found_running && result->has_driver && watch->survey_count == 1)
         watch->lease.slot->late = true;
 
-    if (result->fatal.code) {
-        end_with(watch, &result->fatal);
-        return;
-    }
-    for (size_t i = failed; i < result->problem_count; i++)
-        tell(watch, &result->problems[i]);
-    if (failed) {
-        end_with(watch, &result->problems[0]);
+    FOREACH_ARRAY (problem, result->problems, result->fatal.code ? 0 : result->problem_count)
+        if (problem != failure)
+            tell(watch, problem);
+    if (failure) {
+        end_with(watch, failure);
         return;
     }
 
-    if (!watch->attached)
-        become_attached(watch);
+    watch->blind = result->blind;
+    watch->sees_frames = result->sees_frames;
+    watch->probe_count = result->probe_count;
+    watch->probed = true;
+    if (result->has_driver && !TAKE_AS(watch->has_driver, true))
+        event_timer_set(watch->services->event, &watch->silence_timer, SILENCE_US, on_silence,
+                        watch);
     if (watch->survey_count >= SURVEYS_WITHOUT_PAUSE)
         delay_survey(watch, SURVEY_PAUSE_US);
     follow_thread(watch, result);
@@ -254,8 +309,18 @@ static void release(Watch *watch) {
         job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
 
+static void explain_emptiness(const Watch *watch) {
+    const volatile Slot *slot = watch->lease.slot;
+
+    if (!watch->told_silence && !watch_only_counts(watch))
+        tell_plain(watch, slot->begun && !slot->probed_late && !watch->found_running
+                              ? REASON_NEVER_PRESENTS
+                              : REASON_NO_FRAMES);
+}
+
 /* Logs how it ended, and what the capture lacks. */
 static void conclude(Watch *watch) {
+    const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
 
@@ -272,10 +337,10 @@ static void conclude(Watch *watch) {
         tell(watch, &reason);
     } else if (status->frames == 0 && status->state != RECORDER_FAILED &&
                reason_info(watch->end.code)->level == LEVEL_INFO && watch->attached) {
-        tell_plain(watch, REASON_NO_FRAMES);
+        explain_emptiness(watch);
     }
-    if (watch->lease.slot->late && watch->info.via != VIA_ATTACH &&
-        (status->frames > 0 || !watch->found_running))
+    if ((slot->late || (slot->probed_late && !slot->presents)) && watch->info.via != VIA_ATTACH &&
+        !slot->desktop && (status->frames > 0 || !watch->found_running))
         tell_plain(watch, REASON_STARTED_LATE);
     if (status->lost) {
         reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);
@@ -291,8 +356,16 @@ static void advance_recording(Watch *watch) {
     Recording *recording = &watch->recording;
     const volatile Slot *slot = watch->lease.slot;
 
+    /* A program that ends at once keeps the name that /proc gave. */
+    bool named = watch->described || watch->end.code;
+
+    if (named && watch->probed && !watch->attached)
+        become_attached(watch);
+    if (watch->attached && watch_only_counts(watch) && !TAKE_AS(watch->told_desktop, true))
+        tell_plain(watch, REASON_DESKTOP_PROGRAM);
+
     /* Auto-detect makes no file for a program that does not draw. Frames wait in the ring. */
-    if (slot->last_present || (watch->info.via != VIA_AUTO && watch->attached))
+    if (named && (slot->last_present || (watch->info.via != VIA_AUTO && watch->attached)))
         start_recording(watch);
 
     if (recording->started) {
@@ -324,7 +397,7 @@ static void advance(void *data) {
     if (watch->survey_job.running || watch->release_job.running)
         return;
 
-    if (!watch->end.code && watch->survey_wanted && !watch->survey_timer) {
+    if (!watch->end.code && watch->cleared && watch->survey_wanted && !watch->survey_timer) {
         watch->survey_wanted = false;
         watch->survey_pointers = TAKE_AS(watch->pointers_wanted, false);
         watch->survey_count++;
@@ -347,7 +420,12 @@ void watch_sync(Watch *watch) {
 }
 
 static bool is_placing(const Watch *watch) {
-    return watch->ring_job.running || watch->survey_job.running || watch->survey_wanted;
+    return !watch->described || watch->ring_job.running || watch->survey_job.running ||
+           watch->survey_wanted;
+}
+
+bool watch_only_counts(const Watch *watch) {
+    return watch->lease.slot->desktop && !watch->lease.slot->last_present;
 }
 
 bool watch_is_recording(const Watch *watch) {
@@ -403,6 +481,7 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .owner_gid = request->owner == process->uid ? process->gid : 0,
         .duration_us = request->duration_us,
         .found_running = request->found_running,
+        .force = request->force,
         .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
         .stat = open(path, O_RDONLY | O_CLOEXEC),
         .survey_wanted = true,
@@ -422,7 +501,10 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         return r;
 
     watch->survey =
-        survey_new(services->config, process, watch->pidfd, watch->owner, &watch->lease);
+        survey_new(services, &(SurveyPlan){*process, watch->pidfd, watch->owner, &watch->lease,
+                                           .found_running = request->found_running,
+                                           .counts_desktop = request->via == VIA_AUTO,
+                                           .force = request->force});
     if (!watch->survey) {
         lease_disable(&watch->lease, pidfd);
         lease_return(&watch->lease);
@@ -430,7 +512,6 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
     }
 
     job_start(&watch->ring_job, services->jobs, ring_work, ring_done, watch);
-    advance(watch);
     *out = TAKE(watch);
     return 0;
 }

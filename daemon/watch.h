@@ -14,6 +14,7 @@ typedef struct WatchRequest {
     const char *run;      /* or NULL */
     uint64_t duration_us; /* or 0 */
     bool found_running;   /* a driver that it has now was loaded unseen */
+    bool force;           /* in spite of anti-cheat */
 } WatchRequest;
 
 typedef struct Watch Watch;
@@ -36,9 +37,10 @@ struct Watch {
     void *listener_data;
     gid_t owner_gid;
     uint64_t duration_us;
-    bool found_running;
+    bool found_running, force;
+    bool cleared, described;
     int pidfd, stat;
-    sd_event_source *duration_timer;
+    sd_event_source *duration_timer, *silence_timer;
 
     Lease lease;
     Job ring_job, survey_job, release_job;
@@ -51,16 +53,24 @@ struct Watch {
     bool survey_wanted, pointers_wanted, survey_pointers;
     pid_t thread; /* that the probes are tied to */
     bool thread_ended;
-    bool attached, sees_frames, announced, concluded;
+    Reason blind; /* these are as the last survey left them */
+    bool has_driver, sees_frames;
+    size_t probe_count;
+    bool probed, attached, announced, concluded;
+    bool told_silence, told_desktop;
     bool last_surveyed;
     bool hurried; /* someone is waiting for its probes to go */
 };
 
+/* It touches the process only once it is cleared, and records only once it is described. */
 int watch_new(Watch **watch, const Services *services, const Process *process, int pidfd,
               const WatchRequest *request, WatchListener *listener, void *data, Reason *why);
 
 /* Only once it is over. */
 void watch_free(Watch *watch);
+
+void watch_clear(Watch *watch);
+void watch_describe(Watch *watch, const Identity *identity);
 
 /* What the detector has seen. */
 void watch_note_mapping(Watch *watch);
@@ -68,12 +78,16 @@ void watch_note_thread_ended(Watch *watch, pid_t thread);
 
 /* Stops recording at once. Only the first reason counts. */
 void watch_end(Watch *watch, ReasonCode code);
+void watch_end_because(Watch *watch, const Reason *reason);
 
 /* For a watch that is its process's only one again. */
 void watch_resume(Watch *watch);
 
 /* Has everything until now written to the capture; see watch_is_settled(). */
 void watch_sync(Watch *watch);
+
+/* It is a desktop program's, whose frames are not recorded so far. */
+bool watch_only_counts(const Watch *watch);
 
 /* The probes are in and the capture's file exists. */
 bool watch_is_recording(const Watch *watch);

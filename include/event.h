@@ -39,11 +39,17 @@ typedef enum Role {
 typedef union Cookie {
     __u64 value;
     struct {
-        __u16 slot;
-        __u8 api;
-        __u8 role;
-        __u8 skip;        /* bytes from the function's entry to the probe */
-        __s8 table_index; /* Vulkan: its place in the dispatch table, counted from present's */
+        __u64 slot : 12;
+        __u64 api : 4;
+        __u64 role : 6;
+        __u64 narrow : 1;         /* the code is for i386 */
+        __u64 stand_in : 1;       /* see Slot.named_apis */
+        __u64 before_present : 3; /* Vulkan: its place in the dispatch table */
+
+        /* See ProbePoint. */
+        __u64 skip : 6;
+        __u64 registers : 12;
+        __u64 stack : 16;
     };
 } Cookie;
 
@@ -57,6 +63,7 @@ enum {
     NOTICE_EXEC = 1 << 2,
     NOTICE_USER_CHANGED = 1 << 3,
     NOTICE_LATE = 1 << 4,
+    NOTICE_DEBUGGER = 1 << 5,
 };
 
 /* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR. */
@@ -67,6 +74,16 @@ typedef struct DispatchEntries {
 
 #define VULKAN_DEVICES_KEPT 4
 
+typedef struct CodeRange {
+    __u64 start, end;
+} CodeRange;
+
+#define GL_DRIVER_RANGES 4
+
+/* A desktop program is recorded once it has drawn for so long with no longer pause than this. */
+#define STEADY_NS 5000000000ULL
+#define STEADY_PAUSE_NS 250000000ULL
+
 /* One watched process. The daemon maps the array of these into its memory. */
 typedef struct Slot {
     /* Set by the daemon. The kernel side clears `enabled` at an exec or a change of user. */
@@ -76,13 +93,27 @@ typedef struct Slot {
     __u32 vulkan_present_offset; /* of present in the loader's dispatch table, or 0 */
     __u64 probed_thread;         /* see Probes */
 
+    /* A file that merely has a GL API's functions stands in for its usual library until the API's
+     * bit is set here. From then on it may be a hook, which would count each frame again. */
+    __u32 named_apis;
+
+    /* Until its first recorded frame, presents are only counted. */
+    __u32 desktop;
+
+    /* A Vulkan present from here shows a GL frame that has been counted already. */
+    CodeRange gl_drivers[GL_DRIVER_RANGES];
+
     /* A program makes a context or fetches a queue before it can present. If that was seen, and
-     * the present probes were in by then, no frame was missed. Otherwise either side sets `late`.
-     */
-    __u32 begun; /* a bit per Api */
+     * the present probes were in by then, no frame was missed. The daemon marks the APIs whose
+     * probes came later, which matters once such an API presents. Either side sets `late`. */
+    __u32 begun, probed_late; /* a bit per Api */
     __u32 late;
 
     /* Set by the kernel side. */
+    __u32 traced;
+    __u64 presents;
+    __u64 counted; /* the presents of a desktop program that were not recorded */
+    __u64 steady_since, last_counted;
     __u32 notices;
     __u32 lost;
     __u64 exec_id;

@@ -21,11 +21,37 @@
       <arg name="capture" type="a{sv}" direction="out"/>
     </method>
     <method name="BeginRun">
+      <arg name="pid" type="u" direction="in"/>
       <arg name="run" type="s" direction="out"/>
     </method>
     <method name="EndRun"/>
     <method name="ListPrograms">
       <arg name="programs" type="aa{sv}" direction="out"/>
+    </method>
+    <method name="ResolvePid">
+      <arg name="pidfd" type="h" direction="in"/>
+      <arg name="pid" type="u" direction="out"/>
+    </method>
+    <method name="Ignore">
+      <arg name="pattern" type="s" direction="in"/>
+    </method>
+    <method name="Unignore">
+      <arg name="pattern" type="s" direction="in"/>
+    </method>
+    <method name="ListRules">
+      <arg name="rules" type="aa{sv}" direction="out"/>
+    </method>
+    <method name="Reload"/>
+    <method name="Check">
+      <arg name="checks" type="aa{sv}" direction="out"/>
+    </method>
+    <method name="Diagnose">
+      <arg name="pid" type="u" direction="in"/>
+      <arg name="checks" type="aa{sv}" direction="out"/>
+    </method>
+    <method name="DiagnoseByName">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="checks" type="aa{sv}" direction="out"/>
     </method>
     <method name="Sync"/>
     <method name="Subscribe"/>

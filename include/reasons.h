@@ -25,6 +25,14 @@
       "To go on recording it, attach as that user or as root.") \
     X(AUTO_OFF, INFO, "Not watched, because auto-detect is off", \
       "Use `gfxmon attach PID` for this program, or `gfxmon auto on` for all of yours.") \
+    X(IGNORED, INFO, "Not watched, because it is on the ignore list", \
+      "Use `gfxmon attach PID` this once, or `gfxmon unignore NAME` to have it watched from now on.") \
+    X(NOT_DETECTED, WARNING, "Auto-detect has not noticed the program", \
+      "It notices drivers with unusual names only in programs that load X11, Wayland or DRM libraries. Use `gfxmon attach PID` or `gfxmon run`.") \
+    X(DESKTOP_PROGRAM, INFO, "This is a desktop program, so its frames are only counted until it has drawn for 5 s without a pause", \
+      "To record every frame, use `gfxmon attach PID` or `gfxmon run`.") \
+    X(ANTI_CHEAT, WARNING, "Not watched, because anti-cheat could take a probe for cheating", \
+      "Leave it so unless you accept the risk of a ban. Then `gfxmon attach --force PID` attaches all the same.") \
     X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames", \
       "To keep so short a capture, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
@@ -32,6 +40,8 @@
       "If the program failed as it started, see its own messages. Otherwise check that this is the process that draws, and not its launcher.") \
     X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
       "Make sure that it is not stopped, and that its window is visible. A program that renders off screen only has no frames.") \
+    X(NEVER_PRESENTS, INFO, "gfxmon is attached, and the program uses its driver, but it has not presented a frame", \
+      "A program that renders off screen or only computes has no frames. If this one does show a moving picture, check whether another of its processes draws it.") \
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames may be missing", \
@@ -76,10 +86,20 @@
     /* Placing probes */ \
     X(REMOTE_LIBRARY, ERROR, "A graphics library lies on FUSE or a network file system, where a probe could stall the machine", \
       "Install the library on a local disk, or have AllowRemoteFiles set in the daemon's configuration.") \
-    X(LIBRARY_UNREADABLE, ERROR, "A graphics library could not be read as a 64-bit x86 library", \
-      "Use a 64-bit build of the program. If it is one, reinstall the library.") \
+    X(LIBRARY_UNREADABLE, ERROR, "A graphics library could not be read as a library for x86-64 or i386", \
+      "Reinstall the library, and check that root may read it.") \
     X(FUNCTION_NOT_FOUND, ERROR, "A graphics library lacks a function that gfxmon needs", \
       "Report this as a bug, with the library's name and version.") \
+    X(NO_PRESENT_FUNCTION, ERROR, "The program has a driver loaded, but no function that presents frames could be found by name", \
+      "If it links OpenGL, EGL or Vulkan statically, use a build that is not stripped or that exports those functions.") \
+    X(LIBRARY_CHANGED, ERROR, "A graphics library was overwritten while it had probes", \
+      "Start the program again once those that use the old library have ended. Replace libraries by renaming, as package managers do.") \
+    X(FUNCTION_HOOKED, WARNING, "A hook or a breakpoint has changed the first bytes of a probed function", \
+      "gfxmon's probe lies behind those bytes, and sees each call that is passed on. If frames are missing, turn off the overlay or tool that hooks the function.") \
+    X(PROBE_CONFLICT, ERROR, "A hook has taken the place of a probe, so the frames through that function are not seen", \
+      "Turn off the overlay, injector or mod that hooks the function, and start the program again.") \
+    X(DEBUGGER_ATTACHED, WARNING, "A debugger is attached to the program", \
+      "Its pauses may count as frame time, and it sees each probe as an int3 instruction. Detach one of the two before you step through a probed function.") \
     X(TOO_MANY_PROBES, ERROR, "The program has loaded too many copies of the graphics libraries", \
       "Frames through the later copies are not recorded. If a real program does this, report it as a bug.") \
     X(PROBE_REFUSED, ERROR, "The kernel refused a probe", \
@@ -93,15 +113,27 @@
       "Nothing. `gfxmon status` shows its state.") \
     X(DAEMON_STOPPED, INFO, "gfxmond was told to stop", \
       "Start it again to go on recording.") \
-    X(NOT_PRIVILEGED, ERROR, "gfxmond lacks the privileges to load its probes", \
-      "Start it as root. In a container, that takes CAP_SYS_ADMIN too; under kernel lockdown it cannot work.") \
+    X(CONFIG_RELOADED, INFO, "gfxmond read its configuration again", \
+      "Nothing. It applies to the programs that are running too.") \
+    X(NOT_PRIVILEGED, ERROR, "This takes root", \
+      "Run the command again with sudo.") \
+    X(MISSING_CAPABILITY, ERROR, "gfxmond runs as root, but lacks a capability", \
+      "Grant it in the service's CapabilityBoundingSet or with the container's --cap-add. A rootless container cannot have it: run gfxmond on the host.") \
+    X(KERNEL_LOCKDOWN, ERROR, "Kernel lockdown forbids gfxmond's probes", \
+      "Boot with lockdown=integrity instead of lockdown=confidentiality. Secure Boot can stay on.") \
+    X(DENIED_BY_POLICY, ERROR, "A security module or a seccomp filter denied gfxmond something that it needs", \
+      "Look for the denial with `journalctl -g denied`, and allow gfxmond the bpf and perf_event_open system calls in the SELinux, AppArmor or seccomp policy.") \
+    X(NO_BTF, ERROR, "The kernel does not describe its types (BTF)", \
+      "Use a kernel with CONFIG_DEBUG_INFO_BTF, as all large distributions ship. In a container, let it see /sys/kernel/btf.") \
+    X(NO_UPROBES, ERROR, "The kernel has no working uprobes", \
+      "Use a kernel with CONFIG_UPROBE_EVENTS. In a container, let it see /sys/bus/event_source.") \
     X(KERNEL_UNSUPPORTED, ERROR, "The kernel lacks something that gfxmond needs", \
-      "Use Linux 6.1 or later with CONFIG_DEBUG_INFO_BTF, CONFIG_BPF_EVENTS and CONFIG_UPROBE_EVENTS.") \
+      "Use Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_PERF_EVENTS.") \
     X(BAD_CONFIG, ERROR, "The configuration cannot be used", \
       "Correct the file. gfxmond(8) lists the keys and their values.") \
     X(DIRECTORY_UNUSABLE, ERROR, "gfxmond cannot write to its state or log directory", \
       "Check the free space and the permissions, or name another with --state-dir or --log-dir.") \
-    X(BUS_UNAVAILABLE, ERROR, "gfxmond has no connection to the system bus", \
+    X(BUS_UNAVAILABLE, ERROR, "There is no connection to the system bus", \
       "Start dbus, or correct DBUS_SYSTEM_BUS_ADDRESS. `gfxmon run` and `gfxmon attach` work without a bus.") \
     X(BUS_NAME_REFUSED, ERROR, "gfxmond could not take the name org.gfxmon.Monitor1", \
       "Stop the gfxmond that has it. If there is none, copy org.gfxmon.Monitor1.conf to /etc/dbus-1/system.d.") \
@@ -116,6 +148,16 @@
       "Start it with `sudo gfxmond`. `gfxmon run` and `gfxmon attach` work without it.") \
     X(DAEMON_NO_ANSWER, ERROR, "gfxmond did not answer", \
       "Check that it is still running and not stopped, and read its last entries with `gfxmon log`.") \
+    X(VERSION_MISMATCH, WARNING, "gfxmond and gfxmon are of different versions", \
+      "Restart gfxmond after an update, and check that only one copy of gfxmon is installed.") \
+    X(DISK_SPACE_LOW, WARNING, "There is little room left for captures", \
+      "Free some space on that file system, or delete captures with `gfxmon rm`.") \
+    X(NO_TRAY, WARNING, "This session has no tray to show an icon in", \
+      "Recording works without one. Add a status notifier to your panel; on GNOME, that is the AppIndicator extension.") \
+    X(IGNORE_LIST_FULL, ERROR, "Your ignore list is full", \
+      "Remove some names with `gfxmon unignore`, or let one pattern with * stand for several.") \
+    X(NOT_IGNORED, ERROR, "The name is not on the ignore list", \
+      "`gfxmon ignore` shows the list, and `gfxmon doctor PID` why a program is not recorded.") \
     X(ELEVATION_FAILED, ERROR, "A private gfxmond could not be started as root", \
       "See the message above, if any. This takes the right to use sudo; without it, ask an administrator to start gfxmond.") \
     X(PROGRAM_NOT_STARTED, ERROR, "The program could not be started", \

@@ -7,9 +7,6 @@
 
 #include "daemon/common/bus-json.h"
 
-#define FOREACH_JSON(item, array) \
-    for (cJSON *item = cJSON_GetArrayItem(array, 0); item; item = item->next)
-
 /* Takes @value, which keeps the place of an earlier one. */
 void fact_put(cJSON *object, const char *key, cJSON *value);
 

@@ -62,7 +62,10 @@ static void add_notes(Summary *summary) {
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);
 
     /* Whoever attaches knows that the program was running. */
-    if (head->started_late && head->info.via != VIA_ATTACH)
+    if (head->info.counted_before)
+        reason_set(next_note(summary), REASON_DESKTOP_PROGRAM, "%lld came before this capture",
+                   (long long)head->info.counted_before);
+    else if (head->started_late && head->info.via != VIA_ATTACH)
         reason_set_plain(next_note(summary), REASON_STARTED_LATE);
     if (summary->lost_events > 0)
         reason_set(next_note(summary), REASON_EVENTS_LOST, "%.0f of them", summary->lost_events);

@@ -9,7 +9,6 @@
 #include "agent/client/private-daemon.h"
 #include "agent/export/json.h"
 #include "daemon/common/bus-json.h"
-#include "daemon/common/text.h"
 
 typedef struct Attachment {
     ProcessChoice choice;
@@ -19,23 +18,6 @@ typedef struct Attachment {
     ReasonCode told; /* the last problem that was passed on from the log */
 } Attachment;
 
-static int parse_choice(const char *word, ProcessChoice *choice, Reason *why) {
-    uint64_t pid;
-
-    if (text_to_number(word, INT32_MAX, &pid))
-        *choice = (ProcessChoice){(pid_t)pid};
-    else if (word[0] && !word[strspn(word, "0123456789")])
-        return reason_set(why, REASON_NO_SUCH_PROCESS, "%s", word);
-    else
-        *choice = (ProcessChoice){.name = word};
-    return 0;
-}
-
-/* A private daemon is found, and limited, by the pid. */
-static int resolve_name(ProcessChoice *choice, Reason *why) {
-    return choice->name ? process_find(TAKE(choice->name), geteuid(), 0, &choice->pid, why) : 0;
-}
-
 static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
     Process process;
 
@@ -43,7 +25,7 @@ static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
         return 0;
 
     /* Nobody should have to type a password to learn of a wrong pid. */
-    if (resolve_name(choice, why) < 0) {
+    if (choice_resolve_name(choice, why) < 0) {
         choice->pid = 0;
     } else if (process_read(choice->pid, &process, NULL, why) >= 0 &&
                process_check_access(&process, geteuid(), why) >= 0) {
@@ -119,16 +101,17 @@ int command_attach(const Invocation *invocation, Reason *why) {
     Attachment attachment = {};
     Output output;
 
-    if (parse_choice(invocation->words[0], &attachment.choice, why) < 0 ||
+    if (choice_parse(&attachment.choice, invocation->words[0], why) < 0 ||
         output_prepare(&output, invocation->output, why) < 0 ||
         open_for_attach(&link, &attachment.choice, why) < 0 ||
         waiting_begin(&waiting, 0, why) < 0 ||
         link_subscribe(&link, waiting.event, on_daemon_signal, &attachment, why) < 0 ||
-        link_attach(&link, &attachment.choice, invocation->duration, &capture, why) < 0)
+        link_attach(&link, &attachment.choice, invocation->duration, invocation->force, &capture,
+                    why) < 0)
         return -ECANCELED;
 
     const char *path = json_string(capture, "path");
-    attachment.choice = (ProcessChoice){(pid_t)json_number(capture, "pid")};
+    attachment.choice = (ProcessChoice){(pid_t)json_number(capture, "pid"), .is_daemons = true};
     COPY_STRING(attachment.id, json_string(capture, "id"));
     fprintf(stderr, "Recording %s (pid %d) as capture %s. ", json_string(capture, "name"),
             attachment.choice.pid, attachment.id);
@@ -163,16 +146,11 @@ int command_attach(const Invocation *invocation, Reason *why) {
 int command_detach(const Invocation *invocation, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *capture = NULL;
     _cleanup_(link_close) Link link = {};
-    ProcessChoice choice, local;
+    ProcessChoice choice;
 
-    if (parse_choice(invocation->words[0], &choice, why) < 0)
-        return -ECANCELED;
-
-    local = choice;
-    if ((resolve_name(&local, why) < 0 || private_daemon_find(&link, local.pid, why) < 0) &&
-        link_open_system(&link, why) < 0)
-        return -ECANCELED;
-    if (link_detach(&link, &choice, &capture, why) < 0)
+    if (choice_parse(&choice, invocation->words[0], why) < 0 ||
+        private_daemon_find_or_system(&link, &choice, why) < 0 ||
+        link_detach(&link, &choice, &capture, why) < 0)
         return -ECANCELED;
 
     fprintf(stderr, "Detached from %s (pid %.0f). ", json_string(capture, "name"),

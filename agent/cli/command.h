@@ -18,8 +18,8 @@ typedef struct Invocation {
     char **words; /* what is left after the options, ending in NULL */
     int word_count;
 
-    bool json, background, follow;
-    const char *output, *directory, *format;
+    bool json, background, follow, force;
+    const char *output, *directory, *format, *bundle;
     VariableSource *variables; /* in the order of the command line */
     size_t variable_count;
     double duration; /* or 0 */
@@ -30,11 +30,12 @@ typedef struct Invocation {
 /* Gives the exit status, or a negative number with the reason in @why. */
 typedef int CommandFunction(const Invocation *invocation, Reason *why);
 
-CommandFunction command_status, command_ps, command_top, command_auto;
+CommandFunction command_status, command_ps, command_top;
+CommandFunction command_auto, command_ignore, command_unignore, command_reload;
 CommandFunction command_attach, command_detach, command_run;
 CommandFunction command_list, command_rm, command_report, command_export;
 CommandFunction command_log, command_explain;
-CommandFunction command_about;
+CommandFunction command_about, command_doctor;
 
 /* Says what is wrong with the command line, and gives EXIT_USAGE. */
 int usage_error(const char *command, const char *format, ...) _printf_(2);

@@ -5,7 +5,9 @@
 
 #include "agent/cli/command.h"
 #include "agent/cli/table.h"
+#include "agent/client/link.h"
 #include "agent/client/log-reader.h"
+#include "agent/export/entries.h"
 #include "agent/export/json.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
@@ -14,7 +16,8 @@
 #define FOLLOW_PAUSE_US (200 * US_PER_MS)
 
 typedef struct Listing {
-    const Invocation *invocation;
+    bool json;
+    pid_t pid; /* or 0 */
     size_t count;
 } Listing;
 
@@ -31,32 +34,31 @@ static void write_entry_json(char *fields[LOG_FIELD_COUNT], long pid) {
     json_write(entry, stdout, &(Reason){});
 }
 
-static void write_entry_text(char *fields[LOG_FIELD_COUNT], long pid) {
-    printf("%s %s %s", fields[LOG_FIELD_TIME], fields[LOG_FIELD_LEVEL], fields[LOG_FIELD_CODE]);
-    if (strcmp(fields[LOG_FIELD_VIA], "-") != 0)
-        printf(" (%s)", fields[LOG_FIELD_VIA]);
-    if (pid)
-        printf(" pid %ld", pid);
-    if (strcmp(fields[LOG_FIELD_EXECUTABLE], "-") != 0)
-        printf(" %s", fields[LOG_FIELD_EXECUTABLE]);
-    printf("\n  %s\n", fields[LOG_FIELD_MESSAGE]);
-    if (strncmp(fields[LOG_FIELD_FIX], "Nothing.", strlen("Nothing.")) != 0)
-        printf("  Fix: %s\n", fields[LOG_FIELD_FIX]);
-}
-
 static void on_entry(void *data, char *fields[LOG_FIELD_COUNT]) {
     Listing *listing = data;
     long pid = strtol(fields[LOG_FIELD_PID], NULL, 10);
 
-    if (listing->invocation->pid && pid != listing->invocation->pid)
+    if (listing->pid && pid != listing->pid)
         return;
     listing->count++;
-    (listing->invocation->json ? write_entry_json : write_entry_text)(fields, pid);
+    if (listing->json)
+        write_entry_json(fields, pid);
+    else
+        log_entry_write(fields, stdout);
+}
+
+static pid_t pid_for_daemon(pid_t pid) {
+    _cleanup_(link_close) Link link = {};
+    Reason why;
+
+    if (pid && link_open_system(&link, &why) >= 0)
+        link_resolve_pid(&link, &pid, &why);
+    return pid;
 }
 
 int command_log(const Invocation *invocation, Reason *why) {
     _cleanup_(log_reader_close) LogReader reader;
-    Listing listing = {invocation};
+    Listing listing = {invocation->json, pid_for_daemon(invocation->pid)};
     Places places;
 
     places_find(&places);

@@ -24,8 +24,12 @@ static const Command commands[] = {
     {"ps", command_ps, 0, 0, "", "", "List the programs that draw"},
     {"top", command_top, 0, 0, "n", "[-n COUNT]", "The same, live, with their frame times"},
     {"auto", command_auto, 0, 1, "", "[on|off]", "Show or switch auto-detect for your programs"},
-    {"attach", command_attach, 1, 1, "dbo",
-     "PID|NAME [--duration SECONDS] [--background] [-o FILE]",
+    {"ignore", command_ignore, 0, 1, "", "[NAME]",
+     "Keep auto-detect off a program, or show the ignore list"},
+    {"unignore", command_unignore, 1, 1, "", "NAME", "Have auto-detect watch it again"},
+    {"reload", command_reload, 0, 0, "", "", "Have the daemon read its configuration again (root)"},
+    {"attach", command_attach, 1, 1, "dboR",
+     "PID|NAME [--duration SECONDS] [--background] [--force] [-o FILE]",
      "Record a running program until it ends or Ctrl-C"},
     {"detach", command_detach, 1, 1, "", "PID|NAME", "Finish its capture and remove its probes"},
     {"run", command_run, 1, ANY, "oeEc",
@@ -39,6 +43,8 @@ static const Command commands[] = {
     {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
      "Show the MonitorLog: what was attached, what was not, and why"},
     {"explain", command_explain, 0, 1, "", "[CODE]", "Explain a reason code, or list them all"},
+    {"doctor", command_doctor, 0, 1, "B", "[PID|NAME] [--bundle FILE]",
+     "Check this machine, or why a program is not captured"},
     {"about", command_about, 0, 0, "", "", "Describe this system, its GPUs and their drivers"},
 };
 
@@ -55,6 +61,8 @@ static const struct option options[] = {
     {"pid", required_argument, NULL, 'p'},
     {"follow", no_argument, NULL, 'f'},
     {"env-file", required_argument, NULL, 'E'},
+    {"force", no_argument, NULL, 'R'},
+    {"bundle", required_argument, NULL, 'B'},
     {},
 };
 
@@ -108,6 +116,12 @@ static const char *set_option(Invocation *invocation, int letter, char *value) {
     case 'f':
         invocation->follow = true;
         break;
+    case 'R':
+        invocation->force = true;
+        break;
+    case 'B':
+        invocation->bundle = value;
+        return value[0] ? NULL : "--bundle takes a file's name, or - for standard output";
     case 'o':
         invocation->output = value;
         return value[0] ? NULL : "-o takes a file's name";

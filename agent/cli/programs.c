@@ -77,6 +77,8 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
         table_add(&table, "%s", via[0] && !columns ? via : "-");
         if (code[0])
             table_add(&table, "unwatched: %s", code);
+        else if (strcmp(json_string(program, "state"), "counting") == 0)
+            table_add(&table, "only counted: DESKTOP_PROGRAM");
         else
             table_add(&table, "%s", recent ? "recording" : "waiting for a frame");
     }
@@ -85,9 +87,9 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
 
 /* The bus leaves out what it does not know, where JSON has null. */
 static void add_nulls(cJSON *programs) {
-    static const char *const keys[] = {"via",    "id",          "path", "run",
-                                       "frames", "lost_events", "fps",  "recent_ms",
-                                       "code",   "message",     "fix"};
+    static const char *const keys[] = {
+        "via",       "id",   "path",    "run", "frames",       "lost_events", "fps",
+        "recent_ms", "code", "message", "fix", "steam_app_id", "flatpak_id"};
 
     for (cJSON *program = programs->child; program; program = program->next)
         FOREACH_ARRAY (key, keys, COUNT_OF(keys))

@@ -48,7 +48,7 @@ static int begin(Launch *launch, Reason *why) {
     if (waiting_begin(&launch->waiting, SIGCHLD, why) < 0 ||
         link_subscribe(&launch->link, launch->waiting.event, on_daemon_signal, launch, why) < 0 ||
         link_get_properties(&launch->link, &properties, why) < 0 ||
-        link_call(&launch->link, "BeginRun", &run, why) < 0)
+        link_begin_run(&launch->link, &run, why) < 0)
         return -ECANCELED;
 
     COPY_STRING(launch->info.run, cJSON_GetStringValue(run) ?: "");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* status, ps and auto: the daemon as it is now. */
+/* status and ps: the daemon as it is now. */
 #include <math.h>
 #include <string.h>
 
@@ -55,9 +55,9 @@ int command_status(const Invocation *invocation, Reason *why) {
     printf("  Auto-detect  %s\n", auto_is_on(properties) ? "on" : "off");
     if (tree > 0)
         printf("  Limited to   process %.0f and its descendants\n", tree);
-    printf("  Programs     %d recording, %d waiting for a frame, %d unwatched\n",
+    printf("  Programs     %d recording, %d waiting for a frame, %d only counted, %d unwatched\n",
            count_in_state(programs, "recording"), count_in_state(programs, "waiting"),
-           count_in_state(programs, "unwatched"));
+           count_in_state(programs, "counting"), count_in_state(programs, "unwatched"));
     print_path("Captures", json_string(properties, "CaptureDirectory"));
     print_path("MonitorLog", json_string(properties, "LogPath"));
     return 0;
@@ -69,27 +69,4 @@ int command_ps(const Invocation *invocation, Reason *why) {
     if (link_open_system(&link, why) < 0 || link_call(&link, "Sync", NULL, why) < 0)
         return -ECANCELED;
     return programs_show(&link, invocation->json, 0, stdout, stderr, why);
-}
-
-int command_auto(const Invocation *invocation, Reason *why) {
-    _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
-    _cleanup_(link_close) Link link = {};
-    const char *word = invocation->words[0];
-
-    if (word && strcasecmp(word, "on") != 0 && strcasecmp(word, "off") != 0)
-        return usage_error("auto", "auto takes on or off, not \"%s\"", word);
-
-    if (link_open_system(&link, why) < 0 ||
-        (word && link_set_auto(&link, strcasecmp(word, "on") == 0, why) < 0) ||
-        link_get_properties(&link, &properties, why) < 0)
-        return -ECANCELED;
-
-    if (invocation->json) {
-        cJSON *state = cJSON_CreateObject();
-
-        cJSON_AddBoolToObject(state, "auto", auto_is_on(properties));
-        return json_write(state, stdout, why);
-    }
-    printf("Auto-detect is %s for your programs.\n", auto_is_on(properties) ? "on" : "off");
-    return 0;
 }

@@ -71,6 +71,9 @@ static void on_info(Reader *reader) {
         {"run", TEXT_FIELD(info.run)},
         {"name", TEXT_FIELD(info.name)},
         {"executable", TEXT_FIELD(info.executable)},
+        {"steam_app_id", FIELD(info.origin.steam_app_id)},
+        {"flatpak_id", TEXT_FIELD(info.origin.flatpak_id)},
+        {"counted_before", FIELD(info.counted_before)},
         {"start_ns", FIELD(info.start_ns)},
         {"start_unix_ns", FIELD(info.start_unix_ns)},
         {"end_ns", FIELD(end_ns)},
@@ -84,6 +87,7 @@ static void on_info(Reader *reader) {
     };
     CaptureHead *head = &reader->capture->head;
     const char *key = raw_text(reader, 0);
+    unsigned index;
 
     FOREACH_ARRAY (field, fields, COUNT_OF(fields)) {
         void *place = (char *)head + field->offset;
@@ -100,6 +104,8 @@ static void on_info(Reader *reader) {
         head->info.pid = (pid_t)(number(reader, 1) & INT32_MAX);
     else if (strcmp(key, "started_late") == 0)
         head->started_late = number(reader, 1);
+    else if (sscanf(key, "launcher.%u", &index) == 1 && index < LAUNCHERS_MAX)
+        TEXT(head->info.origin.launchers[index], reader, 1);
     else if (strcmp(key, "via") == 0)
         for (Via via = VIA_AUTO; via <= VIA_RUN; via++)
             if (strcmp(raw_text(reader, 1), via_name(via)) == 0)

@@ -2,6 +2,7 @@
 #include "agent/client/link.h"
 
 #include <string.h>
+#include <sys/pidfd.h>
 
 #include "daemon/common/bus-loop.h"
 #include "daemon/common/process.h"
@@ -105,39 +106,84 @@ int link_call(Link *link, const char *method, cJSON **result, Reason *why) {
 
     if (!message)
         return reason_out_of_memory(why);
-    return send_call(link, message, strcmp(method, "EndRun") == 0 ? SLOW_CALL_MS : QUICK_CALL_MS,
+    return send_call(link, message,
+                     strcmp(method, "EndRun") == 0 || strcmp(method, "Check") == 0 ? SLOW_CALL_MS
+                                                                                   : QUICK_CALL_MS,
                      result, why);
 }
 
+static int call_with(Link *link, const char *method, int type, const void *argument, cJSON **result,
+                     Reason *why) {
+    DBusMessageIter arguments;
+    _cleanup_(dbus_message_unrefp) DBusMessage *message =
+        new_call(MONITOR_INTERFACE, method, &arguments);
+
+    if (!message || !dbus_message_iter_append_basic(&arguments, type, argument))
+        return reason_out_of_memory(why);
+    return send_call(link, message, QUICK_CALL_MS, result, why);
+}
+
+int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why) {
+    char escaped[PROCESS_PATH_SIZE];
+
+    text_escape(escaped, sizeof(escaped), pattern);
+    return call_with(link, ignore ? "Ignore" : "Unignore", DBUS_TYPE_STRING,
+                     &(const char *){escaped}, NULL, why);
+}
+
+int link_resolve_pid(Link *link, pid_t *pid, Reason *why) {
+    _cleanup_(closep) int pidfd = pidfd_open(*pid, 0);
+    _cleanup_(cJSON_Deletep) cJSON *result = NULL;
+
+    if (pidfd < 0 || !dbus_connection_can_send_type(link->connection, DBUS_TYPE_UNIX_FD))
+        return 0;
+    if (call_with(link, "ResolvePid", DBUS_TYPE_UNIX_FD, &pidfd, &result, why) < 0)
+        return -ECANCELED;
+    *pid = result->valueint;
+    return 0;
+}
+
 static int call_on_process(Link *link, const char *verb, const ProcessChoice *choice,
-                           const cJSON *options, cJSON **capture, Reason *why) {
+                           const cJSON *options, cJSON **result, Reason *why) {
     char method[32], name[PROCESS_PATH_SIZE];
     DBusMessageIter arguments;
+    pid_t pid = choice->pid;
+
+    if (!choice->name && !choice->is_daemons && link_resolve_pid(link, &pid, why) < 0)
+        return -ECANCELED;
 
     FORMAT(method, "%s%s", verb, choice->name ? "ByName" : "");
     text_escape(name, sizeof(name), choice->name ?: "");
     _cleanup_(dbus_message_unrefp) DBusMessage *message =
         new_call(MONITOR_INTERFACE, method, &arguments);
     if (!message ||
-        !(choice->name
-              ? append_string(&arguments, name)
-              : dbus_message_iter_append_basic(&arguments, DBUS_TYPE_UINT32, &choice->pid)) ||
+        !(choice->name ? append_string(&arguments, name)
+                       : dbus_message_iter_append_basic(&arguments, DBUS_TYPE_UINT32, &pid)) ||
         (options && !bus_append(&arguments, "a{sv}", options)))
         return reason_out_of_memory(why);
-    return send_call(link, message, SLOW_CALL_MS, capture, why);
+    return send_call(link, message, SLOW_CALL_MS, result, why);
 }
 
-int link_attach(Link *link, const ProcessChoice *choice, double duration, cJSON **capture,
-                Reason *why) {
+int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
+                cJSON **capture, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *options = cJSON_CreateObject();
 
-    if (!options || (duration > 0 && !cJSON_AddNumberToObject(options, "duration", duration)))
+    if (!options || (duration > 0 && !cJSON_AddNumberToObject(options, "duration", duration)) ||
+        (force && !cJSON_AddTrueToObject(options, "force")))
         return reason_out_of_memory(why);
     return call_on_process(link, "Attach", choice, options, capture, why);
 }
 
 int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why) {
     return call_on_process(link, "Detach", choice, NULL, capture, why);
+}
+
+int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reason *why) {
+    return call_on_process(link, "Diagnose", choice, NULL, checks, why);
+}
+
+int link_begin_run(Link *link, cJSON **run, Reason *why) {
+    return call_on_process(link, "BeginRun", &(ProcessChoice){getpid()}, NULL, run, why);
 }
 
 int link_get_properties(Link *link, cJSON **properties, Reason *why) {

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "agent/client/choice.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/event-loop.h"
 #include "daemon/common/reason.h"
@@ -27,17 +28,21 @@ void link_close(Link *link);
 /* Calls a method that takes no argument. *@result, if it is wanted, is the caller's to delete. */
 int link_call(Link *link, const char *method, cJSON **result, Reason *why);
 
-/* A process by its id, or else by its name. */
-typedef struct ProcessChoice {
-    pid_t pid;
-    const char *name;
-} ProcessChoice;
+/* Turns an id of this command's pid namespace into the daemon's. One that names no process here is
+ * left as it is: the daemon may have shown it. */
+int link_resolve_pid(Link *link, pid_t *pid, Reason *why);
 
 /* @duration is in seconds, or 0. */
-int link_attach(Link *link, const ProcessChoice *choice, double duration, cJSON **capture,
-                Reason *why);
+int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
+                cJSON **capture, Reason *why);
 int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why);
 
+int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reason *why);
+
+/* For this process. */
+int link_begin_run(Link *link, cJSON **run, Reason *why);
+
+int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why);
 int link_get_properties(Link *link, cJSON **properties, Reason *why);
 int link_set_auto(Link *link, bool on, Reason *why);
 

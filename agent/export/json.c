@@ -7,13 +7,6 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-void json_add_text(cJSON *object, const char *key, const char *text) {
-    if (text[0])
-        cJSON_AddStringToObject(object, key, text);
-    else
-        cJSON_AddNullToObject(object, key);
-}
-
 /* To the nanosecond, for milliseconds. cJSON writes NAN as null. */
 static void add_figure(cJSON *object, const char *key, double figure) {
     cJSON_AddNumberToObject(object, key, round(figure * 1e6) / 1e6);
@@ -21,15 +14,6 @@ static void add_figure(cJSON *object, const char *key, double figure) {
 
 static void add_unless_zero(cJSON *object, const char *key, int64_t number) {
     cJSON_AddNumberToObject(object, key, number ? (double)number : NAN);
-}
-
-static cJSON *add_object(cJSON *array) {
-    cJSON *element = cJSON_CreateObject();
-
-    if (cJSON_AddItemToArray(array, element))
-        return element;
-    cJSON_Delete(element);
-    return NULL;
 }
 
 cJSON *json_of_head(const CaptureHead *head) {
@@ -42,6 +26,7 @@ cJSON *json_of_head(const CaptureHead *head) {
     cJSON_AddNumberToObject(object, "pid", head->info.pid);
     cJSON_AddStringToObject(object, "name", head->info.name);
     json_add_text(object, "executable", head->info.executable);
+    json_add_origin(object, &head->info.origin);
     json_add_apis(object, head->apis);
     cJSON_AddStringToObject(object, "state", head->recording ? "recording" : "finished");
     json_add_text(object, "via", via_name(head->info.via));
@@ -73,7 +58,7 @@ static void fill_surface(cJSON *object, const Series *series, const FrameStats *
 
     cJSON *histogram = cJSON_AddArrayToObject(object, "histogram");
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {
-        cJSON *element = add_object(histogram);
+        cJSON *element = json_add_object(histogram);
 
         add_figure(element, "from_ms", bin->from_ms);
         add_figure(element, "to_ms", bin->to_ms);
@@ -102,11 +87,11 @@ cJSON *json_of_summary(const Summary *summary) {
 
     cJSON *surfaces = cJSON_AddArrayToObject(object, "surfaces");
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
-        fill_surface(add_object(surfaces), surface->series, &surface->stats);
+        fill_surface(json_add_object(surfaces), surface->series, &surface->stats);
 
     cJSON *gaps = cJSON_AddArrayToObject(object, "gaps");
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count) {
-        cJSON *element = add_object(gaps);
+        cJSON *element = json_add_object(gaps);
 
         cJSON_AddStringToObject(element, "kind", gap->kind);
         add_figure(element, "start_s",
@@ -117,7 +102,7 @@ cJSON *json_of_summary(const Summary *summary) {
 
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
-        json_add_reason(add_object(notes), note);
+        json_add_reason(json_add_object(notes), note);
 
     fill_machine(cJSON_AddObjectToObject(object, "machine"), &capture->head.info.machine);
     return object;

@@ -14,6 +14,17 @@
 #define SURFACES_SHOWN 8
 #define GAPS_SHOWN 10
 
+static void write_origin(const Origin *origin, FILE *out) {
+    if (origin->steam_app_id)
+        fprintf(out, "  Steam app   %" PRId64 "\n", origin->steam_app_id);
+    if (origin->flatpak_id[0])
+        fprintf(out, "  Flatpak     %s\n", origin->flatpak_id);
+    for (int i = 0; i < LAUNCHERS_MAX && origin->launchers[i][0]; i++)
+        fprintf(out, "%s%s", i ? " > " : "  Started by  ", origin->launchers[i]);
+    if (origin->launchers[0][0])
+        fputc('\n', out);
+}
+
 static void write_head(const Summary *summary, FILE *out) {
     const CaptureHead *head = &summary->capture->head;
     const Machine *machine = &head->info.machine;
@@ -21,7 +32,8 @@ static void write_head(const Summary *summary, FILE *out) {
 
     text_from_time(time, head->info.start_unix_ns);
     fprintf(out, "%s (pid %d), capture %s\n", head->info.name, head->info.pid, head->info.id);
-    fprintf(out, "  Recorded    %.10s %.8s, for %.1f s%s (%s)\n", time, time + 11,
+    write_origin(&head->info.origin, out);
+    fprintf(out, "  Recorded        %.10s %.8s, for %.1f s%s (%s)\n", time, time + 11,
             summary->duration_s, head->recording ? " so far" : "", via_name(head->info.via));
     fprintf(out, "  Machine     Linux %s, %" PRId64 " CPUs, %s\n", machine->kernel, machine->cpus,
             machine->gpus[0] ? machine->gpus : "no GPU found");

@@ -1,26 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/attach/apis.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-#include "daemon/common/macros.h"
+#include "daemon/common/text.h"
 
-/* libGL is not here: it only forwards to libGLX, and SDL2 does not go through it. */
-static const LibraryInfo libraries[LIBRARY_COUNT] = {
-    [LIBRARY_GLX] = {API_GLX, .front_end = true, .patterns = {"libGLX.so*"}},
-    [LIBRARY_GLX_VENDOR] = {API_GLX, .driver = true, .patterns = {"libGLX_*.so*"}},
-    [LIBRARY_EGL] = {API_EGL, .front_end = true, .patterns = {"libEGL.so*"}},
-    [LIBRARY_EGL_VENDOR] = {API_EGL, .driver = true, .patterns = {"libEGL_*.so*"}},
-    [LIBRARY_WAYLAND_EGL] = {API_EGL, .patterns = {"libwayland-egl.so*"}},
-    [LIBRARY_VULKAN] = {API_VULKAN, .front_end = true, .patterns = {"libvulkan.so*"}},
-    [LIBRARY_VULKAN_DRIVER] = {API_VULKAN, .driver = true,
-                               .patterns = {"libvulkan_*.so*", "amdvlk*.so*",
-                                            "libvk_swiftshader.so*", "libnvidia-vulkan*.so*"}},
+/* libGL is not here: glvnd's only forwards to libGLX, and SDL2 does not go through it. */
+static const struct {
+    const char *pattern;
+    Library library;
+} names[] = {
+    {"libGLX.so*", LIBRARY_GLX},
+    {"libGLX_*.so*", LIBRARY_GLX_VENDOR},
+    {"libEGL.so*", LIBRARY_EGL},
+    {"libEGL_*.so*", LIBRARY_EGL_VENDOR},
+    {"libwayland-egl.so*", LIBRARY_WAYLAND_EGL},
+    {"libvulkan.so*", LIBRARY_VULKAN},
+    {"libvulkan_*.so*", LIBRARY_VULKAN_DRIVER},
+    {"amdvlk*.so*", LIBRARY_VULKAN_DRIVER},
+    {"libvk_swiftshader.so*", LIBRARY_VULKAN_DRIVER},
 };
 
+/* Wine presents child windows with glXSwapBuffersMscOML. */
 static const Function glx_functions[] = {
     {"glXSwapBuffers", LIBRARY_GLX, ROLE_PRESENT, .required = true},
+    {"glXSwapBuffersMscOML", LIBRARY_GLX_VENDOR, ROLE_PRESENT},
     {"glXCreateContext", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
     {"glXCreateNewContext", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
     {"glXCreateContextAttribsARB", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
@@ -54,43 +58,57 @@ static const Function egl_functions[] = {
 static const Function vulkan_functions[] = {
     {"vkQueuePresentKHR", LIBRARY_VULKAN, ROLE_PRESENT_VULKAN, LOOKUP_POINTER},
     {"vkGetSwapchainImagesKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_IMAGES, LOOKUP_POINTER,
-     .table_index = -2},
+     .before_present = 2},
     {"vkDestroySwapchainKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_DESTROY, LOOKUP_POINTER,
-     .table_index = -3},
+     .before_present = 3},
     {"vkCreateSwapchainKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_CREATE, LOOKUP_POINTER,
-     .table_index = -4},
+     .before_present = 4},
     {"vkGetDeviceQueue", LIBRARY_VULKAN, ROLE_DEVICE_QUEUE, .required = true},
     {"vkGetDeviceQueue2", LIBRARY_VULKAN, ROLE_DEVICE_QUEUE},
     {"vkDestroySurfaceKHR", LIBRARY_VULKAN, ROLE_WINDOW_DESTROY},
+
+    /* For a program that calls a driver with no loader between them. */
+    {"vkQueuePresentKHR", LIBRARY_VULKAN_DRIVER, ROLE_PRESENT_VULKAN},
+    {"vkGetSwapchainImagesKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_IMAGES, .before_present = 2},
+    {"vkDestroySwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_DESTROY, .before_present = 3},
+    {"vkCreateSwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_CREATE, .before_present = 4},
+    {"vkCreateDevice", LIBRARY_VULKAN_DRIVER, ROLE_CONTEXT_CREATE},
 };
 
 static const struct {
+    Library libraries;
     const Function *functions;
     size_t count;
 } tables[API_COUNT] = {
-    [API_GLX] = {glx_functions, COUNT_OF(glx_functions)},
-    [API_EGL] = {egl_functions, COUNT_OF(egl_functions)},
-    [API_VULKAN] = {vulkan_functions, COUNT_OF(vulkan_functions)},
+    [API_GLX] = {LIBRARY_GLX | LIBRARY_GLX_VENDOR, glx_functions, COUNT_OF(glx_functions)},
+    [API_EGL] = {LIBRARY_EGL | LIBRARY_EGL_VENDOR | LIBRARY_WAYLAND_EGL, egl_functions,
+                 COUNT_OF(egl_functions)},
+    [API_VULKAN] = {LIBRARY_VULKAN | LIBRARY_VULKAN_DRIVER, vulkan_functions,
+                    COUNT_OF(vulkan_functions)},
 };
 
-const LibraryInfo *library_info(Library library) {
-    return &libraries[library];
+Library library_from_name(const char *name) {
+    FOREACH_ARRAY (known, names, COUNT_OF(names))
+        if (text_matches(known->pattern, name))
+            return known->library;
+    return 0;
 }
 
-Library library_from_path(const char *path) {
-    const char *name = basename(path);
-
-    for (Library library = 0; library < LIBRARY_COUNT; library++)
-        for (const char *const *pattern = libraries[library].patterns; *pattern; pattern++)
-            if (fnmatch(*pattern, name, 0) == 0)
-                return library;
-    return LIBRARY_NONE;
+bool library_is_libgl(const char *name) {
+    return text_matches("libGL.so*", name);
 }
 
-unsigned driver_apis(const char *path) {
-    const LibraryInfo *info = library_info(library_from_path(path));
+unsigned library_apis(Library libraries) {
+    unsigned apis = 0;
 
-    return info->driver ? 1U << info->api : 0;
+    for (Api api = 0; api < API_COUNT; api++)
+        if (libraries & tables[api].libraries)
+            apis |= 1U << api;
+    return apis;
+}
+
+Api function_api(const Function *function) {
+    return ffs((int)library_apis(function->library)) - 1;
 }
 
 const Function *function_at(size_t index) {
@@ -105,4 +123,21 @@ const Function *function_at(size_t index) {
 bool role_is_present(Role role) {
     return role == ROLE_PRESENT || role == ROLE_PRESENT_STUB || role == ROLE_PRESENT_VENDOR ||
            role == ROLE_PRESENT_VULKAN;
+}
+
+unsigned role_argument_count(Role role) {
+    switch (role) {
+    case ROLE_CONTEXT_CREATE:
+        return 0;
+    case ROLE_INTERVAL:
+    case ROLE_DEVICE_QUEUE:
+    case ROLE_PROC_ADDRESS:
+        return 1;
+    case ROLE_SURFACE_CREATE:
+    case ROLE_WINDOW_RESIZE:
+    case ROLE_INTERVAL_DRAWABLE:
+        return 3;
+    default:
+        return 2;
+    }
 }

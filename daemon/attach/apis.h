@@ -7,24 +7,22 @@
 
 #include "include/event.h"
 
+/* The parts that a file can play, a bit each. One file may play several. */
 typedef enum Library {
-    LIBRARY_NONE,
-    LIBRARY_GLX,
-    LIBRARY_GLX_VENDOR,
-    LIBRARY_EGL,
-    LIBRARY_EGL_VENDOR,
-    LIBRARY_WAYLAND_EGL,
-    LIBRARY_VULKAN,
-    LIBRARY_VULKAN_DRIVER,
-    LIBRARY_COUNT,
-} Library;
+    LIBRARY_GLX = 1 << 0,
+    LIBRARY_GLX_VENDOR = 1 << 1,
+    LIBRARY_EGL = 1 << 2,
+    LIBRARY_EGL_VENDOR = 1 << 3,
+    LIBRARY_WAYLAND_EGL = 1 << 4,
+    LIBRARY_VULKAN = 1 << 5,
+    LIBRARY_VULKAN_DRIVER = 1 << 6,
 
-typedef struct LibraryInfo {
-    Api api;
-    bool driver;    /* only a program that really uses the API maps it */
-    bool front_end; /* what the program links; it holds the pointers that the program fetched */
-    const char *patterns[6];
-} LibraryInfo;
+    /* What the program calls. They hold the pointers that it has fetched. */
+    LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,
+    /* Only a program that really uses the API maps one. */
+    LIBRARY_DRIVERS = LIBRARY_GLX_VENDOR | LIBRARY_EGL_VENDOR | LIBRARY_VULKAN_DRIVER,
+    LIBRARY_ALL = LIBRARY_FRONT_ENDS | LIBRARY_DRIVERS | LIBRARY_WAYLAND_EGL,
+} Library;
 
 typedef enum Lookup {
     LOOKUP_NAME,    /* in the library's file, by name */
@@ -36,19 +34,24 @@ typedef struct Function {
     Library library;
     Role role;
     Lookup lookup;
-    bool required;   /* a library without it is of no use */
-    int table_index; /* see Cookie */
+    bool required;           /* a library without it is of no use */
+    unsigned before_present; /* see Cookie */
 } Function;
 
-const LibraryInfo *library_info(Library library);
+/* What the file called @name usually is. That saves time; its symbols decide (inspect/kinds.h). */
+Library library_from_name(const char *name);
 
-/* The library that the last part of @path names. */
-Library library_from_path(const char *path);
+/* libGL is either glvnd's, which only forwards to libGLX, or a whole driver. */
+bool library_is_libgl(const char *name);
 
-/* The bit of the API whose driver @path names, or 0. */
-unsigned driver_apis(const char *path);
+/* The APIs that @libraries belong to, a bit each. */
+unsigned library_apis(Library libraries);
 
 /* Functions are numbered from 0. Gives NULL after the last. */
 const Function *function_at(size_t index);
+Api function_api(const Function *function);
 
 bool role_is_present(Role role);
+
+/* How many arguments the probe reads. */
+unsigned role_argument_count(Role role);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "daemon/common/text.h"
 #include "daemon/helper.h"
 
 #define ANSWER_TIMEOUT_S 10
@@ -47,6 +48,17 @@ static bool send_question(int socket, const Question *question, const int *fds, 
     return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
+static void accept_identity(Identity *identity) {
+    Identity said = *identity;
+
+    said.name[sizeof(said.name) - 1] = '\0';
+    said.origin.flatpak_id[sizeof(said.origin.flatpak_id) - 1] = '\0';
+    *identity = (Identity){.origin.steam_app_id = said.origin.steam_app_id & UINT32_MAX};
+    text_escape(identity->name, sizeof(identity->name), said.name);
+    text_escape(identity->origin.flatpak_id, sizeof(identity->origin.flatpak_id),
+                said.origin.flatpak_id);
+}
+
 int inspector_ask(Inspector *inspector, const Question *question, int file, int memory,
                   Answer *answer, Reason *why) {
     int r = inspector->pid ? 0 : start(inspector, why);
@@ -57,8 +69,10 @@ int inspector_ask(Inspector *inspector, const Question *question, int file, int 
     if (send_question(inspector->socket, question, (int[]){file, memory}, memory < 0 ? 1 : 2) &&
         TEMP_FAILURE_RETRY(recv(inspector->socket, answer, sizeof(*answer), MSG_TRUNC)) ==
             sizeof(*answer) &&
-        sites_valid(&answer->sites))
+        sites_valid(&answer->sites)) {
+        accept_identity(&answer->identity);
         return 0;
+    }
 
     inspector_stop(inspector);
     return reason_set(why, REASON_HELPER_FAILED, INSPECTOR_PROGRAM " crashed or hung");

@@ -12,7 +12,7 @@ typedef struct Inspector {
     int socket;
 } Inspector;
 
-/* @memory is -1 unless pointers are asked for. The answer has been checked with sites_valid(). */
+/* @memory is the question's second descriptor, or -1. The answer has been checked and escaped. */
 int inspector_ask(Inspector *inspector, const Question *question, int file, int memory,
                   Answer *answer, Reason *why);
 void inspector_stop(Inspector *inspector);

@@ -3,15 +3,21 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <linux/btf.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "daemon/rights.h"
 #include "gfxmon.skel.h"
 
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+/* PROC_PID_INIT_INO */
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFC
 
 #define QUIET_NS (2 * NS_PER_S)
 #define LEASES_WORTH_WAITING_MAX 64
@@ -68,14 +74,35 @@ static bool multi_links_work(void) {
            multi_link_create(program, "/", &offset, NULL, 1, -1) == -EINVAL;
 }
 
-static int load(Kernel *kernel, Reason *why) {
+int kernel_find_uprobes(unsigned *perf_type, Reason *why) {
     _cleanup_(fclosep) FILE *type = fopen(UPROBE_PMU_TYPE, "re");
 
-    if (!type || fscanf(type, "%u", &kernel->program.perf_type) != 1)
-        return reason_set(why, REASON_KERNEL_UNSUPPORTED,
-                          "uprobes, as " UPROBE_PMU_TYPE " is missing");
-    if (access(KERNEL_BTF, F_OK) < 0)
-        return reason_set(why, REASON_KERNEL_UNSUPPORTED, "BTF, as " KERNEL_BTF " is missing");
+    if (!type || fscanf(type, "%u", perf_type) != 1)
+        return reason_set(why, REASON_NO_UPROBES, UPROBE_PMU_TYPE " is missing");
+    return 0;
+}
+
+int kernel_find_btf(Reason *why) {
+    _cleanup_(fclosep) FILE *file = fopen(KERNEL_BTF, "re");
+    uint16_t magic;
+
+    if (!file)
+        return reason_set_errno(why, REASON_NO_BTF, errno, KERNEL_BTF);
+    if (fread(&magic, sizeof(magic), 1, file) != 1 || magic != BTF_MAGIC)
+        return reason_set(why, REASON_NO_BTF, KERNEL_BTF " holds something else");
+    return 0;
+}
+
+static uint32_t own_pid_namespace(void) {
+    struct stat st;
+
+    return stat("/proc/self/ns/pid", &st) == 0 && st.st_ino != INITIAL_PID_NAMESPACE ? st.st_ino
+                                                                                     : 0;
+}
+
+static int load(Kernel *kernel, Reason *why) {
+    if (kernel_find_uprobes(&kernel->program.perf_type, why) < 0 || kernel_find_btf(why) < 0)
+        return -ECANCELED;
 
     /* libbpf's messages are the verifier's log and hints for its own developers. */
     if (!getenv("GFXMON_DEBUG_BPF"))
@@ -91,11 +118,11 @@ static int load(Kernel *kernel, Reason *why) {
     bpf_program__set_autoload(kernel->program.multi_links ? perf : multi, false);
     bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
 
+    kernel->bpf->rodata->daemon_pid_namespace = own_pid_namespace();
+
     int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
     if (r < 0)
-        return reason_set_errno(why,
-                                r == -EPERM ? REASON_NOT_PRIVILEGED : REASON_KERNEL_UNSUPPORTED, r,
-                                "loading the BPF programs");
+        return rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "loading the BPF programs");
     kernel->program.fd = bpf_program__fd(kernel->program.multi_links ? multi : perf);
     return 0;
 }
@@ -109,6 +136,17 @@ static int open_own_event(void) {
                                          .disabled = true};
 
     return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int kernel_try_loading(Reason *why) {
+    _cleanup_(freep) Kernel *kernel = calloc(1, sizeof(*kernel));
+
+    if (!kernel)
+        return reason_out_of_memory(why);
+
+    int r = load(kernel, why);
+    gfxmon__destroy(kernel->bpf);
+    return r;
 }
 
 static int on_ring(void *data, void *record, size_t size) {

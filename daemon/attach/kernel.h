@@ -34,6 +34,11 @@ int kernel_new(Kernel **kernel, sd_event *event, Reason *why);
 void kernel_free(Kernel *kernel);
 const ProbeProgram *kernel_probe_program(const Kernel *kernel);
 
+/* The steps of kernel_new(), one at a time and leaving nothing behind. */
+int kernel_find_btf(Reason *why);
+int kernel_find_uprobes(unsigned *perf_type, Reason *why);
+int kernel_try_loading(Reason *why);
+
 /* Delivers the notices that are waiting. */
 void kernel_catch_up(Kernel *kernel);
 

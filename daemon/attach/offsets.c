@@ -10,14 +10,14 @@
 
 /* Whoever writes to a file changes its ctime, and cannot set it back. Device numbers are left out:
  * they change between boots. */
-typedef struct Identity {
+typedef struct Stamp {
     uint64_t format;
     uint64_t inode;
     int64_t size, ctime_s, ctime_ns;
-} Identity;
+} Stamp;
 
 typedef struct Record {
-    Identity identity;
+    Stamp stamp;
     KnownFile known;
 } Record;
 
@@ -34,9 +34,9 @@ static uint64_t format_of_this_build(void) {
     return hash;
 }
 
-static Identity identity_of(const struct stat *st) {
-    return (Identity){format_of_this_build(), st->st_ino, st->st_size, st->st_ctim.tv_sec,
-                      st->st_ctim.tv_nsec};
+static Stamp stamp_of(const struct stat *st) {
+    return (Stamp){format_of_this_build(), st->st_ino, st->st_size, st->st_ctim.tv_sec,
+                   st->st_ctim.tv_nsec};
 }
 
 static void path_of_record(char out[PATH_MAX], const Offsets *offsets, uint64_t inode) {
@@ -57,16 +57,15 @@ bool offsets_may_know(const Offsets *offsets, uint64_t inode) {
 
 void offsets_load(const Offsets *offsets, uint64_t inode, const struct stat *st, KnownFile *known) {
     STORE_SCOPE(offsets->config);
-    Identity identity = identity_of(st);
+    Stamp stamp = stamp_of(st);
     char path[PATH_MAX];
     Record record;
 
     path_of_record(path, offsets, inode);
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    bool good = !offsets->disabled && fd >= 0 &&
-                read(fd, &record, sizeof(record)) == sizeof(record) &&
-                memcmp(&record.identity, &identity, sizeof(identity)) == 0 &&
-                sites_valid(&record.known.sites);
+    bool good =
+        !offsets->disabled && fd >= 0 && read(fd, &record, sizeof(record)) == sizeof(record) &&
+        memcmp(&record.stamp, &stamp, sizeof(stamp)) == 0 && sites_valid(&record.known.sites);
     *known = good ? record.known : (KnownFile){};
 }
 
@@ -94,7 +93,7 @@ static void forget_oldest_if_full(const char *directory) {
 void offsets_save(const Offsets *offsets, uint64_t inode, const struct stat *st,
                   const KnownFile *known) {
     STORE_SCOPE(offsets->config);
-    Record record = {identity_of(st), *known};
+    Record record = {stamp_of(st), *known};
     char path[PATH_MAX];
 
     path_of_user_state(path, offsets->config->state_directory, STATE_OFFSETS, offsets->uid);

@@ -17,8 +17,8 @@ typedef struct Offsets {
 } Offsets;
 
 typedef struct KnownFile {
-    uint32_t inspected_as; /* the Library whose functions were looked up by name */
-    uint32_t unused;
+    uint32_t inspected;    /* its functions have been looked up by name */
+    uint32_t inspected_as; /* with this Library for what its name says */
     Sites sites;
 } KnownFile;
 

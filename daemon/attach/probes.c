@@ -55,25 +55,30 @@ static int open_events(Probes *probes, size_t first) {
     return r;
 }
 
-int probes_place(Probes *probes, int file, const Site *sites, size_t count) {
+int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
     uint64_t offsets[SITES_MAX], cookies[SITES_MAX];
-    size_t first = probes->count;
+    size_t first = probes->count, count = sites->count;
     char path[FD_PATH_SIZE];
 
-    if (count > SITES_MAX || first + count > PROBES_PER_PROCESS_MAX)
+    if (first + count > PROBES_PER_PROCESS_MAX)
         return -E2BIG;
 
     for (size_t i = 0; i < count; i++) {
-        const Function *function = function_at(sites[i].function);
+        const Site *site = &sites->items[i];
+        const Function *function = function_at(site->function);
         Cookie cookie = {.value = 0};
 
         cookie.slot = probes->slot;
-        cookie.api = library_info(function->library)->api;
+        cookie.api = function_api(function);
         cookie.role = function->role;
-        cookie.skip = sites[i].skip;
-        cookie.table_index = (int8_t)function->table_index;
+        cookie.narrow = sites->narrow != 0;
+        cookie.stand_in = stand_in;
+        cookie.before_present = function->before_present;
+        cookie.skip = site->point.skip;
+        cookie.registers = site->point.registers;
+        cookie.stack = site->point.stack;
 
-        offsets[i] = sites[i].entry + sites[i].skip;
+        offsets[i] = site->entry + site->point.skip;
         cookies[i] = cookie.value;
         probes->items[probes->count++] = (Probe){file, offsets[i], cookie};
     }

@@ -34,8 +34,8 @@ typedef struct Probes {
     Descriptors links, events, retired;
 } Probes;
 
-/* Places probes on @count @sites of the open file @file, which must stay open. */
-int probes_place(Probes *probes, int file, const Site *sites, size_t count);
+/* Places probes on @sites of the open file @file, which must stay open. For @stand_in, see Slot. */
+int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in);
 
 /* Ties the probes to @thread. */
 int probes_move(Probes *probes, pid_t thread);

@@ -6,20 +6,34 @@
 
 #include "daemon/attach/apis.h"
 
-#define SITES_MAX 32
+#define SITES_MAX 48
 
-/* The size of endbr64, which is all that a probe ever skips. */
-#define SITE_SKIP_MAX 4
+/* As much as a Cookie holds. */
+#define POINT_SKIP_MAX 63
+#define INSTRUCTION_BYTES_MAX 15
+
+/* The instruction of a function that gets the probe, and where the arguments are by then. */
+typedef struct ProbePoint {
+    uint8_t skip;       /* bytes from the entry */
+    uint8_t length;     /* of the instruction */
+    uint16_t registers; /* x86-64: the number of each argument's register, in four bits */
+    uint16_t stack;     /* bytes pushed since the entry */
+} ProbePoint;
+
+/* rdi, rsi and rdx. */
+#define REGISTERS_AT_ENTRY 0x267
 
 typedef struct Site {
     uint64_t entry;    /* the function's offset in its file, or its address */
-    uint32_t function; /* for function_at() */
-    uint32_t skip;     /* bytes from there to the probe */
+    uint16_t function; /* for function_at() */
+    ProbePoint point;
 } Site;
 
 typedef struct Sites {
-    uint32_t vulkan_present_offset; /* from a Vulkan loader; see Slot */
-    uint32_t count;
+    uint16_t libraries;             /* the Library bits of the file */
+    uint16_t narrow;                /* it is for i386 */
+    uint16_t vulkan_present_offset; /* from a Vulkan loader; see Slot */
+    uint16_t count;
     Site items[SITES_MAX];
 } Sites;
 
@@ -28,9 +42,11 @@ typedef struct Sites {
 static inline bool sites_valid(const Sites *sites) {
     for (uint32_t i = 0; i < sites->count; i++)
         if (i == SITES_MAX || !function_at(sites->items[i].function) ||
-            sites->items[i].skip > SITE_SKIP_MAX || sites->items[i].entry > INT64_MAX)
+            sites->items[i].point.skip > POINT_SKIP_MAX ||
+            sites->items[i].point.length > INSTRUCTION_BYTES_MAX ||
+            sites->items[i].entry > INT64_MAX)
             return false;
-    return true;
+    return !(sites->libraries & ~LIBRARY_ALL);
 }
 
 static inline bool sites_have(const Sites *sites, uint64_t entry) {

@@ -3,27 +3,36 @@
  * A survey is run again whenever either may have changed, and does only what is new. For jobs. */
 #pragma once
 
-#include "daemon/attach/kernel.h"
-#include "daemon/config.h"
+#include "daemon/services.h"
 
 #define SURVEY_PROBLEMS_MAX 4
 
 typedef struct Survey Survey;
 
+typedef struct SurveyPlan {
+    Process process;
+    int pidfd;          /* borrowed */
+    uid_t owner;        /* the survey stops if this user loses the right to watch the process */
+    const Lease *lease; /* borrowed; without one, it only looks */
+    bool found_running;
+    bool counts_desktop; /* see Slot.desktop */
+    bool force;          /* in spite of anti-cheat */
+} SurveyPlan;
+
 typedef struct SurveyResult {
     Reason fatal;                         /* why the process cannot be watched any longer */
-    Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may not be seen */
+    Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may not be seen; each is told once */
     size_t problem_count;
+    Reason blind;  /* why none will be, unless the process maps more */
     unsigned apis; /* those that have a driver loaded or a front end probed */
     bool has_driver;
-    bool sees_frames; /* some present function has a probe */
+    bool sees_frames; /* a present function has a probe */
+    size_t probe_count;
     pid_t thread;     /* the one that the probes are tied to */
     int64_t moved_ns; /* when they were tied to it anew, or 0 */
 } SurveyResult;
 
-/* Borrows @pidfd and @lease. It stops if @owner loses the right to watch the process. */
-Survey *survey_new(const Config *config, const Process *process, int pidfd, uid_t owner,
-                   const Lease *lease);
+Survey *survey_new(const Services *services, const SurveyPlan *plan);
 
 /* With @pointers, or the first time, it also looks up the pointers in the process's memory. */
 void survey_run(Survey *survey, bool pointers, SurveyResult *result);
@@ -31,6 +40,11 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result);
 /* Remembers what is left to learn, so that a program that was too quick for its probes is the last.
  */
 void survey_conclude(Survey *survey);
+
+/* Lists the graphics libraries, and the present functions that were found in them. Not escaped. */
+#define SURVEY_LIST_SIZE 400
+void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
+                 char functions[SURVEY_LIST_SIZE]);
 
 /* Removes all probes. */
 void survey_free(Survey *survey);

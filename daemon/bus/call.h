@@ -3,7 +3,11 @@
 #pragma once
 
 #include "daemon/bus/server.h"
-#include "daemon/common/bus-json.h"
+#include "daemon/doctor/doctor.h"
+
+/* A recorder that is stopped, or a disk that hangs, must not hang every client too. */
+#define SETTLE_TIMEOUT_US (2 * US_PER_S)
+#define WATCH_TIMEOUT_US (20 * US_PER_S)
 
 typedef struct Client {
     Server *server;
@@ -13,7 +17,6 @@ typedef struct Client {
     /* From the bus or the socket, never from the client. */
     bool identified;
     uid_t uid;
-    pid_t pid;
     DBusPendingCall *identifying;
 
     bool gone, subscribed;
@@ -43,13 +46,55 @@ struct Call {
     pid_t pid;
     char run[CAPTURE_ID_SIZE];
     Reason why;
-    CallStep *with_pid;
+    CallStep *with_pid, *after_job;
+    Diagnosis diagnosis;
+    cJSON *checks;
 
     TAILQ_ENTRY(Call) link;
 };
 
-/* The first step of every call: methods.c. */
+struct Server {
+    Monitor *monitor;
+    Reloader *reloader;
+    DBusConnection *bus;
+    DBusServer *listener;
+    TAILQ_HEAD(, Client) clients;
+    TAILQ_HEAD(, Call) calls;
+    bool had_clients;
+    bool checking; /* the machine, which one call does at a time */
+};
+
+/* The first step of every call, and the steps and means that methods share: methods.c. */
 void call_dispatch(Call *call);
+const cJSON *call_argument(const Call *call, int index);
+
+/* Logs and answers a call that is wrong in itself. */
+void call_refuse(Call *call, const char *error_name, const char *problem);
+
+/* Goes on with @step, which finds call->timed_out set after @timeout_us. */
+void call_wait(Call *call, CallStep *step, uint64_t timeout_us);
+
+/* Runs @work as a job, with the call for its data, and goes on with @step. */
+void call_work(Call *call, JobFunction *work, CallStep *step);
+
+/* Goes on with @step once the first argument, a pid or a name, has become call->pid. */
+void call_find_process(Call *call, CallStep *step);
+
+/* Answers with nothing once the caller's captures, log and choices are written. */
+CallStep call_settle;
+
+/* Answers with call->why once the log has it. */
+CallStep call_give_up;
+
+/* The methods that start and end captures: watching.c. */
+CallStep method_attach, method_detach, method_begin_run, method_end_run, method_resolve_pid;
+
+/* Those that read and change what the daemon does: settings.c. */
+CallStep method_get, method_get_all, method_set;
+CallStep method_ignore, method_unignore, method_list_rules, method_reload;
+
+/* Those of `gfxmon doctor`: checking.c. */
+CallStep method_check, method_diagnose;
 
 /* Answers with one value of the type @signature, or with none for "". Takes over @value. */
 void call_reply(Call *call, const char *signature, cJSON *value);
@@ -62,5 +107,6 @@ void server_emit_property(Server *server, uid_t uid, const char *name);
 /* The values that the interface carries: values.c. */
 cJSON *value_of_watch(const Watch *watch);
 cJSON *value_of_programs(const Monitor *monitor, uid_t caller);
+cJSON *value_of_rules(const Monitor *monitor, uid_t caller);
 cJSON *value_of_log_entry(uid_t uid, const LogEntry *entry);
 cJSON *value_of_properties(const Monitor *monitor, uid_t caller);

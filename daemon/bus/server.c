@@ -16,15 +16,6 @@
 /* A private daemon's peer that does not read its signals misses them from here on. */
 #define OUTGOING_BYTES_MAX (4 << 20)
 
-struct Server {
-    Monitor *monitor;
-    DBusConnection *bus;
-    DBusServer *listener;
-    TAILQ_HEAD(, Client) clients;
-    TAILQ_HEAD(, Call) calls;
-    bool had_clients;
-};
-
 static void send_to(const Client *client, DBusMessage *message) {
     if (message && !client->gone)
         dbus_connection_send(client->connection, message, NULL);
@@ -167,20 +158,18 @@ static void on_credentials(DBusPendingCall *pending, void *data) {
                          cJSON_IsNumber(cJSON_GetObjectItem(credentials, "UnixUserID"));
     client->gone |= !client->identified;
     client->uid = (uid_t)json_number(credentials, "UnixUserID");
-    client->pid = (pid_t)json_number(credentials, "ProcessID");
 }
 
 /* The rule comes first: if the name is gone before it, the question fails. */
 static void identify(Client *client) {
-    unsigned long uid, pid;
+    unsigned long uid;
 
     if (!client->name) {
-        client->identified = dbus_connection_get_unix_user(client->connection, &uid) &&
-                             dbus_connection_get_unix_process_id(client->connection, &pid);
+        client->identified = dbus_connection_get_unix_user(client->connection, &uid);
         client->gone = !client->identified;
         if (client->identified) {
             client->uid = uid;
-            client->pid = (pid_t)pid;
+
             client->server->had_clients = true;
         }
         return;
@@ -204,6 +193,7 @@ static void call_free(Server *server, Call *call) {
         call->watch->holders--;
     sd_event_source_disable_unref(call->timer);
     cJSON_Delete(call->arguments);
+    cJSON_Delete(call->checks);
     dbus_message_unref(call->message);
     free(call);
 }
@@ -368,12 +358,13 @@ static int connect_to_bus(Server *server, Reason *why) {
     return 0;
 }
 
-int server_new(Server **out, Monitor *monitor, Reason *why) {
+int server_new(Server **out, Monitor *monitor, Reloader *reloader, Reason *why) {
     Server *server = *out = calloc(1, sizeof(*server));
 
     if (!server)
         return reason_out_of_memory(why);
     server->monitor = monitor;
+    server->reloader = reloader;
     TAILQ_INIT(&server->clients);
     TAILQ_INIT(&server->calls);
 

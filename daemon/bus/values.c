@@ -28,13 +28,17 @@ cJSON *value_of_watch(const Watch *watch) {
     cJSON *object = value_of_process(info->pid, watch->owner, info->name, info->executable);
     char path[PATH_MAX];
 
+    bool counting = !watch->end.code && watch_only_counts(watch);
     cJSON_AddStringToObject(object, "state",
                             watch->end.code  ? "finished"
+                            : counting       ? "counting"
                             : status->frames ? "recording"
                                              : "waiting");
+    json_add_origin(object, &info->origin);
     cJSON_AddStringToObject(object, "via", via_name(info->via));
     json_add_apis(object, status->apis ?: watch->apis);
-    cJSON_AddNumberToObject(object, "frames", (double)status->frames);
+    cJSON_AddNumberToObject(object, "frames",
+                            (double)(counting ? watch->lease.slot->counted : status->frames));
     cJSON_AddNumberToObject(object, "lost_events", (double)status->lost);
     if (info->run[0])
         cJSON_AddStringToObject(object, "run", info->run);
@@ -58,18 +62,13 @@ cJSON *value_of_watch(const Watch *watch) {
 static cJSON *value_of_unwatched(const Target *target, uid_t caller) {
     const Process *process = &target->process;
     const Watch *watch = target->watch;
-    cJSON *object =
-        value_of_process(process->pid, process->uid, process->name, process->executable);
+    cJSON *object = value_of_process(
+        process->pid, process->uid, identity_name(&target->identity, process), process->executable);
     Reason reason;
 
-    if (!watch)
-        reason_set_plain(&reason, target->skipped ?: REASON_NOT_ATTACHED);
-    else if (caller != 0 && watch->owner != caller)
-        reason_set_plain(&reason, REASON_TAKEN_OVER);
-    else
-        reason = watch->end;
-
+    target_explain(target, caller, &reason);
     cJSON_AddStringToObject(object, "state", "unwatched");
+    json_add_origin(object, &target->identity.origin);
     json_add_apis(object, target->apis | (watch ? watch->apis : 0));
     json_add_reason(object, &reason);
     return object;
@@ -92,6 +91,28 @@ cJSON *value_of_programs(const Monitor *monitor, uid_t caller) {
     return programs;
 }
 
+static void add_rule(cJSON *rules, const char *pattern, bool ignore, const char *source) {
+    cJSON *rule = json_add_object(rules);
+
+    cJSON_AddStringToObject(rule, "pattern", pattern);
+    cJSON_AddBoolToObject(rule, "ignore", ignore);
+    cJSON_AddStringToObject(rule, "source", source);
+}
+
+cJSON *value_of_rules(const Monitor *monitor, uid_t caller) {
+    const Rules *configured = &monitor->services.config->rules;
+    const Rules *own = preferences_get_rules(monitor->policy.preferences, caller);
+    cJSON *rules = cJSON_CreateArray();
+
+    for (const char *const *pattern = policy_built_in; *pattern; pattern++)
+        add_rule(rules, *pattern, true, "built-in");
+    FOREACH_ARRAY (rule, configured->items, configured->count)
+        add_rule(rules, rule->pattern, rule->ignore, "configuration");
+    FOREACH_ARRAY (rule, own->items, own->count)
+        add_rule(rules, rule->pattern, rule->ignore, "user");
+    return rules;
+}
+
 cJSON *value_of_log_entry(uid_t uid, const LogEntry *entry) {
     cJSON *object = value_of_process(entry->pid, uid, NULL, entry->executable);
     char time[TEXT_TIME_SIZE];
@@ -111,7 +132,8 @@ cJSON *value_of_properties(const Monitor *monitor, uid_t caller) {
     cJSON *object = cJSON_CreateObject();
     char path[PATH_MAX];
 
-    cJSON_AddBoolToObject(object, "AutoDetect", preferences_get_auto(monitor->preferences, caller));
+    cJSON_AddBoolToObject(object, "AutoDetect",
+                          preferences_get_auto(monitor->policy.preferences, caller));
     cJSON_AddStringToObject(object, "Version", GFXMON_VERSION);
     cJSON_AddNumberToObject(object, "Pid", getpid());
     cJSON_AddNumberToObject(object, "OnlyTree", config->only_tree);

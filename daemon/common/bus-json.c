@@ -13,6 +13,9 @@ static const struct {
     {"uid", "u"},
     {"name", "s"},
     {"executable", "s"},
+    {"steam_app_id", "u"},
+    {"flatpak_id", "s"},
+    {"launchers", "as"},
     {"apis", "as"},
     {"state", "s"},
     {"via", "s"},
@@ -29,8 +32,15 @@ static const struct {
     {"code", "s"},
     {"message", "s"},
     {"fix", "s"},
+    /* Rules and checks */
+    {"pattern", "s"},
+    {"ignore", "b"},
+    {"source", "s"},
+    {"check", "s"},
+    {"status", "s"},
     /* Options */
     {"duration", "d"},
+    {"force", "b"},
     /* Properties */
     {"AutoDetect", "b"},
     {"Version", "s"},
@@ -61,7 +71,7 @@ static bool append_container(DBusMessageIter *iter, int type, const char *inner,
         ok = dbus_message_iter_append_basic(&contents, DBUS_TYPE_STRING, &value->string);
     if (type == DBUS_TYPE_ARRAY)
         for (const cJSON *item = value->child; ok && item; item = item->next)
-            ok = bus_append(&contents, inner, item);
+            ok = cJSON_IsNull(item) || bus_append(&contents, inner, item);
     else
         ok = ok && bus_append(&contents, inner, value);
 
@@ -182,6 +192,22 @@ double json_number(const cJSON *object, const char *key) {
     return cJSON_IsNumber(item) ? item->valuedouble : 0;
 }
 
+void json_add_text(cJSON *object, const char *key, const char *text) {
+    if (text[0])
+        cJSON_AddStringToObject(object, key, text);
+    else
+        cJSON_AddNullToObject(object, key);
+}
+
+cJSON *json_add_object(cJSON *array) {
+    cJSON *element = cJSON_CreateObject();
+
+    if (cJSON_AddItemToArray(array, element))
+        return element;
+    cJSON_Delete(element);
+    return NULL;
+}
+
 void json_add_apis(cJSON *object, unsigned apis) {
     cJSON *names = cJSON_AddArrayToObject(object, "apis");
 
@@ -194,4 +220,15 @@ void json_add_reason(cJSON *object, const Reason *reason) {
     cJSON_AddStringToObject(object, "code", reason_info(reason->code)->name);
     cJSON_AddStringToObject(object, "message", reason->message);
     cJSON_AddStringToObject(object, "fix", reason_info(reason->code)->fix);
+}
+
+void json_add_origin(cJSON *object, const Origin *origin) {
+    cJSON_AddItemToObject(object, "steam_app_id",
+                          origin->steam_app_id ? cJSON_CreateNumber((double)origin->steam_app_id)
+                                               : cJSON_CreateNull());
+    json_add_text(object, "flatpak_id", origin->flatpak_id);
+
+    cJSON *launchers = cJSON_AddArrayToObject(object, "launchers");
+    for (int i = 0; launchers && i < LAUNCHERS_MAX && origin->launchers[i][0]; i++)
+        cJSON_AddItemToArray(launchers, cJSON_CreateString(origin->launchers[i]));
 }

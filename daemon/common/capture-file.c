@@ -51,6 +51,9 @@ static bool write_beginning(CaptureFile *file, const CaptureInfo *info) {
         {"pid", .number = &(int64_t){info->pid}},
         {"name", .text = info->name},
         {"executable", .text = info->executable},
+        {"steam_app_id", "", info->origin.steam_app_id ? &info->origin.steam_app_id : NULL},
+        {"flatpak_id", .text = info->origin.flatpak_id},
+        {"counted_before", .number = &info->counted_before},
         {"start_ns", .number = &info->start_ns},
         {"start_unix_ns", .number = &info->start_unix_ns},
         {"started_late", .number = &(int64_t){0}},
@@ -75,6 +78,13 @@ static bool write_beginning(CaptureFile *file, const CaptureInfo *info) {
     FOREACH_ARRAY (row, rows, COUNT_OF(rows))
         if (set(file, row->key, row->text, row->number) != SQLITE_OK)
             return false;
+    for (int i = 0; i < LAUNCHERS_MAX && info->origin.launchers[i][0]; i++) {
+        char key[32];
+
+        FORMAT(key, "launcher.%d", i);
+        if (capture_file_set_text(file, key, info->origin.launchers[i]) != SQLITE_OK)
+            return false;
+    }
     return sqlite3_exec(file->db, "COMMIT; PRAGMA journal_mode = WAL", NULL, NULL, NULL) ==
            SQLITE_OK;
 }

@@ -4,9 +4,10 @@
 
 #include <systemd/sd-id128.h>
 
+#include "daemon/common/identity.h"
 #include "daemon/common/machine.h"
 #include "daemon/common/names.h"
-#include "daemon/common/process.h"
+
 #include "include/capture-format.h"
 
 typedef struct CaptureInfo {
@@ -16,8 +17,10 @@ typedef struct CaptureInfo {
     pid_t pid;
     char name[PROCESS_NAME_SIZE];
     char executable[PROCESS_PATH_SIZE];
-    int64_t start_ns;      /* CLOCK_MONOTONIC */
-    int64_t start_unix_ns; /* the same moment on the wall clock */
+    Origin origin;
+    int64_t counted_before; /* the frames of a desktop program that were only counted */
+    int64_t start_ns;       /* CLOCK_MONOTONIC */
+    int64_t start_unix_ns;  /* the same moment on the wall clock */
     Machine machine;
 } CaptureInfo;
 

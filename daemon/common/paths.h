@@ -12,7 +12,7 @@
 /* The folders of the state directory. Each has an entry per user, named by the uid. */
 #define STATE_CAPTURES "captures"
 #define STATE_OFFSETS "offsets"
-#define STATE_AUTO "auto"
+#define STATE_PREFERENCES "preferences"
 
 void path_of_user_state(char out[PATH_MAX], const char *state_directory, const char *folder,
                         uid_t uid);

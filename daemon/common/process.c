@@ -80,6 +80,14 @@ static int open_live_thread(pid_t pid, pid_t *thread, Status *status) {
     return -1;
 }
 
+void process_trim_deleted(char *path) {
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path);
+
+    if (length >= strlen(mark) && strcmp(path + length - strlen(mark), mark) == 0)
+        path[length - strlen(mark)] = '\0';
+}
+
 static void read_names(Process *process, int main_directory, int live_directory) {
     _cleanup_(closep) int fd = openat(main_directory, "comm", O_RDONLY | O_CLOEXEC);
     char comm[COMM_LENGTH_MAX + 2] = {}, path[PATH_MAX] = {};
@@ -89,6 +97,7 @@ static void read_names(Process *process, int main_directory, int live_directory)
         comm[length - 1] = '\0';
     if (readlinkat(live_directory, "exe", path, sizeof(path) - 1) < 0)
         path[0] = '\0';
+    process_trim_deleted(path);
     text_escape(process->executable, sizeof(process->executable), path);
 
     /* comm is the name that the program was started by, where the executable is what a link led
@@ -177,37 +186,4 @@ bool process_descends_from(pid_t pid, pid_t ancestor) {
          depth++)
         pid = process_parent(pid);
     return !ancestor || pid == ancestor;
-}
-
-int process_find(const char *name, uid_t caller, pid_t tree, pid_t *pid, Reason *why) {
-    _cleanup_(closedirp) DIR *proc = opendir("/proc");
-    char wanted[PROCESS_PATH_SIZE], ids[160] = "";
-    unsigned count = 0;
-
-    if (!proc)
-        return reason_set_errno(why, REASON_NAME_NOT_FOUND, errno, "reading /proc");
-
-    text_escape(wanted, sizeof(wanted), name);
-    for (pid_t id; wanted[0] && (id = process_next_id(proc));) {
-        Process process;
-
-        if (process_read(id, &process, NULL, why) < 0 || (caller != 0 && process.uid != caller))
-            continue;
-        if (strcmp(wanted, process.name) != 0 && strcmp(wanted, basename(process.executable)) != 0)
-            continue;
-        if (!process_descends_from(id, tree))
-            continue;
-
-        size_t used = strlen(ids);
-        if (++count <= 10)
-            snprintf(ids + used, sizeof(ids) - used, "%s%d", used ? ", " : "", id);
-        *pid = id;
-    }
-
-    if (count == 0)
-        return reason_set(why, REASON_NAME_NOT_FOUND, "\"%s\"", wanted);
-    if (count > 1)
-        return reason_set(why, REASON_NAME_AMBIGUOUS, "\"%s\" matches %s%s", wanted, ids,
-                          count > 10 ? " and more" : "");
-    return 0;
 }

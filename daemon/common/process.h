@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What /proc says about a process. Nothing here takes the process's memory lock, which it could
- * hold for ever, so the daemon's loop may call all of it but the searches. */
+ * hold for ever, so the daemon's loop may call all of it. */
 #pragma once
 
 #include <stdbool.h>
@@ -31,6 +31,9 @@ int process_check_access(const Process *process, uid_t caller, Reason *why);
 
 bool process_has_exited(int pidfd);
 
+/* Takes off what the kernel adds to the path of a file that has been deleted or replaced. */
+void process_trim_deleted(char *path);
+
 /* Deeper trees are not followed. */
 #define PROCESS_ANCESTORS_MAX 512
 
@@ -42,6 +45,3 @@ bool process_descends_from(pid_t pid, pid_t ancestor);
 
 /* The next entry that is a number in /proc or a task directory, or 0 at the end. */
 pid_t process_next_id(DIR *directory);
-
-/* Finds the one process called @name in @tree among those of @caller, or among all for root. */
-int process_find(const char *name, uid_t caller, pid_t tree, pid_t *pid, Reason *why);

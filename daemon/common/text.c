@@ -2,7 +2,9 @@
 #include "daemon/common/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <locale.h>
+#include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -44,6 +46,23 @@ void text_escape(char *out, size_t size, const char *text) {
         text += length;
     }
     out[used] = '\0';
+}
+
+/* In a UTF-8 locale fnmatch() is slow, and most names differ in their first letters. */
+bool text_matches(const char *pattern, const char *name) {
+    return strncasecmp(pattern, name, strcspn(pattern, "*?[")) == 0 &&
+           (strcasecmp(pattern, name) == 0 ||
+            fnmatch(pattern, name, FNM_CASEFOLD | FNM_NOESCAPE) == 0);
+}
+
+void text_list_add(char *list, size_t size, const char *format, ...) {
+    va_list arguments;
+
+    if (list[0])
+        strncat(list, ", ", size - strlen(list) - 1);
+    va_start(arguments, format);
+    vsnprintf(list + strlen(list), size - strlen(list), format, arguments);
+    va_end(arguments);
 }
 
 int text_width(const char *text) {

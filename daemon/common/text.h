@@ -6,12 +6,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "daemon/common/macros.h"
+
 /* Each program calls this first. Text is UTF-8 and numbers have a point, whatever the locale. */
 void text_init(void);
 
 /* Copies @text as one line of printable UTF-8, fit for a terminal, the log and the bus: other bytes
  * become \n, \t or \xNN. Escaping twice changes nothing. What does not fit is cut off whole. */
 void text_escape(char *out, size_t size, const char *text);
+
+/* Whether @name fits the shell @pattern, or is the same text, in any letter case. */
+bool text_matches(const char *pattern, const char *name);
+
+/* Adds an item to the string @list, after a comma if it is not the first. */
+void text_list_add(char *list, size_t size, const char *format, ...) _printf_(3);
 
 /* The terminal columns that escaped text takes. */
 int text_width(const char *text);

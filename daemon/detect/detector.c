@@ -6,18 +6,11 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "daemon/attach/apis.h"
-#include "daemon/common/process.h"
-#include "daemon/detect/maps.h"
+#include "daemon/detect/scanner.h"
+#include "daemon/rights.h"
 
 /* Per CPU: about 500 records. An overflow costs a scan of /proc. */
 #define BUFFER_PAGES 16
-
-/* Beyond so many single processes, everything is scanned. */
-#define SCAN_PIDS_MAX 256
-
-/* More than one at a time, because a process can make the reading of its maps hang. */
-#define SCANS_MAX 4
 
 /* A child that is only going to exec has done so by then. */
 #define HEIR_SCAN_DELAY_US (100 * US_PER_MS)
@@ -25,33 +18,30 @@
 /* A child's own children inherit from it too, and by this age it is known to have a driver or not.
  */
 #define HEIR_AGE_MAX_NS NS_PER_S
-#define HEIRS_MAX 64
 
-typedef struct Fork {
-    int64_t time_ns;
-    pid_t parent, child;
-} Fork;
+/* Libraries come in bursts, and the usual drivers need no scan. */
+#define PROSPECT_SCAN_DELAY_US (2 * US_PER_MS)
+#define PROSPECTS_MAX 4096
 
-typedef struct Candidate {
+/* A process that may get a driver which no record names: one with an unknown name, or its parent's.
+ */
+typedef struct Prospect {
     pid_t pid;
+    bool has_windows, followed;
+    int64_t heir_since_ns; /* when it was forked from a process with a driver, or 0 */
+} Prospect;
+
+/* What a perf record says. */
+typedef struct News {
+    int64_t time_ns;
+    uint32_t type;
+    pid_t pid, tid;
     unsigned apis;
-} Candidate;
-
-typedef struct Candidates {
-    bool everything;
-    Candidate *items;
-    size_t count;
-} Candidates;
-
-typedef struct Scan {
-    Job job;
-    Detector *detector;
-    Candidates candidates;
-} Scan;
+    bool has_windows;
+    Step step;
+} News;
 
 struct Detector {
-    sd_event *event;
-    Jobs *jobs;
     pid_t tree;
     const DetectorHandlers *handlers;
     void *data;
@@ -59,15 +49,13 @@ struct Detector {
     int event_map;
     struct perf_buffer *buffer;
     sd_event_source *source;
+    News *news; /* of the records being read */
+    size_t news_count;
 
-    Fork *forks; /* of the records being read */
-    size_t fork_count;
-    Fork heirs[HEIRS_MAX]; /* the latest forks that passed a driver on */
-    size_t heir_count;
-
-    Candidates wanted;
-    sd_event_source *scan_timer;
-    Scan scans[SCANS_MAX];
+    Scanner *scanner;
+    Prospect *prospects;
+    size_t prospect_count;
+    Lineage lineage;
 };
 
 /* The records of perf_event_open(2). Each ends in its time. */
@@ -81,6 +69,7 @@ typedef struct MmapRecord {
 typedef struct CommRecord {
     struct perf_event_header header;
     pid_t pid, tid;
+    char name[];
 } CommRecord;
 
 typedef struct TaskRecord {
@@ -88,143 +77,177 @@ typedef struct TaskRecord {
     pid_t pid, parent_pid, tid, parent_tid;
 } TaskRecord;
 
-static void candidates_add(Candidates *candidates, pid_t pid) {
-    Candidate *candidate = ARRAY_APPEND(candidates->items, candidates->count);
-
-    if (candidate)
-        candidate->pid = pid;
+static Prospect *find_prospect(const Detector *detector, pid_t pid) {
+    FOREACH_ARRAY (prospect, detector->prospects, detector->prospect_count)
+        if (prospect->pid == pid)
+            return prospect;
+    return NULL;
 }
 
-static void scan_work(void *data) {
-    Scan *scan = data;
-    Candidates *candidates = &scan->candidates;
-    _cleanup_(closedirp) DIR *proc = candidates->everything ? opendir("/proc") : NULL;
+static void forget_prospect(Detector *detector, pid_t pid) {
+    Prospect *prospect = find_prospect(detector, pid);
 
-    for (pid_t pid; proc && (pid = process_next_id(proc));)
-        candidates_add(candidates, pid);
-
-    FOREACH_ARRAY (candidate, candidates->items, candidates->count) {
-        _cleanup_(maps_clear) Maps maps = {};
-        _cleanup_(closep) int directory = -1;
-        Process process;
-        Reason why;
-
-        if (process_descends_from(candidate->pid, scan->detector->tree) &&
-            process_read(candidate->pid, &process, &directory, &why) >= 0 &&
-            maps_read(&maps, directory) >= 0)
-            candidate->apis = maps_driver_apis(&maps);
-    }
+    if (prospect)
+        *prospect = detector->prospects[--detector->prospect_count];
 }
 
-static JobFunction scan_done;
+static void note_prospect(Detector *detector, Prospect facts) {
+    Prospect *prospect = find_prospect(detector, facts.pid);
 
-static int start_scan(sd_event_source *timer, uint64_t now, void *data) {
+    if (!prospect && detector->prospect_count < PROSPECTS_MAX)
+        prospect = ARRAY_APPEND(detector->prospects, detector->prospect_count);
+    if (prospect)
+        *prospect = (Prospect){facts.pid, facts.has_windows || prospect->has_windows,
+                               facts.followed || prospect->followed,
+                               facts.heir_since_ns ?: prospect->heir_since_ns};
+}
+
+static void on_findings(void *data, const Finding *findings, size_t count) {
     Detector *detector = data;
-
-    detector->scan_timer = sd_event_source_disable_unref(detector->scan_timer);
-    FOREACH_ARRAY (scan, detector->scans, SCANS_MAX)
-        if (!scan->job.running && (detector->wanted.everything || detector->wanted.count)) {
-            scan->detector = detector;
-            scan->candidates = TAKE_AS(detector->wanted, (Candidates){});
-            job_start(&scan->job, detector->jobs, scan_work, scan_done, scan);
-        }
-    return 0;
-}
-
-static void scan_done(void *data) {
-    Scan *scan = data;
-    Detector *detector = scan->detector;
-    Candidates candidates = TAKE_AS(scan->candidates, (Candidates){});
+    const DetectorHandlers *handlers = detector->handlers;
 
     /* A process that has mapped its driver since the scan began was seen from its start. */
     detector_catch_up(detector);
-    FOREACH_ARRAY (candidate, candidates.items, candidates.count)
-        if (candidate->apis)
-            detector->handlers->found(detector->data, candidate->pid, candidate->apis);
-    free(candidates.items);
-
-    if (!detector->scan_timer)
-        start_scan(NULL, 0, detector);
+    FOREACH_ARRAY (finding, findings, count) {
+        if (finding->has_windows && !finding->from_start)
+            note_prospect(detector, (Prospect){finding->pid, .has_windows = true});
+        if (finding->apis)
+            (finding->from_start ? handlers->mapped : handlers->found)(detector->data, finding->pid,
+                                                                       finding->apis);
+    }
 }
 
-void detector_scan(Detector *detector, pid_t pid, uint64_t delay_us) {
-    if (pid == 0 || detector->wanted.count == SCAN_PIDS_MAX)
-        detector->wanted.everything = true;
-    else
-        candidates_add(&detector->wanted, pid);
+static void take_mapping(Detector *detector, const News *news) {
+    const DetectorHandlers *handlers = detector->handlers;
+    const Prospect *prospect = find_prospect(detector, news->pid);
+    bool worth_a_scan = prospect && (prospect->has_windows || prospect->followed);
 
-    if (!detector->scan_timer || delay_us == 0)
-        event_timer_set(detector->event, &detector->scan_timer, delay_us, start_scan, detector);
+    handlers->mapped(detector->data, news->pid, news->apis);
+    if (!worth_a_scan && news->has_windows &&
+        (worth_a_scan = lineage_descends_from(&detector->lineage, news->pid, detector->tree)))
+        note_prospect(detector, (Prospect){news->pid, .has_windows = true});
+    if (worth_a_scan && !handlers->has_driver(detector->data, news->pid))
+        scanner_request(detector->scanner, news->pid, true, PROSPECT_SCAN_DELAY_US);
 }
 
-bool detector_is_scanning(const Detector *detector) {
-    FOREACH_ARRAY (scan, detector->scans, SCANS_MAX)
-        if (scan->job.running)
-            return true;
-    return detector->scan_timer;
+static void take_fork(Detector *detector, const News *news) {
+    const Prospect *found = find_prospect(detector, news->step.parent);
+    Prospect parent = found ? *found : (Prospect){};
+    bool heir = (parent.heir_since_ns && news->time_ns - parent.heir_since_ns < HEIR_AGE_MAX_NS) ||
+                detector->handlers->has_driver(detector->data, news->step.parent);
+
+    forget_prospect(detector, news->pid);
+    if (heir || parent.followed)
+        note_prospect(detector, (Prospect){news->pid, .followed = parent.followed,
+                                           .heir_since_ns = heir ? news->time_ns : 0});
+    if (heir)
+        scanner_request(detector->scanner, news->pid, false, HEIR_SCAN_DELAY_US);
 }
 
-static void note_fork(Detector *detector, Fork fork) {
-    Fork *place = ARRAY_APPEND(detector->forks, detector->fork_count);
+static void take_news(Detector *detector, const News *news) {
+    const DetectorHandlers *handlers = detector->handlers;
 
-    if (place)
-        *place = fork;
+    if (news->step.pid)
+        lineage_add(&detector->lineage, &news->step);
+
+    switch (news->type) {
+    case PERF_RECORD_MMAP:
+        take_mapping(detector, news);
+        break;
+    case PERF_RECORD_COMM:
+        if (news->step.kind == STEP_EXEC)
+            handlers->executed(detector->data, news->pid, news->time_ns);
+        break;
+    case PERF_RECORD_FORK:
+        take_fork(detector, news);
+        break;
+    case PERF_RECORD_EXIT:
+        if (news->pid == news->tid)
+            forget_prospect(detector, news->pid);
+        handlers->thread_ended(detector->data, news->pid, news->tid);
+        break;
+    default:
+        lineage_forget(&detector->lineage);
+        detector_scan(detector, 0);
+    }
 }
 
-static bool passes_driver_on(const Detector *detector, const Fork *fork) {
-    FOREACH_ARRAY (heir, detector->heirs, MIN(detector->heir_count, HEIRS_MAX))
-        if (heir->child == fork->parent && fork->time_ns - heir->time_ns < HEIR_AGE_MAX_NS)
-            return true;
-    return detector->handlers->has_driver(detector->data, fork->parent);
-}
+/* False for a record of no interest. A process outside the daemon's pid namespace has pid 0. */
+static bool read_record(const struct perf_event_header *header, News *news) {
+    const MmapRecord *mmap = (const void *)header;
+    const CommRecord *comm = (const void *)header;
+    const TaskRecord *task = (const void *)header;
 
-static int compare_forks(const void *a, const void *b) {
-    return COMPARE(((const Fork *)a)->time_ns, ((const Fork *)b)->time_ns);
-}
-
-/* In the order of time, which is not that of the CPUs' buffers. */
-static void follow_forks(Detector *detector) {
-    _cleanup_(freep) Fork *forks = TAKE(detector->forks);
-    size_t count = TAKE_AS(detector->fork_count, 0);
-
-    if (count > 1)
-        qsort(forks, count, sizeof(*forks), compare_forks);
-    FOREACH_ARRAY (fork, forks, count)
-        if (passes_driver_on(detector, fork)) {
-            detector->heirs[detector->heir_count++ % HEIRS_MAX] = *fork;
-            detector_scan(detector, fork->child, HEIR_SCAN_DELAY_US);
-        }
+    switch (header->type) {
+    case PERF_RECORD_MMAP:
+        /* Generated code has the path //anon. */
+        if (!mmap->pid || mmap->path[0] != '/' || mmap->path[1] == '/')
+            return false;
+        news->pid = mmap->pid;
+        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_DRIVERS);
+        news->has_windows = traits_from_name(basename(mmap->path)) & TRAIT_WINDOWS;
+        return true;
+    case PERF_RECORD_COMM:
+        news->pid = comm->pid;
+        news->step =
+            (Step){header->misc & PERF_RECORD_MISC_COMM_EXEC ? STEP_EXEC : STEP_RENAME, comm->pid};
+        COPY_STRING(news->step.name, comm->name);
+        return comm->pid && comm->pid == comm->tid;
+    case PERF_RECORD_FORK:
+        news->pid = task->pid;
+        news->step = (Step){STEP_FORK, task->pid, .parent = task->parent_pid};
+        return task->pid && task->pid == task->tid;
+    case PERF_RECORD_EXIT:
+        news->pid = task->pid;
+        news->tid = task->tid;
+        return task->pid;
+    default:
+        return header->type == PERF_RECORD_LOST;
+    }
 }
 
 static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_header *header) {
     Detector *detector = data;
-    const DetectorHandlers *handlers = detector->handlers;
-    const MmapRecord *mmap = (const void *)header;
-    const CommRecord *comm = (const void *)header;
-    const TaskRecord *task = (const void *)header;
-    int64_t time_ns;
+    News news = {.type = header->type}, *place;
 
-    memcpy(&time_ns, (const char *)header + header->size - sizeof(time_ns), sizeof(time_ns));
-
-    /* A process outside the daemon's pid namespace has pid 0. Generated code has the path //anon.
-     */
-    if (header->type == PERF_RECORD_MMAP && mmap->pid && mmap->path[0] == '/' &&
-        mmap->path[1] != '/')
-        handlers->mapped(detector->data, mmap->pid, driver_apis(mmap->path));
-    else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
-        handlers->executed(detector->data, comm->pid, time_ns);
-    else if (header->type == PERF_RECORD_FORK && task->pid != task->parent_pid)
-        note_fork(detector, (Fork){time_ns, task->parent_pid, task->pid});
-    else if (header->type == PERF_RECORD_EXIT)
-        handlers->thread_ended(detector->data, task->pid, task->tid);
-    else if (header->type == PERF_RECORD_LOST)
-        detector_scan(detector, 0, 0);
+    memcpy(&news.time_ns, (const char *)header + header->size - sizeof(news.time_ns),
+           sizeof(news.time_ns));
+    if (read_record(header, &news) && (place = ARRAY_APPEND(detector->news, detector->news_count)))
+        *place = news;
     return LIBBPF_PERF_EVENT_CONT;
 }
 
+static int compare_news(const void *a, const void *b) {
+    return COMPARE(((const News *)a)->time_ns, ((const News *)b)->time_ns);
+}
+
+/* In the order of time, which is not that of the CPUs' buffers. */
 void detector_catch_up(Detector *detector) {
     perf_buffer__consume(detector->buffer);
-    follow_forks(detector);
+
+    _cleanup_(freep) News *all = TAKE(detector->news);
+    size_t count = TAKE_AS(detector->news_count, 0);
+    if (count > 1)
+        qsort(all, count, sizeof(*all), compare_news);
+    FOREACH_ARRAY (news, all, count)
+        take_news(detector, news);
+}
+
+void detector_scan(Detector *detector, pid_t pid) {
+    scanner_request(detector->scanner, pid, false, 0);
+}
+
+bool detector_is_scanning(const Detector *detector) {
+    return scanner_is_busy(detector->scanner);
+}
+
+void detector_follow(Detector *detector, pid_t pid) {
+    detector_catch_up(detector);
+    note_prospect(detector, (Prospect){pid, .followed = true});
+}
+
+const Lineage *detector_lineage(const Detector *detector) {
+    return &detector->lineage;
 }
 
 /* A perf event is readable for one poll only, and the loop's was that one: look at every buffer. */
@@ -233,7 +256,7 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *d
     return 0;
 }
 
-int detector_new(Detector **out, sd_event *event, Jobs *jobs, pid_t tree,
+int detector_new(Detector **out, sd_event *event, Jobs *jobs, Census *census, pid_t tree,
                  const DetectorHandlers *handlers, void *data, Reason *why) {
     /* The dummy event counts nothing. It is there for the records that come with any event. */
     struct perf_event_attr attributes = {
@@ -255,7 +278,12 @@ int detector_new(Detector **out, sd_event *event, Jobs *jobs, pid_t tree,
 
     if (!detector)
         return reason_out_of_memory(why);
-    *detector = (Detector){event, jobs, tree, handlers, data};
+    detector->tree = tree;
+    detector->handlers = handlers;
+    detector->data = data;
+    detector->event_map = -1;
+    if (!(detector->scanner = scanner_new(event, jobs, census, tree, on_findings, detector)))
+        return reason_out_of_memory(why);
 
     /* No BPF program writes to this map, but libbpf's reader of per-CPU buffers wants one. */
     int r = detector->event_map =
@@ -269,20 +297,16 @@ int detector_new(Detector **out, sd_event *event, Jobs *jobs, pid_t tree,
     if (r >= 0)
         r = sd_event_add_io(event, &detector->source, perf_buffer__epoll_fd(detector->buffer),
                             EPOLLIN, on_readable, detector);
-    if (r < 0)
-        return reason_set_errno(
-            why, r == -EPERM || r == -EACCES ? REASON_NOT_PRIVILEGED : REASON_KERNEL_UNSUPPORTED, r,
-            "opening perf events");
-    return 0;
+    return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "opening perf events") : 0;
 }
 
 void detector_free(Detector *detector) {
     if (!detector)
         return;
     sd_event_source_disable_unref(detector->source);
-    sd_event_source_disable_unref(detector->scan_timer);
+    scanner_free(detector->scanner);
     perf_buffer__free(detector->buffer);
     closep(&detector->event_map);
-    free(detector->wanted.items);
+    free(detector->prospects);
     free(detector);
 }

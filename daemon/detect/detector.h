@@ -3,7 +3,8 @@
  * records, and on request, from /proc. */
 #pragma once
 
-#include "daemon/common/reason.h"
+#include "daemon/detect/census.h"
+#include "daemon/detect/lineage.h"
 #include "daemon/job.h"
 
 typedef struct Detector Detector;
@@ -13,7 +14,7 @@ typedef struct DetectorHandlers {
     void (*mapped)(void *data, pid_t pid, unsigned apis);
     /* A scan has found a process that has drivers mapped already. */
     void (*found)(void *data, pid_t pid, unsigned apis);
-    /* Records of different CPUs arrive in any order: compare @time_ns. */
+    /* The news may be older than what /proc has shown of the process: compare @time_ns. */
     void (*executed)(void *data, pid_t pid, int64_t time_ns);
     void (*thread_ended)(void *data, pid_t pid, pid_t thread);
     /* Asks whether a process has a driver, which its children then have without mapping it. */
@@ -21,13 +22,19 @@ typedef struct DetectorHandlers {
 } DetectorHandlers;
 
 /* Scans look only at the descendants of @tree. */
-int detector_new(Detector **detector, sd_event *event, Jobs *jobs, pid_t tree,
+int detector_new(Detector **detector, sd_event *event, Jobs *jobs, Census *census, pid_t tree,
                  const DetectorHandlers *handlers, void *data, Reason *why);
 void detector_free(Detector *detector);
 
 /* Delivers the records that are waiting. */
 void detector_catch_up(Detector *detector);
 
-/* Scans @pid, or every process for 0, within @delay_us. */
-void detector_scan(Detector *detector, pid_t pid, uint64_t delay_us);
+/* Scans @pid, or every process for 0. */
+void detector_scan(Detector *detector, pid_t pid);
 bool detector_is_scanning(const Detector *detector);
+
+/* Has the files of all later descendants of @pid looked into, and not only of those with windows.
+ */
+void detector_follow(Detector *detector, pid_t pid);
+
+const Lineage *detector_lineage(const Detector *detector);

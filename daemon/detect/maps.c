@@ -3,11 +3,13 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
-#include "daemon/attach/apis.h"
-#include "daemon/common/macros.h"
+#include "daemon/common/process.h"
 
 static bool parse_line(char *line, Mapping *mapping) {
     const char *permissions = strchr(line, ' ');
@@ -21,8 +23,11 @@ static bool parse_line(char *line, Mapping *mapping) {
         return false;
 
     line[strcspn(line, "\n")] = '\0';
+    process_trim_deleted(line);
+    mapping->writable = permissions[2] == 'w';
     mapping->device = makedev(major, minor);
     COPY_STRING(mapping->name, basename(line + path));
+    mapping->traits = mapping->inode ? traits_from_name(mapping->name) : 0;
     return true;
 }
 
@@ -60,10 +65,49 @@ const Mapping *maps_find(const Maps *maps, uint64_t address) {
     return NULL;
 }
 
-unsigned maps_driver_apis(const Maps *maps) {
-    unsigned apis = 0;
-
+const Mapping *maps_find_trait(const Maps *maps, Trait trait) {
     FOREACH_ARRAY (mapping, maps->items, maps->count)
-        apis |= driver_apis(mapping->name);
-    return apis;
+        if (mapping->traits & trait)
+            return mapping;
+    return NULL;
+}
+
+bool mapping_same_file(const Mapping *a, const Mapping *b) {
+    return a->inode == b->inode && a->device == b->device;
+}
+
+static bool is_remote(int fd) {
+    static const unsigned long types[] = {
+        FUSE_SUPER_MAGIC, NFS_SUPER_MAGIC,  SMB_SUPER_MAGIC, SMB2_SUPER_MAGIC, CIFS_SUPER_MAGIC,
+        V9FS_MAGIC,       CEPH_SUPER_MAGIC, AFS_SUPER_MAGIC, AFS_FS_MAGIC,     CODA_SUPER_MAGIC,
+    };
+    struct statfs system;
+
+    if (fstatfs(fd, &system) < 0)
+        return true;
+    FOREACH_ARRAY (type, types, COUNT_OF(types))
+        if ((unsigned long)system.f_type == *type)
+            return true;
+    return false;
+}
+
+int mapping_open(const Mapping *mapping, int directory, bool allow_remote) {
+    char path[64];
+    struct stat st;
+
+    /* O_PATH opens nothing yet: the mapping may be of a device. */
+    FORMAT(path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    _cleanup_(closep) int handle = openat(directory, path, O_PATH | O_CLOEXEC);
+    if (handle < 0)
+        return errno == ESRCH || directory < 0 ? -ENOENT : -errno;
+    if (!allow_remote && is_remote(handle))
+        return -EREMOTE;
+    if (fstat(handle, &st) < 0)
+        return -errno;
+    if (!S_ISREG(st.st_mode))
+        return -ENOEXEC;
+
+    FORMAT(path, "/proc/self/fd/%d", handle);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
 }

@@ -3,8 +3,11 @@
  * it can hold for ever, so this is for jobs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#include "daemon/detect/traits.h"
 
 /* More than any program has; the kernel allows 65,530 mappings of all kinds by default. */
 #define MAPS_MAX 16384
@@ -12,7 +15,9 @@
 typedef struct Mapping {
     uint64_t start, end, offset;
     uint64_t device, inode; /* 0 if it is no file; on overlayfs and btrfs, not what stat() says */
-    char name[64];          /* the last part of the path, cut short, not escaped */
+    bool writable;
+    Trait traits;
+    char name[64]; /* the last part of the path, cut short, not escaped */
 } Mapping;
 
 typedef struct Maps {
@@ -26,5 +31,11 @@ void maps_clear(Maps *maps);
 
 const Mapping *maps_find(const Maps *maps, uint64_t address);
 
-/* The APIs that have a driver mapped, a bit each. */
-unsigned maps_driver_apis(const Maps *maps);
+/* The first mapping whose name has @trait, or NULL. */
+const Mapping *maps_find_trait(const Maps *maps, Trait trait);
+
+bool mapping_same_file(const Mapping *a, const Mapping *b);
+
+/* Opens the very file that is mapped: by its path it might be another, in another mount namespace,
+ * or deleted. Gives a descriptor, or -EREMOTE for a file on FUSE or the network. */
+int mapping_open(const Mapping *mapping, int directory, bool allow_remote);

@@ -2,52 +2,216 @@
 #include "daemon/inspect/code.h"
 
 #include <Zydis/Zydis.h>
-#include <stdbool.h>
+#include <string.h>
 
+#include "daemon/common/macros.h"
+
+/* The longest jump that hooks write: an absolute one. */
+#define HOOK_BYTES_WIDE 14
+#define HOOK_BYTES_NARROW 7
+
+#define FUNCTION_BYTES_MAX 65536
 #define TRAMPOLINE_INSTRUCTIONS_MAX 64
 
 /* The swapchain functions follow the hundred and more of Vulkan 1.0 in the table. */
-#define TABLE_OFFSET_MIN 0x300
-#define TABLE_OFFSET_MAX 0x4000
+#define TABLE_INDEX_MIN 0x60
+#define TABLE_INDEX_MAX 0x800
+
+#define REGISTER_COUNT 16
+#define STACK_POINTER 4
 
 typedef struct Instruction {
     ZydisDecodedInstruction is;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    size_t at;
 } Instruction;
 
-static bool decode(const uint8_t *code, size_t size, size_t at, Instruction *instruction) {
-    ZydisDecoder decoder;
+/* What is known on the way from the entry. */
+typedef struct Trace {
+    uint8_t holds[REGISTER_COUNT]; /* the argument in each register, counted from 1, or 0 */
+    int64_t stack;
+    bool tested_first; /* the flags say whether the first argument is NULL */
+} Trace;
 
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return at < size &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + at, size - at, &instruction->is,
-                                               instruction->operands));
+static int64_t word_size(const Code *code) {
+    return code->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
-/* The kernel emulates a push, and single-steps an endbr64 at ten times the cost. A push right after
- * it is the prologue: every call passes it once, with its arguments untouched. */
-unsigned code_probe_skip(const uint8_t *code, size_t size) {
-    Instruction first, second;
+static bool decode(const Code *code, size_t at, Instruction *instruction) {
+    ZydisDecoder decoder;
 
-    if (decode(code, size, 0, &first) && first.is.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
-        decode(code, size, first.is.length, &second) && second.is.mnemonic == ZYDIS_MNEMONIC_PUSH)
-        return first.is.length;
-    return 0;
+    ZydisDecoderInit(&decoder,
+                     code->narrow ? ZYDIS_MACHINE_MODE_LEGACY_32 : ZYDIS_MACHINE_MODE_LONG_64,
+                     code->narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
+    instruction->at = at;
+    return at < code->size &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes + at, code->size - at,
+                                               &instruction->is, instruction->operands));
+}
+
+/* The number of the general register that @operand is a part of, or -1. */
+static int register_number(const ZydisDecodedOperand *operand) {
+    ZydisRegister whole =
+        operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+            ? ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value)
+            : ZYDIS_REGISTER_NONE;
+
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? (int)(whole - ZYDIS_REGISTER_RAX)
+               : -1;
+}
+
+static bool is_direct_branch(const Instruction *instruction) {
+    return instruction->is.raw.imm[0].is_relative;
+}
+
+static size_t branch_target(const Instruction *instruction) {
+    return instruction->at + instruction->is.length + instruction->is.raw.imm[0].value.s;
+}
+
+/* Where the code begins that is also reached by a jump, and so perhaps twice. */
+static size_t first_label(const Code *code) {
+    size_t first = code->end;
+    Instruction instruction;
+
+    if (code->end <= code->entry || code->end - code->entry > FUNCTION_BYTES_MAX)
+        return code->entry;
+    for (size_t at = code->entry; at < code->end; at += instruction.is.length) {
+        if (!decode(code, at, &instruction))
+            return code->entry;
+        if (is_direct_branch(&instruction) && branch_target(&instruction) > code->entry)
+            first = MIN(first, branch_target(&instruction));
+    }
+    return first;
+}
+
+/* As branch_setup_xol_ops() and push_setup_xol_ops() in the kernel have it. */
+static bool is_emulated(const Instruction *instruction) {
+    const ZydisDecodedInstruction *is = &instruction->is;
+
+    if (is->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
+        return false;
+    if (is->mnemonic == ZYDIS_MNEMONIC_PUSH)
+        return is->opcode >= 0x50 && is->opcode <= 0x57;
+    return is_direct_branch(instruction) &&
+           (is->opcode < 0xe0 || is->mnemonic == ZYDIS_MNEMONIC_JMP ||
+            is->mnemonic == ZYDIS_MNEMONIC_CALL);
+}
+
+/* The kernel refuses to single-step some others. */
+static bool is_plain(const Instruction *instruction) {
+    ZydisMnemonic mnemonic = instruction->is.mnemonic;
+
+    return !(instruction->is.attributes & (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_SEGMENT)) &&
+           (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA ||
+            mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_TEST);
+}
+
+/* How i386 code learns its own address: a call to "mov (%esp),%reg; ret". */
+static bool calls_address_thunk(const Code *code, const Instruction *instruction) {
+    size_t target = branch_target(instruction);
+
+    return code->narrow && instruction->is.mnemonic == ZYDIS_MNEMONIC_CALL &&
+           is_direct_branch(instruction) && target < code->size && code->size - target >= 4 &&
+           code->bytes[target] == 0x8b && memcmp(code->bytes + target + 2, "\x24\xc3", 2) == 0;
+}
+
+/* Takes @trace past @instruction. False if not every call that matters goes on to the next. */
+static bool step(const Code *code, const Instruction *instruction, Trace *trace) {
+    const ZydisDecodedOperand *operands = instruction->operands;
+    ZydisMnemonic mnemonic = instruction->is.mnemonic;
+    bool two = instruction->is.operand_count_visible == 2;
+    int first = two ? register_number(&operands[0]) : -1;
+    int second = two ? register_number(&operands[1]) : -1;
+    bool whole = first >= 0 && second >= 0 && operands[0].size == 64;
+    bool tested_first = trace->tested_first;
+
+    trace->tested_first =
+        mnemonic == ZYDIS_MNEMONIC_TEST && whole && first == second && trace->holds[first] == 1;
+
+    /* A call without its display, device or queue does nothing. */
+    if ((mnemonic == ZYDIS_MNEMONIC_JZ && tested_first) || calls_address_thunk(code, instruction))
+        return true;
+
+    if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
+        trace->stack += instruction->is.operand_width / 8;
+    } else if (mnemonic == ZYDIS_MNEMONIC_SUB && first == STACK_POINTER &&
+               operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        trace->stack += operands[1].imm.value.s;
+    } else if (mnemonic == ZYDIS_MNEMONIC_MOV && whole && first != STACK_POINTER) {
+        trace->holds[first] = trace->holds[second];
+    } else {
+        FOREACH_ARRAY (operand, operands, instruction->is.operand_count) {
+            int number = register_number(operand);
+
+            if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+                continue;
+            /* On i386 the arguments are in memory. */
+            if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY
+                    ? code->narrow
+                    : number == STACK_POINTER ||
+                          ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_IP)
+                return false;
+            if (number >= 0)
+                trace->holds[number] = 0;
+        }
+    }
+    return trace->stack >= 0 && trace->stack <= UINT16_MAX;
+}
+
+static bool find_arguments(const Trace *trace, unsigned count, uint16_t *registers) {
+    *registers = 0;
+    for (unsigned i = 0; i < count; i++) {
+        const uint8_t *holder = memchr(trace->holds, (int)i + 1, REGISTER_COUNT);
+
+        if (!holder)
+            return false;
+        *registers |= (holder - trace->holds) << (4 * i);
+    }
+    return true;
+}
+
+ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
+    size_t hook_bytes = code->narrow ? HOOK_BYTES_NARROW : HOOK_BYTES_WIDE;
+    size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1);
+    ProbePoint best = {.length = 1, .registers = REGISTERS_AT_ENTRY}, point;
+    Instruction instruction;
+    Trace trace = {};
+
+    for (unsigned i = 0; i < argument_count; i++)
+        trace.holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15] = i + 1;
+
+    for (size_t at = code->entry;
+         at < end && decode(code, at, &instruction) &&
+         find_arguments(&trace, code->narrow ? 0 : argument_count, &point.registers);
+         at += instruction.is.length) {
+        bool safe = at - code->entry >= hook_bytes;
+
+        point = (ProbePoint){at - code->entry, instruction.is.length, point.registers, trace.stack};
+        if (safe && is_emulated(&instruction))
+            return point;
+        if (safe ? best.skip < hook_bytes && is_plain(&instruction) : is_emulated(&instruction))
+            best = point;
+        if (!step(code, &instruction, &trace))
+            break;
+    }
+    return best;
 }
 
 /* The entry is either the operand of the jump, or loaded into a register just before. */
-uint32_t code_table_offset(const uint8_t *code, size_t size) {
+uint32_t code_table_offset(const Code *code) {
     Instruction instruction;
-    size_t at = 0;
+    size_t at = code->entry;
 
-    for (int n = 0; n < TRAMPOLINE_INSTRUCTIONS_MAX && decode(code, size, at, &instruction); n++) {
+    for (int n = 0; n < TRAMPOLINE_INSTRUCTIONS_MAX && decode(code, at, &instruction); n++) {
         ZydisMnemonic mnemonic = instruction.is.mnemonic;
         const ZydisDecodedOperand *source = &instruction.operands[mnemonic == ZYDIS_MNEMONIC_MOV];
 
         if ((mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_CALL ||
              mnemonic == ZYDIS_MNEMONIC_MOV) &&
             source->type == ZYDIS_OPERAND_TYPE_MEMORY && source->mem.base != ZYDIS_REGISTER_RIP &&
-            source->mem.disp.value >= TABLE_OFFSET_MIN && source->mem.disp.value < TABLE_OFFSET_MAX)
+            source->mem.disp.value >= TABLE_INDEX_MIN * word_size(code) &&
+            source->mem.disp.value < TABLE_INDEX_MAX * word_size(code))
             return source->mem.disp.value;
         if (mnemonic == ZYDIS_MNEMONIC_RET)
             break;

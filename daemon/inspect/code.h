@@ -2,11 +2,23 @@
 /* What the first instructions of a function tell. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "daemon/attach/sites.h"
 
-/* How many bytes past the entry of the function at @code its probe belongs. */
-unsigned code_probe_skip(const uint8_t *code, size_t size);
+typedef struct Code {
+    const uint8_t *bytes; /* of the whole segment */
+    size_t size;
+    size_t entry;
+    size_t end;  /* the function lies before this; 0 if that is not known */
+    bool narrow; /* for i386 */
+} Code;
 
-/* The offset in a table that the trampoline at @code jumps through, or 0. */
-uint32_t code_table_offset(const uint8_t *code, size_t size);
+/* Where to probe a function whose first @argument_count arguments are wanted.
+ *
+ * A hook copies a function's first bytes elsewhere and runs them there, and a copied breakpoint
+ * would kill the program. So the probe goes behind those bytes wherever every call passes there
+ * exactly once. Among such places it takes one that the kernel emulates, for a tenth of the cost.
+ */
+ProbePoint code_probe_point(const Code *code, unsigned argument_count);
+
+/* The offset in a table that a trampoline jumps through, or 0. */
+uint32_t code_table_offset(const Code *code);

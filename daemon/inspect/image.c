@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/inspect/image.h"
 
-#include <gelf.h>
 #include <string.h>
 
 #include "daemon/common/macros.h"
@@ -12,13 +11,19 @@ bool image_open(Image *image, int fd) {
     elf_version(EV_CURRENT);
     *image = (Image){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL)};
 
-    const Elf64_Ehdr *header = elf64_getehdr(image->elf);
-    if (!header || header->e_machine != EM_X86_64 ||
-        elf_getphdrnum(image->elf, &image->segment_count) < 0)
+    GElf_Ehdr header;
+    if (!gelf_getehdr(image->elf, &header))
         return false;
-    image->segments = elf64_getphdr(image->elf);
+    image->narrow = header.e_ident[EI_CLASS] == ELFCLASS32;
+    if (header.e_machine != (image->narrow ? EM_386 : EM_X86_64))
+        return false;
+
+    while (
+        image->segment_count < IMAGE_SEGMENTS_MAX &&
+        gelf_getphdr(image->elf, (int)image->segment_count, &image->segments[image->segment_count]))
+        image->segment_count++;
     image->bytes = (const uint8_t *)elf_rawfile(image->elf, &image->size);
-    return image->segments && image->bytes;
+    return image->segment_count && image->bytes;
 }
 
 void image_close(Image *image) {
@@ -50,12 +55,14 @@ bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *addres
     return false;
 }
 
-bool image_begins_function(const Image *image, uint64_t address) {
+/* How far it is to the next function, or UINT32_MAX for the last. 0 if none begins at @address. */
+static uint64_t function_extent(const Image *image, uint64_t address) {
     /* .eh_frame_hdr in the encodings that every linker uses: these four bytes, a pointer, a count,
      * and then for each function its start and its record, relative to the header. */
     static const uint8_t format[] = {1, 0x1b, 0x03, 0x3b};
     const size_t table_offset = 12;
     int32_t entry[2];
+    bool found = false;
 
     FOREACH_ARRAY (segment, image->segments, image->segment_count) {
         size_t size;
@@ -68,11 +75,25 @@ bool image_begins_function(const Image *image, uint64_t address) {
         for (size_t at = table_offset; at + sizeof(entry) <= MIN(size, segment->p_filesz);
              at += sizeof(entry)) {
             memcpy(entry, header + at, sizeof(entry));
-            if (segment->p_vaddr + entry[0] == address)
-                return true;
+            if (found && segment->p_vaddr + entry[0] > address)
+                return segment->p_vaddr + entry[0] - address;
+            found |= segment->p_vaddr + entry[0] == address;
         }
     }
-    return false;
+    return found ? UINT32_MAX : 0;
+}
+
+bool image_code(const Image *image, uint64_t address, Code *code) {
+    size_t size;
+    const uint8_t *bytes = address ? image_at(image, address, PF_X, &size) : NULL;
+
+    if (!bytes)
+        return false;
+
+    size_t entry = bytes - image->bytes, extent = function_extent(image, address);
+    *code = (Code){image->bytes, entry + size, entry, extent ? entry + MIN(extent, size) : 0,
+                   image->narrow};
+    return true;
 }
 
 /* The data of the next section of @type after *@section. */
@@ -88,17 +109,29 @@ static Elf_Data *next_section(const Image *image, Elf_Scn **section, uint32_t ty
     return NULL;
 }
 
-static uint64_t find_export(const Image *image, const char *name) {
+static void find_symbols(const Image *image, uint32_t table, Symbol *wanted, size_t count) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
     GElf_Sym symbol;
-    Elf_Data *symbols = next_section(image, &section, SHT_DYNSYM, &header);
+    Elf_Data *symbols = next_section(image, &section, table, &header);
 
-    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-            strcmp(elf_strptr(image->elf, header.sh_link, symbol.st_name) ?: "", name) == 0)
-            return symbol.st_value;
-    return 0;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC
+                               ? elf_strptr(image->elf, header.sh_link, symbol.st_name)
+                               : NULL;
+
+        FOREACH_ARRAY (one, wanted, name ? count : 0) {
+            if (one->address || one->name[0] != name[0] || strcmp(one->name, name) != 0)
+                continue;
+            one->imported = symbol.st_shndx == SHN_UNDEF;
+            one->address = one->imported ? 0 : symbol.st_value;
+        }
+    }
+}
+
+void image_find_symbols(const Image *image, Symbol *symbols, size_t count) {
+    find_symbols(image, SHT_DYNSYM, symbols, count);
+    find_symbols(image, SHT_SYMTAB, symbols, count);
 }
 
 static bool is_string(const Image *image, uint64_t address, const char *string) {
@@ -135,22 +168,24 @@ static uint64_t find_in_relocations(const Image *image, const char *name) {
     return 0;
 }
 
-/* Where relocations are packed (DT_RELR), the addends stand in the data itself. */
+/* On i386, and where relocations are packed (DT_RELR), the addends stand in the data itself. */
 static uint64_t find_in_data(const Image *image, const char *name) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
-    uint64_t pair[2];
+    size_t word = image_word_size(image);
+    uint64_t string = 0, function = 0;
 
     for (Elf_Data *data; (data = next_section(image, &section, SHT_PROGBITS, &header));)
-        for (size_t at = 0; header.sh_flags & SHF_WRITE && at + sizeof(pair) <= data->d_size;
-             at += sizeof(pair[0])) {
-            memcpy(pair, (const char *)data->d_buf + at, sizeof(pair));
-            if (pair[0] && is_string(image, pair[0], name) && is_code(image, pair[1]))
-                return pair[1];
+        for (size_t at = 0; header.sh_flags & SHF_WRITE && at + 2 * word <= data->d_size;
+             at += word) {
+            memcpy(&string, (const char *)data->d_buf + at, word);
+            memcpy(&function, (const char *)data->d_buf + at + word, word);
+            if (string && is_string(image, string, name) && is_code(image, function))
+                return function;
         }
     return 0;
 }
 
-uint64_t image_find_function(const Image *image, const char *name) {
-    return find_export(image, name) ?: find_in_relocations(image, name) ?: find_in_data(image, name);
+uint64_t image_find_listed(const Image *image, const char *name) {
+    return find_in_relocations(image, name) ?: find_in_data(image, name);
 }

@@ -1,23 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* A library's file, as the dynamic linker would see it. Nothing in it is trusted. */
+/* A program's or a library's file, as the dynamic linker would see it. Nothing in it is trusted. */
 #pragma once
 
-#include <elf.h>
-#include <libelf.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include <gelf.h>
+
+#include "daemon/inspect/code.h"
+
+#define IMAGE_SEGMENTS_MAX 64
 
 typedef struct Image {
     Elf *elf;
+    bool narrow; /* for i386 */
     const uint8_t *bytes;
     size_t size;
-    const Elf64_Phdr *segments;
+    GElf_Phdr segments[IMAGE_SEGMENTS_MAX];
     size_t segment_count;
 } Image;
 
-/* False unless @fd is an ELF file for x86-64. Close it either way. */
+/* False unless @fd is an ELF file for x86-64 or i386. Close it either way. */
 bool image_open(Image *image, int fd);
 void image_close(Image *image);
+
+static inline size_t image_word_size(const Image *image) {
+    return image->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+}
 
 /* The bytes from the virtual @address to the end of its segment, which must have @flags. */
 const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, size_t *size);
@@ -25,9 +31,19 @@ const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, si
 /* The virtual address of the code at the file's @offset, or of the page that it begins in. */
 bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *address);
 
-/* Whether the unwinding tables, which stripping keeps, have a function that begins at @address. */
-bool image_begins_function(const Image *image, uint64_t address);
+/* The function at @address. Its entry is a file offset, and its end is known only if the unwinding
+ * tables, which stripping keeps, have a function that begins there. */
+bool image_code(const Image *image, uint64_t address, Code *code);
 
-/* The virtual address of the function @name, or 0: that of the exported symbol, or else that in a
- * table of {name, function} pairs, which is how drivers list what GetProcAddress hands out. */
-uint64_t image_find_function(const Image *image, const char *name);
+typedef struct Symbol {
+    const char *name;
+    uint64_t address; /* of the function that the file has under this name, or 0 */
+    bool imported;
+} Symbol;
+
+/* Fills in @symbols from the exported names, or else from the symbol table. */
+void image_find_symbols(const Image *image, Symbol *symbols, size_t count);
+
+/* The function that a table of {name, function} pairs has for @name, or 0. That is how GL drivers
+ * list what GetProcAddress hands out. */
+uint64_t image_find_listed(const Image *image, const char *name);

@@ -1,44 +1,75 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-inspect answers "where is this function?" from a process's files and memory, so that root
- * does not have to parse either. It can open nothing. */
+/* gfxmon-inspect answers "where is this function?" and "what is this program?" from a process's
+ * files and memory, so that root does not have to parse either. It can open nothing. */
 #include <string.h>
 #include <sys/socket.h>
 
+#include "daemon/common/text.h"
 #include "daemon/helper.h"
-#include "daemon/inspect/code.h"
+#include "daemon/inspect/kinds.h"
 #include "daemon/inspect/pointers.h"
 #include "daemon/sandbox.h"
 
-static void find_names(const Image *image, Library library, Sites *sites) {
-    const Function *function;
+static void add_site(Sites *sites, const Code *code, size_t function) {
+    unsigned arguments = role_argument_count(function_at(function)->role);
 
-    for (size_t i = 0; (function = function_at(i)); i++) {
-        if (function->library != library ||
-            (function->lookup != LOOKUP_NAME && function->role != ROLE_PRESENT_VULKAN))
+    sites_add(sites, (Site){code->entry, function, code_probe_point(code, arguments)});
+}
+
+static void find_names(const Image *image, Sites *sites) {
+    Symbol symbols[SITES_MAX];
+    size_t count = 0;
+
+    for (; count < SITES_MAX && function_at(count); count++)
+        symbols[count] = (Symbol){function_at(count)->name};
+    image_find_symbols(image, symbols, count);
+
+    for (size_t i = 0; i < count; i++) {
+        const Function *function = function_at(i);
+        uint64_t address = symbols[i].address;
+        Code code;
+
+        if (!(function->library & sites->libraries))
+            continue;
+        if (!address && function->lookup == LOOKUP_NAME && function_api(function) != API_VULKAN)
+            address = image_find_listed(image, function->name);
+        if (!image_code(image, address, &code))
             continue;
 
-        size_t size;
-        uint64_t address = image_find_function(image, function->name);
-        const uint8_t *code = address ? image_at(image, address, PF_X, &size) : NULL;
-        if (code && function->lookup == LOOKUP_NAME)
-            sites_add(sites, (Site){code - image->bytes, i, code_probe_skip(code, size)});
-        else if (code)
-            sites->vulkan_present_offset = code_table_offset(code, size);
+        if (function->lookup == LOOKUP_NAME)
+            add_site(sites, &code, i);
+        else if (function->role == ROLE_PRESENT_VULKAN)
+            sites->vulkan_present_offset = code_table_offset(&code);
     }
 }
 
 /* A breakpoint anywhere but at the start of an instruction would corrupt the program. */
 static void verify(const Image *image, Site site, Sites *sites) {
     uint64_t address;
-    size_t size;
+    Code code;
 
-    if (!image_address_of_code(image, site.entry, &address) ||
-        !image_begins_function(image, address))
+    if (image_address_of_code(image, site.entry, &address) && image_code(image, address, &code) &&
+        code.end)
+        add_site(sites, &code, site.function);
+}
+
+static void examine(const Question *question, const int fds[2], Answer *answer) {
+    _cleanup_(image_close) Image image;
+    Sites *sites = &answer->sites;
+
+    if (!(answer->readable = image_open(&image, fds[0])))
         return;
 
-    const uint8_t *code = image_at(image, address, PF_X, &size);
-    if (code)
-        sites_add(sites, (Site){site.entry, site.function, code_probe_skip(code, size)});
+    sites->narrow = image.narrow;
+    if (question->ask == ASK_VERIFY)
+        verify(&image, question->site, sites);
+    else if (question->ask == ASK_POINTERS)
+        pointers_find(&image, fds[1], question, sites);
+    else
+        sites->libraries = question->library | kinds_find(&image);
+
+    if (question->ask == ASK_NAMES)
+        find_names(&image, sites);
 }
 
 static bool receive(Question *question, int fds[2]) {
@@ -63,18 +94,16 @@ int main(int argc, char **argv) {
     int fds[2] = {-1, -1};
     Question question;
 
+    text_init();
     sandbox_enter(argc, argv, NULL, 0);
 
     while (receive(&question, fds)) {
-        _cleanup_(image_close) Image image;
-        Answer answer = {.readable = image_open(&image, fds[0])};
+        Answer answer = {};
 
-        if (answer.readable && question.ask == ASK_NAMES)
-            find_names(&image, question.library, &answer.sites);
-        else if (answer.readable && question.ask == ASK_VERIFY)
-            verify(&image, question.site, &answer.sites);
-        else if (answer.readable)
-            pointers_find(&image, fds[1], &question, &answer.sites);
+        if (question.ask == ASK_IDENTITY)
+            identity_read(&answer.identity, question.executable, fds[0], fds[1]);
+        else
+            examine(&question, fds, &answer);
 
         closep(&fds[0]);
         closep(&fds[1]);

@@ -18,6 +18,7 @@
 
 typedef struct Walk {
     int memory;
+    size_t word; /* the size of a pointer */
     const Question *question;
     Sites *sites;
     uint64_t visited[OBJECTS_MAX];
@@ -34,10 +35,18 @@ static size_t peek(const Walk *walk, uint64_t address, void *out, size_t size) {
     return MAX(length, 0);
 }
 
-static uint64_t peek_word(const Walk *walk, uint64_t address) {
-    uint64_t word;
+static uint64_t peek_number(const Walk *walk, uint64_t address, size_t size) {
+    uint64_t number = 0;
 
-    return peek(walk, address, &word, sizeof(word)) == sizeof(word) ? word : 0;
+    return peek(walk, address, &number, size) == size ? number : 0;
+}
+
+static uint64_t peek_word(const Walk *walk, uint64_t address) {
+    return peek_number(walk, address, walk->word);
+}
+
+static bool has_magic(const Walk *walk, uint64_t address, uint64_t magic) {
+    return peek_number(walk, address, sizeof(magic)) == magic;
 }
 
 static bool may_be_object(uint64_t address) {
@@ -46,12 +55,16 @@ static bool may_be_object(uint64_t address) {
 
 static void visit_words(Walk *walk, uint64_t start, size_t count, Visitor *visitor,
                         uint64_t parent) {
-    _cleanup_(freep) uint64_t *words = calloc(count + 1, sizeof(*words));
+    _cleanup_(freep) char *words = calloc(count + 1, walk->word);
 
-    count = words ? peek(walk, start, words, count * sizeof(*words)) / sizeof(*words) : 0;
-    FOREACH_ARRAY (word, words, count)
-        if (may_be_object(*word))
-            visitor(walk, *word, parent);
+    count = words ? peek(walk, start, words, count * walk->word) / walk->word : 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = 0;
+
+        memcpy(&word, words + i * walk->word, walk->word);
+        if (may_be_object(word))
+            visitor(walk, word, parent);
+    }
 }
 
 static bool first_visit(Walk *walk, uint64_t address) {
@@ -79,12 +92,12 @@ static void read_dispatch_table(Walk *walk, uint64_t table) {
 
     for (size_t i = 0; (function = function_at(i)); i++)
         if (is_wanted(walk, function))
-            add_site(walk, i, peek_word(walk, present + function->table_index * INT64_C(8)));
+            add_site(walk, i, peek_word(walk, present - function->before_present * walk->word));
 }
 
 /* A device begins with its dispatch table, and links to the driver's next device. */
 static void visit_device(Walk *walk, uint64_t device, uint64_t parent) {
-    if (peek_word(walk, device) != VULKAN_DEVICE_MAGIC || !first_visit(walk, device))
+    if (!has_magic(walk, device, VULKAN_DEVICE_MAGIC) || !first_visit(walk, device))
         return;
     read_dispatch_table(walk, device);
     visit_words(walk, device, OBJECT_WORDS, visit_device, 0);
@@ -93,19 +106,20 @@ static void visit_device(Walk *walk, uint64_t device, uint64_t parent) {
 /* The second word of an instance is its magic. That of a driver's record points back to the
  * instance, and the third to the driver's first device. Each links to the next of its kind. */
 static void visit_instance_or_driver(Walk *walk, uint64_t object, uint64_t instance) {
-    uint64_t second = peek_word(walk, object + 8);
+    uint64_t second = object + walk->word;
 
-    if (second == VULKAN_INSTANCE_MAGIC && first_visit(walk, object)) {
+    if (has_magic(walk, second, VULKAN_INSTANCE_MAGIC) && first_visit(walk, object)) {
         visit_words(walk, object, OBJECT_WORDS, visit_instance_or_driver, object);
-    } else if (instance && second == instance && first_visit(walk, object)) {
-        visit_device(walk, peek_word(walk, object + 16), 0);
+    } else if (instance && peek_word(walk, second) == instance && first_visit(walk, object)) {
+        visit_device(walk, peek_word(walk, second + walk->word), 0);
         visit_words(walk, object, OBJECT_WORDS / 4, visit_instance_or_driver, instance);
     }
 }
 
 /* glvnd keeps the stubs that it has handed out in an array of {name, function}. */
 static void visit_dispatch_list(Walk *walk, uint64_t list, uint64_t parent) {
-    for (uint64_t entry = list; entry < list + DISPATCH_LIST_MAX * UINT64_C(16); entry += 16) {
+    for (size_t n = 0; n < DISPATCH_LIST_MAX; n++) {
+        uint64_t entry = list + 2 * n * walk->word;
         const Function *function;
         char name[64] = {};
 
@@ -114,12 +128,12 @@ static void visit_dispatch_list(Walk *walk, uint64_t list, uint64_t parent) {
             return;
         for (size_t i = 0; (function = function_at(i)); i++)
             if (is_wanted(walk, function) && strcmp(function->name, name) == 0)
-                add_site(walk, i, peek_word(walk, entry + 8));
+                add_site(walk, i, peek_word(walk, entry + walk->word));
     }
 }
 
 void pointers_find(const Image *image, int memory, const Question *question, Sites *sites) {
-    Walk walk = {memory, question, sites};
+    Walk walk = {memory, image_word_size(image), question, sites};
     bool vulkan = question->library == LIBRARY_VULKAN;
     uint64_t code;
 
@@ -127,7 +141,7 @@ void pointers_find(const Image *image, int memory, const Question *question, Sit
         return;
     FOREACH_ARRAY (segment, image->segments, image->segment_count)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
-            visit_words(&walk, roundup(question->code_address - code + segment->p_vaddr, 8),
-                        MIN(segment->p_memsz / 8, GLOBAL_WORDS_MAX),
+            visit_words(&walk, roundup(question->code_address - code + segment->p_vaddr, walk.word),
+                        MIN(segment->p_memsz / walk.word, GLOBAL_WORDS_MAX),
                         vulkan ? visit_instance_or_driver : visit_dispatch_list, 0);
 }

@@ -1,22 +1,25 @@
 /* SPDX-License-Identifier: MIT */
 /* The daemon asks and gfxmon-inspect answers, a packet each, until the daemon closes the socket.
- * A question comes with the descriptor of a library, and for ASK_POINTERS with that of the
- * process's memory after it. */
+ * A question comes with the descriptor of a library, unless its comment says otherwise. */
 #pragma once
 
 #include "daemon/attach/sites.h"
+#include "daemon/common/identity.h"
 
 #define INSPECTOR_PROGRAM "gfxmon-inspect"
 
 typedef enum Ask {
-    ASK_NAMES,    /* the file offsets of the library's LOOKUP_NAME functions */
-    ASK_POINTERS, /* the addresses of its LOOKUP_POINTER functions, which may be stale or false */
-    ASK_VERIFY,   /* the site again, with its skip, if the file says that a function begins there */
+    ASK_KINDS,    /* only Sites.libraries */
+    ASK_NAMES,    /* the file offsets of the library's LOOKUP_NAME functions too */
+    ASK_POINTERS, /* the addresses of its LOOKUP_POINTER functions, which may be stale or false; the
+                     process's memory is the second descriptor */
+    ASK_VERIFY, /* the site again, with its point, if the file says that a function begins there */
+    ASK_IDENTITY, /* from a process's cmdline and environ */
 } Ask;
 
 typedef struct Question {
     Ask ask;
-    Library library;
+    Library library; /* what the file's name says it is; for ASK_POINTERS, what to take it as */
 
     /* For ASK_POINTERS. */
     uint64_t code_address, code_offset; /* of one of the library's mappings */
@@ -24,9 +27,13 @@ typedef struct Question {
 
     /* For ASK_VERIFY. */
     Site site;
+
+    /* For ASK_IDENTITY. */
+    char executable[PROCESS_NAME_SIZE];
 } Question;
 
 typedef struct Answer {
     uint64_t readable;
     Sites sites;
+    Identity identity;
 } Answer;

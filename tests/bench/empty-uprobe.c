@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
     sd_event *event;
     Kernel *kernel;
     Reason why;
-    size_t size;
+    Code code;
 
     if (argc != 4 || sd_event_new(&event) < 0)
         errx(2, "usage: empty-uprobe PID LIBRARY FUNCTION");
@@ -23,15 +23,16 @@ int main(int argc, char **argv) {
     program.fd = empty_program_load(program.multi_links);
 
     int file = open(argv[2], O_RDONLY);
-    const uint8_t *code = image_open(&image, file)
-                              ? image_at(&image, image_find_function(&image, argv[3]), PF_X, &size)
-                              : NULL;
-    if (!code)
+    Symbol symbol = {argv[3]};
+    if (image_open(&image, file))
+        image_find_symbols(&image, &symbol, 1);
+    if (!symbol.address || !image_code(&image, symbol.address, &code))
         errx(1, "%s has no %s", argv[2], argv[3]);
 
     pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
     Probes probes = {&program, 0, pid, pid};
-    if ((errno = -MIN(probes_place(&probes, file, &(Site){code - image.bytes}, 1), 0)))
+    if ((errno = -MIN(
+             probes_place(&probes, file, &(Sites){.count = 1, .items = {{code.entry}}}, false), 0)))
         err(1, "cannot place the probe");
 
     puts("waiting");

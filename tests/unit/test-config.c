@@ -6,7 +6,8 @@
 static int read_bytes(const char *bytes, size_t size, Config *config, Reason *why) {
     write_file("conf", bytes, size);
     config_init(config);
-    return config_read(config, "conf", why);
+    config->file = "conf";
+    return config_read(config, why);
 }
 
 static void files_as_people_save_them_mean_the_same(void **state) {

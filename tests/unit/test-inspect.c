@@ -11,32 +11,79 @@
 #define MESA_EGL "/usr/lib/x86_64-linux-gnu/libEGL_mesa.so.0"
 #define DAMAGE "eglSwapBuffersWithDamageKHR"
 
-#define BYTES(...) (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})
-#define ENDBR64 0xf3, 0x0f, 0x1e, 0xfa
+#define BYTES(...)      \
+    (const uint8_t[]) { \
+        __VA_ARGS__     \
+    }
+#define CODE(is_narrow, ...)                                                                \
+    (&(Code){BYTES(__VA_ARGS__), sizeof(BYTES(__VA_ARGS__)), 0, sizeof(BYTES(__VA_ARGS__)), \
+             is_narrow})
+#define WIDE(...) CODE(false, __VA_ARGS__)
+#define NARROW(...) CODE(true, __VA_ARGS__)
 
-static void a_probe_skips_endbr64_only_for_a_push(void **state) {
-    assert_int_equal(code_probe_skip(BYTES(ENDBR64, 0x41, 0x57)), 4);       /* push %r15 */
-    assert_int_equal(code_probe_skip(BYTES(ENDBR64, 0x48, 0x85, 0xff)), 0); /* test */
-    assert_int_equal(code_probe_skip(BYTES(0x55, 0x53)), 0);
-    assert_int_equal(code_probe_skip(BYTES(ENDBR64)), 0);
+#define ENDBR64 0xf3, 0x0f, 0x1e, 0xfa
+#define PUSH_RBP 0x55
+#define PUSH_RBX 0x53
+#define PUSH_R15 0x41, 0x57
+#define MOV_RSI_RBX 0x48, 0x89, 0xf3
+#define CLEAR_ESI 0x31, 0xf6
+#define SUB_RSP(bytes) 0x48, 0x83, 0xec, bytes
+#define CALL 0xe8, 0, 1, 0, 0
+#define JUMP_BACK(bytes) 0xeb, 256 - (bytes)
+#define RET 0xc3
+
+static void a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments(void **state) {
+    ProbePoint point = code_probe_point(
+        WIDE(ENDBR64, PUSH_R15, PUSH_RBX, MOV_RSI_RBX, CLEAR_ESI, SUB_RSP(24), CALL, RET), 2);
+
+    assert_int_equal(point.skip, 16);
+    assert_int_equal(point.length, 5);
+    assert_int_equal(point.stack, 8 + 8 + 24);
+    assert_int_equal(point.registers, 0x37); /* rdi, and rbx for rsi */
+}
+
+static void a_probe_stays_before_the_loss_of_an_argument(void **state) {
+    const Code *code =
+        WIDE(ENDBR64, PUSH_R15, PUSH_RBX, CLEAR_ESI, SUB_RSP(8), SUB_RSP(8), CALL, RET);
+
+    assert_int_equal(code_probe_point(code, 2).skip, 6);
+    assert_int_equal(code_probe_point(code, 1).skip, 17);
+}
+
+static void a_probe_stays_out_of_a_loop_and_of_code_without_a_known_end(void **state) {
+    Code *code = WIDE(ENDBR64, PUSH_R15, SUB_RSP(8), SUB_RSP(8), CALL, JUMP_BACK(7));
+
+    assert_int_equal(code_probe_point(code, 2).skip, 4);
+    code->end = 0;
+    assert_int_equal(code_probe_point(code, 2).skip, 0);
+    assert_int_equal(code_probe_point(code, 2).registers, REGISTERS_AT_ENTRY);
+}
+
+static void on_i386_the_stack_is_followed_in_its_own_words(void **state) {
+    /* push, push, sub $12,%esp, mov %esp,%ebp, call */
+    ProbePoint point =
+        code_probe_point(NARROW(PUSH_RBP, PUSH_RBX, 0x83, 0xec, 12, 0x89, 0xe5, CALL, RET), 2);
+
+    assert_int_equal(point.skip, 7);
+    assert_int_equal(point.stack, 4 + 4 + 12);
 }
 
 static void the_table_offset_comes_from_the_trampoline(void **state) {
     /* mov (%rdi),%rax, then: jmp *0x690(%rax) / mov 0x5f8(%rax),%rcx; jmp *%rcx / ret */
-    assert_int_equal(code_table_offset(BYTES(ENDBR64, 0x48, 0x8b, 0x07, 0xff, 0xa0, 0x90, 6, 0, 0)),
+    assert_int_equal(code_table_offset(WIDE(ENDBR64, 0x48, 0x8b, 0x07, 0xff, 0xa0, 0x90, 6, 0, 0)),
                      0x690);
     assert_int_equal(
-        code_table_offset(BYTES(0x48, 0x8b, 0x07, 0x48, 0x8b, 0x88, 0xf8, 5, 0, 0, 0xff, 0xe1)),
+        code_table_offset(WIDE(0x48, 0x8b, 0x07, 0x48, 0x8b, 0x88, 0xf8, 5, 0, 0, 0xff, 0xe1)),
         0x5f8);
-    assert_int_equal(code_table_offset(BYTES(0x48, 0x8b, 0x07, 0xc3, 0xff, 0xa0, 0x90, 6, 0, 0)),
-                     0);
+    assert_int_equal(code_table_offset(WIDE(0x48, 0x8b, 0x07, RET, 0xff, 0xa0, 0x90, 6, 0, 0)), 0);
 }
 
 static void answers_out_of_range_are_refused(void **state) {
-    assert_true(sites_valid(&(Sites){.count = 1, .items = {{4096, 0, 4}}}));
+    assert_true(sites_valid(&(Sites){.count = 1, .items = {{4096, 0, {POINT_SKIP_MAX}}}}));
     assert_false(sites_valid(&(Sites){.count = SITES_MAX + 1}));
-    assert_false(sites_valid(&(Sites){.count = 1, .items = {{4096, 1000, 0}}}));
-    assert_false(sites_valid(&(Sites){.count = 1, .items = {{4096, 0, 5}}}));
+    assert_false(sites_valid(&(Sites){.count = 1, .items = {{4096, 1000}}}));
+    assert_false(sites_valid(&(Sites){.count = 1, .items = {{4096, 0, {POINT_SKIP_MAX + 1}}}}));
+    assert_false(sites_valid(&(Sites){.count = 1, .items = {{4096, 0, {0, 16}}}}));
 }
 
 /* Gives a descriptor of a copy of Mesa's EGL driver, and its bytes to change. */
@@ -54,7 +101,7 @@ static int copy_driver(uint8_t **bytes, size_t *size) {
 static uint64_t find(int fd, const char *name) {
     _cleanup_(image_close) Image image;
 
-    return image_open(&image, fd) ? image_find_function(&image, name) : 0;
+    return image_open(&image, fd) ? image_find_listed(&image, name) : 0;
 }
 
 /* GNU ld writes each addend into the data too, which is all that packed relocations leave. */
@@ -88,7 +135,7 @@ static void damaged_headers_never_lead_outside_the_file(void **state) {
         *place = rand_r(&seed);
         const uint8_t *code =
             image_open(&image, fd)
-                ? image_at(&image, image_find_function(&image, DAMAGE), PF_X, &length)
+                ? image_at(&image, image_find_listed(&image, DAMAGE), PF_X, &length)
                 : NULL;
         if (code) {
             assert_true(code >= image.bytes && code + length <= image.bytes + size);
@@ -99,7 +146,10 @@ static void damaged_headers_never_lead_outside_the_file(void **state) {
     assert_in_range(found, 1000, 1999);
 }
 
-UNIT_MAIN(TEST(a_probe_skips_endbr64_only_for_a_push),
+UNIT_MAIN(TEST(a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments),
+          TEST(a_probe_stays_before_the_loss_of_an_argument),
+          TEST(a_probe_stays_out_of_a_loop_and_of_code_without_a_known_end),
+          TEST(on_i386_the_stack_is_followed_in_its_own_words),
           TEST(the_table_offset_comes_from_the_trampoline), TEST(answers_out_of_range_are_refused),
           TEST(a_function_is_found_with_and_without_relocations),
           TEST(damaged_headers_never_lead_outside_the_file))

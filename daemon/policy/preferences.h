@@ -11,7 +11,14 @@ Preferences *preferences_load(const Services *services);
 void preferences_free(Preferences *preferences);
 
 bool preferences_get_auto(const Preferences *preferences, uid_t uid);
+const Rules *preferences_get_rules(const Preferences *preferences, uid_t uid);
+
+/* These fail only for lack of memory, or with -E2BIG for too many rules. */
 int preferences_set_auto(Preferences *preferences, uid_t uid, bool on);
+int preferences_set_rule(Preferences *preferences, uid_t uid, const char *pattern, bool ignore);
+
+/* Whether @uid had a rule to ignore @pattern. */
+bool preferences_remove_ignore(Preferences *preferences, uid_t uid, const char *pattern);
 
 /* Whether @uid's choices are on disk. */
 bool preferences_are_saved(const Preferences *preferences, uid_t uid);

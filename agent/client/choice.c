@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/client/choice.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "daemon/common/identity.h"
+#include "daemon/common/text.h"
+
+int choice_parse(ProcessChoice *choice, const char *word, Reason *why) {
+    uint64_t pid;
+
+    if (text_to_number(word, INT32_MAX, &pid))
+        *choice = (ProcessChoice){(pid_t)pid};
+    else if (word[0] && !word[strspn(word, "0123456789")])
+        return reason_set(why, REASON_NO_SUCH_PROCESS, "%s", word);
+    else
+        *choice = (ProcessChoice){.name = word};
+    return 0;
+}
+
+static void read_identity(const Process *process, Identity *identity) {
+    char path[32];
+
+    FORMAT(path, "/proc/%d/cmdline", process->thread);
+    _cleanup_(closep) int cmdline = open(path, O_RDONLY | O_CLOEXEC);
+    identity_read(identity, basename(process->executable), cmdline, -1);
+}
+
+int choice_resolve_name(ProcessChoice *choice, Reason *why) {
+    if (!choice->name)
+        return 0;
+    return identity_find(TAKE(choice->name), geteuid(), 0, read_identity, &choice->pid, why);
+}

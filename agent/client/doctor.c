@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/client/doctor.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "agent/client/private-daemon.h"
+#include "daemon/common/bus-loop.h"
+
+/* Some hours of frames. */
+#define FREE_MB_MIN 200
+
+#define TRAY_BUS_NAME "org.kde.StatusNotifierWatcher"
+
+/* Moves the elements of @more, and deletes it. */
+static void append(cJSON *checks, cJSON *more) {
+    while (more && more->child)
+        cJSON_AddItemToArray(checks, cJSON_DetachItemFromArray(more, 0));
+    cJSON_Delete(more);
+}
+
+static void check_bus(cJSON *checks) {
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+    _cleanup_(bus_closep) DBusConnection *bus = dbus_bus_get_private(DBUS_BUS_SYSTEM, &error);
+    Reason why;
+
+    if (bus) {
+        dbus_connection_set_exit_on_disconnect(bus, false);
+        checks_add(checks, "bus", CHECK_OK, "The system bus answers.");
+    } else {
+        reason_set(&why, REASON_BUS_UNAVAILABLE, "%s", error.message);
+        checks_add_reason(checks, "bus", CHECK_WARNING, &why);
+    }
+}
+
+/* Without one, `run` and `attach` still work. Gives where captures go. */
+static void check_daemon(cJSON *checks, Link *link, char directory[PATH_MAX]) {
+    _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
+    Reason why;
+
+    private_capture_directory(directory);
+    if (!link->connection) {
+        reason_set(&why, REASON_DAEMON_NOT_RUNNING, "nothing is detected by itself");
+        checks_add_reason(checks, "daemon", CHECK_WARNING, &why);
+        return;
+    }
+    if (link_get_properties(link, &properties, &why) < 0) {
+        checks_add_reason(checks, "daemon", CHECK_FAILED, &why);
+        link_close(link);
+        return;
+    }
+
+    const char *version = json_string(properties, "Version");
+    snprintf(directory, PATH_MAX, "%s", json_string(properties, "CaptureDirectory"));
+    reason_set(&why, REASON_VERSION_MISMATCH, "%s and " GFXMON_VERSION, version);
+    if (strcmp(version, GFXMON_VERSION) != 0)
+        checks_add_reason(checks, "daemon", CHECK_WARNING, &why);
+    else
+        checks_add(checks, "daemon", CHECK_OK, "%s %s is running as process %.0f.",
+                   link->private ? "A private gfxmond" : "gfxmond", version,
+                   json_number(properties, "Pid"));
+}
+
+/* The directory is made with the first capture. */
+static void check_disk(cJSON *checks, const char *directory) {
+    char path[PATH_MAX];
+    struct statvfs disk;
+    Reason why;
+    int r;
+
+    COPY_STRING(path, directory);
+    for (char *place = path;
+         (r = statvfs(place, &disk)) < 0 && errno == ENOENT && strlen(place) > 1;)
+        place = dirname(place);
+
+    unsigned long free_mb = r < 0 ? 0 : disk.f_bavail * disk.f_frsize >> 20;
+    if (r < 0 || disk.f_flag & ST_RDONLY)
+        reason_set_errno(&why, REASON_CAPTURE_UNWRITABLE, r < 0 ? errno : EROFS, "%s", directory);
+    else
+        reason_set(&why, REASON_DISK_SPACE_LOW, "%lu MiB for %s", free_mb, directory);
+
+    if (why.code == REASON_DISK_SPACE_LOW && free_mb >= FREE_MB_MIN)
+        checks_add(checks, "disk", CHECK_OK, "%lu MiB are free for %s.", free_mb, directory);
+    else
+        checks_add_reason(
+            checks, "disk",
+            why.code == REASON_DISK_SPACE_LOW && free_mb ? CHECK_WARNING : CHECK_FAILED, &why);
+}
+
+static void check_tray(cJSON *checks) {
+    Reason why;
+
+    /* libdbus would start a session bus of its own for any X display. */
+    _cleanup_(bus_closep) DBusConnection *bus =
+        getenv("DBUS_SESSION_BUS_ADDRESS") ? dbus_bus_get_private(DBUS_BUS_SESSION, NULL) : NULL;
+    if (!bus) {
+        checks_add(checks, "tray", CHECK_SKIPPED,
+                   "This is no desktop session: it has no session bus.");
+        return;
+    }
+
+    dbus_connection_set_exit_on_disconnect(bus, false);
+    reason_set(&why, REASON_NO_TRAY, "nothing has the name " TRAY_BUS_NAME);
+    if (dbus_bus_name_has_owner(bus, TRAY_BUS_NAME, NULL))
+        checks_add(checks, "tray", CHECK_OK, "The desktop has a tray.");
+    else
+        checks_add_reason(checks, "tray", CHECK_WARNING, &why);
+}
+
+static void ask_daemon(cJSON *checks, Link *link, const ProcessChoice *choice) {
+    cJSON *more = NULL;
+    Reason why;
+
+    if (link_call(link, "Check", &more, &why) < 0)
+        checks_add_reason(checks, "machine", CHECK_FAILED, &why);
+    append(checks, TAKE(more));
+    if (choice && link_diagnose(link, choice, &more, &why) < 0)
+        checks_add_reason(checks, "process", CHECK_FAILED, &why);
+    append(checks, more);
+}
+
+static int find_own_process(const ProcessChoice *choice, pid_t *pid, Reason *why) {
+    ProcessChoice local = *choice;
+    Process process;
+
+    if (choice_resolve_name(&local, why) < 0 || process_read(local.pid, &process, NULL, why) < 0 ||
+        process_check_access(&process, geteuid(), why) < 0)
+        return -ECANCELED;
+    *pid = local.pid;
+    return 0;
+}
+
+/* Where sudo refuses, what needs no root is still checked. */
+static void check_alone(cJSON *checks, const ProcessChoice *choice) {
+    Reason why, refusal = {};
+    cJSON *more = NULL;
+    pid_t pid = 0;
+
+    if (choice && find_own_process(choice, &pid, &why) < 0)
+        refusal = why;
+    if (private_daemon_check(pid, true, &more, &why) < 0) {
+        checks_add_reason(checks, "sudo", CHECK_FAILED, &why);
+        private_daemon_check(pid, false, &more, &why);
+    }
+    append(checks, more);
+    if (refusal.code)
+        checks_add_reason(checks, "process", CHECK_FAILED, &refusal);
+}
+
+void doctor_check(cJSON *checks, const ProcessChoice *choice) {
+    _cleanup_(link_close) Link link = {};
+    char directory[PATH_MAX];
+    Reason why;
+
+    if (choice)
+        private_daemon_find_or_system(&link, choice, &why);
+    else
+        link_open_system(&link, &why);
+
+    check_bus(checks);
+    check_daemon(checks, &link, directory);
+    check_disk(checks, directory);
+    check_tray(checks);
+    if (link.connection)
+        ask_daemon(checks, &link, choice);
+    else
+        check_alone(checks, choice);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* A probed call's arguments and what they point to, in x86-64 and in i386 programs. */
+#pragma once
+
+#include "bpf/slots.h"
+
+typedef struct Call {
+    Cookie cookie;
+    Slot *slot;
+    void *ring;
+    __u64 function;
+    __u64 stack; /* at the function's entry, where it holds the return address */
+    __u64 argument[3];
+    Event event;
+} Call;
+
+#define READ_USER(destination, address) \
+    (bpf_probe_read_user(&(destination), sizeof(destination), (const void *)(address)) == 0)
+
+static __always_inline __u64 word_size(const Call *call) {
+    return call->cookie.narrow ? sizeof(__u32) : sizeof(__u64);
+}
+
+static __always_inline bool read_pointer(const Call *call, __u64 *pointer, __u64 address) {
+    *pointer = 0;
+    return bpf_probe_read_user(pointer, word_size(call), (const void *)address) == 0;
+}
+
+static __always_inline bool read_arguments(Call *call, const struct pt_regs *registers) {
+    call->function = registers->rip - call->cookie.skip;
+    call->stack = registers->rsp + call->cookie.stack;
+
+    if (call->cookie.narrow) {
+        __u32 words[3];
+
+        if (!READ_USER(words, (__u32)call->stack + sizeof(__u32)))
+            return false;
+        for (int i = 0; i < 3; i++)
+            call->argument[i] = words[i];
+        return true;
+    }
+
+    /* The verifier takes no variable offset into the registers themselves. */
+    const __u64 values[16] = {registers->rax, registers->rcx, registers->rdx, registers->rbx,
+                              registers->rsp, registers->rbp, registers->rsi, registers->rdi,
+                              registers->r8,  registers->r9,  registers->r10, registers->r11,
+                              registers->r12, registers->r13, registers->r14, registers->r15};
+    for (int i = 0; i < 3; i++)
+        call->argument[i] = values[(call->cookie.registers >> (4 * i)) & 15];
+    return true;
+}
+
+/* A Vulkan handle as the second argument. It has 64 bits everywhere. */
+static __always_inline __u64 vulkan_handle(const Call *call) {
+    return call->argument[1] | (call->cookie.narrow ? call->argument[2] << 32 : 0);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "daemon/attach/pass.h"
+
+/* @site is an address that the process's memory gave, so only the file there is believed. */
+static void learn_site(Pass *pass, Site site) {
+    const Function *function = function_at(site.function);
+    const Mapping *home = maps_find(&pass->survey->maps, site.entry);
+    bool needed = role_is_present(function->role);
+    File *file = home && home->inode ? files_get(pass, home, needed) : NULL;
+    Answer answer;
+    Reason why;
+
+    if (home && !home->inode && needed)
+        reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
+                   "%s is generated code, in no file", function->name);
+    if (!file)
+        return;
+
+    site.entry += home->offset - home->start;
+    if (sites_have(&file->known.sites, site.entry))
+        return;
+
+    if (file_ask(pass, file, &(Question){ASK_VERIFY, .site = site}, -1, &answer, &why) < 0)
+        *pass_problem(pass) = why;
+    else if (answer.sites.count)
+        file->learned |= sites_add(&file->known.sites, answer.sites.items[0]);
+    else if (needed)
+        reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
+                   "%s is not in the unwinding tables of %s", function->name, home->name);
+}
+
+static bool has_role(const Sites *sites, Role role) {
+    FOREACH_ARRAY (site, sites->items, sites->count)
+        if (function_at(site->function)->role == role)
+            return true;
+    return false;
+}
+
+/* Vulkan devices that are made under watch announce themselves. */
+static bool pointers_needed(const Survey *survey, Library library) {
+    if (library == LIBRARY_EGL)
+        FOREACH_ARRAY (file, survey->files, survey->file_count)
+            if (file->libraries & LIBRARY_EGL_VENDOR &&
+                !has_role(&file->known.sites, ROLE_PRESENT_VENDOR))
+                return true;
+    return library == LIBRARY_VULKAN && !survey->has_run;
+}
+
+static void look_up_pointers(Pass *pass, const File *holder, Library library) {
+    const Survey *survey = pass->survey;
+    const Mapping *mapping = survey->maps.items, *end = mapping + survey->maps.count;
+    Answer answer;
+    Reason why;
+
+    while (mapping < end && !mapping_same_file(mapping, &holder->mapping))
+        mapping++;
+    if (mapping == end || pass->memory == -ESRCH || pass->memory == -ENOENT)
+        return;
+
+    Question question = {ASK_POINTERS, library, mapping->start, mapping->offset,
+                         holder->known.sites.vulkan_present_offset};
+    if (pass->memory < 0)
+        reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, pass->memory,
+                         "reading the process");
+    else if (file_ask(pass, holder, &question, pass->memory, &answer, &why) < 0)
+        *pass_problem(pass) = why;
+    else
+        FOREACH_ARRAY (site, answer.sites.items, answer.sites.count)
+            learn_site(pass, *site);
+}
+
+void learn_from_memory(Pass *pass) {
+    static const Library holders[] = {LIBRARY_EGL, LIBRARY_VULKAN};
+    const Survey *survey = pass->survey;
+
+    /* By number, because learning adds files. */
+    for (size_t i = 0; i < survey->file_count; i++)
+        FOREACH_ARRAY (library, holders, COUNT_OF(holders))
+            if (survey->files[i].fd >= 0 && survey->files[i].libraries & *library &&
+                pointers_needed(survey, *library))
+                look_up_pointers(pass, &survey->files[i], *library);
+}
+
+/* This needs only the files that are open and the last maps, and so works after the process too. */
+void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
+    const Function *function;
+
+    for (size_t device = 0; device < VULKAN_DEVICES_KEPT; device++) {
+        DispatchEntries *known = &pass->survey->devices[device];
+
+        if (memcmp(known, &devices[device], sizeof(*known)) == 0)
+            continue;
+        *known = devices[device];
+        for (size_t i = 0; (function = function_at(i)); i++)
+            if (function->library == LIBRARY_VULKAN && function->lookup == LOOKUP_POINTER)
+                learn_site(
+                    pass, (Site){known->functions[DISPATCH_PRESENT - function->before_present], i});
+    }
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files that make up a survey share: its state, and that of one pass over the process. */
+#pragma once
+
+#include "daemon/attach/offsets.h"
+#include "daemon/attach/probes.h"
+#include "daemon/attach/survey.h"
+
+/* A bit for each of a file's sites. */
+typedef uint64_t SiteSet;
+_Static_assert(SITES_MAX <= 64, "a SiteSet has too few bits");
+
+/* A mapped file that has, or should have, probes. */
+typedef struct File {
+    Mapping mapping;
+    Library libraries;
+    int fd;         /* -1 once it has proved unusable */
+    Reason problem; /* why */
+    bool told;
+    struct stat st;
+    KnownFile known;
+    bool learned;                   /* known has more than the disk */
+    SiteSet placed, hooked, barred; /* a barred one has no probe that works */
+} File;
+
+struct Survey {
+    const Services *services;
+    SurveyPlan plan;
+    Offsets offsets;
+    volatile Slot *slot; /* NULL if it only looks */
+    Probes probes;
+    File *files;
+    size_t file_count;
+    Maps maps;                                    /* the last that could be read */
+    DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
+    bool has_run, overflowed;
+};
+
+typedef struct Pass {
+    Survey *survey;
+    SurveyResult *result;
+    int directory; /* in /proc, of a live thread */
+    int memory;    /* or a negative errno */
+    Inspector inspector;
+} Pass;
+
+/* survey.c */
+
+/* Where to put the next problem. Past the limit, the last one is replaced. */
+Reason *pass_problem(Pass *pass);
+
+/* Whatever was opened before this returns true is of the process that the owner may watch, and not
+ * of a set-uid program that it has become or of another that has its pid by now. */
+bool pass_check_process(Pass *pass);
+
+/* files.c: which functions does each file have? */
+
+/* The file of @mapping, until the next call, or NULL if it is unusable. Why is told once, and only
+ * if it is @needed for frames. */
+File *files_get(Pass *pass, const Mapping *mapping, bool needed);
+
+/* Opens the mapped files that play a part. With @thorough, it looks into those that are new to the
+ * census too. */
+void files_gather(Pass *pass, bool thorough);
+
+/* The parts that the files play: all, or only the usable ones. */
+Library files_libraries(const Survey *survey, bool usable);
+
+int file_ask(Pass *pass, const File *file, const Question *question, int memory, Answer *answer,
+             Reason *why);
+
+/* learn.c: which functions do the process's pointers lead to? */
+
+void learn_from_memory(Pass *pass);
+void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
+
+/* place.c */
+
+/* Probes the sites that have no probe, and checks that nothing has disturbed the others. */
+void place_probes(Pass *pass);
+
+/* The APIs whose ordinary present function has a probe that works, a bit each. */
+unsigned place_seen_apis(const Survey *survey);

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "daemon/attach/pass.h"
+
+#define BREAKPOINT 0xcc
+#define GL_FRONT_ENDS (LIBRARY_GLX | LIBRARY_EGL)
+
+typedef enum Condition {
+    CODE_INTACT,
+    CODE_HOOKED, /* before the probe's instruction */
+    CODE_OPEN,   /* writable, where the kernel sets no breakpoint */
+    CODE_TAKEN,  /* at the probe's instruction */
+} Condition;
+
+static SiteSet bit_of(const File *file, const Site *site) {
+    return (SiteSet)1 << (site - file->known.sites.items);
+}
+
+/* The present function that every program of its API calls, unless it knows a special one. */
+static bool is_ordinary_present(const Site *site) {
+    const Function *function = function_at(site->function);
+
+    return function->role == ROLE_PRESENT_VULKAN ||
+           (function->role == ROLE_PRESENT && function->required);
+}
+
+unsigned place_seen_apis(const Survey *survey) {
+    unsigned apis = 0;
+
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count)
+            if (file->placed & ~file->barred & bit_of(file, site) && is_ordinary_present(site))
+                apis |= 1U << function_api(function_at(site->function));
+    return apis;
+}
+
+static const Mapping *find_home(const Maps *maps, const File *file, uint64_t offset) {
+    FOREACH_ARRAY (mapping, maps->items, maps->count)
+        if (mapping_same_file(mapping, &file->mapping) && offset >= mapping->offset &&
+            offset - mapping->offset < mapping->end - mapping->start)
+            return mapping;
+    return NULL;
+}
+
+/* Compares the function's first bytes in the process with those in the file. A breakpoint at the
+ * probe's own place is this or another uprobe, which can share it. */
+static Condition examine(const Pass *pass, const File *file, const Site *site) {
+    const Mapping *home = find_home(&pass->survey->maps, file, site->entry + site->point.skip);
+    uint8_t stored[POINT_SKIP_MAX + INSTRUCTION_BYTES_MAX], loaded[sizeof(stored)];
+    ssize_t skip = site->point.skip, size = skip + site->point.length;
+
+    if (!home || pread(file->fd, stored, size, (off_t)site->entry) != size ||
+        pread(pass->memory, loaded, size, (off_t)(home->start - home->offset + site->entry)) !=
+            size)
+        return CODE_INTACT;
+
+    if (size > skip && loaded[skip] == BREAKPOINT)
+        loaded[skip] = stored[skip];
+    if (memcmp(stored + skip, loaded + skip, size - skip) != 0)
+        return CODE_TAKEN;
+    if (home->writable)
+        return CODE_OPEN;
+    return memcmp(stored, loaded, skip) != 0 ? CODE_HOOKED : CODE_INTACT;
+}
+
+/* Where only a window's size or the like is at stake, there is nothing to tell. */
+static void tell_once(Pass *pass, File *file, const Site *site, SiteSet *told, ReasonCode code) {
+    const Function *function = function_at(site->function);
+
+    if (!(*told & bit_of(file, site)) && role_is_present(function->role))
+        reason_set(pass_problem(pass), code, "%s in %s", function->name, file->mapping.name);
+    *told |= bit_of(file, site);
+}
+
+/* Whether a probe on @site works, or would. */
+static bool check_site(Pass *pass, File *file, const Site *site) {
+    Condition condition = examine(pass, file, site);
+    bool placed = file->placed & bit_of(file, site);
+
+    if (condition == CODE_TAKEN || (condition == CODE_OPEN && !placed)) {
+        tell_once(pass, file, site, &file->barred, REASON_PROBE_CONFLICT);
+        return false;
+    }
+    if (condition != CODE_INTACT)
+        tell_once(pass, file, site, &file->hooked, REASON_FUNCTION_HOOKED);
+    return true;
+}
+
+static int claim(Survey *survey, const File *file, const Site *site) {
+    Claim claim = {file->st.st_dev, file->st.st_ino, site->entry + site->point.skip};
+    ssize_t length =
+        pread(file->fd, claim.bytes, site->point.skip ? site->point.length : INSTRUCTION_BYTES_MAX,
+              (off_t)claim.offset);
+
+    claim.length = MAX(length, 0);
+    return ledger_claim(survey->services->ledger, survey, &claim);
+}
+
+/* The function's entry serves where its usual place is still probed in the file's old contents. */
+static bool claim_somewhere(Survey *survey, const File *file, Site *site) {
+    if (claim(survey, file, site) >= 0)
+        return true;
+    site->point = (ProbePoint){.registers = REGISTERS_AT_ENTRY};
+    return claim(survey, file, site) >= 0;
+}
+
+static bool is_stand_in(const File *file) {
+    return file->libraries & GL_FRONT_ENDS & ~library_from_name(file->mapping.name) &&
+           !library_is_libgl(file->mapping.name);
+}
+
+/* Of several files that stand in for an API, one may call the next. Only the first is probed. */
+static unsigned apis_covered_before(const Survey *survey, const File *file) {
+    unsigned apis = 0;
+
+    for (const File *other = survey->files; other < file; other++)
+        if (other->fd >= 0 && is_stand_in(other))
+            apis |= library_apis(other->libraries & GL_FRONT_ENDS);
+    return apis | survey->slot->named_apis;
+}
+
+static void note_lateness(Survey *survey, const Sites *sites) {
+    FOREACH_ARRAY (site, sites->items, sites->count) {
+        const Function *function = function_at(site->function);
+
+        if (role_is_present(function->role))
+            survey->slot->probed_late |= survey->slot->begun & (1U << function_api(function));
+    }
+}
+
+static void place_file(Pass *pass, File *file) {
+    Survey *survey = pass->survey;
+    unsigned covered = is_stand_in(file) ? apis_covered_before(survey, file) : 0;
+    Sites batch = {.narrow = file->known.sites.narrow};
+    SiteSet chosen = 0;
+
+    FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count) {
+        const Function *function = function_at(site->function);
+        bool placed = file->placed & bit_of(file, site);
+        Site copy = *site;
+
+        if (covered & (1U << function_api(function)) ||
+            (placed && !role_is_present(function->role)) || !check_site(pass, file, site) || placed)
+            continue;
+        if (claim_somewhere(survey, file, &copy)) {
+            batch.items[batch.count++] = copy;
+            chosen |= bit_of(file, site);
+        } else {
+            tell_once(pass, file, site, &file->barred, REASON_LIBRARY_CHANGED);
+        }
+    }
+    if (!chosen)
+        return;
+
+    int r = probes_place(&survey->probes, file->fd, &batch, is_stand_in(file));
+    if (r == -E2BIG)
+        reason_set(pass_problem(pass), REASON_TOO_MANY_PROBES, "the limit is %d probes",
+                   PROBES_PER_PROCESS_MAX);
+    else if (r < 0 && r != -ESRCH) /* the end of a thread brings its own survey */
+        reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "in %s", file->mapping.name);
+    file->barred = r < 0 && r != -ESRCH ? file->barred | chosen : file->barred & ~chosen;
+
+    /* Placed together with the probe that sets `begun`, a present probe is no later than that. */
+    if (file->placed || !(file->libraries & LIBRARY_FRONT_ENDS))
+        note_lateness(survey, &batch);
+    file->placed |= chosen;
+}
+
+static bool was_overwritten(const File *file) {
+    struct stat st;
+
+    return fstat(file->fd, &st) == 0 &&
+           memcmp(&st.st_mtim, &file->st.st_mtim, sizeof(st.st_mtim)) != 0;
+}
+
+static void mark_gl_drivers(Survey *survey) {
+    size_t count = 0;
+
+    FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count)
+        if (count < GL_DRIVER_RANGES && mapping->traits & TRAIT_GL_DRIVER)
+            survey->slot->gl_drivers[count++] = (CodeRange){mapping->start, mapping->end};
+    while (count < GL_DRIVER_RANGES)
+        survey->slot->gl_drivers[count++] = (CodeRange){};
+}
+
+void place_probes(Pass *pass) {
+    Survey *survey = pass->survey;
+    volatile Slot *slot = survey->slot;
+
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        if (file->fd >= 0 && was_overwritten(file))
+            reason_set(&pass->result->fatal, REASON_LIBRARY_CHANGED, "%s", file->mapping.name);
+    if (!slot || pass->result->fatal.code)
+        return;
+
+    FOREACH_ARRAY (file, survey->files, survey->file_count) {
+        if (file->fd >= 0 && !is_stand_in(file))
+            slot->named_apis |= library_apis(file->libraries & GL_FRONT_ENDS);
+        if (!slot->vulkan_present_offset)
+            slot->vulkan_present_offset = file->known.sites.vulkan_present_offset;
+    }
+
+    /* Where GL itself cannot be probed, its frames are still seen as Vulkan's. */
+    if (files_libraries(survey, true) & GL_FRONT_ENDS)
+        mark_gl_drivers(survey);
+
+    /* Front ends come last: see Slot.begun. */
+    for (int front_end = 0; front_end <= 1; front_end++)
+        FOREACH_ARRAY (file, survey->files, survey->file_count)
+            if (file->fd >= 0 && !!(file->libraries & LIBRARY_FRONT_ENDS) == front_end)
+                place_file(pass, file);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/bus/call.h"
+
+static void reply_with_checks(Call *call) {
+    call_reply(call, "aa{sv}", TAKE(call->checks));
+}
+
+static void machine_work(void *data) {
+    Call *call = data;
+
+    doctor_check_machine(call->checks = cJSON_CreateArray());
+}
+
+static void machine_done(Call *call) {
+    call->client->server->checking = false;
+    reply_with_checks(call);
+}
+
+void method_check(Call *call) {
+    if (!TAKE_AS(call->client->server->checking, true))
+        call_work(call, machine_work, machine_done);
+}
+
+static void program_work(void *data) {
+    Call *call = data;
+
+    diagnosis_finish(&call->diagnosis, &call->monitor->services,
+                     call->checks = cJSON_CreateArray());
+}
+
+static void diagnose_when_settled(Call *call) {
+    if (!call->timed_out && !monitor_is_settled(call->monitor, call->client->uid))
+        return;
+    diagnosis_init(&call->diagnosis, call->monitor, call->client->uid, call->pid);
+    call_work(call, program_work, reply_with_checks);
+}
+
+static void diagnose(Call *call) {
+    monitor_catch_up(call->monitor);
+    call_wait(call, diagnose_when_settled, SETTLE_TIMEOUT_US);
+}
+
+void method_diagnose(Call *call) {
+    call_find_process(call, diagnose);
+}

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "daemon/bus/call.h"
+#include "daemon/store.h"
+#include "include/bus-names.h"
+
+static void fail_for_timeout(Call *call) {
+    reason_set(&call->why, REASON_DAEMON_NO_ANSWER,
+               "it is still waiting for the process, its files or its recorder");
+    call_give_up(call);
+}
+
+static void reply_when_recording(Call *call) {
+    const Watch *watch = call->watch;
+
+    if (watch->concluded && !(watch->attached && watch->has_file)) {
+        call->why = watch->end;
+        call_give_up(call);
+    } else if (watch->concluded || (!watch->end.code && watch_is_recording(watch))) {
+        call_reply(call, "a{sv}", value_of_watch(watch));
+    } else if (call->timed_out) {
+        watch_end(call->watch, REASON_DAEMON_NO_ANSWER);
+        fail_for_timeout(call);
+    }
+}
+
+static void attach(Call *call) {
+    const cJSON *options = call_argument(call, 1);
+    double duration = json_number(options, "duration");
+    const WatchRequest request = {
+        VIA_ATTACH,
+        call->client->uid,
+        /* Rounded up, because 0 means no limit. */
+        .duration_us = duration > 0 ? (uint64_t)(duration * US_PER_S) + 1 : 0,
+        .found_running = true,
+        .force = cJSON_IsTrue(cJSON_GetObjectItem(options, "force")),
+    };
+
+    if (monitor_attach(call->monitor, call->pid, &request, &call->watch, &call->why) < 0)
+        call_give_up(call);
+    else
+        call_wait(call, reply_when_recording, WATCH_TIMEOUT_US);
+}
+
+static void reply_when_over(Call *call) {
+    if (watch_is_over(call->watch))
+        call_reply(call, "a{sv}", value_of_watch(call->watch));
+    else if (call->timed_out)
+        fail_for_timeout(call);
+}
+
+static void detach(Call *call) {
+    if (monitor_detach(call->monitor, call->client->uid, call->pid, &call->watch, &call->why) < 0)
+        call_give_up(call);
+    else
+        call_wait(call, reply_when_over, WATCH_TIMEOUT_US);
+}
+
+void method_attach(Call *call) {
+    for (const cJSON *option = call_argument(call, 1)->child; option; option = option->next) {
+        if (strcmp(option->string, "force") == 0 && cJSON_IsBool(option))
+            continue;
+        if (strcmp(option->string, "duration") != 0) {
+            call_refuse(call, DBUS_ERROR_INVALID_ARGS,
+                        "has no option but \"duration\" and the boolean \"force\"");
+            return;
+        }
+        if (!cJSON_IsNumber(option) ||
+            !(option->valuedouble > 0 && option->valuedouble <= MONITOR_DURATION_MAX)) {
+            call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a duration in seconds, up to a year");
+            return;
+        }
+    }
+    call_find_process(call, attach);
+}
+
+void method_detach(Call *call) {
+    call_find_process(call, detach);
+}
+
+static void reply_with_run(Call *call) {
+    if (call->why.code)
+        call_give_up(call);
+    else
+        call_reply(call, "s", cJSON_CreateString(call->client->run ? call->client->run->id : ""));
+}
+
+/* A run in which nothing draws leaves an empty capture, which the caller writes. */
+static void directory_work(void *data) {
+    Call *call = data;
+
+    store_prepare_captures(call->monitor->services.config, call->client->uid, &call->why);
+}
+
+static void begin_run(Call *call) {
+    Client *client = call->client;
+
+    if (client->run)
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, "was called already on this connection");
+    else if (monitor_begin_run(call->monitor, client->uid, call->pid, &client->run, &call->why) < 0)
+        call_give_up(call);
+    else
+        call_work(call, directory_work, reply_with_run);
+}
+
+void method_begin_run(Call *call) {
+    call_find_process(call, begin_run);
+}
+
+static void reply_when_complete(Call *call) {
+    if (monitor_run_is_complete(call->monitor, call->run))
+        call_reply(call, "", NULL);
+    else if (call->timed_out)
+        fail_for_timeout(call);
+}
+
+void method_end_run(Call *call) {
+    if (!call->client->run) {
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, "needs a BeginRun on this connection first");
+        return;
+    }
+    COPY_STRING(call->run, call->client->run->id);
+    monitor_end_run(call->monitor, TAKE(call->client->run));
+    call_wait(call, reply_when_complete, WATCH_TIMEOUT_US);
+}
+
+/* The kernel shows a pidfd's process by the id that it has for whoever looks. */
+void method_resolve_pid(Call *call) {
+    _cleanup_(closep) int pidfd = -1;
+    char name[16], id[16];
+
+    dbus_message_get_args(call->message, NULL, DBUS_TYPE_UNIX_FD, &pidfd, DBUS_TYPE_INVALID);
+    FORMAT(name, "%d", pidfd);
+    machine_read_field("/proc/self/fdinfo", name, "Pid:", id, sizeof(id));
+
+    long pid = strtol(id, NULL, 10);
+    if (!id[0]) {
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a pidfd");
+    } else if (pid > 0) {
+        call_reply(call, "u", cJSON_CreateNumber((double)pid));
+    } else {
+        reason_set(&call->why, pid ? REASON_NO_SUCH_PROCESS : REASON_OUTSIDE_TREE, "%s",
+                   pid ? "it has ended" : "gfxmond runs in a container that cannot see it");
+        log_add(call->monitor->services.log, &(LogSubject){call->client->uid}, &call->why);
+        call_give_up(call);
+    }
+}

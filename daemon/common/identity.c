@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/common/identity.h"
+
+#include <argz.h>
+#include <envz.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "daemon/common/text.h"
+
+/* The most that exec takes by default. A Java class path can come near it. */
+#define WORDS_BYTES_MAX (2 << 20)
+
+/* The program is the first word that is no option. The lists are fnmatch() patterns. */
+typedef struct Interpreter {
+    const char *executables;
+    const char *with_value; /* options whose value is the next word */
+    const char *with_code;  /* options after which there is no file */
+    const char *program;    /* what its name must look like, if anything */
+} Interpreter;
+
+static const Interpreter interpreters[] = {
+    {"wine?(64)?(-preloader)", .program = "*.@([eE][xX][eE]|[sS][cC][rR])"},
+    {"@(python|pypy)*([0-9.])?(d|t)", "@(-W|-X|--check-hash-based-pycs)", "-*([a-zA-Z])c"},
+    {"java?(w)", "@(-cp|-classpath|--class-path|-p|--*module-path|--add-@(modules|opens|exports|"
+                 "reads)|--patch-module|--enable-native-access|--limit-modules|--source)"},
+    {"@(mono?(-sgen)|dotnet)", "--@(config|depsfile|runtimeconfig)", .program = "*.@(exe|dll)"},
+    {"@(node?(js)|electron|gjs?(-console))", "@(-r|--require|--import|-I)", "@(-e|--eval|-p|-c)"},
+    {"@(ruby|perl|lua|luajit|wish|tclsh|php|julia|love)*([-0-9.])", "-[Irlt]", "-[eE]"},
+    {"ld?(-linux*|-2.*).so*", "--@(library-path|preload|argv0|audit|inhibit-rpath)"},
+};
+
+typedef struct Words {
+    char *bytes;
+    size_t size;
+} Words;
+
+static void words_clear(Words *words) {
+    free(words->bytes);
+}
+
+static Words words_read(int fd) {
+    Words words = {calloc(1, WORDS_BYTES_MAX + 1)};
+
+    for (ssize_t length; words.bytes && (length = read(fd, words.bytes + words.size,
+                                                       WORDS_BYTES_MAX - words.size)) > 0;)
+        words.size += length;
+    words.size += words.size > 0;
+    return words;
+}
+
+static bool matches(const char *pattern, const char *word) {
+    return pattern && fnmatch(pattern, word, FNM_EXTMATCH) == 0;
+}
+
+static const Interpreter *find_interpreter(const char *executable) {
+    FOREACH_ARRAY (interpreter, interpreters, COUNT_OF(interpreters))
+        if (matches(interpreter->executables, executable))
+            return interpreter;
+    return NULL;
+}
+
+bool identity_is_interpreter(const char *executable) {
+    return find_interpreter(executable);
+}
+
+/* Wine takes itself out of the command line, so where names have a shape, the first word counts. */
+static char *find_program(const Interpreter *interpreter, const Words *words) {
+    char *word = interpreter->program ? NULL : words->bytes;
+
+    while ((word = argz_next(words->bytes, words->size, word))) {
+        if (matches(interpreter->with_code, word))
+            break;
+        if (matches(interpreter->with_value, word))
+            word = argz_next(words->bytes, words->size, word) ?: word;
+        else if (!strchr("-@", word[0]) && matches(interpreter->program ?: "*", word))
+            return word;
+    }
+    return NULL;
+}
+
+static void read_name(Identity *identity, const Interpreter *interpreter, int cmdline) {
+    _cleanup_(words_clear) Words words = words_read(cmdline);
+    char *rest = find_program(interpreter, &words);
+
+    for (const char *part; (part = strsep(&rest, "/\\"));)
+        if (part[0] && strcmp(part, ".") != 0)
+            text_escape(identity->name, sizeof(identity->name), part);
+}
+
+void identity_read(Identity *identity, const char *executable, int cmdline, int environment) {
+    const Interpreter *interpreter = find_interpreter(executable);
+    _cleanup_(words_clear) Words variables = words_read(environment);
+    uint64_t id;
+
+    *identity = (Identity){};
+    if (interpreter)
+        read_name(identity, interpreter, cmdline);
+
+    if (text_to_number(envz_get(variables.bytes, variables.size, "SteamAppId") ?: "", UINT32_MAX,
+                       &id))
+        identity->origin.steam_app_id = (int64_t)id;
+    text_escape(identity->origin.flatpak_id, sizeof(identity->origin.flatpak_id),
+                envz_get(variables.bytes, variables.size, "FLATPAK_ID") ?: "");
+}
+
+static bool is_called(const Process *process, const char *name, IdentityReader *reader) {
+    Identity identity;
+
+    if (strcmp(name, process->name) == 0 || strcmp(name, basename(process->executable)) == 0)
+        return true;
+    if (!identity_is_interpreter(basename(process->executable)))
+        return false;
+    reader(process, &identity);
+    return strcmp(name, identity.name) == 0;
+}
+
+int identity_find(const char *name, uid_t caller, pid_t tree, IdentityReader *reader, pid_t *pid,
+                  Reason *why) {
+    _cleanup_(closedirp) DIR *proc = opendir("/proc");
+    char wanted[PROCESS_PATH_SIZE], ids[160] = "";
+    unsigned count = 0;
+
+    if (!proc)
+        return reason_set_errno(why, REASON_NAME_NOT_FOUND, errno, "reading /proc");
+
+    text_escape(wanted, sizeof(wanted), name);
+    for (pid_t id; wanted[0] && (id = process_next_id(proc));) {
+        Process process;
+
+        if (process_read(id, &process, NULL, why) < 0 || (caller != 0 && process.uid != caller))
+            continue;
+        if (!process_descends_from(id, tree) || !is_called(&process, wanted, reader))
+            continue;
+
+        if (++count <= 10)
+            text_list_add(ids, sizeof(ids), "%d", id);
+        *pid = id;
+    }
+
+    if (count == 0)
+        return reason_set(why, REASON_NAME_NOT_FOUND, "\"%s\"", wanted);
+    if (count > 1)
+        return reason_set(why, REASON_NAME_AMBIGUOUS, "\"%s\" matches %s%s", wanted, ids,
+                          count > 10 ? " and more" : "");
+    return 0;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The names that people know a program by, where those are not its executable's. */
+#pragma once
+
+#include <stdint.h>
+
+#include "daemon/common/process.h"
+
+#define LAUNCHERS_MAX 8
+#define LAUNCHER_NAME_SIZE 64
+
+/* Where a program comes from. What is not known is 0 or empty, and texts are escaped. */
+typedef struct Origin {
+    int64_t steam_app_id;
+    char flatpak_id[128];
+    char launchers[LAUNCHERS_MAX][LAUNCHER_NAME_SIZE]; /* the outermost first */
+} Origin;
+
+typedef struct Identity {
+    char name[PROCESS_NAME_SIZE]; /* of the script, jar or .exe that it runs, or empty */
+    Origin origin;
+} Identity;
+
+static inline const char *identity_name(const Identity *identity, const Process *process) {
+    return identity->name[0] ? identity->name : process->name;
+}
+
+/* Whether the file called @executable runs other programs within its own process. */
+bool identity_is_interpreter(const char *executable);
+
+/* Fills in all but the launchers from a process's open cmdline and environ, of which the second may
+ * be -1. Those are the process's own memory, so this is not for the daemon. */
+void identity_read(Identity *identity, const char *executable, int cmdline, int environment);
+
+/* Leaves @identity empty where it cannot be read. */
+typedef void IdentityReader(const Process *process, Identity *identity);
+
+/* Finds the one process called @name in @tree among those of @caller, or among all for root. */
+int identity_find(const char *name, uid_t caller, pid_t tree, IdentityReader *reader, pid_t *pid,
+                  Reason *why);

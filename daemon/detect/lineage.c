@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/detect/lineage.h"
+
+#include <string.h>
+
+#include "daemon/common/text.h"
+
+#define INIT_PID 1
+
+/* A walk back in time, and up from child to parent. */
+typedef struct Ascent {
+    const Lineage *lineage;
+    size_t position;
+    pid_t pid;
+} Ascent;
+
+typedef struct Chain {
+    char names[LAUNCHERS_MAX][LAUNCHER_NAME_SIZE]; /* the innermost first */
+    size_t count;
+    bool past_own; /* the first program that the walk meets is the process's own */
+} Chain;
+
+void lineage_add(Lineage *lineage, const Step *step) {
+    lineage->steps[lineage->count++ % LINEAGE_STEPS] = *step;
+}
+
+void lineage_forget(Lineage *lineage) {
+    lineage->count = 0;
+}
+
+/* The step before, of the process that the walk has come to. NULL where memory ends. */
+static const Step *step_back(Ascent *ascent) {
+    const Lineage *lineage = ascent->lineage;
+
+    while (ascent->position > 0 && lineage->count - ascent->position < LINEAGE_STEPS) {
+        const Step *step = &lineage->steps[--ascent->position % LINEAGE_STEPS];
+
+        if (step->pid != ascent->pid)
+            continue;
+        if (step->kind == STEP_FORK)
+            ascent->pid = step->parent;
+        return step;
+    }
+    return NULL;
+}
+
+bool lineage_descends_from(const Lineage *lineage, pid_t pid, pid_t ancestor) {
+    Ascent ascent = {lineage, lineage->count, pid};
+
+    if (process_descends_from(pid, ancestor))
+        return true;
+    while (ascent.pid != ancestor && step_back(&ascent))
+        continue;
+    return ascent.pid != pid && process_descends_from(ascent.pid, ancestor);
+}
+
+static void chain_add(Chain *chain, const char *name) {
+    if (!TAKE_AS(chain->past_own, true) || chain->count == LAUNCHERS_MAX)
+        return;
+
+    text_escape(chain->names[chain->count], LAUNCHER_NAME_SIZE, name);
+    chain->count += chain->count == 0 ||
+                    strcmp(chain->names[chain->count], chain->names[chain->count - 1]) != 0;
+}
+
+/* One that has ended cannot be asked for its user. */
+static bool is_launcher(pid_t pid, uid_t uid, pid_t top) {
+    Process process;
+
+    return pid > INIT_PID && pid != top &&
+           (process_read(pid, &process, NULL, &(Reason){}) < 0 || process.uid == uid);
+}
+
+static void walk(Chain *chain, const Lineage *lineage, const Process *process, pid_t top) {
+    Ascent ascent = {lineage, lineage->count, process->pid};
+    const char *renamed = NULL; /* Wine and others take their real name after the exec */
+    bool after_exec = false;
+    Process living;
+
+    for (const Step *step; (step = step_back(&ascent));) {
+        if (step->kind == STEP_FORK && !is_launcher(ascent.pid, process->uid, top))
+            return;
+        if (step->kind == STEP_EXEC)
+            chain_add(chain, TAKE(renamed) ?: step->name);
+        else if (step->kind == STEP_RENAME && !renamed)
+            renamed = step->name;
+        after_exec = step->kind == STEP_EXEC;
+    }
+
+    /* The older ones are named as they are now, which is not what one was before its exec. */
+    for (pid_t pid = after_exec ? process_parent(ascent.pid) : ascent.pid, depth = 0;
+         depth < PROCESS_ANCESTORS_MAX && chain->count < LAUNCHERS_MAX &&
+         is_launcher(pid, process->uid, top) && process_read(pid, &living, NULL, &(Reason){}) >= 0;
+         pid = process_parent(pid), depth++)
+        chain_add(chain, living.name);
+}
+
+void lineage_find_launchers(const Lineage *lineage, const Process *process, pid_t top,
+                            Origin *origin) {
+    Chain chain = {};
+
+    walk(&chain, lineage, process, top);
+    memset(origin->launchers, 0, sizeof(origin->launchers));
+    for (size_t i = 0; i < chain.count; i++)
+        COPY_STRING(origin->launchers[i], chain.names[chain.count - 1 - i]);
+}

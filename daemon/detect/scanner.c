@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/detect/scanner.h"
+
+/* Beyond so many single processes, everything is scanned. */
+#define SCAN_PIDS_MAX 256
+
+/* More than one at a time, because a process can make the reading of its maps hang. */
+#define SCANS_MAX 4
+
+typedef struct Findings {
+    bool everything;
+    Finding *items;
+    size_t count;
+} Findings;
+
+typedef struct Scan {
+    Job job;
+    Scanner *scanner;
+    Findings findings;
+} Scan;
+
+struct Scanner {
+    sd_event *event;
+    Jobs *jobs;
+    Census *census;
+    pid_t tree;
+    FindingsHandler *handler;
+    void *data;
+
+    Findings wanted;
+    sd_event_source *timer;
+    int64_t due_ns;
+    Scan scans[SCANS_MAX];
+};
+
+static Finding *findings_find(const Findings *findings, pid_t pid) {
+    FOREACH_ARRAY (finding, findings->items, findings->count)
+        if (finding->pid == pid)
+            return finding;
+    return NULL;
+}
+
+static void findings_add(Findings *findings, pid_t pid, bool from_start) {
+    Finding *finding = ARRAY_APPEND(findings->items, findings->count);
+
+    if (finding)
+        *finding = (Finding){pid, from_start};
+}
+
+/* Files are looked into only where their names have shown no driver. */
+static void examine(Census *census, Finding *finding) {
+    _cleanup_(maps_clear) Maps maps = {};
+    _cleanup_(closep) int directory = -1;
+    Library found = 0;
+    Process process;
+
+    if (process_read(finding->pid, &process, &directory, &(Reason){}) < 0 ||
+        maps_read(&maps, directory) < 0)
+        return;
+
+    _cleanup_(inspector_stop) Inspector inspector = {process.uid, process.gid};
+    finding->has_windows = maps_find_trait(&maps, TRAIT_WINDOWS);
+    FOREACH_ARRAY (mapping, maps.items, maps.count)
+        found |= census_recall(census, process.uid, mapping);
+    if (!process.protected && (finding->has_windows || finding->from_start))
+        FOREACH_ARRAY (mapping, maps.items, maps.count)
+            if (!(found & LIBRARY_DRIVERS))
+                found |= census_take(census, &inspector, directory, mapping);
+    finding->apis = library_apis(found & LIBRARY_DRIVERS);
+}
+
+static void scan_work(void *data) {
+    Scan *scan = data;
+    Findings *findings = &scan->findings;
+    const Findings named = *findings;
+    _cleanup_(closedirp) DIR *proc = findings->everything ? opendir("/proc") : NULL;
+
+    for (pid_t pid; proc && (pid = process_next_id(proc));)
+        if (!findings_find(&(Findings){.items = findings->items, .count = named.count}, pid) &&
+            process_descends_from(pid, scan->scanner->tree))
+            findings_add(findings, pid, false);
+
+    FOREACH_ARRAY (finding, findings->items, findings->count)
+        examine(scan->scanner->census, finding);
+}
+
+static JobFunction scan_done;
+
+static int start_scan(sd_event_source *timer, uint64_t now, void *data) {
+    Scanner *scanner = data;
+
+    scanner->timer = sd_event_source_disable_unref(scanner->timer);
+    FOREACH_ARRAY (scan, scanner->scans, SCANS_MAX)
+        if (!scan->job.running && (scanner->wanted.everything || scanner->wanted.count)) {
+            scan->scanner = scanner;
+            scan->findings = TAKE_AS(scanner->wanted, (Findings){});
+            job_start(&scan->job, scanner->jobs, scan_work, scan_done, scan);
+        }
+    return 0;
+}
+
+static void scan_done(void *data) {
+    Scan *scan = data;
+    Scanner *scanner = scan->scanner;
+    Findings findings = TAKE_AS(scan->findings, (Findings){});
+
+    scanner->handler(scanner->data, findings.items, findings.count);
+    free(findings.items);
+    if (!scanner->timer)
+        start_scan(NULL, 0, scanner);
+}
+
+void scanner_request(Scanner *scanner, pid_t pid, bool from_start, uint64_t delay_us) {
+    Finding *waiting = findings_find(&scanner->wanted, pid);
+    int64_t due_ns = clock_ns(CLOCK_MONOTONIC) + (int64_t)delay_us * NS_PER_US;
+
+    if (waiting)
+        waiting->from_start &= from_start;
+    else if (pid == 0 || scanner->wanted.count == SCAN_PIDS_MAX)
+        scanner->wanted.everything = true;
+    else
+        findings_add(&scanner->wanted, pid, from_start);
+
+    if (!scanner->timer || due_ns < scanner->due_ns) {
+        scanner->due_ns = due_ns;
+        event_timer_set(scanner->event, &scanner->timer, delay_us, start_scan, scanner);
+    }
+}
+
+bool scanner_is_busy(const Scanner *scanner) {
+    FOREACH_ARRAY (scan, scanner->scans, SCANS_MAX)
+        if (scan->job.running)
+            return true;
+    return scanner->timer;
+}
+
+Scanner *scanner_new(sd_event *event, Jobs *jobs, Census *census, pid_t tree,
+                     FindingsHandler *handler, void *data) {
+    Scanner *scanner = calloc(1, sizeof(*scanner));
+
+    if (scanner)
+        *scanner = (Scanner){event, jobs, census, tree, handler, data};
+    return scanner;
+}
+
+void scanner_free(Scanner *scanner) {
+    if (!scanner)
+        return;
+    sd_event_source_disable_unref(scanner->timer);
+    free(scanner->wanted.items);
+    free(scanner);
+}

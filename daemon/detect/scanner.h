@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Looks through /proc for the drivers that processes have mapped. */
+#pragma once
+
+#include "daemon/detect/census.h"
+#include "daemon/job.h"
+
+typedef struct Scanner Scanner;
+
+typedef struct Finding {
+    pid_t pid;
+    bool from_start; /* the process has been followed since it began to map its libraries */
+    unsigned apis;   /* those that have a driver mapped */
+    bool has_windows;
+} Finding;
+
+typedef void FindingsHandler(void *data, const Finding *findings, size_t count);
+
+/* A scan of every process looks only at the descendants of @tree. */
+Scanner *scanner_new(sd_event *event, Jobs *jobs, Census *census, pid_t tree,
+                     FindingsHandler *handler, void *data);
+void scanner_free(Scanner *scanner);
+
+/* Scans @pid, or every process for 0, within @delay_us. */
+void scanner_request(Scanner *scanner, pid_t pid, bool from_start, uint64_t delay_us);
+bool scanner_is_busy(const Scanner *scanner);

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/detect/traits.h"
+
+#include "daemon/common/text.h"
+
+static const struct {
+    const char *pattern;
+    Trait trait;
+} names[] = {
+    {"libX11.so*", TRAIT_WINDOWS},
+    {"libxcb.so*", TRAIT_WINDOWS},
+    {"libwayland-client.so*", TRAIT_WINDOWS},
+    {"libdrm.so*", TRAIT_WINDOWS},
+    {"libGL.so*", TRAIT_WINDOWS},
+    {"libEGL.so*", TRAIT_WINDOWS},
+    {"libvulkan.so*", TRAIT_WINDOWS},
+
+    {"libgtk-*.so*", TRAIT_TOOLKIT},
+    {"libQt[56]Widgets.so*", TRAIT_TOOLKIT},
+    {"libQt[56]Quick.so*", TRAIT_TOOLKIT},
+    {"libflutter_linux_gtk.so", TRAIT_TOOLKIT},
+    {"libelementary.so*", TRAIT_TOOLKIT},
+    {"libdecor-gtk.so", TRAIT_DECORATION},
+
+    {"*easyanticheat*", TRAIT_ANTI_CHEAT},
+    {"beclient*", TRAIT_ANTI_CHEAT},   /* BattlEye */
+    {"npggnt*.des", TRAIT_ANTI_CHEAT}, /* nProtect GameGuard */
+    {"x3*.xem", TRAIT_ANTI_CHEAT},     /* XIGNCODE3 */
+    {"pbcl*.so", TRAIT_ANTI_CHEAT},    /* PunkBuster */
+    {"pbcl*.dll", TRAIT_ANTI_CHEAT},
+
+    {"*_dri.so*", TRAIT_GL_DRIVER},
+    {"libgallium*.so*", TRAIT_GL_DRIVER},
+    {"libGLESv2.so", TRAIT_GL_DRIVER},
+};
+
+Trait traits_from_name(const char *name) {
+    FOREACH_ARRAY (known, names, COUNT_OF(names))
+        if (text_matches(known->pattern, name))
+            return known->trait;
+    return 0;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* What the name of a mapped file tells about a process, besides its APIs (attach/apis.h). */
+#pragma once
+
+typedef enum Trait {
+    TRAIT_WINDOWS = 1 << 0,    /* it may draw, perhaps through files with unknown names */
+    TRAIT_TOOLKIT = 1 << 1,    /* it has a desktop toolkit */
+    TRAIT_DECORATION = 1 << 2, /* which may be there only to draw a game's title bar */
+    TRAIT_ANTI_CHEAT = 1 << 3,
+    TRAIT_GL_DRIVER = 1 << 4, /* this file may show GL's frames through Vulkan: Zink, ANGLE */
+} Trait;
+
+Trait traits_from_name(const char *name);

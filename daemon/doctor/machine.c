@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT */
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "daemon/doctor/doctor.h"
+#include "daemon/rights.h"
+
+typedef struct Trial {
+    const char *name;
+    int (*try)(Reason *why);
+    bool takes_rights;
+    const char *success;
+} Trial;
+
+static int open_event(struct perf_event_attr attributes, pid_t pid, int cpu) {
+    attributes.size = sizeof(attributes);
+
+    long fd = syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return fd < 0 ? -errno : (int)fd;
+}
+
+static __attribute__((noinline, used)) void probed_function(void) {
+    __asm__ volatile("");
+}
+
+static uint64_t offset_in_own_file(uintptr_t address) {
+    _cleanup_(closep) int self = open("/proc/self", O_PATH | O_CLOEXEC);
+    _cleanup_(maps_clear) Maps maps = {};
+    const Mapping *home = maps_read(&maps, self) < 0 ? NULL : maps_find(&maps, address);
+
+    return home ? address - home->start + home->offset : 0;
+}
+
+static int try_uprobe(Reason *why) {
+    void (*volatile function)(void) = probed_function;
+    uint64_t hits = 0;
+    unsigned type;
+
+    if (kernel_find_uprobes(&type, why) < 0)
+        return -ECANCELED;
+
+    _cleanup_(closep) int event = open_event(
+        (struct perf_event_attr){.type = type,
+                                 .uprobe_path = (uintptr_t) "/proc/self/exe",
+                                 .probe_offset = offset_in_own_file((uintptr_t)function)},
+        0, -1);
+    if (event < 0)
+        return rights_explain(why, event, REASON_NO_UPROBES, "placing a uprobe");
+    function();
+    if (read(event, &hits, sizeof(hits)) != sizeof(hits) || hits != 1)
+        return reason_set(why, REASON_NO_UPROBES, "one was placed, and missed the call");
+    return 0;
+}
+
+static int try_perf_event(Reason *why) {
+    _cleanup_(closep) int event = open_event(
+        (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, -1,
+        sched_getcpu());
+
+    return event < 0 ? rights_explain(why, event, REASON_KERNEL_UNSUPPORTED, "opening perf events")
+                     : 0;
+}
+
+static const Trial trials[] = {
+    {"privilege", rights_check, false, "gfxmond has root and all the capabilities that it needs."},
+    {"btf", kernel_find_btf, false, "The kernel describes its types."},
+    {"uprobes", try_uprobe, true, "A probe was placed, and saw a call."},
+    {"perf", try_perf_event, true, "An event for a whole CPU was opened."},
+    {"bpf", kernel_try_loading, true, "The kernel took gfxmon's BPF programs."},
+};
+
+static bool lacks_rights(const Reason *why) {
+    return why->code == REASON_NOT_PRIVILEGED || why->code == REASON_MISSING_CAPABILITY;
+}
+
+/* Lockdown and security modules show only in what they do to the trials. */
+static void add_cause(cJSON *checks, const char *name, const Reason *found, bool tried,
+                      const char *otherwise) {
+    if (found->code)
+        checks_add_reason(checks, name, CHECK_FAILED, found);
+    else if (tried)
+        checks_add(checks, name, CHECK_OK, "%s", otherwise);
+    else
+        checks_add(checks, name, CHECK_SKIPPED, "It shows only in the checks that were skipped.");
+}
+
+void doctor_check_machine(cJSON *checks) {
+    Reason lockdown = {}, denial = {};
+    bool tried_all = true;
+
+    FOREACH_ARRAY (trial, trials, COUNT_OF(trials)) {
+        Reason why = {};
+
+        if (trial->try(&why) >= 0) {
+            checks_add(checks, trial->name, CHECK_OK, "%s", trial->success);
+        } else if (trial->takes_rights && lacks_rights(&why)) {
+            checks_add(checks, trial->name, CHECK_SKIPPED,
+                       "It takes the missing privilege to try.");
+            tried_all = false;
+        } else {
+            checks_add_reason(checks, trial->name, CHECK_FAILED, &why);
+        }
+        if (why.code == REASON_KERNEL_LOCKDOWN)
+            lockdown = why;
+        if (why.code == REASON_DENIED_BY_POLICY)
+            denial = why;
+    }
+
+    if (!tried_all && rights_locked_down())
+        reason_set_plain(&lockdown, REASON_KERNEL_LOCKDOWN);
+    add_cause(checks, "lockdown", &lockdown, tried_all, "Kernel lockdown is not in the way.");
+    add_cause(checks, "security", &denial, tried_all,
+              "No security module or seccomp filter denied anything.");
+}

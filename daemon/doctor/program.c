@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: MIT */
+#include <inttypes.h>
+
+#include "daemon/doctor/doctor.h"
+
+void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid) {
+    *diagnosis = (Diagnosis){caller, {.pidfd = -1}};
+    if (monitor_check_choice(monitor, caller, pid, &diagnosis->sighting, &diagnosis->refusal) < 0)
+        return;
+
+    const Target *target = monitor_find_target(monitor, pid), *other;
+    const Watch *watch = target ? target_active_watch(target) : NULL;
+    if (watch && (caller == 0 || watch->owner == caller)) {
+        diagnosis->via = watch->info.via;
+        diagnosis->only_counts = watch_only_counts(watch);
+        diagnosis->probe_count = watch->probe_count;
+        diagnosis->presents = watch->lease.slot->presents;
+    } else if (target) {
+        target_explain(target, caller, &diagnosis->unwatched);
+    }
+
+    TAILQ_FOREACH (other, &monitor->targets, link)
+        if (other != target && other->apis &&
+            other->process.uid == diagnosis->sighting.process.uid &&
+            process_descends_from(other->process.pid, pid))
+            diagnosis->drawing_child = other->process.pid;
+}
+
+static bool check_libraries(cJSON *checks, const Diagnosis *diagnosis, const SurveyResult *result,
+                            const char *libraries) {
+    Reason why;
+
+    if (result->has_driver) {
+        checks_add(checks, "libraries", CHECK_OK, "It has mapped %s.", libraries);
+        return true;
+    }
+
+    if (diagnosis->drawing_child)
+        reason_set(&why, REASON_NO_GRAPHICS, "it has started process %d, which has one",
+                   diagnosis->drawing_child);
+    else
+        reason_set(&why, REASON_NO_GRAPHICS, "%s%s", libraries[0] ? "it has only " : "", libraries);
+    checks_add_reason(checks, "libraries", CHECK_FAILED, &why);
+    return false;
+}
+
+static void check_functions(cJSON *checks, const SurveyResult *result, const char *functions) {
+    FOREACH_ARRAY (problem, result->problems, result->problem_count)
+        checks_add_reason(checks, "functions", CHECK_FAILED, problem);
+    if (result->problem_count)
+        return;
+
+    if (result->blind.code)
+        checks_add_reason(checks, "functions", CHECK_FAILED, &result->blind);
+    else if (functions[0])
+        checks_add(checks, "functions", CHECK_OK, "Found %s.", functions);
+    else
+        checks_add(checks, "functions", CHECK_SKIPPED,
+                   "It has made no Vulkan device that can present.");
+}
+
+static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
+    Reason why;
+
+    checks_add(checks, "probes", diagnosis->probe_count ? CHECK_OK : CHECK_SKIPPED,
+               "%zu are placed.", diagnosis->probe_count);
+
+    reason_set_plain(&why, diagnosis->via == VIA_ATTACH ? REASON_NO_FRAMES : REASON_NEVER_PRESENTS);
+    if (diagnosis->presents)
+        checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " present%s.",
+                   diagnosis->presents, diagnosis->presents == 1 ? "" : "s");
+    else
+        checks_add_reason(checks, "hits", CHECK_FAILED, &why);
+
+    reason_set_plain(&why, REASON_DESKTOP_PROGRAM);
+    if (diagnosis->only_counts)
+        checks_add_reason(checks, "policy", CHECK_FAILED, &why);
+    else
+        checks_add(checks, "policy", CHECK_OK, "It is watched by %s.",
+                   diagnosis->via == VIA_AUTO     ? "auto-detect"
+                   : diagnosis->via == VIA_ATTACH ? "`gfxmon attach`"
+                                                  : "`gfxmon run`");
+}
+
+/* An error is what stopped its probes, and any other reason is a decision. */
+static void check_unwatched(cJSON *checks, const Reason *why) {
+    bool error = reason_info(why->code)->level == LEVEL_ERROR;
+
+    if (error)
+        checks_add_reason(checks, "probes", CHECK_FAILED, why);
+    else
+        checks_add(checks, "probes", CHECK_SKIPPED, "None is placed, as it is not watched.");
+    checks_add(checks, "hits", CHECK_SKIPPED, "There is no probe to hit.");
+    if (why->code && !error)
+        checks_add_reason(checks, "policy", CHECK_FAILED, why);
+    else
+        checks_add(checks, "policy", CHECK_SKIPPED, "A step before has failed.");
+}
+
+static void check_program(cJSON *checks, Diagnosis *diagnosis, Survey *survey) {
+    char libraries[SURVEY_LIST_SIZE], functions[SURVEY_LIST_SIZE];
+    SurveyResult result;
+
+    survey_run(survey, true, &result);
+    survey_list(survey, libraries, functions);
+    if (result.fatal.code && result.fatal.code != REASON_ANTI_CHEAT) {
+        checks_add_reason(checks, "libraries", CHECK_FAILED, &result.fatal);
+        return;
+    }
+
+    if (result.fatal.code) {
+        checks_add(checks, "libraries", CHECK_SKIPPED,
+                   "It has anti-cheat, and is not looked into.");
+        diagnosis->unwatched = result.fatal;
+    } else if (check_libraries(checks, diagnosis, &result, libraries)) {
+        check_functions(checks, &result, functions);
+        if (!diagnosis->unwatched.code)
+            reason_set_plain(&diagnosis->unwatched, REASON_NOT_DETECTED);
+    }
+
+    if (diagnosis->via)
+        check_watch(checks, diagnosis);
+    else
+        check_unwatched(checks, &diagnosis->unwatched);
+}
+
+void diagnosis_finish(Diagnosis *diagnosis, const Services *services, cJSON *checks) {
+    _cleanup_(sighting_clear) Sighting sighting = diagnosis->sighting;
+    const Process *process = &sighting.process;
+    Survey *survey =
+        diagnosis->refusal.code
+            ? NULL
+            : survey_new(services, &(SurveyPlan){*process, sighting.pidfd, diagnosis->caller,
+                                                 .found_running = true});
+
+    if (!survey) {
+        if (!diagnosis->refusal.code)
+            reason_out_of_memory(&diagnosis->refusal);
+        checks_add_reason(checks, "process", CHECK_FAILED, &diagnosis->refusal);
+        return;
+    }
+
+    checks_add(checks, "process", CHECK_OK, "%d is %s, and you may watch it.", process->pid,
+               process->executable);
+    check_program(checks, diagnosis, survey);
+    survey_free(survey);
+}
