@@ -23,6 +23,8 @@
 /* How long a private daemon waits for the command that started it to connect. */
 #define FIRST_CLIENT_TIMEOUT_US (30 * US_PER_S)
 
+#define DESCRIPTORS_RESERVED 4096
+
 typedef enum Phase {
     PHASE_STARTING,
     PHASE_RUNNING,
@@ -178,6 +180,10 @@ static void prepare_process(void) {
 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    /* Once there are threads, growing the table of descriptors waits for an RCU grace period, which
+     * can take longer than a program does to draw its first frame. */
+    close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, DESCRIPTORS_RESERVED - 1));
 
     /* Before any thread exists, so that only sd-event receives them. */
     sigemptyset(&signals);

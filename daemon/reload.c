@@ -18,8 +18,12 @@ static void reload_done(void *data) {
 
     log_add(reloader->monitor->services.log, &(LogSubject){}, &reloader->outcome);
     if (reloader->outcome.code == REASON_CONFIG_RELOADED) {
+        bool auto_changed = reloader->config->auto_detect != reloader->fresh.auto_detect;
+
         config_adopt(reloader->config, &reloader->fresh);
         monitor_apply_policy(reloader->monitor);
+        if (auto_changed && reloader->listener)
+            reloader->listener(reloader->listener_data);
     }
     config_finish(&reloader->fresh);
     if (TAKE_AS(reloader->again, false))

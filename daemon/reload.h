@@ -7,7 +7,9 @@
 typedef struct Reloader {
     Config *config;
     Monitor *monitor;
-    Reason outcome; /* of the last time, once the job is not running */
+    Reason outcome;        /* of the last time, once the job is not running */
+    JobFunction *listener; /* is told when the default of auto-detect has changed */
+    void *listener_data;
 
     Job job;
     Config fresh;

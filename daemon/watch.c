@@ -296,9 +296,11 @@ static void release_done(void *data) {
 
 static void release(Watch *watch) {
     const Services *services = watch->services;
-    uint64_t delay_us = !watch->hurried && process_has_exited(watch->pidfd)
-                            ? kernel_time_until_quiet_us(services->kernel)
-                            : 0;
+
+    /* A survey can find the process's memory gone before the pidfd says that it has ended. */
+    bool gone = watch->end.code == REASON_PROGRAM_ENDED ||
+                watch->end.code == REASON_ENDED_DURING_ATTACH || process_has_exited(watch->pidfd);
+    uint64_t delay_us = gone && !watch->hurried ? kernel_time_until_quiet_us(services->kernel) : 0;
 
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
     if (!TAKE_AS(watch->last_surveyed, true))

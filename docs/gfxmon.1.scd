@@ -27,10 +27,17 @@ daemon.
 *auto* [*on*|*off*]
 	Show or switch auto-detect for your programs.
 
-*attach* _pid_|_name_ [*--duration* _seconds_] [*--background*] [*-o* _file_]
+*ignore* [_name_], *unignore* _name_
+	Keep auto-detect off your programs of that name, undo that, or show the list.
+	_name_ is a shell pattern, a Steam app id or a Flatpak id.
+
+*reload*
+	Have the daemon read its configuration again. This takes root.
+
+*attach* _pid_|_name_ [*--duration* _seconds_] [*--background*] [*--force*] [*-o* _file_]
 	Record a running process until it ends, the time is up or Ctrl-C, then print
 	the report. *--background* returns once recording has begun. *-o* copies the
-	capture to _file_.
+	capture to _file_. *--force* attaches in spite of anti-cheat.
 
 *detach* _pid_|_name_
 	Finish its capture and remove its probes.
@@ -68,9 +75,19 @@ daemon.
 *explain* [_code_]
 	Explain a reason code, or list them all.
 
+*doctor* [_pid_|_name_] [*--bundle* _file_]
+	Check the machine by trying, and then each step from that program to its
+	frames. Exit with 1 if a check fails. *--bundle* writes the checks, the system
+	report and your last log entries to _file_, or to standard output for *-*,
+	without your user name, host name and home directory.
+
+*about*
+	Describe the system, its GPUs and their drivers.
+
 *--help*, *--version*
 
-Where no daemon runs, *attach* and *run* start a private one through *sudo*(8).
+Where no daemon runs, *attach*, *run* and *doctor* start a private one through
+*sudo*(8).
 
 # EXIT STATUS
 

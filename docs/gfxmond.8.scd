@@ -13,8 +13,9 @@ gfxmond - find the programs that draw, and record their frames
 
 gfxmond runs as root, in the foreground. It takes the name org.gfxmon.Monitor1 on
 the system bus once it is ready to detect. On SIGTERM or SIGINT, or when the bus
-goes away, it finishes all captures, removes its probes and ends. It ignores
-SIGHUP. *gfxmon-inspect* and *gfxmon-record* must lie in its directory.
+goes away, it finishes all captures, removes its probes and ends. On SIGHUP it
+reads its configuration again. *gfxmon-inspect* and *gfxmon-record* must lie in
+its directory.
 
 # OPTIONS
 
@@ -35,16 +36,25 @@ SIGHUP. *gfxmon-inspect* and *gfxmon-record* must lie in its directory.
 	background when ready, and end with the last client and capture. This is how
 	*gfxmon*(1) starts a private daemon.
 
+*--check*[=_pid_]
+	Print as JSON what would stop an attach, and end. *gfxmon doctor* uses this.
+
 # CONFIGURATION
 
-An INI file in UTF-8, of at most 64 KiB, read at the start. Letter case does not
+An INI file in UTF-8, of at most 64 KiB and 199 bytes a line. Letter case does not
 matter, and # and ; begin comments. Sizes are whole numbers with K, M, G or T, in
-powers of 1024. These are the defaults:
+powers of 1024. A mistake is reported with its line; on a reload, the old
+configuration then stays. These are the defaults:
 
 ```
 [Detect]
 # For users who have not chosen with `gfxmon auto`.
 Auto=yes
+# Names to ignore besides the built-in ones, and names to watch after all: shell
+# patterns with commas between them, and quotes around any that has a space.
+# Both keys can be repeated. A user's own list counts first.
+Ignore=
+Watch=
 
 [Probes]
 # Probe libraries on FUSE and network file systems. While such a file is slow

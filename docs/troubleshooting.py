@@ -15,12 +15,19 @@ gfxmon explain THREAD_ID    # one code from the tables below
 
 ## A program has no capture
 
-1. `gfxmon status` says whether the daemon runs, and whether auto-detect is on.
-2. `gfxmon ps` lists the programs that have a driver loaded. One that is `unwatched` has its code
-   beside it. One that is `waiting for a frame` is probed and has not presented yet.
-3. If the program is not in that list, it has loaded no driver that gfxmon knows by name. It may
-   be a launcher, draw without OpenGL or Vulkan, or fall under
-   [What is not seen](usage.md#what-is-not-seen). `gfxmon attach PID` works with any driver.
+```sh
+gfxmon doctor                    # the machine: bus, daemon, disk, tray, privilege, kernel
+gfxmon doctor 4242               # and this program, by pid or name
+gfxmon doctor --bundle bug.txt   # all that a bug report needs
+```
+
+`doctor` tries each thing, and gives the fix for each that fails. For a program, it follows the
+libraries that are mapped, the functions found in them, the probes, their hits, and the policy that
+applied. It places no probe in the program. Without a daemon, it asks sudo for the checks that take
+root. See also [What is not seen](usage.md#what-is-not-seen).
+
+The bundle has [the system report](about.md), the checks and your last 50 log entries, without your
+user name, host name and home directory. It does name the programs in your log.
 
 If gfxmond ends with `KERNEL_UNSUPPORTED` while loading its BPF programs, start it with
 `GFXMON_DEBUG_BPF=1` to see the verifier's log."""

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -60,6 +61,31 @@ def manual(idle):
     """A daemon with auto-detect off."""
     idle.start_daemon("[Detect]\nAuto=no\n")
     return idle
+
+
+@pytest.fixture(scope="session")
+def wine(machine):
+    """The variables for a Wine prefix that is ready, and whose server ends with the tests."""
+    env = {"WINEPREFIX": str(machine.directory / "wine"), "WINEDEBUG": "-all",
+           "WINEDLLOVERRIDES": "mscoree,mshtml="}
+    os.mkdir(env["WINEPREFIX"])
+    server = machine.start("wineserver", "--foreground", "--persistent", env=env)
+    assert machine.start("wineboot", env=env, stderr=subprocess.DEVNULL).wait(600) == 0
+    yield env
+    machine.start("wineserver", "--kill", env=env).finish()
+    server.wait()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    whole = config.args == ["tests"] and not config.option.keyword
+    unwanted = {"slow": not config.option.slow, "last": not whole}
+    items[:] = sorted((item for item in items
+                       if not any(unwanted.get(mark.name) for mark in item.iter_markers())),
+                      key=lambda item: bool(item.get_closest_marker("last")))
 
 
 def pytest_terminal_summary(terminalreporter, config):

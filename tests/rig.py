@@ -3,6 +3,7 @@ import csv
 import json
 import os
 import pwd
+import re
 import select
 import shutil
 import signal
@@ -19,6 +20,13 @@ NAME = "org.gfxmon.Monitor1"
 
 # Only ever reached by a test that fails.
 PATIENCE = 60
+
+# The reason codes that the programs have given so far.
+CODES_SEEN = set()
+
+
+def note_codes(text):
+    CODES_SEEN.update(re.findall(r'(?:\[|\t|"code":")([A-Z_]+)[]\t"]', text))
 
 
 def until(condition, what):
@@ -114,6 +122,7 @@ class Program(subprocess.Popen):
         output, self.errors = self.communicate(timeout=PATIENCE)
         self.lines += output.decode(errors="replace").splitlines()
         assert self.returncode == status, self.errors
+        note_codes((self.errors or b"").decode(errors="replace"))
         return self
 
 
@@ -134,7 +143,7 @@ class Rig:
         # The checkout may lie where only its owner can go.
         self.bin = self.directory / "bin"
         self.bin.mkdir()
-        for pattern in ("gfxmon", "gfxmond", "gfxmon-*", "tests/draw-*", "tests/*.so"):
+        for pattern in ("gfxmon", "gfxmond", "gfxmon-*", "workloads/*"):
             for program in BUILD.glob(pattern):
                 shutil.copy(program, self.bin)
         self.env = {
@@ -165,6 +174,8 @@ class Rig:
                 for pipe in (process.stdin, process.stdout, process.stderr):
                     if pipe:
                         pipe.close()
+            for log in self.logs.glob("MonitorLog.txt*"):
+                note_codes(log.read_text())
             shutil.rmtree(self.directory)
 
     def home(self, user=None):
@@ -239,6 +250,7 @@ class Rig:
         program = self.start(*prefix, "gfxmon", *arguments, stderr=subprocess.PIPE, **options)
         output, errors = program.communicate(timeout=PATIENCE)
         self.processes.remove(program)
+        note_codes(errors.decode() + ("" if "explain" in arguments else output.decode()))
         return subprocess.CompletedProcess(program.args, program.returncode, output.decode(),
                                            errors.decode())
 
@@ -268,6 +280,12 @@ class Rig:
         return [self.json("report", capture["path"], **options)
                 for capture in self.json("list", **options) if capture["pid"] == pid]
 
+    def programs(self, **options):
+        return {program["pid"]: program for program in self.json("ps", **options)}
+
+    def await_code(self, pid, code):
+        return until(lambda: [entry for entry in self.log(pid) if entry["code"] == code], code)[0]
+
     def report(self, program, **options):
         """The report of this program's one capture."""
         reports = self.reports(program.pid, **options)
@@ -285,3 +303,16 @@ def counts(report):
 
 def notes(report):
     return [note["code"] for note in report["notes"]]
+
+
+def assert_whole(report, *expected):
+    assert counts(report) == list(expected)
+    assert (report["lost_events"], report["started_late"], report["gaps"]) == (0, False, [])
+
+
+def vulkan_driver(rig, library):
+    """The variables that make this library the only Vulkan driver."""
+    manifest = rig.directory / "icd.json"
+    manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": {
+        "library_path": str(library), "api_version": "1.1.0"}}))
+    return {"VK_ICD_FILENAMES": str(manifest)}

@@ -4,21 +4,29 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env PYTHONDONTWRITEBYTECODE=1 P
 	GFXMON_BUILD=$(abspath $(BUILD))
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
-WORKLOADS := $(addprefix $(BUILD)/tests/,draw-glx draw-egl draw-vulkan libEGL_standin.so \
-	libno_multi_links.so libvulkan_standin.so)
+WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny \
+	libEGL_standin.so libhook.so libno_multi_links.so libvulkan_standin.so)
+SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe) \
+	$(BUILD)/other-loader
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
+WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages
 
-.PHONY: test test-programs bench lint format
+.PHONY: test test-all test-programs bench lint format
 
 test: deps
 	@$(QUIETLY) test-programs
 	@$(AS_ROOT) $(PYTHON) -m pytest tests $(PYTEST_FLAGS)
+
+test-all: deps
+	@tests/install-packages slow
+	@$(QUIETLY) test-programs $(SLOW_WORKLOADS)
+	@$(AS_ROOT) $(PYTHON) -m pytest tests --slow $(PYTEST_FLAGS)
 
 test-programs: all $(WORKLOADS) $(UNIT_TESTS)
 
@@ -41,22 +49,40 @@ $(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODU
 # Workloads stand for users' programs, so they are never sanitized.
 $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override SANITIZE :=
 
-$(BUILD)/tests/draw-%: $(BUILD)/objects/tests/workloads/%.o $(BUILD)/objects/tests/workloads/script.o
+$(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,x11 wayland-client wayland-egl)
 
-$(BUILD)/tests/lib%.so: tests/workloads/%.c Makefile
+$(BUILD)/workloads/deny: $(BUILD)/objects/tests/workloads/deny.o
 	@mkdir -p $(@D)
-	$(COMPILE) -shared -fPIC -o $@ $<
+	$(LINK) $(call libs,libseccomp)
+
+$(BUILD)/workloads/lib%.so: tests/workloads/%.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -shared -fPIC -Wl,--as-needed -o $@ $< -lZydis
+
+$(BUILD)/workloads/draw-%32: tests/workloads/%.c tests/workloads/script.c tests/workloads/script.h
+	@mkdir -p $(@D)
+	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
+		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)
+
+$(BUILD)/workloads/%.exe: tests/workloads/windows/%.c
+	@mkdir -p $(@D)
+	x86_64-w64-mingw32-gcc -O2 -g $(WARNINGS) $(WERROR) -o $@ $< -lopengl32 -lgdi32
+
+# A Vulkan loader of a much later version than Debian's.
+$(BUILD)/other-loader:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge --no-deps 'libvulkan-loader>=1.4.304'
 
 format:
 	@clang-format -i $(C_FILES)
 
 lint: $(BUILD)/gfxmon.skel.h
 	@clang-format --dry-run -Werror $(C_FILES)
-	printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | \
+	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
 		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
 	shellcheck $(SHELL_SCRIPTS)

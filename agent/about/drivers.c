@@ -97,7 +97,7 @@ static bool serves(const cJSON *driver, const cJSON *gpu) {
 }
 
 static void add_driver(cJSON *drivers, const char *api, const cJSON *from) {
-    cJSON *driver = fact_append(drivers);
+    cJSON *driver = json_add_object(drivers);
 
     fact_set(driver, "api", api);
     fact_copy(driver, from, (const char *[]){"name", "version", "date", "library", NULL});

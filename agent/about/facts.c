@@ -45,12 +45,3 @@ void fact_copy(cJSON *object, const cJSON *from, const char *const *keys) {
         fact_put(object, *keys,
                  cJSON_Duplicate(cJSON_GetObjectItem(from, *keys), true) ?: cJSON_CreateNull());
 }
-
-cJSON *fact_append(cJSON *array) {
-    cJSON *element = cJSON_CreateObject();
-
-    if (cJSON_AddItemToArray(array, element))
-        return element;
-    cJSON_Delete(element);
-    return NULL;
-}

@@ -20,9 +20,6 @@ void fact_read(cJSON *object, const char *key, const char *directory, const char
 /* Copies members, as null where @from lacks them. @keys ends in NULL. */
 void fact_copy(cJSON *object, const cJSON *from, const char *const *keys);
 
-/* Adds an empty object to @array, and gives it. */
-cJSON *fact_append(cJSON *array);
-
 static inline bool fact_is(const cJSON *object, const char *key, const char *text) {
     return strcmp(json_string(object, key), text) == 0;
 }

@@ -127,7 +127,7 @@ static void add_once(cJSON *gpus, cJSON *seen, const char *link) {
             return;
     }
     cJSON_AddNullToObject(seen, device);
-    describe(fact_append(gpus), device);
+    describe(json_add_object(gpus), device);
 }
 
 const char *gpus_list(cJSON *gpus) {

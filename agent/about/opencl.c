@@ -47,7 +47,7 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
 
     cJSON *platforms = cJSON_AddArrayToObject(answer, "platforms");
     FOREACH_ARRAY (handle, handles, MIN(count, PLATFORMS_MAX)) {
-        cJSON *platform = fact_append(platforms);
+        cJSON *platform = json_add_object(platforms);
 
         FOREACH_ARRAY (property, properties, COUNT_OF(properties)) {
             char text[1024] = {};
@@ -60,7 +60,7 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
 }
 
 static void add_platform(cJSON *platforms, const cJSON *said, const cJSON *driver) {
-    cJSON *platform = fact_append(platforms);
+    cJSON *platform = json_add_object(platforms);
 
     fact_copy(platform, said, (const char *[]){"name", "vendor", "version", NULL});
     fact_copy(platform, driver,

@@ -70,7 +70,7 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
     cJSON *devices = cJSON_AddArrayToObject(answer, "devices");
     if (CALL(loader, vkEnumeratePhysicalDevices, instance, &count, handles) >= VK_SUCCESS)
         FOREACH_ARRAY (handle, handles, count)
-            describe_device(answer, fact_append(devices), loader, *handle);
+            describe_device(answer, json_add_object(devices), loader, *handle);
     return NULL;
 }
 
@@ -118,7 +118,7 @@ const char *vulkan_list_drivers(cJSON *drivers, const cJSON *gpus) {
     if (!chosen)
         find_in_standard_places(found, "/vulkan/icd.d");
     FOREACH_JSON (file, found)
-        describe_driver(fact_append(drivers), file->string, gpus);
+        describe_driver(json_add_object(drivers), file->string, gpus);
 
     if (drivers->child)
         return NULL;
@@ -127,7 +127,7 @@ const char *vulkan_list_drivers(cJSON *drivers, const cJSON *gpus) {
 }
 
 static void add_layer(cJSON *layers, const cJSON *from, const char *path, bool implicit) {
-    cJSON *layer = fact_append(layers);
+    cJSON *layer = json_add_object(layers);
 
     fact_set(layer, "name", json_string(from, "name"));
     fact_set(layer, "version", json_string(from, "implementation_version"));

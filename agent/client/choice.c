@@ -30,5 +30,6 @@ static void read_identity(const Process *process, Identity *identity) {
 int choice_resolve_name(ProcessChoice *choice, Reason *why) {
     if (!choice->name)
         return 0;
-    return identity_find(TAKE(choice->name), geteuid(), 0, read_identity, &choice->pid, why);
+    return identity_find(&(NameSearch){TAKE(choice->name), geteuid(), read_identity}, &choice->pid,
+                         why);
 }

@@ -43,6 +43,7 @@ struct Call {
     sd_event_source *timer;
     bool timed_out;
     Job job;
+    NameSearch search;
     pid_t pid;
     char run[CAPTURE_ID_SIZE];
     Reason why;

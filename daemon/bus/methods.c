@@ -70,10 +70,20 @@ void call_work(Call *call, JobFunction *work, CallStep *step) {
 static void find_work(void *data) {
     Call *call = data;
 
-    if (identity_find(call_argument(call, 0)->valuestring, call->client->uid,
-                      call->monitor->services.config->only_tree, naming_read, &call->pid,
-                      &call->why) < 0)
+    if (identity_find(&call->search, &call->pid, &call->why) < 0)
         call->pid = 0;
+}
+
+static void begin_search(Call *call, const char *name) {
+    NameSearch *search = &call->search;
+    const Target *target;
+    pid_t *orphan;
+
+    *search = (NameSearch){name, call->client->uid, naming_read,
+                           call->monitor->services.config->only_tree};
+    TAILQ_FOREACH (target, &call->monitor->targets, link)
+        if ((orphan = ARRAY_APPEND(search->orphans, search->orphan_count)))
+            *orphan = target->process.pid;
 }
 
 static void take_found(Call *call) {
@@ -91,6 +101,7 @@ void call_find_process(Call *call, CallStep *step) {
 
     if (cJSON_IsString(process)) {
         call->with_pid = step;
+        begin_search(call, process->valuestring);
         call_work(call, find_work, take_found);
     } else {
         call->pid = (pid_t)MIN(process->valuedouble, INT32_MAX);

@@ -102,6 +102,21 @@ void server_emit_property(Server *server, uid_t uid, const char *name) {
         emit(server, uid, false, signal);
 }
 
+static void on_reloaded(void *data) {
+    Server *server = data;
+    const Client *client;
+
+    /* Once for each user: emit() reaches all of a user's clients. */
+    TAILQ_FOREACH (client, &server->clients, link) {
+        const Client *first = TAILQ_FIRST(&server->clients);
+
+        while (first != client && (!first->subscribed || first->uid != client->uid))
+            first = TAILQ_NEXT(first, link);
+        if (client->subscribed && first == client)
+            server_emit_property(server, client->uid, "AutoDetect");
+    }
+}
+
 static void on_watch_changed(void *server, const Watch *watch) {
     emit_dictionary(server, watch->owner, watch->concluded ? "CaptureFinished" : "CaptureStarted",
                     value_of_watch(watch));
@@ -194,6 +209,7 @@ static void call_free(Server *server, Call *call) {
     sd_event_source_disable_unref(call->timer);
     cJSON_Delete(call->arguments);
     cJSON_Delete(call->checks);
+    free(call->search.orphans);
     dbus_message_unref(call->message);
     free(call);
 }
@@ -368,6 +384,8 @@ int server_new(Server **out, Monitor *monitor, Reloader *reloader, Reason *why) 
     TAILQ_INIT(&server->clients);
     TAILQ_INIT(&server->calls);
 
+    reloader->listener = on_reloaded;
+    reloader->listener_data = server;
     monitor->listener = on_watch_changed;
     monitor->listener_data = server;
     log_set_listener(monitor->services.log, on_log_entry, server);

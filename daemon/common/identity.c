@@ -115,8 +115,16 @@ static bool is_called(const Process *process, const char *name, IdentityReader *
     return strcmp(name, identity.name) == 0;
 }
 
-int identity_find(const char *name, uid_t caller, pid_t tree, IdentityReader *reader, pid_t *pid,
-                  Reason *why) {
+static bool is_within(const NameSearch *search, const Process *process) {
+    if (search->caller != 0 && process->uid != search->caller)
+        return false;
+    FOREACH_ARRAY (orphan, search->orphans, search->orphan_count)
+        if (*orphan == process->pid)
+            return true;
+    return process_descends_from(process->pid, search->tree);
+}
+
+int identity_find(const NameSearch *search, pid_t *pid, Reason *why) {
     _cleanup_(closedirp) DIR *proc = opendir("/proc");
     char wanted[PROCESS_PATH_SIZE], ids[160] = "";
     unsigned count = 0;
@@ -124,13 +132,12 @@ int identity_find(const char *name, uid_t caller, pid_t tree, IdentityReader *re
     if (!proc)
         return reason_set_errno(why, REASON_NAME_NOT_FOUND, errno, "reading /proc");
 
-    text_escape(wanted, sizeof(wanted), name);
+    text_escape(wanted, sizeof(wanted), search->name);
     for (pid_t id; wanted[0] && (id = process_next_id(proc));) {
         Process process;
 
-        if (process_read(id, &process, NULL, why) < 0 || (caller != 0 && process.uid != caller))
-            continue;
-        if (!process_descends_from(id, tree) || !is_called(&process, wanted, reader))
+        if (process_read(id, &process, NULL, why) < 0 || !is_within(search, &process) ||
+            !is_called(&process, wanted, search->reader))
             continue;
 
         if (++count <= 10)

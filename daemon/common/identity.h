@@ -35,6 +35,14 @@ void identity_read(Identity *identity, const char *executable, int cmdline, int 
 /* Leaves @identity empty where it cannot be read. */
 typedef void IdentityReader(const Process *process, Identity *identity);
 
-/* Finds the one process called @name in @tree among those of @caller, or among all for root. */
-int identity_find(const char *name, uid_t caller, pid_t tree, IdentityReader *reader, pid_t *pid,
-                  Reason *why);
+typedef struct NameSearch {
+    const char *name;
+    uid_t caller; /* only root's search goes beyond their own processes */
+    IdentityReader *reader;
+    pid_t tree;     /* or 0 for everywhere */
+    pid_t *orphans; /* of the tree, which /proc does not show in it any more */
+    size_t orphan_count;
+} NameSearch;
+
+/* Finds the one process of that name. */
+int identity_find(const NameSearch *search, pid_t *pid, Reason *why);

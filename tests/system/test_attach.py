@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import LIBRARIES, changed_code, counts, notes, proc_status, until
+from rig import LIBRARIES, changed_code, counts, notes, proc_status, until, vulkan_driver
 
 APIS = ["glx", "egl", "vulkan"]
 
@@ -244,16 +244,17 @@ def replace_inspector(rig, script):
 
 def test_a_process_that_ends_during_the_attach(fresh):
     gate = fresh.directory / "gate"
-    os.mkfifo(gate)
-    replace_inspector(fresh, f'read -r line < {gate}; exec {fresh.bin}/gfxmon-inspect "$@"')
+    replace_inspector(fresh, f"until [ -e {gate} ]; do /bin/sleep 0.01; done; "
+                             f'exec {fresh.bin}/gfxmon-inspect "$@"')
     fresh.start_daemon("[Detect]\nAuto=no\n")
     program = fresh.draw("glx", "open wait").reach_wait()
     command = fresh.start("gfxmon", "attach", program.pid, stderr=subprocess.PIPE)
+    until(lambda: "waiting" in [p["state"] for p in fresh.json("top", "-n", 1)], "the attach")
 
-    with open(gate, "w"):
-        program.finish()
-        assert b"[ENDED_DURING_ATTACH]" in command.finish(status=1).errors
-        assert fresh.json("list") == []
+    program.finish()
+    assert b"[ENDED_DURING_ATTACH]" in command.finish(status=1).errors
+    gate.touch()
+    assert fresh.json("list") == []
     assert fresh.codes(program.pid)[-1] == "ENDED_DURING_ATTACH"
 
 
@@ -304,10 +305,7 @@ def on_fuse(rig, library):
 def test_a_library_on_fuse_is_probed_only_where_that_is_allowed(fresh, allowed, api, library, env):
     env = {**env, "LD_LIBRARY_PATH": str(on_fuse(fresh, library).parent)}
     if "lvp" in library:
-        manifest = fresh.directory / "icd.json"
-        manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": {
-            "library_path": library, "api_version": "1.1.0"}}))
-        env["VK_ICD_FILENAMES"] = str(manifest)
+        env |= vulkan_driver(fresh, library)
     fresh.start_daemon(f"[Detect]\nAuto=no\n[Probes]\nAllowRemoteFiles={allowed}\n")
     program = fresh.draw(api, "open wait frames=9", env=env).reach_wait()
 

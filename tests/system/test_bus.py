@@ -76,7 +76,7 @@ def test_attach_list_and_detach(manual, connect):
 
 def test_every_method_has_the_signature_that_introspection_gives(manual, connect):
     client = connect(manual)
-    examples = {"u": 4194304, "s": "no-such-game", "a{sv}": {}}
+    examples = {"u": 4194304, "s": "no-such-game", "a{sv}": {}, "h": dbus.types.UnixFd(0)}
     methods = interface(client).findall("method")
     assert len(methods) > 5
 
@@ -85,11 +85,11 @@ def test_every_method_has_the_signature_that_introspection_gives(manual, connect
         types = [arg.get("type") for arg in method.findall("arg[@direction='in']")]
         kind, message = client.error(name, "ix", 1, 2)
         assert kind == "InvalidArgs" and f'"{"".join(types)}", not "ix"' in message
-        if types:
-            kind, _ = client.error(name, "".join(types), *(examples[t] for t in types))
-            assert kind in ("NO_SUCH_PROCESS", "NAME_NOT_FOUND")
-        else:
-            client.call(name)
+        try:
+            client.call(name, "".join(types), *(examples[t] for t in types))
+        except dbus.DBusException as failure:
+            assert re.search("No process has|None of your|needs a BeginRun|takes a pidfd",
+                             failure.get_dbus_message())
     assert "BAD_REQUEST" in manual.codes()
 
 

@@ -19,13 +19,13 @@ def test_it_needs_root(fresh):
 
 def test_it_needs_its_capabilities(fresh):
     drop = ["setpriv", "--bounding-set=-sys_admin,-bpf,-perfmon"]
-    assert "NOT_PRIVILEGED" in failed_start(fresh, prefix=drop)
-    assert "NOT_PRIVILEGED" in (fresh.logs / "MonitorLog.txt").read_text()
+    assert re.search("MISSING_CAPABILITY.*: CAP_SYS_ADMIN[.]", failed_start(fresh, prefix=drop))
+    assert "MISSING_CAPABILITY" in (fresh.logs / "MonitorLog.txt").read_text()
 
 
 def test_it_needs_btf(fresh):
     hide = with_mounts("mount -t tmpfs none /sys/kernel/btf")
-    assert re.search("KERNEL_UNSUPPORTED.*BTF, as", failed_start(fresh, prefix=hide))
+    assert re.search("NO_BTF.*CONFIG_DEBUG_INFO_BTF", failed_start(fresh, prefix=hide))
 
 
 def test_it_needs_a_bus(fresh):
@@ -77,6 +77,6 @@ def test_includes_point_one_way(folder, allowed):
 def test_the_demo_shows_reports_a_failure_and_the_log(fresh):
     demo = fresh.start(SOURCE / "tests/demo", fresh.bin, env={"DISPLAY": ""})
     text = "\n".join(demo.finish().lines)
-    for expected in (r"vkcube \(pid .*\n.*\(attach\)", r"Frames +300\n", r"glxgears \(pid",
+    for expected in (r"vkcube \(pid (.+\n)+.*\(attach\)", r"Frames +300\n", r"glxgears \(pid",
                      r"\[NO_SUCH_PROCESS\]", r"info ATTACHED \(auto\)"):
         assert re.search(expected, text)

@@ -6,14 +6,9 @@ import statistics
 
 import pytest
 
-from rig import counts, notes, proc_status, stopped, until
+from rig import assert_whole, counts, notes, proc_status, stopped, until
 
 APIS = ["glx", "egl", "vulkan"]
-
-
-def assert_whole(report, *expected):
-    assert counts(report) == list(expected)
-    assert (report["lost_events"], report["started_late"], report["gaps"]) == (0, False, [])
 
 
 def assert_whole_after_main_thread(report, api, frames):
@@ -224,7 +219,7 @@ def test_exec_ends_a_capture_and_begins_the_next(rig):
 def test_auto_detect_keeps_no_capture_under_30_frames(rig):
     none, few, enough = (rig.draw("glx", f"open frames={n}").finish() for n in (0, 29, 30))
     assert [capture["pid"] for capture in rig.json("list")] == [enough.pid]
-    assert "NO_FRAMES" in rig.codes(none.pid)
+    assert "NEVER_PRESENTS" in rig.codes(none.pid)
     assert "CAPTURE_DISCARDED" in rig.codes(few.pid)
     assert [path.suffix for path in (rig.state / "captures/0").iterdir()] == [".gfxmon"]
 

@@ -8,7 +8,7 @@ import sys
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from rig import SOURCE, until
+from rig import CODES_SEEN, SOURCE, until
 
 
 def test_an_entry_says_when_what_how_and_what_to_do(idle):
@@ -109,3 +109,8 @@ def test_the_troubleshooting_page_is_made_from_the_catalogue(fresh):
 def test_an_empty_log_says_why(rig):
     result = rig.try_cli("log", "--pid", 4194304)
     assert (result.returncode, result.stdout) == (0, "") and "no entry" in result.stderr
+
+
+@pytest.mark.last
+def test_every_code_in_the_catalogue_was_produced_by_some_test(fresh):
+    assert {reason["code"] for reason in fresh.json("explain")} - CODES_SEEN == set()

@@ -36,6 +36,8 @@ static void a_mistake_is_named_with_its_line(void **state) {
         {"[Log]\nMaxSize=1,5M\n", "line 2: MaxSize must be"},
         {"[Log]\nMaxSize=100\n", "line 2: MaxSize must be"},
         {"[Log]\nMaxSize=-1K\n", "line 2: MaxSize must be"},
+        {"[Detect]\nIgnore=my game\n", "line 2: Ignore must be names with commas"},
+        {"[Detect]\nIgnore=\"game\n", "line 2: Ignore must be"},
         {"[Detect]\rAuto=no\r", "CR alone"},
     };
     Config config;
@@ -47,6 +49,24 @@ static void a_mistake_is_named_with_its_line(void **state) {
     }
     assert_true(read_bytes("\xff\xfe[\0", 4, &config, &why) < 0);
     assert_non_null(strstr(why.message, "UTF-16"));
+}
+
+static void lists_of_names_as_people_write_them_mean_the_same(void **state) {
+    static const char *const texts[] = {
+        "[Detect]\nIgnore=one,\"my game\",*.exe\n",
+        "[Detect]\r\nignore = one; 'my game';*.exe,\r\n",
+        "[Detect]\nIgnore=one # why\nIgnore=\"my game\"\nIgnore=\nIGNORE=*.exe\n",
+    };
+    Config config;
+    Reason why;
+
+    FOREACH_ARRAY (text, texts, COUNT_OF(texts)) {
+        assert_int_equal(read_bytes(*text, strlen(*text), &config, &why), 0);
+        assert_int_equal(config.rules.count, 3);
+        assert_string_equal(config.rules.items[1].pattern, "my game");
+        assert_non_null(rules_match(&config.rules, (const char *[]){"GAME.EXE", NULL}));
+        config_finish(&config);
+    }
 }
 
 static void only_a_comment_may_be_long(void **state) {
@@ -64,4 +84,4 @@ static void only_a_comment_may_be_long(void **state) {
 }
 
 UNIT_MAIN(TEST(files_as_people_save_them_mean_the_same), TEST(a_mistake_is_named_with_its_line),
-          TEST(only_a_comment_may_be_long))
+          TEST(lists_of_names_as_people_write_them_mean_the_same), TEST(only_a_comment_may_be_long))

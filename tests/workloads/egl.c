@@ -88,6 +88,10 @@ void api_present(int window) {
         swap(display, surfaces[window]);
 }
 
+void *api_present_function(void) {
+    return (void *)swap;
+}
+
 bool api_step(const char *name, const char *value, int window) {
     char function[64];
 

@@ -55,6 +55,10 @@ void api_present(int window) {
     swap(x11_display(), windows[window]);
 }
 
+void *api_present_function(void) {
+    return (void *)swap;
+}
+
 bool api_step(const char *name, const char *value, int window) {
     if (!strcmp(name, "core"))
         return core = true;

@@ -9,6 +9,7 @@
  *   frames=N       present N frames
  *   relay=N        present N frames, each on a thread of its own
  *   burst=N        call the present function N times with nothing to show, and print "ns" per call
+ *   hook[=whole]   hook the present function, with libhook.so
  *   times          print the time of each later present
  *   wait           print "waiting", and read a line
  *   repeat         go back to the last `wait`
@@ -18,6 +19,7 @@
  *   name=TEXT      rename the process
  *   uid=N          become another user
  *   hide           forbid debugging
+ *   dlopen=FILE    load a library
  *   exec           replace the process with the rest of the command line
  */
 #include "tests/workloads/script.h"
@@ -150,6 +152,8 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
         present(script, number);
     else if (!strcmp(name, "burst"))
         burst(script, number);
+    else if (!strcmp(name, "hook"))
+        CALL("libhook.so", hook_install, api_present_function(), value[0]);
     else if (!strcmp(name, "times"))
         script->print_times = true;
     else if (!strcmp(name, "relay"))
@@ -175,6 +179,8 @@ static bool process_step(Script *script, const char *name, const char *value, lo
         return setgid(number) == 0 && setuid(number) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0;
     else if (!strcmp(name, "hide"))
         prctl(PR_SET_DUMPABLE, 0);
+    else if (!strcmp(name, "dlopen"))
+        return dlopen(value, RTLD_NOW);
     else if (!strcmp(name, "exec"))
         return execv(script->next[0], script->next) == 0;
     else

@@ -17,6 +17,9 @@ void api_resize(int window, int width, int height);
 void api_bind(int window);
 void api_present(int window);
 
+/* The function that api_present() calls. */
+void *api_present_function(void);
+
 /* A step of this API's own. False if there is no such step. */
 bool api_step(const char *name, const char *value, int window);
 
@@ -27,3 +30,6 @@ Window x11_window(int width, int height);
 void *library_symbol(const char *library, const char *name);
 #define CALL(library, function, ...) \
     ((typeof(&(function)))library_symbol(library, #function))(__VA_ARGS__)
+
+/* In libhook.so. With @whole, @function is never run again. */
+void hook_install(void *function, bool whole);

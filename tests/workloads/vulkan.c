@@ -135,6 +135,10 @@ static void spoil(void) {
     *entry += 1;
 }
 
+void *api_present_function(void) {
+    return (void *)vkQueuePresentKHR;
+}
+
 bool api_step(const char *name, const char *value, int window) {
     if (!strcmp(name, "instance"))
         make_instance();

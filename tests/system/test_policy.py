@@ -1,0 +1,172 @@
+"""Which programs auto-detect leaves alone: the ignore list, anti-cheat, desktop programs."""
+import shutil
+import signal
+
+import pytest
+
+from rig import LIBRARIES, assert_whole, changed_code, counts, notes, until
+
+
+def draw_as(rig, name, steps="open frames=40 wait", **options):
+    program = rig.directory / name
+    if not program.exists():
+        shutil.copy(rig.bin / "draw-glx", program)
+    return rig.start(program, *steps.split(), **options).reach_wait()
+
+
+def verdict(rig, program, **options):
+    """Why the program is not watched, or None. One that is not has all its code as on disk."""
+    code = rig.programs(**options)[program.pid]["code"]
+    assert bool(changed_code(program.pid)) == (code is None)
+    return code
+
+
+@pytest.mark.parametrize("name", ["gnome-shell", "firefox-esr", "steamwebhelper", "gamescope"])
+def test_shells_browsers_and_steams_own_windows_are_ignored_by_default(rig, name):
+    program = draw_as(rig, name)
+    assert verdict(rig, program) == "IGNORED" and rig.json("list") == []
+    assert "built-in list" in rig.log(program.pid)[0]["message"]
+
+
+def test_attach_and_run_override_the_ignore_list(rig):
+    program = draw_as(rig, "firefox", "open wait frames=9")
+    rig.cli("attach", program.pid, "--background")
+    assert counts(rig.report(program.resume().finish())) == [("glx", 9)]
+    assert rig.json("run", rig.directory / "firefox", "open", "frames=7")["frames"] == 7
+
+
+def test_ignore_and_its_undo_are_one_users_own_and_outlast_the_daemon(rig):
+    rig.cli("ignore", "My Game*", user="nobody")
+    rig.stop_daemon()
+    rig.start_daemon()
+    own, other = (draw_as(rig, "my game 2", "open wait frames=40", user=user)
+                  for user in ("nobody", "daemon"))
+    assert (verdict(rig, own), verdict(rig, other)) == ("IGNORED", None)
+    assert "Ignored by you:\n  My Game*\n" in rig.cli("ignore", user="nobody")
+    assert "My Game" not in rig.cli("ignore", user="daemon")
+
+    rig.cli("unignore", "my game*", user="nobody")
+    assert rig.report(own.resume().finish(), user="nobody")["frames"] == 40
+    rig.refusal("NOT_IGNORED", "unignore", "my game*", user="nobody")
+
+
+def test_ignoring_a_running_program_ends_its_capture_and_restores_its_code(rig):
+    program = draw_as(rig, "game", "open frames=40 wait frames=5")
+    rig.cli("ignore", "game")
+    until(lambda: not changed_code(program.pid), "the probes to go")
+    report = rig.report(program.resume().finish())
+    assert (report["frames"], report["end_code"]) == (40, "IGNORED")
+
+
+@pytest.mark.parametrize("name, env", [("620", {"SteamAppId": "620"}),
+                                       ("org.example.*", {"FLATPAK_ID": "org.example.Game"})])
+def test_a_steam_app_or_a_flatpak_is_ignored_by_its_id(rig, name, env):
+    rig.cli("ignore", name)
+    assert verdict(rig, draw_as(rig, "game", env=env)) == "IGNORED"
+    assert verdict(rig, draw_as(rig, "game")) is None
+
+
+def test_a_user_can_have_watched_what_is_ignored_by_default(rig):
+    rig.cli("unignore", "firefox", user="nobody")
+    assert verdict(rig, draw_as(rig, "firefox", user="nobody")) is None
+    assert verdict(rig, draw_as(rig, "firefox")) == "IGNORED"
+
+
+def test_the_ignore_list_has_a_limit(idle):
+    (idle.state / "preferences").mkdir()
+    (idle.state / "preferences/0").write_text("".join(f"ignore game{i}\n" for i in range(255)))
+    idle.start_daemon()
+    idle.cli("ignore", "the last")
+    assert "256" in idle.refusal("IGNORE_LIST_FULL", "ignore", "one more")
+
+
+def reload(rig, text, how):
+    (rig.directory / "gfxmond.conf").write_bytes(text)
+    before = len(rig.log())
+    if how == "signal":
+        rig.daemon.send_signal(signal.SIGHUP)
+    else:
+        rig.try_cli("reload")
+    return until(lambda: [entry for entry in rig.log()[before:] if "CONFIG" in entry["code"]],
+                 "the reload")[0]
+
+
+@pytest.mark.parametrize("how", ["signal", "bus"])
+@pytest.mark.parametrize("text", [
+    b'[Detect]\nIgnore=other, "my game"\nWatch=firefox\n',
+    b'\xef\xbb\xbf[detect]\r\nIGNORE = other\r\nignore = "my game" # why\r\nwatch=Firefox\r\n',
+])
+def test_a_reload_applies_to_running_programs(rig, how, text):
+    game, browser = draw_as(rig, "my game"), draw_as(rig, "firefox")
+    assert reload(rig, text, how)["code"] == "CONFIG_RELOADED"
+    until(lambda: not changed_code(game.pid), "the probes to go")
+    assert (verdict(rig, game), verdict(rig, browser)) == ("IGNORED", None)
+
+
+@pytest.mark.parametrize("how", ["signal", "bus"])
+def test_a_bad_line_is_reported_and_the_old_configuration_stays(idle, how):
+    idle.start_daemon("[Detect]\nIgnore=game\n")
+    entry = reload(idle, b"[Detect]\nIgnore=other\nAuto=perhaps\n", how)
+    assert entry["code"] == "BAD_CONFIG" and "line 3: Auto must be" in entry["message"]
+    assert "line 3" in idle.refusal("BAD_CONFIG", "reload")
+    assert [verdict(idle, draw_as(idle, name)) for name in ("game", "other")] == ["IGNORED", None]
+
+
+def test_only_root_reloads(rig):
+    rig.refusal("NOT_PRIVILEGED", "reload", user="nobody")
+
+
+def anti_cheat_library(rig):
+    return shutil.copy(LIBRARIES / "libXau.so.6", rig.directory / "libEasyAntiCheat_x64.so")
+
+
+@pytest.mark.parametrize("sign", ["name", "steam", "library", "launcher"])
+def test_a_program_with_anti_cheat_is_never_touched(rig, sign):
+    steps = "open frames=40 wait frames=9"
+    if sign == "name":
+        program = draw_as(rig, "cs2", steps)
+    elif sign == "library":
+        program = draw_as(rig, "game", f"dlopen={anti_cheat_library(rig)} {steps}")
+    else:
+        launcher = "reaper" if sign == "steam" else "start_protected_game"
+        program = draw_as(rig, launcher, f"exec {rig.bin}/draw-glx {steps}",
+                          env={"SteamAppId": "730"} if sign == "steam" else {})
+    assert verdict(rig, program) == "ANTI_CHEAT"
+    assert "ATTACHED" not in rig.codes(program.pid)
+
+    rig.refusal("ANTI_CHEAT", "attach", program.pid)
+    assert changed_code(program.pid) == set()
+    rig.cli("attach", program.pid, "--background", "--force")
+    assert counts(rig.report(program.resume().finish())) == [("glx", 9)]
+
+
+def test_anti_cheat_that_comes_later_ends_the_capture(rig):
+    program = draw_as(rig, "game", f"open frames=40 wait dlopen={anti_cheat_library(rig)} wait")
+    rig.await_code(program.step().pid, "ANTI_CHEAT")
+    until(lambda: not changed_code(program.pid), "the probes to go")
+
+
+def test_a_desktop_program_that_draws_now_and_then_gets_no_capture(rig):
+    program = rig.start("gtk4-demo", env={"GDK_BACKEND": "x11", "GSK_RENDERER": "gl",
+                                          "GTK_A11Y": "none"})
+    until(lambda: rig.programs().get(program.pid, {}).get("frames"), "a frame")
+    assert rig.programs()[program.pid]["state"] == "counting"
+    program.kill()
+    program.wait()
+    assert rig.json("list") == [] and "DESKTOP_PROGRAM" in rig.codes(program.pid)
+
+
+def test_a_desktop_program_is_recorded_once_it_has_drawn_for_five_seconds(rig):
+    steps = "dlopen=libgtk-4.so.1 open frames=100 wait pace=10000 frames=700"
+    program = draw_as(rig, "editor", steps)
+    assert rig.json("list") == []
+    report = rig.report(program.resume().finish())
+
+    counted = int(report["notes"][0]["message"].split(": ")[1].split()[0])
+    assert notes(report) == ["DESKTOP_PROGRAM"] and counted > 100
+    assert counted + report["frames"] == 800
+
+
+def test_run_records_a_desktop_program_from_its_first_frame(manual):
+    report = manual.json("run", "draw-glx", "dlopen=libgtk-4.so.1", "open", "frames=7")
+    assert_whole(report, ("glx", 7))

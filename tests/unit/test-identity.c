@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+#include "tests/unit/unit.h"
+
+#include <fcntl.h>
+
+#include "daemon/detect/lineage.h"
+
+/* @line has a | for the end of each word. */
+static Identity identify(const char *executable, const char *line) {
+    char words[256];
+    Identity identity;
+
+    COPY_STRING(words, line);
+    for (char *end = words; (end = strchr(end, '|'));)
+        *end++ = '\0';
+    write_file("cmdline", words, strlen(line));
+
+    _cleanup_(closep) int fd = open("cmdline", O_RDONLY | O_CLOEXEC);
+    identity_read(&identity, executable, fd, -1);
+    return identity;
+}
+
+static void an_interpreter_goes_by_what_it_runs(void **state) {
+    static const char *const cases[][3] = {
+        {"java", "java|-Xmx2G|-jar|/opt/My Game.jar|--fast|", "My Game.jar"},
+        {"java", "java|-cp|a.jar:b.jar|net.example.Main|", "net.example.Main"},
+        {"python3.11", "python3|-m|game|", "game"},
+        {"python3.11", "python3|-uc|import game|", ""},
+        {"python3.11", "python3|", ""},
+        {"wine64-preloader", "C:\\Games\\GAME.EXE|-dx11|||", "GAME.EXE"},
+        {"wine-preloader", "/usr/lib/wine/wine|", ""},
+        {"mono-sgen", "mono|--debug|./Game.exe|", "Game.exe"},
+        {"ld-linux-x86-64.so.2", "ld.so|--library-path|lib|bin/game|", "game"},
+        {"love", "love|games/pong/.|", "pong"},
+        {"vkcube", "vkcube|script.py|", ""},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Identity identity = identify(cases[i][0], cases[i][1]);
+
+        assert_string_equal(identity.name, cases[i][2]);
+    }
+}
+
+/* Pids that no process has, as after their launchers have ended. */
+enum {
+    STORE = 5000001,
+    SCRIPT,
+    GAME,
+    OTHER
+};
+
+static void launchers_that_have_ended_are_remembered_for_a_while(void **state) {
+    static Lineage lineage;
+    const Step steps[] = {
+        {STEP_FORK, STORE, .parent = getpid()},     {STEP_EXEC, STORE, .name = "store"},
+        {STEP_FORK, SCRIPT, .parent = STORE},       {STEP_EXEC, SCRIPT, .name = "wine"},
+        {STEP_RENAME, SCRIPT, .name = "start.exe"}, {STEP_FORK, GAME, .parent = SCRIPT},
+        {STEP_EXEC, GAME, .name = "game"},
+    };
+    Origin origin;
+
+    FOREACH_ARRAY (step, steps, COUNT_OF(steps))
+        lineage_add(&lineage, step);
+    lineage_find_launchers(&lineage, &(Process){GAME}, getpid(), &origin);
+    assert_string_equal(origin.launchers[0], "store");
+    assert_string_equal(origin.launchers[1], "start.exe");
+    assert_string_equal(origin.launchers[2], "");
+    assert_true(lineage_descends_from(&lineage, GAME, getpid()));
+    assert_false(lineage_descends_from(&lineage, GAME, OTHER));
+
+    for (int i = 0; i < LINEAGE_STEPS; i++)
+        lineage_add(&lineage, &(Step){STEP_EXEC, OTHER, .name = "other"});
+    assert_false(lineage_descends_from(&lineage, GAME, getpid()));
+}
+
+UNIT_MAIN(TEST(an_interpreter_goes_by_what_it_runs),
+          TEST(launchers_that_have_ended_are_remembered_for_a_while))

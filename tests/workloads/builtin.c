@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Stands in for a program that has its GL linked in, which no library of Debian's allows: it has
+ * GLX's functions in its symbol table, and they draw with Xlib. */
+#include <GL/glx.h>
+#include <unistd.h>
+
+#include "tests/workloads/script.h"
+
+/* What a real driver takes to load. */
+#define LOADING_US 200000
+
+#define REAL_CALLS __attribute__((noinline, used))
+
+static Window windows[WINDOWS_MAX];
+
+REAL_CALLS Bool glXQueryVersion(Display *display, int *major, int *minor) {
+    *major = *minor = 1;
+    return True;
+}
+
+REAL_CALLS GLXContext glXCreateContext(Display *display, XVisualInfo *visual, GLXContext shared,
+                                       Bool direct) {
+    XSync(display, False);
+    return (GLXContext)windows;
+}
+
+REAL_CALLS void glXSwapBuffers(Display *display, GLXDrawable drawable) {
+    XClearWindow(display, drawable);
+    XSync(display, False);
+}
+
+void api_load(void) {
+    usleep(LOADING_US);
+    glXCreateContext(x11_display(), NULL, NULL, True);
+}
+
+void api_open(int window, int width, int height) {
+    windows[window] = x11_window(width, height);
+}
+
+void api_resize(int window, int width, int height) {
+    XResizeWindow(x11_display(), windows[window], width, height);
+}
+
+void api_bind(int window) {
+}
+
+void api_present(int window) {
+    glXSwapBuffers(x11_display(), windows[window]);
+}
+
+void *api_present_function(void) {
+    return (void *)glXSwapBuffers;
+}
+
+bool api_step(const char *name, const char *value, int window) {
+    return false;
+}

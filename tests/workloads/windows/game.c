@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A Windows program: game.exe FRAMES [wait] presents so many frames with OpenGL. */
+#include <windows.h>
+
+#include <GL/gl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(int argc, char **argv) {
+    const PIXELFORMATDESCRIPTOR format = {
+        sizeof(format), 1, PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL | PFD_DOUBLEBUFFER,
+        PFD_TYPE_RGBA, 32};
+    HDC window = GetDC(CreateWindowA("static", "game", WS_POPUP | WS_VISIBLE, 0, 0, 64, 48, NULL,
+                                     NULL, NULL, NULL));
+
+    if (argc < 2 || !SetPixelFormat(window, ChoosePixelFormat(window, &format), &format) ||
+        !wglMakeCurrent(window, wglCreateContext(window)))
+        return 1;
+
+    if (argc > 2) {
+        puts("waiting");
+        fflush(stdout);
+        getchar();
+    }
+    for (long frames = strtol(argv[1], NULL, 10); frames > 0; frames--) {
+        glClear(GL_COLOR_BUFFER_BIT);
+        SwapBuffers(window);
+    }
+    return 0;
+}
