@@ -139,7 +139,7 @@ int link_resolve_pid(Link *link, pid_t *pid, Reason *why) {
         return 0;
     if (call_with(link, "ResolvePid", DBUS_TYPE_UNIX_FD, &pidfd, &result, why) < 0)
         return -ECANCELED;
-    *pid = result->valueint;
+    *pid = (pid_t)cJSON_GetNumberValue(result);
     return 0;
 }
 
