@@ -50,20 +50,30 @@ static bool parse_size(const char *text, void *value) {
     return true;
 }
 
-/* A space outside quotes could be between two names or within one. */
+static bool has_lookalike(const char *name) {
+    static const char *const characters[] = {"\u00a0", "“", "”", "„", "‘"};
+
+    FOREACH_ARRAY (character, characters, COUNT_OF(characters))
+        if (strstr(name, *character))
+            return true;
+    return false;
+}
+
+/* A space outside quotes could be between two names or within one, and a semicolon could be between
+ * two or begin a comment. */
 static bool parse_names(const char *text, Rules *rules, bool ignore) {
     char name[INI_MAX_LINE];
 
-    while (*(text += strspn(text, " \t,;")) && *text != '#') {
-        const char quote[] = {strchr("\"'", *text) ? *text++ : '\0', '\0'};
-        size_t length = strcspn(text, quote[0] ? quote : " \t,;");
+    while (*(text += strspn(text, " \t,")) && *text != '#') {
+        const char *quote = *text == '"' ? "\"" : *text == '\'' ? "'" : "";
+        size_t length = strcspn(text += strlen(quote), quote[0] ? quote : " \t,;");
 
-        if (quote[0] && !text[length])
-            return false;
         FORMAT(name, "%.*s", (int)length, text);
+        if (quote[0] ? !text[length] : has_lookalike(name))
+            return false;
         text += length + strlen(quote);
         text += strspn(text, " \t");
-        if (!strchr(",;#", *text) && !(quote[0] && *text == quote[0]))
+        if (!strchr(",#", *text) && !(quote[0] && *text == quote[0]))
             return false;
         if (name[0] && rules_set(rules, name, ignore) < 0)
             return false;
@@ -79,7 +89,9 @@ static bool parse_watched(const char *text, void *rules) {
     return parse_names(text, rules, false);
 }
 
-#define NAMES "names with commas between them and quotes around any that has a space, 256 at most"
+#define NAMES                                                                                   \
+    "up to 256 names with commas between them, and with straight quotes around any that has a " \
+    "space or a no-break space"
 static const ValueType ignored_type = {parse_ignored, NAMES, .is_list = true};
 static const ValueType watched_type = {parse_watched, NAMES, .is_list = true};
 static const ValueType boolean_type = {parse_boolean, "yes or no"};

@@ -100,6 +100,14 @@ static void on_mapped(void *data, pid_t pid, unsigned apis) {
         watch_note_mapping(target->watch);
 }
 
+/* That is how Wine loads most DLLs. */
+static void on_generated(void *data, pid_t pid) {
+    const Target *target = monitor_find_target(data, pid);
+
+    if (target && identity_is_wine(basename(target->process.executable)))
+        on_mapped(data, pid, 0);
+}
+
 static void on_found(void *data, pid_t pid, unsigned apis) {
     if (find_living_target(data, pid))
         on_mapped(data, pid, apis);
@@ -125,8 +133,8 @@ static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
         watch_note_thread_ended(target->watch, thread);
 }
 
-static const DetectorHandlers detector_handlers = {on_mapped, on_found, on_executed,
-                                                   on_thread_ended, has_driver};
+static const DetectorHandlers detector_handlers = {on_mapped,   on_generated,    on_found,
+                                                   on_executed, on_thread_ended, has_driver};
 
 int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
                          Reason *why) {

@@ -13,6 +13,7 @@ struct Naming {
     Target *target;
     Process process;
     Identity identity;
+    pid_t launchers[LAUNCHERS_MAX];
 };
 
 void sighting_clear(Sighting *sighting) {
@@ -117,8 +118,11 @@ static void describe_watch(const Target *target, Watch *watch) {
 
 static void naming_work(void *data) {
     Naming *naming = data;
+    Origin before = naming->identity.origin;
 
     naming_read(&naming->process, &naming->identity);
+    memcpy(naming->identity.origin.launchers, before.launchers, sizeof(before.launchers));
+    naming_complete_launchers(&naming->identity.origin, naming->launchers, naming->process.uid);
 }
 
 static void naming_done(void *data) {
@@ -127,8 +131,6 @@ static void naming_done(void *data) {
 
     if (!target)
         return;
-    memcpy(naming->identity.origin.launchers, target->identity.origin.launchers,
-           sizeof(target->identity.origin.launchers));
     target->identity = naming->identity;
     target->naming = NULL;
     describe_watch(target, target->previous);
@@ -165,10 +167,12 @@ int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Re
     target->pidfd = TAKE_FD(sighting->pidfd);
     target->seen_ns = sighting->time_ns;
     lineage_find_launchers(detector_lineage(monitor->detector), &target->process, top,
-                           &target->identity.origin);
+                           &target->identity.origin, naming->launchers);
     TAILQ_INSERT_TAIL(&monitor->targets, target, link);
 
-    *naming = (Naming){.target = target, .process = target->process};
+    naming->target = target;
+    naming->process = target->process;
+    naming->identity = target->identity;
     target->naming = TAKE(naming);
     job_start(&target->naming->job, monitor->services.jobs, naming_work, naming_done,
               target->naming);

@@ -326,7 +326,8 @@ static void conclude(Watch *watch) {
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
 
-    if (status->state == RECORDER_FINISHED && reason_info(reason.code)->level == LEVEL_INFO)
+    if (status->state == RECORDER_FINISHED && reason_info(reason.code)->level == LEVEL_INFO &&
+        reason.code != REASON_IGNORED)
         reason_set(&reason, reason.code, "capture %s has %" PRIu64 " frame%s", watch->info.id,
                    status->frames, status->frames == 1 ? "" : "s");
     tell(watch, &reason);

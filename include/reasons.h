@@ -45,7 +45,7 @@
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames may be missing", \
-      "Run it again. This happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond.") \
+      "Run it again. This happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond or before it was to watch them.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \

@@ -316,3 +316,8 @@ def vulkan_driver(rig, library):
     manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": {
         "library_path": str(library), "api_version": "1.1.0"}}))
     return {"VK_ICD_FILENAMES": str(manifest)}
+
+
+def function_offset(library, name):
+    symbols = subprocess.check_output(["nm", "-D", library], text=True)
+    return int(re.search(rf"(\w+) T {name}\n", symbols)[1], 16)

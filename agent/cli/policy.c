@@ -71,30 +71,50 @@ static void print_rules(const cJSON *rules) {
     print_patterns(rules, "built-in", true, "Ignored by default");
 }
 
+/* So that a name that was mistyped does not pass for one that protects. */
+static int print_ignored(Link *link, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
+    char list[400] = "";
+
+    if (link_call(link, "ListPrograms", &programs, why) < 0)
+        return -ECANCELED;
+    FOREACH_JSON (program, programs)
+        if (json_string(program, "via")[0] && json_number(program, "uid") == geteuid())
+            text_list_add(list, sizeof(list), "%s", json_string(program, "name"));
+    if (list[0])
+        printf("Still watched: %s.\n", list);
+    return 0;
+}
+
 static int change_rules(const Invocation *invocation, bool ignore, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *rules = NULL;
     _cleanup_(link_close) Link link = {};
     const char *pattern = invocation->words[0];
-    char escaped[PROCESS_PATH_SIZE];
+    char escaped[PROCESS_PATH_SIZE], path[PATH_MAX];
 
+    /* Executables go by their real paths. */
+    if (pattern && strchr(pattern, '/') && realpath(pattern, path))
+        pattern = path;
     text_escape(escaped, sizeof(escaped), pattern ?: "-");
     if (!escaped[0] || strlen(escaped) >= PROCESS_NAME_SIZE)
         return usage_error(invocation->command, "a name has 1 to %d bytes", PROCESS_NAME_SIZE - 1);
-    if (link_open_system(&link, why) < 0 ||
-        (pattern && link_set_ignored(&link, pattern, ignore, why) < 0) ||
+    if (link_open_system(&link, why) < 0)
+        return reason_set(why, REASON_DAEMON_NOT_RUNNING,
+                          "nothing is detected, and the ignore list is the daemon's to keep");
+    if ((pattern && link_set_ignored(&link, pattern, ignore, why) < 0) ||
         link_call(&link, "ListRules", &rules, why) < 0)
         return -ECANCELED;
 
     if (invocation->json)
         return json_write(TAKE(rules), stdout, why);
-    if (!pattern)
+    if (!pattern) {
         print_rules(rules);
-    else if (ignore)
-        printf("Auto-detect leaves your programs called %s alone. `gfxmon unignore` undoes this.\n",
-               escaped);
-    else
-        printf("Auto-detect watches your programs called %s.\n", escaped);
-    return 0;
+        return 0;
+    }
+
+    printf("Auto-detect %s your programs %s %s.\n", ignore ? "ignores" : "watches",
+           pattern[strspn(pattern, "0123456789")] ? "called" : "with the Steam app id", escaped);
+    return ignore ? print_ignored(&link, why) : 0;
 }
 
 int command_ignore(const Invocation *invocation, Reason *why) {

@@ -33,7 +33,7 @@ static void write_head(const Summary *summary, FILE *out) {
     text_from_time(time, head->info.start_unix_ns);
     fprintf(out, "%s (pid %d), capture %s\n", head->info.name, head->info.pid, head->info.id);
     write_origin(&head->info.origin, out);
-    fprintf(out, "  Recorded        %.10s %.8s, for %.1f s%s (%s)\n", time, time + 11,
+    fprintf(out, "  Recorded    %.10s %.8s, for %.1f s%s (%s)\n", time, time + 11,
             summary->duration_s, head->recording ? " so far" : "", via_name(head->info.via));
     fprintf(out, "  Machine     Linux %s, %" PRId64 " CPUs, %s\n", machine->kernel, machine->cpus,
             machine->gpus[0] ? machine->gpus : "no GPU found");

@@ -8,7 +8,7 @@ static void reply_with_checks(Call *call) {
 static void machine_work(void *data) {
     Call *call = data;
 
-    doctor_check_machine(call->checks = cJSON_CreateArray());
+    doctor_check_machine(call->checks = cJSON_CreateArray(), call->monitor->services.config);
 }
 
 static void machine_done(Call *call) {

@@ -19,9 +19,12 @@ typedef struct Interpreter {
     const char *program;    /* what its name must look like, if anything */
 } Interpreter;
 
+#define WINE "wine?(64)?(-preloader)"
+
 static const Interpreter interpreters[] = {
-    {"wine?(64)?(-preloader)", .program = "*.@([eE][xX][eE]|[sS][cC][rR])"},
-    {"@(python|pypy)*([0-9.])?(d|t)", "@(-W|-X|--check-hash-based-pycs)", "-*([a-zA-Z])c"},
+    {WINE, .program = "!(?(*/)" WINE ")"},
+    {"@(python|pypy)*([0-9.])?(d|t)", "@(-*([bBdEiIOPqsSuvx])[WX]|--check-hash-based-pycs)",
+     "-*([bBdEiIOPqsSuvx])c*"},
     {"java?(w)", "@(-cp|-classpath|--class-path|-p|--*module-path|--add-@(modules|opens|exports|"
                  "reads)|--patch-module|--enable-native-access|--limit-modules|--source)"},
     {"@(mono?(-sgen)|dotnet)", "--@(config|depsfile|runtimeconfig)", .program = "*.@(exe|dll)"},
@@ -64,6 +67,10 @@ bool identity_is_interpreter(const char *executable) {
     return find_interpreter(executable);
 }
 
+bool identity_is_wine(const char *executable) {
+    return matches(WINE, executable);
+}
+
 /* Wine takes itself out of the command line, so where names have a shape, the first word counts. */
 static char *find_program(const Interpreter *interpreter, const Words *words) {
     char *word = interpreter->program ? NULL : words->bytes;
@@ -71,6 +78,8 @@ static char *find_program(const Interpreter *interpreter, const Words *words) {
     while ((word = argz_next(words->bytes, words->size, word))) {
         if (matches(interpreter->with_code, word))
             break;
+        if (matches("-m?*", word) && matches(interpreter->executables, "python"))
+            return word + strlen("-m");
         if (matches(interpreter->with_value, word))
             word = argz_next(words->bytes, words->size, word) ?: word;
         else if (!strchr("-@", word[0]) && matches(interpreter->program ?: "*", word))
@@ -96,6 +105,8 @@ void identity_read(Identity *identity, const char *executable, int cmdline, int 
     *identity = (Identity){};
     if (interpreter)
         read_name(identity, interpreter, cmdline);
+    if (identity_is_wine(executable) && identity->name[0] && !strchr(identity->name, '.'))
+        strncat(identity->name, ".exe", sizeof(identity->name) - strlen(identity->name) - 1);
 
     if (text_to_number(envz_get(variables.bytes, variables.size, "SteamAppId") ?: "", UINT32_MAX,
                        &id))
@@ -107,12 +118,13 @@ void identity_read(Identity *identity, const char *executable, int cmdline, int 
 static bool is_called(const Process *process, const char *name, IdentityReader *reader) {
     Identity identity;
 
-    if (strcmp(name, process->name) == 0 || strcmp(name, basename(process->executable)) == 0)
+    if (strcasecmp(name, process->name) == 0 ||
+        strcasecmp(name, basename(process->executable)) == 0)
         return true;
     if (!identity_is_interpreter(basename(process->executable)))
         return false;
     reader(process, &identity);
-    return strcmp(name, identity.name) == 0;
+    return strcasecmp(name, identity.name) == 0;
 }
 
 static bool is_within(const NameSearch *search, const Process *process) {

@@ -6,7 +6,7 @@
 
 #include "daemon/common/process.h"
 
-#define LAUNCHERS_MAX 8
+#define LAUNCHERS_MAX 16
 #define LAUNCHER_NAME_SIZE 64
 
 /* Where a program comes from. What is not known is 0 or empty, and texts are escaped. */
@@ -27,6 +27,7 @@ static inline const char *identity_name(const Identity *identity, const Process 
 
 /* Whether the file called @executable runs other programs within its own process. */
 bool identity_is_interpreter(const char *executable);
+bool identity_is_wine(const char *executable);
 
 /* Fills in all but the launchers from a process's open cmdline and environ, of which the second may
  * be -1. Those are the process's own memory, so this is not for the daemon. */

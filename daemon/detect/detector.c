@@ -37,7 +37,7 @@ typedef struct News {
     uint32_t type;
     pid_t pid, tid;
     unsigned apis;
-    bool has_windows;
+    bool has_windows, generated;
     Step step;
 } News;
 
@@ -152,7 +152,10 @@ static void take_news(Detector *detector, const News *news) {
 
     switch (news->type) {
     case PERF_RECORD_MMAP:
-        take_mapping(detector, news);
+        if (news->generated)
+            handlers->generated(detector->data, news->pid);
+        else
+            take_mapping(detector, news);
         break;
     case PERF_RECORD_COMM:
         if (news->step.kind == STEP_EXEC)
@@ -180,9 +183,9 @@ static bool read_record(const struct perf_event_header *header, News *news) {
 
     switch (header->type) {
     case PERF_RECORD_MMAP:
-        /* Generated code has the path //anon. */
-        if (!mmap->pid || mmap->path[0] != '/' || mmap->path[1] == '/')
+        if (!mmap->pid || mmap->path[0] != '/')
             return false;
+        news->generated = mmap->path[1] == '/'; /* its path is //anon */
         news->pid = mmap->pid;
         news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_DRIVERS);
         news->has_windows = traits_from_name(basename(mmap->path)) & TRAIT_WINDOWS;

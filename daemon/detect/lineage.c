@@ -16,6 +16,7 @@ typedef struct Ascent {
 
 typedef struct Chain {
     char names[LAUNCHERS_MAX][LAUNCHER_NAME_SIZE]; /* the innermost first */
+    pid_t pids[LAUNCHERS_MAX];
     size_t count;
     bool past_own; /* the first program that the walk meets is the process's own */
 } Chain;
@@ -54,10 +55,11 @@ bool lineage_descends_from(const Lineage *lineage, pid_t pid, pid_t ancestor) {
     return ascent.pid != pid && process_descends_from(ascent.pid, ancestor);
 }
 
-static void chain_add(Chain *chain, const char *name) {
+static void chain_add(Chain *chain, pid_t pid, const char *name) {
     if (!TAKE_AS(chain->past_own, true) || chain->count == LAUNCHERS_MAX)
         return;
 
+    chain->pids[chain->count] = pid;
     text_escape(chain->names[chain->count], LAUNCHER_NAME_SIZE, name);
     chain->count += chain->count == 0 ||
                     strcmp(chain->names[chain->count], chain->names[chain->count - 1]) != 0;
@@ -81,7 +83,7 @@ static void walk(Chain *chain, const Lineage *lineage, const Process *process, p
         if (step->kind == STEP_FORK && !is_launcher(ascent.pid, process->uid, top))
             return;
         if (step->kind == STEP_EXEC)
-            chain_add(chain, TAKE(renamed) ?: step->name);
+            chain_add(chain, step->pid, TAKE(renamed) ?: step->name);
         else if (step->kind == STEP_RENAME && !renamed)
             renamed = step->name;
         after_exec = step->kind == STEP_EXEC;
@@ -92,15 +94,17 @@ static void walk(Chain *chain, const Lineage *lineage, const Process *process, p
          depth < PROCESS_ANCESTORS_MAX && chain->count < LAUNCHERS_MAX &&
          is_launcher(pid, process->uid, top) && process_read(pid, &living, NULL, &(Reason){}) >= 0;
          pid = process_parent(pid), depth++)
-        chain_add(chain, living.name);
+        chain_add(chain, pid, living.name);
 }
 
 void lineage_find_launchers(const Lineage *lineage, const Process *process, pid_t top,
-                            Origin *origin) {
+                            Origin *origin, pid_t pids[LAUNCHERS_MAX]) {
     Chain chain = {};
 
     walk(&chain, lineage, process, top);
     memset(origin->launchers, 0, sizeof(origin->launchers));
-    for (size_t i = 0; i < chain.count; i++)
+    for (size_t i = 0; i < chain.count; i++) {
         COPY_STRING(origin->launchers[i], chain.names[chain.count - 1 - i]);
+        pids[i] = chain.pids[chain.count - 1 - i];
+    }
 }

@@ -38,4 +38,4 @@ bool lineage_descends_from(const Lineage *lineage, pid_t pid, pid_t ancestor);
 
 /* Names the programs that led to @process: those of its user, below the process @top, if any. */
 void lineage_find_launchers(const Lineage *lineage, const Process *process, pid_t top,
-                            Origin *origin);
+                            Origin *origin, pid_t pids[LAUNCHERS_MAX]);

@@ -16,10 +16,14 @@ static bool parse_line(char *line, Mapping *mapping) {
     unsigned major, minor;
     int path = 0;
 
-    if (!permissions || strnlen(permissions, 4) < 4 || permissions[3] != 'x' ||
+    if (!permissions || strnlen(permissions, 4) < 4 ||
         sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n",
                &mapping->start, &mapping->end, &mapping->offset, &major, &minor, &mapping->inode,
                &path) != 6)
+        return false;
+
+    bool is_code = permissions[3] == 'x';
+    if (!is_code && (!mapping->inode || mapping->offset))
         return false;
 
     line[strcspn(line, "\n")] = '\0';
@@ -28,7 +32,11 @@ static bool parse_line(char *line, Mapping *mapping) {
     mapping->device = makedev(major, minor);
     COPY_STRING(mapping->name, basename(line + path));
     mapping->traits = mapping->inode ? traits_from_name(mapping->name) : 0;
-    return true;
+
+    /* Wine copies most DLLs' code into anonymous memory, and maps only their headers. */
+    if (!is_code)
+        mapping->inode = 0;
+    return is_code || mapping->traits & TRAIT_ANTI_CHEAT;
 }
 
 int maps_read(Maps *maps, int directory) {

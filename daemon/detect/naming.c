@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "daemon/attach/inspector.h"
+#include "daemon/common/text.h"
+#include "daemon/detect/lineage.h"
 
 static bool is_same_program(const Process *a, const Process *b) {
     return a->uid == b->uid && a->protected == b->protected &&
@@ -32,4 +34,24 @@ void naming_read(const Process *process, Identity *identity) {
         is_same_program(process, &now) &&
         inspector_ask(&inspector, &question, cmdline, environment, &answer, &why) >= 0)
         *identity = answer.identity;
+}
+
+static bool may_be_cut(const char *launcher) {
+    return strlen(launcher) == LINEAGE_NAME_SIZE - 1;
+}
+
+void naming_complete_launchers(Origin *origin, const pid_t pids[LAUNCHERS_MAX], uid_t uid) {
+    for (size_t i = 0; i < LAUNCHERS_MAX; i++) {
+        char *name = origin->launchers[i];
+        Identity identity = {};
+        Process process;
+
+        if (!may_be_cut(name) || process_read(pids[i], &process, NULL, &(Reason){}) < 0 ||
+            process.uid != uid)
+            continue;
+        if (identity_is_interpreter(basename(process.executable)))
+            naming_read(&process, &identity);
+        if (strncmp(identity_name(&identity, &process), name, strlen(name)) == 0)
+            text_escape(name, LAUNCHER_NAME_SIZE, identity_name(&identity, &process));
+    }
 }

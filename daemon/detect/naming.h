@@ -5,3 +5,6 @@
 #include "daemon/common/identity.h"
 
 IdentityReader naming_read;
+
+/* The kernel's records cut a name off at 15 bytes. A launcher that still lives has the rest. */
+void naming_complete_launchers(Origin *origin, const pid_t pids[LAUNCHERS_MAX], uid_t uid);

@@ -6,7 +6,7 @@
 #include "daemon/monitor.h"
 
 /* Tries what the daemon needs of the machine. For jobs. */
-void doctor_check_machine(cJSON *checks);
+void doctor_check_machine(cJSON *checks, const Config *config);
 
 /* What the daemon knows of a process, copied for a job. */
 typedef struct Diagnosis {
@@ -29,4 +29,4 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
 void diagnosis_finish(Diagnosis *diagnosis, const Services *services, cJSON *checks);
 
 /* gfxmond --check: all of it, for when no daemon runs. Gives the exit status. */
-int doctor_print(Config *config);
+int doctor_print(const Config *config);

@@ -86,7 +86,19 @@ static void add_cause(cJSON *checks, const char *name, const Reason *found, bool
         checks_add(checks, name, CHECK_SKIPPED, "It shows only in the checks that were skipped.");
 }
 
-void doctor_check_machine(cJSON *checks) {
+static void check_configuration(cJSON *checks, const Config *in_use) {
+    _cleanup_(config_finish) Config config;
+    Reason why;
+
+    config_init(&config);
+    config.file = in_use->file;
+    if (config_read(&config, &why) < 0)
+        checks_add_reason(checks, "config", CHECK_FAILED, &why);
+    else
+        checks_add(checks, "config", CHECK_OK, "The configuration has no mistake.");
+}
+
+void doctor_check_machine(cJSON *checks, const Config *config) {
     Reason lockdown = {}, denial = {};
     bool tried_all = true;
 
@@ -113,4 +125,5 @@ void doctor_check_machine(cJSON *checks) {
     add_cause(checks, "lockdown", &lockdown, tried_all, "Kernel lockdown is not in the way.");
     add_cause(checks, "security", &denial, tried_all,
               "No security module or seccomp filter denied anything.");
+    check_configuration(checks, config);
 }

@@ -101,7 +101,10 @@ static void check_program(cJSON *checks, Diagnosis *diagnosis, Survey *survey) {
     char libraries[SURVEY_LIST_SIZE], functions[SURVEY_LIST_SIZE];
     SurveyResult result;
 
-    survey_run(survey, true, &result);
+    if (diagnosis->unwatched.code == REASON_ANTI_CHEAT)
+        result = (SurveyResult){.fatal = diagnosis->unwatched};
+    else
+        survey_run(survey, true, &result);
     survey_list(survey, libraries, functions);
     if (result.fatal.code && result.fatal.code != REASON_ANTI_CHEAT) {
         checks_add_reason(checks, "libraries", CHECK_FAILED, &result.fatal);

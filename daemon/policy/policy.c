@@ -33,9 +33,9 @@ static const char *const guarded_programs[] = {
     "10", "240", "440", "550", "570", "730", "1422450",
 };
 
-/* Easy Anti-Cheat's and BattlEye's. The kernel cuts a name off at 15 bytes. */
+/* Easy Anti-Cheat's and BattlEye's. The name of one that has ended is cut off at 15 bytes. */
 static const char *const guarding_launchers[] = {
-    "start_protected*", "easyanticheat*", "*_eac.exe", "belauncher*", "*_be.exe",
+    "start_protected*", "easyanticheat*", "*_eac.*", "belauncher*", "*_be.*",
 };
 /* clang-format on */
 
@@ -63,7 +63,7 @@ static bool launched_by(const Origin *origin, const char *pattern) {
 bool policy_needs_identity(const Policy *policy, const Process *process, const Origin *origin) {
     return identity_is_interpreter(basename(process->executable)) ||
            launched_by(origin, "steam*") || launched_by(origin, "reaper") ||
-           policy->config->rules.count ||
+           origin->launchers[LAUNCHERS_MAX - 1][0] || policy->config->rules.count ||
            preferences_get_rules(policy->preferences, process->uid)->count;
 }
 

@@ -9,7 +9,7 @@ import pytest
 from dbus.mainloop.glib import DBusGMainLoop
 from gi.repository import GLib
 
-from rig import NAME, SOURCE, until
+from rig import NAME, SOURCE, note_codes, stopped, until
 
 PATH = "/org/gfxmon/Monitor1"
 PROPERTIES = "org.freedesktop.DBus.Properties"
@@ -174,3 +174,23 @@ def test_a_flood_of_failures_is_cut_off_and_counted(manual, connect):
     until(lambda: accounted() == calls, "the count of what was dropped")
     manual.refusal("NO_SUCH_PROCESS", "attach", 4194304, user="daemon")
     assert manual.codes(user="daemon") == ["NO_SUCH_PROCESS"]
+
+
+def test_calls_past_the_limit_are_refused_and_another_users_are_not(rig, connect):
+    client, errors = connect(rig, "nobody"), []
+    rig.draw("glx", "open frames=40 wait", user="nobody").reach_wait()
+    with stopped(rig.recorder()):
+        for _ in range(70):
+            client.bus.call_async(NAME, PATH, NAME, "Sync", "", (), lambda: None, errors.append)
+        until(lambda: GLib.MainContext.default().iteration(False) and errors, "a refusal")
+        assert connect(rig, "daemon").call("ListPrograms") == []
+    note_codes(f"[{errors[0].get_dbus_name().rpartition('.')[2]}]")
+    assert errors[0].get_dbus_name().endswith(".TOO_MANY_REQUESTS")
+
+
+def test_a_reload_that_changes_the_default_is_signalled(rig, connect):
+    client = connect(rig, "nobody")
+    client.call("Subscribe")
+    (rig.directory / "gfxmond.conf").write_text("[Detect]\nAuto=no\n")
+    rig.cli("reload")
+    assert client.heard() == [("PropertiesChanged", NAME, {"AutoDetect": False}, [])]

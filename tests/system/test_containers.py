@@ -1,6 +1,5 @@
 """Programs in containers, on odd file systems, and with libraries that change under them."""
 import json
-import re
 import shutil
 import sqlite3
 import subprocess
@@ -8,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from rig import (LIBRARIES, assert_whole, changed_code, children, counts, proc_status, until,
-                 vulkan_driver, with_mounts)
+from rig import (LIBRARIES, assert_whole, changed_code, children, counts, function_offset,
+                 proc_status, until, vulkan_driver, with_mounts)
 
 OWN_LIBRARIES = {
     "glx": ["libGLX.so.0", "libGLX_mesa.so.0"],
@@ -67,8 +66,8 @@ def test_a_container_with_its_own_pids_mounts_and_libraries(rig, api, user):
 
 @pytest.mark.parametrize("api", OWN_LIBRARIES)
 def test_attach_to_a_container_takes_the_pid_from_outside(manual, api):
-    container = manual.start(*bubblewrap(manual, copy_libraries(manual, api)), f"draw-{api}", "open",
-                             "frames=3", "wait", "frames=9",
+    container = manual.start(*bubblewrap(manual, copy_libraries(manual, api)), f"draw-{api}",
+                             "open", "frames=3", "wait", "frames=9",
                              env=use_libraries(manual, "/app/lib")).reach_wait()
     pid = innermost(container.pid)
     assert proc_status(pid)["NSpid"].split() == [str(pid), "2"]
@@ -129,8 +128,7 @@ def test_a_library_is_overwritten_while_the_kernel_still_has_its_old_instruction
     directory = copy_libraries(idle, "glx")
     library, env = directory / "libGLX.so.0", use_libraries(idle, directory)
     sound = library.read_bytes()
-    symbols = subprocess.check_output(["nm", "-D", library], text=True)
-    entry = int(re.search(r"(\w+) T glXSwapBuffers\n", symbols)[1], 16)
+    entry = function_offset(library, "glXSwapBuffers")
 
     # The probed branch, turned round.
     library.write_bytes(sound[:entry] + sound[entry:].replace(b"\x85\xf6\x74", b"\x85\xf6\x75", 1))
@@ -181,8 +179,8 @@ class TestGfxmonInAContainer:
     @pytest.fixture
     def inside(self, idle):
         """A prefix that joins a pid namespace, in which the daemon runs."""
-        holder = idle.start("unshare", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c",
-                            "echo waiting; exec cat").reach_wait()
+        holder = idle.start("unshare", "--pid", "--fork", "--mount-proc", "--kill-child", "sh",
+                            "-c", "echo waiting; exec cat").reach_wait()
         init, = children(holder.pid)
         yield ["nsenter", "--pid", "--mount", "--target", init]
         holder.stdin.close()
@@ -191,7 +189,8 @@ class TestGfxmonInAContainer:
         script = """
             "$@" --only-tree $$ 2>/dev/null & until gfxmon status >/dev/null 2>&1; do :; done
             draw-glx fork open frames=40; gfxmon report --json last; kill $!; wait"""
-        output = idle.start(*inside, "sh", "-c", script, "sh", *idle.daemon_command()).finish().lines
+        shell = idle.start(*inside, "sh", "-c", script, "sh", *idle.daemon_command())
+        output = shell.finish().lines
         pid, report = int(output[0].split()[1]), json.loads(output[1])
 
         assert_whole(report, ("glx", 40))

@@ -9,8 +9,8 @@ import pytest
 
 from rig import LIBRARIES, changed_code, until, with_mounts
 
-MACHINE = ["bus", "daemon", "disk", "tray", "privilege", "btf", "uprobes", "perf", "bpf", "lockdown",
-           "security"]
+MACHINE = ["bus", "daemon", "disk", "tray", "privilege", "btf", "uprobes", "perf", "bpf",
+           "lockdown", "security", "config"]
 PROGRAM = ["process", "libraries", "functions", "probes", "hits", "policy"]
 
 
@@ -61,7 +61,7 @@ LOCKED = ("mount -t tmpfs none /sys/kernel/security && "
     # A real lockdown cannot be lifted again, so this is its file and its refusal.
     ([*with_mounts(LOCKED), "deny", "bpf"], "KERNEL_LOCKDOWN", ["bpf", "lockdown"]),
 ])
-def test_what_the_kernel_lacks_or_denies_is_named_by_doctor_and_daemon(fresh, prefix, code, failing):
+def test_what_the_kernel_lacks_or_denies_is_named_by_both(fresh, prefix, code, failing):
     assert problems(doctor(fresh, prefix=prefix)) == {"daemon": "DAEMON_NOT_RUNNING",
                                                       **dict.fromkeys(failing, code)}
     daemon = fresh.start(*prefix, *fresh.daemon_command(), stderr=subprocess.PIPE)
@@ -82,6 +82,11 @@ def test_a_daemon_of_another_version_is_named(idle):
                                            (other / "gfxmond").read_bytes()))
     idle.start_daemon(env={"PATH": str(other)})
     assert problems(doctor(idle)) == {"daemon": "VERSION_MISMATCH"}
+
+
+def test_a_mistake_in_the_configuration_is_named(rig):
+    (rig.directory / "gfxmond.conf").write_text("[Detect]\nAuto\n")
+    assert problems(doctor(rig)) == {"config": "BAD_CONFIG"}
 
 
 def test_a_disk_that_is_nearly_full_is_named(fresh):
@@ -151,6 +156,8 @@ def test_a_program_is_looked_into_without_a_daemon_and_not_touched(fresh):
     assert problems(checks) == dict.fromkeys(["daemon", "probes"], "DAEMON_NOT_RUNNING")
     assert changed_code(sound.pid) == set()
     assert problems(doctor(fresh, broken.pid))["functions"] == "FUNCTION_NOT_FOUND"
+    guarded = fresh.draw("glx", "open wait", env={"SteamAppId": "730"}).reach_wait()
+    assert problems(doctor(fresh, guarded.pid))["policy"] == "ANTI_CHEAT"
     assert problems(doctor(fresh, 4194304))["process"] == "NO_SUCH_PROCESS"
 
 

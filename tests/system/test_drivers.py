@@ -128,3 +128,17 @@ class TestWine:
                              env=wine)
         assert (report["name"], report["frames"]) == ("game.exe", 35)
         assert "cmd.exe" in report["launchers"]
+
+    def test_a_launcher_with_anti_cheat_is_known_by_the_end_of_a_long_name(self, rig, wine):
+        launcher = shutil.copy(rig.bin / "game.exe", rig.directory / "ALongNameForAGame_BE.exe")
+        rig.start("wine", launcher, "start", f"Z:{rig.bin}/game.exe 40", env=wine).finish()
+        assert rig.json("list") == [] and "ANTI_CHEAT" in rig.codes()
+
+    @pytest.mark.parametrize("when", ["before", "after"])
+    def test_an_anti_cheat_dll_is_noticed(self, rig, wine, when):
+        dll = shutil.copy(rig.bin / "game.exe", rig.directory / "BEClient_x64.dll")
+        program = rig.start("wine", rig.bin / "game.exe", 40, "wait",
+                            env={**wine, f"LOAD_{when.upper()}": f"Z:{dll}"})
+        until(lambda: "ANTI_CHEAT" in rig.codes(), "the anti-cheat")
+        program.resume().finish()
+        assert rig.json("list") == [] and (when == "after" or "ATTACHED" not in rig.codes())

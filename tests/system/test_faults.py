@@ -1,6 +1,8 @@
 """Crashes, stops and overflows: the program is unharmed, and nothing is lost in silence."""
 import json
 import os
+import resource
+import shutil
 import signal
 import sqlite3
 import struct
@@ -10,8 +12,8 @@ from contextlib import closing
 
 import pytest
 
-from rig import (PATIENCE, changed_code, children, counts, notes, proc_status, stopped, until,
-                 with_mounts)
+from rig import (LIBRARIES, PATIENCE, changed_code, children, counts, function_offset, notes,
+                 proc_status, stopped, until, with_mounts)
 
 
 def stored_frames(path):
@@ -215,3 +217,35 @@ def test_a_run_does_not_wait_for_another_programs_recorder(rig):
     with stopped(rig.recorder()):
         result = rig.try_cli("run", "--json", "--", "draw-glx", "open", "frames=5")
     assert (json.loads(result.stdout)["state"], result.stderr) == ("finished", "")
+
+
+def test_a_daemon_that_is_stopped_gives_no_answer(rig):
+    with stopped(rig.daemon.pid):
+        rig.refusal("DAEMON_NO_ANSWER", "status")
+
+
+def test_a_daemon_out_of_descriptors_says_so_and_recovers(manual):
+    program = manual.draw("glx", "open wait frames=5").reach_wait()
+    limits = resource.prlimit(manual.daemon.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(manual.daemon.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+    manual.refusal("OUT_OF_RESOURCES", "attach", "draw-glx")
+    resource.prlimit(manual.daemon.pid, resource.RLIMIT_NOFILE, limits)
+    manual.cli("attach", "draw-glx", "--background")
+    assert manual.report(program.resume().finish())["frames"] == 5
+
+
+def test_an_instruction_that_the_kernel_will_not_probe_is_named(manual):
+    sound = (LIBRARIES / "libGLX.so.0").read_bytes()
+    entry = function_offset(LIBRARIES / "libGLX.so.0", "glXSwapBuffers")
+    (manual.directory / "libGLX.so.0").write_bytes(sound[:entry] + b"\xcc" + sound[entry + 1:])
+    program = manual.draw("glx", "open wait", env={"LD_LIBRARY_PATH": str(manual.directory)})
+    assert "libGLX.so.0" in manual.refusal("PROBE_REFUSED", "attach", program.reach_wait().pid)
+
+
+def test_copies_of_a_library_past_the_limit_are_named(rig):
+    copies = [shutil.copy(LIBRARIES / "libGLX.so.0", rig.directory / f"libGLX.so.{number}")
+              for number in range(1, 40)]
+    steps = " ".join(f"dlopen={copy}" for copy in copies)
+    program = rig.draw("glx", f"open frames=30 wait {steps} wait frames=10").reach_wait()
+    rig.await_code(program.step().pid, "TOO_MANY_PROBES")
+    assert rig.report(program.resume().finish())["frames"] == 40

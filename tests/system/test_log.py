@@ -113,6 +113,13 @@ def test_an_empty_log_says_why(rig):
     assert (result.returncode, result.stdout) == (0, "") and "no entry" in result.stderr
 
 
+def test_a_log_that_cannot_be_read_says_so(rig):
+    rig.refusal("NO_SUCH_PROCESS", "attach", 4194304, user="nobody")
+    (rig.logs / "MonitorLog-65534.txt").chmod(0)
+    rig.refusal("LOG_UNREADABLE", "log", user="nobody")
+
+
 @pytest.mark.last
 def test_every_code_in_the_catalogue_was_produced_by_some_test(fresh):
-    assert {reason["code"] for reason in fresh.json("explain")} - CODES_SEEN == set()
+    missing = {reason["code"] for reason in fresh.json("explain")} - CODES_SEEN
+    assert not missing, " ".join(missing)

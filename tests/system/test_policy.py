@@ -66,6 +66,12 @@ def test_a_steam_app_or_a_flatpak_is_ignored_by_its_id(rig, name, env):
     assert verdict(rig, draw_as(rig, "game")) is None
 
 
+def test_a_program_is_ignored_by_a_relative_path_and_a_miss_shows(rig):
+    program = draw_as(rig, "game")
+    assert "Still watched: game." in rig.cli("ignore", program.pid)
+    assert "Still watched" not in rig.cli("ignore", "../game")
+
+
 def test_a_user_can_have_watched_what_is_ignored_by_default(rig):
     rig.cli("unignore", "firefox", user="nobody")
     assert verdict(rig, draw_as(rig, "firefox", user="nobody")) is None

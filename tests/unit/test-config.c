@@ -36,7 +36,10 @@ static void a_mistake_is_named_with_its_line(void **state) {
         {"[Log]\nMaxSize=1,5M\n", "line 2: MaxSize must be"},
         {"[Log]\nMaxSize=100\n", "line 2: MaxSize must be"},
         {"[Log]\nMaxSize=-1K\n", "line 2: MaxSize must be"},
-        {"[Detect]\nIgnore=my game\n", "line 2: Ignore must be names with commas"},
+        {"[Detect]\nIgnore=my game\n", "line 2: Ignore must be up to 256 names with commas"},
+        {"[Detect]\nIgnore=a;b\n", "commas"},
+        {"[Detect]\nIgnore=a,\u00a0b\n", "no-break"},
+        {"[Detect]\nIgnore=“a”\n", "straight quotes"},
         {"[Detect]\nIgnore=\"game\n", "line 2: Ignore must be"},
         {"[Detect]\rAuto=no\r", "CR alone"},
     };
@@ -54,7 +57,7 @@ static void a_mistake_is_named_with_its_line(void **state) {
 static void lists_of_names_as_people_write_them_mean_the_same(void **state) {
     static const char *const texts[] = {
         "[Detect]\nIgnore=one,\"my game\",*.exe\n",
-        "[Detect]\r\nignore = one; 'my game';*.exe,\r\n",
+        "[Detect]\r\nignore = one, 'my game' ,*.exe, ; why\r\n",
         "[Detect]\nIgnore=one # why\nIgnore=\"my game\"\nIgnore=\nIGNORE=*.exe\n",
     };
     Config config;

@@ -28,6 +28,9 @@ static void an_interpreter_goes_by_what_it_runs(void **state) {
         {"python3.11", "python3|-uc|import game|", ""},
         {"python3.11", "python3|", ""},
         {"wine64-preloader", "C:\\Games\\GAME.EXE|-dx11|||", "GAME.EXE"},
+        {"wine64", "Z:\\games\\game|other.exe|", "game.exe"},
+        {"python3", "python3|-mgame|level|", "game"},
+        {"python3", "python3|-uX|dev|game.py|", "game.py"},
         {"wine-preloader", "/usr/lib/wine/wine|", ""},
         {"mono-sgen", "mono|--debug|./Game.exe|", "Game.exe"},
         {"ld-linux-x86-64.so.2", "ld.so|--library-path|lib|bin/game|", "game"},
@@ -62,7 +65,7 @@ static void launchers_that_have_ended_are_remembered_for_a_while(void **state) {
 
     FOREACH_ARRAY (step, steps, COUNT_OF(steps))
         lineage_add(&lineage, step);
-    lineage_find_launchers(&lineage, &(Process){GAME}, getpid(), &origin);
+    lineage_find_launchers(&lineage, &(Process){GAME}, getpid(), &origin, (pid_t[LAUNCHERS_MAX]){});
     assert_string_equal(origin.launchers[0], "store");
     assert_string_equal(origin.launchers[1], "start.exe");
     assert_string_equal(origin.launchers[2], "");
