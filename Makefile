@@ -17,8 +17,10 @@ GCC_WARNINGS = $(if $(findstring clang,$(CC)),,-Wno-format-truncation)
 
 # Expanded on use, so that `make deps` works before there is a pkg-config.
 libs = $(shell pkg-config --libs $(1))
-SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -DGFXMON_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags dbus-1)) $(WARNINGS)
+SOURCE_FLAGS = $(eval SOURCE_FLAGS := $(FIND_FLAGS))$(SOURCE_FLAGS)
+FIND_FLAGS = -std=gnu17 -D_GNU_SOURCE -DGFXMON_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags dbus-1 libnotify libadwaita-1)) \
+	-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8 $(WARNINGS)
 BPF_FLAGS = -std=gnu17 -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -D__x86_64__ -O2 -g -I. \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
@@ -35,10 +37,16 @@ DAEMON := $(filter-out $(SANDBOX), \
 	$(call objects,daemon/*.c $(foreach d,attach bus detect doctor log policy,daemon/$(d)/*.c)))
 INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
 RECORDER := $(call objects,daemon/recorder/*.c)
-CLI := $(call objects,$(foreach d,about cli client analysis export,agent/$(d)/*.c))
+AGENT := $(BUILD)/libagent.a
+CLI := $(call objects,agent/cli/*.c)
+DESKTOP := $(call objects,agent/desktop/*.c)
+TRAY := $(call objects,agent/tray/*.c)
+PANEL := $(call objects,agent/panel/*.c)
+AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export,agent/$(d)/*.c))
 BPF := $(call objects,bpf/*.bpf.c)
 
-PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record)
+PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-agent \
+	gfxmon-panel)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -47,7 +55,7 @@ PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record)
 all: $(PROGRAMS)
 
 help:
-	@echo 'make          build gfxmond, its helpers and gfxmon into $(BUILD)/'
+	@echo 'make          build gfxmond, its helpers, gfxmon, the tray and the window into $(BUILD)/'
 	@echo 'make deps     install what building and testing need (Debian 12)'
 	@echo 'make demo     record real programs with a private daemon'
 	@echo 'make test     run the tests; `make test-all` adds those with Wine and 32-bit programs'
@@ -65,10 +73,20 @@ $(BUILD)/gfxmon-inspect: $(INSPECTOR) $(SANDBOX) $(COMMON)
 $(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libbpf sqlite3 libseccomp)
 
-$(BUILD)/gfxmon: $(CLI) $(COMMON)
-	$(LINK) $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
+AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 
+$(BUILD)/gfxmon: $(CLI) $(AGENT) $(COMMON)
+	$(LINK) $(AGENT_LIBS)
+
+$(BUILD)/gfxmon-agent: $(TRAY) $(DESKTOP) $(COMMON)
+	$(LINK) $(call libs,libnotify libcjson inih)
+
+$(BUILD)/gfxmon-panel: $(PANEL) $(DESKTOP) $(AGENT) $(COMMON)
+	$(LINK) $(AGENT_LIBS) $(call libs,libadwaita-1 inih)
+
+$(AGENT): $(AGENT_OBJECTS)
 $(COMMON): $(call objects,daemon/common/*.c)
+$(AGENT) $(COMMON):
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/objects/%.o: %.c Makefile
@@ -87,6 +105,9 @@ $(BUILD)/gfxmon.skel.h: $(BPF)
 $(call objects,daemon/attach/kernel.c): $(BUILD)/gfxmon.skel.h
 $(call objects,daemon/bus/methods.c): include/org.gfxmon.Monitor1.xml
 $(call objects,daemon/common/capture-file.c): include/capture-schema.sql
+
+$(DESKTOP) $(TRAY): $(wildcard agent/desktop/icons/* agent/tray/*.xml)
+$(call objects,agent/panel/main.c): agent/panel/style.css
 
 man: $(patsubst docs/%.scd,$(BUILD)/man/%,$(wildcard docs/*.scd))
 

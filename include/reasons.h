@@ -130,7 +130,7 @@
     X(KERNEL_UNSUPPORTED, ERROR, "The kernel lacks something that gfxmond needs", \
       "Use Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_PERF_EVENTS.") \
     X(BAD_CONFIG, ERROR, "The configuration cannot be used", \
-      "Correct the file. gfxmond(8) lists the keys and their values.") \
+      "Correct the file. gfxmond(8) and gfxmon-agent(1) list the keys and their values.") \
     X(DIRECTORY_UNUSABLE, ERROR, "gfxmond cannot write to its state or log directory", \
       "Check the free space and the permissions, or name another with --state-dir or --log-dir.") \
     X(BUS_UNAVAILABLE, ERROR, "There is no connection to the system bus", \
@@ -154,6 +154,10 @@
       "Free some space on that file system, or delete captures with `gfxmon rm`.") \
     X(NO_TRAY, WARNING, "This session has no tray to show an icon in", \
       "Recording works without one. Add a status notifier to your panel; on GNOME, that is the AppIndicator extension.") \
+    X(NOT_INSTALLED, ERROR, "One of gfxmon's programs is missing or does not work", \
+      "Install gfxmon, gfxmon-agent and gfxmon-panel in one directory, from the same build.") \
+    X(NO_SESSION, ERROR, "There is no desktop session to show anything in", \
+      "Start it from your desktop, where DBUS_SESSION_BUS_ADDRESS and a display are set. Elsewhere, use the gfxmon command.") \
     X(IGNORE_LIST_FULL, ERROR, "Your ignore list is full", \
       "Remove some names with `gfxmon unignore`, or let one pattern with * stand for several.") \
     X(NOT_IGNORED, ERROR, "The name is not on the ignore list", \
@@ -161,10 +165,10 @@
     X(ELEVATION_FAILED, ERROR, "A private gfxmond could not be started as root", \
       "See the message above, if any. This takes the right to use sudo; without it, ask an administrator to start gfxmond.") \
     X(PROGRAM_NOT_STARTED, ERROR, "The program could not be started", \
-      "Check its path and its permissions, and the directory given with --cwd.") \
+      "Check its path, its arguments, its permissions and its directory.") \
     X(PROGRAM_NOT_FOUND, ERROR, "The program does not exist", \
       "Check the spelling, install it, or give its path. It is looked for from the directory of --cwd, and in the PATH of --env or --env-file, if you give those.") \
-    X(DIRECTORY_NOT_FOUND, ERROR, "The directory given with --cwd does not exist", \
+    X(DIRECTORY_NOT_FOUND, ERROR, "The directory to start the program in does not exist", \
       "Name an existing directory. A relative path counts from where you run gfxmon.") \
     X(INTERPRETER_NOT_FOUND, ERROR, "The program is a script whose interpreter is missing", \
       "Install the interpreter, or correct the #! line at the top of the script.") \
@@ -178,8 +182,8 @@
       "Start it through Wine: `gfxmon run -- wine GAME.exe`.") \
     X(ENV_FILE_UNREADABLE, ERROR, "The file given with --env-file cannot be opened", \
       "Check its path and its permissions. A relative path counts from where you run gfxmon, not from --cwd.") \
-    X(BAD_ENV_FILE, ERROR, "The file given with --env-file cannot be used", \
-      "Correct the file. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
+    X(BAD_ENV_FILE, ERROR, "The variables for the program cannot be used", \
+      "Correct them. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
       "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \

@@ -195,9 +195,9 @@ class Rig:
     def draw(self, api, steps, **options):
         return self.start(f"draw-{api}", *steps.split(), **options)
 
-    def start_display(self):
+    def start_display(self, size="800x600x24"):
         server = self.start("Xvfb", "-displayfd", 1, "-noreset", "-nolisten", "tcp", "-screen", 0,
-                            "800x600x24", stderr=subprocess.DEVNULL)
+                            size, stderr=subprocess.DEVNULL)
         self.env["DISPLAY"] = ":" + server.read_line().strip()
 
     def start_weston(self):

@@ -34,7 +34,7 @@ bench: deps
 	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe
 	@$(AS_ROOT) $(PYTHON) tests/bench/frame_cost.py
 
-$(PRODUCT): $(filter-out %/main.o,$(DAEMON) $(INSPECTOR) $(RECORDER) $(CLI))
+$(PRODUCT): $(filter-out %/main.o,$(DAEMON) $(INSPECTOR) $(RECORDER) $(CLI) $(AGENT_OBJECTS))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 

@@ -9,5 +9,8 @@
  * strings are escaped. It forks, and waits 10 s for each driver that hangs. */
 cJSON *about_collect(void);
 
-/* Writes what about_collect() gave, for people. */
+/* What about_collect() gave, in words: [{title, is_list, rows: [{label, text, below: [text]}]}]. */
+cJSON *about_outline(const cJSON *about);
+
+/* The same as text. */
 void about_write(const cJSON *about, FILE *out);

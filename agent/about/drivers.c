@@ -30,7 +30,7 @@ static const Family families[] = {
 
 static const Family *family_of(const cJSON *gpu) {
     FOREACH_ARRAY (family, families, COUNT_OF(families))
-        if (fact_is(gpu, "kernel_driver", family->kernel_driver))
+        if (json_is(gpu, "kernel_driver", family->kernel_driver))
             return family;
     return NULL;
 }
@@ -54,9 +54,9 @@ static bool is_familiar(const cJSON *driver) {
 
 /* Why no program on this system can use @gpu, or NULL. */
 static const char *why_unavailable(const cJSON *gpu) {
-    if (fact_is(gpu, "kernel_driver", ""))
+    if (json_is(gpu, "kernel_driver", ""))
         return "no kernel driver is bound to it";
-    if (fact_is(gpu, "kernel_driver", "vfio-pci") || fact_is(gpu, "kernel_driver", "pci-stub"))
+    if (json_is(gpu, "kernel_driver", "vfio-pci") || json_is(gpu, "kernel_driver", "pci-stub"))
         return "it is set aside for virtual machines";
     return NULL;
 }
@@ -82,17 +82,17 @@ cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Question *question, const c
     }
 
     cJSON *answer = isolate(question, manifest);
-    drivers_set_state(driver, answer && fact_is(answer, "problem", "") ? "ok" : "failed",
+    drivers_set_state(driver, answer && json_is(answer, "problem", "") ? "ok" : "failed",
                       json_string(answer, "problem"));
     return answer;
 }
 
 static bool serves(const cJSON *driver, const cJSON *gpu) {
     FOREACH_JSON (device, cJSON_GetObjectItem(driver, "devices"))
-        if (fact_is(device, "vendor_id", json_string(gpu, "vendor_id")) &&
-            fact_is(device, "product_id", json_string(gpu, "product_id")))
+        if (json_is(device, "vendor_id", json_string(gpu, "vendor_id")) &&
+            json_is(device, "product_id", json_string(gpu, "product_id")))
             return true;
-    return fact_is(driver, "state", "not-asked") && is_made_for(driver, gpu) &&
+    return json_is(driver, "state", "not-asked") && is_made_for(driver, gpu) &&
            json_string(driver, "library")[0] == '/';
 }
 
@@ -120,9 +120,9 @@ static void find_drivers(cJSON *drivers, const cJSON *gpu, const cJSON *vulkan_d
 static bool versions_clash(const cJSON *gpu, const cJSON *driver) {
     const char *module = json_string(gpu, "kernel_driver_version");
 
-    return fact_is(gpu, "kernel_driver", "nvidia") && module[0] &&
-           fact_is(driver, "api", "opengl") && !fact_is(driver, "version", "") &&
-           !fact_is(driver, "version", module);
+    return json_is(gpu, "kernel_driver", "nvidia") && module[0] &&
+           json_is(driver, "api", "opengl") && !json_is(driver, "version", "") &&
+           !json_is(driver, "version", module);
 }
 
 static void conclude(cJSON *gpu, cJSON *can_watch, const char *note) {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "daemon/common/bus-json.h"
+#include "daemon/common/json.h"
 
 /* Takes @value, which keeps the place of an earlier one. */
 void fact_put(cJSON *object, const char *key, cJSON *value);
@@ -19,7 +19,3 @@ void fact_read(cJSON *object, const char *key, const char *directory, const char
 
 /* Copies members, as null where @from lacks them. @keys ends in NULL. */
 void fact_copy(cJSON *object, const cJSON *from, const char *const *keys);
-
-static inline bool fact_is(const cJSON *object, const char *key, const char *text) {
-    return strcmp(json_string(object, key), text) == 0;
-}

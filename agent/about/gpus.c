@@ -51,7 +51,7 @@ static void add_identity(cJSON *gpu, const char *device) {
               (const char *[]){"name", "vendor", "vendor_id", "product_id", "revision", "bus",
                                "address", NULL});
     set_link(gpu, "bus", device, "subsystem");
-    if (!fact_is(gpu, "bus", "pci")) {
+    if (!json_is(gpu, "bus", "pci")) {
         machine_read_field(device, "uevent", "OF_COMPATIBLE_0=", compatible, sizeof(compatible));
         fact_set(gpu, "name", compatible);
         return;
@@ -104,11 +104,11 @@ static void describe(cJSON *gpu, const char *device) {
 
     /* amdgpu answers from memory. Intel's drivers and nouveau do not tell. */
     fact_read(gpu, "video_bios", device, "vbios_version");
-    if (fact_is(gpu, "kernel_driver", "nvidia") && !asleep) {
+    if (json_is(gpu, "kernel_driver", "nvidia") && !asleep) {
         _cleanup_(cJSON_Deletep) cJSON *answer = isolate(ask_nvidia, basename(device));
 
         fact_set(gpu, "video_bios", json_string(answer, "video_bios"));
-        if (fact_is(gpu, "name", ""))
+        if (json_is(gpu, "name", ""))
             fact_set(gpu, "name", json_string(answer, "name"));
     }
 }

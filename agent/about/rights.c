@@ -66,7 +66,7 @@ void rights_describe(cJSON *about, const char *lockdown) {
                "through the running daemon, which is limited to process %.0f and its descendants",
                json_number(daemon, "tree"));
 
-    if (!fact_is(daemon, "problem", ""))
+    if (!json_is(daemon, "problem", ""))
         conclude(about, NULL, NULL, "the daemon or the system bus does not answer");
     else if (cJSON_HasObjectItem(daemon, "tree"))
         conclude(about, scope, "daemon", note);

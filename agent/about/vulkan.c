@@ -92,7 +92,7 @@ static void describe_driver(cJSON *driver, const char *path, const cJSON *gpus) 
 
     if (!name[0])
         drivers_set_state(driver, "failed", "its manifest cannot be read");
-    else if (kind == LIBRARY_32_BIT || fact_is(icd, "library_arch", "32"))
+    else if (kind == LIBRARY_32_BIT || json_is(icd, "library_arch", "32"))
         drivers_set_state(driver, "32-bit", "for 32-bit programs");
     else if (kind == LIBRARY_MISSING && slash && !strchr(name, '$'))
         drivers_set_state(driver, "failed", "its library is missing or damaged");
@@ -100,11 +100,11 @@ static void describe_driver(cJSON *driver, const char *path, const cJSON *gpus) 
         answer = drivers_ask(driver, gpus, ask_driver, path);
 
     fact_copy(driver, answer, (const char *[]){"devices", NULL});
-    if (!fact_is(answer, "name", ""))
+    if (!json_is(answer, "name", ""))
         fact_set(driver, "name", json_string(answer, "name"));
-    if (!fact_is(answer, "version", ""))
+    if (!json_is(answer, "version", ""))
         fact_set(driver, "version", json_string(answer, "version"));
-    if (fact_is(driver, "state", "ok") &&
+    if (json_is(driver, "state", "ok") &&
         !cJSON_GetArraySize(cJSON_GetObjectItem(driver, "devices")))
         drivers_set_state(driver, "no-device", "it finds no device that you may use");
 }

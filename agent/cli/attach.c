@@ -49,13 +49,12 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     if (!value) {
         attachment->finished = true;
         reason_set_plain(&attachment->end, REASON_DAEMON_LOST);
-    } else if (strcmp(name, "CaptureFinished") == 0 &&
-               strcmp(json_string(value, "id"), attachment->id) == 0) {
+    } else if (strcmp(name, "CaptureFinished") == 0 && json_is(value, "id", attachment->id)) {
         attachment->finished = true;
         reason_from_value(&attachment->end, value);
     } else if (strcmp(name, "LogEntry") == 0 &&
                json_number(value, "pid") == attachment->choice.pid &&
-               strcmp(json_string(value, "level"), level_name(LEVEL_INFO)) != 0) {
+               !json_is(value, "level", level_name(LEVEL_INFO))) {
         reason_from_value(&entry, value);
         attachment->told = entry.code;
         reason_print(&entry, stderr);

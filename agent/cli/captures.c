@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* list, report, export and rm. */
+/* list, report, export, rm and import. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +10,6 @@
 #include "agent/client/catalog.h"
 #include "agent/export/frames.h"
 #include "agent/export/json.h"
-#include "daemon/common/capture-file.h"
 #include "daemon/common/text.h"
 
 static void write_list(const Catalog *catalog) {
@@ -114,19 +113,8 @@ int command_export(const Invocation *invocation, Reason *why) {
 
 static int remove_capture(const char *word, Reason *why) {
     char path[PATH_MAX];
-    CaptureHead head;
 
-    if (catalog_resolve(word, path, why) < 0)
-        return -ECANCELED;
-
-    /* A file among the user's captures goes even if it is damaged; any other must be a capture. */
-    if (capture_read_head(&head, path, why) < 0 && strcmp(path, word) == 0)
-        return -ECANCELED;
-    if (head.recording)
-        return reason_set(why, REASON_CAPTURE_IN_USE, "%s, of process %d", word, head.info.pid);
-
-    int r = capture_file_delete(path);
-    return r < 0 ? reason_set_errno(why, REASON_FILE_UNWRITABLE, r, "%s", path) : 0;
+    return catalog_resolve(word, path, why) ?: catalog_remove(path, strcmp(path, word) != 0, why);
 }
 
 int command_rm(const Invocation *invocation, Reason *why) {
@@ -138,4 +126,13 @@ int command_rm(const Invocation *invocation, Reason *why) {
             status = EXIT_FAILURE;
         }
     return status;
+}
+
+int command_import(const Invocation *invocation, Reason *why) {
+    CaptureHead head;
+
+    if (catalog_import(invocation->words[0], &head, why) < 0)
+        return -ECANCELED;
+    fprintf(stderr, "%s is your capture %s.\n", head.info.name, head.info.id);
+    return invocation->json ? json_write(json_of_head(&head), stdout, why) : 0;
 }

@@ -33,7 +33,7 @@ typedef int CommandFunction(const Invocation *invocation, Reason *why);
 CommandFunction command_status, command_ps, command_top;
 CommandFunction command_auto, command_ignore, command_unignore, command_reload;
 CommandFunction command_attach, command_detach, command_run;
-CommandFunction command_list, command_rm, command_report, command_export;
+CommandFunction command_list, command_rm, command_import, command_report, command_export;
 CommandFunction command_log, command_explain;
 CommandFunction command_about, command_doctor;
 

@@ -85,7 +85,7 @@ static int count_failures(const cJSON *checks) {
     int count = 0;
 
     FOREACH_JSON (check, checks)
-        count += strcmp(json_string(check, "status"), CHECK_FAILED) == 0;
+        count += json_is(check, "status", CHECK_FAILED);
     return count;
 }
 

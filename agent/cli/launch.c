@@ -96,9 +96,9 @@ static Activity ask_activity(Launch *launch) {
     if (link_call(&launch->link, "ListPrograms", &programs, &(Reason){}) < 0)
         return ACTIVITY_NONE;
     for (const cJSON *program = programs->child; program; program = program->next) {
-        if (strcmp(json_string(program, "run"), launch->info.run) != 0)
+        if (!json_is(program, "run", launch->info.run))
             continue;
-        if (strcmp(json_string(program, "state"), "recording") == 0)
+        if (json_is(program, "state", "recording"))
             return ACTIVITY_DRAWING;
         activity = ACTIVITY_DRIVER_LOADED;
     }

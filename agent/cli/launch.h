@@ -2,8 +2,8 @@
 /* The processes of a run: the program, and what it leaves behind. */
 #pragma once
 
-#include "agent/cli/child.h"
 #include "agent/cli/waiting.h"
+#include "agent/client/child.h"
 #include "agent/client/link.h"
 #include "daemon/common/capture-file.h"
 

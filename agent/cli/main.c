@@ -39,6 +39,7 @@ static const Command commands[] = {
     {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran"},
     {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames [-o FILE]",
      "Write every frame as CSV"},
+    {"import", command_import, 1, 1, "", "FILE", "Add a capture's file to your captures"},
     {"rm", command_rm, 1, ANY, "", "CAPTURE...", "Delete captures"},
     {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
      "Show the MonitorLog: what was attached, what was not, and why"},

@@ -34,7 +34,7 @@ int command_auto(const Invocation *invocation, Reason *why) {
 }
 
 static bool is_rule_of(const cJSON *rule, const char *source, bool ignore) {
-    return strcmp(json_string(rule, "source"), source) == 0 &&
+    return json_is(rule, "source", source) &&
            cJSON_IsTrue(cJSON_GetObjectItem(rule, "ignore")) == ignore;
 }
 

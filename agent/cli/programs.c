@@ -77,7 +77,7 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
         table_add(&table, "%s", via[0] && !columns ? via : "-");
         if (code[0])
             table_add(&table, "unwatched: %s", code);
-        else if (strcmp(json_string(program, "state"), "counting") == 0)
+        else if (json_is(program, "state", "counting"))
             table_add(&table, "only counted: DESKTOP_PROGRAM");
         else
             table_add(&table, "%s", recent ? "recording" : "waiting for a frame");

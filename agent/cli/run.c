@@ -16,7 +16,7 @@ static void launch_clear(Launch *launch) {
 
 static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     Launch *launch = data;
-    bool is_ours = value && strcmp(json_string(value, "run"), launch->info.run) == 0;
+    bool is_ours = value && json_is(value, "run", launch->info.run);
     Reason reason;
 
     if (is_ours && strcmp(name, "CaptureFinished") == 0 && json_number(value, "frames") > 0)
@@ -64,13 +64,21 @@ static int log_failure(const Reason *why) {
     return -ECANCELED;
 }
 
+static int prepare(Child *child, const Invocation *invocation, Reason *why) {
+    FOREACH_ARRAY (source, invocation->variables, invocation->variable_count)
+        if ((source->is_file ? environment_add_file(&child->environment, source->text, why)
+                             : environment_add(&child->environment, source->text, why)) < 0)
+            return -ECANCELED;
+    return child_prepare(child, invocation->words, invocation->directory, why);
+}
+
 int command_run(const Invocation *invocation, Reason *why) {
     _cleanup_(launch_clear) Launch launch = {};
     _cleanup_(child_clear) Child child = CHILD_INIT;
     Output output;
 
     signal(SIGCHLD, SIG_DFL);
-    if (child_prepare(&child, invocation, why) < 0)
+    if (prepare(&child, invocation, why) < 0)
         return log_failure(why);
     if (output_prepare(&output, invocation->output, why) < 0 || begin(&launch, why) < 0)
         return -ECANCELED;

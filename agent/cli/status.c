@@ -16,7 +16,7 @@ static int count_in_state(const cJSON *programs, const char *state) {
     int count = 0;
 
     for (const cJSON *program = programs->child; program; program = program->next)
-        count += strcmp(json_string(program, "state"), state) == 0;
+        count += json_is(program, "state", state);
     return count;
 }
 

@@ -262,7 +262,13 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
     return 0;
 }
 
-static int read_file(Capture *capture, const char *path, bool whole, Reason *why) {
+typedef enum Extent {
+    EXTENT_HEAD,
+    EXTENT_RECENT,
+    EXTENT_WHOLE,
+} Extent;
+
+static int read_file(Capture *capture, const char *path, Extent extent, Reason *why) {
     _cleanup_(reader_close) Reader reader = {.capture = capture};
 
     *capture = (Capture){};
@@ -274,16 +280,22 @@ static int read_file(Capture *capture, const char *path, bool whole, Reason *why
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
     query(&reader, "SELECT key, value FROM info", on_info);
     query(&reader, "SELECT DISTINCT api FROM surfaces", on_api);
-    query(&reader, "SELECT count(*) FROM frames", on_frame_count);
-    if (whole) {
+    if (extent != EXTENT_RECENT)
+        query(&reader, "SELECT count(*) FROM frames", on_frame_count);
+    if (extent != EXTENT_HEAD) {
         query(&reader, "SELECT id, api FROM surfaces ORDER BY id", on_surface);
         query(&reader,
               "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
               on_surface_state);
-        query(&reader, "SELECT surface, time_ns FROM frames", on_frame);
+        query(&reader,
+              extent == EXTENT_WHOLE
+                  ? "SELECT surface, time_ns FROM frames"
+                  : "SELECT surface, time_ns FROM frames ORDER BY rowid DESC LIMIT 20000",
+              on_frame);
         query(&reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
-        query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
     }
+    if (extent == EXTENT_WHOLE)
+        query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
@@ -296,14 +308,18 @@ static int read_file(Capture *capture, const char *path, bool whole, Reason *why
 
 int capture_read_head(CaptureHead *head, const char *path, Reason *why) {
     Capture capture;
-    int r = read_file(&capture, path, false, why);
+    int r = read_file(&capture, path, EXTENT_HEAD, why);
 
     *head = capture.head;
     return r;
 }
 
 int capture_read(Capture *capture, const char *path, Reason *why) {
-    return read_file(capture, path, true, why);
+    return read_file(capture, path, EXTENT_WHOLE, why);
+}
+
+int capture_read_recent(Capture *capture, const char *path, Reason *why) {
+    return read_file(capture, path, EXTENT_RECENT, why);
 }
 
 void capture_clear(Capture *capture) {

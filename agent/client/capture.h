@@ -51,5 +51,8 @@ int capture_read_head(CaptureHead *head, const char *path, Reason *why);
 int capture_read(Capture *capture, const char *path, Reason *why);
 void capture_clear(Capture *capture);
 
+/* Only the last 20,000 frames, at a cost that does not grow with the capture. */
+int capture_read_recent(Capture *capture, const char *path, Reason *why);
+
 /* Writes what the capture at @path holds now to the empty or missing file @destination. */
 int capture_copy(const char *path, const char *destination, Reason *why);

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "daemon/common/capture-file.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
 
@@ -111,4 +112,46 @@ int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why) {
                           places.captures[PLACE_SYSTEM], places.captures[PLACE_PRIVATE]);
     return reason_set(why, REASON_NO_SUCH_CAPTURE, "\"%s\" is no capture's id, program or file",
                       word);
+}
+
+int catalog_remove(const char *path, bool is_listed, Reason *why) {
+    CaptureHead head;
+
+    if (capture_read_head(&head, path, why) < 0 && !is_listed)
+        return -ECANCELED;
+    if (head.recording)
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s, of process %d", head.info.id,
+                          head.info.pid);
+
+    int r = capture_file_delete(path);
+    return r < 0 ? reason_set_errno(why, REASON_FILE_UNWRITABLE, r, "%s", path) : 0;
+}
+
+int catalog_import(const char *path, CaptureHead *head, Reason *why) {
+    char copy[PATH_MAX], draft[PATH_MAX];
+    Places places;
+
+    if (capture_read_head(head, path, why) < 0)
+        return -ECANCELED;
+    if (head->recording)
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s", path);
+    if (strspn(head->info.id, "0123456789abcdef") != CAPTURE_ID_SIZE - 1)
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (it has no id)", path);
+
+    places_find(&places);
+    FOREACH_ARRAY (directory, places.captures, PLACE_COUNT) {
+        path_of_capture(copy, *directory, head->info.id);
+        if (access(copy, F_OK) == 0)
+            return capture_read_head(head, copy, why);
+    }
+
+    FORMAT(draft, "%s.%d.new", copy, getpid());
+    int r = path_make_directory(places.captures[PLACE_PRIVATE], 0700);
+    if (r >= 0 && capture_copy(path, draft, why) < 0) {
+        unlink(draft);
+        return -ECANCELED;
+    }
+    if (r < 0 || rename(draft, copy) < 0)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, r < 0 ? r : errno, "%s", copy);
+    return capture_read_head(head, copy, why);
 }

@@ -21,3 +21,9 @@ const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);
 
 /* The path of the capture that @word means: "last", an id, a program's name or pid, or a path. */
 int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);
+
+/* Deletes a capture. One that @is_listed among the user's goes even if it is damaged. */
+int catalog_remove(const char *path, bool is_listed, Reason *why);
+
+/* Copies the capture at @path to the user's, unless they have it already, and describes that. */
+int catalog_import(const char *path, CaptureHead *head, Reason *why);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "daemon/common/identity.h"
 #include "daemon/common/text.h"
 
 int choice_parse(ProcessChoice *choice, const char *word, Reason *why) {
@@ -19,8 +18,12 @@ int choice_parse(ProcessChoice *choice, const char *word, Reason *why) {
     return 0;
 }
 
-static void read_identity(const Process *process, Identity *identity) {
+void choice_read_identity(const Process *process, Identity *identity) {
     char path[32];
+
+    *identity = (Identity){};
+    if (!identity_is_interpreter(basename(process->executable)))
+        return;
 
     FORMAT(path, "/proc/%d/cmdline", process->thread);
     _cleanup_(closep) int cmdline = open(path, O_RDONLY | O_CLOEXEC);
@@ -30,6 +33,6 @@ static void read_identity(const Process *process, Identity *identity) {
 int choice_resolve_name(ProcessChoice *choice, Reason *why) {
     if (!choice->name)
         return 0;
-    return identity_find(&(NameSearch){TAKE(choice->name), geteuid(), read_identity}, &choice->pid,
-                         why);
+    return identity_find(&(NameSearch){TAKE(choice->name), geteuid(), choice_read_identity},
+                         &choice->pid, why);
 }

@@ -2,9 +2,7 @@
 /* The process that a user means. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "daemon/common/reason.h"
+#include "daemon/common/identity.h"
 
 /* By its id, or else by its name. */
 typedef struct ProcessChoice {
@@ -18,3 +16,6 @@ int choice_parse(ProcessChoice *choice, const char *word, Reason *why);
 
 /* Turns a name into an id without a daemon. A private one is found, and limited, by the id. */
 int choice_resolve_name(ProcessChoice *choice, Reason *why);
+
+/* Only the name, and without a daemon. */
+IdentityReader choice_read_identity;

@@ -13,31 +13,6 @@
 #define SLOW_CALL_MS 25000
 #define QUICK_CALL_MS 5000
 
-static int reason_from_words(Reason *why, const char *code, const char *message) {
-    why->code = reason_from_name(code);
-    if (!why->code)
-        return reason_set(why, REASON_BAD_REQUEST, "%s (%s)", message, code);
-    text_escape(why->message, sizeof(why->message), message);
-    return -ECANCELED;
-}
-
-int reason_from_value(Reason *why, const cJSON *value) {
-    return reason_from_words(why, json_string(value, "code"), json_string(value, "message"));
-}
-
-static int reason_from_error(Reason *why, const DBusError *error) {
-    size_t prefix = strlen(MONITOR_ERROR_PREFIX);
-
-    if (strncmp(error->name, MONITOR_ERROR_PREFIX, prefix) == 0)
-        return reason_from_words(why, error->name + prefix, error->message);
-    if (dbus_error_has_name(error, DBUS_ERROR_SERVICE_UNKNOWN))
-        return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
-    if (dbus_error_has_name(error, DBUS_ERROR_NO_REPLY) ||
-        dbus_error_has_name(error, DBUS_ERROR_DISCONNECTED))
-        return reason_set_plain(why, REASON_DAEMON_NO_ANSWER);
-    return reason_set(why, REASON_BAD_REQUEST, "%s", error->message);
-}
-
 int link_open_system(Link *link, Reason *why) {
     _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
 
@@ -93,7 +68,7 @@ static int send_call(Link *link, DBusMessage *message, int timeout_ms, cJSON **r
     DBusMessageIter iter;
 
     if (!reply)
-        return reason_from_error(why, &error);
+        return reason_from_error(why, error.name, error.message);
     COPY_STRING(link->daemon_name, dbus_message_get_sender(reply) ?: "");
     dbus_message_iter_init(reply, &iter);
     return result && !(*result = bus_read(&iter)) ? reason_out_of_memory(why) : 0;

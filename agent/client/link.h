@@ -48,6 +48,3 @@ int link_set_auto(Link *link, bool on, Reason *why);
 
 /* From now on @event passes the daemon's signals to @handler. */
 int link_subscribe(Link *link, sd_event *event, SignalHandler *handler, void *data, Reason *why);
-
-/* The reason that a dictionary of the daemon's holds as "code" and "message". */
-int reason_from_value(Reason *why, const cJSON *value);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/analysis/summary.h"
-#include "daemon/common/bus-json.h"
+#include "daemon/common/json.h"
 
 cJSON *json_of_head(const CaptureHead *head);
 cJSON *json_of_summary(const Summary *summary);

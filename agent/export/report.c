@@ -14,33 +14,52 @@
 #define SURFACES_SHOWN 8
 #define GAPS_SHOWN 10
 
-static void write_origin(const Origin *origin, FILE *out) {
+static void list_origin(const Origin *origin, FactHandler *handler, void *data) {
+    char text[LAUNCHERS_MAX * (LAUNCHER_NAME_SIZE + 3)], *end = text;
+
+    FORMAT(text, "%" PRId64, origin->steam_app_id);
     if (origin->steam_app_id)
-        fprintf(out, "  Steam app   %" PRId64 "\n", origin->steam_app_id);
+        handler(data, "Steam app", text);
     if (origin->flatpak_id[0])
-        fprintf(out, "  Flatpak     %s\n", origin->flatpak_id);
+        handler(data, "Flatpak", origin->flatpak_id);
     for (int i = 0; i < LAUNCHERS_MAX && origin->launchers[i][0]; i++)
-        fprintf(out, "%s%s", i ? " > " : "  Started by  ", origin->launchers[i]);
-    if (origin->launchers[0][0])
-        fputc('\n', out);
+        end = stpcpy(stpcpy(end, i ? " > " : ""), origin->launchers[i]);
+    if (end > text)
+        handler(data, "Started by", text);
 }
 
-static void write_head(const Summary *summary, FILE *out) {
+void report_list_facts(const Summary *summary, FactHandler *handler, void *data) {
     const CaptureHead *head = &summary->capture->head;
     const Machine *machine = &head->info.machine;
-    char time[TEXT_TIME_SIZE];
+    char time[TEXT_TIME_SIZE], text[512];
 
+    list_origin(&head->info.origin, handler, data);
     text_from_time(time, head->info.start_unix_ns);
-    fprintf(out, "%s (pid %d), capture %s\n", head->info.name, head->info.pid, head->info.id);
-    write_origin(&head->info.origin, out);
-    fprintf(out, "  Recorded    %.10s %.8s, for %.1f s%s (%s)\n", time, time + 11,
-            summary->duration_s, head->recording ? " so far" : "", via_name(head->info.via));
-    fprintf(out, "  Machine     Linux %s, %" PRId64 " CPUs, %s\n", machine->kernel, machine->cpus,
-            machine->gpus[0] ? machine->gpus : "no GPU found");
+    FORMAT(text, "%.10s %.8s, for %.1f s%s (%s)", time, time + 11, summary->duration_s,
+           head->recording ? " so far" : "", via_name(head->info.via));
+    handler(data, "Recorded", text);
+    FORMAT(text, "Linux %s, %" PRId64 " CPUs, %s", machine->kernel, machine->cpus,
+           machine->gpus[0] ? machine->gpus : "no GPU found");
+    handler(data, "Machine", text);
+    FORMAT(text, "%.0f%% of one core", summary->cpu_percent);
     if (!isnan(summary->cpu_percent))
-        fprintf(out, "  CPU         %.0f%% of one core\n", summary->cpu_percent);
+        handler(data, "CPU", text);
+    FORMAT(text, "%.0f MiB at most", summary->peak_memory_mb);
     if (!isnan(summary->peak_memory_mb))
-        fprintf(out, "  Memory      %.0f MiB at most\n", summary->peak_memory_mb);
+        handler(data, "Memory", text);
+}
+
+static void write_fact(void *out, const char *label, const char *text) {
+    fprintf(out, "  %-11s %s\n", label, text);
+}
+
+void report_surface_words(char out[REPORT_WORDS_SIZE], const Series *series) {
+    snprintf(out, REPORT_WORDS_SIZE, "%s", series->api);
+    if (series->width && series->height)
+        text_list_add(out, REPORT_WORDS_SIZE, "%" PRId64 "x%" PRId64, series->width,
+                      series->height);
+    if (series->mode[0])
+        text_list_add(out, REPORT_WORDS_SIZE, "%s", series->mode);
 }
 
 static void write_rate(const char *label, double fps, const char *otherwise, FILE *out) {
@@ -67,12 +86,11 @@ static void write_histogram(const FrameStats *stats, FILE *out) {
 }
 
 static void write_surface(const Series *series, const FrameStats *stats, FILE *out) {
-    fprintf(out, "\nSurface %" PRId64 ": %s", series->id, series->api);
-    if (series->width && series->height)
-        fprintf(out, ", %" PRId64 "x%" PRId64, series->width, series->height);
-    if (series->mode[0])
-        fprintf(out, ", %s", series->mode);
-    fprintf(out, "\n  Frames      %zu\n", series->count);
+    char words[REPORT_WORDS_SIZE];
+
+    report_surface_words(words, series);
+    fprintf(out, "\nSurface %" PRId64 ": %s\n  Frames      %zu\n", series->id, words,
+            series->count);
 
     if (stats->timed == 0) {
         fprintf(out, "  Frame time  none: it takes two presents in a row\n");
@@ -86,7 +104,7 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
     write_histogram(stats, out);
 }
 
-static void write_gaps(const Capture *capture, FILE *out) {
+const char *report_gap_words(const Gap *gap) {
     static const struct {
         const char *kind, *words;
     } kinds[] = {
@@ -96,25 +114,30 @@ static void write_gaps(const Capture *capture, FILE *out) {
         {GAP_UNWATCHED, "the probes moved to another thread, so frames may be missing"},
     };
 
+    FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))
+        if (strcmp(kind->kind, gap->kind) == 0)
+            return kind->words;
+    return gap->kind;
+}
+
+static void write_gaps(const Capture *capture, FILE *out) {
     if (capture->gap_count)
         fprintf(out, "\nPauses and gaps, which count as no frame time\n");
 
     FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, GAPS_SHOWN)) {
-        const char *words = gap->kind;
-
-        FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))
-            if (strcmp(kind->kind, gap->kind) == 0)
-                words = kind->words;
         fprintf(out, "  at %.3f s, for %.3f s: %s\n",
                 (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S,
-                (double)(gap->end_ns - gap->start_ns) / NS_PER_S, words);
+                (double)(gap->end_ns - gap->start_ns) / NS_PER_S, report_gap_words(gap));
     }
     if (capture->gap_count > GAPS_SHOWN)
         fprintf(out, "  and %zu more, which --json lists\n", capture->gap_count - GAPS_SHOWN);
 }
 
 void report_write(const Summary *summary, FILE *out) {
-    write_head(summary, out);
+    const CaptureInfo *info = &summary->capture->head.info;
+
+    fprintf(out, "%s (pid %d), capture %s\n", info->name, info->pid, info->id);
+    report_list_facts(summary, write_fact, out);
 
     FOREACH_ARRAY (surface, summary->surfaces, MIN(summary->surface_count, SURFACES_SHOWN))
         write_surface(surface->series, &surface->stats, out);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/bus/server.h"
+#include "daemon/common/bus-json.h"
 #include "daemon/doctor/doctor.h"
 
 /* A recorder that is stopped, or a disk that hangs, must not hang every client too. */

@@ -2,7 +2,7 @@
 /* The findings of `gfxmon doctor`: an array of {check, status, message, code, fix}. */
 #pragma once
 
-#include "daemon/common/bus-json.h"
+#include "daemon/common/json.h"
 
 #define CHECK_OK "ok"
 #define CHECK_SKIPPED "skipped"

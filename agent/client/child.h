@@ -5,9 +5,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "agent/cli/command.h"
-#include "agent/cli/environment.h"
-#include "agent/cli/executable.h"
+#include "agent/client/environment.h"
+#include "agent/client/executable.h"
 
 typedef struct Child {
     char **words;
@@ -21,8 +20,9 @@ typedef struct Child {
 
 void child_clear(Child *child);
 
-/* Finds out all that can be known without starting anything. Borrows the words of @invocation. */
-int child_prepare(Child *child, const Invocation *invocation, Reason *why);
+/* Finds out all that can be known without starting anything, once the child has its environment.
+ * Borrows @words. @directory may be NULL. */
+int child_prepare(Child *child, char **words, const char *directory, Reason *why);
 
 /* Starts it with the signal mask @mask, and gives its pid once the exec has succeeded. */
 pid_t child_start(const Child *child, const sigset_t *mask, Reason *why);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/cli/executable.h"
+#include "agent/client/executable.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/cli/child.h"
+#include "agent/client/child.h"
 
 #include <sys/wait.h>
 
@@ -22,19 +22,13 @@ static int open_directory(Child *child, const char *name, Reason *why) {
                       access(name, F_OK) == 0 ? " is a file" : "");
 }
 
-int child_prepare(Child *child, const Invocation *invocation, Reason *why) {
-    Environment *environment = &child->environment;
-
-    child->words = invocation->words;
-    FOREACH_ARRAY (source, invocation->variables, invocation->variable_count)
-        if ((source->is_file ? environment_add_file(environment, source->text, why)
-                             : environment_add(environment, source->text, why)) < 0)
-            return -ECANCELED;
-    if (invocation->directory && open_directory(child, invocation->directory, why) < 0)
+int child_prepare(Child *child, char **words, const char *directory, Reason *why) {
+    child->words = words;
+    if (directory && open_directory(child, directory, why) < 0)
         return -ECANCELED;
 
-    Surroundings around = {child->directory, invocation->directory ?: "the current directory",
-                           environment_get(environment, "PATH") ?: DEFAULT_SEARCH_PATH};
+    Surroundings around = {child->directory, directory ?: "the current directory",
+                           environment_get(&child->environment, "PATH") ?: DEFAULT_SEARCH_PATH};
     return executable_find(&child->executable, child->words[0], &around, why);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/cli/environment.h"
+#include "agent/client/environment.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -141,19 +141,25 @@ static int add_line(Environment *environment, char *line, const char *place, Rea
     return environment_add(environment, assignment, why);
 }
 
+int environment_add_lines(Environment *environment, char *text, const char *name, Reason *why) {
+    char place[REASON_MESSAGE_SIZE];
+    int r = 0;
+
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    for (int number = 1; r >= 0 && text; number++) {
+        FORMAT(place, "%s, line %d", name, number);
+        r = add_line(environment, strsep(&text, "\n"), place, why);
+    }
+    return r;
+}
+
 int environment_add_file(Environment *environment, const char *path, Reason *why) {
     _cleanup_(fclosep) FILE *file = fopen(path, "re");
-    char text[TEXT_FILE_SIZE], place[REASON_MESSAGE_SIZE], *rest = text;
+    char text[TEXT_FILE_SIZE];
 
     if (!file)
         return reason_set_errno(why, REASON_ENV_FILE_UNREADABLE, errno, "%s", path);
-
-    int r = text_file_read(file, path, text, REASON_BAD_ENV_FILE, why);
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        rest += strlen(BYTE_ORDER_MARK);
-    for (int number = 1; r >= 0 && rest; number++) {
-        FORMAT(place, "%s, line %d", path, number);
-        r = add_line(environment, strsep(&rest, "\n"), place, why);
-    }
-    return r;
+    return text_file_read(file, path, text, REASON_BAD_ENV_FILE, why)
+               ?: environment_add_lines(environment, text, path, why);
 }

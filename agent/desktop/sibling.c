@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/desktop/sibling.h"
+
+#include "daemon/common/paths.h"
+
+typedef struct Question {
+    AnswerHandler *handler;
+    void *data;
+} Question;
+
+GSubprocess *sibling_start(const char *const *words, GSubprocessFlags flags, Reason *why) {
+    g_auto(GStrv) command = g_strdupv((char **)words);
+    g_autoptr(GError) error = NULL;
+    char path[PATH_MAX] = "";
+
+    path_of_sibling(path, words[0]);
+    g_free(command[0]);
+    command[0] = g_strdup(path);
+
+    GSubprocess *process = g_subprocess_newv((const char *const *)command, flags, &error);
+    if (!process)
+        reason_set(why, REASON_NOT_INSTALLED, "%s", error->message);
+    return process;
+}
+
+static void on_output(GObject *process, GAsyncResult *outcome, void *data) {
+    g_autofree Question *question = data;
+    g_autofree char *output = NULL, *errors = NULL;
+    Reason why;
+
+    g_subprocess_communicate_utf8_finish(G_SUBPROCESS(process), outcome, &output, &errors, NULL);
+    _cleanup_(cJSON_Deletep) cJSON *result = cJSON_Parse(output ?: "");
+    reason_set(&why, REASON_NOT_INSTALLED, "gfxmon gave no answer (%s)", errors ?: "");
+    question->handler(question->data, result, result ? NULL : &why);
+}
+
+void sibling_ask(const char *const *words, AnswerHandler *handler, void *data) {
+    Reason why;
+    g_autoptr(GSubprocess) process =
+        sibling_start(words, G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &why);
+
+    if (process)
+        g_subprocess_communicate_utf8_async(
+            process, NULL, NULL, on_output,
+            g_memdup2(&(Question){handler, data}, sizeof(Question)));
+    else
+        handler(data, NULL, &why);
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/panel/graph.h"
+
+#include <math.h>
+
+#include "daemon/common/clock.h"
+
+#define SPAN_MIN_NS NS_PER_MS
+#define ZOOM_STEP 1.5
+
+/* The pointer means the longest frame within so many pixels. */
+#define REACH 3
+
+static double seconds(const Graph *graph, int64_t time_ns) {
+    return graph->capture ? (double)(time_ns - graph->capture->head.info.start_ns) / NS_PER_S : 0;
+}
+
+static int64_t span_of(const Graph *graph) {
+    return graph->to_ns - graph->from_ns;
+}
+
+/* The index of the frame at the pointer, or one past the last. */
+static size_t frame_at_pointer(const Graph *graph) {
+    const Curve *curve = &graph->curve;
+    CurveStep step;
+
+    curve_thin(curve, graph_time_at(graph, graph->pointer_x - REACH),
+               graph_time_at(graph, graph->pointer_x + REACH), &step, 1);
+
+    size_t under = curve_find(curve, graph_time_at(graph, graph->pointer_x));
+    if (under < curve->count && curve->frame_ms[under] > step.max_ms)
+        return under;
+    return step.count ? step.worst : curve->count;
+}
+
+static void describe(const Graph *graph) {
+    const Curve *curve = &graph->curve;
+    size_t frame = graph->pointer_x < 0 ? curve->count : frame_at_pointer(graph);
+    CurveStep all;
+
+    if (frame < curve->count) {
+        label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", frame,
+                     curve->frame_ms[frame], seconds(graph, curve->times_ns[frame]));
+        return;
+    }
+
+    curve_thin(curve, graph->from_ns, graph->to_ns + 1, &all, 1);
+    g_autofree char *worst =
+        all.count ? g_strdup_printf("the longest is frame %zu, with %.2f ms", all.worst, all.max_ms)
+                  : g_strdup("no frame ends here");
+    label_format(graph->caption, "From %.2f s to %.2f s: %s", seconds(graph, graph->from_ns),
+                 seconds(graph, graph->to_ns), worst);
+}
+
+static int64_t limit_span(const Graph *graph, int64_t span_ns) {
+    return MIN(MAX(span_ns, SPAN_MIN_NS), graph->last_ns - graph->first_ns);
+}
+
+void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
+    span_ns = limit_span(graph, span_ns);
+    graph->from_ns = CLAMP(from_ns, graph->first_ns, graph->last_ns - span_ns);
+    graph->to_ns = graph->from_ns + span_ns;
+    describe(graph);
+    gtk_widget_queue_draw(graph->area);
+}
+
+/* What is at @fixed_ns stays where it is. */
+static void zoom(Graph *graph, double factor, int64_t fixed_ns) {
+    int64_t span_ns = limit_span(graph, (int64_t)((double)span_of(graph) / factor));
+    double part = (double)(fixed_ns - graph->from_ns) / (double)MAX(span_of(graph), 1);
+
+    graph_set_view(graph, fixed_ns - (int64_t)(part * (double)span_ns), span_ns);
+}
+
+static void zoom_in(Graph *graph) {
+    zoom(graph, 2, graph->from_ns + span_of(graph) / 2);
+}
+
+static void zoom_out(Graph *graph) {
+    zoom(graph, 0.5, graph->from_ns + span_of(graph) / 2);
+}
+
+static void show_all(Graph *graph) {
+    graph_set_view(graph, graph->first_ns, INT64_MAX);
+}
+
+static void pan(Graph *graph, double part) {
+    graph_set_view(graph, graph->from_ns + (int64_t)(part * (double)span_of(graph)),
+                   span_of(graph));
+}
+
+static int on_scroll(Graph *graph, double dx, double dy) {
+    pan(graph, dx / 10);
+    zoom(graph, pow(ZOOM_STEP, -dy), graph_time_at(graph, graph->pointer_x));
+    return true;
+}
+
+static void on_motion(Graph *graph, double x) {
+    graph->pointer_x = x;
+    describe(graph);
+}
+
+static void on_leave(Graph *graph) {
+    on_motion(graph, -1);
+}
+
+static void on_drag_begin(Graph *graph) {
+    graph->drag_from_ns = graph->from_ns;
+    gtk_widget_grab_focus(graph->area);
+}
+
+static void on_drag(Graph *graph, double dx) {
+    graph_set_view(graph, graph->drag_from_ns - (int64_t)(dx * graph_pixel_ns(graph)),
+                   span_of(graph));
+}
+
+static int on_key(Graph *graph, unsigned key) {
+    if (key == GDK_KEY_plus || key == GDK_KEY_equal || key == GDK_KEY_KP_Add)
+        zoom_in(graph);
+    else if (key == GDK_KEY_minus || key == GDK_KEY_KP_Subtract)
+        zoom_out(graph);
+    else if (key == GDK_KEY_Left || key == GDK_KEY_Right)
+        pan(graph, key == GDK_KEY_Left ? -0.25 : 0.25);
+    else if (key == GDK_KEY_0 || key == GDK_KEY_Home)
+        show_all(graph);
+    else
+        return false;
+    return true;
+}
+
+static void *control(Graph *graph, void *controller, const char *signal, void *handler) {
+    gtk_widget_add_controller(graph->area, controller);
+    g_signal_connect_swapped(controller, signal, G_CALLBACK(handler), graph);
+    return controller;
+}
+
+GtkWidget *graph_add_controls(Graph *graph) {
+    control(graph, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES), "scroll",
+            on_scroll);
+    control(graph, gtk_event_controller_key_new(), "key-pressed", on_key);
+    g_signal_connect_swapped(control(graph, gtk_event_controller_motion_new(), "motion", on_motion),
+                             "leave", G_CALLBACK(on_leave), graph);
+    g_signal_connect_swapped(control(graph, gtk_gesture_drag_new(), "drag-update", on_drag),
+                             "drag-begin", G_CALLBACK(on_drag_begin), graph);
+
+    gtk_widget_set_focusable(graph->area, true);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(graph->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                   "Plus and minus zoom, and the arrow keys pan", -1);
+    graph->caption = line_new("dim-label numeric", "%s", "");
+    return styled(
+        column_of(6,
+                  row_of(0, graph->caption,
+                         icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
+                         icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
+                         icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
+                  graph->area),
+        "card padded");
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Frame times over time. Only what is in view is drawn, a column for each pixel. */
+#pragma once
+
+#include "agent/panel/widgets.h"
+
+#include "agent/analysis/curve.h"
+
+typedef struct Graph {
+    GtkWidget *area;
+    const Capture *capture; /* borrowed, or NULL */
+    Curve curve;
+    double typical_ms;         /* keeps one long frame from flattening the rest */
+    int64_t first_ns, last_ns; /* how far the view can go */
+    int64_t from_ns, to_ns;
+
+    /* For one that zooms and pans. */
+    GtkWidget *caption;
+    double pointer_x; /* or negative */
+    int64_t drag_from_ns;
+} Graph;
+
+/* @graph must stay until graph_clear(), and its area until then too. */
+void graph_init(Graph *graph, int height);
+void graph_clear(Graph *graph);
+
+/* Shows @series, which may be NULL, from @first_ns to @last_ns. */
+void graph_show(Graph *graph, const Capture *capture, const Series *series, double typical_ms,
+                int64_t first_ns, int64_t last_ns);
+
+/* The time at @x, and the time that one pixel stands for. */
+int64_t graph_time_at(const Graph *graph, double x);
+double graph_pixel_ns(const Graph *graph);
+
+/* Lets the user zoom and pan. Gives the graph with its buttons and its caption. graph-controls.c */
+GtkWidget *graph_add_controls(Graph *graph);
+void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns);

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT */
+/* Analyze application…: a form for `gfxmon run`, which goes on if the window is closed. */
+#include "agent/panel/panel.h"
+
+#include "agent/client/child.h"
+
+typedef struct Launcher {
+    Panel *panel;
+    GtkWindow *dialog;
+    GtkEditable *program, *arguments, *directory;
+    GtkTextBuffer *variables;
+    GtkWidget *problem;
+} Launcher;
+
+static void on_ended(GObject *process, GAsyncResult *result, void *panel) {
+    if (g_subprocess_get_if_exited(G_SUBPROCESS(process)) &&
+        g_subprocess_get_exit_status(G_SUBPROCESS(process)))
+        panel_tell(panel, "The program ended with exit status %d",
+                   g_subprocess_get_exit_status(G_SUBPROCESS(process)));
+    captures_open(panel, "last");
+}
+
+/* People type paths as in a shell. */
+static char *path_in(GtkEditable *entry) {
+    g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(entry)));
+
+    return text[0] == '~' && strchr("/", text[1]) ? g_strconcat(g_get_home_dir(), text + 1, NULL)
+                                                  : g_strdup(text);
+}
+
+static int start(Launcher *launcher, Reason *why) {
+    g_autofree char *program = path_in(launcher->program),
+                    *directory = path_in(launcher->directory);
+    g_autofree char *line =
+        g_strconcat("program ", gtk_editable_get_text(launcher->arguments), NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    _cleanup_(child_clear) Child child = CHILD_INIT;
+    g_autofree char *variables = NULL;
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = NULL;
+
+    if (!launcher->panel->remote.running)
+        return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
+    if (!program[0])
+        return reason_set(why, REASON_PROGRAM_NOT_FOUND, "none is named");
+    if (!g_shell_parse_argv(line, NULL, &words, &error))
+        return reason_set(why, REASON_PROGRAM_NOT_STARTED,
+                          "a quote in its arguments is not closed");
+
+    /* A game looks for its data where it lies. */
+    if (!directory[0] && program[0] == '/')
+        g_free(TAKE_AS(directory, g_path_get_dirname(program)));
+    g_free(TAKE_AS(words[0], g_strdup(program)));
+    g_object_get(launcher->variables, "text", &variables, NULL);
+    if (environment_add_lines(&child.environment, variables, "Environment", why) < 0 ||
+        child_prepare(&child, words, directory[0] ? directory : NULL, why) < 0)
+        return -ECANCELED;
+
+    g_strv_builder_add_many(builder, "gfxmon", "run", "--cwd", directory[0] ? directory : ".",
+                            NULL);
+    FOREACH_ARRAY (assignment, child.environment.assignments, child.environment.count)
+        g_strv_builder_add_many(builder, "--env", *assignment, NULL);
+    g_strv_builder_add(builder, "--");
+    g_strv_builder_addv(builder, (const char **)words);
+
+    g_auto(GStrv) command = g_strv_builder_end(builder);
+    g_autoptr(GSubprocess) run = sibling_start((const char *const *)command, 0, why);
+    if (!run)
+        return -ECANCELED;
+    g_subprocess_wait_async(run, NULL, on_ended, launcher->panel);
+    return 0;
+}
+
+static void on_start(Launcher *launcher) {
+    Reason why;
+
+    box_empty(launcher->problem);
+    if (start(launcher, &why) < 0)
+        gtk_box_append(GTK_BOX(launcher->problem), reason_card_new(&why));
+    else
+        gtk_window_close(launcher->dialog);
+}
+
+static void set_path(void *entry, const char *path) {
+    if (g_utf8_validate(path, -1, NULL))
+        gtk_editable_set_text(entry, path);
+}
+
+static void browse_programs(GtkWidget *entry) {
+    choose_path(entry, "Choose the program", GTK_FILE_CHOOSER_ACTION_OPEN, set_path, entry);
+}
+
+static void browse_directories(GtkWidget *entry) {
+    choose_path(entry, "Choose the directory", GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, set_path,
+                entry);
+}
+
+static void add_label(GtkGrid *grid, int row, const char *label, GtkWidget *field) {
+    gtk_grid_attach(grid,
+                    g_object_new(GTK_TYPE_LABEL, "label", label, "xalign", 1.0, "valign",
+                                 GTK_ALIGN_START, "margin-top", 8, NULL),
+                    0, row, 1, 1);
+    named(field, "%s", label);
+}
+
+static GtkEditable *add_entry(GtkGrid *grid, int row, const char *label, const char *hint,
+                              void *browse) {
+    GtkWidget *entry = g_object_new(GTK_TYPE_ENTRY, "hexpand", true, "placeholder-text", hint,
+                                    "activates-default", true, NULL);
+    g_autofree char *name = g_strconcat("Browse for ", label, NULL);
+
+    add_label(grid, row, label, entry);
+    gtk_grid_attach(grid, entry, 1, row, 1, 1);
+    if (browse)
+        gtk_grid_attach(grid, icon_button_new("document-open-symbolic", name, browse, entry), 2,
+                        row, 1, 1);
+    return GTK_EDITABLE(entry);
+}
+
+GtkWindow *launcher_new(Panel *panel) {
+    GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 10, "column-spacing", 10, NULL);
+    GtkWidget *variables = g_object_new(GTK_TYPE_TEXT_VIEW, "monospace", true, "accepts-tab", false,
+                                        "wrap-mode", GTK_WRAP_CHAR, NULL);
+    Launcher *launcher = g_new(Launcher, 1);
+
+    *launcher = (Launcher){panel, .variables = gtk_text_view_get_buffer(GTK_TEXT_VIEW(variables)),
+                           .problem = column_of(0, NULL)};
+    launcher->program = add_entry(grid, 0, "Program", "A command or a file", browse_programs);
+    launcher->arguments = add_entry(grid, 1, "Arguments", "With quotes, as in a shell", NULL);
+    launcher->directory =
+        add_entry(grid, 2, "Directory", "That of the program's file", browse_directories);
+    add_label(grid, 3, "Environment", styled(variables, "variables"));
+    gtk_grid_attach(grid,
+                    column_of(4,
+                              g_object_new(GTK_TYPE_SCROLLED_WINDOW, "min-content-height", 90,
+                                           "has-frame", true, "child", variables, NULL),
+                              line_new("caption dim-label", "One NAME=VALUE a line")),
+                    1, 3, 1, 1);
+
+    launcher->dialog = dialog_new(
+        panel->window, "Analyze an application", button_new("_Start", on_start, launcher),
+        styled(column_of(12, GTK_WIDGET(grid), launcher->problem), "column"));
+    g_signal_connect_swapped(launcher->dialog, "show", G_CALLBACK(gtk_widget_grab_focus),
+                             launcher->program);
+    return launcher->dialog;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The window and its pages. All of them last as long as the program. */
+#pragma once
+
+#include "agent/panel/widgets.h"
+
+#include "agent/desktop/remote.h"
+
+typedef struct CapturesPage CapturesPage;
+
+typedef struct Panel {
+    Remote remote;
+    GtkWidget *window, *pages, *toasts;
+    GtkWindow *picker, *launcher;
+    CapturesPage *captures;
+} Panel;
+
+void panel_build(Panel *panel, GtkApplication *application);
+
+/* False if there is no page or dialog called @name. */
+bool panel_is_page(const char *name);
+void panel_show(Panel *panel, const char *name);
+
+/* A passing message, and one that waits to be read. */
+void panel_tell(Panel *panel, const char *format, ...) _printf_(2);
+void panel_fail(Panel *panel, const Reason *why);
+
+/* An AnswerHandler that shows the failure, if there is one. */
+void panel_check_answer(void *panel, const cJSON *result, const Reason *why);
+
+/* Calls @refresh with @data when @page comes into view, and each second while it is. */
+void panel_keep_fresh(GtkWidget *page, void (*refresh)(void *data), void *data);
+
+GtkWidget *now_page_new(Panel *panel);
+GtkWidget *captures_page_new(Panel *panel);
+GtkWidget *log_page_new(Panel *panel);
+GtkWidget *settings_page_new(Panel *panel);
+GtkWidget *about_page_new(Panel *panel);
+GtkWindow *picker_new(Panel *panel);
+GtkWindow *launcher_new(Panel *panel);
+
+/* @capture is as on the command line. */
+void captures_open(Panel *panel, const char *capture);

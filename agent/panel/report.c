@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/panel/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "agent/client/catalog.h"
+#include "agent/export/report.h"
+#include "agent/panel/graph.h"
+#include "agent/panel/work.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/text.h"
+
+#define GRAPH_HEIGHT 240
+#define GAPS_SHOWN 10
+
+typedef struct Loaded {
+    char word[PATH_MAX];
+    Capture capture;
+    Summary summary;
+    Reason why;
+} Loaded;
+
+struct Report {
+    GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *details;
+    Graph graph;
+    char wanted[PATH_MAX];
+    Loaded *loading, *shown;
+    Work work;
+};
+
+static void loaded_free(Loaded *loaded) {
+    if (!loaded)
+        return;
+    summary_clear(&loaded->summary);
+    capture_clear(&loaded->capture);
+    g_free(loaded);
+}
+
+static void begin_loading(void *data) {
+    Report *report = data;
+
+    report->loading = g_new0(Loaded, 1);
+    COPY_STRING(report->loading->word, report->wanted);
+}
+
+static void load(void *data) {
+    Loaded *loaded = ((Report *)data)->loading;
+    char path[PATH_MAX];
+    Reason why = {};
+
+    if (catalog_resolve(loaded->word, path, &why) < 0 ||
+        capture_read(&loaded->capture, path, &why) < 0)
+        loaded->why = why;
+    else if (summary_compute(&loaded->summary, &loaded->capture) < 0)
+        reason_out_of_memory(&loaded->why);
+}
+
+static void add_figure(Report *report, const char *label, double figure, const char *unit,
+                       const char *otherwise) {
+    GtkWidget *value = isnan(figure)
+                           ? line_new("caption", "%s", otherwise)
+                           : line_new("title-3 numeric", "%.*f %s", unit[0] ? 1 : 0, figure, unit);
+
+    gtk_widget_set_vexpand(value, true);
+    gtk_box_append(
+        GTK_BOX(report->figures),
+        styled(column_of(2, line_new("caption dim-label", "%s", label), value), "card padded"));
+}
+
+static void show_surface(Report *report) {
+    const Loaded *shown = report->shown;
+    unsigned index = gtk_drop_down_get_selected(GTK_DROP_DOWN(report->surfaces));
+    bool exists = shown && index < shown->summary.surface_count;
+
+    box_empty(report->figures);
+    gtk_widget_set_visible(report->figures, exists);
+    gtk_widget_set_visible(report->plot, exists && shown->summary.surfaces[index].stats.timed);
+    if (!exists)
+        return;
+
+    const Series *series = shown->summary.surfaces[index].series;
+    const FrameStats *stats = &shown->summary.surfaces[index].stats;
+    add_figure(report, "Average", stats->average_fps, "fps", "takes two frames");
+    add_figure(report, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
+    add_figure(report, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
+    add_figure(report, "Median frame", stats->p50_ms, "ms", "takes two frames");
+    add_figure(report, "99th percentile", stats->p99_ms, "ms", "takes two frames");
+    add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
+
+    if (series->count)
+        graph_show(&report->graph, &shown->capture, series, stats->p50_ms, series->times_ns[0],
+                   series->times_ns[series->count - 1]);
+    graph_set_view(&report->graph, 0, INT64_MAX);
+}
+
+static void list_surfaces(Report *report, const Summary *summary) {
+    g_autoptr(GtkStringList) names = gtk_string_list_new(NULL);
+
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count) {
+        char words[REPORT_WORDS_SIZE];
+
+        report_surface_words(words, surface->series);
+        gtk_string_list_take(
+            names, g_strdup_printf("Surface %" PRId64 ": %s", surface->series->id, words));
+    }
+    gtk_drop_down_set_model(GTK_DROP_DOWN(report->surfaces), G_LIST_MODEL(names));
+    gtk_widget_set_visible(report->surfaces, summary->surface_count > 1);
+}
+
+static void add_fact(void *group, const char *label, const char *text) {
+    adw_preferences_group_add(group, fact_row_new(label, text, NULL));
+}
+
+static void show_details(Report *report, const Summary *summary) {
+    const Capture *capture = summary->capture;
+    AdwPreferencesGroup *group = group_new("Details");
+
+    report_list_facts(summary, add_fact, group);
+    gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group));
+    if (!capture->gap_count)
+        return;
+
+    gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group = group_new("Pauses and gaps")));
+    adw_preferences_group_set_description(
+        group, "They are grey in the graph, and count as no frame time.");
+    FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, GAPS_SHOWN)) {
+        g_autofree char *when =
+            g_strdup_printf("At %.3f s, for %.3f s",
+                            (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S,
+                            (double)(gap->end_ns - gap->start_ns) / NS_PER_S);
+
+        add_fact(group, when, report_gap_words(gap));
+    }
+}
+
+void report_close(Report *report) {
+    report->wanted[0] = '\0';
+    graph_clear(&report->graph);
+    loaded_free(TAKE(report->shown));
+    box_empty(report->notes);
+    box_empty(report->details);
+    gtk_widget_hide(report->surfaces);
+    label_format(report->title, "%s", "");
+    label_format(report->subtitle, "%s", "");
+}
+
+static void show_loaded(void *data) {
+    Report *report = data;
+    Loaded *loaded = TAKE(report->loading);
+    const CaptureHead *head = &loaded->capture.head;
+
+    if (report->work.again || !report->wanted[0] || loaded->why.code) {
+        if (loaded->why.code && !report->work.again)
+            explainer_show_reason(report->explainer, "This capture cannot be shown", &loaded->why);
+        loaded_free(loaded);
+        return;
+    }
+
+    report->shown = loaded;
+    label_format(report->title, "%s", head->info.name);
+    label_format(report->subtitle, "%" PRId64 " frames in %.1f s%s, capture %s", head->frames,
+                 loaded->summary.duration_s, head->recording ? " so far" : "", head->info.id);
+    FOREACH_ARRAY (note, loaded->summary.notes, loaded->summary.note_count)
+        gtk_box_append(GTK_BOX(report->notes), reason_card_new(note));
+    gtk_widget_set_visible(report->notes, loaded->summary.note_count > 0);
+    list_surfaces(report, &loaded->summary);
+    show_surface(report);
+    show_details(report, &loaded->summary);
+    explainer_show_content(report->explainer);
+    gtk_widget_grab_focus(report->graph.area);
+}
+
+void report_open(Report *report, const char *capture) {
+    report_close(report);
+    COPY_STRING(report->wanted, capture);
+    explainer_show_busy(report->explainer, "Reading the capture");
+    work_start(&report->work);
+}
+
+GtkWidget *report_new(Report **out, GtkWidget *buttons) {
+    Report *report = *out = g_new(Report, 1);
+
+    *report = (Report){
+        .title = line_new("title-3", "%s", ""),
+        .subtitle = line_new("caption dim-label", "%s", ""),
+        .surfaces = named(gtk_drop_down_new(NULL, NULL), "Surface"),
+        .notes = column_of(12, NULL),
+        .figures =
+            g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL),
+        .details = column_of(18, NULL),
+        .work = {begin_loading, load, show_loaded, report},
+    };
+    graph_init(&report->graph, GRAPH_HEIGHT);
+    report->plot = graph_add_controls(&report->graph);
+    report->explainer = explainer_new(
+        scrolled(column_of(14, report->figures, report->plot, report->notes, report->details)));
+    g_signal_connect_swapped(report->surfaces, "notify::selected", G_CALLBACK(show_surface),
+                             report);
+
+    GtkWidget *head =
+        row_of(10, buttons, column_of(0, report->title, report->subtitle), report->surfaces);
+    return column_of(0, clamped(styled(head, "tools")), report->explainer);
+}

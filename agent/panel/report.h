@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* One capture: its figures and its graph. */
+#pragma once
+
+#include "agent/panel/panel.h"
+
+typedef struct Report Report;
+
+/* @buttons stand before the title. */
+GtkWidget *report_new(Report **report, GtkWidget *buttons);
+
+/* @capture is as on the command line. */
+void report_open(Report *report, const char *capture);
+
+/* Frees what was read. */
+void report_close(Report *report);

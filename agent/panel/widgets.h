@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* The pieces that all pages are made of. Every text is shown as it is, and never as markup. */
+#pragma once
+
+#include <adwaita.h>
+
+#include "daemon/common/reason.h"
+
+/* @classes are CSS classes with spaces between them. */
+GtkWidget *styled(GtkWidget *widget, const char *classes);
+
+/* Gives @widget the name that a screen reader says. */
+GtkWidget *named(GtkWidget *widget, const char *format, ...) _printf_(2);
+
+/* The children end in NULL. */
+GtkWidget *box_new(GtkOrientation orientation, int spacing, ...) G_GNUC_NULL_TERMINATED;
+#define row_of(spacing, ...) box_new(GTK_ORIENTATION_HORIZONTAL, spacing, __VA_ARGS__, NULL)
+#define column_of(spacing, ...) box_new(GTK_ORIENTATION_VERTICAL, spacing, __VA_ARGS__, NULL)
+void box_empty(GtkWidget *box);
+
+/* A line that is cut short where it does not fit, and a text that wraps. */
+GtkWidget *line_new(const char *classes, const char *format, ...) _printf_(2);
+GtkWidget *paragraph_new(const char *classes, const char *format, ...) _printf_(2);
+void label_format(GtkWidget *label, const char *format, ...) _printf_(2);
+
+/* These call @action with @data, and with the button. An icon's @name is also its tooltip. */
+GtkWidget *button_new(const char *label, void *action, void *data);
+GtkWidget *icon_button_new(const char *icon, const char *name, void *action, void *data);
+
+/* Has @keys, such as "<Control>f", activate @target or give it the focus, while that is in view. */
+void bind_key(GtkWidget *target, const char *keys);
+
+/* A row of a group, with @suffix, which may be NULL, at its end. */
+GtkWidget *fact_row_new(const char *title, const char *subtitle, GtkWidget *suffix);
+AdwPreferencesGroup *group_new(const char *title);
+
+/* What happened, and the fix. */
+GtkWidget *reason_card_new(const Reason *why);
+
+/* @child in a column of a width that reads well, with or without scrolling. */
+GtkWidget *clamped(GtkWidget *child);
+GtkWidget *scrolled(GtkWidget *child);
+
+/* Shows @content, or in its place why there is none. */
+GtkWidget *explainer_new(GtkWidget *content);
+void explainer_show_content(GtkWidget *explainer);
+void explainer_show(GtkWidget *explainer, const char *icon, const char *title, const char *text);
+void explainer_show_reason(GtkWidget *explainer, const char *title, const Reason *why);
+void explainer_show_busy(GtkWidget *explainer, const char *title);
+
+/* Asks for a file or a directory, and calls @chosen with its path unless the user cancels. */
+typedef void PathHandler(void *data, const char *path);
+void choose_path(GtkWidget *from, const char *title, GtkFileChooserAction action,
+                 PathHandler *chosen, void *data);
+
+/* Calls @confirmed with @data if the user agrees to lose something. */
+void confirm(GtkWidget *from, const char *question, const char *detail, const char *verb,
+             void *confirmed, void *data);
+
+/* A modal window over that of @from, which Escape closes. @button, if any, is its default. */
+GtkWindow *dialog_new(GtkWidget *from, const char *title, GtkWidget *button, GtkWidget *content);

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/tray/announcer.h"
+
+/* Three seconds, in the steps of "recent_ms". */
+#define STEADY_STEPS 12
+
+/* The last step has only begun. */
+static bool is_steady(const cJSON *program) {
+    const cJSON *recent = cJSON_GetObjectItem(program, "recent_ms");
+    int last = cJSON_GetArraySize(recent) - 1;
+
+    for (int i = 1; i <= STEADY_STEPS; i++)
+        if (!(cJSON_GetNumberValue(cJSON_GetArrayItem(recent, last - i)) > 0))
+            return false;
+    return true;
+}
+
+static int has_ended(void *pid, void *value, void *remote) {
+    return !remote_find_program(remote, GPOINTER_TO_INT(pid));
+}
+
+static void announce_recordings(Announcer *announcer) {
+    if (announcer->remote->programs)
+        g_hash_table_foreach_remove(announcer->announced, has_ended, announcer->remote);
+
+    FOREACH_JSON (program, announcer->remote->programs) {
+        const char *name = json_string(program, "name");
+        Notice notice = {NOTICE_RECORDING, .body = "gfxmon is measuring its frames."};
+
+        if (!is_steady(program) ||
+            !g_hash_table_add(announcer->announced,
+                              GINT_TO_POINTER((pid_t)json_number(program, "pid"))))
+            continue;
+        FORMAT(notice.summary, "Recording %s", name);
+        COPY_STRING(notice.target, name);
+        notice.action = json_is(program, "via", "auto") ? "Never for this program" : NULL;
+        burst_add(&announcer->bursts[NOTICE_RECORDING], &notice, name);
+    }
+}
+
+/* Tools such as glxinfo load a driver and end at once. */
+bool announcer_is_failure(const cJSON *entry) {
+    if (json_is(entry, "via", "") ||
+        (json_is(entry, "via", "auto") && json_is(entry, "code", "ENDED_DURING_ATTACH")))
+        return false;
+    return json_is(entry, "level", "error") || json_is(entry, "code", "ANTI_CHEAT") ||
+           (json_is(entry, "via", "attach") && json_is(entry, "code", "PROCESS_PROTECTED"));
+}
+
+void announcer_fail(Announcer *announcer, const char *summary, const Reason *why) {
+    Notice notice = {NOTICE_FAILED, .action = "Show log"};
+
+    COPY_STRING(notice.summary, summary);
+    FORMAT(notice.body, "%s\n%s", why->message, reason_info(why->code)->fix);
+    burst_add(&announcer->bursts[NOTICE_FAILED], &notice, "");
+}
+
+static void announce_failure(Announcer *announcer, const cJSON *entry) {
+    const cJSON *program = remote_find_program(announcer->remote, (pid_t)json_number(entry, "pid"));
+    const char *name =
+        program ? json_string(program, "name") : basename(json_string(entry, "executable"));
+    g_autofree char *summary =
+        g_strconcat("Could not record ", name[0] ? name : "the program", NULL);
+    Reason why;
+
+    reason_from_value(&why, entry);
+    announcer_fail(announcer, summary, &why);
+}
+
+static void on_report(void *data, const cJSON *report, const Reason *why) {
+    Announcer *announcer = data;
+    const cJSON *surface = cJSON_GetArrayItem(cJSON_GetObjectItem(report, "surfaces"), 0);
+    double average = json_number(surface, "avg_fps"),
+           low = json_number(surface, "low_1_percent_fps");
+    Notice notice = {NOTICE_ENDED, .action = "Open report"};
+
+    if (why)
+        announcer_fail(announcer, "Could not read the capture", why);
+    if (average <= 0)
+        return;
+
+    FORMAT(notice.summary, "%s ended", json_string(report, "name"));
+    if (low > 0)
+        FORMAT(notice.body, "Average %.1f fps, 1%% low %.1f fps", average, low);
+    else
+        FORMAT(notice.body, "Average %.1f fps, and too few frames for a 1%% low", average);
+    COPY_STRING(notice.target, json_string(report, "path"));
+
+    g_autofree char *line = g_strdup_printf("%s: %.1f fps", json_string(report, "name"), average);
+    burst_add(&announcer->bursts[NOTICE_ENDED], &notice, line);
+}
+
+static void on_remote(void *data, const char *name, const cJSON *value) {
+    if (!name)
+        announce_recordings(data);
+    else if (strcmp(name, "LogEntry") == 0 && announcer_is_failure(value))
+        announce_failure(data, value);
+    else if (strcmp(name, "CaptureFinished") == 0 && json_is(value, "code", "PROGRAM_ENDED") &&
+             !json_is(value, "path", ""))
+        sibling_ask(
+            (const char *[]){"gfxmon", "report", "--json", json_string(value, "path"), NULL},
+            on_report, data);
+}
+
+void announcer_init(Announcer *announcer, Remote *remote, Notifier *notifier) {
+    *announcer = (Announcer){remote, .announced = g_hash_table_new(NULL, NULL)};
+    FOREACH_ARRAY (burst, announcer->bursts, NOTICE_KINDS)
+        burst->notifier = notifier;
+    remote_listen(remote, on_remote, announcer);
+}
