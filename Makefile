@@ -59,7 +59,7 @@ help:
 	@echo 'make deps     install what building and testing need (Debian 12)'
 	@echo 'make demo     record real programs with a private daemon'
 	@echo 'make test     run the tests; `make test-all` adds those with Wine and 32-bit programs'
-	@echo 'make bench    measure the cost of a frame'
+	@echo 'make bench    measure what gfxmon costs'
 	@echo 'make lint     check format and style; `make format` mends the format'
 	@echo 'make man      build the man pages'
 	@echo 'make docs     regenerate docs/troubleshooting.md from the reason codes'

@@ -227,7 +227,11 @@ void target_consider(Target *target, const WatchRequest *request) {
         return;
     target_set_watch(target, NULL);
     target->skipped = why;
-    monitor_log_skip(target->monitor, &target->process, request, &why);
+
+    /* `gfxmon about` loads every driver. */
+    if (why.code != REASON_IGNORED ||
+        strncmp(target->process.name, "gfxmon", strlen("gfxmon")) != 0)
+        monitor_log_skip(target->monitor, &target->process, request, &why);
 }
 
 void target_reconsider(Target *target) {

@@ -66,6 +66,9 @@ daemon.
 *export* _capture_ *--format frames* [*-o* _file_]
 	Write every frame as CSV.
 
+*import* _file_
+	Add a capture to yours.
+
 *rm* _capture_...
 	Delete captures.
 
@@ -105,4 +108,4 @@ and 2 for wrong usage.
 
 # SEE ALSO
 
-*gfxmond*(8)
+*gfxmond*(8), *gfxmon-agent*(1), *gfxmon-panel*(1)

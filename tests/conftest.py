@@ -1,9 +1,11 @@
 import os
 import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
 
+from desktop import Desktop
 from rig import Rig
 
 OUTCOMES = pytest.StashKey()
@@ -33,10 +35,17 @@ def known_offsets(machine):
         return shutil.copytree(rig.state / "offsets/0", machine.directory / "offsets")
 
 
+@pytest.fixture(scope="session")
+def desktop(machine):
+    with Rig(machine) as rig, closing(Desktop(rig)) as desktop:
+        yield desktop
+
+
 @pytest.fixture
-def fresh(machine):
-    """A bus, and a machine on which gfxmond has never run."""
-    with Rig(machine) as rig:
+def fresh(machine, request):
+    """A bus, and a machine on which gfxmond has never run; on the desktop if one is used."""
+    on_desktop = "desktop" in request.fixturenames
+    with Rig(request.getfixturevalue("desktop").rig if on_desktop else machine) as rig:
         rig.start_bus()
         yield rig
 

@@ -1,8 +1,9 @@
 """A real desktop session, seen as a screen reader sees it and used with a pointer and keys."""
+import os
 import re
+import signal
 import subprocess
 import threading
-from pathlib import Path
 
 import dbus
 
@@ -10,6 +11,9 @@ from rig import until
 
 ACCESSIBLE = "org.a11y.atspi.Accessible"
 STATES = {"checked": 4, "focused": 12, "sensitive": 24, "showing": 25}
+
+# A misuse of GLib or GTK ends the program.
+STRICT = {"G_DEBUG": "fatal-criticals"}
 
 BUS = """<busconfig><type>session</type><listen>unix:path={0}/session</listen>
 <servicedir>{0}/services</servicedir><policy context="default"><allow own="*"/>
@@ -33,7 +37,8 @@ class Node:
         self.bus, self.owner, self.path = bus, owner, path
 
     def call(self, interface, method, signature="", *arguments):
-        return self.bus.call_blocking(self.owner, self.path, interface, method, signature, arguments)
+        return self.bus.call_blocking(self.owner, self.path, interface, method, signature,
+                                      arguments)
 
     @property
     def name(self):
@@ -73,7 +78,7 @@ class Desktop:
     def __init__(self, rig):
         self.rig = rig
         rig.start_display("1280x900x24")
-        del rig.env["WAYLAND_DISPLAY"]
+        rig.env.pop("WAYLAND_DISPLAY", None)
         rig.env |= {"XDG_RUNTIME_DIR": str(rig.directory), "GSK_RENDERER": "cairo",
                     "XDG_DATA_DIRS": "/usr/share", "GIO_USE_VFS": "local",
                     "GSETTINGS_BACKEND": "memory", "ADW_DISABLE_PORTAL": "1"}
@@ -81,7 +86,7 @@ class Desktop:
 
         (rig.directory / "services").mkdir()
         for name in ("org.xfce.Xfconf.service", "org.a11y.Bus.service"):
-            (rig.directory / "services" / name).symlink_to(Path("/usr/share/dbus-1/services") / name)
+            (rig.directory / "services" / name).symlink_to(f"/usr/share/dbus-1/services/{name}")
         settings = rig.home() / ".config/xfce4/xfconf/xfce-perchannel-xml"
         settings.mkdir(parents=True)
         (settings / "xfce4-panel.xml").write_text(PANEL)
@@ -107,16 +112,33 @@ class Desktop:
         return subprocess.run([str(word) for word in command], env=self.rig.env, check=check,
                               capture_output=True, text=True).stdout
 
-    def start_owner(self, name, *command, **options):
+    def start_owner(self, rig, name, *command, **options):
         """Starts a program, and waits for its name on the bus."""
         until(lambda: not self.session.name_has_owner(name), f"the last {name} to go")
-        program = self.rig.start(*command, **options)
+        program = rig.start(*command, **options)
         until(lambda: self.session.name_has_owner(name), name)
         return program
 
-    def start_panel(self):
-        return self.start_owner("org.kde.StatusNotifierWatcher", "xfce4-panel", "--disable-wm-check",
-                                "--sm-client-disable", stderr=subprocess.DEVNULL)
+    def start_tray(self, rig):
+        return self.start_owner(rig, "org.kde.StatusNotifierWatcher", "xfce4-panel",
+                                "--disable-wm-check", "--sm-client-disable",
+                                stderr=subprocess.DEVNULL)
+
+    def start_agent(self, rig):
+        return self.start_owner(rig, "org.gfxmon.Agent", "gfxmon-agent", env=STRICT)
+
+    def start_window(self, rig, *arguments, env=None):
+        window = self.start_owner(rig, "org.gfxmon.Panel", "gfxmon-panel", *arguments,
+                                  env=STRICT | (env or {}))
+        self.find("Now", "tab")
+        return window
+
+    def close_window(self):
+        """For one that the agent has opened."""
+        if self.session.name_has_owner("org.gfxmon.Panel"):
+            os.kill(self.session.call_blocking(
+                "org.freedesktop.DBus", "/", "org.freedesktop.DBus", "GetConnectionUnixProcessID",
+                "s", ["org.gfxmon.Panel"]), signal.SIGTERM)
 
     def widgets(self, application):
         root = Node(self.a11y, "org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
@@ -135,7 +157,7 @@ class Desktop:
         return [name for _, role, name in self.widgets("gfxmon-panel") if role == "label"]
 
     def press(self, name):
-        self.find(name, ".*button|.*tab|check box").press()
+        self.find(name, ".*button|tab|switch").press()
 
     def click(self, node, button=1):
         self.run("xdotool", "mousemove", *node.centre(), "click", button)
@@ -154,12 +176,13 @@ class Desktop:
 class Dunst:
     """A real notification server, and what it has been given."""
 
-    def __init__(self, desktop, markup="full"):
+    def __init__(self, desktop, rig, markup="full"):
         self.desktop, self.text = desktop, ""
-        config = desktop.rig.directory / "dunstrc"
+        config = rig.directory / "dunstrc"
         config.write_text(f"[global]\nmarkup={markup}\norigin=bottom-right\nformat=%s|%b\n")
-        self.process = desktop.start_owner("org.freedesktop.Notifications", "stdbuf", "-oL", "dunst",
-                                           "-print", "-config", config, stderr=subprocess.DEVNULL)
+        self.process = desktop.start_owner(rig, "org.freedesktop.Notifications", "stdbuf", "-oL",
+                                           "dunst", "-print", "-config", config,
+                                           stderr=subprocess.DEVNULL)
         threading.Thread(target=self.read, daemon=True).start()
 
     def read(self):

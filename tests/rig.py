@@ -7,10 +7,11 @@ import re
 import select
 import shutil
 import signal
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
@@ -321,3 +322,15 @@ def vulkan_driver(rig, library):
 def function_offset(library, name):
     symbols = subprocess.check_output(["nm", "-D", library], text=True)
     return int(re.search(rf"(\w+) T {name}\n", symbols)[1], 16)
+
+
+def capture_of_many_frames(rig, count):
+    """They take 4 ms, but for one of 250 a hundred past the middle."""
+    path = rig.directory / f"{count}.gfxmon"
+    rig.cli("run", "-o", path, "draw-glx", "open", "frames=1")
+    with closing(sqlite3.connect(path)) as capture, capture:
+        start, = capture.execute("SELECT value FROM info WHERE key = 'start_ns'").fetchone()
+        capture.execute("DELETE FROM frames")
+        capture.executemany("INSERT INTO frames VALUES (1, ?, 1)", (
+            (start + 4_000_000 * i + (i >= count // 2 + 100) * 246_000_000,) for i in range(count)))
+    return path

@@ -13,6 +13,8 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
+BENCH ?= frame desktop
+
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages
@@ -32,7 +34,8 @@ test-programs: all $(WORKLOADS) $(UNIT_TESTS)
 
 bench: deps
 	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe
-	@$(AS_ROOT) $(PYTHON) tests/bench/frame_cost.py
+	@status=0; for bench in $(BENCH); do \
+		$(AS_ROOT) $(PYTHON) tests/bench/$${bench}_cost.py || status=1; done; exit $$status
 
 $(PRODUCT): $(filter-out %/main.o,$(DAEMON) $(INSPECTOR) $(RECORDER) $(CLI) $(AGENT_OBJECTS))
 	@mkdir -p $(@D)

@@ -137,16 +137,22 @@ static void draw_frames(const Canvas *canvas, size_t first, size_t end) {
 }
 
 static void draw_steps(const Canvas *canvas, const CurveStep *steps) {
+    double bottom_before = 0;
+
     for (int i = 0; i < canvas->width; i++) {
         const CurveStep *step = &steps[i];
         double top = y_of(canvas, step->max_ms), mean = y_of(canvas, step->mean_ms);
+
+        /* A long frame is alone in its pixel, and would be a mere dot. */
+        double bottom = fmax(y_of(canvas, step->min_ms), bottom_before);
 
         if (!step->count)
             continue;
         use(canvas, canvas->accent, 0.2F);
         fill(canvas, LEFT + i, mean, 1, TOP + canvas->height - mean);
         use(canvas, step->max_ms > canvas->top_ms ? canvas->alarm : canvas->accent, 1);
-        fill(canvas, LEFT + i, top - 0.5, 1, y_of(canvas, step->min_ms) - top + 1.5);
+        fill(canvas, LEFT + i, top - 0.5, 1, bottom - top + 1.5);
+        bottom_before = y_of(canvas, step->min_ms);
     }
 }
 

@@ -150,8 +150,8 @@ GtkWidget *log_page_new(Panel *panel) {
 
     *page = (LogPage){
         panel,
-        named(gtk_drop_down_new_from_strings(levels), "Level"),
-        named(gtk_drop_down_new(G_LIST_MODEL(programs), NULL), "Program"),
+        choice_new("Level", gtk_string_list_new(levels)),
+        choice_new("Program", programs),
         named(g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", "Search", "hexpand", true,
                            NULL),
               "Search the log"),

@@ -31,7 +31,8 @@ typedef struct Reading {
 typedef struct NowPage {
     Panel *panel;
     GtkWidget *widget, *buttons, *explainer, *watched, *unwatched;
-    GHashTable *cards; /* by pid */
+    GtkWidget *expander, *left_alone; /* the compositor, browsers and the like */
+    GHashTable *cards;                /* by pid */
     Work work;
     GArray *readings;
 } NowPage;
@@ -135,7 +136,7 @@ static void explain(NowPage *page) {
 
     reason_set_plain(&why, REASON_DAEMON_NOT_RUNNING);
     gtk_widget_set_sensitive(page->buttons, remote->running);
-    if (g_hash_table_size(page->cards))
+    if (gtk_widget_get_first_child(page->watched) || gtk_widget_get_first_child(page->unwatched))
         explainer_show_content(page->explainer);
     else if (!remote->known)
         explainer_show_busy(page->explainer, "Waiting for gfxmond");
@@ -151,6 +152,7 @@ static void explain(NowPage *page) {
 static void on_remote(void *data, const char *name, const cJSON *value) {
     NowPage *page = data;
     Remote *remote = &page->panel->remote;
+    int left_alone = 0;
 
     if (name)
         return;
@@ -158,13 +160,25 @@ static void on_remote(void *data, const char *name, const cJSON *value) {
     FOREACH_JSON (program, remote->programs) {
         pid_t pid = (pid_t)json_number(program, "pid");
         Card *card = g_hash_table_lookup(page->cards, GINT_TO_POINTER(pid));
+        bool is_left_alone =
+            json_is(program, "code", "IGNORED") || json_is(program, "state", "counting");
 
+        if (pid == getpid())
+            continue;
         if (!card)
             g_hash_table_insert(page->cards, GINT_TO_POINTER(pid),
                                 card = card_new(page->panel, pid));
         card_update(card, program);
-        card_move(card, card->path[0] ? page->watched : page->unwatched);
+        card_move(card, card->path[0]   ? page->watched
+                        : is_left_alone ? page->left_alone
+                                        : page->unwatched);
+        left_alone += is_left_alone;
     }
+
+    g_autofree char *title =
+        g_strdup_printf("%d ignored or desktop program%s", left_alone, left_alone == 1 ? "" : "s");
+    g_object_set(page->expander, "label", title, "visible", left_alone > 0, NULL);
+    named(page->expander, "%s", title);
     gtk_widget_set_visible(page->watched, gtk_widget_get_first_child(page->watched) != NULL);
     explain(page);
     if (gtk_widget_get_mapped(page->widget))
@@ -222,11 +236,12 @@ static void refresh(void *remote) {
     remote_refresh(remote);
 }
 
-static GtkWidget *dialog_button_new(const char *label, const char *action) {
-    GtkWidget *button = gtk_button_new_with_mnemonic(label);
+static void show_picker(Panel *panel) {
+    panel_show(panel, "attach");
+}
 
-    gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
-    return button;
+static void show_launcher(Panel *panel) {
+    panel_show(panel, "launch");
 }
 
 GtkWidget *now_page_new(Panel *panel) {
@@ -234,16 +249,20 @@ GtkWidget *now_page_new(Panel *panel) {
 
     *page = (NowPage){
         panel,
-        .buttons = row_of(8, dialog_button_new("Attach _to…", "win.show::attach"),
-                          dialog_button_new("Analy_ze application…", "win.show::launch")),
+        .buttons = row_of(8, button_new("Attach _to…", show_picker, panel),
+                          button_new("Analy_ze application…", show_launcher, panel)),
         .watched = column_of(12, NULL),
         .unwatched = column_of(12, NULL),
+        .expander = g_object_new(GTK_TYPE_EXPANDER, "visible", false, NULL),
+        .left_alone = styled(column_of(12, NULL), "folded"),
         .cards = g_hash_table_new_full(NULL, NULL, NULL, card_free),
         .work = {begin_reading, read_captures, show_readings, page},
         .readings = g_array_new(false, false, sizeof(Reading)),
     };
-    page->explainer = explainer_new(scrolled(column_of(12, page->watched, page->unwatched)));
-    page->widget = column_of(0, clamped(styled(page->buttons, "tools")), page->explainer);
+    page->explainer = explainer_new(column_of(12, page->watched, page->unwatched));
+    gtk_stack_set_vhomogeneous(GTK_STACK(page->explainer), false);
+    gtk_expander_set_child(GTK_EXPANDER(page->expander), page->left_alone);
+    page->widget = scrolled(column_of(18, page->buttons, page->explainer, page->expander));
     explain(page);
     remote_listen(&panel->remote, on_remote, page);
     panel_keep_fresh(page->widget, refresh, &panel->remote);

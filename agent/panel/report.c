@@ -59,8 +59,8 @@ static void load(void *data) {
 static void add_figure(Report *report, const char *label, double figure, const char *unit,
                        const char *otherwise) {
     GtkWidget *value = isnan(figure)
-                           ? line_new("caption", "%s", otherwise)
-                           : line_new("title-3 numeric", "%.*f %s", unit[0] ? 1 : 0, figure, unit);
+                           ? paragraph_new("caption", "%s", otherwise)
+                           : line_new("title-3 numeric", "%.*f %s", figure < 1000, figure, unit);
 
     gtk_widget_set_vexpand(value, true);
     gtk_box_append(
@@ -184,7 +184,7 @@ GtkWidget *report_new(Report **out, GtkWidget *buttons) {
     *report = (Report){
         .title = line_new("title-3", "%s", ""),
         .subtitle = line_new("caption dim-label", "%s", ""),
-        .surfaces = named(gtk_drop_down_new(NULL, NULL), "Surface"),
+        .surfaces = choice_new("Surface", NULL),
         .notes = column_of(12, NULL),
         .figures =
             g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL),

@@ -127,14 +127,13 @@ static void refresh(void *data) {
 
 static GtkWidget *add_switch(SettingsPage *page, AdwPreferencesGroup *group, const char *title,
                              const char *subtitle, void *switched) {
-    GtkWidget *toggle =
-        named(g_object_new(GTK_TYPE_SWITCH, "valign", GTK_ALIGN_CENTER, NULL), "%s", title);
+    GtkWidget *toggle = g_object_new(GTK_TYPE_SWITCH, "valign", GTK_ALIGN_CENTER, NULL);
     GtkWidget *row = fact_row_new(title, subtitle, toggle);
 
     adw_action_row_set_activatable_widget(ADW_ACTION_ROW(row), toggle);
     adw_preferences_group_add(group, row);
     g_signal_connect_swapped(toggle, "notify::active", G_CALLBACK(switched), page);
-    return toggle;
+    return named(toggle, "%s", title);
 }
 
 static GtkWidget *ignore_list_new(SettingsPage *page) {

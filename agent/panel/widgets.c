@@ -69,6 +69,7 @@ void label_format(GtkWidget *label, const char *format, ...) {
 GtkWidget *button_new(const char *label, void *action, void *data) {
     GtkWidget *button = gtk_button_new_with_mnemonic(label);
 
+    named(button, "%s", gtk_label_get_text(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(button)))));
     gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(action), data);
     return button;
@@ -91,6 +92,14 @@ void bind_key(GtkWidget *target, const char *keys) {
                                          gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys),
                                                           g_object_ref(gtk_mnemonic_action_get())));
     gtk_widget_add_controller(target, controller);
+}
+
+GtkWidget *choice_new(const char *name, GtkStringList *choices) {
+    GtkWidget *choice = gtk_drop_down_new(G_LIST_MODEL(choices), NULL);
+
+    /* The focus goes to the button within. */
+    named(gtk_widget_get_first_child(choice), "%s", name);
+    return named(choice, "%s", name);
 }
 
 GtkWidget *fact_row_new(const char *title, const char *subtitle, GtkWidget *suffix) {

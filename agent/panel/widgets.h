@@ -30,6 +30,9 @@ GtkWidget *icon_button_new(const char *icon, const char *name, void *action, voi
 /* Has @keys, such as "<Control>f", activate @target or give it the focus, while that is in view. */
 void bind_key(GtkWidget *target, const char *keys);
 
+/* A drop-down list, which takes over @choices. */
+GtkWidget *choice_new(const char *name, GtkStringList *choices);
+
 /* A row of a group, with @suffix, which may be NULL, at its end. */
 GtkWidget *fact_row_new(const char *title, const char *subtitle, GtkWidget *suffix);
 AdwPreferencesGroup *group_new(const char *title);

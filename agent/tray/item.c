@@ -41,6 +41,9 @@ void item_export(Item *item) {
 
     g_dbus_connection_register_object(item->bus, PATH, node->interfaces[0],
                                       &(GDBusInterfaceVTable){on_call, on_get}, item, NULL, NULL);
+}
+
+void item_register(const Item *item) {
     g_bus_watch_name_on_connection(item->bus, WATCHER, G_BUS_NAME_WATCHER_FLAGS_NONE, on_watcher,
                                    NULL, NULL, NULL);
 }

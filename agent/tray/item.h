@@ -18,6 +18,7 @@ typedef struct Item {
 
 /* Once the first four members are set. */
 void item_export(Item *item);
+void item_register(const Item *item);
 
 /* @icon is a constant, and @tip plain text. */
 void item_show(Item *item, const char *icon, const char *tip);

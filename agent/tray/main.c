@@ -16,11 +16,17 @@ typedef struct Agent {
     int status;
 } Agent;
 
+static void on_connected(GDBusConnection *bus, const char *name, void *data) {
+    Agent *agent = data;
+
+    tray_start(&agent->tray, bus);
+}
+
 static void on_name_acquired(GDBusConnection *bus, const char *name, void *data) {
     Agent *agent = data;
 
     agent->started = true;
-    tray_start(&agent->tray, bus);
+    item_register(&agent->tray.item);
 }
 
 static void on_name_lost(GDBusConnection *bus, const char *name, void *data) {
@@ -51,8 +57,8 @@ int main(int argc, char **argv) {
     }
 
     agent.tray.loop = g_main_loop_new(NULL, false);
-    g_bus_own_name(G_BUS_TYPE_SESSION, AGENT_BUS_NAME, G_BUS_NAME_OWNER_FLAGS_DO_NOT_QUEUE, NULL,
-                   on_name_acquired, on_name_lost, &agent, NULL);
+    g_bus_own_name(G_BUS_TYPE_SESSION, AGENT_BUS_NAME, G_BUS_NAME_OWNER_FLAGS_DO_NOT_QUEUE,
+                   on_connected, on_name_acquired, on_name_lost, &agent, NULL);
     g_main_loop_run(agent.tray.loop);
 
     /* The notifier's thread may be waiting for a server, and still uses all of this. */

@@ -94,10 +94,12 @@ static void open_window(Tray *tray, const char *page, const char *capture) {
     g_autoptr(GSubprocess) window =
         sibling_start((const char *[]){"gfxmon-panel", "--page", page, capture, NULL}, 0, &why);
 
-    if (!window)
+    if (!window) {
+        reason_print(&why, stderr);
         announcer_fail(&tray->announcer, "Could not open the window", &why);
-    else if (strcmp(page, "log") == 0 && TAKE_AS(tray->failed, false))
+    } else if (strcmp(page, "log") == 0 && TAKE_AS(tray->failed, false)) {
         update(tray);
+    }
 }
 
 static void on_answer(void *data, const cJSON *result, const Reason *why) {

@@ -11,7 +11,7 @@ const char *const policy_built_in[] = {
     "river", "niri", "cage", "cosmic-comp", "muffin", "marco", "xfwm4", "gala", "budgie-wm", "picom",
     "compton", "compiz", "enlightenment",
     /* Desktop shells, their helpers, and terminals */
-    "gnome-shell", "plasmashell", "cinnamon", "cosmic-panel", "krunner", "ksplashqml",
+    "gnome-shell", "plasmashell", "cinnamon", "cosmic-panel", "xfce4-panel", "krunner", "ksplashqml",
     "kscreenlocker_greet", "sddm-greeter*", "hyprlock", "hyprpaper", "xdg-desktop-portal*", "kitty",
     "alacritty", "wezterm-gui", "ghostty",
     /* Browsers */

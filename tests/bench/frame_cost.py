@@ -6,6 +6,8 @@ returns at once. Its bursts take turns: unprobed, under the empty uprobe, and un
 import statistics
 import sys
 
+from figures import spread
+
 from rig import BUILD, LIBRARIES, Rig
 
 ROUNDS = 15
@@ -32,11 +34,6 @@ def one_round(rig, program, api):
     capture = rig.json("detach", program.pid)
     assert (capture["frames"], capture["lost_events"]) == (CALLS, 0), "a lost frame is no speed"
     return floor, cost, cost / floor
-
-
-def spread(values, digits):
-    low, median, high = statistics.quantiles(values, n=4)
-    return f"{median:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def main():

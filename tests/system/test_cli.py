@@ -224,3 +224,13 @@ def test_help_and_version(fresh):
         assert fresh.cli(command, "--help").startswith(f"Usage: gfxmon {command} ")
     version = fresh.cli("--version").split()[1]
     assert fresh.start("gfxmond", "--version").finish().lines == [f"gfxmond {version}"]
+
+
+def test_import_adds_a_capture_once(rig):
+    shared = rig.directory / "shared.gfxmon"
+    own = rig.json("run", "-o", shared, "draw-glx", "open", "frames=7")
+    shared.chmod(0o644)
+    for _ in range(2):
+        assert rig.json("import", shared, user="nobody")["id"] == own["id"]
+    assert [capture["frames"] for capture in rig.json("list", user="nobody")] == [7]
+    rig.refusal("NOT_A_CAPTURE", "import", "/etc/passwd")

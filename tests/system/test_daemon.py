@@ -56,10 +56,11 @@ def test_frames_are_recorded_without_the_daemon_taking_part(rig):
 @pytest.mark.parametrize("program, forbidden", [
     ("gfxmond", "sqlite|libdw|glib"),
     ("gfxmon", "gtk|glib|libbpf"),
+    ("gfxmon-agent", "gtk|sqlite"),
 ])
 def test_programs_link_only_what_they_should(program, forbidden):
     libraries = subprocess.check_output(["ldd", BUILD / program], text=True)
-    assert "libdbus" in libraries and not re.search(forbidden, libraries)
+    assert "libcjson" in libraries and not re.search(forbidden, libraries)
 
 
 @pytest.mark.parametrize("folder, allowed", [

@@ -1,0 +1,65 @@
+"""What the tray costs while nothing draws, and the graph at a million frames."""
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from figures import Figures
+
+from desktop import Desktop, Dunst
+from rig import Rig, capture_of_many_frames, proc_status
+
+IDLE_S = 20
+KEYS = 40
+
+
+def switches(pid):
+    return sum(int(value) for thread in Path(f"/proc/{pid}/task").iterdir()
+               for key, value in proc_status(thread.name).items() if key.endswith("ctxt_switches"))
+
+
+def cpu_ns(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+
+
+def measure_tray(figures, desktop, rig):
+    desktop.start_tray(rig)
+    dunst = Dunst(desktop, rig)
+    agent = desktop.start_agent(rig)
+    rig.draw("glx", "open pace=4000 frames=1200").finish()
+    dunst.find("draw-glx ended")
+
+    # GLib's pool threads end after 15 s without work.
+    time.sleep(20)
+    before = switches(agent.pid)
+    time.sleep(IDLE_S)
+    figures.add(f"tray: wake-ups in {IDLE_S} s", [switches(agent.pid) - before], 0, "times", 0)
+    resident_kib = int(proc_status(agent.pid)["VmRSS"].split()[0])
+    figures.add("tray: resident", [resident_kib / 1024], 8, "MiB")
+
+
+def time_to_zoom(desktop, rig, frames):
+    window = desktop.start_window(rig, capture_of_many_frames(rig, frames))
+    desktop.await_focus("gfxmon")
+    desktop.find("From .*")
+    before = cpu_ns(window.pid)
+    desktop.run("xdotool", "key", "--delay", 200, *["plus", "minus"] * (KEYS // 2))
+    spent = cpu_ns(window.pid) - before
+    window.terminate()
+    return spent / KEYS / 1e6
+
+
+def main():
+    figures = Figures("The tray and the window")
+    with Rig() as rig, closing(Desktop(rig)) as desktop:
+        rig.start_bus()
+        rig.start_daemon()
+        measure_tray(figures, desktop, rig)
+        few, many = (time_to_zoom(desktop, rig, frames) for frames in (10_000, 1_000_000))
+        figures.add(f"zooming a million frames ({many:.1f} ms) against 10,000", [many / few], 2,
+                    "times")
+    return figures.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

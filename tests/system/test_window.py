@@ -1,0 +1,264 @@
+"""gfxmon-panel, used with keys and as a screen reader does."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from rig import capture_of_many_frames, changed_code, until, with_mounts
+
+PAGES = ["now", "captures", "log", "settings", "about"]
+
+
+def open_window(desktop, rig, *arguments, title="gfxmon", **options):
+    window = desktop.start_window(rig, *arguments, **options)
+    desktop.await_focus(title)
+    return window
+
+
+def await_gone(desktop, text):
+    until(lambda: not any(re.fullmatch(text, each) for each in desktop.texts()), f"{text} to go")
+
+
+def test_each_empty_page_says_why(desktop, idle):
+    window = open_window(desktop, idle)
+    desktop.find("gfxmond is not running.*")
+    for keys, text in (("ctrl+2", "No captures"), ("ctrl+3", "The MonitorLog is empty"),
+                       ("ctrl+4", ".*it keeps auto-detect and the ignore list.")):
+        desktop.keys(keys)
+        desktop.find(text)
+
+    idle.start_daemon()
+    desktop.keys("ctrl+1")
+    desktop.find("Start a game, .*")
+    desktop.keys("ctrl+q")
+    window.finish()
+
+
+def test_now_has_a_card_for_each_program(desktop, rig):
+    open_window(desktop, rig)
+    program = rig.draw("glx", "name=<b>&game open pace=10000 frames=100000")
+    desktop.find("<b>&game", "label")
+    desktop.find("Graph of frame times")
+
+    desktop.press("Stop recording <b>&game")
+    desktop.find("Detached on request.")
+    until(lambda: not changed_code(program.pid), "the probes to go")
+    desktop.press("Record <b>&game")
+    desktop.press("Report on <b>&game")
+    desktop.find(r"\d+ frames in .* so far, .*")
+
+    program.kill()
+    await_gone(desktop, f".*pid {program.pid}.*")
+
+
+def test_a_refusal_is_shown_with_its_fix(desktop, rig):
+    rig.draw("glx", "name=cs2 open wait").reach_wait()
+    open_window(desktop, rig)
+    desktop.press("Record cs2")
+    desktop.find(".*known to use Valve Anti-Cheat.*--force.*ANTI_CHEAT.*")
+
+
+def test_the_form_starts_a_program_with_its_arguments_directory_and_variables(desktop, manual):
+    open_window(desktop, manual, "--page", "launch", title="Analyze an application")
+    desktop.type("no-such-game")
+    desktop.keys("Return")
+    desktop.find("PROGRAM_NOT_FOUND")
+
+    desktop.keys("ctrl+a")
+    desktop.type("sh\t\t-c 'echo \"$A\" > out; draw-glx open frames=42'\t"
+                 f"{manual.directory}\t\tA='b c'")
+    desktop.press("Start")
+    desktop.find("42 frames in .*")
+    assert (manual.directory / "out").read_text() == "b c\n"
+
+
+def test_a_capture_shows_the_reports_figures(desktop, rig):
+    report = rig.report(rig.draw("glx", "open pace=200 frames=1200 open frames=50").finish())
+    open_window(desktop, rig, "--page", "captures")
+    desktop.find(".*, 1250 frames, glx")
+    rig.start("gfxmon-panel", report["id"]).finish()
+
+    desktop.find("1250 frames in .*")
+    surface = report["surfaces"][0]
+    assert {f"{surface[key]:.1f} fps" for key in ("avg_fps", "low_0_1_percent_fps")} | {
+        f"{surface['frame_ms']['max']:.1f} ms"} <= set(desktop.texts())
+    desktop.find("Surface 1: glx")
+
+
+def test_the_graph_zooms_and_pans_and_keeps_one_spike_in_a_million(desktop, manual):
+    open_window(desktop, manual, capture_of_many_frames(manual, 1_000_000))
+    desktop.run("xdotool", "mousemove", 1279, 899)
+    spike = "the longest is frame 500100, with 250.00 ms"
+    desktop.find(f"From 0.00 s to 4000.24 s: {spike}")
+
+    desktop.keys(*["plus"] * 10)
+    desktop.find(f"From 1998.17 s to 2002.07 s: {spike}")
+    desktop.keys(*["Right"] * 4)
+    desktop.find("From 2002.07 s to 2005.98 s: the longest is frame .*, with 4.00 ms")
+    desktop.press("Show all")
+    desktop.find("From 0.00 s .*")
+
+    x, y = (int(number) for number in re.findall(
+        r"\b[XY]=(\d+)", desktop.run("xdotool", "getactivewindow", "getwindowgeometry", "--shell")))
+    desktop.run("xdotool", "mousemove", x + 300, y + 350, "click", "--repeat", 8, "--delay", 20, 4)
+    frame = int(desktop.find(r"Frame \d+ took 4.00 ms.*").name.split()[1])
+    desktop.run("xdotool", "mousedown", 1, "mousemove_relative", 100, 0, "sleep", 0.1,
+                "mousemove_relative", 100, 0, "mouseup", 1, "mousemove", 1279, 899)
+    start, end = map(float, re.findall(r"([\d.]+) s", desktop.find("From .*").name)[:2])
+    assert start < frame * 0.004 < end < start + 2000
+
+
+def test_import_delete_and_clear(desktop, rig):
+    shared = rig.directory / "shared.gfxmon"
+    rig.cli("run", "-o", shared, "draw-egl", "open", "frames=33")
+    rig.cli("rm", "last")
+    for api in ("glx", "vulkan"):
+        rig.draw(api, "open frames=40").finish()
+    running = rig.draw("glx", "name=running open frames=40 wait").reach_wait()
+
+    open_window(desktop, rig, "--page", "captures")
+    desktop.press("Import…")
+    desktop.await_focus("Import a capture")
+    desktop.keys("ctrl+l")
+    desktop.type(str(shared))
+    until(lambda: desktop.find(".*Open", "button").has("sensitive"), "the file")
+    desktop.keys("Return")
+    desktop.find("33 frames in .*")
+    desktop.press("All captures")
+
+    desktop.find(".*, 33 frames, egl")
+    desktop.press("Delete draw-vulkan")
+    desktop.press("_?Delete( Delete)?")
+    await_gone(desktop, "draw-vulkan")
+    assert [capture["name"] for capture in rig.json("list")] == ["draw-egl", "draw-glx", "running"]
+
+    desktop.press("Clear…")
+    desktop.press(".*Delete all")
+    until(lambda: [capture["pid"] for capture in rig.json("list")] == [running.pid], "the clearing")
+
+
+def test_a_file_that_is_no_capture_says_so(desktop, rig):
+    open_window(desktop, rig, "/etc/passwd")
+    desktop.find("The file is not a gfxmon capture: /etc/passwd.*")
+
+
+def test_the_log_is_live_and_filtered_by_level_program_and_text(desktop, rig):
+    rig.draw("egl", "open frames=40").finish()
+    open_window(desktop, rig, "--page", "log")
+    desktop.find("Attached: draw-egl.*")
+    rig.refusal("NO_SUCH_PROCESS", "attach", 4194304)
+    desktop.find("Fix: Check the id .*")
+
+    desktop.keys("ctrl+f")
+    desktop.type("program_ENDED")
+    await_gone(desktop, "Attached: .*|No process .*")
+    desktop.find("The program ended: .*")
+    desktop.keys("ctrl+a", "BackSpace")
+    desktop.find("Attached: draw-egl.*")
+
+    for choice, keys, left, gone in (("Level", "End", "No process .*", "Attached: .*"),
+                                     ("Program", "End", "No entry fits", "No process .*")):
+        desktop.find(choice, "button").press()
+        desktop.run("xdotool", "sleep", 0.5, "key", keys, "Return")
+        await_gone(desktop, gone)
+        desktop.find(left)
+
+
+def test_settings_reach_the_daemon_and_the_agents_file(desktop, rig):
+    open_window(desktop, rig, "--page", "settings")
+    switch = desktop.find("Auto-detect", "switch")
+    until(lambda: switch.has("checked"), "the state")
+    switch.press()
+    until(lambda: not rig.json("auto")["auto"], "auto-detect to go off")
+    rig.cli("auto", "on")
+    until(lambda: switch.has("checked"), "the switch to follow")
+
+    entry = desktop.find("Name to ignore")
+    until(lambda: entry.has("focused") or desktop.keys("Tab"), "the entry's turn")
+    desktop.type("<my> game")
+    desktop.keys("Return")
+    desktop.find("<my> game", "label")
+    assert "<my> game" in rig.cli("ignore")
+    desktop.press("Watch <my> game")
+    await_gone(desktop, "<my> game")
+
+    desktop.press("A program ended")
+    choices = rig.home() / ".config/gfxmon/agent.conf"
+    assert "Failed=yes\nEnded=no\n" in until(lambda: choices.exists() and choices.read_text(), "it")
+    choices.write_text("[Notifications]\nEnded=maybe\n")
+    desktop.find(".*line 2: Ended must be yes or no.*")
+
+
+def test_about_has_all_of_the_report_and_copies_it(desktop, rig):
+    open_window(desktop, rig, "--page", "about")
+    desktop.find(re.escape(os.uname().release))
+    desktop.press("Copy")
+    desktop.find("The report is in the clipboard")
+    report = rig.cli("about")
+    assert desktop.run("xclip", "-o", "-selection", "clipboard") == report
+    shown = " ".join(desktop.texts())
+    assert set(report.replace(":", "").split()) <= set(shown.replace(":", "").split())
+
+    desktop.press("Check for updates")
+    desktop.find("PackageKit could not be asked .*")
+
+
+def package(version):
+    return (f"Package: gfxmon\nVersion: {version}\nArchitecture: amd64\nMaintainer: x\n"
+            "Description: x\n")
+
+
+@pytest.mark.parametrize("installed, verdict", [
+    ("1.0", "Version 2.0 is available.*"), ("2.0", "Version 2.0 is the latest .*"),
+    (None, "Your package manager did not install gfxmon.*")])
+def test_updates_are_asked_of_the_package_manager(desktop, rig, installed, verdict):
+    """The real PackageKit, on packages and lists of its own, and with no network."""
+    status = package(installed) + "Status: install ok installed\n" if installed else ""
+    (rig.directory / "status").write_text(status)
+    (rig.directory / "Packages").write_text(package("2.0") + "Filename: x.deb\nSize: 1\n")
+    fakes = ["mount -t tmpfs none " + place for place in
+             ("/etc/apt", "/var/lib/apt", "/var/cache/apt", "/var/lib/PackageKit")]
+    script = " && ".join([
+        *fakes, f"mount --bind {rig.directory}/status /var/lib/dpkg/status",
+        "mkdir /var/lib/apt/lists /etc/apt/apt.conf.d /etc/apt/preferences.d",
+        f"echo 'deb [trusted=yes] file:{rig.directory} ./' > /etc/apt/sources.list",
+        "apt-get -qq update >/dev/null 2>&1"])
+    rig.start("unshare", "--net", *with_mounts(script), "/usr/libexec/packagekitd",
+              "--keep-environment", stderr=subprocess.DEVNULL)
+    until(lambda: b"PackageKit" in rig.start("busctl", "list", "--no-pager").communicate()[0], "it")
+
+    open_window(desktop, rig, "--page", "about")
+    desktop.find("Distribution")
+    desktop.press("Check for updates")
+    desktop.find(verdict)
+
+
+def test_every_control_has_a_name_that_is_not_its_class(desktop, rig):
+    rig.draw("glx", "open frames=200 open frames=5 wait").reach_wait()
+    open_window(desktop, rig, "last")
+    for page in [*PAGES, "attach", "launch"]:
+        rig.start("gfxmon-panel", "--page", page).finish()
+    desktop.find("Distribution")
+    desktop.find("Environment", "text.*")
+
+    controls = [(role, name) for _, role, name in desktop.widgets("gfxmon-panel")
+                if re.fullmatch(".*button|switch|tab|text.*|search.*|combo box", role)]
+    assert len(controls) > 20
+    assert [each for each in controls if re.match("Gtk|Adw|$", each[1]) or each[1][0] == "_"] == []
+
+
+@pytest.mark.parametrize("scheme, bright", [("prefer-light", True), ("prefer-dark", False)])
+def test_it_follows_the_desktops_colour_scheme(desktop, rig, scheme, bright):
+    rig.draw("glx", "open frames=200").finish()
+    open_window(desktop, rig, "last", env={"ADW_DEBUG_COLOR_SCHEME": scheme})
+    desktop.find("200 frames in .*")
+    window = desktop.run("xdotool", "getactivewindow").strip()
+    until(lambda: (float(desktop.run("import", "-window", window, "-format", "%[fx:mean]", "info:"))
+                   > 0.5) == bright, "the colours")
+
+
+def test_without_a_display_it_says_so(fresh):
+    window = fresh.start("gfxmon-panel", env={"DISPLAY": "", "WAYLAND_DISPLAY": "none"},
+                         stderr=subprocess.PIPE)
+    assert b"[NO_SESSION]" in window.finish(status=1).errors
