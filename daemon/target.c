@@ -96,7 +96,8 @@ static int judge(const Target *target, Via via, bool force, Reason *why) {
     const Policy *policy = &target->monitor->policy;
 
     if (via == VIA_AUTO && !preferences_get_auto(policy->preferences, target->process.uid))
-        return reason_set_plain(why, REASON_AUTO_OFF);
+        return policy_check_ignored(policy, &target->process, &target->identity, why)
+                   ?: reason_set_plain(why, REASON_AUTO_OFF);
     if (awaits_identity(target))
         return 0;
     if (!force && policy_check_anti_cheat(&target->process, &target->identity, why) < 0)

@@ -145,7 +145,7 @@
       "Wait for the replies before you send more.") \
     /* The command line */ \
     X(DAEMON_NOT_RUNNING, ERROR, "gfxmond is not running", \
-      "Start it with `sudo gfxmond`. `gfxmon run` and `gfxmon attach` work without it.") \
+      "Start it with `sudo gfxmond`. In a terminal, `gfxmon run` and `gfxmon attach` work without it.") \
     X(DAEMON_NO_ANSWER, ERROR, "gfxmond did not answer", \
       "Check that it is still running and not stopped, and read its last entries with `gfxmon log`.") \
     X(VERSION_MISMATCH, WARNING, "gfxmond and gfxmon are of different versions", \
@@ -167,7 +167,7 @@
     X(PROGRAM_NOT_STARTED, ERROR, "The program could not be started", \
       "Check its path, its arguments, its permissions and its directory.") \
     X(PROGRAM_NOT_FOUND, ERROR, "The program does not exist", \
-      "Check the spelling, install it, or give its path. It is looked for from the directory of --cwd, and in the PATH of --env or --env-file, if you give those.") \
+      "Check the spelling, install it, or give its path. It is looked for from the directory and in the PATH that you give for it, if you give those.") \
     X(DIRECTORY_NOT_FOUND, ERROR, "The directory to start the program in does not exist", \
       "Name an existing directory. A relative path counts from where you run gfxmon.") \
     X(INTERPRETER_NOT_FOUND, ERROR, "The program is a script whose interpreter is missing", \

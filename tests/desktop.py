@@ -99,7 +99,10 @@ class Desktop:
         self.a11y = dbus.bus.BusConnection(self.session.call_blocking(
             "org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus", "GetAddress", "", ()))
         self.start("xfwm4", "--sm-client-disable", "--compositor=off")
-        until(lambda: self.run("xdotool", "get_num_desktops", check=False), "the window manager")
+
+        # Taking the focus is its last step. A window that is there before gets none.
+        until(lambda: self.run("xdotool", "getwindowfocus", "getwindowname", check=False) ==
+              "Xfwm4\n", "the window manager")
 
     def close(self):
         self.a11y.close()

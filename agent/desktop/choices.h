@@ -17,4 +17,6 @@ typedef struct Choices {
 
 /* Gives the defaults if the file is missing, and if it has a mistake. */
 int choices_read(Choices *choices, Reason *why);
-int choices_write(const Choices *choices, Reason *why);
+
+/* Changes one line of the file, unless that has a mistake. */
+int choices_set(NoticeKind kind, bool notify, Reason *why);

@@ -8,7 +8,7 @@ typedef struct Question {
     void *data;
 } Question;
 
-GSubprocess *sibling_start(const char *const *words, GSubprocessFlags flags, Reason *why) {
+GSubprocess *sibling_launch(GSubprocessLauncher *launcher, const char *const *words, Reason *why) {
     g_auto(GStrv) command = g_strdupv((char **)words);
     g_autoptr(GError) error = NULL;
     char path[PATH_MAX] = "";
@@ -17,10 +17,17 @@ GSubprocess *sibling_start(const char *const *words, GSubprocessFlags flags, Rea
     g_free(command[0]);
     command[0] = g_strdup(path);
 
-    GSubprocess *process = g_subprocess_newv((const char *const *)command, flags, &error);
+    GSubprocess *process =
+        g_subprocess_launcher_spawnv(launcher, (const char *const *)command, &error);
     if (!process)
         reason_set(why, REASON_NOT_INSTALLED, "%s", error->message);
     return process;
+}
+
+GSubprocess *sibling_start(const char *const *words, GSubprocessFlags flags, Reason *why) {
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
+
+    return sibling_launch(launcher, words, why);
 }
 
 static void on_output(GObject *process, GAsyncResult *outcome, void *data) {

@@ -7,6 +7,7 @@
 
 /* @words begins with the program's name, and ends in NULL. Gives NULL if it cannot be started. */
 GSubprocess *sibling_start(const char *const *words, GSubprocessFlags flags, Reason *why);
+GSubprocess *sibling_launch(GSubprocessLauncher *launcher, const char *const *words, Reason *why);
 
 /* Either @result or @why is NULL. */
 typedef void AnswerHandler(void *data, const cJSON *result, const Reason *why);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Analyze application…: a form for `gfxmon run`, which goes on if the window is closed. */
-#include "agent/panel/panel.h"
+#include "agent/panel/run.h"
 
 #include "agent/client/child.h"
 
@@ -11,14 +11,6 @@ typedef struct Launcher {
     GtkTextBuffer *variables;
     GtkWidget *problem;
 } Launcher;
-
-static void on_ended(GObject *process, GAsyncResult *result, void *panel) {
-    if (g_subprocess_get_if_exited(G_SUBPROCESS(process)) &&
-        g_subprocess_get_exit_status(G_SUBPROCESS(process)))
-        panel_tell(panel, "The program ended with exit status %d",
-                   g_subprocess_get_exit_status(G_SUBPROCESS(process)));
-    captures_open(panel, "last");
-}
 
 /* People type paths as in a shell. */
 static char *path_in(GtkEditable *entry) {
@@ -56,19 +48,15 @@ static int start(Launcher *launcher, Reason *why) {
         child_prepare(&child, words, directory[0] ? directory : NULL, why) < 0)
         return -ECANCELED;
 
-    g_strv_builder_add_many(builder, "gfxmon", "run", "--cwd", directory[0] ? directory : ".",
-                            NULL);
+    g_strv_builder_add_many(builder, "gfxmon", "run", "--json", "--cwd",
+                            directory[0] ? directory : ".", NULL);
     FOREACH_ARRAY (assignment, child.environment.assignments, child.environment.count)
         g_strv_builder_add_many(builder, "--env", *assignment, NULL);
     g_strv_builder_add(builder, "--");
     g_strv_builder_addv(builder, (const char **)words);
 
     g_auto(GStrv) command = g_strv_builder_end(builder);
-    g_autoptr(GSubprocess) run = sibling_start((const char *const *)command, 0, why);
-    if (!run)
-        return -ECANCELED;
-    g_subprocess_wait_async(run, NULL, on_ended, launcher->panel);
-    return 0;
+    return run_start(launcher->panel, (const char *const *)command, why);
 }
 
 static void on_start(Launcher *launcher) {

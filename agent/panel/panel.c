@@ -43,14 +43,18 @@ void panel_tell(Panel *panel, const char *format, ...) {
     adw_toast_overlay_add_toast(ADW_TOAST_OVERLAY(panel->toasts), adw_toast_new(markup));
 }
 
-void panel_fail(Panel *panel, const Reason *why) {
-    const ReasonInfo *info = reason_info(why->code);
-    g_autofree char *body = g_strdup_printf("%s\n\n%s [%s]", why->message, info->fix, info->name);
-    GtkWidget *dialog =
-        adw_message_dialog_new(GTK_WINDOW(panel->window), "That did not work", body);
+void panel_alert(Panel *panel, const char *title, const char *text) {
+    GtkWidget *dialog = adw_message_dialog_new(GTK_WINDOW(panel->window), title, text);
 
     adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", "_OK");
     gtk_window_present(GTK_WINDOW(dialog));
+}
+
+void panel_fail(Panel *panel, const Reason *why) {
+    const ReasonInfo *info = reason_info(why->code);
+    g_autofree char *text = g_strdup_printf("%s\n\n%s [%s]", why->message, info->fix, info->name);
+
+    panel_alert(panel, "That did not work", text);
 }
 
 void panel_check_answer(void *panel, const cJSON *result, const Reason *why) {

@@ -21,8 +21,9 @@ void panel_build(Panel *panel, GtkApplication *application);
 bool panel_is_page(const char *name);
 void panel_show(Panel *panel, const char *name);
 
-/* A passing message, and one that waits to be read. */
+/* A passing message, and two that wait to be read. */
 void panel_tell(Panel *panel, const char *format, ...) _printf_(2);
+void panel_alert(Panel *panel, const char *title, const char *text);
 void panel_fail(Panel *panel, const Reason *why);
 
 /* An AnswerHandler that shows the failure, if there is one. */

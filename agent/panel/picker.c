@@ -57,9 +57,12 @@ static void show_processes(void *data) {
     Picker *picker = data;
     g_autoptr(GPtrArray) found = TAKE(picker->found);
 
-    FOREACH_ARRAY (candidate, (Candidate **)found->pdata, found->len)
-        (*candidate)->draws =
+    FOREACH_ARRAY (candidate, (Candidate **)found->pdata, found->len) {
+        const cJSON *program =
             remote_find_program(&picker->panel->remote, (*candidate)->process.pid);
+
+        (*candidate)->draws = program && !json_is(program, "code", "IGNORED");
+    }
     g_ptr_array_sort(found, compare_candidates);
     list_insert(&picker->list, found, true);
     filter(picker);
@@ -96,7 +99,7 @@ static void attach(void *data, void *item) {
 
 /* The entry tells of a change only after a pause, which a quick Enter beats. */
 static void attach_to_first(Picker *picker) {
-    if (list_filter(&picker->list))
+    if (gtk_editable_get_text(GTK_EDITABLE(picker->search))[0] && list_filter(&picker->list))
         attach(picker, list_item(&picker->list, 0));
 }
 

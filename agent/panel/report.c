@@ -58,9 +58,9 @@ static void load(void *data) {
 
 static void add_figure(Report *report, const char *label, double figure, const char *unit,
                        const char *otherwise) {
-    GtkWidget *value = isnan(figure)
-                           ? paragraph_new("caption", "%s", otherwise)
-                           : line_new("title-3 numeric", "%.*f %s", figure < 1000, figure, unit);
+    GtkWidget *value = isnan(figure) ? paragraph_new("caption", "%s", otherwise)
+                                     : paragraph_new("title-3 numeric", "%.*f %s",
+                                                     figure < 10 ? 2 : figure < 1000, figure, unit);
 
     gtk_widget_set_vexpand(value, true);
     gtk_box_append(

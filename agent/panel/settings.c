@@ -18,14 +18,13 @@ static void on_auto_switched(SettingsPage *page) {
                         panel_check_answer, page->panel);
 }
 
-static void on_notice_switched(SettingsPage *page) {
-    Choices choices;
+static void on_notice_switched(SettingsPage *page, GParamSpec *property, GtkWidget *moved) {
     Reason why;
 
-    for (NoticeKind kind = 0; kind < NOTICE_KINDS; kind++)
-        choices.notify[kind] = gtk_switch_get_active(GTK_SWITCH(page->switches[kind]));
-    if (!page->updating && choices_write(&choices, &why) < 0)
-        panel_fail(page->panel, &why);
+    for (NoticeKind kind = 0; kind < NOTICE_KINDS && !page->updating; kind++)
+        if (page->switches[kind] == moved &&
+            choices_set(kind, gtk_switch_get_active(GTK_SWITCH(moved)), &why) < 0)
+            panel_fail(page->panel, &why);
 }
 
 static void refresh(void *data);

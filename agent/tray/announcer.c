@@ -52,7 +52,9 @@ void announcer_fail(Announcer *announcer, const char *summary, const Reason *why
 
     COPY_STRING(notice.summary, summary);
     FORMAT(notice.body, "%s\n%s", why->message, reason_info(why->code)->fix);
-    burst_add(&announcer->bursts[NOTICE_FAILED], &notice, "");
+
+    g_autofree char *line = g_strdup_printf("%s. %s", summary, why->message);
+    burst_add(&announcer->bursts[NOTICE_FAILED], &notice, line);
 }
 
 static void announce_failure(Announcer *announcer, const cJSON *entry) {
@@ -86,13 +88,32 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
         FORMAT(notice.body, "Average %.1f fps, and too few frames for a 1%% low", average);
     COPY_STRING(notice.target, json_string(report, "path"));
 
-    g_autofree char *line = g_strdup_printf("%s: %.1f fps", json_string(report, "name"), average);
+    g_autofree char *line = g_strdup_printf("%s: %s", json_string(report, "name"), notice.body);
     burst_add(&announcer->bursts[NOTICE_ENDED], &notice, line);
 }
 
+/* A daemon that is stopped finishes its captures first. */
+static void announce_loss(Announcer *announcer) {
+    Reason why;
+
+    reason_set_plain(&why, REASON_DAEMON_LOST);
+    if (g_hash_table_size(announcer->captures))
+        announcer_fail(announcer, "Recording has stopped", &why);
+    g_hash_table_remove_all(announcer->captures);
+}
+
 static void on_remote(void *data, const char *name, const cJSON *value) {
-    if (!name)
-        announce_recordings(data);
+    Announcer *announcer = data;
+
+    if (g_strcmp0(name, "CaptureFinished") == 0)
+        g_hash_table_remove(announcer->captures, json_string(value, "id"));
+
+    if (!name && !announcer->remote->running)
+        announce_loss(announcer);
+    else if (!name)
+        announce_recordings(announcer);
+    else if (strcmp(name, "CaptureStarted") == 0)
+        g_hash_table_add(announcer->captures, g_strdup(json_string(value, "id")));
     else if (strcmp(name, "LogEntry") == 0 && announcer_is_failure(value))
         announce_failure(data, value);
     else if (strcmp(name, "CaptureFinished") == 0 && json_is(value, "code", "PROGRAM_ENDED") &&
@@ -103,7 +124,9 @@ static void on_remote(void *data, const char *name, const cJSON *value) {
 }
 
 void announcer_init(Announcer *announcer, Remote *remote, Notifier *notifier) {
-    *announcer = (Announcer){remote, .announced = g_hash_table_new(NULL, NULL)};
+    *announcer =
+        (Announcer){remote, .announced = g_hash_table_new(NULL, NULL),
+                    .captures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     FOREACH_ARRAY (burst, announcer->bursts, NOTICE_KINDS)
         burst->notifier = notifier;
     remote_listen(remote, on_remote, announcer);

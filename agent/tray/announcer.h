@@ -9,6 +9,7 @@ typedef struct Announcer {
     Remote *remote;
     Burst bursts[NOTICE_KINDS];
     GHashTable *announced; /* the pids of living programs */
+    GHashTable *captures;  /* the ids of those that have begun and not finished */
 } Announcer;
 
 void announcer_init(Announcer *announcer, Remote *remote, Notifier *notifier);

@@ -9,21 +9,17 @@
 #define LINES_MAX 4
 
 static void summarise(const Burst *burst, Notice *notice) {
-    const char *more = burst->count > LINES_MAX ? "\n…" : "";
-
+    FORMAT(notice->body, "%s%s", burst->lines, burst->count > LINES_MAX ? "\n…" : "");
     switch (notice->kind) {
     case NOTICE_RECORDING:
         FORMAT(notice->summary, "Recording %u programs", burst->count);
-        FORMAT(notice->body, "%s%s", burst->lines, more);
         notice->action = NULL;
         break;
     case NOTICE_FAILED:
         FORMAT(notice->summary, "Recording failed %u times", burst->count);
-        FORMAT(notice->body, "The last time: %s", burst->latest.body);
         break;
     default:
         FORMAT(notice->summary, "%u programs ended", burst->count);
-        FORMAT(notice->body, "%s%s", burst->lines, more);
         notice->action = "Open captures";
         notice->target[0] = '\0';
     }

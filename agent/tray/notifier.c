@@ -31,7 +31,7 @@ struct Notifier {
     /* The thread's own. */
     GQueue shown;
     NotifyNotification *latest[NOTICE_KINDS]; /* among those */
-    Parcel *unshown[NOTICE_KINDS];
+    GQueue unshown;                           /* of parcels */
 };
 
 static int deliver_action(void *data) {
@@ -111,11 +111,12 @@ static int show(void *data) {
 
     fill(notification, parcel, capabilities);
     g_list_free_full(capabilities, g_free);
-    g_free(TAKE(notifier->unshown[parcel->notice.kind]));
     if (notify_notification_show(notification, NULL))
         g_free(parcel);
     else
-        notifier->unshown[parcel->notice.kind] = parcel;
+        g_queue_push_tail(&notifier->unshown, parcel);
+    if (notifier->unshown.length > KEPT_MAX)
+        g_free(g_queue_pop_head(&notifier->unshown));
     return G_SOURCE_REMOVE;
 }
 
@@ -123,11 +124,11 @@ static void on_server_appeared(GDBusConnection *bus, const char *name, const cha
                                void *data) {
     Notifier *notifier = data;
 
-    FOREACH_ARRAY (unshown, notifier->unshown, NOTICE_KINDS) {
-        g_autofree Parcel *parcel = TAKE(*unshown);
+    while (notifier->unshown.length) {
+        g_autofree Parcel *parcel = g_queue_pop_head(&notifier->unshown);
 
         /* libnotify's own proxy has to hear of the server first. */
-        if (parcel && g_get_monotonic_time() - parcel->posted_us < WAITING_MAX_US)
+        if (g_get_monotonic_time() - parcel->posted_us < WAITING_MAX_US)
             notifier_post(notifier, &parcel->notice);
     }
 }

@@ -122,8 +122,19 @@ def test_a_burst_becomes_one_notification(desktop, rig, agent, dunst):
     with stopped(agent.pid):
         for pid in range(4194300, 4194305):
             rig.refusal("NO_SUCH_PROCESS", "attach", pid)
-    dunst.find("Recording failed 5 times")
+    body = dunst.find("Recording failed 5 times")["body"]
+    assert "4194300" in body and "4194303" in body
     assert len({each["id"] for each in dunst.notifications()}) == 1
+
+
+def test_a_daemon_that_dies_while_it_records_is_announced(desktop, rig, agent, dunst):
+    await_icon(desktop, "idle")
+    rig.draw("glx", "open frames=40 wait")
+    await_icon(desktop, "recording")
+    until(lambda: rig.json("list"), "the capture")
+    rig.daemon.kill()
+    rig.daemon.wait()
+    assert "ended abruptly" in dunst.find("Recording has stopped")["body"]
 
 
 def test_a_kind_that_is_turned_off_is_not_shown(desktop, rig, agent, dunst):

@@ -81,8 +81,9 @@ def test_a_capture_shows_the_reports_figures(desktop, rig):
 
     desktop.find("1250 frames in .*")
     surface = report["surfaces"][0]
-    assert {f"{surface[key]:.1f} fps" for key in ("avg_fps", "low_0_1_percent_fps")} | {
-        f"{surface['frame_ms']['max']:.1f} ms"} <= set(desktop.texts())
+    for figure, unit in ((surface["avg_fps"], "fps"), (surface["low_0_1_percent_fps"], "fps"),
+                         (surface["frame_ms"]["max"], "ms")):
+        assert f"{figure:.{2 if figure < 10 else int(figure < 1000)}f} {unit}" in desktop.texts()
     desktop.find("Surface 1: glx")
 
 
@@ -185,7 +186,7 @@ def test_settings_reach_the_daemon_and_the_agents_file(desktop, rig):
 
     desktop.press("A program ended")
     choices = rig.home() / ".config/gfxmon/agent.conf"
-    assert "Failed=yes\nEnded=no\n" in until(lambda: choices.exists() and choices.read_text(), "it")
+    assert "[Notifications]\nEnded=no\n" in until(lambda: choices.exists() and choices.read_text(), "it")
     choices.write_text("[Notifications]\nEnded=maybe\n")
     desktop.find(".*line 2: Ended must be yes or no.*")
 
@@ -262,3 +263,25 @@ def test_without_a_display_it_says_so(fresh):
     window = fresh.start("gfxmon-panel", env={"DISPLAY": "", "WAYLAND_DISPLAY": "none"},
                          stderr=subprocess.PIPE)
     assert b"[NO_SESSION]" in window.finish(status=1).errors
+
+
+def test_a_launch_that_fails_shows_its_messages_and_its_own_capture(desktop, rig):
+    open_window(desktop, rig, "--page", "launch", title="Analyze an application")
+    desktop.type("sh\t\t-c 'until test -e go; do sleep 0.1; done; echo no libfoo >&2; exit 3'")
+    desktop.keys("Return")
+    desktop.await_focus("gfxmon")
+    rig.draw("glx", "open frames=40").finish()
+    (rig.home() / "go").touch()
+    desktop.find(".*no libfoo.*")
+    desktop.find("0 frames in .*")
+
+
+def test_a_switch_changes_only_its_own_line(desktop, rig):
+    real = rig.home() / "dotfile"
+    real.write_bytes(b"# Failed=yes\r\n[notifications]\r\nrecording = no\r\nFAILED = on\r\n")
+    (rig.home() / ".config/gfxmon").mkdir(parents=True)
+    (rig.home() / ".config/gfxmon/agent.conf").symlink_to(real)
+    open_window(desktop, rig, "--page", "settings")
+    desktop.find("Recording failed", "switch|check box").press()
+    until(lambda: real.read_bytes() ==
+          b"# Failed=yes\r\n[notifications]\r\nrecording = no\r\nFAILED = no\r\n", "the file")
