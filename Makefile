@@ -34,9 +34,10 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 COMMON := $(BUILD)/libgfxmon.a
 SANDBOX := $(call objects,daemon/sandbox.c)
 DAEMON := $(filter-out $(SANDBOX), \
-	$(call objects,daemon/*.c $(foreach d,attach bus detect doctor log policy,daemon/$(d)/*.c)))
+	$(call objects,daemon/*.c $(foreach d,attach bus detect doctor log policy sampling,daemon/$(d)/*.c)))
 INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
 RECORDER := $(call objects,daemon/recorder/*.c)
+UNWINDER := $(call objects,daemon/unwind/*.c daemon/inspect/image.c daemon/inspect/code.c)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
@@ -45,8 +46,8 @@ PANEL := $(call objects,agent/panel/*.c)
 AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export,agent/$(d)/*.c))
 BPF := $(call objects,bpf/*.bpf.c)
 
-PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-agent \
-	gfxmon-panel)
+PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
+	gfxmon-agent gfxmon-panel)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -72,6 +73,9 @@ $(BUILD)/gfxmon-inspect: $(INSPECTOR) $(SANDBOX) $(COMMON)
 
 $(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libbpf sqlite3 libseccomp)
+
+$(BUILD)/gfxmon-unwind: $(UNWINDER) $(SANDBOX) $(COMMON)
+	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
 
 AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 

@@ -2,6 +2,7 @@
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
 #include "bpf/call.h"
+#include "bpf/stalls.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 
@@ -78,6 +79,7 @@ static __always_inline bool before_present(Call *call) {
     }
 
     slot->last_present = now;
+    stall_note_present(&slot->stalls, call->cookie.slot, previous, now, call->event.tid);
     if (!previous)
         slot_notify(slot, call->cookie.slot, NOTICE_FIRST_FRAME);
     return true;
@@ -97,6 +99,7 @@ static __always_inline bool called_by_program(Call *call) {
         slot_lose(call->slot, 1);
         return false;
     }
+    call->slot->stalls.vulkan_table = table;
     return entry == call->function;
 }
 
@@ -284,6 +287,8 @@ static __always_inline int on_call(struct pt_regs *registers) {
     }
 
     call.event.tid = thread_id(task);
+    call.event.cpu_us = task->se.sum_exec_runtime / 1000;
+    call.event.runnable_us = task_run_delay(task) / 1000;
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);

@@ -49,8 +49,39 @@ struct pid {
     struct upid numbers[];
 };
 
+struct mm_struct {
+    unsigned long start_stack;
+};
+
+struct thread_info {
+    __u32 cpu;
+};
+
+struct thread_struct {
+    unsigned long fsbase;
+};
+
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
+struct sched_info {
+    __u64 run_delay;
+};
+
 struct task_struct {
-    int pid;
+    int pid, tgid;
+    char comm[16];
+    unsigned int __state;
+    int on_cpu;
+    unsigned int in_iowait : 1;
+    unsigned long nvcsw, nivcsw, maj_flt;
+    void *stack;
+    struct mm_struct *mm;
+    struct thread_info thread_info;
+    struct thread_struct thread;
+    struct sched_entity se;
+    struct sched_info sched_info;
     unsigned int ptrace;
     struct pid *thread_pid;
     __u64 self_exec_id;
@@ -59,4 +90,13 @@ struct task_struct {
     struct signal_struct *signal;
 };
 
+struct bpf_iter__task {
+    struct task_struct *task;
+};
+
 #pragma clang attribute pop
+
+/* Its time so far in the run queue, where the kernel keeps that. */
+static __always_inline __u64 task_run_delay(const struct task_struct *task) {
+    return bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0;
+}

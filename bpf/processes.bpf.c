@@ -12,23 +12,6 @@
 
 #define SIGNAL_GROUP_EXIT 0x4
 
-/* The slot of each watched process, kept on its main thread. The daemon fills this by pidfd. */
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, __u32);
-} process_slots SEC(".maps");
-
-static __always_inline Slot *slot_of_task(struct task_struct *task, __u32 *index) {
-    const __u32 *stored = bpf_task_storage_get(&process_slots, task->group_leader, NULL, 0);
-
-    if (!stored)
-        return NULL;
-    *index = *stored;
-    return bpf_map_lookup_elem(&slots, index);
-}
-
 /* An exec by another thread than the main one leaves the slot behind with the old main thread. The
  * probes notice that one themselves. */
 SEC("tp_btf/sched_process_exec")

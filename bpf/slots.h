@@ -17,7 +17,7 @@ struct {
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-    __uint(max_entries, SLOT_COUNT);
+    __uint(max_entries, 2 * SLOT_COUNT);
     __type(key, __u32);
     __array(
         values, struct {
@@ -31,6 +31,23 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, SLOT_COUNT * 64);
 } doorbell __weak SEC(".maps");
+
+/* The slot of each watched process, kept on its main thread. The daemon fills this by pidfd. */
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, __u32);
+} process_slots __weak SEC(".maps");
+
+static __always_inline Slot *slot_of_task(struct task_struct *task, __u32 *index) {
+    const __u32 *stored = bpf_task_storage_get(&process_slots, task->group_leader, NULL, 0);
+
+    if (!stored)
+        return NULL;
+    *index = *stored;
+    return bpf_map_lookup_elem(&slots, index);
+}
 
 #define PID_NAMESPACE_LEVELS 33
 

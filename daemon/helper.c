@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/wait.h>
 
 #include "daemon/common/paths.h"
 
@@ -50,4 +51,13 @@ int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_
         r = posix_spawn(pid, path, &actions, &attributes,
                         (char *[]){(char *)name, user, group, NULL}, (char *[]){NULL});
     return r == 0 ? 0 : reason_set_errno(why, REASON_HELPER_FAILED, r, "starting %s", name);
+}
+
+static int on_exited(sd_event_source *source, const siginfo_t *info, void *data) {
+    sd_event_source_set_floating(source, false);
+    return 0;
+}
+
+void helper_reap(sd_event *event, pid_t pid) {
+    sd_event_add_child(event, NULL, pid, WEXITED, on_exited, NULL);
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Starting the inspector and the recorder. Each begins as root and confines itself with sandbox.h
- * before it reads anything of a user's. */
+/* Starting the inspector, the recorder and the unwinder. Each begins as root and confines itself
+ * with sandbox.h before it reads anything of a user's. */
 #pragma once
 
 #include <sys/types.h>
 
+#include "daemon/common/event-loop.h"
 #include "daemon/common/reason.h"
 
 /* The first descriptor that a helper is given. The others follow it. */
@@ -14,3 +15,6 @@
  * disk, so it is for jobs. The caller reaps the child. */
 int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_count, pid_t *pid,
                  Reason *why);
+
+/* Has the loop reap it when it ends. */
+void helper_reap(sd_event *event, pid_t pid);

@@ -64,7 +64,8 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
 
     const Run *run = find_run(monitor, &sighting.process);
     WatchRequest request =
-        run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running}
+        run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
+                             .counters = run->counters}
             : (WatchRequest){VIA_AUTO, sighting.process.uid, .found_running = found_running};
     if (config->private && !run)
         return;
@@ -100,11 +101,14 @@ static void on_mapped(void *data, pid_t pid, unsigned apis) {
         watch_note_mapping(target->watch);
 }
 
-/* That is how Wine loads most DLLs. */
-static void on_generated(void *data, pid_t pid) {
+static void on_code(void *data, pid_t pid, const CodeChange *change) {
     const Target *target = monitor_find_target(data, pid);
 
-    if (target && identity_is_wine(basename(target->process.executable)))
+    if (target && target_active_watch(target))
+        sampling_note_code(&target->watch->sampling, change);
+
+    /* That is how Wine loads most DLLs. */
+    if (target && !change->is_file && identity_is_wine(basename(target->process.executable)))
         on_mapped(data, pid, 0);
 }
 
@@ -133,7 +137,7 @@ static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
         watch_note_thread_ended(target->watch, thread);
 }
 
-static const DetectorHandlers detector_handlers = {on_mapped,   on_generated,    on_found,
+static const DetectorHandlers detector_handlers = {on_mapped,   on_code,         on_found,
                                                    on_executed, on_thread_ended, has_driver};
 
 int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
@@ -345,6 +349,8 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
         return reason_out_of_memory(why);
 
     int r = rights_check(why) ?: kernel_new(&services->kernel, event, why);
+    if (r >= 0 && !(services->sentry = sentry_new(kernel_stall_programs(services->kernel))))
+        r = reason_out_of_memory(why);
     if (r >= 0)
         r = detector_new(&monitor->detector, event, services->jobs, services->census,
                          config->only_tree, &detector_handlers, monitor, why);
@@ -356,6 +362,7 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
     detector_free(monitor->detector);
+    sentry_free(monitor->services.sentry);
     kernel_free(monitor->services.kernel);
     census_free(monitor->services.census);
     ledger_free(monitor->services.ledger);

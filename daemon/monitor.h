@@ -14,6 +14,7 @@ typedef struct Run {
     char id[CAPTURE_ID_SIZE];
     uid_t uid;
     pid_t pid;
+    unsigned counters;
     TAILQ_ENTRY(Run) link;
 } Run;
 

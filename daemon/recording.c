@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
@@ -93,26 +92,25 @@ static void spawn_work(void *data) {
                      COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure);
 }
 
-static int on_exited(sd_event_source *source, const siginfo_t *info, void *data) {
-    sd_event_source_set_floating(source, false);
-    return 0;
+static void close_handed_over(Recording *recording) {
+    closep(&recording->fds[RECORDER_FD_SOCKET - HELPER_FD_FIRST]);
+    closep(&recording->fds[RECORDER_FD_ROWS - HELPER_FD_FIRST]);
 }
 
 static void fail(Recording *recording) {
     recording->status = (RecorderStatus){RECORDER_FAILED, .failure = recording->spawn_failure};
-    closep(&recording->fds[0]);
+    close_handed_over(recording);
     hang_up(recording);
 }
 
 static void spawn_done(void *data) {
     Recording *recording = data;
 
-    closep(&recording->fds[0]);
+    close_handed_over(recording);
     if (recording->spawn_failure.code)
         fail(recording);
-    else /* only to reap it */
-        sd_event_add_child(recording->services->event, NULL, recording->pid, WEXITED, on_exited,
-                           NULL);
+    else
+        helper_reap(recording->services->event, recording->pid);
     recording->changed(recording->data);
 }
 
@@ -134,7 +132,8 @@ static int connect_socket(Recording *recording, const CaptureInfo *info) {
 }
 
 void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
-                     uid_t uid, gid_t gid, int ring, int stat, JobFunction *changed, void *data) {
+                     uid_t uid, gid_t gid, int ring, int stat, int rows, JobFunction *changed,
+                     void *data) {
     *recording = (Recording){
         .started = true,
         .services = services,
@@ -143,7 +142,7 @@ void recording_start(Recording *recording, const Services *services, const Captu
         .changed = changed,
         .data = data,
         .socket = -1,
-        .fds = {-1, ring, stat},
+        .fds = {-1, ring, stat, rows},
     };
 
     int r = connect_socket(recording, info);

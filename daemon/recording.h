@@ -22,15 +22,17 @@ typedef struct Recording {
     bool late, finishing;
 
     Job spawn;
-    int fds[3];
+    int fds[4];
     pid_t pid;
     Reason spawn_failure;
 } Recording;
 
 /* Starts recording the events of @ring for the user @uid. @ring and @stat must stay open until it
- * is over. @changed is called on the loop after each change of the status. */
+ * is over, and it takes over @rows. @changed is called on the loop after each change of the status.
+ */
 void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
-                     uid_t uid, gid_t gid, int ring, int stat, JobFunction *changed, void *data);
+                     uid_t uid, gid_t gid, int ring, int stat, int rows, JobFunction *changed,
+                     void *data);
 
 /* Has it commit everything that has happened until now. */
 void recording_sync(Recording *recording);

@@ -2,6 +2,7 @@
 #include "daemon/sandbox.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <sched.h>
@@ -12,12 +13,6 @@
 
 #include "daemon/common/macros.h"
 #include "daemon/common/text.h"
-
-#ifdef __SANITIZE_ADDRESS__
-#define MEMORY_MAX RLIM_INFINITY /* the shadow map counts */
-#else
-#define MEMORY_MAX ((rlim_t)256 << 20)
-#endif
 
 static const int basic_syscalls[] = {
     SYS_brk,
@@ -56,13 +51,16 @@ static const int basic_syscalls[] = {
     SYS_write,
 };
 
-static int become(uid_t uid, gid_t gid) {
+static int become(uid_t uid, gid_t gid, rlim_t memory) {
+#ifdef __SANITIZE_ADDRESS__
+    memory = RLIM_INFINITY; /* the shadow map counts */
+#endif
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
 
     /* setresuid() leaves uid 0 its capabilities, and resets "dumpable". */
-    if (setrlimit(RLIMIT_DATA, &(struct rlimit){MEMORY_MAX, MEMORY_MAX}) < 0 ||
-        setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
+    if (setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory}) < 0 || setgroups(0, NULL) < 0 ||
+        setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
         syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
         return -errno;
     return 0;
@@ -72,7 +70,11 @@ static int allow(scmp_filter_ctx filter, const int *syscalls, size_t count) {
     int r = 0;
 
     for (size_t i = 0; i < count && r == 0; i++)
-        r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, syscalls[i], 0);
+        r = syscalls[i] == SANDBOX_OPEN_TO_READ
+                ? seccomp_rule_add(
+                      filter, SCMP_ACT_ALLOW, SYS_openat, 1,
+                      SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY))
+                : seccomp_rule_add(filter, SCMP_ACT_ALLOW, syscalls[i], 0);
     return r;
 }
 
@@ -93,14 +95,14 @@ static int confine(const int *syscalls, size_t count) {
     return r;
 }
 
-void sandbox_enter(int argc, char **argv, const int *syscalls, size_t count) {
+void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls, size_t count) {
     uint64_t uid, gid;
 
     if (argc != 3 || !text_to_number(argv[1], UINT32_MAX - 1, &uid) ||
         !text_to_number(argv[2], UINT32_MAX - 1, &gid))
         errx(2, "this program is for gfxmond to start");
 
-    errno = -(become(uid, gid) ?: confine(syscalls, count));
+    errno = -(become(uid, gid, memory_mib << 20) ?: confine(syscalls, count));
     if (errno)
         err(EXIT_FAILURE, "cannot confine itself");
 }

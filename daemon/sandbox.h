@@ -4,7 +4,10 @@
 
 #include <stddef.h>
 
+/* Stands for openat() where that neither writes nor creates. */
+#define SANDBOX_OPEN_TO_READ (-1)
+
 /* Becomes the user that helper_spawn() put in @argv, with no groups or capabilities, not dumpable,
  * with limited memory, and with no system calls but @syscalls and those that any program needs.
  * Ends the program if it cannot. Call it before any thread is started. */
-void sandbox_enter(int argc, char **argv, const int *syscalls, size_t count);
+void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls, size_t count);

@@ -8,6 +8,7 @@
 #include "daemon/detect/census.h"
 #include "daemon/job.h"
 #include "daemon/log/log.h"
+#include "daemon/sampling/sentry.h"
 
 typedef struct Services {
     const Config *config;
@@ -16,6 +17,7 @@ typedef struct Services {
     Jobs *jobs;
     Log *log;
     Kernel *kernel;
+    Sentry *sentry;
     Census *census;
     Ledger *ledger;
 } Services;

@@ -162,8 +162,12 @@ static void start_recording(Watch *watch) {
 
     watch->info.counted_before = (int64_t)watch->lease.slot->counted;
     watch->lease.slot->late |= watch->info.counted_before > 0;
+
+    SamplingPlan plan = {watch->process, watch->pidfd, &watch->lease, watch->info.via != VIA_AUTO,
+                         watch->counters};
+    int rows = sampling_start(&watch->sampling, watch->services, &plan, advance, watch);
     recording_start(&watch->recording, watch->services, &watch->info, watch->owner,
-                    watch->owner_gid, watch->lease.ring, watch->stat, advance, watch);
+                    watch->owner_gid, watch->lease.ring, watch->stat, rows, advance, watch);
 }
 
 static void follow_thread(Watch *watch, const SurveyResult *result) {
@@ -376,8 +380,13 @@ static void advance_recording(Watch *watch) {
             recording_mark_late(recording);
         if (recording->status.state == RECORDER_FAILED)
             end_with(watch, &recording->status.failure);
-        if (watch->end.code)
+        if (watch->sampling.failure.code)
+            tell(watch, &watch->sampling.failure);
+        watch->sampling.failure.code = REASON_NONE;
+        if (watch->end.code) {
+            sampling_stop(&watch->sampling);
             recording_finish(recording, watch->end.code, slot->lost);
+        }
 
         if (recording->status.state == RECORDER_RECORDING && !watch->announced) {
             watch->announced = watch->has_file = true;
@@ -407,7 +416,8 @@ static void advance(void *data) {
         job_start(&watch->survey_job, jobs, survey_work, survey_done, watch);
     } else if (watch->end.code && watch->survey && !watch->ring_job.running) {
         release(watch);
-    } else if (watch->concluded && !watch->survey && watch->lease.slot) {
+    } else if (watch->concluded && !watch->survey && watch->lease.slot &&
+               sampling_is_over(&watch->sampling)) {
         lease_return(&watch->lease);
     }
 }
@@ -432,7 +442,8 @@ bool watch_only_counts(const Watch *watch) {
 }
 
 bool watch_is_recording(const Watch *watch) {
-    return watch->attached && watch->announced && !watch->ring_job.running;
+    return watch->attached && watch->announced && !watch->ring_job.running &&
+           !sampling_is_starting(&watch->sampling);
 }
 
 bool watch_is_settled(const Watch *watch) {
@@ -481,6 +492,8 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .services = services,
         .listener = listener,
         .listener_data = data,
+        .process = *process,
+        .counters = request->counters,
         .owner_gid = request->owner == process->uid ? process->gid : 0,
         .duration_us = request->duration_us,
         .found_running = request->found_running,

@@ -7,6 +7,7 @@
 
 #include "daemon/attach/survey.h"
 #include "daemon/recording.h"
+#include "daemon/sampling/sampling.h"
 
 typedef struct WatchRequest {
     Via via;
@@ -15,6 +16,7 @@ typedef struct WatchRequest {
     uint64_t duration_us; /* or 0 */
     bool found_running;   /* a driver that it has now was loaded unseen */
     bool force;           /* in spite of anti-cheat */
+    unsigned counters;    /* a bit set */
 } WatchRequest;
 
 typedef struct Watch Watch;
@@ -28,6 +30,7 @@ struct Watch {
     unsigned apis; /* that it has loaded */
     Reason end;    /* once it has ended */
     Recording recording;
+    Sampling sampling;
     bool has_file;
     unsigned holders; /* it is freed when it is over and nobody holds it */
     TAILQ_ENTRY(Watch) link;
@@ -35,6 +38,8 @@ struct Watch {
     const Services *services;
     WatchListener *listener;
     void *listener_data;
+    Process process;
+    unsigned counters;
     gid_t owner_gid;
     uint64_t duration_us;
     bool found_running, force;

@@ -14,3 +14,33 @@
 #define GAP_STOPPED "stopped"
 #define GAP_SUSPENDED "suspended"
 #define GAP_UNWATCHED "unwatched"
+
+/* Values of pressure.kind. */
+#define PRESSURE_SWAPPING "swapping"
+#define PRESSURE_THERMAL "thermal"
+#define PRESSURE_QUOTA "quota"
+
+/* Whose a function is. daemon/common/names.h has the words for these two. */
+typedef enum CodeRole {
+    CODE_OWN,
+    CODE_SYSTEM,
+    CODE_DISPLAY, /* the libraries that talk to the X server or the compositor */
+    CODE_DRIVER,
+    CODE_COMPILER,
+    CODE_GENERATED,
+    CODE_CUT, /* no function: it stands for the callers of a stack that could not be unwound */
+    CODE_ROLES,
+} CodeRole;
+
+/* What a thread that does not run is in. */
+typedef enum WaitKind {
+    WAIT_NONE, /* it waits for a CPU only */
+    WAIT_FUTEX,
+    WAIT_SLEEP,
+    WAIT_POLL,
+    WAIT_TRANSFER, /* a read or a write */
+    WAIT_DISK,
+    WAIT_FAULT,
+    WAIT_OTHER,
+    WAIT_KINDS,
+} WaitKind;

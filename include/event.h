@@ -2,7 +2,7 @@
 /* What the kernel side shares with the daemon (slots, cookies) and with recorders (events). */
 #pragma once
 
-#include <linux/types.h>
+#include "include/evidence.h"
 
 typedef enum Api {
     API_GLX,
@@ -54,6 +54,9 @@ typedef union Cookie {
 } Cookie;
 
 #define SLOT_COUNT 1024
+
+/* In the map of rings, those for evidence follow those for events. */
+#define EVIDENCE_RING_OF(slot) (SLOT_COUNT + (slot))
 #define EVENT_RING_BYTES (1024 * 1024)
 
 /* Why a slot wants the daemon's attention. */
@@ -123,6 +126,8 @@ typedef struct Slot {
     __u64 unwatched_since; /* probed_thread ended then, and the process went on */
     __u64 vulkan_device_count;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest with different presents */
+
+    Stalls stalls;
 } Slot;
 
 /* A record in a process's own ring buffer. Presents, the common case, end at `window`. */
@@ -138,6 +143,8 @@ typedef struct Event {
     __u8 role;
     __u16 unused;
     __s32 mode; /* swap interval or VkPresentModeKHR */
+    __u32 cpu_us,
+        runnable_us; /* the thread's time so far on a CPU and waiting for one; they wrap */
 
     __u64 window; /* native window or VkSurfaceKHR */
     __u32 width;

@@ -22,6 +22,7 @@
     </method>
     <method name="BeginRun">
       <arg name="pid" type="u" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
       <arg name="run" type="s" direction="out"/>
     </method>
     <method name="EndRun"/>

@@ -48,6 +48,14 @@
       "Run it again. This happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond or before it was to watch them.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
+    X(STACKS_LOST, WARNING, "Stacks are missing, so some stutters and hot spots go unexplained", \
+      "Every frame is recorded all the same. The MonitorLog has more if gfxmon-unwind could not start or has ended; otherwise it could not keep up with the program.") \
+    X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
+      "Auto-detect samples only frames that are late. For hot spots, record with `gfxmon attach` or `gfxmon run` while the program is busy.") \
+    X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \
+      "Frames are those of the surface with the most, and count from 0. The first has no duration.") \
+    X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \
+      "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
       "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \

@@ -49,10 +49,11 @@ $(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(COMMON)
 $(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS)
 
-# Workloads stand for users' programs, so they are never sanitized.
+# Workloads stand for users' programs, so they are optimised, without frame pointers or sanitizers.
 $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override SANITIZE :=
+$(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override CFLAGS := -O2 -g -fomit-frame-pointer
 
-$(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o)
+$(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o engine.o)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,x11 wayland-client wayland-egl)
 
@@ -64,7 +65,7 @@ $(BUILD)/workloads/lib%.so: tests/workloads/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -shared -fPIC -Wl,--as-needed -o $@ $< -lZydis
 
-$(BUILD)/workloads/draw-%32: tests/workloads/%.c tests/workloads/script.c tests/workloads/script.h
+$(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c script.h shader.h)
 	@mkdir -p $(@D)
 	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
 		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)

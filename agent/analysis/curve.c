@@ -8,7 +8,7 @@
 int curve_init(Curve *curve, const Capture *capture, const Series *series) {
     double *frame_ms = frame_times_ms(capture, series);
 
-    *curve = (Curve){series->times_ns, frame_ms, frame_ms ? series->count : 0};
+    *curve = (Curve){series->presents, frame_ms, frame_ms ? series->count : 0};
     return frame_ms ? 0 : -ENOMEM;
 }
 
@@ -18,17 +18,7 @@ void curve_clear(Curve *curve) {
 }
 
 size_t curve_find(const Curve *curve, int64_t time_ns) {
-    size_t low = 0, high = curve->count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (curve->times_ns[middle] < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SORTED_FIND(curve->presents, curve->count, time_ns);
 }
 
 void curve_thin(const Curve *curve, int64_t from_ns, int64_t to_ns, CurveStep *steps,

@@ -5,7 +5,7 @@
 #include "agent/client/capture.h"
 
 typedef struct Curve {
-    const int64_t *times_ns; /* borrowed from the series */
+    const Present *presents; /* borrowed from the series */
     double *frame_ms;        /* see frame_times_ms() */
     size_t count;
 } Curve;

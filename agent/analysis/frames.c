@@ -11,15 +11,15 @@ double *frame_times_ms(const Capture *capture, const Series *series) {
     size_t gap = 0;
 
     for (size_t i = 0; times && i < series->count; i++) {
-        int64_t end_ns = series->times_ns[i];
+        int64_t end_ns = series->presents[i].time_ns;
 
         for (; gap < capture->gap_count && capture->gaps[gap].start_ns < end_ns; gap++)
             gaps_end_ns = MAX(gaps_end_ns, capture->gaps[gap].end_ns);
 
-        if (i == 0 || gaps_end_ns > series->times_ns[i - 1])
+        if (i == 0 || gaps_end_ns > series->presents[i - 1].time_ns)
             times[i] = NAN;
         else
-            times[i] = (double)(end_ns - series->times_ns[i - 1]) / NS_PER_MS;
+            times[i] = (double)(end_ns - series->presents[i - 1].time_ns) / NS_PER_MS;
     }
     return times;
 }
@@ -28,8 +28,11 @@ static int compare_times(const void *a, const void *b) {
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* By nearest rank, so it is a time that some frame really took. */
-static double percentile(const double *sorted, size_t count, size_t percent) {
+void figures_sort(double *figures, size_t count) {
+    qsort(figures, count, sizeof(*figures), compare_times);
+}
+
+double percentile(const double *sorted, size_t count, size_t percent) {
     return sorted[howmany(count * percent, 100) - 1];
 }
 
@@ -66,21 +69,18 @@ static void fill_bins(FrameStats *stats, const double *sorted, size_t count) {
     }
 }
 
-int frame_stats_compute(FrameStats *stats, const Capture *capture, const Series *series) {
-    _cleanup_(freep) double *times = frame_times_ms(capture, series);
+void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
     size_t count = 0;
 
-    if (!times)
-        return -ENOMEM;
-    FOREACH_ARRAY (time, times, series->count)
+    FOREACH_ARRAY (time, times, presents)
         if (!isnan(*time))
             times[count++] = *time;
 
     *stats = (FrameStats){count, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (count == 0)
-        return 0;
+        return;
 
-    qsort(times, count, sizeof(*times), compare_times);
+    figures_sort(times, count);
     stats->average_ms = mean(times, count);
     stats->average_fps = rate(stats->average_ms);
     stats->p50_ms = percentile(times, count, 50);
@@ -90,5 +90,4 @@ int frame_stats_compute(FrameStats *stats, const Capture *capture, const Series 
     stats->low_1_fps = low(times, count, 100);
     stats->low_01_fps = low(times, count, 1000);
     fill_bins(stats, times, count);
-    return 0;
 }

@@ -24,4 +24,9 @@ typedef struct FrameStats {
  * whose time overlaps a gap. The caller frees the array; NULL if memory runs out. */
 double *frame_times_ms(const Capture *capture, const Series *series);
 
-int frame_stats_compute(FrameStats *stats, const Capture *capture, const Series *series);
+/* From such an array, which it reorders. */
+void frame_stats_compute(FrameStats *stats, double *times, size_t presents);
+
+/* By nearest rank, so it is one of the figures. There must be some. */
+void figures_sort(double *figures, size_t count);
+double percentile(const double *sorted, size_t count, size_t percent);

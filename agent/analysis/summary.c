@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "daemon/common/clock.h"
+#include "daemon/common/text.h"
 
 static int compare_surfaces(const void *left, const void *right) {
     const Series *a = ((const SurfaceSummary *)left)->series;
@@ -18,7 +19,7 @@ static int64_t end_of(const Capture *capture) {
 
     FOREACH_ARRAY (series, capture->series, capture->series_count)
         if (series->count)
-            end_ns = MAX(end_ns, series->times_ns[series->count - 1]);
+            end_ns = MAX(end_ns, series->presents[series->count - 1].time_ns);
     if (capture->usage_count)
         end_ns = MAX(end_ns, capture->usage[capture->usage_count - 1].time_ns);
     return end_ns;
@@ -71,6 +72,22 @@ static void add_notes(Summary *summary) {
         reason_set(next_note(summary), REASON_EVENTS_LOST, "%.0f of them", summary->lost_events);
 }
 
+static void add_evidence_notes(Summary *summary) {
+    const CaptureHead *head = &summary->capture->head;
+    const CaptureEvidence *evidence = &summary->capture->evidence;
+    char missing[128] = "";
+
+    if (!evidence->is_whole && head->frames && head->end_ns &&
+        reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
+        reason_set_plain(next_note(summary), REASON_STACKS_LOST);
+
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        if ((evidence->counters & ~evidence->counters_available) >> i & 1)
+            text_list_add(missing, sizeof(missing), "%s", counter_names[i]);
+    if (missing[0])
+        reason_set(next_note(summary), REASON_COUNTER_UNAVAILABLE, "%s", missing);
+}
+
 int summary_compute(Summary *summary, const Capture *capture) {
     *summary = (Summary){
         .capture = capture,
@@ -80,22 +97,33 @@ int summary_compute(Summary *summary, const Capture *capture) {
     if (!summary->surfaces)
         return -ENOMEM;
 
-    FOREACH_ARRAY (series, capture->series, capture->series_count) {
-        SurfaceSummary *surface = &summary->surfaces[summary->surface_count++];
-
-        surface->series = series;
-        if (frame_stats_compute(&surface->stats, capture, series) < 0)
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (surface_summarise(&summary->surfaces[summary->surface_count++], capture, series) < 0)
             return -ENOMEM;
-    }
     qsort(summary->surfaces, summary->surface_count, sizeof(SurfaceSummary), compare_surfaces);
 
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count)
         summary->lost_events += (double)gap->lost;
     add_usage(summary, capture->usage, capture->usage_count);
     add_notes(summary);
-    return 0;
+    add_evidence_notes(summary);
+    verdict_reach(&summary->verdict, &capture->evidence,
+                  summary->surface_count ? summary->surfaces : NULL, summary->cpu_percent);
+
+    if (groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
+                       summary->surface_count) < 0 ||
+        profile_select(&summary->profile, capture, &(Selection){}) < 0)
+        return -ENOMEM;
+    summary->hotspots = hotspots_rank(&summary->profile, BY_FUNCTION, &summary->hotspot_count);
+    return summary->hotspots ? 0 : -ENOMEM;
 }
 
 void summary_clear(Summary *summary) {
-    free(TAKE(summary->surfaces));
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        surface_clear(surface);
+    free(summary->surfaces);
+    groups_clear(&summary->groups);
+    profile_clear(&summary->profile);
+    free(summary->hotspots);
+    *summary = (Summary){};
 }

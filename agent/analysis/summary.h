@@ -2,14 +2,11 @@
 /* Everything that a report says about a capture. What cannot be known is NAN. */
 #pragma once
 
-#include "agent/analysis/frames.h"
+#include "agent/analysis/groups.h"
+#include "agent/analysis/profile.h"
+#include "agent/analysis/verdict.h"
 
-#define SUMMARY_NOTES_MAX 4
-
-typedef struct SurfaceSummary {
-    const Series *series;
-    FrameStats stats;
-} SurfaceSummary;
+#define SUMMARY_NOTES_MAX 6
 
 typedef struct Summary {
     const Capture *capture;
@@ -19,6 +16,11 @@ typedef struct Summary {
     double lost_events;
     SurfaceSummary *surfaces; /* the one with most frames first */
     size_t surface_count;
+    Groups groups;
+    Verdict verdict;
+    Profile profile;   /* of all time */
+    Hotspot *hotspots; /* its functions */
+    size_t hotspot_count;
     Reason notes[SUMMARY_NOTES_MAX]; /* what the capture lacks, and why */
     size_t note_count;
 } Summary;
@@ -26,3 +28,8 @@ typedef struct Summary {
 /* Borrows @capture. */
 int summary_compute(Summary *summary, const Capture *capture);
 void summary_clear(Summary *summary);
+
+/* Its threads were sampled all the time, and not only in late frames. */
+static inline bool capture_is_profile(const Capture *capture) {
+    return capture->head.info.via != VIA_AUTO;
+}

@@ -105,8 +105,8 @@ int command_attach(const Invocation *invocation, Reason *why) {
         open_for_attach(&link, &attachment.choice, why) < 0 ||
         waiting_begin(&waiting, 0, why) < 0 ||
         link_subscribe(&link, waiting.event, on_daemon_signal, &attachment, why) < 0 ||
-        link_attach(&link, &attachment.choice, invocation->duration, invocation->force, &capture,
-                    why) < 0)
+        link_attach(&link, &attachment.choice, invocation->duration, invocation->force,
+                    invocation->counters, &capture, why) < 0)
         return -ECANCELED;
 
     const char *path = json_string(capture, "path");

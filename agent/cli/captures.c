@@ -8,6 +8,7 @@
 #include "agent/cli/result.h"
 #include "agent/cli/table.h"
 #include "agent/client/catalog.h"
+#include "agent/export/folded.h"
 #include "agent/export/frames.h"
 #include "agent/export/json.h"
 #include "daemon/common/text.h"
@@ -77,7 +78,8 @@ int command_export(const Invocation *invocation, Reason *why) {
     static const struct {
         const char *name;
         int (*write)(const Capture *capture, bool json, FILE *out);
-    } formats[] = {{"frames", frames_write}};
+        bool of_samples;
+    } formats[] = {{"frames", frames_write}, {"folded", folded_write, true}};
     const char *name =
         invocation->output && strcmp(invocation->output, "-") != 0 ? invocation->output : NULL;
     _cleanup_(capture_clear) Capture capture = {};
@@ -88,7 +90,7 @@ int command_export(const Invocation *invocation, Reason *why) {
         if (strcasecmp(known->name, invocation->format ?: "") == 0)
             format = known;
     if (!format)
-        return usage_error("export", "export needs --format frames");
+        return usage_error("export", "export needs --format frames or --format folded");
 
     if (catalog_resolve(invocation->words[0], path, why) < 0 ||
         capture_read(&capture, path, why) < 0)
@@ -104,8 +106,8 @@ int command_export(const Invocation *invocation, Reason *why) {
     if (file && (ferror(file) || fclose(TAKE(file)) != 0))
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
 
-    if (capture.head.frames == 0) {
-        reason_set_plain(why, REASON_NO_FRAMES);
+    if (format->of_samples ? !capture.evidence.sample_count : !capture.head.frames) {
+        reason_set_plain(why, format->of_samples ? REASON_NO_SAMPLES : REASON_NO_FRAMES);
         reason_print(why, stderr);
     }
     return 0;

@@ -19,12 +19,19 @@ typedef struct Invocation {
     int word_count;
 
     bool json, background, follow, force;
-    const char *output, *directory, *format, *bundle;
+    const char *output, *directory, *format, *bundle, *counters;
     VariableSource *variables; /* in the order of the command line */
     size_t variable_count;
     double duration; /* or 0 */
     pid_t pid;       /* or 0 */
     unsigned count;  /* or 0 */
+
+    /* What `hotspots` shows. */
+    bool top_down, bottom_up, slow;
+    const char *thread;
+    unsigned by, counter;
+    double from_s, to_s; /* or 0 */
+    long frame;          /* or -1 */
 } Invocation;
 
 /* Gives the exit status, or a negative number with the reason in @why. */
@@ -34,6 +41,7 @@ CommandFunction command_status, command_ps, command_top;
 CommandFunction command_auto, command_ignore, command_unignore, command_reload;
 CommandFunction command_attach, command_detach, command_run;
 CommandFunction command_list, command_rm, command_import, command_report, command_export;
+CommandFunction command_hotspots;
 CommandFunction command_log, command_explain;
 CommandFunction command_about, command_doctor;
 

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* gfxmon's command line. */
 #include <dbus/dbus.h>
-#include <getopt.h>
 #include <stdarg.h>
 #include <string.h>
 
-#include "agent/cli/command.h"
+#include "agent/cli/options.h"
 #include "daemon/common/text.h"
-#include "include/bus-names.h"
 
 #define ANY INT_MAX
 
@@ -15,7 +13,7 @@ typedef struct Command {
     const char *name;
     CommandFunction *function;
     int min_words, max_words;
-    const char *options; /* the letters of those in the table below, besides --json and --help */
+    const char *options; /* the letters of those in options.c, besides --json and --help */
     const char *synopsis, *summary;
 } Command;
 
@@ -28,17 +26,21 @@ static const Command commands[] = {
      "Keep auto-detect off a program, or show the ignore list"},
     {"unignore", command_unignore, 1, 1, "", "NAME", "Have auto-detect watch it again"},
     {"reload", command_reload, 0, 0, "", "", "Have the daemon read its configuration again (root)"},
-    {"attach", command_attach, 1, 1, "dboR",
-     "PID|NAME [--duration SECONDS] [--background] [--force] [-o FILE]",
+    {"attach", command_attach, 1, 1, "dboRC",
+     "PID|NAME [--duration SECONDS] [--background] [--force] [--counters LIST] [-o FILE]",
      "Record a running program until it ends or Ctrl-C"},
     {"detach", command_detach, 1, 1, "", "PID|NAME", "Finish its capture and remove its probes"},
-    {"run", command_run, 1, ANY, "oeEc",
-     "[-o FILE] [--env K=V] [--env-file FILE] [--cwd DIR] -- PROGRAM...",
+    {"run", command_run, 1, ANY, "oeEcC",
+     "[-o FILE] [--env K=V] [--env-file FILE] [--cwd DIR] [--counters LIST] -- PROGRAM...",
      "Start a program, and record it and its children"},
     {"list", command_list, 0, 0, "", "", "List your captures"},
-    {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran"},
-    {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames [-o FILE]",
-     "Write every frame as CSV"},
+    {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran, and why it stuttered"},
+    {"hotspots", command_hotspots, 1, 1, "nyTUsArZtK",
+     "CAPTURE [--by function|module|thread] [--top-down] [--bottom-up] [-n COUNT]\n"
+     "        [--from SECONDS] [--to SECONDS] [--frame N] [--slow] [--thread NAME] [--counter NAME]",
+     "Show where its CPU time went"},
+    {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames|folded [-o FILE]",
+     "Write every frame as CSV, or the samples for a flame graph"},
     {"import", command_import, 1, 1, "", "FILE", "Add a capture's file to your captures"},
     {"rm", command_rm, 1, ANY, "", "CAPTURE...", "Delete captures"},
     {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
@@ -47,24 +49,6 @@ static const Command commands[] = {
     {"doctor", command_doctor, 0, 1, "B", "[PID|NAME] [--bundle FILE]",
      "Check this machine, or why a program is not captured"},
     {"about", command_about, 0, 0, "", "", "Describe this system, its GPUs and their drivers"},
-};
-
-static const struct option options[] = {
-    {"json", no_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'},
-    {"count", required_argument, NULL, 'n'},
-    {"duration", required_argument, NULL, 'd'},
-    {"background", no_argument, NULL, 'b'},
-    {"output", required_argument, NULL, 'o'},
-    {"env", required_argument, NULL, 'e'},
-    {"cwd", required_argument, NULL, 'c'},
-    {"format", required_argument, NULL, 'F'},
-    {"pid", required_argument, NULL, 'p'},
-    {"follow", no_argument, NULL, 'f'},
-    {"env-file", required_argument, NULL, 'E'},
-    {"force", no_argument, NULL, 'R'},
-    {"bundle", required_argument, NULL, 'B'},
-    {},
 };
 
 static const char capture_words[] =
@@ -102,76 +86,16 @@ static const Command *find_command(const char *name) {
     return NULL;
 }
 
-/* Gives what the option takes if @value is not that. */
-static const char *set_option(Invocation *invocation, int letter, char *value) {
-    uint64_t number;
-    char *end;
-
-    switch (letter) {
-    case 'j':
-        invocation->json = true;
-        break;
-    case 'b':
-        invocation->background = true;
-        break;
-    case 'f':
-        invocation->follow = true;
-        break;
-    case 'R':
-        invocation->force = true;
-        break;
-    case 'B':
-        invocation->bundle = value;
-        return value[0] ? NULL : "--bundle takes a file's name, or - for standard output";
-    case 'o':
-        invocation->output = value;
-        return value[0] ? NULL : "-o takes a file's name";
-    case 'c':
-        invocation->directory = value;
-        break;
-    case 'F':
-        invocation->format = value;
-        break;
-    case 'e':
-        invocation->variables[invocation->variable_count++] = (VariableSource){value};
-        return strchr(value, '=') && value[0] != '=' ? NULL : "--env takes NAME=VALUE";
-    case 'E':
-        invocation->variables[invocation->variable_count++] = (VariableSource){value, true};
-        return value[0] ? NULL : "--env-file takes a file's name";
-    case 'd':
-        invocation->duration = strtod(value, &end);
-        if (*end || !(invocation->duration > 0 && invocation->duration <= MONITOR_DURATION_MAX))
-            return "--duration takes seconds, such as 10 or 0.5, up to a year";
-        break;
-    default:
-        if (!text_to_number(value, INT32_MAX, &number) || number == 0)
-            return letter == 'p' ? "--pid takes a process id" : "-n takes a number above 0";
-        if (letter == 'p')
-            invocation->pid = (pid_t)number;
-        else
-            invocation->count = number;
-    }
-    return NULL;
-}
-
-static const char *option_name(int letter) {
-    const struct option *option = options;
-
-    while (option->val != letter)
-        option++;
-    return option->name;
-}
-
 static int run_command(const Command *command, int argc, char **argv, bool json, Reason *why) {
     _cleanup_(freep) VariableSource *variables = calloc(argc, sizeof(*variables));
-    Invocation invocation = {command->name, .json = json, .variables = variables};
+    Invocation invocation = {command->name, .json = json, .variables = variables, .frame = -1};
     const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:f";
     const char *expected;
 
     if (!variables)
         return reason_out_of_memory(why);
 
-    for (int letter; (letter = getopt_long(argc, argv, letters, options, NULL)) >= 0;) {
+    for (int letter; (letter = getopt_long(argc, argv, letters, long_options, NULL)) >= 0;) {
         if (letter == 'h') {
             printf("Usage: gfxmon %s [--json]%s%s\n\n%s.\n%s", command->name,
                    command->synopsis[0] ? " " : "", command->synopsis, command->summary,
@@ -187,14 +111,15 @@ static int run_command(const Command *command, int argc, char **argv, bool json,
         if (letter != 'j' && !strchr(command->options, letter))
             return usage_error(command->name, "%s takes no --%s", command->name,
                                option_name(letter));
-        if ((expected = set_option(&invocation, letter, optarg)))
+        if ((expected = option_set(&invocation, letter, optarg)))
             return usage_error(command->name, "%s, not \"%s\"", expected, optarg);
     }
 
     invocation.words = argv + optind;
     invocation.word_count = argc - optind;
     if (invocation.word_count < command->min_words)
-        return usage_error(command->name, "%s needs %s", command->name, command->synopsis);
+        return usage_error(command->name, "%s needs %.*s", command->name,
+                           (int)strcspn(command->synopsis, "\n"), command->synopsis);
     if (invocation.word_count > command->max_words)
         return usage_error(command->name, "\"%s\" is one word too many",
                            invocation.words[command->max_words]);

@@ -36,7 +36,7 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     }
 }
 
-static int begin(Launch *launch, Reason *why) {
+static int begin(Launch *launch, const char *counters, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *run = NULL;
 
     if (link_open_system(&launch->link, why) < 0 &&
@@ -48,7 +48,7 @@ static int begin(Launch *launch, Reason *why) {
     if (waiting_begin(&launch->waiting, SIGCHLD, why) < 0 ||
         link_subscribe(&launch->link, launch->waiting.event, on_daemon_signal, launch, why) < 0 ||
         link_get_properties(&launch->link, &properties, why) < 0 ||
-        link_begin_run(&launch->link, &run, why) < 0)
+        link_begin_run(&launch->link, counters, &run, why) < 0)
         return -ECANCELED;
 
     COPY_STRING(launch->info.run, cJSON_GetStringValue(run) ?: "");
@@ -80,7 +80,8 @@ int command_run(const Invocation *invocation, Reason *why) {
     signal(SIGCHLD, SIG_DFL);
     if (prepare(&child, invocation, why) < 0)
         return log_failure(why);
-    if (output_prepare(&output, invocation->output, why) < 0 || begin(&launch, why) < 0)
+    if (output_prepare(&output, invocation->output, why) < 0 ||
+        begin(&launch, invocation->counters, why) < 0)
         return -ECANCELED;
     if (launch_start(&launch, &child, why) < 0)
         return log_failure(why);

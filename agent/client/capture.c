@@ -7,57 +7,19 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "agent/client/reader.h"
 #include "daemon/common/capture-file.h"
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
 #define VALUE_BYTES_MAX 65536
-
-/* Sums and differences of numbers below this cannot overflow. */
-#define NUMBER_MAX (INT64_C(1) << 62)
+#define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us"
 
 /* In SQLite's file header: 2 if the file has a write-ahead log. */
 #define HEADER_WRITE_VERSION 18
 
-typedef struct Reader {
-    sqlite3 *db;
-    sqlite3_stmt *row;
-    const char *problem; /* the first */
-    Capture *capture;
-} Reader;
-
-typedef void RowHandler(Reader *reader);
-
 static void reader_close(Reader *reader) {
     sqlite3_close(reader->db);
-}
-
-static int64_t number(Reader *reader, int column) {
-    int64_t value = sqlite3_column_int64(reader->row, column);
-
-    if (value >= 0 && value < NUMBER_MAX)
-        return value;
-    reader->problem = "it holds a number that is out of range";
-    return 0;
-}
-
-static const char *raw_text(const Reader *reader, int column) {
-    return (const char *)sqlite3_column_text(reader->row, column) ?: "";
-}
-
-#define TEXT(out, reader, column) text_escape(out, sizeof(out), raw_text(reader, column))
-
-static void query(Reader *reader, const char *sql, RowHandler *handler) {
-    if (reader->problem)
-        return;
-
-    int r = sqlite3_prepare_v2(reader->db, sql, -1, &reader->row, NULL);
-    if (r == SQLITE_OK)
-        while (!reader->problem && (r = sqlite3_step(reader->row)) == SQLITE_ROW)
-            handler(reader);
-    if (!reader->problem && r != SQLITE_DONE)
-        reader->problem = r == SQLITE_ERROR ? "a table is missing" : sqlite3_errstr(r);
-    sqlite3_finalize(TAKE(reader->row));
 }
 
 static void on_info(Reader *reader) {
@@ -86,7 +48,7 @@ static void on_info(Reader *reader) {
         {"machine.memory_mb", FIELD(info.machine.memory_mb)},
     };
     CaptureHead *head = &reader->capture->head;
-    const char *key = raw_text(reader, 0);
+    const char *key = reader_raw_text(reader, 0);
     unsigned index;
 
     FOREACH_ARRAY (field, fields, COUNT_OF(fields)) {
@@ -95,46 +57,40 @@ static void on_info(Reader *reader) {
         if (strcmp(key, field->key) != 0)
             continue;
         if (field->text_size)
-            text_escape(place, field->text_size, raw_text(reader, 1));
+            text_escape(place, field->text_size, reader_raw_text(reader, 1));
         else
-            *(int64_t *)place = number(reader, 1);
+            *(int64_t *)place = reader_number(reader, 1);
     }
 
     if (strcmp(key, "pid") == 0)
-        head->info.pid = (pid_t)(number(reader, 1) & INT32_MAX);
+        head->info.pid = (pid_t)(reader_number(reader, 1) & INT32_MAX);
     else if (strcmp(key, "started_late") == 0)
-        head->started_late = number(reader, 1);
+        head->started_late = reader_number(reader, 1);
     else if (sscanf(key, "launcher.%u", &index) == 1 && index < LAUNCHERS_MAX)
-        TEXT(head->info.origin.launchers[index], reader, 1);
+        READER_TEXT(head->info.origin.launchers[index], reader, 1);
     else if (strcmp(key, "via") == 0)
         for (Via via = VIA_AUTO; via <= VIA_RUN; via++)
-            if (strcmp(raw_text(reader, 1), via_name(via)) == 0)
+            if (strcmp(reader_raw_text(reader, 1), via_name(via)) == 0)
                 head->info.via = via;
 }
 
 static void on_api(Reader *reader) {
     for (Api api = 0; api < API_COUNT; api++)
-        if (strcmp(raw_text(reader, 0), api_name(api)) == 0)
+        if (strcmp(reader_raw_text(reader, 0), api_name(api)) == 0)
             reader->capture->head.apis |= 1U << api;
 }
 
 static void on_frame_count(Reader *reader) {
-    reader->capture->head.frames = number(reader, 0);
-}
-
-static void *check_memory(Reader *reader, void *element) {
-    if (!element)
-        reader->problem = "it is too large for the free memory";
-    return element;
+    reader->capture->head.frames = reader_number(reader, 0);
 }
 
 static void on_surface(Reader *reader) {
     Capture *capture = reader->capture;
-    Series *series = check_memory(reader, ARRAY_APPEND(capture->series, capture->series_count));
+    Series *series = READER_APPEND(reader, capture->series, capture->series_count);
 
     if (series) {
-        series->id = number(reader, 0);
-        TEXT(series->api, reader, 1);
+        series->id = reader_number(reader, 0);
+        READER_TEXT(series->api, reader, 1);
     }
 }
 
@@ -145,7 +101,7 @@ static int compare_numbers(const void *a, const void *b) {
 /* The series whose id is in the row's first column. A series begins with its id. */
 static Series *series_of_row(Reader *reader) {
     const Capture *capture = reader->capture;
-    int64_t id = number(reader, 0);
+    int64_t id = reader_number(reader, 0);
     Series *series = capture->series ? bsearch(&id, capture->series, capture->series_count,
                                                sizeof(*series), compare_numbers)
                                      : NULL;
@@ -159,37 +115,38 @@ static void on_surface_state(Reader *reader) {
     Series *series = series_of_row(reader);
 
     if (series) {
-        series->width = number(reader, 1);
-        series->height = number(reader, 2);
-        TEXT(series->mode, reader, 3);
+        series->width = reader_number(reader, 1);
+        series->height = reader_number(reader, 2);
+        READER_TEXT(series->mode, reader, 3);
     }
 }
 
 static void on_frame(Reader *reader) {
     Series *series = series_of_row(reader);
-    int64_t *time =
-        series ? check_memory(reader, ARRAY_APPEND(series->times_ns, series->count)) : NULL;
+    Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
 
-    if (time)
-        *time = number(reader, 1);
+    if (present)
+        *present = (Present){reader_number(reader, 1), reader_number(reader, 2),
+                             reader_number(reader, 3), reader_number(reader, 4)};
 }
 
 static void on_gap(Reader *reader) {
     Capture *capture = reader->capture;
-    Gap *gap = check_memory(reader, ARRAY_APPEND(capture->gaps, capture->gap_count));
+    Gap *gap = READER_APPEND(reader, capture->gaps, capture->gap_count);
 
     if (gap) {
-        *gap = (Gap){number(reader, 0), number(reader, 1), number(reader, 2)};
-        TEXT(gap->kind, reader, 3);
+        *gap = (Gap){reader_number(reader, 0), reader_number(reader, 1), reader_number(reader, 2)};
+        READER_TEXT(gap->kind, reader, 3);
     }
 }
 
 static void on_usage(Reader *reader) {
     Capture *capture = reader->capture;
-    UsageSample *sample = check_memory(reader, ARRAY_APPEND(capture->usage, capture->usage_count));
+    UsageSample *sample = READER_APPEND(reader, capture->usage, capture->usage_count);
 
     if (sample)
-        *sample = (UsageSample){number(reader, 0), number(reader, 1), number(reader, 2)};
+        *sample = (UsageSample){reader_number(reader, 0), reader_number(reader, 1),
+                                reader_number(reader, 2)};
 }
 
 static int pragma(sqlite3 *db, const char *sql, int *value) {
@@ -278,31 +235,36 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
 
     /* One transaction sees one state of a capture that is being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
-    query(&reader, "SELECT key, value FROM info", on_info);
-    query(&reader, "SELECT DISTINCT api FROM surfaces", on_api);
+    reader_query(&reader, "SELECT key, value FROM info", on_info);
+    reader_query(&reader, "SELECT DISTINCT api FROM surfaces", on_api);
     if (extent != EXTENT_RECENT)
-        query(&reader, "SELECT count(*) FROM frames", on_frame_count);
+        reader_query(&reader, "SELECT count(*) FROM frames", on_frame_count);
     if (extent != EXTENT_HEAD) {
-        query(&reader, "SELECT id, api FROM surfaces ORDER BY id", on_surface);
-        query(&reader,
-              "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
-              on_surface_state);
-        query(&reader,
-              extent == EXTENT_WHOLE
-                  ? "SELECT surface, time_ns FROM frames"
-                  : "SELECT surface, time_ns FROM frames ORDER BY rowid DESC LIMIT 20000",
-              on_frame);
-        query(&reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
+        reader_query(&reader, "SELECT id, api FROM surfaces ORDER BY id", on_surface);
+        reader_query(
+            &reader,
+            "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
+            on_surface_state);
+        reader_query(&reader,
+                     extent == EXTENT_WHOLE ? "SELECT " FRAME_COLUMNS " FROM frames"
+                                            : "SELECT " FRAME_COLUMNS
+                                              " FROM frames ORDER BY rowid DESC LIMIT 20000",
+                     on_frame);
+        reader_query(&reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns",
+                     on_gap);
     }
-    if (extent == EXTENT_WHOLE)
-        query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
+    if (extent == EXTENT_WHOLE) {
+        reader_query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns",
+                     on_usage);
+        evidence_read(&reader);
+    }
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
     /* The presents of two threads can be stored a little out of order. */
     FOREACH_ARRAY (series, capture->series, capture->series_count)
         if (series->count)
-            qsort(series->times_ns, series->count, sizeof(int64_t), compare_numbers);
+            qsort(series->presents, series->count, sizeof(Present), compare_numbers);
     return 0;
 }
 
@@ -324,10 +286,11 @@ int capture_read_recent(Capture *capture, const char *path, Reason *why) {
 
 void capture_clear(Capture *capture) {
     FOREACH_ARRAY (series, capture->series, capture->series_count)
-        free(series->times_ns);
+        free(series->presents);
     free(capture->series);
     free(capture->gaps);
     free(capture->usage);
+    evidence_clear(&capture->evidence);
     *capture = (Capture){};
 }
 

@@ -2,6 +2,7 @@
 /* A capture in memory. Files come from anyone: every text is escaped and every time is in range. */
 #pragma once
 
+#include "agent/client/evidence.h"
 #include "daemon/common/capture-info.h"
 
 #define CAPTURE_WORD_SIZE 32
@@ -18,12 +19,18 @@ typedef struct CaptureHead {
     int64_t frames;
 } CaptureHead;
 
+typedef struct Present {
+    int64_t time_ns;
+    uint32_t tid;
+    uint32_t cpu_us, runnable_us; /* that thread's so far; they wrap */
+} Present;
+
 typedef struct Series {
     int64_t id;
     char api[CAPTURE_WORD_SIZE];
     int64_t width, height;        /* the last known, or 0 */
     char mode[CAPTURE_WORD_SIZE]; /* the last known, or empty */
-    int64_t *times_ns;            /* of its presents, in order */
+    Present *presents;            /* in order */
     size_t count;
 } Series;
 
@@ -44,6 +51,7 @@ typedef struct Capture {
     size_t gap_count;
     UsageSample *usage;
     size_t usage_count;
+    CaptureEvidence evidence;
 } Capture;
 
 /* These also make a capture whose recorder crashed stand alone again, if it is the caller's. */
@@ -51,7 +59,7 @@ int capture_read_head(CaptureHead *head, const char *path, Reason *why);
 int capture_read(Capture *capture, const char *path, Reason *why);
 void capture_clear(Capture *capture);
 
-/* Only the last 20,000 frames, at a cost that does not grow with the capture. */
+/* Only the last 20,000 frames and no evidence, at a cost that does not grow with the capture. */
 int capture_read_recent(Capture *capture, const char *path, Reason *why);
 
 /* Writes what the capture at @path holds now to the empty or missing file @destination. */

@@ -140,11 +140,12 @@ static int call_on_process(Link *link, const char *verb, const ProcessChoice *ch
 }
 
 int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
-                cJSON **capture, Reason *why) {
+                const char *counters, cJSON **capture, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *options = cJSON_CreateObject();
 
     if (!options || (duration > 0 && !cJSON_AddNumberToObject(options, "duration", duration)) ||
-        (force && !cJSON_AddTrueToObject(options, "force")))
+        (force && !cJSON_AddTrueToObject(options, "force")) ||
+        (counters && !cJSON_AddStringToObject(options, "counters", counters)))
         return reason_out_of_memory(why);
     return call_on_process(link, "Attach", choice, options, capture, why);
 }
@@ -157,8 +158,12 @@ int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reaso
     return call_on_process(link, "Diagnose", choice, NULL, checks, why);
 }
 
-int link_begin_run(Link *link, cJSON **run, Reason *why) {
-    return call_on_process(link, "BeginRun", &(ProcessChoice){getpid()}, NULL, run, why);
+int link_begin_run(Link *link, const char *counters, cJSON **run, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *options = cJSON_CreateObject();
+
+    if (!options || (counters && !cJSON_AddStringToObject(options, "counters", counters)))
+        return reason_out_of_memory(why);
+    return call_on_process(link, "BeginRun", &(ProcessChoice){getpid()}, options, run, why);
 }
 
 int link_get_properties(Link *link, cJSON **properties, Reason *why) {

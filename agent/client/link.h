@@ -34,13 +34,13 @@ int link_resolve_pid(Link *link, pid_t *pid, Reason *why);
 
 /* @duration is in seconds, or 0. */
 int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
-                cJSON **capture, Reason *why);
+                const char *counters, cJSON **capture, Reason *why);
 int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why);
 
 int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reason *why);
 
 /* For this process. */
-int link_begin_run(Link *link, cJSON **run, Reason *why);
+int link_begin_run(Link *link, const char *counters, cJSON **run, Reason *why);
 
 int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why);
 int link_get_properties(Link *link, cJSON **properties, Reason *why);

@@ -3,16 +3,16 @@
 
 #include <math.h>
 
+#include "agent/export/json-causes.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-/* To the nanosecond, for milliseconds. cJSON writes NAN as null. */
-static void add_figure(cJSON *object, const char *key, double figure) {
+void json_add_figure(cJSON *object, const char *key, double figure) {
     cJSON_AddNumberToObject(object, key, round(figure * 1e6) / 1e6);
 }
 
-static void add_unless_zero(cJSON *object, const char *key, int64_t number) {
+void json_add_unless_zero(cJSON *object, const char *key, int64_t number) {
     cJSON_AddNumberToObject(object, key, number ? (double)number : NAN);
 }
 
@@ -41,27 +41,27 @@ cJSON *json_of_head(const CaptureHead *head) {
 static void fill_surface(cJSON *object, const Series *series, const FrameStats *stats) {
     cJSON_AddNumberToObject(object, "id", (double)series->id);
     cJSON_AddStringToObject(object, "api", series->api);
-    add_unless_zero(object, "width", series->width);
-    add_unless_zero(object, "height", series->height);
+    json_add_unless_zero(object, "width", series->width);
+    json_add_unless_zero(object, "height", series->height);
     json_add_text(object, "present_mode", series->mode);
     cJSON_AddNumberToObject(object, "frames", (double)series->count);
-    add_figure(object, "avg_fps", stats->average_fps);
-    add_figure(object, "low_1_percent_fps", stats->low_1_fps);
-    add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
+    json_add_figure(object, "avg_fps", stats->average_fps);
+    json_add_figure(object, "low_1_percent_fps", stats->low_1_fps);
+    json_add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
 
     cJSON *times = cJSON_AddObjectToObject(object, "frame_ms");
-    add_figure(times, "avg", stats->average_ms);
-    add_figure(times, "p50", stats->p50_ms);
-    add_figure(times, "p95", stats->p95_ms);
-    add_figure(times, "p99", stats->p99_ms);
-    add_figure(times, "max", stats->max_ms);
+    json_add_figure(times, "avg", stats->average_ms);
+    json_add_figure(times, "p50", stats->p50_ms);
+    json_add_figure(times, "p95", stats->p95_ms);
+    json_add_figure(times, "p99", stats->p99_ms);
+    json_add_figure(times, "max", stats->max_ms);
 
     cJSON *histogram = cJSON_AddArrayToObject(object, "histogram");
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {
         cJSON *element = json_add_object(histogram);
 
-        add_figure(element, "from_ms", bin->from_ms);
-        add_figure(element, "to_ms", bin->to_ms);
+        json_add_figure(element, "from_ms", bin->from_ms);
+        json_add_figure(element, "to_ms", bin->to_ms);
         cJSON_AddNumberToObject(element, "frames", (double)bin->frames);
     }
 }
@@ -70,8 +70,8 @@ static void fill_machine(cJSON *object, const Machine *machine) {
     json_add_text(object, "os", machine->os);
     json_add_text(object, "kernel", machine->kernel);
     json_add_text(object, "cpu", machine->cpu);
-    add_unless_zero(object, "cpus", machine->cpus);
-    add_unless_zero(object, "memory_mb", machine->memory_mb);
+    json_add_unless_zero(object, "cpus", machine->cpus);
+    json_add_unless_zero(object, "memory_mb", machine->memory_mb);
     json_add_text(object, "gpus", machine->gpus);
 }
 
@@ -79,9 +79,9 @@ cJSON *json_of_summary(const Summary *summary) {
     const Capture *capture = summary->capture;
     cJSON *object = json_of_head(&capture->head);
 
-    add_figure(object, "duration_s", summary->duration_s);
-    add_figure(object, "cpu_percent", summary->cpu_percent);
-    add_figure(object, "peak_memory_mb", summary->peak_memory_mb);
+    json_add_figure(object, "duration_s", summary->duration_s);
+    json_add_figure(object, "cpu_percent", summary->cpu_percent);
+    json_add_figure(object, "peak_memory_mb", summary->peak_memory_mb);
     cJSON_AddNumberToObject(object, "lost_events", summary->lost_events);
     cJSON_AddBoolToObject(object, "started_late", capture->head.started_late);
 
@@ -94,11 +94,13 @@ cJSON *json_of_summary(const Summary *summary) {
         cJSON *element = json_add_object(gaps);
 
         cJSON_AddStringToObject(element, "kind", gap->kind);
-        add_figure(element, "start_s",
-                   (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S);
-        add_figure(element, "duration_ms", (double)(gap->end_ns - gap->start_ns) / NS_PER_MS);
-        add_unless_zero(element, "lost_events", gap->lost);
+        json_add_figure(element, "start_s",
+                        (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S);
+        json_add_figure(element, "duration_ms", (double)(gap->end_ns - gap->start_ns) / NS_PER_MS);
+        json_add_unless_zero(element, "lost_events", gap->lost);
     }
+
+    json_add_causes(object, summary);
 
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     FOREACH_ARRAY (note, summary->notes, summary->note_count)

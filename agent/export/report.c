@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/analysis/stack.h"
+#include "agent/export/causes.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -12,7 +14,10 @@
 
 /* The JSON has them all. */
 #define SURFACES_SHOWN 8
-#define GAPS_SHOWN 10
+#define PAUSES_SHOWN 10
+#define GROUPS_SHOWN 8
+#define CALLS_SHOWN 6
+#define HOTSPOTS_SHOWN 8
 
 static void list_origin(const Origin *origin, FactHandler *handler, void *data) {
     char text[LAUNCHERS_MAX * (LAUNCHER_NAME_SIZE + 3)], *end = text;
@@ -104,7 +109,7 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
     write_histogram(stats, out);
 }
 
-const char *report_gap_words(const Gap *gap) {
+static const char *words_for_gap(const Gap *gap) {
     static const struct {
         const char *kind, *words;
     } kinds[] = {
@@ -120,17 +125,106 @@ const char *report_gap_words(const Gap *gap) {
     return gap->kind;
 }
 
-static void write_gaps(const Capture *capture, FILE *out) {
-    if (capture->gap_count)
-        fprintf(out, "\nPauses and gaps, which count as no frame time\n");
+size_t report_list_pauses(const Summary *summary, FactHandler *handler, void *data) {
+    const Capture *capture = summary->capture;
+    const Groups *groups = &summary->groups;
+    size_t count = capture->gap_count + groups->hitch_count - groups->stutter_count, gap = 0,
+           hitch = 0;
 
-    FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, GAPS_SHOWN)) {
-        fprintf(out, "  at %.3f s, for %.3f s: %s\n",
-                (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S,
-                (double)(gap->end_ns - gap->start_ns) / NS_PER_S, report_gap_words(gap));
+    for (size_t shown = 0; shown < MIN(count, PAUSES_SHOWN); shown++) {
+        char when[64];
+
+        while (hitch < groups->hitch_count && groups->hitches[hitch]->kind == HITCH_STUTTER)
+            hitch++;
+
+        const Hitch *pause = hitch < groups->hitch_count ? groups->hitches[hitch] : NULL;
+        bool is_gap = !pause || (gap < capture->gap_count &&
+                                 capture->gaps[gap].start_ns < pause->span.start_ns);
+        Span span =
+            is_gap ? (Span){capture->gaps[gap].start_ns, capture->gaps[gap].end_ns} : pause->span;
+
+        FORMAT(when, "At %.3f s, for %.3f s",
+               (double)(span.start_ns - capture->head.info.start_ns) / NS_PER_S,
+               (double)(span.end_ns - span.start_ns) / NS_PER_S);
+        handler(data, when,
+                is_gap ? words_for_gap(&capture->gaps[gap++])
+                       : words_for_pause(groups->hitches[hitch++]));
     }
-    if (capture->gap_count > GAPS_SHOWN)
-        fprintf(out, "  and %zu more, which --json lists\n", capture->gap_count - GAPS_SHOWN);
+    return count - MIN(count, PAUSES_SHOWN);
+}
+
+static void write_pause(void *out, const char *when, const char *what) {
+    fprintf(out, "  %s: %s\n", when, what);
+}
+
+static void write_pauses(const Summary *summary, FILE *out) {
+    if (summary->capture->gap_count || summary->groups.hitch_count > summary->groups.stutter_count)
+        fprintf(out, "\nPauses and gaps, which are left out of the figures\n");
+
+    size_t more = report_list_pauses(summary, write_pause, out);
+    if (more)
+        fprintf(out, "  and %zu more, which --json lists\n", more);
+}
+
+/* From the program's own code outwards, which is the part that its makers need. */
+static void write_callers(const CaptureEvidence *evidence, StackId stack, FILE *out) {
+    const StackCall *named = stack_named_call(evidence, stack);
+    int shown = 0;
+
+    FOREACH_CALL (call, evidence, named->caller)
+        if (evidence->functions[call->function].role == evidence->functions[named->function].role &&
+            shown < CALLS_SHOWN)
+            fprintf(out, "%s%s", shown++ ? " < " : "    Called from ",
+                    evidence->functions[call->function].name);
+    if (shown)
+        fputc('\n', out);
+}
+
+static void write_stutters(const Summary *summary, FILE *out) {
+    const Groups *groups = &summary->groups;
+    char words[SENTENCE_SIZE];
+
+    if (groups->count)
+        fprintf(out, "\nStutters: %zu, which lost %.0f ms\n", groups->stutter_count,
+                groups->lost_ms);
+    else if (summary->verdict.pace.kind)
+        fputs("\nStutters: none\n", out);
+
+    FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
+        words_for_group(words, summary->capture, group);
+        fprintf(out, "  %s: %zu stutter%s, %.0f ms lost\n", words, group->count,
+                group->count == 1 ? "" : "s", group->lost_ms);
+        words_for_hitch(words, summary->capture, group->worst);
+        fprintf(out, "    %s.\n", words);
+        write_callers(&summary->capture->evidence, chain_end(&group->worst->blame.chain)->stack,
+                      out);
+    }
+    if (groups->count > GROUPS_SHOWN)
+        fprintf(out, "  and %zu lesser causes, which --json lists\n", groups->count - GROUPS_SHOWN);
+}
+
+static void write_verdict(const Verdict *verdict, FILE *out) {
+    if (verdict->pace.kind || verdict->warning_count)
+        fputc('\n', out);
+    if (verdict->pace.kind)
+        fprintf(out, "Pace: %s\n", verdict->pace.message);
+    FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
+        fprintf(out, "Warning: %s\n", warning->message);
+}
+
+static void write_hotspots(const Summary *summary, FILE *out) {
+    if (!summary->hotspot_count || !capture_is_profile(summary->capture))
+        return;
+
+    fprintf(out, "\nHot spots, of %zu samples; `gfxmon hotspots %s` has more\n",
+            summary->profile.samples, summary->capture->head.info.id);
+    FOREACH_ARRAY (spot, summary->hotspots, MIN(summary->hotspot_count, HOTSPOTS_SHOWN))
+        if (spot->self > 0) {
+            char words[SENTENCE_SIZE];
+
+            words_for_function(words, spot->name, spot->module);
+            fprintf(out, "  %5.1f%%  %s\n", 100 * spot->self / summary->profile.weight, words);
+        }
 }
 
 void report_write(const Summary *summary, FILE *out) {
@@ -145,7 +239,10 @@ void report_write(const Summary *summary, FILE *out) {
         fprintf(out, "\nAnd %zu surfaces with fewer frames, which --json lists.\n",
                 summary->surface_count - SURFACES_SHOWN);
 
-    write_gaps(summary->capture, out);
+    write_stutters(summary, out);
+    write_pauses(summary, out);
+    write_verdict(&summary->verdict, out);
+    write_hotspots(summary, out);
 
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         fprintf(out, "\n%s [%s]\n  Fix: %s\n", note->message, reason_info(note->code)->name,

@@ -6,12 +6,12 @@
 
 void report_write(const Summary *summary, FILE *out);
 
-/* What happened in @gap, such as "events were lost". */
-const char *report_gap_words(const Gap *gap);
-
 /* Passes on where, when and on what it was recorded. */
 typedef void FactHandler(void *data, const char *label, const char *text);
 void report_list_facts(const Summary *summary, FactHandler *handler, void *data);
+
+/* Likewise when the first pauses and gaps were, and what. Gives how many more there are. */
+size_t report_list_pauses(const Summary *summary, FactHandler *handler, void *data);
 
 /* Such as "vulkan, 800x600, fifo". */
 #define REPORT_WORDS_SIZE 128

@@ -40,7 +40,7 @@ static void describe(const Graph *graph) {
 
     if (frame < curve->count) {
         label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", frame,
-                     curve->frame_ms[frame], seconds(graph, curve->times_ns[frame]));
+                     curve->frame_ms[frame], seconds(graph, curve->presents[frame].time_ns));
         return;
     }
 

@@ -124,8 +124,8 @@ static void draw_frames(const Canvas *canvas, size_t first, size_t end) {
         if (isnan(curve->frame_ms[i]))
             continue;
 
-        double left = fmax(x_of(canvas, curve->times_ns[i - 1]), LEFT);
-        double width = fmin(x_of(canvas, curve->times_ns[i]), LEFT + canvas->width) - left;
+        double left = fmax(x_of(canvas, curve->presents[i - 1].time_ns), LEFT);
+        double width = fmin(x_of(canvas, curve->presents[i].time_ns), LEFT + canvas->width) - left;
         double y = y_of(canvas, curve->frame_ms[i]);
         GdkRGBA colour = curve->frame_ms[i] > canvas->top_ms ? canvas->alarm : canvas->accent;
 

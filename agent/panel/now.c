@@ -4,7 +4,7 @@
 #include "agent/panel/panel.h"
 #include "agent/panel/work.h"
 
-#include "agent/analysis/frames.h"
+#include "agent/analysis/surface.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -208,8 +208,11 @@ static void read_captures(void *data) {
         FOREACH_ARRAY (series, reading->capture.series, reading->capture.series_count)
             if (series->count > (reading->busiest ? reading->busiest->count : 0))
                 reading->busiest = series;
-        if (reading->busiest)
-            frame_stats_compute(&reading->stats, &reading->capture, reading->busiest);
+
+        _cleanup_(surface_clear) SurfaceSummary surface = {};
+        if (reading->busiest &&
+            surface_summarise(&surface, &reading->capture, reading->busiest) >= 0)
+            reading->stats = surface.stats;
     }
 }
 
@@ -221,12 +224,12 @@ static void show_readings(void *data) {
         const Series *series = reading->busiest;
 
         if (card && series) {
-            int64_t last_ns = series->times_ns[series->count - 1];
+            int64_t last_ns = series->presents[series->count - 1].time_ns;
 
             capture_clear(&card->capture);
             card->capture = TAKE_AS(reading->capture, (Capture){});
             graph_show(&card->graph, &card->capture, series, reading->stats.p50_ms,
-                       MAX(last_ns - GRAPH_NS, series->times_ns[0]), last_ns);
+                       MAX(last_ns - GRAPH_NS, series->presents[0].time_ns), last_ns);
         }
         capture_clear(&reading->capture);
     }

@@ -12,7 +12,6 @@
 #include "daemon/common/text.h"
 
 #define GRAPH_HEIGHT 240
-#define GAPS_SHOWN 10
 
 typedef struct Loaded {
     char word[PATH_MAX];
@@ -89,8 +88,8 @@ static void show_surface(Report *report) {
     add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
 
     if (series->count)
-        graph_show(&report->graph, &shown->capture, series, stats->p50_ms, series->times_ns[0],
-                   series->times_ns[series->count - 1]);
+        graph_show(&report->graph, &shown->capture, series, stats->p50_ms,
+                   series->presents[0].time_ns, series->presents[series->count - 1].time_ns);
     graph_set_view(&report->graph, 0, INT64_MAX);
 }
 
@@ -113,25 +112,18 @@ static void add_fact(void *group, const char *label, const char *text) {
 }
 
 static void show_details(Report *report, const Summary *summary) {
-    const Capture *capture = summary->capture;
     AdwPreferencesGroup *group = group_new("Details");
 
     report_list_facts(summary, add_fact, group);
     gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group));
-    if (!capture->gap_count)
+    if (!summary->capture->gap_count &&
+        summary->groups.hitch_count == summary->groups.stutter_count)
         return;
 
     gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group = group_new("Pauses and gaps")));
     adw_preferences_group_set_description(
-        group, "They are grey in the graph, and count as no frame time.");
-    FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, GAPS_SHOWN)) {
-        g_autofree char *when =
-            g_strdup_printf("At %.3f s, for %.3f s",
-                            (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S,
-                            (double)(gap->end_ns - gap->start_ns) / NS_PER_S);
-
-        add_fact(group, when, report_gap_words(gap));
-    }
+        group, "They are grey in the graph, and left out of the figures.");
+    report_list_pauses(summary, add_fact, group);
 }
 
 void report_close(Report *report) {

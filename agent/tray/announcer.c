@@ -69,12 +69,25 @@ static void announce_failure(Announcer *announcer, const cJSON *entry) {
     announcer_fail(announcer, summary, &why);
 }
 
+/* The worst that is known, if one is. */
+static const cJSON *top_cause(const cJSON *report) {
+    const cJSON *groups = cJSON_GetObjectItem(report, "stutter_groups");
+
+    FOREACH_JSON (group, groups)
+        if (!json_is(group, "cause", "unknown"))
+            return group;
+    return cJSON_GetArrayItem(groups, 0);
+}
+
 static void on_report(void *data, const cJSON *report, const Reason *why) {
     Announcer *announcer = data;
     const cJSON *surface = cJSON_GetArrayItem(cJSON_GetObjectItem(report, "surfaces"), 0);
     double average = json_number(surface, "avg_fps"),
            low = json_number(surface, "low_1_percent_fps");
+    const cJSON *worst = top_cause(report);
+    int stutters = cJSON_GetArraySize(cJSON_GetObjectItem(report, "stutters"));
     Notice notice = {NOTICE_ENDED, .action = "Open report"};
+    char cause[sizeof(notice.body)] = "";
 
     if (why)
         announcer_fail(announcer, "Could not read the capture", why);
@@ -86,6 +99,10 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
         FORMAT(notice.body, "Average %.1f fps, 1%% low %.1f fps", average, low);
     else
         FORMAT(notice.body, "Average %.1f fps, and too few frames for a 1%% low", average);
+    if (worst)
+        FORMAT(cause, "\n%d stutter%s. Top cause: %s", stutters, stutters == 1 ? "" : "s",
+               json_string(worst, "title"));
+    g_strlcat(notice.body, cause, sizeof(notice.body));
     COPY_STRING(notice.target, json_string(report, "path"));
 
     g_autofree char *line = g_strdup_printf("%s: %s", json_string(report, "name"), notice.body);

@@ -118,6 +118,10 @@ static int load(Kernel *kernel, Reason *why) {
     bpf_program__set_autoload(kernel->program.multi_links ? perf : multi, false);
     bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
 
+    bpf_program__set_autoattach(kernel->bpf->progs.on_switch, false);
+    bpf_program__set_autoattach(kernel->bpf->progs.on_waking, false);
+    bpf_program__set_autoattach(kernel->bpf->progs.snapshot, false);
+    kernel->bpf->rodata->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     kernel->bpf->rodata->daemon_pid_namespace = own_pid_namespace();
 
     int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
@@ -213,6 +217,22 @@ void kernel_free(Kernel *kernel) {
 
 const ProbeProgram *kernel_probe_program(const Kernel *kernel) {
     return &kernel->program;
+}
+
+StallPrograms kernel_stall_programs(const Kernel *kernel) {
+    const struct gfxmon *bpf = kernel->bpf;
+
+    return (StallPrograms){
+        .start_watchdog = bpf_program__fd(bpf->progs.start_watchdog),
+        .on_sample = bpf_program__fd(bpf->progs.on_sample),
+        .on_scheduler = {bpf_program__fd(bpf->progs.on_switch),
+                         bpf_program__fd(bpf->progs.on_waking)},
+        .snapshot = bpf_program__fd(bpf->progs.snapshot),
+        .alarms = bpf_map__fd(bpf->maps.alarms),
+        .rings = bpf_map__fd(bpf->maps.rings),
+        .snapshot_orders = bpf_map__fd(bpf->maps.snapshot_orders),
+        .open_stall = &bpf->bss->open_stall,
+    };
 }
 
 uint64_t kernel_time_until_quiet_us(const Kernel *kernel) {

@@ -18,6 +18,13 @@ typedef struct ProbeProgram {
     unsigned perf_type; /* of the uprobe PMU */
 } ProbeProgram;
 
+/* Likewise, the descriptors of what bpf/ has for stalls and samples. */
+typedef struct StallPrograms {
+    int start_watchdog, on_sample, on_scheduler[2], snapshot;
+    int alarms, rings, snapshot_orders;
+    volatile uint32_t *open_stall;
+} StallPrograms;
+
 typedef void NoticeHandler(void *data, unsigned notices);
 
 /* One watched process's share of the kernel side. */
@@ -33,6 +40,7 @@ typedef struct Lease {
 int kernel_new(Kernel **kernel, sd_event *event, Reason *why);
 void kernel_free(Kernel *kernel);
 const ProbeProgram *kernel_probe_program(const Kernel *kernel);
+StallPrograms kernel_stall_programs(const Kernel *kernel);
 
 /* The steps of kernel_new(), one at a time and leaving nothing behind. */
 int kernel_find_btf(Reason *why);

@@ -131,7 +131,7 @@ static const struct {
     {MONITOR_INTERFACE, "AttachByName", "sa{sv}", method_attach},
     {MONITOR_INTERFACE, "Detach", "u", method_detach},
     {MONITOR_INTERFACE, "DetachByName", "s", method_detach},
-    {MONITOR_INTERFACE, "BeginRun", "u", method_begin_run},
+    {MONITOR_INTERFACE, "BeginRun", "ua{sv}", method_begin_run},
     {MONITOR_INTERFACE, "EndRun", "", method_end_run},
     {MONITOR_INTERFACE, "ListPrograms", "", method_list_programs},
     {MONITOR_INTERFACE, "ResolvePid", "h", method_resolve_pid},

@@ -25,6 +25,13 @@ static void reply_when_recording(Call *call) {
     }
 }
 
+static unsigned counters_of(const Call *call) {
+    unsigned counters;
+
+    counters_parse(json_string(call_argument(call, 1), "counters"), &counters);
+    return counters;
+}
+
 static void attach(Call *call) {
     const cJSON *options = call_argument(call, 1);
     double duration = json_number(options, "duration");
@@ -35,6 +42,7 @@ static void attach(Call *call) {
         .duration_us = duration > 0 ? (uint64_t)(duration * US_PER_S) + 1 : 0,
         .found_running = true,
         .force = cJSON_IsTrue(cJSON_GetObjectItem(options, "force")),
+        .counters = counters_of(call),
     };
 
     if (monitor_attach(call->monitor, call->pid, &request, &call->watch, &call->why) < 0)
@@ -57,22 +65,32 @@ static void detach(Call *call) {
         call_wait(call, reply_when_over, WATCH_TIMEOUT_US);
 }
 
-void method_attach(Call *call) {
-    for (const cJSON *option = call_argument(call, 1)->child; option; option = option->next) {
-        if (strcmp(option->string, "force") == 0 && cJSON_IsBool(option))
-            continue;
-        if (strcmp(option->string, "duration") != 0) {
-            call_refuse(call, DBUS_ERROR_INVALID_ARGS,
-                        "has no option but \"duration\" and the boolean \"force\"");
-            return;
-        }
-        if (!cJSON_IsNumber(option) ||
-            !(option->valuedouble > 0 && option->valuedouble <= MONITOR_DURATION_MAX)) {
-            call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a duration in seconds, up to a year");
-            return;
+/* Gives what is wrong with them, or NULL. */
+static const char *check_options(const cJSON *options, bool for_attach) {
+    FOREACH_JSON (option, options) {
+        if (strcmp(option->string, "counters") == 0) {
+            if (!counters_parse(json_string(options, "counters"), &(unsigned){0}))
+                return "takes as counters a string of all, or of any of " COUNTERS_WORDS;
+        } else if (!for_attach) {
+            return "has no option but \"counters\"";
+        } else if (strcmp(option->string, "duration") == 0) {
+            if (!cJSON_IsNumber(option) ||
+                !(option->valuedouble > 0 && option->valuedouble <= MONITOR_DURATION_MAX))
+                return "takes a duration in seconds, up to a year";
+        } else if (strcmp(option->string, "force") != 0 || !cJSON_IsBool(option)) {
+            return "has no option but \"duration\", \"counters\" and the boolean \"force\"";
         }
     }
-    call_find_process(call, attach);
+    return NULL;
+}
+
+void method_attach(Call *call) {
+    const char *problem = check_options(call_argument(call, 1), true);
+
+    if (problem)
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
+    else
+        call_find_process(call, attach);
 }
 
 void method_detach(Call *call) {
@@ -96,16 +114,24 @@ static void directory_work(void *data) {
 static void begin_run(Call *call) {
     Client *client = call->client;
 
-    if (client->run)
+    if (client->run) {
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, "was called already on this connection");
-    else if (monitor_begin_run(call->monitor, client->uid, call->pid, &client->run, &call->why) < 0)
+    } else if (monitor_begin_run(call->monitor, client->uid, call->pid, &client->run, &call->why) <
+               0) {
         call_give_up(call);
-    else
+    } else {
+        client->run->counters = counters_of(call);
         call_work(call, directory_work, reply_with_run);
+    }
 }
 
 void method_begin_run(Call *call) {
-    call_find_process(call, begin_run);
+    const char *problem = check_options(call_argument(call, 1), false);
+
+    if (problem)
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
+    else
+        call_find_process(call, begin_run);
 }
 
 static void reply_when_complete(Call *call) {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "daemon/common/macros.h"
+
 const char *via_name(Via via) {
     static const char *const names[] = {"", "auto", "attach", "run"};
 
@@ -22,4 +24,38 @@ void api_list(char out[API_LIST_SIZE], unsigned apis) {
     for (Api api = 0; api < API_COUNT; api++)
         if (apis & (1U << api))
             end = stpcpy(stpcpy(end, end == out ? "" : ","), api_name(api));
+}
+
+const char *const code_role_names[CODE_ROLES] = {"own",      "system",    "display", "driver",
+                                                 "compiler", "generated", "cut"};
+
+const char *const wait_kind_names[WAIT_KINDS] = {"",         "futex", "sleep", "poll",
+                                                 "transfer", "disk",  "fault", "other"};
+
+#define X(name, type, config) name,
+const char *const counter_names[COUNTER_COUNT] = {COUNTERS(X)};
+#undef X
+
+int name_find(const char *const *names, int count, const char *name, int otherwise) {
+    for (int i = 0; i < count; i++)
+        if (strcasecmp(names[i], name) == 0)
+            return i;
+    return otherwise;
+}
+
+bool counters_parse(const char *text, unsigned *counters) {
+    *counters = 0;
+    while (*(text += strspn(text, ", "))) {
+        size_t length = strcspn(text, ", ");
+        char name[32];
+
+        FORMAT(name, "%.*s", (int)length, text);
+        text += length;
+
+        int counter = name_find(counter_names, COUNTER_COUNT, name, -1);
+        if (counter < 0 && strcasecmp(name, "all") != 0)
+            return false;
+        *counters |= counter < 0 ? (1U << COUNTER_COUNT) - 1 : 1U << counter;
+    }
+    return *counters;
 }

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The words for APIs and for ways of asking, as the log, the bus and captures spell them. */
+/* The words for APIs, ways of asking and the like, as the log, the bus and captures spell them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
+#include "include/capture-format.h"
 #include "include/event.h"
 
 /* How a capture was asked for. */
@@ -20,3 +22,14 @@ const char *api_name(Api api);
 /* The APIs in the bit set @apis, separated by commas. */
 #define API_LIST_SIZE 64
 void api_list(char out[API_LIST_SIZE], unsigned apis);
+
+extern const char *const code_role_names[CODE_ROLES];
+extern const char *const wait_kind_names[WAIT_KINDS];
+extern const char *const counter_names[COUNTER_COUNT];
+
+/* The index of @name among @count @names, or @otherwise. */
+int name_find(const char *const *names, int count, const char *name, int otherwise);
+
+/* Reads counters' names with commas between them into a bit set. "all" is each of them. */
+#define COUNTERS_WORDS "cycles, instructions, cache-misses, branch-misses and page-faults"
+bool counters_parse(const char *text, unsigned *counters);

@@ -37,7 +37,8 @@ typedef struct News {
     uint32_t type;
     pid_t pid, tid;
     unsigned apis;
-    bool has_windows, generated;
+    bool has_windows;
+    CodeChange change;
     Step step;
 } News;
 
@@ -152,10 +153,9 @@ static void take_news(Detector *detector, const News *news) {
 
     switch (news->type) {
     case PERF_RECORD_MMAP:
-        if (news->generated)
-            handlers->generated(detector->data, news->pid);
-        else
+        if (news->change.is_file)
             take_mapping(detector, news);
+        handlers->code(detector->data, news->pid, &news->change);
         break;
     case PERF_RECORD_COMM:
         if (news->step.kind == STEP_EXEC)
@@ -185,7 +185,8 @@ static bool read_record(const struct perf_event_header *header, News *news) {
     case PERF_RECORD_MMAP:
         if (!mmap->pid || mmap->path[0] != '/')
             return false;
-        news->generated = mmap->path[1] == '/'; /* its path is //anon */
+        news->change = (CodeChange){news->time_ns, mmap->address, mmap->address + mmap->length,
+                                    .is_file = mmap->path[1] != '/'}; /* else it is //anon */
         news->pid = mmap->pid;
         news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_DRIVERS);
         news->has_windows = traits_from_name(basename(mmap->path)) & TRAIT_WINDOWS;

@@ -12,8 +12,8 @@ typedef struct Detector Detector;
 typedef struct DetectorHandlers {
     /* A process has mapped a file as code. @apis has the API's bit if that is a driver. */
     void (*mapped)(void *data, pid_t pid, unsigned apis);
-    /* A process has made memory executable that is no file. */
-    void (*generated)(void *data, pid_t pid);
+    /* A process has made memory executable, be it a file or not. */
+    void (*code)(void *data, pid_t pid, const CodeChange *change);
     /* A scan has found a process that has drivers mapped already. */
     void (*found)(void *data, pid_t pid, unsigned apis);
     /* The news may be older than what /proc has shown of the process: compare @time_ns. */

@@ -20,6 +20,13 @@ typedef struct Mapping {
     char name[64]; /* the last part of the path, cut short, not escaped */
 } Mapping;
 
+/* The kernel's news that a range has become code. */
+typedef struct CodeChange {
+    int64_t time_ns;
+    uint64_t start, end;
+    bool is_file;
+} CodeChange;
+
 typedef struct Maps {
     Mapping *items;
     size_t count;

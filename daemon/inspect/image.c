@@ -9,7 +9,11 @@
 
 bool image_open(Image *image, int fd) {
     elf_version(EV_CURRENT);
-    *image = (Image){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL)};
+    return image_adopt(image, elf_begin(fd, ELF_C_READ_MMAP, NULL));
+}
+
+bool image_adopt(Image *image, Elf *elf) {
+    *image = (Image){.elf = elf};
 
     GElf_Ehdr header;
     if (!gelf_getehdr(image->elf, &header))
@@ -55,32 +59,46 @@ bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *addres
     return false;
 }
 
-/* How far it is to the next function, or UINT32_MAX for the last. 0 if none begins at @address. */
-static uint64_t function_extent(const Image *image, uint64_t address) {
+bool image_function_around(const Image *image, uint64_t address, uint64_t *start, uint64_t *next) {
     /* .eh_frame_hdr in the encodings that every linker uses: these four bytes, a pointer, a count,
-     * and then for each function its start and its record, relative to the header. */
+     * and then, in order, each function's start and its record, relative to the header. */
     static const uint8_t format[] = {1, 0x1b, 0x03, 0x3b};
     const size_t table_offset = 12;
     int32_t entry[2];
-    bool found = false;
 
+    *start = 0;
+    *next = UINT64_MAX;
     FOREACH_ARRAY (segment, image->segments, image->segment_count) {
         size_t size;
         const uint8_t *header = segment->p_type == PT_GNU_EH_FRAME
                                     ? image_at(image, segment->p_vaddr, PF_R, &size)
                                     : NULL;
 
-        if (!header || size < table_offset || memcmp(header, format, sizeof(format)) != 0)
+        if (!header || (size = MIN(size, segment->p_filesz)) < table_offset ||
+            memcmp(header, format, sizeof(format)) != 0)
             continue;
-        for (size_t at = table_offset; at + sizeof(entry) <= MIN(size, segment->p_filesz);
-             at += sizeof(entry)) {
-            memcpy(entry, header + at, sizeof(entry));
-            if (found && segment->p_vaddr + entry[0] > address)
-                return segment->p_vaddr + entry[0] - address;
-            found |= segment->p_vaddr + entry[0] == address;
+        for (size_t low = 0, high = (size - table_offset) / sizeof(entry); low < high;) {
+            size_t middle = low + (high - low) / 2;
+
+            memcpy(entry, header + table_offset + middle * sizeof(entry), sizeof(entry));
+            if (segment->p_vaddr + entry[0] <= address) {
+                *start = segment->p_vaddr + entry[0];
+                low = middle + 1;
+            } else {
+                *next = segment->p_vaddr + entry[0];
+                high = middle;
+            }
         }
     }
-    return found ? UINT32_MAX : 0;
+    return *start;
+}
+
+/* How far it is to the next function. 0 if none begins at @address. */
+static uint64_t function_extent(const Image *image, uint64_t address) {
+    uint64_t start, next;
+
+    return image_function_around(image, address, &start, &next) && start == address ? next - start
+                                                                                    : 0;
 }
 
 bool image_code(const Image *image, uint64_t address, Code *code) {

@@ -19,6 +19,7 @@ typedef struct Image {
 
 /* False unless @fd is an ELF file for x86-64 or i386. Close it either way. */
 bool image_open(Image *image, int fd);
+bool image_adopt(Image *image, Elf *elf);
 void image_close(Image *image);
 
 static inline size_t image_word_size(const Image *image) {
@@ -30,6 +31,9 @@ const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, si
 
 /* The virtual address of the code at the file's @offset, or of the page that it begins in. */
 bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *address);
+
+/* Where the last function at or before @address begins, by the unwinding tables, and the next. */
+bool image_function_around(const Image *image, uint64_t address, uint64_t *start, uint64_t *next);
 
 /* The function at @address. Its entry is a file offset, and its end is known only if the unwinding
  * tables, which stripping keeps, have a function that begins there. */

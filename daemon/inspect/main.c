@@ -95,7 +95,7 @@ int main(int argc, char **argv) {
     Question question;
 
     text_init();
-    sandbox_enter(argc, argv, NULL, 0);
+    sandbox_enter(argc, argv, 256, NULL, 0);
 
     while (receive(&question, fds)) {
         Answer answer = {};

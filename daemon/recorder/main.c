@@ -12,14 +12,16 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 #include "daemon/recorder/inbox.h"
+#include "daemon/recorder/intake.h"
+#include "daemon/recorder/pressure.h"
 #include "daemon/recorder/timeline.h"
 #include "daemon/recorder/usage.h"
 #include "daemon/sandbox.h"
 
 #define TICK_NS NS_PER_S
 
-/* The directory is measured again after so many frames, which take about a megabyte. */
-#define FRAMES_PER_SIZE_CHECK 50000
+/* The directory is measured again after so many rows, which take about a megabyte. */
+#define ROWS_PER_SIZE_CHECK 40000
 
 /* It takes a full batch and the ring to empty what has come before a commit. */
 #define BATCHES_PER_DRAIN 2
@@ -30,6 +32,7 @@ typedef struct Recorder {
     Inbox inbox;
     Writer writer;
     Timeline timeline;
+    Pressure pressure;
     bool late;
     int64_t traced_at_ns;
     uint64_t size_checked_at;
@@ -91,7 +94,8 @@ static void sample_usage(Recorder *recorder, int64_t now_ns) {
 
     if (!usage_read(RECORDER_FD_STAT, &usage))
         return;
-    writer_add_usage(&recorder->writer, now_ns, usage.cpu_ns, usage.rss_bytes);
+    writer_add(&recorder->writer, &(Row){TABLE_USAGE, {now_ns, usage.cpu_ns, usage.rss_bytes}});
+    pressure_measure(&recorder->pressure, usage.major_faults, &recorder->writer, now_ns);
 
     if (usage.traced && recorder->traced_at_ns > recorder->timeline.last_event_ns)
         timeline_add_gap(&recorder->timeline, recorder->traced_at_ns, now_ns, GAP_STOPPED);
@@ -116,7 +120,8 @@ static void receive_command(Recorder *recorder) {
 
 /* Records until it is told to finish, the writer fails, or it sets @why. */
 static void record(Recorder *recorder, Reason *why) {
-    struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN}, {recorder->inbox.ready, POLLIN}};
+    struct pollfd fds[] = {
+        {RECORDER_FD_SOCKET, POLLIN}, {recorder->inbox.ready, POLLIN}, {RECORDER_FD_ROWS, POLLIN}};
     int64_t tick_ns = clock_ns(CLOCK_MONOTONIC);
 
     while (!recorder->command.end) {
@@ -126,6 +131,8 @@ static void record(Recorder *recorder, Reason *why) {
             continue;
         if (fds[0].revents)
             receive_command(recorder);
+        if (fds[2].revents && !intake_take(RECORDER_FD_ROWS, &recorder->writer))
+            fds[2].fd = -1;
         drain(recorder);
 
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -140,8 +147,8 @@ static void record(Recorder *recorder, Reason *why) {
             return;
         send_status(recorder, RECORDER_RECORDING, NULL);
 
-        if (recorder->timeline.frames >= recorder->size_checked_at + FRAMES_PER_SIZE_CHECK) {
-            recorder->size_checked_at = recorder->timeline.frames;
+        if (recorder->writer.rows >= recorder->size_checked_at + ROWS_PER_SIZE_CHECK) {
+            recorder->size_checked_at = recorder->writer.rows;
             if (check_size(&recorder->start, why) < 0)
                 return;
         }
@@ -158,6 +165,9 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
         capture_file_delete(writer->file.path) >= 0)
         return RECORDER_DISCARDED;
 
+    /* Only the end of the watch ends the unwinder. */
+    if (recorder->command.end)
+        intake_finish(RECORDER_FD_ROWS, writer);
     writer_set_number(writer, "end_ns", now_ns);
     writer_set_text(writer, "end_code", reason_info(why->code ?: recorder->command.end)->name);
     if (writer_commit(writer) < 0)
@@ -181,6 +191,7 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
         return RECORDER_FAILED;
     }
 
+    pressure_init(&recorder->pressure, "", start->info.pid);
     record(recorder, why);
     return finish(recorder, why);
 }
@@ -194,7 +205,7 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
     text_init();
     int inbox_error = inbox_open(&recorder.inbox, RECORDER_FD_RING);
-    sandbox_enter(argc, argv, recorder_syscalls, COUNT_OF(recorder_syscalls));
+    sandbox_enter(argc, argv, 256, recorder_syscalls, COUNT_OF(recorder_syscalls));
 
     if (recv(RECORDER_FD_SOCKET, &recorder.start, sizeof(recorder.start), 0) !=
         sizeof(recorder.start))

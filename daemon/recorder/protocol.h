@@ -12,6 +12,7 @@ enum {
     RECORDER_FD_SOCKET = HELPER_FD_FIRST,
     RECORDER_FD_RING,
     RECORDER_FD_STAT, /* /proc/PID/stat */
+    RECORDER_FD_ROWS, /* from the unwinder */
 };
 
 /* Auto-detect keeps no capture with fewer. */

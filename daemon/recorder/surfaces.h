@@ -24,7 +24,7 @@ typedef struct Surface {
 
     /* For whoever writes the frames. */
     int64_t id;
-    int64_t last_ns;
+    Event last; /* its last present */
     SurfaceState written;
     PaceMeter meter;
 

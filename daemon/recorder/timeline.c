@@ -13,7 +13,8 @@ void timeline_clear(Timeline *timeline) {
 static void add_gap(Timeline *timeline, int64_t from_ns, int64_t to_ns, const char *kind,
                     uint32_t lost) {
     /* The events of two threads can be a little out of order. */
-    writer_add_gap(timeline->writer, MIN(from_ns, to_ns), MAX(from_ns, to_ns), kind, lost);
+    writer_add(timeline->writer,
+               &(Row){TABLE_GAPS, {MIN(from_ns, to_ns), MAX(from_ns, to_ns), lost}, {kind}});
     timeline->last_gap_ns = MAX(timeline->last_gap_ns, to_ns);
     timeline->lost += lost;
 }
@@ -31,26 +32,36 @@ void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns)
     }
 }
 
-static void add_frame(Timeline *timeline, Surface *surface, int64_t time_ns, uint32_t tid) {
+static void add_frame(Timeline *timeline, Surface *surface, const Event *event) {
     const SurfaceState *state = &surface->state, *written = &surface->written;
+    const Event *last = &surface->last;
+    int64_t time_ns = (int64_t)event->time, last_ns = (int64_t)last->time;
+    Row frame = {TABLE_FRAMES, {0, time_ns, event->tid, -1, -1}};
 
     if (!surface->id) {
         surface->id = ++timeline->surface_count;
-        writer_add_surface(timeline->writer, surface->id, surface->api);
+        writer_add(timeline->writer,
+                   &(Row){TABLE_SURFACES, {surface->id}, {api_name(surface->api)}});
         timeline->apis |= 1U << surface->api;
-    } else if (surface->last_ns >= timeline->last_gap_ns && time_ns > surface->last_ns) {
-        pace_meter_add(&surface->meter, time_ns, time_ns - surface->last_ns);
+    } else if (last_ns >= timeline->last_gap_ns && time_ns > last_ns) {
+        pace_meter_add(&surface->meter, time_ns, time_ns - last_ns);
     }
 
     if (state->width != written->width || state->height != written->height ||
         state->mode != written->mode) {
-        writer_add_surface_state(timeline->writer, surface->id, time_ns, state->width,
-                                 state->height, state->mode);
+        writer_add(timeline->writer, &(Row){TABLE_SURFACE_STATES,
+                                            {surface->id, time_ns, state->width, state->height},
+                                            {state->mode}});
         surface->written = *state;
     }
 
-    writer_add_frame(timeline->writer, surface->id, time_ns, tid);
-    surface->last_ns = time_ns;
+    frame.numbers[0] = surface->id;
+    if (last_ns && last->tid == event->tid) {
+        frame.numbers[3] = event->cpu_us - last->cpu_us;
+        frame.numbers[4] = event->runnable_us - last->runnable_us;
+    }
+    writer_add(timeline->writer, &frame);
+    surface->last = *event;
     timeline->frames++;
 }
 
@@ -66,7 +77,7 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
     else if (surfaces_follow(&timeline->surfaces, event, &presented) < 0)
         add_gap(timeline, timeline->last_event_ns, time_ns + 1, GAP_LOST, 1);
     else if (presented)
-        add_frame(timeline, presented, time_ns, event->tid);
+        add_frame(timeline, presented, event);
 
     timeline->last_event_ns = time_ns;
 }

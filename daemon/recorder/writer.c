@@ -1,14 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/recorder/writer.h"
 
+#define TEXT(name) "nullif(:" name ", '')"
+
+/* Numbers are ?1 and on, and texts have names. Whatever the unwinder sends breaks no constraint. */
 static const char *const inserts[TABLE_COUNT] = {
-    [TABLE_SURFACES] = "INSERT INTO surfaces VALUES (?1, :text)",
+    [TABLE_SURFACES] = "INSERT INTO surfaces VALUES (?1, :api)",
     [TABLE_SURFACE_STATES] =
-        "INSERT INTO surface_states VALUES (?1, ?2, nullif(?3, 0), nullif(?4, 0), :text)",
-    [TABLE_FRAMES] = "INSERT INTO frames VALUES (?1, ?2, ?3)",
+        "INSERT INTO surface_states VALUES (?1, ?2, nullif(?3, 0), nullif(?4, 0), " TEXT(
+            "mode") ")",
+    [TABLE_FRAMES] = "INSERT INTO frames VALUES (?1, ?2, ?3, nullif(?4, -1), nullif(?5, -1))",
     [TABLE_GAPS] =
-        "INSERT INTO gaps (start_ns, end_ns, lost, kind) VALUES (?1, ?2, nullif(?3, 0), :text)",
+        "INSERT INTO gaps (start_ns, end_ns, lost, kind) VALUES (?1, ?2, nullif(?3, 0), :kind)",
     [TABLE_USAGE] = "INSERT INTO usage VALUES (?1, ?2, nullif(?3, 0))",
+    [TABLE_PRESSURE] = "INSERT INTO pressure VALUES (?1, :kind)",
+    [TABLE_THREADS] = "REPLACE INTO threads VALUES (?1, ?2, :name)",
+    [TABLE_FUNCTIONS] = "REPLACE INTO functions VALUES (?1, :name, " TEXT("module") ", :role)",
+    [TABLE_STACKS] =
+        "REPLACE INTO stacks VALUES (?1, nullif(?2, 0), ?3, nullif(?4, 0), " TEXT("file") ")",
+    [TABLE_COUNTERS] = "REPLACE INTO counters VALUES (?1, ?2, :name)",
+    [TABLE_SAMPLES] = "INSERT INTO samples VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, 0))",
+    [TABLE_STALLS] = "INSERT INTO stalls VALUES (?1, ?2, ?3)",
+    [TABLE_WAITS] =
+        "INSERT INTO waits VALUES (?1, ?2, ?3, ?4, nullif(?5, 0), nullif(?6, 0), " TEXT("kind") ")",
+    [TABLE_RIVALS] = "INSERT INTO rivals VALUES (?1, " TEXT("name") ")",
+    [TABLE_CHECKUPS] =
+        "INSERT INTO checkups VALUES (?1, ?2, nullif(?3, 0), ?4, nullif(?5, 0), " TEXT("kind") ")",
+    [TABLE_END] = "REPLACE INTO info VALUES ('evidence_dropped', ?1)",
 };
 
 static int check(Writer *writer, int result) {
@@ -43,41 +61,20 @@ int writer_commit(Writer *writer) {
     return execute(writer, "COMMIT; BEGIN");
 }
 
-/* The numbers are the statement's first parameters. The text, if it takes one, is its last. */
-static void insert(Writer *writer, Table table, const int64_t *numbers, int count,
-                   const char *text) {
-    sqlite3_stmt *statement = writer->inserts[table];
+void writer_add(Writer *writer, const Row *row) {
+    sqlite3_stmt *statement = writer->inserts[row->table];
+    const char *const *text = row->texts;
 
     if (writer->failure.code)
         return;
-    for (int i = 0; i < count; i++)
-        sqlite3_bind_int64(statement, i + 1, numbers[i]);
-    if (sqlite3_bind_parameter_count(statement) > count)
-        sqlite3_bind_text(statement, count + 1, text, -1, SQLITE_STATIC);
+    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++)
+        if (sqlite3_bind_parameter_name(statement, i)[0] == '?')
+            sqlite3_bind_int64(statement, i, row->numbers[i - 1]);
+        else
+            sqlite3_bind_text(statement, i, *text++ ?: "", -1, SQLITE_STATIC);
     sqlite3_step(statement);
     check(writer, sqlite3_reset(statement));
-}
-
-void writer_add_surface(Writer *writer, int64_t surface, Api api) {
-    insert(writer, TABLE_SURFACES, &surface, 1, api_name(api));
-}
-
-void writer_add_surface_state(Writer *writer, int64_t surface, int64_t time_ns, int64_t width,
-                              int64_t height, const char *mode) {
-    insert(writer, TABLE_SURFACE_STATES, (int64_t[]){surface, time_ns, width, height}, 4, mode);
-}
-
-void writer_add_frame(Writer *writer, int64_t surface, int64_t time_ns, int64_t tid) {
-    insert(writer, TABLE_FRAMES, (int64_t[]){surface, time_ns, tid}, 3, NULL);
-}
-
-void writer_add_gap(Writer *writer, int64_t start_ns, int64_t end_ns, const char *kind,
-                    int64_t lost) {
-    insert(writer, TABLE_GAPS, (int64_t[]){start_ns, end_ns, lost}, 3, kind);
-}
-
-void writer_add_usage(Writer *writer, int64_t time_ns, int64_t cpu_ns, int64_t rss_bytes) {
-    insert(writer, TABLE_USAGE, (int64_t[]){time_ns, cpu_ns, rss_bytes}, 3, NULL);
+    writer->rows++;
 }
 
 void writer_set_text(Writer *writer, const char *key, const char *value) {

@@ -149,7 +149,7 @@ def test_the_policy_keeps_the_name_from_users(idle, connect):
 
 def test_a_run_ends_with_its_client(manual, connect):
     client = connect(manual)
-    client.call("BeginRun", "u", os.getpid())
+    client.call("BeginRun", "ua{sv}", os.getpid(), {})
     program = manual.draw("glx", "open frames=5 wait").reach_wait()
     client.call("Sync")
     client.bus.close()

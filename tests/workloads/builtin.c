@@ -2,6 +2,7 @@
 /* Stands in for a program that has its GL linked in, which no library of Debian's allows: it has
  * GLX's functions in its symbol table, and they draw with Xlib. */
 #include <GL/glx.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/workloads/script.h"
@@ -55,4 +56,8 @@ void *api_present_function(void) {
 
 bool api_step(const char *name, const char *value, int window) {
     return false;
+}
+
+void api_compile(void) {
+    abort();
 }

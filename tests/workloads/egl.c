@@ -15,6 +15,7 @@
 #include <wayland-egl.h>
 
 #include "tests/workloads/script.h"
+#include "tests/workloads/shader.h"
 
 #define EGL(...) CALL("libEGL.so.1", __VA_ARGS__)
 
@@ -86,6 +87,14 @@ void api_present(int window) {
         swap_with_damage(display, surfaces[window], (EGLint[]){0, 0, 8, 8}, 1);
     else
         swap(display, surfaces[window]);
+}
+
+static void *find_function(const char *name) {
+    return (void *)EGL(eglGetProcAddress, name);
+}
+
+void api_compile(void) {
+    draw_with_new_shader(find_function);
 }
 
 void *api_present_function(void) {

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "tests/workloads/script.h"
+#include "tests/workloads/shader.h"
 
 #define GLX(...) CALL("libGLX.so.0", __VA_ARGS__)
 
@@ -53,6 +54,10 @@ void api_bind(int window) {
 
 void api_present(int window) {
     swap(x11_display(), windows[window]);
+}
+
+void api_compile(void) {
+    draw_with_new_shader(extension);
 }
 
 void *api_present_function(void) {

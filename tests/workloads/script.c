@@ -199,6 +199,7 @@ static void *run(void *data) {
 
         FORMAT(name, "%.*s", (int)strcspn(step, "="), step);
         if (!draw_step(script, name, value, number) && !process_step(script, name, value, number) &&
+            !engine_step(name, value, number, script->window) &&
             !api_step(name, value, script->window))
             errx(2, "cannot take the step %s", step);
     }

@@ -17,11 +17,17 @@ void api_resize(int window, int width, int height);
 void api_bind(int window);
 void api_present(int window);
 
+/* Has the driver compile a shader. */
+void api_compile(void);
+
 /* The function that api_present() calls. */
 void *api_present_function(void);
 
 /* A step of this API's own. False if there is no such step. */
 bool api_step(const char *name, const char *value, int window);
+
+/* Likewise, of engine.c. */
+bool engine_step(const char *name, const char *value, long number, int window);
 
 Display *x11_display(void);
 Window x11_window(int width, int height);

@@ -127,6 +127,28 @@ void api_present(int window) {
     present(window, 1);
 }
 
+void api_compile(void) {
+    /* SPIR-V for a compute shader whose main() returns. */
+    static const uint32_t code[] = {
+        0x07230203, 0x10000, 0,       5, 0,  0x20011, 1, 0x3000e, 0,       1, 0x5000f, 5, 1,
+        0x6e69616d, 0,       0x60010, 1, 17, 1,       1, 1,       0x20013, 2, 0x30021, 3, 2,
+        0x50036,    2,       1,       0, 3,  0x200f8, 4, 0x100fd, 0x10038};
+    const VkShaderModuleCreateInfo shader = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                             .codeSize = sizeof(code), .pCode = code};
+    const VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
+    static VkComputePipelineCreateInfo info = {
+        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
+    VkPipeline pipeline;
+
+    if (!info.layout) {
+        CHECK(vkCreatePipelineLayout(device, &layout, NULL, &info.layout));
+        CHECK(vkCreateShaderModule(device, &shader, NULL, &info.stage.module));
+    }
+    CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+}
+
 static void spoil(void) {
     char **entry = *(char ***)device;
 

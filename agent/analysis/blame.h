@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The cause of one late frame. docs/stutters.md has the rules. */
+#pragma once
+
+#include "agent/analysis/trail.h"
+#include "agent/client/capture.h"
+
+/* Why a cause is unknown, or known without a stack. */
+typedef enum Doubt {
+    DOUBT_NONE,
+    DOUBT_UNSEEN, /* there is no evidence, or too little */
+    DOUBT_MIXED,  /* no one thing took enough of the time */
+} Doubt;
+
+typedef struct Blame {
+    Chain chain;  /* from the presenting thread on */
+    double share; /* of the lost time, from 0 to 1, or NAN */
+    Doubt doubt;
+    const char
+        *rival; /* what ran instead: NULL if that is not known, and empty if not the user's */
+} Blame;
+
+/* What the frames around it take. */
+typedef struct Usual {
+    double frame_ns, cpu_ns, runnable_ns;
+} Usual;
+
+/* For the frame that @present ends. It must not be the first of its series. */
+int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual);

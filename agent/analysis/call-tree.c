@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/call-tree.h"
+
+#include <string.h>
+
+/* A heap's stack as the keys of its nodes, from the root on: functions' ids, after a thread's. */
+typedef struct Path {
+    const uint32_t *keys;
+    size_t length;
+    double weight;
+} Path;
+
+typedef struct Branch {
+    Path *paths;
+    size_t count;
+    double total, self;
+} Branch;
+
+typedef struct Builder {
+    CallTree *tree;
+    const CaptureEvidence *evidence;
+    bool bottom_up;
+    double least;
+} Builder;
+
+static int compare_paths(const void *left, const void *right) {
+    const Path *a = left, *b = right;
+
+    for (size_t i = 0; i < a->length && i < b->length; i++)
+        if (a->keys[i] != b->keys[i])
+            return COMPARE(a->keys[i], b->keys[i]);
+    return COMPARE(a->length, b->length);
+}
+
+static int compare_branches(const void *left, const void *right) {
+    const Branch *a = left, *b = right;
+
+    return COMPARE(b->total, a->total) ?: COMPARE(a->paths, b->paths);
+}
+
+static TreeNode node_of(const Builder *builder, uint32_t key, size_t depth) {
+    if (!depth && !builder->bottom_up)
+        return (TreeNode){evidence_thread_name(builder->evidence, key), NULL, CODE_CUT};
+
+    const StackFunction *function = &builder->evidence->functions[key];
+    return (TreeNode){function->name, function->module, function->role, depth};
+}
+
+/* Adds the nodes at @depth of @parent's sorted paths, each with all below it. */
+static int add_level(const Builder *builder, Branch parent, size_t depth, double start) {
+    _cleanup_(freep) Branch *branches = NULL;
+    Branch *last = NULL;
+    size_t count = 0;
+
+    FOREACH_ARRAY (path, parent.paths, parent.count) {
+        if (path->length <= depth)
+            continue;
+        if (!last || last->paths->keys[depth] != path->keys[depth]) {
+            if (!(last = ARRAY_APPEND(branches, count)))
+                return -ENOMEM;
+            last->paths = path;
+        }
+        last->count++;
+        last->total += path->weight;
+        last->self += path->length == depth + 1 ? path->weight : 0;
+    }
+    if (count)
+        qsort(branches, count, sizeof(*branches), compare_branches);
+
+    for (size_t i = 0; i < count && branches[i].total >= builder->least; i++) {
+        TreeNode *node = ARRAY_APPEND(builder->tree->nodes, builder->tree->count);
+
+        if (!node)
+            return -ENOMEM;
+        *node = node_of(builder, branches[i].paths->keys[depth], depth);
+        node->start = start;
+        node->total = branches[i].total;
+        node->self = !builder->bottom_up ? branches[i].self : depth ? 0 : node->total;
+        if (add_level(builder, branches[i], depth + 1, start) < 0)
+            return -ENOMEM;
+        start += branches[i].total;
+    }
+    return 0;
+}
+
+static uint32_t first_with_same_name(const CaptureEvidence *evidence, uint32_t tid) {
+    const char *name = evidence_thread_name(evidence, tid);
+
+    FOREACH_ARRAY (thread, evidence->threads, evidence->thread_count)
+        if (strcmp(thread->name, name) == 0)
+            return thread->tid;
+    return tid;
+}
+
+int call_tree_build(CallTree *tree, const Profile *profile, bool bottom_up, double least) {
+    const CaptureEvidence *evidence = profile->evidence;
+    size_t key_count = 1;
+    uint32_t thread = 0;
+
+    *tree = (CallTree){};
+    FOREACH_ARRAY (heap, profile->heaps, profile->count)
+        key_count += evidence->stacks[heap->stack].depth + 1;
+
+    _cleanup_(freep) uint32_t *keys = calloc(key_count, sizeof(*keys));
+    _cleanup_(freep) Path *paths = calloc(profile->count + 1, sizeof(*paths));
+    if (!keys || !paths)
+        return -ENOMEM;
+
+    uint32_t *next = keys;
+    for (size_t i = 0; i < profile->count; i++) {
+        const Heap *heap = &profile->heaps[i];
+        size_t depth = evidence->stacks[heap->stack].depth;
+
+        if (!i || heap[-1].tid != heap->tid)
+            thread = first_with_same_name(evidence, heap->tid);
+        next[0] = thread;
+        FOREACH_CALL (call, evidence, heap->stack)
+            next[bottom_up ? depth - call->depth : call->depth] = call->function;
+        paths[i] = (Path){next, depth + !bottom_up, heap->weight};
+        next += depth + 1;
+    }
+
+    qsort(paths, profile->count, sizeof(*paths), compare_paths);
+    return add_level(&(Builder){tree, evidence, bottom_up, least}, (Branch){paths, profile->count},
+                     0, 0);
+}
+
+void call_tree_clear(CallTree *tree) {
+    free(tree->nodes);
+    *tree = (CallTree){};
+}

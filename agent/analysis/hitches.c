@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/hitches.h"
+
+#include <math.h>
+
+#include "agent/analysis/frames.h"
+#include "agent/analysis/stack.h"
+#include "daemon/common/clock.h"
+
+/* A stutter is so much longer, both ways, than so many of its neighbours on both sides. Not than
+ * their median, because frame generation makes every second frame short. */
+#define STUTTER_FACTOR 1.5
+#define STUTTER_MARGIN_MS 5
+#define STUTTER_PERCENT 80
+#define NEIGHBOURS_EACH_SIDE 30
+
+/* Until then a program is starting, and has no pace yet. */
+#define FIRST_FRAMES 5
+
+/* A pause is one frame, or so many slow ones in a row, that take so long in all. */
+#define PAUSE_MS 1000
+#define PAUSE_FRAMES_MIN 4
+#define PAUSE_FRAME_MS 90
+#define PAUSE_FACTOR 4
+
+/* A program that uses so much of a core in a pause is loading. */
+#define BUSY_MIN 0.25
+
+const char *const hitch_kind_names[] = {"stutter", "loading", "idle"};
+
+typedef struct Search {
+    Hitches *hitches;
+    const Capture *capture;
+    const Series *series;
+    const double *frame_ms;
+} Search;
+
+bool frame_stands_out(double frame_ms, double other_ms) {
+    return frame_ms >= other_ms * STUTTER_FACTOR && frame_ms >= other_ms + STUTTER_MARGIN_MS;
+}
+
+static size_t first_neighbour(size_t frame) {
+    return frame - MIN(frame, NEIGHBOURS_EACH_SIDE);
+}
+
+static size_t end_of_neighbours(const Search *search, size_t end) {
+    return MIN(end + NEIGHBOURS_EACH_SIDE, search->series->count);
+}
+
+static bool is_stutter(const Search *search, size_t frame) {
+    size_t allowed = 2 * NEIGHBOURS_EACH_SIDE * (100 - STUTTER_PERCENT) / 100, timed = 0, like = 0;
+
+    if (frame < FIRST_FRAMES || !frame_stands_out(search->frame_ms[frame], 0))
+        return false;
+    for (size_t i = first_neighbour(frame);
+         i < end_of_neighbours(search, frame + 1) && like <= allowed; i++)
+        if (i != frame && !isnan(search->frame_ms[i])) {
+            timed++;
+            like += !frame_stands_out(search->frame_ms[frame], search->frame_ms[i]);
+        }
+    return timed && like * 100 <= timed * (100 - STUTTER_PERCENT);
+}
+
+static double usual_of(double *figures, size_t count) {
+    figures_sort(figures, count);
+    return count ? percentile(figures, count, STUTTER_PERCENT) : 0;
+}
+
+/* Around the frames from @first up to @end. */
+static Usual find_usual(const Search *search, size_t first, size_t end) {
+    double frame[2 * NEIGHBOURS_EACH_SIDE], cpu[COUNT_OF(frame)], runnable[COUNT_OF(frame)];
+    size_t count = 0, counted = 0;
+
+    for (size_t i = first_neighbour(first); i < end_of_neighbours(search, end); i++) {
+        const Present *present = &search->series->presents[i];
+
+        if ((i >= first && i < end) || isnan(search->frame_ms[i]))
+            continue;
+        frame[count++] = search->frame_ms[i] * NS_PER_MS;
+        if (present->tid == present[-1].tid) {
+            cpu[counted] = (present->cpu_us - present[-1].cpu_us) * (double)NS_PER_US;
+            runnable[counted++] =
+                (present->runnable_us - present[-1].runnable_us) * (double)NS_PER_US;
+        }
+    }
+    return (Usual){usual_of(frame, count), usual_of(cpu, counted), usual_of(runnable, counted)};
+}
+
+/* The highest of three measures counts, as each may have missed the work. */
+static HitchKind kind_of_pause(const Search *search, const Hitch *hitch) {
+    const Capture *capture = search->capture;
+    const CaptureEvidence *evidence = &capture->evidence;
+    const Present *before = &search->series->presents[hitch->frame - 1];
+    const Present *last = before + hitch->frame_count;
+    size_t first = SORTED_FIND(capture->usage, capture->usage_count, hitch->span.start_ns);
+    size_t end = SORTED_FIND(capture->usage, capture->usage_count, hitch->span.end_ns);
+    size_t samples = SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.end_ns) -
+                     SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.start_ns);
+    double busy_ms = (double)samples * SAMPLE_NS / NS_PER_MS;
+
+    if (before->tid == last->tid)
+        busy_ms = fmax(busy_ms, (last->cpu_us - before->cpu_us) / (double)US_PER_MS);
+    if (end > first)
+        busy_ms =
+            fmax(busy_ms, (double)(capture->usage[end - 1].cpu_ns - capture->usage[first].cpu_ns) /
+                              NS_PER_MS);
+    return busy_ms >= hitch->duration_ms * BUSY_MIN ||
+                   chain_end(&hitch->blame.chain)->cause == CAUSE_IO
+               ? HITCH_LOADING
+               : HITCH_IDLE;
+}
+
+/* Of several frames the second gets the blame, as the first may have set a new scene up. */
+static int describe(const Search *search, size_t first, size_t end, Hitch *hitch) {
+    const Present *presents = search->series->presents;
+    Usual usual = find_usual(search, first, end);
+
+    *hitch = (Hitch){{presents[first - 1].time_ns, presents[end - 1].time_ns},
+                     search->series,
+                     first,
+                     end - first};
+    hitch->duration_ms = (double)(hitch->span.end_ns - hitch->span.start_ns) / NS_PER_MS;
+    hitch->lost_ms = hitch->duration_ms - usual.frame_ns / NS_PER_MS;
+    return blame_find(&hitch->blame, &search->capture->evidence, &presents[MIN(first + 1, end - 1)],
+                      usual);
+}
+
+static int add(const Search *search, const Hitch *hitch) {
+    Hitch *place = ARRAY_APPEND(search->hitches->items, search->hitches->count);
+
+    if (place)
+        *place = *hitch;
+    return place ? 0 : -ENOMEM;
+}
+
+static int add_single(const Search *search, size_t frame) {
+    const CaptureEvidence *evidence = &search->capture->evidence;
+    bool stutters = is_stutter(search, frame), is_long = search->frame_ms[frame] >= PAUSE_MS;
+    Hitch hitch;
+
+    if (!stutters && !is_long)
+        return 0;
+    if (describe(search, frame, frame + 1, &hitch) < 0)
+        return -ENOMEM;
+
+    const Deed *end = chain_end(&hitch.blame.chain);
+    if (end->cause != CAUSE_CPU && stack_awaits_input(evidence, end->stack))
+        hitch.kind = HITCH_IDLE;
+    else if (is_long && hitch.lost_ms < hitch.duration_ms &&
+             hitch.duration_ms >= (hitch.duration_ms - hitch.lost_ms) * PAUSE_FACTOR)
+        hitch.kind = kind_of_pause(search, &hitch);
+    else if (!stutters)
+        return 0;
+    return add(search, &hitch);
+}
+
+/* Gives 1 if the slow frames from @first up to @end are a pause. A heavy scene is none. */
+static int add_run(const Search *search, size_t first, size_t end) {
+    const Present *presents = search->series->presents;
+    Hitch hitch;
+
+    if (end - first < PAUSE_FRAMES_MIN ||
+        presents[end - 1].time_ns - presents[first - 1].time_ns < PAUSE_MS * NS_PER_MS)
+        return 0;
+    if (describe(search, first, end, &hitch) < 0)
+        return -ENOMEM;
+
+    const Deed *deed = chain_end(&hitch.blame.chain);
+    double usual_ms = hitch.duration_ms - hitch.lost_ms;
+    if (usual_ms <= 0 || hitch.duration_ms / (double)hitch.frame_count < usual_ms * PAUSE_FACTOR ||
+        deed->cause == CAUSE_PRESENT || stack_in_graphics(&search->capture->evidence, deed->stack))
+        return 0;
+    hitch.kind = kind_of_pause(search, &hitch);
+    return add(search, &hitch) ?: 1;
+}
+
+int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
+                 const double *frame_ms) {
+    const Search search = {hitches, capture, series, frame_ms};
+    int r = 0;
+
+    *hitches = (Hitches){};
+    for (size_t first = 1, end; first < series->count && r >= 0; first = end) {
+        for (end = first + 1; end < series->count && frame_ms[first] >= PAUSE_FRAME_MS &&
+                              frame_ms[end] >= PAUSE_FRAME_MS;)
+            end++;
+
+        r = add_run(&search, first, end);
+        for (size_t i = first; i < end && r == 0; i++)
+            r = add_single(&search, i);
+    }
+    return MIN(r, 0);
+}
+
+const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns) {
+    size_t next = SORTED_FIND(hitches->items, hitches->count, time_ns);
+
+    return next && time_ns <= hitches->items[next - 1].span.end_ns ? &hitches->items[next - 1]
+                                                                   : NULL;
+}

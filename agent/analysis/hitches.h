@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The frames of a surface that stand out: stutters, and pauses. docs/stutters.md has the rules. */
+#pragma once
+
+#include "agent/analysis/blame.h"
+
+typedef enum HitchKind {
+    HITCH_STUTTER,
+    HITCH_LOADING,
+    HITCH_IDLE,
+} HitchKind;
+
+extern const char *const hitch_kind_names[];
+
+typedef struct Hitch {
+    Span span;
+    const Series *series;
+    size_t frame, frame_count; /* the first, and how many; only a pause has several */
+    HitchKind kind;
+    double duration_ms, lost_ms;
+    Blame blame;
+} Hitch;
+
+typedef struct Hitches {
+    Hitch *items; /* in order */
+    size_t count;
+} Hitches;
+
+/* @frame_ms is from frame_times_ms(). The caller frees the items, also after a failure. */
+int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
+                 const double *frame_ms);
+
+/* The one that @time_ns lies in, or NULL. */
+const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns);
+
+/* Whether a frame of @frame_ms would be a stutter beside one of @other_ms. */
+bool frame_stands_out(double frame_ms, double other_ms);

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "agent/analysis/stack.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/text.h"
+
+const char *const grouping_names[GROUPINGS] = {"function", "module", "thread"};
+
+static bool has_stutter(const SurfaceSummary *surface) {
+    FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
+        if (hitch->kind == HITCH_STUTTER)
+            return true;
+    return false;
+}
+
+/* Marks the frames that @selection means, and counts them. */
+static bool *choose_frames(Profile *profile, const Capture *capture, const Selection *selection,
+                           Span span) {
+    const SurfaceSummary *surface = selection->surface;
+    const Series *series = surface->series;
+    _cleanup_(freep) double *times = frame_times_ms(capture, series);
+    bool *chosen = times ? calloc(series->count + 1, sizeof(bool)) : NULL;
+    bool by_stutters = has_stutter(surface);
+
+    for (size_t i = 1; chosen && i < series->count; i++) {
+        const Hitch *hitch = hitches_at(&surface->hitches, series->presents[i].time_ns);
+        bool slow = by_stutters ? hitch != NULL : times[i] > surface->stats.p95_ms;
+
+        chosen[i] = times[i] >= 0 && (!hitch || hitch->kind == HITCH_STUTTER) &&
+                    slow == (selection->frames == FRAMES_SLOW) &&
+                    series->presents[i].time_ns > span.start_ns &&
+                    series->presents[i - 1].time_ns < span.end_ns;
+        profile->frames += chosen[i];
+    }
+    return chosen;
+}
+
+static bool is_thread(const CaptureEvidence *evidence, uint32_t tid, const char *word) {
+    char id[16];
+
+    FORMAT(id, "%u", tid);
+    return !word || strcmp(word, id) == 0 ||
+           text_matches(word, evidence_thread_name(evidence, tid));
+}
+
+static int compare_heaps(const void *left, const void *right) {
+    const Heap *a = left, *b = right;
+
+    return COMPARE(a->tid, b->tid) ?: COMPARE(a->stack, b->stack);
+}
+
+/* Makes one of the heaps that are alike, and drops those of other threads. */
+static void merge_heaps(Profile *profile, const char *thread) {
+    size_t count = TAKE_AS(profile->count, 0);
+
+    qsort(profile->heaps, count, sizeof(Heap), compare_heaps);
+    for (size_t i = 0; i < count;) {
+        Heap heap = profile->heaps[i];
+
+        for (i++; i < count && compare_heaps(&heap, &profile->heaps[i]) == 0; i++) {
+            heap.samples++;
+            heap.weight += profile->heaps[i].weight;
+        }
+        if (!is_thread(profile->evidence, heap.tid, thread))
+            continue;
+        profile->heaps[profile->count++] = heap;
+        profile->samples += heap.samples;
+        profile->whole_samples += stack_is_whole(profile->evidence, heap.stack) ? heap.samples : 0;
+        profile->weight += heap.weight;
+    }
+}
+
+int profile_select(Profile *profile, const Capture *capture, const Selection *selection) {
+    const CaptureEvidence *evidence = &capture->evidence;
+    Span span = {selection->span.start_ns, selection->span.end_ns ?: INT64_MAX};
+    size_t first = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
+    size_t end = MAX(SORTED_FIND(evidence->samples, evidence->sample_count, span.end_ns), first);
+    const Series *series = selection->frames ? selection->surface->series : NULL;
+
+    *profile = (Profile){evidence, calloc(end - first + 1, sizeof(Heap))};
+
+    _cleanup_(freep) bool *chosen =
+        series ? choose_frames(profile, capture, selection, span) : NULL;
+    if (!profile->heaps || (series && !chosen))
+        return -ENOMEM;
+
+    for (size_t i = first; i < end; i++) {
+        const Sample *sample = &evidence->samples[i];
+
+        if (sample->counter == selection->counter && sample->stack &&
+            (!series || chosen[SORTED_FIND(series->presents, series->count, sample->time_ns)]))
+            profile->heaps[profile->count++] =
+                (Heap){sample->tid, sample->stack, 1,
+                       sample->counter == COUNTER_CLOCK ? SAMPLE_NS / NS_PER_MS : sample->count};
+    }
+    merge_heaps(profile, selection->thread);
+    return 0;
+}
+
+void profile_clear(Profile *profile) {
+    free(profile->heaps);
+    *profile = (Profile){};
+}
+
+static int compare_modules(const void *left, const void *right) {
+    const Hotspot *a = left, *b = right;
+
+    return strcmp(a->module, b->module) ?: COMPARE(a->id, b->id);
+}
+
+static int compare_hotspots(const void *left, const void *right) {
+    const Hotspot *a = left, *b = right;
+
+    return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: COMPARE(a->id, b->id);
+}
+
+/* Fills @spots with one for each function, and @places with the index that each counts towards. */
+static void list_functions(const CaptureEvidence *evidence, Grouping by, Hotspot *spots,
+                           uint32_t *places) {
+    for (FunctionId id = 0; id < evidence->function_count; id++)
+        spots[id] = (Hotspot){evidence->functions[id].name, evidence->functions[id].module, id};
+    if (by == BY_MODULE)
+        qsort(spots, evidence->function_count, sizeof(*spots), compare_modules);
+
+    for (uint32_t i = 0; i < evidence->function_count; i++)
+        places[spots[i].id] =
+            by == BY_MODULE && i && strcmp(spots[i - 1].module, spots[i].module) == 0
+                ? places[spots[i - 1].id]
+                : i;
+    FOREACH_ARRAY (spot, spots, by == BY_MODULE ? evidence->function_count : 0)
+        *spot = (Hotspot){spot->module[0] ? spot->module : "[generated code]", NULL, spot->id};
+}
+
+/* A function that calls itself counts once in a stack. */
+static int weigh_functions(const Profile *profile, Grouping by, Hotspot *spots) {
+    const CaptureEvidence *evidence = profile->evidence;
+    _cleanup_(freep) uint32_t *places = calloc(evidence->function_count + 1, sizeof(*places));
+    _cleanup_(freep) const Heap **counted = calloc(evidence->function_count + 1, sizeof(*counted));
+
+    if (!places || !counted)
+        return -ENOMEM;
+    list_functions(evidence, by, spots, places);
+    FOREACH_ARRAY (heap, profile->heaps, profile->count) {
+        spots[places[evidence->stacks[heap->stack].function]].self += heap->weight;
+        FOREACH_CALL (call, evidence, heap->stack)
+            if (evidence->functions[call->function].role != CODE_CUT &&
+                TAKE_AS(counted[places[call->function]], heap) != heap)
+                spots[places[call->function]].total += heap->weight;
+    }
+    return 0;
+}
+
+static void weigh_threads(const Profile *profile, Hotspot *spot) {
+    FOREACH_ARRAY (heap, profile->heaps, profile->count) {
+        spot += spot->name && spot->id != heap->tid;
+        *spot = (Hotspot){evidence_thread_name(profile->evidence, heap->tid), NULL, heap->tid,
+                          spot->self + heap->weight, spot->self + heap->weight};
+    }
+}
+
+Hotspot *hotspots_rank(const Profile *profile, Grouping by, size_t *count) {
+    size_t room = by == BY_THREAD ? profile->count : profile->evidence->function_count;
+    _cleanup_(freep) Hotspot *spots = calloc(room + 1, sizeof(*spots));
+
+    if (!spots || (by != BY_THREAD && weigh_functions(profile, by, spots) < 0))
+        return NULL;
+    if (by == BY_THREAD)
+        weigh_threads(profile, spots);
+
+    *count = 0;
+    FOREACH_ARRAY (spot, spots, room)
+        if (spot->total > 0)
+            spots[(*count)++] = *spot;
+    qsort(spots, *count, sizeof(*spots), compare_hotspots);
+    return TAKE(spots);
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return COMPARE(((const Hotspot *)a)->id, ((const Hotspot *)b)->id);
+}
+
+static int compare_contrasts(const void *left, const void *right) {
+    const Contrast *a = left, *b = right;
+
+    return COMPARE(b->slow - fmax(b->normal, 0), a->slow - fmax(a->normal, 0))
+               ?: compare_hotspots(left, right);
+}
+
+Contrast *hotspots_contrast(const Profile *slow, const Profile *normal, Grouping by,
+                            size_t *count) {
+    size_t usual_count = 0;
+    _cleanup_(freep) Hotspot *spots = hotspots_rank(slow, by, count);
+    _cleanup_(freep) Hotspot *usual = hotspots_rank(normal, by, &usual_count);
+    Contrast *rows = spots && usual ? calloc(*count + 1, sizeof(*rows)) : NULL;
+
+    if (!rows)
+        return NULL;
+    qsort(usual, usual_count, sizeof(*usual), compare_ids);
+    for (size_t i = 0; i < *count; i++) {
+        const Hotspot *same = bsearch(&spots[i], usual, usual_count, sizeof(*usual), compare_ids);
+
+        rows[i] =
+            (Contrast){spots[i], spots[i].self / (double)slow->frames,
+                       normal->frames ? (same ? same->self : 0) / (double)normal->frames : NAN};
+    }
+    qsort(rows, *count, sizeof(*rows), compare_contrasts);
+    return rows;
+}

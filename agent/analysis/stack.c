@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/stack.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define ROLE(role) (1U << CODE_##role)
+
+const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack) {
+    FOREACH_CALL (call, evidence, stack)
+        if (evidence->functions[call->function].role == CODE_OWN)
+            return call;
+    return NULL;
+}
+
+const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack) {
+    static const StackCall none;
+
+    return stack ? stack_own_call(evidence, stack) ?: &evidence->stacks[stack] : &none;
+}
+
+static unsigned roles_below_own(const CaptureEvidence *evidence, StackId stack) {
+    const StackCall *own = stack_own_call(evidence, stack);
+    unsigned roles = 0;
+
+    FOREACH_CALL (call, evidence, stack) {
+        if (call == own)
+            break;
+        roles |= 1U << evidence->functions[call->function].role;
+    }
+    return roles;
+}
+
+bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack) {
+    return roles_below_own(evidence, stack) & (ROLE(DRIVER) | ROLE(DISPLAY));
+}
+
+/* Programs use LLVM for other things than shaders too. */
+bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
+    unsigned roles = roles_below_own(evidence, stack);
+
+    FOREACH_CALL (call, evidence, roles & ROLE(COMPILER) && !(roles & ROLE(DRIVER)) ? stack : 0)
+        if (strstr(evidence->functions[call->function].module, "LLVM"))
+            return false;
+    return roles & ROLE(COMPILER);
+}
+
+bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack) {
+    static const char calls[] =
+        "@(X@(Next|Peek|If|Mask|Window)Event|xcb_wait_for_event|wl_display_dispatch|glfwWaitEvents*|"
+        "SDL_WaitEvent*|g_main_context_iteration|g_main_loop_run|QEventLoop::exec)";
+
+    FOREACH_CALL (call, evidence, roles_below_own(evidence, stack) & ROLE(DRIVER) ? 0 : stack) {
+        const StackFunction *function = &evidence->functions[call->function];
+
+        if (fnmatch(calls, function->name, FNM_EXTMATCH) == 0)
+            return true;
+        if (function->role == CODE_OWN)
+            break;
+    }
+    return false;
+}
+
+bool stack_is_whole(const CaptureEvidence *evidence, StackId stack) {
+    FOREACH_CALL (call, evidence, stack)
+        if (!call->caller)
+            return evidence->functions[call->function].role != CODE_CUT;
+    return false;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What a stack says of its thread. */
+#pragma once
+
+#include "agent/client/evidence.h"
+
+/* The innermost call in the program's own code, or NULL. */
+const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);
+
+/* That, or else the innermost of all. With no stack, it is the call whose function is 0. */
+const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack);
+
+/* Below the program's own code it is in the graphics driver, or talks to the display. */
+bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack);
+
+bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
+
+/* It is in a call that waits for the user. */
+bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack);
+
+/* It reaches its thread's start. */
+bool stack_is_whole(const CaptureEvidence *evidence, StackId stack);

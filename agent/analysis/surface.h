@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* All figures of one surface. */
+#pragma once
+
+#include "agent/analysis/frames.h"
+#include "agent/analysis/hitches.h"
+
+typedef struct SurfaceSummary {
+    const Series *series;
+    FrameStats stats; /* without the pauses */
+    Hitches hitches;
+    double steady_part; /* of the frames, those that take about the median */
+    double uneven_part; /* those that are no stutter, but far longer than the one before */
+} SurfaceSummary;
+
+int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);
+void surface_clear(SurfaceSummary *surface);

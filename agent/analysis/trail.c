@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/trail.h"
+
+#include <fnmatch.h>
+
+#include "agent/analysis/stack.h"
+
+/* A real stall has a few thousand waits at most. A damaged file's could lead round in circles. */
+#define STEPS_MAX 100000
+
+const char *const cause_names[CAUSE_COUNT] = {"unknown", "cpu",        "lock",    "sleep",
+                                              "io",      "scheduling", "compile", "present"};
+
+static void add_piece(Trail *trail, const Chain *waiters, Deed deed, double time_ns) {
+    Piece *piece = time_ns > 0 ? ARRAY_APPEND(trail->pieces, trail->count) : NULL;
+
+    trail->out_of_memory |= time_ns > 0 && !piece;
+    if (piece) {
+        *piece =
+            (Piece){*waiters, stack_named_call(trail->evidence, deed.stack)->function, time_ns};
+        piece->chain.deeds[piece->chain.length++] = deed;
+    }
+}
+
+/* The names are those of Mesa's queues and of DXVK's. */
+static Cause cause_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
+    if (stack_compiles(evidence, sample->stack) ||
+        fnmatch("@(*:sh?(lo|_opt)+([0-9])|dxvk-shader*|dxvk-pcompiler)",
+                evidence_thread_name(evidence, sample->tid), FNM_EXTMATCH) == 0)
+        return CAUSE_COMPILE;
+    return sample->reading && !stack_in_graphics(evidence, sample->stack) ? CAUSE_IO : CAUSE_CPU;
+}
+
+Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack) {
+    static const Cause causes[WAIT_KINDS] = {
+        [WAIT_FUTEX] = CAUSE_LOCK,  [WAIT_SLEEP] = CAUSE_SLEEP, [WAIT_POLL] = CAUSE_SLEEP,
+        [WAIT_TRANSFER] = CAUSE_IO, [WAIT_DISK] = CAUSE_IO,
+    };
+
+    if (kind == WAIT_NONE)
+        return CAUSE_SCHEDULING;
+    if (stack_compiles(evidence, stack))
+        return CAUSE_COMPILE;
+    if (kind != WAIT_DISK && stack_in_graphics(evidence, stack))
+        return CAUSE_PRESENT;
+    return causes[kind];
+}
+
+static void add_samples(Trail *trail, const Chain *waiters, uint32_t tid, Span span) {
+    const CaptureEvidence *evidence = trail->evidence;
+
+    for (size_t i = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
+         i < evidence->sample_count && evidence->samples[i].time_ns < span.end_ns; i++) {
+        const Sample *sample = &evidence->samples[i];
+
+        if (sample->tid == tid && sample->counter == COUNTER_CLOCK)
+            add_piece(trail, waiters, (Deed){tid, cause_of_sample(evidence, sample), sample->stack},
+                      SAMPLE_NS);
+    }
+}
+
+/* The first wait of @tid that ends after @time_ns, if it has one. */
+static size_t find_wait(const CaptureEvidence *evidence, uint32_t tid, int64_t time_ns) {
+    size_t low = 0, high = evidence->wait_count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const ThreadWait *wait = &evidence->waits[middle];
+
+        if (wait->tid < tid || (wait->tid == tid && wait->end_ns <= time_ns))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static Span within(Span span, int64_t start_ns, int64_t end_ns) {
+    return (Span){MAX(span.start_ns, start_ns), MIN(span.end_ns, end_ns)};
+}
+
+static double length_of(Span span) {
+    return (double)(span.end_ns - span.start_ns);
+}
+
+/* A driver's threads are the driver to whoever waits for them, so the pieces from @first on that
+ * end in one become @deed's: it waited for a compiler, or else for the drawing. */
+static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, Deed deed,
+                             double time_ns) {
+    size_t count = TAKE_AS(trail->count, first);
+    double compile_ns = 0;
+
+    for (size_t i = first; i < count; i++) {
+        const Piece *piece = &trail->pieces[i];
+        const Deed *end = chain_end(&piece->chain);
+
+        if (stack_own_call(trail->evidence, end->stack)) {
+            time_ns -= piece->time_ns;
+            trail->pieces[trail->count++] = *piece;
+        } else if (end->cause == CAUSE_COMPILE) {
+            compile_ns += piece->time_ns;
+        }
+    }
+    add_piece(trail, waiters, deed, time_ns - compile_ns);
+    add_piece(trail, waiters, (Deed){deed.tid, CAUSE_COMPILE, deed.stack}, compile_ns);
+}
+
+static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span);
+
+static void follow_wait(Trail *trail, const Chain *waiters, const ThreadWait *wait, Span span) {
+    Deed deed = {wait->tid, cause_of_wait(trail->evidence, wait->kind, wait->stack), wait->stack};
+    size_t first = trail->count;
+    Chain chain = *waiters;
+
+    if (!wait->waker || wait->kind == WAIT_DISK || chain.length + 1 == CHAIN_MAX) {
+        add_piece(trail, waiters, deed, length_of(span));
+        return;
+    }
+
+    chain.deeds[chain.length++] = (Deed){wait->tid, CAUSE_LOCK, wait->stack};
+    follow(trail, &chain, wait->waker, span);
+    if (deed.cause == CAUSE_PRESENT || deed.cause == CAUSE_COMPILE)
+        fold_into_driver(trail, first, waiters, deed, length_of(span));
+}
+
+static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span) {
+    const CaptureEvidence *evidence = trail->evidence;
+
+    if (span.end_ns <= span.start_ns)
+        return;
+    add_samples(trail, waiters, tid, span);
+
+    for (size_t i = find_wait(evidence, tid, span.start_ns); i < evidence->wait_count; i++) {
+        const ThreadWait *wait = &evidence->waits[i];
+
+        if (wait->tid != tid || wait->start_ns >= span.end_ns || ++trail->steps > STEPS_MAX)
+            break;
+        follow_wait(trail, waiters, wait, within(span, wait->start_ns, wait->woken_ns));
+        add_piece(trail, waiters, (Deed){tid, CAUSE_SCHEDULING, wait->stack},
+                  length_of(within(span, wait->woken_ns, wait->end_ns)));
+    }
+}
+
+void trail_follow(Trail *trail, uint32_t tid, Span span) {
+    follow(trail, &(Chain){}, tid, span);
+}
+
+void trail_add_samples(Trail *trail, uint32_t tid, Span span) {
+    add_samples(trail, &(Chain){}, tid, span);
+}
+
+void trail_clear(Trail *trail) {
+    free(TAKE(trail->pieces));
+    trail->count = trail->steps = 0;
+}

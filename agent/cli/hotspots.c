@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+/* hotspots: where a capture's samples lie. */
+#include <math.h>
+#include <string.h>
+
+#include "agent/analysis/call-tree.h"
+#include "agent/cli/command.h"
+#include "agent/cli/table.h"
+#include "agent/client/catalog.h"
+#include "agent/export/causes.h"
+#include "agent/export/json-causes.h"
+#include "daemon/common/clock.h"
+
+#define ROWS_SHOWN 25
+
+/* Of the whole, the least that a node of a tree takes. */
+#define TREE_PART_MIN 0.005
+
+typedef struct View {
+    const Invocation *invocation;
+    const Summary *summary;
+    Selection selection;
+    Profile profile;
+    Grouping by;
+    cJSON *json; /* or NULL */
+} View;
+
+static void view_clear(View *view) {
+    profile_clear(&view->profile);
+    cJSON_Delete(view->json);
+}
+
+static size_t rows_of(const View *view, size_t count) {
+    return MIN(count, view->invocation->count ?: view->json ? count : ROWS_SHOWN);
+}
+
+static const char *unit_of(const View *view) {
+    return view->selection.counter == COUNTER_CLOCK ? "ms" : counter_names[view->selection.counter];
+}
+
+static void add_name(TextTable *table, const View *view, const Hotspot *spot) {
+    char words[SENTENCE_SIZE];
+
+    words_for_function(words, spot->name, spot->module);
+    if (view->by == BY_THREAD)
+        table_add(table, "%s (%u)", words, spot->id);
+    else
+        table_add(table, "%s", words);
+}
+
+static int show_list(View *view) {
+    _cleanup_(table_clear) TextTable table = {"rrl"};
+    cJSON *array = cJSON_AddArrayToObject(view->json, "hotspots");
+    double weight = view->profile.weight;
+    size_t count;
+
+    _cleanup_(freep) Hotspot *spots = hotspots_rank(&view->profile, view->by, &count);
+    if (!spots)
+        return -ENOMEM;
+
+    table_add_heading(&table, "SELF TOTAL NAME");
+    FOREACH_ARRAY (spot, spots, rows_of(view, count)) {
+        json_add_hotspot(array, spot, view->by, weight);
+        table_add(&table, "%.1f%%", 100 * spot->self / weight);
+        table_add(&table, "%.1f%%", 100 * spot->total / weight);
+        add_name(&table, view, spot);
+    }
+    if (!view->json)
+        table_write(&table, stdout);
+    return 0;
+}
+
+static int show_tree(View *view) {
+    _cleanup_(call_tree_clear) CallTree tree = {};
+    cJSON *levels[STACK_DEPTH_MAX + 2] = {cJSON_AddArrayToObject(view->json, "tree")};
+    double weight = view->profile.weight;
+
+    if (call_tree_build(&tree, &view->profile, view->invocation->bottom_up,
+                        weight * TREE_PART_MIN) < 0)
+        return -ENOMEM;
+
+    if (!view->json)
+        puts(" TOTAL    SELF  NAME");
+    FOREACH_ARRAY (node, tree.nodes, tree.count) {
+        char words[SENTENCE_SIZE];
+
+        words_for_function(words, node->name, node->module);
+        if (!view->json) {
+            printf("%5.1f%%  %5.1f%%  %*s%s%s\n", 100 * node->total / weight,
+                   100 * node->self / weight, (int)node->depth, "", node->module ? "" : "thread ",
+                   words);
+            continue;
+        }
+
+        cJSON *object = json_add_object(levels[node->depth]);
+        json_add_text(object, node->module ? "function" : "thread", node->name);
+        json_add_text(object, "module", node->module ?: "");
+        json_add_figure(object, "self_percent", 100 * node->self / weight);
+        json_add_figure(object, "total_percent", 100 * node->total / weight);
+        levels[node->depth + 1] = cJSON_AddArrayToObject(object, "children");
+    }
+    return 0;
+}
+
+static int show_slow_frames(View *view) {
+    const Capture *capture = view->summary->capture;
+    _cleanup_(profile_clear) Profile normal = {};
+    _cleanup_(table_clear) TextTable table = {"rrrl"};
+    cJSON *array = cJSON_AddArrayToObject(view->json, "hotspots");
+    Selection selection = view->selection;
+    size_t count;
+
+    selection.frames = FRAMES_NORMAL;
+    if (profile_select(&normal, capture, &selection) < 0)
+        return -ENOMEM;
+    if (!capture_is_profile(capture))
+        normal.frames = 0;
+
+    _cleanup_(freep) Contrast *rows = hotspots_contrast(&view->profile, &normal, view->by, &count);
+    if (!rows)
+        return -ENOMEM;
+
+    json_add_figure(view->json, "slow_frames", (double)view->profile.frames);
+    json_add_unless_zero(view->json, "normal_frames", (int64_t)normal.frames);
+    table_add_heading(&table, "SLOW NORMAL TOTAL NAME");
+    FOREACH_ARRAY (row, rows, rows_of(view, count)) {
+        cJSON *object = json_add_hotspot(array, &row->spot, view->by, view->profile.weight);
+
+        json_add_figure(object, "per_slow_frame", row->slow);
+        json_add_figure(object, "per_normal_frame", row->normal);
+        table_add(&table, "%.2f", row->slow);
+        table_add(&table, isnan(row->normal) ? "-" : "%.2f", row->normal);
+        table_add(&table, "%.1f%%", 100 * row->spot.total / view->profile.weight);
+        add_name(&table, view, &row->spot);
+    }
+    if (!view->json) {
+        printf("Own %s per frame, in %zu slow frames and %zu normal ones that were sampled\n",
+               unit_of(view), view->profile.frames, normal.frames);
+        table_write(&table, stdout);
+    }
+    return 0;
+}
+
+static int choose(View *view, Reason *why) {
+    const Invocation *invocation = view->invocation;
+    const Capture *capture = view->summary->capture;
+    const CaptureEvidence *evidence = &capture->evidence;
+    const SurfaceSummary *surface = view->summary->surface_count ? view->summary->surfaces : NULL;
+    size_t presents = surface ? surface->series->count : 0;
+    int64_t start_ns = capture->head.info.start_ns;
+    Selection *selection = &view->selection;
+
+    *selection =
+        (Selection){{start_ns + (int64_t)(invocation->from_s * NS_PER_S),
+                     invocation->to_s ? start_ns + (int64_t)(invocation->to_s * NS_PER_S) : 0},
+                    invocation->thread,
+                    invocation->counter,
+                    invocation->slow && surface ? FRAMES_SLOW : FRAMES_ALL,
+                    surface};
+    if (invocation->frame >= 0 && (invocation->frame == 0 || (size_t)invocation->frame >= presents))
+        return reason_set(why, REASON_NO_SUCH_FRAME, "%ld, of %zu", invocation->frame, presents);
+    if (invocation->frame > 0)
+        selection->span = (Span){surface->series->presents[invocation->frame - 1].time_ns,
+                                 surface->series->presents[invocation->frame].time_ns};
+    if (invocation->slow && !surface)
+        return reason_set_plain(why, REASON_NO_FRAMES);
+
+    if ((evidence->counters & ~evidence->counters_available) >> selection->counter & 1)
+        return reason_set(why, REASON_COUNTER_UNAVAILABLE, "%s", counter_names[selection->counter]);
+    if (selection->counter && !(evidence->counters >> selection->counter & 1))
+        return reason_set(why, REASON_NO_SAMPLES, "it was recorded without --counters %s",
+                          counter_names[selection->counter]);
+    return profile_select(&view->profile, capture, selection) < 0 ? reason_out_of_memory(why) : 0;
+}
+
+static void write_heading(const View *view) {
+    const Summary *summary = view->summary;
+    const Hitch *hitch = view->invocation->frame > 0
+                             ? hitches_at(&summary->surfaces->hitches, view->selection.span.end_ns)
+                             : NULL;
+    char sentence[SENTENCE_SIZE];
+
+    if (hitch) {
+        words_for_hitch(sentence, summary->capture, hitch);
+        printf("%s.\n", sentence);
+    }
+    if (view->profile.samples)
+        printf("%zu samples%s, which stand for %.0f %s\n", view->profile.samples,
+               capture_is_profile(summary->capture) ? "" : " of late frames", view->profile.weight,
+               unit_of(view));
+}
+
+static const char *find_conflict(const Invocation *invocation) {
+    bool tree = invocation->top_down || invocation->bottom_up;
+
+    if (invocation->top_down + invocation->bottom_up > 1 ||
+        (tree && (invocation->by || invocation->count)))
+        return "--top-down and --bottom-up each go without the other, --by and -n";
+    if (invocation->frame >= 0 && (invocation->slow || invocation->from_s || invocation->to_s))
+        return "--frame goes without --slow, --from and --to";
+    return invocation->to_s && invocation->to_s <= invocation->from_s ? "--to must be after --from"
+                                                                      : NULL;
+}
+
+int command_hotspots(const Invocation *invocation, Reason *why) {
+    _cleanup_(capture_clear) Capture capture = {};
+    _cleanup_(summary_clear) Summary summary = {};
+    _cleanup_(view_clear) View view = {invocation, &summary, .by = invocation->by};
+    bool tree = invocation->top_down || invocation->bottom_up;
+    char path[PATH_MAX];
+
+    if (find_conflict(invocation))
+        return usage_error("hotspots", "%s", find_conflict(invocation));
+    if (catalog_resolve(invocation->words[0], path, why) < 0 ||
+        capture_read(&capture, path, why) < 0)
+        return -ECANCELED;
+    if (summary_compute(&summary, &capture) < 0 ||
+        (invocation->json && !(view.json = cJSON_CreateObject())))
+        return reason_out_of_memory(why);
+    if (choose(&view, why) < 0)
+        return -ECANCELED;
+
+    json_add_sample_counts(view.json, &view.profile);
+    json_add_text(view.json, "unit", unit_of(&view));
+    json_add_figure(view.json, "total", view.profile.weight);
+    if (!view.json)
+        write_heading(&view);
+    if (!view.profile.samples) {
+        reason_set_plain(why, REASON_NO_SAMPLES);
+        reason_print(why, stderr);
+    }
+    if ((view.json || view.profile.samples) && (tree               ? show_tree
+                                                : invocation->slow ? show_slow_frames
+                                                                   : show_list)(&view) < 0)
+        return reason_out_of_memory(why);
+    return view.json ? json_write(TAKE(view.json), stdout, why) : 0;
+}

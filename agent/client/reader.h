@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading a capture's rows, for capture.c and evidence.c. After the first problem nothing is read.
+ */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "agent/client/capture.h"
+
+typedef struct Reader {
+    sqlite3 *db;
+    sqlite3_stmt *row;
+    const char *problem;
+    Capture *capture;
+} Reader;
+
+typedef void RowHandler(Reader *reader);
+void reader_query(Reader *reader, const char *sql, RowHandler *handler);
+
+/* A column of the row. NULL is 0, or empty. The text is not escaped. */
+int64_t reader_number(Reader *reader, int column);
+const char *reader_raw_text(const Reader *reader, int column);
+
+#define READER_TEXT(out, reader, column) \
+    text_escape(out, sizeof(out), reader_raw_text(reader, column))
+
+/* Gives @memory, and notes the problem if that is NULL. */
+void *reader_check_memory(Reader *reader, void *memory);
+#define READER_APPEND(reader, array, count) \
+    ((typeof(array))reader_check_memory(reader, ARRAY_APPEND(array, count)))
+
+void evidence_read(Reader *reader);

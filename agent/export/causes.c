@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/export/causes.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "agent/analysis/stack.h"
+
+static const struct {
+    const char *title, *deed;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_UNKNOWN] = {"An unknown cause", "waited in the kernel"},
+    [CAUSE_CPU] = {"CPU work", "was running"},
+    [CAUSE_LOCK] = {"Waiting for a lock", "waited for a lock"},
+    [CAUSE_SLEEP] = {"Sleeping", "slept"},
+    [CAUSE_IO] = {"Reading or writing", "was reading or writing"},
+    [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU"},
+    [CAUSE_COMPILE] = {"Shader compilation", "had the driver compile shaders"},
+    [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display"},
+};
+
+/* Names have a limit, so the longest chain still fits but for its last words. */
+_printf_(2) static void say(char out[SENTENCE_SIZE], const char *format, ...) {
+    char text[SENTENCE_SIZE];
+    size_t used = strlen(out);
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vsnprintf(text, sizeof(text), format, arguments) < (int)(SENTENCE_SIZE - used))
+        memcpy(out + used, text, strlen(text) + 1);
+    va_end(arguments);
+}
+
+void words_for_call(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
+                    const StackCall *call) {
+    snprintf(out, SENTENCE_SIZE, "%s", evidence->functions[call->function].name);
+    if (call->file)
+        say(out, " (%s:%u)", call->file, call->line);
+}
+
+static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence, uint32_t tid) {
+    const char *name = evidence_thread_name(evidence, tid);
+
+    if (name[0])
+        say(out, "thread %s", name);
+    else
+        say(out, "thread %u", tid);
+}
+
+static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
+                      const Chain *chain) {
+    FOREACH_ARRAY (deed, chain->deeds, chain->length) {
+        const StackCall *call = stack_named_call(evidence, deed->stack);
+        bool is_end = deed == chain_end(chain);
+        char place[SENTENCE_SIZE];
+
+        say_thread(out, evidence, deed->tid);
+        say(out, "%s %s", deed == chain->deeds ? "" : ", which",
+            is_end ? causes[deed->cause].deed : "waited");
+        if (deed->stack) {
+            words_for_call(place, evidence, call);
+            say(out, deed->cause == CAUSE_CPU ? " %s" : " in %s",
+                is_end ? place : evidence->functions[call->function].name);
+        }
+        if (deed->cause == CAUSE_CPU && stack_in_graphics(evidence, deed->stack))
+            say(out, ", inside the graphics driver");
+        if (!is_end)
+            say(out, " for ");
+    }
+}
+
+void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+    const Blame *blame = &hitch->blame;
+
+    if (hitch->frame_count > 1)
+        snprintf(out, SENTENCE_SIZE, "Frames %zu to %zu", hitch->frame,
+                 hitch->frame + hitch->frame_count - 1);
+    else
+        snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch->frame);
+    if (capture->series_count > 1)
+        say(out, " of surface %lld", (long long)hitch->series->id);
+    say(out, " took %.0f ms: ", hitch->duration_ms);
+
+    if (blame->doubt && !blame->chain.deeds[0].cause) {
+        say(out, blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
+                                             : "too little of it was seen to tell why");
+        return;
+    }
+
+    say_chain(out, &capture->evidence, &blame->chain);
+    if (blame->rival)
+        say(out, ", while %s ran in its place",
+            blame->rival[0] ? blame->rival : "another user's process or the kernel");
+    if (blame->doubt)
+        say(out, "; too little of it was seen to tell where");
+    say(out, "; that was %.0f%% of the delay", 100 * blame->share);
+}
+
+void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
+    snprintf(out, SENTENCE_SIZE, "%s", causes[group->cause].title);
+    if (group->function)
+        say(out, " in %s", capture->evidence.functions[group->function].name);
+}
+
+const char *words_for_pause(const Hitch *pause) {
+    return pause->kind == HITCH_LOADING ? "the program was loading" : "the program was idle";
+}
+
+void words_for_function(char out[SENTENCE_SIZE], const char *name, const char *module) {
+    snprintf(out, SENTENCE_SIZE, "%s", name);
+    if (module && module[0] &&
+        (strncmp(name, module, strlen(module)) != 0 || name[strlen(module)] != '+'))
+        say(out, " in %s", module);
+}

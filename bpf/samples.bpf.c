@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What is a thread running? Each CPU's clock asks while some program has a stall or is profiled. */
+#include <linux/bpf_perf_event.h>
+
+#include "bpf/witness.h"
+
+/* Notes it if @running has the CPU that the presenting thread of an open stall waits for. */
+static __always_inline void check_rival(struct task_struct *running) {
+    __u32 index = open_stall;
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    void *ring = evidence_ring(index);
+
+    if (!slot || !ring || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
+        return;
+
+    struct task_struct *waiting = (struct task_struct *)slot->stalls.presenter;
+    if (BPF_CORE_READ(waiting, __state) || BPF_CORE_READ_BITFIELD_PROBED(waiting, on_cpu) ||
+        BPF_CORE_READ(waiting, thread_info.cpu) != bpf_get_smp_processor_id())
+        return;
+
+    Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at, .tid = slot->stalls.presenter_id,
+                      .kind = EVIDENCE_RIVAL, .dropped = slot->stalls.dropped};
+    if (BPF_CORE_READ(waiting, tgid) == running->tgid)
+        BPF_CORE_READ_INTO(&rival.name, running, comm);
+    else if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid)
+        BPF_CORE_READ_INTO(&rival.name, running, group_leader, comm);
+    bpf_ringbuf_output(ring, &rival, sizeof(rival), BPF_RB_NO_WAKEUP);
+}
+
+/* The clocks serve all slots. Any other counter's cookie has the slot that asked for it. */
+SEC("perf_event")
+int on_sample(struct bpf_perf_event_data *sample) {
+    struct task_struct *task = bpf_get_current_task_btf();
+    SampleCookie cookie = {bpf_get_attach_cookie(sample)};
+    __u32 index = 0;
+    Slot *slot = slot_of_task(task, &index);
+    Witness witness;
+
+    if (cookie.counter == COUNTER_CLOCK)
+        check_rival(task);
+    else if (cookie.slot != index)
+        return 0;
+
+    if (!slot || !(slot->stalls.profile || slot->stalls.state == STALL_OPEN) ||
+        !witness_init(&witness, task, slot, index))
+        return 0;
+
+    witness.record.head.kind = EVIDENCE_SAMPLE;
+    witness.record.head.counter = cookie.counter;
+    witness.record.head.value = sample->sample_period;
+    if (slot->stalls.profile)
+        witness.record.head.window = 0; /* which makes it free */
+    witness_send_stack(&witness, false);
+    return 0;
+}

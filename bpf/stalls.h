@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* A stall lasts from when a frame is overdue until it is presented. This is its course, which the
+ * present probe, the watchdog and the programs that take evidence share. */
+#pragma once
+
+#include "bpf/slots.h"
+
+/* Wakes the daemon's sentry, which then looks at all slots. */
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 16384);
+} alarms __weak SEC(".maps");
+
+/* The slot of a stall that is open, or SLOT_COUNT if there is none. The daemon sets it. */
+__u32 open_stall __weak;
+
+static __always_inline void raise_alarm(void) {
+    bpf_ringbuf_output(&alarms, &(__u32){0}, sizeof(__u32), 0);
+}
+
+static __always_inline void *evidence_ring(__u32 index) {
+    return bpf_map_lookup_elem(&rings, &(__u32){EVIDENCE_RING_OF(index)});
+}
+
+static __always_inline void stall_charge(Stalls *stalls, __s64 cost_ns) {
+    __sync_fetch_and_add(&stalls->allowance, -cost_ns);
+}
+
+static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
+    __u32 state = __sync_lock_test_and_set(&stalls->state, STALL_NONE);
+    void *ring = evidence_ring(index);
+
+    if (state != STALL_OPEN || !ring)
+        return;
+
+    Evidence window = {now,
+                       stalls->opened_at,
+                       stalls->dropped - stalls->dropped_before,
+                       stalls->presenter_id,
+                       .kind = EVIDENCE_WINDOW,
+                       .dropped = stalls->dropped};
+    if (bpf_ringbuf_output(ring, &window, sizeof(window), BPF_RB_NO_WAKEUP) < 0)
+        __sync_fetch_and_add(&stalls->dropped, 1);
+    raise_alarm();
+}
+
+/* @previous is the time of the present before, or 0. */
+static __always_inline void stall_note_present(Stalls *stalls, __u32 index, __u64 previous,
+                                               __u64 now, __u32 tid) {
+    if (stalls->state)
+        stall_end(stalls, index, now);
+    if (stalls->watchdog == WATCHDOG_PARKED &&
+        __sync_bool_compare_and_swap(&stalls->watchdog, WATCHDOG_PARKED, WATCHDOG_WANTED))
+        raise_alarm();
+
+    stalls->presenter = bpf_get_current_task();
+    stalls->presenter_id = tid;
+    if (!previous || now < previous)
+        return;
+    if (now - previous > stalls->longest[0])
+        stalls->longest[0] = now - previous;
+    if (++stalls->frames % PACE_BLOCK_FRAMES == 0) {
+        for (int i = PACE_BLOCKS; i > 0; i--)
+            stalls->longest[i] = stalls->longest[i - 1];
+        stalls->longest[0] = 0;
+    }
+}

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Where does a thread wait during a stall, and who wakes it? The tracepoints see what happens once
+ * the stall is open, and a snapshot sees the threads that were waiting already.
+ *
+ * Copying a stack is what costs, and most waits are short or of no interest. So a thread that waits
+ * for another one has its stack copied when it is woken, and only if the wait was long. */
+#include "bpf/witness.h"
+
+#define MS 1000000ULL
+#define LONG_WAIT_NS MS
+
+/* A thread that waits again so soon, with the same registers, is taken to have the same stack. */
+#define SAME_STACK_NS (2 * MS)
+
+/* The stacks of other threads than the presenting one: one in so long, and so many at once. */
+#define COPY_INTERVAL_NS (MS / 2)
+#define COPIES_AT_ONCE 32
+
+#define MEMOS 4096
+#define SYS_FUTEX 202
+#define SYS_FUTEX_I386 240
+#define SYS_FUTEX_TIME64_I386 422
+#define SYS_FUTEX_WAITV 449
+
+/* What is remembered of a thread. Forgetting it, for another with the same place, costs a copy. */
+typedef struct Memo {
+    __u32 tid, serial;
+    __u64 slept_at, cpu_ns;
+    __u64 copied_at, sp, ip;
+    __u32 switches; /* at the last copy */
+} Memo;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, MEMOS);
+    __type(key, __u32);
+    __type(value, Memo);
+} memos SEC(".maps");
+
+/* By the id of the daemon's thread that runs the snapshot. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, SLOT_COUNT);
+    __type(key, __u32);
+    __type(value, SnapshotOrder);
+} snapshot_orders SEC(".maps");
+
+static __always_inline Memo *memo_of(const Witness *witness) {
+    __u32 tid = witness->record.head.tid;
+    Memo *memo = bpf_map_lookup_elem(&memos, &(__u32){tid % MEMOS});
+
+    if (memo && (memo->tid != tid || memo->serial != witness->stalls->serial))
+        *memo = (Memo){tid, witness->stalls->serial};
+    return memo;
+}
+
+static __always_inline bool is_presenter(const Witness *witness) {
+    return witness->record.head.tid == witness->stalls->presenter_id;
+}
+
+/* On a futex, with no timeout as the fourth argument. */
+static __always_inline bool only_a_thread_can_wake(const Witness *witness) {
+    const StackEvidence *record = &witness->record;
+    __s32 call = record->head.syscall;
+
+    if (record->head.narrow)
+        return (call == SYS_FUTEX_I386 || call == SYS_FUTEX_TIME64_I386 ||
+                call == SYS_FUTEX_WAITV) &&
+               !record->registers.si;
+    return (call == SYS_FUTEX || call == SYS_FUTEX_WAITV) && !record->registers.r10;
+}
+
+/* Each copy moves Stalls.copies_until on, which may be only so far ahead. */
+static __always_inline bool may_copy(Witness *witness) {
+    __u64 now = witness->record.head.time, until = witness->stalls->copies_until;
+
+    if (is_presenter(witness))
+        return true;
+    if (until > now + COPIES_AT_ONCE * COPY_INTERVAL_NS)
+        return false;
+    witness->stalls->copies_until = (until > now ? until : now) + COPY_INTERVAL_NS;
+    return true;
+}
+
+static __always_inline bool has_copy(const Witness *witness, const Memo *memo) {
+    return memo->copied_at && memo->switches == witness->record.head.switches;
+}
+
+static __always_inline void send(Witness *witness, Memo *memo, bool with_stack, bool from_outside) {
+    const StackEvidence *record = &witness->record;
+
+    if (!with_stack || has_copy(witness, memo) || !may_copy(witness)) {
+        witness_send(witness);
+    } else if (witness_send_stack(witness, from_outside)) {
+        memo->copied_at = record->head.time;
+        memo->sp = record->registers.sp;
+        memo->ip = record->registers.ip;
+        memo->switches = record->head.switches;
+    }
+}
+
+static __always_inline bool witness_stall(Witness *witness, struct task_struct *task) {
+    __u32 index = 0;
+    Slot *slot = open_stall < SLOT_COUNT ? slot_of_task(task, &index) : NULL;
+
+    return slot && slot->stalls.state == STALL_OPEN && witness_init(witness, task, slot, index);
+}
+
+static __always_inline void switch_out(Witness *witness, bool asleep) {
+    StackEvidence *record = &witness->record;
+    Memo *memo = memo_of(witness);
+
+    if (!memo)
+        return;
+    memo->slept_at = record->head.time;
+    record->head.kind = asleep ? EVIDENCE_ASLEEP : EVIDENCE_PREEMPTED;
+    record->head.same_stack = record->head.time - memo->copied_at < SAME_STACK_NS &&
+                              record->registers.sp == memo->sp && record->registers.ip == memo->ip;
+    if (record->head.same_stack)
+        memo->switches = record->head.switches;
+    send(witness, memo, is_presenter(witness) || !asleep || !only_a_thread_can_wake(witness),
+         false);
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next,
+             unsigned previous_state) {
+    Witness witness;
+
+    if (witness_stall(&witness, previous))
+        switch_out(&witness, !preempted && previous_state);
+    if (witness_stall(&witness, next)) {
+        witness.record.head.kind = EVIDENCE_RUNS;
+        witness_send(&witness);
+    }
+    return 0;
+}
+
+/* An interrupt borrows whatever task it finds running. Then that is in no system call, or else
+ * @frame, which is on the stack in use, is not on the task's own. */
+static __always_inline bool acts_itself(struct task_struct *task, const void *frame) {
+    const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
+    __u64 here, top, bottom = (__u64)BPF_CORE_READ(task, stack);
+    __s64 call = -1;
+
+    bpf_probe_read_kernel(&call, sizeof(call), &registers->syscall);
+    bpf_probe_read_kernel(&here, sizeof(here), &frame);
+    bpf_probe_read_kernel(&top, sizeof(top), &registers);
+    return call >= 0 && here >= bottom && here < top;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task) {
+    struct task_struct *waker = bpf_get_current_task_btf();
+    bool same_process = waker->tgid == task->tgid;
+    Witness witness;
+    Memo *memo;
+
+    /* One that is still on its CPU has not really slept. */
+    if (!witness_stall(&witness, task) || BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
+        !(memo = memo_of(&witness)))
+        return 0;
+
+    witness.record.head.kind = EVIDENCE_WOKEN;
+    witness.record.head.value = acts_itself(waker, ctx);
+    if (same_process && witness.record.head.value)
+        witness.record.head.other = thread_id(waker);
+    send(&witness, memo, same_process && witness.record.head.time - memo->slept_at >= LONG_WAIT_NS,
+         false);
+    return 0;
+}
+
+static __always_inline void send_usage(Witness *witness, Memo *memo) {
+    Evidence usage = witness->record.head;
+
+    usage.kind = EVIDENCE_USAGE;
+    usage.value = witness->task->se.sum_exec_runtime;
+    usage.window = task_run_delay(witness->task);
+    if (usage.value != memo->cpu_ns &&
+        bpf_ringbuf_output(witness->ring, &usage, sizeof(usage), BPF_RB_NO_WAKEUP) == 0)
+        memo->cpu_ns = usage.value;
+}
+
+/* It is called for each thread of one process, and then for none. */
+SEC("iter.s/task")
+int snapshot(struct bpf_iter__task *step) {
+    __u32 caller = thread_id(bpf_get_current_task_btf());
+    const SnapshotOrder *order = bpf_map_lookup_elem(&snapshot_orders, &caller);
+    __u32 index = order ? order->slot : SLOT_COUNT;
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    struct task_struct *task = step->task;
+    void *ring = evidence_ring(index);
+    Witness witness;
+    Memo *memo;
+
+    if (!order || !slot || !ring)
+        return 0;
+    if (!task) {
+        Evidence end = {bpf_ktime_get_ns(),        0,
+                        slot->stalls.vulkan_table, slot->stalls.presenter_id,
+                        .kind = EVIDENCE_CHECKUP,  .dropped = slot->stalls.dropped};
+
+        /* The first tells of the Vulkan table, which must be read while the process lives. */
+        if (order->checkup)
+            bpf_ringbuf_output(ring, &end, sizeof(end),
+                               slot->stalls.checkups == 1 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+        return 0;
+    }
+
+    if (!witness_init(&witness, task, slot, index) || !(memo = memo_of(&witness)))
+        return 0;
+    if (order->checkup)
+        send_usage(&witness, memo);
+    if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
+        (!is_presenter(&witness) && (!witness.record.head.window || has_copy(&witness, memo) ||
+                                     (task->__state && only_a_thread_can_wake(&witness)))))
+        return 0;
+
+    witness.record.head.kind = task->__state ? EVIDENCE_STILL_ASLEEP : EVIDENCE_STILL_RUNNABLE;
+    send(&witness, memo, true, true);
+    return 0;
+}

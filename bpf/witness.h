@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Making a record of evidence about one thread, with or without a copy of its stack. */
+#pragma once
+
+#include "bpf/stalls.h"
+
+#define USER32_CS 0x23
+
+/* A stack whose top is further away, or not known, gets a copy of the second size. */
+#define STACK_SPAN_MAX (8 << 20)
+#define STACK_BYTES_BLIND 32768
+
+/* What a record costs in the kernel, the unwinder and the capture together. */
+#define RECORD_COST_NS 1500
+#define STACK_COST_NS 15000
+
+typedef struct Witness {
+    struct task_struct *task;
+    Stalls *stalls;
+    void *ring;
+    StackEvidence record;
+} Witness;
+
+/* False unless the slot is still about the program that @task runs, and about its user. */
+static __always_inline bool witness_init(Witness *witness, struct task_struct *task, Slot *slot,
+                                         __u32 index) {
+    StackEvidence *record = &witness->record;
+    Stalls *stalls = &slot->stalls;
+
+    witness->task = task;
+    witness->stalls = stalls;
+    witness->ring = evidence_ring(index);
+    if (!witness->ring || !slot->enabled || !stalls->serial || task->cred->uid.val != slot->uid ||
+        task->cred->euid.val != slot->euid ||
+        (slot->exec_id && slot->exec_id != task->self_exec_id + 1))
+        return false;
+
+    bpf_probe_read_kernel(&record->registers, sizeof(record->registers),
+                          (const void *)bpf_task_pt_regs(task));
+    record->base = record->registers.sp & ~(STACK_CHUNK - 1ULL);
+    record->head = (Evidence){
+        .time = bpf_ktime_get_ns(),
+        .window = stalls->state == STALL_OPEN ? stalls->opened_at : 0,
+        .tid = thread_id(task),
+        .switches = task->nvcsw + task->nivcsw,
+        .major_faults = task->maj_flt,
+        .syscall = (__s32)record->registers.syscall,
+        .narrow = (__u16)record->registers.cs == USER32_CS,
+        .io_wait = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait),
+        .dropped = stalls->dropped,
+    };
+    BPF_CORE_READ_INTO(&record->head.name, task, comm);
+    return true;
+}
+
+/* The unwinder empties the ring once a second anyway, so it is woken only when that is too slow. */
+static __always_inline __u64 wakeup_for(const Witness *witness) {
+    return bpf_ringbuf_query(witness->ring, BPF_RB_AVAIL_DATA) >
+                   bpf_ringbuf_query(witness->ring, BPF_RB_RING_SIZE) / 4
+               ? BPF_RB_FORCE_WAKEUP
+               : BPF_RB_NO_WAKEUP;
+}
+
+static __always_inline void witness_send(Witness *witness) {
+    if (witness->record.head.window)
+        stall_charge(witness->stalls, RECORD_COST_NS);
+    if (bpf_ringbuf_output(witness->ring, &witness->record.head, sizeof(Evidence),
+                           wakeup_for(witness)) < 0)
+        __sync_fetch_and_add(&witness->stalls->dropped, 1);
+}
+
+/* Above the main thread's stack lie its arguments, and above any other's its TLS block. */
+static __always_inline __u32 stack_bytes(const Witness *witness) {
+    const struct task_struct *task = witness->task;
+    __u64 base = witness->record.base;
+    __u64 span = (task->pid == task->tgid ? task->mm->start_stack : task->thread.fsbase) - base;
+
+    if (span > STACK_SPAN_MAX)
+        return STACK_BYTES_BLIND;
+    return span >= STACK_BYTES_MAX ? STACK_BYTES_MAX : (span + STACK_CHUNK) & ~(STACK_CHUNK - 1ULL);
+}
+
+/* Without @from_outside, the thread's memory must be that of the running task. With it, the copy
+ * may sleep, and is thrown away if the thread has run meanwhile. */
+static __always_inline bool witness_send_stack(Witness *witness, bool from_outside) {
+    struct task_struct *task = witness->task;
+    __u32 bytes = stack_bytes(witness);
+    __u64 base = witness->record.base;
+    struct bpf_dynptr space;
+
+    if (witness->record.head.window)
+        stall_charge(witness->stalls, STACK_COST_NS);
+    bpf_ringbuf_reserve_dynptr(witness->ring, sizeof(StackEvidence) + bytes, 0, &space);
+
+    StackEvidence *record = bpf_dynptr_data(&space, 0, sizeof(StackEvidence));
+    if (!record) {
+        bpf_ringbuf_discard_dynptr(&space, BPF_RB_NO_WAKEUP);
+        __sync_fetch_and_add(&witness->stalls->dropped, 1);
+        return false;
+    }
+    *record = witness->record;
+
+    /* What cannot be read becomes zeros: a large buffer on the stack may never have been touched.
+     */
+#pragma clang loop unroll(disable)
+    for (__u32 at = 0; at < STACK_BYTES_MAX; at += STACK_CHUNK) {
+        void *chunk = bpf_dynptr_data(&space, sizeof(StackEvidence) + at, STACK_CHUNK);
+
+        if (!chunk)
+            break;
+        if (from_outside)
+            bpf_copy_from_user_task(chunk, STACK_CHUNK, (const void *)(base + at), task, 0);
+        else
+            bpf_probe_read_user(chunk, STACK_CHUNK, (const void *)(base + at));
+    }
+
+    if (from_outside && (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
+                         (__u32)(task->nvcsw + task->nivcsw) != witness->record.head.switches)) {
+        bpf_ringbuf_discard_dynptr(&space, BPF_RB_NO_WAKEUP);
+        return false;
+    }
+    bpf_ringbuf_submit_dynptr(&space, wakeup_for(witness));
+    return true;
+}

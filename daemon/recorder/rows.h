@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* A capture's tables, and how the unwinder sends rows for them to the recorder: in packets of whole
+ * rows, each a RowHead, its numbers, and its texts with a NUL after each. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum Table {
+    TABLE_SURFACES,
+    TABLE_SURFACE_STATES,
+    TABLE_FRAMES,
+    TABLE_GAPS,
+    TABLE_USAGE,
+    TABLE_PRESSURE,
+
+    /* The unwinder's. */
+    TABLE_THREADS,
+    TABLE_FUNCTIONS,
+    TABLE_STACKS,
+    TABLE_COUNTERS,
+    TABLE_SAMPLES,
+    TABLE_STALLS,
+    TABLE_WAITS,
+    TABLE_RIVALS,
+    TABLE_CHECKUPS,
+    TABLE_END, /* its last row: the number of records that did not reach it */
+    TABLE_COUNT,
+} Table;
+
+#define ROW_NUMBERS_MAX 6
+#define ROW_TEXTS_MAX 3
+#define ROW_TEXT_SIZE 512
+#define ROW_PACKET_BYTES 32768
+
+/* In the order of the schema's columns, where numbers come before texts. */
+typedef struct Row {
+    Table table;
+    int64_t numbers[ROW_NUMBERS_MAX];
+    const char *texts[ROW_TEXTS_MAX]; /* escaped; NULL is empty */
+} Row;
+
+typedef struct RowHead {
+    uint8_t table, numbers, texts;
+} RowHead;

@@ -1,0 +1,267 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/sampling/sampling.h"
+
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "daemon/common/clock.h"
+
+/* A stall has up to a hundred stacks of about 10 KiB. A profile has 5 MiB a second for each CPU. */
+#define RING_BYTES_WATCH (2 << 20)
+#define RING_BYTES_PROFILE (16 << 20)
+
+#define SEND_PATIENCE_S 10
+
+static void advance(Sampling *sampling);
+
+/* Its /proc directory, or -1 unless it is still the program and the user that it was. */
+static int open_process(const Sampling *sampling) {
+    const SamplingPlan *plan = &sampling->plan;
+    _cleanup_(closep) int directory = -1;
+    Process now;
+
+    if (process_read(plan->process.pid, &now, &directory, &(Reason){}) < 0 ||
+        now.uid != plan->process.uid || now.euid != plan->process.euid ||
+        now.protected != plan->process.protected ||
+        strcmp(now.executable, plan->process.executable) != 0 || process_has_exited(plan->pidfd))
+        return -1;
+    return TAKE_FD(directory);
+}
+
+static void deliver(void *data) {
+    Sampling *sampling = data;
+    _cleanup_(closep) int directory = open_process(sampling);
+    int r = courier_deliver(&sampling->courier, sampling->socket, &sampling->plan.process,
+                            directory, sampling->services->config->allow_remote_files,
+                            sampling->delivering, sampling->delivering_count);
+
+    if (r < 0)
+        reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
+                         UNWINDER_PROGRAM " does not listen");
+}
+
+static int open_tmp(int directory) {
+    _cleanup_(closep) int root = openat(directory, "root", O_PATH | O_CLOEXEC);
+    struct open_how how = {O_PATH | O_DIRECTORY | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+
+    return (int)syscall(SYS_openat2, root, "tmp", &how, sizeof(how));
+}
+
+static pid_t read_own_pid(pid_t pid) {
+    char directory[32], ids[256];
+
+    FORMAT(directory, "/proc/%d", pid);
+    machine_read_field(directory, "status", "NSpid", ids, sizeof(ids));
+
+    const char *last = ids + strlen(ids);
+    while (last > ids && strchr("0123456789", last[-1]))
+        last--;
+    return (pid_t)strtol(last, NULL, 10);
+}
+
+static int spawn(Sampling *sampling) {
+    const Process *process = &sampling->plan.process;
+    _cleanup_(closep) int directory = open_process(sampling),
+                          nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    _cleanup_(closep) int memory = openat(directory, "mem", O_RDONLY | O_CLOEXEC),
+                          tmp = open_tmp(directory);
+    _cleanup_(closep) int still = open_process(sampling);
+    const int fds[] = {sampling->their_socket, sampling->ring, sampling->rows,
+                       memory < 0 || still < 0 ? nothing : memory,
+                       tmp < 0 || still < 0 ? nothing : tmp};
+    Reason why;
+
+    if (helper_spawn(UNWINDER_PROGRAM, process->uid, process->gid, fds, COUNT_OF(fds),
+                     &sampling->unwinder, &why) < 0)
+        return reason_set(&sampling->problem, REASON_STACKS_LOST, "%s", why.message);
+    return 0;
+}
+
+static unsigned open_counters(Sampling *sampling, int program) {
+    unsigned available = 1U << COUNTER_CLOCK;
+
+    for (unsigned i = COUNTER_CLOCK + 1; i < COUNTER_COUNT; i++) {
+        Counter *counter = &sampling->counters[i];
+
+        if (!(sampling->plan.counters >> i & 1))
+            continue;
+        if (counter_open(counter, program,
+                         (SampleCookie){.counter = i, .slot = sampling->post.slot}) < 0)
+            counter_close(counter);
+        else
+            available |= 1U << i;
+        counter_run(counter, true);
+    }
+    return available;
+}
+
+/* A process that has ended needs no post. */
+static int take_post(Sampling *sampling, const StallPrograms *programs) {
+    union bpf_iter_link_info threads = {.task.pid_fd = sampling->plan.pidfd};
+    LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &threads,
+                .iter_info_len = sizeof(threads));
+    Post *post = &sampling->post;
+
+    post->iterator = bpf_link_create(programs->snapshot, 0, BPF_TRACE_ITER, &options);
+    if (post->iterator < 0)
+        return process_has_exited(sampling->plan.pidfd) ? 0 : post->iterator;
+
+    post->stalls->profile = sampling->plan.profile;
+    post->stalls->serial = (uint32_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_US) | 1;
+    post->stalls->watchdog = WATCHDOG_WANTED;
+    return sentry_add(sampling->services->sentry, post)
+               ?: bpf_map_update_elem(programs->rings, &(uint32_t){EVIDENCE_RING_OF(post->slot)},
+                                      &sampling->ring, 0);
+}
+
+static void start_work(void *data) {
+    Sampling *sampling = data;
+    const SamplingPlan *plan = &sampling->plan;
+    StallPrograms programs = kernel_stall_programs(sampling->services->kernel);
+    int r = sampling->ring =
+        bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_stacks", 0, 0,
+                       plan->profile ? RING_BYTES_PROFILE : RING_BYTES_WATCH, NULL);
+
+    if (r >= 0) {
+        UnwinderStart start = {read_own_pid(plan->process.pid), plan->profile,
+                               plan->counters | 1U << COUNTER_CLOCK,
+                               open_counters(sampling, programs.on_sample)};
+
+        if (send(sampling->socket, &start, sizeof(start), MSG_NOSIGNAL) > 0 && spawn(sampling) >= 0)
+            deliver(sampling);
+        r = sampling->problem.code ? 0 : take_post(sampling, &programs);
+    }
+    if (r < 0)
+        reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
+                         "the kernel refuses to take them");
+}
+
+static void stop_work(void *data) {
+    Sampling *sampling = data;
+    Post *post = &sampling->post;
+
+    sentry_remove(post);
+    closep(&post->iterator);
+    FOREACH_ARRAY (counter, sampling->counters, COUNTER_COUNT)
+        counter_close(counter);
+    bpf_map_delete_elem(kernel_stall_programs(sampling->services->kernel).rings,
+                        &(uint32_t){EVIDENCE_RING_OF(post->slot)});
+    closep(&sampling->ring);
+    courier_clear(&sampling->courier);
+}
+
+static void fail(Sampling *sampling, const Reason *why) {
+    if (!TAKE_AS(sampling->stop_wanted, true))
+        sampling->failure = *why;
+}
+
+static void job_done(void *data) {
+    Sampling *sampling = data;
+
+    closep(&sampling->their_socket);
+    closep(&sampling->rows);
+    if (sampling->unwinder)
+        helper_reap(sampling->services->event, TAKE_AS(sampling->unwinder, 0));
+    if (sampling->problem.code)
+        fail(sampling, &sampling->problem);
+    if (sampling->state != SAMPLING_RUNNING)
+        sampling->state++;
+    advance(sampling);
+    sampling->changed(sampling->data);
+}
+
+static void advance(Sampling *sampling) {
+    Jobs *jobs = sampling->services->jobs;
+
+    if (sampling->job.running || sampling->state != SAMPLING_RUNNING)
+        return;
+
+    if (sampling->stop_wanted) {
+        sampling->state = SAMPLING_STOPPING;
+        sampling->post.stalls->serial = 0;
+        sampling->hangup = sd_event_source_disable_unref(sampling->hangup);
+        closep(&sampling->socket);
+        job_start(&sampling->job, jobs, stop_work, job_done, sampling);
+        return;
+    }
+
+    sampling->delivering_count = 0;
+    FOREACH_ARRAY (change, sampling->changes, sampling->change_count)
+        if (courier_cares(&sampling->courier, change))
+            sampling->delivering[sampling->delivering_count++] = *change;
+    sampling->change_count = 0;
+    if (sampling->delivering_count)
+        job_start(&sampling->job, jobs, deliver, job_done, sampling);
+}
+
+static int on_hangup(sd_event_source *source, int fd, uint32_t events, void *data) {
+    Sampling *sampling = data;
+    Reason why;
+
+    reason_set(&why, REASON_STACKS_LOST, UNWINDER_PROGRAM " has ended");
+    fail(sampling, &why);
+    sampling->hangup = sd_event_source_disable_unref(sampling->hangup);
+    advance(sampling);
+    sampling->changed(sampling->data);
+    return 0;
+}
+
+int sampling_start(Sampling *sampling, const Services *services, const SamplingPlan *plan,
+                   JobFunction *changed, void *data) {
+    int control[2] = {-1, -1}, rows[2] = {-1, -1};
+
+    *sampling =
+        (Sampling){.services = services,
+                   .plan = *plan,
+                   .changed = changed,
+                   .data = data,
+                   .ring = -1,
+                   .post = {&plan->lease->slot->stalls, plan->lease->index, .iterator = -1}};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, rows) < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0) {
+        reason_set_errno(&sampling->failure, REASON_STACKS_LOST, errno,
+                         "starting " UNWINDER_PROGRAM);
+        closep(&rows[1]);
+        return rows[0];
+    }
+
+    sampling->socket = control[0];
+    sampling->their_socket = control[1];
+    sampling->rows = rows[1];
+    sampling->state = SAMPLING_STARTING;
+    setsockopt(sampling->socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_PATIENCE_S},
+               sizeof(struct timeval));
+    sd_event_add_io(services->event, &sampling->hangup, sampling->socket, 0, on_hangup, sampling);
+    job_start(&sampling->job, services->jobs, start_work, job_done, sampling);
+    return rows[0];
+}
+
+/* Of too many at once, the last stands for the rest: the next delivery has them all. */
+void sampling_note_code(Sampling *sampling, const CodeChange *change) {
+    if (sampling_is_over(sampling))
+        return;
+    if (sampling->change_count < CODE_CHANGES_MAX)
+        sampling->changes[sampling->change_count++] = *change;
+    else
+        sampling->changes[CODE_CHANGES_MAX - 1].is_file = true;
+    advance(sampling);
+}
+
+void sampling_stop(Sampling *sampling) {
+    sampling->stop_wanted = true;
+    if (!sampling_is_over(sampling))
+        advance(sampling);
+}
+
+bool sampling_is_starting(const Sampling *sampling) {
+    return sampling->state == SAMPLING_STARTING;
+}
+
+bool sampling_is_over(const Sampling *sampling) {
+    return sampling->state == SAMPLING_NEW || sampling->state == SAMPLING_OVER;
+}

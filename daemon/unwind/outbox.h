@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Rows on their way to the recorder. */
+#pragma once
+
+#include <stddef.h>
+
+#include "daemon/recorder/rows.h"
+
+typedef struct Outbox {
+    int socket;
+    size_t used;
+    char packet[ROW_PACKET_BYTES];
+} Outbox;
+
+/* It escapes the texts, and cuts them short. */
+void outbox_add(Outbox *outbox, const Row *row);
+void outbox_flush(Outbox *outbox);

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* The process's code: which file was mapped where, and when. */
+#pragma once
+
+#include "daemon/unwind/protocol.h"
+#include "daemon/unwind/symbols.h"
+#include "include/capture-format.h"
+
+typedef struct Module {
+    char *path;
+    uint64_t inode;
+    CodeRole role;
+    int fd;
+
+    /* It is opened when it is first found on a stack. */
+    bool opened, is_elf;
+    Image image;
+    Symbols symbols;
+    Dwarf_CFI *cfi;
+    void *spots; /* a tree of Spot */
+} Module;
+
+/* One instruction of a module, as far as it has been looked into. */
+typedef struct Spot {
+    uint64_t address;          /* the file's own; its offset if that is no ELF file */
+    Module *module;            /* or NULL for generated code */
+    Dwarf_Frame *rules;        /* or NULL */
+    const struct Place *place; /* for whoever names it */
+} Spot;
+
+typedef struct Region {
+    uint64_t start, end, offset;
+    int64_t since_ns;
+    Module *module; /* or NULL */
+} Region;
+
+typedef struct Space {
+    int memory;
+    Region *regions; /* in the order of their news */
+    size_t region_count;
+    Module **modules;
+    size_t module_count;
+    void *generated; /* a tree of Spot */
+} Space;
+
+/* Takes over @fd, which may be -1. */
+void space_add(Space *space, const CodeNews *news, int fd);
+
+/* What was at @address at @time_ns. */
+Spot *space_find(Space *space, uint64_t address, int64_t time_ns);
+
+/* The first module whose file's name begins with @prefix, opened, or NULL. */
+Module *space_find_module(Space *space, const char *prefix);
+
+/* Has each spot of the tree @spots named anew. */
+void spots_forget_places(void *spots);

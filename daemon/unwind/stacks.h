@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Gives each stack an id, and sends the rows of the functions and stacks that are new. */
+#pragma once
+
+#include "daemon/unwind/outbox.h"
+#include "daemon/unwind/perf-map.h"
+#include "daemon/unwind/walk.h"
+
+#define PIPELINE_FUNCTIONS 3
+
+typedef struct Stacks {
+    Outbox *outbox;
+    Space space;
+    PerfMap perf_map;
+    bool all_lines; /* and not only those of the program's own code */
+
+    void *functions, *places, *nodes; /* trees */
+    int64_t function_count, node_count;
+    int64_t perf_map_read_ns;
+    uint64_t vulkan_table;
+    const Spot *pipeline_functions[PIPELINE_FUNCTIONS];
+} Stacks;
+
+/* The id of the stack in @record, or 0 if nothing is known of the process's code. */
+int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size);
+
+/* A Vulkan device's dispatch @table tells which functions of its driver compile shaders. */
+void stacks_learn_vulkan(Stacks *stacks, uint64_t table, int64_t time_ns);

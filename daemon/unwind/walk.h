@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* From a thread's registers and a copy of its stack to its calls, by the rules that libdw reads. */
+#pragma once
+
+#include "daemon/unwind/space.h"
+#include "include/evidence.h"
+
+#define WALK_DEPTH_MAX 256
+
+typedef struct Walk {
+    Spot *spots[WALK_DEPTH_MAX]; /* the innermost first */
+    size_t count;
+    bool whole; /* it has reached the thread's start */
+} Walk;
+
+/* @size is that of the whole record. */
+void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size);
