@@ -18,6 +18,7 @@ typedef struct Witness {
     struct task_struct *task;
     Stalls *stalls;
     void *ring;
+    __u32 index;
     StackEvidence record;
 } Witness;
 
@@ -29,6 +30,7 @@ static __always_inline bool witness_init(Witness *witness, struct task_struct *t
 
     witness->task = task;
     witness->stalls = stalls;
+    witness->index = index;
     witness->ring = evidence_ring(index);
     if (!witness->ring || !slot->enabled || !stalls->serial || task->cred->uid.val != slot->uid ||
         task->cred->euid.val != slot->euid ||
@@ -53,12 +55,14 @@ static __always_inline bool witness_init(Witness *witness, struct task_struct *t
     return true;
 }
 
+static __always_inline bool ring_is_above(const Witness *witness, __u64 eighths) {
+    return bpf_ringbuf_query(witness->ring, BPF_RB_AVAIL_DATA) >
+           bpf_ringbuf_query(witness->ring, BPF_RB_RING_SIZE) / 8 * eighths;
+}
+
 /* The unwinder empties the ring once a second anyway, so it is woken only when that is too slow. */
 static __always_inline __u64 wakeup_for(const Witness *witness) {
-    return bpf_ringbuf_query(witness->ring, BPF_RB_AVAIL_DATA) >
-                   bpf_ringbuf_query(witness->ring, BPF_RB_RING_SIZE) / 4
-               ? BPF_RB_FORCE_WAKEUP
-               : BPF_RB_NO_WAKEUP;
+    return ring_is_above(witness, 1) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 
 static __always_inline void witness_send(Witness *witness) {
@@ -88,6 +92,11 @@ static __always_inline bool witness_send_stack(Witness *witness, bool from_outsi
     __u64 base = witness->record.base;
     struct bpf_dynptr space;
 
+    /* A stall with a hole in it is of no use, but the beginning of one is. */
+    if (witness->record.head.window && ring_is_above(witness, 7)) {
+        stall_end(witness->stalls, witness->index, witness->record.head.time);
+        return false;
+    }
     if (witness->record.head.window)
         stall_charge(witness->stalls, STACK_COST_NS);
     bpf_ringbuf_reserve_dynptr(witness->ring, sizeof(StackEvidence) + bytes, 0, &space);

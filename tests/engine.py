@@ -10,10 +10,11 @@ CHAINS = {
     "fault": [("io", "touch_textures")],
     "scheduling": [("scheduling", "move_particles")],
     "compile": [("compile", "api_compile")],
-    "present": [("present", "show_frame")],
+    "present": [("present", "draw_shadows")],
+    "display": [("present", "sync_display")],
 }
 RENDERER = [("lock", "wait_for_render"), ("lock", "wait_for_game"), ("lock", "wait_for_jobs")]
-ON_PRESENTER = ("compile", "present")
+ON_PRESENTER = ("compile", "present", "display")
 
 
 def links(stutter):

@@ -13,7 +13,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame desktop
+BENCH ?= frame stack cause desktop
 
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
@@ -33,7 +33,7 @@ test-all: deps
 test-programs: all $(WORKLOADS) $(UNIT_TESTS)
 
 bench: deps
-	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe
+	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe $(BUILD)/tests/soak
 	@status=0; for bench in $(BENCH); do \
 		$(AS_ROOT) $(PYTHON) tests/bench/$${bench}_cost.py || status=1; done; exit $$status
 
@@ -48,6 +48,9 @@ $(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(COMMON)
 
 $(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS)
+
+$(BUILD)/tests/soak: $(BUILD)/objects/tests/bench/soak.o
+	$(LINK)
 
 # Workloads stand for users' programs, so they are optimised, without frame pointers or sanitizers.
 $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override SANITIZE :=

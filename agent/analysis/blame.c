@@ -140,16 +140,15 @@ static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
     return 2 * seen > end - first ? name : NULL;
 }
 
-/* Each present has its thread's times so far. They tell running from waiting, but not where. */
+/* Each frame has its thread's times. They tell running from waiting, but not where. */
 static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, Usual usual,
                             double lost_ns) {
-    double cpu_ns = (present->cpu_us - present[-1].cpu_us) * (double)NS_PER_US - usual.cpu_ns;
-    double runnable_ns =
-        (present->runnable_us - present[-1].runnable_us) * (double)NS_PER_US - usual.runnable_ns;
+    double cpu_ns = present->cpu_us * (double)NS_PER_US - usual.cpu_ns;
+    double runnable_ns = present->runnable_us * (double)NS_PER_US - usual.runnable_ns;
     double share = fmax(cpu_ns, runnable_ns) / lost_ns;
     Deed *deed = &blame->chain.deeds[0];
 
-    if (present->tid != present[-1].tid || share < COUNTED_SHARE_MIN)
+    if (share < COUNTED_SHARE_MIN)
         return;
     trail_clear(trail);
     trail_add_samples(trail, present->tid, (Span){present[-1].time_ns, present->time_ns});

@@ -69,37 +69,33 @@ static double usual_of(double *figures, size_t count) {
 /* Around the frames from @first up to @end. */
 static Usual find_usual(const Search *search, size_t first, size_t end) {
     double frame[2 * NEIGHBOURS_EACH_SIDE], cpu[COUNT_OF(frame)], runnable[COUNT_OF(frame)];
-    size_t count = 0, counted = 0;
+    size_t count = 0;
 
     for (size_t i = first_neighbour(first); i < end_of_neighbours(search, end); i++) {
         const Present *present = &search->series->presents[i];
 
         if ((i >= first && i < end) || isnan(search->frame_ms[i]))
             continue;
+        cpu[count] = present->cpu_us * (double)NS_PER_US;
+        runnable[count] = present->runnable_us * (double)NS_PER_US;
         frame[count++] = search->frame_ms[i] * NS_PER_MS;
-        if (present->tid == present[-1].tid) {
-            cpu[counted] = (present->cpu_us - present[-1].cpu_us) * (double)NS_PER_US;
-            runnable[counted++] =
-                (present->runnable_us - present[-1].runnable_us) * (double)NS_PER_US;
-        }
     }
-    return (Usual){usual_of(frame, count), usual_of(cpu, counted), usual_of(runnable, counted)};
+    return (Usual){usual_of(frame, count), usual_of(cpu, count), usual_of(runnable, count)};
 }
 
 /* The highest of three measures counts, as each may have missed the work. */
 static HitchKind kind_of_pause(const Search *search, const Hitch *hitch) {
     const Capture *capture = search->capture;
     const CaptureEvidence *evidence = &capture->evidence;
-    const Present *before = &search->series->presents[hitch->frame - 1];
-    const Present *last = before + hitch->frame_count;
     size_t first = SORTED_FIND(capture->usage, capture->usage_count, hitch->span.start_ns);
     size_t end = SORTED_FIND(capture->usage, capture->usage_count, hitch->span.end_ns);
     size_t samples = SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.end_ns) -
                      SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.start_ns);
-    double busy_ms = (double)samples * SAMPLE_NS / NS_PER_MS;
+    double busy_ms = 0;
 
-    if (before->tid == last->tid)
-        busy_ms = fmax(busy_ms, (last->cpu_us - before->cpu_us) / (double)US_PER_MS);
+    FOREACH_ARRAY (present, &search->series->presents[hitch->frame], hitch->frame_count)
+        busy_ms += present->cpu_us / (double)US_PER_MS;
+    busy_ms = fmax(busy_ms, (double)samples * SAMPLE_NS / NS_PER_MS);
     if (end > first)
         busy_ms =
             fmax(busy_ms, (double)(capture->usage[end - 1].cpu_ns - capture->usage[first].cpu_ns) /

@@ -22,7 +22,7 @@ typedef struct CaptureHead {
 typedef struct Present {
     int64_t time_ns;
     uint32_t tid;
-    uint32_t cpu_us, runnable_us; /* that thread's so far; they wrap */
+    uint32_t cpu_us, runnable_us; /* that thread's in this frame, or 0 if it is not known */
 } Present;
 
 typedef struct Series {

@@ -9,7 +9,7 @@
 #define ZOOM_STEP 1.5
 
 /* The pointer means the longest frame within so many pixels. */
-#define REACH 3
+#define REACH 4
 
 static double seconds(const Graph *graph, int64_t time_ns) {
     return graph->capture ? (double)(time_ns - graph->capture->head.info.start_ns) / NS_PER_S : 0;
@@ -62,6 +62,37 @@ void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
     graph->to_ns = graph->from_ns + span_ns;
     describe(graph);
     gtk_widget_queue_draw(graph->area);
+    graph->changed(graph->data);
+}
+
+void graph_select(Graph *graph, size_t frame) {
+    int64_t time_ns = frame ? graph->curve.presents[frame].time_ns : graph->from_ns;
+    bool in_view = time_ns >= graph->from_ns && time_ns <= graph->to_ns;
+
+    graph->selected = frame;
+    graph_set_view(graph, in_view ? graph->from_ns : time_ns - span_of(graph) / 2, span_of(graph));
+}
+
+/* The next stutter or pause in @direction, from the selection or else from the view's edge. */
+static void select_hitch(Graph *graph, int direction) {
+    const Hitches *hitches = graph->hitches;
+    int64_t time_ns = graph->selected
+                          ? graph->curve.presents[graph->selected - 1].time_ns + (direction > 0)
+                      : direction > 0 ? graph->from_ns
+                                      : graph->to_ns;
+    size_t next =
+        hitches ? SORTED_FIND(hitches->items, hitches->count, time_ns) - (direction < 0) : 0;
+
+    if (hitches && next < hitches->count)
+        graph_select(graph, hitches->items[next].frame);
+}
+
+static void select_next(Graph *graph) {
+    select_hitch(graph, 1);
+}
+
+static void select_previous(Graph *graph) {
+    select_hitch(graph, -1);
 }
 
 /* What is at @fixed_ns stays where it is. */
@@ -114,6 +145,15 @@ static void on_drag(Graph *graph, double dx) {
                    span_of(graph));
 }
 
+/* A drag that went nowhere is a click. */
+static void on_drag_end(Graph *graph, double dx, double dy, GtkGestureDrag *drag) {
+    if (hypot(dx, dy) > REACH || !gtk_gesture_drag_get_start_point(drag, &graph->pointer_x, NULL))
+        return;
+
+    size_t frame = frame_at_pointer(graph);
+    graph_select(graph, frame < graph->curve.count && frame != graph->selected ? frame : 0);
+}
+
 static int on_key(Graph *graph, unsigned key) {
     if (key == GDK_KEY_plus || key == GDK_KEY_equal || key == GDK_KEY_KP_Add)
         zoom_in(graph);
@@ -121,6 +161,8 @@ static int on_key(Graph *graph, unsigned key) {
         zoom_out(graph);
     else if (key == GDK_KEY_Left || key == GDK_KEY_Right)
         pan(graph, key == GDK_KEY_Left ? -0.25 : 0.25);
+    else if (key == GDK_KEY_n || key == GDK_KEY_p)
+        select_hitch(graph, key == GDK_KEY_n ? 1 : -1);
     else if (key == GDK_KEY_0 || key == GDK_KEY_Home)
         show_all(graph);
     else
@@ -140,16 +182,22 @@ GtkWidget *graph_add_controls(Graph *graph) {
     control(graph, gtk_event_controller_key_new(), "key-pressed", on_key);
     g_signal_connect_swapped(control(graph, gtk_event_controller_motion_new(), "motion", on_motion),
                              "leave", G_CALLBACK(on_leave), graph);
-    g_signal_connect_swapped(control(graph, gtk_gesture_drag_new(), "drag-update", on_drag),
-                             "drag-begin", G_CALLBACK(on_drag_begin), graph);
+
+    void *drag = control(graph, gtk_gesture_drag_new(), "drag-update", on_drag);
+    g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), graph);
+    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), graph);
 
     gtk_widget_set_focusable(graph->area, true);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(graph->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
-                                   "Plus and minus zoom, and the arrow keys pan", -1);
+    gtk_accessible_update_property(
+        GTK_ACCESSIBLE(graph->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+        "Plus and minus zoom, the arrow keys pan, and N and P go to stutters", -1);
     graph->caption = line_new("dim-label numeric", "%s", "");
     return styled(
         column_of(6,
                   row_of(0, graph->caption,
+                         icon_button_new("go-previous-symbolic", "Previous stutter",
+                                         select_previous, graph),
+                         icon_button_new("go-next-symbolic", "Next stutter", select_next, graph),
                          icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
                          icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
                          icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),

@@ -103,17 +103,43 @@ static void draw_axes(Canvas *canvas, double worst_ms) {
     }
 }
 
-static void draw_gaps(const Canvas *canvas) {
+static void shade(const Canvas *canvas, int64_t start_ns, int64_t end_ns, double least) {
+    double left = x_of(canvas, MAX(start_ns, canvas->graph->from_ns));
+    double right = x_of(canvas, MIN(end_ns, canvas->graph->to_ns));
+    double more = fmax(least - (right - left), 0);
+
+    if (right >= left)
+        fill(canvas, left - more / 2, TOP, right - left + more, canvas->height);
+}
+
+/* Gaps and pauses are grey, and a stutter has a mark above it. */
+static void draw_marks(const Canvas *canvas) {
     const Graph *graph = canvas->graph;
+    double marked_x = 0;
 
     use(canvas, canvas->ink, 0.12F);
-    FOREACH_ARRAY (gap, graph->capture->gaps, graph->capture->gap_count) {
-        double left = x_of(canvas, MAX(gap->start_ns, graph->from_ns));
-        double right = x_of(canvas, MIN(gap->end_ns, graph->to_ns));
+    FOREACH_ARRAY (gap, graph->capture->gaps, graph->capture->gap_count)
+        shade(canvas, gap->start_ns, gap->end_ns, 1);
 
-        if (right >= left)
-            fill(canvas, left, TOP, fmax(right - left, 1), canvas->height);
+    for (size_t i = 0; graph->hitches && i < graph->hitches->count; i++) {
+        const Hitch *hitch = &graph->hitches->items[i];
+        double x = x_of(canvas, hitch->span.end_ns) -
+                   hitch->duration_ms * NS_PER_MS / graph_pixel_ns(graph) / 2;
+
+        if (hitch->kind != HITCH_STUTTER) {
+            use(canvas, canvas->ink, 0.12F);
+            shade(canvas, hitch->span.start_ns, hitch->span.end_ns, 1);
+        } else if (x >= fmax(marked_x + 2, LEFT) && x <= LEFT + canvas->width) {
+            use(canvas, canvas->alarm, 0.8F);
+            cairo_arc(canvas->cairo, marked_x = x, TOP / 2.0 - 1, 2.5, 0, 2 * G_PI);
+            cairo_fill(canvas->cairo);
+        }
     }
+
+    use(canvas, canvas->alarm, 0.25F);
+    if (graph->selected)
+        shade(canvas, graph->curve.presents[graph->selected - 1].time_ns,
+              graph->curve.presents[graph->selected].time_ns, 7);
 }
 
 /* Where frames are wider than a pixel, each is a bar over the time that it took. */
@@ -180,7 +206,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
         worst_ms = fmax(worst_ms, step->max_ms);
 
     draw_axes(&canvas, worst_ms);
-    draw_gaps(&canvas);
+    draw_marks(&canvas);
     if (bars)
         draw_frames(&canvas, first, end);
     else
@@ -198,6 +224,8 @@ void graph_init(Graph *graph, int height) {
 void graph_clear(Graph *graph) {
     curve_clear(&graph->curve);
     graph->capture = NULL;
+    graph->hitches = NULL;
+    graph->selected = 0;
 }
 
 void graph_show(Graph *graph, const Capture *capture, const Series *series, double typical_ms,

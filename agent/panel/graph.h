@@ -5,11 +5,13 @@
 #include "agent/panel/widgets.h"
 
 #include "agent/analysis/curve.h"
+#include "agent/analysis/hitches.h"
 
 typedef struct Graph {
     GtkWidget *area;
     const Capture *capture; /* borrowed, or NULL */
     Curve curve;
+    const Hitches *hitches;    /* likewise */
     double typical_ms;         /* keeps one long frame from flattening the rest */
     int64_t first_ns, last_ns; /* how far the view can go */
     int64_t from_ns, to_ns;
@@ -18,6 +20,9 @@ typedef struct Graph {
     GtkWidget *caption;
     double pointer_x; /* or negative */
     int64_t drag_from_ns;
+    size_t selected;             /* a frame, or 0 */
+    void (*changed)(void *data); /* the view, or the selection */
+    void *data;
 } Graph;
 
 /* @graph must stay until graph_clear(), and its area until then too. */
@@ -32,6 +37,10 @@ void graph_show(Graph *graph, const Capture *capture, const Series *series, doub
 int64_t graph_time_at(const Graph *graph, double x);
 double graph_pixel_ns(const Graph *graph);
 
-/* Lets the user zoom and pan. Gives the graph with its buttons and its caption. graph-controls.c */
+/* Lets the user zoom, pan and select. Gives the graph with its buttons and its caption.
+ * graph-controls.c */
 GtkWidget *graph_add_controls(Graph *graph);
 void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns);
+
+/* It is brought into view. 0 selects none. */
+void graph_select(Graph *graph, size_t frame);

@@ -6,6 +6,8 @@
 
 #include "agent/client/catalog.h"
 #include "agent/export/report.h"
+#include "agent/panel/causes.h"
+#include "agent/panel/flame.h"
 #include "agent/panel/graph.h"
 #include "agent/panel/work.h"
 #include "daemon/common/clock.h"
@@ -21,8 +23,10 @@ typedef struct Loaded {
 } Loaded;
 
 struct Report {
-    GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *details;
+    GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
     Graph graph;
+    Flame flame;
+    size_t explained; /* the frame that `causes` is about, 0 for all, or SIZE_MAX */
     char wanted[PATH_MAX];
     Loaded *loading, *shown;
     Work work;
@@ -67,19 +71,72 @@ static void add_figure(Report *report, const char *label, double figure, const c
         styled(column_of(2, line_new("caption dim-label", "%s", label), value), "card padded"));
 }
 
+static const SurfaceSummary *chosen_surface(const Report *report) {
+    unsigned index = gtk_drop_down_get_selected(GTK_DROP_DOWN(report->surfaces));
+
+    return report->shown && index < report->shown->summary.surface_count
+               ? &report->shown->summary.surfaces[index]
+               : NULL;
+}
+
+static void show_hitch(Report *report, GtkWidget *button) {
+    const Hitch *hitch = g_object_get_data(G_OBJECT(button), "hitch");
+    const Summary *summary = &report->shown->summary;
+
+    gtk_widget_grab_focus(report->graph.area);
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (surface->series == hitch->series)
+            gtk_drop_down_set_selected(GTK_DROP_DOWN(report->surfaces),
+                                       surface - summary->surfaces);
+    graph_select(&report->graph, hitch->frame);
+}
+
+static void select_none(Report *report) {
+    gtk_widget_grab_focus(report->graph.area);
+    graph_select(&report->graph, 0);
+}
+
+static void follow_graph(void *data) {
+    Report *report = data;
+    const SurfaceSummary *surface = chosen_surface(report);
+    const Graph *graph = &report->graph;
+    size_t frame = graph->selected;
+    char title[64] = "Flame graph of the frames in view";
+    Span span = {graph->from_ns, graph->to_ns};
+
+    if (!surface)
+        return;
+    if (frame) {
+        FORMAT(title, "Flame graph of frame %zu", frame);
+        span = (Span){surface->series->presents[frame - 1].time_ns,
+                      surface->series->presents[frame].time_ns};
+    }
+    flame_show(&report->flame, &report->shown->capture, span, title);
+
+    if (TAKE_AS(report->explained, frame) == frame)
+        return;
+    box_empty(report->causes);
+    gtk_box_append(
+        GTK_BOX(report->causes),
+        frame ? frame_card_new(&report->shown->capture, surface, frame, select_none, report)
+              : causes_new(&report->shown->summary, show_hitch, report));
+}
+
 static void show_surface(Report *report) {
     const Loaded *shown = report->shown;
-    unsigned index = gtk_drop_down_get_selected(GTK_DROP_DOWN(report->surfaces));
-    bool exists = shown && index < shown->summary.surface_count;
+    const SurfaceSummary *surface = chosen_surface(report);
+    bool timed = surface && surface->stats.timed;
 
     box_empty(report->figures);
-    gtk_widget_set_visible(report->figures, exists);
-    gtk_widget_set_visible(report->plot, exists && shown->summary.surfaces[index].stats.timed);
-    if (!exists)
+    gtk_widget_set_visible(report->figures, surface != NULL);
+    gtk_widget_set_visible(report->plot, timed);
+    gtk_widget_set_visible(report->causes, timed);
+    gtk_widget_set_visible(report->flame.card, timed);
+    if (!surface)
         return;
 
-    const Series *series = shown->summary.surfaces[index].series;
-    const FrameStats *stats = &shown->summary.surfaces[index].stats;
+    const Series *series = surface->series;
+    const FrameStats *stats = &surface->stats;
     add_figure(report, "Average", stats->average_fps, "fps", "takes two frames");
     add_figure(report, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
     add_figure(report, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
@@ -90,6 +147,7 @@ static void show_surface(Report *report) {
     if (series->count)
         graph_show(&report->graph, &shown->capture, series, stats->p50_ms,
                    series->presents[0].time_ns, series->presents[series->count - 1].time_ns);
+    report->graph.hitches = &surface->hitches;
     graph_set_view(&report->graph, 0, INT64_MAX);
 }
 
@@ -129,6 +187,9 @@ static void show_details(Report *report, const Summary *summary) {
 void report_close(Report *report) {
     report->wanted[0] = '\0';
     graph_clear(&report->graph);
+    flame_clear(&report->flame);
+    box_empty(report->causes);
+    report->explained = SIZE_MAX;
     loaded_free(TAKE(report->shown));
     box_empty(report->notes);
     box_empty(report->details);
@@ -180,13 +241,18 @@ GtkWidget *report_new(Report **out, GtkWidget *buttons) {
         .notes = column_of(12, NULL),
         .figures =
             g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL),
+        .causes = column_of(0, NULL),
         .details = column_of(18, NULL),
         .work = {begin_loading, load, show_loaded, report},
     };
+    flame_init(&report->flame);
     graph_init(&report->graph, GRAPH_HEIGHT);
+    report->graph.changed = follow_graph;
+    report->graph.data = report;
     report->plot = graph_add_controls(&report->graph);
-    report->explainer = explainer_new(
-        scrolled(column_of(14, report->figures, report->plot, report->notes, report->details)));
+    report->explainer =
+        explainer_new(scrolled(column_of(14, report->figures, report->plot, report->notes,
+                                         report->causes, report->flame.card, report->details)));
     g_signal_connect_swapped(report->surfaces, "notify::selected", G_CALLBACK(show_surface),
                              report);
 

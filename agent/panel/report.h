@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One capture: its figures and its graph. */
+/* One capture: its figures, its graph, and the causes of what is selected there. */
 #pragma once
 
 #include "agent/panel/panel.h"

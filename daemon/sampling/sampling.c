@@ -11,7 +11,7 @@
 #include "daemon/common/clock.h"
 
 /* A stall has up to a hundred stacks of about 10 KiB. A profile has 5 MiB a second for each CPU. */
-#define RING_BYTES_WATCH (2 << 20)
+#define RING_BYTES_WATCH (4 << 20)
 #define RING_BYTES_PROFILE (16 << 20)
 
 #define SEND_PATIENCE_S 10

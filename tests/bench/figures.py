@@ -15,6 +15,7 @@ class Figures:
     def add(self, name, values, most, unit, digits=2):
         """The median of several values counts."""
         text = spread(values, digits) if len(values) > 1 else f"{values[0]:.{digits}f}"
-        missed = statistics.median(values) > most
-        print(f"  {name:58}{text:>24} {unit}, at most {most}{': MISSED' * missed}", flush=True)
+        missed = most is not None and statistics.median(values) > most
+        limit = "" if most is None else f", at most {most}{': MISSED' * missed}"
+        print(f"  {name:58}{text:>24} {unit}{limit}", flush=True)
         self.missed |= missed

@@ -8,11 +8,15 @@
  *   stall=MS       their length, 40 at first
  *   every=N        one in so many frames has one, 30 at first
  *   renderer[=N]   present, render and game are threads, and the game has a pool of N, or 3
+ *   sleepers=N     start so many more threads, which wake ten times a second
  *   pairs          present twice in each frame, as frame generation does
+ *   blind          present with no context current, so that the driver returns at once
+ *   useful         print the nanoseconds of CPU time that its work has had since the last time
  *   code=FILE      the library whose plugin_stall() the plant `plugin` loads, runs and unloads
  */
 #include "tests/workloads/script.h"
 
+#include <GLES2/gl2.h>
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
@@ -22,8 +26,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
+#include "tests/workloads/spin.h"
 
 #define APART __attribute__((noinline))
 #define JOBS 3
@@ -42,14 +46,14 @@ typedef struct Plant {
 static struct {
     int64_t period_ns, work_ns, stall_ns;
     long every, pool;
-    bool pairs;
+    bool pairs, blind;
     const char *code;
     const Plant *plants[16];
     size_t plant_count;
 } plan = {4 * NS_PER_MS, NS_PER_MS / 2, 40 * NS_PER_MS, 30};
 
 static long frames, presented;
-static int64_t job_frame, stall_end_ns;
+static int64_t job_frame, stall_end_ns, useful_ns;
 static sem_t simulated, rendered, may_simulate, jobs, jobs_done, asset_wanted, asset_locked;
 static pthread_mutex_t assets = PTHREAD_MUTEX_INITIALIZER;
 static int level = -1, hog[2];
@@ -60,9 +64,7 @@ static int64_t now(void) {
 }
 
 static inline __attribute__((always_inline)) void spin(int64_t end_ns) {
-    while (now() < end_ns)
-        for (volatile int i = 0; i < 2000; i++)
-            continue;
+    __atomic_fetch_add(&useful_ns, spin_until(end_ns), __ATOMIC_RELAXED);
 }
 
 static inline __attribute__((always_inline)) void nap(int64_t end_ns) {
@@ -210,12 +212,35 @@ static void *release_display(void *unused) {
     return NULL;
 }
 
-/* The present that follows waits for the X server. */
-static void grab_display(int64_t end_ns) {
+APART static void sync_display(int64_t end_ns) {
     stall_end_ns = end_ns;
     XGrabServer(grabber);
     XSync(grabber, False);
     pthread_detach(start_thread("grabber", release_display));
+    if (!XSync(x11_display(), False))
+        abort();
+}
+
+#define GL(...) CALL("libGLESv2.so.2", __VA_ARGS__)
+
+APART static void draw_shadows(int64_t end_ns) {
+    static GLuint buffer, target;
+
+    if (!target) {
+        GL(glGenRenderbuffers, 1, &buffer);
+        GL(glGenFramebuffers, 1, &target);
+        GL(glBindRenderbuffer, GL_RENDERBUFFER, buffer);
+        GL(glRenderbufferStorage, GL_RENDERBUFFER, GL_RGB565, 2048, 4096);
+    }
+    GL(glBindFramebuffer, GL_FRAMEBUFFER, target);
+    GL(glFramebufferRenderbuffer, GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, buffer);
+    while (now() < end_ns) {
+        GL(glClear, GL_COLOR_BUFFER_BIT);
+        GL(glFinish);
+    }
+    GL(glBindFramebuffer, GL_FRAMEBUFFER, 0);
+    if (GL(glGetError))
+        errx(1, "cannot draw");
 }
 
 static void *send_event(void *unused) {
@@ -257,7 +282,8 @@ static const Plant plants[] = {
     {"fault", touch_textures, make_level},
     {"scheduling", move_particles, start_hog},
     {"compile", build_shaders, .on_presenter = true},
-    {"present", grab_display, open_grabber, true},
+    {"present", draw_shadows, .on_presenter = true},
+    {"display", sync_display, open_grabber, true},
     {"input", await_input, open_grabber, true},
     {"plugin", run_plugin},
 };
@@ -284,6 +310,12 @@ static void *do_jobs(void *unused) {
             stall_in(frame, false);
         sem_post(&jobs_done);
     }
+    return NULL;
+}
+
+static void *doze(void *unused) {
+    for (;;)
+        usleep(100000);
     return NULL;
 }
 
@@ -351,7 +383,7 @@ static void play(int window) {
         pthread_detach(start_thread("render", run_render));
     }
 
-    api_bind(window);
+    api_bind(plan.blind ? -1 : window);
     for (long frame = 0; frame < frames; frame++) {
         const Plant *plant = plant_of(frame);
 
@@ -361,7 +393,7 @@ static void play(int window) {
             simulate(frame);
         stall_in(frame, true);
         if (plant)
-            printf("%ld %s\n", presented + (plant->stall == grab_display), plant->name);
+            printf("%ld %s\n", presented, plant->name);
         show_frame(window);
         sem_post(&may_simulate);
     }
@@ -399,8 +431,15 @@ bool engine_step(const char *name, const char *value, long number, int window) {
         plan.every = number;
     else if (!strcmp(name, "pairs"))
         plan.pairs = true;
+    else if (!strcmp(name, "blind"))
+        plan.blind = true;
+    else if (!strcmp(name, "useful"))
+        printf("%lld useful\n", (long long)TAKE_AS(useful_ns, 0));
     else if (!strcmp(name, "code"))
         plan.code = value;
+    else if (!strcmp(name, "sleepers"))
+        while (number-- > 0)
+            start_thread("sleeper", doze);
     else if (!strcmp(name, "renderer"))
         for (; plan.pool < (number ?: JOBS); plan.pool++)
             start_thread("worker", do_jobs);

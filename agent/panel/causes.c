@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/panel/causes.h"
+
+#include "agent/export/causes.h"
+#include "daemon/common/clock.h"
+
+#define GROUPS_SHOWN 12
+
+static void add_groups(AdwPreferencesGroup *list, const Summary *summary, void *show, void *data) {
+    FOREACH_ARRAY (group, summary->groups.items, MIN(summary->groups.count, GROUPS_SHOWN)) {
+        char cause[SENTENCE_SIZE], sentence[SENTENCE_SIZE];
+        GtkWidget *button = button_new("Show", show, data);
+
+        words_for_group(cause, summary->capture, group);
+        words_for_hitch(sentence, summary->capture, group->worst);
+        g_object_set_data(G_OBJECT(named(button, "Show frame %zu", group->worst->frame)), "hitch",
+                          (void *)group->worst);
+
+        g_autofree char *title =
+            g_strdup_printf("%s: %zu stutter%s, %.0f ms lost", cause, group->count,
+                            group->count == 1 ? "" : "s", group->lost_ms);
+        adw_preferences_group_add(list, fact_row_new(title, sentence, button));
+    }
+}
+
+GtkWidget *causes_new(const Summary *summary, void *show, void *data) {
+    const Verdict *verdict = &summary->verdict;
+    AdwPreferencesGroup *list =
+        group_new(summary->groups.count ? "Why it stuttered" : "It did not stutter");
+
+    add_groups(list, summary, show, data);
+    if (verdict->pace.kind)
+        adw_preferences_group_add(list, fact_row_new("Pace", verdict->pace.message, NULL));
+    FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
+        adw_preferences_group_add(list, fact_row_new("Warning", warning->message, NULL));
+    return GTK_WIDGET(list);
+}
+
+static void copy_text(GtkWidget *unused, GtkWidget *button) {
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(button),
+                           g_object_get_data(G_OBJECT(button), "text"));
+}
+
+/* The thread at the end of the chain comes first, and open. */
+static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *evidence,
+                       const Chain *chain) {
+    for (size_t i = chain->length; i-- > 0;) {
+        const Deed *deed = &chain->deeds[i];
+        g_autoptr(GString) calls = g_string_new("");
+        g_autofree char *title =
+            g_strdup_printf("Stack of thread %s", evidence_thread_name(evidence, deed->tid));
+        char words[SENTENCE_SIZE];
+
+        FOREACH_CALL (call, evidence, deed->stack) {
+            words_for_call(words, evidence, call);
+            g_string_append_printf(calls, "%s%s", calls->len ? "\n" : "", words);
+        }
+        if (!calls->len)
+            continue;
+        g_string_append_printf(text, "\n\n%s:\n%s", title, calls->str);
+        gtk_box_append(GTK_BOX(card),
+                       g_object_new(GTK_TYPE_EXPANDER, "label", title, "expanded",
+                                    deed == chain_end(chain), "child",
+                                    paragraph_new("caption monospace stack", "%s", calls->str),
+                                    NULL));
+    }
+}
+
+GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
+                          void *dismiss, void *data) {
+    const Present *present = &surface->series->presents[frame];
+    const Hitch *hitch = hitches_at(&surface->hitches, present->time_ns);
+    GtkWidget *copy =
+        icon_button_new("edit-copy-symbolic", "Copy for a bug report", copy_text, NULL);
+    GString *text = g_string_new("");
+    char sentence[SENTENCE_SIZE];
+
+    if (hitch)
+        words_for_hitch(sentence, capture, hitch);
+    else
+        FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours", frame,
+               (double)(present->time_ns - present[-1].time_ns) / NS_PER_MS);
+    g_string_printf(text, "%s.", sentence);
+    if (hitch && hitch->kind != HITCH_STUTTER)
+        g_string_append_printf(text, " This counts as a pause: %s.", words_for_pause(hitch));
+
+    GtkWidget *card = column_of(
+        6, row_of(0, paragraph_new("", "%s", text->str), copy,
+                  icon_button_new("window-close-symbolic", "Select no frame", dismiss, data)));
+    if (hitch)
+        add_stacks(card, text, &capture->evidence, &hitch->blame.chain);
+    g_object_set_data_full(G_OBJECT(copy), "text", g_string_free(text, false), g_free);
+    return styled(card, "card padded");
+}

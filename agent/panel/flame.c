@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/panel/flame.h"
+
+#include "agent/analysis/summary.h"
+#include "agent/export/causes.h"
+
+#define ROW 20
+#define PADDING 4
+#define TEXT_WIDTH_MIN 30
+#define PART_MIN 0.0005
+#define SETTLE_MS 120
+
+static double x_of(const Flame *flame, double weight) {
+    return CLAMP((weight - flame->from) / flame->width, 0, 1) * gtk_widget_get_width(flame->area);
+}
+
+static void draw_node(const Flame *flame, cairo_t *cairo, PangoLayout *layout,
+                      const TreeNode *node) {
+    static const GdkRGBA colours[CODE_ROLES] = {
+        [CODE_OWN] = {1, 0.75F, 0.44F, 1},          [CODE_SYSTEM] = {0.87F, 0.87F, 0.85F, 1},
+        [CODE_DISPLAY] = {0.56F, 0.94F, 0.64F, 1},  [CODE_DRIVER] = {0.6F, 0.76F, 0.95F, 1},
+        [CODE_COMPILER] = {0.86F, 0.66F, 0.87F, 1}, [CODE_GENERATED] = {0.98F, 0.94F, 0.42F, 1},
+        [CODE_CUT] = {0.75F, 0.75F, 0.74F, 1},
+    };
+    double left = x_of(flame, node->start), width = x_of(flame, node->start + node->total) - left;
+    double top = (double)node->depth * ROW;
+    int height;
+
+    if (width < 1)
+        return;
+    gdk_cairo_set_source_rgba(cairo, &colours[node->role]);
+    cairo_rectangle(cairo, left, top, width - (width > 2), ROW - 1);
+    cairo_fill(cairo);
+    if (width < TEXT_WIDTH_MIN)
+        return;
+
+    pango_layout_set_text(layout, node->name, -1);
+    pango_layout_set_width(layout, (int)(width - 2 * PADDING) * PANGO_SCALE);
+    pango_layout_get_pixel_size(layout, NULL, &height);
+    cairo_set_source_rgb(cairo, 0.1, 0.1, 0.1);
+    cairo_move_to(cairo, left + PADDING, top + (ROW - 1 - height) / 2.0);
+    pango_cairo_show_layout(cairo, layout);
+    cairo_new_path(cairo);
+}
+
+static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *data) {
+    const Flame *flame = data;
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(area), NULL);
+
+    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
+    FOREACH_ARRAY (node, flame->tree.nodes, flame->tree.count)
+        draw_node(flame, cairo, layout, node);
+}
+
+static const TreeNode *node_at(const Flame *flame, double x, double y) {
+    FOREACH_ARRAY (node, flame->tree.nodes, y < 0 ? 0 : flame->tree.count)
+        if (node->depth == (size_t)(y / ROW) && x >= x_of(flame, node->start) &&
+            x < x_of(flame, node->start + node->total))
+            return node;
+    return NULL;
+}
+
+static void on_motion(Flame *flame, double x, double y) {
+    const TreeNode *node = node_at(flame, x, y);
+    char words[SENTENCE_SIZE];
+
+    if (!node) {
+        label_format(flame->caption, "%s", flame->summary ?: "");
+        return;
+    }
+    words_for_function(words, node->name, node->module);
+    label_format(flame->caption, "%.1f%%, %.0f ms: %s%s", 100 * node->total / flame->weight,
+                 node->total, node->module ? "" : "thread ", words);
+}
+
+static void on_leave(Flame *flame) {
+    on_motion(flame, -1, -1);
+}
+
+/* A box takes the whole width, unless it has that already. */
+static void on_click(Flame *flame, int presses, double x, double y) {
+    const TreeNode *node = node_at(flame, x, y);
+    bool closer = node && node->total != flame->width;
+
+    flame->from = closer ? node->start : 0;
+    flame->width = closer ? node->total : flame->weight;
+    gtk_widget_queue_draw(flame->area);
+}
+
+static char *summarise(const Flame *flame, const Profile *profile) {
+    const ReasonInfo *none = reason_info(REASON_NO_SAMPLES);
+    bool all = capture_is_profile(flame->capture);
+    size_t count = 0;
+
+    _cleanup_(freep) Hotspot *spots = hotspots_rank(profile, BY_FUNCTION, &count);
+    if (!count)
+        return g_strdup_printf("%s.%s", none->text,
+                               all ? "" : " Auto-detect samples only frames that are late.");
+    return g_strdup_printf("%zu samples%s; most are in %s (%.0f%%)", profile->samples,
+                           all ? "" : " of late frames", spots->name,
+                           100 * spots->self / profile->weight);
+}
+
+static int rebuild(void *data) {
+    _cleanup_(profile_clear) Profile profile = {};
+    Flame *flame = data;
+    size_t rows = 0;
+
+    flame->timer = 0;
+    call_tree_clear(&flame->tree);
+    g_free(flame->summary);
+    if (profile_select(&profile, flame->capture, &(Selection){flame->span}) < 0 ||
+        call_tree_build(&flame->tree, &profile, false, profile.weight * PART_MIN) < 0)
+        flame->summary = g_strdup(reason_info(REASON_OUT_OF_RESOURCES)->text);
+    else
+        flame->summary = summarise(flame, &profile);
+
+    FOREACH_ARRAY (node, flame->tree.nodes, flame->tree.count)
+        rows = MAX(rows, node->depth + 1);
+    flame->from = 0;
+    flame->width = flame->weight = profile.weight;
+    gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(flame->area), (int)rows * ROW);
+    gtk_widget_set_visible(flame->area, rows > 0);
+    gtk_widget_queue_draw(flame->area);
+    on_leave(flame);
+    return G_SOURCE_REMOVE;
+}
+
+void flame_show(Flame *flame, const Capture *capture, Span span, const char *title) {
+    label_format(flame->title, "%s", title);
+    if (capture == flame->capture && span.start_ns == flame->span.start_ns &&
+        span.end_ns == flame->span.end_ns)
+        return;
+    flame->capture = capture;
+    flame->span = span;
+    g_clear_handle_id(&flame->timer, g_source_remove);
+    flame->timer = g_timeout_add(SETTLE_MS, rebuild, flame);
+}
+
+void flame_clear(Flame *flame) {
+    g_clear_handle_id(&flame->timer, g_source_remove);
+    g_free(TAKE(flame->summary));
+    call_tree_clear(&flame->tree);
+    flame->capture = NULL;
+    on_leave(flame);
+}
+
+void flame_init(Flame *flame) {
+    GtkEventController *motion = gtk_event_controller_motion_new();
+    GtkGesture *click = gtk_gesture_click_new();
+
+    *flame = (Flame){
+        .title = line_new("heading", "%s", ""),
+        .caption = line_new("dim-label numeric", "%s", ""),
+        .area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "accessible-role",
+                             GTK_ACCESSIBLE_ROLE_IMG, NULL),
+    };
+    named(styled(flame->area, "caption"), "Flame graph");
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(flame->area), draw, flame, NULL);
+    g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), flame);
+    g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), flame);
+    g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), flame);
+    gtk_widget_add_controller(flame->area, motion);
+    gtk_widget_add_controller(flame->area, GTK_EVENT_CONTROLLER(click));
+    flame->card = styled(column_of(6, flame->title, flame->caption, flame->area), "card padded");
+}

@@ -1,0 +1,90 @@
+"""What watching and profiling cost, in rounds with and without gfxmon that take turns.
+
+The cost is the CPU time of gfxmon's processes, and what the program is charged besides its own
+work. An interrupt that hits neither is charged to nobody. So every CPU is also kept busy, at the
+lowest priority, by a loop that counts the time it gets: that shows all, but with more noise.
+"""
+import os
+import sys
+from collections import namedtuple
+from pathlib import Path
+
+from figures import Figures
+
+from rig import BUILD, Rig, changed_code, children, until
+
+ROUNDS = 9
+FRAMES = 600
+STUTTERS = "plant=cpu,lock,sleep stall=20"
+WATCHED = [
+    ("240 frames/s", "", 0.5),
+    ("every 6th frame stutters", f"{STUTTERS} every=6", 2),
+    ("200 threads, and every 30th frame stutters", f"sleepers=200 {STUTTERS}", 2),
+]
+
+
+Cores = namedtuple("Cores", "charged all work")
+
+
+def cpu_ns(pids):
+    return sum(int(path.read_text().split()[0])
+               for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+
+
+def play(rig, program, soak):
+    """How many cores went on other things than work, by both measures, and how many on work."""
+    pids = [program.pid, rig.daemon.pid, *children(rig.daemon.pid)]
+    charged = -cpu_ns(pids)
+    start, before = map(int, soak.step().lines.pop().split())
+    work = int(program.step().lines.pop().split()[0])
+    end, after = map(int, soak.step().lines.pop().split())
+    charged += cpu_ns(pids)
+    return Cores((charged - work) / (end - start),
+                 len(os.sched_getaffinity(0)) - (after - before + work) / (end - start),
+                 work / (end - start))
+
+
+def rounds(rig, soak, steps, switch):
+    """Pairs of what play() gives without and with gfxmon."""
+    program = rig.draw("glx", f"open blind {steps} wait play={FRAMES} useful repeat").reach_wait()
+    for _ in range(ROUNDS):
+        bare = play(rig, program, soak)
+        switch(program, True)
+        play(rig, program, soak)
+        yield bare, play(rig, program, soak)
+        switch(program, False)
+        report = rig.json("report", "last")
+        assert report["surfaces"][0]["frames"] == 2 * FRAMES, "a lost frame is no speed"
+        assert "STACKS_LOST" not in str(report["notes"]), "nor is a lost stack"
+    program.finish()
+
+
+def main():
+    figures = Figures(f"The cost of stacks: median (quartiles) of {ROUNDS} rounds")
+    with Rig() as rig:
+        def auto(program, on):
+            rig.cli("auto", "on" if on else "off")
+            until(lambda: bool(changed_code(program.pid)) == on, "the switch")
+
+        def attach(program, on):
+            rig.cli(*(["attach", "--background"] if on else ["detach"]), program.pid)
+
+        rig.start_display()
+        rig.start_bus()
+        rig.start_daemon("[Detect]\nAuto=no\n")
+        soak = rig.start(BUILD / "tests/soak", *os.sched_getaffinity(0))
+        for name, steps, most in WATCHED:
+            pairs = list(rounds(rig, soak, f"period=4167 {steps}", auto))
+            figures.add(f"watch depth: {name}",
+                        [100 * (on.charged - off.charged) for off, on in pairs], most, "% of a core")
+            figures.add("  as the whole machine feels it",
+                        [100 * (on.all - off.all) for off, on in pairs], None, "% of a core")
+
+        pairs = list(rounds(rig, soak, "period=0 work=4000", attach))
+        figures.add("profile depth: a CPU-bound program is slower by",
+                    [100 * (1 - on.work / off.work) for off, on in pairs], 2, "%")
+    return figures.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
