@@ -2,7 +2,7 @@
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
 #include "bpf/call.h"
-#include "bpf/stalls.h"
+#include "bpf/watchdog.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 
@@ -264,7 +264,7 @@ static __always_inline void dispatch(Call *call) {
         slot_emit(call->slot, call->ring, event, sizeof(*event));
 }
 
-static __always_inline int on_call(struct pt_regs *registers) {
+static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     Call call = {.event.time = bpf_ktime_get_ns(),
                  .cookie.value = bpf_get_attach_cookie(registers)};
     const struct task_struct *task = bpf_get_current_task_btf();
@@ -292,6 +292,8 @@ static __always_inline int on_call(struct pt_regs *registers) {
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);
+    if (with_timer && call.slot->last_present == call.event.time)
+        watchdog_put_off(&call.slot->stalls, index, call.event.time);
     return 0;
 }
 
@@ -299,10 +301,15 @@ static __always_inline int on_call(struct pt_regs *registers) {
  */
 SEC("uprobe")
 int call_by_perf_link(struct pt_regs *registers) {
-    return on_call(registers);
+    return on_call(registers, false);
 }
 
 SEC("uprobe")
 int call_by_multi_link(struct pt_regs *registers) {
-    return on_call(registers);
+    return on_call(registers, false);
+}
+
+SEC("uprobe")
+int call_with_timer(struct pt_regs *registers) {
+    return on_call(registers, true);
 }

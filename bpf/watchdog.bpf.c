@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When is a frame overdue? A timer for each process sets itself to the last present's deadline, so
- * that a present need not touch it. */
+ * that a present need not touch it: older kernels do not let it. */
 #include <linux/time.h>
 
-#include "bpf/stalls.h"
-
-#define MS 1000000LL
-
-/* A frame is overdue after its usual time and half of that, but no less than these. The second
- * also limits how often the timer fires, which is most of what a smooth program pays. */
-#define SLACK_MIN_NS (5 * MS)
-#define DEADLINE_MIN_NS (9 * MS)
+#include "bpf/watchdog.h"
 
 /* A longer stall is a pause, and needs no more evidence. */
 #define STALL_MAX_NS (1000 * MS)
@@ -18,50 +11,23 @@
 /* Evidence may cost 1 part in so many of a core, and so much at once. */
 #define ALLOWANCE_PARTS 80
 #define ALLOWANCE_PARTS_PROFILE 25
-#define ALLOWANCE_MAX_NS (40 * MS)
+#define ALLOWANCE_MAX_NS (50 * MS)
+
+/* With less than half of that left, a stall ends after so long, to leave some for the next. */
+#define STALL_THRIFTY_NS (30 * MS)
 
 /* What a stall costs besides its records and the daemon's own time, and what it must be able to
  * pay. While it lasts, each CPU's clock takes a part of a core: more in a small virtual machine. */
-#define STALL_COST_NS (MS / 10)
+#define STALL_COST_NS (MS / 4)
 #define STALL_RESERVE_NS (2 * MS)
 #define CLOCK_PARTS 800
-#define CPUS_PAID_MIN 8
+#define CPUS_PAID_MIN 24
 
 const volatile __u32 cpu_count;
 
 /* Checkups come often at first, so that a short capture has some. */
 #define CHECKUP_STEP_NS (100 * MS)
 #define CHECKUP_MAX_NS (4000 * MS)
-
-typedef struct Watchdog {
-    struct bpf_timer timer;
-} Watchdog;
-
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, SLOT_COUNT);
-    __type(key, __u32);
-    __type(value, Watchdog);
-} watchdogs SEC(".maps");
-
-static __always_inline __s64 least(__s64 a, __s64 b) {
-    return a < b ? a : b;
-}
-
-static __always_inline __s64 most(__s64 a, __s64 b) {
-    return a > b ? a : b;
-}
-
-/* The longest frame of the calmest block: one stall does not move it, and presents that come in
- * pairs or fours count by their long interval. It is 0 before the first block is complete. */
-static __always_inline __u64 usual_frame(const Stalls *stalls) {
-    __u64 usual = stalls->longest[1];
-
-    for (int i = 2; i <= PACE_BLOCKS; i++)
-        if (stalls->longest[i] && stalls->longest[i] < usual)
-            usual = stalls->longest[i];
-    return usual;
-}
 
 static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
     __u64 elapsed = now - stalls->allowance_at;
@@ -90,11 +56,12 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
 
     Stalls *stalls = &slot->stalls;
     __u64 last = slot->last_present, usual = usual_frame(stalls), now = bpf_ktime_get_ns();
-    __s64 patience = most((__s64)usual + most((__s64)(usual / 2), SLACK_MIN_NS), DEADLINE_MIN_NS);
+    __s64 patience = patience_for(usual);
     __s64 late = (__s64)(now - last) - patience;
 
     settle_allowance(stalls, now);
-    if (stalls->state && (late > STALL_MAX_NS || stalls->allowance < 0))
+    if (stalls->state && (late > STALL_MAX_NS || stalls->allowance < 0 ||
+                          (late > STALL_THRIFTY_NS && stalls->allowance < ALLOWANCE_MAX_NS / 2)))
         stall_end(stalls, *index, now);
     if (late > STALL_MAX_NS) {
         stalls->watchdog = WATCHDOG_PARKED;
@@ -111,12 +78,12 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
         check_up(stalls, now, usual);
     }
 
-    bpf_timer_start(&watchdog->timer,
-                    late >= 0 ? patience : least(-late, (__s64)(stalls->next_checkup - now)), 0);
+    watchdog_set(watchdog, stalls, now,
+                 late >= 0 ? patience : least(-late, (__s64)(stalls->next_checkup - now)));
     return 0;
 }
 
-/* A probe may not touch a timer. The daemon runs this on no packet, with the slot as the mark. */
+/* The daemon runs this on no packet, with the slot as the mark. */
 SEC("tc")
 int start_watchdog(struct __sk_buff *packet) {
     Watchdog *watchdog = bpf_map_lookup_elem(&watchdogs, &(__u32){packet->mark});

@@ -57,6 +57,7 @@ typedef struct Stalls {
 
     __u32 state;
     __u32 watchdog;
+    __u64 watchdog_due;
     __u64 opened_at;
     __u64 overdue_since; /* the present after which the watchdog last barked */
     __u32 checkup_due, checkups;

@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import closing, contextmanager
+from itertools import accumulate
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
@@ -236,16 +237,16 @@ class Rig:
         assert "Sanitizer" not in self.daemon_errors()
         assert "runtime error" not in self.daemon_errors()
 
-    def recorder(self):
-        """The pid of the daemon's one recorder."""
+    def recorder(self, name="gfxmon-record"):
+        """The pid of the daemon's one recorder, or other helper."""
         def find():
             for pid in children(self.daemon.pid):
                 try:
-                    if proc_status(pid)["Name"] == "gfxmon-record":
+                    if proc_status(pid)["Name"] == name:
                         return pid
                 except (FileNotFoundError, ProcessLookupError):
                     pass
-        return until(find, "a recorder")
+        return until(find, name)
 
     def try_cli(self, *arguments, prefix=(), **options):
         program = self.start(*prefix, "gfxmon", *arguments, stderr=subprocess.PIPE, **options)
@@ -324,13 +325,27 @@ def function_offset(library, name):
     return int(re.search(rf"(\w+) T {name}\n", symbols)[1], 16)
 
 
-def capture_of_many_frames(rig, count):
-    """They take 4 ms, but for one of 250 a hundred past the middle."""
-    path = rig.directory / f"{count}.gfxmon"
+def change(capture, script):
+    with closing(sqlite3.connect(capture)) as database:
+        database.executescript(script)
+
+
+def capture_of_frames(rig, times_ms, name="frames"):
+    """A real capture, with presents so far apart in place of its own, and nothing else."""
+    path = rig.directory / f"{name}.gfxmon"
     rig.cli("run", "-o", path, "draw-glx", "open", "frames=1")
+    change(path, "".join(f"DELETE FROM {table};" for table in (
+        "frames", "usage", "samples", "stalls", "waits", "checkups", "stacks", "functions",
+        "threads")))
     with closing(sqlite3.connect(path)) as capture, capture:
         start, = capture.execute("SELECT value FROM info WHERE key = 'start_ns'").fetchone()
-        capture.execute("DELETE FROM frames")
-        capture.executemany("INSERT INTO frames VALUES (1, ?, 1)", (
-            (start + 4_000_000 * i + (i >= count // 2 + 100) * 246_000_000,) for i in range(count)))
+        capture.executemany("INSERT INTO frames (surface, time_ns, tid) VALUES (1, ?, 1)", (
+            (time_ns,) for time_ns in accumulate((round(ms * 1e6) for ms in times_ms),
+                                                 initial=start)))
     return path
+
+
+def capture_of_many_frames(rig, count):
+    """They take 4 ms, but for one of 250 a hundred past the middle."""
+    return capture_of_frames(rig, (250 if i == count // 2 + 100 else 4 for i in range(1, count)),
+                             count)

@@ -5,7 +5,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env PYTHONDONTWRITEBYTECODE=1 P
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny \
-	libEGL_standin.so libhook.so libno_multi_links.so libvulkan_standin.so)
+	libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe) \
 	$(BUILD)/other-loader
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))

@@ -12,7 +12,7 @@
 #define SHARE_MIN 0.4
 #define MARGIN_NS 1.5e6
 #define COVER_MIN 0.3
-#define COVER_ENOUGH_NS 40e6
+#define COVER_ENOUGH_NS 20e6
 
 /* Without stacks, a thread's own count of its time must explain this much. */
 #define COUNTED_SHARE_MIN 0.7
@@ -163,6 +163,7 @@ static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, 
 
     if (deed->cause) {
         blame->share = fmin(share, 1);
+        blame->seen_ms = (lost_ns + usual.frame_ns) / NS_PER_MS;
         blame->doubt = deed->stack ? DOUBT_NONE : DOUBT_UNSEEN;
     }
 }
@@ -179,10 +180,11 @@ int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *pre
     *blame =
         (Blame){{{{present->tid}}, 1},
                 NAN,
+                seen_ns / NS_PER_MS,
                 finding.all_ns > 2 * enough_ns && share < SHARE_MIN ? DOUBT_MIXED : DOUBT_UNSEEN};
     if (finding.piece && share >= SHARE_MIN && finding.cause_ns >= enough_ns &&
         finding.cause_ns > usual_part_ns(evidence, finding.piece, frame.end_ns, usual) + MARGIN_NS)
-        *blame = (Blame){finding.piece->chain, share};
+        *blame = (Blame){finding.piece->chain, share, blame->seen_ms};
     else
         blame_by_counts(blame, &trail, present, usual, lost_ns);
 

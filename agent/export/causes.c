@@ -93,7 +93,11 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
             blame->rival[0] ? blame->rival : "another user's process or the kernel");
     if (blame->doubt)
         say(out, "; too little of it was seen to tell where");
-    say(out, "; that was %.0f%% of the delay", 100 * blame->share);
+    if (blame->seen_ms >= hitch->lost_ms / 2)
+        say(out, "; that was %.0f%% of the delay", 100 * blame->share);
+    else
+        say(out, "; that was %.0f%% of the %.0f ms that were seen", 100 * blame->share,
+            blame->seen_ms);
 }
 
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {

@@ -51,6 +51,7 @@ static void fill_hitch(cJSON *object, const Capture *capture, const Hitch *hitch
         cJSON_AddNumberToObject(object, "frames", (double)hitch->frame_count);
     }
     json_add_figure(object, "share_percent", 100 * hitch->blame.share);
+    json_add_figure(object, "seen_ms", hitch->blame.seen_ms);
     json_add_text(object, "rival", hitch->blame.rival ?: "");
     words_for_hitch(sentence, capture, hitch);
     cJSON_AddStringToObject(object, "message", sentence);

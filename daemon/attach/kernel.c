@@ -100,22 +100,19 @@ static uint32_t own_pid_namespace(void) {
                                                                                      : 0;
 }
 
-static int load(Kernel *kernel, Reason *why) {
-    if (kernel_find_uprobes(&kernel->program.perf_type, why) < 0 || kernel_find_btf(why) < 0)
-        return -ECANCELED;
+static int load_programs(Kernel *kernel, bool with_timer) {
+    gfxmon__destroy(kernel->bpf);
+    if (!(kernel->bpf = gfxmon__open()))
+        return -errno;
 
-    /* libbpf's messages are the verifier's log and hints for its own developers. */
-    if (!getenv("GFXMON_DEBUG_BPF"))
-        libbpf_set_print(NULL);
-    kernel->bpf = gfxmon__open();
-    if (!kernel->bpf)
-        return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, errno, "opening the BPF programs");
-
-    struct bpf_program *multi = kernel->bpf->progs.call_by_multi_link;
-    struct bpf_program *perf = kernel->bpf->progs.call_by_perf_link;
-    kernel->program.multi_links = multi_links_work();
-    bpf_program__set_expected_attach_type(multi, ATTACH_TYPE_UPROBE_MULTI);
-    bpf_program__set_autoload(kernel->program.multi_links ? perf : multi, false);
+    struct bpf_program *probes[] = {kernel->bpf->progs.call_by_perf_link,
+                                    kernel->bpf->progs.call_by_multi_link,
+                                    kernel->bpf->progs.call_with_timer};
+    struct bpf_program *probe = probes[kernel->program.multi_links + with_timer];
+    FOREACH_ARRAY (each, probes, COUNT_OF(probes))
+        bpf_program__set_autoload(*each, *each == probe);
+    if (kernel->program.multi_links)
+        bpf_program__set_expected_attach_type(probe, ATTACH_TYPE_UPROBE_MULTI);
     bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
 
     bpf_program__set_autoattach(kernel->bpf->progs.on_switch, false);
@@ -125,10 +122,25 @@ static int load(Kernel *kernel, Reason *why) {
     kernel->bpf->rodata->daemon_pid_namespace = own_pid_namespace();
 
     int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
-    if (r < 0)
-        return rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "loading the BPF programs");
-    kernel->program.fd = bpf_program__fd(kernel->program.multi_links ? multi : perf);
-    return 0;
+    kernel->program.fd = bpf_program__fd(probe);
+    return r;
+}
+
+static int load(Kernel *kernel, Reason *why) {
+    if (kernel_find_uprobes(&kernel->program.perf_type, why) < 0 || kernel_find_btf(why) < 0)
+        return -ECANCELED;
+
+    /* libbpf's messages are the verifier's log and hints for its own developers. */
+    if (!getenv("GFXMON_DEBUG_BPF"))
+        libbpf_set_print(NULL);
+
+    /* Only trying shows whether a probe may touch a timer. */
+    kernel->program.multi_links = multi_links_work();
+    int r = kernel->program.multi_links && load_programs(kernel, true) >= 0
+                ? 0
+                : load_programs(kernel, false);
+    return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "loading the BPF programs")
+                 : 0;
 }
 
 /* The machine's first perf event on a thread waits for an RCU grace period, which is most of the

@@ -41,6 +41,7 @@ static const struct {
     /* Options */
     {"duration", "d"},
     {"force", "b"},
+    {"counters", "s"},
     /* Properties */
     {"AutoDetect", "b"},
     {"Version", "s"},

@@ -14,7 +14,7 @@
 #define TRAMPOLINE_INSTRUCTIONS_MAX 64
 
 /* The swapchain functions follow the hundred and more of Vulkan 1.0 in the table. */
-#define TABLE_INDEX_MIN 0x60
+#define SWAPCHAIN_INDEX_MIN 0x60
 #define TABLE_INDEX_MAX 0x800
 
 #define REGISTER_COUNT 16
@@ -199,7 +199,7 @@ ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
 }
 
 /* The entry is either the operand of the jump, or loaded into a register just before. */
-uint32_t code_table_offset(const Code *code) {
+uint32_t code_table_offset_from(const Code *code, int64_t least_index) {
     Instruction instruction;
     size_t at = code->entry;
 
@@ -210,7 +210,7 @@ uint32_t code_table_offset(const Code *code) {
         if ((mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_CALL ||
              mnemonic == ZYDIS_MNEMONIC_MOV) &&
             source->type == ZYDIS_OPERAND_TYPE_MEMORY && source->mem.base != ZYDIS_REGISTER_RIP &&
-            source->mem.disp.value >= TABLE_INDEX_MIN * word_size(code) &&
+            source->mem.disp.value >= least_index * word_size(code) &&
             source->mem.disp.value < TABLE_INDEX_MAX * word_size(code))
             return source->mem.disp.value;
         if (mnemonic == ZYDIS_MNEMONIC_RET)
@@ -218,4 +218,8 @@ uint32_t code_table_offset(const Code *code) {
         at += instruction.is.length;
     }
     return 0;
+}
+
+uint32_t code_table_offset(const Code *code) {
+    return code_table_offset_from(code, SWAPCHAIN_INDEX_MIN);
 }

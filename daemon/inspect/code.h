@@ -20,5 +20,7 @@ typedef struct Code {
  */
 ProbePoint code_probe_point(const Code *code, unsigned argument_count);
 
-/* The offset in a table that a trampoline jumps through, or 0. */
+/* The offset in a table that a trampoline jumps through, or 0: that of a swapchain function, or of
+ * any whose index is at least so high. */
 uint32_t code_table_offset(const Code *code);
+uint32_t code_table_offset_from(const Code *code, int64_t least_index);

@@ -83,14 +83,40 @@ static Dwarf_Frame *find_rules(Module *module, uint64_t address) {
     return rules;
 }
 
-Spot *space_find(Space *space, uint64_t address, int64_t time_ns) {
-    const Region *region = NULL;
-    bool added;
-
-    for (size_t i = space->region_count; !region && i-- > 0;)
+static const Region *find_region(const Space *space, uint64_t address, int64_t time_ns) {
+    for (size_t i = space->region_count; i-- > 0;)
         if (address >= space->regions[i].start && address < space->regions[i].end &&
             space->regions[i].since_ns <= time_ns)
-            region = &space->regions[i];
+            return &space->regions[i];
+    return NULL;
+}
+
+/* `call rel32`, or `call r/m` with an operand of any length. */
+bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns) {
+    const size_t longest = 7;
+    const Region *region = find_region(space, address, time_ns);
+    Module *module = region ? region->module : NULL;
+    size_t size = 0;
+
+    if (!module)
+        return false;
+    open_module(module);
+    address += region->offset - region->start;
+
+    const uint8_t *code = module->is_elf && image_address_of_code(&module->image, address, &address)
+                              ? image_at(&module->image, address - longest, PF_X, &size)
+                              : NULL;
+    if (!code || size < longest)
+        return false;
+    for (size_t at = 0; at + 1 < longest; at++)
+        if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10)
+            return true;
+    return code[longest - 5] == 0xe8;
+}
+
+Spot *space_find(Space *space, uint64_t address, int64_t time_ns) {
+    const Region *region = find_region(space, address, time_ns);
+    bool added;
 
     Module *module = region ? region->module : NULL;
     if (!module)

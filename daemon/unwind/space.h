@@ -49,6 +49,9 @@ void space_add(Space *space, const CodeNews *news, int fd);
 /* What was at @address at @time_ns. */
 Spot *space_find(Space *space, uint64_t address, int64_t time_ns);
 
+/* Whether it was in a file, behind what may be a call. */
+bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns);
+
 /* The first module whose file's name begins with @prefix, opened, or NULL. */
 Module *space_find_module(Space *space, const char *prefix);
 

@@ -8,6 +8,7 @@
 #include "daemon/unwind/memory.h"
 #include "daemon/unwind/roles.h"
 
+#define PIPELINE_INDEX_MIN 0x28
 #define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
 
 static const char *const pipeline_names[PIPELINE_FUNCTIONS] = {
@@ -176,7 +177,7 @@ void stacks_learn_vulkan(Stacks *stacks, uint64_t table, int64_t time_ns) {
 
         image_find_symbols(&loader->image, &trampoline, 1);
         if (!image_code(&loader->image, trampoline.address, &code) ||
-            !(offset = code_table_offset(&code)) ||
+            !(offset = code_table_offset_from(&code, PIPELINE_INDEX_MIN)) ||
             pread(stacks->space.memory, &function, image_word_size(&loader->image),
                   (off_t)(table + offset)) <= 0)
             continue;

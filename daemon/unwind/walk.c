@@ -6,6 +6,8 @@
 
 #define REGISTERS 17
 #define OPERANDS_MAX 16
+#define SEARCH_BYTES 8192
+#define SEARCH_TRIES 4
 
 /* In DWARF's numbering. */
 typedef struct Processor {
@@ -174,19 +176,22 @@ static Cursor cursor_at(const StackEvidence *record, size_t size) {
                : wide;
 }
 
-void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
-    Cursor cursor = cursor_at(record, size);
-    Outcome outcome = STEP_INTERRUPTED;
-    size_t certain = 0;
+/* With @stuck, it keeps there the cursor at the first call without rules, and gives its depth. */
+static size_t walk_on(Walk *walk, Space *space, int64_t time_ns, Cursor cursor, Outcome outcome,
+                      Cursor *stuck) {
+    size_t certain = walk->count, depth = 0;
 
-    for (walk->count = 0;
-         walk->count < WALK_DEPTH_MAX && (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED);) {
+    while (walk->count < WALK_DEPTH_MAX &&
+           (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED)) {
         uint64_t address = cursor.registers[cursor.processor->ip] - (outcome == STEP_CALLER);
-        Spot *spot = walk->spots[walk->count++] =
-            space_find(space, address, (int64_t)record->head.time);
+        Spot *spot = walk->spots[walk->count++] = space_find(space, address, time_ns);
 
         if (spot->module || !certain)
             certain = walk->count;
+        if (!spot->rules && stuck && !depth) {
+            *stuck = cursor;
+            depth = walk->count;
+        }
         outcome =
             spot->rules ? step_by_rules(&cursor, spot->rules) : step_by_frame_pointer(&cursor);
     }
@@ -194,4 +199,36 @@ void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t si
     /* A word that is no file's code, and leads to none, may be no return address at all. */
     walk->count = certain;
     walk->whole = outcome == STEP_START;
+    return depth;
+}
+
+/* Code with neither rules nor a frame pointer has its return address somewhere near the top of the
+ * stack. A word is taken for that only if it leads all the way to the thread's start. */
+static void search_caller(Walk *walk, Space *space, int64_t time_ns, Cursor cursor, size_t depth) {
+    const Processor *processor = cursor.processor;
+    uint64_t *registers = cursor.registers, end = registers[processor->sp] + SEARCH_BYTES;
+    Walk attempt = *walk;
+
+    for (int tries = 0; tries < SEARCH_TRIES && !attempt.whole && registers[processor->sp] < end &&
+                        read_word(&cursor, registers[processor->sp], &registers[processor->ip]);) {
+        registers[processor->sp] += processor->word;
+        if (!space_follows_call(space, registers[processor->ip], time_ns))
+            continue;
+        tries++;
+        attempt.count = depth;
+        walk_on(&attempt, space, time_ns, cursor, STEP_CALLER, NULL);
+    }
+    if (attempt.whole)
+        *walk = attempt;
+}
+
+void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
+    int64_t time_ns = (int64_t)record->head.time;
+    Cursor stuck = {};
+
+    walk->count = 0;
+
+    size_t depth = walk_on(walk, space, time_ns, cursor_at(record, size), STEP_INTERRUPTED, &stuck);
+    if (depth && !walk->whole)
+        search_caller(walk, space, time_ns, stuck, depth);
 }

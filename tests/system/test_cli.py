@@ -5,16 +5,15 @@ import pty
 import select
 import shutil
 import socket
-import sqlite3
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from rig import PATIENCE, until
+from rig import PATIENCE, change, until
 
-COMMANDS = "status ps top auto attach detach run list report export rm log explain about".split()
+COMMANDS = ("status ps top auto attach detach run list report hotspots export rm log explain "
+            "about").split()
 
 
 @pytest.fixture
@@ -25,17 +24,12 @@ def capture(rig):
     return Path(shutil.copy(path, rig.home() / "copy.gfxmon"))
 
 
-def change(path, script):
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript(script)
-
-
 def test_the_report_has_the_figures_of_the_frames(rig, capture):
     """1,000 frame times: 989 of 10 ms, ten of 20 ms and one of 120 ms."""
     times = [0]
     for duration in [10] * 500 + [120] + [20] * 10 + [10] * 489:
         times.append(times[-1] + duration * 10 ** 6)
-    change(capture, "DELETE FROM frames; INSERT INTO frames VALUES " +
+    change(capture, "DELETE FROM frames; INSERT INTO frames (surface, time_ns, tid) VALUES " +
            ",".join(f"(1, {time}, 1)" for time in times))
 
     surface, = rig.json("report", capture)["surfaces"]

@@ -81,9 +81,17 @@ def test_vkcube_is_announced_shown_and_summed_up(desktop, rig, agent, dunst):
     cube.terminate()
     body = dunst.find("vkcube ended")["body"]
     surface = rig.report(cube)["surfaces"][0]
-    assert body == "Average {avg_fps:.1f} fps, 1% low {low_1_percent_fps:.1f} fps".format(**surface)
+    assert body.splitlines()[0] == \
+        "Average {avg_fps:.1f} fps, 1% low {low_1_percent_fps:.1f} fps".format(**surface)
     assert len(dunst.notifications()) == 2
     await_icon(desktop, "idle")
+
+
+def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
+    program = rig.draw("glx", "open plant=lock,lock,sleep stall=80 play=180").finish()
+    count = len(rig.report(program)["stutters"])
+    assert dunst.find("draw-glx ended")["body"].endswith(
+        f"{count} stutters. Top cause: CPU work in inflate_textures")
 
 
 def test_open_report_opens_it(desktop, rig, agent, dunst):

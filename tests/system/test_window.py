@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rig import capture_of_many_frames, changed_code, until, with_mounts
+from rig import capture_of_frames, capture_of_many_frames, changed_code, until, with_mounts
 
 PAGES = ["now", "captures", "log", "settings", "about"]
 
@@ -285,3 +285,31 @@ def test_a_switch_changes_only_its_own_line(desktop, rig):
     desktop.find("Recording failed", "switch|check box").press()
     until(lambda: real.read_bytes() ==
           b"# Failed=yes\r\n[notifications]\r\nrecording = no\r\nFAILED = no\r\n", "the file")
+
+
+def test_a_click_on_a_spike_shows_its_cause_its_stack_and_its_flame_graph(desktop, rig):
+    program = rig.draw("glx", "open plant=lock stall=600 every=100 play=199").finish()
+    stutter, = (each for each in rig.report(program)["stutters"] if each["frame"] == 99)
+    open_window(desktop, rig, "last")
+    desktop.find("CPU work in inflate_textures: 1 stutter, .* ms lost")
+
+    desktop.click(desktop.find("Graph of frame times"))
+    desktop.find(re.escape(stutter["message"]) + r"\.", "label")
+    desktop.find(r"(?s)(.*\n)?inflate_textures \(engine.c:\d+\)\nload_assets .*")
+    desktop.find("Flame graph of frame 99")
+    desktop.find(r"\d+ samples of late frames; most are in inflate_textures .*")
+
+    desktop.press("Copy for a bug report")
+    until(lambda: desktop.run("xclip", "-o", "-selection", "clipboard", check=False).startswith(
+        f"{stutter['message']}.\n\nStack of thread asset-loader:\n"), "the clipboard")
+    desktop.press("Select no frame")
+    desktop.press("Show frame 99")
+    desktop.find("Flame graph of frame 99")
+
+
+def test_keys_go_from_stutter_to_stutter(desktop, manual):
+    open_window(desktop, manual, capture_of_frames(manual, ([4] * 49 + [40]) * 3 + [4] * 50))
+    desktop.find("There is no sample of a running thread here.")
+    for keys, frame in (("n", 50), ("n", 100), ("n", 150), ("p", 100)):
+        desktop.keys(keys)
+        desktop.find(f"Frame {frame} took 40 ms: too little of it was seen to tell why.")

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The timer of each process, and when it is due. */
+#pragma once
+
+#include "bpf/stalls.h"
+
+#define MS 1000000LL
+
+/* A frame is overdue after its usual time and half of that, but no less than these. The second
+ * also limits how often the timer fires, which is most of what a smooth program pays. */
+#define SLACK_MIN_NS (5 * MS)
+#define DEADLINE_MIN_NS (9 * MS)
+
+typedef struct Watchdog {
+    struct bpf_timer timer;
+} Watchdog;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, SLOT_COUNT);
+    __type(key, __u32);
+    __type(value, Watchdog);
+} watchdogs __weak SEC(".maps");
+
+static __always_inline __s64 least(__s64 a, __s64 b) {
+    return a < b ? a : b;
+}
+
+static __always_inline __s64 most(__s64 a, __s64 b) {
+    return a > b ? a : b;
+}
+
+/* The longest frame of the calmest block: one stall does not move it, and presents that come in
+ * pairs or fours count by their long interval. It is 0 before the first block is complete. */
+static __always_inline __u64 usual_frame(const Stalls *stalls) {
+    __u64 usual = stalls->longest[1];
+
+    for (int i = 2; i <= PACE_BLOCKS; i++)
+        if (stalls->longest[i] && stalls->longest[i] < usual)
+            usual = stalls->longest[i];
+    return usual;
+}
+
+static __always_inline __s64 patience_for(__u64 usual) {
+    return most((__s64)usual + most((__s64)(usual / 2), SLACK_MIN_NS), DEADLINE_MIN_NS);
+}
+
+static __always_inline void watchdog_set(Watchdog *watchdog, Stalls *stalls, __u64 now,
+                                         __s64 delay) {
+    stalls->watchdog_due = now + delay;
+    bpf_timer_start(&watchdog->timer, delay, 0);
+}
+
+/* An interrupt costs many times what moving the timer does. So where a probe may, a present moves
+ * it if it would go off before the next. */
+static __always_inline void watchdog_put_off(Stalls *stalls, __u32 index, __u64 now) {
+    __u64 usual = usual_frame(stalls);
+    __s64 patience = patience_for(usual);
+    Watchdog *watchdog;
+
+    if (stalls->serial && stalls->watchdog == WATCHDOG_RUNNING &&
+        stalls->watchdog_due < now + usual + MS / 2 && stalls->next_checkup > now + patience &&
+        (watchdog = bpf_map_lookup_elem(&watchdogs, &index)))
+        watchdog_set(watchdog, stalls, now, patience);
+}

@@ -1,0 +1,47 @@
+"""How many planted stalls auto-detect explains, and how many samples unwind whole."""
+import sys
+from collections import Counter
+
+from figures import Figures
+
+from engine import CHAINS, score
+from rig import Rig
+
+EACH = 20
+EVERY = 30
+SHORT = ["cpu", "lock", "sleep"]
+
+
+def outcomes(rig, plants, stall_ms, renderer):
+    """In percent."""
+    program = rig.draw("egl", f"open {renderer} plant={','.join(plants)} stall={stall_ms} "
+                              f"every={EVERY} play={EVERY * EACH * len(plants)}").finish()
+    counts = sum(score(program, rig.report(program), bool(renderer)).values(), Counter())
+    right, unknown = (100 * counts[each] / counts.total() for each in ("right", "unknown"))
+    return 100 - right, max(100 - right - unknown, 0)
+
+
+def main():
+    figures = Figures(f"Causes: {EACH} stalls of each kind among frames of 4 ms")
+    with Rig() as rig:
+        rig.start_display()
+        rig.start_bus()
+        rig.start_daemon()
+        for name, renderer in (("one thread", ""), ("renderer", "renderer")):
+            for plants, stall_ms in ((CHAINS, 20), (CHAINS, 50), (SHORT, 14), (SHORT, 10),
+                                     (SHORT, 7)):
+                missed, wrong = outcomes(rig, plants, stall_ms, renderer)
+                figures.add(f"{name}, {len(plants)} kinds of {stall_ms} ms: not right", [missed],
+                            5 if stall_ms >= 20 else None, "%", 1)
+                figures.add("  wrong", [wrong], 1 if stall_ms >= 20 else None, "%", 1)
+
+        for command in ("glmark2 -b :duration=0.5", "vkcube --c 3000"):
+            rig.cli("run", "--", *command.split())
+            report = rig.json("report", "last")
+            figures.add(f"{command.split()[0]}: of {report['samples']} samples, not whole",
+                        [100 - report["whole_stacks_percent"]], 5, "%", 1)
+    return figures.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

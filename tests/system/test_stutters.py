@@ -1,0 +1,210 @@
+"""Stutters and their causes, under auto-detect alone."""
+import os
+import signal
+from collections import Counter
+
+import pytest
+
+from engine import CHAINS, chain, links, planted, score
+from rig import SOURCE, capture_of_frames, change, notes, stopped, until
+
+
+def play(rig, steps, api="egl", **options):
+    program = rig.draw(api, f"open {steps}", **options).finish()
+    return program, rig.report(program)
+
+
+def explained(rig, steps, **options):
+    """The planted stalls that have a stack. A busy machine can rob any one of its evidence."""
+    program, report = play(rig, f"{steps} play=150", **options)
+    found = [each for each in report["stutters"] if each["frame"] in planted(program)]
+    assert len(found) == 5
+    assert sum(bool(each["stack"]) for each in found) >= 3
+    return [each for each in found if each["stack"]]
+
+
+def usual(stutters, key):
+    return Counter(map(key, stutters)).most_common(1)[0][0]
+
+
+@pytest.mark.parametrize("renderer", ["", "renderer"])
+def test_each_planted_cause_is_named_with_its_function(rig, renderer):
+    program, report = play(rig, f"{renderer} plant={','.join(CHAINS)} stall=30 every=40 "
+                                f"play={40 * 5 * len(CHAINS)}")
+    scores = score(program, report, bool(renderer))
+    assert list(scores) == list(CHAINS) and report["depth"] == "watch"
+    assert all(outcomes["right"] >= 3 for outcomes in scores.values()), scores
+    assert sum(sum(scores.values(), Counter())[each] for each in ("right", "unknown")) >= 44, scores
+
+
+def test_the_report_leads_with_the_end_of_the_chain(rig):
+    _, report = play(rig, "renderer plant=lock,lock,sleep stall=50 play=270")
+    first, second, *_ = report["stutter_groups"]
+    assert (first["cause"], first["function"]) == ("cpu", "inflate_textures")
+    assert (second["cause"], second["function"]) == ("sleep", "back_off")
+
+    worst, = (each for each in report["stutters"] if each["frame"] == first["worst_frame"])
+    assert [link["thread"] for link in links(worst)] == [
+        "draw-egl", "render", "game", "worker", "asset-loader"]
+    assert worst["share_percent"] >= 40 and 0 < worst["lost_ms"] < worst["duration_ms"]
+
+    text = rig.cli("report", report["path"])
+    assert f"\n  CPU work in inflate_textures: {first['stutters']} stutters, " in text
+    assert f"\n    Frame {worst['frame']} took {worst['duration_ms']:.0f} ms: thread draw-egl " \
+           "waited in wait_for_render for thread render, which waited in wait_for_game " in text
+    assert "for thread asset-loader, which was running inflate_textures (engine.c:" in text
+
+
+def test_a_stack_has_every_caller_and_the_line(rig):
+    stutters = explained(rig, "plant=sleep")
+    stack = usual(stutters, lambda each: tuple(each["stack"]))
+    assert stack[:2] == ("clock_nanosleep", "back_off") and stack[-1] == "_start"
+    assert "__libc_start_call_main" in stack, "only libc's separate debug file has that name"
+
+    file, line = usual(stutters, lambda each: (each["file"], each["line"]))
+    assert (SOURCE / "tests/workloads" / file).read_text().splitlines()[line - 1].strip() == \
+        "nap(end_ns + 1);"
+
+
+@pytest.mark.parametrize("api", ["glx", "vulkan"])
+def test_mesa_compiling_a_shader_is_called_compile(rig, api):
+    stutters = explained(rig, "play=60 plant=compile", api=api)
+    assert usual(stutters, lambda each: each["cause"]) == "compile"
+
+
+@pytest.mark.parametrize("cause", ["cpu", "lock", "sleep"])
+def test_a_stall_at_60_frames_a_second_is_explained(rig, cause):
+    stutters = explained(rig, f"period=16667 work=3000 plant={cause} stall=45")
+    assert usual(stutters, lambda each: tuple(chain(each))) == tuple(CHAINS[cause])
+
+
+def test_a_stall_that_is_over_before_it_is_seen_does_not_blame_what_follows(rig):
+    program, report = play(rig, "period=0 work=3000 plant=sleep stall=6 play=600")
+    found = [each for each in report["stutters"] if each["frame"] in planted(program)]
+    assert found and usual(found, lambda each: (each["cause"], each["function"])) == (
+        "unknown", None)
+    assert "too little of it was seen" in rig.cli("report", report["path"])
+
+
+@pytest.mark.parametrize("env, rival", [({}, "hog"), ({"HOG_UID": "65534"}, None)])
+def test_only_the_users_own_process_is_named_as_taking_the_cpu(rig, env, rival):
+    stutters = explained(rig, "plant=scheduling", env=env)
+    assert usual(stutters, lambda each: (each["cause"], each["rival"])) == ("scheduling", rival)
+    if not rival:
+        assert any("another user's process" in each["message"] for each in stutters)
+        assert not any(b"hog\0" in path.read_bytes() or "hog" in rig.cli("report", path)
+                       for path in rig.state.glob("captures/0/*.gfxmon"))
+
+
+def test_an_unprivileged_users_stutter_is_explained(rig):
+    program = rig.draw("glx", "open plant=lock play=150", user="nobody").finish()
+    groups = rig.report(program, user="nobody")["stutter_groups"]
+    assert "inflate_textures" in [group["function"] for group in groups]
+
+
+@pytest.mark.slow
+def test_a_32_bit_programs_stutter_is_explained(rig):
+    stutters = explained(rig, "renderer plant=lock", api="glx32")
+    assert usual(stutters, lambda each: chain(each)[-1]) == ("cpu", "inflate_textures")
+    assert usual(stutters, lambda each: each["stack"][-1]) == "_start"
+
+
+@pytest.mark.parametrize("steps, kind", [
+    ("plant=cpu stall=1200 every=100 play=150", "loading"),
+    ("plant=sleep stall=1200 every=100 play=150", "idle"),
+    ("plant=input stall=300 every=100 play=150", "idle"),
+    ("play=99 plant=lock stall=150 every=1 play=10 plant= play=50", "loading"),
+])
+def test_a_pause_is_shown_and_is_no_stutter(rig, steps, kind):
+    _, report = play(rig, steps, api="glx")
+    pause, = report["pauses"]
+    assert (pause["frame"], pause["kind"]) == (99, kind)
+    assert 99 not in [each["frame"] for each in report["stutters"]]
+    assert report["surfaces"][0]["frame_ms"]["max"] < pause["duration_ms"]
+    assert f"s: the program was {kind}\n" in rig.cli("report", report["path"])
+
+
+def test_a_stopped_process_does_not_stutter(rig):
+    program = rig.draw("glx", "open play=50 wait play=50").reach_wait()
+    with stopped(program.pid):
+        rig.cli("status")
+    report = rig.report(program.resume().finish())
+    assert [gap["kind"] for gap in report["gaps"]] == ["stopped"]
+    assert 50 not in [each["frame"] for each in report["stutters"] + report["pauses"]]
+
+
+@pytest.mark.parametrize("times, stutters, pauses", [
+    ([4] * 50 + [9] + [4] * 50 + [8.9] + [4] * 50, [51], []),
+    ([20] * 50 + [30] + [20] * 50 + [29.9] + [20] * 50, [51], []),
+    ([4] * 50 + [30, 40, 30] + [4] * 50, [51, 52, 53], []),
+    ([4] * 100 + [30] * 100, [], []),
+    ([0.3, 16.3] * 50 + [50] + [0.3, 16.3] * 50, [101], []),
+    ([300, 80] + [4] * 50, [], []),
+    ([4] * 50 + [999] + [4] * 50 + [1000] + [4] * 50, [51], [102]),
+    ([4] * 50 + [250] * 4 + [4] * 50, [], [51]),
+    ([1500] * 20, [], []),
+])
+def test_the_rules_for_stutters_and_pauses(manual, times, stutters, pauses):
+    report = manual.json("report", capture_of_frames(manual, times))
+    assert [each["frame"] for each in report["stutters"]] == stutters
+    assert [each["frame"] for each in report["pauses"]] == pauses
+    assert all(chain(each) == [("unknown", None)] and each["share_percent"] is None
+               for each in report["stutters"])
+    assert ("uneven-pacing" in [each["kind"] for each in report["warnings"]]) == (0.3 in times)
+
+
+@pytest.mark.parametrize("steps, kind, thread", [
+    ("period=0 work=7000 play=400", "cpu", "draw-egl"),
+    ("period=14000 play=250", "cap", None),
+    ("renderer period=14000 play=250", "cap", None),
+    ("period=0 work=0 plant=present stall=10 every=1 play=300", "gpu", None),
+    ("play=40", "unknown", None),
+])
+def test_steady_slowness_gets_a_verdict(rig, steps, kind, thread):
+    verdict = play(rig, steps)[1]["verdict"]
+    assert (verdict["kind"], verdict["thread"]) == (kind, thread)
+
+
+def test_waiting_for_the_display_at_a_refresh_rate_is_called_vsync(rig):
+    """Xvfb has no vertical blank, so the frames' times are put in."""
+    _, report = play(rig, "period=0 work=0 plant=display stall=16 every=1 play=200")
+    change(report["path"], "UPDATE frames SET time_ns = (SELECT min(time_ns) FROM frames) + "
+                           "(rowid - 1) * 16666667")
+    assert "\nPace: It is held at 60 fps by vsync.\n" in rig.cli("report", report["path"])
+
+
+def test_software_rendering_swapping_and_throttling_are_warned_of(rig):
+    _, report = play(rig, "plant=present play=150")
+    assert "software-rendering" in [warning["kind"] for warning in report["warnings"]]
+
+    change(report["path"], "DELETE FROM pressure; INSERT INTO pressure VALUES "
+                           "(1, 'swapping'), (2, 'swapping'), (1, 'thermal'), (1, 'quota')")
+    text = rig.cli("report", report["path"])
+    for words in ("2 s it read its memory back from swap", "1 s the CPU was throttled",
+                  "1 s it was throttled by the CPU quota"):
+        assert f"\nWarning: For {words}" in text
+
+
+def test_without_its_unwinder_a_capture_keeps_every_frame_and_says_what_it_lacks(rig):
+    program = rig.draw("glx", "open play=50 wait plant=sleep play=60").reach_wait()
+    os.kill(rig.recorder("gfxmon-unwind"), signal.SIGKILL)
+    until(lambda: "STACKS_LOST" in rig.codes(program.pid), "the log's entry")
+    report = rig.report(program.resume().finish())
+    assert report["surfaces"][0]["frames"] == 110 and "STACKS_LOST" in notes(report)
+    assert {79, 109} <= {each["frame"] for each in report["stutters"] if not each["stack"]}
+
+
+@pytest.mark.parametrize("damage", [
+    "UPDATE stacks SET caller = id", "DELETE FROM functions WHERE id = 1",
+    "UPDATE waits SET stack = 1000000", "DROP TABLE samples"])
+def test_damaged_evidence_is_refused(rig, damage):
+    path = play(rig, "plant=sleep play=150")[1]["path"]
+    change(path, damage)
+    rig.refusal("CAPTURE_UNREADABLE", "report", path)
+
+
+def test_waits_that_lead_in_a_circle_come_to_an_end(rig):
+    path = play(rig, "renderer plant=lock play=150")[1]["path"]
+    change(path, "UPDATE waits SET waker = tid, kind = 'futex';" +
+           "INSERT INTO waits SELECT * FROM waits;" * 6)
+    assert rig.json("report", path)["stutters"]
