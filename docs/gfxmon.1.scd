@@ -34,15 +34,17 @@ daemon.
 *reload*
 	Have the daemon read its configuration again. This takes root.
 
-*attach* _pid_|_name_ [*--duration* _seconds_] [*--background*] [*--force*] [*-o* _file_]
+*attach* _pid_|_name_ [*--duration* _seconds_] [*--background*] [*--force*] [*--counters* _list_] [*-o* _file_]
 	Record a running process until it ends, the time is up or Ctrl-C, then print
 	the report. *--background* returns once recording has begun. *-o* copies the
-	capture to _file_. *--force* attaches in spite of anti-cheat.
+	capture to _file_. *--force* attaches in spite of anti-cheat. *--counters*
+	also samples by any of *cycles*, *instructions*, *cache-misses*,
+	*branch-misses* and *page-faults*, with commas between them, or by *all*.
 
 *detach* _pid_|_name_
 	Finish its capture and remove its probes.
 
-*run* [*-o* _file_] [*--env* _name_=_value_]... [*--env-file* _file_]... [*--cwd* _directory_] *--* _program_...
+*run* [*-o* _file_] [*--env* _name_=_value_]... [*--env-file* _file_]... [*--cwd* _directory_] [*--counters* _list_] *--* _program_...
 	Start a program, record it and its children, and exit with its status. It is
 	looked for from the directory of *--cwd*, and in the *PATH* that it gets. Of
 	several settings of a variable, the last counts.
@@ -61,10 +63,19 @@ daemon.
 	List your captures.
 
 *report* _capture_
-	Show frames, frame rates, percentiles and a histogram for each surface.
+	Show frames, frame rates, percentiles and a histogram for each surface; the
+	stutters by cause; the pauses; and what sets the pace.
 
-*export* _capture_ *--format frames* [*-o* _file_]
-	Write every frame as CSV.
+*hotspots* _capture_ [*--by* *function*|*module*|*thread*] [*-n* _count_] [*--top-down*|*--bottom-up*]
+	Show where the CPU time went, as a list, or as a tree of calls or of callers.
+
+	*--from* _seconds_ and *--to* _seconds_ choose a time, *--frame* _n_ one frame,
+	and *--thread* _name_ the threads with that name, pattern or id. *--slow* sets
+	the slow frames against the normal ones. *--counter* _name_ weighs by one of
+	the counters that it was recorded with.
+
+*export* _capture_ *--format* *frames*|*folded* [*-o* _file_]
+	Write every frame as CSV, or the samples for a flame graph.
 
 *import* _file_
 	Add a capture to yours.

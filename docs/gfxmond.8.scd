@@ -14,8 +14,8 @@ gfxmond - find the programs that draw, and record their frames
 gfxmond runs as root, in the foreground. It takes the name org.gfxmon.Monitor1 on
 the system bus once it is ready to detect. On SIGTERM or SIGINT, or when the bus
 goes away, it finishes all captures, removes its probes and ends. On SIGHUP it
-reads its configuration again. *gfxmon-inspect* and *gfxmon-record* must lie in
-its directory.
+reads its configuration again. *gfxmon-inspect*, *gfxmon-record* and
+*gfxmon-unwind* must lie in its directory.
 
 # OPTIONS
 

@@ -113,7 +113,7 @@
     X(PROBE_REFUSED, ERROR, "The kernel refused a probe", \
       "Check that the kernel has CONFIG_UPROBE_EVENTS, and that no security module denies gfxmond perf events or BPF.") \
     X(HELPER_FAILED, ERROR, "One of the daemon's helper programs failed", \
-      "Check that gfxmon-inspect and gfxmon-record lie beside gfxmond and are of the same build.") \
+      "Check that gfxmon-inspect, gfxmon-record and gfxmon-unwind lie beside gfxmond and are of the same build.") \
     X(OUT_OF_RESOURCES, ERROR, "The system is out of memory, processes or file descriptors", \
       "Close other programs, or raise the limit that was reached, and try again.") \
     /* The daemon */ \

@@ -35,8 +35,9 @@ def known_offsets(machine):
         return shutil.copytree(rig.state / "offsets/0", machine.directory / "offsets")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def desktop(machine):
+    """It ends with its module, as its window manager would show up in other tests' lists."""
     with Rig(machine) as rig, closing(Desktop(rig)) as desktop:
         yield desktop
 

@@ -5,7 +5,9 @@ import pty
 import select
 import shutil
 import socket
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest

@@ -186,7 +186,9 @@ def test_nothing_is_left_open_after_many_programs(rig):
     def held():
         return [len(os.listdir(f"/proc/{rig.daemon.pid}/{kind}")) for kind in ("fd", "task")]
 
-    rig.cli("list")
+    # The first capture starts the sentry, which stays.
+    first = rig.draw("glx", "open frames=30 wait").reach_wait()
+    rig.cli("detach", first.pid)
     before = held()
     programs = [rig.draw(api, "open frames=30") for api in ("glx", "egl", "vulkan") * 4]
     assert [rig.report(program.finish())["frames"] for program in programs] == [30] * 12
