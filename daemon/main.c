@@ -23,6 +23,7 @@
 /* How long a private daemon waits for the command that started it to connect. */
 #define FIRST_CLIENT_TIMEOUT_US (30 * US_PER_S)
 
+#define NICE (-10)
 #define DESCRIPTORS_RESERVED 4096
 
 typedef enum Phase {
@@ -177,6 +178,10 @@ static void prepare_process(void) {
     mallopt(M_ARENA_MAX, 1);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+
+    /* Probes race a program's first frame, also on a busy machine. Helpers give this up again. */
+    if (getpriority(PRIO_PROCESS, 0) == 0)
+        setpriority(PRIO_PROCESS, 0, NICE);
 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -58,6 +58,9 @@ static int become(uid_t uid, gid_t gid, rlim_t memory) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
 
+    if (getpriority(PRIO_PROCESS, 0) < 0)
+        setpriority(PRIO_PROCESS, 0, 0);
+
     /* setresuid() leaves uid 0 its capabilities, and resets "dumpable". */
     if (setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory}) < 0 || setgroups(0, NULL) < 0 ||
         setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||

@@ -17,6 +17,10 @@ goes away, it finishes all captures, removes its probes and ends. On SIGHUP it
 reads its configuration again. *gfxmon-inspect*, *gfxmon-record* and
 *gfxmon-unwind* must lie in its directory.
 
+If it starts with a nice value of 0 it takes -10, to place probes before a first
+frame. The threads that answer a late frame take the lowest real-time priority
+where they may. Its helpers have neither.
+
 # OPTIONS
 
 *--config* _file_
