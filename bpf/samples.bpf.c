@@ -14,16 +14,20 @@ static __always_inline void check_rival(struct task_struct *running) {
         return;
 
     struct task_struct *waiting = (struct task_struct *)slot->stalls.presenter;
-    if (BPF_CORE_READ(waiting, __state) || BPF_CORE_READ_BITFIELD_PROBED(waiting, on_cpu) ||
+    if ((__u32)BPF_CORE_READ(waiting, pid) != slot->stalls.presenter_pid ||
+        BPF_CORE_READ(waiting, __state) || BPF_CORE_READ_BITFIELD_PROBED(waiting, on_cpu) ||
         BPF_CORE_READ(waiting, thread_info.cpu) != bpf_get_smp_processor_id())
         return;
 
     Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at, .tid = slot->stalls.presenter_id,
                       .kind = EVIDENCE_RIVAL, .dropped = slot->stalls.dropped};
-    if (BPF_CORE_READ(waiting, tgid) == running->tgid)
-        BPF_CORE_READ_INTO(&rival.name, running, comm);
-    else if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid)
-        BPF_CORE_READ_INTO(&rival.name, running, group_leader, comm);
+    if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid) {
+        struct task_struct *named = BPF_CORE_READ(waiting, tgid) == running->tgid
+                                        ? running
+                                        : BPF_CORE_READ(running, group_leader);
+
+        BPF_CORE_READ_INTO(&rival.name, named, comm);
+    }
     bpf_ringbuf_output(ring, &rival, sizeof(rival), BPF_RB_NO_WAKEUP);
 }
 
@@ -41,7 +45,9 @@ int on_sample(struct bpf_perf_event_data *sample) {
     else if (cookie.slot != index)
         return 0;
 
-    if (!slot || !(slot->stalls.profile || slot->stalls.state == STALL_OPEN) ||
+    if (!slot ||
+        !(slot->stalls.profile ||
+          (slot->stalls.state == STALL_OPEN && !slot->stalls.sampled_until)) ||
         !witness_init(&witness, task, slot, index))
         return 0;
 

@@ -37,6 +37,7 @@ static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
                        stalls->opened_at,
                        stalls->dropped - stalls->dropped_before,
                        stalls->presenter_id,
+                       stalls->sampled_until ? (now - stalls->sampled_until) / 1000 : 0,
                        .kind = EVIDENCE_WINDOW,
                        .dropped = stalls->dropped};
     if (bpf_ringbuf_output(ring, &window, sizeof(window), BPF_RB_NO_WAKEUP) < 0)
@@ -54,6 +55,7 @@ static __always_inline void stall_note_present(Stalls *stalls, __u32 index, __u6
         raise_alarm();
 
     stalls->presenter = bpf_get_current_task();
+    stalls->presenter_pid = (__u32)bpf_get_current_pid_tgid();
     stalls->presenter_id = tid;
     if (!previous || now < previous)
         return;

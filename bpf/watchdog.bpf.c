@@ -6,19 +6,20 @@
 #include "bpf/watchdog.h"
 
 /* A longer stall is a pause, and needs no more evidence. */
-#define STALL_MAX_NS (1000 * MS)
+#define STALL_MAX_NS (2000 * MS)
 
 /* Evidence may cost 1 part in so many of a core, and so much at once. */
-#define ALLOWANCE_PARTS 80
+#define ALLOWANCE_PARTS 70
 #define ALLOWANCE_PARTS_PROFILE 25
-#define ALLOWANCE_MAX_NS (50 * MS)
+#define ALLOWANCE_MAX_NS (60 * MS)
 
-/* With less than half of that left, a stall ends after so long, to leave some for the next. */
+/* With less than half of that left, a stall is sampled for so long, to leave some for the next. */
 #define STALL_THRIFTY_NS (30 * MS)
 
 /* What a stall costs besides its records and the daemon's own time, and what it must be able to
  * pay. While it lasts, each CPU's clock takes a part of a core: more in a small virtual machine. */
 #define STALL_COST_NS (MS / 4)
+#define CLOCK_START_NS (MS / 64)
 #define STALL_RESERVE_NS (2 * MS)
 #define CLOCK_PARTS 800
 #define CPUS_PAID_MIN 24
@@ -26,7 +27,7 @@
 const volatile __u32 cpu_count;
 
 /* Checkups come often at first, so that a short capture has some. */
-#define CHECKUP_STEP_NS (100 * MS)
+#define CHECKUP_STEP_NS (25 * MS)
 #define CHECKUP_MAX_NS (4000 * MS)
 
 static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
@@ -35,7 +36,7 @@ static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
 
     stalls->allowance_at = now;
     stall_charge(stalls, -least((__s64)earned, ALLOWANCE_MAX_NS - stalls->allowance));
-    if (stalls->state)
+    if (stalls->state && !stalls->sampled_until)
         stall_charge(stalls, (__s64)(elapsed / CLOCK_PARTS) * most(cpu_count, CPUS_PAID_MIN));
 }
 
@@ -60,9 +61,13 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
     __s64 late = (__s64)(now - last) - patience;
 
     settle_allowance(stalls, now);
-    if (stalls->state && (late > STALL_MAX_NS || stalls->allowance < 0 ||
-                          (late > STALL_THRIFTY_NS && stalls->allowance < ALLOWANCE_MAX_NS / 2)))
+    if (stalls->state && (late > STALL_MAX_NS || stalls->allowance < -STALL_RESERVE_NS))
         stall_end(stalls, *index, now);
+    if (stalls->state && !stalls->sampled_until &&
+        stalls->allowance < (late > STALL_THRIFTY_NS ? ALLOWANCE_MAX_NS / 2 : 0)) {
+        stalls->sampled_until = now;
+        raise_alarm();
+    }
     if (late > STALL_MAX_NS) {
         stalls->watchdog = WATCHDOG_PARKED;
         return 0;
@@ -71,7 +76,8 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
     if (late >= 0 && usual && stalls->overdue_since != last &&
         stalls->allowance > STALL_RESERVE_NS) {
         stalls->overdue_since = last;
-        stall_charge(stalls, STALL_COST_NS);
+        stalls->sampled_until = 0;
+        stall_charge(stalls, STALL_COST_NS + cpu_count * CLOCK_START_NS);
         stalls->state = STALL_OVERDUE;
         raise_alarm();
     } else if (late < 0 && now >= stalls->next_checkup) {
@@ -79,7 +85,8 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
     }
 
     watchdog_set(watchdog, stalls, now,
-                 late >= 0 ? patience : least(-late, (__s64)(stalls->next_checkup - now)));
+                 late >= 0 ? most(patience, late / 8)
+                           : least(-late, (__s64)(stalls->next_checkup - now)));
     return 0;
 }
 

@@ -6,7 +6,7 @@
 
 #define MS 1000000LL
 
-/* A frame is overdue after its usual time and half of that, but no less than these. The second
+/* A frame is overdue after its usual time and a third of that, but no less than these. The second
  * also limits how often the timer fires, which is most of what a smooth program pays. */
 #define SLACK_MIN_NS (5 * MS)
 #define DEADLINE_MIN_NS (9 * MS)
@@ -42,7 +42,7 @@ static __always_inline __u64 usual_frame(const Stalls *stalls) {
 }
 
 static __always_inline __s64 patience_for(__u64 usual) {
-    return most((__s64)usual + most((__s64)(usual / 2), SLACK_MIN_NS), DEADLINE_MIN_NS);
+    return most((__s64)usual + most((__s64)(usual / 3), SLACK_MIN_NS), DEADLINE_MIN_NS);
 }
 
 static __always_inline void watchdog_set(Watchdog *watchdog, Stalls *stalls, __u64 now,

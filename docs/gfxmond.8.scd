@@ -18,7 +18,7 @@ reads its configuration again. *gfxmon-inspect*, *gfxmon-record* and
 *gfxmon-unwind* must lie in its directory.
 
 If it starts with a nice value of 0 it takes -10, to place probes before a first
-frame. The threads that answer a late frame take the lowest real-time priority
+frame. The threads that answer a late frame take real-time priority 2
 where they may. Its helpers have neither.
 
 # OPTIONS

@@ -50,7 +50,8 @@ typedef struct Stalls {
     __u32 profile; /* samples are taken between stalls too */
 
     /* Set by the present probe. */
-    __u64 presenter; /* its task, which may be gone */
+    __u64 presenter;     /* its task, which may be gone, and another's by now */
+    __u64 presenter_pid; /* to tell: as the kernel knows it */
     __u32 presenter_id, frames;
     __u64 longest[PACE_BLOCKS + 1]; /* the frame of each block, the running block's first */
     __u64 vulkan_table;
@@ -59,6 +60,7 @@ typedef struct Stalls {
     __u32 watchdog;
     __u64 watchdog_due;
     __u64 opened_at;
+    __u64 sampled_until; /* if that is set, the stall goes on only to show how its waits end */
     __u64 overdue_since; /* the present after which the watchdog last barked */
     __u32 checkup_due, checkups;
     __u64 next_checkup;
@@ -87,7 +89,8 @@ typedef enum EvidenceKind {
     EVIDENCE_RIVAL,   /* `name` runs in its place; that is empty for another user's */
     EVIDENCE_USAGE,   /* `value` is its time so far on a CPU, and `window` that waiting for one */
     EVIDENCE_CHECKUP, /* follows the usage of all threads; `value` is Stalls.vulkan_table */
-    EVIDENCE_WINDOW,  /* the stall that was open is over; `value` records of it were dropped */
+    EVIDENCE_WINDOW,  /* the open stall is over; `value` of its records were dropped, and the last
+                         `other` microseconds were not sampled */
 } EvidenceKind;
 
 #define THREAD_NAME_SIZE 16

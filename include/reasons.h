@@ -51,7 +51,7 @@
     X(STACKS_LOST, WARNING, "Stacks are missing, so some stutters and hot spots go unexplained", \
       "Every frame is recorded all the same. The MonitorLog has more if gfxmon-unwind could not start or has ended; otherwise it could not keep up with the program.") \
     X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
-      "Auto-detect samples only frames that are late. For hot spots, record with `gfxmon attach` or `gfxmon run` while the program is busy.") \
+      "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all.") \
     X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \
       "Frames are those of the surface with the most, and count from 0. The first has no duration.") \
     X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \

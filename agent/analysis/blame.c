@@ -10,9 +10,14 @@
 /* A cause takes so much of the time that was seen; so much more than in a usual frame; and so much
  * of the time that was lost, or the last figure. */
 #define SHARE_MIN 0.4
-#define MARGIN_NS 1.5e6
+#define MARGIN_NS 2.5e6
+#define MARGIN_PART 0.1
 #define COVER_MIN 0.3
 #define COVER_ENOUGH_NS 20e6
+
+/* A function is named if it takes so much of what its cause took beyond the usual, with what it
+ * calls. */
+#define FUNCTION_SHARE_MIN 0.6
 
 /* Without stacks, a thread's own count of its time must explain this much. */
 #define COUNTED_SHARE_MIN 0.7
@@ -21,10 +26,12 @@
 #define CHECKUPS_AROUND 16
 #define CHECKUPS_MIN 4
 
-typedef struct Finding {
-    const Piece *piece; /* a typical one, or NULL */
-    double cause_ns, function_ns, all_ns;
-} Finding;
+/* Some pieces of a trail, and their time. */
+typedef struct Pieces {
+    Piece *items;
+    size_t count;
+    double time_ns;
+} Pieces;
 
 static int compare_pieces(const void *left, const void *right) {
     const Piece *a = left, *b = right;
@@ -45,39 +52,76 @@ static bool same_stack(const Piece *a, const Piece *b) {
     return compare_pieces(a, b) == 0;
 }
 
-/* Narrows @pieces to the run of alike ones with the most time, and gives that time. */
-static double keep_heaviest(const Piece **pieces, size_t *count,
-                            bool (*alike)(const Piece *, const Piece *)) {
-    const Piece *run = *pieces, *end = run + *count;
-    double most_ns = 0, run_ns = 0;
+/* The run of alike ones with the most time. They must be sorted. */
+static Pieces heaviest(Pieces pieces, bool (*alike)(const Piece *, const Piece *)) {
+    Pieces run = {pieces.items}, most = run;
 
-    for (const Piece *piece = run; piece < end; piece++) {
-        if (!alike(run, piece)) {
-            run = piece;
-            run_ns = 0;
-        }
-        if ((run_ns += piece->time_ns) > most_ns) {
-            most_ns = run_ns;
-            *pieces = run;
-            *count = piece + 1 - run;
-        }
+    FOREACH_ARRAY (piece, pieces.items, pieces.count) {
+        if (!alike(run.items, piece))
+            run = (Pieces){piece};
+        run.count++;
+        if ((run.time_ns += piece->time_ns) > most.time_ns)
+            most = run;
     }
-    return most_ns;
+    return most;
 }
 
-static Finding weigh(Trail *trail) {
-    Finding finding = {trail->pieces};
-    size_t count = trail->count;
+static Pieces sorted(Piece *items, size_t count) {
+    Pieces pieces = {items, count};
 
-    if (!count)
-        return (Finding){};
-    qsort(trail->pieces, count, sizeof(Piece), compare_pieces);
-    FOREACH_ARRAY (piece, trail->pieces, count)
-        finding.all_ns += piece->time_ns;
-    finding.cause_ns = keep_heaviest(&finding.piece, &count, same_cause);
-    finding.function_ns = keep_heaviest(&finding.piece, &count, same_function);
-    keep_heaviest(&finding.piece, &count, same_stack);
-    return finding;
+    if (count)
+        qsort(items, count, sizeof(Piece), compare_pieces);
+    FOREACH_ARRAY (piece, items, count)
+        pieces.time_ns += piece->time_ns;
+    return pieces;
+}
+
+static const Piece *typical(Pieces of_one_cause) {
+    return heaviest(heaviest(of_one_cause, same_function), same_stack).items;
+}
+
+static int compare_starts(const void *a, const void *b) {
+    return COMPARE(((const Piece *)a)->start_ns, ((const Piece *)b)->start_ns);
+}
+
+/* The first of @pieces in time, as many as it takes to have @time_ns. */
+static Pieces earliest(Pieces pieces, double time_ns) {
+    size_t count = 0;
+
+    qsort(pieces.items, pieces.count, sizeof(Piece), compare_starts);
+    while (count < pieces.count && time_ns > 0)
+        time_ns -= pieces.items[count++].time_ns;
+
+    /* The last may reach far into the rest. */
+    return sorted(pieces.items,
+                  count - (count > 1 && -time_ns > pieces.items[count - 1].time_ns / 2));
+}
+
+static double time_within(const CaptureEvidence *evidence, Pieces pieces, FunctionId function) {
+    double time_ns = 0;
+
+    FOREACH_ARRAY (piece, pieces.items, pieces.count)
+        FOREACH_CALL (call, evidence, chain_end(&piece->chain)->stack)
+            if (call->function == function) {
+                time_ns += piece->time_ns;
+                break;
+            }
+    return time_ns;
+}
+
+/* Takes the stack of @deed up to the innermost caller that has @least_ns of @pieces, or to none.
+ * Gives that caller's time. */
+static double find_function(const CaptureEvidence *evidence, Pieces pieces, double least_ns,
+                            Deed *deed) {
+    while (deed->stack) {
+        const StackCall *call = stack_named_call(evidence, deed->stack);
+        double time_ns = time_within(evidence, pieces, call->function);
+
+        if (time_ns >= least_ns)
+            return time_ns;
+        deed->stack = stack_own_call(evidence, call->caller) ? call->caller : 0;
+    }
+    return pieces.time_ns;
 }
 
 /* The most that a usual frame can be spending on the same. A stall that ends before its evidence
@@ -140,6 +184,10 @@ static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
     return 2 * seen > end - first ? name : NULL;
 }
 
+static double with_margin(double usual_ns) {
+    return usual_ns * (1 + MARGIN_PART) + MARGIN_NS;
+}
+
 /* Each frame has its thread's times. They tell running from waiting, but not where. */
 static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, Usual usual,
                             double lost_ns) {
@@ -153,41 +201,62 @@ static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, 
     trail_clear(trail);
     trail_add_samples(trail, present->tid, (Span){present[-1].time_ns, present->time_ns});
 
-    Finding finding = weigh(trail);
-    if (runnable_ns > cpu_ns)
+    Pieces pieces = heaviest(sorted(trail->pieces, trail->count), same_cause);
+    if (runnable_ns > cpu_ns) {
         deed->cause = CAUSE_SCHEDULING;
-    else if (finding.piece && finding.function_ns > usual.cpu_ns + lost_ns / 2)
-        *deed = finding.piece->chain.deeds[0];
-    else if (!finding.piece || finding.piece->chain.deeds[0].cause == CAUSE_CPU)
-        deed->cause = CAUSE_CPU;
-
-    if (deed->cause) {
-        blame->share = fmin(share, 1);
-        blame->seen_ms = (lost_ns + usual.frame_ns) / NS_PER_MS;
-        blame->doubt = deed->stack ? DOUBT_NONE : DOUBT_UNSEEN;
+    } else if (pieces.time_ns > usual.cpu_ns + lost_ns * FUNCTION_SHARE_MIN) {
+        *deed = typical(pieces)->chain.deeds[0];
+        find_function(trail->evidence, pieces,
+                      fmax(lost_ns * FUNCTION_SHARE_MIN, with_margin(usual.cpu_ns)), deed);
+    } else {
+        blame->doubt = DOUBT_RUNNING;
     }
+
+    if (deed->cause)
+        *blame = (Blame){blame->chain, fmin(share, 1), (lost_ns + usual.frame_ns) / NS_PER_MS,
+                         deed->stack ? DOUBT_NONE : DOUBT_UNSEEN};
+}
+
+/* The frame's ordinary work either came before the evidence began, or it is the end of that. So the
+ * function is looked for in what is left when as much as is usual has been taken off the end. */
+static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, Usual usual,
+                            double lost_ns) {
+    const CaptureEvidence *evidence = trail->evidence;
+    double seen_ns =
+        follow_stalls(trail, present->tid, (Span){present[-1].time_ns, present->time_ns});
+    double enough_ns = fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS);
+    Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
+
+    blame->seen_ms = seen_ns / NS_PER_MS;
+    seen_ns = fmax(seen_ns, all.time_ns);
+    if (pieces.time_ns < seen_ns * SHARE_MIN && all.time_ns > 2 * enough_ns)
+        blame->doubt = DOUBT_MIXED;
+    if (!pieces.count || pieces.time_ns < fmax(seen_ns * SHARE_MIN, enough_ns))
+        return false;
+
+    double usual_ns = usual_part_ns(evidence, typical(pieces), present->time_ns, usual);
+    if (pieces.time_ns <= with_margin(usual_ns))
+        return false;
+
+    blame->chain = typical(earliest(pieces, pieces.time_ns - usual_ns))->chain;
+
+    Deed *end = &blame->chain.deeds[blame->chain.length - 1];
+    Doubt doubt = end->stack ? DOUBT_MIXED : DOUBT_UNSEEN;
+    double time_ns =
+        find_function(evidence, pieces, (pieces.time_ns - usual_ns) * FUNCTION_SHARE_MIN, end);
+    blame->share = time_ns / (seen_ns - fmin(usual_ns, pieces.time_ns - time_ns));
+    blame->doubt = end->stack ? DOUBT_NONE : doubt;
+    return true;
 }
 
 int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual) {
     _cleanup_(trail_clear) Trail trail = {evidence};
     Span frame = {present[-1].time_ns, present->time_ns};
     double lost_ns = (double)(frame.end_ns - frame.start_ns) - usual.frame_ns;
-    double seen_ns = follow_stalls(&trail, present->tid, frame);
-    double enough_ns = fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS);
-    Finding finding = weigh(&trail);
-    double share = finding.cause_ns / fmax(fmax(seen_ns, finding.all_ns), 1);
 
-    *blame =
-        (Blame){{{{present->tid}}, 1},
-                NAN,
-                seen_ns / NS_PER_MS,
-                finding.all_ns > 2 * enough_ns && share < SHARE_MIN ? DOUBT_MIXED : DOUBT_UNSEEN};
-    if (finding.piece && share >= SHARE_MIN && finding.cause_ns >= enough_ns &&
-        finding.cause_ns > usual_part_ns(evidence, finding.piece, frame.end_ns, usual) + MARGIN_NS)
-        *blame = (Blame){finding.piece->chain, share, blame->seen_ms};
-    else
+    *blame = (Blame){{{{present->tid}}, 1}, NAN, 0, DOUBT_UNSEEN};
+    if (!blame_by_stalls(blame, &trail, present, usual, lost_ns))
         blame_by_counts(blame, &trail, present, usual, lost_ns);
-
     if (blame->chain.deeds[0].cause == CAUSE_SCHEDULING)
         blame->rival = find_rival(evidence, frame);
     return trail.out_of_memory ? -ENOMEM : 0;

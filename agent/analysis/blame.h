@@ -8,8 +8,9 @@
 /* Why a cause is unknown, or known without a stack. */
 typedef enum Doubt {
     DOUBT_NONE,
-    DOUBT_UNSEEN, /* there is no evidence, or too little */
-    DOUBT_MIXED,  /* no one thing took enough of the time */
+    DOUBT_UNSEEN,  /* there is no evidence, or too little */
+    DOUBT_MIXED,   /* no one thing took enough of the time */
+    DOUBT_RUNNING, /* the thread ran, but that may have been compiling or reading */
 } Doubt;
 
 typedef struct Blame {

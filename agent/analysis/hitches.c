@@ -14,6 +14,9 @@
 #define STUTTER_PERCENT 80
 #define NEIGHBOURS_EACH_SIDE 30
 
+/* So many slow frames in a row, between faster ones, are each a stutter too. */
+#define BURST_FRAMES_MAX 60
+
 /* Until then a program is starting, and has no pace yet. */
 #define FIRST_FRAMES 5
 
@@ -33,6 +36,7 @@ typedef struct Search {
     const Capture *capture;
     const Series *series;
     const double *frame_ms;
+    size_t burst_first, burst_end; /* the last that was found */
 } Search;
 
 bool frame_stands_out(double frame_ms, double other_ms) {
@@ -83,6 +87,24 @@ static Usual find_usual(const Search *search, size_t first, size_t end) {
     return (Usual){usual_of(frame, count), usual_of(cpu, count), usual_of(runnable, count)};
 }
 
+static bool is_in_burst(Search *search, size_t frame) {
+    const double *frame_ms = search->frame_ms;
+    double shortest_ms = INFINITY;
+    size_t end = frame;
+
+    if (frame < search->burst_end || frame < FIRST_FRAMES)
+        return frame < search->burst_end;
+    while (end < search->series->count && end - frame <= BURST_FRAMES_MAX &&
+           frame_stands_out(frame_ms[end], frame_ms[frame - 1]))
+        shortest_ms = fmin(shortest_ms, frame_ms[end++]);
+    if (end - frame < 2 || end - frame > BURST_FRAMES_MAX || end == search->series->count ||
+        !frame_stands_out(shortest_ms, find_usual(search, frame, end).frame_ns / NS_PER_MS))
+        return false;
+    search->burst_first = frame;
+    search->burst_end = end;
+    return true;
+}
+
 /* The highest of three measures counts, as each may have missed the work. */
 static HitchKind kind_of_pause(const Search *search, const Hitch *hitch) {
     const Capture *capture = search->capture;
@@ -109,7 +131,9 @@ static HitchKind kind_of_pause(const Search *search, const Hitch *hitch) {
 /* Of several frames the second gets the blame, as the first may have set a new scene up. */
 static int describe(const Search *search, size_t first, size_t end, Hitch *hitch) {
     const Present *presents = search->series->presents;
-    Usual usual = find_usual(search, first, end);
+    Usual usual = end <= search->burst_end
+                      ? find_usual(search, search->burst_first, search->burst_end)
+                      : find_usual(search, first, end);
 
     *hitch = (Hitch){{presents[first - 1].time_ns, presents[end - 1].time_ns},
                      search->series,
@@ -129,9 +153,10 @@ static int add(const Search *search, const Hitch *hitch) {
     return place ? 0 : -ENOMEM;
 }
 
-static int add_single(const Search *search, size_t frame) {
+static int add_single(Search *search, size_t frame) {
     const CaptureEvidence *evidence = &search->capture->evidence;
-    bool stutters = is_stutter(search, frame), is_long = search->frame_ms[frame] >= PAUSE_MS;
+    bool stutters = is_in_burst(search, frame) || is_stutter(search, frame);
+    bool is_long = search->frame_ms[frame] >= PAUSE_MS;
     Hitch hitch;
 
     if (!stutters && !is_long)
@@ -172,7 +197,7 @@ static int add_run(const Search *search, size_t first, size_t end) {
 
 int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
                  const double *frame_ms) {
-    const Search search = {hitches, capture, series, frame_ms};
+    Search search = {hitches, capture, series, frame_ms};
     int r = 0;
 
     *hitches = (Hitches){};

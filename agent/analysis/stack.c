@@ -13,9 +13,25 @@ const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack) 
     return NULL;
 }
 
+/* The standard libraries of C++ and Rust, as compiled into a program. Those that call a function
+ * object have its code inlined. */
+static bool is_template(const char *name) {
+    static const char *const spaces[] = {
+        "std::", "__gnu_cxx::", "alloc::", "core::slice::", "core::iter::", "core::ptr::"};
+
+    FOREACH_ARRAY (space, spaces, COUNT_OF(spaces))
+        if (strncmp(name, *space, strlen(*space)) == 0)
+            return !strstr(name, "::_M_invoke") && !strstr(name, "::_M_run");
+    return false;
+}
+
 const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack) {
     static const StackCall none;
 
+    FOREACH_CALL (call, evidence, stack)
+        if (evidence->functions[call->function].role == CODE_OWN &&
+            !is_template(evidence->functions[call->function].name))
+            return call;
     return stack ? stack_own_call(evidence, stack) ?: &evidence->stacks[stack] : &none;
 }
 

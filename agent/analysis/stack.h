@@ -7,7 +7,8 @@
 /* The innermost call in the program's own code, or NULL. */
 const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);
 
-/* That, or else the innermost of all. With no stack, it is the call whose function is 0. */
+/* Likewise, but a standard template only if there is no other; or else the innermost of all. With
+ * no stack, it is the call whose function is 0. */
 const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack);
 
 /* Below the program's own code it is in the graphics driver, or talks to the display. */

@@ -11,13 +11,14 @@
 const char *const cause_names[CAUSE_COUNT] = {"unknown", "cpu",        "lock",    "sleep",
                                               "io",      "scheduling", "compile", "present"};
 
-static void add_piece(Trail *trail, const Chain *waiters, Deed deed, double time_ns) {
+static void add_piece(Trail *trail, const Chain *waiters, Deed deed, int64_t start_ns,
+                      double time_ns) {
     Piece *piece = time_ns > 0 ? ARRAY_APPEND(trail->pieces, trail->count) : NULL;
 
     trail->out_of_memory |= time_ns > 0 && !piece;
     if (piece) {
-        *piece =
-            (Piece){*waiters, stack_named_call(trail->evidence, deed.stack)->function, time_ns};
+        *piece = (Piece){*waiters, stack_named_call(trail->evidence, deed.stack)->function,
+                         start_ns, time_ns};
         piece->chain.deeds[piece->chain.length++] = deed;
     }
 }
@@ -55,7 +56,7 @@ static void add_samples(Trail *trail, const Chain *waiters, uint32_t tid, Span s
 
         if (sample->tid == tid && sample->counter == COUNTER_CLOCK)
             add_piece(trail, waiters, (Deed){tid, cause_of_sample(evidence, sample), sample->stack},
-                      SAMPLE_NS);
+                      sample->time_ns, SAMPLE_NS);
     }
 }
 
@@ -86,9 +87,9 @@ static double length_of(Span span) {
 /* A driver's threads are the driver to whoever waits for them, so the pieces from @first on that
  * end in one become @deed's: it waited for a compiler, or else for the drawing. */
 static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, Deed deed,
-                             double time_ns) {
+                             Span span) {
     size_t count = TAKE_AS(trail->count, first);
-    double compile_ns = 0;
+    double time_ns = length_of(span), compile_ns = 0;
 
     for (size_t i = first; i < count; i++) {
         const Piece *piece = &trail->pieces[i];
@@ -101,8 +102,9 @@ static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, D
             compile_ns += piece->time_ns;
         }
     }
-    add_piece(trail, waiters, deed, time_ns - compile_ns);
-    add_piece(trail, waiters, (Deed){deed.tid, CAUSE_COMPILE, deed.stack}, compile_ns);
+    add_piece(trail, waiters, deed, span.start_ns, time_ns - compile_ns);
+    add_piece(trail, waiters, (Deed){deed.tid, CAUSE_COMPILE, deed.stack}, span.start_ns,
+              compile_ns);
 }
 
 static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span);
@@ -113,14 +115,14 @@ static void follow_wait(Trail *trail, const Chain *waiters, const ThreadWait *wa
     Chain chain = *waiters;
 
     if (!wait->waker || wait->kind == WAIT_DISK || chain.length + 1 == CHAIN_MAX) {
-        add_piece(trail, waiters, deed, length_of(span));
+        add_piece(trail, waiters, deed, span.start_ns, length_of(span));
         return;
     }
 
     chain.deeds[chain.length++] = (Deed){wait->tid, CAUSE_LOCK, wait->stack};
     follow(trail, &chain, wait->waker, span);
     if (deed.cause == CAUSE_PRESENT || deed.cause == CAUSE_COMPILE)
-        fold_into_driver(trail, first, waiters, deed, length_of(span));
+        fold_into_driver(trail, first, waiters, deed, span);
 }
 
 static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span) {
@@ -136,7 +138,7 @@ static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span) 
         if (wait->tid != tid || wait->start_ns >= span.end_ns || ++trail->steps > STEPS_MAX)
             break;
         follow_wait(trail, waiters, wait, within(span, wait->start_ns, wait->woken_ns));
-        add_piece(trail, waiters, (Deed){tid, CAUSE_SCHEDULING, wait->stack},
+        add_piece(trail, waiters, (Deed){tid, CAUSE_SCHEDULING, wait->stack}, wait->woken_ns,
                   length_of(within(span, wait->woken_ns, wait->end_ns)));
     }
 }

@@ -42,6 +42,7 @@ static inline const Deed *chain_end(const Chain *chain) {
 typedef struct Piece {
     Chain chain;
     FunctionId function; /* at its end */
+    int64_t start_ns;
     double time_ns;
 } Piece;
 

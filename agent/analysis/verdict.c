@@ -9,7 +9,7 @@
 #include "agent/analysis/stack.h"
 #include "daemon/common/clock.h"
 
-#define CHECKUPS_MIN 4
+#define CHECKUPS_MIN 8
 #define BOUND_MIN 0.85
 #define STEADY_MIN 0.7
 #define UNEVEN_MIN 0.15
@@ -65,6 +65,16 @@ static Tally tally_checkups(const CaptureEvidence *evidence, const SurfaceSummar
     return tally;
 }
 
+/* That which it was found in most, and often enough to go by; or else CAUSE_CPU. */
+static Cause usual_wait(const Tally *tally) {
+    Cause most = CAUSE_UNKNOWN;
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (cause != CAUSE_CPU && tally->waits[cause] > tally->waits[most])
+            most = cause;
+    return tally->waits[most] >= MAX(tally->count / 4, 2) ? most : CAUSE_CPU;
+}
+
 static bool is_near_any(double fps, const double *rates, size_t count, double deviation) {
     FOREACH_ARRAY (rate, rates, count)
         if (fabs(fps - *rate) <= *rate * deviation)
@@ -85,8 +95,8 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
     const char *thread = evidence_thread_name(evidence, tally.busiest);
     double fps = 1000 / surface->stats.p50_ms, busy = tally.busy_ns / fmax(tally.time_ns, 1);
     bool steady = surface->steady_part >= STEADY_MIN, bound = busy >= BOUND_MIN;
-    size_t present = tally.waits[CAUSE_PRESENT], sleep = tally.waits[CAUSE_SLEEP];
-    bool in_driver = present > sleep && present > tally.waits[CAUSE_LOCK];
+    Cause wait = usual_wait(&tally);
+    bool in_driver = wait == CAUSE_PRESENT;
 
     if (tally.count < CHECKUPS_MIN) {
         JUDGE(&verdict->pace, "unknown",
@@ -104,7 +114,10 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
         JUDGE(&verdict->pace, "vsync", "It is held at %.0f fps by vsync.", fps);
     } else if (in_driver || bound) {
         JUDGE(&verdict->pace, "gpu", "It mostly waits for the GPU or the display.");
-    } else if (steady && (sleep > tally.waits[CAUSE_LOCK] || cpu_percent < MOSTLY_IDLE_PERCENT)) {
+    } else if (wait == CAUSE_IO) {
+        JUDGE(&verdict->pace, "io", "It mostly waits for reads or writes.");
+    } else if (steady &&
+               (wait == CAUSE_SLEEP || (wait == CAUSE_LOCK && cpu_percent < MOSTLY_IDLE_PERCENT))) {
         JUDGE(&verdict->pace, "cap", "It is held at %.0f fps by a frame cap.", fps);
     } else {
         JUDGE(&verdict->pace, "unknown",

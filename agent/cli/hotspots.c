@@ -185,7 +185,8 @@ static void write_heading(const View *view) {
         printf("%s.\n", sentence);
     }
     if (view->profile.samples)
-        printf("%zu samples%s, which stand for %.0f %s\n", view->profile.samples,
+        printf("%zu sample%s%s, standing for %.0f %s\n", view->profile.samples,
+               view->profile.samples == 1 ? "" : "s",
                capture_is_profile(summary->capture) ? "" : " of late frames", view->profile.weight,
                unit_of(view));
 }

@@ -214,7 +214,10 @@ static void on_vanished(GDBusConnection *bus, const char *name, void *data) {
     if (remote->subscription)
         g_dbus_connection_signal_unsubscribe(remote->bus, TAKE_AS(remote->subscription, 0));
     cJSON_Delete(TAKE(remote->programs));
-    if (TAKE_AS(remote->running, false) | !TAKE_AS(remote->known, true))
+    bool is_news = remote->running || !remote->known;
+    remote->running = false;
+    remote->known = true;
+    if (is_news)
         tell(remote, NULL, NULL);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/export/causes.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -38,13 +39,17 @@ void words_for_call(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
         say(out, " (%s:%u)", call->file, call->line);
 }
 
-static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence, uint32_t tid) {
+/* Threads that are given no name all have the program's. */
+static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence, const Chain *chain,
+                       uint32_t tid) {
     const char *name = evidence_thread_name(evidence, tid);
+    bool shared = !name[0];
 
-    if (name[0])
-        say(out, "thread %s", name);
-    else
-        say(out, "thread %u", tid);
+    FOREACH_ARRAY (deed, chain->deeds, chain->length)
+        shared |= deed->tid != tid && strcmp(evidence_thread_name(evidence, deed->tid), name) == 0;
+    say(out, "thread%s%s", name[0] ? " " : "", name);
+    if (shared)
+        say(out, " (%u)", tid);
 }
 
 static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
@@ -54,7 +59,7 @@ static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
         bool is_end = deed == chain_end(chain);
         char place[SENTENCE_SIZE];
 
-        say_thread(out, evidence, deed->tid);
+        say_thread(out, evidence, chain, deed->tid);
         say(out, "%s %s", deed == chain->deeds ? "" : ", which",
             is_end ? causes[deed->cause].deed : "waited");
         if (deed->stack) {
@@ -81,9 +86,12 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
         say(out, " of surface %lld", (long long)hitch->series->id);
     say(out, " took %.0f ms: ", hitch->duration_ms);
 
-    if (blame->doubt && !blame->chain.deeds[0].cause) {
-        say(out, blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
-                                             : "too little of it was seen to tell why");
+    if (isnan(blame->share)) {
+        say(out,
+            blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
+            : blame->doubt == DOUBT_RUNNING
+                ? "the presenting thread was busy, but too little of it was seen to tell with what"
+                : "too little of it was seen to tell why");
         return;
     }
 
@@ -92,7 +100,8 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
         say(out, ", while %s ran in its place",
             blame->rival[0] ? blame->rival : "another user's process or the kernel");
     if (blame->doubt)
-        say(out, "; too little of it was seen to tell where");
+        say(out, blame->doubt == DOUBT_MIXED ? ", in no one function"
+                                             : "; too little of it was seen to tell where");
     if (blame->seen_ms >= hitch->lost_ms / 2)
         say(out, "; that was %.0f%% of the delay", 100 * blame->share);
     else
@@ -101,13 +110,23 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
 }
 
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
-    snprintf(out, SENTENCE_SIZE, "%s", causes[group->cause].title);
+    snprintf(out, SENTENCE_SIZE, "%s",
+             group->function && !group->cause ? "Waiting for the kernel"
+                                              : causes[group->cause].title);
     if (group->function)
         say(out, " in %s", capture->evidence.functions[group->function].name);
 }
 
-const char *words_for_pause(const Hitch *pause) {
-    return pause->kind == HITCH_LOADING ? "the program was loading" : "the program was idle";
+void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause) {
+    const Deed *end = chain_end(&pause->blame.chain);
+    char cause[SENTENCE_SIZE];
+
+    words_for_group(
+        cause, capture,
+        &(StutterGroup){end->cause, stack_named_call(&capture->evidence, end->stack)->function});
+    snprintf(out, SENTENCE_SIZE, "the program was %s", hitch_kind_names[pause->kind]);
+    if (end->stack)
+        say(out, " (%s)", cause);
 }
 
 void words_for_function(char out[SENTENCE_SIZE], const char *name, const char *module) {

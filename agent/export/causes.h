@@ -19,5 +19,5 @@ void words_for_call(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
 /* Such as "memcpy in libc.so.6". @module may be NULL. */
 void words_for_function(char out[SENTENCE_SIZE], const char *name, const char *module);
 
-/* What a pause was. */
-const char *words_for_pause(const Hitch *pause);
+/* Such as "the program was loading (CPU work in build_level)". */
+void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause);

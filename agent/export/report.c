@@ -132,7 +132,7 @@ size_t report_list_pauses(const Summary *summary, FactHandler *handler, void *da
            hitch = 0;
 
     for (size_t shown = 0; shown < MIN(count, PAUSES_SHOWN); shown++) {
-        char when[64];
+        char when[64], what[SENTENCE_SIZE];
 
         while (hitch < groups->hitch_count && groups->hitches[hitch]->kind == HITCH_STUTTER)
             hitch++;
@@ -146,9 +146,9 @@ size_t report_list_pauses(const Summary *summary, FactHandler *handler, void *da
         FORMAT(when, "At %.3f s, for %.3f s",
                (double)(span.start_ns - capture->head.info.start_ns) / NS_PER_S,
                (double)(span.end_ns - span.start_ns) / NS_PER_S);
-        handler(data, when,
-                is_gap ? words_for_gap(&capture->gaps[gap++])
-                       : words_for_pause(groups->hitches[hitch++]));
+        if (!is_gap)
+            words_for_pause(what, capture, groups->hitches[hitch++]);
+        handler(data, when, is_gap ? words_for_gap(&capture->gaps[gap++]) : what);
     }
     return count - MIN(count, PAUSES_SHOWN);
 }

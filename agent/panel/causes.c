@@ -82,7 +82,8 @@ GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface,
                (double)(present->time_ns - present[-1].time_ns) / NS_PER_MS);
     g_string_printf(text, "%s.", sentence);
     if (hitch && hitch->kind != HITCH_STUTTER)
-        g_string_append_printf(text, " This counts as a pause: %s.", words_for_pause(hitch));
+        g_string_append_printf(text, " This counts as a pause: the program was %s.",
+                               hitch_kind_names[hitch->kind]);
 
     GtkWidget *card = column_of(
         6, row_of(0, paragraph_new("", "%s", text->str), copy,

@@ -96,7 +96,7 @@ static char *summarise(const Flame *flame, const Profile *profile) {
     if (!count)
         return g_strdup_printf("%s.%s", none->text,
                                all ? "" : " Auto-detect samples only frames that are late.");
-    return g_strdup_printf("%zu samples%s; most are in %s (%.0f%%)", profile->samples,
+    return g_strdup_printf("%zu samples%s; the hottest function is %s (%.0f%%)", profile->samples,
                            all ? "" : " of late frames", spots->name,
                            100 * spots->self / profile->weight);
 }

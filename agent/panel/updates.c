@@ -78,8 +78,9 @@ static char *transact(Check *check, const char *method, GVariant *floating) {
         check->bus, SERVICE, TRANSACTION, NULL, path, NULL, 0, on_signal, check, NULL);
 
     /* However old its lists are, it is not to fetch new ones. */
-    g_autoptr(GVariant) hinted = call(check, path, TRANSACTION, "SetHints",
-                                      g_variant_new_parsed("(['cache-age=4294967294'],)"), "()");
+    G_GNUC_UNUSED g_autoptr(GVariant) hinted =
+        call(check, path, TRANSACTION, "SetHints",
+             g_variant_new_parsed("(['cache-age=4294967294'],)"), "()");
     g_autoptr(GVariant) started = call(check, path, TRANSACTION, method, arguments, "()");
 
     g_source_set_callback(timer, on_timeout, check, NULL);

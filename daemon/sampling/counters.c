@@ -46,16 +46,13 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
         CpuEvent *place = link < 0 ? NULL : ARRAY_APPEND(counter->cpus, counter->count);
         if (!place)
             return -errno;
-        *place = (CpuEvent){TAKE_FD(event), TAKE_FD(link)};
+        *place = (CpuEvent){cpu, TAKE_FD(event), TAKE_FD(link)};
     }
     return counter->count ? 0 : -ENODEV;
 }
 
-void counter_run(Counter *counter, bool running) {
-    if (TAKE_AS(counter->running, running) == running)
-        return;
-    FOREACH_ARRAY (cpu, counter->cpus, counter->count)
-        ioctl(cpu->event, running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+void cpu_event_run(const CpuEvent *event, bool running) {
+    ioctl(event->event, running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void counter_close(Counter *counter) {

@@ -9,16 +9,15 @@
 #include "include/evidence.h"
 
 typedef struct CpuEvent {
-    int event, link;
+    int cpu, event, link;
 } CpuEvent;
 
 typedef struct Counter {
     CpuEvent *cpus;
     size_t count;
-    bool running;
 } Counter;
 
 /* It starts stopped. Close it even if this fails, as it does if any CPU lacks the counter. */
 int counter_open(Counter *counter, int program, SampleCookie cookie);
-void counter_run(Counter *counter, bool running);
+void cpu_event_run(const CpuEvent *event, bool running);
 void counter_close(Counter *counter);

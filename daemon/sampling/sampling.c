@@ -95,7 +95,8 @@ static unsigned open_counters(Sampling *sampling, int program) {
             counter_close(counter);
         else
             available |= 1U << i;
-        counter_run(counter, true);
+        FOREACH_ARRAY (event, counter->cpus, counter->count)
+            cpu_event_run(event, true);
     }
     return available;
 }

@@ -9,7 +9,7 @@
 #include <sys/eventfd.h>
 
 #include "daemon/common/clock.h"
-#include "daemon/sampling/counters.h"
+#include "daemon/sampling/clocks.h"
 
 /* The scheduler's tracepoints slow every program's context switches a little, so they go again. But
  * attaching them soon after that waits for an RCU grace period, and stalls come in groups. */
@@ -23,15 +23,10 @@ struct Sentry {
     pthread_t thread;
     int nudge; /* an eventfd */
     struct ring_buffer *alarms;
-    Counter clock;
+    Clocks clocks;
     int tracepoints[2];
     int64_t last_stall_ns;
 };
-
-/* Where that is not allowed, evidence begins a little later. */
-static void become_urgent(void) {
-    pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){1});
-}
 
 static void charge(const Post *post, int64_t cost_ns) {
     __atomic_fetch_sub(&post->stalls->allowance, cost_ns, __ATOMIC_RELAXED);
@@ -102,7 +97,7 @@ static void open_stall(Sentry *sentry, Post *post) {
 /* Gives the post of an open stall, or NULL. */
 static Post *make_round(Sentry *sentry) {
     Post *post, *stalled = NULL;
-    bool profiled = false;
+    bool sampled = false;
 
     TAILQ_FOREACH (post, &sentry->posts, link) {
         volatile Stalls *stalls = post->stalls;
@@ -118,11 +113,11 @@ static Post *make_round(Sentry *sentry) {
         }
         if (stalls->state == STALL_OPEN)
             stalled = post;
-        profiled |= stalls->profile;
+        sampled |= stalls->profile || (stalls->state == STALL_OPEN && !stalls->sampled_until);
     }
 
     *sentry->programs.open_stall = stalled ? stalled->slot : SLOT_COUNT;
-    counter_run(&sentry->clock, stalled || profiled);
+    clocks_run(&sentry->clocks, sampled);
     if (stalled)
         sentry->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
     else if (clock_ns(CLOCK_MONOTONIC) - sentry->last_stall_ns >= QUIET_NS)
@@ -168,11 +163,10 @@ static int start(Sentry *sentry) {
          !(sentry->alarms = ring_buffer__new(sentry->programs.alarms, on_alarm, NULL, NULL))))
         return -errno;
 
-    int r = counter_open(&sentry->clock, sentry->programs.on_sample,
-                         (SampleCookie){.counter = COUNTER_CLOCK})
+    int r = clocks_open(&sentry->clocks, sentry->programs.on_sample)
                 ?: -pthread_create(&sentry->thread, NULL, keep_guard, sentry);
     if (r < 0)
-        counter_close(&sentry->clock);
+        clocks_close(&sentry->clocks);
     sentry->started = r >= 0;
     return r;
 }
@@ -235,7 +229,7 @@ void sentry_free(Sentry *sentry) {
         pthread_join(sentry->thread, NULL);
     }
     detach_tracepoints(sentry);
-    counter_close(&sentry->clock);
+    clocks_close(&sentry->clocks);
     ring_buffer__free(sentry->alarms);
     closep(&sentry->nudge);
     free(sentry);

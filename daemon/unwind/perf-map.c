@@ -9,9 +9,9 @@
 
 #define MAP_BYTES_MAX (64 << 20)
 
-bool perf_map_update(PerfMap *map) {
+void perf_map_update(PerfMap *map) {
     _cleanup_(freep) char *line = NULL;
-    size_t size = 0, before = map->count;
+    size_t size = 0;
     struct stat st;
     char name[32];
 
@@ -21,7 +21,7 @@ bool perf_map_update(PerfMap *map) {
     if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_uid != geteuid() ||
         st.st_size <= map->read_to || st.st_size > MAP_BYTES_MAX ||
         lseek(fd, map->read_to, SEEK_SET) < 0)
-        return false;
+        return;
 
     /* A line without its end is still being written. */
     _cleanup_(fclosep) FILE *file = must(fdopen(TAKE_FD(fd), "r"));
@@ -35,11 +35,10 @@ bool perf_map_update(PerfMap *map) {
             *(NamedCode *)must(ARRAY_APPEND(map->names, map->count)) =
                 (NamedCode){{start, start + bytes}, must(strdup(line + rest))};
     }
-    return map->count > before;
 }
 
-const char *perf_map_find(const PerfMap *map, uint64_t address) {
-    for (size_t i = map->count; i-- > 0;)
+const char *perf_map_find(const PerfMap *map, size_t first, uint64_t address) {
+    for (size_t i = map->count; i-- > first;)
         if (address >= map->names[i].extent.start && address < map->names[i].extent.end)
             return map->names[i].name;
     return NULL;

@@ -14,8 +14,8 @@ typedef struct PerfMap {
     size_t count;
 } PerfMap;
 
-/* Reads what has been added. False if that is nothing, or if the file is not this user's. */
-bool perf_map_update(PerfMap *map);
+/* Reads what has been added, if the file is this user's. */
+void perf_map_update(PerfMap *map);
 
-/* The latest name for @address, or NULL. */
-const char *perf_map_find(const PerfMap *map, uint64_t address);
+/* The latest name for @address of those from index @first on, or NULL. */
+const char *perf_map_find(const PerfMap *map, size_t first, uint64_t address);

@@ -25,7 +25,8 @@ typedef struct Spot {
     uint64_t address;          /* the file's own; its offset if that is no ELF file */
     Module *module;            /* or NULL for generated code */
     Dwarf_Frame *rules;        /* or NULL */
-    const struct Place *place; /* for whoever names it */
+    const struct Place *place; /* these two are for whoever names it */
+    size_t names_seen;
 } Spot;
 
 typedef struct Region {

@@ -76,13 +76,21 @@ static const Place *get_place(Stacks *stacks, int64_t function, const char *file
                   sizeof(Place), compare_places, &(bool){0});
 }
 
-static const Place *name_generated(Stacks *stacks, const Spot *spot) {
-    const char *name = perf_map_find(&stacks->perf_map, spot->address);
+/* A runtime may name it later, or put other code there. */
+static void name_generated(Stacks *stacks, Spot *spot, int64_t time_ns) {
+    PerfMap *map = &stacks->perf_map;
 
-    return get_place(stacks,
-                     get_function(stacks, name ?: "[generated code]", NULL,
-                                  name ? CODE_OWN : CODE_GENERATED, NULL),
-                     NULL, 0);
+    if (time_ns - stacks->perf_map_read_ns >= PERF_MAP_PAUSE_NS) {
+        stacks->perf_map_read_ns = clock_ns(CLOCK_MONOTONIC);
+        perf_map_update(map);
+    }
+
+    const char *name = perf_map_find(map, TAKE_AS(spot->names_seen, map->count), spot->address);
+    if (name || !spot->place)
+        spot->place = get_place(stacks,
+                                get_function(stacks, name ?: "[generated code]", NULL,
+                                             name ? CODE_OWN : CODE_GENERATED, NULL),
+                                NULL, 0);
 }
 
 /* Code without a name goes by where its function begins, so that its samples add up. */
@@ -129,14 +137,6 @@ static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
     return node->id;
 }
 
-static void follow_perf_map(Stacks *stacks, int64_t time_ns) {
-    if (time_ns - stacks->perf_map_read_ns < PERF_MAP_PAUSE_NS)
-        return;
-    stacks->perf_map_read_ns = clock_ns(CLOCK_MONOTONIC);
-    if (perf_map_update(&stacks->perf_map))
-        spots_forget_places(stacks->space.generated);
-}
-
 int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
     int64_t id = 0;
     Walk walk;
@@ -154,10 +154,9 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
         Spot *spot = walk.spots[walk.count];
 
         if (!spot->module)
-            follow_perf_map(stacks, (int64_t)record->head.time);
-        if (!spot->place)
-            spot->place =
-                spot->module ? name_in_module(stacks, spot) : name_generated(stacks, spot);
+            name_generated(stacks, spot, (int64_t)record->head.time);
+        else if (!spot->place)
+            spot->place = name_in_module(stacks, spot);
         id = get_node(stacks, id, spot->place);
     }
     return id;

@@ -23,6 +23,8 @@ struct Thread {
     Wait wait;                        /* that it is in, if that has a start */
     int64_t needed_window, needed_ns; /* from then on in that stall, the frame waited for it */
 
+    const Wait *next_wait; /* while that stall is closed, from its end backwards */
+
     int64_t seen_ns, seen_stack; /* as the last snapshot found it waiting */
     WaitKind seen_kind;
 
@@ -162,22 +164,38 @@ static void need(Thread *thread, int64_t window, int64_t since_ns) {
     thread->needed_ns = again ? MIN(thread->needed_ns, since_ns) : since_ns;
 }
 
+/* A thread that waits with a timeout in a loop has all along waited for the one that ends that. */
+static void join_timeouts(Threads *threads) {
+    FOREACH_ARRAY (wait, threads->waits, threads->wait_count)
+        wait->thread->next_wait = NULL;
+    for (size_t i = threads->wait_count; i-- > 0;) {
+        Wait *wait = &threads->waits[i];
+        const Wait *next = wait->kind ? TAKE_AS(wait->thread->next_wait, wait) : NULL;
+
+        if (next && wait->stack && wait->stack == next->stack &&
+            (wait->kind == WAIT_SLEEP || wait->kind == WAIT_POLL))
+            wait->waker = wait->waker ?: next->waker;
+    }
+}
+
 /* Of all waits, the capture gets those that the presenting thread depended on. */
 static void close_stall(Threads *threads, Thread *presenter, const Evidence *record) {
     int64_t window = (int64_t)record->window, end_ns = (int64_t)record->time;
+    int64_t sampled_ns = end_ns - record->other * NS_PER_US;
 
     if (presenter->window == window && presenter->wait.kind) {
         presenter->wait.woken_ns = presenter->wait.woken_ns ?: end_ns;
         end_wait(threads, presenter, end_ns, presenter->stack);
     }
 
+    join_timeouts(threads);
     need(presenter, window, window);
     for (size_t i = record->value ? 0 : threads->wait_count; i-- > 0;) {
         const Wait *wait = &threads->waits[i];
         const Thread *thread = wait->thread;
 
-        if (wait->start_ns < window || thread->needed_window != window ||
-            wait->end_ns <= thread->needed_ns)
+        if (wait->start_ns < window || wait->start_ns > sampled_ns ||
+            thread->needed_window != window || wait->end_ns <= thread->needed_ns)
             continue;
         if (wait->waker)
             need(wait->waker, window, MAX(wait->start_ns, thread->needed_ns));
@@ -188,8 +206,8 @@ static void close_stall(Threads *threads, Thread *presenter, const Evidence *rec
                           {wait_kind_names[wait->kind]}});
     }
 
-    if (!record->value)
-        outbox_add(threads->outbox, &(Row){TABLE_STALLS, {window, end_ns, presenter->tid}});
+    if (!record->value && sampled_ns > window)
+        outbox_add(threads->outbox, &(Row){TABLE_STALLS, {window, sampled_ns, presenter->tid}});
     free(TAKE(threads->waits));
     threads->wait_count = 0;
 }

@@ -9,31 +9,36 @@ from rig import Rig
 
 EACH = 20
 EVERY = 30
-SHORT = ["cpu", "lock", "sleep"]
+FEW = ["cpu", "lock", "sleep"]
+RUNS = [
+    ("4 ms frames, one thread", "", CHAINS, (20, 50)),
+    ("4 ms frames, renderer", "renderer", CHAINS, (20, 50)),
+    ("4 ms frames, one thread", "", FEW, (14, 12, 8)),
+    ("60 frames/s, one thread", "period=16667 work=5000", FEW, (40, 30)),
+]
 
 
-def outcomes(rig, plants, stall_ms, renderer):
+def outcomes(rig, plants, stall_ms, steps):
     """In percent."""
-    program = rig.draw("egl", f"open {renderer} plant={','.join(plants)} stall={stall_ms} "
+    program = rig.draw("egl", f"open {steps} plant={','.join(plants)} stall={stall_ms} "
                               f"every={EVERY} play={EVERY * EACH * len(plants)}").finish()
-    counts = sum(score(program, rig.report(program), bool(renderer)).values(), Counter())
+    counts = sum(score(program, rig.report(program), steps == "renderer").values(), Counter())
     right, unknown = (100 * counts[each] / counts.total() for each in ("right", "unknown"))
     return 100 - right, max(100 - right - unknown, 0)
 
 
 def main():
-    figures = Figures(f"Causes: {EACH} stalls of each kind among frames of 4 ms")
+    figures = Figures(f"Causes: {EACH} stalls of each kind")
     with Rig() as rig:
         rig.start_display()
         rig.start_bus()
         rig.start_daemon()
-        for name, renderer in (("one thread", ""), ("renderer", "renderer")):
-            for plants, stall_ms in ((CHAINS, 20), (CHAINS, 50), (SHORT, 14), (SHORT, 10),
-                                     (SHORT, 7)):
-                missed, wrong = outcomes(rig, plants, stall_ms, renderer)
+        for name, steps, plants, lengths in RUNS:
+            for stall_ms in lengths:
+                missed, wrong = outcomes(rig, plants, stall_ms, steps)
                 figures.add(f"{name}, {len(plants)} kinds of {stall_ms} ms: not right", [missed],
-                            5 if stall_ms >= 20 else None, "%", 1)
-                figures.add("  wrong", [wrong], 1 if stall_ms >= 20 else None, "%", 1)
+                            5 if plants is CHAINS else None, "%", 1)
+                figures.add("  wrong", [wrong], 1 if plants is CHAINS else None, "%", 1)
 
         for command in ("glmark2 -b :duration=0.5", "vkcube --c 3000"):
             rig.cli("run", "--", *command.split())

@@ -76,7 +76,8 @@ def main():
         for name, steps, most in WATCHED:
             pairs = list(rounds(rig, soak, f"period=4167 {steps}", auto))
             figures.add(f"watch depth: {name}",
-                        [100 * (on.charged - off.charged) for off, on in pairs], most, "% of a core")
+                        [100 * (on.charged - off.charged) for off, on in pairs], most,
+                        "% of a core")
             figures.add("  as the whole machine feels it",
                         [100 * (on.all - off.all) for off, on in pairs], None, "% of a core")
 

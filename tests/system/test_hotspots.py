@@ -165,7 +165,8 @@ def test_generated_code_is_named_by_a_perf_map_of_its_own_user(manual, owner, na
 
 
 def test_names_stay_text_in_the_folded_format(manual, mixed):
-    change(mixed, "UPDATE functions SET name = '[u8; 4]' || char(10, 27) WHERE name = 'load_assets'")
+    change(mixed, "UPDATE functions SET name = '[u8; 4]' || char(10, 27) "
+                  "WHERE name = 'load_assets'")
     assert any(";[u8: 4]\\n\\x1b;inflate_textures" in stack for stack in folded(manual, mixed))
     lines = manual.cli("export", mixed, "--format", "folded", "--json").splitlines()
     assert any("[u8; 4]\\n\\x1b" in json.loads(line)["callers_first"] for line in lines)

@@ -1,7 +1,9 @@
 """Stutters and their causes, under auto-detect alone."""
 import os
 import signal
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -29,8 +31,8 @@ def usual(stutters, key):
 
 @pytest.mark.parametrize("renderer", ["", "renderer"])
 def test_each_planted_cause_is_named_with_its_function(rig, renderer):
-    program, report = play(rig, f"{renderer} plant={','.join(CHAINS)} stall=30 every=40 "
-                                f"play={40 * 5 * len(CHAINS)}")
+    program, report = play(rig, f"{renderer} plant={','.join(CHAINS)} stall=30 every=60 "
+                                f"play={60 * 5 * len(CHAINS)}")
     scores = score(program, report, bool(renderer))
     assert list(scores) == list(CHAINS) and report["depth"] == "watch"
     assert all(outcomes["right"] >= 3 for outcomes in scores.values()), scores
@@ -78,8 +80,39 @@ def test_a_stall_at_60_frames_a_second_is_explained(rig, cause):
     assert usual(stutters, lambda each: tuple(chain(each))) == tuple(CHAINS[cause])
 
 
+def test_the_ordinary_work_after_a_stall_is_not_blamed(rig):
+    """The evidence has less of the stall than of that work."""
+    program, report = play(rig, "blind period=33333 work=25000 plant=cpu stall=62 every=15 play=90")
+    functions = [each["function"] for each in report["stutters"]
+                 if each["frame"] in planted(program)]
+    assert functions.count("find_paths") >= 3 and functions.count("update_world") <= 1
+
+
+def test_a_stall_in_several_functions_goes_to_their_caller(rig):
+    stutters = explained(rig, "plant=systems stall=90")
+    assert usual(stutters, lambda each: each["function"]) == "run_systems"
+
+
+def test_waiting_with_timeouts_in_a_loop_is_waiting_for_whoever_ends_it(rig):
+    stutters = explained(rig, "plant=timeouts stall=68")
+    assert usual(stutters, lambda each: tuple(chain(each))) == (
+        ("lock", "poll_assets"), ("cpu", "inflate_textures"))
+
+
+def test_no_stranger_is_named_after_the_presenting_thread_has_ended(rig):
+    """The kernel gives that thread's memory to the next that anyone starts."""
+    rig.cli("auto", "off", user="daemon")
+    rig.draw("glx", "open plant=crowd every=1 stall=60000 play=1", user="daemon")
+    program = rig.draw("glx", "open " + "pace=0 frames=20 relay=1 pace=200000 frames=1 " * 12,
+                       user="nobody").finish()
+    with closing(sqlite3.connect(rig.report(program, user="nobody")["path"])) as capture:
+        assert capture.execute("SELECT count(*) FROM stalls").fetchone() > (0,)
+        assert {name for name, in capture.execute("SELECT name FROM rivals")} <= {
+            None, "draw-glx", "gfxmon-record", "gfxmon-unwind"}
+
+
 def test_a_stall_that_is_over_before_it_is_seen_does_not_blame_what_follows(rig):
-    program, report = play(rig, "period=0 work=3000 plant=sleep stall=6 play=600")
+    program, report = play(rig, "period=0 work=3500 plant=sleep stall=6 every=20 play=400")
     found = [each for each in report["stutters"] if each["frame"] in planted(program)]
     assert found and usual(found, lambda each: (each["cause"], each["function"])) == (
         "unknown", None)
@@ -121,7 +154,7 @@ def test_a_pause_is_shown_and_is_no_stutter(rig, steps, kind):
     assert (pause["frame"], pause["kind"]) == (99, kind)
     assert 99 not in [each["frame"] for each in report["stutters"]]
     assert report["surfaces"][0]["frame_ms"]["max"] < pause["duration_ms"]
-    assert f"s: the program was {kind}\n" in rig.cli("report", report["path"])
+    assert f"s: the program was {kind}" in rig.cli("report", report["path"])
 
 
 def test_a_stopped_process_does_not_stutter(rig):
@@ -137,7 +170,8 @@ def test_a_stopped_process_does_not_stutter(rig):
     ([4] * 50 + [9] + [4] * 50 + [8.9] + [4] * 50, [51], []),
     ([20] * 50 + [30] + [20] * 50 + [29.9] + [20] * 50, [51], []),
     ([4] * 50 + [30, 40, 30] + [4] * 50, [51, 52, 53], []),
-    ([4] * 100 + [30] * 100, [], []),
+    ([4] * 50 + [40] * 20 + [4] * 50, list(range(51, 71)), []),
+    ([4] * 100 + [30] * 100 + [4] * 100, [], []),
     ([0.3, 16.3] * 50 + [50] + [0.3, 16.3] * 50, [101], []),
     ([300, 80] + [4] * 50, [], []),
     ([4] * 50 + [999] + [4] * 50 + [1000] + [4] * 50, [51], [102]),
@@ -157,7 +191,8 @@ def test_the_rules_for_stutters_and_pauses(manual, times, stutters, pauses):
     ("period=0 work=7000 play=400", "cpu", "draw-egl"),
     ("period=14000 play=250", "cap", None),
     ("renderer period=14000 play=250", "cap", None),
-    ("period=0 work=0 plant=present stall=10 every=1 play=300", "gpu", None),
+    ("period=0 work=0 interval=0 plant=present stall=10 every=1 play=300", "gpu", None),
+    ("period=0 work=0 plant=read stall=10 every=1 play=300", "io", None),
     ("play=40", "unknown", None),
 ])
 def test_steady_slowness_gets_a_verdict(rig, steps, kind, thread):
@@ -208,3 +243,9 @@ def test_waits_that_lead_in_a_circle_come_to_an_end(rig):
     change(path, "UPDATE waits SET waker = tid, kind = 'futex';" +
            "INSERT INTO waits SELECT * FROM waits;" * 6)
     assert rig.json("report", path)["stutters"]
+
+
+def test_long_stalls_without_end_are_explained_from_their_beginnings(rig):
+    program, report = play(rig, "renderer plant=lock stall=400 every=20 play=300")
+    assert score(program, report, True)["lock"]["right"] >= 12
+    assert any("ms that were seen" in each["message"] for each in report["stutters"])

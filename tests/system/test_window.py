@@ -297,7 +297,7 @@ def test_a_click_on_a_spike_shows_its_cause_its_stack_and_its_flame_graph(deskto
     desktop.find(re.escape(stutter["message"]) + r"\.", "label")
     desktop.find(r"(?s)(.*\n)?inflate_textures \(engine.c:\d+\)\nload_assets .*")
     desktop.find("Flame graph of frame 99")
-    desktop.find(r"\d+ samples of late frames; most are in inflate_textures .*")
+    desktop.find(r"\d+ samples .*; the hottest function is inflate_textures .*")
 
     desktop.press("Copy for a bug report")
     until(lambda: desktop.run("xclip", "-o", "-selection", "clipboard", check=False).startswith(

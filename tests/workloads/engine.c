@@ -176,7 +176,7 @@ static void start_hog(void) {
     close(hog[1]);
     prctl(PR_SET_NAME, "hog");
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) < 0 ||
-        (getenv("HOG_UID") && setuid(strtol(getenv("HOG_UID"), NULL, 10)) < 0))
+        setuid(strtol(getenv("HOG_UID") ?: "0", NULL, 10)) < 0)
         err(1, "no hog");
     while (read(hog[0], &end_ns, sizeof(end_ns)) > 0)
         spin(end_ns);
@@ -274,6 +274,44 @@ APART static void run_plugin(int64_t end_ns) {
     dlclose(library);
 }
 
+APART static void run_systems(int64_t end_ns) {
+    int64_t part_ns = (end_ns - now()) / 3;
+
+    update_world(end_ns - 2 * part_ns);
+    find_paths(end_ns - part_ns);
+    inflate_textures(end_ns);
+    if (!part_ns)
+        abort();
+}
+
+APART static void poll_assets(int64_t end_ns) {
+    stall_end_ns = end_ns;
+    sem_post(&asset_wanted);
+    sem_wait(&asset_locked);
+    for (int64_t due_ns = now(); (due_ns += 15 * NS_PER_MS);)
+        if (pthread_mutex_clocklock(&assets, CLOCK_MONOTONIC,
+                                    &(struct timespec){due_ns / NS_PER_S, due_ns % NS_PER_S}) ==
+                0 &&
+            pthread_mutex_unlock(&assets) == 0)
+            return;
+}
+
+static void *crowd_in(void *unused) {
+    spin(now() + 20 * NS_PER_MS);
+    return NULL;
+}
+
+static void crowd_cpus(int64_t end_ns) {
+    pthread_t threads[24];
+
+    while (now() < end_ns) {
+        FOREACH_ARRAY (thread, threads, COUNT_OF(threads))
+            *thread = start_thread("crowd", crowd_in);
+        FOREACH_ARRAY (thread, threads, COUNT_OF(threads))
+            pthread_join(*thread, NULL);
+    }
+}
+
 static const Plant plants[] = {
     {"cpu", find_paths},
     {"lock", wait_for_assets, start_loader},
@@ -286,6 +324,9 @@ static const Plant plants[] = {
     {"display", sync_display, open_grabber, true},
     {"input", await_input, open_grabber, true},
     {"plugin", run_plugin},
+    {"systems", run_systems},
+    {"timeouts", poll_assets, start_loader},
+    {"crowd", crowd_cpus},
 };
 
 static const Plant *plant_of(long frame) {
@@ -337,8 +378,8 @@ APART static void simulate(long frame) {
     if (plan.pool) {
         wait_for_jobs(frame);
     } else {
-        update_world(now() + plan.work_ns);
         stall_in(frame, false);
+        update_world(now() + plan.work_ns);
     }
 }
 
