@@ -19,6 +19,9 @@
  * calls. */
 #define FUNCTION_SHARE_MIN 0.6
 
+/* Less is too few samples to show that the time is spread over several functions. */
+#define SPREAD_MIN_NS 8e6
+
 /* Without stacks, a thread's own count of its time must explain this much. */
 #define COUNTED_SHARE_MIN 0.7
 
@@ -119,7 +122,9 @@ static double find_function(const CaptureEvidence *evidence, Pieces pieces, doub
 
         if (time_ns >= least_ns)
             return time_ns;
-        deed->stack = stack_own_call(evidence, call->caller) ? call->caller : 0;
+        deed->stack = pieces.time_ns >= SPREAD_MIN_NS && stack_own_call(evidence, call->caller)
+                          ? call->caller
+                          : 0;
     }
     return pieces.time_ns;
 }
@@ -241,7 +246,7 @@ static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, 
     blame->chain = typical(earliest(pieces, pieces.time_ns - usual_ns))->chain;
 
     Deed *end = &blame->chain.deeds[blame->chain.length - 1];
-    Doubt doubt = end->stack ? DOUBT_MIXED : DOUBT_UNSEEN;
+    Doubt doubt = end->stack && pieces.time_ns >= SPREAD_MIN_NS ? DOUBT_MIXED : DOUBT_UNSEEN;
     double time_ns =
         find_function(evidence, pieces, (pieces.time_ns - usual_ns) * FUNCTION_SHARE_MIN, end);
     blame->share = time_ns / (seen_ns - fmin(usual_ns, pieces.time_ns - time_ns));

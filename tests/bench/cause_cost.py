@@ -13,8 +13,8 @@ FEW = ["cpu", "lock", "sleep"]
 RUNS = [
     ("4 ms frames, one thread", "", CHAINS, (20, 50)),
     ("4 ms frames, renderer", "renderer", CHAINS, (20, 50)),
-    ("4 ms frames, one thread", "", FEW, (14, 12, 8)),
-    ("60 frames/s, one thread", "period=16667 work=5000", FEW, (40, 30)),
+    ("4 ms frames, one thread", "", FEW, (12, 10, 8)),
+    ("60 frames/s, one thread", "period=16667 work=5000", FEW, (30, 20)),
 ]
 
 
