@@ -6,6 +6,7 @@ lowest priority, by a loop that counts the time it gets: that shows all, but wit
 """
 import os
 import sys
+import time
 from collections import namedtuple
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from figures import Figures
 
 from rig import BUILD, Rig, changed_code, children, until
 
-ROUNDS = 9
+ROUNDS = 11
+STOLEN_MAX = 0.01
+TRIES = 6
 FRAMES = 600
 STUTTERS = "plant=cpu,lock,sleep stall=20"
 WATCHED = [
@@ -44,17 +47,32 @@ def play(rig, program, soak):
                  work / (end - start))
 
 
+def stolen_s():
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+def play_undisturbed(rig, program, soak):
+    """Again while the host of a virtual machine takes its CPUs. Also gives how often it played."""
+    tries = []
+    while len(tries) < TRIES and not (tries and min(tries)[0] <= STOLEN_MAX):
+        stolen, start = stolen_s(), time.monotonic()
+        cores = play(rig, program, soak)
+        tries.append(((stolen_s() - stolen) / (time.monotonic() - start) / os.cpu_count(), cores))
+    return min(tries)[1], len(tries)
+
+
 def rounds(rig, soak, steps, switch):
     """Pairs of what play() gives without and with gfxmon."""
     program = rig.draw("glx", f"open blind {steps} wait play={FRAMES} useful repeat").reach_wait()
     for _ in range(ROUNDS):
-        bare = play(rig, program, soak)
+        bare, _ = play_undisturbed(rig, program, soak)
         switch(program, True)
         play(rig, program, soak)
-        yield bare, play(rig, program, soak)
+        watched, tries = play_undisturbed(rig, program, soak)
+        yield bare, watched
         switch(program, False)
         report = rig.json("report", "last")
-        assert report["surfaces"][0]["frames"] == 2 * FRAMES, "a lost frame is no speed"
+        assert report["surfaces"][0]["frames"] == (1 + tries) * FRAMES, "a lost frame is no speed"
         assert "STACKS_LOST" not in str(report["notes"]), "nor is a lost stack"
     program.finish()
 
