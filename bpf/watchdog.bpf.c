@@ -9,7 +9,7 @@
 #define STALL_MAX_NS (2000 * MS)
 
 /* Evidence may cost 1 part in so many of a core, and so much at once. */
-#define ALLOWANCE_PARTS 70
+#define ALLOWANCE_PARTS 80
 #define ALLOWANCE_PARTS_PROFILE 25
 #define ALLOWANCE_MAX_NS (60 * MS)
 
