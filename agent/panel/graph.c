@@ -112,8 +112,8 @@ static void shade(const Canvas *canvas, int64_t start_ns, int64_t end_ns, double
         fill(canvas, left - more / 2, TOP, right - left + more, canvas->height);
 }
 
-/* Gaps and pauses are grey, and a stutter has a mark above it. */
-static void draw_marks(const Canvas *canvas) {
+/* Gaps and pauses are grey, and a stutter has a mark above its bar or its spike. */
+static void draw_marks(const Canvas *canvas, bool bars) {
     const Graph *graph = canvas->graph;
     double marked_x = 0;
 
@@ -124,7 +124,7 @@ static void draw_marks(const Canvas *canvas) {
     for (size_t i = 0; graph->hitches && i < graph->hitches->count; i++) {
         const Hitch *hitch = &graph->hitches->items[i];
         double x = x_of(canvas, hitch->span.end_ns) -
-                   hitch->duration_ms * NS_PER_MS / graph_pixel_ns(graph) / 2;
+                   (bars ? hitch->duration_ms * NS_PER_MS / graph_pixel_ns(graph) / 2 : 0);
 
         if (hitch->kind != HITCH_STUTTER) {
             use(canvas, canvas->ink, 0.12F);
@@ -206,7 +206,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
         worst_ms = fmax(worst_ms, step->max_ms);
 
     draw_axes(&canvas, worst_ms);
-    draw_marks(&canvas);
+    draw_marks(&canvas, bars);
     if (bars)
         draw_frames(&canvas, first, end);
     else
