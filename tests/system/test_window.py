@@ -186,7 +186,8 @@ def test_settings_reach_the_daemon_and_the_agents_file(desktop, rig):
 
     desktop.press("A program ended")
     choices = rig.home() / ".config/gfxmon/agent.conf"
-    assert "[Notifications]\nEnded=no\n" in until(lambda: choices.exists() and choices.read_text(), "it")
+    assert "[Notifications]\nEnded=no\n" in until(
+        lambda: choices.exists() and choices.read_text(), "the settings' file")
     choices.write_text("[Notifications]\nEnded=maybe\n")
     desktop.find(".*line 2: Ended must be yes or no.*")
 
