@@ -49,6 +49,7 @@ static void a_mistake_is_named_with_its_line(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(read_bytes(cases[i][0], strlen(cases[i][0]), &config, &why) < 0);
         assert_non_null(strstr(why.message, cases[i][1]));
+        rules_clear(&config.rules);
     }
     assert_true(read_bytes("\xff\xfe[\0", 4, &config, &why) < 0);
     assert_non_null(strstr(why.message, "UTF-16"));
