@@ -130,8 +130,9 @@ void watch_note_thread_ended(Watch *watch, pid_t thread) {
     if (watch->end.code || thread != watch->thread || watch->thread_ended)
         return;
 
-    /* Multi links go on counting meanwhile; see Probes. */
-    if (kernel_probe_program(watch->services->kernel)->multi_links && !watch->survey_wanted)
+    /* Multi links go on counting meanwhile; see Probes. Without them, the kernel side has marked
+     * the time unless the whole process is ending, and moving its probes would hold up others'. */
+    if (!watch->lease.slot->unwatched_since && !watch->survey_wanted)
         delay_survey(watch, THREAD_END_PAUSE_US);
     watch->thread_ended = true;
     watch->survey_wanted = true;
