@@ -9,12 +9,12 @@
 #define STALL_MAX_NS (2000 * MS)
 
 /* Evidence may cost 1 part in so many of a core, and so much at once. */
-#define ALLOWANCE_PARTS 80
+#define ALLOWANCE_PARTS 74
 #define ALLOWANCE_PARTS_PROFILE 25
 #define ALLOWANCE_MAX_NS (60 * MS)
 
 /* With less than half of that left, a stall is sampled for so long, to leave some for the next. */
-#define STALL_THRIFTY_NS (30 * MS)
+#define STALL_THRIFTY_NS (24 * MS)
 
 /* What a stall costs besides its records and the daemon's own time, and what it must be able to
  * pay. While it lasts, each CPU's clock takes a part of a core: more in a small virtual machine. */

@@ -13,7 +13,9 @@
 #define MARGIN_NS 2.5e6
 #define MARGIN_PART 0.1
 #define COVER_MIN 0.3
-#define COVER_ENOUGH_NS 20e6
+#define COVER_ENOUGH_NS 15e6
+
+#define SEEN_MIN_NS 4e6 /* less evidence is none */
 
 /* A function is named if it takes so much of what its cause took beyond the usual, with what it
  * calls. */
@@ -233,6 +235,8 @@ static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, 
     Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
 
     blame->seen_ms = seen_ns / NS_PER_MS;
+    if (seen_ns < SEEN_MIN_NS)
+        return false;
     seen_ns = fmax(seen_ns, all.time_ns);
     if (pieces.time_ns < seen_ns * SHARE_MIN && all.time_ns > 2 * enough_ns)
         blame->doubt = DOUBT_MIXED;
