@@ -13,6 +13,10 @@
 /* When a thread ends, the whole process usually is about to. */
 #define THREAD_END_PAUSE_US (50 * US_PER_MS)
 
+/* The pointers that a starting program may have fetched before its probes were in are looked up
+ * only after this, because no probe can be placed meanwhile, and its start has no time for that. */
+#define POINTERS_DELAY_US (150 * US_PER_MS)
+
 /* After so long with a driver and no frame, the log says why. */
 #define SILENCE_US (5 * US_PER_S)
 
@@ -61,6 +65,7 @@ static void end_with(Watch *watch, const Reason *reason) {
     watch->duration_timer = sd_event_source_disable_unref(watch->duration_timer);
     watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
 }
 
 void watch_end_because(Watch *watch, const Reason *reason) {
@@ -111,6 +116,15 @@ static int on_survey_due(sd_event_source *timer, uint64_t now, void *data) {
     Watch *watch = data;
 
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    advance(watch);
+    return 0;
+}
+
+static int on_pointers_due(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
+    watch->survey_wanted = watch->pointers_wanted = true;
     advance(watch);
     return 0;
 }
@@ -243,7 +257,9 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     watch->blind = result->blind;
     watch->sees_frames = result->sees_frames;
     watch->probe_count = result->probe_count;
-    watch->probed = true;
+    if (!TAKE_AS(watch->probed, true) && !watch->survey_pointers)
+        event_timer_set(watch->services->event, &watch->pointers_timer, POINTERS_DELAY_US,
+                        on_pointers_due, watch);
     if (result->has_driver && !TAKE_AS(watch->has_driver, true))
         event_timer_set(watch->services->event, &watch->silence_timer, SILENCE_US, on_silence,
                         watch);
@@ -429,6 +445,8 @@ void watch_resume(Watch *watch) {
 }
 
 void watch_sync(Watch *watch) {
+    if (watch->pointers_timer)
+        on_pointers_due(NULL, 0, watch);
     if (watch->recording.started)
         recording_sync(&watch->recording);
 }
@@ -502,6 +520,7 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
         .stat = open(path, O_RDONLY | O_CLOEXEC),
         .survey_wanted = true,
+        .pointers_wanted = request->found_running,
         .thread = process->thread,
     };
     if (watch->stat < 0 && (errno == ENOENT || errno == ESRCH))

@@ -45,7 +45,7 @@ struct Watch {
     bool found_running, force;
     bool cleared, described;
     int pidfd, stat;
-    sd_event_source *duration_timer, *silence_timer;
+    sd_event_source *duration_timer, *silence_timer, *pointers_timer;
 
     Lease lease;
     Job ring_job, survey_job, release_job;

@@ -5,8 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from desktop import Desktop
-from rig import Rig
+pytest.register_assert_rewrite("desktop", "engine", "rig")
+
+from desktop import Desktop  # noqa: E402
+from rig import Rig  # noqa: E402
 
 OUTCOMES = pytest.StashKey()
 

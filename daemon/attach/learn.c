@@ -45,7 +45,8 @@ static bool pointers_needed(const Survey *survey, Library library) {
             if (file->libraries & LIBRARY_EGL_VENDOR &&
                 !has_role(&file->known.sites, ROLE_PRESENT_VENDOR))
                 return true;
-    return library == LIBRARY_VULKAN && !survey->has_run;
+    return library == LIBRARY_VULKAN && !survey->sought_devices &&
+           !(survey->slot && survey->slot->vulkan_device_count);
 }
 
 static void look_up_pointers(Pass *pass, const File *holder, Library library) {
@@ -73,7 +74,7 @@ static void look_up_pointers(Pass *pass, const File *holder, Library library) {
 
 void learn_from_memory(Pass *pass) {
     static const Library holders[] = {LIBRARY_EGL, LIBRARY_VULKAN};
-    const Survey *survey = pass->survey;
+    Survey *survey = pass->survey;
 
     /* By number, because learning adds files. */
     for (size_t i = 0; i < survey->file_count; i++)
@@ -81,6 +82,7 @@ void learn_from_memory(Pass *pass) {
             if (survey->files[i].fd >= 0 && survey->files[i].libraries & *library &&
                 pointers_needed(survey, *library))
                 look_up_pointers(pass, &survey->files[i], *library);
+    survey->sought_devices = true;
 }
 
 /* This needs only the files that are open and the last maps, and so works after the process too. */

@@ -129,7 +129,7 @@ static void run(Pass *pass, bool pointers) {
         files_gather(pass, true);
         place_probes(pass);
     }
-    if (pointers || !survey->has_run)
+    if (pointers)
         learn_from_memory(pass);
     place_probes(pass);
 }

@@ -34,7 +34,8 @@ typedef struct SurveyResult {
 
 Survey *survey_new(const Services *services, const SurveyPlan *plan);
 
-/* With @pointers, or the first time, it also looks up the pointers in the process's memory. */
+/* With @pointers it also looks up the pointers in the process's memory, which takes the inspector.
+ */
 void survey_run(Survey *survey, bool pointers, SurveyResult *result);
 
 /* Remembers what is left to learn, so that a program that was too quick for its probes is the last.

@@ -35,8 +35,14 @@ def check_attach_and_auto(rig, api, command, env, mapped=()):
 ])
 def test_with_vulkan_layers_each_frame_counts_once(rig, env, mapped):
     check_attach_and_auto(rig, "vulkan", ["draw-vulkan"], env, mapped)
-    for layers in (MESA_OVERLAY | MANGOHUD, {}, env):
-        rig.start("vkcube", "--c", 40, env=layers).finish()
+
+
+def test_a_layer_that_is_remembered_counts_nothing_twice_under_another(rig):
+    for layers in (MESA_OVERLAY, MANGOHUD, MESA_OVERLAY | MANGOHUD):
+        program = rig.draw("vulkan", "open wait", env=layers).reach_wait()
+        rig.cli("attach", program.pid, "--background")
+        program.finish()
+    for layers in (MESA_OVERLAY | MANGOHUD, MESA_OVERLAY, MANGOHUD):
         report = rig.report(rig.start("vkcube", "--c", 60, env=layers).finish())
         assert_whole(report, ("vulkan", 60))
 
