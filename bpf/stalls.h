@@ -5,6 +5,8 @@
 
 #include "bpf/slots.h"
 
+#define MS 1000000LL
+
 /* Wakes the daemon's sentry, which then looks at all slots. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);

@@ -6,7 +6,6 @@
  * for another one has its stack copied when it is woken, and only if the wait was long. */
 #include "bpf/witness.h"
 
-#define MS 1000000ULL
 #define LONG_WAIT_NS MS
 
 /* A thread that waits again so soon, with the same registers, is taken to have the same stack. */

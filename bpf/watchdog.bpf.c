@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When is a frame overdue? A timer for each process sets itself to the last present's deadline, so
- * that a present need not touch it: older kernels do not let it. */
+ * that it works where a present may not touch it. Where one may, see watchdog_put_off(). */
 #include <linux/time.h>
 
 #include "bpf/watchdog.h"

@@ -4,8 +4,6 @@
 
 #include "bpf/stalls.h"
 
-#define MS 1000000LL
-
 /* A frame is overdue after its usual time and a third of that, but no less than these. The second
  * also limits how often the timer fires, which is most of what a smooth program pays. */
 #define SLACK_MIN_NS (5 * MS)

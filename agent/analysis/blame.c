@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agent/analysis/stack.h"
+#include "agent/analysis/vote.h"
 #include "daemon/common/clock.h"
 
 /* A cause takes so much of the time that was seen; so much more than in a usual frame; and so much
@@ -142,13 +143,6 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
     bool is_presenter = piece->chain.length == 1;
     double busy = 0, found = 1; /* one more than was seen, for the luck of the draw */
 
-    for (size_t i = first; i < first + count; i++) {
-        const Checkup *checkup = &evidence->checkups[i];
-
-        busy += (double)checkup->busy_ns / fmax((double)(checkup->end_ns - checkup->start_ns), 1);
-        found += stack_named_call(evidence, checkup->stack)->function == piece->function;
-    }
-
     if (cause == CAUSE_COMPILE || cause == CAUSE_IO)
         return 0;
     if (cause == CAUSE_SCHEDULING)
@@ -157,6 +151,13 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
         return usual.cpu_ns;
     if (count < CHECKUPS_MIN || (cause != CAUSE_CPU && !is_presenter))
         return usual.frame_ns;
+
+    for (size_t i = first; i < first + count; i++) {
+        const Checkup *checkup = &evidence->checkups[i];
+
+        busy += (double)checkup->busy_ns / fmax((double)(checkup->end_ns - checkup->start_ns), 1);
+        found += stack_named_call(evidence, checkup->stack)->function == piece->function;
+    }
     return usual.frame_ns * fmin((cause == CAUSE_CPU ? busy : 2 * found) / (double)count, 1);
 }
 
@@ -179,16 +180,14 @@ static double follow_stalls(Trail *trail, uint32_t tid, Span frame) {
 static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
     size_t first = SORTED_FIND(evidence->rivals, evidence->rival_count, frame.start_ns);
     size_t end = SORTED_FIND(evidence->rivals, evidence->rival_count, frame.end_ns);
-    size_t lead = 0, seen = 0;
-    const char *name = NULL;
+    const Rival *rivals = evidence->rivals;
+    Vote vote = {first};
 
-    for (size_t i = first; i < end; i++) {
-        name = lead ? name : evidence->rivals[i].name;
-        lead += strcmp(name, evidence->rivals[i].name) == 0 ? 1 : -1;
-    }
-    for (size_t i = first; i < end; i++)
-        seen += strcmp(name, evidence->rivals[i].name) == 0;
-    return 2 * seen > end - first ? name : NULL;
+    while (vote_goes_on(&vote))
+        for (size_t i = first; i < end; i++)
+            if (vote_cast(&vote, strcmp(rivals[i].name, rivals[vote.leader].name) == 0))
+                vote.leader = i;
+    return vote_is_won(&vote) ? rivals[vote.leader].name : NULL;
 }
 
 static double with_margin(double usual_ns) {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "agent/analysis/stack.h"
+#include "agent/analysis/vote.h"
 #include "daemon/common/clock.h"
 
 #define CHECKUPS_MIN 8
@@ -46,10 +47,19 @@ static bool is_in_play(const SurfaceSummary *surface, const Checkup *checkup) {
            lost_ms * NS_PER_MS < (double)(checkup->end_ns - checkup->start_ns) / 2;
 }
 
-/* The busiest thread is that of most checkups, if one is. */
+/* The thread that was the busiest in over half of the checkups, or 0. */
+static uint32_t find_busiest(const CaptureEvidence *evidence, const SurfaceSummary *surface) {
+    Vote vote = {};
+
+    while (vote_goes_on(&vote))
+        FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
+            if (is_in_play(surface, checkup) && vote_cast(&vote, checkup->busiest == vote.leader))
+                vote.leader = checkup->busiest;
+    return vote_is_won(&vote) ? vote.leader : 0;
+}
+
 static Tally tally_checkups(const CaptureEvidence *evidence, const SurfaceSummary *surface) {
-    Tally tally = {};
-    size_t lead = 0;
+    Tally tally = {.busiest = find_busiest(evidence, surface)};
 
     FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count) {
         if (!is_in_play(surface, checkup))
@@ -59,8 +69,6 @@ static Tally tally_checkups(const CaptureEvidence *evidence, const SurfaceSummar
                                   : CAUSE_CPU]++;
         tally.time_ns += (double)(checkup->end_ns - checkup->start_ns);
         tally.busy_ns += (double)checkup->busy_ns;
-        tally.busiest = lead ? tally.busiest : checkup->busiest;
-        lead += tally.busiest == checkup->busiest ? 1 : -1;
     }
     return tally;
 }
@@ -86,6 +94,18 @@ static bool is_rasteriser(const char *thread) {
     return fnmatch("llvmpipe-*", thread, 0) == 0;
 }
 
+static bool draws_in_software(const CaptureEvidence *evidence) {
+    FOREACH_ARRAY (thread, evidence->threads, evidence->thread_count)
+        if (thread->cpu_ns && is_rasteriser(thread->name))
+            return true;
+    FOREACH_ARRAY (function, evidence->functions, evidence->function_count)
+        if (function->role == CODE_DRIVER &&
+            fnmatch("@(*swrast_dri|libvulkan_lvp|libvk_swiftshader).so", function->module,
+                    FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
 static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
                        const SurfaceSummary *surface, double cpu_percent) {
     static const double refresh_rates[] = {30, 60,  120, 144, 165, 240, 40,  50,  72,  75, 85,
@@ -94,18 +114,20 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
     Tally tally = tally_checkups(evidence, surface);
     const char *thread = evidence_thread_name(evidence, tally.busiest);
     double fps = 1000 / surface->stats.p50_ms, busy = tally.busy_ns / fmax(tally.time_ns, 1);
-    bool steady = surface->steady_part >= STEADY_MIN, bound = busy >= BOUND_MIN;
+    bool steady = surface->steady_part >= STEADY_MIN,
+         bound = busy >= BOUND_MIN && (tally.busiest || draws_in_software(evidence));
     Cause wait = usual_wait(&tally);
     bool in_driver = wait == CAUSE_PRESENT;
 
     if (tally.count < CHECKUPS_MIN) {
         JUDGE(&verdict->pace, "unknown",
               "It takes over a second of steady drawing to tell what sets the pace.");
-    } else if (bound && steady && is_near_any(fps, refresh_rates, usual_caps, 0.002)) {
+    } else if (bound && tally.busiest && steady &&
+               is_near_any(fps, refresh_rates, usual_caps, 0.002)) {
         JUDGE(&verdict->pace, "cap",
               "It is held at %.0f fps by a frame cap or vsync that keeps thread %s spinning.", fps,
               thread);
-    } else if (bound && !is_rasteriser(thread)) {
+    } else if (bound && tally.busiest && !is_rasteriser(thread)) {
         verdict->tid = tally.busiest;
         JUDGE(&verdict->pace, "cpu", "It is CPU-bound: thread %s is busy %.0f%% of the time.",
               thread, 100 * fmin(busy, 1));
@@ -119,23 +141,13 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
     } else if (steady &&
                (wait == CAUSE_SLEEP || (wait == CAUSE_LOCK && cpu_percent < MOSTLY_IDLE_PERCENT))) {
         JUDGE(&verdict->pace, "cap", "It is held at %.0f fps by a frame cap.", fps);
+    } else if (!tally.busiest) {
+        JUDGE(&verdict->pace, "unknown", "No one thing sets the pace, and no one thread.");
     } else {
         JUDGE(&verdict->pace, "unknown",
               "No one thing sets the pace: its busiest thread, %s, is busy %.0f%% of the time.",
               thread, 100 * busy);
     }
-}
-
-static bool draws_in_software(const CaptureEvidence *evidence) {
-    FOREACH_ARRAY (thread, evidence->threads, evidence->thread_count)
-        if (thread->cpu_ns && is_rasteriser(thread->name))
-            return true;
-    FOREACH_ARRAY (function, evidence->functions, evidence->function_count)
-        if (function->role == CODE_DRIVER &&
-            fnmatch("@(*swrast_dri|libvulkan_lvp|libvk_swiftshader).so", function->module,
-                    FNM_EXTMATCH) == 0)
-            return true;
-    return false;
 }
 
 void verdict_reach(Verdict *verdict, const CaptureEvidence *evidence, const SurfaceSummary *surface,
