@@ -37,7 +37,7 @@ DAEMON := $(filter-out $(SANDBOX), \
 	$(call objects,daemon/*.c $(foreach d,attach bus detect doctor log policy sampling,daemon/$(d)/*.c)))
 INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
 RECORDER := $(call objects,daemon/recorder/*.c)
-UNWINDER := $(call objects,daemon/unwind/*.c daemon/inspect/image.c daemon/inspect/code.c)
+UNWINDER := $(call objects,daemon/unwind/*.c daemon/unwind/*/*.c daemon/inspect/image.c daemon/inspect/code.c)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)

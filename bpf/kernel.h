@@ -58,7 +58,7 @@ struct thread_info {
 };
 
 struct thread_struct {
-    unsigned long fsbase;
+    unsigned long fsbase, gsbase;
 };
 
 struct sched_entity {

@@ -2,13 +2,10 @@
 /* Making a record of evidence about one thread, with or without a copy of its stack. */
 #pragma once
 
+#include "bpf/stack-span.h"
 #include "bpf/stalls.h"
 
 #define USER32_CS 0x23
-
-/* A stack whose top is further away, or not known, gets a copy of the second size. */
-#define STACK_SPAN_MAX (8 << 20)
-#define STACK_BYTES_BLIND 32768
 
 /* What a record costs in the kernel, the unwinder and the capture together. */
 #define RECORD_COST_NS 1500
@@ -73,22 +70,10 @@ static __always_inline void witness_send(Witness *witness) {
         __sync_fetch_and_add(&witness->stalls->dropped, 1);
 }
 
-/* Above the main thread's stack lie its arguments, and above any other's its TLS block. */
-static __always_inline __u32 stack_bytes(const Witness *witness) {
-    const struct task_struct *task = witness->task;
-    __u64 base = witness->record.base;
-    __u64 span = (task->pid == task->tgid ? task->mm->start_stack : task->thread.fsbase) - base;
-
-    if (span > STACK_SPAN_MAX)
-        return STACK_BYTES_BLIND;
-    return span >= STACK_BYTES_MAX ? STACK_BYTES_MAX : (span + STACK_CHUNK) & ~(STACK_CHUNK - 1ULL);
-}
-
-/* Without @from_outside, the thread's memory must be that of the running task. With it, the copy
- * may sleep, and is thrown away if the thread has run meanwhile. */
+/* See read_thread(). A copy @from_outside is thrown away if the thread has run meanwhile. */
 static __always_inline bool witness_send_stack(Witness *witness, bool from_outside) {
     struct task_struct *task = witness->task;
-    __u32 bytes = stack_bytes(witness);
+    StackSpan span = stack_span(task, from_outside, &witness->record);
     __u64 base = witness->record.base;
     struct bpf_dynptr space;
 
@@ -99,9 +84,9 @@ static __always_inline bool witness_send_stack(Witness *witness, bool from_outsi
     }
     if (witness->record.head.window)
         stall_charge(witness->stalls, STACK_COST_NS);
-    bpf_ringbuf_reserve_dynptr(witness->ring, sizeof(StackEvidence) + bytes, 0, &space);
+    bpf_ringbuf_reserve_dynptr(witness->ring, STACK_HEAD_BYTES + span.bytes, 0, &space);
 
-    StackEvidence *record = bpf_dynptr_data(&space, 0, sizeof(StackEvidence));
+    StackEvidence *record = bpf_dynptr_data(&space, 0, STACK_HEAD_BYTES);
     if (!record) {
         bpf_ringbuf_discard_dynptr(&space, BPF_RB_NO_WAKEUP);
         __sync_fetch_and_add(&witness->stalls->dropped, 1);
@@ -109,18 +94,24 @@ static __always_inline bool witness_send_stack(Witness *witness, bool from_outsi
     }
     *record = witness->record;
 
-    /* What cannot be read becomes zeros: a large buffer on the stack may never have been touched.
-     */
+    WineFrame *wine = (WineFrame *)(record + 1);
+    wine->address = span.wine_frame;
+    wine->split = span.split;
+    wine->base = span.windows_base;
+    wine->registers = (WineRegisters){};
+    if (span.wine_frame)
+        read_thread(task, from_outside, &wine->registers, sizeof(wine->registers), span.wine_frame);
+
+        /* In pieces, as a large buffer on the stack may never have been touched. The record is read
+         * back so that the verifier has one state to follow, and not one for each split. */
 #pragma clang loop unroll(disable)
     for (__u32 at = 0; at < STACK_BYTES_MAX; at += STACK_CHUNK) {
-        void *chunk = bpf_dynptr_data(&space, sizeof(StackEvidence) + at, STACK_CHUNK);
+        void *chunk = bpf_dynptr_data(&space, STACK_HEAD_BYTES + at, STACK_CHUNK);
 
         if (!chunk)
             break;
-        if (from_outside)
-            bpf_copy_from_user_task(chunk, STACK_CHUNK, (const void *)(base + at), task, 0);
-        else
-            bpf_probe_read_user(chunk, STACK_CHUNK, (const void *)(base + at));
+        read_thread(task, from_outside, chunk, STACK_CHUNK,
+                    at < wine->split ? base + at : wine->base + at - wine->split);
     }
 
     if (from_outside && (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||

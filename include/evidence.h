@@ -120,9 +120,26 @@ typedef struct UserRegisters {
 #define STACK_CHUNK 2048
 #define STACK_BYTES_MAX 65536
 
-/* A record may go on like this, and then with the thread's stack from `base` upwards. */
+/* A record may go on like this, then with a WineFrame, and then with the thread's stack from `base`
+ * upwards. */
 typedef struct StackEvidence {
     Evidence head;
     UserRegisters registers;
     __u64 base;
 } StackEvidence;
+
+/* Wine runs its Unix side on a stack of its own, at whose top it keeps the registers of the Windows
+ * side: its struct syscall_frame, which begins like this from Wine 6 on. */
+typedef struct WineRegisters {
+    __u64 ax, bx, cx, dx, si, di, r8, r9, r10, r11, r12, r13, r14, r15;
+    __u64 ip, cs, flags, sp, ss, bp;
+} WineRegisters;
+
+typedef struct WineFrame {
+    __u64 address; /* or 0, and then the rest means nothing */
+    __u64 split;   /* after so many bytes the copy goes on with the Windows side's stack, */
+    __u64 base;    /* from here upwards */
+    WineRegisters registers;
+} WineFrame;
+
+#define STACK_HEAD_BYTES (sizeof(StackEvidence) + sizeof(WineFrame))

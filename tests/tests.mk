@@ -6,7 +6,8 @@ QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny \
 	libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so)
-SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe) \
+SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
+	game-pdb.exe) \
 	$(BUILD)/other-loader
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 
@@ -73,9 +74,16 @@ $(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c 
 	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
 		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)
 
-$(BUILD)/workloads/%.exe: tests/workloads/windows/%.c
+$(BUILD)/workloads/game.exe: $(WINDOWS_FILES) tests/workloads/windows/stalls.h
 	@mkdir -p $(@D)
-	x86_64-w64-mingw32-gcc -O2 -g $(WARNINGS) $(WERROR) -o $@ $< -lopengl32 -lgdi32
+	x86_64-w64-mingw32-gcc -O2 -g -I. $(WARNINGS) $(WERROR) -o $@ $< -lopengl32 -lgdi32
+
+# As Microsoft's tools leave a program: without symbols, and with a PDB beside it.
+$(BUILD)/workloads/game-pdb.exe: $(WINDOWS_FILES) tests/workloads/windows/stalls.h
+	@mkdir -p $(@D)
+	$(CLANG) --target=x86_64-w64-mingw32 -O2 -g -gcodeview -I. -fuse-ld=lld -s \
+		-L$(dir $(shell x86_64-w64-mingw32-gcc -print-libgcc-file-name)) \
+		-Wl,--pdb=$(@:.exe=.pdb) -o $@ $< -lopengl32 -lgdi32
 
 # A Vulkan loader of a much later version than Debian's.
 $(BUILD)/other-loader:
@@ -89,7 +97,7 @@ lint: $(BUILD)/gfxmon.skel.h
 	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
 		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
-	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 $(WARNINGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
 	shellcheck $(SHELL_SCRIPTS)

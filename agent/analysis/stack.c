@@ -61,20 +61,30 @@ bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
     return roles & ROLE(COMPILER);
 }
 
-bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack) {
-    static const char calls[] =
-        "@(X@(Next|Peek|If|Mask|Window)Event|xcb_wait_for_event|wl_display_dispatch|glfwWaitEvents*|"
-        "SDL_WaitEvent*|g_main_context_iteration|g_main_loop_run|QEventLoop::exec)";
-
-    FOREACH_CALL (call, evidence, roles_below_own(evidence, stack) & ROLE(DRIVER) ? 0 : stack) {
+/* Whether a function below the program's own code, or the first in it, fits @pattern. */
+static bool has_call(const CaptureEvidence *evidence, StackId stack, const char *pattern) {
+    FOREACH_CALL (call, evidence, stack) {
         const StackFunction *function = &evidence->functions[call->function];
 
-        if (fnmatch(calls, function->name, FNM_EXTMATCH) == 0)
+        if (fnmatch(pattern, function->name, FNM_EXTMATCH) == 0)
             return true;
         if (function->role == CODE_OWN)
             break;
     }
     return false;
+}
+
+bool stack_awaits_windows_object(const CaptureEvidence *evidence, StackId stack) {
+    return has_call(evidence, stack, "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)");
+}
+
+bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack) {
+    static const char calls[] =
+        "@(X@(Next|Peek|If|Mask|Window)Event|xcb_wait_for_event|wl_display_dispatch|glfwWaitEvents*|"
+        "SDL_WaitEvent*|g_main_context_iteration|g_main_loop_run|QEventLoop::exec|"
+        "NtUser@(Get|Wait)Message)";
+
+    return !(roles_below_own(evidence, stack) & ROLE(DRIVER)) && has_call(evidence, stack, calls);
 }
 
 bool stack_is_whole(const CaptureEvidence *evidence, StackId stack) {

@@ -16,6 +16,9 @@ bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack);
 
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
 
+/* Wine may do that by reading from its server. */
+bool stack_awaits_windows_object(const CaptureEvidence *evidence, StackId stack);
+
 /* It is in a call that waits for the user. */
 bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack);
 

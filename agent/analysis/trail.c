@@ -44,6 +44,8 @@ Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stac
         return CAUSE_COMPILE;
     if (kind != WAIT_DISK && stack_in_graphics(evidence, stack))
         return CAUSE_PRESENT;
+    if (kind == WAIT_TRANSFER && stack_awaits_windows_object(evidence, stack))
+        return CAUSE_LOCK;
     return causes[kind];
 }
 

@@ -11,7 +11,7 @@
 
 #include "daemon/common/process.h"
 
-static bool parse_line(char *line, Mapping *mapping) {
+static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
     const char *permissions = strchr(line, ' ');
     unsigned major, minor;
     int path = 0;
@@ -22,8 +22,8 @@ static bool parse_line(char *line, Mapping *mapping) {
                &path) != 6)
         return false;
 
-    bool is_code = permissions[3] == 'x';
-    if (!is_code && (!mapping->inode || mapping->offset))
+    *is_code = permissions[3] == 'x';
+    if (!*is_code && (!mapping->inode || mapping->offset))
         return false;
 
     line[strcspn(line, "\n")] = '\0';
@@ -33,10 +33,7 @@ static bool parse_line(char *line, Mapping *mapping) {
     COPY_STRING(mapping->name, basename(line + path));
     mapping->traits = mapping->inode ? traits_from_name(mapping->name) : 0;
 
-    /* Wine copies most DLLs' code into anonymous memory, and maps only their headers. */
-    if (!is_code)
-        mapping->inode = 0;
-    return is_code || mapping->traits & TRAIT_ANTI_CHEAT;
+    return *is_code || mapping->traits & (TRAIT_PE | TRAIT_ANTI_CHEAT);
 }
 
 int maps_read(Maps *maps, int directory) {
@@ -49,12 +46,14 @@ int maps_read(Maps *maps, int directory) {
         return -errno;
     TAKE_FD(fd);
 
-    while (maps->count < MAPS_MAX && getline(&line, &size, file) > 0) {
+    while (maps->count + maps->header_count < MAPS_MAX && getline(&line, &size, file) > 0) {
         Mapping parsed, *mapping;
+        bool is_code;
 
-        if (!parse_line(line, &parsed))
+        if (!parse_line(line, &parsed, &is_code))
             continue;
-        if (!(mapping = ARRAY_APPEND(maps->items, maps->count)))
+        if (!(mapping = is_code ? ARRAY_APPEND(maps->items, maps->count)
+                                : ARRAY_APPEND(maps->headers, maps->header_count)))
             return -ENOMEM;
         *mapping = parsed;
     }
@@ -63,6 +62,7 @@ int maps_read(Maps *maps, int directory) {
 
 void maps_clear(Maps *maps) {
     free(maps->items);
+    free(maps->headers);
     *maps = (Maps){};
 }
 
@@ -77,6 +77,9 @@ const Mapping *maps_find_trait(const Maps *maps, Trait trait) {
     FOREACH_ARRAY (mapping, maps->items, maps->count)
         if (mapping->traits & trait)
             return mapping;
+    FOREACH_ARRAY (header, maps->headers, maps->header_count)
+        if (header->traits & trait)
+            return header;
     return NULL;
 }
 

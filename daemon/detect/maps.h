@@ -30,6 +30,10 @@ typedef struct CodeChange {
 typedef struct Maps {
     Mapping *items;
     size_t count;
+
+    /* Wine copies most Windows files' code into anonymous memory, and maps only their headers. */
+    Mapping *headers;
+    size_t header_count;
 } Maps;
 
 /* Reads the file "maps" in @directory. */

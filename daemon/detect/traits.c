@@ -32,6 +32,14 @@ static const struct {
     {"*_dri.so*", TRAIT_GL_DRIVER},
     {"libgallium*.so*", TRAIT_GL_DRIVER},
     {"libGLESv2.so", TRAIT_GL_DRIVER},
+
+    {"libjvm.so", TRAIT_JVM},
+
+    {"*.exe", TRAIT_PE},
+    {"*.dll", TRAIT_PE},
+    {"*.drv", TRAIT_PE},
+    {"*.asi", TRAIT_PE},
+    {"*.pyd", TRAIT_PE},
 };
 
 Trait traits_from_name(const char *name) {

@@ -8,6 +8,8 @@ typedef enum Trait {
     TRAIT_DECORATION = 1 << 2, /* which may be there only to draw a game's title bar */
     TRAIT_ANTI_CHEAT = 1 << 3,
     TRAIT_GL_DRIVER = 1 << 4, /* this file may show GL's frames through Vulkan: Zink, ANGLE */
+    TRAIT_PE = 1 << 5,        /* this file is a Windows program or library */
+    TRAIT_JVM = 1 << 6,
 } Trait;
 
 Trait traits_from_name(const char *name);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "daemon/common/identity.h"
 #include "daemon/common/text.h"
 
 static bool is_known_code(const Mapping *mapping) {
@@ -16,11 +17,15 @@ static bool overlaps(const Mapping *mapping, const CodeChange *change) {
     return mapping->start < change->end && change->start < mapping->end;
 }
 
-bool courier_cares(const Courier *courier, const CodeChange *change) {
-    FOREACH_ARRAY (mapping, courier->told.items, change->is_file ? 0 : courier->told.count)
+static bool replaces_file(const Courier *courier, const CodeChange *change) {
+    FOREACH_ARRAY (mapping, courier->told.items, courier->told.count)
         if (is_known_code(mapping) && overlaps(mapping, change))
             return true;
-    return change->is_file;
+    return false;
+}
+
+bool courier_cares(const Courier *courier, const CodeChange *change) {
+    return change->is_file || courier->has_wine || replaces_file(courier, change);
 }
 
 static int send_news(int socket, const CodeNews *news, int file) {
@@ -38,8 +43,7 @@ static int send_news(int socket, const CodeNews *news, int file) {
 }
 
 static int send_mapping(int socket, const Process *process, int directory, bool allow_remote,
-                        const Mapping *mapping, int64_t since_ns) {
-    CodeNews news = {mapping->start, mapping->end, mapping->offset, mapping->inode, since_ns};
+                        const Mapping *mapping, CodeNews news) {
     _cleanup_(closep) int file =
         mapping->inode ? mapping_open(mapping, directory, allow_remote) : -1;
     char link[64], escaped[PROCESS_PATH_SIZE];
@@ -53,39 +57,50 @@ static int send_mapping(int socket, const Process *process, int directory, bool 
     return send_news(socket, &news, file);
 }
 
-/* Code that is no file is news only where a file was. */
-static bool is_news(const Courier *courier, const Mapping *mapping) {
-    FOREACH_ARRAY (told, courier->told.items, courier->told.count)
+static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
+    FOREACH_ARRAY (told, all, count)
         if (told->start == mapping->start && told->end == mapping->end &&
             told->offset == mapping->offset && mapping_same_file(told, mapping))
-            return false;
-    return is_known_code(mapping) ||
-           courier_cares(courier, &(CodeChange){0, mapping->start, mapping->end});
+            return true;
+    return false;
+}
+
+/* Code that is no file is news only where a file was. A Windows file's header tells of its code. */
+static bool is_news(const Courier *courier, const Mapping *mapping) {
+    return !is_among(mapping, courier->told.items, courier->told.count) &&
+           !(mapping->traits & TRAIT_PE) &&
+           (is_known_code(mapping) ||
+            replaces_file(courier, &(CodeChange){0, mapping->start, mapping->end}));
 }
 
 int courier_deliver(Courier *courier, int socket, const Process *process, int directory,
                     bool allow_remote, const CodeChange *changes, size_t count) {
     _cleanup_(maps_clear) Maps maps = {};
+    int r = 0;
 
     if (maps_read(&maps, directory) < 0 || !maps.count)
         return 0;
+    courier->has_wine = identity_is_wine(basename(process->executable));
 
     FOREACH_ARRAY (mapping, maps.items, maps.count) {
-        int64_t since_ns = 0;
+        CodeNews news = {mapping->start, mapping->end, mapping->offset, mapping->inode};
 
-        if (!is_news(courier, mapping))
+        if (r < 0 || !is_news(courier, mapping))
             continue;
         FOREACH_ARRAY (change, changes, count)
             if (overlaps(mapping, change))
-                since_ns = change->time_ns;
-
-        int r = send_mapping(socket, process, directory, allow_remote, mapping, since_ns);
-        if (r < 0)
-            return r;
+                news.since_ns = change->time_ns;
+        r = send_mapping(socket, process, directory, allow_remote, mapping, news);
     }
+    FOREACH_ARRAY (header, maps.headers, courier->has_wine ? maps.header_count : 0)
+        if (r >= 0 && !is_among(header, courier->told.headers, courier->told.header_count))
+            r = send_mapping(socket, process, directory, allow_remote, header,
+                             (CodeNews){header->start, header->end, 0, header->inode,
+                                        count ? changes->time_ns : 0, .is_header = true});
+
     maps_clear(&courier->told);
     courier->told = TAKE_AS(maps, (Maps){});
-    return 0;
+    return r;
 }
 
 void courier_clear(Courier *courier) {

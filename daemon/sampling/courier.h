@@ -10,6 +10,7 @@
 
 typedef struct Courier {
     Maps told;
+    bool has_wine; /* so code that is no file may be a DLL's */
 } Courier;
 
 /* Whether @change makes anything untrue that the unwinder has been told, or adds a file. */

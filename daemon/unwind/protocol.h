@@ -29,5 +29,6 @@ typedef struct CodeNews {
     uint64_t start, end, offset, inode;
     int64_t since_ns; /* or 0 for "as long as it was watched" */
     bool is_program;
+    bool is_header;               /* of a Windows file, which says how far its code reaches */
     char path[PROCESS_PATH_SIZE]; /* not escaped; "[vdso]"; or empty for code that is no file */
 } CodeNews;

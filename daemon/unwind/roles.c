@@ -22,13 +22,23 @@ static const struct {
     {"lib@(X11|Xext|xcb|xshmfence|wayland-)*", CODE_DISPLAY},
     {"@(\\[vdso\\]|ld-*.so*)", CODE_SYSTEM},
     {"lib@(c|m|pthread|dl|rt|stdc++|c++|c++abi|gcc_s|SDL2-2.0|SDL3|glfw).so*", CODE_SYSTEM},
-    {"?(/run/host)?(/usr)/lib?(32|64)?(/@(x86_64|i386)-linux-gnu)/*", CODE_SYSTEM},
+
+    {"@(d3dcompiler_*|dxcompiler|dxil).dll", CODE_COMPILER},
+    {"@(d3d+([0-9])*|dxgi|ddraw|wined3d|libvkd3d*|opengl32|vulkan-1|winevulkan).@(dll|so)",
+     CODE_DRIVER},
+    {"wine@(x11|wayland).@(drv|so)", CODE_DISPLAY},
+    {"@(ucrtbase|msvc[pr]*|vcruntime*|libstdc++-6|libgcc_s_*|libwinpthread-1|SDL[23]).dll",
+     CODE_SYSTEM},
+    {"*/@(x86_64|i386)-@(windows|unix)/*", CODE_SYSTEM}, /* Wine's own */
+    {"*/windows/@(system32|syswow64)/*", CODE_SYSTEM},
+
+    {"?(/run/host)?(/usr)/lib?(32|64)?(/@(x86_64|i386)-linux-gnu)/+([!/])", CODE_SYSTEM},
 };
 
 CodeRole role_of_file(const char *path) {
     FOREACH_ARRAY (file, files, COUNT_OF(files))
         if (fnmatch(file->pattern, strchr(file->pattern, '/') ? path : basename(path),
-                    FNM_EXTMATCH | FNM_PATHNAME) == 0)
+                    FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             return file->role;
     return CODE_OWN;
 }

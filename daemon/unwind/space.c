@@ -55,15 +55,30 @@ static Module *get_module(Space *space, const CodeNews *news, int *fd) {
     return *(Module **)must(ARRAY_APPEND(space->modules, space->module_count)) = module;
 }
 
+/* Gives its size in memory. That is 0 if it is mapped whole, to be read and not run. */
+static uint64_t open_windows_module(Module *module, const CodeNews *news) {
+    Pe pe;
+
+    if (!TAKE_AS(module->opened, true) &&
+        pe_open(&pe, module->fd = module->fd < 0 ? open_by_path(module) : module->fd))
+        module->pe = memcpy(must(malloc(sizeof(pe))), &pe, sizeof(pe));
+    closep(&module->fd);
+    return module->pe && news->end - news->start < module->pe->file.size ? module->pe->size : 0;
+}
+
 void space_add(Space *space, const CodeNews *news, int fd) {
     /* Runtimes map their generated code twice through a memfd, once to write it. */
     bool is_file = news->path[0] &&
                    (news->is_program || strncmp(news->path, "/memfd:", strlen("/memfd:")) != 0);
 
-    if (space->region_count < REGIONS_MAX)
-        *(Region *)must(ARRAY_APPEND(space->regions, space->region_count)) =
-            (Region){news->start, news->end, news->offset, news->since_ns,
-                     is_file ? get_module(space, news, &fd) : NULL};
+    if (space->region_count < REGIONS_MAX) {
+        Module *module = is_file ? get_module(space, news, &fd) : NULL;
+
+        *(Region *)must(ARRAY_APPEND(space->regions, space->region_count)) = (Region){
+            news->start,
+            module && news->is_header ? news->start + open_windows_module(module, news) : news->end,
+            news->offset, news->since_ns, module};
+    }
     closep(&fd);
 }
 
@@ -91,22 +106,31 @@ static const Region *find_region(const Space *space, uint64_t address, int64_t t
     return NULL;
 }
 
+/* The @size bytes before the mapped @offset, or NULL. */
+static const uint8_t *code_before(Module *module, uint64_t offset, size_t size) {
+    uint64_t address;
+    size_t left = 0;
+
+    if (module->pe)
+        return bytes_part(pe_at(module->pe, offset - size), 0, size).start;
+    open_module(module);
+
+    const uint8_t *code = module->is_elf && image_address_of_code(&module->image, offset, &address)
+                              ? image_at(&module->image, address - size, PF_X, &left)
+                              : NULL;
+    return left >= size ? code : NULL;
+}
+
 /* `call rel32`, or `call r/m` with an operand of any length. */
 bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns) {
     const size_t longest = 7;
     const Region *region = find_region(space, address, time_ns);
-    Module *module = region ? region->module : NULL;
-    size_t size = 0;
+    const uint8_t *code =
+        region && region->module
+            ? code_before(region->module, address + region->offset - region->start, longest)
+            : NULL;
 
-    if (!module)
-        return false;
-    open_module(module);
-    address += region->offset - region->start;
-
-    const uint8_t *code = module->is_elf && image_address_of_code(&module->image, address, &address)
-                              ? image_at(&module->image, address - longest, PF_X, &size)
-                              : NULL;
-    if (!code || size < longest)
+    if (!code)
         return false;
     for (size_t at = 0; at + 1 < longest; at++)
         if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10)
@@ -130,6 +154,13 @@ Spot *space_find(Space *space, uint64_t address, int64_t time_ns) {
     if (added && is_code)
         spot->rules = find_rules(module, address);
     return spot;
+}
+
+Spot *space_gap(Space *space) {
+    static const Label label = {"[unknown callers]", .role = CODE_CUT};
+
+    space->gap.label = &label;
+    return &space->gap;
 }
 
 Module *space_find_module(Space *space, const char *prefix) {

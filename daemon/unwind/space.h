@@ -4,6 +4,7 @@
 
 #include "daemon/unwind/protocol.h"
 #include "daemon/unwind/symbols.h"
+#include "daemon/unwind/windows/pe.h"
 #include "include/capture-format.h"
 
 typedef struct Module {
@@ -17,14 +18,23 @@ typedef struct Module {
     Image image;
     Symbols symbols;
     Dwarf_CFI *cfi;
-    void *spots; /* a tree of Spot */
+    const Pe *pe; /* if it is a Windows file */
+    void *spots;  /* a tree of Spot */
 } Module;
+
+/* What is known of code that no file has. */
+typedef struct Label {
+    const char *name, *module, *file; /* the last two may be NULL */
+    int line;
+    CodeRole role;
+} Label;
 
 /* One instruction of a module, as far as it has been looked into. */
 typedef struct Spot {
     uint64_t address;          /* the file's own; its offset if that is no ELF file */
     Module *module;            /* or NULL for generated code */
     Dwarf_Frame *rules;        /* or NULL */
+    const Label *label;        /* or NULL */
     const struct Place *place; /* these two are for whoever names it */
     size_t names_seen;
 } Spot;
@@ -42,6 +52,7 @@ typedef struct Space {
     Module **modules;
     size_t module_count;
     void *generated; /* a tree of Spot */
+    Spot gap;
 } Space;
 
 /* Takes over @fd, which may be -1. */
@@ -49,6 +60,9 @@ void space_add(Space *space, const CodeNews *news, int fd);
 
 /* What was at @address at @time_ns. */
 Spot *space_find(Space *space, uint64_t address, int64_t time_ns);
+
+/* It stands for calls that could not be unwound. */
+Spot *space_gap(Space *space);
 
 /* Whether it was in a file, behind what may be a call. */
 bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns);

@@ -7,6 +7,7 @@
 #include "daemon/common/names.h"
 #include "daemon/unwind/memory.h"
 #include "daemon/unwind/roles.h"
+#include "daemon/unwind/windows/names.h"
 
 #define PIPELINE_INDEX_MIN 0x28
 #define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
@@ -15,8 +16,7 @@ static const char *const pipeline_names[PIPELINE_FUNCTIONS] = {
     "vkCreateShaderModule", "vkCreateGraphicsPipelines", "vkCreateComputePipelines"};
 
 typedef struct NamedFunction {
-    const char *name;
-    const Module *module;
+    const char *name, *module; /* the second is told by its address */
     int64_t id;
 } NamedFunction;
 
@@ -50,30 +50,30 @@ static int compare_nodes(const void *left, const void *right) {
     return COMPARE(a->caller, b->caller) ?: COMPARE((uintptr_t)a->place, (uintptr_t)b->place);
 }
 
-/* @extent is that of the function in a driver's file, or NULL. */
-static int64_t get_function(Stacks *stacks, const char *name, const Module *module, CodeRole role,
-                            const Extent *extent) {
+/* @in_driver is the module and @extent the function's, if that may be a driver's compiler. */
+static const Place *get_place(Stacks *stacks, const Label *label, const Module *in_driver,
+                              const Extent *extent) {
     bool added;
-    NamedFunction *function = intern(&stacks->functions, &(NamedFunction){name, module},
-                                     sizeof(NamedFunction), compare_functions, &added);
+    NamedFunction *function =
+        intern(&stacks->functions, &(NamedFunction){label->name, label->module},
+               sizeof(NamedFunction), compare_functions, &added);
 
-    if (!added)
-        return function->id;
-    if (role == CODE_DRIVER && extent &&
-        role_is_compiler(&module->image, name, extent->start, extent->end))
-        role = CODE_COMPILER;
-    function->name = must(strdup(name));
-    function->id = ++stacks->function_count;
-    outbox_add(stacks->outbox,
-               &(Row){TABLE_FUNCTIONS,
-                      {function->id},
-                      {name, module ? basename(module->path) : NULL, code_role_names[role]}});
-    return function->id;
-}
+    if (added) {
+        bool compiles = in_driver && role_is_compiler(&in_driver->image, label->name, extent->start,
+                                                      extent->end);
 
-static const Place *get_place(Stacks *stacks, int64_t function, const char *file, int line) {
-    return intern(&stacks->places, &(Place){function, file ? basename(file) : "", file ? line : 0},
-                  sizeof(Place), compare_places, &(bool){0});
+        function->name = must(strdup(label->name));
+        function->id = ++stacks->function_count;
+        outbox_add(stacks->outbox,
+                   &(Row){TABLE_FUNCTIONS,
+                          {function->id},
+                          {label->name, label->module,
+                           code_role_names[compiles ? CODE_COMPILER : label->role]}});
+    }
+    return intern(&stacks->places,
+                  &(Place){function->id, label->file ? basename(label->file) : "",
+                           label->file ? label->line : 0},
+                  sizeof(Place), compare_places, &added);
 }
 
 /* A runtime may name it later, or put other code there. */
@@ -87,22 +87,24 @@ static void name_generated(Stacks *stacks, Spot *spot, int64_t time_ns) {
 
     const char *name = perf_map_find(map, TAKE_AS(spot->names_seen, map->count), spot->address);
     if (name || !spot->place)
-        spot->place = get_place(stacks,
-                                get_function(stacks, name ?: "[generated code]", NULL,
-                                             name ? CODE_OWN : CODE_GENERATED, NULL),
-                                NULL, 0);
+        spot->place = get_place(
+            stacks, &(Label){name ?: "[generated code]", .role = name ? CODE_OWN : CODE_GENERATED},
+            NULL, NULL);
+}
+
+static char *find_symbol(Module *module, uint64_t address, Extent *extent) {
+    if (module->pe)
+        return windows_find_name(&module->symbols, module->pe, module->path, address, extent);
+    return module->is_elf ? symbols_find_name(&module->symbols, address, extent) : NULL;
 }
 
 /* Code without a name goes by where its function begins, so that its samples add up. */
 static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
     Module *module = spot->module;
     Extent extent = {spot->address, spot->address};
-    _cleanup_(freep) char *symbol =
-        module->is_elf ? symbols_find_name(&module->symbols, spot->address, &extent) : NULL;
-    const char *name = symbol, *file = NULL;
-    CodeRole role = module->role;
+    _cleanup_(freep) char *symbol = find_symbol(module, spot->address, &extent);
+    Label label = {symbol, basename(module->path), .role = module->role};
     char unnamed[ROW_TEXT_SIZE];
-    int line = 0;
 
     if (!symbol && spot->rules &&
         !image_function_around(&module->image, spot->address, &extent.start, &extent.end))
@@ -111,16 +113,17 @@ static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
         const Spot *known = stacks->pipeline_functions[i];
 
         if (known && known->module == module && known->address == extent.start) {
-            name = pipeline_names[i];
-            role = CODE_COMPILER;
+            label.name = pipeline_names[i];
+            label.role = CODE_COMPILER;
         }
     }
 
-    if (module->is_elf && (stacks->all_lines || role == CODE_OWN))
-        file = symbols_find_line(&module->symbols, spot->address, &line);
-    FORMAT(unnamed, "%s+0x%" PRIx64, basename(module->path), extent.start);
-    return get_place(stacks, get_function(stacks, name ?: unnamed, module, role, &extent), file,
-                     line);
+    if (module->is_elf && (stacks->all_lines || label.role == CODE_OWN))
+        label.file = symbols_find_line(&module->symbols, spot->address, &label.line);
+
+    FORMAT(unnamed, "%s+0x%" PRIx64, label.module, extent.start);
+    label.name = label.name ?: unnamed;
+    return get_place(stacks, &label, label.role == CODE_DRIVER ? module : NULL, &extent);
 }
 
 static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
@@ -145,18 +148,16 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
         return 0;
     walk_stack(&walk, &stacks->space, record, size);
     if (!walk.whole)
-        id = get_node(stacks, 0,
-                      get_place(stacks,
-                                get_function(stacks, "[unknown callers]", NULL, CODE_CUT, NULL),
-                                NULL, 0));
+        id = get_node(stacks, 0, get_place(stacks, space_gap(&stacks->space)->label, NULL, NULL));
 
     while (walk.count--) {
         Spot *spot = walk.spots[walk.count];
 
-        if (!spot->module)
+        if (!spot->module && !spot->label)
             name_generated(stacks, spot, (int64_t)record->head.time);
         else if (!spot->place)
-            spot->place = name_in_module(stacks, spot);
+            spot->place = spot->label ? get_place(stacks, spot->label, NULL, NULL)
+                                      : name_in_module(stacks, spot);
         id = get_node(stacks, id, spot->place);
     }
     return id;

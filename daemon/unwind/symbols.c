@@ -59,6 +59,15 @@ static const void *find_extent(const void *items, size_t count, size_t size, uin
     return found && address < found->end ? found : NULL;
 }
 
+void symbols_add(Symbols *symbols, NamedCode code) {
+    *(NamedCode *)must(ARRAY_APPEND(symbols->names, symbols->name_count)) = code;
+}
+
+void symbols_sort(Symbols *symbols) {
+    if (symbols->names)
+        qsort(symbols->names, symbols->name_count, sizeof(NamedCode), compare_names);
+}
+
 static void read_names(Symbols *symbols) {
     for (int i = 1, count = dwfl_module_getsymtab(symbols->module); i < count; i++) {
         GElf_Sym symbol;
@@ -67,13 +76,29 @@ static void read_names(Symbols *symbols) {
             dwfl_module_getsym_info(symbols->module, i, &symbol, &address, NULL, NULL, NULL);
 
         if (name && name[0] && symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            *(NamedCode *)must(ARRAY_APPEND(symbols->names, symbols->name_count)) =
-                (NamedCode){{address, address + symbol.st_size},
-                            name,
-                            2 * strspn(name, "_") + (GELF_ST_BIND(symbol.st_info) == STB_LOCAL)};
+            symbols_add(symbols, (NamedCode){{address, address + symbol.st_size},
+                                             name,
+                                             2 * strspn(name, "_") +
+                                                 (GELF_ST_BIND(symbol.st_info) == STB_LOCAL)});
     }
-    if (symbols->names)
-        qsort(symbols->names, symbols->name_count, sizeof(NamedCode), compare_names);
+    symbols_sort(symbols);
+}
+
+/* Microsoft's "?draw@Scene@game@@..." is game::Scene::draw. Templates and operators stay as they
+ * are. */
+static char *demangle_microsoft(const char *symbol) {
+    const char *end = strstr(symbol, "@@");
+    char *name, *at;
+
+    if (!end || memchr(symbol + 1, '?', end - symbol - 1))
+        return must(strdup(symbol));
+    for (at = name = must(calloc(2, end - symbol)); end > symbol;) {
+        const char *before = memrchr(symbol, '@', end - symbol) ?: symbol;
+
+        at = mempcpy(at == name ? at : stpcpy(at, "::"), before + 1, end - before - 1);
+        end = before;
+    }
+    return name;
 }
 
 /* Without a version, and without what compilers add to the parts and copies of a function. */
@@ -100,7 +125,7 @@ char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent) {
     if (!code)
         return NULL;
     *extent = code->extent;
-    return demangle(code->name);
+    return (code->name[0] == '?' ? demangle_microsoft : demangle)(code->name);
 }
 
 /* libdw's own search needs .debug_aranges, which clang does not write. */

@@ -34,6 +34,10 @@ typedef struct Symbols {
 /* @image must stay. A debug file that it names is looked for beside @path. */
 void symbols_init(Symbols *symbols, const Image *image, const char *path);
 
+/* For whoever reads the names of a file that is no ELF file. */
+void symbols_add(Symbols *symbols, NamedCode code);
+void symbols_sort(Symbols *symbols);
+
 /* The name as the source has it, for the caller to free, or NULL. */
 char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent);
 

@@ -247,7 +247,7 @@ static void end_checkup(Threads *threads, Thread *presenter, const Evidence *rec
 
 static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
     int64_t stack =
-        size > sizeof(StackEvidence) ? stacks_take(threads->stacks, (const void *)record, size) : 0;
+        size > STACK_HEAD_BYTES ? stacks_take(threads->stacks, (const void *)record, size) : 0;
 
     if (!thread->listed || memcmp(thread->name, record->name, THREAD_NAME_SIZE) != 0) {
         memcpy(thread->name, record->name, THREAD_NAME_SIZE);

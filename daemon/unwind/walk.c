@@ -1,169 +1,29 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/unwind/walk.h"
 
-#include <dwarf.h>
-#include <string.h>
+#include "daemon/unwind/cfi.h"
+#include "daemon/unwind/windows/step.h"
 
-#define REGISTERS 17
-#define OPERANDS_MAX 16
 #define SEARCH_BYTES 8192
 #define SEARCH_TRIES 4
 
-/* In DWARF's numbering. */
-typedef struct Processor {
-    size_t word;
-    int count, bp, sp, ip;
-} Processor;
+/* Wine's dispatcher keeps no more than a call's arguments below its frame. */
+#define DISPATCHER_BYTES_MAX 256
 
-static const Processor x86_64 = {8, 17, 6, 7, 16}, narrow = {4, 9, 5, 4, 8};
+static const Processor x86_64 = {8, REGISTERS, RBP, RSP, RIP}, narrow = {4, 9, 5, 4, 8};
 
-typedef struct Cursor {
-    const Processor *processor;
-    const uint8_t *stack;
-    uint64_t base, size;
-    uint64_t registers[REGISTERS];
-    uint64_t cfa;
-} Cursor;
+typedef struct Walker {
+    Space *space;
+    int64_t time_ns;
+    uint64_t wine_frame; /* the walk is over when it gets there */
+} Walker;
 
-typedef enum Outcome {
-    STEP_FAILED,
-    STEP_CALLER,
-    STEP_INTERRUPTED, /* by a signal: the address is the next instruction's, not one after a call */
-    STEP_START,
-} Outcome;
-
-static bool read_word(const Cursor *cursor, uint64_t address, uint64_t *value) {
-    uint64_t at = address - cursor->base, word = 0;
-
-    if (at >= cursor->size || cursor->size - at < cursor->processor->word)
-        return false;
-    memcpy(&word, cursor->stack + at, cursor->processor->word);
-    *value = word;
-    return true;
-}
-
-static bool push_operand(const Cursor *cursor, const Dwarf_Op *op, uint64_t *value) {
-    uint64_t number = op->atom == DW_OP_bregx || op->atom == DW_OP_regx
-                          ? op->number
-                          : op->atom - (uint64_t)DW_OP_breg0;
-
-    if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
-        *value = op->atom - DW_OP_lit0;
-    else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
-        *value = op->number;
-    else if (op->atom == DW_OP_call_frame_cfa)
-        *value = cursor->cfa;
-    else if (number < REGISTERS)
-        *value = cursor->registers[number] + (op->atom == DW_OP_bregx  ? op->number2
-                                              : op->atom == DW_OP_regx ? 0
-                                                                       : op->number);
-    else
-        return false;
-    return true;
-}
-
-static bool combine(uint8_t atom, uint64_t *left, uint64_t right) {
-    switch (atom) {
-    case DW_OP_plus:
-        *left += right;
-        return true;
-    case DW_OP_minus:
-        *left -= right;
-        return true;
-    case DW_OP_and:
-        *left &= right;
-        return true;
-    case DW_OP_shl:
-        *left <<= right & 63;
-        return true;
-    case DW_OP_ge:
-        *left = *left >= right;
-        return true;
-    default:
-        return atom == DW_OP_drop;
-    }
-}
-
-/* What compilers, linkers and libc write for realigned stacks, PLTs and signal frames. */
-static bool evaluate(const Cursor *cursor, const Dwarf_Op *ops, size_t count, uint64_t *result) {
-    uint64_t operands[OPERANDS_MAX] = {};
-    size_t top = 0;
-
-    FOREACH_ARRAY (op, ops, count) {
-        bool done = true;
-
-        if (op->atom == DW_OP_plus_uconst)
-            operands[top] += op->number;
-        else if (op->atom == DW_OP_deref)
-            done = read_word(cursor, operands[top], &operands[top]);
-        else if (top > 0 && combine(op->atom, &operands[top - 1], operands[top]))
-            top--;
-        else if (op->atom != DW_OP_stack_value)
-            done = ++top < OPERANDS_MAX && push_operand(cursor, op, &operands[top]);
-        if (!done)
-            return false;
-    }
-    *result = operands[top];
-    return top > 0;
-}
-
-/* A register without a rule keeps its value. libdw's defaults have %rbx undefined, wrongly. */
-static Outcome step_by_rules(Cursor *cursor, Dwarf_Frame *rules) {
-    const Processor *processor = cursor->processor;
-    uint64_t registers[REGISTERS];
-    Dwarf_Op memory[3], *ops;
-    bool is_signal = false;
-    size_t count;
-
-    if (dwarf_frame_info(rules, NULL, NULL, &is_signal) != processor->ip ||
-        dwarf_frame_cfa(rules, &ops, &count) != 0 || !evaluate(cursor, ops, count, &cursor->cfa))
-        return STEP_FAILED;
-
-    memcpy(registers, cursor->registers, sizeof(registers));
-    registers[processor->sp] = cursor->cfa;
-    for (int i = 0; i < processor->count; i++) {
-        uint64_t value;
-
-        if (dwarf_frame_register(rules, i, memory, &ops, &count) != 0)
-            return STEP_FAILED;
-        if (count == 0 && i == processor->ip)
-            return STEP_START;
-
-        bool is_value =
-            count && (ops[count - 1].atom == DW_OP_stack_value || ops[0].atom == DW_OP_regx);
-        if (count && evaluate(cursor, ops, count, &value) &&
-            (is_value || read_word(cursor, value, &value)))
-            registers[i] = value;
-        else if (i == processor->ip)
-            return STEP_FAILED;
-    }
-
-    if (!is_signal && registers[processor->sp] <= cursor->registers[processor->sp] &&
-        registers[processor->ip] == cursor->registers[processor->ip])
-        return STEP_FAILED;
-    memcpy(cursor->registers, registers, sizeof(registers));
-    return is_signal ? STEP_INTERRUPTED : STEP_CALLER;
-}
-
-/* Generated code has no rules, but usually keeps a frame pointer. */
-static Outcome step_by_frame_pointer(Cursor *cursor) {
-    const Processor *processor = cursor->processor;
-    uint64_t *registers = cursor->registers, frame = registers[processor->bp];
-
-    if (frame < registers[processor->sp] ||
-        !read_word(cursor, frame + processor->word, &registers[processor->ip]) ||
-        !read_word(cursor, frame, &registers[processor->bp]))
-        return STEP_FAILED;
-    registers[processor->sp] = frame + 2 * processor->word;
-    return STEP_CALLER;
-}
-
-static Cursor cursor_at(const StackEvidence *record, size_t size) {
+static Cursor cursor_at(const StackEvidence *record, const WineFrame *wine) {
     const UserRegisters *r = &record->registers;
     Cursor wide = {&x86_64,
-                   (const uint8_t *)(record + 1),
+                   (const uint8_t *)(wine + 1),
                    record->base,
-                   size - sizeof(*record),
+                   wine->split,
                    {r->ax, r->dx, r->cx, r->bx, r->si, r->di, r->bp, r->sp, r->r8, r->r9, r->r10,
                     r->r11, r->r12, r->r13, r->r14, r->r15, r->ip}};
 
@@ -176,24 +36,56 @@ static Cursor cursor_at(const StackEvidence *record, size_t size) {
                : wide;
 }
 
-/* With @stuck, it keeps there the cursor at the first call without rules, and gives its depth. */
-static size_t walk_on(Walk *walk, Space *space, int64_t time_ns, Cursor cursor, Outcome outcome,
+static Cursor cursor_in_windows(const WineFrame *wine, size_t bytes) {
+    const WineRegisters *r = &wine->registers;
+
+    return (Cursor){&x86_64,
+                    (const uint8_t *)(wine + 1) + wine->split,
+                    wine->base,
+                    bytes - wine->split,
+                    {r->ax, r->dx, r->cx, r->bx, r->si, r->di, r->bp, r->sp, r->r8, r->r9, r->r10,
+                     r->r11, r->r12, r->r13, r->r14, r->r15, r->ip}};
+}
+
+static bool has_tables(const Spot *spot, const Cursor *cursor) {
+    return spot->rules || (spot->module && spot->module->pe && cursor->processor == &x86_64);
+}
+
+/* Generated code has no tables, but usually keeps a frame pointer. */
+static Outcome step(const Spot *spot, Cursor *cursor, Outcome came_by) {
+    if (!has_tables(spot, cursor))
+        return cursor_leave(cursor) ? STEP_CALLER : STEP_FAILED;
+    return spot->rules ? cfi_step(cursor, spot->rules)
+                       : windows_step(cursor, spot->module->pe, spot->address, came_by);
+}
+
+/* With @stuck, it keeps there the cursor at the first call without tables, and gives its depth. */
+static size_t walk_on(Walk *walk, const Walker *walker, Cursor cursor, Outcome outcome,
                       Cursor *stuck) {
     size_t certain = walk->count, depth = 0;
 
-    while (walk->count < WALK_DEPTH_MAX &&
-           (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED)) {
+    for (bool first = stuck;
+         walk->count < WALK_DEPTH_MAX && (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED);
+         first = false) {
         uint64_t address = cursor.registers[cursor.processor->ip] - (outcome == STEP_CALLER);
-        Spot *spot = walk->spots[walk->count++] = space_find(space, address, time_ns);
+        Spot *spot = walk->spots[walk->count++] =
+            space_find(walker->space, address, walker->time_ns);
 
-        if (spot->module || !certain)
+        if (spot->module || first)
             certain = walk->count;
-        if (!spot->rules && stuck && !depth) {
+        if (!has_tables(spot, &cursor) && stuck && !depth) {
             *stuck = cursor;
             depth = walk->count;
         }
-        outcome =
-            spot->rules ? step_by_rules(&cursor, spot->rules) : step_by_frame_pointer(&cursor);
+
+        uint64_t below = walker->wine_frame - cursor.registers[RSP];
+        outcome = step(spot, &cursor, outcome);
+
+        /* Only the dispatcher's caller lies beyond the frame. Its rules differ between versions. */
+        if (walker->wine_frame && below <= DISPATCHER_BYTES_MAX &&
+            (outcome != STEP_CALLER ||
+             walker->wine_frame - cursor.registers[RSP] > DISPATCHER_BYTES_MAX))
+            outcome = STEP_START;
     }
 
     /* A word that is no file's code, and leads to none, may be no return address at all. */
@@ -202,33 +94,46 @@ static size_t walk_on(Walk *walk, Space *space, int64_t time_ns, Cursor cursor, 
     return depth;
 }
 
-/* Code with neither rules nor a frame pointer has its return address somewhere near the top of the
+/* Code with neither tables nor a frame pointer has its return address somewhere near the top of the
  * stack. A word is taken for that only if it leads all the way to the thread's start. */
-static void search_caller(Walk *walk, Space *space, int64_t time_ns, Cursor cursor, size_t depth) {
+static void search_caller(Walk *walk, const Walker *walker, Cursor cursor, size_t depth) {
     const Processor *processor = cursor.processor;
     uint64_t *registers = cursor.registers, end = registers[processor->sp] + SEARCH_BYTES;
     Walk attempt = *walk;
 
     for (int tries = 0; tries < SEARCH_TRIES && !attempt.whole && registers[processor->sp] < end &&
-                        read_word(&cursor, registers[processor->sp], &registers[processor->ip]);) {
-        registers[processor->sp] += processor->word;
-        if (!space_follows_call(space, registers[processor->ip], time_ns))
+                        cursor_pop(&cursor, processor->ip);) {
+        if (!space_follows_call(walker->space, registers[processor->ip], walker->time_ns))
             continue;
         tries++;
         attempt.count = depth;
-        walk_on(&attempt, space, time_ns, cursor, STEP_CALLER, NULL);
+        walk_on(&attempt, walker, cursor, STEP_CALLER, NULL);
     }
     if (attempt.whole)
         *walk = attempt;
 }
 
-void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
-    int64_t time_ns = (int64_t)record->head.time;
+static void walk_from(Walk *walk, const Walker *walker, Cursor cursor, Outcome outcome) {
     Cursor stuck = {};
+    size_t depth = walk_on(walk, walker, cursor, outcome, &stuck);
+
+    if (depth && !walk->whole)
+        search_caller(walk, walker, stuck, depth);
+}
+
+void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
+    const WineFrame *wine = (const WineFrame *)(record + 1);
+    Walker walker = {space, (int64_t)record->head.time, wine->address};
 
     walk->count = 0;
+    walk_from(walk, &walker, cursor_at(record, wine), STEP_INTERRUPTED);
+    if (!TAKE_AS(walker.wine_frame, 0) || walk->count + 2 > WALK_DEPTH_MAX)
+        return;
 
-    size_t depth = walk_on(walk, space, time_ns, cursor_at(record, size), STEP_INTERRUPTED, &stuck);
-    if (depth && !walk->whole)
-        search_caller(walk, space, time_ns, stuck, depth);
+    /* The dispatcher is in every such stack, and says nothing. */
+    if (walk->whole)
+        walk->count--;
+    else
+        walk->spots[walk->count++] = space_gap(space);
+    walk_from(walk, &walker, cursor_in_windows(wine, size - STACK_HEAD_BYTES), STEP_CALLER);
 }

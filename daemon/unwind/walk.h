@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* From a thread's registers and a copy of its stack to its calls, by the rules that libdw reads. */
+/* From a thread's registers and a copy of its stack to its calls, through ELF files, Windows files
+ * and generated code. */
 #pragma once
 
 #include "daemon/unwind/space.h"
 #include "include/evidence.h"
 
-#define WALK_DEPTH_MAX 256
+#define WALK_DEPTH_MAX 500
 
 typedef struct Walk {
     Spot *spots[WALK_DEPTH_MAX]; /* the innermost first */

@@ -3,6 +3,7 @@
  *
  *   game.exe FRAMES [wait]   presents so many frames with OpenGL
  *   game.exe start COMMAND   is a launcher
+ *   game.exe stalls ROUNDS   plays with planted stalls, and prints the frame and the kind of each
  *
  * It loads the files that LOAD_BEFORE and LOAD_AFTER name, before and after the driver.
  */
@@ -12,6 +13,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "tests/workloads/windows/stalls.h"
 
 static void load(const char *variable) {
     if (getenv(variable) && !LoadLibraryA(getenv(variable)))
@@ -26,16 +29,21 @@ static int launch(char *command) {
            WaitForSingleObject(child.hProcess, INFINITE);
 }
 
-static int draw(int argc, char **argv) {
+static HDC open_window(void) {
     const PIXELFORMATDESCRIPTOR format = {
         sizeof(format), 1, PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL | PFD_DOUBLEBUFFER,
         PFD_TYPE_RGBA, 32};
     HDC window = GetDC(CreateWindowA("static", "game", WS_POPUP | WS_VISIBLE, 0, 0, 64, 48, NULL,
                                      NULL, NULL, NULL));
 
-    if (argc < 2 || !SetPixelFormat(window, ChoosePixelFormat(window, &format), &format) ||
+    if (!SetPixelFormat(window, ChoosePixelFormat(window, &format), &format) ||
         !wglMakeCurrent(window, wglCreateContext(window)))
-        return 1;
+        exit(1);
+    return window;
+}
+
+static int draw(int argc, char **argv) {
+    HDC window = open_window();
 
     load("LOAD_AFTER");
     if (argc > 2) {
@@ -52,5 +60,7 @@ static int draw(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     load("LOAD_BEFORE");
-    return argc == 3 && !strcmp(argv[1], "start") ? launch(argv[2]) : draw(argc, argv);
+    if (argc == 3 && !strcmp(argv[1], "stalls"))
+        return play(open_window(), strtol(argv[2], NULL, 10));
+    return argc == 3 && !strcmp(argv[1], "start") ? launch(argv[2]) : argc < 2 || draw(argc, argv);
 }
