@@ -45,7 +45,8 @@ int on_sample(struct bpf_perf_event_data *sample) {
     else if (cookie.slot != index)
         return 0;
 
-    if (!slot ||
+    /* The last thread of a process frees its memory, and has no stack by then. */
+    if (!slot || !task->mm ||
         !(slot->stalls.profile ||
           (slot->stalls.state == STALL_OPEN && !slot->stalls.sampled_until)) ||
         !witness_init(&witness, task, slot, index))

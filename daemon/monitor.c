@@ -51,14 +51,18 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     Target *target;
     Reason why;
 
-    if (monitor->stopping || !in_tree(monitor, pid))
+    /* Most Java programs never draw. */
+    bool only_in_run = apis == 1U << API_JVM;
+
+    if (monitor->stopping || (only_in_run && TAILQ_EMPTY(&monitor->runs)) || !in_tree(monitor, pid))
         return;
 
     /* One that has ended already has left nothing to name it or its user by. */
     if (sighting_take(&sighting, pid, &why) < 0) {
         if (why.code != REASON_OUT_OF_RESOURCES)
             reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
-        log_add(monitor->services.log, &(LogSubject){config->private_uid, VIA_AUTO, pid}, &why);
+        if (!only_in_run)
+            log_add(monitor->services.log, &(LogSubject){config->private_uid, VIA_AUTO, pid}, &why);
         return;
     }
 
@@ -67,7 +71,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
         run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
                              .counters = run->counters}
             : (WatchRequest){VIA_AUTO, sighting.process.uid, .found_running = found_running};
-    if (config->private && !run)
+    if ((config->private || only_in_run) && !run)
         return;
 
     if (target_new(&target, monitor, &sighting, run ? run->pid : 0, &why) < 0) {

@@ -47,21 +47,29 @@ static float plausible(float figure) {
     return isfinite(figure) && figure > 0 ? figure : 0;
 }
 
+static bool accept_reason(Reason *reason) {
+    Reason raw = *reason;
+
+    raw.message[REASON_MESSAGE_SIZE - 1] = '\0';
+    text_escape(reason->message, REASON_MESSAGE_SIZE, raw.message);
+    return reason->code < REASON_COUNT;
+}
+
 /* The recorder runs as a user, so its status is that user's word. */
 static bool accept_status(Recording *recording, RecorderStatus *status) {
-    ReasonCode code = status->failure.code;
-
     if (status->state < RECORDER_RECORDING || status->state > RECORDER_FAILED ||
-        code >= REASON_COUNT || (status->state == RECORDER_FAILED) != (code != REASON_NONE) ||
+        !accept_reason(&status->failure) ||
+        (status->state == RECORDER_FAILED) != (status->failure.code != REASON_NONE) ||
         status->frames > COUNT_MAX || status->lost > COUNT_MAX)
         return false;
+    FOREACH_ARRAY (note, status->notes, CAPTURE_NOTES_MAX)
+        if (!accept_reason(note))
+            return false;
 
     status->pace.fps = plausible(status->pace.fps);
     FOREACH_ARRAY (worst, status->pace.worst_ms, PACE_STEPS)
         *worst = plausible(*worst);
-    status->failure.message[REASON_MESSAGE_SIZE - 1] = '\0';
     recording->status = *status;
-    text_escape(recording->status.failure.message, REASON_MESSAGE_SIZE, status->failure.message);
     return true;
 }
 

@@ -397,6 +397,9 @@ static void advance_recording(Watch *watch) {
             recording_mark_late(recording);
         if (recording->status.state == RECORDER_FAILED)
             end_with(watch, &recording->status.failure);
+        while (watch->told_notes < CAPTURE_NOTES_MAX &&
+               recording->status.notes[watch->told_notes].code)
+            tell(watch, &recording->status.notes[watch->told_notes++]);
         if (watch->sampling.failure.code)
             tell(watch, &watch->sampling.failure);
         watch->sampling.failure.code = REASON_NONE;

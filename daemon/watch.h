@@ -63,6 +63,7 @@ struct Watch {
     size_t probe_count;
     bool probed, attached, announced, concluded;
     bool told_silence, told_desktop;
+    size_t told_notes;
     bool last_surveyed;
     bool hurried; /* someone is waiting for its probes to go */
 };

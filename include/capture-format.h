@@ -9,6 +9,9 @@
 /* The ids of captures and of runs are eight hexadecimal digits. */
 #define CAPTURE_ID_SIZE 9
 
+/* The table of notes has no more rows. */
+#define CAPTURE_NOTES_MAX 6
+
 /* Values of gaps.kind. */
 #define GAP_LOST "lost"
 #define GAP_STOPPED "stopped"

@@ -43,6 +43,16 @@ CREATE TABLE pressure (
     kind    TEXT NOT NULL
 ) STRICT;
 
+CREATE TABLE runtimes (
+    api     TEXT PRIMARY KEY,
+    version TEXT
+) STRICT;
+
+CREATE TABLE notes (
+    code    TEXT PRIMARY KEY,
+    message TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE threads (
     tid    INTEGER PRIMARY KEY,
     cpu_ns INTEGER NOT NULL,

@@ -8,6 +8,8 @@ typedef enum Api {
     API_GLX,
     API_EGL,
     API_VULKAN,
+    API_ITT,
+    API_JVM,
     API_COUNT,
 } Api;
 

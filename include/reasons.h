@@ -50,6 +50,8 @@
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
     X(STACKS_LOST, WARNING, "Stacks are missing, so some stutters and hot spots go unexplained", \
       "Every frame is recorded all the same. The MonitorLog has more if gfxmon-unwind could not start or has ended; otherwise it could not keep up with the program.") \
+    X(JVM_UNREADABLE, WARNING, "The Java VM cannot be read, so its native code is profiled and its Java methods have no names", \
+      "Use a 64-bit HotSpot VM, such as any build of OpenJDK 8 or later. If this is one, report it as a bug, with the output of `java -version`.") \
     X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
       "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all.") \
     X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \

@@ -27,6 +27,10 @@ def chain(stutter):
     return [(link["cause"], link["function"]) for link in links(stutter)]
 
 
+def usual(stutters, key):
+    return Counter(map(key, stutters)).most_common(1)[0][0]
+
+
 def planted(program):
     return {int(line.split()[0]): line.split()[1] for line in program.lines}
 
@@ -46,3 +50,11 @@ def score(program, report, renderer):
             outcome = f"wrong: {found}"
         scores.setdefault(plant, Counter())[outcome] += 1
     return scores
+
+
+def by_plant(program, report):
+    """The stutters of each plant's stalls."""
+    plants, found = planted(program), {}
+    for stutter in report["stutters"]:
+        found.setdefault(plants.get(stutter["frame"]), []).append(stutter)
+    return found

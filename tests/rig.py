@@ -11,6 +11,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing, contextmanager
 from itertools import accumulate
 from pathlib import Path
@@ -297,6 +298,14 @@ class Rig:
     def frames(self, report):
         text = self.cli("export", report["path"], "--format", "frames")
         return list(csv.DictReader(text.splitlines()))
+
+    def folded(self, capture):
+        """The number of samples of each stack."""
+        stacks = Counter()
+        for line in self.cli("export", capture, "--format", "folded").splitlines():
+            stack, count = line.rsplit(" ", 1)
+            stacks[stack] += int(count)
+        return stacks
 
 
 def counts(report):

@@ -6,9 +6,10 @@ QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny \
 	libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so)
+JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
-	$(BUILD)/other-loader
+	$(BUILD)/other-loader $(addprefix $(BUILD)/jdk-,8 11 latest)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 
 # All of the product but its main functions. The linker takes from it what a test needs.
@@ -31,7 +32,7 @@ test-all: deps
 	@$(QUIETLY) test-programs $(SLOW_WORKLOADS)
 	@$(AS_ROOT) $(PYTHON) -m pytest tests --slow $(PYTEST_FLAGS)
 
-test-programs: all $(WORKLOADS) $(UNIT_TESTS)
+test-programs: all $(WORKLOADS) $(BUILD)/workloads/java.jar $(UNIT_TESTS)
 
 bench: deps
 	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe $(BUILD)/tests/soak
@@ -85,6 +86,16 @@ $(BUILD)/workloads/game-pdb.exe: $(WINDOWS_FILES) tests/workloads/windows/stalls
 		-L$(dir $(shell x86_64-w64-mingw32-gcc -print-libgcc-file-name)) \
 		-Wl,--pdb=$(@:.exe=.pdb) -o $@ $< -lopengl32 -lgdi32
 
+# Work runs on every Java.
+$(BUILD)/workloads/java.jar: $(JAVA_FILES)
+	javac -Xlint:all,-path -Werror -cp /usr/share/java/lwjgl.jar -d $(BUILD)/objects/java $^
+	javac --release 8 -Xlint:-options -d $(BUILD)/objects/java $(filter %/Work.java,$^)
+	jar --create --file $@ -C $(BUILD)/objects/java .
+
+$(BUILD)/jdk-%:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge --no-deps \
+		$(subst =latest,,openjdk=$*)
+
 # A Vulkan loader of a much later version than Debian's.
 $(BUILD)/other-loader:
 	micromamba create -q -y -p $(abspath $@) -c conda-forge --no-deps 'libvulkan-loader>=1.4.304'
@@ -100,4 +111,5 @@ lint: $(BUILD)/gfxmon.skel.h
 	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
+	checkstyle -c tests/workloads/java/checkstyle.xml $(JAVA_FILES)
 	shellcheck $(SHELL_SCRIPTS)

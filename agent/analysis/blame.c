@@ -143,7 +143,7 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
     bool is_presenter = piece->chain.length == 1;
     double busy = 0, found = 1; /* one more than was seen, for the luck of the draw */
 
-    if (cause == CAUSE_COMPILE || cause == CAUSE_IO)
+    if (cause == CAUSE_COMPILE || cause == CAUSE_IO || cause == CAUSE_GC)
         return 0;
     if (cause == CAUSE_SCHEDULING)
         return usual.runnable_ns;

@@ -78,6 +78,20 @@ bool stack_awaits_windows_object(const CaptureEvidence *evidence, StackId stack)
     return has_call(evidence, stack, "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)");
 }
 
+/* A thread that comes out of a wait of its own passes through one of the first kind. */
+bool stack_awaits_java_vm(const CaptureEvidence *evidence, StackId stack) {
+    return has_call(evidence, stack,
+                    "@(Safepoint@(Synchronize|Mechanism)::*|VMThread::execute|GC?(_l|L)ocker::*|"
+                    "*::attempt_allocation*|*::@(mem_allocate|allocate_new_tlab)*|JVM_GC|"
+                    "ZPageAllocator::alloc_page*|Shenandoah*::handle_alloc_failure)");
+}
+
+bool stack_collects(const CaptureEvidence *evidence, StackId stack) {
+    return has_call(evidence, stack,
+                    "@(VM_@(*Collect*|*GC*|G1*|CMS*|Z*|X*|Shenandoah*)::doit|"
+                    "@(GCTaskThread|WorkerThread)::run|GangWorker::loop)");
+}
+
 bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack) {
     static const char calls[] =
         "@(X@(Next|Peek|If|Mask|Window)Event|xcb_wait_for_event|wl_display_dispatch|glfwWaitEvents*|"

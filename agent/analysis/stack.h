@@ -19,6 +19,12 @@ bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
 /* Wine may do that by reading from its server. */
 bool stack_awaits_windows_object(const CaptureEvidence *evidence, StackId stack);
 
+/* The Java VM holds it, at a safepoint or for some work of its own. */
+bool stack_awaits_java_vm(const CaptureEvidence *evidence, StackId stack);
+
+/* It does the work of a Java VM's collection pause. */
+bool stack_collects(const CaptureEvidence *evidence, StackId stack);
+
 /* It is in a call that waits for the user. */
 bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack);
 

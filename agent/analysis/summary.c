@@ -77,6 +77,8 @@ static void add_evidence_notes(Summary *summary) {
     const CaptureEvidence *evidence = &summary->capture->evidence;
     char missing[128] = "";
 
+    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
+        *next_note(summary) = *note;
     if (!evidence->is_whole && head->frames && head->end_ns &&
         reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
         reason_set_plain(next_note(summary), REASON_STACKS_LOST);

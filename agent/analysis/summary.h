@@ -6,7 +6,7 @@
 #include "agent/analysis/profile.h"
 #include "agent/analysis/verdict.h"
 
-#define SUMMARY_NOTES_MAX 6
+#define SUMMARY_NOTES_MAX (7 + CAPTURE_NOTES_MAX)
 
 typedef struct Summary {
     const Capture *capture;

@@ -8,8 +8,11 @@
 /* A real stall has a few thousand waits at most. A damaged file's could lead round in circles. */
 #define STEPS_MAX 100000
 
-const char *const cause_names[CAUSE_COUNT] = {"unknown", "cpu",        "lock",    "sleep",
-                                              "io",      "scheduling", "compile", "present"};
+/* A collector that works for so much of a wait in the Java VM is what that waits for. */
+#define COLLECTING_SHARE_MIN 0.25
+
+const char *const cause_names[CAUSE_COUNT] = {"unknown",    "cpu",     "lock",    "sleep", "io",
+                                              "scheduling", "compile", "present", "gc"};
 
 static void add_piece(Trail *trail, const Chain *waiters, Deed deed, int64_t start_ns,
                       double time_ns) {
@@ -109,6 +112,19 @@ static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, D
               compile_ns);
 }
 
+static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
+    double collecting_ns = 0;
+
+    if (!wait->kind || !stack_awaits_java_vm(evidence, wait->stack))
+        return false;
+    for (size_t i = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
+         i < evidence->sample_count && evidence->samples[i].time_ns < span.end_ns; i++)
+        if (evidence->samples[i].counter == COUNTER_CLOCK &&
+            stack_collects(evidence, evidence->samples[i].stack))
+            collecting_ns += SAMPLE_NS;
+    return collecting_ns >= length_of(span) * COLLECTING_SHARE_MIN;
+}
+
 static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span);
 
 static void follow_wait(Trail *trail, const Chain *waiters, const ThreadWait *wait, Span span) {
@@ -116,7 +132,10 @@ static void follow_wait(Trail *trail, const Chain *waiters, const ThreadWait *wa
     size_t first = trail->count;
     Chain chain = *waiters;
 
-    if (!wait->waker || wait->kind == WAIT_DISK || chain.length + 1 == CHAIN_MAX) {
+    if (is_collection(trail->evidence, wait, span))
+        deed.cause = CAUSE_GC;
+    if (!wait->waker || wait->kind == WAIT_DISK || deed.cause == CAUSE_GC ||
+        chain.length + 1 == CHAIN_MAX) {
         add_piece(trail, waiters, deed, span.start_ns, length_of(span));
         return;
     }

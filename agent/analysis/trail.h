@@ -17,6 +17,7 @@ typedef enum Cause {
     CAUSE_SCHEDULING,
     CAUSE_COMPILE,
     CAUSE_PRESENT,
+    CAUSE_GC,
     CAUSE_COUNT,
 } Cause;
 

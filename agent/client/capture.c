@@ -149,6 +149,20 @@ static void on_usage(Reader *reader) {
                                 reader_number(reader, 2)};
 }
 
+static void on_java(Reader *reader) {
+    READER_TEXT(reader->capture->java_version, reader, 0);
+}
+
+/* A code that only a later version knows is passed over. */
+static void on_note(Reader *reader) {
+    Capture *capture = reader->capture;
+    Reason note = {reason_from_name(reader_raw_text(reader, 0))};
+
+    READER_TEXT(note.message, reader, 1);
+    if (note.code && capture->note_count < CAPTURE_NOTES_MAX)
+        capture->notes[capture->note_count++] = note;
+}
+
 static int pragma(sqlite3 *db, const char *sql, int *value) {
     _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
     int r = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
@@ -236,7 +250,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
     /* One transaction sees one state of a capture that is being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
     reader_query(&reader, "SELECT key, value FROM info", on_info);
-    reader_query(&reader, "SELECT DISTINCT api FROM surfaces", on_api);
+    reader_query(&reader, "SELECT api FROM surfaces UNION SELECT api FROM runtimes", on_api);
     if (extent != EXTENT_RECENT)
         reader_query(&reader, "SELECT count(*) FROM frames", on_frame_count);
     if (extent != EXTENT_HEAD) {
@@ -256,6 +270,8 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
     if (extent == EXTENT_WHOLE) {
         reader_query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns",
                      on_usage);
+        reader_query(&reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
+        reader_query(&reader, "SELECT code, message FROM notes", on_note);
         evidence_read(&reader);
     }
     if (reader.problem)

@@ -51,6 +51,9 @@ typedef struct Capture {
     size_t gap_count;
     UsageSample *usage;
     size_t usage_count;
+    char java_version[2 * CAPTURE_WORD_SIZE]; /* or empty */
+    Reason notes[CAPTURE_NOTES_MAX];
+    size_t note_count;
     CaptureEvidence evidence;
 } Capture;
 

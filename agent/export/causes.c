@@ -18,6 +18,7 @@ static const struct {
     [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU"},
     [CAUSE_COMPILE] = {"Shader compilation", "had the driver compile shaders"},
     [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display"},
+    [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection"},
 };
 
 /* Names have a limit, so the longest chain still fits but for its last words. */

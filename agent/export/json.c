@@ -79,6 +79,7 @@ cJSON *json_of_summary(const Summary *summary) {
     const Capture *capture = summary->capture;
     cJSON *object = json_of_head(&capture->head);
 
+    json_add_text(object, "java_version", capture->java_version);
     json_add_figure(object, "duration_s", summary->duration_s);
     json_add_figure(object, "cpu_percent", summary->cpu_percent);
     json_add_figure(object, "peak_memory_mb", summary->peak_memory_mb);

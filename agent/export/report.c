@@ -39,6 +39,8 @@ void report_list_facts(const Summary *summary, FactHandler *handler, void *data)
     char time[TEXT_TIME_SIZE], text[512];
 
     list_origin(&head->info.origin, handler, data);
+    if (summary->capture->java_version[0])
+        handler(data, "Java", summary->capture->java_version);
     text_from_time(time, head->info.start_unix_ns);
     FORMAT(text, "%.10s %.8s, for %.1f s%s (%s)", time, time + 11, summary->duration_s,
            head->recording ? " so far" : "", via_name(head->info.via));

@@ -24,7 +24,7 @@ typedef struct SurveyResult {
     Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may not be seen; each is told once */
     size_t problem_count;
     Reason blind;  /* why none will be, unless the process maps more */
-    unsigned apis; /* those that have a driver loaded or a front end probed */
+    unsigned apis; /* those that have a driver or a VM loaded, or a front end probed */
     bool has_driver;
     bool sees_frames; /* a present function has a probe */
     size_t probe_count;

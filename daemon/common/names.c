@@ -12,7 +12,7 @@ const char *via_name(Via via) {
 }
 
 const char *api_name(Api api) {
-    static const char *const names[API_COUNT] = {"glx", "egl", "vulkan"};
+    static const char *const names[API_COUNT] = {"glx", "egl", "vulkan", "itt", "jvm"};
 
     return names[api];
 }

@@ -180,6 +180,7 @@ static bool read_record(const struct perf_event_header *header, News *news) {
     const MmapRecord *mmap = (const void *)header;
     const CommRecord *comm = (const void *)header;
     const TaskRecord *task = (const void *)header;
+    Trait traits;
 
     switch (header->type) {
     case PERF_RECORD_MMAP:
@@ -188,8 +189,10 @@ static bool read_record(const struct perf_event_header *header, News *news) {
         news->change = (CodeChange){news->time_ns, mmap->address, mmap->address + mmap->length,
                                     .is_file = mmap->path[1] != '/'}; /* else it is //anon */
         news->pid = mmap->pid;
-        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_DRIVERS);
-        news->has_windows = traits_from_name(basename(mmap->path)) & TRAIT_WINDOWS;
+        traits = traits_from_name(basename(mmap->path));
+        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_DRIVERS) |
+                     (traits & TRAIT_JVM ? 1U << API_JVM : 0);
+        news->has_windows = traits & TRAIT_WINDOWS;
         return true;
     case PERF_RECORD_COMM:
         news->pid = comm->pid;

@@ -10,7 +10,8 @@
 typedef struct Detector Detector;
 
 typedef struct DetectorHandlers {
-    /* A process has mapped a file as code. @apis has the API's bit if that is a driver. */
+    /* A process has mapped a file as code. @apis has the API's bit if that is a driver or a
+     * Java VM. */
     void (*mapped)(void *data, pid_t pid, unsigned apis);
     /* A process has made memory executable, be it a file or not. */
     void (*code)(void *data, pid_t pid, const CodeChange *change);

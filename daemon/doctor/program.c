@@ -20,7 +20,7 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
     }
 
     TAILQ_FOREACH (other, &monitor->targets, link)
-        if (other != target && other->apis &&
+        if (other != target && other->apis & ~(1U << API_JVM) &&
             other->process.uid == diagnosis->sighting.process.uid &&
             process_descends_from(other->process.pid, pid))
             diagnosis->drawing_child = other->process.pid;
@@ -38,6 +38,9 @@ static bool check_libraries(cJSON *checks, const Diagnosis *diagnosis, const Sur
     if (diagnosis->drawing_child)
         reason_set(&why, REASON_NO_GRAPHICS, "it has started process %d, which has one",
                    diagnosis->drawing_child);
+    else if (result->apis & 1U << API_JVM)
+        reason_set(&why, REASON_NO_GRAPHICS,
+                   "it has a Java VM, which `gfxmon attach` profiles all the same");
     else
         reason_set(&why, REASON_NO_GRAPHICS, "%s%s", libraries[0] ? "it has only " : "", libraries);
     checks_add_reason(checks, "libraries", CHECK_FAILED, &why);

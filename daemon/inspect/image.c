@@ -127,14 +127,15 @@ static Elf_Data *next_section(const Image *image, Elf_Scn **section, uint32_t ty
     return NULL;
 }
 
-static void find_symbols(const Image *image, uint32_t table, Symbol *wanted, size_t count) {
+static void find_symbols(const Image *image, uint32_t table, int type, Symbol *wanted,
+                         size_t count) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
     GElf_Sym symbol;
     Elf_Data *symbols = next_section(image, &section, table, &header);
 
     for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC
+        const char *name = GELF_ST_TYPE(symbol.st_info) == type
                                ? elf_strptr(image->elf, header.sh_link, symbol.st_name)
                                : NULL;
 
@@ -148,8 +149,12 @@ static void find_symbols(const Image *image, uint32_t table, Symbol *wanted, siz
 }
 
 void image_find_symbols(const Image *image, Symbol *symbols, size_t count) {
-    find_symbols(image, SHT_DYNSYM, symbols, count);
-    find_symbols(image, SHT_SYMTAB, symbols, count);
+    find_symbols(image, SHT_DYNSYM, STT_FUNC, symbols, count);
+    find_symbols(image, SHT_SYMTAB, STT_FUNC, symbols, count);
+}
+
+void image_find_variables(const Image *image, Symbol *symbols, size_t count) {
+    find_symbols(image, SHT_DYNSYM, STT_OBJECT, symbols, count);
 }
 
 static bool is_string(const Image *image, uint64_t address, const char *string) {

@@ -48,6 +48,9 @@ typedef struct Symbol {
 /* Fills in @symbols from the exported names, or else from the symbol table. */
 void image_find_symbols(const Image *image, Symbol *symbols, size_t count);
 
+/* The same for exported variables. */
+void image_find_variables(const Image *image, Symbol *symbols, size_t count);
+
 /* The function that a table of {name, function} pairs has for @name, or 0. That is how GL drivers
  * list what GetProcAddress hands out. */
 uint64_t image_find_listed(const Image *image, const char *name);

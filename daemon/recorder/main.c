@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -71,6 +72,7 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
         .failure = failure ? *failure : (Reason){},
     };
 
+    memcpy(status.notes, recorder->writer.notes, sizeof(status.notes));
     timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace);
     send(RECORDER_FD_SOCKET, &status, sizeof(status),
          MSG_NOSIGNAL | (state == RECORDER_RECORDING ? MSG_DONTWAIT : 0));

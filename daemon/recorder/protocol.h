@@ -55,5 +55,6 @@ typedef struct RecorderStatus {
     uint32_t apis; /* those that have presented */
     uint64_t frames, lost;
     Pace pace;
+    Reason notes[CAPTURE_NOTES_MAX]; /* all so far */
     Reason failure;
 } RecorderStatus;

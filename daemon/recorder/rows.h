@@ -15,6 +15,8 @@ typedef enum Table {
 
     /* The unwinder's. */
     TABLE_THREADS,
+    TABLE_RUNTIMES,
+    TABLE_NOTES,
     TABLE_FUNCTIONS,
     TABLE_STACKS,
     TABLE_COUNTERS,

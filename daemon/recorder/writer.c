@@ -15,6 +15,8 @@ static const char *const inserts[TABLE_COUNT] = {
     [TABLE_USAGE] = "INSERT INTO usage VALUES (?1, ?2, nullif(?3, 0))",
     [TABLE_PRESSURE] = "INSERT INTO pressure VALUES (?1, :kind)",
     [TABLE_THREADS] = "REPLACE INTO threads VALUES (?1, ?2, :name)",
+    [TABLE_RUNTIMES] = "REPLACE INTO runtimes VALUES (:api, " TEXT("version") ")",
+    [TABLE_NOTES] = "REPLACE INTO notes VALUES (:code, :message)",
     [TABLE_FUNCTIONS] = "REPLACE INTO functions VALUES (?1, :name, " TEXT("module") ", :role)",
     [TABLE_STACKS] =
         "REPLACE INTO stacks VALUES (?1, nullif(?2, 0), ?3, nullif(?4, 0), " TEXT("file") ")",
@@ -61,12 +63,23 @@ int writer_commit(Writer *writer) {
     return execute(writer, "COMMIT; BEGIN");
 }
 
+static void keep_note(Writer *writer, ReasonCode code, const char *message) {
+    FOREACH_ARRAY (note, writer->notes, CAPTURE_NOTES_MAX)
+        if (!note->code || note->code == code) {
+            note->code = code;
+            COPY_STRING(note->message, message);
+            return;
+        }
+}
+
 void writer_add(Writer *writer, const Row *row) {
     sqlite3_stmt *statement = writer->inserts[row->table];
     const char *const *text = row->texts;
 
     if (writer->failure.code)
         return;
+    if (row->table == TABLE_NOTES)
+        keep_note(writer, reason_from_name(text[0] ?: ""), text[1] ?: "");
     for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++)
         if (sqlite3_bind_parameter_name(statement, i)[0] == '?')
             sqlite3_bind_int64(statement, i, row->numbers[i - 1]);

@@ -10,6 +10,7 @@ typedef struct Writer {
     CaptureFile file;
     sqlite3_stmt *inserts[TABLE_COUNT];
     uint64_t rows;
+    Reason notes[CAPTURE_NOTES_MAX]; /* that it has written */
     Reason failure;
 } Writer;
 

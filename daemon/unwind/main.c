@@ -21,6 +21,11 @@
 /* A stack is looked at only when the news of the libraries in it has had time to come. */
 #define NEWS_DELAY_NS (50 * NS_PER_MS)
 
+/* Java's names are in its memory only, for as long as the code and the process last. */
+#define JAVA_TICK_NS (100 * NS_PER_MS)
+#define JAVA_PROFILE_TICK_NS (10 * NS_PER_MS)
+#define JAVA_NEWS_DELAY_NS (10 * NS_PER_MS)
+
 typedef struct Unwinder {
     Outbox outbox;
     Stacks stacks;
@@ -32,6 +37,10 @@ typedef struct Unwinder {
 
 static const int unwinder_syscalls[] = {SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SYS_geteuid, SYS_poll,
                                         SYS_readlink};
+
+static int64_t news_delay_ns(const Unwinder *unwinder) {
+    return jvm_is_live(&unwinder->stacks.jvm) ? JAVA_NEWS_DELAY_NS : NEWS_DELAY_NS;
+}
 
 static void receive_news(Unwinder *unwinder) {
     char control[CMSG_SPACE(sizeof(int))] __attribute__((aligned(sizeof(size_t))));
@@ -49,30 +58,34 @@ static void receive_news(Unwinder *unwinder) {
     if (CMSG_FIRSTHDR(&message))
         memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(fd));
     space_add(&unwinder->stacks.space, &news, fd);
+    stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
+}
+
+static int ms_left(const Unwinder *unwinder, int64_t start_ns, int64_t time_ns) {
+    if (jvm_is_live(&unwinder->stacks.jvm))
+        time_ns = MIN(time_ns, unwinder->stacks.profile ? JAVA_PROFILE_TICK_NS : JAVA_TICK_NS);
+    return (int)howmany(MAX(start_ns + time_ns - clock_ns(CLOCK_MONOTONIC), 0), NS_PER_MS);
 }
 
 /* Takes news for @time_ns, or until @ring, which may be -1, is ready. */
 static void listen_for(Unwinder *unwinder, int64_t time_ns, int ring) {
     struct pollfd fds[] = {{UNWINDER_FD_SOCKET, POLLIN}, {ring, POLLIN}};
-    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + time_ns;
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 
     outbox_flush(&unwinder->outbox);
     while (!unwinder->ending &&
-           poll(fds, COUNT_OF(fds), (int)(MAX(end_ns - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_MS)) >
-               0 &&
-           fds[0].revents)
+           poll(fds, COUNT_OF(fds), ms_left(unwinder, start_ns, time_ns)) > 0 && fds[0].revents)
         receive_news(unwinder);
-    unwinder->informed_ns = clock_ns(CLOCK_MONOTONIC) - NEWS_DELAY_NS;
+    unwinder->informed_ns = clock_ns(CLOCK_MONOTONIC) - news_delay_ns(unwinder);
 }
 
 static int on_record(void *data, void *bytes, size_t size) {
     Unwinder *unwinder = data;
     const Evidence *record = bytes;
-    int64_t time_ns = (int64_t)record->time;
+    int64_t time_ns = (int64_t)record->time, delay_ns = news_delay_ns(unwinder);
 
     if (size > sizeof(*record) && time_ns > unwinder->informed_ns && !unwinder->ending)
-        listen_for(unwinder,
-                   clock_ns(CLOCK_MONOTONIC) - time_ns < 2 * NEWS_DELAY_NS ? NEWS_DELAY_NS : 0, -1);
+        listen_for(unwinder, clock_ns(CLOCK_MONOTONIC) - time_ns < 2 * delay_ns ? delay_ns : 0, -1);
     unwinder->dropped = MAX(unwinder->dropped, record->dropped);
     threads_take(&unwinder->threads, record, size);
     return 0;
@@ -107,6 +120,7 @@ int main(int argc, char **argv) {
     while (!unwinder.ending) {
         listen_for(&unwinder, TICK_NS, signals);
         epoll_wait(signals, &(struct epoll_event){}, 1, 0);
+        stacks_catch_up(&unwinder.stacks, clock_ns(CLOCK_MONOTONIC));
         ring_buffer__consume(ring);
     }
     outbox_add(&unwinder.outbox, &(Row){TABLE_END, {unwinder.dropped}});

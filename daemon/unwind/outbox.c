@@ -33,3 +33,7 @@ void outbox_add(Outbox *outbox, const Row *row) {
     }
     outbox->used = at - outbox->packet;
 }
+
+void outbox_add_note(Outbox *outbox, const Reason *why) {
+    outbox_add(outbox, &(Row){TABLE_NOTES, .texts = {reason_info(why->code)->name, why->message}});
+}

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "daemon/common/reason.h"
 #include "daemon/recorder/rows.h"
 
 typedef struct Outbox {
@@ -14,4 +15,8 @@ typedef struct Outbox {
 
 /* It escapes the texts, and cuts them short. */
 void outbox_add(Outbox *outbox, const Row *row);
+
+/* Why the capture lacks something. The daemon logs that too. */
+void outbox_add_note(Outbox *outbox, const Reason *why);
+
 void outbox_flush(Outbox *outbox);

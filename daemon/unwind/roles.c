@@ -23,6 +23,8 @@ static const struct {
     {"@(\\[vdso\\]|ld-*.so*)", CODE_SYSTEM},
     {"lib@(c|m|pthread|dl|rt|stdc++|c++|c++abi|gcc_s|SDL2-2.0|SDL3|glfw).so*", CODE_SYSTEM},
 
+    {"lib@(jvm|java|jli|jimage|zip|nio|net|verify|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
+
     {"@(d3dcompiler_*|dxcompiler|dxil).dll", CODE_COMPILER},
     {"@(d3d+([0-9])*|dxgi|ddraw|wined3d|libvkd3d*|opengl32|vulkan-1|winevulkan).@(dll|so)",
      CODE_DRIVER},

@@ -156,11 +156,39 @@ Spot *space_find(Space *space, uint64_t address, int64_t time_ns) {
     return spot;
 }
 
-Spot *space_gap(Space *space) {
-    static const Label label = {"[unknown callers]", .role = CODE_CUT};
+static int compare_labels(const void *left, const void *right) {
+    const Label *a = ((const Spot *)left)->label, *b = ((const Spot *)right)->label;
 
-    space->gap.label = &label;
-    return &space->gap;
+    return strcmp(a->name, b->name) ?: COMPARE(a->line, b->line) ?: strcmp(a->file ?: "", b->file ?: "");
+}
+
+Spot *space_label(Space *space, const Label *label) {
+    bool added;
+    Spot *spot =
+        intern(&space->labelled, &(Spot){.label = label}, sizeof(Spot), compare_labels, &added);
+
+    if (added) {
+        Label *copy = must(malloc(sizeof(*copy)));
+
+        *copy = (Label){must(strdup(label->name)), label->module, must(strdup(label->file ?: "")),
+                        label->line, label->role};
+        spot->label = copy;
+    }
+    return spot;
+}
+
+Spot *space_gap(Space *space) {
+    return space_label(space, &(Label){"[unknown callers]", .role = CODE_CUT});
+}
+
+uint64_t space_bias(const Space *space, const Module *module) {
+    uint64_t address;
+
+    for (size_t i = space->region_count; i-- > 0;)
+        if (space->regions[i].module == module &&
+            image_address_of_code(&module->image, space->regions[i].offset, &address))
+            return space->regions[i].start - address;
+    return 0;
 }
 
 Module *space_find_module(Space *space, const char *prefix) {

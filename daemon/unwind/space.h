@@ -25,7 +25,7 @@ typedef struct Module {
 /* What is known of code that no file has. */
 typedef struct Label {
     const char *name, *module, *file; /* the last two may be NULL */
-    int line;
+    int line;                         /* or 0, and then the file does not count */
     CodeRole role;
 } Label;
 
@@ -51,8 +51,7 @@ typedef struct Space {
     size_t region_count;
     Module **modules;
     size_t module_count;
-    void *generated; /* a tree of Spot */
-    Spot gap;
+    void *generated, *labelled; /* trees of Spot */
 } Space;
 
 /* Takes over @fd, which may be -1. */
@@ -60,6 +59,9 @@ void space_add(Space *space, const CodeNews *news, int fd);
 
 /* What was at @address at @time_ns. */
 Spot *space_find(Space *space, uint64_t address, int64_t time_ns);
+
+/* The one spot with such a label, which it copies but for its module. */
+Spot *space_label(Space *space, const Label *label);
 
 /* It stands for calls that could not be unwound. */
 Spot *space_gap(Space *space);
@@ -69,6 +71,9 @@ bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns);
 
 /* The first module whose file's name begins with @prefix, opened, or NULL. */
 Module *space_find_module(Space *space, const char *prefix);
+
+/* How far above its own addresses an ELF file is loaded. */
+uint64_t space_bias(const Space *space, const Module *module);
 
 /* Has each spot of the tree @spots named anew. */
 void spots_forget_places(void *spots);

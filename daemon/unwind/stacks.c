@@ -53,7 +53,7 @@ static int compare_nodes(const void *left, const void *right) {
 /* @in_driver is the module and @extent the function's, if that may be a driver's compiler. */
 static const Place *get_place(Stacks *stacks, const Label *label, const Module *in_driver,
                               const Extent *extent) {
-    bool added;
+    bool has_line = label->file && label->file[0] && label->line, added;
     NamedFunction *function =
         intern(&stacks->functions, &(NamedFunction){label->name, label->module},
                sizeof(NamedFunction), compare_functions, &added);
@@ -70,10 +70,10 @@ static const Place *get_place(Stacks *stacks, const Label *label, const Module *
                           {label->name, label->module,
                            code_role_names[compiles ? CODE_COMPILER : label->role]}});
     }
-    return intern(&stacks->places,
-                  &(Place){function->id, label->file ? basename(label->file) : "",
-                           label->file ? label->line : 0},
-                  sizeof(Place), compare_places, &added);
+    return intern(
+        &stacks->places,
+        &(Place){function->id, has_line ? basename(label->file) : "", has_line ? label->line : 0},
+        sizeof(Place), compare_places, &added);
 }
 
 /* A runtime may name it later, or put other code there. */
@@ -118,7 +118,7 @@ static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
         }
     }
 
-    if (module->is_elf && (stacks->all_lines || label.role == CODE_OWN))
+    if (module->is_elf && (stacks->profile || label.role == CODE_OWN))
         label.file = symbols_find_line(&module->symbols, spot->address, &label.line);
 
     FORMAT(unnamed, "%s+0x%" PRIx64, label.module, extent.start);
@@ -140,13 +140,18 @@ static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
     return node->id;
 }
 
+void stacks_catch_up(Stacks *stacks, int64_t time_ns) {
+    jvm_catch_up(&stacks->jvm, &stacks->space, stacks->outbox, time_ns);
+}
+
 int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
     int64_t id = 0;
     Walk walk;
 
     if (!stacks->space.region_count)
         return 0;
-    walk_stack(&walk, &stacks->space, record, size);
+    stacks_catch_up(stacks, (int64_t)record->head.time);
+    walk_stack(&walk, &stacks->space, &stacks->jvm, record, size);
     if (!walk.whole)
         id = get_node(stacks, 0, get_place(stacks, space_gap(&stacks->space)->label, NULL, NULL));
 

@@ -12,14 +12,18 @@ typedef struct Stacks {
     Outbox *outbox;
     Space space;
     PerfMap perf_map;
-    bool all_lines; /* and not only those of the program's own code */
+    bool profile; /* so all code gets its lines, and not only the program's own */
 
+    Jvm jvm;
     void *functions, *places, *nodes; /* trees */
     int64_t function_count, node_count;
     int64_t perf_map_read_ns;
     uint64_t vulkan_table;
     const Spot *pipeline_functions[PIPELINE_FUNCTIONS];
 } Stacks;
+
+/* Looks for what the process has become by @time_ns. */
+void stacks_catch_up(Stacks *stacks, int64_t time_ns);
 
 /* The id of the stack in @record, or 0 if nothing is known of the process's code. */
 int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size);

@@ -10,9 +10,16 @@
 
 #define RECENT_NS (3 * NS_PER_MS)
 
+/* A Java thread may get its name late, or another one. It is read ever more seldom. */
+#define JAVA_NAME_SIZE 64
+#define NAMING_PAUSE_MIN_NS (20 * NS_PER_MS)
+#define NAMING_PAUSE_MAX_NS (2 * NS_PER_S)
+
 struct Thread {
     uint32_t tid;
-    char name[THREAD_NAME_SIZE + 1];
+    char name[THREAD_NAME_SIZE + 1], java_name[JAVA_NAME_SIZE]; /* the second may be empty */
+    uint64_t java_thread;
+    int64_t next_naming_ns, naming_pause_ns;
     bool listed;
     int64_t heard_ns; /* the time of its last record */
 
@@ -95,8 +102,9 @@ static Thread *get_thread(Threads *threads, uint32_t tid) {
 }
 
 static void list_thread(Threads *threads, Thread *thread) {
-    outbox_add(threads->outbox,
-               &(Row){TABLE_THREADS, {thread->tid, thread->spent_ns}, {thread->name}});
+    outbox_add(threads->outbox, &(Row){TABLE_THREADS,
+                                       {thread->tid, thread->spent_ns},
+                                       {thread->java_name[0] ? thread->java_name : thread->name}});
     thread->listed = true;
 }
 
@@ -245,11 +253,23 @@ static void end_checkup(Threads *threads, Thread *presenter, const Evidence *rec
     threads->busy_ns = 0;
 }
 
-static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
-    int64_t stack =
-        size > STACK_HEAD_BYTES ? stacks_take(threads->stacks, (const void *)record, size) : 0;
+/* Gives whether it may have changed. */
+static bool read_java_name(Jvm *jvm, Thread *thread, const StackEvidence *record) {
+    if (jvm->state != JVM_RUNNING || (int64_t)record->head.time < thread->next_naming_ns)
+        return false;
+    thread->naming_pause_ns =
+        MIN(2 * thread->naming_pause_ns + NAMING_PAUSE_MIN_NS, NAMING_PAUSE_MAX_NS);
+    thread->next_naming_ns = (int64_t)record->head.time + thread->naming_pause_ns;
+    return java_names_find(&jvm->names, record->registers.sp, &thread->java_thread,
+                           thread->java_name, sizeof(thread->java_name));
+}
 
-    if (!thread->listed || memcmp(thread->name, record->name, THREAD_NAME_SIZE) != 0) {
+static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
+    const StackEvidence *copy = size > STACK_HEAD_BYTES ? (const void *)record : NULL;
+    int64_t stack = copy ? stacks_take(threads->stacks, copy, size) : 0;
+
+    if ((copy && read_java_name(&threads->stacks->jvm, thread, copy)) || !thread->listed ||
+        memcmp(thread->name, record->name, THREAD_NAME_SIZE) != 0) {
         memcpy(thread->name, record->name, THREAD_NAME_SIZE);
         list_thread(threads, thread);
     }

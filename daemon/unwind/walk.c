@@ -2,6 +2,7 @@
 #include "daemon/unwind/walk.h"
 
 #include "daemon/unwind/cfi.h"
+#include "daemon/unwind/jvm/step.h"
 #include "daemon/unwind/windows/step.h"
 
 #define SEARCH_BYTES 8192
@@ -14,6 +15,7 @@ static const Processor x86_64 = {8, REGISTERS, RBP, RSP, RIP}, narrow = {4, 9, 5
 
 typedef struct Walker {
     Space *space;
+    Jvm *jvm;
     int64_t time_ns;
     uint64_t wine_frame; /* the walk is over when it gets there */
 } Walker;
@@ -51,44 +53,68 @@ static bool has_tables(const Spot *spot, const Cursor *cursor) {
     return spot->rules || (spot->module && spot->module->pe && cursor->processor == &x86_64);
 }
 
+/* What one step has found. */
+typedef struct Step {
+    Outcome outcome;
+    bool is_code;  /* and not just some word */
+    bool is_guess; /* the way on from it */
+} Step;
+
 /* Generated code has no tables, but usually keeps a frame pointer. */
-static Outcome step(const Spot *spot, Cursor *cursor, Outcome came_by) {
+static Step step_native(Walk *walk, const Walker *walker, Cursor *cursor, Outcome came_by) {
+    uint64_t address = cursor->registers[cursor->processor->ip] - (came_by == STEP_CALLER);
+    const Spot *spot = walk->spots[walk->count++] =
+        space_find(walker->space, address, walker->time_ns);
+
     if (!has_tables(spot, cursor))
-        return cursor_leave(cursor) ? STEP_CALLER : STEP_FAILED;
-    return spot->rules ? cfi_step(cursor, spot->rules)
-                       : windows_step(cursor, spot->module->pe, spot->address, came_by);
+        return (Step){cursor_leave(cursor) ? STEP_CALLER : STEP_FAILED, spot->module, true};
+    return (Step){spot->rules ? cfi_step(cursor, spot->rules)
+                              : windows_step(cursor, spot->module->pe, spot->address, came_by),
+                  true};
 }
 
-/* With @stuck, it keeps there the cursor at the first call without tables, and gives its depth. */
+/* Java's frames are in order only at calls. */
+static Step step_java(Walk *walk, const Walker *walker, Cursor *cursor, Outcome came_by) {
+    JavaFrame frame;
+    Outcome outcome = jvm_step(walker->jvm, cursor, came_by, &frame);
+
+    for (size_t i = 0; i < frame.count && walk->count < WALK_DEPTH_MAX; i++)
+        walk->spots[walk->count++] = frame.spots[i];
+    if (!walk->count)
+        walk->spots[walk->count++] =
+            space_label(walker->space, &(Label){"[generated code]", .role = CODE_GENERATED});
+    return (Step){outcome, frame.count, came_by == STEP_INTERRUPTED};
+}
+
+/* With @stuck, it keeps there the cursor at the first guess, and gives its depth. */
 static size_t walk_on(Walk *walk, const Walker *walker, Cursor cursor, Outcome outcome,
                       Cursor *stuck) {
     size_t certain = walk->count, depth = 0;
 
-    for (bool first = stuck;
-         walk->count < WALK_DEPTH_MAX && (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED);
-         first = false) {
-        uint64_t address = cursor.registers[cursor.processor->ip] - (outcome == STEP_CALLER);
-        Spot *spot = walk->spots[walk->count++] =
-            space_find(walker->space, address, walker->time_ns);
+    for (size_t steps = 0; steps < WALK_DEPTH_MAX && walk->count < WALK_DEPTH_MAX &&
+                           (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED);
+         steps++) {
+        const Cursor before = cursor;
+        Step step = (jvm_has_code(walker->jvm, cursor.registers[RIP]) ? step_java : step_native)(
+            walk, walker, &cursor, outcome);
 
-        if (spot->module || first)
+        outcome = step.outcome;
+        if (step.is_code || (stuck && !steps))
             certain = walk->count;
-        if (!has_tables(spot, &cursor) && stuck && !depth) {
-            *stuck = cursor;
+        if (step.is_guess && stuck && !depth) {
+            *stuck = before;
             depth = walk->count;
         }
 
-        uint64_t below = walker->wine_frame - cursor.registers[RSP];
-        outcome = step(spot, &cursor, outcome);
-
         /* Only the dispatcher's caller lies beyond the frame. Its rules differ between versions. */
-        if (walker->wine_frame && below <= DISPATCHER_BYTES_MAX &&
+        if (walker->wine_frame &&
+            walker->wine_frame - before.registers[RSP] <= DISPATCHER_BYTES_MAX &&
             (outcome != STEP_CALLER ||
              walker->wine_frame - cursor.registers[RSP] > DISPATCHER_BYTES_MAX))
             outcome = STEP_START;
     }
 
-    /* A word that is no file's code, and leads to none, may be no return address at all. */
+    /* A word that is no known code, and leads to none, may be no return address at all. */
     walk->count = certain;
     walk->whole = outcome == STEP_START;
     return depth;
@@ -103,7 +129,8 @@ static void search_caller(Walk *walk, const Walker *walker, Cursor cursor, size_
 
     for (int tries = 0; tries < SEARCH_TRIES && !attempt.whole && registers[processor->sp] < end &&
                         cursor_pop(&cursor, processor->ip);) {
-        if (!space_follows_call(walker->space, registers[processor->ip], walker->time_ns))
+        if (!space_follows_call(walker->space, registers[processor->ip], walker->time_ns) &&
+            !jvm_follows_call(walker->jvm, registers[processor->ip]))
             continue;
         tries++;
         attempt.count = depth;
@@ -121,9 +148,9 @@ static void walk_from(Walk *walk, const Walker *walker, Cursor cursor, Outcome o
         search_caller(walk, walker, stuck, depth);
 }
 
-void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
+void walk_stack(Walk *walk, Space *space, Jvm *jvm, const StackEvidence *record, size_t size) {
     const WineFrame *wine = (const WineFrame *)(record + 1);
-    Walker walker = {space, (int64_t)record->head.time, wine->address};
+    Walker walker = {space, jvm, (int64_t)record->head.time, wine->address};
 
     walk->count = 0;
     walk_from(walk, &walker, cursor_at(record, wine), STEP_INTERRUPTED);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* From a thread's registers and a copy of its stack to its calls, through ELF files, Windows files
- * and generated code. */
+/* From a thread's registers and a copy of its stack to its calls, through ELF files, Windows files,
+ * Java and generated code. */
 #pragma once
 
-#include "daemon/unwind/space.h"
+#include "daemon/unwind/jvm/jvm.h"
 #include "include/evidence.h"
 
 #define WALK_DEPTH_MAX 500
@@ -15,4 +15,4 @@ typedef struct Walk {
 } Walk;
 
 /* @size is that of the whole record. */
-void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size);
+void walk_stack(Walk *walk, Space *space, Jvm *jvm, const StackEvidence *record, size_t size);

@@ -1,10 +1,10 @@
-"""Other ways to the screen: layers, Zink, unknown names, 32-bit code, Wine, another loader."""
+"""Other ways to the screen: layers, Zink, unknown names, 32-bit code, another loader."""
 import shutil
 import subprocess
 
 import pytest
 
-from rig import BUILD, LIBRARIES, assert_whole, counts, until, vulkan_driver
+from rig import BUILD, LIBRARIES, assert_whole, counts, vulkan_driver
 
 MESA_OVERLAY = {"VK_INSTANCE_LAYERS": "VK_LAYER_MESA_overlay",
                 "VK_LAYER_MESA_OVERLAY_CONFIG": "no_display"}
@@ -112,39 +112,3 @@ def test_a_later_version_of_the_vulkan_loader(rig, layers):
     loader = shutil.copytree(BUILD / "other-loader/lib", rig.directory / "other-loader")
     check_attach_and_auto(rig, "vulkan", ["draw-vulkan"],
                           {"LD_LIBRARY_PATH": str(loader), **layers}, ["other-loader/libvulkan"])
-
-
-@pytest.mark.slow
-class TestWine:
-    def test_a_game_is_named_after_its_exe_and_has_every_frame(self, rig, wine):
-        game = shutil.copy(rig.bin / "game.exe", rig.directory / "Half a Game.exe")
-        rig.start("wine", game, 90, env=wine).finish()
-        assert [capture["name"] for capture in rig.json("list")] == ["Half a Game.exe"]
-        assert_whole(rig.json("report", "last"), ("glx", 90))
-
-    def test_attach_by_the_name_of_the_exe(self, manual, wine):
-        program = manual.start("wine", manual.bin / "game.exe", 25, "wait", env=wine)
-        until(lambda: program.read_line().strip() == "waiting", "the game")
-        manual.cli("attach", "game.exe", "--background")
-        program.resume().finish()
-        assert counts(manual.json("report", "game.exe")) == [("glx", 25)]
-
-    def test_run_follows_a_windows_launcher(self, manual, wine):
-        report = manual.json("run", "wine", "cmd", "/c", "Z:" + str(manual.bin / "game.exe"), 35,
-                             env=wine)
-        assert (report["name"], report["frames"]) == ("game.exe", 35)
-        assert "cmd.exe" in report["launchers"]
-
-    def test_a_launcher_with_anti_cheat_is_known_by_the_end_of_a_long_name(self, rig, wine):
-        launcher = shutil.copy(rig.bin / "game.exe", rig.directory / "ALongNameForAGame_BE.exe")
-        rig.start("wine", launcher, "start", f"Z:{rig.bin}/game.exe 40", env=wine).finish()
-        assert rig.json("list") == [] and "ANTI_CHEAT" in rig.codes()
-
-    @pytest.mark.parametrize("when", ["before", "after"])
-    def test_an_anti_cheat_dll_is_noticed(self, rig, wine, when):
-        dll = shutil.copy(rig.bin / "game.exe", rig.directory / "BEClient_x64.dll")
-        program = rig.start("wine", rig.bin / "game.exe", 40, "wait",
-                            env={**wine, f"LOAD_{when.upper()}": f"Z:{dll}"})
-        until(lambda: "ANTI_CHEAT" in rig.codes(), "the anti-cheat")
-        program.resume().finish()
-        assert rig.json("list") == [] and (when == "after" or "ATTACHED" not in rig.codes())

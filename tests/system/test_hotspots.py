@@ -2,7 +2,6 @@
 import json
 import shutil
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -22,14 +21,6 @@ def totals(rig, path, *options, by="function"):
     return {spot[by]: spot["total_percent"] for spot in spots}
 
 
-def folded(rig, path):
-    stacks = Counter()
-    for line in rig.cli("export", path, "--format", "folded").splitlines():
-        stack, count = line.rsplit(" ", 1)
-        stacks[stack] += int(count)
-    return stacks
-
-
 @pytest.fixture
 def mixed(manual):
     """300 ms each on the main thread in update_world, and on the loader in inflate_textures."""
@@ -41,7 +32,7 @@ def mixed(manual):
 def test_real_programs_unwind_to_the_start_of_their_threads(manual, command):
     manual.cli("run", "--", *command.split())
     report = manual.json("report", "last")
-    stacks = folded(manual, report["path"])
+    stacks = manual.folded(report["path"])
     cut = sum(count for stack, count in stacks.items() if ";[unknown callers];" in stack)
 
     assert sum(stacks.values()) == report["samples"] > 100
@@ -159,7 +150,7 @@ def test_generated_code_is_named_by_a_perf_map_of_its_own_user(manual, owner, na
     path = profile(manual, f"blind code={manual.bin}/libplugin.so plant=plugin stall=200 play=60",
                    env={"GENERATE": owner})
     Path(f"/tmp/perf-{manual.json('report', path)['pid']}.map").unlink(missing_ok=True)
-    stacks = folded(manual, path)
+    stacks = manual.folded(path)
     assert max(stacks, key=stacks.get).startswith("draw-glx;_start;")
     assert max(stacks, key=stacks.get).endswith(f";run_plugin;plugin_stall;{name}")
 
@@ -167,6 +158,6 @@ def test_generated_code_is_named_by_a_perf_map_of_its_own_user(manual, owner, na
 def test_names_stay_text_in_the_folded_format(manual, mixed):
     change(mixed, "UPDATE functions SET name = '[u8; 4]' || char(10, 27) "
                   "WHERE name = 'load_assets'")
-    assert any(";[u8: 4]\\n\\x1b;inflate_textures" in stack for stack in folded(manual, mixed))
+    assert any(";[u8: 4]\\n\\x1b;inflate_textures" in stack for stack in manual.folded(mixed))
     lines = manual.cli("export", mixed, "--format", "folded", "--json").splitlines()
     assert any("[u8; 4]\\n\\x1b" in json.loads(line)["callers_first"] for line in lines)

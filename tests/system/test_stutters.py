@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from engine import CHAINS, chain, links, planted, score
+from engine import CHAINS, chain, links, planted, score, usual
 from rig import SOURCE, capture_of_frames, change, notes, stopped, until
 
 
@@ -23,10 +23,6 @@ def explained(rig, steps, **options):
     assert len(found) == 5
     assert sum(bool(each["stack"]) for each in found) >= 3
     return [each for each in found if each["stack"]]
-
-
-def usual(stutters, key):
-    return Counter(map(key, stutters)).most_common(1)[0][0]
 
 
 @pytest.mark.parametrize("renderer", ["", "renderer"])

@@ -1,0 +1,175 @@
+"""Java programs: their methods and threads by name, and their stutters."""
+import re
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from engine import by_plant, chain, usual
+from rig import BUILD, SOURCE, notes
+
+SEALED = ["-Xrs", "-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]
+
+
+@pytest.fixture(scope="module")
+def image(machine):
+    """A runtime with nothing but java.base, whose launcher is called javaw."""
+    path = machine.directory / "runtime"
+    subprocess.run(["jlink", "--add-modules", "java.base", "--output", path], check=True)
+    (path / "bin/java").rename(path / "bin/javaw")
+    return path
+
+
+def java(rig, launcher="java", *options):
+    return [launcher, *options, "-cp", f"{rig.bin}/java.jar:/usr/share/java/lwjgl.jar"]
+
+
+def named_percent(stacks):
+    """Debian's zlib has no symbols, so its functions go by their addresses."""
+    unnamed = re.compile(r";(\[generated code\]|Interpreter|(?!libz\.)[^;]*\+0x\w+)$")
+    return 100 * sum(count for stack, count in stacks.items()
+                     if not unnamed.search(stack)) / sum(stacks.values())
+
+
+def check_work(rig, **options):
+    report = rig.json("report", "last", **options)
+    stacks = rig.folded(report["path"])
+
+    def share(pattern):
+        return sum(count for stack, count in stacks.items()
+                   if re.search(pattern, stack)) / report["samples"]
+
+    assert report["apis"] == ["jvm"] and notes(report) == ["NO_FRAMES"]
+    assert report["samples"] > 300 and report["whole_stacks_percent"] >= 99
+    assert named_percent(stacks) >= 99
+    assert share(r"^physics-simulation-worker;.*;start_thread;.*;java\.lang\.Thread\.run;.*"
+                 r";Work\.simulate;Work\.mix$") > 0.05
+    assert share(r"^Zähler 🐇;.*(;Work\.fibonacci){10}$") > 0.05
+    assert share(r"^archivé;.*;Work\.compress;.*;Java_java_util_zip_Deflater_\w+;deflate") > 0.05
+    assert share(r"^main;.*;JavaMain;.*;Work\.main;Work\.index") > 0.05
+    return report
+
+
+def attach_to_work(rig, *command, pid=None, **options):
+    program = rig.start(*command, "Work", 1.5, "wait", **options).reach_wait()
+    rig.cli("attach", pid(program) if pid else program.pid, "--background", **options)
+    program.resume().finish()
+    return check_work(rig, **options)
+
+
+@pytest.mark.parametrize("options", [
+    [], ["-Xint"], ["-XX:TieredStopAtLevel=1", "-XX:-UseCompressedOops"],
+    ["-XX:-TieredCompilation", "-XX:+PreserveFramePointer", "-XX:+UseSerialGC"]], ids=" ".join)
+def test_an_attach_names_methods_and_threads_in_mixed_stacks(manual, options):
+    report = attach_to_work(manual, *java(manual, "java", *options))
+    assert report["java_version"].startswith("17.")
+    assert "\n  Java        17." in manual.cli("report", "last")
+    assert "NO_GRAPHICS" not in manual.codes()
+
+
+def test_a_renamed_launcher_of_a_small_runtime_that_allows_no_attach(manual, image):
+    report = attach_to_work(manual, *java(manual, image / "bin/javaw", *SEALED), user="nobody")
+    assert report["name"] in ("javaw", "Work")
+
+
+def test_a_container_with_its_own_runtime_pids_and_tmp(manual, image):
+    def innermost(program):
+        return subprocess.check_output(["pgrep", "-x", "javaw", "-s", str(program.pid)]).strip()
+
+    attach_to_work(manual, "setsid", "bwrap", "--unshare-pid", "--die-with-parent", "--ro-bind",
+                   "/", "/", "--proc", "/proc", "--dev", "/dev", "--ro-bind", image, "/opt",
+                   "--ro-bind", manual.bin, "/mnt", "--tmpfs", "/tmp", "--chdir", "/",
+                   "/opt/bin/javaw", "-cp", "/mnt/java.jar", pid=innermost)
+
+
+def test_run_profiles_a_vm_from_its_start_and_auto_detect_leaves_it_alone(rig):
+    rig.start(*java(rig), "Work", 0.1).finish()
+    assert rig.json("list") == [] and rig.codes() == ["DAEMON_STARTED"]
+    rig.cli("run", *java(rig, "java", *SEALED), "Work", 1.5)
+    check_work(rig)
+
+
+@pytest.mark.parametrize("launcher, options", [("java", []), ("javaw", SEALED)])
+def test_javac(manual, launcher, options):
+    runtime = manual.directory / "runtime"
+    subprocess.run(["jlink", "--add-modules", "jdk.compiler,jdk.zipfs", "--output", runtime],
+                   check=True)
+    (runtime / "bin/java").rename(runtime / "bin" / launcher)
+    manual.cli("run", runtime / "bin" / launcher, *options, "com.sun.tools.javac.Main", "-d", ".",
+               "-cp", "/usr/share/java/lwjgl.jar", *SOURCE.glob("tests/workloads/java/*.java"))
+    stacks = manual.folded("last")
+    assert named_percent(stacks) >= 95
+    assert any(stack.startswith("main;") and ";com.sun.tools.javac.comp.Attr." in stack
+               for stack in stacks)
+
+
+def test_code_that_takes_the_place_of_other_code_has_its_own_name(manual):
+    phases = manual.cli("run", *java(manual, "java", "-XX:ReservedCodeCacheSize=3m", "-Xmx16m"),
+                        "Churn", 25).splitlines()
+    with closing(sqlite3.connect(manual.json("report", "last")["path"])) as capture:
+        for name, start, end in map(str.split, phases):
+            assert capture.execute(
+                "SELECT DISTINCT name FROM samples JOIN stacks ON stack = stacks.id JOIN functions "
+                "ON function = functions.id WHERE name GLOB '*.step*' AND time_ns BETWEEN ? AND ?",
+                (int(start), int(end))).fetchall() == [(f"Churn$Script.{name}",)]
+    assert len(phases) == 25
+
+
+def test_a_vm_that_lacks_a_table_has_its_native_code_profiled_and_the_log_says_why(manual, image):
+    runtime = shutil.copytree(image, manual.directory / "runtime")
+    library = runtime / "lib/server/libjvm.so"
+    library.write_bytes(library.read_bytes().replace(b"_scopes_pcs_offset", b"_scopes_xyz_offset"))
+
+    result = manual.try_cli("run", *java(manual, runtime / "bin/javaw"), "Work", 1.5)
+    entry, = (entry for entry in manual.log() if entry["code"] == "JVM_UNREADABLE")
+    assert result.returncode == 0 and "nmethod::_scopes_pcs_offset" in entry["message"]
+    assert "JVM_UNREADABLE" in notes(manual.json("report", "last"))
+    assert any(";deflate" in stack for stack in manual.folded("last"))
+
+
+def test_a_vm_that_is_not_hotspot_says_so(manual):
+    library = shutil.copy(manual.bin / "libplugin.so", manual.directory / "libjvm.so")
+    report = manual.json("run", "draw-glx", "open", f"dlopen={library}", "play=100")
+    assert ["not HotSpot" in note["message"] for note in report["notes"]] == [True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version, options", [
+    ("8", []), ("11", []), ("latest", []), ("latest", ["-XX:+UseCompactObjectHeaders"])])
+def test_other_versions_of_java(manual, version, options):
+    attach_to_work(manual, *java(manual, BUILD / f"jdk-{version}/bin/java", *options))
+
+
+def play(rig, plants, *options):
+    program = rig.start(*java(rig, "java", "-Xms200m", "-Xmx200m", *options), "Game", plants, 5)
+    report = rig.report(program.finish())
+    assert report["apis"] == ["glx", "jvm"] and report["depth"] == "watch"
+    return by_plant(program, report)
+
+
+def test_a_stutter_is_explained_in_javas_names(rig):
+    found = play(rig, "cpu,sleep,lock")
+    assert {plant: usual(found[plant], lambda each: tuple(chain(each)))
+            for plant in ("cpu", "sleep", "lock")} == {
+        "cpu": (("cpu", "Game.findPaths"),),
+        "sleep": (("sleep", "Game.backOff"),),
+        "lock": (("lock", "Game.waitForAssets"), ("cpu", "Game.findPaths"))}
+
+    file, line = usual(found["sleep"], lambda each: (each["file"], each["line"]))
+    assert (SOURCE / "tests/workloads/java" / file).read_text().splitlines()[line - 1].strip() == \
+        "Thread.sleep(STALL_MS);"
+
+
+@pytest.mark.parametrize("collector", ["G1", "Serial", "Parallel"])
+def test_a_collection_pause_is_called_gc(rig, collector):
+    found = play(rig, "collect,elsewhere", f"-XX:+Use{collector}GC")
+    assert usual(found["collect"], lambda each: tuple(chain(each))) == (("gc", "Game.unloadLevel"),)
+    assert usual(found["elsewhere"], lambda each: each["cause"]) == "gc"
+
+
+def test_a_collection_that_an_allocation_needs_is_called_gc(rig):
+    found = play(rig, "allocate", "-XX:+UseSerialGC", "-XX:+AlwaysPreTouch", "-Xmn8m")
+    assert usual(found["allocate"], lambda each: tuple(chain(each))) == (
+        ("gc", "Game.spawnEntities"),)
