@@ -80,6 +80,12 @@ def children(pid):
     return found
 
 
+def innermost(pid):
+    while below := children(pid):
+        pid, = below
+    return pid
+
+
 def changed_code(pid):
     """The names of the files whose code in this process differs from that on disk."""
     changed = set()

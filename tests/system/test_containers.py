@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from rig import (LIBRARIES, assert_whole, changed_code, children, counts, function_offset,
-                 proc_status, until, vulkan_driver, with_mounts)
+                 innermost, proc_status, until, vulkan_driver, with_mounts)
 
 OWN_LIBRARIES = {
     "glx": ["libGLX.so.0", "libGLX_mesa.so.0"],
@@ -34,12 +34,6 @@ def bubblewrap(rig, libraries):
             "--dev", "/dev", "--ro-bind", "/usr", "/usr", "--ro-bind", "/etc", "/etc",
             "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
             "--bind", "/tmp", "/tmp", "--ro-bind", libraries, "/app/lib"]
-
-
-def innermost(pid):
-    while below := children(pid):
-        pid, = below
-    return pid
 
 
 def second_capture(rig, command, **options):

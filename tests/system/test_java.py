@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from engine import by_plant, chain, usual
-from rig import BUILD, SOURCE, notes
+from rig import BUILD, SOURCE, innermost, notes
 
 SEALED = ["-Xrs", "-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]
 
@@ -52,9 +52,9 @@ def check_work(rig, **options):
     return report
 
 
-def attach_to_work(rig, *command, pid=None, **options):
+def attach_to_work(rig, *command, **options):
     program = rig.start(*command, "Work", 1.5, "wait", **options).reach_wait()
-    rig.cli("attach", pid(program) if pid else program.pid, "--background", **options)
+    rig.cli("attach", innermost(program.pid), "--background", **options)
     program.resume().finish()
     return check_work(rig, **options)
 
@@ -75,13 +75,10 @@ def test_a_renamed_launcher_of_a_small_runtime_that_allows_no_attach(manual, ima
 
 
 def test_a_container_with_its_own_runtime_pids_and_tmp(manual, image):
-    def innermost(program):
-        return subprocess.check_output(["pgrep", "-x", "javaw", "-s", str(program.pid)]).strip()
-
-    attach_to_work(manual, "setsid", "bwrap", "--unshare-pid", "--die-with-parent", "--ro-bind",
+    attach_to_work(manual, "bwrap", "--unshare-pid", "--die-with-parent", "--ro-bind",
                    "/", "/", "--proc", "/proc", "--dev", "/dev", "--ro-bind", image, "/opt",
                    "--ro-bind", manual.bin, "/mnt", "--tmpfs", "/tmp", "--chdir", "/",
-                   "/opt/bin/javaw", "-cp", "/mnt/java.jar", pid=innermost)
+                   "/opt/bin/javaw", "-cp", "/mnt/java.jar")
 
 
 def test_run_profiles_a_vm_from_its_start_and_auto_detect_leaves_it_alone(rig):

@@ -1,4 +1,5 @@
 """Windows programs under Wine."""
+import re
 import shutil
 import subprocess
 
@@ -8,6 +9,8 @@ from engine import by_plant, chain, usual
 from rig import assert_whole, counts, until
 
 pytestmark = pytest.mark.slow
+
+IMAGE_BASE = 0x140000000
 
 
 def test_a_game_is_named_after_its_exe_and_has_every_frame(rig, wine):
@@ -73,10 +76,9 @@ def test_a_stripped_exe_is_named_by_its_functions_addresses(rig, wine):
     game = rig.directory / "bare.exe"
     subprocess.run(["x86_64-w64-mingw32-strip", "-o", game, rig.bin / "game.exe"], check=True)
     symbols = subprocess.check_output(["x86_64-w64-mingw32-nm", rig.bin / "game.exe"], text=True)
-    address = {words[-1]: int(words[0], 16) for words in map(str.split, symbols.splitlines())
-               if len(words) == 3}
+    address = int(re.search(r"(\w+) t find_paths\n", symbols)[1], 16) - IMAGE_BASE
     assert usual(play(rig, wine, game, 3)["cpu"], lambda each: each["function"]) == \
-        f"bare.exe+{address['find_paths'] - address['__ImageBase']:#x}"
+        f"bare.exe+{address:#x}"
 
 
 def test_a_profile_has_whole_stacks(manual, wine):

@@ -12,8 +12,8 @@
 /* A piece of code with its header. When another gets its place, the generation changes. */
 typedef struct Blob {
     uint64_t address;
-    int64_t read_ns;
-    uint64_t name, method, id;
+    Tenancy tenancy;
+    uint64_t name, id;
     unsigned generation;
 } Blob;
 
@@ -72,23 +72,23 @@ static SiteKind kind_of_name(const char *name) {
     return strcmp(name, "Interpreter") == 0 ? SITE_INTERPRETER : name[0] ? SITE_STUB : SITE_NONE;
 }
 
-/* A stub has code where a method has its identity, and nothing is lost if that changes. A blob that
- * has been freed keeps its names for the samples that are still to come, until it is replaced. */
+/* A stub has code where a method has its id. */
 static void refresh_blob(const CodeCache *cache, Blob *blob) {
-    const Vm *vm = cache->methods->vm;
+    const Methods *methods = cache->methods;
 
-    if (TAKE_AS(blob->read_ns, cache->methods->now_ns) == cache->methods->now_ns)
+    if (TAKE_AS(blob->tenancy.read_ns, methods->now_ns) == methods->now_ns ||
+        find_blob_address(cache, blob->address) != blob->address)
         return;
 
-    Blob now = {blob->address,
-                blob->read_ns,
-                vm_get(vm, blob->address, VM_BLOB_NAME),
-                vm_get(vm, blob->address, VM_CODE_METHOD),
-                vm_get(vm, blob->address, VM_CODE_ID),
-                blob->generation + 1};
-    if (now.name != blob->name || now.method != blob->method || now.id != blob->id ||
-        find_blob_address(cache, blob->address) != blob->address)
-        *blob = now;
+    uint64_t name = vm_get(methods->vm, blob->address, VM_BLOB_NAME),
+             id = vm_get(methods->vm, blob->address, VM_CODE_ID);
+    if (name != blob->name || id != blob->id) {
+        blob->generation++;
+        tenancy_succeed(&blob->tenancy, &blob->tenancy, methods);
+    }
+    blob->name = name;
+    blob->id = id;
+    blob->tenancy.seen_ns = methods->now_ns;
 }
 
 /* Java 23 has moved these tables out of the code cache, and Java 25 the third too. */
@@ -133,6 +133,7 @@ static uint64_t find_scope(const Vm *vm, const Tables *tables, uint64_t offset) 
 static void add_spot(CodeSite *site, Spot *spot) {
     if (spot)
         *(Spot **)must(ARRAY_APPEND(site->spots, site->spot_count)) = spot;
+    site->is_partial |= !spot;
 }
 
 /* A scope has its caller's scope, its method's number from 1, and its bytecode's index plus 1. */
@@ -150,7 +151,8 @@ static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset)
         add_spot(site, methods_find(cache->methods, method, index ? index - 1 : 0));
     }
     if (!site->spot_count)
-        add_spot(site, methods_find(cache->methods, site->blob->method, POSITION_UNKNOWN));
+        add_spot(site, methods_find(cache->methods, vm_get(vm, site->blob->address, VM_CODE_METHOD),
+                                    POSITION_UNKNOWN));
 }
 
 /* Code that has been stopped on its way in or out has less of a frame than its table says. */
@@ -200,22 +202,31 @@ static int compare_sites(const void *left, const void *right) {
     return COMPARE(a->address, b->address) ?: COMPARE(a->is_return, b->is_return);
 }
 
+static bool is_current(const CodeCache *cache, const CodeSite *site) {
+    if (!site->blob)
+        return false;
+    refresh_blob(cache, site->blob);
+    return site->generation == site->blob->generation && !site->is_partial &&
+           site->blob->tenancy.seen_ns == cache->methods->now_ns;
+}
+
 const CodeSite *cache_find(CodeCache *cache, uint64_t address, bool is_return) {
+    static const CodeSite unknown;
     bool added;
     CodeSite *site = intern(&cache->sites, &(CodeSite){address, is_return}, sizeof(CodeSite),
                             compare_sites, &added);
+    uint64_t start = is_current(cache, site) ? 0 : find_blob_address(cache, address);
 
-    if (site->blob)
-        refresh_blob(cache, site->blob);
-    if (site->spot_count && site->generation == site->blob->generation)
-        return site;
-
-    uint64_t start = find_blob_address(cache, address);
     if (start) {
         Blob *blob = intern(&cache->blobs, &(Blob){start}, sizeof(Blob), compare_blobs, &added);
 
         refresh_blob(cache, blob);
+        if (added && site->blob)
+            tenancy_succeed(&blob->tenancy, &site->blob->tenancy, cache->methods);
         read_site(cache, site, blob);
     }
-    return site;
+    return site->blob && site->generation == site->blob->generation &&
+                   tenancy_holds(&site->blob->tenancy, cache->methods)
+               ? site
+               : &unknown;
 }

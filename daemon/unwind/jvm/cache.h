@@ -36,6 +36,7 @@ typedef struct CodeSite {
     SiteKind kind;
     Spot **spots; /* the innermost of the inlined methods first */
     size_t spot_count;
+    bool is_partial; /* a method could not be named */
 
     /* How far the return address is above the stack pointer, or -1 if no table has that. Unless it
      * is at the stack pointer, the caller's frame pointer lies below it. */
@@ -45,5 +46,5 @@ typedef struct CodeSite {
 void cache_open(CodeCache *cache, Methods *methods);
 bool cache_contains(const CodeCache *cache, uint64_t address);
 
-/* As it is at Methods.now_ns, or was when it could last be read. @address must be in the cache. */
+/* As it was at Methods.stack_ns, if that is known. @address must be in the cache. */
 const CodeSite *cache_find(CodeCache *cache, uint64_t address, bool is_return);

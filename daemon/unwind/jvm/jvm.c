@@ -41,9 +41,8 @@ static int start(Jvm *jvm, Space *space, Outbox *outbox, int64_t now_ns, Reason 
     if (jvm->state != JVM_STARTING)
         return 0;
 
-    /* A process that has ended has no tables either. */
     if (vm_read_tables(&jvm->vm, why) < 0)
-        return now_ns - jvm->found_ns >= LOADING_NS && vm_peek(&jvm->vm, jvm->vm.members, 8)
+        return now_ns - jvm->found_ns >= LOADING_NS && !vm_has_ended(&jvm->vm)
                    ? -ECANCELED
                    : 0;
     if (jvm->vm.version)
@@ -63,6 +62,7 @@ void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns) {
     }
 
     /* What was read after a stack was copied is recent enough for it. */
+    jvm->methods.stack_ns = time_ns;
     if (time_ns >= jvm->methods.now_ns)
         jvm->methods.now_ns = clock_ns(CLOCK_MONOTONIC);
 }

@@ -3,11 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "daemon/common/clock.h"
 #include "daemon/unwind/memory.h"
-
-/* Another method can get the place of one whose class is unloaded. */
-#define FRESH_NS (40 * NS_PER_MS)
 
 #define HAS_LINES 1
 #define LINES_MAX 65536
@@ -15,7 +11,7 @@
 
 typedef struct Method {
     uint64_t address;
-    int64_t read_ns;
+    Tenancy tenancy;
     uint64_t code, code_bytes;
     bool has_lines;
     const Label *label; /* without a line, or NULL if it is no method */
@@ -71,26 +67,30 @@ static const Label *read_label(const Methods *methods, uint64_t body) {
         ->label;
 }
 
-/* Once the process is gone, what is known stays. */
+/* Another can get the place of one whose class is unloaded. */
 static Method *get_method(Methods *methods, uint64_t address) {
     const Vm *vm = methods->vm;
     bool added;
     Method *method =
         intern(&methods->tree, &(Method){address}, sizeof(Method), compare_numbers, &added);
+    const Label *label;
     uint64_t body;
 
-    if (methods->now_ns - method->read_ns < (method->label ? FRESH_NS : 1) ||
-        !(body = vm_get(vm, address, VM_METHOD_BODY)))
+    if (TAKE_AS(method->tenancy.read_ns, methods->now_ns) == methods->now_ns ||
+        !(body = vm_get(vm, address, VM_METHOD_BODY)) || !(label = read_label(methods, body)))
         return method;
 
     Method now = {address,
-                  methods->now_ns,
+                  method->tenancy,
                   body + vm_place(vm, VM_BODY_SIZE),
                   vm_get(vm, body, VM_BODY_CODE_BYTES),
                   vm_get(vm, body, VM_BODY_FLAGS) & HAS_LINES,
-                  read_label(methods, body)};
-    if (now.label == method->label && now.code == method->code)
+                  label};
+    if (label != method->label)
+        tenancy_succeed(&now.tenancy, &method->tenancy, methods);
+    else if (now.code == method->code)
         now.spots = TAKE(method->spots);
+    now.tenancy.seen_ns = methods->now_ns;
     tdestroy(method->spots, free);
     *method = now;
     return method;
@@ -124,7 +124,7 @@ Spot *methods_find(Methods *methods, uint64_t address, Position position) {
     uint64_t index = position < method->code ? position : position - method->code;
     bool added;
 
-    if (!method->label)
+    if (!method->label || !tenancy_holds(&method->tenancy, methods))
         return NULL;
 
     Line *line = intern(&method->spots, &(Line){MIN(index, method->code_bytes)}, sizeof(Line),

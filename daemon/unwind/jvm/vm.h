@@ -129,3 +129,7 @@ typedef struct VmStream {
 
 uint8_t vm_stream_byte(VmStream *stream);
 uint32_t vm_stream_number(VmStream *stream);
+
+static inline bool vm_has_ended(const Vm *vm) {
+    return !vm_peek(vm, vm->members, 8);
+}
