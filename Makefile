@@ -44,10 +44,11 @@ DESKTOP := $(call objects,agent/desktop/*.c)
 TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
 AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export,agent/$(d)/*.c))
+ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
 
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-agent gfxmon-panel)
+	gfxmon-agent gfxmon-panel gfxmon-itt.so)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -76,6 +77,12 @@ $(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
 
 $(BUILD)/gfxmon-unwind: $(UNWINDER) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
+
+# It is loaded into users' programs, which have no sanitizer and may call it after a dlclose().
+$(BUILD)/gfxmon-itt.so $(ITT): override SANITIZE :=
+$(ITT): COMPILE += -fPIC -fvisibility=hidden
+$(BUILD)/gfxmon-itt.so: $(ITT)
+	$(LINK) -shared -Wl,-z,nodelete,-z,defs
 
 AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 

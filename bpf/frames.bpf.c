@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
-#include "bpf/call.h"
+#include "bpf/marks.h"
 #include "bpf/watchdog.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 
-/* Two clocks read one after the other differ by far less than this unless the machine slept. */
-#define SUSPEND_MIN_NS 100000000
 #define SWAPCHAINS_PER_PRESENT_MAX 64
 #define WL_EGL_WINDOW_VERSION 3
 #define WINDOW_SIDE_MAX 65536
@@ -50,9 +48,8 @@ static __always_inline bool is_steady(Slot *slot, __u64 now) {
 /* Whether the present is to be recorded. */
 static __always_inline bool before_present(Call *call) {
     Slot *slot = call->slot;
+    Stalls *stalls = &slot->stalls;
     __u64 now = call->event.time;
-    __u64 previous = slot->last_present;
-    __u32 api = 1U << call->cookie.api;
 
     __sync_fetch_and_add(&slot->presents, 1);
     if (slot_only_counts(slot) && !is_steady(slot, now)) {
@@ -60,28 +57,9 @@ static __always_inline bool before_present(Call *call) {
         return false;
     }
 
-    /* CLOCK_MONOTONIC stands still in suspend, but runs through the seconds of freezing and waking.
-     * A thread that was preempted between the two reads would look like a suspend. */
-    __u64 asleep = bpf_ktime_get_boot_ns() - now;
-    if (!previous || (__s64)(asleep - slot->time_asleep) > SUSPEND_MIN_NS) {
-        asleep = bpf_ktime_get_boot_ns();
-        asleep -= bpf_ktime_get_ns();
-        if (previous && (__s64)(asleep - slot->time_asleep) > SUSPEND_MIN_NS) {
-            Event pause = {.time = now, .start = previous, .role = ROLE_SUSPENDED};
-            slot_emit(slot, call->ring, &pause, EVENT_SHORT_BYTES);
-        }
-        slot->time_asleep = asleep;
-    }
-
-    if ((~slot->begun | slot->probed_late) & api && !slot->late) {
-        slot->late = true;
-        slot_notify(slot, call->cookie.slot, NOTICE_LATE);
-    }
-
-    slot->last_present = now;
-    stall_note_present(&slot->stalls, call->cookie.slot, previous, now, call->event.tid);
-    if (!previous)
-        slot_notify(slot, call->cookie.slot, NOTICE_FIRST_FRAME);
+    beat_end(stalls, call->cookie.slot, BEAT_PRESENTS, now);
+    beat_begin(stalls, &stalls->beats[BEAT_PRESENTS], now, call->event.tid);
+    call_note_activity(call);
     return true;
 }
 
@@ -223,6 +201,9 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_PROC_ADDRESS:
         proc_address(call);
         return;
+    case ROLE_MARK:
+        take_mark(call);
+        return;
     case ROLE_SURFACE_CREATE:
         read_native_window(call);
         break;
@@ -292,7 +273,7 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);
-    if (with_timer && call.slot->last_present == call.event.time)
+    if (with_timer && call.slot->stalls.beats[BEAT_PRESENTS].since == call.event.time)
         watchdog_put_off(&call.slot->stalls, index, call.event.time);
     return 0;
 }

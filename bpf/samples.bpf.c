@@ -13,13 +13,13 @@ static __always_inline void check_rival(struct task_struct *running) {
     if (!slot || !ring || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
         return;
 
-    struct task_struct *waiting = (struct task_struct *)slot->stalls.presenter;
-    if ((__u32)BPF_CORE_READ(waiting, pid) != slot->stalls.presenter_pid ||
+    struct task_struct *waiting = (struct task_struct *)slot->stalls.presenter.task;
+    if ((__u32)BPF_CORE_READ(waiting, pid) != slot->stalls.presenter.pid ||
         BPF_CORE_READ(waiting, __state) || BPF_CORE_READ_BITFIELD_PROBED(waiting, on_cpu) ||
         BPF_CORE_READ(waiting, thread_info.cpu) != bpf_get_smp_processor_id())
         return;
 
-    Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at, .tid = slot->stalls.presenter_id,
+    Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at, .tid = slot->stalls.presenter.id,
                       .kind = EVIDENCE_RIVAL, .dropped = slot->stalls.dropped};
     if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid) {
         struct task_struct *named = BPF_CORE_READ(waiting, tgid) == running->tgid

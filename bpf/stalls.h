@@ -7,6 +7,9 @@
 
 #define MS 1000000LL
 
+/* A longer stall is a pause, and needs no more evidence. */
+#define STALL_MAX_NS (2000 * MS)
+
 /* Wakes the daemon's sentry, which then looks at all slots. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -38,7 +41,7 @@ static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
     Evidence window = {now,
                        stalls->opened_at,
                        stalls->dropped - stalls->dropped_before,
-                       stalls->presenter_id,
+                       stalls->presenter.id,
                        stalls->sampled_until ? (now - stalls->sampled_until) / 1000 : 0,
                        .kind = EVIDENCE_WINDOW,
                        .dropped = stalls->dropped};
@@ -47,25 +50,28 @@ static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
     raise_alarm();
 }
 
-/* @previous is the time of the present before, or 0. */
-static __always_inline void stall_note_present(Stalls *stalls, __u32 index, __u64 previous,
-                                               __u64 now, __u32 tid) {
-    if (stalls->state)
-        stall_end(stalls, index, now);
+static __always_inline void beat_begin(Stalls *stalls, Beat *beat, __u64 now, __u32 tid) {
+    beat->presenter = (Presenter){bpf_get_current_task(), (__u32)bpf_get_current_pid_tgid(), tid};
+    beat->since = now;
     if (stalls->watchdog == WATCHDOG_PARKED &&
         __sync_bool_compare_and_swap(&stalls->watchdog, WATCHDOG_PARKED, WATCHDOG_WANTED))
         raise_alarm();
+}
 
-    stalls->presenter = bpf_get_current_task();
-    stalls->presenter_pid = (__u32)bpf_get_current_pid_tgid();
-    stalls->presenter_id = tid;
-    if (!previous || now < previous)
+/* Leaves it to the caller to change Beat.since. */
+static __always_inline void beat_end(Stalls *stalls, __u32 index, __u32 number, __u64 now) {
+    Beat *beat = &stalls->beats[number];
+    __u64 since = beat->since;
+
+    if (stalls->state && stalls->beat == number)
+        stall_end(stalls, index, now);
+    if (!since || now < since)
         return;
-    if (now - previous > stalls->longest[0])
-        stalls->longest[0] = now - previous;
-    if (++stalls->frames % PACE_BLOCK_FRAMES == 0) {
+    if (now - since > beat->longest[0])
+        beat->longest[0] = now - since;
+    if (++beat->frames % PACE_BLOCK_FRAMES == 0) {
         for (int i = PACE_BLOCKS; i > 0; i--)
-            stalls->longest[i] = stalls->longest[i - 1];
-        stalls->longest[0] = 0;
+            beat->longest[i] = beat->longest[i - 1];
+        beat->longest[0] = 0;
     }
 }

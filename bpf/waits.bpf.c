@@ -54,7 +54,7 @@ static __always_inline Memo *memo_of(const Witness *witness) {
 }
 
 static __always_inline bool is_presenter(const Witness *witness) {
-    return witness->record.head.tid == witness->stalls->presenter_id;
+    return witness->record.head.tid == witness->stalls->presenter.id;
 }
 
 /* On a futex, with no timeout as the fourth argument. */
@@ -196,7 +196,7 @@ int snapshot(struct bpf_iter__task *step) {
         return 0;
     if (!task) {
         Evidence end = {bpf_ktime_get_ns(),        0,
-                        slot->stalls.vulkan_table, slot->stalls.presenter_id,
+                        slot->stalls.vulkan_table, slot->stalls.presenter.id,
                         .kind = EVIDENCE_CHECKUP,  .dropped = slot->stalls.dropped};
 
         /* The first tells of the Vulkan table, which must be read while the process lives. */

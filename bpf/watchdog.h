@@ -30,12 +30,12 @@ static __always_inline __s64 most(__s64 a, __s64 b) {
 
 /* The longest frame of the calmest block: one stall does not move it, and presents that come in
  * pairs or fours count by their long interval. It is 0 before the first block is complete. */
-static __always_inline __u64 usual_frame(const Stalls *stalls) {
-    __u64 usual = stalls->longest[1];
+static __always_inline __u64 usual_frame(const Beat *beat) {
+    __u64 usual = beat->longest[1];
 
     for (int i = 2; i <= PACE_BLOCKS; i++)
-        if (stalls->longest[i] && stalls->longest[i] < usual)
-            usual = stalls->longest[i];
+        if (beat->longest[i] && beat->longest[i] < usual)
+            usual = beat->longest[i];
     return usual;
 }
 
@@ -50,14 +50,15 @@ static __always_inline void watchdog_set(Watchdog *watchdog, Stalls *stalls, __u
 }
 
 /* An interrupt costs many times what moving the timer does. So where a probe may, a present moves
- * it if it would go off before the next. */
+ * it if it would go off before the next, unless it has frame domains to watch too. */
 static __always_inline void watchdog_put_off(Stalls *stalls, __u32 index, __u64 now) {
-    __u64 usual = usual_frame(stalls);
+    __u64 usual = usual_frame(&stalls->beats[BEAT_PRESENTS]);
     __s64 patience = patience_for(usual);
     Watchdog *watchdog;
 
     if (stalls->serial && stalls->watchdog == WATCHDOG_RUNNING &&
-        stalls->watchdog_due < now + usual + MS / 2 && stalls->next_checkup > now + patience &&
+        !stalls->beats[BEAT_PRESENTS + 1].domain && stalls->watchdog_due < now + usual + MS / 2 &&
+        stalls->next_checkup > now + patience &&
         (watchdog = bpf_map_lookup_elem(&watchdogs, &index)))
         watchdog_set(watchdog, stalls, now, patience);
 }

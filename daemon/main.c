@@ -257,6 +257,10 @@ int main(int argc, char **argv) {
         err(EXIT_FAILURE, "cannot make an event loop");
     start(&daemon);
 
+    /* A second daemon, which has failed by now, leaves that of the first alone. */
+    _cleanup_(closep) int beacon =
+        daemon.phase == PHASE_STOPPING ? -1 : store_light_beacon(&daemon.config);
+
     for (after_turn(&daemon); daemon.phase != PHASE_STOPPING || !monitor_is_idle(&daemon.monitor);
          after_turn(&daemon)) {
         /* What is left ends with the process: the kernel removes probes, and recorders finish. */

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/fsuid.h>
+#include <sys/stat.h>
 
 #include "daemon/common/paths.h"
 
@@ -52,6 +53,20 @@ int store_prepare(Config *config, Reason *why) {
             r = prepare(path, folder->mode, why);
     }
     return r < 0 ? r : prepare(config->log_directory, PASSABLE, why);
+}
+
+/* The file is new, and unreadable until it is locked, so that no user can be in the way. */
+int store_light_beacon(const Config *config) {
+    char path[PATH_MAX];
+
+    FORMAT(path, "%s/" STATE_BEACON, config->state_directory);
+    if (config->private || (unlink(path) < 0 && errno != ENOENT))
+        return -1;
+
+    _cleanup_(closep) int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return fd >= 0 && fcntl(fd, F_OFD_SETLK, &(struct flock){F_WRLCK}) == 0 && fchmod(fd, 0644) == 0
+               ? TAKE_FD(fd)
+               : -1;
 }
 
 int store_prepare_captures(const Config *config, uid_t uid, Reason *why) {

@@ -15,6 +15,9 @@ void store_leavep(const Config **config);
 /* Makes the directories, and makes their paths in @config absolute. */
 int store_prepare(Config *config, Reason *why);
 
+/* Gives the descriptor that keeps STATE_BEACON locked, or -1. Shims do not wait without it. */
+int store_light_beacon(const Config *config);
+
 /* Makes the directory for @uid's captures and gives it away. Root never goes inside. */
 int store_prepare_captures(const Config *config, uid_t uid, Reason *why);
 

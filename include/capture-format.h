@@ -10,13 +10,14 @@
 #define CAPTURE_ID_SIZE 9
 
 /* The table of notes has no more rows. */
-#define CAPTURE_NOTES_MAX 6
+#define CAPTURE_NOTES_MAX 8
 
 /* Values of gaps.kind. */
 #define GAP_LOST "lost"
 #define GAP_STOPPED "stopped"
 #define GAP_SUSPENDED "suspended"
 #define GAP_UNWATCHED "unwatched"
+#define GAP_PAUSED "paused"
 
 /* Values of pressure.kind. */
 #define PRESSURE_SWAPPING "swapping"

@@ -5,8 +5,9 @@ CREATE TABLE info (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE surfaces (
-    id  INTEGER PRIMARY KEY,
-    api TEXT NOT NULL
+    id     INTEGER PRIMARY KEY,
+    api    TEXT NOT NULL,
+    domain TEXT
 ) STRICT;
 
 CREATE TABLE surface_states (
@@ -22,7 +23,8 @@ CREATE TABLE frames (
     time_ns     INTEGER NOT NULL,
     tid         INTEGER NOT NULL,
     cpu_us      INTEGER,
-    runnable_us INTEGER
+    runnable_us INTEGER,
+    start_ns    INTEGER
 ) STRICT;
 
 CREATE TABLE gaps (
@@ -41,6 +43,32 @@ CREATE TABLE usage (
 CREATE TABLE pressure (
     time_ns INTEGER NOT NULL,
     kind    TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE names (
+    id   INTEGER PRIMARY KEY,
+    name TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE tasks (
+    start_ns INTEGER NOT NULL,
+    end_ns   INTEGER NOT NULL,
+    tid      INTEGER NOT NULL,
+    depth    INTEGER,
+    domain   INTEGER REFERENCES names,
+    name     INTEGER REFERENCES names
+) STRICT;
+
+CREATE TABLE gauges (
+    time_ns INTEGER NOT NULL,
+    domain  INTEGER REFERENCES names,
+    name    INTEGER REFERENCES names,
+    value   REAL NOT NULL
+) STRICT;
+
+CREATE TABLE thread_names (
+    tid  INTEGER PRIMARY KEY,
+    name INTEGER NOT NULL REFERENCES names
 ) STRICT;
 
 CREATE TABLE runtimes (

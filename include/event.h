@@ -3,6 +3,7 @@
 #pragma once
 
 #include "include/evidence.h"
+#include "include/mark.h"
 
 typedef enum Api {
     API_GLX,
@@ -32,6 +33,8 @@ typedef enum Role {
     ROLE_SWAPCHAIN_DESTROY, /* (device, swapchain) */
     ROLE_DEVICE_QUEUE,      /* (device): its dispatch table is complete */
     ROLE_PROC_ADDRESS,      /* (name) */
+    ROLE_MARK,              /* (Mark *) */
+    ROLE_NAME,              /* no call: the event is a NameEvent */
     /* Not calls: the time from Event.start to Event.time was no part of a frame. */
     ROLE_STOPPED,
     ROLE_SUSPENDED,
@@ -89,6 +92,8 @@ typedef struct CodeRange {
 #define STEADY_NS 5000000000ULL
 #define STEADY_PAUSE_NS 250000000ULL
 
+#define NAMES_REMEMBERED 128
+
 /* One watched process. The daemon maps the array of these into its memory. */
 typedef struct Slot {
     /* Set by the daemon. The kernel side clears `enabled` at an exec or a change of user. */
@@ -116,8 +121,8 @@ typedef struct Slot {
 
     /* Set by the kernel side. */
     __u32 traced;
-    __u64 presents;
-    __u64 counted; /* the presents of a desktop program that were not recorded */
+    __u64 presents; /* marks count as such, here and in last_present */
+    __u64 counted;  /* the presents of a desktop program that were not recorded */
     __u64 steady_since, last_counted;
     __u32 notices;
     __u32 lost;
@@ -128,6 +133,7 @@ typedef struct Slot {
     __u64 unwatched_since; /* probed_thread ended then, and the process went on */
     __u64 vulkan_device_count;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest with different presents */
+    __u16 names_sent[NAMES_REMEMBERED];                  /* some that the recorder has */
 
     Stalls stalls;
 } Slot;
@@ -138,19 +144,37 @@ typedef struct Event {
     union {
         __u64 handle; /* drawable, EGLSurface or VkSwapchainKHR */
         __u64 start;
+        __u64 value; /* a Mark's, or a name's number */
     };
     __u32 tid;
     __u32 lost; /* Slot.lost when this was written: a rise marks where events are missing */
     __u8 api;
     __u8 role;
-    __u16 unused;
+    __u16 kind; /* a Mark's */
     __s32 mode; /* swap interval or VkPresentModeKHR */
     __u32 cpu_us,
         runnable_us; /* the thread's time so far on a CPU and waiting for one; they wrap */
 
-    __u64 window; /* native window or VkSurfaceKHR */
-    __u32 width;
-    __u32 height;
+    union {
+        struct {
+            __u64 window; /* native window or VkSurfaceKHR */
+            __u32 width;
+            __u32 height;
+        };
+        struct {
+            __u64
+                end; /* of a whole frame or task, which has a `start`; else when the mark was due */
+            __u16 names[MARK_NAMES], depth;
+        };
+    };
 } Event;
+
+/* It takes the place of several events. */
+typedef struct NameEvent {
+    Event head;
+    char text[MARK_NAME_SIZE];
+} NameEvent;
+
+_Static_assert(sizeof(NameEvent) % sizeof(Event) == 0, "a name must fill whole events");
 
 #define EVENT_SHORT_BYTES __builtin_offsetof(Event, window)

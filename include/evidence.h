@@ -43,25 +43,47 @@ typedef enum WatchdogState {
 #define PACE_BLOCKS 3
 #define PACE_BLOCK_FRAMES 4
 
+/* The thread that ends a frame. */
+typedef struct Presenter {
+    __u64 task; /* which may be gone, and another's by now */
+    __u32 pid;  /* to tell: as the kernel knows it */
+    __u32 id;
+} Presenter;
+
+/* Frames that are watched for a late one: a process's presents, or those of one frame domain. */
+typedef struct Beat {
+    __u64 since;                    /* when the running frame began, or 0 */
+    __u64 longest[PACE_BLOCKS + 1]; /* the frame of each block, the running block's first */
+    __u64 overdue_since;            /* `since` when the watchdog last barked */
+    Presenter presenter;
+    __u32 frames;
+
+    __u32 domain;
+    __u64 frame_id, used_at;
+} Beat;
+
+#define BEAT_PRESENTS 0
+#define BEATS 5
+
 /* Part of a Slot. */
 typedef struct Stalls {
     /* Set by the daemon. */
     __u32 serial;  /* of the capture, or 0 while it takes no evidence */
     __u32 profile; /* samples are taken between stalls too */
 
-    /* Set by the present probe. */
-    __u64 presenter;     /* its task, which may be gone, and another's by now */
-    __u64 presenter_pid; /* to tell: as the kernel knows it */
-    __u32 presenter_id, frames;
-    __u64 longest[PACE_BLOCKS + 1]; /* the frame of each block, the running block's first */
+    /* Set by the probes. */
+    Beat beats[BEATS];
     __u64 vulkan_table;
+
+    /* Whose frame the stall or the checkup is about. */
+    Presenter presenter;
+    __u32 beat;
 
     __u32 state;
     __u32 watchdog;
     __u64 watchdog_due;
     __u64 opened_at;
     __u64 sampled_until; /* if that is set, the stall goes on only to show how its waits end */
-    __u64 overdue_since; /* the present after which the watchdog last barked */
     __u32 checkup_due, checkups;
     __u64 next_checkup;
 

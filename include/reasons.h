@@ -52,10 +52,26 @@
       "Every frame is recorded all the same. The MonitorLog has more if gfxmon-unwind could not start or has ended; otherwise it could not keep up with the program.") \
     X(JVM_UNREADABLE, WARNING, "The Java VM cannot be read, so its native code is profiled and its Java methods have no names", \
       "Use a 64-bit HotSpot VM, such as any build of OpenJDK 8 or later. If this is one, report it as a bug, with the output of `java -version`.") \
+    X(ITT_INACTIVE, INFO, "ITT is present but inactive, so the frames and tasks that the program marks are not seen", \
+      "Start it with `gfxmon run`, or from a shell after `eval \"$(gfxmon env)\"`, which sets INTEL_LIBITTNOTIFY64. A sandbox or a container must be able to see the file that this names.") \
+    X(ITT_NOT_CALLED, WARNING, "The program has ITT, but marked nothing in a domain that was enabled", \
+      "Check that the code with the marks was reached, and that the domain's `flags` are not 0. A 32-bit program's marks are not seen.") \
+    X(ITT_DOMAIN_DISABLED, WARNING, "An ITT domain was never enabled, so nothing that is marked in it is seen", \
+      "Set the domain's `flags` to 1 before the calls that are to count.") \
+    X(ITT_FRAME_NOT_ENDED, WARNING, "An ITT frame was begun and not ended, so it is not counted", \
+      "Call __itt_frame_end_v3() on every path, with the same domain and the same id as the begin.") \
+    X(ITT_FRAME_NOT_BEGUN, WARNING, "An ITT frame was ended and had no begin before that, so it is not counted", \
+      "Call __itt_frame_begin_v3() first, with the same domain and the same id as the end. For a frame that is submitted, take both times from __itt_get_timestamp().") \
+    X(ITT_THINNED, INFO, "Some ITT tasks and counter values are left out, because there were over 20,000 a second", \
+      "Every frame and every task of a millisecond or more is recorded. To see all, mark less, or disable some domains.") \
+    X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so most have no sample of their own", \
+      "Go by the hot spots of all the domain's frames together, or mark a larger piece of work as a frame.") \
+    X(NO_SUCH_DOMAIN, ERROR, "The capture has no such frame domain", \
+      "`gfxmon hotspots CAPTURE --by domain` lists them, and `gfxmon report CAPTURE` says why one is missing.") \
     X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
       "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all.") \
     X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \
-      "Frames are those of the surface with the most, and count from 0. The first has no duration.") \
+      "Frames count from 0. Without --domain they are those of the surface with the most, whose first has no duration.") \
     X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \
       "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \

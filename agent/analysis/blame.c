@@ -149,7 +149,7 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
         return usual.runnable_ns;
     if (cause == CAUSE_CPU && is_presenter)
         return usual.cpu_ns;
-    if (count < CHECKUPS_MIN || (cause != CAUSE_CPU && !is_presenter))
+    if (!usual.has_checkups || count < CHECKUPS_MIN || (cause != CAUSE_CPU && !is_presenter))
         return usual.frame_ns;
 
     for (size_t i = first; i < first + count; i++) {
@@ -197,17 +197,19 @@ static double with_margin(double usual_ns) {
 /* Each frame has its thread's times. They tell running from waiting, but not where. */
 static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, Usual usual,
                             double lost_ns) {
-    double cpu_ns = present->cpu_us * (double)NS_PER_US - usual.cpu_ns;
+    trail_clear(trail);
+    trail_add_samples(trail, present->tid, frame_span(present));
+
+    /* A frame that is submitted whole has no times, but in a profile its samples stand for them. */
+    Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
+    double cpu_ns =
+        (usual.has_times ? present->cpu_us * (double)NS_PER_US : all.time_ns) - usual.cpu_ns;
     double runnable_ns = present->runnable_us * (double)NS_PER_US - usual.runnable_ns;
     double share = fmax(cpu_ns, runnable_ns) / lost_ns;
     Deed *deed = &blame->chain.deeds[0];
 
     if (share < COUNTED_SHARE_MIN)
         return;
-    trail_clear(trail);
-    trail_add_samples(trail, present->tid, (Span){present[-1].time_ns, present->time_ns});
-
-    Pieces pieces = heaviest(sorted(trail->pieces, trail->count), same_cause);
     if (runnable_ns > cpu_ns) {
         deed->cause = CAUSE_SCHEDULING;
     } else if (pieces.time_ns > usual.cpu_ns + lost_ns * FUNCTION_SHARE_MIN) {
@@ -228,8 +230,7 @@ static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, 
 static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, Usual usual,
                             double lost_ns) {
     const CaptureEvidence *evidence = trail->evidence;
-    double seen_ns =
-        follow_stalls(trail, present->tid, (Span){present[-1].time_ns, present->time_ns});
+    double seen_ns = follow_stalls(trail, present->tid, frame_span(present));
     double enough_ns = fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS);
     Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
 
@@ -259,7 +260,7 @@ static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, 
 
 int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual) {
     _cleanup_(trail_clear) Trail trail = {evidence};
-    Span frame = {present[-1].time_ns, present->time_ns};
+    Span frame = frame_span(present);
     double lost_ns = (double)(frame.end_ns - frame.start_ns) - usual.frame_ns;
 
     *blame = (Blame){{{{present->tid}}, 1}, NAN, 0, DOUBT_UNSEEN};

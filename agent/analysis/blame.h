@@ -25,7 +25,9 @@ typedef struct Blame {
 /* What the frames around it take. */
 typedef struct Usual {
     double frame_ns, cpu_ns, runnable_ns;
+    bool has_times;    /* of their threads; else cpu_ns is the most that it can be */
+    bool has_checkups; /* those are of the thread that presents */
 } Usual;
 
-/* For the frame that @present ends. It must not be the first of its series. */
+/* For the frame that @present ends. It must have a start. */
 int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual);

@@ -11,15 +11,15 @@ double *frame_times_ms(const Capture *capture, const Series *series) {
     size_t gap = 0;
 
     for (size_t i = 0; times && i < series->count; i++) {
-        int64_t end_ns = series->presents[i].time_ns;
+        int64_t start_ns = series->presents[i].start_ns, end_ns = series->presents[i].time_ns;
 
         for (; gap < capture->gap_count && capture->gaps[gap].start_ns < end_ns; gap++)
             gaps_end_ns = MAX(gaps_end_ns, capture->gaps[gap].end_ns);
 
-        if (i == 0 || gaps_end_ns > series->presents[i - 1].time_ns)
+        if (!start_ns || gaps_end_ns > start_ns)
             times[i] = NAN;
         else
-            times[i] = (double)(end_ns - series->presents[i - 1].time_ns) / NS_PER_MS;
+            times[i] = (double)(end_ns - start_ns) / NS_PER_MS;
     }
     return times;
 }

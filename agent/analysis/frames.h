@@ -20,8 +20,8 @@ typedef struct FrameStats {
     size_t bin_count;
 } FrameStats;
 
-/* For each present, the milliseconds since the one before. The first has none, and neither has one
- * whose time overlaps a gap. The caller frees the array; NULL if memory runs out. */
+/* The milliseconds of each frame. A surface's first has none, and neither has one that overlaps a
+ * gap. The caller frees the array; NULL if memory runs out. */
 double *frame_times_ms(const Capture *capture, const Series *series);
 
 /* From such an array, which it reorders. */

@@ -6,11 +6,20 @@
 /* A program has a few windows at once, but may have thousands one after another. */
 #define SURFACES_COMPARED 8
 
+static uint32_t thread_of(const Hitch *hitch) {
+    return hitch->blame.chain.deeds[0].tid;
+}
+
+/* The frames of a domain on another thread may be late for a reason of their own. */
 static bool is_shown_by(const SurfaceSummary *surfaces, size_t count, const Hitch *hitch) {
-    FOREACH_ARRAY (surface, surfaces, MIN(count, SURFACES_COMPARED))
-        if (hitches_at(&surface->hitches,
-                       hitch->span.start_ns + (hitch->span.end_ns - hitch->span.start_ns) / 2))
+    FOREACH_ARRAY (surface, surfaces, MIN(count, SURFACES_COMPARED)) {
+        const Hitch *other =
+            hitches_at(&surface->hitches,
+                       hitch->span.start_ns + (hitch->span.end_ns - hitch->span.start_ns) / 2);
+
+        if (other && (!hitch->series->domain || thread_of(other) == thread_of(hitch)))
             return true;
+    }
     return false;
 }
 

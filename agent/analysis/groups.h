@@ -20,7 +20,7 @@ typedef struct Groups {
     size_t count;
 } Groups;
 
-/* @surfaces has the one with most frames first. */
+/* @surfaces are in the order of a Summary's. */
 int groups_compute(Groups *groups, const CaptureEvidence *evidence, const SurfaceSummary *surfaces,
                    size_t count);
 void groups_clear(Groups *groups);

@@ -84,7 +84,13 @@ static Usual find_usual(const Search *search, size_t first, size_t end) {
         runnable[count] = present->runnable_us * (double)NS_PER_US;
         frame[count++] = search->frame_ms[i] * NS_PER_MS;
     }
-    return (Usual){usual_of(frame, count), usual_of(cpu, count), usual_of(runnable, count)};
+
+    Usual usual = {usual_of(frame, count), usual_of(cpu, count), usual_of(runnable, count),
+                   .has_checkups = !search->series->domain};
+    usual.has_times = !search->series->domain || search->series->presents[first].cpu_us;
+    if (!usual.has_times)
+        usual.cpu_ns = usual.frame_ns;
+    return usual;
 }
 
 static bool is_in_burst(Search *search, size_t frame) {
@@ -135,10 +141,8 @@ static int describe(const Search *search, size_t first, size_t end, Hitch *hitch
                       ? find_usual(search, search->burst_first, search->burst_end)
                       : find_usual(search, first, end);
 
-    *hitch = (Hitch){{presents[first - 1].time_ns, presents[end - 1].time_ns},
-                     search->series,
-                     first,
-                     end - first};
+    *hitch = (Hitch){
+        {presents[first].start_ns, presents[end - 1].time_ns}, search->series, first, end - first};
     hitch->duration_ms = (double)(hitch->span.end_ns - hitch->span.start_ns) / NS_PER_MS;
     hitch->lost_ms = hitch->duration_ms - usual.frame_ns / NS_PER_MS;
     return blame_find(&hitch->blame, &search->capture->evidence, &presents[MIN(first + 1, end - 1)],
@@ -156,7 +160,8 @@ static int add(const Search *search, const Hitch *hitch) {
 static int add_single(Search *search, size_t frame) {
     const CaptureEvidence *evidence = &search->capture->evidence;
     bool stutters = is_in_burst(search, frame) || is_stutter(search, frame);
-    bool is_long = search->frame_ms[frame] >= PAUSE_MS;
+    bool may_pause = !search->series->domain; /* what a program marks is meant to count */
+    bool is_long = may_pause && search->frame_ms[frame] >= PAUSE_MS;
     Hitch hitch;
 
     if (!stutters && !is_long)
@@ -165,7 +170,7 @@ static int add_single(Search *search, size_t frame) {
         return -ENOMEM;
 
     const Deed *end = chain_end(&hitch.blame.chain);
-    if (end->cause != CAUSE_CPU && stack_awaits_input(evidence, end->stack))
+    if (may_pause && end->cause != CAUSE_CPU && stack_awaits_input(evidence, end->stack))
         hitch.kind = HITCH_IDLE;
     else if (is_long && hitch.lost_ms < hitch.duration_ms &&
              hitch.duration_ms >= (hitch.duration_ms - hitch.lost_ms) * PAUSE_FACTOR)
@@ -180,8 +185,8 @@ static int add_run(const Search *search, size_t first, size_t end) {
     const Present *presents = search->series->presents;
     Hitch hitch;
 
-    if (end - first < PAUSE_FRAMES_MIN ||
-        presents[end - 1].time_ns - presents[first - 1].time_ns < PAUSE_MS * NS_PER_MS)
+    if (search->series->domain || end - first < PAUSE_FRAMES_MIN ||
+        presents[end - 1].time_ns - presents[first].start_ns < PAUSE_MS * NS_PER_MS)
         return 0;
     if (describe(search, first, end, &hitch) < 0)
         return -ENOMEM;
@@ -218,4 +223,18 @@ const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns) {
 
     return next && time_ns <= hitches->items[next - 1].span.end_ns ? &hitches->items[next - 1]
                                                                    : NULL;
+}
+
+static int compare_with_frame(const void *frame, const void *item) {
+    const Hitch *hitch = item;
+
+    return *(const size_t *)frame < hitch->frame
+               ? -1
+               : *(const size_t *)frame >= hitch->frame + hitch->frame_count;
+}
+
+const Hitch *hitches_of_frame(const Hitches *hitches, size_t frame) {
+    return hitches->count
+               ? bsearch(&frame, hitches->items, hitches->count, sizeof(Hitch), compare_with_frame)
+               : NULL;
 }

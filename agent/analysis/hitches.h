@@ -30,8 +30,9 @@ typedef struct Hitches {
 int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
                  const double *frame_ms);
 
-/* The one that @time_ns lies in, or NULL. */
+/* The one that @time_ns lies in, or NULL. Among frames that overlap, it may be missed. */
 const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns);
+const Hitch *hitches_of_frame(const Hitches *hitches, size_t frame);
 
 /* Whether a frame of @frame_ms would be a stutter beside one of @other_ms. */
 bool frame_stands_out(double frame_ms, double other_ms);

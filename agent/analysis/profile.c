@@ -8,7 +8,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-const char *const grouping_names[GROUPINGS] = {"function", "module", "thread"};
+const char *const grouping_names[GROUPINGS] = {"function", "module", "thread", "domain", "frame"};
 
 static bool has_stutter(const SurfaceSummary *surface) {
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
@@ -17,25 +17,32 @@ static bool has_stutter(const SurfaceSummary *surface) {
     return false;
 }
 
-/* Marks the frames that @selection means, and counts them. */
-static bool *choose_frames(Profile *profile, const Capture *capture, const Selection *selection,
+static int compare_spans(const void *a, const void *b) {
+    return COMPARE(((const Span *)a)->start_ns, ((const Span *)b)->start_ns);
+}
+
+/* The spans of the frames that @selection means, in the order of their starts. It counts them. */
+static Span *choose_frames(Profile *profile, const Capture *capture, const Selection *selection,
                            Span span) {
     const SurfaceSummary *surface = selection->surface;
     const Series *series = surface->series;
     _cleanup_(freep) double *times = frame_times_ms(capture, series);
-    bool *chosen = times ? calloc(series->count + 1, sizeof(bool)) : NULL;
+    Span *chosen = times ? calloc(series->count + 1, sizeof(Span)) : NULL;
     bool by_stutters = has_stutter(surface);
 
-    for (size_t i = 1; chosen && i < series->count; i++) {
-        const Hitch *hitch = hitches_at(&surface->hitches, series->presents[i].time_ns);
+    for (size_t i = 0; chosen && i < series->count; i++) {
+        const Hitch *hitch = hitches_of_frame(&surface->hitches, i);
         bool slow = by_stutters ? hitch != NULL : times[i] > surface->stats.p95_ms;
+        Span frame = frame_span(&series->presents[i]);
 
-        chosen[i] = times[i] >= 0 && (!hitch || hitch->kind == HITCH_STUTTER) &&
-                    slow == (selection->frames == FRAMES_SLOW) &&
-                    series->presents[i].time_ns > span.start_ns &&
-                    series->presents[i - 1].time_ns < span.end_ns;
-        profile->frames += chosen[i];
+        if (times[i] >= 0 && (!hitch || hitch->kind == HITCH_STUTTER) &&
+            (selection->frames == FRAMES_EVERY || slow == (selection->frames == FRAMES_SLOW)) &&
+            frame.end_ns > span.start_ns && frame.start_ns < span.end_ns)
+            chosen[profile->frames++] =
+                (Span){MAX(frame.start_ns, span.start_ns), MIN(frame.end_ns, span.end_ns)};
     }
+    if (chosen && series->domain)
+        qsort(chosen, profile->frames, sizeof(Span), compare_spans);
     return chosen;
 }
 
@@ -76,28 +83,34 @@ static void merge_heaps(Profile *profile, const char *thread) {
 
 int profile_select(Profile *profile, const Capture *capture, const Selection *selection) {
     const CaptureEvidence *evidence = &capture->evidence;
-    Span span = {selection->span.start_ns, selection->span.end_ns ?: INT64_MAX};
-    size_t first = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
-    size_t end = MAX(SORTED_FIND(evidence->samples, evidence->sample_count, span.end_ns), first);
-    const Series *series = selection->frames ? selection->surface->series : NULL;
+    Span all = {selection->span.start_ns, selection->span.end_ns ?: INT64_MAX};
+    size_t next = 0;
 
-    *profile = (Profile){evidence, calloc(end - first + 1, sizeof(Heap))};
+    *profile = (Profile){evidence};
 
-    _cleanup_(freep) bool *chosen =
-        series ? choose_frames(profile, capture, selection, span) : NULL;
-    if (!profile->heaps || (series && !chosen))
+    _cleanup_(freep) Span *frames =
+        selection->frames ? choose_frames(profile, capture, selection, all) : NULL;
+    if (selection->frames && !frames)
         return -ENOMEM;
 
-    for (size_t i = first; i < end; i++) {
-        const Sample *sample = &evidence->samples[i];
+    FOREACH_ARRAY (span, frames ?: &all, frames ? profile->frames : 1)
+        for (next =
+                 MAX(next, SORTED_FIND(evidence->samples, evidence->sample_count, span->start_ns));
+             next < evidence->sample_count && evidence->samples[next].time_ns < span->end_ns;
+             next++) {
+            const Sample *sample = &evidence->samples[next];
+            Heap *heap;
 
-        if (sample->counter == selection->counter && sample->stack &&
-            (!series || chosen[SORTED_FIND(series->presents, series->count, sample->time_ns)]))
-            profile->heaps[profile->count++] =
+            if (sample->counter != selection->counter || !sample->stack)
+                continue;
+            if (!(heap = ARRAY_APPEND(profile->heaps, profile->count)))
+                return -ENOMEM;
+            *heap =
                 (Heap){sample->tid, sample->stack, 1,
                        sample->counter == COUNTER_CLOCK ? SAMPLE_NS / NS_PER_MS : sample->count};
-    }
-    merge_heaps(profile, selection->thread);
+        }
+    if (profile->count)
+        merge_heaps(profile, selection->thread);
     return 0;
 }
 

@@ -5,8 +5,9 @@
 #include "agent/analysis/surface.h"
 
 typedef enum FrameChoice {
-    FRAMES_ALL,
-    FRAMES_SLOW, /* the stutters or, if there are none, those above the 95th percentile */
+    FRAMES_ALL,   /* and the time outside them */
+    FRAMES_EVERY, /* but not that */
+    FRAMES_SLOW,  /* the stutters or, if there are none, those above the 95th percentile */
     FRAMES_NORMAL,
 } FrameChoice;
 
@@ -31,7 +32,7 @@ typedef struct Profile {
     const CaptureEvidence *evidence;
     Heap *heaps;
     size_t count, samples, whole_samples;
-    size_t frames; /* that were chosen, unless those are all */
+    size_t frames; /* that were chosen, unless that was FRAMES_ALL */
     double weight;
 } Profile;
 
@@ -42,6 +43,8 @@ typedef enum Grouping {
     BY_FUNCTION,
     BY_MODULE,
     BY_THREAD,
+    BY_DOMAIN, /* these two choose samples, and are not for hotspots_rank() */
+    BY_FRAME,
     GROUPINGS,
 } Grouping;
 

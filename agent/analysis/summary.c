@@ -6,11 +6,16 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-static int compare_surfaces(const void *left, const void *right) {
-    const Series *a = ((const SurfaceSummary *)left)->series;
-    const Series *b = ((const SurfaceSummary *)right)->series;
+static double weight_of(const SurfaceSummary *surface) {
+    return surface->series->domain
+               ? fmax(surface->stats.average_ms * (double)surface->stats.timed, 0)
+               : (double)surface->series->count;
+}
 
-    return COMPARE(b->count, a->count) ?: COMPARE(a->id, b->id);
+static int compare_surfaces(const void *left, const void *right) {
+    const SurfaceSummary *a = left, *b = right;
+
+    return COMPARE(!b->series->domain, !a->series->domain) ?: COMPARE(weight_of(b), weight_of(a)) ?: COMPARE(a->series->id, b->series->id);
 }
 
 /* A capture that was not finished ends with its last row. */
@@ -55,7 +60,7 @@ static void add_notes(Summary *summary) {
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         timed |= surface->stats.timed > 0;
 
-    if (reason_info(end)->level > LEVEL_INFO)
+    if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
     else if (head->frames == 0)
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
@@ -75,7 +80,7 @@ static void add_notes(Summary *summary) {
 static void add_evidence_notes(Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
     const CaptureEvidence *evidence = &summary->capture->evidence;
-    char missing[128] = "";
+    char missing[128] = "", fast[REASON_MESSAGE_SIZE] = "";
 
     FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
         *next_note(summary) = *note;
@@ -88,6 +93,32 @@ static void add_evidence_notes(Summary *summary) {
             text_list_add(missing, sizeof(missing), "%s", counter_names[i]);
     if (missing[0])
         reason_set(next_note(summary), REASON_COUNTER_UNAVAILABLE, "%s", missing);
+
+    FOREACH_ARRAY (domain, summary->domains, summary->domain_count)
+        if (domain_is_too_fast(domain->surface) && capture_is_profile(summary->capture))
+            text_list_add(fast, sizeof(fast), "%.3f ms in %s", domain->surface->stats.p50_ms,
+                          domain->surface->series->domain);
+    if (fast[0])
+        reason_set(next_note(summary), REASON_FRAMES_TOO_SHORT, "%s", fast);
+}
+
+static int add_surfaces(Summary *summary) {
+    const Capture *capture = summary->capture;
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (surface_summarise(&summary->surfaces[summary->surface_count++], capture, series) < 0)
+            return -ENOMEM;
+    qsort(summary->surfaces, summary->surface_count, sizeof(SurfaceSummary), compare_surfaces);
+
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count) {
+        DomainSummary *domain;
+
+        if (surface->series->domain &&
+            (!(domain = ARRAY_APPEND(summary->domains, summary->domain_count)) ||
+             domain_summarise(domain, capture, surface) < 0))
+            return -ENOMEM;
+    }
+    return 0;
 }
 
 int summary_compute(Summary *summary, const Capture *capture) {
@@ -96,13 +127,8 @@ int summary_compute(Summary *summary, const Capture *capture) {
         .duration_s = (double)(end_of(capture) - capture->head.info.start_ns) / NS_PER_S,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };
-    if (!summary->surfaces)
+    if (!summary->surfaces || add_surfaces(summary) < 0)
         return -ENOMEM;
-
-    FOREACH_ARRAY (series, capture->series, capture->series_count)
-        if (surface_summarise(&summary->surfaces[summary->surface_count++], capture, series) < 0)
-            return -ENOMEM;
-    qsort(summary->surfaces, summary->surface_count, sizeof(SurfaceSummary), compare_surfaces);
 
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count)
         summary->lost_events += (double)gap->lost;
@@ -110,7 +136,8 @@ int summary_compute(Summary *summary, const Capture *capture) {
     add_notes(summary);
     add_evidence_notes(summary);
     verdict_reach(&summary->verdict, &capture->evidence,
-                  summary->surface_count ? summary->surfaces : NULL, summary->cpu_percent);
+                  summary->surface_count > summary->domain_count ? summary->surfaces : NULL,
+                  summary->cpu_percent);
 
     if (groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
                        summary->surface_count) < 0 ||
@@ -124,6 +151,7 @@ void summary_clear(Summary *summary) {
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         surface_clear(surface);
     free(summary->surfaces);
+    free(summary->domains);
     groups_clear(&summary->groups);
     profile_clear(&summary->profile);
     free(summary->hotspots);

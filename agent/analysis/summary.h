@@ -2,11 +2,11 @@
 /* Everything that a report says about a capture. What cannot be known is NAN. */
 #pragma once
 
+#include "agent/analysis/domain.h"
 #include "agent/analysis/groups.h"
-#include "agent/analysis/profile.h"
 #include "agent/analysis/verdict.h"
 
-#define SUMMARY_NOTES_MAX (7 + CAPTURE_NOTES_MAX)
+#define SUMMARY_NOTES_MAX (8 + CAPTURE_NOTES_MAX)
 
 typedef struct Summary {
     const Capture *capture;
@@ -14,8 +14,10 @@ typedef struct Summary {
     double cpu_percent; /* of one core */
     double peak_memory_mb;
     double lost_events;
-    SurfaceSummary *surfaces; /* the one with most frames first */
+    SurfaceSummary *surfaces; /* with most frames first, and then the domains with most time */
     size_t surface_count;
+    DomainSummary *domains; /* more of the last of those */
+    size_t domain_count;
     Groups groups;
     Verdict verdict;
     Profile profile;   /* of all time */

@@ -14,8 +14,8 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
         return -ENOMEM;
 
     for (size_t i = 1; i < series->count; i++)
-        surface->uneven_part += frame_stands_out(times[i], times[i - 1]) &&
-                                !hitches_at(&surface->hitches, series->presents[i].time_ns);
+        surface->uneven_part +=
+            frame_stands_out(times[i], times[i - 1]) && !hitches_of_frame(&surface->hitches, i);
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
         for (size_t i = 0; i < hitch->frame_count && hitch->kind != HITCH_STUTTER; i++)
             times[hitch->frame + i] = NAN;

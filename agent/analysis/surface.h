@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* All figures of one surface. */
+/* All figures of one surface or frame domain. */
 #pragma once
 
 #include "agent/analysis/frames.h"

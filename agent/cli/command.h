@@ -27,8 +27,8 @@ typedef struct Invocation {
     unsigned count;  /* or 0 */
 
     /* What `hotspots` shows. */
-    bool top_down, bottom_up, slow;
-    const char *thread;
+    bool top_down, bottom_up, slow, fast;
+    const char *thread, *domain;
     unsigned by, counter;
     double from_s, to_s; /* or 0 */
     long frame;          /* or -1 */
@@ -39,7 +39,7 @@ typedef int CommandFunction(const Invocation *invocation, Reason *why);
 
 CommandFunction command_status, command_ps, command_top;
 CommandFunction command_auto, command_ignore, command_unignore, command_reload;
-CommandFunction command_attach, command_detach, command_run;
+CommandFunction command_attach, command_detach, command_run, command_env;
 CommandFunction command_list, command_rm, command_import, command_report, command_export;
 CommandFunction command_hotspots;
 CommandFunction command_log, command_explain;

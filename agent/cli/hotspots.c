@@ -4,34 +4,21 @@
 #include <string.h>
 
 #include "agent/analysis/call-tree.h"
-#include "agent/cli/command.h"
+#include "agent/cli/hotspots.h"
 #include "agent/cli/table.h"
 #include "agent/client/catalog.h"
 #include "agent/export/causes.h"
 #include "agent/export/json-causes.h"
+#include "agent/export/report.h"
 #include "daemon/common/clock.h"
-
-#define ROWS_SHOWN 25
+#include "daemon/common/text.h"
 
 /* Of the whole, the least that a node of a tree takes. */
 #define TREE_PART_MIN 0.005
 
-typedef struct View {
-    const Invocation *invocation;
-    const Summary *summary;
-    Selection selection;
-    Profile profile;
-    Grouping by;
-    cJSON *json; /* or NULL */
-} View;
-
 static void view_clear(View *view) {
     profile_clear(&view->profile);
     cJSON_Delete(view->json);
-}
-
-static size_t rows_of(const View *view, size_t count) {
-    return MIN(count, view->invocation->count ?: view->json ? count : ROWS_SHOWN);
 }
 
 static const char *unit_of(const View *view) {
@@ -141,12 +128,70 @@ static int show_slow_frames(View *view) {
     return 0;
 }
 
+/* By its name, or else by a pattern that fits no other. */
+static int find_domain(const Summary *summary, const char *word, const SurfaceSummary **surface,
+                       Reason *why) {
+    char name[REPORT_WORDS_SIZE];
+    size_t matches = 0;
+
+    text_escape(name, sizeof(name), word);
+    FOREACH_ARRAY (domain, summary->domains, summary->domain_count) {
+        bool is_exact = strcmp(domain->surface->series->domain, name) == 0;
+
+        if (is_exact || text_matches(name, domain->surface->series->domain)) {
+            *surface = domain->surface;
+            matches++;
+        }
+        if (is_exact)
+            return 0;
+    }
+    if (matches > 1)
+        return reason_set(why, REASON_NO_SUCH_DOMAIN, "\"%s\" fits %zu of them", word, matches);
+    return matches ? 0 : reason_set(why, REASON_NO_SUCH_DOMAIN, "%s", word);
+}
+
+/* The capture may know why it has no frames. */
+static int refuse(const Summary *summary, ReasonCode code, Reason *why) {
+    FOREACH_ARRAY (note, summary->notes, summary->note_count)
+        if (strncmp(reason_info(note->code)->name, "ITT_", strlen("ITT_")) == 0 &&
+            note->code != REASON_ITT_THINNED) {
+            *why = *note;
+            return -ECANCELED;
+        }
+    return reason_set(why, code, "%s", code == REASON_NO_SUCH_DOMAIN ? "it has none" : "");
+}
+
+static int choose_frames(View *view, Reason *why) {
+    const Invocation *invocation = view->invocation;
+    const Summary *summary = view->summary;
+    Selection *selection = &view->selection;
+
+    selection->surface = summary->surface_count ? summary->surfaces : NULL;
+    if ((invocation->domain || view->by == BY_DOMAIN) && !summary->domain_count)
+        return refuse(summary, REASON_NO_SUCH_DOMAIN, why);
+    if (invocation->domain &&
+        find_domain(summary, invocation->domain, &selection->surface, why) < 0)
+        return -ECANCELED;
+
+    const Series *series = selection->surface ? selection->surface->series : &(Series){};
+    if (invocation->frame >= 0) {
+        if ((size_t)invocation->frame >= series->count ||
+            !series->presents[invocation->frame].start_ns)
+            return reason_set(why, REASON_NO_SUCH_FRAME, "%ld, of %zu", invocation->frame,
+                              series->count);
+        selection->span = frame_span(&series->presents[invocation->frame]);
+    } else if (invocation->slow || invocation->fast) {
+        selection->frames = invocation->slow ? FRAMES_SLOW : FRAMES_NORMAL;
+    } else if (invocation->domain || view->by == BY_FRAME) {
+        selection->frames = FRAMES_EVERY;
+    }
+    return selection->frames && !selection->surface ? refuse(summary, REASON_NO_FRAMES, why) : 0;
+}
+
 static int choose(View *view, Reason *why) {
     const Invocation *invocation = view->invocation;
     const Capture *capture = view->summary->capture;
     const CaptureEvidence *evidence = &capture->evidence;
-    const SurfaceSummary *surface = view->summary->surface_count ? view->summary->surfaces : NULL;
-    size_t presents = surface ? surface->series->count : 0;
     int64_t start_ns = capture->head.info.start_ns;
     Selection *selection = &view->selection;
 
@@ -154,16 +199,9 @@ static int choose(View *view, Reason *why) {
         (Selection){{start_ns + (int64_t)(invocation->from_s * NS_PER_S),
                      invocation->to_s ? start_ns + (int64_t)(invocation->to_s * NS_PER_S) : 0},
                     invocation->thread,
-                    invocation->counter,
-                    invocation->slow && surface ? FRAMES_SLOW : FRAMES_ALL,
-                    surface};
-    if (invocation->frame >= 0 && (invocation->frame == 0 || (size_t)invocation->frame >= presents))
-        return reason_set(why, REASON_NO_SUCH_FRAME, "%ld, of %zu", invocation->frame, presents);
-    if (invocation->frame > 0)
-        selection->span = (Span){surface->series->presents[invocation->frame - 1].time_ns,
-                                 surface->series->presents[invocation->frame].time_ns};
-    if (invocation->slow && !surface)
-        return reason_set_plain(why, REASON_NO_FRAMES);
+                    invocation->counter};
+    if (choose_frames(view, why) < 0)
+        return -ECANCELED;
 
     if ((evidence->counters & ~evidence->counters_available) >> selection->counter & 1)
         return reason_set(why, REASON_COUNTER_UNAVAILABLE, "%s", counter_names[selection->counter]);
@@ -175,9 +213,10 @@ static int choose(View *view, Reason *why) {
 
 static void write_heading(const View *view) {
     const Summary *summary = view->summary;
-    const Hitch *hitch = view->invocation->frame > 0
-                             ? hitches_at(&summary->surfaces->hitches, view->selection.span.end_ns)
-                             : NULL;
+    const Hitch *hitch =
+        view->invocation->frame >= 0
+            ? hitches_of_frame(&view->selection.surface->hitches, view->invocation->frame)
+            : NULL;
     char sentence[SENTENCE_SIZE];
 
     if (hitch) {
@@ -191,14 +230,44 @@ static void write_heading(const View *view) {
                unit_of(view));
 }
 
+static void explain_lack(const View *view) {
+    const SurfaceSummary *surface = view->selection.surface;
+    bool of_frames = view->selection.frames || view->invocation->frame >= 0;
+    Reason why = {};
+
+    if (of_frames && domain_is_too_fast(surface) && capture_is_profile(view->summary->capture) &&
+        (!view->profile.samples || view->by == BY_FRAME))
+        reason_set(&why, REASON_FRAMES_TOO_SHORT, "%.3f ms in %s", surface->stats.p50_ms,
+                   surface->series->domain);
+    else if (!view->profile.samples)
+        reason_set_plain(&why, REASON_NO_SAMPLES);
+    if (why.code)
+        reason_print(&why, stderr);
+}
+
+static int show(View *view) {
+    if (view->invocation->top_down || view->invocation->bottom_up)
+        return show_tree(view);
+    if (view->by >= BY_DOMAIN)
+        return view->by == BY_DOMAIN ? show_domains(view) : show_frames(view);
+    return view->invocation->slow ? show_slow_frames(view) : show_list(view);
+}
+
 static const char *find_conflict(const Invocation *invocation) {
     bool tree = invocation->top_down || invocation->bottom_up;
+    bool by_speed = invocation->slow || invocation->fast;
 
     if (invocation->top_down + invocation->bottom_up > 1 ||
         (tree && (invocation->by || invocation->count)))
         return "--top-down and --bottom-up each go without the other, --by and -n";
-    if (invocation->frame >= 0 && (invocation->slow || invocation->from_s || invocation->to_s))
-        return "--frame goes without --slow, --from and --to";
+    if (invocation->slow && invocation->fast)
+        return "--slow goes without --fast";
+    if (invocation->frame >= 0 && (by_speed || invocation->from_s || invocation->to_s))
+        return "--frame goes without --slow, --fast, --from and --to";
+    if (invocation->by >= BY_DOMAIN && (by_speed || invocation->frame >= 0))
+        return "--by domain and --by frame go without --slow, --fast and --frame";
+    if (invocation->by == BY_DOMAIN && invocation->domain)
+        return "--by domain goes without --domain";
     return invocation->to_s && invocation->to_s <= invocation->from_s ? "--to must be after --from"
                                                                       : NULL;
 }
@@ -207,7 +276,6 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
     _cleanup_(capture_clear) Capture capture = {};
     _cleanup_(summary_clear) Summary summary = {};
     _cleanup_(view_clear) View view = {invocation, &summary, .by = invocation->by};
-    bool tree = invocation->top_down || invocation->bottom_up;
     char path[PATH_MAX];
 
     if (find_conflict(invocation))
@@ -226,13 +294,8 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
     json_add_figure(view.json, "total", view.profile.weight);
     if (!view.json)
         write_heading(&view);
-    if (!view.profile.samples) {
-        reason_set_plain(why, REASON_NO_SAMPLES);
-        reason_print(why, stderr);
-    }
-    if ((view.json || view.profile.samples) && (tree               ? show_tree
-                                                : invocation->slow ? show_slow_frames
-                                                                   : show_list)(&view) < 0)
+    explain_lack(&view);
+    if ((view.json || view.profile.samples || view.by >= BY_DOMAIN) && show(&view) < 0)
         return reason_out_of_memory(why);
     return view.json ? json_write(TAKE(view.json), stdout, why) : 0;
 }

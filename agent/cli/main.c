@@ -33,11 +33,14 @@ static const Command commands[] = {
     {"run", command_run, 1, ANY, "oeEcC",
      "[-o FILE] [--env K=V] [--env-file FILE] [--cwd DIR] [--counters LIST] -- PROGRAM...",
      "Start a program, and record it and its children"},
+    {"env", command_env, 0, 0, "", "",
+     "Print what a shell needs so that its programs' ITT marks are seen: eval \"$(gfxmon env)\""},
     {"list", command_list, 0, 0, "", "", "List your captures"},
     {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran, and why it stuttered"},
-    {"hotspots", command_hotspots, 1, 1, "nyTUsArZtK",
-     "CAPTURE [--by function|module|thread] [--top-down] [--bottom-up] [-n COUNT]\n"
-     "        [--from SECONDS] [--to SECONDS] [--frame N] [--slow] [--thread NAME] [--counter NAME]",
+    {"hotspots", command_hotspots, 1, 1, "nyTUsSDArZtK",
+     "CAPTURE [--by function|module|thread|domain|frame] [--top-down] [--bottom-up]\n"
+     "        [-n COUNT] [--from SECONDS] [--to SECONDS] [--domain NAME] [--frame N]\n"
+     "        [--slow] [--fast] [--thread NAME] [--counter NAME]",
      "Show where its CPU time went"},
     {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames|folded [-o FILE]",
      "Write every frame as CSV, or the samples for a flame graph"},

@@ -28,6 +28,8 @@ const struct option long_options[] = {
     {"top-down", no_argument, NULL, 'T'},
     {"bottom-up", no_argument, NULL, 'U'},
     {"slow", no_argument, NULL, 's'},
+    {"fast", no_argument, NULL, 'S'},
+    {"domain", required_argument, NULL, 'D'},
     {"from", required_argument, NULL, 'A'},
     {"to", required_argument, NULL, 'Z'},
     {"frame", required_argument, NULL, 'r'},
@@ -55,12 +57,19 @@ static const char *set_view_option(Invocation *invocation, int letter, const cha
     case 's':
         invocation->slow = true;
         return NULL;
+    case 'S':
+        invocation->fast = true;
+        return NULL;
+    case 'D':
+        invocation->domain = value;
+        return NULL;
     case 't':
         invocation->thread = value;
         return NULL;
     case 'y':
         invocation->by = name_find(grouping_names, GROUPINGS, value, GROUPINGS);
-        return invocation->by < GROUPINGS ? NULL : "--by takes function, module or thread";
+        return invocation->by < GROUPINGS ? NULL
+                                          : "--by takes function, module, thread, domain or frame";
     case 'K':
         invocation->counter = name_find(counter_names, COUNTER_COUNT, value, COUNTER_COUNT);
         return invocation->counter < COUNTER_COUNT ? NULL

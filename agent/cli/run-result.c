@@ -4,12 +4,25 @@
 #include <string.h>
 
 #include "agent/client/catalog.h"
+#include "agent/client/collector.h"
 #include "agent/client/private-daemon.h"
+#include "include/itt.h"
+
+/* Its first mark would have loaded the collector, and the daemon would have noticed that. */
+static ReasonCode explain_silence(const Child *child) {
+    const char *collector = environment_get(&child->environment, ITT_COLLECTOR_VARIABLE) ?: "";
+
+    if (!collector_suits(child->directory, child->executable.path))
+        return REASON_NO_GRAPHICS;
+    return strcmp(basename(collector), ITT_COLLECTOR) == 0 ? REASON_ITT_NOT_CALLED
+                                                           : REASON_ITT_INACTIVE;
+}
 
 /* So that `last` and -o never give an older run's capture, and the report says why it is empty. */
-static int make_empty_capture(Launch *launch, char path[PATH_MAX], Reason *why) {
+static int make_empty_capture(Launch *launch, const Child *child, char path[PATH_MAX],
+                              Reason *why) {
     _cleanup_(capture_file_close) CaptureFile file = CAPTURE_FILE_INIT;
-    ReasonCode end = launch->problem ?: REASON_NO_GRAPHICS;
+    ReasonCode end = launch->problem ?: explain_silence(child);
 
     if (!launch->problem) {
         reason_set(why, end, "%s or its children", launch->info.name);
@@ -28,7 +41,8 @@ static int make_empty_capture(Launch *launch, char path[PATH_MAX], Reason *why) 
     return 0;
 }
 
-int run_result_show(Launch *launch, const Output *output, bool json, Reason *why) {
+int run_result_show(Launch *launch, const Child *child, const Output *output, bool json,
+                    Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
     char path[PATH_MAX];
 
@@ -38,7 +52,7 @@ int run_result_show(Launch *launch, const Output *output, bool json, Reason *why
     const CaptureHead *best = catalog_best_of_run(&catalog, launch->info.run);
     if (best)
         COPY_STRING(path, best->path);
-    else if (make_empty_capture(launch, path, why) < 0)
+    else if (make_empty_capture(launch, child, path, why) < 0)
         return -ECANCELED;
 
     /* Standard output is the program's, unless data was asked for. */

@@ -6,4 +6,5 @@
 #include "agent/cli/result.h"
 
 /* Copies it to @output, reports it, and names the others. Makes an empty one if there is none. */
-int run_result_show(Launch *launch, const Output *output, bool json, Reason *why);
+int run_result_show(Launch *launch, const Child *child, const Output *output, bool json,
+                    Reason *why);

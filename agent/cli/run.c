@@ -6,6 +6,7 @@
 #include "agent/cli/command.h"
 #include "agent/cli/launch.h"
 #include "agent/cli/run-result.h"
+#include "agent/client/collector.h"
 #include "agent/client/private-daemon.h"
 #include "daemon/common/paths.h"
 
@@ -65,6 +66,10 @@ static int log_failure(const Reason *why) {
 }
 
 static int prepare(Child *child, const Invocation *invocation, Reason *why) {
+    /* Only a program with ITT would miss it. */
+    if (collector_add_variables(&child->environment, NULL, why) < 0)
+        reason_print(why, stderr);
+
     FOREACH_ARRAY (source, invocation->variables, invocation->variable_count)
         if ((source->is_file ? environment_add_file(&child->environment, source->text, why)
                              : environment_add(&child->environment, source->text, why)) < 0)
@@ -94,7 +99,7 @@ int command_run(const Invocation *invocation, Reason *why) {
         continue;
 
     /* The program's own failure is the one that a script must see. */
-    if (run_result_show(&launch, &output, invocation->json, why) < 0) {
+    if (run_result_show(&launch, &child, &output, invocation->json, why) < 0) {
         reason_print(why, stderr);
         return launch.status ?: EXIT_FAILURE;
     }

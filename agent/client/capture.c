@@ -13,7 +13,7 @@
 
 #define BUSY_TIMEOUT_MS 3000
 #define VALUE_BYTES_MAX 65536
-#define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us"
+#define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us, start_ns"
 
 /* In SQLite's file header: 2 if the file has a write-ahead log. */
 #define HEADER_WRITE_VERSION 18
@@ -91,6 +91,7 @@ static void on_surface(Reader *reader) {
     if (series) {
         series->id = reader_number(reader, 0);
         READER_TEXT(series->api, reader, 1);
+        series->domain = reader_raw_text(reader, 2)[0] ? reader_copy_text(reader, 2) : NULL;
     }
 }
 
@@ -126,8 +127,9 @@ static void on_frame(Reader *reader) {
     Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
 
     if (present)
-        *present = (Present){reader_number(reader, 1), reader_number(reader, 2),
-                             reader_number(reader, 3), reader_number(reader, 4)};
+        *present = (Present){
+            reader_number(reader, 1), MIN(reader_number(reader, 5), reader_number(reader, 1)),
+            reader_number(reader, 2), reader_number(reader, 3), reader_number(reader, 4)};
 }
 
 static void on_gap(Reader *reader) {
@@ -233,6 +235,14 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
     return 0;
 }
 
+/* The presents of two threads can be stored a little out of order. */
+static void order_frames(Series *series) {
+    if (series->count)
+        qsort(series->presents, series->count, sizeof(Present), compare_numbers);
+    for (size_t i = 0; i < series->count && !series->domain; i++)
+        series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : 0;
+}
+
 typedef enum Extent {
     EXTENT_HEAD,
     EXTENT_RECENT,
@@ -254,7 +264,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
     if (extent != EXTENT_RECENT)
         reader_query(&reader, "SELECT count(*) FROM frames", on_frame_count);
     if (extent != EXTENT_HEAD) {
-        reader_query(&reader, "SELECT id, api FROM surfaces ORDER BY id", on_surface);
+        reader_query(&reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
         reader_query(
             &reader,
             "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
@@ -273,14 +283,13 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
         reader_query(&reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
         reader_query(&reader, "SELECT code, message FROM notes", on_note);
         evidence_read(&reader);
+        marked_read(&reader);
     }
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
-    /* The presents of two threads can be stored a little out of order. */
     FOREACH_ARRAY (series, capture->series, capture->series_count)
-        if (series->count)
-            qsort(series->presents, series->count, sizeof(Present), compare_numbers);
+        order_frames(series);
     return 0;
 }
 
@@ -301,12 +310,15 @@ int capture_read_recent(Capture *capture, const char *path, Reason *why) {
 }
 
 void capture_clear(Capture *capture) {
-    FOREACH_ARRAY (series, capture->series, capture->series_count)
+    FOREACH_ARRAY (series, capture->series, capture->series_count) {
         free(series->presents);
+        free(series->domain);
+    }
     free(capture->series);
     free(capture->gaps);
     free(capture->usage);
     evidence_clear(&capture->evidence);
+    marked_clear(&capture->marked);
     *capture = (Capture){};
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/client/evidence.h"
+#include "agent/client/marked.h"
 #include "daemon/common/capture-info.h"
 
 #define CAPTURE_WORD_SIZE 32
@@ -19,15 +20,22 @@ typedef struct CaptureHead {
     int64_t frames;
 } CaptureHead;
 
+/* The end of a frame. On a surface that began with the present before; in a domain, frames may
+ * overlap or have time between them. */
 typedef struct Present {
-    int64_t time_ns;
+    int64_t time_ns, start_ns; /* the second is 0 for the first of a surface */
     uint32_t tid;
     uint32_t cpu_us, runnable_us; /* that thread's in this frame, or 0 if it is not known */
 } Present;
 
+static inline Span frame_span(const Present *present) {
+    return (Span){present->start_ns, present->time_ns};
+}
+
 typedef struct Series {
     int64_t id;
     char api[CAPTURE_WORD_SIZE];
+    char *domain;                 /* its name, or NULL if it is a surface */
     int64_t width, height;        /* the last known, or 0 */
     char mode[CAPTURE_WORD_SIZE]; /* the last known, or empty */
     Present *presents;            /* in order */
@@ -55,6 +63,7 @@ typedef struct Capture {
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;
     CaptureEvidence evidence;
+    Marked marked;
 } Capture;
 
 /* These also make a capture whose recorder crashed stand alone again, if it is the caller's. */

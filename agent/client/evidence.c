@@ -6,15 +6,6 @@
 #include "agent/client/reader.h"
 #include "daemon/common/text.h"
 
-#define NAME_SIZE 512
-
-static char *copy_text(Reader *reader, int column) {
-    char text[NAME_SIZE];
-
-    READER_TEXT(text, reader, column);
-    return reader_check_memory(reader, strdup(text));
-}
-
 static uint32_t id_below(Reader *reader, int column, size_t limit) {
     int64_t id = reader_number(reader, column);
 
@@ -45,7 +36,7 @@ static void on_function(Reader *reader) {
     StackFunction *function = READER_APPEND(reader, evidence->functions, evidence->function_count);
     if (function)
         *function = (StackFunction){
-            copy_text(reader, 1), copy_text(reader, 2),
+            reader_copy_text(reader, 1), reader_copy_text(reader, 2),
             name_find(code_role_names, CODE_ROLES, reader_raw_text(reader, 3), CODE_SYSTEM)};
 }
 
@@ -63,7 +54,7 @@ static void on_stack(Reader *reader) {
     if (call)
         *call = (StackCall){caller, id_below(reader, 2, evidence->function_count),
                             reader_number(reader, 3), depth,
-                            reader_raw_text(reader, 4)[0] ? copy_text(reader, 4) : NULL};
+                            reader_raw_text(reader, 4)[0] ? reader_copy_text(reader, 4) : NULL};
 }
 
 static void on_thread(Reader *reader) {
@@ -151,6 +142,21 @@ static void on_dropped(Reader *reader) {
     reader->capture->evidence.is_whole = reader_number(reader, 0) == 0;
 }
 
+/* A program pauses ITT to keep that time out of its profile. */
+static void drop_paused_samples(Capture *capture) {
+    CaptureEvidence *evidence = &capture->evidence;
+    size_t count = TAKE_AS(evidence->sample_count, 0), gap = 0;
+    int64_t paused_until_ns = 0;
+
+    FOREACH_ARRAY (sample, evidence->samples, count) {
+        for (; gap < capture->gap_count && capture->gaps[gap].start_ns <= sample->time_ns; gap++)
+            if (strcmp(capture->gaps[gap].kind, GAP_PAUSED) == 0)
+                paused_until_ns = MAX(paused_until_ns, capture->gaps[gap].end_ns);
+        if (sample->time_ns >= paused_until_ns)
+            evidence->samples[evidence->sample_count++] = *sample;
+    }
+}
+
 void evidence_read(Reader *reader) {
     static const struct {
         const char *sql;
@@ -160,7 +166,11 @@ void evidence_read(Reader *reader) {
         {"SELECT id, name, module, role FROM functions ORDER BY id", on_function},
         {"SELECT 0, 0, 0, 0, NULL", on_stack},
         {"SELECT id, caller, function, line, file FROM stacks ORDER BY id", on_stack},
-        {"SELECT tid, cpu_ns, name FROM threads ORDER BY tid", on_thread},
+        {"SELECT tid, cpu_ns, coalesce(names.name, threads.name) FROM threads "
+         "LEFT JOIN thread_names USING (tid) LEFT JOIN names ON id = thread_names.name UNION ALL "
+         "SELECT tid, 0, names.name FROM thread_names JOIN names ON id = thread_names.name "
+         "WHERE tid NOT IN (SELECT tid FROM threads) ORDER BY tid",
+         on_thread},
         {"SELECT id, available FROM counters", on_counter},
         {"SELECT time_ns, tid, stack, count, counter, reading FROM samples ORDER BY time_ns",
          on_sample},
@@ -177,6 +187,7 @@ void evidence_read(Reader *reader) {
 
     FOREACH_ARRAY (query, queries, COUNT_OF(queries))
         reader_query(reader, query->sql, query->handler);
+    drop_paused_samples(reader->capture);
 }
 
 void evidence_clear(CaptureEvidence *evidence) {

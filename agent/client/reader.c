@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/client/reader.h"
 
+#include <string.h>
+
+#include "daemon/common/text.h"
+
+#define NAME_SIZE 512
+
 /* Sums and differences of numbers below this cannot overflow. */
 #define NUMBER_MAX (INT64_C(1) << 62)
 
@@ -34,4 +40,11 @@ void *reader_check_memory(Reader *reader, void *memory) {
     if (!memory)
         reader->problem = "it is too large for the free memory";
     return memory;
+}
+
+char *reader_copy_text(Reader *reader, int column) {
+    char text[NAME_SIZE];
+
+    READER_TEXT(text, reader, column);
+    return reader_check_memory(reader, strdup(text));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading a capture's rows, for capture.c and evidence.c. After the first problem nothing is read.
+/* Reading a capture's rows, for capture.c and its parts. After the first problem nothing is read.
  */
 #pragma once
 
@@ -24,9 +24,13 @@ const char *reader_raw_text(const Reader *reader, int column);
 #define READER_TEXT(out, reader, column) \
     text_escape(out, sizeof(out), reader_raw_text(reader, column))
 
+/* Escaped, for the caller to free; or NULL. */
+char *reader_copy_text(Reader *reader, int column);
+
 /* Gives @memory, and notes the problem if that is NULL. */
 void *reader_check_memory(Reader *reader, void *memory);
 #define READER_APPEND(reader, array, count) \
     ((typeof(array))reader_check_memory(reader, ARRAY_APPEND(array, count)))
 
 void evidence_read(Reader *reader);
+void marked_read(Reader *reader);

@@ -83,16 +83,17 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
                  hitch->frame + hitch->frame_count - 1);
     else
         snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch->frame);
-    if (capture->series_count > 1)
+    if (hitch->series->domain)
+        say(out, " of %s", hitch->series->domain);
+    else if (capture->series_count > 1)
         say(out, " of surface %lld", (long long)hitch->series->id);
     say(out, " took %.0f ms: ", hitch->duration_ms);
 
     if (isnan(blame->share)) {
-        say(out,
-            blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
-            : blame->doubt == DOUBT_RUNNING
-                ? "the presenting thread was busy, but too little of it was seen to tell with what"
-                : "too little of it was seen to tell why");
+        say(out, blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
+                 : blame->doubt == DOUBT_RUNNING
+                     ? "its thread was busy, but too little of it was seen to tell with what"
+                     : "too little of it was seen to tell why");
         return;
     }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "agent/export/json-causes.h"
+#include "agent/export/marks.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -41,6 +42,7 @@ cJSON *json_of_head(const CaptureHead *head) {
 static void fill_surface(cJSON *object, const Series *series, const FrameStats *stats) {
     cJSON_AddNumberToObject(object, "id", (double)series->id);
     cJSON_AddStringToObject(object, "api", series->api);
+    json_add_text(object, "domain", series->domain ?: "");
     json_add_unless_zero(object, "width", series->width);
     json_add_unless_zero(object, "height", series->height);
     json_add_text(object, "present_mode", series->mode);
@@ -102,6 +104,7 @@ cJSON *json_of_summary(const Summary *summary) {
     }
 
     json_add_causes(object, summary);
+    json_add_marks(object, summary);
 
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     FOREACH_ARRAY (note, summary->notes, summary->note_count)

@@ -7,6 +7,7 @@
 
 #include "agent/analysis/stack.h"
 #include "agent/export/causes.h"
+#include "agent/export/marks.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -14,6 +15,7 @@
 
 /* The JSON has them all. */
 #define SURFACES_SHOWN 8
+#define DOMAINS_SHOWN 4
 #define PAUSES_SHOWN 10
 #define GROUPS_SHOWN 8
 #define CALLS_SHOWN 6
@@ -60,8 +62,11 @@ static void write_fact(void *out, const char *label, const char *text) {
     fprintf(out, "  %-11s %s\n", label, text);
 }
 
-void report_surface_words(char out[REPORT_WORDS_SIZE], const Series *series) {
-    snprintf(out, REPORT_WORDS_SIZE, "%s", series->api);
+void report_series_title(char out[REPORT_WORDS_SIZE], const Series *series) {
+    if (series->domain)
+        snprintf(out, REPORT_WORDS_SIZE, "Frame domain %s", series->domain);
+    else
+        snprintf(out, REPORT_WORDS_SIZE, "Surface %" PRId64 ": %s", series->id, series->api);
     if (series->width && series->height)
         text_list_add(out, REPORT_WORDS_SIZE, "%" PRId64 "x%" PRId64, series->width,
                       series->height);
@@ -95,20 +100,40 @@ static void write_histogram(const FrameStats *stats, FILE *out) {
 static void write_surface(const Series *series, const FrameStats *stats, FILE *out) {
     char words[REPORT_WORDS_SIZE];
 
-    report_surface_words(words, series);
-    fprintf(out, "\nSurface %" PRId64 ": %s\n  Frames      %zu\n", series->id, words,
-            series->count);
+    report_series_title(words, series);
+    fprintf(out, "\n%s\n  Frames      %zu\n", words, series->count);
 
     if (stats->timed == 0) {
-        fprintf(out, "  Frame time  none: it takes two presents in a row\n");
+        fprintf(out, "  Frame time  none: %s\n",
+                series->domain ? "each has a gap in it" : "it takes two presents in a row");
         return;
     }
-    write_rate("Average", stats->average_fps, "too fast to tell", out);
-    write_rate("1% low", stats->low_1_fps, "takes over 100 frames", out);
-    write_rate("0.1% low", stats->low_01_fps, "takes over 1000 frames", out);
+    if (!series->domain) {
+        write_rate("Average", stats->average_fps, "too fast to tell", out);
+        write_rate("1% low", stats->low_1_fps, "takes over 100 frames", out);
+        write_rate("0.1% low", stats->low_01_fps, "takes over 1000 frames", out);
+    }
     fprintf(out, "  Frame time  average %.2f, p50 %.2f, p95 %.2f, p99 %.2f, maximum %.2f ms\n",
             stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms, stats->max_ms);
     write_histogram(stats, out);
+}
+
+static void write_series(const Summary *summary, FILE *out) {
+    size_t surfaces = summary->surface_count - summary->domain_count;
+
+    FOREACH_ARRAY (surface, summary->surfaces, MIN(surfaces, SURFACES_SHOWN))
+        write_surface(surface->series, &surface->stats, out);
+    if (surfaces > SURFACES_SHOWN)
+        fprintf(out, "\nAnd %zu surfaces with fewer frames, which --json lists.\n",
+                surfaces - SURFACES_SHOWN);
+
+    FOREACH_ARRAY (domain, summary->domains, MIN(summary->domain_count, DOMAINS_SHOWN)) {
+        write_surface(domain->surface->series, &domain->surface->stats, out);
+        marks_write_hotspots(summary->capture, domain, out);
+    }
+    if (summary->domain_count > DOMAINS_SHOWN)
+        fprintf(out, "\nAnd %zu frame domains with less time, which --json lists.\n",
+                summary->domain_count - DOMAINS_SHOWN);
 }
 
 static const char *words_for_gap(const Gap *gap) {
@@ -118,6 +143,7 @@ static const char *words_for_gap(const Gap *gap) {
         {GAP_LOST, "events were lost"},
         {GAP_STOPPED, "the program was stopped"},
         {GAP_SUSPENDED, "the machine was suspended"},
+        {GAP_PAUSED, "the program had paused ITT"},
         {GAP_UNWATCHED, "the probes moved to another thread, so frames may be missing"},
     };
 
@@ -189,7 +215,7 @@ static void write_stutters(const Summary *summary, FILE *out) {
     if (groups->count)
         fprintf(out, "\nStutters: %zu, which lost %.0f ms\n", groups->stutter_count,
                 groups->lost_ms);
-    else if (summary->verdict.pace.kind)
+    else if (summary->verdict.pace.kind || summary->domain_count)
         fputs("\nStutters: none\n", out);
 
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
@@ -235,16 +261,12 @@ void report_write(const Summary *summary, FILE *out) {
     fprintf(out, "%s (pid %d), capture %s\n", info->name, info->pid, info->id);
     report_list_facts(summary, write_fact, out);
 
-    FOREACH_ARRAY (surface, summary->surfaces, MIN(summary->surface_count, SURFACES_SHOWN))
-        write_surface(surface->series, &surface->stats, out);
-    if (summary->surface_count > SURFACES_SHOWN)
-        fprintf(out, "\nAnd %zu surfaces with fewer frames, which --json lists.\n",
-                summary->surface_count - SURFACES_SHOWN);
-
+    write_series(summary, out);
     write_stutters(summary, out);
     write_pauses(summary, out);
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
+    marks_write_details(&summary->capture->marked, out);
 
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         fprintf(out, "\n%s [%s]\n  Fix: %s\n", note->message, reason_info(note->code)->name,

@@ -69,7 +69,7 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
 GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
                           void *dismiss, void *data) {
     const Present *present = &surface->series->presents[frame];
-    const Hitch *hitch = hitches_at(&surface->hitches, present->time_ns);
+    const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
     GtkWidget *copy =
         icon_button_new("edit-copy-symbolic", "Copy for a bug report", copy_text, NULL);
     GString *text = g_string_new("");
@@ -79,7 +79,7 @@ GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface,
         words_for_hitch(sentence, capture, hitch);
     else
         FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours", frame,
-               (double)(present->time_ns - present[-1].time_ns) / NS_PER_MS);
+               (double)(present->time_ns - present->start_ns) / NS_PER_MS);
     g_string_printf(text, "%s.", sentence);
     if (hitch && hitch->kind != HITCH_STUTTER)
         g_string_append_printf(text, " This counts as a pause: the program was %s.",

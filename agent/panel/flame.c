@@ -93,6 +93,8 @@ static char *summarise(const Flame *flame, const Profile *profile) {
     size_t count = 0;
 
     _cleanup_(freep) Hotspot *spots = hotspots_rank(profile, BY_FUNCTION, &count);
+    if (!count && all && flame->selection.surface && domain_is_too_fast(flame->selection.surface))
+        return g_strdup_printf("%s.", reason_info(REASON_FRAMES_TOO_SHORT)->text);
     if (!count)
         return g_strdup_printf("%s.%s", none->text,
                                all ? "" : " Auto-detect samples only frames that are late.");
@@ -104,12 +106,15 @@ static char *summarise(const Flame *flame, const Profile *profile) {
 static int rebuild(void *data) {
     _cleanup_(profile_clear) Profile profile = {};
     Flame *flame = data;
+    Selection selection = flame->selection;
     size_t rows = 0;
 
+    if (selection.frames)
+        selection.frames += gtk_drop_down_get_selected(GTK_DROP_DOWN(flame->choice));
     flame->timer = 0;
     call_tree_clear(&flame->tree);
     g_free(flame->summary);
-    if (profile_select(&profile, flame->capture, &(Selection){flame->span}) < 0 ||
+    if (profile_select(&profile, flame->capture, &selection) < 0 ||
         call_tree_build(&flame->tree, &profile, false, profile.weight * PART_MIN) < 0)
         flame->summary = g_strdup(reason_info(REASON_OUT_OF_RESOURCES)->text);
     else
@@ -126,15 +131,25 @@ static int rebuild(void *data) {
     return G_SOURCE_REMOVE;
 }
 
-void flame_show(Flame *flame, const Capture *capture, Span span, const char *title) {
+static void rebuild_soon(Flame *flame) {
+    g_clear_handle_id(&flame->timer, g_source_remove);
+    if (flame->capture)
+        flame->timer = g_timeout_add(SETTLE_MS, rebuild, flame);
+}
+
+void flame_show(Flame *flame, const Capture *capture, const Selection *selection,
+                const char *title) {
+    const Selection *old = &flame->selection;
+
     label_format(flame->title, "%s", title);
-    if (capture == flame->capture && span.start_ns == flame->span.start_ns &&
-        span.end_ns == flame->span.end_ns)
+    gtk_widget_set_visible(flame->choice, selection->frames != FRAMES_ALL);
+    if (capture == flame->capture && selection->span.start_ns == old->span.start_ns &&
+        selection->span.end_ns == old->span.end_ns && selection->surface == old->surface &&
+        selection->frames == old->frames)
         return;
     flame->capture = capture;
-    flame->span = span;
-    g_clear_handle_id(&flame->timer, g_source_remove);
-    flame->timer = g_timeout_add(SETTLE_MS, rebuild, flame);
+    flame->selection = *selection;
+    rebuild_soon(flame);
 }
 
 void flame_clear(Flame *flame) {
@@ -151,6 +166,9 @@ void flame_init(Flame *flame) {
 
     *flame = (Flame){
         .title = line_new("heading", "%s", ""),
+        /* In the order of FrameChoice. */
+        .choice = choice_new("Frames", gtk_string_list_new((const char *[]){
+                                           "All frames", "Slow frames", "Fast frames", NULL})),
         .caption = line_new("dim-label numeric", "%s", ""),
         .area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "accessible-role",
                              GTK_ACCESSIBLE_ROLE_IMG, NULL),
@@ -160,7 +178,10 @@ void flame_init(Flame *flame) {
     g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), flame);
     g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), flame);
     g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), flame);
+    g_signal_connect_swapped(flame->choice, "notify::selected", G_CALLBACK(rebuild_soon), flame);
     gtk_widget_add_controller(flame->area, motion);
     gtk_widget_add_controller(flame->area, GTK_EVENT_CONTROLLER(click));
-    flame->card = styled(column_of(6, flame->title, flame->caption, flame->area), "card padded");
+    flame->card =
+        styled(column_of(6, row_of(6, flame->title, flame->choice), flame->caption, flame->area),
+               "card padded");
 }

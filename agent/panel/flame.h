@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A flame graph of the samples in a span of time, with callers above what they call. */
+/* A flame graph of the samples in a span of time, or in some of its frames, with callers above what
+ * they call. */
 #pragma once
 
 #include "agent/panel/widgets.h"
@@ -7,9 +8,9 @@
 #include "agent/analysis/call-tree.h"
 
 typedef struct Flame {
-    GtkWidget *card, *title, *caption, *area;
+    GtkWidget *card, *title, *choice, *caption, *area;
     const Capture *capture; /* borrowed, or NULL */
-    Span span;
+    Selection selection;
     unsigned timer;
     CallTree tree;
     char *summary;
@@ -20,6 +21,8 @@ typedef struct Flame {
 /* @flame must stay for as long as its card. */
 void flame_init(Flame *flame);
 
-/* The drawing follows a moment after the last of several calls. */
-void flame_show(Flame *flame, const Capture *capture, Span span, const char *title);
+/* The drawing follows a moment after the last of several calls. With @selection's surface, its
+ * frames are what the user can choose from, unless they are FRAMES_ALL. */
+void flame_show(Flame *flame, const Capture *capture, const Selection *selection,
+                const char *title);
 void flame_clear(Flame *flame);

@@ -28,7 +28,8 @@ static size_t frame_at_pointer(const Graph *graph) {
                graph_time_at(graph, graph->pointer_x + REACH), &step, 1);
 
     size_t under = curve_find(curve, graph_time_at(graph, graph->pointer_x));
-    if (under < curve->count && curve->frame_ms[under] > step.max_ms)
+    if (under < curve->count && curve->frame_ms[under] > step.max_ms &&
+        curve->presents[under].start_ns <= graph_time_at(graph, graph->pointer_x + REACH))
         return under;
     return step.count ? step.worst : curve->count;
 }
@@ -66,7 +67,7 @@ void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
 }
 
 void graph_select(Graph *graph, size_t frame) {
-    int64_t time_ns = frame ? graph->curve.presents[frame].time_ns : graph->from_ns;
+    int64_t time_ns = frame != NO_FRAME ? graph->curve.presents[frame].time_ns : graph->from_ns;
     bool in_view = time_ns >= graph->from_ns && time_ns <= graph->to_ns;
 
     graph->selected = frame;
@@ -76,8 +77,8 @@ void graph_select(Graph *graph, size_t frame) {
 /* The next stutter or pause in @direction, from the selection or else from the view's edge. */
 static void select_hitch(Graph *graph, int direction) {
     const Hitches *hitches = graph->hitches;
-    int64_t time_ns = graph->selected
-                          ? graph->curve.presents[graph->selected - 1].time_ns + (direction > 0)
+    int64_t time_ns = graph->selected != NO_FRAME
+                          ? graph->curve.presents[graph->selected].start_ns + (direction > 0)
                       : direction > 0 ? graph->from_ns
                                       : graph->to_ns;
     size_t next =
@@ -151,7 +152,7 @@ static void on_drag_end(Graph *graph, double dx, double dy, GtkGestureDrag *drag
         return;
 
     size_t frame = frame_at_pointer(graph);
-    graph_select(graph, frame < graph->curve.count && frame != graph->selected ? frame : 0);
+    graph_select(graph, frame < graph->curve.count && frame != graph->selected ? frame : NO_FRAME);
 }
 
 static int on_key(Graph *graph, unsigned key) {

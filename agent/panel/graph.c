@@ -5,8 +5,8 @@
 
 #include "daemon/common/clock.h"
 
-#define LEFT 52
-#define RIGHT 8
+#define LEFT GRAPH_LEFT
+#define RIGHT GRAPH_RIGHT
 #define TOP 8
 #define BOTTOM 22
 
@@ -34,8 +34,12 @@ int64_t graph_time_at(const Graph *graph, double x) {
     return graph->from_ns + (int64_t)((x - LEFT) * graph_pixel_ns(graph));
 }
 
+double graph_x_of(const Graph *graph, int64_t time_ns) {
+    return LEFT + (double)(time_ns - graph->from_ns) / graph_pixel_ns(graph);
+}
+
 static double x_of(const Canvas *canvas, int64_t time_ns) {
-    return LEFT + (double)(time_ns - canvas->graph->from_ns) / graph_pixel_ns(canvas->graph);
+    return graph_x_of(canvas->graph, time_ns);
 }
 
 static double y_of(const Canvas *canvas, double time_ms) {
@@ -137,8 +141,8 @@ static void draw_marks(const Canvas *canvas, bool bars) {
     }
 
     use(canvas, canvas->alarm, 0.25F);
-    if (graph->selected)
-        shade(canvas, graph->curve.presents[graph->selected - 1].time_ns,
+    if (graph->selected != NO_FRAME)
+        shade(canvas, graph->curve.presents[graph->selected].start_ns,
               graph->curve.presents[graph->selected].time_ns, 7);
 }
 
@@ -147,10 +151,10 @@ static void draw_frames(const Canvas *canvas, size_t first, size_t end) {
     const Curve *curve = &canvas->graph->curve;
 
     for (size_t i = first; i < end; i++) {
-        if (isnan(curve->frame_ms[i]))
+        if (isnan(curve->frame_ms[i]) || curve->presents[i].start_ns > canvas->graph->to_ns)
             continue;
 
-        double left = fmax(x_of(canvas, curve->presents[i - 1].time_ns), LEFT);
+        double left = fmax(x_of(canvas, curve->presents[i].start_ns), LEFT);
         double width = fmin(x_of(canvas, curve->presents[i].time_ns), LEFT + canvas->width) - left;
         double y = y_of(canvas, curve->frame_ms[i]);
         GdkRGBA colour = curve->frame_ms[i] > canvas->top_ms ? canvas->alarm : canvas->accent;
@@ -214,7 +218,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 }
 
 void graph_init(Graph *graph, int height) {
-    *graph = (Graph){.pointer_x = -1, .to_ns = 1};
+    *graph = (Graph){.pointer_x = -1, .to_ns = 1, .selected = NO_FRAME};
     graph->area = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", height, "hexpand", true,
                                "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
     named(styled(graph->area, "graph"), "Graph of frame times");
@@ -225,7 +229,7 @@ void graph_clear(Graph *graph) {
     curve_clear(&graph->curve);
     graph->capture = NULL;
     graph->hitches = NULL;
-    graph->selected = 0;
+    graph->selected = NO_FRAME;
 }
 
 void graph_show(Graph *graph, const Capture *capture, const Series *series, double typical_ms,

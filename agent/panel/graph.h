@@ -7,6 +7,12 @@
 #include "agent/analysis/curve.h"
 #include "agent/analysis/hitches.h"
 
+/* Beside the plot, in pixels. */
+#define GRAPH_LEFT 52
+#define GRAPH_RIGHT 8
+
+#define NO_FRAME SIZE_MAX
+
 typedef struct Graph {
     GtkWidget *area;
     const Capture *capture; /* borrowed, or NULL */
@@ -20,7 +26,7 @@ typedef struct Graph {
     GtkWidget *caption;
     double pointer_x; /* or negative */
     int64_t drag_from_ns;
-    size_t selected;             /* a frame, or 0 */
+    size_t selected;             /* a frame, or NO_FRAME */
     void (*changed)(void *data); /* the view, or the selection */
     void *data;
 } Graph;
@@ -33,8 +39,9 @@ void graph_clear(Graph *graph);
 void graph_show(Graph *graph, const Capture *capture, const Series *series, double typical_ms,
                 int64_t first_ns, int64_t last_ns);
 
-/* The time at @x, and the time that one pixel stands for. */
+/* The time at @x, the reverse, and the time that one pixel stands for. */
 int64_t graph_time_at(const Graph *graph, double x);
+double graph_x_of(const Graph *graph, int64_t time_ns);
 double graph_pixel_ns(const Graph *graph);
 
 /* Lets the user zoom, pan and select. Gives the graph with its buttons and its caption.
@@ -42,5 +49,5 @@ double graph_pixel_ns(const Graph *graph);
 GtkWidget *graph_add_controls(Graph *graph);
 void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns);
 
-/* It is brought into view. 0 selects none. */
+/* It is brought into view. */
 void graph_select(Graph *graph, size_t frame);

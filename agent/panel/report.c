@@ -5,10 +5,10 @@
 #include <math.h>
 
 #include "agent/client/catalog.h"
-#include "agent/export/report.h"
+#include "agent/export/marks.h"
 #include "agent/panel/causes.h"
 #include "agent/panel/flame.h"
-#include "agent/panel/graph.h"
+#include "agent/panel/lanes.h"
 #include "agent/panel/work.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -25,8 +25,10 @@ typedef struct Loaded {
 struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
     Graph graph;
+    Lanes lanes;
     Flame flame;
-    size_t explained; /* the frame that `causes` is about, 0 for all, or SIZE_MAX */
+    size_t explained; /* the frame that `causes` is about, or NO_FRAME for all */
+    const SurfaceSummary *explained_surface; /* or NULL if `causes` is empty */
     char wanted[PATH_MAX];
     Loaded *loading, *shown;
     Work work;
@@ -93,7 +95,7 @@ static void show_hitch(Report *report, GtkWidget *button) {
 
 static void select_none(Report *report) {
     gtk_widget_grab_focus(report->graph.area);
-    graph_select(&report->graph, 0);
+    graph_select(&report->graph, NO_FRAME);
 }
 
 static void follow_graph(void *data) {
@@ -101,53 +103,82 @@ static void follow_graph(void *data) {
     const SurfaceSummary *surface = chosen_surface(report);
     const Graph *graph = &report->graph;
     size_t frame = graph->selected;
-    char title[64] = "Flame graph of the frames in view";
-    Span span = {graph->from_ns, graph->to_ns};
+    Selection selection = {{graph->from_ns, graph->to_ns}, .surface = surface};
+    char title[64] = "Flame graph";
 
-    if (!surface)
+    if (!report->shown)
         return;
-    if (frame) {
+    if (surface && frame != NO_FRAME) {
         FORMAT(title, "Flame graph of frame %zu", frame);
-        span = (Span){surface->series->presents[frame - 1].time_ns,
-                      surface->series->presents[frame].time_ns};
+        selection.span = frame_span(&surface->series->presents[frame]);
+    } else if (surface && surface->stats.timed) {
+        COPY_STRING(title, "Flame graph of the frames in view");
+        selection.frames = FRAMES_EVERY;
     }
-    flame_show(&report->flame, &report->shown->capture, span, title);
+    flame_show(&report->flame, &report->shown->capture, &selection, title);
+    lanes_follow(&report->lanes);
 
-    if (TAKE_AS(report->explained, frame) == frame)
+    if (!surface || (report->explained == frame && report->explained_surface == surface))
         return;
+    report->explained = frame;
+    report->explained_surface = surface;
     box_empty(report->causes);
-    gtk_box_append(
-        GTK_BOX(report->causes),
-        frame ? frame_card_new(&report->shown->capture, surface, frame, select_none, report)
-              : causes_new(&report->shown->summary, show_hitch, report));
+    gtk_box_append(GTK_BOX(report->causes),
+                   frame != NO_FRAME ? frame_card_new(&report->shown->capture, surface, frame,
+                                                      select_none, report)
+                                     : causes_new(&report->shown->summary, show_hitch, report));
+}
+
+static void add_figures(Report *report, const SurfaceSummary *surface) {
+    const FrameStats *stats = &surface->stats;
+
+    if (surface->series->domain) {
+        add_figure(report, "Average frame", stats->average_ms, "ms", "takes a whole frame");
+    } else {
+        add_figure(report, "Average", stats->average_fps, "fps", "takes two frames");
+        add_figure(report, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
+        add_figure(report, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
+    }
+    add_figure(report, "Median frame", stats->p50_ms, "ms", "takes two frames");
+    add_figure(report, "99th percentile", stats->p99_ms, "ms", "takes two frames");
+    add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
+}
+
+/* That of its frames and of all tasks, or else of the whole capture. */
+static Span find_extent(const Summary *summary, const Series *series) {
+    const Capture *capture = summary->capture;
+    int64_t start_ns = capture->head.info.start_ns;
+    Span span = {INT64_MAX};
+
+    FOREACH_ARRAY (present, series ? series->presents : NULL, series->count)
+        span = (Span){MIN(span.start_ns, present->start_ns ?: present->time_ns), present->time_ns};
+    FOREACH_ARRAY (task, capture->marked.tasks, capture->marked.task_count)
+        span = (Span){MIN(span.start_ns, task->span.start_ns), MAX(span.end_ns, task->span.end_ns)};
+    return span.end_ns ? span
+                       : (Span){start_ns, start_ns + (int64_t)(summary->duration_s * NS_PER_S)};
 }
 
 static void show_surface(Report *report) {
     const Loaded *shown = report->shown;
     const SurfaceSummary *surface = chosen_surface(report);
+    const Series *series = surface ? surface->series : NULL;
     bool timed = surface && surface->stats.timed;
 
+    if (!shown)
+        return;
     box_empty(report->figures);
     gtk_widget_set_visible(report->figures, surface != NULL);
-    gtk_widget_set_visible(report->plot, timed);
+    gtk_widget_set_visible(report->plot, timed || shown->capture.marked.task_count);
     gtk_widget_set_visible(report->causes, timed);
-    gtk_widget_set_visible(report->flame.card, timed);
-    if (!surface)
-        return;
+    gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
+    if (surface)
+        add_figures(report, surface);
 
-    const Series *series = surface->series;
-    const FrameStats *stats = &surface->stats;
-    add_figure(report, "Average", stats->average_fps, "fps", "takes two frames");
-    add_figure(report, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
-    add_figure(report, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
-    add_figure(report, "Median frame", stats->p50_ms, "ms", "takes two frames");
-    add_figure(report, "99th percentile", stats->p99_ms, "ms", "takes two frames");
-    add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
-
-    if (series->count)
-        graph_show(&report->graph, &shown->capture, series, stats->p50_ms,
-                   series->presents[0].time_ns, series->presents[series->count - 1].time_ns);
-    report->graph.hitches = &surface->hitches;
+    Span extent = find_extent(&shown->summary, series);
+    graph_show(&report->graph, &shown->capture, series, surface ? surface->stats.p50_ms : NAN,
+               extent.start_ns, extent.end_ns);
+    report->graph.hitches = surface ? &surface->hitches : NULL;
+    lanes_load(&report->lanes);
     graph_set_view(&report->graph, 0, INT64_MAX);
 }
 
@@ -155,30 +186,39 @@ static void list_surfaces(Report *report, const Summary *summary) {
     g_autoptr(GtkStringList) names = gtk_string_list_new(NULL);
 
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count) {
-        char words[REPORT_WORDS_SIZE];
+        char title[REPORT_WORDS_SIZE];
 
-        report_surface_words(words, surface->series);
-        gtk_string_list_take(
-            names, g_strdup_printf("Surface %" PRId64 ": %s", surface->series->id, words));
+        report_series_title(title, surface->series);
+        gtk_string_list_append(names, title);
     }
     gtk_drop_down_set_model(GTK_DROP_DOWN(report->surfaces), G_LIST_MODEL(names));
-    gtk_widget_set_visible(report->surfaces, summary->surface_count > 1);
+    gtk_widget_set_visible(report->surfaces, summary->surface_count > 1 || summary->domain_count);
 }
 
 static void add_fact(void *group, const char *label, const char *text) {
     adw_preferences_group_add(group, fact_row_new(label, text, NULL));
 }
 
-static void show_details(Report *report, const Summary *summary) {
-    AdwPreferencesGroup *group = group_new("Details");
+static AdwPreferencesGroup *add_group(Report *report, const char *title) {
+    AdwPreferencesGroup *group = group_new(title);
 
-    report_list_facts(summary, add_fact, group);
     gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group));
+    return group;
+}
+
+static void show_details(Report *report, const Summary *summary) {
+    const Marked *marked = &summary->capture->marked;
+
+    if (marked->kind_count)
+        marks_list_tasks(marked, add_fact, add_group(report, "Tasks with most time"));
+    if (marked->gauge_count)
+        marks_list_counters(marked, add_fact, add_group(report, "Counters"));
+    report_list_facts(summary, add_fact, add_group(report, "Details"));
     if (!summary->capture->gap_count &&
         summary->groups.hitch_count == summary->groups.stutter_count)
         return;
 
-    gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group = group_new("Pauses and gaps")));
+    AdwPreferencesGroup *group = add_group(report, "Pauses and gaps");
     adw_preferences_group_set_description(
         group, "They are grey in the graph, and left out of the figures.");
     report_list_pauses(summary, add_fact, group);
@@ -189,7 +229,7 @@ void report_close(Report *report) {
     graph_clear(&report->graph);
     flame_clear(&report->flame);
     box_empty(report->causes);
-    report->explained = SIZE_MAX;
+    report->explained_surface = NULL;
     loaded_free(TAKE(report->shown));
     box_empty(report->notes);
     box_empty(report->details);
@@ -247,12 +287,13 @@ GtkWidget *report_new(Report **out, GtkWidget *buttons) {
     };
     flame_init(&report->flame);
     graph_init(&report->graph, GRAPH_HEIGHT);
+    lanes_init(&report->lanes, &report->graph);
     report->graph.changed = follow_graph;
     report->graph.data = report;
     report->plot = graph_add_controls(&report->graph);
-    report->explainer =
-        explainer_new(scrolled(column_of(14, report->figures, report->plot, report->notes,
-                                         report->causes, report->flame.card, report->details)));
+    report->explainer = explainer_new(
+        scrolled(column_of(14, report->figures, report->plot, report->lanes.card, report->notes,
+                           report->causes, report->flame.card, report->details)));
     g_signal_connect_swapped(report->surfaces, "notify::selected", G_CALLBACK(show_surface),
                              report);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/common/text.h"
+#include "include/itt.h"
 
 /* libGL is not here: glvnd's only forwards to libGLX, and SDL2 does not go through it. */
 static const struct {
@@ -19,6 +20,7 @@ static const struct {
     {"libvulkan_*.so*", LIBRARY_VULKAN_DRIVER},
     {"amdvlk*.so*", LIBRARY_VULKAN_DRIVER},
     {"libvk_swiftshader.so*", LIBRARY_VULKAN_DRIVER},
+    {ITT_COLLECTOR, LIBRARY_ITT},
 };
 
 /* Wine presents child windows with glXSwapBuffersMscOML. */
@@ -75,6 +77,8 @@ static const Function vulkan_functions[] = {
     {"vkCreateDevice", LIBRARY_VULKAN_DRIVER, ROLE_CONTEXT_CREATE},
 };
 
+static const Function itt_functions[] = {{MARK_FUNCTION, LIBRARY_ITT, ROLE_MARK, .required = true}};
+
 static const struct {
     Library libraries;
     const Function *functions;
@@ -85,6 +89,7 @@ static const struct {
                  COUNT_OF(egl_functions)},
     [API_VULKAN] = {LIBRARY_VULKAN | LIBRARY_VULKAN_DRIVER, vulkan_functions,
                     COUNT_OF(vulkan_functions)},
+    [API_ITT] = {LIBRARY_ITT, itt_functions, COUNT_OF(itt_functions)},
 };
 
 Library library_from_name(const char *name) {
@@ -122,7 +127,7 @@ const Function *function_at(size_t index) {
 
 bool role_is_present(Role role) {
     return role == ROLE_PRESENT || role == ROLE_PRESENT_STUB || role == ROLE_PRESENT_VENDOR ||
-           role == ROLE_PRESENT_VULKAN;
+           role == ROLE_PRESENT_VULKAN || role == ROLE_MARK;
 }
 
 unsigned role_argument_count(Role role) {
@@ -132,6 +137,7 @@ unsigned role_argument_count(Role role) {
     case ROLE_INTERVAL:
     case ROLE_DEVICE_QUEUE:
     case ROLE_PROC_ADDRESS:
+    case ROLE_MARK:
         return 1;
     case ROLE_SURFACE_CREATE:
     case ROLE_WINDOW_RESIZE:

@@ -16,12 +16,15 @@ typedef enum Library {
     LIBRARY_WAYLAND_EGL = 1 << 4,
     LIBRARY_VULKAN = 1 << 5,
     LIBRARY_VULKAN_DRIVER = 1 << 6,
+    LIBRARY_ITT = 1 << 7, /* gfxmon's own collector */
 
     /* What the program calls. They hold the pointers that it has fetched. */
     LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,
     /* Only a program that really uses the API maps one. */
     LIBRARY_DRIVERS = LIBRARY_GLX_VENDOR | LIBRARY_EGL_VENDOR | LIBRARY_VULKAN_DRIVER,
-    LIBRARY_ALL = LIBRARY_FRONT_ENDS | LIBRARY_DRIVERS | LIBRARY_WAYLAND_EGL,
+    /* Auto-detect watches a program that maps one. */
+    LIBRARY_SIGNS = LIBRARY_DRIVERS | LIBRARY_ITT,
+    LIBRARY_ALL = LIBRARY_FRONT_ENDS | LIBRARY_SIGNS | LIBRARY_WAYLAND_EGL,
 } Library;
 
 typedef enum Lookup {
@@ -51,6 +54,7 @@ unsigned library_apis(Library libraries);
 const Function *function_at(size_t index);
 Api function_api(const Function *function);
 
+/* Whether frames come through it. */
 bool role_is_present(Role role);
 
 /* How many arguments the probe reads. */

@@ -135,6 +135,6 @@ void files_gather(Pass *pass, bool thorough) {
     /* A second copy of a front end may be one that the program never calls. */
     Library usable = files_libraries(survey, true);
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (library_from_name(file->mapping.name) & LIBRARY_FRONT_ENDS & ~usable)
+        if (library_from_name(file->mapping.name) & (LIBRARY_FRONT_ENDS | LIBRARY_ITT) & ~usable)
             tell_problem(pass, file);
 }

@@ -162,7 +162,7 @@ static void place_file(Pass *pass, File *file) {
     file->barred = r < 0 && r != -ESRCH ? file->barred | chosen : file->barred & ~chosen;
 
     /* Placed together with the probe that sets `begun`, a present probe is no later than that. */
-    if (file->placed || !(file->libraries & LIBRARY_FRONT_ENDS))
+    if (file->placed || !(file->libraries & (LIBRARY_FRONT_ENDS | LIBRARY_ITT)))
         note_lateness(survey, &batch);
     file->placed |= chosen;
 }

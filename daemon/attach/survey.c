@@ -180,7 +180,8 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
 
     Library drivers = files_libraries(survey, false) & LIBRARY_DRIVERS;
     result->has_driver = drivers != 0;
-    result->apis = library_apis(drivers | (files_libraries(survey, true) & LIBRARY_FRONT_ENDS));
+    result->apis = library_apis(
+        drivers | (files_libraries(survey, true) & (LIBRARY_FRONT_ENDS | LIBRARY_ITT)));
     if (maps_find_trait(&survey->maps, TRAIT_JVM))
         result->apis |= 1U << API_JVM;
     result->sees_frames = place_seen_apis(survey) != 0;

@@ -14,6 +14,9 @@
 #define STATE_OFFSETS "offsets"
 #define STATE_PREFERENCES "preferences"
 
+/* A file in the state directory that is locked for as long as the daemon runs. */
+#define STATE_BEACON "running"
+
 void path_of_user_state(char out[PATH_MAX], const char *state_directory, const char *folder,
                         uid_t uid);
 void path_of_capture(char out[PATH_MAX], const char *capture_directory, const char *id);

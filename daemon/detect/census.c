@@ -50,7 +50,7 @@ static bool look_up(Census *census, uid_t uid, const Mapping *mapping, Library *
     bool found = false;
 
     *libraries = mapping->inode ? library_from_name(mapping->name) : 0;
-    if (!mapping->inode || *libraries & LIBRARY_DRIVERS)
+    if (!mapping->inode || *libraries & LIBRARY_SIGNS)
         return true;
 
     pthread_mutex_lock(&census->lock);

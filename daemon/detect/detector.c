@@ -190,7 +190,7 @@ static bool read_record(const struct perf_event_header *header, News *news) {
                                     .is_file = mmap->path[1] != '/'}; /* else it is //anon */
         news->pid = mmap->pid;
         traits = traits_from_name(basename(mmap->path));
-        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_DRIVERS) |
+        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_SIGNS) |
                      (traits & TRAIT_JVM ? 1U << API_JVM : 0);
         news->has_windows = traits & TRAIT_WINDOWS;
         return true;

@@ -66,7 +66,7 @@ static void examine(Census *census, Finding *finding) {
         FOREACH_ARRAY (mapping, maps.items, maps.count)
             if (!(found & LIBRARY_DRIVERS))
                 found |= census_take(census, &inspector, directory, mapping);
-    finding->apis = library_apis(found & LIBRARY_DRIVERS);
+    finding->apis = library_apis(found & LIBRARY_SIGNS);
 }
 
 static void scan_work(void *data) {

@@ -30,7 +30,7 @@ static bool check_libraries(cJSON *checks, const Diagnosis *diagnosis, const Sur
                             const char *libraries) {
     Reason why;
 
-    if (result->has_driver) {
+    if (result->has_driver || result->apis & 1U << API_ITT) {
         checks_add(checks, "libraries", CHECK_OK, "It has mapped %s.", libraries);
         return true;
     }

@@ -10,17 +10,19 @@
 
 /* Two batches of 6 MB, of which only what a burst has touched is ever resident. */
 #define BATCH_EVENTS 131072
+#define BATCH_BYTES (BATCH_EVENTS * sizeof(Event) + sizeof(NameEvent))
 #define READY_EVENTS 4096
 
 static int on_event(void *data, void *record, size_t size) {
     Batch *batch = data;
-    Event *event = &batch->events[batch->count++];
+    Event *event = &batch->events[batch->count];
 
     *event = (Event){};
-    memcpy(event, record, MIN(size, sizeof(*event)));
+    memcpy(event, record, MIN(size, sizeof(NameEvent)));
+    batch->count += event_cells(event);
 
     /* An error ends libbpf's loop with this record consumed. */
-    return batch->count == BATCH_EVENTS ? -ENOBUFS : 0;
+    return batch->count >= BATCH_EVENTS ? -ENOBUFS : 0;
 }
 
 static size_t drain_locked(Inbox *inbox) {
@@ -48,8 +50,8 @@ int inbox_open(Inbox *inbox, int ring) {
         .epoll = epoll_create1(0),
         .ring = ring_buffer__new(ring, on_event, &inbox->filling, NULL),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .filling.events = malloc(BATCH_EVENTS * sizeof(Event)),
-        .taken.events = malloc(BATCH_EVENTS * sizeof(Event)),
+        .filling.events = malloc(BATCH_BYTES),
+        .taken.events = malloc(BATCH_BYTES),
     };
 
     /* By edge: the ring is "readable" with one event in it, but signals only when it is filling. */
@@ -70,7 +72,7 @@ Batch inbox_take(Inbox *inbox, bool *full) {
 
     pthread_mutex_lock(&inbox->mutex);
     eventfd_read(inbox->ready, &(eventfd_t){0});
-    *full = drain_locked(inbox) == BATCH_EVENTS;
+    *full = drain_locked(inbox) >= BATCH_EVENTS;
     inbox->taken = TAKE_AS(inbox->filling, (Batch){spare});
     pthread_mutex_unlock(&inbox->mutex);
     return inbox->taken;

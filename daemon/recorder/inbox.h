@@ -14,6 +14,11 @@ typedef struct Batch {
     size_t count;
 } Batch;
 
+/* How many places of a batch it takes. */
+static inline size_t event_cells(const Event *event) {
+    return event->role == ROLE_NAME ? sizeof(NameEvent) / sizeof(Event) : 1;
+}
+
 typedef struct Inbox {
     int ready; /* an eventfd: there is enough to be worth taking before its time */
 

@@ -14,8 +14,8 @@
 #include "daemon/common/text.h"
 #include "daemon/recorder/inbox.h"
 #include "daemon/recorder/intake.h"
+#include "daemon/recorder/marks.h"
 #include "daemon/recorder/pressure.h"
-#include "daemon/recorder/timeline.h"
 #include "daemon/recorder/usage.h"
 #include "daemon/sandbox.h"
 
@@ -33,6 +33,7 @@ typedef struct Recorder {
     Inbox inbox;
     Writer writer;
     Timeline timeline;
+    Marks marks;
     Pressure pressure;
     bool late;
     int64_t traced_at_ns;
@@ -73,9 +74,20 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
     };
 
     memcpy(status.notes, recorder->writer.notes, sizeof(status.notes));
-    timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace);
+    if (!timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace))
+        marks_read_pace(&recorder->marks, clock_ns(CLOCK_MONOTONIC), &status.pace);
     send(RECORDER_FD_SOCKET, &status, sizeof(status),
          MSG_NOSIGNAL | (state == RECORDER_RECORDING ? MSG_DONTWAIT : 0));
+}
+
+static void take_event(Recorder *recorder, const Event *event) {
+    if (event->role == ROLE_NAME) {
+        marks_learn_name(&recorder->marks, (const NameEvent *)event);
+        return;
+    }
+    timeline_add_event(&recorder->timeline, event);
+    if (event->role == ROLE_MARK)
+        marks_take(&recorder->marks, event);
 }
 
 static void drain(Recorder *recorder) {
@@ -84,8 +96,8 @@ static void drain(Recorder *recorder) {
     for (int i = 0; i < BATCHES_PER_DRAIN && full; i++) {
         Batch batch = inbox_take(&recorder->inbox, &full);
 
-        FOREACH_ARRAY (event, batch.events, batch.count)
-            timeline_add_event(&recorder->timeline, event);
+        for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at]))
+            take_event(recorder, &batch.events[at]);
     }
 }
 
@@ -162,8 +174,11 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
     timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
+    marks_finish(&recorder->marks, now_ns, recorder->command.end == REASON_PROGRAM_ENDED,
+                 recorder->late);
     if (recorder->start.info.via == VIA_AUTO && !why->code && !writer->failure.code &&
-        recorder->timeline.frames + recorder->timeline.lost < AUTO_FRAMES_MIN &&
+        recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details <
+            AUTO_FRAMES_MIN &&
         capture_file_delete(writer->file.path) >= 0)
         return RECORDER_DISCARDED;
 
@@ -213,6 +228,7 @@ int main(int argc, char **argv) {
         sizeof(recorder.start))
         _exit(EXIT_FAILURE);
     timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
+    recorder.marks = (Marks){&recorder.timeline};
 
     RecorderState state = run(&recorder, inbox_error, &why);
     send_status(&recorder, state, &why);

@@ -19,17 +19,17 @@ void pace_meter_add(PaceMeter *meter, int64_t end_ns, int64_t duration_ns) {
     step->frames++;
 }
 
-unsigned pace_meter_read(const PaceMeter *meter, int64_t now_ns, Pace *pace) {
+void pace_meter_read(const PaceMeter *meter, int64_t now_ns, Pace *busiest, unsigned *most) {
     unsigned frames = 0, recent_frames = 0;
     int64_t recent_ns = 0;
+    Pace pace = {};
 
-    *pace = (Pace){};
     FOREACH_ARRAY (step, meter->steps, PACE_STEPS) {
         int64_t age = now_ns / STEP_NS - step->number;
 
         if (age < 0 || age >= PACE_STEPS)
             continue;
-        pace->worst_ms[PACE_STEPS - 1 - age] = (float)step->worst_ns / NS_PER_MS;
+        pace.worst_ms[PACE_STEPS - 1 - age] = (float)step->worst_ns / NS_PER_MS;
         frames += step->frames;
         if (age < RATE_STEPS) {
             recent_frames += step->frames;
@@ -37,6 +37,9 @@ unsigned pace_meter_read(const PaceMeter *meter, int64_t now_ns, Pace *pace) {
         }
     }
     if (recent_ns > 0)
-        pace->fps = (float)recent_frames * NS_PER_S / (float)recent_ns;
-    return frames;
+        pace.fps = (float)recent_frames * NS_PER_S / (float)recent_ns;
+    if (frames > *most) {
+        *most = frames;
+        *busiest = pace;
+    }
 }

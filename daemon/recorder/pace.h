@@ -16,5 +16,5 @@ typedef struct PaceMeter {
 
 void pace_meter_add(PaceMeter *meter, int64_t end_ns, int64_t duration_ns);
 
-/* Fills @pace, and gives the number of frames that it covers. */
-unsigned pace_meter_read(const PaceMeter *meter, int64_t now_ns, Pace *pace);
+/* Fills @busiest if the meter has over *@most frames, and makes that their number. */
+void pace_meter_read(const PaceMeter *meter, int64_t now_ns, Pace *busiest, unsigned *most);

@@ -15,7 +15,7 @@ enum {
     RECORDER_FD_ROWS, /* from the unwinder */
 };
 
-/* Auto-detect keeps no capture with fewer. */
+/* Auto-detect keeps no capture with fewer frames, tasks and counter values. */
 #define AUTO_FRAMES_MIN 30
 
 typedef struct RecorderStart {

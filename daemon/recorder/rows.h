@@ -12,6 +12,10 @@ typedef enum Table {
     TABLE_GAPS,
     TABLE_USAGE,
     TABLE_PRESSURE,
+    TABLE_NAMES,
+    TABLE_TASKS,
+    TABLE_GAUGES,
+    TABLE_THREAD_NAMES,
 
     /* The unwinder's. */
     TABLE_THREADS,

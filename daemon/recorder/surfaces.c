@@ -67,7 +67,7 @@ static bool is_in_creation(const Surface *surface, const Event *event) {
 }
 
 static bool has_presented(const Surface *surface, const Event *event) {
-    return surface->id;
+    return surface->track.id;
 }
 
 /* It was there before the attach, and its swapchain has been destroyed since. */
@@ -176,10 +176,10 @@ static Surface *get_by_handle(Surfaces *surfaces, const Event *event) {
  */
 static void infer_mode(Surfaces *surfaces, Surface *surface, const Event *event) {
     const char *mode = TAKE(surfaces->current_mode[event->api]);
-    size_t count = !surface->id;
+    size_t count = !surface->track.id;
     Surface *other;
 
-    if (!mode && surface->id)
+    if (!mode && surface->track.id)
         return;
 
     find(surfaces, has_presented, event, &count);

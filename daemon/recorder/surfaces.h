@@ -18,15 +18,21 @@ typedef struct SurfaceState {
     const char *mode;       /* or NULL */
 } SurfaceState;
 
+/* A series of frames in the capture. */
+typedef struct Track {
+    int64_t id;         /* or 0 before its first */
+    const char *domain; /* the name of a frame domain, escaped, or NULL for a surface */
+    PaceMeter meter;
+} Track;
+
 typedef struct Surface {
     Api api;
     SurfaceState state;
 
     /* For whoever writes the frames. */
-    int64_t id;
+    Track track;
     Event last; /* its last present */
     SurfaceState written;
-    PaceMeter meter;
 
     uint64_t window;     /* VkSurfaceKHR or wl_egl_window, or 0 */
     uint64_t handles[4]; /* the newest first; a replaced swapchain may still present */

@@ -2,7 +2,7 @@
 #include "daemon/recorder/timeline.h"
 
 void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns) {
-    *timeline = (Timeline){.writer = writer, .last_event_ns = start_ns};
+    *timeline = (Timeline){.writer = writer, .start_ns = start_ns, .last_event_ns = start_ns};
     surfaces_init(&timeline->surfaces);
 }
 
@@ -23,6 +23,10 @@ void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, cons
     add_gap(timeline, start_ns, end_ns, kind, 0);
 }
 
+void timeline_lose_event(Timeline *timeline, int64_t time_ns) {
+    add_gap(timeline, timeline->last_event_ns, time_ns + 1, GAP_LOST, 1);
+}
+
 void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns) {
     int32_t lost = (int32_t)(slot_lost - timeline->slot_lost);
 
@@ -32,37 +36,42 @@ void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns)
     }
 }
 
-static void add_frame(Timeline *timeline, Surface *surface, const Event *event) {
-    const SurfaceState *state = &surface->state, *written = &surface->written;
-    const Event *last = &surface->last;
-    int64_t time_ns = (int64_t)event->time, last_ns = (int64_t)last->time;
-    Row frame = {TABLE_FRAMES, {0, time_ns, event->tid, -1, -1}};
+void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end) {
+    int64_t start_ns = (int64_t)begin->time, end_ns = (int64_t)end->time;
+    Row frame = {TABLE_FRAMES, {0, end_ns, end->tid, -1, -1, track->domain ? start_ns : 0}};
 
-    if (!surface->id) {
-        surface->id = ++timeline->surface_count;
+    if (!track->id) {
+        track->id = ++timeline->surface_count;
         writer_add(timeline->writer,
-                   &(Row){TABLE_SURFACES, {surface->id}, {api_name(surface->api)}});
-        timeline->apis |= 1U << surface->api;
-    } else if (last_ns >= timeline->last_gap_ns && time_ns > last_ns) {
-        pace_meter_add(&surface->meter, time_ns, time_ns - last_ns);
+                   &(Row){TABLE_SURFACES, {track->id}, {api_name(end->api), track->domain}});
+        timeline->apis |= 1U << end->api;
     }
+    if (start_ns && start_ns >= timeline->last_gap_ns && end_ns > start_ns)
+        pace_meter_add(&track->meter, end_ns, end_ns - start_ns);
+
+    frame.numbers[0] = track->id;
+    if (start_ns && begin->tid == end->tid) {
+        frame.numbers[3] = end->cpu_us - begin->cpu_us;
+        frame.numbers[4] = end->runnable_us - begin->runnable_us;
+    }
+    writer_add(timeline->writer, &frame);
+    timeline->frames++;
+}
+
+static void add_present(Timeline *timeline, Surface *surface, const Event *event) {
+    const SurfaceState *state = &surface->state, *written = &surface->written;
+
+    timeline_add_frame(timeline, &surface->track, &surface->last, event);
+    surface->last = *event;
 
     if (state->width != written->width || state->height != written->height ||
         state->mode != written->mode) {
-        writer_add(timeline->writer, &(Row){TABLE_SURFACE_STATES,
-                                            {surface->id, time_ns, state->width, state->height},
-                                            {state->mode}});
+        writer_add(timeline->writer,
+                   &(Row){TABLE_SURFACE_STATES,
+                          {surface->track.id, (int64_t)event->time, state->width, state->height},
+                          {state->mode}});
         surface->written = *state;
     }
-
-    frame.numbers[0] = surface->id;
-    if (last_ns && last->tid == event->tid) {
-        frame.numbers[3] = event->cpu_us - last->cpu_us;
-        frame.numbers[4] = event->runnable_us - last->runnable_us;
-    }
-    writer_add(timeline->writer, &frame);
-    surface->last = *event;
-    timeline->frames++;
 }
 
 void timeline_add_event(Timeline *timeline, const Event *event) {
@@ -75,25 +84,19 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
         timeline_add_gap(timeline, (int64_t)event->start, time_ns,
                          event->role == ROLE_STOPPED ? GAP_STOPPED : GAP_SUSPENDED);
     else if (surfaces_follow(&timeline->surfaces, event, &presented) < 0)
-        add_gap(timeline, timeline->last_event_ns, time_ns + 1, GAP_LOST, 1);
+        timeline_lose_event(timeline, time_ns);
     else if (presented)
-        add_frame(timeline, presented, event);
+        add_present(timeline, presented, event);
 
     timeline->last_event_ns = time_ns;
 }
 
-void timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace) {
+unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace) {
     const Surface *surface;
     unsigned most = 0;
 
     *pace = (Pace){};
-    TAILQ_FOREACH (surface, &timeline->surfaces.list, link) {
-        Pace own;
-        unsigned frames = pace_meter_read(&surface->meter, now_ns, &own);
-
-        if (frames > most) {
-            most = frames;
-            *pace = own;
-        }
-    }
+    TAILQ_FOREACH (surface, &timeline->surfaces.list, link)
+        pace_meter_read(&surface->track.meter, now_ns, pace, &most);
+    return most;
 }

@@ -5,15 +5,21 @@
 
 /* Numbers are ?1 and on, and texts have names. Whatever the unwinder sends breaks no constraint. */
 static const char *const inserts[TABLE_COUNT] = {
-    [TABLE_SURFACES] = "INSERT INTO surfaces VALUES (?1, :api)",
+    [TABLE_SURFACES] = "INSERT INTO surfaces VALUES (?1, :api, " TEXT("domain") ")",
     [TABLE_SURFACE_STATES] =
         "INSERT INTO surface_states VALUES (?1, ?2, nullif(?3, 0), nullif(?4, 0), " TEXT(
             "mode") ")",
-    [TABLE_FRAMES] = "INSERT INTO frames VALUES (?1, ?2, ?3, nullif(?4, -1), nullif(?5, -1))",
+    [TABLE_FRAMES] =
+        "INSERT INTO frames VALUES (?1, ?2, ?3, nullif(?4, -1), nullif(?5, -1), nullif(?6, 0))",
     [TABLE_GAPS] =
         "INSERT INTO gaps (start_ns, end_ns, lost, kind) VALUES (?1, ?2, nullif(?3, 0), :kind)",
     [TABLE_USAGE] = "INSERT INTO usage VALUES (?1, ?2, nullif(?3, 0))",
     [TABLE_PRESSURE] = "INSERT INTO pressure VALUES (?1, :kind)",
+    [TABLE_NAMES] = "REPLACE INTO names VALUES (?1, :name)",
+    [TABLE_TASKS] =
+        "INSERT INTO tasks VALUES (?1, ?2, ?3, nullif(?4, -1), nullif(?5, 0), nullif(?6, 0))",
+    [TABLE_GAUGES] = "INSERT INTO gauges VALUES (?1, nullif(?2, 0), nullif(?3, 0), :value)",
+    [TABLE_THREAD_NAMES] = "REPLACE INTO thread_names VALUES (?1, ?2)",
     [TABLE_THREADS] = "REPLACE INTO threads VALUES (?1, ?2, :name)",
     [TABLE_RUNTIMES] = "REPLACE INTO runtimes VALUES (:api, " TEXT("version") ")",
     [TABLE_NOTES] = "REPLACE INTO notes VALUES (:code, :message)",
@@ -88,6 +94,10 @@ void writer_add(Writer *writer, const Row *row) {
     sqlite3_step(statement);
     check(writer, sqlite3_reset(statement));
     writer->rows++;
+}
+
+void writer_add_note(Writer *writer, const Reason *why) {
+    writer_add(writer, &(Row){TABLE_NOTES, .texts = {reason_info(why->code)->name, why->message}});
 }
 
 void writer_set_text(Writer *writer, const char *key, const char *value) {

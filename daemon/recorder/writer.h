@@ -22,5 +22,8 @@ int writer_commit(Writer *writer);
 /* The statements in writer.c say which value stands for "not known". An empty text always does. */
 void writer_add(Writer *writer, const Row *row);
 
+/* Why the capture lacks something. The daemon logs that too. */
+void writer_add_note(Writer *writer, const Reason *why);
+
 void writer_set_text(Writer *writer, const char *key, const char *value);
 void writer_set_number(Writer *writer, const char *key, int64_t value);

@@ -12,6 +12,7 @@
 #include "daemon/common/names.h"
 #include "daemon/common/text.h"
 #include "daemon/sandbox.h"
+#include "daemon/unwind/itt.h"
 #include "daemon/unwind/memory.h"
 #include "daemon/unwind/threads.h"
 
@@ -30,6 +31,7 @@ typedef struct Unwinder {
     Outbox outbox;
     Stacks stacks;
     Threads threads;
+    IttSearch itt;
     int64_t informed_ns; /* it has the news of all before this */
     uint32_t dropped;
     bool ending;
@@ -40,6 +42,13 @@ static const int unwinder_syscalls[] = {SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SY
 
 static int64_t news_delay_ns(const Unwinder *unwinder) {
     return jvm_is_live(&unwinder->stacks.jvm) ? JAVA_NEWS_DELAY_NS : NEWS_DELAY_NS;
+}
+
+/* Many libraries have ITT, which concerns only someone who has asked for a profile. */
+static void catch_up(Unwinder *unwinder) {
+    stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
+    if (unwinder->stacks.profile)
+        itt_look(&unwinder->itt, &unwinder->stacks.space, &unwinder->outbox);
 }
 
 static void receive_news(Unwinder *unwinder) {
@@ -58,7 +67,7 @@ static void receive_news(Unwinder *unwinder) {
     if (CMSG_FIRSTHDR(&message))
         memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(fd));
     space_add(&unwinder->stacks.space, &news, fd);
-    stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
+    catch_up(unwinder);
 }
 
 static int ms_left(const Unwinder *unwinder, int64_t start_ns, int64_t time_ns) {
@@ -120,9 +129,10 @@ int main(int argc, char **argv) {
     while (!unwinder.ending) {
         listen_for(&unwinder, TICK_NS, signals);
         epoll_wait(signals, &(struct epoll_event){}, 1, 0);
-        stacks_catch_up(&unwinder.stacks, clock_ns(CLOCK_MONOTONIC));
+        catch_up(&unwinder);
         ring_buffer__consume(ring);
     }
+    itt_conclude(&unwinder.itt, &unwinder.stacks.space, &unwinder.outbox);
     outbox_add(&unwinder.outbox, &(Row){TABLE_END, {unwinder.dropped}});
     outbox_flush(&unwinder.outbox);
 

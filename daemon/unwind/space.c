@@ -181,12 +181,12 @@ Spot *space_gap(Space *space) {
     return space_label(space, &(Label){"[unknown callers]", .role = CODE_CUT});
 }
 
-uint64_t space_bias(const Space *space, const Module *module) {
+uint64_t space_bias(const Space *space, const Module *module, const Image *image) {
     uint64_t address;
 
     for (size_t i = space->region_count; i-- > 0;)
         if (space->regions[i].module == module &&
-            image_address_of_code(&module->image, space->regions[i].offset, &address))
+            image_address_of_code(image, space->regions[i].offset, &address))
             return space->regions[i].start - address;
     return 0;
 }

@@ -73,7 +73,7 @@ bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns);
 Module *space_find_module(Space *space, const char *prefix);
 
 /* How far above its own addresses an ELF file is loaded. */
-uint64_t space_bias(const Space *space, const Module *module);
+uint64_t space_bias(const Space *space, const Module *module, const Image *image);
 
 /* Has each spot of the tree @spots named anew. */
 void spots_forget_places(void *spots);

@@ -10,7 +10,8 @@
 static int open_library(Jvm *jvm, Space *space, const Module *library, Reason *why) {
     if (!library->is_elf)
         return reason_set(why, REASON_JVM_UNREADABLE, "%s cannot be opened", library->path);
-    return vm_open(&jvm->vm, space->memory, &library->image, space_bias(space, library), why);
+    return vm_open(&jvm->vm, space->memory, &library->image,
+                   space_bias(space, library, &library->image), why);
 }
 
 static void begin(Jvm *jvm, Space *space, Outbox *outbox) {
@@ -42,9 +43,7 @@ static int start(Jvm *jvm, Space *space, Outbox *outbox, int64_t now_ns, Reason 
         return 0;
 
     if (vm_read_tables(&jvm->vm, why) < 0)
-        return now_ns - jvm->found_ns >= LOADING_NS && !vm_has_ended(&jvm->vm)
-                   ? -ECANCELED
-                   : 0;
+        return now_ns - jvm->found_ns >= LOADING_NS && !vm_has_ended(&jvm->vm) ? -ECANCELED : 0;
     if (jvm->vm.version)
         begin(jvm, space, outbox);
     return 0;

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* env: the variables for programs that are not started with `run`. */
+#include <libgen.h>
+#include <string.h>
+
+#include "agent/cli/command.h"
+#include "agent/client/collector.h"
+#include "agent/client/places.h"
+#include "agent/export/json.h"
+#include "daemon/common/paths.h"
+
+/* In quotes that sh, bash, zsh and fish all read. */
+static void write_export(const char *name, const char *value) {
+    printf("export %s='", name);
+    for (; *value; value++)
+        printf(strchr("'\\", *value) ? "'\\%c'" : "%c", *value);
+    puts("';");
+}
+
+int command_env(const Invocation *invocation, Reason *why) {
+    _cleanup_(environment_clear) Environment environment = {};
+    char beacon[PATH_MAX];
+    Places places;
+
+    places_find(&places);
+    FORMAT(beacon, "%s/" STATE_BEACON, dirname(dirname(places.captures[PLACE_SYSTEM])));
+    if (collector_add_variables(&environment, beacon, why) < 0)
+        return -ECANCELED;
+
+    cJSON *object = invocation->json ? cJSON_CreateObject() : NULL;
+    FOREACH_ARRAY (assignment, environment.assignments, environment.count) {
+        char *value = *assignment, *name = strsep(&value, "=");
+
+        if (invocation->json)
+            cJSON_AddStringToObject(object, name, value);
+        else
+            write_export(name, value);
+    }
+    return invocation->json ? json_write(object, stdout, why) : 0;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of a report that are about what a program has marked, for people and as JSON. */
+#pragma once
+
+#include "agent/export/json.h"
+#include "agent/export/report.h"
+
+void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
+void marks_write_details(const Marked *marked, FILE *out);
+
+/* The first few, as a name and a sentence each. They give how many more there are. */
+size_t marks_list_tasks(const Marked *marked, FactHandler *handler, void *data);
+size_t marks_list_counters(const Marked *marked, FactHandler *handler, void *data);
+
+/* Such as "load (engine)". */
+#define MARK_WORDS_SIZE 1100
+void marks_name(char out[MARK_WORDS_SIZE], const char *domain, const char *name);
+
+void json_add_marks(cJSON *report, const Summary *summary);
+
+/* Adds "samples" and "hotspots". */
+void json_add_ranking(cJSON *object, const Ranking *ranking);

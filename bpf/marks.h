@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/* What a program says of itself through a shim. */
+#pragma once
+
+#include "bpf/activity.h"
+#include "bpf/stalls.h"
+
+/* These two are global functions so that the verifier looks at each once. */
+
+/* A name goes ahead of the first event with its number. It counts as sent only once it is in the
+ * ring, as another thread may be about to use it. */
+__noinline int send_name(__u32 index, __u32 number, __u64 text) {
+    Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
+    void *ring = bpf_map_lookup_elem(&rings, &(__u32){index});
+    NameEvent name = {{.value = number, .role = ROLE_NAME}};
+
+    if (slot && ring && number && slot->names_sent[number % NAMES_REMEMBERED] != number &&
+        bpf_probe_read_user_str(name.text, sizeof(name.text), (const void *)text) > 0 &&
+        bpf_ringbuf_output(ring, &name, sizeof(name), BPF_RB_NO_WAKEUP) == 0)
+        slot->names_sent[number % NAMES_REMEMBERED] = number;
+    return 0;
+}
+
+/* The domain's beat, or else one that is free or long out of use, or else BEATS. */
+__noinline __u32 find_beat(__u32 index, __u32 domain, __u64 now) {
+    Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
+
+    for (__u32 number = BEAT_PRESENTS + 1; slot && number < BEATS; number++)
+        if (slot->stalls.beats[number].domain == domain)
+            return number;
+    for (__u32 number = BEAT_PRESENTS + 1; slot && number < BEATS; number++)
+        if ((__s64)(now - slot->stalls.beats[number].used_at) > STALL_MAX_NS) {
+            slot->stalls.beats[number] = (Beat){.domain = domain, .used_at = now};
+            return number;
+        }
+    return BEATS;
+}
+
+/* Of a domain's frames that overlap, the one that began first is watched. */
+static __always_inline void follow_frame(Call *call, const Mark *mark) {
+    Stalls *stalls = &call->slot->stalls;
+    __u64 now = call->event.time;
+    __u32 number = find_beat(call->cookie.slot, mark->names[MARK_NAME_DOMAIN], now);
+
+    barrier_var(number);
+    if (number >= BEATS)
+        return;
+
+    Beat *beat = &stalls->beats[number];
+    beat->used_at = now;
+    if (mark->kind == MARK_FRAME_END && (!mark->value || mark->value == beat->frame_id)) {
+        beat_end(stalls, call->cookie.slot, number, now);
+        beat->since = 0;
+    } else if (mark->kind == MARK_FRAME_BEGIN &&
+               (!beat->since || (__s64)(now - beat->since) > STALL_MAX_NS)) {
+        beat->frame_id = mark->value;
+        beat_begin(stalls, beat, now, call->event.tid);
+    }
+}
+
+static __always_inline void take_mark(Call *call) {
+    Slot *slot = call->slot;
+    Event *event = &call->event;
+    Mark mark;
+
+    if (!READ_USER(mark, call->argument[0])) {
+        slot_lose(slot, 1);
+        return;
+    }
+    if (mark.kind == MARK_HELLO) {
+        __sync_fetch_and_or(&slot->begun, 1U << call->cookie.api);
+        return;
+    }
+
+    if (mark.kind == MARK_FRAME_BEGIN || mark.kind == MARK_FRAME_END)
+        follow_frame(call, &mark);
+    if (mark.kind == MARK_PAUSE)
+        for (int number = BEAT_PRESENTS + 1; number < BEATS; number++)
+            slot->stalls.beats[number].since = 0;
+    if (mark.kind != MARK_DISABLED) {
+        __sync_fetch_and_add(&slot->presents, 1);
+        call_note_activity(call);
+    }
+
+    for (int i = 0; i < MARK_NAMES; i++) {
+        event->names[i] = mark.names[i];
+        send_name(call->cookie.slot, mark.names[i], mark.texts[i]);
+    }
+    event->kind = mark.kind;
+    event->depth = mark.depth;
+    event->value = mark.kind == MARK_FRAME || mark.kind == MARK_TASK ? event->time - mark.start_ago
+                                                                     : mark.value;
+    event->end = event->time - mark.end_ago;
+    slot_emit(slot, call->ring, event, sizeof(*event));
+}
