@@ -4,8 +4,8 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env PYTHONDONTWRITEBYTECODE=1 P
 	GFXMON_BUILD=$(abspath $(BUILD))
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
-WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny \
-	libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so)
+WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny marks \
+	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
@@ -15,7 +15,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame stack cause desktop
+BENCH ?= frame mark stack cause desktop
 
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
@@ -66,6 +66,16 @@ $(BUILD)/workloads/deny: $(BUILD)/objects/tests/workloads/deny.o
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,libseccomp)
 
+ITTAPI := $(BUILD)/ittapi
+
+$(BUILD)/workloads/marks: tests/workloads/marks.c tests/workloads/spin.h | $(ITTAPI)
+	@mkdir -p $(@D)
+	$(COMPILE) -isystem $(ITTAPI)/include -pthread -o $@ $< $(ITTAPI)/lib/libittnotify.a
+
+$(BUILD)/workloads/openmp: tests/workloads/openmp.c tests/workloads/spin.h
+	@mkdir -p $(@D)
+	$(CLANG) $(SOURCE_FLAGS) $(WERROR) $(CFLAGS) -fopenmp -o $@ $<
+
 $(BUILD)/workloads/lib%.so: tests/workloads/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -shared -fPIC -Wl,--as-needed -o $@ $< -lZydis
@@ -92,21 +102,28 @@ $(BUILD)/workloads/java.jar: $(JAVA_FILES)
 	javac --release 8 -Xlint:-options -d $(BUILD)/objects/java $(filter %/Work.java,$^)
 	jar --create --file $@ -C $(BUILD)/objects/java .
 
-$(BUILD)/jdk-%:
-	micromamba create -q -y -p $(abspath $@) -c conda-forge --no-deps \
-		$(subst =latest,,openjdk=$*)
+# What Debian lacks.
+CONDA = $(if $(shell command -v micromamba),micromamba,$(error This takes micromamba, to fetch \
+	$(@F) from conda-forge)) create -q -y -p $(abspath $@) -c conda-forge --no-deps
 
-# A Vulkan loader of a much later version than Debian's.
+$(ITTAPI):
+	$(CONDA) ittapi-static
+
+$(BUILD)/jdk-%:
+	$(CONDA) $(subst =latest,,openjdk=$*)
+
+# A Vulkan loader of a much later version.
 $(BUILD)/other-loader:
-	micromamba create -q -y -p $(abspath $@) -c conda-forge --no-deps 'libvulkan-loader>=1.4.304'
+	$(CONDA) 'libvulkan-loader>=1.4.304'
 
 format:
 	@clang-format -i $(C_FILES)
 
-lint: $(BUILD)/gfxmon.skel.h
+lint: $(BUILD)/gfxmon.skel.h | $(ITTAPI)
 	@clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \
+		-isystem $(ITTAPI)/include -fopenmp -fno-caret-diagnostics
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs

@@ -179,6 +179,7 @@ void flame_init(Flame *flame) {
     g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), flame);
     g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), flame);
     g_signal_connect_swapped(flame->choice, "notify::selected", G_CALLBACK(rebuild_soon), flame);
+    bind_key(flame->choice, "<Alt>f");
     gtk_widget_add_controller(flame->area, motion);
     gtk_widget_add_controller(flame->area, GTK_EVENT_CONTROLLER(click));
     flame->card =

@@ -7,7 +7,7 @@
 #include "daemon/common/macros.h"
 #include "include/itt.h"
 
-#define WAIT_MAX_MS 60000
+#define WAIT_MAX_MS 600000
 
 /* The kernel need not step over a nop. Calls from within the shim come straight here. */
 __asm__(".pushsection .text\n"

@@ -314,3 +314,16 @@ def test_keys_go_from_stutter_to_stutter(desktop, manual):
     for keys, frame in (("n", 50), ("n", 100), ("n", 150), ("p", 100)):
         desktop.keys(keys)
         desktop.find(f"Frame {frame} took 40 ms: too little of it was seen to tell why.")
+
+
+def test_a_frame_domain_has_its_slow_and_fast_frames_and_its_tasks(desktop, manual):
+    manual.cli("run", "marks", "submit=130", "tasks=20", "counters=3")
+    open_window(desktop, manual, "last")
+    desktop.find("Frame domain main loop")
+    desktop.find(r"60 tasks in view; the longest, (update|load) \(main loop\) took .* ms on "
+                 r"thread a worker with a long name \(\d+\)")
+    desktop.find(r"enemies \(world\)")
+
+    for function in "find_paths", "simulate":
+        desktop.keys("alt+f", "Down", "Return")
+        desktop.find(rf"\d+ samples; the hottest function is {function} .*")

@@ -133,11 +133,12 @@ static void the_pace_is_that_of_the_last_second(void **state) {
 
     for (int64_t ms = 100010; ms <= 120000; ms += 10)
         pace_meter_add(&meter, ms * NS_PER_MS, (ms == 115000 ? 80 : 10) * NS_PER_MS);
-    pace_meter_read(&meter, 120 * NS_PER_S, &pace);
+    pace_meter_read(&meter, 120 * NS_PER_S, &pace, &(unsigned){0});
     assert_float_equal(pace.fps, 100, 0.01);
     assert_float_equal(pace.worst_ms[PACE_STEPS - 21], 80, 0.01);
 
-    assert_int_equal(pace_meter_read(&meter, 140 * NS_PER_S, &pace), 0);
+    pace = (Pace){};
+    pace_meter_read(&meter, 140 * NS_PER_S, &pace, &(unsigned){0});
     assert_float_equal(pace.fps, 0, 0);
 }
 
