@@ -335,7 +335,8 @@ static void release(Watch *watch) {
 static void explain_emptiness(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
 
-    if (!watch->told_silence && !watch_only_counts(watch))
+    if (!watch->told_silence && !watch_only_counts(watch) &&
+        !(watch->apis & 1U << API_ITT && slot->presents))
         tell_plain(watch, slot->begun && !slot->probed_late && !watch->found_running
                               ? REASON_NEVER_PRESENTS
                               : REASON_NO_FRAMES);

@@ -64,7 +64,7 @@
       "Call __itt_frame_begin_v3() first, with the same domain and the same id as the end. For a frame that is submitted, take both times from __itt_get_timestamp().") \
     X(ITT_THINNED, INFO, "Some ITT tasks and counter values are left out, because there were over 20,000 a second", \
       "Every frame and every task of a millisecond or more is recorded. To see all, mark less, or disable some domains.") \
-    X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so most have no sample of their own", \
+    X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so many have no sample of their own", \
       "Go by the hot spots of all the domain's frames together, or mark a larger piece of work as a frame.") \
     X(NO_SUCH_DOMAIN, ERROR, "The capture has no such frame domain", \
       "`gfxmon hotspots CAPTURE --by domain` lists them, and `gfxmon report CAPTURE` says why one is missing.") \

@@ -51,6 +51,12 @@ static Reason *next_note(Summary *summary) {
     return &summary->notes[summary->note_count++];
 }
 
+/* Then frames are not what it is about, or a note says what became of them. */
+static bool has_marked_other(const Capture *capture) {
+    return capture->head.apis & 1U << API_ITT &&
+           (capture->marked.task_count || capture->marked.gauge_count || capture->note_count);
+}
+
 static void add_notes(Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
     ReasonCode end =
@@ -62,7 +68,7 @@ static void add_notes(Summary *summary) {
 
     if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
-    else if (head->frames == 0)
+    else if (head->frames == 0 && !has_marked_other(summary->capture))
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
     if (head->frames > 0 && !timed)
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);

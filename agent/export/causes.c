@@ -119,15 +119,20 @@ void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const Stut
         say(out, " in %s", capture->evidence.functions[group->function].name);
 }
 
-void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause) {
-    const Deed *end = chain_end(&pause->blame.chain);
-    char cause[SENTENCE_SIZE];
+void words_for_cause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+    const Deed *end = chain_end(&hitch->blame.chain);
 
     words_for_group(
-        cause, capture,
+        out, capture,
         &(StutterGroup){end->cause, stack_named_call(&capture->evidence, end->stack)->function});
+}
+
+void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause) {
+    char cause[SENTENCE_SIZE];
+
+    words_for_cause(cause, capture, pause);
     snprintf(out, SENTENCE_SIZE, "the program was %s", hitch_kind_names[pause->kind]);
-    if (end->stack)
+    if (chain_end(&pause->blame.chain)->stack)
         say(out, " (%s)", cause);
 }
 

@@ -11,6 +11,7 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
 
 /* Such as "CPU work in inflate_textures". */
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group);
+void words_for_cause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch);
 
 /* Such as "inflate_textures (assets.c:42)". */
 void words_for_call(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,

@@ -26,6 +26,21 @@ static void write_ranking(const char *title, const Ranking *ranking, FILE *out) 
     }
 }
 
+/* Samples say nothing of a frame that has waited. */
+static void explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
+                          const SurfaceSummary *surface, size_t frame, const Ranking *ranking) {
+    const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
+
+    if (hitch && chain_end(&hitch->blame.chain)->cause)
+        words_for_cause(out, capture, hitch);
+    else if (ranking->count)
+        snprintf(out, SENTENCE_SIZE, "%.0f%% of %zu sample%s in %s",
+                 100 * ranking->spots->self / ranking->weight, ranking->samples,
+                 ranking->samples == 1 ? "" : "s", ranking->spots->name);
+    else
+        snprintf(out, SENTENCE_SIZE, "no sample");
+}
+
 void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out) {
     if (!capture_is_profile(capture)) {
         fputs("  Hot spots   none: `gfxmon run` and `gfxmon attach` sample every frame\n", out);
@@ -38,15 +53,12 @@ void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, F
         write_ranking("Fast", &domain->fast, out);
 
     FOREACH_ARRAY (longest, domain->longest, MIN(domain->longest_count, FRAMES_SHOWN)) {
-        const Ranking *ranking = &longest->ranking;
+        char words[SENTENCE_SIZE];
 
-        fprintf(out, "  %-11s frame %zu, %.2f ms", longest == domain->longest ? "Longest" : "",
-                longest->timed.frame, longest->timed.duration_ms);
-        if (ranking->count)
-            fprintf(out, ": %.0f%% in %s\n", 100 * ranking->spots->self / ranking->weight,
-                    ranking->spots->name);
-        else
-            fputs(": no sample\n", out);
+        explain_frame(words, capture, domain->surface, longest->timed.frame, &longest->ranking);
+        fprintf(out, "  %-11s frame %zu, %.2f ms: %s\n",
+                longest == domain->longest ? "Longest" : "", longest->timed.frame,
+                longest->timed.duration_ms, words);
     }
 }
 

@@ -110,7 +110,7 @@ static int rebuild(void *data) {
     size_t rows = 0;
 
     if (selection.frames)
-        selection.frames += gtk_drop_down_get_selected(GTK_DROP_DOWN(flame->choice));
+        selection.frames = flame->frames;
     flame->timer = 0;
     call_tree_clear(&flame->tree);
     g_free(flame->summary);
@@ -160,15 +160,37 @@ void flame_clear(Flame *flame) {
     on_leave(flame);
 }
 
+static void choose_frames(Flame *flame, GObject *button) {
+    flame->frames = GPOINTER_TO_INT(g_object_get_data(button, "frames"));
+    rebuild_soon(flame);
+}
+
+static GtkWidget *choice_of_frames_new(Flame *flame) {
+    static const char *const labels[] = {[FRAMES_EVERY] = "All frames",
+                                         [FRAMES_SLOW] = "Slow frames",
+                                         [FRAMES_NORMAL] = "Fast frames"};
+    GtkWidget *row = styled(row_of(0, NULL), "linked");
+
+    for (FrameChoice frames = FRAMES_EVERY; frames < COUNT_OF(labels); frames++) {
+        GtkWidget *button =
+            g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", labels[frames], "active",
+                         frames == FRAMES_EVERY, "group", gtk_widget_get_first_child(row), NULL);
+
+        g_object_set_data(G_OBJECT(button), "frames", GINT_TO_POINTER(frames));
+        g_signal_connect_swapped(button, "clicked", G_CALLBACK(choose_frames), flame);
+        gtk_box_append(GTK_BOX(row), button);
+    }
+    return row;
+}
+
 void flame_init(Flame *flame) {
     GtkEventController *motion = gtk_event_controller_motion_new();
     GtkGesture *click = gtk_gesture_click_new();
 
     *flame = (Flame){
         .title = line_new("heading", "%s", ""),
-        /* In the order of FrameChoice. */
-        .choice = choice_new("Frames", gtk_string_list_new((const char *[]){
-                                           "All frames", "Slow frames", "Fast frames", NULL})),
+        .choice = choice_of_frames_new(flame),
+        .frames = FRAMES_EVERY,
         .caption = line_new("dim-label numeric", "%s", ""),
         .area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "accessible-role",
                              GTK_ACCESSIBLE_ROLE_IMG, NULL),
@@ -178,8 +200,6 @@ void flame_init(Flame *flame) {
     g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), flame);
     g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), flame);
     g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), flame);
-    g_signal_connect_swapped(flame->choice, "notify::selected", G_CALLBACK(rebuild_soon), flame);
-    bind_key(flame->choice, "<Alt>f");
     gtk_widget_add_controller(flame->area, motion);
     gtk_widget_add_controller(flame->area, GTK_EVENT_CONTROLLER(click));
     flame->card =

@@ -11,6 +11,7 @@ typedef struct Flame {
     GtkWidget *card, *title, *choice, *caption, *area;
     const Capture *capture; /* borrowed, or NULL */
     Selection selection;
+    FrameChoice frames; /* the user's choice */
     unsigned timer;
     CallTree tree;
     char *summary;

@@ -33,15 +33,17 @@ static bool is_locked(const char *path) {
 
 void marker_await_probe(void) {
     const char *beacon = secure_getenv(ITT_BEACON_VARIABLE);
+    bool is_run = !beacon || !beacon[0];
     long wait_ms = strtol(secure_getenv(ITT_WAIT_VARIABLE) ?: "", NULL, 10);
     int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + MIN(MAX(wait_ms, 0), WAIT_MAX_MS) * NS_PER_MS;
 
-    if (!beacon || !beacon[0] || is_locked(beacon))
+    if (is_run || is_locked(beacon))
         while (!marker_is_probed() && clock_ns(CLOCK_MONOTONIC) < end_ns)
             usleep(500);
 
-    /* The breakpoint is there a moment before the probe behind it works. */
+    /* The breakpoint is there a moment before the probe works, and a run's sampling starts later.
+     */
     if (marker_is_probed())
-        usleep(1000);
+        usleep(is_run ? 40000 : 1000);
     gfxmon_mark(&(Mark){MARK_HELLO});
 }

@@ -22,6 +22,7 @@ static const struct {
     {"lib@(X11|Xext|xcb|xshmfence|wayland-)*", CODE_DISPLAY},
     {"@(\\[vdso\\]|ld-*.so*)", CODE_SYSTEM},
     {"lib@(c|m|pthread|dl|rt|stdc++|c++|c++abi|gcc_s|SDL2-2.0|SDL3|glfw).so*", CODE_SYSTEM},
+    {"@(libomp|libiomp5|libgomp|libtbb|gfxmon-itt).so*", CODE_SYSTEM},
 
     {"lib@(jvm|java|jli|jimage|zip|nio|net|verify|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
 

@@ -324,6 +324,6 @@ def test_a_frame_domain_has_its_slow_and_fast_frames_and_its_tasks(desktop, manu
                  r"thread a worker with a long name \(\d+\)")
     desktop.find(r"enemies \(world\)")
 
-    for function in "find_paths", "simulate":
-        desktop.keys("alt+f", "Down", "Return")
+    for choice, function in ("Slow frames", "find_paths"), ("Fast frames", "simulate"):
+        desktop.press(choice)
         desktop.find(rf"\d+ samples; the hottest function is {function} .*")
