@@ -59,20 +59,26 @@ daemon.
 	line or after a blank. Nothing is expanded: a value that a shell would read
 	differently, such as *$HOME*, is refused unless it is in single quotes.
 
+*env*
+	Print the variables that make programs load gfxmon's ITT collector, for
+	*eval "$(gfxmon env)"*. *run* sets them by itself, unless *--env* does.
+
 *list*
 	List your captures.
 
 *report* _capture_
-	Show frames, frame rates, percentiles and a histogram for each surface; the
-	stutters by cause; the pauses; and what sets the pace.
+	Show frames, frame rates, percentiles and a histogram for each surface and
+	frame domain; the stutters by cause; the pauses; and what sets the pace.
 
-*hotspots* _capture_ [*--by* *function*|*module*|*thread*] [*-n* _count_] [*--top-down*|*--bottom-up*]
+*hotspots* _capture_ [*--by* *function*|*module*|*thread*|*domain*|*frame*] [*-n* _count_] [*--top-down*|*--bottom-up*]
 	Show where the CPU time went, as a list, or as a tree of calls or of callers.
 
 	*--from* _seconds_ and *--to* _seconds_ choose a time, *--frame* _n_ one frame,
 	and *--thread* _name_ the threads with that name, pattern or id. *--slow* sets
-	the slow frames against the normal ones. *--counter* _name_ weighs by one of
-	the counters that it was recorded with.
+	the slow frames against the normal ones, and *--fast* chooses those.
+	*--domain* _name_ chooses the frames of the ITT domain with that name or
+	pattern. *--counter* _name_ weighs by one of the counters that it was recorded
+	with.
 
 *export* _capture_ *--format* *frames*|*folded* [*-o* _file_]
 	Write every frame as CSV, or the samples for a flame graph.
@@ -112,6 +118,10 @@ and 2 for wrong usage.
 
 *DBUS_SYSTEM_BUS_ADDRESS*
 	The bus on which the daemon is.
+
+*INTEL_LIBITTNOTIFY64*, *GFXMON_ITT_WAIT_MS*, *GFXMON_ITT_BEACON*
+	For a program with ITT: the collector, how long that waits for the daemon's
+	probe, and a file that must be locked for it to wait at all.
 
 *XDG_STATE_HOME*
 	Private daemons keep captures and log in _gfxmon_ there, by default in

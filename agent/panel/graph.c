@@ -8,7 +8,7 @@
 #define LEFT GRAPH_LEFT
 #define RIGHT GRAPH_RIGHT
 #define TOP 8
-#define BOTTOM 22
+#define BOTTOM (GRAPH_AXIS_HEIGHT - TOP)
 
 /* The scale ends at this many typical frames, but never below the second. */
 #define TYPICAL_FRAMES_MAX 12
@@ -88,7 +88,7 @@ static void draw_axes(Canvas *canvas, double worst_ms) {
     int lines = (int)ceil(shown_ms / step_ms);
 
     canvas->top_ms = lines * step_ms;
-    for (int i = 0; i <= lines; i++) {
+    for (int i = 0; i <= lines && canvas->height > 0; i++) {
         use(canvas, canvas->ink, i ? 0.1F : 0.35F);
         fill(canvas, LEFT, floor(y_of(canvas, i * step_ms)), canvas->width, 1);
         draw_number(canvas, LEFT - 6, y_of(canvas, i * step_ms), 1, i * step_ms, step_ms, "ms");

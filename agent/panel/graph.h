@@ -11,6 +11,9 @@
 #define GRAPH_LEFT 52
 #define GRAPH_RIGHT 8
 
+/* At this height it shows the time only. */
+#define GRAPH_AXIS_HEIGHT 30
+
 #define NO_FRAME SIZE_MAX
 
 typedef struct Graph {

@@ -169,6 +169,8 @@ static void show_surface(Report *report) {
     box_empty(report->figures);
     gtk_widget_set_visible(report->figures, surface != NULL);
     gtk_widget_set_visible(report->plot, timed || shown->capture.marked.task_count);
+    gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(report->graph.area),
+                                        timed ? GRAPH_HEIGHT : GRAPH_AXIS_HEIGHT);
     gtk_widget_set_visible(report->causes, timed);
     gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
     if (surface)
