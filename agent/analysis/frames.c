@@ -16,7 +16,7 @@ double *frame_times_ms(const Capture *capture, const Series *series) {
         for (; gap < capture->gap_count && capture->gaps[gap].start_ns < end_ns; gap++)
             gaps_end_ns = MAX(gaps_end_ns, capture->gaps[gap].end_ns);
 
-        if (!start_ns || gaps_end_ns > start_ns)
+        if (start_ns < 0 || gaps_end_ns > start_ns)
             times[i] = NAN;
         else
             times[i] = (double)(end_ns - start_ns) / NS_PER_MS;

@@ -176,7 +176,7 @@ static int choose_frames(View *view, Reason *why) {
     const Series *series = selection->surface ? selection->surface->series : &(Series){};
     if (invocation->frame >= 0) {
         if ((size_t)invocation->frame >= series->count ||
-            !series->presents[invocation->frame].start_ns)
+            series->presents[invocation->frame].start_ns < 0)
             return reason_set(why, REASON_NO_SUCH_FRAME, "%ld, of %zu", invocation->frame,
                               series->count);
         selection->span = frame_span(&series->presents[invocation->frame]);

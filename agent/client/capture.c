@@ -240,7 +240,7 @@ static void order_frames(Series *series) {
     if (series->count)
         qsort(series->presents, series->count, sizeof(Present), compare_numbers);
     for (size_t i = 0; i < series->count && !series->domain; i++)
-        series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : 0;
+        series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : -1;
 }
 
 typedef enum Extent {

@@ -23,7 +23,7 @@ typedef struct CaptureHead {
 /* The end of a frame. On a surface that began with the present before; in a domain, frames may
  * overlap or have time between them. */
 typedef struct Present {
-    int64_t time_ns, start_ns; /* the second is 0 for the first of a surface */
+    int64_t time_ns, start_ns; /* the second is -1 for the first of a surface */
     uint32_t tid;
     uint32_t cpu_us, runnable_us; /* that thread's in this frame, or 0 if it is not known */
 } Present;

@@ -151,7 +151,9 @@ static Span find_extent(const Summary *summary, const Series *series) {
     Span span = {INT64_MAX};
 
     FOREACH_ARRAY (present, series ? series->presents : NULL, series->count)
-        span = (Span){MIN(span.start_ns, present->start_ns ?: present->time_ns), present->time_ns};
+        span =
+            (Span){MIN(span.start_ns, present->start_ns < 0 ? present->time_ns : present->start_ns),
+                   present->time_ns};
     FOREACH_ARRAY (task, capture->marked.tasks, capture->marked.task_count)
         span = (Span){MIN(span.start_ns, task->span.start_ns), MAX(span.end_ns, task->span.end_ns)};
     return span.end_ns ? span
