@@ -38,6 +38,7 @@ typedef struct Daemon {
     Monitor monitor;
     Reloader reloader;
     Server *server;
+    int beacon;
     Phase phase;
     sd_event_source *timer; /* of this phase */
     bool timed_out;
@@ -225,6 +226,8 @@ static void start(Daemon *daemon) {
         return;
     }
 
+    /* Only now, so that a second daemon leaves that of the first alone. */
+    daemon->beacon = store_light_beacon(&daemon->config);
     enter(daemon, PHASE_STARTING, START_TIMEOUT_US);
     if (!daemon->config.private) {
         reason_set(&reason, REASON_DAEMON_STARTED, "version " GFXMON_VERSION ", process %d",
@@ -234,7 +237,7 @@ static void start(Daemon *daemon) {
 }
 
 int main(int argc, char **argv) {
-    Daemon daemon = {.ready_pipe = -1};
+    Daemon daemon = {.ready_pipe = -1, .beacon = -1};
     Reason why;
 
     /* sudo passes on the caller's umask, and users have to get through to their files. */
@@ -257,10 +260,6 @@ int main(int argc, char **argv) {
         err(EXIT_FAILURE, "cannot make an event loop");
     start(&daemon);
 
-    /* A second daemon, which has failed by now, leaves that of the first alone. */
-    _cleanup_(closep) int beacon =
-        daemon.phase == PHASE_STOPPING ? -1 : store_light_beacon(&daemon.config);
-
     for (after_turn(&daemon); daemon.phase != PHASE_STOPPING || !monitor_is_idle(&daemon.monitor);
          after_turn(&daemon)) {
         /* What is left ends with the process: the kernel removes probes, and recorders finish. */
@@ -270,6 +269,7 @@ int main(int argc, char **argv) {
             err(EXIT_FAILURE, "the event loop failed");
     }
 
+    closep(&daemon.beacon);
     server_free(daemon.server);
     monitor_finish(&daemon.monitor);
     sd_event_source_disable_unref(daemon.timer);

@@ -38,7 +38,7 @@ typedef struct DomainSummary {
 
 int domain_summarise(DomainSummary *domain, const Capture *capture, const SurfaceSummary *surface);
 
-/* Whether its usual frame is over before the next sample is due. */
+/* Whether its usual frame is over before the next sample is due. @surface may be NULL. */
 static inline bool domain_is_too_fast(const SurfaceSummary *surface) {
-    return surface->series->domain && surface->stats.p50_ms * SAMPLES_PER_S < 1000;
+    return surface && surface->series->domain && surface->stats.p50_ms * SAMPLES_PER_S < 1000;
 }

@@ -93,7 +93,7 @@ static char *summarise(const Flame *flame, const Profile *profile) {
     size_t count = 0;
 
     _cleanup_(freep) Hotspot *spots = hotspots_rank(profile, BY_FUNCTION, &count);
-    if (!count && all && flame->selection.surface && domain_is_too_fast(flame->selection.surface))
+    if (!count && all && domain_is_too_fast(flame->selection.surface))
         return g_strdup_printf("%s.", reason_info(REASON_FRAMES_TOO_SHORT)->text);
     if (!count)
         return g_strdup_printf("%s.%s", none->text,

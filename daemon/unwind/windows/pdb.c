@@ -115,7 +115,7 @@ void pdb_add_names(Symbols *symbols, const Pe *pe, const char *path) {
     _cleanup_(bytes_free) Bytes directory = pdb.directory =
         gather(&pdb, bytes_from(file, bytes_u32(file, 52) * pdb.block_bytes), bytes_u32(file, 44));
     _cleanup_(bytes_free) Bytes identity = read_stream(&pdb, STREAM_IDENTITY);
-    if (directory.size && identity.size >= 12 + GUID_BYTES &&
+    if (directory.size && identity.size >= 12 + GUID_BYTES && reference.start &&
         memcmp(identity.start + 12, reference.start + 4, GUID_BYTES) == 0)
         add_modules(symbols, pe, &pdb);
 }

@@ -74,8 +74,8 @@ bool pe_open(Pe *pe, int fd) {
         bytes_u32(optional, 56),
         narrow,
     };
-    return pe->sections.size && memcmp(file.start, "MZ", 2) == 0 &&
-           memcmp(header.start, "PE\0", 4) == 0;
+    return pe->sections.size && bytes_u16(file, 0) == ('M' | 'Z' << 8) &&
+           bytes_u32(header, 0) == ('P' | 'E' << 8);
 }
 
 Bytes pe_at(const Pe *pe, uint64_t address) {
