@@ -12,12 +12,22 @@
 __noinline int send_name(__u32 index, __u32 number, __u64 text) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
     void *ring = bpf_map_lookup_elem(&rings, &(__u32){index});
-    NameEvent name = {{.value = number, .role = ROLE_NAME}};
 
-    if (slot && ring && number && slot->names_sent[number % NAMES_REMEMBERED] != number &&
-        bpf_probe_read_user_str(name.text, sizeof(name.text), (const void *)text) > 0 &&
-        bpf_ringbuf_output(ring, &name, sizeof(name), BPF_RB_NO_WAKEUP) == 0)
-        slot->names_sent[number % NAMES_REMEMBERED] = number;
+    /* Made in place, because the stack has no room for it. */
+    NameEvent *name =
+        slot && ring && number && slot->names_sent[number % NAMES_REMEMBERED] != number
+            ? bpf_ringbuf_reserve(ring, sizeof(*name), 0)
+            : NULL;
+    if (!name)
+        return 0;
+
+    name->head = (Event){.value = number, .role = ROLE_NAME};
+    if (bpf_probe_read_user_str(name->text, sizeof(name->text), (const void *)text) <= 0) {
+        bpf_ringbuf_discard(name, BPF_RB_NO_WAKEUP);
+        return 0;
+    }
+    bpf_ringbuf_submit(name, BPF_RB_NO_WAKEUP);
+    slot->names_sent[number % NAMES_REMEMBERED] = number;
     return 0;
 }
 

@@ -139,6 +139,12 @@ static int load(Kernel *kernel, Reason *why) {
     int r = kernel->program.multi_links && load_programs(kernel, true) >= 0
                 ? 0
                 : load_programs(kernel, false);
+
+    /* The verifier refuses with the same error as a security module. */
+    _cleanup_(closep) int empty = r == -EACCES ? empty_program_load(false) : -1;
+    if (empty >= 0)
+        return reason_set(why, REASON_KERNEL_UNSUPPORTED,
+                          "its verifier refuses the BPF programs; GFXMON_DEBUG_BPF=1 shows why");
     return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "loading the BPF programs")
                  : 0;
 }
