@@ -84,9 +84,6 @@ static __always_inline void take_mark(Call *call) {
 
     if (mark.kind == MARK_FRAME_BEGIN || mark.kind == MARK_FRAME_END)
         follow_frame(call, &mark);
-    if (mark.kind == MARK_PAUSE)
-        for (int number = BEAT_PRESENTS + 1; number < BEATS; number++)
-            slot->stalls.beats[number].since = 0;
     if (mark.kind != MARK_DISABLED) {
         __sync_fetch_and_add(&slot->presents, 1);
         call_note_activity(call);

@@ -430,7 +430,13 @@ static void advance(void *data) {
     if (watch->survey_job.running || watch->release_job.running)
         return;
 
+    if (watch->holds_shims && watch_is_recording(watch)) {
+        watch->holds_shims = false;
+        watch->survey_wanted |= watch->apis >> API_ITT & 1;
+    }
+
     if (!watch->end.code && watch->cleared && watch->survey_wanted && !watch->survey_timer) {
+        survey_hold_shims(watch->survey, watch->holds_shims);
         watch->survey_wanted = false;
         watch->survey_pointers = TAKE_AS(watch->pointers_wanted, false);
         watch->survey_count++;
@@ -524,6 +530,7 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
         .stat = open(path, O_RDONLY | O_CLOEXEC),
         .survey_wanted = true,
+        .holds_shims = request->via == VIA_RUN,
         .pointers_wanted = request->found_running,
         .thread = process->thread,
     };

@@ -55,7 +55,7 @@ struct Watch {
     SurveyResult surveyed;
     sd_event_source *survey_timer;
     unsigned survey_count;
-    bool survey_wanted, pointers_wanted, survey_pointers;
+    bool survey_wanted, pointers_wanted, survey_pointers, holds_shims;
     pid_t thread; /* that the probes are tied to */
     bool thread_ended;
     Reason blind; /* these are as the last survey left them */

@@ -23,10 +23,11 @@ typedef enum MarkKind {
     MARK_TASK,
     MARK_VALUE,  /* of a counter: Mark.value has the bits of a double */
     MARK_THREAD, /* it has got a name */
-    MARK_PAUSE,
+    MARK_PAUSE,  /* the end of these two is when the pause began */
     MARK_RESUME,
-    MARK_DISABLED, /* the domain is so now */
-    MARK_THINNED,  /* Mark.value details have been left out */
+    MARK_OPEN_TASKS, /* Mark.value nested tasks have not ended with the process */
+    MARK_DISABLED,   /* the domain is so now */
+    MARK_THINNED,    /* Mark.value details have been left out */
 } MarkKind;
 
 enum {

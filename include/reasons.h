@@ -59,9 +59,13 @@
     X(ITT_DOMAIN_DISABLED, WARNING, "An ITT domain was never enabled, so nothing that is marked in it is seen", \
       "Set the domain's `flags` to 1 before the calls that are to count.") \
     X(ITT_FRAME_NOT_ENDED, WARNING, "An ITT frame was begun and not ended, so it is not counted", \
-      "Call __itt_frame_end_v3() on every path, with the same domain and the same id as the begin.") \
+      "Call __itt_frame_end_v3() on every path, with the same domain and the same id as the begin. Frames that overlap, as on several threads, need ids that differ.") \
     X(ITT_FRAME_NOT_BEGUN, WARNING, "An ITT frame was ended and had no begin before that, so it is not counted", \
       "Call __itt_frame_begin_v3() first, with the same domain and the same id as the end. For a frame that is submitted, take both times from __itt_get_timestamp().") \
+    X(ITT_TASK_NOT_ENDED, INFO, "An ITT task was begun and not ended, so it is not shown", \
+      "End each task before the program does, in a domain that is still enabled. A nested one ends on the thread that began it.") \
+    X(ITT_PAUSED, WARNING, "The program had paused ITT, and marked no frame or task outside that time", \
+      "Call __itt_resume() before the part that is to be recorded. Nothing undoes __itt_detach().") \
     X(ITT_THINNED, INFO, "Some ITT tasks and counter values are left out, because there were over 20,000 a second", \
       "Every frame and every task of a millisecond or more is recorded. To see all, mark less, or disable some domains.") \
     X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so many have no sample of their own", \

@@ -70,7 +70,7 @@ static void add_notes(Summary *summary) {
         reason_set_plain(next_note(summary), end);
     else if (head->frames == 0 && !has_marked_other(summary->capture))
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
-    if (head->frames > 0 && !timed)
+    if (summary->surface_count > summary->domain_count && !timed)
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);
 
     /* Whoever attaches knows that the program was running. */

@@ -154,7 +154,7 @@ static int find_domain(const Summary *summary, const char *word, const SurfaceSu
 static int refuse(const Summary *summary, ReasonCode code, Reason *why) {
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         if (strncmp(reason_info(note->code)->name, "ITT_", strlen("ITT_")) == 0 &&
-            note->code != REASON_ITT_THINNED) {
+            note->code != REASON_ITT_THINNED && note->code != REASON_ITT_TASK_NOT_ENDED) {
             *why = *note;
             return -ECANCELED;
         }

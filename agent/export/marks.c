@@ -47,6 +47,11 @@ void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, F
         return;
     }
 
+    if (!domain->all.samples) {
+        fputs("  Hot spots   none: no sample found a thread running in these frames\n", out);
+        return;
+    }
+
     write_ranking("Hot spots", &domain->all, out);
     write_ranking("Slow", &domain->slow, out);
     if (domain->slow.frames)

@@ -33,7 +33,7 @@ struct Survey {
     size_t file_count;
     Maps maps;                                    /* the last that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
-    bool has_run, sought_devices, overflowed;
+    bool has_run, sought_devices, overflowed, holds_shims;
 };
 
 typedef struct Pass {

@@ -208,6 +208,7 @@ void place_probes(Pass *pass) {
     /* Front ends come last: see Slot.begun. */
     for (int front_end = 0; front_end <= 1; front_end++)
         FOREACH_ARRAY (file, survey->files, survey->file_count)
-            if (file->fd >= 0 && !!(file->libraries & LIBRARY_FRONT_ENDS) == front_end)
+            if (file->fd >= 0 && !!(file->libraries & LIBRARY_FRONT_ENDS) == front_end &&
+                !(survey->holds_shims && file->libraries & LIBRARY_ITT))
                 place_file(pass, file);
 }

@@ -170,6 +170,10 @@ static void explain_blindness(const Survey *survey, Reason *why) {
             reason_set(why, REASON_NO_PRESENT_FUNCTION, "the driver is %s", file->mapping.name);
 }
 
+void survey_hold_shims(Survey *survey, bool hold) {
+    survey->holds_shims = hold;
+}
+
 void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
     Pass pass = pass_begin(survey, result);
 

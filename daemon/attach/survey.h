@@ -34,6 +34,9 @@ typedef struct SurveyResult {
 
 Survey *survey_new(const Services *services, const SurveyPlan *plan);
 
+/* A shim waits for its probe, so its program can be kept from starting before the sampling has. */
+void survey_hold_shims(Survey *survey, bool hold);
+
 /* With @pointers it also looks up the pointers in the process's memory, which takes the inspector.
  */
 void survey_run(Survey *survey, bool pointers, SurveyResult *result);

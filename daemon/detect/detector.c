@@ -112,9 +112,13 @@ static void on_findings(void *data, const Finding *findings, size_t count) {
     FOREACH_ARRAY (finding, findings, count) {
         if (finding->has_windows && !finding->from_start)
             note_prospect(detector, (Prospect){finding->pid, .has_windows = true});
-        if (finding->apis)
+
+        /* A child maps an inherited shim again if it ever marks. */
+        const Prospect *prospect = find_prospect(detector, finding->pid);
+        unsigned apis = finding->apis & ~(prospect && prospect->heir_since_ns ? 1U << API_ITT : 0);
+        if (apis)
             (finding->from_start ? handlers->mapped : handlers->found)(detector->data, finding->pid,
-                                                                       finding->apis);
+                                                                       apis);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 #include "daemon/common/text.h"
 #include "daemon/recorder/brackets.h"
@@ -56,7 +57,7 @@ static Domain *get_domain(Marks *marks, uint16_t number) {
     return *domain;
 }
 
-/* Their ends will not be seen, or may have been lost. */
+/* Their ends may have been lost. */
 static void forget_open(Marks *marks) {
     Domain *domain;
 
@@ -72,22 +73,27 @@ static void name_thread(Marks *marks, const Event *event) {
         writer_add(marks->timeline->writer, &(Row){TABLE_THREAD_NAMES, {event->tid, name}});
 }
 
-/* The program chooses these times. What lies before the capture is none of it. */
+/* The program chooses these times, and may take them from the wrong clock. */
 static bool is_recorded(const Marks *marks, uint64_t start, uint64_t end) {
-    return start >= (uint64_t)marks->timeline->start_ns && start <= end && end <= INT64_MAX;
+    return start >= (uint64_t)marks->timeline->start_ns && start <= end &&
+           end <= (uint64_t)marks->timeline->last_event_ns + NS_PER_S;
+}
+
+static bool began_in_pause(const Marks *marks, uint64_t start) {
+    return marks->paused_ns && start >= (uint64_t)marks->paused_ns;
 }
 
 static void add_frame(Marks *marks, Domain *domain, const Event *begin, Event end) {
     end.time = end.end;
     domain->track.domain = name_of(marks, domain);
-    if (is_recorded(marks, begin->time, end.time))
-        timeline_add_frame(marks->timeline, &domain->track, begin, &end);
-    else
+    if (!is_recorded(marks, begin->time, end.time))
         domain->frames.ignored_ends++;
+    else if (!began_in_pause(marks, begin->time))
+        timeline_add_frame(marks->timeline, &domain->track, begin, &end);
 }
 
 static void add_task(Marks *marks, const Event *task, uint64_t start, uint64_t end, int depth) {
-    if (!is_recorded(marks, start, end))
+    if (!is_recorded(marks, start, end) || began_in_pause(marks, start))
         return;
     writer_add(marks->timeline->writer, &(Row){TABLE_TASKS,
                                                {(int64_t)start, (int64_t)end, task->tid, depth,
@@ -144,13 +150,16 @@ static bool follow(Marks *marks, Domain *domain, const Event *event) {
         add_value(marks, event);
         break;
     case MARK_PAUSE:
-        marks->paused_ns = marks->paused_ns ?: (int64_t)event->time;
-        forget_open(marks);
-        break;
     case MARK_RESUME:
-        if (!marks->has_marks)
-            marks->paused_ns = marks->timeline->start_ns;
-        resume(marks, (int64_t)event->time);
+        marks->paused_ns =
+            marks->paused_ns
+                ?: MIN(MAX((int64_t)event->end, marks->timeline->start_ns), (int64_t)event->time);
+        marks->has_paused = true;
+        if (event->kind == MARK_RESUME)
+            resume(marks, (int64_t)event->time);
+        break;
+    case MARK_OPEN_TASKS:
+        marks->open_tasks = event->value;
         break;
     case MARK_THINNED:
         marks->thinned += event->value;
@@ -171,22 +180,28 @@ void marks_take(Marks *marks, const Event *event) {
     } else if (event->kind == MARK_DISABLED) {
         domain->was_disabled = true;
     } else {
-        domain->was_used = marks->has_marks = true;
+        domain->was_used = true;
         name_thread(marks, event);
     }
 }
 
-static void add_note(const Marks *marks, ReasonCode code, const char *particulars) {
+static void add_note(const Marks *marks, bool applies, ReasonCode code, const char *particulars) {
     Reason why;
 
     reason_set(&why, code, "%s", particulars);
-    if (particulars[0])
+    if (applies)
         writer_add_note(marks->timeline->writer, &why);
+}
+
+static void add_count_note(const Marks *marks, ReasonCode code, uint64_t count) {
+    char text[64];
+
+    FORMAT(text, "at least %" PRIu64, count);
+    add_note(marks, count, code, text);
 }
 
 void marks_finish(Marks *marks, int64_t now_ns, bool seen_to_end, bool started_late) {
     char disabled[ROW_TEXT_SIZE] = "", unended[ROW_TEXT_SIZE] = "", unbegun[ROW_TEXT_SIZE] = "";
-    char thinned[64] = "";
     const Domain *domain;
 
     resume(marks, now_ns);
@@ -195,8 +210,9 @@ void marks_finish(Marks *marks, int64_t now_ns, bool seen_to_end, bool started_l
         const char *name = name_of(marks, domain);
         uint64_t begins =
             frames->ignored_begins + (seen_to_end || !domain->track.id ? frames->count : 0);
-        bool missed_begins = started_late || marks->timeline->last_gap_ns;
+        bool missed_begins = started_late || marks->timeline->lost;
 
+        marks->open_tasks += domain->tasks.ignored_begins + (seen_to_end ? domain->tasks.count : 0);
         if (domain->was_disabled && !domain->was_used)
             text_list_add(disabled, sizeof(disabled), "%s", name);
         if (begins)
@@ -204,13 +220,14 @@ void marks_finish(Marks *marks, int64_t now_ns, bool seen_to_end, bool started_l
         if (frames->ignored_ends && !(missed_begins && domain->track.id))
             text_list_add(unbegun, sizeof(unbegun), "%llu in %s", frames->ignored_ends, name);
     }
-    if (marks->thinned)
-        FORMAT(thinned, "at least %" PRIu64 " of them", marks->thinned);
 
-    add_note(marks, REASON_ITT_DOMAIN_DISABLED, disabled);
-    add_note(marks, REASON_ITT_FRAME_NOT_ENDED, unended);
-    add_note(marks, REASON_ITT_FRAME_NOT_BEGUN, unbegun);
-    add_note(marks, REASON_ITT_THINNED, thinned);
+    add_note(marks, disabled[0], REASON_ITT_DOMAIN_DISABLED, disabled);
+    add_note(marks, unended[0], REASON_ITT_FRAME_NOT_ENDED, unended);
+    add_note(marks, unbegun[0], REASON_ITT_FRAME_NOT_BEGUN, unbegun);
+    add_note(marks, marks->has_paused && !marks->timeline->frames && !marks->details,
+             REASON_ITT_PAUSED, "");
+    add_count_note(marks, REASON_ITT_TASK_NOT_ENDED, marks->open_tasks);
+    add_count_note(marks, REASON_ITT_THINNED, marks->thinned);
 }
 
 void marks_read_pace(const Marks *marks, int64_t now_ns, Pace *pace) {

@@ -16,9 +16,9 @@ typedef struct Marks {
     struct Domain **domains; /* by the number of its name */
     SLIST_HEAD(, Domain) list;
     uint64_t thread_names[THREAD_NAMES_REMEMBERED]; /* some that are written: a tid and a name */
-    bool has_marks;
+    bool has_paused;
     int64_t paused_ns; /* since when, or 0 */
-    uint64_t lost, thinned;
+    uint64_t lost, thinned, open_tasks;
 } Marks;
 
 void marks_learn_name(Marks *marks, const NameEvent *name);

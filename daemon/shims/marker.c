@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/shims/marker.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
 #include "include/itt.h"
 
 #define WAIT_MAX_MS 600000
+#define PAGE_BYTES 4096
+
+_Atomic bool marker_has_waited;
+static _Atomic int64_t deadline_ns;
+static _Atomic bool is_forked;
 
 /* The kernel need not step over a nop. Calls from within the shim come straight here. */
 __asm__(".pushsection .text\n"
@@ -31,19 +39,59 @@ static bool is_locked(const char *path) {
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-void marker_await_probe(void) {
-    const char *beacon = secure_getenv(ITT_BEACON_VARIABLE);
-    bool is_run = !beacon || !beacon[0];
-    long wait_ms = strtol(secure_getenv(ITT_WAIT_VARIABLE) ?: "", NULL, 10);
-    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + MIN(MAX(wait_ms, 0), WAIT_MAX_MS) * NS_PER_MS;
+/* The child has the parent's breakpoint, and no probe behind it. This puts the file's page back. */
+static void on_fork(void) {
+    int error = errno;
 
-    if (is_run || is_locked(beacon))
-        while (!marker_is_probed() && clock_ns(CLOCK_MONOTONIC) < end_ns)
-            usleep(500);
-
-    /* The breakpoint is there a moment before the probe works, and a run's sampling starts later.
-     */
     if (marker_is_probed())
-        usleep(is_run ? 40000 : 1000);
+        madvise((char *)&marker_code - (uintptr_t)&marker_code % PAGE_BYTES, PAGE_BYTES,
+                MADV_DONTNEED);
+    marker_has_waited = false;
+    deadline_ns = 0;
+    is_forked = true;
+    errno = error;
+}
+
+void marker_init(void) {
+    pthread_atfork(NULL, NULL, on_fork);
+}
+
+/* A daemon notices a shim when that is mapped. */
+static void map_again(void) {
+    Dl_info self;
+
+    if (!dladdr((const void *)&marker_code, &self))
+        return;
+
+    _cleanup_(closep) int fd = open(self.dli_fname, O_RDONLY | O_CLOEXEC);
+    void *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+    if (page != MAP_FAILED)
+        munmap(page, PAGE_BYTES);
+}
+
+static int64_t find_patience_ns(void) {
+    const char *beacon = secure_getenv(ITT_BEACON_VARIABLE);
+    long wait_ms = strtol(secure_getenv(ITT_WAIT_VARIABLE) ?: "", NULL, 10);
+
+    return beacon && beacon[0] && !is_locked(beacon)
+               ? 0
+               : MIN(MAX(wait_ms, 0), WAIT_MAX_MS) * NS_PER_MS;
+}
+
+void marker_wait(void) {
+    int error = errno;
+
+    if (atomic_exchange(&is_forked, false))
+        map_again();
+    atomic_compare_exchange_strong(&deadline_ns, &(int64_t){0},
+                                   clock_ns(CLOCK_MONOTONIC) + find_patience_ns());
+    while (!marker_is_probed() && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+        usleep(500);
+
+    /* The breakpoint is there a moment before the probe behind it works. */
+    if (marker_is_probed())
+        usleep(1000);
     gfxmon_mark(&(Mark){MARK_HELLO});
+    marker_has_waited = true;
+    errno = error;
 }

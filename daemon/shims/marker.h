@@ -11,12 +11,22 @@
 
 void gfxmon_mark(const Mark *mark);
 
+void marker_init(void);
+
+/* For the two below. */
+extern const volatile uint8_t marker_code __attribute__((visibility("hidden")));
+extern _Atomic bool marker_has_waited __attribute__((visibility("hidden")));
+void marker_wait(void);
+
 /* A probe is a breakpoint in the code. */
 static inline bool marker_is_probed(void) {
-    extern const volatile uint8_t marker_code __attribute__((visibility("hidden")));
-
     return marker_code == 0xcc;
 }
 
-/* Gives a daemon time to notice the shim, as the environment allows, and says hello to it. */
-void marker_await_probe(void);
+/* The same, but in each process the first calls give a daemon time to come, as the environment
+ * allows. The caller must hold no lock, or a fork meanwhile would leave that locked. */
+static inline bool marker_is_ready(void) {
+    if (!marker_has_waited)
+        marker_wait();
+    return marker_is_probed();
+}

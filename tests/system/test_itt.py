@@ -166,6 +166,35 @@ def test_a_pause_keeps_its_frames_and_samples_out(manual):
     assert "the program had paused ITT" in manual.cli("report", "last")
 
 
+def test_a_frame_with_a_pause_in_it_counts_and_has_no_time(manual):
+    report = run(manual, *["begin", "pause", "resume", "end"] * 3, "frames=2")
+    assert notes(report) == []
+    assert [bool(row["frame_ms"]) for row in manual.frames(report)] == [False] * 3 + [True] * 2
+
+
+def test_an_attach_in_a_pause_leaves_out_all_until_its_end(manual):
+    program = start(manual, "pause", "wait", "work=200", "resume", "frames=20").reach_wait()
+    manual.cli("attach", program.pid, "--background")
+    report = manual.report(program.resume().finish())
+    assert (counts(report), report["gaps"][0]["start_s"]) == ([("itt", 20)], 0)
+    assert not any("find_paths" in stack for stack in manual.folded("last"))
+
+
+def test_a_forked_child_has_every_frame_and_no_capture_unless_it_marks(manual):
+    run(manual, "quick=5", "child=0", "child=10", "quick=2")
+    reports = [manual.json("report", each["path"]) for each in manual.json("list")]
+    assert len(reports) == 2, manual.cli("log")
+    for report, frames in zip(reports, (7, 10)):
+        assert_whole(report, ("itt", frames))
+
+
+def test_a_counter_that_is_thinned_keeps_its_extremes_and_its_last_value(manual):
+    counters = run(manual, "counters=100000")["marked_counters"]
+    assert [(each["min"], each["max"], each["last"]) for each in counters] == [
+        (1, 100000, 100000), (2, 200001, 200000), (-99998.5, 0.5, -99998.5)]
+    assert counters[0]["count"] < 100000
+
+
 def test_a_flood_of_tasks_is_thinned_and_costs_no_frame(manual):
     report = run(manual, *["flood=100000", "frames=1"] * 10)
     left_out = int(message(report, "ITT_THINNED").split("at least ")[1].split()[0])
@@ -219,9 +248,11 @@ def test_a_domain_that_is_never_enabled_is_named(manual):
     (["frames=3", "begin", "begin", "begin", "end"], [("itt", 4)], "ITT_FRAME_NOT_ENDED",
      "2 in main loop"),
     (["end", "end"], [], "ITT_FRAME_NOT_BEGUN", "2 in main loop"),
+    (["frames=3", "clock"], [("itt", 3)], "ITT_FRAME_NOT_BEGUN", "1 in main loop"),
+    (["task", "task"], [], "ITT_TASK_NOT_ENDED", "at least 2"),
+    (["pause", "frames=3"], [], "ITT_PAUSED", "outside that time"),
 ])
-def test_a_mark_without_its_partner_is_no_frame_and_is_told(manual, steps, frames, code,
-                                                            particulars):
+def test_a_mark_that_does_not_count_is_told(manual, steps, frames, code, particulars):
     report = run(manual, *steps)
     assert counts(report) == frames
     assert message(report, code).endswith(particulars)

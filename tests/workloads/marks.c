@@ -4,6 +4,7 @@
 #include <legacy/ittnotify.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "daemon/common/macros.h"
 #include "tests/workloads/spin.h"
@@ -222,6 +223,38 @@ static void end(long unused) {
     __itt_frame_end_v3(domain, NULL);
 }
 
+static void pause_all(long unused) {
+    __itt_pause();
+}
+
+static void resume(long unused) {
+    __itt_resume();
+}
+
+static void hidden_work(long time_ms) {
+    find_paths(time_ms * NS_PER_MS);
+}
+
+static void open_task(long unused) {
+    __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create("open"));
+}
+
+static void wrong_clock(long unused) {
+    __itt_frame_submit_v3(domain, NULL, __itt_get_timestamp(), INT64_MAX);
+}
+
+/* The child outlasts the time after which a daemon looks at it. */
+static void child(long count) {
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        quick(count);
+        usleep(300000);
+        _exit(EXIT_SUCCESS);
+    }
+    waitpid(pid, NULL, 0);
+}
+
 static void release(long unused) {
     __itt_release_resources();
 }
@@ -246,11 +279,13 @@ static const struct {
     const char *name;
     void (*take)(long number);
 } steps[] = {
-    {"matrices", matrices}, {"frames", frames},     {"quick", quick},   {"stalls", stalls},
-    {"submit", submit},     {"overlap", overlap},   {"tasks", tasks},   {"flood", flood},
-    {"clocked", clocked},   {"counters", counters}, {"paused", paused}, {"legacy", legacy},
-    {"domains", domains},   {"enable", enable},     {"begin", begin},   {"end", end},
-    {"release", release},   {"wait", await_line},   {"burst", burst},
+    {"matrices", matrices}, {"frames", frames},     {"quick", quick},    {"stalls", stalls},
+    {"submit", submit},     {"overlap", overlap},   {"tasks", tasks},    {"flood", flood},
+    {"clocked", clocked},   {"counters", counters}, {"paused", paused},  {"legacy", legacy},
+    {"domains", domains},   {"enable", enable},     {"begin", begin},    {"end", end},
+    {"release", release},   {"wait", await_line},   {"burst", burst},    {"pause", pause_all},
+    {"resume", resume},     {"work", hidden_work},  {"task", open_task}, {"clock", wrong_clock},
+    {"child", child},
 };
 
 int main(int argc, char **argv) {

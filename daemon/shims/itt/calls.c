@@ -23,6 +23,7 @@ static __thread struct {
         int64_t start_ns; /* or 0 if there was no probe */
     } open[TASK_DEPTH_MAX];
 } tasks;
+static _Atomic unsigned open_tasks; /* of all threads, with a start */
 
 /* Only an id of zeros gives 0. */
 static uint64_t value_of(const IttId *id) {
@@ -49,7 +50,9 @@ static void frame_submit_v3(const IttDomain *domain, const IttId *id, uint64_t b
          .end_ns = end == TIMESTAMP_NONE ? 0 : (int64_t)end ?: -1);
 }
 
+/* A frame may begin here, so the wait must not come later. */
 static uint64_t get_timestamp(void) {
+    marker_is_ready();
     return clock_ns(CLOCK_MONOTONIC);
 }
 
@@ -62,9 +65,13 @@ static void frame_end(const IttDomain *frame) {
 }
 
 static void push_task(const IttDomain *domain, const Name *name, int64_t time_ns) {
-    if (tasks.depth < TASK_DEPTH_MAX)
-        tasks.open[tasks.depth] = (typeof(tasks.open[0])){
-            OWN(domain), name, marker_is_probed() ? time_ns ?: clock_ns(CLOCK_MONOTONIC) : 0};
+    if (tasks.depth < TASK_DEPTH_MAX) {
+        int64_t start_ns = marker_is_ready() ? time_ns ?: clock_ns(CLOCK_MONOTONIC) : 0;
+
+        tasks.open[tasks.depth] = (typeof(tasks.open[0])){OWN(domain), name, start_ns};
+        if (start_ns)
+            open_tasks++;
+    }
     tasks.depth++;
 }
 
@@ -73,9 +80,16 @@ static void task_end_ex(const IttDomain *domain, const ClockDomain *clock, uint6
         return;
 
     unsigned depth = --tasks.depth;
-    if (depth < TASK_DEPTH_MAX && tasks.open[depth].start_ns)
-        SEND(MARK_TASK, tasks.open[depth].domain, tasks.open[depth].name, 0,
-             tasks.open[depth].start_ns, clocks_convert(clock, time), depth);
+    if (depth >= TASK_DEPTH_MAX || !tasks.open[depth].start_ns)
+        return;
+    open_tasks--;
+    SEND(MARK_TASK, tasks.open[depth].domain, tasks.open[depth].name, 0, tasks.open[depth].start_ns,
+         clocks_convert(clock, time), depth);
+}
+
+__attribute__((destructor)) static void send_open_tasks(void) {
+    if (open_tasks && marker_is_probed())
+        SEND(MARK_OPEN_TASKS, .value = open_tasks);
 }
 
 static void task_end(const IttDomain *domain) {
@@ -98,7 +112,7 @@ static const Name *name_function(const void *function) {
     char text[MARK_NAME_SIZE];
     Dl_info info = {};
 
-    if (marker_is_probed() && TAKE_AS(last, function) != function) {
+    if (marker_is_ready() && TAKE_AS(last, function) != function) {
         dladdr(function, &info);
         FORMAT(text, "%s+%#tx", basename(info.dli_fname ?: ""),
                (const char *)function - (const char *)info.dli_fbase);
@@ -152,13 +166,6 @@ static IttCounter *counter_create_v3(const IttDomain *domain, const char *name, 
     return counter_of(registry_gauge(OWN(domain), registry_name(name), type));
 }
 
-static void send_value(const Gauge *gauge, double value, int64_t time_ns) {
-    uint64_t bits;
-
-    memcpy(&bits, &value, sizeof(bits));
-    SEND(MARK_VALUE, gauge->domain, gauge->name, bits, .end_ns = time_ns);
-}
-
 static void add_to(Gauge *gauge, double step) {
     double old = 0, sum = step;
 
@@ -167,7 +174,8 @@ static void add_to(Gauge *gauge, double step) {
     while (!__atomic_compare_exchange(&gauge->value, &old, &sum, true, __ATOMIC_RELAXED,
                                       __ATOMIC_RELAXED))
         sum = old + step;
-    send_value(gauge, sum, 0);
+    if (marker_is_ready())
+        sender_send_value(gauge, sum, 0);
 }
 
 static double read_number(IttType type, const void *number) {
@@ -200,7 +208,8 @@ static void counter_set_value_ex(const IttCounter *counter, const ClockDomain *c
 
     double value = read_number(counter->type, number);
     __atomic_store(&gauge->value, &value, __ATOMIC_RELAXED);
-    send_value(gauge, value, clocks_convert(clock, time));
+    if (marker_is_ready())
+        sender_send_value(gauge, value, clocks_convert(clock, time));
 }
 
 static void counter_set_value(const IttCounter *counter, const void *number) {
@@ -288,7 +297,7 @@ static const struct {
 
 static void begin(void) {
     registry_init();
-    marker_await_probe();
+    marker_init();
 }
 
 /* Each library with a copy of ittnotify calls this, at its first mark. */

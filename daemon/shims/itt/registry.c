@@ -10,6 +10,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *names; /* a tree */
 static uint16_t name_count;
 static IttDomain *domains;
+static Gauge *gauges;
 
 static void lock(void) {
     pthread_mutex_lock(&mutex);
@@ -65,7 +66,9 @@ static Gauge *get_gauge(const Name *domain, Name *name, IttType type) {
     Gauge *gauge = name ? find_gauge(domain, name) : NULL;
 
     if (name && !gauge && (gauge = malloc(sizeof(*gauge)))) {
-        *gauge = (Gauge){{name->text, .type = type, .own = gauge}, domain, name, 0, name->gauges};
+        *gauge = (Gauge){
+            {name->text, .type = type, .own = gauge}, domain, name, 0, name->gauges, gauges};
+        __atomic_store_n(&gauges, gauge, __ATOMIC_RELEASE);
         __atomic_store_n(&name->gauges, gauge, __ATOMIC_RELEASE);
     }
     return gauge;
@@ -132,4 +135,8 @@ Gauge *registry_gauge(const Name *domain, const Name *name, IttType type) {
 
 const IttDomain *registry_domains(void) {
     return __atomic_load_n(&domains, __ATOMIC_ACQUIRE);
+}
+
+Gauge *registry_gauges(void) {
+    return __atomic_load_n(&gauges, __ATOMIC_ACQUIRE);
 }

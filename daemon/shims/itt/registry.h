@@ -21,7 +21,11 @@ typedef struct Gauge {
     IttCounter counter;
     const Name *domain, *name;
     double value;
-    struct Gauge *next;
+    struct Gauge *next, *next_of_all;
+
+    /* Of the values that have been left out. */
+    _Atomic bool has_unsent;
+    _Atomic double low, high;
 } Gauge;
 
 void registry_init(void);
@@ -34,5 +38,6 @@ IttDomain *registry_domain(const char *text);
 IttString *registry_string(const char *text);
 Gauge *registry_gauge(const Name *domain, const Name *name, IttType type);
 
-/* The first of a list that may be followed at any time. */
+/* The first of each of two lists, which may be followed at any time. */
 const IttDomain *registry_domains(void);
+Gauge *registry_gauges(void);

@@ -2,6 +2,7 @@
 #include "daemon/shims/itt/sender.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
@@ -9,7 +10,8 @@
 #define TURNS_PER_S 10
 #define DISABLED_DOMAINS_TOLD 8
 
-static _Atomic bool paused, detached;
+static _Atomic bool detached;
+static _Atomic int64_t paused_ns; /* since when, or 0 */
 static _Atomic int64_t turn;
 static _Atomic unsigned details; /* in this turn */
 static _Atomic uint64_t thinned; /* that the daemon has not heard of */
@@ -30,40 +32,78 @@ static void send_at(const Message *message, int64_t now_ns) {
     gfxmon_mark(&mark);
 }
 
-/* What a daemon that has come late, or that hears nothing else, needs to explain that. */
+static void send_value_at(const Gauge *gauge, double value, int64_t time_ns, int64_t now_ns) {
+    Message message = {MARK_VALUE, gauge->domain, gauge->name, .end_ns = time_ns};
+
+    memcpy(&message.value, &value, sizeof(value));
+    send_at(&message, now_ns);
+}
+
+/* What has been left out, and what explains a silence to a daemon that has come late. */
 __attribute__((destructor)) static void send_state(void) {
+    int64_t since_ns = paused_ns;
     int told = 0;
 
     if (!marker_is_probed())
         return;
     if (thinned)
         send_at(&(Message){MARK_THINNED, .value = atomic_exchange(&thinned, 0)}, 0);
-    if (paused)
-        send_at(&(Message){MARK_PAUSE}, 0);
+    for (Gauge *gauge = registry_gauges(); gauge; gauge = gauge->next_of_all)
+        if (atomic_exchange(&gauge->has_unsent, false)) {
+            send_value_at(gauge, gauge->low, 0, 0);
+            send_value_at(gauge, gauge->high, 0, 0);
+            send_value_at(gauge, gauge->value, 0, 0);
+        }
+    if (since_ns)
+        send_at(&(Message){MARK_PAUSE, .end_ns = since_ns}, clock_ns(CLOCK_MONOTONIC));
     for (const IttDomain *domain = registry_domains(); domain; domain = domain->next)
         if (!domain->enabled && told++ < DISABLED_DOMAINS_TOLD)
             send_at(&(Message){MARK_DISABLED, domain->own}, 0);
 }
 
-static bool is_detail(const Message *message, int64_t now_ns) {
-    return message->kind == MARK_VALUE ||
-           (message->kind == MARK_TASK &&
-            (message->end_ns ?: now_ns) - message->start_ns < NS_PER_MS);
-}
-
-void sender_send(const Message *message) {
+/* Gives the time. */
+static int64_t keep_turns(void) {
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC), now = now_ns / (NS_PER_S / TURNS_PER_S);
 
-    if (turn != now && atomic_exchange(&turn, now) != now) {
-        details = 0;
-        send_state();
-    }
-    if (paused)
-        return;
-    if (is_detail(message, now_ns) && details++ >= MARK_DETAILS_PER_S / TURNS_PER_S)
-        thinned++;
-    else
+    if (turn == now || atomic_exchange(&turn, now) == now)
+        return now_ns;
+    details = 0;
+    send_state();
+    return clock_ns(CLOCK_MONOTONIC);
+}
+
+static bool admit_detail(void) {
+    if (details++ < MARK_DETAILS_PER_S / TURNS_PER_S)
+        return true;
+    thinned++;
+    return false;
+}
+
+/* Begins and ends go on in a pause, or their partners outside it would be alone. */
+void sender_send(const Message *message) {
+    int64_t now_ns = keep_turns();
+
+    if (message->kind != MARK_TASK ||
+        (!paused_ns &&
+         ((message->end_ns ?: now_ns) - message->start_ns >= NS_PER_MS || admit_detail())))
         send_at(message, now_ns);
+}
+
+void sender_send_value(Gauge *gauge, double value, int64_t time_ns) {
+    int64_t now_ns = keep_turns();
+
+    if (paused_ns)
+        return;
+    if (admit_detail()) {
+        send_value_at(gauge, value, time_ns, now_ns);
+        return;
+    }
+
+    bool is_first = !atomic_exchange(&gauge->has_unsent, true);
+    if (is_first || value < gauge->low)
+        gauge->low = value;
+    if (is_first || value > gauge->high)
+        gauge->high = value;
 }
 
 void sender_name_thread(const char *text) {
@@ -72,13 +112,15 @@ void sender_name_thread(const char *text) {
 }
 
 void sender_pause(void) {
-    if (!atomic_exchange(&paused, true))
-        send_at(&(Message){MARK_PAUSE}, 0);
+    if (atomic_compare_exchange_strong(&paused_ns, &(int64_t){0}, clock_ns(CLOCK_MONOTONIC)))
+        SEND(MARK_PAUSE, .end_ns = paused_ns);
 }
 
 void sender_resume(void) {
-    if (!detached && atomic_exchange(&paused, false))
-        send_at(&(Message){MARK_RESUME}, 0);
+    int64_t since_ns = detached ? 0 : atomic_exchange(&paused_ns, 0);
+
+    if (since_ns)
+        SEND(MARK_RESUME, .end_ns = since_ns);
 }
 
 void sender_detach(void) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Which marks go to the daemon: none while there is no probe or the program has paused, and only so
- * many details a second. */
+/* Which marks go to the daemon: none while there is no probe, no details while the program has
+ * paused, and only so many a second. */
 #pragma once
 
 #include "daemon/shims/itt/registry.h"
@@ -16,9 +16,10 @@ typedef struct Message {
 } Message;
 
 void sender_send(const Message *message);
+void sender_send_value(Gauge *gauge, double value, int64_t time_ns);
 
 /* So that a message is not even made. */
-#define SEND(...) (marker_is_probed() ? sender_send(&(Message){__VA_ARGS__}) : (void)0)
+#define SEND(...) (marker_is_ready() ? sender_send(&(Message){__VA_ARGS__}) : (void)0)
 
 void sender_name_thread(const char *text);
 void sender_pause(void);
