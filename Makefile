@@ -43,7 +43,7 @@ CLI := $(call objects,agent/cli/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
 TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
-AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export,agent/$(d)/*.c))
+AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export kernel,agent/$(d)/*.c))
 ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
 

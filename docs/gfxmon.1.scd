@@ -89,6 +89,11 @@ daemon.
 *rm* _capture_...
 	Delete captures.
 
+*kernel* _file_ [*-D* _name_[=_value_]]... [*-I* _directory_]... [*--build-option* _option_]... [*--target* _gpu_,...] [*--ir*] [*--assembly*]
+	Compile OpenCL C for AMD GPUs such as *gfx1030* and NVIDIA GPUs such as
+	*sm_86*, and show each kernel's registers, memory, occupancy and instructions.
+	An _option_ is one of OpenCL's, and begins with *-cl-*.
+
 *log* [*--pid* _pid_] [*--follow*]
 	Show your entries in the MonitorLog.
 
@@ -118,6 +123,10 @@ and 2 for wrong usage.
 
 *DBUS_SYSTEM_BUS_ADDRESS*
 	The bus on which the daemon is.
+
+*GFXMON_CLANG*, *ROCM_PATH*
+	For *kernel*: the compiler, by default *clang-15*, and the directory that has
+	its _amdgcn/bitcode_.
 
 *INTEL_LIBITTNOTIFY64*, *GFXMON_ITT_WAIT_MS*, *GFXMON_ITT_BEACON*
 	For a program with ITT: the collector, how long that waits for the daemon's

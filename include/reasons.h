@@ -173,6 +173,17 @@
       "Check the call against the introspection data of org.gfxmon.Monitor1.") \
     X(TOO_MANY_REQUESTS, ERROR, "Too many of your requests or connections are open at once", \
       "Wait for the replies before you send more.") \
+    /* Analysing kernels */ \
+    X(SOURCE_UNREADABLE, ERROR, "The kernels' source cannot be read", \
+      "Name a file of OpenCL C, of at most 16 MiB, that you may read.") \
+    X(COMPILER_MISSING, ERROR, "A compiler or a part of one is missing", \
+      "Install that package, which has this name on Debian 12. Elsewhere, GFXMON_CLANG names the clang to use and ROCM_PATH the place of its library.") \
+    X(UNKNOWN_TARGET, ERROR, "The compilers do not have this target", \
+      "Name an AMD GPU such as gfx1030, or an NVIDIA GPU such as sm_86. A newer one takes a newer compiler.") \
+    X(COMPILE_FAILED, ERROR, "The kernels do not compile", \
+      "See the compiler's messages above. Give what the host program passes to clBuildProgram() with -D, -I and --build-option.") \
+    X(NO_KERNELS, ERROR, "The source has no kernel", \
+      "Check that it has a function marked __kernel, and that no #if leaves that out for want of a -D.") \
     /* The command line */ \
     X(DAEMON_NOT_RUNNING, ERROR, "gfxmond is not running", \
       "Start it with `sudo gfxmond`. In a terminal, `gfxmon run` and `gfxmon attach` work without it.") \

@@ -9,7 +9,7 @@ WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
-	$(BUILD)/other-loader $(addprefix $(BUILD)/jdk-,8 11 latest)
+	$(BUILD)/other-loader $(BUILD)/cuda $(addprefix $(BUILD)/jdk-,8 11 latest)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 
 # All of the product but its main functions. The linker takes from it what a test needs.
@@ -108,6 +108,10 @@ CONDA = $(if $(shell command -v micromamba),micromamba,$(error This takes microm
 
 $(ITTAPI):
 	$(CONDA) ittapi-static
+
+# For ptxas.
+$(BUILD)/cuda:
+	$(CONDA) cuda-nvcc-tools
 
 $(BUILD)/jdk-%:
 	$(CONDA) $(subst =latest,,openjdk=$*)

@@ -13,6 +13,12 @@ typedef struct VariableSource {
     bool is_file;
 } VariableSource;
 
+/* In the order of the command line. There is room for all that it can have. */
+typedef struct WordList {
+    const char **words;
+    size_t count;
+} WordList;
+
 typedef struct Invocation {
     const char *command;
     char **words; /* what is left after the options, ending in NULL */
@@ -32,6 +38,10 @@ typedef struct Invocation {
     unsigned by, counter;
     double from_s, to_s; /* or 0 */
     long frame;          /* or -1 */
+
+    /* What `kernel` compiles for and with, and shows. */
+    WordList targets, compiler_options;
+    bool ir, assembly;
 } Invocation;
 
 /* Gives the exit status, or a negative number with the reason in @why. */
@@ -41,7 +51,7 @@ CommandFunction command_status, command_ps, command_top;
 CommandFunction command_auto, command_ignore, command_unignore, command_reload;
 CommandFunction command_attach, command_detach, command_run, command_env;
 CommandFunction command_list, command_rm, command_import, command_report, command_export;
-CommandFunction command_hotspots;
+CommandFunction command_hotspots, command_kernel;
 CommandFunction command_log, command_explain;
 CommandFunction command_about, command_doctor;
 

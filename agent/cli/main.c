@@ -37,7 +37,7 @@ static const Command commands[] = {
      "Print what a shell needs so that its programs' ITT marks are seen: eval \"$(gfxmon env)\""},
     {"list", command_list, 0, 0, "", "", "List your captures"},
     {"report", command_report, 1, 1, "", "CAPTURE", "Show how a program ran, and why it stuttered"},
-    {"hotspots", command_hotspots, 1, 1, "nyTUsSDArZtK",
+    {"hotspots", command_hotspots, 1, 1, "nyTUsSmArZtK",
      "CAPTURE [--by function|module|thread|domain|frame] [--top-down] [--bottom-up]\n"
      "        [-n COUNT] [--from SECONDS] [--to SECONDS] [--domain NAME] [--frame N]\n"
      "        [--slow] [--fast] [--thread NAME] [--counter NAME]",
@@ -46,6 +46,10 @@ static const Command commands[] = {
      "Write every frame as CSV, or the samples for a flame graph"},
     {"import", command_import, 1, 1, "", "FILE", "Add a capture's file to your captures"},
     {"rm", command_rm, 1, ANY, "", "CAPTURE...", "Delete captures"},
+    {"kernel", command_kernel, 1, 1, "DIOgia",
+     "FILE [-D NAME=VALUE] [-I DIR] [--build-option OPTION] [--target GPU,...]\n"
+     "        [--ir] [--assembly]",
+     "Compile OpenCL kernels without a GPU, and show their registers and occupancy"},
     {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
      "Show the MonitorLog: what was attached, what was not, and why"},
     {"explain", command_explain, 0, 1, "", "[CODE]", "Explain a reason code, or list them all"},
@@ -91,11 +95,14 @@ static const Command *find_command(const char *name) {
 
 static int run_command(const Command *command, int argc, char **argv, bool json, Reason *why) {
     _cleanup_(freep) VariableSource *variables = calloc(argc, sizeof(*variables));
-    Invocation invocation = {command->name, .json = json, .variables = variables, .frame = -1};
-    const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:f";
+    _cleanup_(freep) const char **targets = calloc(argc, sizeof(*targets)),
+                                **options = calloc(argc, 2 * sizeof(*options));
+    Invocation invocation = {command->name, .json = json,         .variables = variables,
+                             .frame = -1,   .targets = {targets}, .compiler_options = {options}};
+    const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:fD:I:";
     const char *expected;
 
-    if (!variables)
+    if (!variables || !targets || !options)
         return reason_out_of_memory(why);
 
     for (int letter; (letter = getopt_long(argc, argv, letters, long_options, NULL)) >= 0;) {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/cli/options.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "agent/analysis/profile.h"
@@ -29,11 +30,17 @@ const struct option long_options[] = {
     {"bottom-up", no_argument, NULL, 'U'},
     {"slow", no_argument, NULL, 's'},
     {"fast", no_argument, NULL, 'S'},
-    {"domain", required_argument, NULL, 'D'},
+    {"domain", required_argument, NULL, 'm'},
     {"from", required_argument, NULL, 'A'},
     {"to", required_argument, NULL, 'Z'},
     {"frame", required_argument, NULL, 'r'},
     {"thread", required_argument, NULL, 't'},
+    {"define", required_argument, NULL, 'D'},
+    {"include", required_argument, NULL, 'I'},
+    {"build-option", required_argument, NULL, 'O'},
+    {"target", required_argument, NULL, 'g'},
+    {"ir", no_argument, NULL, 'i'},
+    {"assembly", no_argument, NULL, 'a'},
     {},
 };
 
@@ -60,7 +67,7 @@ static const char *set_view_option(Invocation *invocation, int letter, const cha
     case 'S':
         invocation->fast = true;
         return NULL;
-    case 'D':
+    case 'm':
         invocation->domain = value;
         return NULL;
     case 't':
@@ -86,6 +93,33 @@ static const char *set_view_option(Invocation *invocation, int letter, const cha
         if (!text_to_number(value, INT32_MAX, &number))
             return "--frame takes a frame's number";
         invocation->frame = (long)number;
+        return NULL;
+    }
+}
+
+static const char *set_kernel_option(Invocation *invocation, int letter, const char *value) {
+    WordList *options = &invocation->compiler_options;
+
+    switch (letter) {
+    case 'D':
+    case 'I':
+        options->words[options->count++] = letter == 'D' ? "-D" : "-I";
+        options->words[options->count++] = value;
+        if (letter == 'D')
+            return value[0] == '_' || isalpha((unsigned char)value[0])
+                       ? NULL
+                       : "-D takes NAME or NAME=VALUE";
+        return value[0] && value[0] != '@' ? NULL : "-I takes a directory, with ./ before an @";
+    case 'O':
+        options->words[options->count++] = value;
+        return strncmp(value, "-cl-", strlen("-cl-")) == 0
+                   ? NULL
+                   : "--build-option takes one of OpenCL's, such as -cl-std=CL2.0";
+    case 'g':
+        invocation->targets.words[invocation->targets.count++] = value;
+        return value[strspn(value, ", ")] ? NULL : "--target takes a GPU, such as gfx1030 or sm_86";
+    default:
+        *(letter == 'i' ? &invocation->ir : &invocation->assembly) = true;
         return NULL;
     }
 }
@@ -143,7 +177,8 @@ const char *option_set(Invocation *invocation, int letter, char *value) {
             invocation->count = number;
         break;
     default:
-        return set_view_option(invocation, letter, value);
+        return (strchr("DIOgia", letter) ? set_kernel_option : set_view_option)(invocation, letter,
+                                                                                value);
     }
     return NULL;
 }

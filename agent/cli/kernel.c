@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: MIT */
+/* kernel: what the compilers make of an OpenCL C file, with the targets side by side. */
+#include <ctype.h>
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "agent/cli/command.h"
+#include "agent/cli/table.h"
+#include "agent/export/json.h"
+#include "agent/kernel/analysis.h"
+#include "daemon/common/text.h"
+
+#define TARGETS_MAX 12
+#define TARGET_SIZE 32
+#define USUAL_TARGETS "gfx906,gfx1030"
+#define USUAL_NVIDIA_TARGET "sm_86"
+#define NAME_SIZE 1024
+
+typedef struct Comparison {
+    char targets[TARGETS_MAX][TARGET_SIZE];
+    Analysis analyses[TARGETS_MAX];
+    size_t count;
+} Comparison;
+
+#define FIGURE(member, label) \
+    { #member, label, offsetof(KernelFigures, member) }
+
+static const struct {
+    const char *key, *label;
+    size_t offset;
+} figures[] = {
+    FIGURE(vgprs, "Vector registers"),     FIGURE(sgprs, "Scalar registers"),
+    FIGURE(agprs, "Matrix registers"),     FIGURE(scratch_bytes, "Scratch, bytes"),
+    FIGURE(spill_bytes, "Spilled, bytes"), FIGURE(local_bytes, "Local memory, bytes"),
+    FIGURE(code_bytes, "Code, bytes"),     FIGURE(wave_size, "Wave size"),
+    FIGURE(occupancy, "Occupancy"),        FIGURE(max_occupancy, "  out of"),
+};
+
+static double figure_at(const KernelFigures *kernel, size_t offset) {
+    return kernel ? *(const double *)((const char *)kernel + offset) : NAN;
+}
+
+static void comparison_clear(Comparison *comparison) {
+    FOREACH_ARRAY (analysis, comparison->analyses, TARGETS_MAX)
+        analysis_clear(analysis);
+}
+
+/* It repeats the user's source, so all is escaped but its tabs and the ends of its lines. */
+static void write_text(const char *text, FILE *out) {
+    char piece[256], escaped[4 * sizeof(piece)];
+
+    while (*text) {
+        size_t length = strcspn(text, "\t\r\n");
+
+        /* Not within a character. */
+        if (length >= sizeof(piece))
+            for (length = sizeof(piece) - 1; length > 1 && (text[length] & 0xc0) == 0x80;)
+                length--;
+        FORMAT(piece, "%.*s", (int)length, text);
+        text_escape(escaped, sizeof(escaped), piece);
+        fputs(escaped, out);
+        for (text += length; *text && strchr("\t\r\n", *text); text++)
+            if (*text != '\r')
+                fputc(*text, out);
+    }
+}
+
+/* What several targets have to say alike is said once. */
+static int analyse(Comparison *comparison, const Source *source, const char *target, Reason *why) {
+    Analysis *analysis = &comparison->analyses[comparison->count];
+    bool is_said = false, lack_is_said = false;
+
+    COPY_STRING(comparison->targets[comparison->count], target);
+    int r = analysis_run(analysis, source, comparison->targets[comparison->count], why);
+
+    FOREACH_ARRAY (earlier, comparison->analyses, comparison->count) {
+        is_said |= strcmp(earlier->messages, analysis->messages ?: "") == 0;
+        lack_is_said |= earlier->lack.code == analysis->lack.code;
+    }
+    if (!is_said)
+        write_text(analysis->messages ?: "", stderr);
+    if (analysis->lack.code && !lack_is_said)
+        reason_print(&analysis->lack, stderr);
+    comparison->count += r >= 0;
+    return r;
+}
+
+/* @list has commas or blanks between its targets. */
+static int analyse_list(Comparison *comparison, const Source *source, const char *list,
+                        Reason *why) {
+    while (*(list += strspn(list, ", "))) {
+        size_t length = strcspn(list, ", ");
+        char target[TARGET_SIZE];
+        bool is_done = false;
+
+        FORMAT(target, "%.*s", (int)length, list);
+        list += length;
+        for (char *letter = target; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        FOREACH_ARRAY (done, comparison->analyses, comparison->count)
+            is_done |= strcmp(done->target, target) == 0;
+
+        if (!is_done && comparison->count == TARGETS_MAX)
+            return reason_set(why, REASON_UNKNOWN_TARGET,
+                              "%s is one too many, as %d fit side by side", target, TARGETS_MAX);
+        if (!is_done && analyse(comparison, source, target, why) < 0)
+            return -ECANCELED;
+    }
+    return 0;
+}
+
+static int analyse_all(Comparison *comparison, const Source *source, const WordList *targets,
+                       Reason *why) {
+    FOREACH_ARRAY (list, targets->words, targets->count)
+        if (analyse_list(comparison, source, *list, why) < 0)
+            return -ECANCELED;
+    if (comparison->count)
+        return 0;
+    if (analyse_list(comparison, source, USUAL_TARGETS, why) < 0)
+        return -ECANCELED;
+
+    /* Nobody has asked for it, so it is no failure. */
+    if (analyse(comparison, source, USUAL_NVIDIA_TARGET, why) < 0 &&
+        why->code != REASON_COMPILER_MISSING)
+        reason_print(why, stderr);
+    return 0;
+}
+
+static const KernelFigures *find_kernel(const Analysis *analysis, const char *name) {
+    FOREACH_ARRAY (kernel, analysis->kernels, analysis->count)
+        if (strcmp(kernel->name, name) == 0)
+            return kernel;
+    return NULL;
+}
+
+static void add_row(TextTable *table, const char *label, const double *row, size_t count) {
+    bool has_any = false;
+
+    FOREACH_ARRAY (figure, row, count)
+        has_any |= !isnan(*figure);
+    if (has_any)
+        table_add(table, "  %s", label);
+    FOREACH_ARRAY (figure, row, has_any ? count : 0)
+        table_add(table, isnan(*figure) ? "-" : "%.0f", *figure);
+}
+
+static void write_kernel(const Comparison *comparison, const char *name) {
+    const KernelFigures *kernels[TARGETS_MAX];
+    char alignments[TARGETS_MAX + 2] = "l", text[NAME_SIZE];
+    _cleanup_(table_clear) TextTable table = {alignments};
+    size_t count = comparison->count;
+    double row[TARGETS_MAX];
+    bool is_guessed = false;
+
+    text_escape(text, sizeof(text), name);
+    table_add(&table, "%s", text);
+    for (size_t i = 0; i < count; i++) {
+        kernels[i] = find_kernel(&comparison->analyses[i], name);
+        is_guessed |= kernels[i] && kernels[i]->is_guessed;
+        alignments[i + 1] = 'r';
+        table_add(&table, "%s", comparison->targets[i]);
+    }
+
+    FOREACH_ARRAY (figure, figures, COUNT_OF(figures)) {
+        for (size_t i = 0; i < count; i++)
+            row[i] = figure_at(kernels[i], figure->offset);
+        add_row(&table, figure->label, row, count);
+    }
+    table_add(&table, "    limited by");
+    for (size_t i = 0; i < count; i++)
+        table_add(&table, "%s", kernels[i] && kernels[i]->limit ? kernels[i]->limit : "-");
+
+    for (int kind = -1; kind < MIX_KINDS; kind++) {
+        for (size_t i = 0; i < count; i++)
+            row[i] = !kernels[i] ? NAN
+                                 : (double)(kind < 0 ? kernels[i]->mix.total
+                                                     : kernels[i]->mix.counts[kind]);
+        FORMAT(text, "  %s", kind < 0 ? "" : mix_names[kind]);
+        add_row(&table, kind < 0 ? "Instructions" : text, row, count);
+    }
+    for (size_t i = 0; i < count; i++)
+        row[i] = figure_at(kernels[i], offsetof(KernelFigures, issue_cycles));
+    add_row(&table, "Issue cycles", row, count);
+
+    table_write(&table, stdout);
+    if (is_guessed)
+        puts(
+            "  It calls a function that is recursive or not defined, so its registers and scratch are\n"
+            "  the compiler's guess.");
+    putchar('\n');
+}
+
+static void write_comparison(const Comparison *comparison, const Invocation *invocation) {
+    FOREACH_ARRAY (analysis, comparison->analyses, comparison->count)
+        FOREACH_ARRAY (kernel, analysis->kernels, analysis->count) {
+            const Analysis *first = comparison->analyses;
+
+            while (!find_kernel(first, kernel->name))
+                first++;
+            if (first == analysis)
+                write_kernel(comparison, kernel->name);
+        }
+
+    FOREACH_ARRAY (analysis, comparison->analyses, comparison->count)
+        printf("Occupancy on %s is in %s.\n", analysis->target, analysis->occupancy_unit);
+    puts(
+        "Instructions count once, also in a loop, and NVIDIA's are those of the PTX. Issue cycles are\n"
+        "llvm-mca's estimate for one wave to pass them all, which leaves out memory stalls.");
+
+    FOREACH_ARRAY (analysis, comparison->analyses, comparison->count) {
+        if (invocation->ir) {
+            printf("\nIR for %s:\n", analysis->target);
+            write_text(analysis->ir, stdout);
+        }
+        if (invocation->assembly) {
+            printf("\nAssembly for %s:\n", analysis->target);
+            write_text(analysis->assembly, stdout);
+        }
+    }
+}
+
+static void fill_kernel(cJSON *object, const Analysis *analysis, const KernelFigures *kernel,
+                        const Invocation *invocation) {
+    _cleanup_(freep) char *ir = invocation->ir ? analysis_ir_of(analysis, kernel) : NULL;
+    char name[NAME_SIZE];
+
+    text_escape(name, sizeof(name), kernel->name);
+    json_add_text(object, "name", name);
+    json_add_text(object, "target", analysis->target);
+    FOREACH_ARRAY (figure, figures, COUNT_OF(figures))
+        json_add_figure(object, figure->key, figure_at(kernel, figure->offset));
+    json_add_text(object, "occupancy_unit", analysis->occupancy_unit);
+    json_add_text(object, "limited_by", kernel->limit ?: "");
+    cJSON_AddBoolToObject(object, "guessed", kernel->is_guessed);
+    json_add_figure(object, "issue_cycles", kernel->issue_cycles);
+
+    cJSON *mix = cJSON_AddObjectToObject(object, "instructions");
+    json_add_figure(mix, "total", (double)kernel->mix.total);
+    for (MixKind kind = 0; kind < MIX_KINDS; kind++)
+        json_add_figure(mix, mix_names[kind], (double)kernel->mix.counts[kind]);
+    if (invocation->ir)
+        json_add_text(object, "ir", ir ?: "");
+    if (invocation->assembly)
+        json_add_text(object, "assembly", kernel->assembly);
+}
+
+int command_kernel(const Invocation *invocation, Reason *why) {
+    _cleanup_(comparison_clear) Comparison comparison = {};
+    Source source = {invocation->words[0], invocation->compiler_options.words,
+                     invocation->compiler_options.count, invocation->ir};
+
+    if (analyse_all(&comparison, &source, &invocation->targets, why) < 0)
+        return -ECANCELED;
+    if (!invocation->json) {
+        write_comparison(&comparison, invocation);
+        return 0;
+    }
+
+    cJSON *list = cJSON_CreateArray();
+    FOREACH_ARRAY (analysis, comparison.analyses, comparison.count)
+        FOREACH_ARRAY (kernel, analysis->kernels, analysis->count)
+            fill_kernel(json_add_object(list), analysis, kernel, invocation);
+    return json_write(list, stdout, why);
+}
