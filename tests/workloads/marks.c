@@ -26,11 +26,11 @@ NAMED static void multiply(void) {
 }
 
 NAMED static void simulate(int64_t time_ns) {
-    sink += spin_until(clock_ns(CLOCK_MONOTONIC) + time_ns);
+    sink += work_for(time_ns);
 }
 
 NAMED static void find_paths(int64_t time_ns) {
-    sink -= spin_until(clock_ns(CLOCK_MONOTONIC) + time_ns);
+    sink -= work_for(time_ns);
 }
 
 NAMED static void back_off(void) {

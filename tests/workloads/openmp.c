@@ -5,7 +5,7 @@
 #define REGIONS 100
 
 __attribute__((noinline)) static int64_t blur_rows(void) {
-    return spin_until(clock_ns(CLOCK_MONOTONIC) + 4 * NS_PER_MS);
+    return work_for(4 * NS_PER_MS);
 }
 
 int main(void) {
