@@ -75,7 +75,7 @@ static int analyse(Comparison *comparison, const Source *source, const char *tar
     int r = analysis_run(analysis, source, comparison->targets[comparison->count], why);
 
     FOREACH_ARRAY (earlier, comparison->analyses, comparison->count) {
-        is_said |= strcmp(earlier->messages, analysis->messages ?: "") == 0;
+        is_said |= strcmp(earlier->messages ?: "", analysis->messages ?: "") == 0;
         lack_is_said |= earlier->lack.code == analysis->lack.code;
     }
     if (!is_said)
