@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/recording.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <sys/socket.h>
 
@@ -103,6 +104,7 @@ static void spawn_work(void *data) {
 static void close_handed_over(Recording *recording) {
     closep(&recording->fds[RECORDER_FD_SOCKET - HELPER_FD_FIRST]);
     closep(&recording->fds[RECORDER_FD_ROWS - HELPER_FD_FIRST]);
+    closep(&recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST]);
 }
 
 static void fail(Recording *recording) {
@@ -150,7 +152,7 @@ void recording_start(Recording *recording, const Services *services, const Captu
         .changed = changed,
         .data = data,
         .socket = -1,
-        .fds = {-1, ring, stat, rows},
+        .fds = {-1, ring, stat, rows, open("/dev/null", O_RDONLY | O_CLOEXEC)},
     };
 
     int r = connect_socket(recording, info);

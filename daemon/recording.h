@@ -22,7 +22,7 @@ typedef struct Recording {
     bool late, finishing;
 
     Job spawn;
-    int fds[4];
+    int fds[5];
     pid_t pid;
     Reason spawn_failure;
 } Recording;

@@ -10,7 +10,7 @@
 #define CAPTURE_ID_SIZE 9
 
 /* The table of notes has no more rows. */
-#define CAPTURE_NOTES_MAX 10
+#define CAPTURE_NOTES_MAX 16
 
 /* Values of gaps.kind. */
 #define GAP_LOST "lost"

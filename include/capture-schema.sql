@@ -45,6 +45,13 @@ CREATE TABLE pressure (
     kind    TEXT NOT NULL
 ) STRICT;
 
+CREATE TABLE gpu_readings (
+    time_ns INTEGER NOT NULL,
+    value   INTEGER NOT NULL,
+    gpu     TEXT NOT NULL,
+    figure  TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE names (
     id   INTEGER PRIMARY KEY,
     name TEXT NOT NULL

@@ -78,6 +78,8 @@
       "Frames count from 0. Without --domain they are those of the surface with the most, whose first has no duration.") \
     X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \
       "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
+    X(GPU_UNREADABLE, INFO, "The program has a GPU open whose load and memory could not be read", \
+      "Drivers tell these from Linux 5.19 on, and NVIDIA's through libnvidia-ml.so.1, which comes with its utilities. For another user's program, record as that user.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
       "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \

@@ -284,6 +284,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
         reader_query(&reader, "SELECT code, message FROM notes", on_note);
         evidence_read(&reader);
         marked_read(&reader);
+        gpu_use_read(&reader);
     }
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
@@ -319,6 +320,7 @@ void capture_clear(Capture *capture) {
     free(capture->usage);
     evidence_clear(&capture->evidence);
     marked_clear(&capture->marked);
+    gpu_use_clear(&capture->gpus);
     *capture = (Capture){};
 }
 

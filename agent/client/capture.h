@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/client/evidence.h"
+#include "agent/client/gpus.h"
 #include "agent/client/marked.h"
 #include "daemon/common/capture-info.h"
 
@@ -64,6 +65,7 @@ typedef struct Capture {
     size_t note_count;
     CaptureEvidence evidence;
     Marked marked;
+    GpuUse gpus;
 } Capture;
 
 /* These also make a capture whose recorder crashed stand alone again, if it is the caller's. */

@@ -34,3 +34,4 @@ void *reader_check_memory(Reader *reader, void *memory);
 
 void evidence_read(Reader *reader);
 void marked_read(Reader *reader);
+void gpu_use_read(Reader *reader);

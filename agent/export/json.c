@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "agent/export/gpus.h"
 #include "agent/export/json-causes.h"
 #include "agent/export/marks.h"
 #include "daemon/common/bus-json.h"
@@ -105,6 +106,7 @@ cJSON *json_of_summary(const Summary *summary) {
 
     json_add_causes(object, summary);
     json_add_marks(object, summary);
+    json_add_gpus(object, &capture->gpus);
 
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     FOREACH_ARRAY (note, summary->notes, summary->note_count)

@@ -7,6 +7,7 @@
 
 #include "agent/analysis/stack.h"
 #include "agent/export/causes.h"
+#include "agent/export/gpus.h"
 #include "agent/export/marks.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -56,6 +57,7 @@ void report_list_facts(const Summary *summary, FactHandler *handler, void *data)
     FORMAT(text, "%.0f MiB at most", summary->peak_memory_mb);
     if (!isnan(summary->peak_memory_mb))
         handler(data, "Memory", text);
+    gpus_list_facts(&summary->capture->gpus, handler, data);
 }
 
 static void write_fact(void *out, const char *label, const char *text) {

@@ -134,8 +134,10 @@ static void receive_command(Recorder *recorder) {
 
 /* Records until it is told to finish, the writer fails, or it sets @why. */
 static void record(Recorder *recorder, Reason *why) {
-    struct pollfd fds[] = {
-        {RECORDER_FD_SOCKET, POLLIN}, {recorder->inbox.ready, POLLIN}, {RECORDER_FD_ROWS, POLLIN}};
+    struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN},
+                           {recorder->inbox.ready, POLLIN},
+                           {RECORDER_FD_ROWS, POLLIN},
+                           {RECORDER_FD_GPU, POLLIN}};
     int64_t tick_ns = clock_ns(CLOCK_MONOTONIC);
 
     while (!recorder->command.end) {
@@ -145,8 +147,9 @@ static void record(Recorder *recorder, Reason *why) {
             continue;
         if (fds[0].revents)
             receive_command(recorder);
-        if (fds[2].revents && !intake_take(RECORDER_FD_ROWS, &recorder->writer))
-            fds[2].fd = -1;
+        FOREACH_ARRAY (rows, fds + 2, 2)
+            if (rows->revents && !intake_take(rows->fd, &recorder->writer))
+                rows->fd = -1;
         drain(recorder);
 
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);

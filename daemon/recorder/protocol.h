@@ -13,6 +13,7 @@ enum {
     RECORDER_FD_RING,
     RECORDER_FD_STAT, /* /proc/PID/stat */
     RECORDER_FD_ROWS, /* from the unwinder */
+    RECORDER_FD_GPU,  /* rows from gfxmon-gpu, which ends when this is closed */
 };
 
 /* Auto-detect keeps no capture with fewer frames, tasks and counter values. */

@@ -34,6 +34,7 @@ static const char *const inserts[TABLE_COUNT] = {
     [TABLE_RIVALS] = "INSERT INTO rivals VALUES (?1, " TEXT("name") ")",
     [TABLE_CHECKUPS] =
         "INSERT INTO checkups VALUES (?1, ?2, nullif(?3, 0), ?4, nullif(?5, 0), " TEXT("kind") ")",
+    [TABLE_GPU_READINGS] = "INSERT INTO gpu_readings VALUES (?1, ?2, :gpu, :figure)",
     [TABLE_END] = "REPLACE INTO info VALUES ('evidence_dropped', ?1)",
 };
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/common/capture-file.h"
-#include "daemon/recorder/rows.h"
+#include "include/rows.h"
 
 typedef struct Writer {
     CaptureFile file;

@@ -2,7 +2,7 @@
 /* Finds the copies of ittnotify in a process, to say why they mark nothing. */
 #pragma once
 
-#include "daemon/unwind/outbox.h"
+#include "daemon/common/outbox.h"
 #include "daemon/unwind/space.h"
 
 typedef struct IttCopy {

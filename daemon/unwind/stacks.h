@@ -2,7 +2,7 @@
 /* Gives each stack an id, and sends the rows of the functions and stacks that are new. */
 #pragma once
 
-#include "daemon/unwind/outbox.h"
+#include "daemon/common/outbox.h"
 #include "daemon/unwind/perf-map.h"
 #include "daemon/unwind/walk.h"
 

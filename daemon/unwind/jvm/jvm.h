@@ -2,9 +2,9 @@
 /* The Java VM in a process, if it has one. It is only read: it gets no signal and loads nothing. */
 #pragma once
 
+#include "daemon/common/outbox.h"
 #include "daemon/unwind/jvm/cache.h"
 #include "daemon/unwind/jvm/names.h"
-#include "daemon/unwind/outbox.h"
 
 typedef struct Jvm {
     enum {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "daemon/common/reason.h"
-#include "daemon/recorder/rows.h"
+#include "include/rows.h"
 
 typedef struct Outbox {
     int socket;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A capture's tables, and how the unwinder sends rows for them to the recorder: in packets of whole
+/* A capture's tables, and how other helpers send rows for them to the recorder: in packets of whole
  * rows, each a RowHead, its numbers, and its texts with a NUL after each. */
 #pragma once
 
@@ -17,7 +17,7 @@ typedef enum Table {
     TABLE_GAUGES,
     TABLE_THREAD_NAMES,
 
-    /* The unwinder's. */
+    /* Those that other helpers may send. */
     TABLE_THREADS,
     TABLE_RUNTIMES,
     TABLE_NOTES,
@@ -29,7 +29,8 @@ typedef enum Table {
     TABLE_WAITS,
     TABLE_RIVALS,
     TABLE_CHECKUPS,
-    TABLE_END, /* its last row: the number of records that did not reach it */
+    TABLE_GPU_READINGS,
+    TABLE_END, /* the unwinder's last row: the number of records that did not reach it */
     TABLE_COUNT,
 } Table;
 

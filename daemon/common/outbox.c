@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/unwind/outbox.h"
+#include "daemon/common/outbox.h"
 
 #include <string.h>
 #include <sys/socket.h>
