@@ -188,7 +188,7 @@ def test_the_rules_for_stutters_and_pauses(manual, times, stutters, pauses):
     ("period=14000 play=250", "cap", None),
     ("renderer period=14000 play=250", "cap", None),
     ("period=0 work=0 interval=0 plant=present stall=10 every=1 play=300", "gpu", None),
-    ("period=0 work=0 plant=read stall=10 every=1 play=300", "io", None),
+    ("period=0 work=0 plant=read stall=10 every=1 play=600", "io", None),
     ("play=40", "unknown", None),
 ])
 def test_steady_slowness_gets_a_verdict(rig, steps, kind, thread):
