@@ -5,7 +5,9 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env PYTHONDONTWRITEBYTECODE=1 P
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny marks \
-	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so)
+	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so \
+	compute-opencl compute-vulkan compute-cuda compute-go libcuda.so.1)
+GO_FILES := $(wildcard tests/workloads/go/*.go)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
@@ -66,6 +68,30 @@ $(BUILD)/workloads/deny: $(BUILD)/objects/tests/workloads/deny.o
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,libseccomp)
 
+$(BUILD)/workloads/compute-%: $(BUILD)/objects/tests/workloads/compute-%.o
+	@mkdir -p $(@D)
+	$(LINK) $(COMPUTE_LIBS)
+
+$(BUILD)/workloads/compute-opencl: COMPUTE_LIBS = -lOpenCL
+$(BUILD)/workloads/compute-cuda: COMPUTE_LIBS = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN'
+$(BUILD)/workloads/compute-cuda: | $(BUILD)/workloads/libcuda.so.1
+$(BUILD)/objects/tests/workloads/compute-vulkan.o: $(BUILD)/count.comp.h
+
+$(BUILD)/count.comp.h: tests/workloads/count.comp
+	@mkdir -p $(@D)
+	glslangValidator --quiet -V --vn count_code -o $@ $<
+
+$(BUILD)/objects/tests/workloads/cuda_standin.o: COMPILE += -fPIC -O0 -fno-omit-frame-pointer
+$(BUILD)/workloads/libcuda.so.1: $(BUILD)/objects/tests/workloads/cuda_standin.o
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic
+
+GO = GOCACHE=$(abspath $(BUILD))/go/cache GOPATH=$(abspath $(BUILD))/go GOPROXY=off CGO_ENABLED=1 go
+
+$(BUILD)/workloads/compute-go: $(GO_FILES)
+	@mkdir -p $(@D)
+	$(GO) build -o $@ $^
+
 ITTAPI := $(BUILD)/ittapi
 
 $(BUILD)/workloads/marks: tests/workloads/marks.c tests/workloads/spin.h | $(ITTAPI)
@@ -122,8 +148,9 @@ $(BUILD)/other-loader:
 
 format:
 	@clang-format -i $(C_FILES)
+	@gofmt -w $(GO_FILES)
 
-lint: $(BUILD)/gfxmon.skel.h | $(ITTAPI)
+lint: $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
 	@clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
 		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \
@@ -133,4 +160,6 @@ lint: $(BUILD)/gfxmon.skel.h | $(ITTAPI)
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
 	checkstyle -c tests/workloads/java/checkstyle.xml $(JAVA_FILES)
+	! gofmt -d $(GO_FILES) 2>&1 | grep .
+	$(GO) vet $(GO_FILES)
 	shellcheck $(SHELL_SCRIPTS)
