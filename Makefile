@@ -38,6 +38,7 @@ DAEMON := $(filter-out $(SANDBOX), \
 INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
 RECORDER := $(call objects,daemon/recorder/*.c)
 UNWINDER := $(call objects,daemon/unwind/*.c daemon/unwind/*/*.c daemon/inspect/image.c daemon/inspect/code.c)
+GPU := $(call objects,daemon/gpu/*.c)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
@@ -48,7 +49,7 @@ ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
 
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-agent gfxmon-panel gfxmon-itt.so)
+	gfxmon-gpu gfxmon-agent gfxmon-panel gfxmon-itt.so)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -77,6 +78,9 @@ $(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
 
 $(BUILD)/gfxmon-unwind: $(UNWINDER) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
+
+$(BUILD)/gfxmon-gpu: $(GPU) $(SANDBOX) $(COMMON)
+	$(LINK) $(call libs,libseccomp) -lm
 
 # It is loaded into users' programs, which have no sanitizer and may call it after a dlclose().
 $(BUILD)/gfxmon-itt.so $(ITT): override SANITIZE :=

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* One process's use of its GPUs, measured once a second. */
+#pragma once
+
+#include "daemon/gpu/clients.h"
+#include "daemon/gpu/device.h"
+#include "daemon/gpu/nvml.h"
+#include "daemon/gpu/sensors.h"
+
+#define GPUS_MAX 16
+#define ROUTES_MAX (3 * GPUS_MAX)
+
+typedef struct Gpu {
+    Device device;
+    Clients clients;
+    Sensors sensors;
+    NvmlGpu nvml;
+    bool has_shown_use, has_shown_load;
+    unsigned sensors_due; /* in so many seconds */
+} Gpu;
+
+/* Where a node leads. */
+typedef struct Route {
+    Node node;
+    Gpu *gpu; /* or NULL */
+    bool may_be_asleep;
+} Route;
+
+typedef struct Meter {
+    const char *root;
+    Descriptors descriptors;
+    Nvml nvml;
+    Gpu gpus[GPUS_MAX];
+    Route routes[ROUTES_MAX];
+    size_t gpu_count, route_count;
+    bool has_seen_work;
+    unsigned blind_seconds;
+    bool has_complained;
+} Meter;
+
+/* As descriptors_init(). It must be finished even if this fails. */
+int meter_init(Meter *meter, const char *root, int stat);
+void meter_finish(Meter *meter);
+
+/* Adds the rows for this moment to @outbox, and at most once a note on why there are none. */
+void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox);
