@@ -5,8 +5,10 @@
 #include <math.h>
 #include <sys/socket.h>
 
+#include "daemon/common/outbox.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
+#include "daemon/gpu/protocol.h"
 #include "daemon/store.h"
 
 /* Counts above this would not survive as JSON numbers, and are lies anyway. */
@@ -92,13 +94,41 @@ static int on_status(sd_event_source *source, int fd, uint32_t events, void *dat
     return 0;
 }
 
+/* Gives gfxmon-gpu's end of a socket to the recorder; or -1, and the recorder keeps /dev/null. */
+static int connect_gpu(Recording *recording) {
+    int *recorders = &recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], pair[2];
+
+    if ((access(DRM_DEVICES, F_OK) < 0 && access(NVIDIA_CONTROL, F_OK) < 0) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return -1;
+    closep(recorders);
+    *recorders = pair[0];
+    return pair[1];
+}
+
+/* A capture does without it, and says why. */
+static void spawn_gpu(Recording *recording, int socket) {
+    int fds[] = {socket, recording->fds[RECORDER_FD_STAT - HELPER_FD_FIRST]};
+    Outbox outbox = {socket};
+    Reason why;
+
+    if (helper_spawn(GPU_PROGRAM, recording->uid, recording->gid, fds, COUNT_OF(fds),
+                     &recording->gpu_pid, &why) < 0) {
+        outbox_add_note(&outbox, &why);
+        outbox_flush(&outbox);
+    }
+}
+
 static void spawn_work(void *data) {
     Recording *recording = data;
+    _cleanup_(closep) int gpu = connect_gpu(recording);
 
     if (store_prepare_captures(recording->services->config, recording->uid,
-                               &recording->spawn_failure) >= 0)
+                               &recording->spawn_failure) >= 0 &&
         helper_spawn(RECORDER_PROGRAM, recording->uid, recording->gid, recording->fds,
-                     COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure);
+                     COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure) >= 0 &&
+        gpu >= 0)
+        spawn_gpu(recording, gpu);
 }
 
 static void close_handed_over(Recording *recording) {
@@ -121,6 +151,8 @@ static void spawn_done(void *data) {
         fail(recording);
     else
         helper_reap(recording->services->event, recording->pid);
+    if (recording->gpu_pid)
+        helper_reap(recording->services->event, recording->gpu_pid);
     recording->changed(recording->data);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon's end of one gfxmon-record process. */
+/* The daemon's end of one gfxmon-record process. It also starts the gfxmon-gpu that feeds it. */
 #pragma once
 
 #include "daemon/recorder/protocol.h"
@@ -23,7 +23,7 @@ typedef struct Recording {
 
     Job spawn;
     int fds[5];
-    pid_t pid;
+    pid_t pid, gpu_pid;
     Reason spawn_failure;
 } Recording;
 
