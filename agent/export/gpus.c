@@ -1,8 +1,66 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/export/gpus.h"
 
+#include <math.h>
+
+#define WHOLE " (whole GPU)"
+
+static const struct {
+    const char *key, *label, *unit, *whose;
+    bool peak_only; /* in words */
+} figures[GPU_FIGURE_COUNT] = {
+    [GPU_LOAD_PERCENT] = {"load_percent", "GPU load", "%", ""},
+    [GPU_VIDEO_MEMORY_MB] = {"video_memory_mb", "GPU memory", " MiB of video memory", "", true},
+    [GPU_SYSTEM_MEMORY_MB] = {"system_memory_mb", "GPU memory", " MiB of system memory", "", true},
+    [GPU_DEVICE_LOAD_PERCENT] = {"device_load_percent", "GPU load", "%", WHOLE},
+    [GPU_DEVICE_MEMORY_MB] = {"device_memory_mb", "GPU memory", " MiB of video memory", WHOLE,
+                              true},
+    [GPU_CLOCK_MHZ] = {"clock_mhz", "GPU clock", " MHz", WHOLE},
+    [GPU_MEMORY_CLOCK_MHZ] = {"memory_clock_mhz", "VRAM clock", " MHz", WHOLE},
+    [GPU_POWER_W] = {"power_w", "GPU power", " W", WHOLE},
+    [GPU_TEMPERATURE_C] = {"temperature_c", "Temperature", " °C", WHOLE},
+};
+
+static void list_figure(GpuFigure figure, GpuRange range, FactHandler *handler, void *data) {
+    const char *unit = figures[figure].unit, *whose = figures[figure].whose;
+    char text[160];
+
+    if (figures[figure].peak_only)
+        FORMAT(text, "%.0f%s at most%s", range.peak, unit, whose);
+    else
+        FORMAT(text, "%.0f%s on average, %.0f%s at most%s", range.average, unit, range.peak, unit,
+               whose);
+    handler(data, figures[figure].label, text);
+}
+
 void gpus_list_facts(const GpuUse *use, FactHandler *handler, void *data) {
+    FOREACH_ARRAY (gpu, use->list, use->count) {
+        handler(data, "GPU", gpu->name);
+        for (GpuFigure figure = 0; figure < GPU_FIGURE_COUNT; figure++)
+            if (!isnan(gpu->figures[figure].peak))
+                list_figure(figure, gpu->figures[figure], handler, data);
+    }
+}
+
+static void add_range(cJSON *gpu, const char *key, GpuRange range) {
+    if (isnan(range.peak)) {
+        cJSON_AddNullToObject(gpu, key);
+        return;
+    }
+
+    cJSON *object = cJSON_AddObjectToObject(gpu, key);
+    json_add_figure(object, "average", range.average);
+    json_add_figure(object, "peak", range.peak);
 }
 
 void json_add_gpus(cJSON *report, const GpuUse *use) {
+    cJSON *list = cJSON_AddArrayToObject(report, "gpus");
+
+    FOREACH_ARRAY (gpu, use->list, use->count) {
+        cJSON *object = json_add_object(list);
+
+        json_add_text(object, "name", gpu->name);
+        for (GpuFigure figure = 0; figure < GPU_FIGURE_COUNT; figure++)
+            add_range(object, figures[figure].key, gpu->figures[figure]);
+    }
 }
