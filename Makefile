@@ -34,9 +34,10 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 COMMON := $(BUILD)/libgfxmon.a
 SANDBOX := $(call objects,daemon/sandbox.c)
 DAEMON := $(filter-out $(SANDBOX), \
-	$(call objects,daemon/*.c $(foreach d,attach bus detect doctor log policy sampling,daemon/$(d)/*.c)))
-INSPECTOR := $(call objects,daemon/inspect/*.c daemon/attach/apis.c)
-RECORDER := $(call objects,daemon/recorder/*.c)
+	$(call objects,daemon/*.c $(foreach d,attach bus calls detect doctor log policy sampling,daemon/$(d)/*.c)))
+APIS := $(call objects,daemon/attach/apis.c daemon/calls/*.c)
+INSPECTOR := $(call objects,daemon/inspect/*.c) $(APIS)
+RECORDER := $(call objects,daemon/recorder/*.c daemon/recorder/*/*.c) $(APIS)
 UNWINDER := $(call objects,daemon/unwind/*.c daemon/unwind/*/*.c daemon/inspect/image.c daemon/inspect/code.c)
 GPU := $(call objects,daemon/gpu/*.c)
 AGENT := $(BUILD)/libagent.a
@@ -46,10 +47,12 @@ TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
 AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export kernel,agent/$(d)/*.c))
 ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
+LAYER := $(call objects,daemon/shims/*.c daemon/shims/opencl/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
 
+SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-gpu gfxmon-agent gfxmon-panel gfxmon-itt.so)
+	gfxmon-gpu gfxmon-agent gfxmon-panel) $(SHIMS)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -74,7 +77,7 @@ $(BUILD)/gfxmon-inspect: $(INSPECTOR) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libelf libseccomp) -lZydis
 
 $(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
-	$(LINK) $(call libs,libbpf sqlite3 libseccomp)
+	$(LINK) $(call libs,libbpf sqlite3 libseccomp) -liberty
 
 $(BUILD)/gfxmon-unwind: $(UNWINDER) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
@@ -82,10 +85,12 @@ $(BUILD)/gfxmon-unwind: $(UNWINDER) $(SANDBOX) $(COMMON)
 $(BUILD)/gfxmon-gpu: $(GPU) $(SANDBOX) $(COMMON)
 	$(LINK) $(call libs,libseccomp) -lm
 
-# It is loaded into users' programs, which have no sanitizer and may call it after a dlclose().
-$(BUILD)/gfxmon-itt.so $(ITT): override SANITIZE :=
-$(ITT): COMPILE += -fPIC -fvisibility=hidden
+# They are loaded into users' programs, which have no sanitizer and may call them after a dlclose().
+$(SHIMS) $(ITT) $(LAYER): override SANITIZE :=
+$(sort $(ITT) $(LAYER)): COMPILE += -fPIC -fvisibility=hidden
 $(BUILD)/gfxmon-itt.so: $(ITT)
+$(BUILD)/gfxmon-opencl.so: $(LAYER)
+$(SHIMS):
 	$(LINK) -shared -Wl,-z,nodelete,-z,defs
 
 AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm

@@ -26,11 +26,7 @@ static __always_inline void call_note_activity(Call *call) {
         slot->time_asleep = asleep;
     }
 
-    if ((~slot->begun | slot->probed_late) & api && !slot->late) {
-        slot->late = true;
-        slot_notify(slot, call->cookie.slot, NOTICE_LATE);
-    }
-
+    slot_check_lateness(slot, call->cookie.slot, api, slot->probed_late);
     slot->last_present = now;
     if (!previous)
         slot_notify(slot, call->cookie.slot, NOTICE_FIRST_FRAME);

@@ -14,9 +14,6 @@ typedef struct Call {
     Event event;
 } Call;
 
-#define READ_USER(destination, address) \
-    (bpf_probe_read_user(&(destination), sizeof(destination), (const void *)(address)) == 0)
-
 static __always_inline __u64 word_size(const Call *call) {
     return call->cookie.narrow ? sizeof(__u32) : sizeof(__u64);
 }
@@ -40,13 +37,7 @@ static __always_inline bool read_arguments(Call *call, const struct pt_regs *reg
         return true;
     }
 
-    /* The verifier takes no variable offset into the registers themselves. */
-    const __u64 values[16] = {registers->rax, registers->rcx, registers->rdx, registers->rbx,
-                              registers->rsp, registers->rbp, registers->rsi, registers->rdi,
-                              registers->r8,  registers->r9,  registers->r10, registers->r11,
-                              registers->r12, registers->r13, registers->r14, registers->r15};
-    for (int i = 0; i < 3; i++)
-        call->argument[i] = values[(call->cookie.registers >> (4 * i)) & 15];
+    read_registers(registers, call->cookie.registers, call->argument, 3);
     return true;
 }
 

@@ -17,32 +17,23 @@ char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 #define MEMBER(call, base, wide, narrow_offset) \
     ((base) + ((call)->cookie.narrow ? (narrow_offset) : (wide)))
 
-/* Probes outlive an exec and a setuid until the daemon removes them. Nothing that the process does
- * after either belongs in the capture. */
-static __always_inline bool same_program(Call *call, const struct task_struct *task) {
-    Slot *slot = call->slot;
-    __u64 exec_id = task->self_exec_id + 1;
-    __u32 notice;
-
-    if (!slot->exec_id)
-        slot->exec_id = exec_id;
-
-    if (slot->exec_id != exec_id)
-        notice = NOTICE_EXEC;
-    else if (task->cred->uid.val != slot->uid || task->cred->euid.val != slot->euid)
-        notice = NOTICE_USER_CHANGED;
-    else
-        return true;
-
-    slot_disable(slot, call->cookie.slot, notice);
-    return false;
-}
-
 static __always_inline bool is_steady(Slot *slot, __u64 now) {
     if ((__s64)(now - slot->last_counted) > (__s64)STEADY_PAUSE_NS)
         slot->steady_since = now;
     slot->last_counted = now;
     return (__s64)(now - slot->steady_since) >= (__s64)STEADY_NS;
+}
+
+static __always_inline void note_drawing(Call *call) {
+    Calls *calls = &call->slot->calls;
+
+    calls->draws = true;
+    if (!(calls->placed & 1U << API_VULKAN))
+        return;
+    slot_notify(call->slot, call->cookie.slot, NOTICE_CALLS);
+    call->event.role = ROLE_DRAWS;
+    slot_emit(call->slot, call->ring, &call->event, sizeof(CallHead));
+    call->event.role = call->cookie.role;
 }
 
 /* Whether the present is to be recorded. */
@@ -52,6 +43,8 @@ static __always_inline bool before_present(Call *call) {
     __u64 now = call->event.time;
 
     __sync_fetch_and_add(&slot->presents, 1);
+    if (!slot->calls.draws)
+        note_drawing(call);
     if (slot_only_counts(slot) && !is_steady(slot, now)) {
         __sync_fetch_and_add(&slot->counted, 1);
         return false;
@@ -143,25 +136,33 @@ static __always_inline void read_native_window(Call *call) {
 }
 
 /* Copied now, because the device, or the whole process, may be gone when the daemon looks. Some
- * programs ask for their queue in every frame, so each present function is reported once. */
+ * programs ask for their queue in every frame, so each table is reported once. */
 static __always_inline void device_queue(Call *call) {
     Slot *slot = call->slot;
-    DispatchEntries entries;
-    __u64 table;
+    __u64 table, present, submit = 0;
 
     if (!read_pointer(call, &table, call->argument[0]))
         return;
-    table += slot->vulkan_present_offset - DISPATCH_PRESENT * word_size(call);
-    for (int i = 0; i <= DISPATCH_PRESENT; i++)
-        read_pointer(call, &entries.functions[i], table + i * word_size(call));
-
-    __u64 present = entries.functions[DISPATCH_PRESENT];
+    read_pointer(call, &present, table + slot->vulkan_present_offset);
+    if (slot->calls.vulkan_offsets[0])
+        read_pointer(call, &submit, table + slot->calls.vulkan_offsets[0]);
     for (int i = 0; i < VULKAN_DEVICES_KEPT; i++)
-        if (!present || slot->vulkan_devices[i].functions[DISPATCH_PRESENT] == present)
+        if (slot->vulkan_devices[i].functions[DISPATCH_PRESENT] == present &&
+            slot->vulkan_devices[i].calls[0] == submit)
             return;
+    if (!present && !submit)
+        return;
 
-    slot->vulkan_devices[__sync_fetch_and_add(&slot->vulkan_device_count, 1) %
-                         VULKAN_DEVICES_KEPT] = entries;
+    DispatchEntries *entries =
+        &slot->vulkan_devices[__sync_fetch_and_add(&slot->vulkan_device_count, 1) %
+                              VULKAN_DEVICES_KEPT];
+    for (int i = 0; i <= DISPATCH_PRESENT; i++)
+        read_pointer(call, &entries->functions[DISPATCH_PRESENT - i],
+                     table + slot->vulkan_present_offset - i * word_size(call));
+    for (int i = 0; i < VULKAN_CALLS; i++)
+        read_pointer(call, &entries->calls[i],
+                     slot->calls.vulkan_offsets[i] ? table + slot->calls.vulkan_offsets[i] : 0);
+    slot->vulkan_can_present |= present != 0;
     slot_notify(slot, call->cookie.slot, NOTICE_NEW_POINTERS);
 }
 
@@ -253,7 +254,7 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
 
     call.slot = bpf_map_lookup_elem(&slots, &index);
     call.ring = bpf_map_lookup_elem(&rings, &index);
-    if (!call.slot || !call.ring || !call.slot->enabled || !same_program(&call, task))
+    if (!call.slot || !call.ring || !call.slot->enabled || !same_program(call.slot, index, task))
         return 0;
 
     if (call.cookie.stand_in && call.slot->named_apis & (1U << call.cookie.api))

@@ -69,6 +69,15 @@ struct sched_info {
     __u64 run_delay;
 };
 
+struct return_instance {
+    unsigned long stack, orig_ret_vaddr;
+    struct return_instance *next;
+};
+
+struct uprobe_task {
+    struct return_instance *return_instances;
+};
+
 struct task_struct {
     int pid, tgid;
     char comm[16];
@@ -88,6 +97,7 @@ struct task_struct {
     const struct cred *cred;
     struct task_struct *group_leader;
     struct signal_struct *signal;
+    struct uprobe_task *utask;
 };
 
 struct bpf_iter__task {
@@ -95,6 +105,22 @@ struct bpf_iter__task {
 };
 
 #pragma clang attribute pop
+
+#define READ_USER(destination, address) \
+    (bpf_probe_read_user(&(destination), sizeof(destination), (const void *)(address)) == 0)
+
+/* Picks @count registers by their @numbers, which have four bits each. */
+static __always_inline void read_registers(const struct pt_regs *registers, __u32 numbers,
+                                           __u64 *out, int count) {
+    /* The verifier takes no variable offset into the registers themselves. */
+    const __u64 values[16] = {registers->rax, registers->rcx, registers->rdx, registers->rbx,
+                              registers->rsp, registers->rbp, registers->rsi, registers->rdi,
+                              registers->r8,  registers->r9,  registers->r10, registers->r11,
+                              registers->r12, registers->r13, registers->r14, registers->r15};
+
+    for (int i = 0; i < count; i++)
+        out[i] = values[(numbers >> (4 * i)) & 15];
+}
 
 /* Its time so far in the run queue, where the kernel keeps that. */
 static __always_inline __u64 task_run_delay(const struct task_struct *task) {

@@ -80,6 +80,35 @@ static __always_inline void slot_disable(Slot *slot, __u32 index, __u32 notice) 
     slot_notify(slot, index, notice);
 }
 
+/* Probes outlive an exec and a setuid until the daemon removes them. Nothing that the process does
+ * after either belongs in the capture. */
+static __always_inline bool same_program(Slot *slot, __u32 index, const struct task_struct *task) {
+    __u64 exec_id = task->self_exec_id + 1;
+    __u32 notice;
+
+    if (!slot->exec_id)
+        slot->exec_id = exec_id;
+
+    if (slot->exec_id != exec_id)
+        notice = NOTICE_EXEC;
+    else if (task->cred->uid.val != slot->uid || task->cred->euid.val != slot->euid)
+        notice = NOTICE_USER_CHANGED;
+    else
+        return true;
+
+    slot_disable(slot, index, notice);
+    return false;
+}
+
+/* See Slot.begun. */
+static __always_inline void slot_check_lateness(Slot *slot, __u32 index, __u32 api,
+                                                __u32 probed_late) {
+    if ((~slot->begun | probed_late) & api && !slot->late) {
+        slot->late = true;
+        slot_notify(slot, index, NOTICE_LATE);
+    }
+}
+
 static __always_inline void slot_lose(Slot *slot, __u32 count) {
     __sync_fetch_and_add(&slot->lost, count);
 }
@@ -88,9 +117,13 @@ static __always_inline bool slot_only_counts(const Slot *slot) {
     return slot->desktop && !slot->last_present;
 }
 
+static __always_inline bool ring_is_filling(void *ring) {
+    return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 16;
+}
+
 /* The recorder empties the ring once a second anyway, so it is woken only when that is too slow. */
 static __always_inline void slot_emit(Slot *slot, void *ring, Event *event, __u64 size) {
-    bool filling = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 16;
+    bool filling = ring_is_filling(ring);
 
     event->lost = slot->lost;
     if (bpf_ringbuf_output(ring, event, size, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) < 0)

@@ -96,7 +96,8 @@ static __always_inline void send(Witness *witness, Memo *memo, bool with_stack, 
         memo->ip = record->registers.ip;
         memo->switches = record->head.switches;
     } else if (!record->head.window && record->head.io_wait) {
-        /* A fast disk answers before the copy is done, and for a checkup the wait itself will do. */
+        /* A fast disk answers before the copy is done, and for a checkup the wait itself will do.
+         */
         witness_send(witness);
     }
 }

@@ -6,6 +6,7 @@
 #include "bpf/stalls.h"
 
 #define USER32_CS 0x23
+#define RETURNS_RESTORED 3
 
 /* What a record costs in the kernel, the unwinder and the capture together. */
 #define RECORD_COST_NS 1500
@@ -70,6 +71,21 @@ static __always_inline void witness_send(Witness *witness) {
         __sync_fetch_and_add(&witness->stalls->dropped, 1);
 }
 
+/* A return probe has put the kernel's own return address on the stack, which leads to no caller. */
+static __always_inline void restore_returns(const struct task_struct *task, struct bpf_dynptr *copy,
+                                            __u64 base, __u32 bytes) {
+    const struct return_instance *pending = BPF_CORE_READ(task, utask, return_instances);
+
+    for (int i = 0; i < RETURNS_RESTORED && pending; i++) {
+        __u64 at = BPF_CORE_READ(pending, stack) - base;
+        __u64 address = BPF_CORE_READ(pending, orig_ret_vaddr);
+
+        if (at < bytes)
+            bpf_dynptr_write(copy, STACK_HEAD_BYTES + at, &address, sizeof(address), 0);
+        pending = BPF_CORE_READ(pending, next);
+    }
+}
+
 /* See read_thread(). A copy @from_outside is thrown away if the thread has run meanwhile. */
 static __always_inline bool witness_send_stack(Witness *witness, bool from_outside) {
     struct task_struct *task = witness->task;
@@ -113,6 +129,7 @@ static __always_inline bool witness_send_stack(Witness *witness, bool from_outsi
         read_thread(task, from_outside, chunk, STACK_CHUNK,
                     at < wine->split ? base + at : wine->base + at - wine->split);
     }
+    restore_returns(task, &space, base, wine->split);
 
     if (from_outside && (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
                          (__u32)(task->nvcsw + task->nivcsw) != witness->record.head.switches)) {

@@ -63,7 +63,7 @@ static bool accept_status(Recording *recording, RecorderStatus *status) {
     if (status->state < RECORDER_RECORDING || status->state > RECORDER_FAILED ||
         !accept_reason(&status->failure) ||
         (status->state == RECORDER_FAILED) != (status->failure.code != REASON_NONE) ||
-        status->frames > COUNT_MAX || status->lost > COUNT_MAX)
+        status->frames > COUNT_MAX || status->launches > COUNT_MAX || status->lost > COUNT_MAX)
         return false;
     FOREACH_ARRAY (note, status->notes, CAPTURE_NOTES_MAX)
         if (!accept_reason(note))
@@ -205,6 +205,10 @@ void recording_sync(Recording *recording) {
 void recording_mark_late(Recording *recording) {
     if (!TAKE_AS(recording->late, true))
         send_command(recording, (RecorderCommand){});
+}
+
+void recording_add_note(Recording *recording, const Reason *why) {
+    send_command(recording, (RecorderCommand){.note = *why});
 }
 
 void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns) {

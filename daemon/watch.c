@@ -20,6 +20,9 @@
 /* After so long with a driver and no frame, the log says why. */
 #define SILENCE_US (5 * US_PER_S)
 
+/* For so long, a program that has made too many calls has no probes on them. */
+#define BACK_OFF_US (10 * US_PER_S)
+
 static void advance(void *data);
 
 static void tell(const Watch *watch, const Reason *reason) {
@@ -55,7 +58,7 @@ static void end_with(Watch *watch, const Reason *reason) {
 
     watch->end = *reason;
     if (reason->code == REASON_PROGRAM_ENDED &&
-        (!watch->probed || (slot->vulkan_device_count && !watch->sees_frames && !slot->presents)))
+        (!watch->probed || (slot->vulkan_can_present && !watch->sees_frames && !slot->presents)))
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
     else if (reason->code == REASON_PROGRAM_ENDED && watch->blind.code && !slot->presents)
         watch->end = watch->blind;
@@ -66,6 +69,7 @@ static void end_with(Watch *watch, const Reason *reason) {
     watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
     watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
+    watch->back_off_timer = sd_event_source_disable_unref(watch->back_off_timer);
 }
 
 void watch_end_because(Watch *watch, const Reason *reason) {
@@ -97,7 +101,8 @@ void watch_describe(Watch *watch, const Identity *identity) {
 static int on_silence(sd_event_source *timer, uint64_t now, void *data) {
     Watch *watch = data;
 
-    if (watch->lease.slot->presents || watch_only_counts(watch))
+    if (watch->lease.slot->presents || watch->lease.slot->calls.computing ||
+        watch_only_counts(watch))
         return 0;
     if (watch->blind.code)
         watch_end_because(watch, &watch->blind);
@@ -153,11 +158,25 @@ void watch_note_thread_ended(Watch *watch, pid_t thread) {
     advance(watch);
 }
 
+static int on_back_off_over(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->back_off_timer = sd_event_source_disable_unref(watch->back_off_timer);
+    watch->lease.slot->calls.backed_off = false;
+    watch_note_mapping(watch);
+    return 0;
+}
+
 static void on_notices(void *data, unsigned notices) {
     Watch *watch = data;
 
     if (notices & NOTICE_NEW_POINTERS)
         watch->survey_wanted = watch->pointers_wanted = true;
+    if (notices & NOTICE_CALLS)
+        watch->survey_wanted = true;
+    if (watch->lease.slot->calls.backed_off && !watch->back_off_timer)
+        event_timer_set(watch->services->event, &watch->back_off_timer, BACK_OFF_US,
+                        on_back_off_over, watch);
     if (notices & NOTICE_DEBUGGER)
         tell_plain(watch, REASON_DEBUGGER_ATTACHED);
     if (notices & (NOTICE_EXEC | NOTICE_USER_CHANGED))
@@ -255,6 +274,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     }
 
     watch->blind = result->blind;
+    watch->no_returns = result->no_returns;
     watch->sees_frames = result->sees_frames;
     watch->probe_count = result->probe_count;
     if (!TAKE_AS(watch->probed, true) && !watch->survey_pointers)
@@ -274,6 +294,8 @@ static void survey_done(void *data) {
 
     if (!watch->end.code)
         take_survey(watch, &result);
+    remover_add(&watch->remover, survey_take_old_probes(watch->survey),
+                watch->lease.slot->calls.backed_off);
     advance(watch);
 }
 
@@ -328,6 +350,8 @@ static void release(Watch *watch) {
         job_start(&watch->survey_job, services->jobs, last_survey_work, advance, watch);
     else if (delay_us)
         delay_survey(watch, delay_us);
+    else if (!remover_is_idle(&watch->remover))
+        remover_add(&watch->remover, (Probes){}, true);
     else
         job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
@@ -335,7 +359,7 @@ static void release(Watch *watch) {
 static void explain_emptiness(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
 
-    if (!watch->told_silence && !watch_only_counts(watch) &&
+    if (!watch->told_silence && !watch_only_counts(watch) && !watch->recording.status.launches &&
         !(watch->apis & 1U << API_ITT && slot->presents))
         tell_plain(watch, slot->begun && !slot->probed_late && !watch->found_running
                               ? REASON_NEVER_PRESENTS
@@ -347,25 +371,25 @@ static void conclude(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
+    const char *work = WORK_WORDS(status->frames, status->launches);
 
     if (status->state == RECORDER_FINISHED && reason_info(reason.code)->level == LEVEL_INFO &&
         reason.code != REASON_IGNORED)
-        reason_set(&reason, reason.code, "capture %s has %" PRIu64 " frame%s", watch->info.id,
-                   status->frames, status->frames == 1 ? "" : "s");
+        reason_set(&reason, reason.code, "capture %s has %s", watch->info.id, work);
     tell(watch, &reason);
 
     if (status->state == RECORDER_FAILED && status->failure.code != watch->end.code)
         tell(watch, &status->failure);
     if (status->state == RECORDER_DISCARDED) {
         watch->has_file = false;
-        reason_set(&reason, REASON_CAPTURE_DISCARDED, "it drew %" PRIu64, status->frames);
+        reason_set(&reason, REASON_CAPTURE_DISCARDED, "it had %s", work);
         tell(watch, &reason);
     } else if (status->frames == 0 && status->state != RECORDER_FAILED &&
                reason_info(watch->end.code)->level == LEVEL_INFO && watch->attached) {
         explain_emptiness(watch);
     }
     if ((slot->late || (slot->probed_late && !slot->presents)) && watch->info.via != VIA_ATTACH &&
-        !slot->desktop && (status->frames > 0 || !watch->found_running))
+        !slot->desktop && (status->frames || status->launches || !watch->found_running))
         tell_plain(watch, REASON_STARTED_LATE);
     if (status->lost) {
         reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);
@@ -389,13 +413,18 @@ static void advance_recording(Watch *watch) {
     if (watch->attached && watch_only_counts(watch) && !TAKE_AS(watch->told_desktop, true))
         tell_plain(watch, REASON_DESKTOP_PROGRAM);
 
-    /* Auto-detect makes no file for a program that does not draw. Frames wait in the ring. */
-    if (named && (slot->last_present || (watch->info.via != VIA_AUTO && watch->attached)))
+    /* Auto-detect makes no file for a program that neither draws nor computes. Events wait in the
+     * ring. */
+    if (named && (slot->last_present || slot->calls.computing ||
+                  (watch->info.via != VIA_AUTO && watch->attached)))
         start_recording(watch);
 
     if (recording->started) {
         if (slot->late)
             recording_mark_late(recording);
+        if (watch->no_returns.code && slot->calls.computing &&
+            !TAKE_AS(watch->told_no_returns, true))
+            recording_add_note(recording, &watch->no_returns);
         if (recording->status.state == RECORDER_FAILED)
             end_with(watch, &recording->status.failure);
         while (watch->told_notes < CAPTURE_NOTES_MAX &&
@@ -432,7 +461,7 @@ static void advance(void *data) {
 
     if (watch->holds_shims && watch_is_recording(watch)) {
         watch->holds_shims = false;
-        watch->survey_wanted |= watch->apis >> API_ITT & 1;
+        watch->survey_wanted |= !!(watch->apis & library_apis(LIBRARY_SHIMS));
     }
 
     if (!watch->end.code && watch->cleared && watch->survey_wanted && !watch->survey_timer) {
@@ -529,6 +558,7 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .force = request->force,
         .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
         .stat = open(path, O_RDONLY | O_CLOEXEC),
+        .remover = {services, advance, watch},
         .survey_wanted = true,
         .holds_shims = request->via == VIA_RUN,
         .pointers_wanted = request->found_running,
@@ -543,7 +573,8 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
     COPY_STRING(watch->info.executable, process->executable);
 
     /* This fails if the process is gone, so `stat` is not of another that took its pid. */
-    int r = lease_take(&watch->lease, services->kernel, process, pidfd, on_notices, watch, why);
+    int r = lease_take(&watch->lease, services->kernel, process, pidfd, request->via != VIA_AUTO,
+                       on_notices, watch, why);
     if (r < 0)
         return r;
 

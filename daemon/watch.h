@@ -5,6 +5,7 @@
  * needs one of them to be done asks again after each turn of the loop. */
 #pragma once
 
+#include "daemon/attach/remover.h"
 #include "daemon/attach/survey.h"
 #include "daemon/recording.h"
 #include "daemon/sampling/sampling.h"
@@ -45,7 +46,7 @@ struct Watch {
     bool found_running, force;
     bool cleared, described;
     int pidfd, stat;
-    sd_event_source *duration_timer, *silence_timer, *pointers_timer;
+    sd_event_source *duration_timer, *silence_timer, *pointers_timer, *back_off_timer;
 
     Lease lease;
     Job ring_job, survey_job, release_job;
@@ -53,16 +54,17 @@ struct Watch {
 
     Survey *survey;
     SurveyResult surveyed;
+    Remover remover;
     sd_event_source *survey_timer;
     unsigned survey_count;
     bool survey_wanted, pointers_wanted, survey_pointers, holds_shims;
     pid_t thread; /* that the probes are tied to */
     bool thread_ended;
-    Reason blind; /* these are as the last survey left them */
+    Reason blind, no_returns; /* these are as the last survey left them */
     bool has_driver, sees_frames;
     size_t probe_count;
     bool probed, attached, announced, concluded;
-    bool told_silence, told_desktop;
+    bool told_silence, told_desktop, told_no_returns;
     size_t told_notes;
     bool last_surveyed;
     bool hurried; /* someone is waiting for its probes to go */

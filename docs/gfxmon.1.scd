@@ -128,7 +128,7 @@ and 2 for wrong usage.
 	For *kernel*: the compiler, by default *clang-15*, and the directory that has
 	its _amdgcn/bitcode_.
 
-*INTEL_LIBITTNOTIFY64*, *GFXMON_ITT_WAIT_MS*, *GFXMON_ITT_BEACON*
+*INTEL_LIBITTNOTIFY64*, *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
 	For a program with ITT: the collector, how long that waits for the daemon's
 	probe, and a file that must be locked for it to wait at all.
 

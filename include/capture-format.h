@@ -24,7 +24,27 @@
 #define PRESSURE_THERMAL "thermal"
 #define PRESSURE_QUOTA "quota"
 
-/* Whose a function is. daemon/common/names.h has the words for these two. */
+/* daemon/common/names.h has the words for the rest. Values of api_functions.kind: */
+typedef enum CallKind {
+    CALL_OTHER,
+    CALL_LAUNCH,
+    CALL_TRANSFER,
+    CALL_ENQUEUE, /* it gives a queue other work */
+    CALL_FINISH,  /* it waits for a whole queue, or for all */
+    CALL_WAIT,
+    CALL_BUILD,
+    CALL_KINDS,
+} CallKind;
+
+typedef enum Direction {
+    DIRECTION_TO_DEVICE,
+    DIRECTION_FROM_DEVICE,
+    DIRECTION_ON_DEVICE,
+    DIRECTION_UNKNOWN,
+    DIRECTIONS,
+} Direction;
+
+/* Whose a function is. */
 typedef enum CodeRole {
     CODE_OWN,
     CODE_SYSTEM,

@@ -78,6 +78,109 @@ CREATE TABLE thread_names (
     name INTEGER NOT NULL REFERENCES names
 ) STRICT;
 
+CREATE TABLE api_functions (
+    id        INTEGER PRIMARY KEY,
+    calls     INTEGER NOT NULL,
+    returns   INTEGER NOT NULL,
+    errors    INTEGER NOT NULL,
+    total_ns  INTEGER NOT NULL,
+    name      TEXT NOT NULL,
+    api       TEXT NOT NULL,
+    kind      TEXT,
+    successor TEXT
+) STRICT;
+
+CREATE TABLE calls (
+    id        INTEGER PRIMARY KEY,
+    function  INTEGER NOT NULL REFERENCES api_functions,
+    tid       INTEGER NOT NULL,
+    start_ns  INTEGER NOT NULL,
+    end_ns    INTEGER,
+    queue     INTEGER REFERENCES queues,
+    blocking  INTEGER NOT NULL,
+    failed    INTEGER NOT NULL,
+    result    TEXT,
+    arguments TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE contexts (
+    id           INTEGER PRIMARY KEY,
+    buffers      INTEGER NOT NULL,
+    buffer_bytes INTEGER NOT NULL,
+    api          TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE queues (
+    id            INTEGER PRIMARY KEY,
+    context       INTEGER NOT NULL REFERENCES contexts,
+    is_cpu        INTEGER,
+    compute_units INTEGER,
+    device        TEXT
+) STRICT;
+
+CREATE TABLE sources (
+    id   INTEGER PRIMARY KEY,
+    text TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE programs (
+    id       INTEGER PRIMARY KEY,
+    source   INTEGER REFERENCES sources,
+    build_ns INTEGER,
+    api      TEXT NOT NULL,
+    options  TEXT,
+    result   TEXT
+) STRICT;
+
+CREATE TABLE kernels (
+    id             INTEGER PRIMARY KEY,
+    program        INTEGER REFERENCES programs,
+    launches       INTEGER NOT NULL,
+    group_multiple INTEGER,
+    name           TEXT NOT NULL,
+    api            TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE transfers (
+    direction TEXT PRIMARY KEY,
+    calls     INTEGER NOT NULL,
+    bytes     INTEGER NOT NULL,
+    unsized   INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE commands (
+    call        INTEGER NOT NULL REFERENCES calls,
+    kernel      INTEGER REFERENCES kernels,
+    count       INTEGER NOT NULL,
+    bytes       INTEGER,
+    items       INTEGER,
+    group_items INTEGER,
+    direction   TEXT,
+    global_size TEXT,
+    local_size  TEXT,
+    groups      TEXT
+) STRICT;
+
+CREATE TABLE timings (
+    call     INTEGER PRIMARY KEY REFERENCES calls,
+    start_ns INTEGER NOT NULL,
+    end_ns   INTEGER NOT NULL,
+    timing   TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE leaks (
+    function INTEGER NOT NULL REFERENCES api_functions,
+    count    INTEGER NOT NULL,
+    bytes    INTEGER,
+    type     TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE listings (
+    time_ns INTEGER NOT NULL,
+    kernel  TEXT NOT NULL,
+    line    TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE runtimes (
     api     TEXT PRIMARY KEY,
     version TEXT

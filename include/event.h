@@ -2,6 +2,7 @@
 /* What the kernel side shares with the daemon (slots, cookies) and with recorders (events). */
 #pragma once
 
+#include "include/calls.h"
 #include "include/evidence.h"
 #include "include/mark.h"
 
@@ -11,6 +12,8 @@ typedef enum Api {
     API_VULKAN,
     API_ITT,
     API_JVM,
+    API_OPENCL,
+    API_CUDA,
     API_COUNT,
 } Api;
 
@@ -35,6 +38,12 @@ typedef enum Role {
     ROLE_PROC_ADDRESS,      /* (name) */
     ROLE_MARK,              /* (Mark *) */
     ROLE_NAME,              /* no call: the event is a NameEvent */
+    /* These begin with a CallHead. The last two have no more: from here on, calls are missing. */
+    ROLE_CALL,
+    ROLE_RETURN,
+    ROLE_DATA,
+    ROLE_BACK_OFF,
+    ROLE_DRAWS,
     /* Not calls: the time from Event.start to Event.time was no part of a frame. */
     ROLE_STOPPED,
     ROLE_SUSPENDED,
@@ -63,6 +72,7 @@ typedef union Cookie {
 /* In the map of rings, those for evidence follow those for events. */
 #define EVIDENCE_RING_OF(slot) (SLOT_COUNT + (slot))
 #define EVENT_RING_BYTES (1024 * 1024)
+#define PROFILE_RING_BYTES (8 * EVENT_RING_BYTES)
 
 /* Why a slot wants the daemon's attention. */
 enum {
@@ -72,12 +82,15 @@ enum {
     NOTICE_USER_CHANGED = 1 << 3,
     NOTICE_LATE = 1 << 4,
     NOTICE_DEBUGGER = 1 << 5,
+    NOTICE_CALLS = 1 << 6, /* Calls has changed */
 };
 
-/* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR. */
+/* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR, and
+ * those for compute. */
 #define DISPATCH_PRESENT 4
 typedef struct DispatchEntries {
     __u64 functions[DISPATCH_PRESENT + 1];
+    __u64 calls[VULKAN_CALLS];
 } DispatchEntries;
 
 #define VULKAN_DEVICES_KEPT 4
@@ -87,6 +100,25 @@ typedef struct CodeRange {
 } CodeRange;
 
 #define GL_DRIVER_RANGES 4
+#define CALL_HOMES 4
+
+/* A process's probes on compute calls. */
+typedef struct Calls {
+    /* Set by the daemon. Probes are replaced by placing the next generation, and then raising this.
+     */
+    __u32 generation;
+    __u32 frugal;                       /* it is in watch depth */
+    __u32 placed, probed_late;          /* a bit per Api; see Slot.begun */
+    __u16 vulkan_offsets[VULKAN_CALLS]; /* in the dispatch table, or 0 */
+    CodeRange homes[CALL_HOMES];        /* a call from here is a driver's own */
+
+    /* Set by the kernel side. */
+    __u32 computing;  /* there is something to record */
+    __u32 draws;      /* it has presented, so its Vulkan calls are too many and of no use */
+    __u32 backed_off; /* until the daemon clears this */
+    __u64 paid_until;
+    __u64 hits;
+} Calls;
 
 /* A desktop program is recorded once it has drawn for so long with no longer pause than this. */
 #define STEADY_NS 5000000000ULL
@@ -131,10 +163,11 @@ typedef struct Slot {
     __u64 time_asleep;
     __u64 stopped_at;
     __u64 unwatched_since; /* probed_thread ended then, and the process went on */
-    __u64 vulkan_device_count;
-    DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest with different presents */
+    __u32 vulkan_device_count, vulkan_can_present;
+    DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest that differ */
     __u16 names_sent[NAMES_REMEMBERED];                  /* some that the recorder has */
 
+    Calls calls;
     Stalls stalls;
 } Slot;
 
@@ -176,5 +209,8 @@ typedef struct NameEvent {
 } NameEvent;
 
 _Static_assert(sizeof(NameEvent) % sizeof(Event) == 0, "a name must fill whole events");
+
+_Static_assert(__builtin_offsetof(Event, role) == __builtin_offsetof(CallHead, role),
+               "a call must begin as an event does");
 
 #define EVENT_SHORT_BYTES __builtin_offsetof(Event, window)

@@ -9,11 +9,6 @@
 #define ITT_COLLECTOR "gfxmon-itt.so"
 #define ITT_COLLECTOR_VARIABLE "INTEL_LIBITTNOTIFY64"
 
-/* How many milliseconds the collector waits for its probe when it is loaded; and, if the second is
- * set, only while a daemon has that file locked. */
-#define ITT_WAIT_VARIABLE "GFXMON_ITT_WAIT_MS"
-#define ITT_BEACON_VARIABLE "GFXMON_ITT_BEACON"
-
 #define ITT_MAGIC "\xed\xab\xab\xec\x0d\xee\xda\x30"
 #define ITT_MAGIC_BYTES 8
 

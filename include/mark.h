@@ -7,6 +7,11 @@
 
 #define MARK_FUNCTION "gfxmon_mark"
 
+/* How many milliseconds a shim waits for its probe when it is loaded; and, if the second is
+ * set, only while a daemon has that file locked. */
+#define SHIM_WAIT_VARIABLE "GFXMON_SHIM_WAIT_MS"
+#define SHIM_BEACON_VARIABLE "GFXMON_SHIM_BEACON"
+
 /* A longer name is cut short. */
 #define MARK_NAME_SIZE 168
 

@@ -33,18 +33,18 @@
       "To record every frame, use `gfxmon attach PID` or `gfxmon run`.") \
     X(ANTI_CHEAT, WARNING, "Not watched, because anti-cheat could take a probe for cheating", \
       "Leave it so unless you accept the risk of a ban. Then `gfxmon attach --force PID` attaches all the same.") \
-    X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames", \
+    X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames and computed for under a second", \
       "To keep so short a capture, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
-    X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL or Vulkan driver in the process", \
+    X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL, Vulkan, OpenCL or CUDA driver in the process", \
       "If the program failed as it started, see its own messages. Otherwise check that this is the process that draws, and not its launcher.") \
     X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
       "Make sure that it is not stopped, and that its window is visible. A program that renders off screen only has no frames.") \
-    X(NEVER_PRESENTS, INFO, "gfxmon is attached, and the program uses its driver, but it has not presented a frame", \
-      "A program that renders off screen or only computes has no frames. If this one does show a moving picture, check whether another of its processes draws it.") \
+    X(NEVER_PRESENTS, INFO, "gfxmon is attached, and the program uses its driver, but it has not presented a frame or launched a kernel", \
+      "A program that renders off screen has no frames. If this one does show a moving picture, check whether another of its processes draws it.") \
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
-    X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames may be missing", \
+    X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames or calls may be missing", \
       "Run it again. This happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond or before it was to watch them.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
@@ -68,6 +68,22 @@
       "Call __itt_resume() before the part that is to be recorded. Nothing undoes __itt_detach().") \
     X(ITT_THINNED, INFO, "Some ITT tasks and counter values are left out, because there were over 20,000 a second", \
       "Every frame and every task of a millisecond or more is recorded. To see all, mark less, or disable some domains.") \
+    X(CALLS_BACKED_OFF, INFO, "The program made over 10,000 compute calls a second, so auto-detect took its probes out for 10 s at a time, and the counts are too low", \
+      "To count every call, at the cost of about 3 microseconds each, use `gfxmon attach PID` or `gfxmon run`.") \
+    X(NO_RETURN_PROBES, INFO, "Calls are recorded without their results and durations, because a probe on their return could crash the program", \
+      "Nothing mends that. Kernels still have their times on PoCL, and on any OpenCL driver under `gfxmon run`.") \
+    X(CALL_UNPROBED, WARNING, "A compute function cannot be probed, so its calls are not counted", \
+      "Turn off the tool that hooks it or has a breakpoint on it. Only 64-bit programs' compute calls are seen.") \
+    X(KERNEL_NAMES_UNKNOWN, INFO, "Some kernels have a number for a name, because gfxmon did not see them being made", \
+      "Start the program with `gfxmon run`.") \
+    X(SOURCE_NOT_RECORDED, INFO, "A program's source is not in the capture, because it could not be read whole", \
+      "The limit is 2 MiB in at most 2,048 strings. `gfxmon kernel FILE` analyses the file itself.") \
+    X(DISPATCHES_UNSEEN, INFO, "Some command buffers were recorded while gfxmon was not looking, so their dispatches are not counted", \
+      "Start the program with `gfxmon run`. Its submits are counted all the same.") \
+    X(VULKAN_CALLS_ENDED, INFO, "The program began to present, so from then on its frames are recorded and its Vulkan calls are not", \
+      "To see all of its dispatches, run the part that computes without a window.") \
+    X(NO_CALLS, INFO, "There is no such compute call here", \
+      "Auto-detect keeps totals only: `gfxmon attach` and `gfxmon run` record each call of OpenCL, CUDA and Vulkan compute. Otherwise widen the search.") \
     X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so many have no sample of their own", \
       "Go by the hot spots of all the domain's frames together, or mark a larger piece of work as a frame.") \
     X(NO_SUCH_DOMAIN, ERROR, "The capture has no such frame domain", \
@@ -116,7 +132,7 @@
     X(TOO_MANY_PROGRAMS, ERROR, "Too many programs are being watched at once", \
       "Detach from some, or close them, then attach to this one.") \
     /* Placing probes */ \
-    X(REMOTE_LIBRARY, ERROR, "A graphics library lies on FUSE or a network file system, where a probe could stall the machine", \
+    X(REMOTE_LIBRARY, ERROR, "A graphics or compute library lies on FUSE or a network file system, where a probe could stall the machine", \
       "Install the library on a local disk, or have AllowRemoteFiles set in the daemon's configuration.") \
     X(LIBRARY_UNREADABLE, ERROR, "A graphics library could not be read as a library for x86-64 or i386", \
       "Reinstall the library, and check that root may read it.") \
@@ -124,6 +140,8 @@
       "Report this as a bug, with the library's name and version.") \
     X(NO_PRESENT_FUNCTION, ERROR, "The program has a driver loaded, but no function that presents frames could be found by name", \
       "If it links OpenGL, EGL or Vulkan statically, use a build that is not stripped or that exports those functions.") \
+    X(NO_OPENCL_LOADER, ERROR, "The program has an OpenCL driver loaded, but no libOpenCL to see its calls in", \
+      "Link it to the shared libOpenCL.so.1, and not to the driver or to a static loader.") \
     X(LIBRARY_CHANGED, ERROR, "A graphics library was overwritten while it had probes", \
       "Start the program again once those that use the old library have ended. Replace libraries by renaming, as package managers do.") \
     X(FUNCTION_HOOKED, WARNING, "A hook or a breakpoint has changed the first bytes of a probed function", \
@@ -184,6 +202,10 @@
       "Name an AMD GPU such as gfx1030, or an NVIDIA GPU such as sm_86. A newer one takes a newer compiler.") \
     X(COMPILE_FAILED, ERROR, "The kernels do not compile", \
       "See the compiler's messages above. Give what the host program passes to clBuildProgram() with -D, -I and --build-option.") \
+    X(NO_SUCH_KERNEL, ERROR, "The capture does not have just one such kernel", \
+      "Name it as `gfxmon report` lists it, or by its number there.") \
+    X(NO_CODE, ERROR, "The capture does not have this code of the kernel", \
+      "Source is recorded for OpenCL programs that are built from it under `gfxmon run` or after `gfxmon attach`, and machine code for kernels that run on PoCL's CPU device.") \
     X(NO_KERNELS, ERROR, "The source has no kernel", \
       "Check that it has a function marked __kernel, and that no #if leaves that out for want of a -D.") \
     /* The command line */ \
@@ -229,6 +251,8 @@
       "Correct them. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
       "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
+    X(BAD_PATTERN, ERROR, "This is no regular expression", \
+      "Write it as for `grep -E`, with a backslash before a bracket that stands for itself.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \
       "Name a file that gfxmon wrote, such as one from `gfxmon list` or from -o.") \
     X(CAPTURE_UNREADABLE, ERROR, "The capture cannot be read", \

@@ -16,6 +16,19 @@ typedef enum Table {
     TABLE_TASKS,
     TABLE_GAUGES,
     TABLE_THREAD_NAMES,
+    TABLE_API_FUNCTIONS,
+    TABLE_CALLS,
+    TABLE_CONTEXTS,
+    TABLE_QUEUES,
+    TABLE_SOURCES,
+    TABLE_PROGRAMS,
+    TABLE_KERNELS,
+    TABLE_TRANSFERS,
+    TABLE_COMMANDS,
+    TABLE_UPPER_BOUNDS, /* these three are rows of timings */
+    TABLE_DEVICE_TIMES,
+    TABLE_DEVICE_DURATIONS,
+    TABLE_LEAKS,
 
     /* Those that other helpers may send. */
     TABLE_THREADS,
@@ -29,13 +42,14 @@ typedef enum Table {
     TABLE_WAITS,
     TABLE_RIVALS,
     TABLE_CHECKUPS,
+    TABLE_LISTINGS,
     TABLE_GPU_READINGS,
     TABLE_END, /* the unwinder's last row: the number of records that did not reach it */
     TABLE_COUNT,
 } Table;
 
-#define ROW_NUMBERS_MAX 6
-#define ROW_TEXTS_MAX 3
+#define ROW_NUMBERS_MAX 8
+#define ROW_TEXTS_MAX 4
 #define ROW_TEXT_SIZE 512
 #define ROW_PACKET_BYTES 32768
 

@@ -6,7 +6,7 @@ QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny marks \
 	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so \
-	compute-opencl compute-vulkan compute-cuda compute-go libcuda.so.1)
+	compute-opencl compute-vulkan compute-cuda compute-go libcuda.so.1 libnvml_standin.so)
 GO_FILES := $(wildcard tests/workloads/go/*.go)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
@@ -17,7 +17,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame mark stack cause desktop
+BENCH ?= frame mark call stack cause desktop
 
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
@@ -41,11 +41,11 @@ bench: deps
 	@status=0; for bench in $(BENCH); do \
 		$(AS_ROOT) $(PYTHON) tests/bench/$${bench}_cost.py || status=1; done; exit $$status
 
-$(PRODUCT): $(filter-out %/main.o,$(DAEMON) $(INSPECTOR) $(RECORDER) $(CLI) $(AGENT_OBJECTS))
+$(PRODUCT): $(filter-out %/main.o,$(sort $(DAEMON) $(INSPECTOR) $(RECORDER) $(GPU) $(CLI) $(AGENT_OBJECTS)))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
-PRODUCT_LIBS = $(call libs,libbpf libsystemd dbus-1 libcjson inih libelf sqlite3) -lZydis -lm
+PRODUCT_LIBS = $(call libs,libbpf libsystemd dbus-1 libcjson inih libelf sqlite3) -lZydis -liberty -lm
 
 $(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS) $(call libs,cmocka)

@@ -68,7 +68,8 @@ static void add_notes(Summary *summary) {
 
     if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
-    else if (head->frames == 0 && !has_marked_other(summary->capture))
+    else if (head->frames == 0 && !has_marked_other(summary->capture) &&
+             !summary->capture->computed.function_count)
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
     if (summary->surface_count > summary->domain_count && !timed)
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);
@@ -147,7 +148,9 @@ int summary_compute(Summary *summary, const Capture *capture) {
 
     if (groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
                        summary->surface_count) < 0 ||
-        profile_select(&summary->profile, capture, &(Selection){}) < 0)
+        profile_select(&summary->profile, capture, &(Selection){}) < 0 ||
+        compute_summarise(&summary->compute, capture) < 0 ||
+        advice_give(&summary->advice, &capture->computed, &summary->compute) < 0)
         return -ENOMEM;
     summary->hotspots = hotspots_rank(&summary->profile, BY_FUNCTION, &summary->hotspot_count);
     return summary->hotspots ? 0 : -ENOMEM;
@@ -161,5 +164,6 @@ void summary_clear(Summary *summary) {
     groups_clear(&summary->groups);
     profile_clear(&summary->profile);
     free(summary->hotspots);
+    compute_summary_clear(&summary->compute);
     *summary = (Summary){};
 }

@@ -2,6 +2,7 @@
 /* Everything that a report says about a capture. What cannot be known is NAN. */
 #pragma once
 
+#include "agent/analysis/advice.h"
 #include "agent/analysis/domain.h"
 #include "agent/analysis/groups.h"
 #include "agent/analysis/verdict.h"
@@ -23,6 +24,8 @@ typedef struct Summary {
     Profile profile;   /* of all time */
     Hotspot *hotspots; /* its functions */
     size_t hotspot_count;
+    ComputeSummary compute;
+    AdviceList advice;
     Reason notes[SUMMARY_NOTES_MAX]; /* what the capture lacks, and why */
     size_t note_count;
 } Summary;

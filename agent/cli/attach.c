@@ -155,8 +155,8 @@ int command_detach(const Invocation *invocation, Reason *why) {
     fprintf(stderr, "Detached from %s (pid %.0f). ", json_string(capture, "name"),
             json_number(capture, "pid"));
     if (json_string(capture, "path")[0])
-        fprintf(stderr, "Capture %s has %.0f frames.\n", json_string(capture, "id"),
-                json_number(capture, "frames"));
+        fprintf(stderr, "Capture %s has %s.\n", json_string(capture, "id"),
+                WORK_WORDS(json_number(capture, "frames"), json_number(capture, "launches")));
     else
         fputs("It has no capture; `gfxmon log` says why.\n", stderr);
     return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;

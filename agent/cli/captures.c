@@ -6,17 +6,18 @@
 
 #include "agent/cli/command.h"
 #include "agent/cli/result.h"
-#include "agent/cli/table.h"
 #include "agent/client/catalog.h"
 #include "agent/export/folded.h"
 #include "agent/export/frames.h"
 #include "agent/export/json.h"
+#include "agent/export/kernels.h"
+#include "agent/export/table.h"
 #include "daemon/common/text.h"
 
 static void write_list(const Catalog *catalog) {
-    _cleanup_(table_clear) TextTable table = {"llrllrll"};
+    _cleanup_(table_clear) TextTable table = {"llrllrrll"};
 
-    table_add_heading(&table, "ID STARTED PID NAME API FRAMES VIA STATE");
+    table_add_heading(&table, "ID STARTED PID NAME API FRAMES LAUNCHES VIA STATE");
     FOREACH_ARRAY (head, catalog->heads, catalog->count) {
         char time[TEXT_TIME_SIZE], apis[API_LIST_SIZE];
 
@@ -28,6 +29,7 @@ static void write_list(const Catalog *catalog) {
         table_add(&table, "%s", head->info.name);
         table_add(&table, "%s", apis[0] ? apis : "-");
         table_add(&table, "%" PRId64, head->frames);
+        table_add(&table, "%" PRId64, head->launches);
         table_add(&table, "%s", via_name(head->info.via));
         table_add(&table, "%s", head->recording ? "recording" : "finished");
     }
@@ -77,9 +79,11 @@ static bool same_file(const char *a, const char *b) {
 int command_export(const Invocation *invocation, Reason *why) {
     static const struct {
         const char *name;
-        int (*write)(const Capture *capture, bool json, FILE *out);
-        bool of_samples;
-    } formats[] = {{"frames", frames_write}, {"folded", folded_write, true}};
+        int (*write)(const Capture *capture, bool json, FILE *out, Reason *why);
+        ReasonCode if_empty;
+    } formats[] = {{"frames", frames_write, REASON_NO_FRAMES},
+                   {"kernels", kernels_export, REASON_NO_CALLS},
+                   {"folded", folded_write, REASON_NO_SAMPLES}};
     const char *name =
         invocation->output && strcmp(invocation->output, "-") != 0 ? invocation->output : NULL;
     _cleanup_(capture_clear) Capture capture = {};
@@ -90,7 +94,7 @@ int command_export(const Invocation *invocation, Reason *why) {
         if (strcasecmp(known->name, invocation->format ?: "") == 0)
             format = known;
     if (!format)
-        return usage_error("export", "export needs --format frames or --format folded");
+        return usage_error("export", "export needs --format frames, kernels or folded");
 
     if (catalog_resolve(invocation->words[0], path, why) < 0 ||
         capture_read(&capture, path, why) < 0)
@@ -101,13 +105,15 @@ int command_export(const Invocation *invocation, Reason *why) {
     _cleanup_(fclosep) FILE *file = name ? fopen(name, "we") : NULL;
     if (name && !file)
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
-    if (format->write(&capture, invocation->json, file ?: stdout) < 0)
-        return reason_out_of_memory(why);
+    if (format->write(&capture, invocation->json, file ?: stdout, why) < 0)
+        return -ECANCELED;
     if (file && (ferror(file) || fclose(TAKE(file)) != 0))
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
 
-    if (format->of_samples ? !capture.evidence.sample_count : !capture.head.frames) {
-        reason_set_plain(why, format->of_samples ? REASON_NO_SAMPLES : REASON_NO_FRAMES);
+    const bool is_empty[COUNT_OF(formats)] = {!capture.head.frames, !capture.head.launches,
+                                              !capture.evidence.sample_count};
+    if (is_empty[format - formats]) {
+        reason_set_plain(why, format->if_empty);
         reason_print(why, stderr);
     }
     return 0;

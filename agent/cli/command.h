@@ -41,7 +41,11 @@ typedef struct Invocation {
 
     /* What `kernel` compiles for and with, and shows. */
     WordList targets, compiler_options;
-    bool ir, assembly;
+    bool source, ir, assembly;
+
+    /* What `trace` shows. */
+    const char *pattern;
+    bool ignores_case, kernels, transfers, failed;
 } Invocation;
 
 /* Gives the exit status, or a negative number with the reason in @why. */
@@ -51,7 +55,7 @@ CommandFunction command_status, command_ps, command_top;
 CommandFunction command_auto, command_ignore, command_unignore, command_reload;
 CommandFunction command_attach, command_detach, command_run, command_env;
 CommandFunction command_list, command_rm, command_import, command_report, command_export;
-CommandFunction command_hotspots, command_kernel;
+CommandFunction command_hotspots, command_trace, command_kernel;
 CommandFunction command_log, command_explain;
 CommandFunction command_about, command_doctor;
 

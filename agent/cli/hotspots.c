@@ -5,11 +5,11 @@
 
 #include "agent/analysis/call-tree.h"
 #include "agent/cli/hotspots.h"
-#include "agent/cli/table.h"
 #include "agent/client/catalog.h"
 #include "agent/export/causes.h"
 #include "agent/export/json-causes.h"
 #include "agent/export/report.h"
+#include "agent/export/table.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 

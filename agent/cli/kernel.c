@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "agent/cli/command.h"
-#include "agent/cli/table.h"
+#include "agent/client/catalog.h"
 #include "agent/export/json.h"
-#include "agent/kernel/analysis.h"
+#include "agent/export/table.h"
+#include "agent/kernel/captured.h"
 #include "daemon/common/text.h"
 
 #define TARGETS_MAX 12
@@ -46,26 +47,6 @@ static void comparison_clear(Comparison *comparison) {
         analysis_clear(analysis);
 }
 
-/* It repeats the user's source, so all is escaped but its tabs and the ends of its lines. */
-static void write_text(const char *text, FILE *out) {
-    char piece[256], escaped[4 * sizeof(piece)];
-
-    while (*text) {
-        size_t length = strcspn(text, "\t\r\n");
-
-        /* Not within a character. */
-        if (length >= sizeof(piece))
-            for (length = sizeof(piece) - 1; length > 1 && (text[length] & 0xc0) == 0x80;)
-                length--;
-        FORMAT(piece, "%.*s", (int)length, text);
-        text_escape(escaped, sizeof(escaped), piece);
-        fputs(escaped, out);
-        for (text += length; *text && strchr("\t\r\n", *text); text++)
-            if (*text != '\r')
-                fputc(*text, out);
-    }
-}
-
 /* What several targets have to say alike is said once. */
 static int analyse(Comparison *comparison, const Source *source, const char *target, Reason *why) {
     Analysis *analysis = &comparison->analyses[comparison->count];
@@ -79,7 +60,7 @@ static int analyse(Comparison *comparison, const Source *source, const char *tar
         lack_is_said |= earlier->lack.code == analysis->lack.code;
     }
     if (!is_said)
-        write_text(analysis->messages ?: "", stderr);
+        text_write_lines(analysis->messages ?: "", stderr);
     if (analysis->lack.code && !lack_is_said)
         reason_print(&analysis->lack, stderr);
     comparison->count += r >= 0;
@@ -211,11 +192,11 @@ static void write_comparison(const Comparison *comparison, const Invocation *inv
     FOREACH_ARRAY (analysis, comparison->analyses, comparison->count) {
         if (invocation->ir) {
             printf("\nIR for %s:\n", analysis->target);
-            write_text(analysis->ir, stdout);
+            text_write_lines(analysis->ir, stdout);
         }
         if (invocation->assembly) {
             printf("\nAssembly for %s:\n", analysis->target);
-            write_text(analysis->assembly, stdout);
+            text_write_lines(analysis->assembly, stdout);
         }
     }
 }
@@ -245,13 +226,81 @@ static void fill_kernel(cJSON *object, const Analysis *analysis, const KernelFig
         json_add_text(object, "assembly", kernel->assembly);
 }
 
+/* The path of the capture that the words name, if they do not name a file of source. */
+static int find_capture(const Invocation *invocation, char path[PATH_MAX], Reason *why) {
+    const char *word = invocation->words[0];
+    CaptureHead head;
+
+    if (invocation->word_count > 1 || invocation->source)
+        return catalog_resolve(word, path, why) ?: 1;
+    if (access(word, F_OK) == 0 || catalog_resolve(word, path, why) < 0)
+        snprintf(path, PATH_MAX, "%s", word);
+    return capture_read_head(&head, path, why) >= 0;
+}
+
+/* Its source, or its code for the CPU, which has no figures. */
+static int show_code(const Invocation *invocation, CapturedKernel *kernel, Reason *why) {
+    static const char *const keys[CODE_VIEWS] = {"source", "ir", "assembly"};
+    const bool wanted[CODE_VIEWS] = {invocation->source, invocation->ir,
+                                     invocation->assembly ||
+                                         !(invocation->source || invocation->ir)};
+    _cleanup_(cJSON_Deletep) cJSON *object = cJSON_CreateObject();
+
+    json_add_text(object, "name", kernel->name);
+    for (CodeView view = 0; view < CODE_VIEWS; view++) {
+        _cleanup_(freep) char *text = NULL;
+        size_t size;
+        FILE *out = wanted[view] ? open_memstream(&text, &size) : NULL;
+
+        if (!wanted[view])
+            continue;
+
+        int r = out ? captured_write_code(kernel, view, CPU_TARGET, out, why) : 0;
+        if (!out || fclose(out) != 0)
+            return reason_out_of_memory(why);
+        if (r < 0 || !invocation->json)
+            fputs(text, r < 0 ? stderr : stdout);
+        if (r < 0)
+            return r;
+        json_add_text(object, keys[view], text);
+    }
+    return invocation->json ? json_write(TAKE(object), stdout, why) : 0;
+}
+
 int command_kernel(const Invocation *invocation, Reason *why) {
     _cleanup_(comparison_clear) Comparison comparison = {};
-    Source source = {invocation->words[0], invocation->compiler_options.words,
-                     invocation->compiler_options.count, invocation->ir};
+    _cleanup_(captured_clear) CapturedKernel captured = {};
+    const WordList *options = &invocation->compiler_options, *targets = &invocation->targets;
+    Source source = {invocation->words[0], options->words, options->count};
+    bool for_cpu = targets->count == 1 && strcasecmp(targets->words[0], CPU_TARGET) == 0;
+    char path[PATH_MAX];
 
-    if (analyse_all(&comparison, &source, &invocation->targets, why) < 0)
+    if (invocation->source && targets->count && !for_cpu)
+        return usage_error("kernel", "--source takes no --target");
+
+    int r = find_capture(invocation, path, why);
+    if (r < 0 || (r > 0 && captured_find(&captured, path, invocation->words[1], why) < 0))
         return -ECANCELED;
+    if (r > 0) {
+        bool only_code = invocation->source || for_cpu;
+
+        if ((!only_code || invocation->ir) &&
+            captured_prepare(&captured, options->words, options->count, why) < 0)
+            return -ECANCELED;
+        if (only_code)
+            return show_code(invocation, &captured, why);
+        source = captured.source;
+    }
+
+    source.wants_ir = invocation->ir;
+    if (analyse_all(&comparison, &source, targets, why) < 0)
+        return -ECANCELED;
+    FOREACH_ARRAY (analysis, comparison.analyses, captured.name ? comparison.count : 0) {
+        analysis_keep(analysis, captured.name);
+        if (!analysis->count)
+            return reason_set(why, REASON_NO_KERNELS, "%s is not in it for %s", captured.name,
+                              analysis->target);
+    }
     if (!invocation->json) {
         write_comparison(&comparison, invocation);
         return 0;

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "agent/cli/command.h"
-#include "agent/cli/table.h"
 #include "agent/client/link.h"
 #include "agent/client/log-reader.h"
 #include "agent/export/entries.h"
 #include "agent/export/json.h"
+#include "agent/export/table.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
 

@@ -19,7 +19,7 @@ typedef struct Command {
 
 static const Command commands[] = {
     {"status", command_status, 0, 0, "", "", "Show the daemon's state and where its files are"},
-    {"ps", command_ps, 0, 0, "", "", "List the programs that draw"},
+    {"ps", command_ps, 0, 0, "", "", "List the programs that draw or compute"},
     {"top", command_top, 0, 0, "n", "[-n COUNT]", "The same, live, with their frame times"},
     {"auto", command_auto, 0, 1, "", "[on|off]", "Show or switch auto-detect for your programs"},
     {"ignore", command_ignore, 0, 1, "", "[NAME]",
@@ -42,13 +42,16 @@ static const Command commands[] = {
      "        [-n COUNT] [--from SECONDS] [--to SECONDS] [--domain NAME] [--frame N]\n"
      "        [--slow] [--fast] [--thread NAME] [--counter NAME]",
      "Show where its CPU time went"},
-    {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames|folded [-o FILE]",
-     "Write every frame as CSV, or the samples for a flame graph"},
+    {"trace", command_trace, 1, 1, "GikxXn",
+     "CAPTURE [--grep REGEX] [-i] [--kernels] [--transfers] [--failed] [-n COUNT]",
+     "Show its OpenCL, CUDA and Vulkan compute calls"},
+    {"export", command_export, 1, 1, "Fo", "CAPTURE --format frames|kernels|folded [-o FILE]",
+     "Write every frame or launch as CSV, or the samples for a flame graph"},
     {"import", command_import, 1, 1, "", "FILE", "Add a capture's file to your captures"},
     {"rm", command_rm, 1, ANY, "", "CAPTURE...", "Delete captures"},
-    {"kernel", command_kernel, 1, 1, "DIOgia",
-     "FILE [-D NAME=VALUE] [-I DIR] [--build-option OPTION] [--target GPU,...]\n"
-     "        [--ir] [--assembly]",
+    {"kernel", command_kernel, 1, 2, "DIOguJa",
+     "FILE|CAPTURE [KERNEL] [-D NAME=VALUE] [-I DIR] [--build-option OPTION]\n"
+     "        [--target GPU,...|cpu] [--source] [--ir] [--assembly]",
      "Compile OpenCL kernels without a GPU, and show their registers and occupancy"},
     {"log", command_log, 0, 0, "pf", "[--pid PID] [--follow]",
      "Show the MonitorLog: what was attached, what was not, and why"},
@@ -77,7 +80,7 @@ int usage_error(const char *command, const char *format, ...) {
 
 static void print_help(FILE *out) {
     fputs("Usage: gfxmon COMMAND [OPTION...]\n\n"
-          "Records the frames of any OpenGL or Vulkan program, from outside.\n\n",
+          "Records the frames and kernels of any 3D or compute program, from outside.\n\n",
           out);
     FOREACH_ARRAY (command, commands, COUNT_OF(commands))
         fprintf(out, "  %s%s%s\n      %s\n", command->name, command->synopsis[0] ? " " : "",
@@ -99,7 +102,7 @@ static int run_command(const Command *command, int argc, char **argv, bool json,
                                 **options = calloc(argc, 2 * sizeof(*options));
     Invocation invocation = {command->name, .json = json,         .variables = variables,
                              .frame = -1,   .targets = {targets}, .compiler_options = {options}};
-    const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:fD:I:";
+    const char *letters = command->function == command_run ? "+:ho:n:f" : ":ho:n:fD:I:i";
     const char *expected;
 
     if (!variables || !targets || !options)

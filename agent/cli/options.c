@@ -39,8 +39,14 @@ const struct option long_options[] = {
     {"include", required_argument, NULL, 'I'},
     {"build-option", required_argument, NULL, 'O'},
     {"target", required_argument, NULL, 'g'},
-    {"ir", no_argument, NULL, 'i'},
+    {"source", no_argument, NULL, 'u'},
+    {"ir", no_argument, NULL, 'J'},
     {"assembly", no_argument, NULL, 'a'},
+    {"grep", required_argument, NULL, 'G'},
+    {"ignore-case", no_argument, NULL, 'i'},
+    {"kernels", no_argument, NULL, 'k'},
+    {"transfers", no_argument, NULL, 'x'},
+    {"failed", no_argument, NULL, 'X'},
     {},
 };
 
@@ -119,9 +125,21 @@ static const char *set_kernel_option(Invocation *invocation, int letter, const c
         invocation->targets.words[invocation->targets.count++] = value;
         return value[strspn(value, ", ")] ? NULL : "--target takes a GPU, such as gfx1030 or sm_86";
     default:
-        *(letter == 'i' ? &invocation->ir : &invocation->assembly) = true;
+        *(letter == 'u'   ? &invocation->source
+          : letter == 'J' ? &invocation->ir
+                          : &invocation->assembly) = true;
         return NULL;
     }
+}
+
+static const char *set_trace_option(Invocation *invocation, int letter, const char *value) {
+    if (letter == 'G')
+        invocation->pattern = value;
+    invocation->ignores_case |= letter == 'i';
+    invocation->kernels |= letter == 'k';
+    invocation->transfers |= letter == 'x';
+    invocation->failed |= letter == 'X';
+    return NULL;
 }
 
 const char *option_set(Invocation *invocation, int letter, char *value) {
@@ -177,8 +195,9 @@ const char *option_set(Invocation *invocation, int letter, char *value) {
             invocation->count = number;
         break;
     default:
-        return (strchr("DIOgia", letter) ? set_kernel_option : set_view_option)(invocation, letter,
-                                                                                value);
+        return (strchr("DIOguJa", letter) ? set_kernel_option
+                : strchr("GikxX", letter) ? set_trace_option
+                                          : set_view_option)(invocation, letter, value);
     }
     return NULL;
 }

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/cli/table.h"
 #include "agent/export/json.h"
+#include "agent/export/table.h"
 #include "daemon/common/text.h"
 
 #define SPARK_STEPS_MIN 8
@@ -47,7 +47,7 @@ static void add_sparkline(TextTable *table, const cJSON *recent, int steps) {
 }
 
 static void write_table(const cJSON *programs, int columns, FILE *out) {
-    _cleanup_(table_clear) TextTable table = {columns ? "rllrrrl" : "rllrrll"};
+    _cleanup_(table_clear) TextTable table = {columns ? "rllrrrl" : "rllrrrll"};
     int name_bytes =
         columns ? MAX(columns - FIXED_COLUMNS - SPARK_STEPS_MAX, NAME_BYTES_MIN) : INT_MAX;
     int steps = SPARK_STEPS_MAX;
@@ -57,10 +57,11 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
                                MIN(text_width(json_string(program, "name")), name_bytes));
 
     table_add_heading(&table, columns ? "PID NAME API FRAMES FPS MAX-MS FRAME-TIMES"
-                                      : "PID NAME API FRAMES FPS VIA STATE");
+                                      : "PID NAME API FRAMES FPS LAUNCHES VIA STATE");
     for (const cJSON *program = programs->child; program; program = program->next) {
         const char *code = json_string(program, "code"), *via = json_string(program, "via");
         const cJSON *recent = cJSON_GetObjectItem(program, "recent_ms");
+        double launches = json_number(program, "launches");
         char name[PROCESS_NAME_SIZE];
 
         table_add(&table, "%.0f", json_number(program, "pid"));
@@ -74,13 +75,18 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
             add_sparkline(&table, recent, MAX(steps, SPARK_STEPS_MIN));
             continue;
         }
+        if (!columns)
+            table_add(&table, code[0] ? "-" : "%.0f", launches);
         table_add(&table, "%s", via[0] && !columns ? via : "-");
         if (code[0])
             table_add(&table, "unwatched: %s", code);
         else if (json_is(program, "state", "counting"))
             table_add(&table, "only counted: DESKTOP_PROGRAM");
+        else if (columns && launches)
+            table_add(&table, "%s", WORK_WORDS(0, launches));
         else
-            table_add(&table, "%s", recent ? "recording" : "waiting for a frame");
+            table_add(&table, "%s",
+                      recent || launches ? "recording" : "waiting for a frame or a launch");
     }
     table_write(&table, out);
 }
@@ -89,7 +95,7 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
 static void add_nulls(cJSON *programs) {
     static const char *const keys[] = {
         "via",       "id",   "path",    "run", "frames",       "lost_events", "fps",
-        "recent_ms", "code", "message", "fix", "steam_app_id", "flatpak_id"};
+        "recent_ms", "code", "message", "fix", "steam_app_id", "flatpak_id",  "launches"};
 
     for (cJSON *program = programs->child; program; program = program->next)
         FOREACH_ARRAY (key, keys, COUNT_OF(keys))
@@ -110,6 +116,6 @@ int programs_show(Link *link, bool json, int columns, FILE *out, FILE *messages,
     if (programs->child)
         write_table(programs, columns, out);
     else
-        fputs("None of your programs has an OpenGL, EGL or Vulkan driver loaded.\n", messages);
+        fputs("None of your programs has a graphics or compute driver loaded.\n", messages);
     return 0;
 }

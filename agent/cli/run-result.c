@@ -61,7 +61,7 @@ int run_result_show(Launch *launch, const Child *child, const Output *output, bo
         return -ECANCELED;
     FOREACH_ARRAY (head, catalog.heads, catalog.count)
         if (head != best && strcmp(head->info.run, launch->info.run) == 0)
-            fprintf(stderr, "Also recorded: %s (pid %d), %lld frames, in capture %s.\n",
-                    head->info.name, head->info.pid, (long long)head->frames, head->info.id);
+            fprintf(stderr, "Also recorded: %s (pid %d), %s, in capture %s.\n", head->info.name,
+                    head->info.pid, WORK_WORDS(head->frames, head->launches), head->info.id);
     return 0;
 }

@@ -20,7 +20,8 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     bool is_ours = value && json_is(value, "run", launch->info.run);
     Reason reason;
 
-    if (is_ours && strcmp(name, "CaptureFinished") == 0 && json_number(value, "frames") > 0)
+    if (is_ours && strcmp(name, "CaptureFinished") == 0 &&
+        json_number(value, "frames") + json_number(value, "launches") > 0)
         launch->last_drawn_ns = clock_ns(CLOCK_MONOTONIC);
 
     if (!value && !TAKE_AS(launch->daemon_lost, true))
@@ -74,6 +75,10 @@ static int prepare(Child *child, const Invocation *invocation, Reason *why) {
         if ((source->is_file ? environment_add_file(&child->environment, source->text, why)
                              : environment_add(&child->environment, source->text, why)) < 0)
             return -ECANCELED;
+
+    /* After those, as it joins any layers that they name. */
+    if (collector_add_layer(&child->environment, why) < 0)
+        reason_print(why, stderr);
     return child_prepare(child, invocation->words, invocation->directory, why);
 }
 

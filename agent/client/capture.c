@@ -12,7 +12,7 @@
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
-#define VALUE_BYTES_MAX 65536
+#define VALUE_BYTES_MAX (2 * DATA_PIECES_MAX * DATA_PIECE_BYTES)
 #define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us, start_ns"
 
 /* In SQLite's file header: 2 if the file has a write-ahead log. */
@@ -80,8 +80,9 @@ static void on_api(Reader *reader) {
             reader->capture->head.apis |= 1U << api;
 }
 
-static void on_frame_count(Reader *reader) {
+static void on_counts(Reader *reader) {
     reader->capture->head.frames = reader_number(reader, 0);
+    reader->capture->head.launches = reader_number(reader, 1);
 }
 
 static void on_surface(Reader *reader) {
@@ -260,9 +261,13 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
     /* One transaction sees one state of a capture that is being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
     reader_query(&reader, "SELECT key, value FROM info", on_info);
-    reader_query(&reader, "SELECT api FROM surfaces UNION SELECT api FROM runtimes", on_api);
+    reader_query(
+        &reader,
+        "SELECT api FROM surfaces UNION SELECT api FROM runtimes UNION SELECT api FROM api_functions",
+        on_api);
     if (extent != EXTENT_RECENT)
-        reader_query(&reader, "SELECT count(*) FROM frames", on_frame_count);
+        reader_query(&reader, "SELECT (SELECT count(*) FROM frames), total(launches) FROM kernels",
+                     on_counts);
     if (extent != EXTENT_HEAD) {
         reader_query(&reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
         reader_query(
@@ -284,6 +289,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
         reader_query(&reader, "SELECT code, message FROM notes", on_note);
         evidence_read(&reader);
         marked_read(&reader);
+        computed_read(&reader);
         gpu_use_read(&reader);
     }
     if (reader.problem)
@@ -310,6 +316,17 @@ int capture_read_recent(Capture *capture, const char *path, Reason *why) {
     return read_file(capture, path, EXTENT_RECENT, why);
 }
 
+int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why) {
+    _cleanup_(reader_close) Reader reader = {.data = data};
+
+    if (open_database(&reader.db, path, &(bool){0}, why) < 0)
+        return -ECANCELED;
+    reader_query(&reader, sql, handler);
+    return reader.problem
+               ? reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem)
+               : 0;
+}
+
 void capture_clear(Capture *capture) {
     FOREACH_ARRAY (series, capture->series, capture->series_count) {
         free(series->presents);
@@ -320,6 +337,7 @@ void capture_clear(Capture *capture) {
     free(capture->usage);
     evidence_clear(&capture->evidence);
     marked_clear(&capture->marked);
+    computed_clear(&capture->computed);
     gpu_use_clear(&capture->gpus);
     *capture = (Capture){};
 }

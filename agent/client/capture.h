@@ -2,6 +2,7 @@
 /* A capture in memory. Files come from anyone: every text is escaped and every time is in range. */
 #pragma once
 
+#include "agent/client/compute.h"
 #include "agent/client/evidence.h"
 #include "agent/client/gpus.h"
 #include "agent/client/marked.h"
@@ -18,7 +19,7 @@ typedef struct CaptureHead {
     int64_t end_ns;                   /* 0 unless it was finished */
     char end_code[CAPTURE_WORD_SIZE]; /* likewise */
     unsigned apis;
-    int64_t frames;
+    int64_t frames, launches;
 } CaptureHead;
 
 /* The end of a frame. On a surface that began with the present before; in a domain, frames may
@@ -65,6 +66,7 @@ typedef struct Capture {
     size_t note_count;
     CaptureEvidence evidence;
     Marked marked;
+    Computed computed;
     GpuUse gpus;
 } Capture;
 

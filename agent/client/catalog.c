@@ -61,7 +61,8 @@ const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run) 
     const CaptureHead *best = NULL;
 
     FOREACH_ARRAY (head, catalog->heads, catalog->count)
-        if (strcmp(head->info.run, run) == 0 && (!best || head->frames >= best->frames))
+        if (strcmp(head->info.run, run) == 0 &&
+            (!best || head->frames + head->launches >= best->frames + best->launches))
             best = head;
     return best;
 }

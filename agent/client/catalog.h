@@ -16,7 +16,7 @@ int catalog_add_directory(Catalog *catalog, const char *directory, FILE *complai
 int catalog_load(Catalog *catalog, const Places *places, FILE *complaints, Reason *why);
 void catalog_clear(Catalog *catalog);
 
-/* Of the captures of @run, the one with most frames, or NULL. */
+/* Of the captures of @run, the one with most frames and launches, or NULL. */
 const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);
 
 /* The path of the capture that @word means: "last", an id, a program's name or pid, or a path. */

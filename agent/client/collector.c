@@ -7,7 +7,11 @@
 #include <sys/stat.h>
 
 #include "daemon/common/paths.h"
+#include "include/calls.h"
 #include "include/itt.h"
+#include "include/mark.h"
+
+#define LAYERS_VARIABLE "OPENCL_LAYERS"
 
 static int add(Environment *environment, const char *name, const char *value, Reason *why) {
     char assignment[PATH_MAX + 64];
@@ -22,8 +26,23 @@ int collector_add_variables(Environment *environment, const char *beacon, Reason
     if (path_of_sibling(path, ITT_COLLECTOR) < 0 || access(path, R_OK) < 0)
         return reason_set_errno(why, REASON_NOT_INSTALLED, errno, "%s", path);
     return add(environment, ITT_COLLECTOR_VARIABLE, path, why) ?:
-           add(environment, ITT_WAIT_VARIABLE, beacon ? "200" : "2000", why) ?:
-           add(environment, ITT_BEACON_VARIABLE, beacon ?: "", why);
+           add(environment, SHIM_WAIT_VARIABLE, beacon ? "200" : "2000", why) ?:
+           add(environment, SHIM_BEACON_VARIABLE, beacon ?: "", why);
+}
+
+/* The first in the list is next to the driver, and so sees what other layers really ask for. */
+int collector_add_layer(Environment *environment, Reason *why) {
+    const char *others = environment_get(environment, LAYERS_VARIABLE) ?: "";
+    _cleanup_(freep) char *assignment = NULL;
+    char path[PATH_MAX] = OPENCL_LAYER;
+
+    if (path_of_sibling(path, OPENCL_LAYER) < 0 || access(path, R_OK) < 0)
+        return reason_set_errno(why, REASON_NOT_INSTALLED, errno, "%s", path);
+    if (asprintf(&assignment, LAYERS_VARIABLE "=%s%s%s", path, others[0] ? ":" : "", others) < 0) {
+        assignment = NULL;
+        return reason_out_of_memory(why);
+    }
+    return environment_add(environment, assignment, why);
 }
 
 bool collector_suits(int directory, const char *path) {

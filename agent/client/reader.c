@@ -16,9 +16,10 @@ void reader_query(Reader *reader, const char *sql, RowHandler *handler) {
 
     int r = sqlite3_prepare_v2(reader->db, sql, -1, &reader->row, NULL);
     if (r == SQLITE_OK)
-        while (!reader->problem && (r = sqlite3_step(reader->row)) == SQLITE_ROW)
+        while (!reader->problem && !reader->is_done &&
+               (r = sqlite3_step(reader->row)) == SQLITE_ROW)
             handler(reader);
-    if (!reader->problem && r != SQLITE_DONE)
+    if (!reader->problem && !reader->is_done && r != SQLITE_DONE)
         reader->problem = r == SQLITE_ERROR ? "a table is missing" : sqlite3_errstr(r);
     sqlite3_finalize(TAKE(reader->row));
 }

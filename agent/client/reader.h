@@ -12,10 +12,15 @@ typedef struct Reader {
     sqlite3_stmt *row;
     const char *problem;
     Capture *capture;
+    void *data;   /* for capture_query() */
+    bool is_done; /* a handler wants no more rows */
 } Reader;
 
 typedef void RowHandler(Reader *reader);
 void reader_query(Reader *reader, const char *sql, RowHandler *handler);
+
+/* One query by itself, for what is too large to keep in a Capture. */
+int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why);
 
 /* A column of the row. NULL is 0, or empty. The text is not escaped. */
 int64_t reader_number(Reader *reader, int column);
@@ -34,4 +39,5 @@ void *reader_check_memory(Reader *reader, void *memory);
 
 void evidence_read(Reader *reader);
 void marked_read(Reader *reader);
+void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);

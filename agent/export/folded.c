@@ -27,14 +27,14 @@ static int write_object(const char *const *names, size_t count, long samples, FI
     return json_write(object, out, &(Reason){});
 }
 
-int folded_write(const Capture *capture, bool json, FILE *out) {
+int folded_write(const Capture *capture, bool json, FILE *out, Reason *why) {
     _cleanup_(profile_clear) Profile profile = {};
     _cleanup_(call_tree_clear) CallTree tree = {};
     const char *names[STACK_DEPTH_MAX + 1] = {};
 
     if (profile_select(&profile, capture, &(Selection){}) < 0 ||
         call_tree_build(&tree, &profile, false, 0) < 0)
-        return -ENOMEM;
+        return reason_out_of_memory(why);
 
     FOREACH_ARRAY (node, tree.nodes, tree.count) {
         long samples = lround(node->self * NS_PER_MS / SAMPLE_NS);
@@ -43,7 +43,7 @@ int folded_write(const Capture *capture, bool json, FILE *out) {
         if (samples && !json)
             write_line(names, node->depth + 1, samples, out);
         else if (samples && write_object(names, node->depth + 1, samples, out) < 0)
-            return -ENOMEM;
+            return reason_out_of_memory(why);
     }
     return 0;
 }

@@ -5,4 +5,4 @@
 #include "agent/client/capture.h"
 
 /* With @json, an object a line. */
-int folded_write(const Capture *capture, bool json, FILE *out);
+int folded_write(const Capture *capture, bool json, FILE *out, Reason *why);

@@ -6,7 +6,7 @@
 
 #include "agent/analysis/frames.h"
 
-int frames_write(const Capture *capture, bool json, FILE *out) {
+int frames_write(const Capture *capture, bool json, FILE *out, Reason *why) {
     if (!json)
         fputs("surface,frame,time_ns,frame_ms\n", out);
 
@@ -14,7 +14,7 @@ int frames_write(const Capture *capture, bool json, FILE *out) {
         _cleanup_(freep) double *times = frame_times_ms(capture, series);
 
         if (!times)
-            return -ENOMEM;
+            return reason_out_of_memory(why);
 
         for (size_t i = 0; i < series->count; i++) {
             char time[32];

@@ -5,4 +5,4 @@
 #include "agent/client/capture.h"
 
 /* CSV, or with @json an object a line. */
-int frames_write(const Capture *capture, bool json, FILE *out);
+int frames_write(const Capture *capture, bool json, FILE *out, Reason *why);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "agent/export/compute.h"
 #include "agent/export/gpus.h"
 #include "agent/export/json-causes.h"
 #include "agent/export/marks.h"
@@ -34,6 +35,7 @@ cJSON *json_of_head(const CaptureHead *head) {
     json_add_text(object, "via", via_name(head->info.via));
     cJSON_AddStringToObject(object, "start_time", time);
     cJSON_AddNumberToObject(object, "frames", (double)head->frames);
+    cJSON_AddNumberToObject(object, "launches", (double)head->launches);
     json_add_text(object, "end_code", head->end_code);
     cJSON_AddStringToObject(object, "path",
                             dbus_validate_utf8(head->path, NULL) ? head->path : path);
@@ -106,6 +108,7 @@ cJSON *json_of_summary(const Summary *summary) {
 
     json_add_causes(object, summary);
     json_add_marks(object, summary);
+    json_add_compute(object, summary);
     json_add_gpus(object, &capture->gpus);
 
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");

@@ -7,6 +7,7 @@
 
 #include "agent/analysis/stack.h"
 #include "agent/export/causes.h"
+#include "agent/export/compute.h"
 #include "agent/export/gpus.h"
 #include "agent/export/marks.h"
 #include "daemon/common/clock.h"
@@ -269,6 +270,7 @@ void report_write(const Summary *summary, FILE *out) {
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
     marks_write_details(&summary->capture->marked, out);
+    compute_write(summary, out);
 
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         fprintf(out, "\n%s [%s]\n  Fix: %s\n", note->message, reason_info(note->code)->name,

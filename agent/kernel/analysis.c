@@ -83,6 +83,19 @@ KernelFigures *analysis_add(Analysis *analysis, const char *name, size_t name_le
     return kernel->name && kernel->assembly ? kernel : NULL;
 }
 
+void analysis_keep(Analysis *analysis, const char *name) {
+    size_t count = TAKE_AS(analysis->count, 0);
+
+    FOREACH_ARRAY (kernel, analysis->kernels, count) {
+        if (strcmp(kernel->name, name) == 0) {
+            analysis->kernels[analysis->count++] = *kernel;
+        } else {
+            free(kernel->name);
+            free(kernel->assembly);
+        }
+    }
+}
+
 char *analysis_ir_of(const Analysis *analysis, const KernelFigures *kernel) {
     size_t length = strlen(kernel->name);
 

@@ -42,6 +42,9 @@ typedef struct Analysis {
 int analysis_run(Analysis *analysis, const Source *source, const char *target, Reason *why);
 void analysis_clear(Analysis *analysis);
 
+/* Leaves only the kernel called @name, if it is there. */
+void analysis_keep(Analysis *analysis, const char *name);
+
 /* The kernel's own part of the IR, for the caller to free; or NULL. */
 char *analysis_ir_of(const Analysis *analysis, const KernelFigures *kernel);
 

@@ -21,6 +21,16 @@ static const struct {
     {"amdvlk*.so*", LIBRARY_VULKAN_DRIVER},
     {"libvk_swiftshader.so*", LIBRARY_VULKAN_DRIVER},
     {ITT_COLLECTOR, LIBRARY_ITT},
+    {"libOpenCL*.so*", LIBRARY_OPENCL}, /* Python's wheels add a hash to its name */
+    {"libpocl.so*", LIBRARY_OPENCL_DRIVER | LIBRARY_POCL},
+    {"libMesaOpenCL.so*", LIBRARY_OPENCL_DRIVER},
+    {"libRusticlOpenCL.so*", LIBRARY_OPENCL_DRIVER},
+    {"libamdocl*.so*", LIBRARY_OPENCL_DRIVER},
+    {"libnvidia-opencl.so*", LIBRARY_OPENCL_DRIVER},
+    {"libigdrcl.so*", LIBRARY_OPENCL_DRIVER},
+    {"libintelocl.so*", LIBRARY_OPENCL_DRIVER},
+    {OPENCL_LAYER, LIBRARY_OPENCL_LAYER},
+    {"libcuda.so*", LIBRARY_CUDA},
 };
 
 /* Wine presents child windows with glXSwapBuffersMscOML. */
@@ -90,6 +100,8 @@ static const struct {
     [API_VULKAN] = {LIBRARY_VULKAN | LIBRARY_VULKAN_DRIVER, vulkan_functions,
                     COUNT_OF(vulkan_functions)},
     [API_ITT] = {LIBRARY_ITT, itt_functions, COUNT_OF(itt_functions)},
+    [API_OPENCL] = {LIBRARY_OPENCL | LIBRARY_OPENCL_DRIVER | LIBRARY_POCL | LIBRARY_OPENCL_LAYER},
+    [API_CUDA] = {LIBRARY_CUDA},
 };
 
 Library library_from_name(const char *name) {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What gfxmon knows of each API: its libraries, and the functions to probe in them. */
+/* What gfxmon knows of each API: its libraries, and the functions that frames come through.
+ * Those for compute are in daemon/calls/. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,14 +18,23 @@ typedef enum Library {
     LIBRARY_VULKAN = 1 << 5,
     LIBRARY_VULKAN_DRIVER = 1 << 6,
     LIBRARY_ITT = 1 << 7, /* gfxmon's own collector */
+    LIBRARY_OPENCL = 1 << 8,
+    LIBRARY_OPENCL_DRIVER = 1 << 9,
+    LIBRARY_POCL = 1 << 10,
+    LIBRARY_OPENCL_LAYER = 1 << 11, /* gfxmon's own */
+    LIBRARY_CUDA = 1 << 12,
+    LIBRARY_STACK_SWITCHER = 1 << 13, /* a return probe could crash a program that has one */
 
     /* What the program calls. They hold the pointers that it has fetched. */
     LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,
     /* Only a program that really uses the API maps one. */
     LIBRARY_DRIVERS = LIBRARY_GLX_VENDOR | LIBRARY_EGL_VENDOR | LIBRARY_VULKAN_DRIVER,
+    LIBRARY_COMPUTE_DRIVERS = LIBRARY_OPENCL_DRIVER | LIBRARY_CUDA,
+    /* They wait for their probes. */
+    LIBRARY_SHIMS = LIBRARY_ITT | LIBRARY_OPENCL_LAYER,
     /* Auto-detect watches a program that maps one. */
-    LIBRARY_SIGNS = LIBRARY_DRIVERS | LIBRARY_ITT,
-    LIBRARY_ALL = LIBRARY_FRONT_ENDS | LIBRARY_SIGNS | LIBRARY_WAYLAND_EGL,
+    LIBRARY_SIGNS = LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS | LIBRARY_SHIMS,
+    LIBRARY_ALL = 2 * LIBRARY_STACK_SWITCHER - 1,
 } Library;
 
 typedef enum Lookup {

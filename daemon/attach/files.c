@@ -128,13 +128,16 @@ void files_gather(Pass *pass, bool thorough) {
                                 ? census_take(census, &pass->inspector, pass->directory, mapping)
                                 : census_recall(census, survey->plan.process.uid, mapping);
 
-        if (libraries || (mapping->inode && offsets_may_know(&survey->offsets, mapping->inode)))
+        if (libraries & ~LIBRARY_STACK_SWITCHER ||
+            (mapping->inode && offsets_may_know(&survey->offsets, mapping->inode)))
             find_or_open(pass, mapping);
     }
 
     /* A second copy of a front end may be one that the program never calls. */
     Library usable = files_libraries(survey, true);
+    Library needed = LIBRARY_FRONT_ENDS | LIBRARY_SHIMS | LIBRARY_CUDA |
+                     (files_libraries(survey, false) & LIBRARY_OPENCL_DRIVER ? LIBRARY_OPENCL : 0);
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (library_from_name(file->mapping.name) & (LIBRARY_FRONT_ENDS | LIBRARY_ITT) & ~usable)
+        if (library_from_name(file->mapping.name) & needed & ~usable)
             tell_problem(pass, file);
 }

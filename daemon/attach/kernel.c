@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "daemon/calls/signature.h"
 #include "daemon/rights.h"
 #include "gfxmon.skel.h"
 
@@ -35,7 +36,7 @@ struct Kernel {
 };
 
 int multi_link_create(int program, const char *path, const uint64_t *offsets,
-                      const uint64_t *cookies, unsigned count, pid_t pid) {
+                      const uint64_t *cookies, unsigned count, pid_t pid, bool on_return) {
     struct {
         uint32_t program, target, attach_type, flags;
         uint64_t path, offsets, ref_counter_offsets, cookies;
@@ -47,6 +48,7 @@ int multi_link_create(int program, const char *path, const uint64_t *offsets,
         .offsets = (uintptr_t)offsets,
         .cookies = (uintptr_t)cookies,
         .count = count,
+        .multi_flags = on_return, /* BPF_F_UPROBE_MULTI_RETURN */
         .pid = pid,
     };
     long fd = syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
@@ -70,8 +72,8 @@ static bool multi_links_work(void) {
     _cleanup_(closep) int program = empty_program_load(true);
     const uint64_t offset = 0;
 
-    return program >= 0 && multi_link_create(program, "/", &offset, NULL, 1, 0) == -EBADF &&
-           multi_link_create(program, "/", &offset, NULL, 1, -1) == -EINVAL;
+    return program >= 0 && multi_link_create(program, "/", &offset, NULL, 1, 0, false) == -EBADF &&
+           multi_link_create(program, "/", &offset, NULL, 1, -1, false) == -EINVAL;
 }
 
 int kernel_find_uprobes(unsigned *perf_type, Reason *why) {
@@ -111,8 +113,11 @@ static int load_programs(Kernel *kernel, bool with_timer) {
     struct bpf_program *probe = probes[kernel->program.multi_links + with_timer];
     FOREACH_ARRAY (each, probes, COUNT_OF(probes))
         bpf_program__set_autoload(*each, *each == probe);
-    if (kernel->program.multi_links)
-        bpf_program__set_expected_attach_type(probe, ATTACH_TYPE_UPROBE_MULTI);
+
+    struct bpf_program *used[] = {probe, kernel->bpf->progs.on_compute_call,
+                                  kernel->bpf->progs.on_compute_return};
+    FOREACH_ARRAY (each, used, kernel->program.multi_links ? COUNT_OF(used) : 0)
+        bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
     bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
 
     bpf_program__set_autoattach(kernel->bpf->progs.on_switch, false);
@@ -120,9 +125,17 @@ static int load_programs(Kernel *kernel, bool with_timer) {
     bpf_program__set_autoattach(kernel->bpf->progs.snapshot, false);
     kernel->bpf->rodata->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     kernel->bpf->rodata->daemon_pid_namespace = own_pid_namespace();
+    for (size_t i = 0; call_at(i); i++) {
+        Signature signature;
+
+        signature_parse(&signature, i);
+        kernel->bpf->rodata->call_plans[i] = signature.plan;
+    }
 
     int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
-    kernel->program.fd = bpf_program__fd(probe);
+    kernel->program.fd = bpf_program__fd(used[0]);
+    kernel->program.call_fd = bpf_program__fd(used[1]);
+    kernel->program.return_fd = bpf_program__fd(used[2]);
     return r;
 }
 
@@ -264,7 +277,7 @@ int lease_mark_process(const Lease *lease, int pidfd) {
                                &lease->index, 0);
 }
 
-int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
+int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd, bool profile,
                NoticeHandler *handler, void *data, Reason *why) {
     unsigned index = 0;
 
@@ -275,14 +288,16 @@ int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
                           SLOT_COUNT);
 
     _cleanup_(closep) int ring =
-        bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_events", 0, 0, EVENT_RING_BYTES, NULL);
+        bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_events", 0, 0,
+                       profile ? PROFILE_RING_BYTES : EVENT_RING_BYTES, NULL);
     if (ring < 0)
         return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
 
     kernel->slots[index] = (Slot){.enabled = true,
                                   .uid = process->uid,
                                   .euid = process->euid,
-                                  .probed_thread = process->thread};
+                                  .probed_thread = process->thread,
+                                  .calls.frugal = !profile};
     int r = lease_mark_process(&(Lease){kernel, index}, pidfd);
     if (r == -ENOENT)
         return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);

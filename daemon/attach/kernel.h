@@ -13,7 +13,7 @@ typedef struct Kernel Kernel;
 
 /* What it takes to place a probe. Constant, so jobs may use it. */
 typedef struct ProbeProgram {
-    int fd;
+    int fd, call_fd, return_fd; /* for frames, and for compute calls and their returns */
     bool multi_links;
     unsigned perf_type; /* of the uprobe PMU */
 } ProbeProgram;
@@ -57,7 +57,7 @@ uint64_t kernel_time_until_quiet_us(const Kernel *kernel);
 
 /* A lease goes through these in order. The two that wait for an RCU grace period are for jobs;
  * connecting takes effect at its start. All probes that name the slot go before it is returned. */
-int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd,
+int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd, bool profile,
                NoticeHandler *handler, void *data, Reason *why);
 int lease_connect_ring(const Lease *lease);
 void lease_disable(Lease *lease, int pidfd);
@@ -72,4 +72,4 @@ int empty_program_load(bool for_multi_links);
 
 /* BPF_LINK_CREATE for many uprobes in one file and one process. Gives a descriptor. */
 int multi_link_create(int program, const char *path, const uint64_t *offsets,
-                      const uint64_t *cookies, unsigned count, pid_t pid);
+                      const uint64_t *cookies, unsigned count, pid_t pid, bool on_return);

@@ -31,6 +31,24 @@ static void learn_site(Pass *pass, Site site) {
                    "%s is not in the unwinding tables of %s", function->name, home->name);
 }
 
+static void learn_call(Pass *pass, uint64_t address, size_t function) {
+    const Mapping *home = maps_find(&pass->survey->maps, address);
+    File *file = home && home->inode ? files_get(pass, home, false) : NULL;
+    Site site = {file ? address + home->offset - home->start : 0, function};
+    Answer answer;
+
+    if (file && !sites_have_call(&file->known.sites, site.entry) &&
+        file_ask(pass, file, &(Question){ASK_VERIFY_CALL, .site = site}, -1, &answer,
+                 &(Reason){}) >= 0 &&
+        answer.sites.call_count)
+        file->learned |= sites_add_call(&file->known.sites, answer.sites.calls[0]);
+}
+
+/* A program that draws has no use for them. */
+static bool wants_calls(const Survey *survey) {
+    return !survey->slot || !survey->slot->calls.draws;
+}
+
 static bool has_role(const Sites *sites, Role role) {
     FOREACH_ARRAY (site, sites->items, sites->count)
         if (function_at(site->function)->role == role)
@@ -62,14 +80,19 @@ static void look_up_pointers(Pass *pass, const File *holder, Library library) {
 
     Question question = {ASK_POINTERS, library, mapping->start, mapping->offset,
                          holder->known.sites.vulkan_present_offset};
-    if (pass->memory < 0)
+    memcpy(question.vulkan_offsets, holder->known.sites.vulkan_offsets,
+           sizeof(question.vulkan_offsets));
+    if (pass->memory < 0) {
         reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, pass->memory,
                          "reading the process");
-    else if (file_ask(pass, holder, &question, pass->memory, &answer, &why) < 0)
+    } else if (file_ask(pass, holder, &question, pass->memory, &answer, &why) < 0) {
         *pass_problem(pass) = why;
-    else
+    } else {
         FOREACH_ARRAY (site, answer.sites.items, answer.sites.count)
             learn_site(pass, *site);
+        FOREACH_ARRAY (site, answer.sites.calls, wants_calls(survey) ? answer.sites.call_count : 0)
+            learn_call(pass, site->entry, site->function);
+    }
 }
 
 void learn_from_memory(Pass *pass) {
@@ -92,12 +115,22 @@ void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES
     for (size_t device = 0; device < VULKAN_DEVICES_KEPT; device++) {
         DispatchEntries *known = &pass->survey->devices[device];
 
-        if (memcmp(known, &devices[device], sizeof(*known)) == 0)
+        if (memcmp(known->functions, devices[device].functions, sizeof(known->functions)) == 0)
             continue;
-        *known = devices[device];
+        memcpy(known->functions, devices[device].functions, sizeof(known->functions));
         for (size_t i = 0; (function = function_at(i)); i++)
             if (function->library == LIBRARY_VULKAN && function->lookup == LOOKUP_POINTER)
                 learn_site(
                     pass, (Site){known->functions[DISPATCH_PRESENT - function->before_present], i});
     }
+}
+
+void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
+    Survey *survey = pass->survey;
+
+    for (size_t device = 0; device < VULKAN_DEVICES_KEPT; device++)
+        for (size_t i = 0; i < VULKAN_CALLS && wants_calls(survey); i++)
+            if (TAKE_AS(survey->devices[device].calls[i], devices[device].calls[i]) !=
+                devices[device].calls[i])
+                learn_call(pass, devices[device].calls[i], i);
 }

@@ -31,15 +31,19 @@ void ledger_free(Ledger *ledger) {
     free(ledger);
 }
 
-static bool contradicts(const Claim *a, const Claim *b) {
-    return a->offset == b->offset && a->inode == b->inode && a->device == b->device &&
-           memcmp(a->bytes, b->bytes, MIN(a->length, b->length)) != 0;
+static bool same_place(const Claim *a, const Claim *b) {
+    return a->offset == b->offset && a->inode == b->inode && a->device == b->device;
 }
 
 static int add(Ledger *ledger, const void *owner, const Claim *claim) {
-    FOREACH_ARRAY (entry, ledger->entries, ledger->count)
-        if (contradicts(&entry->claim, claim))
+    FOREACH_ARRAY (entry, ledger->entries, ledger->count) {
+        if (!same_place(&entry->claim, claim))
+            continue;
+        if (memcmp(entry->claim.bytes, claim->bytes, MIN(entry->claim.length, claim->length)) != 0)
             return -ESTALE;
+        if (entry->owner == owner)
+            return 0;
+    }
 
     Entry *entry = ARRAY_APPEND(ledger->entries, ledger->count);
     if (!entry)

@@ -31,6 +31,9 @@ static uint64_t format_of_this_build(void) {
         for (const char *c = function->name; *c; c++)
             hash = hash * 31 + *c;
     }
+    for (size_t i = 0; call_at(i); i++)
+        for (const char *c = call_at(i)->name; *c; c++)
+            hash = hash * 31 + *c;
     return hash;
 }
 

@@ -21,19 +21,29 @@ typedef struct File {
     KnownFile known;
     bool learned;                   /* known has more than the disk */
     SiteSet placed, hooked, barred; /* a barred one has no probe that works */
+    size_t calls_known;             /* the most that the next has been */
+    size_t calls_placed;            /* so many of its call sites have been dealt with */
 } File;
+
+/* Which compute calls get probes. */
+typedef struct CallChoice {
+    Library libraries;
+    bool paired;
+} CallChoice;
 
 struct Survey {
     const Services *services;
     SurveyPlan plan;
     Offsets offsets;
-    volatile Slot *slot; /* NULL if it only looks */
-    Probes probes;
+    volatile Slot *slot;             /* NULL if it only looks */
+    Probes probes, calls, old_calls; /* the last are out of use, and wait to be removed */
+    CallChoice choice;               /* that `calls` were placed by */
+    Reason no_returns;               /* why there are no return probes, in profile depth */
     File *files;
     size_t file_count;
     Maps maps;                                    /* the last that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
-    bool has_run, sought_devices, overflowed, holds_shims;
+    bool has_run, sought_devices, overflowed, holds_shims, tried_kernel, told_narrow;
 };
 
 typedef struct Pass {
@@ -73,6 +83,7 @@ int file_ask(Pass *pass, const File *file, const Question *question, int memory,
 
 void learn_from_memory(Pass *pass);
 void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
+void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 
 /* place.c */
 
@@ -81,3 +92,12 @@ void place_probes(Pass *pass);
 
 /* The APIs whose ordinary present function has a probe that works, a bit each. */
 unsigned place_seen_apis(const Survey *survey);
+
+/* Whether a probe at @point of the function at @entry would work. It then has its place in the
+ * ledger. */
+bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint point);
+
+/* place-calls.c: the same for compute functions */
+
+/* With @thorough, it makes sure that return probes suit every file, and not only the program's. */
+void place_calls(Pass *pass, bool thorough);

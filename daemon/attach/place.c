@@ -97,6 +97,14 @@ static int claim(Survey *survey, const File *file, const Site *site) {
     return ledger_claim(survey->services->ledger, survey, &claim);
 }
 
+bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint point) {
+    Site site = {entry, .point = point};
+    Condition condition = examine(pass, file, &site);
+
+    return condition != CODE_TAKEN && condition != CODE_OPEN &&
+           claim(pass->survey, file, &site) >= 0;
+}
+
 /* The function's entry serves where its usual place is still probed in the file's old contents. */
 static bool claim_somewhere(Survey *survey, const File *file, Site *site) {
     if (claim(survey, file, site) >= 0)
@@ -199,6 +207,10 @@ void place_probes(Pass *pass) {
             slot->named_apis |= library_apis(file->libraries & GL_FRONT_ENDS);
         if (!slot->vulkan_present_offset)
             slot->vulkan_present_offset = file->known.sites.vulkan_present_offset;
+        for (size_t i = 0; i < VULKAN_CALLS && file->known.sites.vulkan_present_offset &&
+                           file->known.sites.vulkan_present_offset == slot->vulkan_present_offset;
+             i++)
+            slot->calls.vulkan_offsets[i] = file->known.sites.vulkan_offsets[i];
     }
 
     /* Where GL itself cannot be probed, its frames are still seen as Vulkan's. */

@@ -32,6 +32,7 @@ static int open_event(Probes *probes, const Probe *probe) {
     struct perf_event_attr attributes = {
         .type = probes->program->perf_type,
         .size = sizeof(attributes),
+        .config = probe->on_return,
         .uprobe_path = (uintptr_t)path,
         .probe_offset = probe->offset,
     };
@@ -41,9 +42,8 @@ static int open_event(Probes *probes, const Probe *probe) {
     if (event < 0 || probes->program->multi_links)
         return event;
 
-    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probe->cookie.value);
-    return keep(&probes->events,
-                bpf_link_create(probes->program->fd, event, BPF_PERF_EVENT, &options));
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probe->cookie);
+    return keep(&probes->events, bpf_link_create(probe->program, event, BPF_PERF_EVENT, &options));
 }
 
 static int open_events(Probes *probes, size_t first) {
@@ -55,12 +55,43 @@ static int open_events(Probes *probes, size_t first) {
     return r;
 }
 
-int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
-    uint64_t offsets[SITES_MAX], cookies[SITES_MAX];
-    size_t first = probes->count, count = sites->count;
+int probes_add(Probes *probes, const Probe *batch, size_t count) {
+    uint64_t offsets[PROBES_AT_ONCE_MAX], cookies[PROBES_AT_ONCE_MAX];
+    size_t first = probes->count;
     char path[FD_PATH_SIZE];
+    int r = 0;
 
-    if (first + count > PROBES_PER_PROCESS_MAX)
+    if (!count)
+        return 0;
+
+    Probe *items = reallocarray(probes->items, first + count, sizeof(*items));
+    if (!items)
+        return -ENOMEM;
+    probes->items = items;
+    for (size_t i = 0; i < count; i++) {
+        probes->items[probes->count++] = batch[i];
+        offsets[i] = batch[i].offset;
+        cookies[i] = batch[i].cookie;
+    }
+
+    path_of_fd(path, batch->file);
+    if (probes->program->multi_links)
+        r = keep(&probes->links, multi_link_create(batch->program, path, offsets, cookies, count,
+                                                   probes->pid, batch->on_return));
+    if (r >= 0)
+        r = open_events(probes, first);
+
+    /* If only their thread has ended, they are placed with the move to the next. */
+    if (r < 0 && r != -ESRCH)
+        probes->count = first;
+    return r;
+}
+
+int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
+    Probe batch[SITES_MAX];
+    size_t count = sites->count;
+
+    if (probes->count + count > PROBES_PER_PROCESS_MAX)
         return -E2BIG;
 
     for (size_t i = 0; i < count; i++) {
@@ -78,23 +109,10 @@ int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
         cookie.registers = site->point.registers;
         cookie.stack = site->point.stack;
 
-        offsets[i] = site->entry + site->point.skip;
-        cookies[i] = cookie.value;
-        probes->items[probes->count++] = (Probe){file, offsets[i], cookie};
+        batch[i] =
+            (Probe){file, probes->program->fd, false, site->entry + site->point.skip, cookie.value};
     }
-
-    int r = 0;
-    path_of_fd(path, file);
-    if (probes->program->multi_links)
-        r = keep(&probes->links, multi_link_create(probes->program->fd, path, offsets, cookies,
-                                                   count, probes->pid));
-    if (r >= 0)
-        r = open_events(probes, first);
-
-    /* If only their thread has ended, they are placed with the move to the next. */
-    if (r < 0 && r != -ESRCH)
-        probes->count = first;
-    return r;
+    return probes_add(probes, batch, count);
 }
 
 int probes_move(Probes *probes, pid_t thread) {
@@ -135,9 +153,19 @@ void probes_tidy(Probes *probes) {
     close_all(&probes->retired);
 }
 
+void probes_adopt(Probes *probes, Probes *other) {
+    Descriptors *kinds[] = {&other->links, &other->events, &other->retired};
+
+    FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))
+        while ((*kind)->count)
+            keep(&probes->links, (*kind)->fds[--(*kind)->count]);
+    probes_remove(other);
+}
+
 void probes_remove(Probes *probes) {
     close_all(&probes->links);
     close_all(&probes->events);
     probes_tidy(probes);
+    free(TAKE(probes->items));
     probes->count = 0;
 }

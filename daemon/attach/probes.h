@@ -9,8 +9,9 @@
 
 typedef struct Probe {
     int file; /* borrowed */
-    uint64_t offset;
-    Cookie cookie;
+    int program;
+    bool on_return;
+    uint64_t offset, cookie;
 } Probe;
 
 typedef struct Descriptors {
@@ -29,12 +30,17 @@ typedef struct Probes {
     unsigned slot;
     pid_t pid;
     pid_t thread;
-    Probe items[PROBES_PER_PROCESS_MAX];
+    Probe *items;
     size_t count;
     Descriptors links, events, retired;
 } Probes;
 
-/* Places probes on @sites of the open file @file, which must stay open. For @stand_in, see Slot. */
+/* The @count probes of @batch differ only in their offsets and cookies. */
+#define PROBES_AT_ONCE_MAX CALL_SITES_MAX
+int probes_add(Probes *probes, const Probe *batch, size_t count);
+
+/* Places probes for frames on @sites of the open file @file, which must stay open. For @stand_in,
+ * see Slot. */
 int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in);
 
 /* Ties the probes to @thread. */
@@ -42,6 +48,9 @@ int probes_move(Probes *probes, pid_t thread);
 
 /* Closes what probes_move() has replaced. */
 void probes_tidy(Probes *probes);
+
+/* Takes over those of @other, only to remove them side by side with its own. */
+void probes_adopt(Probes *probes, Probes *other);
 
 /* Removes them all, which puts back the code that was there. */
 void probes_remove(Probes *probes);

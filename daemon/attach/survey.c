@@ -15,8 +15,9 @@ Survey *survey_new(const Services *services, const SurveyPlan *plan) {
     if (plan->lease) {
         survey->offsets.disabled = process->protected;
         survey->slot = plan->lease->slot;
-        survey->probes = (Probes){kernel_probe_program(plan->lease->kernel), plan->lease->index,
-                                  process->pid, process->thread};
+        survey->probes = survey->calls =
+            (Probes){kernel_probe_program(plan->lease->kernel), plan->lease->index, process->pid,
+                     process->thread};
     }
     return survey;
 }
@@ -57,6 +58,8 @@ static void copy_devices(const Survey *survey, DispatchEntries devices[VULKAN_DE
 static void follow_thread(Pass *pass, pid_t thread) {
     int r = probes_move(&pass->survey->probes, thread);
 
+    if (r >= 0 || r == -ESRCH)
+        r = probes_move(&pass->survey->calls, thread);
     if (r < 0 && r != -ESRCH)
         reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "on thread %d", thread);
     pass->result->moved_ns = clock_ns(CLOCK_MONOTONIC);
@@ -124,14 +127,19 @@ static void run(Pass *pass, bool pointers) {
 
     /* After the probes that announce new pointers, so that none can fall between the two. */
     learn_from_devices(pass, devices);
+    place_probes(pass);
+
+    /* Frames go first, and then what a program that is starting has no time to wait for. */
+    learn_calls_from_devices(pass, devices);
+    place_calls(pass, false);
     if (!pass->result->fatal.code && names_leave_doubt(survey)) {
-        place_probes(pass);
         files_gather(pass, true);
         place_probes(pass);
     }
     if (pointers)
         learn_from_memory(pass);
     place_probes(pass);
+    place_calls(pass, true);
 }
 
 static Pass pass_begin(Survey *survey, SurveyResult *result) {
@@ -159,8 +167,11 @@ static bool has_present(const File *file) {
 }
 
 static void explain_blindness(const Survey *survey, Reason *why) {
+    bool computes = files_libraries(survey, false) & LIBRARY_COMPUTE_DRIVERS;
+
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (file->fd >= 0 && has_present(file))
+        if (file->fd >= 0 &&
+            (has_present(file) || (computes && file->libraries & (LIBRARY_OPENCL | LIBRARY_CUDA))))
             return;
 
     FOREACH_ARRAY (file, survey->files, survey->file_count)
@@ -168,6 +179,8 @@ static void explain_blindness(const Survey *survey, Reason *why) {
             *why = file->problem;
         else if (file->libraries & LIBRARY_DRIVERS && !why->code)
             reason_set(why, REASON_NO_PRESENT_FUNCTION, "the driver is %s", file->mapping.name);
+        else if (file->libraries & LIBRARY_OPENCL_DRIVER && !why->code)
+            reason_set(why, REASON_NO_OPENCL_LOADER, "the driver is %s", file->mapping.name);
 }
 
 void survey_hold_shims(Survey *survey, bool hold) {
@@ -180,18 +193,24 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
     run(&pass, pointers);
     pass_end(&pass);
     probes_tidy(&survey->probes);
+    probes_tidy(&survey->calls);
     survey->has_run = true;
 
-    Library drivers = files_libraries(survey, false) & LIBRARY_DRIVERS;
+    Library drivers = files_libraries(survey, false) & (LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS);
     result->has_driver = drivers != 0;
     result->apis = library_apis(
-        drivers | (files_libraries(survey, true) & (LIBRARY_FRONT_ENDS | LIBRARY_ITT)));
+        drivers | (files_libraries(survey, true) & (LIBRARY_FRONT_ENDS | LIBRARY_SHIMS)));
     if (maps_find_trait(&survey->maps, TRAIT_JVM))
         result->apis |= 1U << API_JVM;
     result->sees_frames = place_seen_apis(survey) != 0;
-    result->probe_count = survey->probes.count;
+    result->probe_count = survey->probes.count + survey->calls.count;
+    result->no_returns = survey->no_returns;
     result->thread = survey->probes.thread;
     explain_blindness(survey, &result->blind);
+}
+
+Probes survey_take_old_probes(Survey *survey) {
+    return TAKE_AS(survey->old_calls, (Probes){});
 }
 
 void survey_conclude(Survey *survey) {
@@ -201,6 +220,7 @@ void survey_conclude(Survey *survey) {
 
     copy_devices(survey, devices);
     learn_from_devices(&pass, devices);
+    learn_calls_from_devices(&pass, devices);
     pass_end(&pass);
 }
 
@@ -208,16 +228,21 @@ void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
                  char functions[SURVEY_LIST_SIZE]) {
     libraries[0] = functions[0] = '\0';
     FOREACH_ARRAY (file, survey->files, survey->file_count) {
-        if (file->libraries & ~LIBRARY_WAYLAND_EGL)
+        if (file->libraries & ~(LIBRARY_WAYLAND_EGL | LIBRARY_STACK_SWITCHER))
             text_list_add(libraries, SURVEY_LIST_SIZE, "%s", file->mapping.name);
         FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count)
             if (role_is_present(function_at(site->function)->role))
                 text_list_add(functions, SURVEY_LIST_SIZE, "%s in %s",
                               function_at(site->function)->name, file->mapping.name);
+        if (file->known.sites.call_count && !(file->libraries & (LIBRARY_POCL | LIBRARY_SHIMS)))
+            text_list_add(functions, SURVEY_LIST_SIZE, "%u compute functions in %s",
+                          file->known.sites.call_count, file->mapping.name);
     }
 }
 
 void survey_free(Survey *survey) {
+    probes_adopt(&survey->probes, &survey->calls);
+    probes_adopt(&survey->probes, &survey->old_calls);
     probes_remove(&survey->probes);
     if (survey->slot)
         ledger_release(survey->services->ledger, survey);

@@ -3,6 +3,7 @@
  * A survey is run again whenever either may have changed, and does only what is new. For jobs. */
 #pragma once
 
+#include "daemon/attach/probes.h"
 #include "daemon/services.h"
 
 #define SURVEY_PROBLEMS_MAX 4
@@ -23,8 +24,9 @@ typedef struct SurveyResult {
     Reason fatal;                         /* why the process cannot be watched any longer */
     Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may not be seen; each is told once */
     size_t problem_count;
-    Reason blind;  /* why none will be, unless the process maps more */
-    unsigned apis; /* those that have a driver or a VM loaded, or a front end probed */
+    Reason blind;      /* why none will be, unless the process maps more */
+    Reason no_returns; /* why calls have no results, in profile depth */
+    unsigned apis;     /* those that have a driver or a VM loaded, or a front end probed */
     bool has_driver;
     bool sees_frames; /* a present function has a probe */
     size_t probe_count;
@@ -41,11 +43,15 @@ void survey_hold_shims(Survey *survey, bool hold);
  */
 void survey_run(Survey *survey, bool pointers, SurveyResult *result);
 
+/* Probes on calls that count no longer. Removing them takes long, and must not hold up a survey. */
+Probes survey_take_old_probes(Survey *survey);
+
 /* Remembers what is left to learn, so that a program that was too quick for its probes is the last.
  */
 void survey_conclude(Survey *survey);
 
-/* Lists the graphics libraries, and the present functions that were found in them. Not escaped. */
+/* Lists the graphics and compute libraries, and the functions that were found in them. Not escaped.
+ */
 #define SURVEY_LIST_SIZE 400
 void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
                  char functions[SURVEY_LIST_SIZE]);

@@ -30,15 +30,16 @@ cJSON *value_of_watch(const Watch *watch) {
 
     bool counting = !watch->end.code && watch_only_counts(watch);
     cJSON_AddStringToObject(object, "state",
-                            watch->end.code  ? "finished"
-                            : counting       ? "counting"
-                            : status->frames ? "recording"
-                                             : "waiting");
+                            watch->end.code                      ? "finished"
+                            : counting                           ? "counting"
+                            : status->frames || status->launches ? "recording"
+                                                                 : "waiting");
     json_add_origin(object, &info->origin);
     cJSON_AddStringToObject(object, "via", via_name(info->via));
     json_add_apis(object, status->apis ?: watch->apis);
     cJSON_AddNumberToObject(object, "frames",
                             (double)(counting ? watch->lease.slot->counted : status->frames));
+    cJSON_AddNumberToObject(object, "launches", (double)status->launches);
     cJSON_AddNumberToObject(object, "lost_events", (double)status->lost);
     if (info->run[0])
         cJSON_AddStringToObject(object, "run", info->run);

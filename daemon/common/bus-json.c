@@ -23,6 +23,7 @@ static const struct {
     {"run", "s"},
     {"path", "s"},
     {"frames", "t"},
+    {"launches", "t"},
     {"lost_events", "t"},
     {"fps", "d"},
     {"recent_ms", "ad"},

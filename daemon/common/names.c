@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/common/names.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/common/macros.h"
@@ -12,7 +13,8 @@ const char *via_name(Via via) {
 }
 
 const char *api_name(Api api) {
-    static const char *const names[API_COUNT] = {"glx", "egl", "vulkan", "itt", "jvm"};
+    static const char *const names[API_COUNT] = {"glx", "egl",    "vulkan", "itt",
+                                                 "jvm", "opencl", "cuda"};
 
     return names[api];
 }
@@ -25,6 +27,24 @@ void api_list(char out[API_LIST_SIZE], unsigned apis) {
         if (apis & (1U << api))
             end = stpcpy(stpcpy(end, end == out ? "" : ","), api_name(api));
 }
+
+const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t launches) {
+    int length = 0;
+
+    if (frames || !launches)
+        length =
+            snprintf(out, WORK_WORDS_SIZE, "%" PRIu64 " frame%s", frames, frames == 1 ? "" : "s");
+    if (launches)
+        snprintf(out + length, WORK_WORDS_SIZE - length, "%s%" PRIu64 " launch%s",
+                 length ? " and " : "", launches, launches == 1 ? "" : "es");
+    return out;
+}
+
+const char *const call_kind_names[CALL_KINDS] = {"",       "launch", "transfer", "enqueue",
+                                                 "finish", "wait",   "build"};
+
+const char *const direction_names[DIRECTIONS] = {"to-device", "from-device", "on-device",
+                                                 "unknown"};
 
 const char *const code_role_names[CODE_ROLES] = {"own",      "system",    "display", "driver",
                                                  "compiler", "generated", "cut"};

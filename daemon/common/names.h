@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "include/capture-format.h"
 #include "include/event.h"
@@ -23,6 +24,14 @@ const char *api_name(Api api);
 #define API_LIST_SIZE 64
 void api_list(char out[API_LIST_SIZE], unsigned apis);
 
+/* Such as "2 frames", "1 launch", or both. */
+#define WORK_WORDS_SIZE 64
+const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t launches);
+#define WORK_WORDS(frames, launches) \
+    work_words((char[WORK_WORDS_SIZE]){0}, (uint64_t)(frames), (uint64_t)(launches))
+
+extern const char *const call_kind_names[CALL_KINDS];
+extern const char *const direction_names[DIRECTIONS];
 extern const char *const code_role_names[CODE_ROLES];
 extern const char *const wait_kind_names[WAIT_KINDS];
 extern const char *const counter_names[COUNTER_COUNT];

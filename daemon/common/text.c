@@ -91,3 +91,22 @@ void text_from_time(char out[TEXT_TIME_SIZE], int64_t realtime_ns) {
     snprintf(out, TEXT_TIME_SIZE, "%s.%03d%.3s:%s", date,
              abs((int)(realtime_ns % NS_PER_S / NS_PER_MS)), zone, zone + 3);
 }
+
+void text_write_lines(const char *text, FILE *out) {
+    char piece[256], escaped[4 * sizeof(piece)];
+
+    while (*text) {
+        size_t length = strcspn(text, "\t\r\n");
+
+        /* Not within a character. */
+        if (length >= sizeof(piece))
+            for (length = sizeof(piece) - 1; length > 1 && (text[length] & 0xc0) == 0x80;)
+                length--;
+        FORMAT(piece, "%.*s", (int)length, text);
+        text_escape(escaped, sizeof(escaped), piece);
+        fputs(escaped, out);
+        for (text += length; *text && strchr("\t\r\n", *text); text++)
+            if (*text != '\r')
+                fputc(*text, out);
+    }
+}

@@ -113,9 +113,11 @@ static void on_findings(void *data, const Finding *findings, size_t count) {
         if (finding->has_windows && !finding->from_start)
             note_prospect(detector, (Prospect){finding->pid, .has_windows = true});
 
-        /* A child maps an inherited shim again if it ever marks. */
+        /* A child maps an inherited shim again if it ever marks, and cannot use the compute
+         * drivers that its parent has loaded. */
+        const unsigned unusable = 1U << API_ITT | 1U << API_OPENCL | 1U << API_CUDA;
         const Prospect *prospect = find_prospect(detector, finding->pid);
-        unsigned apis = finding->apis & ~(prospect && prospect->heir_since_ns ? 1U << API_ITT : 0);
+        unsigned apis = finding->apis & ~(prospect && prospect->heir_since_ns ? unusable : 0);
         if (apis)
             (finding->from_start ? handlers->mapped : handlers->found)(detector->data, finding->pid,
                                                                        apis);

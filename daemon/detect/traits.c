@@ -14,6 +14,7 @@ static const struct {
     {"libGL.so*", TRAIT_WINDOWS},
     {"libEGL.so*", TRAIT_WINDOWS},
     {"libvulkan.so*", TRAIT_WINDOWS},
+    {"libOpenCL*.so*", TRAIT_WINDOWS},
 
     {"libgtk-*.so*", TRAIT_TOOLKIT},
     {"libQt[56]Widgets.so*", TRAIT_TOOLKIT},

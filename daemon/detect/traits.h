@@ -3,7 +3,7 @@
 #pragma once
 
 typedef enum Trait {
-    TRAIT_WINDOWS = 1 << 0,    /* it may draw, perhaps through files with unknown names */
+    TRAIT_WINDOWS = 1 << 0,    /* it may draw or compute, through files with unknown names */
     TRAIT_TOOLKIT = 1 << 1,    /* it has a desktop toolkit */
     TRAIT_DECORATION = 1 << 2, /* which may be there only to draw a game's title bar */
     TRAIT_ANTI_CHEAT = 1 << 3,

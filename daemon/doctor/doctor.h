@@ -19,7 +19,7 @@ typedef struct Diagnosis {
     Via via; /* these are of its watch */
     bool only_counts;
     size_t probe_count;
-    uint64_t presents;
+    uint64_t presents, calls;
 } Diagnosis;
 
 void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid);

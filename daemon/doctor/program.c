@@ -15,6 +15,7 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
         diagnosis->only_counts = watch_only_counts(watch);
         diagnosis->probe_count = watch->probe_count;
         diagnosis->presents = watch->lease.slot->presents;
+        diagnosis->calls = watch->lease.slot->calls.hits;
     } else if (target) {
         target_explain(target, caller, &diagnosis->unwatched);
     }
@@ -72,6 +73,9 @@ static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
     if (diagnosis->presents)
         checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " present%s.",
                    diagnosis->presents, diagnosis->presents == 1 ? "" : "s");
+    else if (diagnosis->calls)
+        checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " compute call%s.",
+                   diagnosis->calls, diagnosis->calls == 1 ? "" : "s");
     else
         checks_add_reason(checks, "hits", CHECK_FAILED, &why);
 

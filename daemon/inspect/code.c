@@ -159,7 +159,7 @@ static bool step(const Code *code, const Instruction *instruction, Trace *trace)
     return trace->stack >= 0 && trace->stack <= UINT16_MAX;
 }
 
-static bool find_arguments(const Trace *trace, unsigned count, uint16_t *registers) {
+static bool find_arguments(const Trace *trace, unsigned count, uint32_t *registers) {
     *registers = 0;
     for (unsigned i = 0; i < count; i++) {
         const uint8_t *holder = memchr(trace->holds, (int)i + 1, REGISTER_COUNT);
@@ -171,11 +171,19 @@ static bool find_arguments(const Trace *trace, unsigned count, uint16_t *registe
     return true;
 }
 
-ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
+/* An instruction that every call passes once, with its arguments at hand. */
+typedef struct Candidate {
+    ProbePoint point;
+    bool safe; /* from hooks */
+    bool emulated, plain;
+} Candidate;
+
+static size_t find_candidates(const Code *code, unsigned argument_count,
+                              Candidate out[POINT_SKIP_MAX + 1]) {
     size_t hook_bytes = code->narrow ? HOOK_BYTES_NARROW : HOOK_BYTES_WIDE;
-    size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1);
-    ProbePoint best = {.length = 1, .registers = REGISTERS_AT_ENTRY}, point;
+    size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1), count = 0;
     Instruction instruction;
+    uint32_t registers;
     Trace trace = {};
 
     for (unsigned i = 0; i < argument_count; i++)
@@ -183,19 +191,62 @@ ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
 
     for (size_t at = code->entry;
          at < end && decode(code, at, &instruction) &&
-         find_arguments(&trace, code->narrow ? 0 : argument_count, &point.registers);
+         find_arguments(&trace, code->narrow ? 0 : argument_count, &registers);
          at += instruction.is.length) {
-        bool safe = at - code->entry >= hook_bytes;
-
-        point = (ProbePoint){at - code->entry, instruction.is.length, point.registers, trace.stack};
-        if (safe && is_emulated(&instruction))
-            return point;
-        if (safe ? best.skip < hook_bytes && is_plain(&instruction) : is_emulated(&instruction))
-            best = point;
+        out[count++] =
+            (Candidate){{at - code->entry, instruction.is.length, trace.stack, registers},
+                        at - code->entry >= hook_bytes,
+                        is_emulated(&instruction),
+                        is_plain(&instruction)};
         if (!step(code, &instruction, &trace))
             break;
     }
-    return best;
+    return count;
+}
+
+static const ProbePoint entry_point = {.length = 1, .registers = REGISTERS_AT_ENTRY};
+
+ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
+    Candidate candidates[POINT_SKIP_MAX + 1], best = {entry_point};
+    size_t count = find_candidates(code, argument_count, candidates);
+
+    FOREACH_ARRAY (candidate, candidates, count) {
+        if (candidate->safe && candidate->emulated)
+            return candidate->point;
+        if (candidate->safe ? !best.safe && candidate->plain : candidate->emulated)
+            best = *candidate;
+    }
+    return best.point;
+}
+
+/* The cheapest but @taken, and of those the last. It has no length if there is none. */
+static ProbePoint choose_point(const Candidate *candidates, size_t count, unsigned stack_max,
+                               ProbePoint taken) {
+    Candidate best = {taken.length && !taken.skip ? (ProbePoint){} : entry_point};
+
+    FOREACH_ARRAY (candidate, candidates, count)
+        if (candidate->point.stack <= stack_max &&
+            !(taken.length && candidate->point.skip == taken.skip) &&
+            (candidate->emulated || (candidate->plain && !best.emulated)))
+            best = *candidate;
+    return best.point;
+}
+
+void code_call_points(const Code *code, unsigned argument_count, bool alone_first, CallSite *site) {
+    Candidate candidates[POINT_SKIP_MAX + 1];
+    size_t count = find_candidates(code, MIN(argument_count, CALL_REGISTER_ARGUMENTS), candidates);
+
+    /* The kernel looks for the return address at the top of the stack. */
+    site->paired = choose_point(candidates, count, 0, (ProbePoint){});
+    site->alone = choose_point(candidates, count, CALL_STACK_MAX, (ProbePoint){});
+    if (site->alone.skip != site->paired.skip)
+        return;
+
+    ProbePoint other = choose_point(candidates, count, CALL_STACK_MAX, site->paired);
+    if (alone_first || !other.length)
+        site->paired = choose_point(candidates, count, 0, site->alone);
+    else
+        site->alone = other;
 }
 
 /* The entry is either the operand of the jump, or loaded into a register just before. */

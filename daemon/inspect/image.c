@@ -127,6 +127,19 @@ static Elf_Data *next_section(const Image *image, Elf_Scn **section, uint32_t ty
     return NULL;
 }
 
+bool image_has_section(const Image *image, const char *name) {
+    GElf_Shdr header;
+    size_t names;
+
+    if (elf_getshdrstrndx(image->elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+        if (gelf_getshdr(section, &header) &&
+            strcmp(elf_strptr(image->elf, names, header.sh_name) ?: "", name) == 0)
+            return true;
+    return false;
+}
+
 static void find_symbols(const Image *image, uint32_t table, int type, Symbol *wanted,
                          size_t count) {
     Elf_Scn *section = NULL;

@@ -39,6 +39,8 @@ bool image_function_around(const Image *image, uint64_t address, uint64_t *start
  * tables, which stripping keeps, have a function that begins there. */
 bool image_code(const Image *image, uint64_t address, Code *code);
 
+bool image_has_section(const Image *image, const char *name);
+
 typedef struct Symbol {
     const char *name;
     uint64_t address; /* of the function that the file has under this name, or 0 */

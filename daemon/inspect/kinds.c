@@ -15,6 +15,7 @@ enum {
     VULKAN_PRESENT,
     VULKAN_QUEUE,
     VULKAN_DRIVER,
+    OPENCL_DRIVER,
     MARKER_COUNT,
 };
 
@@ -27,6 +28,20 @@ static Library gl_parts(const Symbol *glvnd, bool has_api, bool is_vendor, Libra
     if (!has_api)
         return 0;
     return glvnd->address || glvnd->imported ? front_end : front_end | vendor;
+}
+
+/* Go moves its stacks, and coroutines leave theirs in the middle of a call. OpenSSL has some, which
+ * call nothing but itself. */
+static bool switches_stacks(const Image *image) {
+    Symbol symbols[] = {{"ASYNC_start_job"}, {"swapcontext"}, {"jump_fcontext"},
+                        {"co_switch"},       {"co_swap"},     {"PyInit__greenlet"},
+                        {"aco_resume"},      {"mco_resume"},  {"coro_transfer"}};
+    bool found = image_has_section(image, ".go.buildinfo");
+
+    image_find_symbols(image, symbols, COUNT_OF(symbols));
+    FOREACH_ARRAY (symbol, symbols + 2, COUNT_OF(symbols) - 2)
+        found |= symbol->address != 0;
+    return found || (symbols[1].imported && !symbols[0].address);
 }
 
 Library kinds_find(const Image *image) {
@@ -42,6 +57,7 @@ Library kinds_find(const Image *image) {
         [VULKAN_PRESENT] = {"vkQueuePresentKHR"},
         [VULKAN_QUEUE] = {"vkGetDeviceQueue"},
         [VULKAN_DRIVER] = {"vk_icdGetInstanceProcAddr"},
+        [OPENCL_DRIVER] = {"clIcdGetPlatformIDsKHR"},
     };
     Code present;
 
@@ -54,6 +70,8 @@ Library kinds_find(const Image *image) {
         gl_parts(&symbols[GLVND], symbols[EGL_SWAP].address && symbols[EGL_INITIALIZE].address,
                  symbols[EGL_VENDOR].address, LIBRARY_EGL, LIBRARY_EGL_VENDOR);
 
+    libraries |= (symbols[OPENCL_DRIVER].address ? LIBRARY_OPENCL_DRIVER : 0) |
+                 (switches_stacks(image) ? LIBRARY_STACK_SWITCHER : 0);
     if (symbols[VULKAN_DRIVER].address)
         return libraries | LIBRARY_VULKAN_DRIVER;
     if (!symbols[VULKAN_QUEUE].address ||

@@ -6,6 +6,7 @@
 
 #include "daemon/common/text.h"
 #include "daemon/helper.h"
+#include "daemon/inspect/calls.h"
 #include "daemon/inspect/kinds.h"
 #include "daemon/inspect/pointers.h"
 #include "daemon/sandbox.h"
@@ -44,13 +45,14 @@ static void find_names(const Image *image, Sites *sites) {
 }
 
 /* A breakpoint anywhere but at the start of an instruction would corrupt the program. */
-static void verify(const Image *image, Site site, Sites *sites) {
+static void verify(const Image *image, const Question *question, Sites *sites) {
     uint64_t address;
     Code code;
 
-    if (image_address_of_code(image, site.entry, &address) && image_code(image, address, &code) &&
-        code.end)
-        add_site(sites, &code, site.function);
+    if (image_address_of_code(image, question->site.entry, &address) &&
+        image_code(image, address, &code) && code.end)
+        (question->ask == ASK_VERIFY ? add_site : calls_add_site)(sites, &code,
+                                                                  question->site.function);
 }
 
 static void examine(const Question *question, const int fds[2], Answer *answer) {
@@ -61,15 +63,17 @@ static void examine(const Question *question, const int fds[2], Answer *answer) 
         return;
 
     sites->narrow = image.narrow;
-    if (question->ask == ASK_VERIFY)
-        verify(&image, question->site, sites);
+    if (question->ask == ASK_VERIFY || question->ask == ASK_VERIFY_CALL)
+        verify(&image, question, sites);
     else if (question->ask == ASK_POINTERS)
         pointers_find(&image, fds[1], question, sites);
     else
         sites->libraries = question->library | kinds_find(&image);
 
-    if (question->ask == ASK_NAMES)
+    if (question->ask == ASK_NAMES) {
         find_names(&image, sites);
+        calls_find(&image, sites);
+    }
 }
 
 static bool receive(Question *question, int fds[2]) {

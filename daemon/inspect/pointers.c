@@ -93,6 +93,14 @@ static void read_dispatch_table(Walk *walk, uint64_t table) {
     for (size_t i = 0; (function = function_at(i)); i++)
         if (is_wanted(walk, function))
             add_site(walk, i, peek_word(walk, present - function->before_present * walk->word));
+
+    for (size_t i = 0; i < VULKAN_CALLS; i++) {
+        uint64_t offset = walk->question->vulkan_offsets[i];
+        uint64_t address = offset ? peek_word(walk, table + offset) : 0;
+
+        if (address && address <= INT64_MAX)
+            sites_add_call(walk->sites, (CallSite){address, i});
+    }
 }
 
 /* A device begins with its dispatch table, and links to the driver's next device. */

@@ -14,7 +14,8 @@ typedef enum Ask {
     ASK_POINTERS, /* the addresses of its LOOKUP_POINTER functions, which may be stale or false; the
                      process's memory is the second descriptor */
     ASK_VERIFY, /* the site again, with its point, if the file says that a function begins there */
-    ASK_IDENTITY, /* from a process's cmdline and environ */
+    ASK_VERIFY_CALL, /* the same for a compute function */
+    ASK_IDENTITY,    /* from a process's cmdline and environ */
 } Ask;
 
 typedef struct Question {
@@ -24,8 +25,9 @@ typedef struct Question {
     /* For ASK_POINTERS. */
     uint64_t code_address, code_offset; /* of one of the library's mappings */
     uint64_t vulkan_present_offset;
+    uint16_t vulkan_offsets[VULKAN_CALLS];
 
-    /* For ASK_VERIFY. */
+    /* For ASK_VERIFY and ASK_VERIFY_CALL. */
     Site site;
 
     /* For ASK_IDENTITY. */

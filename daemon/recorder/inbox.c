@@ -10,7 +10,7 @@
 
 /* Two batches of 6 MB, of which only what a burst has touched is ever resident. */
 #define BATCH_EVENTS 131072
-#define BATCH_BYTES (BATCH_EVENTS * sizeof(Event) + sizeof(NameEvent))
+#define BATCH_BYTES (BATCH_EVENTS * sizeof(Event) + sizeof(DataEvent))
 #define READY_EVENTS 4096
 
 static int on_event(void *data, void *record, size_t size) {
@@ -18,7 +18,7 @@ static int on_event(void *data, void *record, size_t size) {
     Event *event = &batch->events[batch->count];
 
     *event = (Event){};
-    memcpy(event, record, MIN(size, sizeof(NameEvent)));
+    memcpy(event, record, MIN(size, sizeof(DataEvent)));
     batch->count += event_cells(event);
 
     /* An error ends libbpf's loop with this record consumed. */

@@ -16,6 +16,8 @@ typedef struct Batch {
 
 /* How many places of a batch it takes. */
 static inline size_t event_cells(const Event *event) {
+    if (event->role >= ROLE_CALL && event->role <= ROLE_DATA)
+        return (((const CallHead *)event)->size + sizeof(Event) - 1) / sizeof(Event);
     return event->role == ROLE_NAME ? sizeof(NameEvent) / sizeof(Event) : 1;
 }
 

@@ -12,6 +12,7 @@
 
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
+#include "daemon/recorder/compute/tracer.h"
 #include "daemon/recorder/inbox.h"
 #include "daemon/recorder/intake.h"
 #include "daemon/recorder/marks.h"
@@ -34,6 +35,7 @@ typedef struct Recorder {
     Writer writer;
     Timeline timeline;
     Marks marks;
+    Tracer tracer;
     Pressure pressure;
     bool late;
     int64_t traced_at_ns;
@@ -73,6 +75,7 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
         .failure = failure ? *failure : (Reason){},
     };
 
+    status.launches = tracer_count_launches(&recorder->tracer, &status.apis);
     memcpy(status.notes, recorder->writer.notes, sizeof(status.notes));
     if (!timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace))
         marks_read_pace(&recorder->marks, clock_ns(CLOCK_MONOTONIC), &status.pace);
@@ -88,6 +91,9 @@ static void take_event(Recorder *recorder, const Event *event) {
     timeline_add_event(&recorder->timeline, event);
     if (event->role == ROLE_MARK)
         marks_take(&recorder->marks, event);
+    else if (event->role >= ROLE_CALL && event->role <= ROLE_DRAWS &&
+             !tracer_take(&recorder->tracer, (const CallHead *)event, recorder->timeline.lost))
+        timeline_lose_event(&recorder->timeline, (int64_t)event->time);
 }
 
 static void drain(Recorder *recorder) {
@@ -128,6 +134,8 @@ static void receive_command(Recorder *recorder) {
     if (command.unwatched_to_ns)
         timeline_add_gap(&recorder->timeline, command.unwatched_from_ns, command.unwatched_to_ns,
                          GAP_UNWATCHED);
+    if (command.note.code)
+        writer_add_note(&recorder->writer, &command.note);
     if (command.late && !TAKE_AS(recorder->late, true))
         writer_set_number(&recorder->writer, "started_late", 1);
 }
@@ -160,6 +168,7 @@ static void record(Recorder *recorder, Reason *why) {
             continue;
         }
 
+        tracer_write_totals(&recorder->tracer);
         if (writer_commit(&recorder->writer) < 0)
             return;
         send_status(recorder, RECORDER_RECORDING, NULL);
@@ -172,6 +181,15 @@ static void record(Recorder *recorder, Reason *why) {
     }
 }
 
+static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
+    int64_t first_launch_ns = recorder->tracer.world.first_launch_ns;
+
+    return recorder->start.info.via != VIA_AUTO ||
+           (first_launch_ns && now_ns - first_launch_ns >= AUTO_COMPUTE_MIN_NS) ||
+           recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details >=
+               AUTO_FRAMES_MIN;
+}
+
 static RecorderState finish(Recorder *recorder, Reason *why) {
     Writer *writer = &recorder->writer;
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -179,9 +197,9 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
     timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
     marks_finish(&recorder->marks, now_ns, recorder->command.end == REASON_PROGRAM_ENDED,
                  recorder->late);
-    if (recorder->start.info.via == VIA_AUTO && !why->code && !writer->failure.code &&
-        recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details <
-            AUTO_FRAMES_MIN &&
+    tracer_finish(&recorder->tracer,
+                  recorder->command.end == REASON_PROGRAM_ENDED && !recorder->timeline.lost);
+    if (!why->code && !writer->failure.code && !is_worth_keeping(recorder, now_ns) &&
         capture_file_delete(writer->file.path) >= 0)
         return RECORDER_DISCARDED;
 
@@ -231,6 +249,7 @@ int main(int argc, char **argv) {
         sizeof(recorder.start))
         _exit(EXIT_FAILURE);
     timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
+    tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
     recorder.marks = (Marks){&recorder.timeline};
 
     RecorderState state = run(&recorder, inbox_error, &why);

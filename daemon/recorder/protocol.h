@@ -16,8 +16,10 @@ enum {
     RECORDER_FD_GPU,  /* rows from gfxmon-gpu, which ends when this is closed */
 };
 
-/* Auto-detect keeps no capture with fewer frames, tasks and counter values. */
+/* Auto-detect keeps no capture with fewer frames, tasks and counter values, unless it lasts so long
+ * after its first launch. */
 #define AUTO_FRAMES_MIN 30
+#define AUTO_COMPUTE_MIN_NS NS_PER_S
 
 typedef struct RecorderStart {
     CaptureInfo info;
@@ -31,6 +33,7 @@ typedef struct RecorderCommand {
     uint32_t lost;  /* Slot.lost, when finishing */
     ReasonCode end; /* finish, for this reason */
     int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or 0 */
+    Reason note;                                /* to write, if it has a code */
 } RecorderCommand;
 
 typedef enum RecorderState {
@@ -53,8 +56,8 @@ typedef struct Pace {
 typedef struct RecorderStatus {
     RecorderState state;
     uint32_t sync;
-    uint32_t apis; /* those that have presented */
-    uint64_t frames, lost;
+    uint32_t apis; /* those that have presented or launched */
+    uint64_t frames, launches, lost;
     Pace pace;
     Reason notes[CAPTURE_NOTES_MAX]; /* all so far */
     Reason failure;

@@ -20,6 +20,29 @@ static const char *const inserts[TABLE_COUNT] = {
         "INSERT INTO tasks VALUES (?1, ?2, ?3, nullif(?4, -1), nullif(?5, 0), nullif(?6, 0))",
     [TABLE_GAUGES] = "INSERT INTO gauges VALUES (?1, nullif(?2, 0), nullif(?3, 0), :value)",
     [TABLE_THREAD_NAMES] = "REPLACE INTO thread_names VALUES (?1, ?2)",
+    [TABLE_API_FUNCTIONS] = "REPLACE INTO api_functions VALUES (?1, ?2, ?3, ?4, ?5, :name, :api, "
+                            "nullif(:kind, ''), nullif(:successor, '-'))",
+    [TABLE_CALLS] = "INSERT INTO calls VALUES (?1, ?2, ?3, ?4, nullif(?5, 0), nullif(?6, 0), ?7, "
+                    "?8, nullif(:result, ''), :arguments)",
+    [TABLE_CONTEXTS] = "REPLACE INTO contexts VALUES (?1, ?2, ?3, :api)",
+    [TABLE_QUEUES] =
+        "REPLACE INTO queues VALUES (?1, ?2, nullif(?3, -1), nullif(?4, 0), " TEXT("device") ")",
+    [TABLE_SOURCES] = "INSERT OR IGNORE INTO sources VALUES (?1, :text)",
+    [TABLE_PROGRAMS] = "INSERT INTO programs VALUES (?1, nullif(?2, 0), nullif(?3, 0), :api, "
+                       "nullif(:options, ''), nullif(:result, ''))",
+    [TABLE_KERNELS] =
+        "REPLACE INTO kernels VALUES (?1, nullif(?2, 0), ?3, nullif(?4, 0), :name, :api)",
+    [TABLE_TRANSFERS] = "REPLACE INTO transfers (calls, bytes, unsized, direction) "
+                        "VALUES (?1, ?2, ?3, :direction)",
+    [TABLE_COMMANDS] = "INSERT INTO commands VALUES (?1, nullif(?2, 0), ?3, nullif(?4, -1), "
+                       "nullif(?5, 0), nullif(?6, 0), nullif(:direction, ''), nullif(:global, ''), "
+                       "nullif(:local, ''), nullif(:groups, ''))",
+    [TABLE_UPPER_BOUNDS] = "INSERT OR IGNORE INTO timings VALUES (?1, ?2, ?3, 'upper-bound')",
+    [TABLE_DEVICE_TIMES] = "REPLACE INTO timings VALUES (?1, ?2, ?3, 'device')",
+    [TABLE_DEVICE_DURATIONS] = "INSERT INTO timings VALUES (?1, ?2, ?3, 'device') ON CONFLICT DO "
+                               "UPDATE SET start_ns = max(end_ns - ?3 + ?2, 0), timing = 'device'",
+    [TABLE_LEAKS] = "INSERT INTO leaks VALUES (?1, ?2, nullif(?3, 0), :type)",
+    [TABLE_LISTINGS] = "INSERT INTO listings VALUES (?1, :kernel, :line)",
     [TABLE_THREADS] = "REPLACE INTO threads VALUES (?1, ?2, :name)",
     [TABLE_RUNTIMES] = "REPLACE INTO runtimes VALUES (:api, " TEXT("version") ")",
     [TABLE_NOTES] = "REPLACE INTO notes VALUES (:code, :message)",
@@ -99,6 +122,17 @@ void writer_add(Writer *writer, const Row *row) {
 
 void writer_add_note(Writer *writer, const Reason *why) {
     writer_add(writer, &(Row){TABLE_NOTES, .texts = {reason_info(why->code)->name, why->message}});
+}
+
+void writer_forget_vulkan_calls(Writer *writer) {
+    execute(
+        writer,
+        "DELETE FROM calls WHERE function IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
+        "DELETE FROM timings WHERE call NOT IN (SELECT id FROM calls);"
+        "DELETE FROM queues WHERE context IN (SELECT id FROM contexts WHERE api = 'vulkan');"
+        "DELETE FROM contexts WHERE api = 'vulkan';"
+        "DELETE FROM programs WHERE api = 'vulkan';"
+        "DELETE FROM api_functions WHERE api = 'vulkan'");
 }
 
 void writer_set_text(Writer *writer, const char *key, const char *value) {

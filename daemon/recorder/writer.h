@@ -25,5 +25,7 @@ void writer_add(Writer *writer, const Row *row);
 /* Why the capture lacks something. The daemon logs that too. */
 void writer_add_note(Writer *writer, const Reason *why);
 
+void writer_forget_vulkan_calls(Writer *writer);
+
 void writer_set_text(Writer *writer, const char *key, const char *value);
 void writer_set_number(Writer *writer, const char *key, int64_t value);

@@ -3,12 +3,12 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
-#include "include/itt.h"
 
 #define WAIT_MAX_MS 600000
 #define PAGE_BYTES 4096
@@ -70,8 +70,8 @@ static void map_again(void) {
 }
 
 static int64_t find_patience_ns(void) {
-    const char *beacon = secure_getenv(ITT_BEACON_VARIABLE);
-    long wait_ms = strtol(secure_getenv(ITT_WAIT_VARIABLE) ?: "", NULL, 10);
+    const char *beacon = secure_getenv(SHIM_BEACON_VARIABLE);
+    long wait_ms = strtol(secure_getenv(SHIM_WAIT_VARIABLE) ?: "", NULL, 10);
 
     return beacon && beacon[0] && !is_locked(beacon)
                ? 0
@@ -91,7 +91,7 @@ void marker_wait(void) {
     /* The breakpoint is there a moment before the probe behind it works. */
     if (marker_is_probed())
         usleep(1000);
-    gfxmon_mark(&(Mark){MARK_HELLO});
+    gfxmon_mark(&(Mark){MARK_HELLO}, NULL);
     marker_has_waited = true;
     errno = error;
 }

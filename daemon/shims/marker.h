@@ -9,7 +9,8 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-void gfxmon_mark(const Mark *mark);
+/* @message is a Mark or a LayerReport. */
+void gfxmon_mark(const void *message, const char *text);
 
 void marker_init(void);
 

@@ -13,6 +13,7 @@
 #include "daemon/common/text.h"
 #include "daemon/sandbox.h"
 #include "daemon/unwind/itt.h"
+#include "daemon/unwind/listings.h"
 #include "daemon/unwind/memory.h"
 #include "daemon/unwind/threads.h"
 
@@ -32,6 +33,7 @@ typedef struct Unwinder {
     Stacks stacks;
     Threads threads;
     IttSearch itt;
+    Listings listings;
     int64_t informed_ns; /* it has the news of all before this */
     uint32_t dropped;
     bool ending;
@@ -47,8 +49,10 @@ static int64_t news_delay_ns(const Unwinder *unwinder) {
 /* Many libraries have ITT, which concerns only someone who has asked for a profile. */
 static void catch_up(Unwinder *unwinder) {
     stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
-    if (unwinder->stacks.profile)
+    if (unwinder->stacks.profile) {
         itt_look(&unwinder->itt, &unwinder->stacks.space, &unwinder->outbox);
+        listings_catch_up(&unwinder->listings, &unwinder->stacks.space, &unwinder->outbox);
+    }
 }
 
 static void receive_news(Unwinder *unwinder) {

@@ -19,10 +19,11 @@ static const struct {
     {"@(*_dri|amdvlk*|libvk_swiftshader|libgbm|libglapi).so*", CODE_DRIVER},
     {"lib@(GL|GLX|EGL|OpenGL|GLdispatch|GLESv1_CM|GLESv2|vulkan|drm).so*", CODE_DRIVER},
     {"lib@(GLX_|EGL_|vulkan_|drm_|gallium|nvidia-|VkLayer_MESA)*", CODE_DRIVER},
+    {"lib@(OpenCL|pocl|MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl|cuda.so)*", CODE_DRIVER},
     {"lib@(X11|Xext|xcb|xshmfence|wayland-)*", CODE_DISPLAY},
     {"@(\\[vdso\\]|ld-*.so*)", CODE_SYSTEM},
     {"lib@(c|m|pthread|dl|rt|stdc++|c++|c++abi|gcc_s|SDL2-2.0|SDL3|glfw).so*", CODE_SYSTEM},
-    {"@(libomp|libiomp5|libgomp|libtbb|gfxmon-itt).so*", CODE_SYSTEM},
+    {"@(libomp|libiomp5|libgomp|libtbb|gfxmon-itt|gfxmon-opencl).so*", CODE_SYSTEM},
 
     {"lib@(jvm|java|jli|jimage|zip|nio|net|verify|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
 

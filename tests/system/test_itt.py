@@ -11,11 +11,11 @@ from engine import chain, usual
 from rig import assert_whole, changed_code, counts, notes, until
 
 # Nothing here may depend on how busy the machine is.
-PATIENT = {"GFXMON_ITT_WAIT_MS": "600000"}
+PATIENT = {"GFXMON_SHIM_WAIT_MS": "600000"}
 
 
 def run(rig, *steps, program="marks"):
-    rig.cli("run", "--env", "GFXMON_ITT_WAIT_MS=600000", program, *steps)
+    rig.cli("run", "--env", "GFXMON_SHIM_WAIT_MS=600000", program, *steps)
     return rig.json("report", "last")
 
 
@@ -68,7 +68,7 @@ def test_a_matrix_multiplication_has_its_512_frames_and_its_function_on_top(manu
 def test_a_shell_that_has_the_variables_gives_auto_detect_every_frame(rig):
     folder = shutil.copytree(rig.bin, rig.directory / "it's a \\ $dir",
                              ignore=shutil.ignore_patterns("draw-*", "gfxmon-panel"))
-    program = rig.start("sh", "-c", 'eval "$("$0" env)"; GFXMON_ITT_WAIT_MS=600000 exec marks "$@"',
+    program = rig.start("sh", "-c", 'eval "$("$0" env)"; GFXMON_SHIM_WAIT_MS=600000 exec marks "$@"',
                         folder / "gfxmon", "quick=100", "wait", user="nobody").reach_wait()
     until(lambda: rig.programs(user="nobody")[program.pid]["frames"] == 100, "the frames")
     report = rig.report(program.resume().finish(), user="nobody")
@@ -100,7 +100,7 @@ def test_each_late_attach_has_names_values_and_whole_frames(manual):
 
 
 def test_frames_with_ids_overlap_and_end_on_other_threads(manual):
-    output = manual.cli("run", "--env", "GFXMON_ITT_WAIT_MS=600000", "marks", "overlap=50")
+    output = manual.cli("run", "--env", "GFXMON_SHIM_WAIT_MS=600000", "marks", "overlap=50")
     within = [tuple(map(int, line.split())) for line in output.splitlines()]
     frames = rows(manual.json("report", "last"), "SELECT start_ns, time_ns FROM frames")
     assert len(frames) == len(within) == 50

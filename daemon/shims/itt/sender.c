@@ -29,7 +29,7 @@ static void send_at(const Message *message, int64_t now_ns) {
             mark.names[i] = names[i]->number;
             mark.texts[i] = (uintptr_t)names[i]->text;
         }
-    gfxmon_mark(&mark);
+    gfxmon_mark(&mark, NULL);
 }
 
 static void send_value_at(const Gauge *gauge, double value, int64_t time_ns, int64_t now_ns) {

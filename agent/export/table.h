@@ -8,6 +8,7 @@ typedef struct TextTable {
     const char *alignments; /* a letter per column: l or r */
     char **cells;
     size_t count;
+    int indent;
 } TextTable;
 
 /* Adds the next cell. Text must have been escaped. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/cli/table.h"
+#include "agent/export/table.h"
 
 #include <err.h>
 #include <stdarg.h>
@@ -30,7 +30,7 @@ void table_add_heading(TextTable *table, const char *heading) {
 
 void table_write(const TextTable *table, FILE *out) {
     size_t columns = strlen(table->alignments);
-    int widths[COLUMNS_MAX] = {}, owed = 0;
+    int widths[COLUMNS_MAX] = {}, owed = table->indent;
 
     for (size_t i = 0; i < table->count; i++)
         widths[i % columns] = MAX(widths[i % columns], text_width(table->cells[i]));
@@ -47,7 +47,7 @@ void table_write(const TextTable *table, FILE *out) {
         owed += padding - before + 2;
         if (column + 1 == columns) {
             fputc('\n', out);
-            owed = 0;
+            owed = table->indent;
         }
     }
 }

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/advice.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "daemon/common/clock.h"
+#include "daemon/common/units.h"
+
+#define CASES_PER_RULE 5
+
+/* Fewer are no habit. */
+#define REPEATS_MIN 10
+
+#define SHORT_KERNEL_NS NS_PER_MS
+#define GPU_ITEMS_PER_UNIT 64
+#define ITEMS_FOR_ANY_GPU 256
+#define FILLED_MIN 0.75
+#define TRANSFER_TIME_MIN_NS (10 * NS_PER_MS)
+
+/* What a queue was last given. */
+typedef struct QueueState {
+    const TracedCall *last;
+    int64_t in_a_row; /* launches, before any finish since */
+    bool is_drained;
+} QueueState;
+
+/* How often the calls on one queue follow each other in these ways. */
+typedef struct Habits {
+    int64_t idle_finishes, blocked_writes, lone_launches;
+} Habits;
+
+typedef struct Misfits {
+    int64_t small;
+    const DeviceCommand *small_one, *ragged_one;
+} Misfits;
+
+typedef struct Adviser {
+    AdviceList *list;
+    const Computed *computed;
+    const ComputeSummary *summary;
+    Habits habits;
+    Misfits *misfits; /* for each kernel */
+    const char *rule;
+    size_t cases;
+} Adviser;
+
+static _printf_(2) void advise(Adviser *adviser, const char *format, ...) {
+    va_list arguments;
+
+    if (adviser->cases++ >= CASES_PER_RULE || adviser->list->count == ADVICE_MAX)
+        return;
+
+    Advice *advice = &adviser->list->items[adviser->list->count++];
+    advice->rule = adviser->rule;
+    va_start(arguments, format);
+    vsnprintf(advice->message, sizeof(advice->message), format, arguments);
+    va_end(arguments);
+}
+
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void check_failures(Adviser *adviser) {
+    FOREACH_ARRAY (function, adviser->computed->functions, adviser->computed->function_count)
+        if (function->errors)
+            advise(adviser,
+                   "%s failed in %" PRId64 " of %" PRId64 " call%s, %swith %s. "
+                   "`gfxmon trace CAPTURE --failed` shows the arguments.",
+                   function->name, function->errors, function->calls, plural(function->calls),
+                   function->errors > 1 ? "most often " : "", function->usual_error);
+}
+
+static void check_leaks(Adviser *adviser) {
+    char bytes[UNIT_TEXT_SIZE];
+
+    FOREACH_ARRAY (function, adviser->computed->functions, adviser->computed->function_count)
+        if (function->leaked)
+            advise(adviser, "%" PRId64 " %s%s from %s%s%s %s never released.", function->leaked,
+                   function->leaked_type, plural(function->leaked), function->name,
+                   function->leaked_bytes ? " with " : "",
+                   function->leaked_bytes ? units_of_bytes(bytes, (double)function->leaked_bytes)
+                                          : "",
+                   function->leaked == 1 ? "was" : "were");
+}
+
+static void check_deprecated(Adviser *adviser) {
+    FOREACH_ARRAY (function, adviser->computed->functions, adviser->computed->function_count)
+        if (function->is_deprecated)
+            advise(adviser, "%s is deprecated%s%s.", function->name,
+                   function->successor[0] ? ": later versions have " : "", function->successor);
+}
+
+static void check_blocking(Adviser *adviser) {
+    if (adviser->habits.blocked_writes >= REPEATS_MIN)
+        advise(
+            adviser,
+            "%" PRId64 " times the program waited for a write and then gave the same queue a "
+            "kernel, which would have waited by itself. Unless the memory is changed at once, do not "
+            "block.",
+            adviser->habits.blocked_writes);
+}
+
+static void check_synchronisation(Adviser *adviser) {
+    const DeviceTime *time = &adviser->summary->all_kernels;
+
+    if (adviser->habits.idle_finishes >= REPEATS_MIN)
+        advise(adviser,
+               "%" PRId64 " times the program waited for a queue that it had already waited "
+               "for, and given nothing since.",
+               adviser->habits.idle_finishes);
+    if (adviser->habits.lone_launches >= REPEATS_MIN &&
+        time->total_ns / time->timed < SHORT_KERNEL_NS)
+        advise(adviser,
+               "%" PRId64 " times the program waited for a single short launch and then made "
+               "the next, so the device was idle in between. Wait once for several.",
+               adviser->habits.lone_launches);
+}
+
+static void check_small_launches(Adviser *adviser) {
+    for (size_t i = 0; i < adviser->computed->kernel_count; i++) {
+        const Misfits *misfits = &adviser->misfits[i];
+
+        if (misfits->small >= REPEATS_MIN)
+            advise(adviser,
+                   "%" PRId64 " launches of %.200s are too small to fill the device, such as one "
+                   "of %" PRId64 " work-item%s. Give each more work, in more groups.",
+                   misfits->small, misfits->small_one->kernel->name, misfits->small_one->items,
+                   plural(misfits->small_one->items));
+    }
+}
+
+static void check_group_sizes(Adviser *adviser) {
+    for (size_t i = 0; i < adviser->computed->kernel_count; i++) {
+        const DeviceCommand *one = adviser->misfits[i].ragged_one;
+
+        if (one)
+            advise(adviser,
+                   "%.200s runs in work-groups of %" PRId64 ", and the device works on %" PRId64
+                   " items at a time. Use a multiple of that.",
+                   one->kernel->name, one->group_items, one->kernel->group_multiple);
+    }
+}
+
+/* Upper bounds of the transfers would prove nothing. */
+static void check_transfer_time(Adviser *adviser) {
+    const ComputeSummary *summary = adviser->summary;
+    char texts[3][UNIT_TEXT_SIZE];
+    double ns = 0, bytes = 0;
+
+    FOREACH_ARRAY (time, summary->transfers, DIRECTION_ON_DEVICE)
+        if (time->timing == TIMING_DEVICE) {
+            ns += time->total_ns;
+            bytes += time->timed_bytes;
+        }
+    if (ns >= TRANSFER_TIME_MIN_NS && ns > summary->all_kernels.total_ns)
+        advise(adviser,
+               "Moving %s to and from the device took %s, and the kernels only %s. Keep data on "
+               "the device from one kernel to the next.",
+               units_of_bytes(texts[0], bytes), units_of_time(texts[1], ns),
+               units_of_time(texts[2], summary->all_kernels.total_ns));
+}
+
+static bool is_kind(const TracedCall *call, CallKind kind) {
+    return call && call->function->kind == kind;
+}
+
+static void follow_call(Habits *habits, QueueState *state, const TracedCall *call) {
+    CallKind kind = call->function->kind;
+
+    if (kind == CALL_FINISH) {
+        habits->idle_finishes += TAKE_AS(state->is_drained, true);
+    } else if (kind == CALL_LAUNCH || kind == CALL_TRANSFER || kind == CALL_ENQUEUE) {
+        state->is_drained = false;
+    } else {
+        return;
+    }
+    if (kind == CALL_LAUNCH && is_kind(state->last, CALL_TRANSFER))
+        habits->blocked_writes +=
+            state->last->blocking && strstr(state->last->function->name, "Write");
+    habits->lone_launches +=
+        kind == CALL_LAUNCH && is_kind(state->last, CALL_FINISH) && state->in_a_row == 1;
+
+    state->in_a_row = kind == CALL_LAUNCH
+                          ? (is_kind(state->last, CALL_LAUNCH) ? state->in_a_row : 0) + 1
+                      : kind == CALL_FINISH ? state->in_a_row
+                                            : 0;
+    state->last = call;
+}
+
+static bool is_too_small(const DeviceCommand *command) {
+    const ComputeQueue *queue = command->call->queue;
+    int64_t units = queue ? MIN(queue->compute_units, INT32_MAX) : 0;
+
+    if (!command->items)
+        return false;
+    if (command->items / (command->group_items ?: 1) < units)
+        return true;
+    if (queue && queue->is_gpu)
+        return command->items < MAX(units * GPU_ITEMS_PER_UNIT, ITEMS_FOR_ANY_GPU);
+    return !units && command->items == 1;
+}
+
+static void follow_launch(Misfits *misfits, const DeviceCommand *command) {
+    int64_t size = command->group_items, multiple = command->kernel->group_multiple;
+
+    if (is_too_small(command)) {
+        misfits->small++;
+        misfits->small_one = command;
+    }
+    if (size && multiple && size < command->items &&
+        (double)size < FILLED_MIN * (double)roundup(size, multiple))
+        misfits->ragged_one = command;
+}
+
+int advice_give(AdviceList *list, const Computed *computed, const ComputeSummary *summary) {
+    static const struct {
+        const char *name;
+        void (*check)(Adviser *adviser);
+    } rules[] = {
+        {"failing-call", check_failures},         {"leaked-object", check_leaks},
+        {"deprecated-call", check_deprecated},    {"needless-blocking", check_blocking},
+        {"needless-sync", check_synchronisation}, {"small-launch", check_small_launches},
+        {"work-group-size", check_group_sizes},   {"transfer-time", check_transfer_time},
+    };
+    _cleanup_(freep) QueueState *states = calloc(computed->queue_count + 1, sizeof(*states));
+    _cleanup_(freep) Misfits *misfits = calloc(computed->kernel_count + 1, sizeof(*misfits));
+    Adviser adviser = {list, computed, summary, .misfits = misfits};
+
+    if (!states || !misfits)
+        return -ENOMEM;
+    FOREACH_ARRAY (call, computed->calls, computed->call_count)
+        if (call->queue && !call->failed)
+            follow_call(&adviser.habits, &states[call->queue - computed->queues], call);
+    FOREACH_ARRAY (command, computed->commands, computed->command_count)
+        if (command->kernel)
+            follow_launch(&misfits[command->kernel - computed->kernels], command);
+
+    list->count = 0;
+    FOREACH_ARRAY (rule, rules, COUNT_OF(rules)) {
+        adviser.rule = rule->name;
+        adviser.cases = 0;
+        rule->check(&adviser);
+    }
+    return 0;
+}

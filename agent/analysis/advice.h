@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* What a compute program could do better. docs/compute.md has the rules. */
+#pragma once
+
+#include "agent/analysis/compute.h"
+
+#define ADVICE_MAX 40
+
+typedef struct Advice {
+    const char *rule;
+    char message[768];
+} Advice;
+
+typedef struct AdviceList {
+    Advice items[ADVICE_MAX];
+    size_t count;
+} AdviceList;
+
+int advice_give(AdviceList *list, const Computed *computed, const ComputeSummary *summary);

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/* On a CPU device a kernel is a function on the stack. Kernels of one name are told apart by which
+ * was running. */
+#include <math.h>
+#include <string.h>
+
+#include "agent/analysis/compute.h"
+
+#define POCL_PREFIX "_pocl_kernel_"
+
+/* Launches on other queues may have begun since. */
+#define LAUNCHES_SEARCHED 16
+
+typedef struct Home {
+    const ComputeKernel *kernel; /* the first that has this function's name, or NULL */
+    bool is_shared;
+} Home;
+
+typedef struct Launch {
+    Span span;
+    const ComputeKernel *kernel;
+} Launch;
+
+static Home find_home(const Computed *computed, const char *function) {
+    Home home = {};
+
+    if (strncmp(function, POCL_PREFIX, strlen(POCL_PREFIX)) != 0)
+        return home;
+    function += strlen(POCL_PREFIX);
+    FOREACH_ARRAY (kernel, computed->kernels, computed->kernel_count) {
+        size_t length = strlen(kernel->name);
+
+        if (strncmp(function, kernel->name, length) == 0 &&
+            strcmp(function + length, "_workgroup") == 0)
+            home = (Home){home.kernel ?: kernel, home.kernel != NULL};
+    }
+    return home;
+}
+
+static int compare_starts(const void *a, const void *b) {
+    return COMPARE(((const Launch *)a)->span.start_ns, ((const Launch *)b)->span.start_ns);
+}
+
+static const ComputeKernel *find_running(const Launch *launches, size_t count, const char *name,
+                                         int64_t time_ns) {
+    size_t begun = SORTED_FIND(launches, count, time_ns + 1);
+
+    for (size_t i = begun; i-- > 0 && begun - i <= LAUNCHES_SEARCHED;)
+        if (launches[i].span.end_ns >= time_ns && strcmp(launches[i].kernel->name, name) == 0)
+            return launches[i].kernel;
+    return NULL;
+}
+
+static const ComputeKernel *find_kernel(const CaptureEvidence *evidence, const Home *homes,
+                                        const Launch *launches, size_t count,
+                                        const Sample *sample) {
+    FOREACH_CALL (call, evidence, sample->stack) {
+        const Home *home = &homes[call->function];
+
+        if (home->kernel)
+            return home->is_shared
+                       ? find_running(launches, count, home->kernel->name, sample->time_ns)
+                       : home->kernel;
+    }
+    return NULL;
+}
+
+int kernel_samples_assign(KernelSummary *kernels, const Capture *capture) {
+    const CaptureEvidence *evidence = &capture->evidence;
+    const Computed *computed = &capture->computed;
+    _cleanup_(freep) Home *homes = calloc(evidence->function_count + 1, sizeof(*homes));
+    _cleanup_(freep) Launch *launches = calloc(computed->command_count + 1, sizeof(*launches));
+    bool on_cpu = false;
+    size_t count = 0;
+
+    if (!homes || !launches)
+        return -ENOMEM;
+    for (size_t i = 1; i < evidence->function_count; i++)
+        on_cpu |= (homes[i] = find_home(computed, evidence->functions[i].name)).kernel != NULL;
+    FOREACH_ARRAY (kernel, kernels, computed->kernel_count) {
+        kernel->samples = on_cpu ? 0 : NAN;
+        for (int i = 0; i < COUNTER_COUNT; i++)
+            kernel->counts[i] = on_cpu && i && evidence->counters_available >> i & 1 ? 0 : NAN;
+    }
+
+    FOREACH_ARRAY (command, computed->commands, on_cpu ? computed->command_count : 0)
+        if (command->kernel && command->timing == TIMING_DEVICE)
+            launches[count++] = (Launch){command->span, command->kernel};
+    qsort(launches, count, sizeof(*launches), compare_starts);
+
+    FOREACH_ARRAY (sample, evidence->samples, on_cpu ? evidence->sample_count : 0) {
+        const ComputeKernel *kernel = find_kernel(evidence, homes, launches, count, sample);
+
+        if (kernel && sample->counter)
+            kernels[kernel - computed->kernels].counts[sample->counter] += sample->count;
+        else if (kernel)
+            kernels[kernel - computed->kernels].samples++;
+    }
+    return 0;
+}

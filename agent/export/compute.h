@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of a report that are about compute calls, for people and as JSON. */
+#pragma once
+
+#include "agent/export/json.h"
+#include "agent/export/table.h"
+
+/* Passes on each table that has rows. Its first row is its heading. */
+typedef void TableHandler(void *data, const char *title, const TextTable *table);
+void compute_list_tables(const Summary *summary, TableHandler *handler, void *data);
+
+void compute_write(const Summary *summary, FILE *out);
+
+/* json-compute.c */
+void json_add_compute(cJSON *report, const Summary *summary);

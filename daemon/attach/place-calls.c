@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/attach/pass.h"
+#include "daemon/attach/returns.h"
+
+#define GENERATIONS 4
+
+static Library choose_libraries(const Survey *survey) {
+    const volatile Calls *calls = &survey->slot->calls;
+    Library mapped = files_libraries(survey, true), chosen = LIBRARY_CUDA;
+
+    if (calls->backed_off)
+        return 0;
+    if (!calls->draws)
+        chosen |= LIBRARY_VULKAN;
+
+    /* Games have the loader through their video decoders, and never call it. */
+    if (mapped & LIBRARY_OPENCL_DRIVER || !(mapped & LIBRARY_DRIVERS) ||
+        survey->choice.libraries & LIBRARY_OPENCL)
+        chosen |= mapped & LIBRARY_OPENCL;
+    if (!calls->frugal)
+        chosen |= LIBRARY_POCL | (survey->holds_shims ? 0 : LIBRARY_OPENCL_LAYER);
+    return chosen;
+}
+
+static bool is_chosen(const Survey *survey, Library libraries, const CallSite *site) {
+    return call_table(site->function)->library & libraries &&
+           (!survey->slot->calls.frugal || call_is_watched(site->function));
+}
+
+static bool has_chosen_sites(const Survey *survey, Library libraries) {
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        FOREACH_ARRAY (site, file->known.sites.calls,
+                       file->fd < 0 ? 0 : file->known.sites.call_count)
+            if (is_chosen(survey, libraries, site))
+                return true;
+    return false;
+}
+
+/* The first file that is mapped is the program's own. */
+static void check_returns(Pass *pass, bool thorough) {
+    Survey *survey = pass->survey;
+    Reason *why = &survey->no_returns;
+
+    if (why->code)
+        return;
+    if (survey->plan.process.protected)
+        reason_set(why, REASON_NO_RETURN_PROBES, "gfxmon does not look into a protected process");
+    else if (!TAKE_AS(survey->tried_kernel, true) && !returns_pass_seccomp())
+        reason_set(why, REASON_NO_RETURN_PROBES,
+                   "on this kernel a seccomp filter would kill it for one");
+
+    FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
+        if (why->code || !mapping->inode)
+            continue;
+        if (census_take(survey->services->census, &pass->inspector, pass->directory, mapping) &
+            LIBRARY_STACK_SWITCHER)
+            reason_set(why, REASON_NO_RETURN_PROBES, "%s has Go code or coroutines", mapping->name);
+        if (!thorough)
+            break;
+    }
+}
+
+static void mark_home(Survey *survey, const File *file) {
+    volatile CodeRange *home = survey->slot->calls.homes, *end = home + CALL_HOMES;
+
+    FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
+        if (!mapping_same_file(mapping, &file->mapping))
+            continue;
+        while (home < end && home->end && home->start != mapping->start)
+            home++;
+        if (home < end)
+            *home = (CodeRange){mapping->start, mapping->end};
+    }
+}
+
+static int add_probes(Survey *survey, Probe *entries, size_t count) {
+    Probe returns[CALL_SITES_MAX];
+    size_t return_count = 0;
+
+    FOREACH_ARRAY (entry, entries, count)
+        if (((CallCookie){entry->cookie}).paired)
+            returns[return_count++] = (Probe){entry->file, survey->calls.program->return_fd, true,
+                                              entry->offset, entry->cookie};
+
+    /* In this order, so that no call is left waiting for its return. */
+    int r = probes_add(&survey->calls, returns, return_count);
+    return r < 0 ? r : probes_add(&survey->calls, entries, count);
+}
+
+static void place_file(Pass *pass, File *file, unsigned generation) {
+    Survey *survey = pass->survey;
+    volatile Slot *slot = survey->slot;
+    const Sites *sites = &file->known.sites;
+    Probe batch[CALL_SITES_MAX];
+    unsigned apis = 0;
+    size_t count = 0;
+
+    for (size_t i = file->calls_placed; i < sites->call_count; i++) {
+        const CallSite *site = &sites->calls[i];
+        bool paired =
+            survey->choice.paired && site->paired.length && !call_is_internal(site->function);
+        ProbePoint point = paired ? site->paired : site->alone;
+        CallCookie cookie = {.slot = survey->calls.slot,
+                             site->function,
+                             generation,
+                             paired,
+                             point.skip,
+                             point.stack,
+                             point.registers};
+
+        if (!is_chosen(survey, survey->choice.libraries, site))
+            continue;
+        file->calls_placed = i + 1;
+        if (!place_reserve(pass, file, site->entry, point)) {
+            reason_set(pass_problem(pass), REASON_CALL_UNPROBED, "%s in %s",
+                       call_at(site->function)->name, file->mapping.name);
+            continue;
+        }
+        batch[count++] = (Probe){file->fd, survey->calls.program->call_fd, false,
+                                 site->entry + point.skip, cookie.value};
+        apis |= call_is_internal(site->function) ? 0 : 1U << call_api(site->function);
+    }
+
+    if (apis & ~(1U << API_OPENCL))
+        mark_home(survey, file);
+    slot->calls.placed |= apis;
+
+    int r = add_probes(survey, batch, count);
+    if (r < 0 && r != -ESRCH)
+        reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "in %s", file->mapping.name);
+
+    /* The other APIs begin with a call that has just got its probe. */
+    if (file->calls_placed > file->calls_known)
+        slot->calls.probed_late |= apis & slot->begun & 1U << API_VULKAN;
+    file->calls_known = MAX(file->calls_known, file->calls_placed);
+}
+
+/* Gives the generation of the probes that replace them. */
+static unsigned retire_probes(Survey *survey) {
+    probes_adopt(&survey->old_calls, &survey->calls);
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        file->calls_placed = 0;
+    return (survey->slot->calls.generation + 1) % GENERATIONS;
+}
+
+static bool must_replace(const Survey *survey, CallChoice choice) {
+    return survey->calls.count &&
+           (choice.paired != survey->choice.paired ||
+            has_chosen_sites(survey, survey->choice.libraries & ~choice.libraries));
+}
+
+static void tell_narrow(Pass *pass) {
+    FOREACH_ARRAY (file, pass->survey->files, pass->survey->file_count)
+        if (file->libraries & LIBRARY_COMPUTE_DRIVERS && file->known.sites.narrow &&
+            !TAKE_AS(pass->survey->told_narrow, true))
+            reason_set(pass_problem(pass), REASON_CALL_UNPROBED, "any in the 32-bit %s",
+                       file->mapping.name);
+}
+
+void place_calls(Pass *pass, bool thorough) {
+    static const Library order[] = {LIBRARY_OPENCL, LIBRARY_OPENCL_LAYER};
+    Survey *survey = pass->survey;
+
+    if (!survey->slot || pass->result->fatal.code)
+        return;
+
+    CallChoice choice = {choose_libraries(survey), !survey->slot->calls.frugal};
+    if (choice.paired && has_chosen_sites(survey, choice.libraries))
+        check_returns(pass, thorough);
+    choice.paired &= !survey->no_returns.code;
+    tell_narrow(pass);
+
+    unsigned generation =
+        must_replace(survey, choice) ? retire_probes(survey) : survey->slot->calls.generation;
+    survey->choice = choice;
+
+    /* The runtime's probes come before those on the calls that it serves. The layer's comes last,
+     * as the program waits for that. */
+    for (size_t turn = 0; turn <= COUNT_OF(order); turn++)
+        FOREACH_ARRAY (file, survey->files, survey->file_count)
+            if (file->fd >= 0 &&
+                (turn ? file->libraries & order[turn - 1]
+                      : !(file->libraries & (order[0] | order[1]))) &&
+                (thorough || !(file->libraries & LIBRARY_OPENCL_LAYER)))
+                place_file(pass, file, generation);
+    survey->slot->calls.generation = generation;
+
+    /* A first present gives no notice until there are probes to remove. */
+    if (choice.libraries & ~choose_libraries(survey))
+        place_calls(pass, thorough);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/attach/returns.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "daemon/common/macros.h"
+
+#define SYS_URETPROBE 335
+
+/* It is what the call does outside a probe. */
+static void on_illegal(int number) {
+    _exit(EILSEQ);
+}
+
+/* Gives the error of the call, with or without a filter that answers it with EDOM; or else -1. */
+static int try_call(bool filtered) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_URETPROBE, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EDOM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    pid_t child = _Fork();
+    int status;
+
+    if (child == 0) {
+        /* Or it would hold other processes' probes in place. */
+        closefrom(0);
+        signal(SIGILL, on_illegal);
+        if (filtered && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+                         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                               &(struct sock_fprog){COUNT_OF(rules), rules}) < 0))
+            _exit(EDOM);
+        _exit(syscall(SYS_URETPROBE) < 0 ? errno : 0);
+    }
+    return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && WIFEXITED(status)
+               ? WEXITSTATUS(status)
+               : -1;
+}
+
+bool returns_pass_seccomp(void) {
+    int error = try_call(true);
+
+    return error >= 0 && (error != EDOM || try_call(false) == ENOSYS);
+}
