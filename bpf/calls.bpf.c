@@ -87,7 +87,8 @@ static __always_inline bool can_afford(Hit *hit) {
 
     if (calls->backed_off)
         return false;
-    calls->paid_until = (paid_until > now ? paid_until : now) + NS_PER_S / WATCHED_CALLS_PER_S;
+    calls->paid_until = (paid_until > now ? paid_until : now) +
+                        NS_PER_S / WATCHED_CALLS_PER_S * (hit->cookie.dear ? DEAR_CALL_WEIGHT : 1);
     if (paid_until < now + NS_PER_S)
         return true;
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
+#include "bpf/devices.h"
 #include "bpf/marks.h"
 #include "bpf/watchdog.h"
 
@@ -133,37 +134,6 @@ static __always_inline void read_native_window(Call *call) {
         call->event.width = size[0];
         call->event.height = size[1];
     }
-}
-
-/* Copied now, because the device, or the whole process, may be gone when the daemon looks. Some
- * programs ask for their queue in every frame, so each table is reported once. */
-static __always_inline void device_queue(Call *call) {
-    Slot *slot = call->slot;
-    __u64 table, present, submit = 0;
-
-    if (!read_pointer(call, &table, call->argument[0]))
-        return;
-    read_pointer(call, &present, table + slot->vulkan_present_offset);
-    if (slot->calls.vulkan_offsets[0])
-        read_pointer(call, &submit, table + slot->calls.vulkan_offsets[0]);
-    for (int i = 0; i < VULKAN_DEVICES_KEPT; i++)
-        if (slot->vulkan_devices[i].functions[DISPATCH_PRESENT] == present &&
-            slot->vulkan_devices[i].calls[0] == submit)
-            return;
-    if (!present && !submit)
-        return;
-
-    DispatchEntries *entries =
-        &slot->vulkan_devices[__sync_fetch_and_add(&slot->vulkan_device_count, 1) %
-                              VULKAN_DEVICES_KEPT];
-    for (int i = 0; i <= DISPATCH_PRESENT; i++)
-        read_pointer(call, &entries->functions[DISPATCH_PRESENT - i],
-                     table + slot->vulkan_present_offset - i * word_size(call));
-    for (int i = 0; i < VULKAN_CALLS; i++)
-        read_pointer(call, &entries->calls[i],
-                     slot->calls.vulkan_offsets[i] ? table + slot->calls.vulkan_offsets[i] : 0);
-    slot->vulkan_can_present |= present != 0;
-    slot_notify(slot, call->cookie.slot, NOTICE_NEW_POINTERS);
 }
 
 static __always_inline void proc_address(Call *call) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Starting the inspector, the recorder and the unwinder. Each begins as root and confines itself
+/* Starting the programs that work for the daemon. Each begins as root and confines itself
  * with sandbox.h before it reads anything of a user's. */
 #pragma once
 

@@ -51,12 +51,16 @@ static const int basic_syscalls[] = {
     SYS_write,
 };
 
-static int become(uid_t uid, gid_t gid, rlim_t memory) {
+static int become(uid_t uid, gid_t gid, rlim_t memory, bool sees_processes) {
 #ifdef __SANITIZE_ADDRESS__
     memory = RLIM_INFINITY; /* the shadow map counts */
 #endif
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+    struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {};
+
+    if (sees_processes && uid == 0)
+        kept->effective = kept->permitted =
+            CAP_TO_MASK(CAP_SYS_PTRACE) | CAP_TO_MASK(CAP_DAC_READ_SEARCH);
 
     if (getpriority(PRIO_PROCESS, 0) < 0)
         setpriority(PRIO_PROCESS, 0, 0);
@@ -64,7 +68,7 @@ static int become(uid_t uid, gid_t gid, rlim_t memory) {
     /* setresuid() leaves uid 0 its capabilities, and resets "dumpable". */
     if (setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory}) < 0 || setgroups(0, NULL) < 0 ||
         setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
-        syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+        syscall(SYS_capset, &header, kept) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
         return -errno;
     return 0;
 }
@@ -73,11 +77,12 @@ static int allow(scmp_filter_ctx filter, const int *syscalls, size_t count) {
     int r = 0;
 
     for (size_t i = 0; i < count && r == 0; i++)
-        r = syscalls[i] == SANDBOX_OPEN_TO_READ
-                ? seccomp_rule_add(
-                      filter, SCMP_ACT_ALLOW, SYS_openat, 1,
-                      SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY))
-                : seccomp_rule_add(filter, SCMP_ACT_ALLOW, syscalls[i], 0);
+        if (syscalls[i] == SANDBOX_OPEN_TO_READ)
+            r = seccomp_rule_add(
+                filter, SCMP_ACT_ALLOW, SYS_openat, 1,
+                SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY));
+        else if (syscalls[i] != SANDBOX_SEE_PROCESSES)
+            r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, syscalls[i], 0);
     return r;
 }
 
@@ -99,13 +104,16 @@ static int confine(const int *syscalls, size_t count) {
 }
 
 void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls, size_t count) {
+    bool sees_processes = false;
     uint64_t uid, gid;
 
     if (argc != 3 || !text_to_number(argv[1], UINT32_MAX - 1, &uid) ||
         !text_to_number(argv[2], UINT32_MAX - 1, &gid))
         errx(2, "this program is for gfxmond to start");
 
-    errno = -(become(uid, gid, memory_mib << 20) ?: confine(syscalls, count));
+    FOREACH_ARRAY (syscall, syscalls, count)
+        sees_processes |= *syscall == SANDBOX_SEE_PROCESSES;
+    errno = -(become(uid, gid, memory_mib << 20, sees_processes) ?: confine(syscalls, count));
     if (errno)
         err(EXIT_FAILURE, "cannot confine itself");
 }

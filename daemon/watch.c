@@ -422,7 +422,9 @@ static void advance_recording(Watch *watch) {
     if (recording->started) {
         if (slot->late)
             recording_mark_late(recording);
-        if (watch->no_returns.code && slot->calls.computing &&
+        if (watch->no_returns.code &&
+            (slot->calls.computing ||
+             (watch->end.code && slot->calls.hits && !slot->calls.draws)) &&
             !TAKE_AS(watch->told_no_returns, true))
             recording_add_note(recording, &watch->no_returns);
         if (recording->status.state == RECORDER_FAILED)
@@ -578,11 +580,11 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
     if (r < 0)
         return r;
 
-    watch->survey =
-        survey_new(services, &(SurveyPlan){*process, watch->pidfd, watch->owner, &watch->lease,
-                                           .found_running = request->found_running,
-                                           .counts_desktop = request->via == VIA_AUTO,
-                                           .force = request->force});
+    watch->survey = survey_new(
+        services, &(SurveyPlan){*process, watch->pidfd, watch->owner, &watch->lease,
+                                .found_running = request->found_running,
+                                .counts_desktop = request->via == VIA_AUTO,
+                                .holds_devices = request->via == VIA_RUN, .force = request->force});
     if (!watch->survey) {
         lease_disable(&watch->lease, pidfd);
         lease_return(&watch->lease);

@@ -16,6 +16,7 @@
 
 /* Past this, auto-detect takes its probes out for a while. A second's worth may come at once. */
 #define WATCHED_CALLS_PER_S 10000
+#define DEAR_CALL_WEIGHT 8
 
 /* Each probe on a call carries one of these as its BPF cookie. */
 typedef union CallCookie {
@@ -25,15 +26,16 @@ typedef union CallCookie {
         __u64 function : 9;
         __u64 generation : 2; /* see Calls */
         __u64 paired : 1;     /* its return has a probe too */
+        __u64 dear : 1;       /* it counts as DEAR_CALL_WEIGHT calls */
 
         /* See ProbePoint. */
         __u64 skip : 6;
-        __u64 stack : 12;
+        __u64 stack : 11;
         __u64 registers : 24;
     };
 } CallCookie;
 
-#define CALL_STACK_MAX 4095
+#define CALL_STACK_MAX 2047
 
 /* Words that follow the arguments in an event. What cannot be read is 0. */
 typedef enum FetchKind {

@@ -44,6 +44,23 @@ typedef enum Direction {
     DIRECTIONS,
 } Direction;
 
+/* Values of gpu_readings.figure. */
+typedef enum GpuFigure {
+    /* The program's own. */
+    FIGURE_LOAD,
+    FIGURE_VIDEO_MEMORY,
+    FIGURE_SYSTEM_MEMORY,
+
+    /* The whole device's. */
+    FIGURE_DEVICE_LOAD,
+    FIGURE_DEVICE_MEMORY,
+    FIGURE_CLOCK,
+    FIGURE_MEMORY_CLOCK,
+    FIGURE_POWER,
+    FIGURE_TEMPERATURE,
+    GPU_FIGURE_COUNT,
+} GpuFigure;
+
 /* Whose a function is. */
 typedef enum CodeRole {
     CODE_OWN,

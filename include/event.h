@@ -133,6 +133,7 @@ typedef struct Slot {
     __u32 uid;
     __u32 euid;
     __u32 vulkan_present_offset; /* of present in the loader's dispatch table, or 0 */
+    __u32 vulkan_devices_probed; /* follows vulkan_device_count */
     __u64 probed_thread;         /* see Probes */
 
     /* A file that merely has a GL API's functions stands in for its usual library until the API's

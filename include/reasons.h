@@ -45,7 +45,7 @@
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames or calls may be missing", \
-      "Run it again. This happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond or before it was to watch them.") \
+      "Run it again. Outside `gfxmon run` this happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond or before it was to watch them.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
     X(STACKS_LOST, WARNING, "Stacks are missing, so some stutters and hot spots go unexplained", \
@@ -68,8 +68,8 @@
       "Call __itt_resume() before the part that is to be recorded. Nothing undoes __itt_detach().") \
     X(ITT_THINNED, INFO, "Some ITT tasks and counter values are left out, because there were over 20,000 a second", \
       "Every frame and every task of a millisecond or more is recorded. To see all, mark less, or disable some domains.") \
-    X(CALLS_BACKED_OFF, INFO, "The program made over 10,000 compute calls a second, so auto-detect took its probes out for 10 s at a time, and the counts are too low", \
-      "To count every call, at the cost of about 3 microseconds each, use `gfxmon attach PID` or `gfxmon run`.") \
+    X(CALLS_BACKED_OFF, INFO, "The program made too many compute calls to watch cheaply, so auto-detect took its probes out for 10 s at a time, and the counts are too low", \
+      "The limit is 10,000 a second, or less with some drivers. To count every call, for a few microseconds each, use `gfxmon attach PID` or `gfxmon run`.") \
     X(NO_RETURN_PROBES, INFO, "Calls are recorded without their results and durations, because a probe on their return could crash the program", \
       "Nothing mends that. Kernels still have their times on PoCL, and on any OpenCL driver under `gfxmon run`.") \
     X(CALL_UNPROBED, WARNING, "A compute function cannot be probed, so its calls are not counted", \
@@ -79,7 +79,7 @@
     X(SOURCE_NOT_RECORDED, INFO, "A program's source is not in the capture, because it could not be read whole", \
       "The limit is 2 MiB in at most 2,048 strings. `gfxmon kernel FILE` analyses the file itself.") \
     X(DISPATCHES_UNSEEN, INFO, "Some command buffers were recorded while gfxmon was not looking, so their dispatches are not counted", \
-      "Start the program with `gfxmon run`. Its submits are counted all the same.") \
+      "Start the program anew, best with `gfxmon run`. Its submits are counted all the same.") \
     X(VULKAN_CALLS_ENDED, INFO, "The program began to present, so from then on its frames are recorded and its Vulkan calls are not", \
       "To see all of its dispatches, run the part that computes without a window.") \
     X(NO_CALLS, INFO, "There is no such compute call here", \
@@ -95,7 +95,7 @@
     X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \
       "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
     X(GPU_UNREADABLE, INFO, "The program has a GPU open whose load and memory could not be read", \
-      "Drivers tell these from Linux 5.19 on, and NVIDIA's through libnvidia-ml.so.1, which comes with its utilities. For another user's program, record as that user.") \
+      "Drivers tell these from Linux 5.19 on, and NVIDIA's through libnvidia-ml.so.1, which comes with its utilities.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
       "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \

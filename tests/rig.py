@@ -161,6 +161,7 @@ class Rig:
             "XDG_RUNTIME_DIR": str(self.directory),
             "LIBGL_ALWAYS_SOFTWARE": "1",
             "MESA_SHADER_CACHE_DISABLE": "true",
+            "POCL_CACHE_DIR": str(self.directory / "pocl"),
             "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
             "UBSAN_OPTIONS": "exitcode=99",
         }
@@ -301,6 +302,21 @@ class Rig:
         assert len(reports) == 1, self.cli("log", **options)
         return reports[0]
 
+    def profile(self, *command, **options):
+        """The report of a run, and what the program printed."""
+        output = self.cli("run", "--env", "GFXMON_SHIM_WAIT_MS=600000", *command, **options)
+        return self.json("report", "last"), output.splitlines()
+
+    def profile_rest(self, program):
+        """The report of an attach to a program that waits, until it ends."""
+        capture = self.json("attach", program.pid, "--background")
+        program.resume().finish()
+        return self.json("report", capture["id"])
+
+    def trace(self, report, *options):
+        return [json.loads(line)
+                for line in self.cli("trace", "--json", report["path"], *options).splitlines()]
+
     def frames(self, report):
         text = self.cli("export", report["path"], "--format", "frames")
         return list(csv.DictReader(text.splitlines()))
@@ -316,6 +332,18 @@ class Rig:
 
 def counts(report):
     return [(surface["api"], surface["frames"]) for surface in report["surfaces"]]
+
+
+def launches(report):
+    return {kernel["name"]: kernel["calls"] for kernel in report["kernels"]}
+
+
+def transfers(report):
+    return {each["direction"]: (each["calls"], each["bytes"]) for each in report["transfers"]}
+
+
+def api_calls(report):
+    return {each["name"]: each["calls"] for each in report["api_calls"]}
 
 
 def notes(report):

@@ -10,19 +10,18 @@
 #define MIB (1 << 20)
 
 static const struct {
-    const char *name;
     double divisor;
     double max;
 } figures[GPU_FIGURE_COUNT] = {
-    [GPU_LOAD_PERCENT] = {"load_permille", 10, 100},
-    [GPU_VIDEO_MEMORY_MB] = {"video_memory_bytes", MIB, INFINITY},
-    [GPU_SYSTEM_MEMORY_MB] = {"system_memory_bytes", MIB, INFINITY},
-    [GPU_DEVICE_LOAD_PERCENT] = {"device_load_permille", 10, 100},
-    [GPU_DEVICE_MEMORY_MB] = {"device_memory_bytes", MIB, INFINITY},
-    [GPU_CLOCK_MHZ] = {"clock_mhz", 1, INFINITY},
-    [GPU_MEMORY_CLOCK_MHZ] = {"memory_clock_mhz", 1, INFINITY},
-    [GPU_POWER_W] = {"power_mw", 1000, INFINITY},
-    [GPU_TEMPERATURE_C] = {"temperature_mc", 1000, INFINITY},
+    [FIGURE_LOAD] = {10, 100},
+    [FIGURE_VIDEO_MEMORY] = {MIB, INFINITY},
+    [FIGURE_SYSTEM_MEMORY] = {MIB, INFINITY},
+    [FIGURE_DEVICE_LOAD] = {10, 100},
+    [FIGURE_DEVICE_MEMORY] = {MIB, INFINITY},
+    [FIGURE_CLOCK] = {1, INFINITY},
+    [FIGURE_MEMORY_CLOCK] = {1, INFINITY},
+    [FIGURE_POWER] = {1000, INFINITY},
+    [FIGURE_TEMPERATURE] = {1000, INFINITY},
 };
 
 static UsedGpu *find_gpu(Reader *reader) {
@@ -43,12 +42,8 @@ static UsedGpu *find_gpu(Reader *reader) {
 }
 
 static void on_figure(Reader *reader) {
-    GpuFigure figure = 0;
-
-    while (figure < GPU_FIGURE_COUNT &&
-           strcmp(figures[figure].name, reader_raw_text(reader, 1)) != 0)
-        figure++;
-
+    GpuFigure figure =
+        name_find(gpu_figure_names, GPU_FIGURE_COUNT, reader_raw_text(reader, 1), GPU_FIGURE_COUNT);
     UsedGpu *gpu = figure < GPU_FIGURE_COUNT ? find_gpu(reader) : NULL;
     if (!gpu)
         return;

@@ -9,16 +9,16 @@ static const struct {
     const char *key, *label, *unit, *whose;
     bool peak_only; /* in words */
 } figures[GPU_FIGURE_COUNT] = {
-    [GPU_LOAD_PERCENT] = {"load_percent", "GPU load", "%", ""},
-    [GPU_VIDEO_MEMORY_MB] = {"video_memory_mb", "GPU memory", " MiB of video memory", "", true},
-    [GPU_SYSTEM_MEMORY_MB] = {"system_memory_mb", "GPU memory", " MiB of system memory", "", true},
-    [GPU_DEVICE_LOAD_PERCENT] = {"device_load_percent", "GPU load", "%", WHOLE},
-    [GPU_DEVICE_MEMORY_MB] = {"device_memory_mb", "GPU memory", " MiB of video memory", WHOLE,
+    [FIGURE_LOAD] = {"load_percent", "GPU load", "%", ""},
+    [FIGURE_VIDEO_MEMORY] = {"video_memory_mb", "GPU memory", " MiB of video memory", "", true},
+    [FIGURE_SYSTEM_MEMORY] = {"system_memory_mb", "GPU memory", " MiB of system memory", "", true},
+    [FIGURE_DEVICE_LOAD] = {"device_load_percent", "GPU load", "%", WHOLE},
+    [FIGURE_DEVICE_MEMORY] = {"device_memory_mb", "GPU memory", " MiB of video memory", WHOLE,
                               true},
-    [GPU_CLOCK_MHZ] = {"clock_mhz", "GPU clock", " MHz", WHOLE},
-    [GPU_MEMORY_CLOCK_MHZ] = {"memory_clock_mhz", "VRAM clock", " MHz", WHOLE},
-    [GPU_POWER_W] = {"power_w", "GPU power", " W", WHOLE},
-    [GPU_TEMPERATURE_C] = {"temperature_c", "Temperature", " °C", WHOLE},
+    [FIGURE_CLOCK] = {"clock_mhz", "GPU clock", " MHz", WHOLE},
+    [FIGURE_MEMORY_CLOCK] = {"memory_clock_mhz", "VRAM clock", " MHz", WHOLE},
+    [FIGURE_POWER] = {"power_w", "GPU power", " W", WHOLE},
+    [FIGURE_TEMPERATURE] = {"temperature_c", "Temperature", " °C", WHOLE},
 };
 
 static void list_figure(GpuFigure figure, GpuRange range, FactHandler *handler, void *data) {

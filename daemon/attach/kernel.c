@@ -115,7 +115,8 @@ static int load_programs(Kernel *kernel, bool with_timer) {
         bpf_program__set_autoload(*each, *each == probe);
 
     struct bpf_program *used[] = {probe, kernel->bpf->progs.on_compute_call,
-                                  kernel->bpf->progs.on_compute_return};
+                                  kernel->bpf->progs.on_compute_return,
+                                  kernel->bpf->progs.hold_device};
     FOREACH_ARRAY (each, used, kernel->program.multi_links ? COUNT_OF(used) : 0)
         bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
     bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
@@ -136,6 +137,7 @@ static int load_programs(Kernel *kernel, bool with_timer) {
     kernel->program.fd = bpf_program__fd(used[0]);
     kernel->program.call_fd = bpf_program__fd(used[1]);
     kernel->program.return_fd = bpf_program__fd(used[2]);
+    kernel->program.holding_fd = bpf_program__fd(used[3]);
     return r;
 }
 

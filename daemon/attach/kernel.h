@@ -14,6 +14,7 @@ typedef struct Kernel Kernel;
 /* What it takes to place a probe. Constant, so jobs may use it. */
 typedef struct ProbeProgram {
     int fd, call_fd, return_fd; /* for frames, and for compute calls and their returns */
+    int holding_fd;             /* see Probes */
     bool multi_links;
     unsigned perf_type; /* of the uprobe PMU */
 } ProbeProgram;

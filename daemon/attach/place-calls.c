@@ -104,6 +104,7 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
                              site->function,
                              generation,
                              paired,
+                             site->alone_is_dear != 0,
                              point.skip,
                              point.stack,
                              point.registers};

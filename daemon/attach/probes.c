@@ -88,8 +88,8 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
 }
 
 int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
-    Probe batch[SITES_MAX];
-    size_t count = sites->count;
+    Probe batches[2][SITES_MAX];
+    size_t count = sites->count, counts[2] = {};
 
     if (probes->count + count > PROBES_PER_PROCESS_MAX)
         return -E2BIG;
@@ -109,10 +109,14 @@ int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
         cookie.registers = site->point.registers;
         cookie.stack = site->point.stack;
 
-        batch[i] =
-            (Probe){file, probes->program->fd, false, site->entry + site->point.skip, cookie.value};
+        bool holds = probes->holds_devices && function->role == ROLE_DEVICE_QUEUE;
+        batches[holds][counts[holds]++] =
+            (Probe){file, holds ? probes->program->holding_fd : probes->program->fd, false,
+                    site->entry + site->point.skip, cookie.value};
     }
-    return probes_add(probes, batch, count);
+
+    int r = probes_add(probes, batches[0], counts[0]);
+    return r < 0 && r != -ESRCH ? r : probes_add(probes, batches[1], counts[1]);
 }
 
 int probes_move(Probes *probes, pid_t thread) {

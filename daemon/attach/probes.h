@@ -30,6 +30,7 @@ typedef struct Probes {
     unsigned slot;
     pid_t pid;
     pid_t thread;
+    bool holds_devices; /* a new Vulkan device waits for its probes */
     Probe *items;
     size_t count;
     Descriptors links, events, retired;

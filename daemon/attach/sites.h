@@ -35,6 +35,7 @@ typedef struct Site {
 typedef struct CallSite {
     uint64_t entry;
     uint16_t function;        /* for call_at() */
+    uint16_t alone_is_dear;   /* the kernel has to single-step it */
     ProbePoint alone, paired; /* the second has no length if there is no such place */
 } CallSite;
 

@@ -17,7 +17,7 @@ Survey *survey_new(const Services *services, const SurveyPlan *plan) {
         survey->slot = plan->lease->slot;
         survey->probes = survey->calls =
             (Probes){kernel_probe_program(plan->lease->kernel), plan->lease->index, process->pid,
-                     process->thread};
+                     process->thread, plan->holds_devices};
     }
     return survey;
 }
@@ -117,6 +117,7 @@ static void run(Pass *pass, bool pointers) {
         pass->memory = -errno;
 
     /* In this order, so that the maps have the code that the devices point to. */
+    uint32_t device_count = survey->slot ? survey->slot->vulkan_device_count : 0;
     copy_devices(survey, devices);
     read_maps(pass);
     if (!pass_check_process(pass) || !heed_traits(pass))
@@ -132,6 +133,8 @@ static void run(Pass *pass, bool pointers) {
     /* Frames go first, and then what a program that is starting has no time to wait for. */
     learn_calls_from_devices(pass, devices);
     place_calls(pass, false);
+    if (survey->slot)
+        survey->slot->vulkan_devices_probed = device_count;
     if (!pass->result->fatal.code && names_leave_doubt(survey)) {
         files_gather(pass, true);
         place_probes(pass);

@@ -17,6 +17,7 @@ typedef struct SurveyPlan {
     const Lease *lease; /* borrowed; without one, it only looks */
     bool found_running;
     bool counts_desktop; /* see Slot.desktop */
+    bool holds_devices;  /* see Probes */
     bool force;          /* in spite of anti-cheat */
 } SurveyPlan;
 

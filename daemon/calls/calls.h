@@ -50,7 +50,9 @@ typedef enum Verb {
  * what it is, if not a handle or an address:
  *
  *   #  a number of 32 bits     %  a constant of 32 bits     =  a size
- *   '  a string                >  where it puts an object of this type */
+ *   '  a string                >  where it puts an object of this type
+ *
+ * One called "_" is not read. */
 typedef struct ComputeFunction {
     const char *name, *parameters;
     Verb verb;

@@ -270,7 +270,7 @@ const CallTable opencl_calls = {LIBRARY_OPENCL, functions, COUNT_OF(functions), 
 /* PoCL reads its clock in these two if the queue is for profiling. */
 static const ComputeFunction pocl_functions[] = {
     {"pocl_update_event_running", "event", VERB_RUNNING},
-    {"pocl_update_event_complete", "caller #line event", VERB_COMPLETE},
+    {"pocl_update_event_complete", "_ _ event", VERB_COMPLETE},
 };
 
 const CallTable pocl_calls = {LIBRARY_POCL, pocl_functions, COUNT_OF(pocl_functions)};

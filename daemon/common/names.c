@@ -46,6 +46,18 @@ const char *const call_kind_names[CALL_KINDS] = {"",       "launch", "transfer",
 const char *const direction_names[DIRECTIONS] = {"to-device", "from-device", "on-device",
                                                  "unknown"};
 
+const char *const gpu_figure_names[GPU_FIGURE_COUNT] = {
+    [FIGURE_LOAD] = "load_permille",
+    [FIGURE_VIDEO_MEMORY] = "video_memory_bytes",
+    [FIGURE_SYSTEM_MEMORY] = "system_memory_bytes",
+    [FIGURE_DEVICE_LOAD] = "device_load_permille",
+    [FIGURE_DEVICE_MEMORY] = "device_memory_bytes",
+    [FIGURE_CLOCK] = "clock_mhz",
+    [FIGURE_MEMORY_CLOCK] = "memory_clock_mhz",
+    [FIGURE_POWER] = "power_mw",
+    [FIGURE_TEMPERATURE] = "temperature_mc",
+};
+
 const char *const code_role_names[CODE_ROLES] = {"own",      "system",    "display", "driver",
                                                  "compiler", "generated", "cut"};
 

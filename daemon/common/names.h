@@ -32,6 +32,7 @@ const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t laun
 
 extern const char *const call_kind_names[CALL_KINDS];
 extern const char *const direction_names[DIRECTIONS];
+extern const char *const gpu_figure_names[GPU_FIGURE_COUNT];
 extern const char *const code_role_names[CODE_ROLES];
 extern const char *const wait_kind_names[WAIT_KINDS];
 extern const char *const counter_names[COUNTER_COUNT];

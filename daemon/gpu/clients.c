@@ -50,7 +50,7 @@ void clients_take(Clients *clients, const ClientInfo *info, int64_t now_ns, Read
     /* Duplicates of a descriptor show the same client. */
     if (client && client->read_ns == now_ns)
         return;
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (GpuFigure figure = 0; figure < GPU_FIGURE_COUNT; figure++)
         if (info->memory.known[figure])
             reading_add(reading, figure, info->memory.values[figure]);
 

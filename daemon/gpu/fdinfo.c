@@ -8,7 +8,7 @@
 /* By how their names begin. The others, such as amdgpu's doorbells, hold no buffers. */
 static const struct {
     const char *prefix;
-    Figure figure;
+    GpuFigure figure;
 } regions[] = {
     {"vram", FIGURE_VIDEO_MEMORY},    /* amdgpu, xe */
     {"local", FIGURE_VIDEO_MEMORY},   /* i915 */

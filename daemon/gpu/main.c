@@ -13,7 +13,8 @@
 
 #define MEMORY_MIB 256
 
-#define READING_SYSCALLS SANDBOX_OPEN_TO_READ, SYS_getdents64, SYS_readlink, SYS_readlinkat
+#define READING_SYSCALLS \
+    SANDBOX_OPEN_TO_READ, SANDBOX_SEE_PROCESSES, SYS_getdents64, SYS_readlink, SYS_readlinkat
 
 static const int drm_syscalls[] = {READING_SYSCALLS};
 

@@ -1,19 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/gpu/reading.h"
 
-static const char *const names[FIGURE_COUNT] = {
-    [FIGURE_LOAD] = "load_permille",
-    [FIGURE_VIDEO_MEMORY] = "video_memory_bytes",
-    [FIGURE_SYSTEM_MEMORY] = "system_memory_bytes",
-    [FIGURE_DEVICE_LOAD] = "device_load_permille",
-    [FIGURE_DEVICE_MEMORY] = "device_memory_bytes",
-    [FIGURE_CLOCK] = "clock_mhz",
-    [FIGURE_MEMORY_CLOCK] = "memory_clock_mhz",
-    [FIGURE_POWER] = "power_mw",
-    [FIGURE_TEMPERATURE] = "temperature_mc",
-};
-
-void reading_add(Reading *reading, Figure figure, int64_t value) {
+void reading_add(Reading *reading, GpuFigure figure, int64_t value) {
     if (value < 0 || value > FIGURE_MAX - reading->values[figure])
         return;
     reading->known[figure] = true;
@@ -28,9 +16,9 @@ bool reading_shows_use(const Reading *reading) {
 }
 
 void reading_send(const Reading *reading, const char *gpu, int64_t now_ns, Outbox *outbox) {
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (GpuFigure figure = 0; figure < GPU_FIGURE_COUNT; figure++)
         if (reading->known[figure])
             outbox_add(outbox, &(Row){TABLE_GPU_READINGS,
                                       {now_ns, reading->values[figure]},
-                                      {gpu, names[figure]}});
+                                      {gpu, gpu_figure_names[figure]}});
 }

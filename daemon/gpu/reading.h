@@ -2,23 +2,8 @@
 /* What is known of one GPU at one moment. */
 #pragma once
 
+#include "daemon/common/names.h"
 #include "daemon/common/outbox.h"
-
-typedef enum Figure {
-    /* The program's own. */
-    FIGURE_LOAD,
-    FIGURE_VIDEO_MEMORY,
-    FIGURE_SYSTEM_MEMORY,
-
-    /* The whole device's. */
-    FIGURE_DEVICE_LOAD,
-    FIGURE_DEVICE_MEMORY,
-    FIGURE_CLOCK,
-    FIGURE_MEMORY_CLOCK,
-    FIGURE_POWER,
-    FIGURE_TEMPERATURE,
-    FIGURE_COUNT,
-} Figure;
 
 #define FULL_LOAD 1000
 #define LOAD_PER_PERCENT (FULL_LOAD / 100)
@@ -26,14 +11,14 @@ typedef enum Figure {
 /* No figure is larger, so adding a few of them cannot overflow. */
 #define FIGURE_MAX (INT64_C(1) << 53)
 
-/* In the units that the figures' names in reading.c give. */
+/* In the units that the figures' names give. */
 typedef struct Reading {
-    bool known[FIGURE_COUNT];
-    int64_t values[FIGURE_COUNT];
+    bool known[GPU_FIGURE_COUNT];
+    int64_t values[GPU_FIGURE_COUNT];
 } Reading;
 
 /* Adds to a figure, which makes it known. A value that is out of range is left out. */
-void reading_add(Reading *reading, Figure figure, int64_t value);
+void reading_add(Reading *reading, GpuFigure figure, int64_t value);
 
 /* Whether it says anything of load or memory. */
 bool reading_shows_use(const Reading *reading);

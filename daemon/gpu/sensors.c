@@ -19,7 +19,7 @@
 /* The first that answers gives its figure. */
 static const struct {
     const char *pattern;
-    Figure figure;
+    GpuFigure figure;
     int64_t divisor;
 } kinds[] = {
     {"gpu_busy_percent", FIGURE_DEVICE_LOAD, 1},         /* amdgpu */
@@ -66,7 +66,7 @@ static int64_t power_from_energy(Sensors *sensors, int64_t energy_uj, int64_t no
 
 void sensors_read(Sensors *sensors, int64_t now_ns, Reading *reading) {
     for (size_t i = 0; i < SENSOR_KINDS; i++) {
-        Figure figure = kinds[i].figure;
+        GpuFigure figure = kinds[i].figure;
         uint64_t number;
         char text[32];
 

@@ -5,11 +5,13 @@
 
 void calls_add_site(Sites *sites, const Code *code, size_t function) {
     CallSite site = {code->entry, function};
+    unsigned wanted = 0;
     Signature signature;
 
     signature_parse(&signature, function);
-    code_call_points(code, signature.plan.argument_count,
-                     call_is_watched(function) || call_is_internal(function), &site);
+    for (unsigned i = 0; i < signature.plan.argument_count; i++)
+        wanted |= signature.parameters[i].name[0] == '_' ? 0 : 1U << i;
+    code_call_points(code, wanted, call_is_watched(function) || call_is_internal(function), &site);
     sites_add_call(sites, site);
 }
 

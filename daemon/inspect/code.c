@@ -159,11 +159,13 @@ static bool step(const Code *code, const Instruction *instruction, Trace *trace)
     return trace->stack >= 0 && trace->stack <= UINT16_MAX;
 }
 
-static bool find_arguments(const Trace *trace, unsigned count, uint32_t *registers) {
+static bool find_arguments(const Trace *trace, unsigned wanted, uint32_t *registers) {
     *registers = 0;
-    for (unsigned i = 0; i < count; i++) {
-        const uint8_t *holder = memchr(trace->holds, (int)i + 1, REGISTER_COUNT);
+    for (int i = 0; i < CALL_REGISTER_ARGUMENTS; i++) {
+        const uint8_t *holder = memchr(trace->holds, i + 1, REGISTER_COUNT);
 
+        if (!(wanted >> i & 1))
+            continue;
         if (!holder)
             return false;
         *registers |= (holder - trace->holds) << (4 * i);
@@ -178,7 +180,8 @@ typedef struct Candidate {
     bool emulated, plain;
 } Candidate;
 
-static size_t find_candidates(const Code *code, unsigned argument_count,
+/* @wanted has a bit for each argument. */
+static size_t find_candidates(const Code *code, unsigned wanted,
                               Candidate out[POINT_SKIP_MAX + 1]) {
     size_t hook_bytes = code->narrow ? HOOK_BYTES_NARROW : HOOK_BYTES_WIDE;
     size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1), count = 0;
@@ -186,12 +189,11 @@ static size_t find_candidates(const Code *code, unsigned argument_count,
     uint32_t registers;
     Trace trace = {};
 
-    for (unsigned i = 0; i < argument_count; i++)
-        trace.holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15] = i + 1;
+    for (int i = 0; i < CALL_REGISTER_ARGUMENTS; i++)
+        trace.holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15] = wanted >> i & 1 ? i + 1 : 0;
 
-    for (size_t at = code->entry;
-         at < end && decode(code, at, &instruction) &&
-         find_arguments(&trace, code->narrow ? 0 : argument_count, &registers);
+    for (size_t at = code->entry; at < end && decode(code, at, &instruction) &&
+                                  find_arguments(&trace, code->narrow ? 0 : wanted, &registers);
          at += instruction.is.length) {
         out[count++] =
             (Candidate){{at - code->entry, instruction.is.length, trace.stack, registers},
@@ -208,7 +210,7 @@ static const ProbePoint entry_point = {.length = 1, .registers = REGISTERS_AT_EN
 
 ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
     Candidate candidates[POINT_SKIP_MAX + 1], best = {entry_point};
-    size_t count = find_candidates(code, argument_count, candidates);
+    size_t count = find_candidates(code, (1U << argument_count) - 1, candidates);
 
     FOREACH_ARRAY (candidate, candidates, count) {
         if (candidate->safe && candidate->emulated)
@@ -232,21 +234,27 @@ static ProbePoint choose_point(const Candidate *candidates, size_t count, unsign
     return best.point;
 }
 
-void code_call_points(const Code *code, unsigned argument_count, bool alone_first, CallSite *site) {
+void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallSite *site) {
     Candidate candidates[POINT_SKIP_MAX + 1];
-    size_t count = find_candidates(code, MIN(argument_count, CALL_REGISTER_ARGUMENTS), candidates);
+    size_t count = find_candidates(code, wanted, candidates);
 
     /* The kernel looks for the return address at the top of the stack. */
     site->paired = choose_point(candidates, count, 0, (ProbePoint){});
     site->alone = choose_point(candidates, count, CALL_STACK_MAX, (ProbePoint){});
-    if (site->alone.skip != site->paired.skip)
-        return;
+    if (site->alone.skip == site->paired.skip) {
+        ProbePoint alone = choose_point(candidates, count, CALL_STACK_MAX, site->paired);
+        ProbePoint paired = choose_point(candidates, count, 0, site->alone);
 
-    ProbePoint other = choose_point(candidates, count, CALL_STACK_MAX, site->paired);
-    if (alone_first || !other.length)
-        site->paired = choose_point(candidates, count, 0, site->alone);
-    else
-        site->alone = other;
+        if (!alone.length || (alone_first && paired.length))
+            site->paired = paired;
+        else
+            site->alone = alone;
+    }
+
+    site->alone_is_dear = true;
+    FOREACH_ARRAY (candidate, candidates, count)
+        if (candidate->point.skip == site->alone.skip)
+            site->alone_is_dear = !candidate->emulated;
 }
 
 /* The entry is either the operand of the jump, or loaded into a register just before. */

@@ -20,9 +20,10 @@ typedef struct Code {
  */
 ProbePoint code_probe_point(const Code *code, unsigned argument_count);
 
-/* Sets a compute function's two points. Calls come by the million, so here the cost goes before
- * hooks. Where only one place is cheap, @alone_first says which gets it. */
-void code_call_points(const Code *code, unsigned argument_count, bool alone_first, CallSite *site);
+/* Sets a compute function's two points, for the arguments whose bits are @wanted. Calls come by the
+ * million, so here the cost goes before hooks. Where only one place is cheap, @alone_first says
+ * which gets it. */
+void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallSite *site);
 
 /* The offset in a table that a trampoline jumps through, or 0: that of a swapchain function, or of
  * any whose index is at least so high. */

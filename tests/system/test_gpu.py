@@ -183,11 +183,12 @@ def test_an_nvml_that_hangs_costs_no_frame_and_leaves_no_helper(idle):
 
 
 @pytest.mark.parametrize("user", ["nobody", "root"])
-def test_a_program_with_other_rights_than_the_helper_is_noted(idle, user):
+def test_root_sees_the_gpu_of_any_program(idle, user):
     scene = amd_scene(idle, user=user)
+    scene.fdinfo("drm-driver:\tamdgpu\ndrm-client-id:\t7\ndrm-memory-vram:\t2048 KiB")
     scene.attach(caller="root")
-    assert "may not see its files" in scene.await_note("GPU_UNREADABLE")
-    assert scene.finish()["gpus"] == []
+    scene.await_figure("video_memory_mb")
+    assert notes(scene.finish()) == []
 
 
 def test_a_capture_does_without_a_helper_that_cannot_start(idle):

@@ -42,6 +42,7 @@
  *                clEnqueueReadBuffer of the 16384 bytes that scale writes. Prints the lines
  *                "properties BITS", "array SIZE ITEM...", "profiling RESULT", "type COMMAND" and
  *                "checksum SUM", in decimal.
+ *   floor=N      no call but N of do_nothing(), for an empty probe. Prints the mean in ns.
  *   arguments=N  N clSetKernelArg. Prints the mean in ns.
  *   storm=N      N launches in 0 dimensions, which give CL_INVALID_WORK_DIMENSION, with work in
  *                between that makes it about a million a second. Prints the total in ns.
@@ -376,6 +377,18 @@ static void arguments(long count) {
     printf("%f\n", (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / (double)count);
 }
 
+static __attribute__((naked, noinline, used)) void do_nothing(void) {
+    __asm__("nop\nret");
+}
+
+static void call_nothing(long count) {
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+
+    for (long i = 0; i < count; i++)
+        do_nothing();
+    printf("%f\n", (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / (double)count);
+}
+
 static void storm(long count) {
     const size_t global = ITEMS, local = GROUP;
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -440,6 +453,7 @@ static const struct step steps[] = {
     {"leak", leak},
     {"behave", behave},
     {"arguments", arguments},
+    {"floor", call_nothing},
     {"storm", storm},
     {"coroutine", coroutine},
     {"seccomp", filter_calls},

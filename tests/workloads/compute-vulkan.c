@@ -21,6 +21,8 @@
  *   submit2=N  N times: vkQueueSubmit2 of the primary without a fence, vkQueueWaitIdle
  *   idle       vkDeviceWaitIdle
  *   count      no call. Prints how many dispatches have run since open.
+ *   egl        dlopen() of libEGL
+ *   draw       eglSwapBuffers of no surface, which looks like a present from outside
  *   close      vkDestroyPipeline for each, vkDestroyFence, vkDestroyCommandPool,
  *              vkDestroyShaderModule, vkDestroyPipelineLayout, vkDestroyDescriptorPool,
  *              vkDestroyDescriptorSetLayout, vkDestroyBuffer, vkFreeMemory, vkDestroyDevice,
@@ -299,10 +301,21 @@ static void print_count(long unused) {
     printf("%u\n", contents->dispatches);
 }
 
+static unsigned (*swap_buffers)(void *display, void *surface);
+
+static void load_egl(long unused) {
+    if (!(swap_buffers = dlsym(dlopen("libEGL.so.1", RTLD_NOW), "eglSwapBuffers")))
+        errx(EXIT_FAILURE, "no EGL");
+}
+
+static void draw(long unused) {
+    swap_buffers(NULL, NULL);
+}
+
 static const struct step steps[] = {
-    {"open", open_all},   {"pipeline", pipeline}, {"record", record},
-    {"nested", nested},   {"indirect", indirect}, {"submit", submit},
-    {"submit2", submit2}, {"idle", idle},         {"count", print_count},
+    {"egl", load_egl},    {"draw", draw},     {"open", open_all},     {"pipeline", pipeline},
+    {"record", record},   {"nested", nested}, {"indirect", indirect}, {"submit", submit},
+    {"submit2", submit2}, {"idle", idle},     {"count", print_count},
 };
 
 int main(int argc, char **argv) {

@@ -114,6 +114,10 @@ static void write_value(const ApiCall *call, unsigned index, char out[STRING_SHO
         sizes_write(out, call->words + parameter->fetched,
                     call_has(call, MEANS_DIMENSIONS) ? MAX(call_argument(call, MEANS_DIMENSIONS), 1)
                                                      : 3);
+
+        /* Or it would look like a number in hexadecimal. */
+        while (meaning == MEANS_ORIGIN && (out = strchr(out, 'x')))
+            *out = ':';
     } else {
         sprintf(out,
                 !value || parameter->sign == '#' || parameter->sign == '=' ? "%" PRIu64

@@ -113,14 +113,13 @@ static void select_context(World *world, const ApiCall *call, uint64_t handle) {
 Object *objects_follow(World *world, const ApiCall *call) {
     const uint64_t *format = call_fetched(call, MEANS_FORMAT);
     ObjectType type = call->signature->makes;
-    Object *made =
-        type ? object_new(world, call_get_api(call),
-                          type == OBJECT_EVENT ? REALM_EVENTS : REALM_OBJECTS, call_product(call))
-             : NULL;
 
-    /* A mapping has both a result and an event. */
-    if (call_get_verb(call) == VERB_MAP && !made)
-        made = object_new(world, API_OPENCL, REALM_EVENTS, call->returned[RETURN_OUT]);
+    /* A mapping gives both an address and an event. */
+    uint64_t handle = call_has(call, MEANS_OUT) ? call->returned[RETURN_OUT] : call_product(call);
+    Object *made = type ? object_new(world, call_get_api(call),
+                                     type == OBJECT_EVENT ? REALM_EVENTS : REALM_OBJECTS, handle)
+                        : NULL;
+
     if (call_get_verb(call) == VERB_SELECT)
         select_context(world, call, call_argument(call, MEANS_CONTEXT));
     if (!made)
