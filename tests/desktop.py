@@ -48,6 +48,10 @@ class Node:
     def role(self):
         return str(self.call(ACCESSIBLE, "GetRoleName"))
 
+    @property
+    def text(self):
+        return str(self.call("org.a11y.atspi.Text", "GetText", "ii", 0, -1))
+
     def has(self, state):
         return bool(self.call(ACCESSIBLE, "GetState")[0] >> STATES[state] & 1)
 
@@ -174,6 +178,16 @@ class Desktop:
     def await_focus(self, title):
         until(lambda: self.run("xdotool", "getactivewindow", "getwindowname", check=False) ==
               f"{title}\n", f"the window {title}")
+
+
+def open_window(desktop, rig, *arguments, title="gfxmon", **options):
+    window = desktop.start_window(rig, *arguments, **options)
+    desktop.await_focus(title)
+    return window
+
+
+def await_gone(desktop, text):
+    until(lambda: not any(re.fullmatch(text, each) for each in desktop.texts()), f"{text} to go")
 
 
 class Dunst:

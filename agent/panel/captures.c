@@ -4,8 +4,6 @@
 #include "agent/panel/report.h"
 #include "agent/panel/work.h"
 
-#include <inttypes.h>
-
 #include "agent/client/catalog.h"
 #include "daemon/common/text.h"
 
@@ -135,12 +133,12 @@ static GtkWidget *make_row(void *page, void *item) {
     api_list(apis, head->apis);
     g_object_set_data(G_OBJECT(named(delete, "Delete %s", head->info.name)), "head", item);
     gtk_widget_set_sensitive(delete, !head->recording);
-    return row_of(8,
-                  column_of(2, line_new("", "%s", head->info.name),
-                            line_new("caption dim-label", "%.10s %.5s, %" PRId64 " frames%s%s",
-                                     time, time + 11, head->frames, apis[0] ? ", " : "", apis)),
-                  styled(gtk_label_new(head->recording ? "Recording" : ""), "caption accent"),
-                  delete);
+    return row_of(
+        8,
+        column_of(2, line_new("", "%s", head->info.name),
+                  line_new("caption dim-label", "%.10s %.5s, %s%s%s", time, time + 11,
+                           WORK_WORDS(head->frames, head->launches), apis[0] ? ", " : "", apis)),
+        styled(gtk_label_new(head->recording ? "Recording" : ""), "caption accent"), delete);
 }
 
 static void activate(void *data, void *item) {
@@ -179,7 +177,7 @@ GtkWidget *captures_page_new(Panel *panel) {
         clamped(column_of(18, row_of(8, button_new("_Import…", ask_to_import, page), page->clear),
                           page->explainer)),
         "list");
-    gtk_stack_add_named(GTK_STACK(page->stack), report_new(&page->report, back), "report");
+    gtk_stack_add_named(GTK_STACK(page->stack), report_new(&page->report, panel, back), "report");
     bind_key(back, "Escape|<Alt>Left");
 
     g_signal_connect_swapped(page->explainer, "map", G_CALLBACK(refresh), page);

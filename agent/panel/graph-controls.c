@@ -6,6 +6,7 @@
 #include "daemon/common/clock.h"
 
 #define SPAN_MIN_NS NS_PER_MS
+#define CALLS_SPAN_MIN_NS (10 * NS_PER_US)
 #define ZOOM_STEP 1.5
 
 /* The pointer means the longest frame within so many pixels. */
@@ -13,6 +14,15 @@
 
 static double seconds(const Graph *graph, int64_t time_ns) {
     return graph->capture ? (double)(time_ns - graph->capture->head.info.start_ns) / NS_PER_S : 0;
+}
+
+static bool has_calls(const Graph *graph) {
+    return graph->capture && graph->capture->computed.call_count;
+}
+
+/* Then it is a time axis for those calls, and says nothing of frames. */
+static bool has_only_calls(const Graph *graph) {
+    return has_calls(graph) && !graph->curve.count;
 }
 
 static int64_t span_of(const Graph *graph) {
@@ -39,6 +49,11 @@ static void describe(const Graph *graph) {
     size_t frame = graph->pointer_x < 0 ? curve->count : frame_at_pointer(graph);
     CurveStep all;
 
+    if (has_only_calls(graph)) {
+        label_format(graph->caption, "From %.6f s to %.6f s", seconds(graph, graph->from_ns),
+                     seconds(graph, graph->to_ns));
+        return;
+    }
     if (frame < curve->count) {
         label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", frame,
                      curve->frame_ms[frame], seconds(graph, curve->presents[frame].time_ns));
@@ -54,7 +69,8 @@ static void describe(const Graph *graph) {
 }
 
 static int64_t limit_span(const Graph *graph, int64_t span_ns) {
-    return MIN(MAX(span_ns, SPAN_MIN_NS), graph->last_ns - graph->first_ns);
+    return MIN(MAX(span_ns, has_calls(graph) ? CALLS_SPAN_MIN_NS : SPAN_MIN_NS),
+               graph->last_ns - graph->first_ns);
 }
 
 void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
@@ -62,6 +78,7 @@ void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
     graph->from_ns = CLAMP(from_ns, graph->first_ns, graph->last_ns - span_ns);
     graph->to_ns = graph->from_ns + span_ns;
     describe(graph);
+    gtk_widget_set_visible(graph->stutter_buttons, !has_only_calls(graph));
     gtk_widget_queue_draw(graph->area);
     graph->changed(graph->data);
 }
@@ -171,34 +188,39 @@ static int on_key(Graph *graph, unsigned key) {
     return true;
 }
 
-static void *control(Graph *graph, void *controller, const char *signal, void *handler) {
-    gtk_widget_add_controller(graph->area, controller);
+static void *control(Graph *graph, GtkWidget *widget, void *controller, const char *signal,
+                     void *handler) {
+    gtk_widget_add_controller(widget, controller);
     g_signal_connect_swapped(controller, signal, G_CALLBACK(handler), graph);
     return controller;
 }
 
-GtkWidget *graph_add_controls(Graph *graph) {
-    control(graph, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES), "scroll",
-            on_scroll);
-    control(graph, gtk_event_controller_key_new(), "key-pressed", on_key);
-    g_signal_connect_swapped(control(graph, gtk_event_controller_motion_new(), "motion", on_motion),
-                             "leave", G_CALLBACK(on_leave), graph);
+void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
+    control(graph, widget, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
+            "scroll", on_scroll);
+    g_signal_connect_swapped(
+        control(graph, widget, gtk_event_controller_motion_new(), "motion", on_motion), "leave",
+        G_CALLBACK(on_leave), graph);
 
-    void *drag = control(graph, gtk_gesture_drag_new(), "drag-update", on_drag);
+    void *drag = control(graph, widget, gtk_gesture_drag_new(), "drag-update", on_drag);
     g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), graph);
     g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), graph);
+}
 
+GtkWidget *graph_add_controls(Graph *graph) {
+    graph_follow_pointer(graph, graph->area);
+    control(graph, graph->area, gtk_event_controller_key_new(), "key-pressed", on_key);
     gtk_widget_set_focusable(graph->area, true);
     gtk_accessible_update_property(
         GTK_ACCESSIBLE(graph->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
         "Plus and minus zoom, the arrow keys pan, and N and P go to stutters", -1);
     graph->caption = line_new("dim-label numeric", "%s", "");
+    graph->stutter_buttons = row_of(
+        0, icon_button_new("go-previous-symbolic", "Previous stutter", select_previous, graph),
+        icon_button_new("go-next-symbolic", "Next stutter", select_next, graph));
     return styled(
         column_of(6,
-                  row_of(0, graph->caption,
-                         icon_button_new("go-previous-symbolic", "Previous stutter",
-                                         select_previous, graph),
-                         icon_button_new("go-next-symbolic", "Next stutter", select_next, graph),
+                  row_of(0, graph->caption, graph->stutter_buttons,
                          icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
                          icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
                          icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),

@@ -26,7 +26,7 @@ typedef struct Graph {
     int64_t from_ns, to_ns;
 
     /* For one that zooms and pans. */
-    GtkWidget *caption;
+    GtkWidget *caption, *stutter_buttons;
     double pointer_x; /* or negative */
     int64_t drag_from_ns;
     size_t selected;             /* a frame, or NO_FRAME */
@@ -50,6 +50,10 @@ double graph_pixel_ns(const Graph *graph);
 /* Lets the user zoom, pan and select. Gives the graph with its buttons and its caption.
  * graph-controls.c */
 GtkWidget *graph_add_controls(Graph *graph);
+
+/* The wheel and a drag in @widget, which is as wide as the graph, work as they do in that. */
+void graph_follow_pointer(Graph *graph, GtkWidget *widget);
+
 void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns);
 
 /* It is brought into view. */

@@ -3,195 +3,207 @@
 
 #include <math.h>
 
-#include "agent/export/marks.h"
-#include "daemon/common/clock.h"
+#include "agent/panel/bars.h"
 
 #define ROW 18
-#define NESTED_ROWS_MAX 6
 #define PADDING 3
 #define TEXT_WIDTH_MIN 30
 
-/* The pointer means a task within so many pixels. */
+/* The pointer means a bar within so many pixels. */
 #define REACH 2
 
-static const Marked *marked_of(const Lanes *lanes) {
-    static const Marked none;
+typedef struct Canvas {
+    const Graph *graph;
+    cairo_t *cairo;
+    PangoLayout *layout;
+    GdkRGBA ink, alarm;
+    int width;
+} Canvas;
 
-    return lanes->graph->capture ? &lanes->graph->capture->marked : &none;
-}
-
-static size_t find_lane(const Lanes *lanes, uint32_t tid) {
-    size_t i = 0;
-
-    while (i < lanes->count && lanes->lanes[i].tid != tid)
-        i++;
-    return i;
-}
-
-/* Or -1. A lane's first row has its thread's name. */
-static int row_of_task(const Lanes *lanes, const Task *task) {
-    size_t i = find_lane(lanes, task->tid);
-
-    if (i == lanes->count || task->depth >= NESTED_ROWS_MAX)
-        return -1;
-    return lanes->lanes[i].first_row + 1 +
-           (task->depth < 0 ? lanes->lanes[i].nested_rows : task->depth);
-}
-
-/* The tasks that have begun by the end of the view. */
-static size_t count_begun(const Lanes *lanes) {
-    const Marked *marked = marked_of(lanes);
-
-    return SORTED_FIND(marked->tasks, marked->task_count, lanes->graph->to_ns + 1);
-}
-
-static void draw_text(cairo_t *cairo, PangoLayout *layout, const char *text, double x, int row,
-                      double width) {
+static void draw_text(const Canvas *canvas, const char *text, double x, int place, double width) {
     int height;
 
-    pango_layout_set_text(layout, text, -1);
-    pango_layout_set_width(layout, (int)width * PANGO_SCALE);
-    pango_layout_get_pixel_size(layout, NULL, &height);
-    cairo_move_to(cairo, x, row * ROW + (ROW - 1 - height) / 2.0);
-    pango_cairo_show_layout(cairo, layout);
-    cairo_new_path(cairo);
+    pango_layout_set_text(canvas->layout, text, -1);
+    pango_layout_set_width(canvas->layout, (int)width * PANGO_SCALE);
+    pango_layout_get_pixel_size(canvas->layout, NULL, &height);
+    cairo_move_to(canvas->cairo, x, place * ROW + (ROW - 1 - height) / 2.0);
+    pango_cairo_show_layout(canvas->cairo, canvas->layout);
+    cairo_new_path(canvas->cairo);
 }
 
-static void name_thread(char out[THREAD_TEXT_SIZE + 32], const Lanes *lanes, uint32_t tid) {
-    const char *name = evidence_thread_name(&lanes->graph->capture->evidence, tid);
+/* An upper bound is hollow, as the command ran somewhere within it. */
+static void draw_bar(const Canvas *canvas, const BarLook *look, double left, double width,
+                     int place) {
+    double filled = width - (width > 3);
+    GdkRGBA colour = {.alpha = 1};
 
-    snprintf(out, THREAD_TEXT_SIZE + 32, "%s%s(%u)", name, name[0] ? " " : "", tid);
+    gtk_hsv_to_rgb((float)fmod(0.58 + (double)look->colour * 0.382, 1),
+                   look->is_upper_bound ? 0.7F : 0.4F, look->is_upper_bound ? 0.8F : 0.95F,
+                   &colour.red, &colour.green, &colour.blue);
+    gdk_cairo_set_source_rgba(canvas->cairo, look->is_failure ? &canvas->alarm : &colour);
+    cairo_rectangle(canvas->cairo, left, place * ROW, filled, ROW - 1);
+    if (look->is_upper_bound)
+        cairo_rectangle(canvas->cairo, left + (filled > 3), place * ROW + 1,
+                        filled - 2 * (filled > 3), ROW - 3);
+    cairo_fill(canvas->cairo);
+    if (width < TEXT_WIDTH_MIN)
+        return;
+
+    g_autofree char *label = g_strconcat(look->is_upper_bound ? "≤ " : "", look->label, NULL);
+    gdk_cairo_set_source_rgba(
+        canvas->cairo, look->is_upper_bound ? &canvas->ink : &(GdkRGBA){0.1F, 0.1F, 0.1F, 1});
+    draw_text(canvas, label, left + PADDING, place, width - 2 * PADDING);
+}
+
+/* Of the many that may share a pixel, the first is drawn and the rest are never looked at. A bar
+ * that begins under another shows what is left of it. */
+static void draw_row(const Canvas *canvas, const Row *row) {
+    const Graph *graph = canvas->graph;
+    double drawn_to = GRAPH_LEFT, edge = canvas->width - GRAPH_RIGHT;
+
+    for (const Bar *bar = row_find(row, graph->from_ns);
+         bar && bar->span.start_ns <= graph->to_ns && drawn_to <= edge;
+         bar = row_find(row, MAX(graph_time_at(graph, drawn_to), bar->span.end_ns + 1))) {
+        BarLook look = subject_info(row->subject)->look(graph->capture, bar->item);
+        double left = fmax(graph_x_of(graph, bar->span.start_ns), drawn_to);
+
+        drawn_to =
+            fmax(fmin(graph_x_of(graph, bar->span.end_ns), edge), left + (look.is_failure ? 3 : 1));
+        draw_bar(canvas, &look, left, drawn_to - left, row->place);
+    }
 }
 
 static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *data) {
-    const Lanes *lanes = data;
-    const Marked *marked = marked_of(lanes);
+    GtkStyleContext *style = gtk_widget_get_style_context(GTK_WIDGET(area));
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(area), NULL);
-    g_autofree double *drawn_to = g_new0(double, lanes->rows + 1);
-    size_t begun = count_begun(lanes);
-    char thread[THREAD_TEXT_SIZE + 32];
-    GdkRGBA colour;
+    const Lanes *lanes = data;
+    Canvas canvas = {lanes->graph, cairo, layout, .width = width};
 
+    if (!lanes->timeline)
+        return;
     pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
-    gtk_style_context_get_color(gtk_widget_get_style_context(GTK_WIDGET(area)), &colour);
-    gdk_cairo_set_source_rgba(cairo, &colour);
-    FOREACH_ARRAY (lane, lanes->lanes, marked->task_count ? lanes->count : 0) {
-        name_thread(thread, lanes, lane->tid);
-        draw_text(cairo, layout, thread, 0, lane->first_row, width);
-    }
+    cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_EVEN_ODD);
+    gtk_style_context_get_color(style, &canvas.ink);
+    gtk_style_context_lookup_color(style, "error_bg_color", &canvas.alarm);
 
-    /* Of the many that may share a pixel, the first is drawn. */
-    FOREACH_ARRAY (task, marked->tasks, begun) {
-        int row = task->span.end_ns < lanes->graph->from_ns ? -1 : row_of_task(lanes, task);
-        double left = fmax(graph_x_of(lanes->graph, task->span.start_ns), GRAPH_LEFT);
-        double right = fmin(graph_x_of(lanes->graph, task->span.end_ns), width - GRAPH_RIGHT);
+    FOREACH_ARRAY (lane, lanes->timeline->lanes, lanes->timeline->count) {
+        char name[LANE_NAME_SIZE];
 
-        if (row < 0 || right < drawn_to[row])
-            continue;
-        drawn_to[row] = right = fmax(right, left + 1);
-        gtk_hsv_to_rgb((float)fmod(0.58 + task->kind * 0.382, 1), 0.4F, 0.95F, &colour.red,
-                       &colour.green, &colour.blue);
-        cairo_set_source_rgb(cairo, colour.red, colour.green, colour.blue);
-        cairo_rectangle(cairo, left, row * ROW, right - left - (right - left > 3), ROW - 1);
-        cairo_fill(cairo);
-        cairo_set_source_rgb(cairo, 0.1, 0.1, 0.1);
-        if (right - left >= TEXT_WIDTH_MIN)
-            draw_text(cairo, layout, marked->kinds[task->kind].name, left + PADDING, row,
-                      right - left - 2 * PADDING);
+        lane_name(name, lanes->graph->capture, lane);
+        gdk_cairo_set_source_rgba(cairo, &canvas.ink);
+        draw_text(&canvas, name, 0, lane->place, width);
+        FOREACH_ARRAY (row, lane->rows, ROW_KINDS)
+            draw_row(&canvas, row);
     }
 }
 
-static void describe(const Lanes *lanes, const Task *task, const char *lead) {
-    const TaskKind *kind = &marked_of(lanes)->kinds[task->kind];
-    char name[MARK_WORDS_SIZE], thread[THREAD_TEXT_SIZE + 32];
+static void describe(const Lanes *lanes, Subject subject, const Bar *bar, const char *lead) {
+    char words[BAR_WORDS_SIZE];
 
-    marks_name(name, kind->domain, kind->name);
-    name_thread(thread, lanes, task->tid);
-    label_format(lanes->caption, "%s%s took %.2f ms on thread %s", lead, name,
-                 (double)(task->span.end_ns - task->span.start_ns) / NS_PER_MS, thread);
+    subject_info(subject)->describe(words, lanes->graph->capture, bar->item);
+
+    g_autofree char *whole = g_utf8_make_valid(words, -1);
+    label_format(lanes->captions[subject], "%s%s", lead, whole);
 }
 
-/* The longest between the two times, in @row unless that is negative. It counts them. */
-static const Task *find_longest(const Lanes *lanes, Span span, int row, size_t *count) {
-    size_t begun = count_begun(lanes);
-    const Task *longest = NULL;
+static void describe_view(Lanes *lanes) {
+    for (Subject subject = 0; subject < SUBJECTS && lanes->timeline; subject++) {
+        const SubjectInfo *info = subject_info(subject);
+        const Tally *tally = &lanes->in_view[subject];
+        char lack[64] = "", lead[128];
 
-    *count = 0;
-    FOREACH_ARRAY (task, marked_of(lanes)->tasks, begun) {
-        if (task->span.end_ns < span.start_ns || task->span.start_ns > span.end_ns ||
-            (row >= 0 && row_of_task(lanes, task) != row))
-            continue;
-        ++*count;
-        if (!longest ||
-            task->span.end_ns - task->span.start_ns > longest->span.end_ns - longest->span.start_ns)
-            longest = task;
+        if (lanes->timeline->lacks_lanes[subject])
+            FORMAT(lack, ", not all on the %s shown", info->lanes);
+        FORMAT(lead, "%zu %s%s in view%s; the longest, ", tally->count, info->noun,
+               tally->count == 1 ? "" : "s", lack);
+        if (tally->longest)
+            describe(lanes, subject, tally->longest, lead);
+        else
+            label_format(lanes->captions[subject], "%s", info->absence);
     }
-    return longest;
 }
 
 void lanes_follow(Lanes *lanes) {
-    size_t count;
-    const Task *longest =
-        find_longest(lanes, (Span){lanes->graph->from_ns, lanes->graph->to_ns}, -1, &count);
-    char lead[128];
-
-    FORMAT(lead, "%zu task%s in view%s; the longest, ", count, count == 1 ? "" : "s",
-           lanes->has_more_threads ? ", not all on the threads shown" : "");
-    if (longest)
-        describe(lanes, longest, lead);
-    else
-        label_format(lanes->caption, "No task runs in this time");
+    for (Subject subject = 0; subject < SUBJECTS && lanes->timeline; subject++) {
+        lanes->in_view[subject] = (Tally){};
+        timeline_tally(lanes->timeline, subject, (Span){lanes->graph->from_ns, lanes->graph->to_ns},
+                       &lanes->in_view[subject]);
+    }
+    describe_view(lanes);
     gtk_widget_queue_draw(lanes->area);
 }
 
 static void on_motion(Lanes *lanes, double x, double y) {
     Span span = {graph_time_at(lanes->graph, x - REACH), graph_time_at(lanes->graph, x + REACH)};
-    const Task *task = find_longest(lanes, span, (int)fmax(y / ROW, 0), &(size_t){0});
 
-    if (task)
-        describe(lanes, task, "");
-    else
-        lanes_follow(lanes);
+    if (!lanes->timeline)
+        return;
+    describe_view(lanes);
+    FOREACH_ARRAY (lane, lanes->timeline->lanes, lanes->timeline->count)
+        FOREACH_ARRAY (row, lane->rows, ROW_KINDS) {
+            Tally tally = {};
+
+            if (row->place == (int)fmax(y / ROW, 0))
+                row_tally(row, span, &tally);
+            if (tally.longest)
+                describe(lanes, row->subject, tally.longest, "");
+        }
 }
 
-void lanes_load(Lanes *lanes) {
-    const Marked *marked = marked_of(lanes);
+/* It speaks only of what there is. */
+static void show_legend(const Lanes *lanes) {
+    static const char *const sentences[ROW_KINDS] = {
+        [ROW_FAILED] = "Red calls failed.",
+        [ROW_COMMANDS + TIMING_DEVICE] = "A filled command is a time on the device.",
+        [ROW_COMMANDS + TIMING_UPPER_BOUND] =
+            "A hollow command (≤) is an upper bound: it ran at some time within its bar.",
+        [ROW_COMMANDS + TIMING_NONE] = "A command that was not timed is a line at its call.",
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    *lanes = (Lanes){lanes->card, lanes->caption, lanes->area, lanes->graph};
-    FOREACH_ARRAY (task, marked->tasks, marked->task_count) {
-        size_t i = find_lane(lanes, task->tid);
-
-        lanes->has_more_threads |= i == LANES_MAX;
-        if (i == LANES_MAX)
-            continue;
-
-        Lane *lane = &lanes->lanes[i];
-        lanes->count = MAX(lanes->count, i + 1);
-        lane->tid = task->tid;
-        lane->nested_rows = CLAMP(task->depth + 1, lane->nested_rows, NESTED_ROWS_MAX);
-        lane->has_overlapped |= task->depth < 0;
-    }
-    FOREACH_ARRAY (lane, lanes->lanes, lanes->count) {
-        lane->first_row = lanes->rows;
-        lanes->rows += 1 + lane->nested_rows + lane->has_overlapped;
-    }
-    gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(lanes->area), lanes->rows * ROW);
-    gtk_widget_set_visible(lanes->card, lanes->rows > 0);
+    for (int kind = 0; kind < ROW_KINDS; kind++)
+        FOREACH_ARRAY (lane, lanes->timeline->lanes, lanes->timeline->count)
+            if (sentences[kind] && lane->rows[kind].count) {
+                g_string_append_printf(text, "%s%s", text->len ? " " : "", sentences[kind]);
+                break;
+            }
+    label_format(lanes->legend, "%s", text->str);
+    gtk_widget_set_visible(lanes->legend, text->len > 0);
 }
 
-void lanes_init(Lanes *lanes, const Graph *graph) {
+void lanes_show(Lanes *lanes, const Timeline *timeline) {
+    lanes->timeline = timeline;
+    memset(lanes->in_view, 0, sizeof(lanes->in_view));
+    gtk_widget_set_visible(lanes->card, timeline && timeline->count);
+    if (!timeline)
+        return;
+
+    for (Subject subject = 0; subject < SUBJECTS; subject++)
+        gtk_widget_set_visible(lanes->captions[subject], timeline->totals[subject] > 0);
+    named(lanes->area, "Timeline of %s",
+          timeline->totals[SUBJECT_CALLS] ? "threads and queues" : "tasks");
+    gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(lanes->area), timeline->places * ROW);
+    show_legend(lanes);
+}
+
+void lanes_init(Lanes *lanes, Graph *graph) {
     GtkEventController *motion = gtk_event_controller_motion_new();
 
     *lanes = (Lanes){
-        .caption = line_new("dim-label numeric", "%s", ""),
+        .card = styled(column_of(6, NULL), "card padded"),
         .area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "accessible-role",
                              GTK_ACCESSIBLE_ROLE_IMG, NULL),
+        .legend = paragraph_new("caption dim-label", "%s", ""),
         .graph = graph,
     };
-    named(styled(lanes->area, "caption"), "Timeline of tasks");
+    FOREACH_ARRAY (caption, lanes->captions, SUBJECTS)
+        gtk_box_append(GTK_BOX(lanes->card), *caption = line_new("dim-label numeric", "%s", ""));
+    gtk_box_append(GTK_BOX(lanes->card), styled(lanes->area, "caption"));
+    gtk_box_append(GTK_BOX(lanes->card), lanes->legend);
+
     gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(lanes->area), draw, lanes, NULL);
     g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), lanes);
-    g_signal_connect_swapped(motion, "leave", G_CALLBACK(lanes_follow), lanes);
+    g_signal_connect_swapped(motion, "leave", G_CALLBACK(describe_view), lanes);
     gtk_widget_add_controller(lanes->area, motion);
-    lanes->card = styled(column_of(6, lanes->caption, lanes->area), "card padded");
+    graph_follow_pointer(graph, lanes->area);
 }

@@ -1,32 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* A program's tasks on the time axis of a graph: a lane for each thread, with what is nested below
- * what it is in. */
+/* A timeline on the time axis of a graph: a lane for each thread, with its tasks and its calls, and
+ * one for each queue. */
 #pragma once
 
 #include "agent/panel/graph.h"
-
-#define LANES_MAX 16
-
-typedef struct Lane {
-    uint32_t tid;
-    int first_row, nested_rows;
-    bool has_overlapped; /* those have a row below the others */
-} Lane;
+#include "agent/panel/timeline.h"
 
 typedef struct Lanes {
-    GtkWidget *card, *caption, *area;
+    GtkWidget *card, *captions[SUBJECTS], *area, *legend;
     const Graph *graph;
-    Lane lanes[LANES_MAX];
-    size_t count;
-    int rows;
-    bool has_more_threads;
+    const Timeline *timeline; /* borrowed, or NULL */
+    Tally in_view[SUBJECTS];
 } Lanes;
 
 /* @lanes must stay for as long as its card. */
-void lanes_init(Lanes *lanes, const Graph *graph);
+void lanes_init(Lanes *lanes, Graph *graph);
 
-/* Takes the tasks of the graph's capture. The card is hidden if there are none. */
-void lanes_load(Lanes *lanes);
+/* @timeline is that of the graph's capture. The card is hidden if it is empty or NULL. */
+void lanes_show(Lanes *lanes, const Timeline *timeline);
 
 /* For when the graph's view has changed. */
 void lanes_follow(Lanes *lanes);

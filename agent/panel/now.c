@@ -92,11 +92,19 @@ static void card_free(void *data) {
     g_free(card);
 }
 
+static bool has_compute_api(const cJSON *program) {
+    FOREACH_JSON (api, cJSON_GetObjectItem(program, "apis"))
+        if (g_strv_contains((const char *[]){"opencl", "cuda", NULL}, api->valuestring))
+            return true;
+    return false;
+}
+
 static const char *explain_state(const cJSON *program) {
     if (json_is(program, "state", "counting"))
         return "A desktop program is recorded once it has drawn for 5 s without a pause.";
     if (json_is(program, "state", "waiting"))
-        return "Waiting for its first frame.";
+        return has_compute_api(program) ? "Waiting for its first frame or launch."
+                                        : "Waiting for its first frame.";
     return json_string(program, "message");
 }
 
@@ -104,14 +112,16 @@ static void card_update(Card *card, const cJSON *program) {
     const char *name = json_string(program, "name"), *words = explain_state(program);
     bool is_recording = json_is(program, "state", "recording");
     bool is_watched = is_recording || json_is(program, "state", "waiting");
-    double fps = json_number(program, "fps");
+    double fps = json_number(program, "fps"), frames = json_number(program, "frames");
+    bool draws = is_recording && frames > 0;
     char detail[200] = "";
 
     FOREACH_JSON (api, cJSON_GetObjectItem(program, "apis"))
         text_list_add(detail, sizeof(detail), "%s", api->valuestring);
     text_list_add(detail, sizeof(detail), "pid %d", card->pid);
     if (is_recording)
-        text_list_add(detail, sizeof(detail), "%.0f frames", json_number(program, "frames"));
+        text_list_add(detail, sizeof(detail), "%s",
+                      WORK_WORDS(frames, json_number(program, "launches")));
 
     COPY_STRING(card->path, is_recording ? json_string(program, "path") : "");
     label_format(card->name, "%s", name);
@@ -119,8 +129,8 @@ static void card_update(Card *card, const cJSON *program) {
     label_format(card->rate, fps > 0 ? "%.0f fps" : "Not drawing", fps);
     label_format(card->reason, "%s", words);
     gtk_widget_set_visible(card->reason, words[0]);
-    gtk_widget_set_visible(card->rate, is_recording);
-    gtk_widget_set_visible(card->graph.area, is_recording);
+    gtk_widget_set_visible(card->rate, draws);
+    gtk_widget_set_visible(card->graph.area, draws);
     gtk_widget_set_visible(named(card->open, "Report on %s", name), is_recording);
     gtk_widget_set_visible(named(card->stop, "Stop recording %s", name), is_watched);
     gtk_widget_set_visible(named(card->attach, "Record %s", name), !is_watched);
@@ -193,7 +203,7 @@ static void begin_reading(void *data) {
         Reading reading = {(pid_t)json_number(program, "pid")};
 
         COPY_STRING(reading.path, json_string(program, "path"));
-        if (json_is(program, "state", "recording"))
+        if (json_is(program, "state", "recording") && json_number(program, "frames") > 0)
             g_array_append_val(page->readings, reading);
     }
 }

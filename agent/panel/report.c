@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/report.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "agent/client/catalog.h"
 #include "agent/export/marks.h"
 #include "agent/panel/causes.h"
+#include "agent/panel/code.h"
 #include "agent/panel/flame.h"
 #include "agent/panel/lanes.h"
+#include "agent/panel/tables.h"
+#include "agent/panel/trace.h"
 #include "agent/panel/work.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -19,11 +21,15 @@ typedef struct Loaded {
     char word[PATH_MAX];
     Capture capture;
     Summary summary;
+    Timeline timeline;
     Reason why;
 } Loaded;
 
 struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
+    GtkWidget *views, *switcher, *summary, *no_calls;
+    TracePage *trace;
+    CodePage *code;
     Graph graph;
     Lanes lanes;
     Flame flame;
@@ -37,6 +43,7 @@ struct Report {
 static void loaded_free(Loaded *loaded) {
     if (!loaded)
         return;
+    timeline_clear(&loaded->timeline);
     summary_clear(&loaded->summary);
     capture_clear(&loaded->capture);
     g_free(loaded);
@@ -57,7 +64,8 @@ static void load(void *data) {
     if (catalog_resolve(loaded->word, path, &why) < 0 ||
         capture_read(&loaded->capture, path, &why) < 0)
         loaded->why = why;
-    else if (summary_compute(&loaded->summary, &loaded->capture) < 0)
+    else if (summary_compute(&loaded->summary, &loaded->capture) < 0 ||
+             timeline_build(&loaded->timeline, &loaded->capture) < 0)
         reason_out_of_memory(&loaded->why);
 }
 
@@ -144,20 +152,20 @@ static void add_figures(Report *report, const SurfaceSummary *surface) {
     add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
 }
 
-/* That of its frames and of all tasks, or else of the whole capture. */
-static Span find_extent(const Summary *summary, const Series *series) {
-    const Capture *capture = summary->capture;
-    int64_t start_ns = capture->head.info.start_ns;
+/* That of its frames and of the timeline, or else of the whole capture. */
+static Span find_extent(const Loaded *loaded, const Series *series) {
+    const Span *bars = &loaded->timeline.extent;
+    int64_t start_ns = loaded->capture.head.info.start_ns;
     Span span = {INT64_MAX};
 
     FOREACH_ARRAY (present, series ? series->presents : NULL, series->count)
         span =
             (Span){MIN(span.start_ns, present->start_ns < 0 ? present->time_ns : present->start_ns),
                    present->time_ns};
-    FOREACH_ARRAY (task, capture->marked.tasks, capture->marked.task_count)
-        span = (Span){MIN(span.start_ns, task->span.start_ns), MAX(span.end_ns, task->span.end_ns)};
-    return span.end_ns ? span
-                       : (Span){start_ns, start_ns + (int64_t)(summary->duration_s * NS_PER_S)};
+    span = (Span){MIN(span.start_ns, bars->start_ns), MAX(span.end_ns, bars->end_ns)};
+    return span.end_ns
+               ? span
+               : (Span){start_ns, start_ns + (int64_t)(loaded->summary.duration_s * NS_PER_S)};
 }
 
 static void show_surface(Report *report) {
@@ -170,7 +178,8 @@ static void show_surface(Report *report) {
         return;
     box_empty(report->figures);
     gtk_widget_set_visible(report->figures, surface != NULL);
-    gtk_widget_set_visible(report->plot, timed || shown->capture.marked.task_count);
+    gtk_widget_set_visible(report->plot, timed || shown->timeline.count);
+    named(report->graph.area, "%s", timed ? "Graph of frame times" : "Time axis");
     gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(report->graph.area),
                                         timed ? GRAPH_HEIGHT : GRAPH_AXIS_HEIGHT);
     gtk_widget_set_visible(report->causes, timed);
@@ -178,11 +187,11 @@ static void show_surface(Report *report) {
     if (surface)
         add_figures(report, surface);
 
-    Span extent = find_extent(&shown->summary, series);
+    Span extent = find_extent(shown, series);
     graph_show(&report->graph, &shown->capture, series, surface ? surface->stats.p50_ms : NAN,
                extent.start_ns, extent.end_ns);
     report->graph.hitches = surface ? &surface->hitches : NULL;
-    lanes_load(&report->lanes);
+    lanes_show(&report->lanes, &shown->timeline);
     graph_set_view(&report->graph, 0, INT64_MAX);
 }
 
@@ -203,41 +212,79 @@ static void add_fact(void *group, const char *label, const char *text) {
     adw_preferences_group_add(group, fact_row_new(label, text, NULL));
 }
 
-static AdwPreferencesGroup *add_group(Report *report, const char *title) {
+static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
     AdwPreferencesGroup *group = group_new(title);
 
-    gtk_box_append(GTK_BOX(report->details), GTK_WIDGET(group));
+    gtk_box_append(GTK_BOX(box), GTK_WIDGET(group));
     return group;
 }
 
-static void show_details(Report *report, const Summary *summary) {
+static void add_details(GtkWidget *box, const Summary *summary) {
     const Marked *marked = &summary->capture->marked;
 
     if (marked->kind_count)
-        marks_list_tasks(marked, add_fact, add_group(report, "Tasks with most time"));
+        marks_list_tasks(marked, add_fact, add_group(box, "Tasks with most time"));
     if (marked->gauge_count)
-        marks_list_counters(marked, add_fact, add_group(report, "Counters"));
-    report_list_facts(summary, add_fact, add_group(report, "Details"));
+        marks_list_counters(marked, add_fact, add_group(box, "Counters"));
+    report_list_facts(summary, add_fact, add_group(box, "Details"));
     if (!summary->capture->gap_count &&
         summary->groups.hitch_count == summary->groups.stutter_count)
         return;
 
-    AdwPreferencesGroup *group = add_group(report, "Pauses and gaps");
+    AdwPreferencesGroup *group = add_group(box, "Pauses and gaps");
     adw_preferences_group_set_description(
         group, "They are grey in the graph, and left out of the figures.");
     report_list_pauses(summary, add_fact, group);
 }
 
+static void add_notes(GtkWidget *box, const Summary *summary) {
+    FOREACH_ARRAY (note, summary->notes, summary->note_count)
+        gtk_box_append(GTK_BOX(box), reason_card_new(note));
+}
+
+/* A capture opens with its frames if it has any, and its notes and details are in that view. */
+static void show_views(Report *report, const Summary *summary) {
+    const Capture *capture = summary->capture;
+    bool computes = capture->computed.function_count > 0;
+    bool only_computes = computes && !summary->surface_count;
+
+    if (computes) {
+        tables_add_advice(report->summary, summary);
+        if (only_computes)
+            add_notes(report->summary, summary);
+        tables_add(report->summary, summary);
+        trace_page_show(report->trace, &capture->head);
+        code_page_show(report->code, summary);
+    }
+    if (!only_computes)
+        add_notes(report->notes, summary);
+    add_details(only_computes ? report->summary : report->details, summary);
+
+    gtk_widget_set_visible(report->notes, !only_computes && summary->note_count > 0);
+    gtk_widget_set_visible(report->no_calls, only_computes && !capture->computed.call_count);
+    gtk_widget_set_visible(report->switcher, computes);
+    gtk_stack_set_visible_child_name(GTK_STACK(report->views),
+                                     only_computes ? "Summary" : "Timeline");
+    explainer_show_content(report->explainer);
+    gtk_widget_grab_focus(only_computes ? gtk_widget_get_first_child(report->switcher)
+                                        : report->graph.area);
+}
+
 void report_close(Report *report) {
     report->wanted[0] = '\0';
     graph_clear(&report->graph);
+    lanes_show(&report->lanes, NULL);
     flame_clear(&report->flame);
+    trace_page_show(report->trace, NULL);
+    code_page_show(report->code, NULL);
     box_empty(report->causes);
     report->explained_surface = NULL;
     loaded_free(TAKE(report->shown));
     box_empty(report->notes);
     box_empty(report->details);
+    box_empty(report->summary);
     gtk_widget_hide(report->surfaces);
+    gtk_widget_hide(report->switcher);
     label_format(report->title, "%s", "");
     label_format(report->subtitle, "%s", "");
 }
@@ -256,16 +303,12 @@ static void show_loaded(void *data) {
 
     report->shown = loaded;
     label_format(report->title, "%s", head->info.name);
-    label_format(report->subtitle, "%" PRId64 " frames in %.1f s%s, capture %s", head->frames,
-                 loaded->summary.duration_s, head->recording ? " so far" : "", head->info.id);
-    FOREACH_ARRAY (note, loaded->summary.notes, loaded->summary.note_count)
-        gtk_box_append(GTK_BOX(report->notes), reason_card_new(note));
-    gtk_widget_set_visible(report->notes, loaded->summary.note_count > 0);
+    label_format(report->subtitle, "%s in %.1f s%s, capture %s",
+                 WORK_WORDS(head->frames, head->launches), loaded->summary.duration_s,
+                 head->recording ? " so far" : "", head->info.id);
     list_surfaces(report, &loaded->summary);
     show_surface(report);
-    show_details(report, &loaded->summary);
-    explainer_show_content(report->explainer);
-    gtk_widget_grab_focus(report->graph.area);
+    show_views(report, &loaded->summary);
 }
 
 void report_open(Report *report, const char *capture) {
@@ -275,9 +318,47 @@ void report_open(Report *report, const char *capture) {
     work_start(&report->work);
 }
 
-GtkWidget *report_new(Report **out, GtkWidget *buttons) {
-    Report *report = *out = g_new(Report, 1);
+/* So that the keys zoom at once. */
+static void on_view_chosen(Report *report) {
+    if (gtk_widget_get_mapped(report->graph.area))
+        gtk_widget_grab_focus(report->graph.area);
+}
 
+static void add_views(Report *report, Panel *panel) {
+    const struct {
+        const char *title, *keys;
+        GtkWidget *widget;
+    } views[] = {
+        {"Summary", "<Alt>1", scrolled(report->summary)},
+        {"Timeline", "<Alt>2",
+         scrolled(column_of(14, report->figures, report->no_calls, report->plot, report->lanes.card,
+                            report->notes, report->causes, report->flame.card, report->details))},
+        {"Trace", "<Alt>3", trace_page_new(&report->trace)},
+        {"Code", "<Alt>4", code_page_new(&report->code, panel)},
+    };
+
+    report->views =
+        g_object_new(GTK_TYPE_STACK, "hhomogeneous", false, "vhomogeneous", false, NULL);
+    FOREACH_ARRAY (view, views, COUNT_OF(views))
+        gtk_stack_add_titled(GTK_STACK(report->views), view->widget, view->title, view->title);
+    g_signal_connect_swapped(report->views, "notify::visible-child", G_CALLBACK(on_view_chosen),
+                             report);
+
+    /* It makes all its buttons anew for each view that is added later. */
+    report->switcher = g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", report->views, "valign",
+                                    GTK_ALIGN_CENTER, "visible", false, NULL);
+    GtkWidget *button = gtk_widget_get_first_child(styled(report->switcher, "narrow"));
+    FOREACH_ARRAY (view, views, COUNT_OF(views)) {
+        bind_key(named(button, "%s", view->title), view->keys);
+        button = gtk_widget_get_next_sibling(button);
+    }
+}
+
+GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
+    Report *report = *out = g_new(Report, 1);
+    Reason no_calls;
+
+    reason_set_plain(&no_calls, REASON_NO_CALLS);
     *report = (Report){
         .title = line_new("title-3", "%s", ""),
         .subtitle = line_new("caption dim-label", "%s", ""),
@@ -287,6 +368,8 @@ GtkWidget *report_new(Report **out, GtkWidget *buttons) {
             g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL),
         .causes = column_of(0, NULL),
         .details = column_of(18, NULL),
+        .summary = column_of(18, NULL),
+        .no_calls = reason_card_new(&no_calls),
         .work = {begin_loading, load, show_loaded, report},
     };
     flame_init(&report->flame);
@@ -295,13 +378,12 @@ GtkWidget *report_new(Report **out, GtkWidget *buttons) {
     report->graph.changed = follow_graph;
     report->graph.data = report;
     report->plot = graph_add_controls(&report->graph);
-    report->explainer = explainer_new(
-        scrolled(column_of(14, report->figures, report->plot, report->lanes.card, report->notes,
-                           report->causes, report->flame.card, report->details)));
+    add_views(report, panel);
+    report->explainer = explainer_new(report->views);
     g_signal_connect_swapped(report->surfaces, "notify::selected", G_CALLBACK(show_surface),
                              report);
 
-    GtkWidget *head =
-        row_of(10, buttons, column_of(0, report->title, report->subtitle), report->surfaces);
+    GtkWidget *head = row_of(10, buttons, column_of(0, report->title, report->subtitle),
+                             report->surfaces, report->switcher);
     return column_of(0, clamped(styled(head, "tools")), report->explainer);
 }

@@ -2,6 +2,7 @@
 #include "agent/tray/tray.h"
 
 #include "agent/desktop/icons.h"
+#include "daemon/common/names.h"
 
 #define PROGRAMS_SHOWN 8
 
@@ -27,6 +28,15 @@ static void add_separator(Menu *menu, int number) {
     menu_add(menu, &(Entry){ID_SEPARATOR + number, "", ENTRY_SEPARATOR});
 }
 
+static char *describe_program(const cJSON *program) {
+    const char *name = json_string(program, "name");
+    double fps = json_number(program, "fps"), launches = json_number(program, "launches");
+
+    if (fps > 0)
+        return g_strdup_printf("%s: %.0f fps", name, fps);
+    return g_strdup_printf("%s: %s", name, launches > 0 ? WORK_WORDS(0, launches) : "not drawing");
+}
+
 /* Adds them to the menu and to @tip, and gives their number. */
 static int add_programs(Tray *tray, GString *tip) {
     int count = 0;
@@ -34,13 +44,11 @@ static int add_programs(Tray *tray, GString *tip) {
     FOREACH_JSON (program, tray->remote.programs) {
         const char *name = json_string(program, "name");
         int id = ID_PROGRAM + 2 * (int)json_number(program, "pid");
-        double fps = json_number(program, "fps");
 
         if (json_is(program, "id", "") || ++count > PROGRAMS_SHOWN)
             continue;
 
-        g_autofree char *label = fps > 0 ? g_strdup_printf("%s: %.0f fps", name, fps)
-                                         : g_strdup_printf("%s: not drawing", name);
+        g_autofree char *label = describe_program(program);
         g_autofree char *stop = g_strconcat("Stop recording ", name, NULL);
         menu_add(&tray->menu, &(Entry){id, label});
         menu_add(&tray->menu, &(Entry){id + 1, stop});

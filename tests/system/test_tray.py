@@ -87,6 +87,14 @@ def test_vkcube_is_announced_shown_and_summed_up(desktop, rig, agent, dunst):
     await_icon(desktop, "idle")
 
 
+def test_a_computing_program_is_shown_with_its_launches(desktop, rig, agent):
+    program = rig.start("compute-opencl", "open", "wait", "scale=7", "wait").reach_wait()
+    await_icon(desktop, "recording")
+    program.step()
+    until(lambda: item(desktop, "ToolTip")[3] == "compute-opencl: 7 launches", "the tooltip")
+    assert {"compute-opencl: 7 launches", "Stop recording compute-opencl"} <= set(entries(desktop))
+
+
 def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
     program = rig.draw("glx", "open plant=lock,lock,sleep stall=80 play=180").finish()
     count = len(rig.report(program)["stutters"])

@@ -5,19 +5,10 @@ import subprocess
 
 import pytest
 
+from desktop import await_gone, open_window
 from rig import capture_of_frames, capture_of_many_frames, changed_code, until, with_mounts
 
 PAGES = ["now", "captures", "log", "settings", "about"]
-
-
-def open_window(desktop, rig, *arguments, title="gfxmon", **options):
-    window = desktop.start_window(rig, *arguments, **options)
-    desktop.await_focus(title)
-    return window
-
-
-def await_gone(desktop, text):
-    until(lambda: not any(re.fullmatch(text, each) for each in desktop.texts()), f"{text} to go")
 
 
 def test_each_empty_page_says_why(desktop, idle):
