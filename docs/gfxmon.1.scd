@@ -2,7 +2,7 @@ gfxmon(1)
 
 # NAME
 
-gfxmon - record and report the frames of OpenGL and Vulkan programs
+gfxmon - record and report the frames and kernels of 3D and compute programs
 
 # SYNOPSIS
 
@@ -18,7 +18,7 @@ daemon.
 	Show the daemon's state, and where your captures and log are.
 
 *ps*
-	List your programs that have a graphics driver loaded.
+	List your programs that have a graphics or compute driver loaded.
 
 *top* [*-n* _count_]
 	The same once a second, with a sparkline of frame times, until *q* or for
@@ -68,7 +68,8 @@ daemon.
 
 *report* _capture_
 	Show frames, frame rates, percentiles and a histogram for each surface and
-	frame domain; the stutters by cause; the pauses; and what sets the pace.
+	frame domain; the stutters by cause; the pauses; and what sets the pace. Of
+	a compute program, show its kernels, transfers, calls and contexts, and advice.
 
 *hotspots* _capture_ [*--by* *function*|*module*|*thread*|*domain*|*frame*] [*-n* _count_] [*--top-down*|*--bottom-up*]
 	Show where the CPU time went, as a list, or as a tree of calls or of callers.
@@ -80,8 +81,13 @@ daemon.
 	pattern. *--counter* _name_ weighs by one of the counters that it was recorded
 	with.
 
-*export* _capture_ *--format* *frames*|*folded* [*-o* _file_]
-	Write every frame as CSV, or the samples for a flame graph.
+*trace* _capture_ [*--grep* _regex_] [*-i*] [*--kernels*] [*--transfers*] [*--failed*] [*-n* _count_]
+	List the compute calls, with their arguments, results and times. _regex_ is an
+	extended regular expression, and *-i* ignores letter case. The next three
+	options choose the calls that fit any of them.
+
+*export* _capture_ *--format* *frames*|*kernels*|*folded* [*-o* _file_]
+	Write every frame or kernel launch as CSV, or the samples for a flame graph.
 
 *import* _file_
 	Add a capture to yours.
@@ -93,6 +99,10 @@ daemon.
 	Compile OpenCL C for AMD GPUs such as *gfx1030* and NVIDIA GPUs such as
 	*sm_86*, and show each kernel's registers, memory, occupancy and instructions.
 	An _option_ is one of OpenCL's, and begins with *-cl-*.
+
+*kernel* _capture_ [_kernel_] [*--source*] [_option_...]
+	The same for a captured kernel, by its name or number. *--source* prints its
+	source, and *--target cpu* the machine code that PoCL ran.
 
 *log* [*--pid* _pid_] [*--follow*]
 	Show your entries in the MonitorLog.
@@ -128,9 +138,13 @@ and 2 for wrong usage.
 	For *kernel*: the compiler, by default *clang-15*, and the directory that has
 	its _amdgcn/bitcode_.
 
-*INTEL_LIBITTNOTIFY64*, *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
-	For a program with ITT: the collector, how long that waits for the daemon's
-	probe, and a file that must be locked for it to wait at all.
+*INTEL_LIBITTNOTIFY64*, *OPENCL_LAYERS*
+	The ITT collector and the OpenCL layer. *run* sets the first, and adds to the
+	second.
+
+*GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
+	How long those two wait for the daemon's probe, and a file that must be locked
+	for them to wait at all.
 
 *XDG_STATE_HOME*
 	Private daemons keep captures and log in _gfxmon_ there, by default in

@@ -94,7 +94,7 @@ def changed_code(pid):
             span, permissions, offset, _, inode, *path = line.split()
             if "x" in permissions and inode != "0" and "LLVM" not in path[0]:
                 start, end = (int(address, 16) for address in span.split("-"))
-                with open(f"/proc/{pid}/map_files/{span}", "rb") as file:
+                with open(f"/proc/{pid}/map_files/{start:x}-{end:x}", "rb") as file:
                     code = os.pread(file.fileno(), end - start, int(offset, 16))
                 if os.pread(memory.fileno(), len(code), start) != code:
                     changed.add(os.path.basename(path[0]).partition(".so")[0])
@@ -365,7 +365,7 @@ def vulkan_driver(rig, library):
 
 def function_offset(library, name):
     symbols = subprocess.check_output(["nm", "-D", library], text=True)
-    return int(re.search(rf"(\w+) T {name}\n", symbols)[1], 16)
+    return int(re.search(rf"(\w+) T {name}\b", symbols)[1], 16)
 
 
 def change(capture, script):

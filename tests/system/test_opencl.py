@@ -3,15 +3,16 @@ import csv
 import re
 import shutil
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from rig import (LIBRARIES, SOURCE, api_calls, change, changed_code, launches, notes, transfers,
-                 until)
+from rig import (LIBRARIES, SOURCE, api_calls, change, changed_code, function_offset, launches,
+                 notes, transfers, until)
 
+LOADER = (LIBRARIES / "libOpenCL.so.1").resolve()
 JOB = [sys.executable, SOURCE / "tests/workloads/pyopencl_job.py"]
 MOVES = "write=1000 read=2000 copy=300 rect image map-read=64 map-write=128 host=256"
 IMAGE = 32 * 16 * 16
@@ -40,9 +41,11 @@ def advice(report):
 
 def other_vendor(rig):
     """PoCL under a name that gfxmon does not know, so that it looks at no function of its."""
-    driver = rig.directory / "libvendor.so"
+    driver = rig.directory / "lib" / LIBRARIES.name / "libvendor.so"
+    driver.parent.mkdir(parents=True)
     shutil.copy(LIBRARIES / "libpocl.so.2", driver)
-    (rig.directory / "pocl").symlink_to(LIBRARIES / "pocl")
+    (driver.parent / "pocl").symlink_to(LIBRARIES / "pocl")
+    (rig.directory / "share").symlink_to("/usr/share")
     return {"OCL_ICD_VENDORS": str(driver)}
 
 
@@ -246,17 +249,22 @@ def test_a_go_program_gets_no_return_probe(manual):
     assert (launches(report), timings(report)) == ({"scale": 400}, {("device", True)})
     assert "compute-go has Go code" in manual.await_code(report["pid"], "NO_RETURN_PROBES")["message"]
     assert {(call["result"], call["duration_ms"]) for call in manual.trace(report)[1:]} == {(None, None)}
-    assert "void scale(" in manual.cli("kernel", "last", "--source")
+    manual.refusal("NO_CODE", "kernel", "last", "--source")
+
+
+def code_of_loader(pid):
+    """Its first and last address, and its offset in the file."""
+    maps = Path(f"/proc/{pid}/maps").read_text()
+    line = re.search(rf"(?m)^(\w+)-(\w+) r-xp (\w+) .*{LOADER.name}$", maps)
+    return (int(number, 16) for number in line.groups())
 
 
 def breakpoints(pid):
     """Their offsets in the loader."""
-    library = (LIBRARIES / "libOpenCL.so.1").resolve()
-    line = re.search(rf"(?m)^(\w+)-(\w+) r-xp (\w+) .*{library.name}$", open(f"/proc/{pid}/maps").read())
-    begin, end, offset = (int(number, 16) for number in line.groups())
+    begin, end, offset = code_of_loader(pid)
     with open(f"/proc/{pid}/mem", "rb") as memory:
         memory.seek(begin)
-        pairs = zip(memory.read(end - begin), library.read_bytes()[offset:])
+        pairs = zip(memory.read(end - begin), LOADER.read_bytes()[offset:])
     return {offset + i for i, (loaded, stored) in enumerate(pairs) if loaded != stored}
 
 
@@ -398,10 +406,9 @@ def test_a_driver_without_the_loader_is_named(manual):
 
 def test_a_function_that_is_hooked_is_named_and_left_alone(manual):
     program = start(manual, "open wait scale=2")
-    address = int(subprocess.check_output(
-        ["gdb", "-batch", "-p", str(program.pid), "-ex", "print/x &clFlush"], text=True).split()[-1], 16)
+    begin, _, offset = code_of_loader(program.pid)
     with open(f"/proc/{program.pid}/mem", "r+b", buffering=0) as memory:
-        memory.seek(address)
+        memory.seek(begin - offset + function_offset(LOADER, "clFlush"))
         memory.write(b"\x90" * 14)
     report = manual.profile_rest(program)
     assert "clFlush in libOpenCL" in manual.await_code(program.pid, "CALL_UNPROBED")["message"]

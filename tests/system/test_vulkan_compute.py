@@ -1,4 +1,6 @@
 """Vulkan programs that never present, on lavapipe."""
+import json
+
 from rig import api_calls, assert_whole, launches, notes, until
 
 STEPS = "record=3 submit=10 pipeline nested=2 submit2=5 indirect submit=1 idle count".split()
@@ -55,8 +57,8 @@ def test_calls_are_seen_on_a_kernel_without_multi_links(idle):
 
 
 def probes(rig, program):
-    return next(int(check["message"].split()[0]) for check in rig.json("doctor", program.pid)["checks"]
-                if check["check"] == "probes")
+    checks = json.loads(rig.try_cli("doctor", "--json", program.pid).stdout)
+    return next(int(check["message"].split()[0]) for check in checks if check["check"] == "probes")
 
 
 def test_a_game_loses_the_probes_on_its_calls_with_its_first_frame(rig):
