@@ -40,7 +40,7 @@ def main():
     with Rig() as rig:
         rig.start_bus()
         rig.start_daemon("[Detect]\nAuto=no\n")
-        steps = ["wait", f"arguments={CALLS}", "wait", f"floor={CALLS}", "wait", f"arguments={CALLS}"]
+        steps = f"wait arguments={CALLS} wait floor={CALLS} wait arguments={CALLS}".split()
         program = rig.start("compute-opencl", "open", *steps * ROUNDS, "wait").reach_wait()
         cost, ratio = zip(*(profile_round(rig, program) for _ in range(ROUNDS)))
         program.finish()
@@ -49,7 +49,8 @@ def main():
     figures.add("profile depth, against an empty uprobe", ratio, 4, "times")
     figures.add("a flood of calls, unwatched", [STORM / off * 1e3 for off, _ in storms], None,
                 "million a second")
-    figures.add("the same, slowed by watch depth", [100 * (on / off - 1) for off, on in storms], 2, "%")
+    figures.add("the same, slowed by watch depth", [100 * (on / off - 1) for off, on in storms],
+                2, "%")
     return figures.missed
 
 

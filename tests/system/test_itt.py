@@ -68,7 +68,8 @@ def test_a_matrix_multiplication_has_its_512_frames_and_its_function_on_top(manu
 def test_a_shell_that_has_the_variables_gives_auto_detect_every_frame(rig):
     folder = shutil.copytree(rig.bin, rig.directory / "it's a \\ $dir",
                              ignore=shutil.ignore_patterns("draw-*", "gfxmon-panel"))
-    program = rig.start("sh", "-c", 'eval "$("$0" env)"; GFXMON_SHIM_WAIT_MS=600000 exec marks "$@"',
+    program = rig.start("sh", "-c",
+                        'eval "$("$0" env)"; GFXMON_SHIM_WAIT_MS=600000 exec marks "$@"',
                         folder / "gfxmon", "quick=100", "wait", user="nobody").reach_wait()
     until(lambda: rig.programs(user="nobody")[program.pid]["frames"] == 100, "the frames")
     report = rig.report(program.resume().finish(), user="nobody")

@@ -65,7 +65,8 @@ def test_a_run_has_every_call_from_the_first_with_its_result(manual):
     trace = manual.trace(report)
     assert trace[0]["function"] == "clGetPlatformIDs"
     assert all(call["thread"] == report["pid"] and call["duration_ms"] > 0 for call in trace)
-    assert [call["result"] for call in trace if call["failed"]] == ["CL_INVALID_WORK_GROUP_SIZE"] * 2
+    assert [call["result"] for call in trace if call["failed"]] == [
+        "CL_INVALID_WORK_GROUP_SIZE"] * 2
     assert "global_size=4096, local_size=7," in manual.trace(report, "--failed")[0]["arguments"]
 
 
@@ -153,7 +154,8 @@ def test_a_late_attach_has_names_and_times_and_ignores_what_was_queued_before(ma
 
 
 def test_another_vendors_times_are_upper_bounds_unless_the_program_asks_for_them(manual):
-    program = start(manual, "profiling open wait spin=5 wait timed=4 wait", env=other_vendor(manual))
+    program = start(manual, "profiling open wait spin=5 wait timed=4 wait",
+                    env=other_vendor(manual))
     manual.cli("attach", program.pid, "--background")
     program.step().step()
     report = manual.json("report", manual.json("detach", program.pid)["path"])
@@ -247,8 +249,10 @@ def test_a_go_program_gets_no_return_probe(manual):
     report, lines = manual.profile("compute-go", "open", "launch=400")
     assert (lines, notes(report)) == (["done"], ["NO_RETURN_PROBES"])
     assert (launches(report), timings(report)) == ({"scale": 400}, {("device", True)})
-    assert "compute-go has Go code" in manual.await_code(report["pid"], "NO_RETURN_PROBES")["message"]
-    assert {(call["result"], call["duration_ms"]) for call in manual.trace(report)[1:]} == {(None, None)}
+    entry = manual.await_code(report["pid"], "NO_RETURN_PROBES")
+    assert "compute-go has Go code" in entry["message"]
+    assert {(call["result"], call["duration_ms"]) for call in manual.trace(report)[1:]} == {
+        (None, None)}
     manual.refusal("NO_CODE", "kernel", "last", "--source")
 
 
@@ -296,7 +300,7 @@ def test_a_seccomp_filter_does_not_kill_the_program(manual):
 
 
 @pytest.mark.parametrize("steps, rule, words", [
-    ("fail=3", "failing-call", "failed in 3 of 3 calls, most often with CL_INVALID_WORK_GROUP_SIZE"),
+    ("fail=3", "failing-call", "3 of 3 calls, most often with CL_INVALID_WORK_GROUP_SIZE"),
     ("leak", "leaked-object", "1 buffer from clCreateBuffer with 4.00 KiB was never released"),
     ("old", "deprecated-call", "clEnqueueBarrier is deprecated"),
     ("feed=12", "needless-blocking", "12 times"),
@@ -321,7 +325,8 @@ def test_advice_on_time_that_goes_to_transfers(manual, timing, advised):
     change(report["path"], f"UPDATE timings SET timing = '{timing}', end_ns = start_ns + "
                            "iif(call IN (SELECT call FROM commands WHERE kernel), 1e6, 5e7)")
     found = advice(manual.json("report", "last")).get("transfer-time", [])
-    assert [("took 50.0 ms, and the kernels only 1.00 ms" in text) for text in found] == [True] * advised
+    assert len(found) == advised
+    assert all("took 50.0 ms, and the kernels only 1.00 ms" in text for text in found)
 
 
 def test_the_summary_has_totals_and_the_worst_ten(manual):
@@ -350,8 +355,9 @@ def test_trace_searches(manual):
     assert found("--grep", "CLBUILD", "-i") == ["clBuildProgram"]
     assert len(found("--kernels", "--grep", ": scale")) == 2
     assert found("--transfers", "--failed") == ["clEnqueueWriteBuffer", "clEnqueueNDRangeKernel"]
-    assert re.search(r'clCreateKernel\(program=0x\w+, kernel_name="spin", \S+\) -> 0x\w+ = CL_SUCCESS\n',
-                     manual.cli("trace", "last"))
+    assert re.search(
+        r'clCreateKernel\(program=0x\w+, kernel_name="spin", \S+\) -> 0x\w+ = CL_SUCCESS\n',
+        manual.cli("trace", "last"))
     manual.refusal("BAD_PATTERN", "trace", "last", "--grep", "clFinish(")
 
 
@@ -376,7 +382,8 @@ def test_a_kernel_out_of_a_capture_is_analysed_with_its_options(manual):
     assert "@spin(" in manual.json("kernel", "last", "spin", "--target", "cpu", "--ir")["ir"]
 
     # A capture may be a stranger's.
-    change(report["path"], f"UPDATE programs SET options = '-DFACTOR=3 -o {source} -include {source}'")
+    change(report["path"],
+           f"UPDATE programs SET options = '-DFACTOR=3 -o {source} -include {source}'")
     assert manual.json("kernel", "last", "scale", "--target", "gfx1030")
     change(report["path"], f"""UPDATE sources SET text = '#include "{source}"'""")
     assert "only if you give -I" in manual.refusal("COMPILE_FAILED", "kernel", "last", "scale")

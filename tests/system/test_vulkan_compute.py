@@ -49,7 +49,8 @@ def test_a_late_attach_says_that_it_has_missed_what_was_recorded_before(fresh):
 
 
 def test_calls_are_seen_on_a_kernel_without_multi_links(idle):
-    idle.start_daemon("[Detect]\nAuto=no\n", env={"LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
+    idle.start_daemon("[Detect]\nAuto=no\n",
+                      env={"LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
     program = idle.start("compute-vulkan", "open", "wait", "record=2", "submit=3").reach_wait()
     report = idle.profile_rest(program)
     assert launches(report) == {"[pipeline 1]": 6}

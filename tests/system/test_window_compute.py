@@ -137,9 +137,9 @@ def test_the_code_is_that_of_the_command_line_and_is_copied(desktop, manual):
 
 
 def test_code_that_does_not_compile_shows_the_compilers_messages(desktop, manual):
-    open_view(desktop, manual, record(manual, "open spin=1", """
-        UPDATE sources SET text = 'kernel void spin() { nonsense; }'; DELETE FROM listings"""),
-        "alt+4")
+    capture = record(manual, "open spin=1", """
+        UPDATE sources SET text = 'kernel void spin() { nonsense; }'; DELETE FROM listings""")
+    open_view(desktop, manual, capture, "alt+4")
     desktop.press("IR")
     await_code(desktop, ".*undeclared identifier 'nonsense'.*")
     desktop.find("COMPILE_FAILED")

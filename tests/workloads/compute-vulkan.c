@@ -22,7 +22,7 @@
  *   idle       vkDeviceWaitIdle
  *   count      no call. Prints how many dispatches have run since open.
  *   egl        dlopen() of libEGL
- *   draw       eglSwapBuffers of no surface, which looks like a present from outside
+ *   draw       eglSwapBuffers of no display, which looks like a present from outside
  *   close      vkDestroyPipeline for each, vkDestroyFence, vkDestroyCommandPool,
  *              vkDestroyShaderModule, vkDestroyPipelineLayout, vkDestroyDescriptorPool,
  *              vkDestroyDescriptorSetLayout, vkDestroyBuffer, vkFreeMemory, vkDestroyDevice,
@@ -309,7 +309,7 @@ static void load_egl(long unused) {
 }
 
 static void draw(long unused) {
-    swap_buffers(NULL, NULL);
+    swap_buffers(NULL, &swap_buffers);
 }
 
 static const struct step steps[] = {
