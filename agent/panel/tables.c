@@ -29,7 +29,7 @@ static void add_table(void *box, const char *title, const TextTable *table) {
     GtkWidget *grid = g_object_new(GTK_TYPE_GRID, "column-spacing", 18, "row-spacing", 6, NULL);
     int columns = (int)strlen(table->alignments);
 
-    for (int i = 0; i < (int)table->count; i++) {
+    for (int i = 0; columns && i < (int)table->count; i++) {
         GtkWidget *cell = i < columns ? heading_new(table->cells[i])
                                       : styled(gtk_label_new(table->cells[i]), "numeric");
 

@@ -9,7 +9,7 @@
 #define LIBRARY_PATTERN "*/+([0-9])-+([0-9])-+([0-9])*([!/])/+([!/]).so"
 #define LINES_MAX 300000
 
-static void write_code(Listings *listings, const Code *code, Row *row, Outbox *outbox) {
+static void write_code(Listings *listings, const Code *code, Row row, Outbox *outbox) {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecodedInstruction instruction;
     ZydisFormatter formatter;
@@ -21,7 +21,7 @@ static void write_code(Listings *listings, const Code *code, Row *row, Outbox *o
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                               ZYDIS_PADDING_DISABLED);
-    row->texts[1] = line;
+    row.texts[1] = line;
     for (size_t at = code->entry;
          at < code->end && ZYAN_SUCCESS(ZydisDecoderDecodeFull(
                                &decoder, code->bytes + at, code->end - at, &instruction, operands));
@@ -31,7 +31,7 @@ static void write_code(Listings *listings, const Code *code, Row *row, Outbox *o
                                         NULL);
         FORMAT(line, "%6zx:  %s", at,
                ++listings->lines < LINES_MAX ? words : "; the rest is left out");
-        outbox_add(outbox, row);
+        outbox_add(outbox, &row);
         if (listings->lines >= LINES_MAX)
             break;
     }
@@ -57,7 +57,7 @@ static void write_listing(Listings *listings, const Region *region, Outbox *outb
     Row row = {TABLE_LISTINGS, {region->since_ns}, {kernel, heading}};
     outbox_add(outbox, &row);
     code.end = code.end ?: code.size;
-    write_code(listings, &code, &row, outbox);
+    write_code(listings, &code, row, outbox);
 }
 
 static bool is_first_of_module(const Space *space, const Region *region) {

@@ -123,7 +123,8 @@ static void follow_capture(World *world, const ApiCall *call) {
 
     if (verb == VERB_GRAPH_BEGIN) {
         queue->is_capturing = true;
-        queue->captured = queue->captured_names[0] = 0;
+        queue->captured = 0;
+        queue->captured_names[0] = '\0';
     } else if (verb == VERB_LAUNCH && queue->is_capturing &&
                (kernel = kernels_identify(world, call))) {
         write_name(name, sizeof(name), kernel->name, 0);
