@@ -17,6 +17,8 @@
 #define POCL_QUEUE_LAST_EVENT 112
 #define POCL_EVENT_QUEUE 72
 #define POCL_EVENT_TYPE 80
+#define POCL_EVENT_COMMAND 88
+#define POCL_COMMAND_KERNEL 16
 
 static __always_inline __u64 word_at(__u64 address) {
     __u64 word;
@@ -48,7 +50,11 @@ static __always_inline void pocl_read_event(__u64 event, PoclEvent *out) {
     __u64 queue = word_at(event + POCL_EVENT_QUEUE), context = word_at(event + POCL_CONTEXT);
 
     *out = context && word_at(queue + POCL_CONTEXT) == context
-               ? (PoclEvent){word_at(event + POCL_SERIAL), (__u32)word_at(event + POCL_EVENT_TYPE),
-                             queue, word_at(queue + POCL_QUEUE_PROPERTIES), context}
+               ? (PoclEvent){word_at(event + POCL_SERIAL),
+                             (__u32)word_at(event + POCL_EVENT_TYPE),
+                             queue,
+                             word_at(queue + POCL_QUEUE_PROPERTIES),
+                             context,
+                             word_at(word_at(event + POCL_EVENT_COMMAND) + POCL_COMMAND_KERNEL)}
                : (PoclEvent){};
 }

@@ -51,7 +51,7 @@ typedef struct PoclKernel {
 } PoclKernel;
 
 typedef struct PoclEvent {
-    __u64 serial, type, queue, queue_properties, context;
+    __u64 serial, type, queue, queue_properties, context, kernel;
 } PoclEvent;
 
 typedef struct Fetch {

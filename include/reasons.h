@@ -205,7 +205,7 @@
     X(NO_SUCH_KERNEL, ERROR, "The capture does not have just one such kernel", \
       "Name it as `gfxmon report` lists it, or by its number there.") \
     X(NO_CODE, ERROR, "The capture does not have this code of the kernel", \
-      "Source is recorded for OpenCL programs that are built from it under `gfxmon run` or after `gfxmon attach`, and machine code for kernels that run on PoCL's CPU device.") \
+      "Source is recorded for OpenCL programs that are built from it under `gfxmon run` or after `gfxmon attach`, and machine code for kernels that run on PoCL's CPU device. A program that loads a cached binary has no source: for PyOpenCL, add `--env PYOPENCL_NO_CACHE=1`.") \
     X(NO_KERNELS, ERROR, "The source has no kernel", \
       "Check that it has a function marked __kernel, and that no #if leaves that out for want of a -D.") \
     /* The command line */ \

@@ -17,8 +17,6 @@ static void add_command(DeviceTime *time, const DeviceCommand *command) {
 
     time->max_ns = fmax(time->max_ns, (double)(span.end_ns - span.start_ns));
     if (command->timing == TIMING_UPPER_BOUND) {
-        if (TAKE_AS(time->last_queue, command->call->queue) != command->call->queue)
-            time->last_end_ns = 0;
         span.start_ns = MAX(span.start_ns, time->last_end_ns);
         span.end_ns = time->last_end_ns = MAX(span.end_ns, time->last_end_ns);
     }

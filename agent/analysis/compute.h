@@ -6,13 +6,12 @@
 
 #define WORST_COUNT 10
 
-/* Some commands together. Where upper bounds overlap on a queue, the total has that time once. What
+/* Some commands together. Where upper bounds overlap, the total has that time once. What
  * is not known is NAN. */
 typedef struct DeviceTime {
     Timing timing; /* the worst of those that have a time */
     double count, timed, bytes, timed_bytes, total_ns, max_ns;
 
-    const ComputeQueue *last_queue;
     int64_t last_end_ns;
 } DeviceTime;
 

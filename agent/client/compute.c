@@ -79,8 +79,9 @@ static void on_program(Reader *reader) {
     ComputeProgram *program = APPEND(program);
 
     if (program) {
-        *program = (ComputeProgram){NUMBER(0), NUMBER(1), NUMBER(2),
-                                    .options = reader_copy_text(reader, 5)};
+        *program = (ComputeProgram){
+            NUMBER(0), NUMBER(1), NUMBER(2),
+            .options = reader_check_memory(reader, text_escape_copy(reader_raw_text(reader, 5)))};
         READER_TEXT(program->api, reader, 3);
         READER_TEXT(program->result, reader, 4);
     }
@@ -160,7 +161,9 @@ void computed_read(Reader *reader) {
         {"SELECT function, result FROM calls WHERE failed GROUP BY 1, 2 ORDER BY count(*)",
          on_error},
         {"SELECT function, count, bytes, type FROM leaks", on_leak},
-        {"SELECT id, buffers, buffer_bytes, api FROM contexts ORDER BY id", on_context},
+        {"SELECT id, buffers, buffer_bytes, api FROM contexts "
+         "WHERE buffers OR id IN (SELECT context FROM queues) ORDER BY id",
+         on_context},
         {"SELECT id, compute_units, context, is_cpu = 1, is_cpu = 0, device FROM queues ORDER BY id",
          on_queue},
         {"SELECT id, build_ns, (SELECT length(CAST(text AS BLOB)) FROM sources WHERE id = source), api, "

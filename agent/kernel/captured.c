@@ -75,16 +75,53 @@ static int check_source(const CapturedKernel *kernel, Reason *why) {
     return kernel->text ? 0 : reason_set(why, REASON_NO_CODE, "the source of %s", kernel->name);
 }
 
+/* Takes out each backslash, or its trigraph, that continues a line. */
+static void join_lines(char *text) {
+    char *out = text;
+
+    while (*text) {
+        size_t length = *text == '\\' ? 1 : strncmp(text, "?\?/", 3) == 0 ? 3 : 0;
+        char *end = text + length + (length ? strspn(text + length, " \t\f\v") : 0);
+
+        if (length && (*end == '\n' || *end == '\r'))
+            text = end + strspn(end, "\r\n");
+        else
+            *out++ = *text++;
+    }
+    *out = '\0';
+}
+
+/* A comment may stand between a # and its word, so the end of any counts as a #. */
 static bool names_files(const char *text) {
+    _cleanup_(freep) char *joined = strdup(text);
     regex_t directive;
 
-    if (regcomp(&directive, "(#|%:)[[:space:]]*(include|import|embed)", REG_EXTENDED | REG_NOSUB) !=
-        0)
+    if (!joined ||
+        regcomp(&directive, "(#|%:|[?][?]=|[*]/)[^!-~]*(include|import|embed)(_next)?\\>",
+                REG_EXTENDED | REG_NOSUB) != 0)
         return true;
 
-    bool found = regexec(&directive, text, 0, NULL, 0) == 0;
+    join_lines(joined);
+    bool found = regexec(&directive, joined, 0, NULL, 0) == 0;
     regfree(&directive);
     return found;
+}
+
+/* Gives the next word without its double quotes, or NULL. */
+static char *take_word(char **rest) {
+    char *word = *rest + strspn(*rest, " "), *out = word, *at = word;
+    bool is_quoted = false;
+
+    if (!*word)
+        return NULL;
+    for (; *at && (is_quoted || *at != ' '); at++)
+        if (*at == '"')
+            is_quoted = !is_quoted;
+        else
+            *out++ = *at;
+    *rest = at + (*at != '\0');
+    *out = '\0';
+    return word;
 }
 
 /* Gives the number of words. It takes the options apart where they are. */
@@ -92,7 +129,7 @@ static size_t choose_options(char *options, const char **words) {
     size_t count = 0;
     bool defines = false;
 
-    for (char *word, *rest = options; (word = strtok_r(NULL, " ", &rest));) {
+    for (char *word, *rest = options; (word = take_word(&rest));) {
         if (TAKE_AS(defines, strcmp(word, "-D") == 0) && fnmatch("[a-zA-Z_]*", word, 0) == 0) {
             words[count++] = "-D";
             words[count++] = word;

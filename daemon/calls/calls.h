@@ -11,6 +11,7 @@ typedef enum Verb {
     VERB_OTHER,
     VERB_RETAIN,
     VERB_RELEASE,
+    VERB_RELEASE_ALL, /* of a list */
     VERB_BUILD,
     VERB_SELECT,      /* a context, for the thread */
     VERB_ASK_TIME,    /* of an event */

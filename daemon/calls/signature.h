@@ -16,6 +16,11 @@ typedef enum Meaning {
     MEANS_IMAGE,
     MEANS_MAPPING,
     MEANS_FORMAT,
+    MEANS_IMAGE_SHAPE,
+    MEANS_WIDTH, /* the height follows */
+    MEANS_DEPTH,
+    MEANS_INPUTS,
+    MEANS_INPUT_COUNT,
     MEANS_FLAGS,
     MEANS_PROPERTIES,
     MEANS_BLOCKING,

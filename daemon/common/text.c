@@ -92,6 +92,15 @@ void text_from_time(char out[TEXT_TIME_SIZE], int64_t realtime_ns) {
              abs((int)(realtime_ns % NS_PER_S / NS_PER_MS)), zone, zone + 3);
 }
 
+char *text_escape_copy(const char *text) {
+    size_t size = strlen(text) * strlen("\\xNN") + 1;
+    char *copy = malloc(size);
+
+    if (copy)
+        text_escape(copy, size, text);
+    return copy;
+}
+
 void text_write_lines(const char *text, FILE *out) {
     char piece[256], escaped[4 * sizeof(piece)];
 

@@ -15,6 +15,9 @@ void text_init(void);
  * become \n, \t or \xNN. Escaping twice changes nothing. What does not fit is cut off whole. */
 void text_escape(char *out, size_t size, const char *text);
 
+/* All of it, for the caller to free; or NULL. */
+char *text_escape_copy(const char *text);
+
 /* The same for a text of any length, which keeps its tabs and the ends of its lines. */
 void text_write_lines(const char *text, FILE *out);
 

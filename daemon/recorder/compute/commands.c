@@ -88,6 +88,8 @@ static int64_t bytes_of(const World *world, const ApiCall *call) {
         object_find(world, API_OPENCL, REALM_OBJECTS, call_argument(call, MEANS_IMAGE));
     int64_t element = !call_has(call, MEANS_IMAGE) ? 1 : image ? image->bytes : 0;
 
+    if (call_has(call, MEANS_FORMAT))
+        return objects_image_bytes(call) ?: UNKNOWN_BYTES;
     if (call_has(call, MEANS_SIZE))
         return capped_product(call_argument(call, MEANS_SIZE), 1);
     return region && element ? capped_product(capped_product(region[0], region[1]),
@@ -119,7 +121,8 @@ static void add_copy(World *world, const ApiCall *call) {
 }
 
 /* What is mapped to be read comes now, and what is mapped to be written goes when it is unmapped.
- * Without a return probe the address is not known, and the buffer stands for it. */
+ * Without a return probe the address is not known, and the buffer stands for all of its mappings,
+ * which share their bytes evenly. */
 static void follow_mapping(World *world, const ApiCall *call) {
     uint64_t memory = call_argument(call, MEANS_BUFFER) ?: call_argument(call, MEANS_IMAGE);
     uint64_t flags = call_argument(call, MEANS_FLAGS);
@@ -129,8 +132,12 @@ static void follow_mapping(World *world, const ApiCall *call) {
         mapping = object_find(world, API_OPENCL, REALM_MAPPINGS, call_argument(call, MEANS_MAPPING))
                       ?: object_find(world, API_OPENCL, REALM_MAPPINGS, memory);
         if (mapping) {
-            add_transfer(world, call, DIRECTION_TO_DEVICE, mapping->bytes);
-            object_remove(world, mapping);
+            int64_t bytes = mapping->bytes < 0 ? UNKNOWN_BYTES : mapping->bytes / mapping->mappings;
+
+            add_transfer(world, call, DIRECTION_TO_DEVICE, bytes);
+            mapping->bytes -= MAX(bytes, 0);
+            if (--mapping->mappings == 0)
+                object_remove(world, mapping);
         }
         return;
     }
@@ -139,9 +146,15 @@ static void follow_mapping(World *world, const ApiCall *call) {
         add_transfer(world, call, DIRECTION_FROM_DEVICE, bytes_of(world, call));
     if (flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) &&
         (mapping =
-             object_new(world, API_OPENCL, REALM_MAPPINGS,
-                        call->signature->returns_object ? call_product(call) ?: memory : memory)))
-        mapping->bytes = bytes_of(world, call);
+             object_get(world, API_OPENCL, REALM_MAPPINGS,
+                        call->signature->returns_object ? call_product(call) ?: memory : memory))) {
+        int64_t bytes = bytes_of(world, call);
+
+        mapping->mappings++;
+        mapping->bytes = bytes < 0 || mapping->bytes < 0
+                             ? UNKNOWN_BYTES
+                             : MIN(mapping->bytes + bytes, COUNT_CEILING);
+    }
 }
 
 static bool copies_host_memory(const ApiCall *call) {

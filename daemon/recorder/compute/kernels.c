@@ -68,7 +68,7 @@ void kernels_follow_build(World *world, const ApiCall *call, Object *made) {
     Api api = call_get_api(call);
     bool failed = call_has_failed(call);
     const char *options = api == API_OPENCL ? call->data.bytes ?: "" : "";
-    char result[CALL_RESULT_SIZE], escaped[4 * ROW_TEXT_SIZE];
+    char result[CALL_RESULT_SIZE];
     Build build = {};
 
     Object *program =
@@ -79,17 +79,24 @@ void kernels_follow_build(World *world, const ApiCall *call, Object *made) {
     int64_t source = program ? program->source : 0;
 
     if (world->profile) {
+        _cleanup_(freep) char *escaped = text_escape_copy(options);
+
         build.program = ++world->program_count;
         build.identity = source ? hash_text(source, options) : (uint64_t)build.program;
         call_write_result(call, result);
-        text_escape(escaped, sizeof(escaped), options);
         writer_add(world->writer,
                    &(Row){TABLE_PROGRAMS,
                           {build.program, source, call->end_ns ? call->end_ns - call->start_ns : 0},
                           {api_name(api), escaped, result}});
     }
+
+    /* Linking one program alone leaves its kernels as they were compiled. */
+    const uint64_t *input = call_fetched(call, MEANS_INPUTS);
+    Build compiled = input && call_argument(call, MEANS_INPUT_COUNT) == 1
+                         ? find_build(world, api, *input, 0)
+                         : (Build){};
     if (program)
-        program->build = build;
+        program->build = compiled.identity ? compiled : build;
 }
 
 static void follow_naming(World *world, const ApiCall *call, Object *made) {

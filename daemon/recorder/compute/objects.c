@@ -103,6 +103,38 @@ static int64_t element_bytes(uint64_t format) {
     return channel_bytes[type] < 0 ? -channel_bytes[type] : channels[order] * channel_bytes[type];
 }
 
+int64_t objects_image_bytes(const ApiCall *call) {
+    const uint64_t *format = call_fetched(call, MEANS_FORMAT);
+    const cl_image_desc *shape = (const void *)call_fetched(call, MEANS_IMAGE_SHAPE);
+    uint64_t sizes[3] = {call_argument(call, MEANS_WIDTH),
+                         call_argument_after(call, MEANS_WIDTH, 1),
+                         call_argument(call, MEANS_DEPTH) ?: 1};
+
+    if (shape) {
+        cl_mem_object_type type = shape->image_type;
+
+        sizes[0] = shape->image_width;
+        sizes[1] = type < CL_MEM_OBJECT_IMAGE1D ? shape->image_height : 1;
+        sizes[2] = type == CL_MEM_OBJECT_IMAGE3D ? shape->image_depth
+                   : type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE1D_ARRAY
+                       ? shape->image_array_size
+                       : 1;
+    }
+    return capped_product(capped_product(sizes[0], sizes[1]),
+                          capped_product(sizes[2], format ? element_bytes(*format) : 0));
+}
+
+static void release_all(World *world, const ApiCall *call) {
+    const uint64_t *handles = (const void *)call->data.bytes;
+
+    FOREACH_ARRAY (handle, handles, call->data.size / sizeof(*handles)) {
+        Object *object = object_find(world, call_get_api(call), REALM_OBJECTS, *handle);
+
+        if (object && object->references)
+            object_remove(world, object);
+    }
+}
+
 static void select_context(World *world, const ApiCall *call, uint64_t handle) {
     Object *thread = object_get(world, API_CUDA, REALM_THREADS, call->tid);
 
@@ -113,6 +145,9 @@ static void select_context(World *world, const ApiCall *call, uint64_t handle) {
 Object *objects_follow(World *world, const ApiCall *call) {
     const uint64_t *format = call_fetched(call, MEANS_FORMAT);
     ObjectType type = call->signature->makes;
+
+    if (call_get_verb(call) == VERB_RELEASE_ALL)
+        release_all(world, call);
 
     /* A mapping gives both an address and an event. */
     uint64_t handle = call_has(call, MEANS_OUT) ? call->returned[RETURN_OUT] : call_product(call);
@@ -129,7 +164,9 @@ Object *objects_follow(World *world, const ApiCall *call) {
     made->maker = call->function;
     if (type == OBJECT_CONTEXT && call_get_api(call) == API_CUDA)
         select_context(world, call, made->handle);
-    if (type != OBJECT_BUFFER && type != OBJECT_IMAGE)
+
+    /* A sub-buffer takes no memory of its own. */
+    if ((type != OBJECT_BUFFER && type != OBJECT_IMAGE) || call_has(call, MEANS_BUFFER))
         return made;
 
     Context *context = objects_context_of(world, call);
@@ -137,7 +174,7 @@ Object *objects_follow(World *world, const ApiCall *call) {
         format ? element_bytes(*format) : capped_product(call_argument(call, MEANS_SIZE), 1);
     if (context) {
         context->buffers++;
-        capped_add(&context->buffer_bytes, format ? 0 : made->bytes);
+        capped_add(&context->buffer_bytes, format ? objects_image_bytes(call) : made->bytes);
         write_context(world, context);
     }
     return made;

@@ -58,8 +58,12 @@ void queues_expect(World *world, const ApiCall *call) {
 
     if (!pending)
         return;
-    *pending = (Pending){call->id, call->start_ns, call->signature->function->command,
-                         serial ? *serial : 0};
+    *pending = (Pending){call->id,
+                         call->start_ns,
+                         call->signature->function->command,
+                         serial ? *serial : 0,
+                         call_argument(call, MEANS_KERNEL),
+                         call->tid};
     TAILQ_INSERT_TAIL(&queue->pending, pending, link);
     world->pending_count++;
 }
@@ -78,12 +82,15 @@ static void add_timing(const World *world, Table table, int64_t call, int64_t st
     writer_add(world->writer, &(Row){table, {call, MAX(start_ns, 0), MAX(start_ns, end_ns)}});
 }
 
+static void bound(World *world, Queue *queue, Pending *pending, int64_t time_ns) {
+    add_timing(world, TABLE_UPPER_BOUNDS, pending->call, pending->start_ns, time_ns);
+    drop(world, queue, pending);
+}
+
 /* All that it was given up to call @last was done by @time_ns. */
 static void settle(World *world, Queue *queue, int64_t last, int64_t time_ns) {
-    for (Pending *pending; (pending = TAILQ_FIRST(&queue->pending)) && pending->call <= last;) {
-        add_timing(world, TABLE_UPPER_BOUNDS, pending->call, pending->start_ns, time_ns);
-        drop(world, queue, pending);
-    }
+    for (Pending *pending; (pending = TAILQ_FIRST(&queue->pending)) && pending->call <= last;)
+        bound(world, queue, pending, time_ns);
 }
 
 static void settle_event(World *world, const Object *event, int64_t time_ns) {
@@ -133,6 +140,7 @@ static void follow_creation(World *world, const ApiCall *call, const Object *mad
         return;
     queue->in_order |= !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     if (call->layer.kind == LAYER_QUEUE) {
+        queue->has_layer = true;
         queue->is_cpu = call->layer.queue.is_cpu != 0;
         queue->compute_units = (uint32_t)call->layer.queue.compute_units;
         text_escape(queue->device, sizeof(queue->device), call->data.bytes ?: "");
@@ -175,13 +183,25 @@ void queues_follow(World *world, const ApiCall *call, Object *made) {
 }
 
 /* PoCL does not say which call has made an event. In a queue that keeps its order it is the oldest
- * of that type, unless the event is older than all that were seen. */
+ * of that type and kernel, unless the event is older than all that were seen. */
+static Pending *find_maker(const Queue *queue, const PoclEvent *event) {
+    Pending *pending;
+    int searched = 0;
+
+    TAILQ_FOREACH (pending, &queue->pending, link) {
+        if (pending->after_serial >= event->serial || ++searched > PENDING_SEARCHED)
+            return NULL;
+        if (pending->type == event->type && (!pending->kernel || pending->kernel == event->kernel))
+            break;
+    }
+    return pending;
+}
+
 static void take_start(World *world, const ApiCall *news) {
     const PoclEvent *event = (const void *)call_fetched(news, MEANS_EVENT);
     const Object *object =
         event ? object_find(world, API_OPENCL, REALM_OBJECTS, event->queue) : NULL;
     Queue *queue = object ? object->queue : NULL;
-    int searched = 0;
 
     if (!queue || event->queue_properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return;
@@ -191,21 +211,24 @@ static void take_start(World *world, const ApiCall *news) {
     if (TAKE_AS(queue->context, context) != context)
         write_queue(world, queue);
 
-    TAILQ_FOREACH_SAFE (pending, &queue->pending, link) {
-        if (pending->after_serial >= event->serial || ++searched > PENDING_SEARCHED)
-            return;
-        if (pending->type != event->type)
-            continue;
-
-        Object *running = object_new(world, API_OPENCL, REALM_RUNNING, news->words[0]);
-        if (running) {
-            running->call = pending->call;
-            running->start_ns = news->start_ns;
-        }
-        settle(world, queue, pending->call - 1, news->start_ns);
-        drop(world, queue, pending);
+    Pending *maker = queue->has_layer ? NULL : find_maker(queue, event);
+    if (!maker)
         return;
+
+    Object *running = object_new(world, API_OPENCL, REALM_RUNNING, news->words[0]);
+    if (running) {
+        running->call = maker->call;
+        running->start_ns = news->start_ns;
     }
+
+    /* Another thread's call may have begun earlier, and reached the queue later. */
+    TAILQ_FOREACH_SAFE (pending, &queue->pending, link) {
+        if (pending == maker)
+            break;
+        if (pending->tid == maker->tid)
+            bound(world, queue, pending, news->start_ns);
+    }
+    drop(world, queue, maker);
 }
 
 static void take_report(World *world, const ApiCall *news, ApiCall *open) {
@@ -231,6 +254,10 @@ static void take_report(World *world, const ApiCall *news, ApiCall *open) {
         (event = object_new(world, API_OPENCL, REALM_REPORTED, report->command.event))) {
         event->call = open->id;
         event->start_ns = open->start_ns;
+        if (open->queue) {
+            open->queue->has_layer = true;
+            queues_withdraw(world, open);
+        }
     }
 }
 

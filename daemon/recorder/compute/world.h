@@ -17,6 +17,8 @@ typedef struct Pending {
     int64_t call, start_ns;
     uint16_t type;
     uint64_t after_serial; /* see FETCH_POCL_QUEUE */
+    uint64_t kernel;       /* its handle, or 0 */
+    uint32_t tid;
     TAILQ_ENTRY(Pending) link;
 } Pending;
 
@@ -26,6 +28,7 @@ typedef struct Queue {
     int is_cpu; /* or -1 */
     char device[64];
     bool in_order; /* for certain */
+    bool has_layer;
     TAILQ_HEAD(PendingList, Pending) pending;
     SLIST_ENTRY(Queue) link;
 
@@ -73,6 +76,7 @@ typedef struct Object {
     uint16_t maker;     /* the function, if `references` are known */
     int32_t references; /* or 0 */
     int64_t bytes;      /* of a buffer or a mapping, or of an image's element */
+    int64_t mappings;   /* whose bytes those are, where a buffer stands for several */
 
     Context *context;
     Queue *queue;
@@ -122,6 +126,9 @@ Object *object_new(World *world, Api api, Realm realm, uint64_t handle);
 /* That which the call names, or else its thread's, or else one for all that are not known. */
 Context *objects_context_of(World *world, const ApiCall *call);
 Context *objects_get_context(World *world, Api api, uint64_t handle);
+
+/* The bytes of the image that @call makes, or 0. */
+int64_t objects_image_bytes(const ApiCall *call);
 
 /* At the entry already, as another thread may get the handle before this one returns. */
 void objects_count_reference(World *world, const ApiCall *call);
