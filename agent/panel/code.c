@@ -174,7 +174,7 @@ GtkWidget *code_page_new(CodePage **out, Panel *panel) {
         panel,
         .kernel = choice_new("Kernel", NULL),
         .target = choice_new("Target", gtk_string_list_new(targets)),
-        .copy = button_new("C_opy", copy, page),
+        .copy = button_new("C_opy code", copy, page),
         .failure = column_of(0, NULL),
         .buffer = gtk_text_view_get_buffer(GTK_TEXT_VIEW(text)),
         .ids = g_array_new(false, false, sizeof(int64_t)),

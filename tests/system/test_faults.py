@@ -135,7 +135,8 @@ def test_a_suspend_is_marked_and_is_no_frame_time(rig):
         f"map_id:\t{m['id']}\n" in open(entry).read()
         for entry in os.scandir(f"/proc/{rig.daemon.pid}/fdinfo") if os.path.exists(entry))]
     slot = bytearray(int(b, 16) for b in bpftool("lookup", "id", slots, "key", 0, 0, 0, 0)["value"])
-    time_asleep = 168
+    time_asleep = int(subprocess.check_output(
+        ["gdb", "-batch", "-ex", "output (long)&((Slot *)0)->time_asleep", rig.bin / "gfxmond"]))
     struct.pack_into("q", slot, time_asleep,
                      struct.unpack_from("q", slot, time_asleep)[0] - 3600 * 10 ** 9)
     bpftool("update", "id", slots, "key", 0, 0, 0, 0, "value", *slot)

@@ -89,8 +89,10 @@ def test_vkcube_is_announced_shown_and_summed_up(desktop, rig, agent, dunst):
 
 def test_a_computing_program_is_shown_with_its_launches(desktop, rig, agent):
     program = rig.start("compute-opencl", "open", "wait", "scale=7", "wait").reach_wait()
-    await_icon(desktop, "recording")
+    until(lambda: program.pid in rig.programs(), "auto-detect")
+    rig.cli("list")
     program.step()
+    await_icon(desktop, "recording")
     until(lambda: item(desktop, "ToolTip")[3] == "compute-opencl: 7 launches", "the tooltip")
     assert {"compute-opencl: 7 launches", "Stop recording compute-opencl"} <= set(entries(desktop))
 

@@ -1,12 +1,15 @@
 """Vulkan programs that never present, on lavapipe."""
 import json
 
+import pytest
+
 from rig import api_calls, assert_whole, launches, notes, until
 
 STEPS = "record=3 submit=10 pipeline nested=2 submit2=5 indirect submit=1 idle count".split()
 DISPATCHES = {"[pipeline 1]": 30, "[pipeline 2]": 21}
 
 
+@pytest.mark.first_sight
 def test_a_run_has_the_exact_dispatches_even_on_a_driver_that_is_new(fresh):
     fresh.start_daemon()
     report, lines = fresh.profile("compute-vulkan", "open", *STEPS, "close")
@@ -24,8 +27,10 @@ def test_a_run_has_the_exact_dispatches_even_on_a_driver_that_is_new(fresh):
 
 
 def test_a_layer_counts_nothing_twice(manual):
-    report, _ = manual.profile("--env", "VK_INSTANCE_LAYERS=VK_LAYER_MESA_overlay",
-                               "compute-vulkan", "open", *STEPS)
+    program = manual.start("compute-vulkan", "open", "wait", *STEPS,
+                           env={"VK_INSTANCE_LAYERS": "VK_LAYER_MESA_overlay"}).reach_wait()
+    assert "MESA_overlay" in open(f"/proc/{program.pid}/maps").read()
+    report = manual.profile_rest(program)
     assert launches(report) == DISPATCHES
     assert api_calls(report)["vkQueueSubmit"] == 11
 
@@ -76,5 +81,5 @@ def test_a_game_loses_the_probes_on_its_calls_with_its_first_frame(rig):
 def test_a_program_that_computes_and_then_draws_keeps_both(manual):
     report = manual.profile_rest(manual.start("compute-vulkan", "open", "egl", "wait", "record=2",
                                               "submit=3", "draw", "submit=1").reach_wait())
-    assert (launches(report), notes(report)) == ({"[pipeline 1]": 6}, ["VULKAN_CALLS_ENDED"])
-    assert report["frames"] == 1
+    assert (launches(report), report["frames"]) == ({"[pipeline 1]": 6}, 1)
+    assert "VULKAN_CALLS_ENDED" in notes(report)

@@ -118,7 +118,7 @@ def test_the_code_is_that_of_the_command_line_and_is_copied(desktop, manual):
     open_view(desktop, manual, capture, "alt+4")
     source = await_code(desktop, ".*kernel void spin.*")
     assert source == manual.cli("kernel", capture, "spin", "--source")
-    desktop.press("Copy")
+    desktop.press("Copy code")
     until(lambda: desktop.run("xclip", "-o", "-selection", "clipboard", check=False) == source,
           "the clipboard")
 
@@ -151,6 +151,7 @@ def test_auto_detect_shows_launches_and_says_why_there_are_no_calls(desktop, rig
     program = rig.start("compute-opencl", "open", "wait", "scale=7", "wait").reach_wait()
     open_window(desktop, rig)
     desktop.find("Waiting for its first frame or launch.")
+    rig.cli("list")
     program.step()
     desktop.find(f"opencl, pid {program.pid}, 7 launches")
     assert "Not drawing" not in desktop.texts()
