@@ -62,7 +62,8 @@ typedef enum Sort {
     SORT_MAP, /* it returns an address */
 } Sort;
 
-static Word enqueue(void *function, Sort sort, int event_place, Word a[CALL_ARGUMENTS_MAX]) {
+static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
+    Word a[] = {WORDS(w)};
     char name[NAME_SIZE] = "";
     cl_event own = NULL;
 
@@ -113,9 +114,9 @@ static Word enqueue(void *function, Sort sort, int event_place, Word a[CALL_ARGU
     X(clEnqueueSVMMap, TRANSFER, 7)            \
     X(clEnqueueSVMUnmap, TRANSFER, 4)
 
-#define X(name, sort, event_place)                                                \
-    static Word layered_##name(WORDS(Word a)) {                                   \
-        return enqueue(next->name, SORT_##sort, event_place, (Word[]){WORDS(a)}); \
+#define X(name, sort, event_place)                                      \
+    static Word layered_##name(WORDS(Word a)) {                         \
+        return enqueue(next->name, SORT_##sort, event_place, WORDS(a)); \
     }
 COMMANDS(X)
 #undef X
