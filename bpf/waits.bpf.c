@@ -88,18 +88,20 @@ static __always_inline bool has_copy(const Witness *witness, const Memo *memo) {
 static __always_inline void send(Witness *witness, Memo *memo, bool with_stack, bool from_outside) {
     const StackEvidence *record = &witness->record;
 
-    if (!with_stack || has_copy(witness, memo) || !may_copy(witness)) {
-        witness_send(witness);
-    } else if (witness_send_stack(witness, from_outside)) {
-        memo->copied_at = record->head.time;
-        memo->sp = record->registers.sp;
-        memo->ip = record->registers.ip;
-        memo->switches = record->head.switches;
-    } else if (!record->head.window && record->head.io_wait) {
-        /* A fast disk answers before the copy is done, and for a checkup the wait itself will do.
-         */
-        witness_send(witness);
+    if (with_stack && !has_copy(witness, memo) && may_copy(witness)) {
+        if (witness_send_stack(witness, from_outside)) {
+            memo->copied_at = record->head.time;
+            memo->sp = record->registers.sp;
+            memo->ip = record->registers.ip;
+            memo->switches = record->head.switches;
+            return;
+        }
+
+        /* A fast disk answers before the copy is done, and for a checkup the wait alone will do. */
+        if (record->head.window || !record->head.io_wait)
+            return;
     }
+    witness_send(witness);
 }
 
 static __always_inline bool witness_stall(Witness *witness, struct task_struct *task) {
