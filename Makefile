@@ -45,7 +45,7 @@ CLI := $(call objects,agent/cli/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
 TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
-AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export kernel,agent/$(d)/*.c))
+AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export history html import kernel,agent/$(d)/*.c))
 ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
 LAYER := $(call objects,daemon/shims/*.c daemon/shims/opencl/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
@@ -127,6 +127,8 @@ $(call objects,daemon/bus/methods.c): include/org.gfxmon.Monitor1.xml
 $(call objects,daemon/common/capture-file.c): include/capture-schema.sql
 
 $(DESKTOP) $(TRAY): $(wildcard agent/desktop/icons/* agent/tray/*.xml)
+$(call objects,agent/cli/completion.c): $(wildcard agent/cli/completions/*)
+$(call objects,agent/html/*.c): $(wildcard agent/html/assets/*)
 $(call objects,agent/panel/main.c): agent/panel/style.css
 
 man: $(patsubst docs/%.scd,$(BUILD)/man/%,$(wildcard docs/*.scd))
@@ -149,6 +151,6 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include tests/tests.mk tests/lint.mk
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

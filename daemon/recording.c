@@ -2,7 +2,9 @@
 #include "daemon/recording.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <math.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "daemon/common/outbox.h"
@@ -13,6 +15,9 @@
 
 /* Counts above this would not survive as JSON numbers, and are lies anyway. */
 #define COUNT_MAX (UINT64_C(1) << 53)
+
+/* Far less than fills the socket, which would end the recording. */
+#define MOMENT_BYTES_UNREAD_MAX 65536
 
 /* Ends the talk. A recorder that still lives takes that as the daemon's end, and finishes. */
 static void hang_up(Recording *recording) {
@@ -209,6 +214,20 @@ void recording_mark_late(Recording *recording) {
 
 void recording_add_note(Recording *recording, const Reason *why) {
     send_command(recording, (RecorderCommand){.note = *why});
+}
+
+bool recording_add_moment(Recording *recording, int64_t time_ns, const char *text) {
+    RecorderCommand command = {.moment_ns = time_ns};
+    int unread;
+
+    if (recording->socket < 0 || recording->finishing ||
+        recording->moments == CAPTURE_MOMENTS_MAX ||
+        ioctl(recording->socket, SIOCOUTQ, &unread) < 0 || unread > MOMENT_BYTES_UNREAD_MAX)
+        return false;
+    text_escape(command.moment, sizeof(command.moment), text);
+    send_command(recording, command);
+    recording->moments++;
+    return true;
 }
 
 void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns) {

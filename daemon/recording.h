@@ -19,6 +19,7 @@ typedef struct Recording {
     int socket;
     sd_event_source *source;
     uint32_t sync_wanted, sync_sent;
+    unsigned moments;
     bool late, finishing;
 
     Job spawn;
@@ -40,6 +41,9 @@ void recording_mark_late(Recording *recording);
 void recording_add_note(Recording *recording, const Reason *why);
 void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns);
 void recording_finish(Recording *recording, ReasonCode end, uint32_t slot_lost);
+
+/* Gives false past the limit, and while the recorder is far behind. */
+bool recording_add_moment(Recording *recording, int64_t time_ns, const char *text);
 
 /* Whether it has done all that it was asked to. */
 bool recording_is_settled(const Recording *recording);

@@ -6,6 +6,20 @@
 #define CAPTURE_FORMAT_VERSION 1
 #define CAPTURE_SUFFIX ".gfxmon"
 
+/* Files beside a capture, whose names are its name and these. Its owner makes them, also while it
+ * is recorded. The first holds the name that it was given, and the second keeps it from retention.
+ */
+#define CAPTURE_LABEL_SUFFIX "-name"
+#define CAPTURE_PIN_SUFFIX "-pinned"
+
+/* Of a moment's text and of that name, escaped and with the NUL. */
+#define CAPTURE_LABEL_SIZE 201
+#define CAPTURE_MOMENTS_MAX 1000
+
+/* Values of builds.role. */
+#define BUILD_PROGRAM "program"
+#define BUILD_DRIVER "driver"
+
 /* The ids of captures and of runs are eight hexadecimal digits. */
 #define CAPTURE_ID_SIZE 9
 

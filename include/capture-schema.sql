@@ -181,6 +181,18 @@ CREATE TABLE listings (
     line    TEXT NOT NULL
 ) STRICT;
 
+CREATE TABLE moments (
+    time_ns INTEGER NOT NULL,
+    text    TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE builds (
+    file     TEXT PRIMARY KEY,
+    role     TEXT NOT NULL,
+    version  TEXT,
+    build_id TEXT
+) STRICT;
+
 CREATE TABLE runtimes (
     api     TEXT PRIMARY KEY,
     version TEXT

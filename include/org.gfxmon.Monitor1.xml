@@ -26,6 +26,10 @@
       <arg name="run" type="s" direction="out"/>
     </method>
     <method name="EndRun"/>
+    <method name="Mark">
+      <arg name="text" type="s" direction="in"/>
+      <arg name="captures" type="u" direction="out"/>
+    </method>
     <method name="ListPrograms">
       <arg name="programs" type="aa{sv}" direction="out"/>
     </method>

@@ -251,6 +251,20 @@
       "Correct them. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
       "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
+    X(EMPTY_PART, ERROR, "The capture has nothing in the chosen time", \
+      "--from and --to count seconds from the capture's start, and --warmup from its first frame or launch. `gfxmon report CAPTURE` gives its length.") \
+    X(TOTALS_NOT_CUT, INFO, "The compute figures are of the whole capture, because auto-detect keeps only their totals", \
+      "Record the program with `gfxmon attach` or `gfxmon run`.") \
+    X(NOT_COMPARABLE, ERROR, "A run cannot be judged, so it does not pass", \
+      "Each run needs 100 frame times, or for kernel-time 10 timed launches, and no lost event. Record for longer, shorten --warmup, or choose another --metric.") \
+    X(NOTHING_TO_MARK, ERROR, "No capture has taken the mark", \
+      "`gfxmon ps` shows which programs are being recorded. A capture takes 1,000 marks.") \
+    X(NO_HISTORY, INFO, "There is no run in the history", \
+      "A run is added when its capture is finished. `gfxmon history` lists the programs that have some.") \
+    X(HISTORY_UNUSABLE, ERROR, "The history cannot be used", \
+      "Check the free space and the permissions. If the file is damaged, delete it: the runs whose captures you still have come back.") \
+    X(METRICS_UNWRITABLE, ERROR, "The file of metrics could not be written", \
+      "Check that the directory of TextFile in the daemon's configuration exists, and has room.") \
     X(BAD_PATTERN, ERROR, "This is no regular expression", \
       "Write it as for `grep -E`, with a backslash before a bracket that stands for itself.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \

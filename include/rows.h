@@ -29,9 +29,11 @@ typedef enum Table {
     TABLE_DEVICE_TIMES,
     TABLE_DEVICE_DURATIONS,
     TABLE_LEAKS,
+    TABLE_MOMENTS,
 
     /* Those that other helpers may send. */
     TABLE_THREADS,
+    TABLE_BUILDS,
     TABLE_RUNTIMES,
     TABLE_NOTES,
     TABLE_FUNCTIONS,

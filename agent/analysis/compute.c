@@ -4,9 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static const DeviceTime no_time = {TIMING_NONE, .total_ns = NAN, .max_ns = NAN};
-
-static void add_command(DeviceTime *time, const DeviceCommand *command) {
+void device_time_add(DeviceTime *time, const DeviceCommand *command) {
     double bytes = command->kernel ? 0 : (double)MAX(command->bytes, 0);
     Span span = command->span;
 
@@ -45,13 +43,13 @@ static void add_commands(ComputeSummary *summary, const Computed *computed) {
             command->kernel ? summary->longest_launches : summary->longest_transfers;
 
         if (command->kernel) {
-            add_command(&summary->kernels[command->kernel - computed->kernels].time, command);
-            add_command(&summary->all_kernels, command);
+            device_time_add(&summary->kernels[command->kernel - computed->kernels].time, command);
+            device_time_add(&summary->all_kernels, command);
         } else {
-            add_command(&summary->transfers[command->direction], command);
+            device_time_add(&summary->transfers[command->direction], command);
         }
         if (context)
-            add_command(command->kernel ? &context->kernels : &context->transfers, command);
+            device_time_add(command->kernel ? &context->kernels : &context->transfers, command);
         if (command->timing != TIMING_NONE && command->span.end_ns)
             RANK(longest, command)
     }
@@ -103,15 +101,16 @@ int compute_summarise(ComputeSummary *summary, const Capture *capture) {
     *summary = (ComputeSummary){calloc(computed->function_count + 1, sizeof(FunctionSummary)),
                                 calloc(computed->kernel_count + 1, sizeof(KernelSummary)),
                                 calloc(computed->context_count + 1, sizeof(ContextSummary)),
-                                {no_time, no_time, no_time, no_time},
-                                no_time};
+                                {NO_DEVICE_TIME, NO_DEVICE_TIME, NO_DEVICE_TIME, NO_DEVICE_TIME},
+                                NO_DEVICE_TIME};
     if (!summary->functions || !summary->kernels || !summary->contexts)
         return -ENOMEM;
 
     for (size_t i = 0; i < computed->kernel_count; i++)
-        summary->kernels[i] = (KernelSummary){&computed->kernels[i], no_time};
+        summary->kernels[i] = (KernelSummary){&computed->kernels[i], NO_DEVICE_TIME};
     for (size_t i = 0; i < computed->context_count; i++)
-        summary->contexts[i] = (ContextSummary){&computed->contexts[i], "", 0, no_time, no_time};
+        summary->contexts[i] =
+            (ContextSummary){&computed->contexts[i], "", 0, NO_DEVICE_TIME, NO_DEVICE_TIME};
     FOREACH_ARRAY (queue, computed->queues, computed->queue_count)
         if (queue->context) {
             ContextSummary *context = &summary->contexts[queue->context - computed->contexts];

@@ -15,6 +15,12 @@ typedef struct DeviceTime {
     int64_t last_end_ns;
 } DeviceTime;
 
+#define NO_DEVICE_TIME \
+    ((DeviceTime){TIMING_NONE, .total_ns = __builtin_nan(""), .max_ns = __builtin_nan("")})
+
+/* In the order of their calls. */
+void device_time_add(DeviceTime *time, const DeviceCommand *command);
+
 typedef struct FunctionSummary {
     const ApiFunction *function;
     double errors, total_ns, max_ns;

@@ -76,7 +76,7 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
         if (!isnan(*time))
             times[count++] = *time;
 
-    *stats = (FrameStats){count, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    *stats = (FrameStats){count, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (count == 0)
         return;
 
@@ -89,5 +89,6 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
     stats->max_ms = times[count - 1];
     stats->low_1_fps = low(times, count, 100);
     stats->low_01_fps = low(times, count, 1000);
+    stats->p99_fps = rate(stats->p99_ms);
     fill_bins(stats, times, count);
 }

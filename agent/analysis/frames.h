@@ -16,6 +16,7 @@ typedef struct FrameStats {
     double average_ms, p50_ms, p95_ms, p99_ms, max_ms;
     double average_fps;
     double low_1_fps, low_01_fps; /* the average rate of the slowest 1% and 0.1% of frames */
+    double p99_fps;               /* what MangoHud calls the 1% low */
     Bin bins[HISTOGRAM_BINS];     /* of equal ratios, from the shortest frame to the longest */
     size_t bin_count;
 } FrameStats;

@@ -51,10 +51,14 @@ static size_t end_of_neighbours(const Search *search, size_t end) {
     return MIN(end + NEIGHBOURS_EACH_SIDE, search->series->count);
 }
 
+static bool is_starting(const Search *search, size_t frame) {
+    return search->series->skipped + frame < FIRST_FRAMES;
+}
+
 static bool is_stutter(const Search *search, size_t frame) {
     size_t allowed = 2 * NEIGHBOURS_EACH_SIDE * (100 - STUTTER_PERCENT) / 100, timed = 0, like = 0;
 
-    if (frame < FIRST_FRAMES || !frame_stands_out(search->frame_ms[frame], 0))
+    if (is_starting(search, frame) || !frame_stands_out(search->frame_ms[frame], 0))
         return false;
     for (size_t i = first_neighbour(frame);
          i < end_of_neighbours(search, frame + 1) && like <= allowed; i++)
@@ -98,7 +102,7 @@ static bool is_in_burst(Search *search, size_t frame) {
     double shortest_ms = INFINITY;
     size_t end = frame;
 
-    if (frame < search->burst_end || frame < FIRST_FRAMES)
+    if (frame < search->burst_end || is_starting(search, frame))
         return frame < search->burst_end;
     while (end < search->series->count && end - frame <= BURST_FRAMES_MAX &&
            frame_stands_out(frame_ms[end], frame_ms[frame - 1]))

@@ -21,6 +21,10 @@ typedef struct Hitch {
     Blame blame;
 } Hitch;
 
+static inline size_t hitch_number(const Hitch *hitch) {
+    return hitch->series->skipped + hitch->frame;
+}
+
 typedef struct Hitches {
     Hitch *items; /* in order */
     size_t count;

@@ -27,7 +27,7 @@ static int64_t end_of(const Capture *capture) {
             end_ns = MAX(end_ns, series->presents[series->count - 1].time_ns);
     if (capture->usage_count)
         end_ns = MAX(end_ns, capture->usage[capture->usage_count - 1].time_ns);
-    return end_ns;
+    return MIN(end_ns, capture->head.part.end_ns ?: INT64_MAX);
 }
 
 static void add_usage(Summary *summary, const UsageSample *samples, size_t count) {
@@ -80,6 +80,9 @@ static void add_notes(Summary *summary) {
                    (long long)head->info.counted_before);
     else if (head->started_late && head->info.via != VIA_ATTACH)
         reason_set_plain(next_note(summary), REASON_STARTED_LATE);
+    if (head->part.end_ns && summary->capture->computed.function_count &&
+        !capture_is_profile(summary->capture))
+        reason_set_plain(next_note(summary), REASON_TOTALS_NOT_CUT);
     if (summary->lost_events > 0)
         reason_set(next_note(summary), REASON_EVENTS_LOST, "%.0f of them", summary->lost_events);
 }
@@ -129,9 +132,12 @@ static int add_surfaces(Summary *summary) {
 }
 
 int summary_compute(Summary *summary, const Capture *capture) {
+    int64_t start_ns = MAX(capture->head.info.start_ns, capture->head.part.start_ns);
+
     *summary = (Summary){
         .capture = capture,
-        .duration_s = (double)(end_of(capture) - capture->head.info.start_ns) / NS_PER_S,
+        .from_s = (double)(start_ns - capture->head.info.start_ns) / NS_PER_S,
+        .duration_s = (double)MAX(end_of(capture) - start_ns, 0) / NS_PER_S,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };
     if (!summary->surfaces || add_surfaces(summary) < 0)

@@ -7,12 +7,12 @@
 #include "agent/analysis/groups.h"
 #include "agent/analysis/verdict.h"
 
-#define SUMMARY_NOTES_MAX (8 + CAPTURE_NOTES_MAX)
+#define SUMMARY_NOTES_MAX (9 + CAPTURE_NOTES_MAX)
 
 typedef struct Summary {
     const Capture *capture;
-    double duration_s;
-    double cpu_percent; /* of one core */
+    double from_s, duration_s; /* of the part that was read */
+    double cpu_percent;        /* of one core */
     double peak_memory_mb;
     double lost_events;
     SurfaceSummary *surfaces; /* with most frames first, and then the domains with most time */

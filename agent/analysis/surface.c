@@ -5,6 +5,20 @@
 
 #define STEADY_DEVIATION 0.15
 
+static void leave_out_pauses(const Hitches *hitches, double *times) {
+    FOREACH_ARRAY (hitch, hitches->items, hitches->count)
+        for (size_t i = 0; i < hitch->frame_count && hitch->kind != HITCH_STUTTER; i++)
+            times[hitch->frame + i] = NAN;
+}
+
+double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture) {
+    double *times = frame_times_ms(capture, surface->series);
+
+    if (times)
+        leave_out_pauses(&surface->hitches, times);
+    return times;
+}
+
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series) {
     _cleanup_(freep) double *times = frame_times_ms(capture, series);
     const FrameStats *stats = &surface->stats;
@@ -16,9 +30,7 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
     for (size_t i = 1; i < series->count; i++)
         surface->uneven_part +=
             frame_stands_out(times[i], times[i - 1]) && !hitches_of_frame(&surface->hitches, i);
-    FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        for (size_t i = 0; i < hitch->frame_count && hitch->kind != HITCH_STUTTER; i++)
-            times[hitch->frame + i] = NAN;
+    leave_out_pauses(&surface->hitches, times);
 
     frame_stats_compute(&surface->stats, times, series->count);
     FOREACH_ARRAY (time, times, stats->timed)

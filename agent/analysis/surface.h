@@ -15,3 +15,7 @@ typedef struct SurfaceSummary {
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);
 void surface_clear(SurfaceSummary *surface);
+
+/* Like frame_times_ms(), with none for the frames of pauses either: those that its figures are of.
+ */
+double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture);

@@ -132,7 +132,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
 
     result_await(path);
     if (output_copy(&output, path, why) < 0 ||
-        result_report(path, invocation->json, stdout, why) < 0)
+        result_report(path, NULL, invocation->json, stdout, why) < 0)
         return -ECANCELED;
     *why = attachment.end;
     if (why->code && reason_info(why->code)->level == LEVEL_INFO)

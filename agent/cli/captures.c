@@ -1,23 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* list, report, export, rm and import. */
+/* list, rm, import, name, pin and unpin: looking after captures. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "agent/cli/bar.h"
 #include "agent/cli/command.h"
-#include "agent/cli/result.h"
 #include "agent/client/catalog.h"
-#include "agent/export/folded.h"
-#include "agent/export/frames.h"
+#include "agent/client/labels.h"
 #include "agent/export/json.h"
-#include "agent/export/kernels.h"
 #include "agent/export/table.h"
+#include "agent/history/history.h"
 #include "daemon/common/text.h"
 
 static void write_list(const Catalog *catalog) {
-    _cleanup_(table_clear) TextTable table = {"llrllrrll"};
+    _cleanup_(table_clear) TextTable table = {"llrllrrlll"};
 
-    table_add_heading(&table, "ID STARTED PID NAME API FRAMES LAUNCHES VIA STATE");
+    table_add_heading(&table, "ID STARTED PID NAME API FRAMES LAUNCHES VIA STATE LABEL");
     FOREACH_ARRAY (head, catalog->heads, catalog->count) {
         char time[TEXT_TIME_SIZE], apis[API_LIST_SIZE];
 
@@ -31,7 +29,9 @@ static void write_list(const Catalog *catalog) {
         table_add(&table, "%" PRId64, head->frames);
         table_add(&table, "%" PRId64, head->launches);
         table_add(&table, "%s", via_name(head->info.via));
-        table_add(&table, "%s", head->recording ? "recording" : "finished");
+        table_add(&table, "%s%s", head->recording ? "recording" : "finished",
+                  head->pinned ? ", pinned" : "");
+        table_add(&table, "%s", head->label);
     }
     table_write(&table, stdout);
 }
@@ -62,84 +62,61 @@ int command_list(const Invocation *invocation, Reason *why) {
     return catalog.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int command_report(const Invocation *invocation, Reason *why) {
-    char path[PATH_MAX];
+/* @is_listed says that it was not named by a path. */
+typedef int CaptureAction(const char *path, bool is_listed, Reason *why);
 
-    return catalog_resolve(invocation->words[0], path, why)
-               ?: result_report(path, invocation->json, stdout, why);
-}
-
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-int command_export(const Invocation *invocation, Reason *why) {
-    static const struct {
-        const char *name;
-        int (*write)(const Capture *capture, bool json, FILE *out, Reason *why);
-        ReasonCode if_empty;
-    } formats[] = {{"frames", frames_write, REASON_NO_FRAMES},
-                   {"kernels", kernels_export, REASON_NO_CALLS},
-                   {"folded", folded_write, REASON_NO_SAMPLES}};
-    const char *name =
-        invocation->output && strcmp(invocation->output, "-") != 0 ? invocation->output : NULL;
-    _cleanup_(capture_clear) Capture capture = {};
-    typeof(&formats[0]) format = NULL;
-    char path[PATH_MAX];
-
-    FOREACH_ARRAY (known, formats, COUNT_OF(formats))
-        if (strcasecmp(known->name, invocation->format ?: "") == 0)
-            format = known;
-    if (!format)
-        return usage_error("export", "export needs --format frames, kernels or folded");
-
-    if (catalog_resolve(invocation->words[0], path, why) < 0 ||
-        capture_read(&capture, path, why) < 0)
-        return -ECANCELED;
-    if (name && same_file(name, path))
-        return reason_set(why, REASON_FILE_UNWRITABLE, "%s is the capture itself", name);
-
-    _cleanup_(fclosep) FILE *file = name ? fopen(name, "we") : NULL;
-    if (name && !file)
-        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
-    if (format->write(&capture, invocation->json, file ?: stdout, why) < 0)
-        return -ECANCELED;
-    if (file && (ferror(file) || fclose(TAKE(file)) != 0))
-        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
-
-    const bool is_empty[COUNT_OF(formats)] = {!capture.head.frames, !capture.head.launches,
-                                              !capture.evidence.sample_count};
-    if (is_empty[format - formats]) {
-        reason_set_plain(why, format->if_empty);
-        reason_print(why, stderr);
-    }
-    return 0;
-}
-
-static int remove_capture(const char *word, Reason *why) {
-    char path[PATH_MAX];
-
-    return catalog_resolve(word, path, why) ?: catalog_remove(path, strcmp(path, word) != 0, why);
-}
-
-int command_rm(const Invocation *invocation, Reason *why) {
+static int for_each_capture(const Invocation *invocation, CaptureAction *action, Reason *why) {
     int status = EXIT_SUCCESS;
+    char path[PATH_MAX];
 
     FOREACH_ARRAY (word, invocation->words, invocation->word_count)
-        if (remove_capture(*word, why) < 0) {
+        if (catalog_resolve(*word, path, why) < 0 ||
+            action(path, strcmp(path, *word) != 0, why) < 0) {
             reason_print(why, stderr);
             status = EXIT_FAILURE;
         }
     return status;
 }
 
+int command_rm(const Invocation *invocation, Reason *why) {
+    return for_each_capture(invocation, history_remove_capture, why);
+}
+
+static int pin(const char *path, bool is_listed, Reason *why) {
+    return capture_read_head(&(CaptureHead){}, path, why) ?: labels_set_pinned(path, true, why);
+}
+
+static int unpin(const char *path, bool is_listed, Reason *why) {
+    return capture_read_head(&(CaptureHead){}, path, why) ?: labels_set_pinned(path, false, why);
+}
+
+int command_pin(const Invocation *invocation, Reason *why) {
+    return for_each_capture(invocation, pin, why);
+}
+
+int command_unpin(const Invocation *invocation, Reason *why) {
+    return for_each_capture(invocation, unpin, why);
+}
+
+int command_name(const Invocation *invocation, Reason *why) {
+    const char *label = invocation->words[1], *problem = labels_find_problem(label);
+    char path[PATH_MAX];
+
+    if (problem)
+        return usage_error("name", "%s", problem);
+    return catalog_resolve(invocation->words[0], path, why)
+               ?: capture_read_head(&(CaptureHead){}, path, why)
+               ?: labels_set_name(path, label, why);
+}
+
 int command_import(const Invocation *invocation, Reason *why) {
     CaptureHead head;
+    Bar bar;
 
-    if (catalog_import(invocation->words[0], &head, why) < 0)
+    bar_begin(&bar, "Importing");
+    int r = catalog_import(invocation->words[0], &head, why);
+    bar_end(&bar);
+    if (r < 0)
         return -ECANCELED;
     fprintf(stderr, "%s is your capture %s.\n", head.info.name, head.info.id);
     return invocation->json ? json_write(json_of_head(&head), stdout, why) : 0;

@@ -5,6 +5,7 @@
 
 #include "agent/analysis/call-tree.h"
 #include "agent/cli/hotspots.h"
+#include "agent/cli/result.h"
 #include "agent/client/catalog.h"
 #include "agent/export/causes.h"
 #include "agent/export/json-causes.h"
@@ -195,11 +196,11 @@ static int choose(View *view, Reason *why) {
     int64_t start_ns = capture->head.info.start_ns;
     Selection *selection = &view->selection;
 
-    *selection =
-        (Selection){{start_ns + (int64_t)(invocation->from_s * NS_PER_S),
-                     invocation->to_s ? start_ns + (int64_t)(invocation->to_s * NS_PER_S) : 0},
-                    invocation->thread,
-                    invocation->counter};
+    *selection = (Selection){
+        {start_ns + (int64_t)(invocation->part.from_s * NS_PER_S),
+         invocation->part.to_s ? start_ns + (int64_t)(invocation->part.to_s * NS_PER_S) : 0},
+        invocation->thread,
+        invocation->counter};
     if (choose_frames(view, why) < 0)
         return -ECANCELED;
 
@@ -262,29 +263,26 @@ static const char *find_conflict(const Invocation *invocation) {
         return "--top-down and --bottom-up each go without the other, --by and -n";
     if (invocation->slow && invocation->fast)
         return "--slow goes without --fast";
-    if (invocation->frame >= 0 && (by_speed || invocation->from_s || invocation->to_s))
+    if (invocation->frame >= 0 && (by_speed || invocation->part.from_s || invocation->part.to_s))
         return "--frame goes without --slow, --fast, --from and --to";
     if (invocation->by >= BY_DOMAIN && (by_speed || invocation->frame >= 0))
         return "--by domain and --by frame go without --slow, --fast and --frame";
     if (invocation->by == BY_DOMAIN && invocation->domain)
         return "--by domain goes without --domain";
-    return invocation->to_s && invocation->to_s <= invocation->from_s ? "--to must be after --from"
-                                                                      : NULL;
+    return NULL;
 }
 
 int command_hotspots(const Invocation *invocation, Reason *why) {
-    _cleanup_(capture_clear) Capture capture = {};
-    _cleanup_(summary_clear) Summary summary = {};
-    _cleanup_(view_clear) View view = {invocation, &summary, .by = invocation->by};
+    _cleanup_(loaded_clear) Loaded loaded = {};
+    _cleanup_(view_clear) View view = {invocation, &loaded.summary, .by = invocation->by};
     char path[PATH_MAX];
 
     if (find_conflict(invocation))
         return usage_error("hotspots", "%s", find_conflict(invocation));
     if (catalog_resolve(invocation->words[0], path, why) < 0 ||
-        capture_read(&capture, path, why) < 0)
+        result_load(&loaded, path, NULL, why) < 0)
         return -ECANCELED;
-    if (summary_compute(&summary, &capture) < 0 ||
-        (invocation->json && !(view.json = cJSON_CreateObject())))
+    if (invocation->json && !(view.json = cJSON_CreateObject()))
         return reason_out_of_memory(why);
     if (choose(&view, why) < 0)
         return -ECANCELED;

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 #include "agent/client/catalog.h"
 #include "agent/export/json.h"
@@ -18,11 +19,11 @@
 #define USUAL_NVIDIA_TARGET "sm_86"
 #define NAME_SIZE 1024
 
-typedef struct Comparison {
+typedef struct Targets {
     char targets[TARGETS_MAX][TARGET_SIZE];
     Analysis analyses[TARGETS_MAX];
     size_t count;
-} Comparison;
+} Targets;
 
 #define FIGURE(member, label) \
     { #member, label, offsetof(KernelFigures, member) }
@@ -42,18 +43,21 @@ static double figure_at(const KernelFigures *kernel, size_t offset) {
     return kernel ? *(const double *)((const char *)kernel + offset) : NAN;
 }
 
-static void comparison_clear(Comparison *comparison) {
+static void targets_clear(Targets *comparison) {
     FOREACH_ARRAY (analysis, comparison->analyses, TARGETS_MAX)
         analysis_clear(analysis);
 }
 
 /* What several targets have to say alike is said once. */
-static int analyse(Comparison *comparison, const Source *source, const char *target, Reason *why) {
+static int analyse(Targets *comparison, const Source *source, const char *target, Reason *why) {
     Analysis *analysis = &comparison->analyses[comparison->count];
     bool is_said = false, lack_is_said = false;
+    Bar bar;
 
     COPY_STRING(comparison->targets[comparison->count], target);
+    bar_begin(&bar, "Compiling");
     int r = analysis_run(analysis, source, comparison->targets[comparison->count], why);
+    bar_end(&bar);
 
     FOREACH_ARRAY (earlier, comparison->analyses, comparison->count) {
         is_said |= strcmp(earlier->messages ?: "", analysis->messages ?: "") == 0;
@@ -68,8 +72,7 @@ static int analyse(Comparison *comparison, const Source *source, const char *tar
 }
 
 /* @list has commas or blanks between its targets. */
-static int analyse_list(Comparison *comparison, const Source *source, const char *list,
-                        Reason *why) {
+static int analyse_list(Targets *comparison, const Source *source, const char *list, Reason *why) {
     while (*(list += strspn(list, ", "))) {
         size_t length = strcspn(list, ", ");
         char target[TARGET_SIZE];
@@ -91,7 +94,7 @@ static int analyse_list(Comparison *comparison, const Source *source, const char
     return 0;
 }
 
-static int analyse_all(Comparison *comparison, const Source *source, const WordList *targets,
+static int analyse_all(Targets *comparison, const Source *source, const WordList *targets,
                        Reason *why) {
     FOREACH_ARRAY (list, targets->words, targets->count)
         if (analyse_list(comparison, source, *list, why) < 0)
@@ -126,7 +129,7 @@ static void add_row(TextTable *table, const char *label, const double *row, size
         table_add(table, isnan(*figure) ? "-" : "%.0f", *figure);
 }
 
-static void write_kernel(const Comparison *comparison, const char *name) {
+static void write_kernel(const Targets *comparison, const char *name) {
     const KernelFigures *kernels[TARGETS_MAX];
     char alignments[TARGETS_MAX + 2] = "l", text[NAME_SIZE];
     _cleanup_(table_clear) TextTable table = {alignments};
@@ -172,7 +175,7 @@ static void write_kernel(const Comparison *comparison, const char *name) {
     putchar('\n');
 }
 
-static void write_comparison(const Comparison *comparison, const Invocation *invocation) {
+static void write_comparison(const Targets *comparison, const Invocation *invocation) {
     FOREACH_ARRAY (analysis, comparison->analyses, comparison->count)
         FOREACH_ARRAY (kernel, analysis->kernels, analysis->count) {
             const Analysis *first = comparison->analyses;
@@ -268,7 +271,7 @@ static int show_code(const Invocation *invocation, CapturedKernel *kernel, Reaso
 }
 
 int command_kernel(const Invocation *invocation, Reason *why) {
-    _cleanup_(comparison_clear) Comparison comparison = {};
+    _cleanup_(targets_clear) Targets comparison = {};
     _cleanup_(captured_clear) CapturedKernel captured = {};
     const WordList *options = &invocation->compiler_options, *targets = &invocation->targets;
     Source source = {invocation->words[0], options->words, options->count};

@@ -2,9 +2,10 @@
 #include "agent/cli/options.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
-#include "agent/analysis/profile.h"
+#include "agent/analysis/estimate.h"
 #include "daemon/common/text.h"
 #include "include/bus-names.h"
 
@@ -47,6 +48,11 @@ const struct option long_options[] = {
     {"kernels", no_argument, NULL, 'k'},
     {"transfers", no_argument, NULL, 'x'},
     {"failed", no_argument, NULL, 'X'},
+    {"html", required_argument, NULL, 'H'},
+    {"metric", required_argument, NULL, 'M'},
+    {"warmup", required_argument, NULL, 'W'},
+    {"fail-if-slower", required_argument, NULL, 'L'},
+    {"forget", no_argument, NULL, 'Q'},
     {},
 };
 
@@ -87,18 +93,46 @@ static const char *set_view_option(Invocation *invocation, int letter, const cha
         invocation->counter = name_find(counter_names, COUNTER_COUNT, value, COUNTER_COUNT);
         return invocation->counter < COUNTER_COUNT ? NULL
                                                    : "--counter takes one of " COUNTERS_WORDS;
-    case 'A':
-        return parse_seconds(value, &invocation->from_s)
-                   ? NULL
-                   : "--from takes seconds, such as 10 or 0.5";
-    case 'Z':
-        return parse_seconds(value, &invocation->to_s) && invocation->to_s > 0
-                   ? NULL
-                   : "--to takes seconds above 0, such as 10 or 0.5";
     default:
         if (!text_to_number(value, INT32_MAX, &number))
             return "--frame takes a frame's number";
         invocation->frame = (long)number;
+        return NULL;
+    }
+}
+
+static const char *set_report_option(Invocation *invocation, int letter, const char *value) {
+    Part *part = &invocation->part;
+    char *end;
+
+    switch (letter) {
+    case 'A':
+        return parse_seconds(value, &part->from_s) ? NULL
+                                                   : "--from takes seconds, such as 10 or 0.5";
+    case 'Z':
+        return parse_seconds(value, &part->to_s) && part->to_s > 0
+                   ? NULL
+                   : "--to takes seconds above 0, such as 10 or 0.5";
+    case 'W':
+        return parse_seconds(value, &part->warmup_s) ? NULL
+                                                     : "--warmup takes seconds, such as 10 or 0.5";
+    case 'H':
+        invocation->html = value;
+        return value[0] ? NULL : "--html takes a file's name, or - for standard output";
+    case 'M':
+        invocation->metric = value;
+        return metric_find(value) < METRICS
+                   ? NULL
+                   : "--metric takes average, p99, stutters or kernel-time";
+    case 'L':
+        invocation->is_gate = true;
+        invocation->slower_percent = strtod(value, &end);
+        return end > value && !end[*end == '%'] && invocation->slower_percent >= 0 &&
+                       isfinite(invocation->slower_percent)
+                   ? NULL
+                   : "--fail-if-slower takes a percentage, such as 5 or 2.5";
+    default:
+        invocation->forget = true;
         return NULL;
     }
 }
@@ -195,9 +229,10 @@ const char *option_set(Invocation *invocation, int letter, char *value) {
             invocation->count = number;
         break;
     default:
-        return (strchr("DIOguJa", letter) ? set_kernel_option
-                : strchr("GikxX", letter) ? set_trace_option
-                                          : set_view_option)(invocation, letter, value);
+        return (strchr("DIOguJa", letter)   ? set_kernel_option
+                : strchr("GikxX", letter)   ? set_trace_option
+                : strchr("AZWHMLQ", letter) ? set_report_option
+                                            : set_view_option)(invocation, letter, value);
     }
     return NULL;
 }

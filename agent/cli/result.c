@@ -6,22 +6,34 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "agent/cli/bar.h"
 #include "agent/export/json.h"
 #include "agent/export/report.h"
 #include "daemon/common/paths.h"
 
-int result_report(const char *path, bool json, FILE *out, Reason *why) {
-    _cleanup_(capture_clear) Capture capture = {};
-    _cleanup_(summary_clear) Summary summary = {};
+int result_load(Loaded *loaded, const char *path, const Part *part, Reason *why) {
+    _cleanup_(bar_end) Bar bar;
 
-    if (capture_read(&capture, path, why) < 0)
+    *loaded = (Loaded){};
+    bar_begin(&bar, "Reading");
+    if (capture_read_part(&loaded->capture, path, part, &bar.progress, why) < 0)
         return -ECANCELED;
-    if (summary_compute(&summary, &capture) < 0)
-        return reason_out_of_memory(why);
+    return summary_compute(&loaded->summary, &loaded->capture) < 0 ? reason_out_of_memory(why) : 0;
+}
 
+void loaded_clear(Loaded *loaded) {
+    summary_clear(&loaded->summary);
+    capture_clear(&loaded->capture);
+}
+
+int result_report(const char *path, const Part *part, bool json, FILE *out, Reason *why) {
+    _cleanup_(loaded_clear) Loaded loaded = {};
+
+    if (result_load(&loaded, path, part, why) < 0)
+        return -ECANCELED;
     if (json)
-        return json_write(json_of_summary(&summary), out, why);
-    report_write(&summary, out);
+        return json_write(json_of_summary(&loaded.summary), out, why);
+    report_write(&loaded.summary, out);
     return 0;
 }
 

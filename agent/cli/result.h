@@ -4,12 +4,21 @@
 
 #include <limits.h>
 
-#include "daemon/common/reason.h"
+#include "agent/analysis/summary.h"
 
 /* Waits until its recorder has let go of @capture. */
 void result_await(const char *capture);
 
-int result_report(const char *capture, bool json, FILE *out, Reason *why);
+typedef struct Loaded {
+    Capture capture;
+    Summary summary;
+} Loaded;
+
+/* Reads @part, or all if that is NULL, behind a progress bar. Clear @loaded even if it fails. */
+int result_load(Loaded *loaded, const char *path, const Part *part, Reason *why);
+void loaded_clear(Loaded *loaded);
+
+int result_report(const char *path, const Part *part, bool json, FILE *out, Reason *why);
 
 /* The file that -o names. An empty path means that there was no -o, and the rest does nothing. */
 typedef struct Output {

@@ -57,7 +57,7 @@ int run_result_show(Launch *launch, const Child *child, const Output *output, bo
 
     /* Standard output is the program's, unless data was asked for. */
     if (output_copy(output, path, why) < 0 ||
-        result_report(path, json, json ? stdout : stderr, why) < 0)
+        result_report(path, NULL, json, json ? stdout : stderr, why) < 0)
         return -ECANCELED;
     FOREACH_ARRAY (head, catalog.heads, catalog.count)
         if (head != best && strcmp(head->info.run, launch->info.run) == 0)

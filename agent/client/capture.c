@@ -7,12 +7,14 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "agent/client/labels.h"
 #include "agent/client/reader.h"
 #include "daemon/common/capture-file.h"
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
 #define VALUE_BYTES_MAX (2 * DATA_PIECES_MAX * DATA_PIECE_BYTES)
+#define FRAMES_PER_PROGRESS 65536
 #define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us, start_ns"
 
 /* In SQLite's file header: 2 if the file has a write-ahead log. */
@@ -126,11 +128,44 @@ static void on_surface_state(Reader *reader) {
 static void on_frame(Reader *reader) {
     Series *series = series_of_row(reader);
     Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
+    int64_t time_ns = reader_number(reader, 1);
 
     if (present)
-        *present = (Present){
-            reader_number(reader, 1), MIN(reader_number(reader, 5), reader_number(reader, 1)),
-            reader_number(reader, 2), reader_number(reader, 3), reader_number(reader, 4)};
+        *present =
+            (Present){time_ns, series->domain ? MIN(reader_number(reader, 5), time_ns) : 0,
+                      reader_number(reader, 2), reader_number(reader, 3), reader_number(reader, 4)};
+    if (++reader->frames_read % FRAMES_PER_PROGRESS == 0)
+        progress_within(reader->progress, reader->frames_read, reader->capture->head.frames);
+}
+
+static void on_skipped(Reader *reader) {
+    Series *series = series_of_row(reader);
+
+    if (series)
+        series->skipped = reader_number(reader, 1);
+}
+
+static void on_moment(Reader *reader) {
+    Capture *capture = reader->capture;
+    Moment *moment = READER_APPEND(reader, capture->moments, capture->moment_count);
+
+    if (moment) {
+        moment->time_ns = reader_number(reader, 0);
+        READER_TEXT(moment->text, reader, 1);
+    }
+}
+
+static void on_build(Reader *reader) {
+    Capture *capture = reader->capture;
+
+    if (capture->build_count == BUILDS_MAX)
+        return;
+
+    Build *build = &capture->builds[capture->build_count++];
+    build->is_driver = strcmp(reader_raw_text(reader, 0), BUILD_DRIVER) == 0;
+    READER_TEXT(build->file, reader, 1);
+    READER_TEXT(build->version, reader, 2);
+    READER_TEXT(build->id, reader, 3);
 }
 
 static void on_gap(Reader *reader) {
@@ -209,8 +244,9 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
 
     /* SQLite gives a meaning of its own to names such as ":memory:" and "file:x". */
     FORMAT(name, "%s%s", path[0] == '/' ? "" : "./", path);
-    int r =
-        sqlite3_open_v2(name, db, recoverable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, NULL);
+    int r = sqlite3_open_v2(
+        name, db,
+        SQLITE_OPEN_NOMUTEX | (recoverable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY), NULL);
     if (r == SQLITE_OK) {
         sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
         sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -238,7 +274,12 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
 
 /* The presents of two threads can be stored a little out of order. */
 static void order_frames(Series *series) {
-    if (series->count)
+    size_t ordered = 1;
+
+    while (ordered < series->count &&
+           series->presents[ordered - 1].time_ns <= series->presents[ordered].time_ns)
+        ordered++;
+    if (ordered < series->count)
         qsort(series->presents, series->count, sizeof(Present), compare_numbers);
     for (size_t i = 0; i < series->count && !series->domain; i++)
         series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : -1;
@@ -250,13 +291,48 @@ typedef enum Extent {
     EXTENT_WHOLE,
 } Extent;
 
-static int read_file(Capture *capture, const char *path, Extent extent, Reason *why) {
-    _cleanup_(reader_close) Reader reader = {.capture = capture};
+static void read_frames(Reader *reader, Extent extent) {
+    reader_query(reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
+    reader_query(reader,
+                 "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
+                 on_surface_state);
+    reader_query(reader,
+                 extent == EXTENT_WHOLE ? "SELECT " FRAME_COLUMNS " FROM frames"
+                                        : "SELECT " FRAME_COLUMNS
+                                          " FROM frames ORDER BY rowid DESC LIMIT 20000",
+                 on_frame);
+    if (reader->capture->head.part.end_ns)
+        reader_query(
+            reader,
+            "SELECT surface, count(*) FROM main.frames WHERE time_ns < (SELECT from_ns FROM "
+            "part) AND surface IN (SELECT id FROM surfaces) GROUP BY 1",
+            on_skipped);
+    reader_query(reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
+}
+
+static void read_rest(Reader *reader) {
+    reader_query(reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
+    reader_query(reader, "SELECT time_ns, text FROM moments ORDER BY time_ns", on_moment);
+    reader_query(reader,
+                 "SELECT role, file, version, build_id FROM builds ORDER BY role DESC, file",
+                 on_build);
+    reader_query(reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
+    reader_query(reader, "SELECT code, message FROM notes", on_note);
+    evidence_read(reader);
+    marked_read(reader);
+    computed_read(reader);
+    gpu_use_read(reader);
+}
+
+static int read_file(Capture *capture, const char *path, Extent extent, const Part *part,
+                     Progress *progress, Reason *why) {
+    _cleanup_(reader_close) Reader reader = {.capture = capture, .progress = progress};
 
     *capture = (Capture){};
     COPY_STRING(capture->head.path, path);
     if (open_database(&reader.db, path, &capture->head.recording, why) < 0)
         return -ECANCELED;
+    labels_read(&capture->head);
 
     /* One transaction sees one state of a capture that is being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
@@ -265,33 +341,17 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
         &reader,
         "SELECT api FROM surfaces UNION SELECT api FROM runtimes UNION SELECT api FROM api_functions",
         on_api);
+    if (part_find(&reader, part, why) < 0)
+        return -ECANCELED;
+    part_cut(&reader, capture->head.part);
+
     if (extent != EXTENT_RECENT)
         reader_query(&reader, "SELECT (SELECT count(*) FROM frames), total(launches) FROM kernels",
                      on_counts);
-    if (extent != EXTENT_HEAD) {
-        reader_query(&reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
-        reader_query(
-            &reader,
-            "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
-            on_surface_state);
-        reader_query(&reader,
-                     extent == EXTENT_WHOLE ? "SELECT " FRAME_COLUMNS " FROM frames"
-                                            : "SELECT " FRAME_COLUMNS
-                                              " FROM frames ORDER BY rowid DESC LIMIT 20000",
-                     on_frame);
-        reader_query(&reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns",
-                     on_gap);
-    }
-    if (extent == EXTENT_WHOLE) {
-        reader_query(&reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns",
-                     on_usage);
-        reader_query(&reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
-        reader_query(&reader, "SELECT code, message FROM notes", on_note);
-        evidence_read(&reader);
-        marked_read(&reader);
-        computed_read(&reader);
-        gpu_use_read(&reader);
-    }
+    if (extent != EXTENT_HEAD)
+        read_frames(&reader, extent);
+    if (extent == EXTENT_WHOLE)
+        read_rest(&reader);
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
@@ -302,29 +362,45 @@ static int read_file(Capture *capture, const char *path, Extent extent, Reason *
 
 int capture_read_head(CaptureHead *head, const char *path, Reason *why) {
     Capture capture;
-    int r = read_file(&capture, path, EXTENT_HEAD, why);
+    int r = read_file(&capture, path, EXTENT_HEAD, NULL, NULL, why);
 
     *head = capture.head;
     return r;
 }
 
 int capture_read(Capture *capture, const char *path, Reason *why) {
-    return read_file(capture, path, EXTENT_WHOLE, why);
+    return capture_read_part(capture, path, NULL, NULL, why);
+}
+
+int capture_read_part(Capture *capture, const char *path, const Part *part, Progress *progress,
+                      Reason *why) {
+    return read_file(capture, path, EXTENT_WHOLE, part, progress, why);
 }
 
 int capture_read_recent(Capture *capture, const char *path, Reason *why) {
-    return read_file(capture, path, EXTENT_RECENT, why);
+    return read_file(capture, path, EXTENT_RECENT, NULL, NULL, why);
 }
 
-int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why) {
+static int query(const char *path, Span part, const char *sql, RowHandler *handler, void *data,
+                 Reason *why) {
     _cleanup_(reader_close) Reader reader = {.data = data};
 
     if (open_database(&reader.db, path, &(bool){0}, why) < 0)
         return -ECANCELED;
+    part_cut(&reader, part);
     reader_query(&reader, sql, handler);
     return reader.problem
                ? reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem)
                : 0;
+}
+
+int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why) {
+    return query(path, (Span){}, sql, handler, data, why);
+}
+
+int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *handler, void *data,
+                       Reason *why) {
+    return query(head->path, head->part, sql, handler, data, why);
 }
 
 void capture_clear(Capture *capture) {
@@ -335,6 +411,7 @@ void capture_clear(Capture *capture) {
     free(capture->series);
     free(capture->gaps);
     free(capture->usage);
+    free(capture->moments);
     evidence_clear(&capture->evidence);
     marked_clear(&capture->marked);
     computed_clear(&capture->computed);

@@ -6,6 +6,7 @@
 #include "agent/client/evidence.h"
 #include "agent/client/gpus.h"
 #include "agent/client/marked.h"
+#include "agent/client/progress.h"
 #include "daemon/common/capture-info.h"
 
 #define CAPTURE_WORD_SIZE 32
@@ -20,7 +21,16 @@ typedef struct CaptureHead {
     char end_code[CAPTURE_WORD_SIZE]; /* likewise */
     unsigned apis;
     int64_t frames, launches;
+    char label[CAPTURE_LABEL_SIZE]; /* the name that its owner gave it, or empty */
+    bool pinned;
+    Span part; /* the time that was read, or zeros for all. Its end may be INT64_MAX */
 } CaptureHead;
+
+/* A time to read, in seconds from the capture's start. Zeros choose all. */
+typedef struct Part {
+    double from_s, to_s;
+    double warmup_s; /* to leave out after the first frame or launch */
+} Part;
 
 /* The end of a frame. On a surface that began with the present before; in a domain, frames may
  * overlap or have time between them. */
@@ -42,6 +52,7 @@ typedef struct Series {
     char mode[CAPTURE_WORD_SIZE]; /* the last known, or empty */
     Present *presents;            /* in order */
     size_t count;
+    size_t skipped; /* before the part that was read; a frame's number is its index and this */
 } Series;
 
 typedef struct Gap {
@@ -53,6 +64,22 @@ typedef struct UsageSample {
     int64_t time_ns, cpu_ns, rss_bytes;
 } UsageSample;
 
+/* From `gfxmon mark`. */
+typedef struct Moment {
+    int64_t time_ns;
+    char text[CAPTURE_LABEL_SIZE];
+} Moment;
+
+/* Any more are left out. */
+#define BUILDS_MAX 16
+
+/* Of the program's file, or of a driver's. */
+typedef struct Build {
+    bool is_driver;
+    char file[2 * CAPTURE_WORD_SIZE];
+    char version[2 * CAPTURE_WORD_SIZE], id[CAPTURE_WORD_SIZE]; /* either may be empty */
+} Build;
+
 typedef struct Capture {
     CaptureHead head;
     Series *series;
@@ -61,6 +88,10 @@ typedef struct Capture {
     size_t gap_count;
     UsageSample *usage;
     size_t usage_count;
+    Moment *moments; /* in order */
+    size_t moment_count;
+    Build builds[BUILDS_MAX];
+    size_t build_count;
     char java_version[2 * CAPTURE_WORD_SIZE]; /* or empty */
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;
@@ -74,6 +105,11 @@ typedef struct Capture {
 int capture_read_head(CaptureHead *head, const char *path, Reason *why);
 int capture_read(Capture *capture, const char *path, Reason *why);
 void capture_clear(Capture *capture);
+
+/* As if nothing else had been recorded. Times still count from the capture's start. @part may be
+ * NULL. */
+int capture_read_part(Capture *capture, const char *path, const Part *part, Progress *progress,
+                      Reason *why);
 
 /* Only the last 20,000 frames and no evidence, at a cost that does not grow with the capture. */
 int capture_read_recent(Capture *capture, const char *path, Reason *why);

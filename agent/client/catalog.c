@@ -73,6 +73,9 @@ static const CaptureHead *find(const Catalog *catalog, const char *word) {
     bool is_pid = text_to_number(word, INT32_MAX, &pid);
 
     text_escape(name, sizeof(name), word);
+    for (size_t i = catalog->count; i-- > 0 && name[0];)
+        if (strcmp(name, catalog->heads[i].label) == 0)
+            return &catalog->heads[i];
     for (size_t i = catalog->count; i-- > 0;) {
         const CaptureHead *head = &catalog->heads[i];
 
@@ -111,8 +114,8 @@ int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why) {
         return reason_set(why, REASON_NO_SUCH_CAPTURE,
                           "\"%s\" is no file, and there are no captures in %s or %s", word,
                           places.captures[PLACE_SYSTEM], places.captures[PLACE_PRIVATE]);
-    return reason_set(why, REASON_NO_SUCH_CAPTURE, "\"%s\" is no capture's id, program or file",
-                      word);
+    return reason_set(why, REASON_NO_SUCH_CAPTURE,
+                      "\"%s\" is no capture's id, name, program or file", word);
 }
 
 int catalog_remove(const char *path, bool is_listed, Reason *why) {

@@ -19,7 +19,8 @@ void catalog_clear(Catalog *catalog);
 /* Of the captures of @run, the one with most frames and launches, or NULL. */
 const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);
 
-/* The path of the capture that @word means: "last", an id, a program's name or pid, or a path. */
+/* The path of the capture that @word means: "last", an id, a name, a program's name or pid, or a
+ * path. */
 int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);
 
 /* Deletes a capture. One that @is_listed among the user's goes even if it is damaged. */

@@ -106,6 +106,17 @@ int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why) 
                      &(const char *){escaped}, NULL, why);
 }
 
+int link_mark(Link *link, const char *text, unsigned *captures, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *result = NULL;
+    char escaped[PROCESS_PATH_SIZE];
+
+    text_escape(escaped, sizeof(escaped), text);
+    if (call_with(link, "Mark", DBUS_TYPE_STRING, &(const char *){escaped}, &result, why) < 0)
+        return -ECANCELED;
+    *captures += cJSON_IsNumber(result) ? (unsigned)result->valuedouble : 0;
+    return 0;
+}
+
 int link_resolve_pid(Link *link, pid_t *pid, Reason *why) {
     _cleanup_(closep) int pidfd = pidfd_open(*pid, 0);
     _cleanup_(cJSON_Deletep) cJSON *result = NULL;

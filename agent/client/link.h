@@ -43,6 +43,9 @@ int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reaso
 int link_begin_run(Link *link, const char *counters, cJSON **run, Reason *why);
 
 int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why);
+/* Adds the number of those that have taken it to *@captures. */
+int link_mark(Link *link, const char *text, unsigned *captures, Reason *why);
+
 int link_get_properties(Link *link, cJSON **properties, Reason *why);
 int link_set_auto(Link *link, bool on, Reason *why);
 

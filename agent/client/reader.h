@@ -12,7 +12,9 @@ typedef struct Reader {
     sqlite3_stmt *row;
     const char *problem;
     Capture *capture;
-    void *data;   /* for capture_query() */
+    void *data; /* for capture_query() */
+    Progress *progress;
+    size_t frames_read;
     bool is_done; /* a handler wants no more rows */
 } Reader;
 
@@ -21,6 +23,10 @@ void reader_query(Reader *reader, const char *sql, RowHandler *handler);
 
 /* One query by itself, for what is too large to keep in a Capture. */
 int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why);
+
+/* The same within the part of the capture that @head is of. */
+int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *handler, void *data,
+                       Reason *why);
 
 /* A column of the row. NULL is 0, or empty. The text is not escaped. */
 int64_t reader_number(Reader *reader, int column);
@@ -41,3 +47,9 @@ void evidence_read(Reader *reader);
 void marked_read(Reader *reader);
 void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);
+
+/* Works out head.part, once the rest of the head is read. part.c */
+int part_find(Reader *reader, const Part *part, Reason *why);
+
+/* From now on the tables have only what lies in @span. */
+void part_cut(Reader *reader, Span span);

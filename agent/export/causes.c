@@ -79,10 +79,10 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
     const Blame *blame = &hitch->blame;
 
     if (hitch->frame_count > 1)
-        snprintf(out, SENTENCE_SIZE, "Frames %zu to %zu", hitch->frame,
-                 hitch->frame + hitch->frame_count - 1);
+        snprintf(out, SENTENCE_SIZE, "Frames %zu to %zu", hitch_number(hitch),
+                 hitch_number(hitch) + hitch->frame_count - 1);
     else
-        snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch->frame);
+        snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch_number(hitch));
     if (hitch->series->domain)
         say(out, " of %s", hitch->series->domain);
     else if (capture->series_count > 1)

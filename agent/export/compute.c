@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "agent/export/style.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
@@ -232,18 +233,10 @@ void compute_list_tables(const Summary *summary, TableHandler *handler, void *da
     }
 }
 
-static void write_table(void *out, const char *title, const TextTable *table) {
-    TextTable indented = *table;
-
-    indented.indent = 2;
-    fprintf(out, "\n%s\n", title);
-    table_write(&indented, out);
-}
-
 void compute_write(const Summary *summary, FILE *out) {
-    compute_list_tables(summary, write_table, out);
+    compute_list_tables(summary, table_write_titled, out);
     if (summary->advice.count)
-        fputs("\nAdvice\n", out);
+        style_print(out, STYLE_HEADING, "\nAdvice\n");
     FOREACH_ARRAY (advice, summary->advice.items, summary->advice.count)
         fprintf(out, "  %s [%s]\n", advice->message, advice->rule);
 }

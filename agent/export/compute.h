@@ -5,8 +5,7 @@
 #include "agent/export/json.h"
 #include "agent/export/table.h"
 
-/* Passes on each table that has rows. Its first row is its heading. */
-typedef void TableHandler(void *data, const char *title, const TextTable *table);
+/* Passes on each table that has rows. */
 void compute_list_tables(const Summary *summary, TableHandler *handler, void *data);
 
 void compute_write(const Summary *summary, FILE *out);

@@ -29,7 +29,7 @@ int frames_write(const Capture *capture, bool json, FILE *out, Reason *why) {
                     json ? "{\"surface\":%" PRId64 ",\"frame\":%zu,\"time_ns\":%" PRId64
                            ",\"frame_ms\":%s}\n"
                          : "%" PRId64 ",%zu,%" PRId64 ",%s\n",
-                    series->id, i, series->presents[i].time_ns, time);
+                    series->id, series->skipped + i, series->presents[i].time_ns, time);
         }
     }
     return 0;

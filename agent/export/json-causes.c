@@ -40,7 +40,7 @@ static void fill_hitch(cJSON *object, const Capture *capture, const Hitch *hitch
     char sentence[SENTENCE_SIZE];
 
     cJSON_AddNumberToObject(object, "surface", (double)hitch->series->id);
-    cJSON_AddNumberToObject(object, "frame", (double)hitch->frame);
+    cJSON_AddNumberToObject(object, "frame", (double)hitch_number(hitch));
     json_add_figure(object, "start_s",
                     (double)(hitch->span.start_ns - capture->head.info.start_ns) / NS_PER_S);
     json_add_figure(object, "duration_ms", hitch->duration_ms);
@@ -67,7 +67,7 @@ static void fill_group(cJSON *object, const Capture *capture, const StutterGroup
     cJSON_AddStringToObject(object, "title", title);
     cJSON_AddNumberToObject(object, "stutters", (double)group->count);
     json_add_figure(object, "lost_ms", group->lost_ms);
-    cJSON_AddNumberToObject(object, "worst_frame", (double)group->worst->frame);
+    cJSON_AddNumberToObject(object, "worst_frame", (double)hitch_number(group->worst));
 }
 
 static cJSON *fill_judgement(cJSON *object, const Judgement *judgement) {

@@ -28,6 +28,8 @@ cJSON *json_of_head(const CaptureHead *head) {
     cJSON_AddStringToObject(object, "id", head->info.id);
     cJSON_AddNumberToObject(object, "pid", head->info.pid);
     cJSON_AddStringToObject(object, "name", head->info.name);
+    json_add_text(object, "label", head->label);
+    cJSON_AddBoolToObject(object, "pinned", head->pinned);
     json_add_text(object, "executable", head->info.executable);
     json_add_origin(object, &head->info.origin);
     json_add_apis(object, head->apis);
@@ -52,6 +54,7 @@ static void fill_surface(cJSON *object, const Series *series, const FrameStats *
     cJSON_AddNumberToObject(object, "frames", (double)series->count);
     json_add_figure(object, "avg_fps", stats->average_fps);
     json_add_figure(object, "low_1_percent_fps", stats->low_1_fps);
+    json_add_figure(object, "p99_fps", stats->p99_fps);
     json_add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
 
     cJSON *times = cJSON_AddObjectToObject(object, "frame_ms");
@@ -80,11 +83,33 @@ static void fill_machine(cJSON *object, const Machine *machine) {
     json_add_text(object, "gpus", machine->gpus);
 }
 
+static void add_moments_and_builds(cJSON *object, const Capture *capture) {
+    cJSON *array = cJSON_AddArrayToObject(object, "marks");
+    FOREACH_ARRAY (moment, capture->moments, capture->moment_count) {
+        cJSON *element = json_add_object(array);
+
+        json_add_figure(element, "time_s",
+                        (double)(moment->time_ns - capture->head.info.start_ns) / NS_PER_S);
+        cJSON_AddStringToObject(element, "text", moment->text);
+    }
+
+    array = cJSON_AddArrayToObject(object, "builds");
+    FOREACH_ARRAY (build, capture->builds, capture->build_count) {
+        cJSON *element = json_add_object(array);
+
+        json_add_text(element, "role", build->is_driver ? BUILD_DRIVER : BUILD_PROGRAM);
+        json_add_text(element, "file", build->file);
+        json_add_text(element, "version", build->version);
+        json_add_text(element, "build_id", build->id);
+    }
+}
+
 cJSON *json_of_summary(const Summary *summary) {
     const Capture *capture = summary->capture;
     cJSON *object = json_of_head(&capture->head);
 
     json_add_text(object, "java_version", capture->java_version);
+    json_add_figure(object, "from_s", summary->from_s);
     json_add_figure(object, "duration_s", summary->duration_s);
     json_add_figure(object, "cpu_percent", summary->cpu_percent);
     json_add_figure(object, "peak_memory_mb", summary->peak_memory_mb);
@@ -106,6 +131,7 @@ cJSON *json_of_summary(const Summary *summary) {
         json_add_unless_zero(element, "lost_events", gap->lost);
     }
 
+    add_moments_and_builds(object, capture);
     json_add_causes(object, summary);
     json_add_marks(object, summary);
     json_add_compute(object, summary);

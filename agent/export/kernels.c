@@ -68,5 +68,5 @@ static void on_row(Reader *reader) {
 int kernels_export(const Capture *capture, bool json, FILE *out, Reason *why) {
     if (!json)
         fputs(HEADING "\n", out);
-    return capture_query(capture->head.path, QUERY, on_row, &(Sink){out, json}, why);
+    return capture_query_part(&capture->head, QUERY, on_row, &(Sink){out, json}, why);
 }

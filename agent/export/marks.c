@@ -62,8 +62,9 @@ void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, F
 
         explain_frame(words, capture, domain->surface, longest->timed.frame, &longest->ranking);
         fprintf(out, "  %-11s frame %zu, %.2f ms: %s\n",
-                longest == domain->longest ? "Longest" : "", longest->timed.frame,
-                longest->timed.duration_ms, words);
+                longest == domain->longest ? "Longest" : "",
+                domain->surface->series->skipped + longest->timed.frame, longest->timed.duration_ms,
+                words);
     }
 }
 
@@ -141,7 +142,8 @@ static void fill_domain(cJSON *object, const DomainSummary *domain) {
     FOREACH_ARRAY (longest, domain->longest, domain->longest_count) {
         cJSON *frame = json_add_object(list);
 
-        cJSON_AddNumberToObject(frame, "frame", (double)longest->timed.frame);
+        cJSON_AddNumberToObject(frame, "frame",
+                                (double)(surface->series->skipped + longest->timed.frame));
         json_add_figure(frame, "duration_ms", longest->timed.duration_ms);
         json_add_ranking(frame, &longest->ranking);
     }

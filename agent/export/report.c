@@ -5,11 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/analysis/setup.h"
 #include "agent/analysis/stack.h"
 #include "agent/export/causes.h"
 #include "agent/export/compute.h"
 #include "agent/export/gpus.h"
 #include "agent/export/marks.h"
+#include "agent/export/style.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -19,6 +21,7 @@
 #define SURFACES_SHOWN 8
 #define DOMAINS_SHOWN 4
 #define PAUSES_SHOWN 10
+#define MOMENTS_SHOWN 20
 #define GROUPS_SHOWN 8
 #define CALLS_SHOWN 6
 #define HOTSPOTS_SHOWN 8
@@ -41,7 +44,10 @@ void report_list_facts(const Summary *summary, FactHandler *handler, void *data)
     const CaptureHead *head = &summary->capture->head;
     const Machine *machine = &head->info.machine;
     char time[TEXT_TIME_SIZE], text[512];
+    Setup setup;
 
+    if (head->label[0])
+        handler(data, "Name", head->label);
     list_origin(&head->info.origin, handler, data);
     if (summary->capture->java_version[0])
         handler(data, "Java", summary->capture->java_version);
@@ -49,9 +55,16 @@ void report_list_facts(const Summary *summary, FactHandler *handler, void *data)
     FORMAT(text, "%.10s %.8s, for %.1f s%s (%s)", time, time + 11, summary->duration_s,
            head->recording ? " so far" : "", via_name(head->info.via));
     handler(data, "Recorded", text);
+    FORMAT(text, "from %.3f s to %.3f s", summary->from_s, summary->from_s + summary->duration_s);
+    if (head->part.end_ns)
+        handler(data, "Part", text);
     FORMAT(text, "Linux %s, %" PRId64 " CPUs, %s", machine->kernel, machine->cpus,
            machine->gpus[0] ? machine->gpus : "no GPU found");
     handler(data, "Machine", text);
+    setup_describe(&setup, summary);
+    for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
+        if (setup.texts[aspect][0])
+            handler(data, aspect_infos[aspect].title, setup.texts[aspect]);
     FORMAT(text, "%.0f%% of one core", summary->cpu_percent);
     if (!isnan(summary->cpu_percent))
         handler(data, "CPU", text);
@@ -77,11 +90,12 @@ void report_series_title(char out[REPORT_WORDS_SIZE], const Series *series) {
         text_list_add(out, REPORT_WORDS_SIZE, "%s", series->mode);
 }
 
-static void write_rate(const char *label, double fps, const char *otherwise, FILE *out) {
+static void write_rate(const char *label, double fps, const char *more, const char *otherwise,
+                       FILE *out) {
     if (isnan(fps))
         fprintf(out, "  %-11s %s\n", label, otherwise);
     else
-        fprintf(out, "  %-11s %.1f fps\n", label, fps);
+        fprintf(out, "  %-11s %.1f fps%s\n", label, fps, more);
 }
 
 static void write_histogram(const FrameStats *stats, FILE *out) {
@@ -104,7 +118,8 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
     char words[REPORT_WORDS_SIZE];
 
     report_series_title(words, series);
-    fprintf(out, "\n%s\n  Frames      %zu\n", words, series->count);
+    style_print(out, STYLE_HEADING, "\n%s\n", words);
+    fprintf(out, "  Frames      %zu\n", series->count);
 
     if (stats->timed == 0) {
         fprintf(out, "  Frame time  none: %s\n",
@@ -112,9 +127,12 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
         return;
     }
     if (!series->domain) {
-        write_rate("Average", stats->average_fps, "too fast to tell", out);
-        write_rate("1% low", stats->low_1_fps, "takes over 100 frames", out);
-        write_rate("0.1% low", stats->low_01_fps, "takes over 1000 frames", out);
+        write_rate("Average", stats->average_fps, "", "too fast to tell", out);
+        FORMAT(words, " (mean of the slowest), %.1f fps (at the percentile, as in MangoHud)",
+               stats->p99_fps);
+        write_rate("1% low", stats->low_1_fps, words, "takes over 100 frames", out);
+        write_rate("0.1% low", stats->low_01_fps, " (mean of the slowest)",
+                   "takes over 1000 frames", out);
     }
     fprintf(out, "  Frame time  average %.2f, p50 %.2f, p95 %.2f, p99 %.2f, maximum %.2f ms\n",
             stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms, stats->max_ms);
@@ -184,15 +202,38 @@ size_t report_list_pauses(const Summary *summary, FactHandler *handler, void *da
     return count - MIN(count, PAUSES_SHOWN);
 }
 
-static void write_pause(void *out, const char *when, const char *what) {
+static void write_timed(void *out, const char *when, const char *what) {
     fprintf(out, "  %s: %s\n", when, what);
 }
 
 static void write_pauses(const Summary *summary, FILE *out) {
     if (summary->capture->gap_count || summary->groups.hitch_count > summary->groups.stutter_count)
-        fprintf(out, "\nPauses and gaps, which are left out of the figures\n");
+        style_print(out, STYLE_HEADING, "\nPauses and gaps, which are left out of the figures\n");
 
-    size_t more = report_list_pauses(summary, write_pause, out);
+    size_t more = report_list_pauses(summary, write_timed, out);
+    if (more)
+        fprintf(out, "  and %zu more, which --json lists\n", more);
+}
+
+size_t report_list_moments(const Summary *summary, FactHandler *handler, void *data) {
+    const Capture *capture = summary->capture;
+    size_t shown = MIN(capture->moment_count, MOMENTS_SHOWN);
+
+    FOREACH_ARRAY (moment, capture->moments, shown) {
+        char when[64];
+
+        FORMAT(when, "At %.3f s",
+               (double)(moment->time_ns - capture->head.info.start_ns) / NS_PER_S);
+        handler(data, when, moment->text);
+    }
+    return capture->moment_count - shown;
+}
+
+static void write_moments(const Summary *summary, FILE *out) {
+    if (summary->capture->moment_count)
+        style_print(out, STYLE_HEADING, "\nMarks\n");
+
+    size_t more = report_list_moments(summary, write_timed, out);
     if (more)
         fprintf(out, "  and %zu more, which --json lists\n", more);
 }
@@ -216,10 +257,10 @@ static void write_stutters(const Summary *summary, FILE *out) {
     char words[SENTENCE_SIZE];
 
     if (groups->count)
-        fprintf(out, "\nStutters: %zu, which lost %.0f ms\n", groups->stutter_count,
-                groups->lost_ms);
+        style_print(out, STYLE_HEADING, "\nStutters: %zu, which lost %.0f ms\n",
+                    groups->stutter_count, groups->lost_ms);
     else if (summary->verdict.pace.kind || summary->domain_count)
-        fputs("\nStutters: none\n", out);
+        style_print(out, STYLE_HEADING, "\nStutters: none\n");
 
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
         words_for_group(words, summary->capture, group);
@@ -240,15 +281,15 @@ static void write_verdict(const Verdict *verdict, FILE *out) {
     if (verdict->pace.kind)
         fprintf(out, "Pace: %s\n", verdict->pace.message);
     FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
-        fprintf(out, "Warning: %s\n", warning->message);
+        style_print(out, STYLE_WARNING, "Warning: %s\n", warning->message);
 }
 
 static void write_hotspots(const Summary *summary, FILE *out) {
     if (!summary->hotspot_count || !capture_is_profile(summary->capture))
         return;
 
-    fprintf(out, "\nHot spots, of %zu samples; `gfxmon hotspots %s` has more\n",
-            summary->profile.samples, summary->capture->head.info.id);
+    style_print(out, STYLE_HEADING, "\nHot spots, of %zu samples; `gfxmon hotspots %s` has more\n",
+                summary->profile.samples, summary->capture->head.info.id);
     FOREACH_ARRAY (spot, summary->hotspots, MIN(summary->hotspot_count, HOTSPOTS_SHOWN))
         if (spot->self > 0) {
             char words[SENTENCE_SIZE];
@@ -261,12 +302,13 @@ static void write_hotspots(const Summary *summary, FILE *out) {
 void report_write(const Summary *summary, FILE *out) {
     const CaptureInfo *info = &summary->capture->head.info;
 
-    fprintf(out, "%s (pid %d), capture %s\n", info->name, info->pid, info->id);
+    style_print(out, STYLE_HEADING, "%s (pid %d), capture %s\n", info->name, info->pid, info->id);
     report_list_facts(summary, write_fact, out);
 
     write_series(summary, out);
     write_stutters(summary, out);
     write_pauses(summary, out);
+    write_moments(summary, out);
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
     marks_write_details(&summary->capture->marked, out);

@@ -13,6 +13,9 @@ void report_list_facts(const Summary *summary, FactHandler *handler, void *data)
 /* Likewise when the first pauses and gaps were, and what. Gives how many more there are. */
 size_t report_list_pauses(const Summary *summary, FactHandler *handler, void *data);
 
+/* Likewise the first of `gfxmon mark`. */
+size_t report_list_moments(const Summary *summary, FactHandler *handler, void *data);
+
 /* Such as "Surface 1: vulkan, 800x600, fifo". */
 #define REPORT_WORDS_SIZE 640
 void report_series_title(char out[REPORT_WORDS_SIZE], const Series *series);

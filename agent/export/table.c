@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "agent/export/style.h"
 #include "daemon/common/text.h"
 
 #define COLUMNS_MAX 16
@@ -50,6 +51,14 @@ void table_write(const TextTable *table, FILE *out) {
             owed = table->indent;
         }
     }
+}
+
+void table_write_titled(void *out, const char *title, const TextTable *table) {
+    TextTable indented = *table;
+
+    indented.indent = 2;
+    style_print(out, STYLE_HEADING, "\n%s\n", title);
+    table_write(&indented, out);
 }
 
 void table_clear(TextTable *table) {

@@ -19,3 +19,9 @@ void table_add_heading(TextTable *table, const char *heading);
 
 void table_write(const TextTable *table, FILE *out);
 void table_clear(TextTable *table);
+
+/* For whoever shows tables. The first row is the heading. */
+typedef void TableHandler(void *data, const char *title, const TextTable *table);
+
+/* The one for a FILE. */
+TableHandler table_write_titled;

@@ -5,6 +5,7 @@
 #include "agent/panel/work.h"
 
 #include "agent/client/catalog.h"
+#include "agent/history/history.h"
 #include "daemon/common/text.h"
 
 /* What to do before the list is read again. */
@@ -42,7 +43,7 @@ static void change_and_load(void *data) {
     Reason why;
 
     FOREACH_ARRAY (path, doomed->pdata, doomed->len)
-        if (catalog_remove(*path, true, &why) < 0)
+        if (history_remove_capture(*path, true, &why) < 0)
             page->failure = why;
     if (page->changing.import[0] &&
         catalog_import(page->changing.import, &page->imported, &why) < 0)

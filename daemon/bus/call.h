@@ -90,6 +90,7 @@ CallStep call_give_up;
 
 /* The methods that start and end captures: watching.c. */
 CallStep method_attach, method_detach, method_begin_run, method_end_run, method_resolve_pid;
+CallStep method_mark;
 
 /* Those that read and change what the daemon does: settings.c. */
 CallStep method_get, method_get_all, method_set;

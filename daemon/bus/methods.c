@@ -133,6 +133,7 @@ static const struct {
     {MONITOR_INTERFACE, "DetachByName", "s", method_detach},
     {MONITOR_INTERFACE, "BeginRun", "ua{sv}", method_begin_run},
     {MONITOR_INTERFACE, "EndRun", "", method_end_run},
+    {MONITOR_INTERFACE, "Mark", "s", method_mark},
     {MONITOR_INTERFACE, "ListPrograms", "", method_list_programs},
     {MONITOR_INTERFACE, "ResolvePid", "h", method_resolve_pid},
     {MONITOR_INTERFACE, "Ignore", "s", method_ignore},

@@ -152,6 +152,23 @@ void method_end_run(Call *call) {
 }
 
 /* The kernel shows a pidfd's process by the id that it has for whoever looks. */
+void method_mark(Call *call) {
+    const char *text = call_argument(call, 0)->valuestring;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    unsigned count = 0;
+    Watch *watch;
+
+    if (!text[0] || !label_fits(text)) {
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a text of 1 to 200 bytes");
+        return;
+    }
+    monitor_catch_up(call->monitor);
+    TAILQ_FOREACH (watch, &call->monitor->watches, link)
+        if (watch->owner == call->client->uid && watch->recording.started && !watch->end.code)
+            count += recording_add_moment(&watch->recording, now_ns, text);
+    call_reply(call, "u", cJSON_CreateNumber(count));
+}
+
 void method_resolve_pid(Call *call) {
     _cleanup_(closep) int pidfd = -1;
     char name[16], id[16];

@@ -144,7 +144,8 @@ void capture_file_close(CaptureFile *file) {
 }
 
 int capture_file_delete(const char *path) {
-    static const char *const suffixes[] = {"-wal", "-shm"};
+    static const char *const suffixes[] = {"-wal", "-shm", CAPTURE_LABEL_SUFFIX,
+                                           CAPTURE_PIN_SUFFIX};
 
     if (unlink(path) < 0)
         return -errno;

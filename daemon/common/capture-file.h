@@ -35,5 +35,5 @@ int capture_file_consolidate(sqlite3 *db);
 /* Rolls back what was not committed, and leaves a file that stands alone. */
 void capture_file_close(CaptureFile *file);
 
-/* Deletes the capture at @path with its write-ahead log. */
+/* Deletes the capture at @path with the files beside it. */
 int capture_file_delete(const char *path);

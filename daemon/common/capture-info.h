@@ -2,11 +2,13 @@
 /* What is known about a capture before its first frame. */
 #pragma once
 
+#include <string.h>
 #include <systemd/sd-id128.h>
 
 #include "daemon/common/identity.h"
 #include "daemon/common/machine.h"
 #include "daemon/common/names.h"
+#include "daemon/common/text.h"
 
 #include "include/capture-format.h"
 
@@ -23,6 +25,14 @@ typedef struct CaptureInfo {
     int64_t start_unix_ns;  /* the same moment on the wall clock */
     Machine machine;
 } CaptureInfo;
+
+/* Whether @text can be a moment's, or a capture's name, without being cut short. */
+static inline bool label_fits(const char *text) {
+    char escaped[2 * CAPTURE_LABEL_SIZE];
+
+    text_escape(escaped, sizeof(escaped), text);
+    return strlen(escaped) < CAPTURE_LABEL_SIZE;
+}
 
 static inline int capture_id_generate(char id[CAPTURE_ID_SIZE]) {
     sd_id128_t random;

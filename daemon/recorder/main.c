@@ -134,6 +134,8 @@ static void receive_command(Recorder *recorder) {
     if (command.unwatched_to_ns)
         timeline_add_gap(&recorder->timeline, command.unwatched_from_ns, command.unwatched_to_ns,
                          GAP_UNWATCHED);
+    if (command.moment_ns)
+        writer_add(&recorder->writer, &(Row){TABLE_MOMENTS, {command.moment_ns}, {command.moment}});
     if (command.note.code)
         writer_add_note(&recorder->writer, &command.note);
     if (command.late && !TAKE_AS(recorder->late, true))

@@ -34,6 +34,8 @@ typedef struct RecorderCommand {
     ReasonCode end; /* finish, for this reason */
     int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or 0 */
     Reason note;                                /* to write, if it has a code */
+    int64_t moment_ns;                          /* of a moment to write, or 0 */
+    char moment[CAPTURE_LABEL_SIZE];
 } RecorderCommand;
 
 typedef enum RecorderState {

@@ -42,6 +42,8 @@ static const char *const inserts[TABLE_COUNT] = {
     [TABLE_DEVICE_DURATIONS] = "INSERT INTO timings VALUES (?1, ?2, ?3, 'device') ON CONFLICT DO "
                                "UPDATE SET start_ns = max(end_ns - ?3 + ?2, 0), timing = 'device'",
     [TABLE_LEAKS] = "INSERT INTO leaks VALUES (?1, ?2, nullif(?3, 0), :type)",
+    [TABLE_MOMENTS] = "INSERT INTO moments VALUES (?1, :text)",
+    [TABLE_BUILDS] = "REPLACE INTO builds VALUES (:file, :role, " TEXT("version") ", :id)",
     [TABLE_LISTINGS] = "INSERT INTO listings VALUES (?1, :kernel, :line)",
     [TABLE_THREADS] = "REPLACE INTO threads VALUES (?1, ?2, :name)",
     [TABLE_RUNTIMES] = "REPLACE INTO runtimes VALUES (:api, " TEXT("version") ")",

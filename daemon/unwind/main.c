@@ -12,6 +12,7 @@
 #include "daemon/common/names.h"
 #include "daemon/common/text.h"
 #include "daemon/sandbox.h"
+#include "daemon/unwind/builds.h"
 #include "daemon/unwind/itt.h"
 #include "daemon/unwind/listings.h"
 #include "daemon/unwind/memory.h"
@@ -34,6 +35,7 @@ typedef struct Unwinder {
     Threads threads;
     IttSearch itt;
     Listings listings;
+    size_t builds_seen;
     int64_t informed_ns; /* it has the news of all before this */
     uint32_t dropped;
     bool ending;
@@ -49,6 +51,7 @@ static int64_t news_delay_ns(const Unwinder *unwinder) {
 /* Many libraries have ITT, which concerns only someone who has asked for a profile. */
 static void catch_up(Unwinder *unwinder) {
     stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
+    builds_catch_up(&unwinder->builds_seen, &unwinder->stacks.space, &unwinder->outbox);
     if (unwinder->stacks.profile) {
         itt_look(&unwinder->itt, &unwinder->stacks.space, &unwinder->outbox);
         listings_catch_up(&unwinder->listings, &unwinder->stacks.space, &unwinder->outbox);

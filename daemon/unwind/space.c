@@ -49,7 +49,8 @@ static Module *get_module(Space *space, const CodeNews *news, int *fd) {
 
     Module *module = must(malloc(sizeof(*module)));
     *module = (Module){must(strdup(news->path)), news->inode,
-                       news->is_program ? CODE_OWN : role_of_file(news->path), TAKE_FD(*fd)};
+                       news->is_program ? CODE_OWN : role_of_file(news->path), TAKE_FD(*fd),
+                       news->is_program};
     if (!news->inode)
         read_vdso(space, module, news);
     return *(Module **)must(ARRAY_APPEND(space->modules, space->module_count)) = module;

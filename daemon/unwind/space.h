@@ -12,6 +12,7 @@ typedef struct Module {
     uint64_t inode;
     CodeRole role;
     int fd;
+    bool is_program;
 
     /* It is opened when it is first found on a stack. */
     bool opened, is_elf;

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* A figure of a run with its uncertainty, and whether runs differ in it beyond noise.
+ * docs/comparing.md has the method. What cannot be known is NAN. */
+#pragma once
+
+#include "agent/analysis/summary.h"
+
+/* In each, more is worse. */
+typedef enum Metric {
+    METRIC_AVERAGE,     /* frame time, in ms */
+    METRIC_P99,         /* likewise */
+    METRIC_STUTTERS,    /* a minute */
+    METRIC_KERNEL_TIME, /* in all, in ms */
+    METRICS,
+} Metric;
+
+typedef struct MetricInfo {
+    const char *name, *title, *unit;
+    double count_min; /* of frames or launches, to judge by */
+} MetricInfo;
+
+extern const MetricInfo metric_infos[METRICS];
+
+/* Gives METRICS if there is none of that name. */
+Metric metric_find(const char *name);
+
+typedef struct Estimate {
+    double value;
+    double count;                    /* of the frames or launches that it is from */
+    double level;                    /* the value on a scale where noise does not grow with it */
+    double variance, least_variance; /* of the level: as this run shows it, and of any run */
+} Estimate;
+
+#define NO_ESTIMATE ((Estimate){__builtin_nan("")})
+
+/* Fills in the metrics of frames. @times is from surface_frame_times_ms(), and is used up. */
+void estimate_frames(Estimate estimates[METRICS], const SurfaceSummary *surface, double *times);
+
+/* Gives the time of all kernels, and in @each that of a launch of each, in the capture's order. */
+int estimate_kernels(Estimate *all, Estimate *each, const Summary *summary);
+
+/* Runs that are meant to be alike. */
+typedef struct Pool {
+    double runs, value; /* the second is their mean */
+    double least_count;
+    double level, squares, variance, least_variance;
+} Pool;
+
+/* One without a value is passed over. */
+void pool_add(Pool *pool, const Estimate *estimate);
+
+typedef enum Finding {
+    FINDING_UNKNOWN, /* a side has no such figure, or too little to judge by */
+    FINDING_NOISE,
+    FINDING_WORSE,
+    FINDING_BETTER,
+    FINDINGS,
+} Finding;
+
+extern const char *const finding_names[FINDINGS];
+
+typedef struct Difference {
+    Finding finding;
+    double change_percent; /* infinite from 0 */
+    double noise_percent;  /* the least change this way that would count; NAN for stutters */
+} Difference;
+
+Difference difference_of(const Pool *before, const Pool *after, Metric metric);

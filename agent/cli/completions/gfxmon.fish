@@ -1,0 +1,13 @@
+# gfxmon gives a word a line, with a tab before its description, and ":files" where a file will do.
+function __gfxmon_words
+    set -l words (commandline --current-process --tokenize --cut-at-cursor)
+    set -l word (commandline --current-token --cut-at-cursor)
+    for line in ($words[1] completion words $words[2..] "$word" 2>/dev/null)
+        if test "$line" = :files
+            __fish_complete_path "$word"
+        else
+            printf '%s\n' "$line"
+        end
+    end
+end
+complete --command gfxmon --no-files --arguments '(__gfxmon_words)'

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* history: a program's runs over time. */
+#include "agent/export/history.h"
+#include "agent/cli/bar.h"
+#include "agent/cli/command.h"
+
+int command_history(const Invocation *invocation, Reason *why) {
+    _cleanup_(history_clear) History history = {};
+    const char *name = invocation->words[0];
+    Bar bar;
+
+    bar_begin(&bar, "Reading");
+    int r = history_load(&history, name, &bar.progress, why);
+    bar_end(&bar);
+    if (r < 0)
+        return r;
+
+    if (!history.count) {
+        reason_set(why, REASON_NO_HISTORY, "%s%s", name ? "none of " : "", name ?: "");
+        reason_print(why, stderr);
+    } else if (invocation->forget) {
+        if ((r = history_forget(&history, why)) < 0)
+            return r;
+        fprintf(stderr, "Forgot %d of %zu runs. A run stays for as long as its capture does.\n", r,
+                history.count);
+    }
+
+    if (invocation->forget)
+        return 0;
+    if (invocation->json)
+        return json_write(json_of_history(&history), stdout, why);
+    if (history.count)
+        (name ? history_write_runs : history_write_programs)(&history, stdout);
+    return 0;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* report and export. */
+#include "agent/cli/bar.h"
+#include "agent/cli/command.h"
+#include "agent/cli/result.h"
+#include "agent/client/catalog.h"
+#include "agent/export/formats.h"
+#include "daemon/common/text.h"
+
+static int export_capture(const Invocation *invocation, const ExportFormat *format,
+                          const char *name, Reason *why) {
+    _cleanup_(capture_clear) Capture capture = {};
+    _cleanup_(bar_end) Bar bar = {};
+    char path[PATH_MAX];
+
+    if (catalog_resolve(invocation->words[0], path, why) < 0)
+        return -ECANCELED;
+    bar_begin(&bar, "Exporting");
+    if (capture_read_part(&capture, path, &invocation->part, &bar.progress, why) < 0)
+        return -ECANCELED;
+
+    /* A pipe may lead to the terminal too. */
+    if (!name || strcmp(name, "-") == 0)
+        bar_end(&bar);
+    if (export_write(format, &capture, invocation->json, name, why) < 0)
+        return -ECANCELED;
+    bar_end(&bar);
+
+    ReasonCode emptiness = format->find_emptiness(&capture);
+    if (emptiness) {
+        reason_set_plain(why, emptiness);
+        reason_print(why, stderr);
+    }
+    return 0;
+}
+
+int command_report(const Invocation *invocation, Reason *why) {
+    char path[PATH_MAX];
+
+    return catalog_resolve(invocation->words[0], path, why)
+               ?: result_report(path, &invocation->part, invocation->json, stdout, why);
+}
+
+int command_export(const Invocation *invocation, Reason *why) {
+    const ExportFormat *format = export_format_find(invocation->format ?: "");
+    char names[128] = "";
+
+    if (format)
+        return export_capture(invocation, format, invocation->output, why);
+    for (format = export_formats; format->name; format++)
+        text_list_add(names, sizeof(names), "%s", format->name);
+    return usage_error("export", "export needs --format with one of %s", names);
+}

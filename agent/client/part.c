@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/* A part of a capture is read through temporary views, which hide the tables of the same names. */
+#include "agent/client/reader.h"
+
+#include "daemon/common/clock.h"
+
+#define FROM "(SELECT from_ns FROM part)"
+#define TO "(SELECT to_ns FROM part)"
+#define VIEW(table, rest) "CREATE TEMP VIEW " table " AS " rest ";"
+#define WHERE(table, condition) VIEW(table, "SELECT * FROM main." table " WHERE " condition)
+#define AT(table, column) WHERE(table, column " BETWEEN " FROM " AND " TO)
+#define OVERLAPPING(table) WHERE(table, "end_ns >= " FROM " AND start_ns <= " TO)
+
+/* Auto-detect has only totals, which stay whole. */
+#define TOTALS(table, query)                \
+    VIEW(table, "SELECT * FROM main." table \
+                " WHERE NOT EXISTS (SELECT 1 FROM main.calls) UNION ALL " query)
+
+static const char *const views[] = {
+    AT("frames", "time_ns"),
+    WHERE("surfaces", "id IN (SELECT surface FROM frames)"),
+    WHERE("surface_states", "time_ns <= " TO " AND surface IN (SELECT id FROM surfaces)"),
+    OVERLAPPING("gaps"),
+    OVERLAPPING("stalls"),
+    OVERLAPPING("checkups"),
+    AT("usage", "time_ns"),
+    AT("pressure", "time_ns"),
+    AT("gpu_readings", "time_ns"),
+    AT("samples", "time_ns"),
+    AT("moments", "time_ns"),
+    AT("tasks", "start_ns"),
+    VIEW("gauges",
+         "SELECT rowid AS rowid, * FROM main.gauges WHERE time_ns BETWEEN " FROM " AND " TO),
+    AT("calls", "start_ns"),
+    WHERE("commands", "call IN (SELECT id FROM calls)"),
+    WHERE("leaks", "0"),
+    TOTALS(
+        "api_functions",
+        "SELECT function, count(*), count(end_ns), sum(failed), total(end_ns - start_ns), name, "
+        "api, kind, successor FROM calls JOIN main.api_functions AS f ON f.id = function GROUP BY 1"),
+    TOTALS("kernels", "SELECT id, program, total(count), group_multiple, name, api "
+                      "FROM commands JOIN main.kernels ON id = kernel GROUP BY 1"),
+    TOTALS("transfers", "SELECT ifnull(direction, 'unknown'), count(*), total(bytes), "
+                        "count(*) - count(bytes) FROM commands WHERE kernel IS NULL GROUP BY 1"),
+};
+
+void part_cut(Reader *reader, Span span) {
+    char sql[128];
+
+    if (!span.end_ns)
+        return;
+    FORMAT(sql, VIEW("part", "SELECT %lld AS from_ns, %lld AS to_ns"), (long long)span.start_ns,
+           (long long)span.end_ns);
+    reader_query(reader, sql, NULL);
+    FOREACH_ARRAY (view, views, COUNT_OF(views))
+        reader_query(reader, *view, NULL);
+}
+
+static void on_extent(Reader *reader) {
+    *(Span *)reader->data = (Span){reader_number(reader, 0), reader_number(reader, 1)};
+}
+
+int part_find(Reader *reader, const Part *part, Reason *why) {
+    CaptureHead *head = &reader->capture->head;
+    int64_t start_ns = head->info.start_ns;
+    Span work = {};
+
+    if (!part || !(part->from_s || part->to_s || part->warmup_s))
+        return 0;
+
+    reader->data = &work;
+    reader_query(reader,
+                 "SELECT min(first), max(last) FROM (SELECT min(time_ns) AS first, max(time_ns) AS "
+                 "last FROM frames UNION ALL SELECT min(start_ns), max(start_ns) FROM calls WHERE "
+                 "id IN (SELECT call FROM commands WHERE kernel))",
+                 on_extent);
+    reader->data = NULL;
+
+    head->part = (Span){start_ns + (int64_t)(part->from_s * NS_PER_S),
+                        part->to_s ? start_ns + (int64_t)(part->to_s * NS_PER_S) : INT64_MAX};
+    if (part->warmup_s)
+        head->part.start_ns = MAX(head->part.start_ns, (work.start_ns ?: start_ns) +
+                                                           (int64_t)(part->warmup_s * NS_PER_S));
+
+    int64_t end_ns = head->recording ? INT64_MAX : MAX(head->end_ns, work.end_ns);
+    if (reader->problem || head->part.start_ns < MIN(end_ns, head->part.end_ns))
+        return 0;
+    return reason_set(why, REASON_EMPTY_PART, "it would begin at %.3f s, and end at %.3f s",
+                      (double)(head->part.start_ns - start_ns) / NS_PER_S,
+                      (double)(MAX(MIN(end_ns, head->part.end_ns), start_ns) - start_ns) /
+                          NS_PER_S);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/export/formats.h"
+
+#include <string.h>
+
+#include "agent/export/destination.h"
+#include "agent/export/folded.h"
+#include "agent/export/frames.h"
+#include "agent/export/kernels.h"
+
+static ReasonCode without_frames(const Capture *capture) {
+    return capture->head.frames ? REASON_NONE : REASON_NO_FRAMES;
+}
+
+static ReasonCode without_launches(const Capture *capture) {
+    return capture->head.launches ? REASON_NONE : REASON_NO_CALLS;
+}
+
+static ReasonCode without_samples(const Capture *capture) {
+    return capture->evidence.sample_count ? REASON_NONE : REASON_NO_SAMPLES;
+}
+
+const ExportFormat export_formats[] = {
+    {"frames", "Frames (CSV)", ".csv", frames_write, without_frames},
+    {"kernels", "Kernel launches (CSV)", ".csv", kernels_export, without_launches},
+    {"folded", "Stacks for a flame graph", ".folded", folded_write, without_samples},
+    {},
+};
+
+const ExportFormat *export_format_find(const char *name) {
+    for (const ExportFormat *format = export_formats; format->name; format++)
+        if (strcasecmp(format->name, name) == 0)
+            return format;
+    return NULL;
+}
+
+int export_write(const ExportFormat *format, const Capture *capture, bool json, const char *name,
+                 Reason *why) {
+    _cleanup_(destination_clear) Destination destination = {};
+
+    return destination_open(&destination, name, why)
+               ?: format->write(capture, json, destination.out, why)
+               ?: destination_finish(&destination, why);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* The formats of `gfxmon export`, and of the window. */
+#pragma once
+
+#include "agent/client/capture.h"
+
+typedef struct ExportFormat {
+    const char *name, *title;
+    const char *suffix; /* of its files, with the dot */
+
+    /* @json is --json, which only some formats heed. */
+    int (*write)(const Capture *capture, bool json, FILE *out, Reason *why);
+
+    /* Why it would have nothing of @capture, or REASON_NONE. */
+    ReasonCode (*find_emptiness)(const Capture *capture);
+} ExportFormat;
+
+/* It ends in one without a name. */
+extern const ExportFormat export_formats[];
+
+/* In any letter case. Gives NULL if there is none. */
+const ExportFormat *export_format_find(const char *name);
+
+/* To the file @name, or for NULL or "-" to standard output. */
+int export_write(const ExportFormat *format, const Capture *capture, bool json, const char *name,
+                 Reason *why);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* A history for people, and as JSON. */
+#pragma once
+
+#include "agent/export/json.h"
+#include "agent/export/table.h"
+#include "agent/history/history.h"
+
+#define HISTORY_WORDS_SIZE 2048
+
+/* Such as "driver Mesa 22.3.6 → Mesa 23.0.1", or empty. */
+const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run);
+
+/* Such as "game has run 14% slower since the driver changed on 2026-03-03 (driver A → B).", or
+ * empty. */
+const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run);
+
+/* Each run of one program, and the last of each program. */
+void history_write_runs(const History *history, FILE *out);
+void history_write_programs(const History *history, FILE *out);
+
+cJSON *json_of_history(const History *history);

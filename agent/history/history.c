@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/history/history.h"
+
+#include <libgen.h>
+#include <string.h>
+
+#include "agent/client/catalog.h"
+#include "agent/history/store.h"
+#include "daemon/common/text.h"
+
+static const char *directory_of(char out[PATH_MAX], const char *path) {
+    snprintf(out, PATH_MAX, "%s", path);
+    return dirname(out);
+}
+
+static bool is_worth_a_record(const CaptureHead *head) {
+    return !head->recording && (head->frames || head->launches);
+}
+
+int history_remember(const char *path, Progress *progress, Reason *why) {
+    _cleanup_(freep) RunDigest *digest = malloc(sizeof(*digest));
+    char directory[PATH_MAX];
+
+    if (!digest)
+        return reason_out_of_memory(why);
+    if (digest_read(digest, path, NULL, progress, why) < 0)
+        return -ECANCELED;
+    return is_worth_a_record(&digest->head)
+               ? history_store_add(directory_of(directory, path), &digest->record, why)
+               : 0;
+}
+
+static int add_run(void *data, const RunRecord *record) {
+    History *history = data;
+    PastRun *run = ARRAY_APPEND(history->runs, history->count);
+
+    if (run)
+        run->record = *record;
+    return run ? 0 : -ENOMEM;
+}
+
+static PastRun *find_run(const History *history, const char *id) {
+    FOREACH_ARRAY (run, history->runs, history->count)
+        if (strcmp(run->record.id, id) == 0)
+            return run;
+    return NULL;
+}
+
+int history_remove_capture(const char *path, bool is_listed, Reason *why) {
+    _cleanup_(history_clear) History history = {};
+    char directory[PATH_MAX];
+    CaptureHead head;
+
+    if (is_listed && capture_read_head(&head, path, why) >= 0 && is_worth_a_record(&head) &&
+        history_store_read(directory_of(directory, path), head.info.name, add_run, &history, why) >=
+            0 &&
+        !find_run(&history, head.info.id))
+        history_remember(path, NULL, why);
+    return catalog_remove(path, is_listed, why);
+}
+
+static int read_places(History *history, const char *name, Reason *why) {
+    const Places *places = &history->places;
+
+    free(TAKE(history->runs));
+    history->count = 0;
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        size_t first = history->count;
+
+        if (place && strcmp(places->captures[place], places->captures[0]) == 0)
+            continue;
+        if (history_store_read(places->captures[place], name, add_run, history, why) < 0)
+            return -ECANCELED;
+        while (first < history->count)
+            history->runs[first++].place = place;
+    }
+    return 0;
+}
+
+/* Gives how many it has added. A capture that is damaged or gone leaves the rest as it is. */
+static int add_missing(const History *history, const Catalog *catalog, const char *name,
+                       Progress *progress, Reason *why) {
+    int added = 0;
+
+    FOREACH_ARRAY (head, catalog->heads, catalog->count) {
+        if ((name && strcasecmp(name, head->info.name) != 0) || !is_worth_a_record(head) ||
+            find_run(history, head->info.id))
+            continue;
+        progress_step(progress, head - catalog->heads, catalog->count);
+        if (history_remember(head->path, progress, why) >= 0)
+            added++;
+        else if (why->code != REASON_CAPTURE_UNREADABLE && why->code != REASON_NO_SUCH_CAPTURE)
+            return -ECANCELED;
+    }
+    return added;
+}
+
+static int compare_runs(const void *left, const void *right) {
+    const RunRecord *a = left, *b = right;
+
+    return COMPARE(a->start_unix_ns, b->start_unix_ns) ?: strcmp(a->id, b->id);
+}
+
+int history_load(History *history, const char *name, Progress *progress, Reason *why) {
+    _cleanup_(catalog_clear) Catalog catalog = {};
+    char escaped[PROCESS_NAME_SIZE];
+
+    *history = (History){};
+    text_escape(escaped, sizeof(escaped), name ?: "");
+    name = name ? escaped : NULL;
+    places_find(&history->places);
+    if (catalog_load(&catalog, &history->places, NULL, why) < 0 ||
+        read_places(history, name, why) < 0)
+        return -ECANCELED;
+
+    int added = add_missing(history, &catalog, name, progress, why);
+    if (added < 0 || (added && read_places(history, name, why) < 0))
+        return -ECANCELED;
+    if (history->count)
+        qsort(history->runs, history->count, sizeof(PastRun), compare_runs);
+
+    FOREACH_ARRAY (head, catalog.heads, catalog.count) {
+        PastRun *run = find_run(history, head->info.id);
+
+        if (run) {
+            run->has_capture = true;
+            run->pinned = head->pinned;
+            COPY_STRING(run->label, head->label);
+        }
+    }
+    history_find_trends(history);
+    return 0;
+}
+
+void history_clear(History *history) {
+    free(TAKE(history->runs));
+    history->count = 0;
+}
+
+int history_forget(const History *history, Reason *why) {
+    int count = 0;
+
+    FOREACH_ARRAY (run, history->runs, history->count) {
+        if (run->has_capture)
+            continue;
+        if (history_store_remove(history->places.captures[run->place], run->record.id, why) < 0)
+            return -ECANCELED;
+        count++;
+    }
+    return count;
+}

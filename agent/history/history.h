@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* A user's runs over time, with what changed between them and what that did. */
+#pragma once
+
+#include "agent/analysis/digest.h"
+#include "agent/client/places.h"
+
+typedef struct PastRun PastRun;
+
+/* The runs since a change are clearly slower than those before it. */
+typedef struct Regression {
+    const PastRun *change; /* the first run after it; NULL if there is no regression */
+    size_t runs;           /* since then, up to this one */
+    Difference difference; /* in the average frame time */
+} Regression;
+
+struct PastRun {
+    RunRecord record;
+    int place;
+    bool has_capture, pinned;
+    char label[CAPTURE_LABEL_SIZE];
+    const PastRun *previous; /* of the same program, or NULL */
+    unsigned changes;        /* a bit for each aspect in which it differs from that */
+    Regression regression;
+};
+
+typedef struct History {
+    PastRun *runs; /* the oldest first */
+    size_t count;
+    Places places;
+} History;
+
+/* Of the program @name, in any letter case, or of all for NULL. It first adds the finished captures
+ * that the history lacks. Clear it even if this fails. */
+int history_load(History *history, const char *name, Progress *progress, Reason *why);
+void history_clear(History *history);
+
+/* Deletes the runs whose captures are gone, and gives their number. */
+int history_forget(const History *history, Reason *why);
+
+/* Adds the run of the finished capture at @path, which lies among a user's. */
+int history_remember(const char *path, Progress *progress, Reason *why);
+
+/* Like catalog_remove(), after adding a listed capture's run where that is missing and can be done.
+ */
+int history_remove_capture(const char *path, bool is_listed, Reason *why);
+
+/* Fills in previous, changes and regression. trend.c */
+void history_find_trends(History *history);

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/history/store.h"
+
+#include <math.h>
+
+#include "agent/export/comparison.h"
+#include "daemon/common/capture-file.h"
+#include "daemon/common/text.h"
+
+#define APPLICATION_ID 0x47465848 /* "GFXH" */
+#define FORMAT_VERSION 1
+#define BUSY_TIMEOUT_MS 10000
+
+#define DIGITS(number) #number
+#define DIGITS_OF(macro) DIGITS(macro)
+
+/* clang-format off */
+#define SCHEMA \
+    "PRAGMA user_version = " DIGITS_OF(FORMAT_VERSION) ";" \
+    "PRAGMA application_id = " DIGITS_OF(APPLICATION_ID) ";" \
+    "CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, name TEXT NOT NULL, " \
+    "start_unix_ns INTEGER NOT NULL, record TEXT NOT NULL) STRICT;" \
+    "CREATE INDEX IF NOT EXISTS runs_by_start ON runs (start_unix_ns)"
+/* clang-format on */
+
+typedef struct Store {
+    char path[PATH_MAX];
+    sqlite3 *db; /* NULL if there is nothing to read */
+    sqlite3_stmt *statement;
+} Store;
+
+static void store_close(Store *store) {
+    sqlite3_finalize(store->statement);
+    sqlite3_close(store->db);
+}
+
+static int store_fail(const Store *store, Reason *why) {
+    return reason_set(why, REASON_HISTORY_UNUSABLE, "%s (%s)", store->path,
+                      sqlite3_errmsg(store->db));
+}
+
+static bool prepare(Store *store, const char *sql) {
+    sqlite3_finalize(TAKE(store->statement));
+    return sqlite3_prepare_v2(store->db, sql, -1, &store->statement, NULL) == SQLITE_OK;
+}
+
+/* One that writes has begun a transaction. */
+static int store_open(Store *store, const char *directory, bool writes, Reason *why) {
+    FORMAT(store->path, "%s/" HISTORY_FILE, directory);
+    if (!writes && access(store->path, F_OK) < 0)
+        return 0;
+    if (sqlite3_open_v2(store->path, &store->db,
+                        SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE : 0),
+                        NULL) != SQLITE_OK ||
+        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK ||
+        sqlite3_exec(store->db, writes ? "BEGIN IMMEDIATE" : "BEGIN", NULL, NULL, NULL) !=
+            SQLITE_OK ||
+        !prepare(store, "PRAGMA user_version") || sqlite3_step(store->statement) != SQLITE_ROW)
+        return store_fail(store, why);
+
+    int version = sqlite3_column_int(store->statement, 0);
+    sqlite3_finalize(TAKE(store->statement));
+    if (version > FORMAT_VERSION)
+        return reason_set(why, REASON_CAPTURE_TOO_NEW,
+                          "%s has format %d, and this version reads %d", store->path, version,
+                          FORMAT_VERSION);
+    if (!version && !writes)
+        sqlite3_close(TAKE(store->db));
+    else if (!version && sqlite3_exec(store->db, SCHEMA, NULL, NULL, NULL) != SQLITE_OK)
+        return store_fail(store, why);
+    return 0;
+}
+
+/* What `history --json` shows of it, and what else it takes to set it against others. */
+static char *write_record(const RunRecord *record) {
+    _cleanup_(cJSON_Deletep) cJSON *object = cJSON_CreateObject();
+
+    json_add_record(object, record);
+
+    cJSON *files = cJSON_AddObjectToObject(object, "files");
+    for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
+        json_add_text(files, aspect_infos[aspect].name, record->setup.files[aspect]);
+
+    cJSON *estimates = cJSON_AddObjectToObject(object, "estimates");
+    for (Metric metric = 0; metric < METRICS; metric++) {
+        const Estimate *estimate = &record->estimates[metric];
+        const double numbers[] = {estimate->value, estimate->count, estimate->level,
+                                  estimate->variance, estimate->least_variance};
+
+        if (estimates && !isnan(estimate->value))
+            cJSON_AddItemToObject(estimates, metric_infos[metric].name,
+                                  cJSON_CreateDoubleArray(numbers, COUNT_OF(numbers)));
+    }
+    return cJSON_PrintUnformatted(object);
+}
+
+static double number_at(const cJSON *array, int index) {
+    return cJSON_GetNumberValue(cJSON_GetArrayItem(array, index));
+}
+
+/* What it lacks, as an earlier version's may, is not known. */
+static void read_record(RunRecord *record, const char *text) {
+    _cleanup_(cJSON_Deletep) cJSON *object = cJSON_Parse(text);
+    Setup *setup = &record->setup;
+
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
+        record->figures[figure] =
+            cJSON_GetNumberValue(cJSON_GetObjectItem(object, run_figure_infos[figure].name));
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        record->stutters[cause] =
+            json_number(cJSON_GetObjectItem(object, "stutters_by_cause"), cause_names[cause]);
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {
+        const char *name = aspect_infos[aspect].name;
+
+        text_escape(setup->texts[aspect], sizeof(setup->texts[0]),
+                    json_string(cJSON_GetObjectItem(object, "setup"), name));
+        if (aspect < ASPECTS_WITH_FILES)
+            text_escape(setup->files[aspect], sizeof(setup->files[0]),
+                        json_string(cJSON_GetObjectItem(object, "files"), name));
+    }
+    for (Metric metric = 0; metric < METRICS; metric++) {
+        const cJSON *numbers = cJSON_GetObjectItem(cJSON_GetObjectItem(object, "estimates"),
+                                                   metric_infos[metric].name);
+
+        record->estimates[metric] =
+            (Estimate){number_at(numbers, 0), number_at(numbers, 1), number_at(numbers, 2),
+                       number_at(numbers, 3), number_at(numbers, 4)};
+    }
+}
+
+static int commit(Store *store, Reason *why) {
+    if (sqlite3_step(store->statement) != SQLITE_DONE ||
+        sqlite3_exec(
+            store->db,
+            "DELETE FROM runs WHERE rowid IN (SELECT rowid FROM runs ORDER BY start_unix_ns "
+            "DESC LIMIT -1 OFFSET " DIGITS_OF(HISTORY_RUNS_MAX) "); COMMIT",
+            NULL, NULL, NULL) != SQLITE_OK)
+        return store_fail(store, why);
+    return 0;
+}
+
+int history_store_add(const char *directory, const RunRecord *record, Reason *why) {
+    _cleanup_(freep) char *text = write_record(record);
+    _cleanup_(store_close) Store store = {};
+
+    if (!text)
+        return reason_out_of_memory(why);
+    if (store_open(&store, directory, true, why) < 0)
+        return -ECANCELED;
+    if (!prepare(&store, "REPLACE INTO runs VALUES (?, ?, ?, ?)"))
+        return store_fail(&store, why);
+    sqlite3_bind_text(store.statement, 1, record->id, -1, SQLITE_STATIC);
+    sqlite3_bind_text(store.statement, 2, record->name, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(store.statement, 3, record->start_unix_ns);
+    sqlite3_bind_text(store.statement, 4, text, -1, SQLITE_STATIC);
+    return commit(&store, why);
+}
+
+int history_store_remove(const char *directory, const char *id, Reason *why) {
+    _cleanup_(store_close) Store store = {};
+
+    if (store_open(&store, directory, true, why) < 0)
+        return -ECANCELED;
+    if (!prepare(&store, "DELETE FROM runs WHERE id = ?"))
+        return store_fail(&store, why);
+    sqlite3_bind_text(store.statement, 1, id, -1, SQLITE_STATIC);
+    return commit(&store, why);
+}
+
+static const char *text_at(const Store *store, int column) {
+    return (const char *)sqlite3_column_text(store->statement, column) ?: "";
+}
+
+int history_store_read(const char *directory, const char *name, RecordHandler *handler, void *data,
+                       Reason *why) {
+    _cleanup_(store_close) Store store = {};
+    int r;
+
+    if (store_open(&store, directory, false, why) < 0)
+        return -ECANCELED;
+    if (!store.db)
+        return 0;
+    if (!prepare(&store, "SELECT id, name, start_unix_ns, record FROM runs "
+                         "WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE"))
+        return store_fail(&store, why);
+    sqlite3_bind_text(store.statement, 1, name, -1, SQLITE_STATIC);
+
+    while ((r = sqlite3_step(store.statement)) == SQLITE_ROW) {
+        RunRecord record = {.start_unix_ns = MAX(sqlite3_column_int64(store.statement, 2), 0)};
+
+        text_escape(record.id, sizeof(record.id), text_at(&store, 0));
+        text_escape(record.name, sizeof(record.name), text_at(&store, 1));
+        read_record(&record, text_at(&store, 3));
+        if (handler(data, &record) < 0)
+            return reason_out_of_memory(why);
+    }
+    return r == SQLITE_DONE ? 0 : store_fail(&store, why);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The records of a user's runs, in a file beside their captures. They outlast those. */
+#pragma once
+
+#include "agent/analysis/digest.h"
+
+#define HISTORY_FILE "history.db"
+
+/* The oldest go first. */
+#define HISTORY_RUNS_MAX 20000
+
+/* It replaces one of the same id. */
+int history_store_add(const char *directory, const RunRecord *record, Reason *why);
+int history_store_remove(const char *directory, const char *id, Reason *why);
+
+/* Passes on those of the program @name, which is escaped and in any letter case; or all for NULL.
+ * A handler fails for want of memory. */
+typedef int RecordHandler(void *data, const RunRecord *record);
+int history_store_read(const char *directory, const char *name, RecordHandler *handler, void *data,
+                       Reason *why);

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/unwind/builds.h"
+
+#include <ctype.h>
+#include <elfutils/libdwelf.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "daemon/common/text.h"
+
+#define DRIVER_PATTERN                                                                          \
+    "@(*_dri.so|amdvlk*|lib@(gallium|vulkan_|vk_swiftshader|nvidia-?(e)glcore|cuda.so|pocl.so|" \
+    "MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl)*)"
+
+#define ID_BYTES 8
+#define ID_SIZE (2 * ID_BYTES + 1)
+#define VERSION_SIZE 64
+#define HEADER_BYTES 4096
+
+/* For a file without a build id. Its headers have the sizes of its parts, and a Windows file's the
+ * time at which it was linked. */
+static void hash_headers(char id[ID_SIZE], const uint8_t *bytes, size_t size) {
+    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ size;
+
+    FOREACH_ARRAY (byte, bytes, MIN(size, HEADER_BYTES))
+        hash = (hash ^ *byte) * UINT64_C(0x100000001b3);
+    snprintf(id, ID_SIZE, "%016" PRIx64, hash);
+}
+
+static void read_id(char id[ID_SIZE], const Image *image) {
+    const uint8_t *bits;
+    ssize_t count = dwelf_elf_gnu_build_id(image->elf, (const void **)&bits);
+
+    if (count <= 0)
+        hash_headers(id, image->bytes, image->size);
+    for (ssize_t i = 0; i < MIN(count, ID_BYTES); i++)
+        snprintf(id + 2 * i, 3, "%02x", bits[i]);
+}
+
+/* Other vendors have theirs in the file's name. */
+static bool find_mesa_version(char version[VERSION_SIZE], const char *at, size_t size) {
+    const char *end = at + size, *word = "Mesa ";
+    const size_t length = strlen(word);
+    char raw[VERSION_SIZE];
+
+    for (; (at = memmem(at, end - at, word, length)) && end - at > VERSION_SIZE; at += length)
+        if (isdigit((unsigned char)at[length]) && memchr(at, '.', length + 3)) {
+            FORMAT(raw, "%.*s", VERSION_SIZE - 1, at);
+            text_escape(version, VERSION_SIZE, raw);
+            return true;
+        }
+    return false;
+}
+
+static void read_version(char version[VERSION_SIZE], const Image *image) {
+    size_t names;
+
+    if (elf_getshdrstrndx(image->elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        GElf_Shdr head;
+
+        if (gelf_getshdr(section, &head) &&
+            strcmp(elf_strptr(image->elf, names, head.sh_name) ?: "", ".rodata") == 0 &&
+            head.sh_offset < image->size && head.sh_size <= image->size - head.sh_offset &&
+            find_mesa_version(version, (const char *)image->bytes + head.sh_offset, head.sh_size))
+            return;
+    }
+}
+
+static void write_build(const Module *module, bool is_driver, Outbox *outbox) {
+    char file[NAME_MAX + 1], version[VERSION_SIZE] = "", id[ID_SIZE];
+    _cleanup_(image_close) Image image = {};
+
+    if (module->pe)
+        hash_headers(id, module->pe->file.start, module->pe->file.size);
+    else if (module->fd >= 0 && image_open(&image, module->fd))
+        read_id(id, &image);
+    else
+        return;
+    if (is_driver && !module->pe && !strstr(module->path, "nvidia") &&
+        !strstr(module->path, "libcuda"))
+        read_version(version, &image);
+
+    text_escape(file, sizeof(file), basename(module->path));
+    outbox_add(outbox,
+               &(Row){TABLE_BUILDS,
+                      .texts = {file, is_driver ? BUILD_DRIVER : BUILD_PROGRAM, version, id}});
+}
+
+void builds_catch_up(size_t *seen, const Space *space, Outbox *outbox) {
+    while (*seen < space->module_count) {
+        const Module *module = space->modules[(*seen)++];
+        const char *file = basename(module->path);
+
+        if (module->is_program || (module->pe && text_matches("*.exe", file)))
+            write_build(module, false, outbox);
+        else if (fnmatch(DRIVER_PATTERN, file, FNM_EXTMATCH) == 0)
+            write_build(module, true, outbox);
+    }
+}

@@ -1,0 +1,25 @@
+# Formatters and linters. The top-level Makefile includes this, after tests.mk.
+
+C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
+WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
+SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages agent/cli/completions/gfxmon.bash
+
+.PHONY: lint format
+
+format:
+	@clang-format -i $(C_FILES)
+	@gofmt -w $(GO_FILES)
+
+lint: $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
+	@clang-format --dry-run -Werror $(C_FILES)
+	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
+		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \
+		-isystem $(ITTAPI)/include -fopenmp -fno-caret-diagnostics
+	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 -I. $(WARNINGS) -fno-caret-diagnostics
+	$(PYTHON) -m flake8 --max-line-length 100 tests docs
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
+	checkstyle -c tests/workloads/java/checkstyle.xml $(JAVA_FILES)
+	! gofmt -d $(GO_FILES) 2>&1 | grep .
+	$(GO) vet $(GO_FILES)
+	shellcheck $(SHELL_SCRIPTS)
