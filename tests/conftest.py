@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("desktop", "engine", "rig")
 
 from desktop import Desktop  # noqa: E402
 from rig import Rig  # noqa: E402
+from runs import Runs  # noqa: E402
 
 OUTCOMES = pytest.StashKey()
 
@@ -73,6 +74,11 @@ def manual(idle):
     """A daemon with auto-detect off."""
     idle.start_daemon("[Detect]\nAuto=no\n")
     return idle
+
+
+@pytest.fixture
+def runs(manual):
+    return Runs(manual)
 
 
 @pytest.fixture(scope="session")

@@ -373,10 +373,8 @@ def change(capture, script):
         database.executescript(script)
 
 
-def capture_of_frames(rig, times_ms, name="frames"):
-    """A real capture, with presents so far apart in place of its own, and nothing else."""
-    path = rig.directory / f"{name}.gfxmon"
-    rig.cli("run", "-o", path, "draw-glx", "open", "frames=1")
+def replace_frames(path, times_ms):
+    """Gives a capture presents so far apart in place of its own, and nothing else."""
     change(path, "".join(f"DELETE FROM {table};" for table in (
         "frames", "usage", "samples", "stalls", "waits", "checkups", "stacks", "functions",
         "threads")))
@@ -385,6 +383,15 @@ def capture_of_frames(rig, times_ms, name="frames"):
         capture.executemany("INSERT INTO frames (surface, time_ns, tid) VALUES (1, ?, 1)", (
             (time_ns,) for time_ns in accumulate((round(ms * 1e6) for ms in times_ms),
                                                  initial=start)))
+        capture.execute("UPDATE info SET value = (SELECT max(time_ns) FROM frames) "
+                        "WHERE key = 'end_ns'")
+
+
+def capture_of_frames(rig, times_ms, name="frames"):
+    """A real capture, with these frame times."""
+    path = rig.directory / f"{name}.gfxmon"
+    rig.cli("run", "-o", path, "draw-glx", "open", "frames=1")
+    replace_frames(path, times_ms)
     return path
 
 

@@ -8,25 +8,22 @@
 #include "agent/export/style.h"
 #include "daemon/common/text.h"
 
-#define FOREACH_CHANGE(aspect, run)                     \
-    for (Aspect aspect = 0; aspect < ASPECTS; aspect++) \
-        if ((run)->changes >> aspect & 1)
-
 static const char *words_before(char out[ASPECT_WORDS_SIZE], const PastRun *run, Aspect aspect) {
-    return setup_words(out, &run->previous->record.setup, &run->record.setup, aspect);
+    return setup_words(out, &run->baseline->record.setup, &run->record.setup, aspect);
 }
 
 static const char *words_after(char out[ASPECT_WORDS_SIZE], const PastRun *run, Aspect aspect) {
-    return setup_words(out, &run->record.setup, &run->previous->record.setup, aspect);
+    return setup_words(out, &run->record.setup, &run->baseline->record.setup, aspect);
 }
 
 const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
     char before[ASPECT_WORDS_SIZE], after[ASPECT_WORDS_SIZE];
 
     out[0] = '\0';
-    FOREACH_CHANGE(aspect, run)
-    text_list_add(out, HISTORY_WORDS_SIZE, "%s %s → %s", aspect_infos[aspect].name,
-                  words_before(before, run, aspect), words_after(after, run, aspect));
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        if (run->changes >> aspect & 1)
+            text_list_add(out, HISTORY_WORDS_SIZE, "%s %s → %s", aspect_infos[aspect].name,
+                          words_before(before, run, aspect), words_after(after, run, aspect));
     return out;
 }
 
@@ -37,13 +34,13 @@ const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run)
     out[0] = nouns[0] = '\0';
     if (!change)
         return out;
-    FOREACH_CHANGE(aspect, change)
-    if (ASPECTS_OF_SOFTWARE >> aspect & 1)
-        end = stpcpy(stpcpy(end, end > nouns ? " and the " : ""), aspect_infos[aspect].noun);
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        if ((change->changes & ASPECTS_OF_SOFTWARE) >> aspect & 1)
+            end = stpcpy(stpcpy(end, end > nouns ? " and the " : ""), aspect_infos[aspect].noun);
     text_from_time(time, change->record.start_unix_ns);
     snprintf(out, HISTORY_WORDS_SIZE,
-             "%s has run %.0f%% slower since the %s changed, by %.10s: %s.", run->record.name,
-             run->regression.difference.change_percent, nouns, time,
+             "%s has run %.0f%% slower since the %s changed (first seen on %.10s: %s).",
+             run->record.name, run->regression.difference.change_percent, nouns, time,
              history_changes(changes, change));
     return out;
 }
@@ -129,7 +126,10 @@ static void fill_run(cJSON *object, const PastRun *run) {
     cJSON_AddBoolToObject(object, "has_capture", run->has_capture);
 
     cJSON *changes = cJSON_AddArrayToObject(object, "changes");
-    FOREACH_CHANGE(aspect, run) {
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {
+        if (!(run->changes >> aspect & 1))
+            continue;
+
         cJSON *change = json_add_object(changes);
 
         json_add_text(change, "aspect", aspect_infos[aspect].name);

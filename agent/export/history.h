@@ -11,8 +11,8 @@
 /* Such as "driver Mesa 22.3.6 → Mesa 23.0.1", or empty. */
 const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run);
 
-/* Such as "game has run 14% slower since the driver changed on 2026-03-03 (driver A → B).", or
- * empty. */
+/* Such as "game has run 14% slower since the driver changed (first seen on 2026-03-03: driver A →
+ * B).", or empty. */
 const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run);
 
 /* Each run of one program, and the last of each program. */

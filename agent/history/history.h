@@ -20,7 +20,8 @@ struct PastRun {
     bool has_capture, pinned;
     char label[CAPTURE_LABEL_SIZE];
     const PastRun *previous; /* of the same program, or NULL */
-    unsigned changes;        /* a bit for each aspect in which it differs from that */
+    const PastRun *baseline; /* likewise, but from the same machine if there is such a one */
+    unsigned changes;        /* a bit for each aspect in which it differs from the baseline */
     Regression regression;
 };
 
@@ -45,5 +46,5 @@ int history_remember(const char *path, Progress *progress, Reason *why);
  */
 int history_remove_capture(const char *path, bool is_listed, Reason *why);
 
-/* Fills in previous, changes and regression. trend.c */
+/* Fills in previous, baseline, changes and regression. trend.c */
 void history_find_trends(History *history);

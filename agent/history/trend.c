@@ -20,7 +20,7 @@ static bool is_like(const PastRun *run, const PastRun *model) {
  * software. Gives that one, or NULL. */
 static const PastRun *pool_since_change(Pool *pool, size_t *runs, const PastRun *run,
                                         const PastRun *model) {
-    for (int i = 0; run && i < RUNS_SEARCHED; i++, run = run->previous) {
+    for (int i = 0; run && i < RUNS_SEARCHED; i++, run = run->baseline) {
         if (is_like(run, model) && ++*runs <= RUNS_EACH_SIDE)
             pool_add(pool, &run->record.estimates[METRIC_AVERAGE]);
         if (run->changes & ASPECTS_OF_SOFTWARE)
@@ -36,7 +36,7 @@ static Regression find_regression(const PastRun *run) {
     if (!is_like(run, run) ||
         !(regression.change = pool_since_change(&after, &regression.runs, run, run)))
         return (Regression){};
-    pool_since_change(&before, &(size_t){0}, regression.change->previous, run);
+    pool_since_change(&before, &(size_t){0}, regression.change->baseline, run);
     regression.difference = difference_of(&before, &after, METRIC_AVERAGE);
     return regression.difference.finding == FINDING_WORSE &&
                    regression.difference.change_percent >= SLOWER_PERCENT_MIN
@@ -44,13 +44,28 @@ static Regression find_regression(const PastRun *run) {
                : (Regression){};
 }
 
+/* A run from elsewhere, or one whose driver is not known, must not hide a change. */
+static const PastRun *find_baseline(const PastRun *run) {
+    const Setup *setup = &run->record.setup;
+    const PastRun *earlier = run->previous;
+
+    for (int i = 0; earlier && i < RUNS_SEARCHED; i++, earlier = earlier->previous) {
+        const Setup *other = &earlier->record.setup;
+
+        if (strcmp(other->texts[ASPECT_CPU], setup->texts[ASPECT_CPU]) == 0 &&
+            (other->texts[ASPECT_DRIVER][0] || !setup->texts[ASPECT_DRIVER][0]))
+            return earlier;
+    }
+    return run->previous;
+}
+
 void history_find_trends(History *history) {
     FOREACH_ARRAY (run, history->runs, history->count) {
         for (size_t i = run - history->runs; i-- > 0 && !run->previous;)
             if (strcasecmp(history->runs[i].record.name, run->record.name) == 0)
                 run->previous = &history->runs[i];
-        if (run->previous)
-            run->changes = setup_differences(&run->record.setup, &run->previous->record.setup) &
+        if ((run->baseline = find_baseline(run)))
+            run->changes = setup_differences(&run->record.setup, &run->baseline->record.setup) &
                            (ASPECTS_OF_SOFTWARE | ASPECTS_OF_KIND);
         run->regression = find_regression(run);
     }

@@ -15,7 +15,7 @@ import pytest
 from rig import PATIENCE, change, until
 
 COMMANDS = ("status ps top auto attach detach run list report hotspots export rm log explain "
-            "about").split()
+            "about compare history mark name pin unpin import completion").split()
 
 
 @pytest.fixture
@@ -132,7 +132,8 @@ def test_rm_deletes_finished_captures_and_nothing_else(rig):
 ])
 def test_a_file_that_is_no_sound_capture_is_refused(rig, capture, code, spoil):
     spoil(capture)
-    assert capture.name in rig.refusal(code, "report", capture)
+    for command, *rest in (["report"], ["compare", capture], ["export", "--format", "frames"]):
+        assert capture.name in rig.refusal(code, command, capture, *rest)
 
 
 def test_a_damaged_capture_does_not_hide_the_others(rig):

@@ -15,6 +15,7 @@
  *   repeat         go back to the last `wait`
  *   leave          end this thread, and go on with the steps on a new one
  *   leave-after=N  go on on a new thread, and end this one when that has presented N frames
+ *   hold=TEXT      keep TEXT on the stack from now on, backwards
  *   fork           go on in a child, and print its pid
  *   name=TEXT      rename the process
  *   uid=N          become another user
@@ -123,6 +124,17 @@ static void leave(Script *script, long after_frames) {
     pthread_exit(NULL);
 }
 
+/* Backwards, so that it is nowhere else. */
+static void hold_on_stack(Script *script, const char *text) {
+    volatile char held[64];
+    size_t length = strnlen(text, sizeof(held));
+
+    for (size_t i = 0; i < length; i++)
+        held[i] = text[length - 1 - i];
+    run(script);
+    (void)held[0];
+}
+
 static void go_on_in_child(void) {
     int status = 0;
 
@@ -171,6 +183,8 @@ static bool process_step(Script *script, const char *name, const char *value, lo
         script->next = script->last_wait;
     else if (!strcmp(name, "leave") || !strcmp(name, "leave-after"))
         leave(script, number);
+    else if (!strcmp(name, "hold"))
+        hold_on_stack(script, value);
     else if (!strcmp(name, "fork"))
         go_on_in_child();
     else if (!strcmp(name, "name"))

@@ -1,0 +1,65 @@
+"""What a report on a long capture costs, and how well compare tells real runs apart."""
+import os
+import subprocess
+import sys
+import time
+
+from figures import Figures
+
+from rig import Rig, capture_of_many_frames
+
+ROUNDS = 5
+PAIRS = 20
+WORK_US = 4000
+
+
+def cost(rig, *words):
+    """In seconds, and in MB at the peak."""
+    start = time.monotonic()
+    process = subprocess.Popen(["gfxmon", *words], env=rig.env, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+def measure_reports(figures, rig):
+    million, ten = (capture_of_many_frames(rig, count) for count in (10 ** 6, 10 ** 7))
+    for name, options in (("report", []), ("HTML report", ["--html", rig.directory / "page"])):
+        rounds = [(*cost(rig, "report", million, *options), cost(rig, "report", ten, *options)[0])
+                  for _ in range(ROUNDS)]
+        figures.add(f"{name} on a million frames", [each[0] for each in rounds], 1, "s")
+        figures.add("  its memory", [each[1] for each in rounds], 100, "MB", 0)
+        figures.add("  ten million against that", [each[2] / each[0] for each in rounds], 12,
+                    "times")
+
+
+def record(rig, work_us):
+    return rig.profile("draw-egl", "open", "period=0", f"work={work_us}", "play=500")[0]["id"]
+
+
+def measure_gate(figures, rig):
+    def fails(*runs):
+        return rig.try_cli("compare", *runs, "--fail-if-slower", 0).returncode == 3
+
+    alarms = missed = 0
+    for _ in range(PAIRS):
+        first, like, slower = (record(rig, us) for us in (WORK_US, WORK_US, WORK_US * 105 // 100))
+        alarms += fails(first, like) or fails(like, first)
+        missed += not fails(first, slower)
+    figures.add(f"compare: of {PAIRS} pairs of like runs, told apart", [alarms], 1, "pairs", 0)
+    figures.add(f"compare: of {PAIRS} runs with 5% more work, passed", [missed], 1, "runs", 0)
+
+
+def main():
+    figures = Figures("Reports and comparisons")
+    with Rig() as rig:
+        rig.start_display()
+        rig.start_bus()
+        rig.start_daemon()
+        measure_reports(figures, rig)
+        measure_gate(figures, rig)
+    return figures.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,43 @@
+"""Copies of one real capture that stand for many runs, with frame times that a test chooses."""
+import math
+import random
+import shutil
+
+from rig import capture_of_frames, change, replace_frames
+
+DAY_NS = 86400 * 10 ** 9
+
+
+def wandering(seed, count=3000, ms=10.0, step=0.03, memory=0.9):
+    """Frame times of which each is much like the one before, as in a game."""
+    noise, level = random.Random(seed), 0
+    for _ in range(count):
+        level = memory * level + noise.gauss(0, step)
+        yield round(ms * math.exp(level), 6)
+
+
+class Runs:
+    def __init__(self, rig):
+        self.rig, self.count = rig, 0
+        self.model = capture_of_frames(rig, [], "model")
+        rig.cli("rm", "last")
+
+    def add(self, times_ms, script="", **info):
+        """Each begins a day after the one before. In a key of `info`, "__" is a dot."""
+        self.count += 1
+        path = shutil.copy(self.model, self.rig.directory / f"run-{self.count}.gfxmon")
+        replace_frames(path, times_ms)
+        info = {"id": f"{self.count:08x}", "name": "game",
+                "start_unix_ns": (20000 + self.count) * DAY_NS + DAY_NS // 2, **info}
+        change(path, "".join(f"REPLACE INTO info VALUES ('{key.replace('__', '.')}', {value!r});"
+                             for key, value in info.items()) + script)
+        return path
+
+    def keep(self, *arguments, **info):
+        """Likewise, among the user's captures. Gives its id."""
+        return self.rig.json("import", self.add(*arguments, **info))["id"]
+
+
+def driver(version):
+    return f"UPDATE builds SET version = '{version}', build_id = hex('{version}') " \
+           "WHERE role = 'driver';"
