@@ -10,8 +10,8 @@ gfxmon - record and report the frames and kernels of 3D and compute programs
 
 # COMMANDS
 
-_capture_ is *last*, an id, a program's name or pid, which means its newest
-capture, or a path. One that is named by a path with a slash is read without a
+_capture_ is *last*, an id, a name that you gave it, a program's name or pid,
+which means its newest capture, or a path. One that is named by a path with a slash is read without a
 daemon.
 
 *status*
@@ -66,10 +66,30 @@ daemon.
 *list*
 	List your captures.
 
-*report* _capture_
+*mark* _text_
+	Put a labelled moment into each of your captures that is being recorded.
+
+*report* _capture_ [*--html* _file_] [*--from* _seconds_] [*--to* _seconds_]
 	Show frames, frame rates, percentiles and a histogram for each surface and
 	frame domain; the stutters by cause; the pauses; and what sets the pace. Of
 	a compute program, show its kernels, transfers, calls and contexts, and advice.
+
+	*--html* writes a page that opens offline instead, to standard output for *-*.
+	*--from* and *--to* count from the capture's start.
+
+*compare* _capture_... [*vs* _capture_...]... [*--metric* *average*|*p99*|*stutters*|*kernel-time*] [*--warmup* _seconds_] [*--fail-if-slower* _percent_]
+	Show runs side by side, what differed in their machines and builds, and
+	whether they differ from the first beyond noise. *vs* parts sides of several
+	runs. *--warmup* leaves out the time after each run's first frame or launch.
+	*--html*, *--from* and *--to* are as for *report*.
+
+	*--fail-if-slower* exits with 3 if a side is worse than the first by over
+	_percent_ and beyond noise, and with 1 if a run has lost events or has too
+	little to judge by.
+
+*history* [_name_] [*--forget*]
+	List a program's runs with each change of driver, kernel or build, or the
+	last run of each program. *--forget* deletes the runs whose captures are gone.
 
 *hotspots* _capture_ [*--by* *function*|*module*|*thread*|*domain*|*frame*] [*-n* _count_] [*--top-down*|*--bottom-up*]
 	Show where the CPU time went, as a list, or as a tree of calls or of callers.
@@ -86,11 +106,19 @@ daemon.
 	extended regular expression, and *-i* ignores letter case. The next three
 	options choose the calls that fit any of them.
 
-*export* _capture_ *--format* *frames*|*kernels*|*folded* [*-o* _file_]
-	Write every frame or kernel launch as CSV, or the samples for a flame graph.
+*export* _capture_ *--format* _format_ [*-o* _file_] [*--from* _seconds_] [*--to* _seconds_]
+	*frames* and *kernels* are CSV of every frame or launch, *folded* is the
+	samples for a flame graph, *mangohud* and *presentmon* are those tools' logs,
+	*chrome* is a trace for Perfetto, and *html* is the report.
 
 *import* _file_
-	Add a capture to yours.
+	Add a capture, or a log of MangoHud or PresentMon, to your captures.
+
+*name* _capture_ _text_
+	Name a capture. An empty _text_ takes the name away.
+
+*pin* _capture_..., *unpin* _capture_...
+	Keep captures from being deleted to make room, or undo that.
 
 *rm* _capture_...
 	Delete captures.
@@ -119,6 +147,12 @@ daemon.
 *about*
 	Describe the system, its GPUs and their drivers.
 
+*metrics*
+	Print the daemon's counters in Prometheus's text format.
+
+*completion* *bash*|*zsh*|*fish*
+	Print the script that completes gfxmon's words in that shell.
+
 *--help*, *--version*
 
 Where no daemon runs, *attach*, *run* and *doctor* start a private one through
@@ -127,7 +161,7 @@ Where no daemon runs, *attach*, *run* and *doctor* start a private one through
 # EXIT STATUS
 
 0 if it was done, 1 if it failed, with a reason code and a fix on standard error,
-and 2 for wrong usage.
+2 for wrong usage, and 3 if *compare* finds a regression.
 
 # ENVIRONMENT
 
@@ -145,6 +179,9 @@ and 2 for wrong usage.
 *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
 	How long those two wait for the daemon's probe, and a file that must be locked
 	for them to wait at all.
+
+*NO_COLOR*
+	Unless it is empty, there is no colour on a terminal either.
 
 *XDG_STATE_HOME*
 	Private daemons keep captures and log in _gfxmon_ there, by default in
