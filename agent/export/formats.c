@@ -3,13 +3,32 @@
 
 #include <string.h>
 
+#include "agent/export/chrome.h"
 #include "agent/export/destination.h"
 #include "agent/export/folded.h"
 #include "agent/export/frames.h"
 #include "agent/export/kernels.h"
+#include "agent/export/mangohud.h"
+#include "agent/export/presentmon.h"
 
 static ReasonCode without_frames(const Capture *capture) {
     return capture->head.frames ? REASON_NONE : REASON_NO_FRAMES;
+}
+
+static ReasonCode without_frame_times(const Capture *capture) {
+    ReasonCode code = REASON_NO_FRAMES;
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (!series->domain && series->count && code)
+            code = series->count > 1 ? REASON_NONE : REASON_NO_FRAME_TIMES;
+    return code;
+}
+
+static ReasonCode without_events(const Capture *capture) {
+    if (capture->head.frames || capture->computed.call_count || capture->marked.task_count ||
+        capture->marked.gauge_count || capture->moment_count)
+        return REASON_NONE;
+    return capture->computed.function_count ? REASON_NO_CALLS : REASON_NO_FRAMES;
 }
 
 static ReasonCode without_launches(const Capture *capture) {
@@ -23,6 +42,9 @@ static ReasonCode without_samples(const Capture *capture) {
 const ExportFormat export_formats[] = {
     {"frames", "Frames (CSV)", ".csv", frames_write, without_frames},
     {"kernels", "Kernel launches (CSV)", ".csv", kernels_export, without_launches},
+    {"mangohud", "MangoHud log (CSV)", ".csv", mangohud_write, without_frame_times},
+    {"presentmon", "PresentMon log (CSV)", ".csv", presentmon_write, without_frame_times},
+    {"chrome", "Trace for Perfetto (JSON)", ".json", chrome_write, without_events},
     {"folded", "Stacks for a flame graph", ".folded", folded_write, without_samples},
     {},
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/client/reader.h"
+#include "agent/export/csv.h"
 #include "agent/export/json.h"
 #include "daemon/common/text.h"
 
@@ -24,17 +25,6 @@ typedef struct Sink {
     bool json;
 } Sink;
 
-/* A spreadsheet takes what begins with one of these signs for a formula. */
-static void write_cell(const char *text, FILE *out) {
-    bool is_quoted = strpbrk(text, ",\";");
-
-    fprintf(out, "%s%s", is_quoted ? "\"" : "",
-            strchr("=+-@", text[strspn(text, " ")] ?: ' ') ? "'" : "");
-    for (; *text; text++)
-        fprintf(out, *text == '"' ? "%c\"" : "%c", *text);
-    fputs(is_quoted ? "\"" : "", out);
-}
-
 static void on_row(Reader *reader) {
     const Sink *sink = reader->data;
     cJSON *object = sink->json ? cJSON_CreateObject() : NULL;
@@ -53,7 +43,7 @@ static void on_row(Reader *reader) {
             READER_TEXT(text, reader, i);
 
         if (!sink->json) {
-            write_cell(text, sink->out);
+            csv_write_cell(text, sink->out);
             fputc(keys ? ',' : '\n', sink->out);
         } else if (SORTS[i] == 't' || !text[0]) {
             json_add_text(object, key, text);
