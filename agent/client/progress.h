@@ -21,3 +21,10 @@ static inline void progress_within(Progress *progress, size_t done, size_t all) 
     if (progress && done <= all && all)
         progress->within = (float)done / (float)all;
 }
+
+/* From 0 to 1. A step has more to do after what it reports on. */
+static inline double progress_done(const Progress *progress) {
+    size_t steps = progress->steps;
+
+    return ((double)progress->step + 0.8 * progress->within) / (double)(steps ?: 1);
+}

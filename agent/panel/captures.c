@@ -1,29 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* Captures: the list, and in its place the one that is open. */
+/* Captures: the list, and in its place the one that is open or a comparison. */
+#include "agent/panel/compare.h"
+#include "agent/panel/edits.h"
 #include "agent/panel/list.h"
+#include "agent/panel/namer.h"
 #include "agent/panel/report.h"
-#include "agent/panel/work.h"
 
+#include "agent/analysis/comparison.h"
 #include "agent/client/catalog.h"
-#include "agent/history/history.h"
 #include "daemon/common/text.h"
-
-/* What to do before the list is read again. */
-typedef struct Changes {
-    GPtrArray *doomed; /* paths */
-    char import[PATH_MAX];
-} Changes;
 
 struct CapturesPage {
     Panel *panel;
-    GtkWidget *stack, *explainer, *clear;
+    GtkWidget *stack, *explainer, *clear, *back, *hint;
     Report *report;
+    Compare *compare;
+    Namer *namer;
     List list;
-    GPtrArray *in_question; /* the paths that a dialog asks about */
-    Changes wanted;
+    bool is_from_history; /* the report that is open */
+    GHashTable *chosen;   /* the paths that are ticked */
+    GArray *in_question;  /* the edits that a dialog asks about */
+    GArray *wanted;       /* those to make before the list is read again */
 
     Work work;
-    Changes changing;
+    GArray *editing;
     Catalog catalog;
     CaptureHead imported;
     Reason failure;
@@ -32,26 +32,51 @@ struct CapturesPage {
 static void begin_work(void *data) {
     CapturesPage *page = data;
 
-    page->changing = TAKE_AS(page->wanted, (Changes){g_ptr_array_new_with_free_func(g_free)});
+    page->editing = TAKE_AS(page->wanted, edits_new());
+    page->imported = (CaptureHead){};
     page->failure = (Reason){};
 }
 
-static void change_and_load(void *data) {
+static void edit_and_load(void *data) {
     CapturesPage *page = data;
-    g_autoptr(GPtrArray) doomed = page->changing.doomed;
+    g_autoptr(GArray) edits = TAKE(page->editing);
     Places places;
     Reason why;
 
-    FOREACH_ARRAY (path, doomed->pdata, doomed->len)
-        if (history_remove_capture(*path, true, &why) < 0)
-            page->failure = why;
-    if (page->changing.import[0] &&
-        catalog_import(page->changing.import, &page->imported, &why) < 0)
-        page->failure = why;
-
+    edits_apply(edits, &page->imported, &page->work.progress, &page->failure);
     places_find(&places);
     if (catalog_load(&page->catalog, &places, stderr, &why) < 0 || page->catalog.incomplete)
         page->failure = why;
+}
+
+/* The oldest first. */
+static char **list_chosen(const CapturesPage *page) {
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+    for (unsigned i = g_list_model_get_n_items(page->list.shown); i-- > 0;) {
+        const CaptureHead *head = list_item(&page->list, i);
+
+        if (g_hash_table_contains(page->chosen, head->path))
+            g_strv_builder_add(paths, head->path);
+    }
+    return g_strv_builder_end(paths);
+}
+
+static void count_chosen(const CapturesPage *page) {
+    g_auto(GStrv) paths = list_chosen(page);
+
+    label_format(page->hint, paths[0] ? "%u ticked" : "", g_strv_length(paths));
+}
+
+static void compare_chosen(CapturesPage *page) {
+    g_auto(GStrv) paths = list_chosen(page);
+
+    if (g_strv_length(paths) < 2 || g_strv_length(paths) > SIDES_MAX) {
+        panel_tell(page->panel, "Tick from 2 to %d captures to compare them", SIDES_MAX);
+        return;
+    }
+    gtk_stack_set_visible_child_name(GTK_STACK(page->stack), "comparison");
+    compare_open(page->compare, TAKE(paths));
 }
 
 static void show_catalog(void *data) {
@@ -61,7 +86,8 @@ static void show_catalog(void *data) {
 
     for (size_t i = catalog.count; i-- > 0;)
         g_ptr_array_add(heads, g_memdup2(&catalog.heads[i], sizeof(CaptureHead)));
-    list_insert(&page->list, heads, true);
+    list_update(&page->list, heads, sizeof(CaptureHead));
+    count_chosen(page);
     gtk_widget_set_sensitive(page->clear, catalog.count > 0);
     if (catalog.count)
         explainer_show_content(page->explainer);
@@ -72,7 +98,7 @@ static void show_catalog(void *data) {
 
     if (page->failure.code)
         panel_fail(page->panel, &page->failure);
-    else if (page->changing.import[0])
+    else if (page->imported.path[0])
         captures_open(page->panel, page->imported.path);
 }
 
@@ -87,59 +113,108 @@ static void on_remote(void *data, const char *name, const cJSON *value) {
         refresh(page);
 }
 
+static void edit(CapturesPage *page, EditKind kind, const char *path, const char *label) {
+    edits_add(page->wanted, kind, path, label);
+    refresh(page);
+}
+
+static CaptureHead *head_of(void *control) {
+    return g_object_get_data(control, "head");
+}
+
 static void delete_confirmed(CapturesPage *page) {
-    g_ptr_array_extend(page->wanted.doomed, page->in_question, (GCopyFunc)(GCallback)g_strdup,
-                       NULL);
+    g_array_append_vals(page->wanted, page->in_question->data, page->in_question->len);
     refresh(page);
 }
 
 static void ask_to_delete(CapturesPage *page, GtkWidget *button) {
-    const CaptureHead *head = g_object_get_data(G_OBJECT(button), "head");
+    const CaptureHead *head = head_of(button);
     g_autofree char *question = g_strdup_printf("Delete this capture of %s?", head->info.name);
 
-    g_ptr_array_set_size(page->in_question, 0);
-    g_ptr_array_add(page->in_question, g_strdup(head->path));
-    confirm(button, question, "It cannot be brought back.", "_Delete", delete_confirmed, page);
+    g_array_set_size(page->in_question, 0);
+    edits_add(page->in_question, EDIT_DELETE, head->path, NULL);
+    confirm(button, question, "It cannot be brought back. Its figures stay in the history.",
+            "_Delete", delete_confirmed, page);
 }
 
 static void ask_to_clear(CapturesPage *page) {
     const CaptureHead *head;
 
-    g_ptr_array_set_size(page->in_question, 0);
+    g_array_set_size(page->in_question, 0);
     for (unsigned i = 0; (head = list_item(&page->list, i)); i++)
-        if (!head->recording)
-            g_ptr_array_add(page->in_question, g_strdup(head->path));
+        if (!head->recording && !head->pinned)
+            edits_add(page->in_question, EDIT_DELETE, head->path, NULL);
     confirm(page->clear, "Delete all captures?",
-            "They cannot be brought back. Those that are still being recorded stay.", "_Delete all",
-            delete_confirmed, page);
+            "They cannot be brought back. Those that are pinned or still being recorded stay.",
+            "_Delete all", delete_confirmed, page);
 }
 
-static void import(void *data, const char *path) {
-    CapturesPage *page = data;
-
-    COPY_STRING(page->wanted.import, path);
-    refresh(page);
+static void import(void *page, const char *path) {
+    edit(page, EDIT_IMPORT, path, NULL);
 }
 
 static void ask_to_import(CapturesPage *page) {
-    choose_path(page->stack, "Import a capture", GTK_FILE_CHOOSER_ACTION_OPEN, import, page);
+    choose_path(page->stack, "Import a capture or a log", GTK_FILE_CHOOSER_ACTION_OPEN, import,
+                page);
 }
 
-static GtkWidget *make_row(void *page, void *item) {
-    const CaptureHead *head = item;
+static void set_name(void *page, const char *path, const char *label) {
+    edit(page, EDIT_NAME, path, label);
+}
+
+static void ask_for_name(CapturesPage *page, GtkWidget *button) {
+    namer_ask(page->namer, head_of(button));
+}
+
+/* Its item changes at once, so that the row stays as it is unless this fails. */
+static void on_pin(CapturesPage *page, GtkToggleButton *button) {
+    CaptureHead *head = head_of(button);
+
+    head->pinned = gtk_toggle_button_get_active(button);
+    edit(page, head->pinned ? EDIT_PIN : EDIT_UNPIN, head->path, NULL);
+}
+
+static void on_tick(CapturesPage *page, GtkCheckButton *tick) {
+    if (gtk_check_button_get_active(tick))
+        g_hash_table_add(page->chosen, g_strdup(head_of(tick)->path));
+    else
+        g_hash_table_remove(page->chosen, head_of(tick)->path);
+    count_chosen(page);
+}
+
+static GtkWidget *for_head(GtkWidget *control, const char *verb, CaptureHead *head) {
+    g_object_set_data(G_OBJECT(control), "head", head);
+    gtk_widget_set_valign(control, GTK_ALIGN_CENTER);
+    return named(control, "%s %s", verb, capture_title(head));
+}
+
+static GtkWidget *make_row(void *data, void *item) {
+    CapturesPage *page = data;
+    CaptureHead *head = item;
     char time[TEXT_TIME_SIZE], apis[API_LIST_SIZE];
     GtkWidget *delete = icon_button_new("user-trash-symbolic", "Delete", ask_to_delete, page);
+    GtkWidget *tick = g_object_new(GTK_TYPE_CHECK_BUTTON, "tooltip-text", "Tick to compare",
+                                   "active", g_hash_table_contains(page->chosen, head->path), NULL);
+    GtkWidget *pin = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "icon-name", "view-pin-symbolic",
+                                  "active", head->pinned, "tooltip-text",
+                                  "Pin, so that it is never deleted to make room", NULL);
 
+    g_signal_connect_swapped(tick, "toggled", G_CALLBACK(on_tick), page);
+    g_signal_connect_swapped(pin, "toggled", G_CALLBACK(on_pin), page);
     text_from_time(time, head->info.start_unix_ns);
     api_list(apis, head->apis);
-    g_object_set_data(G_OBJECT(named(delete, "Delete %s", head->info.name)), "head", item);
     gtk_widget_set_sensitive(delete, !head->recording);
     return row_of(
-        8,
-        column_of(2, line_new("", "%s", head->info.name),
-                  line_new("caption dim-label", "%.10s %.5s, %s%s%s", time, time + 11,
-                           WORK_WORDS(head->frames, head->launches), apis[0] ? ", " : "", apis)),
-        styled(gtk_label_new(head->recording ? "Recording" : ""), "caption accent"), delete);
+        8, for_head(tick, "Tick", head),
+        column_of(2, line_new("", "%s", capture_title(head)),
+                  line_new("caption dim-label", "%s%s%.10s %.5s, %s%s%s",
+                           head->label[0] ? head->info.name : "", head->label[0] ? ", " : "", time,
+                           time + 11, WORK_WORDS(head->frames, head->launches), apis[0] ? ", " : "",
+                           apis)),
+        styled(gtk_label_new(head->recording ? "Recording" : ""), "caption accent"),
+        for_head(icon_button_new("document-edit-symbolic", "Name", ask_for_name, page), "Name",
+                 head),
+        for_head(styled(pin, "flat pin"), "Pin", head), for_head(delete, "Delete", head));
 }
 
 static void activate(void *data, void *item) {
@@ -148,40 +223,67 @@ static void activate(void *data, void *item) {
     captures_open(page->panel, ((const CaptureHead *)item)->path);
 }
 
+static void open_report(CapturesPage *page, const char *capture, bool is_from_history) {
+    const char *way_back = is_from_history ? "Back to the history" : "All captures";
+
+    page->is_from_history = is_from_history;
+    gtk_widget_set_tooltip_text(named(page->back, "%s", way_back), way_back);
+    report_open(page->report, capture);
+    gtk_stack_set_visible_child_name(GTK_STACK(page->stack), "report");
+    panel_show(page->panel, "captures");
+}
+
 void captures_open(Panel *panel, const char *capture) {
-    report_open(panel->captures->report, capture);
-    gtk_stack_set_visible_child_name(GTK_STACK(panel->captures->stack), "report");
-    panel_show(panel, "captures");
+    open_report(panel->captures, capture, false);
+}
+
+void captures_open_from_history(Panel *panel, const char *capture) {
+    open_report(panel->captures, capture, true);
 }
 
 static void go_back(CapturesPage *page) {
+    if (TAKE_AS(page->is_from_history, false))
+        panel_show(page->panel, "history");
     gtk_stack_set_visible_child_name(GTK_STACK(page->stack), "list");
     report_close(page->report);
 }
 
+static GtkWidget *back_button_new(CapturesPage *page, const char *name) {
+    GtkWidget *button = icon_button_new("go-previous-symbolic", name, go_back, page);
+
+    bind_key(button, "Escape|<Alt>Left");
+    return button;
+}
+
 GtkWidget *captures_page_new(Panel *panel) {
     CapturesPage *page = panel->captures = g_new(CapturesPage, 1);
-    GtkWidget *back = icon_button_new("go-previous-symbolic", "All captures", go_back, page);
+    GtkStack *stack = GTK_STACK(gtk_stack_new());
 
     *page = (CapturesPage){
         panel,
-        gtk_stack_new(),
+        GTK_WIDGET(stack),
         .clear = button_new("C_lear…", ask_to_clear, page),
+        .back = back_button_new(page, "All captures"),
+        .hint = line_new("dim-label", "%s", ""),
+        .namer = namer_new(panel->window, set_name, page),
         .list = {make_row, NULL, activate, page},
-        .in_question = g_ptr_array_new_with_free_func(g_free),
-        .wanted = {g_ptr_array_new_with_free_func(g_free)},
-        .work = {begin_work, change_and_load, show_catalog, page},
+        .chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .in_question = edits_new(),
+        .wanted = edits_new(),
+        .work = {begin_work, edit_and_load, show_catalog, page},
     };
     page->explainer = explainer_new(list_build(&page->list, "Captures"));
+
+    GtkWidget *tools = row_of(8, button_new("Com_pare", compare_chosen, page), page->hint,
+                              button_new("_Import…", ask_to_import, page), page->clear);
+    gtk_stack_add_named(stack, clamped(column_of(18, tools, page->explainer)), "list");
+    gtk_stack_add_named(stack, report_new(&page->report, panel, page->back), "report");
     gtk_stack_add_named(
-        GTK_STACK(page->stack),
-        clamped(column_of(18, row_of(8, button_new("_Import…", ask_to_import, page), page->clear),
-                          page->explainer)),
-        "list");
-    gtk_stack_add_named(GTK_STACK(page->stack), report_new(&page->report, panel, back), "report");
-    bind_key(back, "Escape|<Alt>Left");
+        stack, compare_new(&page->compare, panel, back_button_new(page, "Back to the captures")),
+        "comparison");
 
     g_signal_connect_swapped(page->explainer, "map", G_CALLBACK(refresh), page);
     remote_listen(&panel->remote, on_remote, page);
+    panel_add_meter(panel, &page->work, "Updating the captures");
     return page->stack;
 }

@@ -188,28 +188,21 @@ static int on_key(Graph *graph, unsigned key) {
     return true;
 }
 
-static void *control(Graph *graph, GtkWidget *widget, void *controller, const char *signal,
-                     void *handler) {
-    gtk_widget_add_controller(widget, controller);
-    g_signal_connect_swapped(controller, signal, G_CALLBACK(handler), graph);
-    return controller;
-}
-
 void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
-    control(graph, widget, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
-            "scroll", on_scroll);
+    control(widget, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
+            "scroll", on_scroll, graph);
     g_signal_connect_swapped(
-        control(graph, widget, gtk_event_controller_motion_new(), "motion", on_motion), "leave",
+        control(widget, gtk_event_controller_motion_new(), "motion", on_motion, graph), "leave",
         G_CALLBACK(on_leave), graph);
 
-    void *drag = control(graph, widget, gtk_gesture_drag_new(), "drag-update", on_drag);
+    void *drag = control(widget, gtk_gesture_drag_new(), "drag-update", on_drag, graph);
     g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), graph);
     g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), graph);
 }
 
 GtkWidget *graph_add_controls(Graph *graph) {
     graph_follow_pointer(graph, graph->area);
-    control(graph, graph->area, gtk_event_controller_key_new(), "key-pressed", on_key);
+    control(graph->area, gtk_event_controller_key_new(), "key-pressed", on_key, graph);
     gtk_widget_set_focusable(graph->area, true);
     gtk_accessible_update_property(
         GTK_ACCESSIBLE(graph->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,

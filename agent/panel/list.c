@@ -46,24 +46,55 @@ GtkWidget *list_build(List *list, const char *name) {
                   "card");
 }
 
-void list_insert(List *list, GPtrArray *items, bool replace) {
+static void splice(List *list, unsigned first, unsigned removed, void **items, unsigned count) {
     g_autoptr(GPtrArray) holders = g_ptr_array_new_with_free_func(g_object_unref);
     GtkAdjustment *position = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(list->view));
     bool at_top = gtk_adjustment_get_value(position) == 0;
 
-    FOREACH_ARRAY (item, items->pdata, items->len) {
+    FOREACH_ARRAY (item, items, count) {
         GObject *holder = g_object_new(G_TYPE_OBJECT, NULL);
 
         g_object_set_data_full(holder, "item", *item, g_free);
         g_ptr_array_add(holders, holder);
     }
-    g_list_store_splice(list->store, 0,
-                        replace ? g_list_model_get_n_items(G_LIST_MODEL(list->store)) : 0,
-                        holders->pdata, holders->len);
+    g_list_store_splice(list->store, first, removed, holders->pdata, holders->len);
 
     /* A list keeps its old first row in view. */
     if (at_top && g_list_model_get_n_items(list->shown))
         gtk_widget_activate_action(list->view, "list.scroll-to-item", "u", 0);
+}
+
+static unsigned stored(const List *list) {
+    return g_list_model_get_n_items(G_LIST_MODEL(list->store));
+}
+
+void list_insert(List *list, GPtrArray *items, bool replace) {
+    splice(list, 0, replace ? stored(list) : 0, items->pdata, items->len);
+}
+
+/* Frees @item if it is so. */
+static bool is_stored_at(const List *list, unsigned position, void *item, size_t size) {
+    g_autoptr(GObject) holder = g_list_model_get_item(G_LIST_MODEL(list->store), position);
+
+    if (memcmp(item_of(holder), item, size) != 0)
+        return false;
+    g_free(item);
+    return true;
+}
+
+void list_update(List *list, GPtrArray *items, size_t size) {
+    unsigned first = 0, old_end = stored(list), end = items->len;
+
+    while (first < MIN(old_end, end) && is_stored_at(list, first, items->pdata[first], size))
+        first++;
+    while (first < MIN(old_end, end) &&
+           is_stored_at(list, old_end - 1, items->pdata[end - 1], size)) {
+        old_end--;
+        end--;
+    }
+    if (first < MAX(old_end, end))
+        splice(list, first, old_end - first, first < end ? items->pdata + first : NULL,
+               end - first);
 }
 
 unsigned list_filter(List *list) {

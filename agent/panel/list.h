@@ -23,6 +23,10 @@ GtkWidget *list_build(List *list, const char *name);
 /* Takes over the elements of @items, to g_free(), and puts them first or in place of all others. */
 void list_insert(List *list, GPtrArray *items, bool replace);
 
+/* Likewise in place of all others, but the first and last rows stay for as far as their items have
+ * the same @size bytes. So do the focus and the place in the list. */
+void list_update(List *list, GPtrArray *items, size_t size);
+
 /* Applies `passes` anew, and gives the number of rows. */
 unsigned list_filter(List *list);
 void *list_item(const List *list, unsigned position);

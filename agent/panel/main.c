@@ -62,12 +62,13 @@ static int on_command_line(GApplication *application, GApplicationCommandLine *l
 int main(int argc, char **argv) {
     static const GOptionEntry options[] = {
         {"page", .arg = G_OPTION_ARG_STRING, .arg_description = "NAME",
-         .description = "Show now, captures, log, settings, about, attach or launch"},
+         .description = "Show now, captures, history, log, settings, about, attach or launch"},
         {"version", .arg = G_OPTION_ARG_NONE, .description = "Show the version"},
         {},
     };
     Panel panel = {};
 
+    /* So that numbers have a point, in the window and in every file that it writes. */
     text_init();
     gtk_disable_setlocale();
     g_set_application_name("gfxmon");

@@ -2,6 +2,7 @@
 #include "agent/panel/panel.h"
 
 #include "agent/desktop/icons.h"
+#include "agent/panel/saver.h"
 
 static const struct {
     const char *name, *title, *icon;
@@ -9,6 +10,7 @@ static const struct {
 } pages[] = {
     {"now", "_Now", "media-record-symbolic", now_page_new},
     {"captures", "_Captures", "view-list-symbolic", captures_page_new},
+    {"history", "_History", "document-open-recent-symbolic", history_page_new},
     {"log", "_MonitorLog", "text-x-generic-symbolic", log_page_new},
     {"settings", "_Settings", "emblem-system-symbolic", settings_page_new},
     {"about", "_About", "help-about-symbolic", about_page_new},
@@ -50,16 +52,24 @@ void panel_alert(Panel *panel, const char *title, const char *text) {
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
-void panel_fail(Panel *panel, const Reason *why) {
+void panel_explain(Panel *panel, const char *title, const Reason *why) {
     const ReasonInfo *info = reason_info(why->code);
     g_autofree char *text = g_strdup_printf("%s\n\n%s [%s]", why->message, info->fix, info->name);
 
-    panel_alert(panel, "That did not work", text);
+    panel_alert(panel, title, text);
+}
+
+void panel_fail(Panel *panel, const Reason *why) {
+    panel_explain(panel, "That did not work", why);
 }
 
 void panel_check_answer(void *panel, const cJSON *result, const Reason *why) {
     if (why)
         panel_fail(panel, why);
+}
+
+void panel_add_meter(Panel *panel, Work *work, const char *title) {
+    gtk_box_append(GTK_BOX(panel->meters), work_meter_new(work, title));
 }
 
 typedef struct Refresher {
@@ -97,10 +107,11 @@ static void on_show(GSimpleAction *action, GVariant *name, void *panel) {
 
 static void add_shortcuts(Panel *panel, GtkApplication *application) {
     static const char *const shortcuts[][3] = {
-        {"win.show::now", "<Control>1"},    {"win.show::captures", "<Control>2"},
-        {"win.show::log", "<Control>3"},    {"win.show::settings", "<Control>4"},
-        {"win.show::about", "<Control>5"},  {"win.show::attach", "<Control>t"},
-        {"win.show::launch", "<Control>r"}, {"window.close", "<Control>q"},
+        {"win.show::now", "<Control>1"},      {"win.show::captures", "<Control>2"},
+        {"win.show::history", "<Control>3"},  {"win.show::log", "<Control>4"},
+        {"win.show::settings", "<Control>5"}, {"win.show::about", "<Control>6"},
+        {"win.show::attach", "<Control>t"},   {"win.show::launch", "<Control>r"},
+        {"window.close", "<Control>q"},
     };
 
     g_action_map_add_action_entries(G_ACTION_MAP(panel->window),
@@ -113,14 +124,16 @@ void panel_build(Panel *panel, GtkApplication *application) {
     remote_init(&panel->remote);
     panel->pages = g_object_new(ADW_TYPE_VIEW_STACK, "vexpand", true, NULL);
     panel->toasts = g_object_new(ADW_TYPE_TOAST_OVERLAY, "child", panel->pages, NULL);
+    panel->meters = column_of(0, NULL);
 
     GtkWidget *switcher = g_object_new(ADW_TYPE_VIEW_SWITCHER, "stack", panel->pages, "policy",
                                        ADW_VIEW_SWITCHER_POLICY_WIDE, NULL);
     GtkWidget *header = g_object_new(ADW_TYPE_HEADER_BAR, "title-widget", switcher, NULL);
-    panel->window =
-        g_object_new(ADW_TYPE_APPLICATION_WINDOW, "application", application, "title", "gfxmon",
-                     "icon-name", ICON_IDLE, "default-width", 960, "default-height", 720,
-                     "height-request", 400, "content", column_of(0, header, panel->toasts), NULL);
+    panel->window = g_object_new(ADW_TYPE_APPLICATION_WINDOW, "application", application, "title",
+                                 "gfxmon", "icon-name", ICON_IDLE, "default-width", 960,
+                                 "default-height", 720, "height-request", 400, "content",
+                                 column_of(0, header, panel->toasts, panel->meters), NULL);
+    panel->saver = saver_new(panel);
 
     FOREACH_ARRAY (page, pages, COUNT_OF(pages))
         adw_view_stack_page_set_use_underline(

@@ -7,11 +7,11 @@
 #include "agent/export/marks.h"
 #include "agent/panel/causes.h"
 #include "agent/panel/code.h"
+#include "agent/panel/exports.h"
 #include "agent/panel/flame.h"
 #include "agent/panel/lanes.h"
 #include "agent/panel/tables.h"
 #include "agent/panel/trace.h"
-#include "agent/panel/work.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -27,7 +27,8 @@ typedef struct Loaded {
 
 struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
-    GtkWidget *views, *switcher, *summary, *no_calls;
+    GtkWidget *views, *switcher, *summary, *no_calls, *export;
+    Exports *exports;
     TracePage *trace;
     CodePage *code;
     Graph graph;
@@ -57,12 +58,13 @@ static void begin_loading(void *data) {
 }
 
 static void load(void *data) {
-    Loaded *loaded = ((Report *)data)->loading;
+    Report *report = data;
+    Loaded *loaded = report->loading;
     char path[PATH_MAX];
     Reason why = {};
 
     if (catalog_resolve(loaded->word, path, &why) < 0 ||
-        capture_read(&loaded->capture, path, &why) < 0)
+        capture_read_part(&loaded->capture, path, NULL, &report->work.progress, &why) < 0)
         loaded->why = why;
     else if (summary_compute(&loaded->summary, &loaded->capture) < 0 ||
              timeline_build(&loaded->timeline, &loaded->capture) < 0)
@@ -152,7 +154,7 @@ static void add_figures(Report *report, const SurfaceSummary *surface) {
     add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
 }
 
-/* That of its frames and of the timeline, or else of the whole capture. */
+/* That of its frames, of the timeline and of the marks, or else of the whole capture. */
 static Span find_extent(const Loaded *loaded, const Series *series) {
     const Span *bars = &loaded->timeline.extent;
     int64_t start_ns = loaded->capture.head.info.start_ns;
@@ -163,6 +165,8 @@ static Span find_extent(const Loaded *loaded, const Series *series) {
             (Span){MIN(span.start_ns, present->start_ns < 0 ? present->time_ns : present->start_ns),
                    present->time_ns};
     span = (Span){MIN(span.start_ns, bars->start_ns), MAX(span.end_ns, bars->end_ns)};
+    FOREACH_ARRAY (moment, loaded->capture.moments, span.end_ns ? loaded->capture.moment_count : 0)
+        span = (Span){MIN(span.start_ns, moment->time_ns), MAX(span.end_ns, moment->time_ns)};
     return span.end_ns
                ? span
                : (Span){start_ns, start_ns + (int64_t)(loaded->summary.duration_s * NS_PER_S)};
@@ -219,9 +223,21 @@ static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
     return group;
 }
 
+static void add_moments(GtkWidget *box, const Summary *summary) {
+    AdwPreferencesGroup *group = add_group(box, "Marks");
+    size_t more = report_list_moments(summary, add_fact, group);
+    char text[64];
+
+    FORMAT(text, "And %zu more", more);
+    if (more)
+        add_fact(group, text, "The graph has them all.");
+}
+
 static void add_details(GtkWidget *box, const Summary *summary) {
     const Marked *marked = &summary->capture->marked;
 
+    if (summary->capture->moment_count)
+        add_moments(box, summary);
     if (marked->kind_count)
         marks_list_tasks(marked, add_fact, add_group(box, "Tasks with most time"));
     if (marked->gauge_count)
@@ -285,6 +301,7 @@ void report_close(Report *report) {
     box_empty(report->summary);
     gtk_widget_hide(report->surfaces);
     gtk_widget_hide(report->switcher);
+    gtk_widget_hide(report->export);
     label_format(report->title, "%s", "");
     label_format(report->subtitle, "%s", "");
 }
@@ -302,7 +319,8 @@ static void show_loaded(void *data) {
     }
 
     report->shown = loaded;
-    label_format(report->title, "%s", head->info.name);
+    label_format(report->title, "%s%s%s", head->label, head->label[0] ? ", " : "", head->info.name);
+    gtk_widget_show(report->export);
     label_format(report->subtitle, "%s in %.1f s%s, capture %s",
                  WORK_WORDS(head->frames, head->launches), loaded->summary.duration_s,
                  head->recording ? " so far" : "", head->info.id);
@@ -316,6 +334,17 @@ void report_open(Report *report, const char *capture) {
     COPY_STRING(report->wanted, capture);
     explainer_show_busy(report->explainer, "Reading the capture");
     work_start(&report->work);
+}
+
+static void ask_to_export(Report *report) {
+    const Graph *graph = &report->graph;
+    const Capture *capture = &report->shown->capture;
+    int64_t start_ns = capture->head.info.start_ns;
+    bool is_zoomed = graph->from_ns > graph->first_ns || graph->to_ns < graph->last_ns;
+    Part view = {(double)(graph->from_ns - start_ns) / NS_PER_S,
+                 (double)(graph->to_ns - start_ns) / NS_PER_S};
+
+    exports_show(report->exports, capture, is_zoomed ? &view : NULL);
 }
 
 /* So that the keys zoom at once. */
@@ -360,8 +389,8 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
 
     reason_set_plain(&no_calls, REASON_NO_CALLS);
     *report = (Report){
-        .title = line_new("title-3", "%s", ""),
-        .subtitle = line_new("caption dim-label", "%s", ""),
+        .export = button_new("_Export…", ask_to_export, report),
+        .exports = exports_new(panel),
         .surfaces = choice_new("Surface", NULL),
         .notes = column_of(12, NULL),
         .figures =
@@ -383,7 +412,10 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
     g_signal_connect_swapped(report->surfaces, "notify::selected", G_CALLBACK(show_surface),
                              report);
 
-    GtkWidget *head = row_of(10, buttons, column_of(0, report->title, report->subtitle),
-                             report->surfaces, report->switcher);
-    return column_of(0, clamped(styled(head, "tools")), report->explainer);
+    bind_key(report->export, "<Control>s");
+    panel_add_meter(panel, &report->work, "Reading the capture");
+    return column_of(0,
+                     title_bar_new(buttons, &report->title, &report->subtitle,
+                                   row_of(10, report->surfaces, report->switcher, report->export)),
+                     report->explainer);
 }

@@ -25,7 +25,7 @@ static GtkWidget *heading_new(const char *word) {
                   "caption-heading dim-label");
 }
 
-static void add_table(void *box, const char *title, const TextTable *table) {
+void tables_add_one(void *box, const char *title, const TextTable *table) {
     GtkWidget *grid = g_object_new(GTK_TYPE_GRID, "column-spacing", 18, "row-spacing", 6, NULL);
     int columns = (int)strlen(table->alignments);
 
@@ -47,5 +47,5 @@ static void add_table(void *box, const char *title, const TextTable *table) {
 }
 
 void tables_add(GtkWidget *box, const Summary *summary) {
-    compute_list_tables(summary, add_table, box);
+    compute_list_tables(summary, tables_add_one, box);
 }

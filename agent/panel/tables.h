@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The summary of a capture's compute calls: the advice, and the report's tables as grids. */
+/* Tables of text as grids, and the summary of a capture's compute calls. */
 #pragma once
 
 #include "agent/panel/widgets.h"
 
 #include "agent/analysis/summary.h"
+#include "agent/export/table.h"
+
+/* It appends to the box that is its data. */
+TableHandler tables_add_one;
 
 /* These append to @box, and keep nothing of @summary. */
 void tables_add_advice(GtkWidget *box, const Summary *summary);

@@ -94,6 +94,12 @@ void bind_key(GtkWidget *target, const char *keys) {
     gtk_widget_add_controller(target, controller);
 }
 
+void *control(GtkWidget *widget, void *controller, const char *signal, void *handler, void *data) {
+    gtk_widget_add_controller(widget, controller);
+    g_signal_connect_swapped(controller, signal, G_CALLBACK(handler), data);
+    return controller;
+}
+
 GtkWidget *choice_new(const char *name, GtkStringList *choices) {
     GtkWidget *choice = gtk_drop_down_new(G_LIST_MODEL(choices), NULL);
 
@@ -131,6 +137,13 @@ GtkWidget *reason_card_new(const Reason *why) {
 GtkWidget *clamped(GtkWidget *child) {
     return g_object_new(ADW_TYPE_CLAMP, "maximum-size", COLUMN_WIDTH, "tightening-threshold",
                         COLUMN_WIDTH, "child", styled(child, "column"), NULL);
+}
+
+GtkWidget *title_bar_new(GtkWidget *before, GtkWidget **title, GtkWidget **subtitle,
+                         GtkWidget *after) {
+    *title = line_new("title-3", "%s", "");
+    *subtitle = line_new("caption dim-label", "%s", "");
+    return clamped(styled(row_of(10, before, column_of(0, *title, *subtitle), after), "tools"));
 }
 
 GtkWidget *scrolled(GtkWidget *child) {
@@ -186,15 +199,28 @@ static void on_path_chosen(GtkFileChooser *chooser, int response, void *data) {
     g_object_unref(chooser);
 }
 
-void choose_path(GtkWidget *from, const char *title, GtkFileChooserAction action,
-                 PathHandler *chosen, void *data) {
+static GtkNativeDialog *chooser_new(GtkWidget *from, const char *title, GtkFileChooserAction action,
+                                    PathHandler *chosen, void *data) {
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         title, GTK_WINDOW(gtk_widget_get_root(from)), action, NULL, NULL);
 
     g_object_set_data(G_OBJECT(chooser), "handler", chosen);
     g_signal_connect(chooser, "response", G_CALLBACK(on_path_chosen), data);
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), true);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
+    return GTK_NATIVE_DIALOG(chooser);
+}
+
+void choose_path(GtkWidget *from, const char *title, GtkFileChooserAction action,
+                 PathHandler *chosen, void *data) {
+    gtk_native_dialog_show(chooser_new(from, title, action, chosen, data));
+}
+
+void choose_new_path(GtkWidget *from, const char *title, const char *name, PathHandler *chosen,
+                     void *data) {
+    GtkNativeDialog *chooser = chooser_new(from, title, GTK_FILE_CHOOSER_ACTION_SAVE, chosen, data);
+
+    gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), name);
+    gtk_native_dialog_show(chooser);
 }
 
 void confirm(GtkWidget *from, const char *question, const char *detail, const char *verb,

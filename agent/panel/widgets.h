@@ -30,6 +30,9 @@ GtkWidget *icon_button_new(const char *icon, const char *name, void *action, voi
 /* Has @keys, such as "<Control>f", activate @target or give it the focus, while that is in view. */
 void bind_key(GtkWidget *target, const char *keys);
 
+/* Adds @controller to @widget, has its @signal call @handler with @data first, and gives it. */
+void *control(GtkWidget *widget, void *controller, const char *signal, void *handler, void *data);
+
 /* A drop-down list, which takes over @choices. */
 GtkWidget *choice_new(const char *name, GtkStringList *choices);
 
@@ -39,6 +42,10 @@ AdwPreferencesGroup *group_new(const char *title);
 
 /* What happened, and the fix. */
 GtkWidget *reason_card_new(const Reason *why);
+
+/* A heading with a line below it, for @title and @subtitle, between @before and @after. */
+GtkWidget *title_bar_new(GtkWidget *before, GtkWidget **title, GtkWidget **subtitle,
+                         GtkWidget *after);
 
 /* @child in a column of a width that reads well, with or without scrolling. */
 GtkWidget *clamped(GtkWidget *child);
@@ -55,6 +62,10 @@ void explainer_show_busy(GtkWidget *explainer, const char *title);
 typedef void PathHandler(void *data, const char *path);
 void choose_path(GtkWidget *from, const char *title, GtkFileChooserAction action,
                  PathHandler *chosen, void *data);
+
+/* Likewise for a file to write, and suggests @name for it. */
+void choose_new_path(GtkWidget *from, const char *title, const char *name, PathHandler *chosen,
+                     void *data);
 
 /* Calls @confirmed with @data if the user agrees to lose something. */
 void confirm(GtkWidget *from, const char *question, const char *detail, const char *verb,

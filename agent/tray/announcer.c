@@ -1,8 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/tray/announcer.h"
 
+#include "daemon/common/text.h"
+
 /* Three seconds, in the steps of "recent_ms". */
 #define STEADY_STEPS 12
+
+/* So many runs after a change are told to be slower. */
+#define REGRESSION_RUNS_MAX 3
+
+/* A program's end, while its history is asked for. */
+typedef struct Ending {
+    Announcer *announcer;
+    Notice notice;
+    char *name, *id;
+} Ending;
 
 /* The last step has only begun. */
 static bool is_steady(const cJSON *program) {
@@ -79,6 +91,32 @@ static const cJSON *top_cause(const cJSON *report) {
     return cJSON_GetArrayItem(groups, 0);
 }
 
+static void add_regression(Notice *notice, const cJSON *regression) {
+    size_t used = strlen(notice->body);
+
+    if (!cJSON_IsObject(regression) || json_number(regression, "runs") > REGRESSION_RUNS_MAX ||
+        used + 2 > sizeof(notice->body))
+        return;
+    notice->body[used++] = '\n';
+    text_escape(notice->body + used, sizeof(notice->body) - used,
+                json_string(regression, "message"));
+}
+
+/* The end is told even if there is no history to be had. */
+static void on_history(void *data, const cJSON *history, const Reason *why) {
+    g_autofree Ending *ending = data;
+    g_autofree char *name = ending->name, *id = ending->id;
+
+    if (why)
+        reason_print(why, stderr);
+    FOREACH_JSON (run, history)
+        if (json_is(run, "id", id))
+            add_regression(&ending->notice, cJSON_GetObjectItem(run, "regression"));
+
+    g_autofree char *line = g_strdup_printf("%s: %s", name, ending->notice.body);
+    burst_add(&ending->announcer->bursts[NOTICE_ENDED], &ending->notice, line);
+}
+
 static void on_report(void *data, const cJSON *report, const Reason *why) {
     Announcer *announcer = data;
     const cJSON *surface = cJSON_GetArrayItem(cJSON_GetObjectItem(report, "surfaces"), 0);
@@ -105,8 +143,10 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
     g_strlcat(notice.body, cause, sizeof(notice.body));
     COPY_STRING(notice.target, json_string(report, "path"));
 
-    g_autofree char *line = g_strdup_printf("%s: %s", json_string(report, "name"), notice.body);
-    burst_add(&announcer->bursts[NOTICE_ENDED], &notice, line);
+    Ending ending = {announcer, notice, g_strdup(json_string(report, "name")),
+                     g_strdup(json_string(report, "id"))};
+    sibling_ask((const char *[]){"gfxmon", "history", "--json", "--", ending.name, NULL},
+                on_history, g_memdup2(&ending, sizeof(ending)));
 }
 
 /* A daemon that is stopped finishes its captures first. */

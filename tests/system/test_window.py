@@ -8,14 +8,15 @@ import pytest
 from desktop import await_gone, open_window
 from rig import capture_of_frames, capture_of_many_frames, changed_code, until, with_mounts
 
-PAGES = ["now", "captures", "log", "settings", "about"]
+PAGES = ["now", "captures", "history", "log", "settings", "about"]
 
 
 def test_each_empty_page_says_why(desktop, idle):
     window = open_window(desktop, idle)
     desktop.find("gfxmond is not running.*")
-    for keys, text in (("ctrl+2", "No captures"), ("ctrl+3", "The MonitorLog is empty"),
-                       ("ctrl+4", ".*it keeps auto-detect and the ignore list.")):
+    for keys, text in (("ctrl+2", "No captures"), ("ctrl+3", "No runs yet"),
+                       ("ctrl+4", "The MonitorLog is empty"),
+                       ("ctrl+5", ".*it keeps auto-detect and the ignore list.")):
         desktop.keys(keys)
         desktop.find(text)
 
@@ -111,7 +112,7 @@ def test_import_delete_and_clear(desktop, rig):
 
     open_window(desktop, rig, "--page", "captures")
     desktop.press("Import…")
-    desktop.await_focus("Import a capture")
+    desktop.await_focus("Import a capture or a log")
     desktop.keys("ctrl+l")
     desktop.type(str(shared))
     until(lambda: desktop.find(".*Open", "button").has("sensitive"), "the file")

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/panel/edits.h"
+
+#include "agent/client/catalog.h"
+#include "agent/client/labels.h"
+#include "agent/history/history.h"
+
+GArray *edits_new(void) {
+    return g_array_new(false, false, sizeof(Edit));
+}
+
+void edits_add(GArray *edits, EditKind kind, const char *path, const char *label) {
+    Edit edit = {kind};
+
+    COPY_STRING(edit.path, path);
+    COPY_STRING(edit.label, label ?: "");
+    g_array_append_val(edits, edit);
+}
+
+static int apply(const Edit *edit, CaptureHead *imported, Reason *why) {
+    if (edit->kind == EDIT_DELETE)
+        return history_remove_capture(edit->path, true, why);
+    if (edit->kind == EDIT_IMPORT)
+        return catalog_import(edit->path, imported, why);
+
+    /* It may have gone since it was listed. */
+    if (capture_read_head(&(CaptureHead){}, edit->path, why) < 0)
+        return -ECANCELED;
+    return edit->kind == EDIT_NAME ? labels_set_name(edit->path, edit->label, why)
+                                   : labels_set_pinned(edit->path, edit->kind == EDIT_PIN, why);
+}
+
+void edits_apply(const GArray *edits, CaptureHead *imported, Progress *progress, Reason *failure) {
+    for (unsigned i = 0; i < edits->len; i++) {
+        Reason why;
+
+        progress_step(progress, i, edits->len);
+        if (apply(&g_array_index(edits, Edit, i), imported, &why) < 0)
+            *failure = why;
+    }
+}

@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: MIT */
+/* History: one program's runs over time, as a plot and as a table. */
+#include "agent/panel/list.h"
+#include "agent/panel/panel.h"
+#include "agent/panel/plot.h"
+
+#include <math.h>
+
+#include "agent/export/history.h"
+#include "daemon/common/text.h"
+
+#define TIME_CHARACTERS 17
+#define FIGURE_CHARACTERS 10
+
+typedef struct Column {
+    const char *title; /* NULL after the last */
+    RunFigure figure;
+    const char *line; /* its name in the plot, or NULL */
+} Column;
+
+typedef struct Layout {
+    const char *unit;
+    Column columns[6];
+} Layout;
+
+static const Layout of_frames = {"fps",
+                                 {{"Average fps", RUN_AVERAGE_FPS, "Average"},
+                                  {"1% low fps", RUN_LOW_1_FPS, "1% low"},
+                                  {"p99 ms", RUN_P99},
+                                  {"Stutters", RUN_STUTTERS},
+                                  {"Seconds", RUN_DURATION}}};
+static const Layout of_kernels = {"ms",
+                                  {{"Kernel ms", RUN_KERNEL_MS, "Kernel time"},
+                                   {"Launches", RUN_LAUNCHES},
+                                   {"Seconds", RUN_DURATION}}};
+
+/* All that can change in a run's row. */
+typedef struct Item {
+    size_t point;
+    const Layout *layout;
+    char id[CAPTURE_ID_SIZE], label[CAPTURE_LABEL_SIZE];
+    unsigned changes;
+    bool has_capture;
+} Item;
+
+typedef struct HistoryPage {
+    Panel *panel;
+    GtkWidget *explainer, *program, *count, *regression, *headings;
+    GtkStringList *names;
+    Plot plot;
+    List list;
+    History shown;
+    GPtrArray *latest; /* each program's last run, the latest first */
+    GPtrArray *runs;   /* of the chosen program, the oldest first */
+    const Layout *layout;
+
+    Work work;
+    History loading;
+    Reason failure;
+} HistoryPage;
+
+static const PastRun *run_at(const HistoryPage *page, size_t point) {
+    return page->runs->pdata[point];
+}
+
+static double figure_at(void *data, size_t point, size_t line) {
+    const HistoryPage *page = data;
+
+    return run_at(page, point)->record.figures[page->layout->columns[line].figure];
+}
+
+static char *time_at(void *page, size_t point) {
+    char time[TEXT_TIME_SIZE];
+
+    text_from_time(time, run_at(page, point)->record.start_unix_ns);
+    return g_strdup_printf("%.10s %.5s", time, time + 11);
+}
+
+static char *changes_at(void *page, size_t point) {
+    const PastRun *run = run_at(page, point);
+    char words[HISTORY_WORDS_SIZE];
+
+    return run->changes ? g_utf8_make_valid(history_changes(words, run), -1) : NULL;
+}
+
+static void open_at(void *data, size_t point) {
+    const HistoryPage *page = data;
+    const PastRun *run = run_at(page, point);
+
+    if (run->has_capture)
+        captures_open_from_history(page->panel, run->record.id);
+    else
+        panel_tell(page->panel,
+                   "The capture of this run is deleted, and only these figures are left");
+}
+
+static void activate(void *page, void *item) {
+    open_at(page, ((const Item *)item)->point);
+}
+
+static GtkWidget *cell_new(const char *classes, const char *text, int characters, bool is_figure) {
+    return styled(g_object_new(GTK_TYPE_LABEL, "label", text, "width-chars", characters, "xalign",
+                               is_figure ? 1.0 : 0.0, NULL),
+                  classes);
+}
+
+static GtkWidget *make_row(void *data, void *item) {
+    const HistoryPage *page = data;
+    size_t point = ((const Item *)item)->point;
+    const PastRun *run = run_at(page, point);
+    g_autofree char *time = time_at(data, point), *changes = changes_at(data, point);
+    GtkWidget *cells = row_of(8, cell_new("numeric", time, TIME_CHARACTERS, false),
+                              line_new(run->has_capture && run->label[0] ? "" : "dim-label", "%s",
+                                       !run->has_capture ? "deleted"
+                                       : run->label[0]   ? run->label
+                                                         : run->record.id));
+
+    for (const Column *column = page->layout->columns; column->title; column++) {
+        double figure = run->record.figures[column->figure];
+        g_autofree char *text = g_strdup_printf(isnan(figure) ? "-" : "%.*f",
+                                                run_figure_infos[column->figure].decimals, figure);
+
+        gtk_box_append(GTK_BOX(cells), cell_new("numeric", text, FIGURE_CHARACTERS, true));
+    }
+    return column_of(2, cells,
+                     changes ? paragraph_new("caption warning", "Changed: %s", changes) : NULL);
+}
+
+static void show_columns(HistoryPage *page) {
+    GtkBox *headings = GTK_BOX(page->headings);
+
+    box_empty(page->headings);
+    gtk_box_append(headings, cell_new("dim-label", "Started", TIME_CHARACTERS, false));
+    gtk_box_append(headings, line_new("dim-label", "Capture"));
+    plot_reset(&page->plot, page->runs->len, page->layout->unit);
+    for (const Column *column = page->layout->columns; column->title; column++) {
+        gtk_box_append(headings, cell_new("dim-label", column->title, FIGURE_CHARACTERS, true));
+        if (column->line)
+            plot_add_line(&page->plot, column->line);
+    }
+}
+
+static void show_rows(HistoryPage *page) {
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+
+    for (size_t point = page->runs->len; point-- > 0;) {
+        const PastRun *run = run_at(page, point);
+        Item *item = g_new0(Item, 1);
+
+        item->point = point;
+        item->layout = page->layout;
+        item->changes = run->changes;
+        item->has_capture = run->has_capture;
+        COPY_STRING(item->id, run->record.id);
+        COPY_STRING(item->label, run->label);
+        g_ptr_array_add(items, item);
+    }
+    list_update(&page->list, items, sizeof(Item));
+}
+
+static void show_program(HistoryPage *page) {
+    unsigned chosen = gtk_drop_down_get_selected(GTK_DROP_DOWN(page->program));
+    const PastRun *last = chosen < page->latest->len ? page->latest->pdata[chosen] : NULL;
+    char words[HISTORY_WORDS_SIZE];
+    unsigned count = 0;
+
+    for (const PastRun *run = last; run; run = run->previous)
+        count++;
+    g_ptr_array_set_size(page->runs, (int)count);
+    label_format(page->count, "%u run%s", count, count == 1 ? "" : "s");
+    page->layout = &of_kernels;
+    for (const PastRun *run = last; run; run = run->previous) {
+        page->runs->pdata[--count] = (void *)run;
+        if (run->record.figures[RUN_FRAMES] > 0)
+            page->layout = &of_frames;
+    }
+
+    g_autofree char *regression =
+        g_utf8_make_valid(last ? history_regression(words, last) : "", -1);
+    label_format(page->regression, "%s", regression);
+    gtk_widget_set_visible(page->regression, regression[0]);
+    show_columns(page);
+    show_rows(page);
+}
+
+/* The program that was chosen stays so. */
+static void list_programs(HistoryPage *page) {
+    GtkDropDown *program = GTK_DROP_DOWN(page->program);
+    g_autofree char *chosen =
+        g_strdup(gtk_string_list_get_string(page->names, gtk_drop_down_get_selected(program)));
+    g_autofree bool *has_successor = g_new0(bool, page->shown.count);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    unsigned position = 0;
+
+    g_ptr_array_set_size(page->latest, 0);
+    for (size_t i = page->shown.count; i-- > 0;) {
+        PastRun *run = &page->shown.runs[i];
+
+        if (run->previous)
+            has_successor[run->previous - page->shown.runs] = true;
+        if (has_successor[i])
+            continue;
+        if (chosen && strcasecmp(chosen, run->record.name) == 0)
+            position = names->len;
+        g_ptr_array_add(page->latest, run);
+        g_ptr_array_add(names, run->record.name);
+    }
+    g_ptr_array_add(names, NULL);
+
+    g_signal_handlers_block_by_func(program, show_program, page);
+    gtk_string_list_splice(page->names, 0, g_list_model_get_n_items(G_LIST_MODEL(page->names)),
+                           (const char *const *)names->pdata);
+    gtk_drop_down_set_selected(program, position);
+    g_signal_handlers_unblock_by_func(program, show_program, page);
+}
+
+static void load(void *data) {
+    HistoryPage *page = data;
+
+    if (history_load(&page->loading, NULL, &page->work.progress, &page->failure) < 0)
+        history_clear(&page->loading);
+    else
+        page->failure = (Reason){};
+}
+
+static void show_loaded(void *data) {
+    HistoryPage *page = data;
+    _cleanup_(history_clear) History old = TAKE_AS(page->shown, page->loading);
+
+    page->loading = (History){};
+    list_programs(page);
+    show_program(page);
+    if (page->failure.code)
+        explainer_show_reason(page->explainer, "The history cannot be shown", &page->failure);
+    else if (!page->shown.count)
+        explainer_show(
+            page->explainer, "document-open-recent-symbolic", "No runs yet",
+            "A run is added when its capture is finished, and stays when that is deleted.");
+    else
+        explainer_show_content(page->explainer);
+}
+
+static void on_remote(void *data, const char *name, const cJSON *value) {
+    HistoryPage *page = data;
+
+    if (g_strcmp0(name, "CaptureFinished") == 0 && gtk_widget_get_mapped(page->explainer))
+        work_start(&page->work);
+}
+
+GtkWidget *history_page_new(Panel *panel) {
+    static const PlotSource runs = {figure_at, time_at, time_at, changes_at, open_at};
+    GtkStringList *names = gtk_string_list_new(NULL);
+    HistoryPage *page = g_new(HistoryPage, 1);
+
+    *page = (HistoryPage){
+        panel,
+        .program = choice_new("Program's history", names),
+        .count = line_new("dim-label", "%s", ""),
+        .regression = paragraph_new("card padded heading error", "%s", ""),
+        .headings = styled(row_of(8, NULL), "over-list"),
+        .names = names,
+        .list = {make_row, NULL, activate, page},
+        .latest = g_ptr_array_new(),
+        .runs = g_ptr_array_new(),
+        .work = {NULL, load, show_loaded, page},
+    };
+    plot_init(&page->plot, "Plot of runs",
+              "Each point is a run, and a line between two is a change", &runs, page);
+    page->explainer = explainer_new(clamped(
+        column_of(14, row_of(12, page->program, page->count), page->regression, page->plot.card,
+                  column_of(6, page->headings, styled(list_build(&page->list, "Runs"), "dense")))));
+    explainer_show_busy(page->explainer, "Reading the history");
+    g_signal_connect_swapped(page->program, "notify::selected", G_CALLBACK(show_program), page);
+    g_signal_connect_swapped(page->explainer, "map", G_CALLBACK(work_start), &page->work);
+    remote_listen(&panel->remote, on_remote, page);
+    panel_add_meter(panel, &page->work, "Adding captures to the history");
+    return page->explainer;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Lines through evenly spaced points, with a legend. The pointer and the arrow keys read them. */
+#pragma once
+
+#include "agent/panel/widgets.h"
+
+#define PLOT_LINES_MAX 8
+
+/* Each gets the plot's data and the index of a point. The caller frees a text. */
+typedef struct PlotSource {
+    double (*value)(void *data, size_t point, size_t line); /* or NAN */
+    char *(*title)(void *data, size_t point);
+    char *(*tick)(void *data, size_t point); /* or NULL for none there */
+
+    /* These two may be NULL. A flag stands before its point, and its text is NULL for none. */
+    char *(*flag)(void *data, size_t point);
+    void (*activate)(void *data, size_t point);
+} PlotSource;
+
+typedef struct Plot {
+    GtkWidget *card, *area, *caption, *legend;
+    const PlotSource *source;
+    void *data;
+    const char *hint, *unit;
+    size_t count, cursor; /* the second is the first where no point is being read */
+    char *lines[PLOT_LINES_MAX];
+    size_t line_count;
+} Plot;
+
+/* @plot lasts as long as the program. @hint is its caption while no point is being read. */
+void plot_init(Plot *plot, const char *name, const char *hint, const PlotSource *source,
+               void *data);
+
+/* Begins anew, with @count points and no lines. @unit is a constant. */
+void plot_reset(Plot *plot, size_t count, const char *unit);
+void plot_add_line(Plot *plot, const char *name);
