@@ -32,9 +32,8 @@ LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--as-needed,-z,relro,
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 
 COMMON := $(BUILD)/libgfxmon.a
-SANDBOX := $(call objects,daemon/sandbox.c)
-DAEMON := $(filter-out $(SANDBOX), \
-	$(call objects,daemon/*.c $(foreach d,attach bus calls detect doctor log policy sampling,daemon/$(d)/*.c)))
+DAEMON := $(call objects,daemon/*.c \
+	$(foreach d,attach bus calls detect doctor log metrics policy sampling,daemon/$(d)/*.c))
 APIS := $(call objects,daemon/attach/apis.c daemon/calls/*.c)
 INSPECTOR := $(call objects,daemon/inspect/*.c) $(APIS)
 RECORDER := $(call objects,daemon/recorder/*.c daemon/recorder/*/*.c) $(APIS)
@@ -42,6 +41,7 @@ UNWINDER := $(call objects,daemon/unwind/*.c daemon/unwind/*/*.c daemon/inspect/
 GPU := $(call objects,daemon/gpu/*.c)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
+DIGEST := $(call objects,agent/digest/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
 TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
@@ -52,7 +52,7 @@ BPF := $(call objects,bpf/*.bpf.c)
 
 SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-gpu gfxmon-agent gfxmon-panel) $(SHIMS)
+	gfxmon-gpu gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -71,18 +71,18 @@ help:
 	@echo 'make docs     regenerate docs/troubleshooting.md from the reason codes'
 
 $(BUILD)/gfxmond: $(DAEMON) $(COMMON)
-	$(LINK) $(call libs,libbpf libsystemd dbus-1 libcjson inih)
+	$(LINK) $(call libs,libbpf libsystemd dbus-1 libcjson inih) -lm
 
-$(BUILD)/gfxmon-inspect: $(INSPECTOR) $(SANDBOX) $(COMMON)
+$(BUILD)/gfxmon-inspect: $(INSPECTOR) $(COMMON)
 	$(LINK) $(call libs,libelf libseccomp) -lZydis
 
-$(BUILD)/gfxmon-record: $(RECORDER) $(SANDBOX) $(COMMON)
+$(BUILD)/gfxmon-record: $(RECORDER) $(COMMON)
 	$(LINK) $(call libs,libbpf sqlite3 libseccomp) -liberty
 
-$(BUILD)/gfxmon-unwind: $(UNWINDER) $(SANDBOX) $(COMMON)
+$(BUILD)/gfxmon-unwind: $(UNWINDER) $(COMMON)
 	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
 
-$(BUILD)/gfxmon-gpu: $(GPU) $(SANDBOX) $(COMMON)
+$(BUILD)/gfxmon-gpu: $(GPU) $(COMMON)
 	$(LINK) $(call libs,libseccomp) -lm
 
 # They are loaded into users' programs, which have no sanitizer and may call them after a dlclose().
@@ -97,6 +97,9 @@ AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 
 $(BUILD)/gfxmon: $(CLI) $(AGENT) $(COMMON)
 	$(LINK) $(AGENT_LIBS)
+
+$(BUILD)/gfxmon-digest: $(DIGEST) $(AGENT) $(COMMON)
+	$(LINK) $(AGENT_LIBS) $(call libs,libseccomp)
 
 $(BUILD)/gfxmon-agent: $(TRAY) $(DESKTOP) $(COMMON)
 	$(LINK) $(call libs,libnotify libcjson inih)

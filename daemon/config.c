@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/config.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
-#include "daemon/common/ini-file.h"
 #include "daemon/common/log-file.h"
 #include "daemon/common/paths.h"
 
@@ -46,11 +46,19 @@ static bool parse_watched(const char *text, void *rules) {
     return parse_names(text, rules, false);
 }
 
+/* node-exporter reads no other, and a slip of the pen is not to replace just any file. */
+static bool parse_text_file(const char *text, void *path) {
+    snprintf(path, INI_FILE_LINE_SIZE, "%s", text);
+    return !text[0] || (fnmatch("/*.prom", text, 0) == 0 && !has_lookalike(text));
+}
+
 #define NAMES                                                                                   \
     "up to 256 names with commas between them, and with straight quotes around any that has a " \
     "space or a no-break space"
 static const ValueType ignored_type = {parse_ignored, NAMES, .is_list = true};
 static const ValueType watched_type = {parse_watched, NAMES, .is_list = true};
+static const ValueType text_file_type = {parse_text_file,
+                                         "a path that begins with / and ends in .prom"};
 
 static const IniKey keys[] = {
     {"Detect", "Auto", &ini_boolean, offsetof(Config, auto_detect)},
@@ -59,6 +67,8 @@ static const IniKey keys[] = {
     {"Probes", "AllowRemoteFiles", &ini_boolean, offsetof(Config, allow_remote_files)},
     {"Captures", "MaxSizePerUser", &ini_size, offsetof(Config, capture_bytes_per_user)},
     {"Log", "MaxSize", &ini_size, offsetof(Config, log_bytes)},
+    {"Metrics", "TextFile", &text_file_type, offsetof(Config, metrics_file)},
+    {"Metrics", "Programs", &watched_type, offsetof(Config, metrics_programs)},
     {},
 };
 
@@ -74,6 +84,7 @@ void config_init(Config *config) {
 
 void config_finish(Config *config) {
     rules_clear(&config->rules);
+    rules_clear(&config->metrics_programs);
 }
 
 void config_adopt(Config *config, Config *fresh) {
@@ -81,8 +92,10 @@ void config_adopt(Config *config, Config *fresh) {
     config->allow_remote_files = fresh->allow_remote_files;
     config->capture_bytes_per_user = fresh->capture_bytes_per_user;
     config->log_bytes = fresh->log_bytes;
-    rules_clear(&config->rules);
+    COPY_STRING(config->metrics_file, fresh->metrics_file);
+    config_finish(config);
     config->rules = TAKE_AS(fresh->rules, (Rules){});
+    config->metrics_programs = TAKE_AS(fresh->metrics_programs, (Rules){});
 }
 
 int config_read(Config *config, Reason *why) {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "daemon/common/reason.h"
+#include "daemon/common/ini-file.h"
 #include "daemon/policy/rules.h"
 
 typedef struct Config {
@@ -27,6 +27,8 @@ typedef struct Config {
     _Atomic bool auto_detect, allow_remote_files;
     _Atomic uint64_t capture_bytes_per_user, log_bytes;
     Rules rules;
+    char metrics_file[INI_FILE_LINE_SIZE]; /* or empty */
+    Rules metrics_programs;
 } Config;
 
 void config_init(Config *config);

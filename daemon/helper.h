@@ -7,9 +7,7 @@
 
 #include "daemon/common/event-loop.h"
 #include "daemon/common/reason.h"
-
-/* The first descriptor that a helper is given. The others follow it. */
-#define HELPER_FD_FIRST 3
+#include "daemon/common/sandbox.h"
 
 /* Starts the program @name from the daemon's directory with @fds and nothing else. It reads the
  * disk, so it is for jobs. The caller reaps the child. */

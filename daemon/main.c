@@ -137,6 +137,9 @@ static void become_ready(Daemon *daemon) {
         return;
     }
 
+    /* Only now, so that a second daemon leaves the file of the first alone. */
+    metrics_start(daemon->monitor.services.metrics);
+
     /* Loading the probes took the kernel's whole BTF into memory. */
     malloc_trim(0);
     enter(daemon, PHASE_RUNNING, daemon->config.private ? FIRST_CLIENT_TIMEOUT_US : 0);

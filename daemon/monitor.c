@@ -39,6 +39,7 @@ static bool in_tree(const Monitor *monitor, pid_t pid) {
 
 void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
                       const Reason *why) {
+    metrics_count_failure(monitor->services.metrics, request->owner, why->code);
     log_add(monitor->services.log,
             &(LogSubject){request->owner, request->via, process->pid, process->executable,
                           request->run},
@@ -62,7 +63,8 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
         if (why.code != REASON_OUT_OF_RESOURCES)
             reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
         if (!only_in_run)
-            log_add(monitor->services.log, &(LogSubject){config->private_uid, VIA_AUTO, pid}, &why);
+            monitor_log_skip(monitor, &(Process){.pid = pid},
+                             &(WatchRequest){VIA_AUTO, config->private_uid}, &why);
         return;
     }
 
@@ -197,8 +199,10 @@ int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Wat
     _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
 
     if (monitor_check_choice(monitor, request->owner, pid, &sighting, why) < 0 ||
-        attach(monitor, &sighting, request, watch, why) < 0)
+        attach(monitor, &sighting, request, watch, why) < 0) {
+        metrics_count_failure(monitor->services.metrics, request->owner, why->code);
         return log_refusal(monitor, request->owner, pid, &sighting.process, why);
+    }
     return 0;
 }
 
@@ -226,7 +230,7 @@ int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reas
     _cleanup_(freep) Run *run = calloc(1, sizeof(*run));
 
     if (monitor_check_choice(monitor, caller, pid, &sighting, why) < 0) {
-        log_add(monitor->services.log, &(LogSubject){caller, VIA_RUN, pid}, why);
+        monitor_log_skip(monitor, &(Process){.pid = pid}, &(WatchRequest){VIA_RUN, caller}, why);
         return -ECANCELED;
     }
     if (!run || capture_id_generate(run->id) < 0)
@@ -281,7 +285,7 @@ void monitor_sync(Monitor *monitor, uid_t uid) {
 
     monitor_catch_up(monitor);
     TAILQ_FOREACH (watch, &monitor->watches, link)
-        if (watch->owner == uid)
+        if (uid == EVERY_USER || watch->owner == uid)
             watch_sync(watch);
     log_flush(monitor->services.log, uid);
 }
@@ -322,6 +326,8 @@ void monitor_tidy(Monitor *monitor) {
 
 void monitor_stop(Monitor *monitor) {
     monitor->stopping = true;
+    if (monitor->services.metrics)
+        metrics_stop(monitor->services.metrics);
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
         target_remove(target, REASON_DAEMON_STOPPED);
     TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
@@ -349,7 +355,8 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
     if (jobs_new(&services->jobs, event) < 0 ||
         !(services->log = log_new(event, services->jobs, config, &services->machine)) ||
         !(monitor->policy.preferences = preferences_load(services)) ||
-        !(services->census = census_new(config)) || !(services->ledger = ledger_new()))
+        !(services->census = census_new(config)) || !(services->ledger = ledger_new()) ||
+        !(services->metrics = metrics_new(services)))
         return reason_out_of_memory(why);
 
     int r = rights_check(why) ?: kernel_new(&services->kernel, event, why);
@@ -365,6 +372,7 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
 
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
+    metrics_free(monitor->services.metrics);
     detector_free(monitor->detector);
     sentry_free(monitor->services.sentry);
     kernel_free(monitor->services.kernel);

@@ -6,9 +6,6 @@
 #include "daemon/policy/policy.h"
 #include "daemon/target.h"
 
-/* For monitor_is_settled(). */
-#define EVERY_USER ((uid_t)-1)
-
 /* One `gfxmon run`: what draws below its process is recorded for its user. */
 typedef struct Run {
     char id[CAPTURE_ID_SIZE];
@@ -68,6 +65,7 @@ void monitor_apply_policy(Monitor *monitor);
 /* Takes note of all that has happened until now. */
 void monitor_catch_up(Monitor *monitor);
 
-/* The same, and has @uid's captures and log written up to now; see monitor_is_settled(). */
+/* The same, and has @uid's captures and log written up to now; see monitor_is_settled().
+ * Both take EVERY_USER. */
 void monitor_sync(Monitor *monitor, uid_t uid);
 bool monitor_is_settled(const Monitor *monitor, uid_t uid);

@@ -55,29 +55,40 @@ static float plausible(float figure) {
     return isfinite(figure) && figure > 0 ? figure : 0;
 }
 
-static bool accept_reason(Reason *reason) {
-    Reason raw = *reason;
+/* The metrics take these for counters, which never go down. */
+static bool has_grown(uint64_t before, uint64_t count) {
+    return before <= count && count <= COUNT_MAX;
+}
 
-    raw.message[REASON_MESSAGE_SIZE - 1] = '\0';
-    text_escape(reason->message, REASON_MESSAGE_SIZE, raw.message);
-    return reason->code < REASON_COUNT;
+static bool accept_counts(const RecorderStatus *before, const RecorderStatus *status) {
+    uint64_t timed = 0;
+
+    for (size_t i = 0; i < FRAME_BUCKETS; i++) {
+        if (!has_grown(before->times.buckets[i], status->times.buckets[i]))
+            return false;
+        timed += status->times.buckets[i];
+    }
+    return has_grown(before->frames, status->frames) && timed <= status->frames &&
+           before->times.total_ns <= status->times.total_ns && status->launches <= COUNT_MAX &&
+           has_grown(before->lost, status->lost);
 }
 
 /* The recorder runs as a user, so its status is that user's word. */
 static bool accept_status(Recording *recording, RecorderStatus *status) {
     if (status->state < RECORDER_RECORDING || status->state > RECORDER_FAILED ||
-        !accept_reason(&status->failure) ||
+        !reason_accept(&status->failure) ||
         (status->state == RECORDER_FAILED) != (status->failure.code != REASON_NONE) ||
-        status->frames > COUNT_MAX || status->launches > COUNT_MAX || status->lost > COUNT_MAX)
+        !accept_counts(&recording->status, status))
         return false;
     FOREACH_ARRAY (note, status->notes, CAPTURE_NOTES_MAX)
-        if (!accept_reason(note))
+        if (!reason_accept(note))
             return false;
 
     status->pace.fps = plausible(status->pace.fps);
     FOREACH_ARRAY (worst, status->pace.worst_ms, PACE_STEPS)
         *worst = plausible(*worst);
     recording->status = *status;
+    recording->heard_ns = clock_ns(CLOCK_MONOTONIC);
     return true;
 }
 

@@ -8,6 +8,7 @@
 typedef struct Recording {
     /* The recorder's last word, checked. Once it is over, the state is a final one. */
     RecorderStatus status;
+    int64_t heard_ns; /* when that came */
     bool started;
 
     const Services *services;

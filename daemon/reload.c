@@ -21,6 +21,7 @@ static void reload_done(void *data) {
         bool auto_changed = reloader->config->auto_detect != reloader->fresh.auto_detect;
 
         config_adopt(reloader->config, &reloader->fresh);
+        metrics_reconfigure(reloader->monitor->services.metrics);
         monitor_apply_policy(reloader->monitor);
         if (auto_changed && reloader->listener)
             reloader->listener(reloader->listener_data);

@@ -10,6 +10,11 @@
 #include "daemon/log/log.h"
 #include "daemon/sampling/sentry.h"
 
+/* In place of a uid, for the functions that say so. */
+#define EVERY_USER ((uid_t)-1)
+
+typedef struct Metrics Metrics;
+
 typedef struct Services {
     const Config *config;
     Machine machine;
@@ -20,4 +25,5 @@ typedef struct Services {
     Sentry *sentry;
     Census *census;
     Ledger *ledger;
+    Metrics *metrics;
 } Services;

@@ -84,7 +84,7 @@ void store_log_path(char out[PATH_MAX], const Config *config, uid_t uid) {
     path_of_log(out, config->log_directory, config->private ? 0 : uid);
 }
 
-int store_replace_file(const char *path, const void *data, size_t size) {
+int store_replace_file(const char *path, const void *data, size_t size, mode_t mode) {
     char draft[PATH_MAX];
 
     FORMAT(draft, "%s.XXXXXX", path);
@@ -93,7 +93,7 @@ int store_replace_file(const char *path, const void *data, size_t size) {
         return -errno;
 
     errno = ENOSPC; /* what a short write means */
-    if (write(fd, data, size) == (ssize_t)size && rename(draft, path) == 0)
+    if (write(fd, data, size) == (ssize_t)size && fchmod(fd, mode) == 0 && rename(draft, path) == 0)
         return 0;
 
     int r = -errno;

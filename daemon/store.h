@@ -25,4 +25,4 @@ int store_prepare_captures(const Config *config, uid_t uid, Reason *why);
 void store_log_path(char out[PATH_MAX], const Config *config, uid_t uid);
 
 /* Writes the file at @path whole or not at all. */
-int store_replace_file(const char *path, const void *data, size_t size);
+int store_replace_file(const char *path, const void *data, size_t size, mode_t mode);

@@ -194,6 +194,13 @@ static void start_recording(Watch *watch) {
     if (watch->recording.started)
         return;
 
+    char path[PATH_MAX];
+    watch_capture_path(watch, path);
+    watch->account = account_open(watch->services->metrics, &watch->info, &watch->process,
+                                  watch->owner, watch->owner_gid, path);
+    if (!watch->account)
+        tell_plain(watch, REASON_OUT_OF_RESOURCES);
+
     watch->info.counted_before = (int64_t)watch->lease.slot->counted;
     watch->lease.slot->late |= watch->info.counted_before > 0;
 
@@ -396,6 +403,11 @@ static void conclude(Watch *watch) {
         tell(watch, &reason);
     }
 
+    metrics_count_failure(watch->services->metrics, watch->owner,
+                          status->failure.code ?: watch->end.code);
+    if (watch->account)
+        account_close(TAKE(watch->account), watch->has_file);
+
     watch->concluded = true;
     if (watch->announced)
         watch->listener(watch->listener_data, watch);
@@ -419,6 +431,8 @@ static void advance_recording(Watch *watch) {
                   (watch->info.via != VIA_AUTO && watch->attached)))
         start_recording(watch);
 
+    if (watch->account)
+        account_update(watch->account, &recording->status, recording->heard_ns);
     if (recording->started) {
         if (slot->late)
             recording_mark_late(recording);

@@ -7,6 +7,7 @@
 
 #include "daemon/attach/remover.h"
 #include "daemon/attach/survey.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/recording.h"
 #include "daemon/sampling/sampling.h"
 
@@ -39,6 +40,7 @@ struct Watch {
     const Services *services;
     WatchListener *listener;
     void *listener_data;
+    Account *account; /* while it records, unless memory ran out */
     Process process;
     unsigned counters;
     gid_t owner_gid;

@@ -33,6 +33,9 @@
     <method name="ListPrograms">
       <arg name="programs" type="aa{sv}" direction="out"/>
     </method>
+    <method name="GetMetrics">
+      <arg name="metrics" type="aa{sv}" direction="out"/>
+    </method>
     <method name="ResolvePid">
       <arg name="pidfd" type="h" direction="in"/>
       <arg name="pid" type="u" direction="out"/>

@@ -17,7 +17,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame mark call stack cause desktop
+BENCH ?= frame mark call stack cause desktop report
 
 .PHONY: test test-all test-programs bench
 
@@ -30,7 +30,7 @@ test-all: deps
 	@$(QUIETLY) test-programs $(SLOW_WORKLOADS)
 	@$(AS_ROOT) $(PYTHON) -m pytest tests --slow $(PYTEST_FLAGS)
 
-test-programs: all $(WORKLOADS) $(BUILD)/workloads/java.jar $(UNIT_TESTS)
+test-programs: all $(WORKLOADS) $(BUILD)/workloads/java.jar $(UNIT_TESTS) $(BUILD)/prometheus
 
 bench: deps
 	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe $(BUILD)/tests/soak
@@ -123,6 +123,17 @@ $(BUILD)/workloads/java.jar: $(JAVA_FILES)
 	javac -Xlint:all,-path -Werror -cp /usr/share/java/lwjgl.jar -d $(BUILD)/objects/java $^
 	javac --release 8 -Xlint:-options -d $(BUILD)/objects/java $(filter %/Work.java,$^)
 	jar --create --file $@ -C $(BUILD)/objects/java .
+
+# Unpacked, because installing these would start services that listen on the network. With lists of
+# its own, apt-get needs no root and leaves the machine's alone.
+OWN_APT = apt-get -qq -o Dir::State::Lists=$(abspath $@.new)/lists -o Dir::Cache=$(abspath $@.new) \
+	-o APT::Sandbox::User="$$(id -un)"
+
+$(BUILD)/prometheus:
+	rm -rf $@.new && mkdir -p $@.new/lists/partial
+	cd $@.new && $(OWN_APT) update && $(OWN_APT) download prometheus prometheus-node-exporter
+	for package in $@.new/*.deb; do dpkg-deb -x $$package $@.new || exit; done
+	mv $@.new/usr/bin $@ && rm -rf $@.new
 
 # What Debian lacks.
 CONDA = $(if $(shell command -v micromamba),micromamba,$(error This takes micromamba, to fetch \

@@ -11,9 +11,6 @@
 /* A collector that works for so much of a wait in the Java VM is what that waits for. */
 #define COLLECTING_SHARE_MIN 0.25
 
-const char *const cause_names[CAUSE_COUNT] = {"unknown",    "cpu",     "lock",    "sleep", "io",
-                                              "scheduling", "compile", "present", "gc"};
-
 static void add_piece(Trail *trail, const Chain *waiters, Deed deed, int64_t start_ns,
                       double time_ns) {
     Piece *piece = time_ns > 0 ? ARRAY_APPEND(trail->pieces, trail->count) : NULL;

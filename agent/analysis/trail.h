@@ -4,24 +4,10 @@
 #pragma once
 
 #include "agent/client/evidence.h"
+#include "daemon/common/cause.h"
 
 #define SAMPLE_NS (1e9 / SAMPLES_PER_S)
 #define CHAIN_MAX 8
-
-typedef enum Cause {
-    CAUSE_UNKNOWN,
-    CAUSE_CPU,
-    CAUSE_LOCK,
-    CAUSE_SLEEP,
-    CAUSE_IO,
-    CAUSE_SCHEDULING,
-    CAUSE_COMPILE,
-    CAUSE_PRESENT,
-    CAUSE_GC,
-    CAUSE_COUNT,
-} Cause;
-
-extern const char *const cause_names[CAUSE_COUNT];
 
 /* What one thread did. */
 typedef struct Deed {

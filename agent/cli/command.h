@@ -57,7 +57,7 @@ typedef struct Invocation {
 /* Gives the exit status, or a negative number with the reason in @why. */
 typedef int CommandFunction(const Invocation *invocation, Reason *why);
 
-CommandFunction command_status, command_ps, command_top;
+CommandFunction command_status, command_ps, command_top, command_metrics;
 CommandFunction command_auto, command_ignore, command_unignore, command_reload;
 CommandFunction command_attach, command_detach, command_run, command_env;
 CommandFunction command_list, command_rm, command_import, command_name, command_pin, command_unpin;

@@ -9,6 +9,8 @@ const Command commands[] = {
     {"status", command_status, 0, 0, "", "", "Show the daemon's state and where its files are"},
     {"ps", command_ps, 0, 0, "", "", "List the programs that draw or compute"},
     {"top", command_top, 0, 0, "n", "[-n COUNT]", "The same, live, with their frame times"},
+    {"metrics", command_metrics, 0, 0, "", "",
+     "Print counts of frames, stutters and failures for Prometheus"},
     {"auto", command_auto, 0, 1, "", "[on|off]", "Show or switch auto-detect for your programs"},
     {"ignore", command_ignore, 0, 1, "", "[NAME]",
      "Keep auto-detect off a program, or show the ignore list"},

@@ -105,5 +105,5 @@ void offsets_save(const Offsets *offsets, uint64_t inode, const struct stat *st,
     forget_oldest_if_full(path);
 
     path_of_record(path, offsets, inode);
-    store_replace_file(path, &record, sizeof(record));
+    store_replace_file(path, &record, sizeof(record), 0600);
 }

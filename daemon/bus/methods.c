@@ -90,6 +90,9 @@ static void take_found(Call *call) {
     if (call->pid) {
         call->step = call->with_pid;
     } else {
+        if (dbus_message_has_member(call->message, "AttachByName"))
+            metrics_count_failure(call->monitor->services.metrics, call->client->uid,
+                                  call->why.code);
         log_add(call->monitor->services.log, &(LogSubject){call->client->uid, VIA_ATTACH},
                 &call->why);
         call_give_up(call);
@@ -114,6 +117,29 @@ static void method_list_programs(Call *call) {
     call_reply(call, "aa{sv}", value_of_programs(call->monitor, call->client->uid));
 }
 
+static uid_t whose_metrics(const Call *call) {
+    return call->client->uid ?: EVERY_USER;
+}
+
+static void reply_when_counted(Call *call) {
+    const Metrics *metrics = call->monitor->services.metrics;
+
+    if (call->timed_out || metrics_are_counted(metrics, whose_metrics(call)))
+        call_reply(call, "aa{sv}", metrics_describe(metrics, whose_metrics(call)));
+}
+
+static void count_when_settled(Call *call) {
+    if (!call->timed_out && !monitor_is_settled(call->monitor, whose_metrics(call)))
+        return;
+    metrics_count_now(call->monitor->services.metrics, whose_metrics(call));
+    call->step = reply_when_counted;
+}
+
+static void method_get_metrics(Call *call) {
+    monitor_sync(call->monitor, whose_metrics(call));
+    call_wait(call, count_when_settled, SETTLE_TIMEOUT_US);
+}
+
 static void method_subscribe(Call *call) {
     call->client->subscribed = true;
     call_reply(call, "", NULL);
@@ -135,6 +161,7 @@ static const struct {
     {MONITOR_INTERFACE, "EndRun", "", method_end_run},
     {MONITOR_INTERFACE, "Mark", "s", method_mark},
     {MONITOR_INTERFACE, "ListPrograms", "", method_list_programs},
+    {MONITOR_INTERFACE, "GetMetrics", "", method_get_metrics},
     {MONITOR_INTERFACE, "ResolvePid", "h", method_resolve_pid},
     {MONITOR_INTERFACE, "Ignore", "s", method_ignore},
     {MONITOR_INTERFACE, "Unignore", "s", method_unignore},

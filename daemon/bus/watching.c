@@ -151,7 +151,6 @@ void method_end_run(Call *call) {
     call_wait(call, reply_when_complete, WATCH_TIMEOUT_US);
 }
 
-/* The kernel shows a pidfd's process by the id that it has for whoever looks. */
 void method_mark(Call *call) {
     const char *text = call_argument(call, 0)->valuestring;
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -169,6 +168,7 @@ void method_mark(Call *call) {
     call_reply(call, "u", cJSON_CreateNumber(count));
 }
 
+/* The kernel shows a pidfd's process by the id that it has for whoever looks. */
 void method_resolve_pid(Call *call) {
     _cleanup_(closep) int pidfd = -1;
     char name[16], id[16];

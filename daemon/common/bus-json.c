@@ -39,6 +39,16 @@ static const struct {
     {"source", "s"},
     {"check", "s"},
     {"status", "s"},
+    /* Metrics, and their labels */
+    {"type", "s"},
+    {"help", "s"},
+    {"samples", "aa{sv}"},
+    {"labels", "a{sv}"},
+    {"value", "d"},
+    {"program", "s"},
+    {"cause", "s"},
+    {"le", "s"},
+    {"version", "s"},
     /* Options */
     {"duration", "d"},
     {"force", "b"},

@@ -50,6 +50,14 @@ void reason_write(Reason *why, ReasonCode code, int error, const char *format, .
     text_escape(why->message, sizeof(why->message), message);
 }
 
+bool reason_accept(Reason *reason) {
+    Reason raw = *reason;
+
+    raw.message[REASON_MESSAGE_SIZE - 1] = '\0';
+    text_escape(reason->message, REASON_MESSAGE_SIZE, raw.message);
+    return reason->code < REASON_COUNT;
+}
+
 void reason_print(const Reason *why, FILE *out) {
     const ReasonInfo *info = reason_info(why->code);
 

@@ -57,5 +57,8 @@ void reason_write(Reason *why, ReasonCode code, int error, const char *format, .
 #define reason_set_plain(why, code) reason_set(why, code, "%s", "")
 #define reason_out_of_memory(why) reason_set_plain(why, REASON_OUT_OF_RESOURCES)
 
+/* For one that a helper has sent: escapes it, and gives whether its code exists. */
+bool reason_accept(Reason *reason);
+
 /* Tells a person: the message, its code, and the fix. */
 void reason_print(const Reason *why, FILE *out);

@@ -6,10 +6,10 @@
 #include <sys/syscall.h>
 
 #include "daemon/common/clock.h"
+#include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
 #include "daemon/gpu/meter.h"
 #include "daemon/gpu/protocol.h"
-#include "daemon/sandbox.h"
 
 #define MEMORY_MIB 256
 

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
 #include "daemon/helper.h"
 #include "daemon/inspect/calls.h"
 #include "daemon/inspect/kinds.h"
 #include "daemon/inspect/pointers.h"
-#include "daemon/sandbox.h"
 
 static void add_site(Sites *sites, const Code *code, size_t function) {
     unsigned arguments = role_argument_count(function_at(function)->role);

@@ -53,6 +53,13 @@ static void names_init(Names *names, const Process *process, const Identity *ide
         FORMAT(names->steam_app_id, "%" PRId64, identity->origin.steam_app_id);
 }
 
+const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity) {
+    Names names;
+
+    names_init(&names, process, identity);
+    return rules_match(rules, names.all);
+}
+
 static bool launched_by(const Origin *origin, const char *pattern) {
     FOREACH_ARRAY (launcher, origin->launchers, LAUNCHERS_MAX)
         if (rule_fits(pattern, (const char *[]){*launcher, NULL}))

@@ -22,5 +22,8 @@ int policy_check_anti_cheat(const Process *process, const Identity *identity, Re
 int policy_check_ignored(const Policy *policy, const Process *process, const Identity *identity,
                          Reason *why);
 
+/* The last of @rules that fits anything that the program goes by, or NULL. */
+const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity);
+
 /* `gfxmon ignore`, and without @ignore its undo, which also overrides the defaults. */
 int policy_set_ignored(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why);

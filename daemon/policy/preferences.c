@@ -129,7 +129,7 @@ static void save_work(void *data) {
 
     path_of_user_state(path, choices->services->config->state_directory, STATE_PREFERENCES,
                        choices->uid);
-    choices->error = text ? store_replace_file(path, text, choices->text_size) : -ENOMEM;
+    choices->error = text ? store_replace_file(path, text, choices->text_size, 0600) : -ENOMEM;
 }
 
 static void save(void *data) {

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 
 #include "daemon/common/clock.h"
+#include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
 #include "daemon/recorder/compute/tracer.h"
 #include "daemon/recorder/inbox.h"
@@ -18,7 +19,6 @@
 #include "daemon/recorder/marks.h"
 #include "daemon/recorder/pressure.h"
 #include "daemon/recorder/usage.h"
-#include "daemon/sandbox.h"
 
 #define TICK_NS NS_PER_S
 
@@ -72,6 +72,7 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
         .apis = recorder->timeline.apis,
         .frames = recorder->timeline.frames,
         .lost = recorder->timeline.lost,
+        .times = recorder->timeline.times,
         .failure = failure ? *failure : (Reason){},
     };
 

@@ -54,12 +54,25 @@ typedef struct Pace {
     float worst_ms[PACE_STEPS];
 } Pace;
 
+/* The frame times of all windows. A bucket has those up to its bound that the one before has not,
+ * and the last has no bound. The bounds lie between the periods of the usual refresh rates, so that
+ * frames that keep step with a display share a bucket. */
+#define FRAME_BOUNDS_US \
+    { 2000, 5000, 7500, 10000, 12500, 15000, 18000, 25000, 35000, 50000, 100000, 250000, 1000000 }
+#define FRAME_BUCKETS (COUNT_OF((int[])FRAME_BOUNDS_US) + 1)
+
+typedef struct FrameTimes {
+    uint64_t buckets[FRAME_BUCKETS];
+    uint64_t total_ns;
+} FrameTimes;
+
 /* Sent after each commit. */
 typedef struct RecorderStatus {
     RecorderState state;
     uint32_t sync;
     uint32_t apis; /* those that have presented or launched */
     uint64_t frames, launches, lost;
+    FrameTimes times;
     Pace pace;
     Reason notes[CAPTURE_NOTES_MAX]; /* all so far */
     Reason failure;

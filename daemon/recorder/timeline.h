@@ -7,6 +7,7 @@
 
 typedef struct Timeline {
     uint64_t frames, lost;
+    FrameTimes times;
     unsigned apis; /* those that have presented */
 
     Writer *writer;

@@ -10,8 +10,8 @@
 
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
+#include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
-#include "daemon/sandbox.h"
 #include "daemon/unwind/builds.h"
 #include "daemon/unwind/itt.h"
 #include "daemon/unwind/listings.h"

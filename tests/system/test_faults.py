@@ -75,7 +75,8 @@ def test_frames_reach_the_file_unasked_and_outlast_a_killed_recorder(rig):
     until(lambda: "RECORDER_DIED" in rig.codes(program.pid), "the log entry")
     report = rig.report(program)
     assert (report["frames"], report["state"], notes(report)) == (65, "finished", ["RECORDER_DIED"])
-    assert os.listdir(os.path.dirname(path)) == [os.path.basename(path)]
+    until(lambda: set(os.listdir(os.path.dirname(path))) == {os.path.basename(path), "history.db"},
+          "the capture to stand alone")
     program.resume().finish()
 
 

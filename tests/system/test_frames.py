@@ -221,7 +221,8 @@ def test_auto_detect_keeps_no_capture_under_30_frames(rig):
     assert [capture["pid"] for capture in rig.json("list")] == [enough.pid]
     assert "NEVER_PRESENTS" in rig.codes(none.pid)
     assert "CAPTURE_DISCARDED" in rig.codes(few.pid)
-    assert [path.suffix for path in (rig.state / "captures/0").iterdir()] == [".gfxmon"]
+    assert [path.suffix for path in (rig.state / "captures/0").iterdir()
+            if path.stem != "history"] == [".gfxmon"]
 
 
 class TestWithoutMultiLinks:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/sandbox.h"
+#include "daemon/common/sandbox.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* The first descriptor that a helper is given. The others follow it. */
+#define HELPER_FD_FIRST 3
+
 /* Stands for openat() where that neither writes nor creates. */
 #define SANDBOX_OPEN_TO_READ (-1)
 

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+/* From a capture's figures to its tally, and when the capture is read for its stutters. */
+#include <math.h>
+
+#include "daemon/metrics/state.h"
+#include "daemon/policy/policy.h"
+
+/* A recorder speaks once a second. */
+#define SILENCE_NS (5 * NS_PER_S)
+
+/* A longer capture takes longer to read, so the pause grows to keep that at 0.5% of a core. */
+#define PAUSE_MIN_US (10 * US_PER_S)
+#define PAUSE_MAX_US (600 * US_PER_S)
+#define PAUSE_PER_COST 200
+
+static void raise_count(Account *account, Count which, uint64_t count) {
+    double more = (double)count - account->counts[which];
+
+    if (more <= 0 || !account->tally)
+        return;
+    account->counts[which] += more;
+    account->tally->counts[which] += more;
+    metrics_note_change(account->metrics);
+}
+
+static bool reads_captures(const Metrics *metrics) {
+    return !metrics->services->config->private && !metrics->stopped;
+}
+
+static bool has_uncounted(const Account *account) {
+    return reads_captures(account->metrics) && !account->closed && !account->given_up &&
+           !account->digestion.busy && account->drew_ns > account->digestion.request.count.until_ns;
+}
+
+static int on_pause_over(sd_event_source *timer, uint64_t now, void *account) {
+    account_count_now(account);
+    return 0;
+}
+
+static void plan_count(Account *account) {
+    const Metrics *metrics = account->metrics;
+    uint64_t cost_us = MIN(account->digestion.cpu_us, PAUSE_MAX_US / PAUSE_PER_COST);
+
+    if (!account->timer && metrics->file.path[0] && has_uncounted(account))
+        event_timer_set(metrics->services->event, &account->timer,
+                        MAX(cost_us * PAUSE_PER_COST, PAUSE_MIN_US), on_pause_over, account);
+}
+
+void account_count_now(Account *account) {
+    account->timer = sd_event_source_disable_unref(account->timer);
+    if (has_uncounted(account))
+        digester_add(&account->metrics->digester, &account->digestion);
+}
+
+static void tell(const Account *account, const Reason *why) {
+    const CaptureInfo *info = &account->info;
+
+    log_add(account->metrics->services->log,
+            &(LogSubject){account->digestion.uid, info->via, info->pid, info->executable}, why);
+}
+
+/* For a closed account that is not being read. */
+static void wind_up(Account *account) {
+    Digester *digester = &account->metrics->digester;
+    Reason why;
+
+    if (!TAKE_AS(account->wants_final, false) || !reads_captures(account->metrics)) {
+        account_free(account);
+    } else if (digester_check_room(digester, account->digestion.uid, &why) < 0) {
+        tell(account, &why);
+        account_free(account);
+    } else {
+        account->digestion.request.is_final = true;
+        digester_add(digester, &account->digestion);
+    }
+}
+
+static void on_digested(void *data) {
+    Account *account = data;
+    const Digestion *digestion = &account->digestion;
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        raise_count(
+            account, COUNT_STUTTERS + cause,
+            MIN(digestion->request.count.stutters[cause], (uint64_t)account->counts[COUNT_FRAMES]));
+    if (digestion->failure.code) {
+        tell(account, &digestion->failure);
+        account->given_up = true;
+    }
+
+    if (account->closed)
+        wind_up(account);
+    else
+        plan_count(account);
+}
+
+void account_update(Account *account, const RecorderStatus *status, int64_t heard_ns) {
+    double shown = account_fps(account);
+
+    account->heard_ns = heard_ns;
+    if ((double)status->frames > account->counts[COUNT_FRAMES])
+        account->drew_ns = account->heard_ns;
+    account->fps = status->frames ? status->pace.fps : NAN;
+
+    double fps = account_fps(account);
+    if (isnan(fps) != isnan(shown) || islessgreater(fps, shown))
+        metrics_note_change(account->metrics);
+
+    raise_count(account, COUNT_FRAMES, status->frames);
+    raise_count(account, COUNT_LAUNCHES, status->launches);
+    raise_count(account, COUNT_LOST, status->lost);
+    raise_count(account, COUNT_FRAME_NS, status->times.total_ns);
+    for (size_t i = 0; i < FRAME_BUCKETS; i++)
+        raise_count(account, COUNT_BUCKETS + i, status->times.buckets[i]);
+    plan_count(account);
+}
+
+double account_fps(const Account *account) {
+    return account->closed || account->metrics->stopped ||
+                   clock_ns(CLOCK_MONOTONIC) - account->heard_ns > SILENCE_NS
+               ? NAN
+               : account->fps;
+}
+
+void account_reconfigure(Account *account) {
+    Metrics *metrics = account->metrics;
+    Identity identity = {.origin = account->info.origin};
+
+    COPY_STRING(identity.name, account->info.name);
+
+    const Rule *rule =
+        policy_match(&metrics->services->config->metrics_programs, &account->process, &identity);
+    account->tally =
+        metrics_get_tally(metrics, account->digestion.uid, rule ? rule->pattern : OTHER_PROGRAMS);
+    plan_count(account);
+}
+
+Account *account_open(Metrics *metrics, const CaptureInfo *info, const Process *process, uid_t uid,
+                      gid_t gid, const char *path) {
+    _cleanup_(freep) Account *account = calloc(1, sizeof(*account));
+
+    if (!account)
+        return NULL;
+    *account = (Account){metrics, *info, *process, .fps = NAN,
+                         .digestion = {uid, gid, on_digested, account, .socket = -1}};
+    COPY_STRING(account->digestion.request.path, path);
+    account_reconfigure(account);
+    if (!account->tally)
+        return NULL;
+
+    TAILQ_INSERT_TAIL(&metrics->accounts, account, link);
+    metrics_note_change(metrics);
+    return TAKE(account);
+}
+
+void account_close(Account *account, bool has_file) {
+    account->closed = true;
+    account->wants_final =
+        has_file && (account->counts[COUNT_FRAMES] > 0 || account->counts[COUNT_LAUNCHES] > 0);
+    account->timer = sd_event_source_disable_unref(account->timer);
+    metrics_note_change(account->metrics);
+    if (!account->digestion.busy)
+        wind_up(account);
+}
+
+void account_free(Account *account) {
+    TAILQ_REMOVE(&account->metrics->accounts, account, link);
+    digestion_release(&account->digestion);
+    sd_event_source_disable_unref(account->timer);
+    free(account);
+}
