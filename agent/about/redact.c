@@ -10,7 +10,7 @@
 #define SHORT_NAME_MAX 2
 
 static const char *const placeholders[] = {
-    [SECRET_HOME] = "~", [SECRET_USER] = "<user>", [SECRET_HOST] = "<host>"};
+    [SECRET_HOME] = "~", [SECRET_HOMES] = "~", [SECRET_USER] = "<user>", [SECRET_HOST] = "<host>"};
 
 /* After each of these stands some user's name. Wine turns the slashes, and JSON doubles those. */
 static const char *const user_folders[] = {"/home/", "/run/media/", "\\home\\", "\\home\\\\"};
@@ -41,10 +41,18 @@ static bool is_letter(char c) {
     return isalnum((unsigned char)c);
 }
 
+/* As in -I/home/ann/include. */
+static bool follows_option(Cursor cursor) {
+    size_t before = cursor.at - cursor.start;
+
+    return *cursor.at == '/' && before >= 2 && cursor.at[-2] == '-' &&
+           (before == 2 || cursor.at[-3] == ' ');
+}
+
 /* The last letter of \n, \t or \xNN is no part of the next word. */
 static bool begins_word(Cursor cursor) {
     return cursor.at == cursor.start || !is_letter(cursor.at[-1]) || follows(cursor, "\\n") ||
-           follows(cursor, "\\t") ||
+           follows(cursor, "\\t") || follows_option(cursor) ||
            (cursor.at - cursor.start >= 4 && strncmp(cursor.at - 4, "\\x", 2) == 0);
 }
 
@@ -77,6 +85,14 @@ static size_t match_home(Cursor cursor, const char *home) {
     return folder_length(cursor.at + length) == 0 ? length : 0;
 }
 
+static size_t match_homes(Cursor cursor, const char *folder) {
+    size_t length = strlen(folder);
+    size_t name =
+        strncasecmp(cursor.at, folder, length) == 0 ? folder_length(cursor.at + length) : 0;
+
+    return name ? length + name : 0;
+}
+
 static size_t match_name(Cursor cursor, const char *name, size_t length, SecretKind kind) {
     if (length == 0 || strncmp(cursor.at, name, length) != 0 || is_letter(cursor.at[length]))
         return 0;
@@ -103,6 +119,8 @@ static size_t match(Cursor cursor, const Secret *secret) {
 
     if (secret->kind == SECRET_HOME)
         return match_home(cursor, text);
+    if (secret->kind == SECRET_HOMES)
+        return match_homes(cursor, text);
 
     size_t length = match_name(cursor, text, strlen(text), secret->kind);
     if (length == 0 && secret->kind == SECRET_HOST)
@@ -158,24 +176,45 @@ char *redact_secrets(const char *text, const Secret *secrets, size_t count) {
     return copy;
 }
 
-char *redact_text(const char *text) {
+void redact_find_names(OwnNames *names) {
     const char *sudo_user = getenv("SUDO_USER");
-    char host[HOST_NAME_MAX + 1] = {}, own_strings[4096], sudo_strings[4096];
+    char own_strings[4096], sudo_strings[4096];
     struct passwd own_entry, sudo_entry, *own = NULL, *sudo = NULL;
 
-    gethostname(host, sizeof(host) - 1);
     getpwuid_r(getuid(), &own_entry, own_strings, sizeof(own_strings), &own);
     if (sudo_user)
         getpwnam_r(sudo_user, &sudo_entry, sudo_strings, sizeof(sudo_strings), &sudo);
 
+    COPY_STRING(names->homes[0], getenv("HOME") ?: "");
+    COPY_STRING(names->homes[1], own ? own->pw_dir : "");
+    COPY_STRING(names->homes[2], sudo ? sudo->pw_dir : "");
+    COPY_STRING(names->users[0], getenv("USER") ?: "");
+    COPY_STRING(names->users[1], own ? own->pw_name : "");
+    COPY_STRING(names->users[2], sudo_user ?: "");
+}
+
+char *redact_text(const char *text) {
+    char host[HOST_NAME_MAX + 1] = {};
+    OwnNames names;
+
+    gethostname(host, sizeof(host) - 1);
+    redact_find_names(&names);
+
     const Secret secrets[] = {
-        {SECRET_HOME, getenv("HOME")},
-        {SECRET_HOME, own ? own->pw_dir : NULL},
-        {SECRET_HOME, sudo ? sudo->pw_dir : NULL},
-        {SECRET_USER, own ? own->pw_name : NULL},
-        {SECRET_USER, getenv("USER")},
-        {SECRET_USER, sudo_user},
+        {SECRET_HOME, names.homes[0]}, {SECRET_HOME, names.homes[1]}, {SECRET_HOME, names.homes[2]},
+        {SECRET_USER, names.users[0]}, {SECRET_USER, names.users[1]}, {SECRET_USER, names.users[2]},
         {SECRET_HOST, host},
     };
     return redact_secrets(text, secrets, COUNT_OF(secrets));
+}
+
+char *redact_homes(const char *text, const OwnNames *names) {
+    const Secret secrets[] = {
+        {SECRET_HOME, names->homes[0]}, {SECRET_HOME, names->homes[1]},
+        {SECRET_HOME, names->homes[2]}, {SECRET_HOMES, "/home/"},
+        {SECRET_HOMES, "/var/home/"},   {SECRET_HOMES, "Z:\\home\\"},
+        {SECRET_HOMES, "C:\\Users\\"},
+    };
+
+    return strpbrk(text, "/\\") ? redact_secrets(text, secrets, COUNT_OF(secrets)) : strdup(text);
 }

@@ -5,7 +5,10 @@
 
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
+#include "agent/cli/page.h"
 #include "agent/export/comparison.h"
+#include "agent/export/destination.h"
+#include "agent/html/html.h"
 
 #define SEPARATOR "vs"
 
@@ -57,10 +60,25 @@ static void explain_gate(const Comparison *comparison, Metric metric, double lim
     }
 }
 
+static int show(const Comparison *comparison, Metric metric, const Invocation *invocation,
+                Reason *why) {
+    _cleanup_(destination_clear) Destination page = {};
+
+    if (invocation->html && (destination_open(&page, invocation->html, why) < 0 ||
+                             html_write_comparison(comparison, metric, page.out, why) < 0 ||
+                             destination_finish(&page, why) < 0))
+        return -ECANCELED;
+    if (invocation->json)
+        return json_write(json_of_comparison(comparison, metric), stdout, why);
+    if (!invocation->html)
+        comparison_write(comparison, metric, stdout);
+    return 0;
+}
+
 int command_compare(const Invocation *invocation, Reason *why) {
     _cleanup_(comparison_clear) Comparison comparison = {};
     Choice choice = {};
-    const char *problem = choose(&choice, invocation);
+    const char *problem = choose(&choice, invocation) ?: page_find_problem(invocation);
     Bar bar;
 
     if (problem)
@@ -74,9 +92,7 @@ int command_compare(const Invocation *invocation, Reason *why) {
         return r;
 
     Metric metric = invocation->metric ? metric_find(invocation->metric) : comparison.metric;
-    if (!invocation->json)
-        comparison_write(&comparison, metric, stdout);
-    else if (json_write(json_of_comparison(&comparison, metric), stdout, why) < 0)
+    if (show(&comparison, metric, invocation, why) < 0)
         return -ECANCELED;
     if (!invocation->is_gate)
         return EXIT_SUCCESS;

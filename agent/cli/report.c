@@ -2,9 +2,13 @@
 /* report and export. */
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
+#include "agent/cli/page.h"
 #include "agent/cli/result.h"
 #include "agent/client/catalog.h"
+#include "agent/export/destination.h"
 #include "agent/export/formats.h"
+#include "agent/export/json.h"
+#include "agent/html/html.h"
 #include "daemon/common/text.h"
 
 static int export_capture(const Invocation *invocation, const ExportFormat *format,
@@ -34,11 +38,28 @@ static int export_capture(const Invocation *invocation, const ExportFormat *form
     return 0;
 }
 
+static int report_as_page(const Invocation *invocation, const char *path, Reason *why) {
+    _cleanup_(destination_clear) Destination destination = {};
+    _cleanup_(loaded_clear) Loaded loaded = {};
+
+    if (result_load(&loaded, path, &invocation->part, why) < 0 ||
+        destination_open(&destination, invocation->html, why) < 0 ||
+        html_write_summary(&loaded.summary, destination.out, why) < 0 ||
+        destination_finish(&destination, why) < 0)
+        return -ECANCELED;
+    return invocation->json ? json_write(json_of_summary(&loaded.summary), stdout, why) : 0;
+}
+
 int command_report(const Invocation *invocation, Reason *why) {
+    const char *problem = page_find_problem(invocation);
     char path[PATH_MAX];
 
-    return catalog_resolve(invocation->words[0], path, why)
-               ?: result_report(path, &invocation->part, invocation->json, stdout, why);
+    if (problem)
+        return usage_error("report", "%s", problem);
+    if (catalog_resolve(invocation->words[0], path, why) < 0)
+        return -ECANCELED;
+    return invocation->html ? report_as_page(invocation, path, why)
+                            : result_report(path, &invocation->part, invocation->json, stdout, why);
 }
 
 int command_export(const Invocation *invocation, Reason *why) {

@@ -29,10 +29,7 @@ static void add_rate(TextTable *table, double rate, Timing timing) {
 }
 
 static void add_name(TextTable *table, const char *name) {
-    char cut[NAME_BYTES_SHOWN];
-
-    text_escape(cut, sizeof(cut), name);
-    table_add(table, "%s%s", cut[0] ? cut : "-", strlen(cut) < strlen(name) ? "…" : "");
+    table_add_name(table, name, NAME_BYTES_SHOWN);
 }
 
 static void add_timing(TextTable *table, const DeviceTime *time, int64_t count) {

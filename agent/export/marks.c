@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "agent/export/causes.h"
 #include "agent/export/json-causes.h"
 #include "daemon/common/clock.h"
 
@@ -27,8 +26,8 @@ static void write_ranking(const char *title, const Ranking *ranking, FILE *out) 
 }
 
 /* Samples say nothing of a frame that has waited. */
-static void explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
-                          const SurfaceSummary *surface, size_t frame, const Ranking *ranking) {
+void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
+                         const SurfaceSummary *surface, size_t frame, const Ranking *ranking) {
     const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
 
     if (hitch && chain_end(&hitch->blame.chain)->cause)
@@ -41,14 +40,17 @@ static void explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
         snprintf(out, SENTENCE_SIZE, "no sample");
 }
 
-void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out) {
-    if (!capture_is_profile(capture)) {
-        fputs("  Hot spots   none: `gfxmon run` and `gfxmon attach` sample every frame\n", out);
-        return;
-    }
+const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *domain) {
+    if (!capture_is_profile(capture))
+        return "`gfxmon run` and `gfxmon attach` sample every frame";
+    return domain->all.samples ? NULL : "no sample found a thread running in these frames";
+}
 
-    if (!domain->all.samples) {
-        fputs("  Hot spots   none: no sample found a thread running in these frames\n", out);
+void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out) {
+    const char *why_none = marks_why_no_hotspots(capture, domain);
+
+    if (why_none) {
+        fprintf(out, "  Hot spots   none: %s\n", why_none);
         return;
     }
 
@@ -60,7 +62,8 @@ void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, F
     FOREACH_ARRAY (longest, domain->longest, MIN(domain->longest_count, FRAMES_SHOWN)) {
         char words[SENTENCE_SIZE];
 
-        explain_frame(words, capture, domain->surface, longest->timed.frame, &longest->ranking);
+        marks_explain_frame(words, capture, domain->surface, longest->timed.frame,
+                            &longest->ranking);
         fprintf(out, "  %-11s frame %zu, %.2f ms: %s\n",
                 longest == domain->longest ? "Longest" : "",
                 domain->surface->series->skipped + longest->timed.frame, longest->timed.duration_ms,

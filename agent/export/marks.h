@@ -2,11 +2,19 @@
 /* The parts of a report that are about what a program has marked, for people and as JSON. */
 #pragma once
 
+#include "agent/export/causes.h"
 #include "agent/export/json.h"
 #include "agent/export/report.h"
 
 void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
 void marks_write_details(const Marked *marked, FILE *out);
+
+/* In a few words, or NULL if it has some. */
+const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *domain);
+
+/* What the time of one of a domain's longest frames went on. */
+void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
+                         const SurfaceSummary *surface, size_t frame, const Ranking *ranking);
 
 /* The first few, as a name and a sentence each. They give how many more there are. */
 size_t marks_list_tasks(const Marked *marked, FactHandler *handler, void *data);

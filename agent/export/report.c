@@ -40,11 +40,9 @@ static void list_origin(const Origin *origin, FactHandler *handler, void *data) 
         handler(data, "Started by", text);
 }
 
-void report_list_facts(const Summary *summary, FactHandler *handler, void *data) {
+void report_list_recording(const Summary *summary, FactHandler *handler, void *data) {
     const CaptureHead *head = &summary->capture->head;
-    const Machine *machine = &head->info.machine;
     char time[TEXT_TIME_SIZE], text[512];
-    Setup setup;
 
     if (head->label[0])
         handler(data, "Name", head->label);
@@ -58,6 +56,14 @@ void report_list_facts(const Summary *summary, FactHandler *handler, void *data)
     FORMAT(text, "from %.3f s to %.3f s", summary->from_s, summary->from_s + summary->duration_s);
     if (head->part.end_ns)
         handler(data, "Part", text);
+}
+
+void report_list_facts(const Summary *summary, FactHandler *handler, void *data) {
+    const Machine *machine = &summary->capture->head.info.machine;
+    char text[512];
+    Setup setup;
+
+    report_list_recording(summary, handler, data);
     FORMAT(text, "Linux %s, %" PRId64 " CPUs, %s", machine->kernel, machine->cpus,
            machine->gpus[0] ? machine->gpus : "no GPU found");
     handler(data, "Machine", text);
@@ -157,7 +163,7 @@ static void write_series(const Summary *summary, FILE *out) {
                 summary->domain_count - DOMAINS_SHOWN);
 }
 
-static const char *words_for_gap(const Gap *gap) {
+const char *words_for_gap(const Gap *gap) {
     static const struct {
         const char *kind, *words;
     } kinds[] = {

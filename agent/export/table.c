@@ -11,13 +11,26 @@
 #define COLUMNS_MAX 16
 
 void table_add(TextTable *table, const char *format, ...) {
+    size_t count = table->count;
+    char **whole = ARRAY_APPEND(table->wholes, count);
     char **cell = ARRAY_APPEND(table->cells, table->count);
     va_list arguments;
 
     va_start(arguments, format);
-    if (!cell || vasprintf(cell, format, arguments) < 0)
+    if (!whole || !cell || vasprintf(cell, format, arguments) < 0)
         err(EXIT_FAILURE, "cannot make a table");
     va_end(arguments);
+}
+
+void table_add_name(TextTable *table, const char *name, size_t size) {
+    char cut[size];
+
+    text_escape(cut, size, name);
+
+    bool is_cut = strlen(cut) < strlen(name);
+    table_add(table, "%s%s", cut[0] ? cut : "-", is_cut ? "…" : "");
+    if (is_cut)
+        table->wholes[table->count - 1] = strdup(name);
 }
 
 void table_add_heading(TextTable *table, const char *heading) {
@@ -62,7 +75,10 @@ void table_write_titled(void *out, const char *title, const TextTable *table) {
 }
 
 void table_clear(TextTable *table) {
-    FOREACH_ARRAY (cell, table->cells, table->count)
-        free(*cell);
+    for (size_t i = 0; i < table->count; i++) {
+        free(table->cells[i]);
+        free(table->wholes[i]);
+    }
     free(table->cells);
+    free(table->wholes);
 }

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* --html, whose page takes the place of a command's text, but not of its JSON. */
+#pragma once
+
+#include <string.h>
+
+#include "agent/cli/command.h"
+
+/* Gives what is wrong with the command line, or NULL. */
+static inline const char *page_find_problem(const Invocation *invocation) {
+    return invocation->json && invocation->html && strcmp(invocation->html, "-") == 0
+               ? "--json and --html - cannot share standard output"
+               : NULL;
+}

@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: MIT */
+/* The numbers that the script draws frame times from. Times are microseconds from the capture's
+ * start, and records have spaces between them.
+ *
+ * data-frames has LENGTH,PAUSE,SKIPPED,KIND for each frame that is drawn by itself, without zeros
+ * at the end. PAUSE and SKIPPED are the time and the frames since the one before. data-steps has
+ * COUNT,LEAST,MEAN,MOST for each equal step of time, of the frames that are no hitch in
+ * data-frames. It is there only if not all frames fit, and then the longest of each step does. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "agent/analysis/curve.h"
+#include "agent/analysis/stack.h"
+#include "agent/html/sections.h"
+
+/* What a graph gets, however few its frames are beside the others'. */
+#define GRAPH_BYTES_MIN 30000
+
+/* A first guess of what they take. */
+#define FRAME_BYTES_MIN 2
+#define BUDGET_PER_STEP 80
+#define BUDGET_PER_HITCH 50
+
+#define NOTICES_SHOWN 200
+#define NOTICES_BYTES 60000
+
+/* The script has the same. */
+typedef enum FrameKind {
+    KIND_ORDINARY,
+    KIND_PAUSE,
+    KIND_STUTTER,
+    KIND_FIRST_CAUSE, /* a stutter of the first of the listed causes, and so on */
+} FrameKind;
+
+typedef struct Graph {
+    const Summary *summary;
+    const SurfaceSummary *surface;
+    Curve curve;
+    Span extent;
+    size_t budget;
+} Graph;
+
+/* Where data-frames has come to. */
+typedef struct Pen {
+    int64_t end_us;
+    size_t next_number;
+} Pen;
+
+bool has_graph(const Summary *summary, const SurfaceSummary *surface) {
+    size_t index = surface - summary->surfaces,
+           first = surface->series->domain ? summary->surface_count - summary->domain_count : 0;
+
+    return surface->stats.timed && index - first < GRAPHS_EACH;
+}
+
+bool explain_no_graph(Page *page, const Summary *summary) {
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (has_graph(summary, surface))
+            return false;
+    if (!summary->surface_count && summary->capture->computed.function_count)
+        page_element(page, "p class=\"empty\"", "The program computed, and presented no frame.");
+    else
+        page_emptiness(page, summary->surface_count ? REASON_NO_FRAME_TIMES : REASON_NO_FRAMES);
+    return true;
+}
+
+static int64_t micros_at(const Summary *summary, int64_t time_ns) {
+    return (time_ns - summary->capture->head.info.start_ns) / NS_PER_US;
+}
+
+void link_frame(Page *page, const Summary *summary, const Series *series, size_t frame) {
+    const Present *present = &series->presents[frame];
+
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (surface->series == series && has_graph(summary, surface)) {
+            fprintf(page->out,
+                    "<a href=\"#graph%td\" data-number=\"%zu\" data-from=\"%" PRId64
+                    "\" data-to=\"%" PRId64 "\">Frame %zu</a>",
+                    surface - summary->surfaces, series->skipped + frame,
+                    micros_at(summary, present->start_ns), micros_at(summary, present->time_ns),
+                    series->skipped + frame);
+            return;
+        }
+    fprintf(page->out, "Frame %zu", series->skipped + frame);
+}
+
+static size_t kind_of(const Graph *graph, size_t frame) {
+    const Hitch *hitch = hitches_of_frame(&graph->surface->hitches, frame);
+    const Groups *groups = &graph->summary->groups;
+
+    if (!hitch || hitch->kind != HITCH_STUTTER)
+        return hitch ? KIND_PAUSE : KIND_ORDINARY;
+
+    const Deed *end = chain_end(&hitch->blame.chain);
+    FunctionId function =
+        stack_named_call(&graph->summary->capture->evidence, end->stack)->function;
+    FOREACH_ARRAY (group, groups->items, MIN(groups->count, CAUSES_SHOWN))
+        if (group->cause == end->cause && group->function == function)
+            return KIND_FIRST_CAUSE + (group - groups->items);
+    return KIND_STUTTER;
+}
+
+static void write_frame(FILE *out, const Graph *graph, Pen *pen, size_t frame) {
+    const Present *present = &graph->curve.presents[frame];
+    size_t number = graph->surface->series->skipped + frame;
+    int64_t start_us = micros_at(graph->summary, present->start_ns),
+            end_us = micros_at(graph->summary, present->time_ns);
+    int64_t fields[] = {end_us - start_us, start_us - pen->end_us,
+                        (int64_t)(number - pen->next_number), (int64_t)kind_of(graph, frame)};
+    size_t count = COUNT_OF(fields);
+
+    while (count > 1 && !fields[count - 1])
+        count--;
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "%c%" PRId64, i ? ',' : ' ', fields[i]);
+    *pen = (Pen){end_us, number + 1};
+}
+
+/* Those that have a time and, unless @chosen is NULL, are true in it. */
+static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
+    Pen pen = {};
+
+    fputs("<div class=\"data\" hidden data-frames=\"", out);
+    for (size_t i = 0; i < graph->curve.count; i++)
+        if (chosen ? chosen[i] : !isnan(graph->curve.frame_ms[i]))
+            write_frame(out, graph, &pen, i);
+    fputc('"', out);
+}
+
+static int compare_lengths(const void *left, const void *right) {
+    const TimedFrame *a = left, *b = right;
+
+    return COMPARE(b->duration_ms, a->duration_ms) ?: COMPARE(a->frame, b->frame);
+}
+
+/* Chooses the @room longest frames of hitches. Gives how many others there are, or -1. */
+static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
+    const Hitches *hitches = &graph->surface->hitches;
+    _cleanup_(freep) TimedFrame *frames = NULL;
+    size_t count = 0;
+
+    FOREACH_ARRAY (hitch, hitches->items, hitches->count)
+        for (size_t i = hitch->frame; i < hitch->frame + hitch->frame_count; i++) {
+            TimedFrame *frame = ARRAY_APPEND(frames, count);
+
+            if (!frame)
+                return -1;
+            *frame = (TimedFrame){graph->curve.frame_ms[i], i};
+        }
+    if (count > room)
+        qsort(frames, count, sizeof(*frames), compare_lengths);
+    FOREACH_ARRAY (frame, frames, MIN(count, room))
+        chosen[frame->frame] = true;
+    return (ssize_t)(count - MIN(count, room));
+}
+
+static bool write_thinned(Page *page, const Graph *graph, size_t budget) {
+    size_t count = MAX(budget / BUDGET_PER_STEP, 1), room = budget / BUDGET_PER_HITCH;
+    _cleanup_(freep) bool *chosen = calloc(graph->curve.count, sizeof(*chosen));
+    _cleanup_(freep) CurveStep *steps = calloc(count, sizeof(*steps));
+    ssize_t merged = chosen && steps ? choose_hitches(graph, chosen, room) : -1;
+    _cleanup_(curve_clear) Curve rest = {};
+
+    if (merged < 0 || curve_init(&rest, graph->summary->capture, graph->surface->series) < 0)
+        return false;
+    for (size_t i = 0; i < rest.count; i++)
+        if (chosen[i])
+            rest.frame_ms[i] = NAN;
+    curve_thin(&rest, graph->extent.start_ns, graph->extent.end_ns, steps, count);
+    FOREACH_ARRAY (step, steps, count)
+        chosen[step->worst] |= step->count > 0;
+
+    write_frames(page->out, graph, chosen);
+    fputs(" data-steps=\"", page->out);
+    FOREACH_ARRAY (step, steps, count)
+        fprintf(page->out, step->count ? " %zu,%.0f,%.0f,%.0f" : " 0", step->count,
+                step->min_ms * 1000, step->mean_ms * 1000, step->max_ms * 1000);
+    fprintf(page->out,
+            "\"></div>\n<p class=\"aside\">To keep this file small, the frames are merged into %zu "
+            "steps of %.3g s, each with its shortest, average and longest frame. ",
+            count,
+            (double)(graph->extent.end_ns - graph->extent.start_ns) / NS_PER_S / (double)count);
+    if (merged)
+        fprintf(page->out,
+                "The %zu longest stutters and pauses are drawn by themselves, and %zd "
+                "shorter ones within their steps.",
+                room, merged);
+    else
+        fputs("Every stutter is drawn by itself.", page->out);
+    fputs(" A report with --from and --to shows each frame of a part.</p>\n", page->out);
+    return true;
+}
+
+static bool write_data(Page *page, unsigned coarseness, const void *data) {
+    const Graph *graph = data;
+
+    if (coarseness)
+        return write_thinned(page, graph, graph->budget >> (coarseness - 1));
+    if (graph->curve.count > graph->budget / FRAME_BYTES_MIN)
+        return false;
+    write_frames(page->out, graph, NULL);
+    fputs("></div>\n", page->out);
+    return true;
+}
+
+static void write_graph(Page *page, const Summary *summary, const SurfaceSummary *surface,
+                        size_t budget) {
+    const Series *series = surface->series;
+    Graph graph = {
+        summary, surface, .budget = budget,
+        .extent = {series->presents[0].time_ns, series->presents[series->count - 1].time_ns + 1}};
+    char title[REPORT_WORDS_SIZE];
+
+    FOREACH_ARRAY (present, series->presents, series->domain ? series->count : 0)
+        graph.extent.start_ns = MIN(graph.extent.start_ns, present->start_ns);
+    page->out_of_memory |= curve_init(&graph.curve, summary->capture, series) < 0;
+
+    report_series_title(title, series);
+    fprintf(page->out,
+            "<figure class=\"card graph\" id=\"graph%td\" data-from=\"%" PRId64
+            "\" data-to=\"%" PRId64 "\" data-median=\"%.3f\">\n",
+            surface - summary->surfaces, micros_at(summary, graph.extent.start_ns),
+            micros_at(summary, graph.extent.end_ns) + 1, surface->stats.p50_ms * 1000);
+    page_element(page, "figcaption", "%s", title);
+    fputs("<noscript><p class=\"aside\">Drawing this graph takes JavaScript.</p></noscript>\n",
+          page->out);
+    if (!page->out_of_memory)
+        page_fit(page, budget, write_data, &graph);
+    fputs("</figure>\n", page->out);
+    curve_clear(&graph.curve);
+}
+
+static void write_notice(Page *page, const Summary *summary, const char *kind, Span span,
+                         const char *text) {
+    fprintf(page->out, "<li class=\"%s\" data-from=\"%" PRId64 "\" data-to=\"%" PRId64 "\">", kind,
+            micros_at(summary, span.start_ns), micros_at(summary, span.end_ns));
+    page_text(page, text, NAME_BYTES);
+    fputs("</li>\n", page->out);
+}
+
+/* The marks and the gaps, which every graph shows. */
+static bool write_notices(Page *page, unsigned coarseness, const void *data) {
+    const Summary *summary = data;
+    const Capture *capture = summary->capture;
+    size_t room = NOTICES_SHOWN >> coarseness;
+
+    fputs("<ul id=\"notices\" hidden>\n", page->out);
+    FOREACH_ARRAY (moment, capture->moments, MIN(capture->moment_count, room))
+        write_notice(page, summary, "mark", (Span){moment->time_ns, moment->time_ns}, moment->text);
+    FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, room))
+        write_notice(page, summary, "gap", (Span){gap->start_ns, gap->end_ns}, words_for_gap(gap));
+    fputs("</ul>\n", page->out);
+    if (capture->moment_count > room || capture->gap_count > room)
+        page_element(page, "p class=\"aside\"",
+                     "Only the first %zu marks and the first %zu gaps are drawn, of %zu and %zu.",
+                     MIN(capture->moment_count, room), MIN(capture->gap_count, room),
+                     capture->moment_count, capture->gap_count);
+    return true;
+}
+
+static void write_events(Page *page, const Summary *summary) {
+    size_t more;
+
+    if (summary->capture->moment_count) {
+        fputs("<h3>Marks</h3>\n<dl class=\"card facts\">\n", page->out);
+        more = report_list_moments(summary, page_fact, page);
+        fputs("</dl>\n", page->out);
+        page_more(page, more, "marks");
+    }
+    if (summary->capture->gap_count ||
+        summary->groups.hitch_count > summary->groups.stutter_count) {
+        fputs("<h3>Pauses and gaps, which are left out of the figures</h3>\n"
+              "<dl class=\"card facts\">\n",
+              page->out);
+        more = report_list_pauses(summary, page_fact, page);
+        fputs("</dl>\n", page->out);
+        page_more(page, more, "pauses and gaps");
+    }
+}
+
+void section_graphs(Page *page, const Summary *summary) {
+    size_t graphs = 0, frames = 0;
+
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (has_graph(summary, surface)) {
+            graphs++;
+            frames += surface->series->count;
+        }
+
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (has_graph(summary, surface))
+            write_graph(page, summary, surface,
+                        GRAPH_BYTES_MIN + (GRAPHS_BYTES - graphs * GRAPH_BYTES_MIN) *
+                                              surface->series->count / MAX(frames, 1));
+    if (!explain_no_graph(page, summary)) {
+        page_more(page, summary->surface_count - graphs, "surfaces and domains");
+        page_fit(page, NOTICES_BYTES, write_notices, summary);
+    }
+    write_events(page, summary);
+}

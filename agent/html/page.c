@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/html/page.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#define COARSENESS_MAX 24
+
+/* The second policy adds to the first, and holds for all that follows it: once the page's own
+ * script has run, no other can. */
+#define POLICY(text) "<meta http-equiv=\"Content-Security-Policy\" content=\"" text "\">\n"
+#define FIRST_POLICY                                                                     \
+    POLICY("default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; " \
+           "img-src data:; base-uri 'none'; form-action 'none'")
+#define SECOND_POLICY POLICY("script-src 'none'")
+
+EMBED_FILE(page_style, "agent/html/assets/page.css");
+EMBED_FILE(page_script, "agent/html/assets/page.js");
+
+void page_begin(Page *page, FILE *out, const char *kind, const char *title) {
+    *page = (Page){out};
+    redact_find_names(&page->names);
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" FIRST_POLICY
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta name=\"generator\" content=\"gfxmon " GFXMON_VERSION "\">\n"
+            "<link rel=\"icon\" href=\"data:,\">\n"
+            "<style>\n%s</style>\n<script>\n%s</script>\n" SECOND_POLICY,
+            page_style, page_script);
+    page_element(page, "title", "%s: gfxmon %s", title, kind);
+    fprintf(out, "</head>\n<body>\n<header>\n<p class=\"brand\"><b>gfxmon</b> %s</p>\n", kind);
+    page_element(page, "h1", "%s", title);
+}
+
+int page_end(Page *page, Reason *why) {
+    fputs("</main>\n<footer>Made by gfxmon " GFXMON_VERSION ". This file stands alone and loads "
+          "nothing. Home folders are shortened to ~, and very long names end in ….</footer>\n"
+          "</body>\n</html>\n",
+          page->out);
+    return page->out_of_memory ? reason_out_of_memory(why) : 0;
+}
+
+void page_text(Page *page, const char *text, size_t limit) {
+    static const char *const entities[UCHAR_MAX + 1] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
+    _cleanup_(freep) char *shortened = redact_homes(text, &page->names);
+    const unsigned char *next = (const unsigned char *)(shortened ?: "");
+
+    page->out_of_memory |= !shortened;
+
+    /* It does not end within a character. */
+    for (size_t used = 0; *next && (used < limit || (*next & 0xc0) == 0x80); next++) {
+        used += entities[*next] ? strlen(entities[*next]) : 1;
+        if (entities[*next])
+            fputs(entities[*next], page->out);
+        else
+            fputc(*next, page->out);
+    }
+    if (*next)
+        fputs("…", page->out);
+}
+
+void page_element(Page *page, const char *tag, const char *format, ...) {
+    char text[4 * TEXT_BYTES];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    fprintf(page->out, "<%s>", tag);
+    page_text(page, text, TEXT_BYTES);
+    fprintf(page->out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+}
+
+void page_emptiness(Page *page, ReasonCode code) {
+    page_element(page, "p class=\"empty\"", "%s. %s", reason_info(code)->text,
+                 reason_info(code)->fix);
+}
+
+void page_more(Page *page, size_t count, const char *things) {
+    if (count)
+        page_element(page, "p class=\"aside\"",
+                     "Left out: %zu more %s, which `gfxmon report --json` lists.", count, things);
+}
+
+void page_bar(Page *page, double part) {
+    fprintf(page->out, "<td class=\"bar\">");
+    if (part > 0)
+        fprintf(page->out, "<i style=\"width:%.1f%%\"></i>", 100 * fmin(part, 1));
+    fputs("</td>", page->out);
+}
+
+static void open_table(Page *page, const char *title) {
+    if (title)
+        page_element(page, "h3", "%s", title);
+    fputs("<div class=\"card table\"><table>\n<tr>", page->out);
+}
+
+void page_begin_table(Page *page, const char *title, const char *heading) {
+    _cleanup_(table_clear) TextTable words = {};
+
+    table_add_heading(&words, heading);
+    open_table(page, title);
+    FOREACH_ARRAY (word, words.cells, words.count)
+        page_element(page, **word == '>' ? "th class=\"r\"" : "th", "%s", *word + (**word == '>'));
+}
+
+void page_end_table(Page *page) {
+    fputs("</table></div>\n", page->out);
+}
+
+void page_classified_table(Page *page, const char *title, const TextTable *table,
+                           CellClassifier *classify) {
+    size_t columns = strlen(table->alignments);
+
+    open_table(page, title);
+    for (size_t i = 0; columns && i < table->count; i++) {
+        const char *tag = i < columns ? "th" : "td", *text = table->wholes[i] ?: table->cells[i];
+
+        fprintf(page->out, "%s<%s class=\"%c%s %s\">", i && i % columns == 0 ? "\n<tr>" : "", tag,
+                table->alignments[i % columns], table->wholes[i] ? " name" : "",
+                classify && i % columns ? classify(text) : "");
+        page_text(page, text, NAME_BYTES);
+        fprintf(page->out, "</%s>", tag);
+    }
+    page_end_table(page);
+}
+
+void page_table(void *page, const char *title, const TextTable *table) {
+    page_classified_table(page, title, table, NULL);
+}
+
+void page_fact(void *page, const char *label, const char *text) {
+    page_element(page, "dt", "%s", label);
+    page_element(page, "dd", "%s", text);
+}
+
+void page_fit(Page *page, size_t budget, FittingWriter *writer, const void *data) {
+    FILE *out = page->out;
+    bool fits = false;
+
+    for (unsigned coarseness = 0; coarseness < COARSENESS_MAX && !fits; coarseness++) {
+        _cleanup_(freep) char *draft = NULL;
+        size_t size = 0;
+
+        if (!(page->out = open_memstream(&draft, &size)))
+            break;
+
+        bool is_written = writer(page, coarseness, data) && !ferror(page->out);
+        fits = fclose(page->out) == 0 && is_written && size <= budget;
+        if (fits)
+            fwrite(draft, 1, size, out);
+    }
+    page->out = out;
+    page->out_of_memory |= !fits;
+}
+
+void page_begin_percentiles(Page *page) {
+    fputs("<figure class=\"card percentiles\">\n<figcaption>Frame time by percentile, from the 1st "
+          "to the 99th. Lower is faster, and flatter is smoother.</figcaption>\n"
+          "<noscript><p class=\"aside\">Drawing this chart takes JavaScript.</p></noscript>\n"
+          "<ul class=\"legend\">\n",
+          page->out);
+}
+
+/* The last is the longest frame, beside which all others could look alike. */
+void page_percentiles(Page *page, const char *name, size_t colour, const double *times_ms,
+                      size_t count) {
+    fprintf(page->out, "<li class=\"side%zu\" data-times=\"", colour);
+    FOREACH_ARRAY (time, times_ms, count - 1)
+        fprintf(page->out, "%s%.5g", time == times_ms ? "" : " ", *time);
+    fputs("\">", page->out);
+    page_text(page, name, NAME_BYTES);
+    fputs("</li>\n", page->out);
+}
+
+void page_end_percentiles(Page *page) {
+    fputs("</ul>\n</figure>\n", page->out);
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* The causes of the stutters, each with the stacks of its worst, and the longest stutters. */
+#include "agent/export/causes.h"
+#include "agent/html/sections.h"
+
+#define CALLS_SHOWN 64
+#define LONGEST_SHOWN 20
+
+static void write_stack(Page *page, const CaptureEvidence *evidence, const Deed *deed, bool is_open,
+                        size_t room) {
+    const char *thread = evidence_thread_name(evidence, deed->tid);
+    size_t depth = 0;
+
+    fputs(is_open ? "<details open>" : "<details>", page->out);
+    page_element(page, "summary", "Stack of thread %s%s(%u)", thread, thread[0] ? " " : "",
+                 deed->tid);
+    fputs("<ol class=\"stack\">\n", page->out);
+    FOREACH_CALL (call, evidence, deed->stack) {
+        const StackFunction *function = &evidence->functions[call->function];
+        char words[SENTENCE_SIZE];
+
+        if (++depth > room)
+            continue;
+        words_for_call(words, evidence, call);
+        fputs(function->role == CODE_OWN ? "<li class=\"own\">" : "<li>", page->out);
+        page_text(page, words, NAME_BYTES);
+        fputs(" <small>", page->out);
+        page_text(page, function->module, NAME_BYTES);
+        fputs("</small></li>\n", page->out);
+    }
+    fputs("</ol>\n", page->out);
+    page_more(page, depth - MIN(depth, room), "callers");
+    fputs("</details>\n", page->out);
+}
+
+static void write_cause(Page *page, const Summary *summary, const StutterGroup *group,
+                        size_t calls) {
+    const Hitch *worst = group->worst;
+    const Chain *chain = &worst->blame.chain;
+    char words[SENTENCE_SIZE];
+
+    words_for_group(words, summary->capture, group);
+    fprintf(page->out, "<article class=\"card cause\" id=\"cause%td\">\n<h3>",
+            group - summary->groups.items);
+    page_text(page, words, NAME_BYTES);
+    fprintf(page->out,
+            "</h3>\n<div class=\"share\"><i style=\"width:%.1f%%\"></i></div>\n"
+            "<p class=\"aside\">%zu stutter%s, %.0f ms lost. The worst: ",
+            100 * group->lost_ms / MAX(summary->groups.lost_ms, 1), group->count,
+            plural((double)group->count), group->lost_ms);
+    link_frame(page, summary, worst->series, worst->frame);
+    fprintf(page->out, ", at %.3f s.</p>\n", seconds_at(summary, worst->span.start_ns));
+    words_for_hitch(words, summary->capture, worst);
+    page_element(page, "p", "%s.", words);
+
+    /* The thread at the end of the chain comes first. */
+    for (size_t i = chain->length; i-- > 0;)
+        if (chain->deeds[i].stack)
+            write_stack(page, &summary->capture->evidence, &chain->deeds[i],
+                        i + 1 == chain->length && group == summary->groups.items, calls);
+    fputs("</article>\n", page->out);
+}
+
+static bool write_causes(Page *page, unsigned coarseness, const void *data) {
+    const Summary *summary = data;
+    size_t shown = MIN(summary->groups.count, CAUSES_SHOWN);
+
+    FOREACH_ARRAY (group, summary->groups.items, shown)
+        write_cause(page, summary, group, CALLS_SHOWN >> coarseness);
+    page_more(page, summary->groups.count - shown, "causes");
+    return true;
+}
+
+/* The longest first, and of equal ones the earliest. Gives their number. */
+static size_t find_longest(const Groups *groups, const Hitch *longest[LONGEST_SHOWN + 1]) {
+    size_t count = 0;
+
+    FOREACH_ARRAY (hitch, groups->hitches, groups->hitch_count) {
+        size_t place = count;
+
+        if ((*hitch)->kind != HITCH_STUTTER)
+            continue;
+        for (; place && longest[place - 1]->duration_ms < (*hitch)->duration_ms; place--)
+            longest[place] = longest[place - 1];
+        longest[place] = *hitch;
+        count = MIN(count + 1, LONGEST_SHOWN);
+    }
+    return count;
+}
+
+static void write_longest(Page *page, const Summary *summary) {
+    const Hitch *longest[LONGEST_SHOWN + 1];
+    size_t count = find_longest(&summary->groups, longest);
+
+    page_begin_table(page, "The longest stutters", "FRAME >AT >TIME >LOST CAUSE");
+    FOREACH_ARRAY (hitch, longest, count) {
+        char cause[SENTENCE_SIZE];
+
+        fputs("<tr><td>", page->out);
+        link_frame(page, summary, (*hitch)->series, (*hitch)->frame);
+        fprintf(page->out,
+                "</td><td class=\"r\">%.3f s</td><td class=\"r\">%.1f ms</td>"
+                "<td class=\"r\">%.1f ms</td><td class=\"name\">",
+                seconds_at(summary, (*hitch)->span.start_ns), (*hitch)->duration_ms,
+                (*hitch)->lost_ms);
+        words_for_cause(cause, summary->capture, *hitch);
+        page_text(page, cause, NAME_BYTES);
+        fputs("</td>\n", page->out);
+    }
+    page_end_table(page);
+    page_more(page, summary->groups.stutter_count - count, "stutters");
+}
+
+void section_stutters(Page *page, const Summary *summary) {
+    if (summary->groups.count) {
+        page_fit(page, CAUSES_BYTES, write_causes, summary);
+        write_longest(page, summary);
+    } else if (!explain_no_graph(page, summary)) {
+        page_element(page, "p class=\"empty\"",
+                     "None: no frame took much longer than those around it%s.",
+                     summary->groups.hitch_count ? ", but for the pauses" : "");
+    }
+}

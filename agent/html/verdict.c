@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+/* How it ran, and what cost the most, in a few sentences. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "agent/export/causes.h"
+#include "agent/html/sections.h"
+#include "daemon/common/units.h"
+
+#define LEAD "p class=\"lead\""
+
+/* Stutters that lost this part of the time make a run a bad one. */
+#define LOST_PART_BAD 0.02
+
+static const SurfaceSummary *leading_surface(const Summary *summary) {
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (surface->stats.timed)
+            return surface;
+    return NULL;
+}
+
+static void tell_frames(Page *page, const Summary *summary, const SurfaceSummary *surface) {
+    const Groups *groups = &summary->groups;
+    char stutters[64] = "without a stutter", time[UNIT_TEXT_SIZE];
+
+    if (groups->stutter_count)
+        FORMAT(stutters, "with %zu stutter%s", groups->stutter_count,
+               plural((double)groups->stutter_count));
+    if (surface->series->domain || isnan(surface->stats.average_fps))
+        page_element(page, LEAD, "Its frames%s%s took %s on average, %s in %.1f s.",
+                     surface->series->domain ? " of " : "", surface->series->domain ?: "",
+                     units_of_time(time, surface->stats.average_ms * NS_PER_MS), stutters,
+                     summary->duration_s);
+    else
+        page_element(page, LEAD, "It ran at %.1f fps on average, %s in %.1f s.",
+                     surface->stats.average_fps, stutters, summary->duration_s);
+
+    if (groups->count) {
+        char cause[SENTENCE_SIZE], all[UNIT_TEXT_SIZE];
+
+        words_for_group(cause, summary->capture, groups->items);
+        fputs("<p><a href=\"#cause0\">", page->out);
+        page_text(page, cause, NAME_BYTES);
+        fprintf(page->out, "</a> cost the most: %s of the %s that stutters lost.</p>\n",
+                units_of_time(time, groups->items->lost_ms * NS_PER_MS),
+                units_of_time(all, groups->lost_ms * NS_PER_MS));
+    }
+    if (summary->verdict.pace.kind)
+        page_element(page, "p", "%s", summary->verdict.pace.message);
+}
+
+static void tell_compute(Page *page, const Summary *summary, bool leads) {
+    const KernelSummary *first = summary->compute.kernels;
+    const DeviceTime *all = &summary->compute.all_kernels;
+    int64_t launches = summary->capture->head.launches;
+    char time[UNIT_TEXT_SIZE], took[2 * UNIT_TEXT_SIZE] = "";
+
+    if (all->total_ns > 0)
+        FORMAT(took, ", which took %s%s", all->timing == TIMING_DEVICE ? "" : "at most ",
+               units_of_time(time, all->total_ns));
+    page_element(page, leads ? LEAD : "p", "It made %" PRId64 " kernel launch%s in %.1f s%s.",
+                 launches, launches == 1 ? "" : "es", summary->duration_s, took);
+    if (summary->capture->computed.kernel_count && first->time.total_ns > 0)
+        page_element(page, "p", "The kernel %s cost the most: %s%s in %" PRId64 " launch%s.",
+                     first->kernel->name, first->time.timing == TIMING_DEVICE ? "" : "at most ",
+                     units_of_time(time, first->time.total_ns), first->kernel->launches,
+                     first->kernel->launches == 1 ? "" : "es");
+    if (summary->advice.count)
+        fprintf(page->out, "<p>There %s <a href=\"#advice\">%zu piece%s of advice</a>.</p>\n",
+                summary->advice.count == 1 ? "is" : "are", summary->advice.count,
+                plural((double)summary->advice.count));
+}
+
+static void tell_hotspot(Page *page, const Summary *summary) {
+    char words[SENTENCE_SIZE];
+
+    if (!summary->hotspot_count || !capture_is_profile(summary->capture))
+        return;
+    words_for_function(words, summary->hotspots->name, summary->hotspots->module);
+    fputs("<p>Its busiest function is <a href=\"#flame\">", page->out);
+    page_text(page, words, NAME_BYTES);
+    fprintf(page->out, "</a>, with %.1f%% of the CPU time.</p>\n",
+            100 * summary->hotspots->self / summary->profile.weight);
+}
+
+static const char *tone_of(const Summary *summary) {
+    if (summary->groups.lost_ms > summary->duration_s * 1000 * LOST_PART_BAD)
+        return "bad";
+    if (summary->groups.count || summary->lost_events > 0)
+        return "warning";
+    return leading_surface(summary) ? "good" : "";
+}
+
+void section_verdict(Page *page, const Summary *summary) {
+    const SurfaceSummary *surface = leading_surface(summary);
+    const CaptureHead *head = &summary->capture->head;
+
+    fprintf(page->out, "<div class=\"card verdict %s\">\n", tone_of(summary));
+    if (surface)
+        tell_frames(page, summary, surface);
+    if (head->launches)
+        tell_compute(page, summary, !surface);
+    else if (!surface)
+        page_element(page, LEAD, "There is no frame time and no kernel launch in these %.1f s.",
+                     summary->duration_s);
+    tell_hotspot(page, summary);
+
+    FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
+        page_element(page, "p class=\"caution\"", "%s", warning->message);
+    FOREACH_ARRAY (note, summary->notes, summary->note_count)
+        if (reason_info(note->code)->level > LEVEL_INFO || (!surface && !head->launches))
+            page_element(page, "p class=\"caution\"", "%s.", note->message);
+    fputs("</div>\n", page->out);
+}
