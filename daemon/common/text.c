@@ -48,9 +48,14 @@ void text_escape(char *out, size_t size, const char *text) {
     out[used] = '\0';
 }
 
-/* In a UTF-8 locale fnmatch() is slow, and most names differ in their first letters. */
+/* In a UTF-8 locale fnmatch() is slow, and most names differ in their first letters. Only those
+ * of ASCII can be compared without it. */
 bool text_matches(const char *pattern, const char *name) {
-    return strncasecmp(pattern, name, strcspn(pattern, "*?[")) == 0 &&
+    size_t plain = 0;
+
+    while (isascii(pattern[plain]) && !strchr("*?[", pattern[plain]))
+        plain++;
+    return strncasecmp(pattern, name, plain) == 0 &&
            (strcasecmp(pattern, name) == 0 ||
             fnmatch(pattern, name, FNM_CASEFOLD | FNM_NOESCAPE) == 0);
 }
