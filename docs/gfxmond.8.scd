@@ -14,8 +14,10 @@ gfxmond - find the programs that draw, and record their frames
 gfxmond runs as root, in the foreground. It takes the name org.gfxmon.Monitor1 on
 the system bus once it is ready to detect. On SIGTERM or SIGINT, or when the bus
 goes away, it finishes all captures, removes its probes and ends. On SIGHUP it
-reads its configuration again. *gfxmon-inspect*, *gfxmon-record* and
-*gfxmon-unwind* must lie in its directory.
+reads its configuration again. *gfxmon-inspect*, *gfxmon-record*,
+*gfxmon-unwind*, *gfxmon-gpu* and *gfxmon-digest* must lie in its directory. The
+last reads captures, as their user and with a nice value of 10, to count their
+stutters and to put finished runs into that user's history.
 
 If it starts with a nice value of 0 it takes -10, to place probes before a first
 frame. The threads that answer a late frame take real-time priority 2
@@ -72,6 +74,14 @@ MaxSizePerUser=4G
 [Log]
 # A log file is rotated at this size.
 MaxSize=1M
+
+[Metrics]
+# A file for node-exporter's textfile collector, with the sums of all users. The
+# path is absolute and ends in .prom, and its directory must exist.
+TextFile=
+# The values of the label `program`: patterns as for Ignore, of which the last
+# that fits counts. All other programs have the label "other".
+Programs=
 ```
 
 # SEE ALSO

@@ -37,7 +37,8 @@ bench: deps
 	@status=0; for bench in $(BENCH); do \
 		$(AS_ROOT) $(PYTHON) tests/bench/$${bench}_cost.py || status=1; done; exit $$status
 
-$(PRODUCT): $(filter-out %/main.o,$(sort $(DAEMON) $(INSPECTOR) $(RECORDER) $(GPU) $(CLI) $(AGENT_OBJECTS)))
+$(PRODUCT): $(filter-out %/main.o,$(sort $(DAEMON) $(INSPECTOR) $(RECORDER) $(GPU) $(CLI) $(DIGEST) \
+	$(AGENT_OBJECTS)))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 

@@ -41,6 +41,9 @@ static void a_mistake_is_named_with_its_line(void **state) {
         {"[Detect]\nIgnore=a,\u00a0b\n", "no-break"},
         {"[Detect]\nIgnore=“a”\n", "straight quotes"},
         {"[Detect]\nIgnore=\"game\n", "line 2: Ignore must be"},
+        {"[Metrics]\nTextFile=gfxmon.prom\n", "line 2: TextFile must be a path that begins with /"},
+        {"[Metrics]\nTextFile=/var/lib/node-exporter/\n", "ends in .prom"},
+        {"[Metrics]\nPrograms=one,my game\n", "line 2: Programs must be"},
         {"[Detect]\rAuto=no\r", "CR alone"},
     };
     Config config;
@@ -49,7 +52,7 @@ static void a_mistake_is_named_with_its_line(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(read_bytes(cases[i][0], strlen(cases[i][0]), &config, &why) < 0);
         assert_non_null(strstr(why.message, cases[i][1]));
-        rules_clear(&config.rules);
+        config_finish(&config);
     }
     assert_true(read_bytes("\xff\xfe[\0", 4, &config, &why) < 0);
     assert_non_null(strstr(why.message, "UTF-16"));
