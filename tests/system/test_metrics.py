@@ -118,7 +118,7 @@ class Prometheus:
 
     def query(self, expression, **options):
         with closing(HTTPConnection(self.address, timeout=PATIENCE)) as connection:
-            connection.request("GET", "/api/v1/query?" + urlencode({"query": expression, **options}))
+            connection.request("GET", "/api/v1/query?" + urlencode(dict(options, query=expression)))
             response = connection.getresponse()
             text = response.read()
         assert response.status in (200, 503), text
