@@ -32,6 +32,7 @@
 #define GAP_SUSPENDED "suspended"
 #define GAP_UNWATCHED "unwatched"
 #define GAP_PAUSED "paused"
+#define GAP_UNLOGGED "unlogged"
 
 /* Values of pressure.kind. */
 #define PRESSURE_SWAPPING "swapping"

@@ -268,13 +268,25 @@
     X(BAD_PATTERN, ERROR, "This is no regular expression", \
       "Write it as for `grep -E`, with a backslash before a bracket that stands for itself.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \
-      "Name a file that gfxmon wrote, such as one from `gfxmon list` or from -o.") \
+      "Name a file that gfxmon wrote, such as one from `gfxmon list` or from -o. A log of MangoHud or PresentMon becomes a capture with `gfxmon import FILE`.") \
     X(CAPTURE_UNREADABLE, ERROR, "The capture cannot be read", \
       "Check its permissions. If it was copied or downloaded, copy it again once its recording has ended.") \
     X(CAPTURE_TOO_NEW, ERROR, "The capture was written by a later version of gfxmon", \
       "Update gfxmon.") \
     X(CAPTURE_IN_USE, ERROR, "The capture is still being recorded", \
       "End the recording first with `gfxmon detach PID`.") \
+    X(IMPORTED, INFO, "This capture was made from a log, so it has frame times only, and the causes of its stutters and pauses are unknown", \
+      "To see causes, hot spots and the use of CPU, GPU and memory, record the program with gfxmon.") \
+    X(IMPORT_SAMPLED, WARNING, "The log has samples and not every frame, so its figures are estimates and most stutters are missing", \
+      "Log again with log_interval=0 in MangoHud's configuration, or without PresentMon's --exclude_dropped.") \
+    X(IMPORT_INCOMPLETE, INFO, "Some of the log is not in the capture", \
+      "The figures are those of the other rows. If the file was cut short or edited, import it as the logger wrote it.") \
+    X(IMPORT_MALFORMED, ERROR, "The log cannot be understood", \
+      "Import the file as the logger wrote it, or correct that line. A spreadsheet that is to save a log must open it with a point as the decimal mark.") \
+    X(IMPORT_NO_FRAMES, ERROR, "The file has no frame times to import", \
+      "Name a log of MangoHud or PresentMon that has a row for each frame.") \
+    X(IMPORT_TOO_LARGE, ERROR, "The log is too large", \
+      "The limits are 4 GiB, ten million rows, 64 KiB a line and 256 swap chains. Log for less time, or one program only, or split the file and give each part the lines above the first frame.") \
     X(FILE_UNWRITABLE, ERROR, "A file could not be written or deleted", \
       "Check its directory, the permissions and the free space.") \
     X(LOG_UNREADABLE, ERROR, "The MonitorLog cannot be read", \

@@ -7,9 +7,11 @@
 #include "agent/cli/command.h"
 #include "agent/client/catalog.h"
 #include "agent/client/labels.h"
+#include "agent/client/reader.h"
 #include "agent/export/json.h"
 #include "agent/export/table.h"
 #include "agent/history/history.h"
+#include "agent/import/import.h"
 #include "daemon/common/text.h"
 
 static void write_list(const Catalog *catalog) {
@@ -23,7 +25,7 @@ static void write_list(const Catalog *catalog) {
         api_list(apis, head->apis);
         table_add(&table, "%s", head->info.id);
         table_add(&table, "%.10s %.8s", time, time + 11);
-        table_add(&table, "%d", head->info.pid);
+        table_add(&table, head->info.pid ? "%d" : "-", head->info.pid);
         table_add(&table, "%s", head->info.name);
         table_add(&table, "%s", apis[0] ? apis : "-");
         table_add(&table, "%" PRId64, head->frames);
@@ -109,15 +111,32 @@ int command_name(const Invocation *invocation, Reason *why) {
                ?: labels_set_name(path, label, why);
 }
 
+/* What the log lacks is said at once, and again in each report. */
+static void on_note(Reader *reader) {
+    Reason note = {reason_from_name(reader_raw_text(reader, 0))};
+
+    READER_TEXT(note.message, reader, 1);
+    if (note.code == REASON_IMPORT_SAMPLED || note.code == REASON_IMPORT_INCOMPLETE)
+        reason_print(&note, stderr);
+}
+
 int command_import(const Invocation *invocation, Reason *why) {
-    CaptureHead head;
+    _cleanup_(imported_clear) Imported imported = {};
     Bar bar;
 
     bar_begin(&bar, "Importing");
-    int r = catalog_import(invocation->words[0], &head, why);
+    int r = import_file(&imported, invocation->words[0], &bar.progress, why);
     bar_end(&bar);
     if (r < 0)
         return -ECANCELED;
-    fprintf(stderr, "%s is your capture %s.\n", head.info.name, head.info.id);
-    return invocation->json ? json_write(json_of_head(&head), stdout, why) : 0;
+
+    FOREACH_ARRAY (capture, imported.captures, imported.count)
+        fprintf(stderr, "%s, with %s, is %syour capture %s.\n", capture->head.info.name,
+                WORK_WORDS(capture->head.frames, capture->head.launches),
+                capture->is_new ? "" : "already ", capture->head.info.id);
+
+    const CaptureHead *head = &imported.captures->head;
+    if (capture_query(head->path, "SELECT code, message FROM notes", on_note, NULL, why) < 0)
+        return -ECANCELED;
+    return invocation->json ? json_write(json_of_head(head), stdout, why) : 0;
 }

@@ -3,8 +3,11 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "agent/import/import.h"
 #include "daemon/common/capture-file.h"
+#include "daemon/common/clock.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
 
@@ -67,20 +70,38 @@ const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run) 
     return best;
 }
 
+/* A log counts from its import, however old it is. */
+static int64_t arrival_of(const CaptureHead *head) {
+    struct stat st;
+
+    return head->info.via == VIA_IMPORT && stat(head->path, &st) == 0
+               ? MIN(st.st_mtim.tv_sec, UINT32_MAX) * NS_PER_S + st.st_mtim.tv_nsec
+               : head->info.start_unix_ns;
+}
+
+static const CaptureHead *find_last(const Catalog *catalog) {
+    const CaptureHead *last = NULL;
+
+    FOREACH_ARRAY (head, catalog->heads, catalog->count)
+        if (!last || arrival_of(head) >= arrival_of(last))
+            last = head;
+    return last && last->info.run[0] ? catalog_best_of_run(catalog, last->info.run) : last;
+}
+
 static const CaptureHead *find(const Catalog *catalog, const char *word) {
     char name[PROCESS_NAME_SIZE];
     uint64_t pid;
-    bool is_pid = text_to_number(word, INT32_MAX, &pid);
+    bool is_pid = text_to_number(word, INT32_MAX, &pid) && pid;
 
     text_escape(name, sizeof(name), word);
     for (size_t i = catalog->count; i-- > 0 && name[0];)
         if (strcmp(name, catalog->heads[i].label) == 0)
             return &catalog->heads[i];
+    if (strcmp(word, "last") == 0)
+        return find_last(catalog);
     for (size_t i = catalog->count; i-- > 0;) {
         const CaptureHead *head = &catalog->heads[i];
 
-        if (strcmp(word, "last") == 0)
-            return head->info.run[0] ? catalog_best_of_run(catalog, head->info.run) : head;
         if (strcmp(name, head->info.name) == 0 || (is_pid && pid == (uint64_t)head->info.pid))
             return head;
     }
@@ -132,30 +153,10 @@ int catalog_remove(const char *path, bool is_listed, Reason *why) {
 }
 
 int catalog_import(const char *path, CaptureHead *head, Reason *why) {
-    char copy[PATH_MAX], draft[PATH_MAX];
-    Places places;
+    _cleanup_(imported_clear) Imported imported = {};
 
-    if (capture_read_head(head, path, why) < 0)
+    if (import_file(&imported, path, NULL, why) < 0)
         return -ECANCELED;
-    if (head->recording)
-        return reason_set(why, REASON_CAPTURE_IN_USE, "%s", path);
-    if (strspn(head->info.id, "0123456789abcdef") != CAPTURE_ID_SIZE - 1)
-        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (it has no id)", path);
-
-    places_find(&places);
-    FOREACH_ARRAY (directory, places.captures, PLACE_COUNT) {
-        path_of_capture(copy, *directory, head->info.id);
-        if (access(copy, F_OK) == 0)
-            return capture_read_head(head, copy, why);
-    }
-
-    FORMAT(draft, "%s.%d.new", copy, getpid());
-    int r = path_make_directory(places.captures[PLACE_PRIVATE], 0700);
-    if (r >= 0 && capture_copy(path, draft, why) < 0) {
-        unlink(draft);
-        return -ECANCELED;
-    }
-    if (r < 0 || rename(draft, copy) < 0)
-        return reason_set_errno(why, REASON_FILE_UNWRITABLE, r < 0 ? r : errno, "%s", copy);
-    return capture_read_head(head, copy, why);
+    *head = imported.captures->head;
+    return 0;
 }

@@ -85,8 +85,7 @@ static bool write_beginning(CaptureFile *file, const CaptureInfo *info) {
         if (capture_file_set_text(file, key, info->origin.launchers[i]) != SQLITE_OK)
             return false;
     }
-    return sqlite3_exec(file->db, "COMMIT; PRAGMA journal_mode = WAL", NULL, NULL, NULL) ==
-           SQLITE_OK;
+    return true;
 }
 
 static int open_database(CaptureFile *file, const char *path) {
@@ -94,18 +93,29 @@ static int open_database(CaptureFile *file, const char *path) {
     return sqlite3_open_v2(path, &file->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
 }
 
+int capture_file_draft(CaptureFile *file, const char *path, const CaptureInfo *info, Reason *why) {
+    COPY_STRING(file->path, path);
+    file->lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file->lock < 0 || flock(file->lock, LOCK_EX) < 0)
+        return reason_set_errno(why, REASON_CAPTURE_UNWRITABLE, errno, "%s", path);
+    return open_database(file, path) == SQLITE_OK && write_beginning(file, info)
+               ? 0
+               : capture_file_error(file, why);
+}
+
 int capture_file_create(CaptureFile *file, const char *directory, const CaptureInfo *info,
                         Reason *why) {
-    char draft[PATH_MAX];
-    int r = 0;
+    char path[PATH_MAX], draft[PATH_MAX];
 
-    path_of_capture(file->path, directory, info->id);
-    FORMAT(draft, "%s.new", file->path);
-    file->lock = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file->lock < 0 || flock(file->lock, LOCK_EX) < 0)
-        return reason_set_errno(why, REASON_CAPTURE_UNWRITABLE, errno, "%s", file->path);
+    path_of_capture(path, directory, info->id);
+    FORMAT(draft, "%s.new", path);
+    int r = capture_file_draft(file, draft, info, why);
+    if (file->lock < 0)
+        return r;
 
-    if (open_database(file, draft) != SQLITE_OK || !write_beginning(file, info))
+    COPY_STRING(file->path, path);
+    if (r >= 0 &&
+        sqlite3_exec(file->db, "COMMIT; PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_OK)
         r = capture_file_error(file, why);
     sqlite3_close(TAKE(file->db));
     if (r >= 0 && renameat2(AT_FDCWD, draft, AT_FDCWD, file->path, RENAME_NOREPLACE) < 0)

@@ -22,6 +22,10 @@ typedef struct CaptureFile {
 int capture_file_create(CaptureFile *file, const char *directory, const CaptureInfo *info,
                         Reason *why);
 
+/* Creates a capture at @path that nobody reads yet, and leaves a transaction open. It has no
+ * journal, so it is of use only once that is committed. */
+int capture_file_draft(CaptureFile *file, const char *path, const CaptureInfo *info, Reason *why);
+
 /* These set a row of the info table, and return an SQLite result. Empty text is stored as NULL. */
 int capture_file_set_text(CaptureFile *file, const char *key, const char *value);
 int capture_file_set_number(CaptureFile *file, const char *key, int64_t value);

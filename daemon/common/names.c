@@ -7,7 +7,7 @@
 #include "daemon/common/macros.h"
 
 const char *via_name(Via via) {
-    static const char *const names[] = {"", "auto", "attach", "run"};
+    static const char *const names[] = {"", "auto", "attach", "import", "run"};
 
     return names[via];
 }

@@ -14,6 +14,7 @@ typedef enum Via {
     VIA_NONE,
     VIA_AUTO,
     VIA_ATTACH,
+    VIA_IMPORT, /* it was made from another tool's log */
     VIA_RUN,
 } Via;
 

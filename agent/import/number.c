@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/import/number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "daemon/common/macros.h"
+
+#define NO_NUMBER "is not a number"
+#define DIGITS_MAX 64
+
+/* A number without its sign and exponent. */
+typedef struct Digits {
+    char text[DIGITS_MAX + 16];
+    size_t count, marks;
+    size_t before_mark;    /* the digits before the last mark */
+    char first_mark, mark; /* a point, a comma, or a space for any other */
+    bool is_misgrouped;
+} Digits;
+
+/* Moves *@text past a mark, and gives it; or 0. */
+static char take_mark(const char **text) {
+    static const char *const spaces[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
+
+    if (**text == '.' || **text == ',')
+        return *(*text)++;
+    FOREACH_ARRAY (space, spaces, **text ? COUNT_OF(spaces) : 0)
+        if (strncmp(*text, *space, strlen(*space)) == 0) {
+            *text += strlen(*space);
+            return ' ';
+        }
+    return 0;
+}
+
+/* Gives the rest of @text. India has groups of two digits too. */
+static const char *take_digits(Digits *digits, const char *text) {
+    for (char mark;; digits->before_mark = digits->count) {
+        while (isdigit((unsigned char)*text) && digits->count < DIGITS_MAX)
+            digits->text[digits->count++] = *text++;
+        if (!(mark = take_mark(&text)))
+            return text;
+
+        size_t group = digits->count - digits->before_mark;
+        if (digits->marks++)
+            digits->is_misgrouped |= group < 2 || group > 3 || digits->mark != digits->first_mark;
+        else
+            digits->first_mark = mark;
+        digits->mark = mark;
+    }
+}
+
+/* Gives whether the last mark is the decimal one, or -1 if the column's others rule that out. */
+static int judge_mark(const Digits *digits, bool has_exponent, Notation *notation) {
+    bool is_decimal = digits->mark != digits->first_mark || digits->marks == 1;
+    char other = digits->mark == '.' ? ',' : '.';
+
+    notation->plain += !digits->marks;
+    if (!digits->marks || digits->mark == ' ')
+        return false;
+
+    if (digits->marks == 1 && !has_exponent && digits->count - digits->before_mark == 3 &&
+        digits->before_mark >= 1 && digits->before_mark <= 3 && digits->text[0] != '0') {
+        notation->doubtful++;
+        notation->padded += digits->text[digits->count - 1] == '0';
+        if (!notation->decimal)
+            notation->decimal = (char)(notation->is_whole ? other : digits->mark);
+        return notation->decimal == digits->mark;
+    }
+
+    if (notation->decimal == (is_decimal ? other : digits->mark))
+        return -1;
+    notation->decimal = (char)(is_decimal ? digits->mark : other);
+    notation->is_proven = true;
+    return is_decimal;
+}
+
+const char *number_read(Number *number, const char *text, Notation *notation) {
+    bool is_negative = *text == '-';
+    Digits digits = {};
+    long exponent = 0;
+
+    text = take_digits(&digits, text + (is_negative || *text == '+'));
+    bool has_exponent = tolower((unsigned char)*text) == 'e' && text[1];
+    if (has_exponent)
+        exponent = strtol(text + 1, (char **)&text, 10);
+    if (*text || !digits.count || digits.is_misgrouped || exponent < -99 || exponent > 99)
+        return NO_NUMBER;
+
+    size_t after_mark = digits.count - digits.before_mark;
+    if (digits.marks && after_mark != 3 &&
+        (digits.mark == ' ' || (digits.marks > 1 && digits.mark == digits.first_mark)))
+        return NO_NUMBER;
+
+    int is_decimal = judge_mark(&digits, has_exponent, notation);
+    if (is_decimal < 0)
+        return "has another decimal mark than the numbers above it";
+
+    exponent -= is_decimal ? (long)after_mark : 0;
+    number->unit = exp10((double)exponent);
+    number->value = strtod(digits.text, NULL) * number->unit * (is_negative ? -1 : 1);
+    return NULL;
+}
+
+/* A spreadsheet either gives every number three decimals, or leaves their last zeros out. */
+bool notation_is_in_doubt(const Notation *notation) {
+    return !notation->is_proven && notation->doubtful &&
+           notation->plain > (notation->padded ? 0 : notation->doubtful);
+}

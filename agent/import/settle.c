@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+/* The figures come from the frame times alone. The log's clock, which spreadsheets round, only
+ * tells where frames are missing. */
+#include "agent/import/log.h"
+
+#include <math.h>
+
+#include "agent/import/sheet.h"
+#include "daemon/common/clock.h"
+
+#define LENGTH_MAX_NS (86400.0 * NS_PER_S)
+#define SPAN_MAX_NS (3650 * LENGTH_MAX_NS)
+
+/* How far the clock may be ahead of frames that follow one another, or behind. */
+#define PACE_FACTOR 1.25
+
+/* PresentMon's --exclude_dropped leaves out all but one of up to so many frames. */
+#define DROPPED_FACTOR 100
+
+/* A logger reads its clock a little after the present. */
+#define HOLE_MIN_NS (2.0 * NS_PER_MS)
+
+/* Where most steps of the clock take from @least to @most times their frames' time, this gives 0;
+ * otherwise the line of the first that does not. A step is long enough to outweigh rounding. */
+static uint32_t find_misfit(const LoggedChain *chain, double least, double most) {
+    const LoggedFrame *from = chain->frames;
+    uint32_t line = 0;
+    double sum_ns = 0;
+    long votes = 0;
+
+    FOREACH_ARRAY (frame, chain->frames + 1, chain->count - 1) {
+        double step_ns = frame->end_ns - from->end_ns;
+
+        sum_ns += frame->length_ns;
+        if (fmax(step_ns, sum_ns) < 8.0 * (frame->slack_ns + from->slack_ns))
+            continue;
+
+        bool misfits = step_ns < sum_ns * least || step_ns > sum_ns * most;
+        votes += misfits - (!misfits && !isnan(step_ns));
+        line = line ?: misfits ? frame->line : 0;
+        from = frame;
+        sum_ns = 0;
+    }
+    return votes > 1 ? line : 0;
+}
+
+/* MangoHud times its first frame from the machine's start, and may log that several times. */
+static void drop_early(FrameLog *log, LoggedChain *chain) {
+    while (log->early < chain->count &&
+           chain->frames[log->early].length_ns > chain->frames[log->early].end_ns + NS_PER_S)
+        log->early++;
+    chain->count -= log->early;
+    memmove(chain->frames, chain->frames + log->early, chain->count * sizeof(LoggedFrame));
+}
+
+/* With --qpc_time_ms, PresentMon 2.3 has milliseconds in TimeInSeconds. */
+static void mend_seconds(const FrameLog *log) {
+    bool are_milliseconds = log->clock && strcmp(log->clock, "TimeInSeconds") == 0, fit = true;
+
+    FOREACH_ARRAY (chain, log->chains, log->chain_count) {
+        fit &= !find_misfit(chain, 0, DROPPED_FACTOR);
+        are_milliseconds &= !find_misfit(chain, 1000 / PACE_FACTOR, 1000 * PACE_FACTOR);
+    }
+    FOREACH_ARRAY (chain, log->chains, are_milliseconds && !fit ? log->chain_count : 0)
+        FOREACH_ARRAY (frame, chain->frames, chain->count) {
+            frame->end_ns /= 1000;
+            frame->slack_ns /= 1000;
+        }
+}
+
+/* Only the chain that @is_longest tells of damage: a hidden window may have any few of its frames.
+ */
+static int check(const FrameLog *log, LoggedChain *chain, bool is_longest, Reason *why) {
+    double sum_ns = 0;
+
+    FOREACH_ARRAY (frame, chain->frames, chain->count) {
+        frame->length_ns = fmax(round(frame->length_ns), 1);
+        if (frame->length_ns > LENGTH_MAX_NS || (sum_ns += frame->length_ns) > SPAN_MAX_NS ||
+            fabs(frame->end_ns) > SPAN_MAX_NS)
+            return refuse_line(why, log->path, frame->line,
+                               "its %s, as when a spreadsheet has taken a decimal point for a "
+                               "thousands mark",
+                               frame->length_ns > LENGTH_MAX_NS ? "frame takes over a day"
+                                                                : "time is over ten years");
+    }
+
+    uint32_t line =
+        log->is_mangohud || !is_longest ? 0 : find_misfit(chain, 1.0 / 3, DROPPED_FACTOR);
+    if (line)
+        return refuse_line(why, log->path, line,
+                           "its frame time does not fit the step in %s, and likewise in most rows, "
+                           "as when a spreadsheet has taken decimal points for thousands marks",
+                           log->clock);
+    chain->is_sampled = find_misfit(chain, 1 / PACE_FACTOR, PACE_FACTOR);
+    return 0;
+}
+
+/* How far the clock of @frame is ahead of @end_ns for sure. */
+static double lead_of(const LoggedFrame *frame, double end_ns) {
+    return frame->end_ns - frame->slack_ns - end_ns;
+}
+
+/* A gap in a capture is one in all its surfaces. So only a chain that @is_alone in its process can
+ * keep its holes open. */
+static void place(LoggedChain *chain, bool is_alone) {
+    double end_ns =
+        isnan(chain->frames->end_ns) ? 0 : chain->frames->end_ns - chain->frames->length_ns;
+    double last_lead_ns = NAN;
+
+    FOREACH_ARRAY (frame, chain->frames, chain->count) {
+        if (chain->is_sampled) {
+            frame->end_ns = end_ns = fmax(round(frame->end_ns), round(end_ns) + 1);
+            continue;
+        }
+
+        /* Frames are missing where the clock jumps ahead, and stays there. */
+        end_ns = round(end_ns) + frame->length_ns;
+        double lead_ns = lead_of(frame, end_ns), lasting_ns = lead_ns;
+        if (frame + 1 < chain->frames + chain->count)
+            lasting_ns = MIN(lead_of(frame + 1, end_ns + frame[1].length_ns), lead_ns);
+
+        double hole_ns = round(lasting_ns - last_lead_ns);
+        if (hole_ns > fmax(HOLE_MIN_NS, frame->length_ns / 2)) {
+            chain->first_hole_line = chain->holes++ ? chain->first_hole_line : frame->line;
+            end_ns += is_alone ? hole_ns : 0;
+        }
+        last_lead_ns = frame->end_ns + frame->slack_ns - end_ns;
+        frame->end_ns = end_ns;
+    }
+}
+
+int log_settle(FrameLog *log, Reason *why) {
+    if (log->is_mangohud)
+        drop_early(log, log->chains);
+    if (!log->chains->count)
+        return reason_set(why, REASON_IMPORT_NO_FRAMES,
+                          "each frame in %s began long before the log did", log->path);
+    mend_seconds(log);
+
+    FOREACH_ARRAY (chain, log->chains, log->chain_count) {
+        size_t fellows = 0, longer = 0;
+
+        FOREACH_ARRAY (other, log->chains, log->chain_count) {
+            fellows += chains_share_process(chain, other);
+            longer += other->count > chain->count;
+        }
+        if (check(log, chain, !longer, why) < 0)
+            return -ECANCELED;
+        place(chain, fellows == 1);
+    }
+    return 0;
+}
