@@ -10,6 +10,7 @@
 #include "agent/export/kernels.h"
 #include "agent/export/mangohud.h"
 #include "agent/export/presentmon.h"
+#include "agent/html/html.h"
 
 static ReasonCode without_frames(const Capture *capture) {
     return capture->head.frames ? REASON_NONE : REASON_NO_FRAMES;
@@ -39,6 +40,11 @@ static ReasonCode without_samples(const Capture *capture) {
     return capture->evidence.sample_count ? REASON_NONE : REASON_NO_SAMPLES;
 }
 
+/* A report says for itself what it lacks. */
+static ReasonCode never_empty(const Capture *capture) {
+    return REASON_NONE;
+}
+
 const ExportFormat export_formats[] = {
     {"frames", "Frames (CSV)", ".csv", frames_write, without_frames},
     {"kernels", "Kernel launches (CSV)", ".csv", kernels_export, without_launches},
@@ -46,6 +52,7 @@ const ExportFormat export_formats[] = {
     {"presentmon", "PresentMon log (CSV)", ".csv", presentmon_write, without_frame_times},
     {"chrome", "Trace for Perfetto (JSON)", ".json", chrome_write, without_events},
     {"folded", "Stacks for a flame graph", ".folded", folded_write, without_samples},
+    {"html", "Report (HTML)", ".html", html_write_report, never_empty},
     {},
 };
 
