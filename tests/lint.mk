@@ -4,13 +4,21 @@ C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages agent/cli/completions/gfxmon.bash
 
-.PHONY: lint format
+PAGE_SCRIPTS := $(wildcard agent/html/assets/*.js)
+
+.PHONY: lint lint-page format
 
 format:
 	@clang-format -i $(C_FILES)
 	@gofmt -w $(GO_FILES)
 
-lint: $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
+# Only Debian's own node looks for Debian's modules unasked.
+lint-page:
+	tsc --checkJs --allowJs --strict --noEmit --target es2020 --typeRoots agent/html $(PAGE_SCRIPTS)
+	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --no-eslintrc --config tests/eslint.yml \
+		$(PAGE_SCRIPTS)
+
+lint: lint-page $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
 	@clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
 		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \

@@ -99,9 +99,9 @@ int html_write_comparison(const Comparison *comparison, Metric metric, FILE *out
     write_sides(&page, comparison);
     fputs("</header>\n<main>\n", out);
     write_verdicts(&page, comparison, metric);
+    write_chart(&page, comparison);
     fputs("<section id=\"tables\" class=\"compared\">\n<h2>Side by side</h2>\n", out);
     comparison_list_tables(comparison, write_table, &page);
     fputs("</section>\n", out);
-    write_chart(&page, comparison);
     return page_end(&page, why);
 }

@@ -24,9 +24,9 @@ void section_compute(Page *page, const Summary *summary) {
         page_element(page, "p class=\"empty\"",
                      "No call of OpenCL, CUDA or Vulkan compute was recorded.");
     else if (!capture_is_profile(capture))
-        page_element(page, "p class=\"aside\"",
-                     "Auto-detect keeps totals only: `gfxmon attach` "
-                     "and `gfxmon run` also record each call and its time.");
+        page_prose(page, "p class=\"aside\"",
+                   "Auto-detect keeps totals only: `gfxmon attach` "
+                   "and `gfxmon run` also record each call and its time.");
 
     if (!capture->gpus.count) {
         page_element(page, "p class=\"empty\"",

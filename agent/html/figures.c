@@ -39,7 +39,7 @@ static void write_frame_tiles(Page *page, const Summary *summary, const SurfaceS
     const Tile rates[] = {
         {"Average", stats->average_fps, "fps", .otherwise = "too fast to tell"},
         {"1% low", stats->low_1_fps, "fps", "mean of the slowest", "takes over 100 frames"},
-        {"1% low, as in MangoHud", stats->p99_fps, "fps", "at the percentile"},
+        {"MangoHud's 1% low", stats->p99_fps, "fps", "at the percentile"},
         {"0.1% low", stats->low_01_fps, "fps", "mean of the slowest", "takes over 1000 frames"},
     };
     const Tile times[] = {

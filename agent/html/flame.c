@@ -91,13 +91,12 @@ void section_flame(Page *page, const Summary *summary) {
 
     page->out_of_memory |=
         call_tree_build(&flame.tree, profile, false, flame.weight * PART_MIN) < 0;
-    fprintf(page->out,
-            "<figure class=\"card flame\" data-total=\"%.0f\">\n"
-            "<figcaption>%zu sample%s%s</figcaption>\n",
-            flame.weight, profile->samples, plural((double)profile->samples),
-            capture_is_profile(summary->capture)
-                ? " of running threads"
-                : ", of late frames only: `gfxmon run` and `gfxmon attach` sample all the time");
+    fprintf(page->out, "<figure class=\"card flame\" data-total=\"%.0f\">\n", flame.weight);
+    page_prose(page, "figcaption", "%zu sample%s%s", profile->samples,
+               plural((double)profile->samples),
+               capture_is_profile(summary->capture)
+                   ? " of running threads"
+                   : ", of late frames only: `gfxmon run` and `gfxmon attach` sample all the time");
     page_fit(page, FLAME_BYTES, write_boxes, &flame);
     fputs("</figure>\n", page->out);
     call_tree_clear(&flame.tree);

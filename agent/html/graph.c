@@ -293,7 +293,11 @@ void section_graphs(Page *page, const Summary *summary) {
                         GRAPH_BYTES_MIN + (GRAPHS_BYTES - graphs * GRAPH_BYTES_MIN) *
                                               surface->series->count / MAX(frames, 1));
     if (!explain_no_graph(page, summary)) {
-        page_more(page, summary->surface_count - graphs, "surfaces and domains");
+        if (summary->surface_count > graphs)
+            page_element(
+                page, "p class=\"aside\"",
+                "Left out: the graphs of %zu more surfaces and domains, with fewer frames or less time.",
+                summary->surface_count - graphs);
         page_fit(page, NOTICES_BYTES, write_notices, summary);
     }
     write_events(page, summary);

@@ -40,7 +40,8 @@ void section_machine(Page *page, const Summary *summary) {
 
 void section_notes(Page *page, const Summary *summary) {
     if (!summary->note_count) {
-        page_element(page, "p class=\"empty\"", "None: no event was lost, and nothing is missing.");
+        page_element(page, "p class=\"empty\"",
+                     "None: the capture tells of no lost event and of no other fault.");
         return;
     }
 
@@ -51,7 +52,7 @@ void section_notes(Page *page, const Summary *summary) {
         fputs(info->level > LEVEL_INFO ? "<li class=\"caution\">" : "<li>", page->out);
         page_text(page, note->message, TEXT_BYTES);
         fprintf(page->out, ". <code>%s</code>\n", info->name);
-        page_element(page, "p class=\"aside\"", "Fix: %s", info->fix);
+        page_prose(page, "p class=\"aside\"", "Fix: %s", info->fix);
         fputs("</li>\n", page->out);
     }
     fputs("</ul>\n", page->out);

@@ -21,7 +21,7 @@ static void write_domain(Page *page, const Summary *summary, const DomainSummary
 
     page_element(page, "h3 class=\"domain\"", "Frame domain %s", series->domain);
     if (why_none) {
-        page_element(page, "p class=\"empty\"", "It has no hot spots: %s.", why_none);
+        page_prose(page, "p class=\"empty\"", "It has no hot spots: %s.", why_none);
         return;
     }
     write_ranking(page, "all", &domain->all);

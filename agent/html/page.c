@@ -7,6 +7,9 @@
 
 #define COARSENESS_MAX 24
 
+/* A longer cell may be broken within a word. */
+#define WRAPPED_FROM 40
+
 /* The second policy adds to the first, and holds for all that follows it: once the page's own
  * script has run, no other can. */
 #define POLICY(text) "<meta http-equiv=\"Content-Security-Policy\" content=\"" text "\">\n"
@@ -35,7 +38,7 @@ void page_begin(Page *page, FILE *out, const char *kind, const char *title) {
 
 int page_end(Page *page, Reason *why) {
     fputs("</main>\n<footer>Made by gfxmon " GFXMON_VERSION ". This file stands alone and loads "
-          "nothing. Home folders are shortened to ~, and very long names end in ….</footer>\n"
+          "nothing. Home folders are shortened to ~, and very long names are cut.</footer>\n"
           "</body>\n</html>\n",
           page->out);
     return page->out_of_memory ? reason_out_of_memory(why) : 0;
@@ -61,28 +64,48 @@ void page_text(Page *page, const char *text, size_t limit) {
         fputs("…", page->out);
 }
 
-void page_element(Page *page, const char *tag, const char *format, ...) {
-    char text[4 * TEXT_BYTES];
-    va_list arguments;
+/* What stands between two of @quotes is code. */
+__attribute__((format(printf, 4, 0))) static void write_element(Page *page, const char *tag,
+                                                                const char *quotes,
+                                                                const char *format,
+                                                                va_list arguments) {
+    char text[4 * TEXT_BYTES], *rest = text;
 
-    va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-
     fprintf(page->out, "<%s>", tag);
-    page_text(page, text, TEXT_BYTES);
+    for (bool is_code = false; rest; is_code = !is_code) {
+        fputs(is_code ? "<kbd>" : "", page->out);
+        page_text(page, strsep(&rest, quotes), TEXT_BYTES);
+        fputs(is_code ? "</kbd>" : "", page->out);
+    }
     fprintf(page->out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
+void page_element(Page *page, const char *tag, const char *format, ...) {
+    va_list arguments;
+
+    va_start(arguments, format);
+    write_element(page, tag, "", format, arguments);
+    va_end(arguments);
+}
+
+void page_prose(Page *page, const char *tag, const char *format, ...) {
+    va_list arguments;
+
+    va_start(arguments, format);
+    write_element(page, tag, "`", format, arguments);
+    va_end(arguments);
+}
+
 void page_emptiness(Page *page, ReasonCode code) {
-    page_element(page, "p class=\"empty\"", "%s. %s", reason_info(code)->text,
-                 reason_info(code)->fix);
+    page_prose(page, "p class=\"empty\"", "%s. %s", reason_info(code)->text,
+               reason_info(code)->fix);
 }
 
 void page_more(Page *page, size_t count, const char *things) {
     if (count)
-        page_element(page, "p class=\"aside\"",
-                     "Left out: %zu more %s, which `gfxmon report --json` lists.", count, things);
+        page_prose(page, "p class=\"aside\"",
+                   "Left out: %zu more %s, which `gfxmon report --json` lists.", count, things);
 }
 
 void page_bar(Page *page, double part) {
@@ -98,13 +121,20 @@ static void open_table(Page *page, const char *title) {
     fputs("<div class=\"card table\"><table>\n<tr>", page->out);
 }
 
+static void write_column_name(Page *page, const char *word, bool of_figures) {
+    fputs(of_figures ? "<th class=\"r\">" : "<th>", page->out);
+    for (; *word; word++)
+        fputc(*word == '-' ? ' ' : *word, page->out);
+    fputs("</th>", page->out);
+}
+
 void page_begin_table(Page *page, const char *title, const char *heading) {
     _cleanup_(table_clear) TextTable words = {};
 
     table_add_heading(&words, heading);
     open_table(page, title);
     FOREACH_ARRAY (word, words.cells, words.count)
-        page_element(page, **word == '>' ? "th class=\"r\"" : "th", "%s", *word + (**word == '>'));
+        write_column_name(page, *word + (**word == '>'), **word == '>');
 }
 
 void page_end_table(Page *page) {
@@ -116,14 +146,16 @@ void page_classified_table(Page *page, const char *title, const TextTable *table
     size_t columns = strlen(table->alignments);
 
     open_table(page, title);
-    for (size_t i = 0; columns && i < table->count; i++) {
-        const char *tag = i < columns ? "th" : "td", *text = table->wholes[i] ?: table->cells[i];
+    for (size_t i = 0; i < columns; i++)
+        write_column_name(page, table->cells[i], table->alignments[i] == 'r');
+    for (size_t i = columns; columns && i < table->count; i++) {
+        const char *text = table->wholes[i] ?: table->cells[i];
 
-        fprintf(page->out, "%s<%s class=\"%c%s %s\">", i && i % columns == 0 ? "\n<tr>" : "", tag,
-                table->alignments[i % columns], table->wholes[i] ? " name" : "",
+        fprintf(page->out, "%s<td class=\"%c%s %s\">", i % columns ? "" : "\n<tr>",
+                table->alignments[i % columns], strlen(text) > WRAPPED_FROM ? " name" : "",
                 classify && i % columns ? classify(text) : "");
         page_text(page, text, NAME_BYTES);
-        fprintf(page->out, "</%s>", tag);
+        fputs("</td>", page->out);
     }
     page_end_table(page);
 }

@@ -28,6 +28,9 @@ void page_text(Page *page, const char *text, size_t limit);
 /* A whole element with text in it. @tag is its name, and any attributes. */
 void page_element(Page *page, const char *tag, const char *format, ...) _printf_(3);
 
+/* Likewise for gfxmon's own words only, in which a `command` is set as code. */
+void page_prose(Page *page, const char *tag, const char *format, ...) _printf_(3);
+
 /* Why there is nothing here, from the catalogue. */
 void page_emptiness(Page *page, ReasonCode code);
 
@@ -37,8 +40,8 @@ void page_more(Page *page, size_t count, const char *things);
 /* A cell with a bar that is filled to @part, from 0 to 1. */
 void page_bar(Page *page, double part);
 
-/* Begin and end a table whose rows the caller writes. @title may be NULL. @heading is as for
- * table_add_heading(), and a word's first character is ">" if its column is of figures. */
+/* Begin and end a table whose rows the caller writes. @title may be NULL. @heading has a word for
+ * each column, with "-" for a space, and a ">" in front if the column is of figures. */
 void page_begin_table(Page *page, const char *title, const char *heading);
 void page_end_table(Page *page);
 

@@ -25,7 +25,7 @@ static void write_stack(Page *page, const CaptureEvidence *evidence, const Deed 
         fputs(function->role == CODE_OWN ? "<li class=\"own\">" : "<li>", page->out);
         page_text(page, words, NAME_BYTES);
         fputs(" <small>", page->out);
-        page_text(page, function->module, NAME_BYTES);
+        page_text(page, strstr(function->name, "+0x") ? "" : function->module, NAME_BYTES);
         fputs("</small></li>\n", page->out);
     }
     fputs("</ol>\n", page->out);

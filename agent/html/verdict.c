@@ -42,10 +42,10 @@ static void tell_frames(Page *page, const Summary *summary, const SurfaceSummary
         fputs("<p><a href=\"#cause0\">", page->out);
         page_text(page, cause, NAME_BYTES);
         fprintf(page->out, "</a> cost the most: %s of the %s that stutters lost.</p>\n",
-                units_of_time(time, groups->items->lost_ms * NS_PER_MS),
+                groups->count > 1 ? units_of_time(time, groups->items->lost_ms * NS_PER_MS) : "all",
                 units_of_time(all, groups->lost_ms * NS_PER_MS));
     }
-    if (summary->verdict.pace.kind)
+    if (summary->verdict.pace.kind && summary->capture->evidence.checkup_count)
         page_element(page, "p", "%s", summary->verdict.pace.message);
 }
 
@@ -106,7 +106,7 @@ void section_verdict(Page *page, const Summary *summary) {
     tell_hotspot(page, summary);
 
     FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
-        page_element(page, "p class=\"caution\"", "%s", warning->message);
+        page_prose(page, "p class=\"caution\"", "%s", warning->message);
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         if (reason_info(note->code)->level > LEVEL_INFO || (!surface && !head->launches))
             page_element(page, "p class=\"caution\"", "%s.", note->message);

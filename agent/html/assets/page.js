@@ -74,7 +74,8 @@ function roundUp(value) {
 /** @type {(span: Span, most: number) => number[]} */
 function roundValues(span, most) {
     const step = roundUp(lengthOf(span) / most), first = Math.ceil(span.from / step);
-    return Array.from({length: Math.floor(span.to / step) - first + 1}, (_, i) => (first + i) * step);
+    return Array.from({length: Math.floor(span.to / step) - first + 1},
+                      (_, i) => (first + i) * step);
 }
 
 /** A few lines beside the pointer. */
@@ -137,7 +138,8 @@ class Plot {
      */
     add(tag, attributes, text = "") {
         const element = document.createElementNS(this.svg.namespaceURI, tag);
-        Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, `${value}`));
+        for (const [name, value] of Object.entries(attributes))
+            element.setAttribute(name, `${value}`);
         element.textContent = text;
         return this.svg.appendChild(element);
     }
@@ -165,7 +167,8 @@ class Plot {
 
     /** @param {number} value */
     x(value) {
-        return MARGIN.left + this.width * clamp((value - this.view.from) / lengthOf(this.view), 0, 1);
+        const part = (value - this.view.from) / lengthOf(this.view);
+        return MARGIN.left + this.width * clamp(part, 0, 1);
     }
 
     /** @param {number} time */
@@ -205,7 +208,7 @@ class Plot {
             return roundValues(this.range, 8);
         }
 
-        const from = 10 ** Math.floor(Math.log10(clamp(times.from * 0.8, 0.1, most / 2)));
+        const from = 10 ** Math.floor(Math.log10(clamp(times.from * 0.9, 0.1, most / 2)));
         this.range = {from, to: roundUp(most)};
         const decades = Math.log10(this.range.to / from);
         return Array.from({length: Math.floor(decades) + 1}, (_, i) => from * 10 ** i)
@@ -274,7 +277,8 @@ function stepOf(frame) {
 /** @type {(frame: Frame) => string[]} */
 function describe(frame) {
     const cause = document.querySelector(`#cause${frame.kind - KIND.firstCause} h3`);
-    const lines = [`Frame ${frame.number}: ${inMs(lengthOf(frame))}`, `At ${inSeconds(frame.from)}`];
+    const lines = [`Frame ${frame.number}: ${inMs(lengthOf(frame))}`,
+                   `At ${inSeconds(frame.from)}`];
     if (frame.kind === KIND.pause)
         lines.push("A pause, which is left out of the figures");
     else if (frame.kind)
@@ -289,6 +293,7 @@ class Graph {
         const [data] = all(figure, ".data");
         this.figure = figure;
         this.view = this.extent = spanOf(figure);
+        this.median = Number(figure.dataset.median);
         this.frames = readFrames(data.dataset.frames);
         this.steps = readSteps(data.dataset.steps, this.extent);
         this.stutters = this.frames.filter(frame => frame.kind >= KIND.stutter);
@@ -306,9 +311,8 @@ class Graph {
         this.status = append(tools, "output");
         this.scale = append(append(tools, "label"), "input", {type: "checkbox"});
         this.scale.after("Logarithmic");
-        this.scale.checked = this.frames.some(frame =>
-            frame.kind !== KIND.pause &&
-            lengthOf(frame) > LOGARITHMIC_FROM * Number(figure.dataset.median));
+        this.scale.checked = this.frames.some(
+            frame => frame.kind !== KIND.pause && lengthOf(frame) > LOGARITHMIC_FROM * this.median);
         this.plot = new Plot(figure, data, "Graph of frame times", () => this.draw());
         this.addLegend(data);
         this.addControls(tools);
@@ -415,9 +419,9 @@ class Graph {
     /** @param {MouseEvent} event */
     hover(event) {
         const {plot} = this, time = plot.valueAt(event), here = {from: time, to: time};
-        const near = {from: time - this.reach(), to: time + this.reach()};
+        const reach = this.reach(), near = {from: time - reach, to: time + reach};
         const frames = this.shown.filter(
-            frame => overlap(frame, lengthOf(frame) < 2 * this.reach() ? near : here));
+            frame => overlap(frame, lengthOf(frame) < 2 * reach ? near : here));
         const step = this.steps.find(each => overlap(each, here));
         const lines = [];
         let span = here;
@@ -428,7 +432,8 @@ class Graph {
             span = longest;
         } else if (step) {
             lines.push(`${step.count} frames of ${inMs(step.mean)} on average`,
-                       `From ${inMs(step.least)} to ${inMs(step.most)}`, `At ${inSeconds(step.from)}`);
+                       `From ${inMs(step.least)} to ${inMs(step.most)}`,
+                       `At ${inSeconds(step.from)}`);
             span = step;
         }
         lines.push(...this.marks.filter(mark => overlap(mark, near)).slice(0, 3)
@@ -467,7 +472,8 @@ class Graph {
     /** @param {number} direction 1 or -1 */
     chooseStutter(direction) {
         const {chosen, view} = this;
-        const start = chosen && overlap(chosen, view) ? chosen.to : direction > 0 ? view.from : view.to + 1;
+        const edge = direction > 0 ? view.from : view.to + 1;
+        const start = chosen && overlap(chosen, view) ? chosen.to : edge;
         const beyond = this.stutters.filter(frame => (frame.to - start) * direction > 0);
         if (beyond.length)
             this.choose(beyond[direction > 0 ? 0 : beyond.length - 1]);
@@ -475,7 +481,7 @@ class Graph {
 
     /** @param {Frame} frame */
     choose(frame) {
-        const room = Math.max(4 * lengthOf(frame), 30 * Number(this.figure.dataset.median));
+        const room = Math.max(4 * lengthOf(frame), 30 * this.median);
         this.chosen = frame;
         this.show({from: frame.from - room, to: frame.to + room});
 
@@ -537,27 +543,30 @@ class Graph {
 
     drawMarks() {
         const {plot} = this, marks = this.marks.filter(mark => overlap(mark, this.view));
-        plot.path("mark", marks.map(mark => box(plot.x(mark.from), 4, 1, MARGIN.top + plot.height - 4)));
+        plot.path("mark", marks.map(
+            mark => box(plot.x(mark.from), 4, 1, MARGIN.top + plot.height - 4)));
         marks.forEach((mark, i) => {
             const x = plot.x(mark.from) + 4, next = marks[i + 1] || {from: this.view.to};
             const letters = Array.from(mark.text), room = Math.floor((plot.x(next.from) - x) / 7);
+            const cut = `${letters.slice(0, room - 1).join("")}…`;
             if (room >= Math.min(4, letters.length))
-                plot.add("text", {class: "mark", x, y: 12},
-                         letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : mark.text);
+                plot.add("text", {class: "mark", x, y: 12}, letters[room] ? cut : mark.text);
         });
     }
 
     draw() {
-        const {plot, view, chosen} = this;
+        const {plot, view, chosen, median} = this;
         const shown = this.shown = this.frames.filter(frame => overlap(frame, view));
         const steps = this.steps.filter(step => overlap(step, view));
         const ordinary = shown.filter(frame => frame.kind === KIND.ordinary);
-        const times = {from: Number(this.figure.dataset.median), to: 0};
-        for (const step of shown.filter(frame => frame.kind !== KIND.pause).map(stepOf).concat(steps)) {
+        const counted = shown.filter(frame => frame.kind !== KIND.pause).map(stepOf);
+        const times = {from: median, to: 0};
+        for (const step of counted.concat(steps)) {
             times.from = Math.min(times.from, step.least);
             times.to = Math.max(times.to, step.most);
         }
-        times.to = times.to || times.from;
+        times.to = times.to || median;
+        times.from = Math.max(times.from, median / 10);
 
         plot.logarithmic = this.scale.checked;
         plot.begin(view, time => `${tidy(time / 1e6)} s`, times);
@@ -570,7 +579,8 @@ class Graph {
         if (this.steps.length || !sparse)
             this.drawBand(this.steps.length ? steps : ordinary.map(stepOf), sparse ? "half" : "");
         if (sparse)
-            plot.path("ordinary half", ordinary.map(frame => plot.column(frame, 1, lengthOf(frame))));
+            plot.path("ordinary half",
+                      ordinary.map(frame => plot.column(frame, 1, lengthOf(frame))));
         this.drawStutters(shown.filter(frame => frame.kind >= KIND.stutter));
         this.drawMarks();
         if (chosen && overlap(chosen, view))
@@ -625,8 +635,8 @@ class Flame {
         const indexOf = event => this.boxes.findIndex(({element}) => element === event.target);
         this.area.tabIndex = 0;
         this.area.addEventListener("click", event => this.toggle(indexOf(event)));
-        this.area.addEventListener("pointermove",
-                                   event => this.tell(indexOf(event), event.clientX, event.clientY));
+        this.area.addEventListener(
+            "pointermove", event => this.tell(indexOf(event), event.clientX, event.clientY));
         this.area.addEventListener("pointerleave", () => this.tip.hide());
         this.area.addEventListener("blur", () => this.tip.hide());
         this.area.addEventListener("keydown", event => this.press(event));
