@@ -14,8 +14,8 @@ format:
 
 # Only Debian's own node looks for Debian's modules unasked.
 lint-page:
-	tsc --checkJs --allowJs --strict --noEmit --target es2020 --typeRoots agent/html $(PAGE_SCRIPTS)
-	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --no-eslintrc --config tests/eslint.yml \
+	tsc --checkJs --allowJs --strict --noEmit --target es2020 $(PAGE_SCRIPTS)
+	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config tests/eslint.json --format unix \
 		$(PAGE_SCRIPTS)
 
 lint: lint-page $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)

@@ -86,8 +86,23 @@ static void the_callers_own_secrets_are_found(void **state) {
     assert_string_equal(redacted, expected);
 }
 
-UNIT_MAIN(TEST(the_home_becomes_a_tilde), TEST(other_homes_lose_their_names),
-          TEST(names_go_as_whole_words), TEST(escapes_hide_no_name),
-          TEST(the_host_goes_with_its_domain), TEST(short_names_leave_words_alone),
-          TEST(root_and_localhost_stay), TEST(placeholders_are_not_replaced),
-          TEST(empty_secrets_match_nothing), TEST(the_callers_own_secrets_are_found))
+static void check_homes(const char *text, const char *expected) {
+    _cleanup_(freep) char *shortened = redact_homes(text, &(OwnNames){{"/srv/ann"}, {"ann"}});
+
+    assert_string_equal(shortened, expected);
+}
+
+static void homes_alone_are_shortened_whoever_has_them(void **state) {
+    check_homes("ann: /srv/ann/a /home/bob/b /var/home/zoë, /home/", "ann: ~/a ~/b ~, /home/");
+    check_homes("-I/srv/ann/a -L/home/bob/b", "-I~/a -L~/b");
+    check_homes("Z:\\home\\bob\\a.exe c:\\users\\Bob\\b.exe", "~\\a.exe ~\\b.exe");
+    check_homes("/mnt/home/bob/a /srv/anna /homework/a",
+                "/mnt/home/<user>/a /srv/anna /homework/a");
+}
+
+UNIT_MAIN(TEST(homes_alone_are_shortened_whoever_has_them), TEST(the_home_becomes_a_tilde),
+          TEST(other_homes_lose_their_names), TEST(names_go_as_whole_words),
+          TEST(escapes_hide_no_name), TEST(the_host_goes_with_its_domain),
+          TEST(short_names_leave_words_alone), TEST(root_and_localhost_stay),
+          TEST(placeholders_are_not_replaced), TEST(empty_secrets_match_nothing),
+          TEST(the_callers_own_secrets_are_found))

@@ -616,7 +616,7 @@ function drawPercentiles(figure) {
 class Flame {
     /** @param {HTMLElement} figure */
     constructor(figure) {
-        [this.area] = all(figure, ".boxes");
+        this.area = all(figure, ".boxes")[0];
         this.total = Number(figure.dataset.total);
         this.tip = new Tip(figure);
         this.boxes = all(this.area, "div").map(element => {
