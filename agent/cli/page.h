@@ -8,7 +8,9 @@
 
 /* Gives what is wrong with the command line, or NULL. */
 static inline const char *page_find_problem(const Invocation *invocation) {
-    return invocation->json && invocation->html && strcmp(invocation->html, "-") == 0
-               ? "--json and --html - cannot share standard output"
+    const char *name = invocation->html ?: "";
+
+    return invocation->json && (strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0)
+               ? "--json and --html cannot share standard output"
                : NULL;
 }

@@ -60,13 +60,19 @@ void report_list_recording(const Summary *summary, FactHandler *handler, void *d
 
 void report_list_facts(const Summary *summary, FactHandler *handler, void *data) {
     const Machine *machine = &summary->capture->head.info.machine;
-    char text[512];
+    char text[512] = "";
     Setup setup;
 
     report_list_recording(summary, handler, data);
-    FORMAT(text, "Linux %s, %" PRId64 " CPUs, %s", machine->kernel, machine->cpus,
-           machine->gpus[0] ? machine->gpus : "no GPU found");
-    handler(data, "Machine", text);
+
+    /* A log that was imported tells little of the machine, or nothing. */
+    if (machine->kernel[0])
+        FORMAT(text, "Linux %s", machine->kernel);
+    if (machine->cpus)
+        text_list_add(text, sizeof(text), "%" PRId64 " CPUs", machine->cpus);
+    if (machine->cpus || machine->gpus[0])
+        text_list_add(text, sizeof(text), "%s", machine->gpus[0] ? machine->gpus : "no GPU found");
+    handler(data, "Machine", text[0] ? text : "not known");
     setup_describe(&setup, summary);
     for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
         if (setup.texts[aspect][0])
@@ -308,7 +314,11 @@ static void write_hotspots(const Summary *summary, FILE *out) {
 void report_write(const Summary *summary, FILE *out) {
     const CaptureInfo *info = &summary->capture->head.info;
 
-    style_print(out, STYLE_HEADING, "%s (pid %d), capture %s\n", info->name, info->pid, info->id);
+    if (info->pid)
+        style_print(out, STYLE_HEADING, "%s (pid %d), capture %s\n", info->name, info->pid,
+                    info->id);
+    else
+        style_print(out, STYLE_HEADING, "%s, capture %s\n", info->name, info->id);
     report_list_facts(summary, write_fact, out);
 
     write_series(summary, out);

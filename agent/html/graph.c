@@ -18,8 +18,8 @@
 
 /* A first guess of what they take. */
 #define FRAME_BYTES_MIN 2
-#define BUDGET_PER_STEP 80
-#define BUDGET_PER_HITCH 50
+#define STEP_BYTES 44
+#define HITCH_BYTES 22
 
 #define NOTICES_SHOWN 200
 #define NOTICES_BYTES 60000
@@ -155,7 +155,9 @@ static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
 }
 
 static bool write_thinned(Page *page, const Graph *graph, size_t budget) {
-    size_t count = MAX(budget / BUDGET_PER_STEP, 1), room = budget / BUDGET_PER_HITCH;
+    size_t room = budget / 2 / HITCH_BYTES;
+    size_t count =
+        (budget - MIN(graph->surface->hitches.count, room) * HITCH_BYTES) / STEP_BYTES + 1;
     _cleanup_(freep) bool *chosen = calloc(graph->curve.count, sizeof(*chosen));
     _cleanup_(freep) CurveStep *steps = calloc(count, sizeof(*steps));
     ssize_t merged = chosen && steps ? choose_hitches(graph, chosen, room) : -1;

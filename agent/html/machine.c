@@ -8,7 +8,7 @@ static void write_builds(Page *page, const Capture *capture) {
 
     table_add_heading(&table, "FILE PART-OF VERSION BUILD-ID");
     FOREACH_ARRAY (build, capture->builds, capture->build_count) {
-        table_add(&table, "%s", build->file);
+        table_add(&table, "%s", build->file[0] ? build->file : "-");
         table_add(&table, "%s", build->is_driver ? "the driver" : "the program");
         table_add(&table, "%s", build->version[0] ? build->version : "-");
         table_add(&table, "%s", build->id[0] ? build->id : "-");
@@ -51,7 +51,7 @@ void section_notes(Page *page, const Summary *summary) {
 
         fputs(info->level > LEVEL_INFO ? "<li class=\"caution\">" : "<li>", page->out);
         page_text(page, note->message, TEXT_BYTES);
-        fprintf(page->out, ". <code>%s</code>\n", info->name);
+        fprintf(page->out, " <code>%s</code>\n", info->name);
         page_prose(page, "p class=\"aside\"", "Fix: %s", info->fix);
         fputs("</li>\n", page->out);
     }

@@ -5,15 +5,16 @@
 static const struct {
     const char *id, *title;
     SectionWriter *write;
+    bool is_beyond_logs; /* an imported capture has nothing for it */
 } sections[] = {
     {"verdict", "Verdict", section_verdict},
     {"figures", "Figures", section_figures},
     {"frames", "Frame times", section_graphs},
     {"distribution", "Distribution", section_distribution},
     {"stutters", "Stutters", section_stutters},
-    {"flame", "Flame graph", section_flame},
-    {"compute", "Compute and GPU", section_compute},
-    {"marked", "Domains and tasks", section_marked},
+    {"flame", "Flame graph", section_flame, true},
+    {"compute", "Compute and GPU", section_compute, true},
+    {"marked", "Domains and tasks", section_marked, true},
     {"machine", "Machine", section_machine},
     {"notes", "Notes", section_notes},
 };
@@ -43,7 +44,11 @@ int html_write_summary(const Summary *summary, FILE *out, Reason *why) {
     write_heading(&page, summary);
     FOREACH_ARRAY (section, sections, COUNT_OF(sections)) {
         fprintf(out, "<section id=\"%s\">\n<h2>%s</h2>\n", section->id, section->title);
-        section->write(&page, summary);
+        if (section->is_beyond_logs && summary->capture->head.info.via == VIA_IMPORT)
+            page_element(&page, "p class=\"empty\"",
+                         "This capture was made from a log, which has frame times only.");
+        else
+            section->write(&page, summary);
         fputs("</section>\n", out);
     }
     return page_end(&page, why);

@@ -12,6 +12,20 @@
 /* Stutters that lost this part of the time make a run a bad one. */
 #define LOST_PART_BAD 0.02
 
+#define DURATION(summary) words_for_duration((char[UNIT_TEXT_SIZE]){0}, (summary)->duration_s)
+
+static const char *words_for_duration(char out[UNIT_TEXT_SIZE], double seconds) {
+    long long whole = llround(seconds);
+
+    if (whole < 120)
+        snprintf(out, UNIT_TEXT_SIZE, "%.1f s", seconds);
+    else if (whole < 3600)
+        snprintf(out, UNIT_TEXT_SIZE, "%lld min %lld s", whole / 60, whole % 60);
+    else
+        snprintf(out, UNIT_TEXT_SIZE, "%lld h %lld min", whole / 3600, whole / 60 % 60);
+    return out;
+}
+
 static const SurfaceSummary *leading_surface(const Summary *summary) {
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         if (surface->stats.timed)
@@ -27,15 +41,20 @@ static void tell_frames(Page *page, const Summary *summary, const SurfaceSummary
         FORMAT(stutters, "with %zu stutter%s", groups->stutter_count,
                plural((double)groups->stutter_count));
     if (surface->series->domain || isnan(surface->stats.average_fps))
-        page_element(page, LEAD, "Its frames%s%s took %s on average, %s in %.1f s.",
+        page_element(page, LEAD, "Its frames%s%s took %s on average, %s in %s.",
                      surface->series->domain ? " of " : "", surface->series->domain ?: "",
                      units_of_time(time, surface->stats.average_ms * NS_PER_MS), stutters,
-                     summary->duration_s);
+                     DURATION(summary));
     else
-        page_element(page, LEAD, "It ran at %.1f fps on average, %s in %.1f s.",
-                     surface->stats.average_fps, stutters, summary->duration_s);
+        page_element(page, LEAD, "It ran at %.1f fps on average, %s in %s.",
+                     surface->stats.average_fps, stutters, DURATION(summary));
 
-    if (groups->count) {
+    if (groups->count == 1 && !groups->items->cause && !groups->items->function) {
+        fprintf(
+            page->out,
+            "<p>Stutters lost %s, and <a href=\"#stutters\">their cause is not known</a>.</p>\n",
+            units_of_time(time, groups->lost_ms * NS_PER_MS));
+    } else if (groups->count) {
         char cause[SENTENCE_SIZE], all[UNIT_TEXT_SIZE];
 
         words_for_group(cause, summary->capture, groups->items);
@@ -58,8 +77,8 @@ static void tell_compute(Page *page, const Summary *summary, bool leads) {
     if (all->total_ns > 0)
         FORMAT(took, ", which took %s%s", all->timing == TIMING_DEVICE ? "" : "at most ",
                units_of_time(time, all->total_ns));
-    page_element(page, leads ? LEAD : "p", "It made %" PRId64 " kernel launch%s in %.1f s%s.",
-                 launches, launches == 1 ? "" : "es", summary->duration_s, took);
+    page_element(page, leads ? LEAD : "p", "It made %" PRId64 " kernel launch%s in %s%s.", launches,
+                 launches == 1 ? "" : "es", DURATION(summary), took);
     if (summary->capture->computed.kernel_count && first->time.total_ns > 0)
         page_element(page, "p", "The kernel %s cost the most: %s%s in %" PRId64 " launch%s.",
                      first->kernel->name, first->time.timing == TIMING_DEVICE ? "" : "at most ",
@@ -101,14 +120,14 @@ void section_verdict(Page *page, const Summary *summary) {
     if (head->launches)
         tell_compute(page, summary, !surface);
     else if (!surface)
-        page_element(page, LEAD, "There is no frame time and no kernel launch in these %.1f s.",
-                     summary->duration_s);
+        page_element(page, LEAD, "There is no frame time and no kernel launch in these %s.",
+                     DURATION(summary));
     tell_hotspot(page, summary);
 
     FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
         page_prose(page, "p class=\"caution\"", "%s", warning->message);
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         if (reason_info(note->code)->level > LEVEL_INFO || (!surface && !head->launches))
-            page_element(page, "p class=\"caution\"", "%s.", note->message);
+            page_element(page, "p class=\"caution\"", "%s", note->message);
     fputs("</div>\n", page->out);
 }

@@ -575,13 +575,16 @@ class Graph {
                                 ...shown.filter(frame => frame.kind === KIND.pause)]
             .map(span => plot.column(span, 2)));
 
-        const sparse = ordinary.length * BAR_WIDTH_MIN < plot.width;
-        if (this.steps.length || !sparse)
-            this.drawBand(this.steps.length ? steps : ordinary.map(stepOf), sparse ? "half" : "");
-        if (sparse)
+        const stutters = shown.filter(frame => frame.kind >= KIND.stutter);
+        if (Math.max(ordinary.length, steps.length) * BAR_WIDTH_MIN < plot.width) {
+            this.drawBand(steps, "faint");
             plot.path("ordinary half",
                       ordinary.map(frame => plot.column(frame, 1, lengthOf(frame))));
-        this.drawStutters(shown.filter(frame => frame.kind >= KIND.stutter));
+            this.drawStutters(stutters);
+        } else {
+            this.drawStutters(stutters);
+            this.drawBand(this.steps.length ? steps : ordinary.map(stepOf), "");
+        }
         this.drawMarks();
         if (chosen && overlap(chosen, view))
             plot.path("chosen", [plot.column(chosen, 4, lengthOf(chosen))]);
