@@ -16,6 +16,7 @@
 
 /* So many slow frames in a row, between faster ones, are each a stutter too. */
 #define BURST_FRAMES_MAX 60
+_Static_assert(BURST_FRAMES_MAX + NEIGHBOURS_EACH_SIDE < HITCH_CONTEXT_FRAMES, "");
 
 /* Until then a program is starting, and has no pace yet. */
 #define FIRST_FRAMES 5

@@ -4,6 +4,9 @@
 
 #include "agent/analysis/blame.h"
 
+/* Whether a frame is one rests on fewer frames to either side of it. */
+#define HITCH_CONTEXT_FRAMES 100
+
 typedef enum HitchKind {
     HITCH_STUTTER,
     HITCH_LOADING,

@@ -2,6 +2,8 @@
 /* A part of a capture is read through temporary views, which hide the tables of the same names. */
 #include "agent/client/reader.h"
 
+#include <inttypes.h>
+
 #include "daemon/common/clock.h"
 
 #define FROM "(SELECT from_ns FROM part)"
@@ -17,7 +19,8 @@
                 " WHERE NOT EXISTS (SELECT 1 FROM main.calls) UNION ALL " query)
 
 static const char *const views[] = {
-    AT("frames", "time_ns"),
+    WHERE("frames", "rowid BETWEEN (SELECT first FROM part) AND (SELECT last FROM part) AND "
+                    "time_ns BETWEEN " FROM " AND " TO),
     WHERE("surfaces", "id IN (SELECT surface FROM frames)"),
     WHERE("surface_states", "time_ns <= " TO " AND surface IN (SELECT id FROM surfaces)"),
     OVERLAPPING("gaps"),
@@ -44,20 +47,40 @@ static const char *const views[] = {
                         "count(*) - count(bytes) FROM commands WHERE kernel IS NULL GROUP BY 1"),
 };
 
+static void on_extent(Reader *reader) {
+    *(Span *)reader->data = (Span){reader_number(reader, 0), reader_number(reader, 1)};
+}
+
+static Span query_extent(Reader *reader, const char *sql) {
+    void *data = reader->data;
+    Span extent = {};
+
+    reader->data = &extent;
+    reader_query(reader, sql, on_extent);
+    reader->data = data;
+    return extent;
+}
+
 void part_cut(Reader *reader, Span span) {
-    char sql[128];
+    char sql[256];
 
     if (!span.end_ns)
         return;
-    FORMAT(sql, VIEW("part", "SELECT %lld AS from_ns, %lld AS to_ns"), (long long)span.start_ns,
-           (long long)span.end_ns);
+
+    /* Frames have no index but their rowid, so the others are passed over once, here. */
+    FORMAT(sql,
+           "SELECT min(rowid), max(rowid) FROM frames WHERE time_ns BETWEEN %" PRId64
+           " AND %" PRId64,
+           span.start_ns, span.end_ns);
+    Span rows = query_extent(reader, sql);
+
+    FORMAT(sql,
+           VIEW("part", "SELECT %" PRId64 " AS from_ns, %" PRId64 " AS to_ns, %" PRId64
+                        " AS first, %" PRId64 " AS last"),
+           span.start_ns, span.end_ns, rows.start_ns, rows.end_ns);
     reader_query(reader, sql, NULL);
     FOREACH_ARRAY (view, views, COUNT_OF(views))
         reader_query(reader, *view, NULL);
-}
-
-static void on_extent(Reader *reader) {
-    *(Span *)reader->data = (Span){reader_number(reader, 0), reader_number(reader, 1)};
 }
 
 int part_find(Reader *reader, const Part *part, Reason *why) {
@@ -68,13 +91,13 @@ int part_find(Reader *reader, const Part *part, Reason *why) {
     if (!part || !(part->from_s || part->to_s || part->warmup_s))
         return 0;
 
-    reader->data = &work;
-    reader_query(reader,
-                 "SELECT min(first), max(last) FROM (SELECT min(time_ns) AS first, max(time_ns) AS "
-                 "last FROM frames UNION ALL SELECT min(start_ns), max(start_ns) FROM calls WHERE "
-                 "id IN (SELECT call FROM commands WHERE kernel))",
-                 on_extent);
-    reader->data = NULL;
+    /* The capture of a recorder that was killed has no end. */
+    if (part->warmup_s || !(head->end_ns || head->recording))
+        work = query_extent(
+            reader,
+            "SELECT min(first), max(last) FROM (SELECT min(time_ns) AS first, max(time_ns) AS "
+            "last FROM frames UNION ALL SELECT min(start_ns), max(start_ns) FROM calls WHERE "
+            "id IN (SELECT call FROM commands WHERE kernel))");
 
     head->part = (Span){start_ns + (int64_t)(part->from_s * NS_PER_S),
                         part->to_s ? start_ns + (int64_t)(part->to_s * NS_PER_S) : INT64_MAX};

@@ -4,9 +4,6 @@
 #include "agent/analysis/summary.h"
 #include "daemon/common/clock.h"
 
-/* A judgement rests on fewer frames to either side: the longest burst, and its neighbours. */
-#define CONTEXT_FRAMES 100
-
 /* A window may never present again, and an unwinder may be gone. So a stutter waits only so long
  * for the frames after it and for its stacks, and the frames before it reach only so far back. */
 #define PATIENCE_NS (30 * NS_PER_S)
@@ -21,7 +18,7 @@ static int64_t context_start_ns(const Capture *capture, int64_t time_ns) {
 
         if (before)
             start_ns =
-                MIN(start_ns, series->presents[before - MIN(before, CONTEXT_FRAMES)].time_ns);
+                MIN(start_ns, series->presents[before - MIN(before, HITCH_CONTEXT_FRAMES)].time_ns);
     }
     return start_ns;
 }
