@@ -166,6 +166,11 @@ class Desktop:
     def press(self, name):
         self.find(name, ".*button|tab|switch").press()
 
+    def tab_to(self, name, role=".*"):
+        node = self.find(name, role)
+        until(lambda: node.has("focused") or self.keys("Tab", "sleep", 0.05), f"{name}'s turn")
+        return node
+
     def click(self, node, button=1):
         self.run("xdotool", "mousemove", *node.centre(), "click", button)
 

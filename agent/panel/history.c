@@ -9,6 +9,7 @@
 #include "agent/export/history.h"
 #include "daemon/common/text.h"
 
+#define NAME_CHARACTERS 48
 #define TIME_CHARACTERS 17
 #define FIGURE_CHARACTERS 10
 
@@ -158,9 +159,14 @@ static void show_rows(HistoryPage *page) {
     list_update(&page->list, items, sizeof(Item));
 }
 
-static void show_program(HistoryPage *page) {
+static const PastRun *last_of_chosen(const HistoryPage *page) {
     unsigned chosen = gtk_drop_down_get_selected(GTK_DROP_DOWN(page->program));
-    const PastRun *last = chosen < page->latest->len ? page->latest->pdata[chosen] : NULL;
+
+    return chosen < page->latest->len ? page->latest->pdata[chosen] : NULL;
+}
+
+static void show_program(HistoryPage *page) {
+    const PastRun *last = last_of_chosen(page);
     char words[HISTORY_WORDS_SIZE];
     unsigned count = 0;
 
@@ -183,13 +189,19 @@ static void show_program(HistoryPage *page) {
     show_rows(page);
 }
 
-/* The program that was chosen stays so. */
+/* The list is as wide as its longest name. */
+static char *shorten(const char *name) {
+    g_autofree char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), NAME_CHARACTERS));
+
+    return g_strconcat(start, strcmp(start, name) == 0 ? "" : "…", NULL);
+}
+
+/* The program that was chosen in the history before stays so. */
 static void list_programs(HistoryPage *page) {
     GtkDropDown *program = GTK_DROP_DOWN(page->program);
-    g_autofree char *chosen =
-        g_strdup(gtk_string_list_get_string(page->names, gtk_drop_down_get_selected(program)));
+    const PastRun *chosen = last_of_chosen(page);
     g_autofree bool *has_successor = g_new0(bool, page->shown.count);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     unsigned position = 0;
 
     g_ptr_array_set_size(page->latest, 0);
@@ -200,10 +212,10 @@ static void list_programs(HistoryPage *page) {
             has_successor[run->previous - page->shown.runs] = true;
         if (has_successor[i])
             continue;
-        if (chosen && strcasecmp(chosen, run->record.name) == 0)
+        if (chosen && strcasecmp(chosen->record.name, run->record.name) == 0)
             position = names->len;
         g_ptr_array_add(page->latest, run);
-        g_ptr_array_add(names, run->record.name);
+        g_ptr_array_add(names, shorten(run->record.name));
     }
     g_ptr_array_add(names, NULL);
 
@@ -265,7 +277,7 @@ GtkWidget *history_page_new(Panel *panel) {
         .work = {NULL, load, show_loaded, page},
     };
     plot_init(&page->plot, "Plot of runs",
-              "Each point is a run, and a line between two is a change", &runs, page);
+              "Each point is a run, and an upright line is a change", &runs, page);
     page->explainer = explainer_new(clamped(
         column_of(14, row_of(12, page->program, page->count), page->regression, page->plot.card,
                   column_of(6, page->headings, styled(list_build(&page->list, "Runs"), "dense")))));

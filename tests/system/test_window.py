@@ -167,8 +167,7 @@ def test_settings_reach_the_daemon_and_the_agents_file(desktop, rig):
     rig.cli("auto", "on")
     until(lambda: switch.has("checked"), "the switch to follow")
 
-    entry = desktop.find("Name to ignore")
-    until(lambda: entry.has("focused") or desktop.keys("Tab"), "the entry's turn")
+    desktop.tab_to("Name to ignore")
     desktop.type("<my> game")
     desktop.keys("Return")
     desktop.find("<my> game", "label")
