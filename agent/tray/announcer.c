@@ -91,15 +91,16 @@ static const cJSON *top_cause(const cJSON *report) {
     return cJSON_GetArrayItem(groups, 0);
 }
 
-static void add_regression(Notice *notice, const cJSON *regression) {
-    size_t used = strlen(notice->body);
+static void add_regression(Ending *ending, const cJSON *regression) {
+    char *body = ending->notice.body;
+    size_t used = strlen(body), size = sizeof(ending->notice.body);
 
     if (!cJSON_IsObject(regression) || json_number(regression, "runs") > REGRESSION_RUNS_MAX ||
-        used + 2 > sizeof(notice->body))
+        used + 2 > size)
         return;
-    notice->body[used++] = '\n';
-    text_escape(notice->body + used, sizeof(notice->body) - used,
-                json_string(regression, "message"));
+    body[used++] = '\n';
+    text_escape(body + used, size - used, json_string(regression, "message"));
+    burst_end(&ending->announcer->bursts[NOTICE_ENDED]);
 }
 
 /* The end is told even if there is no history to be had. */
@@ -111,7 +112,7 @@ static void on_history(void *data, const cJSON *history, const Reason *why) {
         reason_print(why, stderr);
     FOREACH_JSON (run, history)
         if (json_is(run, "id", id))
-            add_regression(&ending->notice, cJSON_GetObjectItem(run, "regression"));
+            add_regression(ending, cJSON_GetObjectItem(run, "regression"));
 
     g_autofree char *line = g_strdup_printf("%s: %s", name, ending->notice.body);
     burst_add(&ending->announcer->bursts[NOTICE_ENDED], &ending->notice, line);

@@ -38,6 +38,14 @@ static int on_gathered(void *data) {
     return G_SOURCE_REMOVE;
 }
 
+void burst_end(Burst *burst) {
+    if (burst->timer) {
+        g_source_remove(burst->timer);
+        on_gathered(burst);
+    }
+    *burst = (Burst){burst->notifier};
+}
+
 void burst_add(Burst *burst, const Notice *notice, const char *line) {
     Choices choices;
     Reason why;
@@ -48,7 +56,7 @@ void burst_add(Burst *burst, const Notice *notice, const char *line) {
         return;
 
     if (!burst->timer && g_get_monotonic_time() - burst->shown_us > JOIN_US)
-        *burst = (Burst){burst->notifier};
+        burst_end(burst);
     if (!burst->timer)
         burst->timer = g_timeout_add(GATHER_MS, on_gathered, burst);
 

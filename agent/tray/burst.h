@@ -16,3 +16,6 @@ typedef struct Burst {
 
 /* @line stands for @notice in a list of several. */
 void burst_add(Burst *burst, const Notice *notice, const char *line);
+
+/* The next notice begins a notification of its own, so that no list leaves it out. */
+void burst_end(Burst *burst);

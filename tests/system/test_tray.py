@@ -1,6 +1,8 @@
 """gfxmon-agent, with a real panel and a real notification server."""
+import html
 import re
 import shutil
+import struct
 import subprocess
 
 import dbus
@@ -70,6 +72,12 @@ def game(rig, name, steps):
     return rig.start(shutil.copy(rig.bin / "draw-glx", rig.directory / name), *steps.split())
 
 
+def give_build_id(program, digits):
+    note = program.with_name("note")
+    note.write_bytes(struct.pack("III4s", 4, len(digits) // 2, 3, b"GNU") + bytes.fromhex(digits))
+    subprocess.check_call(["objcopy", "--update-section", f".note.gnu.build-id={note}", program])
+
+
 def test_vkcube_is_announced_shown_and_summed_up(desktop, rig, agent, dunst):
     await_icon(desktop, "idle")
     cube = rig.start("vkcube", "--width", 64, "--height", 48)
@@ -102,6 +110,35 @@ def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
     count = len(rig.report(program)["stutters"])
     assert dunst.find("draw-glx ended")["body"].endswith(
         f"{count} stutters. Top cause: CPU work in inflate_textures")
+
+
+def test_a_slower_build_is_told_for_its_first_three_runs(desktop, rig, agent, dunst):
+    program = shutil.copy(rig.bin / "draw-glx", rig.directory / "-<b>game")
+
+    def play(pace_us):
+        """The last line of what is told of its end."""
+        dunst.text = ""
+        rig.start(program, "open=16x16", f"pace={pace_us}", "frames=110").finish()
+        body = dunst.find("-<b>game ended|. programs ended")["body"]
+        return html.unescape(body).splitlines()[-1]
+
+    for _ in range(3):
+        assert "slower" not in play(500)
+    give_build_id(program, "ab" * 20)
+    told = [play(15000) for _ in range(4)]
+    regressions = [run["regression"] for run in rig.json("history", "--", "-<b>game")[3:]]
+    assert [each["runs"] for each in regressions] == [1, 2, 3, 4]
+    assert told[:3] == [each["message"] for each in regressions[:3]] and "slower" not in told[3]
+    assert re.fullmatch(r"-<b>game has run \d+% slower since the program's build .*abababab.*",
+                        told[0])
+
+
+def test_the_end_is_told_even_if_the_history_is_damaged(desktop, rig, agent, dunst):
+    (rig.state / "captures/0").mkdir(parents=True, exist_ok=True)
+    (rig.state / "captures/0/history.db").write_text("This is no database. " * 100)
+    rig.draw("glx", "open frames=40").finish()
+    assert dunst.find("draw-glx ended")["body"].startswith("Average ")
+    rig.refusal("HISTORY_UNUSABLE", "history")
 
 
 def test_open_report_opens_it(desktop, rig, agent, dunst):
