@@ -11,8 +11,11 @@ gfxmon-agent - gfxmon's tray icon and notifications
 # DESCRIPTION
 
 It shows what *gfxmond*(8) records of your programs, and tells you when recording
-begins, fails and ends. A second one in the same session ends at once. *gfxmon*(1)
-and *gfxmon-panel*(1) must lie in its directory.
+begins, fails and ends. For the first three runs after a change of driver, kernel
+or build, it also tells you if the program has got clearly slower.
+
+A second one in the same session ends at once. *gfxmon*(1) and *gfxmon-panel*(1)
+must lie in its directory.
 
 # FILES
 

@@ -10,7 +10,7 @@ import dbus
 from rig import until
 
 ACCESSIBLE = "org.a11y.atspi.Accessible"
-STATES = {"checked": 4, "focused": 12, "sensitive": 24, "showing": 25}
+STATES = {"checked": 4, "focused": 12, "pressed": 20, "sensitive": 24, "showing": 25}
 
 # A misuse of GLib or GTK ends the program.
 STRICT = {"G_DEBUG": "fatal-criticals"}
@@ -58,14 +58,14 @@ class Node:
     def children(self):
         return [Node(self.bus, *child) for child in self.call(ACCESSIBLE, "GetChildren")]
 
-    def walk(self):
-        """Widgets come and go meanwhile."""
+    def walk(self, last_first=False):
+        """Widgets come and go meanwhile. An application's last child is its latest dialog."""
         try:
             yield self, self.role, self.name
             children = self.children()
         except dbus.DBusException:
             return
-        for child in children:
+        for child in reversed(children) if last_first else children:
             yield from child.walk()
 
     def press(self):
@@ -150,7 +150,7 @@ class Desktop:
     def widgets(self, application):
         root = Node(self.a11y, "org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
         for top in root.children():
-            tree = top.walk()
+            tree = top.walk(last_first=True)
             if re.fullmatch(application, next(tree, (None, "", ""))[2]):
                 yield from tree
 
@@ -170,6 +170,11 @@ class Desktop:
         node = self.find(name, role)
         until(lambda: node.has("focused") or self.keys("Tab", "sleep", 0.05), f"{name}'s turn")
         return node
+
+    def choose(self, name, *keys):
+        """In a drop-down list."""
+        self.find(name, "button").press()
+        self.run("xdotool", "sleep", 0.5, "key", *keys, "Return")
 
     def click(self, node, button=1):
         self.run("xdotool", "mousemove", *node.centre(), "click", button)

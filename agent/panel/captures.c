@@ -12,7 +12,7 @@
 
 struct CapturesPage {
     Panel *panel;
-    GtkWidget *stack, *explainer, *clear, *back, *hint;
+    GtkWidget *stack, *explainer, *clear, *back, *compare_button, *hint;
     Report *report;
     Compare *compare;
     Namer *namer;
@@ -64,17 +64,22 @@ static char **list_chosen(const CapturesPage *page) {
 
 static void count_chosen(const CapturesPage *page) {
     g_auto(GStrv) paths = list_chosen(page);
+    unsigned count = g_strv_length(paths);
+    bool fits = count >= 2 && count <= SIDES_MAX;
 
-    label_format(page->hint, paths[0] ? "%u ticked" : "", g_strv_length(paths));
+    gtk_widget_set_sensitive(page->compare_button, fits);
+    if (fits)
+        label_format(page->hint, "%u captures are ticked", count);
+    else
+        label_format(page->hint, "Tick from 2 to %d captures", SIDES_MAX);
 }
 
 static void compare_chosen(CapturesPage *page) {
     g_auto(GStrv) paths = list_chosen(page);
 
-    if (g_strv_length(paths) < 2 || g_strv_length(paths) > SIDES_MAX) {
-        panel_tell(page->panel, "Tick from 2 to %d captures to compare them", SIDES_MAX);
+    /* A key works the button a moment after it is pressed. */
+    if (!gtk_widget_get_sensitive(page->compare_button))
         return;
-    }
     gtk_stack_set_visible_child_name(GTK_STACK(page->stack), "comparison");
     compare_open(page->compare, TAKE(paths));
 }
@@ -264,6 +269,7 @@ GtkWidget *captures_page_new(Panel *panel) {
         GTK_WIDGET(stack),
         .clear = button_new("C_lear…", ask_to_clear, page),
         .back = back_button_new(page, "All captures"),
+        .compare_button = button_new("Com_pare", compare_chosen, page),
         .hint = line_new("dim-label", "%s", ""),
         .namer = namer_new(panel->window, set_name, page),
         .list = {make_row, NULL, activate, page},
@@ -274,7 +280,7 @@ GtkWidget *captures_page_new(Panel *panel) {
     };
     page->explainer = explainer_new(list_build(&page->list, "Captures"));
 
-    GtkWidget *tools = row_of(8, button_new("Com_pare", compare_chosen, page), page->hint,
+    GtkWidget *tools = row_of(8, page->compare_button, page->hint,
                               button_new("_Import…", ask_to_import, page), page->clear);
     gtk_stack_add_named(stack, clamped(column_of(18, tools, page->explainer)), "list");
     gtk_stack_add_named(stack, report_new(&page->report, panel, page->back), "report");
@@ -282,6 +288,7 @@ GtkWidget *captures_page_new(Panel *panel) {
         stack, compare_new(&page->compare, panel, back_button_new(page, "Back to the captures")),
         "comparison");
 
+    count_chosen(page);
     g_signal_connect_swapped(page->explainer, "map", G_CALLBACK(refresh), page);
     remote_listen(&panel->remote, on_remote, page);
     panel_add_meter(panel, &page->work, "Updating the captures");

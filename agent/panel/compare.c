@@ -4,6 +4,9 @@
 #include <math.h>
 
 #include "agent/export/comparison.h"
+#include "agent/export/destination.h"
+#include "agent/html/html.h"
+#include "agent/panel/namer.h"
 #include "agent/panel/plot.h"
 #include "agent/panel/saver.h"
 #include "agent/panel/tables.h"
@@ -23,6 +26,11 @@ struct Compare {
     Comparison *loading;
     Reason failure;
 };
+
+typedef struct Page {
+    Comparison *comparison;
+    Metric metric;
+} Page;
 
 static void release(Comparison *comparison) {
     if (comparison)
@@ -148,10 +156,44 @@ static void rotate(Compare *compare) {
     reload(compare);
 }
 
+static int write_page(const void *data, const char *path, Progress *progress, Reason *why) {
+    _cleanup_(destination_clear) Destination destination = {};
+    const Page *page = data;
+
+    return destination_open(&destination, path, why)
+               ?: html_write_comparison(page->comparison, page->metric, destination.out, why)
+               ?: destination_finish(&destination, why);
+}
+
+static void page_free(void *page) {
+    release(((Page *)page)->comparison);
+    g_free(page);
+}
+
+static void ask_where(Compare *compare, bool opens) {
+    Page page = {g_rc_box_acquire(compare->shown), chosen_metric(compare)};
+    g_autoptr(GString) stem = g_string_new(NULL);
+
+    FOREACH_ARRAY (side, page.comparison->sides, page.comparison->count)
+        g_string_append_printf(stem, "%s%s", stem->len ? "-vs-" : "",
+                               capture_title(&side->runs->head));
+    saver_ask(compare->panel->saver, &(SaveOrder){stem->str, ".html", opens, write_page,
+                                                  g_memdup2(&page, sizeof(page)), page_free});
+}
+
+static void save(Compare *compare) {
+    ask_where(compare, false);
+}
+
+static void save_and_open(Compare *compare) {
+    ask_where(compare, true);
+}
+
 GtkWidget *compare_new(Compare **out, Panel *panel, GtkWidget *buttons) {
     static const PlotSource percentiles = {percentile_ms, percentile_title, percentile_tick};
     GtkStringList *metrics = gtk_string_list_new(NULL);
     Compare *compare = *out = g_new(Compare, 1);
+    GtkWidget *save_button = button_new("Save as HTML…", save, compare);
 
     FOREACH_ARRAY (info, metric_infos, METRICS)
         gtk_string_list_append(metrics, info->title);
@@ -166,9 +208,10 @@ GtkWidget *compare_new(Compare **out, Panel *panel, GtkWidget *buttons) {
     plot_init(&compare->plot, "Plot of frame times by percentile",
               "Frame time by percentile: lower is faster, and flatter is steadier", &percentiles,
               compare);
-    compare->tools =
-        row_of(8, icon_button_new("media-playlist-repeat-symbolic", "Take B as A", rotate, compare),
-               compare->metric);
+    compare->tools = row_of(
+        8, icon_button_new("media-playlist-repeat-symbolic", "Take B as A", rotate, compare),
+        compare->metric, button_new("_Open in browser…", save_and_open, compare), save_button);
+    bind_key(save_button, "<Control>s");
     compare->explainer = explainer_new(scrolled(
         column_of(14, compare->sides, compare->verdicts, compare->plot.card, compare->tables)));
     gtk_widget_set_valign(compare->metric, GTK_ALIGN_CENTER);

@@ -31,10 +31,9 @@ static int write_export(const void *data, const char *path, Progress *progress, 
         return -ECANCELED;
 
     ReasonCode emptiness = export->format->find_emptiness(&capture);
-    *why = (Reason){};
     if (emptiness)
         reason_set_plain(why, emptiness);
-    return 0;
+    return emptiness != REASON_NONE;
 }
 
 static void ask_where(Exports *exports, GtkWidget *button, bool opens) {

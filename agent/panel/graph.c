@@ -53,7 +53,7 @@ static void draw_moments(const Graph *graph, Chart *chart) {
         if (moments[i].time_ns >= graph->from_ns && moments[i].time_ns <= graph->to_ns)
             chart_draw_flag(chart, graph_x_of(graph, moments[i].time_ns),
                             i + 1 < count ? graph_x_of(graph, moments[i + 1].time_ns) : INFINITY,
-                            TOP, moments[i].text);
+                            chart->height ? TOP : 0, moments[i].text);
 }
 
 static void shade(const Graph *graph, const Chart *chart, int64_t start_ns, int64_t end_ns,
@@ -138,7 +138,8 @@ static void draw_steps(const Chart *chart, const CurveStep *steps) {
 
 static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *data) {
     const Graph *graph = data;
-    Chart chart = {graph->area, cairo, LEFT, TOP, plot_width(graph), height - TOP - CHART_BOTTOM};
+    int top = height > GRAPH_MARKED_AXIS_HEIGHT ? TOP : height - CHART_BOTTOM;
+    Chart chart = {graph->area, cairo, LEFT, top, plot_width(graph), height - top - CHART_BOTTOM};
     g_autofree CurveStep *steps = g_new(CurveStep, chart.width);
     const Curve *curve = &graph->curve;
 

@@ -11,8 +11,9 @@
 #define GRAPH_LEFT 52
 #define GRAPH_RIGHT 8
 
-/* At this height it shows the time only. */
+/* At these heights it shows the time only, or that and the marks. */
 #define GRAPH_AXIS_HEIGHT 30
+#define GRAPH_MARKED_AXIS_HEIGHT 40
 
 #define NO_FRAME SIZE_MAX
 

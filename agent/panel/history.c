@@ -191,7 +191,8 @@ static void show_program(HistoryPage *page) {
 
 /* The list is as wide as its longest name. */
 static char *shorten(const char *name) {
-    g_autofree char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), NAME_CHARACTERS));
+    g_autofree char *start =
+        g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), NAME_CHARACTERS));
 
     return g_strconcat(start, strcmp(start, name) == 0 ? "" : "…", NULL);
 }
@@ -276,8 +277,8 @@ GtkWidget *history_page_new(Panel *panel) {
         .runs = g_ptr_array_new(),
         .work = {NULL, load, show_loaded, page},
     };
-    plot_init(&page->plot, "Plot of runs",
-              "Each point is a run, and an upright line is a change", &runs, page);
+    plot_init(&page->plot, "Plot of runs", "Each point is a run, and an upright line is a change",
+              &runs, page);
     page->explainer = explainer_new(clamped(
         column_of(14, row_of(12, page->program, page->count), page->regression, page->plot.card,
                   column_of(6, page->headings, styled(list_build(&page->list, "Runs"), "dense")))));

@@ -143,11 +143,21 @@ static void read_point(Plot *plot, size_t point) {
     label_format(plot->caption, "%s%s%s", text->str, flag ? "; " : "", flag ?: "");
 }
 
-static void on_motion(Plot *plot, double x) {
+static void read_at(Plot *plot, double x) {
     read_point(plot, x < LEFT ? plot->count : (size_t)((x - LEFT) / spacing(plot)));
 }
 
+/* GTK reports a pointer at rest after each change of the layout, which would undo what a key did.
+ */
+static void on_motion(Plot *plot, double x) {
+    double before = TAKE_AS(plot->pointer_x, x);
+
+    if (before && before != x)
+        read_at(plot, x);
+}
+
 static void on_leave(Plot *plot) {
+    plot->pointer_x = 0;
     read_point(plot, plot->count);
 }
 
@@ -158,7 +168,7 @@ static void activate(const Plot *plot) {
 
 static void on_click(Plot *plot, int presses, double x) {
     gtk_widget_grab_focus(plot->area);
-    on_motion(plot, x);
+    read_at(plot, x);
     activate(plot);
 }
 

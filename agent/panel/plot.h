@@ -22,7 +22,8 @@ typedef struct Plot {
     const PlotSource *source;
     void *data;
     const char *hint, *unit;
-    size_t count, cursor; /* the second is the first where no point is being read */
+    size_t count, cursor; /* @cursor is @count while no point is being read */
+    double pointer_x;     /* or 0 while it is elsewhere */
     char *lines[PLOT_LINES_MAX];
     size_t line_count;
 } Plot;

@@ -185,7 +185,9 @@ static void show_surface(Report *report) {
     gtk_widget_set_visible(report->plot, timed || shown->timeline.count);
     named(report->graph.area, "%s", timed ? "Graph of frame times" : "Time axis");
     gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(report->graph.area),
-                                        timed ? GRAPH_HEIGHT : GRAPH_AXIS_HEIGHT);
+                                        timed                         ? GRAPH_HEIGHT
+                                        : shown->capture.moment_count ? GRAPH_MARKED_AXIS_HEIGHT
+                                                                      : GRAPH_AXIS_HEIGHT);
     gtk_widget_set_visible(report->causes, timed);
     gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
     if (surface)
@@ -338,6 +340,11 @@ void report_open(Report *report, const char *capture) {
 
 static void ask_to_export(Report *report) {
     const Graph *graph = &report->graph;
+
+    /* A key works the button a moment after it is pressed. */
+    if (!report->shown)
+        return;
+
     const Capture *capture = &report->shown->capture;
     int64_t start_ns = capture->head.info.start_ns;
     bool is_zoomed = graph->from_ns > graph->first_ns || graph->to_ns < graph->last_ns;

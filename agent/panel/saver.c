@@ -98,7 +98,7 @@ static void tell(void *data) {
 
     if (saving->result < 0)
         panel_fail(saver->panel, &saving->why);
-    else if (saving->why.code)
+    else if (saving->result > 0)
         panel_explain(saver->panel, "The file is saved, but empty", &saving->why);
     else if ((went_well = !saving->order.opens || open_saved(saver->panel, saving)))
         panel_tell(saver->panel, "Saved %s", name);

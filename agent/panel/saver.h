@@ -5,7 +5,7 @@
 
 #include "agent/panel/panel.h"
 
-/* It may succeed and set @why, to say why the file is empty. */
+/* Gives a negative errno, 0, or 1 if @why says why the file is empty. */
 typedef int FileWriter(const void *data, const char *path, Progress *progress, Reason *why);
 
 typedef struct SaveOrder {

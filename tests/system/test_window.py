@@ -152,8 +152,7 @@ def test_the_log_is_live_and_filtered_by_level_program_and_text(desktop, rig):
 
     for choice, keys, left, gone in (("Level", "End", "No process .*", "Attached: .*"),
                                      ("Program", "End", "No entry fits", "No process .*")):
-        desktop.find(choice, "button").press()
-        desktop.run("xdotool", "sleep", 0.5, "key", keys, "Return")
+        desktop.choose(choice, keys)
         await_gone(desktop, gone)
         desktop.find(left)
 
@@ -234,9 +233,11 @@ def test_every_control_has_a_name_that_is_not_its_class(desktop, rig):
         rig.start("gfxmon-panel", "--page", page).finish()
     desktop.find("Distribution")
     desktop.find("Environment", "text.*")
+    desktop.press("Export…")
+    desktop.await_focus("Export")
 
     controls = [(role, name) for _, role, name in desktop.widgets("gfxmon-panel")
-                if re.fullmatch(".*button|switch|tab|text.*|search.*|combo box", role)]
+                if re.fullmatch(".*button|check ?box|switch|tab|text.*|search.*|combo box", role)]
     assert len(controls) > 20
     assert [each for each in controls if re.match("Gtk|Adw|$", each[1]) or each[1][0] == "_"] == []
 
