@@ -286,7 +286,7 @@
     X(IMPORT_NO_FRAMES, ERROR, "The file has no frame times to import", \
       "Name a log of MangoHud or PresentMon that has a row for each frame.") \
     X(IMPORT_TOO_LARGE, ERROR, "The log is too large", \
-      "The limits are 4 GiB, ten million rows, 64 KiB a line and 256 swap chains. Log for less time, or one program only, or split the file and give each part the lines above the first frame.") \
+      "The limits are 4 GiB, 20 million lines, 64 KiB a line and 256 swap chains. Log for less time, or one program only, or split the file and give each part the lines above the first frame.") \
     X(FILE_UNWRITABLE, ERROR, "A file could not be written or deleted", \
       "Check its directory, the permissions and the free space.") \
     X(LOG_UNREADABLE, ERROR, "The MonitorLog cannot be read", \

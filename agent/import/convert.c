@@ -7,6 +7,7 @@
 #include "agent/import/heading.h"
 #include "daemon/common/capture-file.h"
 #include "daemon/common/clock.h"
+#include "daemon/common/hash.h"
 
 /* Any moment would do but 0, which to readers is none. */
 #define START_NS NS_PER_S
@@ -25,17 +26,10 @@ typedef struct Converter {
     bool has_failed;
 } Converter;
 
-/* FNV-1a. */
-static uint64_t hash_add(uint64_t hash, const void *data, size_t size) {
-    FOREACH_ARRAY (byte, (const uint8_t *)data, size)
-        hash = (hash ^ *byte) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 static void make_id(CaptureInfo *info, const FrameLog *log, const LoggedChain *process) {
     const char *const texts[] = {process->program, log->machine.kernel, log->machine.gpus,
                                  log->driver};
-    uint64_t hash = hash_add(UINT64_C(0xcbf29ce484222325), &process->pid, sizeof(process->pid));
+    uint64_t hash = hash_add(HASH_START, &process->pid, sizeof(process->pid));
 
     FOREACH_ARRAY (text, texts, COUNT_OF(texts))
         hash = hash_add(hash, *text, strlen(*text) + 1);
@@ -123,7 +117,7 @@ static void insert(Converter *converter, sqlite3_stmt *statement, int64_t first,
                    int64_t third) {
     const int64_t values[] = {first, second, third};
 
-    for (int i = 0; i < sqlite3_bind_parameter_count(statement); i++)
+    for (int i = 0; i < (int)COUNT_OF(values) && i < sqlite3_bind_parameter_count(statement); i++)
         sqlite3_bind_int64(statement, i + 1, values[i]);
     converter->has_failed = converter->has_failed || sqlite3_step(statement) != SQLITE_DONE;
     sqlite3_reset(statement);

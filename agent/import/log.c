@@ -20,7 +20,7 @@ typedef struct Parser {
     Sheet sheet;
     Heading heading;
     Notation notations[COLUMNS];
-    size_t rows, last_width;
+    size_t last_width;
     uint32_t doubtful_line;
     struct {
         size_t count;
@@ -40,7 +40,9 @@ static int read_number(Parser *parser, Column column, Number *number, Reason *wh
     const char *cell = cell_of(parser, column), *problem;
 
     *number = (Number){NAN};
-    if (info && (size_t)parser->heading.places[column] >= parser->sheet.width)
+    if (!info)
+        return 0;
+    if ((size_t)parser->heading.places[column] >= parser->sheet.width)
         return sheet_refuse(&parser->sheet, why, "it ends before the column %s", info->name);
 
     /* PresentMon's --date_time writes dates where the times would be. */
@@ -202,9 +204,6 @@ static int read_rows(Parser *parser, Reason *why) {
     int r;
 
     while ((r = sheet_next(&parser->sheet, why)) > 0) {
-        if (++parser->rows > LOG_ROWS_MAX)
-            return reason_set(why, REASON_IMPORT_TOO_LARGE, "%s has over ten million rows",
-                              log->path);
         if (take_row(parser, why) >= 0)
             continue;
 
@@ -218,7 +217,7 @@ static int read_rows(Parser *parser, Reason *why) {
 
     if (!log->chain_count)
         return reason_set(why, REASON_IMPORT_NO_FRAMES, "%s has %s", log->path,
-                          parser->rows ? "none in any of its rows" : "no row below its heading");
+                          log->untimed ? "none in any of its rows" : "no row below its heading");
     if (notation_is_in_doubt(lengths) &&
         (lengths->decimal == ',' || parser->sheet.separator != ','))
         return refuse_line(why, log->path, parser->doubtful_line,

@@ -4,7 +4,6 @@
 
 #include "agent/client/capture.h"
 
-#define LOG_ROWS_MAX 10000000
 #define LOG_CHAINS_MAX 256
 
 /* Until the log is settled, its times may be in another unit than their names say. */

@@ -53,7 +53,7 @@ static void drop_early(FrameLog *log, LoggedChain *chain) {
     memmove(chain->frames, chain->frames + log->early, chain->count * sizeof(LoggedFrame));
 }
 
-/* With --qpc_time_ms, PresentMon 2.3 has milliseconds in TimeInSeconds. */
+/* With --qpc_time_ms, PresentMon 2.3.1 has milliseconds in TimeInSeconds. */
 static void mend_seconds(const FrameLog *log) {
     bool are_milliseconds = log->clock && strcmp(log->clock, "TimeInSeconds") == 0, fit = true;
 

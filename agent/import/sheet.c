@@ -14,6 +14,21 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define LINES_PER_PROGRESS 4096
 
+static int refuse_length(const Sheet *sheet, Reason *why) {
+    return reason_set(why, REASON_IMPORT_TOO_LARGE, "%s has over 20 million lines", sheet->path);
+}
+
+/* This is many times faster than finding it out by reading the rows. */
+static bool has_too_many_lines(int fd) {
+    char block[65536];
+    size_t lines = 0;
+
+    for (ssize_t size; lines <= SHEET_LINES_MAX && (size = read(fd, block, sizeof(block))) > 0;)
+        for (const char *at = block; (at = memchr(at, '\n', block + size - at)); at++)
+            lines++;
+    return lines > SHEET_LINES_MAX;
+}
+
 int sheet_open(Sheet *sheet, const char *path, Progress *progress, Reason *why) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     char start[3] = "";
@@ -27,6 +42,8 @@ int sheet_open(Sheet *sheet, const char *path, Progress *progress, Reason *why) 
                           S_ISREG(st.st_mode) ? "empty" : "no regular file");
     if (st.st_size > SHEET_BYTES_MAX)
         return reason_set(why, REASON_IMPORT_TOO_LARGE, "%s has over 4 GiB", path);
+    if (has_too_many_lines(fd))
+        return refuse_length(sheet, why);
 
     sheet->size = st.st_size;
     sheet->modified_ns = MIN(MAX(st.st_mtime, 0), UINT32_MAX) * NS_PER_S;
@@ -65,6 +82,8 @@ static int read_line(Sheet *sheet, Reason *why) {
             return reason_set(why, REASON_IMPORT_TOO_LARGE, "line %u of %s has over 64 KiB",
                               sheet->line, sheet->path);
     }
+    if (length && sheet->line > SHEET_LINES_MAX)
+        return refuse_length(sheet, why);
     if (ferror_unlocked(sheet->file))
         return sheet_refuse(sheet, why, "it cannot be read (%m)");
 

@@ -8,6 +8,7 @@
 #include "daemon/common/reason.h"
 
 #define SHEET_BYTES_MAX (INT64_C(4) << 30)
+#define SHEET_LINES_MAX 20000000
 #define SHEET_LINE_MAX 65536
 #define SHEET_CELLS_MAX 1024
 
