@@ -6,8 +6,8 @@
 /**
  * Times are microseconds from the capture's start.
  * @typedef {{from: number, to: number}} Span
- * @typedef {Span & {number: number, kind: number}} Frame
  * @typedef {Span & {count: number, least: number, mean: number, most: number}} Step
+ * @typedef {Step & {number: number, kind: number}} Frame
  * @typedef {Span & {text: string}} Notice
  */
 
@@ -245,6 +245,10 @@ class Plot {
     }
 }
 
+/** @type {(from: number, to: number, number: number, kind: number) => Frame} */
+const newFrame = (from, to, number, kind) => (
+    {from, to, number, kind, count: 1, least: to - from, mean: to - from, most: to - from});
+
 /** @type {(text: string | undefined) => Frame[]} */
 function readFrames(text) {
     let to = 0, number = -1;
@@ -252,7 +256,7 @@ function readFrames(text) {
         const from = to + pause;
         to = from + length;
         number += skipped + 1;
-        return {from, to, number, kind};
+        return newFrame(from, to, number, kind);
     });
 }
 
@@ -267,12 +271,6 @@ function readSteps(text, extent) {
 /** @type {(kind: string) => Notice[]} */
 const readNotices = kind => all(document, `#notices .${kind}`).map(
     item => ({...spanOf(item), text: item.textContent || ""}));
-
-/** @type {(frame: Frame) => Step} */
-function stepOf(frame) {
-    const time = lengthOf(frame);
-    return {from: frame.from, to: frame.to, count: 1, least: time, mean: time, most: time};
-}
 
 /** @type {(frame: Frame) => string[]} */
 function describe(frame) {
@@ -491,11 +489,11 @@ class Graph {
 
     /** @param {HTMLElement} link */
     follow(link) {
-        const number = Number(link.dataset.number);
+        const number = Number(link.dataset.number), {from, to} = spanOf(link);
         this.figure.scrollIntoView();
         this.plot.svg.focus({preventScroll: true});
         this.choose(this.frames.find(frame => frame.number === number) ||
-                    {...spanOf(link), number, kind: KIND.stutter});
+                    newFrame(from, to, number, KIND.stutter));
     }
 
     /**
@@ -508,8 +506,8 @@ class Graph {
         const pixels = Array.from({length: plot.width + 1},
                                   () => ({count: 0, sum: 0, least: Infinity, most: 0}));
         for (const step of steps)
-            for (const pixel of pixels.slice(Math.floor(plot.x(step.from)) - MARGIN.left,
-                                             Math.floor(plot.x(step.to)) - MARGIN.left + 1)) {
+            for (let x = Math.floor(plot.x(step.from)), end = plot.x(step.to); x <= end; x++) {
+                const pixel = pixels[x - MARGIN.left];
                 pixel.count += step.count;
                 pixel.sum += step.count * step.mean;
                 pixel.least = Math.min(pixel.least, step.least);
@@ -559,9 +557,9 @@ class Graph {
         const shown = this.shown = this.frames.filter(frame => overlap(frame, view));
         const steps = this.steps.filter(step => overlap(step, view));
         const ordinary = shown.filter(frame => frame.kind === KIND.ordinary);
-        const counted = shown.filter(frame => frame.kind !== KIND.pause).map(stepOf);
+        const stutters = shown.filter(frame => frame.kind >= KIND.stutter);
         const times = {from: median, to: 0};
-        for (const step of counted.concat(steps)) {
+        for (const step of steps.concat(ordinary, stutters)) {
             times.from = Math.min(times.from, step.least);
             times.to = Math.max(times.to, step.most);
         }
@@ -575,7 +573,6 @@ class Graph {
                                 ...shown.filter(frame => frame.kind === KIND.pause)]
             .map(span => plot.column(span, 2)));
 
-        const stutters = shown.filter(frame => frame.kind >= KIND.stutter);
         if (Math.max(ordinary.length, steps.length) * BAR_WIDTH_MIN < plot.width) {
             this.drawBand(steps, "faint");
             plot.path("ordinary half",
@@ -583,7 +580,7 @@ class Graph {
             this.drawStutters(stutters);
         } else {
             this.drawStutters(stutters);
-            this.drawBand(this.steps.length ? steps : ordinary.map(stepOf), "");
+            this.drawBand(this.steps.length ? steps : ordinary, "");
         }
         this.drawMarks();
         if (chosen && overlap(chosen, view))
@@ -738,5 +735,6 @@ addEventListener("DOMContentLoaded", () => {
     all(document, ".flame").forEach(figure => new Flame(figure));
 });
 
-addEventListener("beforeprint", () => all(document, "details").forEach(
+// Paper has the stack that each cause ends in, and those that the reader has opened.
+addEventListener("beforeprint", () => all(document, "details:first-of-type").forEach(
     details => details.setAttribute("open", "")));
