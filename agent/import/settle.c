@@ -20,7 +20,7 @@
 /* A logger reads its clock a little after the present. */
 #define HOLE_MIN_NS (2.0 * NS_PER_MS)
 
-/* Where most steps of the clock take from @least to @most times their frames' time, this gives 0;
+/* Where the clock mostly steps by from @least to @most times the frames' time, this gives 0;
  * otherwise the line of the first that does not. A step is long enough to outweigh rounding. */
 static uint32_t find_misfit(const LoggedChain *chain, double least, double most) {
     const LoggedFrame *from = chain->frames;
@@ -36,7 +36,7 @@ static uint32_t find_misfit(const LoggedChain *chain, double least, double most)
             continue;
 
         bool misfits = step_ns < sum_ns * least || step_ns > sum_ns * most;
-        votes += misfits - (!misfits && !isnan(step_ns));
+        votes += (frame - from) * (misfits - (!misfits && !isnan(step_ns)));
         line = line ?: misfits ? frame->line : 0;
         from = frame;
         sum_ns = 0;

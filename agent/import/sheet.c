@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <wchar.h>
+#include <uchar.h>
 
 #include "daemon/common/clock.h"
 
@@ -47,11 +47,12 @@ int sheet_open(Sheet *sheet, const char *path, Progress *progress, Reason *why) 
 
     sheet->size = st.st_size;
     sheet->modified_ns = MIN(MAX(st.st_mtime, 0), UINT32_MAX) * NS_PER_S;
-    sheet->is_wide = strcmp(start, "\xff\xfe") == 0 || strcmp(start, "\xfe\xff") == 0;
-    sheet->file = fopen(path, !sheet->is_wide      ? "re"
-                              : start[0] == '\xff' ? "re,ccs=UTF-16LE"
-                                                   : "re,ccs=UTF-16BE");
-    return sheet->file ? 0 : reason_set_errno(why, REASON_CAPTURE_UNREADABLE, errno, "%s", path);
+    sheet->is_big_endian = strcmp(start, "\xfe\xff") == 0;
+    sheet->is_wide = sheet->is_big_endian || strcmp(start, "\xff\xfe") == 0;
+    if (lseek(fd, 0, SEEK_SET) < 0 || !(sheet->file = fdopen(fd, "r")))
+        return reason_set_errno(why, REASON_CAPTURE_UNREADABLE, errno, "%s", path);
+    fd = -1;
+    return 0;
 }
 
 void sheet_close(Sheet *sheet) {
@@ -59,14 +60,25 @@ void sheet_close(Sheet *sheet) {
         fclose(TAKE(sheet->file));
 }
 
+/* A byte, or the two of UTF-16; or EOF. */
+static int read_unit(const Sheet *sheet) {
+    int first = getc_unlocked(sheet->file);
+
+    if (!sheet->is_wide || first < 0)
+        return first;
+
+    int second = getc_unlocked(sheet->file);
+    return second < 0 ? EOF : sheet->is_big_endian ? first << 8 | second : second << 8 | first;
+}
+
 /* A line ends in LF, CRLF or CR. Gives 0 at the end of the file. */
 static int read_line(Sheet *sheet, Reason *why) {
+    mbstate_t state = {};
     size_t length = 0;
     int c;
 
     sheet->line++;
-    while ((c = sheet->is_wide ? (int)getwc_unlocked(sheet->file) : getc_unlocked(sheet->file)) >=
-           0) {
+    while ((c = read_unit(sheet)) >= 0) {
         if (TAKE_AS(sheet->follows_cr, c == '\r') && c == '\n')
             continue;
         if (c == '\r' || c == '\n')
@@ -75,7 +87,7 @@ static int read_line(Sheet *sheet, Reason *why) {
             return sheet_refuse(sheet, why, "it has a zero byte, so it is not text");
 
         if (sheet->is_wide)
-            length += MAX((ssize_t)wcrtomb(sheet->text + length, c, &(mbstate_t){}), 0);
+            length += MAX((ssize_t)c16rtomb(sheet->text + length, c, &state), 0);
         else
             sheet->text[length++] = (char)c;
         if (length > SHEET_LINE_MAX)

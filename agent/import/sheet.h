@@ -15,7 +15,7 @@
 typedef struct Sheet {
     const char *path; /* borrowed */
     FILE *file;
-    bool is_wide; /* it is in UTF-16 */
+    bool is_wide, is_big_endian; /* it is in UTF-16 */
     int64_t size, modified_ns;
     Progress *progress;
     char separator;

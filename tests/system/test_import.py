@@ -412,4 +412,6 @@ def test_hostile_names_in_a_log_stay_text(fresh):
 
     rows = presentmon(Application=hostile)
     assert imported(fresh, text(rows).encode(errors="surrogateescape"))["name"] == escaped
+    wide = text(presentmon(Application="遊戲\U0001f3ae.exe")).encode("utf-16")
+    assert imported(fresh, wide)["name"] == "遊戲\U0001f3ae.exe"
     assert "\x1b" not in fresh.cli("list") + fresh.cli("report", report["id"])
