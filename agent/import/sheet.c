@@ -86,10 +86,11 @@ static int read_line(Sheet *sheet, Reason *why) {
         if (c == '\0')
             return sheet_refuse(sheet, why, "it has a zero byte, so it is not text");
 
-        if (sheet->is_wide)
-            length += MAX((ssize_t)c16rtomb(sheet->text + length, c, &state), 0);
-        else
-            sheet->text[length++] = (char)c;
+        sheet->text[length] = (char)c;
+        size_t added = sheet->is_wide ? c16rtomb(sheet->text + length, c, &state) : 1;
+        if (added == (size_t)-1)
+            return sheet_refuse(sheet, why, "it is not valid UTF-16");
+        length += added;
         if (length > SHEET_LINE_MAX)
             return reason_set(why, REASON_IMPORT_TOO_LARGE, "line %u of %s has over 64 KiB",
                               sheet->line, sheet->path);
