@@ -176,6 +176,14 @@ class Desktop:
         self.find(name, "button").press()
         self.run("xdotool", "sleep", 0.5, "key", *keys, "Return")
 
+    def import_file(self, path):
+        self.press("Import…")
+        self.await_focus("Import a capture or a log")
+        self.keys("ctrl+l")
+        self.type(str(path))
+        until(lambda: self.find(".*Open", "button").has("sensitive"), "the file")
+        self.keys("Return")
+
     def click(self, node, button=1):
         self.run("xdotool", "mousemove", *node.centre(), "click", button)
 

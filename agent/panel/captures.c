@@ -25,7 +25,7 @@ struct CapturesPage {
     Work work;
     GArray *editing;
     Catalog catalog;
-    CaptureHead imported;
+    Imported imported;
     Reason failure;
 };
 
@@ -33,7 +33,6 @@ static void begin_work(void *data) {
     CapturesPage *page = data;
 
     page->editing = TAKE_AS(page->wanted, edits_new());
-    page->imported = (CaptureHead){};
     page->failure = (Reason){};
 }
 
@@ -87,6 +86,7 @@ static void compare_chosen(CapturesPage *page) {
 static void show_catalog(void *data) {
     CapturesPage *page = data;
     _cleanup_(catalog_clear) Catalog catalog = TAKE_AS(page->catalog, (Catalog){});
+    _cleanup_(imported_clear) Imported imported = TAKE_AS(page->imported, (Imported){});
     g_autoptr(GPtrArray) heads = g_ptr_array_new();
 
     for (size_t i = catalog.count; i-- > 0;)
@@ -103,8 +103,11 @@ static void show_catalog(void *data) {
 
     if (page->failure.code)
         panel_fail(page->panel, &page->failure);
-    else if (page->imported.path[0])
-        captures_open(page->panel, page->imported.path);
+    else if (imported.count > 1)
+        panel_tell(page->panel, "The log has %zu programs, and each is a capture now",
+                   imported.count);
+    else if (imported.count)
+        captures_open(page->panel, imported.captures->head.path);
 }
 
 static void refresh(CapturesPage *page) {

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/edits.h"
 
-#include "agent/client/catalog.h"
 #include "agent/client/labels.h"
 #include "agent/history/history.h"
 
@@ -17,11 +16,13 @@ void edits_add(GArray *edits, EditKind kind, const char *path, const char *label
     g_array_append_val(edits, edit);
 }
 
-static int apply(const Edit *edit, CaptureHead *imported, Reason *why) {
+static int apply(const Edit *edit, Imported *imported, Progress *progress, Reason *why) {
     if (edit->kind == EDIT_DELETE)
         return history_remove_capture(edit->path, true, why);
-    if (edit->kind == EDIT_IMPORT)
-        return catalog_import(edit->path, imported, why);
+    if (edit->kind == EDIT_IMPORT) {
+        imported_clear(imported);
+        return import_file(imported, edit->path, progress, why);
+    }
 
     /* It may have gone since it was listed. */
     if (capture_read_head(&(CaptureHead){}, edit->path, why) < 0)
@@ -30,12 +31,12 @@ static int apply(const Edit *edit, CaptureHead *imported, Reason *why) {
                                    : labels_set_pinned(edit->path, edit->kind == EDIT_PIN, why);
 }
 
-void edits_apply(const GArray *edits, CaptureHead *imported, Progress *progress, Reason *failure) {
+void edits_apply(const GArray *edits, Imported *imported, Progress *progress, Reason *failure) {
     for (unsigned i = 0; i < edits->len; i++) {
         Reason why;
 
         progress_step(progress, i, edits->len);
-        if (apply(&g_array_index(edits, Edit, i), imported, &why) < 0)
+        if (apply(&g_array_index(edits, Edit, i), imported, progress, &why) < 0)
             *failure = why;
     }
 }

@@ -4,7 +4,7 @@
 
 #include "agent/desktop/glib.h"
 
-#include "agent/client/capture.h"
+#include "agent/import/import.h"
 
 typedef enum EditKind {
     EDIT_DELETE,
@@ -24,4 +24,4 @@ GArray *edits_new(void);
 void edits_add(GArray *edits, EditKind kind, const char *path, const char *label);
 
 /* Goes on after a failure, and leaves the last in @failure and the last import in @imported. */
-void edits_apply(const GArray *edits, CaptureHead *imported, Progress *progress, Reason *failure);
+void edits_apply(const GArray *edits, Imported *imported, Progress *progress, Reason *failure);

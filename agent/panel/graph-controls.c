@@ -172,7 +172,9 @@ static void on_drag_end(Graph *graph, double dx, double dy, GtkGestureDrag *drag
     graph_select(graph, frame < graph->curve.count && frame != graph->selected ? frame : NO_FRAME);
 }
 
-static int on_key(Graph *graph, unsigned key) {
+static int on_key(Graph *graph, unsigned key, unsigned code, GdkModifierType modifiers) {
+    if (modifiers & GDK_ALT_MASK)
+        return false;
     if (key == GDK_KEY_plus || key == GDK_KEY_equal || key == GDK_KEY_KP_Add)
         zoom_in(graph);
     else if (key == GDK_KEY_minus || key == GDK_KEY_KP_Subtract)

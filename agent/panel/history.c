@@ -238,11 +238,12 @@ static void load(void *data) {
 
 static void show_loaded(void *data) {
     HistoryPage *page = data;
-    _cleanup_(history_clear) History old = TAKE_AS(page->shown, page->loading);
+    History old = TAKE_AS(page->shown, page->loading);
 
     page->loading = (History){};
     list_programs(page);
     show_program(page);
+    history_clear(&old);
     if (page->failure.code)
         explainer_show_reason(page->explainer, "The history cannot be shown", &page->failure);
     else if (!page->shown.count)

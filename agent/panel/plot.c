@@ -172,7 +172,9 @@ static void on_click(Plot *plot, int presses, double x) {
     activate(plot);
 }
 
-static int on_key(Plot *plot, unsigned key) {
+static int on_key(Plot *plot, unsigned key, unsigned code, GdkModifierType modifiers) {
+    if (modifiers & GDK_ALT_MASK)
+        return false;
     if (key == GDK_KEY_Left)
         read_point(plot, MAX(plot->cursor, 1) - 1);
     else if (key == GDK_KEY_Right)

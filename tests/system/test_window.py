@@ -111,12 +111,7 @@ def test_import_delete_and_clear(desktop, rig):
     running = rig.draw("glx", "name=running open frames=40 wait").reach_wait()
 
     open_window(desktop, rig, "--page", "captures")
-    desktop.press("Import…")
-    desktop.await_focus("Import a capture or a log")
-    desktop.keys("ctrl+l")
-    desktop.type(str(shared))
-    until(lambda: desktop.find(".*Open", "button").has("sensitive"), "the file")
-    desktop.keys("Return")
+    desktop.import_file(shared)
     desktop.find("33 frames in .*")
     desktop.press("All captures")
 

@@ -132,7 +132,7 @@ def test_the_code_is_that_of_the_command_line_and_is_copied(desktop, manual):
     await_code(desktop, "; Compiled by clang for gfx906 .*scale.*s_endpgm.*")
 
     # The window still hears of its own children, after the compiler.
-    desktop.keys("ctrl+5")
+    desktop.keys("ctrl+6")
     desktop.find("Distribution")
 
 

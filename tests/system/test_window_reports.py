@@ -252,6 +252,17 @@ def test_a_csv_opens_in_the_users_spreadsheet(desktop, manual, runs):
     assert opened(manual, "sheet") == manual.cli("export", capture, "--format", "frames")
 
 
+def test_a_log_is_imported_or_its_bad_line_is_named(desktop, manual, runs, german):
+    good, bad = manual.home() / "good.csv", manual.home() / "bad.csv"
+    manual.cli("export", runs.add([12.5] * 200), "--format", "mangohud", "-o", good)
+    bad.write_text(good.read_text().replace("12.5", "soon", 1))
+    open_window(desktop, manual, "--page", "captures", env=german)
+    desktop.import_file(bad)
+    dismiss(desktop, ".*line 4.*")
+    desktop.import_file(good)
+    desktop.find("80.0 fps")
+
+
 def test_a_slow_export_shows_progress_and_is_finished_before_the_window_closes(
         desktop, manual, runs):
     capture, pipe = runs.add([10] * 400), manual.home() / "pipe"
