@@ -95,6 +95,12 @@ static void on_rules(void *data, const cJSON *rules, const Reason *why) {
     gtk_box_append(GTK_BOX(page->rules), GTK_WIDGET(group));
 }
 
+/* Setting one, even to the state that it has, cancels a click whose animation is still running. */
+static void show_switch(GtkWidget *toggle, bool on) {
+    if (gtk_switch_get_active(GTK_SWITCH(toggle)) != on)
+        gtk_switch_set_active(GTK_SWITCH(toggle), on);
+}
+
 static void show_state(SettingsPage *page) {
     const Remote *remote = &page->panel->remote;
     Choices choices;
@@ -110,9 +116,9 @@ static void show_state(SettingsPage *page) {
     gtk_widget_set_sensitive(page->daemons, remote->running);
 
     page->updating = true;
-    gtk_switch_set_active(GTK_SWITCH(page->auto_switch), remote->running && remote->auto_on);
+    show_switch(page->auto_switch, remote->running && remote->auto_on);
     for (NoticeKind kind = 0; kind < NOTICE_KINDS; kind++)
-        gtk_switch_set_active(GTK_SWITCH(page->switches[kind]), choices.notify[kind]);
+        show_switch(page->switches[kind], choices.notify[kind]);
     page->updating = false;
 }
 
