@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from itertools import accumulate
+from pathlib import Path
 
 import pytest
 
@@ -81,15 +82,23 @@ def files(rig):
     return sorted(path.name for path in rig.home().glob(".local/state/gfxmon/captures/*/*"))
 
 
+def is_written(path, program):
+    try:
+        return path.stat().st_size and all(
+            os.readlink(fd) != str(path) for fd in Path(f"/proc/{program.pid}/fd").iterdir())
+    except FileNotFoundError:
+        return False
+
+
 def real_log(rig, options):
-    """MangoHud writes the log, and then its summary, once the duration is up."""
+    """MangoHud writes the log and its summary, in any order, once the duration is up."""
     config = f"no_display,output_folder={rig.home()},autostart_log=1,log_duration=2,{options}"
     program = rig.start("vkcube", env={"MANGOHUD": "1", "MANGOHUD_CONFIG": config},
                         stderr=subprocess.DEVNULL)
-    summary, = until(lambda: [path for path in rig.home().glob("*_summary.csv")
-                              if path.stat().st_size], "MangoHud's log")
-    program.kill()
+    summary, = until(lambda: list(rig.home().glob("*_summary.csv")), "MangoHud's summary")
     log = summary.with_name(summary.name.replace("_summary", ""))
+    until(lambda: is_written(log, program) and is_written(summary, program), "MangoHud's log")
+    program.kill()
     lines = log.read_text().splitlines()
     rows = csv.DictReader(lines[next(i for i, line in enumerate(lines) if line[:4] == "fps,"):])
 
