@@ -184,7 +184,7 @@ static void show_program(HistoryPage *page) {
     g_autofree char *regression =
         g_utf8_make_valid(last ? history_regression(words, last) : "", -1);
     label_format(page->regression, "%s", regression);
-    gtk_widget_set_visible(page->regression, regression[0]);
+    gtk_widget_set_visible(gtk_widget_get_parent(page->regression), regression[0]);
     show_columns(page);
     show_rows(page);
 }
@@ -270,7 +270,7 @@ GtkWidget *history_page_new(Panel *panel) {
         panel,
         .program = choice_new("Program's history", names),
         .count = line_new("dim-label", "%s", ""),
-        .regression = paragraph_new("card padded heading error", "%s", ""),
+        .regression = paragraph_new("heading error", "%s", ""),
         .headings = styled(row_of(8, NULL), "over-list"),
         .names = names,
         .list = {make_row, NULL, activate, page},
@@ -281,7 +281,8 @@ GtkWidget *history_page_new(Panel *panel) {
     plot_init(&page->plot, "Plot of runs", "Each point is a run, and an upright line is a change",
               &runs, page);
     page->explainer = explainer_new(clamped(
-        column_of(14, row_of(12, page->program, page->count), page->regression, page->plot.card,
+        column_of(14, row_of(12, page->program, page->count),
+                  styled(column_of(0, page->regression), "card padded"), page->plot.card,
                   column_of(6, page->headings, styled(list_build(&page->list, "Runs"), "dense")))));
     explainer_show_busy(page->explainer, "Reading the history");
     g_signal_connect_swapped(page->program, "notify::selected", G_CALLBACK(show_program), page);
