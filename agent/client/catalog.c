@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/import/import.h"
 #include "daemon/common/capture-file.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/paths.h"
@@ -150,13 +149,4 @@ int catalog_remove(const char *path, bool is_listed, Reason *why) {
 
     int r = capture_file_delete(path);
     return r < 0 ? reason_set_errno(why, REASON_FILE_UNWRITABLE, r, "%s", path) : 0;
-}
-
-int catalog_import(const char *path, CaptureHead *head, Reason *why) {
-    _cleanup_(imported_clear) Imported imported = {};
-
-    if (import_file(&imported, path, NULL, why) < 0)
-        return -ECANCELED;
-    *head = imported.captures->head;
-    return 0;
 }

@@ -25,6 +25,3 @@ int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);
 
 /* Deletes a capture. One that @is_listed among the user's goes even if it is damaged. */
 int catalog_remove(const char *path, bool is_listed, Reason *why);
-
-/* import_file() for whoever wants only its first capture. */
-int catalog_import(const char *path, CaptureHead *head, Reason *why);
