@@ -25,7 +25,7 @@ static void take_means(double *means, const Side *side, size_t offset, size_t co
 static void fill_side(Side *side, const Side *first) {
     take_means(side->figures, side, offsetof(RunDigest, record.figures), RUN_FIGURES);
     take_means(side->stutters, side, offsetof(RunDigest, record.stutters), CAUSE_COUNT);
-    take_means(side->percentiles_ms, side, offsetof(RunDigest, percentiles_ms), DIGEST_PERCENTILES);
+    take_means(side->percentiles_ms, side, offsetof(RunDigest, percentiles_ms), PERCENTILES);
     for (Metric metric = 0; metric < METRICS; metric++) {
         FOREACH_ARRAY (run, side->runs, side->count)
             pool_add(&side->pools[metric], &run->record.estimates[metric]);

@@ -12,7 +12,7 @@ typedef struct Side {
     const RunDigest *runs;
     size_t count;
     double figures[RUN_FIGURES], stutters[CAUSE_COUNT]; /* means; NAN unless a run has it */
-    double percentiles_ms[DIGEST_PERCENTILES];          /* likewise */
+    double percentiles_ms[PERCENTILES];                 /* likewise */
     Pool pools[METRICS];
     Difference differences[METRICS]; /* of no meaning on the first side */
 } Side;

@@ -52,9 +52,7 @@ static int add_frames(RunDigest *digest, const Summary *summary) {
         digest->record.stutters[group->cause] += (double)group->count;
 
     estimate_frames(digest->record.estimates, surface, times);
-    figures_sort(times, stats->timed);
-    for (size_t i = 0; i < DIGEST_PERCENTILES; i++)
-        digest->percentiles_ms[i] = percentile(times, stats->timed, i + 1);
+    memcpy(digest->percentiles_ms, stats->percentiles_ms, sizeof(digest->percentiles_ms));
     return 0;
 }
 
@@ -115,7 +113,7 @@ int digest_compute(RunDigest *digest, const Summary *summary) {
         *figure = NAN;
     FOREACH_ARRAY (estimate, record->estimates, METRICS)
         *estimate = NO_ESTIMATE;
-    FOREACH_ARRAY (time, digest->percentiles_ms, DIGEST_PERCENTILES)
+    FOREACH_ARRAY (time, digest->percentiles_ms, PERCENTILES)
         *time = NAN;
 
     record->figures[RUN_DURATION] = summary->duration_s;

@@ -47,7 +47,6 @@ typedef struct RunRecord {
 
 #define DIGEST_KERNELS 32
 #define DIGEST_HOTSPOTS 64
-#define DIGEST_PERCENTILES 100
 #define DIGEST_NAME_SIZE 256
 
 /* A kernel with its milliseconds a launch, or a function with its percent of the samples. */
@@ -59,10 +58,10 @@ typedef struct NamedEstimate {
 typedef struct RunDigest {
     RunRecord record;
     CaptureHead head;
-    Timing timing;                             /* of the kernels */
-    double percentiles_ms[DIGEST_PERCENTILES]; /* of frame times, from the 1st to the 100th */
-    NamedEstimate kernels[DIGEST_KERNELS];     /* the most time first */
-    NamedEstimate hotspots[DIGEST_HOTSPOTS];   /* likewise; only a profile has any */
+    Timing timing;                           /* of the kernels */
+    double percentiles_ms[PERCENTILES];      /* of frame times, from the 1st to the 100th */
+    NamedEstimate kernels[DIGEST_KERNELS];   /* the most time first */
+    NamedEstimate hotspots[DIGEST_HOTSPOTS]; /* likewise; only a profile has any */
     size_t kernel_count, hotspot_count;
 } RunDigest;
 

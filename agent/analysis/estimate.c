@@ -22,6 +22,7 @@
 /* Anscombe's: with it, the root of a count has a variance of a quarter. */
 #define COUNT_OFFSET 0.375
 #define MS_PER_MINUTE 60000
+#define TIME_MIN_MS 1e-6
 
 const MetricInfo metric_infos[METRICS] = {
     [METRIC_AVERAGE] = {"average", "Average frame time", "ms", 100},
@@ -56,11 +57,11 @@ static double variance_of(double whole, const double *batches, size_t count) {
     return squares / (double)(count * (count - 1)) * (1 + correlation) / (1 - correlation);
 }
 
+/* @variance is that of its logarithm. */
 static Estimate of_time(double value, double count, double variance) {
     double least = pow(RUN_DEVIATION, 2);
 
-    return value > 0 ? (Estimate){value, count, log(value), variance / pow(value, 2) + least, least}
-                     : NO_ESTIMATE;
+    return value > 0 ? (Estimate){value, count, log(value), variance + least, least} : NO_ESTIMATE;
 }
 
 /* They come at least as unevenly as by chance alone. */
@@ -80,7 +81,7 @@ static Estimate of_stutters(const double *counts, size_t batches, const FrameSta
 
 void estimate_frames(Estimate estimates[METRICS], const SurfaceSummary *surface, double *times) {
     const FrameStats *stats = &surface->stats;
-    double averages[BATCHES] = {}, p99s[BATCHES] = {}, stutters[BATCHES] = {};
+    double averages[BATCHES] = {}, log_p99s[BATCHES] = {}, stutters[BATCHES] = {};
     size_t batches = MIN(BATCHES, stats->timed), ends[BATCHES] = {}, count = 0;
 
     for (size_t i = 0; i < surface->series->count && count < stats->timed; i++) {
@@ -97,13 +98,15 @@ void estimate_frames(Estimate estimates[METRICS], const SurfaceSummary *surface,
 
         averages[batch] /= (double)size;
         figures_sort(times + first, size);
-        p99s[batch] = percentile(times + first, size, 99);
+        log_p99s[batch] = log(fmax(percentile(times + first, size, 99), TIME_MIN_MS));
     }
 
-    estimates[METRIC_AVERAGE] = of_time(stats->average_ms, (double)count,
-                                        variance_of(stats->average_ms, averages, batches));
+    /* A mean is the mean of its batches', but a batch's p99 can be a hundred times the whole's. */
+    estimates[METRIC_AVERAGE] =
+        of_time(stats->average_ms, (double)count,
+                variance_of(stats->average_ms, averages, batches) / pow(stats->average_ms, 2));
     estimates[METRIC_P99] =
-        of_time(stats->p99_ms, (double)count, variance_of(stats->p99_ms, p99s, batches));
+        of_time(stats->p99_ms, (double)count, variance_of(log(stats->p99_ms), log_p99s, batches));
     estimates[METRIC_STUTTERS] = of_stutters(stutters, batches, stats);
 }
 
@@ -154,11 +157,12 @@ int estimate_kernels(Estimate *all, Estimate *each, const Summary *summary) {
 
         double variance =
             batches > 1 ? variance_of(ms, means, batches) : pow(ms * LAUNCH_DEVIATION, 2);
-        each[kernel - kernels] = of_time(launches ? ms : 0, launches, variance);
+        each[kernel - kernels] = of_time(launches ? ms : 0, launches, variance / pow(ms, 2));
         total_variance += launches ? variance * pow(launches, 2) : 0;
     }
-    *all = of_time(summary->compute.all_kernels.total_ns / NS_PER_MS,
-                   summary->compute.all_kernels.timed, total_variance);
+
+    double total_ms = summary->compute.all_kernels.total_ns / NS_PER_MS;
+    *all = of_time(total_ms, summary->compute.all_kernels.timed, total_variance / pow(total_ms, 2));
     return 0;
 }
 

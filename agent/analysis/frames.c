@@ -90,5 +90,7 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
     stats->low_1_fps = low(times, count, 100);
     stats->low_01_fps = low(times, count, 1000);
     stats->p99_fps = rate(stats->p99_ms);
+    for (size_t i = 0; i < PERCENTILES; i++)
+        stats->percentiles_ms[i] = percentile(times, count, i + 1);
     fill_bins(stats, times, count);
 }

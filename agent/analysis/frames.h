@@ -5,6 +5,7 @@
 #include "agent/client/capture.h"
 
 #define HISTOGRAM_BINS 8
+#define PERCENTILES 100
 
 typedef struct Bin {
     double from_ms, to_ms;
@@ -19,6 +20,7 @@ typedef struct FrameStats {
     double p99_fps;               /* what MangoHud calls the 1% low */
     Bin bins[HISTOGRAM_BINS];     /* of equal ratios, from the shortest frame to the longest */
     size_t bin_count;
+    double percentiles_ms[PERCENTILES]; /* from the 1st to the 100th, if any is timed */
 } FrameStats;
 
 /* The milliseconds of each frame. A surface's first has none, and neither has one that overlaps a

@@ -21,7 +21,12 @@ const AspectInfo aspect_infos[ASPECTS] = {
     [ASPECT_DEPTH] = {"depth", "Depth", "depth"},
 };
 
-static void add_build(Setup *setup, const Build *build) {
+static bool tells_version(const Build *build) {
+    return build->is_driver && (build->version[0] || strstr(build->file, ".so."));
+}
+
+/* A Vulkan loader loads every driver, and those of Mesa that tell no version have the others'. */
+static void add_build(Setup *setup, const Build *build, bool any_tells_version) {
     Aspect aspect = build->is_driver ? ASPECT_DRIVER : ASPECT_BUILD;
     char *text = setup->texts[aspect], *files = setup->files[aspect];
     const char *word = build->version[0] ? build->version : build->file;
@@ -30,7 +35,7 @@ static void add_build(Setup *setup, const Build *build) {
     /* Under Wine the program's own file stands for it, and the loader does not. */
     if (!build->is_driver && (!text[0] || text_matches("*.exe", build->file)))
         snprintf(text, sizeof(setup->texts[0]), "%.*s", ID_SHOWN, build->id);
-    else if (build->is_driver && !strstr(text, word))
+    else if (build->is_driver && tells_version(build) == any_tells_version && !strstr(text, word))
         text_list_add(text, sizeof(setup->texts[0]), "%s", word);
     if (build->id[0] && !strchr(build->file, '/') && !strchr(build->id, '/') &&
         used + strlen(build->file) + strlen(build->id) + 2 < sizeof(setup->files[0]))
@@ -41,10 +46,13 @@ void setup_describe(Setup *setup, const Summary *summary) {
     const Capture *capture = summary->capture;
     const Machine *machine = &capture->head.info.machine;
     const Series *series = summary->surface_count ? summary->surfaces->series : NULL;
+    bool any_tells_version = false;
 
     *setup = (Setup){};
     FOREACH_ARRAY (build, capture->builds, capture->build_count)
-        add_build(setup, build);
+        any_tells_version |= tells_version(build);
+    FOREACH_ARRAY (build, capture->builds, capture->build_count)
+        add_build(setup, build, any_tells_version);
     COPY_STRING(setup->texts[ASPECT_KERNEL], machine->kernel);
     COPY_STRING(setup->texts[ASPECT_OS], machine->os);
     COPY_STRING(setup->texts[ASPECT_GPUS], machine->gpus);

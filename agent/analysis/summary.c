@@ -148,7 +148,7 @@ int summary_compute(Summary *summary, const Capture *capture) {
     add_usage(summary, capture->usage, capture->usage_count);
     add_notes(summary);
     add_evidence_notes(summary);
-    verdict_reach(&summary->verdict, &capture->evidence,
+    verdict_reach(&summary->verdict, capture,
                   summary->surface_count > summary->domain_count ? summary->surfaces : NULL,
                   summary->cpu_percent);
 

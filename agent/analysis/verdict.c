@@ -150,11 +150,15 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
     }
 }
 
-void verdict_reach(Verdict *verdict, const CaptureEvidence *evidence, const SurfaceSummary *surface,
+void verdict_reach(Verdict *verdict, const Capture *capture, const SurfaceSummary *surface,
                    double cpu_percent) {
 #define WARN(...) JUDGE(&verdict->warnings[verdict->warning_count++], __VA_ARGS__)
+    const CaptureEvidence *evidence = &capture->evidence;
+
     *verdict = (Verdict){};
-    if (surface && surface->stats.timed)
+    if (capture->head.info.via == VIA_IMPORT)
+        JUDGE(&verdict->pace, "unknown", "A log does not tell what sets the pace.");
+    else if (surface && surface->stats.timed)
         judge_pace(verdict, evidence, surface, cpu_percent);
 
     if (draws_in_software(evidence))

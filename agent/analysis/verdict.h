@@ -20,5 +20,5 @@ typedef struct Verdict {
 } Verdict;
 
 /* @surface is the one with most frames, or NULL. @cpu_percent is the process's, or NAN. */
-void verdict_reach(Verdict *verdict, const CaptureEvidence *evidence, const SurfaceSummary *surface,
+void verdict_reach(Verdict *verdict, const Capture *capture, const SurfaceSummary *surface,
                    double cpu_percent);

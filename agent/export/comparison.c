@@ -10,7 +10,7 @@
 #include "daemon/common/units.h"
 
 #define NAME_BYTES_SHOWN 48
-#define FOREACH_SIDE(side) FOREACH_ARRAY (side, comparison->sides, comparison->count)
+#define NOISE_SHOWN_MAX 100
 
 const char *comparison_side_title(char out[SIDE_WORDS_SIZE], const Comparison *comparison,
                                   const Side *side) {
@@ -54,6 +54,11 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
     else if (metric == METRIC_STUTTERS)
         return stutter_verdict(out, letter, difference->finding, side->pools[metric].value,
                                comparison->sides->pools[metric].value);
+    else if (difference->finding == FINDING_NOISE && difference->noise_percent > NOISE_SHOWN_MAX)
+        snprintf(out, SIDE_WORDS_SIZE,
+                 "%c cannot be told from A: its %s differs by %+.1f%%, but the runs are too uneven "
+                 "to show even a doubling.",
+                 letter, nouns[metric], change);
     else if (difference->finding == FINDING_NOISE)
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c cannot be told from A: its %s differs by %+.1f%%, within the noise of %.1f%%.",
@@ -64,13 +69,6 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
                  change > 0 ? "slower" : "faster", nouns[metric], fabs(change),
                  change > 0 ? "longer" : "shorter", difference->noise_percent);
     return out;
-}
-
-static void add_name(TextTable *table, const char *name) {
-    char cut[NAME_BYTES_SHOWN];
-
-    text_escape(cut, sizeof(cut), name);
-    table_add(table, "%s%s", cut, strlen(cut) < strlen(name) ? "…" : "");
 }
 
 /* A @difference of NULL is for the first side. */
@@ -90,12 +88,12 @@ static void fill_metrics(TextTable *table, const Comparison *comparison) {
     for (Metric metric = 0; metric < METRICS; metric++) {
         bool is_known = false;
 
-        FOREACH_SIDE(side)
-        is_known |= side->pools[metric].runs > 0;
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            is_known |= side->pools[metric].runs > 0;
         if (!is_known)
             continue;
         table_add(table, "%s", metric_infos[metric].title);
-        FOREACH_SIDE(side) {
+        FOREACH_ARRAY (side, comparison->sides, comparison->count) {
             char value[64] = "-";
 
             if (side->pools[metric].runs)
@@ -118,14 +116,14 @@ static void fill_figures(TextTable *table, const Comparison *comparison) {
         const RunFigureInfo *info = &run_figure_infos[figure];
         bool is_known = false;
 
-        FOREACH_SIDE(side)
-        is_known |=
-            figure == RUN_LOST_EVENTS ? side->figures[figure] > 0 : !isnan(side->figures[figure]);
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            is_known |= figure == RUN_LOST_EVENTS ? side->figures[figure] > 0
+                                                  : !isnan(side->figures[figure]);
         if (!is_known)
             continue;
         table_add(table, "%s", info->title);
-        FOREACH_SIDE(side)
-        add_figure(table, side, side->figures[figure], info->decimals, info->unit);
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            add_figure(table, side, side->figures[figure], info->decimals, info->unit);
     }
 }
 
@@ -133,20 +131,20 @@ static void fill_stutters(TextTable *table, const Comparison *comparison) {
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         bool occurs = false;
 
-        FOREACH_SIDE(side)
-        occurs |= side->stutters[cause] > 0;
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            occurs |= side->stutters[cause] > 0;
         if (!occurs)
             continue;
         table_add(table, "%s", cause_names[cause]);
-        FOREACH_SIDE(side)
-        add_figure(table, side, isnan(side->figures[RUN_STUTTERS]) ? NAN : side->stutters[cause], 0,
-                   "");
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            add_figure(table, side,
+                       isnan(side->figures[RUN_STUTTERS]) ? NAN : side->stutters[cause], 0, "");
     }
 }
 
 static void fill_kernels(TextTable *table, const Comparison *comparison) {
     FOREACH_ARRAY (row, comparison->kernels, comparison->kernel_count) {
-        add_name(table, row->name);
+        table_add_name(table, row->name, NAME_BYTES_SHOWN);
         for (size_t i = 0; i < comparison->count; i++) {
             char time[UNIT_TEXT_SIZE], value[UNIT_TEXT_SIZE + 8];
 
@@ -162,7 +160,7 @@ static void fill_kernels(TextTable *table, const Comparison *comparison) {
 
 static void fill_hotspots(TextTable *table, const Comparison *comparison) {
     FOREACH_ARRAY (row, comparison->hotspots, comparison->hotspot_count) {
-        add_name(table, row->name);
+        table_add_name(table, row->name, NAME_BYTES_SHOWN);
         for (size_t i = 0; i < comparison->count; i++)
             add_figure(table, &comparison->sides[i], row->values[i], 1, "%");
     }
@@ -188,8 +186,8 @@ static void fill_setup(TextTable *table, const Comparison *comparison) {
         if (!(comparison->aspects >> aspect & 1))
             continue;
         table_add(table, "%s", aspect_infos[aspect].title);
-        FOREACH_SIDE(side)
-        add_aspect(table, comparison, side, aspect);
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            add_aspect(table, comparison, side, aspect);
     }
 }
 
@@ -213,8 +211,8 @@ void comparison_list_tables(const Comparison *comparison, TableHandler *handler,
 
         memset(alignments + 1, kind->alignment, comparison->count);
         table_add(&table, "%s", kind->heading);
-        FOREACH_SIDE(side)
-        table_add(&table, "%c", side_letter(comparison, side));
+        FOREACH_ARRAY (side, comparison->sides, comparison->count)
+            table_add(&table, "%c", side_letter(comparison, side));
         kind->fill(&table, comparison);
         if (table.count > comparison->count + 1)
             handler(data, kind->title, &table);
@@ -225,8 +223,8 @@ void comparison_write(const Comparison *comparison, Metric metric, FILE *out) {
     static const Style styles[FINDINGS] = {STYLE_WARNING, STYLE_PLAIN, STYLE_BAD, STYLE_GOOD};
     char words[SIDE_WORDS_SIZE];
 
-    FOREACH_SIDE(side)
-    fprintf(out, "%s\n", comparison_side_title(words, comparison, side));
+    FOREACH_ARRAY (side, comparison->sides, comparison->count)
+        fprintf(out, "%s\n", comparison_side_title(words, comparison, side));
     fputc('\n', out);
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
         style_print(out, styles[side->differences[metric].finding], "%s\n",

@@ -71,7 +71,7 @@ static void write_chart(Page *page, const Comparison *comparison) {
         if (!lines++)
             page_begin_percentiles(page);
         page_percentiles(page, (char[]){side_letter(comparison, side), '\0'},
-                         side - comparison->sides, side->percentiles_ms, DIGEST_PERCENTILES);
+                         side - comparison->sides, side->percentiles_ms, PERCENTILES);
     }
     if (lines)
         page_end_percentiles(page);

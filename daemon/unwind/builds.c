@@ -47,6 +47,7 @@ static bool find_mesa_version(char version[VERSION_SIZE], const char *at, size_t
     for (; (at = memmem(at, end - at, word, length)) && end - at > VERSION_SIZE; at += length)
         if (isdigit((unsigned char)at[length]) && memchr(at, '.', length + 3)) {
             FORMAT(raw, "%.*s", VERSION_SIZE - 1, at);
+            *strchrnul(raw + length, ' ') = '\0';
             text_escape(version, VERSION_SIZE, raw);
             return true;
         }

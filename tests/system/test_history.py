@@ -1,5 +1,6 @@
 """A program's runs over time, and what changed between them."""
 import os
+import re
 import shutil
 import subprocess
 
@@ -65,6 +66,7 @@ def test_a_rebuilt_program_is_a_change_and_the_same_one_is_not(manual):
     manual.cli("run", game, "open", "frames=5")
     assert [[(each["aspect"], each["to"]) for each in run["changes"]]
             for run in manual.json("history", "game")] == [[], [], [("build", "abababab")]]
+    assert re.fullmatch(r"Mesa [\d.]+", manual.json("history")[-1]["setup"]["driver"])
 
 
 def test_a_run_outlives_its_capture_until_it_is_forgotten(manual, runs):
