@@ -7,6 +7,12 @@
 
 #include "agent/client/catalog.h"
 
+/* A side that is so much past the limit does not pass just because it is uneven. */
+#define DOUBT_PERCENT 10
+
+/* Of the first side's duration, the least more time in pauses that counts. */
+#define PAUSED_PERCENT_MIN 2
+
 /* Of the @count figures that lie at @offset in each run. */
 static void take_means(double *means, const Side *side, size_t offset, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -131,6 +137,8 @@ static int check_run(const RunDigest *run, const RunDigest *first, Metric metric
     const char *path = run->head.path;
     bool of_kernels = metric == METRIC_KERNEL_TIME;
 
+    if (run->head.recording)
+        return reason_set(why, REASON_NOT_COMPARABLE, "%s is still being recorded", path);
     if (run->record.figures[RUN_LOST_EVENTS] > 0)
         return reason_set(why, REASON_NOT_COMPARABLE, "%s has lost %.0f events", path,
                           run->record.figures[RUN_LOST_EVENTS]);
@@ -143,13 +151,50 @@ static int check_run(const RunDigest *run, const RunDigest *first, Metric metric
     return 0;
 }
 
+static bool is_worse(const Difference *difference, double percent) {
+    return difference->finding == FINDING_WORSE && difference->change_percent > percent;
+}
+
+/* Fails if @side may well be slower, though its figure is not beyond noise. */
+static int check_side(const Comparison *comparison, const Side *side, Metric metric, double percent,
+                      Reason *why) {
+    const double *figures = side->figures, *first = comparison->sides->figures;
+    double change = side->differences[metric].change_percent;
+    char letter = side_letter(comparison, side);
+
+    if ((metric == METRIC_AVERAGE || metric == METRIC_KERNEL_TIME) &&
+        change > percent + DOUBT_PERCENT)
+        return reason_set(
+            why, REASON_NOT_COMPARABLE,
+            "%c takes %.0f%% longer, but the runs are too uneven to tell that from chance", letter,
+            change);
+    if (metric != METRIC_KERNEL_TIME &&
+        figures[RUN_PAUSED] - first[RUN_PAUSED] >
+            first[RUN_DURATION] * fmax(percent, PAUSED_PERCENT_MIN) / 100)
+        return reason_set(why, REASON_NOT_COMPARABLE,
+                          "%c has %.1f s of pauses and A %.1f s, which the figures leave out",
+                          letter, figures[RUN_PAUSED], first[RUN_PAUSED]);
+
+    /* As in a benchmark that runs for a set time. */
+    if (metric == METRIC_KERNEL_TIME &&
+        figures[RUN_LAUNCHES] * (1 + percent / 100) < first[RUN_LAUNCHES])
+        FOREACH_ARRAY (row, comparison->kernels, comparison->kernel_count)
+            if (is_worse(&row->differences[side - comparison->sides], percent))
+                return reason_set(why, REASON_NOT_COMPARABLE,
+                                  "%c makes fewer launches than A, and slower ones of %s", letter,
+                                  row->name);
+    return 0;
+}
+
 int comparison_judge(const Comparison *comparison, Metric metric, double percent, Reason *why) {
     FOREACH_ARRAY (run, comparison->runs, comparison->run_count)
         if (check_run(run, comparison->runs, metric, why) < 0)
             return -ECANCELED;
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
-        if (side->differences[metric].finding == FINDING_WORSE &&
-            side->differences[metric].change_percent > percent)
+        if (is_worse(&side->differences[metric], percent))
             return 1;
+    FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
+        if (check_side(comparison, side, metric, percent, why) < 0)
+            return -ECANCELED;
     return 0;
 }

@@ -42,7 +42,7 @@ int comparison_read(Comparison *comparison, const char *const *captures, const s
 void comparison_clear(Comparison *comparison);
 
 /* Gives 1 if a side is worse than the first by over @percent and beyond noise, or else 0. Fails if
- * a run has lost events, or too little to judge by. */
+ * a run has lost events or too little to judge by, or there is other reason to doubt a pass. */
 int comparison_judge(const Comparison *comparison, Metric metric, double percent, Reason *why);
 
 /* 'A' for the first. */

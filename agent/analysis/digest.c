@@ -19,6 +19,8 @@ const RunFigureInfo run_figure_infos[RUN_FIGURES] = {
     [RUN_MAX] = {"max_ms", "Longest frame", " ms", 2},
     [RUN_STUTTERS] = {"stutters", "Stutters", "", 0},
     [RUN_LOST_MS] = {"lost_ms", "Lost to stutters", " ms", 0},
+    [RUN_PAUSES] = {"pauses", "Pauses, left out of the above", "", 0},
+    [RUN_PAUSED] = {"paused_s", "Time in pauses", " s", 1},
     [RUN_LAUNCHES] = {"launches", "Launches", "", 0},
     [RUN_KERNEL_MS] = {"kernel_ms", "Kernel time", " ms", 2},
     [RUN_CPU] = {"cpu_percent", "CPU, of one core", "%", 0},
@@ -35,6 +37,12 @@ static int add_frames(RunDigest *digest, const Summary *summary) {
     if (!times)
         return -ENOMEM;
     figures[RUN_FRAMES] = (double)surface->series->count;
+    figures[RUN_PAUSES] = figures[RUN_PAUSED] = 0;
+    FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
+        if (hitch->kind != HITCH_STUTTER) {
+            figures[RUN_PAUSES]++;
+            figures[RUN_PAUSED] += hitch->duration_ms / 1000;
+        }
     if (!stats->timed)
         return 0;
 

@@ -20,6 +20,8 @@ typedef enum RunFigure {
     RUN_MAX,
     RUN_STUTTERS,
     RUN_LOST_MS,
+    RUN_PAUSES,
+    RUN_PAUSED,
     RUN_LAUNCHES,
     RUN_KERNEL_MS,
     RUN_CPU,

@@ -6,9 +6,10 @@
 
 #include "daemon/common/clock.h"
 
-/* Frames are not independent, but long stretches of them nearly are. */
-#define BATCHES 8
 #define CORRELATION_MAX 0.6
+
+/* So many batches at either end may be chance hitches. */
+#define TRIMMED 2
 
 /* One run cannot show how the next will differ from it. This much is always allowed for. */
 #define RUN_DEVIATION 0.0075
@@ -18,6 +19,9 @@
 
 /* With fewer degrees of freedom, the spread between runs says too little to go by alone. */
 #define RUN_FREEDOM_MIN 2
+
+/* RUN_DEVIATION weighs as much as so many more runs. */
+#define PRIOR_RUNS 2
 
 /* Anscombe's: with it, the root of a count has a variance of a quarter. */
 #define COUNT_OFFSET 0.375
@@ -41,47 +45,51 @@ Metric metric_find(const char *name) {
     return metric;
 }
 
-/* Of a figure of a whole run, from the same figure of each batch. Where neighbours are still alike,
- * they count as fewer. */
-static double variance_of(double whole, const double *batches, size_t count) {
-    double squares = 0, products = 0;
+/* Of the mean of a figure of each batch. Where neighbours are still alike, they count as fewer. */
+static double variance_of(const double batches[BATCHES]) {
+    double mean = 0, squares = 0, products = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        squares += pow(batches[i] - whole, 2);
-        products += i ? (batches[i] - whole) * (batches[i - 1] - whole) : 0;
+    FOREACH_ARRAY (batch, batches, BATCHES)
+        mean += *batch / BATCHES;
+    for (size_t i = 0; i < BATCHES; i++) {
+        squares += pow(batches[i] - mean, 2);
+        products += i ? (batches[i] - mean) * (batches[i - 1] - mean) : 0;
     }
-    if (count < 2 || squares == 0)
+    if (squares == 0)
         return 0;
 
     double correlation = fmin(fmax(products / squares, 0), CORRELATION_MAX);
-    return squares / (double)(count * (count - 1)) * (1 + correlation) / (1 - correlation);
+    return squares / (BATCHES * (BATCHES - 1)) * (1 + correlation) / (1 - correlation);
 }
 
-/* @variance is that of its logarithm. */
-static Estimate of_time(double value, double count, double variance) {
-    double least = pow(RUN_DEVIATION, 2);
+/* There may be fewer than BATCHES of @batches_ms. */
+static Estimate of_time(double ms, double count, const double *batches_ms, size_t batches) {
+    Estimate estimate = {ms, count, log(ms), pow(RUN_DEVIATION, 2), pow(RUN_DEVIATION, 2)};
 
-    return value > 0 ? (Estimate){value, count, log(value), variance + least, least} : NO_ESTIMATE;
+    if (!(ms > 0))
+        return NO_ESTIMATE;
+    for (size_t i = 0; i < BATCHES && batches; i++)
+        estimate.shape[i] = (float)log(fmax(batches_ms[i * batches / BATCHES], TIME_MIN_MS) / ms);
+    return estimate;
 }
 
 /* They come at least as unevenly as by chance alone. */
-static Estimate of_stutters(const double *counts, size_t batches, const FrameStats *stats) {
+static Estimate of_stutters(const double counts[BATCHES], const FrameStats *stats) {
     double minutes = stats->average_ms * (double)stats->timed / MS_PER_MINUTE, total = 0;
 
-    FOREACH_ARRAY (count, counts, batches)
+    FOREACH_ARRAY (count, counts, BATCHES)
         total += *count;
     if (!(minutes > 0))
         return NO_ESTIMATE;
 
-    double spread = variance_of(total / (double)batches, counts, batches) * pow((double)batches, 2);
-    double least = 1 / (4 * minutes);
+    double spread = variance_of(counts) * pow(BATCHES, 2), least = 1 / (4 * minutes);
     return (Estimate){total / minutes, (double)stats->timed, sqrt((total + COUNT_OFFSET) / minutes),
-                      least * fmax(spread / fmax(total, 1), 1), least};
+                      least, least * fmax(spread / fmax(total, 1), 1)};
 }
 
 void estimate_frames(Estimate estimates[METRICS], const SurfaceSummary *surface, double *times) {
     const FrameStats *stats = &surface->stats;
-    double averages[BATCHES] = {}, log_p99s[BATCHES] = {}, stutters[BATCHES] = {};
+    double averages[BATCHES] = {}, p99s[BATCHES] = {}, stutters[BATCHES] = {};
     size_t batches = MIN(BATCHES, stats->timed), ends[BATCHES] = {}, count = 0;
 
     for (size_t i = 0; i < surface->series->count && count < stats->timed; i++) {
@@ -98,16 +106,12 @@ void estimate_frames(Estimate estimates[METRICS], const SurfaceSummary *surface,
 
         averages[batch] /= (double)size;
         figures_sort(times + first, size);
-        log_p99s[batch] = log(fmax(percentile(times + first, size, 99), TIME_MIN_MS));
+        p99s[batch] = percentile(times + first, size, 99);
     }
 
-    /* A mean is the mean of its batches', but a batch's p99 can be a hundred times the whole's. */
-    estimates[METRIC_AVERAGE] =
-        of_time(stats->average_ms, (double)count,
-                variance_of(stats->average_ms, averages, batches) / pow(stats->average_ms, 2));
-    estimates[METRIC_P99] =
-        of_time(stats->p99_ms, (double)count, variance_of(log(stats->p99_ms), log_p99s, batches));
-    estimates[METRIC_STUTTERS] = of_stutters(stutters, batches, stats);
+    estimates[METRIC_AVERAGE] = of_time(stats->average_ms, (double)count, averages, batches);
+    estimates[METRIC_P99] = of_time(stats->p99_ms, (double)count, p99s, batches);
+    estimates[METRIC_STUTTERS] = of_stutters(stutters, stats);
 }
 
 typedef struct KernelBatches {
@@ -140,29 +144,33 @@ static void fill_batches(KernelBatches *kernels, const Computed *computed) {
 /* Each kernel has batches of its own, or a job's phases would pass for noise. */
 int estimate_kernels(Estimate *all, Estimate *each, const Summary *summary) {
     const Computed *computed = &summary->capture->computed;
+    const DeviceTime *whole = &summary->compute.all_kernels;
     _cleanup_(freep) KernelBatches *kernels = calloc(computed->kernel_count + 1, sizeof(*kernels));
-    double total_variance = 0;
 
     if (!kernels)
         return -ENOMEM;
     fill_batches(kernels, computed);
+    *all = of_time(whole->total_ns / NS_PER_MS, whole->timed, NULL, 0);
 
     FOREACH_ARRAY (kernel, kernels, computed->kernel_count) {
+        const DeviceTime *time = &kernel->time;
+        Estimate *estimate = &each[kernel - kernels];
         size_t batches = MIN(BATCHES, kernel->commands);
-        double launches = kernel->time.timed, ms = kernel->time.total_ns / NS_PER_MS / launches;
-        double means[BATCHES] = {};
+        double means[BATCHES] = {}, share = time->total_ns / whole->total_ns;
 
         for (size_t i = 0; i < batches; i++)
             means[i] = kernel->ns[i] / NS_PER_MS / fmax(kernel->launches[i], 1);
+        *estimate = of_time(time->total_ns / NS_PER_MS / time->timed, time->timed, means, batches);
+        if (isnan(estimate->value))
+            continue;
 
-        double variance =
-            batches > 1 ? variance_of(ms, means, batches) : pow(ms * LAUNCH_DEVIATION, 2);
-        each[kernel - kernels] = of_time(launches ? ms : 0, launches, variance / pow(ms, 2));
-        total_variance += launches ? variance * pow(launches, 2) : 0;
+        for (size_t i = 0; i < BATCHES; i++)
+            all->shape[i] += (float)share * estimate->shape[i];
+        if (batches == 1) {
+            estimate->variance += pow(LAUNCH_DEVIATION, 2);
+            all->variance += pow(share * LAUNCH_DEVIATION, 2);
+        }
     }
-
-    double total_ms = summary->compute.all_kernels.total_ns / NS_PER_MS;
-    *all = of_time(total_ms, summary->compute.all_kernels.timed, total_variance / pow(total_ms, 2));
     return 0;
 }
 
@@ -179,6 +187,8 @@ void pool_add(Pool *pool, const Estimate *estimate) {
     pool->squares += step * (estimate->level - pool->level);
     pool->variance += (estimate->variance - pool->variance) / pool->runs;
     pool->least_variance += (estimate->least_variance - pool->least_variance) / pool->runs;
+    for (size_t i = 0; i < BATCHES; i++)
+        pool->shape[i] += (estimate->shape[i] - pool->shape[i]) / pool->runs;
 }
 
 /* Student's t that 1% of cases are beyond, on either side. */
@@ -190,22 +200,38 @@ static double critical_t(double freedom) {
                                     : 2.576 + 4.92 / (double)whole + 10 / pow((double)whole, 2);
 }
 
+/* Each batch is set against the same one of the other side, so that the scenes of a benchmark
+ * cancel. By Yuen's trimmed means; what the trimmed batches add to the difference is noise too. */
+static double noise_within(const Pool *a, const Pool *b, double least) {
+    const double kept = BATCHES - 2 * TRIMMED;
+    double steps[BATCHES], sorted[BATCHES], mean = 0;
+
+    for (size_t i = 0; i < BATCHES; i++)
+        sorted[i] = steps[i] = b->shape[i] - a->shape[i];
+    figures_sort(sorted, BATCHES);
+    FOREACH_ARRAY (step, sorted + TRIMMED, BATCHES - 2 * TRIMMED)
+        mean += *step / kept;
+    FOREACH_ARRAY (step, steps, BATCHES)
+        *step = fmin(fmax(*step, sorted[TRIMMED]), sorted[BATCHES - 1 - TRIMMED]);
+
+    /* By Welch and Satterthwaite, where only what the runs have shown is uncertain. */
+    double variance = variance_of(steps) * BATCHES * (BATCHES - 1) / (kept * (kept - 1)) +
+                      a->variance / a->runs + b->variance / b->runs;
+    double shown = fmax(variance - least, 0);
+    return critical_t((kept - 1) * pow(variance / shown, 2)) * sqrt(variance) +
+           fmax(b->level > a->level ? -mean : mean, 0);
+}
+
 /* The least difference of levels that is beyond noise. */
 static double noise_of(const Pool *a, const Pool *b) {
     double freedom = a->runs + b->runs - 2, weight = 1 / a->runs + 1 / b->runs;
-    double between = freedom ? (a->squares + b->squares) / freedom * weight : 0;
     double least = a->least_variance / a->runs + b->least_variance / b->runs;
+    double between =
+        ((a->squares + b->squares) * weight + PRIOR_RUNS * least) / (freedom + PRIOR_RUNS);
 
-    if (freedom >= RUN_FREEDOM_MIN)
-        return fmax(critical_t(freedom) * sqrt(between), critical_t(INFINITY) * sqrt(least));
-
-    /* By Welch and Satterthwaite, where only what the batches have shown is uncertain. */
-    double shown[] = {(a->variance - a->least_variance) / a->runs,
-                      (b->variance - b->least_variance) / b->runs};
-    double within = least + shown[0] + shown[1], doubt = pow(shown[0], 2) + pow(shown[1], 2);
-    return fmax(critical_t(doubt > 0 ? pow(within, 2) * (BATCHES - 1) / doubt : INFINITY) *
-                    sqrt(within),
-                critical_t(BATCHES - 1) * sqrt(between));
+    return fmax(freedom ? critical_t(freedom + PRIOR_RUNS) * sqrt(between) : 0,
+                freedom < RUN_FREEDOM_MIN ? noise_within(a, b, least)
+                                          : critical_t(INFINITY) * sqrt(least));
 }
 
 Difference difference_of(const Pool *before, const Pool *after, Metric metric) {

@@ -24,11 +24,16 @@ extern const MetricInfo metric_infos[METRICS];
 /* Gives METRICS if there is none of that name. */
 Metric metric_find(const char *name);
 
+/* Frames are not independent, but long stretches of them nearly are. */
+#define BATCHES 16
+
 typedef struct Estimate {
     double value;
-    double count;                    /* of the frames or launches that it is from */
-    double level;                    /* the value on a scale where noise does not grow with it */
-    double variance, least_variance; /* of the level: as this run shows it, and of any run */
+    double count;          /* of the frames or launches that it is from */
+    double level;          /* the value on a scale where noise does not grow with it */
+    double least_variance; /* of any run's level */
+    double variance;       /* of this one's, besides what its shape shows */
+    float shape[BATCHES];  /* how far each stretch's level is from the whole's; 0 for stutters */
 } Estimate;
 
 #define NO_ESTIMATE ((Estimate){__builtin_nan("")})
@@ -44,6 +49,7 @@ typedef struct Pool {
     double runs, value; /* the second is their mean */
     double least_count;
     double level, squares, variance, least_variance;
+    double shape[BATCHES];
 } Pool;
 
 /* One without a value is passed over. */

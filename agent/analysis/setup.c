@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/setup.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -25,6 +26,15 @@ static bool tells_version(const Build *build) {
     return build->is_driver && (build->version[0] || strstr(build->file, ".so."));
 }
 
+/* As of libnvidia-glcore.so.550.78 and libgallium-24.2.so. */
+static int length_without_version(const Build *build) {
+    const char *at = build->file;
+
+    while (*at && !(build->is_driver && strchr(".-", *at) && isdigit((unsigned char)at[1])))
+        at++;
+    return (int)(at - build->file);
+}
+
 /* A Vulkan loader loads every driver, and those of Mesa that tell no version have the others'. */
 static void add_build(Setup *setup, const Build *build, bool any_tells_version) {
     Aspect aspect = build->is_driver ? ASPECT_DRIVER : ASPECT_BUILD;
@@ -39,7 +49,7 @@ static void add_build(Setup *setup, const Build *build, bool any_tells_version) 
         text_list_add(text, sizeof(setup->texts[0]), "%s", word);
     if (build->id[0] && !strchr(build->file, '/') && !strchr(build->id, '/') &&
         used + strlen(build->file) + strlen(build->id) + 2 < sizeof(setup->files[0]))
-        sprintf(files + used, "/%s/%s", build->file, build->id);
+        sprintf(files + used, "/%.*s/%s", length_without_version(build), build->file, build->id);
 }
 
 void setup_describe(Setup *setup, const Summary *summary) {
@@ -67,7 +77,9 @@ void setup_describe(Setup *setup, const Summary *summary) {
     if (series && series->width)
         FORMAT(setup->texts[ASPECT_WINDOW], "%" PRId64 "x%" PRId64 "%s%s", series->width,
                series->height, series->mode[0] ? ", " : "", series->mode);
-    COPY_STRING(setup->texts[ASPECT_DEPTH], capture_is_profile(capture) ? "profile" : "watch");
+    COPY_STRING(setup->texts[ASPECT_DEPTH], capture->head.info.via == VIA_IMPORT ? DEPTH_OF_LOGS
+                                            : capture_is_profile(capture)        ? "profile"
+                                                                                 : "watch");
 }
 
 /* The id of a file that @files and @others both have, in different builds; or NULL. *@share tells

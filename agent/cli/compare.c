@@ -52,11 +52,11 @@ static void explain_gate(const Comparison *comparison, Metric metric, double lim
             fprintf(stderr, "%c fails: it is worse than A by more than %g%%.\n", letter, limit);
         else if (difference->change_percent > limit ||
                  difference->noise_percent > 2 * fmax(limit, 2))
-            fprintf(
-                stderr,
-                "%c passes, but these runs are too noisy to show a change of %g%%. Give three or "
-                "more on each side.\n",
-                letter, limit);
+            fprintf(stderr,
+                    "%c passes, but these runs are too noisy to show a change of %g%%. Give %s on "
+                    "each side.\n",
+                    letter, limit,
+                    MIN(side->count, comparison->sides->count) < 3 ? "three or more" : "more");
     }
 }
 

@@ -4,6 +4,22 @@
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 
+static int forget(const History *history, bool json, Reason *why) {
+    int count = history_forget(history, why);
+
+    if (count < 0)
+        return count;
+    if (history->count)
+        fprintf(stderr, "Forgot %d of %zu runs. A run stays for as long as its capture does.\n",
+                count, history->count);
+    if (!json)
+        return 0;
+
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddNumberToObject(result, "forgotten", count);
+    return json_write(result, stdout, why);
+}
+
 int command_history(const Invocation *invocation, Reason *why) {
     _cleanup_(history_clear) History history = {};
     const char *name = invocation->words[0];
@@ -18,15 +34,9 @@ int command_history(const Invocation *invocation, Reason *why) {
     if (!history.count) {
         reason_set(why, REASON_NO_HISTORY, "%s%s", name ? "none of " : "", name ?: "");
         reason_print(why, stderr);
-    } else if (invocation->forget) {
-        if ((r = history_forget(&history, why)) < 0)
-            return r;
-        fprintf(stderr, "Forgot %d of %zu runs. A run stays for as long as its capture does.\n", r,
-                history.count);
     }
-
     if (invocation->forget)
-        return 0;
+        return forget(&history, invocation->json, why);
     if (invocation->json)
         return json_write(json_of_history(&history), stdout, why);
     if (history.count)

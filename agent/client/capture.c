@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/client/capture.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <stddef.h>
 #include <string.h>
@@ -17,8 +18,14 @@
 #define FRAMES_PER_PROGRESS 65536
 #define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us, start_ns"
 
-/* In SQLite's file header: 2 if the file has a write-ahead log. */
-#define HEADER_WRITE_VERSION 18
+/* The beginning of SQLite's files. Its numbers are big-endian. */
+typedef struct FileHeader {
+    char magic[16];
+    uint16_t page_size;
+    uint8_t write_version; /* 2 if the file has a write-ahead log */
+    uint8_t unused[9];
+    uint32_t page_count;
+} FileHeader;
 
 static void reader_close(Reader *reader) {
     sqlite3_close(reader->db);
@@ -215,7 +222,7 @@ static int pragma(sqlite3 *db, const char *sql, int *value) {
 /* Before SQLite opens the file, because closing a descriptor would drop its locks. */
 static int examine_file(const char *path, bool *recording, bool *recoverable, Reason *why) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    uint8_t version = 0;
+    FileHeader header = {};
     struct stat st;
 
     if (fd < 0 || fstat(fd, &st) < 0)
@@ -229,8 +236,15 @@ static int examine_file(const char *path, bool *recording, bool *recoverable, Re
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s is empty", path);
 
     *recording = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-    *recoverable = !*recording && st.st_uid == geteuid() &&
-                   pread(fd, &version, 1, HEADER_WRITE_VERSION) == 1 && version == 2;
+    if (*recording || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+        strncmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0)
+        return 0;
+    *recoverable = st.st_uid == geteuid() && header.write_version == 2;
+
+    /* SQLite would fill up a last page with zeros. */
+    if (header.write_version == 1 &&
+        st.st_size < (off_t)be16toh(header.page_size) * be32toh(header.page_count))
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (its end is cut off)", path);
     return 0;
 }
 

@@ -117,8 +117,9 @@ static void fill_figures(TextTable *table, const Comparison *comparison) {
         bool is_known = false;
 
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
-            is_known |= figure == RUN_LOST_EVENTS ? side->figures[figure] > 0
-                                                  : !isnan(side->figures[figure]);
+            is_known |= figure == RUN_LOST_EVENTS || figure == RUN_PAUSES || figure == RUN_PAUSED
+                            ? side->figures[figure] > 0
+                            : !isnan(side->figures[figure]);
         if (!is_known)
             continue;
         table_add(table, "%s", info->title);

@@ -140,12 +140,15 @@ void history_clear(History *history) {
 int history_forget(const History *history, Reason *why) {
     int count = 0;
 
-    FOREACH_ARRAY (run, history->runs, history->count) {
-        if (run->has_capture)
-            continue;
-        if (history_store_remove(history->places.captures[run->place], run->record.id, why) < 0)
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        _cleanup_(cJSON_Deletep) cJSON *ids = cJSON_CreateArray();
+        int before = count;
+
+        FOREACH_ARRAY (run, history->runs, history->count)
+            if (run->place == place && !run->has_capture)
+                count += cJSON_AddItemToArray(ids, cJSON_CreateString(run->record.id));
+        if (count > before && history_store_remove(history->places.captures[place], ids, why) < 0)
             return -ECANCELED;
-        count++;
     }
     return count;
 }

@@ -11,6 +11,10 @@
 #define FORMAT_VERSION 1
 #define BUSY_TIMEOUT_MS 10000
 
+/* An estimate is an array of so many numbers, and then its shape. */
+#define ESTIMATE_NUMBERS 5
+#define SHAPE_STEPS 1e4
+
 #define DIGITS(number) #number
 #define DIGITS_OF(macro) DIGITS(macro)
 
@@ -84,9 +88,12 @@ static char *write_record(const RunRecord *record) {
     cJSON *estimates = cJSON_AddObjectToObject(object, "estimates");
     for (Metric metric = 0; metric < METRICS; metric++) {
         const Estimate *estimate = &record->estimates[metric];
-        const double numbers[] = {estimate->value, estimate->count, estimate->level,
-                                  estimate->variance, estimate->least_variance};
+        double numbers[ESTIMATE_NUMBERS + BATCHES] = {estimate->value, estimate->count,
+                                                      estimate->level, estimate->least_variance,
+                                                      estimate->variance};
 
+        for (size_t i = 0; i < BATCHES; i++)
+            numbers[ESTIMATE_NUMBERS + i] = round(estimate->shape[i] * SHAPE_STEPS) / SHAPE_STEPS;
         if (estimates && !isnan(estimate->value))
             cJSON_AddItemToObject(estimates, metric_infos[metric].name,
                                   cJSON_CreateDoubleArray(numbers, COUNT_OF(numbers)));
@@ -125,6 +132,8 @@ static void read_record(RunRecord *record, const char *text) {
         record->estimates[metric] =
             (Estimate){number_at(numbers, 0), number_at(numbers, 1), number_at(numbers, 2),
                        number_at(numbers, 3), number_at(numbers, 4)};
+        for (int i = 0; i < BATCHES; i++)
+            record->estimates[metric].shape[i] = (float)number_at(numbers, ESTIMATE_NUMBERS + i);
     }
 }
 
@@ -156,14 +165,17 @@ int history_store_add(const char *directory, const RunRecord *record, Reason *wh
     return commit(&store, why);
 }
 
-int history_store_remove(const char *directory, const char *id, Reason *why) {
+int history_store_remove(const char *directory, const cJSON *ids, Reason *why) {
+    _cleanup_(freep) char *text = cJSON_PrintUnformatted(ids);
     _cleanup_(store_close) Store store = {};
 
+    if (!text)
+        return reason_out_of_memory(why);
     if (store_open(&store, directory, true, why) < 0)
         return -ECANCELED;
-    if (!prepare(&store, "DELETE FROM runs WHERE id = ?"))
+    if (!prepare(&store, "DELETE FROM runs WHERE id IN (SELECT value FROM json_each(?))"))
         return store_fail(&store, why);
-    sqlite3_bind_text(store.statement, 1, id, -1, SQLITE_STATIC);
+    sqlite3_bind_text(store.statement, 1, text, -1, SQLITE_STATIC);
     return commit(&store, why);
 }
 

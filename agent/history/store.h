@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/analysis/digest.h"
+#include "daemon/common/json.h"
 
 #define HISTORY_FILE "history.db"
 
@@ -11,7 +12,9 @@
 
 /* It replaces one of the same id. */
 int history_store_add(const char *directory, const RunRecord *record, Reason *why);
-int history_store_remove(const char *directory, const char *id, Reason *why);
+
+/* @ids is an array of strings. */
+int history_store_remove(const char *directory, const cJSON *ids, Reason *why);
 
 /* Passes on those of the program @name, which is escaped and in any letter case; or all for NULL.
  * A handler fails for want of memory. */

@@ -6,6 +6,7 @@
 
 #define RUNS_EACH_SIDE 10
 #define RUNS_SEARCHED 200
+#define CHANGES_SEARCHED 5
 #define SLOWER_PERCENT_MIN 5
 
 static bool is_like(const PastRun *run, const PastRun *model) {
@@ -16,47 +17,77 @@ static bool is_like(const PastRun *run, const PastRun *model) {
            !(setup_differences(&run->record.setup, &model->record.setup) & ASPECTS_OF_KIND);
 }
 
-/* Pools the latest runs that are like @model, from @run back to the first after a change of
- * software. Gives that one, or NULL. */
-static const PastRun *pool_since_change(Pool *pool, size_t *runs, const PastRun *run,
-                                        const PastRun *model) {
+/* Runs that are like a model, from the latest back. */
+typedef struct Stretch {
+    Pool pool; /* of the latest of them */
+    size_t runs;
+    const PastRun *earliest;
+} Stretch;
+
+/* Adds those from @run back to the first after a change of software. Gives that one, or NULL. */
+static const PastRun *extend_to_change(Stretch *stretch, const PastRun *run, const PastRun *model) {
     for (int i = 0; run && i < RUNS_SEARCHED; i++, run = run->baseline) {
-        if (is_like(run, model) && ++*runs <= RUNS_EACH_SIDE)
-            pool_add(pool, &run->record.estimates[METRIC_AVERAGE]);
+        if (is_like(run, model)) {
+            stretch->earliest = run;
+            if (++stretch->runs <= RUNS_EACH_SIDE)
+                pool_add(&stretch->pool, &run->record.estimates[METRIC_AVERAGE]);
+        }
         if (run->changes & ASPECTS_OF_SOFTWARE)
             return run;
     }
     return NULL;
 }
 
-static Regression find_regression(const PastRun *run) {
-    Pool before = {}, after = {};
-    Regression regression = {};
+static bool is_somewhat_slower(const PastRun *run, const Pool *before) {
+    return run->record.estimates[METRIC_AVERAGE].value >
+           before->value * (1 + SLOWER_PERCENT_MIN / 200.0);
+}
 
-    if (!is_like(run, run) ||
-        !(regression.change = pool_since_change(&after, &regression.runs, run, run)))
-        return (Regression){};
-    pool_since_change(&before, &(size_t){0}, regression.change->baseline, run);
-    regression.difference = difference_of(&before, &after, METRIC_AVERAGE);
-    return regression.difference.finding == FINDING_WORSE &&
-                   regression.difference.change_percent >= SLOWER_PERCENT_MIN
-               ? regression
-               : (Regression){};
+/* The latest change with which the slowdown began, where it still lasts. */
+static Regression find_regression(const PastRun *run) {
+    const PastRun *change, *latest = run;
+    Stretch after = {};
+
+    for (int i = 0; i < CHANGES_SEARCHED && is_like(run, run) &&
+                    (change = extend_to_change(&after, latest, run));
+         i++) {
+        Stretch before = {};
+
+        extend_to_change(&before, latest = change->baseline, run);
+
+        Difference difference = difference_of(&before.pool, &after.pool, METRIC_AVERAGE);
+        if (difference.finding == FINDING_BETTER)
+            break;
+        if (difference.finding == FINDING_WORSE &&
+            difference.change_percent >= SLOWER_PERCENT_MIN &&
+            is_somewhat_slower(after.earliest, &before.pool) &&
+            is_somewhat_slower(run, &before.pool))
+            return (Regression){change, after.runs, difference};
+    }
+    return (Regression){};
+}
+
+static bool is_imported(const PastRun *run) {
+    return strcmp(run->record.setup.texts[ASPECT_DEPTH], DEPTH_OF_LOGS) == 0;
 }
 
 /* A run from elsewhere, or one whose driver is not known, must not hide a change. */
 static const PastRun *find_baseline(const PastRun *run) {
     const Setup *setup = &run->record.setup;
-    const PastRun *earlier = run->previous;
+    const PastRun *earlier = run->previous, *latest = NULL;
 
     for (int i = 0; earlier && i < RUNS_SEARCHED; i++, earlier = earlier->previous) {
         const Setup *other = &earlier->record.setup;
 
+        /* Other tools have other words for the same machine. */
+        if (is_imported(earlier) != is_imported(run))
+            continue;
         if (strcmp(other->texts[ASPECT_CPU], setup->texts[ASPECT_CPU]) == 0 &&
             (other->texts[ASPECT_DRIVER][0] || !setup->texts[ASPECT_DRIVER][0]))
             return earlier;
+        latest = latest ?: earlier;
     }
-    return run->previous;
+    return latest;
 }
 
 void history_find_trends(History *history) {

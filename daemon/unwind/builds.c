@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/common/hash.h"
 #include "daemon/common/text.h"
 
 #define DRIVER_PATTERN                                                                          \
@@ -21,11 +22,8 @@
 /* For a file without a build id. Its headers have the sizes of its parts, and a Windows file's the
  * time at which it was linked. */
 static void hash_headers(char id[ID_SIZE], const uint8_t *bytes, size_t size) {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ size;
-
-    FOREACH_ARRAY (byte, bytes, MIN(size, HEADER_BYTES))
-        hash = (hash ^ *byte) * UINT64_C(0x100000001b3);
-    snprintf(id, ID_SIZE, "%016" PRIx64, hash);
+    snprintf(id, ID_SIZE, "%016" PRIx64,
+             hash_add(HASH_START ^ size, bytes, MIN(size, HEADER_BYTES)));
 }
 
 static void read_id(char id[ID_SIZE], const Image *image) {
@@ -47,7 +45,7 @@ static bool find_mesa_version(char version[VERSION_SIZE], const char *at, size_t
     for (; (at = memmem(at, end - at, word, length)) && end - at > VERSION_SIZE; at += length)
         if (isdigit((unsigned char)at[length]) && memchr(at, '.', length + 3)) {
             FORMAT(raw, "%.*s", VERSION_SIZE - 1, at);
-            *strchrnul(raw + length, ' ') = '\0';
+            raw[length + strcspn(raw + length, " %")] = '\0';
             text_escape(version, VERSION_SIZE, raw);
             return true;
         }

@@ -124,6 +124,7 @@ def test_rm_deletes_finished_captures_and_nothing_else(rig):
     ("NOT_A_CAPTURE", lambda path: path.unlink() or os.mkfifo(path)),
     ("CAPTURE_TOO_NEW", lambda path: change(path, "PRAGMA user_version = 2")),
     ("CAPTURE_UNREADABLE", lambda path: os.truncate(path, 9000)),
+    ("CAPTURE_UNREADABLE", lambda path: os.truncate(path, path.stat().st_size - 1)),
     ("CAPTURE_UNREADABLE", lambda path: change(path, "UPDATE frames SET time_ns = -1")),
     ("CAPTURE_UNREADABLE", lambda path: change(path, "DELETE FROM surfaces")),
     ("CAPTURE_UNREADABLE", lambda path: change(path, """DROP TABLE frames; CREATE VIEW frames AS

@@ -44,15 +44,15 @@ def test_the_figures_agree_with_an_independent_computation(manual, runs):
 
 
 def test_between_several_runs_the_noise_is_that_of_students_t(manual, runs):
-    before, after = (10, 10.6, 9.7), (11, 12, 11.4)
+    before, after = (10, 10.6, 9.7), (10.5, 11.5, 10.9)
     paths = [runs.add([ms] * 200) for ms in before + after]
     average = sides(manual, *paths[:3], "vs", *paths[3:])[1]["metrics"]["average"]
-    variance = statistics.fmean(statistics.variance(map(math.log, side))
-                                for side in (before, after))
+    variance = statistics.fmean([0.0075 ** 2, *(statistics.variance(map(math.log, side))
+                                                for side in (before, after))])
     assert average == pytest.approx({
         "value": statistics.fmean(after), "finding": "noise",
         "change_percent": 100 * (sum(after) / sum(before) - 1),
-        "noise_percent": 100 * math.expm1(4.604 * math.sqrt(variance * 2 / 3))}, rel=1e-4)
+        "noise_percent": 100 * math.expm1(3.707 * math.sqrt(variance * 2 / 3))}, rel=1e-4)
 
 
 def test_a_slowdown_of_5_percent_is_flagged_and_like_runs_are_not(manual, runs):
@@ -70,7 +70,44 @@ def test_a_slowdown_of_5_percent_is_flagged_and_like_runs_are_not(manual, runs):
 
 def test_frames_that_wander_for_long_raise_no_false_alarm(manual, runs):
     paths = [runs.add(wandering(seed, step=0.02, memory=0.995)) for seed in range(40)]
-    assert sum(gate(manual, a, b, limit=0) for a, b in zip(paths[::2], paths[1::2])) in (0, 3)
+    assert [gate(manual, a, b, limit=0) for a, b in zip(paths[::2], paths[1::2])].count(3) <= 1
+
+
+def test_a_few_runs_that_differ_a_little_show_a_slowdown(manual, runs):
+    def gate_of(before, after):
+        return gate(manual, *(runs.add([ms] * 200) for ms in before), "vs",
+                    *(runs.add([ms] * 200) for ms in after))
+
+    assert gate_of((10, 10.2, 9.8), (11.4,)) == gate_of((9.9, 10.1), (11.2, 11.5)) == 3
+    assert gate_of((9.85, 10, 10.15), (10.35, 10.5, 10.65)) == 3
+    assert gate_of((9.5, 10, 10.5), (9.9, 10.4, 10.9)) == 0
+
+
+def test_a_benchmarks_scenes_and_a_chance_hitch_hide_no_slowdown_and_are_none(manual, runs):
+    def benchmark(seed, factor, hitch=False):
+        times = [ms for i, scene in enumerate((5, 10, 20, 8, 3))
+                 for ms in wandering(10 * seed + i, 700, scene * factor, step=0.01)]
+        return runs.add([900 if hitch and i == 1000 else ms for i, ms in enumerate(times)])
+
+    first = benchmark(0, 1)
+    assert [gate(manual, first, benchmark(1, factor, hitch), limit=0)
+            for hitch in (False, True) for factor in (1, 1.05)] == [0, 3, 0, 3]
+
+
+def test_a_side_that_may_well_be_slower_does_not_pass(manual, runs):
+    first = runs.add([10] * 1000)
+    for times, cause in (([10] * 500 + [30] * 500, "B takes 100% longer, but the runs are too"),
+                         ([1500 if i % 300 == 150 else 10 for i in range(1000)],
+                          "B has 4.5 s of pauses and A 0.0 s")):
+        result = manual.try_cli("compare", first, runs.add(times), "--fail-if-slower", 3)
+        assert result.returncode == 1 and cause in result.stderr
+    assert "Time in pauses" in result.stdout
+
+
+def test_a_run_that_is_still_recorded_does_not_pass(rig):
+    rig.draw("glx", "open frames=200 wait").reach_wait()
+    assert "still being recorded" in rig.try_cli(
+        "compare", "last", "last", "--fail-if-slower", 3).stderr
 
 
 def test_the_gate_fails_only_past_its_limit_and_never_for_a_gain(manual, runs):
@@ -122,6 +159,13 @@ def test_it_says_what_differed(manual, runs):
     assert "Driver Mesa 1 Mesa 2".split() in rows and ["Kernel", os.uname().release, "9.9"] in rows
 
 
+def test_a_driver_with_its_version_in_its_name_is_seen_to_change_beside_mesa(manual, runs):
+    old, new = (runs.add([10], "INSERT INTO builds VALUES "
+                               f"('libnvidia-glcore.so.{version}', 'driver', NULL, '{version}')")
+                for version in ("535.1", "550.2"))
+    assert manual.json("compare", old, new)["differences"] == ["driver"]
+
+
 def test_real_runs_are_compared_with_their_causes_and_hot_spots(manual):
     paths = [manual.profile("draw-egl", "open", *steps.split())[0]["path"]
              for steps in ("pace=1000 frames=120", "period=20000 plant=cpu stall=100 play=120")]
@@ -143,6 +187,11 @@ def test_compute_runs_are_judged_by_their_kernels(manual):
         "kernel-time", "scale", "worse")
     assert (kernel["launch_ms"], kernel["change_percent"]) == pytest.approx((0.0015, 50))
     assert gate(manual, *paths) == 3
+
+    fewer = manual.profile("compute-opencl", "open", "scale=20", "close")[0]["path"]
+    change(fewer, "UPDATE timings SET end_ns = start_ns + 2000")
+    assert "fewer launches than A, and slower ones of scale" in manual.try_cli(
+        "compare", paths[0], fewer, "--fail-if-slower", 3).stderr
 
 
 @pytest.mark.parametrize("words", [

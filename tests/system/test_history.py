@@ -17,7 +17,7 @@ def regressions(rig):
 
 
 def test_a_slowdown_after_a_change_of_driver_is_noticed(manual, runs):
-    for ms, version in [(10, "Mesa 1")] * 3 + [(11.4, "Mesa 2")] * 2:
+    for ms, version in zip((10, 10.2, 9.8, 11.5, 11.3), ["Mesa 1"] * 3 + ["Mesa 2"] * 2):
         play(runs, ms, version)
     history = manual.json("history", "GAME")
     assert [run["changes"] for run in history] == [
@@ -32,6 +32,19 @@ def test_no_regression_without_a_change_or_for_a_small_one_or_a_gain(manual, run
     for ms, version in ((10, "a"), (10, "a"), (13, "a"), (8, "b"), (8, "b"), (8.3, "c")):
         play(runs, ms, version)
     assert regressions(manual) == [None] * 6
+
+
+def test_a_later_change_that_makes_no_difference_keeps_the_verdict(manual, runs):
+    for ms, version, kernel in ((10, "a", "6.1"), (13, "b", "6.1"), (13, "b", "6.2"),
+                                (10, "c", "6.2")):
+        play(runs, ms, version, machine__kernel=kernel)
+    assert regressions(manual) == [None, 1, 2, None]
+
+
+def test_a_slowdown_that_began_later_is_not_the_changes(manual, runs):
+    for ms, version in [(10, "a")] * 2 + [(10, "b")] * 2 + [(13, "b")] * 10:
+        play(runs, ms, version)
+    assert not any(regressions(manual))
 
 
 def test_a_change_of_kernel_counts_and_one_of_the_windows_size_does_not(manual, runs):
@@ -79,7 +92,7 @@ def test_a_run_outlives_its_capture_until_it_is_forgotten(manual, runs):
         (100, False), (50, False), (round(before[2]["avg_fps"], -1), True)]
     assert manual.cli("history", "game").count("deleted") == 2
 
-    manual.cli("history", "game", "--forget")
+    assert manual.json("history", "game", "--forget") == {"forgotten": 2}
     assert [run["id"] for run in manual.json("history", "game")] == [kept]
 
 

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <string.h>
 
+#include "daemon/common/hash.h"
 #include "daemon/common/text.h"
 #include "daemon/recorder/compute/world.h"
 
@@ -14,12 +15,10 @@
 #define BY_SERIAL (UINT64_C(1) << 62)
 #define BY_HANDLE (UINT64_C(2) << 62)
 
-/* FNV-1a, in 53 bits. */
+/* In 53 bits. */
 static uint64_t hash_text(uint64_t seed, const char *text) {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ seed;
+    uint64_t hash = hash_add(HASH_START ^ seed, text, strlen(text));
 
-    while (*text)
-        hash = (hash ^ (uint8_t)*text++) * UINT64_C(0x100000001b3);
     return (hash ^ hash >> 53) % COUNT_CEILING;
 }
 
