@@ -5,6 +5,9 @@
 #include "bpf/activity.h"
 #include "bpf/stalls.h"
 
+/* A clock that is further behind is that of another time namespace. */
+#define OWN_CLOCK_LAG_MAX_NS (500 * MS)
+
 /* These two are global functions so that the verifier looks at each once. */
 
 /* A name goes ahead of the first event with its number. It counts as sent only once it is in the
@@ -95,8 +98,14 @@ static __always_inline void take_mark(Call *call) {
     }
     event->kind = mark.kind;
     event->depth = mark.depth;
-    event->value = mark.kind == MARK_FRAME || mark.kind == MARK_TASK ? event->time - mark.start_ago
-                                                                     : mark.value;
-    event->end = event->time - mark.end_ago;
+
+    /* The way to the probe takes a varying time, which would move a task out of the one around it.
+     */
+    __u64 now = mark.kind == MARK_TASK && event->time - mark.now < OWN_CLOCK_LAG_MAX_NS
+                    ? mark.now
+                    : event->time;
+    event->value =
+        mark.kind == MARK_FRAME || mark.kind == MARK_TASK ? now - mark.start_ago : mark.value;
+    event->end = now - mark.end_ago;
     slot_emit(slot, call->ring, event, sizeof(*event));
 }

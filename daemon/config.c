@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/config.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "daemon/common/log-file.h"
 #include "daemon/common/paths.h"
+
+#define DAY_S INT64_C(86400)
 
 static bool has_lookalike(const char *name) {
     static const char *const characters[] = {"\u00a0", "“", "”", "„", "‘"};
@@ -60,12 +63,30 @@ static const ValueType watched_type = {parse_watched, NAMES, .is_list = true};
 static const ValueType text_file_type = {parse_text_file,
                                          "a path that begins with / and ends in .prom"};
 
+static bool parse_age(const char *text, void *seconds) {
+    char unit[8], rest;
+    unsigned days;
+
+    if (strcasecmp(text, "never") == 0)
+        *(int64_t *)seconds = INT64_MAX;
+    else if (isdigit((unsigned char)text[0]) &&
+             sscanf(text, "%5u %7s %c", &days, unit, &rest) == 2 && days > 0 &&
+             fnmatch("d?(ay?(s))", unit, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        *(int64_t *)seconds = days * DAY_S;
+    else
+        return false;
+    return true;
+}
+
+static const ValueType age_type = {parse_age, "a whole number of days, such as 30d, or never"};
+
 static const IniKey keys[] = {
     {"Detect", "Auto", &ini_boolean, offsetof(Config, auto_detect)},
     {"Detect", "Ignore", &ignored_type, offsetof(Config, rules)},
     {"Detect", "Watch", &watched_type, offsetof(Config, rules)},
     {"Probes", "AllowRemoteFiles", &ini_boolean, offsetof(Config, allow_remote_files)},
     {"Captures", "MaxSizePerUser", &ini_size, offsetof(Config, capture_bytes_per_user)},
+    {"Captures", "MaxAge", &age_type, offsetof(Config, capture_age_s)},
     {"Log", "MaxSize", &ini_size, offsetof(Config, log_bytes)},
     {"Metrics", "TextFile", &text_file_type, offsetof(Config, metrics_file)},
     {"Metrics", "Programs", &watched_type, offsetof(Config, metrics_programs)},
@@ -78,6 +99,7 @@ void config_init(Config *config) {
         .log_directory = DEFAULT_LOG_DIRECTORY,
         .auto_detect = true,
         .capture_bytes_per_user = UINT64_C(4) << 30,
+        .capture_age_s = 90 * DAY_S,
         .log_bytes = LOG_SIZE_DEFAULT,
     };
 }
@@ -91,6 +113,7 @@ void config_adopt(Config *config, Config *fresh) {
     config->auto_detect = fresh->auto_detect;
     config->allow_remote_files = fresh->allow_remote_files;
     config->capture_bytes_per_user = fresh->capture_bytes_per_user;
+    config->capture_age_s = fresh->capture_age_s;
     config->log_bytes = fresh->log_bytes;
     COPY_STRING(config->metrics_file, fresh->metrics_file);
     config_finish(config);

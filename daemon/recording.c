@@ -174,7 +174,8 @@ static void spawn_done(void *data) {
 
 static int connect_socket(Recording *recording, const CaptureInfo *info) {
     const Config *config = recording->services->config;
-    RecorderStart start = {*info, .directory_bytes_max = config->capture_bytes_per_user};
+    RecorderStart start = {*info, .directory_bytes_max = config->capture_bytes_per_user,
+                           .age_max_s = config->capture_age_s};
     int pair[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)

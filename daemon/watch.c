@@ -413,6 +413,18 @@ static void conclude(Watch *watch) {
         watch->listener(watch->listener_data, watch);
 }
 
+static void tell_deletions(Watch *watch) {
+    uint32_t deleted = watch->recording.status.deleted;
+    Reason reason;
+
+    if (deleted <= watch->told_deleted)
+        return;
+    reason_set(&reason, REASON_CAPTURES_DELETED, "%" PRIu32 " of them",
+               deleted - watch->told_deleted);
+    watch->told_deleted = deleted;
+    tell(watch, &reason);
+}
+
 static void advance_recording(Watch *watch) {
     Recording *recording = &watch->recording;
     const volatile Slot *slot = watch->lease.slot;
@@ -446,6 +458,7 @@ static void advance_recording(Watch *watch) {
         while (watch->told_notes < CAPTURE_NOTES_MAX &&
                recording->status.notes[watch->told_notes].code)
             tell(watch, &recording->status.notes[watch->told_notes++]);
+        tell_deletions(watch);
         if (watch->sampling.failure.code)
             tell(watch, &watch->sampling.failure);
         watch->sampling.failure.code = REASON_NONE;

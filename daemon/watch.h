@@ -68,6 +68,7 @@ struct Watch {
     bool probed, attached, announced, concluded;
     bool told_silence, told_desktop, told_no_returns;
     size_t told_notes;
+    uint32_t told_deleted;
     bool last_surveyed;
     bool hurried; /* someone is waiting for its probes to go */
 };

@@ -68,8 +68,11 @@ Watch=
 AllowRemoteFiles=no
 
 [Captures]
-# Recording stops, within a megabyte, when a user's captures are this large.
+# At this size a user's oldest captures are deleted, unless they are pinned.
+# If that makes no room, recording stops within a megabyte.
 MaxSizePerUser=4G
+# Older ones are deleted when the user's next capture begins. Days, or never.
+MaxAge=90d
 
 [Log]
 # A log file is rotated at this size.

@@ -54,4 +54,5 @@ typedef struct Mark {
 
     /* Nanoseconds before now, because the process may be in a time namespace. */
     __u64 start_ago, end_ago;
+    __u64 now; /* by its own clock */
 } Mark;

@@ -83,7 +83,7 @@
     X(VULKAN_CALLS_ENDED, INFO, "The program began to present, so from then on its frames are recorded and its Vulkan calls are not", \
       "To see all of its dispatches, run the part that computes without a window.") \
     X(NO_CALLS, INFO, "There is no such compute call here", \
-      "Auto-detect keeps totals only: `gfxmon attach` and `gfxmon run` record each call of OpenCL, CUDA and Vulkan compute. Otherwise widen the search.") \
+      "Auto-detect keeps totals only: `gfxmon attach` and `gfxmon run` record each call of OpenCL, CUDA and Vulkan compute. If you have searched or chosen a time, widen that.") \
     X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so many have no sample of their own", \
       "Go by the hot spots of all the domain's frames together, or mark a larger piece of work as a frame.") \
     X(NO_SUCH_DOMAIN, ERROR, "The capture has no such frame domain", \
@@ -103,7 +103,9 @@
     X(CAPTURE_UNWRITABLE, ERROR, "The capture could not be written", \
       "Check the free space and the permissions of the capture directory, which `gfxmon status` names.") \
     X(DISK_LIMIT, ERROR, "Your captures have reached their size limit", \
-      "Delete some with `gfxmon rm`, or have MaxSizePerUser raised in the daemon's configuration.") \
+      "All that are left are pinned or being recorded. Delete some with `gfxmon rm`, unpin some, or have MaxSizePerUser raised in the daemon's configuration.") \
+    X(CAPTURES_DELETED, INFO, "Old captures were deleted", \
+      "Nothing. `gfxmon history` still has their figures, and `gfxmon pin` keeps a capture. The limits are MaxSizePerUser and MaxAge in the daemon's configuration.") \
     /* Choosing a process */ \
     X(NO_SUCH_PROCESS, ERROR, "No process has this id", \
       "Check the id with `pgrep -a NAME`, or attach by name.") \
@@ -155,7 +157,7 @@
     X(PROBE_REFUSED, ERROR, "The kernel refused a probe", \
       "Check that the kernel has CONFIG_UPROBE_EVENTS, and that no security module denies gfxmond perf events or BPF.") \
     X(HELPER_FAILED, ERROR, "One of the daemon's helper programs failed", \
-      "Check that gfxmon-inspect, gfxmon-record and gfxmon-unwind lie beside gfxmond and are of the same build.") \
+      "Check that gfxmon-inspect, gfxmon-record, gfxmon-unwind and gfxmon-digest lie beside gfxmond and are of the same build.") \
     X(OUT_OF_RESOURCES, ERROR, "The system is out of memory, processes or file descriptors", \
       "Close other programs, or raise the limit that was reached, and try again.") \
     /* The daemon */ \
@@ -256,7 +258,7 @@
     X(TOTALS_NOT_CUT, INFO, "The compute figures are of the whole capture, because auto-detect keeps only their totals", \
       "Record the program with `gfxmon attach` or `gfxmon run`.") \
     X(NOT_COMPARABLE, ERROR, "A run cannot be judged, so it does not pass", \
-      "Each run needs 100 frame times, or for kernel-time 10 timed launches, and no lost event. Record for longer, shorten --warmup, or choose another --metric.") \
+      "Each run needs 100 frame times, or for kernel-time 10 timed launches, and no lost event. Record for longer, give several runs a side, leave loading out with --warmup, or choose another --metric.") \
     X(NOTHING_TO_MARK, ERROR, "No capture has taken the mark", \
       "`gfxmon ps` shows which programs are being recorded. A capture takes 1,000 marks.") \
     X(NO_HISTORY, INFO, "There is no run in the history", \
@@ -265,6 +267,8 @@
       "Check the free space and the permissions. If the file is damaged, delete it: the runs whose captures you still have come back.") \
     X(METRICS_UNWRITABLE, ERROR, "The file of metrics could not be written", \
       "Check that the directory of TextFile in the daemon's configuration exists, and has room.") \
+    X(NO_APPLICATION, ERROR, "No application has opened the file", \
+      "Install one for its type, such as LibreOffice Calc for CSV or Firefox for HTML, or choose one in your desktop's settings.") \
     X(BAD_PATTERN, ERROR, "This is no regular expression", \
       "Write it as for `grep -E`, with a backslash before a bracket that stands for itself.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \

@@ -9,14 +9,15 @@ from selenium.webdriver.common.by import By
 
 OPTIONS = ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
            "--disable-background-networking", "--disable-component-update", "--no-first-run",
-           "--disable-smooth-scrolling", "--remote-debugging-pipe",
-           "--host-resolver-rules=MAP * ~NOTFOUND")
+           "--disable-smooth-scrolling", "--remote-debugging-pipe")
 
 
 class Browser:
-    def __init__(self, rig):
+    def __init__(self, rig, reachable=None):
+        rules = "MAP * ~NOTFOUND" + (f", EXCLUDE {reachable}" if reachable else "")
         options = webdriver.ChromeOptions()
-        for option in (*OPTIONS, f"--user-data-dir={rig.directory}/chromium"):
+        for option in (*OPTIONS, f"--host-resolver-rules={rules}",
+                       f"--user-data-dir={rig.directory}/chromium"):
             options.add_argument(option)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         env = {"PATH": rig.env["PATH"], "HOME": str(rig.home()), "TMPDIR": str(rig.directory)}

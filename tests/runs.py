@@ -1,7 +1,10 @@
 """Copies of one real capture that stand for many runs, with frame times that a test chooses."""
 import math
+import pwd
 import random
 import shutil
+import sqlite3
+from contextlib import closing
 
 from rig import capture_of_frames, change, replace_frames
 
@@ -41,3 +44,13 @@ class Runs:
 def driver(version):
     return f"UPDATE builds SET version = '{version}', build_id = hex('{version}') " \
            "WHERE role = 'driver';"
+
+
+def remembered(rig, user="root"):
+    """The ids in a user's history, read without gfxmon, which would add what is missing."""
+    path = rig.state / f"captures/{pwd.getpwnam(user).pw_uid}/history.db"
+    try:
+        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as history:
+            return {row[0] for row in history.execute("SELECT id FROM runs")}
+    except sqlite3.OperationalError:
+        return set()

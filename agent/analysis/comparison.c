@@ -139,6 +139,9 @@ static int check_run(const RunDigest *run, const RunDigest *first, Metric metric
 
     if (run->head.recording)
         return reason_set(why, REASON_NOT_COMPARABLE, "%s is still being recorded", path);
+    if (run->is_sampled)
+        return reason_set(why, REASON_NOT_COMPARABLE, "%s is of a log that lacks most frames",
+                          path);
     if (run->record.figures[RUN_LOST_EVENTS] > 0)
         return reason_set(why, REASON_NOT_COMPARABLE, "%s has lost %.0f events", path,
                           run->record.figures[RUN_LOST_EVENTS]);

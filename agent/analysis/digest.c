@@ -128,6 +128,8 @@ int digest_compute(RunDigest *digest, const Summary *summary) {
     record->figures[RUN_CPU] = summary->cpu_percent;
     record->figures[RUN_MEMORY] = summary->peak_memory_mb;
     record->figures[RUN_LOST_EVENTS] = summary->lost_events;
+    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
+        digest->is_sampled |= note->code == REASON_IMPORT_SAMPLED;
     add_hotspots(digest, summary);
     return (summary->surface_count ? add_frames(digest, summary) : 0)
                ?: add_kernels(digest, summary);

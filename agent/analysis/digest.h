@@ -60,6 +60,7 @@ typedef struct NamedEstimate {
 typedef struct RunDigest {
     RunRecord record;
     CaptureHead head;
+    bool is_sampled;                         /* a log that has only some of the frames */
     Timing timing;                           /* of the kernels */
     double percentiles_ms[PERCENTILES];      /* of frame times, from the 1st to the 100th */
     NamedEstimate kernels[DIGEST_KERNELS];   /* the most time first */

@@ -30,7 +30,7 @@ _Static_assert(BURST_FRAMES_MAX + NEIGHBOURS_EACH_SIDE < HITCH_CONTEXT_FRAMES, "
 /* A program that uses so much of a core in a pause is loading. */
 #define BUSY_MIN 0.25
 
-const char *const hitch_kind_names[] = {"stutter", "loading", "idle"};
+const char *const hitch_kind_names[] = {"stutter", "loading", "idle", "unknown"};
 
 typedef struct Search {
     Hitches *hitches;
@@ -126,6 +126,8 @@ static HitchKind kind_of_pause(const Search *search, const Hitch *hitch) {
                      SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.start_ns);
     double busy_ms = 0;
 
+    if (capture->head.info.via == VIA_IMPORT)
+        return HITCH_UNKNOWN;
     FOREACH_ARRAY (present, &search->series->presents[hitch->frame], hitch->frame_count)
         busy_ms += present->cpu_us / (double)US_PER_MS;
     busy_ms = fmax(busy_ms, (double)samples * SAMPLE_NS / NS_PER_MS);

@@ -11,6 +11,7 @@ typedef enum HitchKind {
     HITCH_STUTTER,
     HITCH_LOADING,
     HITCH_IDLE,
+    HITCH_UNKNOWN, /* a pause in an imported log */
 } HitchKind;
 
 extern const char *const hitch_kind_names[];

@@ -77,9 +77,7 @@ void setup_describe(Setup *setup, const Summary *summary) {
     if (series && series->width)
         FORMAT(setup->texts[ASPECT_WINDOW], "%" PRId64 "x%" PRId64 "%s%s", series->width,
                series->height, series->mode[0] ? ", " : "", series->mode);
-    COPY_STRING(setup->texts[ASPECT_DEPTH], capture->head.info.via == VIA_IMPORT ? DEPTH_OF_LOGS
-                                            : capture_is_profile(capture)        ? "profile"
-                                                                                 : "watch");
+    COPY_STRING(setup->texts[ASPECT_DEPTH], capture_depth_name(capture));
 }
 
 /* The id of a file that @files and @others both have, in different builds; or NULL. *@share tells

@@ -25,8 +25,6 @@ typedef enum Aspect {
 #define ASPECTS_OF_SOFTWARE ((1U << ASPECT_CPU) - 1)
 #define ASPECTS_OF_KIND (1U << ASPECT_CPU | 1U << ASPECT_WINDOW)
 
-#define DEPTH_OF_LOGS "log"
-
 typedef struct AspectInfo {
     const char *name, *title;
     const char *noun; /* as in "since the ... changed" */

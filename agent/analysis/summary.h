@@ -36,5 +36,13 @@ void summary_clear(Summary *summary);
 
 /* Its threads were sampled all the time, and not only in late frames. */
 static inline bool capture_is_profile(const Capture *capture) {
-    return capture->head.info.via != VIA_AUTO;
+    return capture->head.info.via != VIA_AUTO && capture->head.info.via != VIA_IMPORT;
+}
+
+#define DEPTH_OF_LOGS "log"
+
+static inline const char *capture_depth_name(const Capture *capture) {
+    return capture->head.info.via == VIA_IMPORT ? DEPTH_OF_LOGS
+           : capture_is_profile(capture)        ? "profile"
+                                                : "watch";
 }

@@ -10,14 +10,9 @@
 #define STEP_NS (100 * NS_PER_MS)
 #define CELLS 24
 
-/* The rest of a step, after what it reports on. */
-#define REPORTED_PART 0.8
-
 /* Where it cannot tell how far the work is, one cell wanders. */
 static void draw(const Bar *bar, int64_t elapsed_ns) {
-    const Progress *progress = &bar->progress;
-    double done = ((double)progress->step + REPORTED_PART * progress->within) /
-                  (double)MAX(progress->steps, 1);
+    double done = progress_done(&bar->progress);
     char cells[CELLS + 1] = "";
 
     memset(cells, '.', CELLS);

@@ -139,8 +139,8 @@ static void on_frame(Reader *reader) {
 
     if (present)
         *present =
-            (Present){time_ns, series->domain ? MIN(reader_number(reader, 5), time_ns) : 0,
-                      reader_number(reader, 2), reader_number(reader, 3), reader_number(reader, 4)};
+            (Present){time_ns, MIN(reader_number(reader, 5), time_ns), reader_number(reader, 2),
+                      reader_number(reader, 3), reader_number(reader, 4)};
     if (++reader->frames_read % FRAMES_PER_PROGRESS == 0)
         progress_within(reader->progress, reader->frames_read, reader->capture->head.frames);
 }
@@ -296,7 +296,8 @@ static void order_frames(Series *series) {
     if (ordered < series->count)
         qsort(series->presents, series->count, sizeof(Present), compare_numbers);
     for (size_t i = 0; i < series->count && !series->domain; i++)
-        series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : -1;
+        if (!series->presents[i].start_ns)
+            series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : -1;
 }
 
 typedef enum Extent {

@@ -32,8 +32,8 @@ typedef struct Part {
     double warmup_s; /* to leave out after the first frame or launch */
 } Part;
 
-/* The end of a frame. On a surface that began with the present before; in a domain, frames may
- * overlap or have time between them. */
+/* The end of a frame. On a surface that began with the present before; in a domain or a log of
+ * samples, frames may overlap or have time between them. */
 typedef struct Present {
     int64_t time_ns, start_ns; /* the second is -1 for the first of a surface */
     uint32_t tid;

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "agent/history/history.h"
 #include "daemon/common/paths.h"
 
 void private_state_directory(char out[PATH_MAX]) {
@@ -108,6 +109,11 @@ int private_daemon_check(pid_t process, bool elevate, cJSON **checks, Reason *wh
 }
 
 int private_daemon_start(Link *link, pid_t tree, Reason *why) {
+    char directory[PATH_MAX];
+
+    /* Its recorders may delete old captures, and it starts no gfxmon-digest. */
+    private_capture_directory(directory);
+    history_catch_up(directory);
     return start(tree, why) ?: link_open_private(link, tree, why);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "agent/digest/stutters.h"
+#include "agent/history/history.h"
 #include "agent/history/store.h"
 #include "daemon/common/clock.h"
 
@@ -15,11 +16,11 @@
 /* Behind the programs that are watched, but not so far that it would sit on the history's lock. */
 #define NICE 10
 
-/* SQLite's, and sysinfo() for qsort(). */
+/* SQLite's, readdir()'s, and sysinfo() for qsort(). */
 static const int digest_syscalls[] = {
-    SYS_access,   SYS_fchmod,    SYS_fchown,  SYS_fdatasync, SYS_flock,
-    SYS_fsync,    SYS_ftruncate, SYS_geteuid, SYS_lstat,     SYS_openat,
-    SYS_pwrite64, SYS_readlink,  SYS_stat,    SYS_sysinfo,   SYS_unlink,
+    SYS_access,    SYS_fchmod,  SYS_fchown, SYS_fdatasync,  SYS_flock,    SYS_fsync,
+    SYS_ftruncate, SYS_geteuid, SYS_lstat,  SYS_openat,     SYS_pwrite64, SYS_readlink,
+    SYS_stat,      SYS_sysinfo, SYS_unlink, SYS_getdents64,
 };
 
 static int conclude(const char *path, StutterCount *count, Reason *why) {
@@ -34,7 +35,13 @@ static int conclude(const char *path, StutterCount *count, Reason *why) {
 
     /* A recorder that the daemon has given up on may still be writing. */
     COPY_STRING(directory, path);
-    return digest->head.recording ? 0 : history_store_add(dirname(directory), &digest->record, why);
+    const char *place = dirname(directory);
+    if (!digest->head.recording && history_store_add(place, &digest->record, why) < 0)
+        return -ECANCELED;
+
+    /* A daemon that stops reads no capture. */
+    history_catch_up(place);
+    return 0;
 }
 
 int main(int argc, char **argv) {

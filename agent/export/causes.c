@@ -131,7 +131,8 @@ void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
     char cause[SENTENCE_SIZE];
 
     words_for_cause(cause, capture, pause);
-    snprintf(out, SENTENCE_SIZE, "the program was %s", hitch_kind_names[pause->kind]);
+    snprintf(out, SENTENCE_SIZE, "the program was %s",
+             pause->kind == HITCH_UNKNOWN ? "loading or idle" : hitch_kind_names[pause->kind]);
     if (chain_end(&pause->blame.chain)->stack)
         say(out, " (%s)", cause);
 }

@@ -122,7 +122,7 @@ void json_add_causes(cJSON *report, const Summary *summary) {
         fill_hitch(json_add_object((*hitch)->kind == HITCH_STUTTER ? list : pauses), capture,
                    *hitch);
 
-    cJSON_AddStringToObject(report, "depth", capture_is_profile(capture) ? "profile" : "watch");
+    cJSON_AddStringToObject(report, "depth", capture_depth_name(capture));
     json_add_sample_counts(report, &summary->profile);
     list = cJSON_AddArrayToObject(report, "hotspots");
     FOREACH_ARRAY (spot, summary->hotspots, MIN(summary->hotspot_count, HOTSPOTS_MAX))

@@ -26,7 +26,7 @@ cJSON *json_of_head(const CaptureHead *head) {
     text_from_time(time, head->info.start_unix_ns);
     text_escape(path, sizeof(path), head->path);
     cJSON_AddStringToObject(object, "id", head->info.id);
-    cJSON_AddNumberToObject(object, "pid", head->info.pid);
+    json_add_unless_zero(object, "pid", head->info.pid);
     cJSON_AddStringToObject(object, "name", head->info.name);
     json_add_text(object, "label", head->label);
     cJSON_AddBoolToObject(object, "pinned", head->pinned);

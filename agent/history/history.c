@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/history/history.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <string.h>
 
@@ -17,7 +19,8 @@ static bool is_worth_a_record(const CaptureHead *head) {
     return !head->recording && (head->frames || head->launches);
 }
 
-int history_remember(const char *path, Progress *progress, Reason *why) {
+/* Of a finished capture among a user's. */
+static int history_remember(const char *path, Progress *progress, Reason *why) {
     _cleanup_(freep) RunDigest *digest = malloc(sizeof(*digest));
     char directory[PATH_MAX];
 
@@ -46,16 +49,37 @@ static PastRun *find_run(const History *history, const char *id) {
     return NULL;
 }
 
-int history_remove_capture(const char *path, bool is_listed, Reason *why) {
-    _cleanup_(history_clear) History history = {};
-    char directory[PATH_MAX];
-    CaptureHead head;
+static bool is_of_one_capture(const Reason *failure) {
+    return failure->code == REASON_CAPTURE_UNREADABLE || failure->code == REASON_NO_SUCH_CAPTURE;
+}
 
-    if (is_listed && capture_read_head(&head, path, why) >= 0 && is_worth_a_record(&head) &&
-        history_store_read(directory_of(directory, path), head.info.name, add_run, &history, why) >=
-            0 &&
-        !find_run(&history, head.info.id))
-        history_remember(path, NULL, why);
+/* A listed capture's file is named after its id. False if the history takes no run. */
+static bool remember_if_missing(const char *path) {
+    char directory[PATH_MAX], id[CAPTURE_ID_SIZE];
+    CaptureHead head;
+    Reason why;
+
+    COPY_STRING(id, strrchr(path, '/') + 1);
+    return history_store_has(directory_of(directory, path), id) ||
+           capture_read_head(&head, path, &why) < 0 || !is_worth_a_record(&head) ||
+           history_remember(path, NULL, &why) >= 0 || is_of_one_capture(&why);
+}
+
+void history_catch_up(const char *directory) {
+    _cleanup_(closedirp) DIR *files = opendir(directory);
+    char path[PATH_MAX];
+
+    for (const struct dirent *entry; files && (entry = readdir(files));)
+        if (fnmatch("*" CAPTURE_SUFFIX, entry->d_name, 0) == 0) {
+            FORMAT(path, "%s/%s", directory, entry->d_name);
+            if (!remember_if_missing(path))
+                return;
+        }
+}
+
+int history_remove_capture(const char *path, bool is_listed, Reason *why) {
+    if (is_listed)
+        remember_if_missing(path);
     return catalog_remove(path, is_listed, why);
 }
 
@@ -89,7 +113,7 @@ static int add_missing(const History *history, const Catalog *catalog, const cha
         progress_step(progress, head - catalog->heads, catalog->count);
         if (history_remember(head->path, progress, why) >= 0)
             added++;
-        else if (why->code != REASON_CAPTURE_UNREADABLE && why->code != REASON_NO_SUCH_CAPTURE)
+        else if (!is_of_one_capture(why))
             return -ECANCELED;
     }
     return added;

@@ -39,8 +39,9 @@ void history_clear(History *history);
 /* Deletes the runs whose captures are gone, and gives their number. */
 int history_forget(const History *history, Reason *why);
 
-/* Adds the run of the finished capture at @path, which lies among a user's. */
-int history_remember(const char *path, Progress *progress, Reason *why);
+/* Adds the finished captures in @directory that its history lacks, as far as that can be done,
+ * since a recorder may delete them. */
+void history_catch_up(const char *directory);
 
 /* Like catalog_remove(), after adding a listed capture's run where that is missing and can be done.
  */

@@ -165,6 +165,15 @@ int history_store_add(const char *directory, const RunRecord *record, Reason *wh
     return commit(&store, why);
 }
 
+bool history_store_has(const char *directory, const char *id) {
+    _cleanup_(store_close) Store store = {};
+
+    return store_open(&store, directory, false, &(Reason){}) >= 0 && store.db &&
+           prepare(&store, "SELECT 1 FROM runs WHERE id = ?") &&
+           sqlite3_bind_text(store.statement, 1, id, -1, SQLITE_STATIC) == SQLITE_OK &&
+           sqlite3_step(store.statement) == SQLITE_ROW;
+}
+
 int history_store_remove(const char *directory, const cJSON *ids, Reason *why) {
     _cleanup_(freep) char *text = cJSON_PrintUnformatted(ids);
     _cleanup_(store_close) Store store = {};

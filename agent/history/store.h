@@ -13,6 +13,9 @@
 /* It replaces one of the same id. */
 int history_store_add(const char *directory, const RunRecord *record, Reason *why);
 
+/* False also if it cannot be read. */
+bool history_store_has(const char *directory, const char *id);
+
 /* @ids is an array of strings. */
 int history_store_remove(const char *directory, const cJSON *ids, Reason *why);
 

@@ -123,11 +123,6 @@ static int import_log(Importer *importer, const char *path, Progress *progress, 
         importer_begin(importer, why) < 0)
         return -ECANCELED;
 
-    /* Its frames would count as taking all the time between two samples. */
-    FOREACH_ARRAY (chain, log.chains, log.chain_count)
-        if (chain->is_sampled)
-            return reason_set(why, REASON_IMPORT_SAMPLED, "%s", path);
-
     size_t count = list_processes(processes, &log);
     for (; count > 1 && is_compositor(&processes[count - 1]); count--)
         omission = COMPOSITOR " is the compositor of Windows and gets no capture";

@@ -21,6 +21,7 @@ typedef struct Parser {
     Heading heading;
     Notation notations[COLUMNS];
     size_t last_width;
+    bool has_clock; /* in a row so far */
     uint32_t doubtful_line;
     struct {
         size_t count;
@@ -162,6 +163,10 @@ static int take_row(Parser *parser, Reason *why) {
         parser->log->untimed++;
         return 0;
     }
+    if (parser->has_clock && !cell_of(parser, COLUMN_CLOCK)[0])
+        return sheet_refuse(sheet, why, "it has no %s, as when a row of sums has been added",
+                            parser->log->clock);
+    parser->has_clock |= !isnan(frame.end_ns);
     if (find_chain(parser, &chain, why) < 0)
         return -ECANCELED;
     if (is_repeat(parser, chain, &frame))

@@ -92,6 +92,14 @@ static int check(const FrameLog *log, LoggedChain *chain, bool is_longest, Reaso
                            "as when a spreadsheet has taken decimal points for thousands marks",
                            log->clock);
     chain->is_sampled = find_misfit(chain, 1 / PACE_FACTOR, PACE_FACTOR);
+
+    FOREACH_ARRAY (frame, chain->frames + 1, chain->is_sampled ? 0 : chain->count - 1)
+        if (frame->length_ns > NS_PER_S + 2 * (frame->end_ns - frame[-1].end_ns + frame->slack_ns +
+                                               frame[-1].slack_ns))
+            return refuse_line(why, log->path, frame->line,
+                               "its frame time is far longer than the step in %s, as when a "
+                               "spreadsheet has taken it for a date",
+                               log->clock);
     return 0;
 }
 

@@ -81,9 +81,10 @@ GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface,
         FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours", frame,
                (double)(present->time_ns - present->start_ns) / NS_PER_MS);
     g_string_printf(text, "%s.", sentence);
-    if (hitch && hitch->kind != HITCH_STUTTER)
-        g_string_append_printf(text, " This counts as a pause: the program was %s.",
-                               hitch_kind_names[hitch->kind]);
+    if (hitch && hitch->kind != HITCH_STUTTER) {
+        words_for_pause(sentence, capture, hitch);
+        g_string_append_printf(text, " This counts as a pause: %s.", sentence);
+    }
 
     GtkWidget *card = column_of(
         6, row_of(0, paragraph_new("", "%s", text->str), copy,

@@ -7,12 +7,12 @@
 #define STEM_SIZE 200
 
 typedef struct Viewer {
-    const char *suffix, *type, *noun, *example;
+    const char *suffix, *type, *noun;
 } Viewer;
 
 static const Viewer viewers[] = {
-    {".csv", "text/csv", "spreadsheet", "LibreOffice Calc or Gnumeric"},
-    {".html", "text/html", "browser", "Firefox"},
+    {".csv", "text/csv", "spreadsheet"},
+    {".html", "text/html", "browser"},
 };
 
 typedef struct Saving {
@@ -81,12 +81,11 @@ static bool open_saved(Panel *panel, const Saving *saving) {
 
     g_autofree char *name = g_filename_display_name(saving->path);
     g_autofree char *title = g_strdup_printf("No %s has opened the file", viewer->noun);
-    g_autofree char *text = g_strdup_printf(
-        "It is saved as %s. %s.\n\nInstall a %s, such as %s, or choose the application for %s in "
-        "your desktop's settings.",
-        name, error ? error->message : "No application is set for its type", viewer->noun,
-        viewer->example, viewer->type);
-    panel_alert(panel, title, text);
+    Reason why;
+
+    reason_set(&why, REASON_NO_APPLICATION, "it is saved as %s (%s)", name,
+               error ? error->message : "none is set for its type");
+    panel_explain(panel, title, &why);
     return false;
 }
 

@@ -2,12 +2,10 @@
 /* gfxmon-record writes one capture, as the user whose capture it is. It reads the process's events
  * straight from the kernel, so it costs the daemon nothing and outlives it. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "daemon/common/clock.h"
@@ -18,6 +16,7 @@
 #include "daemon/recorder/intake.h"
 #include "daemon/recorder/marks.h"
 #include "daemon/recorder/pressure.h"
+#include "daemon/recorder/retention.h"
 #include "daemon/recorder/usage.h"
 
 #define TICK_NS NS_PER_S
@@ -40,6 +39,7 @@ typedef struct Recorder {
     bool late;
     int64_t traced_at_ns;
     uint64_t size_checked_at;
+    uint32_t deleted;
 } Recorder;
 
 static const int recorder_syscalls[] = {
@@ -47,22 +47,6 @@ static const int recorder_syscalls[] = {
     SYS_fsync,  SYS_ftruncate,  SYS_getdents64, SYS_geteuid,   SYS_lstat,     SYS_openat,
     SYS_poll,   SYS_pwrite64,   SYS_readlink,   SYS_renameat2, SYS_stat,      SYS_unlink,
 };
-
-static int check_size(const RecorderStart *start, Reason *why) {
-    _cleanup_(closedirp) DIR *files = opendir(start->directory);
-    uint64_t bytes = 0;
-    struct stat st;
-
-    for (const struct dirent *entry; files && (entry = readdir(files));)
-        if (fstatat(dirfd(files), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(st.st_mode))
-            bytes += st.st_size;
-
-    if (bytes < start->directory_bytes_max)
-        return 0;
-    return reason_set(why, REASON_DISK_LIMIT, "%s holds %" PRIu64 " KiB, and may hold %" PRIu64,
-                      start->directory, bytes >> 10, start->directory_bytes_max >> 10);
-}
 
 /* Never waits for the daemon: the next status says it all again. */
 static void send_status(const Recorder *recorder, RecorderState state, const Reason *failure) {
@@ -72,6 +56,7 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
         .apis = recorder->timeline.apis,
         .frames = recorder->timeline.frames,
         .lost = recorder->timeline.lost,
+        .deleted = recorder->deleted,
         .times = recorder->timeline.times,
         .failure = failure ? *failure : (Reason){},
     };
@@ -178,7 +163,7 @@ static void record(Recorder *recorder, Reason *why) {
 
         if (recorder->writer.rows >= recorder->size_checked_at + ROWS_PER_SIZE_CHECK) {
             recorder->size_checked_at = recorder->writer.rows;
-            if (check_size(&recorder->start, why) < 0)
+            if (retention_apply(&recorder->start, &recorder->deleted, why) < 0)
                 return;
         }
     }
@@ -225,7 +210,7 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
         reason_set_errno(why, REASON_HELPER_FAILED, r, RECORDER_PROGRAM " cannot read events");
         return RECORDER_FAILED;
     }
-    if (check_size(start, why) < 0)
+    if (retention_apply(start, &recorder->deleted, why) < 0)
         return RECORDER_FAILED;
     if (writer_open(&recorder->writer, start->directory, &start->info) < 0) {
         *why = recorder->writer.failure;

@@ -25,6 +25,7 @@ typedef struct RecorderStart {
     CaptureInfo info;
     char directory[PATH_MAX];
     uint64_t directory_bytes_max;
+    int64_t age_max_s;
 } RecorderStart;
 
 typedef struct RecorderCommand {
@@ -70,7 +71,8 @@ typedef struct FrameTimes {
 typedef struct RecorderStatus {
     RecorderState state;
     uint32_t sync;
-    uint32_t apis; /* those that have presented or launched */
+    uint32_t apis;    /* those that have presented or launched */
+    uint32_t deleted; /* older captures */
     uint64_t frames, launches, lost;
     FrameTimes times;
     Pace pace;

@@ -170,6 +170,7 @@ def test_a_users_captures_are_capped(idle):
     until(lambda: "DISK_LIMIT" in idle.codes(program.pid), "the log entry")
     assert idle.report(program)["end_code"] == "DISK_LIMIT"
 
+    idle.cli("pin", program.pid)
     idle.refusal("DISK_LIMIT", "attach", program.pid)
     assert notes(idle.json("run", "--", "draw-glx", "open", "frames=50")) == ["DISK_LIMIT"]
     idle.cli("rm", program.pid)

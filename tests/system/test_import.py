@@ -124,9 +124,42 @@ def test_a_real_log_of_mangohud_has_its_figures_and_its_summary_is_refused(fresh
     assert "summary of a log" in fresh.refusal("IMPORT_NO_FRAMES", "import", summary)
 
 
-def test_a_log_of_samples_is_not_taken_for_one_of_frames(fresh):
-    rows = mangohud()
-    fresh.refusal("IMPORT_SAMPLED", "import", save(fresh, rows[:3] + rows[3::6]))
+def test_each_row_of_a_log_of_samples_is_one_frame_and_the_report_warns(fresh):
+    log, _, times = real_log(fresh, "log_interval=100")
+    report = fresh.json("report", fresh.json("import", log)["id"])
+    assert [float(row["frame_ms"]) for row in fresh.frames(report) if row["frame_ms"]] == times
+
+    rows = mangohud(start_ms=98000)
+    for cell in (str, lambda cell: localised(",")(scientific(cell))):
+        report = imported(fresh, text(rows[:3] + rows[3::6], ";", cell=cell))
+        assert_figures(report["surfaces"][0], TIMES[::6])
+        assert (report["frames"], report["gaps"]) == (50, [])
+        assert report["duration_s"] == pytest.approx(sum(TIMES[:295]) / 1000, abs=1)
+        assert re.search(r"one in every \d+ ms", message(report, "IMPORT_SAMPLED"))
+        assert "lacks most frames" in fresh.try_cli(
+            "compare", "last", "last", "--fail-if-slower", 5).stderr
+        fresh.cli("rm", "last")
+
+
+@pytest.mark.parametrize("make, column", [(mangohud, 1), (presentmon, 7)])
+def test_a_row_of_sums_or_a_date_among_the_frames_is_no_frame(fresh, make, column):
+    rows = make()
+    total = ["4800" if i == column else "" for i in range(len(rows[-1]))]
+    assert f"line {len(rows) + 1}: it has no " in fresh.refusal(
+        "IMPORT_MALFORMED", "import", save(fresh, [*rows, total]))
+
+    rows[99][column] = "45413"
+    assert "line 100: its frame time is far longer" in fresh.refusal(
+        "IMPORT_MALFORMED", "import", save(fresh, rows))
+
+
+def test_what_a_log_cannot_tell_is_unknown(fresh):
+    report = imported(fresh, mangohud(TIMES + [3000] + TIMES)[2:])
+    assert (report["pid"], report["depth"], report["verdict"]["kind"]) == (None, "log", "unknown")
+    assert [pause["kind"] for pause in report["pauses"]] == ["unknown"]
+    shown = fresh.cli("report", "last")
+    assert "loading or idle" in shown and "A log does not tell what sets the pace" in shown
+    assert not re.search("pid|Linux|CPUs|no GPU", shown)
 
 
 def test_a_log_is_a_capture_like_any_and_says_where_it_is_from(fresh):

@@ -151,6 +151,8 @@ def test_tasks_counters_and_the_names_of_threads(manual):
     assert tasks["usleep"]["total_ms"] == 1.5
     assert dict(rows(report, "SELECT names.name, depth FROM tasks JOIN names ON tasks.name = id")) \
         == {"load": None, "update": 0, "physics": 1, "usleep": 0}
+    assert rows(report, "SELECT count(*) FROM tasks AS a JOIN tasks AS b ON a.depth = 0 AND "
+                "b.depth = 1 AND a.start_ns <= b.start_ns AND b.end_ns <= a.end_ns") == [(30,)]
 
     assert [tuple(each.values()) for each in report["marked_counters"]] == [
         ("calls", "main loop", 5, 1, 5, 5), ("enemies", "world", 10, 2, 11, 10),

@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 import pytest
 
 from rig import BUILD, PATIENCE, SOURCE, children, launches, proc_status, stopped, until
+from runs import remembered
 from test_run import private_daemons
 
 ALICE, BOB = "nobody", "daemon"
@@ -75,16 +76,6 @@ def reload(rig, config):
 
 def written(path):
     return values(path.read_text()) if path.exists() else {}
-
-
-def remembered(rig, user="root"):
-    """The ids in a user's history, read without gfxmon, which would add what is missing."""
-    path = rig.state / f"captures/{pwd.getpwnam(user).pw_uid}/history.db"
-    try:
-        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as history:
-            return {row[0] for row in history.execute("SELECT id FROM runs")}
-    except sqlite3.OperationalError:
-        return set()
 
 
 def lose_events(rig):

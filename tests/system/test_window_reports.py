@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from desktop import await_gone, open_window
-from rig import stopped, until
+from rig import note_codes, stopped, until
 from runs import driver, wandering
 
 FORMATS = {"frames": "Frames", "mangohud": "MangoHud", "presentmon": "PresentMon",
@@ -87,6 +87,7 @@ def await_file(rig, pattern, *arguments):
 
 def dismiss(desktop, text):
     desktop.find(text, "label")
+    note_codes("".join(desktop.texts()))
     desktop.press(".*OK")
     await_gone(desktop, f"(?s){text}")
 
@@ -242,7 +243,7 @@ def test_a_csv_opens_in_the_users_spreadsheet(desktop, manual, runs):
     window = open_window(desktop, manual, capture, env=env)
     desktop.find("401 frames in .*")
     export(desktop, "Open Frames.* in a spreadsheet", "first.csv")
-    dismiss(desktop, "It is saved as .*/first.csv. No application is set .*Install a spreadsheet.*")
+    dismiss(desktop, ".*saved as .*/first.csv .none is set .*NO_APPLICATION.*")
     window.terminate()
 
     offer_applications(manual, {"text/csv": "sheet"})

@@ -19,9 +19,12 @@ static __thread const Name *thread_name;
 
 static void send_at(const Message *message, int64_t now_ns) {
     const Name *names[MARK_NAMES] = {message->domain, message->name, thread_name};
-    Mark mark = {message->kind, message->depth, .value = message->value,
+    Mark mark = {message->kind,
+                 message->depth,
+                 .value = message->value,
                  .start_ago = now_ns - (message->start_ns ?: now_ns),
-                 .end_ago = now_ns - (message->end_ns ?: now_ns)};
+                 .end_ago = now_ns - (message->end_ns ?: now_ns),
+                 .now = now_ns};
 
     /* A probe cannot read a page that is swapped out. */
     for (int i = 0; i < MARK_NAMES; i++)
