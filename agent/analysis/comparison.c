@@ -8,7 +8,7 @@
 #include "agent/client/catalog.h"
 
 /* A side that is so much past the limit does not pass just because it is uneven. */
-#define DOUBT_PERCENT 10
+#define DOUBT_PERCENT 25
 
 /* Of the first side's duration, the least more time in pauses that counts. */
 #define PAUSED_PERCENT_MIN 2

@@ -1,5 +1,6 @@
 """What a report on a long capture costs, and how well compare tells real runs apart."""
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -25,12 +26,15 @@ def cost(rig, *words):
 def measure_reports(figures, rig):
     million, ten = (capture_of_many_frames(rig, count) for count in (10 ** 6, 10 ** 7))
     for name, options in (("report", []), ("HTML report", ["--html", rig.directory / "page"])):
-        rounds = [(*cost(rig, "report", million, *options), cost(rig, "report", ten, *options)[0])
-                  for _ in range(ROUNDS)]
-        figures.add(f"{name} on a million frames", [each[0] for each in rounds], 1, "s")
-        figures.add("  its memory", [each[1] for each in rounds], 100, "MB", 0)
-        figures.add("  ten million against that", [each[2] / each[0] for each in rounds], 12,
-                    "times")
+        # Ten short runs meet as much of a machine's unrest as one long one.
+        short, ratios = [], []
+        for _ in range(ROUNDS):
+            short += [cost(rig, "report", million, *options) for _ in range(10)]
+            ratios.append(cost(rig, "report", ten, *options)[0]
+                          / statistics.fmean(seconds for seconds, _ in short[-10:]))
+        figures.add(f"{name} on a million frames", [seconds for seconds, _ in short], 1, "s")
+        figures.add("  its memory", [peak for _, peak in short], 100, "MB", 0)
+        figures.add("  ten million against that", ratios, 12, "times")
 
 
 def record(rig, work_us):
