@@ -2,9 +2,9 @@
 #include "daemon/watch.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 
 #include "daemon/common/paths.h"
+#include "daemon/watch-log.h"
 
 /* A process that keeps causing surveys gets one every so often. */
 #define SURVEYS_WITHOUT_PAUSE 200
@@ -24,20 +24,6 @@
 #define BACK_OFF_US (10 * US_PER_S)
 
 static void advance(void *data);
-
-static void tell(const Watch *watch, const Reason *reason) {
-    const CaptureInfo *info = &watch->info;
-
-    log_add(watch->services->log,
-            &(LogSubject){watch->owner, info->via, info->pid, info->executable, info->run}, reason);
-}
-
-static void tell_plain(const Watch *watch, ReasonCode code) {
-    Reason reason;
-
-    reason_set_plain(&reason, code);
-    tell(watch, &reason);
-}
 
 /* Marks the time from the end of the probes' thread, if they ended with it, until @until_ns. */
 static void mark_unwatched(Watch *watch, int64_t until_ns) {
@@ -107,7 +93,7 @@ static int on_silence(sd_event_source *timer, uint64_t now, void *data) {
     if (watch->blind.code)
         watch_end_because(watch, &watch->blind);
     else
-        tell_plain(watch, REASON_NEVER_PRESENTS);
+        watch_tell_plain(watch, REASON_NEVER_PRESENTS);
     watch->told_silence = true;
     return 0;
 }
@@ -178,7 +164,7 @@ static void on_notices(void *data, unsigned notices) {
         event_timer_set(watch->services->event, &watch->back_off_timer, BACK_OFF_US,
                         on_back_off_over, watch);
     if (notices & NOTICE_DEBUGGER)
-        tell_plain(watch, REASON_DEBUGGER_ATTACHED);
+        watch_tell_plain(watch, REASON_DEBUGGER_ATTACHED);
     if (notices & (NOTICE_EXEC | NOTICE_USER_CHANGED))
         watch_end(watch, notices & NOTICE_EXEC ? REASON_PROGRAM_REPLACED : REASON_USER_CHANGED);
     advance(watch);
@@ -199,7 +185,7 @@ static void start_recording(Watch *watch) {
     watch->account = account_open(watch->services->metrics, &watch->info, &watch->process,
                                   watch->owner, watch->owner_gid, path);
     if (!watch->account)
-        tell_plain(watch, REASON_OUT_OF_RESOURCES);
+        watch_tell_plain(watch, REASON_OUT_OF_RESOURCES);
 
     watch->info.counted_before = (int64_t)watch->lease.slot->counted;
     watch->lease.slot->late |= watch->info.counted_before > 0;
@@ -235,18 +221,7 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
 }
 
 static void become_attached(Watch *watch) {
-    char apis[API_LIST_SIZE];
-    Reason reason;
-
-    api_list(apis, watch->apis);
-    if (watch->apis)
-        reason_set(&reason, REASON_ATTACHED, "%s, which has loaded %s", watch->info.name, apis);
-    else
-        reason_set(&reason, REASON_ATTACHED, "%s", watch->info.name);
-    tell(watch, &reason);
-    if (!watch->apis)
-        tell_plain(watch, REASON_NO_GRAPHICS);
-
+    watch_tell_attached(watch);
     watch->attached = true;
     if (watch->duration_us && !watch->end.code)
         event_timer_set(watch->services->event, &watch->duration_timer, watch->duration_us,
@@ -274,7 +249,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
 
     FOREACH_ARRAY (problem, result->problems, result->fatal.code ? 0 : result->problem_count)
         if (problem != failure)
-            tell(watch, problem);
+            watch_tell(watch, problem);
     if (failure) {
         end_with(watch, failure);
         return;
@@ -363,46 +338,12 @@ static void release(Watch *watch) {
         job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
 
-static void explain_emptiness(const Watch *watch) {
-    const volatile Slot *slot = watch->lease.slot;
-
-    if (!watch->told_silence && !watch_only_counts(watch) && !watch->recording.status.launches &&
-        !(watch->apis & 1U << API_ITT && slot->presents))
-        tell_plain(watch, slot->begun && !slot->probed_late && !watch->found_running
-                              ? REASON_NEVER_PRESENTS
-                              : REASON_NO_FRAMES);
-}
-
-/* Logs how it ended, and what the capture lacks. */
 static void conclude(Watch *watch) {
-    const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
-    Reason reason = watch->end;
-    const char *work = WORK_WORDS(status->frames, status->launches);
 
-    if (status->state == RECORDER_FINISHED && reason_info(reason.code)->level == LEVEL_INFO &&
-        reason.code != REASON_IGNORED)
-        reason_set(&reason, reason.code, "capture %s has %s", watch->info.id, work);
-    tell(watch, &reason);
-
-    if (status->state == RECORDER_FAILED && status->failure.code != watch->end.code)
-        tell(watch, &status->failure);
-    if (status->state == RECORDER_DISCARDED) {
+    if (status->state == RECORDER_DISCARDED)
         watch->has_file = false;
-        reason_set(&reason, REASON_CAPTURE_DISCARDED, "it had %s", work);
-        tell(watch, &reason);
-    } else if (status->frames == 0 && status->state != RECORDER_FAILED &&
-               reason_info(watch->end.code)->level == LEVEL_INFO && watch->attached) {
-        explain_emptiness(watch);
-    }
-    if ((slot->late || (slot->probed_late && !slot->presents)) && watch->info.via != VIA_ATTACH &&
-        !slot->desktop && (status->frames || status->launches || !watch->found_running))
-        tell_plain(watch, REASON_STARTED_LATE);
-    if (status->lost) {
-        reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);
-        tell(watch, &reason);
-    }
-
+    watch_tell_end(watch);
     metrics_count_failure(watch->services->metrics, watch->owner,
                           status->failure.code ?: watch->end.code);
     if (watch->account)
@@ -411,18 +352,6 @@ static void conclude(Watch *watch) {
     watch->concluded = true;
     if (watch->announced)
         watch->listener(watch->listener_data, watch);
-}
-
-static void tell_deletions(Watch *watch) {
-    uint32_t deleted = watch->recording.status.deleted;
-    Reason reason;
-
-    if (deleted <= watch->told_deleted)
-        return;
-    reason_set(&reason, REASON_CAPTURES_DELETED, "%" PRIu32 " of them",
-               deleted - watch->told_deleted);
-    watch->told_deleted = deleted;
-    tell(watch, &reason);
 }
 
 static void advance_recording(Watch *watch) {
@@ -435,7 +364,7 @@ static void advance_recording(Watch *watch) {
     if (named && watch->probed && !watch->attached)
         become_attached(watch);
     if (watch->attached && watch_only_counts(watch) && !TAKE_AS(watch->told_desktop, true))
-        tell_plain(watch, REASON_DESKTOP_PROGRAM);
+        watch_tell_plain(watch, REASON_DESKTOP_PROGRAM);
 
     /* Auto-detect makes no file for a program that neither draws nor computes. Events wait in the
      * ring. */
@@ -455,13 +384,7 @@ static void advance_recording(Watch *watch) {
             recording_add_note(recording, &watch->no_returns);
         if (recording->status.state == RECORDER_FAILED)
             end_with(watch, &recording->status.failure);
-        while (watch->told_notes < CAPTURE_NOTES_MAX &&
-               recording->status.notes[watch->told_notes].code)
-            tell(watch, &recording->status.notes[watch->told_notes++]);
-        tell_deletions(watch);
-        if (watch->sampling.failure.code)
-            tell(watch, &watch->sampling.failure);
-        watch->sampling.failure.code = REASON_NONE;
+        watch_tell_news(watch);
         if (watch->end.code) {
             sampling_stop(&watch->sampling);
             recording_finish(recording, watch->end.code, slot->lost);

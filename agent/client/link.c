@@ -113,7 +113,7 @@ int link_mark(Link *link, const char *text, unsigned *captures, Reason *why) {
     text_escape(escaped, sizeof(escaped), text);
     if (call_with(link, "Mark", DBUS_TYPE_STRING, &(const char *){escaped}, &result, why) < 0)
         return -ECANCELED;
-    *captures += cJSON_IsNumber(result) ? (unsigned)result->valuedouble : 0;
+    *captures += cJSON_IsNumber(result) ? (unsigned)cJSON_GetNumberValue(result) : 0;
     return 0;
 }
 

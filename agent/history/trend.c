@@ -46,7 +46,7 @@ static bool is_somewhat_slower(const PastRun *run, const Pool *before) {
 /* The latest change with which the slowdown began, where it still lasts. */
 static Regression find_regression(const PastRun *run) {
     const PastRun *change, *latest = run;
-    Stretch after = {};
+    Stretch after = {.earliest = run};
 
     for (int i = 0; i < CHANGES_SEARCHED && is_like(run, run) &&
                     (change = extend_to_change(&after, latest, run));

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+// What the charts share. Words come from the page's elements and go back as text, never as markup.
+/* exported MARGIN, BAR_WIDTH_MIN, clamp, lengthOf, overlap, spanOf, inMs, inSeconds, tidy, all,
+   records, box, append, Tip, Plot */
+"use strict";
+
+/**
+ * Times are microseconds from the capture's start.
+ * @typedef {{from: number, to: number}} Span
+ * @typedef {Span & {count: number, least: number, mean: number, most: number}} Step
+ * @typedef {Step & {number: number, kind: number}} Frame
+ * @typedef {Span & {text: string}} Notice
+ */
+
+const MARGIN = {left: 58, right: 10, top: 18, bottom: 22};
+const BAR_WIDTH_MIN = 4;
+
+/** @type {(value: number, least: number, most: number) => number} */
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+
+/** @type {(span: Span) => number} */
+const lengthOf = span => span.to - span.from;
+
+/** @type {(a: Span, b: Span) => boolean} */
+const overlap = (a, b) => a.to >= b.from && a.from <= b.to;
+
+/** @type {(element: HTMLElement) => Span} */
+const spanOf = element => ({from: Number(element.dataset.from), to: Number(element.dataset.to)});
+
+/** @type {(time: number) => string} */
+const inMs = time => `${(time / 1000).toFixed(time < 1000 ? 3 : 2)} ms`;
+
+/** @type {(time: number) => string} */
+const inSeconds = time => `${(time / 1e6).toFixed(3)} s`;
+
+/** @type {(value: number) => number} */
+const tidy = value => Number(value.toPrecision(12));
+
+/** @type {(root: ParentNode, selector: string) => HTMLElement[]} */
+const all = (root, selector) => Array.from(root.querySelectorAll(selector));
+
+/** @type {(text: string | undefined) => number[][]} */
+const records = text => (text || "").split(" ").filter(Boolean).map(
+    record => record.split(",").map(Number));
+
+/** @type {(left: number, top: number, width: number, height: number) => string} */
+const box = (left, top, width, height) =>
+    `M${left.toFixed(1)} ${top.toFixed(1)}h${width.toFixed(1)}v${height.toFixed(1)}` +
+    `h${(-width).toFixed(1)}z`;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Element} parent
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+function append(parent, tag, properties = {}) {
+    return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+/**
+ * The least of 1, 2, 5, 10 and so on that is at least this.
+ * @type {(value: number) => number}
+ */
+function roundUp(value) {
+    const power = 10 ** Math.floor(Math.log10(value));
+    return power * ([1, 2, 5].find(factor => factor * power >= value) || 10);
+}
+
+/** @type {(span: Span, most: number) => number[]} */
+function roundValues(span, most) {
+    const step = roundUp(lengthOf(span) / most), first = Math.ceil(span.from / step);
+    return Array.from({length: Math.floor(span.to / step) - first + 1},
+                      (_, i) => (first + i) * step);
+}
+
+/** A few lines beside the pointer. */
+class Tip {
+    /** @param {HTMLElement} figure */
+    constructor(figure) {
+        this.figure = figure;
+        this.element = append(figure, "div", {className: "tip", hidden: true});
+        this.element.setAttribute("role", "status");
+    }
+
+    /**
+     * @param {string[]} lines
+     * @param {number} x in the viewport
+     * @param {number} y
+     */
+    show(lines, x, y) {
+        const {element} = this, outer = this.figure.getBoundingClientRect();
+        element.hidden = !lines.length;
+        element.textContent = lines.join("\n");
+
+        const right = x - outer.left + 14, width = element.offsetWidth;
+        const left = right + width < outer.width ? right : Math.max(0, right - 28 - width);
+        element.style.left = `${left}px`;
+        element.style.top = `${y - outer.top + 14}px`;
+    }
+
+    hide() {
+        this.element.hidden = true;
+    }
+}
+
+/** A picture with frame times up its side. */
+class Plot {
+    /**
+     * @param {HTMLElement} figure
+     * @param {Element} before
+     * @param {string} label
+     * @param {() => void} draw
+     */
+    constructor(figure, before, label, draw) {
+        before.insertAdjacentHTML("beforebegin", "<svg role='img'></svg>");
+        this.svg = /** @type {SVGSVGElement} */ (before.previousElementSibling);
+        this.svg.setAttribute("aria-label", label);
+        this.tip = new Tip(figure);
+        this.view = {from: 0, to: 1};
+        this.range = {from: 0, to: 1};
+        this.logarithmic = false;
+        this.width = this.height = 1;
+        /** @type {Element | null} */
+        this.pointer = null;
+        this.svg.addEventListener("pointerleave", () => this.point(""));
+        addEventListener("resize", draw);
+    }
+
+    /**
+     * @param {string} tag
+     * @param {Record<string, string | number>} attributes
+     * @returns {Element}
+     */
+    add(tag, attributes, text = "") {
+        const element = document.createElementNS(this.svg.namespaceURI, tag);
+        for (const [name, value] of Object.entries(attributes))
+            element.setAttribute(name, `${value}`);
+        element.textContent = text;
+        return this.svg.appendChild(element);
+    }
+
+    /**
+     * @param {string} name its class
+     * @param {string[]} pieces
+     */
+    path(name, pieces) {
+        if (pieces.length)
+            this.add("path", {class: name, d: pieces.join("")});
+    }
+
+    /**
+     * Shades what the pointer is at, or nothing.
+     * @param {string} shape
+     */
+    point(shape) {
+        if (this.pointer)
+            this.pointer.remove();
+        this.pointer = shape ? this.add("path", {class: "pointer", d: shape}) : null;
+        if (!shape)
+            this.tip.hide();
+    }
+
+    /** @param {number} value */
+    x(value) {
+        const part = (value - this.view.from) / lengthOf(this.view);
+        return MARGIN.left + this.width * clamp(part, 0, 1);
+    }
+
+    /** @param {number} time */
+    y(time) {
+        const {from, to} = this.range;
+        const part = this.logarithmic ? Math.log(time / from) / Math.log(to / from) : time / to;
+        return MARGIN.top + this.height * (1 - clamp(part, 0, 1));
+    }
+
+    /** @param {MouseEvent} event */
+    valueAt(event) {
+        const x = event.clientX - this.svg.getBoundingClientRect().left - MARGIN.left;
+        return this.view.from + lengthOf(this.view) * clamp(x / this.width, 0, 1);
+    }
+
+    /**
+     * The shape of a span, from the axis up to a time or to the top.
+     * @param {Span} span
+     * @param {number} least its width
+     */
+    column(span, least, time = Infinity) {
+        const left = this.x(span.from), width = this.x(span.to) - left, top = this.y(time);
+        return box(left - Math.max(least - width, 0) / 2, top,
+                   width > 2 * BAR_WIDTH_MIN ? width - 1 : Math.max(width, least),
+                   MARGIN.top + this.height - top);
+    }
+
+    /**
+     * @param {Span} times that must fit
+     * @returns {number[]} those to draw a line at
+     */
+    fit(times) {
+        const most = Math.max(times.to, 1);
+        if (!this.logarithmic) {
+            const step = roundUp(most / 6);
+            this.range = {from: 0, to: step * Math.ceil(most * 1.02 / step)};
+            return roundValues(this.range, 8);
+        }
+
+        const from = 10 ** Math.floor(Math.log10(clamp(times.from * 0.9, 0.1, most / 2)));
+        this.range = {from, to: roundUp(most)};
+        const decades = Math.log10(this.range.to / from);
+        return Array.from({length: Math.floor(decades) + 1}, (_, i) => from * 10 ** i)
+            .flatMap(time => decades < 3.5 ? [time, 2 * time, 5 * time] : [time])
+            .filter(time => time <= this.range.to);
+    }
+
+    /**
+     * Wipes it, and draws the axes.
+     * @param {Span} view along the bottom
+     * @param {(value: number) => string} label of those
+     * @param {Span} times
+     */
+    begin(view, label, times) {
+        const {width, height} = this.svg.getBoundingClientRect();
+        this.view = view;
+        this.width = Math.max(1, Math.floor(width) - MARGIN.left - MARGIN.right);
+        this.height = height - MARGIN.top - MARGIN.bottom;
+        this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+        this.svg.replaceChildren();
+        this.tip.hide();
+
+        const lines = this.fit(times), ticks = roundValues(view, Math.max(this.width / 80, 2));
+        this.path("grid", [
+            ...lines.map(time => box(MARGIN.left, Math.round(this.y(time)), this.width, 1)),
+            ...ticks.map(value => box(Math.round(this.x(value)), MARGIN.top + this.height, 1, 5))]);
+        for (const time of lines)
+            this.add("text", {x: MARGIN.left - 6, y: this.y(time) + 4, "text-anchor": "end"},
+                     time < 1e6 ? `${tidy(time / 1000)} ms` : `${tidy(time / 1e6)} s`);
+        for (const value of ticks) {
+            const x = this.x(value), anchor = x > width - 30 ? "end" : "middle";
+            this.add("text", {x, y: height - 4, "text-anchor": anchor}, label(value));
+        }
+    }
+}
