@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from engine import by_plant, chain, usual
-from rig import BUILD, SOURCE, innermost, notes
+from rig import BUILD, SOURCE, innermost, notes, until
 
 SEALED = ["-Xrs", "-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]
 
@@ -103,8 +103,11 @@ def test_javac(manual, launcher, options):
 
 
 def test_code_that_takes_the_place_of_other_code_has_its_own_name(manual):
-    phases = manual.cli("run", *java(manual, "java", "-XX:ReservedCodeCacheSize=3m", "-Xmx16m"),
-                        "Churn", 25).splitlines()
+    program = manual.start("gfxmon", "run", *java(manual, "java", "-XX:ReservedCodeCacheSize=3m",
+                                                  "-Xmx16m"), "Churn", 25)
+    until(lambda: "Churn.awaitInput" in manual.try_cli("export", "last", "--format=folded").stdout,
+          "the unwinder to have read the libraries")
+    phases = program.resume().finish().lines
     with closing(sqlite3.connect(manual.json("report", "last")["path"])) as capture:
         for name, start, end in map(str.split, phases):
             assert capture.execute(

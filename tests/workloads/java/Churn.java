@@ -2,7 +2,10 @@
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 
-/** Churn COUNT: runs so many classes in turn, each unloaded before the next, and prints when. */
+/**
+ * Churn COUNT: is busy until it has input. Then it runs so many classes in turn, each unloaded
+ * before the next, and prints when.
+ */
 public final class Churn extends ClassLoader {
     /** Each copy has another number in its method's name. */
     public static final class Script implements Runnable {
@@ -35,9 +38,16 @@ public final class Churn extends ClassLoader {
         System.out.println(name + " " + start + " " + System.nanoTime());
     }
 
+    static void awaitInput() throws IOException {
+        while (System.in.available() == 0) {
+            Thread.onSpinWait();
+        }
+    }
+
     public static void main(String[] words) throws IOException, ReflectiveOperationException {
         byte[] bytes = Churn.class.getResourceAsStream("Churn$Script.class").readAllBytes();
 
+        awaitInput();
         for (int i = 0; i < Integer.parseInt(words[0]); i++) {
             runCopy(new String(bytes, StandardCharsets.ISO_8859_1), "step" + (100 + i));
             System.gc();
