@@ -132,6 +132,9 @@ def test_prometheus_has_the_frame_rate_and_answers_the_manuals_queries_and_alert
 
     lose_events(idle)
     idle.refusal("NO_SUCH_PROCESS", "attach", 4194304)
+    prometheus.await_result("gfxmon_attach_failures_total")
+    assert not prometheus.query(alerts["GfxmonCannotAttach"])
+    idle.refusal("OUTSIDE_TREE", "attach", os.getppid())
     idle.draw("egl", "open pace=50000 frames=100000")
     rate, = prometheus.await_result("gfxmon_frames_per_second > 10")
     assert rate["metric"]["program"] == "draw-e*" and float(rate["value"][1]) <= 20

@@ -74,7 +74,7 @@ def test_the_trace_is_searched_and_filtered(desktop, manual):
     desktop.find("2 calls")
     desktop.find(r"clEnqueueNDRangeKernel\(.* = CL_INVALID_WORK_GROUP_SIZE.*")
     desktop.press("Match case")
-    desktop.find("There is no such compute call here.*widen the search.")
+    desktop.find("There is no such compute call here.*widen that.")
     desktop.keys("ctrl+f", "ctrl+a")
     desktop.type("<b>(")
     desktop.find(r'This is no regular expression: "<b>\(".*')
