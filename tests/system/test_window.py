@@ -38,7 +38,7 @@ def test_now_has_a_card_for_each_program(desktop, rig):
     until(lambda: not changed_code(program.pid), "the probes to go")
     desktop.press("Record <b>&game")
     desktop.press("Report on <b>&game")
-    desktop.find(r"\d+ frames in .* so far, .*")
+    desktop.find(r"\d+ frames? in .* so far, .*")
 
     program.kill()
     await_gone(desktop, f".*pid {program.pid}.*")
