@@ -2,6 +2,8 @@
 
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
+# Without a sysroot, clang finds the headers only where MinGW's gcc is installed too.
+WINDOWS_TARGET := --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages agent/cli/completions/gfxmon.bash
 
 PAGE_SCRIPTS := $(wildcard agent/html/assets/*.js)
@@ -24,7 +26,7 @@ lint: lint-page $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
 		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \
 		-isystem $(ITTAPI)/include -fopenmp -fno-caret-diagnostics
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
-	clang-tidy --quiet $(WINDOWS_FILES) -- --target=x86_64-w64-mingw32 -I. $(WARNINGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(WINDOWS_FILES) -- $(WINDOWS_TARGET) -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
 	checkstyle -c tests/workloads/java/checkstyle.xml $(JAVA_FILES)
