@@ -132,7 +132,8 @@ def test_a_real_game_has_its_verdict_figures_causes_and_machine(studio, browser,
     assert browser.text(f"{cause} h3").endswith(f" in {group['function']}")
     assert f"Frame {group['worst_frame']} took " in browser.text(cause)
     assert group["function"] in browser.find(f"{cause} ol").get_attribute("textContent")
-    assert "thread game" in browser.texts(".boxes div")
+    # The other threads run so briefly that they may have no sample.
+    assert {"thread asset-loader", "inflate_textures in draw-egl"} <= {*browser.texts(".boxes div")}
 
     machine = browser.facts("#machine")
     assert machine["Driver"].startswith("Mesa ") and machine["Capture"] == report["id"]
