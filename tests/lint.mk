@@ -1,7 +1,6 @@
 # Formatters and linters. The top-level Makefile includes this, after tests.mk.
 
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
-WINDOWS_FILES = $(wildcard tests/workloads/windows/*.c)
 # Without a sysroot, clang finds the headers only where MinGW's gcc is installed too.
 WINDOWS_TARGET := --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages agent/cli/completions/gfxmon.bash

@@ -9,6 +9,7 @@ WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-
 	compute-opencl compute-vulkan compute-cuda compute-go libcuda.so.1 libnvml_standin.so)
 GO_FILES := $(wildcard tests/workloads/go/*.go)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
+WINDOWS_FILES := $(wildcard tests/workloads/windows/*.c)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
 	$(BUILD)/other-loader $(BUILD)/cuda $(BUILD)/perfetto $(addprefix $(BUILD)/jdk-,8 11 latest)
