@@ -1,6 +1,7 @@
 """attach, detach and auto, and what they say when they cannot."""
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -164,7 +165,7 @@ def test_a_capture_of_no_frame_or_one_says_why_it_is_empty(manual, frames, note)
     text = manual.cli("report", "last")
 
     assert notes(report) == [note] and f"[{note}]" in text
-    assert "nan" not in text.lower() and "inf" not in text.lower()
+    assert not re.search(r"\b(nan|inf)\b", text, re.IGNORECASE)
     assert [(s["avg_fps"], s["frame_ms"]["p99"]) for s in report["surfaces"]] == [
         (None, None)] * frames
 

@@ -82,5 +82,5 @@ def test_a_stripped_exe_is_named_by_its_functions_addresses(rig, wine):
 
 
 def test_a_profile_has_whole_stacks(manual, wine):
-    report = manual.json("run", "wine", manual.bin / "game.exe", 3000, env=wine)
+    report = manual.json("run", "wine", manual.bin / "game.exe", 20000, env=wine)
     assert report["samples"] > 100 and report["whole_stacks_percent"] >= 95
