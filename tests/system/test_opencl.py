@@ -103,9 +103,11 @@ def test_samples_and_counters_go_to_the_kernel_that_ran(manual):
 
 
 def test_a_return_probe_hides_no_caller(manual):
-    run(manual, "open storm=300000")
-    stacks = [stack for stack in manual.folded("last") if "libpocl" in stack or "POcl" in stack]
-    assert any(";main;" in stack and "storm" in stack for stack in stacks)
+    """A build stays within one probed call for many samples."""
+    run(manual, "open" + " twin" * 5)
+    inside = {stack: count for stack, count in manual.folded("last").items() if "libpocl" in stack}
+    whole = sum(count for stack, count in inside.items() if ";make_program;" in stack)
+    assert whole > sum(inside.values()) / 2
 
 
 def test_transfers_have_direction_bytes_and_rate(manual):
