@@ -39,7 +39,7 @@ def bubblewrap(rig, libraries):
 def second_capture(rig, command, **options):
     """A Vulkan driver's file has to be seen once before a capture has its first frames."""
     first = rig.start(*command, "open", "wait", **options).reach_wait()
-    rig.cli("list")
+    rig.cli("list", user=options.get("user"))  # which waits for that user's probes
     first.finish()
     rig.start(*command, "open", "frames=80", **options).finish()
     return rig.json("report", "last", user=options.get("user"))
