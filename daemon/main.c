@@ -220,6 +220,7 @@ static void start(Daemon *daemon) {
     sd_event_add_signal(daemon->event, NULL, SIGTERM, on_signal, daemon);
     sd_event_add_signal(daemon->event, NULL, SIGINT, on_signal, daemon);
     sd_event_add_signal(daemon->event, NULL, SIGHUP, on_hangup, daemon);
+    sd_event_set_watchdog(daemon->event, true);
     daemon->reloader.config = &daemon->config;
     daemon->reloader.monitor = &daemon->monitor;
 
