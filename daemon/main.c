@@ -238,6 +238,7 @@ static void start(Daemon *daemon) {
                    getpid());
         tell(daemon, &reason);
     }
+    roster_open(&daemon->monitor.roster, &daemon->monitor);
 }
 
 int main(int argc, char **argv) {

@@ -194,14 +194,21 @@ static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process 
     return -ECANCELED;
 }
 
+void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *process,
+                           const Reason *why) {
+    metrics_count_failure(monitor->services.metrics, caller, why->code);
+    log_refusal(monitor, caller, process->pid, process, why);
+}
+
 int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
                    Reason *why) {
     _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
 
-    if (monitor_check_choice(monitor, request->owner, pid, &sighting, why) < 0 ||
+    if (monitor_check_choice(monitor, watch_request_rights(request), pid, &sighting, why) < 0 ||
         attach(monitor, &sighting, request, watch, why) < 0) {
-        metrics_count_failure(monitor->services.metrics, request->owner, why->code);
-        return log_refusal(monitor, request->owner, pid, &sighting.process, why);
+        sighting.process.pid = pid;
+        monitor_refuse_attach(monitor, request->owner, &sighting.process, why);
+        return -ECANCELED;
     }
     return 0;
 }
@@ -326,6 +333,7 @@ void monitor_tidy(Monitor *monitor) {
 
 void monitor_stop(Monitor *monitor) {
     monitor->stopping = true;
+    roster_close(&monitor->roster);
     if (monitor->services.metrics)
         metrics_stop(monitor->services.metrics);
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
@@ -372,6 +380,7 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
 
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
+    roster_finish(&monitor->roster);
     metrics_free(monitor->services.metrics);
     detector_free(monitor->detector);
     sentry_free(monitor->services.sentry);

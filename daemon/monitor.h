@@ -4,6 +4,7 @@
 
 #include "daemon/detect/detector.h"
 #include "daemon/policy/policy.h"
+#include "daemon/roster.h"
 #include "daemon/target.h"
 
 /* One `gfxmon run`: what draws below its process is recorded for its user. */
@@ -22,6 +23,7 @@ struct Monitor {
     TAILQ_HEAD(, Target) targets;
     TAILQ_HEAD(, Watch) watches;
     TAILQ_HEAD(, Run) runs;
+    Roster roster;
     bool stopping;
 
     WatchListener *listener;
@@ -49,6 +51,10 @@ int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *si
 
 void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
                       const Reason *why);
+
+/* Logs and counts that @caller's attach to @process has failed. */
+void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *process,
+                           const Reason *why);
 
 /* These two give a watch that the caller holds, and lets go with `holders--`. */
 int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,

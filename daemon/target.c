@@ -184,6 +184,7 @@ int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Re
 static void on_watch_changed(void *data, const Watch *watch) {
     Monitor *monitor = data;
 
+    roster_update(&monitor->roster);
     if (monitor->listener)
         monitor->listener(monitor->listener_data, watch);
 }
@@ -194,7 +195,7 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
     Watch *watch;
 
     if (judge(target, request->via, request->force, why) < 0 ||
-        process_check_access(&target->process, request->owner, why) < 0)
+        process_check_access(&target->process, watch_request_rights(request), why) < 0)
         return -ECANCELED;
 
     TAILQ_FOREACH (watch, &monitor->watches, link)
@@ -203,7 +204,12 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
         return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d per user",
                           WATCHES_PER_USER_MAX);
 
-    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, request,
+    char earlier[CAPTURE_ID_SIZE];
+    WatchRequest sequel = *request;
+    roster_take_capture(&monitor->roster, &target->process, request->owner, earlier);
+    sequel.continues = earlier;
+
+    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, &sequel,
                       on_watch_changed, monitor, why);
     if (r < 0)
         return r;

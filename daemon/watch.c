@@ -23,6 +23,9 @@
 /* For so long, a program that has made too many calls has no probes on them. */
 #define BACK_OFF_US (10 * US_PER_S)
 
+/* For the recorder of someone else's process. Looking up the owner's group could hang. */
+#define NO_GROUP 65534
+
 static void advance(void *data);
 
 /* Marks the time from the end of the probes' thread, if they ended with it, until @until_ns. */
@@ -189,12 +192,20 @@ static void start_recording(Watch *watch) {
 
     watch->info.counted_before = (int64_t)watch->lease.slot->counted;
     watch->lease.slot->late |= watch->info.counted_before > 0;
+    if (!watch->attached)
+        watch->info.resumed_ns = clock_ns(CLOCK_MONOTONIC);
 
     SamplingPlan plan = {watch->process, watch->pidfd, &watch->lease, watch->info.via != VIA_AUTO,
                          watch->counters};
     int rows = sampling_start(&watch->sampling, watch->services, &plan, advance, watch);
     recording_start(&watch->recording, watch->services, &watch->info, watch->owner,
                     watch->owner_gid, watch->lease.ring, watch->stat, rows, advance, watch);
+    if (watch->info.continues[0]) {
+        Reason reason;
+
+        reason_set(&reason, REASON_RESUMED, "it follows capture %s", watch->info.continues);
+        recording_add_note(&watch->recording, &reason);
+    }
 }
 
 static void follow_thread(Watch *watch, const SurveyResult *result) {
@@ -223,6 +234,7 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
 static void become_attached(Watch *watch) {
     watch_tell_attached(watch);
     watch->attached = true;
+    watch->info.resumed_ns = clock_ns(CLOCK_MONOTONIC);
     if (watch->duration_us && !watch->end.code)
         event_timer_set(watch->services->event, &watch->duration_timer, watch->duration_us,
                         on_time_up, watch);
@@ -504,10 +516,13 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .listener_data = data,
         .process = *process,
         .counters = request->counters,
-        .owner_gid = request->owner == process->uid ? process->gid : 0,
+        .owner_gid = request->owner == process->uid ? process->gid
+                     : request->owner == 0          ? 0
+                                                    : NO_GROUP,
         .duration_us = request->duration_us,
         .found_running = request->found_running,
         .force = request->force,
+        .authorized = request->authorized,
         .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
         .stat = open(path, O_RDONLY | O_CLOEXEC),
         .remover = {services, advance, watch},
@@ -521,6 +536,7 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
     if (watch->pidfd < 0 || watch->stat < 0 || capture_id_generate(watch->info.id) < 0)
         return reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "opening the process");
     COPY_STRING(watch->info.run, request->run ?: "");
+    COPY_STRING(watch->info.continues, request->continues ?: "");
     COPY_STRING(watch->info.name, process->name);
     COPY_STRING(watch->info.executable, process->executable);
 
@@ -531,8 +547,8 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         return r;
 
     watch->survey = survey_new(
-        services, &(SurveyPlan){*process, watch->pidfd, watch->owner, &watch->lease,
-                                .found_running = request->found_running,
+        services, &(SurveyPlan){*process, watch->pidfd, watch_request_rights(request),
+                                &watch->lease, .found_running = request->found_running,
                                 .counts_desktop = request->via == VIA_AUTO,
                                 .holds_devices = request->via == VIA_RUN, .force = request->force});
     if (!watch->survey) {

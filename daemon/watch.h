@@ -14,12 +14,19 @@
 typedef struct WatchRequest {
     Via via;
     uid_t owner;
-    const char *run;      /* or NULL */
-    uint64_t duration_us; /* or 0 */
-    bool found_running;   /* a driver that it has now was loaded unseen */
-    bool force;           /* in spite of anti-cheat */
-    unsigned counters;    /* a bit set */
+    const char *run;       /* or NULL */
+    uint64_t duration_us;  /* or 0 */
+    bool found_running;    /* a driver that it has now was loaded unseen */
+    bool force;            /* in spite of anti-cheat */
+    unsigned counters;     /* a bit set */
+    bool authorized;       /* by polkit, for any process */
+    const char *continues; /* the capture that the last daemon was recording, or NULL */
 } WatchRequest;
+
+/* The user whose rights count. */
+static inline uid_t watch_request_rights(const WatchRequest *request) {
+    return request->authorized ? 0 : request->owner;
+}
 
 typedef struct Watch Watch;
 
@@ -45,7 +52,7 @@ struct Watch {
     unsigned counters;
     gid_t owner_gid;
     uint64_t duration_us;
-    bool found_running, force;
+    bool found_running, force, authorized;
     bool cleared, described;
     int pidfd, stat;
     sd_event_source *duration_timer, *silence_timer, *pointers_timer, *back_off_timer;

@@ -12,5 +12,9 @@
 /* Where a private daemon listens: formatted with its owner's uid and the pid of its tree. */
 #define MONITOR_PRIVATE_ADDRESS "unix:abstract=gfxmon/%u/%d"
 
+/* What polkit is asked, and how long Attach waits for someone to type a password. */
+#define MONITOR_ACTION_ATTACH_ANY "org.gfxmon.attach-any"
+#define MONITOR_PROMPT_TIMEOUT_S 300
+
 /* The longest duration that Attach takes, in seconds: a year. */
 #define MONITOR_DURATION_MAX (366.0 * 24 * 3600)

@@ -17,6 +17,8 @@
       "Nothing. The process is left alone until `gfxmon attach` names it again.") \
     X(RUN_ENDED, INFO, "Detached because `gfxmon run` ended before the program did", \
       "To go on recording it, use `gfxmon attach PID`.") \
+    X(RESUMED, INFO, "Recording goes on after a restart of gfxmond", \
+      "Nothing. The earlier capture has the frames until the restart, and this one begins with the gap.") \
     X(TAKEN_OVER, INFO, "Auto-detect handed the process over to an attach", \
       "Nothing. Later frames are in the capture of whoever attached.") \
     X(PROGRAM_REPLACED, INFO, "The process replaced itself with another program", \
@@ -99,7 +101,7 @@
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
       "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
-      "The capture is whole up to that moment. Start gfxmond again.") \
+      "The capture is whole up to that moment. When gfxmond is back, it goes on in a new one.") \
     X(CAPTURE_UNWRITABLE, ERROR, "The capture could not be written", \
       "Check the free space and the permissions of the capture directory, which `gfxmon status` names.") \
     X(DISK_LIMIT, ERROR, "Your captures have reached their size limit", \
@@ -122,9 +124,9 @@
     X(ENDED_DURING_ATTACH, ERROR, "The process ended while gfxmon was attaching to it", \
       "Start the program again. One that draws for only a few milliseconds can be missed, above all on a driver that is new to gfxmon.") \
     X(NOT_YOUR_PROCESS, ERROR, "The process belongs to another user", \
-      "Attach as that user, or as root with sudo.") \
+      "Attach as that user or with sudo, or have an administrator allow the polkit action org.gfxmon.attach-any.") \
     X(PROCESS_PROTECTED, WARNING, "The process runs with more rights than its user, or has forbidden debugging", \
-      "Only root may watch it: `sudo gfxmon attach PID`.") \
+      "It takes an administrator: `gfxmon attach PID` asks polkit for their password, and `sudo gfxmon attach PID` works too.") \
     X(OUTSIDE_TREE, ERROR, "The process is outside the tree that this daemon is limited to", \
       "Use a daemon that was started without --only-tree, or with an ancestor of this process.") \
     X(ALREADY_ATTACHED, ERROR, "The process is already being recorded by `attach` or `run`", \
@@ -164,7 +166,7 @@
     X(DAEMON_STARTED, INFO, "gfxmond started", \
       "Nothing. `gfxmon status` shows its state.") \
     X(DAEMON_STOPPED, INFO, "gfxmond was told to stop", \
-      "Start it again to go on recording.") \
+      "When it is back, it goes on in a new capture with each program that still runs.") \
     X(CONFIG_RELOADED, INFO, "gfxmond read its configuration again", \
       "Nothing. It applies to the programs that are running too.") \
     X(NOT_PRIVILEGED, ERROR, "This takes root", \

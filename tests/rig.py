@@ -363,6 +363,17 @@ def vulkan_driver(rig, library):
     return {"VK_ICD_FILENAMES": str(manifest)}
 
 
+def on_fuse(rig, library):
+    """The path of a copy of this library on a FUSE mount."""
+    source, mount = rig.directory / "libraries", rig.directory / "fuse"
+    source.mkdir()
+    mount.mkdir()
+    shutil.copy(LIBRARIES / library, source)
+    rig.start("bindfs", "-f", source, mount)
+    until(mount.is_mount, "the FUSE mount")
+    return mount / library
+
+
 def function_offset(library, name):
     symbols = subprocess.check_output(["nm", "-D", library], text=True)
     return int(re.search(rf"(\w+) T {name}\b", symbols)[1], 16)

@@ -18,7 +18,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame mark call stack cause desktop report
+BENCH ?= frame mark call stack cause desktop report churn
 
 .PHONY: test test-all test-programs bench
 

@@ -26,7 +26,7 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
 
     if (!value && !TAKE_AS(launch->daemon_lost, true))
         reason_set(&reason, REASON_DAEMON_NOT_RUNNING,
-                   "it has ended, and the program goes on unwatched");
+                   "it has ended, and the program goes on unwatched until it is back");
     else if (is_ours && strcmp(name, "LogEntry") == 0)
         reason_from_value(&reason, value);
     else

@@ -42,7 +42,7 @@ static bool read_process(Pass *pass, Process *now, int *directory) {
     else if (now->uid != plan->process.uid || now->euid != plan->process.euid)
         reason_set_plain(fatal, REASON_USER_CHANGED);
     else
-        process_check_access(now, plan->owner, fatal);
+        process_check_access(now, plan->rights, fatal);
     return !fatal->code;
 }
 

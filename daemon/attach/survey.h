@@ -13,7 +13,7 @@ typedef struct Survey Survey;
 typedef struct SurveyPlan {
     Process process;
     int pidfd;          /* borrowed */
-    uid_t owner;        /* the survey stops if this user loses the right to watch the process */
+    uid_t rights;       /* the survey stops if this user loses the right to watch the process */
     const Lease *lease; /* borrowed; without one, it only looks */
     bool found_running;
     bool counts_desktop; /* see Slot.desktop */

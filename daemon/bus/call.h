@@ -5,6 +5,7 @@
 #include "daemon/bus/server.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/doctor/doctor.h"
+#include "include/bus-names.h"
 
 /* A recorder that is stopped, or a disk that hangs, must not hang every client too. */
 #define SETTLE_TIMEOUT_US (2 * US_PER_S)
@@ -51,6 +52,9 @@ struct Call {
     CallStep *with_pid, *after_job;
     Diagnosis diagnosis;
     cJSON *checks;
+    Sighting sighting; /* the process that polkit is asked about */
+    DBusPendingCall *asking;
+    bool authorized;
 
     TAILQ_ENTRY(Call) link;
 };
@@ -81,6 +85,11 @@ void call_work(Call *call, JobFunction *work, CallStep *step);
 
 /* Goes on with @step once the first argument, a pid or a name, has become call->pid. */
 void call_find_process(Call *call, CallStep *step);
+
+/* Goes on with @step if call->pid is the caller's own, or else once polkit has allowed them any
+ * process, which sets call->authorized: authority.c. */
+void call_authorize(Call *call, CallStep *step);
+void call_stop_asking(Call *call);
 
 /* Answers with nothing once the caller's captures, log and choices are written. */
 CallStep call_settle;

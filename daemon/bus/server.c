@@ -206,6 +206,8 @@ static void call_free(Server *server, Call *call) {
     TAILQ_REMOVE(&server->calls, call, link);
     if (call->watch)
         call->watch->holders--;
+    call_stop_asking(call);
+    sighting_clear(&call->sighting);
     sd_event_source_disable_unref(call->timer);
     cJSON_Delete(call->arguments);
     cJSON_Delete(call->checks);
@@ -262,7 +264,7 @@ static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *messag
     if (!client->identified && !client->identifying && !client->gone)
         identify(client);
 
-    *call = (Call){server->monitor, client, message, .step = call_begin};
+    *call = (Call){server->monitor, client, message, .step = call_begin, .sighting.pidfd = -1};
     if (count_calls(server, client, false) >= CALLS_PER_USER_MAX)
         reason_set(&why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
     else if (is_too_large(message))

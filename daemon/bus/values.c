@@ -81,10 +81,11 @@ cJSON *value_of_programs(const Monitor *monitor, uid_t caller) {
 
     TAILQ_FOREACH (target, &monitor->targets, link) {
         const Watch *watch = target_active_watch(target);
+        bool is_callers = watch && (caller == 0 || watch->owner == caller);
 
-        if (!programs || (caller != 0 && target->process.uid != caller))
+        if (!programs || (!is_callers && caller != 0 && target->process.uid != caller))
             continue;
-        if (watch && (caller == 0 || watch->owner == caller))
+        if (is_callers)
             cJSON_AddItemToArray(programs, value_of_watch(watch));
         else if (target->apis || (target->watch && target->watch->apis))
             cJSON_AddItemToArray(programs, value_of_unwatched(target, caller));

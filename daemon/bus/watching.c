@@ -42,13 +42,24 @@ static void attach(Call *call) {
         .duration_us = duration > 0 ? (uint64_t)(duration * US_PER_S) + 1 : 0,
         .found_running = true,
         .force = cJSON_IsTrue(cJSON_GetObjectItem(options, "force")),
+        .authorized = call->authorized,
         .counters = counters_of(call),
     };
 
-    if (monitor_attach(call->monitor, call->pid, &request, &call->watch, &call->why) < 0)
+    /* A password takes long enough to type for the pid to have become another's. */
+    if (call->authorized && process_has_exited(call->sighting.pidfd)) {
+        reason_set(&call->why, REASON_ENDED_DURING_ATTACH, "%d", call->pid);
+        monitor_refuse_attach(call->monitor, request.owner, &call->sighting.process, &call->why);
         call_give_up(call);
-    else
+    } else if (monitor_attach(call->monitor, call->pid, &request, &call->watch, &call->why) < 0) {
+        call_give_up(call);
+    } else {
         call_wait(call, reply_when_recording, WATCH_TIMEOUT_US);
+    }
+}
+
+static void authorize_attach(Call *call) {
+    call_authorize(call, attach);
 }
 
 static void reply_when_over(Call *call) {
@@ -90,7 +101,7 @@ void method_attach(Call *call) {
     if (problem)
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
     else
-        call_find_process(call, attach);
+        call_find_process(call, authorize_attach);
 }
 
 void method_detach(Call *call) {

@@ -24,6 +24,10 @@ typedef struct CaptureInfo {
     int64_t start_ns;       /* CLOCK_MONOTONIC */
     int64_t start_unix_ns;  /* the same moment on the wall clock */
     Machine machine;
+
+    /* After a restart of gfxmond: the capture which that ended, and when the probes were back. */
+    char continues[CAPTURE_ID_SIZE];
+    int64_t resumed_ns;
 } CaptureInfo;
 
 /* Whether @text can be a moment's, or a capture's name, without being cut short. */

@@ -17,6 +17,9 @@
 /* A file in the state directory that is locked for as long as the daemon runs. */
 #define STATE_BEACON "running"
 
+/* A file in the state directory with the captures that are being recorded. */
+#define STATE_ROSTER "watches"
+
 void path_of_user_state(char out[PATH_MAX], const char *state_directory, const char *folder,
                         uid_t uid);
 void path_of_capture(char out[PATH_MAX], const char *capture_directory, const char *id);

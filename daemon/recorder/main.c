@@ -17,6 +17,7 @@
 #include "daemon/recorder/marks.h"
 #include "daemon/recorder/pressure.h"
 #include "daemon/recorder/retention.h"
+#include "daemon/recorder/sequel.h"
 #include "daemon/recorder/usage.h"
 
 #define TICK_NS NS_PER_S
@@ -212,10 +213,15 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
     }
     if (retention_apply(start, &recorder->deleted, why) < 0)
         return RECORDER_FAILED;
-    if (writer_open(&recorder->writer, start->directory, &start->info) < 0) {
+
+    CaptureInfo info = start->info;
+    bool is_sequel = sequel_move_start(&info, start->directory);
+    if (writer_open(&recorder->writer, start->directory, &info) < 0) {
         *why = recorder->writer.failure;
         return RECORDER_FAILED;
     }
+    if (is_sequel)
+        timeline_add_gap(&recorder->timeline, info.start_ns, info.resumed_ns, GAP_UNWATCHED);
 
     pressure_init(&recorder->pressure, "", start->info.pid);
     record(recorder, why);

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from rig import LIBRARIES, changed_code, counts, notes, proc_status, until, vulkan_driver
+from rig import (LIBRARIES, changed_code, counts, notes, on_fuse, proc_status, until,
+                 vulkan_driver)
 
 APIS = ["glx", "egl", "vulkan"]
 
@@ -283,17 +284,6 @@ import mmap
 code = mmap.mmap((file := open("{fake}")).fileno(), 0, prot=mmap.PROT_READ | mmap.PROT_EXEC)
 input("waiting\\n")""").reach_wait()
     assert "libEGL.so.1" in manual.refusal("LIBRARY_UNREADABLE", "attach", program.pid)
-
-
-def on_fuse(rig, library):
-    """The path of a copy of this library on a FUSE mount."""
-    source, mount = rig.directory / "libraries", rig.directory / "fuse"
-    source.mkdir()
-    mount.mkdir()
-    shutil.copy(LIBRARIES / library, source)
-    rig.start("bindfs", "-f", source, mount)
-    until(mount.is_mount, "the FUSE mount")
-    return mount / library
 
 
 @pytest.mark.parametrize("allowed", [False, True])

@@ -1,47 +1,16 @@
 """org.gfxmon.Monitor1, as another program's D-Bus library sees it."""
 import os
-import pwd
 import re
 import xml.etree.ElementTree as xml
 
 import dbus
 import pytest
-from dbus.mainloop.glib import DBusGMainLoop
 from gi.repository import GLib
 
+from bus import PATH, Client
 from rig import NAME, SOURCE, note_codes, stopped, until
 
-PATH = "/org/gfxmon/Monitor1"
 PROPERTIES = "org.freedesktop.DBus.Properties"
-
-
-class Client:
-    def __init__(self, rig, user="root"):
-        os.seteuid(pwd.getpwnam(user).pw_uid)
-        try:
-            self.bus = dbus.bus.BusConnection(rig.env["DBUS_SYSTEM_BUS_ADDRESS"],
-                                              mainloop=DBusGMainLoop())
-        finally:
-            os.seteuid(0)
-        self.bus.set_exit_on_disconnect(False)
-        self.signals = []
-        self.bus.add_signal_receiver(lambda *values, name: self.signals.append((name, *values)),
-                                     path=PATH, member_keyword="name")
-
-    def call(self, method, signature="", *arguments, interface=NAME):
-        return self.bus.call_blocking(NAME, PATH, interface, method, signature, arguments)
-
-    def error(self, *arguments, **options):
-        with pytest.raises(dbus.DBusException) as failure:
-            self.call(*arguments, **options)
-        return failure.value.get_dbus_name().rpartition(".")[2], failure.value.get_dbus_message()
-
-    def heard(self):
-        """Signals come before the reply to a later call."""
-        self.call("Sync")
-        while GLib.MainContext.default().iteration(False):
-            pass
-        return self.signals
 
 
 @pytest.fixture

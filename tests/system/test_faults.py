@@ -12,7 +12,7 @@ from contextlib import closing
 
 import pytest
 
-from rig import (LIBRARIES, PATIENCE, changed_code, children, counts, function_offset, notes,
+from rig import (LIBRARIES, PATIENCE, changed_code, counts, function_offset, notes,
                  proc_status, stopped, until, with_mounts)
 
 
@@ -183,20 +183,6 @@ def test_the_daemon_ends_with_its_bus_and_says_so(rig):
     rig.bus.terminate()
     assert rig.daemon.wait(PATIENCE) == 1 and "BUS_UNAVAILABLE" in rig.daemon_errors()
     assert rig.json("report", path)["frames"] == 40
-
-
-def test_nothing_is_left_open_after_many_programs(rig):
-    def held():
-        return [len(os.listdir(f"/proc/{rig.daemon.pid}/{kind}")) for kind in ("fd", "task")]
-
-    # The first capture starts the sentry, which stays.
-    first = rig.draw("glx", "open frames=30 wait").reach_wait()
-    rig.cli("detach", first.pid)
-    before = held()
-    programs = [rig.draw(api, "open frames=30") for api in ("glx", "egl", "vulkan") * 4]
-    assert [rig.report(program.finish())["frames"] for program in programs] == [30] * 12
-    until(lambda: all(a <= b for a, b in zip(held(), before)), "descriptors and threads to go")
-    until(lambda: not children(rig.daemon.pid), "the helpers to be reaped")
 
 
 def test_a_program_that_came_and_went_while_the_daemon_stalled_is_logged(rig):

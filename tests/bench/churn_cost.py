@@ -1,0 +1,39 @@
+"""What the daemon keeps of programs that have ended."""
+import os
+import sys
+import time
+
+from figures import Figures
+
+from rig import Rig, children, proc_status, until
+
+WARM_UP, PROGRAMS = 200, 2000
+
+
+def held_after(rig, programs):
+    for i in range(programs):
+        rig.draw(("glx", "egl", "vulkan")[i % 3], "open frames=40").finish()
+        rig.processes.pop()
+
+    # Probes of programs that have ended go once none has come for two seconds.
+    daemon = rig.daemon.pid
+    until(lambda: not children(daemon), "the helpers to end")
+    time.sleep(10)
+    return int(proc_status(daemon)["RssAnon"].split()[0]), len(os.listdir(f"/proc/{daemon}/fd"))
+
+
+def main():
+    figures = Figures("Short programs in a row")
+    with Rig() as rig:
+        rig.start_display()
+        rig.start_weston()
+        rig.start_bus()
+        rig.start_daemon()
+        before, after = held_after(rig, WARM_UP), held_after(rig, PROGRAMS)
+    for what, old, new in zip(("private memory (KiB)", "descriptors"), before, after):
+        figures.add(f"{what} after {PROGRAMS} more, {new} against {old}", [new / old], 1.1, "times")
+    return figures.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,202 @@
+"""Random kills, things that hang, and loads. `make test-all` has the long form of each."""
+import os
+import random
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from bus import Client
+from rig import (LIBRARIES, PATIENCE, assert_whole, changed_code, children, on_fuse, proc_status,
+                 stopped, until)
+
+ALICE, BOB = "nobody", "daemon"
+APIS = ("glx", "egl", "vulkan")
+MAY_BE_MISSING_NS = 2 * 10 ** 9
+
+
+def short_and_long(name, short, long):
+    return pytest.mark.parametrize(name, [short, pytest.param(long, marks=pytest.mark.slow)])
+
+
+def await_rest(rig):
+    until(lambda: not children(rig.daemon.pid), "the helpers to end")
+
+
+def kill_at_random(rig, victim, api, delay):
+    """Gives the program's pid, and the times of the presents that its captures must have."""
+    frames = int(delay / 0.002) + 50
+    program = rig.start("stdbuf", "-oL", f"draw-{api}", "times", "pace=2000", "open",
+                        f"frames={frames}", "wait", "frames=3")
+    time.sleep(delay)
+    if victim == "recorder":
+        os.kill(rig.recorder(), signal.SIGKILL)
+    else:
+        (rig.daemon if victim == "daemon" else program).kill()
+    killed_ns = time.monotonic_ns()
+
+    if victim == "program":
+        program.finish(status=-signal.SIGKILL)
+    else:
+        program.reach_wait()
+        until(lambda: not changed_code(program.pid), "the program's code to equal the file's")
+        assert len(program.resume().finish().lines) == frames + 3
+    if victim == "daemon":
+        rig.daemon.wait()
+        rig.start_daemon()
+    return program.pid, [int(line) for line in program.lines if line != "waiting"
+                         and int(line) < killed_ns - MAY_BE_MISSING_NS]
+
+
+@short_and_long("rounds", 6, 200)
+def test_kills_at_random_moments_harm_no_program_and_no_capture(rig, rounds):
+    chance = random.Random(rounds)
+    opened = 0
+    for turn in range(rounds):
+        victim = ("daemon", "recorder", "program")[turn % 3]
+        delay = chance.uniform(2, 3.5) if turn % 8 == 7 else chance.uniform(0, 0.5)
+        pid, due = kill_at_random(rig, victim, chance.choice(APIS), delay)
+        await_rest(rig)
+
+        listing = rig.try_cli("list")
+        assert (listing.returncode, "[CAPTURE_" in listing.stderr) == (0, False), listing.stderr
+        until(lambda: all(each["state"] == "finished" for each in rig.json("list")), "the end")
+        reports = rig.reports(pid)
+        stored = [int(row["time_ns"]) for report in reports for row in rig.frames(report)]
+        assert not due or max(stored, default=0) >= due[-1], (turn, victim)
+        for report in reports:
+            assert report["lost_events"] == 0
+            rig.cli("rm", report["id"])
+        opened += len(reports)
+    assert opened > 0
+
+
+def test_a_client_that_never_reads_holds_up_nobody(rig):
+    deaf = Client(rig, ALICE)
+    deaf.call("Subscribe")
+    for _ in range(3000):
+        deaf.send("Introspect", interface="org.freedesktop.DBus.Introspectable")
+    deaf.bus.flush()
+
+    for user in (BOB, ALICE):
+        until(lambda: rig.try_cli("status", user=user).returncode == 0, "an answer")
+        program = rig.draw("glx", "open wait frames=40", user=user).reach_wait()
+        rig.cli("list", user=user)
+        assert rig.report(program.resume().finish(), user=user)["frames"] == 40
+    deaf.bus.close()
+
+
+@contextmanager
+def hanging(server):
+    """Should the machine's forks wait for this file system, only a thread could end that."""
+    rescue = threading.Timer(PATIENCE, os.kill, (server.pid, signal.SIGCONT))
+    rescue.start()
+    try:
+        with stopped(server.pid):
+            yield
+            assert rescue.is_alive(), "the test waited for the file system"
+    finally:
+        rescue.cancel()
+
+
+def test_a_library_on_a_file_system_that_hangs_holds_up_no_other_program(manual):
+    library = on_fuse(manual, "libGLX.so.0")
+    server = manual.processes[-1]
+    victim = manual.draw("glx", "open wait frames=3", env={"LD_LIBRARY_PATH": str(library.parent)})
+    loader = manual.draw("glx", f"open wait dlopen={library} frames=3")
+    victim.reach_wait(), loader.reach_wait()
+
+    with hanging(server):
+        loader.resume()
+        attaches = [manual.start("gfxmon", "attach", "--background", each.pid,
+                                 stderr=subprocess.PIPE) for each in (victim, loader)]
+        for api in APIS:
+            other = manual.draw(api, "open wait frames=9").reach_wait()
+            manual.cli("attach", other.pid, "--background")
+            assert manual.report(other.resume().finish())["frames"] == 9
+
+    assert b"[REMOTE_LIBRARY]" in attaches[0].finish(status=1).errors
+    victim.resume().finish()
+    loader.finish()
+
+
+def test_once_a_program_has_ended_its_disk_unmounts(rig):
+    disk = rig.directory / "disk"
+    disk.mkdir()
+    subprocess.check_call(["mount", "-t", "tmpfs", "none", disk])
+    try:
+        for file in (rig.bin / "draw-glx", LIBRARIES / "libGLX.so.0"):
+            shutil.copy(file, disk)
+        program = rig.start(disk / "draw-glx", "open", "wait", "play=30",
+                            env={"LD_LIBRARY_PATH": str(disk)}).reach_wait()
+        assert rig.profile_rest(program)["frames"] == 30
+        until(lambda: subprocess.run(["umount", disk], capture_output=True).returncode == 0,
+              "the disk to be let go")
+    finally:
+        subprocess.run(["umount", "--lazy", disk], capture_output=True)
+
+
+@short_and_long("count", 8, 50)
+def test_many_programs_draw_at_once(rig, count):
+    programs = [rig.draw(APIS[i % 3], "open wait frames=100").reach_wait() for i in range(count)]
+    for program in programs:
+        rig.await_code(program.pid, "ATTACHED")
+    rig.cli("list")
+    for program in programs:
+        program.resume()
+    for program in programs:
+        report = rig.report(program.finish())
+        assert (report["frames"], report["lost_events"]) == (100, 0)
+
+
+def test_a_program_with_500_threads(manual):
+    program = manual.draw("glx", "sleepers=500 open wait play=60").reach_wait()
+    assert int(proc_status(program.pid)["Threads"]) > 500
+    report = manual.profile_rest(program)
+    assert (report["frames"], report["lost_events"]) == (60, 0)
+
+
+def held(rig):
+    """What the daemon holds once nothing draws."""
+    await_rest(rig)
+    return {kind: len(os.listdir(f"/proc/{rig.daemon.pid}/{kind}")) for kind in ("fd", "task")}
+
+
+@short_and_long("count", 12, 2000)
+def test_nothing_is_left_open_after_many_programs(rig, count):
+    # The first capture starts the sentry, which stays.
+    first = rig.draw("glx", "open frames=30 wait").reach_wait()
+    rig.cli("detach", first.pid)
+    before = held(rig)
+
+    pids = set()
+    for i in range(count):
+        pids.add(rig.draw(APIS[i % 3], "open frames=40").finish().pid)
+        rig.processes.pop()
+    until(lambda: all(now <= before[kind] for kind, now in held(rig).items()),
+          "descriptors and threads to go")
+
+    # One that gfxmond was too late for has a reason in place of a capture.
+    late = {entry["pid"] for entry in rig.log()
+            if entry["code"] in ("STARTED_LATE", "ENDED_DURING_ATTACH")}
+    whole = {each["pid"] for each in rig.json("list") if each["frames"] == 40}
+    assert whole and pids == whole | late
+
+
+def test_one_users_flood_of_frames_costs_another_none(rig):
+    floods = [rig.draw("glx", "open frames=1 wait burst=1000000000", user=ALICE).reach_wait()
+              for _ in range(2)]
+    program = rig.draw("glx", "open wait frames=300", user=BOB).reach_wait()
+    rig.cli("list", user=ALICE), rig.cli("list", user=BOB)
+    for each in (*floods, program):
+        each.resume()
+
+    assert_whole(rig.report(program.finish(), user=BOB), ("glx", 300))
+    until(lambda: all(each["frames"] > 1000 for each in rig.json("ps", user=ALICE)), "the flood")
+    for flood in floods:
+        assert flood.poll() is None
+        flood.kill()
