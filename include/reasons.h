@@ -98,6 +98,10 @@
       "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
     X(GPU_UNREADABLE, INFO, "The program has a GPU open whose load and memory could not be read", \
       "Drivers tell these from Linux 5.19 on, and NVIDIA's through libnvidia-ml.so.1, which comes with its utilities.") \
+    X(DETAIL_FOLDED, INFO, "The capture has reached its size limit, so its oldest detail is folded into totals per minute", \
+      "`gfxmon export CAPTURE --format minutes` lists those. For a longer window of detail, have MaxSizePerCapture raised in the daemon's configuration.") \
+    X(NO_MINUTES, INFO, "There are no totals per minute, because nothing here was folded", \
+      "Only a capture that has reached MaxSizePerCapture has them, for the time before its detail. The formats `frames` and `kernels` list the detail.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
       "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
