@@ -86,6 +86,7 @@ static const IniKey keys[] = {
     {"Detect", "Watch", &watched_type, offsetof(Config, rules)},
     {"Probes", "AllowRemoteFiles", &ini_boolean, offsetof(Config, allow_remote_files)},
     {"Captures", "MaxSizePerUser", &ini_size, offsetof(Config, capture_bytes_per_user)},
+    {"Captures", "MaxSizePerCapture", &ini_size, offsetof(Config, capture_bytes)},
     {"Captures", "MaxAge", &age_type, offsetof(Config, capture_age_s)},
     {"Log", "MaxSize", &ini_size, offsetof(Config, log_bytes)},
     {"Metrics", "TextFile", &text_file_type, offsetof(Config, metrics_file)},
@@ -98,6 +99,7 @@ void config_init(Config *config) {
         .state_directory = DEFAULT_STATE_DIRECTORY,
         .log_directory = DEFAULT_LOG_DIRECTORY,
         .auto_detect = true,
+        .capture_bytes = UINT64_C(512) << 20,
         .capture_bytes_per_user = UINT64_C(4) << 30,
         .capture_age_s = 90 * DAY_S,
         .log_bytes = LOG_SIZE_DEFAULT,
@@ -112,6 +114,7 @@ void config_finish(Config *config) {
 void config_adopt(Config *config, Config *fresh) {
     config->auto_detect = fresh->auto_detect;
     config->allow_remote_files = fresh->allow_remote_files;
+    config->capture_bytes = fresh->capture_bytes;
     config->capture_bytes_per_user = fresh->capture_bytes_per_user;
     config->capture_age_s = fresh->capture_age_s;
     config->log_bytes = fresh->log_bytes;

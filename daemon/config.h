@@ -25,7 +25,7 @@ typedef struct Config {
 
     /* From the file, which may be read again. Jobs use none of these but the atomic ones. */
     _Atomic bool auto_detect, allow_remote_files;
-    _Atomic uint64_t capture_bytes_per_user, log_bytes;
+    _Atomic uint64_t capture_bytes, capture_bytes_per_user, log_bytes;
     int64_t capture_age_s;
     Rules rules;
     char metrics_file[INI_FILE_LINE_SIZE]; /* or empty */

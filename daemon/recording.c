@@ -175,6 +175,7 @@ static void spawn_done(void *data) {
 static int connect_socket(Recording *recording, const CaptureInfo *info) {
     const Config *config = recording->services->config;
     RecorderStart start = {*info, .directory_bytes_max = config->capture_bytes_per_user,
+                           .capture_bytes_max = config->capture_bytes,
                            .age_max_s = config->capture_age_s};
     int pair[2];
 

@@ -71,6 +71,10 @@ AllowRemoteFiles=no
 # At this size a user's oldest captures are deleted, unless they are pinned.
 # If that makes no room, recording stops within a megabyte.
 MaxSizePerUser=4G
+# At this size a capture's oldest detail is folded into totals per minute, and
+# the file grows no more. Keep it well below MaxSizePerUser. A new value applies
+# to the captures that begin after it.
+MaxSizePerCapture=512M
 # Older ones are deleted when the user's next capture begins. Days, or never.
 MaxAge=90d
 

@@ -161,6 +161,8 @@ CREATE TABLE commands (
     groups      TEXT
 ) STRICT;
 
+CREATE INDEX commands_by_call ON commands (call);
+
 CREATE TABLE timings (
     call     INTEGER PRIMARY KEY REFERENCES calls,
     start_ns INTEGER NOT NULL,
@@ -268,3 +270,20 @@ CREATE TABLE checkups (
     stack    INTEGER REFERENCES stacks,
     kind     TEXT
 ) STRICT;
+
+CREATE TABLE minutes (
+    kind           TEXT NOT NULL,
+    subject        ANY NOT NULL,
+    scope          ANY NOT NULL,
+    minute         INTEGER NOT NULL,
+    count          INTEGER NOT NULL,
+    measured       INTEGER,
+    total          REAL,
+    least          REAL,
+    most           REAL,
+    last           ANY,
+    bytes          REAL,
+    measured_bytes REAL,
+    bounded        INTEGER,
+    PRIMARY KEY (kind, subject, scope, minute)
+) STRICT, WITHOUT ROWID;

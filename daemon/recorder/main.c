@@ -12,6 +12,7 @@
 #include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
 #include "daemon/recorder/compute/tracer.h"
+#include "daemon/recorder/fold/folder.h"
 #include "daemon/recorder/inbox.h"
 #include "daemon/recorder/intake.h"
 #include "daemon/recorder/marks.h"
@@ -33,6 +34,7 @@ typedef struct Recorder {
     RecorderCommand command; /* the latest */
     Inbox inbox;
     Writer writer;
+    Folder folder;
     Timeline timeline;
     Marks marks;
     Tracer tracer;
@@ -89,8 +91,10 @@ static void drain(Recorder *recorder) {
     for (int i = 0; i < BATCHES_PER_DRAIN && full; i++) {
         Batch batch = inbox_take(&recorder->inbox, &full);
 
-        for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at]))
+        for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at])) {
             take_event(recorder, &batch.events[at]);
+            folder_make_room(&recorder->folder);
+        }
     }
 }
 
@@ -147,6 +151,7 @@ static void record(Recorder *recorder, Reason *why) {
         FOREACH_ARRAY (rows, fds + 2, 2)
             if (rows->revents && !intake_take(rows->fd, &recorder->writer))
                 rows->fd = -1;
+        folder_make_room(&recorder->folder);
         drain(recorder);
 
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -244,6 +249,8 @@ int main(int argc, char **argv) {
         _exit(EXIT_FAILURE);
     timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
     tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
+    recorder.folder =
+        (Folder){&recorder.writer, recorder.start.info.start_ns, recorder.start.capture_bytes_max};
     recorder.marks = (Marks){&recorder.timeline};
 
     RecorderState state = run(&recorder, inbox_error, &why);

@@ -24,7 +24,7 @@ enum {
 typedef struct RecorderStart {
     CaptureInfo info;
     char directory[PATH_MAX];
-    uint64_t directory_bytes_max;
+    uint64_t directory_bytes_max, capture_bytes_max;
     int64_t age_max_s;
 } RecorderStart;
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/recorder/writer.h"
 
+#include <assert.h>
+
 #define TEXT(name) "nullif(:" name ", '')"
 
 /* Numbers are ?1 and on, and texts have names. Whatever the unwinder sends breaks no constraint. */
@@ -82,12 +84,18 @@ int writer_open(Writer *writer, const char *directory, const CaptureInfo *info) 
     for (Table table = 0; table < TABLE_COUNT && r >= 0; table++)
         r = check(writer, sqlite3_prepare_v2(writer->file.db, inserts[table], -1,
                                              &writer->inserts[table], NULL));
-    return execute(writer, "BEGIN");
+
+    /* Folding needs no file of its own, nor zeros in the pages that it frees. A log that a slow
+     * reader has made grow shrinks again. */
+    return execute(writer, "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF;"
+                           "PRAGMA journal_size_limit = 8388608; BEGIN");
 }
 
 void writer_close(Writer *writer) {
     FOREACH_ARRAY (insert, writer->inserts, TABLE_COUNT)
         sqlite3_finalize(TAKE(*insert));
+    FOREACH_ARRAY (prepared, writer->prepared, PREPARED_MAX)
+        sqlite3_finalize(TAKE_AS(*prepared, (Prepared){}).statement);
     capture_file_close(&writer->file);
 }
 
@@ -126,10 +134,39 @@ void writer_add_note(Writer *writer, const Reason *why) {
     writer_add(writer, &(Row){TABLE_NOTES, .texts = {reason_info(why->code)->name, why->message}});
 }
 
+sqlite3_stmt *writer_prepare(Writer *writer, const char *sql) {
+    Prepared *prepared = writer->prepared;
+
+    if (writer->failure.code)
+        return NULL;
+    while (prepared->sql && prepared->sql != sql)
+        prepared++;
+    assert(prepared < writer->prepared + PREPARED_MAX - 1);
+    if (!TAKE_AS(prepared->sql, sql))
+        check(writer, sqlite3_prepare_v2(writer->file.db, sql, -1, &prepared->statement, NULL));
+    return prepared->statement;
+}
+
+bool writer_step(Writer *writer, sqlite3_stmt *statement) {
+    if (!writer->failure.code && sqlite3_step(statement) == SQLITE_ROW)
+        return true;
+    check(writer, sqlite3_reset(statement));
+    return false;
+}
+
+int64_t writer_run(Writer *writer, sqlite3_stmt *statement) {
+    int64_t number = writer_step(writer, statement) ? sqlite3_column_int64(statement, 0) : 0;
+
+    sqlite3_reset(statement);
+    return number;
+}
+
 void writer_forget_vulkan_calls(Writer *writer) {
     execute(
         writer,
         "DELETE FROM calls WHERE function IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
+        "DELETE FROM minutes WHERE kind IN ('" MINUTES_CALLS "', '" MINUTES_ERRORS "') AND "
+        "subject IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
         "DELETE FROM timings WHERE call NOT IN (SELECT id FROM calls);"
         "DELETE FROM queues WHERE context IN (SELECT id FROM contexts WHERE api = 'vulkan');"
         "DELETE FROM contexts WHERE api = 'vulkan';"

@@ -6,9 +6,17 @@
 #include "daemon/common/capture-file.h"
 #include "include/rows.h"
 
+#define PREPARED_MAX 64
+
+typedef struct Prepared {
+    const char *sql;
+    sqlite3_stmt *statement;
+} Prepared;
+
 typedef struct Writer {
     CaptureFile file;
     sqlite3_stmt *inserts[TABLE_COUNT];
+    Prepared prepared[PREPARED_MAX];
     uint64_t rows;
     Reason notes[CAPTURE_NOTES_MAX]; /* that it has written */
     Reason failure;
@@ -24,6 +32,14 @@ void writer_add(Writer *writer, const Row *row);
 
 /* Why the capture lacks something. The daemon logs that too. */
 void writer_add_note(Writer *writer, const Reason *why);
+
+/* The statement for a constant text, which is the writer's; or NULL once the writer has failed. */
+sqlite3_stmt *writer_prepare(Writer *writer, const char *sql);
+
+/* These take that NULL. The first gives whether there is another row, and resets the statement if
+ * not. The second runs it once, and gives its first number or 0. */
+bool writer_step(Writer *writer, sqlite3_stmt *statement);
+int64_t writer_run(Writer *writer, sqlite3_stmt *statement);
 
 void writer_forget_vulkan_calls(Writer *writer);
 
