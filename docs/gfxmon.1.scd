@@ -107,7 +107,8 @@ daemon.
 	options choose the calls that fit any of them.
 
 *export* _capture_ *--format* _format_ [*-o* _file_] [*--from* _seconds_] [*--to* _seconds_]
-	*frames* and *kernels* are CSV of every frame or launch, *folded* is the
+	*frames* and *kernels* are CSV of every frame or launch, *minutes* of the
+	totals that a long capture has in place of its oldest detail, *folded* is the
 	samples for a flame graph, *mangohud* and *presentmon* are those tools' logs,
 	*chrome* is a trace for Perfetto, and *html* is the report.
 

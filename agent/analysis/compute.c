@@ -4,6 +4,21 @@
 #include <math.h>
 #include <string.h>
 
+DeviceTime device_time_of_folded(const Folded *folded) {
+    bool is_timed = folded->measured;
+
+    return (DeviceTime){!is_timed         ? TIMING_NONE
+                        : folded->bounded ? TIMING_UPPER_BOUND
+                                          : TIMING_DEVICE,
+                        (double)folded->count,
+                        (double)folded->measured,
+                        folded->bytes,
+                        folded->measured_bytes,
+                        is_timed ? folded->total : NAN,
+                        is_timed ? folded->most : NAN,
+                        folded->last_ns};
+}
+
 void device_time_add(DeviceTime *time, const DeviceCommand *command) {
     double bytes = command->kernel ? 0 : (double)MAX(command->bytes, 0);
     Span span = command->span;
@@ -61,7 +76,8 @@ static void add_calls(ComputeSummary *summary, const Computed *computed) {
 
         summary->functions[i] =
             (FunctionSummary){function, function->returns ? (double)function->errors : NAN,
-                              function->returns ? (double)function->total_ns : NAN, NAN};
+                              function->returns ? (double)function->total_ns : NAN,
+                              function->folded.measured ? function->folded.most : NAN};
     }
     FOREACH_ARRAY (call, computed->calls, computed->call_count) {
         FunctionSummary *function = &summary->functions[call->function - computed->functions];
@@ -101,16 +117,20 @@ int compute_summarise(ComputeSummary *summary, const Capture *capture) {
     *summary = (ComputeSummary){calloc(computed->function_count + 1, sizeof(FunctionSummary)),
                                 calloc(computed->kernel_count + 1, sizeof(KernelSummary)),
                                 calloc(computed->context_count + 1, sizeof(ContextSummary)),
-                                {NO_DEVICE_TIME, NO_DEVICE_TIME, NO_DEVICE_TIME, NO_DEVICE_TIME},
-                                NO_DEVICE_TIME};
+                                .all_kernels = device_time_of_folded(&computed->folded_launches)};
     if (!summary->functions || !summary->kernels || !summary->contexts)
         return -ENOMEM;
 
-    for (size_t i = 0; i < computed->kernel_count; i++)
-        summary->kernels[i] = (KernelSummary){&computed->kernels[i], NO_DEVICE_TIME};
-    for (size_t i = 0; i < computed->context_count; i++)
-        summary->contexts[i] =
-            (ContextSummary){&computed->contexts[i], "", 0, NO_DEVICE_TIME, NO_DEVICE_TIME};
+    for (Direction direction = 0; direction < DIRECTIONS; direction++)
+        summary->transfers[direction] =
+            device_time_of_folded(&computed->folded_transfers[direction]);
+    FOREACH_ARRAY (kernel, computed->kernels, computed->kernel_count)
+        summary->kernels[kernel - computed->kernels] =
+            (KernelSummary){kernel, device_time_of_folded(&kernel->folded)};
+    FOREACH_ARRAY (context, computed->contexts, computed->context_count)
+        summary->contexts[context - computed->contexts] =
+            (ContextSummary){context, "", 0, device_time_of_folded(&context->folded_launches),
+                             device_time_of_folded(&context->folded_transfers)};
     FOREACH_ARRAY (queue, computed->queues, computed->queue_count)
         if (queue->context) {
             ContextSummary *context = &summary->contexts[queue->context - computed->contexts];

@@ -15,8 +15,8 @@ typedef struct DeviceTime {
     int64_t last_end_ns;
 } DeviceTime;
 
-#define NO_DEVICE_TIME \
-    ((DeviceTime){TIMING_NONE, .total_ns = __builtin_nan(""), .max_ns = __builtin_nan("")})
+/* What there is before the first command of the detail. */
+DeviceTime device_time_of_folded(const Folded *folded);
 
 /* In the order of their calls. */
 void device_time_add(DeviceTime *time, const DeviceCommand *command);

@@ -8,7 +8,7 @@
 int curve_init(Curve *curve, const Capture *capture, const Series *series) {
     double *frame_ms = frame_times_ms(capture, series);
 
-    *curve = (Curve){series->presents, frame_ms, frame_ms ? series->count : 0};
+    *curve = (Curve){series->presents, frame_ms, frame_ms ? series->count : 0, series->skipped};
     return frame_ms ? 0 : -ENOMEM;
 }
 

@@ -7,7 +7,7 @@
 typedef struct Curve {
     const Present *presents; /* borrowed from the series */
     double *frame_ms;        /* see frame_times_ms() */
-    size_t count;
+    size_t count, skipped;   /* as the series has them */
 } Curve;
 
 /* The frames that end within one step of time. */

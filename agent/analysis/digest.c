@@ -4,10 +4,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
 const RunFigureInfo run_figure_infos[RUN_FIGURES] = {
     [RUN_DURATION] = {"duration_s", "Duration", " s", 1},
+    [RUN_DETAIL] = {"detail_s", "Lows, percentiles, stutters and hot spots of the last", " s", 1},
     [RUN_FRAMES] = {"frames", "Frames", "", 0},
     [RUN_AVERAGE_FPS] = {"avg_fps", "Average", " fps", 1},
     [RUN_LOW_1_FPS] = {"low_1_percent_fps", "1% low, mean of the slowest", " fps", 1},
@@ -36,14 +38,15 @@ static int add_frames(RunDigest *digest, const Summary *summary) {
 
     if (!times)
         return -ENOMEM;
-    figures[RUN_FRAMES] = (double)surface->series->count;
-    figures[RUN_PAUSES] = figures[RUN_PAUSED] = 0;
+    figures[RUN_FRAMES] = (double)series_frames(surface->series);
+    figures[RUN_PAUSES] = (double)surface->series->folded_pauses.count;
+    figures[RUN_PAUSED] = surface->series->folded_pauses.total / NS_PER_S;
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
         if (hitch->kind != HITCH_STUTTER) {
             figures[RUN_PAUSES]++;
             figures[RUN_PAUSED] += hitch->duration_ms / 1000;
         }
-    if (!stats->timed)
+    if (!frame_stats_have_average(stats))
         return 0;
 
     figures[RUN_AVERAGE_FPS] = stats->average_fps;
@@ -60,7 +63,8 @@ static int add_frames(RunDigest *digest, const Summary *summary) {
         digest->record.stutters[group->cause] += (double)group->count;
 
     estimate_frames(digest->record.estimates, surface, times);
-    memcpy(digest->percentiles_ms, stats->percentiles_ms, sizeof(digest->percentiles_ms));
+    if (stats->timed)
+        memcpy(digest->percentiles_ms, stats->percentiles_ms, sizeof(digest->percentiles_ms));
     return 0;
 }
 
@@ -125,6 +129,8 @@ int digest_compute(RunDigest *digest, const Summary *summary) {
         *time = NAN;
 
     record->figures[RUN_DURATION] = summary->duration_s;
+    if (capture_has_minutes(summary->capture))
+        record->figures[RUN_DETAIL] = summary_detail_s(summary);
     record->figures[RUN_CPU] = summary->cpu_percent;
     record->figures[RUN_MEMORY] = summary->peak_memory_mb;
     record->figures[RUN_LOST_EVENTS] = summary->lost_events;

@@ -9,6 +9,7 @@
 /* Those of frames are of the surface with the most. */
 typedef enum RunFigure {
     RUN_DURATION,
+    RUN_DETAIL, /* NAN unless the rest was folded */
     RUN_FRAMES,
     RUN_AVERAGE_FPS,
     RUN_LOW_1_FPS,

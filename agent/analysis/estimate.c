@@ -75,7 +75,7 @@ static Estimate of_time(double ms, double count, const double *batches_ms, size_
 
 /* They come at least as unevenly as by chance alone. */
 static Estimate of_stutters(const double counts[BATCHES], const FrameStats *stats) {
-    double minutes = stats->average_ms * (double)stats->timed / MS_PER_MINUTE, total = 0;
+    double minutes = stats->timed_ms / MS_PER_MINUTE, total = 0;
 
     FOREACH_ARRAY (count, counts, BATCHES)
         total += *count;
@@ -122,7 +122,7 @@ typedef struct KernelBatches {
 
 static void fill_batches(KernelBatches *kernels, const Computed *computed) {
     FOREACH_ARRAY (kernel, kernels, computed->kernel_count)
-        kernel->time = NO_DEVICE_TIME;
+        kernel->time = device_time_of_folded(&computed->kernels[kernel - kernels].folded);
     FOREACH_ARRAY (command, computed->commands, computed->command_count)
         if (command->kernel && command->timing != TIMING_NONE)
             kernels[command->kernel - computed->kernels].commands++;

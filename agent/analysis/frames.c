@@ -7,7 +7,7 @@
 
 double *frame_times_ms(const Capture *capture, const Series *series) {
     double *times = calloc(series->count + 1, sizeof(*times));
-    int64_t gaps_end_ns = 0;
+    int64_t gaps_end_ns = capture->folded_gaps.last_ns;
     size_t gap = 0;
 
     for (size_t i = 0; times && i < series->count; i++) {
@@ -82,6 +82,7 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
 
     figures_sort(times, count);
     stats->average_ms = mean(times, count);
+    stats->timed_ms = stats->average_ms * (double)count;
     stats->average_fps = rate(stats->average_ms);
     stats->p50_ms = percentile(times, count, 50);
     stats->p95_ms = percentile(times, count, 95);
@@ -93,4 +94,13 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
     for (size_t i = 0; i < PERCENTILES; i++)
         stats->percentiles_ms[i] = percentile(times, count, i + 1);
     fill_bins(stats, times, count);
+}
+
+void frame_stats_add_folded(FrameStats *stats, const Folded *folded) {
+    if (!folded->measured)
+        return;
+    stats->average_ms = (stats->timed_ms + folded->total / NS_PER_MS) /
+                        ((double)stats->timed + (double)folded->measured);
+    stats->average_fps = rate(stats->average_ms);
+    stats->max_ms = fmax(stats->max_ms, folded->most / NS_PER_MS);
 }

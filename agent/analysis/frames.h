@@ -21,6 +21,7 @@ typedef struct FrameStats {
     Bin bins[HISTOGRAM_BINS];     /* of equal ratios, from the shortest frame to the longest */
     size_t bin_count;
     double percentiles_ms[PERCENTILES]; /* from the 1st to the 100th, if any is timed */
+    double timed_ms;                    /* the sum of those that are timed */
 } FrameStats;
 
 /* The milliseconds of each frame. A surface's first has none, and neither has one that overlaps a
@@ -29,6 +30,14 @@ double *frame_times_ms(const Capture *capture, const Series *series);
 
 /* From such an array, which it reorders. */
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents);
+
+/* Makes the average and the maximum those of the whole run. The rest stays that of the detail. */
+void frame_stats_add_folded(FrameStats *stats, const Folded *folded);
+
+/* Of the detail, or folded. */
+static inline bool frame_stats_have_average(const FrameStats *stats) {
+    return stats->average_ms >= 0;
+}
 
 /* By nearest rank, so it is one of the figures. There must be some. */
 void figures_sort(double *figures, size_t count);

@@ -7,12 +7,10 @@
 #include "agent/analysis/stack.h"
 #include "daemon/common/clock.h"
 
-/* A stutter is so much longer, both ways, than so many of its neighbours on both sides. Not than
- * their median, because frame generation makes every second frame short. */
+/* A stutter is so much longer, both ways, than USUAL_PERCENT of its neighbours on both sides. Not
+ * than their median, because frame generation makes every second frame short. */
 #define STUTTER_FACTOR 1.5
 #define STUTTER_MARGIN_MS 5
-#define STUTTER_PERCENT 80
-#define NEIGHBOURS_EACH_SIDE 30
 
 /* So many slow frames in a row, between faster ones, are each a stutter too. */
 #define BURST_FRAMES_MAX 60
@@ -21,11 +19,9 @@ _Static_assert(BURST_FRAMES_MAX + NEIGHBOURS_EACH_SIDE < HITCH_CONTEXT_FRAMES, "
 /* Until then a program is starting, and has no pace yet. */
 #define FIRST_FRAMES 5
 
-/* A pause is one frame, or so many slow ones in a row, that take so long in all. */
-#define PAUSE_MS 1000
+/* So many slow frames in a row are a pause too, if they take PAUSE_MS in all. */
 #define PAUSE_FRAMES_MIN 4
 #define PAUSE_FRAME_MS 90
-#define PAUSE_FACTOR 4
 
 /* A program that uses so much of a core in a pause is loading. */
 #define BUSY_MIN 0.25
@@ -57,7 +53,7 @@ static bool is_starting(const Search *search, size_t frame) {
 }
 
 static bool is_stutter(const Search *search, size_t frame) {
-    size_t allowed = 2 * NEIGHBOURS_EACH_SIDE * (100 - STUTTER_PERCENT) / 100, timed = 0, like = 0;
+    size_t allowed = 2 * NEIGHBOURS_EACH_SIDE * (100 - USUAL_PERCENT) / 100, timed = 0, like = 0;
 
     if (is_starting(search, frame) || !frame_stands_out(search->frame_ms[frame], 0))
         return false;
@@ -67,12 +63,12 @@ static bool is_stutter(const Search *search, size_t frame) {
             timed++;
             like += !frame_stands_out(search->frame_ms[frame], search->frame_ms[i]);
         }
-    return timed && like * 100 <= timed * (100 - STUTTER_PERCENT);
+    return timed && like * 100 <= timed * (100 - USUAL_PERCENT);
 }
 
 static double usual_of(double *figures, size_t count) {
     figures_sort(figures, count);
-    return count ? percentile(figures, count, STUTTER_PERCENT) : 0;
+    return count ? percentile(figures, count, USUAL_PERCENT) : 0;
 }
 
 /* Around the frames from @first up to @end. */
@@ -103,7 +99,7 @@ static bool is_in_burst(Search *search, size_t frame) {
     double shortest_ms = INFINITY;
     size_t end = frame;
 
-    if (frame < search->burst_end || is_starting(search, frame))
+    if (frame < search->burst_end || !frame || is_starting(search, frame))
         return frame < search->burst_end;
     while (end < search->series->count && end - frame <= BURST_FRAMES_MAX &&
            frame_stands_out(frame_ms[end], frame_ms[frame - 1]))
@@ -213,7 +209,8 @@ int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
     int r = 0;
 
     *hitches = (Hitches){};
-    for (size_t first = 1, end; first < series->count && r >= 0; first = end) {
+    for (size_t first = series->folded.count ? 0 : 1, end; first < series->count && r >= 0;
+         first = end) {
         for (end = first + 1; end < series->count && frame_ms[first] >= PAUSE_FRAME_MS &&
                               frame_ms[end] >= PAUSE_FRAME_MS;)
             end++;

@@ -8,8 +8,8 @@
 
 static double weight_of(const SurfaceSummary *surface) {
     return surface->series->domain
-               ? fmax(surface->stats.average_ms * (double)surface->stats.timed, 0)
-               : (double)surface->series->count;
+               ? surface->stats.timed_ms + surface->series->folded.total / NS_PER_MS
+               : (double)series_frames(surface->series);
 }
 
 static int compare_surfaces(const void *left, const void *right) {
@@ -31,20 +31,28 @@ static int64_t end_of(const Capture *capture) {
 }
 
 static void add_usage(Summary *summary, const UsageSample *samples, size_t count) {
+    const Folded *folded = &summary->capture->folded_usage;
+    double cpu_ns = folded->total, time_ns = (double)folded->measured;
+
     summary->cpu_percent = summary->peak_memory_mb = NAN;
 
     /* A single sample is from the moment that the driver was loading. */
-    if (count < 2)
+    if (count + folded->count < 2)
         return;
 
+    if (folded->most > 0)
+        summary->peak_memory_mb = folded->most / (1 << 20);
     FOREACH_ARRAY (sample, samples, count)
         if (sample->rss_bytes)
             summary->peak_memory_mb =
                 fmax(summary->peak_memory_mb, (double)sample->rss_bytes / (1 << 20));
 
-    if (samples[count - 1].time_ns > samples[0].time_ns)
-        summary->cpu_percent = 100 * (double)(samples[count - 1].cpu_ns - samples[0].cpu_ns) /
-                               (double)(samples[count - 1].time_ns - samples[0].time_ns);
+    if (count) {
+        cpu_ns += (double)(samples[count - 1].cpu_ns - samples[0].cpu_ns);
+        time_ns += (double)(samples[count - 1].time_ns - samples[0].time_ns);
+    }
+    if (time_ns > 0)
+        summary->cpu_percent = 100 * cpu_ns / time_ns;
 }
 
 static Reason *next_note(Summary *summary) {
@@ -57,6 +65,25 @@ static bool has_marked_other(const Capture *capture) {
            (capture->marked.task_count || capture->marked.gauge_count || capture->note_count);
 }
 
+bool summary_note_folding(const CaptureHead *head, Reason *note) {
+    if (head->detail_ns)
+        reason_set(note, REASON_DETAIL_FOLDED, "this has only what came after %.3f s",
+                   (double)(head->detail_ns - head->info.start_ns) / NS_PER_S);
+    return head->detail_ns;
+}
+
+static void add_folding_note(Summary *summary) {
+    if (capture_has_minutes(summary->capture))
+        reason_set(next_note(summary), REASON_DETAIL_FOLDED,
+                   "counts, totals, averages and maxima are of the whole run. Percentiles, lows, "
+                   "graphs, stutters, pauses, gaps, the pace, hot spots, launch sizes, the lists "
+                   "of the longest and advice on habits are of the time after %.3f s only",
+                   summary->detail_from_s);
+    else if (summary->capture->head.part.start_ns == summary->capture->head.detail_ns + 1)
+        summary->note_count +=
+            summary_note_folding(&summary->capture->head, &summary->notes[summary->note_count]);
+}
+
 static void add_notes(Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
     ReasonCode end =
@@ -64,7 +91,7 @@ static void add_notes(Summary *summary) {
     bool timed = false;
 
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
-        timed |= surface->stats.timed > 0;
+        timed |= frame_stats_have_average(&surface->stats);
 
     if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
@@ -93,7 +120,8 @@ static void add_evidence_notes(Summary *summary) {
     char missing[128] = "", fast[REASON_MESSAGE_SIZE] = "";
 
     FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
-        *next_note(summary) = *note;
+        if (note->code != REASON_DETAIL_FOLDED)
+            *next_note(summary) = *note;
     if (!evidence->is_whole && head->frames && head->end_ns &&
         reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
         reason_set_plain(next_note(summary), REASON_STACKS_LOST);
@@ -138,6 +166,11 @@ int summary_compute(Summary *summary, const Capture *capture) {
         .capture = capture,
         .from_s = (double)(start_ns - capture->head.info.start_ns) / NS_PER_S,
         .duration_s = (double)MAX(end_of(capture) - start_ns, 0) / NS_PER_S,
+        .detail_from_s =
+            capture->head.detail_ns
+                ? (double)(capture->head.detail_ns - capture->head.info.start_ns) / NS_PER_S
+                : NAN,
+        .lost_events = capture->folded_gaps.total,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };
     if (!summary->surfaces || add_surfaces(summary) < 0)
@@ -146,6 +179,7 @@ int summary_compute(Summary *summary, const Capture *capture) {
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count)
         summary->lost_events += (double)gap->lost;
     add_usage(summary, capture->usage, capture->usage_count);
+    add_folding_note(summary);
     add_notes(summary);
     add_evidence_notes(summary);
     verdict_reach(&summary->verdict, capture,

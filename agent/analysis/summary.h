@@ -7,12 +7,13 @@
 #include "agent/analysis/groups.h"
 #include "agent/analysis/verdict.h"
 
-#define SUMMARY_NOTES_MAX (9 + CAPTURE_NOTES_MAX)
+#define SUMMARY_NOTES_MAX (10 + CAPTURE_NOTES_MAX)
 
 typedef struct Summary {
     const Capture *capture;
     double from_s, duration_s; /* of the part that was read */
-    double cpu_percent;        /* of one core */
+    double detail_from_s; /* before this it has only totals per minute; NAN if it has all detail */
+    double cpu_percent;   /* of one core */
     double peak_memory_mb;
     double lost_events;
     SurfaceSummary *surfaces; /* with most frames first, and then the domains with most time */
@@ -33,6 +34,21 @@ typedef struct Summary {
 /* Borrows @capture. */
 int summary_compute(Summary *summary, const Capture *capture);
 void summary_clear(Summary *summary);
+
+/* The time that its stutters, percentiles and hot spots are of. */
+static inline double summary_detail_s(const Summary *summary) {
+    return summary->detail_from_s > summary->from_s
+               ? MAX(summary->from_s + summary->duration_s - summary->detail_from_s, 0)
+               : summary->duration_s;
+}
+
+/* It was read whole, and some of its figures are still of its detail only. */
+static inline bool capture_has_minutes(const Capture *capture) {
+    return capture->head.detail_ns && !capture->head.part.end_ns;
+}
+
+/* For whatever shows only detail: gives whether some is folded, and then says so in @note. */
+bool summary_note_folding(const CaptureHead *head, Reason *note);
 
 /* Its threads were sampled all the time, and not only in late frames. */
 static inline bool capture_is_profile(const Capture *capture) {

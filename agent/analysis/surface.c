@@ -33,6 +33,7 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
     leave_out_pauses(&surface->hitches, times);
 
     frame_stats_compute(&surface->stats, times, series->count);
+    frame_stats_add_folded(&surface->stats, &series->folded);
     FOREACH_ARRAY (time, times, stats->timed)
         surface->steady_part += fabs(*time - stats->p50_ms) <= stats->p50_ms * STEADY_DEVIATION;
     surface->steady_part /= (double)MAX(stats->timed, 1);

@@ -45,7 +45,7 @@ const Command commands[] = {
      "CAPTURE [--grep REGEX] [-i] [--kernels] [--transfers] [--failed] [-n COUNT]",
      "Show its OpenCL, CUDA and Vulkan compute calls"},
     {"export", command_export, 1, 1, "FoAZ",
-     "CAPTURE --format frames|kernels|folded|mangohud|presentmon|chrome|html\n"
+     "CAPTURE --format frames|kernels|minutes|folded|mangohud|presentmon|chrome|html\n"
      "        [-o FILE] [--from SECONDS] [--to SECONDS]",
      "Write a capture for a spreadsheet, a flame graph or another tool"},
     {"import", command_import, 1, 1, "", "FILE",

@@ -75,10 +75,10 @@ int show_frames(View *view) {
             return -ENOMEM;
 
         cJSON *object = json_add_object(array);
-        json_add_figure(object, "frame", (double)timed->frame);
+        json_add_figure(object, "frame", (double)(series->skipped + timed->frame));
         json_add_figure(object, "duration_ms", timed->duration_ms);
         json_add_ranking(object, &ranking);
-        table_add(&table, "%zu", timed->frame);
+        table_add(&table, "%zu", series->skipped + timed->frame);
         table_add(&table, "%.2f", timed->duration_ms);
         add_hottest(&table, &ranking);
     }

@@ -176,11 +176,16 @@ static int choose_frames(View *view, Reason *why) {
 
     const Series *series = selection->surface ? selection->surface->series : &(Series){};
     if (invocation->frame >= 0) {
-        if ((size_t)invocation->frame >= series->count ||
-            series->presents[invocation->frame].start_ns < 0)
+        size_t index = (size_t)invocation->frame - series->skipped;
+
+        if ((size_t)invocation->frame < series->skipped)
+            return reason_set(why, REASON_NO_SUCH_FRAME,
+                              "%ld is folded into totals, as are all before %zu", invocation->frame,
+                              series->skipped);
+        if (index >= series->count || series->presents[index].start_ns < 0)
             return reason_set(why, REASON_NO_SUCH_FRAME, "%ld, of %zu", invocation->frame,
-                              series->count);
-        selection->span = frame_span(&series->presents[invocation->frame]);
+                              series_frames(series));
+        selection->span = frame_span(&series->presents[index]);
     } else if (invocation->slow || invocation->fast) {
         selection->frames = invocation->slow ? FRAMES_SLOW : FRAMES_NORMAL;
     } else if (invocation->domain || view->by == BY_FRAME) {
@@ -216,7 +221,8 @@ static void write_heading(const View *view) {
     const Summary *summary = view->summary;
     const Hitch *hitch =
         view->invocation->frame >= 0
-            ? hitches_of_frame(&view->selection.surface->hitches, view->invocation->frame)
+            ? hitches_of_frame(&view->selection.surface->hitches,
+                               view->invocation->frame - view->selection.surface->series->skipped)
             : NULL;
     char sentence[SENTENCE_SIZE];
 
@@ -293,6 +299,8 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
     if (!view.json)
         write_heading(&view);
     explain_lack(&view);
+    if (summary_note_folding(&loaded.capture.head, why))
+        reason_print(why, stderr);
     if ((view.json || view.profile.samples || view.by >= BY_DOMAIN) && show(&view) < 0)
         return reason_out_of_memory(why);
     return view.json ? json_write(TAKE(view.json), stdout, why) : 0;

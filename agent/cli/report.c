@@ -35,6 +35,8 @@ static int export_capture(const Invocation *invocation, const ExportFormat *form
         reason_set_plain(why, emptiness);
         reason_print(why, stderr);
     }
+    if (!format->has_totals && summary_note_folding(&capture.head, why))
+        reason_print(why, stderr);
     return 0;
 }
 

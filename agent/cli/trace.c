@@ -2,7 +2,7 @@
 /* trace: a capture's compute calls, a line each. */
 #include <math.h>
 
-#include "agent/analysis/compute.h"
+#include "agent/analysis/summary.h"
 #include "agent/cli/command.h"
 #include "agent/client/catalog.h"
 #include "agent/client/trace.h"
@@ -70,6 +70,8 @@ int command_trace(const Invocation *invocation, Reason *why) {
     Printer printer = {invocation, head.info.start_ns};
     if (trace_read(path, &filter, print_line, &printer, why) < 0)
         return -ECANCELED;
+    if (summary_note_folding(&head, why))
+        reason_print(why, stderr);
     if (!printer.lines) {
         reason_set_plain(why, REASON_NO_CALLS);
         reason_print(why, stderr);

@@ -48,6 +48,7 @@ static void on_info(Reader *reader) {
         {"start_ns", FIELD(info.start_ns)},
         {"start_unix_ns", FIELD(info.start_unix_ns)},
         {"end_ns", FIELD(end_ns)},
+        {"detail_ns", FIELD(detail_ns)},
         {"end_code", TEXT_FIELD(end_code)},
         {"machine.os", TEXT_FIELD(info.machine.os)},
         {"machine.kernel", TEXT_FIELD(info.machine.kernel)},
@@ -149,7 +150,7 @@ static void on_skipped(Reader *reader) {
     Series *series = series_of_row(reader);
 
     if (series)
-        series->skipped = reader_number(reader, 1);
+        series->skipped += reader_number(reader, 1);
 }
 
 static void on_moment(Reader *reader) {
@@ -288,6 +289,7 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
 
 /* The presents of two threads can be stored a little out of order. */
 static void order_frames(Series *series) {
+    int64_t before_ns = series->folded.last_ns ?: -1;
     size_t ordered = 1;
 
     while (ordered < series->count &&
@@ -295,9 +297,10 @@ static void order_frames(Series *series) {
         ordered++;
     if (ordered < series->count)
         qsort(series->presents, series->count, sizeof(Present), compare_numbers);
-    for (size_t i = 0; i < series->count && !series->domain; i++)
-        if (!series->presents[i].start_ns)
-            series->presents[i].start_ns = i ? series->presents[i - 1].time_ns : -1;
+    FOREACH_ARRAY (present, series->presents, series->domain ? 0 : series->count) {
+        present->start_ns = present->start_ns ?: MIN(before_ns, present->time_ns);
+        before_ns = present->time_ns;
+    }
 }
 
 typedef enum Extent {
@@ -316,6 +319,10 @@ static void read_frames(Reader *reader, Extent extent) {
                                         : "SELECT " FRAME_COLUMNS
                                           " FROM frames ORDER BY rowid DESC LIMIT 20000",
                  on_frame);
+    reader_query(reader,
+                 "SELECT subject, total(count) FROM main.minutes WHERE kind = '" MINUTES_FRAMES
+                 "' AND subject IN (SELECT id FROM surfaces) GROUP BY 1",
+                 on_skipped);
     if (reader->capture->head.part.end_ns)
         reader_query(
             reader,
@@ -337,6 +344,7 @@ static void read_rest(Reader *reader) {
     marked_read(reader);
     computed_read(reader);
     gpu_use_read(reader);
+    minutes_read(reader);
 }
 
 static int read_file(Capture *capture, const char *path, Extent extent, const Part *part,
@@ -361,8 +369,11 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
     part_cut(&reader, capture->head.part);
 
     if (extent != EXTENT_RECENT)
-        reader_query(&reader, "SELECT (SELECT count(*) FROM frames), total(launches) FROM kernels",
-                     on_counts);
+        reader_query(
+            &reader,
+            "SELECT (SELECT count(*) FROM frames) + (SELECT total(count) FROM minutes WHERE "
+            "kind = '" MINUTES_FRAMES "'), total(launches) FROM kernels",
+            on_counts);
     if (extent != EXTENT_HEAD)
         read_frames(&reader, extent);
     if (extent == EXTENT_WHOLE)

@@ -23,7 +23,8 @@ typedef struct CaptureHead {
     int64_t frames, launches;
     char label[CAPTURE_LABEL_SIZE]; /* the name that its owner gave it, or empty */
     bool pinned;
-    Span part; /* the time that was read, or zeros for all. Its end may be INT64_MAX */
+    int64_t detail_ns; /* before this it has only totals per minute; or 0 */
+    Span part;         /* the time that was read, or zeros for all. Its end may be INT64_MAX */
 } CaptureHead;
 
 /* A time to read, in seconds from the capture's start. Zeros choose all. */
@@ -52,8 +53,14 @@ typedef struct Series {
     char mode[CAPTURE_WORD_SIZE]; /* the last known, or empty */
     Present *presents;            /* in order */
     size_t count;
-    size_t skipped; /* before the part that was read; a frame's number is its index and this */
+    size_t skipped; /* folded, or before the part; a frame's number is its index and this */
+    Folded folded, folded_pauses;
 } Series;
+
+/* With those that are folded. */
+static inline size_t series_frames(const Series *series) {
+    return series->folded.count + series->count;
+}
 
 typedef struct Gap {
     int64_t start_ns, end_ns, lost;
@@ -99,6 +106,7 @@ typedef struct Capture {
     Marked marked;
     Computed computed;
     GpuUse gpus;
+    Folded folded_gaps, folded_usage;
 } Capture;
 
 /* These also make a capture whose recorder crashed stand alone again, if it is the caller's. */
@@ -106,8 +114,8 @@ int capture_read_head(CaptureHead *head, const char *path, Reason *why);
 int capture_read(Capture *capture, const char *path, Reason *why);
 void capture_clear(Capture *capture);
 
-/* As if nothing else had been recorded. Times still count from the capture's start. @part may be
- * NULL. */
+/* As if nothing else had been recorded, and nothing folded. Times still count from the capture's
+ * start. @part may be NULL. */
 int capture_read_part(Capture *capture, const char *path, const Part *part, Progress *progress,
                       Reason *why);
 

@@ -11,16 +11,8 @@ const char *const timing_names[TIMINGS] = {"device", "upper-bound", "none"};
 #define APPEND(name) READER_APPEND(reader, COMPUTED->name##s, COMPUTED->name##_count)
 
 /* The element whose id is in @column, or NULL. */
-#define FIND(name, column)                                                      \
-    ((typeof(COMPUTED->name##s))find(COMPUTED->name##s, COMPUTED->name##_count, \
-                                     sizeof(*COMPUTED->name##s), NUMBER(column)))
-
-static void *find(void *items, size_t count, size_t size, int64_t id) {
-    size_t index = sorted_find(items, count, size, id);
-    int64_t *item = index < count ? (int64_t *)((char *)items + index * size) : NULL;
-
-    return item && *item == id ? item : NULL;
-}
+#define FIND(name, column) \
+    SORTED_FIND_EXACTLY(COMPUTED->name##s, COMPUTED->name##_count, NUMBER(column))
 
 static void on_function(Reader *reader) {
     ApiFunction *function = APPEND(function);
@@ -158,7 +150,9 @@ void computed_read(Reader *reader) {
         {"SELECT id, calls, returns, errors, total_ns, name, api, kind, successor, "
          "successor NOT NULL FROM api_functions ORDER BY id",
          on_function},
-        {"SELECT function, result FROM calls WHERE failed GROUP BY 1, 2 ORDER BY count(*)",
+        {"SELECT function, result FROM (SELECT function, result, 1 AS count FROM calls WHERE failed "
+         "UNION ALL SELECT subject, scope, count FROM minutes WHERE kind = '" MINUTES_ERRORS "') "
+         "GROUP BY 1, 2 ORDER BY total(count)",
          on_error},
         {"SELECT function, count, bytes, type FROM leaks", on_leak},
         {"SELECT id, buffers, buffer_bytes, api FROM contexts "

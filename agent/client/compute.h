@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/client/evidence.h"
+#include "agent/client/minutes.h"
 
 #define COMPUTE_WORD_SIZE 64
 #define SHAPES_KEPT 4
@@ -26,11 +27,13 @@ typedef struct ApiFunction {
     CallKind kind;
     int64_t leaked, leaked_bytes; /* of the objects that it has made */
     char leaked_type[COMPUTE_WORD_SIZE];
+    Folded folded;
 } ApiFunction;
 
 typedef struct ComputeContext {
     int64_t id, buffers, buffer_bytes;
     char api[COMPUTE_WORD_SIZE];
+    Folded folded_launches, folded_transfers;
 } ComputeContext;
 
 typedef struct ComputeQueue {
@@ -59,6 +62,7 @@ typedef struct ComputeKernel {
     char *name, api[COMPUTE_WORD_SIZE];
     LaunchShape shapes[SHAPES_KEPT]; /* the most frequent */
     size_t shape_count;
+    Folded folded;
 } ComputeKernel;
 
 typedef struct TracedCall {
@@ -95,6 +99,7 @@ typedef struct Computed {
     size_t function_count, context_count, queue_count, program_count, kernel_count, call_count,
         command_count;
     Transfers transfers[DIRECTIONS];
+    Folded folded_launches, folded_transfers[DIRECTIONS];
 } Computed;
 
 void computed_clear(Computed *computed);

@@ -133,9 +133,12 @@ static void on_pressure(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
     const char *kind = reader_raw_text(reader, 0);
 
-    evidence->swapping_s += strcmp(kind, PRESSURE_SWAPPING) == 0;
-    evidence->thermal_s += strcmp(kind, PRESSURE_THERMAL) == 0;
-    evidence->quota_s += strcmp(kind, PRESSURE_QUOTA) == 0;
+    if (strcmp(kind, PRESSURE_SWAPPING) == 0)
+        evidence->swapping_s = reader_number(reader, 1);
+    else if (strcmp(kind, PRESSURE_THERMAL) == 0)
+        evidence->thermal_s = reader_number(reader, 1);
+    else if (strcmp(kind, PRESSURE_QUOTA) == 0)
+        evidence->quota_s = reader_number(reader, 1);
 }
 
 static void on_dropped(Reader *reader) {
@@ -181,7 +184,9 @@ void evidence_read(Reader *reader) {
         {"SELECT time_ns, name FROM rivals ORDER BY time_ns", on_rival},
         {"SELECT end_ns, start_ns, busy_ns, busiest, stack, kind FROM checkups ORDER BY end_ns",
          on_checkup},
-        {"SELECT kind FROM pressure", on_pressure},
+        {"SELECT kind, total(count) FROM (SELECT kind, 1 AS count FROM pressure UNION ALL "
+         "SELECT scope, count FROM minutes WHERE kind = '" MINUTES_PRESSURE "') GROUP BY 1",
+         on_pressure},
         {"SELECT value FROM info WHERE key = 'evidence_dropped'", on_dropped},
     };
 
@@ -220,6 +225,13 @@ size_t sorted_find(const void *items, size_t count, size_t size, int64_t number)
             high = middle;
     }
     return low;
+}
+
+void *sorted_find_exactly(void *items, size_t count, size_t size, int64_t number) {
+    size_t index = sorted_find(items, count, size, number);
+    int64_t *item = index < count ? (int64_t *)((char *)items + index * size) : NULL;
+
+    return item && *item == number ? item : NULL;
 }
 
 const char *evidence_thread_name(const CaptureEvidence *evidence, uint32_t tid) {

@@ -88,6 +88,11 @@ void evidence_clear(CaptureEvidence *evidence);
 size_t sorted_find(const void *items, size_t count, size_t size, int64_t number);
 #define SORTED_FIND(array, count, number) sorted_find(array, count, sizeof(*(array)), number)
 
+/* Likewise the element that begins with just that number, or NULL. */
+void *sorted_find_exactly(void *items, size_t count, size_t size, int64_t number);
+#define SORTED_FIND_EXACTLY(array, count, number) \
+    ((typeof(array))sorted_find_exactly(array, count, sizeof(*(array)), number))
+
 /* Empty if it is not known. */
 const char *evidence_thread_name(const CaptureEvidence *evidence, uint32_t tid);
 

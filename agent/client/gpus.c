@@ -57,11 +57,15 @@ static void on_figure(Reader *reader) {
 }
 
 void gpu_use_read(Reader *reader) {
-    reader_query(reader,
-                 "SELECT gpu, figure, min(number), max(number), avg(number) FROM (SELECT gpu, "
-                 "figure, CAST(value AS INTEGER) AS number FROM gpu_readings WHERE value NOT NULL) "
-                 "GROUP BY gpu, figure ORDER BY gpu",
-                 on_figure);
+    reader_query(
+        reader,
+        "SELECT gpu, figure, min(least), max(most), total(total) / total(count) FROM ("
+        "SELECT gpu, figure, number AS least, number AS most, number AS total, 1 AS count "
+        "FROM (SELECT *, CAST(value AS INTEGER) AS number FROM gpu_readings WHERE value "
+        "NOT NULL) UNION ALL SELECT subject, scope, least + 0, most + 0, max(total + 0, 0), "
+        "max(count + 0, 1) FROM minutes WHERE kind = '" MINUTES_GPU "') "
+        "GROUP BY gpu, figure ORDER BY gpu",
+        on_figure);
 }
 
 void gpu_use_clear(GpuUse *use) {

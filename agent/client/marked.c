@@ -7,13 +7,26 @@
 #define NAMES NAME_OF("domain") ", " NAME_OF("name")
 #define KEY "(ifnull(domain, 0) & 65535) << 16 | (ifnull(name, 0) & 65535)"
 
+/* The rows of the detail, after those of the folded minutes. */
+#define WITH_FOLDED(kind, folded, detail)                                                   \
+    "(SELECT scope AS domain, subject AS name, " folded " FROM minutes WHERE kind = '" kind \
+    "' UNION ALL SELECT ifnull(domain, 0), ifnull(name, 0), " detail ")"
+#define TASKS WITH_FOLDED(MINUTES_TASKS, "count, total, most", "0, 0, 0 FROM tasks GROUP BY 1, 2")
+#define GAUGES                                                       \
+    WITH_FOLDED(MINUTES_GAUGE, "count, least, most, NULL AS latest", \
+                "count(*), min(value), max(value), max(rowid) FROM gauges GROUP BY 1, 2")
+#define LAST_VALUE                                                                             \
+    "ifnull((SELECT value FROM gauges WHERE rowid = latest), (SELECT last FROM minutes WHERE " \
+    "kind = '" MINUTES_GAUGE "' AND subject = name AND scope = domain ORDER BY minute DESC))"
+
 static void on_kind(Reader *reader) {
     Marked *marked = &reader->capture->marked;
     TaskKind *kind = READER_APPEND(reader, marked->kinds, marked->kind_count);
 
     if (kind)
-        *kind = (TaskKind){reader_number(reader, 0), reader_copy_text(reader, 1),
-                           reader_copy_text(reader, 2)};
+        *kind = (TaskKind){reader_number(reader, 0),    reader_copy_text(reader, 1),
+                           reader_copy_text(reader, 2), reader_number(reader, 3),
+                           reader_number(reader, 4),    reader_number(reader, 5)};
 }
 
 static void on_task(Reader *reader) {
@@ -57,17 +70,18 @@ static int compare_totals(const void *left, const void *right) {
 void marked_read(Reader *reader) {
     Marked *marked = &reader->capture->marked;
 
-    reader_query(
-        reader, "SELECT " KEY " AS kind, " NAMES " FROM tasks AS marks GROUP BY kind ORDER BY kind",
-        on_kind);
+    reader_query(reader,
+                 "SELECT " KEY " AS kind, " NAMES
+                 ", total(count), total(total), max(most) FROM " TASKS
+                 " AS marks GROUP BY kind ORDER BY kind",
+                 on_kind);
     reader_query(reader,
                  "SELECT start_ns, end_ns, tid, " KEY ", depth + 1 FROM tasks ORDER BY start_ns",
                  on_task);
     reader_query(reader,
-                 "SELECT " NAMES ", count, least, most, (SELECT value FROM gauges WHERE rowid = "
-                 "latest) FROM (SELECT domain, name, count(*) AS count, min(value) AS least, "
-                 "max(value) AS most, max(rowid) AS latest FROM gauges GROUP BY domain, name) "
-                 "AS marks ORDER BY 1, 2",
+                 "SELECT " NAMES ", count, least, most, " LAST_VALUE " FROM (SELECT domain, name, "
+                 "total(count) AS count, min(least) AS least, max(most) AS most, max(latest) AS "
+                 "latest FROM " GAUGES " GROUP BY domain, name) AS marks ORDER BY 1, 2",
                  on_gauge);
 
     marked->ranking =

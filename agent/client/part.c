@@ -14,9 +14,11 @@
 #define OVERLAPPING(table) WHERE(table, "end_ns >= " FROM " AND start_ns <= " TO)
 
 /* Auto-detect has only totals, which stay whole. */
-#define TOTALS(table, query)                \
-    VIEW(table, "SELECT * FROM main." table \
-                " WHERE NOT EXISTS (SELECT 1 FROM main.calls) UNION ALL " query)
+#define TOTALS(table, query)                                                                       \
+    VIEW(table,                                                                                    \
+         "SELECT * FROM main." table                                                               \
+         " WHERE NOT EXISTS (SELECT 1 FROM main.calls UNION ALL SELECT 1 FROM main.minutes WHERE " \
+         "kind = '" MINUTES_CALLS "') UNION ALL " query)
 
 static const char *const views[] = {
     WHERE("frames", "rowid BETWEEN (SELECT first FROM part) AND (SELECT last FROM part) AND "
@@ -37,6 +39,7 @@ static const char *const views[] = {
     AT("calls", "start_ns"),
     WHERE("commands", "call IN (SELECT id FROM calls)"),
     WHERE("leaks", "0"),
+    WHERE("minutes", "0"),
     TOTALS(
         "api_functions",
         "SELECT function, count(*), count(end_ns), sum(failed), total(end_ns - start_ns), name, "
@@ -101,9 +104,19 @@ int part_find(Reader *reader, const Part *part, Reason *why) {
 
     head->part = (Span){start_ns + (int64_t)(part->from_s * NS_PER_S),
                         part->to_s ? start_ns + (int64_t)(part->to_s * NS_PER_S) : INT64_MAX};
+
+    /* Once the first frame or launch is folded, the capture's start stands for it. */
+    if (head->detail_ns)
+        work.start_ns = 0;
     if (part->warmup_s)
         head->part.start_ns = MAX(head->part.start_ns, (work.start_ns ?: start_ns) +
                                                            (int64_t)(part->warmup_s * NS_PER_S));
+
+    if (head->detail_ns >= head->part.end_ns)
+        return reason_set(why, REASON_EMPTY_PART, "up to %.3f s it has only totals per minute",
+                          (double)(head->detail_ns - start_ns) / NS_PER_S);
+    if (head->detail_ns)
+        head->part.start_ns = MAX(head->part.start_ns, head->detail_ns + 1);
 
     int64_t end_ns = head->recording ? INT64_MAX : MAX(head->end_ns, work.end_ns);
     if (reader->problem || head->part.start_ns < MIN(end_ns, head->part.end_ns))

@@ -48,6 +48,9 @@ void marked_read(Reader *reader);
 void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);
 
+/* After the surfaces and the compute tables. */
+void minutes_read(Reader *reader);
+
 /* Works out head.part, once the rest of the head is read. part.c */
 int part_find(Reader *reader, const Part *part, Reason *why);
 

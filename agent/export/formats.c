@@ -3,12 +3,14 @@
 
 #include <string.h>
 
+#include "agent/analysis/summary.h"
 #include "agent/export/chrome.h"
 #include "agent/export/destination.h"
 #include "agent/export/folded.h"
 #include "agent/export/frames.h"
 #include "agent/export/kernels.h"
 #include "agent/export/mangohud.h"
+#include "agent/export/minutes.h"
 #include "agent/export/presentmon.h"
 #include "agent/html/html.h"
 
@@ -40,6 +42,10 @@ static ReasonCode without_samples(const Capture *capture) {
     return capture->evidence.sample_count ? REASON_NONE : REASON_NO_SAMPLES;
 }
 
+static ReasonCode without_minutes(const Capture *capture) {
+    return capture_has_minutes(capture) ? REASON_NONE : REASON_NO_MINUTES;
+}
+
 /* A report says for itself what it lacks. */
 static ReasonCode never_empty(const Capture *capture) {
     return REASON_NONE;
@@ -48,11 +54,12 @@ static ReasonCode never_empty(const Capture *capture) {
 const ExportFormat export_formats[] = {
     {"frames", "Frames (CSV)", ".csv", frames_write, without_frames},
     {"kernels", "Kernel launches (CSV)", ".csv", kernels_export, without_launches},
+    {"minutes", "Totals per minute (CSV)", ".csv", minutes_export, without_minutes, true},
     {"mangohud", "MangoHud log (CSV)", ".csv", mangohud_write, without_frame_times},
     {"presentmon", "PresentMon log (CSV)", ".csv", presentmon_write, without_frame_times},
     {"chrome", "Trace for Perfetto (JSON)", ".json", chrome_write, without_events},
     {"folded", "Stacks for a flame graph", ".folded", folded_write, without_samples},
-    {"html", "Report (HTML)", ".html", html_write_report, never_empty},
+    {"html", "Report (HTML)", ".html", html_write_report, never_empty, true},
     {},
 };
 

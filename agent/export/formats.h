@@ -13,6 +13,8 @@ typedef struct ExportFormat {
 
     /* Why it would have nothing of @capture, or REASON_NONE. */
     ReasonCode (*find_emptiness)(const Capture *capture);
+
+    bool has_totals; /* the others have nothing of the detail that was folded */
 } ExportFormat;
 
 /* It ends in one without a name. */

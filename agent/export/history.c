@@ -63,6 +63,12 @@ static void write_regression(const PastRun *run, FILE *out) {
         style_print(out, STYLE_BAD, "\n%s\n", history_regression(words, run));
 }
 
+static void write_detail(const RunRecord *record, FILE *out) {
+    if (record->figures[RUN_FRAMES] > 0 && !isnan(record->figures[RUN_DETAIL]))
+        fprintf(out, "The lows, percentiles and stutters of %s (%s) are of its last %.1f s only.\n",
+                record->id, record->name, record->figures[RUN_DETAIL]);
+}
+
 void history_write_runs(const History *history, FILE *out) {
     static const RunFigure of_frames[] = {RUN_DURATION, RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_P99,
                                           RUN_STUTTERS},
@@ -87,6 +93,8 @@ void history_write_runs(const History *history, FILE *out) {
         table_add(&table, "%s", history_changes(words, run));
     }
     table_write(&table, out);
+    FOREACH_ARRAY (run, history->runs, history->count)
+        write_detail(&run->record, out);
     if (history->count)
         write_regression(&history->runs[history->count - 1], out);
 }
@@ -114,8 +122,10 @@ void history_write_programs(const History *history, FILE *out) {
         }
     table_write(&table, out);
     for (size_t i = 0; i < history->count; i++)
-        if (counts[i])
+        if (counts[i]) {
+            write_detail(&history->runs[i].record, out);
             write_regression(&history->runs[i], out);
+        }
 }
 
 static void fill_run(cJSON *object, const PastRun *run) {

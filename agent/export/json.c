@@ -51,7 +51,8 @@ static void fill_surface(cJSON *object, const Series *series, const FrameStats *
     json_add_unless_zero(object, "width", series->width);
     json_add_unless_zero(object, "height", series->height);
     json_add_text(object, "present_mode", series->mode);
-    cJSON_AddNumberToObject(object, "frames", (double)series->count);
+    cJSON_AddNumberToObject(object, "frames", (double)series_frames(series));
+    cJSON_AddNumberToObject(object, "folded_frames", (double)series->folded.count);
     json_add_figure(object, "avg_fps", stats->average_fps);
     json_add_figure(object, "low_1_percent_fps", stats->low_1_fps);
     json_add_figure(object, "p99_fps", stats->p99_fps);
@@ -111,6 +112,7 @@ cJSON *json_of_summary(const Summary *summary) {
     json_add_text(object, "java_version", capture->java_version);
     json_add_figure(object, "from_s", summary->from_s);
     json_add_figure(object, "duration_s", summary->duration_s);
+    json_add_figure(object, "detail_from_s", summary->detail_from_s);
     json_add_figure(object, "cpu_percent", summary->cpu_percent);
     json_add_figure(object, "peak_memory_mb", summary->peak_memory_mb);
     cJSON_AddNumberToObject(object, "lost_events", summary->lost_events);

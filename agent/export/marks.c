@@ -43,6 +43,8 @@ void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
 const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *domain) {
     if (!capture_is_profile(capture))
         return "`gfxmon run` and `gfxmon attach` sample every frame";
+    if (!domain->surface->series->count && domain->surface->series->folded.count)
+        return "its frames are folded into totals";
     return domain->all.samples ? NULL : "no sample found a thread running in these frames";
 }
 
@@ -135,7 +137,7 @@ static void fill_domain(cJSON *object, const DomainSummary *domain) {
 
     cJSON_AddStringToObject(object, "name", surface->series->domain);
     cJSON_AddNumberToObject(object, "surface", (double)surface->series->id);
-    cJSON_AddNumberToObject(object, "frames", (double)surface->series->count);
+    cJSON_AddNumberToObject(object, "frames", (double)series_frames(surface->series));
     cJSON_AddNumberToObject(object, "stutters", (double)surface->hitches.count);
     json_add_ranking(object, &domain->all);
     fill_part(cJSON_AddObjectToObject(object, "slow"), &domain->slow);

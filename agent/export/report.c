@@ -56,6 +56,10 @@ void report_list_recording(const Summary *summary, FactHandler *handler, void *d
     FORMAT(text, "from %.3f s to %.3f s", summary->from_s, summary->from_s + summary->duration_s);
     if (head->part.end_ns)
         handler(data, "Part", text);
+    FORMAT(text, "after %.3f s only: lows, percentiles, stutters and hot spots are of that time",
+           summary->detail_from_s);
+    if (capture_has_minutes(summary->capture))
+        handler(data, "Detail", text);
 }
 
 void report_list_facts(const Summary *summary, FactHandler *handler, void *data) {
@@ -131,15 +135,24 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
 
     report_series_title(words, series);
     style_print(out, STYLE_HEADING, "\n%s\n", words);
-    fprintf(out, "  Frames      %zu\n", series->count);
+    fprintf(out,
+            series->folded.count ? "  Frames      %zu, the last %zu in detail\n"
+                                 : "  Frames      %zu\n",
+            series_frames(series), series->count);
 
+    if (frame_stats_have_average(stats) && !series->domain)
+        write_rate("Average", stats->average_fps, "", "too fast to tell", out);
+    if (frame_stats_have_average(stats) && stats->timed == 0) {
+        fprintf(out, "  Frame time  average %.2f, maximum %.2f ms\n", stats->average_ms,
+                stats->max_ms);
+        return;
+    }
     if (stats->timed == 0) {
         fprintf(out, "  Frame time  none: %s\n",
                 series->domain ? "each has a gap in it" : "it takes two presents in a row");
         return;
     }
     if (!series->domain) {
-        write_rate("Average", stats->average_fps, "", "too fast to tell", out);
         FORMAT(words, " (mean of the slowest), %.1f fps (at the percentile, as in MangoHud)",
                stats->p99_fps);
         write_rate("1% low", stats->low_1_fps, words, "takes over 100 frames", out);
@@ -267,13 +280,15 @@ static void write_callers(const CaptureEvidence *evidence, StackId stack, FILE *
 
 static void write_stutters(const Summary *summary, FILE *out) {
     const Groups *groups = &summary->groups;
-    char words[SENTENCE_SIZE];
+    char words[SENTENCE_SIZE], when[64] = "";
 
+    if (capture_has_minutes(summary->capture))
+        FORMAT(when, " after %.3f s", summary->detail_from_s);
     if (groups->count)
-        style_print(out, STYLE_HEADING, "\nStutters: %zu, which lost %.0f ms\n",
+        style_print(out, STYLE_HEADING, "\nStutters%s: %zu, which lost %.0f ms\n", when,
                     groups->stutter_count, groups->lost_ms);
     else if (summary->verdict.pace.kind || summary->domain_count)
-        style_print(out, STYLE_HEADING, "\nStutters: none\n");
+        style_print(out, STYLE_HEADING, "\nStutters%s: none\n", when);
 
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
         words_for_group(words, summary->capture, group);

@@ -43,7 +43,7 @@ static void write_frame_tiles(Page *page, const Summary *summary, const SurfaceS
         {"0.1% low", stats->low_01_fps, "fps", "mean of the slowest", "takes over 1000 frames"},
     };
     const Tile times[] = {
-        {"Frames", (double)surface->series->count},
+        {"Frames", (double)series_frames(surface->series)},
         {"Stutters", (double)summary->groups.stutter_count},
         {"Average frame", stats->average_ms, "ms"},
         {"Median frame", stats->p50_ms, "ms"},
@@ -68,7 +68,7 @@ static void write_surfaces(Page *page, const Summary *summary) {
 
         report_series_title(title, surface->series);
         table_add(&table, "%s", title);
-        table_add(&table, "%zu", surface->series->count);
+        table_add(&table, "%zu", series_frames(surface->series));
         FOREACH_ARRAY (time, times, COUNT_OF(times))
             table_add(&table, isnan(*time) ? "-" : "%.2f ms", *time);
     }
@@ -79,7 +79,7 @@ static void write_surfaces(Page *page, const Summary *summary) {
 void section_figures(Page *page, const Summary *summary) {
     const DeviceTime *kernels = &summary->compute.all_kernels;
     int64_t launches = summary->capture->head.launches;
-    bool has_frames = summary->surface_count && summary->surfaces->stats.timed;
+    bool has_frames = summary->surface_count && frame_stats_have_average(&summary->surfaces->stats);
     const Tile tiles[] = {
         {"Duration", has_frames ? NAN : summary->duration_s, "s"},
         {"Kernel launches", launches ? (double)launches : NAN},

@@ -59,6 +59,8 @@ bool explain_no_graph(Page *page, const Summary *summary) {
             return false;
     if (!summary->surface_count && summary->capture->computed.function_count)
         page_element(page, "p class=\"empty\"", "The program computed, and presented no frame.");
+    else if (summary->surface_count && summary->surfaces->series->folded.measured)
+        page_emptiness(page, REASON_DETAIL_FOLDED);
     else
         page_emptiness(page, summary->surface_count ? REASON_NO_FRAME_TIMES : REASON_NO_FRAMES);
     return true;

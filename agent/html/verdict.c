@@ -28,26 +28,30 @@ static const char *words_for_duration(char out[UNIT_TEXT_SIZE], double seconds) 
 
 static const SurfaceSummary *leading_surface(const Summary *summary) {
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
-        if (surface->stats.timed)
+        if (frame_stats_have_average(&surface->stats))
             return surface;
     return NULL;
 }
 
 static void tell_frames(Page *page, const Summary *summary, const SurfaceSummary *surface) {
     const Groups *groups = &summary->groups;
-    char stutters[64] = "without a stutter", time[UNIT_TEXT_SIZE];
+    char stutters[64] = "without a stutter", time[UNIT_TEXT_SIZE], when[3 * UNIT_TEXT_SIZE];
 
+    if (capture_has_minutes(summary->capture))
+        FORMAT(when, "the last %s of %s", words_for_duration(time, summary_detail_s(summary)),
+               DURATION(summary));
+    else
+        COPY_STRING(when, DURATION(summary));
     if (groups->stutter_count)
         FORMAT(stutters, "with %zu stutter%s", groups->stutter_count,
                plural((double)groups->stutter_count));
     if (surface->series->domain || isnan(surface->stats.average_fps))
         page_element(page, LEAD, "Its frames%s%s took %s on average, %s in %s.",
                      surface->series->domain ? " of " : "", surface->series->domain ?: "",
-                     units_of_time(time, surface->stats.average_ms * NS_PER_MS), stutters,
-                     DURATION(summary));
+                     units_of_time(time, surface->stats.average_ms * NS_PER_MS), stutters, when);
     else
         page_element(page, LEAD, "It ran at %.1f fps on average, %s in %s.",
-                     surface->stats.average_fps, stutters, DURATION(summary));
+                     surface->stats.average_fps, stutters, when);
 
     if (groups->count == 1 && !groups->items->cause && !groups->items->function) {
         fprintf(
@@ -103,7 +107,7 @@ static void tell_hotspot(Page *page, const Summary *summary) {
 }
 
 static const char *tone_of(const Summary *summary) {
-    if (summary->groups.lost_ms > summary->duration_s * 1000 * LOST_PART_BAD)
+    if (summary->groups.lost_ms > summary_detail_s(summary) * 1000 * LOST_PART_BAD)
         return "bad";
     if (summary->groups.count || summary->lost_events > 0)
         return "warning";
@@ -127,7 +131,8 @@ void section_verdict(Page *page, const Summary *summary) {
     FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
         page_prose(page, "p class=\"caution\"", "%s", warning->message);
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
-        if (reason_info(note->code)->level > LEVEL_INFO || (!surface && !head->launches))
+        if (reason_info(note->code)->level > LEVEL_INFO || note->code == REASON_DETAIL_FOLDED ||
+            (!surface && !head->launches))
             page_element(page, "p class=\"caution\"", "%s", note->message);
     fputs("</div>\n", page->out);
 }

@@ -13,8 +13,8 @@ static void add_groups(AdwPreferencesGroup *list, const Summary *summary, void *
 
         words_for_group(cause, summary->capture, group);
         words_for_hitch(sentence, summary->capture, group->worst);
-        g_object_set_data(G_OBJECT(named(button, "Show frame %zu", group->worst->frame)), "hitch",
-                          (void *)group->worst);
+        g_object_set_data(G_OBJECT(named(button, "Show frame %zu", hitch_number(group->worst))),
+                          "hitch", (void *)group->worst);
 
         g_autofree char *title =
             g_strdup_printf("%s: %zu stutter%s, %.0f ms lost", cause, group->count,
@@ -78,7 +78,8 @@ GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface,
     if (hitch)
         words_for_hitch(sentence, capture, hitch);
     else
-        FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours", frame,
+        FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours",
+               surface->series->skipped + frame,
                (double)(present->time_ns - present->start_ns) / NS_PER_MS);
     g_string_printf(text, "%s.", sentence);
     if (hitch && hitch->kind != HITCH_STUTTER) {

@@ -55,15 +55,16 @@ static void describe(const Graph *graph) {
         return;
     }
     if (frame < curve->count) {
-        label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", frame,
+        label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", curve->skipped + frame,
                      curve->frame_ms[frame], seconds(graph, curve->presents[frame].time_ns));
         return;
     }
 
     curve_thin(curve, graph->from_ns, graph->to_ns + 1, &all, 1);
-    g_autofree char *worst =
-        all.count ? g_strdup_printf("the longest is frame %zu, with %.2f ms", all.worst, all.max_ms)
-                  : g_strdup("no frame ends here");
+    g_autofree char *worst = all.count
+                                 ? g_strdup_printf("the longest is frame %zu, with %.2f ms",
+                                                   graph->curve.skipped + all.worst, all.max_ms)
+                                 : g_strdup("no frame ends here");
     label_format(graph->caption, "From %.2f s to %.2f s: %s", seconds(graph, graph->from_ns),
                  seconds(graph, graph->to_ns), worst);
 }

@@ -119,7 +119,7 @@ static void follow_graph(void *data) {
     if (!report->shown)
         return;
     if (surface && frame != NO_FRAME) {
-        FORMAT(title, "Flame graph of frame %zu", frame);
+        FORMAT(title, "Flame graph of frame %zu", surface->series->skipped + frame);
         selection.span = frame_span(&surface->series->presents[frame]);
     } else if (surface && surface->stats.timed) {
         COPY_STRING(title, "Flame graph of the frames in view");

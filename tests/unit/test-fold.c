@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: MIT */
+/* The same job of ten minutes goes into a capture that folds and one that does not. What a report
+ * says of the whole run has to be the same for both. */
+#include "tests/unit/unit.h"
+
+#include <sys/stat.h>
+
+#include "agent/export/json.h"
+#include "agent/export/minutes.h"
+#include "daemon/common/clock.h"
+#include "daemon/recorder/fold/folder.h"
+
+#define START_NS (INT64_C(200) * 86400 * NS_PER_S + 1) /* more than a double holds exactly */
+#define TICK_NS (20 * NS_PER_MS)
+#define TICKS_PER_S 50
+#define TICKS (600 * TICKS_PER_S)
+#define SMALL (1200 << 10)
+
+#define ADD(...) writer_add(writer, &(Row){__VA_ARGS__})
+
+static void add_subjects(Writer *writer) {
+    ADD(TABLE_SURFACES, {1}, {"glx"});
+    ADD(TABLE_SURFACES, {2}, {"egl"});
+    ADD(TABLE_SURFACES, {3}, {"vulkan"});
+    ADD(TABLE_SURFACES, {4}, {"itt", "physics"});
+    ADD(TABLE_NAMES, {1}, {"load"});
+    ADD(TABLE_NAMES, {2}, {"game"});
+    ADD(TABLE_API_FUNCTIONS, {1, TICKS / 2, TICKS / 2, 9, 1}, {"launch", "opencl", "launch", "-"});
+    ADD(TABLE_CONTEXTS, {1, 1, 1}, {"opencl"});
+    ADD(TABLE_QUEUES, {1, 1, 1, 1});
+    for (int kernel = 1; kernel <= 3; kernel++)
+        ADD(TABLE_KERNELS, {kernel, 0, 1}, {"kernel", "opencl"});
+    ADD(TABLE_TRANSFERS, {1, 1, 0}, {"to-device"});
+}
+
+/* Window 1 has a pause, a long frame and gaps. Window 2 is closed early, and window 3 presents so
+ * seldom that a gap is folded before the frame that it lies in. */
+static void add_frames(Writer *writer, int tick, int64_t now_ns) {
+    if (tick == 3100 || tick == 9000 || tick == 14000)
+        ADD(TABLE_GAPS, {now_ns - 2 * TICK_NS, now_ns - TICK_NS / 2, 7}, {GAP_LOST});
+    if ((tick < 5000 || tick > 5100) && (tick < 7000 || tick > 7020))
+        ADD(TABLE_FRAMES, {1, now_ns + tick % 7 * NS_PER_MS, 1, -1, -1});
+    if (tick < 400)
+        ADD(TABLE_FRAMES, {2, now_ns, 1, -1, -1});
+    if (tick < 400 || tick % 3 == 0)
+        ADD(TABLE_SURFACE_STATES, {tick < 400 ? 2 : 1, now_ns, 100 + tick, 100});
+    if (tick == 10 || tick == 11 || tick == 13000 || tick >= TICKS - 2)
+        ADD(TABLE_FRAMES, {3, now_ns, 1, -1, -1});
+    if (tick % 4 == 0)
+        ADD(TABLE_FRAMES, {4, now_ns, 1, -1, -1, now_ns - (1 + tick % 13) * NS_PER_MS});
+}
+
+/* Kernel 1 has the device's times. Kernel 2 has upper bounds that overlap, and 3 ends early. */
+static void add_call(Writer *writer, int tick, int64_t now_ns) {
+    int64_t id = 1 + tick / 2, kernel = id % 3, length_ns = (TICKS - tick) * NS_PER_US;
+    bool failed = id < 10;
+
+    ADD(TABLE_CALLS, {id, 1, 1, now_ns, now_ns + length_ns, 1, 0, failed},
+        {failed ? "CL_INVALID_VALUE" : "", "()"});
+    if (failed)
+        return;
+    ADD(TABLE_COMMANDS, {id, id < 50 ? 3 : kernel, kernel ? 2 : 1, 4096},
+        {kernel || id < 50 ? "" : "to-device"});
+    if (id % 100)
+        ADD(kernel == 2 ? TABLE_UPPER_BOUNDS : TABLE_DEVICE_TIMES,
+            {id, now_ns, now_ns + length_ns * (kernel == 2 ? 20 : 1)});
+}
+
+static void add_tick(Writer *writer, int tick) {
+    int64_t now_ns = START_NS + tick * TICK_NS;
+    char value[16];
+
+    add_frames(writer, tick, now_ns);
+    if (tick % 2 == 0)
+        add_call(writer, tick, now_ns);
+    FORMAT(value, "%d.5", tick - 100);
+    if (tick % 5 == 0) {
+        ADD(TABLE_TASKS, {now_ns, now_ns + TICKS - tick, 1, 0, tick < 500 ? 0 : 2, 1});
+        ADD(TABLE_GAUGES, {now_ns, tick < 4000 ? 0 : 2, 1}, {value});
+    }
+    if (tick % TICKS_PER_S == 0) {
+        ADD(TABLE_USAGE, {now_ns, (int64_t)tick * tick * 500, (int64_t)(TICKS - tick) << 20});
+        ADD(TABLE_GPU_READINGS, {now_ns, 1000 - tick / TICKS_PER_S},
+            {"card", gpu_figure_names[FIGURE_LOAD]});
+        ADD(TABLE_PRESSURE, {now_ns}, {PRESSURE_QUOTA});
+    }
+}
+
+static Capture record(uint64_t bytes_max) {
+    CaptureInfo info = {.via = VIA_RUN, .start_ns = START_NS};
+    Writer writer;
+    Folder folder = {&writer, START_NS, bytes_max};
+    Capture capture;
+    Reason why;
+
+    capture_id_generate(info.id);
+    assert_int_equal(writer_open(&writer, ".", &info), 0);
+    add_subjects(&writer);
+    for (int tick = 0; tick < TICKS; tick++) {
+        add_tick(&writer, tick);
+        folder_make_room(&folder);
+    }
+    writer_commit(&writer);
+    assert_string_equal(writer.failure.message, "");
+    writer_close(&writer);
+    assert_int_equal(capture_read(&capture, writer.file.path, &why), 0);
+    return capture;
+}
+
+static cJSON *report_of(const Capture *capture) {
+    _cleanup_(summary_clear) Summary summary = {};
+
+    assert_int_equal(summary_compute(&summary, capture), 0);
+    return json_of_summary(&summary);
+}
+
+/* @path has dots between its keys, and goes through every element of an array. */
+static void expect_same(const cJSON *whole, const cJSON *folded, const char *path) {
+    char key[32];
+
+    assert_true(whole && folded);
+    if (!path[0]) {
+        _cleanup_(freep) char *a = cJSON_PrintUnformatted(whole),
+                              *b = cJSON_PrintUnformatted(folded);
+
+        assert_string_equal(a, b);
+    } else if (cJSON_IsArray(whole)) {
+        assert_true(cJSON_GetArraySize(whole) > 0);
+        for (int i = 0; i < MAX(cJSON_GetArraySize(whole), cJSON_GetArraySize(folded)); i++)
+            expect_same(cJSON_GetArrayItem(whole, i), cJSON_GetArrayItem(folded, i), path);
+    } else {
+        FORMAT(key, "%.*s", (int)strcspn(path, "."), path);
+        path += strlen(key);
+        expect_same(cJSON_GetObjectItem(whole, key), cJSON_GetObjectItem(folded, key),
+                    path + (path[0] == '.'));
+    }
+}
+
+static void the_figures_of_the_whole_run_are_the_same_after_folding(void **state) {
+    char paths[] = "frames duration_s lost_events cpu_percent peak_memory_mb surfaces.id "
+                   "surfaces.frames surfaces.avg_fps surfaces.width surfaces.frame_ms.avg "
+                   "surfaces.frame_ms.max frame_domains.frames kernels.id kernels.timing "
+                   "kernels.timed_calls kernels.total_ms kernels.max_ms transfers api_calls "
+                   "contexts tasks marked_counters gpus warnings advice";
+    _cleanup_(capture_clear) Capture whole = record(UINT64_MAX), folded = record(SMALL);
+    _cleanup_(cJSON_Deletep) cJSON *a = report_of(&whole), *b = report_of(&folded);
+    struct stat st;
+
+    assert_int_equal(whole.head.detail_ns, 0);
+    assert_in_range(folded.head.detail_ns, START_NS + 300 * NS_PER_S, START_NS + 560 * NS_PER_S);
+    assert_int_equal(stat(folded.head.path, &st), 0);
+    assert_in_range(st.st_size, SMALL, SMALL + SMALL / 20);
+    for (char *rest = paths, *path; (path = strsep(&rest, " "));) {
+        print_message("%s\n", path);
+        expect_same(a, b, path);
+    }
+
+    /* The detail is the end of the run, with the numbers and the times that it has there. */
+    for (size_t i = 0; i < whole.series_count; i++) {
+        const Series *series = &folded.series[i];
+
+        assert_int_equal(series->skipped + series->count, whole.series[i].count);
+        FOREACH_ARRAY (present, series->presents, series->count) {
+            size_t number = series->skipped + (present - series->presents);
+
+            assert_int_equal(present->time_ns, whole.series[i].presents[number].time_ns);
+            assert_int_equal(present->start_ns, whole.series[i].presents[number].start_ns);
+        }
+    }
+}
+
+static void each_minute_has_its_own_totals(void **state) {
+    static const char *const rows[] = {
+        "\n0,frames,2,egl,,400,399,7980.000000,20.000000,,,,,,,,\n",
+        "\n1,pauses,1,glx,,1,1,2044.000000,2044.000000,,,,,,,,\n",
+        "\n1,gaps,,,,1,,,,,,7,,,,,\n",
+        "\n3,frames,1,glx,,3000,",
+        "\n0,errors,,launch,CL_INVALID_VALUE,9,",
+        "\n2,transfers,,,to-device,500,495,",
+        "\n0,counter,,load,,600,,,,,,,,,-100.5,",
+        "\n2,tasks,,load,game,600,600,",
+        "\n0,usage,,,,60,,,,,,,7.5,30000,,,\n",
+        "\n1,gpu,,card,load_permille,60,,,,,,,,,881,910.5,940\n",
+    };
+    _cleanup_(capture_clear) Capture capture = record(SMALL);
+    _cleanup_(freep) char *text = NULL;
+    FILE *out = open_memstream(&text, &(size_t){0});
+    Reason why;
+
+    assert_int_equal(minutes_export(&capture, false, out, &why), 0);
+    fclose(out);
+    FOREACH_ARRAY (row, rows, COUNT_OF(rows))
+        if (!strstr(text, *row))
+            fail_msg("%s is not in %.900s", *row, text);
+}
+
+static void a_limit_that_leaves_no_room_still_leaves_some_detail(void **state) {
+    _cleanup_(capture_clear) Capture capture = record(1);
+
+    assert_int_equal(capture.head.frames, 30000 - 101 - 21 + 400 + 5 + 7500);
+    assert_in_range(capture.series->count, 1000, 5000);
+}
+
+UNIT_MAIN(TEST(the_figures_of_the_whole_run_are_the_same_after_folding),
+          TEST(each_minute_has_its_own_totals),
+          TEST(a_limit_that_leaves_no_room_still_leaves_some_detail))
