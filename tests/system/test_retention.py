@@ -1,8 +1,12 @@
 """Old captures make room, and their runs stay in the history."""
 import os
+import shutil
+import sqlite3
 import time
+from contextlib import closing
+from pathlib import Path
 
-from rig import until
+from rig import until, with_mounts
 from runs import remembered
 
 DAY_S = 86400
@@ -59,8 +63,10 @@ def test_the_age_is_the_administrators_to_choose(idle):
 
     idle.daemon_command("[Captures]\nMaxAge = 2 days\n")
     idle.cli("reload")
+    idle.cli("pin", first["id"])
+    age(first, 9000)
     last = record(idle)
-    assert ids(idle.json("list")) == [last["id"]]
+    assert ids(idle.json("list")) == ids((first, last))
     for text in ("90", "3 months", "0d", "1,5d", "-1d"):
         idle.daemon_command(f"[Captures]\nMaxAge={text}\n")
         assert "line 2: MaxAge must be" in idle.refusal("BAD_CONFIG", "reload")
@@ -72,3 +78,25 @@ def test_a_run_that_ended_with_the_daemon_joins_the_history_with_the_next(rig):
     rig.start_daemon("[Detect]\nAuto=no\n")
     record(rig)
     until(lambda: len(remembered(rig)) == 2, "both runs")
+
+
+def test_what_a_full_disk_has_cut_short_is_whole_up_to_its_last_commit(idle):
+    captures = idle.state / "captures"
+    captures.mkdir()
+    idle.start_daemon(prefix=with_mounts(f"mount -t tmpfs -o size=600k,mode=711 none {captures}"))
+    inside = Path(f"/proc/{idle.daemon.pid}/root{captures}/0")
+    program = idle.draw("glx", "open times frames=40 wait burst=25000 wait").reach_wait()
+    idle.cli("list")
+    times = [int(line) for line in program.lines]
+    program.step()
+    idle.await_code(program.pid, "CAPTURE_UNWRITABLE")
+    program.finish()
+
+    path, = shutil.copytree(inside, idle.directory / "saved").glob("*.gfxmon")
+    report = idle.json("report", path)
+    frames = idle.frames(report)
+    assert 40 <= len(frames) == report["frames"] < 25040 and not report["gaps"]
+    assert all(before <= int(row["time_ns"]) <= after
+               for before, row, after in zip(times, frames, times[1:]))
+    with closing(sqlite3.connect(path)) as capture:
+        assert capture.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
