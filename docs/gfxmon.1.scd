@@ -124,6 +124,16 @@ daemon.
 *rm* _capture_...
 	Delete captures.
 
+*reset* [*--yes*]
+	Remove your captures, pinned ones too, your history and log, your choices of
+	*auto*, *ignore* and notifications, and what private daemons have kept. It
+	lists these and asks first; without a terminal it takes *--yes*.
+
+	It names what it could not remove, and then exits with 1: a capture that is
+	being recorded, and without a daemon your choices of *auto* and *ignore*.
+	Files that you wrote with *-o* elsewhere stay, as do your entries in root's
+	log and in the journal.
+
 *kernel* _file_ [*-D* _name_[=_value_]]... [*-I* _directory_]... [*--build-option* _option_]... [*--target* _gpu_,...] [*--ir*] [*--assembly*]
 	Compile OpenCL C for AMD GPUs such as *gfx1030* and NVIDIA GPUs such as
 	*sm_86*, and show each kernel's registers, memory, occupancy and instructions.
@@ -183,6 +193,10 @@ Where no daemon runs, *attach*, *run* and *doctor* start a private one through
 
 *NO_COLOR*
 	Unless it is empty, there is no colour on a terminal either.
+
+*XDG_CONFIG_HOME*
+	*reset* looks for the choice of notifications in _gfxmon_ there, by default in
+	_~/.config_.
 
 *XDG_STATE_HOME*
 	Private daemons keep captures and log in _gfxmon_ there, by default in

@@ -61,6 +61,7 @@
       <arg name="name" type="s" direction="in"/>
       <arg name="checks" type="aa{sv}" direction="out"/>
     </method>
+    <method name="Reset"/>
     <method name="Sync"/>
     <method name="Subscribe"/>
     <property name="AutoDetect" type="b" access="readwrite"/>

@@ -25,7 +25,7 @@ typedef struct Invocation {
     char **words; /* what is left after the options, ending in NULL */
     int word_count;
 
-    bool json, background, follow, force, forget;
+    bool json, background, follow, force, forget, yes;
     const char *output, *directory, *format, *bundle, *counters, *html;
     Part part;
     VariableSource *variables; /* in the order of the command line */
@@ -64,7 +64,7 @@ CommandFunction command_list, command_rm, command_import, command_name, command_
 CommandFunction command_report, command_export, command_compare, command_history, command_mark;
 CommandFunction command_hotspots, command_trace, command_kernel;
 CommandFunction command_log, command_explain;
-CommandFunction command_about, command_doctor, command_completion;
+CommandFunction command_about, command_doctor, command_completion, command_reset;
 
 /* Says what is wrong with the command line, and gives EXIT_USAGE. */
 int usage_error(const char *command, const char *format, ...) _printf_(2);

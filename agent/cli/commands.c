@@ -55,6 +55,8 @@ const Command commands[] = {
     {"pin", command_pin, 1, ANY, "", "CAPTURE...", "Keep captures from being deleted to make room"},
     {"unpin", command_unpin, 1, ANY, "", "CAPTURE...", "Undo that"},
     {"rm", command_rm, 1, ANY, "", "CAPTURE...", "Delete captures"},
+    {"reset", command_reset, 0, 0, "Y", "[--yes]",
+     "Remove all your settings, captures, history and log"},
     {"kernel", command_kernel, 1, 2, "DIOguJa",
      "FILE|CAPTURE [KERNEL] [-D NAME=VALUE] [-I DIR] [--build-option OPTION]\n"
      "        [--target GPU,...|cpu] [--source] [--ir] [--assembly]",

@@ -53,6 +53,7 @@ const struct option long_options[] = {
     {"warmup", required_argument, NULL, 'W'},
     {"fail-if-slower", required_argument, NULL, 'L'},
     {"forget", no_argument, NULL, 'Q'},
+    {"yes", no_argument, NULL, 'Y'},
     {},
 };
 
@@ -191,6 +192,9 @@ const char *option_set(Invocation *invocation, int letter, char *value) {
         break;
     case 'R':
         invocation->force = true;
+        break;
+    case 'Y':
+        invocation->yes = true;
         break;
     case 'B':
         invocation->bundle = value;

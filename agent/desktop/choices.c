@@ -3,6 +3,7 @@
 
 #include "agent/desktop/glib.h"
 #include "daemon/common/ini-file.h"
+#include "daemon/common/paths.h"
 
 #define SECTION "Notifications"
 
@@ -13,7 +14,7 @@ static const IniKey keys[NOTICE_KINDS + 1] = {
 };
 
 static void path_of_choices(char out[PATH_MAX]) {
-    snprintf(out, PATH_MAX, "%s/gfxmon/agent.conf", g_get_user_config_dir());
+    snprintf(out, PATH_MAX, "%s/" AGENT_SETTINGS_FILE, g_get_user_config_dir());
 }
 
 int choices_read(Choices *choices, Reason *why) {

@@ -103,7 +103,7 @@ CallStep method_mark;
 
 /* Those that read and change what the daemon does: settings.c. */
 CallStep method_get, method_get_all, method_set;
-CallStep method_ignore, method_unignore, method_list_rules, method_reload;
+CallStep method_ignore, method_unignore, method_list_rules, method_reset, method_reload;
 
 /* Those of `gfxmon doctor`: checking.c. */
 CallStep method_check, method_diagnose;

@@ -166,6 +166,7 @@ static const struct {
     {MONITOR_INTERFACE, "Ignore", "s", method_ignore},
     {MONITOR_INTERFACE, "Unignore", "s", method_unignore},
     {MONITOR_INTERFACE, "ListRules", "", method_list_rules},
+    {MONITOR_INTERFACE, "Reset", "", method_reset},
     {MONITOR_INTERFACE, "Reload", "", method_reload},
     {MONITOR_INTERFACE, "Check", "", method_check},
     {MONITOR_INTERFACE, "Diagnose", "u", method_diagnose},

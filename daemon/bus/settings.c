@@ -85,6 +85,23 @@ void method_list_rules(Call *call) {
     call_reply(call, "aa{sv}", value_of_rules(call->monitor, call->client->uid));
 }
 
+void method_reset(Call *call) {
+    Preferences *preferences = call->monitor->policy.preferences;
+    uid_t uid = call->client->uid;
+    bool was_on = preferences_get_auto(preferences, uid);
+
+    if (!log_erase(call->monitor->services.log, uid)) {
+        reason_out_of_memory(&call->why);
+        call_give_up(call);
+        return;
+    }
+    preferences_reset(preferences, uid);
+    monitor_apply_policy(call->monitor);
+    if (preferences_get_auto(preferences, uid) != was_on)
+        server_emit_property(call->client->server, uid, "AutoDetect");
+    call_settle(call);
+}
+
 static void reply_when_reloaded(Call *call) {
     const Reloader *reloader = call->client->server->reloader;
 

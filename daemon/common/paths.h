@@ -9,6 +9,9 @@
 #define DEFAULT_STATE_DIRECTORY "/var/lib/gfxmon"
 #define DEFAULT_LOG_DIRECTORY "/var/log/gfxmon"
 
+/* Below a user's configuration directory. */
+#define AGENT_SETTINGS_FILE "gfxmon/agent.conf"
+
 /* The folders of the state directory. Each has an entry per user, named by the uid. */
 #define STATE_CAPTURES "captures"
 #define STATE_OFFSETS "offsets"

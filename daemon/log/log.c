@@ -23,7 +23,7 @@ typedef struct Author {
 
 typedef struct Queued {
     uid_t uid;
-    LogEntry entry;
+    LogEntry entry; /* one without a code erases that user's files */
 } Queued;
 
 typedef struct Queue {
@@ -47,7 +47,10 @@ static void write_work(void *data) {
     Log *log = data;
 
     FOREACH_ARRAY (queued, log->writing.items, log->writing.count)
-        log_output_write(&log->output, queued->uid, &queued->entry);
+        if (queued->entry.reason.code)
+            log_output_write(&log->output, queued->uid, &queued->entry);
+        else
+            log_output_erase(&log->output, queued->uid);
     free(TAKE_AS(log->writing, (Queue){}).items);
 }
 
@@ -68,7 +71,7 @@ static bool enqueue(Log *log, uid_t uid, const LogEntry *entry) {
     if (!queued)
         return false;
     *queued = (Queued){uid, *entry};
-    if (log->listener)
+    if (log->listener && entry->reason.code)
         log->listener(log->listener_data, uid, entry);
     write_next(log);
     return true;
@@ -179,6 +182,28 @@ void log_flush(Log *log, uid_t uid) {
         flush_repeats(author);
         flush_dropped(author);
     }
+}
+
+bool log_erase(Log *log, uid_t uid) {
+    Author *author = find_author(log, uid);
+
+    if (uid == 0)
+        return true;
+
+    /* The next entry must not pass for a repeat of one that is gone. */
+    if (author) {
+        flush_repeats(author);
+        author->last = (LogEntry){};
+    }
+
+    /* One is enough, so that a user who keeps asking cannot fill the queue. */
+    for (size_t i = log->waiting.count; i-- > 0;)
+        if (log->waiting.items[i].uid == uid) {
+            if (!log->waiting.items[i].entry.reason.code)
+                return true;
+            break;
+        }
+    return enqueue(log, uid, &(LogEntry){});
 }
 
 bool log_is_written(const Log *log) {

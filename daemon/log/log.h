@@ -35,5 +35,9 @@ void log_add(Log *log, const LogSubject *subject, const Reason *reason);
 /* Writes out the counts of @uid's repeated and dropped entries, which it would hold back longer. */
 void log_flush(Log *log, uid_t uid);
 
+/* Has @uid's own files removed, after the entries so far. Root's is the whole log, which stays.
+ * Gives false if there is no room to queue that. */
+bool log_erase(Log *log, uid_t uid);
+
 /* Whether every entry is in its files. */
 bool log_is_written(const Log *log);

@@ -71,3 +71,20 @@ void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry) {
     }
     output->failing = r < 0;
 }
+
+void log_output_erase(LogOutput *output, uid_t uid) {
+    static const char *const suffixes[] = {"", LOG_ROTATED_SUFFIX};
+    LogEntry failure = {.time_ns = clock_ns(CLOCK_REALTIME)};
+    char log[PATH_MAX], path[PATH_MAX];
+    STORE_SCOPE(output->config);
+
+    store_log_path(log, output->config, uid);
+    FOREACH_ARRAY (suffix, suffixes, COUNT_OF(suffixes)) {
+        FORMAT(path, "%s%s", log, *suffix);
+        if (unlink(path) < 0 && errno != ENOENT)
+            reason_set_errno(&failure.reason, REASON_DIRECTORY_UNUSABLE, errno, "removing %s",
+                             path);
+    }
+    if (failure.reason.code)
+        log_output_write(output, uid, &failure);
+}

@@ -14,3 +14,6 @@ typedef struct LogOutput {
 
 void log_output_init(LogOutput *output, const Config *config, const Machine *machine);
 void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry);
+
+/* Removes the files that are for @uid alone. */
+void log_output_erase(LogOutput *output, uid_t uid);

@@ -129,7 +129,10 @@ static void save_work(void *data) {
 
     path_of_user_state(path, choices->services->config->state_directory, STATE_PREFERENCES,
                        choices->uid);
-    choices->error = text ? store_replace_file(path, text, choices->text_size, 0600) : -ENOMEM;
+    if (text && !text[0])
+        choices->error = unlink(path) < 0 && errno != ENOENT ? -errno : 0;
+    else
+        choices->error = text ? store_replace_file(path, text, choices->text_size, 0600) : -ENOMEM;
 }
 
 static void save(void *data) {
@@ -181,6 +184,16 @@ bool preferences_remove_ignore(Preferences *preferences, uid_t uid, const char *
         return false;
     note_change(choices);
     return true;
+}
+
+void preferences_reset(Preferences *preferences, uid_t uid) {
+    Choices *choices = find(preferences, uid);
+
+    if (!choices)
+        return;
+    choices->has_auto = false;
+    rules_clear(&choices->rules);
+    note_change(choices);
 }
 
 bool preferences_are_saved(const Preferences *preferences, uid_t uid) {

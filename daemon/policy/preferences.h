@@ -20,5 +20,8 @@ int preferences_set_rule(Preferences *preferences, uid_t uid, const char *patter
 /* Whether @uid had a rule to ignore @pattern. */
 bool preferences_remove_ignore(Preferences *preferences, uid_t uid, const char *pattern);
 
+/* As if @uid had never chosen. */
+void preferences_reset(Preferences *preferences, uid_t uid);
+
 /* Whether @uid's choices are on disk. */
 bool preferences_are_saved(const Preferences *preferences, uid_t uid);

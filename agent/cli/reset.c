@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/* reset: removes the caller's own settings and captures. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "agent/cli/command.h"
+#include "agent/client/belongings.h"
+#include "agent/client/link.h"
+#include "agent/export/json.h"
+#include "daemon/common/units.h"
+
+typedef struct Outcome {
+    cJSON *removed, *kept;
+    bool has_failed;
+} Outcome;
+
+static bool is_there(const Belonging *item) {
+    return item->count || item->bytes;
+}
+
+/* Gives whether there is anything. */
+static bool print_plan(const Belongings *belongings, bool has_daemon) {
+    bool has_any = has_daemon;
+
+    FOREACH_ARRAY (item, belongings->items, belongings->count)
+        has_any |= is_there(item);
+    fputs(has_any ? "This removes for good:\n" : "There is no file of yours to remove.\n", stderr);
+
+    FOREACH_ARRAY (item, belongings->items, belongings->count) {
+        char directory[4 * PATH_MAX], bytes[UNIT_TEXT_SIZE];
+
+        text_escape(directory, sizeof(directory), item->directory);
+        if (is_there(item))
+            fprintf(stderr, "  %s: %" PRId64 " file%s, %s, in %s\n", item->title, item->count,
+                    item->count == 1 ? "" : "s", units_of_bytes(bytes, (double)item->bytes),
+                    directory);
+    }
+    if (has_daemon)
+        fprintf(stderr, "  what gfxmond keeps for you: the choices of auto and ignore%s\n",
+                geteuid() ? ", and your log" : ". Its log is everyone's, and stays");
+    return has_any;
+}
+
+static bool is_confirmed(void) {
+    char answer[16] = "";
+
+    fputs("Remove these? [y/N] ", stderr);
+    if (!fgets(answer, sizeof(answer), stdin))
+        fputc('\n', stderr);
+    answer[strcspn(answer, "\r\n")] = '\0';
+    return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
+}
+
+static void note_kept(void *data, const Reason *why) {
+    Outcome *outcome = data;
+
+    reason_print(why, stderr);
+    json_add_reason(json_add_object(outcome->kept), why);
+    outcome->has_failed = true;
+}
+
+static void note_removed(const Outcome *outcome, const char *kind, const Belonging *item) {
+    cJSON *object = json_add_object(outcome->removed);
+    char directory[4 * PATH_MAX];
+
+    text_escape(directory, sizeof(directory), item ? item->directory : "");
+    json_add_text(object, "kind", kind);
+    json_add_text(object, "directory", directory);
+    json_add_figure(object, "files", item ? (double)item->count : NAN);
+    json_add_figure(object, "bytes", item ? (double)item->bytes : NAN);
+}
+
+/* The choices go last, because auto-detect may then begin new captures. */
+static void remove_all(Belongings *belongings, Link *link, Outcome *outcome) {
+    Reason why;
+
+    /* It answers once gfxmon-digest is done, which would make the history anew. */
+    if (link)
+        link_call(link, "GetMetrics", NULL, &why);
+    belongings_remove(belongings, note_kept, outcome);
+    FOREACH_ARRAY (item, belongings->items, belongings->count)
+        if (is_there(item))
+            note_removed(outcome, item->kind, item);
+
+    if (link && link_call(link, "Reset", NULL, &why) < 0) {
+        note_kept(outcome, &why);
+    } else if (link) {
+        note_removed(outcome, "choices", NULL);
+        if (geteuid() != 0)
+            note_removed(outcome, "log", NULL);
+    } else if (belongings_may_have_choices()) {
+        reason_set(&why, REASON_DAEMON_NOT_RUNNING,
+                   "only it can remove your choices of auto and ignore, if you have made any");
+        note_kept(outcome, &why);
+    }
+}
+
+int command_reset(const Invocation *invocation, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *result = cJSON_CreateObject();
+    _cleanup_(link_close) Link link = {};
+    Outcome outcome = {cJSON_AddArrayToObject(result, "removed"),
+                       cJSON_AddArrayToObject(result, "kept")};
+    bool has_daemon = link_open_system(&link, why) >= 0;
+    Belongings belongings;
+    Places places;
+
+    places_find(&places);
+    belongings_find(&belongings, &places, has_daemon);
+
+    bool must_ask = print_plan(&belongings, has_daemon) && !invocation->yes;
+    if (must_ask && !(isatty(STDIN_FILENO) && isatty(STDERR_FILENO)))
+        return usage_error("reset", "there is no terminal to ask on, so reset needs --yes");
+    if (!must_ask || is_confirmed())
+        remove_all(&belongings, has_daemon ? &link : NULL, &outcome);
+
+    fputs(!cJSON_GetArraySize(outcome.removed) ? "Nothing was removed.\n"
+          : outcome.has_failed                 ? "The rest is removed.\n"
+                                               : "They are removed.\n",
+          stderr);
+    if (invocation->json && json_write(TAKE(result), stdout, why) < 0)
+        return -ECANCELED;
+    return outcome.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
