@@ -64,7 +64,10 @@ help:
 	@echo 'make          build gfxmond, its helpers, gfxmon, the tray and the window into $(BUILD)/'
 	@echo 'make deps     install what building and testing need (Debian 12)'
 	@echo 'make demo     record real programs with a private daemon'
-	@echo 'make test     run the tests; `make test-all` adds those with Wine and 32-bit programs'
+	@echo 'make install  install into PREFIX (/usr/local) below DESTDIR; `make uninstall` undoes that'
+	@echo 'make deb      build the Debian packages into $(BUILD)/'
+	@echo 'make test     run the tests; `make test-all` adds the long ones'
+	@echo 'make test-vm  try the packages under systemd, in a virtual machine'
 	@echo 'make bench    measure what gfxmon costs'
 	@echo 'make lint     check format and style; `make format` mends the format'
 	@echo 'make man      build the man pages'
@@ -154,6 +157,6 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk tests/lint.mk
+include systemd/install.mk tests/tests.mk tests/vm/vm.mk tests/lint.mk
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
