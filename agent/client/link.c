@@ -13,7 +13,10 @@
 #define SLOW_CALL_MS 25000
 #define QUICK_CALL_MS 5000
 
-int link_open_system(Link *link, Reason *why) {
+/* The bus asks for the unit by an alias that it has only while it is enabled. */
+#define SYSTEMD_NO_SUCH_UNIT "org.freedesktop.systemd1.NoSuchUnit"
+
+static int connect_to_bus(Link *link, Reason *why) {
     _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
 
     *link = (Link){dbus_bus_get_private(DBUS_BUS_SYSTEM, &error)};
@@ -22,10 +25,33 @@ int link_open_system(Link *link, Reason *why) {
                           error.message);
 
     dbus_connection_set_exit_on_disconnect(link->connection, false);
-    if (dbus_bus_name_has_owner(link->connection, MONITOR_BUS_NAME, NULL))
-        return 0;
+    return 0;
+}
+
+int link_open_system(Link *link, Reason *why) {
+    int r = connect_to_bus(link, why);
+
+    if (r < 0 || dbus_bus_name_has_owner(link->connection, MONITOR_BUS_NAME, NULL))
+        return r;
     link_close(link);
     return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
+}
+
+int link_start_system(Link *link, Reason *why) {
+    _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
+    int r = connect_to_bus(link, why);
+
+    if (r < 0 || dbus_bus_name_has_owner(link->connection, MONITOR_BUS_NAME, NULL) ||
+        dbus_bus_start_service_by_name(link->connection, MONITOR_BUS_NAME, 0, NULL, &error))
+        return r;
+    link_close(link);
+
+    if (dbus_error_has_name(&error, DBUS_ERROR_SERVICE_UNKNOWN))
+        return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
+    if (dbus_error_has_name(&error, SYSTEMD_NO_SUCH_UNIT))
+        return reason_set(why, REASON_DAEMON_NOT_RUNNING, "its service is disabled");
+    return reason_set(why, REASON_DAEMON_NOT_RUNNING, "its service did not start (%s)",
+                      error.message);
 }
 
 int link_open_private(Link *link, pid_t tree, Reason *why) {
@@ -51,8 +77,12 @@ static DBusMessage *new_call(const char *interface, const char *method,
     DBusMessage *message =
         dbus_message_new_method_call(MONITOR_BUS_NAME, MONITOR_PATH, interface, method);
 
-    if (message)
-        dbus_message_iter_init_append(message, arguments);
+    if (!message)
+        return NULL;
+
+    /* A command that is under way is not to undo a `systemctl stop`. */
+    dbus_message_set_auto_start(message, false);
+    dbus_message_iter_init_append(message, arguments);
     return message;
 }
 

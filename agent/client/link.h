@@ -20,8 +20,10 @@ typedef struct Link {
     void *data;
 } Link;
 
-/* Both fail with DAEMON_NOT_RUNNING if there is no such daemon. */
+/* These fail with DAEMON_NOT_RUNNING if there is no such daemon. link_start_system() first has the
+ * bus start the service, so it is for commands whose work takes a daemon. */
 int link_open_system(Link *link, Reason *why);
+int link_start_system(Link *link, Reason *why);
 int link_open_private(Link *link, pid_t tree, Reason *why);
 void link_close(Link *link);
 
