@@ -21,7 +21,7 @@ typedef struct Attachment {
 static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
     Process process;
 
-    if (link_open_system(link, why) >= 0)
+    if (link_start_system(link, why) >= 0)
         return 0;
 
     /* Nobody should have to type a password to learn of a wrong pid. */

@@ -17,7 +17,7 @@ int command_auto(const Invocation *invocation, Reason *why) {
     if (word && strcasecmp(word, "on") != 0 && strcasecmp(word, "off") != 0)
         return usage_error("auto", "auto takes on or off, not \"%s\"", word);
 
-    if (link_open_system(&link, why) < 0 ||
+    if (link_start_system(&link, why) < 0 ||
         (word && link_set_auto(&link, strcasecmp(word, "on") == 0, why) < 0) ||
         link_get_properties(&link, &properties, why) < 0)
         return -ECANCELED;
@@ -98,7 +98,7 @@ static int change_rules(const Invocation *invocation, bool ignore, Reason *why) 
     text_escape(escaped, sizeof(escaped), pattern ?: "-");
     if (!escaped[0] || strlen(escaped) >= PROCESS_NAME_SIZE)
         return usage_error(invocation->command, "a name has 1 to %d bytes", PROCESS_NAME_SIZE - 1);
-    if (link_open_system(&link, why) < 0)
+    if (link_start_system(&link, why) < 0)
         return reason_set(why, REASON_DAEMON_NOT_RUNNING,
                           "nothing is detected, and the ignore list is the daemon's to keep");
     if ((pattern && link_set_ignored(&link, pattern, ignore, why) < 0) ||

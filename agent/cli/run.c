@@ -41,7 +41,7 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
 static int begin(Launch *launch, const char *counters, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *run = NULL;
 
-    if (link_open_system(&launch->link, why) < 0 &&
+    if (link_start_system(&launch->link, why) < 0 &&
         private_daemon_start(&launch->link, getpid(), why) < 0) {
         private_log_add(VIA_RUN, 0, why);
         return -ECANCELED;

@@ -66,7 +66,7 @@ int command_status(const Invocation *invocation, Reason *why) {
 int command_ps(const Invocation *invocation, Reason *why) {
     _cleanup_(link_close) Link link;
 
-    if (link_open_system(&link, why) < 0 || link_call(&link, "Sync", NULL, why) < 0)
+    if (link_start_system(&link, why) < 0 || link_call(&link, "Sync", NULL, why) < 0)
         return -ECANCELED;
     return programs_show(&link, invocation->json, 0, stdout, stderr, why);
 }

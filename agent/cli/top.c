@@ -70,7 +70,7 @@ int command_top(const Invocation *invocation, Reason *why) {
     _cleanup_(screen_leave) Screen screen = {};
     _cleanup_(link_close) Link link;
 
-    if (link_open_system(&link, why) < 0 || waiting_begin(&waiting, 0, why) < 0)
+    if (link_start_system(&link, why) < 0 || waiting_begin(&waiting, 0, why) < 0)
         return -ECANCELED;
 
     /* In one piece, so that the screen does not flicker. */

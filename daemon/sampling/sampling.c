@@ -48,8 +48,10 @@ static int open_tmp(int directory) {
     _cleanup_(closep) int root = openat(directory, "root", O_PATH | O_CLOEXEC);
     struct open_how how = {O_PATH | O_DIRECTORY | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    int fd = (int)syscall(SYS_openat2, root, "tmp", &how, sizeof(how));
 
-    return (int)syscall(SYS_openat2, root, "tmp", &how, sizeof(how));
+    /* The unit's RestrictSUIDSGID= takes that call away. A link could lead out of that root. */
+    return fd < 0 && errno == ENOSYS ? openat(root, "tmp", (int)how.flags | O_NOFOLLOW) : fd;
 }
 
 static pid_t read_own_pid(pid_t pid) {

@@ -1,0 +1,91 @@
+"""A virtual machine with no network, which takes commands through QEMU's guest agent."""
+import base64
+import json
+import os
+import shlex
+import socket
+import subprocess
+import time
+
+# Only ever reached by a test that fails. Without KVM everything takes tens of times as long.
+PATIENCE = 900
+
+ENVIRONMENT = "DISPLAY=:0 LIBGL_ALWAYS_SOFTWARE=1 XDG_RUNTIME_DIR=/run/user/$(id -u)"
+
+
+def until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.5)
+    return value
+
+
+def start_qemu(image, channel, console):
+    """It writes nothing to the image."""
+    return subprocess.Popen([
+        "qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none", "-snapshot",
+        "-accel", "kvm", "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2G",
+        "-kernel", image / "kernel", "-append",
+        "root=/dev/nvme0n1 rootwait rw console=ttyS0 mitigations=off "
+        "systemd.default_timeout_start_sec=600",
+        "-drive", f"file={image}/disk,format=raw,if=none,id=disk",
+        "-device", "nvme,drive=disk,serial=disk", "-device", "virtio-rng",
+        "-serial", f"file:{console}", "-chardev", f"socket,id=agent,fd={channel.fileno()}",
+        "-device", "virtio-serial",
+        "-device", "virtserialport,chardev=agent,name=org.qemu.guest_agent.0",
+    ], stdin=subprocess.DEVNULL, pass_fds=[channel.fileno()])
+
+
+class Guest:
+    def __init__(self, channel):
+        channel.settimeout(PATIENCE)
+        self.agent = channel.makefile("rw")
+
+    @classmethod
+    def boot(cls, image, console):
+        """Gives QEMU's process too, for the caller to end."""
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            return cls(ours), start_qemu(image, theirs, console)
+
+    def ask(self, command, **arguments):
+        print(json.dumps({"execute": command, "arguments": arguments}), file=self.agent, flush=True)
+        line = self.agent.readline()
+        assert line, "QEMU has ended"
+        answer = json.loads(line)
+        assert "return" in answer, answer
+        return answer["return"]
+
+    def attempt(self, script, user=None, data=b""):
+        """A user's script has a login of its own, which ends with it."""
+        words = ["sh", "-c", script]
+        if user:
+            words = ["runuser", "--login", user, "-c", f"export {ENVIRONMENT}; {script}"]
+        pid = self.ask("guest-exec", path="/usr/bin/env", arg=["PATH=/usr/sbin:/usr/bin", *words],
+                       **{"capture-output": True, "input-data": base64.b64encode(
+                           data or b"\n").decode()})["pid"]
+
+        def outcome():
+            status = self.ask("guest-exec-status", pid=pid)
+            return status if status["exited"] else None
+
+        status = until(outcome, script)
+        return subprocess.CompletedProcess(script, status.get("exitcode", -1), *(
+            base64.b64decode(status.get(stream, "")).decode(errors="replace")
+            for stream in ("out-data", "err-data")))
+
+    def run(self, script, user=None, data=b""):
+        result = self.attempt(script, user, data)
+        assert result.returncode == 0, result
+        return result.stdout
+
+    def write(self, path, data):
+        path = shlex.quote(path)
+        self.run(f"mkdir -p $(dirname {path}) && cat > {path}", data=data)
+
+    def copy(self, file, directory):
+        path = os.path.join(directory, file.name)
+        self.write(path, file.read_bytes())
+        self.run(f"chmod {file.stat().st_mode & 0o777:o} {path}")
+        return path

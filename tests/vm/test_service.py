@@ -1,0 +1,294 @@
+"""The packages on Debian 12, with its kernel and systemd. The tests share one machine, and the
+last one purges it."""
+import json
+import re
+from collections import namedtuple
+
+import pytest
+
+from guest import Guest, until
+from rig import BUILD, counts, launches, notes
+
+pytestmark = pytest.mark.slow
+
+WORKLOADS = "/opt/workloads"
+METRICS = "/var/lib/prometheus/node-exporter/gfxmon.prom"
+CONFIG = "/etc/gfxmon/gfxmond.conf"
+
+# What the system itself writes while the tests run, and the tests' own files.
+NOT_GFXMONS = re.compile(r"/(tmp|home|opt)/|/var/log/(journal/|apt/)|/var/cache/(apt|ldconfig)/|"
+                         r"/var/lib/systemd/(timers|linger|coredump)|/var/tmp/systemd-private-")
+
+Machine = namedtuple("Machine", "guest packages files_before")
+
+
+def files(guest):
+    return set(guest.run("find / -xdev").splitlines())
+
+
+def install(guest, packages):
+    guest.run(f"DEBIAN_FRONTEND=noninteractive apt-get -y install --reinstall {' '.join(packages)}")
+
+
+@pytest.fixture(scope="module")
+def vm():
+    guest, qemu = Guest.boot(BUILD / "vm", BUILD / "vm-console.txt")
+    try:
+        yield prepare(guest)
+    finally:
+        qemu.kill()
+        qemu.wait()
+
+
+def prepare(guest):
+    assert guest.run("systemctl is-system-running --wait") == "running\n"
+    assert guest.run("uname -r").startswith("6.1.")
+    for name in ("draw-glx", "libplugin.so", "compute-opencl", "deny"):
+        guest.copy(BUILD / "workloads" / name, WORKLOADS)
+    packages = [guest.copy(package, "/tmp") for package in sorted(BUILD.glob("gfxmon*.deb"))]
+    assert len(packages) == 2, "`make test-vm` builds them"
+
+    # As node-exporter's package leaves it. A daemon that sees /dev/dri starts gfxmon-gpu.
+    guest.run("install -d -o nobody /var/lib/prometheus/node-exporter && mkdir -p /dev/dri")
+    guest.run("loginctl enable-linger player auditor")
+    guest.run("systemd-run --unit display --uid nobody Xvfb :0 -ac -noreset -screen 0 400x400x24")
+    until(lambda: guest.attempt("test -S /tmp/.X11-unix/X0").returncode == 0, "the display")
+
+    before = files(guest)
+    install(guest, packages)
+    return Machine(guest, packages, before)
+
+
+@pytest.fixture
+def guest(vm):
+    yield vm.guest
+    print(vm.guest.run("journalctl -u gfxmond -n 40 --no-pager"))
+    vm.guest.attempt("pkill -u player -x 'draw-glx|glxgears|vkcube'; systemctl reset-failed; "
+                     "systemctl enable --now gfxmond")
+
+
+def cli(guest, words, user="player"):
+    return json.loads(guest.run(f"gfxmon {words} --json", user))
+
+
+def reports(guest, pid):
+    return [cli(guest, f"report {each['id']}") for each in cli(guest, "list") if each["pid"] == pid]
+
+
+def unit(guest, name):
+    return guest.run(f"systemctl show gfxmond --value -p {name}").strip()
+
+
+def await_frames(guest, pid, frames):
+    until(lambda: any(each["pid"] == pid and each["state"] == "recording" and
+                      (each["frames"] or 0) >= frames for each in cli(guest, "list")), "frames")
+
+
+class Job:
+    """A program that stays behind when its user's login ends. It may wait for a line."""
+
+    def __init__(self, guest, command):
+        self.guest = guest
+        self.directory = guest.run("mktemp -d", "player").strip()
+        self.pid = int(guest.run(f"cd {self.directory} && mkfifo in && "
+                                 f"{{ nohup {command} <> in > out 2>&1 & echo $!; }}", "player"))
+        self.waits = 0
+
+    def reach_wait(self):
+        self.waits += 1
+        until(lambda: self.guest.run(f"cat {self.directory}/out").count("waiting\n") == self.waits,
+              "the program")
+        return self
+
+    def resume(self):
+        self.guest.run(f"echo > {self.directory}/in", "player")
+        return self
+
+    def await_end(self):
+        until(lambda: self.guest.attempt(f"test -e /proc/{self.pid}").returncode, "its end")
+        until(lambda: all(each["state"] == "finished" for each in cli(self.guest, "list")),
+              "the captures")
+
+
+def draw(guest, steps):
+    return Job(guest, f"{WORKLOADS}/draw-glx open=32x32 {steps}").reach_wait()
+
+
+def profile(guest, command):
+    guest.run(f"gfxmon run -o run.gfxmon --env GFXMON_SHIM_WAIT_MS=600000 {command}", "player")
+    return cli(guest, "report run.gfxmon")
+
+
+def test_installing_starts_the_service_in_its_sandbox(guest):
+    assert (unit(guest, "ActiveState"), unit(guest, "UnitFileState")) == ("active", "enabled")
+    status = guest.run(f"cat /proc/{cli(guest, 'status')['pid']}/status")
+    assert "NoNewPrivs:\t1" in status and "Seccomp:\t2" in status
+    guest.run("systemd-analyze security --threshold=30 gfxmond")
+    guest.run("systemd-analyze verify --man=no --recursive-errors=no gfxmond.service")
+
+    checks = json.loads(guest.attempt("gfxmon doctor --json", "player").stdout)
+    assert [check for check in checks if check["status"] == "failed"] == []
+    assert guest.run("gfxmon-panel --version", "player").startswith("gfxmon-panel ")
+
+
+def test_the_user_unit_runs_the_agent(guest):
+    guest.run("systemctl --user start gfxmon-agent && busctl --user status org.gfxmon.Agent && "
+              "systemctl --user stop gfxmon-agent", "player")
+
+
+def test_a_gl_program_is_captured_unasked(guest):
+    gears = Job(guest, "glxgears -geometry 64x64")
+    await_frames(guest, gears.pid, 40)
+    guest.run(f"kill {gears.pid}", "player")
+    gears.await_end()
+
+    report, = reports(guest, gears.pid)
+    (api, frames), = counts(report)
+    assert (report["name"], report["via"], api) == ("glxgears", "auto", "glx") and frames >= 40
+    until(lambda: "glxgears" in guest.attempt("gfxmon history", "player").stdout, "the history")
+    assert cli(guest, "list", "auditor") == []
+
+
+def test_every_frame_of_a_vulkan_program_is_captured(guest):
+    # The first run with a driver shows the daemon where its present function is.
+    cube = "vkcube --width 64 --height 64 --c"
+    profile(guest, f"-- {cube} 30")
+    job = Job(guest, f"{cube} 60")
+    job.await_end()
+    assert [counts(report) for report in reports(guest, job.pid)] == [[("vulkan", 60)]]
+
+
+def test_a_user_attaches_to_a_running_program(guest):
+    job = draw(guest, "frames=5 wait frames=50")
+    capture = cli(guest, f"attach {job.pid} --background")
+    helpers = guest.run("ps -u player -o comm=").split()
+    assert {"gfxmon-record", "gfxmon-unwind", "gfxmon-gpu"} <= set(helpers)
+    job.resume().await_end()
+
+    report = cli(guest, f"report {capture['id']}")
+    assert (report["via"], counts(report)) == ("attach", [("glx", 50)])
+
+
+def test_the_sandbox_leaves_a_profile_its_debug_files_and_perf_map(guest):
+    guest.run(f"cp {WORKLOADS}/* .", "player")
+    report = profile(guest, "--env GENERATE=$(id -u) -- ./draw-glx open=32x32 blind "
+                            "code=./libplugin.so plant=plugin stall=1000 play=90")
+    stacks = guest.run("gfxmon export run.gfxmon --format folded", "player")
+    assert "plugin_stall;Script.update <hot>" in stacks, report["notes"]
+
+
+def test_a_stutter_is_explained_with_real_time_priority(guest):
+    job = draw(guest, "blind period=50000 plant=sleep stall=2000 every=30 play=120 wait")
+    threads = guest.run(f"ps -L -o rtprio= -p {unit(guest, 'MainPID')}").split()
+    job.resume().await_end()
+    report, = reports(guest, job.pid)
+    assert ("sleep", "back_off") in {(each["cause"], each["function"])
+                                     for each in report["stutters"]}
+    assert "2" in threads
+
+
+def test_a_program_under_seccomp_still_has_its_calls_timed(guest):
+    report = profile(guest, f"-- {WORKLOADS}/deny reboot {WORKLOADS}/compute-opencl open scale=5")
+    assert launches(report) == {"scale": 5}
+    assert "NO_RETURN_PROBES" not in notes(report)
+
+
+def test_the_journal_and_the_users_log_have_the_entries(guest):
+    job = draw(guest, "frames=40 wait")
+    job.resume().await_end()
+
+    def journal():
+        return [json.loads(line) for line in guest.run(
+            f"journalctl -u gfxmond -o json GFXMON_PID={job.pid}", "auditor").splitlines()]
+
+    until(lambda: "PROGRAM_ENDED" in [entry["GFXMON_CODE"] for entry in journal()], "the journal")
+    log = guest.run(f"gfxmon log --json --pid {job.pid}", "player")
+    codes = [json.loads(line)["code"] for line in log.splitlines()]
+    assert codes == [entry["GFXMON_CODE"] for entry in journal()] and "ATTACHED" in codes
+
+
+def test_a_reload_takes_up_the_metrics_file(guest):
+    pid = unit(guest, "MainPID")
+    guest.run(f"sed -i 's|^#TextFile=|TextFile={METRICS}|' {CONFIG} && systemctl reload gfxmond")
+    until(lambda: "\ngfxmon_up 1\n" in guest.attempt(f"cat {METRICS}").stdout, "the metrics")
+    assert unit(guest, "MainPID") == pid
+
+
+@pytest.mark.parametrize("how", ["restart", "upgrade", "crash", "hang"])
+def test_recording_goes_on_after_the_daemon_has_been_replaced(vm, guest, how):
+    job = draw(guest, "wait frames=40 wait frames=50")
+    until(lambda: job.pid in [each["pid"] for each in cli(guest, "ps")], "the program")
+    job.resume().reach_wait()
+    await_frames(guest, job.pid, 1)
+    old = unit(guest, "MainPID")
+    if how == "upgrade":
+        install(guest, vm.packages)
+    else:
+        guest.run({"restart": "systemctl restart gfxmond", "crash": f"kill -KILL {old}",
+                   "hang": f"kill -STOP {old}"}[how])
+    until(lambda: unit(guest, "MainPID") not in (old, "0") and
+          unit(guest, "ActiveState") == "active", "the next daemon")
+    until(lambda: job.pid in [each["pid"] for each in cli(guest, "ps")], "the program")
+    job.resume().await_end()
+
+    found = reports(guest, job.pid)
+    assert sum(report["frames"] for report in found) == 90
+    assert all(report["end_code"] not in (None, "RECORDER_DIED") and
+               "RECORDER_DIED" not in notes(report) for report in found)
+
+
+def test_the_service_comes_back_after_a_restart_of_the_bus(guest):
+    old = unit(guest, "MainPID")
+    guest.run("systemctl restart dbus")
+    until(lambda: unit(guest, "MainPID") not in (old, "0") and
+          guest.attempt("gfxmon status").returncode == 0, "the next daemon")
+    guest.run("systemctl restart systemd-logind")
+
+
+def test_a_recorded_job_outlives_its_users_logout(guest):
+    guest.run("loginctl disable-linger player")
+    try:
+        job = draw(guest, "wait frames=40 wait frames=60")
+        capture = cli(guest, f"attach {job.pid} --background")
+        job.resume().reach_wait()
+        until(lambda: guest.run("loginctl show-user player --value -p State") == "closing\n",
+              "the logout")
+        guest.run(f"setpriv --reuid player sh -c 'echo > {job.directory}/in'")
+        until(lambda: guest.attempt("loginctl show-user player").returncode, "the job's end")
+        job.await_end()
+    finally:
+        guest.run("loginctl enable-linger player")
+    report = cli(guest, f"report {capture['id']}")
+    assert (counts(report), report["end_code"]) == ([("glx", 100)], "PROGRAM_ENDED")
+
+
+def test_a_stopped_service_is_started_by_run_and_not_by_a_look(guest):
+    guest.run("systemctl stop gfxmond")
+    guest.attempt("gfxmon status; gfxmon list; gfxmon log; gfxmon about", "player")
+    assert unit(guest, "ActiveState") == "inactive"
+    report = profile(guest, f"-- {WORKLOADS}/draw-glx open=32x32 frames=20")
+    assert counts(report) == [("glx", 20)] and unit(guest, "ActiveState") == "active"
+
+
+def test_a_disabled_service_stays_off_and_a_private_daemon_steps_in(guest):
+    guest.run("systemctl disable --now gfxmond")
+    assert "its service is disabled" in guest.attempt("gfxmon ps", "player").stderr
+    guest.run("HOME=/tmp/root DISPLAY=:0 gfxmon run -o /tmp/private.gfxmon -- "
+              f"{WORKLOADS}/draw-glx open=32x32 frames=20")
+    assert counts(cli(guest, "report /tmp/private.gfxmon", None)) == [("glx", 20)]
+    assert unit(guest, "ActiveState") == "inactive"
+
+
+def test_purging_leaves_nothing_and_harms_no_program(vm, guest):
+    guest.run(f"echo 'textfile = {METRICS} ; ours' >> {CONFIG} && gfxmon reload")
+    guest.run("gfxmon ignore nothing", "player")
+    job = draw(guest, "frames=40 wait frames=10 wait")
+    await_frames(guest, job.pid, 1)
+    until(lambda: METRICS in files(guest), "the metrics")
+
+    guest.run("apt-get -y purge gfxmon gfxmon-desktop")
+    job.resume().reach_wait()
+    after = files(guest)
+    assert {path for path in after - vm.files_before if not NOT_GFXMONS.match(path)} == set()
+    assert "gfxmon" not in guest.run("ps -e -o comm=; find /run /dev/shm; systemctl list-units")
+    assert guest.run("find /home -path '*/.*/gfxmon*'") == ""
