@@ -38,13 +38,14 @@ static void find_names(const Image *image, Sites *sites) {
     }
 }
 
-/* A breakpoint anywhere but at the start of an instruction would corrupt the program. */
+/* A breakpoint anywhere but at the start of an instruction would corrupt the program. Where
+ * segments overlap, the way to the address and back may end elsewhere. */
 static void verify(const Image *image, const Question *question, Sites *sites) {
     uint64_t address;
     Code code;
 
     if (image_address_of_code(image, question->site.entry, &address) &&
-        image_code(image, address, &code) && code.end)
+        image_code(image, address, &code) && code.end && code.entry == question->site.entry)
         (question->ask == ASK_VERIFY ? add_site : calls_add_site)(sites, &code,
                                                                   question->site.function);
 }

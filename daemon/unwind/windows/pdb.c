@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/mman.h>
 
 #include "daemon/unwind/memory.h"
 
@@ -27,6 +28,11 @@ typedef struct Pdb {
 
 static void bytes_free(Bytes *bytes) {
     free((void *)bytes->start);
+}
+
+static void bytes_unmap(Bytes *bytes) {
+    if (bytes->start)
+        munmap((void *)bytes->start, bytes->size);
 }
 
 /* A copy of @size bytes in the @blocks, or nothing. */
@@ -107,7 +113,7 @@ void pdb_add_names(Symbols *symbols, const Pe *pe, const char *path) {
            strrchr(name, '\\') ? strrchr(name, '\\') + 1 : name);
 
     _cleanup_(closep) int fd = open(beside, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    Bytes file = bytes_of_file(fd);
+    _cleanup_(bytes_unmap) Bytes file = bytes_of_file(fd);
     Pdb pdb = {file, .block_bytes = bytes_u32(file, 32)};
     if (!pdb.block_bytes)
         return;

@@ -20,7 +20,7 @@ uint16_t bytes_u16(Bytes bytes, uint64_t at);
 uint8_t bytes_u8(Bytes bytes, uint64_t at);
 const char *bytes_text(Bytes bytes, uint64_t at);
 
-/* The whole regular file @fd, for good. */
+/* Maps the whole regular file @fd. */
 Bytes bytes_of_file(int fd);
 
 typedef struct Pe {

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT */
+/* The input is a byte of flags and a script (script.h). Nothing that a program or a helper sends
+ * makes the recorder fail, and nothing that a program sends makes its capture unreadable. */
+#include <sys/socket.h>
+
+#include "daemon/common/clock.h"
+#include "daemon/recorder/compute/tracer.h"
+#include "daemon/recorder/intake.h"
+#include "daemon/recorder/marks.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/promises.h"
+#include "tests/fuzz/script.h"
+
+#define START_NS (10 * NS_PER_S)
+
+enum {
+    FLAG_WATCH = 1 << 0,
+    FLAG_DETACHED = 1 << 1,
+};
+
+/* Making a file and reading it takes many times as long as the rest. Other inputs share one. */
+#define READ_ONE_IN 8
+
+FUZZ_READER_KEEPS_ITS_MEMORY
+
+typedef struct Recording {
+    Timeline timeline;
+    Marks marks;
+    Tracer tracer;
+    uint64_t frames_sent, packets_sent;
+} Recording;
+
+static void take_event(Recording *recording, const Step *step) {
+    const Event *event = &step->event;
+
+    if (event->role == ROLE_NAME) {
+        marks_learn_name(&recording->marks, &step->name);
+        return;
+    }
+    timeline_add_event(&recording->timeline, event);
+    if (event->role == ROLE_MARK)
+        marks_take(&recording->marks, event);
+    else if (event->role >= ROLE_CALL && event->role <= ROLE_DRAWS)
+        REQUIRE(tracer_take(&recording->tracer, &step->call.head, recording->timeline.lost));
+    recording->frames_sent += event->role <= ROLE_PRESENT_VULKAN || event->role == ROLE_MARK;
+}
+
+static void take_packet(Recording *recording, Writer *writer, Bytes packet) {
+    uint64_t rows = writer->rows;
+    int ends[2];
+
+    REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0);
+    REQUIRE(send(ends[0], packet.start, packet.size, 0) == (ssize_t)packet.size);
+    close(ends[0]);
+    intake_take(ends[1], writer);
+    close(ends[1]);
+    REQUIRE(writer->rows - rows <= packet.size / sizeof(RowHead));
+    recording->packets_sent++;
+}
+
+static void record(Recording *recording, Writer *writer, uint8_t flags, Script script) {
+    Step step;
+    Pace pace;
+
+    timeline_init(&recording->timeline, writer, START_NS);
+    tracer_init(&recording->tracer, writer, !(flags & FLAG_WATCH));
+    recording->marks = (Marks){&recording->timeline};
+
+    while (script_next(&script, &step))
+        if (step.action == ACTION_ROWS)
+            take_packet(recording, writer, step.own);
+        else
+            take_event(recording, &step);
+
+    timeline_read_pace(&recording->timeline, (int64_t)script.time_ns, &pace);
+    marks_read_pace(&recording->marks, (int64_t)script.time_ns, &pace);
+    marks_finish(&recording->marks, (int64_t)script.time_ns, !(flags & FLAG_DETACHED), false);
+    tracer_finish(&recording->tracer, !(flags & FLAG_DETACHED));
+    timeline_clear(&recording->timeline);
+
+    /* A megabyte for each input is more than can be left. */
+    free(recording->marks.names);
+    free(recording->marks.domains);
+
+    REQUIRE(!writer->failure.code);
+    REQUIRE(recording->timeline.frames <= recording->frames_sent);
+}
+
+static void open_writer(Writer *writer, const char *id) {
+    CaptureInfo info = {.via = VIA_RUN, .start_ns = START_NS};
+    char path[PATH_MAX];
+
+    COPY_STRING(info.id, id);
+    FORMAT(path, "%s" CAPTURE_SUFFIX, id);
+    capture_file_delete(path);
+    REQUIRE(writer_open(writer, ".", &info) >= 0);
+}
+
+static void record_and_read(Recording *recording, uint8_t flags, Script script) {
+    Writer writer;
+
+    open_writer(&writer, "00000001");
+    record(recording, &writer, flags, script);
+    REQUIRE(writer_commit(&writer) >= 0);
+    writer_close(&writer);
+
+    int64_t frames = require_sound_file("00000001" CAPTURE_SUFFIX);
+    REQUIRE(frames < 0 ? recording->packets_sent : (uint64_t)frames == recording->timeline.frames);
+}
+
+static void record_and_forget(Recording *recording, uint8_t flags, Script script) {
+    static Writer writer;
+
+    if (!writer.file.db)
+        open_writer(&writer, "00000002");
+    record(recording, &writer, flags, script);
+    REQUIRE(sqlite3_exec(writer.file.db, "ROLLBACK; BEGIN", NULL, NULL, NULL) == SQLITE_OK);
+    memset(writer.notes, 0, sizeof(writer.notes));
+}
+
+bool fuzz_read(const uint8_t *bytes, size_t size) {
+    Recording recording = {};
+
+    if (!size)
+        return false;
+    (size % READ_ONE_IN ? record_and_forget : record_and_read)(
+        &recording, bytes[0], (Script){{bytes + 1, size - 1}, START_NS});
+    return recording.timeline.frames || tracer_count_launches(&recording.tracer, &(uint32_t){0});
+}
