@@ -68,6 +68,7 @@ help:
 	@echo 'make deb      build the Debian packages into $(BUILD)/'
 	@echo 'make test     run the tests; `make test-all` adds the long ones'
 	@echo 'make test-vm  try the packages under systemd, in a virtual machine'
+	@echo 'make fuzz     fuzz each reader of untrusted input for ten minutes'
 	@echo 'make bench    measure what gfxmon costs'
 	@echo 'make lint     check format and style; `make format` mends the format'
 	@echo 'make man      build the man pages'
@@ -157,6 +158,6 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include systemd/install.mk tests/tests.mk tests/vm/vm.mk tests/lint.mk
+include systemd/install.mk tests/tests.mk tests/fuzz/fuzz.mk tests/vm/vm.mk tests/lint.mk
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -1,4 +1,4 @@
-# The fuzz targets, which docs/fuzzing.md describes. tests.mk includes this.
+# The fuzz targets, which docs/security.md lists. The top-level Makefile includes this.
 
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz-%.c,%,$(wildcard tests/fuzz/fuzz-*.c))
 FUZZ ?= $(FUZZ_TARGETS)
