@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/cli/command.h"
+#include "agent/cli/prompt.h"
 #include "agent/cli/result.h"
 #include "agent/cli/waiting.h"
 #include "agent/client/private-daemon.h"
@@ -82,6 +83,33 @@ static int copy_in_background(const Output *output, const char *capture, Link *l
     _exit(output_copy(output, capture, why) < 0);
 }
 
+static bool takes_polkit(const Link *link, const ProcessChoice *choice) {
+    Process process;
+    Reason why;
+
+    return !link->private && !choice->name && geteuid() != 0 &&
+           (process_read(choice->pid, &process, NULL, &why) < 0 ||
+            process_check_access(&process, geteuid(), &why) < 0);
+}
+
+static int request(const Invocation *invocation, const ProcessChoice *choice, Link *link,
+                   const Waiting *waiting, cJSON **capture, Reason *why) {
+    _cleanup_(prompt_end) pid_t agent = 0;
+    sigset_t mask;
+
+    /* During a prompt, Ctrl-C ends this command, and with it the question. */
+    link->may_prompt = takes_polkit(link, choice);
+    sigprocmask(SIG_SETMASK, link->may_prompt ? &waiting->old_mask : NULL, &mask);
+    if (link->may_prompt)
+        agent = prompt_begin();
+
+    int r = link_attach(link, choice, invocation->duration, invocation->force, invocation->counters,
+                        capture, why);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    link->may_prompt = false;
+    return r;
+}
+
 static int wait_until_finished(Attachment *attachment, Link *link, Waiting *waiting, Reason *why) {
     while (!attachment->finished && !waiting->signal.ssi_signo)
         waiting_turn(waiting, UINT64_MAX);
@@ -105,8 +133,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
         open_for_attach(&link, &attachment.choice, why) < 0 ||
         waiting_begin(&waiting, 0, why) < 0 ||
         link_subscribe(&link, waiting.event, on_daemon_signal, &attachment, why) < 0 ||
-        link_attach(&link, &attachment.choice, invocation->duration, invocation->force,
-                    invocation->counters, &capture, why) < 0)
+        request(invocation, &attachment.choice, &link, &waiting, &capture, why) < 0)
         return -ECANCELED;
 
     const char *path = json_string(capture, "path");

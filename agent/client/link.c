@@ -12,6 +12,7 @@
 /* The daemon gives up on a process after 20 s, and on anything else after 2. */
 #define SLOW_CALL_MS 25000
 #define QUICK_CALL_MS 5000
+#define PROMPT_MS (MONITOR_PROMPT_TIMEOUT_S * 1000)
 
 /* The bus asks for the unit by an alias that it has only while it is enabled. */
 #define SYSTEMD_NO_SUCH_UNIT "org.freedesktop.systemd1.NoSuchUnit"
@@ -177,7 +178,9 @@ static int call_on_process(Link *link, const char *verb, const ProcessChoice *ch
                        : dbus_message_iter_append_basic(&arguments, DBUS_TYPE_UINT32, &pid)) ||
         (options && !bus_append(&arguments, "a{sv}", options)))
         return reason_out_of_memory(why);
-    return send_call(link, message, SLOW_CALL_MS, result, why);
+
+    dbus_message_set_allow_interactive_authorization(message, link->may_prompt);
+    return send_call(link, message, SLOW_CALL_MS + (link->may_prompt ? PROMPT_MS : 0), result, why);
 }
 
 int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,

@@ -15,6 +15,7 @@ typedef void SignalHandler(void *data, const char *name, const cJSON *value);
 typedef struct Link {
     DBusConnection *connection;
     bool private;
+    bool may_prompt;       /* polkit may ask for a password, and a call waits for that */
     char daemon_name[256]; /* on the bus, where anyone can send a signal */
     SignalHandler *handler;
     void *data;

@@ -1,18 +1,22 @@
 """Other users' processes, with the real polkitd on the test's bus."""
 import ctypes
 import os
+import pty
 import pwd
 import random
+import select
 import shutil
+import signal
 import struct
 import subprocess
 import sys
+import termios
 import time
 
 import pytest
 
 from bus import Client
-from rig import SOURCE, changed_code, counts, proc_status, stopped, until, with_mounts
+from rig import PATIENCE, SOURCE, changed_code, counts, proc_status, stopped, until, with_mounts
 
 ALICE, BOB, CAROL = "nobody", "daemon", "bin"
 
@@ -22,6 +26,10 @@ RULES = """polkit.addRule(function (action, subject) {
 });
 polkit.addAdminRule(function () { return ["unix-user:root"]; });
 """
+
+
+# The password is "sesame".
+SHADOW = "root:$5$test$XWiI1iWOXpYXhqRTQdVhgUNYwuD85OfrYfnuo3jV/h0:19000::::::\n"
 
 
 def start_polkit(rig):
@@ -83,6 +91,42 @@ def test_whom_polkit_does_not_allow_learns_nothing_but_why(manual, polkit):
     assert [(entry["code"], entry["executable"]) for entry in manual.log(user=CAROL)] == [
         ("NOT_YOUR_PROCESS", None)]
     assert changed_code(program.pid) == set()
+
+
+def attach_at_a_terminal(rig, pid, typed):
+    """Gives the exit status. polkit's set-uid helper knows the bus and passwords only by their
+    usual paths, so the command sees the test's own there."""
+    (rig.directory / "shadow").write_text(SHADOW)
+    mounts = with_mounts(f"mount --bind {rig.directory}/shadow /etc/shadow && "
+                         "mount -t tmpfs none /run && mkdir /run/dbus && "
+                         f"ln -s {rig.directory}/bus /run/dbus/system_bus_socket")
+    terminal, line = pty.openpty()
+    screen, deadline = bytearray(), time.monotonic() + PATIENCE
+    with subprocess.Popen([*mounts, "setsid", "--ctty", "setpriv", "--reuid", CAROL, "--regid",
+                           CAROL, "--clear-groups", "gfxmon", "attach", "--background", str(pid)],
+                          stdin=line, stdout=line, stderr=line,
+                          env={**rig.env, "HOME": str(rig.home(CAROL))}) as command:
+        try:
+            while b"Password:" not in screen or termios.tcgetattr(line)[3] & termios.ECHO:
+                assert command.poll() is None and time.monotonic() < deadline, screen
+                if select.select([terminal], [], [], 0.01)[0]:
+                    screen += os.read(terminal, 4096)
+            os.write(terminal, typed)
+            return command.wait(PATIENCE)
+        finally:
+            command.kill()
+            os.close(terminal)
+            os.close(line)
+
+
+@pytest.mark.parametrize("typed, status, captures", [
+    (b"sesame\n", 0, [9]), (b"barley\n", 1, []), (b"\x03", -signal.SIGINT, [])])
+def test_a_terminal_is_asked_for_the_administrators_password(manual, polkit, typed, status,
+                                                             captures):
+    program = manual.draw("glx", "open wait frames=9", user=ALICE).reach_wait()
+    assert attach_at_a_terminal(manual, program.pid, typed) == status
+    program.resume().finish()
+    assert [report["frames"] for report in manual.reports(program.pid, user=CAROL)] == captures
 
 
 def test_without_polkit_the_refusal_says_so(manual):
