@@ -54,6 +54,10 @@ bool cache_contains(const CodeCache *cache, uint64_t address) {
 static uint64_t find_blob_address(const CodeCache *cache, uint64_t address) {
     const Vm *vm = cache->methods->vm;
     const CodeHeap *heap = find_heap(cache, address);
+
+    if (!heap)
+        return 0;
+
     uint64_t segment = (address - heap->extent.start) >> heap->segment_shift;
     uint8_t back = SEGMENT_FREE;
 

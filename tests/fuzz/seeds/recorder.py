@@ -18,9 +18,12 @@ def step(action, *own):
     return bytes([action, 0, 1, len(own), *own])
 
 
+def present(api):
+    return step(GRAPHICS, 3 if api == 2 else 0, api, 2, 3)
+
+
 def draw(api):
-    present = step(GRAPHICS, 3 if api == 2 else 0, api, 2, 3)
-    return b"".join(step(GRAPHICS, role, api, 2, 3, 64, 48, 1) + present
+    return b"".join(step(GRAPHICS, role, api, 2, 3, 64, 48, 1) + present(api)
                     for role in range(4, GRAPHICS_ROLES))
 
 
@@ -86,7 +89,7 @@ def seeds():
     scripts["game"] = b"\0" + call(2) + step(BREAK, 3) + draw(2)
     for first in range(0, FUNCTIONS, FUNCTIONS_PER_SEED):
         for flags in (0, WATCH):
-            scripts[f"calls-{first}-{flags}"] = bytes([flags]) + step(GRAPHICS) + b"".join(
+            scripts[f"calls-{first}-{flags}"] = bytes([flags]) + present(0) + b"".join(
                 call(function, 1 - flags) for function in range(first, first + FUNCTIONS_PER_SEED))
     # fuzz-recorder.c reads the captures of those whose size is a multiple of eight.
     return {name: script + step(GRAPHICS, *bytes(-(len(script) + 4) % 8))
