@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <systemd/sd-login.h>
 
 #include "daemon/common/reason.h"
 
@@ -15,7 +16,13 @@ _Noreturn static void become_agent(int ready) {
     FORMAT(descriptor, "%d", dup(ready));
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    execlp("pkttyagent", "pkttyagent", "--fallback", "--notify-fd", descriptor, NULL);
+
+    /* The desktop's agent goes first. Outside a session there is none, and polkit 122 would not
+     * turn to a fallback either. */
+    bool in_session = sd_pid_get_session(0, &(char *){NULL}) >= 0 ||
+                      sd_uid_get_display(getuid(), &(char *){NULL}) >= 0;
+    execlp("pkttyagent", "pkttyagent", "--notify-fd", descriptor, in_session ? "--fallback" : NULL,
+           NULL);
     _exit(EXIT_FAILURE);
 }
 
