@@ -114,15 +114,25 @@ static void add_file(Belongings *belongings, const char *kind, const char *title
     add(belongings, kind, title, dirname(directory), (strrchr(path, '/') ?: "/") + 1);
 }
 
-/* Where GLib has it for the tray and the window. */
-static void path_of_agent_settings(char out[PATH_MAX]) {
-    const char *config = getenv("XDG_CONFIG_HOME") ?: "", *home = getenv("HOME") ?: "";
-    const struct passwd *user = config[0] || home[0] ? NULL : getpwuid(geteuid());
+/* These are where GLib has them for the tray and the window. */
+static void path_of_desktop_file(char out[PATH_MAX], const char *variable, const char *in_home,
+                                 const char *name) {
+    const char *base = getenv(variable) ?: "", *home = getenv("HOME") ?: "";
+    const struct passwd *user = base[0] || home[0] ? NULL : getpwuid(geteuid());
 
-    if (config[0])
-        snprintf(out, PATH_MAX, "%s/" AGENT_SETTINGS_FILE, config);
+    if (base[0])
+        snprintf(out, PATH_MAX, "%s/%s", base, name);
     else
-        snprintf(out, PATH_MAX, "%s/.config/" AGENT_SETTINGS_FILE, user ? user->pw_dir : home);
+        snprintf(out, PATH_MAX, "%s/%s/%s", user ? user->pw_dir : home, in_home, name);
+}
+
+static void path_of_agent_settings(char out[PATH_MAX]) {
+    path_of_desktop_file(out, "XDG_CONFIG_HOME", ".config", AGENT_SETTINGS_FILE);
+}
+
+/* Those in $XDG_RUNTIME_DIR go with the session, and its tray may be showing them. */
+static void path_of_cached_icons(char out[PATH_MAX]) {
+    path_of_desktop_file(out, "XDG_CACHE_HOME", ".cache", AGENT_ICONS_DIRECTORY);
 }
 
 void belongings_find(Belongings *belongings, const Places *places, bool has_daemon) {
@@ -143,6 +153,8 @@ void belongings_find(Belongings *belongings, const Places *places, bool has_daem
     add_file(belongings, "log", "the log of private daemons", places->logs[PLACE_PRIVATE]);
     path_of_agent_settings(path);
     add_file(belongings, "settings", "the choice of notifications", path);
+    path_of_cached_icons(path);
+    add(belongings, "icons", "the tray's icons", path, "*.svg");
 
     /* Root's log is everyone's. */
     if (!has_daemon && geteuid() != 0)
@@ -165,6 +177,8 @@ static void remove_directories(void) {
     rmdir(state);
     path_of_agent_settings(path);
     rmdir(dirname(path));
+    path_of_cached_icons(path);
+    rmdir(path);
 }
 
 void belongings_remove(Belongings *belongings, KeptHandler *handler, void *data) {

@@ -2,6 +2,7 @@
 #include "agent/desktop/icons.h"
 
 #include "agent/desktop/glib.h"
+#include "daemon/common/paths.h"
 
 EMBED_FILE(idle_svg, "agent/desktop/icons/" ICON_IDLE ".svg");
 EMBED_FILE(recording_svg, "agent/desktop/icons/" ICON_RECORDING ".svg");
@@ -15,7 +16,7 @@ char *icons_unpack(void) {
                  {ICON_RECORDING, recording_svg},
                  {ICON_FAILED, failed_svg},
                  {ICON_OFFLINE, offline_svg}};
-    char *directory = g_build_filename(g_get_user_runtime_dir(), "gfxmon", NULL);
+    char *directory = g_build_filename(g_get_user_runtime_dir(), AGENT_ICONS_DIRECTORY, NULL);
 
     g_mkdir_with_parents(directory, 0700);
     FOREACH_ARRAY (icon, icons, COUNT_OF(icons)) {

@@ -12,6 +12,9 @@
 /* Below a user's configuration directory. */
 #define AGENT_SETTINGS_FILE "gfxmon/agent.conf"
 
+/* Below a user's runtime directory, or without one their cache. */
+#define AGENT_ICONS_DIRECTORY "gfxmon"
+
 /* The folders of the state directory. Each has an entry per user, named by the uid. */
 #define STATE_CAPTURES "captures"
 #define STATE_OFFSETS "offsets"

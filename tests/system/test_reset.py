@@ -41,8 +41,8 @@ def test_everything_of_the_callers_goes_and_nothing_of_anothers(rig):
     furnish(rig)
     home = rig.home("nobody")
     rig.cli("import", mine["path"], **NOBODY)
-    rig.start("sh", "-c", "mkdir -p .config/gfxmon && echo > .config/gfxmon/agent.conf",
-              **NOBODY).finish()
+    rig.start("sh", "-c", "mkdir -p .config/gfxmon .cache/gfxmon && "
+              "touch .config/gfxmon/agent.conf .cache/gfxmon/icon.svg", **NOBODY).finish()
 
     unasked = rig.try_cli("reset", **NOBODY)
     assert unasked.returncode == 2 and "needs --yes" in unasked.stderr
@@ -51,7 +51,7 @@ def test_everything_of_the_callers_goes_and_nothing_of_anothers(rig):
 
     result = rig.json("reset", "--yes", **NOBODY)
     assert {each["kind"] for each in result["removed"]} == {
-        "captures", "history", "settings", "choices", "log"}
+        "captures", "history", "settings", "icons", "choices", "log"}
     assert not result["kept"]
     assert not files(rig.state / f"captures/{UID}") and not list(home.rglob("*gfxmon*"))
     assert not (rig.logs / f"MonitorLog-{UID}.txt").exists()
