@@ -11,11 +11,10 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
-#include "daemon/recorder/compute/tracer.h"
+#include "daemon/recorder/dispatch.h"
 #include "daemon/recorder/fold/folder.h"
 #include "daemon/recorder/inbox.h"
 #include "daemon/recorder/intake.h"
-#include "daemon/recorder/marks.h"
 #include "daemon/recorder/pressure.h"
 #include "daemon/recorder/retention.h"
 #include "daemon/recorder/sequel.h"
@@ -72,19 +71,6 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
          MSG_NOSIGNAL | (state == RECORDER_RECORDING ? MSG_DONTWAIT : 0));
 }
 
-static void take_event(Recorder *recorder, const Event *event) {
-    if (event->role == ROLE_NAME) {
-        marks_learn_name(&recorder->marks, (const NameEvent *)event);
-        return;
-    }
-    timeline_add_event(&recorder->timeline, event);
-    if (event->role == ROLE_MARK)
-        marks_take(&recorder->marks, event);
-    else if (event->role >= ROLE_CALL && event->role <= ROLE_DRAWS &&
-             !tracer_take(&recorder->tracer, (const CallHead *)event, recorder->timeline.lost))
-        timeline_lose_event(&recorder->timeline, (int64_t)event->time);
-}
-
 static void drain(Recorder *recorder) {
     bool full = true;
 
@@ -92,7 +78,8 @@ static void drain(Recorder *recorder) {
         Batch batch = inbox_take(&recorder->inbox, &full);
 
         for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at])) {
-            take_event(recorder, &batch.events[at]);
+            dispatch_event(&recorder->timeline, &recorder->marks, &recorder->tracer,
+                           &batch.events[at]);
             folder_make_room(&recorder->folder);
         }
     }

@@ -4,9 +4,8 @@
 #include <sys/socket.h>
 
 #include "daemon/common/clock.h"
-#include "daemon/recorder/compute/tracer.h"
+#include "daemon/recorder/dispatch.h"
 #include "daemon/recorder/intake.h"
-#include "daemon/recorder/marks.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/promises.h"
 #include "tests/fuzz/script.h"
@@ -30,18 +29,8 @@ typedef struct Recording {
     uint64_t frames_sent, packets_sent;
 } Recording;
 
-static void take_event(Recording *recording, const Step *step) {
-    const Event *event = &step->event;
-
-    if (event->role == ROLE_NAME) {
-        marks_learn_name(&recording->marks, &step->name);
-        return;
-    }
-    timeline_add_event(&recording->timeline, event);
-    if (event->role == ROLE_MARK)
-        marks_take(&recording->marks, event);
-    else if (event->role >= ROLE_CALL && event->role <= ROLE_DRAWS)
-        REQUIRE(tracer_take(&recording->tracer, &step->call.head, recording->timeline.lost));
+static void take_event(Recording *recording, const Event *event) {
+    dispatch_event(&recording->timeline, &recording->marks, &recording->tracer, event);
     recording->frames_sent += event->role <= ROLE_PRESENT_VULKAN || event->role == ROLE_MARK;
 }
 
@@ -70,7 +59,7 @@ static void record(Recording *recording, Writer *writer, uint8_t flags, Script s
         if (step.action == ACTION_ROWS)
             take_packet(recording, writer, step.own);
         else
-            take_event(recording, &step);
+            take_event(recording, &step.event);
 
     timeline_read_pace(&recording->timeline, (int64_t)script.time_ns, &pace);
     marks_read_pace(&recording->marks, (int64_t)script.time_ns, &pace);
