@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 
-# Only ever reached by a test that fails. Without KVM everything takes tens of times as long.
+# Only ever reached by a test that fails. Under emulation everything takes tens of times as long.
 PATIENCE = 900
 
 ENVIRONMENT = "DISPLAY=:0 LIBGL_ALWAYS_SOFTWARE=1 XDG_RUNTIME_DIR=/run/user/$(id -u)"
@@ -22,10 +22,10 @@ def until(condition, what):
 
 
 def start_qemu(image, channel, console):
-    """It writes nothing to the image."""
+    """It writes nothing to the image, and emulates, which also works inside a virtual machine."""
     return subprocess.Popen([
         "qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none", "-snapshot",
-        "-accel", "kvm", "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2G",
+        "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2G",
         "-kernel", image / "kernel", "-append",
         "root=/dev/nvme0n1 rootwait rw console=ttyS0 mitigations=off "
         "systemd.default_timeout_start_sec=600",
