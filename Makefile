@@ -25,7 +25,7 @@ BPF_FLAGS = -std=gnu17 -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -D__x86_64__ -O2
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 
-# CI sets WERROR=-Werror, and SANITIZE=-fsanitize=... for a second build.
+# CI sets WERROR=-Werror. SANITIZE is for `make test-sanitized` and `make fuzz`.
 COMPILE = $(CC) $(SOURCE_FLAGS) $(GCC_WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^
 

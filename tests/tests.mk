@@ -20,11 +20,20 @@ PRODUCT := $(BUILD)/tests/product.a
 
 BENCH ?= frame mark call stack cause desktop report churn
 
-.PHONY: test test-all test-programs bench
+# The files or folders that `make test` and `make test-sanitized` run.
+TESTS ?= tests
+
+.PHONY: test test-sanitized test-all test-programs bench
 
 test: deps
 	@$(QUIETLY) test-programs
-	@$(AS_ROOT) $(PYTHON) -m pytest tests $(PYTEST_FLAGS)
+	@$(AS_ROOT) $(PYTHON) -m pytest $(TESTS) $(PYTEST_FLAGS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
+		CFLAGS="-O1 -g -fno-omit-frame-pointer" \
+		SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all" \
+		PYTEST_FLAGS="-m 'not first_sight' $(PYTEST_FLAGS)"
 
 test-all: deps
 	@tests/install-packages slow
