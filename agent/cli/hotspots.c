@@ -219,11 +219,11 @@ static int choose(View *view, Reason *why) {
 
 static void write_heading(const View *view) {
     const Summary *summary = view->summary;
-    const Hitch *hitch =
-        view->invocation->frame >= 0
-            ? hitches_of_frame(&view->selection.surface->hitches,
-                               view->invocation->frame - view->selection.surface->series->skipped)
-            : NULL;
+    const SurfaceSummary *surface = view->selection.surface;
+    const Hitch *hitch = surface && view->invocation->frame >= 0
+                             ? hitches_of_frame(&surface->hitches,
+                                                view->invocation->frame - surface->series->skipped)
+                             : NULL;
     char sentence[SENTENCE_SIZE];
 
     if (hitch) {

@@ -139,12 +139,14 @@ void belongings_find(Belongings *belongings, const Places *places, bool has_daem
     char state[PATH_MAX], path[PATH_MAX];
 
     belongings->count = 0;
-    FOREACH_ARRAY (directory, places->captures, PLACE_COUNT) {
-        if (directory > places->captures && strcmp(*directory, places->captures[0]) == 0)
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        const char *directory = places->captures[place];
+
+        if (place > 0 && strcmp(directory, places->captures[0]) == 0)
             continue;
-        add(belongings, "captures", "captures, pinned ones too", *directory,
+        add(belongings, "captures", "captures, pinned ones too", directory,
             "*" CAPTURE_SUFFIX "?([-.]*)");
-        add(belongings, "history", "the history of runs", *directory, HISTORY_FILE "*");
+        add(belongings, "history", "the history of runs", directory, HISTORY_FILE "*");
     }
 
     private_state_directory(state);
