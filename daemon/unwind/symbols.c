@@ -108,7 +108,7 @@ static char *demangle(const char *symbol) {
     _cleanup_(freep) char *bare = must(strdup(symbol));
 
     FOREACH_ARRAY (suffix, suffixes, COUNT_OF(suffixes)) {
-        char *found = strstr(bare + 1, *suffix);
+        char *found = bare[0] ? strstr(bare + 1, *suffix) : NULL;
 
         if (found)
             *found = '\0';
