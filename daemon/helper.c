@@ -2,11 +2,14 @@
 #include "daemon/helper.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
 #include "daemon/common/paths.h"
+
+static pthread_rwlock_t spawning = PTHREAD_RWLOCK_INITIALIZER;
 
 static int add_descriptors(posix_spawn_file_actions_t *actions, const int *fds, int count) {
     int spare = HELPER_FD_FIRST + count, r = 0;
@@ -47,10 +50,18 @@ int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_
     posix_spawnattr_setsigmask(&attributes, &no_signals);
 
     int r = path_of_sibling(path, name) ?: add_descriptors(&actions, fds, fd_count);
-    if (r == 0)
+    if (r == 0) {
+        pthread_rwlock_rdlock(&spawning);
         r = posix_spawn(pid, path, &actions, &attributes,
                         (char *[]){(char *)name, user, group, NULL}, (char *[]){NULL});
+        pthread_rwlock_unlock(&spawning);
+    }
     return r == 0 ? 0 : reason_set_errno(why, REASON_HELPER_FAILED, r, "starting %s", name);
+}
+
+void helper_await_spawns(void) {
+    pthread_rwlock_wrlock(&spawning);
+    pthread_rwlock_unlock(&spawning);
 }
 
 static int on_exited(sd_event_source *source, const siginfo_t *info, void *data) {

@@ -14,5 +14,9 @@
 int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_count, pid_t *pid,
                  Reason *why);
 
+/* A helper that is starting shares all of the daemon's open files, and so keeps those open that the
+ * daemon has just closed. This waits until none does, so it is for jobs. */
+void helper_await_spawns(void);
+
 /* Has the loop reap it when it ends. */
 void helper_reap(sd_event *event, pid_t pid);

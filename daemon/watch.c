@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "daemon/common/paths.h"
+#include "daemon/helper.h"
 #include "daemon/watch-log.h"
 
 /* A process that keeps causing surveys gets one every so often. */
@@ -322,6 +323,7 @@ static void release_work(void *data) {
 
     survey_free(watch->survey);
     lease_disconnect_ring(&watch->lease);
+    helper_await_spawns();
 }
 
 static void release_done(void *data) {

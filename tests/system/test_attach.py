@@ -116,6 +116,21 @@ def test_detach_finishes_the_capture_and_restores_the_code(manual, api, probed):
         [(api, 10)], "finished", "DETACHED")
 
 
+def test_detach_waits_for_a_starting_helper_that_has_inherited_the_probes(manual):
+    """Its first frames start the removal of its compute probes. The others go after those, by
+    when the helper for the finished capture is starting, and strace holds that up."""
+    program = manual.draw("vulkan", "open wait frames=10 wait").reach_wait()
+    manual.cli("attach", program.pid, "--background")
+    brake = manual.start("strace", "-f", "-b", "execve", "-o", "/dev/null", "-p", manual.daemon.pid,
+                         "--inject=close_range:delay_enter=2s", stderr=subprocess.PIPE)
+    assert "attached" in brake.read_line(brake.stderr)
+    program.step()
+    manual.cli("detach", program.pid)
+    assert changed_code(program.pid) == set()
+    brake.kill()  # on SIGTERM it would wait for ever for the helper's parent
+    brake.wait()
+
+
 def test_only_the_chosen_process_is_probed(manual):
     chosen, other = (manual.draw("glx", "open wait").reach_wait() for _ in range(2))
     manual.cli("attach", chosen.pid, "--background")
