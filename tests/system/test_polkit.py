@@ -102,8 +102,10 @@ def attach_at_a_terminal(rig, pid, typed):
                          f"ln -s {rig.directory}/bus /run/dbus/system_bus_socket")
     terminal, line = pty.openpty()
     screen, deadline = bytearray(), time.monotonic() + PATIENCE
-    with subprocess.Popen([*mounts, "setsid", "--ctty", "setpriv", "--reuid", CAROL, "--regid",
-                           CAROL, "--clear-groups", "gfxmon", "attach", "--background", str(pid)],
+    # A suite that runs as a background job inherits an ignored SIGINT.
+    in_foreground = ["env", "--default-signal=INT", "setsid", "--ctty"]
+    with subprocess.Popen([*mounts, *in_foreground, "setpriv", "--reuid", CAROL, "--regid", CAROL,
+                           "--clear-groups", "gfxmon", "attach", "--background", str(pid)],
                           stdin=line, stdout=line, stderr=line,
                           env={**rig.env, "HOME": str(rig.home(CAROL))}) as command:
         try:
