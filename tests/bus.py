@@ -1,26 +1,53 @@
 """The daemon's interface through another program's D-Bus library."""
 import os
 import pwd
+import socket
+from contextlib import contextmanager
 
 import dbus
-import dbus.lowlevel
 import pytest
 from dbus.mainloop.glib import DBusGMainLoop
-from gi.repository import GLib
+from gi.repository import Gio, GLib
 
 from rig import NAME, PATIENCE
 
 PATH = "/org/gfxmon/Monitor1"
 
 
+@contextmanager
+def acting_as(user):
+    os.seteuid(pwd.getpwnam(user).pw_uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+class DeafClient(socket.socket):
+    """It writes to the bus's socket itself, since a library would read as well."""
+
+    def __init__(self, rig, user):
+        super().__init__(socket.AF_UNIX)
+        self.serial = 0
+        with acting_as(user):
+            self.connect(str(rig.directory / "bus"))
+            self.sendall(f"\0AUTH EXTERNAL {str(os.geteuid()).encode().hex()}\r\n".encode())
+        assert self.recv(100).startswith(b"OK")
+        self.sendall(b"BEGIN\r\n")
+        self.send("Hello", "org.freedesktop.DBus", "org.freedesktop.DBus")
+
+    def send(self, method, interface=NAME, name=NAME):
+        message = Gio.DBusMessage.new_method_call(name, PATH, interface, method)
+        self.serial += 1
+        message.set_serial(self.serial)
+        self.sendall(message.to_blob(Gio.DBusCapabilityFlags.NONE))
+
+
 class Client:
     def __init__(self, rig, user="root"):
-        os.seteuid(pwd.getpwnam(user).pw_uid)
-        try:
+        with acting_as(user):
             self.bus = dbus.bus.BusConnection(rig.env["DBUS_SYSTEM_BUS_ADDRESS"],
                                               mainloop=DBusGMainLoop())
-        finally:
-            os.seteuid(0)
         self.bus.set_exit_on_disconnect(False)
         self.signals = []
         self.bus.add_signal_receiver(lambda *values, name: self.signals.append((name, *values)),
@@ -28,10 +55,6 @@ class Client:
 
     def call(self, method, signature="", *arguments, interface=NAME):
         return self.bus.call_blocking(NAME, PATH, interface, method, signature, arguments)
-
-    def send(self, method, interface=NAME):
-        """Without waiting for the reply, or reading it."""
-        self.bus.send_message(dbus.lowlevel.MethodCallMessage(NAME, PATH, interface, method))
 
     def begin(self, method, signature, *arguments):
         """Sends a call, and gives a function that waits for its reply or its error."""

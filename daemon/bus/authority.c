@@ -64,8 +64,7 @@ void call_stop_asking(Call *call) {
         dbus_message_set_no_reply(cancel, true);
         dbus_connection_send(call->client->connection, cancel, NULL);
     }
-    dbus_pending_call_cancel(call->asking);
-    dbus_pending_call_unref(TAKE(call->asking));
+    bus_cancel(&call->asking);
 }
 
 /* Gives why not, or NULL. */

@@ -4,12 +4,20 @@
 
 #include "daemon/bus/server.h"
 #include "daemon/common/bus-json.h"
+#include "daemon/common/bus-loop.h"
 #include "daemon/doctor/doctor.h"
 #include "include/bus-names.h"
 
 /* A recorder that is stopped, or a disk that hangs, must not hang every client too. */
 #define SETTLE_TIMEOUT_US (2 * US_PER_S)
 #define WATCH_TIMEOUT_US (20 * US_PER_S)
+
+typedef struct Backlog {
+    size_t unread; /* as the bus last said */
+    size_t sent;   /* since it was asked */
+    DBusPendingCall *asking;
+    bool told;
+} Backlog;
 
 typedef struct Client {
     Server *server;
@@ -22,6 +30,7 @@ typedef struct Client {
     DBusPendingCall *identifying;
 
     bool gone, subscribed;
+    Backlog backlog;
     Run *run;
     TAILQ_ENTRY(Client) link;
 } Client;
@@ -112,6 +121,16 @@ CallStep method_check, method_diagnose;
 void call_reply(Call *call, const char *signature, cJSON *value);
 void call_fail(Call *call, const char *error_name, const char *message);
 void call_fail_with_reason(Call *call, const Reason *why);
+
+/* Calls a method of the bus with the client's name. @on_answer gets the client for its data. */
+bool client_ask_bus(Client *client, const char *interface, const char *method,
+                    DBusPendingCallNotifyFunction on_answer, DBusPendingCall **pending);
+
+/* Sends @message, unless the client's user has left too much unread: backlog.c. A client that
+ * calls may have read by now, and its calls wait while that is in doubt. */
+void backlog_send(Client *client, DBusMessage *message);
+void backlog_note_call(Client *client);
+bool backlog_is_in_doubt(const Client *client);
 
 /* Tells @uid's subscribed clients that a property has changed. */
 void server_emit_property(Server *server, uid_t uid, const char *name);

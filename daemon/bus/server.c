@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "daemon/bus/call.h"
-#include "daemon/common/bus-loop.h"
 #include "include/bus-names.h"
 
 /* Unanswered calls: of one user, and of a connection whose user is not known yet. */
@@ -13,17 +12,9 @@
 /* Far above any call of the interface. */
 #define ARGUMENT_BYTES_MAX 4096
 
-/* A private daemon's peer that does not read its signals misses them from here on. */
-#define OUTGOING_BYTES_MAX (4 << 20)
-
-static void send_to(const Client *client, DBusMessage *message) {
-    if (message && !client->gone)
-        dbus_connection_send(client->connection, message, NULL);
-}
-
 static void answer(Call *call, DBusMessage *reply) {
     if (!dbus_message_get_no_reply(call->message))
-        send_to(call->client, reply);
+        backlog_send(call->client, reply);
     call->step = NULL;
 }
 
@@ -60,16 +51,15 @@ void call_reply(Call *call, const char *signature, cJSON *value) {
 
 /* Signals are addressed to each client that may hear them: a broadcast would reach every user. */
 static void emit(Server *server, uid_t uid, bool root_too, DBusMessage *signal) {
-    const Client *client;
+    Client *client;
 
     TAILQ_FOREACH (client, &server->clients, link) {
-        if (!client->subscribed || (client->uid != uid && !(root_too && client->uid == 0)) ||
-            dbus_connection_get_outgoing_size(client->connection) > OUTGOING_BYTES_MAX)
+        if (!client->subscribed || (client->uid != uid && !(root_too && client->uid == 0)))
             continue;
 
         _cleanup_(dbus_message_unrefp) DBusMessage *copy = dbus_message_copy(signal);
         if (copy && dbus_message_set_destination(copy, client->name))
-            send_to(client, copy);
+            backlog_send(client, copy);
     }
 }
 
@@ -129,10 +119,8 @@ static void on_log_entry(void *server, uid_t uid, const LogEntry *entry) {
 static void client_free(Client *client) {
     if (client->run)
         monitor_end_run(client->server->monitor, client->run);
-    if (client->identifying) {
-        dbus_pending_call_cancel(client->identifying);
-        dbus_pending_call_unref(client->identifying);
-    }
+    bus_cancel(&client->identifying);
+    bus_cancel(&client->backlog.asking);
     if (client->name)
         bus_watch_name(client->connection, client->name, false);
     else
@@ -160,6 +148,20 @@ static Client *find_client(const Server *server, DBusConnection *connection, con
         if (client->connection == connection && (!client->name || strcmp(client->name, name) == 0))
             break;
     return client;
+}
+
+bool client_ask_bus(Client *client, const char *interface, const char *method,
+                    DBusPendingCallNotifyFunction on_answer, DBusPendingCall **pending) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *question =
+        dbus_message_new_method_call(DBUS_SERVICE_DBUS, DBUS_PATH_DBUS, interface, method);
+
+    if (question &&
+        dbus_message_append_args(question, DBUS_TYPE_STRING, &client->name, DBUS_TYPE_INVALID) &&
+        dbus_connection_send_with_reply(client->connection, question, pending,
+                                        DBUS_TIMEOUT_USE_DEFAULT) &&
+        *pending && !dbus_pending_call_set_notify(*pending, on_answer, client, NULL))
+        bus_cancel(pending);
+    return *pending;
 }
 
 static void on_credentials(DBusPendingCall *pending, void *data) {
@@ -190,16 +192,9 @@ static void identify(Client *client) {
         return;
     }
 
-    _cleanup_(dbus_message_unrefp) DBusMessage *question = dbus_message_new_method_call(
-        DBUS_SERVICE_DBUS, DBUS_PATH_DBUS, DBUS_INTERFACE_DBUS, "GetConnectionCredentials");
     bus_watch_name(client->connection, client->name, true);
-    client->gone =
-        !question ||
-        !dbus_message_append_args(question, DBUS_TYPE_STRING, &client->name, DBUS_TYPE_INVALID) ||
-        !dbus_connection_send_with_reply(client->connection, question, &client->identifying,
-                                         DBUS_TIMEOUT_USE_DEFAULT) ||
-        !client->identifying ||
-        !dbus_pending_call_set_notify(client->identifying, on_credentials, client, NULL);
+    client->gone = !client_ask_bus(client, DBUS_INTERFACE_DBUS, "GetConnectionCredentials",
+                                   on_credentials, &client->identifying);
 }
 
 static void call_free(Server *server, Call *call) {
@@ -224,16 +219,6 @@ static unsigned count_calls(const Server *server, const Client *client, bool of_
         count +=
             of_its_user ? call->begun && call->client->uid == client->uid : call->client == client;
     return count;
-}
-
-static bool is_too_large(DBusMessage *message) {
-    char *bytes;
-    int size;
-
-    if (!dbus_message_marshal(message, &bytes, &size))
-        return true;
-    dbus_free(bytes);
-    return size > ARGUMENT_BYTES_MAX;
 }
 
 static void call_begin(Call *call) {
@@ -263,11 +248,12 @@ static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *messag
         return DBUS_HANDLER_RESULT_NEED_MEMORY;
     if (!client->identified && !client->identifying && !client->gone)
         identify(client);
+    backlog_note_call(client);
 
     *call = (Call){server->monitor, client, message, .step = call_begin, .sighting.pidfd = -1};
     if (count_calls(server, client, false) >= CALLS_PER_USER_MAX)
         reason_set(&why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
-    else if (is_too_large(message))
+    else if (bus_message_size(message) > ARGUMENT_BYTES_MAX)
         reason_set(&why, REASON_BAD_REQUEST, "it is larger than %d bytes", ARGUMENT_BYTES_MAX);
 
     if (why.code) {
@@ -295,6 +281,8 @@ static DBusHandlerResult on_bus_signal(DBusConnection *connection, DBusMessage *
 
 void server_tidy(Server *server) {
     TAILQ_FOREACH_SAFE (call, &server->calls, link) {
+        if (backlog_is_in_doubt(call->client))
+            continue;
         for (CallStep *before = NULL;
              call->client->identified && call->step && call->step != before;)
             (before = call->step)(call);

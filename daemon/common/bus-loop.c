@@ -134,3 +134,20 @@ void bus_close(DBusConnection *connection) {
     dbus_connection_close(connection);
     dbus_connection_unref(connection);
 }
+
+void bus_cancel(DBusPendingCall **pending) {
+    if (*pending) {
+        dbus_pending_call_cancel(*pending);
+        dbus_pending_call_unref(TAKE(*pending));
+    }
+}
+
+size_t bus_message_size(DBusMessage *message) {
+    char *bytes;
+    int size;
+
+    if (!dbus_message_marshal(message, &bytes, &size))
+        return DBUS_MAXIMUM_MESSAGE_LENGTH;
+    dbus_free(bytes);
+    return size;
+}

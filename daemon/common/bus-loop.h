@@ -20,3 +20,9 @@ uid_t bus_peer_uid(DBusConnection *connection);
 /* Closes and releases a private connection, attached or not. */
 void bus_close(DBusConnection *connection);
 DEFINE_CLEANUP(DBusConnection *, bus_close)
+
+/* Gives up the call, if there is one. */
+void bus_cancel(DBusPendingCall **pending);
+
+/* The most that a message can have, if memory runs out. */
+size_t bus_message_size(DBusMessage *message);

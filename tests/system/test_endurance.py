@@ -10,12 +10,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from bus import Client
+from bus import Client, DeafClient
 from rig import (LIBRARIES, PATIENCE, assert_whole, changed_code, children, on_fuse, proc_status,
                  stopped, until)
 
 ALICE, BOB = "nobody", "daemon"
 APIS = ("glx", "egl", "vulkan")
+INTROSPECTABLE = "org.freedesktop.DBus.Introspectable"
 MAY_BE_MISSING_NS = 2 * 10 ** 9
 
 
@@ -32,6 +33,8 @@ def kill_at_random(rig, victim, api, delay):
     frames = int(delay / 0.002) + 50
     program = rig.start("stdbuf", "-oL", f"draw-{api}", "times", "pace=2000", "open",
                         f"frames={frames}", "wait", "frames=3")
+    if delay > MAY_BE_MISSING_NS / 1e9:
+        program.lines.append(program.read_line().strip())
     time.sleep(delay)
     if victim == "recorder":
         os.kill(rig.recorder(), signal.SIGKILL)
@@ -55,10 +58,10 @@ def kill_at_random(rig, victim, api, delay):
 @short_and_long("rounds", 6, 200)
 def test_kills_at_random_moments_harm_no_program_and_no_capture(rig, rounds):
     chance = random.Random(rounds)
-    opened = 0
+    checked = set()
     for turn in range(rounds):
         victim = ("daemon", "recorder", "program")[turn % 3]
-        delay = chance.uniform(2, 3.5) if turn % 8 == 7 else chance.uniform(0, 0.5)
+        delay = chance.uniform(2.5, 3.5) if turn % 16 >= 13 or turn < 3 else chance.uniform(0, 0.5)
         pid, due = kill_at_random(rig, victim, chance.choice(APIS), delay)
         await_rest(rig)
 
@@ -67,27 +70,35 @@ def test_kills_at_random_moments_harm_no_program_and_no_capture(rig, rounds):
         until(lambda: all(each["state"] == "finished" for each in rig.json("list")), "the end")
         reports = rig.reports(pid)
         stored = [int(row["time_ns"]) for report in reports for row in rig.frames(report)]
+        if due and stored and not reports[0]["started_late"]:
+            assert len(stored) >= len(due), (turn, victim)
         assert not due or max(stored, default=0) >= due[-1], (turn, victim)
         for report in reports:
             assert report["lost_events"] == 0
             rig.cli("rm", report["id"])
-        opened += len(reports)
-    assert opened > 0
+        if due:
+            checked.add(victim)
+    assert len(checked) == 3
 
 
 def test_a_client_that_never_reads_holds_up_nobody(rig):
-    deaf = Client(rig, ALICE)
-    deaf.call("Subscribe")
-    for _ in range(3000):
-        deaf.send("Introspect", interface="org.freedesktop.DBus.Introspectable")
-    deaf.bus.flush()
+    deaf, other = DeafClient(rig, ALICE), Client(rig, BOB)
+    deaf.send("Subscribe")
+
+    # The replies would be more than the bus takes from gfxmond.
+    size = len(other.call("Introspect", interface=INTROSPECTABLE))
+    for _ in range(20 * 2 ** 20 // size // 40):
+        for _ in range(40):
+            deaf.send("Introspect", INTROSPECTABLE)
+        other.call("Sync")
 
     for user in (BOB, ALICE):
         until(lambda: rig.try_cli("status", user=user).returncode == 0, "an answer")
         program = rig.draw("glx", "open wait frames=40", user=user).reach_wait()
         rig.cli("list", user=user)
         assert rig.report(program.resume().finish(), user=user)["frames"] == 40
-    deaf.bus.close()
+    assert "TOO_MANY_REQUESTS" in rig.codes(user=ALICE)
+    deaf.close()
 
 
 @contextmanager
@@ -140,51 +151,58 @@ def test_once_a_program_has_ended_its_disk_unmounts(rig):
         subprocess.run(["umount", "--lazy", disk], capture_output=True)
 
 
-@short_and_long("count", 8, 50)
-def test_many_programs_draw_at_once(rig, count):
-    programs = [rig.draw(APIS[i % 3], "open wait frames=100").reach_wait() for i in range(count)]
-    for program in programs:
-        rig.await_code(program.pid, "ATTACHED")
-    rig.cli("list")
-    for program in programs:
-        program.resume()
-    for program in programs:
-        report = rig.report(program.finish())
-        assert (report["frames"], report["lost_events"]) == (100, 0)
-
-
-def test_a_program_with_500_threads(manual):
-    program = manual.draw("glx", "sleepers=500 open wait play=60").reach_wait()
-    assert int(proc_status(program.pid)["Threads"]) > 500
-    report = manual.profile_rest(program)
-    assert (report["frames"], report["lost_events"]) == (60, 0)
-
-
 def held(rig):
-    """What the daemon holds once nothing draws."""
+    """What the daemon holds once nothing draws. `make bench` has its memory."""
     await_rest(rig)
     return {kind: len(os.listdir(f"/proc/{rig.daemon.pid}/{kind}")) for kind in ("fd", "task")}
 
 
-@short_and_long("count", 12, 2000)
-def test_nothing_is_left_open_after_many_programs(rig, count):
+@pytest.fixture
+def tidy(rig):
+    """A daemon that has to hold no more after the test than before."""
     # The first capture starts the sentry, which stays.
     first = rig.draw("glx", "open frames=30 wait").reach_wait()
     rig.cli("detach", first.pid)
+    rig.cli("rm", first.finish().pid)
     before = held(rig)
-
-    pids = set()
-    for i in range(count):
-        pids.add(rig.draw(APIS[i % 3], "open frames=40").finish().pid)
-        rig.processes.pop()
+    yield rig
     until(lambda: all(now <= before[kind] for kind, now in held(rig).items()),
           "descriptors and threads to go")
 
+
+@short_and_long("count", 8, 50)
+def test_many_programs_draw_at_once(tidy, count):
+    programs = [tidy.draw(APIS[i % 3], "open wait frames=100").reach_wait() for i in range(count)]
+    for program in programs:
+        tidy.await_code(program.pid, "ATTACHED")
+    tidy.cli("list")
+    for program in programs:
+        program.resume()
+    for program in programs:
+        report = tidy.report(program.finish())
+        assert (report["frames"], report["lost_events"]) == (100, 0)
+
+
+def test_a_program_with_500_threads(tidy):
+    program = tidy.draw("glx", "sleepers=500 open wait play=60").reach_wait()
+    assert int(proc_status(program.pid)["Threads"]) > 500
+    report = tidy.profile_rest(program)
+    assert (report["frames"], report["lost_events"]) == (60, 0)
+
+
+@short_and_long("count", 12, 2000)
+def test_many_programs_in_a_row(tidy, count):
+    pids = set()
+    for i in range(count):
+        pids.add(tidy.draw(APIS[i % 3], "open frames=40").finish().pid)
+        tidy.processes.pop()
+    await_rest(tidy)
+
     # One that gfxmond was too late for has a reason in place of a capture.
-    late = {entry["pid"] for entry in rig.log()
+    late = {entry["pid"] for entry in tidy.log()
             if entry["code"] in ("STARTED_LATE", "ENDED_DURING_ATTACH")}
-    whole = {each["pid"] for each in rig.json("list") if each["frames"] == 40}
-    assert whole and pids == whole | late
+    whole = {each["pid"] for each in tidy.json("list") if each["frames"] == 40}
+    assert len(whole) > count / 2 and pids == whole | late
 
 
 def test_one_users_flood_of_frames_costs_another_none(rig):
