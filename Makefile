@@ -19,7 +19,8 @@ GCC_WARNINGS = $(if $(findstring clang,$(CC)),,-Wno-format-truncation)
 libs = $(shell pkg-config --libs $(1))
 SOURCE_FLAGS = $(eval SOURCE_FLAGS := $(FIND_FLAGS))$(SOURCE_FLAGS)
 FIND_FLAGS = -std=gnu17 -D_GNU_SOURCE -DGFXMON_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags dbus-1 libnotify libadwaita-1)) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags dbus-1; \
+		pkg-config --silence-errors --cflags libnotify libadwaita-1)) \
 	-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8 $(WARNINGS)
 BPF_FLAGS = -std=gnu17 -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -D__x86_64__ -O2 -g -I. \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import BUILD, NAME, PATIENCE, SOURCE, counts, until
+from rig import BUILD, LIBRARIES, NAME, PATIENCE, SOURCE, counts, until
 
 CONFIG = "etc/gfxmon/gfxmond.conf"
 
@@ -79,6 +79,16 @@ def test_an_edited_configuration_outlasts_install_and_uninstall(fresh):
     install(fresh)
     make("uninstall", f"DESTDIR={root}")
     assert files(root) == {CONFIG} and (root / CONFIG).read_text() == "[Detect]\nAuto=no\n"
+
+
+def test_the_service_compiles_without_the_desktops_libraries(fresh):
+    for folder in (LIBRARIES / "pkgconfig", Path("/usr/share/pkgconfig")):
+        for file in folder.iterdir():
+            if not re.search("gtk|adwaita|notify", file.name):
+                (fresh.directory / file.name).symlink_to(file)
+    assert run("make", "-s", "-C", SOURCE, f"BUILD={fresh.directory}",
+               fresh.directory / "objects/daemon/bus/server.o",
+               env={"PATH": os.environ["PATH"], "PKG_CONFIG_LIBDIR": str(fresh.directory)}) == ""
 
 
 def test_the_configuration_shows_every_setting_with_its_default(idle):
