@@ -229,6 +229,7 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
     (*watch)->holders++;
     target_end_previous(target, REASON_DETACHED);
     watch_end(*watch, REASON_DETACHED);
+    roster_update(&monitor->roster);
     return 0;
 }
 

@@ -2,6 +2,9 @@
 /* The file is a JSON array that only root can read or write. Later releases must read it too. */
 #include "daemon/roster.h"
 
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+
 #include "daemon/common/paths.h"
 #include "daemon/monitor.h"
 #include "daemon/store.h"
@@ -17,15 +20,29 @@ static void find_boot(char boot[SD_ID128_STRING_MAX]) {
     sd_id128_to_string(id, boot);
 }
 
-static void add_entry(cJSON *entries, const Watch *watch) {
+/* From Linux 6.9 on, no two processes of one boot have the same. */
+static double inode_of(int pidfd) {
+    struct stat st;
+
+    return fstat(pidfd, &st) == 0 ? (double)st.st_ino : 0;
+}
+
+static cJSON *add_process(cJSON *entries, const Process *process, int pidfd) {
     cJSON *entry = json_add_object(entries);
     char boot[SD_ID128_STRING_MAX];
 
     find_boot(boot);
     cJSON_AddStringToObject(entry, "boot", boot);
-    cJSON_AddNumberToObject(entry, "pid", watch->process.pid);
-    cJSON_AddNumberToObject(entry, "uid", watch->process.uid);
-    cJSON_AddStringToObject(entry, "executable", watch->process.executable);
+    cJSON_AddNumberToObject(entry, "pid", process->pid);
+    cJSON_AddNumberToObject(entry, "inode", inode_of(pidfd));
+    cJSON_AddNumberToObject(entry, "uid", process->uid);
+    cJSON_AddStringToObject(entry, "executable", process->executable);
+    return entry;
+}
+
+static void add_watch(cJSON *entries, const Watch *watch) {
+    cJSON *entry = add_process(entries, &watch->process, watch->pidfd);
+
     cJSON_AddStringToObject(entry, "capture",
                             watch->announced ? watch->info.id : watch->info.continues);
     cJSON_AddNumberToObject(entry, "owner", watch->owner);
@@ -66,13 +83,21 @@ static void write_next(void *data) {
 
 void roster_update(Roster *roster) {
     _cleanup_(cJSON_Deletep) cJSON *entries = roster->open ? cJSON_CreateArray() : NULL;
+    const Target *target;
     const Watch *watch;
 
     if (!entries)
         return;
     TAILQ_FOREACH (watch, &roster->monitor->watches, link)
         if (!watch->end.code && (watch->announced || watch->info.continues[0]))
-            add_entry(entries, watch);
+            add_watch(entries, watch);
+    TAILQ_FOREACH (target, &roster->monitor->targets, link) {
+        ReasonCode idle = target_idle_code(target);
+
+        if (idle == REASON_DETACHED || idle == REASON_TIME_UP)
+            cJSON_AddStringToObject(add_process(entries, &target->process, target->pidfd), "left",
+                                    reason_info(idle)->name);
+    }
     free(roster->next);
     roster->next = cJSON_PrintUnformatted(entries);
     write_next(roster);
@@ -87,26 +112,40 @@ void roster_finish(Roster *roster) {
     cJSON_Delete(roster->earlier);
 }
 
-/* Another run of the same program by the same user that has got the same pid passes for it, and
- * is one that the owner may watch as well. Start times would tell, but reading one can hang. */
+/* Before Linux 6.9, another run of the same program by the same user that has got the same pid
+ * passes for it. Start times would tell, but reading one can hang. */
 static bool is_of_process(const cJSON *entry, const Process *process) {
     char boot[SD_ID128_STRING_MAX];
 
+    if (json_number(entry, "pid") != process->pid)
+        return false;
+
+    _cleanup_(closep) int pidfd = pidfd_open(process->pid, 0);
     find_boot(boot);
-    return json_is(entry, "boot", boot) && json_number(entry, "pid") == process->pid &&
+    return json_is(entry, "boot", boot) && json_number(entry, "inode") == inode_of(pidfd) &&
            json_number(entry, "uid") == process->uid &&
            json_is(entry, "executable", process->executable);
 }
 
+static cJSON *take_entry(Roster *roster, const Process *process, const char *key, uid_t owner) {
+    FOREACH_JSON (entry, roster->earlier)
+        if (cJSON_HasObjectItem(entry, key) && json_number(entry, "owner") == owner &&
+            is_of_process(entry, process))
+            return cJSON_DetachItemViaPointer(roster->earlier, entry);
+    return NULL;
+}
+
 void roster_take_capture(Roster *roster, const Process *process, uid_t owner,
                          char id[CAPTURE_ID_SIZE]) {
-    id[0] = '\0';
-    FOREACH_JSON (entry, roster->earlier)
-        if (json_number(entry, "owner") == owner && is_of_process(entry, process)) {
-            snprintf(id, CAPTURE_ID_SIZE, "%s", json_string(entry, "capture"));
-            cJSON_Delete(cJSON_DetachItemViaPointer(roster->earlier, entry));
-            return;
-        }
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(roster, process, "capture", owner);
+
+    snprintf(id, CAPTURE_ID_SIZE, "%s", json_string(entry, "capture"));
+}
+
+ReasonCode roster_take_end(Roster *roster, const Process *process) {
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(roster, process, "left", 0);
+
+    return reason_from_name(json_string(entry, "left"));
 }
 
 /* A run goes on as an attach, because its command is no client of this daemon. */
@@ -149,7 +188,7 @@ void roster_open(Roster *roster, Monitor *monitor) {
     /* Attaching takes entries out. */
     _cleanup_(cJSON_Deletep) cJSON *entries = cJSON_Duplicate(roster->earlier, true);
     FOREACH_JSON (entry, entries)
-        if (!json_is(entry, "via", via_name(VIA_AUTO)))
+        if (json_is(entry, "via", via_name(VIA_ATTACH)) || json_is(entry, "via", via_name(VIA_RUN)))
             attach_again(monitor, entry);
     roster->open = true;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The captures that are being recorded, kept on disk so that the next daemon goes on with them. */
+/* The captures that are being recorded, and the processes that are left alone since a detach. They
+ * are kept on disk, so that the next daemon goes on with them. */
 #pragma once
 
 #include "daemon/watch.h"
@@ -31,3 +32,6 @@ void roster_finish(Roster *roster);
 /* Gives, once, the id of the capture that the last daemon was recording of @process for @owner. */
 void roster_take_capture(Roster *roster, const Process *process, uid_t owner,
                          char id[CAPTURE_ID_SIZE]);
+
+/* Gives, once, why the last daemon left @process alone, or REASON_NONE. */
+ReasonCode roster_take_end(Roster *roster, const Process *process);

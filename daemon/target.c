@@ -35,6 +35,10 @@ Watch *target_active_watch(const Target *target) {
     return target->watch && !target->watch->end.code ? target->watch : NULL;
 }
 
+ReasonCode target_idle_code(const Target *target) {
+    return target->watch ? target->watch->end.code : target->skipped.code;
+}
+
 void target_explain(const Target *target, uid_t caller, Reason *why) {
     const Watch *watch = target->watch;
 
@@ -228,12 +232,18 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
 }
 
 void target_consider(Target *target, const WatchRequest *request) {
+    Roster *roster = &target->monitor->roster;
+    ReasonCode left = roster_take_end(roster, &target->process);
     Reason why;
 
-    if (target_watch(target, request, &why) >= 0)
+    if (left)
+        reason_write(&why, left, 0, "before gfxmond was restarted");
+    else if (target_watch(target, request, &why) >= 0)
         return;
     target_set_watch(target, NULL);
     target->skipped = why;
+    if (left)
+        roster_update(roster);
 
     /* `gfxmon about` loads every driver. */
     if (why.code != REASON_IGNORED ||
@@ -243,7 +253,7 @@ void target_consider(Target *target, const WatchRequest *request) {
 
 void target_reconsider(Target *target) {
     Watch *watch = target_active_watch(target);
-    ReasonCode idle = target->watch ? target->watch->end.code : target->skipped.code;
+    ReasonCode idle = target_idle_code(target);
     Reason why = {};
 
     judge(target, VIA_AUTO, false, &why);

@@ -58,5 +58,8 @@ void target_settle_takeover(Target *target);
 /* The target's watch, unless that has ended. */
 Watch *target_active_watch(const Target *target);
 
-/* Why it has none, as @caller may know it. */
+/* Why it has none, or REASON_NONE. */
+ReasonCode target_idle_code(const Target *target);
+
+/* The same in full, as @caller may know it. */
 void target_explain(const Target *target, uid_t caller, Reason *why);

@@ -69,7 +69,8 @@ AllowRemoteFiles=no
 
 [Captures]
 # At this size a user's oldest captures are deleted, unless they are pinned.
-# If that makes no room, recording stops within a megabyte.
+# If that would make no room, none is, and recording stops within a megabyte or
+# a second. So it does once eight running captures have their full default size.
 MaxSizePerUser=4G
 # At this size a capture's oldest detail is folded into totals per minute, and
 # the file grows no more. Keep it well below MaxSizePerUser. A new value applies

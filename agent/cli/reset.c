@@ -39,6 +39,9 @@ static bool print_plan(const Belongings *belongings, bool has_daemon) {
     if (has_daemon)
         fprintf(stderr, "  what gfxmond keeps for you: the choices of auto and ignore%s\n",
                 geteuid() ? ", and your log" : ". Its log is everyone's, and stays");
+    if (has_daemon)
+        fputs("Auto-detect may then attach to what you have ignored, even if it is running.\n",
+              stderr);
     return has_any;
 }
 

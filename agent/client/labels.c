@@ -4,14 +4,13 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "daemon/common/capture-file.h"
 #include "daemon/common/text.h"
 
 void labels_read(CaptureHead *head) {
     char path[PATH_MAX], raw[CAPTURE_LABEL_SIZE] = "";
 
-    FORMAT(path, "%s" CAPTURE_PIN_SUFFIX, head->path);
-    head->pinned = access(path, F_OK) == 0;
-
+    head->pinned = capture_file_is_pinned(head->path);
     FORMAT(path, "%s" CAPTURE_LABEL_SUFFIX, head->path);
     _cleanup_(closep) int fd =
         open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);

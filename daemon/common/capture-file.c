@@ -153,6 +153,13 @@ void capture_file_close(CaptureFile *file) {
     closep(&file->lock);
 }
 
+bool capture_file_is_pinned(const char *path) {
+    char pin[PATH_MAX];
+
+    FORMAT(pin, "%s" CAPTURE_PIN_SUFFIX, path);
+    return access(pin, F_OK) == 0;
+}
+
 int capture_file_delete(const char *path) {
     static const char *const suffixes[] = {"-wal", "-shm", CAPTURE_LABEL_SUFFIX,
                                            CAPTURE_PIN_SUFFIX};

@@ -39,5 +39,7 @@ int capture_file_consolidate(sqlite3 *db);
 /* Rolls back what was not committed, and leaves a file that stands alone. */
 void capture_file_close(CaptureFile *file);
 
+bool capture_file_is_pinned(const char *path);
+
 /* Deletes the capture at @path with the files beside it. */
 int capture_file_delete(const char *path);

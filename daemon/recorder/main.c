@@ -22,8 +22,8 @@
 
 #define TICK_NS NS_PER_S
 
-/* The directory is measured again after so many rows, which take about a megabyte. */
-#define ROWS_PER_SIZE_CHECK 40000
+/* The directory is measured again when the capture has grown by so much. */
+#define BYTES_PER_SIZE_CHECK (1 << 20)
 
 /* It takes a full batch and the ring to empty what has come before a commit. */
 #define BATCHES_PER_DRAIN 2
@@ -154,8 +154,9 @@ static void record(Recorder *recorder, Reason *why) {
             return;
         send_status(recorder, RECORDER_RECORDING, NULL);
 
-        if (recorder->writer.rows >= recorder->size_checked_at + ROWS_PER_SIZE_CHECK) {
-            recorder->size_checked_at = recorder->writer.rows;
+        uint64_t bytes = writer_count_bytes(&recorder->writer);
+        if (bytes >= recorder->size_checked_at + BYTES_PER_SIZE_CHECK) {
+            recorder->size_checked_at = bytes;
             if (retention_apply(&recorder->start, &recorder->deleted, why) < 0)
                 return;
         }
@@ -164,8 +165,13 @@ static void record(Recorder *recorder, Reason *why) {
 
 static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
     int64_t first_launch_ns = recorder->tracer.world.first_launch_ns;
+    ReasonCode end = recorder->command.end;
 
+    /* The next daemon's capture goes on from this one. */
+    if (end == REASON_DAEMON_STOPPED || end == REASON_DAEMON_LOST)
+        return true;
     return recorder->start.info.via != VIA_AUTO ||
+           capture_file_is_pinned(recorder->writer.file.path) ||
            (first_launch_ns && now_ns - first_launch_ns >= AUTO_COMPUTE_MIN_NS) ||
            recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details >=
                AUTO_FRAMES_MIN;
@@ -215,6 +221,7 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
     if (is_sequel)
         timeline_add_gap(&recorder->timeline, info.start_ns, info.resumed_ns, GAP_UNWATCHED);
 
+    recorder->folder = (Folder){&recorder->writer, info.start_ns, start->capture_bytes_max};
     pressure_init(&recorder->pressure, "", start->info.pid);
     record(recorder, why);
     return finish(recorder, why);
@@ -236,8 +243,6 @@ int main(int argc, char **argv) {
         _exit(EXIT_FAILURE);
     timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
     tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
-    recorder.folder =
-        (Folder){&recorder.writer, recorder.start.info.start_ns, recorder.start.capture_bytes_max};
     recorder.marks = (Marks){&recorder.timeline};
 
     RecorderState state = run(&recorder, inbox_error, &why);

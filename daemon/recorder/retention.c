@@ -60,10 +60,23 @@ static void inventory_take(Inventory *inventory, const RecorderStart *start) {
 
 static bool may_delete(const char *path) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-    char pin[PATH_MAX];
 
-    FORMAT(pin, "%s" CAPTURE_PIN_SUFFIX, path);
-    return access(pin, F_OK) < 0 && (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) == 0);
+    return !capture_file_is_pinned(path) && (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) == 0);
+}
+
+/* Whether deleting can bring the directory below its limit. */
+static bool can_make_room(const Inventory *inventory, const RecorderStart *start) {
+    uint64_t bytes = inventory->bytes;
+
+    FOREACH_ARRAY (kept, inventory->captures, inventory->count) {
+        char path[PATH_MAX];
+
+        if (bytes < start->directory_bytes_max)
+            break;
+        path_of_capture(path, start->directory, kept->id);
+        bytes -= may_delete(path) ? kept->bytes : 0;
+    }
+    return bytes < start->directory_bytes_max;
 }
 
 int retention_apply(const RecorderStart *start, uint32_t *deleted, Reason *why) {
@@ -71,10 +84,11 @@ int retention_apply(const RecorderStart *start, uint32_t *deleted, Reason *why) 
     int64_t now_ns = clock_ns(CLOCK_REALTIME);
 
     inventory_take(&inventory, start);
+    bool in_vain = !can_make_room(&inventory, start);
     FOREACH_ARRAY (kept, inventory.captures, inventory.count) {
         char path[PATH_MAX];
 
-        if (inventory.bytes < start->directory_bytes_max &&
+        if ((in_vain || inventory.bytes < start->directory_bytes_max) &&
             (now_ns - kept->changed_unix_ns) / NS_PER_S < start->age_max_s)
             break;
         path_of_capture(path, start->directory, kept->id);

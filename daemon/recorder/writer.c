@@ -161,6 +161,12 @@ int64_t writer_run(Writer *writer, sqlite3_stmt *statement) {
     return number;
 }
 
+uint64_t writer_count_bytes(Writer *writer) {
+    return (writer_run(writer, writer_prepare(writer, "PRAGMA page_count")) -
+            writer_run(writer, writer_prepare(writer, "PRAGMA freelist_count"))) *
+           writer_run(writer, writer_prepare(writer, "PRAGMA page_size"));
+}
+
 void writer_forget_vulkan_calls(Writer *writer) {
     execute(
         writer,

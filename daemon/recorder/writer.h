@@ -41,6 +41,9 @@ sqlite3_stmt *writer_prepare(Writer *writer, const char *sql);
 bool writer_step(Writer *writer, sqlite3_stmt *statement);
 int64_t writer_run(Writer *writer, sqlite3_stmt *statement);
 
+/* Of the pages that are in use. */
+uint64_t writer_count_bytes(Writer *writer);
+
 void writer_forget_vulkan_calls(Writer *writer);
 
 void writer_set_text(Writer *writer, const char *key, const char *value);

@@ -47,6 +47,7 @@ def test_everything_of_the_callers_goes_and_nothing_of_anothers(rig):
     unasked = rig.try_cli("reset", **NOBODY)
     assert unasked.returncode == 2 and "needs --yes" in unasked.stderr
     assert "captures, pinned ones too: 1 file" in unasked.stderr
+    assert "attach to what you have ignored" in unasked.stderr
     assert rig.json("list", **NOBODY) and own_rules(rig, **NOBODY) == ["solitaire"]
 
     result = rig.json("reset", "--yes", **NOBODY)

@@ -1,10 +1,12 @@
 """A new daemon goes on with the programs that the last one was recording."""
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
-from rig import PATIENCE, changed_code, notes, until
+from rig import PATIENCE, change, changed_code, notes, until
 
 AUTO_OFF = "[Detect]\nAuto=no\n"
 
@@ -79,6 +81,42 @@ def test_what_has_been_detached_run_out_or_replaced_is_left_alone(manual):
     assert not any(changed_code(program.pid) for program in (detached, timed, replaced))
 
 
+@pytest.mark.parametrize("how", ["stop", "kill"])
+def test_auto_detect_keeps_out_of_what_was_detached(rig, how):
+    program = rig.draw("glx", "open frames=30 wait frames=30 wait").reach_wait()
+    rig.cli("detach", program.pid)
+    for _ in range(2):
+        until(lambda: "DETACHED" in (rig.state / "watches").read_text(), "the list")
+        end_daemon(rig, how)
+        rig.start_daemon()
+    assert rig.programs()[program.step().pid]["code"] == "DETACHED"
+    assert not changed_code(program.pid) and len(rig.json("list")) == 1
+    rig.cli("attach", program.pid, "--background")
+
+
+def test_a_capture_that_a_restart_cuts_short_is_kept_for_its_sequel(rig):
+    program = rig.draw("glx", "open frames=5 wait frames=40").reach_wait()
+    rig.cli("list")
+    end_daemon(rig, "stop")
+    rig.start_daemon()
+    rig.cli("list")
+    first, second = rig.reports(program.resume().finish().pid)
+    assert (first["frames"], [gap["kind"] for gap in second["gaps"]]) == (5, ["unwatched"])
+
+
+def test_a_sequels_minutes_count_from_the_start_of_its_gap(rig):
+    program = rig.draw("glx", "open frames=40 wait burst=20000").reach_wait()
+    first = rig.report(program)
+    end_daemon(rig, "stop")
+    change(first["path"], "UPDATE frames SET time_ns = time_ns - 65000000000; DELETE FROM usage")
+    rig.start_daemon("[Captures]\nMaxSizePerCapture=300K\n")
+    rig.cli("list")
+    path, = {each["path"] for each in rig.reports(program.resume().finish().pid)} - {first["path"]}
+    with closing(sqlite3.connect(path)) as second:
+        minute, = second.execute("SELECT min(minute) FROM minutes WHERE kind = 'frames'").fetchone()
+    assert minute >= 1
+
+
 def test_a_duration_outlasts_the_restart(manual):
     program = manual.draw("glx", "open wait").reach_wait()
     manual.cli("attach", program.pid, "--background", "--duration", 3600)
@@ -93,8 +131,9 @@ def test_a_duration_outlasts_the_restart(manual):
 
 
 @pytest.mark.parametrize("spoil", [lambda text: text[:-9], lambda text: "",
-                                   lambda text: text.replace('"boot":"', '"boot":"0')])
-def test_a_list_that_is_damaged_or_from_another_boot_starts_nothing(manual, spoil):
+                                   lambda text: text.replace('"boot":"', '"boot":"0'),
+                                   lambda text: text.replace('"inode":', '"inode":1')])
+def test_a_list_that_is_damaged_or_of_other_processes_starts_nothing(manual, spoil):
     program = manual.draw("glx", "open wait frames=3").reach_wait()
     manual.cli("attach", program.pid, "--background")
     end_daemon(manual, "stop")

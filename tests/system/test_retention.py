@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from rig import until, with_mounts
+from rig import notes, until, with_mounts
 from runs import remembered
 
 DAY_S = 86400
@@ -40,6 +40,20 @@ def test_the_oldest_captures_make_room_but_for_pinned_and_running_ones(idle):
     assert ids(idle.json("list")) == ids((running, pinned, newest, last))
     assert "2 of them" in idle.await_code(last["pid"], "CAPTURES_DELETED")["message"]
     assert ids(idle.json("history")) == ids((pinned, oldest, older, newest, last))
+
+
+def test_nothing_is_deleted_for_room_that_cannot_be_made(idle):
+    idle.start_daemon("[Captures]\nMaxSizePerUser=4M\n")
+    small, large = record(idle), record(idle)
+    idle.cli("pin", large["id"])
+    os.truncate(large["path"], 4 << 20)
+    assert notes(record(idle)) == ["DISK_LIMIT"] and os.path.exists(small["path"])
+
+
+def test_auto_detect_keeps_a_short_capture_that_is_pinned(rig):
+    program = rig.draw("glx", "open frames=10 wait").reach_wait()
+    rig.cli("pin", rig.report(program)["id"])
+    assert rig.report(program.finish())["frames"] == 10
 
 
 def test_a_capture_past_its_age_goes_and_its_run_stays_without_a_daemon_too(fresh):

@@ -232,7 +232,8 @@ def test_recording_goes_on_after_the_daemon_has_been_replaced(vm, guest, how):
     job.resume().await_end()
 
     found = reports(guest, job.pid)
-    assert sum(report["frames"] for report in found) == 90
+    assert [report["frames"] for report in found] == [40, 50]
+    assert "RESUMED" in notes(found[1]) and found[1]["gaps"][0]["kind"] == "unwatched"
     assert all(report["end_code"] not in (None, "RECORDER_DIED") and
                "RECORDER_DIED" not in notes(report) for report in found)
 

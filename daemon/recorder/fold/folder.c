@@ -140,12 +140,6 @@ static bool take_step(Folder *folder) {
     return true;
 }
 
-static uint64_t bytes_in_use(Writer *writer) {
-    return (writer_run(writer, writer_prepare(writer, "PRAGMA page_count")) -
-            writer_run(writer, writer_prepare(writer, "PRAGMA freelist_count"))) *
-           writer_run(writer, writer_prepare(writer, "PRAGMA page_size"));
-}
-
 void folder_make_room(Folder *folder) {
     Writer *writer = folder->writer;
     bool had_folded = folder->detail_ns;
@@ -154,7 +148,8 @@ void folder_make_room(Folder *folder) {
     if (writer->rows < folder->checked_at + ROWS_PER_CHECK)
         return;
     folder->checked_at = writer->rows;
-    while (!writer->failure.code && bytes_in_use(writer) > folder->bytes_max && take_step(folder))
+    while (!writer->failure.code && writer_count_bytes(writer) > folder->bytes_max &&
+           take_step(folder))
         continue;
 
     if (folder->detail_ns && !had_folded) {
