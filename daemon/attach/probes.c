@@ -8,6 +8,12 @@
 
 #define FD_PATH_SIZE 32
 
+/* Without multi links the kernel removes one probe at a time, in about a tenth of a second, and
+ * whoever places one queues behind all that are being closed. So they go a few at a time, and not
+ * while any is being placed. */
+#define CLOSES_AT_ONCE 8
+static pthread_rwlock_t placing = PTHREAD_RWLOCK_INITIALIZER;
+
 /* The kernel wants a path, and the one that the process used may lead elsewhere by now. */
 static void path_of_fd(char out[FD_PATH_SIZE], int fd) {
     snprintf(out, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
@@ -49,9 +55,11 @@ static int open_event(Probes *probes, const Probe *probe) {
 static int open_events(Probes *probes, size_t first) {
     int r = 0;
 
+    pthread_rwlock_rdlock(&placing);
     if (!probes->program->multi_links || probes->thread != probes->pid)
         for (size_t i = first; i < probes->count && r >= 0; i++)
             r = open_event(probes, &probes->items[i]);
+    pthread_rwlock_unlock(&placing);
     return r;
 }
 
@@ -134,13 +142,12 @@ static void *close_thread(void *fd) {
     return NULL;
 }
 
-/* Each close waits for RCU grace periods, about a tenth of a second. Side by side they share them.
- */
-static void close_all(Descriptors *descriptors) {
-    _cleanup_(freep) pthread_t *threads = calloc(descriptors->count + 1, sizeof(*threads));
+/* Each close waits for RCU grace periods. Side by side they share some. */
+static void close_together(int *fds, size_t count) {
+    _cleanup_(freep) pthread_t *threads = calloc(count, sizeof(*threads));
     size_t started = 0;
 
-    FOREACH_ARRAY (fd, descriptors->fds, descriptors->count) {
+    FOREACH_ARRAY (fd, fds, count) {
         if (threads && pthread_create(&threads[started], NULL, close_thread, fd) == 0)
             started++;
         else
@@ -148,18 +155,29 @@ static void close_all(Descriptors *descriptors) {
     }
     while (started > 0)
         pthread_join(threads[--started], NULL);
+}
 
-    free(descriptors->fds);
-    *descriptors = (Descriptors){};
+static void close_all(const Probes *probes, Descriptors *descriptors) {
+    while (descriptors->count) {
+        size_t count = probes->program->multi_links ? descriptors->count
+                                                    : MIN(descriptors->count, CLOSES_AT_ONCE);
+
+        pthread_rwlock_wrlock(&placing);
+        pthread_rwlock_unlock(&placing);
+        descriptors->count -= count;
+        close_together(descriptors->fds + descriptors->count, count);
+    }
+    free(TAKE(descriptors->fds));
 }
 
 void probes_tidy(Probes *probes) {
-    close_all(&probes->retired);
+    close_all(probes, &probes->retired);
 }
 
 void probes_adopt(Probes *probes, Probes *other) {
     Descriptors *kinds[] = {&other->links, &other->events, &other->retired};
 
+    probes->program = probes->program ?: other->program;
     FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))
         while ((*kind)->count)
             keep(&probes->links, (*kind)->fds[--(*kind)->count]);
@@ -167,8 +185,8 @@ void probes_adopt(Probes *probes, Probes *other) {
 }
 
 void probes_remove(Probes *probes) {
-    close_all(&probes->links);
-    close_all(&probes->events);
+    close_all(probes, &probes->links);
+    close_all(probes, &probes->events);
     probes_tidy(probes);
     free(TAKE(probes->items));
     probes->count = 0;

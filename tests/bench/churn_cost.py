@@ -11,6 +11,10 @@ WARM_UP, PROGRAMS = 200, 2000
 
 
 def held_after(rig, programs):
+    crowd = [rig.draw("glx", "open wait frames=100").reach_wait() for _ in range(50)]
+    crowd.append(rig.draw("glx", "sleepers=500 open wait play=60").reach_wait())
+    for program in [program.resume() for program in crowd]:
+        rig.processes.remove(program.finish())
     for i in range(programs):
         rig.draw(("glx", "egl", "vulkan")[i % 3], "open frames=40").finish()
         rig.processes.pop()
@@ -23,7 +27,7 @@ def held_after(rig, programs):
 
 
 def main():
-    figures = Figures("Short programs in a row")
+    figures = Figures("After 50 programs at once, one with 500 threads, and short ones in a row")
     with Rig() as rig:
         rig.start_display()
         rig.start_weston()

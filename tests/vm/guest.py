@@ -8,7 +8,7 @@ import subprocess
 import time
 
 # Only ever reached by a test that fails. Under emulation everything takes tens of times as long.
-PATIENCE = 900
+PATIENCE = 400
 
 ENVIRONMENT = "DISPLAY=:0 LIBGL_ALWAYS_SOFTWARE=1 XDG_RUNTIME_DIR=/run/user/$(id -u)"
 

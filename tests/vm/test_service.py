@@ -16,7 +16,8 @@ METRICS = "/var/lib/prometheus/node-exporter/gfxmon.prom"
 CONFIG = "/etc/gfxmon/gfxmond.conf"
 
 # What the system itself writes while the tests run, and the tests' own files.
-NOT_GFXMONS = re.compile(r"/(tmp|home|opt)/|/var/log/(journal/|apt/)|/var/cache/(apt|ldconfig)/|"
+NOT_GFXMONS = re.compile(r"/(tmp|home|opt)/|/var/log/(journal/|apt/|dpkg.log)|"
+                         r"/var/cache/(apt|ldconfig)/|/var/lib/apt/|"
                          r"/var/lib/systemd/(timers|linger|coredump)|/var/tmp/systemd-private-")
 
 Machine = namedtuple("Machine", "guest packages files_before")
@@ -82,6 +83,11 @@ def unit(guest, name):
 def await_frames(guest, pid, frames):
     until(lambda: any(each["pid"] == pid and each["state"] == "recording" and
                       (each["frames"] or 0) >= frames for each in cli(guest, "list")), "frames")
+
+
+def await_attach(guest, pid):
+    """Under emulation, a program does not wait for its probes as long as they take."""
+    until(lambda: "ATTACHED" in guest.run(f"gfxmon log --pid {pid}", "player"), "the attach")
 
 
 class Job:
@@ -178,7 +184,7 @@ def test_the_sandbox_leaves_a_profile_its_debug_files_and_perf_map(guest):
 
 
 def test_a_stutter_is_explained_with_real_time_priority(guest):
-    job = draw(guest, "blind period=50000 plant=sleep stall=2000 every=30 play=120 wait")
+    job = draw(guest, "blind period=50000 plant=sleep stall=600 every=30 play=120 wait")
     threads = guest.run(f"ps -L -o rtprio= -p {unit(guest, 'MainPID')}").split()
     job.resume().await_end()
     report, = reports(guest, job.pid)
@@ -194,7 +200,8 @@ def test_a_program_under_seccomp_still_has_its_calls_timed(guest):
 
 
 def test_the_journal_and_the_users_log_have_the_entries(guest):
-    job = draw(guest, "frames=40 wait")
+    job = draw(guest, "wait frames=40")
+    await_attach(guest, job.pid)
     job.resume().await_end()
 
     def journal():
@@ -217,7 +224,7 @@ def test_a_reload_takes_up_the_metrics_file(guest):
 @pytest.mark.parametrize("how", ["restart", "upgrade", "crash", "hang"])
 def test_recording_goes_on_after_the_daemon_has_been_replaced(vm, guest, how):
     job = draw(guest, "wait frames=40 wait frames=50")
-    until(lambda: job.pid in [each["pid"] for each in cli(guest, "ps")], "the program")
+    await_attach(guest, job.pid)
     job.resume().reach_wait()
     await_frames(guest, job.pid, 1)
     old = unit(guest, "MainPID")
@@ -274,8 +281,8 @@ def test_a_stopped_service_is_started_by_run_and_not_by_a_look(guest):
 def test_a_disabled_service_stays_off_and_a_private_daemon_steps_in(guest):
     guest.run("systemctl disable --now gfxmond")
     assert "its service is disabled" in guest.attempt("gfxmon ps", "player").stderr
-    guest.run("HOME=/tmp/root DISPLAY=:0 gfxmon run -o /tmp/private.gfxmon -- "
-              f"{WORKLOADS}/draw-glx open=32x32 frames=20")
+    guest.run("HOME=/tmp/root DISPLAY=:0 MESA_SHADER_CACHE_DISABLE=true gfxmon run "
+              f"-o /tmp/private.gfxmon -- {WORKLOADS}/draw-glx open=32x32 frames=20")
     assert counts(cli(guest, "report /tmp/private.gfxmon", None)) == [("glx", 20)]
     assert unit(guest, "ActiveState") == "inactive"
 
