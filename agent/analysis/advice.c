@@ -2,7 +2,6 @@
 #include "agent/analysis/advice.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 

@@ -2,7 +2,6 @@
 #include "agent/analysis/compute.h"
 
 #include <math.h>
-#include <string.h>
 
 DeviceTime device_time_of_folded(const Folded *folded) {
     bool is_timed = folded->measured;

@@ -113,7 +113,7 @@ static void add_hotspots(RunDigest *digest, const Summary *summary) {
     }
 }
 
-int digest_compute(RunDigest *digest, const Summary *summary) {
+static int digest_compute(RunDigest *digest, const Summary *summary) {
     const CaptureInfo *info = &summary->capture->head.info;
     RunRecord *record = &digest->record;
 

@@ -69,8 +69,6 @@ typedef struct RunDigest {
     size_t kernel_count, hotspot_count;
 } RunDigest;
 
-int digest_compute(RunDigest *digest, const Summary *summary);
-
-/* Reads a capture for that, and lets go of it. @part and @progress may be NULL. */
+/* Reads the capture at @path, and lets go of it. @part and @progress may be NULL. */
 int digest_read(RunDigest *digest, const char *path, const Part *part, Progress *progress,
                 Reason *why);

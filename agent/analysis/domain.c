@@ -25,6 +25,10 @@ static int compare_durations(const void *left, const void *right) {
     return COMPARE(b->duration_ms, a->duration_ms) ?: COMPARE(a->frame, b->frame);
 }
 
+void timed_frames_sort(TimedFrame *frames, size_t count) {
+    qsort(frames, count, sizeof(*frames), compare_durations);
+}
+
 TimedFrame *frames_by_duration(const Capture *capture, const Series *series, size_t *count) {
     _cleanup_(freep) double *times = frame_times_ms(capture, series);
     TimedFrame *frames = times ? calloc(series->count + 1, sizeof(*frames)) : NULL;
@@ -35,7 +39,7 @@ TimedFrame *frames_by_duration(const Capture *capture, const Series *series, siz
     for (size_t i = 0; i < series->count; i++)
         if (!isnan(times[i]))
             frames[(*count)++] = (TimedFrame){times[i], i};
-    qsort(frames, *count, sizeof(*frames), compare_durations);
+    timed_frames_sort(frames, *count);
     return frames;
 }
 

@@ -23,6 +23,9 @@ typedef struct TimedFrame {
     size_t frame;
 } TimedFrame;
 
+/* The longest first, and of equal ones the earliest. */
+void timed_frames_sort(TimedFrame *frames, size_t count);
+
 /* The frames that have a time, the longest first, for the caller to free; or NULL. */
 TimedFrame *frames_by_duration(const Capture *capture, const Series *series, size_t *count);
 

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/analysis/stack.h"
 #include "agent/analysis/vote.h"
 #include "daemon/common/clock.h"
 

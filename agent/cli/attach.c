@@ -9,7 +9,6 @@
 #include "agent/cli/waiting.h"
 #include "agent/client/private-daemon.h"
 #include "agent/export/json.h"
-#include "daemon/common/bus-json.h"
 
 typedef struct Attachment {
     ProcessChoice choice;

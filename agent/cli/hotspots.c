@@ -8,8 +8,8 @@
 #include "agent/cli/result.h"
 #include "agent/client/catalog.h"
 #include "agent/export/causes.h"
+#include "agent/export/facts.h"
 #include "agent/export/json-causes.h"
-#include "agent/export/report.h"
 #include "agent/export/table.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -132,7 +132,7 @@ static int show_slow_frames(View *view) {
 /* By its name, or else by a pattern that fits no other. */
 static int find_domain(const Summary *summary, const char *word, const SurfaceSummary **surface,
                        Reason *why) {
-    char name[REPORT_WORDS_SIZE];
+    char name[SERIES_WORDS_SIZE];
     size_t matches = 0;
 
     text_escape(name, sizeof(name), word);

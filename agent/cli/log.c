@@ -9,7 +9,6 @@
 #include "agent/export/entries.h"
 #include "agent/export/json.h"
 #include "agent/export/table.h"
-#include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
 
 /* The log's directory is not the user's to read, so inotify cannot watch it. */

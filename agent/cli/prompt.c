@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <systemd/sd-login.h>
 
-#include "daemon/common/reason.h"
+#include "daemon/common/macros.h"
 
 _Noreturn static void become_agent(int ready) {
     char descriptor[16];

@@ -8,7 +8,6 @@
 #include "agent/cli/run-result.h"
 #include "agent/client/collector.h"
 #include "agent/client/private-daemon.h"
-#include "daemon/common/paths.h"
 
 static void launch_clear(Launch *launch) {
     link_close(&launch->link);

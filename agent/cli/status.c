@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* status and ps: the daemon as it is now. */
 #include <math.h>
-#include <string.h>
 
 #include "agent/cli/command.h"
 #include "agent/cli/programs.h"

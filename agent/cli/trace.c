@@ -8,7 +8,6 @@
 #include "agent/client/trace.h"
 #include "agent/export/json.h"
 #include "daemon/common/clock.h"
-#include "daemon/common/units.h"
 
 typedef struct Printer {
     const Invocation *invocation;

@@ -62,8 +62,8 @@ static void on_queue(Reader *reader) {
     ComputeQueue *queue = APPEND(queue);
 
     if (queue) {
-        *queue = (ComputeQueue){NUMBER(0), NUMBER(1), FIND(context, 2), NUMBER(3), NUMBER(4)};
-        READER_TEXT(queue->device, reader, 5);
+        *queue = (ComputeQueue){NUMBER(0), NUMBER(1), FIND(context, 2), NUMBER(3)};
+        READER_TEXT(queue->device, reader, 4);
     }
 }
 
@@ -158,8 +158,7 @@ void computed_read(Reader *reader) {
         {"SELECT id, buffers, buffer_bytes, api FROM contexts "
          "WHERE buffers OR id IN (SELECT context FROM queues) ORDER BY id",
          on_context},
-        {"SELECT id, compute_units, context, is_cpu = 1, is_cpu = 0, device FROM queues ORDER BY id",
-         on_queue},
+        {"SELECT id, compute_units, context, is_cpu = 0, device FROM queues ORDER BY id", on_queue},
         {"SELECT id, build_ns, (SELECT length(CAST(text AS BLOB)) FROM sources WHERE id = source), api, "
          "result, options FROM programs ORDER BY id",
          on_program},

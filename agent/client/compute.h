@@ -39,7 +39,7 @@ typedef struct ComputeContext {
 typedef struct ComputeQueue {
     int64_t id, compute_units;     /* the second may be 0 */
     const ComputeContext *context; /* or NULL */
-    bool is_cpu, is_gpu;           /* neither, if it is not known */
+    bool is_gpu;                   /* false if it is not known */
     char device[COMPUTE_WORD_SIZE];
 } ComputeQueue;
 

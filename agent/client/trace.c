@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "agent/client/reader.h"
-#include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
 

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/export/chrome.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "agent/analysis/stack.h"
 #include "agent/client/reader.h"
 #include "agent/export/causes.h"
+#include "agent/export/facts.h"
 #include "agent/export/json.h"
-#include "agent/export/report.h"
 #include "agent/export/trace-events.h"
 
 #define TEXT_SIZE 1024
@@ -128,12 +127,12 @@ static cJSON *arguments_of_frame(size_t number) {
 /* A present that ends no frame time is an instant. */
 static int write_frames(TraceWriter *writer, const Capture *capture, const Series *series) {
     _cleanup_(freep) double *times_ms = frame_times_ms(capture, series);
-    char title[REPORT_WORDS_SIZE];
+    char title[SERIES_WORDS_SIZE];
     Track track;
 
     if (!times_ms)
         return -ENOMEM;
-    report_series_title(title, series);
+    words_for_series(title, series);
     track_of_its_own(&track, writer, title);
     for (size_t i = 0; i < series->count; i++) {
         const Present *present = &series->presents[i];

@@ -2,8 +2,8 @@
 /* The part of a report that is about the GPUs, for people and as JSON. */
 #pragma once
 
+#include "agent/export/facts.h"
 #include "agent/export/json.h"
-#include "agent/export/report.h"
 
 void gpus_list_facts(const GpuUse *use, FactHandler *handler, void *data);
 void json_add_gpus(cJSON *report, const GpuUse *use);

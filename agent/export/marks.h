@@ -3,8 +3,8 @@
 #pragma once
 
 #include "agent/export/causes.h"
+#include "agent/export/facts.h"
 #include "agent/export/json.h"
-#include "agent/export/report.h"
 
 void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
 void marks_write_details(const Marked *marked, FILE *out);

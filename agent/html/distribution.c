@@ -23,11 +23,11 @@ void section_distribution(Page *page, const Summary *summary) {
         return;
 
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count) {
-        char title[REPORT_WORDS_SIZE];
+        char title[SERIES_WORDS_SIZE];
 
         if (!has_graph(summary, surface))
             continue;
-        report_series_title(title, surface->series);
+        words_for_series(title, surface->series);
         if (summary->surface_count > 1)
             page_element(page, "h3", "%s", title);
         fputs("<div class=\"pair\">\n", page->out);

@@ -64,9 +64,9 @@ static void write_surfaces(Page *page, const Summary *summary) {
         const FrameStats *stats = &surface->stats;
         const double times[] = {stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms,
                                 stats->max_ms};
-        char title[REPORT_WORDS_SIZE];
+        char title[SERIES_WORDS_SIZE];
 
-        report_series_title(title, surface->series);
+        words_for_series(title, surface->series);
         table_add(&table, "%s", title);
         table_add(&table, "%zu", series_frames(surface->series));
         FOREACH_ARRAY (time, times, COUNT_OF(times))

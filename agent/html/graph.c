@@ -129,12 +129,6 @@ static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
     fputc('"', out);
 }
 
-static int compare_lengths(const void *left, const void *right) {
-    const TimedFrame *a = left, *b = right;
-
-    return COMPARE(b->duration_ms, a->duration_ms) ?: COMPARE(a->frame, b->frame);
-}
-
 /* Chooses the @room longest frames of hitches. Gives how many others there are, or -1. */
 static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
     const Hitches *hitches = &graph->surface->hitches;
@@ -150,7 +144,7 @@ static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
             *frame = (TimedFrame){graph->curve.frame_ms[i], i};
         }
     if (count > room)
-        qsort(frames, count, sizeof(*frames), compare_lengths);
+        timed_frames_sort(frames, count);
     FOREACH_ARRAY (frame, frames, MIN(count, room))
         chosen[frame->frame] = true;
     return (ssize_t)(count - MIN(count, room));
@@ -213,13 +207,13 @@ static void write_graph(Page *page, const Summary *summary, const SurfaceSummary
     Graph graph = {
         summary, surface, .budget = budget,
         .extent = {series->presents[0].time_ns, series->presents[series->count - 1].time_ns + 1}};
-    char title[REPORT_WORDS_SIZE];
+    char title[SERIES_WORDS_SIZE];
 
     FOREACH_ARRAY (present, series->presents, series->domain ? series->count : 0)
         graph.extent.start_ns = MIN(graph.extent.start_ns, present->start_ns);
     page->out_of_memory |= curve_init(&graph.curve, summary->capture, series) < 0;
 
-    report_series_title(title, series);
+    words_for_series(title, series);
     fprintf(page->out,
             "<figure class=\"card graph\" id=\"graph%td\" data-from=\"%" PRId64
             "\" data-to=\"%" PRId64 "\" data-median=\"%.3f\">\n",
@@ -267,7 +261,7 @@ static void write_events(Page *page, const Summary *summary) {
 
     if (summary->capture->moment_count) {
         fputs("<h3>Marks</h3>\n<dl class=\"card facts\">\n", page->out);
-        more = report_list_moments(summary, page_fact, page);
+        more = facts_list_moments(summary, page_fact, page);
         fputs("</dl>\n", page->out);
         page_more(page, more, "marks");
     }
@@ -276,7 +270,7 @@ static void write_events(Page *page, const Summary *summary) {
         fputs("<h3>Pauses and gaps, which are left out of the figures</h3>\n"
               "<dl class=\"card facts\">\n",
               page->out);
-        more = report_list_pauses(summary, page_fact, page);
+        more = facts_list_pauses(summary, page_fact, page);
         fputs("</dl>\n", page->out);
         page_more(page, more, "pauses and gaps");
     }

@@ -31,7 +31,7 @@ void section_machine(Page *page, const Summary *summary) {
 
     fputs("</dl>\n<dl class=\"card facts\">\n", page->out);
     page_fact(page, "Program", info->executable[0] ? info->executable : info->name);
-    report_list_recording(summary, page_fact, page);
+    facts_list_recording(summary, page_fact, page);
     page_fact(page, "Capture", info->id);
     fputs("</dl>\n</div>\n", page->out);
     if (summary->capture->build_count)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/about/redact.h"
-#include "agent/export/report.h"
+#include "agent/export/facts.h"
 #include "agent/export/table.h"
 
 /* The most bytes of a page that a name takes, and any other text. */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "agent/kernel/analysis.h"
-#include "daemon/common/text.h"
 
 #define LIBRARY "/usr/lib/clc/nvptx64--nvidiacl.bc"
 

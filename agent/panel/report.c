@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "agent/client/catalog.h"
+#include "agent/export/facts.h"
 #include "agent/export/marks.h"
 #include "agent/panel/causes.h"
 #include "agent/panel/code.h"
@@ -13,7 +14,6 @@
 #include "agent/panel/tables.h"
 #include "agent/panel/trace.h"
 #include "daemon/common/clock.h"
-#include "daemon/common/text.h"
 
 #define GRAPH_HEIGHT 240
 
@@ -205,9 +205,9 @@ static void list_surfaces(Report *report, const Summary *summary) {
     g_autoptr(GtkStringList) names = gtk_string_list_new(NULL);
 
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count) {
-        char title[REPORT_WORDS_SIZE];
+        char title[SERIES_WORDS_SIZE];
 
-        report_series_title(title, surface->series);
+        words_for_series(title, surface->series);
         gtk_string_list_append(names, title);
     }
     gtk_drop_down_set_model(GTK_DROP_DOWN(report->surfaces), G_LIST_MODEL(names));
@@ -227,7 +227,7 @@ static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
 
 static void add_moments(GtkWidget *box, const Summary *summary) {
     AdwPreferencesGroup *group = add_group(box, "Marks");
-    size_t more = report_list_moments(summary, add_fact, group);
+    size_t more = facts_list_moments(summary, add_fact, group);
     char text[64];
 
     FORMAT(text, "And %zu more", more);
@@ -244,7 +244,7 @@ static void add_details(GtkWidget *box, const Summary *summary) {
         marks_list_tasks(marked, add_fact, add_group(box, "Tasks with most time"));
     if (marked->gauge_count)
         marks_list_counters(marked, add_fact, add_group(box, "Counters"));
-    report_list_facts(summary, add_fact, add_group(box, "Details"));
+    facts_list(summary, add_fact, add_group(box, "Details"));
     if (!summary->capture->gap_count &&
         summary->groups.hitch_count == summary->groups.stutter_count)
         return;
@@ -252,7 +252,7 @@ static void add_details(GtkWidget *box, const Summary *summary) {
     AdwPreferencesGroup *group = add_group(box, "Pauses and gaps");
     adw_preferences_group_set_description(
         group, "They are grey in the graph, and left out of the figures.");
-    report_list_pauses(summary, add_fact, group);
+    facts_list_pauses(summary, add_fact, group);
 }
 
 static void add_notes(GtkWidget *box, const Summary *summary) {
