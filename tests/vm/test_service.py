@@ -298,5 +298,9 @@ def test_purging_leaves_nothing_and_harms_no_program(vm, guest):
     job.resume().reach_wait()
     after = files(guest)
     assert {path for path in after - vm.files_before if not NOT_GFXMONS.match(path)} == set()
-    assert "gfxmon" not in guest.run("ps -e -o comm=; find /run /dev/shm; systemctl list-units")
+
+    # A user's systemd keeps what it has made of the autostart entries until the next login.
+    names = guest.run("ps -e -o comm=; systemctl list-units; "
+                      "find /run /dev/shm -name generator.late -prune -o -print")
+    assert [name for name in names.splitlines() if "gfxmon" in name] == []
     assert guest.run("find /home -path '*/.*/gfxmon*'") == ""
