@@ -21,7 +21,7 @@ CREATE TABLE surface_states (
 CREATE TABLE frames (
     surface     INTEGER NOT NULL REFERENCES surfaces,
     time_ns     INTEGER NOT NULL,
-    tid         INTEGER NOT NULL,
+    tid         INTEGER,
     cpu_us      INTEGER,
     runnable_us INTEGER,
     start_ns    INTEGER

@@ -16,7 +16,9 @@
 #define BUSY_TIMEOUT_MS 3000
 #define VALUE_BYTES_MAX (2 * DATA_PIECES_MAX * DATA_PIECE_BYTES)
 #define FRAMES_PER_PROGRESS 65536
-#define FRAME_COLUMNS "surface, time_ns, tid, cpu_us, runnable_us, start_ns"
+#define FRAME_COLUMNS                                                                           \
+    "surface, time_ns, ifnull(tid, (SELECT value FROM info WHERE key = 'frame_tid')), cpu_us, " \
+    "runnable_us, start_ns"
 
 /* The beginning of SQLite's files. Its numbers are big-endian. */
 typedef struct FileHeader {

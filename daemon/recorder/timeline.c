@@ -50,7 +50,7 @@ static void count_time(FrameTimes *times, int64_t duration_ns) {
 
 void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end) {
     int64_t start_ns = (int64_t)begin->time, end_ns = (int64_t)end->time;
-    Row frame = {TABLE_FRAMES, {0, end_ns, end->tid, -1, -1, track->domain ? start_ns : 0}};
+    Row frame = {TABLE_FRAMES, {0, end_ns, -1, -1, -1, track->domain ? start_ns : 0}};
 
     if (!track->id) {
         track->id = ++timeline->surface_count;
@@ -64,7 +64,14 @@ void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, co
             count_time(&timeline->times, end_ns - start_ns);
     }
 
+    if (!timeline->frames) {
+        timeline->usual_tid = end->tid;
+        writer_set_number(timeline->writer, "frame_tid", end->tid);
+    }
+
     frame.numbers[0] = track->id;
+    if (end->tid != timeline->usual_tid)
+        frame.numbers[2] = end->tid;
     if (start_ns && begin->tid == end->tid) {
         frame.numbers[3] = end->cpu_us - begin->cpu_us;
         frame.numbers[4] = end->runnable_us - begin->runnable_us;

@@ -15,6 +15,7 @@ typedef struct Timeline {
     int64_t surface_count;
     int64_t start_ns, last_event_ns, last_gap_ns;
     uint32_t slot_lost;
+    uint32_t usual_tid; /* which the rows of frames leave out */
 } Timeline;
 
 void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns);

@@ -12,7 +12,7 @@ static const char *const inserts[TABLE_COUNT] = {
         "INSERT INTO surface_states VALUES (?1, ?2, nullif(?3, 0), nullif(?4, 0), " TEXT(
             "mode") ")",
     [TABLE_FRAMES] =
-        "INSERT INTO frames VALUES (?1, ?2, ?3, nullif(?4, -1), nullif(?5, -1), nullif(?6, 0))",
+        "INSERT INTO frames VALUES (?1, ?2, nullif(?3, -1), nullif(?4, -1), nullif(?5, -1), nullif(?6, 0))",
     [TABLE_GAPS] =
         "INSERT INTO gaps (start_ns, end_ns, lost, kind) VALUES (?1, ?2, nullif(?3, 0), :kind)",
     [TABLE_USAGE] = "INSERT INTO usage VALUES (?1, ?2, nullif(?3, 0))",

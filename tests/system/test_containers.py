@@ -190,7 +190,8 @@ class TestGfxmonInAContainer:
         assert_whole(report, ("glx", 40))
         assert report["pid"] == pid < 1000
         with closing(sqlite3.connect(report["path"])) as capture:
-            assert capture.execute("SELECT DISTINCT tid FROM frames").fetchall() == [(pid,)]
+            assert capture.execute("SELECT DISTINCT ifnull(tid, value) FROM frames, info "
+                                   "WHERE key = 'frame_tid'").fetchall() == [(pid,)]
 
     def test_a_command_in_a_container_names_pids_as_it_sees_them(self, manual, inside):
         program = manual.start(*inside, "draw-glx", "open", "wait", "frames=9").reach_wait()
