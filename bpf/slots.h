@@ -117,15 +117,24 @@ static __always_inline bool slot_only_counts(const Slot *slot) {
     return slot->desktop && !slot->last_present;
 }
 
+#define RING_STEP_BYTES (EVENT_RING_BYTES / 16)
+
 static __always_inline bool ring_is_filling(void *ring) {
-    return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 16;
+    return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > RING_STEP_BYTES;
 }
 
-/* The recorder empties the ring once a second anyway, so it is woken only when that is too slow. */
-static __always_inline void slot_emit(Slot *slot, void *ring, Event *event, __u64 size) {
-    bool filling = ring_is_filling(ring);
+/* The recorder empties the ring once a second anyway, so it is woken only when that is too slow.
+ * That costs an interrupt, so it is done once for each step that the ring fills up. */
+static __always_inline __u64 ring_wakeup(void *ring, __u64 size) {
+    __u64 used = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
 
+    return used % RING_STEP_BYTES + BPF_RINGBUF_HDR_SZ + size >= RING_STEP_BYTES
+               ? BPF_RB_FORCE_WAKEUP
+               : BPF_RB_NO_WAKEUP;
+}
+
+static __always_inline void slot_emit(Slot *slot, void *ring, Event *event, __u64 size) {
     event->lost = slot->lost;
-    if (bpf_ringbuf_output(ring, event, size, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) < 0)
+    if (bpf_ringbuf_output(ring, event, size, ring_wakeup(ring, size)) < 0)
         slot_lose(slot, 1);
 }
