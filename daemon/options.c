@@ -13,7 +13,7 @@
 static const char help[] =
     "Usage: gfxmond [OPTION...]\n"
     "\n"
-    "Finds the programs that draw, and records their frames. It runs as root, in the foreground.\n"
+    "Finds the programs that draw or compute, and records them. It runs as root, in the foreground.\n"
     "\n"
     "  --config FILE      read FILE instead of " DEFAULT_CONFIG_FILE "\n"
     "  --state-dir DIR    keep captures in DIR instead of " DEFAULT_STATE_DIRECTORY "\n"

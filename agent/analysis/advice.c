@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "daemon/common/clock.h"
+#include "daemon/common/text.h"
 #include "daemon/common/units.h"
 
 #define CASES_PER_RULE 5
@@ -59,17 +60,13 @@ static _printf_(2) void advise(Adviser *adviser, const char *format, ...) {
     va_end(arguments);
 }
 
-static const char *plural(int64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void check_failures(Adviser *adviser) {
     FOREACH_ARRAY (function, adviser->computed->functions, adviser->computed->function_count)
         if (function->errors)
             advise(adviser,
                    "%s failed in %" PRId64 " of %" PRId64 " call%s, %swith %s. "
                    "`gfxmon trace CAPTURE --failed` shows the arguments.",
-                   function->name, function->errors, function->calls, plural(function->calls),
+                   function->name, function->errors, function->calls, PLURAL(function->calls),
                    function->errors > 1 ? "most often " : "", function->usual_error);
 }
 
@@ -79,7 +76,7 @@ static void check_leaks(Adviser *adviser) {
     FOREACH_ARRAY (function, adviser->computed->functions, adviser->computed->function_count)
         if (function->leaked)
             advise(adviser, "%" PRId64 " %s%s from %s%s%s %s never released.", function->leaked,
-                   function->leaked_type, plural(function->leaked), function->name,
+                   function->leaked_type, PLURAL(function->leaked), function->name,
                    function->leaked_bytes ? " with " : "",
                    function->leaked_bytes ? units_of_bytes(bytes, (double)function->leaked_bytes)
                                           : "",
@@ -128,7 +125,7 @@ static void check_small_launches(Adviser *adviser) {
                    "%" PRId64 " launches of %.200s are too small to fill the device, such as one "
                    "of %" PRId64 " work-item%s. Give each more work, in more groups.",
                    misfits->small, misfits->small_one->kernel->name, misfits->small_one->items,
-                   plural(misfits->small_one->items));
+                   PLURAL(misfits->small_one->items));
     }
 }
 

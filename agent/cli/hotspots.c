@@ -232,7 +232,7 @@ static void write_heading(const View *view) {
     }
     if (view->profile.samples)
         printf("%zu sample%s%s, standing for %.0f %s\n", view->profile.samples,
-               view->profile.samples == 1 ? "" : "s",
+               PLURAL(view->profile.samples),
                capture_is_profile(summary->capture) ? "" : " of late frames", view->profile.weight,
                unit_of(view));
 }

@@ -4,6 +4,7 @@
 #include "agent/client/catalog.h"
 #include "agent/client/private-daemon.h"
 #include "agent/export/json.h"
+#include "daemon/common/text.h"
 
 #define DAEMONS_MAX 64
 
@@ -50,8 +51,7 @@ int command_mark(const Invocation *invocation, Reason *why) {
     if (!marking.captures)
         return reason_set_plain(why, REASON_NOTHING_TO_MARK);
     if (!invocation->json) {
-        fprintf(stderr, "Marked %u capture%s.\n", marking.captures,
-                marking.captures == 1 ? "" : "s");
+        fprintf(stderr, "Marked %u capture%s.\n", marking.captures, PLURAL(marking.captures));
         return 0;
     }
 

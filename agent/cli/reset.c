@@ -8,6 +8,7 @@
 #include "agent/client/belongings.h"
 #include "agent/client/link.h"
 #include "agent/export/json.h"
+#include "daemon/common/text.h"
 #include "daemon/common/units.h"
 
 typedef struct Outcome {
@@ -33,8 +34,7 @@ static bool print_plan(const Belongings *belongings, bool has_daemon) {
         text_escape(directory, sizeof(directory), item->directory);
         if (is_there(item))
             fprintf(stderr, "  %s: %" PRId64 " file%s, %s, in %s\n", item->title, item->count,
-                    item->count == 1 ? "" : "s", units_of_bytes(bytes, (double)item->bytes),
-                    directory);
+                    PLURAL(item->count), units_of_bytes(bytes, (double)item->bytes), directory);
     }
     if (has_daemon)
         fprintf(stderr, "  what gfxmond keeps for you: the choices of auto and ignore%s\n",

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "agent/client/capture.h"
+#include "daemon/common/text.h"
 
 typedef struct Reader {
     sqlite3 *db;

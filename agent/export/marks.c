@@ -5,6 +5,7 @@
 
 #include "agent/export/json-causes.h"
 #include "daemon/common/clock.h"
+#include "daemon/common/text.h"
 
 /* The JSON has more. */
 #define HOTSPOTS_SHOWN 5
@@ -16,8 +17,7 @@ static void write_ranking(const char *title, const Ranking *ranking, FILE *out) 
 
     if (ranking->frames)
         fprintf(out, "  %s: %zu frame%s, %zu sample%s\n", title, ranking->frames,
-                ranking->frames == 1 ? "" : "s", ranking->samples,
-                ranking->samples == 1 ? "" : "s");
+                PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
     FOREACH_ARRAY (spot, ranking->spots, MIN(ranking->count, HOTSPOTS_SHOWN)) {
         words_for_function(words, spot->name, spot->module);
         fprintf(out, "    %5.1f%%  %8.3f ms a frame  %s\n", 100 * spot->self / ranking->weight,
@@ -35,7 +35,7 @@ void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
     else if (ranking->count)
         snprintf(out, SENTENCE_SIZE, "%.0f%% of %zu sample%s in %s",
                  100 * ranking->spots->self / ranking->weight, ranking->samples,
-                 ranking->samples == 1 ? "" : "s", ranking->spots->name);
+                 PLURAL(ranking->samples), ranking->spots->name);
     else
         snprintf(out, SENTENCE_SIZE, "no sample");
 }

@@ -9,6 +9,7 @@
 #include "agent/export/facts.h"
 #include "agent/export/marks.h"
 #include "agent/export/style.h"
+#include "daemon/common/text.h"
 
 #define BAR_COLUMNS 40
 
@@ -150,7 +151,7 @@ static void write_stutters(const Summary *summary, FILE *out) {
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
         words_for_group(words, summary->capture, group);
         fprintf(out, "  %s: %zu stutter%s, %.0f ms lost\n", words, group->count,
-                group->count == 1 ? "" : "s", group->lost_ms);
+                PLURAL(group->count), group->lost_ms);
         words_for_hitch(words, summary->capture, group->worst);
         fprintf(out, "    %s.\n", words);
         write_callers(&summary->capture->evidence, chain_end(&group->worst->blame.chain)->stack,

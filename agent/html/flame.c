@@ -5,6 +5,7 @@
 #include "agent/analysis/call-tree.h"
 #include "agent/export/causes.h"
 #include "agent/html/sections.h"
+#include "daemon/common/text.h"
 
 #define PART_MIN 0.0005
 #define HOTSPOTS_SHOWN 12
@@ -92,8 +93,7 @@ void section_flame(Page *page, const Summary *summary) {
     page->out_of_memory |=
         call_tree_build(&flame.tree, profile, false, flame.weight * PART_MIN) < 0;
     fprintf(page->out, "<figure class=\"card flame\" data-total=\"%.0f\">\n", flame.weight);
-    page_prose(page, "figcaption", "%zu sample%s%s", profile->samples,
-               plural((double)profile->samples),
+    page_prose(page, "figcaption", "%zu sample%s%s", profile->samples, PLURAL(profile->samples),
                capture_is_profile(summary->capture)
                    ? " of running threads"
                    : ", of late frames only: `gfxmon run` and `gfxmon attach` sample all the time");

@@ -2,6 +2,7 @@
 /* What a program has marked through ITT: frame domains, tasks and counters. */
 #include "agent/export/marks.h"
 #include "agent/html/sections.h"
+#include "daemon/common/text.h"
 
 #define HOTSPOTS_SHOWN 5
 
@@ -9,7 +10,7 @@ static void write_ranking(Page *page, const char *frames, const Ranking *ranking
     char title[128];
 
     FORMAT(title, "Hot spots of %s: %zu frame%s, %zu sample%s", frames, ranking->frames,
-           plural((double)ranking->frames), ranking->samples, plural((double)ranking->samples));
+           PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
     if (ranking->count)
         write_hotspots(page, title, ranking->spots, MIN(ranking->count, HOTSPOTS_SHOWN),
                        ranking->weight);

@@ -65,7 +65,3 @@ void page_begin_percentiles(Page *page);
 void page_percentiles(Page *page, const char *name, size_t colour, const double *times_ms,
                       size_t count);
 void page_end_percentiles(Page *page);
-
-static inline const char *plural(double count) {
-    return count == 1 ? "" : "s";
-}

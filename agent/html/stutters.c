@@ -2,6 +2,7 @@
 /* The causes of the stutters, each with the stacks of its worst, and the longest stutters. */
 #include "agent/export/causes.h"
 #include "agent/html/sections.h"
+#include "daemon/common/text.h"
 
 #define CALLS_SHOWN 64
 #define LONGEST_SHOWN 20
@@ -47,7 +48,7 @@ static void write_cause(Page *page, const Summary *summary, const StutterGroup *
             "</h3>\n<div class=\"share\"><i style=\"width:%.1f%%\"></i></div>\n"
             "<p class=\"aside\">%zu stutter%s, %.0f ms lost. The worst: ",
             100 * group->lost_ms / MAX(summary->groups.lost_ms, 1), group->count,
-            plural((double)group->count), group->lost_ms);
+            PLURAL(group->count), group->lost_ms);
     link_frame(page, summary, worst->series, worst->frame);
     fprintf(page->out, ", at %.3f s.</p>\n", seconds_at(summary, worst->span.start_ns));
     words_for_hitch(words, summary->capture, worst);

@@ -5,6 +5,7 @@
 
 #include "agent/export/causes.h"
 #include "agent/html/sections.h"
+#include "daemon/common/text.h"
 #include "daemon/common/units.h"
 
 #define LEAD "p class=\"lead\""
@@ -44,7 +45,7 @@ static void tell_frames(Page *page, const Summary *summary, const SurfaceSummary
         COPY_STRING(when, DURATION(summary));
     if (groups->stutter_count)
         FORMAT(stutters, "with %zu stutter%s", groups->stutter_count,
-               plural((double)groups->stutter_count));
+               PLURAL(groups->stutter_count));
     if (surface->series->domain || isnan(surface->stats.average_fps))
         page_element(page, LEAD, "Its frames%s%s took %s on average, %s in %s.",
                      surface->series->domain ? " of " : "", surface->series->domain ?: "",
@@ -91,7 +92,7 @@ static void tell_compute(Page *page, const Summary *summary, bool leads) {
     if (summary->advice.count)
         fprintf(page->out, "<p>There %s <a href=\"#advice\">%zu piece%s of advice</a>.</p>\n",
                 summary->advice.count == 1 ? "is" : "are", summary->advice.count,
-                plural((double)summary->advice.count));
+                PLURAL(summary->advice.count));
 }
 
 static void tell_hotspot(Page *page, const Summary *summary) {

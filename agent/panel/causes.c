@@ -3,6 +3,7 @@
 
 #include "agent/export/causes.h"
 #include "daemon/common/clock.h"
+#include "daemon/common/text.h"
 
 #define GROUPS_SHOWN 12
 
@@ -18,7 +19,7 @@ static void add_groups(AdwPreferencesGroup *list, const Summary *summary, void *
 
         g_autofree char *title =
             g_strdup_printf("%s: %zu stutter%s, %.0f ms lost", cause, group->count,
-                            group->count == 1 ? "" : "s", group->lost_ms);
+                            PLURAL(group->count), group->lost_ms);
         adw_preferences_group_add(list, fact_row_new(title, sentence, button));
     }
 }

@@ -173,7 +173,7 @@ static void show_program(HistoryPage *page) {
     for (const PastRun *run = last; run; run = run->previous)
         count++;
     g_ptr_array_set_size(page->runs, (int)count);
-    label_format(page->count, "%u run%s", count, count == 1 ? "" : "s");
+    label_format(page->count, "%u run%s", count, PLURAL(count));
     page->layout = &of_kernels;
     for (const PastRun *run = last; run; run = run->previous) {
         page->runs->pdata[--count] = (void *)run;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "agent/panel/bars.h"
+#include "daemon/common/text.h"
 
 #define ROW 18
 #define PADDING 3
@@ -115,7 +116,7 @@ static void describe_view(Lanes *lanes) {
         if (lanes->timeline->lacks_lanes[subject])
             FORMAT(lack, ", not all on the %s shown", info->lanes);
         FORMAT(lead, "%zu %s%s in view%s; the longest, ", tally->count, info->noun,
-               tally->count == 1 ? "" : "s", lack);
+               PLURAL(tally->count), lack);
         if (tally->longest)
             describe(lanes, subject, tally->longest, lead);
         else

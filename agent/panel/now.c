@@ -186,7 +186,7 @@ static void on_remote(void *data, const char *name, const cJSON *value) {
     }
 
     g_autofree char *title =
-        g_strdup_printf("%d ignored or desktop program%s", left_alone, left_alone == 1 ? "" : "s");
+        g_strdup_printf("%d ignored or desktop program%s", left_alone, PLURAL(left_alone));
     g_object_set(page->expander, "label", title, "visible", left_alone > 0, NULL);
     named(page->expander, "%s", title);
     gtk_widget_set_visible(page->watched, gtk_widget_get_first_child(page->watched) != NULL);

@@ -6,6 +6,7 @@
 #include "agent/panel/list.h"
 #include "agent/panel/work.h"
 #include "daemon/common/clock.h"
+#include "daemon/common/text.h"
 #include "daemon/common/units.h"
 
 #define MATCHES_MAX 5000
@@ -107,7 +108,7 @@ static void show_matches(void *data) {
         label_format(page->count, "The first %u calls. There are more, so narrow the search.",
                      matches->len);
     else
-        label_format(page->count, "%u call%s", matches->len, matches->len == 1 ? "" : "s");
+        label_format(page->count, "%u call%s", matches->len, PLURAL(matches->len));
 
     if (search->why.code)
         explainer_show_reason(page->explainer,

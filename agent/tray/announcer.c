@@ -139,7 +139,7 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
     else
         FORMAT(notice.body, "Average %.1f fps, and too few frames for a 1%% low", average);
     if (worst)
-        FORMAT(cause, "\n%d stutter%s. Top cause: %s", stutters, stutters == 1 ? "" : "s",
+        FORMAT(cause, "\n%d stutter%s. Top cause: %s", stutters, PLURAL(stutters),
                json_string(worst, "title"));
     g_strlcat(notice.body, cause, sizeof(notice.body));
     COPY_STRING(notice.target, json_string(report, "path"));

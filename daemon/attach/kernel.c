@@ -4,13 +4,13 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/btf.h>
-#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "daemon/calls/signature.h"
+#include "daemon/perf-event.h"
 #include "daemon/rights.h"
 #include "gfxmon.skel.h"
 
@@ -167,12 +167,10 @@ static int load(Kernel *kernel, Reason *why) {
 /* The machine's first perf event on a thread waits for an RCU grace period, which is most of the
  * time that there is before a first frame. With this one open, no probe is the first. */
 static int open_own_event(void) {
-    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                         .size = sizeof(attributes),
-                                         .config = PERF_COUNT_SW_DUMMY,
-                                         .disabled = true};
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true};
 
-    return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return perf_event_open(attributes, 0, -1);
 }
 
 int kernel_try_loading(Reason *why) {

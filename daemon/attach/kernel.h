@@ -51,7 +51,7 @@ int kernel_try_loading(Reason *why);
 /* Delivers the notices that are waiting. */
 void kernel_catch_up(Kernel *kernel);
 
-/* Closing a uprobe's perf event holds a lock that opening one needs, for tens of milliseconds each.
+/* Closing a uprobe's perf event holds a lock that opening one needs, for up to 0.1 s each.
  * So where those are used, probes that need not go at once wait until programs stop coming and
  * going. */
 uint64_t kernel_time_until_quiet_us(const Kernel *kernel);

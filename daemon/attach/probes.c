@@ -2,9 +2,9 @@
 #include "daemon/attach/probes.h"
 
 #include <bpf/bpf.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
-#include <sys/syscall.h>
+
+#include "daemon/perf-event.h"
 
 #define FD_PATH_SIZE 32
 
@@ -37,14 +37,11 @@ static int open_event(Probes *probes, const Probe *probe) {
     path_of_fd(path, probe->file);
     struct perf_event_attr attributes = {
         .type = probes->program->perf_type,
-        .size = sizeof(attributes),
         .config = probe->on_return,
         .uprobe_path = (uintptr_t)path,
         .probe_offset = probe->offset,
     };
-    long fd =
-        syscall(SYS_perf_event_open, &attributes, probes->thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    int event = keep(&probes->events, fd < 0 ? -errno : (int)fd);
+    int event = keep(&probes->events, perf_event_open(attributes, probes->thread, -1));
     if (event < 0 || probes->program->multi_links)
         return event;
 

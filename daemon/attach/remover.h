@@ -16,7 +16,7 @@ typedef struct Remover {
 } Remover;
 
 /* Takes over @probes, which may be none. Unless it is @urgent, they go when that holds up no other
- * program's start. */
+ * program's start, or right after a removal that is under way. */
 void remover_add(Remover *remover, Probes probes, bool urgent);
 
 bool remover_is_idle(const Remover *remover);

@@ -62,7 +62,8 @@ static const struct {
     {"LogPath", "s"},
 };
 
-const char *bus_key_signature(const char *key) {
+/* The type that the dictionary key or property @key has, or NULL. */
+static const char *key_signature(const char *key) {
     FOREACH_ARRAY (type, key_types, COUNT_OF(key_types))
         if (strcmp(type->key, key) == 0)
             return type->signature;
@@ -104,7 +105,7 @@ bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value
     case DBUS_DICT_ENTRY_BEGIN_CHAR:
         return append_container(iter, DBUS_TYPE_DICT_ENTRY, "v", value);
     case DBUS_TYPE_VARIANT:
-        return append_container(iter, DBUS_TYPE_VARIANT, bus_key_signature(value->string), value);
+        return append_container(iter, DBUS_TYPE_VARIANT, key_signature(value->string), value);
     case DBUS_TYPE_STRING:
         /* libdbus would abort the process. */
         if (!cJSON_IsString(value) || !dbus_validate_utf8(value->valuestring, NULL))

@@ -13,9 +13,6 @@ DEFINE_CLEANUP(DBusMessage *, dbus_message_unref)
  * in bus-json.c gives, and a null is left out. Strings must be UTF-8. */
 bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value);
 
-/* The type that the dictionary key or property @key has, or NULL. */
-const char *bus_key_signature(const char *key);
-
 /* The value at @iter. Numbers of every type become doubles. NULL if memory runs out. */
 cJSON *bus_read(DBusMessageIter *iter);
 

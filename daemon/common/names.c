@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "daemon/common/macros.h"
+#include "daemon/common/text.h"
 
 const char *via_name(Via via) {
     static const char *const names[] = {"", "auto", "attach", "import", "run"};
@@ -32,8 +33,7 @@ const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t laun
     int length = 0;
 
     if (frames || !launches)
-        length =
-            snprintf(out, WORK_WORDS_SIZE, "%" PRIu64 " frame%s", frames, frames == 1 ? "" : "s");
+        length = snprintf(out, WORK_WORDS_SIZE, "%" PRIu64 " frame%s", frames, PLURAL(frames));
     if (launches)
         snprintf(out + length, WORK_WORDS_SIZE - length, "%s%" PRIu64 " launch%s",
                  length ? " and " : "", launches, launches == 1 ? "" : "es");

@@ -36,3 +36,6 @@ bool text_to_number(const char *text, uint64_t max, uint64_t *number);
 /* RFC 3339 in the local zone, to the millisecond. */
 #define TEXT_TIME_SIZE 40
 void text_from_time(char out[TEXT_TIME_SIZE], int64_t realtime_ns);
+
+/* The ending of a noun of which there are so many. */
+#define PLURAL(count) ((count) == 1 ? "" : "s")

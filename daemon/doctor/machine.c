@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "daemon/doctor/doctor.h"
+#include "daemon/perf-event.h"
 #include "daemon/rights.h"
 
 typedef struct Trial {
@@ -13,13 +12,6 @@ typedef struct Trial {
     bool takes_rights;
     const char *success;
 } Trial;
-
-static int open_event(struct perf_event_attr attributes, pid_t pid, int cpu) {
-    attributes.size = sizeof(attributes);
-
-    long fd = syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? -errno : (int)fd;
-}
 
 static __attribute__((noinline, used)) void probed_function(void) {
     __asm__ volatile("");
@@ -41,7 +33,7 @@ static int try_uprobe(Reason *why) {
     if (kernel_find_uprobes(&type, why) < 0)
         return -ECANCELED;
 
-    _cleanup_(closep) int event = open_event(
+    _cleanup_(closep) int event = perf_event_open(
         (struct perf_event_attr){.type = type,
                                  .uprobe_path = (uintptr_t) "/proc/self/exe",
                                  .probe_offset = offset_in_own_file((uintptr_t)function)},
@@ -55,7 +47,7 @@ static int try_uprobe(Reason *why) {
 }
 
 static int try_perf_event(Reason *why) {
-    _cleanup_(closep) int event = open_event(
+    _cleanup_(closep) int event = perf_event_open(
         (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, -1,
         sched_getcpu());
 

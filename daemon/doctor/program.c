@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <inttypes.h>
 
+#include "daemon/common/text.h"
 #include "daemon/doctor/doctor.h"
 
 void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid) {
@@ -72,10 +73,10 @@ static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
     reason_set_plain(&why, diagnosis->via == VIA_ATTACH ? REASON_NO_FRAMES : REASON_NEVER_PRESENTS);
     if (diagnosis->presents)
         checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " present%s.",
-                   diagnosis->presents, diagnosis->presents == 1 ? "" : "s");
+                   diagnosis->presents, PLURAL(diagnosis->presents));
     else if (diagnosis->calls)
         checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " compute call%s.",
-                   diagnosis->calls, diagnosis->calls == 1 ? "" : "s");
+                   diagnosis->calls, PLURAL(diagnosis->calls));
     else
         checks_add_reason(checks, "hits", CHECK_FAILED, &why);
 

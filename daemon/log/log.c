@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "daemon/common/text.h"
 #include "daemon/log/output.h"
 
 #define HOLD_BACK_US (10 * US_PER_S)
@@ -83,7 +84,7 @@ static void flush_repeats(Author *author) {
     if (author->repeats == 0)
         return;
     FORMAT(entry.reason.message, "The entry before was repeated %u more time%s.", author->repeats,
-           author->repeats == 1 ? "" : "s");
+           PLURAL(author->repeats));
     if (!enqueue(author->log, author->uid, &entry))
         author->dropped += author->repeats;
     author->repeats = 0;

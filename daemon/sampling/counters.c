@@ -3,11 +3,10 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "daemon/common/macros.h"
+#include "daemon/perf-event.h"
 
 #define SOFTWARE_PERIOD 256
 
@@ -20,7 +19,6 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
     struct perf_event_attr attributes = {
         .type = kinds[cookie.counter].type,
         .config = kinds[cookie.counter].config,
-        .size = sizeof(attributes),
         .freq = true,
         .sample_freq = SAMPLES_PER_S,
         .sample_type = PERF_SAMPLE_PERIOD,
@@ -35,10 +33,9 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
     }
 
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-        _cleanup_(closep) int event =
-            (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        _cleanup_(closep) int event = perf_event_open(attributes, -1, cpu);
 
-        if (event < 0 && errno == ENODEV) /* it is offline */
+        if (event == -ENODEV) /* it is offline */
             continue;
 
         _cleanup_(closep) int link =

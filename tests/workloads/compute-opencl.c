@@ -22,7 +22,6 @@
  *   fail=N       N launches of scale with the sizes 4096 and 7: CL_INVALID_WORK_GROUP_SIZE
  *   timed=N      N times: a launch of spin with an event, clWaitForEvents,
  *                2 clGetEventProfilingInfo, clReleaseEvent. Prints the sum of END - START in ns.
- *   pingpong=N   N times: a launch of scale, clFinish
  *   feed=N       N times: a blocking clEnqueueWriteBuffer of 1 MiB, a launch of scale. clFinish.
  *   threads=N    in each of 2 threads: a queue as in open, N launches of scale, clFinish
  *   finish=N     N clFinish
@@ -242,11 +241,6 @@ static void timed(long count) {
     printf("%lu\n", sum_ns);
 }
 
-static void pingpong(long count) {
-    for (long i = 0; i < count; i++)
-        scale(1);
-}
-
 static void write_buffer(long size) {
     CHECK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, host_data, 0, NULL, NULL));
 }
@@ -437,7 +431,6 @@ static const struct step steps[] = {
     {"backlog", backlog},
     {"fail", fail},
     {"timed", timed},
-    {"pingpong", pingpong},
     {"feed", feed},
     {"threads", threads},
     {"finish", finish},
