@@ -2,7 +2,7 @@ gfxmond(8)
 
 # NAME
 
-gfxmond - find the programs that draw, and record their frames
+gfxmond - find the programs that draw or compute, and record them
 
 # SYNOPSIS
 
