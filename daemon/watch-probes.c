@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/watch-probes.h"
+
+#include "daemon/helper.h"
+#include "daemon/watch-log.h"
+
+/* A process that keeps causing surveys gets one every so often. */
+#define SURVEYS_WITHOUT_PAUSE 200
+#define SURVEY_PAUSE_US (100 * US_PER_MS)
+
+/* When a thread ends, the whole process usually is about to. */
+#define THREAD_END_PAUSE_US (50 * US_PER_MS)
+
+/* The pointers that a starting program may have fetched before its probes were in are looked up
+ * only after this, because no probe can be placed meanwhile, and its start has no time for that. */
+#define POINTERS_DELAY_US (150 * US_PER_MS)
+
+/* After so long with a driver and no frame, the log says why. */
+#define SILENCE_US (5 * US_PER_S)
+
+/* For so long, a program that has made too many calls has no probes on them. */
+#define BACK_OFF_US (10 * US_PER_S)
+
+/* Marks the time from the end of the probes' thread, if they ended with it, until @until_ns. */
+static void mark_unwatched(Watch *watch, int64_t until_ns) {
+    volatile Slot *slot = watch->lease.slot;
+    int64_t since_ns = (int64_t)__atomic_exchange_n(&slot->unwatched_since, 0, __ATOMIC_SEQ_CST);
+
+    if (since_ns && watch->recording.started)
+        recording_mark_unwatched(&watch->recording, since_ns, until_ns);
+    else if (since_ns)
+        slot->late = true;
+}
+
+static int on_silence(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    if (watch->lease.slot->presents || watch->lease.slot->calls.computing ||
+        watch_only_counts(watch))
+        return 0;
+    if (watch->blind.code)
+        watch_end_because(watch, &watch->blind);
+    else
+        watch_tell_plain(watch, REASON_NEVER_PRESENTS);
+    watch->told_silence = true;
+    return 0;
+}
+
+static int on_survey_due(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    watch_advance(watch);
+    return 0;
+}
+
+static int on_pointers_due(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
+    watch->survey_wanted = watch->pointers_wanted = true;
+    watch_advance(watch);
+    return 0;
+}
+
+static void delay_survey(Watch *watch, uint64_t delay_us) {
+    event_timer_set(watch->services->event, &watch->survey_timer, delay_us, on_survey_due, watch);
+}
+
+void watch_note_mapping(Watch *watch) {
+    watch->survey_wanted = true;
+    if (watch->survey_count < SURVEYS_WITHOUT_PAUSE)
+        watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    watch_advance(watch);
+}
+
+void watch_note_thread_ended(Watch *watch, pid_t thread) {
+    if (watch->end.code || thread != watch->thread || watch->thread_ended)
+        return;
+
+    /* Multi links go on counting meanwhile; see Probes. Without them, the kernel side has marked
+     * the time unless the whole process is ending, and moving its probes would hold up others'. */
+    if (!watch->lease.slot->unwatched_since && !watch->survey_wanted)
+        delay_survey(watch, THREAD_END_PAUSE_US);
+    watch->thread_ended = true;
+    watch->survey_wanted = true;
+    watch_advance(watch);
+}
+
+static int on_back_off_over(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->back_off_timer = sd_event_source_disable_unref(watch->back_off_timer);
+    watch->lease.slot->calls.backed_off = false;
+    watch_note_mapping(watch);
+    return 0;
+}
+
+static void on_notices(void *data, unsigned notices) {
+    Watch *watch = data;
+
+    if (notices & NOTICE_NEW_POINTERS)
+        watch->survey_wanted = watch->pointers_wanted = true;
+    if (notices & NOTICE_CALLS)
+        watch->survey_wanted = true;
+    if (watch->lease.slot->calls.backed_off && !watch->back_off_timer)
+        event_timer_set(watch->services->event, &watch->back_off_timer, BACK_OFF_US,
+                        on_back_off_over, watch);
+    if (notices & NOTICE_DEBUGGER)
+        watch_tell_plain(watch, REASON_DEBUGGER_ATTACHED);
+    if (notices & (NOTICE_EXEC | NOTICE_USER_CHANGED))
+        watch_end(watch, notices & NOTICE_EXEC ? REASON_PROGRAM_REPLACED : REASON_USER_CHANGED);
+    watch_advance(watch);
+}
+
+static void survey_work(void *data) {
+    Watch *watch = data;
+
+    survey_run(watch->survey, watch->survey_pointers, &watch->surveyed);
+}
+
+static void follow_thread(Watch *watch, const SurveyResult *result) {
+    char path[64];
+
+    if (result->moved_ns) {
+        mark_unwatched(watch, result->moved_ns);
+        watch->lease.slot->probed_thread = watch->thread = result->thread;
+        watch->thread_ended = false;
+
+        /* The new thread's end may have been reported while the survey ran. */
+        FORMAT(path, "/proc/%d/task/%d/exe", watch->info.pid, watch->thread);
+        if (readlink(path, &(char){0}, 1) < 0) {
+            if (!kernel_probe_program(watch->services->kernel)->multi_links)
+                watch->lease.slot->unwatched_since = result->moved_ns;
+            watch_note_thread_ended(watch, watch->thread);
+        }
+    } else if (watch->thread_ended && !watch->survey_wanted) {
+        /* The kernel reports a thread's end a moment before /proc shows it. */
+        watch->survey_wanted = true;
+        if (!watch->survey_timer)
+            delay_survey(watch, US_PER_MS);
+    }
+}
+
+/* Why the watch cannot go on, or NULL. Where some frames can be seen, a problem may concern an API
+ * that is not used. A program that is starting may yet map what is missing. */
+static const Reason *find_failure(const Watch *watch, const SurveyResult *result) {
+    if (result->fatal.code)
+        return &result->fatal;
+    FOREACH_ARRAY (problem, result->problems, result->sees_frames ? 0 : result->problem_count)
+        if (reason_info(problem->code)->level == LEVEL_ERROR)
+            return problem;
+    return result->blind.code && watch->found_running && watch->survey_count == 1 ? &result->blind
+                                                                                  : NULL;
+}
+
+static void take_survey(Watch *watch, const SurveyResult *result) {
+    const Reason *failure = find_failure(watch, result);
+
+    watch->apis |= result->apis;
+    if (watch->found_running && result->has_driver && watch->survey_count == 1)
+        watch->lease.slot->late = true;
+
+    FOREACH_ARRAY (problem, result->problems, result->fatal.code ? 0 : result->problem_count)
+        if (problem != failure)
+            watch_tell(watch, problem);
+    if (failure) {
+        watch_mark_end(watch, failure);
+        return;
+    }
+
+    watch->blind = result->blind;
+    watch->no_returns = result->no_returns;
+    watch->sees_frames = result->sees_frames;
+    watch->probe_count = result->probe_count;
+    if (!TAKE_AS(watch->probed, true) && !watch->survey_pointers)
+        event_timer_set(watch->services->event, &watch->pointers_timer, POINTERS_DELAY_US,
+                        on_pointers_due, watch);
+    if (result->has_driver && !TAKE_AS(watch->has_driver, true))
+        event_timer_set(watch->services->event, &watch->silence_timer, SILENCE_US, on_silence,
+                        watch);
+    if (watch->survey_count >= SURVEYS_WITHOUT_PAUSE)
+        delay_survey(watch, SURVEY_PAUSE_US);
+    follow_thread(watch, result);
+}
+
+static void survey_done(void *data) {
+    Watch *watch = data;
+    SurveyResult result = watch->surveyed;
+
+    if (!watch->end.code)
+        take_survey(watch, &result);
+    remover_add(&watch->remover, survey_take_old_probes(watch->survey),
+                watch->lease.slot->calls.backed_off);
+    watch_advance(watch);
+}
+
+static void ring_work(void *data) {
+    Watch *watch = data;
+
+    watch->ring_error = lease_connect_ring(&watch->lease);
+}
+
+static void ring_done(void *data) {
+    Watch *watch = data;
+    Reason reason;
+
+    if (watch->ring_error < 0) {
+        reason_set_errno(&reason, REASON_PROBE_REFUSED, watch->ring_error,
+                         "adding an event buffer");
+        watch_mark_end(watch, &reason);
+    }
+    watch_advance(watch);
+}
+
+static void last_survey_work(void *data) {
+    Watch *watch = data;
+
+    survey_conclude(watch->survey);
+}
+
+static void release_work(void *data) {
+    Watch *watch = data;
+
+    survey_free(watch->survey);
+    lease_disconnect_ring(&watch->lease);
+    helper_await_spawns();
+}
+
+static void release_done(void *data) {
+    Watch *watch = data;
+
+    watch->survey = NULL;
+    watch_advance(watch);
+}
+
+static void release(Watch *watch) {
+    const Services *services = watch->services;
+
+    /* A survey can find the process's memory gone before the pidfd says that it has ended. */
+    bool gone = watch->end.code == REASON_PROGRAM_ENDED ||
+                watch->end.code == REASON_ENDED_DURING_ATTACH || process_has_exited(watch->pidfd);
+    uint64_t delay_us = gone && !watch->hurried ? kernel_time_until_quiet_us(services->kernel) : 0;
+
+    watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    if (!TAKE_AS(watch->last_surveyed, true))
+        job_start(&watch->survey_job, services->jobs, last_survey_work, watch_advance, watch);
+    else if (delay_us)
+        delay_survey(watch, delay_us);
+    else if (!remover_is_idle(&watch->remover))
+        remover_add(&watch->remover, (Probes){}, true);
+    else
+        job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
+}
+
+void watch_advance_probes(Watch *watch) {
+    Jobs *jobs = watch->services->jobs;
+
+    if (watch->survey_job.running || watch->release_job.running)
+        return;
+
+    if (watch->holds_shims && watch_is_recording(watch)) {
+        watch->holds_shims = false;
+        watch->survey_wanted |= !!(watch->apis & library_apis(LIBRARY_SHIMS));
+    }
+
+    if (!watch->end.code && watch->cleared && watch->survey_wanted && !watch->survey_timer) {
+        survey_hold_shims(watch->survey, watch->holds_shims);
+        watch->survey_wanted = false;
+        watch->survey_pointers = TAKE_AS(watch->pointers_wanted, false);
+        watch->survey_count++;
+        job_start(&watch->survey_job, jobs, survey_work, survey_done, watch);
+    } else if (watch->end.code && watch->survey && !watch->ring_job.running) {
+        release(watch);
+    } else if (watch->concluded && !watch->survey && watch->lease.slot &&
+               sampling_is_over(&watch->sampling)) {
+        lease_return(&watch->lease);
+    }
+}
+
+void watch_hurry_probes(Watch *watch) {
+    if (watch->pointers_timer)
+        on_pointers_due(NULL, 0, watch);
+}
+
+bool watch_is_placing(const Watch *watch) {
+    return !watch->described || watch->ring_job.running || watch->survey_job.running ||
+           watch->survey_wanted;
+}
+
+void watch_stop_probes(Watch *watch) {
+    lease_disable(&watch->lease, watch->pidfd);
+    mark_unwatched(watch, clock_ns(CLOCK_MONOTONIC));
+    watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);
+    watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+    watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
+    watch->back_off_timer = sd_event_source_disable_unref(watch->back_off_timer);
+}
+
+int watch_start_probes(Watch *watch, const WatchRequest *request, Reason *why) {
+    const Services *services = watch->services;
+    int r = lease_take(&watch->lease, services->kernel, &watch->process, watch->pidfd,
+                       request->via != VIA_AUTO, on_notices, watch, why);
+    if (r < 0)
+        return r;
+
+    watch->survey = survey_new(
+        services, &(SurveyPlan){watch->process, watch->pidfd, watch_request_rights(request),
+                                &watch->lease, .found_running = request->found_running,
+                                .counts_desktop = request->via == VIA_AUTO,
+                                .holds_devices = request->via == VIA_RUN, .force = request->force});
+    if (!watch->survey) {
+        lease_disable(&watch->lease, watch->pidfd);
+        lease_return(&watch->lease);
+        return reason_out_of_memory(why);
+    }
+
+    job_start(&watch->ring_job, services->jobs, ring_work, ring_done, watch);
+    return 0;
+}
