@@ -31,6 +31,9 @@ static int open_directory(pid_t id) {
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* Even a sscanf() that fails at once is slow, and a scan reads thousands of these files. */
+#define READ_FIELD(line, key, ...) ({ (line)[0] == (key)[0] && sscanf(line, key __VA_ARGS__) > 0; })
+
 /* The kernel escapes the one line that a user chooses, Name, so no other line can be forged. */
 static bool status_read(int directory, Status *status) {
     _cleanup_(closep) int fd = openat(directory, "status", O_RDONLY | O_CLOEXEC);
@@ -44,13 +47,13 @@ static bool status_read(int directory, Status *status) {
 
     *status = (Status){.file_owner = st.st_uid};
     while (getline(&line, &size, file) > 0) {
-        sscanf(line, "State: %c", &status->state);
-        sscanf(line, "Tgid: %d", &status->process);
-        sscanf(line, "PPid: %d", &status->parent);
-        sscanf(line, "Uid: %u %u %u", &status->uids[0], &status->uids[1], &status->uids[2]);
-        sscanf(line, "Gid: %u %u %u", &status->gids[0], &status->gids[1], &status->gids[2]);
+        READ_FIELD(line, "State:", " %c", &status->state);
+        READ_FIELD(line, "Tgid:", "%d", &status->process);
+        READ_FIELD(line, "PPid:", "%d", &status->parent);
+        READ_FIELD(line, "Uid:", "%u %u %u", &status->uids[0], &status->uids[1], &status->uids[2]);
+        READ_FIELD(line, "Gid:", "%u %u %u", &status->gids[0], &status->gids[1], &status->gids[2]);
         status->has_memory |= strncmp(line, "VmSize:", 7) == 0;
-        if (sscanf(line, "CapPrm: %llx", &status->capabilities) == 1)
+        if (READ_FIELD(line, "CapPrm:", "%llx", &status->capabilities))
             return true;
     }
     return false;

@@ -50,12 +50,25 @@ void text_escape(char *out, size_t size, const char *text) {
 
 /* In a UTF-8 locale fnmatch() is slow, and most names differ in their first letters. Only those
  * of ASCII can be compared without it. */
-bool text_matches(const char *pattern, const char *name) {
-    size_t plain = 0;
+static bool is_plain(char c) {
+    return c && isascii(c) && c != '*' && c != '?' && c != '[';
+}
 
-    while (isascii(pattern[plain]) && !strchr("*?[", pattern[plain]))
-        plain++;
-    return strncasecmp(pattern, name, plain) == 0 &&
+/* Whether @name begins with the plain characters that @pattern begins with. */
+static bool begins_alike(const char *pattern, const char *name) {
+    for (; is_plain(*pattern); pattern++, name++)
+        if (tolower(*pattern) != tolower((unsigned char)*name))
+            return false;
+    return true;
+}
+
+/* fnmatch() is slow, and this is asked of every library that any process maps. */
+bool text_matches(const char *pattern, const char *name) {
+    const char *at = name;
+
+    while (pattern[0] == '*' && *at && !begins_alike(pattern + 1, at))
+        at++;
+    return begins_alike(pattern + (pattern[0] == '*'), at) &&
            (strcasecmp(pattern, name) == 0 ||
             fnmatch(pattern, name, FNM_CASEFOLD | FNM_NOESCAPE) == 0);
 }

@@ -16,13 +16,18 @@ static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
     unsigned major, minor;
     int path = 0;
 
-    if (!permissions || strnlen(permissions, 4) < 4 ||
-        sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n",
+    if (!permissions || strnlen(permissions, 4) < 4)
+        return false;
+
+    /* Of what is no code, only a file's beginning matters. Most lines are neither. */
+    *is_code = permissions[3] == 'x';
+    if (!*is_code && !(strstr(permissions, " 00000000 ") && strchr(permissions, '/')))
+        return false;
+    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n",
                &mapping->start, &mapping->end, &mapping->offset, &major, &minor, &mapping->inode,
                &path) != 6)
         return false;
 
-    *is_code = permissions[3] == 'x';
     if (!*is_code && (!mapping->inode || mapping->offset))
         return false;
 
