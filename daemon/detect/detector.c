@@ -23,6 +23,14 @@
 #define PROSPECT_SCAN_DELAY_US (2 * US_PER_MS)
 #define PROSPECTS_MAX 4096
 
+/* To wake for each record would slow a storm of short processes. So from this many in a span on,
+ * they are read in batches, unless a program that may draw has just shown itself. A batch waits
+ * for a small part of the time that a driver takes to load. */
+#define STORM_RECORDS 100
+#define STORM_SPAN_NS (100 * NS_PER_MS)
+#define STORM_BATCH_US (4 * US_PER_MS)
+#define ALERT_NS NS_PER_S
+
 /* A process that may get a driver which no record names: one with an unknown name, or its parent's.
  */
 typedef struct Prospect {
@@ -49,7 +57,9 @@ struct Detector {
 
     int event_map;
     struct perf_buffer *buffer;
-    sd_event_source *source;
+    sd_event_source *source, *batch_timer;
+    int64_t span_start_ns, alert_until_ns;
+    size_t span_records, last_span_records;
     News *news; /* of the records being read */
     size_t news_count;
 
@@ -151,9 +161,32 @@ static void take_fork(Detector *detector, const News *news) {
         scanner_request(detector->scanner, news->pid, false, HEIR_SCAN_DELAY_US);
 }
 
+static void weigh_news(Detector *detector, const News *news) {
+    int64_t age_ns = news->time_ns - detector->span_start_ns;
+
+    if (age_ns >= STORM_SPAN_NS) {
+        detector->last_span_records = age_ns < 2 * STORM_SPAN_NS ? detector->span_records : 0;
+        detector->span_start_ns = news->time_ns;
+        detector->span_records = 0;
+    }
+    detector->span_records++;
+    if (news->apis || news->has_windows || find_prospect(detector, news->pid) ||
+        detector->handlers->has_driver(detector->data, news->pid))
+        detector->alert_until_ns = news->time_ns + ALERT_NS;
+}
+
+static bool is_storm(const Detector *detector) {
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+    return MAX(detector->span_records, detector->last_span_records) >= STORM_RECORDS &&
+           now_ns - detector->span_start_ns < 2 * STORM_SPAN_NS &&
+           now_ns > detector->alert_until_ns;
+}
+
 static void take_news(Detector *detector, const News *news) {
     const DetectorHandlers *handlers = detector->handlers;
 
+    weigh_news(detector, news);
     if (news->step.pid)
         lineage_add(&detector->lineage, &news->step);
 
@@ -263,10 +296,19 @@ const Lineage *detector_lineage(const Detector *detector) {
     return &detector->lineage;
 }
 
+static int on_batch_due(sd_event_source *timer, uint64_t now, void *data) {
+    Detector *detector = data;
+
+    detector_catch_up(detector);
+    bool waits = is_storm(detector) && event_timer_set(sd_event_source_get_event(detector->source),
+                                                       &detector->batch_timer, STORM_BATCH_US,
+                                                       on_batch_due, detector) >= 0;
+    return sd_event_source_set_enabled(detector->source, waits ? SD_EVENT_OFF : SD_EVENT_ON);
+}
+
 /* A perf event is readable for one poll only, and the loop's was that one: look at every buffer. */
 static int on_readable(sd_event_source *source, int fd, uint32_t events, void *detector) {
-    detector_catch_up(detector);
-    return 0;
+    return on_batch_due(NULL, 0, detector);
 }
 
 int detector_new(Detector **out, sd_event *event, Jobs *jobs, Census *census, pid_t tree,
@@ -317,6 +359,7 @@ void detector_free(Detector *detector) {
     if (!detector)
         return;
     sd_event_source_disable_unref(detector->source);
+    sd_event_source_disable_unref(detector->batch_timer);
     scanner_free(detector->scanner);
     perf_buffer__free(detector->buffer);
     closep(&detector->event_map);

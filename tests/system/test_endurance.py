@@ -205,6 +205,15 @@ def test_many_programs_in_a_row(tidy, count):
     assert len(whole) > count / 2 and pids == whole | late
 
 
+@pytest.mark.parametrize("api", APIS)
+def test_a_program_that_starts_in_a_storm_of_processes_loses_no_frame(rig, api):
+    storm = rig.start("sh", "-c", "for i in $(seq 300); do /bin/true; done; echo waiting; "
+                      "while :; do /bin/true; done").reach_wait()
+    program = rig.draw(api, "open frames=40").finish()
+    storm.kill()
+    assert_whole(rig.report(program), (api, 40))
+
+
 def test_one_users_flood_of_frames_costs_another_none(rig):
     floods = [rig.draw("glx", "open frames=1 wait burst=1000000000", user=ALICE).reach_wait()
               for _ in range(2)]
