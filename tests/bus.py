@@ -43,6 +43,25 @@ class DeafClient(socket.socket):
         self.sendall(message.to_blob(Gio.DBusCapabilityFlags.NONE))
 
 
+class Pending:
+    """A call that has been sent. Calling this waits for its reply or its error."""
+
+    def __init__(self, bus, method, signature, arguments):
+        self.answers = []
+        self.call = bus.call_async(NAME, PATH, NAME, method, signature, arguments,
+                                   self.answers.append, self.answers.append, timeout=PATIENCE)
+        bus.flush()
+
+    def __call__(self):
+        self.call.block()
+        return self.answers[0]
+
+    def is_done(self):
+        while GLib.MainContext.default().iteration(False):
+            pass
+        return bool(self.answers)
+
+
 class Client:
     def __init__(self, rig, user="root"):
         with acting_as(user):
@@ -57,12 +76,7 @@ class Client:
         return self.bus.call_blocking(NAME, PATH, interface, method, signature, arguments)
 
     def begin(self, method, signature, *arguments):
-        """Sends a call, and gives a function that waits for its reply or its error."""
-        answers = []
-        pending = self.bus.call_async(NAME, PATH, NAME, method, signature, arguments,
-                                      answers.append, answers.append, timeout=PATIENCE)
-        self.bus.flush()
-        return lambda: pending.block() or answers[0]
+        return Pending(self.bus, method, signature, arguments)
 
     def error(self, *arguments, **options):
         with pytest.raises(dbus.DBusException) as failure:

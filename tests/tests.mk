@@ -18,7 +18,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame mark call stack cause desktop report churn
+BENCH ?= frame watch profile idle bystander volume churn mark call cause desktop report
 
 # The files or folders that `make test` and `make test-sanitized` run.
 TESTS ?= tests
@@ -43,7 +43,8 @@ test-all: deps
 test-programs: all $(WORKLOADS) $(BUILD)/workloads/java.jar $(UNIT_TESTS) $(BUILD)/prometheus
 
 bench: deps
-	@$(QUIETLY) all $(WORKLOADS) $(BUILD)/tests/empty-uprobe $(BUILD)/tests/soak
+	@tests/install-packages bench
+	@$(QUIETLY) all $(WORKLOADS) $(addprefix $(BUILD)/tests/,empty-uprobe soak bystander)
 	@status=0; for bench in $(BENCH); do \
 		$(AS_ROOT) $(PYTHON) tests/bench/$${bench}_cost.py || status=1; done; exit $$status
 
@@ -60,7 +61,8 @@ $(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(COMMON)
 $(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS)
 
-$(BUILD)/tests/soak: $(BUILD)/objects/tests/bench/soak.o
+$(BUILD)/tests/soak $(BUILD)/tests/bystander: $(BUILD)/tests/%: $(BUILD)/objects/tests/bench/%.o
+	@mkdir -p $(@D)
 	$(LINK)
 
 # Workloads stand for users' programs, so they are optimised, without frame pointers or sanitizers.
@@ -70,6 +72,10 @@ $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override CFLAGS := -O2 -g -fo
 $(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o engine.o)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,x11 wayland-client wayland-egl)
+
+# As Ubuntu, Fedora and Arch build everything: each function begins with endbr64.
+$(BUILD)/objects/tests/workloads/builtin.o $(BUILD)/workloads/libvulkan_standin.so: \
+	COMPILE += -fcf-protection
 
 $(BUILD)/workloads/deny: $(BUILD)/objects/tests/workloads/deny.o
 	@mkdir -p $(@D)

@@ -4,8 +4,9 @@ import sys
 import time
 
 from figures import Figures
+from meters import memory_mb
 
-from rig import Rig, children, proc_status, until
+from rig import Rig, children, until
 
 WARM_UP, PROGRAMS = 200, 2000
 
@@ -23,7 +24,7 @@ def held_after(rig, programs):
     daemon = rig.daemon.pid
     until(lambda: not children(daemon), "the helpers to end")
     time.sleep(10)
-    return int(proc_status(daemon)["RssAnon"].split()[0]), len(os.listdir(f"/proc/{daemon}/fd"))
+    return round(memory_mb(daemon) * 1000), len(os.listdir(f"/proc/{daemon}/fd"))
 
 
 def main():
@@ -34,7 +35,7 @@ def main():
         rig.start_bus()
         rig.start_daemon()
         before, after = held_after(rig, WARM_UP), held_after(rig, PROGRAMS)
-    for what, old, new in zip(("private memory (KiB)", "descriptors"), before, after):
+    for what, old, new in zip(("private memory (kB)", "descriptors"), before, after):
         figures.add(f"{what} after {PROGRAMS} more, {new} against {old}", [new / old], 1.1, "times")
     return figures.missed
 

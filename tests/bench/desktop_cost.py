@@ -2,24 +2,15 @@
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 from figures import Figures
+from meters import cpu_ns, memory_mb, wake_ups
 
 from desktop import Desktop, Dunst
-from rig import Rig, capture_of_many_frames, proc_status
+from rig import Rig, capture_of_many_frames
 
 IDLE_S = 20
 KEYS = 40
-
-
-def switches(pid):
-    return sum(int(value) for thread in Path(f"/proc/{pid}/task").iterdir()
-               for key, value in proc_status(thread.name).items() if key.endswith("ctxt_switches"))
-
-
-def cpu_ns(pid):
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
 
 
 def measure_tray(figures, desktop, rig):
@@ -31,11 +22,10 @@ def measure_tray(figures, desktop, rig):
 
     # GLib's pool threads end after 15 s without work.
     time.sleep(20)
-    before = switches(agent.pid)
+    before = wake_ups(agent.pid)
     time.sleep(IDLE_S)
-    figures.add(f"tray: wake-ups in {IDLE_S} s", [switches(agent.pid) - before], 0, "times", 0)
-    resident_kib = int(proc_status(agent.pid)["VmRSS"].split()[0])
-    figures.add("tray: resident", [resident_kib / 1024], 8, "MiB")
+    figures.add(f"tray: wake-ups in {IDLE_S} s", [wake_ups(agent.pid) - before], 0, "times", 0)
+    figures.add("tray: resident", [memory_mb(agent.pid, "VmRSS")], 8, "MB")
 
 
 def time_to_zoom(desktop, rig, frames):

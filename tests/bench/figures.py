@@ -12,10 +12,12 @@ class Figures:
         print(f"\n{title}\n")
         self.missed = False
 
-    def add(self, name, values, most, unit, digits=2):
+    def add(self, name, values, most, unit, digits=2, least=None):
         """The median of several values counts."""
         text = spread(values, digits) if len(values) > 1 else f"{values[0]:.{digits}f}"
-        missed = most is not None and statistics.median(values) > most
-        limit = "" if most is None else f", at most {most}{': MISSED' * missed}"
-        print(f"  {name:58}{text:>24} {unit}{limit}", flush=True)
+        median = statistics.median(values)
+        missed = (most is not None and median > most) or (least is not None and median < least)
+        limit = "".join(f", at {word} {bound}" for word, bound in (("most", most), ("least", least))
+                        if bound is not None)
+        print(f"  {name:68}{text:>24} {unit}{limit}{': MISSED' * missed}", flush=True)
         self.missed |= missed

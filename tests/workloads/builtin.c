@@ -13,6 +13,7 @@
 #define REAL_CALLS __attribute__((noinline, used))
 
 static Window windows[WINDOWS_MAX];
+static __thread bool is_bound;
 
 REAL_CALLS Bool glXQueryVersion(Display *display, int *major, int *minor) {
     *major = *minor = 1;
@@ -25,7 +26,13 @@ REAL_CALLS GLXContext glXCreateContext(Display *display, XVisualInfo *visual, GL
     return (GLXContext)windows;
 }
 
+REAL_CALLS GLXContext glXGetCurrentContext(void) {
+    return is_bound ? (GLXContext)windows : NULL;
+}
+
 REAL_CALLS void glXSwapBuffers(Display *display, GLXDrawable drawable) {
+    if (!glXGetCurrentContext())
+        return;
     XClearWindow(display, drawable);
     XSync(display, False);
 }
@@ -44,6 +51,7 @@ void api_resize(int window, int width, int height) {
 }
 
 void api_bind(int window) {
+    is_bound = window >= 0;
 }
 
 void api_present(int window) {

@@ -5,6 +5,7 @@
  *   mailbox        use that present mode for later swapchains
  *   destroy-first  on a resize, destroy the old swapchain before making the new one
  *   together=N     present N frames to all windows with one call each
+ *   hollow=N       from now on, present N windows, 0 or 1, without having acquired an image
  *   spoil          point the dispatch table's present entry past the start of its function
  */
 #define VK_USE_PLATFORM_XLIB_KHR
@@ -29,7 +30,7 @@ static VkQueue queue;
 static VkFence fence;
 static VkPresentModeKHR mode = VK_PRESENT_MODE_FIFO_KHR;
 static bool destroy_first;
-static int window_count;
+static int window_count, hollow = -1;
 static Window windows[WINDOWS_MAX];
 static VkSurfaceKHR surfaces[WINDOWS_MAX];
 static VkSwapchainKHR swapchains[WINDOWS_MAX];
@@ -110,11 +111,11 @@ void api_bind(int window) {
 }
 
 static void present(int first, int count) {
-    uint32_t images[WINDOWS_MAX];
+    uint32_t images[WINDOWS_MAX] = {};
     const VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = count,
                                    .pSwapchains = &swapchains[first], .pImageIndices = images};
 
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && hollow < 0; i++) {
         CHECK(vkAcquireNextImageKHR(device, swapchains[first + i], UINT64_MAX, NULL, fence,
                                     &images[i]));
         CHECK(vkWaitForFences(device, 1, &fence, true, UINT64_MAX));
@@ -124,7 +125,7 @@ static void present(int first, int count) {
 }
 
 void api_present(int window) {
-    present(window, 1);
+    present(window, hollow != 0);
 }
 
 void api_compile(void) {
@@ -168,6 +169,8 @@ bool api_step(const char *name, const char *value, int window) {
         mode = VK_PRESENT_MODE_MAILBOX_KHR;
     else if (!strcmp(name, "destroy-first"))
         destroy_first = true;
+    else if (!strcmp(name, "hollow"))
+        hollow = (int)strtol(value, NULL, 10);
     else if (!strcmp(name, "spoil"))
         spoil();
     else if (!strcmp(name, "together"))

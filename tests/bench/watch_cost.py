@@ -1,4 +1,4 @@
-"""What watching and profiling cost, in rounds with and without gfxmon that take turns.
+"""What watching costs, in rounds with and without gfxmon that take turns.
 
 The cost is the CPU time of gfxmon's processes, and what the program is charged besides its own
 work. An interrupt that hits neither is charged to nobody. So every CPU is also kept busy, at the
@@ -11,8 +11,9 @@ from collections import namedtuple
 from pathlib import Path
 
 from figures import Figures
+from meters import cpu_ns, gfxmon
 
-from rig import BUILD, Rig, changed_code, children, until
+from rig import BUILD, Rig, changed_code, until
 
 ROUNDS = 11
 STOLEN_MAX = 0.01
@@ -26,25 +27,19 @@ WATCHED = [
 ]
 
 
-Cores = namedtuple("Cores", "charged all work")
-
-
-def cpu_ns(pids):
-    return sum(int(path.read_text().split()[0])
-               for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+Cores = namedtuple("Cores", "charged all")
 
 
 def play(rig, program, soak):
-    """How many cores went on other things than work, by both measures, and how many on work."""
-    pids = [program.pid, rig.daemon.pid, *children(rig.daemon.pid)]
-    charged = -cpu_ns(pids)
+    """How many cores went on other things than work, by both measures."""
+    pids = [program.pid, *gfxmon(rig)]
+    charged = -cpu_ns(*pids)
     start, before = map(int, soak.step().lines.pop().split())
     work = int(program.step().lines.pop().split()[0])
     end, after = map(int, soak.step().lines.pop().split())
-    charged += cpu_ns(pids)
+    charged += cpu_ns(*pids)
     return Cores((charged - work) / (end - start),
-                 len(os.sched_getaffinity(0)) - (after - before + work) / (end - start),
-                 work / (end - start))
+                 len(os.sched_getaffinity(0)) - (after - before + work) / (end - start))
 
 
 def stolen_s():
@@ -61,16 +56,21 @@ def play_undisturbed(rig, program, soak):
     return min(tries)[1], len(tries)
 
 
-def rounds(rig, soak, steps, switch):
+def switch(rig, program, on):
+    rig.cli("auto", "on" if on else "off")
+    until(lambda: bool(changed_code(program.pid)) == on, "the switch")
+
+
+def rounds(rig, soak, steps):
     """Pairs of what play() gives without and with gfxmon."""
     program = rig.draw("glx", f"open blind {steps} wait play={FRAMES} useful repeat").reach_wait()
     for _ in range(ROUNDS):
         bare, _ = play_undisturbed(rig, program, soak)
-        switch(program, True)
+        switch(rig, program, True)
         play(rig, program, soak)
         watched, tries = play_undisturbed(rig, program, soak)
         yield bare, watched
-        switch(program, False)
+        switch(rig, program, False)
         report = rig.json("report", "last")
         assert report["surfaces"][0]["frames"] == (1 + tries) * FRAMES, "a lost frame is no speed"
         assert "STACKS_LOST" not in str(report["notes"]), "nor is a lost stack"
@@ -78,30 +78,19 @@ def rounds(rig, soak, steps, switch):
 
 
 def main():
-    figures = Figures(f"The cost of stacks: median (quartiles) of {ROUNDS} rounds")
+    figures = Figures(f"Watching a game: median (quartiles) of {ROUNDS} rounds")
     with Rig() as rig:
-        def auto(program, on):
-            rig.cli("auto", "on" if on else "off")
-            until(lambda: bool(changed_code(program.pid)) == on, "the switch")
-
-        def attach(program, on):
-            rig.cli(*(["attach", "--background"] if on else ["detach"]), program.pid)
-
         rig.start_display()
         rig.start_bus()
         rig.start_daemon("[Detect]\nAuto=no\n")
         soak = rig.start(BUILD / "tests/soak", *os.sched_getaffinity(0))
         for name, steps, most in WATCHED:
-            pairs = list(rounds(rig, soak, f"period=4167 {steps}", auto))
+            pairs = list(rounds(rig, soak, f"period=4167 {steps}"))
             figures.add(f"watch depth: {name}",
                         [100 * (on.charged - off.charged) for off, on in pairs], most,
                         "% of a core")
             figures.add("  as the whole machine feels it",
                         [100 * (on.all - off.all) for off, on in pairs], None, "% of a core")
-
-        pairs = list(rounds(rig, soak, "period=0 work=4000", attach))
-        figures.add("profile depth: a CPU-bound program is slower by",
-                    [100 * (1 - on.work / off.work) for off, on in pairs], 2, "%")
     return figures.missed
 
 

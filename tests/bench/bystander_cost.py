@@ -1,0 +1,58 @@
+"""What gfxmon costs the programs that it does not watch, in rounds with and without a daemon."""
+import statistics
+import sys
+import time
+
+from figures import Figures
+from meters import cpu_ns, gfxmon
+
+from rig import BUILD, Rig
+
+ROUNDS = 31
+STEPS = 9
+
+
+def step_ns(bystander):
+    return statistics.median(int(bystander.step().lines.pop()) for _ in range(STEPS))
+
+
+def rounds(rig, bystander, settle):
+    """By how many percent it is slower with a daemon, and how much of a core that uses."""
+    before = step_ns(bystander)
+    for _ in range(ROUNDS):
+        rig.start_daemon()
+        settle()
+        processes = gfxmon(rig)
+        own, start = cpu_ns(*processes), time.monotonic_ns()
+        watched = step_ns(bystander)
+        own = (cpu_ns(*processes) - own) / (time.monotonic_ns() - start)
+        rig.stop_daemon()
+        after = step_ns(bystander)
+        yield 100 * (2 * watched / (before + after) - 1), 100 * own
+        before = after
+
+
+def main():
+    figures = Figures(f"Other programs: median (quartiles) of {ROUNDS} rounds")
+    with Rig() as rig:
+        rig.start_display()
+        rig.start_bus()
+        storm = rig.start(BUILD / "tests/bystander", "storm", 150)
+        slower, own = zip(*rounds(rig, storm, lambda: None))
+        figures.add("a storm of short processes is slower by", slower, 1, "%")
+        figures.add("  gfxmond meanwhile", own, None, "% of a core")
+
+        def await_recording():
+            rig.cli("list")
+            time.sleep(1)
+            assert rig.programs()[game.pid]["state"] == "recording"
+
+        game = rig.draw("glx", "open blind period=4167 play=1000000000")
+        pipe = rig.start(BUILD / "tests/bystander", "pipe", 20000)
+        slower, _ = zip(*rounds(rig, pipe, await_recording))
+        figures.add("pipe ping-pong beside a watched game is slower by", slower, 2, "%")
+    return figures.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
