@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT */
+/* To be woken for a record costs the process that has caused it an interrupt, which slows a storm
+ * of short processes. So the records come by one event, which wakes the loop only when it is half
+ * full, and a second one, the bell, wakes it for each. In a storm a timer takes the bell's place.
+ */
+#include "daemon/detect/feed.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "daemon/attach/apis.h"
+#include "daemon/rights.h"
+
+/* Per CPU: about 500 records. An overflow costs a scan of /proc. */
+#define RECORD_PAGES 16
+#define BELL_PAGES 2
+
+/* A storm has so many records in a span, and none of a process that may draw since a while. */
+#define STORM_RECORDS 100
+#define STORM_SPAN_NS (100 * NS_PER_MS)
+#define ALERT_NS NS_PER_S
+
+/* A small part of the time that a driver takes to load. */
+#define STORM_BATCH_US (4 * US_PER_MS)
+
+/* A perf event on each CPU. */
+typedef struct Tap {
+    int map;
+    struct perf_buffer *buffer;
+    sd_event_source *source;
+} Tap;
+
+struct Feed {
+    sd_event *event;
+    NewsHandler *handler;
+    void *data;
+
+    Tap records, bell;
+    News *news; /* of the records being read */
+    size_t news_count;
+
+    bool storm;
+    sd_event_source *batch_timer;
+    int64_t span_start_ns, alert_until_ns;
+    size_t span_records, last_span_records;
+};
+
+/* The records of perf_event_open(2). Each ends in its time. */
+typedef struct MmapRecord {
+    struct perf_event_header header;
+    pid_t pid, tid;
+    uint64_t address, length, offset;
+    char path[];
+} MmapRecord;
+
+typedef struct CommRecord {
+    struct perf_event_header header;
+    pid_t pid, tid;
+    char name[];
+} CommRecord;
+
+typedef struct TaskRecord {
+    struct perf_event_header header;
+    pid_t pid, parent_pid, tid, parent_tid;
+} TaskRecord;
+
+/* False for a record of no interest. A process outside the daemon's pid namespace has pid 0. */
+static bool read_record(const struct perf_event_header *header, News *news) {
+    const MmapRecord *mmap = (const void *)header;
+    const CommRecord *comm = (const void *)header;
+    const TaskRecord *task = (const void *)header;
+    Trait traits;
+
+    switch (header->type) {
+    case PERF_RECORD_MMAP:
+        if (!mmap->pid || mmap->path[0] != '/')
+            return false;
+        news->change = (CodeChange){news->time_ns, mmap->address, mmap->address + mmap->length,
+                                    .is_file = mmap->path[1] != '/'}; /* else it is //anon */
+        news->pid = mmap->pid;
+        traits = traits_from_name(basename(mmap->path));
+        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_SIGNS) |
+                     (traits & TRAIT_JVM ? 1U << API_JVM : 0);
+        news->has_windows = traits & TRAIT_WINDOWS;
+        return true;
+    case PERF_RECORD_COMM:
+        news->pid = comm->pid;
+        news->step =
+            (Step){header->misc & PERF_RECORD_MISC_COMM_EXEC ? STEP_EXEC : STEP_RENAME, comm->pid};
+        COPY_STRING(news->step.name, comm->name);
+        return comm->pid && comm->pid == comm->tid;
+    case PERF_RECORD_FORK:
+        news->pid = task->pid;
+        news->step = (Step){STEP_FORK, task->pid, .parent = task->parent_pid};
+        return task->pid && task->pid == task->tid;
+    case PERF_RECORD_EXIT:
+        news->pid = task->pid;
+        news->tid = task->tid;
+        return task->pid;
+    default:
+        return header->type == PERF_RECORD_LOST;
+    }
+}
+
+static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_header *header) {
+    Feed *feed = data;
+    News news = {.type = header->type}, *place;
+
+    memcpy(&news.time_ns, (const char *)header + header->size - sizeof(news.time_ns),
+           sizeof(news.time_ns));
+    if (read_record(header, &news) && (place = ARRAY_APPEND(feed->news, feed->news_count)))
+        *place = news;
+    return LIBBPF_PERF_EVENT_CONT;
+}
+
+static int compare_news(const void *a, const void *b) {
+    return COMPARE(((const News *)a)->time_ns, ((const News *)b)->time_ns);
+}
+
+static enum bpf_perf_event_ret on_ring(void *data, int cpu, struct perf_event_header *header) {
+    return LIBBPF_PERF_EVENT_CONT;
+}
+
+static void count_record(Feed *feed, int64_t time_ns) {
+    int64_t age_ns = time_ns - feed->span_start_ns;
+
+    if (age_ns >= STORM_SPAN_NS) {
+        feed->last_span_records = age_ns < 2 * STORM_SPAN_NS ? feed->span_records : 0;
+        feed->span_start_ns = time_ns;
+        feed->span_records = 0;
+    }
+    feed->span_records++;
+}
+
+static bool is_storm(const Feed *feed) {
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+    return MAX(feed->span_records, feed->last_span_records) >= STORM_RECORDS &&
+           now_ns - feed->span_start_ns < 2 * STORM_SPAN_NS && now_ns > feed->alert_until_ns;
+}
+
+void feed_catch_up(Feed *feed) {
+    perf_buffer__consume(feed->bell.buffer);
+    perf_buffer__consume(feed->records.buffer);
+
+    _cleanup_(freep) News *all = TAKE(feed->news);
+    size_t count = TAKE_AS(feed->news_count, 0);
+    if (count > 1)
+        qsort(all, count, sizeof(*all), compare_news);
+    FOREACH_ARRAY (news, all, count) {
+        count_record(feed, news->time_ns);
+        if (feed->handler(feed->data, news))
+            feed->alert_until_ns = news->time_ns + ALERT_NS;
+    }
+}
+
+static int on_due(sd_event_source *timer, uint64_t now, void *data) {
+    Feed *feed = data;
+
+    feed_catch_up(feed);
+    bool storm = is_storm(feed) && event_timer_set(feed->event, &feed->batch_timer, STORM_BATCH_US,
+                                                   on_due, feed) >= 0;
+    if (TAKE_AS(feed->storm, storm) == storm)
+        return 0;
+
+    for (size_t i = 0; i < perf_buffer__buffer_cnt(feed->bell.buffer); i++)
+        ioctl(perf_buffer__buffer_fd(feed->bell.buffer, i),
+              storm ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+
+    /* No bell has rung for what came just before it was on again. */
+    feed_catch_up(feed);
+    return 0;
+}
+
+/* A perf event is readable for one poll only, and the loop's was that one: look at every buffer. */
+static int on_readable(sd_event_source *source, int fd, uint32_t events, void *feed) {
+    return on_due(NULL, 0, feed);
+}
+
+/* With a @watermark of 0, that is half the buffer. */
+static int tap_open(Tap *tap, Feed *feed, size_t pages, uint32_t watermark,
+                    perf_buffer_event_fn handler) {
+    /* The dummy event counts nothing. It is there for the records that come with any event. */
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof(attributes),
+        .config = PERF_COUNT_SW_DUMMY,
+        .sample_type = PERF_SAMPLE_TIME,
+        .sample_id_all = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+        .mmap = true,
+        .comm = true,
+        .comm_exec = true,
+        .task = true,
+        .watermark = true,
+        .wakeup_watermark = watermark,
+    };
+
+    /* No BPF program writes to this map, but libbpf's reader of per-CPU buffers wants one. */
+    tap->map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "gfxmon_detect", sizeof(int),
+                              sizeof(int), libbpf_num_possible_cpus(), NULL);
+    if (tap->map < 0 ||
+        !(tap->buffer = perf_buffer__new_raw(tap->map, pages, &attributes, handler, feed, NULL)))
+        return -errno;
+    return sd_event_add_io(feed->event, &tap->source, perf_buffer__epoll_fd(tap->buffer), EPOLLIN,
+                           on_readable, feed);
+}
+
+static void tap_close(Tap *tap) {
+    sd_event_source_disable_unref(tap->source);
+    perf_buffer__free(tap->buffer);
+    closep(&tap->map);
+}
+
+int feed_new(Feed **out, sd_event *event, NewsHandler *handler, void *data, Reason *why) {
+    Feed *feed = *out = malloc(sizeof(*feed));
+
+    if (!feed)
+        return reason_out_of_memory(why);
+    *feed = (Feed){event, handler, data, .records.map = -1, .bell.map = -1};
+
+    /* The kernel writes to the latest event first, so a record is there when the bell rings. */
+    int r = tap_open(&feed->bell, feed, BELL_PAGES, 1, on_ring);
+    if (r >= 0)
+        r = tap_open(&feed->records, feed, RECORD_PAGES, 0, on_record);
+    return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "opening perf events") : 0;
+}
+
+void feed_free(Feed *feed) {
+    if (!feed)
+        return;
+    sd_event_source_disable_unref(feed->batch_timer);
+    tap_close(&feed->records);
+    tap_close(&feed->bell);
+    free(feed);
+}
