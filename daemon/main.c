@@ -41,7 +41,7 @@ typedef struct Daemon {
     int beacon;
     Phase phase;
     sd_event_source *timer; /* of this phase */
-    bool timed_out;
+    bool timed_out, had_watches;
     int ready_pipe; /* of a private daemon, to the process that waits for it */
     int status;
 } Daemon;
@@ -165,6 +165,11 @@ static void after_turn(Daemon *daemon) {
     if (daemon->server)
         server_tidy(daemon->server);
     monitor_tidy(&daemon->monitor);
+
+    /* What many programs at once have taken would stay resident. */
+    bool has_watches = !TAILQ_EMPTY(&daemon->monitor.watches);
+    if (TAKE_AS(daemon->had_watches, has_watches) && !has_watches)
+        malloc_trim(0);
 
     if (daemon->phase == PHASE_RUNNING && server_is_disconnected(daemon->server)) {
         reason_set(&why, REASON_BUS_UNAVAILABLE, "the bus has closed it");

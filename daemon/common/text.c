@@ -54,10 +54,12 @@ static bool is_plain(char c) {
     return c && isascii(c) && c != '*' && c != '?' && c != '[';
 }
 
-/* Whether @name begins with the plain characters that @pattern begins with. */
+#define CASE_BIT 0x20
+
+/* False only if @name does not begin with the plain characters that @pattern begins with. */
 static bool begins_alike(const char *pattern, const char *name) {
     for (; is_plain(*pattern); pattern++, name++)
-        if (tolower(*pattern) != tolower((unsigned char)*name))
+        if ((*pattern | CASE_BIT) != (*name | CASE_BIT) || !*name)
             return false;
     return true;
 }

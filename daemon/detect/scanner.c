@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/detect/scanner.h"
 
+#include <stdatomic.h>
+
 /* Beyond so many single processes, everything is scanned. */
 #define SCAN_PIDS_MAX 256
 
 /* More than one at a time, because a process can make the reading of its maps hang. */
 #define SCANS_MAX 4
+
+/* A long scan is shared among threads. */
+#define PIDS_PER_HELPER 500
+#define HELPERS_MAX 3
 
 typedef struct Findings {
     bool everything;
@@ -17,6 +23,8 @@ typedef struct Scan {
     Job job;
     Scanner *scanner;
     Findings findings;
+    size_t named; /* so many of them were asked for by their pid */
+    atomic_size_t next;
 } Scan;
 
 struct Scanner {
@@ -69,19 +77,37 @@ static void examine(Census *census, Finding *finding) {
     finding->apis = library_apis(found & LIBRARY_SIGNS);
 }
 
+static void *examine_some(void *data) {
+    Scan *scan = data;
+
+    for (size_t i; (i = atomic_fetch_add(&scan->next, 1)) < scan->findings.count;) {
+        Finding *finding = &scan->findings.items[i];
+
+        if (i < scan->named || process_descends_from(finding->pid, scan->scanner->tree))
+            examine(scan->scanner->census, finding);
+    }
+    return NULL;
+}
+
 static void scan_work(void *data) {
     Scan *scan = data;
     Findings *findings = &scan->findings;
-    const Findings named = *findings;
     _cleanup_(closedirp) DIR *proc = findings->everything ? opendir("/proc") : NULL;
+    pthread_t helpers[HELPERS_MAX];
+    size_t started = 0;
 
+    scan->next = 0;
+    scan->named = findings->count;
     for (pid_t pid; proc && (pid = process_next_id(proc));)
-        if (!findings_find(&(Findings){.items = findings->items, .count = named.count}, pid) &&
-            process_descends_from(pid, scan->scanner->tree))
+        if (!findings_find(&(Findings){.items = findings->items, .count = scan->named}, pid))
             findings_add(findings, pid, false);
 
-    FOREACH_ARRAY (finding, findings->items, findings->count)
-        examine(scan->scanner->census, finding);
+    while (started < MIN(findings->count / PIDS_PER_HELPER, HELPERS_MAX) &&
+           pthread_create(&helpers[started], NULL, examine_some, scan) == 0)
+        started++;
+    examine_some(scan);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
 }
 
 static JobFunction scan_done;
