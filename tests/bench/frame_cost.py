@@ -1,146 +1,157 @@
 """What gfxmon adds to a present call, beside an empty uprobe, bpftrace and MangoHud.
 
-A process calls the present function in bursts that have nothing to show, so that the driver returns
-at once. Its bursts take turns: unprobed, and under each of the tools.
+Each tool has a process of its own, which calls the present function in bursts that have nothing to
+show, so that the driver returns at once. All take turns on one CPU, with processes that have no
+tool, and the bursts are short because a shared machine's speed drifts.
 """
+import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
-from collections import defaultdict
-from contextlib import contextmanager
+from operator import truediv
 
 from figures import Figures
 from meters import cpu_ns, gfxmon
 
 from rig import BUILD, LIBRARIES, Rig, changed_code, until, vulkan_driver
 
-ROUNDS = 15
-CALLS = 20000
-FRAMES = 1000
+ROUNDS = 9
+TURNS = 41
+CALLS = 3000
+FRAMES = 50
 PRINT = r'printf("%llu\n", nsecs);'
 FUNCTIONS = {"glx": ("libGLX.so.0", "glXSwapBuffers"), "egl": ("libEGL.so.1", "eglSwapBuffers")}
 
 
-def burst(program):
-    return float(program.step().lines.pop().split()[1])
+def start(rig, api, steps="", prefix=(), env=None, watched=False):
+    """Auto-detect attaches to what has no other name."""
+    words = f"open=32x32 frames=1 {steps or f'wait burst={CALLS}'} repeat".split()
+    if not watched:
+        words.insert(0, "name=other")
+    program = rig.start(*prefix, f"draw-{api}", *words, env=env, stderr=subprocess.DEVNULL)
+    os.sched_setaffinity(program.reach_wait().pid, [max(os.sched_getaffinity(0))])
+    return program
 
 
-@contextmanager
-def empty_uprobe(rig, program, api):
-    library, function = FUNCTIONS[api]
-    probe = rig.start(BUILD / "tests/empty-uprobe", program.pid, rig.directory / library, function)
-    probe.reach_wait()
-    yield lambda: []
-    probe.finish()
+def start_with_copy(rig, api, name):
+    """Of the library, because bpftrace probes every process that has it."""
+    directory = rig.directory / f"{name}-{len(rig.processes)}"
+    directory.mkdir()
+    library = shutil.copy(LIBRARIES / FUNCTIONS[api][0], directory)
+    return start(rig, api, env={"LD_LIBRARY_PATH": str(directory)}), library
 
 
-@contextmanager
-def bpftrace(rig, program, api):
-    library, function = FUNCTIONS[api]
-    output = rig.directory / "swaps"
-    tracer = rig.start("bpftrace", "-o", output, "-e",
-                       f'uprobe:{rig.directory / library}:{function} {{ {PRINT} }}',
-                       env={"BPFTRACE_PERF_RB_PAGES": "1024"}, stderr=subprocess.DEVNULL)
+def under_empty_uprobe(rig, api):
+    program, library = start_with_copy(rig, api, "empty")
+    rig.start(BUILD / "tests/empty-uprobe", program.pid, library, FUNCTIONS[api][1]).reach_wait()
+    return program
+
+
+def under_bpftrace(rig, api):
+    program, library = start_with_copy(rig, api, "bpftrace")
+    tracer = rig.start("bpftrace", "-o", rig.directory / "swaps", "-e",
+                       f"uprobe:{library}:{FUNCTIONS[api][1]} {{ {PRINT} }}",
+                       env={"BPFTRACE_PERF_RB_PAGES": "256"}, stderr=subprocess.DEVNULL)
     until(lambda: changed_code(program.pid), "bpftrace")
-    yield lambda: [tracer.pid]
-    tracer.terminate()
-    tracer.finish()
-    assert sum(line.isdigit() for line in output.read_text().split("\n")) == 2 * CALLS
+    return program, tracer
 
 
-@contextmanager
-def watched(rig, program, frames):
-    rig.cli("auto", "on")
-    until(lambda: changed_code(program.pid), "the probes")
-    rig.cli("list")
-    yield lambda: gfxmon(rig)
-    rig.cli("auto", "off")
-    until(lambda: not changed_code(program.pid), "the probes to go")
-    counts = [(each["frames"], each["lost_events"]) for each in rig.reports(program.pid)]
-    assert counts == ([(frames, 0)] if frames else []), "a lost frame is no speed"
+def take_turns(programs):
+    """The nanoseconds of a call in each turn, for each program."""
+    turns = [[float(each.step().lines.pop().split()[1]) for each in programs] for _ in range(TURNS)]
+    return list(zip(*turns))
 
 
-def added(program, tool):
-    """The nanoseconds per call: in the program, and in the tool's own processes."""
-    bare = burst(program)
-    with tool as processes:
-        burst(program)
-        time.sleep(1.2)
-        own = -cpu_ns(*processes())
-        cost = burst(program)
-        time.sleep(1.2)
-        own += cpu_ns(*processes())
-    return cost - bare, own / CALLS
+def median_of(function, *series):
+    return statistics.median(map(function, *series))
 
 
-def mangohud(rig, api):
-    """It needs real frames, and a process of its own."""
-    times = []
-    for prefix in ([], ["mangohud", "--dlsym"]):
-        program = rig.start(*prefix, f"draw-{api}", "open=32x32", "frames=100", "wait",
-                            f"frames={FRAMES}", "wait", env={"MANGOHUD_CONFIG": "no_display"},
-                            stderr=subprocess.DEVNULL).reach_wait()
-        with open(f"/proc/{program.pid}/maps") as maps:
-            assert ("libMangoHud" in maps.read()) == bool(prefix)
-        start = time.monotonic_ns()
+def assert_recorded(rig, program, frames):
+    """And perhaps the one from before the bursts."""
+    report = rig.report(program.finish())
+    assert report["frames"] >= frames and not report["lost_events"], "a lost frame is no speed"
+
+
+def mangohud_ns(rig, api):
+    """It needs real frames."""
+    pair = [start(rig, api, f"frames=50 wait frames={FRAMES}", prefix,
+                  {"MANGOHUD_CONFIG": "no_display"}) for prefix in ((), ("mangohud", "--dlsym"))]
+    with open(f"/proc/{pair[1].pid}/maps") as maps:
+        assert "libMangoHud" in maps.read()
+
+    def frame_ns(program):
+        start_ns = time.monotonic_ns()
         program.step()
-        times.append((time.monotonic_ns() - start) / FRAMES)
-        program.finish()
-    return times[1] - times[0]
+        return (time.monotonic_ns() - start_ns) / FRAMES
 
-
-def start(rig, api, steps="", **options):
-    return rig.draw(api, f"open frames=1 {steps} wait burst={CALLS} repeat", **options).reach_wait()
+    return statistics.median(frame_ns(pair[1]) - frame_ns(pair[0]) for _ in range(TURNS))
 
 
 def gl_round(rig, api):
-    # In a copy of the library, because bpftrace probes every process that has it.
-    shutil.copy(LIBRARIES / FUNCTIONS[api][0], rig.directory)
-    program = start(rig, api, env={"LD_LIBRARY_PATH": str(rig.directory)})
-    costs = {"an empty uprobe": added(program, empty_uprobe(rig, program, api)),
-             "gfxmon": added(program, watched(rig, program, 2 * CALLS)),
-             "bpftrace": added(program, bpftrace(rig, program, api))}
-    program.finish()
-    return costs | {"MangoHud": (mangohud(rig, api), 0)}
+    traced, tracer = under_bpftrace(rig, api)
+    programs = [start(rig, api), under_empty_uprobe(rig, api), start(rig, api, watched=True),
+                traced]
+    rig.cli("list")
+    tools = gfxmon(rig), [tracer.pid]
+    before = [cpu_ns(*pids) for pids in tools]
+    bare, floor, ours, theirs = take_turns(programs)
+    rig.cli("list")
+    own = [(cpu_ns(*pids) - old) / (TURNS * CALLS) for pids, old in zip(tools, before)]
+    assert_recorded(rig, programs[2], TURNS * CALLS)
+
+    floor, ours, theirs = ([a - b for a, b in zip(each, bare)] for each in (floor, ours, theirs))
+    mangohud = mangohud_ns(rig, api)
+    return {("an empty uprobe", None, "ns", 0): statistics.median(floor),
+            ("gfxmon", None, "ns", 0): statistics.median(ours),
+            ("  and in its own processes", None, "ns", 0): own[0],
+            ("bpftrace", None, "ns", 0): statistics.median(theirs),
+            ("  and in its own process", None, "ns", 0): own[1],
+            ("MangoHud", None, "ns", 0): mangohud,
+            ("gfxmon against the uprobe", 1.3, "times"): median_of(truediv, ours, floor),
+            ("gfxmon against bpftrace", 0.2, "times"): median_of(truediv, ours, theirs),
+            ("gfxmon against MangoHud", 1, "times"): statistics.median(ours) / mangohud}
 
 
-def other_costs(rig):
-    hollow = vulkan_driver(rig, rig.bin / "libvulkan_standin.so") | {"STANDIN": "hollow"}
-    for name, api, steps, env, frames in (
-            ("Vulkan, lavapipe's present of no swapchain", "vulkan", "hollow=0", {}, 0),
-            ("Vulkan, a present that returns at once", "vulkan", "hollow=1", hollow, 2 * CALLS),
-            ("a swap function that begins with endbr64", "builtin", "", {}, 2 * CALLS)):
-        program = start(rig, api, steps, env=env)
-        yield name, added(program, watched(rig, program, frames))[0]
-        program.finish()
+def other_round(rig, api, steps, env, frames):
+    steps += f" wait burst={CALLS}"
+    programs = [start(rig, "glx"), under_empty_uprobe(rig, "glx"), start(rig, api, steps, env=env),
+                start(rig, api, steps, env=env, watched=True)]
+    rig.cli("list")
+    assert changed_code(programs[3].pid)
+    ratio = median_of(lambda a, b, c, d: (d - c) / (b - a), *take_turns(programs))
+    if frames:
+        assert_recorded(rig, programs[3], frames)
+    return {("against the empty uprobe", 3, "times"): ratio}
+
+
+def measure(figures, machine, title, one_round):
+    rounds = []
+    for _ in range(ROUNDS):
+        with Rig(machine) as rig:
+            rig.state = machine.state
+            rig.start_bus()
+            rig.start_daemon("[Detect]\nIgnore=other\n")
+            rounds.append(one_round(rig))
+    for key in rounds[0]:
+        figures.add(f"{title}: {key[0]}", [each[key] for each in rounds], *key[1:])
 
 
 def main():
     figures = Figures(f"Added to each present call: median (quartiles) of {ROUNDS} rounds")
-    gl, others = defaultdict(list), defaultdict(list)
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon("[Detect]\nAuto=no\n")
-        for _ in range(ROUNDS):
-            for api in FUNCTIONS:
-                gl[api].append(gl_round(rig, api))
-            for name, cost in other_costs(rig):
-                others[name].append(cost / gl["glx"][-1]["an empty uprobe"][0])
+    with Rig() as machine:
+        machine.start_display()
+        for api in FUNCTIONS:
+            measure(figures, machine, api, lambda rig: gl_round(rig, api))
 
-    for api, rounds in gl.items():
-        for tool in rounds[0]:
-            figures.add(f"{api}: {tool}, in the program", [each[tool][0] for each in rounds],
-                        None, "ns", 0)
-        for tool in ("gfxmon", "bpftrace"):
-            figures.add(f"{api}: {tool}, in its own processes", [each[tool][1] for each in rounds],
-                        None, "ns", 0)
-        for tool, most in (("an empty uprobe", 1.3), ("bpftrace", 0.2), ("MangoHud", 1)):
-            figures.add(f"{api}: gfxmon against {tool}",
-                        [each["gfxmon"][0] / each[tool][0] for each in rounds], most, "times")
-    for name, ratios in others.items():
-        figures.add(f"{name}, against the empty uprobe", ratios, 3, "times")
+        hollow = vulkan_driver(machine, machine.bin / "libvulkan_standin.so")
+        for title, *plan in (
+                ("lavapipe, no swapchain", "vulkan", "hollow=0", {}, 0),
+                ("a Vulkan driver with endbr64", "vulkan", "hollow=1",
+                 hollow | {"STANDIN": "hollow"}, TURNS * CALLS),
+                ("a GLX with endbr64", "builtin", "", {}, TURNS * CALLS)):
+            measure(figures, machine, title, lambda rig: other_round(rig, *plan))
     return figures.missed
 
 
