@@ -81,9 +81,15 @@ int writer_open(Writer *writer, const char *directory, const CaptureInfo *info) 
     *writer = (Writer){CAPTURE_FILE_INIT};
     int r = capture_file_create(&writer->file, directory, info, &writer->failure);
 
-    for (Table table = 0; table < TABLE_COUNT && r >= 0; table++)
+    for (Table table = 0; table < TABLE_COUNT && r >= 0; table++) {
+        Insert *insert = &writer->inserts[table];
+
         r = check(writer, sqlite3_prepare_v2(writer->file.db, inserts[table], -1,
-                                             &writer->inserts[table], NULL));
+                                             &insert->statement, NULL));
+        insert->values = sqlite3_bind_parameter_count(insert->statement);
+        for (int i = 1; i <= insert->values; i++)
+            insert->numbers += sqlite3_bind_parameter_name(insert->statement, i)[0] == '?';
+    }
 
     /* Folding needs no file of its own, nor zeros in the pages that it frees. A log that a slow
      * reader has made grow shrinks again. */
@@ -93,7 +99,7 @@ int writer_open(Writer *writer, const char *directory, const CaptureInfo *info) 
 
 void writer_close(Writer *writer) {
     FOREACH_ARRAY (insert, writer->inserts, TABLE_COUNT)
-        sqlite3_finalize(TAKE(*insert));
+        sqlite3_finalize(TAKE(insert->statement));
     FOREACH_ARRAY (prepared, writer->prepared, PREPARED_MAX)
         sqlite3_finalize(TAKE_AS(*prepared, (Prepared){}).statement);
     capture_file_close(&writer->file);
@@ -113,15 +119,16 @@ static void keep_note(Writer *writer, ReasonCode code, const char *message) {
 }
 
 void writer_add(Writer *writer, const Row *row) {
-    sqlite3_stmt *statement = writer->inserts[row->table];
+    const Insert *insert = &writer->inserts[row->table];
+    sqlite3_stmt *statement = insert->statement;
     const char *const *text = row->texts;
 
     if (writer->failure.code)
         return;
     if (row->table == TABLE_NOTES)
         keep_note(writer, reason_from_name(text[0] ?: ""), text[1] ?: "");
-    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++)
-        if (sqlite3_bind_parameter_name(statement, i)[0] == '?')
+    for (int i = 1; i <= insert->values; i++)
+        if (i <= insert->numbers)
             sqlite3_bind_int64(statement, i, row->numbers[i - 1]);
         else
             sqlite3_bind_text(statement, i, *text++ ?: "", -1, SQLITE_STATIC);

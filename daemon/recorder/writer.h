@@ -13,9 +13,14 @@ typedef struct Prepared {
     sqlite3_stmt *statement;
 } Prepared;
 
+typedef struct Insert {
+    sqlite3_stmt *statement;
+    int values, numbers; /* which come first */
+} Insert;
+
 typedef struct Writer {
     CaptureFile file;
-    sqlite3_stmt *inserts[TABLE_COUNT];
+    Insert inserts[TABLE_COUNT];
     Prepared prepared[PREPARED_MAX];
     uint64_t rows;
     Reason notes[CAPTURE_NOTES_MAX]; /* that it has written */

@@ -8,12 +8,13 @@ from meters import cpu_ns, gfxmon
 
 from rig import BUILD, Rig
 
-ROUNDS = 31
-STEPS = 9
+ROUNDS = 61
+STEPS = 25
 
 
 def step_ns(bystander):
-    return statistics.median(int(bystander.step().lines.pop()) for _ in range(STEPS))
+    """The lower quartile, as a shared machine's neighbours only ever add time."""
+    return statistics.quantiles([int(bystander.step().lines.pop()) for _ in range(STEPS)], n=4)[0]
 
 
 def rounds(rig, bystander, settle):
@@ -37,18 +38,18 @@ def main():
     with Rig() as rig:
         rig.start_display()
         rig.start_bus()
-        storm = rig.start(BUILD / "tests/bystander", "storm", 150)
+        storm = rig.start(BUILD / "tests/bystander", "storm", 15)
         slower, own = zip(*rounds(rig, storm, lambda: None))
         figures.add("a storm of short processes is slower by", slower, 1, "%")
         figures.add("  gfxmond meanwhile", own, None, "% of a core")
 
         def await_recording():
             rig.cli("list")
-            time.sleep(1)
+            time.sleep(0.5)
             assert rig.programs()[game.pid]["state"] == "recording"
 
         game = rig.draw("glx", "open blind period=4167 play=1000000000")
-        pipe = rig.start(BUILD / "tests/bystander", "pipe", 20000)
+        pipe = rig.start(BUILD / "tests/bystander", "pipe", 1500)
         slower, _ = zip(*rounds(rig, pipe, await_recording))
         figures.add("pipe ping-pong beside a watched game is slower by", slower, 2, "%")
     return figures.missed

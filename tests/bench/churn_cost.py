@@ -37,6 +37,7 @@ def main():
         before, after = held_after(rig, WARM_UP), held_after(rig, PROGRAMS)
     for what, old, new in zip(("private memory (kB)", "descriptors"), before, after):
         figures.add(f"{what} after {PROGRAMS} more, {new} against {old}", [new / old], 1.1, "times")
+    figures.add("private memory", [after[0] / 1000], 4, "MB")
     return figures.missed
 
 

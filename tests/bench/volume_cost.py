@@ -23,8 +23,8 @@ def bytes_in(path):
 
 
 def measure_flood(figures, rig):
-    program = rig.draw("glx", f"open wait burst={FLOOD_FRAMES // STEPS} repeat").reach_wait()
-    rig.cli("list")
+    program = rig.draw("glx", f"open frames=1 wait burst={FLOOD_FRAMES // STEPS} repeat")
+    before = sum(report["frames"] for report in rig.reports(program.reach_wait().pid))
     rates, memory = [], []
     for _ in range(STEPS):
         rates.append(1e6 / float(program.step().lines.pop().split()[1]))
@@ -33,8 +33,8 @@ def measure_flood(figures, rig):
     program.finish()
 
     figures.add("a flood from one program", rates, None, "thousand frames/s", 0, least=200)
-    figures.add(f"  not recorded, of {FLOOD_FRAMES}", [FLOOD_FRAMES - capture["frames"]], 0,
-                "frames", 0)
+    figures.add(f"  not recorded, of {FLOOD_FRAMES}", [before + FLOOD_FRAMES - capture["frames"]],
+                0, "frames", 0)
     figures.add("  the recorder's private memory at most", [max(memory)], 16, "MB")
     figures.add("  at the end, against after a million frames", [memory[-1] / memory[0]], None,
                 "times")
