@@ -7,6 +7,9 @@
 #define UNREAD_BYTES_MAX (4 << 20)
 #define BYTES_PER_QUESTION (16 << 10)
 
+/* A client with no more than this is merely busy, whatever its user's others have left. */
+#define BUSY_BYTES_MAX (128 << 10)
+
 static bool is_deaf(const Client *client) {
     const Client *other;
     size_t unread = 0;
@@ -15,7 +18,7 @@ static bool is_deaf(const Client *client) {
         return dbus_connection_get_outgoing_size(client->connection) > UNREAD_BYTES_MAX;
     TAILQ_FOREACH (other, &client->server->clients, link)
         unread += other->uid == client->uid ? other->backlog.unread : 0;
-    return client->backlog.unread && unread > UNREAD_BYTES_MAX;
+    return client->backlog.unread > BUSY_BYTES_MAX && unread > UNREAD_BYTES_MAX;
 }
 
 static void on_answer(DBusPendingCall *pending, void *data) {
@@ -27,7 +30,15 @@ static void on_answer(DBusPendingCall *pending, void *data) {
 
     dbus_pending_call_unref(TAKE(backlog->asking));
     backlog->unread = (size_t)json_number(cJSON_GetArrayItem(arguments, 0), "OutgoingBytes");
-    if (is_deaf(client) && !TAKE_AS(backlog->told, true)) {
+
+    bool deaf = is_deaf(client);
+    size_t count = TAKE_AS(backlog->held_count, 0);
+    FOREACH_ARRAY (message, backlog->held, count) {
+        if (!deaf)
+            backlog_send(client, *message);
+        dbus_message_unref(*message);
+    }
+    if (deaf && !TAKE_AS(backlog->told, true)) {
         reason_set(&why, REASON_TOO_MANY_REQUESTS,
                    "%d MiB are unread, so connection %s gets nothing more until it reads",
                    UNREAD_BYTES_MAX >> 20, client->name);
@@ -35,32 +46,30 @@ static void on_answer(DBusPendingCall *pending, void *data) {
     }
 }
 
-static void ask(Client *client) {
-    if (client->name && !client->backlog.asking) {
-        client->backlog.sent = 0;
-        client_ask_bus(client, DBUS_INTERFACE_DBUS ".Debug.Stats", "GetConnectionStats", on_answer,
-                       &client->backlog.asking);
-    }
-}
-
 void backlog_send(Client *client, DBusMessage *message) {
+    Backlog *backlog = &client->backlog;
+
     if (!message || client->gone)
         return;
 
-    bool deaf = is_deaf(client);
-    if (!deaf) {
-        client->backlog.sent += bus_message_size(message);
+    /* One that was deaf may have read by now, so its messages wait for the bus's answer. */
+    bool holds = backlog->held_count || is_deaf(client);
+    if (!holds) {
+        backlog->sent += bus_message_size(message);
         dbus_connection_send(client->connection, message, NULL);
+    } else if (client->name && backlog->held_count < COUNT_OF(backlog->held)) {
+        backlog->held[backlog->held_count++] = dbus_message_ref(message);
     }
-    if (deaf || client->backlog.sent >= BYTES_PER_QUESTION)
-        ask(client);
+
+    if (client->name && !backlog->asking && (holds || backlog->sent >= BYTES_PER_QUESTION)) {
+        backlog->sent = 0;
+        client_ask_bus(client, DBUS_INTERFACE_DBUS ".Debug.Stats", "GetConnectionStats", on_answer,
+                       &backlog->asking);
+    }
 }
 
-void backlog_note_call(Client *client) {
-    if (is_deaf(client))
-        ask(client);
-}
-
-bool backlog_is_in_doubt(const Client *client) {
-    return client->backlog.asking && is_deaf(client);
+void backlog_clear(Backlog *backlog) {
+    bus_cancel(&backlog->asking);
+    while (backlog->held_count)
+        dbus_message_unref(backlog->held[--backlog->held_count]);
 }

@@ -16,6 +16,8 @@ typedef struct Backlog {
     size_t unread; /* as the bus last said */
     size_t sent;   /* since it was asked */
     DBusPendingCall *asking;
+    DBusMessage *held[128]; /* until it has answered */
+    size_t held_count;
     bool told;
 } Backlog;
 
@@ -126,11 +128,9 @@ void call_fail_with_reason(Call *call, const Reason *why);
 bool client_ask_bus(Client *client, const char *interface, const char *method,
                     DBusPendingCallNotifyFunction on_answer, DBusPendingCall **pending);
 
-/* Sends @message, unless the client's user has left too much unread: backlog.c. A client that
- * calls may have read by now, and its calls wait while that is in doubt. */
+/* Sends @message, unless the client's user has left too much unread: backlog.c. */
 void backlog_send(Client *client, DBusMessage *message);
-void backlog_note_call(Client *client);
-bool backlog_is_in_doubt(const Client *client);
+void backlog_clear(Backlog *backlog);
 
 /* Tells @uid's subscribed clients that a property has changed. */
 void server_emit_property(Server *server, uid_t uid, const char *name);

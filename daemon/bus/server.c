@@ -120,7 +120,7 @@ static void client_free(Client *client) {
     if (client->run)
         monitor_end_run(client->server->monitor, client->run);
     bus_cancel(&client->identifying);
-    bus_cancel(&client->backlog.asking);
+    backlog_clear(&client->backlog);
     if (client->name)
         bus_watch_name(client->connection, client->name, false);
     else
@@ -248,7 +248,6 @@ static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *messag
         return DBUS_HANDLER_RESULT_NEED_MEMORY;
     if (!client->identified && !client->identifying && !client->gone)
         identify(client);
-    backlog_note_call(client);
 
     *call = (Call){server->monitor, client, message, .step = call_begin, .sighting.pidfd = -1};
     if (count_calls(server, client, false) >= CALLS_PER_USER_MAX)
@@ -281,8 +280,6 @@ static DBusHandlerResult on_bus_signal(DBusConnection *connection, DBusMessage *
 
 void server_tidy(Server *server) {
     TAILQ_FOREACH_SAFE (call, &server->calls, link) {
-        if (backlog_is_in_doubt(call->client))
-            continue;
         for (CallStep *before = NULL;
              call->client->identified && call->step && call->step != before;)
             (before = call->step)(call);

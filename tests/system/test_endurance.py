@@ -1,6 +1,7 @@
 """Random kills, things that hang, and loads. `make test-all` has the long form of each."""
 import os
 import random
+import select
 import shutil
 import signal
 import subprocess
@@ -98,6 +99,12 @@ def test_a_client_that_never_reads_holds_up_nobody(rig):
         rig.cli("list", user=user)
         assert rig.report(program.resume().finish(), user=user)["frames"] == 40
     assert "TOO_MANY_REQUESTS" in rig.codes(user=ALICE)
+
+    # Once it has read, the next thing that it is sent arrives.
+    while select.select([deaf], [], [], 1)[0]:
+        deaf.recv(1 << 20)
+    rig.draw("glx", "open wait", user=ALICE).reach_wait()
+    assert select.select([deaf], [], [], PATIENCE)[0]
     deaf.close()
 
 
