@@ -148,10 +148,14 @@ ReasonCode roster_take_end(Roster *roster, const Process *process) {
     return reason_from_name(json_string(entry, "left"));
 }
 
+static double time_left_us(const cJSON *entry) {
+    return json_number(entry, "until_us") - (double)clock_ns(CLOCK_MONOTONIC) / 1000;
+}
+
 /* A run goes on as an attach, because its command is no client of this daemon. */
 static void attach_again(Monitor *monitor, const cJSON *entry) {
     double until_us = json_number(entry, "until_us");
-    double left_us = until_us - (double)clock_ns(CLOCK_MONOTONIC) / 1000;
+    double left_us = time_left_us(entry);
     const WatchRequest request = {
         VIA_ATTACH,
         (uid_t)json_number(entry, "owner"),
@@ -184,6 +188,13 @@ void roster_open(Roster *roster, Monitor *monitor) {
     _cleanup_(fclosep) FILE *file = fopen(path, "re");
     if (file && getline(&text, &(size_t){0}, file) > 0)
         roster->earlier = cJSON_Parse(text);
+
+    FOREACH_JSON (entry, roster->earlier)
+        if (json_number(entry, "until_us") && time_left_us(entry) < 1) {
+            cJSON_AddStringToObject(entry, "left", reason_info(REASON_TIME_UP)->name);
+            cJSON_DeleteItemFromObject(entry, "owner");
+            cJSON_DeleteItemFromObject(entry, "capture");
+        }
 
     /* Attaching takes entries out. */
     _cleanup_(cJSON_Deletep) cJSON *entries = cJSON_Duplicate(roster->earlier, true);

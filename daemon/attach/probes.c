@@ -10,8 +10,9 @@
 
 /* Without multi links the kernel removes one probe at a time, in about a tenth of a second, and
  * whoever places one queues behind all that are being closed. So they go a few at a time, and not
- * while any is being placed. */
+ * while any is being placed, unless that goes on and on. */
 #define CLOSES_AT_ONCE 8
+#define YIELD_S 2
 static pthread_rwlock_t placing = PTHREAD_RWLOCK_INITIALIZER;
 
 /* The kernel wants a path, and the one that the process used may lead elsewhere by now. */
@@ -159,8 +160,8 @@ static void close_all(const Probes *probes, Descriptors *descriptors) {
         size_t count = probes->program->multi_links ? descriptors->count
                                                     : MIN(descriptors->count, CLOSES_AT_ONCE);
 
-        pthread_rwlock_wrlock(&placing);
-        pthread_rwlock_unlock(&placing);
+        if (pthread_rwlock_timedwrlock(&placing, &(struct timespec){time(NULL) + YIELD_S}) == 0)
+            pthread_rwlock_unlock(&placing);
         descriptors->count -= count;
         close_together(descriptors->fds + descriptors->count, count);
     }

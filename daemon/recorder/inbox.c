@@ -74,6 +74,10 @@ Batch inbox_take(Inbox *inbox, bool *full) {
     eventfd_read(inbox->ready, &(eventfd_t){0});
     *full = drain_locked(inbox) >= BATCH_EVENTS;
     inbox->taken = TAKE_AS(inbox->filling, (Batch){spare});
+
+    /* What a full batch has left in the ring may be too much for that to signal again. */
+    if (*full && drain_locked(inbox) >= READY_EVENTS)
+        eventfd_write(inbox->ready, 1);
     pthread_mutex_unlock(&inbox->mutex);
     return inbox->taken;
 }

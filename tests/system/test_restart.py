@@ -79,6 +79,8 @@ def test_what_has_been_detached_run_out_or_replaced_is_left_alone(manual):
     manual.start_daemon(AUTO_OFF)
     assert len(manual.json("list")) == 3
     assert not any(changed_code(program.pid) for program in (detached, timed, replaced))
+    assert [manual.programs()[program.pid]["code"] for program in (detached, timed)] == [
+        "DETACHED", "TIME_UP"]
 
 
 @pytest.mark.parametrize("how", ["stop", "kill"])
