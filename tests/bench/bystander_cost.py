@@ -8,8 +8,10 @@ from meters import cpu_ns, gfxmon
 
 from rig import BUILD, Rig
 
-ROUNDS = 61
+ROUNDS = 51
 STEPS = 25
+GAMES = [("a watched game", "", 2),
+         ("one that stutters twice a second", "plant=sleep stall=20 every=120", None)]
 
 
 def step_ns(bystander):
@@ -48,10 +50,12 @@ def main():
             time.sleep(0.5)
             assert rig.programs()[game.pid]["state"] == "recording"
 
-        game = rig.draw("glx", "open blind period=4167 play=1000000000")
         pipe = rig.start(BUILD / "tests/bystander", "pipe", 1500)
-        slower, _ = zip(*rounds(rig, pipe, await_recording))
-        figures.add("pipe ping-pong beside a watched game is slower by", slower, 2, "%")
+        for name, steps, most in GAMES:
+            game = rig.draw("glx", f"open blind period=4167 {steps} play=1000000000")
+            slower, _ = zip(*rounds(rig, pipe, await_recording))
+            figures.add(f"pipe ping-pong beside {name} is slower by", slower, most, "%")
+            game.kill()
     return figures.missed
 
 

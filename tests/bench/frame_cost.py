@@ -94,6 +94,7 @@ def gl_round(rig, api):
     programs = [start(rig, api), under_empty_uprobe(rig, api), start(rig, api, watched=True),
                 traced]
     rig.cli("list")
+    assert [bool(changed_code(each.pid)) for each in programs] == [False, True, True, True]
     tools = gfxmon(rig), [tracer.pid]
     before = [cpu_ns(*pids) for pids in tools]
     bare, floor, ours, theirs = take_turns(programs)
@@ -111,7 +112,7 @@ def gl_round(rig, api):
             ("MangoHud", None, "ns", 0): mangohud,
             ("gfxmon against the uprobe", 1.3, "times"): median_of(truediv, ours, floor),
             ("gfxmon against bpftrace", 0.2, "times"): median_of(truediv, ours, theirs),
-            ("gfxmon against MangoHud", 1, "times"): statistics.median(ours) / mangohud}
+            ("gfxmon less MangoHud", 0, "ns", 0): statistics.median(ours) - mangohud}
 
 
 def other_round(rig, api, steps, env, frames):
@@ -119,7 +120,7 @@ def other_round(rig, api, steps, env, frames):
     programs = [start(rig, "glx"), under_empty_uprobe(rig, "glx"), start(rig, api, steps, env=env),
                 start(rig, api, steps, env=env, watched=True)]
     rig.cli("list")
-    assert changed_code(programs[3].pid)
+    assert [bool(changed_code(each.pid)) for each in programs] == [False, True, False, True]
     ratio = median_of(lambda a, b, c, d: (d - c) / (b - a), *take_turns(programs))
     if frames:
         assert_recorded(rig, programs[3], frames)

@@ -1,5 +1,6 @@
 """What a daemon costs while nothing draws, and how soon it starts, attaches and detaches."""
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -66,10 +67,13 @@ def measure_attach(figures, rig):
     client = Client(rig)
     rig.cli("auto", "off")
     for api in ("glx", "egl", "vulkan"):
+        shutil.rmtree(rig.state / "offsets/0")
         first, detach, call = zip(*(attach_and_detach(rig, client, api) for _ in range(ROUNDS)))
         figures.add(f"{api}: from Attach to the first recorded frame", first, 50, "ms", 1)
+        figures.add(f"{api}: the first time, with no offsets known", first[:1], 50, "ms", 1)
         figures.add(f"{api}: Detach", detach, 200, "ms", 1)
-        figures.add(f"{api}: the slowest answer to another call meanwhile", call, 50, "ms", 1)
+        figures.add(f"{api}: the slowest answer to another call meanwhile", [max(call)], 50,
+                    "ms", 1)
 
 
 def start_ms(rig):

@@ -1,21 +1,18 @@
 """What /proc says that processes have cost so far."""
-from pathlib import Path
+import os
+import time
 
 from rig import children, proc_status
 
 
-def threads(pids):
-    return [thread for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir()]
-
-
 def cpu_ns(*pids):
-    """Of the threads that are there now."""
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads(pids))
+    """With their threads that have ended. The number is that of clock_getcpuclockid()."""
+    return sum(time.clock_gettime_ns(~pid << 3 | 2) for pid in pids)
 
 
-def wake_ups(*pids):
-    return sum(int(value) for thread in threads(pids)
-               for key, value in proc_status(thread.name).items() if key.endswith("ctxt_switches"))
+def wake_ups(pid):
+    return sum(int(value) for thread in os.listdir(f"/proc/{pid}/task")
+               for key, value in proc_status(thread).items() if key.endswith("ctxt_switches"))
 
 
 def memory_mb(pid, kind="RssAnon"):

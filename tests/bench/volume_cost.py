@@ -14,6 +14,9 @@ FLOOD_FRAMES, STEPS = 10 ** 7, 10
 PROGRAMS = 50
 GAME_FRAMES = 7200
 
+# A time takes SQLite two bytes more once the machine has been up for 39 hours.
+FRAME_BYTES_MAX = 22 if time.monotonic_ns() < 2 ** 47 else 24
+
 
 def bytes_in(path):
     """Of a capture that is being recorded, with what is still in its log."""
@@ -34,12 +37,11 @@ def measure_flood(figures, rig):
 
     figures.add("a flood from one program", rates, None, "thousand frames/s", 0, least=200)
     figures.add(f"  not recorded, of {FLOOD_FRAMES}", [before + FLOOD_FRAMES - capture["frames"]],
-                0, "frames", 0)
+                0, "frames", 0, least=0)
     figures.add("  the recorder's private memory at most", [max(memory)], 16, "MB")
-    figures.add("  at the end, against after a million frames", [memory[-1] / memory[0]], None,
-                "times")
-    figures.add("  on disk", [Path(capture["path"]).stat().st_size / capture["frames"]], 24,
-                "bytes a frame", 1)
+    figures.add("  its growth after the first million frames", [memory[-1] - memory[0]], 4, "MB")
+    figures.add("  on disk", [Path(capture["path"]).stat().st_size / capture["frames"]],
+                FRAME_BYTES_MAX, "bytes a frame", 1)
     rig.cli("rm", capture["id"])
 
 
@@ -51,7 +53,7 @@ def measure_crowd(figures, rig):
         program.finish()
     recorded = sum(rig.report(program)["frames"] for program in programs)
     figures.add(f"{PROGRAMS} programs at 240 frames/s: not recorded", [PROGRAMS * 1200 - recorded],
-                0, "frames", 0)
+                0, "frames", 0, least=0)
 
 
 def measure_game(figures, rig):
@@ -69,7 +71,7 @@ def measure_game(figures, rig):
     figures.add("a game at 240 frames/s: the recorder's private memory",
                 [memory_mb(rig.recorder())], 16, "MB")
     rig.cli("list")
-    figures.add("  on disk", [(bytes_in(path) - before) / GAME_FRAMES], 24,
+    figures.add("  on disk", [(bytes_in(path) - before) / GAME_FRAMES], FRAME_BYTES_MAX,
                 "bytes a frame", 1)
     figures.add("  batches written", [rate], 1.05, "a second")
     program.finish()
