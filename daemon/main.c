@@ -41,7 +41,7 @@ typedef struct Daemon {
     int beacon;
     Phase phase;
     sd_event_source *timer; /* of this phase */
-    bool timed_out, had_watches;
+    bool timed_out, was_busy;
     int ready_pipe; /* of a private daemon, to the process that waits for it */
     int status;
 } Daemon;
@@ -167,8 +167,9 @@ static void after_turn(Daemon *daemon) {
     monitor_tidy(&daemon->monitor);
 
     /* What many programs at once have taken would stay resident. */
-    bool has_watches = !TAILQ_EMPTY(&daemon->monitor.watches);
-    if (TAKE_AS(daemon->had_watches, has_watches) && !has_watches)
+    bool is_busy = !TAILQ_EMPTY(&daemon->monitor.watches) ||
+                   metrics_has_accounts(daemon->monitor.services.metrics);
+    if (TAKE_AS(daemon->was_busy, is_busy) && !is_busy)
         malloc_trim(0);
 
     if (daemon->phase == PHASE_RUNNING && server_is_disconnected(daemon->server)) {

@@ -368,14 +368,22 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
         !(services->metrics = metrics_new(services)))
         return reason_out_of_memory(why);
 
-    int r = rights_check(why) ?: kernel_new(&services->kernel, event, why);
-    if (r >= 0 && !(services->sentry = sentry_new(kernel_stall_programs(services->kernel))))
-        r = reason_out_of_memory(why);
-    if (r >= 0)
-        r = detector_new(&monitor->detector, event, services->jobs, services->census,
+    if (rights_check(why) < 0)
+        return -ECANCELED;
+
+    /* The first scan runs while the probes are loaded, whose failure is the one to tell. */
+    int r = detector_new(&monitor->detector, event, services->jobs, services->census,
                          config->only_tree, &detector_handlers, monitor, why);
     if (r >= 0 && !config->private)
         detector_scan(monitor->detector, 0);
+
+    Reason kernel_why;
+    if (kernel_new(&services->kernel, event, &kernel_why) < 0) {
+        *why = kernel_why;
+        return -ECANCELED;
+    }
+    if (r >= 0 && !(services->sentry = sentry_new(kernel_stall_programs(services->kernel))))
+        r = reason_out_of_memory(why);
     return r;
 }
 

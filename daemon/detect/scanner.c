@@ -147,7 +147,9 @@ void scanner_request(Scanner *scanner, pid_t pid, bool from_start, uint64_t dela
     else
         findings_add(&scanner->wanted, pid, from_start);
 
-    if (!scanner->timer || due_ns < scanner->due_ns) {
+    if (pid == 0 && !scanner_is_busy(scanner)) {
+        start_scan(NULL, 0, scanner);
+    } else if (!scanner->timer || due_ns < scanner->due_ns) {
         scanner->due_ns = due_ns;
         event_timer_set(scanner->event, &scanner->timer, delay_us, start_scan, scanner);
     }

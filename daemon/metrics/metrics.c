@@ -119,3 +119,7 @@ void metrics_free(Metrics *metrics) {
     free(metrics->failures);
     free(metrics);
 }
+
+bool metrics_has_accounts(const Metrics *metrics) {
+    return metrics && !TAILQ_EMPTY(&metrics->accounts);
+}

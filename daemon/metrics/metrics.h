@@ -40,3 +40,6 @@ void account_update(Account *account, const RecorderStatus *status, int64_t hear
 
 /* It frees itself, once the file is read for the last time and its run is in the history. */
 void account_close(Account *account, bool has_file);
+
+/* Whether a capture is being recorded, or waits for gfxmon-digest. */
+bool metrics_has_accounts(const Metrics *metrics);

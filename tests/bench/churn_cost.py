@@ -4,9 +4,9 @@ import sys
 import time
 
 from figures import Figures
-from meters import memory_mb
+from meters import cpu_ns, memory_mb
 
-from rig import Rig, children, until
+from rig import Rig, children
 
 WARM_UP, PROGRAMS = 200, 2000
 
@@ -20,10 +20,11 @@ def held_after(rig, programs):
         rig.draw(("glx", "egl", "vulkan")[i % 3], "open frames=40").finish()
         rig.processes.pop()
 
-    # Probes of programs that have ended go once none has come for two seconds.
-    daemon = rig.daemon.pid
-    until(lambda: not children(daemon), "the helpers to end")
-    time.sleep(10)
+    # Captures still wait for their digests, and probes for two quiet seconds.
+    daemon, used = rig.daemon.pid, 0
+    while children(daemon) or cpu_ns(daemon) - used > 10 ** 6:
+        used = cpu_ns(daemon)
+        time.sleep(5)
     return round(memory_mb(daemon) * 1000), len(os.listdir(f"/proc/{daemon}/fd"))
 
 

@@ -30,14 +30,26 @@ def buffers_mb(pid):
     return (sum(maps.values()) + sum(int(end, 16) - int(start, 16) for start, end in spans)) / 1e6
 
 
+def count_tasks():
+    """Those that are there, and the last pid. Each that comes or goes wakes the daemon."""
+    return Path("/proc/loadavg").read_text().partition("/")[2]
+
+
 def measure_idle(figures, rig):
     rig.draw("glx", "open pace=4000 frames=500").finish()
     daemon = rig.daemon.pid
     until(lambda: not children(daemon), "the helpers to end")
     time.sleep(15)
-    before = wake_ups(daemon)
-    time.sleep(IDLE_S)
-    figures.add(f"after a game: wake-ups in {IDLE_S} s", [wake_ups(daemon) - before], 0, "times", 0)
+    woken = quiet = 0
+    for _ in range(IDLE_S):
+        before, tasks = wake_ups(daemon), count_tasks()
+        time.sleep(1)
+        woken_now = wake_ups(daemon) - before
+        if count_tasks() == tasks:
+            woken, quiet = woken + woken_now, quiet + 1
+    figures.add("after a game: seconds in which no task began or ended", [quiet], None, "", 0,
+                least=IDLE_S // 2)
+    figures.add("  wake-ups in those", [woken], 0, "times", 0)
     figures.add("  private memory", [memory_mb(daemon)], 4, "MB")
     figures.add("  buffers", [buffers_mb(daemon)], 8, "MB")
 
