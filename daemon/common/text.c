@@ -48,8 +48,7 @@ void text_escape(char *out, size_t size, const char *text) {
     out[used] = '\0';
 }
 
-/* In a UTF-8 locale fnmatch() is slow, and most names differ in their first letters. Only those
- * of ASCII can be compared without it. */
+/* Only letters of ASCII can be compared without fnmatch(). */
 static bool is_plain(char c) {
     return c && isascii(c) && c != '*' && c != '?' && c != '[';
 }
@@ -64,7 +63,7 @@ static bool begins_alike(const char *pattern, const char *name) {
     return true;
 }
 
-/* fnmatch() is slow, and this is asked of every library that any process maps. */
+/* In a UTF-8 locale fnmatch() is slow, and this is asked of every library that is mapped. */
 bool text_matches(const char *pattern, const char *name) {
     const char *at = name;
 

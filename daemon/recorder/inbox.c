@@ -31,14 +31,18 @@ static size_t drain_locked(Inbox *inbox) {
     return inbox->filling.count;
 }
 
+static void drain_and_tell_locked(Inbox *inbox) {
+    if (drain_locked(inbox) >= READY_EVENTS)
+        eventfd_write(inbox->ready, 1);
+}
+
 static void *drain_thread(void *data) {
     Inbox *inbox = data;
 
     for (;;) {
         epoll_wait(inbox->epoll, &(struct epoll_event){}, 1, -1);
         pthread_mutex_lock(&inbox->mutex);
-        if (drain_locked(inbox) >= READY_EVENTS)
-            eventfd_write(inbox->ready, 1);
+        drain_and_tell_locked(inbox);
         pthread_mutex_unlock(&inbox->mutex);
     }
     return NULL;
@@ -76,8 +80,8 @@ Batch inbox_take(Inbox *inbox, bool *full) {
     inbox->taken = TAKE_AS(inbox->filling, (Batch){spare});
 
     /* What a full batch has left in the ring may be too much for that to signal again. */
-    if (*full && drain_locked(inbox) >= READY_EVENTS)
-        eventfd_write(inbox->ready, 1);
+    if (*full)
+        drain_and_tell_locked(inbox);
     pthread_mutex_unlock(&inbox->mutex);
     return inbox->taken;
 }
