@@ -24,7 +24,6 @@ int BPF_PROG(on_exec, struct task_struct *task) {
     return 0;
 }
 
-/* Loaded only where there are no multi links. */
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_thread_end, struct task_struct *task) {
     __u32 index = 0;
@@ -32,7 +31,7 @@ int BPF_PROG(on_thread_end, struct task_struct *task) {
 
     if (slot && slot->probed_thread == thread_id(task) && task->signal->live.counter > 0 &&
         !(task->signal->flags & SIGNAL_GROUP_EXIT))
-        slot->unwatched_since = bpf_ktime_get_ns();
+        slot->orphaned_at = bpf_ktime_get_ns();
     return 0;
 }
 

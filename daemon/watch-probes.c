@@ -8,7 +8,7 @@
 #define SURVEYS_WITHOUT_PAUSE 200
 #define SURVEY_PAUSE_US (100 * US_PER_MS)
 
-/* When a thread ends, the whole process usually is about to. */
+/* For the threads of a process that is ending to be gone. */
 #define THREAD_END_PAUSE_US (50 * US_PER_MS)
 
 /* The pointers that a starting program may have fetched before its probes were in are looked up
@@ -21,7 +21,7 @@
 /* For so long, a program that has made too many calls has no probes on them. */
 #define BACK_OFF_US (10 * US_PER_S)
 
-/* Marks the time from the end of the probes' thread, if they ended with it, until @until_ns. */
+/* Ends at @until_ns the gap that has begun, if one has. */
 static void mark_unwatched(Watch *watch, int64_t until_ns) {
     volatile Slot *slot = watch->lease.slot;
     int64_t since_ns = (int64_t)__atomic_exchange_n(&slot->unwatched_since, 0, __ATOMIC_SEQ_CST);
@@ -78,9 +78,9 @@ void watch_note_thread_ended(Watch *watch, pid_t thread) {
     if (watch->end.code || thread != watch->thread || watch->thread_ended)
         return;
 
-    /* Multi links go on counting meanwhile; see Probes. Without them, the kernel side has marked
-     * the time unless the whole process is ending, and moving its probes would hold up others'. */
-    if (!watch->lease.slot->unwatched_since && !watch->survey_wanted)
+    /* The kernel side has marked the time unless the whole process is ending, and moving the probes
+     * of such a one would hold up others'. */
+    if (!watch->lease.slot->orphaned_at && !watch->survey_wanted)
         delay_survey(watch, THREAD_END_PAUSE_US);
     watch->thread_ended = true;
     watch->survey_wanted = true;
@@ -124,16 +124,13 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
 
     if (result->moved_ns) {
         mark_unwatched(watch, result->moved_ns);
-        watch->lease.slot->probed_thread = watch->thread = result->thread;
+        watch->thread = result->thread;
         watch->thread_ended = false;
 
         /* The new thread's end may have been reported while the survey ran. */
         FORMAT(path, "/proc/%d/task/%d/exe", watch->info.pid, watch->thread);
-        if (readlink(path, &(char){0}, 1) < 0) {
-            if (!kernel_probe_program(watch->services->kernel)->multi_links)
-                watch->lease.slot->unwatched_since = result->moved_ns;
+        if (readlink(path, &(char){0}, 1) < 0)
             watch_note_thread_ended(watch, watch->thread);
-        }
     } else if (watch->thread_ended && !watch->survey_wanted) {
         /* The kernel reports a thread's end a moment before /proc shows it. */
         watch->survey_wanted = true;
@@ -173,6 +170,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     watch->no_returns = result->no_returns;
     watch->sees_frames = result->sees_frames;
     watch->probe_count = result->probe_count;
+    watch->probe_kinds = result->probe_kinds;
     if (!TAKE_AS(watch->probed, true) && !watch->survey_pointers)
         event_timer_set(watch->services->event, &watch->pointers_timer, POINTERS_DELAY_US,
                         on_pointers_due, watch);
@@ -240,7 +238,8 @@ static void release(Watch *watch) {
     /* A survey can find the process's memory gone before the pidfd says that it has ended. */
     bool gone = watch->end.code == REASON_PROGRAM_ENDED ||
                 watch->end.code == REASON_ENDED_DURING_ATTACH || process_has_exited(watch->pidfd);
-    uint64_t delay_us = gone && !watch->hurried ? kernel_time_until_quiet_us(services->kernel) : 0;
+    bool can_wait = gone && !watch->hurried && survey_is_slow_to_free(watch->survey);
+    uint64_t delay_us = can_wait ? kernel_time_until_quiet_us(services->kernel) : 0;
 
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
     if (!TAKE_AS(watch->last_surveyed, true))
@@ -289,7 +288,13 @@ bool watch_is_placing(const Watch *watch) {
 }
 
 void watch_stop_probes(Watch *watch) {
+    const ProbeProgram *program = kernel_probe_program(watch->services->kernel);
+    volatile Slot *slot = watch->lease.slot;
+    int64_t orphaned_ns = (int64_t)slot->orphaned_at;
+
     lease_disable(&watch->lease, watch->pidfd);
+    if (orphaned_ns && probes_were_at_risk(program, watch->probe_kinds, orphaned_ns))
+        __sync_bool_compare_and_swap(&slot->unwatched_since, 0, orphaned_ns);
     mark_unwatched(watch, clock_ns(CLOCK_MONOTONIC));
     watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);

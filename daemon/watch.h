@@ -72,6 +72,7 @@ struct Watch {
     Reason blind, no_returns; /* these are as the last survey left them */
     bool has_driver, sees_frames;
     size_t probe_count;
+    ProbeKinds probe_kinds;
     bool probed, attached, announced, concluded;
     bool told_silence, told_desktop, told_no_returns;
     size_t told_notes;

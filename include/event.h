@@ -135,6 +135,7 @@ typedef struct Slot {
     __u32 vulkan_present_offset; /* of present in the loader's dispatch table, or 0 */
     __u32 vulkan_devices_probed; /* follows vulkan_device_count */
     __u64 probed_thread;         /* see Probes */
+    __u64 unwatched_since;       /* the start of a gap that the recorder has yet to hear of */
 
     /* A file that merely has a GL API's functions stands in for its usual library until the API's
      * bit is set here. From then on it may be a hook, which would count each frame again. */
@@ -163,7 +164,7 @@ typedef struct Slot {
     __u64 last_present;
     __u64 time_asleep;
     __u64 stopped_at;
-    __u64 unwatched_since; /* probed_thread ended then, and the process went on */
+    __u64 orphaned_at; /* probed_thread ended then, and the process went on */
     __u32 vulkan_device_count, vulkan_can_present;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest that differ */
     __u16 names_sent[NAMES_REMEMBERED];                  /* some that the recorder has */

@@ -100,7 +100,7 @@ const char *words_for_gap(const Gap *gap) {
         {GAP_SUSPENDED, "the machine was suspended"},
         {GAP_PAUSED, "the program had paused ITT"},
         {GAP_UNLOGGED, "the log has no frame times"},
-        {GAP_UNWATCHED, "it had no probes, so frames may be missing"},
+        {GAP_UNWATCHED, "its probes were out or at risk, so frames may be missing"},
     };
 
     FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))

@@ -119,7 +119,6 @@ static int load_programs(Kernel *kernel, bool with_timer) {
                                   kernel->bpf->progs.hold_device};
     FOREACH_ARRAY (each, used, kernel->program.multi_links ? COUNT_OF(used) : 0)
         bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
-    bpf_program__set_autoload(kernel->bpf->progs.on_thread_end, !kernel->program.multi_links);
 
     bpf_program__set_autoattach(kernel->bpf->progs.on_switch, false);
     bpf_program__set_autoattach(kernel->bpf->progs.on_waking, false);
@@ -267,7 +266,7 @@ StallPrograms kernel_stall_programs(const Kernel *kernel) {
 }
 
 uint64_t kernel_time_until_quiet_us(const Kernel *kernel) {
-    if (kernel->program.multi_links || kernel->lease_count > LEASES_WORTH_WAITING_MAX)
+    if (kernel->lease_count > LEASES_WORTH_WAITING_MAX)
         return 0;
     return MAX(kernel->last_change_ns + QUIET_NS - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_US;
 }

@@ -51,9 +51,8 @@ int kernel_try_loading(Reason *why);
 /* Delivers the notices that are waiting. */
 void kernel_catch_up(Kernel *kernel);
 
-/* Closing a uprobe's perf event holds a lock that opening one needs, for up to 0.1 s each.
- * So where those are used, probes that need not go at once wait until programs stop coming and
- * going. */
+/* Closing a uprobe's perf event holds a lock that opening one needs, for up to 0.1 s each. So those
+ * that need not go at once wait until programs stop coming and going. */
 uint64_t kernel_time_until_quiet_us(const Kernel *kernel);
 
 /* A lease goes through these in order. The two that wait for an RCU grace period are for jobs;

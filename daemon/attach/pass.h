@@ -85,7 +85,15 @@ void learn_from_memory(Pass *pass);
 void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 
+/* move.c */
+
+/* Ties the probes to @thread, and notes in the slot if frames may have been missed meanwhile. */
+void move_probes(Pass *pass, pid_t thread);
+
 /* place.c */
+
+/* Where the byte at @offset of @file is mapped, or NULL. */
+const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t offset);
 
 /* Probes the sites that have no probe, and checks that nothing has disturbed the others. */
 void place_probes(Pass *pass);

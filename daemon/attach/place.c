@@ -35,8 +35,8 @@ unsigned place_seen_apis(const Survey *survey) {
     return apis;
 }
 
-static const Mapping *find_home(const Maps *maps, const File *file, uint64_t offset) {
-    FOREACH_ARRAY (mapping, maps->items, maps->count)
+const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t offset) {
+    FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count)
         if (mapping_same_file(mapping, &file->mapping) && offset >= mapping->offset &&
             offset - mapping->offset < mapping->end - mapping->start)
             return mapping;
@@ -46,7 +46,7 @@ static const Mapping *find_home(const Maps *maps, const File *file, uint64_t off
 /* Compares the function's first bytes in the process with those in the file. A breakpoint at the
  * probe's own place is this or another uprobe, which can share it. */
 static Condition examine(const Pass *pass, const File *file, const Site *site) {
-    const Mapping *home = find_home(&pass->survey->maps, file, site->entry + site->point.skip);
+    const Mapping *home = place_find_home(pass->survey, file, site->entry + site->point.skip);
     uint8_t stored[POINT_SKIP_MAX + INSTRUCTION_BYTES_MAX], loaded[sizeof(stored)];
     ssize_t skip = site->point.skip, size = skip + site->point.length;
 

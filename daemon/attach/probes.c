@@ -3,17 +3,39 @@
 
 #include <bpf/bpf.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "daemon/perf-event.h"
 
 #define FD_PATH_SIZE 32
 
-/* Without multi links the kernel removes one probe at a time, in about a tenth of a second, and
- * whoever places one queues behind all that are being closed. So they go a few at a time, and not
- * while any is being placed, unless that goes on and on. */
+/* The kernel closes one perf event at a time, in about a tenth of a second, and whoever opens one
+ * queues behind all that are being closed. So they go a few at a time, and no probe goes while any
+ * is being placed, unless that goes on and on. */
 #define CLOSES_AT_ONCE 8
 #define YIELD_S 2
 static pthread_rwlock_t placing = PTHREAD_RWLOCK_INITIALIZER;
+
+/* By the ProbeKinds that they concern. */
+static struct {
+    atomic_uint running;
+    _Atomic int64_t ended_ns;
+} removals[(PROBES_FOR_FRAMES | PROBES_FOR_CALLS) + 1];
+
+void probes_hold_removals(void) {
+    pthread_rwlock_rdlock(&placing);
+}
+
+void probes_allow_removals(void) {
+    pthread_rwlock_unlock(&placing);
+}
+
+bool probes_were_at_risk(const ProbeProgram *program, ProbeKinds kinds, int64_t since_ns) {
+    for (size_t i = 0; i < COUNT_OF(removals); i++)
+        if (i & kinds && (removals[i].running || removals[i].ended_ns >= since_ns))
+            return true;
+    return !program->multi_links;
+}
 
 /* The kernel wants a path, and the one that the process used may lead elsewhere by now. */
 static void path_of_fd(char out[FD_PATH_SIZE], int fd) {
@@ -53,11 +75,11 @@ static int open_event(Probes *probes, const Probe *probe) {
 static int open_events(Probes *probes, size_t first) {
     int r = 0;
 
-    pthread_rwlock_rdlock(&placing);
+    probes_hold_removals();
     if (!probes->program->multi_links || probes->thread != probes->pid)
         for (size_t i = first; i < probes->count && r >= 0; i++)
             r = open_event(probes, &probes->items[i]);
-    pthread_rwlock_unlock(&placing);
+    probes_allow_removals();
     return r;
 }
 
@@ -74,6 +96,9 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
     if (!items)
         return -ENOMEM;
     probes->items = items;
+    probes->kinds |= batch->on_return || batch->program == probes->program->call_fd
+                         ? PROBES_FOR_CALLS
+                         : PROBES_FOR_FRAMES;
     for (size_t i = 0; i < count; i++) {
         probes->items[probes->count++] = batch[i];
         offsets[i] = batch[i].offset;
@@ -155,37 +180,44 @@ static void close_together(int *fds, size_t count) {
         pthread_join(threads[--started], NULL);
 }
 
-static void close_all(const Probes *probes, Descriptors *descriptors) {
+static void close_all(ProbeKinds kinds, Descriptors *descriptors, size_t at_once) {
     while (descriptors->count) {
-        size_t count = probes->program->multi_links ? descriptors->count
-                                                    : MIN(descriptors->count, CLOSES_AT_ONCE);
+        size_t count = MIN(descriptors->count, at_once);
+        int r = pthread_rwlock_timedwrlock(&placing, &(struct timespec){time(NULL) + YIELD_S});
 
-        if (pthread_rwlock_timedwrlock(&placing, &(struct timespec){time(NULL) + YIELD_S}) == 0)
+        removals[kinds].running++;
+        if (r == 0)
             pthread_rwlock_unlock(&placing);
         descriptors->count -= count;
         close_together(descriptors->fds + descriptors->count, count);
+        removals[kinds].ended_ns = clock_ns(CLOCK_MONOTONIC);
+        removals[kinds].running--;
     }
     free(TAKE(descriptors->fds));
 }
 
 void probes_tidy(Probes *probes) {
-    close_all(probes, &probes->retired);
+    close_all(probes->kinds, &probes->retired, CLOSES_AT_ONCE);
+}
+
+static void take_over(Descriptors *descriptors, Descriptors *others) {
+    while (others->count)
+        keep(descriptors, others->fds[--others->count]);
 }
 
 void probes_adopt(Probes *probes, Probes *other) {
-    Descriptors *kinds[] = {&other->links, &other->events, &other->retired};
-
-    probes->program = probes->program ?: other->program;
-    FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))
-        while ((*kind)->count)
-            keep(&probes->links, (*kind)->fds[--(*kind)->count]);
+    probes->kinds |= other->kinds;
+    take_over(&probes->links, &other->links);
+    take_over(&probes->events, &other->events);
+    take_over(&probes->events, &other->retired);
     probes_remove(other);
 }
 
 void probes_remove(Probes *probes) {
-    close_all(probes, &probes->links);
-    close_all(probes, &probes->events);
+    close_all(probes->kinds, &probes->links, SIZE_MAX);
+    close_all(probes->kinds, &probes->events, CLOSES_AT_ONCE);
     probes_tidy(probes);
     free(TAKE(probes->items));
     probes->count = 0;
+    probes->kinds = 0;
 }

@@ -19,18 +19,25 @@ typedef struct Descriptors {
     size_t count;
 } Descriptors;
 
-/* The kernel ties a per-process probe to one thread, and keeps its breakpoint in the code only
- * while that thread lives. A multi link is tied to the main thread, a perf event to any thread.
+/* No place has probes of both kinds. */
+typedef enum ProbeKinds {
+    PROBES_FOR_FRAMES = 1 << 0,
+    PROBES_FOR_CALLS = 1 << 1,
+} ProbeKinds;
+
+/* The kernel ties a per-process probe to one thread: a multi link to the main thread, a perf event
+ * to any. From that thread's end until probes_move() the probe is an orphan.
  *
- * With multi links, those do the counting, and once the main thread is gone perf events on another
- * thread keep the breakpoints. Without them, the perf events count too, and so nothing does from
- * the end of their thread until probes_move(). */
+ * An orphaned perf event counts nothing. An orphaned multi link goes on counting, but loses its
+ * breakpoint as soon as a probe at the same place is removed from any process. So where multi links
+ * count, perf events on a live thread are added only to keep the breakpoints. */
 typedef struct Probes {
     const ProbeProgram *program;
     unsigned slot;
     pid_t pid;
     pid_t thread;
     bool holds_devices; /* a new Vulkan device waits for its probes */
+    ProbeKinds kinds;   /* that it has */
     Probe *items;
     size_t count;
     Descriptors links, events, retired;
@@ -55,3 +62,11 @@ void probes_adopt(Probes *probes, Probes *other);
 
 /* Removes them all, which puts back the code that was there. */
 void probes_remove(Probes *probes);
+
+/* Between these two no removal begins, unless it has waited for over a second. */
+void probes_hold_removals(void);
+void probes_allow_removals(void);
+
+/* Whether orphans of @kinds may have stopped counting since @since_ns, as far as that is the
+ * daemon's own doing. For the loop too. */
+bool probes_were_at_risk(const ProbeProgram *program, ProbeKinds kinds, int64_t since_ns);

@@ -21,12 +21,14 @@ static int on_timer(sd_event_source *timer, uint64_t now, void *remover) {
 
 void remover_add(Remover *remover, Probes probes, bool urgent) {
     const Services *services = remover->services;
-    uint64_t delay_us = urgent ? 0 : kernel_time_until_quiet_us(services->kernel);
 
     probes_adopt(&remover->waiting, &probes);
     remover->timer = sd_event_source_disable_unref(remover->timer);
     if (remover->job.running || remover_is_idle(remover))
         return;
+
+    uint64_t delay_us =
+        urgent || !remover->waiting.events.count ? 0 : kernel_time_until_quiet_us(services->kernel);
     if (delay_us) {
         event_timer_set(services->event, &remover->timer, delay_us, on_timer, remover);
         return;
@@ -36,5 +38,5 @@ void remover_add(Remover *remover, Probes probes, bool urgent) {
 }
 
 bool remover_is_idle(const Remover *remover) {
-    return !remover->job.running && !remover->waiting.links.count;
+    return !remover->job.running && !remover->waiting.kinds;
 }

@@ -55,16 +55,6 @@ static void copy_devices(const Survey *survey, DispatchEntries devices[VULKAN_DE
         devices[i] = survey->slot ? survey->slot->vulkan_devices[i] : (DispatchEntries){};
 }
 
-static void follow_thread(Pass *pass, pid_t thread) {
-    int r = probes_move(&pass->survey->probes, thread);
-
-    if (r >= 0 || r == -ESRCH)
-        r = probes_move(&pass->survey->calls, thread);
-    if (r < 0 && r != -ESRCH)
-        reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "on thread %d", thread);
-    pass->result->moved_ns = clock_ns(CLOCK_MONOTONIC);
-}
-
 static void read_maps(Pass *pass) {
     _cleanup_(maps_clear) Maps maps = {};
     int r = maps_read(&maps, pass->directory);
@@ -109,12 +99,12 @@ static void run(Pass *pass, bool pointers) {
 
     if (!read_process(pass, &now, &pass->directory))
         return;
-    if (survey->slot && now.thread != survey->probes.thread)
-        follow_thread(pass, now.thread);
 
     pass->memory = openat(pass->directory, "mem", O_RDONLY | O_CLOEXEC);
     if (pass->memory < 0)
         pass->memory = -errno;
+    if (survey->slot && now.thread != survey->probes.thread)
+        move_probes(pass, now.thread);
 
     /* In this order, so that the maps have the code that the devices point to. */
     uint32_t device_count = survey->slot ? survey->slot->vulkan_device_count : 0;
@@ -207,6 +197,7 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
         result->apis |= 1U << API_JVM;
     result->sees_frames = place_seen_apis(survey) != 0;
     result->probe_count = survey->probes.count + survey->calls.count;
+    result->probe_kinds = survey->probes.kinds | survey->calls.kinds;
     result->no_returns = survey->no_returns;
     result->thread = survey->probes.thread;
     explain_blindness(survey, &result->blind);
@@ -241,6 +232,10 @@ void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
             text_list_add(functions, SURVEY_LIST_SIZE, "%u compute functions in %s",
                           file->known.sites.call_count, file->mapping.name);
     }
+}
+
+bool survey_is_slow_to_free(const Survey *survey) {
+    return survey->probes.events.count || survey->calls.events.count;
 }
 
 void survey_free(Survey *survey) {

@@ -31,6 +31,7 @@ typedef struct SurveyResult {
     bool has_driver;
     bool sees_frames; /* a present function has a probe */
     size_t probe_count;
+    ProbeKinds probe_kinds;
     pid_t thread;     /* the one that the probes are tied to */
     int64_t moved_ns; /* when they were tied to it anew, or 0 */
 } SurveyResult;
@@ -56,6 +57,9 @@ void survey_conclude(Survey *survey);
 #define SURVEY_LIST_SIZE 400
 void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
                  char functions[SURVEY_LIST_SIZE]);
+
+/* Whether it has perf events; see kernel_time_until_quiet_us(). */
+bool survey_is_slow_to_free(const Survey *survey);
 
 /* Removes all probes. */
 void survey_free(Survey *survey);

@@ -6,17 +6,22 @@ import statistics
 
 import pytest
 
-from rig import assert_whole, counts, notes, proc_status, stopped, until
+from rig import Rig, assert_whole, counts, notes, proc_status, stopped, until
 
 APIS = ["glx", "egl", "vulkan"]
+
+
+def assert_whole_or_marked(report, api, frames):
+    if counts(report) != [(api, frames)]:
+        assert report["started_late"] or "unwatched" in [gap["kind"] for gap in report["gaps"]]
 
 
 def assert_whole_after_main_thread(report, api, frames):
     """Kernels before 6.10 lose the probes with their thread for a moment, which has to be said."""
     if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] >= [6, 10]:
         assert_whole(report, (api, frames))
-    elif counts(report) != [(api, frames)]:
-        assert report["started_late"] or "unwatched" in [gap["kind"] for gap in report["gaps"]]
+    else:
+        assert_whole_or_marked(report, api, frames)
 
 
 def states(report):
@@ -188,6 +193,34 @@ def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
     rig.cli("list")
     rig.cli("detach", other.pid)
     assert counts(rig.report(program.resume().finish())) == [("glx", 100)]
+
+
+@pytest.mark.parametrize("steps", ["pace=500 leave-after=20", "pace=100 leave-after=250"])
+def test_no_frame_goes_unmarked_if_the_main_thread_ends_as_other_programs_do(rig, steps):
+    for _ in range(10):
+        program = rig.draw("glx", f"open {steps} frames=300")
+        while program.poll() is None:
+            rig.draw("glx", "open frames=5").finish()
+        assert_whole_or_marked(rig.report(program.finish()), "glx", 300)
+
+
+def test_breakpoints_that_another_tool_took_before_the_move_are_marked_and_put_back(rig, machine):
+    program = rig.draw("glx", "open frames=50 wait leave wait frames=20 wait frames=30")
+    other = rig.draw("glx", "open wait").reach_wait()
+    program.reach_wait()
+    rig.cli("list")
+    with Rig(machine) as tool, stopped(rig.daemon.pid):
+        tool.start_bus()
+        tool.start_daemon("[Detect]\nAuto=no\n")
+        tool.cli("attach", other.pid, "--background")
+        program.step()
+        until(lambda: proc_status(program.pid)["State"].startswith("Z"), "the thread's end")
+        tool.stop_daemon()
+        program.step()
+    rig.cli("list")
+    report = rig.report(program.resume().finish())
+    assert counts(report) == [("glx", 80)]
+    assert [gap["kind"] for gap in report["gaps"]] == ["unwatched"]
 
 
 @pytest.mark.parametrize("forks", ["fork", "fork fork fork"])
