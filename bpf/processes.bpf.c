@@ -29,9 +29,12 @@ int BPF_PROG(on_thread_end, struct task_struct *task) {
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
 
-    if (slot && slot->probed_thread == thread_id(task) && task->signal->live.counter > 0 &&
-        !(task->signal->flags & SIGNAL_GROUP_EXIT))
+    if (!slot || slot->probed_thread != thread_id(task))
+        return 0;
+    if (task->signal->live.counter > 0 && !(task->signal->flags & SIGNAL_GROUP_EXIT))
         slot->orphaned_at = bpf_ktime_get_ns();
+    else
+        slot->ending = true;
     return 0;
 }
 

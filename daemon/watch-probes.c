@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/watch-probes.h"
 
-#include "daemon/helper.h"
 #include "daemon/watch-log.h"
 
 /* A process that keeps causing surveys gets one every so often. */
@@ -222,7 +221,6 @@ static void release_work(void *data) {
 
     survey_free(watch->survey);
     lease_disconnect_ring(&watch->lease);
-    helper_await_spawns();
 }
 
 static void release_done(void *data) {
@@ -292,8 +290,11 @@ void watch_stop_probes(Watch *watch) {
     volatile Slot *slot = watch->lease.slot;
     int64_t orphaned_ns = (int64_t)slot->orphaned_at;
 
+    /* A survey may be placing its first. */
+    ProbeKinds kinds = watch->probe_kinds | PROBES_FOR_FRAMES;
+
     lease_disable(&watch->lease, watch->pidfd);
-    if (orphaned_ns && probes_were_at_risk(program, watch->probe_kinds, orphaned_ns))
+    if (orphaned_ns && probes_were_at_risk(program, kinds, orphaned_ns))
         __sync_bool_compare_and_swap(&slot->unwatched_since, 0, orphaned_ns);
     mark_unwatched(watch, clock_ns(CLOCK_MONOTONIC));
     watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);

@@ -155,6 +155,7 @@ typedef struct Slot {
 
     /* Set by the kernel side. */
     __u32 traced;
+    __u32 ending;   /* probed_thread has ended with the whole process */
     __u64 presents; /* marks count as such, here and in last_present */
     __u64 counted;  /* the presents of a desktop program that were not recorded */
     __u64 steady_since, last_counted;

@@ -71,11 +71,14 @@ static bool await_removals(const Pass *pass, int64_t *whole_ns) {
 void move_probes(Pass *pass, pid_t thread) {
     Survey *survey = pass->survey;
     volatile Slot *slot = survey->slot;
-    int64_t orphaned_ns = (int64_t)slot->orphaned_at;
-    int64_t whole_ns = orphaned_ns ?: clock_ns(CLOCK_MONOTONIC);
+
+    /* /proc can show a thread's end a moment before the kernel side marks it. */
+    int64_t whole_ns = (int64_t)slot->orphaned_at ?: clock_ns(CLOCK_MONOTONIC);
 
     probes_hold_removals();
     bool whole = survey->probes.program->multi_links && await_removals(pass, &whole_ns);
+    uint64_t orphaned_ns = slot->orphaned_at;
+    bool ending = slot->ending;
 
     /* First, so that the thread's end either fails the move or is marked by the kernel side. */
     slot->probed_thread = thread;
@@ -89,11 +92,10 @@ void move_probes(Pass *pass, pid_t thread) {
     if (r < 0 && r != -ESRCH)
         reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "on thread %d", thread);
 
-    /* Threads that end together, and unmarked, do so with their process. */
-    if (r == -ESRCH && !orphaned_ns)
+    if (!orphaned_ns && (ending || r == -ESRCH))
         return;
     if (!whole && has_begun(slot))
         __sync_bool_compare_and_swap(&slot->unwatched_since, 0, whole_ns);
     __sync_bool_compare_and_swap(&slot->orphaned_at, orphaned_ns,
-                                 r == -ESRCH ? pass->result->moved_ns : 0);
+                                 r < 0 ? pass->result->moved_ns : 0);
 }

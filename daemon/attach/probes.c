@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "daemon/helper.h"
 #include "daemon/perf-event.h"
 
 #define FD_PATH_SIZE 32
@@ -154,7 +155,6 @@ int probes_move(Probes *probes, pid_t thread) {
     if (thread == probes->thread)
         return 0;
 
-    probes_tidy(probes);
     probes->retired = TAKE_AS(probes->events, (Descriptors){});
     probes->thread = thread;
     return open_events(probes, 0);
@@ -190,6 +190,7 @@ static void close_all(ProbeKinds kinds, Descriptors *descriptors, size_t at_once
             pthread_rwlock_unlock(&placing);
         descriptors->count -= count;
         close_together(descriptors->fds + descriptors->count, count);
+        helper_await_spawns();
         removals[kinds].ended_ns = clock_ns(CLOCK_MONOTONIC);
         removals[kinds].running--;
     }

@@ -51,7 +51,7 @@ int probes_add(Probes *probes, const Probe *batch, size_t count);
  * see Slot. */
 int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in);
 
-/* Ties the probes to @thread. */
+/* Ties the probes to @thread. probes_tidy() is due before the next move. */
 int probes_move(Probes *probes, pid_t thread);
 
 /* Closes what probes_move() has replaced. */

@@ -195,7 +195,7 @@ def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
     assert counts(rig.report(program.resume().finish())) == [("glx", 100)]
 
 
-@pytest.mark.parametrize("steps", ["pace=500 leave-after=20", "pace=100 leave-after=250"])
+@pytest.mark.parametrize("steps", ["pace=500 leave-after=40", "pace=100 leave-after=250"])
 def test_no_frame_goes_unmarked_if_the_main_thread_ends_as_other_programs_do(rig, steps):
     for _ in range(10):
         program = rig.draw("glx", f"open {steps} frames=300")
