@@ -21,28 +21,36 @@ static int compare_spans(const void *a, const void *b) {
     return COMPARE(((const Span *)a)->start_ns, ((const Span *)b)->start_ns);
 }
 
-/* The spans of the frames that @selection means, in the order of their starts. It counts them. */
+/* The @count spans of the frames that @selection means, in the order of their starts. Frames that
+ * follow on each other share one. It counts the frames too. */
 static Span *choose_frames(Profile *profile, const Capture *capture, const Selection *selection,
-                           Span span) {
+                           Span span, size_t *count) {
     const SurfaceSummary *surface = selection->surface;
     const Series *series = surface->series;
     _cleanup_(freep) double *times = frame_times_ms(capture, series);
     Span *chosen = times ? calloc(series->count + 1, sizeof(Span)) : NULL;
     bool by_stutters = has_stutter(surface);
 
+    *count = 0;
     for (size_t i = 0; chosen && i < series->count; i++) {
-        const Hitch *hitch = hitches_of_frame(&surface->hitches, i);
-        bool slow = by_stutters ? hitch != NULL : times[i] > surface->stats.p95_ms;
         Span frame = frame_span(&series->presents[i]);
 
-        if (times[i] >= 0 && (!hitch || hitch->kind == HITCH_STUTTER) &&
-            (selection->frames == FRAMES_EVERY || slow == (selection->frames == FRAMES_SLOW)) &&
-            frame.end_ns > span.start_ns && frame.start_ns < span.end_ns)
-            chosen[profile->frames++] =
-                (Span){MAX(frame.start_ns, span.start_ns), MIN(frame.end_ns, span.end_ns)};
+        if (isnan(times[i]) || frame.end_ns <= span.start_ns || frame.start_ns >= span.end_ns)
+            continue;
+
+        const Hitch *hitch = hitches_of_frame(&surface->hitches, i);
+        bool slow = by_stutters ? hitch != NULL : times[i] > surface->stats.p95_ms;
+        if ((hitch && hitch->kind != HITCH_STUTTER) ||
+            (selection->frames != FRAMES_EVERY && slow != (selection->frames == FRAMES_SLOW)))
+            continue;
+
+        profile->frames++;
+        if (!*count || chosen[*count - 1].end_ns != frame.start_ns)
+            chosen[(*count)++].start_ns = MAX(frame.start_ns, span.start_ns);
+        chosen[*count - 1].end_ns = MIN(frame.end_ns, span.end_ns);
     }
     if (chosen && series->domain)
-        qsort(chosen, profile->frames, sizeof(Span), compare_spans);
+        qsort(chosen, *count, sizeof(Span), compare_spans);
     return chosen;
 }
 
@@ -84,16 +92,16 @@ static void merge_heaps(Profile *profile, const char *thread) {
 int profile_select(Profile *profile, const Capture *capture, const Selection *selection) {
     const CaptureEvidence *evidence = &capture->evidence;
     Span all = {selection->span.start_ns, selection->span.end_ns ?: INT64_MAX};
-    size_t next = 0;
+    size_t next = 0, span_count = 1;
 
     *profile = (Profile){evidence};
 
     _cleanup_(freep) Span *frames =
-        selection->frames ? choose_frames(profile, capture, selection, all) : NULL;
+        selection->frames ? choose_frames(profile, capture, selection, all, &span_count) : NULL;
     if (selection->frames && !frames)
         return -ENOMEM;
 
-    FOREACH_ARRAY (span, frames ?: &all, frames ? profile->frames : 1)
+    FOREACH_ARRAY (span, frames ?: &all, span_count)
         for (next =
                  MAX(next, SORTED_FIND(evidence->samples, evidence->sample_count, span->start_ns));
              next < evidence->sample_count && evidence->samples[next].time_ns < span->end_ns;
