@@ -35,6 +35,10 @@
       "To record every frame, use `gfxmon attach PID` or `gfxmon run`.") \
     X(ANTI_CHEAT, WARNING, "Not watched, because anti-cheat could take a probe for cheating", \
       "Leave it so unless you accept the risk of a ban. Then `gfxmon attach --force PID` attaches all the same.") \
+    X(CODE_TRANSLATED, WARNING, "Not watched, because the program runs under a tool that translates or copies its code, where a probe would crash it", \
+      "To record the program, start it without that tool.") \
+    X(PROBE_KILLED_PROGRAM, ERROR, "The program copied a probe along with its own code, and died of it", \
+      "Start it again: it is on your ignore list now, so auto-detect leaves it alone. `gfxmon unignore NAME` undoes that.") \
     X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames and computed for under a second", \
       "To keep so short a capture, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
@@ -189,6 +193,8 @@
       "Use Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_PERF_EVENTS.") \
     X(BAD_CONFIG, ERROR, "The configuration cannot be used", \
       "Correct the file. gfxmond(8) and gfxmon-agent(1) list the keys and their values.") \
+    X(SETTING_NOT_SAVED, ERROR, "The setting could not be saved, so it was not changed", \
+      "Check the free space and the permissions of the daemon's state directory, and try again.") \
     X(DIRECTORY_UNUSABLE, ERROR, "gfxmond cannot write to its state or log directory", \
       "Check the free space and the permissions, or name another with --state-dir or --log-dir.") \
     X(BUS_UNAVAILABLE, ERROR, "There is no connection to the system bus", \
@@ -259,6 +265,10 @@
       "Correct them. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
       "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
+    X(CAPTURE_AMBIGUOUS, ERROR, "This name stands for more than one capture", \
+      "Give the id that `gfxmon list` shows, or a path with a slash in it, such as ./NAME.") \
+    X(CAPTURE_PINNED, ERROR, "The capture is pinned", \
+      "Use `gfxmon unpin` first, or `gfxmon rm --force`.") \
     X(EMPTY_PART, ERROR, "The capture has nothing in the chosen time", \
       "--from and --to count seconds from the capture's start, and --warmup from its first frame or launch. `gfxmon report CAPTURE` gives its length.") \
     X(TOTALS_NOT_CUT, INFO, "The compute figures are of the whole capture, because auto-detect keeps only their totals", \
@@ -299,6 +309,8 @@
       "The limits are 4 GiB, 20 million lines, 64 KiB a line and 256 swap chains. Log for less time, or one program only, or split the file and give each part the lines above the first frame.") \
     X(FILE_UNWRITABLE, ERROR, "A file could not be written or deleted", \
       "Check its directory, the permissions and the free space.") \
+    X(FILE_IN_THE_WAY, ERROR, "The output would replace a file that is not to be replaced", \
+      "Choose another name, or delete that file yourself. gfxmon replaces only an empty file or one of the kind that it is writing, and never one among its own captures.") \
     X(LOG_UNREADABLE, ERROR, "The MonitorLog cannot be read", \
       "Check the permissions of the file and of the directories above it.") \
     X(UNKNOWN_CODE, ERROR, "There is no such reason code", \

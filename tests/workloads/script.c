@@ -21,6 +21,10 @@
  *   uid=N          become another user
  *   hide           forbid debugging
  *   dlopen=FILE    load a library
+ *   burn=MS        work for so long without a frame, in rebuild_navmesh()
+ *   nap=MS         sleep for so long without a frame, in await_server()
+ *   exit=N         end with this status
+ *   signal=N       end by this signal
  *   exec           replace the process with the rest of the command line
  */
 #include "tests/workloads/script.h"
@@ -30,12 +34,15 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
+#include "tests/workloads/spin.h"
 
 typedef struct Script {
     char **next, **last_wait;
@@ -144,6 +151,29 @@ static void go_on_in_child(void) {
     printf("pid %d\n", getpid());
 }
 
+static __attribute__((noinline)) void rebuild_navmesh(long time_ms) {
+    spin_until(clock_ns(CLOCK_MONOTONIC) + time_ms * NS_PER_MS);
+}
+
+/* The barrier keeps the compiler from leaving this function by a jump, so it stays on the stack. */
+static __attribute__((noinline)) void await_server(long time_ms) {
+    usleep(time_ms * US_PER_MS);
+    __asm__ volatile("");
+}
+
+/* Without the driver's exit handlers, which expect its objects to have been destroyed. */
+static __attribute__((noreturn)) void end_with_status(int status) {
+    fflush(stdout);
+    _exit(status);
+}
+
+static void end_by_signal(int number) {
+    fflush(stdout);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){});
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 static bool draw_step(Script *script, const char *name, const char *value, long number) {
     int width = 64, height = 48;
     pthread_t thread;
@@ -195,6 +225,14 @@ static bool process_step(Script *script, const char *name, const char *value, lo
         prctl(PR_SET_DUMPABLE, 0);
     else if (!strcmp(name, "dlopen"))
         return dlopen(value, RTLD_NOW);
+    else if (!strcmp(name, "burn"))
+        rebuild_navmesh(number);
+    else if (!strcmp(name, "nap"))
+        await_server(number);
+    else if (!strcmp(name, "exit"))
+        end_with_status((int)number);
+    else if (!strcmp(name, "signal"))
+        end_by_signal((int)number);
     else if (!strcmp(name, "exec"))
         return execv(script->next[0], script->next) == 0;
     else
@@ -217,10 +255,7 @@ static void *run(void *data) {
             !api_step(name, value, script->window))
             errx(2, "cannot take the step %s", step);
     }
-
-    /* Without the driver's exit handlers, which expect its objects to have been destroyed. */
-    fflush(stdout);
-    _exit(0);
+    end_with_status(0);
 }
 
 int main(int argc, char **argv) {
