@@ -53,16 +53,16 @@ static bool is_of_one_capture(const Reason *failure) {
     return failure->code == REASON_CAPTURE_UNREADABLE || failure->code == REASON_NO_SUCH_CAPTURE;
 }
 
-/* A listed capture's file is named after its id. False if the history takes no run. */
-static bool remember_if_missing(const char *path) {
+int history_keep(const char *path, Reason *why) {
     char directory[PATH_MAX], id[CAPTURE_ID_SIZE];
     CaptureHead head;
-    Reason why;
 
+    /* A listed capture's file is named after its id. */
     COPY_STRING(id, strrchr(path, '/') + 1);
-    return history_store_has(directory_of(directory, path), id) ||
-           capture_read_head(&head, path, &why) < 0 || !is_worth_a_record(&head) ||
-           history_remember(path, NULL, &why) >= 0 || is_of_one_capture(&why);
+    if (history_store_has(directory_of(directory, path), id) ||
+        capture_read_head(&head, path, why) < 0 || !is_worth_a_record(&head))
+        return 0;
+    return history_remember(path, NULL, why) < 0 && !is_of_one_capture(why) ? -ECANCELED : 0;
 }
 
 void history_catch_up(const char *directory) {
@@ -72,14 +72,14 @@ void history_catch_up(const char *directory) {
     for (const struct dirent *entry; files && (entry = readdir(files));)
         if (fnmatch("*" CAPTURE_SUFFIX, entry->d_name, 0) == 0) {
             FORMAT(path, "%s/%s", directory, entry->d_name);
-            if (!remember_if_missing(path))
+            if (history_keep(path, &(Reason){}) < 0)
                 return;
         }
 }
 
 int history_remove_capture(const char *path, bool is_listed, Reason *why) {
-    if (is_listed)
-        remember_if_missing(path);
+    if (is_listed && history_keep(path, why) < 0)
+        return -ECANCELED;
     return catalog_remove(path, is_listed, why);
 }
 

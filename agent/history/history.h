@@ -43,8 +43,11 @@ int history_forget(const History *history, Reason *why);
  * since a recorder may delete them. */
 void history_catch_up(const char *directory);
 
-/* Like catalog_remove(), after adding a listed capture's run where that is missing and can be done.
- */
+/* Makes sure that the history has the run of the listed capture at @path. A capture that is damaged
+ * or has neither frames nor launches has no run, which is no failure. */
+int history_keep(const char *path, Reason *why);
+
+/* Like catalog_remove(), but a listed capture stays unless history_keep() succeeds. */
 int history_remove_capture(const char *path, bool is_listed, Reason *why);
 
 /* Fills in previous, baseline, changes and regression. trend.c */
