@@ -13,3 +13,8 @@ enum {
     GPU_FD_ROWS = HELPER_FD_FIRST, /* to the recorder */
     GPU_FD_STAT,                   /* /proc/PID/stat, which says which process is meant */
 };
+
+/* The one packet that waits for it at GPU_FD_ROWS. */
+typedef struct GpuStart {
+    bool profile; /* someone has asked for this capture, so costly readings are allowed */
+} GpuStart;
