@@ -4,7 +4,7 @@ C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 # Without a sysroot, clang finds the headers only where MinGW's gcc is installed too.
 WINDOWS_TARGET := --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages tests/fuzz/run tests/vm/make-image \
-	agent/cli/completions/gfxmon.bash systemd/make-deb systemd/debian/gfxmon.postrm
+	tests/vm/make-root agent/cli/completions/gfxmon.bash systemd/make-deb systemd/debian/gfxmon.postrm
 
 PAGE_SCRIPTS := $(wildcard agent/html/assets/*.js)
 

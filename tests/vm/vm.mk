@@ -12,7 +12,12 @@ test-vm: deps $(VM_NEEDS)
 
 test-all: $(VM_NEEDS)
 
-$(BUILD)/vm: tests/vm/make-image
+$(BUILD)/vm: tests/vm/make-image $(BUILD)/sid
+	$(AS_ROOT) $< $@ $(BUILD)/sid
+
+# Debian sid, with its kernel. It goes to the owner of the build directory, who can then clean it.
+$(BUILD)/sid: tests/vm/make-root
 	@tests/install-packages vm
 	@mkdir -p $(@D)
-	$(AS_ROOT) $< $@
+	$(AS_ROOT) $< sid $@ linux-image-cloud-amd64 tiny-initramfs
+	$(AS_ROOT) chown -Rh --reference=$(@D) $@
