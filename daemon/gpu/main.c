@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* gfxmon-gpu measures one process's use of its GPUs, as the user whose capture it is. It is apart
  * from the recorder so that a driver or a vendor's library that hangs cannot cost a frame. */
+#include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -13,22 +14,21 @@
 
 #define MEMORY_MIB 256
 
-#define READING_SYSCALLS \
-    SANDBOX_OPEN_TO_READ, SANDBOX_SEE_PROCESSES, SYS_getdents64, SYS_readlink, SYS_readlinkat
+#define READING_SYSCALLS                                                                 \
+    SANDBOX_OPEN_TO_READ, SANDBOX_SEE_PROCESSES, SYS_getdents64, SYS_poll, SYS_readlink, \
+        SYS_readlinkat
 
 static const int drm_syscalls[] = {READING_SYSCALLS};
 
 /* NVML opens the driver's devices for writing, and talks to them. */
 static const int nvml_syscalls[] = {
-    READING_SYSCALLS, SYS_access,    SYS_getegid, SYS_geteuid, SYS_getgid, SYS_getuid,  SYS_ioctl,
-    SYS_lstat,        SYS_nanosleep, SYS_openat,  SYS_poll,    SYS_stat,   SYS_sysinfo, SYS_uname,
+    READING_SYSCALLS, SYS_access,    SYS_getegid, SYS_geteuid, SYS_getgid,  SYS_getuid, SYS_ioctl,
+    SYS_lstat,        SYS_nanosleep, SYS_openat,  SYS_stat,    SYS_sysinfo, SYS_uname,
 };
 
 /* On a thread of its own, so that it ends the program even while a library hangs. */
 static void *await_recorder(void *data) {
-    char byte;
-
-    while (recv(GPU_FD_ROWS, &byte, sizeof(byte), 0) < 0 && errno == EINTR)
+    while (poll(&(struct pollfd){GPU_FD_ROWS}, 1, -1) < 0 && errno == EINTR)
         continue;
 
     /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
