@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Which compute calls does a process make, and with what result? A plan says what to read. */
 #include "bpf/call-data.h"
+#include "bpf/own-stack.h"
 
 #define NS_PER_S 1000000000ULL
 #define VK_PIPELINE_BIND_POINT_COMPUTE 1
@@ -117,12 +118,13 @@ static __always_inline bool called_by_program(const Hit *hit, __u64 address) {
             word_at(word_at(event->words[0]) + calls->vulkan_offsets[function]) == address);
 }
 
-/* A global function, so that the verifier looks at it once. */
+/* A global function, so that the verifier looks at it once. On Linux 6.1 it fails while a preempted
+ * thread on this CPU is in the middle of a look-up in task storage. */
 __noinline int run_fetch(__u32 kind, __u32 argument, __u32 at, __u32 count) {
     Caller *caller = get_caller();
 
     if (!caller)
-        return 0;
+        return -1;
 
     __u64 pointer = caller->event.words[argument % CALL_WORDS_MAX];
     __u64 *words = &caller->event.words[at % CALL_WORDS_MAX];
@@ -216,6 +218,7 @@ SEC("uprobe")
 int on_compute_call(struct pt_regs *registers) {
     Hit hit;
 
+    keep_own_stack(registers);
     if (!hit_init(&hit, registers) || (hit.slot->calls.frugal && !can_afford(&hit)))
         return 0;
 
@@ -233,8 +236,11 @@ int on_compute_call(struct pt_regs *registers) {
 
     caller->name = 0;
     for (int i = 0; i < CALL_FETCHES_MAX && plan->fetches[i].kind; i++)
-        run_fetch(plan->fetches[i].kind, plan->fetches[i].argument, plan->fetches[i].at,
-                  plan->fetches[i].count);
+        if (run_fetch(plan->fetches[i].kind, plan->fetches[i].argument, plan->fetches[i].at,
+                      plan->fetches[i].count) < 0) {
+            slot_lose(hit.slot, 1);
+            return 0;
+        }
 
     OpenCall open = describe(&hit);
     if (hit.cookie.paired)
@@ -253,6 +259,7 @@ int on_compute_return(struct pt_regs *registers) {
     OpenCall *open = NULL;
     Hit hit;
 
+    keep_own_stack(registers);
     if (!hit_init(&hit, registers))
         return 0;
 

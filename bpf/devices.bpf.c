@@ -19,20 +19,38 @@ static long is_over(__u32 turn, Hold *hold) {
            bpf_ktime_get_ns() > hold->until;
 }
 
-/* Sleepable, because any other would hold up the grace periods that placing a probe waits for. */
+/* What read_arguments() gives as the first argument, with less stack. It is 0 on failure. */
+static __always_inline __u64 read_device(Cookie cookie, const struct pt_regs *registers) {
+    /* Where in pt_regs each register is, in words, by its number in instructions. */
+    static const __u8 places[16] = {10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0};
+    __u64 stack = (__u32)(registers->rsp + cookie.stack), device = 0;
+
+    if (cookie.narrow)
+        bpf_probe_read_user(&device, sizeof(__u32), (const void *)(stack + sizeof(__u32)));
+    else
+        bpf_probe_read_kernel(&device, sizeof(device),
+                              (const __u64 *)registers + places[cookie.registers & 15]);
+    return device;
+}
+
+/* A function of its own, so that it has a stack frame of its own. */
+static __noinline int is_new_device(Slot *slot, __u64 cookie, __u64 device) {
+    return device_queue(&(Call){.cookie.value = cookie, .slot = slot, .argument = {device}});
+}
+
+/* Sleepable, because any other would hold up the grace periods that placing a probe waits for. So
+ * its stack frames must stay small: see bpf/own-stack.h. */
 SEC("uprobe.s")
 int hold_device(struct pt_regs *registers) {
-    Call call = {.cookie.value = bpf_get_attach_cookie(registers)};
-    Hold hold = {call.cookie.slot, bpf_ktime_get_ns() + HOLD_MAX_NS};
+    Cookie cookie = {bpf_get_attach_cookie(registers)};
+    Hold hold = {cookie.slot, bpf_ktime_get_ns() + HOLD_MAX_NS};
+    Slot *slot = bpf_map_lookup_elem(&slots, &hold.slot);
 
-    call.slot = bpf_map_lookup_elem(&slots, &hold.slot);
-    if (!call.slot || !call.slot->enabled ||
-        !same_program(call.slot, call.cookie.slot, bpf_get_current_task_btf()) ||
-        !read_arguments(&call, registers))
+    if (!slot || !slot->enabled || !same_program(slot, cookie.slot, bpf_get_current_task_btf()))
         return 0;
 
-    if (device_queue(&call))
+    if (is_new_device(slot, cookie.value, read_device(cookie, registers)))
         bpf_loop(TURNS_MAX, is_over, &hold, 0);
-    __sync_fetch_and_or(&call.slot->begun, 1U << API_VULKAN);
+    __sync_fetch_and_or(&slot->begun, 1U << API_VULKAN);
     return 0;
 }

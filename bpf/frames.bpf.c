@@ -3,6 +3,7 @@
  * which arguments to read. */
 #include "bpf/devices.h"
 #include "bpf/marks.h"
+#include "bpf/own-stack.h"
 #include "bpf/watchdog.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
@@ -217,6 +218,8 @@ static __always_inline void dispatch(Call *call) {
 }
 
 static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
+    keep_own_stack(registers);
+
     Call call = {.event.time = bpf_ktime_get_ns(),
                  .cookie.value = bpf_get_attach_cookie(registers)};
     const struct task_struct *task = bpf_get_current_task_btf();
