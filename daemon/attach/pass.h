@@ -31,6 +31,8 @@ typedef struct CallChoice {
     bool paired;
 } CallChoice;
 
+#define BREAKPOINTS_REMEMBERED 1024
+
 struct Survey {
     const Services *services;
     SurveyPlan plan;
@@ -44,6 +46,10 @@ struct Survey {
     Maps maps;                                    /* the last that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
     bool has_run, sought_devices, overflowed, holds_shims, tried_kernel, told_narrow;
+
+    /* See survey_has_breakpoint_before(). An entry is written before it is counted. */
+    uint32_t after_breakpoints[BREAKPOINTS_REMEMBERED];
+    _Atomic size_t breakpoint_count;
 };
 
 typedef struct Pass {

@@ -8,7 +8,7 @@ static Library choose_libraries(const Survey *survey) {
     const volatile Calls *calls = &survey->slot->calls;
     Library mapped = files_libraries(survey, true), chosen = LIBRARY_CUDA;
 
-    if (calls->backed_off)
+    if (calls->backed_off || survey->plan.frames_only)
         return 0;
     if (!calls->draws)
         chosen |= LIBRARY_VULKAN;

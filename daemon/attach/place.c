@@ -87,6 +87,17 @@ static bool check_site(Pass *pass, File *file, const Site *site) {
     return true;
 }
 
+static void remember_breakpoint(Survey *survey, const File *file, uint64_t offset) {
+    uint32_t after;
+
+    if (pread(file->fd, &after, sizeof(after), (off_t)offset + 1) == sizeof(after) &&
+        survey->breakpoint_count < BREAKPOINTS_REMEMBERED &&
+        !survey_has_breakpoint_before(survey, after)) {
+        survey->after_breakpoints[survey->breakpoint_count] = after;
+        survey->breakpoint_count++;
+    }
+}
+
 static int claim(Survey *survey, const File *file, const Site *site) {
     Claim claim = {file->st.st_dev, file->st.st_ino, site->entry + site->point.skip};
     ssize_t length =
@@ -94,6 +105,7 @@ static int claim(Survey *survey, const File *file, const Site *site) {
               (off_t)claim.offset);
 
     claim.length = MAX(length, 0);
+    remember_breakpoint(survey, file, claim.offset);
     return ledger_claim(survey->services->ledger, survey, &claim);
 }
 
@@ -218,9 +230,10 @@ void place_probes(Pass *pass) {
         mark_gl_drivers(survey);
 
     /* Front ends come last: see Slot.begun. */
+    Library left_out = survey->holds_shims || survey->plan.frames_only ? LIBRARY_ITT : 0;
     for (int front_end = 0; front_end <= 1; front_end++)
         FOREACH_ARRAY (file, survey->files, survey->file_count)
             if (file->fd >= 0 && !!(file->libraries & LIBRARY_FRONT_ENDS) == front_end &&
-                !(survey->holds_shims && file->libraries & LIBRARY_ITT))
+                !(file->libraries & left_out))
                 place_file(pass, file);
 }

@@ -234,6 +234,15 @@ void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
     }
 }
 
+bool survey_has_breakpoint_before(const Survey *survey, uint32_t bytes) {
+    size_t count = survey->breakpoint_count;
+
+    FOREACH_ARRAY (after, survey->after_breakpoints, count)
+        if (*after == bytes)
+            return true;
+    return false;
+}
+
 bool survey_is_slow_to_free(const Survey *survey) {
     return survey->probes.events.count || survey->calls.events.count;
 }

@@ -19,6 +19,7 @@ typedef struct SurveyPlan {
     bool counts_desktop; /* see Slot.desktop */
     bool holds_devices;  /* see Probes */
     bool force;          /* in spite of anti-cheat */
+    bool frames_only;    /* no probes on compute calls and marks, which copy the program's memory */
 } SurveyPlan;
 
 typedef struct SurveyResult {
@@ -57,6 +58,10 @@ void survey_conclude(Survey *survey);
 #define SURVEY_LIST_SIZE 400
 void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
                  char functions[SURVEY_LIST_SIZE]);
+
+/* Whether any probe that it has ever placed lies before these four @bytes of code. That tells a
+ * copy of our breakpoint from the program's own. For the loop too, even while the survey runs. */
+bool survey_has_breakpoint_before(const Survey *survey, uint32_t bytes);
 
 /* Whether it has perf events; see kernel_time_until_quiet_us(). */
 bool survey_is_slow_to_free(const Survey *survey);

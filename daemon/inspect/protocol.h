@@ -31,7 +31,7 @@ typedef struct Question {
     Site site;
 
     /* For ASK_IDENTITY. */
-    char executable[PROCESS_NAME_SIZE];
+    char executable[PROCESS_NAME_SIZE], alias[PROCESS_NAME_SIZE]; /* see Process */
 } Question;
 
 typedef struct Answer {

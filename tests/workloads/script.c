@@ -10,6 +10,8 @@
  *   relay=N        present N frames, each on a thread of its own
  *   burst=N        call the present function N times with nothing to show, and print "ns" per call
  *   hook[=whole]   hook the present function, with libhook.so
+ *   copy-code      replace the code of the present function's library with an anonymous copy
+ *   drop-code      discard the pages of that code, so that they are read from the file again
  *   times          print the time of each later present
  *   wait           print "waiting", and read a line
  *   repeat         go back to the last `wait`
@@ -36,6 +38,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -174,6 +177,39 @@ static void end_by_signal(int number) {
     raise(number);
 }
 
+/* The mapping that holds the present function. */
+static char *present_code(size_t *size) {
+    _cleanup_(fclosep) FILE *maps = fopen("/proc/self/maps", "re");
+    char *function = api_present_function();
+    void *start, *end;
+
+    while (maps && fscanf(maps, "%p-%p%*[^\n]", &start, &end) == 2)
+        if (function >= (char *)start && function < (char *)end) {
+            *size = (char *)end - (char *)start;
+            return start;
+        }
+    errx(1, "cannot find the present function's code");
+}
+
+/* As programs do that want their code in huge pages. */
+static void copy_code(void) {
+    size_t size;
+    char *code = present_code(&size);
+    void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (copy == MAP_FAILED || mprotect(memcpy(copy, code, size), size, PROT_READ | PROT_EXEC) < 0 ||
+        mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, code) == MAP_FAILED)
+        err(1, "copy-code");
+}
+
+static void drop_code(void) {
+    size_t size;
+    char *code = present_code(&size);
+
+    if (madvise(code, size, MADV_DONTNEED) < 0)
+        err(1, "drop-code");
+}
+
 static bool draw_step(Script *script, const char *name, const char *value, long number) {
     int width = 64, height = 48;
     pthread_t thread;
@@ -196,6 +232,10 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
         burst(script, number);
     else if (!strcmp(name, "hook"))
         CALL("libhook.so", hook_install, api_present_function(), value[0]);
+    else if (!strcmp(name, "copy-code"))
+        copy_code();
+    else if (!strcmp(name, "drop-code"))
+        drop_code();
     else if (!strcmp(name, "times"))
         script->print_times = true;
     else if (!strcmp(name, "relay"))
