@@ -265,6 +265,10 @@ StallPrograms kernel_stall_programs(const Kernel *kernel) {
     };
 }
 
+int kernel_cpu_changes(const Kernel *kernel) {
+    return bpf_map__fd(kernel->bpf->maps.cpu_changes);
+}
+
 uint64_t kernel_time_until_quiet_us(const Kernel *kernel) {
     if (kernel->lease_count > LEASES_WORTH_WAITING_MAX)
         return 0;

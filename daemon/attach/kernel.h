@@ -43,6 +43,9 @@ void kernel_free(Kernel *kernel);
 const ProbeProgram *kernel_probe_program(const Kernel *kernel);
 StallPrograms kernel_stall_programs(const Kernel *kernel);
 
+/* The ring buffer that gets a record when a CPU goes offline or comes online. */
+int kernel_cpu_changes(const Kernel *kernel);
+
 /* The steps of kernel_new(), one at a time and leaving nothing behind. */
 int kernel_find_btf(Reason *why);
 int kernel_find_uprobes(unsigned *perf_type, Reason *why);
