@@ -170,6 +170,7 @@ int summary_compute(Summary *summary, const Capture *capture) {
             capture->head.detail_ns
                 ? (double)(capture->head.detail_ns - capture->head.info.start_ns) / NS_PER_S
                 : NAN,
+        .after_last_frame_s = NAN,
         .lost_events = capture->folded_gaps.total,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };

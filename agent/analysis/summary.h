@@ -16,6 +16,8 @@ typedef struct Summary {
     double cpu_percent;   /* of one core */
     double peak_memory_mb;
     double lost_events;
+    double after_last_frame_s; /* until the program or else the capture ended, without gaps */
+    Hitch *hang;               /* that time, if the program hung in it; or NULL */
     SurfaceSummary *surfaces; /* with most frames first, and then the domains with most time */
     size_t surface_count;
     DomainSummary *domains; /* more of the last of those */

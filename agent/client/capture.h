@@ -2,6 +2,8 @@
 /* A capture in memory. Files come from anyone: every text is escaped and every time is in range. */
 #pragma once
 
+#include <signal.h>
+
 #include "agent/client/compute.h"
 #include "agent/client/evidence.h"
 #include "agent/client/gpus.h"
@@ -11,6 +13,19 @@
 
 #define CAPTURE_WORD_SIZE 32
 
+/* How the program ended. All of it is 0 if the program outlived its capture. */
+typedef struct ProgramExit {
+    int64_t time_ns; /* when the process began to end */
+    int64_t status;  /* what it passed to exit(), unless a signal ended it */
+    int64_t signal;  /* or 0 */
+} ProgramExit;
+
+/* Ctrl-C, `kill` and closing the terminal are ways to ask a program to end. */
+static inline bool exit_is_crash(const ProgramExit *exit) {
+    return exit->signal && exit->signal != SIGINT && exit->signal != SIGTERM &&
+           exit->signal != SIGHUP;
+}
+
 /* What a listing needs. */
 typedef struct CaptureHead {
     char path[PATH_MAX];
@@ -19,6 +34,7 @@ typedef struct CaptureHead {
     bool started_late;
     int64_t end_ns;                   /* 0 unless it was finished */
     char end_code[CAPTURE_WORD_SIZE]; /* likewise */
+    ProgramExit exit;
     unsigned apis;
     int64_t frames, launches;
     char label[CAPTURE_LABEL_SIZE]; /* the name that its owner gave it, or empty */
