@@ -72,7 +72,13 @@ static void read_maps(Pass *pass) {
 static bool heed_traits(Pass *pass) {
     const Survey *survey = pass->survey;
     const Mapping *guard = maps_find_trait(&survey->maps, TRAIT_ANTI_CHEAT);
+    const Mapping *translator = maps_find_trait(&survey->maps, TRAIT_TRANSLATOR);
 
+    if (translator) {
+        reason_set(&pass->result->fatal, REASON_CODE_TRANSLATED, "it has loaded %s",
+                   translator->name);
+        return false;
+    }
     if (guard && !survey->plan.force) {
         reason_set(&pass->result->fatal, REASON_ANTI_CHEAT, "it has loaded %s", guard->name);
         return false;

@@ -22,6 +22,11 @@ typedef struct SurveyPlan {
     bool frames_only;    /* no probes on compute calls and marks, which copy the program's memory */
 } SurveyPlan;
 
+/* A time in which frames may have gone unseen. */
+typedef struct Lapse {
+    int64_t from_ns, to_ns;
+} Lapse;
+
 typedef struct SurveyResult {
     Reason fatal;                         /* why the process cannot be watched any longer */
     Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may not be seen; each is told once */

@@ -36,6 +36,16 @@ static const struct {
 
     {"libjvm.so", TRAIT_JVM},
 
+    {"vgpreload_core-*.so", TRAIT_TRANSLATOR}, /* Valgrind */
+    {"libdynamorio.so*", TRAIT_TRANSLATOR},
+    {"pinbin", TRAIT_TRANSLATOR}, /* Intel's Pin and SDE */
+    {"libpinvm.so", TRAIT_TRANSLATOR},
+    {"libQBDI.so", TRAIT_TRANSLATOR},
+    {"librrpreload*.so", TRAIT_TRANSLATOR},
+    {"librrpage*.so", TRAIT_TRANSLATOR},
+    {"qemu-x86_64*", TRAIT_TRANSLATOR}, /* not qemu-system-*, which draws like any program */
+    {"qemu-i386*", TRAIT_TRANSLATOR},
+
     {"*.exe", TRAIT_PE},
     {"*.dll", TRAIT_PE},
     {"*.drv", TRAIT_PE},

@@ -10,6 +10,11 @@ typedef enum Trait {
     TRAIT_GL_DRIVER = 1 << 4, /* this file may show GL's frames through Vulkan: Zink, ANGLE */
     TRAIT_PE = 1 << 5,        /* this file is a Windows program or library */
     TRAIT_JVM = 1 << 6,
+    TRAIT_TRANSLATOR = 1 << 7, /* a tool runs its code, and would take a probe for a part of it */
 } Trait;
+
+/* Stands among the bits of APIs for a process with that last trait. QEMU maps no driver as code,
+ * and `gfxmon run` has to say why it sees none. */
+#define SIGN_TRANSLATOR (1U << 31)
 
 Trait traits_from_name(const char *name);
