@@ -27,6 +27,7 @@
  *   nap=MS         sleep for so long without a frame, in await_server()
  *   exit=N         end with this status
  *   signal=N       end by this signal
+ *   trap           run into a breakpoint of its own
  *   exec           replace the process with the rest of the command line
  */
 #include "tests/workloads/script.h"
@@ -177,6 +178,12 @@ static void end_by_signal(int number) {
     raise(number);
 }
 
+static void end_by_breakpoint(void) {
+    fflush(stdout);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){});
+    __asm__ volatile("int3");
+}
+
 /* The mapping that holds the present function. */
 static char *present_code(size_t *size) {
     _cleanup_(fclosep) FILE *maps = fopen("/proc/self/maps", "re");
@@ -273,6 +280,8 @@ static bool process_step(Script *script, const char *name, const char *value, lo
         end_with_status((int)number);
     else if (!strcmp(name, "signal"))
         end_by_signal((int)number);
+    else if (!strcmp(name, "trap"))
+        end_by_breakpoint();
     else if (!strcmp(name, "exec"))
         return execv(script->next[0], script->next) == 0;
     else
