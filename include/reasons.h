@@ -17,8 +17,8 @@
       "Nothing. The process is left alone until `gfxmon attach` names it again.") \
     X(RUN_ENDED, INFO, "Detached because `gfxmon run` ended before the program did", \
       "To go on recording it, use `gfxmon attach PID`.") \
-    X(RESUMED, INFO, "Recording goes on after a restart of gfxmond", \
-      "Nothing. The earlier capture has the frames until the restart, and this one begins with the gap.") \
+    X(RESUMED, INFO, "Recording goes on in a new capture", \
+      "Nothing. The earlier capture has the frames until gfxmond was restarted or the recorder failed, and this one begins with the gap.") \
     X(TAKEN_OVER, INFO, "Auto-detect handed the process over to an attach", \
       "Nothing. Later frames are in the capture of whoever attached.") \
     X(PROGRAM_REPLACED, INFO, "The process replaced itself with another program", \
@@ -38,7 +38,7 @@
     X(CODE_TRANSLATED, WARNING, "Not watched, because the program runs under a tool that translates or copies its code, where a probe would crash it", \
       "To record the program, start it without that tool.") \
     X(PROBE_KILLED_PROGRAM, ERROR, "The program copied a probe along with its own code, and died of it", \
-      "Start it again: it is on your ignore list now, so auto-detect leaves it alone. `gfxmon unignore NAME` undoes that.") \
+      "Start it again, but not with `gfxmon run`, and do not attach to it. The system's gfxmond puts it on your ignore list, and `gfxmon unignore NAME` undoes that.") \
     X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames and computed for under a second", \
       "To keep so short a capture, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
@@ -56,6 +56,8 @@
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
     X(STACKS_LOST, WARNING, "Stacks are missing, so some stutters and hot spots go unexplained", \
       "Every frame is recorded all the same. The MonitorLog has more if gfxmon-unwind could not start or has ended; otherwise it could not keep up with the program.") \
+    X(FRAMES_ONLY, INFO, "The program has a capability that you lack, so its frames and scheduler times are recorded, and no stacks or compute calls", \
+      "To see the functions behind its stutters, start it without the capability (`getcap FILE` shows it), or use `sudo gfxmon attach PID`.") \
     X(JVM_UNREADABLE, WARNING, "The Java VM cannot be read, so its native code is profiled and its Java methods have no names", \
       "Use a 64-bit HotSpot VM, such as any build of OpenJDK 8 or later. If this is one, report it as a bug, with the output of `java -version`.") \
     X(ITT_INACTIVE, INFO, "ITT is present but inactive, so the frames and tasks that the program marks are not seen", \
@@ -102,18 +104,20 @@
       "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
     X(GPU_UNREADABLE, INFO, "The program has a GPU open whose load and memory could not be read", \
       "Drivers tell these from Linux 5.19 on, and NVIDIA's through libnvidia-ml.so.1, which comes with its utilities.") \
+    X(GPU_PARTLY_READ, INFO, "Auto-detect leaves out GPU readings that could make the program stutter", \
+      "`gfxmon run` and `gfxmon attach` take all readings, every second.") \
     X(DETAIL_FOLDED, INFO, "The capture has reached its size limit, so its oldest detail is folded into totals per minute", \
       "`gfxmon export CAPTURE --format minutes` lists those. For a longer window of detail, have MaxSizePerCapture raised in the daemon's configuration.") \
     X(NO_MINUTES, INFO, "There are no totals per minute, because nothing here was folded", \
       "Only a capture that has reached MaxSizePerCapture has them, for the time before its detail. The formats `frames` and `kernels` list the detail.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
-      "The capture holds all but its last two seconds. Attach again; if nobody killed the gfxmon-record process, report this as a bug.") \
+      "The capture holds all but its last two seconds, and recording goes on in a new one. If nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
       "The capture is whole up to that moment. When gfxmond is back, it goes on in a new one.") \
     X(CAPTURE_UNWRITABLE, ERROR, "The capture could not be written", \
-      "Check the free space and the permissions of the capture directory, which `gfxmon status` names.") \
+      "Check the free space and the permissions of the capture directory, which `gfxmon status` names. Recording goes on in a new capture when there is room again.") \
     X(DISK_LIMIT, ERROR, "Your captures have reached their size limit", \
-      "All that are left are pinned or being recorded. Delete some with `gfxmon rm`, unpin some, or have MaxSizePerUser raised in the daemon's configuration.") \
+      "All that are left are pinned, named or being recorded. Delete some with `gfxmon rm`, take away some pins or names, or have MaxSizePerUser raised in the daemon's configuration.") \
     X(CAPTURES_DELETED, INFO, "Old captures were deleted", \
       "Nothing. `gfxmon history` still has their figures, and `gfxmon pin` keeps a capture. The limits are MaxSizePerUser and MaxAge in the daemon's configuration.") \
     /* Choosing a process */ \
@@ -191,6 +195,8 @@
       "Use a kernel with CONFIG_UPROBE_EVENTS. In a container, let it see /sys/bus/event_source.") \
     X(KERNEL_UNSUPPORTED, ERROR, "The kernel lacks something that gfxmond needs", \
       "Use Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_PERF_EVENTS.") \
+    X(CPU_NOT_COVERED, ERROR, "gfxmond does not see what happens on a CPU, so it can miss programs and samples", \
+      "It keeps trying. If this stays, restart it with `systemctl restart gfxmond`.") \
     X(BAD_CONFIG, ERROR, "The configuration cannot be used", \
       "Correct the file. gfxmond(8) and gfxmon-agent(1) list the keys and their values.") \
     X(SETTING_NOT_SAVED, ERROR, "The setting could not be saved, so it was not changed", \
@@ -266,21 +272,23 @@
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
       "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
     X(CAPTURE_AMBIGUOUS, ERROR, "This name stands for more than one capture", \
-      "Give the id that `gfxmon list` shows, or a path with a slash in it, such as ./NAME.") \
+      "Give the id that `gfxmon list` shows, or a path with a slash in it, such as ./NAME. `gfxmon rm --force` takes the one that `gfxmon report` shows.") \
     X(CAPTURE_PINNED, ERROR, "The capture is pinned", \
       "Use `gfxmon unpin` first, or `gfxmon rm --force`.") \
+    X(LAST_CAPTURE_MISSING, ERROR, "The last recording has left no capture", \
+      "`gfxmon log` says why. To use an earlier capture, give its id or its program's name.") \
     X(EMPTY_PART, ERROR, "The capture has nothing in the chosen time", \
       "--from and --to count seconds from the capture's start, and --warmup from its first frame or launch. `gfxmon report CAPTURE` gives its length.") \
     X(TOTALS_NOT_CUT, INFO, "The compute figures are of the whole capture, because auto-detect keeps only their totals", \
       "Record the program with `gfxmon attach` or `gfxmon run`.") \
     X(NOT_COMPARABLE, ERROR, "A run cannot be judged, so it does not pass", \
-      "Each run needs 100 frame times, or for kernel-time 10 timed launches, and no lost event. Record for longer, give several runs a side, leave loading out with --warmup, or choose another --metric.") \
+      "Each run must have been recorded whole, without lost events, and needs 100 frame times, or for kernel-time 10 timed launches. Record it again or for longer, give several runs a side, leave loading out with --warmup, or choose another --metric.") \
     X(NOTHING_TO_MARK, ERROR, "No capture has taken the mark", \
       "`gfxmon ps` shows which programs are being recorded. A capture takes 1,000 marks.") \
     X(NO_HISTORY, INFO, "There is no run in the history", \
       "A run is added when its capture is finished. `gfxmon history` lists the programs that have some.") \
     X(HISTORY_UNUSABLE, ERROR, "The history cannot be used", \
-      "Check the free space and the permissions. If the file is damaged, delete it: the runs whose captures you still have come back.") \
+      "Check the free space and the permissions. If the file is damaged, delete it: the runs whose captures you still have come back. `gfxmon rm --force` deletes a capture without keeping its run.") \
     X(METRICS_UNWRITABLE, ERROR, "The file of metrics could not be written", \
       "Check that the directory of TextFile in the daemon's configuration exists, and has room.") \
     X(NO_APPLICATION, ERROR, "No application has opened the file", \
