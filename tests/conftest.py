@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("desktop", "engine", "rig")
 
 from desktop import Desktop  # noqa: E402
+from known_drivers import hide_other_drivers  # noqa: E402
 from rig import Rig  # noqa: E402
 from runs import Runs  # noqa: E402
 
@@ -18,6 +19,7 @@ OUTCOMES = pytest.StashKey()
 def machine():
     """What all tests share: the programs, an X display and a Wayland compositor."""
     assert os.geteuid() == 0, "probes need root: use `make test`"
+    hide_other_drivers()
     with Rig() as rig:
         rig.start_display()
         rig.start_weston()
