@@ -66,6 +66,8 @@ struct Call {
     Sighting sighting; /* the process that polkit is asked about */
     DBusPendingCall *asking;
     bool authorized;
+    int64_t changed_ns; /* when it changed the caller's preferences */
+    bool was_auto_on;   /* before that */
 
     TAILQ_ENTRY(Call) link;
 };

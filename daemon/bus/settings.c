@@ -36,6 +36,43 @@ void method_get_all(Call *call) {
         call_reply(call, "a{sv}", value);
 }
 
+/* A change that could not be saved has been undone, but may have counted for a program meanwhile.
+ */
+static void apply_when_saved(Call *call) {
+    const Preferences *preferences = call->monitor->policy.preferences;
+    uid_t uid = call->client->uid;
+    bool is_decided = preferences_are_saved(preferences, uid);
+
+    if (!is_decided && !call->timed_out)
+        return;
+
+    monitor_apply_policy(call->monitor);
+    if (preferences_get_auto(preferences, uid) != call->was_auto_on)
+        server_emit_property(call->client->server, uid, "AutoDetect");
+
+    if (!is_decided)
+        reason_set(&call->why, REASON_DAEMON_NO_ANSWER, "it is still saving the setting");
+    if (!is_decided || preferences_check_saved(preferences, uid, call->changed_ns, &call->why) < 0)
+        call_give_up(call);
+    else
+        call_settle(call);
+}
+
+/* Goes before a change of the caller's preferences, and answers the call once that is saved. */
+static void begin_change(Call *call) {
+    call->changed_ns = clock_ns(CLOCK_MONOTONIC);
+    call->was_auto_on = preferences_get_auto(call->monitor->policy.preferences, call->client->uid);
+    call_wait(call, apply_when_saved, WATCH_TIMEOUT_US);
+}
+
+static void set_auto(Call *call, bool on) {
+    begin_change(call);
+    if (preferences_set_auto(call->monitor->policy.preferences, call->client->uid, on) < 0) {
+        reason_out_of_memory(&call->why);
+        call_give_up(call);
+    }
+}
+
 void method_set(Call *call) {
     _cleanup_(cJSON_Deletep) cJSON *old = properties(call, true);
     const cJSON *value = call_argument(call, 2);
@@ -47,15 +84,8 @@ void method_set(Call *call) {
         call_refuse(call, DBUS_ERROR_PROPERTY_READ_ONLY, "named a property that cannot be set");
     } else if (!cJSON_IsBool(value)) {
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a boolean for AutoDetect");
-    } else if (preferences_set_auto(call->monitor->policy.preferences, call->client->uid,
-                                    cJSON_IsTrue(value)) < 0) {
-        reason_out_of_memory(&call->why);
-        call_give_up(call);
     } else {
-        monitor_apply_policy(call->monitor);
-        if (cJSON_IsTrue(value) != cJSON_IsTrue(old))
-            server_emit_property(call->client->server, call->client->uid, old->string);
-        call_settle(call);
+        set_auto(call, cJSON_IsTrue(value));
     }
 }
 
@@ -64,13 +94,12 @@ static void set_ignored(Call *call, bool ignore) {
 
     if (!pattern[0] || strlen(pattern) >= RULE_PATTERN_SIZE) {
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a name of 1 to 255 bytes");
-    } else if (policy_set_ignored(&call->monitor->policy, call->client->uid, pattern, ignore,
-                                  &call->why) < 0) {
-        call_give_up(call);
-    } else {
-        monitor_apply_policy(call->monitor);
-        call_settle(call);
+        return;
     }
+    begin_change(call);
+    if (policy_set_ignored(&call->monitor->policy, call->client->uid, pattern, ignore, &call->why) <
+        0)
+        call_give_up(call);
 }
 
 void method_ignore(Call *call) {
@@ -86,20 +115,13 @@ void method_list_rules(Call *call) {
 }
 
 void method_reset(Call *call) {
-    Preferences *preferences = call->monitor->policy.preferences;
-    uid_t uid = call->client->uid;
-    bool was_on = preferences_get_auto(preferences, uid);
-
-    if (!log_erase(call->monitor->services.log, uid)) {
+    if (!log_erase(call->monitor->services.log, call->client->uid)) {
         reason_out_of_memory(&call->why);
         call_give_up(call);
         return;
     }
-    preferences_reset(preferences, uid);
-    monitor_apply_policy(call->monitor);
-    if (preferences_get_auto(preferences, uid) != was_on)
-        server_emit_property(call->client->server, uid, "AutoDetect");
-    call_settle(call);
+    begin_change(call);
+    preferences_reset(call->monitor->policy.preferences, call->client->uid);
 }
 
 static void reply_when_reloaded(Call *call) {

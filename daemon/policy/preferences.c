@@ -15,10 +15,12 @@ typedef struct Choices {
     bool has_auto, auto_on;
     Rules rules;
 
-    bool changed; /* since `text` was made */
-    char *text;   /* on its way to the disk */
-    size_t text_size;
+    char *saved;  /* the file's text, or NULL if there is none */
+    char *saving; /* the text that is on its way to the disk */
+    bool changed; /* since that was made */
     int error;
+    Reason failure; /* the last, and its time */
+    int64_t failed_ns;
     Job job;
     TAILQ_ENTRY(Choices) link;
 } Choices;
@@ -47,15 +49,18 @@ static Choices *find_or_add(Preferences *preferences, uid_t uid) {
     return choices;
 }
 
-static void load(Choices *choices) {
-    char path[PATH_MAX], line[RULE_PATTERN_SIZE + 16];
-
+static void find_path(const Choices *choices, char path[PATH_MAX]) {
     path_of_user_state(path, choices->services->config->state_directory, STATE_PREFERENCES,
                        choices->uid);
-    _cleanup_(fclosep) FILE *file = fopen(path, "re");
-    while (file && fgets(line, sizeof(line), file)) {
-        char *rest = line;
-        const char *key = strsep(&rest, " "), *value = strsep(&rest, "\n") ?: "";
+}
+
+static void take_saved(Choices *choices) {
+    _cleanup_(freep) char *text = strdup(choices->saved ?: "");
+
+    choices->has_auto = choices->changed = false;
+    rules_clear(&choices->rules);
+    for (char *lines = text, *rest; (rest = strsep(&lines, "\n"));) {
+        const char *key = strsep(&rest, " "), *value = rest ?: "";
 
         if (strcmp(key, "auto") == 0) {
             choices->has_auto = true;
@@ -64,6 +69,16 @@ static void load(Choices *choices) {
             rules_set(&choices->rules, value, strcmp(key, "ignore") == 0);
         }
     }
+}
+
+static void load(Choices *choices) {
+    char path[PATH_MAX];
+
+    find_path(choices, path);
+    _cleanup_(fclosep) FILE *file = fopen(path, "re");
+    if (file && getdelim(&choices->saved, &(size_t){0}, '\0', file) < 0)
+        free(TAKE(choices->saved));
+    take_saved(choices);
 }
 
 Preferences *preferences_load(const Services *services) {
@@ -93,6 +108,7 @@ void preferences_free(Preferences *preferences) {
         return;
     TAILQ_FOREACH_SAFE (choices, &preferences->users, link) {
         rules_clear(&choices->rules);
+        free(choices->saved);
         free(choices);
     }
     free(preferences);
@@ -114,7 +130,8 @@ const Rules *preferences_get_rules(const Preferences *preferences, uid_t uid) {
 }
 
 static void make_text(Choices *choices) {
-    _cleanup_(fclosep) FILE *out = open_memstream(&choices->text, &choices->text_size);
+    size_t size;
+    _cleanup_(fclosep) FILE *out = open_memstream(&choices->saving, &size);
 
     if (out && choices->has_auto)
         fprintf(out, "auto %s\n", choices->auto_on ? "on" : "off");
@@ -124,37 +141,43 @@ static void make_text(Choices *choices) {
 
 static void save_work(void *data) {
     Choices *choices = data;
-    _cleanup_(freep) char *text = TAKE(choices->text);
+    const char *text = choices->saving;
     char path[PATH_MAX];
 
-    path_of_user_state(path, choices->services->config->state_directory, STATE_PREFERENCES,
-                       choices->uid);
+    find_path(choices, path);
     if (text && !text[0])
         choices->error = unlink(path) < 0 && errno != ENOENT ? -errno : 0;
     else
-        choices->error = text ? store_replace_file(path, text, choices->text_size, 0600) : -ENOMEM;
+        choices->error = text ? store_replace_file(path, text, strlen(text), 0600) : -ENOMEM;
 }
 
-static void save(void *data) {
-    Choices *choices = data;
-    Reason why;
+static void note_change(Choices *choices);
 
-    if (choices->job.running)
+static void save_done(void *data) {
+    Choices *choices = data;
+
+    if (choices->error >= 0) {
+        free(choices->saved);
+        choices->saved = TAKE(choices->saving);
+        if (choices->changed)
+            note_change(choices);
         return;
-    if (choices->error < 0) {
-        reason_set_errno(&why, REASON_DIRECTORY_UNUSABLE, TAKE_AS(choices->error, 0),
-                         "your choices for auto-detect will not outlast the daemon");
-        log_add(choices->services->log, &(LogSubject){choices->uid}, &why);
     }
-    if (TAKE_AS(choices->changed, false) && !choices->services->config->private) {
-        make_text(choices);
-        job_start(&choices->job, choices->services->jobs, save_work, save, choices);
-    }
+
+    free(TAKE(choices->saving));
+    take_saved(choices);
+    choices->failed_ns = clock_ns(CLOCK_MONOTONIC);
+    reason_set_errno(&choices->failure, REASON_SETTING_NOT_SAVED, choices->error, "writing to %s",
+                     choices->services->config->state_directory);
+    log_add(choices->services->log, &(LogSubject){choices->uid}, &choices->failure);
 }
 
 static void note_change(Choices *choices) {
-    choices->changed = true;
-    save(choices);
+    choices->changed = choices->job.running;
+    if (choices->job.running || choices->services->config->private)
+        return;
+    make_text(choices);
+    job_start(&choices->job, choices->services->jobs, save_work, save_done, choices);
 }
 
 int preferences_set_auto(Preferences *preferences, uid_t uid, bool on) {
@@ -200,4 +223,14 @@ bool preferences_are_saved(const Preferences *preferences, uid_t uid) {
     const Choices *choices = find(preferences, uid);
 
     return !choices || !choices->job.running;
+}
+
+int preferences_check_saved(const Preferences *preferences, uid_t uid, int64_t since_ns,
+                            Reason *why) {
+    const Choices *choices = find(preferences, uid);
+
+    if (!choices || choices->failed_ns < since_ns)
+        return 0;
+    *why = choices->failure;
+    return -ECANCELED;
 }

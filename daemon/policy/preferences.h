@@ -23,5 +23,10 @@ bool preferences_remove_ignore(Preferences *preferences, uid_t uid, const char *
 /* As if @uid had never chosen. */
 void preferences_reset(Preferences *preferences, uid_t uid);
 
-/* Whether @uid's choices are on disk. */
+/* Whether none of @uid's changes is on its way to the disk. Those that do not get there are undone.
+ */
 bool preferences_are_saved(const Preferences *preferences, uid_t uid);
+
+/* Fails if that has happened since @since_ns. */
+int preferences_check_saved(const Preferences *preferences, uid_t uid, int64_t since_ns,
+                            Reason *why);
