@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "daemon/detect/traits.h"
 #include "daemon/rights.h"
 
 Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
@@ -27,7 +28,7 @@ static const Run *find_run(const Monitor *monitor, const Process *process) {
 
     for (int depth = 0; pid && depth < PROCESS_ANCESTORS_MAX; depth++, pid = process_parent(pid))
         TAILQ_FOREACH (run, &monitor->runs, link)
-            if (run->pid == pid && (run->uid == 0 || run->uid == process->uid))
+            if (run->pid == pid && (run->uid == 0 || run->uid == process->owner))
                 return run;
     return NULL;
 }
@@ -39,10 +40,15 @@ static bool in_tree(const Monitor *monitor, pid_t pid) {
 
 void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
                       const Reason *why) {
+    const Target *target = monitor_find_target(monitor, process->pid);
+    const Identity *identity = target && !target->naming ? &target->identity : NULL;
+    bool is_private =
+        request->via == VIA_AUTO && policy_may_leave_alone(&monitor->policy, process, identity);
+
     metrics_count_failure(monitor->services.metrics, request->owner, why->code);
     log_add(monitor->services.log,
             &(LogSubject){request->owner, request->via, process->pid, process->executable,
-                          request->run},
+                          request->run, is_private},
             why);
 }
 
@@ -52,8 +58,8 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     Target *target;
     Reason why;
 
-    /* Most Java programs never draw. */
-    bool only_in_run = apis == 1U << API_JVM;
+    /* Most Java programs never draw, and neither do most that run under Valgrind or QEMU. */
+    bool only_in_run = !(apis & ~(1U << API_JVM | SIGN_TRANSLATOR));
 
     if (monitor->stopping || (only_in_run && TAILQ_EMPTY(&monitor->runs)) || !in_tree(monitor, pid))
         return;
@@ -72,7 +78,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     WatchRequest request =
         run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
                              .counters = run->counters}
-            : (WatchRequest){VIA_AUTO, sighting.process.uid, .found_running = found_running};
+            : (WatchRequest){VIA_AUTO, sighting.process.owner, .found_running = found_running};
     if ((config->private || only_in_run) && !run)
         return;
 
@@ -187,7 +193,7 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
 
 static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process *process,
                        const Reason *why) {
-    bool may_see = caller == 0 || process->uid == caller;
+    bool may_see = caller == 0 || process->owner == caller;
 
     log_add(monitor->services.log,
             &(LogSubject){caller, VIA_ATTACH, pid, may_see ? process->executable : NULL}, why);
@@ -305,7 +311,7 @@ bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
     if (uid == EVERY_USER && detector_is_scanning(monitor->detector))
         return false;
     TAILQ_FOREACH (target, &monitor->targets, link)
-        if ((uid == EVERY_USER || target->process.uid == uid) && target->naming)
+        if ((uid == EVERY_USER || target->process.owner == uid) && target->naming)
             return false;
     TAILQ_FOREACH (watch, &monitor->watches, link)
         if ((uid == EVERY_USER || watch->owner == uid) && !watch_is_settled(watch))

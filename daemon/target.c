@@ -77,10 +77,23 @@ void target_settle_takeover(Target *target) {
     }
 }
 
+/* Nothing tells beforehand that a program will copy its code, so only its next run can be spared.
+ */
+static void ignore_from_now_on(const Target *target) {
+    const char *name = identity_name(&target->identity, &target->process);
+    Reason why;
+
+    if (policy_set_ignored(&target->monitor->policy, target->process.owner, name, true, &why) < 0)
+        monitor_log_skip(target->monitor, &target->process,
+                         &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
+}
+
 void target_remove(Target *target, ReasonCode code) {
     target_end_previous(target, code);
     if (target->watch)
         watch_end(target->watch, code);
+    if (target_idle_code(target) == REASON_PROBE_KILLED_PROGRAM)
+        ignore_from_now_on(target);
     target_set_watch(target, NULL);
     if (target->naming)
         target->naming->target = NULL;
@@ -99,7 +112,7 @@ static bool awaits_identity(const Target *target) {
 static int judge(const Target *target, Via via, bool force, Reason *why) {
     const Policy *policy = &target->monitor->policy;
 
-    if (via == VIA_AUTO && !preferences_get_auto(policy->preferences, target->process.uid))
+    if (via == VIA_AUTO && !preferences_get_auto(policy->preferences, target->process.owner))
         return policy_check_ignored(policy, &target->process, &target->identity, why)
                    ?: reason_set_plain(why, REASON_AUTO_OFF);
     if (awaits_identity(target))
@@ -127,7 +140,7 @@ static void naming_work(void *data) {
 
     naming_read(&naming->process, &naming->identity);
     memcpy(naming->identity.origin.launchers, before.launchers, sizeof(before.launchers));
-    naming_complete_launchers(&naming->identity.origin, naming->launchers, naming->process.uid);
+    naming_complete_launchers(&naming->identity.origin, naming->launchers, naming->process.owner);
 }
 
 static void naming_done(void *data) {
@@ -155,7 +168,7 @@ int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Re
     Target *other;
 
     TAILQ_FOREACH (other, &monitor->targets, link)
-        count += other->process.uid == sighting->process.uid;
+        count += other->process.owner == sighting->process.owner;
     if (count >= TARGETS_PER_USER_MAX)
         return reason_set(why, REASON_TOO_MANY_PROGRAMS, "gfxmon keeps track of %d per user",
                           TARGETS_PER_USER_MAX);
@@ -209,11 +222,12 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
                           WATCHES_PER_USER_MAX);
 
     char earlier[CAPTURE_ID_SIZE];
-    WatchRequest sequel = *request;
+    WatchRequest completed = *request;
     roster_take_capture(&monitor->roster, &target->process, request->owner, earlier);
-    sequel.continues = earlier;
+    completed.continues = earlier;
+    completed.frames_only = target->process.protected && watch_request_rights(request) != 0;
 
-    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, &sequel,
+    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, &completed,
                       on_watch_changed, monitor, why);
     if (r < 0)
         return r;
@@ -261,5 +275,5 @@ void target_reconsider(Target *target) {
         watch_end_because(watch, &why);
     else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle)
         target_consider(target,
-                        &(WatchRequest){VIA_AUTO, target->process.uid, .found_running = true});
+                        &(WatchRequest){VIA_AUTO, target->process.owner, .found_running = true});
 }

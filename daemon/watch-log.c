@@ -6,8 +6,14 @@
 void watch_tell(const Watch *watch, const Reason *reason) {
     const CaptureInfo *info = &watch->info;
 
-    log_add(watch->services->log,
-            &(LogSubject){watch->owner, info->via, info->pid, info->executable, info->run}, reason);
+    /* Until it is cleared, the program may turn out to be on the ignore list. */
+    bool is_private = info->via == VIA_AUTO && (!watch->cleared || reason->code == REASON_IGNORED ||
+                                                reason->code == REASON_AUTO_OFF);
+
+    log_add(
+        watch->services->log,
+        &(LogSubject){watch->owner, info->via, info->pid, info->executable, info->run, is_private},
+        reason);
 }
 
 void watch_tell_plain(const Watch *watch, ReasonCode code) {

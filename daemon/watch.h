@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* One capture of one process, from placing the probes to the finished file. It logs its own course.
+ * If the recorder dies or the disk fills up, the probes stay and the watch goes on in a new
+ * capture.
  *
  * Nothing here waits: the probes and the recorder each come and go in their own time, and whoever
  * needs one of them to be done asks again after each turn of the loop. */
@@ -21,6 +23,7 @@ typedef struct WatchRequest {
     unsigned counters;     /* a bit set */
     bool authorized;       /* by polkit, for any process */
     const char *continues; /* the capture that the last daemon was recording, or NULL */
+    bool frames_only;      /* the owner may not see the process's stacks or memory */
 } WatchRequest;
 
 /* The user whose rights count. */
@@ -28,9 +31,20 @@ static inline uid_t watch_request_rights(const WatchRequest *request) {
     return request->authorized ? 0 : request->owner;
 }
 
+/* The time from the failure of a recorder until another one has its file. */
+typedef struct Outage {
+    bool has_begun;
+    sd_event_source *timer; /* until the next try */
+    bool is_waiting;        /* for that try; Watch.recording is still the one that failed */
+    uint64_t pause_us;      /* the last, which doubles while failures follow each other; or 0 */
+    int64_t failed_ns;
+    uint32_t lost_before; /* Slot.lost at the last failure */
+    bool has_earlier;     /* Watch.info.continues is this watch's own capture */
+} Outage;
+
 typedef struct Watch Watch;
 
-/* Is told when the capture's file exists, and when it is complete. */
+/* Is told when a capture's file exists, and when it is complete. */
 typedef void WatchListener(void *data, const Watch *watch);
 
 struct Watch {
@@ -40,6 +54,7 @@ struct Watch {
     Reason end;    /* once it has ended */
     Recording recording;
     Sampling sampling;
+    Outage outage;
     bool has_file;
     unsigned holders; /* it is freed when it is over and nobody holds it */
     TAILQ_ENTRY(Watch) link;
@@ -52,7 +67,7 @@ struct Watch {
     unsigned counters;
     gid_t owner_gid;
     uint64_t duration_us;
-    bool found_running, force, authorized;
+    bool found_running, force, authorized, frames_only;
     bool cleared, described;
     int pidfd, stat;
     sd_event_source *duration_timer, *silence_timer, *pointers_timer, *back_off_timer;
@@ -66,6 +81,11 @@ struct Watch {
     Remover remover;
     sd_event_source *survey_timer;
     unsigned survey_count;
+    int64_t asked_ns, survey_asked_ns; /* since when the next survey is wanted, and the last was */
+    int64_t surveys_paid_until_ns, alert_until_ns;
+    unsigned announced_apis;   /* whose drivers the detector has seen it map */
+    Lapse unprobed[API_COUNT]; /* while an API that came in mid-capture waited for its probes */
+    uint64_t presents_checked; /* how many it had made when its breakpoints were last looked at */
     bool survey_wanted, pointers_wanted, survey_pointers, holds_shims;
     pid_t thread; /* that the probes are tied to */
     bool thread_ended;
@@ -92,6 +112,7 @@ void watch_clear(Watch *watch);
 void watch_describe(Watch *watch, const Identity *identity);
 
 /* What the detector has seen. */
+void watch_note_driver(Watch *watch, unsigned apis);
 void watch_note_mapping(Watch *watch);
 void watch_note_thread_ended(Watch *watch, pid_t thread);
 
@@ -113,6 +134,9 @@ bool watch_is_recording(const Watch *watch);
 
 /* No probe is waiting to be placed, and no frame to be written. */
 bool watch_is_settled(const Watch *watch);
+
+/* Nothing more is written to the capture that Watch.info names. */
+bool watch_capture_is_complete(const Watch *watch);
 
 /* It has ended, its capture is complete, and its probes are gone. */
 bool watch_is_over(const Watch *watch);

@@ -22,12 +22,12 @@ void choice_read_identity(const Process *process, Identity *identity) {
     char path[32];
 
     *identity = (Identity){};
-    if (!identity_is_interpreter(basename(process->executable)))
+    if (!identity_may_differ(process))
         return;
 
     FORMAT(path, "/proc/%d/cmdline", process->thread);
     _cleanup_(closep) int cmdline = open(path, O_RDONLY | O_CLOEXEC);
-    identity_read(identity, basename(process->executable), cmdline, -1);
+    identity_read(identity, basename(process->executable), process->alias, cmdline, -1);
 }
 
 int choice_resolve_name(ProcessChoice *choice, Reason *why) {

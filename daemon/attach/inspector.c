@@ -53,10 +53,13 @@ static void accept_identity(Identity *identity) {
 
     said.name[sizeof(said.name) - 1] = '\0';
     said.origin.flatpak_id[sizeof(said.origin.flatpak_id) - 1] = '\0';
+    said.origin.program_path[sizeof(said.origin.program_path) - 1] = '\0';
     *identity = (Identity){.origin.steam_app_id = said.origin.steam_app_id & UINT32_MAX};
     text_escape(identity->name, sizeof(identity->name), said.name);
     text_escape(identity->origin.flatpak_id, sizeof(identity->origin.flatpak_id),
                 said.origin.flatpak_id);
+    text_escape(identity->origin.program_path, sizeof(identity->origin.program_path),
+                said.origin.program_path);
 }
 
 int inspector_ask(Inspector *inspector, const Question *question, int file, int memory,

@@ -11,12 +11,16 @@
 /* The most that exec takes by default. A Java class path can come near it. */
 #define WORDS_BYTES_MAX (2 << 20)
 
+/* The kernel starts a script with its interpreter, at most one option, and then its path. */
+#define SCRIPT_WORDS 3
+
 /* The program is the first word that is no option. The lists are fnmatch() patterns. */
 typedef struct Interpreter {
     const char *executables;
     const char *with_value; /* options whose value is the next word */
     const char *with_code;  /* options after which there is no file */
     const char *program;    /* what its name must look like, if anything */
+    const char *file; /* what it looks like if it is a file, where it may be a class instead */
 } Interpreter;
 
 #define WINE "wine?(64)?(-preloader)"
@@ -25,8 +29,10 @@ static const Interpreter interpreters[] = {
     {WINE, .program = "!(?(*/)" WINE ")"},
     {"@(python|pypy)*([0-9.])?(d|t)", "@(-*([bBdEiIOPqsSuvx])[WX]|--check-hash-based-pycs)",
      "-*([bBdEiIOPqsSuvx])c*"},
-    {"java?(w)", "@(-cp|-classpath|--class-path|-p|--*module-path|--add-@(modules|opens|exports|"
-                 "reads)|--patch-module|--enable-native-access|--limit-modules|--source)"},
+    {"java?(w)",
+     "@(-cp|-classpath|--class-path|-p|--*module-path|--add-@(modules|opens|exports|"
+     "reads)|--patch-module|--enable-native-access|--limit-modules|--source)",
+     .file = "*.@(jar|java)"},
     {"@(mono?(-sgen)|dotnet)", "--@(config|depsfile|runtimeconfig)", .program = "*.@(exe|dll)"},
     {"@(node?(js)|electron|gjs?(-console))", "@(-r|--require|--import|-I)", "@(-e|--eval|-p|-c)"},
     {"@(ruby|perl|lua|luajit|wish|tclsh|php|julia|love)*([-0-9.])", "-[Irlt]", "-[eE]"},
@@ -71,40 +77,71 @@ bool identity_is_wine(const char *executable) {
     return matches(WINE, executable);
 }
 
+bool identity_may_differ(const Process *process) {
+    return identity_is_interpreter(basename(process->executable)) ||
+           strcmp(process->alias, process->name) != 0;
+}
+
+typedef struct Program {
+    char *word;   /* or NULL */
+    bool is_file; /* that the executable runs, and no module, class or link to the executable */
+} Program;
+
 /* Wine takes itself out of the command line, so where names have a shape, the first word counts. */
-static char *find_program(const Interpreter *interpreter, const Words *words) {
+static Program find_interpreted(const Interpreter *interpreter, const Words *words) {
     char *word = interpreter->program ? NULL : words->bytes;
 
     while ((word = argz_next(words->bytes, words->size, word))) {
         if (matches(interpreter->with_code, word))
             break;
-        if (matches("-m?*", word) && matches(interpreter->executables, "python"))
-            return word + strlen("-m");
+        if (matches("-m*", word) && matches(interpreter->executables, "python"))
+            return (Program){word[strlen("-m")] ? word + strlen("-m")
+                                                : argz_next(words->bytes, words->size, word)};
         if (matches(interpreter->with_value, word))
             word = argz_next(words->bytes, words->size, word) ?: word;
         else if (!strchr("-@", word[0]) && matches(interpreter->program ?: "*", word))
-            return word;
+            return (Program){word, matches(interpreter->file ?: "*", word)};
     }
-    return NULL;
+    return (Program){};
 }
 
-static void read_name(Identity *identity, const Interpreter *interpreter, int cmdline) {
-    _cleanup_(words_clear) Words words = words_read(cmdline);
-    char *rest = find_program(interpreter, &words);
+/* The kernel names the main thread after the file that was executed. That is the first word, or for
+ * a script the one after the interpreter and option of its #! line. A thread that has been renamed
+ * fits none of them, and a program that executes itself again through /proc has no new name. */
+static Program find_executed(const char *alias, const Words *words) {
+    size_t length = strlen(alias) == THREAD_NAME_LENGTH_MAX ? THREAD_NAME_LENGTH_MAX : SIZE_MAX;
+    char *word = NULL;
 
+    for (int i = 0; i < SCRIPT_WORDS && (word = argz_next(words->bytes, words->size, word)); i++)
+        if (strncmp(basename(word), alias, length) == 0 && !matches("@(exe|/proc/*|/dev/*)", word))
+            return (Program){word, i > 0};
+    return (Program){};
+}
+
+static void read_name(Identity *identity, const char *executable, const char *alias, int cmdline) {
+    const Interpreter *interpreter = find_interpreter(executable);
+    _cleanup_(words_clear) Words words = words_read(cmdline);
+    Program program = interpreter ? find_interpreted(interpreter, &words) : (Program){};
+
+    if (!program.word && !identity_is_wine(executable))
+        program = find_executed(alias, &words);
+    if (program.is_file)
+        text_escape(identity->origin.program_path, sizeof(identity->origin.program_path),
+                    program.word);
+
+    char *rest = program.word;
     for (const char *part; (part = strsep(&rest, "/\\"));)
         if (part[0] && strcmp(part, ".") != 0)
             text_escape(identity->name, sizeof(identity->name), part);
 }
 
-void identity_read(Identity *identity, const char *executable, int cmdline, int environment) {
-    const Interpreter *interpreter = find_interpreter(executable);
+void identity_read(Identity *identity, const char *executable, const char *alias, int cmdline,
+                   int environment) {
     _cleanup_(words_clear) Words variables = words_read(environment);
     uint64_t id;
 
     *identity = (Identity){};
-    if (interpreter)
-        read_name(identity, interpreter, cmdline);
+    read_name(identity, executable, alias, cmdline);
     if (identity_is_wine(executable) && identity->name[0] && !strchr(identity->name, '.'))
         strncat(identity->name, ".exe", sizeof(identity->name) - strlen(identity->name) - 1);
 
@@ -118,17 +155,20 @@ void identity_read(Identity *identity, const char *executable, int cmdline, int 
 static bool is_called(const Process *process, const char *name, IdentityReader *reader) {
     Identity identity;
 
-    if (strcasecmp(name, process->name) == 0 ||
+    if (strcasecmp(name, process->name) == 0 || strcasecmp(name, process->alias) == 0 ||
         strcasecmp(name, basename(process->executable)) == 0)
         return true;
-    if (!identity_is_interpreter(basename(process->executable)))
+
+    /* Reading an identity takes a helper, which is too slow to do for every process. */
+    if (!identity_is_interpreter(basename(process->executable)) &&
+        strncasecmp(name, process->alias, THREAD_NAME_LENGTH_MAX) != 0)
         return false;
     reader(process, &identity);
     return strcasecmp(name, identity.name) == 0;
 }
 
 static bool is_within(const NameSearch *search, const Process *process) {
-    if (search->caller != 0 && process->uid != search->caller)
+    if (search->caller != 0 && process->owner != search->caller)
         return false;
     FOREACH_ARRAY (orphan, search->orphans, search->orphan_count)
         if (*orphan == process->pid)

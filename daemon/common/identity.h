@@ -13,11 +13,12 @@
 typedef struct Origin {
     int64_t steam_app_id;
     char flatpak_id[128];
+    char program_path[PROCESS_PATH_SIZE]; /* of the script, jar or .exe that its executable runs */
     char launchers[LAUNCHERS_MAX][LAUNCHER_NAME_SIZE]; /* the outermost first */
 } Origin;
 
 typedef struct Identity {
-    char name[PROCESS_NAME_SIZE]; /* of the script, jar or .exe that it runs, or empty */
+    char name[PROCESS_NAME_SIZE]; /* of the script, jar, .exe or link that was executed, or empty */
     Origin origin;
 } Identity;
 
@@ -29,9 +30,14 @@ static inline const char *identity_name(const Identity *identity, const Process 
 bool identity_is_interpreter(const char *executable);
 bool identity_is_wine(const char *executable);
 
+/* Whether its command line may have another name for the program than Process.name. */
+bool identity_may_differ(const Process *process);
+
 /* Fills in all but the launchers from a process's open cmdline and environ, of which the second may
- * be -1. Those are the process's own memory, so this is not for the daemon. */
-void identity_read(Identity *identity, const char *executable, int cmdline, int environment);
+ * be -1. Those are the process's own memory, so this is not for the daemon. @executable is a file's
+ * name, and @alias is Process.alias. The program's path is left as the command line has it. */
+void identity_read(Identity *identity, const char *executable, const char *alias, int cmdline,
+                   int environment);
 
 /* Leaves @identity empty where it cannot be read. */
 typedef void IdentityReader(const Process *process, Identity *identity);

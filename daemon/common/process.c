@@ -2,14 +2,22 @@
 #include "daemon/common/process.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/nsfs.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "daemon/common/text.h"
 
 #define KTHREADD_PID 2
-#define COMM_LENGTH_MAX 15
+
+/* Games and VR compositors are given these for smooth play, and login sessions the alarm. Knowing
+ * when a process with them presents its frames gains nobody a right. */
+#define HARMLESS_CAPABILITIES                                               \
+    (1ULL << CAP_SYS_NICE | 1ULL << CAP_IPC_LOCK | 1ULL << CAP_WAKE_ALARM | \
+     1ULL << CAP_BLOCK_SUSPEND | 1ULL << CAP_NET_BIND_SERVICE)
 
 /* Debian installs some programs with this, behind a link without it. */
 #define MULTIARCH_SUFFIX ".x86_64-linux-gnu"
@@ -19,7 +27,7 @@ typedef struct Status {
     pid_t process, parent;
     uid_t uids[3];
     gid_t gids[3];
-    unsigned long long capabilities;
+    unsigned long long capabilities, ambient_capabilities;
     bool has_memory;
     uid_t file_owner; /* root, if the process is not dumpable */
 } Status;
@@ -53,7 +61,8 @@ static bool status_read(int directory, Status *status) {
         READ_FIELD(line, "Uid:", "%u %u %u", &status->uids[0], &status->uids[1], &status->uids[2]);
         READ_FIELD(line, "Gid:", "%u %u %u", &status->gids[0], &status->gids[1], &status->gids[2]);
         status->has_memory |= strncmp(line, "VmSize:", 7) == 0;
-        if (READ_FIELD(line, "CapPrm:", "%llx", &status->capabilities))
+        READ_FIELD(line, "CapPrm:", "%llx", &status->capabilities);
+        if (READ_FIELD(line, "CapAmb:", "%llx", &status->ambient_capabilities))
             return true;
     }
     return false;
@@ -93,7 +102,7 @@ void process_trim_deleted(char *path) {
 
 static void read_names(Process *process, int main_directory, int live_directory) {
     _cleanup_(closep) int fd = openat(main_directory, "comm", O_RDONLY | O_CLOEXEC);
-    char comm[COMM_LENGTH_MAX + 2] = {}, path[PATH_MAX] = {};
+    char comm[THREAD_NAME_LENGTH_MAX + 2] = {}, path[PATH_MAX] = {};
     ssize_t length = read(fd, comm, sizeof(comm) - 1);
 
     if (length > 0)
@@ -103,24 +112,54 @@ static void read_names(Process *process, int main_directory, int live_directory)
     process_trim_deleted(path);
     text_escape(process->executable, sizeof(process->executable), path);
 
-    /* comm is the name that the program was started by, where the executable is what a link led
-     * to, but the kernel cuts it short. */
     char *file = basename(path), *suffix = strstr(file, MULTIARCH_SUFFIX);
     if (suffix && suffix > file)
         *suffix = '\0';
-    bool cut_short = strlen(comm) == COMM_LENGTH_MAX && strncmp(comm, file, COMM_LENGTH_MAX) == 0;
-    text_escape(process->name, sizeof(process->name), cut_short || !comm[0] ? file : comm);
+    bool cut_short =
+        strlen(comm) == THREAD_NAME_LENGTH_MAX && strncmp(comm, file, THREAD_NAME_LENGTH_MAX) == 0;
+    text_escape(process->alias, sizeof(process->alias), cut_short ? file : comm);
+    text_escape(process->name, sizeof(process->name), file[0] ? file : comm);
+}
+
+/* Who made the outermost user namespace between ours and the process's. The kernel gives that user
+ * every capability within it. It is root if there is none, as the kernel names no parent of ours.
+ */
+static uid_t read_container_owner(int directory) {
+    _cleanup_(closep) int namespace = openat(directory, "ns/user", O_RDONLY | O_CLOEXEC);
+    uid_t owner = 0;
+
+    for (int parent; (parent = ioctl(namespace, NS_GET_PARENT)) >= 0; namespace = parent) {
+        ioctl(namespace, NS_GET_OWNER_UID, &owner);
+        close(namespace);
+    }
+    return owner;
+}
+
+static bool are_equal(const id_t ids[3]) {
+    return ids[0] == ids[1] && ids[0] == ids[2];
 }
 
 /* The kernel's test in ptrace_may_access(), as far as it does not depend on the tracer. */
-static bool is_protected(const Status *status) {
-    const uid_t *uids = status->uids;
-    const gid_t *gids = status->gids;
+static void read_rights(Process *process, const Status *status, int directory) {
+    uid_t container_owner = process->uid ? read_container_owner(directory) : 0;
 
-    if (uids[0] != uids[1] || uids[0] != uids[2])
-        return true;
-    return uids[0] != 0 && (gids[0] != gids[1] || gids[0] != gids[2] || status->capabilities ||
-                            status->file_owner != uids[0]);
+    process->owner = container_owner ?: process->uid;
+    if (container_owner) {
+        /* Only a process that has forbidden debugging outside the container is the real root's. */
+        process->protected = status->file_owner == 0;
+    } else if (process->uid == 0) {
+        process->protected = !are_equal(status->uids);
+    } else if (!are_equal(status->uids) || !are_equal(status->gids)) {
+        process->protected = true;
+    } else {
+        /* A capability that comes from the executable's file always forbids debugging. */
+        bool dumpable = status->file_owner == process->uid;
+        bool from_file = status->capabilities != status->ambient_capabilities;
+
+        process->protected = status->capabilities || !dumpable;
+        process->shows_frames = status->capabilities && (dumpable || from_file) &&
+                                !(status->capabilities & ~HARMLESS_CAPABILITIES);
+    }
 }
 
 /* Any other failure to read /proc means that the process is not there. */
@@ -155,8 +194,8 @@ int process_read(pid_t pid, Process *process, int *directory, Reason *why) {
         .uid = status.uids[0],
         .euid = status.uids[1],
         .gid = status.gids[0],
-        .protected = is_protected(&status),
     };
+    read_rights(process, &status, live_directory);
     read_names(process, main_directory, live_directory);
     if (directory)
         *directory = TAKE_FD(live_directory);
@@ -166,9 +205,9 @@ int process_read(pid_t pid, Process *process, int *directory, Reason *why) {
 int process_check_access(const Process *process, uid_t caller, Reason *why) {
     if (caller == 0)
         return 0;
-    if (process->uid != caller)
+    if (process->owner != caller)
         return reason_set(why, REASON_NOT_YOUR_PROCESS, "%d", process->pid);
-    if (process->protected)
+    if (process->protected && !process->shows_frames)
         return reason_set(why, REASON_PROCESS_PROTECTED, "%d", process->pid);
     return 0;
 }

@@ -11,22 +11,33 @@
 #define PROCESS_NAME_SIZE 256
 #define PROCESS_PATH_SIZE 512
 
+/* The kernel cuts a thread's name to so many bytes. */
+#define THREAD_NAME_LENGTH_MAX 15
+
 typedef struct Process {
     pid_t pid;
     pid_t thread; /* the oldest that still runs: the main thread may end before the others */
     uid_t uid;
     uid_t euid;
     gid_t gid;
-    bool protected;                     /* its own user could not ptrace it */
-    char name[PROCESS_NAME_SIZE];       /* escaped */
-    char executable[PROCESS_PATH_SIZE]; /* escaped */
+
+    /* The user whose process it is: in a rootless container whoever made that, and else `uid`. */
+    uid_t owner;
+    bool protected;    /* its owner could not ptrace it */
+    bool shows_frames; /* only a harmless capability protects it, so its owner may see its frames */
+
+    /* These are escaped. The alias is the name of its main thread, which begins as that of the
+     * script or link that was executed, and which the program may change to anything. */
+    char name[PROCESS_NAME_SIZE]; /* of the executable's file */
+    char alias[PROCESS_NAME_SIZE];
+    char executable[PROCESS_PATH_SIZE];
 } Process;
 
 /* Fails, with the reason, unless @pid is a running program's process id. If @directory is given,
  * it receives /proc/THREAD, which stays tied to that thread even if its id is used again. */
 int process_read(pid_t pid, Process *process, int *directory, Reason *why);
 
-/* Whether the user @caller may watch @process. */
+/* Whether the user @caller may watch @process, if only its frames. */
 int process_check_access(const Process *process, uid_t caller, Reason *why);
 
 bool process_has_exited(int pidfd);

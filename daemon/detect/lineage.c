@@ -66,11 +66,11 @@ static void chain_add(Chain *chain, pid_t pid, const char *name) {
 }
 
 /* One that has ended cannot be asked for its user. */
-static bool is_launcher(pid_t pid, uid_t uid, pid_t top) {
+static bool is_launcher(pid_t pid, uid_t owner, pid_t top) {
     Process process;
 
     return pid > INIT_PID && pid != top &&
-           (process_read(pid, &process, NULL, &(Reason){}) < 0 || process.uid == uid);
+           (process_read(pid, &process, NULL, &(Reason){}) < 0 || process.owner == owner);
 }
 
 static void walk(Chain *chain, const Lineage *lineage, const Process *process, pid_t top) {
@@ -80,7 +80,7 @@ static void walk(Chain *chain, const Lineage *lineage, const Process *process, p
     Process living;
 
     for (const Step *step; (step = step_back(&ascent));) {
-        if (step->kind == STEP_FORK && !is_launcher(ascent.pid, process->uid, top))
+        if (step->kind == STEP_FORK && !is_launcher(ascent.pid, process->owner, top))
             return;
         if (step->kind == STEP_EXEC)
             chain_add(chain, step->pid, TAKE(renamed) ?: step->name);
@@ -92,9 +92,10 @@ static void walk(Chain *chain, const Lineage *lineage, const Process *process, p
     /* The older ones are named as they are now, which is not what one was before its exec. */
     for (pid_t pid = after_exec ? process_parent(ascent.pid) : ascent.pid, depth = 0;
          depth < PROCESS_ANCESTORS_MAX && chain->count < LAUNCHERS_MAX &&
-         is_launcher(pid, process->uid, top) && process_read(pid, &living, NULL, &(Reason){}) >= 0;
+         is_launcher(pid, process->owner, top) &&
+         process_read(pid, &living, NULL, &(Reason){}) >= 0;
          pid = process_parent(pid), depth++)
-        chain_add(chain, pid, living.name);
+        chain_add(chain, pid, living.alias);
 }
 
 void lineage_find_launchers(const Lineage *lineage, const Process *process, pid_t top,

@@ -13,6 +13,18 @@ static bool is_same_program(const Process *a, const Process *b) {
            strcmp(a->executable, b->executable) == 0;
 }
 
+/* Two games called main.py differ by their folders. A Windows path has its drive's letter. */
+static void make_absolute(char path[PROCESS_PATH_SIZE], int directory) {
+    const char *relative = path + (strncmp(path, "./", 2) == 0 ? 2 : 0);
+    char working[PATH_MAX] = {}, whole[PATH_MAX];
+
+    if (!path[0] || path[0] == '/' || path[1] == ':' ||
+        readlinkat(directory, "cwd", working, sizeof(working) - 1) < 0)
+        return;
+    FORMAT(whole, "%s/%s", working, relative);
+    text_escape(path, PROCESS_PATH_SIZE, whole);
+}
+
 void naming_read(const Process *process, Identity *identity) {
     _cleanup_(inspector_stop) Inspector inspector = {process->uid, process->gid};
     _cleanup_(closep) int directory = -1;
@@ -30,26 +42,29 @@ void naming_read(const Process *process, Identity *identity) {
     _cleanup_(closep) int environment =
         process->protected ? -1 : openat(directory, "environ", O_RDONLY | O_CLOEXEC);
     COPY_STRING(question.executable, basename(process->executable));
+    COPY_STRING(question.alias, process->alias);
     if (cmdline >= 0 && process_read(process->pid, &now, NULL, &why) >= 0 &&
         is_same_program(process, &now) &&
         inspector_ask(&inspector, &question, cmdline, environment, &answer, &why) >= 0)
         *identity = answer.identity;
+    if (!process->protected)
+        make_absolute(identity->origin.program_path, directory);
 }
 
 static bool may_be_cut(const char *launcher) {
     return strlen(launcher) == LINEAGE_NAME_SIZE - 1;
 }
 
-void naming_complete_launchers(Origin *origin, const pid_t pids[LAUNCHERS_MAX], uid_t uid) {
+void naming_complete_launchers(Origin *origin, const pid_t pids[LAUNCHERS_MAX], uid_t owner) {
     for (size_t i = 0; i < LAUNCHERS_MAX; i++) {
         char *name = origin->launchers[i];
         Identity identity = {};
         Process process;
 
         if (!may_be_cut(name) || process_read(pids[i], &process, NULL, &(Reason){}) < 0 ||
-            process.uid != uid)
+            process.owner != owner)
             continue;
-        if (identity_is_interpreter(basename(process.executable)))
+        if (identity_may_differ(&process))
             naming_read(&process, &identity);
         if (strncmp(identity_name(&identity, &process), name, strlen(name)) == 0)
             text_escape(name, LAUNCHER_NAME_SIZE, identity_name(&identity, &process));

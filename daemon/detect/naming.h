@@ -7,4 +7,4 @@
 IdentityReader naming_read;
 
 /* The kernel's records cut a name off at 15 bytes. A launcher that still lives has the rest. */
-void naming_complete_launchers(Origin *origin, const pid_t pids[LAUNCHERS_MAX], uid_t uid);
+void naming_complete_launchers(Origin *origin, const pid_t pids[LAUNCHERS_MAX], uid_t owner);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "daemon/common/text.h"
+#include "daemon/detect/traits.h"
 #include "daemon/doctor/doctor.h"
 
 void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid) {
@@ -22,8 +23,8 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
     }
 
     TAILQ_FOREACH (other, &monitor->targets, link)
-        if (other != target && other->apis & ~(1U << API_JVM) &&
-            other->process.uid == diagnosis->sighting.process.uid &&
+        if (other != target && other->apis & ~(1U << API_JVM | SIGN_TRANSLATOR) &&
+            other->process.owner == diagnosis->sighting.process.owner &&
             process_descends_from(other->process.pid, pid))
             diagnosis->drawing_child = other->process.pid;
 }

@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
         Answer answer = {};
 
         if (question.ask == ASK_IDENTITY)
-            identity_read(&answer.identity, question.executable, fds[0], fds[1]);
+            identity_read(&answer.identity, question.executable, question.alias, fds[0], fds[1]);
         else
             examine(&question, fds, &answer);
 

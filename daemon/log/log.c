@@ -16,6 +16,7 @@ typedef struct Author {
     Log *log;
     uid_t uid;
     LogEntry last;
+    bool last_is_private;
     unsigned repeats, dropped;
     int64_t paid_until_ns; /* each entry moves this on; a burst is how far it may run ahead */
     sd_event_source *timer;
@@ -25,6 +26,7 @@ typedef struct Author {
 typedef struct Queued {
     uid_t uid;
     LogEntry entry; /* one without a code erases that user's files */
+    bool is_private;
 } Queued;
 
 typedef struct Queue {
@@ -49,7 +51,7 @@ static void write_work(void *data) {
 
     FOREACH_ARRAY (queued, log->writing.items, log->writing.count)
         if (queued->entry.reason.code)
-            log_output_write(&log->output, queued->uid, &queued->entry);
+            log_output_write(&log->output, queued->uid, &queued->entry, queued->is_private);
         else
             log_output_erase(&log->output, queued->uid);
     free(TAKE_AS(log->writing, (Queue){}).items);
@@ -64,14 +66,14 @@ static void write_next(void *data) {
     job_start(&log->job, log->jobs, write_work, write_next, log);
 }
 
-static bool enqueue(Log *log, uid_t uid, const LogEntry *entry) {
+static bool enqueue(Log *log, uid_t uid, const LogEntry *entry, bool is_private) {
     Queued *queued = log->waiting.count < QUEUE_MAX
                          ? ARRAY_APPEND(log->waiting.items, log->waiting.count)
                          : NULL;
 
     if (!queued)
         return false;
-    *queued = (Queued){uid, *entry};
+    *queued = (Queued){uid, *entry, is_private};
     if (log->listener && entry->reason.code)
         log->listener(log->listener_data, uid, entry);
     write_next(log);
@@ -85,7 +87,7 @@ static void flush_repeats(Author *author) {
         return;
     FORMAT(entry.reason.message, "The entry before was repeated %u more time%s.", author->repeats,
            PLURAL(author->repeats));
-    if (!enqueue(author->log, author->uid, &entry))
+    if (!enqueue(author->log, author->uid, &entry, author->last_is_private))
         author->dropped += author->repeats;
     author->repeats = 0;
 }
@@ -94,7 +96,7 @@ static void flush_dropped(Author *author) {
     LogEntry entry = {.time_ns = clock_ns(CLOCK_REALTIME)};
 
     reason_set(&entry.reason, REASON_LOG_FLOOD, "%u of them", author->dropped);
-    if (author->dropped && enqueue(author->log, author->uid, &entry))
+    if (author->dropped && enqueue(author->log, author->uid, &entry, false))
         author->dropped = 0;
 }
 
@@ -170,7 +172,8 @@ void log_add(Log *log, const LogSubject *subject, const Reason *reason) {
     } else if (within_rate(author)) {
         flush_repeats(author);
         author->last = entry;
-        author->dropped += !enqueue(log, subject->uid, &entry);
+        author->last_is_private = subject->is_private;
+        author->dropped += !enqueue(log, subject->uid, &entry, subject->is_private);
     } else {
         author->dropped++;
     }
@@ -204,7 +207,7 @@ bool log_erase(Log *log, uid_t uid) {
                 return true;
             break;
         }
-    return enqueue(log, uid, &(LogEntry){});
+    return enqueue(log, uid, &(LogEntry){}, false);
 }
 
 bool log_is_written(const Log *log) {

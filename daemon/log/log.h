@@ -20,6 +20,8 @@ typedef struct LogSubject {
     pid_t pid;              /* or 0 */
     const char *executable; /* escaped, or NULL */
     const char *run;        /* or NULL */
+    bool is_private; /* its user has not let gfxmon watch it, so only they learn which program it is
+                      */
 } LogSubject;
 
 typedef void LogListener(void *data, uid_t uid, const LogEntry *entry);

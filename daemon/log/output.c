@@ -55,12 +55,23 @@ static int append(const LogOutput *output, uid_t reader, const LogEntry *entry) 
                            output->machine, entry);
 }
 
-void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry) {
-    int r = append(output, 0, entry);
+/* Root has no other log for its own programs, so their names stay in the message. */
+static void hide_program(LogEntry *entry, uid_t uid) {
+    entry->executable[0] = '\0';
+    if (uid != 0 || strchr(entry->reason.message, '/'))
+        reason_set_plain(&entry->reason, entry->reason.code);
+}
 
+void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry, bool is_private) {
+    LogEntry for_root = *entry;
+
+    if (is_private && !output->config->private)
+        hide_program(&for_root, uid);
+
+    int r = append(output, 0, &for_root);
     if (uid != 0 && !output->config->private)
         r = append(output, uid, entry) ?: r;
-    announce(output, uid, entry);
+    announce(output, uid, &for_root);
 
     if (r < 0 && !output->failing) {
         LogEntry failure = {.time_ns = clock_ns(CLOCK_REALTIME)};
@@ -86,5 +97,5 @@ void log_output_erase(LogOutput *output, uid_t uid) {
                              path);
     }
     if (failure.reason.code)
-        log_output_write(output, uid, &failure);
+        log_output_write(output, uid, &failure, false);
 }

@@ -13,7 +13,7 @@ typedef struct LogOutput {
 } LogOutput;
 
 void log_output_init(LogOutput *output, const Config *config, const Machine *machine);
-void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry);
+void log_output_write(LogOutput *output, uid_t uid, const LogEntry *entry, bool is_private);
 
 /* Removes the files that are for @uid alone. */
 void log_output_erase(LogOutput *output, uid_t uid);

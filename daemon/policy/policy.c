@@ -42,11 +42,11 @@ static const char *const guarding_launchers[] = {
 /* Everything that a program goes by. */
 typedef struct Names {
     char steam_app_id[24];
-    const char *all[7];
+    const char *all[8];
 } Names;
 
 static void names_init(Names *names, const Process *process, const Identity *identity) {
-    *names = (Names){.all = {identity->name, process->name, process->executable,
+    *names = (Names){.all = {identity->name, process->name, process->alias, process->executable,
                              basename(process->executable), identity->origin.flatpak_id,
                              names->steam_app_id}};
     if (identity->origin.steam_app_id)
@@ -71,7 +71,7 @@ bool policy_needs_identity(const Policy *policy, const Process *process, const O
     return identity_is_interpreter(basename(process->executable)) ||
            launched_by(origin, "steam*") || launched_by(origin, "reaper") ||
            origin->launchers[LAUNCHERS_MAX - 1][0] || policy->config->rules.count ||
-           preferences_get_rules(policy->preferences, process->uid)->count;
+           preferences_get_rules(policy->preferences, process->owner)->count;
 }
 
 int policy_check_anti_cheat(const Process *process, const Identity *identity, Reason *why) {
@@ -111,10 +111,19 @@ int policy_check_ignored(const Policy *policy, const Process *process, const Ide
     Names names;
 
     names_init(&names, process, identity);
-    const char *pattern = find_ignoring(policy, process->uid, names.all, &list);
+    const char *pattern = find_ignoring(policy, process->owner, names.all, &list);
     return pattern ? reason_set(why, REASON_IGNORED, "%s fits \"%s\" in %s",
                                 identity_name(identity, process), pattern, list)
                    : 0;
+}
+
+bool policy_may_leave_alone(const Policy *policy, const Process *process,
+                            const Identity *identity) {
+    static const Identity unknown;
+
+    return !preferences_get_auto(policy->preferences, process->owner) ||
+           (!identity && policy_needs_identity(policy, process, &unknown.origin)) ||
+           policy_check_ignored(policy, process, identity ?: &unknown, &(Reason){}) < 0;
 }
 
 int policy_set_ignored(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why) {

@@ -22,6 +22,10 @@ int policy_check_anti_cheat(const Process *process, const Identity *identity, Re
 int policy_check_ignored(const Policy *policy, const Process *process, const Identity *identity,
                          Reason *why);
 
+/* Whether auto-detect is off for the program or ignores it. While its @identity is yet to be read,
+ * that is NULL, and this is also true if the answer depends on it. */
+bool policy_may_leave_alone(const Policy *policy, const Process *process, const Identity *identity);
+
 /* The last of @rules that fits anything that the program goes by, or NULL. */
 const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity);
 

@@ -6,7 +6,7 @@
 #include "daemon/detect/lineage.h"
 
 /* @line has a | for the end of each word. */
-static Identity identify(const char *executable, const char *line) {
+static Identity identify(const char *executable, const char *alias, const char *line) {
     char words[256];
     Identity identity;
 
@@ -16,7 +16,7 @@ static Identity identify(const char *executable, const char *line) {
     write_file("cmdline", words, strlen(line));
 
     _cleanup_(closep) int fd = open("cmdline", O_RDONLY | O_CLOEXEC);
-    identity_read(&identity, executable, fd, -1);
+    identity_read(&identity, executable, alias, fd, -1);
     return identity;
 }
 
@@ -39,9 +39,33 @@ static void an_interpreter_goes_by_what_it_runs(void **state) {
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Identity identity = identify(cases[i][0], cases[i][1]);
+        Identity identity = identify(cases[i][0], "MainThread", cases[i][1]);
 
         assert_string_equal(identity.name, cases[i][2]);
+    }
+}
+
+static void a_program_goes_by_the_file_that_was_executed(void **state) {
+    /* The executable, the main thread's name and the command line; the name and the path. */
+    static const char *const cases[][5] = {
+        {"game", "MainThread", "./game|level|", "", ""},
+        {"game", "exe", "/proc/self/exe|--restarted|", "", ""},
+        {"game", "exe", "exe|", "", ""},
+        {"game", "3", "/dev/fd/3|", "", ""},
+        {"ioquake3", "openarena", "/usr/games/openarena|", "openarena", ""},
+        {"guile", "a-game-with-a-l", "guile|-s|/opt/a-game-with-a-long-name|",
+         "a-game-with-a-long-name", "/opt/a-game-with-a-long-name"},
+        {"python3.11", "python3", "python3|pong/main.py|", "main.py", "pong/main.py"},
+        {"python3.11", "python3", "python3|-m|pong.main|", "pong.main", ""},
+        {"java", "java", "java|net.example.Main|", "net.example.Main", ""},
+        {"wine64", "GAME.EXE", "C:\\Games\\GAME.EXE|", "GAME.EXE", "C:\\Games\\GAME.EXE"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Identity identity = identify(cases[i][0], cases[i][1], cases[i][2]);
+
+        assert_string_equal(identity.name, cases[i][3]);
+        assert_string_equal(identity.origin.program_path, cases[i][4]);
     }
 }
 
@@ -78,4 +102,5 @@ static void launchers_that_have_ended_are_remembered_for_a_while(void **state) {
 }
 
 UNIT_MAIN(TEST(an_interpreter_goes_by_what_it_runs),
+          TEST(a_program_goes_by_the_file_that_was_executed),
           TEST(launchers_that_have_ended_are_remembered_for_a_while))
