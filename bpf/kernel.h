@@ -29,6 +29,15 @@ typedef struct {
 struct signal_struct {
     atomic_t live;
     unsigned int flags;
+    int group_exit_code;
+};
+
+struct sigaction {
+    void *sa_handler;
+};
+
+struct k_sigaction {
+    struct sigaction sa;
 };
 
 struct ns_common {

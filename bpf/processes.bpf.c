@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When is a watched process stopped, replaced by another program, or left without its probes? */
+/* When is a watched process stopped, replaced by another program, or left without its probes? And
+ * how does it end? */
 #include "bpf/slots.h"
 
+#define SIGTRAP 5
 #define SIGCONT 18
 #define SIGSTOP 19
 #define SIGTTOU 22 /* the stop signals are SIGSTOP to SIGTTOU */
@@ -11,6 +13,19 @@
 #define SIGNAL_STOP_ENDED 0x30
 
 #define SIGNAL_GROUP_EXIT 0x4
+
+/* A bit for each signal that dumps core by default: SIGQUIT to SIGFPE, SIGSEGV, SIGXCPU, SIGXFSZ
+ * and SIGSYS. */
+#define CORE_SIGNALS 0x830009f8U
+
+#define INT3 0xcc
+
+static __always_inline void note_exit(Slot *slot, __u32 code) {
+    if (slot->exited_at)
+        return;
+    slot->exit_code = code;
+    slot->exited_at = bpf_ktime_get_ns();
+}
 
 /* An exec by another thread than the main one leaves the slot behind with the old main thread. The
  * probes notice that one themselves. */
@@ -29,12 +44,46 @@ int BPF_PROG(on_thread_end, struct task_struct *task) {
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
 
-    if (!slot || slot->probed_thread != thread_id(task))
+    if (!slot)
+        return 0;
+    if (task->signal->flags & SIGNAL_GROUP_EXIT)
+        note_exit(slot, task->signal->group_exit_code);
+    if (slot->probed_thread != thread_id(task))
         return 0;
     if (task->signal->live.counter > 0 && !(task->signal->flags & SIGNAL_GROUP_EXIT))
         slot->orphaned_at = bpf_ktime_get_ns();
     else
         slot->ending = true;
+    return 0;
+}
+
+/* The kernel handles a probe's breakpoint without a signal, so this one may be a copy. */
+static __always_inline void note_breakpoint(Slot *slot, struct task_struct *task) {
+    const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
+    __u64 address = 0;
+    __u8 instruction;
+
+    bpf_probe_read_kernel(&address, sizeof(address), &registers->ip);
+    if (!task->ptrace && READ_USER(instruction, address - 1) && instruction == INT3)
+        bpf_probe_read_user(&slot->after_trap, sizeof(slot->after_trap), (const void *)address);
+}
+
+/* A crash is dated here, because writing its core dump can take many seconds and is no hang. */
+SEC("tp_btf/signal_deliver")
+int BPF_PROG(on_signal_taken, int number, void *info, struct k_sigaction *action) {
+    if (number >= 32 || !(CORE_SIGNALS >> number & 1))
+        return 0;
+
+    struct task_struct *task = bpf_get_current_task_btf();
+    __u32 index = 0;
+    Slot *slot = slot_of_task(task, &index);
+    if (!slot)
+        return 0;
+
+    if (number == SIGTRAP)
+        note_breakpoint(slot, task);
+    if (!action->sa.sa_handler)
+        note_exit(slot, number);
     return 0;
 }
 

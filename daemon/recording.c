@@ -128,20 +128,23 @@ static void spawn_gpu(Recording *recording, int socket) {
     Outbox outbox = {socket};
     Reason why;
 
-    if (helper_spawn(GPU_PROGRAM, recording->uid, recording->gid, fds, COUNT_OF(fds),
-                     &recording->gpu_pid, &why) < 0) {
+    if (helper_spawn(GPU_PROGRAM, recording->plan.gpu_uid, recording->plan.gpu_gid, fds,
+                     COUNT_OF(fds), &recording->gpu_pid, &why) < 0) {
         outbox_add_note(&outbox, &why);
         outbox_flush(&outbox);
+        return;
     }
+    send(recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], &(GpuStart){recording->plan.profile},
+         sizeof(GpuStart), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static void spawn_work(void *data) {
     Recording *recording = data;
     _cleanup_(closep) int gpu = connect_gpu(recording);
 
-    if (store_prepare_captures(recording->services->config, recording->uid,
+    if (store_prepare_captures(recording->services->config, recording->plan.uid,
                                &recording->spawn_failure) >= 0 &&
-        helper_spawn(RECORDER_PROGRAM, recording->uid, recording->gid, recording->fds,
+        helper_spawn(RECORDER_PROGRAM, recording->plan.uid, recording->plan.gid, recording->fds,
                      COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure) >= 0 &&
         gpu >= 0)
         spawn_gpu(recording, gpu);
@@ -174,9 +177,12 @@ static void spawn_done(void *data) {
 
 static int connect_socket(Recording *recording, const CaptureInfo *info) {
     const Config *config = recording->services->config;
-    RecorderStart start = {*info, .directory_bytes_max = config->capture_bytes_per_user,
+    RecorderStart start = {*info,
+                           .directory_bytes_max = config->capture_bytes_per_user,
                            .capture_bytes_max = config->capture_bytes,
-                           .age_max_s = config->capture_age_s};
+                           .age_max_s = config->capture_age_s,
+                           .follows_failure = recording->plan.follows_failure,
+                           .lost_before = recording->plan.lost_before};
     int pair[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
@@ -184,25 +190,29 @@ static int connect_socket(Recording *recording, const CaptureInfo *info) {
     recording->socket = pair[0];
     recording->fds[0] = pair[1];
 
-    path_of_user_state(start.directory, config->state_directory, STATE_CAPTURES, recording->uid);
+    path_of_user_state(start.directory, config->state_directory, STATE_CAPTURES,
+                       recording->plan.uid);
     if (send(recording->socket, &start, sizeof(start), MSG_DONTWAIT) < 0)
         return -errno;
     return sd_event_add_io(recording->services->event, &recording->source, recording->socket,
                            EPOLLIN, on_status, recording);
 }
 
+static int open_nothing(void) {
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
-                     uid_t uid, gid_t gid, int ring, int stat, int rows, JobFunction *changed,
-                     void *data) {
+                     const RecordingPlan *plan, JobFunction *changed, void *data) {
     *recording = (Recording){
         .started = true,
         .services = services,
-        .uid = uid,
-        .gid = gid,
+        .plan = *plan,
         .changed = changed,
         .data = data,
         .socket = -1,
-        .fds = {-1, ring, stat, rows, open("/dev/null", O_RDONLY | O_CLOEXEC)},
+        .fds = {-1, plan->ring, plan->stat, plan->rows < 0 ? open_nothing() : plan->rows,
+                open_nothing()},
     };
 
     int r = connect_socket(recording, info);
@@ -248,8 +258,11 @@ void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_
                  (RecorderCommand){.unwatched_from_ns = from_ns, .unwatched_to_ns = to_ns});
 }
 
-void recording_finish(Recording *recording, ReasonCode end, uint32_t slot_lost) {
-    send_command(recording, (RecorderCommand){.end = end, .lost = slot_lost});
+void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot) {
+    send_command(recording, (RecorderCommand){.end = end,
+                                              .lost = slot->lost,
+                                              .exit_ns = (int64_t)slot->exited_at,
+                                              .exit_code = (int)slot->exit_code});
     recording->finishing = true;
 }
 

@@ -5,6 +5,18 @@
 #include "daemon/recorder/protocol.h"
 #include "daemon/services.h"
 
+typedef struct RecordingPlan {
+    uid_t uid; /* whose capture it is */
+    gid_t gid;
+    uid_t gpu_uid; /* who can see the process's GPU use on that user's behalf */
+    gid_t gpu_gid;
+    bool profile;
+    int ring, stat;       /* these must stay open until the recording is over */
+    int rows;             /* from the unwinder, or -1; it is taken over */
+    bool follows_failure; /* see RecorderStart */
+    uint32_t lost_before;
+} RecordingPlan;
+
 typedef struct Recording {
     /* The recorder's last word, checked. Once it is over, the state is a final one. */
     RecorderStatus status;
@@ -12,8 +24,7 @@ typedef struct Recording {
     bool started;
 
     const Services *services;
-    uid_t uid;
-    gid_t gid;
+    RecordingPlan plan;
     JobFunction *changed;
     void *data;
 
@@ -29,19 +40,16 @@ typedef struct Recording {
     Reason spawn_failure;
 } Recording;
 
-/* Starts recording the events of @ring for the user @uid. @ring and @stat must stay open until it
- * is over, and it takes over @rows. @changed is called on the loop after each change of the status.
- */
+/* @changed is called on the loop after each change of the status. */
 void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
-                     uid_t uid, gid_t gid, int ring, int stat, int rows, JobFunction *changed,
-                     void *data);
+                     const RecordingPlan *plan, JobFunction *changed, void *data);
 
 /* Has it commit everything that has happened until now. */
 void recording_sync(Recording *recording);
 void recording_mark_late(Recording *recording);
 void recording_add_note(Recording *recording, const Reason *why);
 void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns);
-void recording_finish(Recording *recording, ReasonCode end, uint32_t slot_lost);
+void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot);
 
 /* Gives false past the limit, and while the recorder is far behind. */
 bool recording_add_moment(Recording *recording, int64_t time_ns, const char *text);

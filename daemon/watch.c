@@ -10,6 +10,18 @@
 /* For the recorder of someone else's process. Looking up the owner's group could hang. */
 #define NO_GROUP 65534
 
+/* The pause before a failed recorder is replaced. After a calm time it is the shortest again. */
+#define RETRY_PAUSE_MIN_US (100 * US_PER_MS)
+#define RETRY_PAUSE_MAX_US (20 * US_PER_S)
+#define RETRY_CALM_NS (60 * NS_PER_S)
+
+static bool died_of_probe(const Watch *watch) {
+    const volatile Slot *slot = watch->lease.slot;
+
+    return slot->exit_code && slot->after_trap &&
+           survey_has_breakpoint_before(watch->survey, slot->after_trap);
+}
+
 void watch_mark_end(Watch *watch, const Reason *reason) {
     const volatile Slot *slot = watch->lease.slot;
 
@@ -17,13 +29,17 @@ void watch_mark_end(Watch *watch, const Reason *reason) {
         return;
 
     watch->end = *reason;
-    if (reason->code == REASON_PROGRAM_ENDED &&
-        (!watch->probed || (slot->vulkan_can_present && !watch->sees_frames && !slot->presents)))
+    if (died_of_probe(watch))
+        reason_set(&watch->end, REASON_PROBE_KILLED_PROGRAM, "%s", watch->info.name);
+    else if (reason->code == REASON_PROGRAM_ENDED &&
+             (!watch->probed ||
+              (slot->vulkan_can_present && !watch->sees_frames && !slot->presents)))
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
     else if (reason->code == REASON_PROGRAM_ENDED && watch->blind.code && !slot->presents)
         watch->end = watch->blind;
 
     watch->duration_timer = sd_event_source_disable_unref(watch->duration_timer);
+    watch->outage.timer = sd_event_source_disable_unref(watch->outage.timer);
     watch_stop_probes(watch);
 }
 
@@ -58,7 +74,35 @@ static int on_time_up(sd_event_source *timer, uint64_t now, void *watch) {
     return 0;
 }
 
+static void start_helpers(Watch *watch) {
+    const Process *process = &watch->process;
+    SamplingPlan sampling = {*process, watch->pidfd, &watch->lease, watch->info.via != VIA_AUTO,
+                             watch->counters};
+
+    /* In a container, only the process's own uid can list its descriptors. */
+    bool is_owners = watch->owner == process->owner;
+    RecordingPlan recording = {
+        .uid = watch->owner,
+        .gid = watch->owner_gid,
+        .gpu_uid = is_owners ? process->uid : watch->owner,
+        .gpu_gid = is_owners ? process->gid : watch->owner_gid,
+        .profile = sampling.profile,
+        .ring = watch->lease.ring,
+        .stat = watch->stat,
+        .rows = watch->frames_only ? -1
+                                   : sampling_start(&watch->sampling, watch->services, &sampling,
+                                                    watch_advance, watch),
+        .follows_failure = watch->outage.has_begun,
+        .lost_before = watch->outage.lost_before,
+    };
+
+    recording_start(&watch->recording, watch->services, &watch->info, &recording, watch_advance,
+                    watch);
+}
+
 static void start_recording(Watch *watch) {
+    Reason note;
+
     if (watch->recording.started)
         return;
 
@@ -74,17 +118,74 @@ static void start_recording(Watch *watch) {
     if (!watch->attached)
         watch->info.resumed_ns = clock_ns(CLOCK_MONOTONIC);
 
-    SamplingPlan plan = {watch->process, watch->pidfd, &watch->lease, watch->info.via != VIA_AUTO,
-                         watch->counters};
-    int rows = sampling_start(&watch->sampling, watch->services, &plan, watch_advance, watch);
-    recording_start(&watch->recording, watch->services, &watch->info, watch->owner,
-                    watch->owner_gid, watch->lease.ring, watch->stat, rows, watch_advance, watch);
+    start_helpers(watch);
     if (watch->info.continues[0]) {
-        Reason reason;
-
-        reason_set(&reason, REASON_RESUMED, "it follows capture %s", watch->info.continues);
-        recording_add_note(&watch->recording, &reason);
+        reason_set(&note, REASON_RESUMED, "it follows capture %s", watch->info.continues);
+        recording_add_note(&watch->recording, &note);
     }
+    if (watch->frames_only) {
+        reason_set_plain(&note, REASON_FRAMES_ONLY);
+        recording_add_note(&watch->recording, &note);
+    }
+}
+
+/* Going on at the size limit would delete the capture that has reached it. Whoever attached and got
+ * no capture is told that the attach has failed. */
+static bool can_resume(const Watch *watch) {
+    return !watch->end.code && watch->recording.status.failure.code != REASON_DISK_LIMIT &&
+           (watch->info.via != VIA_ATTACH || watch->announced || watch->outage.has_earlier);
+}
+
+static int on_retry_due(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->outage.timer = sd_event_source_disable_unref(watch->outage.timer);
+    watch_advance(watch);
+    return 0;
+}
+
+static void close_account(Watch *watch) {
+    if (watch->account)
+        account_close(TAKE(watch->account), watch->has_file);
+}
+
+/* The recorder has failed and is gone. From now on, events wait in the ring for the next one. */
+static void interrupt(Watch *watch) {
+    const Reason *failure = &watch->recording.status.failure;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    volatile Slot *slot = watch->lease.slot;
+    Outage *outage = &watch->outage;
+
+    if (!TAKE_AS(outage->has_begun, true)) {
+        watch_tell(watch, failure);
+        metrics_count_failure(watch->services->metrics, watch->owner, failure->code);
+    }
+    outage->pause_us = outage->pause_us && now_ns - outage->failed_ns < RETRY_CALM_NS
+                           ? MIN(2 * outage->pause_us, RETRY_PAUSE_MAX_US)
+                           : RETRY_PAUSE_MIN_US;
+    outage->is_waiting = true;
+    outage->failed_ns = watch->info.resumed_ns = now_ns;
+    outage->lost_before = slot->lost;
+    event_timer_set(watch->services->event, &outage->timer, outage->pause_us, on_retry_due, watch);
+
+    FOREACH_ARRAY (name, slot->names_sent, NAMES_REMEMBERED)
+        *name = 0;
+    close_account(watch);
+    if (watch->announced)
+        watch->listener(watch->listener_data, watch);
+}
+
+static void resume(Watch *watch) {
+    if (watch->announced) {
+        COPY_STRING(watch->info.continues, watch->info.id);
+        watch->outage.has_earlier = true;
+    }
+    capture_id_generate(watch->info.id);
+    watch->outage.is_waiting = watch->announced = watch->has_file = watch->told_no_returns = false;
+    watch->told_notes = watch->told_deleted = 0;
+    watch->recording.started = false;
+    start_recording(watch);
+    recording_mark_late(&watch->recording);
 }
 
 static void become_attached(Watch *watch) {
@@ -104,9 +205,13 @@ static void conclude(Watch *watch) {
     watch_tell_end(watch);
     metrics_count_failure(watch->services->metrics, watch->owner,
                           status->failure.code ?: watch->end.code);
-    if (watch->account)
-        account_close(TAKE(watch->account), watch->has_file);
+    close_account(watch);
 
+    /* Those who wait for the watch to end hear of it with the last capture that there is. */
+    if (!watch->announced && watch->outage.has_earlier) {
+        COPY_STRING(watch->info.id, watch->info.continues);
+        watch->announced = watch->has_file = true;
+    }
     watch->concluded = true;
     if (watch->announced)
         watch->listener(watch->listener_data, watch);
@@ -118,6 +223,13 @@ static void advance_recording(Watch *watch) {
 
     /* A program that ends at once keeps the name that /proc gave. */
     bool named = watch->described || watch->end.code;
+
+    /* A watch that ends in an outage has one last try, for the events that have waited. */
+    if (watch->outage.is_waiting) {
+        if (watch->outage.timer || !sampling_is_over(&watch->sampling))
+            return;
+        resume(watch);
+    }
 
     if (named && watch->probed && !watch->attached)
         become_attached(watch);
@@ -140,16 +252,21 @@ static void advance_recording(Watch *watch) {
              (watch->end.code && slot->calls.hits && !slot->calls.draws)) &&
             !TAKE_AS(watch->told_no_returns, true))
             recording_add_note(recording, &watch->no_returns);
-        if (recording->status.state == RECORDER_FAILED)
+
+        bool has_failed = recording->status.state == RECORDER_FAILED;
+        if (has_failed && !can_resume(watch))
             watch_mark_end(watch, &recording->status.failure);
         watch_tell_news(watch);
-        if (watch->end.code) {
+        if (watch->end.code || has_failed)
             sampling_stop(&watch->sampling);
-            recording_finish(recording, watch->end.code, slot->lost);
-        }
+        if (watch->end.code)
+            recording_finish(recording, watch->end.code, slot);
+        else if (has_failed && recording_is_over(recording))
+            interrupt(watch);
 
         if (recording->status.state == RECORDER_RECORDING && !watch->announced) {
             watch->announced = watch->has_file = true;
+            watch->outage.has_begun = false;
             watch->listener(watch->listener_data, watch);
         }
     }
@@ -191,6 +308,10 @@ bool watch_is_settled(const Watch *watch) {
         return watch->concluded;
     return !watch_is_placing(watch) &&
            (!watch->recording.started || recording_is_settled(&watch->recording));
+}
+
+bool watch_capture_is_complete(const Watch *watch) {
+    return watch->concluded || watch->outage.is_waiting;
 }
 
 bool watch_is_over(const Watch *watch) {
@@ -241,6 +362,7 @@ int watch_new(Watch **out, const Services *services, const Process *process, int
         .found_running = request->found_running,
         .force = request->force,
         .authorized = request->authorized,
+        .frames_only = request->frames_only,
         .pidfd = fcntl(pidfd, F_DUPFD_CLOEXEC, 0),
         .stat = open(path, O_RDONLY | O_CLOEXEC),
         .remover = {services, watch_advance, watch},

@@ -108,8 +108,13 @@ static void on_reloaded(void *data) {
 }
 
 static void on_watch_changed(void *server, const Watch *watch) {
-    emit_dictionary(server, watch->owner, watch->concluded ? "CaptureFinished" : "CaptureStarted",
-                    value_of_watch(watch));
+    bool is_complete = watch_capture_is_complete(watch);
+    cJSON *value = value_of_watch(watch);
+
+    if (is_complete)
+        cJSON_ReplaceItemInObject(value, "state", cJSON_CreateString("finished"));
+    emit_dictionary(server, watch->owner, is_complete ? "CaptureFinished" : "CaptureStarted",
+                    value);
 }
 
 static void on_log_entry(void *server, uid_t uid, const LogEntry *entry) {

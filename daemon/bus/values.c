@@ -29,8 +29,10 @@ cJSON *value_of_watch(const Watch *watch) {
     char path[PATH_MAX];
 
     bool counting = !watch->end.code && watch_only_counts(watch);
+    bool resuming = !watch->end.code && watch->outage.is_waiting;
     cJSON_AddStringToObject(object, "state",
                             watch->end.code                      ? "finished"
+                            : resuming                           ? "waiting"
                             : counting                           ? "counting"
                             : status->frames || status->launches ? "recording"
                                                                  : "waiting");
@@ -45,12 +47,16 @@ cJSON *value_of_watch(const Watch *watch) {
         cJSON_AddStringToObject(object, "run", info->run);
     if (watch->announced)
         cJSON_AddStringToObject(object, "id", info->id);
+    if (info->continues[0])
+        cJSON_AddStringToObject(object, "continues", info->continues);
+    if (resuming)
+        cJSON_AddTrueToObject(object, "resuming");
     if (watch->has_file) {
         watch_capture_path(watch, path);
         add_path(object, "path", path);
     }
 
-    if (watch->end.code) {
+    if (watch->end.code || resuming) {
         json_add_reason(object, status->state == RECORDER_FAILED ? &status->failure : &watch->end);
     } else if (status->frames) {
         cJSON_AddNumberToObject(object, "fps", status->pace.fps);
@@ -63,8 +69,9 @@ cJSON *value_of_watch(const Watch *watch) {
 static cJSON *value_of_unwatched(const Target *target, uid_t caller) {
     const Process *process = &target->process;
     const Watch *watch = target->watch;
-    cJSON *object = value_of_process(
-        process->pid, process->uid, identity_name(&target->identity, process), process->executable);
+    cJSON *object =
+        value_of_process(process->pid, process->owner, identity_name(&target->identity, process),
+                         process->executable);
     Reason reason;
 
     target_explain(target, caller, &reason);
@@ -83,7 +90,7 @@ cJSON *value_of_programs(const Monitor *monitor, uid_t caller) {
         const Watch *watch = target_active_watch(target);
         bool is_callers = watch && (caller == 0 || watch->owner == caller);
 
-        if (!programs || (!is_callers && caller != 0 && target->process.uid != caller))
+        if (!programs || (!is_callers && caller != 0 && target->process.owner != caller))
             continue;
         if (is_callers)
             cJSON_AddItemToArray(programs, value_of_watch(watch));

@@ -22,6 +22,8 @@ static const struct {
     {"id", "s"},
     {"run", "s"},
     {"path", "s"},
+    {"continues", "s"},
+    {"resuming", "b"},
     {"frames", "t"},
     {"launches", "t"},
     {"lost_events", "t"},

@@ -25,7 +25,8 @@ typedef struct CaptureInfo {
     int64_t start_unix_ns;  /* the same moment on the wall clock */
     Machine machine;
 
-    /* After a restart of gfxmond: the capture which that ended, and when the probes were back. */
+    /* After a restart of gfxmond or the failure of a recorder: the capture which that ended, and
+     * from when on this one has every event. */
     char continues[CAPTURE_ID_SIZE];
     int64_t resumed_ns;
 } CaptureInfo;

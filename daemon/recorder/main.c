@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "daemon/common/clock.h"
 #include "daemon/common/sandbox.h"
@@ -177,6 +178,16 @@ static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
                AUTO_FRAMES_MIN;
 }
 
+static void write_exit(Writer *writer, const RecorderCommand *command) {
+    if (!command->exit_ns)
+        return;
+    writer_set_number(writer, "exit_ns", command->exit_ns);
+    if (WIFSIGNALED(command->exit_code))
+        writer_set_number(writer, "exit_signal", WTERMSIG(command->exit_code));
+    else
+        writer_set_number(writer, "exit_status", WEXITSTATUS(command->exit_code));
+}
+
 static RecorderState finish(Recorder *recorder, Reason *why) {
     Writer *writer = &recorder->writer;
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -193,6 +204,7 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
     /* Only the end of the watch ends the unwinder. */
     if (recorder->command.end)
         intake_finish(RECORDER_FD_ROWS, writer);
+    write_exit(writer, &recorder->command);
     writer_set_number(writer, "end_ns", now_ns);
     writer_set_text(writer, "end_code", reason_info(why->code ?: recorder->command.end)->name);
     if (writer_commit(writer) < 0)
@@ -218,7 +230,7 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
         *why = recorder->writer.failure;
         return RECORDER_FAILED;
     }
-    if (is_sequel)
+    if (is_sequel || start->follows_failure)
         timeline_add_gap(&recorder->timeline, info.start_ns, info.resumed_ns, GAP_UNWATCHED);
 
     recorder->folder = (Folder){&recorder->writer, info.start_ns, start->capture_bytes_max};
@@ -242,6 +254,7 @@ int main(int argc, char **argv) {
         sizeof(recorder.start))
         _exit(EXIT_FAILURE);
     timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
+    recorder.timeline.slot_lost = recorder.start.lost_before;
     tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
     recorder.marks = (Marks){&recorder.timeline};
 

@@ -26,13 +26,17 @@ typedef struct RecorderStart {
     char directory[PATH_MAX];
     uint64_t directory_bytes_max, capture_bytes_max;
     int64_t age_max_s;
+    bool follows_failure; /* an earlier recorder has taken events from the same ring */
+    uint32_t lost_before; /* Slot.lost when that one failed */
 } RecorderStart;
 
 typedef struct RecorderCommand {
-    uint32_t sync;  /* commit all that has happened, then repeat this number in the status */
-    uint32_t late;  /* Slot.late */
-    uint32_t lost;  /* Slot.lost, when finishing */
-    ReasonCode end; /* finish, for this reason */
+    uint32_t sync;   /* commit all that has happened, then repeat this number in the status */
+    uint32_t late;   /* Slot.late */
+    uint32_t lost;   /* Slot.lost, when finishing */
+    ReasonCode end;  /* finish, for this reason */
+    int64_t exit_ns; /* when finishing: when the program began to end, or 0 */
+    int exit_code;   /* and how, as wait() gives it */
     int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or 0 */
     Reason note;                                /* to write, if it has a code */
     int64_t moment_ns;                          /* of a moment to write, or 0 */

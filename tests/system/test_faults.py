@@ -8,12 +8,13 @@ import sqlite3
 import struct
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
-from rig import (LIBRARIES, PATIENCE, changed_code, counts, function_offset, notes,
-                 proc_status, stopped, until, with_mounts)
+from rig import (LIBRARIES, PATIENCE, changed_code, counts, function_offset, notes, stopped,
+                 until, with_mounts)
 
 
 def stored_frames(path):
@@ -65,19 +66,40 @@ def test_sigterm_finishes_captures_and_restores_the_code(rig):
     program.resume().finish()
 
 
-def test_frames_reach_the_file_unasked_and_outlast_a_killed_recorder(rig):
-    program = rig.draw("glx", "open frames=40 wait frames=25 wait frames=5").reach_wait()
+def assert_resumed(earlier, later):
+    assert notes(later).count("RESUMED") == 1
+    assert any(earlier["id"] in note["message"] for note in later["notes"])
+    assert [gap["kind"] for gap in later["gaps"]] == ["unwatched"]
+
+
+def test_frames_outlast_a_killed_recorder_and_the_rest_follow_a_gap(rig):
+    program = rig.draw("glx", "open frames=40 wait frames=25 wait frames=50").reach_wait()
     path = rig.report(program)["path"]
     program.step()
     until(lambda: stored_frames(path) == 65, "the next commit")
     os.kill(rig.recorder(), signal.SIGKILL)
 
     until(lambda: "RECORDER_DIED" in rig.codes(program.pid), "the log entry")
-    report = rig.report(program)
-    assert (report["frames"], report["state"], notes(report)) == (65, "finished", ["RECORDER_DIED"])
-    until(lambda: set(os.listdir(os.path.dirname(path))) == {os.path.basename(path), "history.db"},
-          "the capture to stand alone")
+    earlier, later = rig.reports(program.resume().finish().pid)
+    assert (earlier["frames"], earlier["state"], notes(earlier)) == (
+        65, "finished", ["RECORDER_DIED"])
+    assert (later["frames"], later["end_code"]) == (50, "PROGRAM_ENDED")
+    assert_resumed(earlier, later)
+    until(lambda: not os.path.exists(path + "-wal"), "the capture to stand alone")
+
+
+def test_a_foreground_attach_follows_the_capture_that_goes_on(manual):
+    program = manual.draw("glx", "open wait frames=10 wait frames=20").reach_wait()
+    command = manual.start("gfxmon", "attach", "--json", program.pid, stderr=subprocess.PIPE)
+    command.read_line(command.stderr)
+    program.step()
+    manual.cli("list")
+    os.kill(manual.recorder(), signal.SIGKILL)
+    manual.await_code(program.pid, "RECORDER_DIED")
     program.resume().finish()
+
+    assert b"[RECORDER_DIED]" in command.finish().errors
+    assert json.loads(command.lines[0])["frames"] == 20
 
 
 @pytest.mark.parametrize("frames_after", [0, 10])
@@ -147,18 +169,102 @@ def test_a_suspend_is_marked_and_is_no_frame_time(rig):
     assert [gap["kind"] for gap in report["gaps"]] == ["suspended"]
 
 
-def test_a_full_disk_ends_the_capture_and_keeps_what_it_has(idle):
-    captures = idle.state / "captures"
-    captures.mkdir()
-    idle.start_daemon(prefix=with_mounts(f"mount -t tmpfs -o size=400k,mode=711 none {captures}"))
-    inside = ["nsenter", f"--mount=/proc/{idle.daemon.pid}/ns/mnt"]
+class SmallDisk:
+    """A daemon with a file system of its own for one folder of its state."""
 
-    program = idle.draw("glx", "open frames=40 wait burst=25000 wait").reach_wait()
+    def __init__(self, rig, folder):
+        path = rig.state / folder
+        path.mkdir(exist_ok=True)
+        rig.start_daemon(prefix=with_mounts(f"mount -t tmpfs -o size=8m,mode=711 none {path}"))
+        self.inside = ["nsenter", f"--mount=/proc/{rig.daemon.pid}/ns/mnt"]
+        self.filler = Path(f"/proc/{rig.daemon.pid}/root{path}/filler")
+
+    @contextmanager
+    def full(self):
+        with pytest.raises(OSError, match="No space"):
+            self.filler.write_bytes(bytes(9 << 20))
+        yield
+        self.filler.unlink()
+
+
+def test_recording_goes_on_when_a_full_disk_has_room_again(idle):
+    disk = SmallDisk(idle, "captures")
+    program = idle.draw("glx", "open frames=40 wait burst=5000 wait frames=50").reach_wait()
     idle.cli("list")
-    program.step()
-    until(lambda: "CAPTURE_UNWRITABLE" in idle.codes(program.pid), "the log entry")
-    assert idle.json("report", "last", prefix=inside)["frames"] >= 40
-    program.finish()
+    with disk.full():
+        program.step()
+        idle.await_code(program.pid, "CAPTURE_UNWRITABLE")
+        waiting = idle.programs()[program.pid]
+        assert (waiting["state"], waiting["code"]) == ("waiting", "CAPTURE_UNWRITABLE")
+    idle.await_code(program.pid, "RESUMED")
+
+    earlier, later = idle.reports(program.resume().finish().pid, prefix=disk.inside)
+    assert earlier["frames"] >= 40 and later["frames"] >= 50
+    assert_resumed(earlier, later)
+    assert idle.codes(program.pid).count("CAPTURE_UNWRITABLE") == 1
+
+
+def test_a_program_that_starts_on_a_full_disk_is_recorded_later(idle):
+    disk = SmallDisk(idle, "captures")
+    with disk.full():
+        program = idle.draw("glx", "open frames=40 wait frames=50").reach_wait()
+        idle.await_code(program.pid, "CAPTURE_UNWRITABLE")
+    until(lambda: idle.programs()[program.pid].get("id"), "a capture")
+
+    report = idle.report(program.resume().finish(), prefix=disk.inside)
+    assert report["frames"] >= 50 and [gap["kind"] for gap in report["gaps"]] == ["unwatched"]
+
+
+@pytest.mark.parametrize("setting", ["ignore draw-glx", "unignore kept", "auto off"])
+def test_a_setting_that_cannot_be_saved_fails_and_changes_nothing(idle, setting):
+    disk = SmallDisk(idle, "preferences")
+    for name in ("kept", "also-kept"):
+        idle.cli("ignore", name)
+    before = idle.json("ignore"), idle.json("auto")
+    program = idle.draw("glx", "open frames=40 wait").reach_wait()
+
+    with disk.full():
+        assert "No space left" in idle.refusal("SETTING_NOT_SAVED", *setting.split())
+    assert (idle.json("ignore"), idle.json("auto")) == before
+    assert idle.report(program)["state"] == "recording"
+    idle.cli(*setting.split())
+    assert (idle.json("ignore"), idle.json("auto")) != before
+
+
+@pytest.mark.parametrize("step, ending", [
+    ("exit=0", {"exit_status": 0}), ("exit=7", {"exit_status": 7}),
+    ("signal=11", {"exit_signal": 11}), ("signal=9", {"exit_signal": 9}),
+    ("leave exit=3", {"exit_status": 3})])
+def test_a_capture_stores_how_its_program_ended(rig, step, ending):
+    program = rig.draw("glx", f"open frames=40 wait {step}").reach_wait()
+    rig.cli("list")
+    program.resume().wait(PATIENCE)
+    with closing(sqlite3.connect(rig.report(program)["path"])) as capture:
+        info = dict(capture.execute("SELECT key, value FROM info"))
+    assert {key: info[key] for key in ("exit_status", "exit_signal") if key in info} == ending
+    assert info["start_ns"] < info["exit_ns"] < info["end_ns"]
+
+
+def test_a_program_that_dies_of_a_copied_probe_is_spared_from_then_on(rig):
+    steps = "open frames=40 wait copy-code frames=40"
+    victim = rig.draw("glx", steps).reach_wait().resume().finish(status=-signal.SIGTRAP)
+    assert rig.report(victim)["end_code"] == "PROBE_KILLED_PROGRAM"
+    assert "draw-glx" in rig.await_code(victim.pid, "PROBE_KILLED_PROGRAM")["message"]
+
+    rig.stop_daemon()
+    rig.start_daemon()
+    spared = rig.draw("glx", steps).reach_wait()
+    rig.await_code(spared.pid, "IGNORED")
+    spared.resume().finish()
+
+    rig.cli("unignore", "draw-glx")
+    assert rig.report(rig.draw("glx", "open frames=40").finish())["frames"] == 40
+
+
+def test_a_trap_of_the_programs_own_is_not_blamed_on_a_probe(rig):
+    program = rig.draw("glx", "open frames=40 trap").finish(status=-signal.SIGTRAP)
+    assert rig.report(program)["end_code"] == "PROGRAM_ENDED"
+    assert [rule for rule in rig.json("ignore") if rule["source"] == "user"] == []
 
 
 def test_a_users_captures_are_capped(idle):
@@ -189,7 +295,7 @@ def test_a_program_that_came_and_went_while_the_daemon_stalled_is_logged(rig):
     program = rig.draw("glx", "wait open frames=40").reach_wait()
     with stopped(rig.daemon.pid):
         program.resume()
-        until(lambda: proc_status(program.pid)["State"].startswith("Z"), "its end")
+        os.waitid(os.P_PID, program.pid, os.WEXITED | os.WNOWAIT)
     assert rig.codes(program.pid) == ["ENDED_DURING_ATTACH"]
 
 
