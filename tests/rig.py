@@ -205,6 +205,13 @@ class Rig:
     def draw(self, api, steps, **options):
         return self.start(f"draw-{api}", *steps.split(), **options)
 
+    def draw_as(self, name, steps, **options):
+        """Draws with GLX, from an executable of this name."""
+        program = self.directory / name
+        if not program.exists():
+            shutil.copy(self.bin / "draw-glx", program)
+        return self.start(program, *steps.split(), **options)
+
     def start_display(self, size="800x600x24"):
         server = self.start("Xvfb", "-displayfd", 1, "-noreset", "-nolisten", "tcp", "-screen", 0,
                             size, stderr=subprocess.DEVNULL)
