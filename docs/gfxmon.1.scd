@@ -10,9 +10,15 @@ gfxmon - record and report the frames and kernels of 3D and compute programs
 
 # COMMANDS
 
-_capture_ is *last*, an id, a name that you gave it, a program's name or pid,
-which means its newest capture, or a path. One that is named by a path with a slash is read without a
-daemon.
+_capture_ is, in this order, a path with a slash, an id, *last*, a capture's file
+in the working directory, a name that you gave it, or a program's name or pid,
+which means its newest capture. One that is named by a path with a slash is read
+without a daemon.
+
+*last* is the capture that was recorded or imported most recently; of those of one
+*run*, the one with most frames and launches. If that cannot be read, or the last
+recording was discarded or could not start, *last* fails. It only warns if that
+recording began while the capture before it was still being made.
 
 *status*
 	Show the daemon's state, and where your captures and log are.
@@ -69,7 +75,7 @@ daemon.
 *mark* _text_
 	Put a labelled moment into each of your captures that is being recorded.
 
-*report* _capture_ [*--html* _file_] [*--from* _seconds_] [*--to* _seconds_]
+*report* _capture_ [*--html* _file_] [*--with-names*] [*--from* _seconds_] [*--to* _seconds_]
 	Show frames, frame rates, percentiles and a histogram for each surface and
 	frame domain; the stutters by cause; the pauses; and what sets the pace. Of
 	a compute program, show its kernels, transfers, calls and contexts, and advice.
@@ -81,7 +87,7 @@ daemon.
 	Show runs side by side, what differed in their machines and builds, and
 	whether they differ from the first beyond noise. *vs* parts sides of several
 	runs. *--warmup* leaves out the time after each run's first frame or launch.
-	*--html*, *--from* and *--to* are as for *report*.
+	*--html*, *--with-names*, *--from* and *--to* are as for *report*.
 
 	*--fail-if-slower* exits with 3 if a side is worse than the first by over
 	_percent_ and beyond noise, and with 1 if a run has lost events or has too
@@ -106,7 +112,7 @@ daemon.
 	extended regular expression, and *-i* ignores letter case. The next three
 	options choose the calls that fit any of them.
 
-*export* _capture_ *--format* _format_ [*-o* _file_] [*--from* _seconds_] [*--to* _seconds_]
+*export* _capture_ *--format* _format_ [*-o* _file_] [*--with-names*] [*--from* _seconds_] [*--to* _seconds_]
 	*frames* and *kernels* are CSV of every frame or launch, *minutes* of the
 	totals that a long capture has in place of its oldest detail, *folded* is the
 	samples for a flame graph, *mangohud* and *presentmon* are those tools' logs,
@@ -116,13 +122,19 @@ daemon.
 	Add a capture, or a log of MangoHud or PresentMon, to your captures.
 
 *name* _capture_ _text_
-	Name a capture. An empty _text_ takes the name away.
+	Name a capture, which also keeps it from being deleted to make room. An empty
+	_text_ takes the name away.
 
 *pin* _capture_..., *unpin* _capture_...
 	Keep captures from being deleted to make room, or undo that.
 
-*rm* _capture_...
-	Delete captures.
+*rm* _capture_... [*--force*]
+	Delete captures, and print each one. Their runs stay in the history. Nothing is
+	deleted if a word fits no capture or several, if a capture is pinned or still
+	being recorded, or if the history cannot take its run.
+
+	*--force* takes the capture that *report* would show, heeds no pin, and deletes
+	even if the run is then lost.
 
 *reset* [*--yes*]
 	Remove your captures, pinned ones too, your history and log, your choices of
@@ -149,11 +161,10 @@ daemon.
 *explain* [_code_]
 	Explain a reason code, or list them all.
 
-*doctor* [_pid_|_name_] [*--bundle* _file_]
+*doctor* [_pid_|_name_] [*--bundle* _file_] [*--with-names*]
 	Check the machine by trying, and then each step from that program to its
 	frames. Exit with 1 if a check fails. *--bundle* writes the checks, the system
-	report and your last log entries to _file_, or to standard output for *-*,
-	without your user name, host name and home directory.
+	report and your last log entries to _file_, or to standard output for *-*.
 
 *about*
 	Describe the system, its GPUs and their drivers.
@@ -168,6 +179,30 @@ daemon.
 
 Where no daemon runs, *attach*, *run* and *doctor* start a private one through
 *sudo*(8).
+
+# OUTPUT FILES
+
+*-o*, *--html* and *--bundle* write to a new file, a pipe or a device. They replace a
+file only if it is empty or of the kind that they write: a capture, an export in the
+same format, a page of gfxmon's, or a bundle. They never write into a directory in
+which gfxmon keeps captures, nor over a pinned capture.
+
+If a program fails to start or draws and launches nothing, *run* and *attach* leave a
+good capture in the file of *-o* as it is, and fail.
+
+# SHARING
+
+Pages, exports and the bundle are made to be passed on, so they leave out:
+
+- other programs: launchers, those that took the CPU, and in the bundle every program
+  but the one that was checked;
+- user names and home directories, also in paths such as _/media/NAME_;
+- the _value_ of each *-D*_name_=_value_;
+- in the bundle, the host name.
+
+*--with-names* keeps all of these. Even then, the bundle has no path of a program that
+is ignored or was run with auto-detect off. Captures themselves, and what *report*
+and *compare* print as text or JSON, always have the names.
 
 # EXIT STATUS
 

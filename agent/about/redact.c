@@ -2,18 +2,33 @@
 #include "agent/about/redact.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <pwd.h>
 #include <string.h>
 
-#include "daemon/common/macros.h"
+#include "daemon/common/text.h"
 
 #define SHORT_NAME_MAX 2
+#define FOLDER_ENDS "/\\\t\r\n\"'`:;,()[]{}<>"
 
-static const char *const placeholders[] = {
-    [SECRET_HOME] = "~", [SECRET_HOMES] = "~", [SECRET_USER] = "<user>", [SECRET_HOST] = "<host>"};
+/* The uids that distributions give to people, and not to services. */
+#define PEOPLE_UID_MIN 1000
+#define PEOPLE_UID_MAX 60513
 
-/* After each of these stands some user's name. Wine turns the slashes, and JSON doubles those. */
-static const char *const user_folders[] = {"/home/", "/run/media/", "\\home\\", "\\home\\\\"};
+static const char *const placeholders[] = {[SECRET_HOME] = "~",
+                                           [SECRET_HOMES] = "~",
+                                           [SECRET_USER] = "<user>",
+                                           [SECRET_ACCOUNT] = "<user>",
+                                           [SECRET_HOST] = "<host>"};
+
+/* In each of these, in any letter case, a folder has some user's name. Wine turns the slashes, and
+ * JSON doubles those. */
+static const char *const user_folders[] = {"/home/",     "/media/",     "/users/",
+                                           "\\home\\",   "\\media\\",   "\\users\\",
+                                           "\\home\\\\", "\\media\\\\", "\\users\\\\"};
+
+/* Where a path begins with one of these, the folder in it is a home. */
+static const char *const home_folders[] = {"/home/", "/var/home/", "Z:\\home\\", "C:\\Users\\"};
 
 /* What follows each of these is meant as a name, however short. */
 static const char *const introductions[] = {"@", "=", "user ", "host "};
@@ -27,7 +42,7 @@ static bool follows(Cursor cursor, const char *words) {
     size_t length = strlen(words);
 
     return (size_t)(cursor.at - cursor.start) >= length &&
-           memcmp(cursor.at - length, words, length) == 0;
+           strncasecmp(cursor.at - length, words, length) == 0;
 }
 
 static bool follows_any(Cursor cursor, const char *const *list, size_t count) {
@@ -56,9 +71,15 @@ static bool begins_word(Cursor cursor) {
            (cursor.at - cursor.start >= 4 && strncmp(cursor.at - 4, "\\x", 2) == 0);
 }
 
-/* The length of the folder's name at @at. A full stop after it ends the sentence. */
+/* The length of the folder's name at @at, which is not the text's start. A full stop after it ends
+ * the sentence. */
 static size_t folder_length(const char *at) {
-    size_t length = strcspn(at, "/\\ \t\r\n\"'`:;,()[]{}<>");
+    size_t length = strcspn(at, " " FOLDER_ENDS), with_spaces = strcspn(at, FOLDER_ENDS);
+
+    /* A name has spaces, as in C:\Users\Jo Doe\Games, if the path goes on right after a word. */
+    if (length && strchr("/\\", at[-1]) && at[with_spaces] == at[-1] &&
+        is_letter(at[with_spaces - 1]) && !memmem(at, with_spaces, " -", 2))
+        length = with_spaces;
 
     while (length > 0 && at[length - 1] == '.')
         length--;
@@ -80,7 +101,7 @@ static size_t match_home(Cursor cursor, const char *home) {
 
     while (length > 0 && home[length - 1] == '/')
         length--;
-    if (home[0] != '/' || strncmp(cursor.at, home, length) != 0)
+    if (home[0] != '/' || length == 0 || strncmp(cursor.at, home, length) != 0)
         return 0;
     return folder_length(cursor.at + length) == 0 ? length : 0;
 }
@@ -121,50 +142,103 @@ static size_t match(Cursor cursor, const Secret *secret) {
         return match_home(cursor, text);
     if (secret->kind == SECRET_HOMES)
         return match_homes(cursor, text);
+    if (secret->kind == SECRET_ACCOUNT && !follows(cursor, "/") && !follows(cursor, "\\"))
+        return 0;
 
     size_t length = match_name(cursor, text, strlen(text), secret->kind);
+    if (secret->kind == SECRET_ACCOUNT)
+        return length == folder_length(cursor.at) ? length : 0;
     if (length == 0 && secret->kind == SECRET_HOST)
         return match_name(cursor, text, strcspn(text, "."), secret->kind);
     return length;
 }
 
-/* The longest thing to hide at @cursor: its length, or 0, and its @kind. */
-static size_t match_longest(Cursor cursor, const Secret *secrets, size_t count, SecretKind *kind) {
+/* Whether @cursor is behind -DNAME=, -D NAME= or -DNAME(a,b)=. */
+static bool follows_define(Cursor cursor) {
+    const char *at = cursor.at - 1;
+
+    if (!follows(cursor, "="))
+        return false;
+    while (at > cursor.start && (is_letter(at[-1]) || strchr("_$(),.\\\"'", at[-1])))
+        at--;
+
+    Cursor name = {cursor.start, at};
+    if (follows(name, "-") && *at == 'D')
+        return begins_word((Cursor){cursor.start, at - 1});
+    while (follows(name, " "))
+        name.at--;
+    return follows(name, "-D") && name.at[-1] == 'D';
+}
+
+/* Compilers disagree on quotes and spaces, so a value is all that comes before the next option. */
+static size_t value_length(const char *value) {
+    const char *at = value, *end = strchrnul(value, '\n');
+
+    for (; at < end && !(at[0] == ' ' && at[1] == '-' && isalpha((unsigned char)at[2])); at++) {
+        const char *closing = *at == '"' || *at == '\'' ? memchr(at + 1, *at, end - at - 1) : NULL;
+
+        /* A call's arguments have the options in quotes of their own. */
+        if (*at == '"' && !closing && (at[1] == ',' || !at[1]))
+            break;
+        if (*at == '"' || *at == '\'')
+            at = closing ?: end - 1;
+    }
+    return at - value;
+}
+
+/* The longest thing to hide at @cursor: its length, or 0, and its @placeholder. */
+static size_t match_longest(Cursor cursor, const Secrets *secrets, const char **placeholder) {
     size_t longest = 0;
 
-    *kind = SECRET_USER;
-    if (follows_any(cursor, user_folders, COUNT_OF(user_folders)) &&
+    *placeholder = "<value>";
+    if (follows_define(cursor))
+        return value_length(cursor.at);
+
+    *placeholder = placeholders[SECRET_USER];
+    if ((follows(cursor, "/") || follows(cursor, "\\")) &&
+        follows_any(cursor, user_folders, COUNT_OF(user_folders)) &&
         (longest = folder_length(cursor.at)) == strlen("root") &&
         strncmp(cursor.at, "root", longest) == 0)
         return 0;
     if (!begins_word(cursor))
         return longest;
 
-    FOREACH_ARRAY (secret, secrets, count) {
+    FOREACH_ARRAY (secret, secrets->items, secrets->count) {
         size_t length = match(cursor, secret);
 
         if (length > longest) {
             longest = length;
-            *kind = secret->kind;
+            *placeholder = placeholders[secret->kind];
         }
     }
     return longest;
 }
 
-char *redact_secrets(const char *text, const Secret *secrets, size_t count) {
+/* An export may have millions of texts, and nearly all fail this quick test. */
+static bool may_have_secret(const char *text, const Secrets *secrets) {
+    FOREACH_ARRAY (secret, secrets->items, secrets->count)
+        if (secret->kind == SECRET_HOST ||
+            (secret->kind == SECRET_USER && secret->text && strstr(text, secret->text)))
+            return true;
+    return strpbrk(text, "/\\") || strstr(text, "-D");
+}
+
+char *redact(const char *text, const Secrets *secrets) {
     char *copy = NULL;
     size_t size;
-    FILE *out = open_memstream(&copy, &size);
 
+    if (!may_have_secret(text, secrets))
+        return strdup(text);
+
+    FILE *out = open_memstream(&copy, &size);
     if (!out)
         return NULL;
-
     for (Cursor cursor = {text, text}; *cursor.at;) {
-        SecretKind kind;
-        size_t length = match_longest(cursor, secrets, count, &kind);
+        const char *placeholder;
+        size_t length = match_longest(cursor, secrets, &placeholder);
 
         if (length > 0)
-            fputs(placeholders[kind], out);
+            fputs(placeholder, out);
         else
             fputc(*cursor.at, out);
         cursor.at += MAX(length, 1);
@@ -176,45 +250,56 @@ char *redact_secrets(const char *text, const Secret *secrets, size_t count) {
     return copy;
 }
 
-void redact_find_names(OwnNames *names) {
-    const char *sudo_user = getenv("SUDO_USER");
-    char own_strings[4096], sudo_strings[4096];
-    struct passwd own_entry, sudo_entry, *own = NULL, *sudo = NULL;
+static int add(Secrets *secrets, SecretKind kind, const char *text) {
+    if (!text || !text[0])
+        return 0;
 
-    getpwuid_r(getuid(), &own_entry, own_strings, sizeof(own_strings), &own);
-    if (sudo_user)
-        getpwnam_r(sudo_user, &sudo_entry, sudo_strings, sizeof(sudo_strings), &sudo);
-
-    COPY_STRING(names->homes[0], getenv("HOME") ?: "");
-    COPY_STRING(names->homes[1], own ? own->pw_dir : "");
-    COPY_STRING(names->homes[2], sudo ? sudo->pw_dir : "");
-    COPY_STRING(names->users[0], getenv("USER") ?: "");
-    COPY_STRING(names->users[1], own ? own->pw_name : "");
-    COPY_STRING(names->users[2], sudo_user ?: "");
+    Secret *secret = ARRAY_APPEND(secrets->items, secrets->count);
+    if (secret)
+        *secret = (Secret){kind, text_escape_copy(text)};
+    return secret && secret->text ? 0 : -ENOMEM;
 }
 
-char *redact_text(const char *text) {
+static int add_account(Secrets *secrets, SecretKind kind, const struct passwd *account) {
+    return account
+               ? add(secrets, kind, account->pw_name) ?: add(secrets, SECRET_HOME, account->pw_dir)
+               : 0;
+}
+
+int secrets_add_people(Secrets *secrets, uid_t owner) {
+    const char *sudo_user = getenv("SUDO_USER") ?: "";
+    const uid_t uids[] = {getuid(), owner};
+    struct passwd entry, *found;
+    char strings[4096];
+    int r = add(secrets, SECRET_HOME, getenv("HOME")) ?: add(secrets, SECRET_USER, getenv("USER")) ?: add(secrets, SECRET_USER, sudo_user);
+
+    FOREACH_ARRAY (folder, home_folders, COUNT_OF(home_folders))
+        r = r ?: add(secrets, SECRET_HOMES, *folder);
+    FOREACH_ARRAY (uid, uids, COUNT_OF(uids)) {
+        getpwuid_r(*uid, &entry, strings, sizeof(strings), &found);
+        r = r ?: add_account(secrets, SECRET_USER, found);
+    }
+    getpwnam_r(sudo_user, &entry, strings, sizeof(strings), &found);
+    r = r ?: add_account(secrets, SECRET_USER, found);
+
+    /* Only the local accounts, because listing those of a directory service can take minutes. */
+    _cleanup_(fclosep) FILE *accounts = fopen("/etc/passwd", "re");
+    while (accounts && fgetpwent_r(accounts, &entry, strings, sizeof(strings), &found) == 0)
+        if (entry.pw_uid >= PEOPLE_UID_MIN && entry.pw_uid <= PEOPLE_UID_MAX)
+            r = r ?: add_account(secrets, SECRET_ACCOUNT, found);
+    return r;
+}
+
+int secrets_add_host(Secrets *secrets) {
     char host[HOST_NAME_MAX + 1] = {};
-    OwnNames names;
 
     gethostname(host, sizeof(host) - 1);
-    redact_find_names(&names);
-
-    const Secret secrets[] = {
-        {SECRET_HOME, names.homes[0]}, {SECRET_HOME, names.homes[1]}, {SECRET_HOME, names.homes[2]},
-        {SECRET_USER, names.users[0]}, {SECRET_USER, names.users[1]}, {SECRET_USER, names.users[2]},
-        {SECRET_HOST, host},
-    };
-    return redact_secrets(text, secrets, COUNT_OF(secrets));
+    return add(secrets, SECRET_HOST, host);
 }
 
-char *redact_homes(const char *text, const OwnNames *names) {
-    const Secret secrets[] = {
-        {SECRET_HOME, names->homes[0]}, {SECRET_HOME, names->homes[1]},
-        {SECRET_HOME, names->homes[2]}, {SECRET_HOMES, "/home/"},
-        {SECRET_HOMES, "/var/home/"},   {SECRET_HOMES, "Z:\\home\\"},
-        {SECRET_HOMES, "C:\\Users\\"},
-    };
-
-    return strpbrk(text, "/\\") ? redact_secrets(text, secrets, COUNT_OF(secrets)) : strdup(text);
+void secrets_clear(Secrets *secrets) {
+    FOREACH_ARRAY (secret, secrets->items, secrets->count)
+        free((void *)secret->text);
+    free(secrets->items);
+    *secrets = (Secrets){};
 }

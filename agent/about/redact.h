@@ -1,36 +1,36 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes out of a bug report who wrote it, and on which machine. */
+/* Takes out of a text for other people's eyes who made it, and the values of -D options. */
 #pragma once
 
-#include <limits.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 typedef enum SecretKind {
-    SECRET_HOME,  /* becomes ~ */
-    SECRET_HOMES, /* a folder of homes, with its last slash; each in it becomes ~ */
-    SECRET_USER,  /* becomes <user> */
-    SECRET_HOST,  /* becomes <host>, with its domain or without */
+    SECRET_HOME,    /* becomes ~ */
+    SECRET_HOMES,   /* a folder of homes, with its last slash; each in it becomes ~ */
+    SECRET_USER,    /* becomes <user> */
+    SECRET_ACCOUNT, /* another user's name, which becomes <user> only as a folder's name */
+    SECRET_HOST,    /* becomes <host>, with its domain or without */
 } SecretKind;
 
 typedef struct Secret {
     SecretKind kind;
-    const char *text; /* may be NULL */
+    const char *text; /* escaped; may be NULL */
 } Secret;
 
-/* A copy of @text for the caller to free, or NULL if memory runs out. It lacks @secrets, and the
- * NAME of every /home/NAME. Names are replaced as whole words; those of one or two letters only
- * where they stand as a name does, as in pi@box. "root" and "localhost" stay. */
-char *redact_secrets(const char *text, const Secret *secrets, size_t count);
+typedef struct Secrets {
+    Secret *items;
+    size_t count;
+} Secrets;
 
-/* The same, with the names and homes of the caller and of who called sudo, and this host's name. */
-char *redact_text(const char *text);
+/* Adds the names and homes of the caller, of who called sudo, of @owner and of the other people who
+ * have an account on this machine. Both fail only for want of memory. */
+int secrets_add_people(Secrets *secrets, uid_t owner);
+int secrets_add_host(Secrets *secrets);
+void secrets_clear(Secrets *secrets);
 
-/* Those of the caller and of who called sudo. Any may be empty. */
-typedef struct OwnNames {
-    char homes[3][PATH_MAX], users[3][LOGIN_NAME_MAX];
-} OwnNames;
-
-void redact_find_names(OwnNames *names);
-
-/* Only shortens those homes, and anyone's in the usual places. Words that are also names stay. */
-char *redact_homes(const char *text, const OwnNames *names);
+/* A copy of the escaped @text for the caller to free, or NULL if memory runs out. It lacks
+ * @secrets, the NAME of every /home/NAME or /media/NAME, and the VALUE of every -DNAME=VALUE. Names
+ * are replaced as whole words; those of one or two letters only where they stand as a name does, as
+ * in pi@box. "root" and "localhost" stay. */
+char *redact(const char *text, const Secrets *secrets);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* attach and detach. */
-#include <fcntl.h>
 #include <string.h>
 
 #include "agent/cli/command.h"
+#include "agent/cli/output.h"
 #include "agent/cli/prompt.h"
 #include "agent/cli/result.h"
 #include "agent/cli/waiting.h"
@@ -12,7 +12,7 @@
 
 typedef struct Attachment {
     ProcessChoice choice;
-    char id[CAPTURE_ID_SIZE];
+    char id[CAPTURE_ID_SIZE], path[PATH_MAX]; /* of its latest capture */
     bool finished;
     Reason end;
     ReasonCode told; /* the last problem that was passed on from the log */
@@ -39,6 +39,11 @@ static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
     return -ECANCELED;
 }
 
+static void follow(Attachment *attachment, const cJSON *capture) {
+    COPY_STRING(attachment->id, json_string(capture, "id"));
+    COPY_STRING(attachment->path, json_string(capture, "path"));
+}
+
 static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     Attachment *attachment = data;
     Reason entry;
@@ -50,8 +55,12 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
         attachment->finished = true;
         reason_set_plain(&attachment->end, REASON_DAEMON_LOST);
     } else if (strcmp(name, "CaptureFinished") == 0 && json_is(value, "id", attachment->id)) {
-        attachment->finished = true;
-        reason_from_value(&attachment->end, value);
+        attachment->finished = !cJSON_HasObjectItem(value, "resuming");
+        if (attachment->finished)
+            reason_from_value(&attachment->end, value);
+    } else if (strcmp(name, "CaptureStarted") == 0 && json_is(value, "continues", attachment->id)) {
+        follow(attachment, value);
+        fprintf(stderr, "Recording goes on as capture %s.\n", attachment->id);
     } else if (strcmp(name, "LogEntry") == 0 &&
                json_number(value, "pid") == attachment->choice.pid &&
                !json_is(value, "level", level_name(LEVEL_INFO))) {
@@ -59,27 +68,6 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
         attachment->told = entry.code;
         reason_print(&entry, stderr);
     }
-}
-
-/* The file is a link to the capture until a process that stays behind has copied that. */
-static int copy_in_background(const Output *output, const char *capture, Link *link, Reason *why) {
-    if (!output->path[0])
-        return 0;
-    if (output_link(output, capture, why) < 0)
-        return -ECANCELED;
-
-    link_close(link);
-    fflush(NULL);
-    pid_t pid = fork();
-    if (pid != 0)
-        return pid < 0 ? reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "forking") : 0;
-
-    setsid();
-    closefrom(0);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        open("/dev/null", O_RDWR);
-    result_await(capture);
-    _exit(output_copy(output, capture, why) < 0);
 }
 
 static bool takes_polkit(const Link *link, const ProcessChoice *choice) {
@@ -125,7 +113,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
     _cleanup_(waiting_end) Waiting waiting = {};
     _cleanup_(link_close) Link link = {};
     Attachment attachment = {};
-    Output output;
+    _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
     if (choice_parse(&attachment.choice, invocation->words[0], why) < 0 ||
         output_prepare(&output, invocation->output, why) < 0 ||
@@ -135,9 +123,8 @@ int command_attach(const Invocation *invocation, Reason *why) {
         request(invocation, &attachment.choice, &link, &waiting, &capture, why) < 0)
         return -ECANCELED;
 
-    const char *path = json_string(capture, "path");
     attachment.choice = (ProcessChoice){(pid_t)json_number(capture, "pid"), .is_daemons = true};
-    COPY_STRING(attachment.id, json_string(capture, "id"));
+    follow(&attachment, capture);
     fprintf(stderr, "Recording %s (pid %d) as capture %s. ", json_string(capture, "name"),
             attachment.choice.pid, attachment.id);
 
@@ -146,7 +133,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
         while (waiting_turn(&waiting, 0))
             continue;
         sigprocmask(SIG_SETMASK, &waiting.old_mask, NULL);
-        if (copy_in_background(&output, path, &link, why) < 0)
+        if (output_copy_later(&output, attachment.path, why) < 0)
             return -ECANCELED;
         return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
     }
@@ -156,9 +143,8 @@ int command_attach(const Invocation *invocation, Reason *why) {
         return -ECANCELED;
     sigprocmask(SIG_SETMASK, &waiting.old_mask, NULL);
 
-    result_await(path);
-    if (output_copy(&output, path, why) < 0 ||
-        result_report(path, NULL, invocation->json, stdout, why) < 0)
+    result_await(attachment.path);
+    if (output_report(&output, attachment.path, false, invocation->json, stdout, why) < 0)
         return -ECANCELED;
     *why = attachment.end;
     if (why->code && reason_info(why->code)->level == LEVEL_INFO)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* list, rm, import, name, pin and unpin: looking after captures. */
+/* list, import, name, pin and unpin: looking after captures. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,7 +10,6 @@
 #include "agent/client/reader.h"
 #include "agent/export/json.h"
 #include "agent/export/table.h"
-#include "agent/history/history.h"
 #include "agent/import/import.h"
 #include "daemon/common/text.h"
 
@@ -64,40 +63,26 @@ int command_list(const Invocation *invocation, Reason *why) {
     return catalog.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* @is_listed says that it was not named by a path. */
-typedef int CaptureAction(const char *path, bool is_listed, Reason *why);
-
-static int for_each_capture(const Invocation *invocation, CaptureAction *action, Reason *why) {
+static int set_pinned(const Invocation *invocation, bool pinned, Reason *why) {
     int status = EXIT_SUCCESS;
     char path[PATH_MAX];
 
     FOREACH_ARRAY (word, invocation->words, invocation->word_count)
         if (catalog_resolve(*word, path, why) < 0 ||
-            action(path, strcmp(path, *word) != 0, why) < 0) {
+            capture_read_head(&(CaptureHead){}, path, why) < 0 ||
+            labels_set_pinned(path, pinned, why) < 0) {
             reason_print(why, stderr);
             status = EXIT_FAILURE;
         }
     return status;
 }
 
-int command_rm(const Invocation *invocation, Reason *why) {
-    return for_each_capture(invocation, history_remove_capture, why);
-}
-
-static int pin(const char *path, bool is_listed, Reason *why) {
-    return capture_read_head(&(CaptureHead){}, path, why) ?: labels_set_pinned(path, true, why);
-}
-
-static int unpin(const char *path, bool is_listed, Reason *why) {
-    return capture_read_head(&(CaptureHead){}, path, why) ?: labels_set_pinned(path, false, why);
-}
-
 int command_pin(const Invocation *invocation, Reason *why) {
-    return for_each_capture(invocation, pin, why);
+    return set_pinned(invocation, true, why);
 }
 
 int command_unpin(const Invocation *invocation, Reason *why) {
-    return for_each_capture(invocation, unpin, why);
+    return set_pinned(invocation, false, why);
 }
 
 int command_name(const Invocation *invocation, Reason *why) {

@@ -25,7 +25,7 @@ typedef struct Invocation {
     char **words; /* what is left after the options, ending in NULL */
     int word_count;
 
-    bool json, background, follow, force, forget, yes;
+    bool json, background, follow, force, forget, yes, with_names;
     const char *output, *directory, *format, *bundle, *counters, *html;
     Part part;
     VariableSource *variables; /* in the order of the command line */

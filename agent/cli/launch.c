@@ -5,8 +5,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "daemon/common/text.h"
-
 /* How long leftovers may go without drawing: while a game may yet come, and after it has been. */
 #define GRACE_BEFORE_GAME_S 30
 #define GRACE_AFTER_GAME_S 3
@@ -25,7 +23,6 @@ int launch_start(Launch *launch, const Child *child, Reason *why) {
     launch->info.via = VIA_RUN;
     launch->info.start_ns = clock_ns(CLOCK_MONOTONIC);
     launch->info.start_unix_ns = clock_ns(CLOCK_REALTIME);
-    text_escape(launch->info.name, sizeof(launch->info.name), basename(child->words[0]));
 
     launch->info.pid = child_start(child, &launch->waiting.old_mask, why);
     return launch->info.pid < 0 ? -ECANCELED : 0;
@@ -98,7 +95,7 @@ static Activity ask_activity(Launch *launch) {
     for (const cJSON *program = programs->child; program; program = program->next) {
         if (!json_is(program, "run", launch->info.run))
             continue;
-        if (json_is(program, "state", "recording"))
+        if (json_is(program, "state", "recording") || cJSON_HasObjectItem(program, "resuming"))
             return ACTIVITY_DRAWING;
         activity = ACTIVITY_DRIVER_LOADED;
     }

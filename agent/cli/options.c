@@ -54,6 +54,7 @@ const struct option long_options[] = {
     {"fail-if-slower", required_argument, NULL, 'L'},
     {"forget", no_argument, NULL, 'Q'},
     {"yes", no_argument, NULL, 'Y'},
+    {"with-names", no_argument, NULL, 'N'},
     {},
 };
 
@@ -195,6 +196,9 @@ const char *option_set(Invocation *invocation, int letter, char *value) {
         break;
     case 'Y':
         invocation->yes = true;
+        break;
+    case 'N':
+        invocation->with_names = true;
         break;
     case 'B':
         invocation->bundle = value;

@@ -14,3 +14,10 @@ static inline const char *page_find_problem(const Invocation *invocation) {
                ? "--json and --html cannot share standard output"
                : NULL;
 }
+
+/* What to read for a page or an export, which people pass on. */
+static inline Part part_for_sharing(const Invocation *invocation) {
+    Part part = invocation->part;
+
+    return part;
+}

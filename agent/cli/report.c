@@ -5,22 +5,17 @@
 #include "agent/cli/page.h"
 #include "agent/cli/result.h"
 #include "agent/client/catalog.h"
-#include "agent/export/destination.h"
 #include "agent/export/formats.h"
-#include "agent/export/json.h"
-#include "agent/html/html.h"
 #include "daemon/common/text.h"
 
-static int export_capture(const Invocation *invocation, const ExportFormat *format,
-                          const char *name, Reason *why) {
+static int export_capture(const Invocation *invocation, const char *path,
+                          const ExportFormat *format, const char *name, Reason *why) {
     _cleanup_(capture_clear) Capture capture = {};
     _cleanup_(bar_end) Bar bar = {};
-    char path[PATH_MAX];
+    const Part part = part_for_sharing(invocation);
 
-    if (catalog_resolve(invocation->words[0], path, why) < 0)
-        return -ECANCELED;
     bar_begin(&bar, "Exporting");
-    if (capture_read_part(&capture, path, &invocation->part, &bar.progress, why) < 0)
+    if (capture_read_part(&capture, path, &part, &bar.progress, why) < 0)
         return -ECANCELED;
 
     /* A pipe may lead to the terminal too. */
@@ -40,36 +35,28 @@ static int export_capture(const Invocation *invocation, const ExportFormat *form
     return 0;
 }
 
-static int report_as_page(const Invocation *invocation, const char *path, Reason *why) {
-    _cleanup_(destination_clear) Destination destination = {};
-    _cleanup_(loaded_clear) Loaded loaded = {};
-
-    if (result_load(&loaded, path, &invocation->part, why) < 0 ||
-        destination_open(&destination, invocation->html, why) < 0 ||
-        html_write_summary(&loaded.summary, destination.out, why) < 0 ||
-        destination_finish(&destination, why) < 0)
-        return -ECANCELED;
-    return invocation->json ? json_write(json_of_summary(&loaded.summary), stdout, why) : 0;
-}
-
 int command_report(const Invocation *invocation, Reason *why) {
     const char *problem = page_find_problem(invocation);
     char path[PATH_MAX];
 
     if (problem)
         return usage_error("report", "%s", problem);
-    if (catalog_resolve(invocation->words[0], path, why) < 0)
+    if (catalog_resolve(invocation->words[0], path, why) < 0 ||
+        (invocation->html &&
+         export_capture(invocation, path, export_format_find("html"), invocation->html, why) < 0))
         return -ECANCELED;
-    return invocation->html ? report_as_page(invocation, path, why)
-                            : result_report(path, &invocation->part, invocation->json, stdout, why);
+    return invocation->html && !invocation->json
+               ? 0
+               : result_report(path, &invocation->part, invocation->json, stdout, why);
 }
 
 int command_export(const Invocation *invocation, Reason *why) {
     const ExportFormat *format = export_format_find(invocation->format ?: "");
-    char names[128] = "";
+    char path[PATH_MAX], names[128] = "";
 
     if (format)
-        return export_capture(invocation, format, invocation->output, why);
+        return catalog_resolve(invocation->words[0], path, why)
+                   ?: export_capture(invocation, path, format, invocation->output, why);
     for (format = export_formats; format->name; format++)
         text_list_add(names, sizeof(names), "%s", format->name);
     return usage_error("export", "export needs --format with one of %s", names);

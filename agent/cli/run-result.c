@@ -18,7 +18,7 @@ static ReasonCode explain_silence(const Child *child) {
                                                            : REASON_ITT_INACTIVE;
 }
 
-/* So that `last` and -o never give an older run's capture, and the report says why it is empty. */
+/* So that `last` never gives an older run's capture, and the report says why it is empty. */
 static int make_empty_capture(Launch *launch, const Child *child, char path[PATH_MAX],
                               Reason *why) {
     _cleanup_(capture_file_close) CaptureFile file = CAPTURE_FILE_INIT;
@@ -56,8 +56,7 @@ int run_result_show(Launch *launch, const Child *child, const Output *output, bo
         return -ECANCELED;
 
     /* Standard output is the program's, unless data was asked for. */
-    if (output_copy(output, path, why) < 0 ||
-        result_report(path, NULL, json, json ? stdout : stderr, why) < 0)
+    if (output_report(output, path, launch->status != 0, json, json ? stdout : stderr, why) < 0)
         return -ECANCELED;
     FOREACH_ARRAY (head, catalog.heads, catalog.count)
         if (head != best && strcmp(head->info.run, launch->info.run) == 0)

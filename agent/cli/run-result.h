@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/cli/launch.h"
-#include "agent/cli/result.h"
+#include "agent/cli/output.h"
 
 /* Copies it to @output, reports it, and names the others. Makes an empty one if there is none. */
 int run_result_show(Launch *launch, const Child *child, const Output *output, bool json,

@@ -8,6 +8,8 @@
 #include "agent/cli/run-result.h"
 #include "agent/client/collector.h"
 #include "agent/client/private-daemon.h"
+#include "daemon/common/arrivals.h"
+#include "daemon/common/paths.h"
 
 static void launch_clear(Launch *launch) {
     link_close(&launch->link);
@@ -41,10 +43,8 @@ static int begin(Launch *launch, const char *counters, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *run = NULL;
 
     if (link_start_system(&launch->link, why) < 0 &&
-        private_daemon_start(&launch->link, getpid(), why) < 0) {
-        private_log_add(VIA_RUN, 0, why);
+        private_daemon_start(&launch->link, getpid(), why) < 0)
         return -ECANCELED;
-    }
 
     if (waiting_begin(&launch->waiting, SIGCHLD, why) < 0 ||
         link_subscribe(&launch->link, launch->waiting.event, on_daemon_signal, launch, why) < 0 ||
@@ -60,8 +60,14 @@ static int begin(Launch *launch, const char *counters, Reason *why) {
     return 0;
 }
 
-static int log_failure(const Reason *why) {
+/* So that `last` does not pass an older capture off as this run's. */
+static int fail_to_start(const Launch *launch, const Reason *why) {
+    char directory[PATH_MAX];
+
     private_log_add(VIA_RUN, 0, why);
+    private_capture_directory(directory);
+    path_make_directory(directory, 0700);
+    missing_capture_note(directory, &launch->info, clock_ns(CLOCK_REALTIME), why->code);
     return -ECANCELED;
 }
 
@@ -84,16 +90,16 @@ static int prepare(Child *child, const Invocation *invocation, Reason *why) {
 int command_run(const Invocation *invocation, Reason *why) {
     _cleanup_(launch_clear) Launch launch = {};
     _cleanup_(child_clear) Child child = CHILD_INIT;
-    Output output;
+    _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
     signal(SIGCHLD, SIG_DFL);
+    text_escape(launch.info.name, sizeof(launch.info.name), basename(invocation->words[0]));
     if (prepare(&child, invocation, why) < 0)
-        return log_failure(why);
-    if (output_prepare(&output, invocation->output, why) < 0 ||
-        begin(&launch, invocation->counters, why) < 0)
+        return fail_to_start(&launch, why);
+    if (output_prepare(&output, invocation->output, why) < 0)
         return -ECANCELED;
-    if (launch_start(&launch, &child, why) < 0)
-        return log_failure(why);
+    if (begin(&launch, invocation->counters, why) < 0 || launch_start(&launch, &child, why) < 0)
+        return fail_to_start(&launch, why);
 
     launch_wait(&launch);
 

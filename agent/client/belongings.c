@@ -11,6 +11,7 @@
 
 #include "agent/client/private-daemon.h"
 #include "agent/history/store.h"
+#include "daemon/common/arrivals.h"
 #include "daemon/common/log-file.h"
 #include "daemon/common/paths.h"
 
@@ -22,7 +23,8 @@ typedef struct Removal {
 } Removal;
 
 static bool is_beside_capture(const char *name) {
-    return fnmatch("*" CAPTURE_SUFFIX "?*", name, 0) == 0;
+    return fnmatch("*" CAPTURE_SUFFIX "?*", name, 0) == 0 ||
+           strcmp(name, MISSING_CAPTURE_FILE) == 0;
 }
 
 /* Its recorder holds a lock on the capture, or on the draft of that. */
@@ -145,7 +147,7 @@ void belongings_find(Belongings *belongings, const Places *places, bool has_daem
         if (place > 0 && strcmp(directory, places->captures[0]) == 0)
             continue;
         add(belongings, "captures", "captures, pinned ones too", directory,
-            "*" CAPTURE_SUFFIX "?([-.]*)");
+            "@(*" CAPTURE_SUFFIX "?([-.]*)|" MISSING_CAPTURE_FILE ")");
         add(belongings, "history", "the history of runs", directory, HISTORY_FILE "*");
     }
 

@@ -9,6 +9,10 @@ typedef struct Catalog {
     CaptureHead *heads; /* the oldest first */
     size_t count;
     bool incomplete; /* a directory could not be read */
+
+    /* Of the captures that could not be read, the one that was added last; or empty and 0. */
+    char unreadable[PATH_MAX];
+    int64_t unreadable_arrival_ns;
 } Catalog;
 
 /* Adds the captures in @directory. One that cannot be read is reported on @complaints, if given. */
@@ -19,9 +23,28 @@ void catalog_clear(Catalog *catalog);
 /* Of the captures of @run, the one with most frames and launches, or NULL. */
 const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);
 
-/* The path of the capture that @word means: "last", an id, a name, a program's name or pid, or a
- * path. */
+/* What a word on the command line stands for. */
+typedef struct CaptureMatch {
+    char path[PATH_MAX];
+    Reason doubt;       /* has a code if the user may have meant another capture */
+    bool is_surprising; /* and not merely an older one of the same name or pid */
+} CaptureMatch;
+
+/* Looks at the user's captures once for any number of words. It begins as zeros. */
+typedef struct CaptureFinder {
+    Places places;
+    Catalog catalog;
+    bool has_places, has_catalog;
+} CaptureFinder;
+
+/* In this order, @word is a path with a slash, an id, "last", a capture's file in the working
+ * directory, a name that the user gave, or a program's name or pid. The last three mean the newest
+ * capture that fits. finder.c */
+int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, Reason *why);
+void finder_clear(CaptureFinder *finder);
+
+/* The same for one word. It tells of a surprising choice on standard error. */
 int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);
 
-/* Deletes a capture. One that @is_listed among the user's goes even if it is damaged. */
-int catalog_remove(const char *path, bool is_listed, Reason *why);
+#include "daemon/common/capture-file.h"
+#define catalog_remove(path, is_listed, why) capture_file_delete(path)

@@ -71,9 +71,8 @@ static void on_program(Reader *reader) {
     ComputeProgram *program = APPEND(program);
 
     if (program) {
-        *program = (ComputeProgram){
-            NUMBER(0), NUMBER(1), NUMBER(2),
-            .options = reader_check_memory(reader, text_escape_copy(reader_raw_text(reader, 5)))};
+        *program = (ComputeProgram){NUMBER(0), NUMBER(1), NUMBER(2),
+                                    .options = reader_copy_whole_text(reader, 5)};
         READER_TEXT(program->api, reader, 3);
         READER_TEXT(program->result, reader, 4);
     }

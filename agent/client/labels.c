@@ -20,7 +20,7 @@ void labels_read(CaptureHead *head) {
 
 /* @text is NULL for no file. */
 static int set_file(const char *capture, const char *suffix, const char *text, Reason *why) {
-    char path[PATH_MAX];
+    char path[PATH_MAX], draft[PATH_MAX];
 
     FORMAT(path, "%s%s", capture, suffix);
     if (!text)
@@ -28,11 +28,15 @@ static int set_file(const char *capture, const char *suffix, const char *text, R
                    ? 0
                    : reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", path);
 
-    _cleanup_(closep) int fd =
-        open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (fd < 0 || dprintf(fd, "%s", text) < 0)
-        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", path);
-    return 0;
+    /* Through a draft, so that a full disk does not cost a capture the name that it had. */
+    FORMAT(draft, "%s.%d.new", path, gettid());
+    _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0 && dprintf(fd, "%s", text) >= 0 && rename(draft, path) == 0)
+        return 0;
+
+    int error = errno;
+    unlink(draft);
+    return reason_set_errno(why, REASON_FILE_UNWRITABLE, error, "%s", path);
 }
 
 /* It has to be able to stand for the capture on the command line. */

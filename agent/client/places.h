@@ -4,6 +4,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 
 enum {
     PLACE_SYSTEM,
@@ -18,3 +19,7 @@ typedef struct Places {
 
 /* Asks the daemon if one runs, and has it write everything up to now first. */
 void places_find(Places *places);
+
+/* Whether @path is in a directory in which gfxmon keeps some user's captures. A link counts where
+ * it lies, and not where it leads. */
+bool places_contain(const char *path);

@@ -5,6 +5,7 @@
 
 #include <sqlite3.h>
 
+#include "agent/about/redact.h"
 #include "agent/client/capture.h"
 #include "daemon/common/text.h"
 
@@ -16,8 +17,11 @@ typedef struct Reader {
     void *data; /* for capture_query() */
     Progress *progress;
     size_t frames_read;
-    bool is_done; /* a handler wants no more rows */
+    bool is_done;    /* a handler wants no more rows */
+    Secrets secrets; /* what its texts must not have; none unless they are for sharing */
 } Reader;
+
+void reader_clear(Reader *reader);
 
 typedef void RowHandler(Reader *reader);
 void reader_query(Reader *reader, const char *sql, RowHandler *handler);
@@ -33,11 +37,19 @@ int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *han
 int64_t reader_number(Reader *reader, int column);
 const char *reader_raw_text(const Reader *reader, int column);
 
-#define READER_TEXT(out, reader, column) \
-    text_escape(out, sizeof(out), reader_raw_text(reader, column))
-
-/* Escaped, for the caller to free; or NULL. */
+/* Escaped, and without the reader's secrets. Whatever may reach an output is read with these. The
+ * copies are for the caller to free, or NULL, and the first is cut to the length of a name. */
+void reader_text(Reader *reader, int column, char *out, size_t size);
+#define READER_TEXT(out, reader, column) reader_text(reader, column, out, sizeof(out))
 char *reader_copy_text(Reader *reader, int column);
+char *reader_copy_whole_text(Reader *reader, int column);
+
+/* From now on the texts of the capture at @path are fit for sharing. */
+void reader_hide_names(Reader *reader, const char *path);
+
+/* Takes out of the capture that was read what no text gives away by itself: the names of other
+ * programs. It also goes over the capture's label, which is not among the rows. */
+void reader_hide_other_programs(Reader *reader);
 
 /* Gives @memory, and notes the problem if that is NULL. */
 void *reader_check_memory(Reader *reader, void *memory);

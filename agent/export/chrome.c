@@ -67,7 +67,7 @@ typedef struct Sink {
     int64_t key;
 } Sink;
 
-static cJSON *arguments_of_row(const Reader *reader) {
+static cJSON *arguments_of_row(Reader *reader) {
     cJSON *arguments = cJSON_CreateObject();
     char text[TEXT_SIZE];
 

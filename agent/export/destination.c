@@ -1,26 +1,49 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/export/destination.h"
 
+#include <regex.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/client/capture.h"
+#include "agent/client/places.h"
 
-static bool is_capture(const char *name) {
-    CaptureHead head;
-    struct stat st;
-    Reason why;
+#define BEGINNING_BYTES 65536
 
-    return stat(name, &st) == 0 && S_ISREG(st.st_mode) &&
-           (capture_read_head(&head, name, &why) >= 0 || why.code == REASON_CAPTURE_TOO_NEW);
+static bool begins_with(const char *name, const char *beginning) {
+    _cleanup_(fclosep) FILE *file = fopen(name, "re");
+    char text[BEGINNING_BYTES + 1];
+    size_t length = file ? fread(text, 1, BEGINNING_BYTES, file) : 0;
+    char *last_newline = memrchr(text, '\n', length);
+    regex_t expression;
+
+    if (!last_newline || memchr(text, '\0', length) ||
+        regcomp(&expression, beginning, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+
+    last_newline[1] = '\0';
+    bool matches = regexec(&expression, text, 0, NULL, 0) == 0;
+    regfree(&expression);
+    return matches;
 }
 
-int destination_open(Destination *destination, const char *name, Reason *why) {
+int destination_check_place(const char *path, Reason *why) {
+    return places_contain(path)
+               ? reason_set(why, REASON_FILE_IN_THE_WAY, "%s is where gfxmon keeps captures", path)
+               : 0;
+}
+
+int destination_create(Destination *destination, const char *name, const char *beginning,
+                       Reason *why) {
+    char target[PATH_MAX];
+    struct stat st;
+
     *destination = (Destination){stdout};
     if (!name || strcmp(name, "-") == 0)
         return 0;
-    if (is_capture(name))
-        return reason_set(why, REASON_FILE_UNWRITABLE, "%s is a capture itself", name);
+    if (destination_check_place(realpath(name, target) ?: name, why) < 0)
+        return -ECANCELED;
+    if (stat(name, &st) == 0 && S_ISREG(st.st_mode) && st.st_size && !begins_with(name, beginning))
+        return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is a file of another kind", name);
 
     *destination = (Destination){fopen(name, "we"), name};
     return destination->out ? 0 : reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);

@@ -9,9 +9,16 @@ typedef struct Destination {
     const char *name; /* borrowed; NULL for standard output */
 } Destination;
 
-/* NULL and "-" are standard output. It refuses to write over a capture. */
-int destination_open(Destination *destination, const char *name, Reason *why);
+/* NULL and "-" are standard output. A file is replaced only if it is empty or of the kind that is
+ * to be written: if its first lines match the extended regular expression @beginning. */
+int destination_create(Destination *destination, const char *name, const char *beginning,
+                       Reason *why);
+
+/* Fails for a @path among the captures that gfxmon keeps, where no output may go. */
+int destination_check_place(const char *path, Reason *why);
 
 /* Fails unless all was written. */
 int destination_finish(Destination *destination, Reason *why);
 void destination_clear(Destination *destination);
+
+#define destination_open(destination, name, why) destination_create(destination, name, HTML_BEGINNING, why)

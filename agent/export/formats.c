@@ -51,15 +51,29 @@ static ReasonCode never_empty(const Capture *capture) {
     return REASON_NONE;
 }
 
+/* A table begins with its heading, or with --json with its first row. */
+#define TABLE(first, second) "^(" first "," second ",|\\{\"" first "\":[^,]*,\"" second "\":)"
+
+/* Each line ends in a number of samples, and some line has a stack. */
+#define COUNTED_LINES "([^\n]+ [0-9]+\n)*"
+#define FOLDED                                                \
+    "^\\{\"thread\":[^\n]*\"callers_first\":|^" COUNTED_LINES \
+    "[^\n]+;[^\n]+ [0-9]+\n" COUNTED_LINES "$"
+
 const ExportFormat export_formats[] = {
-    {"frames", "Frames (CSV)", ".csv", frames_write, without_frames},
-    {"kernels", "Kernel launches (CSV)", ".csv", kernels_export, without_launches},
-    {"minutes", "Totals per minute (CSV)", ".csv", minutes_export, without_minutes, true},
-    {"mangohud", "MangoHud log (CSV)", ".csv", mangohud_write, without_frame_times},
-    {"presentmon", "PresentMon log (CSV)", ".csv", presentmon_write, without_frame_times},
-    {"chrome", "Trace for Perfetto (JSON)", ".json", chrome_write, without_events},
-    {"folded", "Stacks for a flame graph", ".folded", folded_write, without_samples},
-    {"html", "Report (HTML)", ".html", html_write_report, never_empty, true},
+    {"frames", "Frames (CSV)", ".csv", TABLE("surface", "frame"), frames_write, without_frames},
+    {"kernels", "Kernel launches (CSV)", ".csv", TABLE("kernel", "name"), kernels_export,
+     without_launches},
+    {"minutes", "Totals per minute (CSV)", ".csv", TABLE("minute", "kind"), minutes_export,
+     without_minutes, true},
+    {"mangohud", "MangoHud log (CSV)", ".csv", "^os,cpu,gpu,ram,kernel,driver,", mangohud_write,
+     without_frame_times},
+    {"presentmon", "PresentMon log (CSV)", ".csv", "^Application,ProcessID,SwapChainAddress,",
+     presentmon_write, without_frame_times},
+    {"chrome", "Trace for Perfetto (JSON)", ".json", "^\\{\"traceEvents\":\\[", chrome_write,
+     without_events},
+    {"folded", "Stacks for a flame graph", ".folded", FOLDED, folded_write, without_samples},
+    {"html", "Report (HTML)", ".html", HTML_BEGINNING, html_write_report, never_empty, true},
     {},
 };
 
@@ -74,7 +88,7 @@ int export_write(const ExportFormat *format, const Capture *capture, bool json, 
                  Reason *why) {
     _cleanup_(destination_clear) Destination destination = {};
 
-    return destination_open(&destination, name, why)
+    return destination_create(&destination, name, format->beginning, why)
                ?: format->write(capture, json, destination.out, why)
                ?: destination_finish(&destination, why);
 }

@@ -6,7 +6,8 @@
 
 typedef struct ExportFormat {
     const char *name, *title;
-    const char *suffix; /* of its files, with the dot */
+    const char *suffix;    /* of its files, with the dot */
+    const char *beginning; /* by which destination_create() knows those files */
 
     /* @json is --json, which only some formats heed. */
     int (*write)(const Capture *capture, bool json, FILE *out, Reason *why);

@@ -14,7 +14,7 @@
 
 typedef struct Page {
     FILE *out;
-    OwnNames names;
+    Secrets secrets;
     bool out_of_memory;
 } Page;
 

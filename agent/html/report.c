@@ -37,7 +37,7 @@ static void write_heading(Page *page, const Summary *summary) {
     fputs("</nav>\n<main>\n", page->out);
 }
 
-int html_write_summary(const Summary *summary, FILE *out, Reason *why) {
+static int write_summary(const Summary *summary, FILE *out, Reason *why) {
     Page page;
 
     page_begin(&page, out, "report", summary->capture->head.info.name);
@@ -58,5 +58,5 @@ int html_write_report(const Capture *capture, bool json, FILE *out, Reason *why)
     _cleanup_(summary_clear) Summary summary = {};
 
     return summary_compute(&summary, capture) < 0 ? reason_out_of_memory(why)
-                                                  : html_write_summary(&summary, out, why);
+                                                  : write_summary(&summary, out, why);
 }

@@ -6,6 +6,7 @@
 
 #include "agent/client/places.h"
 #include "agent/import/convert.h"
+#include "daemon/common/arrivals.h"
 #include "daemon/common/capture-file.h"
 #include "daemon/common/paths.h"
 
@@ -157,6 +158,10 @@ int import_file(Imported *imported, const char *path, Progress *progress, Reason
         r = import_capture(&importer, &head, why);
     else if (why->code == REASON_NOT_A_CAPTURE)
         r = import_log(&importer, path, progress, why);
+
+    /* The first is to be `last`, also if the user had it already. */
+    for (size_t i = imported->count; r >= 0 && i-- > 0;)
+        r = arrival_renew(imported->captures[i].head.path, why);
 
     FOREACH_ARRAY (capture, imported->captures, r < 0 ? imported->count : 0)
         if (capture->is_new)

@@ -137,10 +137,11 @@ static void delete_confirmed(CapturesPage *page) {
 
 static void ask_to_delete(CapturesPage *page, GtkWidget *button) {
     const CaptureHead *head = head_of(button);
-    g_autofree char *question = g_strdup_printf("Delete this capture of %s?", head->info.name);
+    g_autofree char *question = g_strdup_printf("Delete this %scapture of %s?",
+                                                head->pinned ? "pinned " : "", head->info.name);
 
     g_array_set_size(page->in_question, 0);
-    edits_add(page->in_question, EDIT_DELETE, head->path, NULL);
+    edits_add(page->in_question, head->pinned ? EDIT_DELETE_PINNED : EDIT_DELETE, head->path, NULL);
     confirm(button, question, "It cannot be brought back. Its figures stay in the history.",
             "_Delete", delete_confirmed, page);
 }

@@ -2,7 +2,7 @@
 #include "agent/panel/edits.h"
 
 #include "agent/client/labels.h"
-#include "agent/history/history.h"
+#include "agent/client/removal.h"
 
 GArray *edits_new(void) {
     return g_array_new(false, false, sizeof(Edit));
@@ -17,8 +17,12 @@ void edits_add(GArray *edits, EditKind kind, const char *path, const char *label
 }
 
 static int apply(const Edit *edit, Imported *imported, Progress *progress, Reason *why) {
-    if (edit->kind == EDIT_DELETE)
-        return history_remove_capture(edit->path, true, why);
+    CaptureRemoval removal;
+
+    if (edit->kind == EDIT_DELETE || edit->kind == EDIT_DELETE_PINNED)
+        return removal_prepare(&removal, edit->path, edit->kind == EDIT_DELETE ? 0 : REMOVE_PINNED,
+                               why)
+                   ?: removal_finish(&removal, why);
     if (edit->kind == EDIT_IMPORT) {
         imported_clear(imported);
         return import_file(imported, edit->path, progress, why);

@@ -8,6 +8,7 @@
 
 typedef enum EditKind {
     EDIT_DELETE,
+    EDIT_DELETE_PINNED, /* the user was told of the pin */
     EDIT_IMPORT,
     EDIT_NAME,
     EDIT_PIN,

@@ -8,10 +8,12 @@
 #include "agent/panel/saver.h"
 #include "daemon/common/text.h"
 
+#define WITH_NAMES "Keep user names, home folders, other programs and -D values"
+
 struct Exports {
     Panel *panel;
     GtkWindow *dialog;
-    GtkWidget *formats, *only_view;
+    GtkWidget *formats, *only_view, *with_names;
     CaptureHead head;
     Part view;
 };
@@ -114,6 +116,7 @@ void exports_show(Exports *exports, const Capture *capture, const Part *view) {
     g_object_set(exports->only_view, "label", label, "active", false, "visible", view != NULL,
                  NULL);
     named(exports->only_view, "%s", label);
+    gtk_check_button_set_active(GTK_CHECK_BUTTON(exports->with_names), false);
     gtk_window_present(exports->dialog);
     gtk_widget_child_focus(GTK_WIDGET(group), GTK_DIR_TAB_FORWARD);
 }
@@ -121,9 +124,11 @@ void exports_show(Exports *exports, const Capture *capture, const Part *view) {
 Exports *exports_new(Panel *panel) {
     Exports *exports = g_new(Exports, 1);
 
-    *exports = (Exports){panel, .formats = column_of(0, NULL), .only_view = gtk_check_button_new()};
-    exports->dialog =
-        dialog_new(panel->window, "Export", NULL,
-                   styled(column_of(12, exports->only_view, exports->formats), "column"));
+    *exports =
+        (Exports){panel, .formats = column_of(0, NULL), .only_view = gtk_check_button_new(),
+                  .with_names = named(gtk_check_button_new_with_label(WITH_NAMES), WITH_NAMES)};
+    exports->dialog = dialog_new(
+        panel->window, "Export", NULL,
+        styled(column_of(12, exports->only_view, exports->with_names, exports->formats), "column"));
     return exports;
 }

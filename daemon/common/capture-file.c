@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/common/capture-file.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
 
+#include "daemon/common/arrivals.h"
 #include "daemon/common/paths.h"
 
 #define CONSOLIDATE_PAUSE_MS 10
 #define CONSOLIDATE_TRIES 100
+
+/* In the header of SQLite's files. */
+#define APPLICATION_ID_OFFSET 68
 
 EMBED_FILE(capture_schema, "include/capture-schema.sql");
 
@@ -47,10 +52,12 @@ static bool write_beginning(CaptureFile *file, const CaptureInfo *info) {
     } rows[] = {
         {"id", .text = info->id},
         {"run", .text = info->run},
+        {"continues", .text = info->continues},
         {"via", .text = via_name(info->via)},
         {"pid", .number = &(int64_t){info->pid}},
         {"name", .text = info->name},
         {"executable", .text = info->executable},
+        {"program_path", .text = info->origin.program_path},
         {"steam_app_id", "", info->origin.steam_app_id ? &info->origin.steam_app_id : NULL},
         {"flatpak_id", .text = info->origin.flatpak_id},
         {"counted_before", .number = &info->counted_before},
@@ -153,16 +160,32 @@ void capture_file_close(CaptureFile *file) {
     closep(&file->lock);
 }
 
-bool capture_file_is_pinned(const char *path) {
-    char pin[PATH_MAX];
+bool capture_file_is_one(const char *path) {
+    _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    uint32_t id;
 
-    FORMAT(pin, "%s" CAPTURE_PIN_SUFFIX, path);
-    return access(pin, F_OK) == 0;
+    return pread(fd, &id, sizeof(id), APPLICATION_ID_OFFSET) == sizeof(id) &&
+           be32toh(id) == CAPTURE_APPLICATION_ID;
+}
+
+static bool has_companion(const char *path, const char *suffix) {
+    char companion[PATH_MAX];
+
+    FORMAT(companion, "%s%s", path, suffix);
+    return access(companion, F_OK) == 0;
+}
+
+bool capture_file_is_pinned(const char *path) {
+    return has_companion(path, CAPTURE_PIN_SUFFIX);
+}
+
+bool capture_file_is_wanted(const char *path) {
+    return capture_file_is_pinned(path) || has_companion(path, CAPTURE_LABEL_SUFFIX);
 }
 
 int capture_file_delete(const char *path) {
-    static const char *const suffixes[] = {"-wal", "-shm", CAPTURE_LABEL_SUFFIX,
-                                           CAPTURE_PIN_SUFFIX};
+    static const char *const suffixes[] = {"-wal", "-shm", CAPTURE_LABEL_SUFFIX, CAPTURE_PIN_SUFFIX,
+                                           ARRIVAL_SUFFIX};
 
     if (unlink(path) < 0)
         return -errno;

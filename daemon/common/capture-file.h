@@ -39,7 +39,14 @@ int capture_file_consolidate(sqlite3 *db);
 /* Rolls back what was not committed, and leaves a file that stands alone. */
 void capture_file_close(CaptureFile *file);
 
+/* Whether the file at @path begins as a capture does, even if it is damaged or of a later format.
+ */
+bool capture_file_is_one(const char *path);
+
 bool capture_file_is_pinned(const char *path);
+
+/* Whether its owner has pinned or named it, so that gfxmon must not delete it on its own. */
+bool capture_file_is_wanted(const char *path);
 
 /* Deletes the capture at @path with the files beside it. */
 int capture_file_delete(const char *path);

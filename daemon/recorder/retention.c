@@ -61,7 +61,7 @@ static void inventory_take(Inventory *inventory, const RecorderStart *start) {
 static bool may_delete(const char *path) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 
-    return !capture_file_is_pinned(path) && (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) == 0);
+    return !capture_file_is_wanted(path) && (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) == 0);
 }
 
 /* Whether deleting can bring the directory below its limit. */

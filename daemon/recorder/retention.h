@@ -4,6 +4,6 @@
 
 #include "daemon/recorder/protocol.h"
 
-/* It spares those that are pinned or being recorded, and adds the rest to @deleted. Fails with
- * DISK_LIMIT if that does not make room. */
+/* It spares those that are pinned, named or being recorded, and adds the rest to @deleted. Fails
+ * with DISK_LIMIT if that does not make room. */
 int retention_apply(const RecorderStart *start, uint32_t *deleted, Reason *why);

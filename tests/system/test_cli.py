@@ -61,8 +61,7 @@ def test_export_has_a_row_for_each_present(rig, capture):
     assert (rig.home() / "frames.csv").read_text() == text
     lines = rig.cli("export", capture, "--format", "frames", "--json").splitlines()
     assert [json.loads(line)["time_ns"] for line in lines] == [int(row[2]) for row in rows]
-    for output in ("/dev/full", capture):
-        rig.refusal("FILE_UNWRITABLE", "export", capture, "--format", "frames", "-o", output)
+    rig.refusal("FILE_UNWRITABLE", "export", capture, "--format", "frames", "-o", "/dev/full")
 
 
 def test_cpu_and_memory_are_sampled_once_a_second(rig):
@@ -112,6 +111,7 @@ def test_rm_deletes_finished_captures_and_nothing_else(rig):
     (rig.home() / "thesis").write_text("text")
     rig.refusal("NOT_A_CAPTURE", "rm", "thesis")
     rig.refusal("CAPTURE_IN_USE", "rm", running["id"], done["id"])
+    rig.cli("rm", done["id"])
     assert [capture["id"] for capture in rig.json("list")] == [running["id"]]
     assert (rig.home() / "thesis").exists()
 

@@ -139,7 +139,7 @@ def test_the_trace_has_stutters_with_their_causes_and_marks(rig):
     program = rig.draw("egl", "open plant=sleep stall=50 play=150 wait").reach_wait()
     rig.cli("mark", "boss fight")
     report = rig.report(program.resume().finish())
-    events = trace(rig, report["path"])
+    events = trace(rig, report["path"], "--with-names")
     assert [(event["args"]["frame"], event["args"]["message"], float(event["dur"] / 1000))
             for event in events["stutter"]] == [
         (each["frame"], each["message"], each["duration_ms"]) for each in report["stutters"]]

@@ -502,6 +502,7 @@ def test_a_page_that_cannot_be_made_is_refused_and_harms_no_file(studio, staged)
     kept = page.read_bytes(), staged.read_bytes()
     studio.refusal("NOT_A_CAPTURE", "report", page, "--html", page)
     for words in ["report", staged], ["compare", staged, staged]:
-        for name in staged, studio.directory / "missing/page.html", "/dev/full":
+        studio.refusal("FILE_IN_THE_WAY", *words, "--html", staged)
+        for name in studio.directory / "missing/page.html", "/dev/full":
             studio.refusal("FILE_UNWRITABLE", *words, "--html", name)
     assert (page.read_bytes(), staged.read_bytes()) == kept

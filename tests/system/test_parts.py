@@ -102,5 +102,5 @@ def test_a_name_stands_for_its_capture_and_goes_with_it(manual, runs):
     manual.cli("name", second, "after")
     manual.cli("name", "after", "")
     manual.refusal("NO_SUCH_CAPTURE", "report", "after")
-    manual.cli("rm", HOSTILE)
+    manual.cli("rm", "--force", HOSTILE)
     assert not list(manual.home().rglob(f"{first}*"))

@@ -6,6 +6,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from rig import notes, until, with_mounts
 from runs import remembered
 
@@ -50,15 +52,30 @@ def test_nothing_is_deleted_for_room_that_cannot_be_made(idle):
     assert notes(record(idle)) == ["DISK_LIMIT"] and os.path.exists(small["path"])
 
 
-def test_auto_detect_keeps_a_short_capture_that_is_pinned(rig):
+def test_a_named_capture_is_spared_until_its_name_is_taken_away(idle):
+    idle.start_daemon("[Captures]\nMaxSizePerUser=4M\n")
+    named, large = record(idle), record(idle)
+    idle.cli("name", named["id"], "baseline")
+    age(named, 91)
+    os.truncate(large["path"], 4 << 20)
+    second = record(idle)
+    assert ids(idle.json("list")) == ids((named, second))
+
+    idle.cli("name", "baseline", "")
+    third = record(idle)
+    assert ids(idle.json("list")) == ids((second, third))
+
+
+@pytest.mark.parametrize("words", [["pin"], ["name", "short"]])
+def test_auto_detect_keeps_a_short_capture_that_is_pinned_or_named(rig, words):
     program = rig.draw("glx", "open frames=10 wait").reach_wait()
-    rig.cli("pin", rig.report(program)["id"])
+    rig.cli(words[0], rig.report(program)["id"], *words[1:])
     assert rig.report(program.finish())["frames"] == 10
 
 
 def test_a_capture_past_its_age_goes_and_its_run_stays_without_a_daemon_too(fresh):
     old, young = record(fresh), record(fresh)
-    fresh.cli("name", old["id"], "name")
+    fresh.cli("import", old["path"])
     age(old, 91)
     age(young, 89)
     last = record(fresh)

@@ -166,7 +166,7 @@ def test_sigterm_goes_to_the_program_and_the_capture_is_kept(either):
 
 
 def test_an_output_that_cannot_be_written_is_named(either):
-    for output in ("/no/where/x", "/dev/null"):
+    for output in ("/no/where/x", "/usr"):
         either.refusal("FILE_UNWRITABLE", "run", "-o", output, "--", "echo", "it ran")
 
 

@@ -79,8 +79,7 @@ def opened(rig, application):
 
 def await_file(rig, pattern, *arguments):
     """Waits for the file to hold what `gfxmon export` writes."""
-    rig.cli("export", *arguments, "-o", "expected", env={"LC_ALL": "C"})
-    expected = (rig.home() / "expected").read_bytes()
+    expected = rig.cli("export", *arguments, env={"LC_ALL": "C"}).encode()
     assert expected
     until(lambda: [path.read_bytes() for path in rig.home().glob(pattern)] == [expected], pattern)
 
@@ -234,7 +233,7 @@ def test_an_export_that_is_empty_or_fails_says_why(desktop, manual, runs):
 
     export(desktop, "Save Frames.*", capture)
     desktop.press(".*Replace")
-    dismiss(desktop, ".*is a capture itself.*FILE_UNWRITABLE.*")
+    dismiss(desktop, ".*of another kind.*FILE_IN_THE_WAY.*")
     assert manual.json("report", capture)["frames"] == 401
 
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tests/unit/unit.h"
 
+#include <limits.h>
 #include <pwd.h>
 
 #include "agent/about/redact.h"
@@ -8,9 +9,10 @@
 /* Also checks that doing it twice changes nothing. */
 static void check(const char *home, const char *user, const char *host, const char *text,
                   const char *expected) {
-    const Secret secrets[] = {{SECRET_HOME, home}, {SECRET_USER, user}, {SECRET_HOST, host}};
-    _cleanup_(freep) char *once = redact_secrets(text, secrets, COUNT_OF(secrets));
-    _cleanup_(freep) char *twice = redact_secrets(once, secrets, COUNT_OF(secrets));
+    Secret items[] = {{SECRET_HOME, home}, {SECRET_USER, user}, {SECRET_HOST, host}};
+    const Secrets secrets = {items, COUNT_OF(items)};
+    _cleanup_(freep) char *once = redact(text, &secrets);
+    _cleanup_(freep) char *twice = redact(once, &secrets);
 
     assert_string_equal(once, expected);
     assert_string_equal(twice, expected);
@@ -82,17 +84,22 @@ static void the_callers_own_secrets_are_found(void **state) {
            host);
     FORMAT(expected, "~/a ~/b ~/c <user>@%s", strcmp(host, "localhost") ? "<host>" : host);
 
-    _cleanup_(freep) char *redacted = redact_text(text);
+    _cleanup_(secrets_clear) Secrets secrets = {};
+    assert_int_equal(secrets_add_people(&secrets, getuid()) ?: secrets_add_host(&secrets), 0);
+    _cleanup_(freep) char *redacted = redact(text, &secrets);
     assert_string_equal(redacted, expected);
 }
 
 static void check_homes(const char *text, const char *expected) {
-    _cleanup_(freep) char *shortened = redact_homes(text, &(OwnNames){{"/srv/ann"}, {"ann"}});
+    _cleanup_(secrets_clear) Secrets secrets = {};
 
+    setenv("HOME", "/srv/ann", true);
+    assert_int_equal(secrets_add_people(&secrets, getuid()), 0);
+    _cleanup_(freep) char *shortened = redact(text, &secrets);
     assert_string_equal(shortened, expected);
 }
 
-static void homes_alone_are_shortened_whoever_has_them(void **state) {
+static void homes_are_shortened_whoever_has_them(void **state) {
     check_homes("ann: /srv/ann/a /home/bob/b /var/home/zoë, /home/", "ann: ~/a ~/b ~, /home/");
     check_homes("-I/srv/ann/a -L/home/bob/b", "-I~/a -L~/b");
     check_homes("Z:\\home\\bob\\a.exe c:\\users\\Bob\\b.exe", "~\\a.exe ~\\b.exe");
@@ -100,9 +107,34 @@ static void homes_alone_are_shortened_whoever_has_them(void **state) {
                 "/mnt/home/<user>/a /srv/anna /homework/a");
 }
 
-UNIT_MAIN(TEST(homes_alone_are_shortened_whoever_has_them), TEST(the_home_becomes_a_tilde),
-          TEST(other_homes_lose_their_names), TEST(names_go_as_whole_words),
-          TEST(escapes_hide_no_name), TEST(the_host_goes_with_its_domain),
-          TEST(short_names_leave_words_alone), TEST(root_and_localhost_stay),
-          TEST(placeholders_are_not_replaced), TEST(empty_secrets_match_nothing),
-          TEST(the_callers_own_secrets_are_found))
+static void media_and_windows_folders_lose_their_names(void **state) {
+    check_alice(
+        "/media/bob/SSD/a Z:\\media\\bob\\a /mnt/c/Users/Jo Doe/a drive_c/users/bob",
+        "/media/<user>/SSD/a Z:\\media\\<user>\\a /mnt/c/Users/<user>/a drive_c/users/<user>");
+    check_homes("C:\\Users\\Jo Doe\\a.exe /home/bob and /usr/a", "~\\a.exe ~ and /usr/a");
+}
+
+static void other_accounts_go_only_from_paths(void **state) {
+    const Secrets secrets = {&(Secret){SECRET_ACCOUNT, "steam"}, 1};
+    _cleanup_(freep) char *text = redact("steam /mnt/steam/a /lib/steam_api.so", &secrets);
+
+    assert_string_equal(text, "steam /mnt/<user>/a /lib/steam_api.so");
+}
+
+static void defines_lose_their_values(void **state) {
+    check_alice("-DA=1 -D B=two -DC -DF(x,y)=(x - y) -cl-std=CL2.0",
+                "-DA=<value> -D B=<value> -DC -DF(x,y)=<value> -cl-std=CL2.0");
+    check_alice("-DA=\"x -y\" -DB='p -q' -I/a\\n-DC=k=v",
+                "-DA=<value> -DB=<value> -I/a\\n-DC=<value>");
+    check_alice("options=\"-DKEY=abc\", callback=0", "options=\"-DKEY=<value>\", callback=0");
+    check_alice("options=\"-DKEY='cut -off\", callback=0", "options=\"-DKEY=<value>");
+    check_alice("-DA=it's\nsize=1 3-DX=2 -d a=3", "-DA=<value>\nsize=1 3-DX=2 -d a=3");
+}
+
+UNIT_MAIN(TEST(media_and_windows_folders_lose_their_names), TEST(other_accounts_go_only_from_paths),
+          TEST(defines_lose_their_values), TEST(homes_are_shortened_whoever_has_them),
+          TEST(the_home_becomes_a_tilde), TEST(other_homes_lose_their_names),
+          TEST(names_go_as_whole_words), TEST(escapes_hide_no_name),
+          TEST(the_host_goes_with_its_domain), TEST(short_names_leave_words_alone),
+          TEST(root_and_localhost_stay), TEST(placeholders_are_not_replaced),
+          TEST(empty_secrets_match_nothing), TEST(the_callers_own_secrets_are_found))

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/cli/output.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "agent/cli/result.h"
+#include "agent/client/places.h"
+#include "agent/export/destination.h"
+#include "daemon/common/capture-file.h"
+
+/* The only descriptor, besides the standard ones, of the process that stays behind. */
+#define KEPT_FD 3
+
+static void path_of_draft(char out[PATH_MAX], const char *path) {
+    snprintf(out, PATH_MAX, "%s.%d.new", path, getpid());
+}
+
+/* A profile of Java or of ITT's tasks needs no frame or launch. One that this version cannot read
+ * gets the benefit of the doubt. */
+static bool is_good(const char *capture, bool program_failed) {
+    CaptureHead head;
+
+    if (capture_read_head(&head, capture, &(Reason){}) < 0)
+        return capture_file_is_one(capture);
+    return head.frames || head.launches ||
+           (!program_failed && head.apis & (1U << API_JVM | 1U << API_ITT));
+}
+
+static int check_replaceable(const char *path, Reason *why) {
+    CaptureHead head;
+    struct stat st;
+
+    if (destination_check_place(path, why) < 0)
+        return -ECANCELED;
+    if (stat(path, &st) < 0 || st.st_size == 0)
+        return 0;
+    if (!capture_file_is_one(path))
+        return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is no capture", path);
+    if (capture_file_is_pinned(path))
+        return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is pinned", path);
+    if (capture_read_head(&head, path, why) >= 0 && head.recording)
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s, of process %d", path, head.info.pid);
+    return 0;
+}
+
+int output_prepare(Output *output, const char *name, Reason *why) {
+    char draft[PATH_MAX];
+    struct stat st;
+
+    if (!name)
+        return 0;
+    if (stat(name, &st) == 0 && !S_ISREG(st.st_mode)) {
+        COPY_STRING(output->path, name);
+        output->stream = open(name, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+        return output->stream < 0 ? reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name)
+                                  : 0;
+    }
+
+    /* The file is replaced by a rename, which must hit what a link such as /dev/stdout leads to,
+     * but not the capture behind a link that output_copy_later() has left. */
+    if (!realpath(name, output->path) || places_contain(output->path))
+        FORMAT(output->path, "%s%s", name[0] == '/' ? "" : "./", name);
+    if (check_replaceable(output->path, why) < 0)
+        return -ECANCELED;
+
+    path_of_draft(draft, output->path);
+    _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
+    unlink(draft);
+    return 0;
+}
+
+void output_clear(Output *output) {
+    closep(&output->stream);
+}
+
+/* Sets errno if it fails. */
+static bool copy_bytes(int from, int to) {
+    char buffer[65536];
+    ssize_t length, written;
+
+    for (off_t at = 0; (length = pread(from, buffer, sizeof(buffer), at)) > 0; at += written)
+        if ((written = write(to, buffer, length)) < 0)
+            return false;
+    return length == 0;
+}
+
+/* SQLite writes only to files, so the copy is first made beside the capture. */
+static int send_to_stream(const Output *output, const char *capture, Reason *why) {
+    char draft[PATH_MAX];
+
+    path_of_draft(draft, capture);
+    int r = capture_copy(capture, draft, why);
+    _cleanup_(closep) int copy = open(draft, O_RDONLY | O_CLOEXEC);
+    unlink(draft);
+    if (r >= 0 && !copy_bytes(copy, output->stream))
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", output->path);
+    return r;
+}
+
+/* Puts @draft in the file's place if it @is_made, and leaves no draft either way. */
+static int publish(const Output *output, const char *draft, bool is_made, Reason *why) {
+    int r = is_made && rename(draft, output->path) == 0
+                ? 0
+                : reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", output->path);
+
+    unlink(draft);
+    return r;
+}
+
+static int make_copy(const Output *output, const char *capture, bool program_failed, Reason *why) {
+    char draft[PATH_MAX];
+
+    if (!output->path[0])
+        return 0;
+    if (output->stream >= 0)
+        return send_to_stream(output, capture, why);
+
+    /* Something else may have got this name while the program ran. */
+    if (check_replaceable(output->path, why) < 0)
+        return -ECANCELED;
+    if (!is_good(capture, program_failed) && is_good(output->path, false))
+        return reason_set(why, REASON_FILE_IN_THE_WAY,
+                          "%s keeps its earlier capture, because the new one is empty",
+                          output->path);
+
+    path_of_draft(draft, output->path);
+    if (capture_copy(capture, draft, why) >= 0)
+        return publish(output, draft, true, why);
+    unlink(draft);
+    return -ECANCELED;
+}
+
+int output_report(const Output *output, const char *capture, bool program_failed, bool json,
+                  FILE *out, Reason *why) {
+    Reason failure;
+
+    if (make_copy(output, capture, program_failed, why) >= 0)
+        return result_report(capture, NULL, json, out, why);
+    if (result_report(capture, NULL, json, out, &failure) < 0)
+        reason_print(&failure, stderr);
+    return -ECANCELED;
+}
+
+/* Brings back the capture, still open as @earlier, whose place the link has taken. */
+static int restore(const Output *output, int earlier, Reason *why) {
+    char draft[PATH_MAX];
+
+    path_of_draft(draft, output->path);
+    _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return publish(output, draft, fd >= 0 && copy_bytes(earlier, fd), why);
+}
+
+/* Lets go of the terminal, the bus and the caller's pipes, and moves @kept, if any, to KEPT_FD. */
+static void become_independent(int kept) {
+    setsid();
+    closefrom(dup2(kept, KEPT_FD) == KEPT_FD ? KEPT_FD + 1 : KEPT_FD);
+    for (int fd = 0; fd < KEPT_FD; fd++) {
+        close(fd);
+        open("/dev/null", O_RDWR);
+    }
+}
+
+int output_copy_later(Output *output, const char *capture, Reason *why) {
+    _cleanup_(closep) int earlier = -1;
+    char draft[PATH_MAX];
+
+    if (!output->path[0])
+        return 0;
+    if (output->stream < 0) {
+        if (is_good(output->path, false))
+            earlier = open(output->path, O_RDONLY | O_CLOEXEC);
+        path_of_draft(draft, output->path);
+        if (publish(output, draft, symlink(capture, draft) == 0, why) < 0)
+            return -ECANCELED;
+    }
+
+    fflush(NULL);
+    pid_t pid = fork();
+    if (pid != 0)
+        return pid < 0 ? reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "forking") : 0;
+
+    become_independent(MAX(output->stream, earlier));
+    if (output->stream >= 0)
+        output->stream = KEPT_FD;
+    result_await(capture);
+    _exit((earlier >= 0 && !is_good(capture, false) ? restore(output, KEPT_FD, why)
+                                                    : make_copy(output, capture, false, why)) < 0);
+}

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: MIT */
+/* Which capture a word on the command line means, and whether that is in doubt. */
+#include <string.h>
+
+#include "agent/client/catalog.h"
+#include "daemon/common/arrivals.h"
+#include "daemon/common/capture-file.h"
+#include "daemon/common/paths.h"
+
+#define IDS_SHOWN 10
+
+static int64_t arrival_of_head(const CaptureHead *head) {
+    return arrival_of(head->path, head->info.via == VIA_IMPORT ? 0 : head->info.start_unix_ns);
+}
+
+/* Of the captures that one `gfxmon run` has added, the one with most frames stands for all. */
+static const CaptureHead *find_newest(const Catalog *catalog) {
+    const CaptureHead *newest = NULL;
+    int64_t newest_ns = 0;
+
+    FOREACH_ARRAY (head, catalog->heads, catalog->count) {
+        int64_t arrival_ns = arrival_of_head(head);
+
+        if (arrival_ns >= newest_ns) {
+            newest = head;
+            newest_ns = arrival_ns;
+        }
+    }
+    return newest && newest->info.run[0] && !arrival_was_renewed(newest->path)
+               ? catalog_best_of_run(catalog, newest->info.run)
+               : newest;
+}
+
+static bool was_being_recorded(const CaptureHead *head, int64_t unix_ns) {
+    return head->recording || (head->end_ns && unix_ns - head->info.start_unix_ns <
+                                                   head->end_ns - head->info.start_ns);
+}
+
+static MissingCapture find_missing(const Places *places) {
+    MissingCapture newest = {}, missing;
+
+    FOREACH_ARRAY (directory, places->captures, PLACE_COUNT) {
+        missing_capture_read(&missing, *directory);
+        if (missing.arrival_ns > newest.arrival_ns)
+            newest = missing;
+    }
+    return newest;
+}
+
+/* It leaves the path empty if the user has no captures. */
+static int match_last(const CaptureFinder *finder, CaptureMatch *match, Reason *why) {
+    const Catalog *catalog = &finder->catalog;
+    const CaptureHead *head = find_newest(catalog);
+    const MissingCapture missing = find_missing(&finder->places);
+    int64_t arrival_ns = head ? arrival_of_head(head) : 0;
+
+    if (catalog->incomplete)
+        return reason_set(why, REASON_CAPTURE_UNREADABLE,
+                          "the last one may be in a directory that `gfxmon list` cannot read");
+
+    /* Whoever reads it learns what is wrong with it. */
+    if (catalog->unreadable_arrival_ns > MAX(arrival_ns, missing.arrival_ns)) {
+        COPY_STRING(match->path, catalog->unreadable);
+        return 0;
+    }
+
+    COPY_STRING(match->path, head ? head->path : "");
+    if (missing.arrival_ns <= arrival_ns)
+        return 0;
+
+    char before[PROCESS_NAME_SIZE + 64] = "";
+    if (head)
+        FORMAT(before, "; the one before is %s, of %s", head->info.id, head->info.name);
+    reason_set(why, REASON_LAST_CAPTURE_MISSING, "it was of %s, and ended with %s%s",
+               missing.name[0] ? missing.name : "a program",
+               reason_info(missing.code ?: REASON_CAPTURE_UNWRITABLE)->name, before);
+    if (!head || !was_being_recorded(head, missing.arrival_ns))
+        return -ECANCELED;
+
+    /* What came and went while a game ran is seldom what the user means. */
+    match->doubt = *why;
+    match->is_surprising = true;
+    return 0;
+}
+
+static void match_name(const Catalog *catalog, const char *word, CaptureMatch *match) {
+    const CaptureHead *labelled = NULL, *recorded = NULL;
+    char name[PROCESS_NAME_SIZE], ids[REASON_MESSAGE_SIZE / 2] = "";
+    uint64_t pid;
+    bool is_pid = text_to_number(word, INT32_MAX, &pid) && pid;
+    size_t count = 0;
+
+    text_escape(name, sizeof(name), word);
+    for (size_t i = catalog->count; i-- > 0 && name[0];) {
+        const CaptureHead *head = &catalog->heads[i];
+
+        if (strcmp(name, head->label) == 0)
+            labelled = labelled ?: head;
+        else if (strcmp(name, head->info.name) == 0 || (is_pid && pid == (uint64_t)head->info.pid))
+            recorded = recorded ?: head;
+        else
+            continue;
+        if (count++ < IDS_SHOWN)
+            text_list_add(ids, sizeof(ids), "%s", head->info.id);
+    }
+
+    if (count)
+        COPY_STRING(match->path, (labelled ?: recorded)->path);
+    if (count > 1)
+        reason_set(&match->doubt, REASON_CAPTURE_AMBIGUOUS, "\"%s\" fits %s%s", word, ids,
+                   count > IDS_SHOWN ? " and more" : "");
+}
+
+static bool is_copy(const char *path, const char *other) {
+    CaptureHead head, other_head;
+    Reason why;
+
+    return capture_read_head(&head, path, &why) >= 0 &&
+           capture_read_head(&other_head, other, &why) >= 0 &&
+           strcmp(head.info.id, other_head.info.id) == 0;
+}
+
+/* Any other file comes last, because it is often the very program whose name was given. */
+static void match_file(const char *word, bool comes_first, CaptureMatch *match) {
+    if (match->path[0] && capture_file_is_one(word)) {
+        reason_set(&match->doubt, REASON_CAPTURE_AMBIGUOUS,
+                   "\"%s\" is a file here, and also stands for %s, which counts %s", word,
+                   match->path, comes_first ? "second" : "first");
+        match->is_surprising = !is_copy(word, match->path);
+        if (comes_first)
+            COPY_STRING(match->path, word);
+    } else if (!match->path[0] && access(word, F_OK) == 0) {
+        COPY_STRING(match->path, word);
+    }
+}
+
+/* By its file's name, so that a capture that is damaged can still be named. */
+static bool match_id(const Places *places, const char *word, CaptureMatch *match) {
+    FOREACH_ARRAY (directory, places->captures, PLACE_COUNT) {
+        path_of_capture(match->path, *directory, word);
+        if (access(match->path, F_OK) == 0)
+            return true;
+    }
+    match->path[0] = '\0';
+    return false;
+}
+
+int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, Reason *why) {
+    const Places *places = &finder->places;
+    bool is_last = strcmp(word, "last") == 0;
+
+    *match = (CaptureMatch){};
+    if (strchr(word, '/')) {
+        COPY_STRING(match->path, word);
+        return 0;
+    }
+
+    if (!TAKE_AS(finder->has_places, true))
+        places_find(&finder->places);
+    bool is_id = match_id(places, word, match);
+    if (!is_id && !TAKE_AS(finder->has_catalog, true) &&
+        catalog_load(&finder->catalog, places, NULL, why) < 0)
+        return -ECANCELED;
+    if (is_last && match_last(finder, match, why) < 0)
+        return -ECANCELED;
+    if (!is_id && !is_last)
+        match_name(&finder->catalog, word, match);
+    match_file(word, !is_id && !is_last, match);
+
+    if (match->path[0])
+        return 0;
+    if (finder->catalog.count == 0)
+        return reason_set(why, REASON_NO_SUCH_CAPTURE,
+                          "\"%s\" is no file, and there are no captures in %s or %s", word,
+                          places->captures[PLACE_SYSTEM], places->captures[PLACE_PRIVATE]);
+    return reason_set(why, REASON_NO_SUCH_CAPTURE,
+                      "\"%s\" is no capture's id, name, program or file", word);
+}
+
+void finder_clear(CaptureFinder *finder) {
+    catalog_clear(&finder->catalog);
+}
+
+int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why) {
+    _cleanup_(finder_clear) CaptureFinder finder = {};
+    CaptureMatch match;
+
+    if (finder_match(&finder, word, &match, why) < 0)
+        return -ECANCELED;
+    if (match.is_surprising)
+        reason_print(&match.doubt, stderr);
+    snprintf(path, PATH_MAX, "%s", match.path);
+    return 0;
+}
