@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "daemon/common/arrivals.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
@@ -172,7 +173,7 @@ static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
     if (end == REASON_DAEMON_STOPPED || end == REASON_DAEMON_LOST)
         return true;
     return recorder->start.info.via != VIA_AUTO ||
-           capture_file_is_pinned(recorder->writer.file.path) ||
+           capture_file_is_wanted(recorder->writer.file.path) ||
            (first_launch_ns && now_ns - first_launch_ns >= AUTO_COMPUTE_MIN_NS) ||
            recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details >=
                AUTO_FRAMES_MIN;
@@ -258,7 +259,11 @@ int main(int argc, char **argv) {
     tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
     recorder.marks = (Marks){&recorder.timeline};
 
+    int64_t began_unix_ns = clock_ns(CLOCK_REALTIME);
     RecorderState state = run(&recorder, inbox_error, &why);
+    if (state != RECORDER_FINISHED)
+        missing_capture_note(recorder.start.directory, &recorder.start.info, began_unix_ns,
+                             why.code ?: REASON_CAPTURE_DISCARDED);
     send_status(&recorder, state, &why);
     timeline_clear(&recorder.timeline);
 
