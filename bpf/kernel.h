@@ -87,6 +87,10 @@ struct uprobe_task {
     struct return_instance *return_instances;
 };
 
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
 struct task_struct {
     int pid, tgid;
     char comm[16];
@@ -107,6 +111,7 @@ struct task_struct {
     struct task_struct *group_leader;
     struct signal_struct *signal;
     struct uprobe_task *utask;
+    struct css_set *cgroups;
 };
 
 struct bpf_iter__task {

@@ -87,6 +87,25 @@ int BPF_PROG(on_signal_taken, int number, void *info, struct k_sigaction *action
     return 0;
 }
 
+static __always_inline bool records_gaps(const Slot *slot) {
+    return slot && slot->enabled && !slot_only_counts(slot);
+}
+
+/* Stopping a process that is stopped already does not move the start. */
+static __always_inline void begin_stop(Slot *slot) {
+    if (slot->stopped_at <= slot->last_present)
+        slot->stopped_at = bpf_ktime_get_ns();
+}
+
+static __always_inline void end_stop(Slot *slot, __u32 index) {
+    Event stop = {.time = bpf_ktime_get_ns(), .start = slot->stopped_at, .role = ROLE_STOPPED};
+    void *ring = bpf_map_lookup_elem(&rings, &index);
+
+    slot->stopped_at = 0;
+    if (ring && stop.start)
+        slot_emit(slot, ring, &stop, EVENT_SHORT_BYTES);
+}
+
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
     if (number < SIGCONT || number > SIGTTOU)
@@ -94,19 +113,50 @@ int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
 
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
-    void *ring = bpf_map_lookup_elem(&rings, &index);
-    if (!slot || !ring || !slot->enabled || slot_only_counts(slot))
+    if (!records_gaps(slot))
         return 0;
 
-    __u64 now = bpf_ktime_get_ns();
-    if (number >= SIGSTOP) {
-        /* A second stop signal to a process that is stopped already does not move the start. */
-        if (slot->stopped_at <= slot->last_present)
-            slot->stopped_at = now;
-    } else if (task->signal->flags & SIGNAL_STOP_ENDED && slot->stopped_at) {
-        Event pause = {.time = now, .start = slot->stopped_at, .role = ROLE_STOPPED};
-        slot->stopped_at = 0;
-        slot_emit(slot, ring, &pause, EVENT_SHORT_BYTES);
-    }
+    if (number >= SIGSTOP)
+        begin_stop(slot);
+    else if (task->signal->flags & SIGNAL_STOP_ENDED)
+        end_stop(slot, index);
+    return 0;
+}
+
+typedef struct Freezing {
+    const void *group;
+    bool begins;
+} Freezing;
+
+static long note_freezing(__u32 index, const Freezing *freezing) {
+    Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
+
+    if (!records_gaps(slot))
+        return 0;
+
+    const Presenter *presenter = &slot->stalls.beats[BEAT_PRESENTS].presenter;
+    struct task_struct *task = (struct task_struct *)presenter->task;
+    if ((__u32)BPF_CORE_READ(task, pid) != presenter->pid ||
+        BPF_CORE_READ(task, cgroups, dfl_cgrp) != freezing->group)
+        return 0;
+
+    if (freezing->begins)
+        begin_stop(slot);
+    else
+        end_stop(slot, index);
+    return 0;
+}
+
+/* systemd and container engines pause a program by freezing its control group, without a signal.
+ * The kernel passes these two for that group and each below it, before their threads notice. */
+SEC("tp_btf/cgroup_freeze")
+int BPF_PROG(on_freeze, const void *group) {
+    bpf_loop(SLOT_COUNT, note_freezing, &(Freezing){group, true}, 0);
+    return 0;
+}
+
+SEC("tp_btf/cgroup_unfreeze")
+int BPF_PROG(on_thaw, const void *group) {
+    bpf_loop(SLOT_COUNT, note_freezing, &(Freezing){group, false}, 0);
     return 0;
 }

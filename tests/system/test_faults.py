@@ -136,6 +136,29 @@ def test_a_stop_is_marked_and_is_no_frame_time(rig):
     assert "the program was stopped" in rig.cli("report", "last")
 
 
+def test_a_frozen_control_group_is_marked_like_a_stop(rig):
+    program, other = (rig.draw("glx", "open frames=30 wait frames=30").reach_wait()
+                      for _ in range(2))
+    rig.cli("list")
+    groups = rig.directory / "groups"
+    groups.mkdir()
+    rig.start("unshare", "--mount", "sh", "-ec", f"""mount -t cgroup2 none {groups}
+        before={groups}$(sed -n 's/^0:://p' /proc/{program.pid}/cgroup)
+        outer=$before/{rig.directory.name}
+        mkdir -p $outer/inner
+        echo {program.pid} > $outer/inner/cgroup.procs
+        echo 1 > $outer/cgroup.freeze
+        sleep 0.2
+        echo 0 > $outer/cgroup.freeze
+        echo {program.pid} > $before/cgroup.procs
+        rmdir $outer/inner $outer""").finish()
+
+    report = rig.report(program.resume().finish())
+    assert [(gap["kind"], gap["duration_ms"] >= 200) for gap in report["gaps"]] == [
+        ("stopped", True)]
+    assert rig.report(other.resume().finish())["gaps"] == []
+
+
 def test_time_in_a_debugger_is_marked(rig):
     program = rig.draw("glx", "open frames=30 wait frames=30").reach_wait()
     debugger = rig.start("gdb", "-q", "-nx", "-readnever", "-p", program.pid,
@@ -279,7 +302,7 @@ def test_a_users_captures_are_capped(idle):
     idle.cli("pin", program.pid)
     idle.refusal("DISK_LIMIT", "attach", program.pid)
     assert notes(idle.json("run", "--", "draw-glx", "open", "frames=50")) == ["DISK_LIMIT"]
-    idle.cli("rm", program.pid)
+    idle.cli("rm", "--force", program.pid)
     idle.cli("attach", program.pid, "--background")
 
 
