@@ -1,5 +1,7 @@
 """Programs go by the names that people know, with the launchers that led to them."""
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -62,3 +64,24 @@ def test_a_script_goes_by_its_own_name_and_not_its_interpreters(rig, command):
     rig.cli("attach", game.name, "--background")
     program.resume().finish()
     assert counts(rig.json("report", game.name)) == [("glx", 40)]
+
+
+@pytest.mark.parametrize("steps", ["name=MainThread", "exec /proc/self/exe"])
+def test_a_program_goes_by_its_file_and_not_by_its_thread(rig, steps):
+    program = rig.draw_as("pong", f"{steps} open frames=40 wait").reach_wait()
+    assert rig.programs()[program.pid]["name"] == rig.report(program)["name"] == "pong"
+
+
+def test_a_program_goes_by_the_link_that_was_executed(rig):
+    (rig.directory / "openarena").symlink_to(rig.bin / "draw-glx")
+    program = rig.start(rig.directory / "openarena", "open", "frames=40", "wait").reach_wait()
+    assert rig.report(program)["name"] == "openarena"
+
+
+def test_a_script_has_its_whole_path_in_the_capture(rig):
+    (rig.home() / "main.py").write_text(GAME)
+    program = rig.start("/usr/bin/python3", "./main.py").reach_wait()
+    rig.cli("list")
+    with closing(sqlite3.connect(rig.report(program.resume().finish())["path"])) as capture:
+        info = dict(capture.execute("SELECT key, value FROM info"))
+    assert (info["name"], info["program_path"]) == ("main.py", str(rig.home() / "main.py"))

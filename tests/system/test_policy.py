@@ -8,10 +8,7 @@ from rig import LIBRARIES, assert_whole, changed_code, counts, notes, until
 
 
 def draw_as(rig, name, steps="open frames=40 wait", **options):
-    program = rig.directory / name
-    if not program.exists():
-        shutil.copy(rig.bin / "draw-glx", program)
-    return rig.start(program, *steps.split(), **options).reach_wait()
+    return rig.draw_as(name, steps, **options).reach_wait()
 
 
 def verdict(rig, program, **options):
@@ -76,6 +73,30 @@ def test_a_user_can_have_watched_what_is_ignored_by_default(rig):
     rig.cli("unignore", "firefox", user="nobody")
     assert verdict(rig, draw_as(rig, "firefox", user="nobody")) is None
     assert verdict(rig, draw_as(rig, "firefox")) == "IGNORED"
+
+
+def test_a_pattern_that_fits_the_main_threads_name_still_ignores_the_program(rig):
+    rig.cli("ignore", "GameThread")
+    assert verdict(rig, draw_as(rig, "game", "name=GameThread open wait")) == "IGNORED"
+
+
+@pytest.mark.parametrize("setting, steps, code", [
+    ("ignore diary", "open wait", "IGNORED"), ("auto off", "open wait", "AUTO_OFF"),
+    ("ignore diary", "hide open wait", "PROCESS_PROTECTED")])
+def test_root_is_not_told_of_a_program_that_is_left_alone(rig, setting, steps, code):
+    rig.cli(*setting.split(), user="nobody")
+    program = draw_as(rig, "diary", steps, user="nobody")
+    own, = rig.log(program.pid, user="nobody")
+    assert (own["code"], own["executable"]) == (code, str(rig.directory / "diary"))
+
+    assert rig.codes(program.pid) == [code]
+    assert "diary" not in (rig.logs / "MonitorLog.txt").read_text() + rig.daemon_errors()
+
+
+def test_roots_own_ignored_program_leaves_no_path_in_the_whole_log(rig):
+    rig.cli("ignore", rig.directory / "diary")
+    assert rig.codes(draw_as(rig, "diary").pid) == ["IGNORED"]
+    assert "/diary" not in (rig.logs / "MonitorLog.txt").read_text() + rig.daemon_errors()
 
 
 def test_the_ignore_list_has_a_limit(idle):
