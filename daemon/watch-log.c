@@ -2,6 +2,7 @@
 #include "daemon/watch-log.h"
 
 #include <inttypes.h>
+#include <sys/wait.h>
 
 void watch_tell(const Watch *watch, const Reason *reason) {
     const CaptureInfo *info = &watch->info;
@@ -70,15 +71,30 @@ static void explain_emptiness(const Watch *watch) {
                                     : REASON_NO_FRAMES);
 }
 
+/* Of a program that left no capture, only the log can say that it crashed. */
+static void describe_exit(char *out, size_t size, const volatile Slot *slot) {
+    int code = (int)slot->exit_code;
+
+    if (WIFSIGNALED(code))
+        text_list_add(out, size, "by signal %d", WTERMSIG(code));
+    else if (code)
+        text_list_add(out, size, "with exit status %d", WEXITSTATUS(code));
+}
+
 void watch_tell_end(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
     const char *work = WORK_WORDS(status->frames, status->launches);
+    char particulars[200] = "";
 
+    if (reason.code == REASON_PROGRAM_ENDED)
+        describe_exit(particulars, sizeof(particulars), slot);
     if (status->state == RECORDER_FINISHED && reason_info(reason.code)->level == LEVEL_INFO &&
         reason.code != REASON_IGNORED)
-        reason_set(&reason, reason.code, "capture %s has %s", watch->info.id, work);
+        text_list_add(particulars, sizeof(particulars), "capture %s has %s", watch->info.id, work);
+    if (particulars[0])
+        reason_set(&reason, reason.code, "%s", particulars);
     watch_tell(watch, &reason);
 
     if (status->state == RECORDER_FAILED && status->failure.code != watch->end.code)

@@ -268,6 +268,13 @@ def test_a_capture_stores_how_its_program_ended(rig, step, ending):
     assert info["start_ns"] < info["exit_ns"] < info["end_ns"]
 
 
+def test_the_log_tells_of_a_crash_that_left_no_capture(rig):
+    program = rig.draw("glx", "open wait frames=3 signal=11").reach_wait()
+    rig.cli("list")
+    program.resume().finish(status=-signal.SIGSEGV)
+    assert "by signal 11" in rig.await_code(program.pid, "PROGRAM_ENDED")["message"]
+
+
 def test_a_program_that_dies_of_a_copied_probe_is_spared_from_then_on(rig):
     steps = "open frames=40 wait copy-code frames=40"
     victim = rig.draw("glx", steps).reach_wait().resume().finish(status=-signal.SIGTRAP)
