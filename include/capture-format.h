@@ -19,6 +19,7 @@
 /* Values of builds.role. */
 #define BUILD_PROGRAM "program"
 #define BUILD_DRIVER "driver"
+#define BUILD_DORMANT "dormant"
 
 /* The ids of captures and of runs are eight hexadecimal digits. */
 #define CAPTURE_ID_SIZE 9

@@ -175,7 +175,8 @@ static void on_build(Reader *reader) {
         return;
 
     Build *build = &capture->builds[capture->build_count++];
-    build->is_driver = strcmp(reader_raw_text(reader, 0), BUILD_DRIVER) == 0;
+    build->is_dormant = strcmp(reader_raw_text(reader, 0), BUILD_DORMANT) == 0;
+    build->is_driver = build->is_dormant || strcmp(reader_raw_text(reader, 0), BUILD_DRIVER) == 0;
     READER_TEXT(build->file, reader, 1);
     READER_TEXT(build->version, reader, 2);
     READER_TEXT(build->id, reader, 3);

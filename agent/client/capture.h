@@ -99,6 +99,7 @@ typedef struct Moment {
 /* Of the program's file, or of a driver's. */
 typedef struct Build {
     bool is_driver;
+    bool is_dormant; /* a driver that was loaded, while another one drew */
     char file[2 * CAPTURE_WORD_SIZE];
     char version[2 * CAPTURE_WORD_SIZE], id[CAPTURE_WORD_SIZE]; /* either may be empty */
 } Build;
