@@ -14,6 +14,9 @@
     "@(*_dri.so|amdvlk*|lib@(gallium|vulkan_|vk_swiftshader|nvidia-?(e)glcore|cuda.so|pocl.so|" \
     "MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl)*)"
 
+/* The loader loads all of these that are installed. */
+#define VULKAN_DRIVER_PATTERN "@(amdvlk*|lib@(vulkan_|vk_swiftshader|nvidia-?(e)glcore)*)"
+
 #define ID_BYTES 8
 #define ID_SIZE (2 * ID_BYTES + 1)
 #define VERSION_SIZE 64
@@ -68,7 +71,8 @@ static void read_version(char version[VERSION_SIZE], const Image *image) {
     }
 }
 
-static void write_build(const Module *module, bool is_driver, Outbox *outbox) {
+static void write_build(const Module *module, const char *role, Outbox *outbox) {
+    bool is_driver = strcmp(role, BUILD_PROGRAM) != 0;
     char file[NAME_MAX + 1], version[VERSION_SIZE] = "", id[ID_SIZE];
     _cleanup_(image_close) Image image = {};
 
@@ -83,19 +87,41 @@ static void write_build(const Module *module, bool is_driver, Outbox *outbox) {
         read_version(version, &image);
 
     text_escape(file, sizeof(file), basename(module->path));
-    outbox_add(outbox,
-               &(Row){TABLE_BUILDS,
-                      .texts = {file, is_driver ? BUILD_DRIVER : BUILD_PROGRAM, version, id}});
+    outbox_add(outbox, &(Row){TABLE_BUILDS, .texts = {file, role, version, id}});
 }
 
-void builds_catch_up(size_t *seen, const Space *space, Outbox *outbox) {
-    while (*seen < space->module_count) {
-        const Module *module = space->modules[(*seen)++];
-        const char *file = basename(module->path);
+static bool is_called(const Module *module, const char *pattern) {
+    return fnmatch(pattern, basename(module->path), FNM_EXTMATCH) == 0;
+}
 
-        if (module->is_program || (module->pe && text_matches("*.exe", file)))
-            write_build(module, false, outbox);
-        else if (fnmatch(DRIVER_PATTERN, file, FNM_EXTMATCH) == 0)
-            write_build(module, true, outbox);
+/* A device's functions lie in its driver, unless a layer has taken their place. */
+static const Module *find_vulkan_driver(const Stacks *stacks) {
+    FOREACH_ARRAY (spot, stacks->pipeline_functions, PIPELINE_FUNCTIONS)
+        if (*spot && is_called((*spot)->module, VULKAN_DRIVER_PATTERN))
+            return (*spot)->module;
+    return NULL;
+}
+
+/* NULL for a module that gets no row. */
+static const char *role_of(const Module *module, const Module *vulkan_driver) {
+    if (module->is_program || (module->pe && text_matches("*.exe", basename(module->path))))
+        return BUILD_PROGRAM;
+    if (vulkan_driver && module != vulkan_driver && is_called(module, VULKAN_DRIVER_PATTERN))
+        return BUILD_DORMANT;
+    return is_called(module, DRIVER_PATTERN) ? BUILD_DRIVER : NULL;
+}
+
+void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox) {
+    const Space *space = &stacks->space;
+
+    /* A row replaces the earlier one of its file. */
+    if (!builds->vulkan_driver && (builds->vulkan_driver = find_vulkan_driver(stacks)))
+        builds->modules_seen = 0;
+    while (builds->modules_seen < space->module_count) {
+        const Module *module = space->modules[builds->modules_seen++];
+        const char *role = role_of(module, builds->vulkan_driver);
+
+        if (role)
+            write_build(module, role, outbox);
     }
 }

@@ -3,7 +3,12 @@
 #pragma once
 
 #include "daemon/common/outbox.h"
-#include "daemon/unwind/space.h"
+#include "daemon/unwind/stacks.h"
 
-/* Writes the rows of the modules from *@seen on, and moves that on. */
-void builds_catch_up(size_t *seen, const Space *space, Outbox *outbox);
+typedef struct Builds {
+    size_t modules_seen;
+    const Module *vulkan_driver; /* whose device the program uses, once that is known */
+} Builds;
+
+/* Writes the rows of the modules that are new, and of the drivers that have proved dormant. */
+void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox);

@@ -35,7 +35,7 @@ typedef struct Unwinder {
     Threads threads;
     IttSearch itt;
     Listings listings;
-    size_t builds_seen;
+    Builds builds;
     int64_t informed_ns; /* it has the news of all before this */
     uint32_t dropped;
     bool ending;
@@ -51,7 +51,7 @@ static int64_t news_delay_ns(const Unwinder *unwinder) {
 /* Many libraries have ITT, which concerns only someone who has asked for a profile. */
 static void catch_up(Unwinder *unwinder) {
     stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
-    builds_catch_up(&unwinder->builds_seen, &unwinder->stacks.space, &unwinder->outbox);
+    builds_catch_up(&unwinder->builds, &unwinder->stacks, &unwinder->outbox);
     if (unwinder->stacks.profile) {
         itt_look(&unwinder->itt, &unwinder->stacks.space, &unwinder->outbox);
         listings_catch_up(&unwinder->listings, &unwinder->stacks.space, &unwinder->outbox);
@@ -139,6 +139,7 @@ int main(int argc, char **argv) {
         catch_up(&unwinder);
         ring_buffer__consume(ring);
     }
+    builds_catch_up(&unwinder.builds, &unwinder.stacks, &unwinder.outbox);
     itt_conclude(&unwinder.itt, &unwinder.stacks.space, &unwinder.outbox);
     outbox_add(&unwinder.outbox, &(Row){TABLE_END, {unwinder.dropped}});
     outbox_flush(&unwinder.outbox);
