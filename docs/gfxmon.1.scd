@@ -83,19 +83,23 @@ recording began while the capture before it was still being made.
 	*--html* writes a page that opens offline instead, to standard output for *-*.
 	*--from* and *--to* count from the capture's start.
 
-*compare* _capture_... [*vs* _capture_...]... [*--metric* *average*|*p99*|*stutters*|*kernel-time*] [*--warmup* _seconds_] [*--fail-if-slower* _percent_]
+*compare* _capture_... [*vs* _capture_...]... [*--metric* *average*|*p99*|*stutters*|*kernel-time*]... [*--warmup* _seconds_] [*--fail-if-slower* _percent_]
 	Show runs side by side, what differed in their machines and builds, and
 	whether they differ from the first beyond noise. *vs* parts sides of several
 	runs. *--warmup* leaves out the time after each run's first frame or launch.
 	*--html*, *--with-names*, *--from* and *--to* are as for *report*.
 
 	*--fail-if-slower* exits with 3 if a side is worse than the first by over
-	_percent_ and beyond noise, and with 1 if a run has lost events or has too
-	little to judge by.
+	_percent_ and beyond noise in any *--metric*, or if it crashes, hangs or has
+	launches that fail. With no *--metric* it also does so for new hitches, and for
+	far more CPU or wall time. It exits with 1 if a run was not recorded whole or
+	has too little to judge by.
 
 *history* [_name_] [*--forget*]
 	List a program's runs with each change of driver, kernel or build, or the
 	last run of each program. *--forget* deletes the runs whose captures are gone.
+	Programs of one name are listed apart, each with its Steam app id, Flatpak id
+	or path, which can stand for _name_ too.
 
 *hotspots* _capture_ [*--by* *function*|*module*|*thread*|*domain*|*frame*] [*-n* _count_] [*--top-down*|*--bottom-up*]
 	Show where the CPU time went, as a list, or as a tree of calls or of callers.

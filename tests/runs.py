@@ -9,6 +9,7 @@ from contextlib import closing
 from rig import capture_of_frames, change, replace_frames
 
 DAY_NS = 86400 * 10 ** 9
+SAMPLED = "INSERT INTO notes VALUES ('IMPORT_SAMPLED', 'one in every 100 ms');"
 
 
 def wandering(seed, count=3000, ms=10.0, step=0.03, memory=0.9):
@@ -44,6 +45,12 @@ class Runs:
 def driver(version):
     return f"UPDATE builds SET version = '{version}', build_id = hex('{version}') " \
            "WHERE role = 'driver';"
+
+
+def cpu_load(cores):
+    """A row of `usage` at every 50th frame, for a process that keeps so many cores busy."""
+    return f"INSERT INTO usage SELECT time_ns, CAST(time_ns * {cores} AS INTEGER), 1 FROM frames " \
+           "WHERE rowid % 50 = 0;"
 
 
 def remembered(rig, user="root"):

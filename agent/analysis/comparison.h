@@ -2,7 +2,7 @@
 /* Runs side by side. Each side is one or more runs, and is set against the first side. */
 #pragma once
 
-#include "agent/analysis/digest.h"
+#include "agent/analysis/remarks.h"
 
 #define SIDES_MAX 8
 #define COMPARED_RUNS_MAX 256
@@ -11,10 +11,12 @@
 typedef struct Side {
     const RunDigest *runs;
     size_t count;
+    char letter;                                        /* 'A' for the first */
     double figures[RUN_FIGURES], stutters[CAUSE_COUNT]; /* means; NAN unless a run has it */
-    double percentiles_ms[PERCENTILES];                 /* likewise */
+    double percentiles_ms[PERCENTILES], costs[COSTS];   /* likewise */
     Pool pools[METRICS];
     Difference differences[METRICS]; /* of no meaning on the first side */
+    Remark remarks[REMARK_KINDS];
 } Side;
 
 /* A kernel with its milliseconds a launch, or a function with its percent of the samples. */
@@ -41,11 +43,14 @@ int comparison_read(Comparison *comparison, const char *const *captures, const s
                     size_t side_count, const Part *part, Progress *progress, Reason *why);
 void comparison_clear(Comparison *comparison);
 
-/* Gives 1 if a side is worse than the first by over @percent and beyond noise, or else 0. Fails if
- * a run has lost events or too little to judge by, or there is other reason to doubt a pass. */
-int comparison_judge(const Comparison *comparison, Metric metric, double percent, Reason *why);
+/* Those that were @chosen, or if none was, the one that says most of these runs. */
+static inline MetricSet comparison_metrics(const Comparison *comparison, MetricSet chosen) {
+    return chosen ?: 1U << comparison->metric;
+}
 
-/* 'A' for the first. */
-static inline char side_letter(const Comparison *comparison, const Side *side) {
-    return (char)('A' + (side - comparison->sides));
+static inline bool side_is_sampled(const Side *side) {
+    FOREACH_ARRAY (run, side->runs, side->count)
+        if (run->record.is_sampled)
+            return true;
+    return false;
 }

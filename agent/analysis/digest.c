@@ -4,34 +4,121 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/analysis/work.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
+/* A driver may compile each kernel when it is first launched, unless its cache has it. */
+#define FIRST_COMMANDS_ONE_IN 8
+
 const RunFigureInfo run_figure_infos[RUN_FIGURES] = {
     [RUN_DURATION] = {"duration_s", "Duration", " s", 1},
+    [RUN_WORKING] = {"working_s", "From the first frame or launch to the last", " s", 1},
+    [RUN_AFTER_LAST] = {"after_last_s", "After the last frame or launch", " s", 1, JOIN_LAST},
     [RUN_DETAIL] = {"detail_s", "Lows, percentiles, stutters and hot spots of the last", " s", 1},
     [RUN_FRAMES] = {"frames", "Frames", "", 0},
-    [RUN_AVERAGE_FPS] = {"avg_fps", "Average", " fps", 1},
-    [RUN_LOW_1_FPS] = {"low_1_percent_fps", "1% low, mean of the slowest", " fps", 1},
-    [RUN_P99_FPS] = {"p99_fps", "1% low, at the percentile", " fps", 1},
-    [RUN_LOW_01_FPS] = {"low_0_1_percent_fps", "0.1% low, mean of the slowest", " fps", 1},
-    [RUN_P50] = {"p50_ms", "Frame time p50", " ms", 2},
-    [RUN_P95] = {"p95_ms", "Frame time p95", " ms", 2},
-    [RUN_P99] = {"p99_ms", "Frame time p99", " ms", 2},
-    [RUN_MAX] = {"max_ms", "Longest frame", " ms", 2},
+    [RUN_AVERAGE_FPS] = {"avg_fps", "Average", " fps", 1, JOIN_MEAN},
+    [RUN_LOW_1_FPS] = {"low_1_percent_fps", "1% low, mean of the slowest", " fps", 1, JOIN_LEAST},
+    [RUN_P99_FPS] = {"p99_fps", "1% low, at the percentile", " fps", 1, JOIN_LEAST},
+    [RUN_LOW_01_FPS] = {"low_0_1_percent_fps", "0.1% low, mean of the slowest", " fps", 1,
+                        JOIN_LEAST},
+    [RUN_P50] = {"p50_ms", "Frame time p50", " ms", 2, JOIN_MOST},
+    [RUN_P95] = {"p95_ms", "Frame time p95", " ms", 2, JOIN_MOST},
+    [RUN_P99] = {"p99_ms", "Frame time p99", " ms", 2, JOIN_MOST},
+    [RUN_MAX] = {"max_ms", "Longest frame", " ms", 2, JOIN_MOST},
     [RUN_STUTTERS] = {"stutters", "Stutters", "", 0},
     [RUN_LOST_MS] = {"lost_ms", "Lost to stutters", " ms", 0},
+    [RUN_OWN_LOST_MS] = {"own_lost_ms", "Of that, not in waiting for a CPU", " ms", 0},
     [RUN_PAUSES] = {"pauses", "Pauses, left out of the above", "", 0},
     [RUN_PAUSED] = {"paused_s", "Time in pauses", " s", 1},
     [RUN_LAUNCHES] = {"launches", "Launches", "", 0},
+    [RUN_FAILED_COMMANDS] = {"failed_commands", "Failed launches and transfers", "", 0},
     [RUN_KERNEL_MS] = {"kernel_ms", "Kernel time", " ms", 2},
-    [RUN_CPU] = {"cpu_percent", "CPU, of one core", "%", 0},
-    [RUN_MEMORY] = {"peak_memory_mb", "Memory", " MiB", 0},
+    [RUN_CPU] = {"cpu_percent", "CPU, of one core", "%", 0, JOIN_MEAN},
+    [RUN_FRAME_CPU_MS] = {"frame_cpu_ms", "CPU time a frame", " ms", 2, JOIN_MEAN},
+    [RUN_MEMORY] = {"peak_memory_mb", "Memory", " MiB", 0, JOIN_MOST},
     [RUN_LOST_EVENTS] = {"lost_events", "Lost events", "", 0},
 };
 
-static int add_frames(RunDigest *digest, const Summary *summary) {
-    const SurfaceSummary *surface = summary->surfaces;
+/* Gives the main surface, or NULL if memory runs out. */
+static const SurfaceSummary *add_windows(Windows *windows, const Summary *summary,
+                                         const Windows *model) {
+    const SurfaceSummary *main = work_main_surface(summary), *found[DIGEST_WINDOWS] = {},
+                         *window = NULL;
+
+    while (windows->count < DIGEST_WINDOWS && (window = work_next_window(summary, window)))
+        found[windows->count++] = window;
+    if (model && model->count == windows->count && model->main < model->count)
+        main = found[model->main];
+
+    windows->main = windows->count;
+    for (size_t i = 0; i < windows->count; i++) {
+        Estimate estimates[METRICS];
+
+        if (found[i] == main) {
+            windows->main = i;
+            continue;
+        }
+
+        _cleanup_(freep) double *times = surface_frame_times_ms(found[i], summary->capture);
+        if (!times)
+            return NULL;
+        estimate_frames(estimates, found[i], times);
+        windows->averages[i] = estimates[METRIC_AVERAGE];
+    }
+    return main;
+}
+
+/* The process's CPU time is read once a second, so a run shorter than that has only the thread's.
+ */
+static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Series *series,
+                          const double *times) {
+    Span counted = {INT64_MAX, 0};
+    double thread_us = 0, frames = 0;
+
+    FOREACH_ARRAY (present, series->presents, series->count)
+        if (!isnan(times[present - series->presents])) {
+            counted = (Span){MIN(counted.start_ns, present->start_ns), present->time_ns};
+            thread_us += present->cpu_us;
+            frames++;
+        }
+    if (thread_us > 0)
+        digest->costs[COST_THREAD_CPU_MS] = thread_us / US_PER_MS / frames;
+
+    size_t first = SORTED_FIND(capture->usage, capture->usage_count, counted.start_ns);
+    size_t end = SORTED_FIND(capture->usage, capture->usage_count, counted.end_ns);
+    if (first + 1 >= end)
+        return;
+
+    const UsageSample *from = &capture->usage[first], *to = &capture->usage[end - 1];
+    size_t between = SORTED_FIND(series->presents, series->count, to->time_ns) -
+                     SORTED_FIND(series->presents, series->count, from->time_ns);
+    if (between)
+        digest->record.figures[RUN_FRAME_CPU_MS] =
+            (double)(to->cpu_ns - from->cpu_ns) / NS_PER_MS / (double)between;
+}
+
+/* Waiting for a CPU says how busy the machine was, and little of the program. */
+static void add_own_stutters(RunDigest *digest, const Groups *groups) {
+    double total_ms = 0, most_ms = 0;
+
+    for (size_t i = 0; i < groups->hitch_count; i++) {
+        const Hitch *hitch = groups->hitches[i];
+        double waited_ms = hitch->series->presents[hitch->frame].runnable_us / (double)US_PER_MS;
+        double own_ms = fmax(hitch->lost_ms - waited_ms, 0);
+
+        if (hitch->kind != HITCH_STUTTER ||
+            chain_end(&hitch->blame.chain)->cause == CAUSE_SCHEDULING)
+            continue;
+        total_ms += own_ms;
+        if (hitch->duration_ms < PAUSE_MS)
+            most_ms = fmax(most_ms, own_ms);
+    }
+    digest->record.figures[RUN_OWN_LOST_MS] = total_ms;
+    digest->costs[COST_CHANCE_HITCH_MS] = most_ms;
+}
+
+static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
     _cleanup_(freep) double *times = surface_frame_times_ms(surface, summary->capture);
     double *figures = digest->record.figures;
@@ -59,10 +146,14 @@ static int add_frames(RunDigest *digest, const Summary *summary) {
     figures[RUN_MAX] = stats->max_ms;
     figures[RUN_STUTTERS] = (double)summary->groups.stutter_count;
     figures[RUN_LOST_MS] = summary->groups.lost_ms;
+    add_own_stutters(digest, &summary->groups);
     FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
         digest->record.stutters[group->cause] += (double)group->count;
 
+    add_frame_cpu(digest, summary->capture, surface->series, times);
     estimate_frames(digest->record.estimates, surface, times);
+    if (digest->windows.main < digest->windows.count)
+        digest->windows.averages[digest->windows.main] = digest->record.estimates[METRIC_AVERAGE];
     if (stats->timed)
         memcpy(digest->percentiles_ms, stats->percentiles_ms, sizeof(digest->percentiles_ms));
     return 0;
@@ -80,17 +171,41 @@ static void name_kernel(char out[DIGEST_NAME_SIZE], const Computed *computed,
         sprintf(out + strlen(out), " (%zu)", earlier + 1);
 }
 
+static void add_launching(double costs[COSTS], const Capture *capture) {
+    const Computed *computed = &capture->computed;
+    size_t skipped = computed->command_count / FIRST_COMMANDS_ONE_IN;
+    DeviceTime kernels = device_time_of_folded(&(Folded){});
+    int64_t start_ns = 0;
+
+    FOREACH_ARRAY (command, computed->commands, computed->command_count)
+        if (command->kernel && command->timing != TIMING_NONE &&
+            command >= computed->commands + skipped) {
+            start_ns = start_ns ?: command->span.start_ns;
+            device_time_add(&kernels, command);
+        }
+    if (!kernels.timed || capture->head.frames || capture_has_minutes(capture))
+        return;
+    costs[COST_LAUNCHING_S] = (double)(work_span(capture).end_ns - start_ns) / NS_PER_S;
+    costs[COST_BETWEEN_KERNELS_S] = fmax(costs[COST_LAUNCHING_S] - kernels.total_ns / NS_PER_S, 0);
+}
+
 static int add_kernels(RunDigest *digest, const Summary *summary) {
     const Computed *computed = &summary->capture->computed;
     _cleanup_(freep) Estimate *each = calloc(computed->kernel_count + 1, sizeof(*each));
     Estimate *all = &digest->record.estimates[METRIC_KERNEL_TIME];
+    double *failed = &digest->record.figures[RUN_FAILED_COMMANDS];
 
     if (!each || estimate_kernels(all, each, summary) < 0)
         return -ENOMEM;
+    add_launching(digest->costs, summary->capture);
     digest->timing = summary->compute.all_kernels.timing;
     digest->record.figures[RUN_KERNEL_MS] = all->value;
     if (computed->function_count)
         digest->record.figures[RUN_LAUNCHES] = (double)summary->capture->head.launches;
+
+    FOREACH_ARRAY (function, computed->functions, computed->function_count)
+        if (function->returns && (function->kind == CALL_LAUNCH || function->kind == CALL_TRANSFER))
+            *failed = fmax(*failed, 0) + (double)function->errors;
 
     FOREACH_ARRAY (ranked, summary->compute.kernels, MIN(computed->kernel_count, DIGEST_KERNELS)) {
         NamedEstimate *kernel = &digest->kernels[digest->kernel_count++];
@@ -113,42 +228,72 @@ static void add_hotspots(RunDigest *digest, const Summary *summary) {
     }
 }
 
-static int digest_compute(RunDigest *digest, const Summary *summary) {
+static void add_durations(double *figures, const Summary *summary) {
+    Span work = work_span(summary->capture);
+    const CaptureHead *head = &summary->capture->head;
+    double end_s = summary->from_s + summary->duration_s;
+
+    figures[RUN_DURATION] = summary->duration_s;
+    if (capture_has_minutes(summary->capture))
+        figures[RUN_DETAIL] = summary_detail_s(summary);
+    else if (work.end_ns)
+        figures[RUN_WORKING] = span_ns(work) / NS_PER_S;
+
+    if (head->exit.time_ns)
+        end_s = fmin(end_s, (double)(head->exit.time_ns - head->info.start_ns) / NS_PER_S);
+    if (summary->surface_count)
+        figures[RUN_AFTER_LAST] = summary->after_last_frame_s;
+    else if (work.end_ns)
+        figures[RUN_AFTER_LAST] =
+            fmax(end_s - (double)(work.end_ns - head->info.start_ns) / NS_PER_S, 0);
+}
+
+static int digest_compute(RunDigest *digest, const Summary *summary, const RunDigest *model) {
     const CaptureInfo *info = &summary->capture->head.info;
     RunRecord *record = &digest->record;
 
-    *digest = (RunDigest){{.start_unix_ns = info->start_unix_ns}, summary->capture->head};
+    *digest = (RunDigest){{.start_unix_ns = info->start_unix_ns, .rule = FIGURES_RULE},
+                          summary->capture->head};
     COPY_STRING(record->id, info->id);
     COPY_STRING(record->name, info->name);
+    COPY_STRING(record->continues, info->continues);
+    program_key_make(record->program, info);
     setup_describe(&record->setup, summary);
     FOREACH_ARRAY (figure, record->figures, RUN_FIGURES)
         *figure = NAN;
+    FOREACH_ARRAY (cost, digest->costs, COSTS)
+        *cost = NAN;
     FOREACH_ARRAY (estimate, record->estimates, METRICS)
         *estimate = NO_ESTIMATE;
     FOREACH_ARRAY (time, digest->percentiles_ms, PERCENTILES)
         *time = NAN;
 
-    record->figures[RUN_DURATION] = summary->duration_s;
-    if (capture_has_minutes(summary->capture))
-        record->figures[RUN_DETAIL] = summary_detail_s(summary);
+    add_durations(record->figures, summary);
     record->figures[RUN_CPU] = summary->cpu_percent;
     record->figures[RUN_MEMORY] = summary->peak_memory_mb;
     record->figures[RUN_LOST_EVENTS] = summary->lost_events;
-    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
-        digest->is_sampled |= note->code == REASON_IMPORT_SAMPLED;
+    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count) {
+        record->is_sampled |= note->code == REASON_IMPORT_SAMPLED;
+        digest->is_sequel |= note->code == REASON_RESUMED;
+    }
     add_hotspots(digest, summary);
-    return (summary->surface_count ? add_frames(digest, summary) : 0)
-               ?: add_kernels(digest, summary);
+
+    const SurfaceSummary *surface = NULL;
+    if (summary->surface_count &&
+        (!(surface = add_windows(&digest->windows, summary, model ? &model->windows : NULL)) ||
+         add_frames(digest, summary, surface) < 0))
+        return -ENOMEM;
+    return add_kernels(digest, summary);
 }
 
-int digest_read(RunDigest *digest, const char *path, const Part *part, Progress *progress,
-                Reason *why) {
+int digest_read(RunDigest *digest, const char *path, const Part *part, const RunDigest *model,
+                Progress *progress, Reason *why) {
     _cleanup_(capture_clear) Capture capture = {};
     _cleanup_(summary_clear) Summary summary = {};
 
     if (capture_read_part(&capture, path, part, progress, why) < 0)
         return -ECANCELED;
-    return summary_compute(&summary, &capture) < 0 || digest_compute(digest, &summary) < 0
+    return summary_compute(&summary, &capture) < 0 || digest_compute(digest, &summary, model) < 0
                ? reason_out_of_memory(why)
                : 0;
 }

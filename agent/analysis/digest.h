@@ -4,11 +4,18 @@
 #pragma once
 
 #include "agent/analysis/estimate.h"
+#include "agent/analysis/program.h"
 #include "agent/analysis/setup.h"
 
-/* Those of frames are of the surface with the most. */
+/* Which frames the figures count. Under the first rule, long frames were left out as loading. */
+#define FIGURES_RULE_FIRST 1
+#define FIGURES_RULE 2
+
+/* Those of frames are of the run's main surface. */
 typedef enum RunFigure {
     RUN_DURATION,
+    RUN_WORKING,
+    RUN_AFTER_LAST,
     RUN_DETAIL, /* NAN unless the rest was folded */
     RUN_FRAMES,
     RUN_AVERAGE_FPS,
@@ -21,19 +28,32 @@ typedef enum RunFigure {
     RUN_MAX,
     RUN_STUTTERS,
     RUN_LOST_MS,
+    RUN_OWN_LOST_MS,
     RUN_PAUSES,
     RUN_PAUSED,
     RUN_LAUNCHES,
+    RUN_FAILED_COMMANDS,
     RUN_KERNEL_MS,
     RUN_CPU,
+    RUN_FRAME_CPU_MS,
     RUN_MEMORY,
     RUN_LOST_EVENTS,
     RUN_FIGURES,
 } RunFigure;
 
+/* How a run that was recorded in several captures gets a figure from theirs. */
+typedef enum Joining {
+    JOIN_SUM,
+    JOIN_MOST,
+    JOIN_LEAST,
+    JOIN_MEAN, /* weighted by duration */
+    JOIN_LAST,
+} Joining;
+
 typedef struct RunFigureInfo {
     const char *name, *title, *unit;
     int decimals;
+    Joining joining;
 } RunFigureInfo;
 
 extern const RunFigureInfo run_figure_infos[RUN_FIGURES];
@@ -41,7 +61,11 @@ extern const RunFigureInfo run_figure_infos[RUN_FIGURES];
 /* The part that a history keeps. */
 typedef struct RunRecord {
     char id[CAPTURE_ID_SIZE], name[PROCESS_NAME_SIZE];
+    char program[PROGRAM_KEY_SIZE];
+    char continues[CAPTURE_ID_SIZE]; /* the capture before it of the same run, or empty */
     int64_t start_unix_ns;
+    double rule;     /* the FIGURES_RULE that it was made under */
+    bool is_sampled; /* a log that has only some of the frames */
     Setup setup;
     double figures[RUN_FIGURES];
     double stutters[CAUSE_COUNT]; /* by what their chains end in */
@@ -58,10 +82,30 @@ typedef struct NamedEstimate {
     Estimate estimate;
 } NamedEstimate;
 
+/* Figures that are only for remarks.h. */
+typedef enum Cost {
+    COST_CHANCE_HITCH_MS,   /* of RUN_OWN_LOST_MS, the most in one stutter that is no freeze */
+    COST_THREAD_CPU_MS,     /* a frame, of the presenting thread alone */
+    COST_LAUNCHING_S,       /* from the end of the first launches to that of the last */
+    COST_BETWEEN_KERNELS_S, /* of that time, what no kernel took */
+    COSTS,
+} Cost;
+
+#define DIGEST_WINDOWS 8
+
+/* The first few surfaces that have enough frames to be judged, in the order of their first ones. */
+typedef struct Windows {
+    Estimate averages[DIGEST_WINDOWS];
+    size_t count;
+    size_t main; /* the one that the run's figures are of; @count if it is none of these */
+} Windows;
+
 typedef struct RunDigest {
     RunRecord record;
     CaptureHead head;
-    bool is_sampled;                         /* a log that has only some of the frames */
+    bool is_sequel; /* the recording of its program had broken off, and began again with it */
+    Windows windows;
+    double costs[COSTS];
     Timing timing;                           /* of the kernels */
     double percentiles_ms[PERCENTILES];      /* of frame times, from the 1st to the 100th */
     NamedEstimate kernels[DIGEST_KERNELS];   /* the most time first */
@@ -69,6 +113,7 @@ typedef struct RunDigest {
     size_t kernel_count, hotspot_count;
 } RunDigest;
 
-/* Reads the capture at @path, and lets go of it. @part and @progress may be NULL. */
-int digest_read(RunDigest *digest, const char *path, const Part *part, Progress *progress,
-                Reason *why);
+/* Reads the capture at @path, and lets go of it. If the run has as many windows as @model, its main
+ * one is the same as there. @part, @model and @progress may be NULL. */
+int digest_read(RunDigest *digest, const char *path, const Part *part, const RunDigest *model,
+                Progress *progress, Reason *why);

@@ -14,8 +14,16 @@ typedef enum Metric {
     METRICS,
 } Metric;
 
+/* A bit for each. */
+typedef unsigned MetricSet;
+
+#define FOREACH_METRIC(metric, set)                     \
+    for (Metric metric = 0; metric < METRICS; metric++) \
+        if ((set) >> metric & 1)
+
 typedef struct MetricInfo {
     const char *name, *title, *unit;
+    const char *noun; /* as in "its ... is longer" */
     double count_min; /* of frames or launches, to judge by */
 } MetricInfo;
 
@@ -69,6 +77,7 @@ typedef struct Difference {
     Finding finding;
     double change_percent; /* infinite from 0 */
     double noise_percent;  /* the least change this way that would count; NAN for stutters */
+    bool is_sampled;       /* a side is a sampled log, so the finding is unknown */
 } Difference;
 
 Difference difference_of(const Pool *before, const Pool *after, Metric metric);

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/analysis/work.h"
 #include "daemon/common/text.h"
 
 #define ID_SHOWN 8
@@ -22,9 +23,9 @@ const AspectInfo aspect_infos[ASPECTS] = {
     [ASPECT_DEPTH] = {"depth", "Depth", "depth"},
 };
 
-static bool tells_version(const Build *build) {
-    return build->is_driver && (build->version[0] || strstr(build->file, ".so."));
-}
+/* A bit for each of a capture's builds. */
+typedef uint32_t BuildSet;
+_Static_assert(BUILDS_MAX <= 32, "a BuildSet has too few bits");
 
 /* As of libnvidia-glcore.so.550.78 and libgallium-24.2.so. */
 static int length_without_version(const Build *build) {
@@ -35,34 +36,96 @@ static int length_without_version(const Build *build) {
     return (int)(at - build->file);
 }
 
-/* A Vulkan loader loads every driver, and those of Mesa that tell no version have the others'. */
-static void add_build(Setup *setup, const Build *build, bool any_tells_version) {
-    Aspect aspect = build->is_driver ? ASPECT_DRIVER : ASPECT_BUILD;
-    char *text = setup->texts[aspect], *files = setup->files[aspect];
-    const char *word = build->version[0] ? build->version : build->file;
+static void add_file(char *files, size_t size, const Build *build) {
     size_t used = strlen(files);
 
-    /* Under Wine the program's own file stands for it, and the loader does not. */
-    if (!build->is_driver && (!text[0] || text_matches("*.exe", build->file)))
-        snprintf(text, sizeof(setup->texts[0]), "%.*s", ID_SHOWN, build->id);
-    else if (build->is_driver && tells_version(build) == any_tells_version && !strstr(text, word))
-        text_list_add(text, sizeof(setup->texts[0]), "%s", word);
     if (build->id[0] && !strchr(build->file, '/') && !strchr(build->id, '/') &&
-        used + strlen(build->file) + strlen(build->id) + 2 < sizeof(setup->files[0]))
+        used + strlen(build->file) + strlen(build->id) + 2 < size)
         sprintf(files + used, "/%.*s/%s", length_without_version(build), build->file, build->id);
+}
+
+/* Under Wine the program's own file stands for it, and the loader does not. */
+static void add_program(Setup *setup, const Capture *capture) {
+    FOREACH_ARRAY (build, capture->builds, capture->build_count) {
+        if (build->is_driver)
+            continue;
+        if (!setup->texts[ASPECT_BUILD][0] || text_matches("*.exe", build->file))
+            FORMAT(setup->texts[ASPECT_BUILD], "%.*s", ID_SHOWN, build->id);
+        add_file(setup->files[ASPECT_BUILD], sizeof(setup->files[0]), build);
+    }
+}
+
+/* Those of Mesa's Vulkan drivers that tell no version have that of the others, which the loader has
+ * loaded too. */
+static const char *name_driver(const Capture *capture, const Build *driver) {
+    if (driver->version[0])
+        return driver->version;
+    if (text_matches("libvulkan_*.so", driver->file))
+        FOREACH_ARRAY (other, capture->builds, capture->build_count)
+            if (other->version[0])
+                return other->version;
+    return driver->file;
+}
+
+static void add_drivers(Setup *setup, const Capture *capture, BuildSet drivers) {
+    char *text = setup->texts[ASPECT_DRIVER];
+
+    FOREACH_ARRAY (build, capture->builds, capture->build_count) {
+        const char *name = name_driver(capture, build);
+
+        if (!(drivers >> (build - capture->builds) & 1))
+            continue;
+        if (!strstr(text, name))
+            text_list_add(text, sizeof(setup->texts[0]), "%s", name);
+        add_file(setup->files[ASPECT_DRIVER], sizeof(setup->files[0]), build);
+    }
+}
+
+static bool is_within(int64_t time_ns, Span span) {
+    return time_ns >= span.start_ns && time_ns <= span.end_ns;
+}
+
+/* Loaders try out every driver that is installed. Those that did the work are the ones whose code
+ * is on a stack from that time. If none is, all count that the recording has not found dormant. */
+static BuildSet find_working_drivers(const Capture *capture) {
+    Span work = work_span(capture);
+    const CaptureEvidence *evidence = &capture->evidence;
+    _cleanup_(freep) bool *is_seen = calloc(evidence->stack_count + 1, sizeof(bool));
+    BuildSet loaded = 0, seen = 0;
+
+    for (size_t i = 0; i < capture->build_count; i++)
+        loaded |= (BuildSet)(capture->builds[i].is_driver && !capture->builds[i].is_dormant) << i;
+    if (!is_seen)
+        return loaded;
+
+    FOREACH_ARRAY (sample, evidence->samples, evidence->sample_count)
+        is_seen[sample->stack] |= is_within(sample->time_ns, work);
+    FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
+        is_seen[wait->stack] |= is_within(wait->start_ns, work);
+    FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
+        is_seen[checkup->stack] |= is_within(checkup->end_ns, work);
+
+    for (size_t stack = evidence->stack_count; stack-- > 1;) {
+        const StackCall *call = &evidence->stacks[stack];
+
+        is_seen[call->caller] |= is_seen[stack];
+        for (size_t i = 0; is_seen[stack] && i < capture->build_count; i++)
+            if (loaded >> i & 1 &&
+                strcmp(evidence->functions[call->function].module, capture->builds[i].file) == 0)
+                seen |= 1U << i;
+    }
+    return seen ?: loaded;
 }
 
 void setup_describe(Setup *setup, const Summary *summary) {
     const Capture *capture = summary->capture;
     const Machine *machine = &capture->head.info.machine;
-    const Series *series = summary->surface_count ? summary->surfaces->series : NULL;
-    bool any_tells_version = false;
+    const SurfaceSummary *surface = work_main_surface(summary);
+    const Series *series = surface ? surface->series : NULL;
 
     *setup = (Setup){};
-    FOREACH_ARRAY (build, capture->builds, capture->build_count)
-        any_tells_version |= tells_version(build);
-    FOREACH_ARRAY (build, capture->builds, capture->build_count)
-        add_build(setup, build, any_tells_version);
+    add_drivers(setup, capture, find_working_drivers(capture));
+    add_program(setup, capture);
     COPY_STRING(setup->texts[ASPECT_KERNEL], machine->kernel);
     COPY_STRING(setup->texts[ASPECT_OS], machine->os);
     COPY_STRING(setup->texts[ASPECT_GPUS], machine->gpus);
@@ -80,6 +143,16 @@ void setup_describe(Setup *setup, const Summary *summary) {
     COPY_STRING(setup->texts[ASPECT_DEPTH], capture_depth_name(capture));
 }
 
+void setup_complete(Setup *setup, const Setup *other) {
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {
+        if (setup->texts[aspect][0])
+            continue;
+        COPY_STRING(setup->texts[aspect], other->texts[aspect]);
+        if (aspect < ASPECTS_WITH_FILES)
+            COPY_STRING(setup->files[aspect], other->files[aspect]);
+    }
+}
+
 /* The id of a file that @files and @others both have, in different builds; or NULL. *@share tells
  * whether they have any file in common. */
 static const char *find_rebuilt(const char *files, const char *others, bool *share) {
@@ -94,34 +167,46 @@ static const char *find_rebuilt(const char *files, const char *others, bool *sha
     return NULL;
 }
 
-/* A Vulkan loader looks into every driver, and a capture may or may not see those that it puts away
- * again. So only the files that both have count, if there are any. */
+/* A capture may not know which of its drivers did the work, and then lists them all. So only the
+ * files that both runs have count, if there are any. */
+static bool aspect_differs(const Setup *a, const Setup *b, Aspect aspect) {
+    bool share = false;
+
+    if (aspect < ASPECTS_WITH_FILES && find_rebuilt(a->files[aspect], b->files[aspect], &share))
+        return true;
+    if (share)
+        return false;
+
+    /* Mesa's drivers have one version, and a program may fall back from one to another. */
+    if (aspect == ASPECT_DRIVER && a->files[aspect][0] && b->files[aspect][0])
+        return true;
+    return a->texts[aspect][0] && b->texts[aspect][0] &&
+           strcmp(a->texts[aspect], b->texts[aspect]) != 0;
+}
+
 unsigned setup_differences(const Setup *a, const Setup *b) {
     unsigned differences = 0;
 
-    for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {
-        bool share = false;
-
-        if ((aspect < ASPECTS_WITH_FILES &&
-             find_rebuilt(a->files[aspect], b->files[aspect], &share)) ||
-            (!share && a->texts[aspect][0] && b->texts[aspect][0] &&
-             strcmp(a->texts[aspect], b->texts[aspect]) != 0))
-            differences |= 1U << aspect;
-    }
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        differences |= (unsigned)aspect_differs(a, b, aspect) << aspect;
     return differences;
 }
 
 const char *setup_words(char out[ASPECT_WORDS_SIZE], const Setup *setup, const Setup *other,
                         Aspect aspect) {
     const char *text = setup->texts[aspect];
-    const char *id = aspect < ASPECTS_WITH_FILES && strcmp(text, other->texts[aspect]) == 0
-                         ? find_rebuilt(setup->files[aspect], other->files[aspect], &(bool){0})
-                         : NULL;
 
+    snprintf(out, ASPECT_WORDS_SIZE, "%s", text);
+    if (strcmp(text, other->texts[aspect]) != 0 || !aspect_differs(setup, other, aspect))
+        return out;
+
+    const char *files = setup->files[aspect];
+    const char *id = find_rebuilt(files, other->files[aspect], &(bool){0});
     if (id)
         snprintf(out, ASPECT_WORDS_SIZE, "%s (build %.*s)", text,
                  (int)MIN(strcspn(id, "/"), ID_SHOWN), id);
     else
-        snprintf(out, ASPECT_WORDS_SIZE, "%s", text);
+        snprintf(out, ASPECT_WORDS_SIZE, "%s (%.*s)", text, (int)strcspn(files + 1, "/"),
+                 files + 1);
     return out;
 }

@@ -39,10 +39,14 @@ typedef struct Setup {
 
 void setup_describe(Setup *setup, const Summary *summary);
 
+/* Takes from @other the aspects that @setup does not know. */
+void setup_complete(Setup *setup, const Setup *other);
+
 /* A bit for each aspect that is known of both, and differs. */
 unsigned setup_differences(const Setup *a, const Setup *b);
 
-/* Its text, with the id of the file that differs from @other's where the texts alone are equal. */
+/* Its text, with the file or the build that differs from @other's where the texts alone are equal.
+ */
 #define ASPECT_WORDS_SIZE 320
 const char *setup_words(char out[ASPECT_WORDS_SIZE], const Setup *setup, const Setup *other,
                         Aspect aspect);

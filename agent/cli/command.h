@@ -45,7 +45,7 @@ typedef struct Invocation {
     bool source, ir, assembly;
 
     /* What `compare` judges. */
-    const char *metric;
+    unsigned metrics; /* a bit for each Metric that --metric has named */
     bool is_gate;
     double slower_percent;
 

@@ -33,7 +33,8 @@ const Command commands[] = {
      "Show how a program ran, and why it stuttered"},
     {"compare", command_compare, 2, ANY, "HAZWMLN",
      "CAPTURE... [vs CAPTURE...] [--html FILE] [--with-names] [--from SECONDS] [--to SECONDS]\n"
-     "        [--warmup SECONDS] [--metric average|p99|stutters|kernel-time] [--fail-if-slower PERCENT]",
+     "        [--warmup SECONDS] [--metric average|p99|stutters|kernel-time]...\n"
+     "        [--fail-if-slower PERCENT]",
      "Show runs side by side, and whether they differ beyond noise"},
     {"history", command_history, 0, 1, "Q", "[NAME] [--forget]",
      "Show a program's runs over time, and what changed between them"},

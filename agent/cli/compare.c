@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/analysis/gate.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 #include "agent/cli/page.h"
@@ -43,35 +44,51 @@ static const char *choose(Choice *choice, const Invocation *invocation) {
                                      : NULL;
 }
 
-static void explain_gate(const Comparison *comparison, Metric metric, double limit) {
-    FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1) {
-        const Difference *difference = &side->differences[metric];
-        char letter = side_letter(comparison, side);
+/* Gives whether @side fails in @metric. */
+static bool explain_metric(const Gate *gate, const Side *side, Metric metric) {
+    bool fails = gate_fails_difference(gate, &side->differences[metric]);
 
-        if (difference->change_percent > limit && difference->finding == FINDING_WORSE)
-            fprintf(stderr, "%c fails: it is worse than A by more than %g%%.\n", letter, limit);
-        else if (difference->change_percent > limit ||
-                 difference->noise_percent > 2 * fmax(limit, 2))
-            fprintf(stderr,
-                    "%c passes, but these runs are too noisy to show a change of %g%%. Give %s on "
-                    "each side.\n",
-                    letter, limit,
-                    MIN(side->count, comparison->sides->count) < 3 ? "three or more" : "more");
-    }
+    if (fails)
+        fprintf(stderr, "%c fails: it is worse than A by more than %g%% in %s.\n", side->letter,
+                gate->percent, metric_infos[metric].noun);
+    return fails;
 }
 
-static int show(const Comparison *comparison, Metric metric, const Invocation *invocation,
-                Reason *why) {
+static void explain_side(const Gate *gate, const Comparison *comparison, const Side *side) {
+    bool fails = false, is_noisy = false;
+
+    FOREACH_METRIC (metric, comparison_metrics(comparison, gate->metrics)) {
+        const Difference *difference = &side->differences[metric];
+
+        fails |= explain_metric(gate, side, metric);
+        is_noisy |= difference->change_percent > gate->percent ||
+                    difference->noise_percent > 2 * fmax(gate->percent, 2);
+    }
+    for (RemarkKind kind = 0; kind < REMARK_KINDS; kind++)
+        if (gate_fails_remark(gate, side, kind)) {
+            fprintf(stderr, "%c fails: %s\n", side->letter, side->remarks[kind].text);
+            fails = true;
+        }
+    if (is_noisy && !fails)
+        fprintf(stderr,
+                "%c passes, but these runs are too noisy to show a change of %g%%. Give %s on "
+                "each side.\n",
+                side->letter, gate->percent,
+                MIN(side->count, comparison->sides->count) < 3 ? "three or more" : "more");
+}
+
+static int show(const Comparison *comparison, const Invocation *invocation, Reason *why) {
     _cleanup_(destination_clear) Destination page = {};
 
-    if (invocation->html && (destination_open(&page, invocation->html, why) < 0 ||
-                             html_write_comparison(comparison, metric, page.out, why) < 0 ||
-                             destination_finish(&page, why) < 0))
+    if (invocation->html &&
+        (destination_open(&page, invocation->html, why) < 0 ||
+         html_write_comparison(comparison, invocation->metrics, page.out, why) < 0 ||
+         destination_finish(&page, why) < 0))
         return -ECANCELED;
     if (invocation->json)
-        return json_write(json_of_comparison(comparison, metric), stdout, why);
+        return json_write(json_of_comparison(comparison, invocation->metrics), stdout, why);
     if (!invocation->html)
-        comparison_write(comparison, metric, stdout);
+        comparison_write(comparison, invocation->metrics, stdout);
     return 0;
 }
 
@@ -91,15 +108,16 @@ int command_compare(const Invocation *invocation, Reason *why) {
     if (r < 0)
         return r;
 
-    Metric metric = invocation->metric ? metric_find(invocation->metric) : comparison.metric;
-    if (show(&comparison, metric, invocation, why) < 0)
+    if (show(&comparison, invocation, why) < 0)
         return -ECANCELED;
     if (!invocation->is_gate)
         return EXIT_SUCCESS;
 
+    Gate gate = {invocation->metrics, invocation->slower_percent};
     fflush(stdout);
-    r = comparison_judge(&comparison, metric, invocation->slower_percent, why);
-    if (r >= 0)
-        explain_gate(&comparison, metric, invocation->slower_percent);
-    return r > 0 ? EXIT_REGRESSION : r;
+    if ((r = gate_judge(&gate, &comparison, why)) < 0)
+        return r;
+    FOREACH_ARRAY (side, comparison.sides + 1, comparison.count - 1)
+        explain_side(&gate, &comparison, side);
+    return r ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

@@ -122,7 +122,7 @@ static const char *set_report_option(Invocation *invocation, int letter, const c
         invocation->html = value;
         return value[0] ? NULL : "--html takes a file's name, or - for standard output";
     case 'M':
-        invocation->metric = value;
+        invocation->metrics |= 1U << metric_find(value);
         return metric_find(value) < METRICS
                    ? NULL
                    : "--metric takes average, p99, stutters or kernel-time";

@@ -29,7 +29,7 @@ static int conclude(const char *path, StutterCount *count, Reason *why) {
 
     if (!digest)
         return reason_out_of_memory(why);
-    if (digest_read(digest, path, NULL, NULL, why) < 0)
+    if (digest_read(digest, path, NULL, NULL, NULL, why) < 0)
         return -ECANCELED;
     stutters_settle(count, digest->record.stutters);
 

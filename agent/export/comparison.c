@@ -12,10 +12,9 @@
 #define NAME_BYTES_SHOWN 48
 #define NOISE_SHOWN_MAX 100
 
-const char *comparison_side_title(char out[SIDE_WORDS_SIZE], const Comparison *comparison,
-                                  const Side *side) {
+const char *side_title(char out[SIDE_WORDS_SIZE], const Side *side) {
     const CaptureHead *head = &side->runs->head;
-    char time[TEXT_TIME_SIZE], letter = side_letter(comparison, side);
+    char time[TEXT_TIME_SIZE], letter = side->letter;
     bool is_mixed = false;
 
     FOREACH_ARRAY (run, side->runs, side->count)
@@ -40,16 +39,19 @@ static const char *stutter_verdict(char out[SIDE_WORDS_SIZE], char letter, Findi
 
 const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comparison,
                                const Side *side, Metric metric) {
-    static const char *const nouns[METRICS] = {"average frame time", "p99 frame time", "stutters",
-                                               "kernel time"};
+    const char *noun = metric_infos[metric].noun;
     const Difference *difference = &side->differences[metric];
     double change = difference->change_percent;
-    char letter = side_letter(comparison, side);
+    char letter = side->letter;
 
-    if (difference->finding == FINDING_UNKNOWN)
+    if (difference->is_sampled)
         snprintf(out, SIDE_WORDS_SIZE,
-                 "%c cannot be set against A in %s: that takes %.0f %s in each run.", letter,
-                 nouns[metric], metric_infos[metric].count_min,
+                 "%c cannot be set against A in %s: the log of %c is sampled.", letter, noun,
+                 side_is_sampled(side) ? letter : 'A');
+    else if (difference->finding == FINDING_UNKNOWN)
+        snprintf(out, SIDE_WORDS_SIZE,
+                 "%c cannot be set against A in %s: that takes %.0f %s in each run.", letter, noun,
+                 metric_infos[metric].count_min,
                  metric == METRIC_KERNEL_TIME ? "timed launches" : "frame times");
     else if (metric == METRIC_STUTTERS)
         return stutter_verdict(out, letter, difference->finding, side->pools[metric].value,
@@ -58,17 +60,24 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c cannot be told from A: its %s differs by %+.1f%%, but the runs are too uneven "
                  "to show even a doubling.",
-                 letter, nouns[metric], change);
+                 letter, noun, change);
     else if (difference->finding == FINDING_NOISE)
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c cannot be told from A: its %s differs by %+.1f%%, within the noise of %.1f%%.",
-                 letter, nouns[metric], change, difference->noise_percent);
+                 letter, noun, change, difference->noise_percent);
     else
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c is %s than A: its %s is %.1f%% %s, beyond the noise of %.1f%%.", letter,
-                 change > 0 ? "slower" : "faster", nouns[metric], fabs(change),
+                 change > 0 ? "slower" : "faster", noun, fabs(change),
                  change > 0 ? "longer" : "shorter", difference->noise_percent);
     return out;
+}
+
+void comparison_list_remarks(const Comparison *comparison, RemarkHandler *handler, void *data) {
+    FOREACH_ARRAY (side, comparison->sides, comparison->count)
+        for (RemarkKind kind = 0; kind < REMARK_KINDS; kind++)
+            if (side->remarks[kind].text[0])
+                handler(data, side->remarks[kind].text, kind >= REMARK_FIRST_FAULT);
 }
 
 /* A @difference of NULL is for the first side. */
@@ -97,7 +106,8 @@ static void fill_metrics(TextTable *table, const Comparison *comparison) {
             char value[64] = "-";
 
             if (side->pools[metric].runs)
-                FORMAT(value, "%.2f %s", side->pools[metric].value, metric_infos[metric].unit);
+                FORMAT(value, "%.2f %s%s", side->pools[metric].value, metric_infos[metric].unit,
+                       side_is_sampled(side) ? " (sampled)" : "");
             add_judged(table, value, side > comparison->sides ? &side->differences[metric] : NULL);
         }
     }
@@ -117,7 +127,8 @@ static void fill_figures(TextTable *table, const Comparison *comparison) {
         bool is_known = false;
 
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
-            is_known |= figure == RUN_LOST_EVENTS || figure == RUN_PAUSES || figure == RUN_PAUSED
+            is_known |= figure == RUN_LOST_EVENTS || figure == RUN_PAUSES || figure == RUN_PAUSED ||
+                                figure == RUN_FAILED_COMMANDS
                             ? side->figures[figure] > 0
                             : !isnan(side->figures[figure]);
         if (!is_known)
@@ -213,23 +224,29 @@ void comparison_list_tables(const Comparison *comparison, TableHandler *handler,
         memset(alignments + 1, kind->alignment, comparison->count);
         table_add(&table, "%s", kind->heading);
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
-            table_add(&table, "%c", side_letter(comparison, side));
+            table_add(&table, "%c", side->letter);
         kind->fill(&table, comparison);
         if (table.count > comparison->count + 1)
             handler(data, kind->title, &table);
     }
 }
 
-void comparison_write(const Comparison *comparison, Metric metric, FILE *out) {
+static void write_remark(void *out, const char *text, bool is_fault) {
+    style_print(out, is_fault ? STYLE_BAD : STYLE_WARNING, "%s\n", text);
+}
+
+void comparison_write(const Comparison *comparison, MetricSet chosen, FILE *out) {
     static const Style styles[FINDINGS] = {STYLE_WARNING, STYLE_PLAIN, STYLE_BAD, STYLE_GOOD};
     char words[SIDE_WORDS_SIZE];
 
     FOREACH_ARRAY (side, comparison->sides, comparison->count)
-        fprintf(out, "%s\n", comparison_side_title(words, comparison, side));
+        fprintf(out, "%s\n", side_title(words, side));
     fputc('\n', out);
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
-        style_print(out, styles[side->differences[metric].finding], "%s\n",
-                    comparison_verdict(words, comparison, side, metric));
+        FOREACH_METRIC (metric, comparison_metrics(comparison, chosen))
+            style_print(out, styles[side->differences[metric].finding], "%s\n",
+                        comparison_verdict(words, comparison, side, metric));
+    comparison_list_remarks(comparison, write_remark, out);
     if (!comparison->aspects)
         fputs("Nothing that is known of the machine, the driver or the build differed.\n", out);
     comparison_list_tables(comparison, table_write_titled, out);

@@ -2,6 +2,7 @@
 #include "agent/export/history.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "agent/export/comparison.h"
@@ -27,9 +28,53 @@ const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
     return out;
 }
 
+const char *history_program_title(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
+    const RunRecord *record = &run->record;
+
+    snprintf(out, HISTORY_WORDS_SIZE, run->has_namesake ? "%s (%s)" : "%s", record->name,
+             record->program[0] ? record->program : "known by name only");
+    return out;
+}
+
+_printf_(2) static void add_sentence(char out[HISTORY_WORDS_SIZE], const char *format, ...) {
+    size_t used = strlen(out);
+    va_list arguments;
+
+    if (used && used + 1 < HISTORY_WORDS_SIZE)
+        out[used++] = ' ';
+    va_start(arguments, format);
+    vsnprintf(out + used, HISTORY_WORDS_SIZE - used, format, arguments);
+    va_end(arguments);
+}
+
+const char *history_caveats(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
+    const RunRecord *record = &run->record;
+    bool draws = record->figures[RUN_FRAMES] > 0;
+
+    out[0] = '\0';
+    if (record->is_sampled)
+        add_sentence(out, "%s (%s) " SAMPLED_WORDS ".", record->id, record->name);
+    if (draws && run->capture_count > 1)
+        add_sentence(out,
+                     "%s (%s) was recorded in %zu captures, and has the worst of their lows and "
+                     "percentiles.",
+                     record->id, record->name, run->capture_count);
+    if (draws && !isnan(record->figures[RUN_DETAIL]))
+        add_sentence(out,
+                     "The lows, percentiles and stutters of %s (%s) are of its last %.1f s only.",
+                     record->id, record->name, record->figures[RUN_DETAIL]);
+    if (draws && run->previous && run->previous->record.rule < record->rule)
+        add_sentence(out,
+                     "The figures before %s (%s) leave out long frames, so later runs are not set "
+                     "against them.",
+                     record->id, record->name);
+    return out;
+}
+
 const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
     const PastRun *change = run->regression.change;
-    char nouns[256], *end = nouns, time[TEXT_TIME_SIZE], changes[HISTORY_WORDS_SIZE];
+    char title[HISTORY_WORDS_SIZE], nouns[256], *end = nouns, time[TEXT_TIME_SIZE],
+                                                changes[HISTORY_WORDS_SIZE];
 
     out[0] = nouns[0] = '\0';
     if (!change)
@@ -40,8 +85,8 @@ const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run)
     text_from_time(time, change->record.start_unix_ns);
     snprintf(out, HISTORY_WORDS_SIZE,
              "%s has run %.0f%% slower since the %s changed (first seen on %.10s: %s).",
-             run->record.name, run->regression.difference.change_percent, nouns, time,
-             history_changes(changes, change));
+             history_program_title(title, run), run->regression.difference.change_percent, nouns,
+             time, history_changes(changes, change));
     return out;
 }
 
@@ -63,27 +108,30 @@ static void write_regression(const PastRun *run, FILE *out) {
         style_print(out, STYLE_BAD, "\n%s\n", history_regression(words, run));
 }
 
-static void write_detail(const RunRecord *record, FILE *out) {
-    if (record->figures[RUN_FRAMES] > 0 && !isnan(record->figures[RUN_DETAIL]))
-        fprintf(out, "The lows, percentiles and stutters of %s (%s) are of its last %.1f s only.\n",
-                record->id, record->name, record->figures[RUN_DETAIL]);
+static void write_caveats(const PastRun *run, FILE *out) {
+    char words[HISTORY_WORDS_SIZE];
+
+    if (history_caveats(words, run)[0])
+        fprintf(out, "%s\n", words);
 }
 
-void history_write_runs(const History *history, FILE *out) {
+static void write_runs_from(const PastRun *first, FILE *out) {
     static const RunFigure of_frames[] = {RUN_DURATION, RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_P99,
                                           RUN_STUTTERS},
                            of_kernels[] = {RUN_DURATION, RUN_LAUNCHES, RUN_KERNEL_MS};
+    char words[HISTORY_WORDS_SIZE];
+    const PastRun *last = first;
     bool draws = false;
 
-    FOREACH_ARRAY (run, history->runs, history->count)
+    for (const PastRun *run = first; run; run = run->next) {
         draws |= run->record.figures[RUN_FRAMES] > 0;
+        last = run;
+    }
 
     _cleanup_(table_clear) TextTable table = {draws ? "lrrrrrll" : "lrrrll"};
     table_add_heading(&table, draws ? "STARTED SECONDS FPS 1%-LOW P99-MS STUTTERS CAPTURE CHANGED"
                                     : "STARTED SECONDS LAUNCHES KERNEL-MS CAPTURE CHANGED");
-    FOREACH_ARRAY (run, history->runs, history->count) {
-        char words[HISTORY_WORDS_SIZE];
-
+    for (const PastRun *run = first; run; run = run->next) {
         add_figures(&table, &run->record, draws ? of_frames : of_kernels,
                     draws ? COUNT_OF(of_frames) : COUNT_OF(of_kernels));
         table_add(&table, "%s",
@@ -92,39 +140,47 @@ void history_write_runs(const History *history, FILE *out) {
                                     : run->record.id);
         table_add(&table, "%s", history_changes(words, run));
     }
+    if (last->has_namesake)
+        fprintf(out, "%s\n", history_program_title(words, last));
     table_write(&table, out);
-    FOREACH_ARRAY (run, history->runs, history->count)
-        write_detail(&run->record, out);
-    if (history->count)
-        write_regression(&history->runs[history->count - 1], out);
+    for (const PastRun *run = first; run; run = run->next)
+        write_caveats(run, out);
+    write_regression(last, out);
+}
+
+void history_write_runs(const History *history, FILE *out) {
+    FOREACH_ARRAY (run, history->runs, history->count) {
+        if (run->previous)
+            continue;
+        if (run > history->runs)
+            fputc('\n', out);
+        write_runs_from(run, out);
+    }
 }
 
 void history_write_programs(const History *history, FILE *out) {
     static const RunFigure figures[] = {RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_STUTTERS,
                                         RUN_KERNEL_MS};
     _cleanup_(table_clear) TextTable table = {"lrlrrrr"};
-    _cleanup_(freep) size_t *counts = calloc(history->count + 1, sizeof(*counts));
-
-    if (!counts)
-        return;
-
-    /* Only a program's last run keeps its count. */
-    FOREACH_ARRAY (run, history->runs, history->count)
-        counts[run - history->runs] =
-            1 + (run->previous ? TAKE_AS(counts[run->previous - history->runs], 0) : 0);
+    char title[HISTORY_WORDS_SIZE];
 
     table_add_heading(&table, "PROGRAM RUNS LAST FPS 1%-LOW STUTTERS KERNEL-MS");
-    for (size_t i = 0; i < history->count; i++)
-        if (counts[i]) {
-            table_add(&table, "%s", history->runs[i].record.name);
-            table_add(&table, "%zu", counts[i]);
-            add_figures(&table, &history->runs[i].record, figures, COUNT_OF(figures));
-        }
+    FOREACH_ARRAY (last, history->runs, history->count) {
+        size_t count = 0;
+
+        if (last->next)
+            continue;
+        for (const PastRun *run = last; run; run = run->previous)
+            count++;
+        table_add(&table, "%s", history_program_title(title, last));
+        table_add(&table, "%zu", count);
+        add_figures(&table, &last->record, figures, COUNT_OF(figures));
+    }
     table_write(&table, out);
-    for (size_t i = 0; i < history->count; i++)
-        if (counts[i]) {
-            write_detail(&history->runs[i].record, out);
-            write_regression(&history->runs[i], out);
+    FOREACH_ARRAY (last, history->runs, history->count)
+        if (!last->next) {
+            write_caveats(last, out);
+            write_regression(last, out);
         }
 }
 
@@ -132,8 +188,14 @@ static void fill_run(cJSON *object, const PastRun *run) {
     char words[HISTORY_WORDS_SIZE];
 
     json_add_record(object, &run->record);
+    json_add_text(object, "program", run->record.program);
+    json_add_figure(object, "rule", run->record.rule);
     json_add_text(object, "label", run->label);
     cJSON_AddBoolToObject(object, "has_capture", run->has_capture);
+
+    cJSON *captures = cJSON_AddArrayToObject(object, "captures");
+    FOREACH_ARRAY (id, run->captures, captures ? run->capture_count : 0)
+        cJSON_AddItemToArray(captures, cJSON_CreateString(*id));
 
     cJSON *changes = cJSON_AddArrayToObject(object, "changes");
     for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {

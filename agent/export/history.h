@@ -15,7 +15,13 @@ const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run);
  * B).", or empty. */
 const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run);
 
-/* Each run of one program, and the last of each program. */
+/* The program's name, with its key if another has the same name. */
+const char *history_program_title(char out[HISTORY_WORDS_SIZE], const PastRun *run);
+
+/* Whole sentences on what the run's figures lack, or empty. */
+const char *history_caveats(char out[HISTORY_WORDS_SIZE], const PastRun *run);
+
+/* Each run of each program, and the last of each program. */
 void history_write_runs(const History *history, FILE *out);
 void history_write_programs(const History *history, FILE *out);
 

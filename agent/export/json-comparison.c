@@ -21,6 +21,7 @@ void json_add_record(cJSON *object, const RunRecord *record) {
     cJSON_AddStringToObject(object, "id", record->id);
     cJSON_AddStringToObject(object, "name", record->name);
     cJSON_AddStringToObject(object, "start_time", time);
+    cJSON_AddBoolToObject(object, "sampled", record->is_sampled);
     add_figures(object, record->figures, record->stutters);
 
     cJSON *setup = cJSON_AddObjectToObject(object, "setup");
@@ -54,12 +55,28 @@ static void add_rows(cJSON *object, const Comparison *comparison, size_t side) {
     }
 }
 
-static void fill_side(cJSON *object, const Comparison *comparison, size_t index, Metric chosen) {
-    const Side *side = &comparison->sides[index];
-    char words[SIDE_WORDS_SIZE];
+static void add_remarks(cJSON *object, const Side *side) {
+    cJSON *array = cJSON_AddArrayToObject(object, "remarks");
 
-    json_add_text(object, "message",
-                  index ? comparison_verdict(words, comparison, side, chosen) : "");
+    for (RemarkKind kind = 0; kind < REMARK_KINDS; kind++) {
+        if (!side->remarks[kind].text[0])
+            continue;
+
+        cJSON *remark = json_add_object(array);
+        cJSON_AddStringToObject(remark, "kind", remark_kind_names[kind]);
+        cJSON_AddStringToObject(remark, "message", side->remarks[kind].text);
+    }
+}
+
+static void fill_side(cJSON *object, const Comparison *comparison, size_t index, MetricSet chosen) {
+    const Side *side = &comparison->sides[index];
+    char words[SIDE_WORDS_SIZE], message[METRICS * SIDE_WORDS_SIZE] = "", *end = message;
+
+    FOREACH_METRIC (metric, index ? chosen : 0)
+        end = stpcpy(stpcpy(end, end > message ? " " : ""),
+                     comparison_verdict(words, comparison, side, metric));
+    json_add_text(object, "message", message);
+    add_remarks(object, side);
     add_figures(object, side->figures, side->stutters);
 
     cJSON *metrics = cJSON_AddObjectToObject(object, "metrics");
@@ -77,10 +94,11 @@ static void fill_side(cJSON *object, const Comparison *comparison, size_t index,
         json_add_record(json_add_object(runs), &run->record);
 }
 
-cJSON *json_of_comparison(const Comparison *comparison, Metric metric) {
+cJSON *json_of_comparison(const Comparison *comparison, MetricSet chosen) {
+    MetricSet metrics = comparison_metrics(comparison, chosen);
     cJSON *object = cJSON_CreateObject();
 
-    cJSON_AddStringToObject(object, "metric", metric_infos[metric].name);
+    cJSON_AddStringToObject(object, "metric", metric_infos[ffs((int)metrics) - 1].name);
 
     cJSON *array = cJSON_AddArrayToObject(object, "differences");
     for (Aspect aspect = 0; array && aspect < ASPECTS; aspect++)
@@ -89,6 +107,6 @@ cJSON *json_of_comparison(const Comparison *comparison, Metric metric) {
 
     array = cJSON_AddArrayToObject(object, "sides");
     for (size_t i = 0; i < comparison->count; i++)
-        fill_side(json_add_object(array), comparison, i, metric);
+        fill_side(json_add_object(array), comparison, i, metrics);
     return object;
 }

@@ -15,8 +15,9 @@ static const char *directory_of(char out[PATH_MAX], const char *path) {
     return dirname(out);
 }
 
+/* An empty sequel still links the captures before and after it. */
 static bool is_worth_a_record(const CaptureHead *head) {
-    return !head->recording && (head->frames || head->launches);
+    return !head->recording && (head->frames || head->launches || head->info.continues[0]);
 }
 
 /* Of a finished capture among a user's. */
@@ -26,7 +27,7 @@ static int history_remember(const char *path, Progress *progress, Reason *why) {
 
     if (!digest)
         return reason_out_of_memory(why);
-    if (digest_read(digest, path, NULL, progress, why) < 0)
+    if (digest_read(digest, path, NULL, NULL, progress, why) < 0)
         return -ECANCELED;
     return is_worth_a_record(&digest->head)
                ? history_store_add(directory_of(directory, path), &digest->record, why)
@@ -101,14 +102,35 @@ static int read_places(History *history, const char *name, Reason *why) {
     return 0;
 }
 
+/* A Steam game or a Flatpak may also have run under other names than @name. */
+static bool may_be_asked_for(const CaptureInfo *info, const char *name) {
+    char key[PROGRAM_KEY_SIZE];
+
+    if (!name || strcasecmp(name, info->name) == 0 || info->origin.steam_app_id ||
+        info->origin.flatpak_id[0])
+        return true;
+    program_key_make(key, info);
+    return strcasecmp(name, key) == 0;
+}
+
+static bool needs_record(const History *history, const CaptureHead *head, const char *name) {
+    const PastRun *run = find_run(history, head->info.id);
+    char directory[PATH_MAX];
+
+    /* A record under the first rule does not say whether its log was sampled. */
+    if (run)
+        return head->info.via == VIA_IMPORT && run->record.rule == FIGURES_RULE_FIRST;
+    return is_worth_a_record(head) && may_be_asked_for(&head->info, name) &&
+           !history_store_has(directory_of(directory, head->path), head->info.id);
+}
+
 /* Gives how many it has added. A capture that is damaged or gone leaves the rest as it is. */
 static int add_missing(const History *history, const Catalog *catalog, const char *name,
                        Progress *progress, Reason *why) {
     int added = 0;
 
     FOREACH_ARRAY (head, catalog->heads, catalog->count) {
-        if ((name && strcasecmp(name, head->info.name) != 0) || !is_worth_a_record(head) ||
-            find_run(history, head->info.id))
+        if (!needs_record(history, head, name))
             continue;
         progress_step(progress, head - catalog->heads, catalog->count);
         if (history_remember(head->path, progress, why) >= 0)
@@ -127,7 +149,7 @@ static int compare_runs(const void *left, const void *right) {
 
 int history_load(History *history, const char *name, Progress *progress, Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
-    char escaped[PROCESS_NAME_SIZE];
+    char escaped[PROGRAM_KEY_SIZE];
 
     *history = (History){};
     text_escape(escaped, sizeof(escaped), name ?: "");
@@ -148,15 +170,18 @@ int history_load(History *history, const char *name, Progress *progress, Reason 
 
         if (run) {
             run->has_capture = true;
-            run->pinned = head->pinned;
             COPY_STRING(run->label, head->label);
         }
     }
+    if (history_join_sequels(history) < 0 || history_link_programs(history) < 0)
+        return reason_out_of_memory(why);
     history_find_trends(history);
     return 0;
 }
 
 void history_clear(History *history) {
+    FOREACH_ARRAY (run, history->runs, history->count)
+        free(run->captures);
     free(TAKE(history->runs));
     history->count = 0;
 }
@@ -169,8 +194,11 @@ int history_forget(const History *history, Reason *why) {
         int before = count;
 
         FOREACH_ARRAY (run, history->runs, history->count)
-            if (run->place == place && !run->has_capture)
-                count += cJSON_AddItemToArray(ids, cJSON_CreateString(run->record.id));
+            if (run->place == place && !run->has_capture) {
+                FOREACH_ARRAY (id, run->captures, run->capture_count)
+                    cJSON_AddItemToArray(ids, cJSON_CreateString(*id));
+                count++;
+            }
         if (count > before && history_store_remove(history->places.captures[place], ids, why) < 0)
             return -ECANCELED;
     }

@@ -6,6 +6,7 @@
 #include "agent/client/places.h"
 
 typedef struct PastRun PastRun;
+typedef char CaptureId[CAPTURE_ID_SIZE];
 
 /* The runs since a change are clearly slower than those before it. */
 typedef struct Regression {
@@ -17,10 +18,13 @@ typedef struct Regression {
 struct PastRun {
     RunRecord record;
     int place;
-    bool has_capture, pinned;
+    CaptureId *captures; /* in order; there are several if its recording broke off and went on */
+    size_t capture_count;
+    bool has_capture;  /* any of them */
+    bool has_namesake; /* another program has the same name */
     char label[CAPTURE_LABEL_SIZE];
-    const PastRun *previous; /* of the same program, or NULL */
-    const PastRun *baseline; /* likewise, but from the same machine if there is such a one */
+    const PastRun *previous, *next; /* of the same program, or NULL */
+    const PastRun *baseline; /* like previous, but from the same machine if there is such a one */
     unsigned changes;        /* a bit for each aspect in which it differs from the baseline */
     Regression regression;
 };
@@ -31,8 +35,8 @@ typedef struct History {
     Places places;
 } History;
 
-/* Of the program @name, in any letter case, or of all for NULL. It first adds the finished captures
- * that the history lacks. Clear it even if this fails. */
+/* Of the programs that have @name, in any letter case, as a name or as their key; or of all for
+ * NULL. It first adds the finished captures that the history lacks. Clear it even if this fails. */
 int history_load(History *history, const char *name, Progress *progress, Reason *why);
 void history_clear(History *history);
 
@@ -50,5 +54,11 @@ int history_keep(const char *path, Reason *why);
 /* Like catalog_remove(), but a listed capture stays unless history_keep() succeeds. */
 int history_remove_capture(const char *path, bool is_listed, Reason *why);
 
-/* Fills in previous, baseline, changes and regression. trend.c */
+/* Makes one run of the captures that continue each other. link.c */
+int history_join_sequels(History *history);
+
+/* Fills in previous, next and has_namesake. link.c */
+int history_link_programs(History *history);
+
+/* Fills in baseline, changes and regression. trend.c */
 void history_find_trends(History *history);

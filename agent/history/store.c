@@ -27,6 +27,8 @@
     "CREATE INDEX IF NOT EXISTS runs_by_start ON runs (start_unix_ns)"
 /* clang-format on */
 
+#define PROGRAM_OF_ROW "iif(json_valid(record), json_extract(record, '$.program'), NULL)"
+
 typedef struct Store {
     char path[PATH_MAX];
     sqlite3 *db; /* NULL if there is nothing to read */
@@ -80,6 +82,9 @@ static char *write_record(const RunRecord *record) {
     _cleanup_(cJSON_Deletep) cJSON *object = cJSON_CreateObject();
 
     json_add_record(object, record);
+    json_add_text(object, "program", record->program);
+    json_add_text(object, "continues", record->continues);
+    json_add_figure(object, "rule", record->rule);
 
     cJSON *files = cJSON_AddObjectToObject(object, "files");
     for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
@@ -110,6 +115,10 @@ static void read_record(RunRecord *record, const char *text) {
     _cleanup_(cJSON_Deletep) cJSON *object = cJSON_Parse(text);
     Setup *setup = &record->setup;
 
+    text_escape(record->program, sizeof(record->program), json_string(object, "program"));
+    text_escape(record->continues, sizeof(record->continues), json_string(object, "continues"));
+    record->rule = fmax(json_number(object, "rule"), FIGURES_RULE_FIRST);
+    record->is_sampled = cJSON_IsTrue(cJSON_GetObjectItem(object, "sampled"));
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         record->figures[figure] =
             cJSON_GetNumberValue(cJSON_GetObjectItem(object, run_figure_infos[figure].name));
@@ -202,7 +211,9 @@ int history_store_read(const char *directory, const char *name, RecordHandler *h
     if (!store.db)
         return 0;
     if (!prepare(&store, "SELECT id, name, start_unix_ns, record FROM runs "
-                         "WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE"))
+                         "WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE OR " PROGRAM_OF_ROW
+                         " COLLATE NOCASE IN (SELECT ?1 UNION SELECT " PROGRAM_OF_ROW
+                         " FROM runs WHERE name = ?1 COLLATE NOCASE)"))
         return store_fail(&store, why);
     sqlite3_bind_text(store.statement, 1, name, -1, SQLITE_STATIC);
 

@@ -19,8 +19,8 @@ bool history_store_has(const char *directory, const char *id);
 /* @ids is an array of strings. */
 int history_store_remove(const char *directory, const cJSON *ids, Reason *why);
 
-/* Passes on those of the program @name, which is escaped and in any letter case; or all for NULL.
- * A handler fails for want of memory. */
+/* Passes on those of the programs that have @name as a name or as their key, or all for NULL. It is
+ * escaped, and in any letter case. A handler fails for want of memory. */
 typedef int RecordHandler(void *data, const RunRecord *record);
 int history_store_read(const char *directory, const char *name, RecordHandler *handler, void *data,
                        Reason *why);

@@ -9,12 +9,20 @@
 #define CHANGES_SEARCHED 5
 #define SLOWER_PERCENT_MIN 5
 
+static bool is_namesake(const PastRun *run, const PastRun *other) {
+    return strcasecmp(run->record.name, other->record.name) == 0;
+}
+
 static bool is_like(const PastRun *run, const PastRun *model) {
     const Estimate *estimate = &run->record.estimates[METRIC_AVERAGE];
+    unsigned differences = setup_differences(&run->record.setup, &model->record.setup);
 
+    /* One Steam game or Flatpak can have several programs, such as a launcher. */
+    if (!is_namesake(run, model) && differences & 1U << ASPECT_BUILD)
+        return false;
     return !isnan(estimate->value) && estimate->count >= metric_infos[METRIC_AVERAGE].count_min &&
-           !(run->record.figures[RUN_LOST_EVENTS] > 0) &&
-           !(setup_differences(&run->record.setup, &model->record.setup) & ASPECTS_OF_KIND);
+           !(run->record.figures[RUN_LOST_EVENTS] > 0) && !run->record.is_sampled &&
+           run->record.rule == model->record.rule && !(differences & ASPECTS_OF_KIND);
 }
 
 /* Runs that are like a model, from the latest back. */
@@ -71,7 +79,8 @@ static bool is_imported(const PastRun *run) {
     return strcmp(run->record.setup.texts[ASPECT_DEPTH], DEPTH_OF_LOGS) == 0;
 }
 
-/* A run from elsewhere, or one whose driver is not known, must not hide a change. */
+/* A run from elsewhere, one of a launcher, or one whose driver is not known must not hide a change.
+ */
 static const PastRun *find_baseline(const PastRun *run) {
     const Setup *setup = &run->record.setup;
     const PastRun *earlier = run->previous, *latest = NULL;
@@ -82,7 +91,8 @@ static const PastRun *find_baseline(const PastRun *run) {
         /* Other tools have other words for the same machine. */
         if (is_imported(earlier) != is_imported(run))
             continue;
-        if (strcmp(other->texts[ASPECT_CPU], setup->texts[ASPECT_CPU]) == 0 &&
+        if (is_namesake(earlier, run) &&
+            strcmp(other->texts[ASPECT_CPU], setup->texts[ASPECT_CPU]) == 0 &&
             (other->texts[ASPECT_DRIVER][0] || !setup->texts[ASPECT_DRIVER][0]))
             return earlier;
         latest = latest ?: earlier;
@@ -92,9 +102,6 @@ static const PastRun *find_baseline(const PastRun *run) {
 
 void history_find_trends(History *history) {
     FOREACH_ARRAY (run, history->runs, history->count) {
-        for (size_t i = run - history->runs; i-- > 0 && !run->previous;)
-            if (strcasecmp(history->runs[i].record.name, run->record.name) == 0)
-                run->previous = &history->runs[i];
         if ((run->baseline = find_baseline(run)))
             run->changes = setup_differences(&run->record.setup, &run->baseline->record.setup) &
                            (ASPECTS_OF_SOFTWARE | ASPECTS_OF_KIND);

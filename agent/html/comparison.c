@@ -12,38 +12,48 @@ static void write_sides(Page *page, const Comparison *comparison) {
         char tag[32], title[SIDE_WORDS_SIZE];
 
         FORMAT(tag, "li class=\"side%td\"", side - comparison->sides);
-        page_element(page, tag, "%s", comparison_side_title(title, comparison, side));
+        page_element(page, tag, "%s", side_title(title, side));
     }
     fputs("</ul>\n", page->out);
 }
 
+/* The worst of what is found in @metrics and remarked on. */
+static const char *tone_of(const Side *side, MetricSet metrics) {
+    bool found[FINDINGS] = {};
+
+    FOREACH_METRIC (metric, metrics)
+        found[side->differences[metric].finding] = true;
+    for (RemarkKind kind = REMARK_FIRST_FAULT; kind < REMARK_KINDS; kind++)
+        found[FINDING_WORSE] |= side->remarks[kind].change_percent > 0;
+    return found[FINDING_WORSE]     ? "bad"
+           : found[FINDING_UNKNOWN] ? "warning"
+           : found[FINDING_BETTER]  ? "good"
+                                    : "";
+}
+
 static void write_verdict(Page *page, const Comparison *comparison, const Side *side,
-                          Metric metric) {
-    static const char *const tones[FINDINGS] = {[FINDING_UNKNOWN] = "warning",
-                                                [FINDING_NOISE] = "",
-                                                [FINDING_WORSE] = "bad",
-                                                [FINDING_BETTER] = "good"};
+                          MetricSet metrics) {
     char words[SIDE_WORDS_SIZE];
 
-    fprintf(page->out, "<div class=\"card verdict %s\">\n",
-            tones[side->differences[metric].finding]);
-    page_element(page, "p class=\"lead\"", "%s",
-                 comparison_verdict(words, comparison, side, metric));
-    for (Metric other = 0; other < METRICS; other++)
-        if (other != metric && side->differences[other].finding != FINDING_UNKNOWN)
+    fprintf(page->out, "<div class=\"card verdict %s\">\n", tone_of(side, metrics));
+    FOREACH_METRIC (metric, metrics)
+        page_element(page, "p class=\"lead\"", "%s",
+                     comparison_verdict(words, comparison, side, metric));
+    FOREACH_METRIC (other, ~metrics)
+        if (side->differences[other].finding != FINDING_UNKNOWN)
             page_element(page, "p", "%s", comparison_verdict(words, comparison, side, other));
     fputs("</div>\n", page->out);
 }
 
-static void write_verdicts(Page *page, const Comparison *comparison, Metric metric) {
+static void write_remark(void *page, const char *text, bool is_fault) {
+    page_element(page, "p class=\"caution\"", "%s", text);
+}
+
+static void write_verdicts(Page *page, const Comparison *comparison, MetricSet metrics) {
     fputs("<section id=\"verdict\">\n<h2>Verdict</h2>\n", page->out);
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
-        write_verdict(page, comparison, side, metric);
-    FOREACH_ARRAY (side, comparison->sides, comparison->count)
-        if (side->figures[RUN_LOST_EVENTS] > 0)
-            page_element(page, "p class=\"caution\"",
-                         "%c has lost events, so its figures may leave something out.",
-                         side_letter(comparison, side));
+        write_verdict(page, comparison, side, metrics);
+    comparison_list_remarks(comparison, write_remark, page);
     if (!comparison->aspects)
         page_element(page, "p class=\"empty\"",
                      "Nothing that is known of the machine, the driver or the build differed.");
@@ -70,19 +80,18 @@ static void write_chart(Page *page, const Comparison *comparison) {
             continue;
         if (!lines++)
             page_begin_percentiles(page);
-        page_percentiles(page, (char[]){side_letter(comparison, side), '\0'},
-                         side - comparison->sides, side->percentiles_ms, PERCENTILES);
+        page_percentiles(page, (char[]){side->letter, '\0'}, side - comparison->sides,
+                         side->percentiles_ms, PERCENTILES);
     }
     if (lines)
         page_end_percentiles(page);
     FOREACH_ARRAY (side, comparison->sides, comparison->count)
         if (isnan(side->percentiles_ms[0]))
-            page_element(page, "p class=\"empty\"", "%c has no frame times to draw.",
-                         side_letter(comparison, side));
+            page_element(page, "p class=\"empty\"", "%c has no frame times to draw.", side->letter);
     fputs("</section>\n", page->out);
 }
 
-int html_write_comparison(const Comparison *comparison, Metric metric, FILE *out, Reason *why) {
+int html_write_comparison(const Comparison *comparison, MetricSet chosen, FILE *out, Reason *why) {
     const char *name = comparison->runs->head.info.name, *other = NULL;
     char title[2 * PROCESS_NAME_SIZE + 16];
     bool has_third = false;
@@ -98,7 +107,7 @@ int html_write_comparison(const Comparison *comparison, Metric metric, FILE *out
     page_begin(&page, out, "comparison", title);
     write_sides(&page, comparison);
     fputs("</header>\n<main>\n", out);
-    write_verdicts(&page, comparison, metric);
+    write_verdicts(&page, comparison, comparison_metrics(comparison, chosen));
     write_chart(&page, comparison);
     fputs("<section id=\"tables\" class=\"compared\">\n<h2>Side by side</h2>\n", out);
     comparison_list_tables(comparison, write_table, &page);

@@ -15,7 +15,7 @@ static int read_again(Comparison *again, const Comparison *comparison, const Par
     return comparison_read(again, paths, sizes, comparison->count, part, progress, why);
 }
 
-int html_save_comparison(const Comparison *comparison, Metric metric, const Part *part,
+int html_save_comparison(const Comparison *comparison, MetricSet chosen, const Part *part,
                          const char *name, Progress *progress, Reason *why) {
     _cleanup_(destination_clear) Destination destination = {};
     _cleanup_(comparison_clear) Comparison again = {};
@@ -26,6 +26,6 @@ int html_save_comparison(const Comparison *comparison, Metric metric, const Part
         comparison = &again;
     }
     return destination_create(&destination, name, HTML_BEGINNING, why)
-               ?: html_write_comparison(comparison, metric, destination.out, why)
+               ?: html_write_comparison(comparison, chosen, destination.out, why)
                ?: destination_finish(&destination, why);
 }

@@ -60,6 +60,10 @@ static Metric chosen_metric(const Compare *compare) {
     return gtk_drop_down_get_selected(GTK_DROP_DOWN(compare->metric));
 }
 
+static void show_remark(void *verdicts, const char *text, bool is_fault) {
+    gtk_box_append(verdicts, paragraph_new(is_fault ? "error" : "warning", "%s", text));
+}
+
 static void show_verdicts(Compare *compare) {
     static const char *const classes[FINDINGS] = {"warning", "", "error", "success"};
     const Comparison *comparison = compare->shown;
@@ -74,6 +78,7 @@ static void show_verdicts(Compare *compare) {
                        styled(paragraph_new("heading", "%s",
                                             comparison_verdict(words, comparison, side, metric)),
                               classes[side->differences[metric].finding]));
+    comparison_list_remarks(comparison, show_remark, compare->verdicts);
     if (!comparison->aspects)
         gtk_box_append(
             GTK_BOX(compare->verdicts),
@@ -104,9 +109,8 @@ static void show_sides(Compare *compare) {
     box_empty(compare->sides);
     plot_reset(&compare->plot, PERCENTILES_PLOTTED, "ms");
     FOREACH_ARRAY (side, comparison->sides, comparison->count) {
-        gtk_box_append(GTK_BOX(compare->sides),
-                       paragraph_new("", "%s", comparison_side_title(words, comparison, side)));
-        plot_add_line(&compare->plot, (char[]){side_letter(comparison, side), '\0'});
+        gtk_box_append(GTK_BOX(compare->sides), paragraph_new("", "%s", side_title(words, side)));
+        plot_add_line(&compare->plot, (char[]){side->letter, '\0'});
         draws |= !isnan(side->percentiles_ms[0]);
     }
     gtk_widget_set_visible(compare->plot.card, draws);
@@ -161,7 +165,7 @@ static int write_page(const void *data, const char *path, Progress *progress, Re
     const Page *page = data;
 
     return destination_open(&destination, path, why)
-               ?: html_write_comparison(page->comparison, page->metric, destination.out, why)
+               ?: html_write_comparison(page->comparison, 1U << page->metric, destination.out, why)
                ?: destination_finish(&destination, why);
 }
 

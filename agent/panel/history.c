@@ -41,6 +41,7 @@ typedef struct Item {
     const Layout *layout;
     char id[CAPTURE_ID_SIZE], label[CAPTURE_LABEL_SIZE];
     unsigned changes;
+    size_t capture_count;
     bool has_capture;
 } Item;
 
@@ -110,6 +111,7 @@ static GtkWidget *make_row(void *data, void *item) {
     size_t point = ((const Item *)item)->point;
     const PastRun *run = run_at(page, point);
     g_autofree char *time = time_at(data, point), *changes = changes_at(data, point);
+    char caveats[HISTORY_WORDS_SIZE];
     GtkWidget *cells = row_of(8, cell_new("numeric", time, TIME_CHARACTERS, false),
                               line_new(run->has_capture && run->label[0] ? "" : "dim-label", "%s",
                                        !run->has_capture ? "deleted"
@@ -123,8 +125,13 @@ static GtkWidget *make_row(void *data, void *item) {
 
         gtk_box_append(GTK_BOX(cells), cell_new("numeric", text, FIGURE_CHARACTERS, true));
     }
-    return column_of(2, cells,
-                     changes ? paragraph_new("caption warning", "Changed: %s", changes) : NULL);
+
+    GtkWidget *row = column_of(2, cells);
+    if (changes)
+        gtk_box_append(GTK_BOX(row), paragraph_new("caption warning", "Changed: %s", changes));
+    if (history_caveats(caveats, run)[0])
+        gtk_box_append(GTK_BOX(row), paragraph_new("caption dim-label", "%s", caveats));
+    return row;
 }
 
 static void show_columns(HistoryPage *page) {
@@ -151,6 +158,7 @@ static void show_rows(HistoryPage *page) {
         item->point = point;
         item->layout = page->layout;
         item->changes = run->changes;
+        item->capture_count = run->capture_count;
         item->has_capture = run->has_capture;
         COPY_STRING(item->id, run->record.id);
         COPY_STRING(item->label, run->label);
@@ -189,19 +197,30 @@ static void show_program(HistoryPage *page) {
     show_rows(page);
 }
 
-/* The list is as wide as its longest name. */
+/* The list is as wide as its longest name. Namesakes differ at the end, so the middle goes. */
 static char *shorten(const char *name) {
-    g_autofree char *start =
-        g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), NAME_CHARACTERS));
+    long length = g_utf8_strlen(name, -1);
 
-    return g_strconcat(start, strcmp(start, name) == 0 ? "" : "…", NULL);
+    if (length <= NAME_CHARACTERS)
+        return g_strdup(name);
+
+    g_autofree char *start = g_utf8_substring(name, 0, NAME_CHARACTERS / 3);
+    return g_strconcat(start, "…", g_utf8_offset_to_pointer(name, length - 2 * NAME_CHARACTERS / 3),
+                       NULL);
+}
+
+/* Whether the run that began with the capture @id is @last, or an earlier one of its program. */
+static bool has_run(const PastRun *last, const char *id) {
+    while (last && strcmp(last->captures[0], id) != 0)
+        last = last->previous;
+    return last;
 }
 
 /* The program that was chosen in the history before stays so. */
 static void list_programs(HistoryPage *page) {
     GtkDropDown *program = GTK_DROP_DOWN(page->program);
     const PastRun *chosen = last_of_chosen(page);
-    g_autofree bool *has_successor = g_new0(bool, page->shown.count);
+    char title[HISTORY_WORDS_SIZE];
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     unsigned position = 0;
 
@@ -209,14 +228,12 @@ static void list_programs(HistoryPage *page) {
     for (size_t i = page->shown.count; i-- > 0;) {
         PastRun *run = &page->shown.runs[i];
 
-        if (run->previous)
-            has_successor[run->previous - page->shown.runs] = true;
-        if (has_successor[i])
+        if (run->next)
             continue;
-        if (chosen && strcasecmp(chosen->record.name, run->record.name) == 0)
+        if (chosen && has_run(run, chosen->captures[0]))
             position = names->len;
         g_ptr_array_add(page->latest, run);
-        g_ptr_array_add(names, shorten(run->record.name));
+        g_ptr_array_add(names, shorten(history_program_title(title, run)));
     }
     g_ptr_array_add(names, NULL);
 

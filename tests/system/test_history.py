@@ -2,10 +2,14 @@
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
-from rig import change
-from runs import driver, wandering
+import pytest
+
+from rig import change, until
+from runs import SAMPLED, driver, wandering
 
 
 def play(runs, ms, version="Mesa 1", **info):
@@ -80,6 +84,142 @@ def test_a_rebuilt_program_is_a_change_and_the_same_one_is_not(manual):
     assert [[(each["aspect"], each["to"]) for each in run["changes"]]
             for run in manual.json("history", "game")] == [[], [], [("build", "abababab")]]
     assert re.fullmatch(r"Mesa [\d.]+", manual.json("history")[-1]["setup"]["driver"])
+
+
+def test_a_vulkan_driver_that_was_only_loaded_is_no_change(rig):
+    def record():
+        program = rig.draw("vulkan", "open pace=5000 frames=40 wait").reach_wait()
+        path = rig.report(program)["path"]
+        until(lambda: roles(path).get("libvulkan_radeon.so") == "dormant", "the device's driver")
+        return rig.report(program.resume().finish())["path"]
+
+    def roles(path):
+        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as capture:
+            return dict(capture.execute("SELECT file, role FROM builds"))
+
+    old, new = record(), record()
+    change(new, "UPDATE builds SET build_id = 'ab', version = 'Mesa 99' WHERE file LIKE '%radeon%'")
+    assert rig.json("compare", old, new)["differences"] == []
+    change(new, "UPDATE builds SET build_id = 'cd' WHERE file LIKE '%lvp%'")
+    assert rig.json("compare", old, new)["differences"] == ["driver"]
+
+
+def test_a_gl_driver_that_is_on_no_stack_is_no_change(manual):
+    paths = [manual.profile("draw-glx", "open=400x400", "frames=300")[0]["path"] for _ in range(2)]
+    for path, version in zip(paths, ("535.1", "550.2")):
+        change(path, "INSERT INTO builds VALUES "
+                     f"('libnvidia-eglcore.so.{version}', 'driver', NULL, '{version}')")
+    assert manual.json("compare", *paths)["differences"] == []
+
+
+def test_another_driver_of_the_same_version_is_a_change(manual, runs):
+    for name, ms in (("radeon", 10), ("lvp", 90)):
+        runs.keep([ms] * 200, "DELETE FROM builds WHERE role = 'driver'; INSERT INTO builds VALUES "
+                              f"('libvulkan_{name}.so', 'driver', 'Mesa 1', '{name}')")
+    assert "Mesa 1 (libvulkan_radeon.so) → Mesa 1 (libvulkan_lvp.so)" in manual.json(
+        "history", "game")[1]["regression"]["message"]
+
+
+def native(path, **info):
+    return {"executable": path, "name": os.path.basename(path), **info}
+
+
+def script(path, interpreter="/usr/bin/python3.11", **info):
+    return native(path, executable=interpreter, program_path=path, **info)
+
+
+HEROIC = {"flatpak_id": "com.heroicgameslauncher.hgl"}
+DIFFERENT_PROGRAMS = [
+    (native("/games/one/game.x86_64"), native("/games/two/game.x86_64")),
+    (native("/games/Portal/hl"), native("/games/Portal 2/hl")),
+    (script("/games/one/main.py"), script("/games/two/main.py")),
+    (native("/steam/steamed", steam_app_id=1), native("/steam/steamed", steam_app_id=2)),
+    (native("/app/bin/flat", flatpak_id="org.a.A"), native("/app/bin/flat", flatpak_id="org.b.B")),
+    (native("/games/one/runner", **HEROIC), native("/games/two/runner", **HEROIC))]
+SAME_PROGRAMS = [
+    (native("/tmp/.mount_GameAb1x9Z/usr/bin/a"), native("/tmp/.mount_GameZZ0q2k/usr/bin/a")),
+    (native("/opt/game-1.9.2/b"), native("/opt/game-1.10/b")),
+    (native("/snap/game/41/bin/c"), native("/snap/game/107/bin/c")),
+    (native(f"/nix/store/{'a' * 32}-game/bin/d"), native(f"/nix/store/{'7' * 32}-game/bin/d")),
+    (script("/games/e.py"), script("/games/e.py", "/opt/pypy/bin/pypy")),
+    (native("/disk/one/f", steam_app_id=3), native("/other/renamed", steam_app_id=3)),
+    (native("/app/bin/g", flatpak_id="org.g.G"), native("/app/lib/g", flatpak_id="org.g.G"))]
+
+
+@pytest.mark.parametrize("pairs, are_same", [(DIFFERENT_PROGRAMS, False), (SAME_PROGRAMS, True)])
+def test_a_program_is_known_by_its_app_id_or_its_file(manual, runs, pairs, are_same):
+    for old, new in pairs:
+        ids = [play(runs, 10, "Mesa 1", **old), play(runs, 14, "Mesa 2", **new)]
+        history = manual.json("history", new["name"])
+        assert [run["id"] for run in history] == ids
+        assert bool(history[1]["regression"]) == bool(history[1]["changes"]) == are_same, new
+        assert manual.cli("history", new["name"]).count("STARTED") == (1 if are_same else 2)
+
+
+def test_namesakes_are_told_apart_and_their_paths_stay_out_of_comparisons(manual, runs):
+    ids = [play(runs, 10, **native(f"/secret/{folder}/game")) for folder in ("one", "two")]
+    assert "game (/secret/one/game)" in manual.cli("history")
+    assert [run["id"] for run in manual.json("history", "/secret/two/game")] == ids[1:]
+    assert "secret" not in manual.cli("compare", *ids, "--json") + manual.cli(
+        "compare", *ids, "--html", "-")
+
+
+def test_real_games_of_one_file_name_have_histories_of_their_own(manual):
+    for folder in ("one", "two", "one"):
+        (manual.directory / folder).mkdir(exist_ok=True)
+        game = shutil.copy(manual.bin / "draw-egl", manual.directory / folder / "game.x86_64")
+        manual.cli("run", game, "open", "frames=5")
+    first, second, third = (run["program"] for run in manual.json("history", "game.x86_64"))
+    assert first == third != second
+
+
+def test_a_steam_games_launcher_is_no_baseline_for_the_game(manual, runs):
+    def play_as(name, ms, version):
+        runs.keep([ms] * 200, driver(version) + f"UPDATE builds SET build_id = hex('{name}') "
+                  "WHERE role = 'program'", name=name, steam_app_id=5)
+
+    for version, ms in (("a", 10), ("b", 14)):
+        play_as("launcher", 2, version)
+        play_as("game", ms, version)
+    assert regressions(manual) == [None, None, None, 1]
+
+
+def test_runs_under_the_first_rule_stay_listed_and_are_no_baseline(manual, runs):
+    old = [play(runs, ms, version) for ms, version in ((10, "a"), (12, "b"))]
+    manual.cli("rm", *old)
+    store, = manual.home().rglob("history.db")
+    change(store, "UPDATE runs SET record = json_remove(record, '$.rule', '$.program', "
+                  "'$.continues', '$.sampled', '$.working_s', '$.frame_cpu_ms')")
+    new = [play(runs, ms, version) for ms, version in ((15, "c"), (15, "c"), (19, "d"))]
+    assert [run["id"] for run in manual.json("history", "game")] == old + new
+    assert regressions(manual) == [None, 1, None, None, 1]
+    assert f"The figures before {new[0]} (game) leave out" in manual.cli("history", "game")
+
+
+def test_captures_that_continue_each_other_are_one_run(manual, runs):
+    play(runs, 10)
+    first = runs.keep([10] * 300, "DELETE FROM info WHERE key IN ('end_ns', 'end_code')")
+    empty = runs.keep([], "DELETE FROM frames", continues=first)
+    last = runs.keep([20] * 100, continues=empty)
+    manual.cli("rm", empty)
+    _, run = manual.json("history", "game")
+    assert (run["id"], run["captures"], run["frames"]) == (last, [first, empty, last], 402)
+    assert (run["avg_fps"], run["duration_s"], run["max_ms"]) == pytest.approx((80, 5, 20))
+
+    manual.cli("rm", last)
+    assert manual.json("history", "game", "--forget") == {"forgotten": 0}
+    assert manual.json("history", "game")[1]["id"] == first
+    manual.cli("rm", first)
+    assert manual.json("history", "game", "--forget") == {"forgotten": 1}
+    assert len(manual.json("history", "game")) == 1
+
+
+def test_a_sampled_log_is_flagged_and_shows_no_regression(manual, runs):
+    play(runs, 10)
+    runs.keep([50] * 200, driver("Mesa 2") + SAMPLED)
+    assert [(run["sampled"], run["regression"]) for run in manual.json("history", "game")] == [
+        (False, None), (True, None)]
+    assert all("is a sampled log" in manual.cli("history", *name) for name in ([], ["game"]))
 
 
 def test_a_run_outlives_its_capture_until_it_is_forgotten(manual, runs):

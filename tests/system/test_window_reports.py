@@ -9,7 +9,7 @@ import pytest
 
 from desktop import await_gone, open_window
 from rig import note_codes, stopped, until
-from runs import driver, wandering
+from runs import SAMPLED, driver, wandering
 
 FORMATS = {"frames": "Frames", "mangohud": "MangoHud", "presentmon": "PresentMon",
            "chrome": "Trace for Perfetto", "folded": "Stacks", "html": "Report"}
@@ -136,6 +136,18 @@ def test_a_comparison_says_what_the_command_says(desktop, manual, runs, german):
     desktop.find("These cannot be compared")
     desktop.keys("alt+Left")
     desktop.find("Tick from 2 to 8 captures")
+
+
+def test_a_sampled_log_is_flagged_in_a_comparison_and_in_the_history(desktop, manual, runs):
+    named_run(runs, "whole", [10] * 200)
+    named_run(runs, "sampled", [50] * 200, SAMPLED)
+    open_window(desktop, manual, "--page", "captures")
+    tick(desktop, "whole")
+    tick(desktop, "sampled")
+    desktop.keys("alt+p")
+    desktop.find("B is a sampled log .*")
+    desktop.keys("alt+Left", "ctrl+3")
+    desktop.find(r".* \(game\) is a sampled log .*")
 
 
 def test_the_history_has_runs_changes_and_the_regression(desktop, manual, runs):

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: MIT */
+/* The margins here are wide. These figures differ far more between like runs than a frame time
+ * does, and one run a side cannot show by how much. docs/comparing.md lists them. */
+#include "agent/analysis/remarks.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "agent/analysis/comparison.h"
+
+#define HANG_FACTOR 1.5
+#define HANG_SLACK_S 1
+
+#define HITCHES_FACTOR 2
+#define HITCHES_SLACK_PART 0.01 /* of the time in frames, within these two bounds */
+#define HITCHES_SLACK_MIN_MS 100
+#define HITCHES_SLACK_MAX_MS 900
+
+#define CPU_FACTOR 2
+#define CPU_SLACK_CORES 0.03
+#define CPU_SLACK_MS 50 /* in a whole run, as the kernel counts CPU time in ticks */
+
+/* Frames that are so much faster may cost more CPU, even if that is within noise. */
+#define FASTER_PERCENT 25
+
+#define WALL_FACTOR 2
+#define WALL_SLACK_S 0.25
+#define LAUNCHING_FACTOR 1.5
+#define BETWEEN_KERNELS_SLACK_S 0.15
+
+#define WINDOW_PERCENT_MIN 25
+
+const char *const remark_kind_names[REMARK_KINDS] = {
+    [REMARK_RECORDING] = "recording",
+    [REMARK_SAMPLED] = "sampled",
+    [REMARK_CUT_SHORT] = "cut-short",
+    [REMARK_LOST_EVENTS] = "lost-events",
+    [REMARK_CRASH] = "crash",
+    [REMARK_EXIT_STATUS] = "exit-status",
+    [REMARK_FAILED_COMMANDS] = "failed-commands",
+    [REMARK_HANG] = "hang",
+    [REMARK_HITCHES] = "hitches",
+    [REMARK_CPU] = "cpu",
+    [REMARK_WALL_TIME] = "wall-time",
+    [REMARK_WINDOW] = "window",
+};
+
+/* Its subject is @run, or the whole side for NULL. Of several remarks of a kind, the worst stays.
+ */
+_printf_(5) static void remark(Side *side, const RunDigest *run, RemarkKind kind,
+                               double change_percent, const char *format, ...) {
+    Remark *made = &side->remarks[kind];
+    va_list arguments;
+
+    if (made->text[0] && made->change_percent >= change_percent)
+        return;
+    made->change_percent = change_percent;
+    if (run && side->count > 1)
+        FORMAT(made->text, "Run %s of %c ", run->record.id, side->letter);
+    else
+        FORMAT(made->text, "%c ", side->letter);
+
+    size_t used = strlen(made->text);
+    va_start(arguments, format);
+    vsnprintf(made->text + used, sizeof(made->text) - used, format, arguments);
+    va_end(arguments);
+}
+
+static double percent_over(double value, double first) {
+    return first > 0 ? 100 * (value / first - 1) : INFINITY;
+}
+
+/* Why the recording ended before anyone wanted it to, or REASON_NONE. */
+static ReasonCode find_breakdown(const CaptureHead *head) {
+    ReasonCode end = head->end_ns ? reason_from_name(head->end_code) : REASON_RECORDER_DIED;
+
+    return !head->recording &&
+                   (end == REASON_DAEMON_STOPPED || reason_info(end)->level == LEVEL_ERROR)
+               ? end
+               : REASON_NONE;
+}
+
+static void check_recording(Side *side, const RunDigest *run) {
+    ReasonCode breakdown = find_breakdown(&run->head);
+    double lost = run->record.figures[RUN_LOST_EVENTS];
+
+    if (run->head.recording)
+        remark(side, run, REMARK_RECORDING, 0, "is still being recorded.");
+    if (run->record.is_sampled)
+        remark(side, run, REMARK_SAMPLED, 0, SAMPLED_WORDS ".");
+    if (breakdown)
+        remark(side, run, REMARK_CUT_SHORT, 0, "was cut short: its recording ended with %s.",
+               reason_info(breakdown)->name);
+    if (run->is_sequel)
+        remark(side, run, REMARK_CUT_SHORT, 0,
+               "was cut short: it has only what came after a break in the recording.");
+    if (lost > 0)
+        remark(side, run, REMARK_LOST_EVENTS, 0,
+               "has lost %.0f events, so its figures may leave something out.", lost);
+}
+
+/* Some programs always end with a status other than 0. */
+static void check_exit(Side *side, const RunDigest *run, const Side *first) {
+    const ProgramExit *exit = &run->head.exit;
+    bool is_usual = false;
+
+    FOREACH_ARRAY (other, first->runs, first->count)
+        is_usual |=
+            other->head.exit.signal == exit->signal && other->head.exit.status == exit->status;
+    if (exit_is_crash(exit))
+        remark(side, run, REMARK_CRASH, is_usual ? 0 : INFINITY, "crashed with signal %d.",
+               (int)exit->signal);
+    else if (exit->status && !is_usual)
+        remark(side, run, REMARK_EXIT_STATUS, INFINITY, "ended with the status %d, unlike A.",
+               (int)exit->status);
+}
+
+static double most_of(const Side *side, RunFigure figure) {
+    double most = NAN;
+
+    FOREACH_ARRAY (run, side->runs, side->count)
+        most = fmax(most, run->record.figures[figure]);
+    return most;
+}
+
+/* These are faults even if only one of a side's runs has them. */
+static void check_faults(Side *side, const RunDigest *run, const Side *first) {
+    double failed = run->record.figures[RUN_FAILED_COMMANDS];
+    double first_failed = fmax(most_of(first, RUN_FAILED_COMMANDS), 0);
+    double after_s = run->record.figures[RUN_AFTER_LAST];
+    double first_after_s = most_of(first, RUN_AFTER_LAST);
+
+    if (failed > first_failed)
+        remark(side, run, REMARK_FAILED_COMMANDS, percent_over(failed, first_failed),
+               "had %.0f launches or transfers that failed, and A %.0f.", failed, first_failed);
+    if (after_s > first_after_s * HANG_FACTOR + HANG_SLACK_S)
+        remark(side, run, REMARK_HANG, percent_over(after_s, first_after_s),
+               "hung: it went on for %.1f s after its last %s, and A for %.1f s.", after_s,
+               run->head.frames ? "frame" : "launch", first_after_s);
+}
+
+/* Of the frames whose stutters are known. */
+static double stuttering_ms(const Side *side) {
+    return 1000 * fmin(side->figures[RUN_WORKING], side->figures[RUN_DETAIL]);
+}
+
+static void check_hitches(Side *side, const Side *first) {
+    double lost_ms = side->figures[RUN_OWN_LOST_MS], time_ms = stuttering_ms(side);
+    double first_ms = first->figures[RUN_OWN_LOST_MS] * fmax(time_ms / stuttering_ms(first), 1);
+    double slack_ms =
+        fmin(fmax(time_ms * HITCHES_SLACK_PART, HITCHES_SLACK_MIN_MS), HITCHES_SLACK_MAX_MS);
+
+    /* Many short ones show in their number. */
+    if (side->differences[METRIC_STUTTERS].finding == FINDING_WORSE)
+        slack_ms = HITCHES_SLACK_MIN_MS / 2.0;
+
+    /* One hitch may be chance. And on a busy machine, those without a known cause are often other
+     * programs' doing too. */
+    slack_ms += side->costs[COST_CHANCE_HITCH_MS] + side->figures[RUN_LOST_MS] - lost_ms;
+    if (lost_ms > first_ms * HITCHES_FACTOR + slack_ms)
+        remark(side, NULL, REMARK_HITCHES, percent_over(lost_ms, first_ms),
+               "has gained hitches: it lost %.0f ms to stutters of its own, and A %.0f ms in as "
+               "much time.",
+               lost_ms, first_ms);
+}
+
+/* More CPU is a fair price for faster frames. */
+static void check_cpu(Side *side, const Side *first) {
+    const Difference *average = &side->differences[METRIC_AVERAGE];
+    double cpu_ms = side->figures[RUN_FRAME_CPU_MS], first_ms = first->figures[RUN_FRAME_CPU_MS];
+    double slack_ms = first->pools[METRIC_AVERAGE].value * CPU_SLACK_CORES +
+                      CPU_SLACK_MS / side->figures[RUN_FRAMES];
+
+    if (isnan(cpu_ms) || isnan(first_ms)) {
+        cpu_ms = side->costs[COST_THREAD_CPU_MS];
+        first_ms = first->costs[COST_THREAD_CPU_MS];
+    }
+    if (average->finding != FINDING_BETTER && average->change_percent > -FASTER_PERCENT &&
+        cpu_ms > first_ms * CPU_FACTOR + slack_ms)
+        remark(side, NULL, REMARK_CPU, percent_over(cpu_ms, first_ms),
+               "takes %.2f ms of CPU time a frame and A %.2f ms, and its frames are no faster.",
+               cpu_ms, first_ms);
+}
+
+/* The length of an attach or a log is that of someone's choice, and so is a run's that they end. */
+static bool has_own_length(const Side *side, bool may_be_stopped) {
+    FOREACH_ARRAY (run, side->runs, side->count) {
+        const CaptureHead *head = &run->head;
+        bool ended = reason_from_name(head->end_code) == REASON_PROGRAM_ENDED && !head->exit.signal;
+
+        if (head->info.via == VIA_IMPORT || head->info.via == VIA_ATTACH ||
+            !(ended || may_be_stopped))
+            return false;
+    }
+    return true;
+}
+
+/* A long start, such as the compiling of kernels, would hide that the work itself takes longer. */
+static void check_wall_time(Side *side, const Side *first) {
+    static const struct {
+        RunFigure figure;
+        const char *words;
+    } spans[] = {{RUN_DURATION, "in all"},
+                 {RUN_WORKING, "from its first frame or launch to its last"}};
+
+    FOREACH_ARRAY (span, spans, COUNT_OF(spans)) {
+        double time_s = side->figures[span->figure], first_s = first->figures[span->figure];
+
+        if (time_s > first_s * WALL_FACTOR + WALL_SLACK_S)
+            remark(side, NULL, REMARK_WALL_TIME, percent_over(time_s, first_s),
+                   "took %.1f s %s, and A %.1f s.", time_s, span->words, first_s);
+    }
+}
+
+/* Copies and the host's work can hold a job up while its kernels take as long as ever. */
+static void check_between_kernels(Side *side, const Side *first) {
+    double time_s = side->costs[COST_LAUNCHING_S], first_s = first->costs[COST_LAUNCHING_S];
+    double between_s = side->costs[COST_BETWEEN_KERNELS_S];
+    double first_between_s = first->costs[COST_BETWEEN_KERNELS_S];
+
+    if (time_s > first_s * LAUNCHING_FACTOR &&
+        between_s > first_between_s * WALL_FACTOR + BETWEEN_KERNELS_SLACK_S)
+        remark(side, NULL, REMARK_WALL_TIME, percent_over(time_s, first_s),
+               "spent %.2f s between its kernels, and A %.2f s.", between_s, first_between_s);
+}
+
+/* Empty unless each run has @count windows, and @window is not its main one. */
+static Pool pool_window(const Side *side, size_t window, size_t count) {
+    Pool pool = {};
+
+    FOREACH_ARRAY (run, side->runs, side->count) {
+        if (run->windows.count != count || run->windows.main == window)
+            return (Pool){};
+        pool_add(&pool, &run->windows.averages[window]);
+    }
+    return pool;
+}
+
+static void check_other_windows(Side *side, const Side *first) {
+    size_t count = first->runs->windows.count;
+
+    for (size_t window = 0; window < count; window++) {
+        Pool before = pool_window(first, window, count), after = pool_window(side, window, count);
+        Difference difference = difference_of(&before, &after, METRIC_AVERAGE);
+
+        if (difference.finding == FINDING_WORSE && difference.change_percent > WINDOW_PERCENT_MIN)
+            remark(side, NULL, REMARK_WINDOW, difference.change_percent,
+                   "takes %.2f ms a frame in window %zu of %zu, and A %.2f ms.", after.value,
+                   window + 1, count, before.value);
+    }
+}
+
+void remarks_make(Side *side, const Side *first) {
+    FOREACH_ARRAY (run, side->runs, side->count) {
+        check_recording(side, run);
+        check_exit(side, run, first);
+        check_faults(side, run, first);
+    }
+    if (side_is_sampled(side) || side_is_sampled(first))
+        return;
+    check_hitches(side, first);
+    check_cpu(side, first);
+    check_other_windows(side, first);
+    if (has_own_length(first, false) && has_own_length(side, true)) {
+        check_wall_time(side, first);
+        check_between_kernels(side, first);
+    }
+}
