@@ -7,7 +7,7 @@
 
 #define MS 1000000LL
 
-/* A longer stall is a pause, and needs no more evidence. */
+/* The beginning of a longer stall is evidence enough. */
 #define STALL_MAX_NS (2000 * MS)
 
 /* Wakes the daemon's sentry, which then looks at all slots. */

@@ -42,7 +42,10 @@
 
 /* Values of minutes.kind. */
 #define MINUTES_FRAMES "frames"
-#define MINUTES_PAUSES "pauses"
+#define MINUTES_FREEZES "freezes"
+#define MINUTES_STARTUP "startup"
+#define MINUTES_IDLE "idle"
+#define MINUTES_PAUSES "pauses" /* freezes that version 0.1.0 kept out of the frames' totals */
 #define MINUTES_GAPS "gaps"
 #define MINUTES_CALLS "calls"
 #define MINUTES_ERRORS "errors"
@@ -54,13 +57,6 @@
 #define MINUTES_USAGE "usage"
 #define MINUTES_PRESSURE "pressure"
 #define MINUTES_GPU "gpu"
-
-/* A window's frame is a pause if it takes so long, and so many times as long as this percentile of
- * its neighbours. The recorder judges those that it folds, and a reader the rest. */
-#define PAUSE_MS 1000
-#define PAUSE_FACTOR 4
-#define USUAL_PERCENT 80
-#define NEIGHBOURS_EACH_SIDE 30
 
 /* daemon/common/names.h has the words for the rest. Values of api_functions.kind: */
 typedef enum CallKind {

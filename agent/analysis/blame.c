@@ -16,8 +16,6 @@
 #define COVER_MIN 0.3
 #define COVER_ENOUGH_NS 15e6
 
-#define SEEN_MIN_NS 4e6 /* less evidence is none */
-
 /* A function is named if it takes so much of what its cause took beyond the usual, with what it
  * calls. */
 #define FUNCTION_SHARE_MIN 0.6

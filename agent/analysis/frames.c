@@ -5,22 +5,48 @@
 
 #include "daemon/common/clock.h"
 
+static GapCursor gaps_of(const Capture *capture) {
+    return (GapCursor){capture->gaps, capture->gap_count, capture->folded_gaps.last_ns};
+}
+
+static double time_ms_if(bool wanted, const Present *frame) {
+    return wanted ? (double)frame_duration_ns(frame) / NS_PER_MS : NAN;
+}
+
 double *frame_times_ms(const Capture *capture, const Series *series) {
     double *times = calloc(series->count + 1, sizeof(*times));
-    int64_t gaps_end_ns = capture->folded_gaps.last_ns;
-    size_t gap = 0;
+    GapCursor gaps = gaps_of(capture);
 
-    for (size_t i = 0; times && i < series->count; i++) {
-        int64_t start_ns = series->presents[i].start_ns, end_ns = series->presents[i].time_ns;
+    for (size_t i = 0; times && i < series->count; i++)
+        times[i] = time_ms_if(frame_is_timed(&series->presents[i], &gaps), &series->presents[i]);
+    return times;
+}
 
-        for (; gap < capture->gap_count && capture->gaps[gap].start_ns < end_ns; gap++)
-            gaps_end_ns = MAX(gaps_end_ns, capture->gaps[gap].end_ns);
+uint8_t *frame_fates(const Capture *capture, const Series *series) {
+    const CaptureHead *head = &capture->head;
+    uint8_t *fates = calloc(series->count + 1, sizeof(*fates));
+    GapCursor gaps = gaps_of(capture);
+    FrameRule rule = {};
 
-        if (start_ns < 0 || gaps_end_ns > start_ns)
-            times[i] = NAN;
-        else
-            times[i] = (double)(end_ns - start_ns) / NS_PER_MS;
-    }
+    /* What a program marks, or a user has chosen to log, is meant to count. */
+    bool has_pauses = !series->domain && head->info.via != VIA_IMPORT;
+    if (has_pauses && !series->skipped && !startup_was_missed(&head->info, head->started_late))
+        frame_rule_find_startup(&rule, series->presents, series->count, gaps, true);
+
+    for (size_t i = 0; fates && i < series->count; i++)
+        if (has_pauses)
+            fates[i] = frame_rule_judge(&rule, &series->presents[i], series->count - i, &gaps,
+                                        &capture->sightings);
+        else if (!frame_is_timed(&series->presents[i], &gaps))
+            fates[i] = FRAME_UNTIMED;
+    return fates;
+}
+
+double *counted_times_ms(const Series *series, const uint8_t *fates) {
+    double *times = fates ? calloc(series->count + 1, sizeof(*times)) : NULL;
+
+    for (size_t i = 0; times && i < series->count; i++)
+        times[i] = time_ms_if(fates[i] == FRAME_COUNTS, &series->presents[i]);
     return times;
 }
 
@@ -48,8 +74,19 @@ static double rate(double time_ms) {
     return time_ms > 0 ? 1000 / time_ms : NAN;
 }
 
+/* The number of the slowest frames is rounded up, as in FrameView. */
 static double low(const double *sorted, size_t count, size_t one_in) {
-    return rate(mean(sorted + count - count / one_in, count / one_in));
+    size_t slowest = howmany(count, one_in);
+
+    return count < one_in ? NAN : rate(mean(sorted + count - slowest, slowest));
+}
+
+/* MangoHud's fps_metrics.h takes the frame at 0.01 * count - 1 from the slowest, rounded towards
+ * zero, and works that out in single precision. */
+static double mangohud_low(const double *sorted, size_t count) {
+    float from_slowest = 0.01F * (float)count - 1;
+
+    return rate(sorted[count - 1 - (size_t)fmaxf(from_slowest, 0)]);
 }
 
 static void fill_bins(FrameStats *stats, const double *sorted, size_t count) {
@@ -75,12 +112,15 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
     FOREACH_ARRAY (time, times, presents)
         if (!isnan(*time))
             times[count++] = *time;
+    figures_sort(times, count);
+    frame_stats_of_sorted(stats, times, count);
+}
 
+void frame_stats_of_sorted(FrameStats *stats, const double *times, size_t count) {
     *stats = (FrameStats){count, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (count == 0)
         return;
 
-    figures_sort(times, count);
     stats->average_ms = mean(times, count);
     stats->timed_ms = stats->average_ms * (double)count;
     stats->average_fps = rate(stats->average_ms);
@@ -90,7 +130,7 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
     stats->max_ms = times[count - 1];
     stats->low_1_fps = low(times, count, 100);
     stats->low_01_fps = low(times, count, 1000);
-    stats->p99_fps = rate(stats->p99_ms);
+    stats->p99_fps = mangohud_low(times, count);
     for (size_t i = 0; i < PERCENTILES; i++)
         stats->percentiles_ms[i] = percentile(times, count, i + 1);
     fill_bins(stats, times, count);

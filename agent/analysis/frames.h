@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/client/capture.h"
+#include "daemon/common/frame-rule.h"
 
 #define HISTOGRAM_BINS 8
 #define PERCENTILES 100
@@ -17,7 +18,7 @@ typedef struct FrameStats {
     double average_ms, p50_ms, p95_ms, p99_ms, max_ms;
     double average_fps;
     double low_1_fps, low_01_fps; /* the average rate of the slowest 1% and 0.1% of frames */
-    double p99_fps;               /* what MangoHud calls the 1% low */
+    double p99_fps;               /* what MangoHud calls the 1% low, by its formula */
     Bin bins[HISTOGRAM_BINS];     /* of equal ratios, from the shortest frame to the longest */
     size_t bin_count;
     double percentiles_ms[PERCENTILES]; /* from the 1st to the 100th, if any is timed */
@@ -28,11 +29,28 @@ typedef struct FrameStats {
  * gap. The caller frees the array; NULL if memory runs out. */
 double *frame_times_ms(const Capture *capture, const Series *series);
 
-/* From such an array, which it reorders. */
+/* What the rule for frames makes of each, as a FrameFate. The caller frees the array; NULL if
+ * memory runs out. */
+uint8_t *frame_fates(const Capture *capture, const Series *series);
+
+/* Like frame_times_ms(), with a time only for the frames that count. */
+double *counted_times_ms(const Series *series, const uint8_t *fates);
+
+/* From an array of times, which it reorders: those that are not NAN come first, and ascend. */
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents);
+
+/* Likewise from @count times that are in that order already. */
+void frame_stats_of_sorted(FrameStats *stats, const double *times, size_t count);
 
 /* Makes the average and the maximum those of the whole run. The rest stays that of the detail. */
 void frame_stats_add_folded(FrameStats *stats, const Folded *folded);
+
+#define FREEZE_MS ((double)FREEZE_NS / NS_PER_MS)
+
+/* A long frame is no freeze in a domain, nor where the usual frame takes as long. */
+static inline bool series_has_freezes(const Series *series, double median_ms) {
+    return !series->domain && !(median_ms >= FREEZE_MS);
+}
 
 /* Of the detail, or folded. */
 static inline bool frame_stats_have_average(const FrameStats *stats) {

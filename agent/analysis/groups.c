@@ -17,7 +17,8 @@ static bool is_shown_by(const SurfaceSummary *surfaces, size_t count, const Hitc
             hitches_at(&surface->hitches,
                        hitch->span.start_ns + (hitch->span.end_ns - hitch->span.start_ns) / 2);
 
-        if (other && (!hitch->series->domain || thread_of(other) == thread_of(hitch)))
+        if (other && other->kind == hitch->kind &&
+            (!hitch->series->domain || thread_of(other) == thread_of(hitch)))
             return true;
     }
     return false;

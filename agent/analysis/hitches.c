@@ -11,6 +11,8 @@
  * than their median, because frame generation makes every second frame short. */
 #define STUTTER_FACTOR 1.5
 #define STUTTER_MARGIN_MS 5
+#define USUAL_PERCENT 80
+#define NEIGHBOURS_EACH_SIDE 30
 
 /* So many slow frames in a row, between faster ones, are each a stutter too. */
 #define BURST_FRAMES_MAX 60
@@ -19,20 +21,14 @@ _Static_assert(BURST_FRAMES_MAX + NEIGHBOURS_EACH_SIDE < HITCH_CONTEXT_FRAMES, "
 /* Until then a program is starting, and has no pace yet. */
 #define FIRST_FRAMES 5
 
-/* So many slow frames in a row are a pause too, if they take PAUSE_MS in all. */
-#define PAUSE_FRAMES_MIN 4
-#define PAUSE_FRAME_MS 90
-
-/* A program that uses so much of a core in a pause is loading. */
-#define BUSY_MIN 0.25
-
-const char *const hitch_kind_names[] = {"stutter", "loading", "idle", "unknown"};
+const char *const hitch_kind_names[] = {"stutter", "startup", "idle"};
 
 typedef struct Search {
     Hitches *hitches;
     const Capture *capture;
     const Series *series;
     const double *frame_ms;
+    double median_ms;
     size_t burst_first, burst_end; /* the last that was found */
 } Search;
 
@@ -112,114 +108,67 @@ static bool is_in_burst(Search *search, size_t frame) {
     return true;
 }
 
-/* The highest of three measures counts, as each may have missed the work. */
-static HitchKind kind_of_pause(const Search *search, const Hitch *hitch) {
-    const Capture *capture = search->capture;
-    const CaptureEvidence *evidence = &capture->evidence;
-    size_t first = SORTED_FIND(capture->usage, capture->usage_count, hitch->span.start_ns);
-    size_t end = SORTED_FIND(capture->usage, capture->usage_count, hitch->span.end_ns);
-    size_t samples = SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.end_ns) -
-                     SORTED_FIND(evidence->samples, evidence->sample_count, hitch->span.start_ns);
-    double busy_ms = 0;
+/* Adds the frames from @first up to @end, of which the longest gets the blame. */
+static Hitch *add(const Search *search, size_t first, size_t end, Usual usual) {
+    const Present *presents = search->series->presents, *longest = &presents[first];
+    Hitch *hitch = ARRAY_APPEND(search->hitches->items, search->hitches->count);
 
-    if (capture->head.info.via == VIA_IMPORT)
-        return HITCH_UNKNOWN;
-    FOREACH_ARRAY (present, &search->series->presents[hitch->frame], hitch->frame_count)
-        busy_ms += present->cpu_us / (double)US_PER_MS;
-    busy_ms = fmax(busy_ms, (double)samples * SAMPLE_NS / NS_PER_MS);
-    if (end > first)
-        busy_ms =
-            fmax(busy_ms, (double)(capture->usage[end - 1].cpu_ns - capture->usage[first].cpu_ns) /
-                              NS_PER_MS);
-    return busy_ms >= hitch->duration_ms * BUSY_MIN ||
-                   chain_end(&hitch->blame.chain)->cause == CAUSE_IO
-               ? HITCH_LOADING
-               : HITCH_IDLE;
-}
-
-/* Of several frames the second gets the blame, as the first may have set a new scene up. */
-static int describe(const Search *search, size_t first, size_t end, Hitch *hitch) {
-    const Present *presents = search->series->presents;
-    Usual usual = end <= search->burst_end
-                      ? find_usual(search, search->burst_first, search->burst_end)
-                      : find_usual(search, first, end);
-
+    if (!hitch)
+        return NULL;
+    FOREACH_ARRAY (frame, &presents[first], end - first)
+        if (frame_duration_ns(frame) > frame_duration_ns(longest))
+            longest = frame;
     *hitch = (Hitch){
         {presents[first].start_ns, presents[end - 1].time_ns}, search->series, first, end - first};
     hitch->duration_ms = (double)(hitch->span.end_ns - hitch->span.start_ns) / NS_PER_MS;
     hitch->lost_ms = hitch->duration_ms - usual.frame_ns / NS_PER_MS;
-    return blame_find(&hitch->blame, &search->capture->evidence, &presents[MIN(first + 1, end - 1)],
-                      usual);
+    return blame_find(&hitch->blame, &search->capture->evidence, longest, usual) < 0 ? NULL : hitch;
 }
 
-static int add(const Search *search, const Hitch *hitch) {
-    Hitch *place = ARRAY_APPEND(search->hitches->items, search->hitches->count);
+static int add_pause(const Search *search, size_t first, size_t end, FrameFate fate) {
+    Hitch *pause = add(search, first, end, find_usual(search, first, end));
 
-    if (place)
-        *place = *hitch;
-    return place ? 0 : -ENOMEM;
-}
-
-static int add_single(Search *search, size_t frame) {
-    const CaptureEvidence *evidence = &search->capture->evidence;
-    bool stutters = is_in_burst(search, frame) || is_stutter(search, frame);
-    bool may_pause = !search->series->domain; /* what a program marks is meant to count */
-    bool is_long = may_pause && search->frame_ms[frame] >= PAUSE_MS;
-    Hitch hitch;
-
-    if (!stutters && !is_long)
-        return 0;
-    if (describe(search, frame, frame + 1, &hitch) < 0)
+    if (!pause)
         return -ENOMEM;
-
-    const Deed *end = chain_end(&hitch.blame.chain);
-    if (may_pause && end->cause != CAUSE_CPU && stack_awaits_input(evidence, end->stack))
-        hitch.kind = HITCH_IDLE;
-    else if (is_long && hitch.lost_ms < hitch.duration_ms &&
-             hitch.duration_ms >= (hitch.duration_ms - hitch.lost_ms) * PAUSE_FACTOR)
-        hitch.kind = kind_of_pause(search, &hitch);
-    else if (!stutters)
-        return 0;
-    return add(search, &hitch);
+    pause->kind = fate == FRAME_STARTUP ? HITCH_STARTUP : HITCH_IDLE;
+    pause->was_hidden = fate == FRAME_HIDDEN;
+    return 0;
 }
 
-/* Gives 1 if the slow frames from @first up to @end are a pause. A heavy scene is none. */
-static int add_run(const Search *search, size_t first, size_t end) {
-    const Present *presents = search->series->presents;
-    Hitch hitch;
+/* A freeze among other freezes does not stand out from its neighbours, but from the whole run. */
+static int add_if_stutter(Search *search, size_t frame) {
+    double frame_ms = search->frame_ms[frame];
+    Usual usual;
 
-    if (search->series->domain || end - first < PAUSE_FRAMES_MIN ||
-        presents[end - 1].time_ns - presents[first].start_ns < PAUSE_MS * NS_PER_MS)
+    if (is_in_burst(search, frame))
+        usual = find_usual(search, search->burst_first, search->burst_end);
+    else if (is_stutter(search, frame))
+        usual = find_usual(search, frame, frame + 1);
+    else if (series_has_freezes(search->series, search->median_ms) && frame_ms >= FREEZE_MS)
+        usual = (Usual){search->median_ms * NS_PER_MS, search->median_ms * NS_PER_MS,
+                        .has_times = true, .has_checkups = true};
+    else
         return 0;
-    if (describe(search, first, end, &hitch) < 0)
-        return -ENOMEM;
-
-    const Deed *deed = chain_end(&hitch.blame.chain);
-    double usual_ms = hitch.duration_ms - hitch.lost_ms;
-    if (usual_ms <= 0 || hitch.duration_ms / (double)hitch.frame_count < usual_ms * PAUSE_FACTOR ||
-        deed->cause == CAUSE_PRESENT || stack_in_graphics(&search->capture->evidence, deed->stack))
-        return 0;
-    hitch.kind = kind_of_pause(search, &hitch);
-    return add(search, &hitch) ?: 1;
+    return add(search, frame, frame + 1, usual) ? 0 : -ENOMEM;
 }
 
 int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
-                 const double *frame_ms) {
-    Search search = {hitches, capture, series, frame_ms};
+                 const uint8_t *fates, const double *frame_ms, double median_ms) {
+    Search search = {hitches, capture, series, frame_ms, median_ms};
     int r = 0;
 
     *hitches = (Hitches){};
-    for (size_t first = series->folded.count ? 0 : 1, end; first < series->count && r >= 0;
-         first = end) {
-        for (end = first + 1; end < series->count && frame_ms[first] >= PAUSE_FRAME_MS &&
-                              frame_ms[end] >= PAUSE_FRAME_MS;)
-            end++;
-
-        r = add_run(&search, first, end);
-        for (size_t i = first; i < end && r == 0; i++)
-            r = add_single(&search, i);
+    for (size_t first = 0, end; first < series->count && r >= 0; first = end) {
+        end = first + 1;
+        if (frame_fate_is_pause(fates[first])) {
+            while (end < series->count && fates[end] == fates[first])
+                end++;
+            r = add_pause(&search, first, end, fates[first]);
+        } else if (fates[first] == FRAME_COUNTS) {
+            r = add_if_stutter(&search, first);
+        }
     }
-    return MIN(r, 0);
+    return r;
 }
 
 const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns) {

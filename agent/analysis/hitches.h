@@ -9,9 +9,8 @@
 
 typedef enum HitchKind {
     HITCH_STUTTER,
-    HITCH_LOADING,
+    HITCH_STARTUP, /* this and the next are pauses, which the figures leave out */
     HITCH_IDLE,
-    HITCH_UNKNOWN, /* a pause in an imported log */
 } HitchKind;
 
 extern const char *const hitch_kind_names[];
@@ -23,6 +22,7 @@ typedef struct Hitch {
     HitchKind kind;
     double duration_ms, lost_ms;
     Blame blame;
+    bool was_hidden; /* an idle pause in which the program did not wait for input */
 } Hitch;
 
 static inline size_t hitch_number(const Hitch *hitch) {
@@ -34,9 +34,10 @@ typedef struct Hitches {
     size_t count;
 } Hitches;
 
-/* @frame_ms is from frame_times_ms(). The caller frees the items, also after a failure. */
+/* @frame_ms is from counted_times_ms(), and has the median @median_ms. The caller frees the items,
+ * also after a failure. */
 int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
-                 const double *frame_ms);
+                 const uint8_t *fates, const double *frame_ms, double median_ms);
 
 /* The one that @time_ns lies in, or NULL. Among frames that overlap, it may be missed. */
 const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns);

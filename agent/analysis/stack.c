@@ -92,15 +92,6 @@ bool stack_collects(const CaptureEvidence *evidence, StackId stack) {
                     "@(GCTaskThread|WorkerThread)::run|GangWorker::loop)");
 }
 
-bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack) {
-    static const char calls[] =
-        "@(X@(Next|Peek|If|Mask|Window)Event|xcb_wait_for_event|wl_display_dispatch|glfwWaitEvents*|"
-        "SDL_WaitEvent*|g_main_context_iteration|g_main_loop_run|QEventLoop::exec|"
-        "NtUser@(Get|Wait)Message)";
-
-    return !(roles_below_own(evidence, stack) & ROLE(DRIVER)) && has_call(evidence, stack, calls);
-}
-
 bool stack_is_whole(const CaptureEvidence *evidence, StackId stack) {
     FOREACH_CALL (call, evidence, stack)
         if (!call->caller)

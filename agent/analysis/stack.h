@@ -25,8 +25,5 @@ bool stack_awaits_java_vm(const CaptureEvidence *evidence, StackId stack);
 /* It does the work of a Java VM's collection pause. */
 bool stack_collects(const CaptureEvidence *evidence, StackId stack);
 
-/* It is in a call that waits for the user. */
-bool stack_awaits_input(const CaptureEvidence *evidence, StackId stack);
-
 /* It reaches its thread's start. */
 bool stack_is_whole(const CaptureEvidence *evidence, StackId stack);

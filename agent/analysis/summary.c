@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "agent/analysis/hang.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -159,6 +160,22 @@ static int add_surfaces(Summary *summary) {
     return 0;
 }
 
+/* A part that ends earlier than the capture may end within a frame that did come. */
+static int add_ending(Summary *summary) {
+    const Capture *capture = summary->capture;
+    const CaptureHead *head = &capture->head;
+    int64_t end_ns = MIN(end_of(capture), head->exit.time_ns ?: INT64_MAX);
+    _cleanup_(freep) Hitch *hang = malloc(sizeof(*hang));
+    int r = hang ? 0 : -ENOMEM;
+
+    summary->after_last_frame_s = seconds_after_last_frame(capture, end_ns);
+    if (hang &&
+        (!head->part.end_ns || head->part.end_ns == INT64_MAX || end_ns < head->part.end_ns))
+        r = hang_find(hang, capture, summary->surfaces, summary->surface_count, end_ns);
+    summary->hang = r > 0 ? TAKE(hang) : NULL;
+    return MIN(r, 0);
+}
+
 int summary_compute(Summary *summary, const Capture *capture) {
     int64_t start_ns = MAX(capture->head.info.start_ns, capture->head.part.start_ns);
 
@@ -170,11 +187,10 @@ int summary_compute(Summary *summary, const Capture *capture) {
             capture->head.detail_ns
                 ? (double)(capture->head.detail_ns - capture->head.info.start_ns) / NS_PER_S
                 : NAN,
-        .after_last_frame_s = NAN,
         .lost_events = capture->folded_gaps.total,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };
-    if (!summary->surfaces || add_surfaces(summary) < 0)
+    if (!summary->surfaces || add_surfaces(summary) < 0 || add_ending(summary) < 0)
         return -ENOMEM;
 
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count)
@@ -202,6 +218,7 @@ void summary_clear(Summary *summary) {
         surface_clear(surface);
     free(summary->surfaces);
     free(summary->domains);
+    free(summary->hang);
     groups_clear(&summary->groups);
     profile_clear(&summary->profile);
     free(summary->hotspots);

@@ -5,38 +5,55 @@
 
 #define STEADY_DEVIATION 0.15
 
-static void leave_out_pauses(const Hitches *hitches, double *times) {
-    FOREACH_ARRAY (hitch, hitches->items, hitches->count)
-        for (size_t i = 0; i < hitch->frame_count && hitch->kind != HITCH_STUTTER; i++)
-            times[hitch->frame + i] = NAN;
+double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture) {
+    _cleanup_(freep) uint8_t *fates = frame_fates(capture, surface->series);
+
+    return counted_times_ms(surface->series, fates);
 }
 
-double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture) {
-    double *times = frame_times_ms(capture, surface->series);
+static void set_freezes_apart(SurfaceSummary *surface, const double *sorted) {
+    const Series *series = surface->series;
+    const Folded *frozen = &series->folded_freezes;
+    size_t count = surface->stats.timed;
 
-    if (times)
-        leave_out_pauses(&surface->hitches, times);
-    return times;
+    surface->freezes = frozen->measured;
+    surface->frozen_ms = frozen->total / NS_PER_MS;
+    for (; count && sorted[count - 1] >= FREEZE_MS; count--) {
+        surface->freezes++;
+        surface->frozen_ms += sorted[count - 1];
+    }
+    if (!surface->freezes)
+        return;
+
+    frame_stats_of_sorted(&surface->without_freezes, sorted, count);
+    frame_stats_add_folded(&surface->without_freezes,
+                           &(Folded){.measured = MAX(series->folded.measured - frozen->measured, 0),
+                                     .total = fmax(series->folded.total - frozen->total, 0)});
 }
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series) {
-    _cleanup_(freep) double *times = frame_times_ms(capture, series);
+    _cleanup_(freep) uint8_t *fates = frame_fates(capture, series);
+    _cleanup_(freep) double *sorted = counted_times_ms(series, fates);
     const FrameStats *stats = &surface->stats;
 
     *surface = (SurfaceSummary){series};
-    if (!times || hitches_find(&surface->hitches, capture, series, times) < 0)
+    if (!sorted)
         return -ENOMEM;
+    frame_stats_compute(&surface->stats, sorted, series->count);
+    frame_stats_add_folded(&surface->stats, &series->folded);
+    if (series_has_freezes(series, stats->p50_ms))
+        set_freezes_apart(surface, sorted);
+    FOREACH_ARRAY (time, sorted, stats->timed)
+        surface->steady_part += fabs(*time - stats->p50_ms) <= stats->p50_ms * STEADY_DEVIATION;
+    surface->steady_part /= (double)MAX(stats->timed, 1);
+    free(TAKE(sorted));
 
+    _cleanup_(freep) double *times = counted_times_ms(series, fates);
+    if (!times || hitches_find(&surface->hitches, capture, series, fates, times, stats->p50_ms) < 0)
+        return -ENOMEM;
     for (size_t i = 1; i < series->count; i++)
         surface->uneven_part +=
             frame_stands_out(times[i], times[i - 1]) && !hitches_of_frame(&surface->hitches, i);
-    leave_out_pauses(&surface->hitches, times);
-
-    frame_stats_compute(&surface->stats, times, series->count);
-    frame_stats_add_folded(&surface->stats, &series->folded);
-    FOREACH_ARRAY (time, times, stats->timed)
-        surface->steady_part += fabs(*time - stats->p50_ms) <= stats->p50_ms * STEADY_DEVIATION;
-    surface->steady_part /= (double)MAX(stats->timed, 1);
     surface->uneven_part /= (double)MAX(stats->timed, 1);
     return 0;
 }

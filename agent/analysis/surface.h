@@ -7,7 +7,10 @@
 
 typedef struct SurfaceSummary {
     const Series *series;
-    FrameStats stats; /* without the pauses */
+    FrameStats stats; /* of the frames that count */
+    size_t freezes;   /* among those, the folded ones too */
+    double frozen_ms;
+    FrameStats without_freezes; /* if there are any; its maximum is that of the detail */
     Hitches hitches;
     double steady_part; /* of the frames, those that take about the median */
     double uneven_part; /* those that are no stutter, but far longer than the one before */
@@ -16,6 +19,5 @@ typedef struct SurfaceSummary {
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);
 void surface_clear(SurfaceSummary *surface);
 
-/* Like frame_times_ms(), with none for the frames of pauses either: those that its figures are of.
- */
+/* Like frame_times_ms(), with a time only for the frames that its figures are of. */
 double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture);

@@ -35,8 +35,11 @@ static bool is_in_play(const SurfaceSummary *surface, const Checkup *checkup) {
     const Series *series = surface->series;
     const Hitches *hitches = &surface->hitches;
     size_t first = SORTED_FIND(hitches->items, hitches->count, checkup->start_ns);
+    const Hitch *running = hitches_at(hitches, checkup->end_ns);
     double lost_ms = 0;
 
+    if (running && running->kind != HITCH_STUTTER)
+        return false;
     for (size_t i = first; i < hitches->count && hitches->items[i].span.start_ns < checkup->end_ns;
          i++)
         lost_ms += hitches->items[i].lost_ms;

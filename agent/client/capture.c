@@ -29,10 +29,6 @@ typedef struct FileHeader {
     uint32_t page_count;
 } FileHeader;
 
-static void reader_close(Reader *reader) {
-    sqlite3_close(reader->db);
-}
-
 static void on_info(Reader *reader) {
 #define FIELD(member) offsetof(CaptureHead, member)
 #define TEXT_FIELD(member) FIELD(member), sizeof(((CaptureHead *)0)->member)
@@ -42,7 +38,9 @@ static void on_info(Reader *reader) {
     } fields[] = {
         {"id", TEXT_FIELD(info.id)},
         {"run", TEXT_FIELD(info.run)},
+        {"continues", TEXT_FIELD(info.continues)},
         {"name", TEXT_FIELD(info.name)},
+        {"program_path", TEXT_FIELD(info.origin.program_path)},
         {"executable", TEXT_FIELD(info.executable)},
         {"steam_app_id", FIELD(info.origin.steam_app_id)},
         {"flatpak_id", TEXT_FIELD(info.origin.flatpak_id)},
@@ -52,6 +50,7 @@ static void on_info(Reader *reader) {
         {"end_ns", FIELD(end_ns)},
         {"detail_ns", FIELD(detail_ns)},
         {"end_code", TEXT_FIELD(end_code)},
+        {"closed_ns", FIELD(closed_ns)},
         {"exit_ns", FIELD(exit.time_ns)},
         {"exit_status", FIELD(exit.status)},
         {"exit_signal", FIELD(exit.signal)},
@@ -72,7 +71,7 @@ static void on_info(Reader *reader) {
         if (strcmp(key, field->key) != 0)
             continue;
         if (field->text_size)
-            text_escape(place, field->text_size, reader_raw_text(reader, 1));
+            reader_text(reader, 1, place, field->text_size);
         else
             *(int64_t *)place = reader_number(reader, 1);
     }
@@ -111,17 +110,11 @@ static void on_surface(Reader *reader) {
     }
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The series whose id is in the row's first column. A series begins with its id. */
 static Series *series_of_row(Reader *reader) {
     const Capture *capture = reader->capture;
-    int64_t id = reader_number(reader, 0);
-    Series *series = capture->series ? bsearch(&id, capture->series, capture->series_count,
-                                               sizeof(*series), compare_numbers)
-                                     : NULL;
+    Series *series =
+        SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
 
     if (!series)
         reader->problem = "it speaks of a surface that it does not list";
@@ -296,13 +289,8 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
 /* The presents of two threads can be stored a little out of order. */
 static void order_frames(Series *series) {
     int64_t before_ns = series->folded.last_ns ?: -1;
-    size_t ordered = 1;
 
-    while (ordered < series->count &&
-           series->presents[ordered - 1].time_ns <= series->presents[ordered].time_ns)
-        ordered++;
-    if (ordered < series->count)
-        qsort(series->presents, series->count, sizeof(Present), compare_numbers);
+    SORTED_SORT(series->presents, series->count);
     FOREACH_ARRAY (present, series->presents, series->domain ? 0 : series->count) {
         present->start_ns = present->start_ns ?: MIN(before_ns, present->time_ns);
         before_ns = present->time_ns;
@@ -355,13 +343,16 @@ static void read_rest(Reader *reader) {
 
 static int read_file(Capture *capture, const char *path, Extent extent, const Part *part,
                      Progress *progress, Reason *why) {
-    _cleanup_(reader_close) Reader reader = {.capture = capture, .progress = progress};
+    _cleanup_(reader_clear) Reader reader = {.capture = capture, .progress = progress};
 
     *capture = (Capture){};
     COPY_STRING(capture->head.path, path);
     if (open_database(&reader.db, path, &capture->head.recording, why) < 0)
         return -ECANCELED;
     labels_read(&capture->head);
+    capture->head.without_names = part && part->without_names;
+    if (capture->head.without_names)
+        reader_hide_names(&reader, path);
 
     /* One transaction sees one state of a capture that is being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
@@ -384,6 +375,8 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
         read_frames(&reader, extent);
     if (extent == EXTENT_WHOLE)
         read_rest(&reader);
+    if (capture->head.without_names)
+        reader_hide_other_programs(&reader);
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
@@ -413,12 +406,14 @@ int capture_read_recent(Capture *capture, const char *path, Reason *why) {
     return read_file(capture, path, EXTENT_RECENT, NULL, NULL, why);
 }
 
-static int query(const char *path, Span part, const char *sql, RowHandler *handler, void *data,
-                 Reason *why) {
-    _cleanup_(reader_close) Reader reader = {.data = data};
+static int query(const char *path, Span part, bool without_names, const char *sql,
+                 RowHandler *handler, void *data, Reason *why) {
+    _cleanup_(reader_clear) Reader reader = {.data = data};
 
     if (open_database(&reader.db, path, &(bool){0}, why) < 0)
         return -ECANCELED;
+    if (without_names)
+        reader_hide_names(&reader, path);
     part_cut(&reader, part);
     reader_query(&reader, sql, handler);
     return reader.problem
@@ -427,12 +422,12 @@ static int query(const char *path, Span part, const char *sql, RowHandler *handl
 }
 
 int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why) {
-    return query(path, (Span){}, sql, handler, data, why);
+    return query(path, (Span){}, false, sql, handler, data, why);
 }
 
 int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *handler, void *data,
                        Reason *why) {
-    return query(head->path, head->part, sql, handler, data, why);
+    return query(head->path, head->part, head->without_names, sql, handler, data, why);
 }
 
 void capture_clear(Capture *capture) {
@@ -445,6 +440,7 @@ void capture_clear(Capture *capture) {
     free(capture->usage);
     free(capture->moments);
     evidence_clear(&capture->evidence);
+    sightings_clear(&capture->sightings);
     marked_clear(&capture->marked);
     computed_clear(&capture->computed);
     gpu_use_clear(&capture->gpus);

@@ -11,8 +11,6 @@
 #include "agent/client/progress.h"
 #include "daemon/common/capture-info.h"
 
-#define CAPTURE_WORD_SIZE 32
-
 /* How the program ended. All of it is 0 if the program outlived its capture. */
 typedef struct ProgramExit {
     int64_t time_ns; /* when the process began to end */
@@ -26,6 +24,10 @@ static inline bool exit_is_crash(const ProgramExit *exit) {
            exit->signal != SIGHUP;
 }
 
+static inline bool exit_is_failure(const ProgramExit *exit) {
+    return exit_is_crash(exit) || exit->status;
+}
+
 /* What a listing needs. */
 typedef struct CaptureHead {
     char path[PATH_MAX];
@@ -35,31 +37,24 @@ typedef struct CaptureHead {
     int64_t end_ns;                   /* 0 unless it was finished */
     char end_code[CAPTURE_WORD_SIZE]; /* likewise */
     ProgramExit exit;
+    int64_t closed_ns; /* when the program last destroyed the only window that it had; or 0 */
     unsigned apis;
     int64_t frames, launches;
     char label[CAPTURE_LABEL_SIZE]; /* the name that its owner gave it, or empty */
     bool pinned;
-    int64_t detail_ns; /* before this it has only totals per minute; or 0 */
-    Span part;         /* the time that was read, or zeros for all. Its end may be INT64_MAX */
+    int64_t detail_ns;  /* before this it has only totals per minute; or 0 */
+    Span part;          /* the time that was read, or zeros for all. Its end may be INT64_MAX */
+    bool without_names; /* as its Part asked */
 } CaptureHead;
 
 /* A time to read, in seconds from the capture's start. Zeros choose all. */
 typedef struct Part {
     double from_s, to_s;
     double warmup_s; /* to leave out after the first frame or launch */
+
+    /* For sharing: no text names another program, a user or a home, or has the value of a -D. */
+    bool without_names;
 } Part;
-
-/* The end of a frame. On a surface that began with the present before; in a domain or a log of
- * samples, frames may overlap or have time between them. */
-typedef struct Present {
-    int64_t time_ns, start_ns; /* the second is -1 for the first of a surface */
-    uint32_t tid;
-    uint32_t cpu_us, runnable_us; /* that thread's in this frame, or 0 if it is not known */
-} Present;
-
-static inline Span frame_span(const Present *present) {
-    return (Span){present->start_ns, present->time_ns};
-}
 
 typedef struct Series {
     int64_t id;
@@ -70,18 +65,14 @@ typedef struct Series {
     Present *presents;            /* in order */
     size_t count;
     size_t skipped; /* folded, or before the part; a frame's number is its index and this */
-    Folded folded, folded_pauses;
+    Folded folded, folded_freezes; /* the second are among the first */
+    Folded folded_pauses; /* its count is that of the pauses, and their frames are measured */
 } Series;
 
 /* With those that are folded. */
 static inline size_t series_frames(const Series *series) {
     return series->folded.count + series->count;
 }
-
-typedef struct Gap {
-    int64_t start_ns, end_ns, lost;
-    char kind[CAPTURE_WORD_SIZE];
-} Gap;
 
 typedef struct UsageSample {
     int64_t time_ns, cpu_ns, rss_bytes;
@@ -120,6 +111,7 @@ typedef struct Capture {
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;
     CaptureEvidence evidence;
+    Sightings sightings; /* what the rule for frames needs of that */
     Marked marked;
     Computed computed;
     GpuUse gpus;

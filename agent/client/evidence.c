@@ -160,6 +160,36 @@ static void drop_paused_samples(Capture *capture) {
     }
 }
 
+/* The functions and stacks with the id 0 stand for none. */
+static int gather_sightings(Sightings *sightings, const CaptureEvidence *evidence) {
+    int r = 0;
+
+    for (size_t id = 1; id < evidence->function_count; id++) {
+        const StackFunction *function = &evidence->functions[id];
+
+        r = r
+                ?: sightings_add_function(sightings, function->name, function->module,
+                                          function->role);
+    }
+    for (size_t id = 1; id < evidence->stack_count; id++)
+        r = r
+                ?: sightings_add_stack(sightings, evidence->stacks[id].caller,
+                                       evidence->stacks[id].function);
+    FOREACH_ARRAY (stall, evidence->stalls, evidence->stall_count)
+        r = r ?: sightings_add_stall(sightings, *stall);
+    FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
+        r = r
+                ?: sightings_add_wait(sightings, (Span){wait->start_ns, wait->end_ns},
+                                      wait->woken_ns, wait->kind, wait->stack);
+    FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
+        r = r ?: sightings_add_checkup(sightings, checkup->end_ns, checkup->kind, checkup->stack);
+    FOREACH_ARRAY (sample, evidence->samples, evidence->sample_count)
+        if (sample->counter == COUNTER_CLOCK)
+            r = r ?: sightings_add_sample(sightings, sample->time_ns, sample->tid, sample->stack);
+    sightings_arrange(sightings, 0);
+    return r;
+}
+
 void evidence_read(Reader *reader) {
     static const struct {
         const char *sql;
@@ -193,6 +223,9 @@ void evidence_read(Reader *reader) {
     FOREACH_ARRAY (query, queries, COUNT_OF(queries))
         reader_query(reader, query->sql, query->handler);
     drop_paused_samples(reader->capture);
+    if (!reader->problem &&
+        gather_sightings(&reader->capture->sightings, &reader->capture->evidence) < 0)
+        reader->problem = strerror(ENOMEM);
 }
 
 void evidence_clear(CaptureEvidence *evidence) {
@@ -211,27 +244,6 @@ void evidence_clear(CaptureEvidence *evidence) {
     free(evidence->rivals);
     free(evidence->checkups);
     *evidence = (CaptureEvidence){};
-}
-
-size_t sorted_find(const void *items, size_t count, size_t size, int64_t number) {
-    size_t low = 0, high = count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (*(const int64_t *)((const char *)items + middle * size) < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-void *sorted_find_exactly(void *items, size_t count, size_t size, int64_t number) {
-    size_t index = sorted_find(items, count, size, number);
-    int64_t *item = index < count ? (int64_t *)((char *)items + index * size) : NULL;
-
-    return item && *item == number ? item : NULL;
 }
 
 const char *evidence_thread_name(const CaptureEvidence *evidence, uint32_t tid) {

@@ -7,6 +7,8 @@
 
 #include "daemon/common/macros.h"
 #include "daemon/common/names.h"
+#include "daemon/common/sightings.h"
+#include "daemon/common/sorted.h"
 
 #define STACK_DEPTH_MAX 512
 #define THREAD_TEXT_SIZE 64
@@ -39,10 +41,6 @@ typedef struct Sample {
     uint8_t counter;
     bool reading;
 } Sample;
-
-typedef struct Span {
-    int64_t start_ns, end_ns;
-} Span;
 
 typedef struct ThreadWait {
     int64_t start_ns, woken_ns, end_ns;
@@ -82,16 +80,6 @@ typedef struct CaptureEvidence {
 } CaptureEvidence;
 
 void evidence_clear(CaptureEvidence *evidence);
-
-/* Of an array whose elements are in the order of the int64_t that they begin with: the index of the
- * first with at least @number, or the count. */
-size_t sorted_find(const void *items, size_t count, size_t size, int64_t number);
-#define SORTED_FIND(array, count, number) sorted_find(array, count, sizeof(*(array)), number)
-
-/* Likewise the element that begins with just that number, or NULL. */
-void *sorted_find_exactly(void *items, size_t count, size_t size, int64_t number);
-#define SORTED_FIND_EXACTLY(array, count, number) \
-    ((typeof(array))sorted_find_exactly(array, count, sizeof(*(array)), number))
 
 /* Empty if it is not known. */
 const char *evidence_thread_name(const CaptureEvidence *evidence, uint32_t tid);

@@ -75,19 +75,8 @@ static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
     }
 }
 
-void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
     const Blame *blame = &hitch->blame;
-
-    if (hitch->frame_count > 1)
-        snprintf(out, SENTENCE_SIZE, "Frames %zu to %zu", hitch_number(hitch),
-                 hitch_number(hitch) + hitch->frame_count - 1);
-    else
-        snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch_number(hitch));
-    if (hitch->series->domain)
-        say(out, " of %s", hitch->series->domain);
-    else if (capture->series_count > 1)
-        say(out, " of surface %lld", (long long)hitch->series->id);
-    say(out, " took %.0f ms: ", hitch->duration_ms);
 
     if (isnan(blame->share)) {
         say(out, blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
@@ -104,11 +93,34 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
     if (blame->doubt)
         say(out, blame->doubt == DOUBT_MIXED ? ", in no one function"
                                              : "; too little of it was seen to tell where");
-    if (blame->seen_ms >= hitch->lost_ms / 2)
+    if (hitch->frame_count == 1 && blame->seen_ms >= hitch->lost_ms / 2)
         say(out, "; that was %.0f%% of the delay", 100 * blame->share);
     else
         say(out, "; that was %.0f%% of the %.0f ms that were seen", 100 * blame->share,
             blame->seen_ms);
+}
+
+void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+    if (hitch->frame_count > 1)
+        snprintf(out, SENTENCE_SIZE, "Frames %zu to %zu", hitch_number(hitch),
+                 hitch_number(hitch) + hitch->frame_count - 1);
+    else
+        snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch_number(hitch));
+    if (hitch->series->domain)
+        say(out, " of %s", hitch->series->domain);
+    else if (capture->series_count > 1)
+        say(out, " of surface %lld", (long long)hitch->series->id);
+    say(out, " took %.0f ms: ", hitch->duration_ms);
+    if (hitch->frame_count > 1)
+        say(out, "in the longest, ");
+    say_blame(out, capture, hitch);
+}
+
+void words_for_hang(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hang) {
+    snprintf(out, SENTENCE_SIZE, "After frame %zu it %s for %.1f s: ", hitch_number(hang) - 1,
+             capture->head.recording ? "has drawn nothing" : "drew nothing",
+             hang->duration_ms / 1000);
+    say_blame(out, capture, hang);
 }
 
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
@@ -132,8 +144,10 @@ void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
 
     words_for_cause(cause, capture, pause);
     snprintf(out, SENTENCE_SIZE, "the program was %s",
-             pause->kind == HITCH_UNKNOWN ? "loading or idle" : hitch_kind_names[pause->kind]);
-    if (chain_end(&pause->blame.chain)->stack)
+             pause->kind == HITCH_STARTUP ? "starting up"
+             : pause->was_hidden          ? "idle, as its window was hidden"
+                                          : "idle, waiting for input");
+    if (pause->kind == HITCH_STARTUP && chain_end(&pause->blame.chain)->stack)
         say(out, " (%s)", cause);
 }
 

@@ -29,6 +29,28 @@ static void list_origin(const Origin *origin, FactHandler *handler, void *data) 
         handler(data, "Started by", text);
 }
 
+void words_for_exit(char out[EXIT_WORDS_SIZE], const ProgramExit *exit) {
+    const char *name = exit->signal < NSIG ? sigabbrev_np((int)exit->signal) : NULL;
+    const char *verb = exit->signal == SIGKILL ? "was killed by"
+                       : exit_is_crash(exit)   ? "crashed with"
+                                               : "was ended by";
+
+    if (!exit->time_ns)
+        out[0] = '\0';
+    else if (!exit->signal)
+        snprintf(out, EXIT_WORDS_SIZE, "exited with status %" PRId64, exit->status);
+    else if (name)
+        snprintf(out, EXIT_WORDS_SIZE, "%s signal %" PRId64 " (SIG%s)", verb, exit->signal, name);
+    else
+        snprintf(out, EXIT_WORDS_SIZE, "%s signal %" PRId64, verb, exit->signal);
+}
+
+void words_for_freezes(char out[FREEZE_WORDS_SIZE], const SurfaceSummary *surface) {
+    snprintf(out, FREEZE_WORDS_SIZE, "Without %zu freeze%s of %.1f s%s", surface->freezes,
+             PLURAL(surface->freezes), surface->frozen_ms / 1000,
+             surface->freezes > 1 ? " in all" : "");
+}
+
 void facts_list_recording(const Summary *summary, FactHandler *handler, void *data) {
     const CaptureHead *head = &summary->capture->head;
     char time[TEXT_TIME_SIZE], text[512];
@@ -42,6 +64,9 @@ void facts_list_recording(const Summary *summary, FactHandler *handler, void *da
     FORMAT(text, "%.10s %.8s, for %.1f s%s (%s)", time, time + 11, summary->duration_s,
            head->recording ? " so far" : "", via_name(head->info.via));
     handler(data, "Recorded", text);
+    words_for_exit(stpcpy(text, "it "), &head->exit);
+    if (head->exit.time_ns)
+        handler(data, "End", text);
     FORMAT(text, "from %.3f s to %.3f s", summary->from_s, summary->from_s + summary->duration_s);
     if (head->part.end_ns)
         handler(data, "Part", text);

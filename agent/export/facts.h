@@ -17,6 +17,15 @@ size_t facts_list_pauses(const Summary *summary, FactHandler *handler, void *dat
 /* Likewise the first of `gfxmon mark`. */
 size_t facts_list_moments(const Summary *summary, FactHandler *handler, void *data);
 
+/* Such as "crashed with signal 11 (SIGSEGV)" or "exited with status 0"; empty if the program
+ * outlived its capture. */
+#define EXIT_WORDS_SIZE 96
+void words_for_exit(char out[EXIT_WORDS_SIZE], const ProgramExit *exit);
+
+/* Such as "Without 2 freezes of 4.5 s in all". */
+#define FREEZE_WORDS_SIZE 96
+void words_for_freezes(char out[FREEZE_WORDS_SIZE], const SurfaceSummary *surface);
+
 /* Such as "the machine was suspended". */
 const char *words_for_gap(const Gap *gap);
 

@@ -36,7 +36,8 @@ static void add_chain(cJSON *object, const CaptureEvidence *evidence, const Chai
     }
 }
 
-static void fill_hitch(cJSON *object, const Capture *capture, const Hitch *hitch) {
+static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch) {
+    const Capture *capture = summary->capture;
     char sentence[SENTENCE_SIZE];
 
     cJSON_AddNumberToObject(object, "surface", (double)hitch->series->id);
@@ -53,7 +54,7 @@ static void fill_hitch(cJSON *object, const Capture *capture, const Hitch *hitch
     json_add_figure(object, "share_percent", 100 * hitch->blame.share);
     json_add_figure(object, "seen_ms", hitch->blame.seen_ms);
     json_add_text(object, "rival", hitch->blame.rival ?: "");
-    words_for_hitch(sentence, capture, hitch);
+    (hitch == summary->hang ? words_for_hang : words_for_hitch)(sentence, capture, hitch);
     cJSON_AddStringToObject(object, "message", sentence);
     add_chain(object, &capture->evidence, &hitch->blame.chain);
 }
@@ -119,8 +120,12 @@ void json_add_causes(cJSON *report, const Summary *summary) {
     list = cJSON_AddArrayToObject(report, "stutters");
     cJSON *pauses = cJSON_AddArrayToObject(report, "pauses");
     FOREACH_ARRAY (hitch, groups->hitches, groups->hitch_count)
-        fill_hitch(json_add_object((*hitch)->kind == HITCH_STUTTER ? list : pauses), capture,
+        fill_hitch(json_add_object((*hitch)->kind == HITCH_STUTTER ? list : pauses), summary,
                    *hitch);
+    if (summary->hang)
+        fill_hitch(cJSON_AddObjectToObject(report, "hang"), summary, summary->hang);
+    else
+        cJSON_AddNullToObject(report, "hang");
 
     cJSON_AddStringToObject(report, "depth", capture_depth_name(capture));
     json_add_sample_counts(report, &summary->profile);

@@ -44,7 +44,35 @@ cJSON *json_of_head(const CaptureHead *head) {
     return object;
 }
 
-static void fill_surface(cJSON *object, const Series *series, const FrameStats *stats) {
+static void add_rates(cJSON *object, const FrameStats *stats) {
+    json_add_figure(object, "avg_fps", stats->average_fps);
+    json_add_figure(object, "low_1_percent_fps", stats->low_1_fps);
+    json_add_figure(object, "p99_fps", stats->p99_fps);
+    json_add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
+}
+
+static void add_without_freezes(cJSON *object, const SurfaceSummary *surface) {
+    if (!surface->freezes) {
+        cJSON_AddNullToObject(object, "without_freezes");
+        return;
+    }
+    object = cJSON_AddObjectToObject(object, "without_freezes");
+    cJSON_AddNumberToObject(object, "freezes", (double)surface->freezes);
+    json_add_figure(object, "seconds", surface->frozen_ms / 1000);
+    add_rates(object, &surface->without_freezes);
+}
+
+static void add_exit(cJSON *object, const ProgramExit *exit) {
+    object = cJSON_AddObjectToObject(object, "exit");
+    cJSON_AddNumberToObject(object, "status",
+                            exit->time_ns && !exit->signal ? (double)exit->status : NAN);
+    json_add_unless_zero(object, "signal", exit->signal);
+}
+
+static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
+    const Series *series = surface->series;
+    const FrameStats *stats = &surface->stats;
+
     cJSON_AddNumberToObject(object, "id", (double)series->id);
     cJSON_AddStringToObject(object, "api", series->api);
     json_add_text(object, "domain", series->domain ?: "");
@@ -53,10 +81,8 @@ static void fill_surface(cJSON *object, const Series *series, const FrameStats *
     json_add_text(object, "present_mode", series->mode);
     cJSON_AddNumberToObject(object, "frames", (double)series_frames(series));
     cJSON_AddNumberToObject(object, "folded_frames", (double)series->folded.count);
-    json_add_figure(object, "avg_fps", stats->average_fps);
-    json_add_figure(object, "low_1_percent_fps", stats->low_1_fps);
-    json_add_figure(object, "p99_fps", stats->p99_fps);
-    json_add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
+    add_rates(object, stats);
+    add_without_freezes(object, surface);
 
     cJSON *times = cJSON_AddObjectToObject(object, "frame_ms");
     json_add_figure(times, "avg", stats->average_ms);
@@ -117,10 +143,12 @@ cJSON *json_of_summary(const Summary *summary) {
     json_add_figure(object, "peak_memory_mb", summary->peak_memory_mb);
     cJSON_AddNumberToObject(object, "lost_events", summary->lost_events);
     cJSON_AddBoolToObject(object, "started_late", capture->head.started_late);
+    add_exit(object, &capture->head.exit);
+    json_add_figure(object, "after_last_frame_s", summary->after_last_frame_s);
 
     cJSON *surfaces = cJSON_AddArrayToObject(object, "surfaces");
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
-        fill_surface(json_add_object(surfaces), surface->series, &surface->stats);
+        fill_surface(json_add_object(surfaces), surface);
 
     cJSON *gaps = cJSON_AddArrayToObject(object, "gaps");
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count) {

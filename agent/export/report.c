@@ -48,7 +48,24 @@ static void write_histogram(const FrameStats *stats, FILE *out) {
     }
 }
 
-static void write_surface(const Series *series, const FrameStats *stats, FILE *out) {
+static void write_without_freezes(const SurfaceSummary *surface, FILE *out) {
+    const FrameStats *stats = &surface->without_freezes;
+    char words[FREEZE_WORDS_SIZE];
+
+    if (!surface->freezes || isnan(stats->average_fps))
+        return;
+    words_for_freezes(words, surface);
+    fprintf(out, "  %s: average %.1f fps", words, stats->average_fps);
+    if (!isnan(stats->low_1_fps))
+        fprintf(out, ", 1%% low %.1f fps", stats->low_1_fps);
+    if (!isnan(stats->low_01_fps))
+        fprintf(out, ", 0.1%% low %.1f fps", stats->low_01_fps);
+    fputc('\n', out);
+}
+
+static void write_surface(const SurfaceSummary *surface, FILE *out) {
+    const Series *series = surface->series;
+    const FrameStats *stats = &surface->stats;
     char words[SERIES_WORDS_SIZE];
 
     words_for_series(words, series);
@@ -61,13 +78,16 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
     if (frame_stats_have_average(stats) && !series->domain)
         write_rate("Average", stats->average_fps, "", "too fast to tell", out);
     if (frame_stats_have_average(stats) && stats->timed == 0) {
+        write_without_freezes(surface, out);
         fprintf(out, "  Frame time  average %.2f, maximum %.2f ms\n", stats->average_ms,
                 stats->max_ms);
         return;
     }
     if (stats->timed == 0) {
         fprintf(out, "  Frame time  none: %s\n",
-                series->domain ? "each has a gap in it" : "it takes two presents in a row");
+                series->domain           ? "each has a gap in it"
+                : surface->hitches.count ? "each is part of a pause"
+                                         : "it takes two presents in a row");
         return;
     }
     if (!series->domain) {
@@ -76,6 +96,7 @@ static void write_surface(const Series *series, const FrameStats *stats, FILE *o
         write_rate("1% low", stats->low_1_fps, words, "takes over 100 frames", out);
         write_rate("0.1% low", stats->low_01_fps, " (mean of the slowest)",
                    "takes over 1000 frames", out);
+        write_without_freezes(surface, out);
     }
     fprintf(out, "  Frame time  average %.2f, p50 %.2f, p95 %.2f, p99 %.2f, maximum %.2f ms\n",
             stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms, stats->max_ms);
@@ -86,13 +107,13 @@ static void write_series(const Summary *summary, FILE *out) {
     size_t surfaces = summary->surface_count - summary->domain_count;
 
     FOREACH_ARRAY (surface, summary->surfaces, MIN(surfaces, SURFACES_SHOWN))
-        write_surface(surface->series, &surface->stats, out);
+        write_surface(surface, out);
     if (surfaces > SURFACES_SHOWN)
         fprintf(out, "\nAnd %zu surfaces with fewer frames, which --json lists.\n",
                 surfaces - SURFACES_SHOWN);
 
     FOREACH_ARRAY (domain, summary->domains, MIN(summary->domain_count, DOMAINS_SHOWN)) {
-        write_surface(domain->surface->series, &domain->surface->stats, out);
+        write_surface(domain->surface, out);
         marks_write_hotspots(summary->capture, domain, out);
     }
     if (summary->domain_count > DOMAINS_SHOWN)
@@ -161,6 +182,18 @@ static void write_stutters(const Summary *summary, FILE *out) {
         fprintf(out, "  and %zu lesser causes, which --json lists\n", groups->count - GROUPS_SHOWN);
 }
 
+static void write_hang(const Summary *summary, FILE *out) {
+    char words[SENTENCE_SIZE];
+
+    if (!summary->hang)
+        return;
+    words_for_cause(words, summary->capture, summary->hang);
+    style_print(out, STYLE_WARNING, "\nHang: %s\n", words);
+    words_for_hang(words, summary->capture, summary->hang);
+    fprintf(out, "    %s.\n", words);
+    write_callers(&summary->capture->evidence, chain_end(&summary->hang->blame.chain)->stack, out);
+}
+
 static void write_verdict(const Verdict *verdict, FILE *out) {
     if (verdict->pace.kind || verdict->warning_count)
         fputc('\n', out);
@@ -195,6 +228,7 @@ void report_write(const Summary *summary, FILE *out) {
         style_print(out, STYLE_HEADING, "%s, capture %s\n", info->name, info->id);
     facts_list(summary, write_fact, out);
 
+    write_hang(summary, out);
     write_series(summary, out);
     write_stutters(summary, out);
     write_pauses(summary, out);

@@ -2,6 +2,7 @@
 /* The figures of the surface with most frames and of the process, and a table of all surfaces. */
 #include <math.h>
 
+#include "agent/export/facts.h"
 #include "agent/html/sections.h"
 
 #define SURFACES_SHOWN 24
@@ -34,6 +35,24 @@ static void write_tiles(Page *page, const Tile *tiles, size_t count) {
     }
 }
 
+/* They get a row of their own, directly beneath the figures that they are to be read with. */
+static void write_without_freezes(Page *page, const SurfaceSummary *surface) {
+    const FrameStats *stats = &surface->without_freezes;
+    const Tile rates[] = {
+        {"Average without freezes", stats->average_fps, "fps"},
+        {"1% low without freezes", stats->low_1_fps, "fps", "mean of the slowest"},
+        {"0.1% low without freezes", stats->low_01_fps, "fps", "mean of the slowest"},
+    };
+    char words[FREEZE_WORDS_SIZE];
+
+    words_for_freezes(words, surface);
+    fputs("</dl>\n", page->out);
+    page_element(page, "p class=\"aside\"", "%s:", words);
+    fputs("<dl class=\"tiles\">\n", page->out);
+    write_tiles(page, rates, COUNT_OF(rates));
+    fputs("</dl>\n<p class=\"aside\">With the freezes:</p>\n<dl class=\"tiles\">\n", page->out);
+}
+
 static void write_frame_tiles(Page *page, const Summary *summary, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
     const Tile rates[] = {
@@ -52,6 +71,8 @@ static void write_frame_tiles(Page *page, const Summary *summary, const SurfaceS
     };
 
     write_tiles(page, rates, surface->series->domain ? 0 : COUNT_OF(rates));
+    if (surface->freezes)
+        write_without_freezes(page, surface);
     write_tiles(page, times, COUNT_OF(times));
 }
 

@@ -34,10 +34,31 @@ static void write_stack(Page *page, const CaptureEvidence *evidence, const Deed 
     fputs("</details>\n", page->out);
 }
 
+/* The thread at the end of the chain comes first. */
+static void write_stacks(Page *page, const Summary *summary, const Chain *chain, bool opens_first,
+                         size_t calls) {
+    for (size_t i = chain->length; i-- > 0;)
+        if (chain->deeds[i].stack)
+            write_stack(page, &summary->capture->evidence, &chain->deeds[i],
+                        i + 1 == chain->length && opens_first, calls);
+}
+
+static void write_hang(Page *page, const Summary *summary, size_t calls) {
+    char words[SENTENCE_SIZE];
+
+    words_for_cause(words, summary->capture, summary->hang);
+    fputs("<article class=\"card cause\" id=\"hang\">\n<h3>Hang: ", page->out);
+    page_text(page, words, NAME_BYTES);
+    fputs("</h3>\n", page->out);
+    words_for_hang(words, summary->capture, summary->hang);
+    page_element(page, "p", "%s.", words);
+    write_stacks(page, summary, &summary->hang->blame.chain, true, calls);
+    fputs("</article>\n", page->out);
+}
+
 static void write_cause(Page *page, const Summary *summary, const StutterGroup *group,
                         size_t calls) {
     const Hitch *worst = group->worst;
-    const Chain *chain = &worst->blame.chain;
     char words[SENTENCE_SIZE];
 
     words_for_group(words, summary->capture, group);
@@ -53,12 +74,7 @@ static void write_cause(Page *page, const Summary *summary, const StutterGroup *
     fprintf(page->out, ", at %.3f s.</p>\n", seconds_at(summary, worst->span.start_ns));
     words_for_hitch(words, summary->capture, worst);
     page_element(page, "p", "%s.", words);
-
-    /* The thread at the end of the chain comes first. */
-    for (size_t i = chain->length; i-- > 0;)
-        if (chain->deeds[i].stack)
-            write_stack(page, &summary->capture->evidence, &chain->deeds[i],
-                        i + 1 == chain->length && group == summary->groups.items, calls);
+    write_stacks(page, summary, &worst->blame.chain, group == summary->groups.items, calls);
     fputs("</article>\n", page->out);
 }
 
@@ -66,6 +82,8 @@ static bool write_causes(Page *page, unsigned coarseness, const void *data) {
     const Summary *summary = data;
     size_t shown = MIN(summary->groups.count, CAUSES_SHOWN);
 
+    if (summary->hang)
+        write_hang(page, summary, CALLS_SHOWN >> coarseness);
     FOREACH_ARRAY (group, summary->groups.items, shown)
         write_cause(page, summary, group, CALLS_SHOWN >> coarseness);
     page_more(page, summary->groups.count - shown, "causes");
@@ -113,12 +131,14 @@ static void write_longest(Page *page, const Summary *summary) {
 }
 
 void section_stutters(Page *page, const Summary *summary) {
-    if (summary->groups.count) {
+    if (summary->groups.count || summary->hang)
         page_fit(page, CAUSES_BYTES, write_causes, summary);
+    if (summary->groups.count) {
         write_longest(page, summary);
     } else if (!explain_no_graph(page, summary)) {
         page_element(page, "p class=\"empty\"",
-                     "None: no frame took much longer than those around it%s.",
+                     "%s: no frame took much longer than those around it%s.",
+                     summary->hang ? "No stutter before that" : "None",
                      summary->groups.hitch_count ? ", but for the pauses" : "");
     }
 }

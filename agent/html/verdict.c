@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "agent/export/causes.h"
+#include "agent/export/facts.h"
 #include "agent/html/sections.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
@@ -107,8 +108,25 @@ static void tell_hotspot(Page *page, const Summary *summary) {
             100 * summary->hotspots->self / summary->profile.weight);
 }
 
+static void tell_ending(Page *page, const Summary *summary) {
+    char words[SENTENCE_SIZE];
+
+    if (summary->hang) {
+        words_for_cause(words, summary->capture, summary->hang);
+        fprintf(page->out,
+                "<p class=\"caution\">After its last frame it hung for %s: <a href=\"#hang\">",
+                words_for_duration((char[UNIT_TEXT_SIZE]){0}, summary->hang->duration_ms / 1000));
+        page_text(page, words, NAME_BYTES);
+        fputs("</a>.</p>\n", page->out);
+    }
+    words_for_exit(words, &summary->capture->head.exit);
+    if (exit_is_failure(&summary->capture->head.exit))
+        page_element(page, "p class=\"caution\"", "It %s.", words);
+}
+
 static const char *tone_of(const Summary *summary) {
-    if (summary->groups.lost_ms > summary_detail_s(summary) * 1000 * LOST_PART_BAD)
+    if (summary->hang || exit_is_failure(&summary->capture->head.exit) ||
+        summary->groups.lost_ms > summary_detail_s(summary) * 1000 * LOST_PART_BAD)
         return "bad";
     if (summary->groups.count || summary->lost_events > 0)
         return "warning";
@@ -128,6 +146,7 @@ void section_verdict(Page *page, const Summary *summary) {
         page_element(page, LEAD, "There is no frame time and no kernel launch in these %s.",
                      DURATION(summary));
     tell_hotspot(page, summary);
+    tell_ending(page, summary);
 
     FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
         page_prose(page, "p class=\"caution\"", "%s", warning->message);

@@ -2,6 +2,7 @@
 #include "agent/panel/causes.h"
 
 #include "agent/export/causes.h"
+#include "agent/export/facts.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -67,12 +68,44 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
     }
 }
 
+/* Takes @text, and has a button that copies it with the stacks. @hitch and @button may be NULL. */
+static GtkWidget *card_new(GString *text, const Capture *capture, const Hitch *hitch,
+                           GtkWidget *button) {
+    GtkWidget *copy =
+        icon_button_new("edit-copy-symbolic", "Copy for a bug report", copy_text, NULL);
+    GtkWidget *row = row_of(0, paragraph_new("", "%s", text->str), copy);
+    GtkWidget *card = column_of(6, row);
+
+    if (button)
+        gtk_box_append(GTK_BOX(row), button);
+    if (hitch)
+        add_stacks(card, text, &capture->evidence, &hitch->blame.chain);
+    g_object_set_data_full(G_OBJECT(copy), "text", g_string_free(text, false), g_free);
+    return styled(card, "card padded");
+}
+
+GtkWidget *ending_card_new(const Summary *summary) {
+    const ProgramExit *exit = &summary->capture->head.exit;
+    char words[SENTENCE_SIZE];
+
+    if (!summary->hang && !exit_is_failure(exit))
+        return NULL;
+
+    GString *text = g_string_new("");
+    if (summary->hang) {
+        words_for_hang(words, summary->capture, summary->hang);
+        g_string_printf(text, "The program hung. %s.", words);
+    }
+    words_for_exit(words, exit);
+    if (words[0])
+        g_string_append_printf(text, summary->hang ? " Then it %s." : "The program %s.", words);
+    return card_new(text, summary->capture, summary->hang, NULL);
+}
+
 GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
                           void *dismiss, void *data) {
     const Present *present = &surface->series->presents[frame];
     const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
-    GtkWidget *copy =
-        icon_button_new("edit-copy-symbolic", "Copy for a bug report", copy_text, NULL);
     GString *text = g_string_new("");
     char sentence[SENTENCE_SIZE];
 
@@ -87,12 +120,6 @@ GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface,
         words_for_pause(sentence, capture, hitch);
         g_string_append_printf(text, " This counts as a pause: %s.", sentence);
     }
-
-    GtkWidget *card = column_of(
-        6, row_of(0, paragraph_new("", "%s", text->str), copy,
-                  icon_button_new("window-close-symbolic", "Select no frame", dismiss, data)));
-    if (hitch)
-        add_stacks(card, text, &capture->evidence, &hitch->blame.chain);
-    g_object_set_data_full(G_OBJECT(copy), "text", g_string_free(text, false), g_free);
-    return styled(card, "card padded");
+    return card_new(text, capture, hitch,
+                    icon_button_new("window-close-symbolic", "Select no frame", dismiss, data));
 }

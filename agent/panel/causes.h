@@ -13,3 +13,7 @@ GtkWidget *causes_new(const Summary *summary, void *show, void *data);
 /* The cause of a @frame of @surface, and the stacks of its threads. Its button calls @dismiss. */
 GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
                           void *dismiss, void *data);
+
+/* The hang, with its stacks, and the crash or failure that the program ended with. NULL if it had
+ * none of these. */
+GtkWidget *ending_card_new(const Summary *summary);

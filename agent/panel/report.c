@@ -27,7 +27,7 @@ typedef struct Loaded {
 
 struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
-    GtkWidget *views, *switcher, *summary, *no_calls, *export;
+    GtkWidget *views, *switcher, *summary, *no_calls, *export, *ending;
     Exports *exports;
     TracePage *trace;
     CodePage *code;
@@ -71,7 +71,7 @@ static void load(void *data) {
         reason_out_of_memory(&loaded->why);
 }
 
-static void add_figure(Report *report, const char *label, double figure, const char *unit,
+static void add_figure(GtkWidget *row, const char *label, double figure, const char *unit,
                        const char *otherwise) {
     GtkWidget *value = isnan(figure) ? paragraph_new("caption", "%s", otherwise)
                                      : paragraph_new("title-3 numeric", "%.*f %s",
@@ -79,7 +79,7 @@ static void add_figure(Report *report, const char *label, double figure, const c
 
     gtk_widget_set_vexpand(value, true);
     gtk_box_append(
-        GTK_BOX(report->figures),
+        GTK_BOX(row),
         styled(column_of(2, line_new("caption dim-label", "%s", label), value), "card padded"));
 }
 
@@ -139,19 +139,43 @@ static void follow_graph(void *data) {
                                      : causes_new(&report->shown->summary, show_hitch, report));
 }
 
+static GtkWidget *add_row_of_figures(Report *report) {
+    GtkWidget *row =
+        g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL);
+
+    gtk_box_append(GTK_BOX(report->figures), row);
+    return row;
+}
+
+static void add_without_freezes(Report *report, const SurfaceSummary *surface) {
+    const FrameStats *stats = &surface->without_freezes;
+    char words[FREEZE_WORDS_SIZE];
+
+    words_for_freezes(words, surface);
+    gtk_box_append(GTK_BOX(report->figures), line_new("caption dim-label", "%s:", words));
+
+    GtkWidget *row = add_row_of_figures(report);
+    add_figure(row, "Average without freezes", stats->average_fps, "fps", "no frame is left");
+    add_figure(row, "1% low without freezes", stats->low_1_fps, "fps", "takes 100 frames");
+    add_figure(row, "0.1% low without freezes", stats->low_01_fps, "fps", "takes 1000 frames");
+}
+
 static void add_figures(Report *report, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
+    GtkWidget *row = add_row_of_figures(report);
 
     if (surface->series->domain) {
-        add_figure(report, "Average frame", stats->average_ms, "ms", "takes a whole frame");
+        add_figure(row, "Average frame", stats->average_ms, "ms", "takes a whole frame");
     } else {
-        add_figure(report, "Average", stats->average_fps, "fps", "takes two frames");
-        add_figure(report, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
-        add_figure(report, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
+        add_figure(row, "Average", stats->average_fps, "fps", "takes two frames");
+        add_figure(row, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
+        add_figure(row, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
     }
-    add_figure(report, "Median frame", stats->p50_ms, "ms", "takes two frames");
-    add_figure(report, "99th percentile", stats->p99_ms, "ms", "takes two frames");
-    add_figure(report, "Longest frame", stats->max_ms, "ms", "takes two frames");
+    add_figure(row, "Median frame", stats->p50_ms, "ms", "takes two frames");
+    add_figure(row, "99th percentile", stats->p99_ms, "ms", "takes two frames");
+    add_figure(row, "Longest frame", stats->max_ms, "ms", "takes two frames");
+    if (surface->freezes)
+        add_without_freezes(report, surface);
 }
 
 /* That of its frames, of the timeline and of the marks, or else of the whole capture. */
@@ -265,7 +289,11 @@ static void show_views(Report *report, const Summary *summary) {
     const Capture *capture = summary->capture;
     bool computes = capture->computed.function_count > 0;
     bool only_computes = computes && !summary->surface_count;
+    GtkWidget *ending = ending_card_new(summary);
 
+    if (ending)
+        gtk_box_append(GTK_BOX(only_computes ? report->summary : report->ending), ending);
+    gtk_widget_set_visible(report->ending, ending && !only_computes);
     if (computes) {
         tables_add_advice(report->summary, summary);
         if (only_computes)
@@ -298,6 +326,7 @@ void report_close(Report *report) {
     box_empty(report->causes);
     report->explained_surface = NULL;
     loaded_free(TAKE(report->shown));
+    box_empty(report->ending);
     box_empty(report->notes);
     box_empty(report->details);
     box_empty(report->summary);
@@ -367,8 +396,9 @@ static void add_views(Report *report, Panel *panel) {
     } views[] = {
         {"Summary", "<Alt>1", scrolled(report->summary)},
         {"Timeline", "<Alt>2",
-         scrolled(column_of(14, report->figures, report->no_calls, report->plot, report->lanes.card,
-                            report->notes, report->causes, report->flame.card, report->details))},
+         scrolled(column_of(14, report->ending, report->figures, report->no_calls, report->plot,
+                            report->lanes.card, report->notes, report->causes, report->flame.card,
+                            report->details))},
         {"Trace", "<Alt>3", trace_page_new(&report->trace)},
         {"Code", "<Alt>4", code_page_new(&report->code, panel)},
     };
@@ -400,8 +430,8 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
         .exports = exports_new(panel),
         .surfaces = choice_new("Surface", NULL),
         .notes = column_of(12, NULL),
-        .figures =
-            g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL),
+        .figures = column_of(6, NULL),
+        .ending = column_of(0, NULL),
         .causes = column_of(0, NULL),
         .details = column_of(18, NULL),
         .summary = column_of(18, NULL),

@@ -10,6 +10,7 @@ void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns) {
 
 void timeline_clear(Timeline *timeline) {
     surfaces_clear(&timeline->surfaces);
+    judge_clear(&timeline->judge);
 }
 
 static void add_gap(Timeline *timeline, int64_t from_ns, int64_t to_ns, const char *kind,
@@ -65,12 +66,12 @@ void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, co
     }
 
     if (!timeline->frames) {
-        timeline->usual_tid = end->tid;
+        timeline->judge.usual_tid = end->tid;
         writer_set_number(timeline->writer, "frame_tid", end->tid);
     }
 
     frame.numbers[0] = track->id;
-    if (end->tid != timeline->usual_tid)
+    if (end->tid != timeline->judge.usual_tid)
         frame.numbers[2] = end->tid;
     if (start_ns && begin->tid == end->tid) {
         frame.numbers[3] = end->cpu_us - begin->cpu_us;
@@ -98,6 +99,7 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
 
 void timeline_add_event(Timeline *timeline, const Event *event) {
     int64_t time_ns = (int64_t)event->time;
+    size_t surfaces_before = timeline->surfaces.count;
     Surface *presented;
 
     timeline_note_lost(timeline, event->lost, time_ns);
@@ -109,6 +111,8 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
         timeline_lose_event(timeline, time_ns);
     else if (presented)
         add_present(timeline, presented, event);
+    else if (surfaces_before && !timeline->surfaces.count)
+        writer_set_number(timeline->writer, "closed_ns", time_ns);
 
     timeline->last_event_ns = time_ns;
 }

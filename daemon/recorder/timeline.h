@@ -2,12 +2,14 @@
 /* Turns a process's events into a capture's frames and gaps. */
 #pragma once
 
+#include "daemon/recorder/judge.h"
 #include "daemon/recorder/surfaces.h"
 #include "daemon/recorder/writer.h"
 
 typedef struct Timeline {
     uint64_t frames, lost;
     FrameTimes times;
+    Judge judge;
     unsigned apis; /* those that have presented */
 
     Writer *writer;
@@ -15,7 +17,6 @@ typedef struct Timeline {
     int64_t surface_count;
     int64_t start_ns, last_event_ns, last_gap_ns;
     uint32_t slot_lost;
-    uint32_t usual_tid; /* which the rows of frames leave out */
 } Timeline;
 
 void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns);

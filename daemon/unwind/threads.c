@@ -296,10 +296,36 @@ static void take_own_record(Threads *threads, Thread *thread, const Evidence *re
     thread->heard_ns = (int64_t)record->time;
 }
 
+/* Only a stall's last record names the presenting thread, so that of the latest checkup or stall
+ * stands in for it. @open has the start of the latest stall as its time, open or not. */
+static void track_open_stall(Evidence *open, const Evidence *record) {
+    if (record->kind == EVIDENCE_WINDOW || record->kind == EVIDENCE_CHECKUP)
+        open->tid = record->tid;
+
+    if (record->kind == EVIDENCE_WINDOW) {
+        open->window = open->window == record->window ? 0 : open->window;
+        open->time = MAX(open->time, record->window);
+    } else if (record->kind != EVIDENCE_USAGE && record->window > open->time) {
+        *open = (Evidence){record->window, record->window, .tid = open->tid,
+                           .dropped = record->dropped};
+    }
+    if (record->dropped > open->dropped)
+        open->value = record->dropped - open->dropped;
+}
+
+void threads_finish(Threads *threads, int64_t now_ns) {
+    Evidence end = threads->open_stall;
+
+    end.time = now_ns;
+    if (end.window && end.tid)
+        close_stall(threads, get_thread(threads, end.tid), &end);
+}
+
 void threads_take(Threads *threads, const Evidence *record, size_t size) {
     Thread *thread = get_thread(threads, record->tid);
     char name[THREAD_NAME_SIZE + 1] = {};
 
+    track_open_stall(&threads->open_stall, record);
     if (record->kind == EVIDENCE_RIVAL)
         outbox_add(threads->outbox, &(Row){TABLE_RIVALS,
                                            {(int64_t)record->time},

@@ -24,7 +24,11 @@ typedef struct Threads {
     /* Since the last checkup. */
     int64_t checkup_ns, busy_ns;
     const Thread *busiest;
+    Evidence open_stall; /* as it would be closed; its window is 0 if there is none */
 } Threads;
 
 /* @record may go on with a stack, and then @size says so. */
 void threads_take(Threads *threads, const Evidence *record, size_t size);
+
+/* Closes a stall that the program's end, or the capture's, has left open. */
+void threads_finish(Threads *threads, int64_t now_ns);

@@ -114,13 +114,9 @@ def test_a_real_log_of_mangohud_has_its_figures_and_its_summary_is_refused(fresh
     assert re.sub(r"\D", "", report["start_time"][:19]) == re.sub(r"\D", "", log.name)
     assert "IMPORT_SAMPLED" not in notes(report) and "Mesa" in report["builds"][0]["version"]
 
-    # A busy machine may hold a frame up for so long that it is a pause.
-    paused = {frame for pause in report["pauses"]
-              for frame in range(pause["frame"], pause["frame"] + pause["frames"])}
     rows = [row for row in fresh.frames(report) if row["frame_ms"]]
     assert [float(row["frame_ms"]) for row in rows] == times
-    assert_figures(report["surfaces"][0],
-                   [ms for ms, row in zip(times, rows) if int(row["frame"]) not in paused])
+    assert_figures(report["surfaces"][0], times)
     assert "summary of a log" in fresh.refusal("IMPORT_NO_FRAMES", "import", summary)
 
 
@@ -153,12 +149,15 @@ def test_a_row_of_sums_or_a_date_among_the_frames_is_no_frame(fresh, make, colum
         "IMPORT_MALFORMED", "import", save(fresh, rows))
 
 
-def test_what_a_log_cannot_tell_is_unknown(fresh):
-    report = imported(fresh, mangohud(TIMES + [3000] + TIMES)[2:])
+def test_what_a_log_cannot_tell_is_unknown_and_all_its_frames_count(fresh):
+    times = [400, 2000] + TIMES + [3000] + TIMES + [1000] * 5
+    report = imported(fresh, mangohud(times)[2:])
     assert (report["pid"], report["depth"], report["verdict"]["kind"]) == (None, "log", "unknown")
-    assert [pause["kind"] for pause in report["pauses"]] == ["unknown"]
+    assert_figures(report["surfaces"][0], times)
+    assert (report["pauses"], report["surfaces"][0]["without_freezes"]["freezes"]) == ([], 7)
+    assert (report["exit"], report["hang"]) == ({"status": None, "signal": None}, None)
     shown = fresh.cli("report", "last")
-    assert "loading or idle" in shown and "A log does not tell what sets the pace" in shown
+    assert "A log does not tell what sets the pace" in shown
     assert not re.search("pid|Linux|CPUs|no GPU", shown)
 
 
@@ -295,10 +294,10 @@ def test_an_export_that_is_imported_has_the_same_figures(manual, runs, form):
                        "'stopped', NULL)", name="=game")
     before = manual.json("report", capture)
     after = imported(manual, manual.cli("export", capture, "--format", form), "=game.csv")
-    assert (len(after["gaps"]), len(after["pauses"]), after["name"]) == (1, 1, "=game")
-    for key in ("surfaces", "stutters", "pauses"):
+    assert (len(after["gaps"]), len(after["pauses"]), after["name"]) == (1, 0, "=game")
+    for key in ("surfaces", "stutters"):
         for old, new in zip(before[key], after[key], strict=True):
-            unknown = dict.fromkeys(["api", "tid", "kind"])
+            unknown = dict.fromkeys(["api", "tid"])
             assert {**old, **unknown} == {**new, **unknown}
 
 

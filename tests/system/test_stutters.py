@@ -138,21 +138,6 @@ def test_a_32_bit_programs_stutter_is_explained(rig):
     assert usual(stutters, lambda each: each["stack"][-1]) == "_start"
 
 
-@pytest.mark.parametrize("steps, kind", [
-    ("plant=cpu stall=1200 every=100 play=150", "loading"),
-    ("plant=sleep stall=1200 every=100 play=150", "idle"),
-    ("plant=input stall=300 every=100 play=150", "idle"),
-    ("play=99 plant=lock stall=150 every=1 play=10 plant= play=50", "loading"),
-])
-def test_a_pause_is_shown_and_is_no_stutter(rig, steps, kind):
-    _, report = play(rig, steps, api="glx")
-    pause, = report["pauses"]
-    assert (pause["frame"], pause["kind"]) == (99, kind)
-    assert 99 not in [each["frame"] for each in report["stutters"]]
-    assert report["surfaces"][0]["frame_ms"]["max"] < pause["duration_ms"]
-    assert f"s: the program was {kind}" in rig.cli("report", report["path"])
-
-
 def test_a_stopped_process_does_not_stutter(rig):
     program = rig.draw("glx", "open play=50 wait play=50").reach_wait()
     with stopped(program.pid):
@@ -169,9 +154,10 @@ def test_a_stopped_process_does_not_stutter(rig):
     ([4] * 50 + [40] * 20 + [4] * 50, list(range(51, 71)), []),
     ([4] * 100 + [30] * 100 + [4] * 100, [], []),
     ([0.3, 16.3] * 50 + [50] + [0.3, 16.3] * 50, [101], []),
-    ([300, 80] + [4] * 50, [], []),
-    ([4] * 50 + [999] + [4] * 50 + [1000] + [4] * 50, [51], [102]),
-    ([4] * 50 + [250] * 4 + [4] * 50, [], [51]),
+    ([300, 80] + [4] * 50, [], [1]),
+    ([4] * 50 + [999] + [4] * 50 + [1000] + [4] * 50, [51, 102], []),
+    ([4] * 50 + [250] * 4 + [4] * 50, [51, 52, 53, 54], []),
+    ([4] * 200 + [1200] * 70 + [4] * 200, list(range(201, 271)), []),
     ([1500] * 20, [], []),
 ])
 def test_the_rules_for_stutters_and_pauses(manual, times, stutters, pauses):

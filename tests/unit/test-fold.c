@@ -33,7 +33,7 @@ static void add_subjects(Writer *writer) {
     ADD(TABLE_TRANSFERS, {1, 1, 0}, {"to-device"});
 }
 
-/* Window 1 has a pause, a long frame and gaps. Window 2 is closed early, and window 3 presents so
+/* Window 1 has a freeze, a long frame and gaps. Window 2 is closed early, and window 3 presents so
  * seldom that a gap is folded before the frame that it lies in. */
 static void add_frames(Writer *writer, int tick, int64_t now_ns) {
     if (tick == 3100 || tick == 9000 || tick == 14000)
@@ -172,7 +172,7 @@ static void the_figures_of_the_whole_run_are_the_same_after_folding(void **state
 static void each_minute_has_its_own_totals(void **state) {
     static const char *const rows[] = {
         "\n0,frames,2,egl,,400,399,7980.000000,20.000000,,,,,,,,\n",
-        "\n1,pauses,1,glx,,1,1,2044.000000,2044.000000,,,,,,,,\n",
+        "\n1,freezes,1,glx,,1,1,2044.000000,2044.000000,,,,,,,,\n",
         "\n1,gaps,,,,1,,,,,,7,,,,,\n",
         "\n3,frames,1,glx,,3000,",
         "\n0,errors,,launch,CL_INVALID_VALUE,9,",

@@ -4,12 +4,14 @@
  * is either there or in a total. */
 #pragma once
 
+#include "daemon/recorder/judge.h"
 #include "daemon/recorder/writer.h"
 
 typedef struct Folder {
     Writer *writer;
     int64_t start_ns; /* of minute 0 */
     uint64_t bytes_max;
+    Judge *judge; /* which has seen the rows; without one no frame is part of a pause */
 
     uint64_t checked_at; /* Writer.rows */
     int64_t detail_ns;   /* no row after this has been folded; 0 before the first */

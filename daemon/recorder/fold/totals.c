@@ -33,7 +33,7 @@ static void write_total(Writer *writer, const Total *total) {
     const double sums[] = {total->total_ns, total->most_ns, total->bytes, total->measured_bytes};
     int parameter = 3;
 
-    if (!statement || !total->count)
+    if (!statement || !(total->count || total->measured))
         return;
     bind_subject(statement, total);
     FOREACH_ARRAY (number, numbers, COUNT_OF(numbers))

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/analysis/hang.h"
+
+#include <math.h>
+
+#include "agent/analysis/stack.h"
+
+/* A program that exits in good order gets so long to save and to free what it has. */
+#define SHUTDOWN_MAX_NS (10 * NS_PER_S)
+
+/* A hang takes as long as a freeze, and as so many of the usual frames. */
+#define HANG_FRAMES 4
+
+/* After so many long silences that ended, another is the program's habit. */
+#define HABIT_SILENCES 3
+
+static int64_t last_present_ns(const Series *series) {
+    return series->count ? series->presents[series->count - 1].time_ns : series->folded.last_ns;
+}
+
+static int64_t length_without_gaps(const Capture *capture, Span span) {
+    int64_t length_ns = 0, from_ns = MAX(span.start_ns, capture->folded_gaps.last_ns);
+
+    FOREACH_ARRAY (gap, capture->gaps, capture->gap_count) {
+        length_ns += MAX(MIN(gap->start_ns, span.end_ns) - from_ns, 0);
+        from_ns = MAX(from_ns, gap->end_ns);
+    }
+    return length_ns + MAX(span.end_ns - from_ns, 0);
+}
+
+double seconds_after_last_frame(const Capture *capture, int64_t end_ns) {
+    int64_t last_ns = 0;
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        last_ns = MAX(last_ns, last_present_ns(series));
+    return last_ns ? (double)length_without_gaps(capture, (Span){last_ns, end_ns}) / NS_PER_S : NAN;
+}
+
+/* A domain marks a phase of the work, after which a program may well do something else. */
+static const SurfaceSummary *find_last_window(const SurfaceSummary *surfaces, size_t count) {
+    const SurfaceSummary *last = NULL;
+
+    FOREACH_ARRAY (surface, surfaces, count)
+        if (!surface->series->domain && surface->series->count &&
+            (!last || last_present_ns(surface->series) > last_present_ns(last->series)))
+            last = surface;
+    return last;
+}
+
+/* Desktop programs draw only when there is something new to show. */
+static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface) {
+    size_t silences = 0;
+
+    FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
+        silences += hitch->duration_ms * NS_PER_MS >= FREEZE_NS && hitch->kind != HITCH_STARTUP &&
+                    chain_end(&hitch->blame.chain)->cause != CAUSE_CPU;
+    return capture->head.info.counted_before || silences >= HABIT_SILENCES;
+}
+
+/* An event loop that gfxmon does not know by name still waits in poll() or one of its like. */
+static bool awaits_events(const CaptureEvidence *evidence, const Hitch *hang) {
+    const Deed *deed = chain_end(&hang->blame.chain);
+
+    FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
+        if (wait->start_ns >= hang->span.start_ns && wait->tid == deed->tid &&
+            wait->stack == deed->stack && wait->kind == WAIT_POLL)
+            return !stack_in_graphics(evidence, wait->stack);
+    return false;
+}
+
+static bool looks_stuck(const Capture *capture, const SurfaceSummary *surface, const Hitch *hang) {
+    const ProgramExit *exit = &capture->head.exit;
+    Cause cause = chain_end(&hang->blame.chain)->cause;
+
+    if (exit_is_crash(exit) || cause == CAUSE_CPU)
+        return true;
+    if (!cause && !hang->blame.seen_ms && !exit->signal)
+        return false;
+    return !draws_on_demand(capture, surface) && !awaits_events(&capture->evidence, hang);
+}
+
+/* A capture of version 0.1.0 says that its program ended, but not how. */
+static bool ended_in_good_order(const CaptureHead *head) {
+    return (head->exit.time_ns || reason_from_name(head->end_code) == REASON_PROGRAM_ENDED) &&
+           !head->exit.signal && !head->exit.status;
+}
+
+int hang_find(Hitch *hang, const Capture *capture, const SurfaceSummary *surfaces, size_t count,
+              int64_t end_ns) {
+    const SurfaceSummary *surface = find_last_window(surfaces, count);
+
+    if (!surface || !surface->stats.timed)
+        return 0;
+
+    const Series *series = surface->series;
+    const Present *last = &series->presents[series->count - 1];
+    Present missing = {end_ns, last->time_ns, last->tid};
+    int64_t length_ns = length_without_gaps(capture, frame_span(&missing));
+    bool closed_windows = capture->head.closed_ns >= last->time_ns &&
+                          capture->head.closed_ns - last->time_ns < SHUTDOWN_MAX_NS;
+    Place place = sightings_find_place(&capture->sightings, &missing);
+    Usual usual = {surface->stats.p50_ms * NS_PER_MS, .has_checkups = true};
+
+    if (length_ns < (ended_in_good_order(&capture->head) ? SHUTDOWN_MAX_NS : FREEZE_NS) ||
+        closed_windows || (double)length_ns < HANG_FRAMES * usual.frame_ns ||
+        place == PLACE_INPUT || place == PLACE_COMPOSITOR)
+        return 0;
+
+    *hang = (Hitch){frame_span(&missing),         series, series->count, 1, HITCH_STUTTER,
+                    (double)length_ns / NS_PER_MS};
+    hang->lost_ms = hang->duration_ms - surface->stats.p50_ms;
+    if (blame_find(&hang->blame, &capture->evidence, &missing, usual) < 0)
+        return -ENOMEM;
+    return looks_stuck(capture, surface, hang);
+}

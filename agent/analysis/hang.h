@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The time after a program's last frame, and whether it hung in that time. docs/stutters.md has the
+ * rules. */
+#pragma once
+
+#include "agent/analysis/surface.h"
+
+/* From the last frame of any surface or domain until @end_ns, without gaps. NAN if the capture has
+ * no frame. */
+double seconds_after_last_frame(const Capture *capture, int64_t end_ns);
+
+/* Gives 1 and fills in @hang if the program hung until @end_ns, 0 if it did not, or -ENOMEM. */
+int hang_find(Hitch *hang, const Capture *capture, const SurfaceSummary *surfaces, size_t count,
+              int64_t end_ns);
