@@ -61,7 +61,7 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
         .frames = recorder->timeline.frames,
         .lost = recorder->timeline.lost,
         .deleted = recorder->deleted,
-        .times = recorder->timeline.times,
+        .times = recorder->timeline.judge.times,
         .failure = failure ? *failure : (Reason){},
     };
 
@@ -120,6 +120,8 @@ static void receive_command(Recorder *recorder) {
         writer_add_note(&recorder->writer, &command.note);
     if (command.late && !TAKE_AS(recorder->late, true))
         writer_set_number(&recorder->writer, "started_late", 1);
+    recorder->timeline.judge.missed_startup =
+        startup_was_missed(&recorder->start.info, recorder->late);
 }
 
 /* Records until it is told to finish, the writer fails, or it sets @why. */
@@ -146,6 +148,7 @@ static void record(Recorder *recorder, Reason *why) {
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns >= tick_ns) {
             sample_usage(recorder, now_ns);
+            judge_catch_up(&recorder->timeline.judge, now_ns);
             tick_ns += roundup(now_ns + 1 - tick_ns, TICK_NS);
         } else if (!fds[0].revents) {
             continue;
@@ -231,10 +234,15 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
         *why = recorder->writer.failure;
         return RECORDER_FAILED;
     }
+
+    Judge *judge = &recorder->timeline.judge;
+    judge->missed_startup = startup_was_missed(&info, false);
+    recorder->writer.observer = judge_take_row;
+    recorder->writer.observer_data = judge;
     if (is_sequel || start->follows_failure)
         timeline_add_gap(&recorder->timeline, info.start_ns, info.resumed_ns, GAP_UNWATCHED);
 
-    recorder->folder = (Folder){&recorder->writer, info.start_ns, start->capture_bytes_max};
+    recorder->folder = (Folder){&recorder->writer, info.start_ns, start->capture_bytes_max, judge};
     pressure_init(&recorder->pressure, "", start->info.pid);
     record(recorder, why);
     return finish(recorder, why);
@@ -264,6 +272,7 @@ int main(int argc, char **argv) {
     if (state != RECORDER_FINISHED)
         missing_capture_note(recorder.start.directory, &recorder.start.info, began_unix_ns,
                              why.code ?: REASON_CAPTURE_DISCARDED);
+    judge_catch_up(&recorder.timeline.judge, INT64_MAX);
     send_status(&recorder, state, &why);
     timeline_clear(&recorder.timeline);
 

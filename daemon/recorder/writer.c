@@ -125,6 +125,8 @@ void writer_add(Writer *writer, const Row *row) {
 
     if (writer->failure.code)
         return;
+    if (writer->observer && writer->observer(writer->observer_data, row) < 0)
+        reason_write(&writer->failure, REASON_OUT_OF_RESOURCES, 0, "%s", "");
     if (row->table == TABLE_NOTES)
         keep_note(writer, reason_from_name(text[0] ?: ""), text[1] ?: "");
     for (int i = 1; i <= insert->values; i++)

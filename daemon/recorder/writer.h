@@ -25,6 +25,10 @@ typedef struct Writer {
     uint64_t rows;
     Reason notes[CAPTURE_NOTES_MAX]; /* that it has written */
     Reason failure;
+
+    /* It is shown each row, if it is set, and fails only for lack of memory. */
+    int (*observer)(void *data, const Row *row);
+    void *observer_data;
 } Writer;
 
 /* Close it even if this fails. */
