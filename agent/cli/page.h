@@ -19,5 +19,6 @@ static inline const char *page_find_problem(const Invocation *invocation) {
 static inline Part part_for_sharing(const Invocation *invocation) {
     Part part = invocation->part;
 
+    part.without_names = !invocation->with_names;
     return part;
 }

@@ -27,7 +27,6 @@ EMBED_FILE(page_script, "agent/html/assets/page.js");
 
 void page_begin(Page *page, FILE *out, const char *kind, const char *title) {
     *page = (Page){out};
-    page->out_of_memory = secrets_add_people(&page->secrets, getuid()) < 0;
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" FIRST_POLICY
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -41,21 +40,19 @@ void page_begin(Page *page, FILE *out, const char *kind, const char *title) {
 }
 
 int page_end(Page *page, Reason *why) {
-    fputs("</main>\n<footer>Made by gfxmon " GFXMON_VERSION ". This file stands alone and loads "
-          "nothing. Home folders are shortened to ~, and very long names are cut.</footer>\n"
-          "</body>\n</html>\n",
-          page->out);
-    secrets_clear(&page->secrets);
+    fputs(
+        "</main>\n<footer>Made by gfxmon " GFXMON_VERSION ". This file stands alone and loads "
+        "nothing. Unless it was made with --with-names, it leaves out other programs, user names, "
+        "home folders and the values of -D. Very long names are cut.</footer>\n"
+        "</body>\n</html>\n",
+        page->out);
     return page->out_of_memory ? reason_out_of_memory(why) : 0;
 }
 
 void page_text(Page *page, const char *text, size_t limit) {
     static const char *const entities[UCHAR_MAX + 1] = {
         ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
-    _cleanup_(freep) char *shortened = redact(text, &page->secrets);
-    const unsigned char *next = (const unsigned char *)(shortened ?: "");
-
-    page->out_of_memory |= !shortened;
+    const unsigned char *next = (const unsigned char *)text;
 
     /* It does not end within a character. */
     for (size_t used = 0; *next && (used < limit || (*next & 0xc0) == 0x80); next++) {

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* A page that is being written. Markup and numbers go straight to `out`. Whatever a capture says
- * goes through these functions, which shorten homes, cut it to a limit and keep it text; the script
+ * goes through these functions, which cut it to a limit and keep it text; the script
  * takes its words from the page's elements, so there is no second way in. */
 #pragma once
 
-#include "agent/about/redact.h"
 #include "agent/export/facts.h"
 #include "agent/export/table.h"
 
@@ -14,7 +13,6 @@
 
 typedef struct Page {
     FILE *out;
-    Secrets secrets;
     bool out_of_memory;
 } Page;
 

@@ -20,7 +20,7 @@ int html_save_comparison(const Comparison *comparison, MetricSet chosen, const P
     _cleanup_(destination_clear) Destination destination = {};
     _cleanup_(comparison_clear) Comparison again = {};
 
-    if (part) {
+    if (part->without_names && !comparison->runs->head.without_names) {
         if (read_again(&again, comparison, part, progress, why) < 0)
             return -ECANCELED;
         comparison = &again;

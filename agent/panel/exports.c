@@ -48,6 +48,8 @@ static void ask_where(Exports *exports, GtkWidget *button, bool opens) {
     COPY_STRING(export->capture, head->path);
     if (gtk_check_button_get_active(GTK_CHECK_BUTTON(exports->only_view)))
         export->part = exports->view;
+    export->part.without_names =
+        !gtk_check_button_get_active(GTK_CHECK_BUTTON(exports->with_names));
     text_from_time(time, head->info.start_unix_ns);
 
     g_autofree char *stem =
