@@ -109,6 +109,8 @@ static void on_mapped(void *data, pid_t pid, unsigned apis) {
         return;
     }
     target->apis |= apis;
+    if (target_active_watch(target) && apis)
+        watch_note_driver(target->watch, apis);
     if (target_active_watch(target))
         watch_note_mapping(target->watch);
 }
