@@ -10,8 +10,6 @@
 
 #include "daemon/common/macros.h"
 
-#define SYS_URETPROBE 335
-
 /* It is what the call does outside a probe. */
 static void on_illegal(int number) {
     _exit(EILSEQ);
@@ -47,4 +45,10 @@ bool returns_pass_seccomp(void) {
     int error = try_call(true);
 
     return error >= 0 && (error != EDOM || try_call(false) == ENOSYS);
+}
+
+bool returns_keep_shadow_stack(void) {
+    int error = try_call(false);
+
+    return error >= 0 && error != ENOSYS;
 }

@@ -28,15 +28,17 @@ typedef struct Site {
     uint64_t entry;    /* the function's offset in its file, or its address */
     uint16_t function; /* for function_at() */
     ProbePoint point;
+    ProbePoint without_call; /* for a process with a shadow stack; it has no length if missing */
 } Site;
 
 /* Older kernels take over the return address in every process that hits a place where one has a
  * return probe. So a probe without one lies elsewhere. */
 typedef struct CallSite {
     uint64_t entry;
-    uint16_t function;        /* for call_at() */
-    uint16_t alone_is_dear;   /* the kernel has to single-step it */
-    ProbePoint alone, paired; /* the second has no length if there is no such place */
+    uint16_t function;             /* for call_at() */
+    uint16_t alone_is_dear;        /* the kernel has to single-step it */
+    ProbePoint alone, paired;      /* the second has no length if there is no such place */
+    ProbePoint alone_without_call; /* as in Site; `paired` is never a call */
 } CallSite;
 
 typedef struct Sites {
@@ -60,12 +62,13 @@ static inline bool point_valid(ProbePoint point) {
 static inline bool sites_valid(const Sites *sites) {
     for (uint32_t i = 0; i < sites->count; i++)
         if (i == SITES_MAX || !function_at(sites->items[i].function) ||
-            !point_valid(sites->items[i].point) || sites->items[i].entry > INT64_MAX)
+            !point_valid(sites->items[i].point) || !point_valid(sites->items[i].without_call) ||
+            sites->items[i].entry > INT64_MAX)
             return false;
     for (uint32_t i = 0; i < sites->call_count; i++)
         if (i == CALL_SITES_MAX || !call_at(sites->calls[i].function) ||
             !point_valid(sites->calls[i].alone) || !point_valid(sites->calls[i].paired) ||
-            sites->calls[i].entry > INT64_MAX)
+            !point_valid(sites->calls[i].alone_without_call) || sites->calls[i].entry > INT64_MAX)
             return false;
     return !(sites->libraries & ~LIBRARY_ALL);
 }

@@ -20,6 +20,9 @@
 #define REGISTER_COUNT 16
 #define STACK_POINTER 4
 
+/* rbx, rbp and r12 to r15, a bit each. */
+#define REGISTERS_KEPT_BY_CALLS 0xf028
+
 typedef struct Instruction {
     ZydisDecodedInstruction is;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -173,15 +176,51 @@ static bool find_arguments(const Trace *trace, unsigned wanted, uint32_t *regist
     return true;
 }
 
+/* How far the search for a place may go. */
+typedef enum Reach {
+    UNTIL_A_CALL,
+    PAST_HELPERS, /* calls that lack the last argument, and so cannot be the real work */
+    PAST_CALLS,
+} Reach;
+
+static bool passes_on_last(const Trace *trace, unsigned wanted) {
+    for (int i = 0; i < CALL_REGISTER_ARGUMENTS; i++) {
+        unsigned argument = trace->holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15];
+
+        if (argument && !(wanted >> argument))
+            return true;
+    }
+    return false;
+}
+
+/* Like step(), for a call of another function. On i386 that may change the arguments. */
+static bool step_over_call(const Code *code, const Instruction *instruction, Reach reach,
+                           unsigned wanted, Trace *trace) {
+    if (code->narrow || instruction->is.mnemonic != ZYDIS_MNEMONIC_CALL ||
+        !is_direct_branch(instruction) || reach == UNTIL_A_CALL ||
+        (reach == PAST_HELPERS && passes_on_last(trace, wanted)))
+        return false;
+
+    /* A retpoline's call leads into the function itself, and never comes back. */
+    if (branch_target(instruction) >= code->entry && branch_target(instruction) < code->end)
+        return false;
+
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (!(REGISTERS_KEPT_BY_CALLS >> number & 1))
+            trace->holds[number] = 0;
+    trace->tested_first = false;
+    return true;
+}
+
 /* An instruction that every call passes once, with its arguments at hand. */
 typedef struct Candidate {
     ProbePoint point;
     bool safe; /* from hooks */
-    bool emulated, plain;
+    bool emulated, plain, is_call;
 } Candidate;
 
 /* @wanted has a bit for each argument. */
-static size_t find_candidates(const Code *code, unsigned wanted,
+static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
                               Candidate out[POINT_SKIP_MAX + 1]) {
     size_t hook_bytes = code->narrow ? HOOK_BYTES_NARROW : HOOK_BYTES_WIDE;
     size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1), count = 0;
@@ -199,62 +238,92 @@ static size_t find_candidates(const Code *code, unsigned wanted,
             (Candidate){{at - code->entry, instruction.is.length, trace.stack, registers},
                         at - code->entry >= hook_bytes,
                         is_emulated(&instruction),
-                        is_plain(&instruction)};
-        if (!step(code, &instruction, &trace))
+                        is_plain(&instruction),
+                        instruction.is.mnemonic == ZYDIS_MNEMONIC_CALL};
+        if (!step_over_call(code, &instruction, reach, wanted, &trace) &&
+            !step(code, &instruction, &trace))
             break;
     }
     return count;
 }
 
-static const ProbePoint entry_point = {.length = 1, .registers = REGISTERS_AT_ENTRY};
+/* The entry serves where nothing better does. Without @calls, it has no length if it is one. */
+static Candidate entry_of(const Code *code, bool calls) {
+    Instruction first;
 
-ProbePoint code_probe_point(const Code *code, unsigned argument_count) {
-    Candidate candidates[POINT_SKIP_MAX + 1], best = {entry_point};
-    size_t count = find_candidates(code, (1U << argument_count) - 1, candidates);
+    if (!calls && decode(code, code->entry, &first) && first.is.mnemonic == ZYDIS_MNEMONIC_CALL)
+        return (Candidate){};
+    return (Candidate){{.length = 1, .registers = REGISTERS_AT_ENTRY}};
+}
+
+static Candidate choose_for_frames(const Code *code, const Candidate *candidates, size_t count,
+                                   bool calls) {
+    Candidate best = entry_of(code, calls);
 
     FOREACH_ARRAY (candidate, candidates, count) {
+        if (candidate->is_call && !calls)
+            continue;
         if (candidate->safe && candidate->emulated)
-            return candidate->point;
+            return *candidate;
         if (candidate->safe ? !best.safe && candidate->plain : candidate->emulated)
             best = *candidate;
     }
-    return best.point;
+    return best;
 }
 
-/* The cheapest but @taken, and of those the last. It has no length if there is none. */
-static ProbePoint choose_point(const Candidate *candidates, size_t count, unsigned stack_max,
-                               ProbePoint taken) {
-    Candidate best = {taken.length && !taken.skip ? (ProbePoint){} : entry_point};
+void code_frame_points(const Code *code, unsigned argument_count, bool presents, Site *site) {
+    Candidate candidates[POINT_SKIP_MAX + 1];
+    size_t count = find_candidates(code, (1U << argument_count) - 1,
+                                   presents ? PAST_HELPERS : PAST_CALLS, candidates);
+    Candidate any = choose_for_frames(code, candidates, count, true);
+    Candidate other = choose_for_frames(code, candidates, count, false);
+    bool is_better =
+        !other.point.length || any.safe > other.safe || (presents && any.emulated > other.emulated);
+
+    site->point = is_better ? any.point : other.point;
+    site->without_call = other.point;
+}
+
+/* The cheapest that is no call and not @taken, and of those the last. It has no length if there is
+ * none. */
+static Candidate choose_for_compute(const Code *code, const Candidate *candidates, size_t count,
+                                    unsigned stack_max, ProbePoint taken) {
+    Candidate best = taken.length && !taken.skip ? (Candidate){} : entry_of(code, false);
 
     FOREACH_ARRAY (candidate, candidates, count)
-        if (candidate->point.stack <= stack_max &&
+        if (!candidate->is_call && candidate->point.stack <= stack_max &&
             !(taken.length && candidate->point.skip == taken.skip) &&
             (candidate->emulated || (candidate->plain && !best.emulated)))
             best = *candidate;
-    return best.point;
+    return best;
 }
 
 void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallSite *site) {
     Candidate candidates[POINT_SKIP_MAX + 1];
-    size_t count = find_candidates(code, wanted, candidates);
+    size_t count = find_candidates(code, wanted, UNTIL_A_CALL, candidates);
 
     /* The kernel looks for the return address at the top of the stack. */
-    site->paired = choose_point(candidates, count, 0, (ProbePoint){});
-    site->alone = choose_point(candidates, count, CALL_STACK_MAX, (ProbePoint){});
-    if (site->alone.skip == site->paired.skip) {
-        ProbePoint alone = choose_point(candidates, count, CALL_STACK_MAX, site->paired);
-        ProbePoint paired = choose_point(candidates, count, 0, site->alone);
+    Candidate paired = choose_for_compute(code, candidates, count, 0, (ProbePoint){});
+    Candidate alone = choose_for_compute(code, candidates, count, CALL_STACK_MAX, (ProbePoint){});
+    if (alone.point.skip == paired.point.skip) {
+        Candidate other_alone =
+            choose_for_compute(code, candidates, count, CALL_STACK_MAX, paired.point);
+        Candidate other_paired = choose_for_compute(code, candidates, count, 0, alone.point);
 
-        if (!alone.length || (alone_first && paired.length))
-            site->paired = paired;
+        if (!other_alone.point.length || (alone_first && other_paired.point.length))
+            paired = other_paired;
         else
-            site->alone = alone;
+            alone = other_alone;
     }
+    site->paired = paired.point;
+    site->alone_without_call = alone.point;
 
-    site->alone_is_dear = true;
-    FOREACH_ARRAY (candidate, candidates, count)
-        if (candidate->point.skip == site->alone.skip)
-            site->alone_is_dear = !candidate->emulated;
+    /* The search has ended at the first call, if there is one. */
+    if (!alone.emulated && count && candidates[count - 1].is_call &&
+        candidates[count - 1].emulated && candidates[count - 1].point.stack <= CALL_STACK_MAX)
+        alone = candidates[count - 1];
+    site->alone = alone.point.length ? alone.point : entry_of(code, true).point;
+    site->alone_is_dear = !alone.emulated;
 }
 
 /* The entry is either the operand of the jump, or loaded into a register just before. */

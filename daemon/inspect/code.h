@@ -12,15 +12,17 @@ typedef struct Code {
     bool narrow; /* for i386 */
 } Code;
 
-/* Where to probe a function whose first @argument_count arguments are wanted.
+/* Sets the points of a function whose first @argument_count arguments are wanted.
  *
  * A hook copies a function's first bytes elsewhere and runs them there, and a copied breakpoint
  * would kill the program. So the probe goes behind those bytes wherever every call passes there
  * exactly once. Among such places it takes one that the kernel emulates, for a tenth of the cost.
- */
-ProbePoint code_probe_point(const Code *code, unsigned argument_count);
+ *
+ * A probe on a `call` can crash a program (attach/shadow-stack.h). One is chosen only where nothing
+ * else is as safe from hooks, or, for a function that @presents frames, as cheap. */
+void code_frame_points(const Code *code, unsigned argument_count, bool presents, Site *site);
 
-/* Sets a compute function's two points, for the arguments whose bits are @wanted. Calls come by the
+/* Sets a compute function's points, for the arguments whose bits are @wanted. Calls come by the
  * million, so here the cost goes before hooks. Where only one place is cheap, @alone_first says
  * which gets it. */
 void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallSite *site);

@@ -6,9 +6,11 @@
 #include "daemon/inspect/pointers.h"
 
 static void add_site(Sites *sites, const Code *code, size_t function) {
-    unsigned arguments = role_argument_count(function_at(function)->role);
+    Role role = function_at(function)->role;
+    Site site = {code->entry, function};
 
-    sites_add(sites, (Site){code->entry, function, code_probe_point(code, arguments)});
+    code_frame_points(code, role_argument_count(role), role_is_present(role), &site);
+    sites_add(sites, site);
 }
 
 static void find_names(const Image *image, Sites *sites) {

@@ -16,13 +16,18 @@ static void check_sites(const Image *image, const Sites *sites) {
     FOREACH_ARRAY (site, sites->items, sites->count) {
         REQUIRE(site->point.length);
         REQUIRE(is_in_code(image, site->entry, site->point.skip + site->point.length));
+        REQUIRE(
+            is_in_code(image, site->entry, site->without_call.skip + site->without_call.length));
     }
     FOREACH_ARRAY (call, sites->calls, sites->call_count) {
         REQUIRE(call->alone.length);
         REQUIRE(is_in_code(image, call->entry, call->alone.skip + call->alone.length));
         REQUIRE(is_in_code(image, call->entry, call->paired.skip + call->paired.length));
+        REQUIRE(is_in_code(image, call->entry,
+                           call->alone_without_call.skip + call->alone_without_call.length));
         REQUIRE(!call->paired.length ||
-                (call->paired.skip != call->alone.skip && call->paired.stack == 0));
+                (call->paired.skip != call->alone.skip &&
+                 call->paired.skip != call->alone_without_call.skip && call->paired.stack == 0));
     }
 }
 

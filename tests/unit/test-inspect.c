@@ -31,9 +31,23 @@
 #define CALL 0xe8, 0, 1, 0, 0
 #define JUMP_BACK(bytes) 0xeb, 256 - (bytes)
 #define RET 0xc3
+#define MOV_RDI_RBP 0x48, 0x89, 0xfd
+#define TEST_RAX 0x48, 0x85, 0xc0
+#define SKIP_IF_ZERO 0x74, 0
+
+static Site site_of(const Code *code, unsigned argument_count, bool presents) {
+    Site site = {};
+
+    code_frame_points(code, argument_count, presents, &site);
+    return site;
+}
+
+static ProbePoint point_of(const Code *code, unsigned argument_count) {
+    return site_of(code, argument_count, true).point;
+}
 
 static void a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments(void **state) {
-    ProbePoint point = code_probe_point(
+    ProbePoint point = point_of(
         WIDE(ENDBR64, PUSH_R15, PUSH_RBX, MOV_RSI_RBX, CLEAR_ESI, SUB_RSP(24), CALL, RET), 2);
 
     assert_int_equal(point.skip, 16);
@@ -46,26 +60,71 @@ static void a_probe_stays_before_the_loss_of_an_argument(void **state) {
     const Code *code =
         WIDE(ENDBR64, PUSH_R15, PUSH_RBX, CLEAR_ESI, SUB_RSP(8), SUB_RSP(8), CALL, RET);
 
-    assert_int_equal(code_probe_point(code, 2).skip, 6);
-    assert_int_equal(code_probe_point(code, 1).skip, 17);
+    assert_int_equal(point_of(code, 2).skip, 6);
+    assert_int_equal(point_of(code, 1).skip, 17);
 }
 
 static void a_probe_stays_out_of_a_loop_and_of_code_without_a_known_end(void **state) {
     Code *code = WIDE(ENDBR64, PUSH_R15, SUB_RSP(8), SUB_RSP(8), CALL, JUMP_BACK(7));
 
-    assert_int_equal(code_probe_point(code, 2).skip, 4);
+    assert_int_equal(point_of(code, 2).skip, 4);
     code->end = 0;
-    assert_int_equal(code_probe_point(code, 2).skip, 0);
-    assert_int_equal(code_probe_point(code, 2).registers, REGISTERS_AT_ENTRY);
+    assert_int_equal(point_of(code, 2).skip, 0);
+    assert_int_equal(point_of(code, 2).registers, REGISTERS_AT_ENTRY);
 }
 
 static void on_i386_the_stack_is_followed_in_its_own_words(void **state) {
     /* push, push, sub $12,%esp, mov %esp,%ebp, call */
     ProbePoint point =
-        code_probe_point(NARROW(PUSH_RBP, PUSH_RBX, 0x83, 0xec, 12, 0x89, 0xe5, CALL, RET), 2);
+        point_of(NARROW(PUSH_RBP, PUSH_RBX, 0x83, 0xec, 12, 0x89, 0xe5, CALL, RET), 2);
 
     assert_int_equal(point.skip, 7);
     assert_int_equal(point.stack, 4 + 4 + 12);
+}
+
+/* glvnd's eglSwapBuffers is of this shape. */
+static void a_probe_goes_past_a_helper_rather_than_on_its_call(void **state) {
+    Site site = site_of(WIDE(PUSH_RBP, PUSH_RBX, MOV_RSI_RBX, MOV_RDI_RBP, CLEAR_ESI, SUB_RSP(8),
+                             CALL, TEST_RAX, SKIP_IF_ZERO, RET),
+                        2, true);
+
+    assert_int_equal(site.point.skip, 22);
+    assert_int_equal(site.point.registers, 0x35); /* rbp and rbx */
+    assert_int_equal(site.point.stack, 24);
+    assert_memory_equal(&site.without_call, &site.point, sizeof(site.point));
+}
+
+static void a_present_is_not_timed_after_a_call_that_may_be_the_present(void **state) {
+    const Code *code = WIDE(PUSH_RBP, PUSH_RBX, MOV_RSI_RBX, MOV_RDI_RBP, SUB_RSP(8), SUB_RSP(16),
+                            CALL, TEST_RAX, SKIP_IF_ZERO, RET);
+
+    assert_int_equal(site_of(code, 2, true).point.skip, 16);
+    assert_int_equal(site_of(code, 2, true).without_call.skip, 1);
+    assert_int_equal(site_of(code, 2, false).point.skip, 24);
+}
+
+static void a_function_that_begins_with_a_call_has_no_place_for_a_shadow_stack(void **state) {
+    Code *code = WIDE(CALL, RET);
+    CallSite call = {};
+
+    for (int round = 0; round < 2; round++, code->end = 0) {
+        code_call_points(code, 3, true, &call);
+        assert_true(point_of(code, 2).length && call.alone.length);
+        assert_false(site_of(code, 2, true).without_call.length);
+        assert_false(call.alone_without_call.length || call.paired.length);
+    }
+}
+
+static void a_compute_probe_is_on_a_call_only_where_nothing_else_is_cheap(void **state) {
+    CallSite site = {};
+
+    code_call_points(WIDE(PUSH_RBP, PUSH_RBX, SUB_RSP(8), CALL, RET), 3, true, &site);
+    assert_int_equal(site.alone.skip, 1);
+    assert_int_equal(site.alone_without_call.skip, 1);
+
+    code_call_points(WIDE(ENDBR64, SUB_RSP(8), CALL, RET), 3, true, &site);
+    assert_true(site.alone.skip == 8 && !site.alone_is_dear);
+    assert_true(site.alone_without_call.skip == 4 && site.paired.skip == 0);
 }
 
 static void the_table_offset_comes_from_the_trampoline(void **state) {
@@ -150,6 +209,10 @@ UNIT_MAIN(TEST(a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments)
           TEST(a_probe_stays_before_the_loss_of_an_argument),
           TEST(a_probe_stays_out_of_a_loop_and_of_code_without_a_known_end),
           TEST(on_i386_the_stack_is_followed_in_its_own_words),
+          TEST(a_probe_goes_past_a_helper_rather_than_on_its_call),
+          TEST(a_present_is_not_timed_after_a_call_that_may_be_the_present),
+          TEST(a_function_that_begins_with_a_call_has_no_place_for_a_shadow_stack),
+          TEST(a_compute_probe_is_on_a_call_only_where_nothing_else_is_cheap),
           TEST(the_table_offset_comes_from_the_trampoline), TEST(answers_out_of_range_are_refused),
           TEST(a_function_is_found_with_and_without_relocations),
           TEST(damaged_headers_never_lead_outside_the_file))
