@@ -26,6 +26,8 @@ static __always_inline void call_note_activity(Call *call) {
         slot->time_asleep = asleep;
     }
 
+    if (!(slot->presented & api))
+        __sync_fetch_and_or(&slot->presented, api);
     slot_check_lateness(slot, call->cookie.slot, api, slot->probed_late);
     slot->last_present = now;
     if (!previous)

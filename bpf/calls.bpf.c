@@ -187,8 +187,12 @@ static __always_inline void emit_return(Hit *hit, OpenCall *open, __u64 value) {
 static __always_inline void note_activity(Hit *hit) {
     Slot *slot = hit->slot;
     __u32 flags = hit->plan->flags, api = 1U << hit->plan->api;
+    bool is_first = !slot->calls.hits && !(flags & PLAN_INTERNAL);
 
+    /* Return probes may have been put off until the program has started. */
     slot->calls.hits += !(flags & PLAN_INTERNAL);
+    if (is_first && !hit->cookie.paired && !slot->calls.frugal)
+        slot_notify(slot, hit->cookie.slot, NOTICE_CALLS);
     if (flags & PLAN_BEGINS)
         __sync_fetch_and_or(&slot->begun, api);
     if (flags & PLAN_LAUNCHES)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
+#include "bpf/damage.h"
 #include "bpf/devices.h"
 #include "bpf/marks.h"
 #include "bpf/own-stack.h"
@@ -156,7 +157,8 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_PRESENT_STUB:
     case ROLE_PRESENT_VENDOR:
         event->handle = call->argument[1];
-        if (before_present(call))
+        if ((call->cookie.role == ROLE_PRESENT || damage_is_new_frame(call)) &&
+            before_present(call))
             slot_emit(call->slot, call->ring, event, EVENT_SHORT_BYTES);
         return;
     case ROLE_PRESENT_VULKAN:

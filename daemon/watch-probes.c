@@ -1,11 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/watch-probes.h"
 
+#include "daemon/watch-gaps.h"
 #include "daemon/watch-log.h"
 
-/* A process that keeps causing surveys gets one every so often. */
+/* A process earns one prompt survey a second, and can save up so many. Beyond those it gets one
+ * after each pause. So that plug-ins cannot use up the surveys that a driver needs, there are more
+ * for a while after anything that bears on the probes. */
+#define SURVEY_PRICE_NS NS_PER_S
 #define SURVEYS_WITHOUT_PAUSE 200
+#define SURVEYS_ON_ALERT 1000
 #define SURVEY_PAUSE_US (100 * US_PER_MS)
+#define ALERT_NS NS_PER_S
+
+/* When frames stop for so long, the breakpoints are looked at, once. */
+#define CHECK_AFTER_NS (500 * NS_PER_MS)
 
 /* For the threads of a process that is ending to be gone. */
 #define THREAD_END_PAUSE_US (50 * US_PER_MS)
@@ -19,17 +28,6 @@
 
 /* For so long, a program that has made too many calls has no probes on them. */
 #define BACK_OFF_US (10 * US_PER_S)
-
-/* Ends at @until_ns the gap that has begun, if one has. */
-static void mark_unwatched(Watch *watch, int64_t until_ns) {
-    volatile Slot *slot = watch->lease.slot;
-    int64_t since_ns = (int64_t)__atomic_exchange_n(&slot->unwatched_since, 0, __ATOMIC_SEQ_CST);
-
-    if (since_ns && watch->recording.started)
-        recording_mark_unwatched(&watch->recording, since_ns, until_ns);
-    else if (since_ns)
-        slot->late = true;
-}
 
 static int on_silence(sd_event_source *timer, uint64_t now, void *data) {
     Watch *watch = data;
@@ -66,10 +64,42 @@ static void delay_survey(Watch *watch, uint64_t delay_us) {
     event_timer_set(watch->services->event, &watch->survey_timer, delay_us, on_survey_due, watch);
 }
 
-void watch_note_mapping(Watch *watch) {
+static void look_up_pointers_soon(Watch *watch) {
+    event_timer_set(watch->services->event, &watch->pointers_timer, POINTERS_DELAY_US,
+                    on_pointers_due, watch);
+}
+
+static bool can_afford_survey(const Watch *watch) {
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    int64_t limit = now_ns < watch->alert_until_ns ? SURVEYS_ON_ALERT : SURVEYS_WITHOUT_PAUSE;
+
+    return watch->surveys_paid_until_ns - now_ns < limit * SURVEY_PRICE_NS;
+}
+
+static void want_survey_now(Watch *watch) {
     watch->survey_wanted = true;
-    if (watch->survey_count < SURVEYS_WITHOUT_PAUSE)
+    if (can_afford_survey(watch))
         watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
+}
+
+static void raise_alert(Watch *watch) {
+    watch->alert_until_ns = clock_ns(CLOCK_MONOTONIC) + ALERT_NS;
+    want_survey_now(watch);
+}
+
+/* Now, or 0 before the first frame. */
+static int64_t time_in_capture(const Watch *watch) {
+    return watch->lease.slot->last_present ? clock_ns(CLOCK_MONOTONIC) : 0;
+}
+
+void watch_note_driver(Watch *watch, unsigned apis) {
+    if (gaps_note_apis(watch, apis, time_in_capture(watch)))
+        look_up_pointers_soon(watch);
+    raise_alert(watch);
+}
+
+void watch_note_mapping(Watch *watch) {
+    want_survey_now(watch);
     watch_advance(watch);
 }
 
@@ -99,7 +129,9 @@ static void on_notices(void *data, unsigned notices) {
     Watch *watch = data;
 
     if (notices & NOTICE_NEW_POINTERS)
-        watch->survey_wanted = watch->pointers_wanted = true;
+        watch->pointers_wanted = true;
+    if (notices & (NOTICE_NEW_POINTERS | NOTICE_BREAKPOINT_DOUBTED))
+        raise_alert(watch);
     if (notices & NOTICE_CALLS)
         watch->survey_wanted = true;
     if (watch->lease.slot->calls.backed_off && !watch->back_off_timer)
@@ -122,7 +154,7 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
     char path[64];
 
     if (result->moved_ns) {
-        mark_unwatched(watch, result->moved_ns);
+        gaps_end_unwatched(watch, result->moved_ns);
         watch->thread = result->thread;
         watch->thread_ended = false;
 
@@ -154,6 +186,9 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     const Reason *failure = find_failure(watch, result);
 
     watch->apis |= result->apis;
+    if (gaps_note_apis(watch, result->apis, watch->survey_asked_ns))
+        look_up_pointers_soon(watch);
+    gaps_note_survey(watch, result);
     if (watch->found_running && result->has_driver && watch->survey_count == 1)
         watch->lease.slot->late = true;
 
@@ -171,12 +206,11 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     watch->probe_count = result->probe_count;
     watch->probe_kinds = result->probe_kinds;
     if (!TAKE_AS(watch->probed, true) && !watch->survey_pointers)
-        event_timer_set(watch->services->event, &watch->pointers_timer, POINTERS_DELAY_US,
-                        on_pointers_due, watch);
+        look_up_pointers_soon(watch);
     if (result->has_driver && !TAKE_AS(watch->has_driver, true))
         event_timer_set(watch->services->event, &watch->silence_timer, SILENCE_US, on_silence,
                         watch);
-    if (watch->survey_count >= SURVEYS_WITHOUT_PAUSE)
+    if (!can_afford_survey(watch))
         delay_survey(watch, SURVEY_PAUSE_US);
     follow_thread(watch, result);
 }
@@ -250,9 +284,35 @@ static void release(Watch *watch) {
         job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
 
-void watch_advance_probes(Watch *watch) {
-    Jobs *jobs = watch->services->jobs;
+/* A program that reads its code back in after discarding it causes no fault that would tell. The
+ * recorder's report each second brings the watch here, so this needs no timer. */
+static void check_silence(Watch *watch) {
+    const volatile Slot *slot = watch->lease.slot;
 
+    if (time_in_capture(watch) - (int64_t)slot->last_present > CHECK_AFTER_NS &&
+        TAKE_AS(watch->presents_checked, slot->presents) != slot->presents)
+        watch->survey_wanted = true;
+}
+
+static void start_survey(Watch *watch) {
+    if (can_afford_survey(watch))
+        watch->surveys_paid_until_ns =
+            MAX(watch->surveys_paid_until_ns, clock_ns(CLOCK_MONOTONIC)) + SURVEY_PRICE_NS;
+    survey_hold_shims(watch->survey, watch->holds_shims);
+    watch->survey_wanted = false;
+    watch->survey_asked_ns = TAKE_AS(watch->asked_ns, 0);
+    watch->survey_pointers = TAKE_AS(watch->pointers_wanted, false);
+    watch->survey_count++;
+    job_start(&watch->survey_job, watch->services->jobs, survey_work, survey_done, watch);
+}
+
+void watch_advance_probes(Watch *watch) {
+    if (!watch->end.code) {
+        gaps_mark_late_probes(watch);
+        check_silence(watch);
+        if (watch->survey_wanted && !watch->asked_ns)
+            watch->asked_ns = time_in_capture(watch);
+    }
     if (watch->survey_job.running || watch->release_job.running)
         return;
 
@@ -262,11 +322,7 @@ void watch_advance_probes(Watch *watch) {
     }
 
     if (!watch->end.code && watch->cleared && watch->survey_wanted && !watch->survey_timer) {
-        survey_hold_shims(watch->survey, watch->holds_shims);
-        watch->survey_wanted = false;
-        watch->survey_pointers = TAKE_AS(watch->pointers_wanted, false);
-        watch->survey_count++;
-        job_start(&watch->survey_job, jobs, survey_work, survey_done, watch);
+        start_survey(watch);
     } else if (watch->end.code && watch->survey && !watch->ring_job.running) {
         release(watch);
     } else if (watch->concluded && !watch->survey && watch->lease.slot &&
@@ -286,17 +342,8 @@ bool watch_is_placing(const Watch *watch) {
 }
 
 void watch_stop_probes(Watch *watch) {
-    const ProbeProgram *program = kernel_probe_program(watch->services->kernel);
-    volatile Slot *slot = watch->lease.slot;
-    int64_t orphaned_ns = (int64_t)slot->orphaned_at;
-
-    /* A survey may be placing its first. */
-    ProbeKinds kinds = watch->probe_kinds | PROBES_FOR_FRAMES;
-
     lease_disable(&watch->lease, watch->pidfd);
-    if (orphaned_ns && probes_were_at_risk(program, kinds, orphaned_ns))
-        __sync_bool_compare_and_swap(&slot->unwatched_since, 0, orphaned_ns);
-    mark_unwatched(watch, clock_ns(CLOCK_MONOTONIC));
+    gaps_conclude(watch);
     watch->silence_timer = sd_event_source_disable_unref(watch->silence_timer);
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
     watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
@@ -314,7 +361,8 @@ int watch_start_probes(Watch *watch, const WatchRequest *request, Reason *why) {
         services, &(SurveyPlan){watch->process, watch->pidfd, watch_request_rights(request),
                                 &watch->lease, .found_running = request->found_running,
                                 .counts_desktop = request->via == VIA_AUTO,
-                                .holds_devices = request->via == VIA_RUN, .force = request->force});
+                                .holds_devices = request->via == VIA_RUN, .force = request->force,
+                                .frames_only = request->frames_only});
     if (!watch->survey) {
         lease_disable(&watch->lease, watch->pidfd);
         lease_return(&watch->lease);

@@ -59,6 +59,7 @@ typedef union Cookie {
         __u64 narrow : 1;         /* the code is for i386 */
         __u64 stand_in : 1;       /* see Slot.named_apis */
         __u64 before_present : 3; /* Vulkan: its place in the dispatch table */
+        __u64 vendor : 3;         /* tells the files of a process's EGL drivers apart */
 
         /* See ProbePoint. */
         __u64 skip : 6;
@@ -83,6 +84,7 @@ enum {
     NOTICE_LATE = 1 << 4,
     NOTICE_DEBUGGER = 1 << 5,
     NOTICE_CALLS = 1 << 6, /* Calls has changed */
+    NOTICE_BREAKPOINT_DOUBTED = 1 << 7,
 };
 
 /* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR, and
@@ -99,6 +101,15 @@ typedef struct CodeRange {
     __u64 start, end;
 } CodeRange;
 
+#define BREAKPOINT_OPCODE 0xcc
+
+/* Where a probe's breakpoint is, and how many bytes of its mapping lie on either side. */
+typedef struct Breakpoint {
+    __u64 address;
+    __u32 code_before, code_after;
+} Breakpoint;
+
+#define BREAKPOINT_PAGES 32
 #define GL_DRIVER_RANGES 4
 #define CALL_HOMES 4
 
@@ -147,6 +158,11 @@ typedef struct Slot {
     /* A Vulkan present from here shows a GL frame that has been counted already. */
     CodeRange gl_drivers[GL_DRIVER_RANGES];
 
+    /* One for each page with probes, up to the first without an address. The kernel side sets the
+     * time when one seems to be gone, and the daemon clears it when it has looked. */
+    Breakpoint breakpoints[BREAKPOINT_PAGES];
+    __u64 doubted_at;
+
     /* A program makes a context or fetches a queue before it can present. If that was seen, and
      * the present probes were in by then, no frame was missed. The daemon marks the APIs whose
      * probes came later, which matters once such an API presents. Either side sets `late`. */
@@ -155,9 +171,10 @@ typedef struct Slot {
 
     /* Set by the kernel side. */
     __u32 traced;
-    __u32 ending;   /* probed_thread has ended with the whole process */
-    __u64 presents; /* marks count as such, here and in last_present */
-    __u64 counted;  /* the presents of a desktop program that were not recorded */
+    __u32 presented; /* a bit per Api */
+    __u32 ending;    /* probed_thread has ended with the whole process */
+    __u64 presents;  /* marks count as such, here and in last_present */
+    __u64 counted;   /* the presents of a desktop program that were not recorded */
     __u64 steady_since, last_counted;
     __u32 notices;
     __u32 lost;

@@ -47,7 +47,8 @@ static const Function glx_functions[] = {
 
 /* libEGL does not have the damage variants: eglGetProcAddress() hands out a vendor's stub, which
  * calls the vendor's function. Where that function can be found in the file, it is probed before
- * the program can call it. Otherwise the stub is, once the program has fetched it. */
+ * the program can call it. Otherwise, and where there are several vendors, the stub is too, once
+ * the program has fetched it. bpf/damage.h counts a present that passes both once. */
 static const Function egl_functions[] = {
     {"eglSwapBuffers", LIBRARY_EGL, ROLE_PRESENT, .required = true},
     {"eglSwapBuffersWithDamageKHR", LIBRARY_EGL_VENDOR, ROLE_PRESENT_VENDOR},

@@ -56,15 +56,22 @@ static bool has_role(const Sites *sites, Role role) {
     return false;
 }
 
+/* A table of names may lead to a stub that is not the one in use, and no further: NVIDIA's does. */
+static bool egl_tables_suffice(const Survey *survey) {
+    unsigned vendors = 0;
+
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        if (file->libraries & LIBRARY_EGL_VENDOR &&
+            (vendors++ || !has_role(&file->known.sites, ROLE_PRESENT_VENDOR)))
+            return false;
+    return true;
+}
+
 /* Vulkan devices that are made under watch announce themselves. */
 static bool pointers_needed(const Survey *survey, Library library) {
     if (library == LIBRARY_EGL)
-        FOREACH_ARRAY (file, survey->files, survey->file_count)
-            if (file->libraries & LIBRARY_EGL_VENDOR &&
-                !has_role(&file->known.sites, ROLE_PRESENT_VENDOR))
-                return true;
-    return library == LIBRARY_VULKAN && !survey->sought_devices &&
-           !(survey->slot && survey->slot->vulkan_device_count);
+        return !egl_tables_suffice(survey);
+    return !survey->sought_devices && !(survey->slot && survey->slot->vulkan_device_count);
 }
 
 static void look_up_pointers(Pass *pass, const File *holder, Library library) {
@@ -105,7 +112,7 @@ void learn_from_memory(Pass *pass) {
             if (survey->files[i].fd >= 0 && survey->files[i].libraries & *library &&
                 pointers_needed(survey, *library))
                 look_up_pointers(pass, &survey->files[i], *library);
-    survey->sought_devices = true;
+    survey->sought_devices = files_libraries(survey, true) & LIBRARY_VULKAN;
 }
 
 /* This needs only the files that are open and the last maps, and so works after the process too. */

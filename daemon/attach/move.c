@@ -7,42 +7,15 @@
 #define LOOKS_MAX 500
 #define LOOK_PAUSE_US 1000
 
-typedef enum Breakpoints {
-    BREAKPOINTS_IN,
-    BREAKPOINTS_MISSING,
-    BREAKPOINTS_UNKNOWN, /* the memory is gone, or closed to the daemon */
-} Breakpoints;
+/* The first state that is a cause for concern, or else BREAKPOINT_IN. */
+static BreakpointState look_at(const Pass *pass, const Probes *probes) {
+    FOREACH_ARRAY (probe, probes->items, probes->count) {
+        BreakpointState state = breakpoint_look_at(pass, probe);
 
-static Breakpoints look_at_probe(const Pass *pass, const Probe *probe) {
-    const Survey *survey = pass->survey;
-    const Mapping *home = NULL;
-    uint8_t stored, loaded;
-
-    FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (file->fd == probe->file)
-            home = place_find_home(survey, file, probe->offset);
-    if (!home || pread(probe->file, &stored, 1, (off_t)probe->offset) != 1)
-        return BREAKPOINTS_IN;
-
-    /* EIO is for a library that has been unloaded. */
-    ssize_t n =
-        pread(pass->memory, &loaded, 1, (off_t)(home->start - home->offset + probe->offset));
-    if (n != 1)
-        return n < 0 && errno == EIO ? BREAKPOINTS_IN : BREAKPOINTS_UNKNOWN;
-    return loaded == stored ? BREAKPOINTS_MISSING : BREAKPOINTS_IN;
-}
-
-static Breakpoints look_at(const Pass *pass, const Probes *probes) {
-    Breakpoints state = BREAKPOINTS_IN;
-
-    for (size_t i = 0; i < probes->count && state == BREAKPOINTS_IN; i++)
-        state = look_at_probe(pass, &probes->items[i]);
-    return state;
-}
-
-/* Until then, whatever is missed shows as lateness; see Slot.begun. */
-static bool has_begun(const volatile Slot *slot) {
-    return slot->begun || slot->presents || slot->calls.hits;
+        if (state == BREAKPOINT_MISSING || state == BREAKPOINT_UNKNOWN)
+            return state;
+    }
+    return BREAKPOINT_IN;
 }
 
 static bool was_at_risk(const Survey *survey, int64_t since_ns) {
@@ -56,12 +29,12 @@ static bool await_removals(const Pass *pass, int64_t *whole_ns) {
 
     for (int i = 0; i < LOOKS_MAX; i++) {
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-        Breakpoints state = look_at(pass, &survey->probes) ?: look_at(pass, &survey->calls);
+        BreakpointState state = look_at(pass, &survey->probes) ?: look_at(pass, &survey->calls);
 
-        if (state != BREAKPOINTS_IN)
-            return state != BREAKPOINTS_MISSING;
+        if (state != BREAKPOINT_IN)
+            return state != BREAKPOINT_MISSING;
         *whole_ns = now_ns;
-        if (!has_begun(survey->slot) || !was_at_risk(survey, now_ns))
+        if (!slot_has_begun(survey->slot) || !was_at_risk(survey, now_ns))
             break;
         usleep(LOOK_PAUSE_US);
     }
@@ -94,7 +67,7 @@ void move_probes(Pass *pass, pid_t thread) {
 
     if (!orphaned_ns && (ending || r == -ESRCH))
         return;
-    if (!whole && has_begun(slot))
+    if (!whole && slot_has_begun(slot))
         __sync_bool_compare_and_swap(&slot->unwatched_since, 0, whole_ns);
     __sync_bool_compare_and_swap(&slot->orphaned_at, orphaned_ns,
                                  r < 0 ? pass->result->moved_ns : 0);

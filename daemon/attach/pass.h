@@ -4,6 +4,7 @@
 
 #include "daemon/attach/offsets.h"
 #include "daemon/attach/probes.h"
+#include "daemon/attach/shadow-stack.h"
 #include "daemon/attach/survey.h"
 
 /* A bit for each of a file's sites. */
@@ -45,7 +46,10 @@ struct Survey {
     size_t file_count;
     Maps maps;                                    /* the last that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
+    int64_t checked_ns;                           /* when the breakpoints were last looked at */
     bool has_run, sought_devices, overflowed, holds_shims, tried_kernel, told_narrow;
+    bool avoids_calls; /* its probes keep off `call` instructions; it stays as it is once one is
+                          placed */
 
     /* See survey_has_breakpoint_before(). An entry is written before it is counted. */
     uint32_t after_breakpoints[BREAKPOINTS_REMEMBERED];
@@ -58,6 +62,7 @@ typedef struct Pass {
     int directory; /* in /proc, of a live thread */
     int memory;    /* or a negative errno */
     Inspector inspector;
+    ShadowStack shadow_stack;
 } Pass;
 
 /* survey.c */
@@ -68,6 +73,9 @@ Reason *pass_problem(Pass *pass);
 /* Whatever was opened before this returns true is of the process that the owner may watch, and not
  * of a set-uid program that it has become or of another that has its pid by now. */
 bool pass_check_process(Pass *pass);
+
+/* Whether the process has a shadow stack, or is so young that it may be about to get one. */
+bool pass_expects_shadow_stack(const Pass *pass);
 
 /* files.c: which functions does each file have? */
 
@@ -90,6 +98,25 @@ int file_ask(Pass *pass, const File *file, const Question *question, int memory,
 void learn_from_memory(Pass *pass);
 void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
+
+/* Until then, whatever is missed shows as lateness; see Slot.begun. */
+static inline bool slot_has_begun(const volatile Slot *slot) {
+    return slot->begun || slot->presents || slot->calls.hits;
+}
+
+/* restore.c */
+
+typedef enum BreakpointState {
+    BREAKPOINT_IN,
+    BREAKPOINT_OBSOLETE, /* its code has been unloaded or overwritten */
+    BREAKPOINT_MISSING,
+    BREAKPOINT_UNKNOWN, /* the memory is gone, or closed to the daemon */
+} BreakpointState;
+
+BreakpointState breakpoint_look_at(const Pass *pass, const Probe *probe);
+
+/* Puts back those that are missing, and notes in the slot that frames may have been missed. */
+void restore_breakpoints(Pass *pass);
 
 /* move.c */
 

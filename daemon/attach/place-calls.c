@@ -60,6 +60,17 @@ static void check_returns(Pass *pass, bool thorough) {
     }
 }
 
+/* A program that may only be about to get a shadow stack is asked again after its first call. */
+static bool shadow_stack_allows_returns(Pass *pass) {
+    Reason *why = &pass->survey->no_returns;
+
+    if (!pass_expects_shadow_stack(pass) || returns_keep_shadow_stack())
+        return true;
+    if (pass->shadow_stack == SHADOW_STACK_ON)
+        reason_set(why, REASON_NO_RETURN_PROBES, "this kernel would break its shadow stack");
+    return false;
+}
+
 static void mark_home(Survey *survey, const File *file) {
     volatile CodeRange *home = survey->slot->calls.homes, *end = home + CALL_HOMES;
 
@@ -99,12 +110,13 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
         const CallSite *site = &sites->calls[i];
         bool paired =
             survey->choice.paired && site->paired.length && !call_is_internal(site->function);
-        ProbePoint point = paired ? site->paired : site->alone;
+        ProbePoint alone = survey->avoids_calls ? site->alone_without_call : site->alone;
+        ProbePoint point = paired ? site->paired : alone;
         CallCookie cookie = {.slot = survey->calls.slot,
                              site->function,
                              generation,
                              paired,
-                             site->alone_is_dear != 0,
+                             site->alone_is_dear || alone.skip != site->alone.skip,
                              point.skip,
                              point.stack,
                              point.registers};
@@ -168,7 +180,7 @@ void place_calls(Pass *pass, bool thorough) {
     CallChoice choice = {choose_libraries(survey), !survey->slot->calls.frugal};
     if (choice.paired && has_chosen_sites(survey, choice.libraries))
         check_returns(pass, thorough);
-    choice.paired &= !survey->no_returns.code;
+    choice.paired = choice.paired && !survey->no_returns.code && shadow_stack_allows_returns(pass);
     tell_narrow(pass);
 
     unsigned generation =

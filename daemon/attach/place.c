@@ -3,7 +3,6 @@
 
 #include "daemon/attach/pass.h"
 
-#define BREAKPOINT 0xcc
 #define GL_FRONT_ENDS (LIBRARY_GLX | LIBRARY_EGL)
 
 typedef enum Condition {
@@ -43,6 +42,16 @@ const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t 
     return NULL;
 }
 
+/* @site with the point that suits this process, which may have no length. */
+static Site adapt(const Survey *survey, const File *file, const Site *site) {
+    Site adapted = *site;
+
+    /* 32-bit code has no shadow stack. */
+    if (survey->avoids_calls && !file->known.sites.narrow)
+        adapted.point = site->without_call;
+    return adapted;
+}
+
 /* Compares the function's first bytes in the process with those in the file. A breakpoint at the
  * probe's own place is this or another uprobe, which can share it. */
 static Condition examine(const Pass *pass, const File *file, const Site *site) {
@@ -55,7 +64,7 @@ static Condition examine(const Pass *pass, const File *file, const Site *site) {
             size)
         return CODE_INTACT;
 
-    if (size > skip && loaded[skip] == BREAKPOINT)
+    if (size > skip && loaded[skip] == BREAKPOINT_OPCODE)
         loaded[skip] = stored[skip];
     if (memcmp(stored + skip, loaded + skip, size - skip) != 0)
         return CODE_TAKEN;
@@ -75,9 +84,14 @@ static void tell_once(Pass *pass, File *file, const Site *site, SiteSet *told, R
 
 /* Whether a probe on @site works, or would. */
 static bool check_site(Pass *pass, File *file, const Site *site) {
-    Condition condition = examine(pass, file, site);
+    Site adapted = adapt(pass->survey, file, site);
+    Condition condition = examine(pass, file, &adapted);
     bool placed = file->placed & bit_of(file, site);
 
+    if (!adapted.point.length) {
+        tell_once(pass, file, site, &file->barred, REASON_FUNCTION_NOT_FOUND);
+        return false;
+    }
     if (condition == CODE_TAKEN || (condition == CODE_OPEN && !placed)) {
         tell_once(pass, file, site, &file->barred, REASON_PROBE_CONFLICT);
         return false;
@@ -113,16 +127,17 @@ bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint poin
     Site site = {entry, .point = point};
     Condition condition = examine(pass, file, &site);
 
-    return condition != CODE_TAKEN && condition != CODE_OPEN &&
+    return point.length && condition != CODE_TAKEN && condition != CODE_OPEN &&
            claim(pass->survey, file, &site) >= 0;
 }
 
-/* The function's entry serves where its usual place is still probed in the file's old contents. */
+/* The function's entry serves where its usual place is still probed in the file's old contents,
+ * unless it must be known not to be a call. */
 static bool claim_somewhere(Survey *survey, const File *file, Site *site) {
     if (claim(survey, file, site) >= 0)
         return true;
     site->point = (ProbePoint){.registers = REGISTERS_AT_ENTRY};
-    return claim(survey, file, site) >= 0;
+    return !survey->avoids_calls && claim(survey, file, site) >= 0;
 }
 
 static bool is_stand_in(const File *file) {
@@ -140,13 +155,22 @@ static unsigned apis_covered_before(const Survey *survey, const File *file) {
     return apis | survey->slot->named_apis;
 }
 
-static void note_lateness(Survey *survey, const Sites *sites) {
-    FOREACH_ARRAY (site, sites->items, sites->count) {
-        const Function *function = function_at(site->function);
+static Cookie cookie_of_file(const Survey *survey, const File *file) {
+    Cookie cookie = {.value = 0};
 
-        if (role_is_present(function->role))
-            survey->slot->probed_late |= survey->slot->begun & (1U << function_api(function));
-    }
+    cookie.stand_in = is_stand_in(file);
+    for (const File *other = survey->files; other < file; other++)
+        cookie.vendor += !!(other->libraries & LIBRARY_EGL_VENDOR);
+    return cookie;
+}
+
+static unsigned presenting_apis(const Sites *sites) {
+    unsigned apis = 0;
+
+    FOREACH_ARRAY (site, sites->items, sites->count)
+        if (role_is_present(function_at(site->function)->role))
+            apis |= 1U << function_api(function_at(site->function));
+    return apis;
 }
 
 static void place_file(Pass *pass, File *file) {
@@ -158,7 +182,7 @@ static void place_file(Pass *pass, File *file) {
     FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count) {
         const Function *function = function_at(site->function);
         bool placed = file->placed & bit_of(file, site);
-        Site copy = *site;
+        Site copy = adapt(survey, file, site);
 
         if (covered & (1U << function_api(function)) ||
             (placed && !role_is_present(function->role)) || !check_site(pass, file, site) || placed)
@@ -173,7 +197,7 @@ static void place_file(Pass *pass, File *file) {
     if (!chosen)
         return;
 
-    int r = probes_place(&survey->probes, file->fd, &batch, is_stand_in(file));
+    int r = probes_place(&survey->probes, file->fd, &batch, cookie_of_file(survey, file));
     if (r == -E2BIG)
         reason_set(pass_problem(pass), REASON_TOO_MANY_PROBES, "the limit is %d probes",
                    PROBES_PER_PROCESS_MAX);
@@ -183,8 +207,12 @@ static void place_file(Pass *pass, File *file) {
 
     /* Placed together with the probe that sets `begun`, a present probe is no later than that. */
     if (file->placed || !(file->libraries & (LIBRARY_FRONT_ENDS | LIBRARY_ITT)))
-        note_lateness(survey, &batch);
+        survey->slot->probed_late |= survey->slot->begun & presenting_apis(&batch);
     file->placed |= chosen;
+    if (presenting_apis(&batch)) {
+        pass->result->placed_apis |= presenting_apis(&batch);
+        pass->result->placed_ns = clock_ns(CLOCK_MONOTONIC);
+    }
 }
 
 static bool was_overwritten(const File *file) {

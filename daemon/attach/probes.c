@@ -55,7 +55,7 @@ static int keep(Descriptors *descriptors, int fd) {
     return -ENOMEM;
 }
 
-static int open_event(Probes *probes, const Probe *probe) {
+static int open_bare_event(const Probes *probes, const Probe *probe) {
     char path[FD_PATH_SIZE];
 
     path_of_fd(path, probe->file);
@@ -65,7 +65,12 @@ static int open_event(Probes *probes, const Probe *probe) {
         .uprobe_path = (uintptr_t)path,
         .probe_offset = probe->offset,
     };
-    int event = keep(&probes->events, perf_event_open(attributes, probes->thread, -1));
+    return perf_event_open(attributes, probes->thread, -1);
+}
+
+static int open_event(Probes *probes, const Probe *probe) {
+    int event = keep(&probes->events, open_bare_event(probes, probe));
+
     if (event < 0 || probes->program->multi_links)
         return event;
 
@@ -119,7 +124,7 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
     return r;
 }
 
-int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
+int probes_place(Probes *probes, int file, const Sites *sites, Cookie of_file) {
     Probe batches[2][SITES_MAX];
     size_t count = sites->count, counts[2] = {};
 
@@ -129,13 +134,12 @@ int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
     for (size_t i = 0; i < count; i++) {
         const Site *site = &sites->items[i];
         const Function *function = function_at(site->function);
-        Cookie cookie = {.value = 0};
+        Cookie cookie = of_file;
 
         cookie.slot = probes->slot;
         cookie.api = function_api(function);
         cookie.role = function->role;
         cookie.narrow = sites->narrow != 0;
-        cookie.stand_in = stand_in;
         cookie.before_present = function->before_present;
         cookie.skip = site->point.skip;
         cookie.registers = site->point.registers;
@@ -149,6 +153,28 @@ int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in) {
 
     int r = probes_add(probes, batches[0], counts[0]);
     return r < 0 && r != -ESRCH ? r : probes_add(probes, batches[1], counts[1]);
+}
+
+/* The kernel sets a breakpoint for each new probe, and leaves it in for as long as any needs it. So
+ * it takes only a second probe that does nothing and goes again. */
+int probes_restore(Probes *probes, int file, const uint64_t *offsets, size_t count) {
+    char path[FD_PATH_SIZE];
+    int r = 0;
+
+    if (probes->program->multi_links && probes->thread == probes->pid) {
+        _cleanup_(closep) int empty = empty_program_load(true);
+
+        path_of_fd(path, file);
+        return empty < 0 ? empty
+                         : keep(&probes->retired, multi_link_create(empty, path, offsets, NULL,
+                                                                    count, probes->pid, false));
+    }
+
+    probes_hold_removals();
+    for (size_t i = 0; i < count && r >= 0; i++)
+        r = keep(&probes->retired, open_bare_event(probes, &(Probe){file, .offset = offsets[i]}));
+    probes_allow_removals();
+    return r;
 }
 
 int probes_move(Probes *probes, pid_t thread) {

@@ -47,14 +47,17 @@ typedef struct Probes {
 #define PROBES_AT_ONCE_MAX CALL_SITES_MAX
 int probes_add(Probes *probes, const Probe *batch, size_t count);
 
-/* Places probes for frames on @sites of the open file @file, which must stay open. For @stand_in,
- * see Slot. */
-int probes_place(Probes *probes, int file, const Sites *sites, bool stand_in);
+/* Places probes for frames on @sites of the open file @file, which must stay open. Their cookies
+ * begin as @of_file. */
+int probes_place(Probes *probes, int file, const Sites *sites, Cookie of_file);
+
+/* Sets the breakpoints of its probes at @offsets of @file anew. probes_tidy() is due after that. */
+int probes_restore(Probes *probes, int file, const uint64_t *offsets, size_t count);
 
 /* Ties the probes to @thread. probes_tidy() is due before the next move. */
 int probes_move(Probes *probes, pid_t thread);
 
-/* Closes what probes_move() has replaced. */
+/* Closes what probes_move() has replaced, and what probes_restore() has needed. */
 void probes_tidy(Probes *probes);
 
 /* Takes over those of @other, only to remove them side by side with its own. */

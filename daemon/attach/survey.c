@@ -50,6 +50,17 @@ bool pass_check_process(Pass *pass) {
     return read_process(pass, &(Process){}, NULL);
 }
 
+/* The dynamic linker turns it on after it has mapped the program's libraries, and before any of
+ * their code runs. Drivers and shims are loaded later than that, but CUDA's may be linked in. */
+bool pass_expects_shadow_stack(const Pass *pass) {
+    const Survey *survey = pass->survey;
+    bool has_started = survey->plan.found_running || survey->slot->calls.hits ||
+                       files_libraries(survey, false) & LIBRARY_SIGNS & ~LIBRARY_CUDA;
+
+    return pass->shadow_stack == SHADOW_STACK_ON ||
+           (pass->shadow_stack == SHADOW_STACK_OFF && !has_started);
+}
+
 static void copy_devices(const Survey *survey, DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
     for (size_t i = 0; i < VULKAN_DEVICES_KEPT; i++)
         devices[i] = survey->slot ? survey->slot->vulkan_devices[i] : (DispatchEntries){};
@@ -120,6 +131,11 @@ static void run(Pass *pass, bool pointers) {
         return;
 
     files_gather(pass, false);
+    if (survey->slot) {
+        pass->shadow_stack = shadow_stack_read(pass->directory);
+        if (!survey->probes.count && !survey->calls.count)
+            survey->avoids_calls = pass_expects_shadow_stack(pass);
+    }
     place_probes(pass);
 
     /* After the probes that announce new pointers, so that none can fall between the two. */
@@ -139,6 +155,7 @@ static void run(Pass *pass, bool pointers) {
         learn_from_memory(pass);
     place_probes(pass);
     place_calls(pass, true);
+    restore_breakpoints(pass);
 }
 
 static Pass pass_begin(Survey *survey, SurveyResult *result) {

@@ -38,8 +38,11 @@ typedef struct SurveyResult {
     bool sees_frames; /* a present function has a probe */
     size_t probe_count;
     ProbeKinds probe_kinds;
-    pid_t thread;     /* the one that the probes are tied to */
-    int64_t moved_ns; /* when they were tied to it anew, or 0 */
+    pid_t thread;         /* the one that the probes are tied to */
+    int64_t moved_ns;     /* when they were tied to it anew, or 0 */
+    int64_t restored_ns;  /* when missing breakpoints were put back, or 0 */
+    unsigned placed_apis; /* that have got a probe on a present function in this run */
+    int64_t placed_ns;    /* when the last of those did */
 } SurveyResult;
 
 Survey *survey_new(const Services *services, const SurveyPlan *plan);

@@ -202,10 +202,6 @@ static int present(Surfaces *surfaces, const Event *event, Surface **presented) 
     if (!surface)
         return -ENOMEM;
 
-    surface->through_stub |= event->role == ROLE_PRESENT_STUB;
-    if (surface->through_stub && event->role == ROLE_PRESENT_VENDOR)
-        return 0;
-
     infer_mode(surfaces, surface, event);
     TAILQ_REMOVE(&surfaces->list, surface, link);
     TAILQ_INSERT_HEAD(&surfaces->list, surface, link);

@@ -36,7 +36,6 @@ typedef struct Surface {
 
     uint64_t window;     /* VkSurfaceKHR or wl_egl_window, or 0 */
     uint64_t handles[4]; /* the newest first; a replaced swapchain may still present */
-    bool through_stub;   /* its presents with damage are seen in the dispatch stub */
     bool mode_inferred;
     struct {
         uint64_t time; /* or 0 */

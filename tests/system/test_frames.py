@@ -1,5 +1,4 @@
 """Every frame, once, on the right surface, from programs that were told nothing."""
-import json
 import os
 import re
 import statistics
@@ -7,6 +6,7 @@ import statistics
 import pytest
 
 from rig import Rig, assert_whole, counts, notes, proc_status, stopped, until
+from vendors import egl_vendors
 
 APIS = ["glx", "egl", "vulkan"]
 
@@ -128,19 +128,25 @@ def test_presents_with_damage_count_with_the_plain_ones(rig, platform):
 
 @pytest.mark.parametrize("variant", ["KHR", "EXT"])
 def test_damage_through_another_vendors_stub_counts_once(rig, variant):
-    manifest = rig.directory / "standin.json"
-    manifest.write_text(json.dumps({"file_format_version": "1.0.0",
-                                    "ICD": {"library_path": str(rig.bin / "libEGL_standin.so")}}))
-    env = {"__EGL_VENDOR_LIBRARY_FILENAMES":
-           f"{manifest}:/usr/share/glvnd/egl_vendor.d/50_mesa.json"}
+    env = egl_vendors(rig)
 
     first = rig.draw("egl", f"open damage={variant} wait frames=40", env=env).reach_wait()
     rig.cli("list")
     report = rig.report(first.resume().finish())
-    assert (counts(report), report["started_late"]) == ([("egl", 40)], True)
+    assert (counts(report), report["started_late"]) == ([("egl", 40)], variant == "EXT")
 
     second = rig.draw("egl", f"open damage={variant} frames=50", env=env).finish()
     assert_whole(rig.report(second), ("egl", 50))
+
+
+@pytest.mark.parametrize("mesa_first", [False, True])
+def test_with_two_vendors_the_ways_to_present_may_take_turns(rig, mesa_first):
+    turn = "damage=KHR frames=1 damage=EXT frames=2 "
+    program = rig.draw("egl", f"open damage=KHR damage=EXT wait frames=4 {turn * 12} wait",
+                       env=egl_vendors(rig, mesa_first)).reach_wait()
+    rig.cli("list")
+    assert "seen 40 presents" in rig.try_cli("doctor", program.step().pid).stdout
+    assert counts(rig.report(program.resume().finish())) == [("egl", 40)]
 
 
 @pytest.mark.parametrize("api", APIS)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Stands in for the EGL driver of a GPU that is not here, and that has no table of its functions
- * for gfxmon to find. Listed before Mesa, it supplies glvnd's dispatch stubs for the damage
- * variants: KHR's goes on to Mesa, as on a machine with two GPUs, and EXT's is this driver's own.
- */
+/* Stands in for the EGL driver of a GPU that is not here. Listed before Mesa, it supplies glvnd's
+ * dispatch stubs for the damage variants. KHR's goes on to Mesa, as on a machine with two GPUs, and
+ * stands in a table of names, as NVIDIA's does. EXT's is this driver's own, and is in no table. */
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <glvnd/libeglabi.h>
@@ -17,14 +16,37 @@ static EGLBoolean swap_khr(EGLDisplay display, EGLSurface surface, const EGLint 
         glvnd->getVendorFromDisplay(display), khr_index))(display, surface, boxes, count);
 }
 
-static EGLBoolean swap_ext(EGLDisplay display, EGLSurface surface, const EGLint *boxes,
-                           EGLint count) {
-    return glvnd->getVendorFromDisplay(display) != NULL;
+/* Behind the bytes that a hook takes, the only instruction that the kernel emulates is a call. */
+EGLBoolean swap_ext(EGLDisplay display, EGLSurface surface, const EGLint *boxes, EGLint count);
+__asm__(".pushsection .text\n"
+        ".globl swap_ext\n"
+        ".hidden swap_ext\n"
+        "swap_ext:\n"
+        "    .cfi_startproc\n"
+        "    sub $8, %rsp\n"
+        "    .cfi_adjust_cfa_offset 8\n"
+        "    .rept 5\n"
+        "    mov %rdi, %rax\n"
+        "    .endr\n"
+        "    call succeed\n"
+        "    add $8, %rsp\n"
+        "    .cfi_adjust_cfa_offset -8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".popsection");
+
+static __attribute__((used)) EGLBoolean succeed(void) {
+    return EGL_TRUE;
 }
 
+static const volatile struct {
+    const char *name;
+    void *function;
+} listed = {"eglSwapBuffersWithDamageKHR", (void *)swap_khr};
+
 static void *get_stub(const char *name) {
-    if (!strcmp(name, "eglSwapBuffersWithDamageKHR"))
-        return (void *)swap_khr;
+    if (!strcmp(name, listed.name))
+        return listed.function;
     return strcmp(name, "eglSwapBuffersWithDamageEXT") ? NULL : (void *)swap_ext;
 }
 

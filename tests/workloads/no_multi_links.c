@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Preloaded into gfxmond, this refuses multi links as Linux 6.1 does. */
+/* Preloaded into gfxmond, this refuses multi links and lacks the system call of return probes, as
+ * Linux 6.1 does. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/bpf.h>
@@ -7,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "daemon/attach/kernel.h"
+#include "daemon/attach/returns.h"
 
 long syscall(long number, ...) {
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
@@ -22,6 +24,10 @@ long syscall(long number, ...) {
     if (number == SYS_bpf && (int)(long)arguments[0] == BPF_LINK_CREATE &&
         attributes->link_create.attach_type == ATTACH_TYPE_UPROBE_MULTI) {
         errno = EINVAL;
+        return -1;
+    }
+    if (number == SYS_URETPROBE) {
+        errno = ENOSYS;
         return -1;
     }
     return real(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],

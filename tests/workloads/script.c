@@ -3,6 +3,7 @@
  *
  *   load           load the driver; `open` does so too
  *   open[=WxH]     open another window, and use it
+ *   splash=N       present N frames through GLX, whatever the API, in a window of their own
  *   use=N          use window N, counted from 0
  *   resize=WxH     resize it
  *   pace=US        sleep so long before each later frame
@@ -12,6 +13,7 @@
  *   hook[=whole]   hook the present function, with libhook.so
  *   copy-code      replace the code of the present function's library with an anonymous copy
  *   drop-code      discard the pages of that code, so that they are read from the file again
+ *   reread-code    the same, and read them back in at once
  *   times          print the time of each later present
  *   wait           print "waiting", and read a line
  *   repeat         go back to the last `wait`
@@ -23,6 +25,7 @@
  *   uid=N          become another user
  *   hide           forbid debugging
  *   dlopen=FILE    load a library
+ *   plugins=N      load and unload libplugin.so N times, 3 ms apart
  *   burn=MS        work for so long without a frame, in rebuild_navmesh()
  *   nap=MS         sleep for so long without a frame, in await_server()
  *   exit=N         end with this status
@@ -32,6 +35,7 @@
  */
 #include "tests/workloads/script.h"
 
+#include <GL/glx.h>
 #include <dlfcn.h>
 #include <err.h>
 #include <inttypes.h>
@@ -178,6 +182,30 @@ static void end_by_signal(int number) {
     raise(number);
 }
 
+static void show_splash(long count) {
+    Display *display = x11_display();
+    Window window = x11_window(32, 32);
+    XVisualInfo *visual =
+        CALL("libGLX.so.0", glXChooseVisual, display, 0, (int[]){GLX_RGBA, GLX_DOUBLEBUFFER, None});
+
+    CALL("libGLX.so.0", glXMakeCurrent, display, window,
+         CALL("libGLX.so.0", glXCreateContext, display, visual, NULL, True));
+    while (count-- > 0)
+        CALL("libGLX.so.0", glXSwapBuffers, display, window);
+    CALL("libGLX.so.0", glXMakeCurrent, display, None, NULL);
+}
+
+static void churn_plugins(long count) {
+    while (count-- > 0) {
+        void *plugin = dlopen("libplugin.so", RTLD_NOW);
+
+        if (!plugin)
+            errx(1, "%s", dlerror());
+        usleep(3 * US_PER_MS);
+        dlclose(plugin);
+    }
+}
+
 static void end_by_breakpoint(void) {
     fflush(stdout);
     setrlimit(RLIMIT_CORE, &(struct rlimit){});
@@ -209,12 +237,14 @@ static void copy_code(void) {
         err(1, "copy-code");
 }
 
-static void drop_code(void) {
+static void drop_code(bool reread) {
     size_t size;
     char *code = present_code(&size);
 
     if (madvise(code, size, MADV_DONTNEED) < 0)
         err(1, "drop-code");
+    for (size_t at = 0; reread && at < size; at += getpagesize())
+        (void)((volatile char *)code)[at];
 }
 
 static bool draw_step(Script *script, const char *name, const char *value, long number) {
@@ -227,6 +257,8 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
 
     if (!strcmp(name, "open"))
         api_open(script->window = script->windows++, width, height);
+    else if (!strcmp(name, "splash"))
+        show_splash(number);
     else if (!strcmp(name, "use"))
         script->window = (int)number;
     else if (!strcmp(name, "resize"))
@@ -241,8 +273,8 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
         CALL("libhook.so", hook_install, api_present_function(), value[0]);
     else if (!strcmp(name, "copy-code"))
         copy_code();
-    else if (!strcmp(name, "drop-code"))
-        drop_code();
+    else if (!strcmp(name, "drop-code") || !strcmp(name, "reread-code"))
+        drop_code(name[0] == 'r');
     else if (!strcmp(name, "times"))
         script->print_times = true;
     else if (!strcmp(name, "relay"))
@@ -272,6 +304,8 @@ static bool process_step(Script *script, const char *name, const char *value, lo
         prctl(PR_SET_DUMPABLE, 0);
     else if (!strcmp(name, "dlopen"))
         return dlopen(value, RTLD_NOW);
+    else if (!strcmp(name, "plugins"))
+        churn_plugins(number);
     else if (!strcmp(name, "burn"))
         rebuild_navmesh(number);
     else if (!strcmp(name, "nap"))

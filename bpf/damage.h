@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* An EGL present with damage goes through one vendor's dispatch stub to the function of the vendor
+ * that draws, and either or both may have a probe. Nothing in a file tells them apart: Mesa's table
+ * of names has its functions, and NVIDIA's has its stubs. So the second of two hits is known by the
+ * first, which has come just before on the same thread. */
+#pragma once
+
+#include "bpf/call.h"
+
+/* A thread's last such present, while it may yet reach a second probe. */
+typedef struct DamageHit {
+    __u64 surface;
+    __u16 slot, vendor;
+    bool is_stub;
+} DamageHit;
+
+/* While an attach takes over from auto-detect, each hit comes once for either slot. */
+typedef struct DamageHits {
+    DamageHit of_slots[2];
+} DamageHits;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, DamageHits);
+} damage_hits SEC(".maps");
+
+static __always_inline bool damage_is_new_frame(const Call *call) {
+    DamageHits *hits = bpf_task_storage_get(&damage_hits, bpf_get_current_task_btf(), NULL,
+                                            BPF_LOCAL_STORAGE_GET_F_CREATE);
+    DamageHit hit = {call->argument[1], call->cookie.slot, call->cookie.vendor,
+                     call->cookie.role == ROLE_PRESENT_STUB};
+
+    if (!hits) {
+        slot_lose(call->slot, 1);
+        return false;
+    }
+
+    /* This slot's entry is put first. */
+    DamageHit last = hits->of_slots[hits->of_slots[0].slot != hit.slot];
+    if (hits->of_slots[0].slot != hit.slot)
+        hits->of_slots[1] = hits->of_slots[0];
+
+    bool is_second = !hit.is_stub && last.slot == hit.slot && last.surface == hit.surface &&
+                     (last.is_stub || last.vendor != hit.vendor);
+    hits->of_slots[0] = is_second ? (DamageHit){.slot = hit.slot} : hit;
+    return !is_second;
+}

@@ -1,0 +1,65 @@
+"""Where probes come late or fall out, every frame is there, or else a gap."""
+import pytest
+
+from rig import assert_whole, changed_code, counts, stopped, until
+
+APIS = ["glx", "egl", "vulkan"]
+
+
+def draw(rig, api, steps):
+    return rig.draw(api, steps, env={"LD_LIBRARY_PATH": str(rig.bin)})
+
+
+def gap_kinds(report):
+    return {gap["kind"] for gap in report["gaps"]}
+
+
+@pytest.mark.parametrize("api", ["egl", "vulkan"])
+def test_an_api_that_is_loaded_after_many_plug_ins_has_every_frame(rig, api):
+    program = draw(rig, api, "splash=50 plugins=300 open frames=300").finish()
+    assert_whole(rig.report(program), (api, 300), ("glx", 50))
+
+
+@pytest.mark.parametrize("api", ["egl", "vulkan"])
+def test_an_api_that_draws_before_its_probes_are_in_leaves_a_gap_and_is_then_seen(fresh, api):
+    fresh.start_daemon()
+    program = draw(fresh, api, "splash=1 wait splash=50 wait open frames=30 wait frames=60")
+    fresh.await_code(program.reach_wait().pid, "ATTACHED")
+    program.step()
+    fresh.cli("list")
+    with stopped(fresh.daemon.pid):
+        program.step()
+    fresh.cli("list")
+    report = fresh.report(program.resume().finish())
+    assert (api, 60) in counts(report) and gap_kinds(report) == {"unwatched"}
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("multi_links", [True, False])
+def test_probes_come_back_after_a_program_has_discarded_its_code(idle, api, multi_links):
+    idle.start_daemon(env={} if multi_links else {
+        "LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
+    program = draw(idle, api, "open frames=40 wait drop-code frames=1 wait frames=50").reach_wait()
+    probed = changed_code(program.pid)
+    program.step()
+    until(lambda: changed_code(program.pid) == probed, "the breakpoints")
+    idle.cli("list")
+    report = idle.report(program.resume().finish())
+    assert report["frames"] in (90, 91) and gap_kinds(report) == {"unwatched"}
+
+
+def test_a_program_that_ends_before_its_probes_are_back_has_a_gap_to_its_end(rig):
+    program = draw(rig, "glx", "open frames=40 wait drop-code frames=50").reach_wait()
+    rig.cli("list")
+    with stopped(rig.daemon.pid):
+        program.resume().finish()
+    report = rig.report(program)
+    assert report["frames"] == 40 and gap_kinds(report) == {"unwatched"}
+
+
+def test_code_that_is_read_back_without_being_run_gets_its_probes_too(rig):
+    program = draw(rig, "glx", "open frames=40 reread-code wait frames=50").reach_wait()
+    until(lambda: "libGLX" in changed_code(program.pid), "the breakpoints")
+    rig.cli("list")
+    report = rig.report(program.resume().finish())
+    assert report["frames"] == 90 and gap_kinds(report) == {"unwatched"}
