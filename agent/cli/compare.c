@@ -8,7 +8,6 @@
 #include "agent/cli/command.h"
 #include "agent/cli/page.h"
 #include "agent/export/comparison.h"
-#include "agent/export/destination.h"
 #include "agent/html/html.h"
 
 #define SEPARATOR "vs"
@@ -78,12 +77,10 @@ static void explain_side(const Gate *gate, const Comparison *comparison, const S
 }
 
 static int show(const Comparison *comparison, const Invocation *invocation, Reason *why) {
-    _cleanup_(destination_clear) Destination page = {};
+    const Part part = part_for_sharing(invocation);
 
-    if (invocation->html &&
-        (destination_open(&page, invocation->html, why) < 0 ||
-         html_write_comparison(comparison, invocation->metrics, page.out, why) < 0 ||
-         destination_finish(&page, why) < 0))
+    if (invocation->html && html_save_comparison(comparison, invocation->metrics, &part,
+                                                 invocation->html, NULL, why) < 0)
         return -ECANCELED;
     if (invocation->json)
         return json_write(json_of_comparison(comparison, invocation->metrics), stdout, why);
@@ -96,14 +93,16 @@ int command_compare(const Invocation *invocation, Reason *why) {
     _cleanup_(comparison_clear) Comparison comparison = {};
     Choice choice = {};
     const char *problem = choose(&choice, invocation) ?: page_find_problem(invocation);
+    const Part part =
+        invocation->html && !invocation->json ? part_for_sharing(invocation) : invocation->part;
     Bar bar;
 
     if (problem)
         return usage_error("compare", "%s", problem);
 
     bar_begin(&bar, "Reading");
-    int r = comparison_read(&comparison, choice.captures, choice.sizes, choice.sides,
-                            &invocation->part, &bar.progress, why);
+    int r = comparison_read(&comparison, choice.captures, choice.sizes, choice.sides, &part,
+                            &bar.progress, why);
     bar_end(&bar);
     if (r < 0)
         return r;

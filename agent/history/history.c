@@ -78,12 +78,6 @@ void history_catch_up(const char *directory) {
         }
 }
 
-int history_remove_capture(const char *path, bool is_listed, Reason *why) {
-    if (is_listed && history_keep(path, why) < 0)
-        return -ECANCELED;
-    return catalog_remove(path, is_listed, why);
-}
-
 static int read_places(History *history, const char *name, Reason *why) {
     const Places *places = &history->places;
 

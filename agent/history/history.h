@@ -51,9 +51,6 @@ void history_catch_up(const char *directory);
  * or has neither frames nor launches has no run, which is no failure. */
 int history_keep(const char *path, Reason *why);
 
-/* Like catalog_remove(), but a listed capture stays unless history_keep() succeeds. */
-int history_remove_capture(const char *path, bool is_listed, Reason *why);
-
 /* Makes one run of the captures that continue each other. link.c */
 int history_join_sequels(History *history);
 

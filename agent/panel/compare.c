@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "agent/export/comparison.h"
-#include "agent/export/destination.h"
 #include "agent/html/html.h"
 #include "agent/panel/namer.h"
 #include "agent/panel/plot.h"
@@ -161,12 +160,10 @@ static void rotate(Compare *compare) {
 }
 
 static int write_page(const void *data, const char *path, Progress *progress, Reason *why) {
-    _cleanup_(destination_clear) Destination destination = {};
     const Page *page = data;
 
-    return destination_open(&destination, path, why)
-               ?: html_write_comparison(page->comparison, 1U << page->metric, destination.out, why)
-               ?: destination_finish(&destination, why);
+    return html_save_comparison(page->comparison, 1U << page->metric,
+                                &(Part){.without_names = true}, path, progress, why);
 }
 
 static void page_free(void *page) {
