@@ -19,7 +19,7 @@ const RunFigureInfo run_figure_infos[RUN_FIGURES] = {
     [RUN_FRAMES] = {"frames", "Frames", "", 0},
     [RUN_AVERAGE_FPS] = {"avg_fps", "Average", " fps", 1, JOIN_MEAN},
     [RUN_LOW_1_FPS] = {"low_1_percent_fps", "1% low, mean of the slowest", " fps", 1, JOIN_LEAST},
-    [RUN_P99_FPS] = {"p99_fps", "1% low, at the percentile", " fps", 1, JOIN_LEAST},
+    [RUN_P99_FPS] = {"p99_fps", "1% low, as in MangoHud", " fps", 1, JOIN_LEAST},
     [RUN_LOW_01_FPS] = {"low_0_1_percent_fps", "0.1% low, mean of the slowest", " fps", 1,
                         JOIN_LEAST},
     [RUN_P50] = {"p50_ms", "Frame time p50", " ms", 2, JOIN_MOST},
@@ -111,7 +111,7 @@ static void add_own_stutters(RunDigest *digest, const Groups *groups) {
             chain_end(&hitch->blame.chain)->cause == CAUSE_SCHEDULING)
             continue;
         total_ms += own_ms;
-        if (hitch->duration_ms < PAUSE_MS)
+        if (hitch->duration_ms < FREEZE_MS)
             most_ms = fmax(most_ms, own_ms);
     }
     digest->record.figures[RUN_OWN_LOST_MS] = total_ms;

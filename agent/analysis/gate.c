@@ -19,6 +19,10 @@ bool gate_fails_remark(const Gate *gate, const Side *side, RemarkKind kind) {
 }
 
 static int check_recordings(const Comparison *comparison, Reason *why) {
+    FOREACH_ARRAY (run, comparison->runs, comparison->run_count)
+        if (run->record.figures[RUN_LOST_EVENTS] > 0)
+            return reason_set(why, REASON_NOT_COMPARABLE, "%s has lost %.0f events", run->head.path,
+                              run->record.figures[RUN_LOST_EVENTS]);
     FOREACH_ARRAY (side, comparison->sides, comparison->count)
         FOREACH_ARRAY (remark, side->remarks, REMARK_FIRST_FAULT)
             if (remark->text[0])

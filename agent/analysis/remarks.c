@@ -83,7 +83,6 @@ static ReasonCode find_breakdown(const CaptureHead *head) {
 
 static void check_recording(Side *side, const RunDigest *run) {
     ReasonCode breakdown = find_breakdown(&run->head);
-    double lost = run->record.figures[RUN_LOST_EVENTS];
 
     if (run->head.recording)
         remark(side, run, REMARK_RECORDING, 0, "is still being recorded.");
@@ -95,9 +94,9 @@ static void check_recording(Side *side, const RunDigest *run) {
     if (run->is_sequel)
         remark(side, run, REMARK_CUT_SHORT, 0,
                "was cut short: it has only what came after a break in the recording.");
-    if (lost > 0)
+    if (run->record.figures[RUN_LOST_EVENTS] > 0)
         remark(side, run, REMARK_LOST_EVENTS, 0,
-               "has lost %.0f events, so its figures may leave something out.", lost);
+               "has lost events, so its figures may leave something out.");
 }
 
 /* Some programs always end with a status other than 0. */

@@ -140,6 +140,7 @@ int main(int argc, char **argv) {
         ring_buffer__consume(ring);
     }
     builds_catch_up(&unwinder.builds, &unwinder.stacks, &unwinder.outbox);
+    threads_finish(&unwinder.threads, clock_ns(CLOCK_MONOTONIC));
     itt_conclude(&unwinder.itt, &unwinder.stacks.space, &unwinder.outbox);
     outbox_add(&unwinder.outbox, &(Row){TABLE_END, {unwinder.dropped}});
     outbox_flush(&unwinder.outbox);
