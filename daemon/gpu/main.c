@@ -37,6 +37,7 @@ static void *await_recorder(void *data) {
 
 int main(int argc, char **argv) {
     Outbox outbox = {GPU_FD_ROWS};
+    GpuStart start;
     pthread_t thread;
     Meter meter;
 
@@ -45,7 +46,8 @@ int main(int argc, char **argv) {
         sandbox_enter(argc, argv, MEMORY_MIB, nvml_syscalls, COUNT_OF(nvml_syscalls));
     else
         sandbox_enter(argc, argv, MEMORY_MIB, drm_syscalls, COUNT_OF(drm_syscalls));
-    if (meter_init(&meter, "", GPU_FD_STAT) < 0 ||
+    if (recv(GPU_FD_ROWS, &start, sizeof(start), 0) != sizeof(start) ||
+        meter_init(&meter, "", GPU_FD_STAT, start.profile) < 0 ||
         pthread_create(&thread, NULL, await_recorder, NULL) != 0)
         _exit(EXIT_FAILURE);
 

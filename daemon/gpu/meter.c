@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "daemon/common/clock.h"
 #include "daemon/gpu/protocol.h"
 
 /* A program that starts or ends is unreadable for a moment. */
@@ -11,8 +12,14 @@
 /* Each reading of a sensor puts off the GPU's sleep, which comes after some idle seconds. */
 #define IDLE_SENSOR_SECONDS 15
 
-int meter_init(Meter *meter, const char *root, int stat) {
-    *meter = (Meter){root};
+/* To write fdinfo, some drivers lock each of the program's buffers or all of them at once, which a
+ * submission then waits for. Where that keeps taking so much CPU time, auto-detect seldom asks. */
+#define COSTLY_NS NS_PER_MS
+#define COSTLY_READINGS 3
+#define COSTLY_SECONDS 30
+
+int meter_init(Meter *meter, const char *root, int stat, bool profile) {
+    *meter = (Meter){root, profile, .nvml.profile = profile};
     return descriptors_init(&meter->descriptors, root, stat);
 }
 
@@ -87,7 +94,7 @@ static bool uses_rocm(const Meter *meter, const Gpu *gpu) {
     return false;
 }
 
-static void read_drm(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
+static void read_clients(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
     FOREACH_ARRAY (descriptor, meter->descriptors.found, meter->descriptors.count) {
         if (!leads_to(meter, descriptor, gpu))
             continue;
@@ -98,7 +105,34 @@ static void read_drm(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *read
             clients_take(&gpu->clients, &info, now_ns, reading);
     }
     clients_end_round(&gpu->clients, now_ns, reading);
+}
 
+static bool is_nvidia(const Gpu *gpu) {
+    return strcmp(gpu->device.driver, "nvidia") == 0;
+}
+
+/* Reads load and memory. Gives what may be the reason if @reading stays without them, or NULL. */
+static const char *read_use(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
+    const char *problem = "its driver does not tell them";
+
+    if (gpu->use_due && --gpu->use_due)
+        return NULL;
+
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (is_nvidia(gpu))
+        problem = nvml_read(&meter->nvml, &gpu->nvml, gpu->device.address, meter->descriptors.pid,
+                            reading);
+    else
+        read_clients(meter, gpu, now_ns, reading);
+
+    bool costly = !meter->profile && clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns > COSTLY_NS;
+    gpu->costly_readings = costly ? gpu->costly_readings + 1 : 0;
+    if (gpu->costly_readings >= COSTLY_READINGS)
+        gpu->use_due = COSTLY_SECONDS;
+    return problem;
+}
+
+static void read_sysfs(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
     /* ROCm's queues go past the scheduler that counts for fdinfo, which would call them idle. */
     bool rocm = uses_rocm(meter, gpu);
     if (rocm)
@@ -111,7 +145,7 @@ static void read_drm(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *read
     gpu->sensors_due--;
 }
 
-/* Gives what may be the reason if @reading stays without load and memory, or NULL. */
+/* Gives what read_use() does. */
 static const char *read_gpu(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
     bool open = is_open(meter, gpu);
 
@@ -123,11 +157,30 @@ static const char *read_gpu(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *rea
             reading_add(reading, FIGURE_LOAD, 0);
         return NULL;
     }
-    if (strcmp(gpu->device.driver, "nvidia") == 0)
-        return nvml_read(&meter->nvml, &gpu->nvml, gpu->device.address, meter->descriptors.pid,
-                         reading);
-    read_drm(meter, gpu, now_ns, reading);
-    return "its driver does not tell them";
+
+    const char *problem = read_use(meter, gpu, now_ns, reading);
+    if (!is_nvidia(gpu))
+        read_sysfs(meter, gpu, now_ns, reading);
+    return problem;
+}
+
+/* Says once why a capture of auto-detect has fewer figures or readings than a profile. */
+static void note_restraint(Meter *meter, const Gpu *gpu, Outbox *outbox) {
+    Reason why;
+
+    if (meter->profile || meter->has_noted_restraint || !gpu->has_shown_use)
+        return;
+    if (is_nvidia(gpu))
+        reason_write(&why, REASON_GPU_PARTLY_READ, 0,
+                     "on NVIDIA, it reads only the whole GPU's load and memory");
+    else if (gpu->use_due)
+        reason_write(&why, REASON_GPU_PARTLY_READ, 0,
+                     "%s is slow to tell load and memory, and is asked only every %d seconds",
+                     gpu->device.name, COSTLY_SECONDS);
+    else
+        return;
+    meter->has_noted_restraint = true;
+    outbox_add_note(outbox, &why);
 }
 
 void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
@@ -150,6 +203,7 @@ void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
         gpu->has_shown_use |= reading_shows_use(&reading);
         gpu->has_shown_load |= reading.known[FIGURE_LOAD];
         meter->has_seen_work |= reading.values[FIGURE_LOAD] > 0;
+        note_restraint(meter, gpu, outbox);
         if (problem && !gpu->has_shown_use)
             reason_write(&why, REASON_GPU_UNREADABLE, 0, "%s: %s", gpu->device.name, problem);
     }

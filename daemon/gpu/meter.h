@@ -16,7 +16,8 @@ typedef struct Gpu {
     Sensors sensors;
     NvmlGpu nvml;
     bool has_shown_use, has_shown_load;
-    unsigned sensors_due; /* in so many seconds */
+    unsigned sensors_due, use_due; /* in so many seconds */
+    unsigned costly_readings;      /* in a row */
 } Gpu;
 
 /* Where a node leads. */
@@ -28,6 +29,7 @@ typedef struct Route {
 
 typedef struct Meter {
     const char *root;
+    bool profile;
     Descriptors descriptors;
     Nvml nvml;
     Gpu gpus[GPUS_MAX];
@@ -35,12 +37,14 @@ typedef struct Meter {
     size_t gpu_count, route_count;
     bool has_seen_work;
     unsigned blind_seconds;
-    bool has_complained;
+    bool has_complained, has_noted_restraint;
 } Meter;
 
-/* As descriptors_init(). It must be finished even if this fails. */
-int meter_init(Meter *meter, const char *root, int stat);
+/* As descriptors_init(). Except for a @profile, it avoids readings that could hold the program up.
+ * It must be finished even if this fails. */
+int meter_init(Meter *meter, const char *root, int stat, bool profile);
 void meter_finish(Meter *meter);
 
-/* Adds the rows for this moment to @outbox, and at most once a note on why there are none. */
+/* Adds the rows for this moment to @outbox, and at most once a note on why some or all are missing.
+ */
 void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox);

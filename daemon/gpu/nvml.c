@@ -6,8 +6,8 @@
 #define ENTRIES_MAX 1024
 
 /* A program opens every GPU, and then makes a context on those that it uses. After so many seconds
- * without one, a GPU is asked only once in as many, so that it can fall asleep. */
-#define UNLISTED_SECONDS 15
+ * without a sign of use, a GPU is asked only once in as many, so that it can fall asleep. */
+#define UNUSED_SECONDS 15
 
 typedef enum Listing {
     LISTING_FAILED,
@@ -89,16 +89,22 @@ static void read_load(const Nvml *nvml, NvmlGpu *gpu, pid_t pid, Reading *readin
         reading_add(reading, FIGURE_LOAD, sum / MAX(own, 1));
 }
 
+/* These two calls are known to take microseconds. The others can wait for the GPU's firmware under
+ * a lock that the program needs too, and the lists of processes hold it for milliseconds. */
 static void read_device(const Nvml *nvml, NvmlDevice *device, Reading *reading) {
     NvmlMemory memory;
     NvmlRates rates;
-    unsigned value;
 
     if (nvml->get_rates && nvml->get_rates(device, &rates) == NVML_SUCCESS)
         reading_add(reading, FIGURE_DEVICE_LOAD,
                     (int64_t)MIN(rates.percent, 100) * LOAD_PER_PERCENT);
     if (nvml->get_memory && nvml->get_memory(device, &memory) == NVML_SUCCESS)
         reading_add(reading, FIGURE_DEVICE_MEMORY, (int64_t)memory.used);
+}
+
+static void read_sensors(const Nvml *nvml, NvmlDevice *device, Reading *reading) {
+    unsigned value;
+
     if (nvml->get_clock && nvml->get_clock(device, NVML_CLOCK_GRAPHICS, &value) == NVML_SUCCESS)
         reading_add(reading, FIGURE_CLOCK, value);
     if (nvml->get_clock && nvml->get_clock(device, NVML_CLOCK_MEMORY, &value) == NVML_SUCCESS)
@@ -110,9 +116,10 @@ static void read_device(const Nvml *nvml, NvmlDevice *device, Reading *reading) 
         reading_add(reading, FIGURE_TEMPERATURE, (int64_t)value * 1000);
 }
 
-static const char *note_unlisted(NvmlGpu *gpu) {
+static const char *note_unused(const Nvml *nvml, NvmlGpu *gpu) {
     gpu->sampled = false;
-    return ++gpu->unlisted > UNLISTED_SECONDS ? "NVML does not list the program" : NULL;
+    return ++gpu->unused > UNUSED_SECONDS && nvml->profile ? "NVML does not list the program"
+                                                           : NULL;
 }
 
 const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, Reading *reading) {
@@ -124,16 +131,23 @@ const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, 
         gpu->device = NULL;
         return "NVML cannot open it";
     }
-    if (gpu->unlisted > UNLISTED_SECONDS && gpu->unlisted % UNLISTED_SECONDS)
-        return note_unlisted(gpu);
+    if (gpu->unused > UNUSED_SECONDS && gpu->unused % UNUSED_SECONDS)
+        return note_unused(nvml, gpu);
+
+    if (!nvml->profile) {
+        read_device(nvml, gpu->device, reading);
+        gpu->unused = reading->values[FIGURE_DEVICE_LOAD] ? 0 : gpu->unused + 1;
+        return "NVML does not tell them";
+    }
 
     Listing listing = read_memory(nvml, gpu->device, pid, reading);
     if (listing == LISTING_ABSENT)
-        return note_unlisted(gpu);
+        return note_unused(nvml, gpu);
 
-    gpu->unlisted = 0;
+    gpu->unused = 0;
     if (listing == LISTING_PRESENT)
         read_load(nvml, gpu, pid, reading);
     read_device(nvml, gpu->device, reading);
+    read_sensors(nvml, gpu->device, reading);
     return "NVML does not tell them";
 }

@@ -7,6 +7,7 @@
 
 /* The library, which is loaded at its first use and stays. A function that it lacks is NULL. */
 typedef struct Nvml {
+    bool profile; /* else it makes only the calls that are known to be cheap */
     bool tried;
     char failure[256];
     NvmlFind *find;
@@ -20,11 +21,12 @@ typedef struct Nvml {
 
 typedef struct NvmlGpu {
     NvmlDevice *device;
-    unsigned unlisted; /* for so many seconds */
+    unsigned unused; /* for so many seconds */
     bool sampled;
     uint64_t sampled_us;
 } NvmlGpu;
 
-/* Adds to @reading, unless @pid only has the GPU at @address open and does not use it. Gives what
- * may be the reason if it has added nothing, or NULL while it is too early to say. */
+/* Adds to @reading, unless NVML shows that @pid only has the GPU at @address open and does not use
+ * it. Gives what may be the reason if it has added nothing, or NULL while it is too early to say.
+ */
 const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, Reading *reading);

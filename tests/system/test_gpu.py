@@ -2,6 +2,7 @@
 import os
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from sysfs import NVIDIA_UUID, Computer
 FIGURES = ("load_percent", "video_memory_mb", "system_memory_mb", "device_load_percent",
            "device_memory_mb", "clock_mhz", "memory_clock_mhz", "power_w", "temperature_c")
 FIRST_FD = 20
+NVIDIA_NODES = {"/dev/nvidia0": "195 0", "/dev/nvidia1": "195 1"}
 
 # With O_PATH no driver is asked, so this is the same on a machine that has a GPU.
 HOLDER = f"""
@@ -42,12 +44,12 @@ def gpu(name, **figures):
 class Scene(Computer):
     """A program with these nodes open, and a daemon that sees the computer's GPUs."""
 
-    def __init__(self, rig, nodes, user="nobody"):
+    def __init__(self, rig, nodes, user="nobody", steps="open wait frames=40"):
         super().__init__(rig)
         self.nodes, self.user = dict(nodes), user
         self.script = []
         self.program = rig.start(*with_mounts(private_dev(nodes)), sys.executable, "-c", HOLDER,
-                                 user, " ".join(nodes), "draw-glx", "open", "wait", "frames=40",
+                                 user, " ".join(nodes), "draw-glx", *steps.split(),
                                  env={"HOME": str(rig.home(user))}).reach_wait()
         self.mounts = ["proc/driver"]
 
@@ -70,9 +72,8 @@ class Scene(Computer):
                         f"ldconfig -X -C /dev/ld.so.cache {self.root}/lib",
                         "mount --bind /dev/ld.so.cache /etc/ld.so.cache"]
 
-    def attach(self, caller=None):
+    def start_daemon(self, config=""):
         """The rest of /sys stays, as the daemon needs it."""
-        self.user = caller or self.user
         for name in ("sys/class/drm", "sys/bus/pci"):
             (self.root / name).mkdir(parents=True, exist_ok=True)
         for link in [*self.root.glob("sys/class/drm/*"), *self.root.glob("sys/bus/pci/devices/*")]:
@@ -81,8 +82,12 @@ class Scene(Computer):
             link.symlink_to(target)
         binds = [f"mount --bind {self.root}/{name} /{name}"
                  for name in (*self.mounts, "sys/class", "sys/bus/pci")]
-        self.rig.start_daemon("[Detect]\nAuto=no\n", prefix=with_mounts(
+        self.rig.start_daemon(config, prefix=with_mounts(
             " && ".join([private_dev(self.nodes), *self.script, *binds])))
+
+    def attach(self, caller=None):
+        self.user = caller or self.user
+        self.start_daemon("[Detect]\nAuto=no\n")
         self.rig.cli("attach", self.program.pid, "--background", user=self.user)
 
     def report(self):
@@ -112,7 +117,7 @@ def amd_scene(rig, node="/dev/dri/renderD128", **options):
 
 
 def nvidia_scene(rig, mode):
-    scene = Scene(rig, {"/dev/nvidia0": "195 0", "/dev/nvidia1": "195 1"})
+    scene = Scene(rig, NVIDIA_NODES)
     scene.nvml(mode)
     scene.attach()
     return scene
@@ -159,6 +164,25 @@ def test_nvml_gives_the_figures_of_this_program_on_the_gpu_that_it_uses(idle):
     assert "  GPU memory  300 MiB of video memory at most\n" in text
     assert "  GPU load    85% on average, 85% at most (whole GPU)\n" in text
     assert "VRAM clock" not in text
+
+
+def test_auto_detect_makes_only_the_cheap_calls_of_nvml(idle):
+    scene = Scene(idle, NVIDIA_NODES, steps="open wait frames=40 wait")
+    scene.nvml("own")
+    scene.start_daemon()
+    idle.await_code(scene.program.pid, "ATTACHED")
+    scene.program.step()
+    log = Path(f"/proc/{idle.daemon.pid}/root/dev/shm/nvml-calls")
+    until(lambda: log.exists() and log.read_text().count("MemoryInfo") >= 6, "three rounds")
+    report = scene.finish()
+
+    calls = Counter(log.read_text().split())
+    assert (calls.pop("nvmlInit_v2"), calls.pop("nvmlDeviceGetHandleByPciBusId_v2")) == (1, 2)
+    assert set(calls) == {"nvmlDeviceGetUtilizationRates", "nvmlDeviceGetMemoryInfo"}
+    assert report["gpus"] == [gpu(f"nvidia 0000:0{bus}:00.0", device_load_percent=85,
+                                  device_memory_mb=2300) for bus in (1, 2)]
+    assert notes(report).count("GPU_PARTLY_READ") == 1
+    assert "only the whole GPU's load and memory" in idle.cli("report", report["path"])
 
 
 def test_figures_of_the_whole_device_are_not_called_the_programs(idle):

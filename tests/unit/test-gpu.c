@@ -75,7 +75,7 @@ static void bench_init(Bench *bench, const char *driver) {
 
     _cleanup_(closep) int stat = open("proc/7/stat", O_RDONLY | O_CLOEXEC);
     bench->now_ns = 0;
-    assert_int_equal(meter_init(&bench->meter, ".", stat), 0);
+    assert_int_equal(meter_init(&bench->meter, ".", stat, true), 0);
 }
 
 #define BENCH(driver)                    \
@@ -219,6 +219,36 @@ static void the_sensors_of_an_idle_gpu_are_seldom_read(void **state) {
     EXPECT("load_permille=0, clock_mhz=300");
 }
 
+/* A long file stands for a driver that walks many buffers. */
+static void auto_detect_seldom_asks_a_driver_that_is_slow_to_answer(void **state) {
+    BENCH("amdgpu");
+    client(5, "amdgpu", 1, "drm-memory-vram:\t1\n");
+
+    FILE *file = fopen("proc/7/fdinfo/5", "ae");
+    for (int line = 0; line < 200000; line++)
+        fputs("drm-unknown:\t1\n", file);
+    assert_int_equal(fclose(file), 0);
+
+    EXPECT("video_memory_bytes=1");
+    for (int second = 0; second < 5; second++)
+        EXPECT("load_permille=0, video_memory_bytes=1");
+
+    bench.meter.profile = false;
+    EXPECT("load_permille=0, video_memory_bytes=1");
+    EXPECT("load_permille=0, video_memory_bytes=1");
+    EXPECT("load_permille=0, video_memory_bytes=1, GPU_PARTLY_READ");
+    for (int second = 1; second < 30; second++)
+        EXPECT("");
+    EXPECT("load_permille=0, video_memory_bytes=1");
+    EXPECT("");
+
+    client(5, "amdgpu", 1, "drm-memory-vram:\t2\n");
+    for (int second = 2; second < 30; second++)
+        EXPECT("");
+    EXPECT("load_permille=0, video_memory_bytes=2");
+    EXPECT("load_permille=0, video_memory_bytes=2");
+}
+
 static void a_sleeping_gpu_is_not_read(void **state) {
     BENCH("i915");
     put(HWMON "temp1_input", "40000\n");
@@ -231,6 +261,26 @@ static void a_sleeping_gpu_is_not_read(void **state) {
     EXPECT("load_permille=0, video_memory_bytes=1");
     put(DEVICE "power/runtime_status", "suspended\n");
     EXPECT("load_permille=0");
+}
+
+static int count_idle_rates(NvmlDevice *device, NvmlRates *rates) {
+    ++*(int *)device;
+    *rates = (NvmlRates){};
+    return NVML_SUCCESS;
+}
+
+static int find_nothing(const char *address, NvmlDevice **device) {
+    return NVML_NOT_FOUND;
+}
+
+static void auto_detect_lets_an_idle_nvidia_gpu_fall_asleep(void **state) {
+    Nvml nvml = {.tried = true, .find = find_nothing, .get_rates = count_idle_rates};
+    int calls = 0;
+    NvmlGpu gpu = {(NvmlDevice *)&calls};
+
+    for (int second = 0; second <= 60; second++)
+        nvml_read(&nvml, &gpu, "", 7, &(Reading){});
+    assert_int_equal(calls, 16 + 3);
 }
 
 static void a_sleeping_nvidia_gpu_is_not_asked_for_its_number(void **state) {
@@ -317,7 +367,9 @@ UNIT_MAIN(TEST(load_is_that_of_the_busiest_engine_by_its_capacity),
           TEST(amdgpu_lists_an_engine_once_it_is_used),
           TEST(memory_under_old_and_new_keys_counts_once), TEST(odd_lines_are_left_out),
           TEST(intel_gives_power_as_energy), TEST(the_sensors_of_an_idle_gpu_are_seldom_read),
+          TEST(auto_detect_seldom_asks_a_driver_that_is_slow_to_answer),
           TEST(a_sleeping_gpu_is_not_read), TEST(a_sleeping_nvidia_gpu_is_not_asked_for_its_number),
+          TEST(auto_detect_lets_an_idle_nvidia_gpu_fall_asleep),
           TEST(rocm_has_only_the_load_of_the_device),
           TEST(new_descriptors_are_looked_for_only_now_and_then),
           TEST(descriptors_are_found_after_the_main_thread_has_ended),

@@ -6,7 +6,8 @@
  *   broken   fail to start
  *   hang     make /dev/shm/hanging, and never return
  *
- * The process uses the GPU at 0000:01:00.0, and no other. */
+ * The process uses the GPU at 0000:01:00.0, and no other. Each call adds its name to
+ * /dev/shm/nvml-calls. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -33,11 +34,18 @@ NvmlGetSensor nvmlDeviceGetClockInfo, nvmlDeviceGetTemperature;
 static unsigned pid;
 static char mode[16];
 
+static void count_call(const char *function) {
+    _cleanup_(closep) int calls = open("/dev/shm/nvml-calls", O_WRONLY | O_CREAT | O_APPEND, 0644);
+
+    dprintf(calls, "%s\n", function);
+}
+
 /* Like the real one, it needs a sandbox that lets it talk to the driver. */
 int nvmlInit_v2(void) {
     _cleanup_(fclosep) FILE *script = fopen("/dev/nvml", "re");
     _cleanup_(closep) int control = open("/dev/nvidiactl", O_RDWR | O_CLOEXEC);
 
+    count_call(__func__);
     if (!script || fscanf(script, "%u %15s", &pid, mode) != 2 || strcmp(mode, "broken") == 0 ||
         control < 0 || (ioctl(control, 0) < 0 && errno != ENOTTY))
         return DRIVER_NOT_LOADED;
@@ -50,12 +58,14 @@ int nvmlInit_v2(void) {
 int nvmlDeviceGetHandleByPciBusId_v2(const char *address, NvmlDevice **device) {
     static NvmlDevice devices[] = {{false}, {true}};
 
+    count_call(__func__);
     *device = &devices[strcmp(address, "0000:01:00.0") == 0];
     return NVML_SUCCESS;
 }
 
 int nvmlDeviceGetGraphicsRunningProcesses_v3(NvmlDevice *device, unsigned *count,
                                              NvmlProcess *processes) {
+    count_call(__func__);
     if (strcmp(mode, "device") == 0)
         return NVML_NOT_SUPPORTED;
     if (TAKE_AS(*count, 1 + device->used) < 2)
@@ -67,12 +77,14 @@ int nvmlDeviceGetGraphicsRunningProcesses_v3(NvmlDevice *device, unsigned *count
 
 int nvmlDeviceGetComputeRunningProcesses_v2(NvmlDevice *device, unsigned *count,
                                             NvmlProcess *processes) {
+    count_call(__func__);
     return nvmlDeviceGetGraphicsRunningProcesses_v3(device, count, processes);
 }
 
 /* Before anybody asked, the process was much busier. */
 int nvmlDeviceGetProcessUtilization(NvmlDevice *device, NvmlSample *samples, unsigned *count,
                                     unsigned long long after_us) {
+    count_call(__func__);
     if (TAKE_AS(*count, 2) < 2)
         return NVML_INSUFFICIENT_SIZE;
     samples[0] = (NvmlSample){pid + 1, after_us + 1, 50};
@@ -81,26 +93,31 @@ int nvmlDeviceGetProcessUtilization(NvmlDevice *device, NvmlSample *samples, uns
 }
 
 int nvmlDeviceGetUtilizationRates(NvmlDevice *device, NvmlRates *rates) {
+    count_call(__func__);
     *rates = (NvmlRates){85, 10};
     return NVML_SUCCESS;
 }
 
 int nvmlDeviceGetMemoryInfo(NvmlDevice *device, NvmlMemory *memory) {
+    count_call(__func__);
     *memory = (NvmlMemory){8000 * MIB, 5700 * MIB, 2300 * MIB};
     return NVML_SUCCESS;
 }
 
 int nvmlDeviceGetPowerUsage(NvmlDevice *device, unsigned *milliwatts) {
+    count_call(__func__);
     *milliwatts = 220500;
     return NVML_SUCCESS;
 }
 
 int nvmlDeviceGetClockInfo(NvmlDevice *device, int which, unsigned *value) {
+    count_call(__func__);
     *value = 1800;
     return which == NVML_CLOCK_GRAPHICS ? NVML_SUCCESS : NVML_NOT_SUPPORTED;
 }
 
 int nvmlDeviceGetTemperature(NvmlDevice *device, int which, unsigned *value) {
+    count_call(__func__);
     *value = 71;
     return NVML_SUCCESS;
 }
