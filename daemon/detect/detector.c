@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/detect/detector.h"
 
-#include "daemon/detect/feed.h"
 #include "daemon/detect/scanner.h"
 
 /* A child that is only going to exec has done so by then. */
@@ -156,6 +155,10 @@ bool detector_is_scanning(const Detector *detector) {
 void detector_follow(Detector *detector, pid_t pid) {
     detector_catch_up(detector);
     note_prospect(detector, (Prospect){pid, .followed = true});
+}
+
+Feed *detector_feed(const Detector *detector) {
+    return detector->feed;
 }
 
 const Lineage *detector_lineage(const Detector *detector) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/detect/census.h"
-#include "daemon/detect/lineage.h"
+#include "daemon/detect/feed.h"
 #include "daemon/job.h"
 
 typedef struct Detector Detector;
@@ -40,4 +40,5 @@ bool detector_is_scanning(const Detector *detector);
  */
 void detector_follow(Detector *detector, pid_t pid);
 
+Feed *detector_feed(const Detector *detector);
 const Lineage *detector_lineage(const Detector *detector);

@@ -11,6 +11,8 @@
 #include <sys/ioctl.h>
 
 #include "daemon/attach/apis.h"
+#include "daemon/common/text.h"
+#include "daemon/cpus.h"
 #include "daemon/rights.h"
 
 /* Per CPU: about 500 records. An overflow costs a scan of /proc. */
@@ -32,12 +34,17 @@ typedef struct Tap {
     sd_event_source *source;
 } Tap;
 
+typedef struct Taps {
+    CpuList cpus; /* in the order of each tap's buffers */
+    Tap records, bell;
+} Taps;
+
 struct Feed {
     sd_event *event;
     NewsHandler *handler;
     void *data;
 
-    Tap records, bell;
+    Taps taps;
     News *news; /* of the records being read */
     size_t news_count;
 
@@ -82,7 +89,8 @@ static bool read_record(const struct perf_event_header *header, News *news) {
         news->pid = mmap->pid;
         traits = traits_from_name(basename(mmap->path));
         news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_SIGNS) |
-                     (traits & TRAIT_JVM ? 1U << API_JVM : 0);
+                     (traits & TRAIT_JVM ? 1U << API_JVM : 0) |
+                     (traits & TRAIT_TRANSLATOR ? SIGN_TRANSLATOR : 0);
         news->has_windows = traits & TRAIT_WINDOWS;
         return true;
     case PERF_RECORD_COMM:
@@ -142,8 +150,8 @@ static bool is_storm(const Feed *feed) {
 }
 
 void feed_catch_up(Feed *feed) {
-    perf_buffer__consume(feed->bell.buffer);
-    perf_buffer__consume(feed->records.buffer);
+    perf_buffer__consume(feed->taps.bell.buffer);
+    perf_buffer__consume(feed->taps.records.buffer);
 
     _cleanup_(freep) News *all = TAKE(feed->news);
     size_t count = TAKE_AS(feed->news_count, 0);
@@ -165,8 +173,8 @@ static int on_due(sd_event_source *timer, uint64_t now, void *data) {
     if (TAKE_AS(feed->storm, storm) == storm)
         return 0;
 
-    for (size_t i = 0; i < perf_buffer__buffer_cnt(feed->bell.buffer); i++)
-        ioctl(perf_buffer__buffer_fd(feed->bell.buffer, i),
+    for (size_t i = 0; i < feed->taps.cpus.count; i++)
+        ioctl(perf_buffer__buffer_fd(feed->taps.bell.buffer, i),
               storm ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 
     /* No bell has rung for what came just before it was on again. */
@@ -180,7 +188,7 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *f
 }
 
 /* With a @watermark of 0, that is half the buffer. */
-static int tap_open(Tap *tap, Feed *feed, size_t pages, uint32_t watermark,
+static int tap_open(Tap *tap, Feed *feed, const CpuList *cpus, size_t pages, uint32_t watermark,
                     perf_buffer_event_fn handler) {
     /* The dummy event counts nothing. It is there for the records that come with any event. */
     struct perf_event_attr attributes = {
@@ -188,6 +196,7 @@ static int tap_open(Tap *tap, Feed *feed, size_t pages, uint32_t watermark,
         .size = sizeof(attributes),
         .config = PERF_COUNT_SW_DUMMY,
         .sample_type = PERF_SAMPLE_TIME,
+        .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
@@ -198,12 +207,14 @@ static int tap_open(Tap *tap, Feed *feed, size_t pages, uint32_t watermark,
         .watermark = true,
         .wakeup_watermark = watermark,
     };
+    LIBBPF_OPTS(perf_buffer_raw_opts, options, .cpu_cnt = (int)cpus->count, .cpus = cpus->cpus,
+                .map_keys = cpus->cpus);
 
     /* No BPF program writes to this map, but libbpf's reader of per-CPU buffers wants one. */
     tap->map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "gfxmon_detect", sizeof(int),
                               sizeof(int), libbpf_num_possible_cpus(), NULL);
-    if (tap->map < 0 ||
-        !(tap->buffer = perf_buffer__new_raw(tap->map, pages, &attributes, handler, feed, NULL)))
+    if (tap->map < 0 || !(tap->buffer = perf_buffer__new_raw(tap->map, pages, &attributes, handler,
+                                                             feed, &options)))
         return -errno;
     return sd_event_add_io(feed->event, &tap->source, perf_buffer__epoll_fd(tap->buffer), EPOLLIN,
                            on_readable, feed);
@@ -215,17 +226,81 @@ static void tap_close(Tap *tap) {
     closep(&tap->map);
 }
 
+static void taps_close(Taps *taps) {
+    tap_close(&taps->records);
+    tap_close(&taps->bell);
+    cpu_list_clear(&taps->cpus);
+}
+
+/* Close them even if this fails. */
+static int taps_open(Taps *taps, Feed *feed) {
+    *taps = (Taps){.records.map = -1, .bell.map = -1};
+
+    /* The kernel writes to the latest event first, so a record is there when the bell rings. */
+    int r = cpu_list_read_online(&taps->cpus);
+    if (r >= 0)
+        r = tap_open(&taps->bell, feed, &taps->cpus, BELL_PAGES, 1, on_ring);
+    if (r >= 0)
+        r = tap_open(&taps->records, feed, &taps->cpus, RECORD_PAGES, 0, on_record);
+    return r;
+}
+
+/* The only sign that an event has died with its CPU is that its time stands still. */
+static bool is_running(int event) {
+    struct {
+        uint64_t count, running_ns;
+    } before, after;
+
+    return read(event, &before, sizeof(before)) == sizeof(before) &&
+           read(event, &after, sizeof(after)) == sizeof(after) &&
+           after.running_ns > before.running_ns;
+}
+
+static bool covers(const Taps *taps, int cpu) {
+    for (size_t i = 0; i < taps->cpus.count; i++)
+        if (taps->cpus.cpus[i] == cpu)
+            return is_running(perf_buffer__buffer_fd(taps->records.buffer, i));
+    return false;
+}
+
+int feed_check_cpus(const Feed *feed, Reason *why) {
+    _cleanup_(cpu_list_clear) CpuList online;
+    char uncovered[256] = "";
+    int r = cpu_list_read_online(&online);
+
+    if (r < 0)
+        return reason_set_errno(why, REASON_CPU_NOT_COVERED, r, "listing the CPUs");
+    FOREACH_ARRAY (cpu, online.cpus, online.count)
+        if (!covers(&feed->taps, *cpu))
+            text_list_add(uncovered, sizeof(uncovered), "CPU %d", *cpu);
+    return uncovered[0] ? reason_set(why, REASON_CPU_NOT_COVERED, "%s", uncovered) : 0;
+}
+
+int feed_reopen(Feed *feed) {
+    _cleanup_(taps_close) Taps spare;
+    int r = taps_open(&spare, feed);
+
+    if (r < 0)
+        return r;
+
+    /* The old events stay until the new ones are there, so that the CPUs which were covered lose no
+     * record. One that comes twice does no harm. */
+    spare = TAKE_AS(feed->taps, spare);
+    perf_buffer__consume(spare.records.buffer);
+    feed->storm = false;
+    feed_catch_up(feed);
+    feed->handler(feed->data, &(News){clock_ns(CLOCK_MONOTONIC), PERF_RECORD_LOST});
+    return 0;
+}
+
 int feed_new(Feed **out, sd_event *event, NewsHandler *handler, void *data, Reason *why) {
     Feed *feed = *out = malloc(sizeof(*feed));
 
     if (!feed)
         return reason_out_of_memory(why);
-    *feed = (Feed){event, handler, data, .records.map = -1, .bell.map = -1};
+    *feed = (Feed){event, handler, data};
 
-    /* The kernel writes to the latest event first, so a record is there when the bell rings. */
-    int r = tap_open(&feed->bell, feed, BELL_PAGES, 1, on_ring);
-    if (r >= 0)
-        r = tap_open(&feed->records, feed, RECORD_PAGES, 0, on_record);
+    int r = taps_open(&feed->taps, feed);
     return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "opening perf events") : 0;
 }
 
@@ -233,7 +308,6 @@ void feed_free(Feed *feed) {
     if (!feed)
         return;
     sd_event_source_disable_unref(feed->batch_timer);
-    tap_close(&feed->records);
-    tap_close(&feed->bell);
+    taps_close(&feed->taps);
     free(feed);
 }

@@ -30,3 +30,10 @@ void feed_free(Feed *feed);
 
 /* Delivers the records that are waiting, in the order of their times. */
 void feed_catch_up(Feed *feed);
+
+/* Fails, and names the CPUs, unless records come from each one that is online. */
+int feed_check_cpus(const Feed *feed, Reason *why);
+
+/* Opens new events on the CPUs that are online, and tells the handler that records were lost. If it
+ * fails, the old events stay. */
+int feed_reopen(Feed *feed);

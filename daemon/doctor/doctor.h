@@ -3,10 +3,14 @@
 #pragma once
 
 #include "daemon/common/checks.h"
+#include "daemon/hotplug.h"
 #include "daemon/monitor.h"
 
 /* Tries what the daemon needs of the machine. For jobs. */
 void doctor_check_machine(cJSON *checks, const Config *config);
+
+/* Whether this daemon sees every CPU. For the loop. */
+void doctor_check_cpus(cJSON *checks, const Hotplug *hotplug);
 
 /* What the daemon knows of a process, copied for a job. */
 typedef struct Diagnosis {

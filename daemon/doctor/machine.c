@@ -119,3 +119,12 @@ void doctor_check_machine(cJSON *checks, const Config *config) {
               "No security module or seccomp filter denied anything.");
     check_configuration(checks, config);
 }
+
+void doctor_check_cpus(cJSON *checks, const Hotplug *hotplug) {
+    Reason why;
+
+    if (hotplug_check(hotplug, &why) < 0)
+        checks_add_reason(checks, "cpus", CHECK_FAILED, &why);
+    else
+        checks_add(checks, "cpus", CHECK_OK, "gfxmond sees every CPU that is online.");
+}

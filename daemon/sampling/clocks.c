@@ -12,25 +12,30 @@ typedef struct Keeper {
     sem_t changed;
 } Keeper;
 
-static void *keep_clock(void *data) {
-    Keeper *keeper = data;
+static void move_to(int cpu) {
     cpu_set_t cpus;
 
     CPU_ZERO(&cpus);
-    CPU_SET(keeper->event->cpu, &cpus);
+    CPU_SET(cpu, &cpus);
     sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
+static void *keep_clock(void *data) {
+    Keeper *keeper = data;
+
+    move_to(keeper->event->cpu);
     become_urgent();
-    while (!keeper->clocks->ending)
-        if (sem_wait(&keeper->changed) == 0)
-            cpu_event_run(keeper->event, keeper->clocks->running);
+    while (!keeper->clocks->ending) {
+        /* The kernel lets no thread onto a CPU that is not quite online yet. */
+        if (sched_getcpu() != keeper->event->cpu)
+            move_to(keeper->event->cpu);
+        cpu_event_run(keeper->event, keeper->clocks->running);
+        sem_wait(&keeper->changed);
+    }
     return NULL;
 }
 
-int clocks_open(Clocks *clocks, int program) {
-    int r = counter_open(&clocks->counter, program, (SampleCookie){.counter = COUNTER_CLOCK});
-
-    if (r < 0)
-        return r;
+static int start_keepers(Clocks *clocks) {
     if (!(clocks->keepers = calloc(clocks->counter.count, sizeof(Keeper))))
         return -ENOMEM;
 
@@ -39,10 +44,35 @@ int clocks_open(Clocks *clocks, int program) {
 
         *keeper = (Keeper){clocks, &clocks->counter.cpus[clocks->count]};
         sem_init(&keeper->changed, 0, 0);
-        if ((r = -pthread_create(&keeper->thread, NULL, keep_clock, keeper)) < 0)
-            break;
+
+        int r = pthread_create(&keeper->thread, NULL, keep_clock, keeper);
+        if (r)
+            return -r;
     }
-    return r;
+    return 0;
+}
+
+static void stop_keepers(Clocks *clocks) {
+    clocks->ending = true;
+    FOREACH_ARRAY (keeper, clocks->keepers, clocks->count) {
+        sem_post(&keeper->changed);
+        pthread_join(keeper->thread, NULL);
+    }
+    free(TAKE(clocks->keepers));
+    clocks->count = 0;
+    clocks->ending = false;
+}
+
+int clocks_open(Clocks *clocks, int program) {
+    return counter_open(&clocks->counter, program, (SampleCookie){.counter = COUNTER_CLOCK})
+               ?: start_keepers(clocks);
+}
+
+int clocks_reopen(Clocks *clocks) {
+    stop_keepers(clocks);
+
+    int r = counter_reopen(&clocks->counter);
+    return start_keepers(clocks) ?: r;
 }
 
 void clocks_run(Clocks *clocks, bool running) {
@@ -54,12 +84,7 @@ void clocks_run(Clocks *clocks, bool running) {
 }
 
 void clocks_close(Clocks *clocks) {
-    clocks->ending = true;
-    FOREACH_ARRAY (keeper, clocks->keepers, clocks->count) {
-        sem_post(&keeper->changed);
-        pthread_join(keeper->thread, NULL);
-    }
-    free(clocks->keepers);
+    stop_keepers(clocks);
     counter_close(&clocks->counter);
     *clocks = (Clocks){};
 }

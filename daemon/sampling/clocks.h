@@ -17,6 +17,9 @@ typedef struct Clocks {
 /* They start stopped. Close them even if this fails. */
 int clocks_open(Clocks *clocks, int program);
 
+/* As counter_reopen(), but those that were running go on. */
+int clocks_reopen(Clocks *clocks);
+
 /* It does not wait. */
 void clocks_run(Clocks *clocks, bool running);
 void clocks_close(Clocks *clocks);

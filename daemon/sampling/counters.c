@@ -32,6 +32,7 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
         attributes.sample_type = 0;
     }
 
+    *counter = (Counter){.program = program, .cookie = cookie};
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
         _cleanup_(closep) int event = perf_event_open(attributes, -1, cpu);
 
@@ -46,6 +47,15 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
         *place = (CpuEvent){cpu, TAKE_FD(event), TAKE_FD(link)};
     }
     return counter->count ? 0 : -ENODEV;
+}
+
+int counter_reopen(Counter *counter) {
+    _cleanup_(counter_close) Counter spare;
+    int r = counter_open(&spare, counter->program, counter->cookie);
+
+    if (r >= 0)
+        spare = TAKE_AS(*counter, spare);
+    return r;
 }
 
 void cpu_event_run(const CpuEvent *event, bool running) {

@@ -15,9 +15,16 @@ typedef struct CpuEvent {
 typedef struct Counter {
     CpuEvent *cpus;
     size_t count;
+    int program;
+    SampleCookie cookie;
 } Counter;
 
 /* It starts stopped. Close it even if this fails, as it does if any CPU lacks the counter. */
 int counter_open(Counter *counter, int program, SampleCookie cookie);
+
+/* Replaces its events with new ones, which are stopped, on the CPUs that are online now. If it
+ * fails, the old ones stay. */
+int counter_reopen(Counter *counter);
+
 void cpu_event_run(const CpuEvent *event, bool running);
 void counter_close(Counter *counter);

@@ -17,13 +17,18 @@
 
 struct Sentry {
     StallPrograms programs;
+    _Atomic unsigned epoch; /* events that were opened in an earlier one may lack a CPU */
+    _Atomic int reopen_error;
+    _Atomic bool started;
+
     pthread_mutex_t mutex; /* for all below */
     TAILQ_HEAD(, Post) posts;
-    bool started, ending;
+    bool ending;
     pthread_t thread;
     int nudge; /* an eventfd */
     struct ring_buffer *alarms;
     Clocks clocks;
+    unsigned clocks_epoch;
     int tracepoints[2];
     int64_t last_stall_ns;
 };
@@ -125,6 +130,38 @@ static Post *make_round(Sentry *sentry) {
     return stalled;
 }
 
+static void start_counter(const Counter *counter) {
+    FOREACH_ARRAY (event, counter->cpus, counter->count)
+        cpu_event_run(event, true);
+}
+
+static int reopen_counters(Post *post) {
+    FOREACH_ARRAY (counter, post->counters, COUNTER_COUNT) {
+        int r = counter->count ? counter_reopen(counter) : 0;
+
+        if (r < 0)
+            return r;
+        start_counter(counter);
+    }
+    return 0;
+}
+
+static int reopen_outdated_events(Sentry *sentry) {
+    unsigned epoch = sentry->epoch;
+    Post *post;
+    int r;
+
+    if (sentry->clocks_epoch != epoch && (r = clocks_reopen(&sentry->clocks)) < 0)
+        return r;
+    sentry->clocks_epoch = epoch;
+    TAILQ_FOREACH (post, &sentry->posts, link) {
+        if (post->counters_epoch != epoch && (r = reopen_counters(post)) < 0)
+            return r;
+        post->counters_epoch = epoch;
+    }
+    return 0;
+}
+
 static void *keep_guard(void *data) {
     Sentry *sentry = data;
     struct pollfd fds[] = {{sentry->programs.alarms, POLLIN}, {sentry->nudge, POLLIN}};
@@ -134,6 +171,7 @@ static void *keep_guard(void *data) {
     pthread_mutex_lock(&sentry->mutex);
     while (!sentry->ending) {
         ring_buffer__consume(sentry->alarms);
+        sentry->reopen_error = reopen_outdated_events(sentry);
 
         /* Each stall pays for opening it, and for closing the one before. */
         const Post *stalled = make_round(sentry);
@@ -143,7 +181,8 @@ static void *keep_guard(void *data) {
         if (stalled || sentry->tracepoints[0] < 0)
             paid_ns = spent_ns;
 
-        int timeout_ms = sentry->tracepoints[0] < 0 ? -1 : QUIET_NS / NS_PER_MS;
+        bool idle = sentry->tracepoints[0] < 0 && !sentry->reopen_error;
+        int timeout_ms = idle ? -1 : QUIET_NS / NS_PER_MS;
         pthread_mutex_unlock(&sentry->mutex);
         if (poll(fds, COUNT_OF(fds), timeout_ms) > 0 && fds[1].revents)
             eventfd_read(sentry->nudge, &(eventfd_t){0});
@@ -163,12 +202,43 @@ static int start(Sentry *sentry) {
          !(sentry->alarms = ring_buffer__new(sentry->programs.alarms, on_alarm, NULL, NULL))))
         return -errno;
 
+    sentry->clocks_epoch = sentry->epoch;
     int r = clocks_open(&sentry->clocks, sentry->programs.on_sample)
                 ?: -pthread_create(&sentry->thread, NULL, keep_guard, sentry);
     if (r < 0)
         clocks_close(&sentry->clocks);
     sentry->started = r >= 0;
     return r;
+}
+
+/* One that is only just starting is nudged by sentry_add(). */
+void sentry_reopen_events(Sentry *sentry) {
+    sentry->epoch++;
+    if (sentry->started)
+        eventfd_write(sentry->nudge, 1);
+}
+
+int sentry_reopen_error(const Sentry *sentry) {
+    return sentry->reopen_error;
+}
+
+unsigned sentry_open_counters(Sentry *sentry, Post *post, unsigned wanted) {
+    unsigned available = 1U << COUNTER_CLOCK;
+
+    post->counters_epoch = sentry->epoch;
+    for (unsigned i = COUNTER_CLOCK + 1; i < COUNTER_COUNT; i++) {
+        Counter *counter = &post->counters[i];
+
+        if (!(wanted >> i & 1))
+            continue;
+        if (counter_open(counter, sentry->programs.on_sample,
+                         (SampleCookie){.counter = i, .slot = post->slot}) < 0)
+            counter_close(counter);
+        else
+            available |= 1U << i;
+        start_counter(counter);
+    }
+    return available;
 }
 
 int sentry_add(Sentry *sentry, Post *post) {
@@ -188,11 +258,7 @@ int sentry_add(Sentry *sentry, Post *post) {
     return r;
 }
 
-void sentry_remove(Post *post) {
-    Sentry *sentry = post->sentry;
-
-    if (!sentry)
-        return;
+static void leave_post(Sentry *sentry, Post *post) {
     pthread_mutex_lock(&sentry->mutex);
     TAILQ_REMOVE(&sentry->posts, post, link);
     eventfd_write(sentry->nudge, 1);
@@ -202,6 +268,13 @@ void sentry_remove(Post *post) {
     sem_post(&post->snapshot_wanted);
     pthread_join(post->thread, NULL);
     post->sentry = NULL;
+}
+
+void sentry_remove(Post *post) {
+    if (post->sentry)
+        leave_post(post->sentry, post);
+    FOREACH_ARRAY (counter, post->counters, COUNTER_COUNT)
+        counter_close(counter);
 }
 
 Sentry *sentry_new(StallPrograms programs) {

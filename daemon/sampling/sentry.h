@@ -7,6 +7,7 @@
 #include <semaphore.h>
 
 #include "daemon/attach/kernel.h"
+#include "daemon/sampling/counters.h"
 
 typedef struct Sentry Sentry;
 
@@ -18,6 +19,8 @@ typedef struct Post {
     int iterator; /* a link of the snapshot program to the process's threads */
 
     Sentry *sentry;
+    Counter counters[COUNTER_COUNT]; /* but for the clock, which all posts share */
+    unsigned counters_epoch;
     pthread_t thread;
     sem_t snapshot_wanted;
     _Atomic bool checkup, leaving;
@@ -28,6 +31,17 @@ typedef struct Post {
 Sentry *sentry_new(StallPrograms programs);
 void sentry_free(Sentry *sentry);
 
-/* These wait, so they are for jobs. Removing a post that was not added does nothing. */
+/* Has the clocks and all counters opened anew, because a CPU has come online. It does not wait. */
+void sentry_reopen_events(Sentry *sentry);
+
+/* Why the last attempt at that has failed, or 0. The sentry keeps trying. */
+int sentry_reopen_error(const Sentry *sentry);
+
+/* The rest wait, so they are for jobs. */
+
+/* Starts the counters of the bit set @wanted, before the post is added. Gives those that it has. */
+unsigned sentry_open_counters(Sentry *sentry, Post *post, unsigned wanted);
 int sentry_add(Sentry *sentry, Post *post);
+
+/* It also closes the counters, even of a post that was not added. */
 void sentry_remove(Post *post);
