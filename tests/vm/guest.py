@@ -21,12 +21,12 @@ def until(condition, what):
     return value
 
 
-def start_qemu(image, channel, console):
+def start_qemu(image, release, channel, console):
     """It writes nothing to the image, and emulates, which also works inside a virtual machine."""
     return subprocess.Popen([
         "qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none", "-snapshot",
         "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2G",
-        "-kernel", image / "kernel", "-append",
+        "-kernel", image / f"kernel-{release}", "-append",
         "root=/dev/nvme0n1 rootwait rw console=ttyS0 mitigations=off "
         "systemd.default_timeout_start_sec=600",
         "-drive", f"file={image}/disk,format=raw,if=none,id=disk",
@@ -38,16 +38,17 @@ def start_qemu(image, channel, console):
 
 
 class Guest:
-    def __init__(self, channel):
+    def __init__(self, channel, console):
+        self.console = console
         channel.settimeout(PATIENCE)
         self.agent = channel.makefile("rw")
 
     @classmethod
-    def boot(cls, image, console):
-        """Gives QEMU's process too, for the caller to end."""
+    def boot(cls, image, release, console):
+        """With the kernel of that release. Gives QEMU's process too, for the caller to end."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            return cls(ours), start_qemu(image, theirs, console)
+            return cls(ours, console), start_qemu(image, release, theirs, console)
 
     def ask(self, command, **arguments):
         print(json.dumps({"execute": command, "arguments": arguments}), file=self.agent, flush=True)
@@ -79,6 +80,18 @@ class Guest:
         result = self.attempt(script, user, data)
         assert result.returncode == 0, result
         return result.stdout
+
+    def suspend(self):
+        """Suspends to RAM, until the clock wakes it. The agent may lose what it is asked
+        meanwhile, so the console has to tell when that is over."""
+        def count(words):
+            return self.console.read_text(errors="replace").count(words)
+
+        resumes, restarts = count("PM: suspend exit"), count("CPU1 is up")
+        self.ask("guest-exec", path="/bin/sh", arg=[
+            "-c", "sleep 1; echo deep > /sys/power/mem_sleep; /usr/sbin/rtcwake -m mem -s 10"])
+        until(lambda: count("PM: suspend exit") > resumes, "the resume")
+        assert count("CPU1 is up") > restarts, "the suspend has failed"
 
     def write(self, path, data):
         path = shlex.quote(path)

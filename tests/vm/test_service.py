@@ -1,17 +1,17 @@
-"""The packages on Debian 12, with its kernel and systemd. The tests share one machine, and the
-last one purges it."""
+"""The packages on Debian 12, under its systemd. The tests share one machine, and the last one
+purges it."""
 import json
 import re
-from collections import namedtuple
 
 import pytest
 
-from guest import Guest, until
-from rig import BUILD, counts, launches, notes
+from guest import until
+from rig import counts, launches, notes
+from service import (WORKLOADS, Job, await_attach, await_frames, cli, draw, files, install, profile,
+                     reports, unit)
 
 pytestmark = pytest.mark.slow
 
-WORKLOADS = "/opt/workloads"
 METRICS = "/var/lib/prometheus/node-exporter/gfxmon.prom"
 CONFIG = "/etc/gfxmon/gfxmond.conf"
 
@@ -19,110 +19,6 @@ CONFIG = "/etc/gfxmon/gfxmond.conf"
 NOT_GFXMONS = re.compile(r"/(tmp|home|opt)/|/var/log/(journal/|apt/|dpkg.log)|"
                          r"/var/cache/(apt|ldconfig)/|/var/lib/apt/|"
                          r"/var/lib/systemd/(timers|linger|coredump)|/var/tmp/systemd-private-")
-
-Machine = namedtuple("Machine", "guest packages files_before")
-
-
-def files(guest):
-    return set(guest.run("find / -xdev").splitlines())
-
-
-def install(guest, packages):
-    guest.run(f"DEBIAN_FRONTEND=noninteractive apt-get -y install --reinstall {' '.join(packages)}")
-
-
-@pytest.fixture(scope="module")
-def vm():
-    guest, qemu = Guest.boot(BUILD / "vm", BUILD / "vm-console.txt")
-    try:
-        yield prepare(guest)
-    finally:
-        qemu.kill()
-        qemu.wait()
-
-
-def prepare(guest):
-    assert guest.run("systemctl is-system-running --wait") == "running\n"
-    assert guest.run("uname -r").startswith("6.1.")
-    for name in ("draw-glx", "libplugin.so", "compute-opencl", "deny"):
-        guest.copy(BUILD / "workloads" / name, WORKLOADS)
-    packages = [guest.copy(package, "/tmp") for package in sorted(BUILD.glob("gfxmon*.deb"))]
-    assert len(packages) == 2, "`make test-vm` builds them"
-
-    # As node-exporter's package leaves it. A daemon that sees /dev/dri starts gfxmon-gpu.
-    guest.run("install -d -o nobody /var/lib/prometheus/node-exporter && mkdir -p /dev/dri")
-    guest.run("loginctl enable-linger player auditor")
-    guest.run("systemd-run --unit display --uid nobody Xvfb :0 -ac -noreset -screen 0 400x400x24")
-    until(lambda: guest.attempt("test -S /tmp/.X11-unix/X0").returncode == 0, "the display")
-
-    before = files(guest)
-    install(guest, packages)
-    return Machine(guest, packages, before)
-
-
-@pytest.fixture
-def guest(vm):
-    yield vm.guest
-    print(vm.guest.run("journalctl -u gfxmond -n 40 --no-pager"))
-    vm.guest.attempt("pkill -u player -x 'draw-glx|glxgears|vkcube'; systemctl reset-failed; "
-                     "systemctl enable --now gfxmond")
-
-
-def cli(guest, words, user="player"):
-    return json.loads(guest.run(f"gfxmon {words} --json", user))
-
-
-def reports(guest, pid):
-    return [cli(guest, f"report {each['id']}") for each in cli(guest, "list") if each["pid"] == pid]
-
-
-def unit(guest, name):
-    return guest.run(f"systemctl show gfxmond --value -p {name}").strip()
-
-
-def await_frames(guest, pid, frames):
-    until(lambda: any(each["pid"] == pid and each["state"] == "recording" and
-                      (each["frames"] or 0) >= frames for each in cli(guest, "list")), "frames")
-
-
-def await_attach(guest, pid):
-    """Under emulation, a program does not wait for its probes as long as they take."""
-    until(lambda: "ATTACHED" in guest.run(f"gfxmon log --pid {pid}", "player"), "the attach")
-
-
-class Job:
-    """A program that stays behind when its user's login ends. It may wait for a line."""
-
-    def __init__(self, guest, command):
-        self.guest = guest
-        self.directory = guest.run("mktemp -d", "player").strip()
-        self.pid = int(guest.run(f"cd {self.directory} && mkfifo in && "
-                                 f"{{ nohup {command} <> in > out 2>&1 & echo $!; }}", "player"))
-        self.waits = 0
-
-    def reach_wait(self):
-        self.waits += 1
-        until(lambda: self.guest.run(f"cat {self.directory}/out").count("waiting\n") == self.waits,
-              "the program")
-        return self
-
-    def resume(self):
-        self.guest.run(f"echo > {self.directory}/in", "player")
-        return self
-
-    def await_end(self):
-        until(lambda: self.guest.attempt(f"test -e /proc/{self.pid}").returncode, "its end")
-        until(lambda: all(each["state"] == "finished" for each in cli(self.guest, "list")),
-              "the captures")
-
-
-def draw(guest, steps):
-    return Job(guest, f"{WORKLOADS}/draw-glx open=32x32 {steps}").reach_wait()
-
-
-def profile(guest, command):
-    guest.run(f"gfxmon run -o run.gfxmon --env GFXMON_SHIM_WAIT_MS=600000 {command}", "player")
-    return cli(guest, "report run.gfxmon")
 
 
 def test_installing_starts_the_service_in_its_sandbox(guest):
@@ -197,6 +93,11 @@ def test_a_program_under_seccomp_still_has_its_calls_timed(guest):
     report = profile(guest, f"-- {WORKLOADS}/deny reboot {WORKLOADS}/compute-opencl open scale=5")
     assert launches(report) == {"scale": 5}
     assert "NO_RETURN_PROBES" not in notes(report)
+
+
+def test_a_vulkan_compute_program_waits_for_its_probes(guest):
+    report = profile(guest, f"-- {WORKLOADS}/compute-vulkan open record=3 submit=2")
+    assert sum(launches(report).values()) == 6
 
 
 def test_the_journal_and_the_users_log_have_the_entries(guest):

@@ -1,7 +1,8 @@
 # The tests in a virtual machine. The top-level Makefile includes this, after tests.mk.
 
 VM_NEEDS := deb $(BUILD)/vm
-VM_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx libplugin.so compute-opencl deny)
+VM_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx libplugin.so compute-opencl compute-vulkan \
+	deny preempted)
 
 .PHONY: test-vm
 
@@ -10,7 +11,11 @@ test-vm: deps $(VM_NEEDS)
 	@$(QUIETLY) $(VM_WORKLOADS)
 	@$(AS_ROOT) $(PYTHON) -m pytest tests/vm --slow $(PYTEST_FLAGS)
 
-test-all: $(VM_NEEDS)
+test-all: $(VM_NEEDS) $(VM_WORKLOADS)
+
+$(BUILD)/workloads/preempted: $(BUILD)/objects/tests/workloads/preempted.o
+	@mkdir -p $(@D)
+	$(LINK) $(call libs,egl)
 
 $(BUILD)/vm: tests/vm/make-image $(BUILD)/sid
 	$(AS_ROOT) $< $@ $(BUILD)/sid
