@@ -127,10 +127,14 @@ static void on_code(void *data, pid_t pid, const CodeChange *change) {
 }
 
 static void on_found(void *data, pid_t pid, unsigned apis) {
-    if (find_living_target(data, pid))
-        on_mapped(data, pid, apis);
-    else
+    if (!find_living_target(data, pid)) {
         discover(data, pid, apis, true);
+        return;
+    }
+
+    /* The records of its latest mappings may have been lost. */
+    on_mapped(data, pid, apis);
+    on_code(data, pid, &(CodeChange){.is_file = true});
 }
 
 static void on_executed(void *data, pid_t pid, int64_t time_ns) {
@@ -392,13 +396,14 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
     }
     if (r >= 0 && !(services->sentry = sentry_new(kernel_stall_programs(services->kernel))))
         r = reason_out_of_memory(why);
-    return r;
+    return r < 0 ? r : hotplug_new(&monitor->hotplug, services, monitor->detector, why);
 }
 
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
     roster_finish(&monitor->roster);
     metrics_free(monitor->services.metrics);
+    hotplug_free(monitor->hotplug);
     detector_free(monitor->detector);
     sentry_free(monitor->services.sentry);
     kernel_free(monitor->services.kernel);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/detect/detector.h"
+#include "daemon/hotplug.h"
 #include "daemon/policy/policy.h"
 #include "daemon/roster.h"
 #include "daemon/target.h"
@@ -19,6 +20,7 @@ typedef struct Run {
 struct Monitor {
     Services services;
     Detector *detector;
+    Hotplug *hotplug;
     Policy policy;
     TAILQ_HEAD(, Target) targets;
     TAILQ_HEAD(, Watch) watches;

@@ -84,25 +84,6 @@ static int spawn(Sampling *sampling) {
     return 0;
 }
 
-static unsigned open_counters(Sampling *sampling, int program) {
-    unsigned available = 1U << COUNTER_CLOCK;
-
-    for (unsigned i = COUNTER_CLOCK + 1; i < COUNTER_COUNT; i++) {
-        Counter *counter = &sampling->counters[i];
-
-        if (!(sampling->plan.counters >> i & 1))
-            continue;
-        if (counter_open(counter, program,
-                         (SampleCookie){.counter = i, .slot = sampling->post.slot}) < 0)
-            counter_close(counter);
-        else
-            available |= 1U << i;
-        FOREACH_ARRAY (event, counter->cpus, counter->count)
-            cpu_event_run(event, true);
-    }
-    return available;
-}
-
 /* A process that has ended needs no post. */
 static int take_post(Sampling *sampling, const StallPrograms *programs) {
     union bpf_iter_link_info threads = {.task.pid_fd = sampling->plan.pidfd};
@@ -131,9 +112,9 @@ static void start_work(void *data) {
                        plan->profile ? RING_BYTES_PROFILE : RING_BYTES_WATCH, NULL);
 
     if (r >= 0) {
-        UnwinderStart start = {read_own_pid(plan->process.pid), plan->profile,
-                               plan->counters | 1U << COUNTER_CLOCK,
-                               open_counters(sampling, programs.on_sample)};
+        UnwinderStart start = {
+            read_own_pid(plan->process.pid), plan->profile, plan->counters | 1U << COUNTER_CLOCK,
+            sentry_open_counters(sampling->services->sentry, &sampling->post, plan->counters)};
 
         if (send(sampling->socket, &start, sizeof(start), MSG_NOSIGNAL) > 0 && spawn(sampling) >= 0)
             deliver(sampling);
@@ -150,8 +131,6 @@ static void stop_work(void *data) {
 
     sentry_remove(post);
     closep(&post->iterator);
-    FOREACH_ARRAY (counter, sampling->counters, COUNTER_COUNT)
-        counter_close(counter);
     bpf_map_delete_elem(kernel_stall_programs(sampling->services->kernel).rings,
                         &(uint32_t){EVIDENCE_RING_OF(post->slot)});
     closep(&sampling->ring);

@@ -3,7 +3,6 @@
  * process's post with the sentry, and its counters. If any of this fails, the frames go on. */
 #pragma once
 
-#include "daemon/sampling/counters.h"
 #include "daemon/sampling/courier.h"
 #include "daemon/services.h"
 
@@ -40,7 +39,6 @@ typedef struct Sampling {
     int socket, their_socket, rows, ring;
     pid_t unwinder;
     Post post;
-    Counter counters[COUNTER_COUNT];
     Courier courier;
     CodeChange delivering[CODE_CHANGES_MAX];
     size_t delivering_count;
