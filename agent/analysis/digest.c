@@ -128,10 +128,13 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
     figures[RUN_FRAMES] = (double)series_frames(surface->series);
     figures[RUN_PAUSES] = (double)surface->series->folded_pauses.count;
     figures[RUN_PAUSED] = surface->series->folded_pauses.total / NS_PER_S;
+    digest->costs[COST_STARTUP_S] = 0;
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
         if (hitch->kind != HITCH_STUTTER) {
             figures[RUN_PAUSES]++;
             figures[RUN_PAUSED] += hitch->duration_ms / 1000;
+            if (hitch->kind == HITCH_STARTUP)
+                digest->costs[COST_STARTUP_S] += hitch->duration_ms / 1000;
         }
     if (!frame_stats_have_average(stats))
         return 0;

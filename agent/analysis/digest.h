@@ -82,8 +82,9 @@ typedef struct NamedEstimate {
     Estimate estimate;
 } NamedEstimate;
 
-/* Figures that are only for remarks.h. */
+/* Figures that are only for the remarks and the gate. */
 typedef enum Cost {
+    COST_STARTUP_S,         /* of RUN_PAUSED */
     COST_CHANCE_HITCH_MS,   /* of RUN_OWN_LOST_MS, the most in one stutter that is no freeze */
     COST_THREAD_CPU_MS,     /* a frame, of the presenting thread alone */
     COST_LAUNCHING_S,       /* from the end of the first launches to that of the last */

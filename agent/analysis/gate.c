@@ -6,7 +6,7 @@
 /* A side that is so much past the limit does not pass just because it is uneven. */
 #define DOUBT_PERCENT 25
 
-/* Of the first side's duration, the least more time in pauses that counts. */
+/* Of the first side's duration, the least more idle time that counts. */
 #define PAUSED_PERCENT_MIN 2
 
 bool gate_fails_difference(const Gate *gate, const Difference *difference) {
@@ -49,6 +49,11 @@ static int check_amounts(const Comparison *comparison, Metric metric, Reason *wh
     return 0;
 }
 
+/* The start-up differs too much between like runs, so it has a remark with a wider margin. */
+static double idle_s(const Side *side) {
+    return side->figures[RUN_PAUSED] - side->costs[COST_STARTUP_S];
+}
+
 /* Fails if @side may well be slower, though its figure is not beyond noise. */
 static int check_doubts(const Gate *gate, const Comparison *comparison, const Side *side,
                         Metric metric, Reason *why) {
@@ -62,11 +67,11 @@ static int check_doubts(const Gate *gate, const Comparison *comparison, const Si
             "%c takes %.0f%% longer, but the runs are too uneven to tell that from chance",
             side->letter, change);
     if (metric != METRIC_KERNEL_TIME &&
-        figures[RUN_PAUSED] - first[RUN_PAUSED] >
+        idle_s(side) - idle_s(comparison->sides) >
             first[RUN_DURATION] * fmax(gate->percent, PAUSED_PERCENT_MIN) / 100)
         return reason_set(why, REASON_NOT_COMPARABLE,
-                          "%c has %.1f s of pauses and A %.1f s, which the figures leave out",
-                          side->letter, figures[RUN_PAUSED], first[RUN_PAUSED]);
+                          "%c was idle for %.1f s and A for %.1f s, which the figures leave out",
+                          side->letter, idle_s(side), idle_s(comparison->sides));
 
     /* As in a benchmark that runs for a set time. */
     if (metric == METRIC_KERNEL_TIME &&

@@ -26,6 +26,7 @@
 
 #define WALL_FACTOR 2
 #define WALL_SLACK_S 0.25
+#define STARTUP_SLACK_S 1
 #define LAUNCHING_FACTOR 1.5
 #define BETWEEN_KERNELS_SLACK_S 0.15
 
@@ -212,6 +213,16 @@ static void check_wall_time(Side *side, const Side *first) {
     }
 }
 
+/* The figures of frames leave it out. */
+static void check_startup(Side *side, const Side *first) {
+    double time_s = side->costs[COST_STARTUP_S], first_s = first->costs[COST_STARTUP_S];
+
+    if (time_s > first_s * WALL_FACTOR + STARTUP_SLACK_S)
+        remark(side, NULL, REMARK_WALL_TIME, percent_over(time_s, first_s),
+               "took %.1f s from its first frame to steady drawing, and A %.1f s.", time_s,
+               first_s);
+}
+
 /* Copies and the host's work can hold a job up while its kernels take as long as ever. */
 static void check_between_kernels(Side *side, const Side *first) {
     double time_s = side->costs[COST_LAUNCHING_S], first_s = first->costs[COST_LAUNCHING_S];
@@ -263,6 +274,7 @@ void remarks_make(Side *side, const Side *first) {
     check_other_windows(side, first);
     if (has_own_length(first, false) && has_own_length(side, true)) {
         check_wall_time(side, first);
+        check_startup(side, first);
         check_between_kernels(side, first);
     }
 }

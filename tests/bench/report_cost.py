@@ -13,6 +13,13 @@ ROUNDS = 5
 PAIRS = 20
 WORK_US = 4000
 
+# glxgears never ends by itself.
+OTHERS_PROGRAMS = {
+    "vkcube": "vkcube --c 6000 --width 160 --height 120",
+    "glxgears": "timeout 2.5 glxgears -geometry 160x120",
+    "glmark2": "glmark2 -s 160x120 -b build:duration=1.2 -b texture:duration=1.2",
+    "clpeak": "clpeak --kernel-latency"}
+
 
 def cost(rig, *words):
     """In seconds, and in MB at the peak."""
@@ -54,6 +61,18 @@ def measure_gate(figures, rig):
     figures.add(f"compare: of {PAIRS} runs with 5% more work, passed", [missed], 1, "runs", 0)
 
 
+def measure_like_runs(figures, rig):
+    """Each run is the baseline of the next."""
+    paths = [rig.directory / f"like-{i}.gfxmon" for i in range(PAIRS + 1)]
+    for name, command in OTHERS_PROGRAMS.items():
+        for path in paths:
+            rig.try_cli("run", "-o", path, "--", *command.split())
+        failed = sum(rig.try_cli("compare", *pair, "--fail-if-slower", 5).returncode != 0
+                     for pair in zip(paths, paths[1:]))
+        figures.add(f"gate: of {PAIRS} pairs of like runs of {name}, failed", [failed], 1, "pairs",
+                    0)
+
+
 def main():
     figures = Figures("Reports and comparisons")
     with Rig() as rig:
@@ -62,6 +81,7 @@ def main():
         rig.start_daemon()
         measure_reports(figures, rig)
         measure_gate(figures, rig)
+        measure_like_runs(figures, rig)
     return figures.missed
 
 

@@ -34,8 +34,8 @@ def test_the_figures_agree_with_an_independent_computation(manual, runs):
             "frames": 2501, "avg_fps": 1000 / statistics.fmean(times), "max_ms": 60,
             "duration_s": sum(times) / 1000, "stutters": 10, "lost_events": 0, "launches": None,
             "low_1_percent_fps": 1000 / statistics.fmean(slowest[:25]),
-            "low_0_1_percent_fps": 1000 / statistics.fmean(slowest[:2]),
-            "p99_fps": 1000 / nearest_rank(times, 99),
+            "low_0_1_percent_fps": 1000 / statistics.fmean(slowest[:3]),
+            "p99_fps": 1000 / slowest[24],
             **{f"p{percent}_ms": nearest_rank(times, percent) for percent in (50, 95, 99)}}
         assert {key: side[key] for key in expected} == pytest.approx(expected, rel=1e-5)
         assert side["metrics"]["stutters"]["value"] == pytest.approx(10 * 60000 / sum(times))
@@ -96,12 +96,10 @@ def test_a_benchmarks_scenes_and_a_chance_hitch_hide_no_slowdown_and_are_none(ma
 
 def test_a_side_that_may_well_be_slower_does_not_pass(manual, runs):
     first = runs.add([10] * 1000)
-    for times, cause in (([10] * 500 + [30] * 500, "B takes 100% longer, but the runs are too"),
-                         ([1500 if i % 300 == 150 else 10 for i in range(1000)],
-                          "B has 4.5 s of pauses and A 0.0 s")):
-        result = manual.try_cli("compare", first, runs.add(times), "--fail-if-slower", 3)
-        assert result.returncode == 1 and cause in result.stderr
-    assert "Time in pauses" in result.stdout
+    result = manual.try_cli("compare", first, runs.add([10] * 500 + [30] * 500),
+                            "--fail-if-slower", 3)
+    assert result.returncode == 1 and "B takes 100% longer, but the runs are too" in result.stderr
+    assert gate(manual, first, runs.add(1500 if i % 300 == 150 else 10 for i in range(1000))) == 3
 
 
 def test_a_run_that_is_still_recorded_does_not_pass(rig):

@@ -142,6 +142,11 @@ def test_a_longer_run_fails_unless_someone_chose_its_length(manual, runs):
         assert judge(manual, runs.add(STEADY, **info), longer) == (0, [])
 
 
+def test_a_start_up_may_differ_a_little_and_not_by_seconds(manual, runs):
+    first, like, slow = (runs.add([ms, ms] + [10] * 1000) for ms in (100, 400, 2000))
+    assert [judge(manual, first, other) for other in (like, slow)] == [(0, []), (3, ["wall-time"])]
+
+
 def test_a_job_whose_launches_fail_or_that_waits_between_them_fails(manual):
     def record(*steps):
         return manual.profile("compute-opencl", "open", *steps)[0]["path"]
