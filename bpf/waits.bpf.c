@@ -16,6 +16,7 @@
 #define COPIES_AT_ONCE 32
 
 #define MEMOS 4096
+#define ENOSYS 38
 #define SYS_FUTEX 202
 #define SYS_FUTEX_I386 240
 #define SYS_FUTEX_TIME64_I386 422
@@ -186,6 +187,12 @@ static __always_inline void send_usage(Witness *witness, Memo *memo) {
         memo->cpu_ns = usage.value;
 }
 
+/* The saved registers are those of the thread's last entry into the kernel. Until a system call
+ * returns, the kernel keeps -ENOSYS in the place of its result. */
+static __always_inline bool is_in_system_call(const Witness *witness) {
+    return witness->record.head.syscall >= 0 && (__s32)witness->record.registers.ax == -ENOSYS;
+}
+
 /* It is called for each thread of one process, and then for none. */
 SEC("iter.s/task")
 int snapshot(struct bpf_iter__task *step) {
@@ -216,6 +223,14 @@ int snapshot(struct bpf_iter__task *step) {
         return 0;
     if (order->checkup)
         send_usage(&witness, memo);
+
+    /* A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of
+     * one that runs cannot be copied, but its system call tells what it does. */
+    if (order->checkup && !witness.record.head.window && is_presenter(&witness) &&
+        BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && is_in_system_call(&witness)) {
+        witness.record.head.kind = EVIDENCE_STILL_RUNNABLE;
+        witness_send(&witness);
+    }
     if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
         (!is_presenter(&witness) && (!witness.record.head.window || has_copy(&witness, memo) ||
                                      (task->__state && only_a_thread_can_wake(&witness)))))

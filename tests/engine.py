@@ -58,3 +58,11 @@ def by_plant(program, report):
     for stutter in report["stutters"]:
         found.setdefault(plants.get(stutter["frame"]), []).append(stutter)
     return found
+
+
+def counted_frames(rig, report):
+    """The exported frames that a report of one surface has in its figures."""
+    paused = {frame for pause in report["pauses"]
+              for frame in range(pause["frame"], pause["frame"] + pause["frames"])}
+    return [row for row in rig.frames(report)
+            if row["frame_ms"] and int(row["frame"]) not in paused]

@@ -121,9 +121,14 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
     Cause wait = usual_wait(&tally);
     bool in_driver = wait == CAUSE_PRESENT;
 
+    /* Reading from the page cache keeps a thread busy, and is still reading. */
+    bool mostly_reads = tally.waits[CAUSE_IO] * 2 > tally.count;
+
     if (tally.count < CHECKUPS_MIN) {
         JUDGE(&verdict->pace, "unknown",
               "It takes over a second of steady drawing to tell what sets the pace.");
+    } else if (wait == CAUSE_IO && (!bound || mostly_reads)) {
+        JUDGE(&verdict->pace, "io", "It mostly waits for reads or writes.");
     } else if (bound && tally.busiest && steady &&
                is_near_any(fps, refresh_rates, usual_caps, 0.002)) {
         JUDGE(&verdict->pace, "cap",
@@ -138,8 +143,6 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
         JUDGE(&verdict->pace, "vsync", "It is held at %.0f fps by vsync.", fps);
     } else if (in_driver || bound) {
         JUDGE(&verdict->pace, "gpu", "It mostly waits for the GPU or the display.");
-    } else if (wait == CAUSE_IO) {
-        JUDGE(&verdict->pace, "io", "It mostly waits for reads or writes.");
     } else if (steady &&
                (wait == CAUSE_SLEEP || (wait == CAUSE_LOCK && cpu_percent < MOSTLY_IDLE_PERCENT))) {
         JUDGE(&verdict->pace, "cap", "It is held at %.0f fps by a frame cap.", fps);

@@ -39,16 +39,6 @@ void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns)
     }
 }
 
-static void count_time(FrameTimes *times, int64_t duration_ns) {
-    static const int64_t bounds_us[] = FRAME_BOUNDS_US;
-    size_t bucket = 0;
-
-    while (bucket < COUNT_OF(bounds_us) && duration_ns > bounds_us[bucket] * NS_PER_US)
-        bucket++;
-    times->buckets[bucket]++;
-    times->total_ns += duration_ns;
-}
-
 void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end) {
     int64_t start_ns = (int64_t)begin->time, end_ns = (int64_t)end->time;
     Row frame = {TABLE_FRAMES, {0, end_ns, -1, -1, -1, track->domain ? start_ns : 0}};
@@ -59,11 +49,8 @@ void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, co
                    &(Row){TABLE_SURFACES, {track->id}, {api_name(end->api), track->domain}});
         timeline->apis |= 1U << end->api;
     }
-    if (start_ns && start_ns >= timeline->last_gap_ns && end_ns > start_ns) {
+    if (start_ns && start_ns >= timeline->last_gap_ns && end_ns > start_ns)
         pace_meter_add(&track->meter, end_ns, end_ns - start_ns);
-        if (!track->domain)
-            count_time(&timeline->times, end_ns - start_ns);
-    }
 
     if (!timeline->frames) {
         timeline->judge.usual_tid = end->tid;

@@ -264,6 +264,15 @@ static bool read_java_name(Jvm *jvm, Thread *thread, const StackEvidence *record
                            thread->java_name, sizeof(thread->java_name));
 }
 
+/* A fast disk answers sooner than a snapshot gets going, and the snapshot's own thread then keeps
+ * the woken one from its CPU. So a thread that runs or is ready to counts too, if it is in a read. */
+static bool is_found_waiting(const Evidence *record) {
+    WaitKind kind = kind_of_wait(record);
+
+    return record->kind == EVIDENCE_STILL_ASLEEP ||
+           (record->kind == EVIDENCE_STILL_RUNNABLE && (kind == WAIT_DISK || kind == WAIT_TRANSFER));
+}
+
 static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
     const StackEvidence *copy = size > STACK_HEAD_BYTES ? (const void *)record : NULL;
     int64_t stack = copy ? stacks_take(threads->stacks, copy, size) : 0;
@@ -287,7 +296,7 @@ static void take_own_record(Threads *threads, Thread *thread, const Evidence *re
             follow(threads, thread, record);
     }
 
-    if (record->kind == EVIDENCE_STILL_ASLEEP) {
+    if (is_found_waiting(record)) {
         thread->seen_ns = (int64_t)record->time;
         thread->seen_kind = kind_of_wait(record);
         thread->seen_stack = current_stack(thread, record);

@@ -52,6 +52,8 @@ static void record(Recording *recording, Writer *writer, uint8_t flags, Script s
     Pace pace;
 
     timeline_init(&recording->timeline, writer, START_NS);
+    writer->observer = judge_take_row;
+    writer->observer_data = &recording->timeline.judge;
     tracer_init(&recording->tracer, writer, !(flags & FLAG_WATCH));
     recording->marks = (Marks){&recording->timeline};
 
@@ -65,6 +67,8 @@ static void record(Recording *recording, Writer *writer, uint8_t flags, Script s
     marks_read_pace(&recording->marks, (int64_t)script.time_ns, &pace);
     marks_finish(&recording->marks, (int64_t)script.time_ns, !(flags & FLAG_DETACHED), false);
     tracer_finish(&recording->tracer, !(flags & FLAG_DETACHED));
+    judge_catch_up(&recording->timeline.judge, INT64_MAX);
+    writer->observer = NULL;
     timeline_clear(&recording->timeline);
 
     /* A megabyte for each input is more than can be left. */

@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from engine import counted_frames
 from rig import BUILD, PATIENCE, SOURCE, children, launches, proc_status, stopped, until
 from runs import remembered
 from test_run import private_daemons
@@ -184,7 +185,7 @@ def test_the_counts_agree_with_the_reports(rig):
         lossy["frames"] + 60, lossy["lost_events"], 7]
 
     times = [float(row["frame_ms"]) / 1000 for report in (lossy, halted)
-             for row in rig.frames(report) if row["frame_ms"]]
+             for row in counted_frames(rig, report)]
     buckets = by("le", "frame_time_seconds_bucket", found)
     assert len(buckets) == 14 and buckets == {
         bound: sum(each <= float(bound) for each in times) for bound in buckets}

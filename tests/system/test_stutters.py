@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from engine import CHAINS, chain, links, planted, score, usual
-from rig import SOURCE, capture_of_frames, change, notes, stopped, until
+from rig import SOURCE, capture_of_frames, change, notes, stopped, until, with_mounts
 
 
 def play(rig, steps, api="egl", **options):
@@ -180,6 +180,13 @@ def test_the_rules_for_stutters_and_pauses(manual, times, stutters, pauses):
 def test_steady_slowness_gets_a_verdict(rig, steps, kind, thread):
     verdict = play(rig, steps)[1]["verdict"]
     assert (verdict["kind"], verdict["thread"]) == (kind, thread)
+
+
+def test_reading_that_never_has_to_wait_is_still_called_io(rig):
+    """A file in memory stands for the fastest of disks."""
+    program = rig.start(*with_mounts("mount -t tmpfs level /var/tmp"), "draw-egl", "open",
+                        *"blind period=0 work=0 plant=read stall=10 every=1 play=300".split())
+    assert rig.report(program.finish())["verdict"]["kind"] == "io"
 
 
 def test_waiting_for_the_display_at_a_refresh_rate_is_called_vsync(rig):

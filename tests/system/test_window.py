@@ -29,7 +29,7 @@ def test_each_empty_page_says_why(desktop, idle):
 
 def test_now_has_a_card_for_each_program(desktop, rig):
     open_window(desktop, rig)
-    program = rig.draw("glx", "name=<b>&game open pace=10000 frames=100000")
+    program = rig.draw_as("<b>&game", "open pace=10000 frames=100000")
     desktop.find("<b>&game", "label")
     desktop.find("Graph of frame times")
 
@@ -45,7 +45,7 @@ def test_now_has_a_card_for_each_program(desktop, rig):
 
 
 def test_a_refusal_is_shown_with_its_fix(desktop, rig):
-    rig.draw("glx", "name=cs2 open wait").reach_wait()
+    rig.draw_as("cs2", "open wait").reach_wait()
     open_window(desktop, rig)
     desktop.press("Record cs2")
     desktop.find(".*known to use Valve Anti-Cheat.*--force.*ANTI_CHEAT.*")
@@ -108,7 +108,7 @@ def test_import_delete_and_clear(desktop, rig):
     rig.cli("rm", "last")
     for api in ("glx", "vulkan"):
         rig.draw(api, "open frames=40").finish()
-    running = rig.draw("glx", "name=running open frames=40 wait").reach_wait()
+    running = rig.draw_as("running", "open frames=40 wait").reach_wait()
 
     open_window(desktop, rig, "--page", "captures")
     desktop.import_file(shared)
@@ -314,3 +314,13 @@ def test_a_frame_domain_has_its_slow_and_fast_frames_and_its_tasks(desktop, manu
     for choice, function in ("Slow frames", "find_paths"), ("Fast frames", "simulate"):
         desktop.press(choice)
         desktop.find(rf"\d+ samples; the hottest function is {function} .*")
+
+
+def test_a_capture_shows_its_freezes_its_hang_and_its_crash(desktop, rig):
+    program = rig.draw("glx", "open play=100 nap=1100 play=100 nap=1500 signal=11")
+    report = rig.report(program.finish(-11))
+    open_window(desktop, rig, report["id"])
+    desktop.find(r"The program hung. After frame 199 .* slept in await_server .* "
+                 r"Then it crashed with signal 11 \(SIGSEGV\).")
+    desktop.find("Without 1 freeze of .* s:")
+    assert f"{report['surfaces'][0]['without_freezes']['avg_fps']:.1f} fps" in desktop.texts()

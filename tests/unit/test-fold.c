@@ -16,6 +16,9 @@
 #define TICKS (600 * TICKS_PER_S)
 #define SMALL (1200 << 10)
 
+#define INPUT_STACK 1
+#define DRIVER_STACK 2
+
 #define ADD(...) writer_add(writer, &(Row){__VA_ARGS__})
 
 static void add_subjects(Writer *writer) {
@@ -23,6 +26,10 @@ static void add_subjects(Writer *writer) {
     ADD(TABLE_SURFACES, {2}, {"egl"});
     ADD(TABLE_SURFACES, {3}, {"vulkan"});
     ADD(TABLE_SURFACES, {4}, {"itt", "physics"});
+    ADD(TABLE_FUNCTIONS, {1}, {"XNextEvent", "libX11.so.6", "display"});
+    ADD(TABLE_FUNCTIONS, {2}, {"swap", "libGLX_mesa.so.0", "driver"});
+    ADD(TABLE_STACKS, {INPUT_STACK, 0, 1});
+    ADD(TABLE_STACKS, {DRIVER_STACK, 0, 2});
     ADD(TABLE_NAMES, {1}, {"load"});
     ADD(TABLE_NAMES, {2}, {"game"});
     ADD(TABLE_API_FUNCTIONS, {1, TICKS / 2, TICKS / 2, 9, 1}, {"launch", "opencl", "launch", "-"});
@@ -33,12 +40,30 @@ static void add_subjects(Writer *writer) {
     ADD(TABLE_TRANSFERS, {1, 1, 0}, {"to-device"});
 }
 
-/* Window 1 has a freeze, a long frame and gaps. Window 2 is closed early, and window 3 presents so
- * seldom that a gap is folded before the frame that it lies in. */
+static void add_wait(Writer *writer, int from_tick, int to_tick, int stack) {
+    int64_t start_ns = START_NS + from_tick * TICK_NS, end_ns = START_NS + to_tick * TICK_NS;
+
+    ADD(TABLE_WAITS, {1, start_ns, end_ns, end_ns, 0, stack}, {"poll"});
+    ADD(TABLE_STALLS, {start_ns, end_ns, 1});
+}
+
+/* It starts up, freezes, has a long frame, waits for input, and is hidden for 14 seconds. */
+static bool first_window_presents(int tick) {
+    return !(tick > 0 && tick < 100) && !(tick >= 5000 && tick <= 5100) &&
+           !(tick >= 7000 && tick <= 7020) && !(tick > 7500 && tick < 7700) &&
+           !(tick > 8050 && tick < 8750 && tick % TICKS_PER_S);
+}
+
+/* Window 1 has gaps too. Window 2 is closed early, and window 3 presents so seldom that a gap is
+ * folded before the frame that it lies in. Evidence comes a second after its frame. */
 static void add_frames(Writer *writer, int tick, int64_t now_ns) {
+    if (tick == 7650)
+        add_wait(writer, 7502, 7600, INPUT_STACK);
+    if (tick == 8150)
+        add_wait(writer, 8052, 8100, DRIVER_STACK);
     if (tick == 3100 || tick == 9000 || tick == 14000)
         ADD(TABLE_GAPS, {now_ns - 2 * TICK_NS, now_ns - TICK_NS / 2, 7}, {GAP_LOST});
-    if ((tick < 5000 || tick > 5100) && (tick < 7000 || tick > 7020))
+    if (first_window_presents(tick))
         ADD(TABLE_FRAMES, {1, now_ns + tick % 7 * NS_PER_MS, 1, -1, -1});
     if (tick < 400)
         ADD(TABLE_FRAMES, {2, now_ns, 1, -1, -1});
@@ -89,15 +114,20 @@ static void add_tick(Writer *writer, int tick) {
 static Capture record(uint64_t bytes_max) {
     CaptureInfo info = {.via = VIA_RUN, .start_ns = START_NS};
     Writer writer;
-    Folder folder = {&writer, START_NS, bytes_max};
+    _cleanup_(judge_clear) Judge judge = {};
+    Folder folder = {&writer, START_NS, bytes_max, &judge};
     Capture capture;
     Reason why;
 
     capture_id_generate(info.id);
     assert_int_equal(writer_open(&writer, ".", &info), 0);
+    writer.observer = judge_take_row;
+    writer.observer_data = &judge;
     add_subjects(&writer);
     for (int tick = 0; tick < TICKS; tick++) {
         add_tick(&writer, tick);
+        if (tick % TICKS_PER_S == 0)
+            judge_catch_up(&judge, START_NS + tick * TICK_NS);
         folder_make_room(&folder);
     }
     writer_commit(&writer);
@@ -155,6 +185,14 @@ static void the_figures_of_the_whole_run_are_the_same_after_folding(void **state
         expect_same(a, b, path);
     }
 
+    const cJSON *first = cJSON_GetArrayItem(cJSON_GetObjectItem(a, "surfaces"), 0);
+    const cJSON *second = cJSON_GetArrayItem(cJSON_GetObjectItem(b, "surfaces"), 0);
+    expect_same(first, second, "without_freezes.freezes");
+    expect_same(first, second, "without_freezes.seconds");
+    expect_same(first, second, "without_freezes.avg_fps");
+    assert_int_equal(cJSON_GetArraySize(cJSON_GetObjectItem(a, "pauses")), 3);
+    assert_int_equal(folded.series->folded_pauses.count, 3);
+
     /* The detail is the end of the run, with the numbers and the times that it has there. */
     for (size_t i = 0; i < whole.series_count; i++) {
         const Series *series = &folded.series[i];
@@ -173,6 +211,8 @@ static void each_minute_has_its_own_totals(void **state) {
     static const char *const rows[] = {
         "\n0,frames,2,egl,,400,399,7980.000000,20.000000,,,,,,,,\n",
         "\n1,freezes,1,glx,,1,1,2044.000000,2044.000000,,,,,,,,\n",
+        "\n0,startup,1,glx,,1,1,2002.000000,",
+        "\n2,idle,1,glx,,2,15,",
         "\n1,gaps,,,,1,,,,,,7,,,,,\n",
         "\n3,frames,1,glx,,3000,",
         "\n0,errors,,launch,CL_INVALID_VALUE,9,",
@@ -197,7 +237,7 @@ static void each_minute_has_its_own_totals(void **state) {
 static void a_limit_that_leaves_no_room_still_leaves_some_detail(void **state) {
     _cleanup_(capture_clear) Capture capture = record(1);
 
-    assert_int_equal(capture.head.frames, 30000 - 101 - 21 + 400 + 5 + 7500);
+    assert_int_equal(capture.head.frames, 30000 - 99 - 101 - 21 - 199 - 686 + 400 + 5 + 7500);
     assert_in_range(capture.series->count, 1000, 5000);
 }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* A library for the engine's plant `plugin`. Its functions have the symbols that compilers of C++
  * and Rust give theirs. With GENERATE set it runs generated code instead; if that is a user's id,
- * it names the code in a perf map that belongs to that user. */
+ * it names the code in a perf map that belongs to that user. With SLEEP set it sleeps, and under a
+ * driver's name it then stands for one that waits for the display. */
 #include <err.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -53,7 +54,10 @@ void plugin_stall(int64_t end_ns) {
     const char *owner = getenv("GENERATE");
     void (*generated)(void) = owner ? generate(owner) : NULL;
 
-    if (!generated)
+    if (getenv("SLEEP"))
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                        &(struct timespec){end_ns / NS_PER_S, end_ns % NS_PER_S}, NULL);
+    else if (!generated)
         in_rust(end_ns);
     while (generated && clock_ns(CLOCK_MONOTONIC) < end_ns)
         generated();

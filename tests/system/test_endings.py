@@ -1,0 +1,68 @@
+"""How a program ended, and whether it hung before that."""
+import signal
+
+import pytest
+
+from rig import change, until
+
+PLAY = "open play=100"
+
+
+def text_and_page(rig, report):
+    return rig.cli("report", report["path"]), rig.cli("report", report["path"], "--html", "-")
+
+
+@pytest.mark.parametrize("step, function", [
+    ("burn=3000", "rebuild_navmesh"), ("nap=1400", "await_server")])
+def test_a_hang_before_a_crash_has_its_function_and_stack(rig, step, function):
+    """The second ends before the watchdog would close its stall."""
+    report = rig.report(rig.draw("egl", f"{PLAY} {step} signal=11").finish(-signal.SIGSEGV))
+    hang = report["hang"]
+    assert report["exit"] == {"status": None, "signal": 11}
+    assert (hang["function"], hang["frame"], hang["stack"][-1]) == (function, 100, "_start")
+    assert hang["cause"] in (("cpu", "scheduling") if "burn" in step else ("sleep",))
+    assert hang["duration_ms"] >= int(step.partition("=")[2])
+    for text in text_and_page(rig, report):
+        assert "crashed with signal 11 (SIGSEGV)" in text and "Hang: " in text
+        assert "After frame 99 it drew nothing for " in text and function in text
+
+
+def test_a_hang_shows_while_it_lasts_and_sigterm_is_no_crash(rig):
+    program = rig.draw("egl", f"{PLAY} nap=600000")
+    until(lambda: [each for each in rig.reports(program.pid) if each["hang"]], "the hang")
+    program.terminate()
+    report = rig.report(program.finish(-signal.SIGTERM))
+    assert (report["hang"]["function"], report["exit"]["signal"]) == ("await_server", 15)
+    for text in text_and_page(rig, report):
+        assert "was ended by signal 15 (SIGTERM)" in text and "crashed" not in text
+
+
+def test_a_program_that_is_ended_while_it_waits_for_input_has_not_hung(rig):
+    program = rig.draw("glx", f"{PLAY} plant=input stall=600000 every=1 play=1")
+    until(lambda: [each for each in rig.reports(program.pid)
+                   if (each["after_last_frame_s"] or 0) > 1.5], "the silence")
+    program.terminate()
+    assert rig.report(program.finish(-signal.SIGTERM))["hang"] is None
+
+
+@pytest.mark.parametrize("steps, status", [("burn=1500", 0), ("exit=7", 7)])
+def test_an_exit_has_its_status_and_an_ordinary_shutdown_is_no_hang(rig, steps, status):
+    report = rig.report(rig.draw("egl", f"{PLAY} {steps}").finish(status))
+    assert (report["exit"], report["hang"]) == ({"status": status, "signal": None}, None)
+    assert f"  End         it exited with status {status}\n" in rig.cli("report", report["path"])
+
+
+def test_the_rules_for_a_hang(manual, runs):
+    last = "(SELECT max(time_ns) FROM frames)"
+    stop = f"INSERT INTO gaps VALUES ({last} + 1, {last} + 29500000000, 'stopped', NULL);"
+    closed = f"REPLACE INTO info VALUES ('closed_ns', {last} + 1000);"
+    for seconds, ending, script, hung in (
+            (0.9, {"exit_signal": 11}, "", False), (1.1, {"exit_signal": 11}, "", True),
+            (1.1, {"exit_signal": 9}, "", True), (1.1, {"exit_status": 1}, "", False),
+            (9, {"exit_status": 0}, "", False), (30, {"exit_signal": 11}, stop, False),
+            (30, {"exit_signal": 11}, closed, False)):
+        path = runs.add([10] * 200, script, **ending)
+        change(path, f"UPDATE info SET value = {last} + {round(seconds * 1e9)} "
+                     "WHERE key IN ('end_ns', 'exit_ns')")
+        assert bool(manual.json("report", path)["hang"]) == hung, (seconds, ending, script)
+        assert manual.json("report", path, "--to", 2.05)["hang"] is None
