@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
+#include "bpf/breakpoints.h"
 #include "bpf/damage.h"
 #include "bpf/devices.h"
 #include "bpf/marks.h"
@@ -45,7 +46,9 @@ static __always_inline bool before_present(Call *call) {
     Stalls *stalls = &slot->stalls;
     __u64 now = call->event.time;
 
-    __sync_fetch_and_add(&slot->presents, 1);
+    if (__sync_fetch_and_add(&slot->presents, 1) % PRESENTS_PER_BREAKPOINT_CHECK == 0)
+        check_breakpoints(call->cookie.slot,
+                          __sync_lock_test_and_set(&slot->breakpoints_checked_at, now));
     if (!slot->calls.draws)
         note_drawing(call);
     if (slot_only_counts(slot) && !is_steady(slot, now)) {

@@ -2,6 +2,7 @@
 /* Making a record of evidence about one thread, with or without a copy of its stack. */
 #pragma once
 
+#include "bpf/breakpoints.h"
 #include "bpf/stack-span.h"
 #include "bpf/stalls.h"
 
@@ -17,6 +18,7 @@ typedef struct Witness {
     Stalls *stalls;
     void *ring;
     __u32 index;
+    __u64 last_present;
     StackEvidence record;
 } Witness;
 
@@ -29,6 +31,7 @@ static __always_inline bool witness_init(Witness *witness, struct task_struct *t
     witness->task = task;
     witness->stalls = stalls;
     witness->index = index;
+    witness->last_present = slot->last_present;
     witness->ring = evidence_ring(index);
     if (!witness->ring || !slot->enabled || !stalls->serial || task->cred->uid.val != slot->uid ||
         task->cred->euid.val != slot->euid ||
@@ -92,6 +95,9 @@ static __always_inline bool witness_send_stack(Witness *witness, bool from_outsi
     StackSpan span = stack_span(task, from_outside, &witness->record);
     __u64 base = witness->record.base;
     struct bpf_dynptr space;
+
+    if (!from_outside)
+        check_breakpoints(witness->index, witness->last_present);
 
     /* A stall with a hole in it is of no use, but the beginning of one is. */
     if (witness->record.head.window && ring_is_above(witness, 7)) {

@@ -59,15 +59,13 @@ void gaps_conclude(Watch *watch) {
     const ProbeProgram *program = kernel_probe_program(watch->services->kernel);
     volatile Slot *slot = watch->lease.slot;
     int64_t orphaned_ns = (int64_t)slot->orphaned_at, now_ns = clock_ns(CLOCK_MONOTONIC);
-    uint64_t doubted_ns = slot->doubted_at;
 
     /* A survey may be placing its first. */
     ProbeKinds kinds = watch->probe_kinds | PROBES_FOR_FRAMES;
 
     if (orphaned_ns && probes_were_at_risk(program, kinds, orphaned_ns))
         __sync_bool_compare_and_swap(&slot->unwatched_since, 0, orphaned_ns);
-    if (doubted_ns > slot->last_present && slot->last_present)
-        __sync_bool_compare_and_swap(&slot->unwatched_since, 0, doubted_ns);
+    __sync_bool_compare_and_swap(&slot->unwatched_since, 0, slot->unprobed_since);
     gaps_end_unwatched(watch, now_ns);
 
     /* A device whose functions no survey has dealt with may have presented unseen. */

@@ -13,7 +13,7 @@
 #define SURVEY_PAUSE_US (100 * US_PER_MS)
 #define ALERT_NS NS_PER_S
 
-/* When frames stop for so long, the breakpoints are looked at, once. */
+/* When frames or calls stop for so long, the breakpoints are looked at, once. */
 #define CHECK_AFTER_NS (500 * NS_PER_MS)
 
 /* For the threads of a process that is ending to be gone. */
@@ -130,7 +130,7 @@ static void on_notices(void *data, unsigned notices) {
 
     if (notices & NOTICE_NEW_POINTERS)
         watch->pointers_wanted = true;
-    if (notices & (NOTICE_NEW_POINTERS | NOTICE_BREAKPOINT_DOUBTED))
+    if (notices & (NOTICE_NEW_POINTERS | NOTICE_BREAKPOINT_MISSING))
         raise_alert(watch);
     if (notices & NOTICE_CALLS)
         watch->survey_wanted = true;
@@ -284,13 +284,16 @@ static void release(Watch *watch) {
         job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
 
-/* A program that reads its code back in after discarding it causes no fault that would tell. The
- * recorder's report each second brings the watch here, so this needs no timer. */
+/* The kernel side misses the loss of a breakpoint where it takes no stacks. The recorder's report
+ * each second brings the watch here, so this needs no timer. */
 static void check_silence(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
+    int64_t active_ns = (int64_t)MAX(slot->last_present, slot->calls.paid_until);
+    uint64_t hits = slot->presents + slot->calls.hits;
 
-    if (time_in_capture(watch) - (int64_t)slot->last_present > CHECK_AFTER_NS &&
-        TAKE_AS(watch->presents_checked, slot->presents) != slot->presents)
+    if (watch->recording.started && active_ns &&
+        clock_ns(CLOCK_MONOTONIC) - active_ns > CHECK_AFTER_NS &&
+        TAKE_AS(watch->presents_checked, hits) != hits)
         watch->survey_wanted = true;
 }
 

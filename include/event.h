@@ -84,7 +84,7 @@ enum {
     NOTICE_LATE = 1 << 4,
     NOTICE_DEBUGGER = 1 << 5,
     NOTICE_CALLS = 1 << 6, /* Calls has changed */
-    NOTICE_BREAKPOINT_DOUBTED = 1 << 7,
+    NOTICE_BREAKPOINT_MISSING = 1 << 7,
 };
 
 /* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR, and
@@ -103,10 +103,9 @@ typedef struct CodeRange {
 
 #define BREAKPOINT_OPCODE 0xcc
 
-/* Where a probe's breakpoint is, and how many bytes of its mapping lie on either side. */
+/* Where a probe's breakpoint is, and the bytes that are there without it. */
 typedef struct Breakpoint {
-    __u64 address;
-    __u32 code_before, code_after;
+    __u64 address, original;
 } Breakpoint;
 
 #define BREAKPOINT_PAGES 32
@@ -159,9 +158,9 @@ typedef struct Slot {
     CodeRange gl_drivers[GL_DRIVER_RANGES];
 
     /* One for each page with probes, up to the first without an address. The kernel side sets the
-     * time when one seems to be gone, and the daemon clears it when it has looked. */
+     * times, and the daemon clears the first when it has put back what was missing. */
     Breakpoint breakpoints[BREAKPOINT_PAGES];
-    __u64 doubted_at;
+    __u64 unprobed_since, breakpoints_checked_at;
 
     /* A program makes a context or fetches a queue before it can present. If that was seen, and
      * the present probes were in by then, no frame was missed. The daemon marks the APIs whose

@@ -46,7 +46,6 @@ struct Survey {
     size_t file_count;
     Maps maps;                                    /* the last that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
-    int64_t checked_ns;                           /* when the breakpoints were last looked at */
     bool has_run, sought_devices, overflowed, holds_shims, tried_kernel, told_narrow;
     bool avoids_calls; /* its probes keep off `call` instructions; it stays as it is once one is
                           placed */

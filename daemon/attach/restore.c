@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Finds out whether the probes' breakpoints are still in the process, and puts back those that it
- * has discarded with their pages. bpf/faults.bpf.c watches them from one survey to the next. */
-#include <string.h>
-
+ * has discarded with their pages. bpf/breakpoints.h watches them from one survey to the next. */
 #include "daemon/attach/pass.h"
 
 #define PAGE_BYTES 4096
-
-/* Enough to tell the file's code from whatever has been mapped in its place since the last look. */
-#define COMPARED_BYTES 8
 
 /* One breakpoint that is in for each page that has any. */
 typedef struct Pages {
@@ -23,38 +18,36 @@ static const Mapping *find_home(const Survey *survey, const Probe *probe) {
     return NULL;
 }
 
-static uint64_t address_of(const Mapping *home, const Probe *probe) {
-    return home->start - home->offset + probe->offset;
-}
+/* Eight bytes tell the file's code from whatever has been mapped in its place since. */
+static BreakpointState look_at(const Pass *pass, const Probe *probe, const Mapping *home,
+                               Breakpoint *breakpoint) {
+    uint64_t loaded;
 
-BreakpointState breakpoint_look_at(const Pass *pass, const Probe *probe) {
-    const Mapping *home = find_home(pass->survey, probe);
-    uint8_t stored[COMPARED_BYTES], loaded[COMPARED_BYTES];
-    ssize_t size = home ? pread(probe->file, stored, sizeof(stored), (off_t)probe->offset) : 0;
-
-    if (size < 1)
+    if (!home ||
+        pread(probe->file, &breakpoint->original, sizeof(loaded), (off_t)probe->offset) < 1)
         return BREAKPOINT_OBSOLETE;
 
     /* EIO is for a library that has been unloaded. */
-    size = pread(pass->memory, loaded, size, (off_t)address_of(home, probe));
+    breakpoint->address = home->start - home->offset + probe->offset;
+    loaded = breakpoint->original;
+    ssize_t size = pread(pass->memory, &loaded, sizeof(loaded), (off_t)breakpoint->address);
     if (size < 1)
         return size < 0 && errno == EIO ? BREAKPOINT_OBSOLETE : BREAKPOINT_UNKNOWN;
-    if (loaded[0] == BREAKPOINT_OPCODE)
+    if ((uint8_t)loaded == BREAKPOINT_OPCODE)
         return BREAKPOINT_IN;
-    return memcmp(loaded, stored, size) == 0 ? BREAKPOINT_MISSING : BREAKPOINT_OBSOLETE;
+    return loaded == breakpoint->original ? BREAKPOINT_MISSING : BREAKPOINT_OBSOLETE;
 }
 
-static bool has_page_of(const Pages *pages, uint64_t address) {
-    FOREACH_ARRAY (breakpoint, pages->items, pages->count)
-        if (breakpoint->address / PAGE_BYTES == address / PAGE_BYTES)
-            return true;
-    return false;
+BreakpointState breakpoint_look_at(const Pass *pass, const Probe *probe) {
+    return look_at(pass, probe, find_home(pass->survey, probe), &(Breakpoint){});
 }
 
-static void add_page(Pages *pages, const Mapping *home, uint64_t address) {
-    if (pages->count < BREAKPOINT_PAGES && !has_page_of(pages, address))
-        pages->items[pages->count++] = (Breakpoint){address, MIN(address - home->start, UINT32_MAX),
-                                                    MIN(home->end - address, UINT32_MAX)};
+static void add_page(Pages *pages, Breakpoint breakpoint) {
+    FOREACH_ARRAY (other, pages->items, pages->count)
+        if (other->address / PAGE_BYTES == breakpoint.address / PAGE_BYTES)
+            return;
+    if (pages->count < BREAKPOINT_PAGES)
+        pages->items[pages->count++] = breakpoint;
 }
 
 /* The kernel sets no breakpoint in code that is writable. */
@@ -78,15 +71,16 @@ static BreakpointState restore_file(Pass *pass, Probes *probes, File *file, Page
         if (!home || probe->on_return)
             continue;
 
-        BreakpointState state = breakpoint_look_at(pass, probe);
+        Breakpoint breakpoint = {};
+        BreakpointState state = look_at(pass, probe, home, &breakpoint);
         if (state == BREAKPOINT_UNKNOWN)
             return state;
         if (state == BREAKPOINT_MISSING && count < COUNT_OF(missing)) {
             missing[count++] = probe->offset;
             is_writable |= home->writable;
         }
-        if (state != BREAKPOINT_OBSOLETE && (state == BREAKPOINT_IN || !home->writable))
-            add_page(pages, home, address_of(home, probe));
+        if (state == BREAKPOINT_IN || (state == BREAKPOINT_MISSING && !home->writable))
+            add_page(pages, breakpoint);
     }
     if (!count)
         return BREAKPOINT_IN;
@@ -109,8 +103,8 @@ void restore_breakpoints(Pass *pass) {
     if (!slot || pass->result->fatal.code)
         return;
 
-    uint64_t doubted_ns = slot->doubted_at, last_present_ns = slot->last_present;
-    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), noticed_ns = slot->unprobed_since;
+    uint64_t active_ns = slot->last_present ?: slot->calls.paid_until ?: now_ns;
     FOREACH_ARRAY (probes, sets, COUNT_OF(sets))
         FOREACH_ARRAY (file, survey->files, survey->file_count) {
             BreakpointState state = restore_file(pass, *probes, file, &pages);
@@ -118,20 +112,18 @@ void restore_breakpoints(Pass *pass) {
             were_missing |= state == BREAKPOINT_MISSING;
             unknown |= state == BREAKPOINT_UNKNOWN;
         }
-
-    if (were_missing && slot_has_begun(slot)) {
-        uint64_t since_ns = slot->doubted_at ?: last_present_ns ?: (uint64_t)survey->checked_ns;
-
-        __sync_bool_compare_and_swap(&slot->unwatched_since, 0, since_ns ?: (uint64_t)now_ns);
-        pass->result->restored_ns = clock_ns(CLOCK_MONOTONIC);
-    }
     if (unknown)
         return;
 
-    survey->checked_ns = now_ns;
     for (size_t i = 0; i < BREAKPOINT_PAGES; i++)
         slot->breakpoints[i] = pages.items[i];
+    if (were_missing && slot_has_begun(slot)) {
+        noticed_ns = slot->unprobed_since;
+        __sync_bool_compare_and_swap(&slot->unwatched_since, 0,
+                                     noticed_ns ?: MIN(active_ns, now_ns));
+        pass->result->restored_ns = clock_ns(CLOCK_MONOTONIC);
+    }
 
-    /* A doubt that has come meanwhile stays for the survey that it brings. */
-    __sync_bool_compare_and_swap(&slot->doubted_at, doubted_ns, 0);
+    /* What has been noticed since is left to the survey that it brings. */
+    __sync_bool_compare_and_swap(&slot->unprobed_since, noticed_ns, 0);
 }

@@ -48,18 +48,19 @@ def test_probes_come_back_after_a_program_has_discarded_its_code(idle, api, mult
     assert report["frames"] in (90, 91) and gap_kinds(report) == {"unwatched"}
 
 
-def test_a_program_that_ends_before_its_probes_are_back_has_a_gap_to_its_end(rig):
-    program = draw(rig, "glx", "open frames=40 wait drop-code frames=50").reach_wait()
-    rig.cli("list")
-    with stopped(rig.daemon.pid):
-        program.resume().finish()
-    report = rig.report(program)
-    assert report["frames"] == 40 and gap_kinds(report) == {"unwatched"}
+def test_frames_after_discarded_code_are_all_there_or_leave_a_gap(rig):
+    program = draw(rig, "glx", "open frames=100 drop-code pace=10000 frames=200")
+    report = rig.report(program.finish())
+    assert report["frames"] > 100
+    assert report["frames"] == 300 or gap_kinds(report) == {"unwatched"}
 
 
-def test_code_that_is_read_back_without_being_run_gets_its_probes_too(rig):
-    program = draw(rig, "glx", "open frames=40 reread-code wait frames=50").reach_wait()
-    until(lambda: "libGLX" in changed_code(program.pid), "the breakpoints")
+def test_the_loss_of_one_apis_probes_is_noticed_while_another_draws(rig):
+    steps = "splash=1 open frames=40 wait drop-code frames=5 splash=70 wait frames=50"
+    program = draw(rig, "egl", steps).reach_wait()
+    until(lambda: "libEGL" in changed_code(program.pid), "the probes")
+    program.step()
+    until(lambda: "libEGL" in changed_code(program.pid), "the breakpoints")
     rig.cli("list")
     report = rig.report(program.resume().finish())
-    assert report["frames"] == 90 and gap_kinds(report) == {"unwatched"}
+    assert dict(counts(report))["egl"] >= 90 and gap_kinds(report) == {"unwatched"}

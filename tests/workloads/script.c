@@ -13,7 +13,6 @@
  *   hook[=whole]   hook the present function, with libhook.so
  *   copy-code      replace the code of the present function's library with an anonymous copy
  *   drop-code      discard the pages of that code, so that they are read from the file again
- *   reread-code    the same, and read them back in at once
  *   times          print the time of each later present
  *   wait           print "waiting", and read a line
  *   repeat         go back to the last `wait`
@@ -237,14 +236,12 @@ static void copy_code(void) {
         err(1, "copy-code");
 }
 
-static void drop_code(bool reread) {
+static void drop_code(void) {
     size_t size;
     char *code = present_code(&size);
 
     if (madvise(code, size, MADV_DONTNEED) < 0)
         err(1, "drop-code");
-    for (size_t at = 0; reread && at < size; at += getpagesize())
-        (void)((volatile char *)code)[at];
 }
 
 static bool draw_step(Script *script, const char *name, const char *value, long number) {
@@ -273,8 +270,8 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
         CALL("libhook.so", hook_install, api_present_function(), value[0]);
     else if (!strcmp(name, "copy-code"))
         copy_code();
-    else if (!strcmp(name, "drop-code") || !strcmp(name, "reread-code"))
-        drop_code(name[0] == 'r');
+    else if (!strcmp(name, "drop-code"))
+        drop_code();
     else if (!strcmp(name, "times"))
         script->print_times = true;
     else if (!strcmp(name, "relay"))
