@@ -166,11 +166,12 @@ recording began while the capture before it was still being made.
 	Explain a reason code, or list them all.
 
 *doctor* [_pid_|_name_] [*--bundle* _file_] [*--with-names*]
-	Check the machine by trying, and then each step from that program to its
-	frames. Exit with 1 if a check fails. *--bundle* writes the checks, the system
-	report and your last log entries to _file_, or to standard output for *-*.
+	Check the machine by trying, whether the daemon sees every CPU, and then each
+	step from that program to its frames. Exit with 1 if a check fails. *--bundle*
+	writes the checks, the system report and your last log entries to _file_, or
+	to standard output for *-*.
 
-*about*
+*about* [*--with-names*]
 	Describe the system, its GPUs and their drivers.
 
 *metrics*
@@ -196,7 +197,8 @@ good capture in the file of *-o* as it is, and fail.
 
 # SHARING
 
-Pages, exports and the bundle are made to be passed on, so they leave out:
+Pages, exports, the bundle and the text of *about* are made to be passed on, so they
+leave out:
 
 - other programs: launchers, those that took the CPU, and in the bundle every program
   but the one that was checked;

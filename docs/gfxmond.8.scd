@@ -68,7 +68,7 @@ Watch=
 AllowRemoteFiles=no
 
 [Captures]
-# At this size a user's oldest captures are deleted, unless they are pinned.
+# At this size a user's oldest captures are deleted, unless pinned or named.
 # If that would make no room, none is, and recording stops within a megabyte or
 # a second. So it does once eight running captures have their full default size.
 MaxSizePerUser=4G

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cjson/cJSON.h>
-#include <stdio.h>
+#include <stdbool.h>
 
 /* The report that docs/about.md describes, for the caller to delete; NULL if memory runs out. Its
  * strings are escaped. It forks, and waits 10 s for each driver that hangs. */
@@ -12,5 +12,6 @@ cJSON *about_collect(void);
 /* What about_collect() gave, in words: [{title, is_list, rows: [{label, text, below: [text]}]}]. */
 cJSON *about_outline(const cJSON *about);
 
-/* The same as text. */
-void about_write(const cJSON *about, FILE *out);
+/* The same as text, for the caller to free; or NULL. People paste it into bug reports, so it has
+ * user names and homes only @with_names. */
+char *about_text(const cJSON *about, bool with_names);

@@ -2,6 +2,7 @@
 /* The report in words. */
 #include "agent/about/about.h"
 #include "agent/about/facts.h"
+#include "agent/about/redact.h"
 
 static const char *known(const cJSON *object, const char *key) {
     return json_is(object, key, "") ? "unknown" : json_string(object, key);
@@ -151,7 +152,7 @@ cJSON *about_outline(const cJSON *about) {
     return outline;
 }
 
-void about_write(const cJSON *about, FILE *out) {
+static void write_outline(const cJSON *about, FILE *out) {
     _cleanup_(cJSON_Deletep) cJSON *outline = about_outline(about);
 
     FOREACH_JSON (section, outline) {
@@ -166,4 +167,17 @@ void about_write(const cJSON *about, FILE *out) {
                 fprintf(out, "    %s\n", line->valuestring);
         }
     }
+}
+
+char *about_text(const cJSON *about, bool with_names) {
+    _cleanup_(freep) char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    if (!out)
+        return NULL;
+    write_outline(about, out);
+    if (fclose(out) != 0)
+        return NULL;
+    return with_names ? TAKE(text) : redact_people(text);
 }

@@ -303,3 +303,9 @@ void secrets_clear(Secrets *secrets) {
     free(secrets->items);
     *secrets = (Secrets){};
 }
+
+char *redact_people(const char *text) {
+    _cleanup_(secrets_clear) Secrets secrets = {};
+
+    return secrets_add_people(&secrets, geteuid()) < 0 ? NULL : redact(text, &secrets);
+}

@@ -34,3 +34,9 @@ void secrets_clear(Secrets *secrets);
  * are replaced as whole words; those of one or two letters only where they stand as a name does, as
  * in pi@box. "root" and "localhost" stay. */
 char *redact(const char *text, const Secrets *secrets);
+
+/* The same for one text, without the people of this machine. */
+char *redact_people(const char *text);
+
+/* What is said in place of the name of a program that took the CPU. */
+#define OTHER_PROGRAM "another program"

@@ -5,14 +5,14 @@
 #include "agent/export/json.h"
 
 int command_about(const Invocation *invocation, Reason *why) {
-    cJSON *about = about_collect();
+    _cleanup_(cJSON_Deletep) cJSON *about = about_collect();
 
-    if (!about)
+    if (about && invocation->json)
+        return json_write(TAKE(about), stdout, why);
+
+    _cleanup_(freep) char *text = about ? about_text(about, invocation->with_names) : NULL;
+    if (!text)
         return reason_out_of_memory(why);
-    if (invocation->json)
-        return json_write(about, stdout, why);
-
-    about_write(about, stdout);
-    cJSON_Delete(about);
+    fputs(text, stdout);
     return 0;
 }

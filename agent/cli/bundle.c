@@ -151,16 +151,15 @@ static void write_checks(const cJSON *original, FILE *out) {
 
 int bundle_write(const Bundle *bundle, FILE *out, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *about = about_collect();
+    _cleanup_(freep) char *system = about ? about_text(about, true) : NULL;
     _cleanup_(freep) char *text = NULL, *redacted = NULL;
     _cleanup_(secrets_clear) Secrets secrets = {};
     size_t size;
-    FILE *draft = about ? open_memstream(&text, &size) : NULL;
+    FILE *draft = system ? open_memstream(&text, &size) : NULL;
 
     if (!draft)
         return reason_out_of_memory(why);
-    fputs(BUNDLE_FIRST_LINE "\n", draft);
-    about_write(about, draft);
-    fputs("\n== gfxmon doctor\n\n", draft);
+    fprintf(draft, BUNDLE_FIRST_LINE "\n%s\n== gfxmon doctor\n\n", system);
     write_checks(bundle->checks, draft);
     fprintf(draft, "\n== gfxmon log, the last %d entries at most\n\n", BUNDLE_ENTRIES);
     write_log(bundle, draft);

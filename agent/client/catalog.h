@@ -45,6 +45,3 @@ void finder_clear(CaptureFinder *finder);
 
 /* The same for one word. It tells of a surprising choice on standard error. */
 int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);
-
-#include "daemon/common/capture-file.h"
-#define catalog_remove(path, is_listed, why) capture_file_delete(path)

@@ -91,5 +91,5 @@ void reader_hide_other_programs(Reader *reader) {
     memset(head->info.origin.launchers, 0, sizeof(head->info.origin.launchers));
     FOREACH_ARRAY (rival, evidence->rivals, evidence->rival_count)
         if (rival->name[0])
-            COPY_STRING(rival->name, "another program");
+            COPY_STRING(rival->name, OTHER_PROGRAM);
 }

@@ -20,5 +20,3 @@ int destination_check_place(const char *path, Reason *why);
 /* Fails unless all was written. */
 int destination_finish(Destination *destination, Reason *why);
 void destination_clear(Destination *destination);
-
-#define destination_open(destination, name, why) destination_create(destination, name, HTML_BEGINNING, why)

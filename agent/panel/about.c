@@ -59,14 +59,10 @@ static void ask(AboutPage *page) {
 }
 
 static void copy(AboutPage *page) {
-    _cleanup_(freep) char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    _cleanup_(freep) char *text = about_text(page->about, false);
 
-    if (!out)
+    if (!text)
         return;
-    about_write(page->about, out);
-    fclose(out);
     gdk_clipboard_set_text(gtk_widget_get_clipboard(page->sections), text);
     panel_tell(page->panel, "The report is in the clipboard");
 }

@@ -30,7 +30,7 @@ def problems(checks):
 
 def test_a_sound_machine_passes_every_check(rig):
     checks = doctor(rig, user="nobody")
-    assert list(checks) == MACHINE and problems(checks) == {}
+    assert list(checks) == [*MACHINE, "cpus"] and problems(checks) == {}
     assert [name for name in checks if checks[name]["status"] != "ok"] == ["tray"]
 
 

@@ -163,3 +163,11 @@ def test_no_bundle_has_the_path_of_a_program_that_is_left_alone(rig):
         text = rig.cli("doctor", *words, "--bundle", "-")
         assert "AUTO_OFF (auto) pid 77\n" in text
         assert [name for name in ("my-diary", "my-bank", "my-mail") if name in text] == []
+
+
+def test_the_system_report_has_no_home(fresh):
+    manifest = fresh.home() / "broken.json"
+    manifest.write_text("{")
+    env = {"VK_ICD_FILENAMES": str(manifest)}
+    assert "~/broken.json" in fresh.cli("about", env=env)
+    assert str(manifest) in fresh.cli("about", "--with-names", env=env)

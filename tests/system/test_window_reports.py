@@ -4,11 +4,12 @@ import re
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from desktop import await_gone, open_window
-from rig import note_codes, stopped, until
+from rig import change, note_codes, stopped, until
 from runs import SAMPLED, driver, wandering
 
 FORMATS = {"frames": "Frames", "mangohud": "MangoHud", "presentmon": "PresentMon",
@@ -217,6 +218,64 @@ def test_each_export_is_that_of_the_command_in_any_locale(desktop, manual, germa
     for name, title in FORMATS.items():
         export(desktop, f"Save {title}.*")
         await_file(manual, f"a_b-????-??-??-????[-.]{name}*", "last", "--format", name)
+
+
+def test_what_the_window_saves_has_names_only_if_asked(desktop, manual, runs):
+    for _ in range(2):
+        runs.keep([10] * 400, name="/media/impa/game")
+    open_window(desktop, manual, "last")
+    desktop.find("401 frames in .*")
+    page = manual.home() / "page.html"
+    export(desktop, "Save Report.*", page)
+    await_file(manual, page.name, "last", "--format", "html")
+    assert "impa" not in page.read_text()
+
+    desktop.await_focus("gfxmon")
+    desktop.keys("ctrl+s")
+    desktop.await_focus("Export")
+    desktop.tab_to("Keep user names.*")
+    desktop.keys("space")
+    desktop.press("Save Report.*")
+    save_as(desktop, page.with_name("named.html"))
+    await_file(manual, "named.html", "last", "--format", "html", "--with-names")
+    assert "impa" in page.with_name("named.html").read_text()
+
+
+def test_the_copy_for_a_bug_report_names_no_rival(desktop, manual):
+    report, _ = manual.profile(*"draw-glx open plant=scheduling stall=80 every=20 play=110".split())
+    change(report["path"], "UPDATE rivals SET name = 'my-diary'")
+    frame = next(each["frame"] for each in manual.json("report", "last")["stutters"]
+                 if each["rival"])
+    open_window(desktop, manual, "last")
+    desktop.tab_to("Graph of frame times")
+    for stutter in report["stutters"]:
+        desktop.keys("n")
+        if stutter["frame"] == frame:
+            break
+    desktop.find(f"Frame {frame} took .*while my-diary ran.*", "label")
+    desktop.press("Copy for a bug report")
+    until(lambda: "while another program ran" in desktop.run(
+        "xclip", "-o", "-selection", "clipboard", check=False), "the clipboard")
+
+
+def test_the_window_deletes_a_pinned_capture_knowingly_and_no_run_is_lost(desktop, manual, runs):
+    manual.cli("pin", runs.keep([10] * 40))
+    history = Path(manual.json("list")[0]["path"]).with_name("history.db")
+    history.write_text("damaged" * 100)
+    open_window(desktop, manual, "--page", "captures")
+
+    def delete():
+        desktop.press("Delete game")
+        desktop.find("Delete this pinned capture of game.", "label")
+        desktop.press("_?Delete( Delete)?")
+
+    delete()
+    dismiss(desktop, ".*HISTORY_UNUSABLE.*")
+    assert len(manual.json("list")) == 1
+    history.unlink()
+    delete()
+    until(lambda: manual.json("list") == [], "the deletion")
+    assert [run["frames"] for run in manual.json("history", "game")] == [41]
 
 
 def test_an_export_can_be_of_the_time_in_view(desktop, manual, runs):
