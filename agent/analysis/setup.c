@@ -169,7 +169,7 @@ static const char *find_rebuilt(const char *files, const char *others, bool *sha
 
 /* A capture may not know which of its drivers did the work, and then lists them all. So only the
  * files that both runs have count, if there are any. */
-static bool aspect_differs(const Setup *a, const Setup *b, Aspect aspect) {
+bool setup_differs(const Setup *a, const Setup *b, Aspect aspect) {
     bool share = false;
 
     if (aspect < ASPECTS_WITH_FILES && find_rebuilt(a->files[aspect], b->files[aspect], &share))
@@ -188,7 +188,7 @@ unsigned setup_differences(const Setup *a, const Setup *b) {
     unsigned differences = 0;
 
     for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
-        differences |= (unsigned)aspect_differs(a, b, aspect) << aspect;
+        differences |= (unsigned)setup_differs(a, b, aspect) << aspect;
     return differences;
 }
 
@@ -197,7 +197,7 @@ const char *setup_words(char out[ASPECT_WORDS_SIZE], const Setup *setup, const S
     const char *text = setup->texts[aspect];
 
     snprintf(out, ASPECT_WORDS_SIZE, "%s", text);
-    if (strcmp(text, other->texts[aspect]) != 0 || !aspect_differs(setup, other, aspect))
+    if (strcmp(text, other->texts[aspect]) != 0 || !setup_differs(setup, other, aspect))
         return out;
 
     const char *files = setup->files[aspect];

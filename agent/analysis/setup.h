@@ -42,7 +42,10 @@ void setup_describe(Setup *setup, const Summary *summary);
 /* Takes from @other the aspects that @setup does not know. */
 void setup_complete(Setup *setup, const Setup *other);
 
-/* A bit for each aspect that is known of both, and differs. */
+/* Whether @aspect is known of both, and differs. */
+bool setup_differs(const Setup *a, const Setup *b, Aspect aspect);
+
+/* A bit for each aspect that does. */
 unsigned setup_differences(const Setup *a, const Setup *b);
 
 /* Its text, with the file or the build that differs from @other's where the texts alone are equal.

@@ -15,14 +15,15 @@ static bool is_namesake(const PastRun *run, const PastRun *other) {
 
 static bool is_like(const PastRun *run, const PastRun *model) {
     const Estimate *estimate = &run->record.estimates[METRIC_AVERAGE];
-    unsigned differences = setup_differences(&run->record.setup, &model->record.setup);
+    const Setup *setup = &run->record.setup, *wanted = &model->record.setup;
 
     /* One Steam game or Flatpak can have several programs, such as a launcher. */
-    if (!is_namesake(run, model) && differences & 1U << ASPECT_BUILD)
+    if (!is_namesake(run, model) && setup_differs(setup, wanted, ASPECT_BUILD))
         return false;
     return !isnan(estimate->value) && estimate->count >= metric_infos[METRIC_AVERAGE].count_min &&
            !(run->record.figures[RUN_LOST_EVENTS] > 0) && !run->record.is_sampled &&
-           run->record.rule == model->record.rule && !(differences & ASPECTS_OF_KIND);
+           run->record.rule == model->record.rule && !setup_differs(setup, wanted, ASPECT_CPU) &&
+           !setup_differs(setup, wanted, ASPECT_WINDOW);
 }
 
 /* Runs that are like a model, from the latest back. */

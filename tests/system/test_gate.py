@@ -147,6 +147,13 @@ def test_a_start_up_may_differ_a_little_and_not_by_seconds(manual, runs):
     assert [judge(manual, first, other) for other in (like, slow)] == [(0, []), (3, ["wall-time"])]
 
 
+def test_more_idle_time_does_not_pass_though_the_figures_leave_it_out(manual):
+    busy, idle = (manual.profile("draw-glx", "open", "period=10000", *steps, "play=120")[0]["path"]
+                  for steps in ([], ["plant=input", "stall=400", "every=50"]))
+    result = manual.try_cli("compare", busy, idle, "--metric", "stutters", "--fail-if-slower", 20)
+    assert result.returncode == 1 and "B was idle for" in result.stderr
+
+
 def test_a_job_whose_launches_fail_or_that_waits_between_them_fails(manual):
     def record(*steps):
         return manual.profile("compute-opencl", "open", *steps)[0]["path"]
