@@ -58,11 +58,14 @@ class Guest:
         assert "return" in answer, answer
         return answer["return"]
 
-    def attempt(self, script, user=None, data=b""):
-        """A user's script has a login of its own, which ends with it."""
-        words = ["sh", "-c", script]
-        if user:
-            words = ["runuser", "--login", user, "-c", f"export {ENVIRONMENT}; {script}"]
+    def attempt(self, script, user=None, data=b"", login=False):
+        """A login, which ends with the script, takes seconds under emulation."""
+        words = ["sh", "-c", f"cd; export {ENVIRONMENT}; {script}" if user else script]
+        if login:
+            words = ["runuser", "--login", user, *words[1:]]
+        elif user:
+            words = ["setpriv", "--reuid", user, "--regid", user, "--init-groups", "--reset-env",
+                     *words]
         pid = self.ask("guest-exec", path="/usr/bin/env", arg=["PATH=/usr/sbin:/usr/bin", *words],
                        **{"capture-output": True, "input-data": base64.b64encode(
                            data or b"\n").decode()})["pid"]
@@ -76,8 +79,8 @@ class Guest:
             base64.b64decode(status.get(stream, "")).decode(errors="replace")
             for stream in ("out-data", "err-data")))
 
-    def run(self, script, user=None, data=b""):
-        result = self.attempt(script, user, data)
+    def run(self, script, user=None, data=b"", login=False):
+        result = self.attempt(script, user, data, login)
         assert result.returncode == 0, result
         return result.stdout
 

@@ -43,7 +43,8 @@ class Job:
         self.guest = guest
         self.directory = guest.run("mktemp -d", "player").strip()
         self.pid = int(guest.run(f"cd {self.directory} && mkfifo in && "
-                                 f"{{ nohup {command} <> in > out 2>&1 & echo $!; }}", "player"))
+                                 f"{{ nohup {command} <> in > out 2>&1 & echo $!; }}", "player",
+                                 login=True))
         self.waits = 0
 
     def reach_wait(self):

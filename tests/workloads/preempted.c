@@ -1,21 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* preempted FRAMES: two threads present to a surface each, and are meant to share one CPU. One
- * presents without pause, so it is often inside the probe when the other wakes and preempts it.
- * That one presents FRAMES times. Before they begin, it prints "waiting" and reads a line, and at
- * the end it prints how often the first has presented. */
+/* preempted ROUNDS: two threads present to a surface each, and are meant to share one CPU. In each
+ * round the main thread presents 30 frames, and is often inside the probe when the other one
+ * wakes, preempts it and presents one frame. Before they begin, it prints "waiting" and reads a
+ * line. */
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <err.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define NAP_US 2000
+#define NAP_US 100
+#define BURST 30
 
 static EGLDisplay display;
 static EGLConfig config;
-static _Atomic long frames_left;
+static long rounds;
+static sem_t round_begun, round_over;
 
 static EGLSurface open_surface(void) {
     const EGLint size[] = {EGL_WIDTH, 16, EGL_HEIGHT, 16, EGL_NONE};
@@ -33,9 +36,11 @@ static void *interrupt(void *data) {
     /* With this priority, each wake-up preempts at once. */
     if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){1}) != 0)
         errx(1, "real-time priority is not allowed");
-    for (; frames_left > 0; frames_left--) {
+    for (long round = 0; round < rounds; round++) {
+        sem_wait(&round_begun);
         usleep(NAP_US);
         eglSwapBuffers(display, surface);
+        sem_post(&round_over);
     }
     return NULL;
 }
@@ -43,12 +48,13 @@ static void *interrupt(void *data) {
 int main(int argc, char **argv) {
     const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_NONE};
     pthread_t thread;
-    long frames = 0;
     EGLint count;
 
     if (argc != 2)
-        errx(2, "usage: preempted FRAMES");
-    frames_left = strtol(argv[1], NULL, 10);
+        errx(2, "usage: preempted ROUNDS");
+    rounds = strtol(argv[1], NULL, 10);
+    sem_init(&round_begun, 0, 0);
+    sem_init(&round_over, 0, 0);
     display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
     if (!eglInitialize(display, NULL, NULL) ||
         !eglChooseConfig(display, wanted, &config, 1, &count) || count == 0)
@@ -60,9 +66,12 @@ int main(int argc, char **argv) {
     getchar();
     if (pthread_create(&thread, NULL, interrupt, NULL) != 0)
         errx(1, "no thread");
-    for (; frames_left > 0; frames++)
-        eglSwapBuffers(display, surface);
+    for (long round = 0; round < rounds; round++) {
+        sem_post(&round_begun);
+        for (int frame = 0; frame < BURST; frame++)
+            eglSwapBuffers(display, surface);
+        sem_wait(&round_over);
+    }
     pthread_join(thread, NULL);
-    printf("%ld\n", frames);
     return 0;
 }
