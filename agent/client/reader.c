@@ -64,7 +64,8 @@ void reader_text(Reader *reader, int column, char *out, size_t size) {
 
     /* It is cut only afterwards, because half a name would not be recognised. */
     _cleanup_(freep) char *text = reader_copy_whole_text(reader, column);
-    text_escape(out, size, text ?: "");
+    if (snprintf(out, size, "%s", text ?: "") >= (int)size)
+        text_escape(out, size, text ?: "");
 }
 
 char *reader_copy_text(Reader *reader, int column) {

@@ -2,13 +2,23 @@
 #include "agent/client/removal.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include "agent/history/history.h"
 #include "daemon/common/capture-file.h"
 
+/* Root must not make a history in another user's directory, where that user could not write to it.
+ */
+static bool is_among_own(const char *path) {
+    struct stat st;
+
+    return places_contain(path) && fnmatch("*" CAPTURE_SUFFIX, path, 0) == 0 &&
+           lstat(path, &st) == 0 && st.st_uid == geteuid();
+}
+
 int removal_prepare(CaptureRemoval *removal, const char *path, unsigned flags, Reason *why) {
     const CaptureHead *head = &removal->head;
-    bool is_listed = places_contain(path) && fnmatch("*" CAPTURE_SUFFIX, path, 0) == 0;
+    bool is_listed = is_among_own(path);
     char whole_path[PATH_MAX];
 
     *removal = (CaptureRemoval){};

@@ -80,6 +80,14 @@ def test_rm_fails_unless_the_history_takes_the_run(manual, runs):
     assert first.stem in [run["id"] for run in manual.json("history", "game")]
 
 
+def test_root_leaves_no_history_of_its_own_among_a_users_captures(manual, runs):
+    file = runs.add(FRAMES)
+    file.chmod(0o644)
+    path = Path(manual.json("import", file, user="nobody")["path"])
+    manual.cli("rm", path)
+    assert list(path.parent.iterdir()) == []
+
+
 def test_last_is_what_was_imported_last_however_old_it_is(manual, runs):
     own, older, old = record(manual), runs.add(FRAMES, run="abc"), runs.add(FRAMES * 2, run="abc")
     log = manual.home() / "game.csv"
