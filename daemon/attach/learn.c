@@ -3,6 +3,26 @@
 
 #include "daemon/attach/pass.h"
 
+/* Whether the file's table of names has the EGL driver's function @name, or any for NULL. */
+static bool lists(const File *file, const char *name) {
+    FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count) {
+        const Function *function = function_at(site->function);
+
+        if (function->role == ROLE_PRESENT_VENDOR && (!name || strcmp(function->name, name) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* A stub needs no probe if it can only lead to its own vendor's function, which has one. */
+static bool stub_is_covered(const Survey *survey, const File *home, const char *name) {
+    FOREACH_ARRAY (file, survey->files, survey->file_count)
+        if (file != home && file->libraries & LIBRARY_EGL_VENDOR &&
+            (lists(file, name) || !lists(file, NULL)))
+            return false;
+    return lists(home, name);
+}
+
 /* @site is an address that the process's memory gave, so only the file there is believed. */
 static void learn_site(Pass *pass, Site site) {
     const Function *function = function_at(site.function);
@@ -15,7 +35,8 @@ static void learn_site(Pass *pass, Site site) {
     if (home && !home->inode && needed)
         reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
                    "%s is generated code, in no file", function->name);
-    if (!file)
+    if (!file || (function->role == ROLE_PRESENT_STUB &&
+                  stub_is_covered(pass->survey, file, function->name)))
         return;
 
     site.entry += home->offset - home->start;
@@ -49,20 +70,12 @@ static bool wants_calls(const Survey *survey) {
     return !survey->slot || !survey->slot->calls.draws;
 }
 
-static bool has_role(const Sites *sites, Role role) {
-    FOREACH_ARRAY (site, sites->items, sites->count)
-        if (function_at(site->function)->role == role)
-            return true;
-    return false;
-}
-
 /* A table of names may lead to a stub that is not the one in use, and no further: NVIDIA's does. */
 static bool egl_tables_suffice(const Survey *survey) {
     unsigned vendors = 0;
 
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (file->libraries & LIBRARY_EGL_VENDOR &&
-            (vendors++ || !has_role(&file->known.sites, ROLE_PRESENT_VENDOR)))
+        if (file->libraries & LIBRARY_EGL_VENDOR && (vendors++ || !lists(file, NULL)))
             return false;
     return true;
 }

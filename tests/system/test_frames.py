@@ -139,6 +139,13 @@ def test_damage_through_another_vendors_stub_counts_once(rig, variant):
     assert_whole(rig.report(second), ("egl", 50))
 
 
+def test_a_stub_that_leads_to_its_own_vendor_alone_makes_no_capture_late(rig):
+    program = rig.draw("egl", "open damage=EXT frames=20 wait frames=20",
+                       env=egl_vendors(rig, mesa_first=True)).reach_wait()
+    rig.cli("list")
+    assert_whole(rig.report(program.resume().finish()), ("egl", 40))
+
+
 @pytest.mark.parametrize("mesa_first", [False, True])
 def test_with_two_vendors_the_ways_to_present_may_take_turns(rig, mesa_first):
     turn = "damage=KHR frames=1 damage=EXT frames=2 "
