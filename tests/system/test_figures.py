@@ -1,5 +1,4 @@
 """Which frames count in the figures, and the figures without freezes."""
-import json
 import re
 import shutil
 import statistics
@@ -112,7 +111,7 @@ def test_only_evidence_makes_a_frame_idle(manual, runs):
 def assert_one_rule(rig, report):
     """The metrics and the history count the frames that the report does."""
     times = [float(row["frame_ms"]) for row in counted_frames(rig, report)]
-    samples = {sample["name"]: sample["value"] for family in json.loads(rig.cli("metrics", "--json"))
+    samples = {sample["name"]: sample["value"] for family in rig.json("metrics")
                for sample in family["samples"]}
     assert report["surfaces"][0]["avg_fps"] == rate(times)
     assert samples["gfxmon_frame_time_seconds_count"] == len(times)
