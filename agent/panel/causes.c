@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/causes.h"
 
+#include "agent/about/redact.h"
 #include "agent/export/causes.h"
 #include "agent/export/facts.h"
 #include "daemon/common/clock.h"
@@ -68,9 +69,11 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
     }
 }
 
-/* Takes @text, and has a button that copies it with the stacks. @hitch and @button may be NULL. */
-static GtkWidget *card_new(GString *text, const Capture *capture, const Hitch *hitch,
-                           GtkWidget *button) {
+/* Takes both texts: it shows @text, and has a button that copies @shared with the stacks. @hitch
+ * and
+ * @button may be NULL. */
+static GtkWidget *card_new(GString *text, GString *shared, const Capture *capture,
+                           const Hitch *hitch, GtkWidget *button) {
     GtkWidget *copy =
         icon_button_new("edit-copy-symbolic", "Copy for a bug report", copy_text, NULL);
     GtkWidget *row = row_of(0, paragraph_new("", "%s", text->str), copy);
@@ -79,33 +82,49 @@ static GtkWidget *card_new(GString *text, const Capture *capture, const Hitch *h
     if (button)
         gtk_box_append(GTK_BOX(row), button);
     if (hitch)
-        add_stacks(card, text, &capture->evidence, &hitch->blame.chain);
-    g_object_set_data_full(G_OBJECT(copy), "text", g_string_free(text, false), g_free);
+        add_stacks(card, shared, &capture->evidence, &hitch->blame.chain);
+    g_object_set_data_full(G_OBJECT(copy), "text", redact_people(shared->str) ?: strdup(""), free);
+    g_string_free(text, true);
+    g_string_free(shared, true);
     return styled(card, "card padded");
 }
 
-GtkWidget *ending_card_new(const Summary *summary) {
-    const ProgramExit *exit = &summary->capture->head.exit;
-    char words[SENTENCE_SIZE];
-
-    if (!summary->hang && !exit_is_failure(exit))
-        return NULL;
-
-    GString *text = g_string_new("");
-    if (summary->hang) {
-        words_for_hang(words, summary->capture, summary->hang);
-        g_string_printf(text, "The program hung. %s.", words);
-    }
-    words_for_exit(words, exit);
-    if (words[0])
-        g_string_append_printf(text, summary->hang ? " Then it %s." : "The program %s.", words);
-    return card_new(text, summary->capture, summary->hang, NULL);
+/* A bug report does not say what else its writer was running. @hitch may be NULL. */
+static const Hitch *without_rival(Hitch *copy, const Hitch *hitch) {
+    if (!hitch || !hitch->blame.rival || !hitch->blame.rival[0])
+        return hitch;
+    *copy = *hitch;
+    copy->blame.rival = OTHER_PROGRAM;
+    return copy;
 }
 
-GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
-                          void *dismiss, void *data) {
-    const Present *present = &surface->series->presents[frame];
-    const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
+static GString *describe_ending(const Capture *capture, const Hitch *hang) {
+    GString *text = g_string_new("");
+    char words[SENTENCE_SIZE];
+
+    if (hang) {
+        words_for_hang(words, capture, hang);
+        g_string_printf(text, "The program hung. %s.", words);
+    }
+    words_for_exit(words, &capture->head.exit);
+    if (words[0])
+        g_string_append_printf(text, hang ? " Then it %s." : "The program %s.", words);
+    return text;
+}
+
+GtkWidget *ending_card_new(const Summary *summary) {
+    const Capture *capture = summary->capture;
+    const Hitch *hang = summary->hang;
+
+    if (!hang && !exit_is_failure(&capture->head.exit))
+        return NULL;
+    return card_new(describe_ending(capture, hang),
+                    describe_ending(capture, without_rival(&(Hitch){}, hang)), capture, hang, NULL);
+}
+
+static GString *describe_frame(const Capture *capture, const Series *series, size_t frame,
+                               const Hitch *hitch) {
+    const Present *present = &series->presents[frame];
     GString *text = g_string_new("");
     char sentence[SENTENCE_SIZE];
 
@@ -113,13 +132,21 @@ GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface,
         words_for_hitch(sentence, capture, hitch);
     else
         FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours",
-               surface->series->skipped + frame,
-               (double)(present->time_ns - present->start_ns) / NS_PER_MS);
+               series->skipped + frame, (double)(present->time_ns - present->start_ns) / NS_PER_MS);
     g_string_printf(text, "%s.", sentence);
     if (hitch && hitch->kind != HITCH_STUTTER) {
         words_for_pause(sentence, capture, hitch);
         g_string_append_printf(text, " This counts as a pause: %s.", sentence);
     }
-    return card_new(text, capture, hitch,
-                    icon_button_new("window-close-symbolic", "Select no frame", dismiss, data));
+    return text;
+}
+
+GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
+                          void *dismiss, void *data) {
+    const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
+
+    return card_new(
+        describe_frame(capture, surface->series, frame, hitch),
+        describe_frame(capture, surface->series, frame, without_rival(&(Hitch){}, hitch)), capture,
+        hitch, icon_button_new("window-close-symbolic", "Select no frame", dismiss, data));
 }
