@@ -268,7 +268,7 @@ def test_auto_detect_keeps_no_capture_under_30_frames(rig):
     assert "NEVER_PRESENTS" in rig.codes(none.pid)
     assert "CAPTURE_DISCARDED" in rig.codes(few.pid)
     assert [path.suffix for path in (rig.state / "captures/0").iterdir()
-            if path.stem != "history"] == [".gfxmon"]
+            if path.stem not in ("history", "last-missing")] == [".gfxmon"]
 
 
 class TestWithoutMultiLinks:
