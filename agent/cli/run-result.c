@@ -6,6 +6,7 @@
 #include "agent/client/catalog.h"
 #include "agent/client/collector.h"
 #include "agent/client/private-daemon.h"
+#include "daemon/common/arrivals.h"
 #include "include/itt.h"
 
 /* Its first mark would have loaded the collector, and the daemon would have noticed that. */
@@ -50,10 +51,12 @@ int run_result_show(Launch *launch, const Child *child, const Output *output, bo
         return -ECANCELED;
 
     const CaptureHead *best = catalog_best_of_run(&catalog, launch->info.run);
-    if (best)
+    if (best) {
         COPY_STRING(path, best->path);
-    else if (make_empty_capture(launch, child, path, why) < 0)
+    } else if (make_empty_capture(launch, child, path, why) < 0) {
+        missing_capture_note(launch->directory, &launch->info, clock_ns(CLOCK_REALTIME), why->code);
         return -ECANCELED;
+    }
 
     /* Standard output is the program's, unless data was asked for. */
     if (output_report(output, path, launch->status != 0, json, json ? stdout : stderr, why) < 0)

@@ -154,6 +154,11 @@ def test_last_does_not_pass_over_a_capture_for_which_the_disk_had_no_room(idle):
     inside = ["nsenter", "--mount", "--target", idle.daemon.pid]
     assert "UNWRITABLE" in idle.refusal("LAST_CAPTURE_MISSING", "report", "last", prefix=inside)
 
+    note = Path(f"/proc/{idle.daemon.pid}/root{captures}/0/last-missing")
+    note.unlink()
+    idle.refusal("CAPTURE_UNWRITABLE", "run", "true", prefix=inside)
+    idle.refusal("LAST_CAPTURE_MISSING", "report", "last", prefix=inside)
+
 
 @pytest.fixture
 def writers(manual):
