@@ -140,11 +140,12 @@ def test_a_comparison_says_what_the_command_says(desktop, manual, runs, german):
 
 
 def test_a_sampled_log_is_flagged_in_a_comparison_and_in_the_history(desktop, manual, runs):
+    manual.cli("history", "--forget")
     named_run(runs, "whole", [10] * 200)
     named_run(runs, "sampled", [50] * 200, SAMPLED)
     open_window(desktop, manual, "--page", "captures")
-    tick(desktop, "whole")
     tick(desktop, "sampled")
+    tick(desktop, "whole")
     desktop.keys("alt+p")
     desktop.find("B is a sampled log .*")
     desktop.keys("alt+Left", "ctrl+3")
@@ -243,16 +244,13 @@ def test_what_the_window_saves_has_names_only_if_asked(desktop, manual, runs):
 
 def test_the_copy_for_a_bug_report_names_no_rival(desktop, manual):
     report, _ = manual.profile(*"draw-glx open plant=scheduling stall=80 every=20 play=110".split())
-    change(report["path"], "UPDATE rivals SET name = 'my-diary'")
-    frame = next(each["frame"] for each in manual.json("report", "last")["stutters"]
-                 if each["rival"])
+    change(report["path"], "DELETE FROM rivals;"
+           "INSERT INTO rivals SELECT time_ns - 1, 'my-diary' FROM frames")
+    frame = next(group["worst_frame"] for group in report["stutter_groups"]
+                 if group["cause"] == "scheduling")
     open_window(desktop, manual, "last")
-    desktop.tab_to("Graph of frame times")
-    for stutter in report["stutters"]:
-        desktop.keys("n")
-        if stutter["frame"] == frame:
-            break
-    desktop.find(f"Frame {frame} took .*while my-diary ran.*", "label")
+    desktop.press(f"Show frame {frame}")
+    desktop.find(f"Frame {frame} took .*while my-diary ran.*[.]", "label")
     desktop.press("Copy for a bug report")
     until(lambda: "while another program ran" in desktop.run(
         "xclip", "-o", "-selection", "clipboard", check=False), "the clipboard")
