@@ -9,8 +9,9 @@
 /* A program that starts or ends is unreadable for a moment. */
 #define BLIND_SECONDS 3
 
-/* Each reading of a sensor puts off the GPU's sleep, which comes after some idle seconds. */
-#define IDLE_SENSOR_SECONDS 15
+/* Each reading of a sensor, of xe's fdinfo or of NVML can put off the GPU's sleep, which comes
+ * after some idle seconds. */
+#define IDLE_SECONDS 15
 
 /* To write fdinfo, some drivers lock each of the program's buffers or all of them at once, which a
  * submission then waits for. Where that keeps taking so much CPU time, auto-detect seldom asks. */
@@ -111,12 +112,25 @@ static bool is_nvidia(const Gpu *gpu) {
     return strcmp(gpu->device.driver, "nvidia") == 0;
 }
 
+/* How many seconds auto-detect lets pass until it reads load and memory again. */
+static unsigned choose_pause(Gpu *gpu, const Reading *reading, int64_t cost_ns) {
+    bool idle = !reading->values[FIGURE_LOAD] && !reading->values[FIGURE_DEVICE_LOAD];
+
+    gpu->idle_readings = idle ? gpu->idle_readings + 1 : 0;
+    gpu->costly_readings = cost_ns > COSTLY_NS ? gpu->costly_readings + 1 : 0;
+    if (gpu->costly_readings >= COSTLY_READINGS)
+        return COSTLY_SECONDS;
+    return gpu->idle_readings >= IDLE_SECONDS ? IDLE_SECONDS : 0;
+}
+
 /* Reads load and memory. Gives what may be the reason if @reading stays without them, or NULL. */
 static const char *read_use(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
     const char *problem = "its driver does not tell them";
 
-    if (gpu->use_due && --gpu->use_due)
+    if (gpu->use_due && --gpu->use_due) {
+        gpu->skipped++;
         return NULL;
+    }
 
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (is_nvidia(gpu))
@@ -125,10 +139,8 @@ static const char *read_use(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *rea
     else
         read_clients(meter, gpu, now_ns, reading);
 
-    bool costly = !meter->profile && clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns > COSTLY_NS;
-    gpu->costly_readings = costly ? gpu->costly_readings + 1 : 0;
-    if (gpu->costly_readings >= COSTLY_READINGS)
-        gpu->use_due = COSTLY_SECONDS;
+    if (!meter->profile)
+        gpu->use_due = choose_pause(gpu, reading, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
     return problem;
 }
 
@@ -140,7 +152,7 @@ static void read_sysfs(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *re
 
     if (rocm || reading->values[FIGURE_LOAD] || !gpu->sensors_due) {
         sensors_read(&gpu->sensors, now_ns, reading);
-        gpu->sensors_due = IDLE_SENSOR_SECONDS;
+        gpu->sensors_due = IDLE_SECONDS;
     }
     gpu->sensors_due--;
 }
@@ -153,6 +165,7 @@ static const char *read_gpu(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *rea
     if (!open || device_is_asleep(&gpu->device)) {
         clients_clear(&gpu->clients);
         gpu->nvml.sampled = false;
+        gpu->use_due = gpu->skipped = gpu->idle_readings = 0;
         if (open && gpu->has_shown_load)
             reading_add(reading, FIGURE_LOAD, 0);
         return NULL;
@@ -164,6 +177,18 @@ static const char *read_gpu(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *rea
     return problem;
 }
 
+/* A load from fdinfo is the mean since the last reading. So it stands for the seconds that were
+ * skipped too, or else the capture's average would lean towards those that were not. */
+static void send_skipped_loads(Gpu *gpu, const Reading *reading, int64_t now_ns, Outbox *outbox) {
+    Reading load = {};
+
+    if (!reading->known[FIGURE_LOAD])
+        return;
+    reading_add(&load, FIGURE_LOAD, reading->values[FIGURE_LOAD]);
+    for (; gpu->skipped; gpu->skipped--)
+        reading_send(&load, gpu->device.name, now_ns, outbox);
+}
+
 /* Says once why a capture of auto-detect has fewer figures or readings than a profile. */
 static void note_restraint(Meter *meter, const Gpu *gpu, Outbox *outbox) {
     Reason why;
@@ -173,7 +198,7 @@ static void note_restraint(Meter *meter, const Gpu *gpu, Outbox *outbox) {
     if (is_nvidia(gpu))
         reason_write(&why, REASON_GPU_PARTLY_READ, 0,
                      "on NVIDIA, it reads only the whole GPU's load and memory");
-    else if (gpu->use_due)
+    else if (gpu->costly_readings >= COSTLY_READINGS)
         reason_write(&why, REASON_GPU_PARTLY_READ, 0,
                      "%s is slow to tell load and memory, and is asked only every %d seconds",
                      gpu->device.name, COSTLY_SECONDS);
@@ -200,6 +225,7 @@ void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
         const char *problem = read_gpu(meter, gpu, now_ns, &reading);
 
         reading_send(&reading, gpu->device.name, now_ns, outbox);
+        send_skipped_loads(gpu, &reading, now_ns, outbox);
         gpu->has_shown_use |= reading_shows_use(&reading);
         gpu->has_shown_load |= reading.known[FIGURE_LOAD];
         meter->has_seen_work |= reading.values[FIGURE_LOAD] > 0;

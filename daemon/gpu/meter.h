@@ -16,8 +16,9 @@ typedef struct Gpu {
     Sensors sensors;
     NvmlGpu nvml;
     bool has_shown_use, has_shown_load;
-    unsigned sensors_due, use_due; /* in so many seconds */
-    unsigned costly_readings;      /* in a row */
+    unsigned sensors_due, use_due;           /* in so many seconds */
+    unsigned costly_readings, idle_readings; /* in a row */
+    unsigned skipped;                        /* seconds since its use was last read */
 } Gpu;
 
 /* Where a node leads. */

@@ -6,8 +6,8 @@
 #define ENTRIES_MAX 1024
 
 /* A program opens every GPU, and then makes a context on those that it uses. After so many seconds
- * without a sign of use, a GPU is asked only once in as many, so that it can fall asleep. */
-#define UNUSED_SECONDS 15
+ * without one, a GPU is asked only once in as many, so that it can fall asleep. */
+#define UNLISTED_SECONDS 15
 
 typedef enum Listing {
     LISTING_FAILED,
@@ -116,10 +116,9 @@ static void read_sensors(const Nvml *nvml, NvmlDevice *device, Reading *reading)
         reading_add(reading, FIGURE_TEMPERATURE, (int64_t)value * 1000);
 }
 
-static const char *note_unused(const Nvml *nvml, NvmlGpu *gpu) {
+static const char *note_unlisted(NvmlGpu *gpu) {
     gpu->sampled = false;
-    return ++gpu->unused > UNUSED_SECONDS && nvml->profile ? "NVML does not list the program"
-                                                           : NULL;
+    return ++gpu->unlisted > UNLISTED_SECONDS ? "NVML does not list the program" : NULL;
 }
 
 const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, Reading *reading) {
@@ -131,20 +130,19 @@ const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, 
         gpu->device = NULL;
         return "NVML cannot open it";
     }
-    if (gpu->unused > UNUSED_SECONDS && gpu->unused % UNUSED_SECONDS)
-        return note_unused(nvml, gpu);
+    if (gpu->unlisted > UNLISTED_SECONDS && gpu->unlisted % UNLISTED_SECONDS)
+        return note_unlisted(gpu);
 
     if (!nvml->profile) {
         read_device(nvml, gpu->device, reading);
-        gpu->unused = reading->values[FIGURE_DEVICE_LOAD] ? 0 : gpu->unused + 1;
         return "NVML does not tell them";
     }
 
     Listing listing = read_memory(nvml, gpu->device, pid, reading);
     if (listing == LISTING_ABSENT)
-        return note_unused(nvml, gpu);
+        return note_unlisted(gpu);
 
-    gpu->unused = 0;
+    gpu->unlisted = 0;
     if (listing == LISTING_PRESENT)
         read_load(nvml, gpu, pid, reading);
     read_device(nvml, gpu->device, reading);

@@ -21,7 +21,7 @@ typedef struct Nvml {
 
 typedef struct NvmlGpu {
     NvmlDevice *device;
-    unsigned unused; /* for so many seconds */
+    unsigned unlisted; /* for so many seconds */
     bool sampled;
     uint64_t sampled_us;
 } NvmlGpu;

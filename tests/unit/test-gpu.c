@@ -219,6 +219,30 @@ static void the_sensors_of_an_idle_gpu_are_seldom_read(void **state) {
     EXPECT("load_permille=0, clock_mhz=300");
 }
 
+/* Gives how often the rows of the next second hold @row. */
+static int count_rows(Bench *bench, const char *row) {
+    int count = 0;
+
+    for (const char *at = measure(bench); (at = strstr(at, row)); at++)
+        count++;
+    return count;
+}
+
+static void auto_detect_lets_an_idle_gpu_fall_asleep_and_keeps_the_average(void **state) {
+    BENCH("xe");
+    bench.meter.profile = false;
+    client(5, "xe", 1, "drm-engine-rcs:\t0 ns\n");
+    EXPECT("");
+    for (int second = 1; second < 15; second++)
+        EXPECT("load_permille=0");
+
+    client(5, "xe", 1, "drm-engine-rcs:\t3000000000 ns\n");
+    for (int second = 1; second < 15; second++)
+        EXPECT("");
+    assert_int_equal(count_rows(&bench, "load_permille=200"), 15);
+    EXPECT("load_permille=0");
+}
+
 /* A long file stands for a driver that walks many buffers. */
 static void auto_detect_seldom_asks_a_driver_that_is_slow_to_answer(void **state) {
     BENCH("amdgpu");
@@ -239,13 +263,13 @@ static void auto_detect_seldom_asks_a_driver_that_is_slow_to_answer(void **state
     EXPECT("load_permille=0, video_memory_bytes=1, GPU_PARTLY_READ");
     for (int second = 1; second < 30; second++)
         EXPECT("");
-    EXPECT("load_permille=0, video_memory_bytes=1");
+    assert_int_equal(count_rows(&bench, "load_permille=0"), 30);
     EXPECT("");
 
     client(5, "amdgpu", 1, "drm-memory-vram:\t2\n");
     for (int second = 2; second < 30; second++)
         EXPECT("");
-    EXPECT("load_permille=0, video_memory_bytes=2");
+    assert_int_equal(count_rows(&bench, "video_memory_bytes=2"), 1);
     EXPECT("load_permille=0, video_memory_bytes=2");
 }
 
@@ -261,26 +285,6 @@ static void a_sleeping_gpu_is_not_read(void **state) {
     EXPECT("load_permille=0, video_memory_bytes=1");
     put(DEVICE "power/runtime_status", "suspended\n");
     EXPECT("load_permille=0");
-}
-
-static int count_idle_rates(NvmlDevice *device, NvmlRates *rates) {
-    ++*(int *)device;
-    *rates = (NvmlRates){};
-    return NVML_SUCCESS;
-}
-
-static int find_nothing(const char *address, NvmlDevice **device) {
-    return NVML_NOT_FOUND;
-}
-
-static void auto_detect_lets_an_idle_nvidia_gpu_fall_asleep(void **state) {
-    Nvml nvml = {.tried = true, .find = find_nothing, .get_rates = count_idle_rates};
-    int calls = 0;
-    NvmlGpu gpu = {(NvmlDevice *)&calls};
-
-    for (int second = 0; second <= 60; second++)
-        nvml_read(&nvml, &gpu, "", 7, &(Reading){});
-    assert_int_equal(calls, 16 + 3);
 }
 
 static void a_sleeping_nvidia_gpu_is_not_asked_for_its_number(void **state) {
@@ -369,7 +373,7 @@ UNIT_MAIN(TEST(load_is_that_of_the_busiest_engine_by_its_capacity),
           TEST(intel_gives_power_as_energy), TEST(the_sensors_of_an_idle_gpu_are_seldom_read),
           TEST(auto_detect_seldom_asks_a_driver_that_is_slow_to_answer),
           TEST(a_sleeping_gpu_is_not_read), TEST(a_sleeping_nvidia_gpu_is_not_asked_for_its_number),
-          TEST(auto_detect_lets_an_idle_nvidia_gpu_fall_asleep),
+          TEST(auto_detect_lets_an_idle_gpu_fall_asleep_and_keeps_the_average),
           TEST(rocm_has_only_the_load_of_the_device),
           TEST(new_descriptors_are_looked_for_only_now_and_then),
           TEST(descriptors_are_found_after_the_main_thread_has_ended),
