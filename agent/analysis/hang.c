@@ -11,7 +11,7 @@
 /* A hang takes as long as a freeze, and as so many of the usual frames. */
 #define HANG_FRAMES 4
 
-/* After so many long silences that ended, another is the program's habit. */
+/* After so many long silences in one place that came to an end, another there is the program's habit. */
 #define HABIT_SILENCES 3
 
 static int64_t last_present_ns(const Series *series) {
@@ -48,12 +48,12 @@ static const SurfaceSummary *find_last_window(const SurfaceSummary *surfaces, si
 }
 
 /* Desktop programs draw only when there is something new to show. */
-static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface) {
+static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface, const Hitch *hang) {
+    StackId stack = chain_end(&hang->blame.chain)->stack;
     size_t silences = 0;
 
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        silences += hitch->duration_ms * NS_PER_MS >= FREEZE_NS && hitch->kind != HITCH_STARTUP &&
-                    chain_end(&hitch->blame.chain)->cause != CAUSE_CPU;
+        silences += hitch->duration_ms >= FREEZE_MS && chain_end(&hitch->blame.chain)->stack == stack;
     return capture->head.info.counted_before || silences >= HABIT_SILENCES;
 }
 
@@ -76,7 +76,7 @@ static bool looks_stuck(const Capture *capture, const SurfaceSummary *surface, c
         return true;
     if (!cause && !hang->blame.seen_ms && !exit->signal)
         return false;
-    return !draws_on_demand(capture, surface) && !awaits_events(&capture->evidence, hang);
+    return !draws_on_demand(capture, surface, hang) && !awaits_events(&capture->evidence, hang);
 }
 
 /* A capture of version 0.1.0 says that its program ended, but not how. */

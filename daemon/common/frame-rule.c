@@ -5,11 +5,11 @@
 #include "daemon/common/sorted.h"
 
 /* Drawing is steady from a frame on if few of the next ones are long, and none of the first of
- * those. At a slow pace it takes fewer frames to tell, so that slow play is not taken for loading.
- */
+ * those. At a slow pace fewer frames will do if none is long, so that slow play is not taken for
+ * loading. */
 #define STEADY_FRAMES 30
 #define STEADY_LEAD_FRAMES 10
-#define STEADY_LONG_ONE_IN 10
+#define STEADY_LONG_MAX 3
 #define STEADY_SLOW_FRAMES 6
 #define STEADY_SLOW_NS (3 * NS_PER_S)
 #define STARTUP_FRAMES_MAX 600
@@ -64,7 +64,7 @@ static bool is_steady(const Present *const *frames, size_t count, int64_t *media
 
     for (size_t i = 0; i < count; i++)
         if (is_long(frames[i], *median_ns) &&
-            (i < STEADY_LEAD_FRAMES || ++long_count * STEADY_LONG_ONE_IN > count))
+            (i < STEADY_LEAD_FRAMES || count < STEADY_FRAMES || ++long_count > STEADY_LONG_MAX))
             return false;
     return true;
 }

@@ -53,6 +53,12 @@ def test_the_start_up_is_left_out_and_later_loading_is_not(manual, runs):
     assert report["surfaces"][0]["avg_fps"] == rate(PLAY + LOADING + PLAY)
     assert "for 8.633 s: the program was starting up" in manual.cli("report", report["path"])
 
+    # On a busy machine, the progress bar is slow enough to look like slow play for a while.
+    crowded = [3040, 44, 4, 4, 688, 696, 55, 30, 30, 80, 70, 109, 173, 204, 72, 56, 76, 11, 8, 9, 87,
+               13, 246, 69, 224, 257, 633, 130, 33, 552, 242, 225, 319, 143, 689, 257, 147, 531, 2103]
+    assert pauses(manual.json("report", runs.add(crowded + [70] * 100))) == [
+        ("startup", 1, len(crowded))]
+
     late = runs.add(LOADING + PLAY, via="attach", started_late=1)
     assert pauses(manual.json("report", late)) == []
 
