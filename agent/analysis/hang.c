@@ -11,7 +11,8 @@
 /* A hang takes as long as a freeze, and as so many of the usual frames. */
 #define HANG_FRAMES 4
 
-/* After so many long silences in one place that came to an end, another there is the program's habit. */
+/* After so many long silences in one place that came to an end, another there is the program's
+ * habit. */
 #define HABIT_SILENCES 3
 
 static int64_t last_present_ns(const Series *series) {
@@ -48,12 +49,14 @@ static const SurfaceSummary *find_last_window(const SurfaceSummary *surfaces, si
 }
 
 /* Desktop programs draw only when there is something new to show. */
-static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface, const Hitch *hang) {
+static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface,
+                            const Hitch *hang) {
     StackId stack = chain_end(&hang->blame.chain)->stack;
     size_t silences = 0;
 
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        silences += hitch->duration_ms >= FREEZE_MS && chain_end(&hitch->blame.chain)->stack == stack;
+        silences +=
+            hitch->duration_ms >= FREEZE_MS && chain_end(&hitch->blame.chain)->stack == stack;
     return capture->head.info.counted_before || silences >= HABIT_SILENCES;
 }
 

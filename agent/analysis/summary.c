@@ -164,7 +164,7 @@ static int add_surfaces(Summary *summary) {
 static int add_ending(Summary *summary) {
     const Capture *capture = summary->capture;
     const CaptureHead *head = &capture->head;
-    int64_t end_ns = MIN(end_of(capture), head->exit.time_ns ?: INT64_MAX);
+    int64_t end_ns = MIN(end_of(capture), head->stopped_ns ?: head->exit.time_ns ?: INT64_MAX);
     _cleanup_(freep) Hitch *hang = malloc(sizeof(*hang));
     int r = hang ? 0 : -ENOMEM;
 

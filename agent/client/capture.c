@@ -50,6 +50,7 @@ static void on_info(Reader *reader) {
         {"end_ns", FIELD(end_ns)},
         {"detail_ns", FIELD(detail_ns)},
         {"end_code", TEXT_FIELD(end_code)},
+        {"stopped_ns", FIELD(stopped_ns)},
         {"closed_ns", FIELD(closed_ns)},
         {"exit_ns", FIELD(exit.time_ns)},
         {"exit_status", FIELD(exit.status)},

@@ -37,7 +37,8 @@ typedef struct CaptureHead {
     int64_t end_ns;                   /* 0 unless it was finished */
     char end_code[CAPTURE_WORD_SIZE]; /* likewise */
     ProgramExit exit;
-    int64_t closed_ns; /* when the program last destroyed the only window that it had; or 0 */
+    int64_t stopped_ns; /* since when it has been stopped, which is no gap until it ends; or 0 */
+    int64_t closed_ns;  /* when the program last destroyed the only window that it had; or 0 */
     unsigned apis;
     int64_t frames, launches;
     char label[CAPTURE_LABEL_SIZE]; /* the name that its owner gave it, or empty */

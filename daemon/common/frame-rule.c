@@ -54,7 +54,7 @@ static size_t count_needed(const Present *const *frames, size_t count) {
 }
 
 static bool is_steady(const Present *const *frames, size_t count, int64_t *median_ns) {
-    int64_t durations_ns[STEADY_FRAMES];
+    int64_t durations_ns[STEADY_FRAMES], long_ns = 0;
     size_t long_count = 0;
 
     for (size_t i = 0; i < count; i++)
@@ -62,11 +62,17 @@ static bool is_steady(const Present *const *frames, size_t count, int64_t *media
     SORTED_SORT(durations_ns, count);
     *median_ns = durations_ns[count / 2];
 
-    for (size_t i = 0; i < count; i++)
-        if (is_long(frames[i], *median_ns) &&
-            (i < STEADY_LEAD_FRAMES || count < STEADY_FRAMES || ++long_count > STEADY_LONG_MAX))
+    for (size_t i = 0; i < count; i++) {
+        bool is_long_frame = is_long(frames[i], *median_ns);
+
+        if (is_long_frame && (i < STEADY_LEAD_FRAMES || count < STEADY_FRAMES))
             return false;
-    return true;
+        long_count += is_long_frame;
+        long_ns += is_long_frame ? frame_duration_ns(frames[i]) : 0;
+    }
+
+    int64_t all_ns = frames[count - 1]->time_ns - frames[0]->start_ns;
+    return long_count <= 1 || (long_count <= STEADY_LONG_MAX && long_ns <= all_ns / 2);
 }
 
 /* A surface that never draws steadily has no start-up, so all of its frames count. */
@@ -83,7 +89,8 @@ bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t coun
         size_t left = timed_count - first, needed = count_needed(timed + first, left);
         int64_t median_ns;
 
-        if (!needed && (!all || left < STEADY_LEAD_FRAMES))
+        /* A few calm frames at the very end do not make all before them a start-up. */
+        if (!needed && (!all || left < MAX(first, STEADY_LEAD_FRAMES)))
             return all;
         if (timed[first]->start_ns - frames->time_ns > STARTUP_MAX_NS)
             break;

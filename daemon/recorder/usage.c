@@ -25,6 +25,8 @@ bool usage_read(int stat, Usage *usage) {
         .rss_bytes = pages * sysconf(_SC_PAGESIZE),
         .major_faults = faults,
         .traced = state == 't',
+        .stopped = state == 'T',
+        .ended = state == 'Z',
     };
     return true;
 }

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from rig import change, until
+from rig import change, proc_status, until
 
 PLAY = "open play=100"
 
@@ -43,6 +43,16 @@ def test_a_program_that_is_ended_while_it_waits_for_input_has_not_hung(rig):
                    if (each["after_last_frame_s"] or 0) > 1.5], "the silence")
     program.terminate()
     assert rig.report(program.finish(-signal.SIGTERM))["hang"] is None
+
+
+def test_a_program_that_is_killed_while_it_is_stopped_has_not_hung(rig):
+    program = rig.draw("egl", f"{PLAY} signal=19")
+    until(lambda: proc_status(program.pid)["State"].startswith("T"), "the stop")
+    stopped_s = until(lambda: rig.reports(program.pid), "the capture")[0]["duration_s"]
+    until(lambda: rig.report(program)["duration_s"] > stopped_s + 2.5, "two more samples")
+    program.kill()
+    report = rig.report(program.finish(-signal.SIGKILL))
+    assert (report["exit"]["signal"], report["hang"]) == (9, None)
 
 
 @pytest.mark.parametrize("steps, status", [("burn=1500", 0), ("exit=7", 7)])

@@ -42,7 +42,7 @@ def rate(times):
 def test_no_frame_is_left_out_for_its_duration(manual, runs):
     for times in ([1000 / 60] * 120 + [100] * 50 + [1000 / 60] * 120,
                   PLAY + [500] * 40 + PLAY, [500] * 8 + PLAY, PLAY + [60000] + PLAY,
-                  PLAY + [1000] * 10 + PLAY, ([16] * 4 + [300]) * 50):
+                  PLAY + [1000] * 10 + PLAY, ([16] * 4 + [300]) * 50 + [16] * 12):
         report = manual.json("report", runs.add(times))
         assert (pauses(report), report["surfaces"][0]["avg_fps"]) == ([], rate(times))
 
@@ -58,6 +58,11 @@ def test_the_start_up_is_left_out_and_later_loading_is_not(manual, runs):
                13, 246, 69, 224, 257, 633, 130, 33, 552, 242, 225, 319, 143, 689, 257, 147, 531, 2103]
     assert pauses(manual.json("report", runs.add(crowded + [70] * 100))) == [
         ("startup", 1, len(crowded))]
+
+    # A loading screen may be capped, and draw evenly between its steps.
+    capped = [14, 423, 2, 111] + [50] * 20 + [396, 36, 319, 900, 700]
+    assert pauses(manual.json("report", runs.add(capped + [50] * 100))) == [
+        ("startup", 1, len(capped))]
 
     late = runs.add(LOADING + PLAY, via="attach", started_late=1)
     assert pauses(manual.json("report", late)) == []
