@@ -71,8 +71,10 @@ static bool is_steady(const Present *const *frames, size_t count, int64_t *media
         long_ns += is_long_frame ? frame_duration_ns(frames[i]) : 0;
     }
 
+    /* A few hitches are play, but steps of loading take most of the time. */
     int64_t all_ns = frames[count - 1]->time_ns - frames[0]->start_ns;
-    return long_count <= 1 || (long_count <= STEADY_LONG_MAX && long_ns <= all_ns / 2);
+    return long_count <= 1 ||
+           (long_count <= STEADY_LONG_MAX && long_ns <= MAX(all_ns / 2, FREEZE_NS));
 }
 
 /* A surface that never draws steadily has no start-up, so all of its frames count. */

@@ -62,15 +62,24 @@ def test_an_exit_has_its_status_and_an_ordinary_shutdown_is_no_hang(rig, steps, 
     assert f"  End         it exited with status {status}\n" in rig.cli("report", report["path"])
 
 
+def test_a_program_that_has_closed_its_window_has_not_hung(rig):
+    """As if vkcube had gone on for a minute after it took its window down, and then crashed."""
+    cube = rig.start("vkcube", "--c", 60, "--width", 64, "--height", 48).finish()
+    path = rig.report(cube)["path"]
+    change(path, "UPDATE info SET value = value + 60000000000 WHERE key IN ('end_ns', 'exit_ns');"
+                 "INSERT INTO info VALUES ('exit_signal', 11)")
+    assert rig.json("report", path)["hang"] is None
+    change(path, "DELETE FROM info WHERE key = 'closed_ns'")
+    assert rig.json("report", path)["hang"]["duration_ms"] > 60000
+
+
 def test_the_rules_for_a_hang(manual, runs):
     last = "(SELECT max(time_ns) FROM frames)"
     stop = f"INSERT INTO gaps VALUES ({last} + 1, {last} + 29500000000, 'stopped', NULL);"
-    closed = f"REPLACE INTO info VALUES ('closed_ns', {last} + 1000);"
     for seconds, ending, script, hung in (
             (0.9, {"exit_signal": 11}, "", False), (1.1, {"exit_signal": 11}, "", True),
             (1.1, {"exit_signal": 9}, "", True), (1.1, {"exit_status": 1}, "", False),
-            (9, {"exit_status": 0}, "", False), (30, {"exit_signal": 11}, stop, False),
-            (30, {"exit_signal": 11}, closed, False)):
+            (9, {"exit_status": 0}, "", False), (30, {"exit_signal": 11}, stop, False)):
         path = runs.add([10] * 200, script, **ending)
         change(path, f"UPDATE info SET value = {last} + {round(seconds * 1e9)} "
                      "WHERE key IN ('end_ns', 'exit_ns')")

@@ -54,8 +54,9 @@ def test_the_start_up_is_left_out_and_later_loading_is_not(manual, runs):
     assert "for 8.633 s: the program was starting up" in manual.cli("report", report["path"])
 
     # On a busy machine, the progress bar is slow enough to look like slow play for a while.
-    crowded = [3040, 44, 4, 4, 688, 696, 55, 30, 30, 80, 70, 109, 173, 204, 72, 56, 76, 11, 8, 9, 87,
-               13, 246, 69, 224, 257, 633, 130, 33, 552, 242, 225, 319, 143, 689, 257, 147, 531, 2103]
+    crowded = [3040, 44, 4, 4, 688, 696, 55, 30, 30, 80, 70, 109, 173, 204, 72, 56, 76, 11, 8, 9,
+               87, 13, 246, 69, 224, 257, 633, 130, 33, 552, 242, 225, 319, 143, 689, 257, 147,
+               531, 2103]
     assert pauses(manual.json("report", runs.add(crowded + [70] * 100))) == [
         ("startup", 1, len(crowded))]
 
@@ -80,8 +81,8 @@ def test_a_longer_freeze_gives_a_worse_low_and_the_figures_without_it_follow(man
         "freezes": 1, "seconds": 1.5, "avg_fps": rate([10] * 199 + [20]),
         "low_1_percent_fps": rate([20, 10]), "p99_fps": 100, "low_0_1_percent_fps": None}
     assert long["stutters"][0]["duration_ms"] == 1500
-    assert re.search(r"0.1% low .*\n  Without 1 freeze of 1.5 s: average 99.5 fps, 1% low 66.7 fps\n",
-                     manual.cli("report", long["path"]))
+    assert re.search(r"0.1% low .*\n  Without 1 freeze of 1.5 s: average 99.5 fps, "
+                     r"1% low 66.7 fps\n", manual.cli("report", long["path"]))
     assert re.search(r"Without 1 freeze of 1.5 s.*Average without freezes</dt><dd><b>99.5<",
                      manual.cli("report", long["path"], "--html", "-"), re.DOTALL)
 
@@ -158,6 +159,7 @@ def test_what_version_0_1_folded_as_pauses_counts_as_freezes(manual, runs):
                  "last) VALUES ('frames', 1, '', 0, 102, 99, 99e7, 1e7, (SELECT min(time_ns) - "
                  "10000000 FROM frames)), ('pauses', 1, '', 0, 2, 2, 5e9, 3e9, NULL)")
     surface, = manual.json("report", path)["surfaces"]
-    assert (surface["avg_fps"], surface["frame_ms"]["max"]) == (rate([10] * 300 + [2000, 3000]), 3000)
+    assert surface["avg_fps"] == rate([10] * 300 + [2000, 3000])
+    assert surface["frame_ms"]["max"] == 3000
     assert [surface["without_freezes"][key] for key in ("freezes", "seconds", "avg_fps")] == [
         2, 5, 100]
