@@ -40,7 +40,7 @@ typedef struct Recorder {
     Marks marks;
     Tracer tracer;
     Pressure pressure;
-    bool late;
+    bool late, stopped;
     int64_t traced_at_ns;
     uint64_t size_checked_at;
     uint32_t deleted;
@@ -100,6 +100,11 @@ static void sample_usage(Recorder *recorder, int64_t now_ns) {
     if (usage.traced && recorder->traced_at_ns > recorder->timeline.last_event_ns)
         timeline_add_gap(&recorder->timeline, recorder->traced_at_ns, now_ns, GAP_STOPPED);
     recorder->traced_at_ns = usage.traced ? now_ns : 0;
+
+    /* The gap of a stop is written only when the stop ends. Until then it would look like a hang.
+     */
+    if (!usage.ended && TAKE_AS(recorder->stopped, usage.stopped) != usage.stopped)
+        writer_set_number(&recorder->writer, "stopped_ns", usage.stopped ? now_ns - TICK_NS : 0);
 }
 
 static void receive_command(Recorder *recorder) {
