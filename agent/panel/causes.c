@@ -69,9 +69,8 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
     }
 }
 
-/* Takes both texts: it shows @text, and has a button that copies @shared with the stacks. @hitch
- * and
- * @button may be NULL. */
+/* Takes both texts: it shows @text, and has a button that copies @shared with the stacks.
+ * @hitch and @button may be NULL. */
 static GtkWidget *card_new(GString *text, GString *shared, const Capture *capture,
                            const Hitch *hitch, GtkWidget *button) {
     GtkWidget *copy =

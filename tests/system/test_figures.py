@@ -2,11 +2,12 @@
 import re
 import shutil
 import statistics
+import subprocess
 
 import pytest
 
 from engine import counted_frames
-from rig import change
+from rig import change, until
 
 # The frame times of a game that shows a logo, loads with a progress bar, and then compiles shaders.
 LOADING = [2073, 17, 1, 4, 171, 281] + [3] * 5 + [14] * 9 + [
@@ -163,3 +164,28 @@ def test_what_version_0_1_folded_as_pauses_counts_as_freezes(manual, runs):
     assert surface["frame_ms"]["max"] == 3000
     assert [surface["without_freezes"][key] for key in ("freezes", "seconds", "avg_fps")] == [
         2, 5, 100]
+
+
+@pytest.mark.slow
+def test_openarenas_timedemo_has_the_rate_that_it_prints_itself(rig):
+    """It times its first frame too, so a short run compiles that frame's shaders beforehand."""
+    settings = {"timedemo": 1, "nextdemo": "quit", "net_enabled": 0, "cl_motd": 0, "s_initsound": 0,
+                "com_hunkMegs": 256, "r_fullscreen": 0, "r_mode": -1, "r_customwidth": 160,
+                "r_customheight": 120, "r_vertexlight": 1, "r_picmip": 2}
+    options = [word for setting in settings.items() for word in ("+set", *setting)]
+
+    def start():
+        return rig.start(
+            "/usr/games/openarena", *options, "+demo", "demo088-test1", stderr=subprocess.STDOUT,
+            env={"MESA_SHADER_CACHE_DISABLE": "false", "SDL_AUDIODRIVER": "dummy"})
+
+    rehearsal = start()
+    until(lambda: rig.programs().get(rehearsal.pid, {}).get("frames", 0) > 400, "the first scene")
+    rehearsal.terminate()
+    rehearsal.communicate()
+
+    game = start()
+    frames, seconds = re.search(rb"(\d+) frames ([\d.]+) seconds", game.communicate()[0]).groups()
+    report = rig.report(game)
+    assert report["surfaces"][0]["avg_fps"] == pytest.approx(int(frames) / float(seconds), rel=0.01)
+    assert ([kind for kind, *_ in pauses(report)], report["hang"]) == (["startup"], None)
