@@ -119,11 +119,14 @@ static void add_evidence_notes(Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
     const CaptureEvidence *evidence = &summary->capture->evidence;
     char missing[128] = "", fast[REASON_MESSAGE_SIZE] = "";
+    bool had_unwinder = true;
 
-    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
+    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count) {
+        had_unwinder &= note->code != REASON_FRAMES_ONLY;
         if (note->code != REASON_DETAIL_FOLDED)
             *next_note(summary) = *note;
-    if (!evidence->is_whole && head->frames && head->end_ns &&
+    }
+    if (had_unwinder && !evidence->is_whole && head->frames && head->end_ns &&
         reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
         reason_set_plain(next_note(summary), REASON_STACKS_LOST);
 

@@ -238,3 +238,10 @@ def test_long_stalls_without_end_are_explained_from_their_beginnings(rig):
     program, report = play(rig, "renderer plant=lock stall=400 every=20 play=300")
     assert score(program, report, True)["lock"]["right"] >= 12
     assert any("ms that were seen" in each["message"] for each in report["stutters"])
+
+
+def test_a_capture_that_was_to_have_no_stacks_has_lost_none(manual, runs):
+    unfinished = "DELETE FROM info WHERE key = 'evidence_dropped';"
+    for script, lost in (("", True), ("INSERT INTO notes VALUES ('FRAMES_ONLY', '')", False)):
+        report = manual.json("report", runs.add([4] * 50, unfinished + script))
+        assert ("STACKS_LOST" in notes(report)) == lost
