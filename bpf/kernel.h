@@ -108,7 +108,7 @@ struct task_struct {
     struct pid *thread_pid;
     __u64 self_exec_id;
     const struct cred *cred;
-    struct task_struct *group_leader;
+    struct task_struct *group_leader, *real_parent;
     struct signal_struct *signal;
     struct uprobe_task *utask;
     struct css_set *cgroups;

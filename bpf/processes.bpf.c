@@ -57,15 +57,26 @@ int BPF_PROG(on_thread_end, struct task_struct *task) {
     return 0;
 }
 
-/* The kernel handles a probe's breakpoint without a signal, so this one may be a copy. */
+/* The kernel handles a probe's breakpoint without a signal, so this one may be a copy. A child that
+ * was forked without an exec has its parent's copies. */
 static __always_inline void note_breakpoint(Slot *slot, struct task_struct *task) {
+    struct task_struct *parent = task->real_parent;
     const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
     __u64 address = 0;
+    __u32 after, index = 0;
     __u8 instruction;
 
     bpf_probe_read_kernel(&address, sizeof(address), &registers->ip);
-    if (!task->ptrace && READ_USER(instruction, address - 1) && instruction == INT3)
-        bpf_probe_read_user(&slot->after_trap, sizeof(slot->after_trap), (const void *)address);
+    if (task->ptrace || !READ_USER(instruction, address - 1) || instruction != INT3 ||
+        !READ_USER(after, address))
+        return;
+    if (slot)
+        slot->after_trap = after;
+
+    if (parent->self_exec_id == task->self_exec_id && (slot = slot_of_task(parent, &index))) {
+        slot->after_childs_trap = after;
+        slot_notify(slot, index, NOTICE_CHILD_TRAPPED);
+    }
 }
 
 /* A crash is dated here, because writing its core dump can take many seconds and is no hang. */
@@ -77,12 +88,9 @@ int BPF_PROG(on_signal_taken, int number, void *info, struct k_sigaction *action
     struct task_struct *task = bpf_get_current_task_btf();
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
-    if (!slot)
-        return 0;
-
     if (number == SIGTRAP)
         note_breakpoint(slot, task);
-    if (!action->sa.sa_handler)
+    if (slot && !action->sa.sa_handler)
         note_exit(slot, number);
     return 0;
 }

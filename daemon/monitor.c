@@ -38,12 +38,16 @@ static bool in_tree(const Monitor *monitor, pid_t pid) {
                                  monitor->services.config->only_tree);
 }
 
+static bool may_leave_alone(const Monitor *monitor, const Process *process) {
+    const Target *target = monitor_find_target(monitor, process->pid);
+
+    return policy_may_leave_alone(&monitor->policy, process,
+                                  target && !target->naming ? &target->identity : NULL);
+}
+
 void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
                       const Reason *why) {
-    const Target *target = monitor_find_target(monitor, process->pid);
-    const Identity *identity = target && !target->naming ? &target->identity : NULL;
-    bool is_private =
-        request->via == VIA_AUTO && policy_may_leave_alone(&monitor->policy, process, identity);
+    bool is_private = request->via == VIA_AUTO && may_leave_alone(monitor, process);
 
     metrics_count_failure(monitor->services.metrics, request->owner, why->code);
     log_add(monitor->services.log,
@@ -198,18 +202,18 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
 }
 
 static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process *process,
-                       const Reason *why) {
-    bool may_see = caller == 0 || process->owner == caller;
+                       bool is_private, const Reason *why) {
+    const char *executable = caller == 0 || process->owner == caller ? process->executable : NULL;
 
     log_add(monitor->services.log,
-            &(LogSubject){caller, VIA_ATTACH, pid, may_see ? process->executable : NULL}, why);
+            &(LogSubject){caller, VIA_ATTACH, pid, executable, .is_private = is_private}, why);
     return -ECANCELED;
 }
 
 void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *process,
                            const Reason *why) {
     metrics_count_failure(monitor->services.metrics, caller, why->code);
-    log_refusal(monitor, caller, process->pid, process, why);
+    log_refusal(monitor, caller, process->pid, process, false, why);
 }
 
 int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
@@ -235,7 +239,8 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
         *watch = NULL;
         if (r >= 0)
             reason_set(why, REASON_NOT_ATTACHED, "%d", pid);
-        return log_refusal(monitor, caller, pid, &sighting.process, why);
+        return log_refusal(monitor, caller, pid, &sighting.process,
+                           may_leave_alone(monitor, &sighting.process), why);
     }
 
     (*watch)->holders++;

@@ -68,9 +68,12 @@ void target_end_previous(Target *target, ReasonCode code) {
 }
 
 void target_settle_takeover(Target *target) {
-    if (target->watch->attached) {
+    const Watch *watch = target->watch;
+    bool has_failed = watch->recording.status.state == RECORDER_FAILED;
+
+    if (watch->attached && (watch->announced || (watch->end.code && !has_failed))) {
         target_end_previous(target, REASON_TAKEN_OVER);
-    } else if (target->watch->end.code) {
+    } else if (watch->end.code) {
         target->watch->holders--;
         target->watch = TAKE(target->previous);
         watch_resume(target->watch);
@@ -86,6 +89,8 @@ static void ignore_from_now_on(const Target *target) {
     if (policy_set_ignored(&target->monitor->policy, target->process.owner, name, true, &why) < 0)
         monitor_log_skip(target->monitor, &target->process,
                          &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
+    else
+        preferences_insist(target->monitor->policy.preferences, target->process.owner);
 }
 
 void target_remove(Target *target, ReasonCode code) {

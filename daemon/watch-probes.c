@@ -13,7 +13,8 @@
 #define SURVEY_PAUSE_US (100 * US_PER_MS)
 #define ALERT_NS NS_PER_S
 
-/* When frames or calls stop for so long, the breakpoints are looked at, once. */
+/* After so long without a frame or a call the breakpoints are looked at, and again each time that
+ * the silence has doubled. */
 #define CHECK_AFTER_NS (500 * NS_PER_MS)
 
 /* For the threads of a process that is ending to be gone. */
@@ -137,6 +138,8 @@ static void on_notices(void *data, unsigned notices) {
     if (watch->lease.slot->calls.backed_off && !watch->back_off_timer)
         event_timer_set(watch->services->event, &watch->back_off_timer, BACK_OFF_US,
                         on_back_off_over, watch);
+    if (notices & NOTICE_CHILD_TRAPPED && watch_has_killed(watch))
+        watch_end(watch, REASON_PROBE_KILLED_PROGRAM);
     if (notices & NOTICE_DEBUGGER)
         watch_tell_plain(watch, REASON_DEBUGGER_ATTACHED);
     if (notices & (NOTICE_EXEC | NOTICE_USER_CHANGED))
@@ -284,17 +287,32 @@ static void release(Watch *watch) {
         job_start(&watch->release_job, services->jobs, release_work, release_done, watch);
 }
 
-/* The kernel side misses the loss of a breakpoint where it takes no stacks. The recorder's report
- * each second brings the watch here, so this needs no timer. */
+static int on_check_due(sd_event_source *timer, uint64_t now, void *data) {
+    Watch *watch = data;
+
+    watch->check_timer = sd_event_source_disable_unref(watch->check_timer);
+    watch_advance(watch);
+    return 0;
+}
+
+/* The kernel side misses the loss of a breakpoint unless a frame is overdue and it takes stacks.
+ * A recorder's report each second brings the watch here, and before the first frame a timer. */
 static void check_silence(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
-    int64_t active_ns = (int64_t)MAX(slot->last_present, slot->calls.paid_until);
-    uint64_t hits = slot->presents + slot->calls.hits;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    int64_t active_ns =
+        MAX((int64_t)MAX(slot->last_present, slot->calls.paid_until), watch->info.start_ns);
+    int64_t due_ns = active_ns + MAX(2 * (watch->checked_ns - active_ns), CHECK_AFTER_NS);
 
-    if (watch->recording.started && active_ns &&
-        clock_ns(CLOCK_MONOTONIC) - active_ns > CHECK_AFTER_NS &&
-        TAKE_AS(watch->presents_checked, hits) != hits)
+    if (!watch->has_driver || (!watch->recording.started && slot->presents))
+        return;
+    if (now_ns >= due_ns) {
+        watch->checked_ns = now_ns;
         watch->survey_wanted = true;
+    } else if (!watch->recording.started && !watch->check_timer) {
+        event_timer_set(watch->services->event, &watch->check_timer,
+                        (due_ns - now_ns) / NS_PER_US + 1, on_check_due, watch);
+    }
 }
 
 static void start_survey(Watch *watch) {
@@ -351,6 +369,7 @@ void watch_stop_probes(Watch *watch) {
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
     watch->pointers_timer = sd_event_source_disable_unref(watch->pointers_timer);
     watch->back_off_timer = sd_event_source_disable_unref(watch->back_off_timer);
+    watch->check_timer = sd_event_source_disable_unref(watch->check_timer);
 }
 
 int watch_start_probes(Watch *watch, const WatchRequest *request, Reason *why) {

@@ -14,7 +14,11 @@ bool watch_is_placing(const Watch *watch);
 /* They record nothing more, and go as the watch advances. */
 void watch_stop_probes(Watch *watch);
 
-/* These two are watch.c's. The first does whatever the watch's state calls for, and everything that
- * changes that state ends with it. The second is watch_end_because() without that. */
+/* Whether the process, or a child that it has forked, has run into a copy of one of the probes. */
+bool watch_has_killed(const Watch *watch);
+
+/* That and these two are watch.c's. The first does whatever the watch's state calls for, and
+ * everything that changes that state ends with it. The second is watch_end_because() without that.
+ */
 void watch_advance(void *data);
 void watch_mark_end(Watch *watch, const Reason *reason);

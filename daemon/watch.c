@@ -15,11 +15,13 @@
 #define RETRY_PAUSE_MAX_US (20 * US_PER_S)
 #define RETRY_CALM_NS (60 * NS_PER_S)
 
-static bool died_of_probe(const Watch *watch) {
+bool watch_has_killed(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
 
-    return slot->exit_code && slot->after_trap &&
-           survey_has_breakpoint_before(watch->survey, slot->after_trap);
+    return (slot->exit_code && slot->after_trap &&
+            survey_has_breakpoint_before(watch->survey, slot->after_trap)) ||
+           (slot->after_childs_trap &&
+            survey_has_breakpoint_before(watch->survey, slot->after_childs_trap));
 }
 
 void watch_mark_end(Watch *watch, const Reason *reason) {
@@ -29,7 +31,7 @@ void watch_mark_end(Watch *watch, const Reason *reason) {
         return;
 
     watch->end = *reason;
-    if (died_of_probe(watch))
+    if (watch_has_killed(watch))
         reason_set(&watch->end, REASON_PROBE_KILLED_PROGRAM, "%s", watch->info.name);
     else if (reason->code == REASON_PROGRAM_ENDED &&
              (!watch->probed ||
@@ -133,7 +135,7 @@ static void start_recording(Watch *watch) {
  * no capture is told that the attach has failed. */
 static bool can_resume(const Watch *watch) {
     return !watch->end.code && watch->recording.status.failure.code != REASON_DISK_LIMIT &&
-           (watch->info.via != VIA_ATTACH || watch->announced || watch->outage.has_earlier);
+           (watch->info.via != VIA_ATTACH || watch->announced || watch->info.continues[0]);
 }
 
 static int on_retry_due(sd_event_source *timer, uint64_t now, void *data) {
@@ -224,8 +226,9 @@ static void advance_recording(Watch *watch) {
     /* A program that ends at once keeps the name that /proc gave. */
     bool named = watch->described || watch->end.code;
 
-    /* A watch that ends in an outage has one last try, for the events that have waited. */
-    if (watch->outage.is_waiting) {
+    /* A watch that ends in an outage has one last try, for the events that have waited. Not so if
+     * the daemon stops, because the next one has been told which capture to go on from. */
+    if (watch->outage.is_waiting && watch->end.code != REASON_DAEMON_STOPPED) {
         if (watch->outage.timer || !sampling_is_over(&watch->sampling))
             return;
         resume(watch);

@@ -70,7 +70,7 @@ struct Watch {
     bool found_running, force, authorized, frames_only;
     bool cleared, described;
     int pidfd, stat;
-    sd_event_source *duration_timer, *silence_timer, *pointers_timer, *back_off_timer;
+    sd_event_source *duration_timer, *silence_timer, *pointers_timer, *back_off_timer, *check_timer;
 
     Lease lease;
     Job ring_job, survey_job, release_job;
@@ -85,7 +85,7 @@ struct Watch {
     int64_t surveys_paid_until_ns, alert_until_ns;
     unsigned announced_apis;   /* whose drivers the detector has seen it map */
     Lapse unprobed[API_COUNT]; /* while an API that came in mid-capture waited for its probes */
-    uint64_t presents_checked; /* how many it had made when its breakpoints were last looked at */
+    int64_t checked_ns;        /* when a silence last had its breakpoints looked at */
     bool survey_wanted, pointers_wanted, survey_pointers, holds_shims;
     pid_t thread; /* that the probes are tied to */
     bool thread_ended;

@@ -85,6 +85,7 @@ enum {
     NOTICE_DEBUGGER = 1 << 5,
     NOTICE_CALLS = 1 << 6, /* Calls has changed */
     NOTICE_BREAKPOINT_MISSING = 1 << 7,
+    NOTICE_CHILD_TRAPPED = 1 << 8, /* Slot.after_childs_trap has changed */
 };
 
 /* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR, and
@@ -181,10 +182,11 @@ typedef struct Slot {
     __u64 last_present;
     __u64 time_asleep;
     __u64 stopped_at;
-    __u64 orphaned_at; /* probed_thread ended then, and the process went on */
-    __u64 exited_at;   /* when the whole process began to end, or 0 */
-    __u32 exit_code;   /* as wait() gives it */
-    __u32 after_trap;  /* the bytes behind the last breakpoint that no uprobe claimed, or 0 */
+    __u64 orphaned_at;       /* probed_thread ended then, and the process went on */
+    __u64 exited_at;         /* when the whole process began to end, or 0 */
+    __u32 exit_code;         /* as wait() gives it */
+    __u32 after_trap;        /* the bytes behind the last breakpoint that no uprobe claimed, or 0 */
+    __u32 after_childs_trap; /* the same in a child that it has forked */
     __u32 vulkan_device_count, vulkan_can_present;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest that differ */
     __u16 names_sent[NAMES_REMEMBERED];                  /* some that the recorder has */

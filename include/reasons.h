@@ -115,7 +115,7 @@
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
       "The capture is whole up to that moment. When gfxmond is back, it goes on in a new one.") \
     X(CAPTURE_UNWRITABLE, ERROR, "The capture could not be written", \
-      "Check the free space and the permissions of the capture directory, which `gfxmon status` names. Recording goes on in a new capture when there is room again.") \
+      "Check the free space and the permissions of the capture directory, which `gfxmon status` names. A recording that is under way goes on in a new capture when there is room again.") \
     X(DISK_LIMIT, ERROR, "Your captures have reached their size limit", \
       "All that are left are pinned, named or being recorded. Delete some with `gfxmon rm`, take away some pins or names, or have MaxSizePerUser raised in the daemon's configuration.") \
     X(CAPTURES_DELETED, INFO, "Old captures were deleted", \

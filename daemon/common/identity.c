@@ -113,7 +113,8 @@ static Program find_executed(const char *alias, const Words *words) {
     char *word = NULL;
 
     for (int i = 0; i < SCRIPT_WORDS && (word = argz_next(words->bytes, words->size, word)); i++)
-        if (strncmp(basename(word), alias, length) == 0 && !matches("@(exe|/proc/*|/dev/*)", word))
+        if (strncmp(basename(word), alias, length) == 0 && (i == 0 || strchr(word, '/')) &&
+            !matches("@(exe|/proc/*|/dev/*)", word))
             return (Program){word, i > 0};
     return (Program){};
 }

@@ -13,15 +13,23 @@ static bool is_same_program(const Process *a, const Process *b) {
            strcmp(a->executable, b->executable) == 0;
 }
 
+static bool ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
 /* Two games called main.py differ by their folders. A Windows path has its drive's letter. */
 static void make_absolute(char path[PROCESS_PATH_SIZE], int directory) {
     const char *relative = path + (strncmp(path, "./", 2) == 0 ? 2 : 0);
-    char working[PATH_MAX] = {}, whole[PATH_MAX];
+    char working[PATH_MAX] = {}, folder[PATH_MAX], whole[PATH_MAX];
 
     if (!path[0] || path[0] == '/' || path[1] == ':' ||
         readlinkat(directory, "cwd", working, sizeof(working) - 1) < 0)
         return;
-    FORMAT(whole, "%s/%s", working, relative);
+
+    /* Many games go into their own folder as they start, which is then not to count twice. */
+    const char *file = basename(relative);
+    FORMAT(folder, "/%.*s", (int)MAX(file - relative - 1, 0), relative);
+    FORMAT(whole, "%s/%s", working, ends_with(working, folder) ? file : relative);
     text_escape(path, PROCESS_PATH_SIZE, whole);
 }
 
@@ -37,10 +45,12 @@ void naming_read(const Process *process, Identity *identity) {
     if (process_read(process->pid, &now, &directory, &why) < 0)
         return;
 
-    /* Anyone may read a command line. An environment is for those who may debug the process. */
+    /* Anyone may read a command line. Of the environment only the Steam and Flatpak ids come back,
+     * and the policy needs those of each process that auto-detect may probe. */
     _cleanup_(closep) int cmdline = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC);
-    _cleanup_(closep) int environment =
-        process->protected ? -1 : openat(directory, "environ", O_RDONLY | O_CLOEXEC);
+    _cleanup_(closep) int environment = process->protected && !process->shows_frames
+                                            ? -1
+                                            : openat(directory, "environ", O_RDONLY | O_CLOEXEC);
     COPY_STRING(question.executable, basename(process->executable));
     COPY_STRING(question.alias, process->alias);
     if (cmdline >= 0 && process_read(process->pid, &now, NULL, &why) >= 0 &&

@@ -15,7 +15,7 @@ typedef struct Choices {
     bool has_auto, auto_on;
     Rules rules;
 
-    char *saved;  /* the file's text, or NULL if there is none */
+    char *saved;  /* the text to go back to if saving fails, or NULL */
     char *saving; /* the text that is on its way to the disk */
     bool changed; /* since that was made */
     int error;
@@ -129,9 +129,9 @@ const Rules *preferences_get_rules(const Preferences *preferences, uid_t uid) {
     return choices ? &choices->rules : &none;
 }
 
-static void make_text(Choices *choices) {
+static void make_text(const Choices *choices, char **text) {
     size_t size;
-    _cleanup_(fclosep) FILE *out = open_memstream(&choices->saving, &size);
+    _cleanup_(fclosep) FILE *out = open_memstream(text, &size);
 
     if (out && choices->has_auto)
         fprintf(out, "auto %s\n", choices->auto_on ? "on" : "off");
@@ -176,7 +176,7 @@ static void note_change(Choices *choices) {
     choices->changed = choices->job.running;
     if (choices->job.running || choices->services->config->private)
         return;
-    make_text(choices);
+    make_text(choices, &choices->saving);
     job_start(&choices->job, choices->services->jobs, save_work, save_done, choices);
 }
 
@@ -217,6 +217,15 @@ void preferences_reset(Preferences *preferences, uid_t uid) {
     choices->has_auto = false;
     rules_clear(&choices->rules);
     note_change(choices);
+}
+
+void preferences_insist(Preferences *preferences, uid_t uid) {
+    Choices *choices = find(preferences, uid);
+
+    if (!choices)
+        return;
+    free(TAKE(choices->saved));
+    make_text(choices, &choices->saved);
 }
 
 bool preferences_are_saved(const Preferences *preferences, uid_t uid) {

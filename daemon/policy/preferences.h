@@ -27,6 +27,9 @@ void preferences_reset(Preferences *preferences, uid_t uid);
  */
 bool preferences_are_saved(const Preferences *preferences, uid_t uid);
 
-/* Fails if that has happened since @since_ns. */
+/* Keeps @uid's choices as they are now until the daemon ends, even if they cannot be saved. */
+void preferences_insist(Preferences *preferences, uid_t uid);
+
+/* Fails if an undoing has happened since @since_ns. */
 int preferences_check_saved(const Preferences *preferences, uid_t uid, int64_t since_ns,
                             Reason *why);

@@ -177,8 +177,9 @@ static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
     int64_t first_launch_ns = recorder->tracer.world.first_launch_ns;
     ReasonCode end = recorder->command.end;
 
-    /* The next daemon's capture goes on from this one. */
-    if (end == REASON_DAEMON_STOPPED || end == REASON_DAEMON_LOST)
+    /* It is one part of a longer run. */
+    if (end == REASON_DAEMON_STOPPED || end == REASON_DAEMON_LOST ||
+        recorder->start.info.continues[0])
         return true;
     return recorder->start.info.via != VIA_AUTO ||
            capture_file_is_wanted(recorder->writer.file.path) ||

@@ -88,6 +88,16 @@ def test_frames_outlast_a_killed_recorder_and_the_rest_follow_a_gap(rig):
     until(lambda: not os.path.exists(path + "-wal"), "the capture to stand alone")
 
 
+def test_a_short_rest_after_a_killed_recorder_is_kept_with_its_crash(rig):
+    program = rig.draw("glx", "open frames=40 wait frames=5 signal=11").reach_wait()
+    rig.cli("list")
+    os.kill(rig.recorder(), signal.SIGKILL)
+    rig.await_code(program.pid, "RECORDER_DIED")
+    program.resume().finish(status=-signal.SIGSEGV)
+    last = rig.json("report", "last")
+    assert (last["frames"], last["exit"]["signal"]) == (5, 11)
+
+
 def test_a_foreground_attach_follows_the_capture_that_goes_on(manual):
     program = manual.draw("glx", "open wait frames=10 wait frames=20").reach_wait()
     command = manual.start("gfxmon", "attach", "--json", program.pid, stderr=subprocess.PIPE)
@@ -227,6 +237,17 @@ def test_recording_goes_on_when_a_full_disk_has_room_again(idle):
     assert idle.codes(program.pid).count("CAPTURE_UNWRITABLE") == 1
 
 
+def test_an_attach_that_fails_on_a_full_disk_leaves_auto_detect_at_work(idle):
+    disk = SmallDisk(idle, "captures")
+    program = idle.draw("glx", "open frames=40 wait frames=50").reach_wait()
+    idle.cli("list")
+    with disk.full():
+        idle.refusal("CAPTURE_UNWRITABLE", "attach", program.pid)
+    assert idle.programs()[program.pid]["via"] == "auto"
+    reports = idle.reports(program.resume().finish().pid, prefix=disk.inside)
+    assert sum(report["frames"] for report in reports) == 90
+
+
 def test_a_program_that_starts_on_a_full_disk_is_recorded_later(idle):
     disk = SmallDisk(idle, "captures")
     with disk.full():
@@ -289,6 +310,24 @@ def test_a_program_that_dies_of_a_copied_probe_is_spared_from_then_on(rig):
 
     rig.cli("unignore", "draw-glx")
     assert rig.report(rig.draw("glx", "open frames=40").finish())["frames"] == 40
+
+
+def test_a_forked_child_that_dies_of_its_parents_copy_counts_too(rig):
+    steps = "load wait copy-code fork open frames=40"
+    parent = rig.draw("glx", steps).reach_wait()
+    rig.cli("list")
+    parent.resume().finish(status=1)
+    rig.await_code(parent.pid, "PROBE_KILLED_PROGRAM")
+    until(lambda: "draw-glx" in rig.cli("ignore"), "the rule")
+    rig.draw("glx", steps).reach_wait().resume().finish()
+
+
+def test_a_victim_is_spared_even_if_that_cannot_be_saved(idle):
+    with SmallDisk(idle, "preferences").full():
+        program = idle.draw("glx", "open frames=40 wait copy-code frames=1").reach_wait()
+        program.resume().finish(status=-signal.SIGTRAP)
+        until(lambda: "SETTING_NOT_SAVED" in idle.codes(), "the failure to save")
+        assert "draw-glx" in idle.cli("ignore")
 
 
 def test_a_trap_of_the_programs_own_is_not_blamed_on_a_probe(rig):

@@ -64,3 +64,12 @@ def test_the_loss_of_one_apis_probes_is_noticed_while_another_draws(rig):
     rig.cli("list")
     report = rig.report(program.resume().finish())
     assert dict(counts(report))["egl"] >= 90 and gap_kinds(report) == {"unwatched"}
+
+
+def test_probes_come_back_when_code_is_discarded_before_the_first_frame(rig):
+    program = draw(rig, "glx", "open wait drop-code wait frames=50").reach_wait()
+    rig.cli("list")
+    probed = changed_code(program.pid)
+    program.step()
+    until(lambda: changed_code(program.pid) == probed, "the breakpoints")
+    assert rig.report(program.resume().finish())["frames"] == 50

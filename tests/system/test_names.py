@@ -78,10 +78,12 @@ def test_a_program_goes_by_the_link_that_was_executed(rig):
     assert rig.report(program)["name"] == "openarena"
 
 
-def test_a_script_has_its_whole_path_in_the_capture(rig):
-    (rig.home() / "main.py").write_text(GAME)
-    program = rig.start("/usr/bin/python3", "./main.py").reach_wait()
+@pytest.mark.parametrize("first_line", ["", "import os; os.chdir('pong')\n"])
+def test_a_script_has_its_whole_path_in_the_capture(rig, first_line):
+    (rig.home() / "pong").mkdir()
+    (rig.home() / "pong/main.py").write_text(first_line + GAME)
+    program = rig.start("/usr/bin/python3", "./pong/main.py").reach_wait()
     rig.cli("list")
     with closing(sqlite3.connect(rig.report(program.resume().finish())["path"])) as capture:
         info = dict(capture.execute("SELECT key, value FROM info"))
-    assert (info["name"], info["program_path"]) == ("main.py", str(rig.home() / "main.py"))
+    assert (info["name"], info["program_path"]) == ("main.py", str(rig.home() / "pong/main.py"))

@@ -89,7 +89,8 @@ def test_root_is_not_told_of_a_program_that_is_left_alone(rig, setting, steps, c
     own, = rig.log(program.pid, user="nobody")
     assert (own["code"], own["executable"]) == (code, str(rig.directory / "diary"))
 
-    assert rig.codes(program.pid) == [code]
+    rig.try_cli("detach", program.pid, user="nobody")
+    assert rig.codes(program.pid)[0] == code
     assert "diary" not in (rig.logs / "MonitorLog.txt").read_text() + rig.daemon_errors()
 
 

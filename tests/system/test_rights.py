@@ -96,6 +96,7 @@ def test_a_harmless_capability_gives_frames_and_scheduler_times_only(rig, attach
 
     report = rig.report(program.resume().finish(), user=ALICE)
     assert counts(report) == [("glx", 50)] and "FRAMES_ONLY" in notes(report)
+    assert "STACKS_LOST" not in notes(report)
     assert stored(report, "SELECT max(cpu_us) FROM frames") > 0
     assert stored(report, "SELECT count(*) FROM stacks") == 0
 
@@ -107,6 +108,14 @@ def test_a_harmless_capability_gives_no_compute_calls(manual):
     manual.cli("attach", program.pid, "--background", user=ALICE)
     report = manual.report(program.resume().finish(), user=ALICE)
     assert (launches(report), report["api_calls"]) == ({}, [])
+
+
+def test_a_harmless_capability_does_not_hide_a_games_steam_app_id(rig):
+    rig.cli("ignore", "620", user=ALICE)
+    game = with_capabilities(rig, "cap_sys_nice")
+    for app_id, code in (("620", "IGNORED"), ("730", "ANTI_CHEAT")):
+        program = rig.start(game, "open", "wait", user=ALICE, env={"SteamAppId": app_id})
+        assert rig.codes(program.reach_wait().pid, user=ALICE) == [code]
 
 
 def test_any_other_capability_protects_a_process(rig):

@@ -50,6 +50,7 @@ static void a_program_goes_by_the_file_that_was_executed(void **state) {
     static const char *const cases[][5] = {
         {"game", "MainThread", "./game|level|", "", ""},
         {"game", "exe", "/proc/self/exe|--restarted|", "", ""},
+        {"game", "main", "./game|main|", "", ""},
         {"game", "exe", "exe|", "", ""},
         {"game", "3", "/dev/fd/3|", "", ""},
         {"ioquake3", "openarena", "/usr/games/openarena|", "openarena", ""},
