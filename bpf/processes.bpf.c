@@ -3,7 +3,10 @@
  * how does it end? */
 #include "bpf/slots.h"
 
+#define SIGHUP 1
+#define SIGINT 2
 #define SIGTRAP 5
+#define SIGTERM 15
 #define SIGCONT 18
 #define SIGSTOP 19
 #define SIGTTOU 22 /* the stop signals are SIGSTOP to SIGTTOU */
@@ -20,11 +23,23 @@
 
 #define INT3 0xcc
 
+#define SHUTDOWN_MAX_NS 10000000000ULL
+
+static __always_inline bool asks_to_end(__u32 signal) {
+    return signal == SIGHUP || signal == SIGINT || signal == SIGTERM;
+}
+
+static __always_inline bool is_shutting_down(const Slot *slot) {
+    return slot->asked_to_end_at && bpf_ktime_get_ns() - slot->asked_to_end_at < SHUTDOWN_MAX_NS;
+}
+
+/* A program that cleans up and then raises the signal again began to end at the first one. */
 static __always_inline void note_exit(Slot *slot, __u32 code) {
     if (slot->exited_at)
         return;
     slot->exit_code = code;
-    slot->exited_at = bpf_ktime_get_ns();
+    slot->exited_at =
+        asks_to_end(code) && is_shutting_down(slot) ? slot->asked_to_end_at : bpf_ktime_get_ns();
 }
 
 /* An exec by another thread than the main one leaves the slot behind with the old main thread. The
@@ -116,7 +131,7 @@ static __always_inline void end_stop(Slot *slot, __u32 index) {
 
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
-    if (number < SIGCONT || number > SIGTTOU)
+    if (!asks_to_end(number) && (number < SIGCONT || number > SIGTTOU))
         return 0;
 
     __u32 index = 0;
@@ -124,9 +139,11 @@ int BPF_PROG(on_signal, int number, void *info, struct task_struct *task) {
     if (!records_gaps(slot))
         return 0;
 
-    if (number >= SIGSTOP)
+    if (asks_to_end(number) && !is_shutting_down(slot))
+        slot->asked_to_end_at = bpf_ktime_get_ns();
+    else if (number >= SIGSTOP)
         begin_stop(slot);
-    else if (task->signal->flags & SIGNAL_STOP_ENDED)
+    else if (number == SIGCONT && task->signal->flags & SIGNAL_STOP_ENDED)
         end_stop(slot, index);
     return 0;
 }

@@ -183,6 +183,7 @@ typedef struct Slot {
     __u64 time_asleep;
     __u64 stopped_at;
     __u64 orphaned_at;       /* probed_thread ended then, and the process went on */
+    __u64 asked_to_end_at;   /* by SIGHUP, SIGINT or SIGTERM */
     __u64 exited_at;         /* when the whole process began to end, or 0 */
     __u32 exit_code;         /* as wait() gives it */
     __u32 after_trap;        /* the bytes behind the last breakpoint that no uprobe claimed, or 0 */

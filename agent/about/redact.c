@@ -170,11 +170,16 @@ static bool follows_define(Cursor cursor) {
     return follows(name, "-D") && name.at[-1] == 'D';
 }
 
+static bool begins_option(const char *at) {
+    return at[0] == ' ' && at[1] == '-' && isalpha((unsigned char)at[2]);
+}
+
 /* Compilers disagree on quotes and spaces, so a value is all that comes before the next option. */
 static size_t value_length(const char *value) {
     const char *at = value, *end = strchrnul(value, '\n');
+    int open_parentheses = 0;
 
-    for (; at < end && !(at[0] == ' ' && at[1] == '-' && isalpha((unsigned char)at[2])); at++) {
+    for (; at < end && (open_parentheses > 0 || !begins_option(at)); at++) {
         const char *closing = *at == '"' || *at == '\'' ? memchr(at + 1, *at, end - at - 1) : NULL;
 
         /* A call's arguments have the options in quotes of their own. */
@@ -182,6 +187,7 @@ static size_t value_length(const char *value) {
             break;
         if (*at == '"' || *at == '\'')
             at = closing ?: end - 1;
+        open_parentheses += (*at == '(') - (*at == ')');
     }
     return at - value;
 }

@@ -22,6 +22,23 @@ double *frame_times_ms(const Capture *capture, const Series *series) {
     return times;
 }
 
+/* A part has the start-up of the whole capture, so the frames before it are put back for this. */
+static void find_startup(FrameRule *rule, const Series *series, GapCursor gaps) {
+    Present frames[3 * STARTUP_FRAMES_MAX];
+    size_t count = 0;
+
+    if (series->skipped != series->earlier_count)
+        return;
+    FOREACH_ARRAY (present, series->earlier, series->earlier_count)
+        frames[count++] = *present;
+    FOREACH_ARRAY (present, series->presents,
+                   MIN(series->count, COUNT_OF(frames) - series->earlier_count))
+        frames[count++] = *present;
+    for (size_t i = 0; i <= series->earlier_count && i < count; i++)
+        frames[i].start_ns = i ? frames[i - 1].time_ns : -1;
+    frame_rule_find_startup(rule, frames, count, gaps, true);
+}
+
 uint8_t *frame_fates(const Capture *capture, const Series *series) {
     const CaptureHead *head = &capture->head;
     uint8_t *fates = calloc(series->count + 1, sizeof(*fates));
@@ -30,8 +47,8 @@ uint8_t *frame_fates(const Capture *capture, const Series *series) {
 
     /* What a program marks, or a user has chosen to log, is meant to count. */
     bool has_pauses = !series->domain && head->info.via != VIA_IMPORT;
-    if (has_pauses && !series->skipped && !startup_was_missed(&head->info, head->started_late))
-        frame_rule_find_startup(&rule, series->presents, series->count, gaps, true);
+    if (has_pauses && !startup_was_missed(&head->info, head->started_late))
+        find_startup(&rule, series, gaps);
 
     for (size_t i = 0; fates && i < series->count; i++)
         if (has_pauses)

@@ -4,8 +4,9 @@
 #include <math.h>
 
 #include "agent/analysis/stack.h"
+#include "daemon/common/sorted.h"
 
-/* A program that exits in good order gets so long to save and to free what it has. */
+/* A program that exits by itself gets so long to save and to free what it has. */
 #define SHUTDOWN_MAX_NS (10 * NS_PER_S)
 
 /* A hang takes as long as a freeze, and as so many of the usual frames. */
@@ -35,6 +36,32 @@ double seconds_after_last_frame(const Capture *capture, int64_t end_ns) {
     FOREACH_ARRAY (series, capture->series, capture->series_count)
         last_ns = MAX(last_ns, last_present_ns(series));
     return last_ns ? (double)length_without_gaps(capture, (Span){last_ns, end_ns}) / NS_PER_S : NAN;
+}
+
+/* A window whose beginning is folded, or before the part, has none that could end a blank. */
+static int64_t first_present_ns(const Series *series) {
+    return series->count && !series->skipped ? series->presents->time_ns : 0;
+}
+
+double seconds_between_windows(const Capture *capture) {
+    _cleanup_(freep) Span *lives = calloc(capture->series_count + 1, sizeof(*lives));
+    int64_t drawn_until_ns = 0, longest_ns = 0;
+    size_t count = 0;
+
+    if (!lives)
+        return NAN;
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (!series->domain && last_present_ns(series))
+            lives[count++] = (Span){first_present_ns(series), last_present_ns(series)};
+    SORTED_SORT(lives, count);
+
+    FOREACH_ARRAY (life, lives, count) {
+        if (drawn_until_ns && life->start_ns > drawn_until_ns)
+            longest_ns = MAX(longest_ns,
+                             length_without_gaps(capture, (Span){drawn_until_ns, life->start_ns}));
+        drawn_until_ns = MAX(drawn_until_ns, life->end_ns);
+    }
+    return count ? (double)longest_ns / NS_PER_S : NAN;
 }
 
 /* A domain marks a phase of the work, after which a program may well do something else. */
@@ -83,9 +110,9 @@ static bool looks_stuck(const Capture *capture, const SurfaceSummary *surface, c
 }
 
 /* A capture of version 0.1.0 says that its program ended, but not how. */
-static bool ended_in_good_order(const CaptureHead *head) {
+static bool has_exited_by_itself(const CaptureHead *head) {
     return (head->exit.time_ns || reason_from_name(head->end_code) == REASON_PROGRAM_ENDED) &&
-           !head->exit.signal && !head->exit.status;
+           !head->exit.signal;
 }
 
 int hang_find(Hitch *hang, const Capture *capture, const SurfaceSummary *surfaces, size_t count,
@@ -104,7 +131,7 @@ int hang_find(Hitch *hang, const Capture *capture, const SurfaceSummary *surface
     Place place = sightings_find_place(&capture->sightings, &missing);
     Usual usual = {surface->stats.p50_ms * NS_PER_MS, .has_checkups = true};
 
-    if (length_ns < (ended_in_good_order(&capture->head) ? SHUTDOWN_MAX_NS : FREEZE_NS) ||
+    if (length_ns < (has_exited_by_itself(&capture->head) ? SHUTDOWN_MAX_NS : FREEZE_NS) ||
         closed_windows || (double)length_ns < HANG_FRAMES * usual.frame_ns ||
         place == PLACE_INPUT || place == PLACE_COMPOSITOR)
         return 0;

@@ -172,6 +172,7 @@ static int add_ending(Summary *summary) {
     int r = hang ? 0 : -ENOMEM;
 
     summary->after_last_frame_s = seconds_after_last_frame(capture, end_ns);
+    summary->longest_blank_s = seconds_between_windows(capture);
     if (hang &&
         (!head->part.end_ns || head->part.end_ns == INT64_MAX || end_ns < head->part.end_ns))
         r = hang_find(hang, capture, summary->surfaces, summary->surface_count, end_ns);

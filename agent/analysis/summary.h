@@ -17,7 +17,8 @@ typedef struct Summary {
     double peak_memory_mb;
     double lost_events;
     double after_last_frame_s; /* until the program or else the capture ended, without gaps */
-    Hitch *hang;               /* that time, if the program hung in it; or NULL */
+    double longest_blank_s;    /* between the last frame of one window and the first of the next */
+    Hitch *hang; /* the time after the last frame, if the program hung in it; or NULL */
     SurfaceSummary *surfaces; /* with most frames first, and then the domains with most time */
     size_t surface_count;
     DomainSummary *domains; /* more of the last of those */

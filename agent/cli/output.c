@@ -12,6 +12,9 @@
 /* The only descriptor, besides the standard ones, of the process that stays behind. */
 #define KEPT_FD 3
 
+/* A program that fails before it has drawn so many frames has failed to start. */
+#define FAILED_START_FRAMES 30
+
 static void path_of_draft(char out[PATH_MAX], const char *path) {
     snprintf(out, PATH_MAX, "%s.%d.new", path, getpid());
 }
@@ -23,7 +26,7 @@ static bool is_good(const char *capture, bool program_failed) {
 
     if (capture_read_head(&head, capture, &(Reason){}) < 0)
         return capture_file_is_one(capture);
-    return head.frames || head.launches ||
+    return head.frames >= (program_failed ? FAILED_START_FRAMES : 1) || head.launches ||
            (!program_failed && head.apis & (1U << API_JVM | 1U << API_ITT));
 }
 
@@ -123,7 +126,7 @@ static int make_copy(const Output *output, const char *capture, bool program_fai
         return -ECANCELED;
     if (!is_good(capture, program_failed) && is_good(output->path, false))
         return reason_set(why, REASON_FILE_IN_THE_WAY,
-                          "%s keeps its earlier capture, because the new one is empty",
+                          "%s keeps its earlier capture, because the new one came to nothing",
                           output->path);
 
     path_of_draft(draft, output->path);

@@ -11,6 +11,7 @@
 #include "agent/client/labels.h"
 #include "agent/client/reader.h"
 #include "daemon/common/capture-file.h"
+#include "daemon/common/frame-rule.h"
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
@@ -150,6 +151,20 @@ static void on_skipped(Reader *reader) {
 
     if (series)
         series->skipped += reader_number(reader, 1);
+}
+
+static bool may_begin_in_startup(const Series *series) {
+    return series->skipped && series->skipped <= STARTUP_FRAMES_MAX && !series->domain;
+}
+
+static void on_earlier_frame(Reader *reader) {
+    Series *series = series_of_row(reader);
+    Present *present = series && may_begin_in_startup(series)
+                           ? READER_APPEND(reader, series->earlier, series->earlier_count)
+                           : NULL;
+
+    if (present)
+        *present = (Present){reader_number(reader, 1)};
 }
 
 static void on_moment(Reader *reader) {
@@ -304,6 +319,19 @@ typedef enum Extent {
     EXTENT_WHOLE,
 } Extent;
 
+#define BEFORE_PART \
+    "FROM main.frames WHERE time_ns < (SELECT from_ns FROM part) AND surface IN (SELECT id FROM surfaces)"
+
+static void read_before_part(Reader *reader) {
+    bool needs_times = false;
+
+    reader_query(reader, "SELECT surface, count(*) " BEFORE_PART " GROUP BY 1", on_skipped);
+    FOREACH_ARRAY (series, reader->capture->series, reader->capture->series_count)
+        needs_times |= may_begin_in_startup(series);
+    if (needs_times)
+        reader_query(reader, "SELECT surface, time_ns " BEFORE_PART, on_earlier_frame);
+}
+
 static void read_frames(Reader *reader, Extent extent) {
     reader_query(reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
     reader_query(reader,
@@ -319,11 +347,7 @@ static void read_frames(Reader *reader, Extent extent) {
                  "' AND subject IN (SELECT id FROM surfaces) GROUP BY 1",
                  on_skipped);
     if (reader->capture->head.part.end_ns)
-        reader_query(
-            reader,
-            "SELECT surface, count(*) FROM main.frames WHERE time_ns < (SELECT from_ns FROM "
-            "part) AND surface IN (SELECT id FROM surfaces) GROUP BY 1",
-            on_skipped);
+        read_before_part(reader);
     reader_query(reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
 }
 
@@ -434,6 +458,7 @@ int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *han
 void capture_clear(Capture *capture) {
     FOREACH_ARRAY (series, capture->series, capture->series_count) {
         free(series->presents);
+        free(series->earlier);
         free(series->domain);
     }
     free(capture->series);

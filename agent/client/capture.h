@@ -66,6 +66,9 @@ typedef struct Series {
     Present *presents;            /* in order */
     size_t count;
     size_t skipped; /* folded, or before the part; a frame's number is its index and this */
+    Present
+        *earlier; /* those before the part, if they are so few that it may begin in the start-up */
+    size_t earlier_count;
     Folded folded, folded_freezes; /* the second are among the first */
     Folded folded_pauses; /* its count is that of the pauses, and their frames are measured */
 } Series;

@@ -42,11 +42,21 @@ int destination_create(Destination *destination, const char *name, const char *b
         return 0;
     if (destination_check_place(realpath(name, target) ?: name, why) < 0)
         return -ECANCELED;
-    if (stat(name, &st) == 0 && S_ISREG(st.st_mode) && st.st_size && !begins_with(name, beginning))
+
+    bool existed = stat(name, &st) == 0;
+    if (existed && S_ISREG(st.st_mode) && st.st_size && !begins_with(name, beginning))
         return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is a file of another kind", name);
 
     *destination = (Destination){fopen(name, "we"), name};
-    return destination->out ? 0 : reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
+    if (!destination->out)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
+
+    /* Where a link to a missing file leads shows only now that the file has been made. */
+    if (!existed && realpath(name, target) && destination_check_place(target, why) < 0) {
+        unlink(target);
+        return -ECANCELED;
+    }
+    return 0;
 }
 
 int destination_finish(Destination *destination, Reason *why) {

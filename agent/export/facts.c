@@ -67,6 +67,10 @@ void facts_list_recording(const Summary *summary, FactHandler *handler, void *da
     words_for_exit(stpcpy(text, "it "), &head->exit);
     if (head->exit.time_ns)
         handler(data, "End", text);
+    FORMAT(text, "it drew nothing for %.1f s between two windows, which is no frame of either",
+           summary->longest_blank_s);
+    if (summary->longest_blank_s * 1000 >= FREEZE_MS)
+        handler(data, "Blank", text);
     FORMAT(text, "from %.3f s to %.3f s", summary->from_s, summary->from_s + summary->duration_s);
     if (head->part.end_ns)
         handler(data, "Part", text);

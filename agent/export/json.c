@@ -145,6 +145,7 @@ cJSON *json_of_summary(const Summary *summary) {
     cJSON_AddBoolToObject(object, "started_late", capture->head.started_late);
     add_exit(object, &capture->head.exit);
     json_add_figure(object, "after_last_frame_s", summary->after_last_frame_s);
+    json_add_figure(object, "between_windows_s", summary->longest_blank_s);
 
     cJSON *surfaces = cJSON_AddArrayToObject(object, "surfaces");
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)

@@ -12,7 +12,10 @@
 #define STEADY_LONG_MAX 3
 #define STEADY_SLOW_FRAMES 6
 #define STEADY_SLOW_NS (3 * NS_PER_S)
-#define STARTUP_FRAMES_MAX 600
+
+/* It is steady too if each of four such stretches has long frames, and they are a third at most. */
+#define HITCHING_FRAMES (4 * STEADY_FRAMES)
+#define HITCHING_LONG_MAX (STEADY_FRAMES / 3)
 
 /* A frame is long if it exceeds the median of those frames in both of these ways. */
 #define LONG_FACTOR 2.5
@@ -44,43 +47,62 @@ static bool is_long(const Present *frame, int64_t median_ns) {
            frame_duration_ns(frame) - median_ns > LONG_MARGIN_NS;
 }
 
-/* How many frames it takes to tell whether drawing is steady, or 0 if @count are too few. */
-static size_t count_needed(const Present *const *frames, size_t count) {
-    for (size_t needed = STEADY_SLOW_FRAMES; needed <= count; needed++)
-        if (needed == STEADY_FRAMES ||
-            frames[needed - 1]->time_ns - frames[0]->start_ns >= STEADY_SLOW_NS)
-            return needed;
-    return 0;
-}
-
-static bool is_steady(const Present *const *frames, size_t count, int64_t *median_ns) {
-    int64_t durations_ns[STEADY_FRAMES], long_ns = 0;
-    size_t long_count = 0;
+static int64_t median_of(const Present *const *frames, size_t count) {
+    int64_t durations_ns[STEADY_FRAMES];
 
     for (size_t i = 0; i < count; i++)
         durations_ns[i] = frame_duration_ns(frames[i]);
     SORTED_SORT(durations_ns, count);
-    *median_ns = durations_ns[count / 2];
+    return durations_ns[count / 2];
+}
 
-    for (size_t i = 0; i < count; i++) {
-        bool is_long_frame = is_long(frames[i], *median_ns);
+/* How many frames it takes to tell whether drawing is steady, or 0 if @count are too few. */
+static size_t count_needed(const Present *const *frames, size_t count) {
+    for (size_t needed = STEADY_SLOW_FRAMES; needed <= count; needed++)
+        if (needed == STEADY_FRAMES ||
+            median_of(frames, needed) >= STEADY_SLOW_NS / (int64_t)needed)
+            return needed;
+    return 0;
+}
 
-        if (is_long_frame && (i < STEADY_LEAD_FRAMES || count < STEADY_FRAMES))
+static size_t count_long(const Present *const *frames, size_t count, int64_t median_ns) {
+    size_t long_count = 0;
+
+    for (size_t i = 0; i < count; i++)
+        long_count += is_long(frames[i], median_ns);
+    return long_count;
+}
+
+static int64_t longest_of(const Present *const *frames, size_t count) {
+    int64_t longest_ns = 0;
+
+    for (size_t i = 0; i < count; i++)
+        longest_ns = MAX(longest_ns, frame_duration_ns(frames[i]));
+    return longest_ns;
+}
+
+/* How long the long frames are has no say, or else a longer freeze could give better figures. */
+static bool is_calm(const Present *const *frames, size_t count, int64_t median_ns) {
+    return !count_long(frames, count < STEADY_FRAMES ? count : STEADY_LEAD_FRAMES, median_ns) &&
+           count_long(frames, count, median_ns) <= STEADY_LONG_MAX;
+}
+
+/* Hitches that keep coming are how the program plays. The first ones must be like the rest. */
+static bool keeps_hitching(const Present *const *frames, int64_t median_ns) {
+    for (size_t first = 0; first < HITCHING_FRAMES; first += STEADY_FRAMES) {
+        size_t long_count = count_long(frames + first, STEADY_FRAMES, median_ns);
+
+        if (long_count == 0 || long_count > HITCHING_LONG_MAX)
             return false;
-        long_count += is_long_frame;
-        long_ns += is_long_frame ? frame_duration_ns(frames[i]) : 0;
     }
-
-    /* A few hitches are play, but steps of loading take most of the time. */
-    int64_t all_ns = frames[count - 1]->time_ns - frames[0]->start_ns;
-    return long_count <= 1 ||
-           (long_count <= STEADY_LONG_MAX && long_ns <= MAX(all_ns / 2, FREEZE_NS));
+    return longest_of(frames, STEADY_FRAMES) <=
+           2 * longest_of(frames + STEADY_FRAMES, HITCHING_FRAMES - STEADY_FRAMES);
 }
 
 /* A surface that never draws steadily has no start-up, so all of its frames count. */
 bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t count, GapCursor gaps,
                              bool all) {
-    const Present *timed[STARTUP_FRAMES_MAX + STEADY_FRAMES];
+    const Present *timed[STARTUP_FRAMES_MAX + HITCHING_FRAMES];
     size_t timed_count = 0;
 
     for (size_t i = 0; i < count && timed_count < COUNT_OF(timed); i++)
@@ -89,15 +111,20 @@ bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t coun
 
     for (size_t first = 0; first < STARTUP_FRAMES_MAX; first++) {
         size_t left = timed_count - first, needed = count_needed(timed + first, left);
-        int64_t median_ns;
 
         /* A few calm frames at the very end do not make all before them a start-up. */
         if (!needed && (!all || left < MAX(first, STEADY_LEAD_FRAMES)))
             return all;
         if (timed[first]->start_ns - frames->time_ns > STARTUP_MAX_NS)
             break;
-        if (!is_steady(timed + first, needed ?: left, &median_ns))
-            continue;
+
+        int64_t median_ns = median_of(timed + first, needed ?: left);
+        if (!is_calm(timed + first, needed ?: left, median_ns)) {
+            if (left < HITCHING_FRAMES && !all)
+                return false;
+            if (left < HITCHING_FRAMES || !keeps_hitching(timed + first, median_ns))
+                continue;
+        }
 
         /* The start-up ends with its last long frame, and without one there is none. */
         while (first && !is_long(timed[first - 1], median_ns))

@@ -13,7 +13,8 @@
 /* A frame that counts and takes so long is a freeze. */
 #define FREEZE_NS NS_PER_S
 
-/* Steady drawing is looked for within so long of a surface's first present. */
+/* Steady drawing is looked for within so long of a surface's first present, and so many frames. */
+#define STARTUP_FRAMES_MAX 600
 #define STARTUP_MAX_NS (60 * NS_PER_S)
 
 typedef enum FrameFate {

@@ -55,11 +55,24 @@ def test_a_program_that_is_killed_while_it_is_stopped_has_not_hung(rig):
     assert (report["exit"]["signal"], report["hang"]) == (9, None)
 
 
-@pytest.mark.parametrize("steps, status", [("burn=1500", 0), ("exit=7", 7)])
+@pytest.mark.parametrize("steps, status", [("burn=1500", 0), ("nap=1200 exit=7", 7)])
 def test_an_exit_has_its_status_and_an_ordinary_shutdown_is_no_hang(rig, steps, status):
     report = rig.report(rig.draw("egl", f"{PLAY} {steps}").finish(status))
     assert (report["exit"], report["hang"]) == ({"status": status, "signal": None}, None)
     assert f"  End         it exited with status {status}\n" in rig.cli("report", report["path"])
+
+
+def test_cleaning_up_after_sigterm_is_no_hang(rig):
+    program = rig.start("sh", "-c", f'trap "" TERM; exec draw-egl {PLAY} wait nap=1500 signal=15')
+    program.reach_wait().terminate()
+    report = rig.report(program.resume().finish(-signal.SIGTERM))
+    assert (report["exit"]["signal"], report["hang"]) == (15, None)
+
+
+def test_a_freeze_between_two_windows_is_reported(rig):
+    report = rig.report(rig.draw("glx", "open frames=40 nap=1200 open frames=40").finish())
+    assert report["between_windows_s"] >= 1.2
+    assert " s between two windows" in rig.cli("report", report["path"])
 
 
 def test_a_program_that_has_closed_its_window_has_not_hung(rig):

@@ -70,6 +70,22 @@ def test_the_start_up_is_left_out_and_later_loading_is_not(manual, runs):
     assert pauses(manual.json("report", late)) == []
 
 
+def test_early_hitches_are_play_however_long_or_frequent(manual, runs):
+    for early in ([10] * 24 + [200, 10, 10, 500], [10] * 24 + [200, 10, 10, 5000],
+                  ([16] * 5 + [46]) * 80):
+        report = manual.json("report", runs.add(early + PLAY))
+        assert (pauses(report), report["surfaces"][0]["avg_fps"]) == ([], rate(early + PLAY))
+
+    hitching = ([16] * 5 + [46]) * 80
+    assert pauses(manual.json("report", runs.add([3000] + hitching))) == [("startup", 1, 1)]
+
+
+def test_a_part_that_begins_in_the_start_up_leaves_the_rest_of_it_out(manual, runs):
+    report = manual.json("report", runs.add(LOADING + PLAY), "--from", 2.5)
+    assert report["surfaces"][0]["avg_fps"] == rate(PLAY)
+    assert [kind for kind, *_ in pauses(report)] == ["startup"]
+
+
 def test_a_longer_freeze_gives_a_worse_low_and_the_figures_without_it_follow(manual, runs):
     short, long = (manual.json("report", runs.add([10] * 100 + [ms] + [10] * 99 + [20]))
                    for ms in (300, 1500))

@@ -247,7 +247,8 @@ def test_a_failed_start_never_replaces_a_good_capture(manual):
     manual.cli("run", "-o", output, "true")
     record(manual, "-o", output)
     good = output.read_bytes()
-    for command, status in (("no-such-game", 1), ("true", 1), ("draw-glx open exit=7", 7)):
+    for command, status in (("no-such-game", 1), ("true", 1), ("draw-glx open exit=7", 7),
+                            ("draw-glx open frames=3 exit=7", 7)):
         result = manual.try_cli("run", "-o", output, *command.split())
         assert result.returncode == status and output.read_bytes() == good
     assert "keeps its earlier capture" in result.stderr and "draw-glx (pid" in result.stderr
@@ -262,6 +263,14 @@ def test_a_failed_start_never_replaces_a_good_capture(manual):
 
     manual.cli("pin", output)
     manual.refusal("FILE_IN_THE_WAY", "run", "-o", output, "true")
+
+
+def test_a_link_to_a_missing_file_does_not_lead_into_the_store(manual):
+    record(manual)
+    inside = manual.state / "captures/0/page.html"
+    (manual.home() / "page.html").symlink_to(inside)
+    manual.refusal("FILE_IN_THE_WAY", "report", "last", "--html", "page.html")
+    assert not inside.exists()
 
 
 def test_a_file_that_appears_during_the_run_stays(manual):

@@ -126,6 +126,7 @@ static void defines_lose_their_values(void **state) {
                 "-DA=<value> -D B=<value> -DC -DF(x,y)=<value> -cl-std=CL2.0");
     check_alice("-DA=\"x -y\" -DB='p -q' -I/a\\n-DC=k=v",
                 "-DA=<value> -DB=<value> -I/a\\n-DC=<value>");
+    check_alice("-DA=(x -zq10) -w", "-DA=<value> -w");
     check_alice("options=\"-DKEY=abc\", callback=0", "options=\"-DKEY=<value>\", callback=0");
     check_alice("options=\"-DKEY='cut -off\", callback=0", "options=\"-DKEY=<value>");
     check_alice("-DA=it's\nsize=1 3-DX=2 -d a=3", "-DA=<value>\nsize=1 3-DX=2 -d a=3");
