@@ -144,6 +144,7 @@ cJSON *json_of_summary(const Summary *summary) {
     cJSON_AddNumberToObject(object, "lost_events", summary->lost_events);
     cJSON_AddBoolToObject(object, "started_late", capture->head.started_late);
     add_exit(object, &capture->head.exit);
+    cJSON_AddBoolToObject(object, "crashed", exit_is_crash(&capture->head.exit));
     json_add_figure(object, "after_last_frame_s", summary->after_last_frame_s);
     json_add_figure(object, "between_windows_s", summary->longest_blank_s);
 

@@ -133,7 +133,8 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
     if (average <= 0)
         return;
 
-    FORMAT(notice.summary, "%s ended", json_string(report, "name"));
+    FORMAT(notice.summary, "%s %s", json_string(report, "name"),
+           cJSON_IsTrue(cJSON_GetObjectItem(report, "crashed")) ? "crashed" : "ended");
     if (low > 0)
         FORMAT(notice.body, "Average %.1f fps, 1%% low %.1f fps", average, low);
     else

@@ -16,7 +16,8 @@ def gap_kinds(report):
 
 @pytest.mark.parametrize("api", ["egl", "vulkan"])
 def test_an_api_that_is_loaded_after_many_plug_ins_has_every_frame(rig, api):
-    program = draw(rig, api, "splash=50 plugins=300 open frames=300").finish()
+    """GLX has loaded most of the driver already, so the nap stands for the time that that takes."""
+    program = draw(rig, api, "splash=50 plugins=300 load nap=30 open frames=300").finish()
     assert_whole(rig.report(program), (api, 300), ("glx", 50))
 
 

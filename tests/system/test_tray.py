@@ -112,6 +112,11 @@ def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
         f"{count} stutters. Top cause: CPU work in inflate_textures")
 
 
+def test_the_summary_says_that_a_program_crashed(desktop, rig, agent, dunst):
+    rig.draw("glx", "open frames=40 signal=11").finish(status=-signal.SIGSEGV)
+    assert dunst.find("draw-glx crashed")["body"].startswith("Average ")
+
+
 def test_a_slower_build_is_told_for_its_first_three_runs(desktop, rig, agent, dunst):
     program = shutil.copy(rig.bin / "draw-glx", rig.directory / "-<b>game")
 
