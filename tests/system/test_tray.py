@@ -2,6 +2,7 @@
 import html
 import re
 import shutil
+import signal
 import struct
 import subprocess
 
