@@ -8,7 +8,7 @@
 
 typedef struct Timeline {
     uint64_t frames, lost;
-    Judge judge; /* the writer's observer, where the frame times of the metrics are wanted */
+    Judge judge;   /* the writer's observer, where the frame times of the metrics are wanted */
     unsigned apis; /* those that have presented */
 
     Writer *writer;

@@ -265,12 +265,13 @@ static bool read_java_name(Jvm *jvm, Thread *thread, const StackEvidence *record
 }
 
 /* A fast disk answers sooner than a snapshot gets going, and the snapshot's own thread then keeps
- * the woken one from its CPU. So a thread that runs or is ready to counts too, if it is in a read. */
+ * the woken one from its CPU. So a thread that runs or is ready to counts too, if it is in a read.
+ */
 static bool is_found_waiting(const Evidence *record) {
     WaitKind kind = kind_of_wait(record);
 
-    return record->kind == EVIDENCE_STILL_ASLEEP ||
-           (record->kind == EVIDENCE_STILL_RUNNABLE && (kind == WAIT_DISK || kind == WAIT_TRANSFER));
+    return record->kind == EVIDENCE_STILL_ASLEEP || (record->kind == EVIDENCE_STILL_RUNNABLE &&
+                                                     (kind == WAIT_DISK || kind == WAIT_TRANSFER));
 }
 
 static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
