@@ -74,14 +74,16 @@ static const SurfaceSummary *add_windows(Windows *windows, const Summary *summar
 static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Series *series,
                           const double *times) {
     Span counted = {INT64_MAX, 0};
-    double thread_us = 0, frames = 0;
+    double thread_us = 0, waited_us = 0, frames = 0;
 
     FOREACH_ARRAY (present, series->presents, series->count)
         if (!isnan(times[present - series->presents])) {
             counted = (Span){MIN(counted.start_ns, present->start_ns), present->time_ns};
             thread_us += present->cpu_us;
+            waited_us += present->runnable_us;
             frames++;
         }
+    digest->costs[COST_THREAD_WAIT_MS] = waited_us / US_PER_MS / fmax(frames, 1);
     if (thread_us > 0)
         digest->costs[COST_THREAD_CPU_MS] = thread_us / US_PER_MS / frames;
 
@@ -99,23 +101,36 @@ static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Serie
 }
 
 /* Waiting for a CPU says how busy the machine was, and little of the program. */
-static void add_own_stutters(RunDigest *digest, const Groups *groups) {
-    double total_ms = 0, most_ms = 0;
+static void add_lost_time(RunDigest *digest, const Groups *groups, const Series *series) {
+    double folded_ms = series->folded_freezes.total / NS_PER_MS, total_ms = folded_ms, most_ms = 0;
 
     for (size_t i = 0; i < groups->hitch_count; i++) {
         const Hitch *hitch = groups->hitches[i];
         double waited_ms = hitch->series->presents[hitch->frame].runnable_us / (double)US_PER_MS;
         double own_ms = fmax(hitch->lost_ms - waited_ms, 0);
 
+        /* The cause is only the largest share, so it counts where the wait was not measured. */
         if (hitch->kind != HITCH_STUTTER ||
-            chain_end(&hitch->blame.chain)->cause == CAUSE_SCHEDULING)
+            (!waited_ms && chain_end(&hitch->blame.chain)->cause == CAUSE_SCHEDULING))
             continue;
         total_ms += own_ms;
         if (hitch->duration_ms < FREEZE_MS)
             most_ms = fmax(most_ms, own_ms);
     }
+    digest->record.figures[RUN_LOST_MS] = groups->lost_ms + folded_ms;
     digest->record.figures[RUN_OWN_LOST_MS] = total_ms;
     digest->costs[COST_CHANCE_HITCH_MS] = most_ms;
+}
+
+/* These are times without frames that are in no frame time of the main surface. */
+static void add_silences(double costs[COSTS], const Summary *summary) {
+    costs[COST_BLANK_S] = summary->longest_blank_s;
+    costs[COST_STOPPED_EARLY_S] = work_stopped_early_s(summary->capture);
+    costs[COST_STARTUP_S] = 0;
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
+            if (hitch->kind == HITCH_STARTUP)
+                costs[COST_STARTUP_S] = fmax(costs[COST_STARTUP_S], hitch->duration_ms / 1000);
 }
 
 static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSummary *surface) {
@@ -125,16 +140,17 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
 
     if (!times)
         return -ENOMEM;
+    add_silences(digest->costs, summary);
     figures[RUN_FRAMES] = (double)series_frames(surface->series);
     figures[RUN_PAUSES] = (double)surface->series->folded_pauses.count;
     figures[RUN_PAUSED] = surface->series->folded_pauses.total / NS_PER_S;
-    digest->costs[COST_STARTUP_S] = 0;
+    digest->costs[COST_IDLE_S] = figures[RUN_PAUSED];
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
         if (hitch->kind != HITCH_STUTTER) {
             figures[RUN_PAUSES]++;
             figures[RUN_PAUSED] += hitch->duration_ms / 1000;
-            if (hitch->kind == HITCH_STARTUP)
-                digest->costs[COST_STARTUP_S] += hitch->duration_ms / 1000;
+            if (hitch->kind == HITCH_IDLE)
+                digest->costs[COST_IDLE_S] += hitch->duration_ms / 1000;
         }
     if (!frame_stats_have_average(stats))
         return 0;
@@ -148,8 +164,7 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
     figures[RUN_P99] = stats->p99_ms;
     figures[RUN_MAX] = stats->max_ms;
     figures[RUN_STUTTERS] = (double)summary->groups.stutter_count;
-    figures[RUN_LOST_MS] = summary->groups.lost_ms;
-    add_own_stutters(digest, &summary->groups);
+    add_lost_time(digest, &summary->groups, surface->series);
     FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
         digest->record.stutters[group->cause] += (double)group->count;
 
@@ -201,6 +216,9 @@ static int add_kernels(RunDigest *digest, const Summary *summary) {
     if (!each || estimate_kernels(all, each, summary) < 0)
         return -ENOMEM;
     add_launching(digest->costs, summary->capture);
+    digest->costs[COST_BUILDING_S] = 0;
+    FOREACH_ARRAY (program, computed->programs, computed->program_count)
+        digest->costs[COST_BUILDING_S] += (double)program->build_ns / NS_PER_S;
     digest->timing = summary->compute.all_kernels.timing;
     digest->record.figures[RUN_KERNEL_MS] = all->value;
     if (computed->function_count)

@@ -84,9 +84,14 @@ typedef struct NamedEstimate {
 
 /* Figures that are only for the remarks and the gate. */
 typedef enum Cost {
-    COST_STARTUP_S,         /* of RUN_PAUSED */
+    COST_STARTUP_S,         /* the longest of any window */
+    COST_IDLE_S,            /* RUN_PAUSED without the start-up */
+    COST_BLANK_S,           /* the longest time between one window and the next */
+    COST_STOPPED_EARLY_S,   /* see work_stopped_early_s() */
     COST_CHANCE_HITCH_MS,   /* of RUN_OWN_LOST_MS, the most in one stutter that is no freeze */
     COST_THREAD_CPU_MS,     /* a frame, of the presenting thread alone */
+    COST_THREAD_WAIT_MS,    /* likewise, of its waiting for a CPU */
+    COST_BUILDING_S,        /* of kernels */
     COST_LAUNCHING_S,       /* from the end of the first launches to that of the last */
     COST_BETWEEN_KERNELS_S, /* of that time, what no kernel took */
     COSTS,

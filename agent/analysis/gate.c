@@ -49,15 +49,11 @@ static int check_amounts(const Comparison *comparison, Metric metric, Reason *wh
     return 0;
 }
 
-/* The start-up differs too much between like runs, so it has a remark with a wider margin. */
-static double idle_s(const Side *side) {
-    return side->figures[RUN_PAUSED] - side->costs[COST_STARTUP_S];
-}
-
 /* Fails if @side may well be slower, though its figure is not beyond noise. */
 static int check_doubts(const Gate *gate, const Comparison *comparison, const Side *side,
                         Metric metric, Reason *why) {
     const double *figures = side->figures, *first = comparison->sides->figures;
+    double idle_s = side->costs[COST_IDLE_S], first_idle_s = comparison->sides->costs[COST_IDLE_S];
     double change = side->differences[metric].change_percent;
 
     if ((metric == METRIC_AVERAGE || metric == METRIC_KERNEL_TIME) &&
@@ -67,11 +63,10 @@ static int check_doubts(const Gate *gate, const Comparison *comparison, const Si
             "%c takes %.0f%% longer, but the runs are too uneven to tell that from chance",
             side->letter, change);
     if (metric != METRIC_KERNEL_TIME &&
-        idle_s(side) - idle_s(comparison->sides) >
-            first[RUN_DURATION] * fmax(gate->percent, PAUSED_PERCENT_MIN) / 100)
+        idle_s - first_idle_s > first[RUN_DURATION] * fmax(gate->percent, PAUSED_PERCENT_MIN) / 100)
         return reason_set(why, REASON_NOT_COMPARABLE,
                           "%c was idle for %.1f s and A for %.1f s, which the figures leave out",
-                          side->letter, idle_s(side), idle_s(comparison->sides));
+                          side->letter, idle_s, first_idle_s);
 
     /* As in a benchmark that runs for a set time. */
     if (metric == METRIC_KERNEL_TIME &&

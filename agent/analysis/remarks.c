@@ -100,20 +100,34 @@ static void check_recording(Side *side, const RunDigest *run) {
                "has lost events, so its figures may leave something out.");
 }
 
-/* Some programs always end with a status other than 0. */
+static bool was_asked_to_end(const ProgramExit *exit) {
+    return exit->signal && !exit_is_crash(exit);
+}
+
+/* Some programs always end with a status other than 0, and some only when they are asked to. */
 static void check_exit(Side *side, const RunDigest *run, const Side *first) {
     const ProgramExit *exit = &run->head.exit;
-    bool is_usual = false;
+    bool is_usual = false, first_ends_itself = true;
 
-    FOREACH_ARRAY (other, first->runs, first->count)
-        is_usual |=
-            other->head.exit.signal == exit->signal && other->head.exit.status == exit->status;
+    FOREACH_ARRAY (other, first->runs, first->count) {
+        const ProgramExit *usual = &other->head.exit;
+
+        is_usual |= usual->signal == exit->signal && usual->status == exit->status;
+        first_ends_itself &= usual->time_ns && !was_asked_to_end(usual);
+    }
     if (exit_is_crash(exit))
         remark(side, run, REMARK_CRASH, is_usual ? 0 : INFINITY, "crashed with signal %d.",
                (int)exit->signal);
+    else if (was_asked_to_end(exit) && first_ends_itself)
+        remark(side, run, REMARK_EXIT_STATUS, INFINITY,
+               "was ended by signal %d, and A ended by itself.", (int)exit->signal);
     else if (exit->status && !is_usual)
         remark(side, run, REMARK_EXIT_STATUS, INFINITY, "ended with the status %d, unlike A.",
                (int)exit->status);
+}
+
+static bool is_hang_beside(double silence_s, double first_s) {
+    return silence_s > first_s * HANG_FACTOR + HANG_SLACK_S;
 }
 
 static double most_of(const Side *side, RunFigure figure) {
@@ -134,10 +148,31 @@ static void check_faults(Side *side, const RunDigest *run, const Side *first) {
     if (failed > first_failed)
         remark(side, run, REMARK_FAILED_COMMANDS, percent_over(failed, first_failed),
                "had %.0f launches or transfers that failed, and A %.0f.", failed, first_failed);
-    if (after_s > first_after_s * HANG_FACTOR + HANG_SLACK_S)
+    if (is_hang_beside(after_s, first_after_s))
         remark(side, run, REMARK_HANG, percent_over(after_s, first_after_s),
                "hung: it went on for %.1f s after its last %s, and A for %.1f s.", after_s,
                run->head.frames ? "frame" : "launch", first_after_s);
+}
+
+/* Where A closes one of its windows early too, that says nothing. */
+static void check_stopped_window(Side *side, const RunDigest *run, const Side *first) {
+    double early_s = run->costs[COST_STOPPED_EARLY_S], first_s = first->costs[COST_STOPPED_EARLY_S];
+
+    if (first_s < HANG_SLACK_S && is_hang_beside(early_s, first_s))
+        remark(side, run, REMARK_HANG, percent_over(early_s, first_s),
+               "hung in one window: another went on for %.1f s after its last frame, and in A for "
+               "%.1f s.",
+               early_s, first_s);
+}
+
+/* A freeze between one window's last frame and the next one's first is in no frame time. */
+static void check_blank(Side *side, const Side *first) {
+    double blank_s = side->costs[COST_BLANK_S], first_s = fmax(first->costs[COST_BLANK_S], 0);
+
+    if (is_hang_beside(blank_s, first_s))
+        remark(side, NULL, REMARK_HITCHES, percent_over(blank_s, first_s),
+               "froze: it drew nothing for %.1f s between two windows, and A for %.1f s.", blank_s,
+               first_s);
 }
 
 /* Of the frames whose stutters are known. */
@@ -147,7 +182,8 @@ static double stuttering_ms(const Side *side) {
 
 static void check_hitches(Side *side, const Side *first) {
     double lost_ms = side->figures[RUN_OWN_LOST_MS], time_ms = stuttering_ms(side);
-    double first_ms = first->figures[RUN_OWN_LOST_MS] * fmax(time_ms / stuttering_ms(first), 1);
+    double scale = fmax(time_ms / stuttering_ms(first), 1);
+    double first_ms = first->figures[RUN_OWN_LOST_MS] * scale;
     double slack_ms =
         fmin(fmax(time_ms * HITCHES_SLACK_PART, HITCHES_SLACK_MIN_MS), HITCHES_SLACK_MAX_MS);
 
@@ -158,7 +194,9 @@ static void check_hitches(Side *side, const Side *first) {
     /* One hitch may be chance. And on a busy machine, those without a known cause are often other
      * programs' doing too. */
     slack_ms += side->costs[COST_CHANCE_HITCH_MS] + side->figures[RUN_LOST_MS] - lost_ms;
-    if (lost_ms > first_ms * HITCHES_FACTOR + slack_ms)
+
+    /* A's stutters may be just as long, and only have spent more of their time waiting. */
+    if (lost_ms > fmax(first_ms * HITCHES_FACTOR, first->figures[RUN_LOST_MS] * scale) + slack_ms)
         remark(side, NULL, REMARK_HITCHES, percent_over(lost_ms, first_ms),
                "has gained hitches: it lost %.0f ms to stutters of its own, and A %.0f ms in as "
                "much time.",
@@ -172,6 +210,8 @@ static void check_cpu(Side *side, const Side *first) {
     double slack_ms = first->pools[METRIC_AVERAGE].value * CPU_SLACK_CORES +
                       CPU_SLACK_MS / side->figures[RUN_FRAMES];
 
+    /* Work that lasts for a set time takes less CPU where it has had to wait for one. */
+    slack_ms += first->costs[COST_THREAD_WAIT_MS];
     if (isnan(cpu_ms) || isnan(first_ms)) {
         cpu_ms = side->costs[COST_THREAD_CPU_MS];
         first_ms = first->costs[COST_THREAD_CPU_MS];
@@ -196,21 +236,23 @@ static bool has_own_length(const Side *side, bool may_be_stopped) {
     return true;
 }
 
-/* A long start, such as the compiling of kernels, would hide that the work itself takes longer. */
+static void check_span(Side *side, double time_s, double first_s, const char *words) {
+    if (time_s > first_s * WALL_FACTOR + WALL_SLACK_S)
+        remark(side, NULL, REMARK_WALL_TIME, percent_over(time_s, first_s),
+               "took %.1f s %s, and A %.1f s.", time_s, words, first_s);
+}
+
+/* Building kernels takes as long as the driver's cache lets it. And a long start would hide that
+ * the work itself takes longer. */
 static void check_wall_time(Side *side, const Side *first) {
-    static const struct {
-        RunFigure figure;
-        const char *words;
-    } spans[] = {{RUN_DURATION, "in all"},
-                 {RUN_WORKING, "from its first frame or launch to its last"}};
+    double building_s = side->costs[COST_BUILDING_S];
 
-    FOREACH_ARRAY (span, spans, COUNT_OF(spans)) {
-        double time_s = side->figures[span->figure], first_s = first->figures[span->figure];
-
-        if (time_s > first_s * WALL_FACTOR + WALL_SLACK_S)
-            remark(side, NULL, REMARK_WALL_TIME, percent_over(time_s, first_s),
-                   "took %.1f s %s, and A %.1f s.", time_s, span->words, first_s);
-    }
+    check_span(side, side->figures[RUN_DURATION] - building_s,
+               fmax(first->figures[RUN_DURATION] - first->costs[COST_BUILDING_S],
+                    first->figures[RUN_WORKING]),
+               building_s > 0 ? "besides building kernels" : "in all");
+    check_span(side, side->figures[RUN_WORKING], first->figures[RUN_WORKING],
+               "from its first frame or launch to its last");
 }
 
 /* The figures of frames leave it out. */
@@ -219,7 +261,7 @@ static void check_startup(Side *side, const Side *first) {
 
     if (time_s > first_s * WALL_FACTOR + STARTUP_SLACK_S)
         remark(side, NULL, REMARK_WALL_TIME, percent_over(time_s, first_s),
-               "took %.1f s from its first frame to steady drawing, and A %.1f s.", time_s,
+               "took %.1f s from a window's first frame to steady drawing, and A %.1f s.", time_s,
                first_s);
 }
 
@@ -266,10 +308,12 @@ void remarks_make(Side *side, const Side *first) {
         check_recording(side, run);
         check_exit(side, run, first);
         check_faults(side, run, first);
+        check_stopped_window(side, run, first);
     }
     if (side_is_sampled(side) || side_is_sampled(first))
         return;
     check_hitches(side, first);
+    check_blank(side, first);
     check_cpu(side, first);
     check_other_windows(side, first);
     if (has_own_length(first, false) && has_own_length(side, true)) {

@@ -4,9 +4,13 @@
 #include <math.h>
 
 #include "agent/analysis/estimate.h"
+#include "daemon/common/clock.h"
 
 /* Surfaces that were drawn for this part of the longest one's time count as drawn equally long. */
 #define AS_LONG_MIN 0.9
+
+/* A splash window may close a moment after the next one has opened. */
+#define SIDE_BY_SIDE_MIN_NS (NS_PER_S / 2)
 
 static double timed_frames(const SurfaceSummary *surface) {
     return (double)surface->stats.timed + (double)surface->series->folded.measured;
@@ -59,4 +63,27 @@ Span work_span(const Capture *capture) {
             span_include(&work, command->call->span.start_ns,
                          MAX(command->call->span.end_ns, command->span.end_ns));
     return work;
+}
+
+/* Zeros for a domain, and for a window whose frames are all folded. */
+static Span window_span(const Series *series) {
+    if (series->domain || !series->count)
+        return (Span){};
+    return (Span){series->presents[0].time_ns, series->presents[series->count - 1].time_ns};
+}
+
+double work_stopped_early_s(const Capture *capture) {
+    Span last = {};
+    int64_t early_ns = 0;
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (window_span(series).end_ns > last.end_ns)
+            last = window_span(series);
+    FOREACH_ARRAY (series, capture->series, capture->series_count) {
+        Span span = window_span(series);
+
+        if (span.end_ns - MAX(span.start_ns, last.start_ns) >= SIDE_BY_SIDE_MIN_NS)
+            early_ns = MAX(early_ns, last.end_ns - span.end_ns);
+    }
+    return (double)early_ns / NS_PER_S;
 }

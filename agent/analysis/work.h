@@ -15,3 +15,7 @@ const SurfaceSummary *work_main_surface(const Summary *summary);
 /* Of the windows with enough frames to be judged, the one that first presented next after
  * @previous, or the first for NULL; or else NULL. */
 const SurfaceSummary *work_next_window(const Summary *summary, const SurfaceSummary *previous);
+
+/* Of the windows that drew side by side with the one that drew last, how long before that one's end
+ * the earliest stopped; or 0. */
+double work_stopped_early_s(const Capture *capture);

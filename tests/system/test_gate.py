@@ -1,5 +1,6 @@
 """What the gate catches besides slower frames: runs that go wrong, or cost far more."""
 import json
+import shutil
 import signal
 
 import pytest
@@ -44,8 +45,11 @@ def test_real_runs_that_crash_fail_or_hang_do_not_pass(manual):
                          ("burn=2000", "hang")):
         status, kinds = judge(manual, good, record(ending))
         assert status == 3 and kind in kinds
-    assert not {"crash", "exit-status"} & set(
-        judge(manual, good, record(f"signal={signal.SIGTERM:d}"))[1])
+
+    stopped = record(f"signal={signal.SIGTERM:d}")
+    status, kinds = judge(manual, good, stopped)
+    assert status == 3 and "exit-status" in kinds and "crash" not in kinds
+    assert judge(manual, stopped, stopped) == (0, [])
 
 
 def test_an_ending_is_judged_against_the_baselines(manual, runs):
@@ -108,6 +112,45 @@ def test_hitches_in_which_the_program_waited_for_a_cpu_are_not_its_own(manual, r
     assert judge(manual, runs.add(STEADY), crowded, limit=10) == (0, [])
 
 
+def test_the_same_freeze_passes_whether_or_not_the_baseline_waited_for_a_cpu_in_it(manual, runs):
+    times = [10] * 150 + [1200] + [10] * 150
+    crowded = runs.add(times, "UPDATE frames SET cpu_us = 300000, runnable_us = 900000 "
+                              "WHERE rowid = 152")
+    assert judge(manual, crowded, runs.add(times)) == (0, [])
+
+
+def test_a_freeze_that_was_folded_counts(manual, runs):
+    def folded(*rows):
+        return runs.add([10] * 3000, "".join(
+            "INSERT INTO minutes (kind, subject, scope, minute, count, measured, total, most) "
+            f"VALUES ('{kind}', 1, '', 0, {count}, {count}, {total_s}e9, {most_s}e9);"
+            for kind, count, total_s, most_s in rows)
+            + "INSERT INTO info SELECT 'detail_ns', value + 1 FROM info WHERE key = 'start_ns'")
+
+    smooth = folded(("frames", 6000, 60, 0.01))
+    frozen = folded(("frames", 6000, 61.5, 1.5), ("freezes", 1, 1.5, 1.5))
+    assert judge(manual, smooth, frozen) == (3, ["hitches"])
+    assert judge(manual, frozen, frozen) == (0, [])
+
+
+def test_a_freeze_between_two_windows_or_at_the_start_of_a_later_one_fails(manual, runs):
+    first, between, starting = (runs.add([10] * 600 + middle + STEADY, second_window(601))
+                                for middle in ([10], [3000], [10, 10, 10, 2500]))
+    assert judge(manual, first, between) == (3, ["hitches"])
+    status, kinds = judge(manual, first, starting)
+    assert status == 3 and "wall-time" in kinds
+    assert judge(manual, between, between) == judge(manual, starting, starting) == (0, [])
+
+
+@pytest.mark.parametrize("frames", [60, 120])
+def test_a_window_that_hangs_beside_one_that_draws_fails(manual, runs, frames):
+    whole, hung = (runs.add([10] * 450, "INSERT INTO surfaces VALUES (2, 'glx', NULL);"
+                            "INSERT INTO frames (surface, time_ns, tid) SELECT 2, time_ns + 1, 2 "
+                            f"FROM frames WHERE rowid <= {count}") for count in (450, frames))
+    assert judge(manual, whole, hung) == (3, ["hang"])
+    assert judge(manual, hung, hung) == (0, [])
+
+
 def test_more_cpu_fails_only_where_the_frames_are_no_faster(manual, runs):
     first = runs.add([10] * 500, cpu_load(0.15))
     assert [judge(manual, first, runs.add([ms] * 500, cpu_load(cores)))
@@ -116,6 +159,9 @@ def test_more_cpu_fails_only_where_the_frames_are_no_faster(manual, runs):
     light, heavy = (runs.add([5] * 150, f"UPDATE frames SET cpu_us = {us}") for us in (800, 4000))
     assert judge(manual, light, heavy) == (3, ["cpu"])
     assert judge(manual, light, heavy, limit=500) == (0, ["cpu"])
+
+    crowded = runs.add([5] * 150, "UPDATE frames SET cpu_us = 1500, runnable_us = 2500")
+    assert judge(manual, crowded, heavy) == (0, [])
 
 
 def test_real_work_under_a_frame_cap_fails(manual):
@@ -181,6 +227,15 @@ def test_time_between_kernels_counts_before_the_whole_has_doubled(manual):
         return path
 
     assert judge(manual, record(11), record(20)) == (3, ["wall-time"])
+
+
+def test_a_cold_cache_of_kernels_is_no_longer_run(manual):
+    warm = manual.profile("compute-opencl", "open", "scale=20")[0]["path"]
+    cold, late = (shutil.copy(warm, manual.directory / name) for name in ("cold", "late"))
+    earlier = f"UPDATE info SET value = value - {100 * SECOND} WHERE key = 'start_ns';"
+    change(late, earlier)
+    change(cold, earlier + f"UPDATE programs SET build_ns = build_ns + {100 * SECOND}")
+    assert [judge(manual, warm, other) for other in (cold, late)] == [(0, []), (3, ["wall-time"])]
 
 
 def test_several_metrics_add_up(manual, runs):
