@@ -47,7 +47,10 @@ def kill_at_random(rig, victim, api, delay):
         program.finish(status=-signal.SIGKILL)
     else:
         program.reach_wait()
-        until(lambda: not changed_code(program.pid), "the program's code to equal the file's")
+        if victim == "daemon":
+            until(lambda: not changed_code(program.pid), "the program's code to equal the file's")
+        else:
+            rig.await_code(program.pid, "RECORDER_DIED")
         assert len(program.resume().finish().lines) == frames + 3
     if victim == "daemon":
         rig.daemon.wait()
