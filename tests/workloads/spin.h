@@ -4,14 +4,15 @@
 
 #include "daemon/common/clock.h"
 
-/* A round takes a tenth of this, and any interrupt takes longer. */
+/* A round takes under half of this, and any interrupt takes longer. Even on a fast CPU, most of a
+ * round is the loop and not the clock, so that the caller is the hot spot. */
 #define SPIN_GAP_NS 2000
 
 static inline __attribute__((always_inline)) int64_t spin_until(int64_t end_ns) {
     int64_t useful_ns = 0;
 
     for (int64_t last_ns = clock_ns(CLOCK_MONOTONIC), now_ns; last_ns < end_ns; last_ns = now_ns) {
-        for (volatile int i = 0; i < 100; i++)
+        for (volatile int i = 0; i < 300; i++)
             continue;
         now_ns = clock_ns(CLOCK_MONOTONIC);
         useful_ns += now_ns - last_ns < SPIN_GAP_NS ? now_ns - last_ns : 0;
