@@ -32,7 +32,8 @@ int main(int argc, char **argv) {
     pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
     Probes probes = {&program, 0, pid, pid};
     if ((errno = -MIN(
-             probes_place(&probes, file, &(Sites){.count = 1, .items = {{code.entry}}}, false), 0)))
+             probes_place(&probes, file, &(Sites){.count = 1, .items = {{code.entry}}}, (Cookie){}),
+             0)))
         err(1, "cannot place the probe");
 
     puts("waiting");
