@@ -65,6 +65,7 @@ def rounds(rig, soak, steps):
     """Pairs of what play() gives without and with gfxmon."""
     program = rig.draw("glx", f"open blind {steps} wait play={FRAMES} useful repeat").reach_wait()
     for _ in range(ROUNDS):
+        until(lambda: gfxmon(rig) == [rig.daemon.pid], "the last capture's helpers to end")
         bare, _ = play_undisturbed(rig, program, soak)
         switch(rig, program, True)
         play(rig, program, soak)
