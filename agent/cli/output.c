@@ -15,10 +15,6 @@
 /* A program that fails before it has drawn so many frames has failed to start. */
 #define FAILED_START_FRAMES 30
 
-static void path_of_draft(char out[PATH_MAX], const char *path) {
-    snprintf(out, PATH_MAX, "%s.%d.new", path, getpid());
-}
-
 /* A profile of Java or of ITT's tasks needs no frame or launch. One that this version cannot read
  * gets the benefit of the doubt. */
 static bool is_good(const char *capture, bool program_failed) {
@@ -67,7 +63,7 @@ int output_prepare(Output *output, const char *name, Reason *why) {
     if (check_replaceable(output->path, why) < 0)
         return -ECANCELED;
 
-    path_of_draft(draft, output->path);
+    destination_name_draft(draft, output->path);
     _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
@@ -94,7 +90,7 @@ static bool copy_bytes(int from, int to) {
 static int send_to_stream(const Output *output, const char *capture, Reason *why) {
     char draft[PATH_MAX];
 
-    path_of_draft(draft, capture);
+    destination_name_draft(draft, capture);
     int r = capture_copy(capture, draft, why);
     _cleanup_(closep) int copy = open(draft, O_RDONLY | O_CLOEXEC);
     unlink(draft);
@@ -129,7 +125,7 @@ static int make_copy(const Output *output, const char *capture, bool program_fai
                           "%s keeps its earlier capture, because the new one came to nothing",
                           output->path);
 
-    path_of_draft(draft, output->path);
+    destination_name_draft(draft, output->path);
     if (capture_copy(capture, draft, why) >= 0)
         return publish(output, draft, true, why);
     unlink(draft);
@@ -151,7 +147,7 @@ int output_report(const Output *output, const char *capture, bool program_failed
 static int restore(const Output *output, int earlier, Reason *why) {
     char draft[PATH_MAX];
 
-    path_of_draft(draft, output->path);
+    destination_name_draft(draft, output->path);
     _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     return publish(output, draft, fd >= 0 && copy_bytes(earlier, fd), why);
 }
@@ -175,7 +171,7 @@ int output_copy_later(Output *output, const char *capture, Reason *why) {
     if (output->stream < 0) {
         if (is_good(output->path, false))
             earlier = open(output->path, O_RDONLY | O_CLOEXEC);
-        path_of_draft(draft, output->path);
+        destination_name_draft(draft, output->path);
         if (publish(output, draft, symlink(capture, draft) == 0, why) < 0)
             return -ECANCELED;
     }

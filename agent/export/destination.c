@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/export/destination.h"
 
+#include <fcntl.h>
 #include <regex.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,6 +33,33 @@ int destination_check_place(const char *path, Reason *why) {
                : 0;
 }
 
+void destination_name_draft(char out[PATH_MAX], const char *path) {
+    snprintf(out, PATH_MAX, "%s.%d.new", path, getpid());
+}
+
+/* The draft gets the permissions of the file that it replaces, and its owner if we may give that.
+ */
+static int open_draft(Destination *destination, const struct stat *replaced, Reason *why) {
+    _cleanup_(closep) int fd = -1;
+    char target[PATH_MAX], draft[PATH_MAX];
+
+    if (!realpath(destination->name, target) || eaccess(target, W_OK) < 0)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", destination->name);
+
+    destination_name_draft(draft, target);
+    fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaced->st_mode & S_IRWXU);
+    if (fd < 0)
+        return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", draft);
+    COPY_STRING(destination->replaced, target);
+
+    (void)!fchown(fd, replaced->st_uid, replaced->st_gid);
+    fchmod(fd, replaced->st_mode & ACCESSPERMS);
+    if (!(destination->out = fdopen(fd, "w")))
+        return reason_out_of_memory(why);
+    fd = -1;
+    return 0;
+}
+
 int destination_create(Destination *destination, const char *name, const char *beginning,
                        Reason *why) {
     char target[PATH_MAX];
@@ -43,12 +71,14 @@ int destination_create(Destination *destination, const char *name, const char *b
     if (destination_check_place(realpath(name, target) ?: name, why) < 0)
         return -ECANCELED;
 
+    *destination = (Destination){.name = name};
     bool existed = stat(name, &st) == 0;
-    if (existed && S_ISREG(st.st_mode) && st.st_size && !begins_with(name, beginning))
-        return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is a file of another kind", name);
+    if (existed && S_ISREG(st.st_mode) && st.st_size)
+        return begins_with(name, beginning)
+                   ? open_draft(destination, &st, why)
+                   : reason_set(why, REASON_FILE_IN_THE_WAY, "%s is a file of another kind", name);
 
-    *destination = (Destination){fopen(name, "we"), name};
-    if (!destination->out)
+    if (!(destination->out = fopen(name, "we")))
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
 
     /* Where a link to a missing file leads shows only now that the file has been made. */
@@ -60,12 +90,25 @@ int destination_create(Destination *destination, const char *name, const char *b
 }
 
 int destination_finish(Destination *destination, Reason *why) {
-    if (destination->name && (ferror(destination->out) || fclose(TAKE(destination->out)) != 0))
+    char draft[PATH_MAX];
+
+    if (!destination->name)
+        return 0;
+
+    destination_name_draft(draft, destination->replaced);
+    if (ferror(destination->out) || fclose(TAKE(destination->out)) != 0 ||
+        (destination->replaced[0] && rename(draft, destination->replaced) < 0))
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", destination->name);
     return 0;
 }
 
 void destination_clear(Destination *destination) {
+    char draft[PATH_MAX];
+
     if (destination->name && destination->out)
         fclose(TAKE(destination->out));
+    if (destination->replaced[0]) {
+        destination_name_draft(draft, destination->replaced);
+        unlink(draft);
+    }
 }

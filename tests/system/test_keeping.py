@@ -279,3 +279,37 @@ def test_a_file_that_appears_during_the_run_stays(manual):
     (manual.home() / "out").write_text("results")
     assert b"FILE_IN_THE_WAY" in command.resume().finish(status=1).errors
     assert (manual.home() / "out").read_text() == "results"
+
+
+def test_an_output_that_fails_half_way_leaves_the_earlier_one(manual):
+    record(manual)
+    disk = manual.home() / "disk"
+    disk.mkdir()
+    small = manual.start(*with_mounts(f"mount -t tmpfs -o size=1m none {disk}"),
+                         "draw-glx", "wait").reach_wait()
+    inside = ["nsenter", "--mount", "--target", small.pid]
+    seen = Path(f"/proc/{small.pid}/root{disk}")
+    commands = {"frames": ["export", "last", "--format", "frames", "-o"],
+                "page": ["report", "last", "--html"], "bundle": ["doctor", "--bundle"]}
+    for name, words in commands.items():
+        manual.cli(*words, disk / name, prefix=inside)
+    subprocess.run(["cp", "/dev/zero", seen / "filler"], stderr=subprocess.DEVNULL)
+
+    before = {path: path.read_bytes() for path in seen.iterdir()}
+    manual.cli("run", "draw-glx", "open", "frames=500")
+    for name, words in commands.items():
+        manual.refusal("FILE_UNWRITABLE", *words, disk / name, prefix=inside)
+    assert before == {path: path.read_bytes() for path in seen.iterdir()}
+
+
+def test_a_replaced_export_keeps_its_owner_its_permissions_and_the_links_to_it(manual):
+    record(manual)
+    file, link = manual.home() / "frames.csv", manual.home() / "link"
+    manual.cli("export", "last", "--format", "frames", "-o", file)
+    link.symlink_to(file)
+    file.chmod(0o660)
+    shutil.chown(file, "nobody")
+
+    manual.cli("export", "last", "--format", "frames", "--json", "-o", link)
+    assert link.is_symlink() and file.read_text().startswith("{")
+    assert (file.owner(), file.stat().st_mode & 0o777) == ("nobody", 0o660)
