@@ -225,8 +225,8 @@ and *compare* print as text or JSON, always have the names.
 	its _amdgcn/bitcode_.
 
 *INTEL_LIBITTNOTIFY64*, *OPENCL_LAYERS*
-	The ITT collector and the OpenCL layer. *run* sets the first, and adds to the
-	second.
+	The ITT collector and the OpenCL layer. *run* sets the first, except for a
+	Flatpak, a snap or Steam, and adds to the second.
 
 *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
 	How long those two wait for the daemon's probe, and a file that must be locked

@@ -24,7 +24,8 @@ int command_env(const Invocation *invocation, Reason *why) {
 
     places_find(&places);
     FORMAT(beacon, "%s/" STATE_BEACON, dirname(dirname(places.captures[PLACE_SYSTEM])));
-    if (collector_add_variables(&environment, beacon, why) < 0)
+    if (collector_add_itt(&environment, why) < 0 ||
+        collector_add_waiting(&environment, beacon, why) < 0)
         return -ECANCELED;
 
     cJSON *object = invocation->json ? cJSON_CreateObject() : NULL;

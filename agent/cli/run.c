@@ -10,6 +10,7 @@
 #include "agent/client/private-daemon.h"
 #include "daemon/common/arrivals.h"
 #include "daemon/common/paths.h"
+#include "include/itt.h"
 
 static void launch_clear(Launch *launch) {
     link_close(&launch->link);
@@ -72,9 +73,8 @@ static int fail_to_start(const Launch *launch, const Reason *why) {
 }
 
 static int prepare(Child *child, const Invocation *invocation, Reason *why) {
-    /* Only a program with ITT would miss it. */
-    if (collector_add_variables(&child->environment, NULL, why) < 0)
-        reason_print(why, stderr);
+    if (collector_add_waiting(&child->environment, NULL, why) < 0)
+        return -ECANCELED;
 
     FOREACH_ARRAY (source, invocation->variables, invocation->variable_count)
         if ((source->is_file ? environment_add_file(&child->environment, source->text, why)
@@ -84,7 +84,14 @@ static int prepare(Child *child, const Invocation *invocation, Reason *why) {
     /* After those, as it joins any layers that they name. */
     if (collector_add_layer(&child->environment, why) < 0)
         reason_print(why, stderr);
-    return child_prepare(child, invocation->words, invocation->directory, why);
+    if (child_prepare(child, invocation->words, invocation->directory, why) < 0)
+        return -ECANCELED;
+
+    /* A missing collector is no failure, since only a program with ITT would miss it. */
+    if (!environment_get_assigned(&child->environment, ITT_COLLECTOR_VARIABLE) &&
+        !collector_is_hidden_from(child) && collector_add_itt(&child->environment, why) < 0)
+        reason_print(why, stderr);
+    return 0;
 }
 
 int command_run(const Invocation *invocation, Reason *why) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "daemon/common/paths.h"
+#include "daemon/common/text.h"
 #include "include/calls.h"
 #include "include/itt.h"
 #include "include/mark.h"
@@ -20,14 +21,17 @@ static int add(Environment *environment, const char *name, const char *value, Re
     return environment_add(environment, assignment, why);
 }
 
-int collector_add_variables(Environment *environment, const char *beacon, Reason *why) {
+int collector_add_waiting(Environment *environment, const char *beacon, Reason *why) {
+    return add(environment, SHIM_WAIT_VARIABLE, beacon ? "200" : "2000", why)
+               ?: add(environment, SHIM_BEACON_VARIABLE, beacon ?: "", why);
+}
+
+int collector_add_itt(Environment *environment, Reason *why) {
     char path[PATH_MAX] = ITT_COLLECTOR;
 
     if (path_of_sibling(path, ITT_COLLECTOR) < 0 || access(path, R_OK) < 0)
         return reason_set_errno(why, REASON_NOT_INSTALLED, errno, "%s", path);
-    return add(environment, ITT_COLLECTOR_VARIABLE, path, why) ?:
-           add(environment, SHIM_WAIT_VARIABLE, beacon ? "200" : "2000", why) ?:
-           add(environment, SHIM_BEACON_VARIABLE, beacon ?: "", why);
+    return add(environment, ITT_COLLECTOR_VARIABLE, path, why);
 }
 
 /* The first in the list is next to the driver, and so sees what other layers really ask for. */
@@ -43,6 +47,24 @@ int collector_add_layer(Environment *environment, Reason *why) {
         return reason_out_of_memory(why);
     }
     return environment_add(environment, assignment, why);
+}
+
+static bool starts_sandbox(const char *program) {
+    static const char *const names[] = {
+        "flatpak", "snap", "steam", "umu-run", "_v2-entry-point", "pressure-vessel-*",
+    };
+
+    FOREACH_ARRAY (name, names, COUNT_OF(names))
+        if (text_matches(*name, basename(program)))
+            return true;
+    return strstr(program, "/snap/bin/") || strstr(program, "/flatpak/exports/bin/");
+}
+
+bool collector_is_hidden_from(const Child *child) {
+    for (char **word = child->words; *word; word++)
+        if (starts_sandbox(*word))
+            return true;
+    return starts_sandbox(child->executable.path);
 }
 
 bool collector_suits(int directory, const char *path) {

@@ -53,14 +53,18 @@ int environment_add(Environment *environment, const char *assignment, Reason *wh
     return slot && (*slot = strdup(assignment)) ? 0 : reason_out_of_memory(why);
 }
 
-const char *environment_get(const Environment *environment, const char *name) {
-    const char *value = getenv(name);
+const char *environment_get_assigned(const Environment *environment, const char *name) {
+    const char *value = NULL;
     size_t length = strlen(name);
 
     FOREACH_ARRAY (assignment, environment->assignments, environment->count)
         if (strncmp(*assignment, name, length) == 0 && (*assignment)[length] == '=')
             value = *assignment + length + 1;
     return value;
+}
+
+const char *environment_get(const Environment *environment, const char *name) {
+    return environment_get_assigned(environment, name) ?: getenv(name);
 }
 
 static char *trim(char *text) {

@@ -21,5 +21,8 @@ int environment_add_file(Environment *environment, const char *path, Reason *why
 /* The same for @text, which it cuts up. Messages call it @name. */
 int environment_add_lines(Environment *environment, char *text, const char *name, Reason *why);
 
+/* The value of the last assignment to @name, or NULL. */
+const char *environment_get_assigned(const Environment *environment, const char *name);
+
 /* The value that the program will see, or NULL. */
 const char *environment_get(const Environment *environment, const char *name);

@@ -233,6 +233,25 @@ def test_without_a_collector_the_capture_and_the_log_say_what_to_set(manual):
     assert notes(manual.json("report", "last")) == ["ITT_INACTIVE"]
 
 
+@pytest.mark.parametrize("launcher, words", [
+    ("usr/bin/flatpak", ["flatpak"]), ("snap/bin/blender", ["blender"]),
+    ("flatpak/exports/bin/org.example.Game", ["org.example.Game"]),
+    ("sniper/_v2-entry-point", ["nice", "sniper/_v2-entry-point"])])
+def test_a_sandbox_that_cannot_load_the_collector_is_not_told_of_it(manual, launcher, words):
+    collector = manual.json("env")["INTEL_LIBITTNOTIFY64"]
+    script = manual.home() / launcher
+    script.parent.mkdir(parents=True)
+    script.write_text(f'#!/bin/sh\nexec bwrap --dev-bind / / --bind /dev/null {collector} "$@"\n')
+    script.chmod(0o755)
+    search = ["--env", f"PATH={script.parent}:{manual.bin}:/usr/bin"]
+
+    checked = [*words, "valgrind", "--quiet", "--error-exitcode=9", "marks", "quick=5"]
+    manual.cli("run", *search, *checked)
+
+    named = f"INTEL_LIBITTNOTIFY64={collector}"
+    assert named in manual.cli("run", *search, "--env", named, *words, "env").splitlines()
+
+
 def test_a_domain_that_is_never_enabled_is_named(manual):
     assert notes(run(manual, "enable=0", "frames=5")) == ["ITT_NOT_CALLED"]
 
