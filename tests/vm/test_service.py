@@ -96,8 +96,12 @@ def test_a_program_under_seccomp_still_has_its_calls_timed(guest):
 
 
 def test_a_vulkan_compute_program_waits_for_its_probes(guest):
-    report = profile(guest, f"-- {WORKLOADS}/compute-vulkan open record=3 submit=2")
-    assert sum(launches(report).values()) == 6
+    """It waits for at most 200 ms, and under emulation a new driver's probes can take longer."""
+    waited_ms = float(guest.run(
+        f"gfxmon run -- {WORKLOADS}/compute-vulkan open waited record=3 submit=2", "player"))
+    report = cli(guest, "report last")
+    if sum(launches(report).values()) != 6:
+        assert waited_ms >= 200 and "DISPATCHES_UNSEEN" in notes(report)
 
 
 def test_the_journal_and_the_users_log_have_the_entries(guest):

@@ -21,6 +21,7 @@
  *   submit2=N  N times: vkQueueSubmit2 of the primary without a fence, vkQueueWaitIdle
  *   idle       vkDeviceWaitIdle
  *   count      no call. Prints how many dispatches have run since open.
+ *   waited     no call. Prints how many milliseconds vkGetDeviceQueue took.
  *   egl        dlopen() of libEGL
  *   draw       eglSwapBuffers of no display, which looks like a present from outside
  *   close      vkDestroyPipeline for each, vkDestroyFence, vkDestroyCommandPool,
@@ -72,6 +73,7 @@ static struct contents {
 static VkInstance instance;
 static VkDevice device;
 static VkQueue queue;
+static int64_t queue_wait_ns;
 static VkBuffer buffer;
 static VkDeviceMemory memory;
 static VkDescriptorSetLayout set_layout;
@@ -124,7 +126,10 @@ static void make_device(void) {
 
     CHECK(vkCreateDevice(find_lavapipe(), &info, NULL, &device));
     DEVICE_FUNCTIONS(FROM_DEVICE)
+
+    int64_t before_ns = clock_ns(CLOCK_MONOTONIC);
     vkGetDeviceQueue(device, 0, 0, &queue);
+    queue_wait_ns = clock_ns(CLOCK_MONOTONIC) - before_ns;
 }
 
 /* lavapipe has one type of memory, which is coherent with the host. */
@@ -301,6 +306,10 @@ static void print_count(long unused) {
     printf("%u\n", contents->dispatches);
 }
 
+static void print_wait(long unused) {
+    printf("%.1f\n", queue_wait_ns / 1e6);
+}
+
 static unsigned (*swap_buffers)(void *display, void *surface);
 
 static void load_egl(long unused) {
@@ -315,7 +324,7 @@ static void draw(long unused) {
 static const struct step steps[] = {
     {"egl", load_egl},    {"draw", draw},     {"open", open_all},     {"pipeline", pipeline},
     {"record", record},   {"nested", nested}, {"indirect", indirect}, {"submit", submit},
-    {"submit2", submit2}, {"idle", idle},     {"count", print_count},
+    {"submit2", submit2}, {"idle", idle},     {"count", print_count}, {"waited", print_wait},
 };
 
 int main(int argc, char **argv) {
