@@ -307,7 +307,7 @@ static void print_count(long unused) {
 }
 
 static void print_wait(long unused) {
-    printf("%.1f\n", queue_wait_ns / 1e6);
+    printf("%.1f\n", (double)queue_wait_ns / 1e6);
 }
 
 static unsigned (*swap_buffers)(void *display, void *surface);
