@@ -107,27 +107,27 @@ static bool may_be_asked_for(const CaptureInfo *info, const char *name) {
     return strcasecmp(name, key) == 0;
 }
 
-static bool needs_record(const History *history, const CaptureHead *head, const char *name) {
-    const PastRun *run = find_run(history, head->info.id);
-    char directory[PATH_MAX];
-
-    /* A record under the first rule does not say whether its log was sampled. */
-    if (run)
-        return head->info.via == VIA_IMPORT && run->record.rule == FIGURES_RULE_FIRST;
-    return is_worth_a_record(head) && may_be_asked_for(&head->info, name) &&
-           !history_store_has(directory_of(directory, head->path), head->info.id);
-}
-
-/* Gives how many it has added. A capture that is damaged or gone leaves the rest as it is. */
+/* Gives how many captures have a record that @history lacks: one made here, or one that another
+ * process has made since it was read. A capture that is damaged or gone leaves the rest as it is.
+ */
 static int add_missing(const History *history, const Catalog *catalog, const char *name,
                        Progress *progress, Reason *why) {
+    char directory[PATH_MAX];
     int added = 0;
 
     FOREACH_ARRAY (head, catalog->heads, catalog->count) {
-        if (!needs_record(history, head, name))
+        const PastRun *run = find_run(history, head->info.id);
+
+        /* A record under the first rule does not say whether its log was sampled. */
+        bool is_outdated =
+            run && head->info.via == VIA_IMPORT && run->record.rule == FIGURES_RULE_FIRST;
+        bool is_missing = !run && is_worth_a_record(head) && may_be_asked_for(&head->info, name);
+        if (!is_outdated && !is_missing)
             continue;
+
         progress_step(progress, head - catalog->heads, catalog->count);
-        if (history_remember(head->path, progress, why) >= 0)
+        if ((is_missing && history_store_has(directory_of(directory, head->path), head->info.id)) ||
+            history_remember(head->path, progress, why) >= 0)
             added++;
         else if (!is_of_one_capture(why))
             return -ECANCELED;

@@ -1,4 +1,5 @@
 """A program's runs over time, and what changed between them."""
+import glob
 import os
 import re
 import shutil
@@ -8,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from rig import change, until
-from runs import SAMPLED, driver, wandering
+from rig import change, innermost, until
+from runs import SAMPLED, driver, remembered, wandering
 
 
 def play(runs, ms, version="Mesa 1", **info):
@@ -18,6 +19,11 @@ def play(runs, ms, version="Mesa 1", **info):
 
 def regressions(rig):
     return [run["regression"] and run["regression"]["runs"] for run in rig.json("history", "game")]
+
+
+def roles(path):
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as capture:
+        return dict(capture.execute("SELECT file, role FROM builds"))
 
 
 def test_a_slowdown_after_a_change_of_driver_is_noticed(manual, runs):
@@ -73,14 +79,21 @@ def test_a_run_from_another_machine_hides_no_change_and_is_none(manual, runs):
 
 
 def test_a_rebuilt_program_is_a_change_and_the_same_one_is_not(manual):
+    def record():
+        """A program's files can be read only while it runs."""
+        command = manual.start("gfxmon", "run", game, "open", "frames=5", "wait").reach_wait()
+        path = manual.reports(innermost(command.pid))[0]["path"]
+        until(lambda: {"program", "driver"} <= set(roles(path).values()), "the builds")
+        command.resume().finish()
+
     game = shutil.copy(manual.bin / "draw-vulkan", manual.directory / "game")
-    for _ in range(2):
-        manual.cli("run", game, "open", "frames=5")
+    record()
+    record()
     (manual.directory / "note").write_bytes(
         b"\4\0\0\0\x14\0\0\0\3\0\0\0GNU\0" + b"\xab" * 20)
     subprocess.check_call(["objcopy", "--update-section", ".note.gnu.build-id=note", game],
                           cwd=manual.directory)
-    manual.cli("run", game, "open", "frames=5")
+    record()
     assert [[(each["aspect"], each["to"]) for each in run["changes"]]
             for run in manual.json("history", "game")] == [[], [], [("build", "abababab")]]
     assert re.fullmatch(r"Mesa [\d.]+", manual.json("history")[-1]["setup"]["driver"])
@@ -92,10 +105,6 @@ def test_a_vulkan_driver_that_was_only_loaded_is_no_change(rig):
         path = rig.report(program)["path"]
         until(lambda: roles(path).get("libvulkan_radeon.so") == "dormant", "the device's driver")
         return rig.report(program.resume().finish())["path"]
-
-    def roles(path):
-        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as capture:
-            return dict(capture.execute("SELECT file, role FROM builds"))
 
     old, new = record(), record()
     change(new, "UPDATE builds SET build_id = 'ab', version = 'Mesa 99' WHERE file LIKE '%radeon%'")
@@ -240,6 +249,27 @@ def test_an_empty_history_says_why(manual):
     result = manual.try_cli("history", "nothing")
     assert (result.returncode, result.stdout) == (0, "") and "[NO_HISTORY]" in result.stderr
     assert manual.json("history") == []
+
+
+def test_a_run_that_is_remembered_while_the_history_is_read_is_listed(manual, runs):
+    """The service's history is read first. The user's own is locked, to hold the command there."""
+    def has_open(pid, path):
+        return any(os.path.realpath(link) == str(path) for link in glob.glob(f"/proc/{pid}/fd/*"))
+
+    play(runs, 10)
+    latest = manual.json("run", "draw-glx", "open", "frames=5")["id"]
+    until(lambda: latest in remembered(manual), "the record")
+    manual.cli("history")
+    service, (own,) = manual.state / "captures/0/history.db", manual.home().rglob("history.db")
+    with_latest = shutil.copy(service, manual.directory)
+    change(service, f"DELETE FROM runs WHERE id = '{latest}'")
+
+    with closing(sqlite3.connect(own)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        command = manual.start("gfxmon", "history", "--json")
+        until(lambda: has_open(command.pid, own), "the reading")
+        os.replace(with_latest, service)
+    assert latest in "".join(command.finish().lines)
 
 
 def test_a_damaged_or_later_history_is_refused_and_left_alone(manual, runs):
