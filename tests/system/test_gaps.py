@@ -57,9 +57,10 @@ def test_frames_after_discarded_code_are_all_there_or_leave_a_gap(rig):
 
 
 def test_the_loss_of_one_apis_probes_is_noticed_while_another_draws(rig):
-    steps = "splash=1 open frames=40 wait drop-code frames=5 splash=70 wait frames=50"
+    steps = "splash=1 open wait frames=40 drop-code frames=5 splash=70 wait frames=50"
     program = draw(rig, "egl", steps).reach_wait()
     until(lambda: "libEGL" in changed_code(program.pid), "the probes")
+    rig.cli("list")
     program.step()
     until(lambda: "libEGL" in changed_code(program.pid), "the breakpoints")
     rig.cli("list")
