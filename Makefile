@@ -32,21 +32,26 @@ LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--as-needed,-z,relro,
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 
+# The objects of all sources in these folders and below them.
+objects_below = $(call objects,$(sort $(shell find $(1) -name '*.c')))
+
 COMMON := $(BUILD)/libgfxmon.a
-DAEMON := $(call objects,daemon/*.c \
-	$(foreach d,attach bus calls detect doctor log metrics policy sampling,daemon/$(d)/*.c))
-APIS := $(call objects,daemon/attach/apis.c daemon/calls/*.c)
-INSPECTOR := $(call objects,daemon/inspect/*.c) $(APIS)
-RECORDER := $(call objects,daemon/recorder/*.c daemon/recorder/*/*.c) $(APIS)
-UNWINDER := $(call objects,daemon/unwind/*.c daemon/unwind/*/*.c daemon/inspect/image.c daemon/inspect/code.c)
-GPU := $(call objects,daemon/gpu/*.c)
+# The readers of ELF, PE and PDB files are a library of their own, which root's gfxmond never links.
+BINARY := $(BUILD)/libbinary.a
+DAEMON := $(call objects,daemon/*.c) $(call objects_below,\
+	$(addprefix daemon/,apis attach base bus detect doctor log metrics monitor policy sampling))
+INSPECTOR := $(call objects_below,daemon/helpers/inspect daemon/apis)
+RECORDER := $(call objects_below,daemon/helpers/record daemon/apis)
+UNWINDER := $(call objects_below,daemon/helpers/unwind)
+GPU := $(call objects_below,daemon/helpers/gpu)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DIGEST := $(call objects,agent/digest/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
 TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
-AGENT_OBJECTS := $(call objects,$(foreach d,about client analysis export history html import kernel,agent/$(d)/*.c))
+AGENT_OBJECTS := $(call objects_below,\
+	$(addprefix agent/,about analysis base capture client export history html import isa launch report))
 ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
 LAYER := $(call objects,daemon/shims/*.c daemon/shims/opencl/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
@@ -78,13 +83,13 @@ help:
 $(BUILD)/gfxmond: $(DAEMON) $(COMMON)
 	$(LINK) $(call libs,libbpf libsystemd dbus-1 libcjson inih) -lm
 
-$(BUILD)/gfxmon-inspect: $(INSPECTOR) $(COMMON)
+$(BUILD)/gfxmon-inspect: $(INSPECTOR) $(BINARY) $(COMMON)
 	$(LINK) $(call libs,libelf libseccomp) -lZydis
 
 $(BUILD)/gfxmon-record: $(RECORDER) $(COMMON)
 	$(LINK) $(call libs,libbpf sqlite3 libseccomp) -liberty
 
-$(BUILD)/gfxmon-unwind: $(UNWINDER) $(COMMON)
+$(BUILD)/gfxmon-unwind: $(UNWINDER) $(BINARY) $(COMMON)
 	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
 
 $(BUILD)/gfxmon-gpu: $(GPU) $(COMMON)
@@ -113,8 +118,9 @@ $(BUILD)/gfxmon-panel: $(PANEL) $(DESKTOP) $(AGENT) $(COMMON)
 	$(LINK) $(AGENT_LIBS) $(call libs,libadwaita-1 inih)
 
 $(AGENT): $(AGENT_OBJECTS)
-$(COMMON): $(call objects,daemon/common/*.c)
-$(AGENT) $(COMMON):
+$(BINARY): $(call objects,daemon/common/binary/*.c)
+$(COMMON): $(call objects,daemon/common/*.c daemon/common/capture/*.c)
+$(AGENT) $(BINARY) $(COMMON):
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/objects/%.o: %.c Makefile
@@ -130,9 +136,9 @@ $(BUILD)/gfxmon.skel.h: $(BPF)
 	$(BPFTOOL) gen object $(BUILD)/objects/gfxmon.bpf.o $^
 	$(BPFTOOL) gen skeleton $(BUILD)/objects/gfxmon.bpf.o name gfxmon > $@
 
-$(call objects,daemon/attach/kernel.c): $(BUILD)/gfxmon.skel.h
+$(call objects,daemon/attach/bpf.c): $(BUILD)/gfxmon.skel.h
 $(call objects,daemon/bus/methods.c): include/org.gfxmon.Monitor1.xml
-$(call objects,daemon/common/capture-file.c): include/capture-schema.sql
+$(call objects,daemon/common/capture/file.c): include/capture-schema.sql
 
 $(DESKTOP) $(TRAY): $(wildcard agent/desktop/icons/* agent/tray/*.xml)
 $(call objects,agent/cli/completion.c): $(wildcard agent/cli/completions/*)

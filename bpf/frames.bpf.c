@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a process present, and on what? One entry probe serves every function; its cookie says
  * which arguments to read. */
+#include "bpf/annotations.h"
 #include "bpf/breakpoints.h"
 #include "bpf/damage.h"
 #include "bpf/devices.h"
-#include "bpf/marks.h"
 #include "bpf/own-stack.h"
 #include "bpf/watchdog.h"
 

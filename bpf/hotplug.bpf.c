@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* When does a CPU go offline or come online? The kernel sends no uevent for the CPUs that a suspend
  * takes offline, and no uevent at all reaches the service's sandbox. */
-#include "bpf/kernel.h"
+#include "bpf/linux.h"
 
 /* CO-RE finds the value that the running kernel has. */
 enum cpuhp_state {

@@ -8,7 +8,7 @@
  * not have a tail call, and must keep its frames within those 48 bytes instead. */
 #pragma once
 
-#include "bpf/kernel.h"
+#include "bpf/linux.h"
 
 /* It stays empty. Weak, so that the linker merges the copy that each object file has. */
 struct {

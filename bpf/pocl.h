@@ -4,7 +4,7 @@
  * runtime's or version's give nothing. */
 #pragma once
 
-#include "bpf/kernel.h"
+#include "bpf/linux.h"
 #include "include/calls.h"
 
 #define POCL_SERIAL 8

@@ -2,7 +2,7 @@
 /* What is a thread running? Each CPU's clock asks while some program has a stall or is profiled. */
 #include <linux/bpf_perf_event.h>
 
-#include "bpf/witness.h"
+#include "bpf/thread-sample.h"
 
 /* Notes it if @running has the CPU that the presenting thread of an open stall waits for. */
 static __always_inline void check_rival(struct task_struct *running) {

@@ -3,7 +3,7 @@
  * process's own ring and so to its recorder, and notices, which wake the daemon. */
 #pragma once
 
-#include "bpf/kernel.h"
+#include "bpf/linux.h"
 #include "include/event.h"
 
 /* Weak, so that the linker merges the copy that each object file has. */

@@ -2,7 +2,7 @@
 /* Which memory holds a thread's calls. */
 #pragma once
 
-#include "bpf/kernel.h"
+#include "bpf/linux.h"
 #include "include/evidence.h"
 
 /* A stack whose top is further away, or not known, gets a copy of the second size. */

@@ -4,7 +4,7 @@
  *
  * Copying a stack is what costs, and most waits are short or of no interest. So a thread that waits
  * for another one has its stack copied when it is woken, and only if the wait was long. */
-#include "bpf/witness.h"
+#include "bpf/thread-sample.h"
 
 #define LONG_WAIT_NS MS
 

@@ -9,12 +9,12 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "daemon/base/rights.h"
+#include "daemon/base/store.h"
 #include "daemon/bus/server.h"
 #include "daemon/common/text.h"
 #include "daemon/doctor/doctor.h"
 #include "daemon/options.h"
-#include "daemon/rights.h"
-#include "daemon/store.h"
 
 /* How long a process that hangs may delay the start, and a recorder or a probe the end. */
 #define START_TIMEOUT_US (2 * US_PER_S)

@@ -2,7 +2,7 @@
 /* gfxmond's command line. */
 #pragma once
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 
 /* Sets what the command line says in @config. Ends the program for --help, --version and wrong
  * usage. */

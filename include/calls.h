@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The calls of compute APIs: what the kernel side is to read of each, and the events that it makes
- * of them. daemon/calls/ has the functions. */
+ * of them. daemon/apis/ has the functions. */
 #pragma once
 
 #include <linux/types.h>

@@ -2,9 +2,9 @@
 /* What the kernel side shares with the daemon (slots, cookies) and with recorders (events). */
 #pragma once
 
+#include "include/annotation.h"
 #include "include/calls.h"
 #include "include/evidence.h"
-#include "include/mark.h"
 
 typedef enum Api {
     API_GLX,

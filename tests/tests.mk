@@ -55,10 +55,10 @@ $(PRODUCT): $(filter-out %/main.o,$(sort $(DAEMON) $(INSPECTOR) $(RECORDER) $(GP
 
 PRODUCT_LIBS = $(call libs,libbpf libsystemd dbus-1 libcjson inih libelf sqlite3) -lZydis -liberty -lm
 
-$(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(COMMON)
+$(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(BINARY) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS) $(call libs,cmocka)
 
-$(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(COMMON)
+$(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(BINARY) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS)
 
 $(BUILD)/tests/soak $(BUILD)/tests/bystander: $(BUILD)/tests/%: $(BUILD)/objects/tests/bench/%.o

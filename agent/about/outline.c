@@ -2,7 +2,7 @@
 /* The report in words. */
 #include "agent/about/about.h"
 #include "agent/about/facts.h"
-#include "agent/about/redact.h"
+#include "agent/base/redact.h"
 
 static const char *known(const cJSON *object, const char *key) {
     return json_is(object, key, "") ? "unknown" : json_string(object, key);

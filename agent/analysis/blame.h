@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/analysis/trail.h"
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 /* Why a cause is unknown, or known without a stack. */
 typedef enum Doubt {

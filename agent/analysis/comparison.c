@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "agent/client/catalog.h"
+#include "agent/capture/catalog.h"
 
 /* Of the @count figures that lie at @offset in each run. */
 static void take_means(double *means, const Side *side, size_t offset, size_t count) {

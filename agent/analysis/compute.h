@@ -2,7 +2,7 @@
 /* The totals of a program's calls, kernels, transfers and contexts, and the longest of each. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 #define WORST_COUNT 10
 

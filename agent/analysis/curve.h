@@ -2,7 +2,7 @@
 /* A surface's frame times over time, thinned for drawing so that no spike is lost. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct Curve {
     const Present *presents; /* borrowed from the series */

@@ -2,8 +2,8 @@
 /* Frame times, and the figures of one surface. What cannot be known is NAN. */
 #pragma once
 
-#include "agent/client/capture.h"
-#include "daemon/common/frame-rule.h"
+#include "agent/capture/capture.h"
+#include "daemon/common/capture/frame-rule.h"
 
 #define HISTOGRAM_BINS 8
 #define PERCENTILES 100

@@ -2,7 +2,7 @@
 /* What a stack says of its thread. */
 #pragma once
 
-#include "agent/client/evidence.h"
+#include "agent/capture/evidence.h"
 
 /* The innermost call in the program's own code, or NULL. */
 const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);

@@ -3,7 +3,7 @@
  * meanwhile, and so on: so the pieces of a trail lie on the path that held the frame up. */
 #pragma once
 
-#include "agent/client/evidence.h"
+#include "agent/capture/evidence.h"
 #include "daemon/common/cause.h"
 
 #define SAMPLE_NS (1e9 / SAMPLES_PER_S)

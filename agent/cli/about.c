@@ -2,7 +2,7 @@
 /* about: the system report. */
 #include "agent/about/about.h"
 #include "agent/cli/command.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 
 int command_about(const Invocation *invocation, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *about = about_collect();

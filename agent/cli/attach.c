@@ -8,7 +8,7 @@
 #include "agent/cli/result.h"
 #include "agent/cli/waiting.h"
 #include "agent/client/private-daemon.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 
 typedef struct Attachment {
     ProcessChoice choice;

@@ -6,7 +6,7 @@
 #include <semaphore.h>
 #include <stdbool.h>
 
-#include "agent/client/progress.h"
+#include "agent/base/progress.h"
 
 typedef struct Bar {
     Progress progress;

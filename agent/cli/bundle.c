@@ -2,9 +2,9 @@
 #include "agent/cli/bundle.h"
 
 #include "agent/about/about.h"
-#include "agent/about/redact.h"
+#include "agent/base/redact.h"
 #include "agent/client/log-reader.h"
-#include "agent/export/entries.h"
+#include "agent/report/entries.h"
 
 #define BUNDLE_ENTRIES 50
 

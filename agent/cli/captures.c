@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "agent/capture/catalog.h"
+#include "agent/capture/labels.h"
+#include "agent/capture/reader.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
-#include "agent/client/catalog.h"
-#include "agent/client/labels.h"
-#include "agent/client/reader.h"
-#include "agent/export/json.h"
-#include "agent/export/table.h"
 #include "agent/import/import.h"
+#include "agent/report/json.h"
+#include "agent/report/table.h"
 #include "daemon/common/text.h"
 
 static void write_list(const Catalog *catalog) {

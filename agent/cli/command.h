@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 #define EXIT_USAGE 2
 #define EXIT_REGRESSION 3

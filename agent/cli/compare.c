@@ -7,8 +7,8 @@
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 #include "agent/cli/page.h"
-#include "agent/export/comparison.h"
 #include "agent/html/html.h"
+#include "agent/report/comparison.h"
 
 #define SEPARATOR "vs"
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* doctor: checks of the machine and of one program. */
 #include "agent/client/doctor.h"
+#include "agent/base/destination.h"
 #include "agent/cli/bundle.h"
 #include "agent/cli/command.h"
-#include "agent/export/destination.h"
-#include "agent/export/entries.h"
-#include "agent/export/json.h"
+#include "agent/report/entries.h"
+#include "agent/report/json.h"
 #include "daemon/common/text.h"
 
 static int write_bundle(Destination *destination, const Bundle *bundle, Reason *why) {

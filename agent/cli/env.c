@@ -3,10 +3,10 @@
 #include <libgen.h>
 #include <string.h>
 
+#include "agent/base/places.h"
 #include "agent/cli/command.h"
-#include "agent/client/collector.h"
-#include "agent/client/places.h"
-#include "agent/export/json.h"
+#include "agent/launch/collector.h"
+#include "agent/report/json.h"
 #include "daemon/common/paths.h"
 
 /* In quotes that sh, bash, zsh and fish all read. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* history: a program's runs over time. */
-#include "agent/export/history.h"
+#include "agent/report/history.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 

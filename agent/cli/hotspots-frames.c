@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* hotspots --by domain and --by frame: a row for each, with its hottest function. */
 #include "agent/cli/hotspots.h"
-#include "agent/export/causes.h"
-#include "agent/export/marks.h"
-#include "agent/export/table.h"
+#include "agent/report/annotations.h"
+#include "agent/report/causes.h"
+#include "agent/report/table.h"
 
 static void add_hottest(TextTable *table, const Ranking *ranking) {
     char words[SENTENCE_SIZE];

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "agent/analysis/call-tree.h"
+#include "agent/capture/catalog.h"
 #include "agent/cli/hotspots.h"
 #include "agent/cli/result.h"
-#include "agent/client/catalog.h"
-#include "agent/export/causes.h"
-#include "agent/export/facts.h"
-#include "agent/export/json-causes.h"
-#include "agent/export/table.h"
+#include "agent/report/causes.h"
+#include "agent/report/facts.h"
+#include "agent/report/json-causes.h"
+#include "agent/report/table.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 

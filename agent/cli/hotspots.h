@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/cli/command.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 
 #define ROWS_SHOWN 25
 

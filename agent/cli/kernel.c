@@ -5,12 +5,12 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "agent/capture/catalog.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
-#include "agent/client/catalog.h"
-#include "agent/export/json.h"
-#include "agent/export/table.h"
-#include "agent/kernel/captured.h"
+#include "agent/isa/captured.h"
+#include "agent/report/json.h"
+#include "agent/report/table.h"
 #include "daemon/common/text.h"
 
 #define TARGETS_MAX 12

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "agent/cli/waiting.h"
-#include "agent/client/child.h"
 #include "agent/client/link.h"
-#include "daemon/common/capture-file.h"
+#include "agent/launch/child.h"
+#include "daemon/common/capture/file.h"
 
 typedef struct Launch {
     Link link;

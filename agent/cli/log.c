@@ -6,9 +6,9 @@
 #include "agent/cli/command.h"
 #include "agent/client/link.h"
 #include "agent/client/log-reader.h"
-#include "agent/export/entries.h"
-#include "agent/export/json.h"
-#include "agent/export/table.h"
+#include "agent/report/entries.h"
+#include "agent/report/json.h"
+#include "agent/report/table.h"
 #include "daemon/common/clock.h"
 
 /* The log's directory is not the user's to read, so inotify cannot watch it. */

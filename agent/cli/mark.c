@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* mark: a labelled moment in every capture that is being recorded. */
+#include "agent/capture/catalog.h"
 #include "agent/cli/command.h"
-#include "agent/client/catalog.h"
 #include "agent/client/private-daemon.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/text.h"
 
 #define DAEMONS_MAX 64

@@ -2,7 +2,7 @@
 /* metrics: the daemon's counters and gauges. */
 #include "agent/cli/command.h"
 #include "agent/client/link.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/exposition.h"
 
 int command_metrics(const Invocation *invocation, Reason *why) {

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "agent/base/destination.h"
+#include "agent/base/places.h"
 #include "agent/cli/result.h"
-#include "agent/client/places.h"
-#include "agent/export/destination.h"
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 
 /* The only descriptor, besides the standard ones, of the process that stays behind. */
 #define KEPT_FD 3

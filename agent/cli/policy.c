@@ -4,7 +4,7 @@
 
 #include "agent/cli/command.h"
 #include "agent/client/link.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/text.h"
 
 #define LINE_COLUMNS 80

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/export/json.h"
-#include "agent/export/table.h"
+#include "agent/report/json.h"
+#include "agent/report/table.h"
 #include "daemon/common/text.h"
 
 #define SPARK_STEPS_MIN 8

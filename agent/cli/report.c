@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* report and export. */
+#include "agent/capture/catalog.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 #include "agent/cli/page.h"
 #include "agent/cli/result.h"
-#include "agent/client/catalog.h"
 #include "agent/export/formats.h"
 #include "daemon/common/text.h"
 

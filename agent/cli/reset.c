@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "agent/cli/command.h"
-#include "agent/client/belongings.h"
 #include "agent/client/link.h"
-#include "agent/export/json.h"
+#include "agent/client/user-files.h"
+#include "agent/report/json.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
 

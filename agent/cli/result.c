@@ -5,8 +5,8 @@
 #include <sys/file.h>
 
 #include "agent/cli/bar.h"
-#include "agent/export/json.h"
-#include "agent/export/report.h"
+#include "agent/report/json.h"
+#include "agent/report/report.h"
 
 int result_load(Loaded *loaded, const char *path, const Part *part, Reason *why) {
     _cleanup_(bar_end) Bar bar;

@@ -3,10 +3,10 @@
  * the way and a mistake costs nothing. */
 #include <sys/stat.h>
 
+#include "agent/capture/catalog.h"
 #include "agent/cli/command.h"
-#include "agent/client/catalog.h"
 #include "agent/client/removal.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 
 static int prepare(CaptureRemoval *removal, CaptureFinder *finder, const char *word, bool force,
                    Reason *why) {

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "agent/client/catalog.h"
-#include "agent/client/collector.h"
+#include "agent/capture/catalog.h"
 #include "agent/client/private-daemon.h"
+#include "agent/launch/collector.h"
 #include "daemon/common/arrivals.h"
 #include "include/itt.h"
 

@@ -4,7 +4,7 @@
 
 #include "agent/cli/command.h"
 #include "agent/cli/programs.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/text.h"
 
 static bool auto_is_on(const cJSON *properties) {

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "agent/analysis/summary.h"
+#include "agent/capture/catalog.h"
+#include "agent/capture/trace.h"
 #include "agent/cli/command.h"
-#include "agent/client/catalog.h"
-#include "agent/client/trace.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/clock.h"
 
 typedef struct Printer {

@@ -2,9 +2,9 @@
 /* Which capture a word on the command line means, and whether that is in doubt. */
 #include <string.h>
 
-#include "agent/client/catalog.h"
+#include "agent/capture/catalog.h"
 #include "daemon/common/arrivals.h"
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 #include "daemon/common/paths.h"
 
 #define IDS_SHOWN 10

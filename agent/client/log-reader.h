@@ -2,7 +2,7 @@
 /* Reads the user's entries from the MonitorLog's files, across rotations. */
 #pragma once
 
-#include "agent/client/places.h"
+#include "agent/base/places.h"
 #include "daemon/common/log-file.h"
 
 typedef struct LogSource {

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "agent/history/history.h"
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 
 /* Root must not make a history in another user's directory, where that user could not write to it.
  */

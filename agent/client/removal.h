@@ -2,7 +2,7 @@
 /* Deleting a capture on its owner's word, from the command line or the window. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct CaptureRemoval {
     CaptureHead head; /* of a damaged capture, only the path is sure */

@@ -3,7 +3,7 @@
  * only once what is still to be recorded cannot change its judgement. */
 #pragma once
 
-#include "daemon/common/digest-protocol.h"
+#include "daemon/protocol/digest.h"
 
 /* Adds those of a capture that is being recorded. */
 int stutters_count_new(StutterCount *count, const char *path, Reason *why);

@@ -4,11 +4,11 @@
 #include <math.h>
 
 #include "agent/analysis/stack.h"
-#include "agent/client/reader.h"
-#include "agent/export/causes.h"
-#include "agent/export/facts.h"
-#include "agent/export/json.h"
+#include "agent/capture/reader.h"
 #include "agent/export/trace-events.h"
+#include "agent/report/causes.h"
+#include "agent/report/facts.h"
+#include "agent/report/json.h"
 
 #define TEXT_SIZE 1024
 

@@ -2,6 +2,6 @@
 /* The `chrome` format: all that has a time, as a trace for Perfetto and chrome://tracing. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 int chrome_write(const Capture *capture, bool json, FILE *out, Reason *why);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "agent/analysis/call-tree.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/clock.h"
 
 /* A semicolon parts the names, and Rust has it in those of arrays. */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "agent/analysis/summary.h"
+#include "agent/base/destination.h"
 #include "agent/export/chrome.h"
-#include "agent/export/destination.h"
 #include "agent/export/folded.h"
 #include "agent/export/frames.h"
 #include "agent/export/kernels.h"

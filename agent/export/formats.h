@@ -2,7 +2,7 @@
 /* The formats of `gfxmon export`, and of the window. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct ExportFormat {
     const char *name, *title;

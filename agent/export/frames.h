@@ -2,7 +2,7 @@
 /* The `frames` format: a row for each present. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 /* CSV, or with @json an object a line. */
 int frames_write(const Capture *capture, bool json, FILE *out, Reason *why);

@@ -6,7 +6,7 @@
 
 #include "agent/analysis/frames.h"
 #include "agent/analysis/setup.h"
-#include "agent/client/reader.h"
+#include "agent/capture/reader.h"
 #include "agent/export/csv.h"
 #include "daemon/common/clock.h"
 

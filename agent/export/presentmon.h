@@ -2,6 +2,6 @@
 /* The `presentmon` format: a row for each frame time of each window, in the order of time. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 int presentmon_write(const Capture *capture, bool json, FILE *out, Reason *why);

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/client/reader.h"
+#include "agent/capture/reader.h"
 #include "agent/export/csv.h"
-#include "agent/export/json.h"
+#include "agent/report/json.h"
 #include "daemon/common/text.h"
 
 typedef struct Sink {

@@ -2,7 +2,7 @@
 /* A query's rows as CSV, or as an object a line. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct QueryExport {
     const char *heading; /* the columns' names, with commas between them */

@@ -3,7 +3,7 @@
  * track that overlap without nesting, so those become asynchronous events. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 #include "daemon/common/json.h"
 
 #define TRACK_DEPTH_MAX 256

@@ -6,7 +6,7 @@
 #include <libgen.h>
 #include <string.h>
 
-#include "agent/client/catalog.h"
+#include "agent/capture/catalog.h"
 #include "agent/history/store.h"
 #include "daemon/common/text.h"
 

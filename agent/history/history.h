@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/analysis/digest.h"
-#include "agent/client/places.h"
+#include "agent/base/places.h"
 
 typedef struct PastRun PastRun;
 typedef char CaptureId[CAPTURE_ID_SIZE];

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "agent/export/comparison.h"
-#include "daemon/common/capture-file.h"
+#include "agent/report/comparison.h"
+#include "daemon/common/capture/file.h"
 #include "daemon/common/text.h"
 
 #define APPLICATION_ID 0x47465848 /* "GFXH" */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/export/comparison.h"
+#include "agent/report/comparison.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Advice, the tables of kernels, transfers and calls, and the GPUs' load. */
-#include "agent/export/compute.h"
-#include "agent/export/gpus.h"
+#include "agent/report/compute.h"
 #include "agent/html/sections.h"
+#include "agent/report/gpus.h"
 
 static void write_advice(Page *page, const AdviceList *list) {
     fputs("<h3 id=\"advice\">Advice</h3>\n<ul class=\"card remarks\">\n", page->out);

@@ -2,8 +2,8 @@
 /* The figures of the surface with most frames and of the process, and a table of all surfaces. */
 #include <math.h>
 
-#include "agent/export/facts.h"
 #include "agent/html/sections.h"
+#include "agent/report/facts.h"
 
 #define SURFACES_SHOWN 24
 

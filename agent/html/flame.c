@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "agent/analysis/call-tree.h"
-#include "agent/export/causes.h"
 #include "agent/html/sections.h"
+#include "agent/report/causes.h"
 #include "daemon/common/text.h"
 
 #define PART_MIN 0.0005

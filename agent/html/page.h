@@ -4,8 +4,8 @@
  * takes its words from the page's elements, so there is no second way in. */
 #pragma once
 
-#include "agent/export/facts.h"
-#include "agent/export/table.h"
+#include "agent/report/facts.h"
+#include "agent/report/table.h"
 
 /* The most bytes of a page that a name takes, and any other text. */
 #define NAME_BYTES 320

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A comparison's page as a file, for the command line and the window alike. */
-#include "agent/export/destination.h"
+#include "agent/base/destination.h"
 #include "agent/html/html.h"
 
 static int read_again(Comparison *again, const Comparison *comparison, const Part *part,

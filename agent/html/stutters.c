@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The causes of the stutters, each with the stacks of its worst, and the longest stutters. */
-#include "agent/export/causes.h"
 #include "agent/html/sections.h"
+#include "agent/report/causes.h"
 #include "daemon/common/text.h"
 
 #define CALLS_SHOWN 64

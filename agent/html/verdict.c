@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "agent/export/causes.h"
-#include "agent/export/facts.h"
 #include "agent/html/sections.h"
+#include "agent/report/causes.h"
+#include "agent/report/facts.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
 

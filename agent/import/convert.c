@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "agent/import/heading.h"
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/hash.h"
 

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "agent/client/places.h"
+#include "agent/base/places.h"
 #include "agent/import/convert.h"
 #include "daemon/common/arrivals.h"
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 #include "daemon/common/paths.h"
 
 /* Imports take turns, so each writes over what one that was killed has left. */

@@ -2,7 +2,7 @@
 /* `gfxmon import`: adds a capture, or a log of MangoHud or PresentMon, to the user's captures. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct ImportedCapture {
     CaptureHead head;

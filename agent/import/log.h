@@ -2,7 +2,7 @@
 /* A log of MangoHud or PresentMon in memory. docs/formats.md says how one is understood. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 #define LOG_CHAINS_MAX 256
 

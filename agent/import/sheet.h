@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "agent/client/progress.h"
+#include "agent/base/progress.h"
 #include "daemon/common/reason.h"
 
 #define SHEET_BYTES_MAX (INT64_C(4) << 30)

@@ -2,8 +2,8 @@
 /* What the lanes and the bars of a timeline are called, and how they look. */
 #pragma once
 
-#include "agent/export/marks.h"
 #include "agent/panel/timeline.h"
+#include "agent/report/annotations.h"
 
 #define LANE_NAME_SIZE (THREAD_TEXT_SIZE + COMPUTE_WORD_SIZE + 32)
 #define BAR_WORDS_SIZE (MARK_WORDS_SIZE + 2 * LANE_NAME_SIZE)

@@ -7,7 +7,7 @@
 #include "agent/panel/report.h"
 
 #include "agent/analysis/comparison.h"
-#include "agent/client/catalog.h"
+#include "agent/capture/catalog.h"
 #include "daemon/common/text.h"
 
 struct CapturesPage {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/causes.h"
 
-#include "agent/about/redact.h"
-#include "agent/export/causes.h"
-#include "agent/export/facts.h"
+#include "agent/base/redact.h"
+#include "agent/report/causes.h"
+#include "agent/report/facts.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "agent/kernel/captured.h"
+#include "agent/isa/captured.h"
 #include "agent/panel/work.h"
 
 #define NAME_CHARACTERS_SHOWN 32

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-#include "agent/export/comparison.h"
 #include "agent/html/html.h"
 #include "agent/panel/namer.h"
 #include "agent/panel/plot.h"
 #include "agent/panel/saver.h"
 #include "agent/panel/tables.h"
+#include "agent/report/comparison.h"
 
 /* The 100th is the longest frame, which would flatten the rest. */
 #define PERCENTILES_PLOTTED 99

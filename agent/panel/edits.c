@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/edits.h"
 
-#include "agent/client/labels.h"
+#include "agent/capture/labels.h"
 #include "agent/client/removal.h"
 
 GArray *edits_new(void) {

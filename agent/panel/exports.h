@@ -4,7 +4,7 @@
 
 #include "agent/panel/panel.h"
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct Exports Exports;
 

@@ -2,7 +2,7 @@
 #include "agent/panel/flame.h"
 
 #include "agent/analysis/summary.h"
-#include "agent/export/causes.h"
+#include "agent/report/causes.h"
 
 #define ROW 20
 #define PADDING 4

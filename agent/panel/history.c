@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "agent/export/history.h"
+#include "agent/report/history.h"
 #include "daemon/common/text.h"
 
 #define NAME_CHARACTERS 48

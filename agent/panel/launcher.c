@@ -2,7 +2,7 @@
 /* Analyze application…: a form for `gfxmon run`, which goes on if the window is closed. */
 #include "agent/panel/run.h"
 
-#include "agent/client/child.h"
+#include "agent/launch/child.h"
 
 typedef struct Launcher {
     Panel *panel;

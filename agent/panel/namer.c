@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/namer.h"
 
-#include "agent/client/labels.h"
+#include "agent/capture/labels.h"
 
 struct Namer {
     NameHandler *handler;

@@ -4,7 +4,7 @@
 
 #include "agent/panel/widgets.h"
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 /* @label is a valid name, or empty for none. */
 typedef void NameHandler(void *data, const char *path, const char *label);

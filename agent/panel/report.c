@@ -3,9 +3,7 @@
 
 #include <math.h>
 
-#include "agent/client/catalog.h"
-#include "agent/export/facts.h"
-#include "agent/export/marks.h"
+#include "agent/capture/catalog.h"
 #include "agent/panel/causes.h"
 #include "agent/panel/code.h"
 #include "agent/panel/exports.h"
@@ -13,6 +11,8 @@
 #include "agent/panel/lanes.h"
 #include "agent/panel/tables.h"
 #include "agent/panel/trace.h"
+#include "agent/report/annotations.h"
+#include "agent/report/facts.h"
 #include "daemon/common/clock.h"
 
 #define GRAPH_HEIGHT 240

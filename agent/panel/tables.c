@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/tables.h"
 
-#include "agent/export/compute.h"
+#include "agent/report/compute.h"
 
 void tables_add_advice(GtkWidget *box, const Summary *summary) {
     if (!summary->advice.count)

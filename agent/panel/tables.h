@@ -5,7 +5,7 @@
 #include "agent/panel/widgets.h"
 
 #include "agent/analysis/summary.h"
-#include "agent/export/table.h"
+#include "agent/report/table.h"
 
 /* It appends to the box that is its data. */
 TableHandler tables_add_one;

@@ -3,7 +3,7 @@
  * without a scan. It borrows the capture and needs no widget, so any thread can build it. */
 #pragma once
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 /* Of threads, and as many of queues. */
 #define LANES_MAX 16

@@ -2,7 +2,7 @@
 #include "agent/panel/trace.h"
 
 #include "agent/analysis/compute.h"
-#include "agent/client/trace.h"
+#include "agent/capture/trace.h"
 #include "agent/panel/list.h"
 #include "agent/panel/work.h"
 #include "daemon/common/clock.h"

@@ -4,7 +4,7 @@
 
 #include "agent/panel/widgets.h"
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 
 typedef struct TracePage TracePage;
 

@@ -4,7 +4,7 @@
 
 #include "agent/panel/widgets.h"
 
-#include "agent/client/progress.h"
+#include "agent/base/progress.h"
 
 typedef void WorkFunction(void *data);
 

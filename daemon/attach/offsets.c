@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/base/store.h"
 #include "daemon/common/paths.h"
-#include "daemon/store.h"
 
 /* Whoever writes to a file changes its ctime, and cannot set it back. Device numbers are left out:
  * they change between boots. */

@@ -5,8 +5,8 @@
 
 #include <sys/stat.h>
 
-#include "daemon/attach/sites.h"
-#include "daemon/config.h"
+#include "daemon/apis/sites.h"
+#include "daemon/base/config.h"
 
 #define OFFSETS_FILES_PER_USER_MAX 256
 

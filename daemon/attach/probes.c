@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "daemon/helper.h"
-#include "daemon/perf-event.h"
+#include "daemon/base/helper.h"
+#include "daemon/base/perf-event.h"
 
 #define FD_PATH_SIZE 32
 

@@ -2,8 +2,8 @@
 /* The uprobes in one process. Placing and removing them can block for long: it is all for jobs. */
 #pragma once
 
-#include "daemon/attach/kernel.h"
-#include "daemon/attach/sites.h"
+#include "daemon/apis/sites.h"
+#include "daemon/attach/bpf.h"
 
 #define PROBES_PER_PROCESS_MAX 128
 

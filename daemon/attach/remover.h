@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/attach/probes.h"
-#include "daemon/services.h"
+#include "daemon/base/services.h"
 
 typedef struct Remover {
     const Services *services;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/attach/probes.h"
-#include "daemon/services.h"
+#include "daemon/base/services.h"
 
 #define SURVEY_PROBLEMS_MAX 4
 

@@ -2,7 +2,7 @@
 /* org.gfxmon.Monitor1, on the system bus or, for a private daemon, on a socket of its own. */
 #pragma once
 
-#include "daemon/reload.h"
+#include "daemon/monitor/reload.h"
 
 typedef struct Server Server;
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The monitor's state as the dictionaries that docs/bus.md describes. */
+#include "daemon/base/store.h"
 #include "daemon/bus/call.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
-#include "daemon/store.h"
 
 static void add_path(cJSON *object, const char *key, const char *path) {
     /* Escaped, a path would lead nowhere. Clients that get none use the default directories. */

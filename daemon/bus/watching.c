@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
+#include "daemon/base/store.h"
 #include "daemon/bus/call.h"
-#include "daemon/store.h"
 #include "include/bus-names.h"
 
 static void fail_for_timeout(Call *call) {

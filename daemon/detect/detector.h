@@ -3,9 +3,9 @@
  * records, and on request, from /proc. */
 #pragma once
 
-#include "daemon/detect/census.h"
+#include "daemon/base/job.h"
 #include "daemon/detect/feed.h"
-#include "daemon/job.h"
+#include "daemon/detect/library-cache.h"
 
 typedef struct Detector Detector;
 

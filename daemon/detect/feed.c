@@ -10,10 +10,10 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "daemon/attach/apis.h"
+#include "daemon/apis/apis.h"
+#include "daemon/base/cpus.h"
+#include "daemon/base/rights.h"
 #include "daemon/common/text.h"
-#include "daemon/cpus.h"
-#include "daemon/rights.h"
 
 /* Per CPU: about 500 records. An overflow costs a scan of /proc. */
 #define RECORD_PAGES 16

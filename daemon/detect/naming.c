@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "daemon/attach/inspector.h"
 #include "daemon/common/text.h"
+#include "daemon/detect/inspector.h"
 #include "daemon/detect/lineage.h"
 
 static bool is_same_program(const Process *a, const Process *b) {

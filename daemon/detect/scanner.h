@@ -2,8 +2,8 @@
 /* Looks through /proc for the drivers that processes have mapped. */
 #pragma once
 
-#include "daemon/detect/census.h"
-#include "daemon/job.h"
+#include "daemon/base/job.h"
+#include "daemon/detect/library-cache.h"
 
 typedef struct Scanner Scanner;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
+#include "daemon/base/rights.h"
 #include "daemon/detect/naming.h"
 #include "daemon/doctor/doctor.h"
-#include "daemon/rights.h"
 
 static void check_program(cJSON *checks, const Config *config) {
     Services services = {config, .census = census_new(config)};

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "daemon/common/checks.h"
-#include "daemon/hotplug.h"
-#include "daemon/monitor.h"
+#include "daemon/monitor/hotplug.h"
+#include "daemon/monitor/monitor.h"
 
 /* Tries what the daemon needs of the machine. For jobs. */
 void doctor_check_machine(cJSON *checks, const Config *config);

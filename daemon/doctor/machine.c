@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "daemon/base/perf-event.h"
+#include "daemon/base/rights.h"
 #include "daemon/doctor/doctor.h"
-#include "daemon/perf-event.h"
-#include "daemon/rights.h"
 
 typedef struct Trial {
     const char *name;

@@ -3,9 +3,9 @@
  * the files and to the journal or standard error. */
 #pragma once
 
+#include "daemon/base/config.h"
+#include "daemon/base/job.h"
 #include "daemon/common/log-file.h"
-#include "daemon/config.h"
-#include "daemon/job.h"
 
 /* A user's entries: so many at once, and so many more a second. */
 #define LOG_BURST 1000

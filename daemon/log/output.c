@@ -9,8 +9,8 @@
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
 
+#include "daemon/base/store.h"
 #include "daemon/common/clock.h"
-#include "daemon/store.h"
 
 /* systemd names the stream that it connected, which a child may since have replaced. */
 static bool stderr_is_journal(void) {

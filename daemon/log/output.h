@@ -2,8 +2,8 @@
 /* The places that a log entry goes to. Any of them can block, so this is for the log's job. */
 #pragma once
 
+#include "daemon/base/config.h"
 #include "daemon/common/log-file.h"
-#include "daemon/config.h"
 
 typedef struct LogOutput {
     const Config *config;

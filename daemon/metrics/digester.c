@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "daemon/helper.h"
+#include "daemon/base/helper.h"
 
 #define QUEUE_PER_USER_MAX 256
 #define TIMEOUT_US (600 * US_PER_S)

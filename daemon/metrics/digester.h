@@ -2,8 +2,8 @@
 /* The daemon's end of gfxmon-digest. Each user has one running at a time, and a queue. */
 #pragma once
 
-#include "daemon/common/digest-protocol.h"
-#include "daemon/services.h"
+#include "daemon/base/services.h"
+#include "daemon/protocol/digest.h"
 
 typedef struct Digester Digester;
 

@@ -3,9 +3,9 @@
  * the configuration names. docs/fleet.md has their meanings. */
 #pragma once
 
+#include "daemon/base/services.h"
 #include "daemon/common/json.h"
-#include "daemon/recorder/protocol.h"
-#include "daemon/services.h"
+#include "daemon/protocol/record.h"
 
 Metrics *metrics_new(const Services *services);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/metrics/textfile.h"
 
+#include "daemon/base/store.h"
 #include "daemon/common/exposition.h"
-#include "daemon/store.h"
 
 #define PERIOD_NS (3 * NS_PER_S)
 

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "daemon/base/services.h"
 #include "daemon/common/json.h"
-#include "daemon/services.h"
 
 /* Gives the metrics, or NULL. It sets *@may_lapse if they can change without notice. */
 typedef cJSON *TextfileSource(void *data, bool *may_lapse);

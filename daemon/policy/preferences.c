@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "daemon/base/store.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
-#include "daemon/store.h"
 
 typedef struct Choices {
     const Services *services;

@@ -2,7 +2,7 @@
 /* What each user has chosen for their own programs. It is kept in the state directory. */
 #pragma once
 
-#include "daemon/services.h"
+#include "daemon/base/services.h"
 
 typedef struct Preferences Preferences;
 

@@ -5,8 +5,8 @@
 #include <bpf/libbpf.h>
 #include <sys/ioctl.h>
 
+#include "daemon/base/perf-event.h"
 #include "daemon/common/macros.h"
-#include "daemon/perf-event.h"
 
 #define SOFTWARE_PERIOD 256
 

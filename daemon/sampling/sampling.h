@@ -3,8 +3,8 @@
  * process's post with the sentry, and its counters. If any of this fails, the frames go on. */
 #pragma once
 
-#include "daemon/sampling/courier.h"
-#include "daemon/services.h"
+#include "daemon/base/services.h"
+#include "daemon/sampling/map-sender.h"
 
 typedef struct SamplingPlan {
     Process process;

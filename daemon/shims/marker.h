@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "include/mark.h"
+#include "include/annotation.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include "daemon/attach/probes.h"
-#include "daemon/inspect/image.h"
+#include "daemon/common/binary/image.h"
 
 int main(int argc, char **argv) {
     _cleanup_(image_close) Image image = {};

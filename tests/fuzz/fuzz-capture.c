@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "agent/export/formats.h"
-#include "agent/export/json.h"
-#include "agent/export/report.h"
-#include "daemon/common/capture-file.h"
+#include "agent/report/json.h"
+#include "agent/report/report.h"
+#include "daemon/common/capture/file.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/promises.h"
 #include "tests/fuzz/tables.h"

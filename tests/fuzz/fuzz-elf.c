@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The input is a library. Wherever the inspector would have a probe placed, there is code. */
-#include "daemon/inspect/lookup.h"
+#include "daemon/helpers/inspect/lookup.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_in_code(const Image *image, uint64_t offset, uint64_t size) {

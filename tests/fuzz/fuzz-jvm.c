@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The input is the memory of a Java VM. A stack in it is walked, the memory changes, and the stack
  * is walked again. Every step leads up the stack, and every frame has a name. */
-#include "daemon/unwind/jvm/step.h"
+#include "daemon/helpers/unwind/runtimes/jvm/step.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STEPS_MAX 32

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "agent/import/convert.h"
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/promises.h"
 

@@ -3,7 +3,7 @@
  * only with pointers that stand in it, and only for the functions that it was asked for. */
 #include <string.h>
 
-#include "daemon/inspect/pointers.h"
+#include "daemon/helpers/inspect/pointers.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The memory begins with this. */

@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 
 #include "daemon/common/clock.h"
-#include "daemon/recorder/dispatch.h"
-#include "daemon/recorder/intake.h"
+#include "daemon/helpers/record/dispatch.h"
+#include "daemon/helpers/record/intake.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/promises.h"
 #include "tests/fuzz/script.h"

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "daemon/unwind/windows/names.h"
-#include "daemon/unwind/windows/step.h"
+#include "daemon/common/binary/pe-names.h"
+#include "daemon/helpers/unwind/runtimes/wine/wine.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PDB_MAGIC "Microsoft C/C++"

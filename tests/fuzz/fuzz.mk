@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 READERS := $(BUILD)/tests/readers.a
 READER_LIBS = $(AGENT_LIBS) $(call libs,libdw) -lZydis -liberty
 FUZZ_SHARED := $(call objects,$(addprefix tests/fuzz/,fuzz.c mutate.c promises.c script.c tables.c)) \
-	$(READERS) $(COMMON)
+	$(READERS) $(BINARY) $(COMMON)
 
 .PHONY: fuzz run-fuzzers
 
@@ -47,7 +47,7 @@ $(BUILD)/seeds/elf: tests/fuzz/seeds/library.c
 	mv $@.new $@
 
 $(BUILD)/seeds/%: tests/fuzz/seeds/%.py tests/fuzz/seeds/memory.py \
-	$(wildcard include/capture-* daemon/calls/*.c)
+	$(wildcard include/capture-* daemon/apis/*.c)
 	$(NEW_SEEDS)
 	PYTHONPATH=tests/fuzz $(PYTHON) -B -m seeds $* $@.new
 	mv $@.new $@

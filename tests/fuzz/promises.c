@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tests/fuzz/promises.h"
 
-#include "agent/client/capture.h"
+#include "agent/capture/capture.h"
 #include "tests/fuzz/fuzz.h"
 
 static void require_sound_series(const Series *series) {

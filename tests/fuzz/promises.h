@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What agent/client/capture.h promises of any capture that it has read. */
+/* What agent/capture/capture.h promises of any capture that it has read. */
 #pragma once
 
 #include <stdint.h>

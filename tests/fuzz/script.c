@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "daemon/calls/signature.h"
+#include "daemon/apis/signature.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
 

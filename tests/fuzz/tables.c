@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tests/fuzz/tables.h"
 
-#include "daemon/common/capture-file.h"
+#include "daemon/common/capture/file.h"
 #include "daemon/common/clock.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -96,7 +96,7 @@ def test_the_configuration_shows_every_setting_with_its_default(idle):
     shown = re.findall(r"^#(\w+=.*)", text, re.M)
     assert shown == re.findall(r"^\w+=.*", (SOURCE / "docs/gfxmond.8.scd").read_text(), re.M)
     assert {line.partition("=")[0] for line in shown} == set(
-        re.findall(r'^    \{"\w+", "(\w+)"', (SOURCE / "daemon/config.c").read_text(), re.M))
+        re.findall(r'^    \{"\w+", "(\w+)"', (SOURCE / "daemon/base/config.c").read_text(), re.M))
     idle.start_daemon(re.sub(r"^#(?=\w+=)", "", text, flags=re.M))
     assert idle.json("status")["auto"]
 

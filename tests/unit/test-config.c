@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tests/unit/unit.h"
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 
 static int read_bytes(const char *bytes, size_t size, Config *config, Reason *why) {
     write_file("conf", bytes, size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tests/unit/unit.h"
 
-#include "agent/client/environment.h"
+#include "agent/launch/environment.h"
 #include "daemon/common/text-file.h"
 
 static int read_bytes(const char *bytes, size_t size, Environment *environment, Reason *why) {

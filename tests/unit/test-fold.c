@@ -5,10 +5,10 @@
 
 #include <sys/stat.h>
 
-#include "agent/export/json.h"
 #include "agent/export/minutes.h"
+#include "agent/report/json.h"
 #include "daemon/common/clock.h"
-#include "daemon/recorder/fold/folder.h"
+#include "daemon/helpers/record/fold/compactor.h"
 
 #define START_NS (INT64_C(200) * 86400 * NS_PER_S + 1) /* more than a double holds exactly */
 #define TICK_NS (20 * NS_PER_MS)

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "daemon/common/clock.h"
-#include "daemon/gpu/meter.h"
+#include "daemon/helpers/gpu/meter.h"
 
 #define DEVICE "sys/devices/0000:03:00.0/"
 #define HWMON DEVICE "hwmon/hwmon4/"

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "daemon/attach/sites.h"
-#include "daemon/inspect/code.h"
-#include "daemon/inspect/image.h"
+#include "daemon/apis/sites.h"
+#include "daemon/common/binary/code.h"
+#include "daemon/common/binary/image.h"
 
 #define MESA_EGL "/usr/lib/x86_64-linux-gnu/libEGL_mesa.so.0"
 #define DAMAGE "eglSwapBuffersWithDamageKHR"

@@ -4,8 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "agent/client/capture.h"
-#include "daemon/recorder/pressure.h"
+#include "agent/capture/capture.h"
+#include "daemon/helpers/record/pressure.h"
 
 #define THERMAL "sys/devices/system/cpu/cpu0/thermal_throttle/package_throttle_count"
 

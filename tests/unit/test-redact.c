@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <pwd.h>
 
-#include "agent/about/redact.h"
+#include "agent/base/redact.h"
 
 /* Also checks that doing it twice changes nothing. */
 static void check(const char *home, const char *user, const char *host, const char *text,

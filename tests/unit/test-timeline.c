@@ -7,7 +7,7 @@
 
 #include "agent/analysis/frames.h"
 #include "daemon/common/clock.h"
-#include "daemon/recorder/timeline.h"
+#include "daemon/helpers/record/frames/timeline.h"
 
 #define VULKAN(role_, ...) \
     { .api = API_VULKAN, .role = ROLE_##role_, __VA_ARGS__ }

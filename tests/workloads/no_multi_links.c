@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "daemon/attach/kernel.h"
+#include "daemon/attach/bpf.h"
 #include "daemon/attach/returns.h"
 
 long syscall(long number, ...) {

@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 
 #include "daemon/common/macros.h"
-#include "daemon/gpu/nvml-api.h"
+#include "daemon/helpers/gpu/nvml-api.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define DRIVER_NOT_LOADED 9

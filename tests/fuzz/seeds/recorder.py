@@ -9,7 +9,7 @@ FUNCTIONS_PER_SEED = 32
 WATCH = 1
 
 # Vulkan's functions have the first numbers, then OpenCL's, then PoCL's, and then the layer's one.
-CALLS = Path(__file__).parents[3] / "daemon/calls"
+CALLS = Path(__file__).parents[3] / "daemon/apis"
 NUMBERS = {name: number for number, name in enumerate(
     re.findall(r'{"(\w+)",', (CALLS / "vulkan.c").read_text() + (CALLS / "opencl.c").read_text()))}
 

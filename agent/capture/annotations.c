@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/capture/annotations.h"
+
+#include "agent/capture/reader.h"
+
+#define NAME_OF(column) "(SELECT names.name FROM names WHERE id = marks." column ")"
+#define NAMES NAME_OF("domain") ", " NAME_OF("name")
+#define KEY "(ifnull(domain, 0) & 65535) << 16 | (ifnull(name, 0) & 65535)"
+
+/* The rows of the detail, after those of the folded minutes. */
+#define WITH_FOLDED(kind, folded, detail)                                                   \
+    "(SELECT scope AS domain, subject AS name, " folded " FROM minutes WHERE kind = '" kind \
+    "' UNION ALL SELECT ifnull(domain, 0), ifnull(name, 0), " detail ")"
+#define TASKS WITH_FOLDED(MINUTES_TASKS, "count, total, most", "0, 0, 0 FROM tasks GROUP BY 1, 2")
+#define GAUGES                                                       \
+    WITH_FOLDED(MINUTES_GAUGE, "count, least, most, NULL AS latest", \
+                "count(*), min(value), max(value), max(rowid) FROM gauges GROUP BY 1, 2")
+#define LAST_VALUE                                                                             \
+    "ifnull((SELECT value FROM gauges WHERE rowid = latest), (SELECT last FROM minutes WHERE " \
+    "kind = '" MINUTES_GAUGE "' AND subject = name AND scope = domain ORDER BY minute DESC))"
+
+static void on_kind(Reader *reader) {
+    Marked *marked = &reader->capture->marked;
+    TaskKind *kind = READER_APPEND(reader, marked->kinds, marked->kind_count);
+
+    if (kind)
+        *kind = (TaskKind){reader_number(reader, 0),    reader_copy_text(reader, 1),
+                           reader_copy_text(reader, 2), reader_number(reader, 3),
+                           reader_number(reader, 4),    reader_number(reader, 5)};
+}
+
+static void on_task(Reader *reader) {
+    Marked *marked = &reader->capture->marked;
+    Span span = {reader_number(reader, 0), MAX(reader_number(reader, 0), reader_number(reader, 1))};
+    size_t index = SORTED_FIND(marked->kinds, marked->kind_count, reader_number(reader, 3));
+    Task *task = index < marked->kind_count
+                     ? READER_APPEND(reader, marked->tasks, marked->task_count)
+                     : NULL;
+
+    if (!task)
+        return;
+    *task = (Task){span, reader_number(reader, 2), index,
+                   (int)MIN(reader_number(reader, 4), UINT16_MAX) - 1};
+
+    TaskKind *kind = &marked->kinds[index];
+    kind->count++;
+    kind->total_ns += MIN(span.end_ns - span.start_ns, INT64_MAX - kind->total_ns);
+    kind->max_ns = MAX(kind->max_ns, span.end_ns - span.start_ns);
+}
+
+static void on_gauge(Reader *reader) {
+    Marked *marked = &reader->capture->marked;
+    Gauge *gauge = READER_APPEND(reader, marked->gauges, marked->gauge_count);
+
+    if (gauge)
+        *gauge = (Gauge){reader_copy_text(reader, 0),
+                         reader_copy_text(reader, 1),
+                         reader_number(reader, 2),
+                         sqlite3_column_double(reader->row, 3),
+                         sqlite3_column_double(reader->row, 4),
+                         sqlite3_column_double(reader->row, 5)};
+}
+
+static int compare_totals(const void *left, const void *right) {
+    const TaskKind *a = *(const TaskKind **)left, *b = *(const TaskKind **)right;
+
+    return COMPARE(b->total_ns, a->total_ns) ?: COMPARE(a->key, b->key);
+}
+
+void marked_read(Reader *reader) {
+    Marked *marked = &reader->capture->marked;
+
+    reader_query(reader,
+                 "SELECT " KEY " AS kind, " NAMES
+                 ", total(count), total(total), max(most) FROM " TASKS
+                 " AS marks GROUP BY kind ORDER BY kind",
+                 on_kind);
+    reader_query(reader,
+                 "SELECT start_ns, end_ns, tid, " KEY ", depth + 1 FROM tasks ORDER BY start_ns",
+                 on_task);
+    reader_query(reader,
+                 "SELECT " NAMES ", count, least, most, " LAST_VALUE " FROM (SELECT domain, name, "
+                 "total(count) AS count, min(least) AS least, max(most) AS most, max(latest) AS "
+                 "latest FROM " GAUGES " GROUP BY domain, name) AS marks ORDER BY 1, 2",
+                 on_gauge);
+
+    marked->ranking =
+        reader_check_memory(reader, calloc(marked->kind_count + 1, sizeof(TaskKind *)));
+    if (!marked->ranking)
+        return;
+    for (size_t i = 0; i < marked->kind_count; i++)
+        marked->ranking[i] = &marked->kinds[i];
+    qsort(marked->ranking, marked->kind_count, sizeof(TaskKind *), compare_totals);
+}
+
+void marked_clear(Marked *marked) {
+    FOREACH_ARRAY (kind, marked->kinds, marked->kind_count) {
+        free(kind->domain);
+        free(kind->name);
+    }
+    FOREACH_ARRAY (gauge, marked->gauges, marked->gauge_count) {
+        free(gauge->domain);
+        free(gauge->name);
+    }
+    free(marked->tasks);
+    free(marked->kinds);
+    free(marked->ranking);
+    free(marked->gauges);
+    *marked = (Marked){};
+}

@@ -1,0 +1,488 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/capture/capture.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "agent/capture/labels.h"
+#include "agent/capture/reader.h"
+#include "daemon/common/capture/file.h"
+#include "daemon/common/capture/frame-rule.h"
+#include "daemon/common/text.h"
+
+#define BUSY_TIMEOUT_MS 3000
+#define VALUE_BYTES_MAX (2 * DATA_PIECES_MAX * DATA_PIECE_BYTES)
+#define FRAMES_PER_PROGRESS 65536
+#define FRAME_COLUMNS                                                                           \
+    "surface, time_ns, ifnull(tid, (SELECT value FROM info WHERE key = 'frame_tid')), cpu_us, " \
+    "runnable_us, start_ns"
+
+/* The beginning of SQLite's files. Its numbers are big-endian. */
+typedef struct FileHeader {
+    char magic[16];
+    uint16_t page_size;
+    uint8_t write_version; /* 2 if the file has a write-ahead log */
+    uint8_t unused[9];
+    uint32_t page_count;
+} FileHeader;
+
+static void on_info(Reader *reader) {
+#define FIELD(member) offsetof(CaptureHead, member)
+#define TEXT_FIELD(member) FIELD(member), sizeof(((CaptureHead *)0)->member)
+    static const struct {
+        const char *key;
+        size_t offset, text_size;
+    } fields[] = {
+        {"id", TEXT_FIELD(info.id)},
+        {"run", TEXT_FIELD(info.run)},
+        {"continues", TEXT_FIELD(info.continues)},
+        {"name", TEXT_FIELD(info.name)},
+        {"program_path", TEXT_FIELD(info.origin.program_path)},
+        {"executable", TEXT_FIELD(info.executable)},
+        {"steam_app_id", FIELD(info.origin.steam_app_id)},
+        {"flatpak_id", TEXT_FIELD(info.origin.flatpak_id)},
+        {"counted_before", FIELD(info.counted_before)},
+        {"start_ns", FIELD(info.start_ns)},
+        {"start_unix_ns", FIELD(info.start_unix_ns)},
+        {"end_ns", FIELD(end_ns)},
+        {"detail_ns", FIELD(detail_ns)},
+        {"end_code", TEXT_FIELD(end_code)},
+        {"stopped_ns", FIELD(stopped_ns)},
+        {"closed_ns", FIELD(closed_ns)},
+        {"exit_ns", FIELD(exit.time_ns)},
+        {"exit_status", FIELD(exit.status)},
+        {"exit_signal", FIELD(exit.signal)},
+        {"machine.os", TEXT_FIELD(info.machine.os)},
+        {"machine.kernel", TEXT_FIELD(info.machine.kernel)},
+        {"machine.cpu", TEXT_FIELD(info.machine.cpu)},
+        {"machine.gpus", TEXT_FIELD(info.machine.gpus)},
+        {"machine.cpus", FIELD(info.machine.cpus)},
+        {"machine.memory_mb", FIELD(info.machine.memory_mb)},
+    };
+    CaptureHead *head = &reader->capture->head;
+    const char *key = reader_raw_text(reader, 0);
+    unsigned index;
+
+    FOREACH_ARRAY (field, fields, COUNT_OF(fields)) {
+        void *place = (char *)head + field->offset;
+
+        if (strcmp(key, field->key) != 0)
+            continue;
+        if (field->text_size)
+            reader_text(reader, 1, place, field->text_size);
+        else
+            *(int64_t *)place = reader_number(reader, 1);
+    }
+
+    if (strcmp(key, "pid") == 0)
+        head->info.pid = (pid_t)(reader_number(reader, 1) & INT32_MAX);
+    else if (strcmp(key, "started_late") == 0)
+        head->started_late = reader_number(reader, 1);
+    else if (sscanf(key, "launcher.%u", &index) == 1 && index < LAUNCHERS_MAX)
+        READER_TEXT(head->info.origin.launchers[index], reader, 1);
+    else if (strcmp(key, "via") == 0)
+        for (Via via = VIA_AUTO; via <= VIA_RUN; via++)
+            if (strcmp(reader_raw_text(reader, 1), via_name(via)) == 0)
+                head->info.via = via;
+}
+
+static void on_api(Reader *reader) {
+    for (Api api = 0; api < API_COUNT; api++)
+        if (strcmp(reader_raw_text(reader, 0), api_name(api)) == 0)
+            reader->capture->head.apis |= 1U << api;
+}
+
+static void on_counts(Reader *reader) {
+    reader->capture->head.frames = reader_number(reader, 0);
+    reader->capture->head.launches = reader_number(reader, 1);
+}
+
+static void on_surface(Reader *reader) {
+    Capture *capture = reader->capture;
+    Series *series = READER_APPEND(reader, capture->series, capture->series_count);
+
+    if (series) {
+        series->id = reader_number(reader, 0);
+        READER_TEXT(series->api, reader, 1);
+        series->domain = reader_raw_text(reader, 2)[0] ? reader_copy_text(reader, 2) : NULL;
+    }
+}
+
+/* The series whose id is in the row's first column. A series begins with its id. */
+static Series *series_of_row(Reader *reader) {
+    const Capture *capture = reader->capture;
+    Series *series =
+        SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
+
+    if (!series)
+        reader->problem = "it speaks of a surface that it does not list";
+    return series;
+}
+
+static void on_surface_state(Reader *reader) {
+    Series *series = series_of_row(reader);
+
+    if (series) {
+        series->width = reader_number(reader, 1);
+        series->height = reader_number(reader, 2);
+        READER_TEXT(series->mode, reader, 3);
+    }
+}
+
+static void on_frame(Reader *reader) {
+    Series *series = series_of_row(reader);
+    Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
+    int64_t time_ns = reader_number(reader, 1);
+
+    if (present)
+        *present =
+            (Present){time_ns, MIN(reader_number(reader, 5), time_ns), reader_number(reader, 2),
+                      reader_number(reader, 3), reader_number(reader, 4)};
+    if (++reader->frames_read % FRAMES_PER_PROGRESS == 0)
+        progress_within(reader->progress, reader->frames_read, reader->capture->head.frames);
+}
+
+static void on_skipped(Reader *reader) {
+    Series *series = series_of_row(reader);
+
+    if (series)
+        series->skipped += reader_number(reader, 1);
+}
+
+static bool may_begin_in_startup(const Series *series) {
+    return series->skipped && series->skipped <= STARTUP_FRAMES_MAX && !series->domain;
+}
+
+static void on_earlier_frame(Reader *reader) {
+    Series *series = series_of_row(reader);
+    Present *present = series && may_begin_in_startup(series)
+                           ? READER_APPEND(reader, series->earlier, series->earlier_count)
+                           : NULL;
+
+    if (present)
+        *present = (Present){reader_number(reader, 1)};
+}
+
+static void on_moment(Reader *reader) {
+    Capture *capture = reader->capture;
+    Moment *moment = READER_APPEND(reader, capture->moments, capture->moment_count);
+
+    if (moment) {
+        moment->time_ns = reader_number(reader, 0);
+        READER_TEXT(moment->text, reader, 1);
+    }
+}
+
+static void on_build(Reader *reader) {
+    Capture *capture = reader->capture;
+
+    if (capture->build_count == BUILDS_MAX)
+        return;
+
+    Build *build = &capture->builds[capture->build_count++];
+    build->is_dormant = strcmp(reader_raw_text(reader, 0), BUILD_DORMANT) == 0;
+    build->is_driver = build->is_dormant || strcmp(reader_raw_text(reader, 0), BUILD_DRIVER) == 0;
+    READER_TEXT(build->file, reader, 1);
+    READER_TEXT(build->version, reader, 2);
+    READER_TEXT(build->id, reader, 3);
+}
+
+static void on_gap(Reader *reader) {
+    Capture *capture = reader->capture;
+    Gap *gap = READER_APPEND(reader, capture->gaps, capture->gap_count);
+
+    if (gap) {
+        *gap = (Gap){reader_number(reader, 0), reader_number(reader, 1), reader_number(reader, 2)};
+        READER_TEXT(gap->kind, reader, 3);
+    }
+}
+
+static void on_usage(Reader *reader) {
+    Capture *capture = reader->capture;
+    UsageSample *sample = READER_APPEND(reader, capture->usage, capture->usage_count);
+
+    if (sample)
+        *sample = (UsageSample){reader_number(reader, 0), reader_number(reader, 1),
+                                reader_number(reader, 2)};
+}
+
+static void on_java(Reader *reader) {
+    READER_TEXT(reader->capture->java_version, reader, 0);
+}
+
+/* A code that only a later version knows is passed over. */
+static void on_note(Reader *reader) {
+    Capture *capture = reader->capture;
+    Reason note = {reason_from_name(reader_raw_text(reader, 0))};
+
+    READER_TEXT(note.message, reader, 1);
+    if (note.code && capture->note_count < CAPTURE_NOTES_MAX)
+        capture->notes[capture->note_count++] = note;
+}
+
+static int pragma(sqlite3 *db, const char *sql, int *value) {
+    _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
+    int r = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+
+    if (r == SQLITE_OK && (r = sqlite3_step(statement)) == SQLITE_ROW) {
+        *value = sqlite3_column_int(statement, 0);
+        return SQLITE_OK;
+    }
+    return r;
+}
+
+/* Before SQLite opens the file, because closing a descriptor would drop its locks. */
+static int examine_file(const char *path, bool *recording, bool *recoverable, Reason *why) {
+    _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    FileHeader header = {};
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return reason_set_errno(
+            why, errno == ENOENT ? REASON_NO_SUCH_CAPTURE : REASON_CAPTURE_UNREADABLE, errno, "%s",
+            path);
+    if (!S_ISREG(st.st_mode))
+        return reason_set(why, REASON_NOT_A_CAPTURE, "%s is %s", path,
+                          S_ISDIR(st.st_mode) ? "a directory" : "no regular file");
+    if (st.st_size == 0)
+        return reason_set(why, REASON_NOT_A_CAPTURE, "%s is empty", path);
+
+    *recording = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (*recording || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+        strncmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0)
+        return 0;
+    *recoverable = st.st_uid == geteuid() && header.write_version == 2;
+
+    /* SQLite would fill up a last page with zeros. */
+    if (header.write_version == 1 &&
+        st.st_size < (off_t)be16toh(header.page_size) * be32toh(header.page_count))
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (its end is cut off)", path);
+    return 0;
+}
+
+static int open_database(sqlite3 **db, const char *path, bool *recording, Reason *why) {
+    int application = 0, version = 0;
+    char name[PATH_MAX + 2];
+    bool recoverable = false;
+
+    if (examine_file(path, recording, &recoverable, why) < 0)
+        return -ECANCELED;
+
+    /* SQLite gives a meaning of its own to names such as ":memory:" and "file:x". */
+    FORMAT(name, "%s%s", path[0] == '/' ? "" : "./", path);
+    int r = sqlite3_open_v2(
+        name, db,
+        SQLITE_OPEN_NOMUTEX | (recoverable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY), NULL);
+    if (r == SQLITE_OK) {
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+        sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
+        sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
+        r = pragma(*db, "PRAGMA application_id", &application)
+                ?: pragma(*db, "PRAGMA user_version", &version);
+    }
+
+    if (r == SQLITE_NOTADB || (r == SQLITE_OK && application != CAPTURE_APPLICATION_ID))
+        return reason_set(why, REASON_NOT_A_CAPTURE, "%s", path);
+    if (r != SQLITE_OK)
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, sqlite3_errstr(r));
+    if (version > CAPTURE_FORMAT_VERSION)
+        return reason_set(why, REASON_CAPTURE_TOO_NEW,
+                          "%s has format %d, and this version reads %d", path, version,
+                          CAPTURE_FORMAT_VERSION);
+
+    if (recoverable)
+        capture_file_consolidate(*db);
+    return 0;
+}
+
+/* The presents of two threads can be stored a little out of order. */
+static void order_frames(Series *series) {
+    int64_t before_ns = series->folded.last_ns ?: -1;
+
+    SORTED_SORT(series->presents, series->count);
+    FOREACH_ARRAY (present, series->presents, series->domain ? 0 : series->count) {
+        present->start_ns = present->start_ns ?: MIN(before_ns, present->time_ns);
+        before_ns = present->time_ns;
+    }
+}
+
+typedef enum Extent {
+    EXTENT_HEAD,
+    EXTENT_RECENT,
+    EXTENT_WHOLE,
+} Extent;
+
+#define BEFORE_PART \
+    "FROM main.frames WHERE time_ns < (SELECT from_ns FROM part) AND surface IN (SELECT id FROM surfaces)"
+
+static void read_before_part(Reader *reader) {
+    bool needs_times = false;
+
+    reader_query(reader, "SELECT surface, count(*) " BEFORE_PART " GROUP BY 1", on_skipped);
+    FOREACH_ARRAY (series, reader->capture->series, reader->capture->series_count)
+        needs_times |= may_begin_in_startup(series);
+    if (needs_times)
+        reader_query(reader, "SELECT surface, time_ns " BEFORE_PART, on_earlier_frame);
+}
+
+static void read_frames(Reader *reader, Extent extent) {
+    reader_query(reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
+    reader_query(reader,
+                 "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
+                 on_surface_state);
+    reader_query(reader,
+                 extent == EXTENT_WHOLE ? "SELECT " FRAME_COLUMNS " FROM frames"
+                                        : "SELECT " FRAME_COLUMNS
+                                          " FROM frames ORDER BY rowid DESC LIMIT 20000",
+                 on_frame);
+    reader_query(reader,
+                 "SELECT subject, total(count) FROM main.minutes WHERE kind = '" MINUTES_FRAMES
+                 "' AND subject IN (SELECT id FROM surfaces) GROUP BY 1",
+                 on_skipped);
+    if (reader->capture->head.part.end_ns)
+        read_before_part(reader);
+    reader_query(reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
+}
+
+static void read_rest(Reader *reader) {
+    reader_query(reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
+    reader_query(reader, "SELECT time_ns, text FROM moments ORDER BY time_ns", on_moment);
+    reader_query(reader,
+                 "SELECT role, file, version, build_id FROM builds ORDER BY role DESC, file",
+                 on_build);
+    reader_query(reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
+    reader_query(reader, "SELECT code, message FROM notes", on_note);
+    evidence_read(reader);
+    marked_read(reader);
+    computed_read(reader);
+    gpu_use_read(reader);
+    minutes_read(reader);
+}
+
+static int read_file(Capture *capture, const char *path, Extent extent, const Part *part,
+                     Progress *progress, Reason *why) {
+    _cleanup_(reader_clear) Reader reader = {.capture = capture, .progress = progress};
+
+    *capture = (Capture){};
+    COPY_STRING(capture->head.path, path);
+    if (open_database(&reader.db, path, &capture->head.recording, why) < 0)
+        return -ECANCELED;
+    labels_read(&capture->head);
+    capture->head.without_names = part && part->without_names;
+    if (capture->head.without_names)
+        reader_hide_names(&reader, path);
+
+    /* One transaction sees one state of a capture that is being recorded. */
+    sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
+    reader_query(&reader, "SELECT key, value FROM info", on_info);
+    reader_query(
+        &reader,
+        "SELECT api FROM surfaces UNION SELECT api FROM runtimes UNION SELECT api FROM api_functions",
+        on_api);
+    if (part_find(&reader, part, why) < 0)
+        return -ECANCELED;
+    part_cut(&reader, capture->head.part);
+
+    if (extent != EXTENT_RECENT)
+        reader_query(
+            &reader,
+            "SELECT (SELECT count(*) FROM frames) + (SELECT total(count) FROM minutes WHERE "
+            "kind = '" MINUTES_FRAMES "'), total(launches) FROM kernels",
+            on_counts);
+    if (extent != EXTENT_HEAD)
+        read_frames(&reader, extent);
+    if (extent == EXTENT_WHOLE)
+        read_rest(&reader);
+    if (capture->head.without_names)
+        reader_hide_other_programs(&reader);
+    if (reader.problem)
+        return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
+
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        order_frames(series);
+    return 0;
+}
+
+int capture_read_head(CaptureHead *head, const char *path, Reason *why) {
+    Capture capture;
+    int r = read_file(&capture, path, EXTENT_HEAD, NULL, NULL, why);
+
+    *head = capture.head;
+    return r;
+}
+
+int capture_read(Capture *capture, const char *path, Reason *why) {
+    return capture_read_part(capture, path, NULL, NULL, why);
+}
+
+int capture_read_part(Capture *capture, const char *path, const Part *part, Progress *progress,
+                      Reason *why) {
+    return read_file(capture, path, EXTENT_WHOLE, part, progress, why);
+}
+
+int capture_read_recent(Capture *capture, const char *path, Reason *why) {
+    return read_file(capture, path, EXTENT_RECENT, NULL, NULL, why);
+}
+
+static int query(const char *path, Span part, bool without_names, const char *sql,
+                 RowHandler *handler, void *data, Reason *why) {
+    _cleanup_(reader_clear) Reader reader = {.data = data};
+
+    if (open_database(&reader.db, path, &(bool){0}, why) < 0)
+        return -ECANCELED;
+    if (without_names)
+        reader_hide_names(&reader, path);
+    part_cut(&reader, part);
+    reader_query(&reader, sql, handler);
+    return reader.problem
+               ? reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem)
+               : 0;
+}
+
+int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why) {
+    return query(path, (Span){}, false, sql, handler, data, why);
+}
+
+int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *handler, void *data,
+                       Reason *why) {
+    return query(head->path, head->part, head->without_names, sql, handler, data, why);
+}
+
+void capture_clear(Capture *capture) {
+    FOREACH_ARRAY (series, capture->series, capture->series_count) {
+        free(series->presents);
+        free(series->earlier);
+        free(series->domain);
+    }
+    free(capture->series);
+    free(capture->gaps);
+    free(capture->usage);
+    free(capture->moments);
+    evidence_clear(&capture->evidence);
+    sightings_clear(&capture->sightings);
+    marked_clear(&capture->marked);
+    computed_clear(&capture->computed);
+    gpu_use_clear(&capture->gpus);
+    *capture = (Capture){};
+}
+
+int capture_copy(const char *path, const char *destination, Reason *why) {
+    _cleanup_(sqlite3_closep) sqlite3 *db = NULL;
+    _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
+    bool recording;
+
+    if (open_database(&db, path, &recording, why) < 0)
+        return -ECANCELED;
+    if (sqlite3_prepare_v2(db, "VACUUM INTO ?", -1, &statement, NULL) != SQLITE_OK ||
+        sqlite3_bind_text(statement, 1, destination, -1, SQLITE_STATIC) != SQLITE_OK ||
+        sqlite3_step(statement) != SQLITE_DONE)
+        return reason_set(why, REASON_FILE_UNWRITABLE, "%s (%s)", destination, sqlite3_errmsg(db));
+    return 0;
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* What a capture knows of its program's compute calls. Auto-detect's have the functions, the
+ * kernels and the transfers only. Each array is in the order of its elements' first member. */
+#pragma once
+
+#include "agent/capture/evidence.h"
+#include "agent/capture/minutes.h"
+
+#define COMPUTE_WORD_SIZE 64
+#define SHAPES_KEPT 4
+
+/* From the best to the worst. */
+typedef enum Timing {
+    TIMING_DEVICE,
+    TIMING_UPPER_BOUND,
+    TIMING_NONE,
+    TIMINGS,
+} Timing;
+
+extern const char *const timing_names[TIMINGS];
+
+typedef struct ApiFunction {
+    int64_t id, calls, returns, errors, total_ns;
+    char name[COMPUTE_WORD_SIZE], api[COMPUTE_WORD_SIZE];
+    char successor[COMPUTE_WORD_SIZE], usual_error[COMPUTE_WORD_SIZE]; /* or empty */
+    bool is_deprecated;
+    CallKind kind;
+    int64_t leaked, leaked_bytes; /* of the objects that it has made */
+    char leaked_type[COMPUTE_WORD_SIZE];
+    Folded folded;
+} ApiFunction;
+
+typedef struct ComputeContext {
+    int64_t id, buffers, buffer_bytes;
+    char api[COMPUTE_WORD_SIZE];
+    Folded folded_launches, folded_transfers;
+} ComputeContext;
+
+typedef struct ComputeQueue {
+    int64_t id, compute_units;     /* the second may be 0 */
+    const ComputeContext *context; /* or NULL */
+    bool is_gpu;                   /* false if it is not known */
+    char device[COMPUTE_WORD_SIZE];
+} ComputeQueue;
+
+typedef struct ComputeProgram {
+    int64_t id, build_ns, source_bytes; /* the last two may be 0 */
+    char api[COMPUTE_WORD_SIZE], result[COMPUTE_WORD_SIZE];
+    char *options;
+} ComputeProgram;
+
+/* A text that is not known is empty. */
+typedef struct LaunchShape {
+    char global[COMPUTE_WORD_SIZE], local[COMPUTE_WORD_SIZE], groups[COMPUTE_WORD_SIZE];
+    int64_t launches;
+} LaunchShape;
+
+typedef struct ComputeKernel {
+    int64_t id, launches, group_multiple; /* the last may be 0 */
+    int64_t local_bytes;                  /* the most, or -1 */
+    const ComputeProgram *program;        /* or NULL */
+    char *name, api[COMPUTE_WORD_SIZE];
+    LaunchShape shapes[SHAPES_KEPT]; /* the most frequent */
+    size_t shape_count;
+    Folded folded;
+} ComputeKernel;
+
+typedef struct TracedCall {
+    int64_t id;
+    Span span; /* its end is 0 if it was not seen to return */
+    const ApiFunction *function;
+    const ComputeQueue *queue; /* or NULL */
+    uint32_t tid;
+    bool blocking, failed;
+} TracedCall;
+
+/* A launch or a transfer. Equal dispatches of one submit are one command. */
+typedef struct DeviceCommand {
+    const TracedCall *call;
+    const ComputeKernel *kernel; /* or NULL for a transfer */
+    Direction direction;
+    Timing timing;
+    Span span;
+    int64_t count, bytes, items, group_items; /* bytes may be -1, and the last two 0 */
+} DeviceCommand;
+
+typedef struct Transfers {
+    int64_t calls, bytes, unsized;
+} Transfers;
+
+typedef struct Computed {
+    ApiFunction *functions;
+    ComputeContext *contexts;
+    ComputeQueue *queues;
+    ComputeProgram *programs;
+    ComputeKernel *kernels;
+    TracedCall *calls;
+    DeviceCommand *commands;
+    size_t function_count, context_count, queue_count, program_count, kernel_count, call_count,
+        command_count;
+    Transfers transfers[DIRECTIONS];
+    Folded folded_launches, folded_transfers[DIRECTIONS];
+} Computed;
+
+void computed_clear(Computed *computed);

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/capture/reader.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "daemon/common/text.h"
+
+#define NAME_SIZE 512
+
+/* Sums and differences of numbers below this cannot overflow. */
+#define NUMBER_MAX (INT64_C(1) << 62)
+
+void reader_clear(Reader *reader) {
+    sqlite3_close(reader->db);
+    secrets_clear(&reader->secrets);
+}
+
+void reader_query(Reader *reader, const char *sql, RowHandler *handler) {
+    if (reader->problem)
+        return;
+
+    int r = sqlite3_prepare_v2(reader->db, sql, -1, &reader->row, NULL);
+    if (r == SQLITE_OK)
+        while (!reader->problem && !reader->is_done &&
+               (r = sqlite3_step(reader->row)) == SQLITE_ROW)
+            handler(reader);
+    if (!reader->problem && !reader->is_done && r != SQLITE_DONE)
+        reader->problem = r == SQLITE_ERROR ? "a table is missing" : sqlite3_errstr(r);
+    sqlite3_finalize(TAKE(reader->row));
+}
+
+int64_t reader_number(Reader *reader, int column) {
+    int64_t value = sqlite3_column_int64(reader->row, column);
+
+    if (value >= 0 && value < NUMBER_MAX)
+        return value;
+    reader->problem = "it holds a number that is out of range";
+    return 0;
+}
+
+const char *reader_raw_text(const Reader *reader, int column) {
+    return (const char *)sqlite3_column_text(reader->row, column) ?: "";
+}
+
+void *reader_check_memory(Reader *reader, void *memory) {
+    if (!memory)
+        reader->problem = "it is too large for the free memory";
+    return memory;
+}
+
+char *reader_copy_whole_text(Reader *reader, int column) {
+    _cleanup_(freep) char *text = text_escape_copy(reader_raw_text(reader, column));
+
+    return reader_check_memory(
+        reader, text && reader->secrets.count ? redact(text, &reader->secrets) : TAKE(text));
+}
+
+void reader_text(Reader *reader, int column, char *out, size_t size) {
+    if (!reader->secrets.count) {
+        text_escape(out, size, reader_raw_text(reader, column));
+        return;
+    }
+
+    /* It is cut only afterwards, because half a name would not be recognised. */
+    _cleanup_(freep) char *text = reader_copy_whole_text(reader, column);
+    if (snprintf(out, size, "%s", text ?: "") >= (int)size)
+        text_escape(out, size, text ?: "");
+}
+
+char *reader_copy_text(Reader *reader, int column) {
+    char text[NAME_SIZE];
+
+    READER_TEXT(text, reader, column);
+    return reader_check_memory(reader, strdup(text));
+}
+
+void reader_hide_names(Reader *reader, const char *path) {
+    struct stat st;
+
+    if (secrets_add_people(&reader->secrets, stat(path, &st) == 0 ? st.st_uid : getuid()) < 0)
+        reader_check_memory(reader, NULL);
+}
+
+void reader_hide_other_programs(Reader *reader) {
+    CaptureHead *head = &reader->capture->head;
+    const CaptureEvidence *evidence = &reader->capture->evidence;
+    _cleanup_(freep) char *label =
+        reader_check_memory(reader, redact(head->label, &reader->secrets));
+
+    text_escape(head->label, sizeof(head->label), label ?: "");
+    memset(head->info.origin.launchers, 0, sizeof(head->info.origin.launchers));
+    FOREACH_ARRAY (rival, evidence->rivals, evidence->rival_count)
+        if (rival->name[0])
+            COPY_STRING(rival->name, OTHER_PROGRAM);
+}

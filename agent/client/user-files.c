@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/client/user-files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "agent/client/private-daemon.h"
+#include "agent/history/store.h"
+#include "daemon/common/arrivals.h"
+#include "daemon/common/log-file.h"
+#include "daemon/common/paths.h"
+
+#define CHOICES_DIRECTORY DEFAULT_STATE_DIRECTORY "/" STATE_PREFERENCES
+
+typedef struct Removal {
+    KeptHandler *handler;
+    void *data;
+} Removal;
+
+static bool is_beside_capture(const char *name) {
+    return fnmatch("*" CAPTURE_SUFFIX "?*", name, 0) == 0 ||
+           strcmp(name, MISSING_CAPTURE_FILE) == 0;
+}
+
+/* Its recorder holds a lock on the capture, or on the draft of that. */
+static bool is_being_recorded(int directory, const char *name) {
+    const char *suffix = strstr(name, CAPTURE_SUFFIX "-");
+    char capture[NAME_MAX + 1];
+
+    FORMAT(capture, "%.*s", (int)(suffix ? suffix - name + strlen(CAPTURE_SUFFIX) : NAME_MAX),
+           name);
+    _cleanup_(closep) int fd =
+        openat(directory, capture, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
+/* A user's log is theirs, in a directory that is root's. It can only be emptied. */
+static int remove_file(const Belonging *item, int directory, const char *name, Reason *why) {
+    if (strstr(name, CAPTURE_SUFFIX) && is_being_recorded(directory, name))
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s/%s", item->directory, name);
+    if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
+        return 0;
+
+    int error = errno;
+    _cleanup_(closep) int fd =
+        strcmp(item->kind, "log") == 0
+            ? openat(directory, name, O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+            : -1;
+    return fd >= 0 ? 0
+                   : reason_set_errno(why, REASON_FILE_UNWRITABLE, error, "%s/%s", item->directory,
+                                      name);
+}
+
+static void visit_file(Belonging *item, int directory, const char *name, const Removal *removal) {
+    struct stat st;
+    Reason why;
+
+    if (fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || S_ISDIR(st.st_mode) ||
+        st.st_uid != geteuid())
+        return;
+    if (!removal || remove_file(item, directory, name, &why) >= 0) {
+        item->count += !is_beside_capture(name);
+        item->bytes += st.st_size;
+    } else if (why.code != REASON_CAPTURE_IN_USE || !is_beside_capture(name)) {
+        removal->handler(removal->data, &why);
+    }
+}
+
+/* Counts them, and with @removal removes them. A name without a wildcard takes no listing, which
+ * root's directories do not allow. */
+static void visit(Belonging *item, const Removal *removal) {
+    bool is_pattern = strchr(item->pattern, '*');
+    _cleanup_(closep) int directory = open(item->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    _cleanup_(closedirp) DIR *files = is_pattern ? opendir(item->directory) : NULL;
+    char rotated[NAME_MAX + 1];
+    Reason why;
+
+    item->count = item->bytes = 0;
+    if (removal && (is_pattern ? !files : directory < 0) && errno != ENOENT && errno != ENOTDIR) {
+        reason_set_errno(&why, REASON_FILE_UNWRITABLE, errno, "%s/%s", item->directory,
+                         item->pattern);
+        removal->handler(removal->data, &why);
+    }
+    for (const struct dirent *entry; files && (entry = readdir(files));)
+        if (fnmatch(item->pattern, entry->d_name, FNM_EXTMATCH) == 0)
+            visit_file(item, directory, entry->d_name, removal);
+    if (is_pattern)
+        return;
+
+    FORMAT(rotated, "%s" LOG_ROTATED_SUFFIX, item->pattern);
+    visit_file(item, directory, item->pattern, removal);
+    if (strcmp(item->kind, "log") == 0)
+        visit_file(item, directory, rotated, removal);
+}
+
+static void add(Belongings *belongings, const char *kind, const char *title, const char *directory,
+                const char *pattern) {
+    Belonging *item = &belongings->items[belongings->count++];
+
+    *item = (Belonging){kind, title};
+    COPY_STRING(item->directory, directory);
+    COPY_STRING(item->pattern, pattern);
+    visit(item, NULL);
+}
+
+static void add_file(Belongings *belongings, const char *kind, const char *title,
+                     const char *path) {
+    char directory[PATH_MAX];
+
+    COPY_STRING(directory, path);
+    add(belongings, kind, title, dirname(directory), (strrchr(path, '/') ?: "/") + 1);
+}
+
+/* These are where GLib has them for the tray and the window. */
+static void path_of_desktop_file(char out[PATH_MAX], const char *variable, const char *in_home,
+                                 const char *name) {
+    const char *base = getenv(variable) ?: "", *home = getenv("HOME") ?: "";
+    const struct passwd *user = base[0] || home[0] ? NULL : getpwuid(geteuid());
+
+    if (base[0])
+        snprintf(out, PATH_MAX, "%s/%s", base, name);
+    else
+        snprintf(out, PATH_MAX, "%s/%s/%s", user ? user->pw_dir : home, in_home, name);
+}
+
+static void path_of_agent_settings(char out[PATH_MAX]) {
+    path_of_desktop_file(out, "XDG_CONFIG_HOME", ".config", AGENT_SETTINGS_FILE);
+}
+
+/* Those in $XDG_RUNTIME_DIR go with the session, and its tray may be showing them. */
+static void path_of_cached_icons(char out[PATH_MAX]) {
+    path_of_desktop_file(out, "XDG_CACHE_HOME", ".cache", AGENT_ICONS_DIRECTORY);
+}
+
+void belongings_find(Belongings *belongings, const Places *places, bool has_daemon) {
+    char state[PATH_MAX], path[PATH_MAX];
+
+    belongings->count = 0;
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        const char *directory = places->captures[place];
+
+        if (place > 0 && strcmp(directory, places->captures[0]) == 0)
+            continue;
+        add(belongings, "captures", "captures, pinned ones too", directory,
+            "@(*" CAPTURE_SUFFIX "?([-.]*)|" MISSING_CAPTURE_FILE ")");
+        add(belongings, "history", "the history of runs", directory, HISTORY_FILE "*");
+    }
+
+    private_state_directory(state);
+    path_of_user_state(path, state, STATE_OFFSETS, geteuid());
+    add(belongings, "offsets", "what private daemons know of libraries", path, "[0-9]*");
+    add_file(belongings, "log", "the log of private daemons", places->logs[PLACE_PRIVATE]);
+    path_of_agent_settings(path);
+    add_file(belongings, "settings", "the choice of notifications", path);
+    path_of_cached_icons(path);
+    add(belongings, "icons", "the tray's icons", path, "*.svg");
+
+    /* Root's log is everyone's. */
+    if (!has_daemon && geteuid() != 0)
+        add_file(belongings, "log", "your log", places->logs[PLACE_SYSTEM]);
+    if (!has_daemon && geteuid() == 0)
+        add(belongings, "choices", "the choices of auto and ignore", CHOICES_DIRECTORY, "0");
+}
+
+/* Only those that are empty go. */
+static void remove_directories(void) {
+    static const char *const folders[] = {STATE_CAPTURES, STATE_OFFSETS, STATE_PREFERENCES};
+    char state[PATH_MAX], path[PATH_MAX];
+
+    private_state_directory(state);
+    FOREACH_ARRAY (folder, folders, COUNT_OF(folders)) {
+        path_of_user_state(path, state, *folder, geteuid());
+        rmdir(path);
+        rmdir(dirname(path));
+    }
+    rmdir(state);
+    path_of_agent_settings(path);
+    rmdir(dirname(path));
+    path_of_cached_icons(path);
+    rmdir(path);
+}
+
+void belongings_remove(Belongings *belongings, KeptHandler *handler, void *data) {
+    FOREACH_ARRAY (item, belongings->items, belongings->count)
+        visit(item, &(Removal){handler, data});
+    remove_directories();
+}
+
+bool belongings_may_have_choices(void) {
+    return geteuid() != 0 && access(CHOICES_DIRECTORY, F_OK) == 0;
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* What a program has marked through ITT: frame domains, tasks and counters. */
+#include "agent/report/annotations.h"
+#include "agent/html/sections.h"
+#include "daemon/common/text.h"
+
+#define HOTSPOTS_SHOWN 5
+
+static void write_ranking(Page *page, const char *frames, const Ranking *ranking) {
+    char title[128];
+
+    FORMAT(title, "Hot spots of %s: %zu frame%s, %zu sample%s", frames, ranking->frames,
+           PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
+    if (ranking->count)
+        write_hotspots(page, title, ranking->spots, MIN(ranking->count, HOTSPOTS_SHOWN),
+                       ranking->weight);
+}
+
+static void write_domain(Page *page, const Summary *summary, const DomainSummary *domain) {
+    const char *why_none = marks_why_no_hotspots(summary->capture, domain);
+    const Series *series = domain->surface->series;
+
+    page_element(page, "h3 class=\"domain\"", "Frame domain %s", series->domain);
+    if (why_none) {
+        page_prose(page, "p class=\"empty\"", "It has no hot spots: %s.", why_none);
+        return;
+    }
+    write_ranking(page, "all", &domain->all);
+    write_ranking(page, "the slow", &domain->slow);
+    if (domain->slow.frames)
+        write_ranking(page, "the fast", &domain->fast);
+
+    page_begin_table(page, "Its longest frames", "FRAME >TIME SPENT-ON");
+    FOREACH_ARRAY (longest, domain->longest, domain->longest_count) {
+        char words[SENTENCE_SIZE];
+
+        marks_explain_frame(words, summary->capture, domain->surface, longest->timed.frame,
+                            &longest->ranking);
+        fputs("<tr><td>", page->out);
+        link_frame(page, summary, series, longest->timed.frame);
+        fprintf(page->out, "</td><td class=\"r\">%.2f ms</td><td class=\"name\">",
+                longest->timed.duration_ms);
+        page_text(page, words, NAME_BYTES);
+        fputs("</td>\n", page->out);
+    }
+    page_end_table(page);
+}
+
+void section_marked(Page *page, const Summary *summary) {
+    const Marked *marked = &summary->capture->marked;
+    size_t shown = MIN(summary->domain_count, GRAPHS_EACH);
+    const struct {
+        const char *title, *things;
+        size_t count;
+        size_t (*list)(const Marked *marked, FactHandler *handler, void *data);
+    } lists[] = {
+        {"Tasks with most time", "kinds of task", marked->kind_count, marks_list_tasks},
+        {"Counters", "counters", marked->gauge_count, marks_list_counters},
+    };
+
+    if (!shown && !marked->kind_count && !marked->gauge_count)
+        page_element(page, "p class=\"empty\"",
+                     "No frame, task or counter that the program marked through ITT was recorded.");
+    FOREACH_ARRAY (domain, summary->domains, shown)
+        write_domain(page, summary, domain);
+    page_more(page, summary->domain_count - shown, "frame domains");
+
+    FOREACH_ARRAY (each, lists, COUNT_OF(lists)) {
+        if (!each->count)
+            continue;
+        fprintf(page->out, "<h3>%s</h3>\n<dl class=\"card facts\">\n", each->title);
+
+        size_t more = each->list(marked, page_fact, page);
+        fputs("</dl>\n", page->out);
+        page_more(page, more, each->things);
+    }
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* What a compiler makes of the kernels of an OpenCL C file, for one target. Nothing is kept from
+ * one analysis to the next, and only the compiler reads the source. */
+#pragma once
+
+#include "agent/isa/mix.h"
+#include "agent/isa/tool.h"
+
+typedef struct Source {
+    const char *path;
+    const char *const *options; /* such as -DX=1 */
+    size_t option_count;
+    bool wants_ir;
+} Source;
+
+/* What is not known, or what the target does not have, is NAN. */
+typedef struct KernelFigures {
+    char *name;
+    char *assembly; /* its own part */
+    double vgprs, sgprs, agprs;
+    double scratch_bytes; /* for each work-item */
+    double spill_bytes;   /* likewise, of that */
+    double local_bytes;   /* for each work-group, without those of its arguments */
+    double code_bytes, wave_size;
+    double occupancy, max_occupancy;
+    const char *limit; /* what keeps the first below the second, or NULL */
+    double issue_cycles;
+    bool is_guessed; /* it makes calls whose needs the compiler cannot know */
+    Mix mix;
+} KernelFigures;
+
+typedef struct Analysis {
+    const char *target;
+    const char *occupancy_unit;
+    char *messages;      /* the compiler's, also after a failure */
+    char *assembly, *ir; /* the second only if it is wanted */
+    KernelFigures *kernels;
+    size_t count;
+    Reason lack; /* why there are no cycles, if that can be mended */
+} Analysis;
+
+int analysis_run(Analysis *analysis, const Source *source, const char *target, Reason *why);
+void analysis_clear(Analysis *analysis);
+
+/* Leaves only the kernel called @name, if it is there. */
+void analysis_keep(Analysis *analysis, const char *name);
+
+/* The kernel's own part of the IR, for the caller to free; or NULL. */
+char *analysis_ir_of(const Analysis *analysis, const KernelFigures *kernel);
+
+/* For each vendor's file. */
+
+int amd_analyse(Analysis *analysis, const Source *source, Reason *why);
+int nvidia_analyse(Analysis *analysis, const Source *source, Reason *why);
+
+const char *analysis_clang(void);
+
+/* Sets the assembly, the IR and the messages. @flags end in NULL. */
+int analysis_compile(Analysis *analysis, const Source *source, const char *const *flags,
+                     Reason *why);
+
+/* Its name and its assembly are the @name_length and @length bytes there. Gives NULL for ENOMEM. */
+KernelFigures *analysis_add(Analysis *analysis, const char *name, size_t name_length,
+                            const char *assembly, size_t length);

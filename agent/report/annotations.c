@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/annotations.h"
+
+#include <inttypes.h>
+
+#include "agent/report/json-causes.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/text.h"
+
+/* The JSON has more. */
+#define HOTSPOTS_SHOWN 5
+#define FRAMES_SHOWN 3
+#define DETAILS_SHOWN 10
+
+static void write_ranking(const char *title, const Ranking *ranking, FILE *out) {
+    char words[SENTENCE_SIZE];
+
+    if (ranking->frames)
+        fprintf(out, "  %s: %zu frame%s, %zu sample%s\n", title, ranking->frames,
+                PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
+    FOREACH_ARRAY (spot, ranking->spots, MIN(ranking->count, HOTSPOTS_SHOWN)) {
+        words_for_function(words, spot->name, spot->module);
+        fprintf(out, "    %5.1f%%  %8.3f ms a frame  %s\n", 100 * spot->self / ranking->weight,
+                spot->self / (double)ranking->frames, words);
+    }
+}
+
+/* Samples say nothing of a frame that has waited. */
+void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
+                         const SurfaceSummary *surface, size_t frame, const Ranking *ranking) {
+    const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
+
+    if (hitch && chain_end(&hitch->blame.chain)->cause)
+        words_for_cause(out, capture, hitch);
+    else if (ranking->count)
+        snprintf(out, SENTENCE_SIZE, "%.0f%% of %zu sample%s in %s",
+                 100 * ranking->spots->self / ranking->weight, ranking->samples,
+                 PLURAL(ranking->samples), ranking->spots->name);
+    else
+        snprintf(out, SENTENCE_SIZE, "no sample");
+}
+
+const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *domain) {
+    if (!capture_is_profile(capture))
+        return "`gfxmon run` and `gfxmon attach` sample every frame";
+    if (!domain->surface->series->count && domain->surface->series->folded.count)
+        return "its frames are folded into totals";
+    return domain->all.samples ? NULL : "no sample found a thread running in these frames";
+}
+
+void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out) {
+    const char *why_none = marks_why_no_hotspots(capture, domain);
+
+    if (why_none) {
+        fprintf(out, "  Hot spots   none: %s\n", why_none);
+        return;
+    }
+
+    write_ranking("Hot spots", &domain->all, out);
+    write_ranking("Slow", &domain->slow, out);
+    if (domain->slow.frames)
+        write_ranking("Fast", &domain->fast, out);
+
+    FOREACH_ARRAY (longest, domain->longest, MIN(domain->longest_count, FRAMES_SHOWN)) {
+        char words[SENTENCE_SIZE];
+
+        marks_explain_frame(words, capture, domain->surface, longest->timed.frame,
+                            &longest->ranking);
+        fprintf(out, "  %-11s frame %zu, %.2f ms: %s\n",
+                longest == domain->longest ? "Longest" : "",
+                domain->surface->series->skipped + longest->timed.frame, longest->timed.duration_ms,
+                words);
+    }
+}
+
+void marks_name(char out[MARK_WORDS_SIZE], const char *domain, const char *name) {
+    snprintf(out, MARK_WORDS_SIZE, domain[0] ? "%s (%s)" : "%s", name[0] ? name : "[unnamed]",
+             domain);
+}
+
+size_t marks_list_tasks(const Marked *marked, FactHandler *handler, void *data) {
+    char name[MARK_WORDS_SIZE], text[128];
+
+    FOREACH_ARRAY (kind, marked->ranking, MIN(marked->kind_count, DETAILS_SHOWN)) {
+        marks_name(name, (*kind)->domain, (*kind)->name);
+        FORMAT(text, "%" PRId64 " in %.2f ms, the longest %.2f ms", (*kind)->count,
+               (double)(*kind)->total_ns / NS_PER_MS, (double)(*kind)->max_ns / NS_PER_MS);
+        handler(data, name, text);
+    }
+    return marked->kind_count - MIN(marked->kind_count, DETAILS_SHOWN);
+}
+
+size_t marks_list_counters(const Marked *marked, FactHandler *handler, void *data) {
+    char name[MARK_WORDS_SIZE], text[128];
+
+    FOREACH_ARRAY (gauge, marked->gauges, MIN(marked->gauge_count, DETAILS_SHOWN)) {
+        marks_name(name, gauge->domain, gauge->name);
+        FORMAT(text, "from %.10g to %.10g, and %.10g at last", gauge->min, gauge->max, gauge->last);
+        handler(data, name, text);
+    }
+    return marked->gauge_count - MIN(marked->gauge_count, DETAILS_SHOWN);
+}
+
+static void write_detail(void *out, const char *name, const char *text) {
+    fprintf(out, "  %s: %s\n", name, text);
+}
+
+static void write_more(size_t more, FILE *out) {
+    if (more)
+        fprintf(out, "  and %zu more, which --json lists\n", more);
+}
+
+void marks_write_details(const Marked *marked, FILE *out) {
+    if (marked->kind_count)
+        fputs("\nTasks\n", out);
+    write_more(marks_list_tasks(marked, write_detail, out), out);
+    if (marked->gauge_count)
+        fputs("\nCounters\n", out);
+    write_more(marks_list_counters(marked, write_detail, out), out);
+}
+
+void json_add_ranking(cJSON *object, const Ranking *ranking) {
+    cJSON_AddNumberToObject(object, "samples", (double)ranking->samples);
+
+    cJSON *list = cJSON_AddArrayToObject(object, "hotspots");
+    FOREACH_ARRAY (spot, ranking->spots, ranking->count)
+        json_add_hotspot(list, spot, BY_FUNCTION, ranking->weight);
+}
+
+static void fill_part(cJSON *object, const Ranking *ranking) {
+    cJSON_AddNumberToObject(object, "frames", (double)ranking->frames);
+    json_add_ranking(object, ranking);
+}
+
+static void fill_domain(cJSON *object, const DomainSummary *domain) {
+    const SurfaceSummary *surface = domain->surface;
+
+    cJSON_AddStringToObject(object, "name", surface->series->domain);
+    cJSON_AddNumberToObject(object, "surface", (double)surface->series->id);
+    cJSON_AddNumberToObject(object, "frames", (double)series_frames(surface->series));
+    cJSON_AddNumberToObject(object, "stutters", (double)surface->hitches.count);
+    json_add_ranking(object, &domain->all);
+    fill_part(cJSON_AddObjectToObject(object, "slow"), &domain->slow);
+    fill_part(cJSON_AddObjectToObject(object, "fast"), &domain->fast);
+
+    cJSON *list = cJSON_AddArrayToObject(object, "longest");
+    FOREACH_ARRAY (longest, domain->longest, domain->longest_count) {
+        cJSON *frame = json_add_object(list);
+
+        cJSON_AddNumberToObject(frame, "frame",
+                                (double)(surface->series->skipped + longest->timed.frame));
+        json_add_figure(frame, "duration_ms", longest->timed.duration_ms);
+        json_add_ranking(frame, &longest->ranking);
+    }
+}
+
+static cJSON *add_named(cJSON *list, const char *domain, const char *name, int64_t count) {
+    cJSON *object = json_add_object(list);
+
+    json_add_text(object, "name", name);
+    json_add_text(object, "domain", domain);
+    cJSON_AddNumberToObject(object, "count", (double)count);
+    return object;
+}
+
+void json_add_marks(cJSON *report, const Summary *summary) {
+    const Marked *marked = &summary->capture->marked;
+
+    cJSON *list = cJSON_AddArrayToObject(report, "frame_domains");
+    FOREACH_ARRAY (domain, summary->domains, summary->domain_count)
+        fill_domain(json_add_object(list), domain);
+
+    list = cJSON_AddArrayToObject(report, "tasks");
+    FOREACH_ARRAY (kind, marked->ranking, marked->kind_count) {
+        cJSON *object = add_named(list, (*kind)->domain, (*kind)->name, (*kind)->count);
+
+        json_add_figure(object, "total_ms", (double)(*kind)->total_ns / NS_PER_MS);
+        json_add_figure(object, "max_ms", (double)(*kind)->max_ns / NS_PER_MS);
+    }
+
+    list = cJSON_AddArrayToObject(report, "marked_counters");
+    FOREACH_ARRAY (gauge, marked->gauges, marked->gauge_count) {
+        cJSON *object = add_named(list, gauge->domain, gauge->name, gauge->count);
+
+        cJSON_AddNumberToObject(object, "min", gauge->min);
+        cJSON_AddNumberToObject(object, "max", gauge->max);
+        cJSON_AddNumberToObject(object, "last", gauge->last);
+    }
+}

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/causes.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "agent/analysis/stack.h"
+
+static const struct {
+    const char *title, *deed;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_UNKNOWN] = {"An unknown cause", "waited in the kernel"},
+    [CAUSE_CPU] = {"CPU work", "was running"},
+    [CAUSE_LOCK] = {"Waiting for a lock", "waited for a lock"},
+    [CAUSE_SLEEP] = {"Sleeping", "slept"},
+    [CAUSE_IO] = {"Reading or writing", "was reading or writing"},
+    [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU"},
+    [CAUSE_COMPILE] = {"Shader compilation", "had the driver compile shaders"},
+    [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display"},
+    [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection"},
+};
+
+/* Names have a limit, so the longest chain still fits but for its last words. */
+_printf_(2) static void say(char out[SENTENCE_SIZE], const char *format, ...) {
+    char text[SENTENCE_SIZE];
+    size_t used = strlen(out);
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vsnprintf(text, sizeof(text), format, arguments) < (int)(SENTENCE_SIZE - used))
+        memcpy(out + used, text, strlen(text) + 1);
+    va_end(arguments);
+}
+
+void words_for_call(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
+                    const StackCall *call) {
+    snprintf(out, SENTENCE_SIZE, "%s", evidence->functions[call->function].name);
+    if (call->file)
+        say(out, " (%s:%u)", call->file, call->line);
+}
+
+/* Threads that are given no name all have the program's. */
+static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence, const Chain *chain,
+                       uint32_t tid) {
+    const char *name = evidence_thread_name(evidence, tid);
+    bool shared = !name[0];
+
+    FOREACH_ARRAY (deed, chain->deeds, chain->length)
+        shared |= deed->tid != tid && strcmp(evidence_thread_name(evidence, deed->tid), name) == 0;
+    say(out, "thread%s%s", name[0] ? " " : "", name);
+    if (shared)
+        say(out, " (%u)", tid);
+}
+
+static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
+                      const Chain *chain) {
+    FOREACH_ARRAY (deed, chain->deeds, chain->length) {
+        const StackCall *call = stack_named_call(evidence, deed->stack);
+        bool is_end = deed == chain_end(chain);
+        char place[SENTENCE_SIZE];
+
+        say_thread(out, evidence, chain, deed->tid);
+        say(out, "%s %s", deed == chain->deeds ? "" : ", which",
+            is_end ? causes[deed->cause].deed : "waited");
+        if (deed->stack) {
+            words_for_call(place, evidence, call);
+            say(out, deed->cause == CAUSE_CPU ? " %s" : " in %s",
+                is_end ? place : evidence->functions[call->function].name);
+        }
+        if (deed->cause == CAUSE_CPU && stack_in_graphics(evidence, deed->stack))
+            say(out, ", inside the graphics driver");
+        if (!is_end)
+            say(out, " for ");
+    }
+}
+
+static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+    const Blame *blame = &hitch->blame;
+
+    if (isnan(blame->share)) {
+        say(out, blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
+                 : blame->doubt == DOUBT_RUNNING
+                     ? "its thread was busy, but too little of it was seen to tell with what"
+                     : "too little of it was seen to tell why");
+        return;
+    }
+
+    say_chain(out, &capture->evidence, &blame->chain);
+    if (blame->rival)
+        say(out, ", while %s ran in its place",
+            blame->rival[0] ? blame->rival : "another user's process or the kernel");
+    if (blame->doubt)
+        say(out, blame->doubt == DOUBT_MIXED ? ", in no one function"
+                                             : "; too little of it was seen to tell where");
+    if (hitch->frame_count == 1 && blame->seen_ms >= hitch->lost_ms / 2)
+        say(out, "; that was %.0f%% of the delay", 100 * blame->share);
+    else
+        say(out, "; that was %.0f%% of the %.0f ms that were seen", 100 * blame->share,
+            blame->seen_ms);
+}
+
+void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+    if (hitch->frame_count > 1)
+        snprintf(out, SENTENCE_SIZE, "Frames %zu to %zu", hitch_number(hitch),
+                 hitch_number(hitch) + hitch->frame_count - 1);
+    else
+        snprintf(out, SENTENCE_SIZE, "Frame %zu", hitch_number(hitch));
+    if (hitch->series->domain)
+        say(out, " of %s", hitch->series->domain);
+    else if (capture->series_count > 1)
+        say(out, " of surface %lld", (long long)hitch->series->id);
+    say(out, " took %.0f ms: ", hitch->duration_ms);
+    if (hitch->frame_count > 1)
+        say(out, "in the longest, ");
+    say_blame(out, capture, hitch);
+}
+
+void words_for_hang(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hang) {
+    snprintf(out, SENTENCE_SIZE, "After frame %zu it %s for %.1f s: ", hitch_number(hang) - 1,
+             capture->head.recording ? "has drawn nothing" : "drew nothing",
+             hang->duration_ms / 1000);
+    say_blame(out, capture, hang);
+}
+
+void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
+    snprintf(out, SENTENCE_SIZE, "%s",
+             group->function && !group->cause ? "Waiting for the kernel"
+                                              : causes[group->cause].title);
+    if (group->function)
+        say(out, " in %s", capture->evidence.functions[group->function].name);
+}
+
+void words_for_cause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
+    const Deed *end = chain_end(&hitch->blame.chain);
+
+    words_for_group(
+        out, capture,
+        &(StutterGroup){end->cause, stack_named_call(&capture->evidence, end->stack)->function});
+}
+
+void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause) {
+    char cause[SENTENCE_SIZE];
+
+    words_for_cause(cause, capture, pause);
+    snprintf(out, SENTENCE_SIZE, "the program was %s",
+             pause->kind == HITCH_STARTUP ? "starting up"
+             : pause->was_hidden          ? "idle, as its window was hidden"
+                                          : "idle, waiting for input");
+    if (pause->kind == HITCH_STARTUP && chain_end(&pause->blame.chain)->stack)
+        say(out, " (%s)", cause);
+}
+
+void words_for_function(char out[SENTENCE_SIZE], const char *name, const char *module) {
+    snprintf(out, SENTENCE_SIZE, "%s", name);
+    if (module && module[0] &&
+        (strncmp(name, module, strlen(module)) != 0 || name[strlen(module)] != '+'))
+        say(out, " in %s", module);
+}

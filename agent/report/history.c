@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/history.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "agent/report/comparison.h"
+#include "agent/report/style.h"
+#include "daemon/common/text.h"
+
+static const char *words_before(char out[ASPECT_WORDS_SIZE], const PastRun *run, Aspect aspect) {
+    return setup_words(out, &run->baseline->record.setup, &run->record.setup, aspect);
+}
+
+static const char *words_after(char out[ASPECT_WORDS_SIZE], const PastRun *run, Aspect aspect) {
+    return setup_words(out, &run->record.setup, &run->baseline->record.setup, aspect);
+}
+
+const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
+    char before[ASPECT_WORDS_SIZE], after[ASPECT_WORDS_SIZE];
+
+    out[0] = '\0';
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        if (run->changes >> aspect & 1)
+            text_list_add(out, HISTORY_WORDS_SIZE, "%s %s → %s", aspect_infos[aspect].name,
+                          words_before(before, run, aspect), words_after(after, run, aspect));
+    return out;
+}
+
+const char *history_program_title(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
+    const RunRecord *record = &run->record;
+
+    snprintf(out, HISTORY_WORDS_SIZE, run->has_namesake ? "%s (%s)" : "%s", record->name,
+             record->program[0] ? record->program : "known by name only");
+    return out;
+}
+
+_printf_(2) static void add_sentence(char out[HISTORY_WORDS_SIZE], const char *format, ...) {
+    size_t used = strlen(out);
+    va_list arguments;
+
+    if (used && used + 1 < HISTORY_WORDS_SIZE)
+        out[used++] = ' ';
+    va_start(arguments, format);
+    vsnprintf(out + used, HISTORY_WORDS_SIZE - used, format, arguments);
+    va_end(arguments);
+}
+
+const char *history_caveats(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
+    const RunRecord *record = &run->record;
+    bool draws = record->figures[RUN_FRAMES] > 0;
+
+    out[0] = '\0';
+    if (record->is_sampled)
+        add_sentence(out, "%s (%s) " SAMPLED_WORDS ".", record->id, record->name);
+    if (draws && run->capture_count > 1)
+        add_sentence(out,
+                     "%s (%s) was recorded in %zu captures, and has the worst of their lows and "
+                     "percentiles.",
+                     record->id, record->name, run->capture_count);
+    if (draws && !isnan(record->figures[RUN_DETAIL]))
+        add_sentence(out,
+                     "The lows, percentiles and stutters of %s (%s) are of its last %.1f s only.",
+                     record->id, record->name, record->figures[RUN_DETAIL]);
+    if (draws && run->previous && run->previous->record.rule < record->rule)
+        add_sentence(out,
+                     "The figures before %s (%s) leave out long frames, so later runs are not set "
+                     "against them.",
+                     record->id, record->name);
+    return out;
+}
+
+const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
+    const PastRun *change = run->regression.change;
+    char title[HISTORY_WORDS_SIZE], nouns[256], *end = nouns, time[TEXT_TIME_SIZE],
+                                                changes[HISTORY_WORDS_SIZE];
+
+    out[0] = nouns[0] = '\0';
+    if (!change)
+        return out;
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        if ((change->changes & ASPECTS_OF_SOFTWARE) >> aspect & 1)
+            end = stpcpy(stpcpy(end, end > nouns ? " and the " : ""), aspect_infos[aspect].noun);
+    text_from_time(time, change->record.start_unix_ns);
+    snprintf(out, HISTORY_WORDS_SIZE,
+             "%s has run %.0f%% slower since the %s changed (first seen on %.10s: %s).",
+             history_program_title(title, run), run->regression.difference.change_percent, nouns,
+             time, history_changes(changes, change));
+    return out;
+}
+
+static void add_figures(TextTable *table, const RunRecord *record, const RunFigure *figures,
+                        size_t count) {
+    char time[TEXT_TIME_SIZE];
+
+    text_from_time(time, record->start_unix_ns);
+    table_add(table, "%.10s %.5s", time, time + 11);
+    FOREACH_ARRAY (figure, figures, count)
+        table_add(table, isnan(record->figures[*figure]) ? "-" : "%.*f",
+                  run_figure_infos[*figure].decimals, record->figures[*figure]);
+}
+
+static void write_regression(const PastRun *run, FILE *out) {
+    char words[HISTORY_WORDS_SIZE];
+
+    if (run->regression.change)
+        style_print(out, STYLE_BAD, "\n%s\n", history_regression(words, run));
+}
+
+static void write_caveats(const PastRun *run, FILE *out) {
+    char words[HISTORY_WORDS_SIZE];
+
+    if (history_caveats(words, run)[0])
+        fprintf(out, "%s\n", words);
+}
+
+static void write_runs_from(const PastRun *first, FILE *out) {
+    static const RunFigure of_frames[] = {RUN_DURATION, RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_P99,
+                                          RUN_STUTTERS},
+                           of_kernels[] = {RUN_DURATION, RUN_LAUNCHES, RUN_KERNEL_MS};
+    char words[HISTORY_WORDS_SIZE];
+    const PastRun *last = first;
+    bool draws = false;
+
+    for (const PastRun *run = first; run; run = run->next) {
+        draws |= run->record.figures[RUN_FRAMES] > 0;
+        last = run;
+    }
+
+    _cleanup_(table_clear) TextTable table = {draws ? "lrrrrrll" : "lrrrll"};
+    table_add_heading(&table, draws ? "STARTED SECONDS FPS 1%-LOW P99-MS STUTTERS CAPTURE CHANGED"
+                                    : "STARTED SECONDS LAUNCHES KERNEL-MS CAPTURE CHANGED");
+    for (const PastRun *run = first; run; run = run->next) {
+        add_figures(&table, &run->record, draws ? of_frames : of_kernels,
+                    draws ? COUNT_OF(of_frames) : COUNT_OF(of_kernels));
+        table_add(&table, "%s",
+                  !run->has_capture ? "deleted"
+                  : run->label[0]   ? run->label
+                                    : run->record.id);
+        table_add(&table, "%s", history_changes(words, run));
+    }
+    if (last->has_namesake)
+        fprintf(out, "%s\n", history_program_title(words, last));
+    table_write(&table, out);
+    for (const PastRun *run = first; run; run = run->next)
+        write_caveats(run, out);
+    write_regression(last, out);
+}
+
+void history_write_runs(const History *history, FILE *out) {
+    FOREACH_ARRAY (run, history->runs, history->count) {
+        if (run->previous)
+            continue;
+        if (run > history->runs)
+            fputc('\n', out);
+        write_runs_from(run, out);
+    }
+}
+
+void history_write_programs(const History *history, FILE *out) {
+    static const RunFigure figures[] = {RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_STUTTERS,
+                                        RUN_KERNEL_MS};
+    _cleanup_(table_clear) TextTable table = {"lrlrrrr"};
+    char title[HISTORY_WORDS_SIZE];
+
+    table_add_heading(&table, "PROGRAM RUNS LAST FPS 1%-LOW STUTTERS KERNEL-MS");
+    FOREACH_ARRAY (last, history->runs, history->count) {
+        size_t count = 0;
+
+        if (last->next)
+            continue;
+        for (const PastRun *run = last; run; run = run->previous)
+            count++;
+        table_add(&table, "%s", history_program_title(title, last));
+        table_add(&table, "%zu", count);
+        add_figures(&table, &last->record, figures, COUNT_OF(figures));
+    }
+    table_write(&table, out);
+    FOREACH_ARRAY (last, history->runs, history->count)
+        if (!last->next) {
+            write_caveats(last, out);
+            write_regression(last, out);
+        }
+}
+
+static void fill_run(cJSON *object, const PastRun *run) {
+    char words[HISTORY_WORDS_SIZE];
+
+    json_add_record(object, &run->record);
+    json_add_text(object, "program", run->record.program);
+    json_add_figure(object, "rule", run->record.rule);
+    json_add_text(object, "label", run->label);
+    cJSON_AddBoolToObject(object, "has_capture", run->has_capture);
+
+    cJSON *captures = cJSON_AddArrayToObject(object, "captures");
+    FOREACH_ARRAY (id, run->captures, captures ? run->capture_count : 0)
+        cJSON_AddItemToArray(captures, cJSON_CreateString(*id));
+
+    cJSON *changes = cJSON_AddArrayToObject(object, "changes");
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {
+        if (!(run->changes >> aspect & 1))
+            continue;
+
+        cJSON *change = json_add_object(changes);
+
+        json_add_text(change, "aspect", aspect_infos[aspect].name);
+        json_add_text(change, "from", words_before(words, run, aspect));
+        json_add_text(change, "to", words_after(words, run, aspect));
+    }
+
+    if (!run->regression.change) {
+        cJSON_AddNullToObject(object, "regression");
+        return;
+    }
+    cJSON *regression = cJSON_AddObjectToObject(object, "regression");
+    json_add_text(regression, "since", run->regression.change->record.id);
+    json_add_figure(regression, "runs", (double)run->regression.runs);
+    json_add_difference(regression, &run->regression.difference);
+    json_add_text(regression, "message", history_regression(words, run));
+}
+
+cJSON *json_of_history(const History *history) {
+    cJSON *array = cJSON_CreateArray();
+
+    FOREACH_ARRAY (run, history->runs, history->count)
+        fill_run(json_add_object(array), run);
+    return array;
+}

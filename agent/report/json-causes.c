@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/json-causes.h"
+
+#include <math.h>
+
+#include "agent/analysis/stack.h"
+#include "agent/report/causes.h"
+#include "daemon/common/clock.h"
+
+/* `gfxmon hotspots` has them all. */
+#define HOTSPOTS_MAX 50
+
+static void add_function(cJSON *object, const CaptureEvidence *evidence, FunctionId id) {
+    json_add_text(object, "function", id ? evidence->functions[id].name : "");
+    json_add_text(object, "module", id ? evidence->functions[id].module : "");
+}
+
+static void add_chain(cJSON *object, const CaptureEvidence *evidence, const Chain *chain) {
+    FOREACH_ARRAY (deed, chain->deeds, chain->length) {
+        const StackCall *named = stack_named_call(evidence, deed->stack);
+
+        json_add_text(object, "thread", evidence_thread_name(evidence, deed->tid));
+        cJSON_AddNumberToObject(object, "tid", deed->tid);
+        cJSON_AddStringToObject(object, "cause", cause_names[deed->cause]);
+        add_function(object, evidence, named->function);
+        json_add_text(object, "file", named->file ?: "");
+        json_add_unless_zero(object, "line", named->line);
+
+        cJSON *stack = cJSON_AddArrayToObject(object, "stack");
+        FOREACH_CALL (call, evidence, stack ? deed->stack : 0)
+            cJSON_AddItemToArray(
+                stack, cJSON_CreateStringReference(evidence->functions[call->function].name));
+
+        object = deed == chain_end(chain) ? cJSON_AddNullToObject(object, "waker")
+                                          : cJSON_AddObjectToObject(object, "waker");
+    }
+}
+
+static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch) {
+    const Capture *capture = summary->capture;
+    char sentence[SENTENCE_SIZE];
+
+    cJSON_AddNumberToObject(object, "surface", (double)hitch->series->id);
+    cJSON_AddNumberToObject(object, "frame", (double)hitch_number(hitch));
+    json_add_figure(object, "start_s",
+                    (double)(hitch->span.start_ns - capture->head.info.start_ns) / NS_PER_S);
+    json_add_figure(object, "duration_ms", hitch->duration_ms);
+    if (hitch->kind == HITCH_STUTTER) {
+        json_add_figure(object, "lost_ms", hitch->lost_ms);
+    } else {
+        cJSON_AddStringToObject(object, "kind", hitch_kind_names[hitch->kind]);
+        cJSON_AddNumberToObject(object, "frames", (double)hitch->frame_count);
+    }
+    json_add_figure(object, "share_percent", 100 * hitch->blame.share);
+    json_add_figure(object, "seen_ms", hitch->blame.seen_ms);
+    json_add_text(object, "rival", hitch->blame.rival ?: "");
+    (hitch == summary->hang ? words_for_hang : words_for_hitch)(sentence, capture, hitch);
+    cJSON_AddStringToObject(object, "message", sentence);
+    add_chain(object, &capture->evidence, &hitch->blame.chain);
+}
+
+static void fill_group(cJSON *object, const Capture *capture, const StutterGroup *group) {
+    char title[SENTENCE_SIZE];
+
+    words_for_group(title, capture, group);
+    cJSON_AddStringToObject(object, "cause", cause_names[group->cause]);
+    add_function(object, &capture->evidence, group->function);
+    cJSON_AddStringToObject(object, "title", title);
+    cJSON_AddNumberToObject(object, "stutters", (double)group->count);
+    json_add_figure(object, "lost_ms", group->lost_ms);
+    cJSON_AddNumberToObject(object, "worst_frame", (double)hitch_number(group->worst));
+}
+
+static cJSON *fill_judgement(cJSON *object, const Judgement *judgement) {
+    cJSON_AddStringToObject(object, "kind", judgement->kind);
+    cJSON_AddStringToObject(object, "message", judgement->message);
+    return object;
+}
+
+cJSON *json_add_hotspot(cJSON *array, const Hotspot *spot, Grouping by, double weight) {
+    cJSON *object = json_add_object(array);
+
+    json_add_text(object, grouping_names[by], spot->name);
+    if (by == BY_FUNCTION)
+        json_add_text(object, "module", spot->module);
+    if (by == BY_THREAD)
+        cJSON_AddNumberToObject(object, "tid", spot->id);
+    json_add_figure(object, "self_percent", 100 * spot->self / weight);
+    json_add_figure(object, "total_percent", 100 * spot->total / weight);
+    return object;
+}
+
+void json_add_sample_counts(cJSON *object, const Profile *profile) {
+    cJSON_AddNumberToObject(object, "samples", (double)profile->samples);
+    json_add_figure(
+        object, "whole_stacks_percent",
+        profile->samples ? 100 * (double)profile->whole_samples / (double)profile->samples : NAN);
+}
+
+void json_add_causes(cJSON *report, const Summary *summary) {
+    const Capture *capture = summary->capture;
+    const Verdict *verdict = &summary->verdict;
+    const Groups *groups = &summary->groups;
+
+    if (verdict->pace.kind)
+        json_add_text(fill_judgement(cJSON_AddObjectToObject(report, "verdict"), &verdict->pace),
+                      "thread",
+                      verdict->tid ? evidence_thread_name(&capture->evidence, verdict->tid) : "");
+    else
+        cJSON_AddNullToObject(report, "verdict");
+
+    cJSON *list = cJSON_AddArrayToObject(report, "warnings");
+    FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
+        fill_judgement(json_add_object(list), warning);
+
+    list = cJSON_AddArrayToObject(report, "stutter_groups");
+    FOREACH_ARRAY (group, groups->items, groups->count)
+        fill_group(json_add_object(list), capture, group);
+
+    list = cJSON_AddArrayToObject(report, "stutters");
+    cJSON *pauses = cJSON_AddArrayToObject(report, "pauses");
+    FOREACH_ARRAY (hitch, groups->hitches, groups->hitch_count)
+        fill_hitch(json_add_object((*hitch)->kind == HITCH_STUTTER ? list : pauses), summary,
+                   *hitch);
+    if (summary->hang)
+        fill_hitch(cJSON_AddObjectToObject(report, "hang"), summary, summary->hang);
+    else
+        cJSON_AddNullToObject(report, "hang");
+
+    cJSON_AddStringToObject(report, "depth", capture_depth_name(capture));
+    json_add_sample_counts(report, &summary->profile);
+    list = cJSON_AddArrayToObject(report, "hotspots");
+    FOREACH_ARRAY (spot, summary->hotspots, MIN(summary->hotspot_count, HOTSPOTS_MAX))
+        if (spot->self > 0)
+            json_add_hotspot(list, spot, BY_FUNCTION, summary->profile.weight);
+}

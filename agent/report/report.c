@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/report.h"
+
+#include <math.h>
+
+#include "agent/analysis/stack.h"
+#include "agent/report/annotations.h"
+#include "agent/report/causes.h"
+#include "agent/report/compute.h"
+#include "agent/report/facts.h"
+#include "agent/report/style.h"
+#include "daemon/common/text.h"
+
+#define BAR_COLUMNS 40
+
+/* The JSON has them all. */
+#define SURFACES_SHOWN 8
+#define DOMAINS_SHOWN 4
+#define GROUPS_SHOWN 8
+#define CALLS_SHOWN 6
+#define HOTSPOTS_SHOWN 8
+
+static void write_fact(void *out, const char *label, const char *text) {
+    fprintf(out, "  %-11s %s\n", label, text);
+}
+
+static void write_rate(const char *label, double fps, const char *more, const char *otherwise,
+                       FILE *out) {
+    if (isnan(fps))
+        fprintf(out, "  %-11s %s\n", label, otherwise);
+    else
+        fprintf(out, "  %-11s %.1f fps%s\n", label, fps, more);
+}
+
+static void write_histogram(const FrameStats *stats, FILE *out) {
+    int decimals = stats->bins[0].to_ms < 0.1 ? 3 : 2;
+    size_t most = 1;
+
+    FOREACH_ARRAY (bin, stats->bins, stats->bin_count)
+        most = MAX(most, bin->frames);
+
+    FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {
+        fprintf(out, "  %8.*f to %8.*f ms %8zu%s", decimals, bin->from_ms, decimals, bin->to_ms,
+                bin->frames, bin->frames ? " " : "");
+        for (size_t i = howmany(bin->frames * BAR_COLUMNS, most); i > 0; i--)
+            fputs("█", out);
+        fputc('\n', out);
+    }
+}
+
+static void write_without_freezes(const SurfaceSummary *surface, FILE *out) {
+    const FrameStats *stats = &surface->without_freezes;
+    char words[FREEZE_WORDS_SIZE];
+
+    if (!surface->freezes || isnan(stats->average_fps))
+        return;
+    words_for_freezes(words, surface);
+    fprintf(out, "  %s: average %.1f fps", words, stats->average_fps);
+    if (!isnan(stats->low_1_fps))
+        fprintf(out, ", 1%% low %.1f fps", stats->low_1_fps);
+    if (!isnan(stats->low_01_fps))
+        fprintf(out, ", 0.1%% low %.1f fps", stats->low_01_fps);
+    fputc('\n', out);
+}
+
+static void write_surface(const SurfaceSummary *surface, FILE *out) {
+    const Series *series = surface->series;
+    const FrameStats *stats = &surface->stats;
+    char words[SERIES_WORDS_SIZE];
+
+    words_for_series(words, series);
+    style_print(out, STYLE_HEADING, "\n%s\n", words);
+    fprintf(out,
+            series->folded.count ? "  Frames      %zu, the last %zu in detail\n"
+                                 : "  Frames      %zu\n",
+            series_frames(series), series->count);
+
+    if (frame_stats_have_average(stats) && !series->domain)
+        write_rate("Average", stats->average_fps, "", "too fast to tell", out);
+    if (frame_stats_have_average(stats) && stats->timed == 0) {
+        write_without_freezes(surface, out);
+        fprintf(out, "  Frame time  average %.2f, maximum %.2f ms\n", stats->average_ms,
+                stats->max_ms);
+        return;
+    }
+    if (stats->timed == 0) {
+        fprintf(out, "  Frame time  none: %s\n",
+                series->domain           ? "each has a gap in it"
+                : surface->hitches.count ? "each is part of a pause"
+                                         : "it takes two presents in a row");
+        return;
+    }
+    if (!series->domain) {
+        FORMAT(words, " (mean of the slowest), %.1f fps (at the percentile, as in MangoHud)",
+               stats->p99_fps);
+        write_rate("1% low", stats->low_1_fps, words, "takes over 100 frames", out);
+        write_rate("0.1% low", stats->low_01_fps, " (mean of the slowest)",
+                   "takes over 1000 frames", out);
+        write_without_freezes(surface, out);
+    }
+    fprintf(out, "  Frame time  average %.2f, p50 %.2f, p95 %.2f, p99 %.2f, maximum %.2f ms\n",
+            stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms, stats->max_ms);
+    write_histogram(stats, out);
+}
+
+static void write_series(const Summary *summary, FILE *out) {
+    size_t surfaces = summary->surface_count - summary->domain_count;
+
+    FOREACH_ARRAY (surface, summary->surfaces, MIN(surfaces, SURFACES_SHOWN))
+        write_surface(surface, out);
+    if (surfaces > SURFACES_SHOWN)
+        fprintf(out, "\nAnd %zu surfaces with fewer frames, which --json lists.\n",
+                surfaces - SURFACES_SHOWN);
+
+    FOREACH_ARRAY (domain, summary->domains, MIN(summary->domain_count, DOMAINS_SHOWN)) {
+        write_surface(domain->surface, out);
+        marks_write_hotspots(summary->capture, domain, out);
+    }
+    if (summary->domain_count > DOMAINS_SHOWN)
+        fprintf(out, "\nAnd %zu frame domains with less time, which --json lists.\n",
+                summary->domain_count - DOMAINS_SHOWN);
+}
+
+static void write_timed(void *out, const char *when, const char *what) {
+    fprintf(out, "  %s: %s\n", when, what);
+}
+
+static void write_pauses(const Summary *summary, FILE *out) {
+    if (summary->capture->gap_count || summary->groups.hitch_count > summary->groups.stutter_count)
+        style_print(out, STYLE_HEADING, "\nPauses and gaps, which are left out of the figures\n");
+
+    size_t more = facts_list_pauses(summary, write_timed, out);
+    if (more)
+        fprintf(out, "  and %zu more, which --json lists\n", more);
+}
+
+static void write_moments(const Summary *summary, FILE *out) {
+    if (summary->capture->moment_count)
+        style_print(out, STYLE_HEADING, "\nMarks\n");
+
+    size_t more = facts_list_moments(summary, write_timed, out);
+    if (more)
+        fprintf(out, "  and %zu more, which --json lists\n", more);
+}
+
+/* From the program's own code outwards, which is the part that its makers need. */
+static void write_callers(const CaptureEvidence *evidence, StackId stack, FILE *out) {
+    const StackCall *named = stack_named_call(evidence, stack);
+    int shown = 0;
+
+    FOREACH_CALL (call, evidence, named->caller)
+        if (evidence->functions[call->function].role == evidence->functions[named->function].role &&
+            shown < CALLS_SHOWN)
+            fprintf(out, "%s%s", shown++ ? " < " : "    Called from ",
+                    evidence->functions[call->function].name);
+    if (shown)
+        fputc('\n', out);
+}
+
+static void write_stutters(const Summary *summary, FILE *out) {
+    const Groups *groups = &summary->groups;
+    char words[SENTENCE_SIZE], when[64] = "";
+
+    if (capture_has_minutes(summary->capture))
+        FORMAT(when, " after %.3f s", summary->detail_from_s);
+    if (groups->count)
+        style_print(out, STYLE_HEADING, "\nStutters%s: %zu, which lost %.0f ms\n", when,
+                    groups->stutter_count, groups->lost_ms);
+    else if (summary->verdict.pace.kind || summary->domain_count)
+        style_print(out, STYLE_HEADING, "\nStutters%s: none\n", when);
+
+    FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
+        words_for_group(words, summary->capture, group);
+        fprintf(out, "  %s: %zu stutter%s, %.0f ms lost\n", words, group->count,
+                PLURAL(group->count), group->lost_ms);
+        words_for_hitch(words, summary->capture, group->worst);
+        fprintf(out, "    %s.\n", words);
+        write_callers(&summary->capture->evidence, chain_end(&group->worst->blame.chain)->stack,
+                      out);
+    }
+    if (groups->count > GROUPS_SHOWN)
+        fprintf(out, "  and %zu lesser causes, which --json lists\n", groups->count - GROUPS_SHOWN);
+}
+
+static void write_hang(const Summary *summary, FILE *out) {
+    char words[SENTENCE_SIZE];
+
+    if (!summary->hang)
+        return;
+    words_for_cause(words, summary->capture, summary->hang);
+    style_print(out, STYLE_WARNING, "\nHang: %s\n", words);
+    words_for_hang(words, summary->capture, summary->hang);
+    fprintf(out, "    %s.\n", words);
+    write_callers(&summary->capture->evidence, chain_end(&summary->hang->blame.chain)->stack, out);
+}
+
+static void write_verdict(const Verdict *verdict, FILE *out) {
+    if (verdict->pace.kind || verdict->warning_count)
+        fputc('\n', out);
+    if (verdict->pace.kind)
+        fprintf(out, "Pace: %s\n", verdict->pace.message);
+    FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
+        style_print(out, STYLE_WARNING, "Warning: %s\n", warning->message);
+}
+
+static void write_hotspots(const Summary *summary, FILE *out) {
+    if (!summary->hotspot_count || !capture_is_profile(summary->capture))
+        return;
+
+    style_print(out, STYLE_HEADING, "\nHot spots, of %zu samples; `gfxmon hotspots %s` has more\n",
+                summary->profile.samples, summary->capture->head.info.id);
+    FOREACH_ARRAY (spot, summary->hotspots, MIN(summary->hotspot_count, HOTSPOTS_SHOWN))
+        if (spot->self > 0) {
+            char words[SENTENCE_SIZE];
+
+            words_for_function(words, spot->name, spot->module);
+            fprintf(out, "  %5.1f%%  %s\n", 100 * spot->self / summary->profile.weight, words);
+        }
+}
+
+void report_write(const Summary *summary, FILE *out) {
+    const CaptureInfo *info = &summary->capture->head.info;
+
+    if (info->pid)
+        style_print(out, STYLE_HEADING, "%s (pid %d), capture %s\n", info->name, info->pid,
+                    info->id);
+    else
+        style_print(out, STYLE_HEADING, "%s, capture %s\n", info->name, info->id);
+    facts_list(summary, write_fact, out);
+
+    write_hang(summary, out);
+    write_series(summary, out);
+    write_stutters(summary, out);
+    write_pauses(summary, out);
+    write_moments(summary, out);
+    write_verdict(&summary->verdict, out);
+    write_hotspots(summary, out);
+    marks_write_details(&summary->capture->marked, out);
+    compute_write(summary, out);
+
+    FOREACH_ARRAY (note, summary->notes, summary->note_count)
+        fprintf(out, "\n%s [%s]\n  Fix: %s\n", note->message, reason_info(note->code)->name,
+                reason_info(note->code)->fix);
+}

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/apis/apis.h"
+
+#include <string.h>
+
+#include "daemon/common/text.h"
+#include "include/itt.h"
+
+/* libGL is not here: glvnd's only forwards to libGLX, and SDL2 does not go through it. */
+static const struct {
+    const char *pattern;
+    Library library;
+} names[] = {
+    {"libGLX.so*", LIBRARY_GLX},
+    {"libGLX_*.so*", LIBRARY_GLX_VENDOR},
+    {"libEGL.so*", LIBRARY_EGL},
+    {"libEGL_*.so*", LIBRARY_EGL_VENDOR},
+    {"libwayland-egl.so*", LIBRARY_WAYLAND_EGL},
+    {"libvulkan.so*", LIBRARY_VULKAN},
+    {"libvulkan_*.so*", LIBRARY_VULKAN_DRIVER},
+    {"amdvlk*.so*", LIBRARY_VULKAN_DRIVER},
+    {"libvk_swiftshader.so*", LIBRARY_VULKAN_DRIVER},
+    {ITT_COLLECTOR, LIBRARY_ITT},
+    {"libOpenCL*.so*", LIBRARY_OPENCL}, /* Python's wheels add a hash to its name */
+    {"libpocl.so*", LIBRARY_OPENCL_DRIVER | LIBRARY_POCL},
+    {"libMesaOpenCL.so*", LIBRARY_OPENCL_DRIVER},
+    {"libRusticlOpenCL.so*", LIBRARY_OPENCL_DRIVER},
+    {"libamdocl*.so*", LIBRARY_OPENCL_DRIVER},
+    {"libnvidia-opencl.so*", LIBRARY_OPENCL_DRIVER},
+    {"libigdrcl.so*", LIBRARY_OPENCL_DRIVER},
+    {"libintelocl.so*", LIBRARY_OPENCL_DRIVER},
+    {OPENCL_LAYER, LIBRARY_OPENCL_LAYER},
+    {"libcuda.so*", LIBRARY_CUDA},
+};
+
+/* Wine presents child windows with glXSwapBuffersMscOML. */
+static const Function glx_functions[] = {
+    {"glXSwapBuffers", LIBRARY_GLX, ROLE_PRESENT, .required = true},
+    {"glXSwapBuffersMscOML", LIBRARY_GLX_VENDOR, ROLE_PRESENT},
+    {"glXCreateContext", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
+    {"glXCreateNewContext", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
+    {"glXCreateContextAttribsARB", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
+    {"glXSwapIntervalEXT", LIBRARY_GLX_VENDOR, ROLE_INTERVAL_DRAWABLE},
+    {"glXSwapIntervalMESA", LIBRARY_GLX_VENDOR, ROLE_INTERVAL},
+    {"glXSwapIntervalSGI", LIBRARY_GLX_VENDOR, ROLE_INTERVAL},
+};
+
+/* libEGL does not have the damage variants: eglGetProcAddress() hands out a vendor's stub, which
+ * calls the vendor's function. Where that function can be found in the file, it is probed before
+ * the program can call it. Otherwise, and where there are several vendors, the stub is too, once
+ * the program has fetched it. bpf/damage.h counts a present that passes both once. */
+static const Function egl_functions[] = {
+    {"eglSwapBuffers", LIBRARY_EGL, ROLE_PRESENT, .required = true},
+    {"eglSwapBuffersWithDamageKHR", LIBRARY_EGL_VENDOR, ROLE_PRESENT_VENDOR},
+    {"eglSwapBuffersWithDamageEXT", LIBRARY_EGL_VENDOR, ROLE_PRESENT_VENDOR},
+    {"eglSwapBuffersWithDamageKHR", LIBRARY_EGL, ROLE_PRESENT_STUB, LOOKUP_POINTER},
+    {"eglSwapBuffersWithDamageEXT", LIBRARY_EGL, ROLE_PRESENT_STUB, LOOKUP_POINTER},
+    {"eglGetProcAddress", LIBRARY_EGL, ROLE_PROC_ADDRESS},
+    {"eglCreateContext", LIBRARY_EGL, ROLE_CONTEXT_CREATE},
+    {"eglCreateWindowSurface", LIBRARY_EGL, ROLE_SURFACE_CREATE},
+    {"eglCreatePlatformWindowSurface", LIBRARY_EGL, ROLE_SURFACE_CREATE},
+    {"eglCreatePlatformWindowSurfaceEXT", LIBRARY_EGL_VENDOR, ROLE_SURFACE_CREATE},
+    {"eglDestroySurface", LIBRARY_EGL, ROLE_SURFACE_DESTROY},
+    {"eglSwapInterval", LIBRARY_EGL, ROLE_INTERVAL_DISPLAY},
+    {"wl_egl_window_resize", LIBRARY_WAYLAND_EGL, ROLE_WINDOW_RESIZE},
+};
+
+/* A program that fetches pointers never enters the loader's vkQueuePresentKHR, and one that calls
+ * it goes on through the same dispatch table, so the table's entries are what is probed. The loader
+ * hands out its own vkGetDeviceQueue and vkDestroySurfaceKHR to everyone. */
+static const Function vulkan_functions[] = {
+    {"vkQueuePresentKHR", LIBRARY_VULKAN, ROLE_PRESENT_VULKAN, LOOKUP_POINTER},
+    {"vkGetSwapchainImagesKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_IMAGES, LOOKUP_POINTER,
+     .before_present = 2},
+    {"vkDestroySwapchainKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_DESTROY, LOOKUP_POINTER,
+     .before_present = 3},
+    {"vkCreateSwapchainKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_CREATE, LOOKUP_POINTER,
+     .before_present = 4},
+    {"vkGetDeviceQueue", LIBRARY_VULKAN, ROLE_DEVICE_QUEUE, .required = true},
+    {"vkGetDeviceQueue2", LIBRARY_VULKAN, ROLE_DEVICE_QUEUE},
+    {"vkDestroySurfaceKHR", LIBRARY_VULKAN, ROLE_WINDOW_DESTROY},
+
+    /* For a program that calls a driver with no loader between them. */
+    {"vkQueuePresentKHR", LIBRARY_VULKAN_DRIVER, ROLE_PRESENT_VULKAN},
+    {"vkGetSwapchainImagesKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_IMAGES, .before_present = 2},
+    {"vkDestroySwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_DESTROY, .before_present = 3},
+    {"vkCreateSwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_CREATE, .before_present = 4},
+    {"vkCreateDevice", LIBRARY_VULKAN_DRIVER, ROLE_CONTEXT_CREATE},
+};
+
+static const Function itt_functions[] = {{MARK_FUNCTION, LIBRARY_ITT, ROLE_MARK, .required = true}};
+
+static const struct {
+    Library libraries;
+    const Function *functions;
+    size_t count;
+} tables[API_COUNT] = {
+    [API_GLX] = {LIBRARY_GLX | LIBRARY_GLX_VENDOR, glx_functions, COUNT_OF(glx_functions)},
+    [API_EGL] = {LIBRARY_EGL | LIBRARY_EGL_VENDOR | LIBRARY_WAYLAND_EGL, egl_functions,
+                 COUNT_OF(egl_functions)},
+    [API_VULKAN] = {LIBRARY_VULKAN | LIBRARY_VULKAN_DRIVER, vulkan_functions,
+                    COUNT_OF(vulkan_functions)},
+    [API_ITT] = {LIBRARY_ITT, itt_functions, COUNT_OF(itt_functions)},
+    [API_OPENCL] = {LIBRARY_OPENCL | LIBRARY_OPENCL_DRIVER | LIBRARY_POCL | LIBRARY_OPENCL_LAYER},
+    [API_CUDA] = {LIBRARY_CUDA},
+};
+
+Library library_from_name(const char *name) {
+    FOREACH_ARRAY (known, names, COUNT_OF(names))
+        if (text_matches(known->pattern, name))
+            return known->library;
+    return 0;
+}
+
+bool library_is_libgl(const char *name) {
+    return text_matches("libGL.so*", name);
+}
+
+unsigned library_apis(Library libraries) {
+    unsigned apis = 0;
+
+    for (Api api = 0; api < API_COUNT; api++)
+        if (libraries & tables[api].libraries)
+            apis |= 1U << api;
+    return apis;
+}
+
+Api function_api(const Function *function) {
+    return ffs((int)library_apis(function->library)) - 1;
+}
+
+const Function *function_at(size_t index) {
+    FOREACH_ARRAY (table, tables, COUNT_OF(tables)) {
+        if (index < table->count)
+            return &table->functions[index];
+        index -= table->count;
+    }
+    return NULL;
+}
+
+bool role_is_present(Role role) {
+    return role == ROLE_PRESENT || role == ROLE_PRESENT_STUB || role == ROLE_PRESENT_VENDOR ||
+           role == ROLE_PRESENT_VULKAN || role == ROLE_MARK;
+}
+
+unsigned role_argument_count(Role role) {
+    switch (role) {
+    case ROLE_CONTEXT_CREATE:
+        return 0;
+    case ROLE_INTERVAL:
+    case ROLE_DEVICE_QUEUE:
+    case ROLE_PROC_ADDRESS:
+    case ROLE_MARK:
+        return 1;
+    case ROLE_SURFACE_CREATE:
+    case ROLE_WINDOW_RESIZE:
+    case ROLE_INTERVAL_DRAWABLE:
+        return 3;
+    default:
+        return 2;
+    }
+}

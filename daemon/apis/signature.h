@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* A compute function's parameters, taken apart: for the kernel side, and for reading its events. */
+#pragma once
+
+#include "daemon/apis/calls.h"
+
+typedef enum Meaning {
+    MEANS_NOTHING,
+    MEANS_CONTEXT,
+    MEANS_QUEUE,
+    MEANS_PROGRAM,
+    MEANS_KERNEL,
+    MEANS_EVENT,
+    MEANS_ORDER, /* a command buffer */
+    MEANS_BUFFER,
+    MEANS_IMAGE,
+    MEANS_MAPPING,
+    MEANS_FORMAT,
+    MEANS_IMAGE_SHAPE,
+    MEANS_WIDTH, /* the height follows */
+    MEANS_DEPTH,
+    MEANS_INPUTS,
+    MEANS_INPUT_COUNT,
+    MEANS_FLAGS,
+    MEANS_PROPERTIES,
+    MEANS_BLOCKING,
+    MEANS_SIZE,
+    MEANS_REGION,
+    MEANS_ORIGIN,
+    MEANS_DIMENSIONS,
+    MEANS_GLOBAL_SIZE,
+    MEANS_LOCAL_SIZE,
+    MEANS_GROUPS,     /* the first of three */
+    MEANS_GROUP_SIZE, /* likewise */
+    MEANS_LOCAL_BYTES,
+    MEANS_STRUCTURE,
+    MEANS_QUESTION,
+    MEANS_ALL,
+    MEANS_STATUS,
+    MEANS_DATA,
+    MEANS_OUT,
+    MEANINGS,
+} Meaning;
+
+/* What has to be released. */
+typedef enum ObjectType {
+    OBJECT_NONE,
+    OBJECT_CONTEXT,
+    OBJECT_QUEUE,
+    OBJECT_PROGRAM,
+    OBJECT_KERNEL,
+    OBJECT_BUFFER,
+    OBJECT_IMAGE,
+    OBJECT_SAMPLER,
+    OBJECT_EVENT,
+    OBJECT_TYPES,
+} ObjectType;
+
+extern const char *const object_type_names[OBJECT_TYPES];
+
+typedef struct Parameter {
+    const char *name; /* it does not end in a NUL */
+    uint8_t length;
+    char sign; /* or 0 */
+    uint8_t meaning;
+    uint8_t fetched, fetch_count; /* among an event's words */
+} Parameter;
+
+typedef struct Signature {
+    const ComputeFunction *function;
+    const CallTable *table;
+    CallPlan plan;
+    Parameter parameters[CALL_ARGUMENTS_MAX];
+    uint8_t places[MEANINGS]; /* of the first with each meaning, counted from 1, or 0 */
+    bool returns_code, returns_object;
+    ObjectType makes;
+} Signature;
+
+void signature_parse(Signature *signature, size_t number);

@@ -1,0 +1,342 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/attach/bpf.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/btf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "daemon/apis/signature.h"
+#include "daemon/base/perf-event.h"
+#include "daemon/base/rights.h"
+#include "gfxmon.skel.h"
+
+#define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+/* PROC_PID_INIT_INO */
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFC
+
+#define QUIET_NS (2 * NS_PER_S)
+#define LEASES_WORTH_WAITING_MAX 64
+
+struct Kernel {
+    struct gfxmon *bpf;
+    ProbeProgram program;
+    int own_event;
+    Slot *slots;
+    Lease *leases[SLOT_COUNT];
+    unsigned lease_count;
+    int64_t last_change_ns; /* when a lease was last taken or disabled */
+    struct ring_buffer *doorbell;
+    sd_event_source *doorbell_source;
+};
+
+int multi_link_create(int program, const char *path, const uint64_t *offsets,
+                      const uint64_t *cookies, unsigned count, pid_t pid, bool on_return) {
+    struct {
+        uint32_t program, target, attach_type, flags;
+        uint64_t path, offsets, ref_counter_offsets, cookies;
+        uint32_t count, multi_flags, pid, padding;
+    } attributes = {
+        .program = program,
+        .attach_type = ATTACH_TYPE_UPROBE_MULTI,
+        .path = (uintptr_t)path,
+        .offsets = (uintptr_t)offsets,
+        .cookies = (uintptr_t)cookies,
+        .count = count,
+        .multi_flags = on_return, /* BPF_F_UPROBE_MULTI_RETURN */
+        .pid = pid,
+    };
+    long fd = syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
+
+    return fd < 0 ? -errno : (int)fd;
+}
+
+int empty_program_load(bool for_multi_links) {
+    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                           {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options,
+                .expected_attach_type = for_multi_links ? ATTACH_TYPE_UPROBE_MULTI : 0);
+
+    return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL", return_zero,
+                         COUNT_OF(return_zero), &options);
+}
+
+/* A kernel with multi links gets as far as refusing "/" for not being a file. The first ones
+ * counted only the main thread; the change that mended that also made a negative pid invalid. */
+static bool multi_links_work(void) {
+    _cleanup_(closep) int program = empty_program_load(true);
+    const uint64_t offset = 0;
+
+    return program >= 0 && multi_link_create(program, "/", &offset, NULL, 1, 0, false) == -EBADF &&
+           multi_link_create(program, "/", &offset, NULL, 1, -1, false) == -EINVAL;
+}
+
+int kernel_find_uprobes(unsigned *perf_type, Reason *why) {
+    _cleanup_(fclosep) FILE *type = fopen(UPROBE_PMU_TYPE, "re");
+
+    if (!type || fscanf(type, "%u", perf_type) != 1)
+        return reason_set(why, REASON_NO_UPROBES, UPROBE_PMU_TYPE " is missing");
+    return 0;
+}
+
+int kernel_find_btf(Reason *why) {
+    _cleanup_(fclosep) FILE *file = fopen(KERNEL_BTF, "re");
+    uint16_t magic;
+
+    if (!file)
+        return reason_set_errno(why, REASON_NO_BTF, errno, KERNEL_BTF);
+    if (fread(&magic, sizeof(magic), 1, file) != 1 || magic != BTF_MAGIC)
+        return reason_set(why, REASON_NO_BTF, KERNEL_BTF " holds something else");
+    return 0;
+}
+
+static uint32_t own_pid_namespace(void) {
+    struct stat st;
+
+    return stat("/proc/self/ns/pid", &st) == 0 && st.st_ino != INITIAL_PID_NAMESPACE ? st.st_ino
+                                                                                     : 0;
+}
+
+static int load_programs(Kernel *kernel, bool with_timer) {
+    gfxmon__destroy(kernel->bpf);
+    if (!(kernel->bpf = gfxmon__open()))
+        return -errno;
+
+    struct bpf_program *probes[] = {kernel->bpf->progs.call_by_perf_link,
+                                    kernel->bpf->progs.call_by_multi_link,
+                                    kernel->bpf->progs.call_with_timer};
+    struct bpf_program *probe = probes[kernel->program.multi_links + with_timer];
+    FOREACH_ARRAY (each, probes, COUNT_OF(probes))
+        bpf_program__set_autoload(*each, *each == probe);
+
+    struct bpf_program *used[] = {probe, kernel->bpf->progs.on_compute_call,
+                                  kernel->bpf->progs.on_compute_return,
+                                  kernel->bpf->progs.hold_device};
+    FOREACH_ARRAY (each, used, kernel->program.multi_links ? COUNT_OF(used) : 0)
+        bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
+
+    bpf_program__set_autoattach(kernel->bpf->progs.on_switch, false);
+    bpf_program__set_autoattach(kernel->bpf->progs.on_waking, false);
+    bpf_program__set_autoattach(kernel->bpf->progs.snapshot, false);
+    kernel->bpf->rodata->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    kernel->bpf->rodata->daemon_pid_namespace = own_pid_namespace();
+    for (size_t i = 0; call_at(i); i++) {
+        Signature signature;
+
+        signature_parse(&signature, i);
+        kernel->bpf->rodata->call_plans[i] = signature.plan;
+    }
+
+    int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
+    kernel->program.fd = bpf_program__fd(used[0]);
+    kernel->program.call_fd = bpf_program__fd(used[1]);
+    kernel->program.return_fd = bpf_program__fd(used[2]);
+    kernel->program.holding_fd = bpf_program__fd(used[3]);
+    return r;
+}
+
+static int load(Kernel *kernel, Reason *why) {
+    if (kernel_find_uprobes(&kernel->program.perf_type, why) < 0 || kernel_find_btf(why) < 0)
+        return -ECANCELED;
+
+    /* libbpf's messages are the verifier's log and hints for its own developers. */
+    if (!getenv("GFXMON_DEBUG_BPF"))
+        libbpf_set_print(NULL);
+
+    /* Only trying shows whether a probe may touch a timer. */
+    kernel->program.multi_links = multi_links_work();
+    int r = kernel->program.multi_links && load_programs(kernel, true) >= 0
+                ? 0
+                : load_programs(kernel, false);
+
+    /* The verifier refuses with the same error as a security module. */
+    _cleanup_(closep) int empty = r == -EACCES ? empty_program_load(false) : -1;
+    if (empty >= 0)
+        return reason_set(why, REASON_KERNEL_UNSUPPORTED,
+                          "its verifier refuses the BPF programs; GFXMON_DEBUG_BPF=1 shows why");
+    return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "loading the BPF programs")
+                 : 0;
+}
+
+/* The machine's first perf event on a thread waits for an RCU grace period, which is most of the
+ * time that there is before a first frame. With this one open, no probe is the first. */
+static int open_own_event(void) {
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true};
+
+    return perf_event_open(attributes, 0, -1);
+}
+
+int kernel_try_loading(Reason *why) {
+    _cleanup_(freep) Kernel *kernel = calloc(1, sizeof(*kernel));
+
+    if (!kernel)
+        return reason_out_of_memory(why);
+
+    int r = load(kernel, why);
+    gfxmon__destroy(kernel->bpf);
+    return r;
+}
+
+static int on_ring(void *data, void *record, size_t size) {
+    Kernel *kernel = data;
+    uint32_t index = *(const uint32_t *)record;
+    unsigned notices = __atomic_exchange_n(&kernel->slots[index].notices, 0, __ATOMIC_SEQ_CST);
+    const Lease *lease = kernel->leases[index];
+
+    if (lease && lease->handler)
+        lease->handler(lease->data, notices);
+
+    /* Ends libbpf's loop, which a process that rings without pause would keep going. */
+    return -EAGAIN;
+}
+
+void kernel_catch_up(Kernel *kernel) {
+    for (int i = 0; i < SLOT_COUNT && ring_buffer__consume(kernel->doorbell) == -EAGAIN; i++)
+        continue;
+}
+
+static int on_doorbell(sd_event_source *source, int fd, uint32_t events, void *kernel) {
+    kernel_catch_up(kernel);
+    return 0;
+}
+
+int kernel_new(Kernel **out, sd_event *event, Reason *why) {
+    Kernel *kernel = *out = calloc(1, sizeof(*kernel));
+
+    if (!kernel)
+        return reason_out_of_memory(why);
+
+    kernel->own_event = open_own_event();
+    int r = load(kernel, why);
+    if (r < 0)
+        return r;
+
+    void *slots = mmap(NULL, SLOT_COUNT * sizeof(Slot), PROT_READ | PROT_WRITE, MAP_SHARED,
+                       bpf_map__fd(kernel->bpf->maps.slots), 0);
+    if (slots == MAP_FAILED)
+        return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, errno, "mapping a BPF array");
+    kernel->slots = slots;
+
+    int doorbell = bpf_map__fd(kernel->bpf->maps.doorbell);
+    kernel->doorbell = ring_buffer__new(doorbell, on_ring, kernel, NULL);
+    r = kernel->doorbell ? sd_event_add_io(event, &kernel->doorbell_source, doorbell, EPOLLIN,
+                                           on_doorbell, kernel)
+                         : -errno;
+    if (r < 0)
+        return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, r, "opening a BPF ring buffer");
+    return 0;
+}
+
+void kernel_free(Kernel *kernel) {
+    if (!kernel)
+        return;
+    sd_event_source_disable_unref(kernel->doorbell_source);
+    ring_buffer__free(kernel->doorbell);
+    if (kernel->slots)
+        munmap(kernel->slots, SLOT_COUNT * sizeof(Slot));
+    gfxmon__destroy(kernel->bpf);
+    closep(&kernel->own_event);
+    free(kernel);
+}
+
+const ProbeProgram *kernel_probe_program(const Kernel *kernel) {
+    return &kernel->program;
+}
+
+StallPrograms kernel_stall_programs(const Kernel *kernel) {
+    const struct gfxmon *bpf = kernel->bpf;
+
+    return (StallPrograms){
+        .start_watchdog = bpf_program__fd(bpf->progs.start_watchdog),
+        .on_sample = bpf_program__fd(bpf->progs.on_sample),
+        .on_scheduler = {bpf_program__fd(bpf->progs.on_switch),
+                         bpf_program__fd(bpf->progs.on_waking)},
+        .snapshot = bpf_program__fd(bpf->progs.snapshot),
+        .alarms = bpf_map__fd(bpf->maps.alarms),
+        .rings = bpf_map__fd(bpf->maps.rings),
+        .snapshot_orders = bpf_map__fd(bpf->maps.snapshot_orders),
+        .open_stall = &bpf->bss->open_stall,
+    };
+}
+
+int kernel_cpu_changes(const Kernel *kernel) {
+    return bpf_map__fd(kernel->bpf->maps.cpu_changes);
+}
+
+uint64_t kernel_time_until_quiet_us(const Kernel *kernel) {
+    if (kernel->lease_count > LEASES_WORTH_WAITING_MAX)
+        return 0;
+    return MAX(kernel->last_change_ns + QUIET_NS - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_US;
+}
+
+int lease_mark_process(const Lease *lease, int pidfd) {
+    return bpf_map_update_elem(bpf_map__fd(lease->kernel->bpf->maps.process_slots), &pidfd,
+                               &lease->index, 0);
+}
+
+int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd, bool profile,
+               NoticeHandler *handler, void *data, Reason *why) {
+    unsigned index = 0;
+
+    while (index < SLOT_COUNT && kernel->leases[index])
+        index++;
+    if (index == SLOT_COUNT)
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d for all users together",
+                          SLOT_COUNT);
+
+    _cleanup_(closep) int ring =
+        bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_events", 0, 0,
+                       profile ? PROFILE_RING_BYTES : EVENT_RING_BYTES, NULL);
+    if (ring < 0)
+        return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
+
+    kernel->slots[index] = (Slot){.enabled = true,
+                                  .uid = process->uid,
+                                  .euid = process->euid,
+                                  .probed_thread = process->thread,
+                                  .calls.frugal = !profile};
+    int r = lease_mark_process(&(Lease){kernel, index}, pidfd);
+    if (r == -ENOENT)
+        return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);
+    if (r < 0)
+        return reason_set_errno(why, REASON_PROBE_REFUSED, r, "marking the process");
+
+    kernel->leases[index] = lease;
+    kernel->lease_count++;
+    kernel->last_change_ns = clock_ns(CLOCK_MONOTONIC);
+    *lease = (Lease){kernel, index, &kernel->slots[index], TAKE_FD(ring), handler, data};
+    return 0;
+}
+
+int lease_connect_ring(const Lease *lease) {
+    return bpf_map_update_elem(bpf_map__fd(lease->kernel->bpf->maps.rings), &lease->index,
+                               &lease->ring, 0);
+}
+
+void lease_disable(Lease *lease, int pidfd) {
+    int marks = bpf_map__fd(lease->kernel->bpf->maps.process_slots);
+    unsigned marked;
+
+    lease->slot->enabled = false;
+    lease->handler = NULL;
+    lease->kernel->last_change_ns = clock_ns(CLOCK_MONOTONIC);
+    if (bpf_map_lookup_elem(marks, &pidfd, &marked) == 0 && marked == lease->index)
+        bpf_map_delete_elem(marks, &pidfd);
+}
+
+void lease_disconnect_ring(const Lease *lease) {
+    bpf_map_delete_elem(bpf_map__fd(lease->kernel->bpf->maps.rings), &lease->index);
+}
+
+void lease_return(Lease *lease) {
+    lease->kernel->leases[lease->index] = NULL;
+    lease->kernel->lease_count--;
+    lease->slot = NULL;
+    closep(&lease->ring);
+}

@@ -1,0 +1,353 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/common/binary/code.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+#include "daemon/common/macros.h"
+
+/* The longest jump that hooks write: an absolute one. */
+#define HOOK_BYTES_WIDE 14
+#define HOOK_BYTES_NARROW 7
+
+#define FUNCTION_BYTES_MAX 65536
+#define TRAMPOLINE_INSTRUCTIONS_MAX 64
+
+/* The swapchain functions follow the hundred and more of Vulkan 1.0 in the table. */
+#define SWAPCHAIN_INDEX_MIN 0x60
+#define TABLE_INDEX_MAX 0x800
+
+#define REGISTER_COUNT 16
+#define STACK_POINTER 4
+
+/* rbx, rbp and r12 to r15, a bit each. */
+#define REGISTERS_KEPT_BY_CALLS 0xf028
+
+typedef struct Instruction {
+    ZydisDecodedInstruction is;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    size_t at;
+} Instruction;
+
+/* What is known on the way from the entry. */
+typedef struct Trace {
+    uint8_t holds[REGISTER_COUNT]; /* the argument in each register, counted from 1, or 0 */
+    int64_t stack;
+    bool tested_first; /* the flags say whether the first argument is NULL */
+} Trace;
+
+static int64_t word_size(const Code *code) {
+    return code->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+static bool decode(const Code *code, size_t at, Instruction *instruction) {
+    ZydisDecoder decoder;
+
+    ZydisDecoderInit(&decoder,
+                     code->narrow ? ZYDIS_MACHINE_MODE_LEGACY_32 : ZYDIS_MACHINE_MODE_LONG_64,
+                     code->narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
+    instruction->at = at;
+    return at < code->size &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes + at, code->size - at,
+                                               &instruction->is, instruction->operands));
+}
+
+/* The number of the general register that @operand is a part of, or -1. */
+static int register_number(const ZydisDecodedOperand *operand) {
+    ZydisRegister whole =
+        operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+            ? ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value)
+            : ZYDIS_REGISTER_NONE;
+
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? (int)(whole - ZYDIS_REGISTER_RAX)
+               : -1;
+}
+
+static bool is_direct_branch(const Instruction *instruction) {
+    return instruction->is.raw.imm[0].is_relative;
+}
+
+static size_t branch_target(const Instruction *instruction) {
+    return instruction->at + instruction->is.length + instruction->is.raw.imm[0].value.s;
+}
+
+/* Where the code begins that is also reached by a jump, and so perhaps twice. */
+static size_t first_label(const Code *code) {
+    size_t first = code->end;
+    Instruction instruction;
+
+    if (code->end <= code->entry || code->end - code->entry > FUNCTION_BYTES_MAX)
+        return code->entry;
+    for (size_t at = code->entry; at < code->end; at += instruction.is.length) {
+        if (!decode(code, at, &instruction))
+            return code->entry;
+        if (is_direct_branch(&instruction) && branch_target(&instruction) > code->entry)
+            first = MIN(first, branch_target(&instruction));
+    }
+    return first;
+}
+
+/* As branch_setup_xol_ops() and push_setup_xol_ops() in the kernel have it. */
+static bool is_emulated(const Instruction *instruction) {
+    const ZydisDecodedInstruction *is = &instruction->is;
+
+    if (is->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
+        return false;
+    if (is->mnemonic == ZYDIS_MNEMONIC_PUSH)
+        return is->opcode >= 0x50 && is->opcode <= 0x57;
+    return is_direct_branch(instruction) &&
+           (is->opcode < 0xe0 || is->mnemonic == ZYDIS_MNEMONIC_JMP ||
+            is->mnemonic == ZYDIS_MNEMONIC_CALL);
+}
+
+/* The kernel refuses to single-step some others. */
+static bool is_plain(const Instruction *instruction) {
+    ZydisMnemonic mnemonic = instruction->is.mnemonic;
+
+    return !(instruction->is.attributes & (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_SEGMENT)) &&
+           (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA ||
+            mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_TEST);
+}
+
+/* How i386 code learns its own address: a call to "mov (%esp),%reg; ret". */
+static bool calls_address_thunk(const Code *code, const Instruction *instruction) {
+    size_t target = branch_target(instruction);
+
+    return code->narrow && instruction->is.mnemonic == ZYDIS_MNEMONIC_CALL &&
+           is_direct_branch(instruction) && target < code->size && code->size - target >= 4 &&
+           code->bytes[target] == 0x8b && memcmp(code->bytes + target + 2, "\x24\xc3", 2) == 0;
+}
+
+/* Takes @trace past @instruction. False if not every call that matters goes on to the next. */
+static bool step(const Code *code, const Instruction *instruction, Trace *trace) {
+    const ZydisDecodedOperand *operands = instruction->operands;
+    ZydisMnemonic mnemonic = instruction->is.mnemonic;
+    bool two = instruction->is.operand_count_visible == 2;
+    int first = two ? register_number(&operands[0]) : -1;
+    int second = two ? register_number(&operands[1]) : -1;
+    bool whole = first >= 0 && second >= 0 && operands[0].size == 64;
+    bool tested_first = trace->tested_first;
+
+    trace->tested_first =
+        mnemonic == ZYDIS_MNEMONIC_TEST && whole && first == second && trace->holds[first] == 1;
+
+    /* A call without its display, device or queue does nothing. */
+    if ((mnemonic == ZYDIS_MNEMONIC_JZ && tested_first) || calls_address_thunk(code, instruction))
+        return true;
+
+    if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
+        trace->stack += instruction->is.operand_width / 8;
+    } else if (mnemonic == ZYDIS_MNEMONIC_SUB && first == STACK_POINTER &&
+               operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        trace->stack += operands[1].imm.value.s;
+    } else if (mnemonic == ZYDIS_MNEMONIC_MOV && whole && first != STACK_POINTER) {
+        trace->holds[first] = trace->holds[second];
+    } else {
+        FOREACH_ARRAY (operand, operands, instruction->is.operand_count) {
+            int number = register_number(operand);
+
+            if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+                continue;
+            /* On i386 the arguments are in memory. */
+            if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY
+                    ? code->narrow
+                    : number == STACK_POINTER ||
+                          ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_IP)
+                return false;
+            if (number >= 0)
+                trace->holds[number] = 0;
+        }
+    }
+    return trace->stack >= 0 && trace->stack <= UINT16_MAX;
+}
+
+static bool find_arguments(const Trace *trace, unsigned wanted, uint32_t *registers) {
+    *registers = 0;
+    for (int i = 0; i < CALL_REGISTER_ARGUMENTS; i++) {
+        const uint8_t *holder = memchr(trace->holds, i + 1, REGISTER_COUNT);
+
+        if (!(wanted >> i & 1))
+            continue;
+        if (!holder)
+            return false;
+        *registers |= (holder - trace->holds) << (4 * i);
+    }
+    return true;
+}
+
+/* How far the search for a place may go. */
+typedef enum Reach {
+    UNTIL_A_CALL,
+    PAST_HELPERS, /* calls that lack the last argument, and so cannot be the real work */
+    PAST_CALLS,
+} Reach;
+
+static bool passes_on_last(const Trace *trace, unsigned wanted) {
+    for (int i = 0; i < CALL_REGISTER_ARGUMENTS; i++) {
+        unsigned argument = trace->holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15];
+
+        if (argument && !(wanted >> argument))
+            return true;
+    }
+    return false;
+}
+
+/* Like step(), for a call of another function. On i386 that may change the arguments. */
+static bool step_over_call(const Code *code, const Instruction *instruction, Reach reach,
+                           unsigned wanted, Trace *trace) {
+    if (code->narrow || instruction->is.mnemonic != ZYDIS_MNEMONIC_CALL ||
+        !is_direct_branch(instruction) || reach == UNTIL_A_CALL ||
+        (reach == PAST_HELPERS && passes_on_last(trace, wanted)))
+        return false;
+
+    /* A retpoline's call leads into the function itself, and never comes back. */
+    if (branch_target(instruction) >= code->entry && branch_target(instruction) < code->end)
+        return false;
+
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (!(REGISTERS_KEPT_BY_CALLS >> number & 1))
+            trace->holds[number] = 0;
+    trace->tested_first = false;
+    return true;
+}
+
+/* An instruction that every call passes once, with its arguments at hand. */
+typedef struct Candidate {
+    ProbePoint point;
+    bool safe; /* from hooks */
+    bool emulated, plain, is_call;
+} Candidate;
+
+/* @wanted has a bit for each argument. */
+static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
+                              Candidate out[POINT_SKIP_MAX + 1]) {
+    size_t hook_bytes = code->narrow ? HOOK_BYTES_NARROW : HOOK_BYTES_WIDE;
+    size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1), count = 0;
+    Instruction instruction;
+    uint32_t registers;
+    Trace trace = {};
+
+    for (int i = 0; i < CALL_REGISTER_ARGUMENTS; i++)
+        trace.holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15] = wanted >> i & 1 ? i + 1 : 0;
+
+    for (size_t at = code->entry; at < end && decode(code, at, &instruction) &&
+                                  find_arguments(&trace, code->narrow ? 0 : wanted, &registers);
+         at += instruction.is.length) {
+        out[count++] =
+            (Candidate){{at - code->entry, instruction.is.length, trace.stack, registers},
+                        at - code->entry >= hook_bytes,
+                        is_emulated(&instruction),
+                        is_plain(&instruction),
+                        instruction.is.mnemonic == ZYDIS_MNEMONIC_CALL};
+        if (!step_over_call(code, &instruction, reach, wanted, &trace) &&
+            !step(code, &instruction, &trace))
+            break;
+    }
+    return count;
+}
+
+/* The entry serves where nothing better does. Without @calls, it has no length if it is one. */
+static Candidate entry_of(const Code *code, bool calls) {
+    Instruction first;
+
+    if (!calls && decode(code, code->entry, &first) && first.is.mnemonic == ZYDIS_MNEMONIC_CALL)
+        return (Candidate){};
+    return (Candidate){{.length = 1, .registers = REGISTERS_AT_ENTRY}};
+}
+
+static Candidate choose_for_frames(const Code *code, const Candidate *candidates, size_t count,
+                                   bool calls) {
+    Candidate best = entry_of(code, calls);
+
+    FOREACH_ARRAY (candidate, candidates, count) {
+        if (candidate->is_call && !calls)
+            continue;
+        if (candidate->safe && candidate->emulated)
+            return *candidate;
+        if (candidate->safe ? !best.safe && candidate->plain : candidate->emulated)
+            best = *candidate;
+    }
+    return best;
+}
+
+void code_frame_points(const Code *code, unsigned argument_count, bool presents, Site *site) {
+    Candidate candidates[POINT_SKIP_MAX + 1];
+    size_t count = find_candidates(code, (1U << argument_count) - 1,
+                                   presents ? PAST_HELPERS : PAST_CALLS, candidates);
+    Candidate any = choose_for_frames(code, candidates, count, true);
+    Candidate other = choose_for_frames(code, candidates, count, false);
+    bool is_better =
+        !other.point.length || any.safe > other.safe || (presents && any.emulated > other.emulated);
+
+    site->point = is_better ? any.point : other.point;
+    site->without_call = other.point;
+}
+
+/* The cheapest that is no call and not @taken, and of those the last. It has no length if there is
+ * none. */
+static Candidate choose_for_compute(const Code *code, const Candidate *candidates, size_t count,
+                                    unsigned stack_max, ProbePoint taken) {
+    Candidate best = taken.length && !taken.skip ? (Candidate){} : entry_of(code, false);
+
+    FOREACH_ARRAY (candidate, candidates, count)
+        if (!candidate->is_call && candidate->point.stack <= stack_max &&
+            !(taken.length && candidate->point.skip == taken.skip) &&
+            (candidate->emulated || (candidate->plain && !best.emulated)))
+            best = *candidate;
+    return best;
+}
+
+void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallSite *site) {
+    Candidate candidates[POINT_SKIP_MAX + 1];
+    size_t count = find_candidates(code, wanted, UNTIL_A_CALL, candidates);
+
+    /* The kernel looks for the return address at the top of the stack. */
+    Candidate paired = choose_for_compute(code, candidates, count, 0, (ProbePoint){});
+    Candidate alone = choose_for_compute(code, candidates, count, CALL_STACK_MAX, (ProbePoint){});
+    if (alone.point.skip == paired.point.skip) {
+        Candidate other_alone =
+            choose_for_compute(code, candidates, count, CALL_STACK_MAX, paired.point);
+        Candidate other_paired = choose_for_compute(code, candidates, count, 0, alone.point);
+
+        if (!other_alone.point.length || (alone_first && other_paired.point.length))
+            paired = other_paired;
+        else
+            alone = other_alone;
+    }
+    site->paired = paired.point;
+    site->alone_without_call = alone.point;
+
+    /* The search has ended at the first call, if there is one. */
+    if (!alone.emulated && count && candidates[count - 1].is_call &&
+        candidates[count - 1].emulated && candidates[count - 1].point.stack <= CALL_STACK_MAX)
+        alone = candidates[count - 1];
+    site->alone = alone.point.length ? alone.point : entry_of(code, true).point;
+    site->alone_is_dear = !alone.emulated;
+}
+
+/* The entry is either the operand of the jump, or loaded into a register just before. */
+uint32_t code_table_offset_from(const Code *code, int64_t least_index) {
+    Instruction instruction;
+    size_t at = code->entry;
+
+    for (int n = 0; n < TRAMPOLINE_INSTRUCTIONS_MAX && decode(code, at, &instruction); n++) {
+        ZydisMnemonic mnemonic = instruction.is.mnemonic;
+        const ZydisDecodedOperand *source = &instruction.operands[mnemonic == ZYDIS_MNEMONIC_MOV];
+
+        if ((mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_CALL ||
+             mnemonic == ZYDIS_MNEMONIC_MOV) &&
+            source->type == ZYDIS_OPERAND_TYPE_MEMORY && source->mem.base != ZYDIS_REGISTER_RIP &&
+            source->mem.disp.value >= least_index * word_size(code) &&
+            source->mem.disp.value < TABLE_INDEX_MAX * word_size(code))
+            return source->mem.disp.value;
+        if (mnemonic == ZYDIS_MNEMONIC_RET)
+            break;
+        at += instruction.is.length;
+    }
+    return 0;
+}
+
+uint32_t code_table_offset(const Code *code) {
+    return code_table_offset_from(code, SWAPCHAIN_INDEX_MIN);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+/* Which frames count in the figures. All do, but for the start-up before the first steady drawing,
+ * those across a gap, and those in which evidence shows that the program waited for input or that
+ * its window was hidden. No frame is left out for its duration alone.
+ *
+ * Reports and the history apply the rule to a capture, and the recorder applies it to what goes
+ * into the metrics and the totals per minute. docs/stutters.md explains it. */
+#pragma once
+
+#include "daemon/common/capture/info.h"
+#include "daemon/common/capture/sightings.h"
+
+/* A frame that counts and takes so long is a freeze. */
+#define FREEZE_NS NS_PER_S
+
+/* Steady drawing is looked for within so long of a surface's first present, and so many frames. */
+#define STARTUP_FRAMES_MAX 600
+#define STARTUP_MAX_NS (60 * NS_PER_S)
+
+typedef enum FrameFate {
+    FRAME_COUNTS,
+    FRAME_UNTIMED, /* it is a surface's first present, or overlaps a gap */
+    FRAME_STARTUP,
+    FRAME_INPUT,
+    FRAME_HIDDEN,
+} FrameFate;
+
+static inline bool frame_fate_is_pause(FrameFate fate) {
+    return fate != FRAME_COUNTS && fate != FRAME_UNTIMED;
+}
+
+/* Passes through gaps in the order of their starts, along with one surface's frames. */
+typedef struct GapCursor {
+    const Gap *gaps;
+    size_t count;
+    int64_t end_ns; /* the latest of those that it has passed */
+    size_t next;
+} GapCursor;
+
+/* Passes those that begin before @time_ns. */
+void gap_cursor_advance(GapCursor *cursor, int64_t time_ns);
+
+bool frame_is_timed(const Present *frame, GapCursor *gaps);
+
+/* What the rule remembers of a surface from one frame to the next. It begins as zeros. */
+typedef struct FrameRule {
+    int64_t startup_end_ns;
+    Place place;    /* of the last frame, if that was slow */
+    bool throttled; /* the last frame was one of a hidden window's row */
+} FrameRule;
+
+/* Whether the program had been drawing for some time when its capture began. Auto-detect is late
+ * only by the moment that it takes to learn a new driver. */
+static inline bool startup_was_missed(const CaptureInfo *info, bool started_late) {
+    return info->counted_before || (started_late && info->via == VIA_ATTACH);
+}
+
+/* Finds the end of the start-up among a surface's first frames. Gives false if later frames may
+ * change the answer, which they cannot if the frames are said to be @all. */
+bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t count, GapCursor gaps,
+                             bool all);
+
+/* Judges a surface's next frame, which is the first of @count. It may look at the others. */
+FrameFate frame_rule_judge(FrameRule *rule, const Present *frames, size_t count, GapCursor *gaps,
+                           const Sightings *sightings);

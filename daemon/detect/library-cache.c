@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/detect/library-cache.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* A desktop has about a thousand libraries in use. Past this, the oldest are forgotten. */
+#define ENTRIES_MAX 4096
+
+typedef struct Entry {
+    uint64_t file;
+    uid_t uid;
+    Library libraries;
+} Entry;
+
+struct Census {
+    const Config *config;
+    pthread_mutex_t lock;
+    size_t count;
+    Entry entries[ENTRIES_MAX];
+};
+
+Census *census_new(const Config *config) {
+    Census *census = calloc(1, sizeof(*census));
+
+    if (census) {
+        census->config = config;
+        pthread_mutex_init(&census->lock, NULL);
+    }
+    return census;
+}
+
+void census_free(Census *census) {
+    free(census);
+}
+
+/* Inode numbers are used again, but hardly by a file of the same name and amount of code. */
+static uint64_t fingerprint(const Mapping *mapping) {
+    const uint64_t prime = UINT64_C(0x100000001b3);
+    uint64_t hash =
+        (mapping->device * prime + mapping->inode) * prime + mapping->end - mapping->start;
+
+    for (const char *c = mapping->name; *c; c++)
+        hash = hash * prime + (uint8_t)*c;
+    return hash;
+}
+
+static bool look_up(Census *census, uid_t uid, const Mapping *mapping, Library *libraries) {
+    uint64_t file = fingerprint(mapping);
+    bool found = false;
+
+    *libraries = mapping->inode ? library_from_name(mapping->name) : 0;
+    if (!mapping->inode || *libraries & LIBRARY_SIGNS)
+        return true;
+
+    pthread_mutex_lock(&census->lock);
+    FOREACH_ARRAY (entry, census->entries, MIN(census->count, ENTRIES_MAX))
+        if ((found = entry->file == file && entry->uid == uid)) {
+            *libraries |= entry->libraries;
+            break;
+        }
+    pthread_mutex_unlock(&census->lock);
+    return found;
+}
+
+Library census_recall(Census *census, uid_t uid, const Mapping *mapping) {
+    Library libraries;
+
+    look_up(census, uid, mapping, &libraries);
+    return libraries;
+}
+
+Library census_take(Census *census, Inspector *inspector, int directory, const Mapping *mapping) {
+    Library libraries;
+    Answer answer = {};
+
+    if (look_up(census, inspector->uid, mapping, &libraries))
+        return libraries;
+
+    /* A file that is remote, or that fails the inspector, is not tried over and over. */
+    _cleanup_(closep) int fd = mapping_open(mapping, directory, census->config->allow_remote_files);
+    if (fd == -ENOENT)
+        return libraries;
+    if (fd >= 0 &&
+        inspector_ask(inspector, &(Question){ASK_KINDS}, fd, -1, &answer, &(Reason){}) >= 0)
+        libraries |= answer.sites.libraries;
+
+    /* It may be a whole GL of the program's own, and then there has to be a reason in the log. */
+    if (fd == -EREMOTE && library_is_libgl(mapping->name))
+        libraries |= LIBRARY_GLX | LIBRARY_GLX_VENDOR;
+    if (fd == -EREMOTE && libraries & LIBRARY_EGL)
+        libraries |= LIBRARY_EGL_VENDOR;
+
+    pthread_mutex_lock(&census->lock);
+    census->entries[census->count++ % ENTRIES_MAX] =
+        (Entry){fingerprint(mapping), inspector->uid, libraries};
+    pthread_mutex_unlock(&census->lock);
+    return libraries;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* A whole GPU's load, clocks, power and temperature from sysfs. Reading them may wake it. */
+#pragma once
+
+#include "daemon/helpers/gpu/reading.h"
+
+#define SENSOR_KINDS 10
+
+typedef struct Sensors {
+    char *paths[SENSOR_KINDS]; /* NULL where the device lacks one */
+    int64_t energy_uj, energy_ns;
+} Sensors;
+
+void sensors_init(Sensors *sensors, const char *device);
+void sensors_finish(Sensors *sensors);
+
+void sensors_read(Sensors *sensors, int64_t now_ns, Reading *reading);

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: MIT */
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+#include <search.h>
+
+#include "daemon/helpers/record/compute/world.h"
+
+#define OBJECTS_MAX 250000
+#define OBJECTS_MAX_IN_WATCH 20000
+
+static int compare_objects(const void *left, const void *right) {
+    const Object *a = left, *b = right;
+
+    return COMPARE(a->handle, b->handle) ?: COMPARE(a->realm, b->realm) ?: COMPARE(a->api, b->api);
+}
+
+Object *object_find(const World *world, Api api, Realm realm, uint64_t handle) {
+    Object **found = tfind(&(Object){handle, api, realm}, &world->objects, compare_objects);
+
+    return found ? *found : NULL;
+}
+
+Object *object_get(World *world, Api api, Realm realm, uint64_t handle) {
+    Object *object = object_find(world, api, realm, handle);
+
+    if (object || world->object_count >= (world->profile ? OBJECTS_MAX : OBJECTS_MAX_IN_WATCH) ||
+        !(object = malloc(sizeof(*object))))
+        return object;
+    *object = (Object){handle, api, realm};
+    if (!tsearch(object, &world->objects, compare_objects))
+        free(TAKE(object));
+    world->object_count += object != NULL;
+    return object;
+}
+
+Object *object_new(World *world, Api api, Realm realm, uint64_t handle) {
+    Object *object = handle ? object_get(world, api, realm, handle) : NULL;
+
+    if (object) {
+        free(object->dispatches);
+        *object = (Object){handle, api, realm};
+    }
+    return object;
+}
+
+void object_remove(World *world, Object *object) {
+    tdelete(object, &world->objects, compare_objects);
+    world->object_count--;
+    free(object->dispatches);
+    free(object);
+}
+
+static void write_context(const World *world, const Context *context) {
+    if (world->profile)
+        writer_add(world->writer, &(Row){TABLE_CONTEXTS,
+                                         {context->id, context->buffers, context->buffer_bytes},
+                                         {api_name(context->api)}});
+}
+
+Context *objects_get_context(World *world, Api api, uint64_t handle) {
+    Object *object = object_get(world, api, REALM_OBJECTS, handle);
+
+    if (object && !object->context && (object->context = malloc(sizeof(Context)))) {
+        *object->context = (Context){++world->context_count, .api = api};
+        write_context(world, object->context);
+    }
+    return object ? object->context : NULL;
+}
+
+Context *objects_context_of(World *world, const ApiCall *call) {
+    const Object *thread = object_find(world, call_get_api(call), REALM_THREADS, call->tid);
+    uint64_t handle = call_argument(call, MEANS_CONTEXT);
+
+    return !handle && thread && thread->context
+               ? thread->context
+               : objects_get_context(world, call_get_api(call), handle);
+}
+
+void objects_count_reference(World *world, const ApiCall *call) {
+    const Signature *signature = call->signature;
+    unsigned place = signature->places[MEANS_BUFFER] ?: 1;
+    Object *object = object_find(world, call_get_api(call),
+                                 call_has(call, MEANS_EVENT) ? REALM_EVENTS : REALM_OBJECTS,
+                                 call->words[place - 1]);
+
+    if (!object || !object->references)
+        return;
+    object->references += call_get_verb(call) == VERB_RETAIN ? 1 : -1;
+    if (!object->references)
+        object_remove(world, object);
+}
+
+/* Of a cl_image_format, or 0. */
+static int64_t element_bytes(uint64_t format) {
+    static const uint8_t channels[] = {1, 1, 2, 2, 3, 4, 4, 4, 1, 1, 2, 3, 4, 1, 1, 3, 4, 4, 4, 4};
+    static const int8_t channel_bytes[] = {1, 2, 1, 2, -2, -2, -4, 1, 2, 4, 1, 2, 4, 2, 4, -4, -4};
+    uint32_t order = (uint32_t)format - CL_R, type = (uint32_t)(format >> 32) - CL_SNORM_INT8;
+
+    if (order >= COUNT_OF(channels) || type >= COUNT_OF(channel_bytes))
+        return 0;
+
+    /* A negative size is that of a type that packs all channels. */
+    return channel_bytes[type] < 0 ? -channel_bytes[type] : channels[order] * channel_bytes[type];
+}
+
+int64_t objects_image_bytes(const ApiCall *call) {
+    const uint64_t *format = call_fetched(call, MEANS_FORMAT);
+    const cl_image_desc *shape = (const void *)call_fetched(call, MEANS_IMAGE_SHAPE);
+    uint64_t sizes[3] = {call_argument(call, MEANS_WIDTH),
+                         call_argument_after(call, MEANS_WIDTH, 1),
+                         call_argument(call, MEANS_DEPTH) ?: 1};
+
+    if (shape) {
+        cl_mem_object_type type = shape->image_type;
+
+        sizes[0] = shape->image_width;
+        sizes[1] = type < CL_MEM_OBJECT_IMAGE1D ? shape->image_height : 1;
+        sizes[2] = type == CL_MEM_OBJECT_IMAGE3D ? shape->image_depth
+                   : type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE1D_ARRAY
+                       ? shape->image_array_size
+                       : 1;
+    }
+    return capped_product(capped_product(sizes[0], sizes[1]),
+                          capped_product(sizes[2], format ? element_bytes(*format) : 0));
+}
+
+static void release_all(World *world, const ApiCall *call) {
+    const uint64_t *handles = (const void *)call->data.bytes;
+
+    FOREACH_ARRAY (handle, handles, call->data.size / sizeof(*handles)) {
+        Object *object = object_find(world, call_get_api(call), REALM_OBJECTS, *handle);
+
+        if (object && object->references)
+            object_remove(world, object);
+    }
+}
+
+static void select_context(World *world, const ApiCall *call, uint64_t handle) {
+    Object *thread = object_get(world, API_CUDA, REALM_THREADS, call->tid);
+
+    if (thread)
+        thread->context = handle ? objects_get_context(world, API_CUDA, handle) : NULL;
+}
+
+Object *objects_follow(World *world, const ApiCall *call) {
+    const uint64_t *format = call_fetched(call, MEANS_FORMAT);
+    ObjectType type = call->signature->makes;
+
+    if (call_get_verb(call) == VERB_RELEASE_ALL)
+        release_all(world, call);
+
+    /* A mapping gives both an address and an event. */
+    uint64_t handle = call_has(call, MEANS_OUT) ? call->returned[RETURN_OUT] : call_product(call);
+    Object *made = type ? object_new(world, call_get_api(call),
+                                     type == OBJECT_EVENT ? REALM_EVENTS : REALM_OBJECTS, handle)
+                        : NULL;
+
+    if (call_get_verb(call) == VERB_SELECT)
+        select_context(world, call, call_argument(call, MEANS_CONTEXT));
+    if (!made)
+        return NULL;
+
+    made->references = 1;
+    made->maker = call->function;
+    if (type == OBJECT_CONTEXT && call_get_api(call) == API_CUDA)
+        select_context(world, call, made->handle);
+
+    /* A sub-buffer takes no memory of its own. */
+    if ((type != OBJECT_BUFFER && type != OBJECT_IMAGE) || call_has(call, MEANS_BUFFER))
+        return made;
+
+    Context *context = objects_context_of(world, call);
+    made->bytes =
+        format ? element_bytes(*format) : capped_product(call_argument(call, MEANS_SIZE), 1);
+    if (context) {
+        context->buffers++;
+        capped_add(&context->buffer_bytes, format ? objects_image_bytes(call) : made->bytes);
+        write_context(world, context);
+    }
+    return made;
+}
+
+typedef struct Leaks {
+    int64_t count, bytes;
+} Leaks;
+
+static void count_leak(const void *node, VISIT visit, void *data) {
+    const Object *object = *(Object *const *)node;
+    Leaks *leaks = (Leaks *)data + object->maker;
+
+    if ((visit == postorder || visit == leaf) && object->references) {
+        leaks->count++;
+        capped_add(&leaks->bytes, object->bytes);
+    }
+}
+
+void objects_write_leaks(const World *world, const Signature *signatures) {
+    Leaks leaks[CALL_FUNCTIONS_MAX] = {};
+
+    twalk_r(world->objects, count_leak, leaks);
+    for (int64_t i = 0; i < CALL_FUNCTIONS_MAX; i++) {
+        ObjectType type = leaks[i].count ? signatures[i].makes : OBJECT_NONE;
+
+        if (type)
+            writer_add(world->writer,
+                       &(Row){TABLE_LEAKS,
+                              {i + 1, leaks[i].count, type == OBJECT_BUFFER ? leaks[i].bytes : 0},
+                              {object_type_names[type]}});
+    }
+}

@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/helpers/record/compute/tracer.h"
+
+#include <string.h>
+
+void tracer_init(Tracer *tracer, Writer *writer, bool profile) {
+    *tracer = (Tracer){{writer, profile}};
+    TAILQ_INIT(&tracer->open);
+    TAILQ_INIT(&tracer->parcels);
+}
+
+static bool prepare(Tracer *tracer) {
+    if (!tracer->signatures && (tracer->signatures = calloc(CALL_FUNCTIONS_MAX, sizeof(Signature))))
+        for (size_t i = 0; call_at(i); i++)
+            signature_parse(&tracer->signatures[i], i);
+    tracer->totals = tracer->totals ?: calloc(CALL_FUNCTIONS_MAX, sizeof(FunctionTotals));
+    return tracer->signatures && tracer->totals;
+}
+
+static void add_note(const Tracer *tracer, ReasonCode code) {
+    Reason why;
+
+    reason_set_plain(&why, code);
+    writer_add_note(tracer->world.writer, &why);
+}
+
+static Parcel *find_parcel(const Tracer *tracer, uint32_t tid) {
+    Parcel *parcel;
+
+    TAILQ_FOREACH (parcel, &tracer->parcels, link)
+        if (parcel->tid == tid)
+            break;
+    return parcel;
+}
+
+/* A piece that is missing leaves the data too short for the event that follows. */
+static void take_piece(Tracer *tracer, const DataEvent *piece) {
+    size_t size = piece->head.size - sizeof(CallHead);
+    Parcel *parcel = find_parcel(tracer, piece->head.tid);
+
+    if (!parcel && (parcel = calloc(1, sizeof(*parcel)))) {
+        parcel->tid = piece->head.tid;
+        TAILQ_INSERT_HEAD(&tracer->parcels, parcel, link);
+    }
+    if (!parcel || (piece->head.data && piece->head.data != parcel->data.size))
+        return;
+
+    char *bytes = realloc(parcel->data.bytes, piece->head.data + size + 1);
+    if (bytes) {
+        *(char *)mempcpy(bytes + piece->head.data, piece->bytes, size) = '\0';
+        parcel->data = (Data){bytes, piece->head.data + size};
+    }
+}
+
+static Data claim_data(Tracer *tracer, const CallHead *head) {
+    _cleanup_(freep) Parcel *parcel = find_parcel(tracer, head->tid);
+    Data data = parcel ? parcel->data : (Data){};
+
+    if (parcel)
+        TAILQ_REMOVE(&tracer->parcels, parcel, link);
+    if (data.size && data.size == head->data)
+        return data;
+    free(data.bytes);
+    return (Data){.is_broken = head->data != 0};
+}
+
+static void follow(World *world, const ApiCall *call) {
+    bool failed = call_has_failed(call);
+    Object *made = failed ? NULL : objects_follow(world, call);
+
+    if (call_get_verb(call) == VERB_BUILD)
+        kernels_follow_build(world, call, made);
+    if (failed) {
+        if (call->queue)
+            queues_withdraw(world, call);
+        return;
+    }
+
+    (call_get_api(call) == API_VULKAN ? orders_follow : commands_follow)(world, call);
+    kernels_follow(world, call, made);
+    queues_follow(world, call, made);
+}
+
+static void discard(Tracer *tracer, ApiCall *call) {
+    TAILQ_REMOVE(&tracer->open, call, link);
+    free(call->data.bytes);
+    free(call);
+}
+
+static void complete(Tracer *tracer, ApiCall *call) {
+    FunctionTotals *totals = &tracer->totals[call->function];
+    char result[CALL_RESULT_SIZE], arguments[ROW_TEXT_SIZE];
+    bool failed = call_has_failed(call);
+
+    totals->calls++;
+    totals->returns += call->end_ns != 0;
+    totals->errors += failed;
+    totals->total_ns += call->end_ns ? call->end_ns - call->start_ns : 0;
+    totals->changed = true;
+
+    if (tracer->world.profile) {
+        call_write_result(call, result);
+        call_write_arguments(call, arguments);
+        writer_add(tracer->world.writer,
+                   &(Row){TABLE_CALLS,
+                          {call->id, call->function + 1, call->tid, call->start_ns, call->end_ns,
+                           call->queue ? call->queue->id : 0, call_is_blocking(call), failed},
+                          {result, arguments}});
+    }
+    if (call->signature->plan.data_kind == DATA_STRINGS && call->data.is_broken && !failed)
+        add_note(tracer, REASON_SOURCE_NOT_RECORDED);
+    follow(&tracer->world, call);
+    discard(tracer, call);
+}
+
+/* The list has the latest first. */
+static ApiCall *find_open(const Tracer *tracer, uint32_t tid) {
+    ApiCall *call;
+
+    TAILQ_FOREACH (call, &tracer->open, link)
+        if (call->tid == tid)
+            break;
+    return call;
+}
+
+static ApiCall *open_call(Tracer *tracer, const ApiCall *seen) {
+    ApiCall *call = malloc(sizeof(*call));
+
+    if (call) {
+        *call = *seen;
+        call->id = ++tracer->call_count;
+        TAILQ_INSERT_HEAD(&tracer->open, call, link);
+        tracer->apis |= 1U << call_get_api(call);
+    }
+    return call;
+}
+
+/* It had begun before there was a driver to notice, unless the probes were in already. */
+static void add_first_call(Tracer *tracer, const ApiCall *news, const LayerReport *report) {
+    ApiCall *call = tracer->apis & 1U << API_OPENCL
+                        ? NULL
+                        : open_call(tracer, &(ApiCall){&tracer->signatures[VULKAN_CALLS],
+                                                       .tid = news->tid, .function = VULKAN_CALLS});
+
+    if (!call)
+        return;
+    call->end_ns = news->start_ns;
+    call->start_ns = call->end_ns - (int64_t)MIN(report->first.start_ago, (uint64_t)call->end_ns);
+    call->returned[RETURN_VALUE] = report->first.result;
+    memcpy(call->words, report->first.arguments, sizeof(report->first.arguments));
+    complete(tracer, call);
+}
+
+static void take_news(Tracer *tracer, const ApiCall *news) {
+    const LayerReport *report = (const void *)call_fetched(news, MEANS_STRUCTURE);
+
+    if (report && report->kind == LAYER_FIRST_CALL)
+        add_first_call(tracer, news, report);
+    else
+        queues_take_news(&tracer->world, news, find_open(tracer, news->tid));
+    free(news->data.bytes);
+}
+
+static bool take_call(Tracer *tracer, const CallEvent *event) {
+    const CallHead *head = &event->head;
+    const Signature *signature = &tracer->signatures[head->function];
+    ApiCall seen = {signature,
+                    .start_ns = (int64_t)head->time,
+                    .tid = head->tid,
+                    .function = head->function,
+                    .paired = head->paired,
+                    .stack = event->stack,
+                    .data = claim_data(tracer, head)},
+            *call;
+    Verb verb = signature->function->verb;
+
+    memcpy(seen.words, event->words, signature->plan.word_count * sizeof(uint64_t));
+    if (signature->plan.flags & PLAN_INTERNAL) {
+        take_news(tracer, &seen);
+        return true;
+    }
+
+    /* Stacks grow down, so these will not return. */
+    while ((call = find_open(tracer, head->tid)) && (!call->paired || call->stack <= event->stack))
+        complete(tracer, call);
+    if (!(call = open_call(tracer, &seen)))
+        return false;
+
+    call->queue = queues_get(&tracer->world, call, call_queue_handle(call));
+    if (call->queue && (verb >= VERB_LAUNCH || verb == VERB_SUBMIT))
+        queues_expect(&tracer->world, call);
+    if (verb == VERB_RETAIN || verb == VERB_RELEASE)
+        objects_count_reference(&tracer->world, call);
+
+    /* The layer may yet speak of a command. */
+    if (!call->paired && !(signature->plan.flags & PLAN_OUT_MATTERS) &&
+        !(signature->function->command && tracer->world.profile))
+        complete(tracer, call);
+    return true;
+}
+
+static void take_return(Tracer *tracer, const CallEvent *event) {
+    Data data = claim_data(tracer, &event->head);
+    ApiCall *call;
+
+    while ((call = find_open(tracer, event->head.tid)) && call->stack < event->stack)
+        complete(tracer, call);
+    if (!call || call->stack != event->stack ||
+        (call->paired && call->function != event->head.function)) {
+        free(data.bytes);
+        return;
+    }
+
+    if (event->head.data) {
+        free(call->data.bytes);
+        call->data = data;
+    }
+    call->end_ns = call->paired ? MAX((int64_t)event->head.time, call->start_ns) : 0;
+    memcpy(call->returned, event->words, sizeof(call->returned));
+    complete(tracer, call);
+}
+
+/* Its calls so far were a game's start, unless it has computed. */
+static void take_first_present(Tracer *tracer) {
+    tracer->draws = true;
+    tracer->world.has_unseen_orders = false;
+    TAILQ_FOREACH_SAFE (call, &tracer->open, link)
+        if (call_get_api(call) == API_VULKAN)
+            discard(tracer, call);
+
+    if (tracer->world.launches[API_VULKAN]) {
+        add_note(tracer, REASON_VULKAN_CALLS_ENDED);
+        return;
+    }
+    tracer_write_totals(tracer);
+    writer_forget_vulkan_calls(tracer->world.writer);
+}
+
+bool tracer_take(Tracer *tracer, const CallHead *event, uint64_t lost) {
+    if (!prepare(tracer))
+        return false;
+
+    /* An open call's return may be among them, and the next return that fits be another call's. */
+    if (TAKE_AS(tracer->lost, lost) != lost || event->role == ROLE_BACK_OFF) {
+        while (!TAILQ_EMPTY(&tracer->open))
+            complete(tracer, TAILQ_LAST(&tracer->open, CallList));
+        tracer->world.era++;
+    }
+
+    if (event->role == ROLE_DRAWS)
+        take_first_present(tracer);
+    else if (event->role == ROLE_BACK_OFF)
+        add_note(tracer, REASON_CALLS_BACKED_OFF);
+    else if (event->role == ROLE_DATA)
+        take_piece(tracer, (const DataEvent *)event);
+    else if (event->role == ROLE_RETURN)
+        take_return(tracer, (const CallEvent *)event);
+    else if (event->api != API_VULKAN || !tracer->draws)
+        return take_call(tracer, (const CallEvent *)event);
+    return true;
+}
+
+static CallKind kind_of(const Signature *signature) {
+    Verb verb = signature->function->verb;
+
+    if (verb >= VERB_TO_DEVICE)
+        return CALL_TRANSFER;
+    if (verb >= VERB_LAUNCH || verb == VERB_SUBMIT)
+        return CALL_LAUNCH;
+    if (verb == VERB_FINISH || verb == VERB_FINISH_ALL)
+        return CALL_FINISH;
+    if (verb == VERB_WAIT || verb == VERB_BUILD)
+        return verb == VERB_WAIT ? CALL_WAIT : CALL_BUILD;
+    return strstr(signature->function->name, "Enqueue") ||
+                   (signature->plan.api == API_CUDA && signature->places[MEANS_QUEUE])
+               ? CALL_ENQUEUE
+               : CALL_OTHER;
+}
+
+void tracer_write_totals(Tracer *tracer) {
+    for (int64_t i = 0; tracer->totals && i < CALL_FUNCTIONS_MAX; i++) {
+        FunctionTotals *totals = &tracer->totals[i];
+        const Signature *signature = &tracer->signatures[i];
+
+        if (TAKE_AS(totals->changed, false))
+            writer_add(
+                tracer->world.writer,
+                &(Row){TABLE_API_FUNCTIONS,
+                       {i + 1, totals->calls, totals->returns, totals->errors, totals->total_ns},
+                       {signature->function->name, api_name(signature->plan.api),
+                        call_kind_names[kind_of(signature)],
+                        signature->function->successor ?: "-"}});
+    }
+    kernels_write(&tracer->world);
+    commands_write_totals(&tracer->world);
+}
+
+void tracer_finish(Tracer *tracer, bool seen_to_end) {
+    while (!TAILQ_EMPTY(&tracer->open))
+        complete(tracer, TAILQ_LAST(&tracer->open, CallList));
+    tracer_write_totals(tracer);
+    if (seen_to_end && tracer->signatures && !tracer->world.era)
+        objects_write_leaks(&tracer->world, tracer->signatures);
+    if (tracer->world.has_unnamed)
+        add_note(tracer, REASON_KERNEL_NAMES_UNKNOWN);
+    if (tracer->world.has_unseen_orders)
+        add_note(tracer, REASON_DISPATCHES_UNSEEN);
+}
+
+int64_t tracer_count_launches(const Tracer *tracer, uint32_t *apis) {
+    int64_t launches = 0;
+
+    for (Api api = 0; api < API_COUNT; api++) {
+        capped_add(&launches, tracer->world.launches[api]);
+        *apis |= tracer->world.launches[api] ? 1U << api : 0;
+    }
+    return launches;
+}

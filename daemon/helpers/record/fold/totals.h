@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* Rows of the table `minutes`, as the files of this folder share them. */
+#pragma once
+
+#include "daemon/helpers/record/fold/compactor.h"
+
+/* A step takes so many rows of the table that fills fastest, and at most twice that of any. */
+#define STEP_ROWS 2000
+#define STEP_ROWS_MAX 4000
+
+#define NS_PER_MINUTE (60 * NS_PER_S)
+
+/* Makes a statement that adds @rows to the table. */
+#define ADD_TO_MINUTES(columns, rows)                                                             \
+    "INSERT INTO minutes (kind, subject, scope, minute, count, " columns ") " rows                \
+    " ON CONFLICT DO UPDATE SET count = count + excluded.count, "                                 \
+    "measured = measured + excluded.measured, total = total + excluded.total, "                   \
+    "least = min(least, excluded.least), most = max(most, excluded.most), last = excluded.last, " \
+    "bytes = bytes + excluded.bytes, measured_bytes = measured_bytes + excluded.measured_bytes, " \
+    "bounded = max(bounded, excluded.bounded)"
+
+/* What a subject has gathered in the minute that it was last given. */
+typedef struct Total {
+    const char *kind, *scope;
+    int64_t subject;
+
+    int64_t last_ns; /* this one goes on from minute to minute, and from step to step */
+    int64_t minute, count, measured;
+    double total_ns, most_ns, bytes, measured_bytes;
+    bool bounded;
+} Total;
+
+typedef struct Totals {
+    const Folder *folder;
+    void *tree;
+} Totals;
+
+/* For the minute of @time_ns. The texts must outlast @totals. If memory runs out, it gives NULL and
+ * the writer has failed. */
+Total *totals_get(Totals *totals, const char *kind, int64_t subject, const char *scope,
+                  int64_t time_ns);
+
+/* Writes and frees them. */
+void totals_finish(Totals *totals);
+
+/* The `last` of a subject's latest minute, or 0. */
+int64_t totals_read_last(const Folder *folder, const char *kind, int64_t subject,
+                         const char *scope);
+
+/* These add up the rows up to @last_row: of frames, and the commands of those calls. */
+void frames_add_up(const Folder *folder, int64_t last_row);
+void commands_add_up(const Folder *folder, int64_t last_row);

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/helpers/record/frames/judge.h"
+
+#include "daemon/common/names.h"
+#include "daemon/common/sorted.h"
+#include "include/evidence.h"
+
+/* The unwinder reports once a second, and a hidden window's frame is known by the one after it. */
+#define EVIDENCE_DELAY_NS (3 * NS_PER_S)
+
+/* Bounds the memory of a surface that presents as fast as it can. */
+#define WAITING_MAX 65536
+
+struct JudgedSurface {
+    bool is_window, knows_startup;
+    int64_t last_present_ns;
+    FrameRule rule;
+    FrameFate last_fate;
+    Present *waiting;
+    size_t waiting_count;
+    Pause *pauses; /* that have not been folded yet */
+    size_t pause_count;
+};
+
+static JudgedSurface *find_window(const Judge *judge, int64_t id) {
+    return id > 0 && (size_t)id <= judge->surface_count && judge->surfaces[id - 1].is_window
+               ? &judge->surfaces[id - 1]
+               : NULL;
+}
+
+static void count_time(FrameTimes *times, int64_t duration_ns) {
+    static const int64_t bounds_us[] = FRAME_BOUNDS_US;
+    size_t bucket = 0;
+
+    while (bucket < COUNT_OF(bounds_us) && duration_ns > bounds_us[bucket] * NS_PER_US)
+        bucket++;
+    times->buckets[bucket]++;
+    times->total_ns += duration_ns;
+}
+
+static void note_fate(Judge *judge, JudgedSurface *surface, const Present *frame, FrameFate fate) {
+    bool goes_on = TAKE_AS(surface->last_fate, fate) == fate && surface->pause_count;
+    Pause *pause;
+
+    if (fate == FRAME_COUNTS)
+        count_time(&judge->times, frame_duration_ns(frame));
+    else if (fate == FRAME_UNTIMED)
+        return;
+    else if (goes_on)
+        surface->pauses[surface->pause_count - 1].last_ns = frame->time_ns;
+    else if ((pause = ARRAY_APPEND(surface->pauses, surface->pause_count)))
+        *pause = (Pause){frame->time_ns, frame->time_ns, fate};
+    else
+        judge->out_of_memory = true;
+}
+
+/* The evidence that is kept has to be arranged. Unless it @must judge, it waits to see the end of
+ * the start-up. */
+static void judge_until(Judge *judge, JudgedSurface *surface, int64_t until_ns, bool must) {
+    GapCursor gaps = {judge->gaps, judge->gap_count, judge->gaps_end_ns};
+    const Present *frames = surface->waiting;
+    size_t count = surface->waiting_count, judged = 0;
+
+    if (!count || frames->time_ns > until_ns)
+        return;
+    if (!surface->knows_startup && !judge->missed_startup &&
+        !frame_rule_find_startup(&surface->rule, frames, count, gaps,
+                                 must || until_ns - frames->time_ns > STARTUP_MAX_NS))
+        return;
+    surface->knows_startup = true;
+
+    for (; judged < count && frames[judged].time_ns <= until_ns; judged++)
+        note_fate(judge, surface, &frames[judged],
+                  frame_rule_judge(&surface->rule, frames + judged, count - judged, &gaps,
+                                   &judge->sightings));
+    if (!SORTED_DROP(surface->waiting, surface->waiting_count, judged))
+        free(TAKE(surface->waiting));
+}
+
+/* Sorts the gaps and the evidence, and forgets what no frame to come can need. */
+static void arrange(Judge *judge) {
+    int64_t needed_ns = judge->last_present_ns ?: INT64_MAX;
+
+    FOREACH_ARRAY (surface, judge->surfaces, judge->surface_count)
+        if (surface->waiting_count)
+            needed_ns = MIN(needed_ns, surface->waiting->start_ns);
+    sightings_arrange(&judge->sightings, needed_ns);
+
+    GapCursor passed = {judge->gaps, judge->gap_count, judge->gaps_end_ns};
+    SORTED_SORT(judge->gaps, judge->gap_count);
+    gap_cursor_advance(&passed, needed_ns);
+    judge->gaps_end_ns = passed.end_ns;
+    SORTED_DROP(judge->gaps, judge->gap_count, passed.next);
+}
+
+static void judge_at_once(Judge *judge, JudgedSurface *surface, int64_t until_ns) {
+    arrange(judge);
+    judge_until(judge, surface, until_ns, true);
+}
+
+void judge_catch_up(Judge *judge, int64_t now_ns) {
+    arrange(judge);
+    FOREACH_ARRAY (surface, judge->surfaces, judge->surface_count)
+        judge_until(judge, surface, now_ns - EVIDENCE_DELAY_NS, now_ns == INT64_MAX);
+}
+
+const Pause *judge_find_pause(Judge *judge, int64_t surface_id, int64_t time_ns) {
+    JudgedSurface *surface = find_window(judge, surface_id);
+
+    if (!surface)
+        return NULL;
+
+    /* Many at a time, as the next ones are about to be asked for. */
+    if (surface->waiting_count && surface->waiting->time_ns <= time_ns)
+        judge_at_once(judge, surface,
+                      MAX(time_ns, surface->waiting[surface->waiting_count / 2].time_ns));
+
+    SORTED_DROP(surface->pauses, surface->pause_count,
+                SORTED_FIND(surface->pauses, surface->pause_count, time_ns));
+    return surface->pause_count && surface->pauses->first_ns <= time_ns ? surface->pauses : NULL;
+}
+
+static int add_surface(Judge *judge, const char *domain) {
+    JudgedSurface *surface = ARRAY_APPEND(judge->surfaces, judge->surface_count);
+
+    if (surface)
+        *surface = (JudgedSurface){.is_window = !domain[0], .last_present_ns = -1};
+    return surface ? 0 : -ENOMEM;
+}
+
+/* The presents of two threads can be a little out of order. */
+static int add_frame(Judge *judge, const int64_t *numbers) {
+    JudgedSurface *surface = find_window(judge, numbers[0]);
+
+    if (!surface)
+        return 0;
+    if (surface->waiting_count == WAITING_MAX)
+        judge_at_once(judge, surface, surface->waiting[WAITING_MAX / 2].time_ns);
+
+    Present *frame = ARRAY_APPEND(surface->waiting, surface->waiting_count);
+    int64_t time_ns = MAX(numbers[1], surface->last_present_ns);
+    if (!frame)
+        return -ENOMEM;
+    *frame = (Present){time_ns, TAKE_AS(surface->last_present_ns, time_ns),
+                       numbers[2] < 0 ? judge->usual_tid : numbers[2], MAX(numbers[3], 0),
+                       MAX(numbers[4], 0)};
+    judge->last_present_ns = MAX(judge->last_present_ns, time_ns);
+    return 0;
+}
+
+static int add_gap(Judge *judge, Span span) {
+    Gap *gap = ARRAY_APPEND(judge->gaps, judge->gap_count);
+
+    if (gap)
+        *gap = (Gap){span.start_ns, span.end_ns};
+    return gap ? 0 : -ENOMEM;
+}
+
+/* A profile's samples go on after the drawing has ended, and would pile up. */
+static bool is_near_frames(const Judge *judge, int64_t time_ns) {
+    return time_ns >= 0 && time_ns - EVIDENCE_DELAY_NS < judge->last_present_ns;
+}
+
+static bool is_near_span(const Judge *judge, int64_t start_ns, int64_t end_ns) {
+    return is_near_frames(judge, start_ns) && end_ns >= start_ns;
+}
+
+static WaitKind wait_kind(const char *name) {
+    return name_find(wait_kind_names, WAIT_KINDS, name, WAIT_OTHER);
+}
+
+/* writer.c has the columns of each table. */
+static int take_row(Judge *judge, const Row *row) {
+    const char *first_text = row->texts[0] ?: "", *second_text = row->texts[1] ?: "";
+    const int64_t *numbers = row->numbers;
+    Sightings *sightings = &judge->sightings;
+
+    switch (row->table) {
+    case TABLE_SURFACES:
+        return add_surface(judge, second_text);
+    case TABLE_FRAMES:
+        return add_frame(judge, numbers);
+    case TABLE_GAPS:
+        return add_gap(judge, (Span){numbers[0], numbers[1]});
+    case TABLE_FUNCTIONS:
+        return sightings_add_function(
+            sightings, first_text, second_text,
+            name_find(code_role_names, CODE_ROLES, row->texts[2] ?: "", CODE_SYSTEM));
+    case TABLE_STACKS:
+        return sightings_add_stack(sightings, numbers[1], numbers[2]);
+    case TABLE_STALLS:
+        return is_near_span(judge, numbers[0], numbers[1])
+                   ? sightings_add_stall(sightings, (Span){numbers[0], numbers[1]})
+                   : 0;
+    case TABLE_WAITS:
+        return is_near_span(judge, numbers[1], MIN(numbers[2], numbers[3]))
+                   ? sightings_add_wait(sightings, (Span){numbers[1], numbers[3]}, numbers[2],
+                                        wait_kind(first_text), numbers[5])
+                   : 0;
+    case TABLE_CHECKUPS:
+        return is_near_frames(judge, numbers[1])
+                   ? sightings_add_checkup(sightings, numbers[1], wait_kind(first_text), numbers[4])
+                   : 0;
+    case TABLE_SAMPLES:
+        return is_near_frames(judge, numbers[0]) && numbers[4] == COUNTER_CLOCK
+                   ? sightings_add_sample(sightings, numbers[0], numbers[1], numbers[2])
+                   : 0;
+    default:
+        return 0;
+    }
+}
+
+int judge_take_row(void *judge, const Row *row) {
+    int r = take_row(judge, row);
+
+    return ((Judge *)judge)->out_of_memory ? -ENOMEM : r;
+}
+
+void judge_clear(Judge *judge) {
+    FOREACH_ARRAY (surface, judge->surfaces, judge->surface_count) {
+        free(surface->waiting);
+        free(surface->pauses);
+    }
+    free(judge->surfaces);
+    free(judge->gaps);
+    sightings_clear(&judge->sightings);
+    *judge = (Judge){};
+}

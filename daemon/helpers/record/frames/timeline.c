@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/helpers/record/frames/timeline.h"
+
+#include "daemon/common/clock.h"
+
+void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns) {
+    *timeline = (Timeline){.writer = writer, .start_ns = start_ns, .last_event_ns = start_ns};
+    surfaces_init(&timeline->surfaces);
+}
+
+void timeline_clear(Timeline *timeline) {
+    surfaces_clear(&timeline->surfaces);
+    judge_clear(&timeline->judge);
+}
+
+static void add_gap(Timeline *timeline, int64_t from_ns, int64_t to_ns, const char *kind,
+                    uint32_t lost) {
+    /* The events of two threads can be a little out of order. */
+    writer_add(timeline->writer,
+               &(Row){TABLE_GAPS, {MIN(from_ns, to_ns), MAX(from_ns, to_ns), lost}, {kind}});
+    timeline->last_gap_ns = MAX(timeline->last_gap_ns, to_ns);
+    timeline->lost += lost;
+}
+
+void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, const char *kind) {
+    add_gap(timeline, start_ns, end_ns, kind, 0);
+}
+
+void timeline_lose_event(Timeline *timeline, int64_t time_ns) {
+    add_gap(timeline, timeline->last_event_ns, time_ns + 1, GAP_LOST, 1);
+}
+
+void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns) {
+    int32_t lost = (int32_t)(slot_lost - timeline->slot_lost);
+
+    if (lost > 0) {
+        add_gap(timeline, timeline->last_event_ns, time_ns, GAP_LOST, lost);
+        timeline->slot_lost = slot_lost;
+    }
+}
+
+void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end) {
+    int64_t start_ns = (int64_t)begin->time, end_ns = (int64_t)end->time;
+    Row frame = {TABLE_FRAMES, {0, end_ns, -1, -1, -1, track->domain ? start_ns : 0}};
+
+    if (!track->id) {
+        track->id = ++timeline->surface_count;
+        writer_add(timeline->writer,
+                   &(Row){TABLE_SURFACES, {track->id}, {api_name(end->api), track->domain}});
+        timeline->apis |= 1U << end->api;
+    }
+    if (start_ns && start_ns >= timeline->last_gap_ns && end_ns > start_ns)
+        pace_meter_add(&track->meter, end_ns, end_ns - start_ns);
+
+    if (!timeline->frames) {
+        timeline->judge.usual_tid = end->tid;
+        writer_set_number(timeline->writer, "frame_tid", end->tid);
+    }
+
+    frame.numbers[0] = track->id;
+    if (end->tid != timeline->judge.usual_tid)
+        frame.numbers[2] = end->tid;
+    if (start_ns && begin->tid == end->tid) {
+        frame.numbers[3] = end->cpu_us - begin->cpu_us;
+        frame.numbers[4] = end->runnable_us - begin->runnable_us;
+    }
+    writer_add(timeline->writer, &frame);
+    timeline->frames++;
+}
+
+static void add_present(Timeline *timeline, Surface *surface, const Event *event) {
+    const SurfaceState *state = &surface->state, *written = &surface->written;
+
+    timeline_add_frame(timeline, &surface->track, &surface->last, event);
+    surface->last = *event;
+
+    if (state->width != written->width || state->height != written->height ||
+        state->mode != written->mode) {
+        writer_add(timeline->writer,
+                   &(Row){TABLE_SURFACE_STATES,
+                          {surface->track.id, (int64_t)event->time, state->width, state->height},
+                          {state->mode}});
+        surface->written = *state;
+    }
+}
+
+void timeline_add_event(Timeline *timeline, const Event *event) {
+    int64_t time_ns = (int64_t)event->time;
+    size_t surfaces_before = timeline->surfaces.count;
+    Surface *presented;
+
+    timeline_note_lost(timeline, event->lost, time_ns);
+
+    if (event->role == ROLE_STOPPED || event->role == ROLE_SUSPENDED)
+        timeline_add_gap(timeline, (int64_t)event->start, time_ns,
+                         event->role == ROLE_STOPPED ? GAP_STOPPED : GAP_SUSPENDED);
+    else if (surfaces_follow(&timeline->surfaces, event, &presented) < 0)
+        timeline_lose_event(timeline, time_ns);
+    else if (presented)
+        add_present(timeline, presented, event);
+    else if (surfaces_before && !timeline->surfaces.count)
+        writer_set_number(timeline->writer, "closed_ns", time_ns);
+
+    timeline->last_event_ns = time_ns;
+}
+
+unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace) {
+    const Surface *surface;
+    unsigned most = 0;
+
+    *pace = (Pace){};
+    TAILQ_FOREACH (surface, &timeline->surfaces.list, link)
+        pace_meter_read(&surface->track.meter, now_ns, pace, &most);
+    return most;
+}

@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: MIT */
+/* gfxmon-record writes one capture, as the user whose capture it is. It reads the process's events
+ * straight from the kernel, so it costs the daemon nothing and outlives it. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "daemon/common/arrivals.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/sandbox.h"
+#include "daemon/common/text.h"
+#include "daemon/helpers/record/dispatch.h"
+#include "daemon/helpers/record/fold/compactor.h"
+#include "daemon/helpers/record/inbox.h"
+#include "daemon/helpers/record/intake.h"
+#include "daemon/helpers/record/pressure.h"
+#include "daemon/helpers/record/resume.h"
+#include "daemon/helpers/record/retention.h"
+#include "daemon/helpers/record/usage.h"
+
+#define TICK_NS NS_PER_S
+
+/* The directory is measured again when the capture has grown by so much. */
+#define BYTES_PER_SIZE_CHECK (1 << 20)
+
+/* It takes a full batch and the ring to empty what has come before a commit. */
+#define BATCHES_PER_DRAIN 2
+
+typedef struct Recorder {
+    RecorderStart start;
+    RecorderCommand command; /* the latest */
+    Inbox inbox;
+    Writer writer;
+    Folder folder;
+    Timeline timeline;
+    Marks marks;
+    Tracer tracer;
+    Pressure pressure;
+    bool late, stopped;
+    int64_t traced_at_ns;
+    uint64_t size_checked_at;
+    uint32_t deleted;
+} Recorder;
+
+static const int recorder_syscalls[] = {
+    SYS_access, SYS_epoll_wait, SYS_fchmod,     SYS_fchown,    SYS_fdatasync, SYS_flock,
+    SYS_fsync,  SYS_ftruncate,  SYS_getdents64, SYS_geteuid,   SYS_lstat,     SYS_openat,
+    SYS_poll,   SYS_pwrite64,   SYS_readlink,   SYS_renameat2, SYS_stat,      SYS_unlink,
+};
+
+/* Never waits for the daemon: the next status says it all again. */
+static void send_status(const Recorder *recorder, RecorderState state, const Reason *failure) {
+    RecorderStatus status = {
+        .state = state,
+        .sync = recorder->command.sync,
+        .apis = recorder->timeline.apis,
+        .frames = recorder->timeline.frames,
+        .lost = recorder->timeline.lost,
+        .deleted = recorder->deleted,
+        .times = recorder->timeline.judge.times,
+        .failure = failure ? *failure : (Reason){},
+    };
+
+    status.launches = tracer_count_launches(&recorder->tracer, &status.apis);
+    memcpy(status.notes, recorder->writer.notes, sizeof(status.notes));
+    if (!timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace))
+        marks_read_pace(&recorder->marks, clock_ns(CLOCK_MONOTONIC), &status.pace);
+    send(RECORDER_FD_SOCKET, &status, sizeof(status),
+         MSG_NOSIGNAL | (state == RECORDER_RECORDING ? MSG_DONTWAIT : 0));
+}
+
+static void drain(Recorder *recorder) {
+    bool full = true;
+
+    for (int i = 0; i < BATCHES_PER_DRAIN && full; i++) {
+        Batch batch = inbox_take(&recorder->inbox, &full);
+
+        for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at])) {
+            dispatch_event(&recorder->timeline, &recorder->marks, &recorder->tracer,
+                           &batch.events[at]);
+            folder_make_room(&recorder->folder);
+        }
+    }
+}
+
+/* A debugger stops a process without a signal. It shows here if it lasts from one tick to the next.
+ */
+static void sample_usage(Recorder *recorder, int64_t now_ns) {
+    Usage usage;
+
+    if (!usage_read(RECORDER_FD_STAT, &usage))
+        return;
+    writer_add(&recorder->writer, &(Row){TABLE_USAGE, {now_ns, usage.cpu_ns, usage.rss_bytes}});
+    pressure_measure(&recorder->pressure, usage.major_faults, &recorder->writer, now_ns);
+
+    if (usage.traced && recorder->traced_at_ns > recorder->timeline.last_event_ns)
+        timeline_add_gap(&recorder->timeline, recorder->traced_at_ns, now_ns, GAP_STOPPED);
+    recorder->traced_at_ns = usage.traced ? now_ns : 0;
+
+    /* The gap of a stop is written only when the stop ends. Until then it would look like a hang.
+     */
+    if (!usage.ended && TAKE_AS(recorder->stopped, usage.stopped) != usage.stopped)
+        writer_set_number(&recorder->writer, "stopped_ns", usage.stopped ? now_ns - TICK_NS : 0);
+}
+
+static void receive_command(Recorder *recorder) {
+    RecorderCommand command;
+
+    if (recv(RECORDER_FD_SOCKET, &command, sizeof(command), 0) != sizeof(command)) {
+        recorder->command.end = REASON_DAEMON_LOST;
+        return;
+    }
+
+    recorder->command = command;
+    if (command.unwatched_to_ns)
+        timeline_add_gap(&recorder->timeline, command.unwatched_from_ns, command.unwatched_to_ns,
+                         GAP_UNWATCHED);
+    if (command.moment_ns)
+        writer_add(&recorder->writer, &(Row){TABLE_MOMENTS, {command.moment_ns}, {command.moment}});
+    if (command.note.code)
+        writer_add_note(&recorder->writer, &command.note);
+    if (command.late && !TAKE_AS(recorder->late, true))
+        writer_set_number(&recorder->writer, "started_late", 1);
+    recorder->timeline.judge.missed_startup =
+        startup_was_missed(&recorder->start.info, recorder->late);
+}
+
+/* Records until it is told to finish, the writer fails, or it sets @why. */
+static void record(Recorder *recorder, Reason *why) {
+    struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN},
+                           {recorder->inbox.ready, POLLIN},
+                           {RECORDER_FD_ROWS, POLLIN},
+                           {RECORDER_FD_GPU, POLLIN}};
+    int64_t tick_ns = clock_ns(CLOCK_MONOTONIC);
+
+    while (!recorder->command.end) {
+        int64_t wait_ns = MAX(tick_ns - clock_ns(CLOCK_MONOTONIC), 0);
+
+        if (poll(fds, COUNT_OF(fds), (int)howmany(wait_ns, NS_PER_MS)) < 0)
+            continue;
+        if (fds[0].revents)
+            receive_command(recorder);
+        FOREACH_ARRAY (rows, fds + 2, 2)
+            if (rows->revents && !intake_take(rows->fd, &recorder->writer))
+                rows->fd = -1;
+        folder_make_room(&recorder->folder);
+        drain(recorder);
+
+        int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+        if (now_ns >= tick_ns) {
+            sample_usage(recorder, now_ns);
+            judge_catch_up(&recorder->timeline.judge, now_ns);
+            tick_ns += roundup(now_ns + 1 - tick_ns, TICK_NS);
+        } else if (!fds[0].revents) {
+            continue;
+        }
+
+        tracer_write_totals(&recorder->tracer);
+        if (writer_commit(&recorder->writer) < 0)
+            return;
+        send_status(recorder, RECORDER_RECORDING, NULL);
+
+        uint64_t bytes = writer_count_bytes(&recorder->writer);
+        if (bytes >= recorder->size_checked_at + BYTES_PER_SIZE_CHECK) {
+            recorder->size_checked_at = bytes;
+            if (retention_apply(&recorder->start, &recorder->deleted, why) < 0)
+                return;
+        }
+    }
+}
+
+static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
+    int64_t first_launch_ns = recorder->tracer.world.first_launch_ns;
+    ReasonCode end = recorder->command.end;
+
+    /* It is one part of a longer run. */
+    if (end == REASON_DAEMON_STOPPED || end == REASON_DAEMON_LOST ||
+        recorder->start.info.continues[0])
+        return true;
+    return recorder->start.info.via != VIA_AUTO ||
+           capture_file_is_wanted(recorder->writer.file.path) ||
+           (first_launch_ns && now_ns - first_launch_ns >= AUTO_COMPUTE_MIN_NS) ||
+           recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details >=
+               AUTO_FRAMES_MIN;
+}
+
+static void write_exit(Writer *writer, const RecorderCommand *command) {
+    if (!command->exit_ns)
+        return;
+    writer_set_number(writer, "exit_ns", command->exit_ns);
+    if (WIFSIGNALED(command->exit_code))
+        writer_set_number(writer, "exit_signal", WTERMSIG(command->exit_code));
+    else
+        writer_set_number(writer, "exit_status", WEXITSTATUS(command->exit_code));
+}
+
+static RecorderState finish(Recorder *recorder, Reason *why) {
+    Writer *writer = &recorder->writer;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+    timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
+    marks_finish(&recorder->marks, now_ns, recorder->command.end == REASON_PROGRAM_ENDED,
+                 recorder->late);
+    tracer_finish(&recorder->tracer,
+                  recorder->command.end == REASON_PROGRAM_ENDED && !recorder->timeline.lost);
+    if (!why->code && !writer->failure.code && !is_worth_keeping(recorder, now_ns) &&
+        capture_file_delete(writer->file.path) >= 0)
+        return RECORDER_DISCARDED;
+
+    /* Only the end of the watch ends the unwinder. */
+    if (recorder->command.end)
+        intake_finish(RECORDER_FD_ROWS, writer);
+    write_exit(writer, &recorder->command);
+    writer_set_number(writer, "end_ns", now_ns);
+    writer_set_text(writer, "end_code", reason_info(why->code ?: recorder->command.end)->name);
+    if (writer_commit(writer) < 0)
+        *why = writer->failure;
+    writer_close(writer);
+    return why->code ? RECORDER_FAILED : RECORDER_FINISHED;
+}
+
+static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
+    const RecorderStart *start = &recorder->start;
+    int r = inbox_error ?: inbox_start(&recorder->inbox);
+
+    if (r < 0) {
+        reason_set_errno(why, REASON_HELPER_FAILED, r, RECORDER_PROGRAM " cannot read events");
+        return RECORDER_FAILED;
+    }
+    if (retention_apply(start, &recorder->deleted, why) < 0)
+        return RECORDER_FAILED;
+
+    CaptureInfo info = start->info;
+    bool is_sequel = sequel_move_start(&info, start->directory);
+    if (writer_open(&recorder->writer, start->directory, &info) < 0) {
+        *why = recorder->writer.failure;
+        return RECORDER_FAILED;
+    }
+
+    Judge *judge = &recorder->timeline.judge;
+    judge->missed_startup = startup_was_missed(&info, false);
+    recorder->writer.observer = judge_take_row;
+    recorder->writer.observer_data = judge;
+    if (is_sequel || start->follows_failure)
+        timeline_add_gap(&recorder->timeline, info.start_ns, info.resumed_ns, GAP_UNWATCHED);
+
+    recorder->folder = (Folder){&recorder->writer, info.start_ns, start->capture_bytes_max, judge};
+    pressure_init(&recorder->pressure, "", start->info.pid);
+    record(recorder, why);
+    return finish(recorder, why);
+}
+
+int main(int argc, char **argv) {
+    Recorder recorder = {};
+    Reason why = {};
+
+    /* At shutdown every process gets SIGTERM. This one ends when the daemon says so or is gone. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    text_init();
+    int inbox_error = inbox_open(&recorder.inbox, RECORDER_FD_RING);
+    sandbox_enter(argc, argv, 256, recorder_syscalls, COUNT_OF(recorder_syscalls));
+
+    if (recv(RECORDER_FD_SOCKET, &recorder.start, sizeof(recorder.start), 0) !=
+        sizeof(recorder.start))
+        _exit(EXIT_FAILURE);
+    timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
+    recorder.timeline.slot_lost = recorder.start.lost_before;
+    tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
+    recorder.marks = (Marks){&recorder.timeline};
+
+    int64_t began_unix_ns = clock_ns(CLOCK_REALTIME);
+    RecorderState state = run(&recorder, inbox_error, &why);
+    if (state != RECORDER_FINISHED)
+        missing_capture_note(recorder.start.directory, &recorder.start.info, began_unix_ns,
+                             why.code ?: REASON_CAPTURE_DISCARDED);
+    judge_catch_up(&recorder.timeline.judge, INT64_MAX);
+    send_status(&recorder, state, &why);
+    timeline_clear(&recorder.timeline);
+
+    /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
+    _exit(state == RECORDER_FAILED ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/helpers/unwind/builds.h"
+
+#include <ctype.h>
+#include <elfutils/libdwelf.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "daemon/common/hash.h"
+#include "daemon/common/text.h"
+
+#define DRIVER_PATTERN                                                                          \
+    "@(*_dri.so|amdvlk*|lib@(gallium|vulkan_|vk_swiftshader|nvidia-?(e)glcore|cuda.so|pocl.so|" \
+    "MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl)*)"
+
+/* The loader loads all of these that are installed. */
+#define VULKAN_DRIVER_PATTERN "@(amdvlk*|lib@(vulkan_|vk_swiftshader|nvidia-?(e)glcore)*)"
+
+#define ID_BYTES 8
+#define ID_SIZE (2 * ID_BYTES + 1)
+#define VERSION_SIZE 64
+#define HEADER_BYTES 4096
+
+/* For a file without a build id. Its headers have the sizes of its parts, and a Windows file's the
+ * time at which it was linked. */
+static void hash_headers(char id[ID_SIZE], const uint8_t *bytes, size_t size) {
+    snprintf(id, ID_SIZE, "%016" PRIx64,
+             hash_add(HASH_START ^ size, bytes, MIN(size, HEADER_BYTES)));
+}
+
+static void read_id(char id[ID_SIZE], const Image *image) {
+    const uint8_t *bits;
+    ssize_t count = dwelf_elf_gnu_build_id(image->elf, (const void **)&bits);
+
+    if (count <= 0)
+        hash_headers(id, image->bytes, image->size);
+    for (ssize_t i = 0; i < MIN(count, ID_BYTES); i++)
+        snprintf(id + 2 * i, 3, "%02x", bits[i]);
+}
+
+/* Other vendors have theirs in the file's name. */
+static bool find_mesa_version(char version[VERSION_SIZE], const char *at, size_t size) {
+    const char *end = at + size, *word = "Mesa ";
+    const size_t length = strlen(word);
+    char raw[VERSION_SIZE];
+
+    for (; (at = memmem(at, end - at, word, length)) && end - at > VERSION_SIZE; at += length)
+        if (isdigit((unsigned char)at[length]) && memchr(at, '.', length + 3)) {
+            FORMAT(raw, "%.*s", VERSION_SIZE - 1, at);
+            raw[length + strcspn(raw + length, " %")] = '\0';
+            text_escape(version, VERSION_SIZE, raw);
+            return true;
+        }
+    return false;
+}
+
+static void read_version(char version[VERSION_SIZE], const Image *image) {
+    size_t names;
+
+    if (elf_getshdrstrndx(image->elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        GElf_Shdr head;
+
+        if (gelf_getshdr(section, &head) &&
+            strcmp(elf_strptr(image->elf, names, head.sh_name) ?: "", ".rodata") == 0 &&
+            head.sh_offset < image->size && head.sh_size <= image->size - head.sh_offset &&
+            find_mesa_version(version, (const char *)image->bytes + head.sh_offset, head.sh_size))
+            return;
+    }
+}
+
+static void write_build(const Module *module, const char *role, Outbox *outbox) {
+    bool is_driver = strcmp(role, BUILD_PROGRAM) != 0;
+    char file[NAME_MAX + 1], version[VERSION_SIZE] = "", id[ID_SIZE];
+    _cleanup_(image_close) Image image = {};
+
+    if (module->pe)
+        hash_headers(id, module->pe->file.start, module->pe->file.size);
+    else if (module->fd >= 0 && image_open(&image, module->fd))
+        read_id(id, &image);
+    else
+        return;
+    if (is_driver && !module->pe && !strstr(module->path, "nvidia") &&
+        !strstr(module->path, "libcuda"))
+        read_version(version, &image);
+
+    text_escape(file, sizeof(file), basename(module->path));
+    outbox_add(outbox, &(Row){TABLE_BUILDS, .texts = {file, role, version, id}});
+}
+
+static bool is_called(const Module *module, const char *pattern) {
+    return fnmatch(pattern, basename(module->path), FNM_EXTMATCH) == 0;
+}
+
+/* A device's functions lie in its driver, unless a layer has taken their place. */
+static const Module *find_vulkan_driver(const Stacks *stacks) {
+    FOREACH_ARRAY (spot, stacks->pipeline_functions, PIPELINE_FUNCTIONS)
+        if (*spot && is_called((*spot)->module, VULKAN_DRIVER_PATTERN))
+            return (*spot)->module;
+    return NULL;
+}
+
+/* NULL for a module that gets no row. */
+static const char *role_of(const Module *module, const Module *vulkan_driver) {
+    if (module->is_program || (module->pe && text_matches("*.exe", basename(module->path))))
+        return BUILD_PROGRAM;
+    if (vulkan_driver && module != vulkan_driver && is_called(module, VULKAN_DRIVER_PATTERN))
+        return BUILD_DORMANT;
+    return is_called(module, DRIVER_PATTERN) ? BUILD_DRIVER : NULL;
+}
+
+void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox) {
+    const Space *space = &stacks->space;
+
+    /* A row replaces the earlier one of its file. */
+    if (!builds->vulkan_driver && (builds->vulkan_driver = find_vulkan_driver(stacks)))
+        builds->modules_seen = 0;
+    while (builds->modules_seen < space->module_count) {
+        const Module *module = space->modules[builds->modules_seen++];
+        const char *role = role_of(module, builds->vulkan_driver);
+
+        if (role)
+            write_build(module, role, outbox);
+    }
+}

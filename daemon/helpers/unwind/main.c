@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: MIT */
+/* gfxmon-unwind turns one process's evidence into rows of its capture, as that process's user. It
+ * is apart from the recorder so that no odd library or huge debug file can cost a frame. */
+#include <bpf/libbpf.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "daemon/common/binary/memory.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/names.h"
+#include "daemon/common/sandbox.h"
+#include "daemon/common/text.h"
+#include "daemon/helpers/unwind/builds.h"
+#include "daemon/helpers/unwind/itt.h"
+#include "daemon/helpers/unwind/listings.h"
+#include "daemon/helpers/unwind/threads.h"
+
+#define MEMORY_MIB 2048
+#define TICK_NS NS_PER_S
+
+/* A stack is looked at only when the news of the libraries in it has had time to come. */
+#define NEWS_DELAY_NS (50 * NS_PER_MS)
+
+/* Java's names are in its memory only, for as long as the code and the process last. */
+#define JAVA_TICK_NS (100 * NS_PER_MS)
+#define JAVA_PROFILE_TICK_NS (10 * NS_PER_MS)
+#define JAVA_NEWS_DELAY_NS (10 * NS_PER_MS)
+
+typedef struct Unwinder {
+    Outbox outbox;
+    Stacks stacks;
+    Threads threads;
+    IttSearch itt;
+    Listings listings;
+    Builds builds;
+    int64_t informed_ns; /* it has the news of all before this */
+    uint32_t dropped;
+    bool ending;
+} Unwinder;
+
+static const int unwinder_syscalls[] = {SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SYS_geteuid, SYS_poll,
+                                        SYS_readlink};
+
+static int64_t news_delay_ns(const Unwinder *unwinder) {
+    return jvm_is_live(&unwinder->stacks.jvm) ? JAVA_NEWS_DELAY_NS : NEWS_DELAY_NS;
+}
+
+/* Many libraries have ITT, which concerns only someone who has asked for a profile. */
+static void catch_up(Unwinder *unwinder) {
+    stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
+    builds_catch_up(&unwinder->builds, &unwinder->stacks, &unwinder->outbox);
+    if (unwinder->stacks.profile) {
+        itt_look(&unwinder->itt, &unwinder->stacks.space, &unwinder->outbox);
+        listings_catch_up(&unwinder->listings, &unwinder->stacks.space, &unwinder->outbox);
+    }
+}
+
+static void receive_news(Unwinder *unwinder) {
+    char control[CMSG_SPACE(sizeof(int))] __attribute__((aligned(sizeof(size_t))));
+    CodeNews news;
+    struct msghdr message = {.msg_iov = &(struct iovec){&news, sizeof(news)},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof(control)};
+    int fd = -1;
+
+    if (recvmsg(UNWINDER_FD_SOCKET, &message, 0) != sizeof(news)) {
+        unwinder->ending = true;
+        return;
+    }
+    if (CMSG_FIRSTHDR(&message))
+        memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(fd));
+    space_add(&unwinder->stacks.space, &news, fd);
+    catch_up(unwinder);
+}
+
+static int ms_left(const Unwinder *unwinder, int64_t start_ns, int64_t time_ns) {
+    if (jvm_is_live(&unwinder->stacks.jvm))
+        time_ns = MIN(time_ns, unwinder->stacks.profile ? JAVA_PROFILE_TICK_NS : JAVA_TICK_NS);
+    return (int)howmany(MAX(start_ns + time_ns - clock_ns(CLOCK_MONOTONIC), 0), NS_PER_MS);
+}
+
+/* Takes news for @time_ns, or until @ring, which may be -1, is ready. */
+static void listen_for(Unwinder *unwinder, int64_t time_ns, int ring) {
+    struct pollfd fds[] = {{UNWINDER_FD_SOCKET, POLLIN}, {ring, POLLIN}};
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+
+    outbox_flush(&unwinder->outbox);
+    while (!unwinder->ending &&
+           poll(fds, COUNT_OF(fds), ms_left(unwinder, start_ns, time_ns)) > 0 && fds[0].revents)
+        receive_news(unwinder);
+    unwinder->informed_ns = clock_ns(CLOCK_MONOTONIC) - news_delay_ns(unwinder);
+}
+
+static int on_record(void *data, void *bytes, size_t size) {
+    Unwinder *unwinder = data;
+    const Evidence *record = bytes;
+    int64_t time_ns = (int64_t)record->time, delay_ns = news_delay_ns(unwinder);
+
+    if (size > sizeof(*record) && time_ns > unwinder->informed_ns && !unwinder->ending)
+        listen_for(unwinder, clock_ns(CLOCK_MONOTONIC) - time_ns < 2 * delay_ns ? delay_ns : 0, -1);
+    unwinder->dropped = MAX(unwinder->dropped, record->dropped);
+    threads_take(&unwinder->threads, record, size);
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    static Unwinder unwinder;
+    UnwinderStart start;
+
+    /* At shutdown every process gets SIGTERM. This one ends when its socket closes. */
+    signal(SIGTERM, SIG_IGN);
+    text_init();
+
+    /* By edge: the ring is "readable" with one record in it, but signals only when it is worth it.
+     */
+    struct ring_buffer *ring = ring_buffer__new(UNWINDER_FD_RING, on_record, &unwinder, NULL);
+    int signals = epoll_create1(0);
+    epoll_ctl(signals, EPOLL_CTL_ADD, UNWINDER_FD_RING, &(struct epoll_event){EPOLLIN | EPOLLET});
+    sandbox_enter(argc, argv, MEMORY_MIB, unwinder_syscalls, COUNT_OF(unwinder_syscalls));
+    if (!ring || recv(UNWINDER_FD_SOCKET, &start, sizeof(start), 0) != sizeof(start))
+        _exit(EXIT_FAILURE);
+
+    unwinder.outbox.socket = UNWINDER_FD_ROWS;
+    unwinder.stacks = (Stacks){
+        &unwinder.outbox, {UNWINDER_FD_MEMORY}, {UNWINDER_FD_TMP, start.own_pid}, start.profile};
+    unwinder.threads = (Threads){&unwinder.outbox, &unwinder.stacks};
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        if (start.counters >> i & 1)
+            outbox_add(&unwinder.outbox,
+                       &(Row){TABLE_COUNTERS, {i, start.available >> i & 1}, {counter_names[i]}});
+
+    while (!unwinder.ending) {
+        listen_for(&unwinder, TICK_NS, signals);
+        epoll_wait(signals, &(struct epoll_event){}, 1, 0);
+        catch_up(&unwinder);
+        ring_buffer__consume(ring);
+    }
+    builds_catch_up(&unwinder.builds, &unwinder.stacks, &unwinder.outbox);
+    threads_finish(&unwinder.threads, clock_ns(CLOCK_MONOTONIC));
+    itt_conclude(&unwinder.itt, &unwinder.stacks.space, &unwinder.outbox);
+    outbox_add(&unwinder.outbox, &(Row){TABLE_END, {unwinder.dropped}});
+    outbox_flush(&unwinder.outbox);
+
+    /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/* A HotSpot VM's memory, by the tables in which it describes its own structures to debuggers. The
+ * VM goes on running meanwhile, so whatever is read may be stale or nonsense. */
+#pragma once
+
+#include "daemon/common/binary/image.h"
+#include "daemon/common/reason.h"
+
+/* A member's offset, a variable's address, or a type's size. vm.c has HotSpot's names for them. */
+typedef enum Fact {
+    VM_RELEASE,
+    VM_MAJOR_VERSION,
+    VM_CALL_STUB_RETURN,
+    VM_HEAPS,
+    VM_LIST_LENGTH,
+    VM_LIST_ITEMS,
+    VM_HEAP_MEMORY,
+    VM_HEAP_SEGMENTS,
+    VM_HEAP_SEGMENT_SHIFT,
+    VM_SPACE_START,
+    VM_SPACE_END,
+    VM_BLOCK_SIZE,
+    VM_BLOCK_USED,
+    VM_BLOB_NAME,
+    VM_BLOB_CODE,
+    VM_BLOB_DATA,
+    VM_BLOB_FRAME_WORDS,
+    VM_BLOB_FRAME_COMPLETE,
+    VM_CODE_METHOD,
+    VM_CODE_ID,
+    VM_CODE_METADATA,
+    VM_CODE_SCOPES,
+    VM_CODE_POINTS,
+    VM_POINT_SIZE,
+    VM_POINT_OFFSET,
+    VM_POINT_SCOPE,
+    VM_METHOD_BODY,
+    VM_BODY_SIZE,
+    VM_BODY_POOL,
+    VM_BODY_FLAGS,
+    VM_BODY_CODE_BYTES,
+    VM_BODY_NAME,
+    VM_POOL_SIZE,
+    VM_POOL_CLASS,
+    VM_CLASS_NAME,
+    VM_SYMBOL_LENGTH,
+    VM_SYMBOL_TEXT,
+    VM_FACTS_NEEDED,
+
+    /* Not every version has these, or only the names of threads depend on them. */
+    VM_CODE_POINTS_END = VM_FACTS_NEEDED,
+    VM_CODE_IMMUTABLE,
+    VM_BLOB_RELOCATION_BYTES,
+    VM_POOL_SOURCE,
+    VM_CLASS_SOURCE,
+    VM_CLASS_POOL,
+    VM_CLASS_FIELDS,
+    VM_CLASS_FIELD_COUNT,
+    VM_THREAD_CLASS,
+    VM_STRING_CLASS,
+    VM_THREADS,
+    VM_THREADS_LENGTH,
+    VM_THREADS_ITEMS,
+    VM_THREAD_NEXT,
+    VM_THREAD_OBJECT,
+    VM_THREAD_STACK_TOP,
+    VM_THREAD_STACK_BYTES,
+    VM_REFERENCE_BASE,
+    VM_REFERENCE_SHIFT,
+    VM_FLAGS,
+    VM_FLAG_COUNT,
+    VM_FLAG_SIZE,
+    VM_FLAG_NAME,
+    VM_FLAG_VALUE,
+    VM_FACTS,
+} Fact;
+
+typedef struct Vm {
+    int memory;
+    uint64_t members, types; /* where its pointers to the two tables are */
+    struct {
+        uint64_t place;
+        uint8_t bytes;
+        uint8_t variant; /* which of its names it has, from 1, or 0 if it is missing */
+    } facts[VM_FACTS];
+    int version; /* Java's, such as 8 or 17, once it has started */
+} Vm;
+
+/* @library is libjvm, which is loaded @bias above its own addresses. */
+int vm_open(Vm *vm, int memory, const Image *library, uint64_t bias, Reason *why);
+
+/* Reads the tables, and sets the version if the VM has made its first code. Fails if they lack
+ * something, as they also do for a moment while the library is being loaded. */
+int vm_read_tables(Vm *vm, Reason *why);
+
+static inline bool vm_has(const Vm *vm, Fact fact) {
+    return vm->facts[fact].variant;
+}
+
+static inline uint64_t vm_place(const Vm *vm, Fact fact) {
+    return vm->facts[fact].place;
+}
+
+/* The member of the structure at @base, or with 0 the variable. It is 0 if it cannot be read. */
+uint64_t vm_get(const Vm *vm, uint64_t base, Fact fact);
+
+/* Where a member points, be it a pointer or, in another version, an offset from @origin. */
+uint64_t vm_follow(const Vm *vm, uint64_t base, Fact fact, uint64_t origin);
+
+uint64_t vm_peek(const Vm *vm, uint64_t address, size_t bytes);
+bool vm_copy(const Vm *vm, uint64_t address, void *out, size_t bytes);
+
+/* These are cut short, and empty if they cannot be read. */
+#define VM_TEXT_SIZE 240
+void vm_text(const Vm *vm, uint64_t address, char out[VM_TEXT_SIZE]);
+void vm_symbol(const Vm *vm, uint64_t symbol, char out[VM_TEXT_SIZE]);
+void vm_pool_symbol(const Vm *vm, uint64_t pool, uint64_t index, char out[VM_TEXT_SIZE]);
+
+/* A boolean -XX option. */
+bool vm_flag(const Vm *vm, const char *name, bool otherwise);
+
+/* Reads HotSpot's packed numbers one after another. What cannot be read is zeros. */
+typedef struct VmStream {
+    const Vm *vm;
+    uint64_t address; /* of what follows the buffer */
+    uint8_t buffer[64];
+    size_t left;
+} VmStream;
+
+uint8_t vm_stream_byte(VmStream *stream);
+uint32_t vm_stream_number(VmStream *stream);
+
+static inline bool vm_has_ended(const Vm *vm) {
+    return !vm_peek(vm, vm->members, 8);
+}

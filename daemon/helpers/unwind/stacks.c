@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/helpers/unwind/stacks.h"
+
+#include <inttypes.h>
+
+#include "daemon/common/binary/memory.h"
+#include "daemon/common/binary/pe-names.h"
+#include "daemon/common/clock.h"
+#include "daemon/common/names.h"
+#include "daemon/helpers/unwind/core/roles.h"
+
+#define PIPELINE_INDEX_MIN 0x28
+#define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
+
+static const char *const pipeline_names[PIPELINE_FUNCTIONS] = {
+    "vkCreateShaderModule", "vkCreateGraphicsPipelines", "vkCreateComputePipelines"};
+
+typedef struct NamedFunction {
+    const char *name, *module; /* the second is told by its address */
+    int64_t id;
+} NamedFunction;
+
+typedef struct Place {
+    int64_t function;
+    const char *file;
+    int line;
+} Place;
+
+typedef struct Node {
+    int64_t caller;
+    const Place *place;
+    int64_t id;
+} Node;
+
+static int compare_functions(const void *left, const void *right) {
+    const NamedFunction *a = left, *b = right;
+
+    return COMPARE((uintptr_t)a->module, (uintptr_t)b->module) ?: strcmp(a->name, b->name);
+}
+
+static int compare_places(const void *left, const void *right) {
+    const Place *a = left, *b = right;
+
+    return COMPARE(a->function, b->function) ?: COMPARE(a->line, b->line) ?: strcmp(a->file, b->file);
+}
+
+static int compare_nodes(const void *left, const void *right) {
+    const Node *a = left, *b = right;
+
+    return COMPARE(a->caller, b->caller) ?: COMPARE((uintptr_t)a->place, (uintptr_t)b->place);
+}
+
+/* @in_driver is the module and @extent the function's, if that may be a driver's compiler. */
+static const Place *get_place(Stacks *stacks, const Label *label, const Module *in_driver,
+                              const Extent *extent) {
+    bool has_line = label->file && label->file[0] && label->line, added;
+    NamedFunction *function =
+        intern(&stacks->functions, &(NamedFunction){label->name, label->module},
+               sizeof(NamedFunction), compare_functions, &added);
+
+    if (added) {
+        bool compiles = in_driver && role_is_compiler(&in_driver->image, label->name, extent->start,
+                                                      extent->end);
+
+        function->name = must(strdup(label->name));
+        function->id = ++stacks->function_count;
+        outbox_add(stacks->outbox,
+                   &(Row){TABLE_FUNCTIONS,
+                          {function->id},
+                          {label->name, label->module,
+                           code_role_names[compiles ? CODE_COMPILER : label->role]}});
+    }
+    return intern(
+        &stacks->places,
+        &(Place){function->id, has_line ? basename(label->file) : "", has_line ? label->line : 0},
+        sizeof(Place), compare_places, &added);
+}
+
+/* A runtime may name it later, or put other code there. */
+static void name_generated(Stacks *stacks, Spot *spot, int64_t time_ns) {
+    PerfMap *map = &stacks->perf_map;
+
+    if (time_ns - stacks->perf_map_read_ns >= PERF_MAP_PAUSE_NS) {
+        stacks->perf_map_read_ns = clock_ns(CLOCK_MONOTONIC);
+        perf_map_update(map);
+    }
+
+    const char *name = perf_map_find(map, TAKE_AS(spot->names_seen, map->count), spot->address);
+    if (name || !spot->place)
+        spot->place = get_place(
+            stacks, &(Label){name ?: "[generated code]", .role = name ? CODE_OWN : CODE_GENERATED},
+            NULL, NULL);
+}
+
+static char *find_symbol(Module *module, uint64_t address, Extent *extent) {
+    if (module->pe)
+        return windows_find_name(&module->symbols, module->pe, module->path, address, extent);
+    return module->is_elf ? symbols_find_name(&module->symbols, address, extent) : NULL;
+}
+
+/* Code without a name goes by where its function begins, so that its samples add up. */
+static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
+    Module *module = spot->module;
+    Extent extent = {spot->address, spot->address};
+    _cleanup_(freep) char *symbol = find_symbol(module, spot->address, &extent);
+    Label label = {symbol, basename(module->path), .role = module->role};
+    char unnamed[ROW_TEXT_SIZE];
+
+    if (!symbol && spot->rules &&
+        !image_function_around(&module->image, spot->address, &extent.start, &extent.end))
+        extent = (Extent){spot->address, spot->address};
+    for (int i = 0; i < PIPELINE_FUNCTIONS; i++) {
+        const Spot *known = stacks->pipeline_functions[i];
+
+        if (known && known->module == module && known->address == extent.start) {
+            label.name = pipeline_names[i];
+            label.role = CODE_COMPILER;
+        }
+    }
+
+    if (module->is_elf && (stacks->profile || label.role == CODE_OWN))
+        label.file = symbols_find_line(&module->symbols, spot->address, &label.line);
+
+    FORMAT(unnamed, "%s+0x%" PRIx64, label.module, extent.start);
+    label.name = label.name ?: unnamed;
+    return get_place(stacks, &label, label.role == CODE_DRIVER ? module : NULL, &extent);
+}
+
+static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
+    bool added;
+    Node *node =
+        intern(&stacks->nodes, &(Node){caller, place}, sizeof(Node), compare_nodes, &added);
+
+    if (added) {
+        node->id = ++stacks->node_count;
+        outbox_add(
+            stacks->outbox,
+            &(Row){TABLE_STACKS, {node->id, caller, place->function, place->line}, {place->file}});
+    }
+    return node->id;
+}
+
+void stacks_catch_up(Stacks *stacks, int64_t time_ns) {
+    jvm_catch_up(&stacks->jvm, &stacks->space, stacks->outbox, time_ns);
+}
+
+int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
+    int64_t id = 0;
+    Walk walk;
+
+    if (!stacks->space.region_count)
+        return 0;
+    stacks_catch_up(stacks, (int64_t)record->head.time);
+    walk_stack(&walk, &stacks->space, &stacks->jvm, record, size);
+    if (!walk.whole)
+        id = get_node(stacks, 0, get_place(stacks, space_gap(&stacks->space)->label, NULL, NULL));
+
+    while (walk.count--) {
+        Spot *spot = walk.spots[walk.count];
+
+        if (!spot->module && !spot->label)
+            name_generated(stacks, spot, (int64_t)record->head.time);
+        else if (!spot->place)
+            spot->place = spot->label ? get_place(stacks, spot->label, NULL, NULL)
+                                      : name_in_module(stacks, spot);
+        id = get_node(stacks, id, spot->place);
+    }
+    return id;
+}
+
+/* The loader's function of each name jumps through the table's entry for it. */
+void stacks_learn_vulkan(Stacks *stacks, uint64_t table, int64_t time_ns) {
+    const Module *loader = table && TAKE_AS(stacks->vulkan_table, table) != table
+                               ? space_find_module(&stacks->space, "libvulkan.so")
+                               : NULL;
+
+    for (int i = 0; i < PIPELINE_FUNCTIONS && loader && loader->is_elf; i++) {
+        Symbol trampoline = {pipeline_names[i]};
+        uint64_t function = 0;
+        uint32_t offset;
+        Code code;
+
+        image_find_symbols(&loader->image, &trampoline, 1);
+        if (!image_code(&loader->image, trampoline.address, &code) ||
+            !(offset = code_table_offset_from(&code, PIPELINE_INDEX_MIN)) ||
+            pread(stacks->space.memory, &function, image_word_size(&loader->image),
+                  (off_t)(table + offset)) <= 0)
+            continue;
+
+        const Spot *spot = space_find(&stacks->space, function, time_ns);
+        if (spot->module && TAKE_AS(stacks->pipeline_functions[i], spot) != spot)
+            spots_forget_places(spot->module->spots);
+    }
+}

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: MIT */
+/* The file is a JSON array that only root can read or write. Later releases must read it too. */
+#include "daemon/monitor/checkpoint.h"
+
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+
+#include "daemon/base/store.h"
+#include "daemon/common/paths.h"
+#include "daemon/monitor/monitor.h"
+
+static void find_path(const Roster *roster, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/" STATE_ROSTER, roster->monitor->services.config->state_directory);
+}
+
+static void find_boot(char boot[SD_ID128_STRING_MAX]) {
+    sd_id128_t id = {};
+
+    sd_id128_get_boot(&id);
+    sd_id128_to_string(id, boot);
+}
+
+/* From Linux 6.9 on, no two processes of one boot have the same. */
+static double inode_of(int pidfd) {
+    struct stat st;
+
+    return fstat(pidfd, &st) == 0 ? (double)st.st_ino : 0;
+}
+
+static cJSON *add_process(cJSON *entries, const Process *process, int pidfd) {
+    cJSON *entry = json_add_object(entries);
+    char boot[SD_ID128_STRING_MAX];
+
+    find_boot(boot);
+    cJSON_AddStringToObject(entry, "boot", boot);
+    cJSON_AddNumberToObject(entry, "pid", process->pid);
+    cJSON_AddNumberToObject(entry, "inode", inode_of(pidfd));
+    cJSON_AddNumberToObject(entry, "uid", process->uid);
+    cJSON_AddStringToObject(entry, "executable", process->executable);
+    return entry;
+}
+
+static void add_watch(cJSON *entries, const Watch *watch) {
+    cJSON *entry = add_process(entries, &watch->process, watch->pidfd);
+
+    cJSON_AddStringToObject(entry, "capture",
+                            watch->announced ? watch->info.id : watch->info.continues);
+    cJSON_AddNumberToObject(entry, "owner", watch->owner);
+    cJSON_AddStringToObject(entry, "via", via_name(watch->info.via));
+    cJSON_AddNumberToObject(entry, "counters", watch->counters);
+    cJSON_AddBoolToObject(entry, "force", watch->force);
+    cJSON_AddBoolToObject(entry, "authorized", watch->authorized);
+    if (watch->duration_us)
+        cJSON_AddNumberToObject(entry, "until_us",
+                                (double)watch->info.start_ns / 1000 + (double)watch->duration_us);
+}
+
+static void write_work(void *data) {
+    Roster *roster = data;
+    _cleanup_(freep) char *text = TAKE(roster->writing);
+    char path[PATH_MAX];
+
+    find_path(roster, path);
+    roster->error = store_replace_file(path, text, strlen(text), 0600);
+}
+
+static void write_next(void *data) {
+    Roster *roster = data;
+    const Services *services = &roster->monitor->services;
+    Reason why;
+
+    if (roster->job.running)
+        return;
+    if (roster->error < 0) {
+        reason_set_errno(&why, REASON_DIRECTORY_UNUSABLE, TAKE_AS(roster->error, 0),
+                         "the next gfxmond will not know what this one is recording");
+        log_add(services->log, &(LogSubject){0}, &why);
+    }
+    roster->writing = TAKE(roster->next);
+    if (roster->writing)
+        job_start(&roster->job, services->jobs, write_work, write_next, roster);
+}
+
+void roster_update(Roster *roster) {
+    _cleanup_(cJSON_Deletep) cJSON *entries = roster->open ? cJSON_CreateArray() : NULL;
+    const Target *target;
+    const Watch *watch;
+
+    if (!entries)
+        return;
+    TAILQ_FOREACH (watch, &roster->monitor->watches, link)
+        if (!watch->end.code && (watch->announced || watch->info.continues[0]))
+            add_watch(entries, watch);
+    TAILQ_FOREACH (target, &roster->monitor->targets, link) {
+        ReasonCode idle = target_idle_code(target);
+
+        if (idle == REASON_DETACHED || idle == REASON_TIME_UP)
+            cJSON_AddStringToObject(add_process(entries, &target->process, target->pidfd), "left",
+                                    reason_info(idle)->name);
+    }
+    free(roster->next);
+    roster->next = cJSON_PrintUnformatted(entries);
+    write_next(roster);
+}
+
+void roster_close(Roster *roster) {
+    roster_update(roster);
+    roster->open = false;
+}
+
+void roster_finish(Roster *roster) {
+    cJSON_Delete(roster->earlier);
+}
+
+/* Before Linux 6.9, another run of the same program by the same user that has got the same pid
+ * passes for it. Start times would tell, but reading one can hang. */
+static bool is_of_process(const cJSON *entry, const Process *process) {
+    char boot[SD_ID128_STRING_MAX];
+
+    if (json_number(entry, "pid") != process->pid)
+        return false;
+
+    _cleanup_(closep) int pidfd = pidfd_open(process->pid, 0);
+    find_boot(boot);
+    return json_is(entry, "boot", boot) && json_number(entry, "inode") == inode_of(pidfd) &&
+           json_number(entry, "uid") == process->uid &&
+           json_is(entry, "executable", process->executable);
+}
+
+static cJSON *take_entry(Roster *roster, const Process *process, const char *key, uid_t owner) {
+    FOREACH_JSON (entry, roster->earlier)
+        if (cJSON_HasObjectItem(entry, key) && json_number(entry, "owner") == owner &&
+            is_of_process(entry, process))
+            return cJSON_DetachItemViaPointer(roster->earlier, entry);
+    return NULL;
+}
+
+void roster_take_capture(Roster *roster, const Process *process, uid_t owner,
+                         char id[CAPTURE_ID_SIZE]) {
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(roster, process, "capture", owner);
+
+    snprintf(id, CAPTURE_ID_SIZE, "%s", json_string(entry, "capture"));
+}
+
+ReasonCode roster_take_end(Roster *roster, const Process *process) {
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(roster, process, "left", 0);
+
+    return reason_from_name(json_string(entry, "left"));
+}
+
+static double time_left_us(const cJSON *entry) {
+    return json_number(entry, "until_us") - (double)clock_ns(CLOCK_MONOTONIC) / 1000;
+}
+
+/* A run goes on as an attach, because its command is no client of this daemon. */
+static void attach_again(Monitor *monitor, const cJSON *entry) {
+    double until_us = json_number(entry, "until_us");
+    double left_us = time_left_us(entry);
+    const WatchRequest request = {
+        VIA_ATTACH,
+        (uid_t)json_number(entry, "owner"),
+        .duration_us = until_us && left_us >= 1 ? (uint64_t)left_us : 0,
+        .found_running = true,
+        .force = cJSON_IsTrue(cJSON_GetObjectItem(entry, "force")),
+        .authorized = cJSON_IsTrue(cJSON_GetObjectItem(entry, "authorized")),
+        .counters = (unsigned)json_number(entry, "counters"),
+    };
+    Process process;
+    Watch *watch;
+    Reason why;
+
+    if ((!until_us || request.duration_us) &&
+        process_read((pid_t)json_number(entry, "pid"), &process, NULL, &why) >= 0 &&
+        is_of_process(entry, &process) &&
+        monitor_attach(monitor, process.pid, &request, &watch, &why) >= 0)
+        watch->holders--;
+}
+
+void roster_open(Roster *roster, Monitor *monitor) {
+    _cleanup_(freep) char *text = NULL;
+    char path[PATH_MAX];
+
+    roster->monitor = monitor;
+    if (monitor->services.config->private)
+        return;
+
+    find_path(roster, path);
+    _cleanup_(fclosep) FILE *file = fopen(path, "re");
+    if (file && getline(&text, &(size_t){0}, file) > 0)
+        roster->earlier = cJSON_Parse(text);
+
+    FOREACH_JSON (entry, roster->earlier)
+        if (json_number(entry, "until_us") && time_left_us(entry) < 1) {
+            cJSON_AddStringToObject(entry, "left", reason_info(REASON_TIME_UP)->name);
+            cJSON_DeleteItemFromObject(entry, "owner");
+            cJSON_DeleteItemFromObject(entry, "capture");
+        }
+
+    /* Attaching takes entries out. */
+    _cleanup_(cJSON_Deletep) cJSON *entries = cJSON_Duplicate(roster->earlier, true);
+    FOREACH_JSON (entry, entries)
+        if (json_is(entry, "via", via_name(VIA_ATTACH)) || json_is(entry, "via", via_name(VIA_RUN)))
+            attach_again(monitor, entry);
+    roster->open = true;
+}

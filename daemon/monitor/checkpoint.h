@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The captures that are being recorded, and the processes that are left alone since a detach. They
+ * are kept on disk, so that the next daemon goes on with them. */
+#pragma once
+
+#include "daemon/monitor/watch.h"
+
+typedef struct Monitor Monitor;
+
+typedef struct Roster {
+    Monitor *monitor;
+    cJSON *earlier; /* what the last daemon left, and has not been picked up */
+    bool open;      /* from when this daemon is the only one until it is told to stop */
+
+    char *next, *writing;
+    int error;
+    Job job;
+} Roster;
+
+/* Reads the last daemon's, and attaches again where someone had attached. */
+void roster_open(Roster *roster, Monitor *monitor);
+
+/* After a capture has begun or ended. */
+void roster_update(Roster *roster);
+
+/* Leaves it as it is now for the next daemon. */
+void roster_close(Roster *roster);
+
+/* Only when no job runs. */
+void roster_finish(Roster *roster);
+
+/* Gives, once, the id of the capture that the last daemon was recording of @process for @owner. */
+void roster_take_capture(Roster *roster, const Process *process, uid_t owner,
+                         char id[CAPTURE_ID_SIZE]);
+
+/* Gives, once, why the last daemon left @process alone, or REASON_NONE. */
+ReasonCode roster_take_end(Roster *roster, const Process *process);

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/monitor/hotplug.h"
+
+#include <bpf/libbpf.h>
+
+/* There is a timer only while a CPU is not covered. */
+#define RETRY_US US_PER_S
+
+struct Hotplug {
+    const Services *services;
+    Detector *detector;
+    struct ring_buffer *changes;
+    sd_event_source *source, *retry_timer;
+    unsigned failures; /* in a row */
+};
+
+/* All of a CPU's events die together, so those of the detector's feed tell of the others too. */
+static int cover_cpus(sd_event_source *timer, uint64_t now, void *data) {
+    Hotplug *hotplug = data;
+    const Services *services = hotplug->services;
+    Feed *feed = detector_feed(hotplug->detector);
+    Reason why;
+
+    hotplug->retry_timer = sd_event_source_disable_unref(hotplug->retry_timer);
+    unsigned failures = TAKE_AS(hotplug->failures, 0);
+    if (feed_check_cpus(feed, &why) >= 0)
+        return 0;
+
+    int r = feed_reopen(feed);
+    if (r >= 0) {
+        sentry_reopen_events(services->sentry);
+        return 0;
+    }
+
+    /* A CPU that is on its way down is still listed as online, so one failure is no fault. */
+    hotplug->failures = failures + 1;
+    if (hotplug->failures == 2)
+        log_add(services->log, &(LogSubject){services->config->private_uid}, &why);
+    event_timer_set(services->event, &hotplug->retry_timer, RETRY_US, cover_cpus, hotplug);
+    return 0;
+}
+
+static int on_record(void *data, void *record, size_t size) {
+    return 0;
+}
+
+static int on_change(sd_event_source *source, int fd, uint32_t events, void *data) {
+    Hotplug *hotplug = data;
+
+    ring_buffer__consume(hotplug->changes);
+    hotplug->failures = 0;
+    return cover_cpus(NULL, 0, hotplug);
+}
+
+int hotplug_check(const Hotplug *hotplug, Reason *why) {
+    int error = sentry_reopen_error(hotplug->services->sentry);
+
+    if (feed_check_cpus(detector_feed(hotplug->detector), why) < 0)
+        return -ECANCELED;
+    return error ? reason_set_errno(why, REASON_CPU_NOT_COVERED, error,
+                                    "the events that take samples cannot be opened again")
+                 : 0;
+}
+
+int hotplug_new(Hotplug **out, const Services *services, Detector *detector, Reason *why) {
+    Hotplug *hotplug = *out = malloc(sizeof(*hotplug));
+    int ring = kernel_cpu_changes(services->kernel);
+
+    if (!hotplug)
+        return reason_out_of_memory(why);
+    *hotplug = (Hotplug){services, detector, ring_buffer__new(ring, on_record, NULL, NULL)};
+    if (!hotplug->changes ||
+        sd_event_add_io(services->event, &hotplug->source, ring, EPOLLIN, on_change, hotplug) < 0)
+        return reason_out_of_memory(why);
+
+    /* The feed is older than the BPF program that tells of changes. */
+    return cover_cpus(NULL, 0, hotplug);
+}
+
+void hotplug_free(Hotplug *hotplug) {
+    if (!hotplug)
+        return;
+    sd_event_source_disable_unref(hotplug->retry_timer);
+    sd_event_source_disable_unref(hotplug->source);
+    ring_buffer__free(hotplug->changes);
+    free(hotplug);
+}

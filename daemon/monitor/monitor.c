@@ -1,0 +1,420 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/monitor/monitor.h"
+
+#include <string.h>
+
+#include "daemon/base/rights.h"
+#include "daemon/detect/traits.h"
+
+Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
+    Target *target;
+
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        if (target->process.pid == pid)
+            break;
+    return target;
+}
+
+/* The process lives on as another program or another user's, and is judged afresh. */
+static void target_renew(Target *target, ReasonCode code) {
+    detector_scan(target->monitor->detector, target->process.pid);
+    target_remove(target, code);
+}
+
+/* The innermost run that @process belongs to. */
+static const Run *find_run(const Monitor *monitor, const Process *process) {
+    pid_t pid = TAILQ_EMPTY(&monitor->runs) ? 0 : process->pid;
+    const Run *run;
+
+    for (int depth = 0; pid && depth < PROCESS_ANCESTORS_MAX; depth++, pid = process_parent(pid))
+        TAILQ_FOREACH (run, &monitor->runs, link)
+            if (run->pid == pid && (run->uid == 0 || run->uid == process->owner))
+                return run;
+    return NULL;
+}
+
+static bool in_tree(const Monitor *monitor, pid_t pid) {
+    return lineage_descends_from(detector_lineage(monitor->detector), pid,
+                                 monitor->services.config->only_tree);
+}
+
+static bool may_leave_alone(const Monitor *monitor, const Process *process) {
+    const Target *target = monitor_find_target(monitor, process->pid);
+
+    return policy_may_leave_alone(&monitor->policy, process,
+                                  target && !target->naming ? &target->identity : NULL);
+}
+
+void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
+                      const Reason *why) {
+    bool is_private = request->via == VIA_AUTO && may_leave_alone(monitor, process);
+
+    metrics_count_failure(monitor->services.metrics, request->owner, why->code);
+    log_add(monitor->services.log,
+            &(LogSubject){request->owner, request->via, process->pid, process->executable,
+                          request->run, is_private},
+            why);
+}
+
+static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_running) {
+    const Config *config = monitor->services.config;
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    Target *target;
+    Reason why;
+
+    /* Most Java programs never draw, and neither do most that run under Valgrind or QEMU. */
+    bool only_in_run = !(apis & ~(1U << API_JVM | SIGN_TRANSLATOR));
+
+    if (monitor->stopping || (only_in_run && TAILQ_EMPTY(&monitor->runs)) || !in_tree(monitor, pid))
+        return;
+
+    /* One that has ended already has left nothing to name it or its user by. */
+    if (sighting_take(&sighting, pid, &why) < 0) {
+        if (why.code != REASON_OUT_OF_RESOURCES)
+            reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
+        if (!only_in_run)
+            monitor_log_skip(monitor, &(Process){.pid = pid},
+                             &(WatchRequest){VIA_AUTO, config->private_uid}, &why);
+        return;
+    }
+
+    const Run *run = find_run(monitor, &sighting.process);
+    WatchRequest request =
+        run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
+                             .counters = run->counters}
+            : (WatchRequest){VIA_AUTO, sighting.process.owner, .found_running = found_running};
+    if ((config->private || only_in_run) && !run)
+        return;
+
+    if (target_new(&target, monitor, &sighting, run ? run->pid : 0, &why) < 0) {
+        monitor_log_skip(monitor, &sighting.process, &request, &why);
+        return;
+    }
+    target->apis = apis;
+    target_consider(target, &request);
+}
+
+/* The target for @pid, unless that was an earlier process whose end is yet to be handled. */
+static Target *find_living_target(Monitor *monitor, pid_t pid) {
+    Target *target = monitor_find_target(monitor, pid);
+
+    if (!target || !process_has_exited(target->pidfd))
+        return target;
+    target_remove(target, REASON_PROGRAM_ENDED);
+    return NULL;
+}
+
+static void on_mapped(void *data, pid_t pid, unsigned apis) {
+    Target *target = find_living_target(data, pid);
+
+    if (!target) {
+        if (apis)
+            discover(data, pid, apis, false);
+        return;
+    }
+    target->apis |= apis;
+    if (target_active_watch(target) && apis)
+        watch_note_driver(target->watch, apis);
+    if (target_active_watch(target))
+        watch_note_mapping(target->watch);
+}
+
+static void on_code(void *data, pid_t pid, const CodeChange *change) {
+    const Target *target = monitor_find_target(data, pid);
+
+    if (target && target_active_watch(target))
+        sampling_note_code(&target->watch->sampling, change);
+
+    /* That is how Wine loads most DLLs. */
+    if (target && !change->is_file && identity_is_wine(basename(target->process.executable)))
+        on_mapped(data, pid, 0);
+}
+
+static void on_found(void *data, pid_t pid, unsigned apis) {
+    if (!find_living_target(data, pid)) {
+        discover(data, pid, apis, true);
+        return;
+    }
+
+    /* The records of its latest mappings may have been lost. */
+    on_mapped(data, pid, apis);
+    on_code(data, pid, &(CodeChange){.is_file = true});
+}
+
+static void on_executed(void *data, pid_t pid, int64_t time_ns) {
+    Target *target = monitor_find_target(data, pid);
+
+    if (target && time_ns > target->seen_ns)
+        target_renew(target, REASON_PROGRAM_REPLACED);
+}
+
+static bool has_driver(void *data, pid_t pid) {
+    return monitor_find_target(data, pid);
+}
+
+static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
+    Target *target = monitor_find_target(data, pid);
+
+    if (target && target->watch)
+        watch_note_thread_ended(target->watch, thread);
+}
+
+static const DetectorHandlers detector_handlers = {on_mapped,   on_code,         on_found,
+                                                   on_executed, on_thread_ended, has_driver};
+
+int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
+                         Reason *why) {
+    monitor_catch_up(monitor);
+    monitor_tidy(monitor);
+
+    int r = sighting_take(sighting, pid, why);
+    if (r >= 0)
+        r = process_check_access(&sighting->process, caller, why);
+    if (r >= 0 && !monitor_find_target(monitor, pid) && !in_tree(monitor, pid))
+        r = reason_set(why, REASON_OUTSIDE_TREE, "%d does not descend from %d", pid,
+                       monitor->services.config->only_tree);
+    return r;
+}
+
+static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *request, Watch **watch,
+                  Reason *why) {
+    const Process *process = &sighting->process;
+    Target *target = monitor_find_target(monitor, process->pid);
+
+    if (monitor->stopping)
+        return reason_set_plain(why, REASON_DAEMON_STOPPED);
+    if (target && (target->process.uid != process->uid || target->process.euid != process->euid))
+        target_remove(TAKE(target), REASON_USER_CHANGED);
+    if (target && target_active_watch(target) && target->watch->info.via != VIA_AUTO)
+        return reason_set(why, REASON_ALREADY_ATTACHED, "%d", process->pid);
+
+    if (target)
+        target->process = *process;
+    int r = target ? 0 : target_new(&target, monitor, sighting, 0, why);
+    if (r >= 0)
+        r = target_watch(target, request, why);
+    if (r < 0)
+        return r;
+
+    *watch = target->watch;
+    target->watch->holders++;
+    return 0;
+}
+
+static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process *process,
+                       bool is_private, const Reason *why) {
+    const char *executable = caller == 0 || process->owner == caller ? process->executable : NULL;
+
+    log_add(monitor->services.log,
+            &(LogSubject){caller, VIA_ATTACH, pid, executable, .is_private = is_private}, why);
+    return -ECANCELED;
+}
+
+void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *process,
+                           const Reason *why) {
+    metrics_count_failure(monitor->services.metrics, caller, why->code);
+    log_refusal(monitor, caller, process->pid, process, false, why);
+}
+
+int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
+                   Reason *why) {
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+
+    if (monitor_check_choice(monitor, watch_request_rights(request), pid, &sighting, why) < 0 ||
+        attach(monitor, &sighting, request, watch, why) < 0) {
+        sighting.process.pid = pid;
+        monitor_refuse_attach(monitor, request->owner, &sighting.process, why);
+        return -ECANCELED;
+    }
+    return 0;
+}
+
+int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why) {
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    int r = monitor_check_choice(monitor, caller, pid, &sighting, why);
+    Target *target = monitor_find_target(monitor, pid);
+
+    *watch = target ? target_active_watch(target) : NULL;
+    if (!*watch || (caller != 0 && (*watch)->owner != caller)) {
+        *watch = NULL;
+        if (r >= 0)
+            reason_set(why, REASON_NOT_ATTACHED, "%d", pid);
+        return log_refusal(monitor, caller, pid, &sighting.process,
+                           may_leave_alone(monitor, &sighting.process), why);
+    }
+
+    (*watch)->holders++;
+    target_end_previous(target, REASON_DETACHED);
+    watch_end(*watch, REASON_DETACHED);
+    roster_update(&monitor->roster);
+    return 0;
+}
+
+int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reason *why) {
+    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    _cleanup_(freep) Run *run = calloc(1, sizeof(*run));
+
+    if (monitor_check_choice(monitor, caller, pid, &sighting, why) < 0) {
+        monitor_log_skip(monitor, &(Process){.pid = pid}, &(WatchRequest){VIA_RUN, caller}, why);
+        return -ECANCELED;
+    }
+    if (!run || capture_id_generate(run->id) < 0)
+        return reason_out_of_memory(why);
+
+    run->uid = caller;
+    run->pid = pid;
+    detector_follow(monitor->detector, pid);
+    TAILQ_INSERT_HEAD(&monitor->runs, run, link);
+    *out = TAKE(run);
+    return 0;
+}
+
+bool monitor_run_is_complete(const Monitor *monitor, const char *id) {
+    const Watch *watch;
+
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (strcmp(watch->info.run, id) == 0 && !watch->concluded)
+            return false;
+    return log_is_written(monitor->services.log);
+}
+
+void monitor_end_run(Monitor *monitor, Run *run) {
+    Watch *watch;
+
+    monitor_catch_up(monitor);
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (strcmp(watch->info.run, run->id) == 0)
+            watch_end(watch, REASON_RUN_ENDED);
+    TAILQ_REMOVE(&monitor->runs, run, link);
+    free(run);
+}
+
+void monitor_apply_policy(Monitor *monitor) {
+    Target *target;
+
+    monitor_catch_up(monitor);
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        target_reconsider(target);
+}
+
+void monitor_catch_up(Monitor *monitor) {
+    detector_catch_up(monitor->detector);
+    kernel_catch_up(monitor->services.kernel);
+    TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
+        if (process_has_exited(target->pidfd))
+            target_remove(target, REASON_PROGRAM_ENDED);
+}
+
+void monitor_sync(Monitor *monitor, uid_t uid) {
+    Watch *watch;
+
+    monitor_catch_up(monitor);
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (uid == EVERY_USER || watch->owner == uid)
+            watch_sync(watch);
+    log_flush(monitor->services.log, uid);
+}
+
+bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
+    const Target *target;
+    const Watch *watch;
+
+    if (uid == EVERY_USER && detector_is_scanning(monitor->detector))
+        return false;
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        if ((uid == EVERY_USER || target->process.owner == uid) && target->naming)
+            return false;
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if ((uid == EVERY_USER || watch->owner == uid) && !watch_is_settled(watch))
+            return false;
+    return log_is_written(monitor->services.log) &&
+           preferences_are_saved(monitor->policy.preferences, uid);
+}
+
+void monitor_tidy(Monitor *monitor) {
+    TAILQ_FOREACH_SAFE (target, &monitor->targets, link) {
+        ReasonCode end = target->watch ? target->watch->end.code : REASON_NONE;
+
+        /* A watch finds these out for itself, from the kernel side. */
+        if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
+            target_renew(target, end);
+        else if (target->watch && target->previous)
+            target_settle_takeover(target);
+    }
+
+    TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
+        if (watch->holders == 0 && watch_is_over(watch)) {
+            TAILQ_REMOVE(&monitor->watches, watch, link);
+            watch_free(watch);
+        }
+}
+
+void monitor_stop(Monitor *monitor) {
+    monitor->stopping = true;
+    roster_close(&monitor->roster);
+    if (monitor->services.metrics)
+        metrics_stop(monitor->services.metrics);
+    TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
+        target_remove(target, REASON_DAEMON_STOPPED);
+    TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
+        watch_end(watch, REASON_DAEMON_STOPPED);
+}
+
+bool monitor_is_idle(const Monitor *monitor) {
+    const Watch *watch;
+
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        if (!watch_is_over(watch))
+            return false;
+    return !monitor->services.jobs || jobs_idle(monitor->services.jobs);
+}
+
+int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason *why) {
+    Services *services = &monitor->services;
+
+    *monitor = (Monitor){.services = {.config = config, .event = event}, .policy = {config}};
+    TAILQ_INIT(&monitor->targets);
+    TAILQ_INIT(&monitor->watches);
+    TAILQ_INIT(&monitor->runs);
+    machine_describe(&services->machine, "");
+
+    if (jobs_new(&services->jobs, event) < 0 ||
+        !(services->log = log_new(event, services->jobs, config, &services->machine)) ||
+        !(monitor->policy.preferences = preferences_load(services)) ||
+        !(services->census = census_new(config)) || !(services->ledger = ledger_new()) ||
+        !(services->metrics = metrics_new(services)))
+        return reason_out_of_memory(why);
+
+    if (rights_check(why) < 0)
+        return -ECANCELED;
+
+    /* The first scan runs while the probes are loaded, whose failure is the one to tell. */
+    int r = detector_new(&monitor->detector, event, services->jobs, services->census,
+                         config->only_tree, &detector_handlers, monitor, why);
+    if (r >= 0 && !config->private)
+        detector_scan(monitor->detector, 0);
+
+    Reason kernel_why;
+    if (kernel_new(&services->kernel, event, &kernel_why) < 0) {
+        *why = kernel_why;
+        return -ECANCELED;
+    }
+    if (r >= 0 && !(services->sentry = sentry_new(kernel_stall_programs(services->kernel))))
+        r = reason_out_of_memory(why);
+    return r < 0 ? r : hotplug_new(&monitor->hotplug, services, monitor->detector, why);
+}
+
+void monitor_finish(Monitor *monitor) {
+    monitor_tidy(monitor);
+    roster_finish(&monitor->roster);
+    metrics_free(monitor->services.metrics);
+    hotplug_free(monitor->hotplug);
+    detector_free(monitor->detector);
+    sentry_free(monitor->services.sentry);
+    kernel_free(monitor->services.kernel);
+    census_free(monitor->services.census);
+    ledger_free(monitor->services.ledger);
+    preferences_free(monitor->policy.preferences);
+    log_free(monitor->services.log);
+    jobs_free(monitor->services.jobs);
+}

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/monitor/recording.h"
+
+#include <fcntl.h>
+#include <linux/sockios.h>
+#include <math.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "daemon/base/store.h"
+#include "daemon/common/capture/outbox.h"
+#include "daemon/common/paths.h"
+#include "daemon/common/text.h"
+#include "daemon/protocol/gpu.h"
+
+/* Counts above this would not survive as JSON numbers, and are lies anyway. */
+#define COUNT_MAX (UINT64_C(1) << 53)
+
+/* Far less than fills the socket, which would end the recording. */
+#define MOMENT_BYTES_UNREAD_MAX 65536
+
+/* Ends the talk. A recorder that still lives takes that as the daemon's end, and finishes. */
+static void hang_up(Recording *recording) {
+    recording->source = sd_event_source_disable_unref(recording->source);
+    closep(&recording->socket);
+
+    if (recording->status.state < RECORDER_FINISHED) {
+        recording->status.state = RECORDER_FAILED;
+        reason_set_plain(&recording->status.failure, REASON_RECORDER_DIED);
+    }
+}
+
+/* The socket fills only if the recorder has stopped reading for hundreds of commands. */
+static void send_command(Recording *recording, RecorderCommand command) {
+    if (recording->socket < 0 || recording->finishing)
+        return;
+
+    command.sync = recording->sync_sent;
+    command.late = recording->late;
+    if (send(recording->socket, &command, sizeof(command), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 &&
+        errno == EAGAIN)
+        shutdown(recording->socket, SHUT_WR);
+}
+
+/* One at a time, however often clients ask. */
+static void send_sync(Recording *recording) {
+    if (recording->sync_wanted != recording->sync_sent &&
+        recording->status.sync == recording->sync_sent) {
+        recording->sync_sent = recording->sync_wanted;
+        send_command(recording, (RecorderCommand){});
+    }
+}
+
+static float plausible(float figure) {
+    return isfinite(figure) && figure > 0 ? figure : 0;
+}
+
+/* The metrics take these for counters, which never go down. */
+static bool has_grown(uint64_t before, uint64_t count) {
+    return before <= count && count <= COUNT_MAX;
+}
+
+static bool accept_counts(const RecorderStatus *before, const RecorderStatus *status) {
+    uint64_t timed = 0;
+
+    for (size_t i = 0; i < FRAME_BUCKETS; i++) {
+        if (!has_grown(before->times.buckets[i], status->times.buckets[i]))
+            return false;
+        timed += status->times.buckets[i];
+    }
+    return has_grown(before->frames, status->frames) && timed <= status->frames &&
+           before->times.total_ns <= status->times.total_ns && status->launches <= COUNT_MAX &&
+           has_grown(before->lost, status->lost);
+}
+
+/* The recorder runs as a user, so its status is that user's word. */
+static bool accept_status(Recording *recording, RecorderStatus *status) {
+    if (status->state < RECORDER_RECORDING || status->state > RECORDER_FAILED ||
+        !reason_accept(&status->failure) ||
+        (status->state == RECORDER_FAILED) != (status->failure.code != REASON_NONE) ||
+        !accept_counts(&recording->status, status))
+        return false;
+    FOREACH_ARRAY (note, status->notes, CAPTURE_NOTES_MAX)
+        if (!reason_accept(note))
+            return false;
+
+    status->pace.fps = plausible(status->pace.fps);
+    FOREACH_ARRAY (worst, status->pace.worst_ms, PACE_STEPS)
+        *worst = plausible(*worst);
+    recording->status = *status;
+    recording->heard_ns = clock_ns(CLOCK_MONOTONIC);
+    return true;
+}
+
+static int on_status(sd_event_source *source, int fd, uint32_t events, void *data) {
+    Recording *recording = data;
+    RecorderStatus status;
+    ssize_t size = recv(fd, &status, sizeof(status), MSG_DONTWAIT | MSG_TRUNC);
+
+    /* A recorder that leaves commands unread causes one ECONNRESET, ahead of its last status. */
+    if (size < 0 && (errno == EAGAIN || errno == ECONNRESET))
+        return 0;
+
+    if (size == sizeof(status) && accept_status(recording, &status) &&
+        status.state == RECORDER_RECORDING)
+        send_sync(recording);
+    else
+        hang_up(recording);
+    recording->changed(recording->data);
+    return 0;
+}
+
+/* Gives gfxmon-gpu's end of a socket to the recorder; or -1, and the recorder keeps /dev/null. */
+static int connect_gpu(Recording *recording) {
+    int *recorders = &recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], pair[2];
+
+    if ((access(DRM_DEVICES, F_OK) < 0 && access(NVIDIA_CONTROL, F_OK) < 0) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return -1;
+    closep(recorders);
+    *recorders = pair[0];
+    return pair[1];
+}
+
+/* A capture does without it, and says why. */
+static void spawn_gpu(Recording *recording, int socket) {
+    int fds[] = {socket, recording->fds[RECORDER_FD_STAT - HELPER_FD_FIRST]};
+    Outbox outbox = {socket};
+    Reason why;
+
+    if (helper_spawn(GPU_PROGRAM, recording->plan.gpu_uid, recording->plan.gpu_gid, fds,
+                     COUNT_OF(fds), &recording->gpu_pid, &why) < 0) {
+        outbox_add_note(&outbox, &why);
+        outbox_flush(&outbox);
+        return;
+    }
+    send(recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], &(GpuStart){recording->plan.profile},
+         sizeof(GpuStart), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void spawn_work(void *data) {
+    Recording *recording = data;
+    _cleanup_(closep) int gpu = connect_gpu(recording);
+
+    if (store_prepare_captures(recording->services->config, recording->plan.uid,
+                               &recording->spawn_failure) >= 0 &&
+        helper_spawn(RECORDER_PROGRAM, recording->plan.uid, recording->plan.gid, recording->fds,
+                     COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure) >= 0 &&
+        gpu >= 0)
+        spawn_gpu(recording, gpu);
+}
+
+static void close_handed_over(Recording *recording) {
+    closep(&recording->fds[RECORDER_FD_SOCKET - HELPER_FD_FIRST]);
+    closep(&recording->fds[RECORDER_FD_ROWS - HELPER_FD_FIRST]);
+    closep(&recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST]);
+}
+
+static void fail(Recording *recording) {
+    recording->status = (RecorderStatus){RECORDER_FAILED, .failure = recording->spawn_failure};
+    close_handed_over(recording);
+    hang_up(recording);
+}
+
+static void spawn_done(void *data) {
+    Recording *recording = data;
+
+    close_handed_over(recording);
+    if (recording->spawn_failure.code)
+        fail(recording);
+    else
+        helper_reap(recording->services->event, recording->pid);
+    if (recording->gpu_pid)
+        helper_reap(recording->services->event, recording->gpu_pid);
+    recording->changed(recording->data);
+}
+
+static int connect_socket(Recording *recording, const CaptureInfo *info) {
+    const Config *config = recording->services->config;
+    RecorderStart start = {*info,
+                           .directory_bytes_max = config->capture_bytes_per_user,
+                           .capture_bytes_max = config->capture_bytes,
+                           .age_max_s = config->capture_age_s,
+                           .follows_failure = recording->plan.follows_failure,
+                           .lost_before = recording->plan.lost_before};
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return -errno;
+    recording->socket = pair[0];
+    recording->fds[0] = pair[1];
+
+    path_of_user_state(start.directory, config->state_directory, STATE_CAPTURES,
+                       recording->plan.uid);
+    if (send(recording->socket, &start, sizeof(start), MSG_DONTWAIT) < 0)
+        return -errno;
+    return sd_event_add_io(recording->services->event, &recording->source, recording->socket,
+                           EPOLLIN, on_status, recording);
+}
+
+static int open_nothing(void) {
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
+                     const RecordingPlan *plan, JobFunction *changed, void *data) {
+    *recording = (Recording){
+        .started = true,
+        .services = services,
+        .plan = *plan,
+        .changed = changed,
+        .data = data,
+        .socket = -1,
+        .fds = {-1, plan->ring, plan->stat, plan->rows < 0 ? open_nothing() : plan->rows,
+                open_nothing()},
+    };
+
+    int r = connect_socket(recording, info);
+    if (r < 0) {
+        reason_set_errno(&recording->spawn_failure, REASON_HELPER_FAILED, r,
+                         "starting " RECORDER_PROGRAM);
+        fail(recording);
+        return;
+    }
+    job_start(&recording->spawn, services->jobs, spawn_work, spawn_done, recording);
+}
+
+void recording_sync(Recording *recording) {
+    recording->sync_wanted++;
+    send_sync(recording);
+}
+
+void recording_mark_late(Recording *recording) {
+    if (!TAKE_AS(recording->late, true))
+        send_command(recording, (RecorderCommand){});
+}
+
+void recording_add_note(Recording *recording, const Reason *why) {
+    send_command(recording, (RecorderCommand){.note = *why});
+}
+
+bool recording_add_moment(Recording *recording, int64_t time_ns, const char *text) {
+    RecorderCommand command = {.moment_ns = time_ns};
+    int unread;
+
+    if (recording->socket < 0 || recording->finishing ||
+        recording->moments == CAPTURE_MOMENTS_MAX ||
+        ioctl(recording->socket, SIOCOUTQ, &unread) < 0 || unread > MOMENT_BYTES_UNREAD_MAX)
+        return false;
+    text_escape(command.moment, sizeof(command.moment), text);
+    send_command(recording, command);
+    recording->moments++;
+    return true;
+}
+
+void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns) {
+    send_command(recording,
+                 (RecorderCommand){.unwatched_from_ns = from_ns, .unwatched_to_ns = to_ns});
+}
+
+void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot) {
+    send_command(recording, (RecorderCommand){.end = end,
+                                              .lost = slot->lost,
+                                              .exit_ns = (int64_t)slot->exited_at,
+                                              .exit_code = (int)slot->exit_code});
+    recording->finishing = true;
+}
+
+bool recording_is_settled(const Recording *recording) {
+    return recording_is_over(recording) ||
+           (!recording->finishing && recording->status.state == RECORDER_RECORDING &&
+            recording->status.sync == recording->sync_wanted);
+}
+
+bool recording_is_over(const Recording *recording) {
+    return recording->socket < 0 && !recording->spawn.running;
+}

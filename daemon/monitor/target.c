@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/monitor/target.h"
+
+#include <string.h>
+#include <sys/pidfd.h>
+
+#include "daemon/detect/naming.h"
+#include "daemon/monitor/monitor.h"
+
+/* It may outlast its target. */
+struct Naming {
+    Job job;
+    Target *target;
+    Process process;
+    Identity identity;
+    pid_t launchers[LAUNCHERS_MAX];
+};
+
+void sighting_clear(Sighting *sighting) {
+    closep(&sighting->pidfd);
+}
+
+int sighting_take(Sighting *sighting, pid_t pid, Reason *why) {
+    sighting->time_ns = clock_ns(CLOCK_MONOTONIC);
+    sighting->pidfd = pidfd_open(pid, 0);
+
+    int error = errno;
+    int r = process_read(pid, &sighting->process, NULL, why);
+    if (r >= 0 && sighting->pidfd < 0)
+        return reason_set_errno(why, REASON_NO_SUCH_PROCESS, error, "%d", pid);
+    return r;
+}
+
+Watch *target_active_watch(const Target *target) {
+    return target->watch && !target->watch->end.code ? target->watch : NULL;
+}
+
+ReasonCode target_idle_code(const Target *target) {
+    return target->watch ? target->watch->end.code : target->skipped.code;
+}
+
+void target_explain(const Target *target, uid_t caller, Reason *why) {
+    const Watch *watch = target->watch;
+
+    if (!watch && target->skipped.code)
+        *why = target->skipped;
+    else if (!watch)
+        reason_set_plain(why, REASON_NOT_ATTACHED);
+    else if (caller != 0 && watch->owner != caller)
+        reason_set_plain(why, REASON_TAKEN_OVER);
+    else
+        *why = watch->end;
+}
+
+static void target_set_watch(Target *target, Watch *watch) {
+    if (target->watch)
+        target->watch->holders--;
+    target->watch = watch;
+    if (watch)
+        watch->holders++;
+}
+
+void target_end_previous(Target *target, ReasonCode code) {
+    if (target->previous) {
+        watch_end(target->previous, code);
+        TAKE(target->previous)->holders--;
+    }
+}
+
+void target_settle_takeover(Target *target) {
+    const Watch *watch = target->watch;
+    bool has_failed = watch->recording.status.state == RECORDER_FAILED;
+
+    if (watch->attached && (watch->announced || (watch->end.code && !has_failed))) {
+        target_end_previous(target, REASON_TAKEN_OVER);
+    } else if (watch->end.code) {
+        target->watch->holders--;
+        target->watch = TAKE(target->previous);
+        watch_resume(target->watch);
+    }
+}
+
+/* Nothing tells beforehand that a program will copy its code, so only its next run can be spared.
+ */
+static void ignore_from_now_on(const Target *target) {
+    const char *name = identity_name(&target->identity, &target->process);
+    Reason why;
+
+    if (policy_set_ignored(&target->monitor->policy, target->process.owner, name, true, &why) < 0)
+        monitor_log_skip(target->monitor, &target->process,
+                         &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
+    else
+        preferences_insist(target->monitor->policy.preferences, target->process.owner);
+}
+
+void target_remove(Target *target, ReasonCode code) {
+    target_end_previous(target, code);
+    if (target->watch)
+        watch_end(target->watch, code);
+    if (target_idle_code(target) == REASON_PROBE_KILLED_PROGRAM)
+        ignore_from_now_on(target);
+    target_set_watch(target, NULL);
+    if (target->naming)
+        target->naming->target = NULL;
+    TAILQ_REMOVE(&target->monitor->targets, target, link);
+    sd_event_source_disable_unref(target->exit_source);
+    closep(&target->pidfd);
+    free(target);
+}
+
+static bool awaits_identity(const Target *target) {
+    return target->naming && policy_needs_identity(&target->monitor->policy, &target->process,
+                                                   &target->identity.origin);
+}
+
+/* What awaits the identity is judged again with it. */
+static int judge(const Target *target, Via via, bool force, Reason *why) {
+    const Policy *policy = &target->monitor->policy;
+
+    if (via == VIA_AUTO && !preferences_get_auto(policy->preferences, target->process.owner))
+        return policy_check_ignored(policy, &target->process, &target->identity, why)
+                   ?: reason_set_plain(why, REASON_AUTO_OFF);
+    if (awaits_identity(target))
+        return 0;
+    if (!force && policy_check_anti_cheat(&target->process, &target->identity, why) < 0)
+        return -ECANCELED;
+    return via == VIA_AUTO ? policy_check_ignored(policy, &target->process, &target->identity, why)
+                           : 0;
+}
+
+static void describe_watch(const Target *target, Watch *watch) {
+    Reason why;
+
+    if (!watch || watch->end.code)
+        return;
+    if (judge(target, watch->info.via, watch->force, &why) < 0)
+        watch_end_because(watch, &why);
+    else
+        watch_describe(watch, &target->identity);
+}
+
+static void naming_work(void *data) {
+    Naming *naming = data;
+    Origin before = naming->identity.origin;
+
+    naming_read(&naming->process, &naming->identity);
+    memcpy(naming->identity.origin.launchers, before.launchers, sizeof(before.launchers));
+    naming_complete_launchers(&naming->identity.origin, naming->launchers, naming->process.owner);
+}
+
+static void naming_done(void *data) {
+    _cleanup_(freep) Naming *naming = data;
+    Target *target = naming->target;
+
+    if (!target)
+        return;
+    target->identity = naming->identity;
+    target->naming = NULL;
+    describe_watch(target, target->previous);
+    describe_watch(target, target->watch);
+}
+
+/* Its last fork may be among the records that are waiting. */
+static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void *data) {
+    const Target *target = data;
+
+    monitor_catch_up(target->monitor);
+    return 0;
+}
+
+int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Reason *why) {
+    unsigned count = 0;
+    Target *other;
+
+    TAILQ_FOREACH (other, &monitor->targets, link)
+        count += other->process.owner == sighting->process.owner;
+    if (count >= TARGETS_PER_USER_MAX)
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "gfxmon keeps track of %d per user",
+                          TARGETS_PER_USER_MAX);
+
+    _cleanup_(freep) Target *target = calloc(1, sizeof(*target));
+    _cleanup_(freep) Naming *naming = calloc(1, sizeof(*naming));
+    if (!target || !naming ||
+        sd_event_add_io(monitor->services.event, &target->exit_source, sighting->pidfd, EPOLLIN,
+                        on_target_exit, target) < 0)
+        return reason_out_of_memory(why);
+
+    target->monitor = monitor;
+    target->process = sighting->process;
+    target->pidfd = TAKE_FD(sighting->pidfd);
+    target->seen_ns = sighting->time_ns;
+    lineage_find_launchers(detector_lineage(monitor->detector), &target->process, top,
+                           &target->identity.origin, naming->launchers);
+    TAILQ_INSERT_TAIL(&monitor->targets, target, link);
+
+    naming->target = target;
+    naming->process = target->process;
+    naming->identity = target->identity;
+    target->naming = TAKE(naming);
+    job_start(&target->naming->job, monitor->services.jobs, naming_work, naming_done,
+              target->naming);
+    *out = TAKE(target);
+    return 0;
+}
+
+static void on_watch_changed(void *data, const Watch *watch) {
+    Monitor *monitor = data;
+
+    roster_update(&monitor->roster);
+    if (monitor->listener)
+        monitor->listener(monitor->listener_data, watch);
+}
+
+int target_watch(Target *target, const WatchRequest *request, Reason *why) {
+    Monitor *monitor = target->monitor;
+    unsigned count = 0;
+    Watch *watch;
+
+    if (judge(target, request->via, request->force, why) < 0 ||
+        process_check_access(&target->process, watch_request_rights(request), why) < 0)
+        return -ECANCELED;
+
+    TAILQ_FOREACH (watch, &monitor->watches, link)
+        count += watch->owner == request->owner && !watch_is_over(watch);
+    if (count >= WATCHES_PER_USER_MAX)
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d per user",
+                          WATCHES_PER_USER_MAX);
+
+    char earlier[CAPTURE_ID_SIZE];
+    WatchRequest completed = *request;
+    roster_take_capture(&monitor->roster, &target->process, request->owner, earlier);
+    completed.continues = earlier;
+    completed.frames_only = target->process.protected && watch_request_rights(request) != 0;
+
+    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, &completed,
+                      on_watch_changed, monitor, why);
+    if (r < 0)
+        return r;
+
+    TAILQ_INSERT_TAIL(&monitor->watches, watch, link);
+    if (target_active_watch(target))
+        target->previous = TAKE(target->watch);
+    target_set_watch(target, watch);
+
+    watch->info.origin = target->identity.origin;
+    if (!target->naming)
+        watch_describe(watch, &target->identity);
+    else if (!awaits_identity(target))
+        watch_clear(watch);
+    return 0;
+}
+
+void target_consider(Target *target, const WatchRequest *request) {
+    Roster *roster = &target->monitor->roster;
+    ReasonCode left = roster_take_end(roster, &target->process);
+    Reason why;
+
+    if (left)
+        reason_write(&why, left, 0, "before gfxmond was restarted");
+    else if (target_watch(target, request, &why) >= 0)
+        return;
+    target_set_watch(target, NULL);
+    target->skipped = why;
+    if (left)
+        roster_update(roster);
+
+    /* `gfxmon about` loads every driver. */
+    if (why.code != REASON_IGNORED ||
+        strncmp(target->process.name, "gfxmon", strlen("gfxmon")) != 0)
+        monitor_log_skip(target->monitor, &target->process, request, &why);
+}
+
+void target_reconsider(Target *target) {
+    Watch *watch = target_active_watch(target);
+    ReasonCode idle = target_idle_code(target);
+    Reason why = {};
+
+    judge(target, VIA_AUTO, false, &why);
+    if (watch && watch->info.via == VIA_AUTO && why.code)
+        watch_end_because(watch, &why);
+    else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle)
+        target_consider(target,
+                        &(WatchRequest){VIA_AUTO, target->process.owner, .found_running = true});
+}

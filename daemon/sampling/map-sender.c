@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/sampling/map-sender.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "daemon/common/identity.h"
+#include "daemon/common/text.h"
+
+static bool is_known_code(const Mapping *mapping) {
+    return mapping->inode || strcmp(mapping->name, "[vdso]") == 0;
+}
+
+static bool overlaps(const Mapping *mapping, const CodeChange *change) {
+    return mapping->start < change->end && change->start < mapping->end;
+}
+
+static bool replaces_file(const Courier *courier, const CodeChange *change) {
+    FOREACH_ARRAY (mapping, courier->told.items, courier->told.count)
+        if (is_known_code(mapping) && overlaps(mapping, change))
+            return true;
+    return false;
+}
+
+bool courier_cares(const Courier *courier, const CodeChange *change) {
+    return change->is_file || courier->has_wine || replaces_file(courier, change);
+}
+
+static int send_news(int socket, const CodeNews *news, int file) {
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof(file))];
+    } control = {.header = {CMSG_LEN(sizeof(file)), SOL_SOCKET, SCM_RIGHTS}};
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)news, sizeof(*news)},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = file < 0 ? 0 : sizeof(control)};
+
+    memcpy(CMSG_DATA(&control.header), &file, sizeof(file));
+    return sendmsg(socket, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+static int send_mapping(int socket, const Process *process, int directory, bool allow_remote,
+                        const Mapping *mapping, CodeNews news) {
+    _cleanup_(closep) int file =
+        mapping->inode ? mapping_open(mapping, directory, allow_remote) : -1;
+    char link[64], escaped[PROCESS_PATH_SIZE];
+
+    FORMAT(link, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    if (is_known_code(mapping) && readlinkat(directory, link, news.path, sizeof(news.path) - 1) < 0)
+        COPY_STRING(news.path, mapping->name);
+    process_trim_deleted(news.path);
+    text_escape(escaped, sizeof(escaped), news.path);
+    news.is_program = strcmp(escaped, process->executable) == 0;
+    return send_news(socket, &news, file);
+}
+
+static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
+    FOREACH_ARRAY (told, all, count)
+        if (told->start == mapping->start && told->end == mapping->end &&
+            told->offset == mapping->offset && mapping_same_file(told, mapping))
+            return true;
+    return false;
+}
+
+/* Code that is no file is news only where a file was. A Windows file's header tells of its code. */
+static bool is_news(const Courier *courier, const Mapping *mapping) {
+    return !is_among(mapping, courier->told.items, courier->told.count) &&
+           !(mapping->traits & TRAIT_PE) &&
+           (is_known_code(mapping) ||
+            replaces_file(courier, &(CodeChange){0, mapping->start, mapping->end}));
+}
+
+int courier_deliver(Courier *courier, int socket, const Process *process, int directory,
+                    bool allow_remote, const CodeChange *changes, size_t count) {
+    _cleanup_(maps_clear) Maps maps = {};
+    int r = 0;
+
+    if (maps_read(&maps, directory) < 0 || !maps.count)
+        return 0;
+    courier->has_wine = identity_is_wine(basename(process->executable));
+
+    FOREACH_ARRAY (mapping, maps.items, maps.count) {
+        CodeNews news = {mapping->start, mapping->end, mapping->offset, mapping->inode};
+
+        if (r < 0 || !is_news(courier, mapping))
+            continue;
+        FOREACH_ARRAY (change, changes, count)
+            if (overlaps(mapping, change))
+                news.since_ns = change->time_ns;
+        r = send_mapping(socket, process, directory, allow_remote, mapping, news);
+    }
+    FOREACH_ARRAY (header, maps.headers, courier->has_wine ? maps.header_count : 0)
+        if (r >= 0 && !is_among(header, courier->told.headers, courier->told.header_count))
+            r = send_mapping(socket, process, directory, allow_remote, header,
+                             (CodeNews){header->start, header->end, 0, header->inode,
+                                        count ? changes->time_ns : 0, .is_header = true});
+
+    maps_clear(&courier->told);
+    courier->told = TAKE_AS(maps, (Maps){});
+    return r;
+}
+
+void courier_clear(Courier *courier) {
+    maps_clear(&courier->told);
+}
