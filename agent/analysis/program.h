@@ -3,7 +3,7 @@
  * main.py. So a program is known by a key, which stays the same when the program is updated. */
 #pragma once
 
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 
 #define PROGRAM_KEY_SIZE 768
 

@@ -9,7 +9,7 @@
 #include "agent/capture/compute.h"
 #include "agent/capture/evidence.h"
 #include "agent/capture/gpus.h"
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 
 /* How the program ended. All of it is 0 if the program outlived its capture. */
 typedef struct ProgramExit {

@@ -3,7 +3,7 @@
  * `last` goes by these. Times are of the wall clock. */
 #pragma once
 
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 
 /* Beside an imported capture: an empty file, changed when that was last imported. */
 #define ARRIVAL_SUFFIX "-added"

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 
 #define LOG_SIZE_DEFAULT (UINT64_C(1) << 20)
 

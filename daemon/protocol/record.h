@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/base/helper.h"
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 
 #define RECORDER_PROGRAM "gfxmon-record"
 

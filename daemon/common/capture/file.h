@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 
 DEFINE_CLEANUP(sqlite3 *, sqlite3_close)
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)

@@ -7,7 +7,7 @@
  * into the metrics and the totals per minute. docs/stutters.md explains it. */
 #pragma once
 
-#include "daemon/common/capture/info.h"
+#include "daemon/common/capture-info.h"
 #include "daemon/common/capture/sightings.h"
 
 /* A frame that counts and takes so long is a freeze. */
