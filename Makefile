@@ -112,7 +112,7 @@ $(BUILD)/gfxmon-digest: $(DIGEST) $(AGENT) $(COMMON)
 	$(LINK) $(AGENT_LIBS) $(call libs,libseccomp)
 
 $(BUILD)/gfxmon-agent: $(TRAY) $(DESKTOP) $(COMMON)
-	$(LINK) $(call libs,libnotify libcjson inih)
+	$(LINK) $(call libs,libnotify libcjson inih) -lm
 
 $(BUILD)/gfxmon-panel: $(PANEL) $(DESKTOP) $(AGENT) $(COMMON)
 	$(LINK) $(AGENT_LIBS) $(call libs,libadwaita-1 inih)

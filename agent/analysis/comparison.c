@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "agent/capture/catalog.h"
-
 /* Of the @count figures that lie at @offset in each run. */
 static void take_means(double *means, const Side *side, size_t offset, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -87,14 +85,11 @@ static size_t fill_rows(ComparedRow *rows, const Comparison *comparison, bool of
     return filled;
 }
 
-static int read_runs(Comparison *comparison, const char *const *captures, const Part *part,
+static int read_runs(Comparison *comparison, const char *const *paths, const Part *part,
                      Progress *progress, Reason *why) {
     for (size_t i = 0; i < comparison->run_count; i++) {
-        char path[PATH_MAX];
-
         progress_step(progress, i, comparison->run_count);
-        if (catalog_resolve(captures[i], path, why) < 0 ||
-            digest_read(&comparison->runs[i], path, part, i ? comparison->runs : NULL, progress,
+        if (digest_read(&comparison->runs[i], paths[i], part, i ? comparison->runs : NULL, progress,
                         why) < 0)
             return -ECANCELED;
         FOREACH_ARRAY (earlier, comparison->runs, i)
@@ -104,14 +99,14 @@ static int read_runs(Comparison *comparison, const char *const *captures, const 
     return 0;
 }
 
-int comparison_read(Comparison *comparison, const char *const *captures, const size_t *sizes,
+int comparison_read(Comparison *comparison, const char *const *paths, const size_t *sizes,
                     size_t side_count, const Part *part, Progress *progress, Reason *why) {
     *comparison = (Comparison){.count = side_count};
     FOREACH_ARRAY (size, sizes, side_count)
         comparison->run_count += *size;
     if (!(comparison->runs = calloc(comparison->run_count + 1, sizeof(RunDigest))))
         return reason_out_of_memory(why);
-    if (read_runs(comparison, captures, part, progress, why) < 0)
+    if (read_runs(comparison, paths, part, progress, why) < 0)
         return -ECANCELED;
 
     const RunDigest *runs = comparison->runs;

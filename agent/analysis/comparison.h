@@ -37,9 +37,9 @@ typedef struct Comparison {
     size_t kernel_count, hotspot_count;
 } Comparison;
 
-/* @captures are as on the command line, and side after side. @sizes has the number of each side's.
+/* @paths are those of the captures, side after side. @sizes has the number of each side's.
  * Clear it even if this fails. @part and @progress may be NULL. */
-int comparison_read(Comparison *comparison, const char *const *captures, const size_t *sizes,
+int comparison_read(Comparison *comparison, const char *const *paths, const size_t *sizes,
                     size_t side_count, const Part *part, Progress *progress, Reason *why);
 void comparison_clear(Comparison *comparison);
 

@@ -2,37 +2,45 @@
 #include "agent/base/places.h"
 
 #include <libgen.h>
+#include <pwd.h>
 #include <sys/stat.h>
 
-#include "agent/client/private-daemon.h"
+#include "daemon/common/macros.h"
 #include "daemon/common/paths.h"
+
+void private_state_directory(char out[PATH_MAX]) {
+    const char *state = getenv("XDG_STATE_HOME") ?: "", *home = getenv("HOME") ?: "";
+    const struct passwd *user = state[0] == '/' || home[0] == '/' ? NULL : getpwuid(geteuid());
+
+    if (state[0] == '/')
+        snprintf(out, PATH_MAX, "%s/gfxmon", state);
+    else
+        snprintf(out, PATH_MAX, "%s/.local/state/gfxmon", user ? user->pw_dir : home);
+}
+
+void private_capture_directory(char out[PATH_MAX]) {
+    char state[PATH_MAX];
+
+    private_state_directory(state);
+    path_of_user_state(out, state, STATE_CAPTURES, geteuid());
+}
+
+void private_log_path(char out[PATH_MAX]) {
+    char state[PATH_MAX];
+
+    private_state_directory(state);
+    path_of_log(out, state, 0);
+}
 
 static void default_capture_directory(char out[PATH_MAX]) {
     path_of_user_state(out, DEFAULT_STATE_DIRECTORY, STATE_CAPTURES, geteuid());
 }
 
-void places_find(Places *places) {
-    _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
-    _cleanup_(link_close) Link link;
-    Reason why;
-
+void places_init(Places *places) {
     private_capture_directory(places->captures[PLACE_PRIVATE]);
     private_log_path(places->logs[PLACE_PRIVATE]);
     default_capture_directory(places->captures[PLACE_SYSTEM]);
     path_of_log(places->logs[PLACE_SYSTEM], DEFAULT_LOG_DIRECTORY, geteuid());
-
-    if (link_open_system(&link, &why) < 0)
-        return;
-    if (link_call(&link, "Sync", NULL, &why) < 0 ||
-        link_get_properties(&link, &properties, &why) < 0)
-        reason_print(&why, stderr);
-
-    const char *captures = json_string(properties, "CaptureDirectory");
-    const char *log = json_string(properties, "LogPath");
-    if (captures[0])
-        COPY_STRING(places->captures[PLACE_SYSTEM], captures);
-    if (log[0])
-        COPY_STRING(places->logs[PLACE_SYSTEM], log);
 }
 
 static bool is_same_file(const char *path, const struct stat *other) {

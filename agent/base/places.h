@@ -17,8 +17,13 @@ typedef struct Places {
     char logs[PLACE_COUNT][PATH_MAX];
 } Places;
 
-/* Asks the daemon if one runs, and has it write everything up to now first. */
-void places_find(Places *places);
+/* The default places. A running daemon may have others, which places_find() asks it for. */
+void places_init(Places *places);
+
+/* A private daemon keeps its state and its log in the user's own state directory. */
+void private_state_directory(char out[PATH_MAX]);
+void private_capture_directory(char out[PATH_MAX]);
+void private_log_path(char out[PATH_MAX]);
 
 /* Whether @path is in a directory in which gfxmon keeps some user's captures. A link counts where
  * it lies, and not where it leads. */

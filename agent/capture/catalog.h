@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The user's captures, and which of them a word on the command line means. */
+/* The list of the user's captures. */
 #pragma once
 
 #include "agent/base/places.h"
@@ -22,26 +22,3 @@ void catalog_clear(Catalog *catalog);
 
 /* Of the captures of @run, the one with most frames and launches, or NULL. */
 const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);
-
-/* What a word on the command line stands for. */
-typedef struct CaptureMatch {
-    char path[PATH_MAX];
-    Reason doubt;       /* has a code if the user may have meant another capture */
-    bool is_surprising; /* and not merely an older one of the same name or pid */
-} CaptureMatch;
-
-/* Looks at the user's captures once for any number of words. It begins as zeros. */
-typedef struct CaptureFinder {
-    Places places;
-    Catalog catalog;
-    bool has_places, has_catalog;
-} CaptureFinder;
-
-/* In this order, @word is a path with a slash, an id, "last", a capture's file in the working
- * directory, a name that the user gave, or a program's name or pid. The last three mean the newest
- * capture that fits. finder.c */
-int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, Reason *why);
-void finder_clear(CaptureFinder *finder);
-
-/* The same for one word. It tells of a surprising choice on standard error. */
-int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why);

@@ -3,6 +3,7 @@
 
 #include "agent/about/about.h"
 #include "agent/base/redact.h"
+#include "agent/client/finder.h"
 #include "agent/client/log-reader.h"
 #include "agent/report/entries.h"
 

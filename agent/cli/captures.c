@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "agent/capture/catalog.h"
 #include "agent/capture/labels.h"
 #include "agent/capture/reader.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/import/import.h"
 #include "agent/report/json.h"
 #include "agent/report/table.h"
@@ -68,7 +68,7 @@ static int set_pinned(const Invocation *invocation, bool pinned, Reason *why) {
     char path[PATH_MAX];
 
     FOREACH_ARRAY (word, invocation->words, invocation->word_count)
-        if (catalog_resolve(*word, path, why) < 0 ||
+        if (finder_resolve(*word, path, why) < 0 ||
             capture_read_head(&(CaptureHead){}, path, why) < 0 ||
             labels_set_pinned(path, pinned, why) < 0) {
             reason_print(why, stderr);
@@ -91,7 +91,7 @@ int command_name(const Invocation *invocation, Reason *why) {
 
     if (problem)
         return usage_error("name", "%s", problem);
-    return catalog_resolve(invocation->words[0], path, why)
+    return finder_resolve(invocation->words[0], path, why)
                ?: capture_read_head(&(CaptureHead){}, path, why)
                ?: labels_set_name(path, label, why);
 }

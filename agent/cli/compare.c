@@ -7,6 +7,7 @@
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 #include "agent/cli/page.h"
+#include "agent/client/finder.h"
 #include "agent/html/html.h"
 #include "agent/report/comparison.h"
 
@@ -14,12 +15,11 @@
 
 typedef struct Choice {
     const char *captures[COMPARED_RUNS_MAX];
-    size_t sizes[COMPARED_RUNS_MAX], sides;
+    size_t count, sizes[COMPARED_RUNS_MAX], sides;
 } Choice;
 
 /* Without a separator, each capture is a side. Gives what is wrong, or NULL. */
 static const char *choose(Choice *choice, const Invocation *invocation) {
-    size_t count = 0;
     bool is_parted = false, begins_side = true;
 
     FOREACH_ARRAY (word, invocation->words, invocation->word_count)
@@ -30,11 +30,11 @@ static const char *choose(Choice *choice, const Invocation *invocation) {
                 break;
             continue;
         }
-        if (count == COMPARED_RUNS_MAX)
+        if (choice->count == COMPARED_RUNS_MAX)
             return "compare takes at most 256 captures";
         choice->sides += TAKE_AS(begins_side, false) || !is_parted;
         choice->sizes[choice->sides - 1]++;
-        choice->captures[count++] = *word;
+        choice->captures[choice->count++] = *word;
     }
     if (begins_side)
         return "\"" SEPARATOR "\" stands between captures";
@@ -99,6 +99,15 @@ int command_compare(const Invocation *invocation, Reason *why) {
 
     if (problem)
         return usage_error("compare", "%s", problem);
+
+    _cleanup_(freep) char(*paths)[PATH_MAX] = calloc(invocation->word_count, PATH_MAX);
+    if (!paths)
+        return reason_out_of_memory(why);
+    for (size_t i = 0; i < choice.count; i++) {
+        if (finder_resolve(choice.captures[i], paths[i], why) < 0)
+            return -ECANCELED;
+        choice.captures[i] = paths[i];
+    }
 
     bar_begin(&bar, "Reading");
     int r = comparison_read(&comparison, choice.captures, choice.sizes, choice.sides, &part,

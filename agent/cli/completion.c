@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "agent/analysis/estimate.h"
-#include "agent/capture/catalog.h"
 #include "agent/cli/options.h"
+#include "agent/client/finder.h"
 #include "agent/client/link.h"
 #include "agent/export/formats.h"
 

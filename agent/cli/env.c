@@ -3,8 +3,8 @@
 #include <libgen.h>
 #include <string.h>
 
-#include "agent/base/places.h"
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/launch/collector.h"
 #include "agent/report/json.h"
 #include "daemon/common/paths.h"

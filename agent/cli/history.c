@@ -3,6 +3,7 @@
 #include "agent/report/history.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 
 static int forget(const History *history, bool json, Reason *why) {
     int count = history_forget(history, why);
@@ -23,10 +24,12 @@ static int forget(const History *history, bool json, Reason *why) {
 int command_history(const Invocation *invocation, Reason *why) {
     _cleanup_(history_clear) History history = {};
     const char *name = invocation->words[0];
+    Places places;
     Bar bar;
 
+    places_find(&places);
     bar_begin(&bar, "Reading");
-    int r = history_load(&history, name, &bar.progress, why);
+    int r = history_load(&history, &places, name, &bar.progress, why);
     bar_end(&bar);
     if (r < 0)
         return r;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "agent/analysis/call-tree.h"
-#include "agent/capture/catalog.h"
 #include "agent/cli/hotspots.h"
 #include "agent/cli/result.h"
+#include "agent/client/finder.h"
 #include "agent/report/causes.h"
 #include "agent/report/facts.h"
 #include "agent/report/json-causes.h"
@@ -285,7 +285,7 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
 
     if (find_conflict(invocation))
         return usage_error("hotspots", "%s", find_conflict(invocation));
-    if (catalog_resolve(invocation->words[0], path, why) < 0 ||
+    if (finder_resolve(invocation->words[0], path, why) < 0 ||
         result_load(&loaded, path, NULL, why) < 0)
         return -ECANCELED;
     if (invocation->json && !(view.json = cJSON_CreateObject()))

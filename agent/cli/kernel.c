@@ -5,9 +5,9 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "agent/capture/catalog.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/isa/captured.h"
 #include "agent/report/json.h"
 #include "agent/report/table.h"
@@ -235,8 +235,8 @@ static int find_capture(const Invocation *invocation, char path[PATH_MAX], Reaso
     CaptureHead head;
 
     if (invocation->word_count > 1 || invocation->source)
-        return catalog_resolve(word, path, why) ?: 1;
-    if (access(word, F_OK) == 0 || catalog_resolve(word, path, why) < 0)
+        return finder_resolve(word, path, why) ?: 1;
+    if (access(word, F_OK) == 0 || finder_resolve(word, path, why) < 0)
         snprintf(path, PATH_MAX, "%s", word);
     return capture_read_head(&head, path, why) >= 0;
 }

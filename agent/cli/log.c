@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/client/link.h"
 #include "agent/client/log-reader.h"
 #include "agent/report/entries.h"

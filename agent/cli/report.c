@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* report and export. */
-#include "agent/capture/catalog.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
 #include "agent/cli/page.h"
 #include "agent/cli/result.h"
+#include "agent/client/finder.h"
 #include "agent/export/formats.h"
 #include "daemon/common/text.h"
 
@@ -41,7 +41,7 @@ int command_report(const Invocation *invocation, Reason *why) {
 
     if (problem)
         return usage_error("report", "%s", problem);
-    if (catalog_resolve(invocation->words[0], path, why) < 0 ||
+    if (finder_resolve(invocation->words[0], path, why) < 0 ||
         (invocation->html &&
          export_capture(invocation, path, export_format_find("html"), invocation->html, why) < 0))
         return -ECANCELED;
@@ -55,7 +55,7 @@ int command_export(const Invocation *invocation, Reason *why) {
     char path[PATH_MAX], names[128] = "";
 
     if (format)
-        return catalog_resolve(invocation->words[0], path, why)
+        return finder_resolve(invocation->words[0], path, why)
                    ?: export_capture(invocation, path, format, invocation->output, why);
     for (format = export_formats; format->name; format++)
         text_list_add(names, sizeof(names), "%s", format->name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/client/link.h"
 #include "agent/client/user-files.h"
 #include "agent/report/json.h"

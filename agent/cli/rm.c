@@ -3,8 +3,8 @@
  * the way and a mistake costs nothing. */
 #include <sys/stat.h>
 
-#include "agent/capture/catalog.h"
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/client/removal.h"
 #include "agent/report/json.h"
 

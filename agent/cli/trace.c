@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "agent/analysis/summary.h"
-#include "agent/capture/catalog.h"
 #include "agent/capture/trace.h"
 #include "agent/cli/command.h"
+#include "agent/client/finder.h"
 #include "agent/report/json.h"
 #include "daemon/common/clock.h"
 
@@ -62,7 +62,7 @@ int command_trace(const Invocation *invocation, Reason *why) {
     char path[PATH_MAX];
     CaptureHead head;
 
-    if (catalog_resolve(invocation->words[0], path, why) < 0 ||
+    if (finder_resolve(invocation->words[0], path, why) < 0 ||
         capture_read_head(&head, path, why) < 0)
         return -ECANCELED;
 

@@ -1,13 +1,34 @@
 /* SPDX-License-Identifier: MIT */
-/* Which capture a word on the command line means, and whether that is in doubt. */
+#include "agent/client/finder.h"
+
 #include <string.h>
 
-#include "agent/capture/catalog.h"
+#include "agent/client/link.h"
 #include "daemon/common/arrivals.h"
 #include "daemon/common/capture/file.h"
 #include "daemon/common/paths.h"
 
 #define IDS_SHOWN 10
+
+void places_find(Places *places) {
+    _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
+    _cleanup_(link_close) Link link;
+    Reason why;
+
+    places_init(places);
+    if (link_open_system(&link, &why) < 0)
+        return;
+    if (link_call(&link, "Sync", NULL, &why) < 0 ||
+        link_get_properties(&link, &properties, &why) < 0)
+        reason_print(&why, stderr);
+
+    const char *captures = json_string(properties, "CaptureDirectory");
+    const char *log = json_string(properties, "LogPath");
+    if (captures[0])
+        COPY_STRING(places->captures[PLACE_SYSTEM], captures);
+    if (log[0])
+        COPY_STRING(places->logs[PLACE_SYSTEM], log);
+}
 
 static int64_t arrival_of_head(const CaptureHead *head) {
     return arrival_of(head->path, head->info.via == VIA_IMPORT ? 0 : head->info.start_unix_ns);
@@ -181,7 +202,7 @@ void finder_clear(CaptureFinder *finder) {
     catalog_clear(&finder->catalog);
 }
 
-int catalog_resolve(const char *word, char path[PATH_MAX], Reason *why) {
+int finder_resolve(const char *word, char path[PATH_MAX], Reason *why) {
     _cleanup_(finder_clear) CaptureFinder finder = {};
     CaptureMatch match;
 

@@ -2,36 +2,11 @@
 #include "agent/client/private-daemon.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
 #include "agent/history/history.h"
 #include "daemon/common/paths.h"
-
-void private_state_directory(char out[PATH_MAX]) {
-    const char *state = getenv("XDG_STATE_HOME") ?: "", *home = getenv("HOME") ?: "";
-    const struct passwd *user = state[0] == '/' || home[0] == '/' ? NULL : getpwuid(geteuid());
-
-    if (state[0] == '/')
-        snprintf(out, PATH_MAX, "%s/gfxmon", state);
-    else
-        snprintf(out, PATH_MAX, "%s/.local/state/gfxmon", user ? user->pw_dir : home);
-}
-
-void private_capture_directory(char out[PATH_MAX]) {
-    char state[PATH_MAX];
-
-    private_state_directory(state);
-    path_of_user_state(out, state, STATE_CAPTURES, geteuid());
-}
-
-void private_log_path(char out[PATH_MAX]) {
-    char state[PATH_MAX];
-
-    private_state_directory(state);
-    path_of_log(out, state, 0);
-}
 
 /* Starts gfxmond with @arguments and with @output, or nothing for -1, as its standard output. */
 static int spawn(const char *const *arguments, bool elevate, int output, pid_t *pid, Reason *why) {

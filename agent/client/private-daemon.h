@@ -3,12 +3,9 @@
  * in the user's own state directory. It ends when it has neither a client nor a capture. */
 #pragma once
 
+#include "agent/base/places.h"
 #include "agent/client/link.h"
 #include "daemon/common/log-file.h"
-
-void private_state_directory(char out[PATH_MAX]);
-void private_capture_directory(char out[PATH_MAX]);
-void private_log_path(char out[PATH_MAX]);
 
 /* Starts one for @tree, through sudo, and connects to it. */
 int private_daemon_start(Link *link, pid_t tree, Reason *why);

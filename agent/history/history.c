@@ -141,14 +141,14 @@ static int compare_runs(const void *left, const void *right) {
     return COMPARE(a->start_unix_ns, b->start_unix_ns) ?: strcmp(a->id, b->id);
 }
 
-int history_load(History *history, const char *name, Progress *progress, Reason *why) {
+int history_load(History *history, const Places *places, const char *name, Progress *progress,
+                 Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
     char escaped[PROGRAM_KEY_SIZE];
 
-    *history = (History){};
+    *history = (History){.places = *places};
     text_escape(escaped, sizeof(escaped), name ?: "");
     name = name ? escaped : NULL;
-    places_find(&history->places);
     if (catalog_load(&catalog, &history->places, NULL, why) < 0 ||
         read_places(history, name, why) < 0)
         return -ECANCELED;

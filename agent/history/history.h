@@ -37,7 +37,8 @@ typedef struct History {
 
 /* Of the programs that have @name, in any letter case, as a name or as their key; or of all for
  * NULL. It first adds the finished captures that the history lacks. Clear it even if this fails. */
-int history_load(History *history, const char *name, Progress *progress, Reason *why);
+int history_load(History *history, const Places *places, const char *name, Progress *progress,
+                 Reason *why);
 void history_clear(History *history);
 
 /* Deletes the runs whose captures are gone, and gives their number. */

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "agent/report/comparison.h"
 #include "daemon/common/capture/file.h"
 #include "daemon/common/text.h"
 
@@ -75,6 +74,31 @@ static int store_open(Store *store, const char *directory, bool writes, Reason *
     else if (!version && sqlite3_exec(store->db, SCHEMA, NULL, NULL, NULL) != SQLITE_OK)
         return store_fail(store, why);
     return 0;
+}
+
+void json_add_run_figures(cJSON *object, const double *figures, const double *stutters) {
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
+        json_add_figure(object, run_figure_infos[figure].name, figures[figure]);
+
+    cJSON *causes = cJSON_AddObjectToObject(object, "stutters_by_cause");
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (stutters[cause] > 0)
+            json_add_figure(causes, cause_names[cause], stutters[cause]);
+}
+
+void json_add_record(cJSON *object, const RunRecord *record) {
+    char time[TEXT_TIME_SIZE];
+
+    text_from_time(time, record->start_unix_ns);
+    cJSON_AddStringToObject(object, "id", record->id);
+    cJSON_AddStringToObject(object, "name", record->name);
+    cJSON_AddStringToObject(object, "start_time", time);
+    cJSON_AddBoolToObject(object, "sampled", record->is_sampled);
+    json_add_run_figures(object, record->figures, record->stutters);
+
+    cJSON *setup = cJSON_AddObjectToObject(object, "setup");
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        json_add_text(setup, aspect_infos[aspect].name, record->setup.texts[aspect]);
 }
 
 /* What `history --json` shows of it, and what else it takes to set it against others. */

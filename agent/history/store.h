@@ -10,6 +10,10 @@
 /* The oldest go first. */
 #define HISTORY_RUNS_MAX 20000
 
+/* The JSON of a run, which is both what is stored and what `history` and `compare` show. */
+void json_add_record(cJSON *object, const RunRecord *record);
+void json_add_run_figures(cJSON *object, const double *figures, const double *stutters);
+
 /* It replaces one of the same id. */
 int history_store_add(const char *directory, const RunRecord *record, Reason *why);
 

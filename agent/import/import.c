@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "agent/base/places.h"
+#include "agent/client/finder.h"
 #include "agent/import/convert.h"
 #include "daemon/common/arrivals.h"
 #include "daemon/common/capture/file.h"

@@ -7,7 +7,7 @@
 #include "agent/panel/report.h"
 
 #include "agent/analysis/comparison.h"
-#include "agent/capture/catalog.h"
+#include "agent/client/finder.h"
 #include "daemon/common/text.h"
 
 struct CapturesPage {

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "agent/client/finder.h"
 #include "agent/report/history.h"
 #include "daemon/common/text.h"
 
@@ -246,8 +247,10 @@ static void list_programs(HistoryPage *page) {
 
 static void load(void *data) {
     HistoryPage *page = data;
+    Places places;
 
-    if (history_load(&page->loading, NULL, &page->work.progress, &page->failure) < 0)
+    places_find(&places);
+    if (history_load(&page->loading, &places, NULL, &page->work.progress, &page->failure) < 0)
         history_clear(&page->loading);
     else
         page->failure = (Reason){};

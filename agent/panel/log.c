@@ -4,6 +4,7 @@
 #include "agent/panel/panel.h"
 #include "agent/panel/work.h"
 
+#include "agent/client/finder.h"
 #include "agent/client/log-reader.h"
 
 typedef struct Entry {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "agent/capture/catalog.h"
+#include "agent/client/finder.h"
 #include "agent/panel/causes.h"
 #include "agent/panel/code.h"
 #include "agent/panel/exports.h"
@@ -63,7 +63,7 @@ static void load(void *data) {
     char path[PATH_MAX];
     Reason why = {};
 
-    if (catalog_resolve(loaded->word, path, &why) < 0 ||
+    if (finder_resolve(loaded->word, path, &why) < 0 ||
         capture_read_part(&loaded->capture, path, NULL, &report->work.progress, &why) < 0)
         loaded->why = why;
     else if (summary_compute(&loaded->summary, &loaded->capture) < 0 ||

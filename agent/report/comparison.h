@@ -28,5 +28,4 @@ void comparison_write(const Comparison *comparison, MetricSet chosen, FILE *out)
 
 /* json-comparison.c */
 cJSON *json_of_comparison(const Comparison *comparison, MetricSet chosen);
-void json_add_record(cJSON *object, const RunRecord *record);
 void json_add_difference(cJSON *object, const Difference *difference);

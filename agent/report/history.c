@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "agent/history/store.h"
 #include "agent/report/comparison.h"
 #include "agent/report/style.h"
 #include "daemon/common/text.h"

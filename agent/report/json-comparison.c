@@ -1,33 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
+#include "agent/history/store.h"
 #include "agent/report/comparison.h"
-#include "daemon/common/text.h"
-
-static void add_figures(cJSON *object, const double *figures, const double *stutters) {
-    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
-        json_add_figure(object, run_figure_infos[figure].name, figures[figure]);
-
-    cJSON *causes = cJSON_AddObjectToObject(object, "stutters_by_cause");
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (stutters[cause] > 0)
-            json_add_figure(causes, cause_names[cause], stutters[cause]);
-}
-
-void json_add_record(cJSON *object, const RunRecord *record) {
-    char time[TEXT_TIME_SIZE];
-
-    text_from_time(time, record->start_unix_ns);
-    cJSON_AddStringToObject(object, "id", record->id);
-    cJSON_AddStringToObject(object, "name", record->name);
-    cJSON_AddStringToObject(object, "start_time", time);
-    cJSON_AddBoolToObject(object, "sampled", record->is_sampled);
-    add_figures(object, record->figures, record->stutters);
-
-    cJSON *setup = cJSON_AddObjectToObject(object, "setup");
-    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
-        json_add_text(setup, aspect_infos[aspect].name, record->setup.texts[aspect]);
-}
 
 void json_add_difference(cJSON *object, const Difference *difference) {
     cJSON_AddStringToObject(object, "finding", finding_names[difference->finding]);
@@ -77,7 +52,7 @@ static void fill_side(cJSON *object, const Comparison *comparison, size_t index,
                      comparison_verdict(words, comparison, side, metric));
     json_add_text(object, "message", message);
     add_remarks(object, side);
-    add_figures(object, side->figures, side->stutters);
+    json_add_run_figures(object, side->figures, side->stutters);
 
     cJSON *metrics = cJSON_AddObjectToObject(object, "metrics");
     for (Metric metric = 0; metric < METRICS; metric++) {

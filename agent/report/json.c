@@ -11,14 +11,6 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-void json_add_figure(cJSON *object, const char *key, double figure) {
-    cJSON_AddNumberToObject(object, key, round(figure * 1e6) / 1e6);
-}
-
-void json_add_unless_zero(cJSON *object, const char *key, int64_t number) {
-    cJSON_AddNumberToObject(object, key, number ? (double)number : NAN);
-}
-
 cJSON *json_of_head(const CaptureHead *head) {
     char time[TEXT_TIME_SIZE], path[4 * PATH_MAX];
     cJSON *object = cJSON_CreateObject();

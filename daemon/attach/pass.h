@@ -3,9 +3,11 @@
 #pragma once
 
 #include "daemon/attach/offsets.h"
+#include "daemon/attach/probe-registry.h"
 #include "daemon/attach/probes.h"
 #include "daemon/attach/shadow-stack.h"
 #include "daemon/attach/survey.h"
+#include "daemon/detect/library-cache.h"
 
 /* A bit for each of a file's sites. */
 typedef uint64_t SiteSet;

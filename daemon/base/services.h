@@ -2,17 +2,19 @@
 /* What the monitor owns and lends to the objects below it. */
 #pragma once
 
-#include "daemon/attach/bpf.h"
-#include "daemon/attach/probe-registry.h"
 #include "daemon/base/config.h"
 #include "daemon/base/job.h"
-#include "daemon/detect/library-cache.h"
-#include "daemon/log/log.h"
-#include "daemon/sampling/stall-sampler.h"
+#include "daemon/common/machine.h"
 
 /* In place of a uid, for the functions that say so. */
 #define EVERY_USER ((uid_t)-1)
 
+/* These live in the folders above this one. A file that uses one includes its header itself. */
+typedef struct Log Log;
+typedef struct Kernel Kernel;
+typedef struct Sentry Sentry;
+typedef struct Census Census;
+typedef struct Ledger Ledger;
 typedef struct Metrics Metrics;
 
 typedef struct Services {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/common/json.h"
 
+#include <math.h>
+
 #include "daemon/common/names.h"
 #include "daemon/common/text.h"
 #include "include/bus-names.h"
@@ -31,6 +33,14 @@ cJSON *json_add_object(cJSON *array) {
         return element;
     cJSON_Delete(element);
     return NULL;
+}
+
+void json_add_figure(cJSON *object, const char *key, double figure) {
+    cJSON_AddNumberToObject(object, key, round(figure * 1e6) / 1e6);
+}
+
+void json_add_unless_zero(cJSON *object, const char *key, int64_t number) {
+    cJSON_AddNumberToObject(object, key, number ? (double)number : NAN);
 }
 
 void json_add_apis(cJSON *object, unsigned apis) {

@@ -22,6 +22,10 @@ cJSON *json_add_object(cJSON *array);
 /* Adds @text, or null if that is empty. */
 void json_add_text(cJSON *object, const char *key, const char *text);
 
+/* To six decimals, which is the nanosecond for milliseconds. NAN, and for the second 0, is null. */
+void json_add_figure(cJSON *object, const char *key, double figure);
+void json_add_unless_zero(cJSON *object, const char *key, int64_t number);
+
 /* Adds "apis" from a bit set, and "code", "message" and "fix" from a reason. */
 void json_add_apis(cJSON *object, unsigned apis);
 void json_add_reason(cJSON *object, const Reason *reason);

@@ -2,6 +2,7 @@
 /* From a capture's figures to its tally, and when the capture is read for its stutters. */
 #include <math.h>
 
+#include "daemon/log/log.h"
 #include "daemon/metrics/state.h"
 #include "daemon/policy/policy.h"
 

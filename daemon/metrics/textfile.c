@@ -3,6 +3,7 @@
 
 #include "daemon/base/store.h"
 #include "daemon/common/exposition.h"
+#include "daemon/log/log.h"
 
 #define PERIOD_NS (3 * NS_PER_S)
 

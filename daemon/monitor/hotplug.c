@@ -3,6 +3,9 @@
 
 #include <bpf/libbpf.h>
 
+#include "daemon/log/log.h"
+#include "daemon/sampling/stall-sampler.h"
+
 /* There is a timer only while a CPU is not covered. */
 #define RETRY_US US_PER_S
 

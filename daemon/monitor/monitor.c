@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "daemon/attach/probe-registry.h"
 #include "daemon/base/rights.h"
 #include "daemon/detect/traits.h"
 

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "daemon/base/helper.h"
 #include "daemon/base/store.h"
 #include "daemon/common/capture/outbox.h"
 #include "daemon/common/paths.h"

@@ -9,6 +9,7 @@
 
 #include "daemon/attach/remover.h"
 #include "daemon/attach/survey.h"
+#include "daemon/log/log.h"
 #include "daemon/metrics/metrics.h"
 #include "daemon/monitor/recording.h"
 #include "daemon/sampling/sampling.h"

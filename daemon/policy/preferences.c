@@ -8,6 +8,7 @@
 #include "daemon/base/store.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
+#include "daemon/log/log.h"
 
 typedef struct Choices {
     const Services *services;

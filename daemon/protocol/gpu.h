@@ -2,7 +2,7 @@
 /* What gfxmon-gpu is given. It takes no commands, and ends when the recorder closes its socket. */
 #pragma once
 
-#include "daemon/base/helper.h"
+#include "daemon/common/sandbox.h"
 
 #define GPU_PROGRAM "gfxmon-gpu"
 

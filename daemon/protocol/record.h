@@ -3,8 +3,8 @@
  * way and statuses the other. When the socket closes, the recorder finishes by itself. */
 #pragma once
 
-#include "daemon/base/helper.h"
 #include "daemon/common/capture-info.h"
+#include "daemon/common/sandbox.h"
 
 #define RECORDER_PROGRAM "gfxmon-record"
 

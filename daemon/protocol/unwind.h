@@ -3,8 +3,8 @@
  * each change of the process's code. When the socket closes, it empties its ring and ends. */
 #pragma once
 
-#include "daemon/base/helper.h"
 #include "daemon/common/process.h"
+#include "daemon/common/sandbox.h"
 
 #include <stdint.h>
 

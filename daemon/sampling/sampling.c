@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "daemon/base/helper.h"
 #include "daemon/common/clock.h"
 
 /* A stall has up to a hundred stacks of about 10 KiB. A profile has 5 MiB a second for each CPU. */

@@ -5,6 +5,7 @@
 
 #include "daemon/base/services.h"
 #include "daemon/sampling/map-sender.h"
+#include "daemon/sampling/stall-sampler.h"
 
 typedef struct SamplingPlan {
     Process process;

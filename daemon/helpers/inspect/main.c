@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "daemon/base/helper.h"
 #include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
 #include "daemon/helpers/inspect/lookup.h"
