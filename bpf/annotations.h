@@ -50,10 +50,10 @@ __noinline __u32 find_beat(__u32 index, __u32 domain, __u64 now) {
 }
 
 /* Of a domain's frames that overlap, the one that began first is watched. */
-static __always_inline void follow_frame(Call *call, const Mark *mark) {
+static __always_inline void follow_frame(Call *call, const Annotation *annotation) {
     Stalls *stalls = &call->slot->stalls;
     __u64 now = call->event.time;
-    __u32 number = find_beat(call->cookie.slot, mark->names[MARK_NAME_DOMAIN], now);
+    __u32 number = find_beat(call->cookie.slot, annotation->names[ANNOTATION_NAME_DOMAIN], now);
 
     barrier_var(number);
     if (number >= BEATS)
@@ -61,51 +61,54 @@ static __always_inline void follow_frame(Call *call, const Mark *mark) {
 
     Beat *beat = &stalls->beats[number];
     beat->used_at = now;
-    if (mark->kind == MARK_FRAME_END && (!mark->value || mark->value == beat->frame_id)) {
+    if (annotation->kind == ANNOTATION_FRAME_END &&
+        (!annotation->value || annotation->value == beat->frame_id)) {
         beat_end(stalls, call->cookie.slot, number, now);
         beat->since = 0;
-    } else if (mark->kind == MARK_FRAME_BEGIN &&
+    } else if (annotation->kind == ANNOTATION_FRAME_BEGIN &&
                (!beat->since || (__s64)(now - beat->since) > STALL_MAX_NS)) {
-        beat->frame_id = mark->value;
+        beat->frame_id = annotation->value;
         beat_begin(stalls, beat, now, call->event.tid);
     }
 }
 
-static __always_inline void take_mark(Call *call) {
+static __always_inline void take_annotation(Call *call) {
     Slot *slot = call->slot;
     Event *event = &call->event;
-    Mark mark;
+    Annotation annotation;
 
-    if (!READ_USER(mark, call->argument[0])) {
+    if (!READ_USER(annotation, call->argument[0])) {
         slot_lose(slot, 1);
         return;
     }
-    if (mark.kind == MARK_HELLO) {
+    if (annotation.kind == ANNOTATION_HELLO) {
         __sync_fetch_and_or(&slot->begun, 1U << call->cookie.api);
         return;
     }
 
-    if (mark.kind == MARK_FRAME_BEGIN || mark.kind == MARK_FRAME_END)
-        follow_frame(call, &mark);
-    if (mark.kind != MARK_DISABLED) {
+    if (annotation.kind == ANNOTATION_FRAME_BEGIN || annotation.kind == ANNOTATION_FRAME_END)
+        follow_frame(call, &annotation);
+    if (annotation.kind != ANNOTATION_DISABLED) {
         __sync_fetch_and_add(&slot->presents, 1);
         call_note_activity(call);
     }
 
-    for (int i = 0; i < MARK_NAMES; i++) {
-        event->names[i] = mark.names[i];
-        send_name(call->cookie.slot, mark.names[i], mark.texts[i]);
+    for (int i = 0; i < ANNOTATION_NAMES; i++) {
+        event->names[i] = annotation.names[i];
+        send_name(call->cookie.slot, annotation.names[i], annotation.texts[i]);
     }
-    event->kind = mark.kind;
-    event->depth = mark.depth;
+    event->kind = annotation.kind;
+    event->depth = annotation.depth;
 
     /* The way to the probe takes a varying time, which would move a task out of the one around it.
      */
-    __u64 now = mark.kind == MARK_TASK && event->time - mark.now < OWN_CLOCK_LAG_MAX_NS
-                    ? mark.now
-                    : event->time;
-    event->value =
-        mark.kind == MARK_FRAME || mark.kind == MARK_TASK ? now - mark.start_ago : mark.value;
-    event->end = now - mark.end_ago;
+    __u64 now =
+        annotation.kind == ANNOTATION_TASK && event->time - annotation.now < OWN_CLOCK_LAG_MAX_NS
+            ? annotation.now
+            : event->time;
+    event->value = annotation.kind == ANNOTATION_FRAME || annotation.kind == ANNOTATION_TASK
+                       ? now - annotation.start_ago
+                       : annotation.value;
+    event->end = now - annotation.end_ago;
     slot_emit(slot, call->ring, event, sizeof(*event));
 }

@@ -15,7 +15,7 @@ typedef struct Call {
 } Call;
 
 static __always_inline __u64 word_size(const Call *call) {
-    return call->cookie.narrow ? sizeof(__u32) : sizeof(__u64);
+    return call->cookie.is_32bit ? sizeof(__u32) : sizeof(__u64);
 }
 
 static __always_inline bool read_pointer(const Call *call, __u64 *pointer, __u64 address) {
@@ -27,7 +27,7 @@ static __always_inline bool read_arguments(Call *call, const struct pt_regs *reg
     call->function = registers->rip - call->cookie.skip;
     call->stack = registers->rsp + call->cookie.stack;
 
-    if (call->cookie.narrow) {
+    if (call->cookie.is_32bit) {
         __u32 words[3];
 
         if (!READ_USER(words, (__u32)call->stack + sizeof(__u32)))
@@ -43,5 +43,5 @@ static __always_inline bool read_arguments(Call *call, const struct pt_regs *reg
 
 /* A Vulkan handle as the second argument. It has 64 bits everywhere. */
 static __always_inline __u64 vulkan_handle(const Call *call) {
-    return call->argument[1] | (call->cookie.narrow ? call->argument[2] << 32 : 0);
+    return call->argument[1] | (call->cookie.is_32bit ? call->argument[2] << 32 : 0);
 }

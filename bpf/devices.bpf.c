@@ -25,7 +25,7 @@ static __always_inline __u64 read_device(Cookie cookie, const struct pt_regs *re
     static const __u8 places[16] = {10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0};
     __u64 stack = (__u32)(registers->rsp + cookie.stack), device = 0;
 
-    if (cookie.narrow)
+    if (cookie.is_32bit)
         bpf_probe_read_user(&device, sizeof(__u32), (const void *)(stack + sizeof(__u32)));
     else
         bpf_probe_read_kernel(&device, sizeof(device),

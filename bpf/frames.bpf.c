@@ -18,8 +18,8 @@ char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 #define ICD_LOADER_MAGIC 0x01CDC0DE
 
 /* The address of a member of the structure at @base, from its offsets on x86-64 and on i386. */
-#define MEMBER(call, base, wide, narrow_offset) \
-    ((base) + ((call)->cookie.narrow ? (narrow_offset) : (wide)))
+#define MEMBER(call, base, wide, offset_32) \
+    ((base) + ((call)->cookie.is_32bit ? (offset_32) : (wide)))
 
 static __always_inline bool is_steady(Slot *slot, __u64 now) {
     if ((__s64)(now - slot->last_counted) > (__s64)STEADY_PAUSE_NS)
@@ -178,8 +178,8 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_PROC_ADDRESS:
         proc_address(call);
         return;
-    case ROLE_MARK:
-        take_mark(call);
+    case ROLE_MARKER:
+        take_annotation(call);
         return;
     case ROLE_SURFACE_CREATE:
         read_native_window(call);

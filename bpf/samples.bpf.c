@@ -33,12 +33,12 @@ static __always_inline void check_rival(struct task_struct *running) {
 
 /* The clocks serve all slots. Any other counter's cookie has the slot that asked for it. */
 SEC("perf_event")
-int on_sample(struct bpf_perf_event_data *sample) {
+int on_sample(struct bpf_perf_event_data *event) {
     struct task_struct *task = bpf_get_current_task_btf();
-    SampleCookie cookie = {bpf_get_attach_cookie(sample)};
+    SampleCookie cookie = {bpf_get_attach_cookie(event)};
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
-    Witness witness;
+    ThreadSample sample;
 
     if (cookie.counter == COUNTER_CLOCK)
         check_rival(task);
@@ -49,14 +49,14 @@ int on_sample(struct bpf_perf_event_data *sample) {
     if (!slot || !task->mm ||
         !(slot->stalls.profile ||
           (slot->stalls.state == STALL_OPEN && !slot->stalls.sampled_until)) ||
-        !witness_init(&witness, task, slot, index))
+        !thread_sample_init(&sample, task, slot, index))
         return 0;
 
-    witness.record.head.kind = EVIDENCE_SAMPLE;
-    witness.record.head.counter = cookie.counter;
-    witness.record.head.value = sample->sample_period;
+    sample.record.head.kind = EVIDENCE_SAMPLE;
+    sample.record.head.counter = cookie.counter;
+    sample.record.head.value = event->sample_period;
     if (slot->stalls.profile)
-        witness.record.head.window = 0; /* which makes it free */
-    witness_send_stack(&witness, false);
+        sample.record.head.window = 0; /* which makes it free */
+    thread_sample_send_stack(&sample, false);
     return 0;
 }

@@ -73,7 +73,7 @@ static __always_inline StackSpan stack_span(struct task_struct *task, bool from_
     __u64 top = task->pid == task->tgid ? task->mm->start_stack : task->thread.fsbase;
     StackSpan span = {};
 
-    if (record->head.narrow || !span_under_wine(&span, task, from_outside, record->base))
+    if (record->head.is_32bit || !span_under_wine(&span, task, from_outside, record->base))
         span.bytes = span.split = top - record->base > STACK_SPAN_MAX
                                       ? STACK_BYTES_BLIND
                                       : bytes_between(record->base, top, STACK_BYTES_MAX);

@@ -10,7 +10,7 @@
 /* The beginning of a longer stall is evidence enough. */
 #define STALL_MAX_NS (2000 * MS)
 
-/* Wakes the daemon's sentry, which then looks at all slots. */
+/* Wakes the daemon's stall sampler, which then looks at all slots. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 16384);

@@ -13,27 +13,27 @@
 #define RECORD_COST_NS 1500
 #define STACK_COST_NS 15000
 
-typedef struct Witness {
+typedef struct ThreadSample {
     struct task_struct *task;
     Stalls *stalls;
     void *ring;
     __u32 index;
     __u64 last_present;
     StackEvidence record;
-} Witness;
+} ThreadSample;
 
 /* False unless the slot is still about the program that @task runs, and about its user. */
-static __always_inline bool witness_init(Witness *witness, struct task_struct *task, Slot *slot,
-                                         __u32 index) {
-    StackEvidence *record = &witness->record;
+static __always_inline bool thread_sample_init(ThreadSample *sample, struct task_struct *task,
+                                               Slot *slot, __u32 index) {
+    StackEvidence *record = &sample->record;
     Stalls *stalls = &slot->stalls;
 
-    witness->task = task;
-    witness->stalls = stalls;
-    witness->index = index;
-    witness->last_present = slot->last_present;
-    witness->ring = evidence_ring(index);
-    if (!witness->ring || !slot->enabled || !stalls->serial || task->cred->uid.val != slot->uid ||
+    sample->task = task;
+    sample->stalls = stalls;
+    sample->index = index;
+    sample->last_present = slot->last_present;
+    sample->ring = evidence_ring(index);
+    if (!sample->ring || !slot->enabled || !stalls->serial || task->cred->uid.val != slot->uid ||
         task->cred->euid.val != slot->euid ||
         (slot->exec_id && slot->exec_id != task->self_exec_id + 1))
         return false;
@@ -48,7 +48,7 @@ static __always_inline bool witness_init(Witness *witness, struct task_struct *t
         .switches = task->nvcsw + task->nivcsw,
         .major_faults = task->maj_flt,
         .syscall = (__s32)record->registers.syscall,
-        .narrow = (__u16)record->registers.cs == USER32_CS,
+        .is_32bit = (__u16)record->registers.cs == USER32_CS,
         .io_wait = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait),
         .dropped = stalls->dropped,
     };
@@ -56,22 +56,22 @@ static __always_inline bool witness_init(Witness *witness, struct task_struct *t
     return true;
 }
 
-static __always_inline bool ring_is_above(const Witness *witness, __u64 eighths) {
-    return bpf_ringbuf_query(witness->ring, BPF_RB_AVAIL_DATA) >
-           bpf_ringbuf_query(witness->ring, BPF_RB_RING_SIZE) / 8 * eighths;
+static __always_inline bool ring_is_above(const ThreadSample *sample, __u64 eighths) {
+    return bpf_ringbuf_query(sample->ring, BPF_RB_AVAIL_DATA) >
+           bpf_ringbuf_query(sample->ring, BPF_RB_RING_SIZE) / 8 * eighths;
 }
 
 /* The unwinder empties the ring once a second anyway, so it is woken only when that is too slow. */
-static __always_inline __u64 wakeup_for(const Witness *witness) {
-    return ring_is_above(witness, 1) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+static __always_inline __u64 wakeup_for(const ThreadSample *sample) {
+    return ring_is_above(sample, 1) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 
-static __always_inline void witness_send(Witness *witness) {
-    if (witness->record.head.window)
-        stall_charge(witness->stalls, RECORD_COST_NS);
-    if (bpf_ringbuf_output(witness->ring, &witness->record.head, sizeof(Evidence),
-                           wakeup_for(witness)) < 0)
-        __sync_fetch_and_add(&witness->stalls->dropped, 1);
+static __always_inline void thread_sample_send(ThreadSample *sample) {
+    if (sample->record.head.window)
+        stall_charge(sample->stalls, RECORD_COST_NS);
+    if (bpf_ringbuf_output(sample->ring, &sample->record.head, sizeof(Evidence),
+                           wakeup_for(sample)) < 0)
+        __sync_fetch_and_add(&sample->stalls->dropped, 1);
 }
 
 /* A return probe has put the kernel's own return address on the stack, which leads to no caller. */
@@ -90,31 +90,31 @@ static __always_inline void restore_returns(const struct task_struct *task, stru
 }
 
 /* See read_thread(). A copy @from_outside is thrown away if the thread has run meanwhile. */
-static __always_inline bool witness_send_stack(Witness *witness, bool from_outside) {
-    struct task_struct *task = witness->task;
-    StackSpan span = stack_span(task, from_outside, &witness->record);
-    __u64 base = witness->record.base;
+static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool from_outside) {
+    struct task_struct *task = sample->task;
+    StackSpan span = stack_span(task, from_outside, &sample->record);
+    __u64 base = sample->record.base;
     struct bpf_dynptr space;
 
     if (!from_outside)
-        check_breakpoints(witness->index, witness->last_present);
+        check_breakpoints(sample->index, sample->last_present);
 
     /* A stall with a hole in it is of no use, but the beginning of one is. */
-    if (witness->record.head.window && ring_is_above(witness, 7)) {
-        stall_end(witness->stalls, witness->index, witness->record.head.time);
+    if (sample->record.head.window && ring_is_above(sample, 7)) {
+        stall_end(sample->stalls, sample->index, sample->record.head.time);
         return false;
     }
-    if (witness->record.head.window)
-        stall_charge(witness->stalls, STACK_COST_NS);
-    bpf_ringbuf_reserve_dynptr(witness->ring, STACK_HEAD_BYTES + span.bytes, 0, &space);
+    if (sample->record.head.window)
+        stall_charge(sample->stalls, STACK_COST_NS);
+    bpf_ringbuf_reserve_dynptr(sample->ring, STACK_HEAD_BYTES + span.bytes, 0, &space);
 
     StackEvidence *record = bpf_dynptr_data(&space, 0, STACK_HEAD_BYTES);
     if (!record) {
         bpf_ringbuf_discard_dynptr(&space, BPF_RB_NO_WAKEUP);
-        __sync_fetch_and_add(&witness->stalls->dropped, 1);
+        __sync_fetch_and_add(&sample->stalls->dropped, 1);
         return false;
     }
-    *record = witness->record;
+    *record = sample->record;
 
     WineFrame *wine = (WineFrame *)(record + 1);
     wine->address = span.wine_frame;
@@ -138,10 +138,10 @@ static __always_inline bool witness_send_stack(Witness *witness, bool from_outsi
     restore_returns(task, &space, base, wine->split);
 
     if (from_outside && (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-                         (__u32)(task->nvcsw + task->nivcsw) != witness->record.head.switches)) {
+                         (__u32)(task->nvcsw + task->nivcsw) != sample->record.head.switches)) {
         bpf_ringbuf_discard_dynptr(&space, BPF_RB_NO_WAKEUP);
         return false;
     }
-    bpf_ringbuf_submit_dynptr(&space, wakeup_for(witness));
+    bpf_ringbuf_submit_dynptr(&space, wakeup_for(sample));
     return true;
 }

@@ -45,25 +45,25 @@ struct {
     __type(value, SnapshotOrder);
 } snapshot_orders SEC(".maps");
 
-static __always_inline Memo *memo_of(const Witness *witness) {
-    __u32 tid = witness->record.head.tid;
+static __always_inline Memo *memo_of(const ThreadSample *sample) {
+    __u32 tid = sample->record.head.tid;
     Memo *memo = bpf_map_lookup_elem(&memos, &(__u32){tid % MEMOS});
 
-    if (memo && (memo->tid != tid || memo->serial != witness->stalls->serial))
-        *memo = (Memo){tid, witness->stalls->serial};
+    if (memo && (memo->tid != tid || memo->serial != sample->stalls->serial))
+        *memo = (Memo){tid, sample->stalls->serial};
     return memo;
 }
 
-static __always_inline bool is_presenter(const Witness *witness) {
-    return witness->record.head.tid == witness->stalls->presenter.id;
+static __always_inline bool is_presenter(const ThreadSample *sample) {
+    return sample->record.head.tid == sample->stalls->presenter.id;
 }
 
 /* On a futex, with no timeout as the fourth argument. */
-static __always_inline bool only_a_thread_can_wake(const Witness *witness) {
-    const StackEvidence *record = &witness->record;
+static __always_inline bool only_a_thread_can_wake(const ThreadSample *sample) {
+    const StackEvidence *record = &sample->record;
     __s32 call = record->head.syscall;
 
-    if (record->head.narrow)
+    if (record->head.is_32bit)
         return (call == SYS_FUTEX_I386 || call == SYS_FUTEX_TIME64_I386 ||
                 call == SYS_FUTEX_WAITV) &&
                !record->registers.si;
@@ -71,26 +71,27 @@ static __always_inline bool only_a_thread_can_wake(const Witness *witness) {
 }
 
 /* Each copy moves Stalls.copies_until on, which may be only so far ahead. */
-static __always_inline bool may_copy(Witness *witness) {
-    __u64 now = witness->record.head.time, until = witness->stalls->copies_until;
+static __always_inline bool may_copy(ThreadSample *sample) {
+    __u64 now = sample->record.head.time, until = sample->stalls->copies_until;
 
-    if (is_presenter(witness))
+    if (is_presenter(sample))
         return true;
     if (until > now + COPIES_AT_ONCE * COPY_INTERVAL_NS)
         return false;
-    witness->stalls->copies_until = (until > now ? until : now) + COPY_INTERVAL_NS;
+    sample->stalls->copies_until = (until > now ? until : now) + COPY_INTERVAL_NS;
     return true;
 }
 
-static __always_inline bool has_copy(const Witness *witness, const Memo *memo) {
-    return memo->copied_at && memo->switches == witness->record.head.switches;
+static __always_inline bool has_copy(const ThreadSample *sample, const Memo *memo) {
+    return memo->copied_at && memo->switches == sample->record.head.switches;
 }
 
-static __always_inline void send(Witness *witness, Memo *memo, bool with_stack, bool from_outside) {
-    const StackEvidence *record = &witness->record;
+static __always_inline void send(ThreadSample *sample, Memo *memo, bool with_stack,
+                                 bool from_outside) {
+    const StackEvidence *record = &sample->record;
 
-    if (with_stack && !has_copy(witness, memo) && may_copy(witness)) {
-        if (witness_send_stack(witness, from_outside)) {
+    if (with_stack && !has_copy(sample, memo) && may_copy(sample)) {
+        if (thread_sample_send_stack(sample, from_outside)) {
             memo->copied_at = record->head.time;
             memo->sp = record->registers.sp;
             memo->ip = record->registers.ip;
@@ -102,19 +103,20 @@ static __always_inline void send(Witness *witness, Memo *memo, bool with_stack, 
         if (record->head.window || !record->head.io_wait)
             return;
     }
-    witness_send(witness);
+    thread_sample_send(sample);
 }
 
-static __always_inline bool witness_stall(Witness *witness, struct task_struct *task) {
+static __always_inline bool thread_sample_stall(ThreadSample *sample, struct task_struct *task) {
     __u32 index = 0;
     Slot *slot = open_stall < SLOT_COUNT ? slot_of_task(task, &index) : NULL;
 
-    return slot && slot->stalls.state == STALL_OPEN && witness_init(witness, task, slot, index);
+    return slot && slot->stalls.state == STALL_OPEN &&
+           thread_sample_init(sample, task, slot, index);
 }
 
-static __always_inline void switch_out(Witness *witness, bool asleep) {
-    StackEvidence *record = &witness->record;
-    Memo *memo = memo_of(witness);
+static __always_inline void switch_out(ThreadSample *sample, bool asleep) {
+    StackEvidence *record = &sample->record;
+    Memo *memo = memo_of(sample);
 
     if (!memo)
         return;
@@ -124,20 +126,19 @@ static __always_inline void switch_out(Witness *witness, bool asleep) {
                               record->registers.sp == memo->sp && record->registers.ip == memo->ip;
     if (record->head.same_stack)
         memo->switches = record->head.switches;
-    send(witness, memo, is_presenter(witness) || !asleep || !only_a_thread_can_wake(witness),
-         false);
+    send(sample, memo, is_presenter(sample) || !asleep || !only_a_thread_can_wake(sample), false);
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next,
              unsigned previous_state) {
-    Witness witness;
+    ThreadSample sample;
 
-    if (witness_stall(&witness, previous))
-        switch_out(&witness, !preempted && previous_state);
-    if (witness_stall(&witness, next)) {
-        witness.record.head.kind = EVIDENCE_RUNS;
-        witness_send(&witness);
+    if (thread_sample_stall(&sample, previous))
+        switch_out(&sample, !preempted && previous_state);
+    if (thread_sample_stall(&sample, next)) {
+        sample.record.head.kind = EVIDENCE_RUNS;
+        thread_sample_send(&sample);
     }
     return 0;
 }
@@ -159,38 +160,38 @@ SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task) {
     struct task_struct *waker = bpf_get_current_task_btf();
     bool same_process = waker->tgid == task->tgid;
-    Witness witness;
+    ThreadSample sample;
     Memo *memo;
 
     /* One that is still on its CPU has not really slept. */
-    if (!witness_stall(&witness, task) || BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-        !(memo = memo_of(&witness)))
+    if (!thread_sample_stall(&sample, task) || BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
+        !(memo = memo_of(&sample)))
         return 0;
 
-    witness.record.head.kind = EVIDENCE_WOKEN;
-    witness.record.head.value = acts_itself(waker, ctx);
-    if (same_process && witness.record.head.value)
-        witness.record.head.other = thread_id(waker);
-    send(&witness, memo, same_process && witness.record.head.time - memo->slept_at >= LONG_WAIT_NS,
+    sample.record.head.kind = EVIDENCE_WOKEN;
+    sample.record.head.value = acts_itself(waker, ctx);
+    if (same_process && sample.record.head.value)
+        sample.record.head.other = thread_id(waker);
+    send(&sample, memo, same_process && sample.record.head.time - memo->slept_at >= LONG_WAIT_NS,
          false);
     return 0;
 }
 
-static __always_inline void send_usage(Witness *witness, Memo *memo) {
-    Evidence usage = witness->record.head;
+static __always_inline void send_usage(ThreadSample *sample, Memo *memo) {
+    Evidence usage = sample->record.head;
 
     usage.kind = EVIDENCE_USAGE;
-    usage.value = witness->task->se.sum_exec_runtime;
-    usage.window = task_run_delay(witness->task);
+    usage.value = sample->task->se.sum_exec_runtime;
+    usage.window = task_run_delay(sample->task);
     if (usage.value != memo->cpu_ns &&
-        bpf_ringbuf_output(witness->ring, &usage, sizeof(usage), BPF_RB_NO_WAKEUP) == 0)
+        bpf_ringbuf_output(sample->ring, &usage, sizeof(usage), BPF_RB_NO_WAKEUP) == 0)
         memo->cpu_ns = usage.value;
 }
 
 /* The saved registers are those of the thread's last entry into the kernel. Until a system call
  * returns, the kernel keeps -ENOSYS in the place of its result. */
-static __always_inline bool is_in_system_call(const Witness *witness) {
-    return witness->record.head.syscall >= 0 && (__s32)witness->record.registers.ax == -ENOSYS;
+static __always_inline bool is_in_system_call(const ThreadSample *sample) {
+    return sample->record.head.syscall >= 0 && (__s32)sample->record.registers.ax == -ENOSYS;
 }
 
 /* It is called for each thread of one process, and then for none. */
@@ -202,7 +203,7 @@ int snapshot(struct bpf_iter__task *step) {
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
     struct task_struct *task = step->task;
     void *ring = evidence_ring(index);
-    Witness witness;
+    ThreadSample sample;
     Memo *memo;
 
     if (!order || !slot || !ring)
@@ -219,24 +220,24 @@ int snapshot(struct bpf_iter__task *step) {
         return 0;
     }
 
-    if (!witness_init(&witness, task, slot, index) || !(memo = memo_of(&witness)))
+    if (!thread_sample_init(&sample, task, slot, index) || !(memo = memo_of(&sample)))
         return 0;
     if (order->checkup)
-        send_usage(&witness, memo);
+        send_usage(&sample, memo);
 
     /* A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of
      * one that runs cannot be copied, but its system call tells what it does. */
-    if (order->checkup && !witness.record.head.window && is_presenter(&witness) &&
-        BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && is_in_system_call(&witness)) {
-        witness.record.head.kind = EVIDENCE_STILL_RUNNABLE;
-        witness_send(&witness);
+    if (order->checkup && !sample.record.head.window && is_presenter(&sample) &&
+        BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && is_in_system_call(&sample)) {
+        sample.record.head.kind = EVIDENCE_STILL_RUNNABLE;
+        thread_sample_send(&sample);
     }
     if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-        (!is_presenter(&witness) && (!witness.record.head.window || has_copy(&witness, memo) ||
-                                     (task->__state && only_a_thread_can_wake(&witness)))))
+        (!is_presenter(&sample) && (!sample.record.head.window || has_copy(&sample, memo) ||
+                                    (task->__state && only_a_thread_can_wake(&sample)))))
         return 0;
 
-    witness.record.head.kind = task->__state ? EVIDENCE_STILL_ASLEEP : EVIDENCE_STILL_RUNNABLE;
-    send(&witness, memo, true, true);
+    sample.record.head.kind = task->__state ? EVIDENCE_STILL_ASLEEP : EVIDENCE_STILL_RUNNABLE;
+    send(&sample, memo, true, true);
     return 0;
 }

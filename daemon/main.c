@@ -244,7 +244,7 @@ static void start(Daemon *daemon) {
                    getpid());
         tell(daemon, &reason);
     }
-    roster_open(&daemon->monitor.roster, &daemon->monitor);
+    checkpoint_open(&daemon->monitor.checkpoint, &daemon->monitor);
 }
 
 int main(int argc, char **argv) {

@@ -127,7 +127,7 @@ typedef struct DataEvent {
 #define OPENCL_LAYER "gfxmon-opencl.so"
 
 typedef enum LayerKind {
-    LAYER_HELLO,      /* which both shims send as MARK_HELLO */
+    LAYER_HELLO,      /* which both shims send as ANNOTATION_HELLO */
     LAYER_FIRST_CALL, /* the clGetPlatformIDs() that has loaded it */
     LAYER_QUEUE,      /* with the name of its device as the text */
     LAYER_COMMAND,    /* the thread's call has made it; the text is its kernel's name */

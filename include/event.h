@@ -36,7 +36,7 @@ typedef enum Role {
     ROLE_SWAPCHAIN_DESTROY, /* (device, swapchain) */
     ROLE_DEVICE_QUEUE,      /* (device): its dispatch table is complete */
     ROLE_PROC_ADDRESS,      /* (name) */
-    ROLE_MARK,              /* (Mark *) */
+    ROLE_MARKER,            /* (Mark *) */
     ROLE_NAME,              /* no call: the event is a NameEvent */
     /* These begin with a CallHead. The last two have no more: from here on, calls are missing. */
     ROLE_CALL,
@@ -56,7 +56,7 @@ typedef union Cookie {
         __u64 slot : 12;
         __u64 api : 4;
         __u64 role : 6;
-        __u64 narrow : 1;         /* the code is for i386 */
+        __u64 is_32bit : 1;       /* the code is for i386 */
         __u64 stand_in : 1;       /* see Slot.named_apis */
         __u64 before_present : 3; /* Vulkan: its place in the dispatch table */
         __u64 vendor : 3;         /* tells the files of a process's EGL drivers apart */
@@ -202,13 +202,13 @@ typedef struct Event {
     union {
         __u64 handle; /* drawable, EGLSurface or VkSwapchainKHR */
         __u64 start;
-        __u64 value; /* a Mark's, or a name's number */
+        __u64 value; /* a Annotation's, or a name's number */
     };
     __u32 tid;
     __u32 lost; /* Slot.lost when this was written: a rise marks where events are missing */
     __u8 api;
     __u8 role;
-    __u16 kind; /* a Mark's */
+    __u16 kind; /* a Annotation's */
     __s32 mode; /* swap interval or VkPresentModeKHR */
     __u32 cpu_us,
         runnable_us; /* the thread's time so far on a CPU and waiting for one; they wrap */
@@ -222,7 +222,7 @@ typedef struct Event {
         struct {
             __u64
                 end; /* of a whole frame or task, which has a `start`; else when the mark was due */
-            __u16 names[MARK_NAMES], depth;
+            __u16 names[ANNOTATION_NAMES], depth;
         };
     };
 } Event;
@@ -230,7 +230,7 @@ typedef struct Event {
 /* It takes the place of several events. */
 typedef struct NameEvent {
     Event head;
-    char text[MARK_NAME_SIZE];
+    char text[ANNOTATION_NAME_SIZE];
 } NameEvent;
 
 _Static_assert(sizeof(NameEvent) % sizeof(Event) == 0, "a name must fill whole events");

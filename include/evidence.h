@@ -126,8 +126,8 @@ typedef struct Evidence {
     __u32 major_faults;
     __s32 syscall; /* that it is in, or negative */
     __u8 kind, counter;
-    __u8 narrow;  /* it runs i386 code */
-    __u8 io_wait; /* it waits for a disk */
+    __u8 is_32bit; /* it runs i386 code */
+    __u8 io_wait;  /* it waits for a disk */
     char name[THREAD_NAME_SIZE];
     __u32 same_stack; /* as it had in its last record with one */
     __u32 dropped;    /* Stalls.dropped */

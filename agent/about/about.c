@@ -26,7 +26,7 @@ static void add_machine(cJSON *about) {
 
     machine_describe(&machine, "");
     fact_set(about, "os", machine.os);
-    fact_set(about, "kernel", machine.kernel);
+    fact_set(about, "kernel", machine.linux_release);
     fact_set(about, "cpu", machine.cpu);
     add_amount(about, "cpus", machine.cpus);
     add_amount(about, "memory_mb", machine.memory_mb);

@@ -12,7 +12,7 @@
 #define SOFTWARE "@(libvulkan_lvp|libvk_swiftshader|libpocl|libintelocl)*"
 
 typedef struct Family {
-    const char *kernel_driver;
+    const char *drm_driver;
     const char *opengl_name, *opengl_library;
     const char *others; /* the file names of its Vulkan and OpenCL drivers */
 } Family;
@@ -30,7 +30,7 @@ static const Family families[] = {
 
 static const Family *family_of(const cJSON *gpu) {
     FOREACH_ARRAY (family, families, COUNT_OF(families))
-        if (json_is(gpu, "kernel_driver", family->kernel_driver))
+        if (json_is(gpu, "kernel_driver", family->drm_driver))
             return family;
     return NULL;
 }

@@ -295,7 +295,7 @@ static int digest_compute(RunDigest *digest, const Summary *summary, const RunDi
     record->figures[RUN_LOST_EVENTS] = summary->lost_events;
     FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count) {
         record->is_sampled |= note->code == REASON_IMPORT_SAMPLED;
-        digest->is_sequel |= note->code == REASON_RESUMED;
+        digest->is_resumed |= note->code == REASON_RESUMED;
     }
     add_hotspots(digest, summary);
 

@@ -109,7 +109,7 @@ typedef struct Windows {
 typedef struct RunDigest {
     RunRecord record;
     CaptureHead head;
-    bool is_sequel; /* the recording of its program had broken off, and began again with it */
+    bool is_resumed; /* the recording of its program had broken off, and began again with it */
     Windows windows;
     double costs[COSTS];
     Timing timing;                           /* of the kernels */

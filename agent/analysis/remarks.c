@@ -92,7 +92,7 @@ static void check_recording(Side *side, const RunDigest *run) {
     if (breakdown)
         remark(side, run, REMARK_CUT_SHORT, 0, "was cut short: its recording ended with %s.",
                reason_info(breakdown)->name);
-    if (run->is_sequel)
+    if (run->is_resumed)
         remark(side, run, REMARK_CUT_SHORT, 0,
                "was cut short: it has only what came after a break in the recording.");
     if (run->record.figures[RUN_LOST_EVENTS] > 0)

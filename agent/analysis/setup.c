@@ -14,7 +14,7 @@
 const AspectInfo aspect_infos[ASPECTS] = {
     [ASPECT_DRIVER] = {"driver", "Driver", "driver"},
     [ASPECT_BUILD] = {"build", "Build", "program's build"},
-    [ASPECT_KERNEL] = {"kernel", "Kernel", "kernel"},
+    [ASPECT_LINUX] = {"kernel", "Kernel", "kernel"},
     [ASPECT_OS] = {"os", "System", "system"},
     [ASPECT_GPUS] = {"gpus", "GPUs", "GPU"},
     [ASPECT_CPU] = {"cpu", "CPU", "CPU"},
@@ -126,7 +126,7 @@ void setup_describe(Setup *setup, const Summary *summary) {
     *setup = (Setup){};
     add_drivers(setup, capture, find_working_drivers(capture));
     add_program(setup, capture);
-    COPY_STRING(setup->texts[ASPECT_KERNEL], machine->kernel);
+    COPY_STRING(setup->texts[ASPECT_LINUX], machine->linux_release);
     COPY_STRING(setup->texts[ASPECT_OS], machine->os);
     COPY_STRING(setup->texts[ASPECT_GPUS], machine->gpus);
     COPY_STRING(setup->texts[ASPECT_CPU], machine->cpu);

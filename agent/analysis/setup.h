@@ -8,7 +8,7 @@ typedef enum Aspect {
     /* A change of these can make a program slower. */
     ASPECT_DRIVER,
     ASPECT_BUILD,
-    ASPECT_KERNEL,
+    ASPECT_LINUX,
     ASPECT_OS,
     ASPECT_GPUS,
 

@@ -61,9 +61,10 @@ static Reason *next_note(Summary *summary) {
 }
 
 /* Then frames are not what it is about, or a note says what became of them. */
-static bool has_marked_other(const Capture *capture) {
+static bool has_other_annotations(const Capture *capture) {
     return capture->head.apis & 1U << API_ITT &&
-           (capture->marked.task_count || capture->marked.gauge_count || capture->note_count);
+           (capture->annotations.task_count || capture->annotations.gauge_count ||
+            capture->note_count);
 }
 
 bool summary_note_folding(const CaptureHead *head, Reason *note) {
@@ -96,7 +97,7 @@ static void add_notes(Summary *summary) {
 
     if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
-    else if (head->frames == 0 && !has_marked_other(summary->capture) &&
+    else if (head->frames == 0 && !has_other_annotations(summary->capture) &&
              !summary->capture->computed.function_count)
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
     if (summary->surface_count > summary->domain_count && !timed)

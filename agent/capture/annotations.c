@@ -20,8 +20,8 @@
     "kind = '" MINUTES_GAUGE "' AND subject = name AND scope = domain ORDER BY minute DESC))"
 
 static void on_kind(Reader *reader) {
-    Marked *marked = &reader->capture->marked;
-    TaskKind *kind = READER_APPEND(reader, marked->kinds, marked->kind_count);
+    CaptureAnnotations *annotations = &reader->capture->annotations;
+    TaskKind *kind = READER_APPEND(reader, annotations->kinds, annotations->kind_count);
 
     if (kind)
         *kind = (TaskKind){reader_number(reader, 0),    reader_copy_text(reader, 1),
@@ -30,11 +30,12 @@ static void on_kind(Reader *reader) {
 }
 
 static void on_task(Reader *reader) {
-    Marked *marked = &reader->capture->marked;
+    CaptureAnnotations *annotations = &reader->capture->annotations;
     Span span = {reader_number(reader, 0), MAX(reader_number(reader, 0), reader_number(reader, 1))};
-    size_t index = SORTED_FIND(marked->kinds, marked->kind_count, reader_number(reader, 3));
-    Task *task = index < marked->kind_count
-                     ? READER_APPEND(reader, marked->tasks, marked->task_count)
+    size_t index =
+        SORTED_FIND(annotations->kinds, annotations->kind_count, reader_number(reader, 3));
+    Task *task = index < annotations->kind_count
+                     ? READER_APPEND(reader, annotations->tasks, annotations->task_count)
                      : NULL;
 
     if (!task)
@@ -42,15 +43,15 @@ static void on_task(Reader *reader) {
     *task = (Task){span, reader_number(reader, 2), index,
                    (int)MIN(reader_number(reader, 4), UINT16_MAX) - 1};
 
-    TaskKind *kind = &marked->kinds[index];
+    TaskKind *kind = &annotations->kinds[index];
     kind->count++;
     kind->total_ns += MIN(span.end_ns - span.start_ns, INT64_MAX - kind->total_ns);
     kind->max_ns = MAX(kind->max_ns, span.end_ns - span.start_ns);
 }
 
 static void on_gauge(Reader *reader) {
-    Marked *marked = &reader->capture->marked;
-    Gauge *gauge = READER_APPEND(reader, marked->gauges, marked->gauge_count);
+    CaptureAnnotations *annotations = &reader->capture->annotations;
+    Gauge *gauge = READER_APPEND(reader, annotations->gauges, annotations->gauge_count);
 
     if (gauge)
         *gauge = (Gauge){reader_copy_text(reader, 0),
@@ -67,8 +68,8 @@ static int compare_totals(const void *left, const void *right) {
     return COMPARE(b->total_ns, a->total_ns) ?: COMPARE(a->key, b->key);
 }
 
-void marked_read(Reader *reader) {
-    Marked *marked = &reader->capture->marked;
+void annotations_read(Reader *reader) {
+    CaptureAnnotations *annotations = &reader->capture->annotations;
 
     reader_query(reader,
                  "SELECT " KEY " AS kind, " NAMES
@@ -84,27 +85,27 @@ void marked_read(Reader *reader) {
                  "latest FROM " GAUGES " GROUP BY domain, name) AS marks ORDER BY 1, 2",
                  on_gauge);
 
-    marked->ranking =
-        reader_check_memory(reader, calloc(marked->kind_count + 1, sizeof(TaskKind *)));
-    if (!marked->ranking)
+    annotations->ranking =
+        reader_check_memory(reader, calloc(annotations->kind_count + 1, sizeof(TaskKind *)));
+    if (!annotations->ranking)
         return;
-    for (size_t i = 0; i < marked->kind_count; i++)
-        marked->ranking[i] = &marked->kinds[i];
-    qsort(marked->ranking, marked->kind_count, sizeof(TaskKind *), compare_totals);
+    for (size_t i = 0; i < annotations->kind_count; i++)
+        annotations->ranking[i] = &annotations->kinds[i];
+    qsort(annotations->ranking, annotations->kind_count, sizeof(TaskKind *), compare_totals);
 }
 
-void marked_clear(Marked *marked) {
-    FOREACH_ARRAY (kind, marked->kinds, marked->kind_count) {
+void annotations_clear(CaptureAnnotations *annotations) {
+    FOREACH_ARRAY (kind, annotations->kinds, annotations->kind_count) {
         free(kind->domain);
         free(kind->name);
     }
-    FOREACH_ARRAY (gauge, marked->gauges, marked->gauge_count) {
+    FOREACH_ARRAY (gauge, annotations->gauges, annotations->gauge_count) {
         free(gauge->domain);
         free(gauge->name);
     }
-    free(marked->tasks);
-    free(marked->kinds);
-    free(marked->ranking);
-    free(marked->gauges);
-    *marked = (Marked){};
+    free(annotations->tasks);
+    free(annotations->kinds);
+    free(annotations->ranking);
+    free(annotations->gauges);
+    *annotations = (CaptureAnnotations){};
 }

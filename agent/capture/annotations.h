@@ -25,12 +25,12 @@ typedef struct Gauge {
     double min, max, last;
 } Gauge;
 
-typedef struct Marked {
+typedef struct CaptureAnnotations {
     Task *tasks; /* in the order of their starts */
     TaskKind *kinds;
     const TaskKind **ranking; /* the same, with the most time first */
     Gauge *gauges;
     size_t task_count, kind_count, gauge_count;
-} Marked;
+} CaptureAnnotations;
 
-void marked_clear(Marked *marked);
+void annotations_clear(CaptureAnnotations *annotations);

@@ -57,7 +57,7 @@ static void on_info(Reader *reader) {
         {"exit_status", FIELD(exit.status)},
         {"exit_signal", FIELD(exit.signal)},
         {"machine.os", TEXT_FIELD(info.machine.os)},
-        {"machine.kernel", TEXT_FIELD(info.machine.kernel)},
+        {"machine.linux_release", TEXT_FIELD(info.machine.linux_release)},
         {"machine.cpu", TEXT_FIELD(info.machine.cpu)},
         {"machine.gpus", TEXT_FIELD(info.machine.gpus)},
         {"machine.cpus", FIELD(info.machine.cpus)},
@@ -360,7 +360,7 @@ static void read_rest(Reader *reader) {
     reader_query(reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
     reader_query(reader, "SELECT code, message FROM notes", on_note);
     evidence_read(reader);
-    marked_read(reader);
+    annotations_read(reader);
     computed_read(reader);
     gpu_use_read(reader);
     minutes_read(reader);
@@ -467,7 +467,7 @@ void capture_clear(Capture *capture) {
     free(capture->moments);
     evidence_clear(&capture->evidence);
     sightings_clear(&capture->sightings);
-    marked_clear(&capture->marked);
+    annotations_clear(&capture->annotations);
     computed_clear(&capture->computed);
     gpu_use_clear(&capture->gpus);
     *capture = (Capture){};

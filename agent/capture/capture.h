@@ -116,7 +116,7 @@ typedef struct Capture {
     size_t note_count;
     CaptureEvidence evidence;
     Sightings sightings; /* what the rule for frames needs of that */
-    Marked marked;
+    CaptureAnnotations annotations;
     Computed computed;
     GpuUse gpus;
     Folded folded_gaps, folded_usage;

@@ -57,7 +57,7 @@ void *reader_check_memory(Reader *reader, void *memory);
     ((typeof(array))reader_check_memory(reader, ARRAY_APPEND(array, count)))
 
 void evidence_read(Reader *reader);
-void marked_read(Reader *reader);
+void annotations_read(Reader *reader);
 void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);
 

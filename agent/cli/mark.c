@@ -8,14 +8,14 @@
 
 #define DAEMONS_MAX 64
 
-typedef struct Marking {
+typedef struct Annotating {
     const char *text;
     double daemons[DAEMONS_MAX]; /* the private ones that have been told */
     size_t daemon_count;
     unsigned captures;
-} Marking;
+} Annotating;
 
-static int mark_privately(Marking *marking, pid_t pid, Reason *why) {
+static int mark_privately(Annotating *marking, pid_t pid, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
     _cleanup_(link_close) Link link = {};
 
@@ -32,7 +32,7 @@ static int mark_privately(Marking *marking, pid_t pid, Reason *why) {
 int command_mark(const Invocation *invocation, Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
     _cleanup_(link_close) Link link = {};
-    Marking marking = {invocation->words[0]};
+    Annotating marking = {invocation->words[0]};
     char directory[PATH_MAX];
 
     if (!marking.text[0] || !label_fits(marking.text))

@@ -17,19 +17,19 @@ typedef struct Outcome {
     bool has_failed;
 } Outcome;
 
-static bool is_there(const Belonging *item) {
+static bool is_there(const FileGroup *item) {
     return item->count || item->bytes;
 }
 
 /* Gives whether there is anything. */
-static bool print_plan(const Belongings *belongings, bool has_daemon) {
+static bool print_plan(const UserFiles *files, bool has_daemon) {
     bool has_any = has_daemon;
 
-    FOREACH_ARRAY (item, belongings->items, belongings->count)
+    FOREACH_ARRAY (item, files->items, files->count)
         has_any |= is_there(item);
     fputs(has_any ? "This removes for good:\n" : "There is no file of yours to remove.\n", stderr);
 
-    FOREACH_ARRAY (item, belongings->items, belongings->count) {
+    FOREACH_ARRAY (item, files->items, files->count) {
         char directory[4 * PATH_MAX], bytes[UNIT_TEXT_SIZE];
 
         text_escape(directory, sizeof(directory), item->directory);
@@ -64,7 +64,7 @@ static void note_kept(void *data, const Reason *why) {
     outcome->has_failed = true;
 }
 
-static void note_removed(const Outcome *outcome, const char *kind, const Belonging *item) {
+static void note_removed(const Outcome *outcome, const char *kind, const FileGroup *item) {
     cJSON *object = json_add_object(outcome->removed);
     char directory[4 * PATH_MAX];
 
@@ -76,14 +76,14 @@ static void note_removed(const Outcome *outcome, const char *kind, const Belongi
 }
 
 /* The choices go last, because auto-detect may then begin new captures. */
-static void remove_all(Belongings *belongings, Link *link, Outcome *outcome) {
+static void remove_all(UserFiles *files, Link *link, Outcome *outcome) {
     Reason why;
 
     /* It answers once gfxmon-digest is done, which would make the history anew. */
     if (link)
         link_call(link, "GetMetrics", NULL, &why);
-    belongings_remove(belongings, note_kept, outcome);
-    FOREACH_ARRAY (item, belongings->items, belongings->count)
+    user_files_remove(files, note_kept, outcome);
+    FOREACH_ARRAY (item, files->items, files->count)
         if (is_there(item))
             note_removed(outcome, item->kind, item);
 
@@ -93,7 +93,7 @@ static void remove_all(Belongings *belongings, Link *link, Outcome *outcome) {
         note_removed(outcome, "choices", NULL);
         if (geteuid() != 0)
             note_removed(outcome, "log", NULL);
-    } else if (belongings_may_have_choices()) {
+    } else if (user_files_may_have_choices()) {
         reason_set(&why, REASON_DAEMON_NOT_RUNNING,
                    "only it can remove your choices of auto and ignore, if you have made any");
         note_kept(outcome, &why);
@@ -106,17 +106,17 @@ int command_reset(const Invocation *invocation, Reason *why) {
     Outcome outcome = {cJSON_AddArrayToObject(result, "removed"),
                        cJSON_AddArrayToObject(result, "kept")};
     bool has_daemon = link_open_system(&link, why) >= 0;
-    Belongings belongings;
+    UserFiles files;
     Places places;
 
     places_find(&places);
-    belongings_find(&belongings, &places, has_daemon);
+    user_files_find(&files, &places, has_daemon);
 
-    bool must_ask = print_plan(&belongings, has_daemon) && !invocation->yes;
+    bool must_ask = print_plan(&files, has_daemon) && !invocation->yes;
     if (must_ask && !(isatty(STDIN_FILENO) && isatty(STDERR_FILENO)))
         return usage_error("reset", "there is no terminal to ask on, so reset needs --yes");
     if (!must_ask || is_confirmed())
-        remove_all(&belongings, has_daemon ? &link : NULL, &outcome);
+        remove_all(&files, has_daemon ? &link : NULL, &outcome);
 
     fputs(!cJSON_GetArraySize(outcome.removed) ? "Nothing was removed.\n"
           : outcome.has_failed                 ? "The rest is removed.\n"

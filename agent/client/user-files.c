@@ -40,7 +40,7 @@ static bool is_being_recorded(int directory, const char *name) {
 }
 
 /* A user's log is theirs, in a directory that is root's. It can only be emptied. */
-static int remove_file(const Belonging *item, int directory, const char *name, Reason *why) {
+static int remove_file(const FileGroup *item, int directory, const char *name, Reason *why) {
     if (strstr(name, CAPTURE_SUFFIX) && is_being_recorded(directory, name))
         return reason_set(why, REASON_CAPTURE_IN_USE, "%s/%s", item->directory, name);
     if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
@@ -56,7 +56,7 @@ static int remove_file(const Belonging *item, int directory, const char *name, R
                                       name);
 }
 
-static void visit_file(Belonging *item, int directory, const char *name, const Removal *removal) {
+static void visit_file(FileGroup *item, int directory, const char *name, const Removal *removal) {
     struct stat st;
     Reason why;
 
@@ -73,7 +73,7 @@ static void visit_file(Belonging *item, int directory, const char *name, const R
 
 /* Counts them, and with @removal removes them. A name without a wildcard takes no listing, which
  * root's directories do not allow. */
-static void visit(Belonging *item, const Removal *removal) {
+static void visit(FileGroup *item, const Removal *removal) {
     bool is_pattern = strchr(item->pattern, '*');
     _cleanup_(closep) int directory = open(item->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     _cleanup_(closedirp) DIR *files = is_pattern ? opendir(item->directory) : NULL;
@@ -98,22 +98,21 @@ static void visit(Belonging *item, const Removal *removal) {
         visit_file(item, directory, rotated, removal);
 }
 
-static void add(Belongings *belongings, const char *kind, const char *title, const char *directory,
+static void add(UserFiles *files, const char *kind, const char *title, const char *directory,
                 const char *pattern) {
-    Belonging *item = &belongings->items[belongings->count++];
+    FileGroup *item = &files->items[files->count++];
 
-    *item = (Belonging){kind, title};
+    *item = (FileGroup){kind, title};
     COPY_STRING(item->directory, directory);
     COPY_STRING(item->pattern, pattern);
     visit(item, NULL);
 }
 
-static void add_file(Belongings *belongings, const char *kind, const char *title,
-                     const char *path) {
+static void add_file(UserFiles *files, const char *kind, const char *title, const char *path) {
     char directory[PATH_MAX];
 
     COPY_STRING(directory, path);
-    add(belongings, kind, title, dirname(directory), (strrchr(path, '/') ?: "/") + 1);
+    add(files, kind, title, dirname(directory), (strrchr(path, '/') ?: "/") + 1);
 }
 
 /* These are where GLib has them for the tray and the window. */
@@ -137,34 +136,34 @@ static void path_of_cached_icons(char out[PATH_MAX]) {
     path_of_desktop_file(out, "XDG_CACHE_HOME", ".cache", AGENT_ICONS_DIRECTORY);
 }
 
-void belongings_find(Belongings *belongings, const Places *places, bool has_daemon) {
+void user_files_find(UserFiles *files, const Places *places, bool has_daemon) {
     char state[PATH_MAX], path[PATH_MAX];
 
-    belongings->count = 0;
+    files->count = 0;
     for (int place = 0; place < PLACE_COUNT; place++) {
         const char *directory = places->captures[place];
 
         if (place > 0 && strcmp(directory, places->captures[0]) == 0)
             continue;
-        add(belongings, "captures", "captures, pinned ones too", directory,
+        add(files, "captures", "captures, pinned ones too", directory,
             "@(*" CAPTURE_SUFFIX "?([-.]*)|" MISSING_CAPTURE_FILE ")");
-        add(belongings, "history", "the history of runs", directory, HISTORY_FILE "*");
+        add(files, "history", "the history of runs", directory, HISTORY_FILE "*");
     }
 
     private_state_directory(state);
     path_of_user_state(path, state, STATE_OFFSETS, geteuid());
-    add(belongings, "offsets", "what private daemons know of libraries", path, "[0-9]*");
-    add_file(belongings, "log", "the log of private daemons", places->logs[PLACE_PRIVATE]);
+    add(files, "offsets", "what private daemons know of libraries", path, "[0-9]*");
+    add_file(files, "log", "the log of private daemons", places->logs[PLACE_PRIVATE]);
     path_of_agent_settings(path);
-    add_file(belongings, "settings", "the choice of notifications", path);
+    add_file(files, "settings", "the choice of notifications", path);
     path_of_cached_icons(path);
-    add(belongings, "icons", "the tray's icons", path, "*.svg");
+    add(files, "icons", "the tray's icons", path, "*.svg");
 
     /* Root's log is everyone's. */
     if (!has_daemon && geteuid() != 0)
-        add_file(belongings, "log", "your log", places->logs[PLACE_SYSTEM]);
+        add_file(files, "log", "your log", places->logs[PLACE_SYSTEM]);
     if (!has_daemon && geteuid() == 0)
-        add(belongings, "choices", "the choices of auto and ignore", CHOICES_DIRECTORY, "0");
+        add(files, "choices", "the choices of auto and ignore", CHOICES_DIRECTORY, "0");
 }
 
 /* Only those that are empty go. */
@@ -185,12 +184,12 @@ static void remove_directories(void) {
     rmdir(path);
 }
 
-void belongings_remove(Belongings *belongings, KeptHandler *handler, void *data) {
-    FOREACH_ARRAY (item, belongings->items, belongings->count)
+void user_files_remove(UserFiles *files, KeptHandler *handler, void *data) {
+    FOREACH_ARRAY (item, files->items, files->count)
         visit(item, &(Removal){handler, data});
     remove_directories();
 }
 
-bool belongings_may_have_choices(void) {
+bool user_files_may_have_choices(void) {
     return geteuid() != 0 && access(CHOICES_DIRECTORY, F_OK) == 0;
 }

@@ -9,27 +9,27 @@
 #include "daemon/common/reason.h"
 
 /* The files of one kind in one directory. */
-typedef struct Belonging {
+typedef struct FileGroup {
     const char *kind, *title;
     char directory[PATH_MAX], pattern[NAME_MAX];
     int64_t count, bytes; /* a capture with the files beside it counts once */
-} Belonging;
+} FileGroup;
 
-#define BELONGINGS_MAX 12
+#define FILE_GROUPS_MAX 12
 
-typedef struct Belongings {
-    Belonging items[BELONGINGS_MAX];
+typedef struct UserFiles {
+    FileGroup items[FILE_GROUPS_MAX];
     size_t count;
-} Belongings;
+} UserFiles;
 
 /* Is told of each thing that stays. */
 typedef void KeptHandler(void *data, const Reason *why);
 
 /* Where no daemon runs to do so, they include what they can of the daemon's own files. */
-void belongings_find(Belongings *belongings, const Places *places, bool has_daemon);
+void user_files_find(UserFiles *files, const Places *places, bool has_daemon);
 
 /* A capture that is being recorded stays. Afterwards the counts are of what has gone. */
-void belongings_remove(Belongings *belongings, KeptHandler *handler, void *data);
+void user_files_remove(UserFiles *files, KeptHandler *handler, void *data);
 
 /* Whether the system's daemon may have choices of the caller's that only it can remove. */
-bool belongings_may_have_choices(void);
+bool user_files_may_have_choices(void);

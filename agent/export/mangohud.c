@@ -64,8 +64,8 @@ static void write_headings(const Capture *capture, FILE *out) {
     if (machine->memory_mb)
         FORMAT(memory_kb, "%.0f", (double)machine->memory_mb * 1024);
 
-    const char *const cells[] = {machine->os, machine->cpu,    machine->gpus,
-                                 memory_kb,   machine->kernel, setup.texts[ASPECT_DRIVER]};
+    const char *const cells[] = {machine->os, machine->cpu,           machine->gpus,
+                                 memory_kb,   machine->linux_release, setup.texts[ASPECT_DRIVER]};
     fputs("os,cpu,gpu,ram,kernel,driver,cpuscheduler\n", out);
     FOREACH_ARRAY (cell, cells, COUNT_OF(cells)) {
         csv_write_bare_cell(*cell, out);

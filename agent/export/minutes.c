@@ -9,20 +9,20 @@
 #define OF_SURFACE \
     OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE OR MINUTES_PAUSES)
 #define OF_FUNCTION OF(MINUTES_CALLS OR MINUTES_ERRORS)
-#define OF_MARK OF(MINUTES_TASKS OR MINUTES_GAUGE)
+#define OF_ANNOTATION OF(MINUTES_TASKS OR MINUTES_GAUGE)
 #define OF_VALUES OF(MINUTES_GAUGE OR MINUTES_GPU)
 #define OF_COMMANDS OF(MINUTES_KERNEL OR MINUTES_LAUNCHES OR MINUTES_TRANSFERS)
 
 /* clang-format off */
 #define QUERY \
-    "SELECT minute, kind, iif(" OF_MARK " OR " OF_FUNCTION " OR " OF_VALUES ", NULL, " \
+    "SELECT minute, kind, iif(" OF_ANNOTATION " OR " OF_FUNCTION " OR " OF_VALUES ", NULL, " \
     "nullif(subject, 0)), CASE" \
     " WHEN " OF_SURFACE " THEN " NAME_IN("surfaces", "ifnull(domain, api)", "subject") \
     " WHEN " OF_FUNCTION " THEN " NAME_IN("api_functions", "name", "subject") \
-    " WHEN " OF_MARK " THEN " NAME_IN("names", "name", "subject") \
+    " WHEN " OF_ANNOTATION " THEN " NAME_IN("names", "name", "subject") \
     " WHEN " OF(MINUTES_KERNEL) " THEN " NAME_IN("kernels", "name", "subject") \
     " WHEN " OF(MINUTES_GPU) " THEN subject END, " \
-    "iif(" OF_MARK ", " NAME_IN("names", "name", "scope") ", scope), count, " \
+    "iif(" OF_ANNOTATION ", " NAME_IN("names", "name", "scope") ", scope), count, " \
     "timed, iif(timed, total, NULL), iif(timed, most, NULL), " \
     "iif(" OF_COMMANDS ", iif(timed, iif(bounded, 'upper-bound', 'device'), 'none'), NULL), " \
     "iif(" OF(MINUTES_TRANSFERS) ", bytes, NULL), iif(" OF(MINUTES_GAPS) ", total, NULL), " \

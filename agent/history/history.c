@@ -167,7 +167,7 @@ int history_load(History *history, const Places *places, const char *name, Progr
             COPY_STRING(run->label, head->label);
         }
     }
-    if (history_join_sequels(history) < 0 || history_link_programs(history) < 0)
+    if (history_join_resumed(history) < 0 || history_link_programs(history) < 0)
         return reason_out_of_memory(why);
     history_find_trends(history);
     return 0;

@@ -53,7 +53,7 @@ void history_catch_up(const char *directory);
 int history_keep(const char *path, Reason *why);
 
 /* Makes one run of the captures that continue each other. link.c */
-int history_join_sequels(History *history);
+int history_join_resumed(History *history);
 
 /* Fills in previous, next and has_namesake. link.c */
 int history_link_programs(History *history);

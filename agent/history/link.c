@@ -44,31 +44,31 @@ static void join_averages(Estimate *average, const Estimate *other) {
     average->count = count;
 }
 
-static void join_records(RunRecord *whole, const RunRecord *sequel) {
+static void join_records(RunRecord *whole, const RunRecord *resumed) {
     const RunRecord first = *whole;
 
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
-        whole->figures[figure] = join_figure(&first, sequel, figure);
+        whole->figures[figure] = join_figure(&first, resumed, figure);
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        whole->stutters[cause] += sequel->stutters[cause];
-    join_averages(&whole->estimates[METRIC_AVERAGE], &sequel->estimates[METRIC_AVERAGE]);
+        whole->stutters[cause] += resumed->stutters[cause];
+    join_averages(&whole->estimates[METRIC_AVERAGE], &resumed->estimates[METRIC_AVERAGE]);
     whole->figures[RUN_AVERAGE_FPS] = 1000 / whole->estimates[METRIC_AVERAGE].value;
-    setup_complete(&whole->setup, &sequel->setup);
+    setup_complete(&whole->setup, &resumed->setup);
 }
 
 /* The run goes by the id of its latest capture that still exists. */
-static int join(PastRun *run, PastRun *sequel) {
+static int join(PastRun *run, PastRun *resumed) {
     CaptureId *id = ARRAY_APPEND(run->captures, run->capture_count);
 
     if (!id)
         return -ENOMEM;
-    COPY_STRING(*id, sequel->record.id);
-    join_records(&run->record, &sequel->record);
-    if (sequel->has_capture || !run->has_capture)
+    COPY_STRING(*id, resumed->record.id);
+    join_records(&run->record, &resumed->record);
+    if (resumed->has_capture || !run->has_capture)
         COPY_STRING(run->record.id, *id);
-    if (sequel->label[0])
-        COPY_STRING(run->label, sequel->label);
-    run->has_capture |= sequel->has_capture;
+    if (resumed->label[0])
+        COPY_STRING(run->label, resumed->label);
+    run->has_capture |= resumed->has_capture;
     return 0;
 }
 
@@ -80,7 +80,7 @@ static PastRun *find_unfinished(PastRun *runs, size_t count, const char *id) {
     return NULL;
 }
 
-int history_join_sequels(History *history) {
+int history_join_resumed(History *history) {
     size_t count = TAKE_AS(history->count, 0);
 
     for (size_t i = 0; i < count; i++) {

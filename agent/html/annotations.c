@@ -17,7 +17,7 @@ static void write_ranking(Page *page, const char *frames, const Ranking *ranking
 }
 
 static void write_domain(Page *page, const Summary *summary, const DomainSummary *domain) {
-    const char *why_none = marks_why_no_hotspots(summary->capture, domain);
+    const char *why_none = annotations_why_no_hotspots(summary->capture, domain);
     const Series *series = domain->surface->series;
 
     page_element(page, "h3 class=\"domain\"", "Frame domain %s", series->domain);
@@ -34,8 +34,8 @@ static void write_domain(Page *page, const Summary *summary, const DomainSummary
     FOREACH_ARRAY (longest, domain->longest, domain->longest_count) {
         char words[SENTENCE_SIZE];
 
-        marks_explain_frame(words, summary->capture, domain->surface, longest->timed.frame,
-                            &longest->ranking);
+        annotations_explain_frame(words, summary->capture, domain->surface, longest->timed.frame,
+                                  &longest->ranking);
         fputs("<tr><td>", page->out);
         link_frame(page, summary, series, longest->timed.frame);
         fprintf(page->out, "</td><td class=\"r\">%.2f ms</td><td class=\"name\">",
@@ -46,19 +46,19 @@ static void write_domain(Page *page, const Summary *summary, const DomainSummary
     page_end_table(page);
 }
 
-void section_marked(Page *page, const Summary *summary) {
-    const Marked *marked = &summary->capture->marked;
+void section_annotations(Page *page, const Summary *summary) {
+    const CaptureAnnotations *annotations = &summary->capture->annotations;
     size_t shown = MIN(summary->domain_count, GRAPHS_EACH);
     const struct {
         const char *title, *things;
         size_t count;
-        size_t (*list)(const Marked *marked, FactHandler *handler, void *data);
+        size_t (*list)(const CaptureAnnotations *annotations, FactHandler *handler, void *data);
     } lists[] = {
-        {"Tasks with most time", "kinds of task", marked->kind_count, marks_list_tasks},
-        {"Counters", "counters", marked->gauge_count, marks_list_counters},
+        {"Tasks with most time", "kinds of task", annotations->kind_count, annotations_list_tasks},
+        {"Counters", "counters", annotations->gauge_count, annotations_list_counters},
     };
 
-    if (!shown && !marked->kind_count && !marked->gauge_count)
+    if (!shown && !annotations->kind_count && !annotations->gauge_count)
         page_element(page, "p class=\"empty\"",
                      "No frame, task or counter that the program marked through ITT was recorded.");
     FOREACH_ARRAY (domain, summary->domains, shown)
@@ -70,7 +70,7 @@ void section_marked(Page *page, const Summary *summary) {
             continue;
         fprintf(page->out, "<h3>%s</h3>\n<dl class=\"card facts\">\n", each->title);
 
-        size_t more = each->list(marked, page_fact, page);
+        size_t more = each->list(annotations, page_fact, page);
         fputs("</dl>\n", page->out);
         page_more(page, more, each->things);
     }

@@ -14,7 +14,7 @@ static const struct {
     {"stutters", "Stutters", section_stutters},
     {"flame", "Flame graph", section_flame, true},
     {"compute", "Compute and GPU", section_compute, true},
-    {"marked", "Domains and tasks", section_marked, true},
+    {"marked", "Domains and tasks", section_annotations, true},
     {"machine", "Machine", section_machine},
     {"notes", "Notes", section_notes},
 };

@@ -27,7 +27,7 @@ typedef struct Converter {
 } Converter;
 
 static void make_id(CaptureInfo *info, const FrameLog *log, const LoggedChain *process) {
-    const char *const texts[] = {process->program, log->machine.kernel, log->machine.gpus,
+    const char *const texts[] = {process->program, log->machine.linux_release, log->machine.gpus,
                                  log->driver};
     uint64_t hash = hash_add(HASH_START, &process->pid, sizeof(process->pid));
 

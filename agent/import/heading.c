@@ -42,7 +42,7 @@ static const struct FactInfo {
     {"Processor", TEXT_FIELD(machine.cpu)},
     {"gpu", TEXT_FIELD(machine.gpus)},
     {"ram"},
-    {"kernel", TEXT_FIELD(machine.kernel)},
+    {"kernel", TEXT_FIELD(machine.linux_release)},
     {"driver", TEXT_FIELD(driver)},
     {"Base Driver Version", TEXT_FIELD(driver)},
     {"CreationDate", TEXT_FIELD(date)},

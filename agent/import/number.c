@@ -13,14 +13,14 @@
 /* A number without its sign and exponent. */
 typedef struct Digits {
     char text[DIGITS_MAX + 16];
-    size_t count, marks;
-    size_t before_mark;    /* the digits before the last mark */
-    char first_mark, mark; /* a point, a comma, or a space for any other */
+    size_t count, separators;
+    size_t before_separator;         /* the digits before the last mark */
+    char first_separator, separator; /* a point, a comma, or a space for any other */
     bool is_misgrouped;
 } Digits;
 
 /* Moves *@text past a mark, and gives it; or 0. */
-static char take_mark(const char **text) {
+static char take_annotation(const char **text) {
     static const char *const spaces[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
 
     if (**text == '.' || **text == ',')
@@ -35,42 +35,43 @@ static char take_mark(const char **text) {
 
 /* Gives the rest of @text. India has groups of two digits too. */
 static const char *take_digits(Digits *digits, const char *text) {
-    for (char mark;; digits->before_mark = digits->count) {
+    for (char separator;; digits->before_separator = digits->count) {
         while (isdigit((unsigned char)*text) && digits->count < DIGITS_MAX)
             digits->text[digits->count++] = *text++;
-        if (!(mark = take_mark(&text)))
+        if (!(separator = take_annotation(&text)))
             return text;
 
-        size_t group = digits->count - digits->before_mark;
-        if (digits->marks++)
-            digits->is_misgrouped |= group < 2 || group > 3 || digits->mark != digits->first_mark;
+        size_t group = digits->count - digits->before_separator;
+        if (digits->separators++)
+            digits->is_misgrouped |=
+                group < 2 || group > 3 || digits->separator != digits->first_separator;
         else
-            digits->first_mark = mark;
-        digits->mark = mark;
+            digits->first_separator = separator;
+        digits->separator = separator;
     }
 }
 
 /* Gives whether the last mark is the decimal one, or -1 if the column's others rule that out. */
-static int judge_mark(const Digits *digits, bool has_exponent, Notation *notation) {
-    bool is_decimal = digits->mark != digits->first_mark || digits->marks == 1;
-    char other = digits->mark == '.' ? ',' : '.';
+static int judge_separator(const Digits *digits, bool has_exponent, Notation *notation) {
+    bool is_decimal = digits->separator != digits->first_separator || digits->separators == 1;
+    char other = digits->separator == '.' ? ',' : '.';
 
-    notation->plain += !digits->marks;
-    if (!digits->marks || digits->mark == ' ')
+    notation->plain += !digits->separators;
+    if (!digits->separators || digits->separator == ' ')
         return false;
 
-    if (digits->marks == 1 && !has_exponent && digits->count - digits->before_mark == 3 &&
-        digits->before_mark >= 1 && digits->before_mark <= 3 && digits->text[0] != '0') {
+    if (digits->separators == 1 && !has_exponent && digits->count - digits->before_separator == 3 &&
+        digits->before_separator >= 1 && digits->before_separator <= 3 && digits->text[0] != '0') {
         notation->doubtful++;
         notation->padded += digits->text[digits->count - 1] == '0';
         if (!notation->decimal)
-            notation->decimal = (char)(notation->is_whole ? other : digits->mark);
-        return notation->decimal == digits->mark;
+            notation->decimal = (char)(notation->is_whole ? other : digits->separator);
+        return notation->decimal == digits->separator;
     }
 
-    if (notation->decimal == (is_decimal ? other : digits->mark))
+    if (notation->decimal == (is_decimal ? other : digits->separator))
         return -1;
-    notation->decimal = (char)(is_decimal ? digits->mark : other);
+    notation->decimal = (char)(is_decimal ? digits->separator : other);
     notation->is_proven = true;
     return is_decimal;
 }
@@ -87,12 +88,13 @@ const char *number_read(Number *number, const char *text, Notation *notation) {
     if (*text || !digits.count || digits.is_misgrouped || exponent < -99 || exponent > 99)
         return NO_NUMBER;
 
-    size_t after_mark = digits.count - digits.before_mark;
-    if (digits.marks && after_mark != 3 &&
-        (digits.mark == ' ' || (digits.marks > 1 && digits.mark == digits.first_mark)))
+    size_t after_mark = digits.count - digits.before_separator;
+    if (digits.separators && after_mark != 3 &&
+        (digits.separator == ' ' ||
+         (digits.separators > 1 && digits.separator == digits.first_separator)))
         return NO_NUMBER;
 
-    int is_decimal = judge_mark(&digits, has_exponent, notation);
+    int is_decimal = judge_separator(&digits, has_exponent, notation);
     if (is_decimal < 0)
         return "has another decimal mark than the numbers above it";
 

@@ -27,7 +27,7 @@ static bool is_file(int directory, const char *path) {
 }
 
 /* Wine and Mono can register with binfmt_misc, and then the kernel starts an .exe through them. */
-static bool kernel_starts_windows_programs(void) {
+static bool binfmt_starts_windows_programs(void) {
     _cleanup_(globfree) glob_t formats = {};
 
     glob("/proc/sys/fs/binfmt_misc/*", 0, NULL, &formats);
@@ -112,7 +112,7 @@ static int check_file(Executable *executable, const Surroundings *around, int de
 
     executable->is_text = *line_end || line_end - head == length;
     *line_end = '\0';
-    if (!executable->is_text && strncmp(head, "MZ", 2) == 0 && !kernel_starts_windows_programs())
+    if (!executable->is_text && strncmp(head, "MZ", 2) == 0 && !binfmt_starts_windows_programs())
         return reason_set(why, REASON_WINDOWS_PROGRAM, "%s", path);
     if (faccessat(around->directory, path, X_OK, AT_EACCESS) < 0)
         return reason_set(why, REASON_NOT_EXECUTABLE, "%s", path);

@@ -31,15 +31,15 @@ void lane_name(char out[LANE_NAME_SIZE], const Capture *capture, const Lane *lan
 static BarLook look_of_task(const Capture *capture, const void *item) {
     const Task *task = item;
 
-    return (BarLook){capture->marked.kinds[task->kind].name, task->kind};
+    return (BarLook){capture->annotations.kinds[task->kind].name, task->kind};
 }
 
 static void describe_task(char out[BAR_WORDS_SIZE], const Capture *capture, const void *item) {
     const Task *task = item;
-    const TaskKind *kind = &capture->marked.kinds[task->kind];
-    char name[MARK_WORDS_SIZE], thread[LANE_NAME_SIZE];
+    const TaskKind *kind = &capture->annotations.kinds[task->kind];
+    char name[ANNOTATION_WORDS_SIZE], thread[LANE_NAME_SIZE];
 
-    marks_name(name, kind->domain, kind->name);
+    annotations_name(name, kind->domain, kind->name);
     name_thread(thread, capture, task->tid);
     snprintf(out, BAR_WORDS_SIZE, "%s took %.2f ms on thread %s", name,
              (double)(task->span.end_ns - task->span.start_ns) / NS_PER_MS, thread);
@@ -75,7 +75,7 @@ static BarLook look_of_command(const Capture *capture, const void *item) {
 
 static void describe_command(char out[BAR_WORDS_SIZE], const Capture *capture, const void *item) {
     const DeviceCommand *command = item;
-    char name[MARK_WORDS_SIZE], figure[UNIT_TEXT_SIZE], queue[64] = "";
+    char name[ANNOTATION_WORDS_SIZE], figure[UNIT_TEXT_SIZE], queue[64] = "";
 
     if (!command->kernel)
         FORMAT(name, "%s %s",

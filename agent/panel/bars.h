@@ -6,7 +6,7 @@
 #include "agent/report/annotations.h"
 
 #define LANE_NAME_SIZE (THREAD_TEXT_SIZE + COMPUTE_WORD_SIZE + 32)
-#define BAR_WORDS_SIZE (MARK_WORDS_SIZE + 2 * LANE_NAME_SIZE)
+#define BAR_WORDS_SIZE (ANNOTATION_WORDS_SIZE + 2 * LANE_NAME_SIZE)
 
 typedef struct BarLook {
     const char *label; /* borrowed from the capture */

@@ -260,14 +260,14 @@ static void add_moments(GtkWidget *box, const Summary *summary) {
 }
 
 static void add_details(GtkWidget *box, const Summary *summary) {
-    const Marked *marked = &summary->capture->marked;
+    const CaptureAnnotations *annotations = &summary->capture->annotations;
 
     if (summary->capture->moment_count)
         add_moments(box, summary);
-    if (marked->kind_count)
-        marks_list_tasks(marked, add_fact, add_group(box, "Tasks with most time"));
-    if (marked->gauge_count)
-        marks_list_counters(marked, add_fact, add_group(box, "Counters"));
+    if (annotations->kind_count)
+        annotations_list_tasks(annotations, add_fact, add_group(box, "Tasks with most time"));
+    if (annotations->gauge_count)
+        annotations_list_counters(annotations, add_fact, add_group(box, "Counters"));
     facts_list(summary, add_fact, add_group(box, "Details"));
     if (!summary->capture->gap_count &&
         summary->groups.hitch_count == summary->groups.stutter_count)

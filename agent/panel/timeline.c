@@ -80,7 +80,7 @@ int timeline_build(Timeline *timeline, const Capture *capture) {
     int r = 0;
 
     *timeline = (Timeline){.extent = {INT64_MAX}};
-    FOREACH_ARRAY (task, capture->marked.tasks, capture->marked.task_count)
+    FOREACH_ARRAY (task, capture->annotations.tasks, capture->annotations.task_count)
         r = r ?: add_task(timeline, task);
     FOREACH_ARRAY (call, computed->calls, computed->call_count)
         r = r ?: add_call(timeline, call);

@@ -26,8 +26,9 @@ static void write_ranking(const char *title, const Ranking *ranking, FILE *out) 
 }
 
 /* Samples say nothing of a frame that has waited. */
-void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
-                         const SurfaceSummary *surface, size_t frame, const Ranking *ranking) {
+void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
+                               const SurfaceSummary *surface, size_t frame,
+                               const Ranking *ranking) {
     const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
 
     if (hitch && chain_end(&hitch->blame.chain)->cause)
@@ -40,7 +41,7 @@ void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
         snprintf(out, SENTENCE_SIZE, "no sample");
 }
 
-const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *domain) {
+const char *annotations_why_no_hotspots(const Capture *capture, const DomainSummary *domain) {
     if (!capture_is_profile(capture))
         return "`gfxmon run` and `gfxmon attach` sample every frame";
     if (!domain->surface->series->count && domain->surface->series->folded.count)
@@ -48,8 +49,8 @@ const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *d
     return domain->all.samples ? NULL : "no sample found a thread running in these frames";
 }
 
-void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out) {
-    const char *why_none = marks_why_no_hotspots(capture, domain);
+void annotations_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out) {
+    const char *why_none = annotations_why_no_hotspots(capture, domain);
 
     if (why_none) {
         fprintf(out, "  Hot spots   none: %s\n", why_none);
@@ -64,8 +65,8 @@ void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, F
     FOREACH_ARRAY (longest, domain->longest, MIN(domain->longest_count, FRAMES_SHOWN)) {
         char words[SENTENCE_SIZE];
 
-        marks_explain_frame(words, capture, domain->surface, longest->timed.frame,
-                            &longest->ranking);
+        annotations_explain_frame(words, capture, domain->surface, longest->timed.frame,
+                                  &longest->ranking);
         fprintf(out, "  %-11s frame %zu, %.2f ms: %s\n",
                 longest == domain->longest ? "Longest" : "",
                 domain->surface->series->skipped + longest->timed.frame, longest->timed.duration_ms,
@@ -73,32 +74,34 @@ void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, F
     }
 }
 
-void marks_name(char out[MARK_WORDS_SIZE], const char *domain, const char *name) {
-    snprintf(out, MARK_WORDS_SIZE, domain[0] ? "%s (%s)" : "%s", name[0] ? name : "[unnamed]",
+void annotations_name(char out[ANNOTATION_WORDS_SIZE], const char *domain, const char *name) {
+    snprintf(out, ANNOTATION_WORDS_SIZE, domain[0] ? "%s (%s)" : "%s", name[0] ? name : "[unnamed]",
              domain);
 }
 
-size_t marks_list_tasks(const Marked *marked, FactHandler *handler, void *data) {
-    char name[MARK_WORDS_SIZE], text[128];
+size_t annotations_list_tasks(const CaptureAnnotations *annotations, FactHandler *handler,
+                              void *data) {
+    char name[ANNOTATION_WORDS_SIZE], text[128];
 
-    FOREACH_ARRAY (kind, marked->ranking, MIN(marked->kind_count, DETAILS_SHOWN)) {
-        marks_name(name, (*kind)->domain, (*kind)->name);
+    FOREACH_ARRAY (kind, annotations->ranking, MIN(annotations->kind_count, DETAILS_SHOWN)) {
+        annotations_name(name, (*kind)->domain, (*kind)->name);
         FORMAT(text, "%" PRId64 " in %.2f ms, the longest %.2f ms", (*kind)->count,
                (double)(*kind)->total_ns / NS_PER_MS, (double)(*kind)->max_ns / NS_PER_MS);
         handler(data, name, text);
     }
-    return marked->kind_count - MIN(marked->kind_count, DETAILS_SHOWN);
+    return annotations->kind_count - MIN(annotations->kind_count, DETAILS_SHOWN);
 }
 
-size_t marks_list_counters(const Marked *marked, FactHandler *handler, void *data) {
-    char name[MARK_WORDS_SIZE], text[128];
+size_t annotations_list_counters(const CaptureAnnotations *annotations, FactHandler *handler,
+                                 void *data) {
+    char name[ANNOTATION_WORDS_SIZE], text[128];
 
-    FOREACH_ARRAY (gauge, marked->gauges, MIN(marked->gauge_count, DETAILS_SHOWN)) {
-        marks_name(name, gauge->domain, gauge->name);
+    FOREACH_ARRAY (gauge, annotations->gauges, MIN(annotations->gauge_count, DETAILS_SHOWN)) {
+        annotations_name(name, gauge->domain, gauge->name);
         FORMAT(text, "from %.10g to %.10g, and %.10g at last", gauge->min, gauge->max, gauge->last);
         handler(data, name, text);
     }
-    return marked->gauge_count - MIN(marked->gauge_count, DETAILS_SHOWN);
+    return annotations->gauge_count - MIN(annotations->gauge_count, DETAILS_SHOWN);
 }
 
 static void write_detail(void *out, const char *name, const char *text) {
@@ -110,13 +113,13 @@ static void write_more(size_t more, FILE *out) {
         fprintf(out, "  and %zu more, which --json lists\n", more);
 }
 
-void marks_write_details(const Marked *marked, FILE *out) {
-    if (marked->kind_count)
+void annotations_write_details(const CaptureAnnotations *annotations, FILE *out) {
+    if (annotations->kind_count)
         fputs("\nTasks\n", out);
-    write_more(marks_list_tasks(marked, write_detail, out), out);
-    if (marked->gauge_count)
+    write_more(annotations_list_tasks(annotations, write_detail, out), out);
+    if (annotations->gauge_count)
         fputs("\nCounters\n", out);
-    write_more(marks_list_counters(marked, write_detail, out), out);
+    write_more(annotations_list_counters(annotations, write_detail, out), out);
 }
 
 void json_add_ranking(cJSON *object, const Ranking *ranking) {
@@ -163,15 +166,15 @@ static cJSON *add_named(cJSON *list, const char *domain, const char *name, int64
     return object;
 }
 
-void json_add_marks(cJSON *report, const Summary *summary) {
-    const Marked *marked = &summary->capture->marked;
+void json_add_annotations(cJSON *report, const Summary *summary) {
+    const CaptureAnnotations *annotations = &summary->capture->annotations;
 
     cJSON *list = cJSON_AddArrayToObject(report, "frame_domains");
     FOREACH_ARRAY (domain, summary->domains, summary->domain_count)
         fill_domain(json_add_object(list), domain);
 
     list = cJSON_AddArrayToObject(report, "tasks");
-    FOREACH_ARRAY (kind, marked->ranking, marked->kind_count) {
+    FOREACH_ARRAY (kind, annotations->ranking, annotations->kind_count) {
         cJSON *object = add_named(list, (*kind)->domain, (*kind)->name, (*kind)->count);
 
         json_add_figure(object, "total_ms", (double)(*kind)->total_ns / NS_PER_MS);
@@ -179,7 +182,7 @@ void json_add_marks(cJSON *report, const Summary *summary) {
     }
 
     list = cJSON_AddArrayToObject(report, "marked_counters");
-    FOREACH_ARRAY (gauge, marked->gauges, marked->gauge_count) {
+    FOREACH_ARRAY (gauge, annotations->gauges, annotations->gauge_count) {
         cJSON *object = add_named(list, gauge->domain, gauge->name, gauge->count);
 
         cJSON_AddNumberToObject(object, "min", gauge->min);

@@ -6,25 +6,27 @@
 #include "agent/report/facts.h"
 #include "agent/report/json.h"
 
-void marks_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
-void marks_write_details(const Marked *marked, FILE *out);
+void annotations_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
+void annotations_write_details(const CaptureAnnotations *annotations, FILE *out);
 
 /* In a few words, or NULL if it has some. */
-const char *marks_why_no_hotspots(const Capture *capture, const DomainSummary *domain);
+const char *annotations_why_no_hotspots(const Capture *capture, const DomainSummary *domain);
 
 /* What the time of one of a domain's longest frames went on. */
-void marks_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
-                         const SurfaceSummary *surface, size_t frame, const Ranking *ranking);
+void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
+                               const SurfaceSummary *surface, size_t frame, const Ranking *ranking);
 
 /* The first few, as a name and a sentence each. They give how many more there are. */
-size_t marks_list_tasks(const Marked *marked, FactHandler *handler, void *data);
-size_t marks_list_counters(const Marked *marked, FactHandler *handler, void *data);
+size_t annotations_list_tasks(const CaptureAnnotations *annotations, FactHandler *handler,
+                              void *data);
+size_t annotations_list_counters(const CaptureAnnotations *annotations, FactHandler *handler,
+                                 void *data);
 
 /* Such as "load (engine)". */
-#define MARK_WORDS_SIZE 1100
-void marks_name(char out[MARK_WORDS_SIZE], const char *domain, const char *name);
+#define ANNOTATION_WORDS_SIZE 1100
+void annotations_name(char out[ANNOTATION_WORDS_SIZE], const char *domain, const char *name);
 
-void json_add_marks(cJSON *report, const Summary *summary);
+void json_add_annotations(cJSON *report, const Summary *summary);
 
 /* Adds "samples" and "hotspots". */
 void json_add_ranking(cJSON *object, const Ranking *ranking);

@@ -88,8 +88,8 @@ void facts_list(const Summary *summary, FactHandler *handler, void *data) {
     facts_list_recording(summary, handler, data);
 
     /* A log that was imported tells little of the machine, or nothing. */
-    if (machine->kernel[0])
-        FORMAT(text, "Linux %s", machine->kernel);
+    if (machine->linux_release[0])
+        FORMAT(text, "Linux %s", machine->linux_release);
     if (machine->cpus)
         text_list_add(text, sizeof(text), "%" PRId64 " CPUs", machine->cpus);
     if (machine->cpus || machine->gpus[0])

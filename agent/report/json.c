@@ -95,7 +95,7 @@ static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
 
 static void fill_machine(cJSON *object, const Machine *machine) {
     json_add_text(object, "os", machine->os);
-    json_add_text(object, "kernel", machine->kernel);
+    json_add_text(object, "kernel", machine->linux_release);
     json_add_text(object, "cpu", machine->cpu);
     json_add_unless_zero(object, "cpus", machine->cpus);
     json_add_unless_zero(object, "memory_mb", machine->memory_mb);
@@ -157,7 +157,7 @@ cJSON *json_of_summary(const Summary *summary) {
 
     add_moments_and_builds(object, capture);
     json_add_causes(object, summary);
-    json_add_marks(object, summary);
+    json_add_annotations(object, summary);
     json_add_compute(object, summary);
     json_add_gpus(object, &capture->gpus);
 

@@ -114,7 +114,7 @@ static void write_series(const Summary *summary, FILE *out) {
 
     FOREACH_ARRAY (domain, summary->domains, MIN(summary->domain_count, DOMAINS_SHOWN)) {
         write_surface(domain->surface, out);
-        marks_write_hotspots(summary->capture, domain, out);
+        annotations_write_hotspots(summary->capture, domain, out);
     }
     if (summary->domain_count > DOMAINS_SHOWN)
         fprintf(out, "\nAnd %zu frame domains with less time, which --json lists.\n",
@@ -235,7 +235,7 @@ void report_write(const Summary *summary, FILE *out) {
     write_moments(summary, out);
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
-    marks_write_details(&summary->capture->marked, out);
+    annotations_write_details(&summary->capture->annotations, out);
     compute_write(summary, out);
 
     FOREACH_ARRAY (note, summary->notes, summary->note_count)

@@ -88,7 +88,8 @@ static const Function vulkan_functions[] = {
     {"vkCreateDevice", LIBRARY_VULKAN_DRIVER, ROLE_CONTEXT_CREATE},
 };
 
-static const Function itt_functions[] = {{MARK_FUNCTION, LIBRARY_ITT, ROLE_MARK, .required = true}};
+static const Function itt_functions[] = {
+    {MARKER_FUNCTION, LIBRARY_ITT, ROLE_MARKER, .required = true}};
 
 static const struct {
     Library libraries;
@@ -140,7 +141,7 @@ const Function *function_at(size_t index) {
 
 bool role_is_present(Role role) {
     return role == ROLE_PRESENT || role == ROLE_PRESENT_STUB || role == ROLE_PRESENT_VENDOR ||
-           role == ROLE_PRESENT_VULKAN || role == ROLE_MARK;
+           role == ROLE_PRESENT_VULKAN || role == ROLE_MARKER;
 }
 
 unsigned role_argument_count(Role role) {
@@ -150,7 +151,7 @@ unsigned role_argument_count(Role role) {
     case ROLE_INTERVAL:
     case ROLE_DEVICE_QUEUE:
     case ROLE_PROC_ADDRESS:
-    case ROLE_MARK:
+    case ROLE_MARKER:
         return 1;
     case ROLE_SURFACE_CREATE:
     case ROLE_WINDOW_RESIZE:

@@ -13,13 +13,13 @@ typedef enum Verb {
     VERB_RELEASE,
     VERB_RELEASE_ALL, /* of a list */
     VERB_BUILD,
-    VERB_SELECT,      /* a context, for the thread */
-    VERB_ASK_TIME,    /* of an event */
-    VERB_FINISH,      /* waits for a queue */
-    VERB_FINISH_ALL,  /* for all of a context */
-    VERB_WAIT,        /* for events or fences */
-    VERB_MARK_QUEUE,  /* has an event stand for what is in a queue */
-    VERB_START_ORDER, /* of a command buffer, as are the next three */
+    VERB_SELECT,       /* a context, for the thread */
+    VERB_ASK_TIME,     /* of an event */
+    VERB_FINISH,       /* waits for a queue */
+    VERB_FINISH_ALL,   /* for all of a context */
+    VERB_WAIT,         /* for events or fences */
+    VERB_QUEUE_MARKER, /* has an event stand for what is in a queue */
+    VERB_START_ORDER,  /* of a command buffer, as are the next three */
     VERB_BIND,
     VERB_DISPATCH,
     VERB_EXECUTE,

@@ -82,8 +82,8 @@ static const ComputeFunction functions[] = {
     STREAM("cuStreamWaitEvent", "stream event #flags"),
     {"cuEventCreate", ">event #flags"},
     {"cuEventDestroy_v2", "event", VERB_RELEASE},
-    STREAM("cuEventRecord", "event stream", VERB_MARK_QUEUE),
-    STREAM("cuEventRecordWithFlags", "event stream #flags", VERB_MARK_QUEUE),
+    STREAM("cuEventRecord", "event stream", VERB_QUEUE_MARKER),
+    STREAM("cuEventRecordWithFlags", "event stream #flags", VERB_QUEUE_MARKER),
     {"cuEventSynchronize", "event", VERB_WAIT},
 };
 

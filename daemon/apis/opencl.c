@@ -277,6 +277,6 @@ static const ComputeFunction pocl_functions[] = {
 
 const CallTable pocl_calls = {LIBRARY_POCL, pocl_functions, COUNT_OF(pocl_functions)};
 
-static const ComputeFunction marker = {MARK_FUNCTION, "report 'text", VERB_REPORT};
+static const ComputeFunction marker = {MARKER_FUNCTION, "report 'text", VERB_REPORT};
 
 const CallTable layer_calls = {LIBRARY_OPENCL_LAYER, &marker, 1};

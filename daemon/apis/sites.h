@@ -43,7 +43,7 @@ typedef struct CallSite {
 
 typedef struct Sites {
     uint16_t libraries;             /* the Library bits of the file */
-    uint16_t narrow;                /* it is for i386 */
+    uint16_t is_32bit;              /* it is for i386 */
     uint16_t vulkan_present_offset; /* from a Vulkan loader; see Slot */
     uint16_t count;
     Site items[SITES_MAX];

@@ -15,7 +15,7 @@
 #include "gfxmon.skel.h"
 
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define LINUX_BTF "/sys/kernel/btf/vmlinux"
 
 /* PROC_PID_INIT_INO */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFC
@@ -23,8 +23,8 @@
 #define QUIET_NS (2 * NS_PER_S)
 #define LEASES_WORTH_WAITING_MAX 64
 
-struct Kernel {
-    struct gfxmon *bpf;
+struct BpfSystem {
+    struct gfxmon *skeleton;
     ProbeProgram program;
     int own_event;
     Slot *slots;
@@ -76,7 +76,7 @@ static bool multi_links_work(void) {
            multi_link_create(program, "/", &offset, NULL, 1, -1, false) == -EINVAL;
 }
 
-int kernel_find_uprobes(unsigned *perf_type, Reason *why) {
+int bpf_system_find_uprobes(unsigned *perf_type, Reason *why) {
     _cleanup_(fclosep) FILE *type = fopen(UPROBE_PMU_TYPE, "re");
 
     if (!type || fscanf(type, "%u", perf_type) != 1)
@@ -84,14 +84,14 @@ int kernel_find_uprobes(unsigned *perf_type, Reason *why) {
     return 0;
 }
 
-int kernel_find_btf(Reason *why) {
-    _cleanup_(fclosep) FILE *file = fopen(KERNEL_BTF, "re");
+int bpf_system_find_btf(Reason *why) {
+    _cleanup_(fclosep) FILE *file = fopen(LINUX_BTF, "re");
     uint16_t magic;
 
     if (!file)
-        return reason_set_errno(why, REASON_NO_BTF, errno, KERNEL_BTF);
+        return reason_set_errno(why, REASON_NO_BTF, errno, LINUX_BTF);
     if (fread(&magic, sizeof(magic), 1, file) != 1 || magic != BTF_MAGIC)
-        return reason_set(why, REASON_NO_BTF, KERNEL_BTF " holds something else");
+        return reason_set(why, REASON_NO_BTF, LINUX_BTF " holds something else");
     return 0;
 }
 
@@ -102,46 +102,46 @@ static uint32_t own_pid_namespace(void) {
                                                                                      : 0;
 }
 
-static int load_programs(Kernel *kernel, bool with_timer) {
-    gfxmon__destroy(kernel->bpf);
-    if (!(kernel->bpf = gfxmon__open()))
+static int load_programs(BpfSystem *bpf, bool with_timer) {
+    gfxmon__destroy(bpf->skeleton);
+    if (!(bpf->skeleton = gfxmon__open()))
         return -errno;
 
-    struct bpf_program *probes[] = {kernel->bpf->progs.call_by_perf_link,
-                                    kernel->bpf->progs.call_by_multi_link,
-                                    kernel->bpf->progs.call_with_timer};
-    struct bpf_program *probe = probes[kernel->program.multi_links + with_timer];
+    struct bpf_program *probes[] = {bpf->skeleton->progs.call_by_perf_link,
+                                    bpf->skeleton->progs.call_by_multi_link,
+                                    bpf->skeleton->progs.call_with_timer};
+    struct bpf_program *probe = probes[bpf->program.multi_links + with_timer];
     FOREACH_ARRAY (each, probes, COUNT_OF(probes))
         bpf_program__set_autoload(*each, *each == probe);
 
-    struct bpf_program *used[] = {probe, kernel->bpf->progs.on_compute_call,
-                                  kernel->bpf->progs.on_compute_return,
-                                  kernel->bpf->progs.hold_device};
-    FOREACH_ARRAY (each, used, kernel->program.multi_links ? COUNT_OF(used) : 0)
+    struct bpf_program *used[] = {probe, bpf->skeleton->progs.on_compute_call,
+                                  bpf->skeleton->progs.on_compute_return,
+                                  bpf->skeleton->progs.hold_device};
+    FOREACH_ARRAY (each, used, bpf->program.multi_links ? COUNT_OF(used) : 0)
         bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
 
-    bpf_program__set_autoattach(kernel->bpf->progs.on_switch, false);
-    bpf_program__set_autoattach(kernel->bpf->progs.on_waking, false);
-    bpf_program__set_autoattach(kernel->bpf->progs.snapshot, false);
-    kernel->bpf->rodata->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
-    kernel->bpf->rodata->daemon_pid_namespace = own_pid_namespace();
+    bpf_program__set_autoattach(bpf->skeleton->progs.on_switch, false);
+    bpf_program__set_autoattach(bpf->skeleton->progs.on_waking, false);
+    bpf_program__set_autoattach(bpf->skeleton->progs.snapshot, false);
+    bpf->skeleton->rodata->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    bpf->skeleton->rodata->daemon_pid_namespace = own_pid_namespace();
     for (size_t i = 0; call_at(i); i++) {
         Signature signature;
 
         signature_parse(&signature, i);
-        kernel->bpf->rodata->call_plans[i] = signature.plan;
+        bpf->skeleton->rodata->call_plans[i] = signature.plan;
     }
 
-    int r = gfxmon__load(kernel->bpf) ?: gfxmon__attach(kernel->bpf);
-    kernel->program.fd = bpf_program__fd(used[0]);
-    kernel->program.call_fd = bpf_program__fd(used[1]);
-    kernel->program.return_fd = bpf_program__fd(used[2]);
-    kernel->program.holding_fd = bpf_program__fd(used[3]);
+    int r = gfxmon__load(bpf->skeleton) ?: gfxmon__attach(bpf->skeleton);
+    bpf->program.fd = bpf_program__fd(used[0]);
+    bpf->program.call_fd = bpf_program__fd(used[1]);
+    bpf->program.return_fd = bpf_program__fd(used[2]);
+    bpf->program.holding_fd = bpf_program__fd(used[3]);
     return r;
 }
 
-static int load(Kernel *kernel, Reason *why) {
-    if (kernel_find_uprobes(&kernel->program.perf_type, why) < 0 || kernel_find_btf(why) < 0)
+static int load(BpfSystem *bpf, Reason *why) {
+    if (bpf_system_find_uprobes(&bpf->program.perf_type, why) < 0 || bpf_system_find_btf(why) < 0)
         return -ECANCELED;
 
     /* libbpf's messages are the verifier's log and hints for its own developers. */
@@ -149,10 +149,9 @@ static int load(Kernel *kernel, Reason *why) {
         libbpf_set_print(NULL);
 
     /* Only trying shows whether a probe may touch a timer. */
-    kernel->program.multi_links = multi_links_work();
-    int r = kernel->program.multi_links && load_programs(kernel, true) >= 0
-                ? 0
-                : load_programs(kernel, false);
+    bpf->program.multi_links = multi_links_work();
+    int r =
+        bpf->program.multi_links && load_programs(bpf, true) >= 0 ? 0 : load_programs(bpf, false);
 
     /* The verifier refuses with the same error as a security module. */
     _cleanup_(closep) int empty = r == -EACCES ? empty_program_load(false) : -1;
@@ -172,22 +171,22 @@ static int open_own_event(void) {
     return perf_event_open(attributes, 0, -1);
 }
 
-int kernel_try_loading(Reason *why) {
-    _cleanup_(freep) Kernel *kernel = calloc(1, sizeof(*kernel));
+int bpf_system_try_loading(Reason *why) {
+    _cleanup_(freep) BpfSystem *bpf = calloc(1, sizeof(*bpf));
 
-    if (!kernel)
+    if (!bpf)
         return reason_out_of_memory(why);
 
-    int r = load(kernel, why);
-    gfxmon__destroy(kernel->bpf);
+    int r = load(bpf, why);
+    gfxmon__destroy(bpf->skeleton);
     return r;
 }
 
 static int on_ring(void *data, void *record, size_t size) {
-    Kernel *kernel = data;
+    BpfSystem *bpf = data;
     uint32_t index = *(const uint32_t *)record;
-    unsigned notices = __atomic_exchange_n(&kernel->slots[index].notices, 0, __ATOMIC_SEQ_CST);
-    const Lease *lease = kernel->leases[index];
+    unsigned notices = __atomic_exchange_n(&bpf->slots[index].notices, 0, __ATOMIC_SEQ_CST);
+    const Lease *lease = bpf->leases[index];
 
     if (lease && lease->handler)
         lease->handler(lease->data, notices);
@@ -196,95 +195,95 @@ static int on_ring(void *data, void *record, size_t size) {
     return -EAGAIN;
 }
 
-void kernel_catch_up(Kernel *kernel) {
-    for (int i = 0; i < SLOT_COUNT && ring_buffer__consume(kernel->doorbell) == -EAGAIN; i++)
+void bpf_system_catch_up(BpfSystem *bpf) {
+    for (int i = 0; i < SLOT_COUNT && ring_buffer__consume(bpf->doorbell) == -EAGAIN; i++)
         continue;
 }
 
-static int on_doorbell(sd_event_source *source, int fd, uint32_t events, void *kernel) {
-    kernel_catch_up(kernel);
+static int on_doorbell(sd_event_source *source, int fd, uint32_t events, void *bpf) {
+    bpf_system_catch_up(bpf);
     return 0;
 }
 
-int kernel_new(Kernel **out, sd_event *event, Reason *why) {
-    Kernel *kernel = *out = calloc(1, sizeof(*kernel));
+int bpf_system_new(BpfSystem **out, sd_event *event, Reason *why) {
+    BpfSystem *bpf = *out = calloc(1, sizeof(*bpf));
 
-    if (!kernel)
+    if (!bpf)
         return reason_out_of_memory(why);
 
-    kernel->own_event = open_own_event();
-    int r = load(kernel, why);
+    bpf->own_event = open_own_event();
+    int r = load(bpf, why);
     if (r < 0)
         return r;
 
     void *slots = mmap(NULL, SLOT_COUNT * sizeof(Slot), PROT_READ | PROT_WRITE, MAP_SHARED,
-                       bpf_map__fd(kernel->bpf->maps.slots), 0);
+                       bpf_map__fd(bpf->skeleton->maps.slots), 0);
     if (slots == MAP_FAILED)
         return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, errno, "mapping a BPF array");
-    kernel->slots = slots;
+    bpf->slots = slots;
 
-    int doorbell = bpf_map__fd(kernel->bpf->maps.doorbell);
-    kernel->doorbell = ring_buffer__new(doorbell, on_ring, kernel, NULL);
-    r = kernel->doorbell ? sd_event_add_io(event, &kernel->doorbell_source, doorbell, EPOLLIN,
-                                           on_doorbell, kernel)
-                         : -errno;
+    int doorbell = bpf_map__fd(bpf->skeleton->maps.doorbell);
+    bpf->doorbell = ring_buffer__new(doorbell, on_ring, bpf, NULL);
+    r = bpf->doorbell
+            ? sd_event_add_io(event, &bpf->doorbell_source, doorbell, EPOLLIN, on_doorbell, bpf)
+            : -errno;
     if (r < 0)
         return reason_set_errno(why, REASON_KERNEL_UNSUPPORTED, r, "opening a BPF ring buffer");
     return 0;
 }
 
-void kernel_free(Kernel *kernel) {
-    if (!kernel)
+void bpf_system_free(BpfSystem *bpf) {
+    if (!bpf)
         return;
-    sd_event_source_disable_unref(kernel->doorbell_source);
-    ring_buffer__free(kernel->doorbell);
-    if (kernel->slots)
-        munmap(kernel->slots, SLOT_COUNT * sizeof(Slot));
-    gfxmon__destroy(kernel->bpf);
-    closep(&kernel->own_event);
-    free(kernel);
+    sd_event_source_disable_unref(bpf->doorbell_source);
+    ring_buffer__free(bpf->doorbell);
+    if (bpf->slots)
+        munmap(bpf->slots, SLOT_COUNT * sizeof(Slot));
+    gfxmon__destroy(bpf->skeleton);
+    closep(&bpf->own_event);
+    free(bpf);
 }
 
-const ProbeProgram *kernel_probe_program(const Kernel *kernel) {
-    return &kernel->program;
+const ProbeProgram *bpf_system_probe_program(const BpfSystem *bpf) {
+    return &bpf->program;
 }
 
-StallPrograms kernel_stall_programs(const Kernel *kernel) {
-    const struct gfxmon *bpf = kernel->bpf;
+StallPrograms bpf_system_stall_programs(const BpfSystem *bpf) {
+    const struct gfxmon *skeleton = bpf->skeleton;
 
     return (StallPrograms){
-        .start_watchdog = bpf_program__fd(bpf->progs.start_watchdog),
-        .on_sample = bpf_program__fd(bpf->progs.on_sample),
-        .on_scheduler = {bpf_program__fd(bpf->progs.on_switch),
-                         bpf_program__fd(bpf->progs.on_waking)},
-        .snapshot = bpf_program__fd(bpf->progs.snapshot),
-        .alarms = bpf_map__fd(bpf->maps.alarms),
-        .rings = bpf_map__fd(bpf->maps.rings),
-        .snapshot_orders = bpf_map__fd(bpf->maps.snapshot_orders),
-        .open_stall = &bpf->bss->open_stall,
+        .start_watchdog = bpf_program__fd(skeleton->progs.start_watchdog),
+        .on_sample = bpf_program__fd(skeleton->progs.on_sample),
+        .on_scheduler = {bpf_program__fd(skeleton->progs.on_switch),
+                         bpf_program__fd(skeleton->progs.on_waking)},
+        .snapshot = bpf_program__fd(skeleton->progs.snapshot),
+        .alarms = bpf_map__fd(skeleton->maps.alarms),
+        .rings = bpf_map__fd(skeleton->maps.rings),
+        .snapshot_orders = bpf_map__fd(skeleton->maps.snapshot_orders),
+        .open_stall = &skeleton->bss->open_stall,
     };
 }
 
-int kernel_cpu_changes(const Kernel *kernel) {
-    return bpf_map__fd(kernel->bpf->maps.cpu_changes);
+int bpf_system_cpu_changes(const BpfSystem *bpf) {
+    return bpf_map__fd(bpf->skeleton->maps.cpu_changes);
 }
 
-uint64_t kernel_time_until_quiet_us(const Kernel *kernel) {
-    if (kernel->lease_count > LEASES_WORTH_WAITING_MAX)
+uint64_t bpf_system_time_until_quiet_us(const BpfSystem *bpf) {
+    if (bpf->lease_count > LEASES_WORTH_WAITING_MAX)
         return 0;
-    return MAX(kernel->last_change_ns + QUIET_NS - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_US;
+    return MAX(bpf->last_change_ns + QUIET_NS - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_US;
 }
 
-int lease_mark_process(const Lease *lease, int pidfd) {
-    return bpf_map_update_elem(bpf_map__fd(lease->kernel->bpf->maps.process_slots), &pidfd,
+int lease_register_process(const Lease *lease, int pidfd) {
+    return bpf_map_update_elem(bpf_map__fd(lease->bpf->skeleton->maps.process_slots), &pidfd,
                                &lease->index, 0);
 }
 
-int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd, bool profile,
+int lease_take(Lease *lease, BpfSystem *bpf, const Process *process, int pidfd, bool profile,
                NoticeHandler *handler, void *data, Reason *why) {
     unsigned index = 0;
 
-    while (index < SLOT_COUNT && kernel->leases[index])
+    while (index < SLOT_COUNT && bpf->leases[index])
         index++;
     if (index == SLOT_COUNT)
         return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d for all users together",
@@ -296,47 +295,47 @@ int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd, 
     if (ring < 0)
         return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
 
-    kernel->slots[index] = (Slot){.enabled = true,
-                                  .uid = process->uid,
-                                  .euid = process->euid,
-                                  .probed_thread = process->thread,
-                                  .calls.frugal = !profile};
-    int r = lease_mark_process(&(Lease){kernel, index}, pidfd);
+    bpf->slots[index] = (Slot){.enabled = true,
+                               .uid = process->uid,
+                               .euid = process->euid,
+                               .probed_thread = process->thread,
+                               .calls.frugal = !profile};
+    int r = lease_register_process(&(Lease){bpf, index}, pidfd);
     if (r == -ENOENT)
         return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);
     if (r < 0)
         return reason_set_errno(why, REASON_PROBE_REFUSED, r, "marking the process");
 
-    kernel->leases[index] = lease;
-    kernel->lease_count++;
-    kernel->last_change_ns = clock_ns(CLOCK_MONOTONIC);
-    *lease = (Lease){kernel, index, &kernel->slots[index], TAKE_FD(ring), handler, data};
+    bpf->leases[index] = lease;
+    bpf->lease_count++;
+    bpf->last_change_ns = clock_ns(CLOCK_MONOTONIC);
+    *lease = (Lease){bpf, index, &bpf->slots[index], TAKE_FD(ring), handler, data};
     return 0;
 }
 
 int lease_connect_ring(const Lease *lease) {
-    return bpf_map_update_elem(bpf_map__fd(lease->kernel->bpf->maps.rings), &lease->index,
+    return bpf_map_update_elem(bpf_map__fd(lease->bpf->skeleton->maps.rings), &lease->index,
                                &lease->ring, 0);
 }
 
 void lease_disable(Lease *lease, int pidfd) {
-    int marks = bpf_map__fd(lease->kernel->bpf->maps.process_slots);
+    int slots = bpf_map__fd(lease->bpf->skeleton->maps.process_slots);
     unsigned marked;
 
     lease->slot->enabled = false;
     lease->handler = NULL;
-    lease->kernel->last_change_ns = clock_ns(CLOCK_MONOTONIC);
-    if (bpf_map_lookup_elem(marks, &pidfd, &marked) == 0 && marked == lease->index)
-        bpf_map_delete_elem(marks, &pidfd);
+    lease->bpf->last_change_ns = clock_ns(CLOCK_MONOTONIC);
+    if (bpf_map_lookup_elem(slots, &pidfd, &marked) == 0 && marked == lease->index)
+        bpf_map_delete_elem(slots, &pidfd);
 }
 
 void lease_disconnect_ring(const Lease *lease) {
-    bpf_map_delete_elem(bpf_map__fd(lease->kernel->bpf->maps.rings), &lease->index);
+    bpf_map_delete_elem(bpf_map__fd(lease->bpf->skeleton->maps.rings), &lease->index);
 }
 
 void lease_return(Lease *lease) {
-    lease->kernel->leases[lease->index] = NULL;
-    lease->kernel->lease_count--;
+    lease->bpf->leases[lease->index] = NULL;
+    lease->bpf->lease_count--;
     lease->slot = NULL;
     closep(&lease->ring);
 }

@@ -9,7 +9,7 @@
 /* From Linux 6.6's uapi, which the headers that this builds with predate. */
 #define ATTACH_TYPE_UPROBE_MULTI 48
 
-typedef struct Kernel Kernel;
+typedef struct BpfSystem BpfSystem;
 
 /* What it takes to place a probe. Constant, so jobs may use it. */
 typedef struct ProbeProgram {
@@ -30,7 +30,7 @@ typedef void NoticeHandler(void *data, unsigned notices);
 
 /* One watched process's share of the kernel side. */
 typedef struct Lease {
-    Kernel *kernel;
+    BpfSystem *bpf;
     unsigned index;
     volatile Slot *slot;
     int ring; /* its event ring */
@@ -38,29 +38,29 @@ typedef struct Lease {
     void *data;
 } Lease;
 
-int kernel_new(Kernel **kernel, sd_event *event, Reason *why);
-void kernel_free(Kernel *kernel);
-const ProbeProgram *kernel_probe_program(const Kernel *kernel);
-StallPrograms kernel_stall_programs(const Kernel *kernel);
+int bpf_system_new(BpfSystem **bpf, sd_event *event, Reason *why);
+void bpf_system_free(BpfSystem *bpf);
+const ProbeProgram *bpf_system_probe_program(const BpfSystem *bpf);
+StallPrograms bpf_system_stall_programs(const BpfSystem *bpf);
 
 /* The ring buffer that gets a record when a CPU goes offline or comes online. */
-int kernel_cpu_changes(const Kernel *kernel);
+int bpf_system_cpu_changes(const BpfSystem *bpf);
 
-/* The steps of kernel_new(), one at a time and leaving nothing behind. */
-int kernel_find_btf(Reason *why);
-int kernel_find_uprobes(unsigned *perf_type, Reason *why);
-int kernel_try_loading(Reason *why);
+/* The steps of bpf_system_new(), one at a time and leaving nothing behind. */
+int bpf_system_find_btf(Reason *why);
+int bpf_system_find_uprobes(unsigned *perf_type, Reason *why);
+int bpf_system_try_loading(Reason *why);
 
 /* Delivers the notices that are waiting. */
-void kernel_catch_up(Kernel *kernel);
+void bpf_system_catch_up(BpfSystem *bpf);
 
 /* Closing a uprobe's perf event holds a lock that opening one needs, for up to 0.1 s each. So those
  * that need not go at once wait until programs stop coming and going. */
-uint64_t kernel_time_until_quiet_us(const Kernel *kernel);
+uint64_t bpf_system_time_until_quiet_us(const BpfSystem *bpf);
 
 /* A lease goes through these in order. The two that wait for an RCU grace period are for jobs;
  * connecting takes effect at its start. All probes that name the slot go before it is returned. */
-int lease_take(Lease *lease, Kernel *kernel, const Process *process, int pidfd, bool profile,
+int lease_take(Lease *lease, BpfSystem *bpf, const Process *process, int pidfd, bool profile,
                NoticeHandler *handler, void *data, Reason *why);
 int lease_connect_ring(const Lease *lease);
 void lease_disable(Lease *lease, int pidfd);
@@ -68,7 +68,7 @@ void lease_disconnect_ring(const Lease *lease);
 void lease_return(Lease *lease);
 
 /* Of two leases on one process, the later hears of its stops and execs. This makes it @lease. */
-int lease_mark_process(const Lease *lease, int pidfd);
+int lease_register_process(const Lease *lease, int pidfd);
 
 /* A probe program that does nothing. Gives a descriptor. */
 int empty_program_load(bool for_multi_links);

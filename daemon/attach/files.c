@@ -53,9 +53,10 @@ static bool look_up_names(Pass *pass, File *file) {
 static void file_init(Pass *pass, File *file, const Mapping *mapping, int fd) {
     const Survey *survey = pass->survey;
 
-    *file =
-        (File){*mapping, census_recall(survey->services->census, survey->plan.process.uid, mapping),
-               MAX(fd, -1)};
+    *file = (File){
+        *mapping,
+        library_cache_lookup(survey->services->library_cache, survey->plan.process.uid, mapping),
+        MAX(fd, -1)};
     if (fd == -EREMOTE) {
         reason_set(&file->problem, REASON_REMOTE_LIBRARY, "%s", mapping->name);
     } else if (fd < 0 || fstat(fd, &file->st) < 0) {
@@ -119,14 +120,15 @@ Library files_libraries(const Survey *survey, bool usable) {
 
 void files_gather(Pass *pass, bool thorough) {
     Survey *survey = pass->survey;
-    Census *census = survey->services->census;
+    LibraryCache *library_cache = survey->services->library_cache;
 
     /* What the inspector says of a protected process's files must not reach its user's others. */
     thorough &= !survey->plan.process.protected;
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
-        Library libraries = thorough
-                                ? census_take(census, &pass->inspector, pass->directory, mapping)
-                                : census_recall(census, survey->plan.process.uid, mapping);
+        Library libraries =
+            thorough
+                ? library_cache_classify(library_cache, &pass->inspector, pass->directory, mapping)
+                : library_cache_lookup(library_cache, survey->plan.process.uid, mapping);
 
         if (libraries & ~LIBRARY_STACK_SWITCHER ||
             (mapping->inode && offsets_may_know(&survey->offsets, mapping->inode)))

@@ -48,7 +48,7 @@ struct Survey {
     size_t file_count;
     Maps maps;                                    /* the last that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
-    bool has_run, sought_devices, overflowed, holds_shims, tried_kernel, told_narrow;
+    bool has_run, sought_devices, overflowed, holds_shims, tried_return_probe, reported_32bit;
     bool avoids_calls; /* its probes keep off `call` instructions; it stays as it is once one is
                           placed */
 
@@ -85,7 +85,7 @@ bool pass_expects_shadow_stack(const Pass *pass);
 File *files_get(Pass *pass, const Mapping *mapping, bool needed);
 
 /* Opens the mapped files that play a part. With @thorough, it looks into those that are new to the
- * census too. */
+ * library cache too. */
 void files_gather(Pass *pass, bool thorough);
 
 /* The parts that the files play: all, or only the usable ones. */
@@ -136,7 +136,7 @@ void place_probes(Pass *pass);
 unsigned place_seen_apis(const Survey *survey);
 
 /* Whether a probe at @point of the function at @entry would work. It then has its place in the
- * ledger. */
+ * probe registry. */
 bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint point);
 
 /* place-calls.c: the same for compute functions */

@@ -45,14 +45,15 @@ static void check_returns(Pass *pass, bool thorough) {
         return;
     if (survey->plan.process.protected)
         reason_set(why, REASON_NO_RETURN_PROBES, "gfxmon does not look into a protected process");
-    else if (!TAKE_AS(survey->tried_kernel, true) && !returns_pass_seccomp())
+    else if (!TAKE_AS(survey->tried_return_probe, true) && !returns_pass_seccomp())
         reason_set(why, REASON_NO_RETURN_PROBES,
                    "on this kernel a seccomp filter would kill it for one");
 
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
         if (why->code || !mapping->inode)
             continue;
-        if (census_take(survey->services->census, &pass->inspector, pass->directory, mapping) &
+        if (library_cache_classify(survey->services->library_cache, &pass->inspector,
+                                   pass->directory, mapping) &
             LIBRARY_STACK_SWITCHER)
             reason_set(why, REASON_NO_RETURN_PROBES, "%s has Go code or coroutines", mapping->name);
         if (!thorough)
@@ -71,7 +72,7 @@ static bool shadow_stack_allows_returns(Pass *pass) {
     return false;
 }
 
-static void mark_home(Survey *survey, const File *file) {
+static void set_home(Survey *survey, const File *file) {
     volatile CodeRange *home = survey->slot->calls.homes, *end = home + CALL_HOMES;
 
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
@@ -135,7 +136,7 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
     }
 
     if (apis & ~(1U << API_OPENCL))
-        mark_home(survey, file);
+        set_home(survey, file);
     slot->calls.placed |= apis;
 
     int r = add_probes(survey, batch, count);
@@ -162,10 +163,10 @@ static bool must_replace(const Survey *survey, CallChoice choice) {
             has_chosen_sites(survey, survey->choice.libraries & ~choice.libraries));
 }
 
-static void tell_narrow(Pass *pass) {
+static void report_32bit(Pass *pass) {
     FOREACH_ARRAY (file, pass->survey->files, pass->survey->file_count)
-        if (file->libraries & LIBRARY_COMPUTE_DRIVERS && file->known.sites.narrow &&
-            !TAKE_AS(pass->survey->told_narrow, true))
+        if (file->libraries & LIBRARY_COMPUTE_DRIVERS && file->known.sites.is_32bit &&
+            !TAKE_AS(pass->survey->reported_32bit, true))
             reason_set(pass_problem(pass), REASON_CALL_UNPROBED, "any in the 32-bit %s",
                        file->mapping.name);
 }
@@ -181,7 +182,7 @@ void place_calls(Pass *pass, bool thorough) {
     if (choice.paired && has_chosen_sites(survey, choice.libraries))
         check_returns(pass, thorough);
     choice.paired = choice.paired && !survey->no_returns.code && shadow_stack_allows_returns(pass);
-    tell_narrow(pass);
+    report_32bit(pass);
 
     unsigned generation =
         must_replace(survey, choice) ? retire_probes(survey) : survey->slot->calls.generation;

@@ -47,7 +47,7 @@ static Site adapt(const Survey *survey, const File *file, const Site *site) {
     Site adapted = *site;
 
     /* 32-bit code has no shadow stack. */
-    if (survey->avoids_calls && !file->known.sites.narrow)
+    if (survey->avoids_calls && !file->known.sites.is_32bit)
         adapted.point = site->without_call;
     return adapted;
 }
@@ -120,7 +120,7 @@ static int claim(Survey *survey, const File *file, const Site *site) {
 
     claim.length = MAX(length, 0);
     remember_breakpoint(survey, file, claim.offset);
-    return ledger_claim(survey->services->ledger, survey, &claim);
+    return probe_registry_claim(survey->services->probe_registry, survey, &claim);
 }
 
 bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint point) {
@@ -176,7 +176,7 @@ static unsigned presenting_apis(const Sites *sites) {
 static void place_file(Pass *pass, File *file) {
     Survey *survey = pass->survey;
     unsigned covered = is_stand_in(file) ? apis_covered_before(survey, file) : 0;
-    Sites batch = {.narrow = file->known.sites.narrow};
+    Sites batch = {.is_32bit = file->known.sites.is_32bit};
     SiteSet chosen = 0;
 
     FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count) {
@@ -222,7 +222,7 @@ static bool was_overwritten(const File *file) {
            memcmp(&st.st_mtim, &file->st.st_mtim, sizeof(st.st_mtim)) != 0;
 }
 
-static void mark_gl_drivers(Survey *survey) {
+static void set_gl_drivers(Survey *survey) {
     size_t count = 0;
 
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count)
@@ -255,7 +255,7 @@ void place_probes(Pass *pass) {
 
     /* Where GL itself cannot be probed, its frames are still seen as Vulkan's. */
     if (files_libraries(survey, true) & GL_FRONT_ENDS)
-        mark_gl_drivers(survey);
+        set_gl_drivers(survey);
 
     /* Front ends come last: see Slot.begun. */
     Library left_out = survey->holds_shims || survey->plan.frames_only ? LIBRARY_ITT : 0;

@@ -11,32 +11,32 @@ typedef struct Entry {
     Claim claim;
 } Entry;
 
-struct Ledger {
+struct ProbeRegistry {
     pthread_mutex_t lock;
     Entry *entries;
     size_t count;
 };
 
-Ledger *ledger_new(void) {
-    Ledger *ledger = calloc(1, sizeof(*ledger));
+ProbeRegistry *probe_registry_new(void) {
+    ProbeRegistry *probe_registry = calloc(1, sizeof(*probe_registry));
 
-    if (ledger)
-        pthread_mutex_init(&ledger->lock, NULL);
-    return ledger;
+    if (probe_registry)
+        pthread_mutex_init(&probe_registry->lock, NULL);
+    return probe_registry;
 }
 
-void ledger_free(Ledger *ledger) {
-    if (ledger)
-        free(ledger->entries);
-    free(ledger);
+void probe_registry_free(ProbeRegistry *probe_registry) {
+    if (probe_registry)
+        free(probe_registry->entries);
+    free(probe_registry);
 }
 
 static bool same_place(const Claim *a, const Claim *b) {
     return a->offset == b->offset && a->inode == b->inode && a->device == b->device;
 }
 
-static int add(Ledger *ledger, const void *owner, const Claim *claim) {
-    FOREACH_ARRAY (entry, ledger->entries, ledger->count) {
+static int add(ProbeRegistry *probe_registry, const void *owner, const Claim *claim) {
+    FOREACH_ARRAY (entry, probe_registry->entries, probe_registry->count) {
         if (!same_place(&entry->claim, claim))
             continue;
         if (memcmp(entry->claim.bytes, claim->bytes, MIN(entry->claim.length, claim->length)) != 0)
@@ -45,27 +45,27 @@ static int add(Ledger *ledger, const void *owner, const Claim *claim) {
             return 0;
     }
 
-    Entry *entry = ARRAY_APPEND(ledger->entries, ledger->count);
+    Entry *entry = ARRAY_APPEND(probe_registry->entries, probe_registry->count);
     if (!entry)
         return -ENOMEM;
     *entry = (Entry){owner, *claim};
     return 0;
 }
 
-int ledger_claim(Ledger *ledger, const void *owner, const Claim *claim) {
-    pthread_mutex_lock(&ledger->lock);
-    int r = add(ledger, owner, claim);
-    pthread_mutex_unlock(&ledger->lock);
+int probe_registry_claim(ProbeRegistry *probe_registry, const void *owner, const Claim *claim) {
+    pthread_mutex_lock(&probe_registry->lock);
+    int r = add(probe_registry, owner, claim);
+    pthread_mutex_unlock(&probe_registry->lock);
     return r;
 }
 
-void ledger_release(Ledger *ledger, const void *owner) {
+void probe_registry_release(ProbeRegistry *probe_registry, const void *owner) {
     size_t kept = 0;
 
-    pthread_mutex_lock(&ledger->lock);
-    FOREACH_ARRAY (entry, ledger->entries, ledger->count)
+    pthread_mutex_lock(&probe_registry->lock);
+    FOREACH_ARRAY (entry, probe_registry->entries, probe_registry->count)
         if (entry->owner != owner)
-            ledger->entries[kept++] = *entry;
-    ledger->count = kept;
-    pthread_mutex_unlock(&ledger->lock);
+            probe_registry->entries[kept++] = *entry;
+    probe_registry->count = kept;
+    pthread_mutex_unlock(&probe_registry->lock);
 }

@@ -10,7 +10,7 @@
 
 #include "daemon/apis/sites.h"
 
-typedef struct Ledger Ledger;
+typedef struct ProbeRegistry ProbeRegistry;
 
 typedef struct Claim {
     dev_t device;
@@ -20,11 +20,11 @@ typedef struct Claim {
     uint8_t bytes[INSTRUCTION_BYTES_MAX];
 } Claim;
 
-Ledger *ledger_new(void);
-void ledger_free(Ledger *ledger);
+ProbeRegistry *probe_registry_new(void);
+void probe_registry_free(ProbeRegistry *probe_registry);
 
 /* Fails with -ESTALE if the place is probed with another instruction. */
-int ledger_claim(Ledger *ledger, const void *owner, const Claim *claim);
+int probe_registry_claim(ProbeRegistry *probe_registry, const void *owner, const Claim *claim);
 
 /* Once @owner's probes are gone. */
-void ledger_release(Ledger *ledger, const void *owner);
+void probe_registry_release(ProbeRegistry *probe_registry, const void *owner);

@@ -139,7 +139,7 @@ int probes_place(Probes *probes, int file, const Sites *sites, Cookie of_file) {
         cookie.slot = probes->slot;
         cookie.api = function_api(function);
         cookie.role = function->role;
-        cookie.narrow = sites->narrow != 0;
+        cookie.is_32bit = sites->is_32bit != 0;
         cookie.before_present = function->before_present;
         cookie.skip = site->point.skip;
         cookie.registers = site->point.registers;

@@ -27,8 +27,9 @@ void remover_add(Remover *remover, Probes probes, bool urgent) {
     if (remover->job.running || remover_is_idle(remover))
         return;
 
-    uint64_t delay_us =
-        urgent || !remover->waiting.events.count ? 0 : kernel_time_until_quiet_us(services->kernel);
+    uint64_t delay_us = urgent || !remover->waiting.events.count
+                            ? 0
+                            : bpf_system_time_until_quiet_us(services->bpf);
     if (delay_us) {
         event_timer_set(services->event, &remover->timer, delay_us, on_timer, remover);
         return;

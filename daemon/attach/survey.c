@@ -16,7 +16,7 @@ Survey *survey_new(const Services *services, const SurveyPlan *plan) {
         survey->offsets.disabled = process->protected;
         survey->slot = plan->lease->slot;
         survey->probes = survey->calls =
-            (Probes){kernel_probe_program(plan->lease->kernel), plan->lease->index, process->pid,
+            (Probes){bpf_system_probe_program(plan->lease->bpf), plan->lease->index, process->pid,
                      process->thread, plan->holds_devices};
     }
     return survey;
@@ -275,7 +275,7 @@ void survey_free(Survey *survey) {
     probes_adopt(&survey->probes, &survey->old_calls);
     probes_remove(&survey->probes);
     if (survey->slot)
-        ledger_release(survey->services->ledger, survey);
+        probe_registry_release(survey->services->probe_registry, survey);
     FOREACH_ARRAY (file, survey->files, survey->file_count)
         closep(&file->fd);
     free(survey->files);

@@ -71,7 +71,7 @@ void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
  * copy of our breakpoint from the program's own. For the loop too, even while the survey runs. */
 bool survey_has_breakpoint_before(const Survey *survey, uint32_t bytes);
 
-/* Whether it has perf events; see kernel_time_until_quiet_us(). */
+/* Whether it has perf events; see bpf_system_time_until_quiet_us(). */
 bool survey_is_slow_to_free(const Survey *survey);
 
 /* Removes all probes. */

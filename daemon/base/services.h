@@ -11,10 +11,10 @@
 
 /* These live in the folders above this one. A file that uses one includes its header itself. */
 typedef struct Log Log;
-typedef struct Kernel Kernel;
-typedef struct Sentry Sentry;
-typedef struct Census Census;
-typedef struct Ledger Ledger;
+typedef struct BpfSystem BpfSystem;
+typedef struct StallSampler StallSampler;
+typedef struct LibraryCache LibraryCache;
+typedef struct ProbeRegistry ProbeRegistry;
 typedef struct Metrics Metrics;
 
 typedef struct Services {
@@ -23,9 +23,9 @@ typedef struct Services {
     sd_event *event;
     Jobs *jobs;
     Log *log;
-    Kernel *kernel;
-    Sentry *sentry;
-    Census *census;
-    Ledger *ledger;
+    BpfSystem *bpf;
+    StallSampler *stall_sampler;
+    LibraryCache *library_cache;
+    ProbeRegistry *probe_registry;
     Metrics *metrics;
 } Services;

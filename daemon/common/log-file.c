@@ -40,7 +40,7 @@ static int write_header(int fd, const Machine *machine) {
                    "# Kernel: Linux %s, %s\n"
                    "# GPU: %s\n"
                    "# time\tlevel\tcode\tpid\texecutable\tvia\tmessage\tfix\n",
-                   machine->kernel, machine->os[0] ? machine->os : "unknown distribution",
+                   machine->linux_release, machine->os[0] ? machine->os : "unknown distribution",
                    machine->gpus[0] ? machine->gpus : "none found");
 }
 

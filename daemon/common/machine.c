@@ -52,8 +52,8 @@ void machine_describe(Machine *machine, const char *root) {
 
     *machine = (Machine){.cpus = sysconf(_SC_NPROCESSORS_ONLN)};
     machine_read_field(root, "etc/os-release", "PRETTY_NAME", machine->os, sizeof(machine->os));
-    machine_read_field(root, "proc/sys/kernel/osrelease", "", machine->kernel,
-                       sizeof(machine->kernel));
+    machine_read_field(root, "proc/sys/kernel/osrelease", "", machine->linux_release,
+                       sizeof(machine->linux_release));
     machine_read_field(root, "proc/cpuinfo", "model name", machine->cpu, sizeof(machine->cpu));
     machine_read_field(root, "proc/meminfo", "MemTotal", memory_kb, sizeof(memory_kb));
     machine->memory_mb = strtoll(memory_kb, NULL, 10) / 1024;

@@ -9,7 +9,7 @@
 /* What is not known is an empty string. */
 typedef struct Machine {
     char os[128];
-    char kernel[128];
+    char linux_release[128];
     char cpu[128];
     char gpus[256]; /* "driver (vendor:device)", separated by commas */
     int64_t cpus;

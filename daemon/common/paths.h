@@ -24,7 +24,7 @@
 #define STATE_BEACON "running"
 
 /* A file in the state directory with the captures that are being recorded. */
-#define STATE_ROSTER "watches"
+#define STATE_CHECKPOINT "watches"
 
 void path_of_user_state(char out[PATH_MAX], const char *state_directory, const char *folder,
                         uid_t uid);

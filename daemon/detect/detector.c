@@ -165,8 +165,8 @@ const Lineage *detector_lineage(const Detector *detector) {
     return &detector->lineage;
 }
 
-int detector_new(Detector **out, sd_event *event, Jobs *jobs, Census *census, pid_t tree,
-                 const DetectorHandlers *handlers, void *data, Reason *why) {
+int detector_new(Detector **out, sd_event *event, Jobs *jobs, LibraryCache *library_cache,
+                 pid_t tree, const DetectorHandlers *handlers, void *data, Reason *why) {
     Detector *detector = *out = calloc(1, sizeof(*detector));
 
     if (!detector)
@@ -174,7 +174,7 @@ int detector_new(Detector **out, sd_event *event, Jobs *jobs, Census *census, pi
     detector->tree = tree;
     detector->handlers = handlers;
     detector->data = data;
-    if (!(detector->scanner = scanner_new(event, jobs, census, tree, on_findings, detector)))
+    if (!(detector->scanner = scanner_new(event, jobs, library_cache, tree, on_findings, detector)))
         return reason_out_of_memory(why);
     return feed_new(&detector->feed, event, take_news, detector, why);
 }

@@ -25,8 +25,8 @@ typedef struct DetectorHandlers {
 } DetectorHandlers;
 
 /* Scans look only at the descendants of @tree. */
-int detector_new(Detector **detector, sd_event *event, Jobs *jobs, Census *census, pid_t tree,
-                 const DetectorHandlers *handlers, void *data, Reason *why);
+int detector_new(Detector **detector, sd_event *event, Jobs *jobs, LibraryCache *library_cache,
+                 pid_t tree, const DetectorHandlers *handlers, void *data, Reason *why);
 void detector_free(Detector *detector);
 
 /* Delivers the records that are waiting. */

@@ -13,25 +13,25 @@ typedef struct Entry {
     Library libraries;
 } Entry;
 
-struct Census {
+struct LibraryCache {
     const Config *config;
     pthread_mutex_t lock;
     size_t count;
     Entry entries[ENTRIES_MAX];
 };
 
-Census *census_new(const Config *config) {
-    Census *census = calloc(1, sizeof(*census));
+LibraryCache *library_cache_new(const Config *config) {
+    LibraryCache *library_cache = calloc(1, sizeof(*library_cache));
 
-    if (census) {
-        census->config = config;
-        pthread_mutex_init(&census->lock, NULL);
+    if (library_cache) {
+        library_cache->config = config;
+        pthread_mutex_init(&library_cache->lock, NULL);
     }
-    return census;
+    return library_cache;
 }
 
-void census_free(Census *census) {
-    free(census);
+void library_cache_free(LibraryCache *library_cache) {
+    free(library_cache);
 }
 
 /* Inode numbers are used again, but hardly by a file of the same name and amount of code. */
@@ -45,7 +45,8 @@ static uint64_t fingerprint(const Mapping *mapping) {
     return hash;
 }
 
-static bool look_up(Census *census, uid_t uid, const Mapping *mapping, Library *libraries) {
+static bool look_up(LibraryCache *library_cache, uid_t uid, const Mapping *mapping,
+                    Library *libraries) {
     uint64_t file = fingerprint(mapping);
     bool found = false;
 
@@ -53,32 +54,34 @@ static bool look_up(Census *census, uid_t uid, const Mapping *mapping, Library *
     if (!mapping->inode || *libraries & LIBRARY_SIGNS)
         return true;
 
-    pthread_mutex_lock(&census->lock);
-    FOREACH_ARRAY (entry, census->entries, MIN(census->count, ENTRIES_MAX))
+    pthread_mutex_lock(&library_cache->lock);
+    FOREACH_ARRAY (entry, library_cache->entries, MIN(library_cache->count, ENTRIES_MAX))
         if ((found = entry->file == file && entry->uid == uid)) {
             *libraries |= entry->libraries;
             break;
         }
-    pthread_mutex_unlock(&census->lock);
+    pthread_mutex_unlock(&library_cache->lock);
     return found;
 }
 
-Library census_recall(Census *census, uid_t uid, const Mapping *mapping) {
+Library library_cache_lookup(LibraryCache *library_cache, uid_t uid, const Mapping *mapping) {
     Library libraries;
 
-    look_up(census, uid, mapping, &libraries);
+    look_up(library_cache, uid, mapping, &libraries);
     return libraries;
 }
 
-Library census_take(Census *census, Inspector *inspector, int directory, const Mapping *mapping) {
+Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector, int directory,
+                               const Mapping *mapping) {
     Library libraries;
     Answer answer = {};
 
-    if (look_up(census, inspector->uid, mapping, &libraries))
+    if (look_up(library_cache, inspector->uid, mapping, &libraries))
         return libraries;
 
     /* A file that is remote, or that fails the inspector, is not tried over and over. */
-    _cleanup_(closep) int fd = mapping_open(mapping, directory, census->config->allow_remote_files);
+    _cleanup_(closep) int fd =
+        mapping_open(mapping, directory, library_cache->config->allow_remote_files);
     if (fd == -ENOENT)
         return libraries;
     if (fd >= 0 &&
@@ -91,9 +94,9 @@ Library census_take(Census *census, Inspector *inspector, int directory, const M
     if (fd == -EREMOTE && libraries & LIBRARY_EGL)
         libraries |= LIBRARY_EGL_VENDOR;
 
-    pthread_mutex_lock(&census->lock);
-    census->entries[census->count++ % ENTRIES_MAX] =
+    pthread_mutex_lock(&library_cache->lock);
+    library_cache->entries[library_cache->count++ % ENTRIES_MAX] =
         (Entry){fingerprint(mapping), inspector->uid, libraries};
-    pthread_mutex_unlock(&census->lock);
+    pthread_mutex_unlock(&library_cache->lock);
     return libraries;
 }

@@ -7,13 +7,14 @@
 #include "daemon/detect/inspector.h"
 #include "daemon/detect/maps.h"
 
-typedef struct Census Census;
+typedef struct LibraryCache LibraryCache;
 
-Census *census_new(const Config *config);
-void census_free(Census *census);
+LibraryCache *library_cache_new(const Config *config);
+void library_cache_free(LibraryCache *library_cache);
 
 /* What is known of @mapping without opening it. */
-Library census_recall(Census *census, uid_t uid, const Mapping *mapping);
+Library library_cache_lookup(LibraryCache *library_cache, uid_t uid, const Mapping *mapping);
 
 /* The same, but looks into a file that is new. @directory is the process's in /proc. */
-Library census_take(Census *census, Inspector *inspector, int directory, const Mapping *mapping);
+Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector, int directory,
+                               const Mapping *mapping);

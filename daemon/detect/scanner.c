@@ -30,7 +30,7 @@ typedef struct Scan {
 struct Scanner {
     sd_event *event;
     Jobs *jobs;
-    Census *census;
+    LibraryCache *library_cache;
     pid_t tree;
     FindingsHandler *handler;
     void *data;
@@ -56,7 +56,7 @@ static void findings_add(Findings *findings, pid_t pid, bool from_start) {
 }
 
 /* Files are looked into only where their names have shown no driver. */
-static void examine(Census *census, Finding *finding) {
+static void examine(LibraryCache *library_cache, Finding *finding) {
     _cleanup_(maps_clear) Maps maps = {};
     _cleanup_(closep) int directory = -1;
     Library found = 0;
@@ -69,11 +69,11 @@ static void examine(Census *census, Finding *finding) {
     _cleanup_(inspector_stop) Inspector inspector = {process.uid, process.gid};
     finding->has_windows = maps_find_trait(&maps, TRAIT_WINDOWS);
     FOREACH_ARRAY (mapping, maps.items, maps.count)
-        found |= census_recall(census, process.uid, mapping);
+        found |= library_cache_lookup(library_cache, process.uid, mapping);
     if (!process.protected && (finding->has_windows || finding->from_start))
         FOREACH_ARRAY (mapping, maps.items, maps.count)
             if (!(found & LIBRARY_DRIVERS))
-                found |= census_take(census, &inspector, directory, mapping);
+                found |= library_cache_classify(library_cache, &inspector, directory, mapping);
     finding->apis = library_apis(found & LIBRARY_SIGNS);
 }
 
@@ -84,7 +84,7 @@ static void *examine_some(void *data) {
         Finding *finding = &scan->findings.items[i];
 
         if (i < scan->named || process_descends_from(finding->pid, scan->scanner->tree))
-            examine(scan->scanner->census, finding);
+            examine(scan->scanner->library_cache, finding);
     }
     return NULL;
 }
@@ -162,12 +162,12 @@ bool scanner_is_busy(const Scanner *scanner) {
     return scanner->timer;
 }
 
-Scanner *scanner_new(sd_event *event, Jobs *jobs, Census *census, pid_t tree,
+Scanner *scanner_new(sd_event *event, Jobs *jobs, LibraryCache *library_cache, pid_t tree,
                      FindingsHandler *handler, void *data) {
     Scanner *scanner = calloc(1, sizeof(*scanner));
 
     if (scanner)
-        *scanner = (Scanner){event, jobs, census, tree, handler, data};
+        *scanner = (Scanner){event, jobs, library_cache, tree, handler, data};
     return scanner;
 }
 

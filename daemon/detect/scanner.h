@@ -17,7 +17,7 @@ typedef struct Finding {
 typedef void FindingsHandler(void *data, const Finding *findings, size_t count);
 
 /* A scan of every process looks only at the descendants of @tree. */
-Scanner *scanner_new(sd_event *event, Jobs *jobs, Census *census, pid_t tree,
+Scanner *scanner_new(sd_event *event, Jobs *jobs, LibraryCache *library_cache, pid_t tree,
                      FindingsHandler *handler, void *data);
 void scanner_free(Scanner *scanner);
 

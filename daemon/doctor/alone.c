@@ -4,12 +4,12 @@
 #include "daemon/doctor/doctor.h"
 
 static void check_program(cJSON *checks, const Config *config) {
-    Services services = {config, .census = census_new(config)};
+    Services services = {config, .library_cache = library_cache_new(config)};
     Diagnosis diagnosis = {.sighting.pidfd = -1};
     Identity identity;
 
     reason_set_plain(&diagnosis.unwatched, REASON_DAEMON_NOT_RUNNING);
-    if (!services.census)
+    if (!services.library_cache)
         reason_out_of_memory(&diagnosis.refusal);
     else if (sighting_take(&diagnosis.sighting, config->check_pid, &diagnosis.refusal) >= 0)
         rights_check(&diagnosis.refusal);
@@ -18,7 +18,7 @@ static void check_program(cJSON *checks, const Config *config) {
         policy_check_anti_cheat(&diagnosis.sighting.process, &identity, &diagnosis.unwatched);
     }
     diagnosis_finish(&diagnosis, &services, checks);
-    census_free(services.census);
+    library_cache_free(services.library_cache);
 }
 
 int doctor_print(const Config *config) {

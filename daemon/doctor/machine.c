@@ -30,7 +30,7 @@ static int try_uprobe(Reason *why) {
     uint64_t hits = 0;
     unsigned type;
 
-    if (kernel_find_uprobes(&type, why) < 0)
+    if (bpf_system_find_uprobes(&type, why) < 0)
         return -ECANCELED;
 
     _cleanup_(closep) int event = perf_event_open(
@@ -57,10 +57,10 @@ static int try_perf_event(Reason *why) {
 
 static const Trial trials[] = {
     {"privilege", rights_check, false, "gfxmond has root and all the capabilities that it needs."},
-    {"btf", kernel_find_btf, false, "The kernel describes its types."},
+    {"btf", bpf_system_find_btf, false, "The kernel describes its types."},
     {"uprobes", try_uprobe, true, "A probe was placed, and saw a call."},
     {"perf", try_perf_event, true, "An event for a whole CPU was opened."},
-    {"bpf", kernel_try_loading, true, "The kernel took gfxmon's BPF programs."},
+    {"bpf", bpf_system_try_loading, true, "The kernel took gfxmon's BPF programs."},
 };
 
 static bool lacks_rights(const Reason *why) {

@@ -9,8 +9,9 @@
 #include "daemon/common/paths.h"
 #include "daemon/monitor/monitor.h"
 
-static void find_path(const Roster *roster, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/" STATE_ROSTER, roster->monitor->services.config->state_directory);
+static void find_path(const Checkpoint *checkpoint, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/" STATE_CHECKPOINT,
+             checkpoint->monitor->services.config->state_directory);
 }
 
 static void find_boot(char boot[SD_ID128_STRING_MAX]) {
@@ -56,60 +57,60 @@ static void add_watch(cJSON *entries, const Watch *watch) {
 }
 
 static void write_work(void *data) {
-    Roster *roster = data;
-    _cleanup_(freep) char *text = TAKE(roster->writing);
+    Checkpoint *checkpoint = data;
+    _cleanup_(freep) char *text = TAKE(checkpoint->writing);
     char path[PATH_MAX];
 
-    find_path(roster, path);
-    roster->error = store_replace_file(path, text, strlen(text), 0600);
+    find_path(checkpoint, path);
+    checkpoint->error = store_replace_file(path, text, strlen(text), 0600);
 }
 
 static void write_next(void *data) {
-    Roster *roster = data;
-    const Services *services = &roster->monitor->services;
+    Checkpoint *checkpoint = data;
+    const Services *services = &checkpoint->monitor->services;
     Reason why;
 
-    if (roster->job.running)
+    if (checkpoint->job.running)
         return;
-    if (roster->error < 0) {
-        reason_set_errno(&why, REASON_DIRECTORY_UNUSABLE, TAKE_AS(roster->error, 0),
+    if (checkpoint->error < 0) {
+        reason_set_errno(&why, REASON_DIRECTORY_UNUSABLE, TAKE_AS(checkpoint->error, 0),
                          "the next gfxmond will not know what this one is recording");
         log_add(services->log, &(LogSubject){0}, &why);
     }
-    roster->writing = TAKE(roster->next);
-    if (roster->writing)
-        job_start(&roster->job, services->jobs, write_work, write_next, roster);
+    checkpoint->writing = TAKE(checkpoint->next);
+    if (checkpoint->writing)
+        job_start(&checkpoint->job, services->jobs, write_work, write_next, checkpoint);
 }
 
-void roster_update(Roster *roster) {
-    _cleanup_(cJSON_Deletep) cJSON *entries = roster->open ? cJSON_CreateArray() : NULL;
+void checkpoint_update(Checkpoint *checkpoint) {
+    _cleanup_(cJSON_Deletep) cJSON *entries = checkpoint->open ? cJSON_CreateArray() : NULL;
     const Target *target;
     const Watch *watch;
 
     if (!entries)
         return;
-    TAILQ_FOREACH (watch, &roster->monitor->watches, link)
+    TAILQ_FOREACH (watch, &checkpoint->monitor->watches, link)
         if (!watch->end.code && (watch->announced || watch->info.continues[0]))
             add_watch(entries, watch);
-    TAILQ_FOREACH (target, &roster->monitor->targets, link) {
+    TAILQ_FOREACH (target, &checkpoint->monitor->targets, link) {
         ReasonCode idle = target_idle_code(target);
 
         if (idle == REASON_DETACHED || idle == REASON_TIME_UP)
             cJSON_AddStringToObject(add_process(entries, &target->process, target->pidfd), "left",
                                     reason_info(idle)->name);
     }
-    free(roster->next);
-    roster->next = cJSON_PrintUnformatted(entries);
-    write_next(roster);
+    free(checkpoint->next);
+    checkpoint->next = cJSON_PrintUnformatted(entries);
+    write_next(checkpoint);
 }
 
-void roster_close(Roster *roster) {
-    roster_update(roster);
-    roster->open = false;
+void checkpoint_close(Checkpoint *checkpoint) {
+    checkpoint_update(checkpoint);
+    checkpoint->open = false;
 }
 
-void roster_finish(Roster *roster) {
-    cJSON_Delete(roster->earlier);
+void checkpoint_finish(Checkpoint *checkpoint) {
+    cJSON_Delete(checkpoint->earlier);
 }
 
 /* Before Linux 6.9, another run of the same program by the same user that has got the same pid
@@ -127,23 +128,24 @@ static bool is_of_process(const cJSON *entry, const Process *process) {
            json_is(entry, "executable", process->executable);
 }
 
-static cJSON *take_entry(Roster *roster, const Process *process, const char *key, uid_t owner) {
-    FOREACH_JSON (entry, roster->earlier)
+static cJSON *take_entry(Checkpoint *checkpoint, const Process *process, const char *key,
+                         uid_t owner) {
+    FOREACH_JSON (entry, checkpoint->earlier)
         if (cJSON_HasObjectItem(entry, key) && json_number(entry, "owner") == owner &&
             is_of_process(entry, process))
-            return cJSON_DetachItemViaPointer(roster->earlier, entry);
+            return cJSON_DetachItemViaPointer(checkpoint->earlier, entry);
     return NULL;
 }
 
-void roster_take_capture(Roster *roster, const Process *process, uid_t owner,
-                         char id[CAPTURE_ID_SIZE]) {
-    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(roster, process, "capture", owner);
+void checkpoint_take_capture(Checkpoint *checkpoint, const Process *process, uid_t owner,
+                             char id[CAPTURE_ID_SIZE]) {
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(checkpoint, process, "capture", owner);
 
     snprintf(id, CAPTURE_ID_SIZE, "%s", json_string(entry, "capture"));
 }
 
-ReasonCode roster_take_end(Roster *roster, const Process *process) {
-    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(roster, process, "left", 0);
+ReasonCode checkpoint_take_end(Checkpoint *checkpoint, const Process *process) {
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(checkpoint, process, "left", 0);
 
     return reason_from_name(json_string(entry, "left"));
 }
@@ -176,20 +178,20 @@ static void attach_again(Monitor *monitor, const cJSON *entry) {
         watch->holders--;
 }
 
-void roster_open(Roster *roster, Monitor *monitor) {
+void checkpoint_open(Checkpoint *checkpoint, Monitor *monitor) {
     _cleanup_(freep) char *text = NULL;
     char path[PATH_MAX];
 
-    roster->monitor = monitor;
+    checkpoint->monitor = monitor;
     if (monitor->services.config->private)
         return;
 
-    find_path(roster, path);
+    find_path(checkpoint, path);
     _cleanup_(fclosep) FILE *file = fopen(path, "re");
     if (file && getline(&text, &(size_t){0}, file) > 0)
-        roster->earlier = cJSON_Parse(text);
+        checkpoint->earlier = cJSON_Parse(text);
 
-    FOREACH_JSON (entry, roster->earlier)
+    FOREACH_JSON (entry, checkpoint->earlier)
         if (json_number(entry, "until_us") && time_left_us(entry) < 1) {
             cJSON_AddStringToObject(entry, "left", reason_info(REASON_TIME_UP)->name);
             cJSON_DeleteItemFromObject(entry, "owner");
@@ -197,9 +199,9 @@ void roster_open(Roster *roster, Monitor *monitor) {
         }
 
     /* Attaching takes entries out. */
-    _cleanup_(cJSON_Deletep) cJSON *entries = cJSON_Duplicate(roster->earlier, true);
+    _cleanup_(cJSON_Deletep) cJSON *entries = cJSON_Duplicate(checkpoint->earlier, true);
     FOREACH_JSON (entry, entries)
         if (json_is(entry, "via", via_name(VIA_ATTACH)) || json_is(entry, "via", via_name(VIA_RUN)))
             attach_again(monitor, entry);
-    roster->open = true;
+    checkpoint->open = true;
 }

@@ -7,7 +7,7 @@
 
 typedef struct Monitor Monitor;
 
-typedef struct Roster {
+typedef struct Checkpoint {
     Monitor *monitor;
     cJSON *earlier; /* what the last daemon left, and has not been picked up */
     bool open;      /* from when this daemon is the only one until it is told to stop */
@@ -15,23 +15,23 @@ typedef struct Roster {
     char *next, *writing;
     int error;
     Job job;
-} Roster;
+} Checkpoint;
 
 /* Reads the last daemon's, and attaches again where someone had attached. */
-void roster_open(Roster *roster, Monitor *monitor);
+void checkpoint_open(Checkpoint *checkpoint, Monitor *monitor);
 
 /* After a capture has begun or ended. */
-void roster_update(Roster *roster);
+void checkpoint_update(Checkpoint *checkpoint);
 
 /* Leaves it as it is now for the next daemon. */
-void roster_close(Roster *roster);
+void checkpoint_close(Checkpoint *checkpoint);
 
 /* Only when no job runs. */
-void roster_finish(Roster *roster);
+void checkpoint_finish(Checkpoint *checkpoint);
 
 /* Gives, once, the id of the capture that the last daemon was recording of @process for @owner. */
-void roster_take_capture(Roster *roster, const Process *process, uid_t owner,
-                         char id[CAPTURE_ID_SIZE]);
+void checkpoint_take_capture(Checkpoint *checkpoint, const Process *process, uid_t owner,
+                             char id[CAPTURE_ID_SIZE]);
 
 /* Gives, once, why the last daemon left @process alone, or REASON_NONE. */
-ReasonCode roster_take_end(Roster *roster, const Process *process);
+ReasonCode checkpoint_take_end(Checkpoint *checkpoint, const Process *process);

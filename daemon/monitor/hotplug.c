@@ -31,7 +31,7 @@ static int cover_cpus(sd_event_source *timer, uint64_t now, void *data) {
 
     int r = feed_reopen(feed);
     if (r >= 0) {
-        sentry_reopen_events(services->sentry);
+        stall_sampler_reopen_events(services->stall_sampler);
         return 0;
     }
 
@@ -56,7 +56,7 @@ static int on_change(sd_event_source *source, int fd, uint32_t events, void *dat
 }
 
 int hotplug_check(const Hotplug *hotplug, Reason *why) {
-    int error = sentry_reopen_error(hotplug->services->sentry);
+    int error = stall_sampler_reopen_error(hotplug->services->stall_sampler);
 
     if (feed_check_cpus(detector_feed(hotplug->detector), why) < 0)
         return -ECANCELED;
@@ -67,7 +67,7 @@ int hotplug_check(const Hotplug *hotplug, Reason *why) {
 
 int hotplug_new(Hotplug **out, const Services *services, Detector *detector, Reason *why) {
     Hotplug *hotplug = *out = malloc(sizeof(*hotplug));
-    int ring = kernel_cpu_changes(services->kernel);
+    int ring = bpf_system_cpu_changes(services->bpf);
 
     if (!hotplug)
         return reason_out_of_memory(why);

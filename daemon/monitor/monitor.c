@@ -247,7 +247,7 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
     (*watch)->holders++;
     target_end_previous(target, REASON_DETACHED);
     watch_end(*watch, REASON_DETACHED);
-    roster_update(&monitor->roster);
+    checkpoint_update(&monitor->checkpoint);
     return 0;
 }
 
@@ -300,7 +300,7 @@ void monitor_apply_policy(Monitor *monitor) {
 
 void monitor_catch_up(Monitor *monitor) {
     detector_catch_up(monitor->detector);
-    kernel_catch_up(monitor->services.kernel);
+    bpf_system_catch_up(monitor->services.bpf);
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
         if (process_has_exited(target->pidfd))
             target_remove(target, REASON_PROGRAM_ENDED);
@@ -352,7 +352,7 @@ void monitor_tidy(Monitor *monitor) {
 
 void monitor_stop(Monitor *monitor) {
     monitor->stopping = true;
-    roster_close(&monitor->roster);
+    checkpoint_close(&monitor->checkpoint);
     if (monitor->services.metrics)
         metrics_stop(monitor->services.metrics);
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
@@ -382,7 +382,8 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
     if (jobs_new(&services->jobs, event) < 0 ||
         !(services->log = log_new(event, services->jobs, config, &services->machine)) ||
         !(monitor->policy.preferences = preferences_load(services)) ||
-        !(services->census = census_new(config)) || !(services->ledger = ledger_new()) ||
+        !(services->library_cache = library_cache_new(config)) ||
+        !(services->probe_registry = probe_registry_new()) ||
         !(services->metrics = metrics_new(services)))
         return reason_out_of_memory(why);
 
@@ -390,31 +391,32 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
         return -ECANCELED;
 
     /* The first scan runs while the probes are loaded, whose failure is the one to tell. */
-    int r = detector_new(&monitor->detector, event, services->jobs, services->census,
+    int r = detector_new(&monitor->detector, event, services->jobs, services->library_cache,
                          config->only_tree, &detector_handlers, monitor, why);
     if (r >= 0 && !config->private)
         detector_scan(monitor->detector, 0);
 
-    Reason kernel_why;
-    if (kernel_new(&services->kernel, event, &kernel_why) < 0) {
-        *why = kernel_why;
+    Reason bpf_why;
+    if (bpf_system_new(&services->bpf, event, &bpf_why) < 0) {
+        *why = bpf_why;
         return -ECANCELED;
     }
-    if (r >= 0 && !(services->sentry = sentry_new(kernel_stall_programs(services->kernel))))
+    if (r >= 0 &&
+        !(services->stall_sampler = stall_sampler_new(bpf_system_stall_programs(services->bpf))))
         r = reason_out_of_memory(why);
     return r < 0 ? r : hotplug_new(&monitor->hotplug, services, monitor->detector, why);
 }
 
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
-    roster_finish(&monitor->roster);
+    checkpoint_finish(&monitor->checkpoint);
     metrics_free(monitor->services.metrics);
     hotplug_free(monitor->hotplug);
     detector_free(monitor->detector);
-    sentry_free(monitor->services.sentry);
-    kernel_free(monitor->services.kernel);
-    census_free(monitor->services.census);
-    ledger_free(monitor->services.ledger);
+    stall_sampler_free(monitor->services.stall_sampler);
+    bpf_system_free(monitor->services.bpf);
+    library_cache_free(monitor->services.library_cache);
+    probe_registry_free(monitor->services.probe_registry);
     preferences_free(monitor->policy.preferences);
     log_free(monitor->services.log);
     jobs_free(monitor->services.jobs);

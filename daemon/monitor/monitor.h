@@ -25,7 +25,7 @@ struct Monitor {
     TAILQ_HEAD(, Target) targets;
     TAILQ_HEAD(, Watch) watches;
     TAILQ_HEAD(, Run) runs;
-    Roster roster;
+    Checkpoint checkpoint;
     bool stopping;
 
     WatchListener *listener;

@@ -231,7 +231,7 @@ void recording_sync(Recording *recording) {
     send_sync(recording);
 }
 
-void recording_mark_late(Recording *recording) {
+void recording_add_late_start(Recording *recording) {
     if (!TAKE_AS(recording->late, true))
         send_command(recording, (RecorderCommand){});
 }
@@ -254,7 +254,7 @@ bool recording_add_moment(Recording *recording, int64_t time_ns, const char *tex
     return true;
 }
 
-void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns) {
+void recording_add_gap(Recording *recording, int64_t from_ns, int64_t to_ns) {
     send_command(recording,
                  (RecorderCommand){.unwatched_from_ns = from_ns, .unwatched_to_ns = to_ns});
 }

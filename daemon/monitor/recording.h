@@ -46,9 +46,9 @@ void recording_start(Recording *recording, const Services *services, const Captu
 
 /* Has it commit everything that has happened until now. */
 void recording_sync(Recording *recording);
-void recording_mark_late(Recording *recording);
+void recording_add_late_start(Recording *recording);
 void recording_add_note(Recording *recording, const Reason *why);
-void recording_mark_unwatched(Recording *recording, int64_t from_ns, int64_t to_ns);
+void recording_add_gap(Recording *recording, int64_t from_ns, int64_t to_ns);
 void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot);
 
 /* Gives false past the limit, and while the recorder is far behind. */

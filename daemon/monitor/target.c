@@ -206,7 +206,7 @@ int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Re
 static void on_watch_changed(void *data, const Watch *watch) {
     Monitor *monitor = data;
 
-    roster_update(&monitor->roster);
+    checkpoint_update(&monitor->checkpoint);
     if (monitor->listener)
         monitor->listener(monitor->listener_data, watch);
 }
@@ -228,7 +228,7 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
 
     char earlier[CAPTURE_ID_SIZE];
     WatchRequest completed = *request;
-    roster_take_capture(&monitor->roster, &target->process, request->owner, earlier);
+    checkpoint_take_capture(&monitor->checkpoint, &target->process, request->owner, earlier);
     completed.continues = earlier;
     completed.frames_only = target->process.protected && watch_request_rights(request) != 0;
 
@@ -251,8 +251,8 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
 }
 
 void target_consider(Target *target, const WatchRequest *request) {
-    Roster *roster = &target->monitor->roster;
-    ReasonCode left = roster_take_end(roster, &target->process);
+    Checkpoint *checkpoint = &target->monitor->checkpoint;
+    ReasonCode left = checkpoint_take_end(checkpoint, &target->process);
     Reason why;
 
     if (left)
@@ -262,7 +262,7 @@ void target_consider(Target *target, const WatchRequest *request) {
     target_set_watch(target, NULL);
     target->skipped = why;
     if (left)
-        roster_update(roster);
+        checkpoint_update(checkpoint);
 
     /* `gfxmon about` loads every driver. */
     if (why.code != REASON_IGNORED ||

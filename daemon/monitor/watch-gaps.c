@@ -5,7 +5,7 @@
 
 static void mark(Watch *watch, int64_t from_ns, int64_t to_ns) {
     if (from_ns && watch->recording.started)
-        recording_mark_unwatched(&watch->recording, from_ns, to_ns);
+        recording_add_gap(&watch->recording, from_ns, to_ns);
     else if (from_ns)
         watch->lease.slot->late = true;
 }
@@ -44,7 +44,7 @@ void gaps_note_survey(Watch *watch, const SurveyResult *result) {
     }
 }
 
-void gaps_mark_late_probes(Watch *watch) {
+void gaps_add_late_probes(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     unsigned late = slot->probed_late | (slot->presented & ~slot->begun);
 
@@ -56,7 +56,7 @@ void gaps_mark_late_probes(Watch *watch) {
 }
 
 void gaps_conclude(Watch *watch) {
-    const ProbeProgram *program = kernel_probe_program(watch->services->kernel);
+    const ProbeProgram *program = bpf_system_probe_program(watch->services->bpf);
     volatile Slot *slot = watch->lease.slot;
     int64_t orphaned_ns = (int64_t)slot->orphaned_at, now_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -74,7 +74,7 @@ void gaps_conclude(Watch *watch) {
         !(slot->presented & 1U << API_VULKAN) && !vulkan->from_ns)
         *vulkan = (Lapse){watch->survey_job.running ? watch->survey_asked_ns : watch->asked_ns};
 
-    gaps_mark_late_probes(watch);
+    gaps_add_late_probes(watch);
     for (Api api = 0; api < API_COUNT; api++) {
         bool was_seen = slot->presented & slot->begun & ~slot->probed_late & 1U << api;
 

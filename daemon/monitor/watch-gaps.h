@@ -17,7 +17,7 @@ bool gaps_note_apis(Watch *watch, unsigned apis, int64_t time_ns);
 void gaps_note_survey(Watch *watch, const SurveyResult *result);
 
 /* Marks the waits for a probe that have proved too long by now. */
-void gaps_mark_late_probes(Watch *watch);
+void gaps_add_late_probes(Watch *watch);
 
 /* Marks all that is still in doubt when the probes stop. */
 void gaps_conclude(Watch *watch);

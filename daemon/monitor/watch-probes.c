@@ -199,7 +199,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
         if (problem != failure)
             watch_tell(watch, problem);
     if (failure) {
-        watch_mark_end(watch, failure);
+        watch_set_end(watch, failure);
         return;
     }
 
@@ -242,7 +242,7 @@ static void ring_done(void *data) {
     if (watch->ring_error < 0) {
         reason_set_errno(&reason, REASON_PROBE_REFUSED, watch->ring_error,
                          "adding an event buffer");
-        watch_mark_end(watch, &reason);
+        watch_set_end(watch, &reason);
     }
     watch_advance(watch);
 }
@@ -274,7 +274,7 @@ static void release(Watch *watch) {
     bool gone = watch->end.code == REASON_PROGRAM_ENDED ||
                 watch->end.code == REASON_ENDED_DURING_ATTACH || process_has_exited(watch->pidfd);
     bool can_wait = gone && !watch->hurried && survey_is_slow_to_free(watch->survey);
-    uint64_t delay_us = can_wait ? kernel_time_until_quiet_us(services->kernel) : 0;
+    uint64_t delay_us = can_wait ? bpf_system_time_until_quiet_us(services->bpf) : 0;
 
     watch->survey_timer = sd_event_source_disable_unref(watch->survey_timer);
     if (!TAKE_AS(watch->last_surveyed, true))
@@ -329,7 +329,7 @@ static void start_survey(Watch *watch) {
 
 void watch_advance_probes(Watch *watch) {
     if (!watch->end.code) {
-        gaps_mark_late_probes(watch);
+        gaps_add_late_probes(watch);
         check_silence(watch);
         if (watch->survey_wanted && !watch->asked_ns)
             watch->asked_ns = time_in_capture(watch);
@@ -374,7 +374,7 @@ void watch_stop_probes(Watch *watch) {
 
 int watch_start_probes(Watch *watch, const WatchRequest *request, Reason *why) {
     const Services *services = watch->services;
-    int r = lease_take(&watch->lease, services->kernel, &watch->process, watch->pidfd,
+    int r = lease_take(&watch->lease, services->bpf, &watch->process, watch->pidfd,
                        request->via != VIA_AUTO, on_notices, watch, why);
     if (r < 0)
         return r;

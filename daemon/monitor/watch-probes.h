@@ -21,4 +21,4 @@ bool watch_has_killed(const Watch *watch);
  * everything that changes that state ends with it. The second is watch_end_because() without that.
  */
 void watch_advance(void *data);
-void watch_mark_end(Watch *watch, const Reason *reason);
+void watch_set_end(Watch *watch, const Reason *reason);

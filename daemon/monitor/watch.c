@@ -24,7 +24,7 @@ bool watch_has_killed(const Watch *watch) {
             survey_has_breakpoint_before(watch->survey, slot->after_childs_trap));
 }
 
-void watch_mark_end(Watch *watch, const Reason *reason) {
+void watch_set_end(Watch *watch, const Reason *reason) {
     const volatile Slot *slot = watch->lease.slot;
 
     if (watch->end.code)
@@ -46,7 +46,7 @@ void watch_mark_end(Watch *watch, const Reason *reason) {
 }
 
 void watch_end_because(Watch *watch, const Reason *reason) {
-    watch_mark_end(watch, reason);
+    watch_set_end(watch, reason);
     watch_advance(watch);
 }
 
@@ -187,7 +187,7 @@ static void resume(Watch *watch) {
     watch->told_notes = watch->told_deleted = 0;
     watch->recording.started = false;
     start_recording(watch);
-    recording_mark_late(&watch->recording);
+    recording_add_late_start(&watch->recording);
 }
 
 static void become_attached(Watch *watch) {
@@ -249,7 +249,7 @@ static void advance_recording(Watch *watch) {
         account_update(watch->account, &recording->status, recording->heard_ns);
     if (recording->started) {
         if (slot->late)
-            recording_mark_late(recording);
+            recording_add_late_start(recording);
         if (watch->no_returns.code &&
             (slot->calls.computing ||
              (watch->end.code && slot->calls.hits && !slot->calls.draws)) &&
@@ -258,7 +258,7 @@ static void advance_recording(Watch *watch) {
 
         bool has_failed = recording->status.state == RECORDER_FAILED;
         if (has_failed && !can_resume(watch))
-            watch_mark_end(watch, &recording->status.failure);
+            watch_set_end(watch, &recording->status.failure);
         watch_tell_news(watch);
         if (watch->end.code || has_failed)
             sampling_stop(&watch->sampling);
@@ -288,7 +288,7 @@ void watch_advance(void *data) {
 
 void watch_resume(Watch *watch) {
     if (!watch->end.code)
-        lease_mark_process(&watch->lease, watch->pidfd);
+        lease_register_process(&watch->lease, watch->pidfd);
 }
 
 void watch_sync(Watch *watch) {

@@ -17,15 +17,15 @@ static bool overlaps(const Mapping *mapping, const CodeChange *change) {
     return mapping->start < change->end && change->start < mapping->end;
 }
 
-static bool replaces_file(const Courier *courier, const CodeChange *change) {
-    FOREACH_ARRAY (mapping, courier->told.items, courier->told.count)
+static bool replaces_file(const MapSender *map_sender, const CodeChange *change) {
+    FOREACH_ARRAY (mapping, map_sender->told.items, map_sender->told.count)
         if (is_known_code(mapping) && overlaps(mapping, change))
             return true;
     return false;
 }
 
-bool courier_cares(const Courier *courier, const CodeChange *change) {
-    return change->is_file || courier->has_wine || replaces_file(courier, change);
+bool map_sender_cares(const MapSender *map_sender, const CodeChange *change) {
+    return change->is_file || map_sender->has_wine || replaces_file(map_sender, change);
 }
 
 static int send_news(int socket, const CodeNews *news, int file) {
@@ -66,43 +66,43 @@ static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
 }
 
 /* Code that is no file is news only where a file was. A Windows file's header tells of its code. */
-static bool is_news(const Courier *courier, const Mapping *mapping) {
-    return !is_among(mapping, courier->told.items, courier->told.count) &&
+static bool is_news(const MapSender *map_sender, const Mapping *mapping) {
+    return !is_among(mapping, map_sender->told.items, map_sender->told.count) &&
            !(mapping->traits & TRAIT_PE) &&
            (is_known_code(mapping) ||
-            replaces_file(courier, &(CodeChange){0, mapping->start, mapping->end}));
+            replaces_file(map_sender, &(CodeChange){0, mapping->start, mapping->end}));
 }
 
-int courier_deliver(Courier *courier, int socket, const Process *process, int directory,
-                    bool allow_remote, const CodeChange *changes, size_t count) {
+int map_sender_deliver(MapSender *map_sender, int socket, const Process *process, int directory,
+                       bool allow_remote, const CodeChange *changes, size_t count) {
     _cleanup_(maps_clear) Maps maps = {};
     int r = 0;
 
     if (maps_read(&maps, directory) < 0 || !maps.count)
         return 0;
-    courier->has_wine = identity_is_wine(basename(process->executable));
+    map_sender->has_wine = identity_is_wine(basename(process->executable));
 
     FOREACH_ARRAY (mapping, maps.items, maps.count) {
         CodeNews news = {mapping->start, mapping->end, mapping->offset, mapping->inode};
 
-        if (r < 0 || !is_news(courier, mapping))
+        if (r < 0 || !is_news(map_sender, mapping))
             continue;
         FOREACH_ARRAY (change, changes, count)
             if (overlaps(mapping, change))
                 news.since_ns = change->time_ns;
         r = send_mapping(socket, process, directory, allow_remote, mapping, news);
     }
-    FOREACH_ARRAY (header, maps.headers, courier->has_wine ? maps.header_count : 0)
-        if (r >= 0 && !is_among(header, courier->told.headers, courier->told.header_count))
+    FOREACH_ARRAY (header, maps.headers, map_sender->has_wine ? maps.header_count : 0)
+        if (r >= 0 && !is_among(header, map_sender->told.headers, map_sender->told.header_count))
             r = send_mapping(socket, process, directory, allow_remote, header,
                              (CodeNews){header->start, header->end, 0, header->inode,
                                         count ? changes->time_ns : 0, .is_header = true});
 
-    maps_clear(&courier->told);
-    courier->told = TAKE_AS(maps, (Maps){});
+    maps_clear(&map_sender->told);
+    map_sender->told = TAKE_AS(maps, (Maps){});
     return r;
 }
 
-void courier_clear(Courier *courier) {
-    maps_clear(&courier->told);
+void map_sender_clear(MapSender *map_sender) {
+    maps_clear(&map_sender->told);
 }

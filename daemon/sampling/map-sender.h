@@ -8,15 +8,15 @@
 
 #define CODE_CHANGES_MAX 64
 
-typedef struct Courier {
+typedef struct MapSender {
     Maps told;
     bool has_wine; /* so code that is no file may be a DLL's */
-} Courier;
+} MapSender;
 
 /* Whether @change makes anything untrue that the unwinder has been told, or adds a file. */
-bool courier_cares(const Courier *courier, const CodeChange *change);
+bool map_sender_cares(const MapSender *map_sender, const CodeChange *change);
 
 /* Sends what has changed in the /proc/PID @directory of @process. It waits, so it is for jobs. */
-int courier_deliver(Courier *courier, int socket, const Process *process, int directory,
-                    bool allow_remote, const CodeChange *changes, size_t count);
-void courier_clear(Courier *courier);
+int map_sender_deliver(MapSender *map_sender, int socket, const Process *process, int directory,
+                       bool allow_remote, const CodeChange *changes, size_t count);
+void map_sender_clear(MapSender *map_sender);

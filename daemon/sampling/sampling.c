@@ -36,9 +36,9 @@ static int open_process(const Sampling *sampling) {
 static void deliver(void *data) {
     Sampling *sampling = data;
     _cleanup_(closep) int directory = open_process(sampling);
-    int r = courier_deliver(&sampling->courier, sampling->socket, &sampling->plan.process,
-                            directory, sampling->services->config->allow_remote_files,
-                            sampling->delivering, sampling->delivering_count);
+    int r = map_sender_deliver(&sampling->map_sender, sampling->socket, &sampling->plan.process,
+                               directory, sampling->services->config->allow_remote_files,
+                               sampling->delivering, sampling->delivering_count);
 
     if (r < 0)
         reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
@@ -99,7 +99,7 @@ static int take_post(Sampling *sampling, const StallPrograms *programs) {
     post->stalls->profile = sampling->plan.profile;
     post->stalls->serial = (uint32_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_US) | 1;
     post->stalls->watchdog = WATCHDOG_WANTED;
-    return sentry_add(sampling->services->sentry, post)
+    return stall_sampler_add(sampling->services->stall_sampler, post)
                ?: bpf_map_update_elem(programs->rings, &(uint32_t){EVIDENCE_RING_OF(post->slot)},
                                       &sampling->ring, 0);
 }
@@ -107,15 +107,16 @@ static int take_post(Sampling *sampling, const StallPrograms *programs) {
 static void start_work(void *data) {
     Sampling *sampling = data;
     const SamplingPlan *plan = &sampling->plan;
-    StallPrograms programs = kernel_stall_programs(sampling->services->kernel);
+    StallPrograms programs = bpf_system_stall_programs(sampling->services->bpf);
     int r = sampling->ring =
         bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_stacks", 0, 0,
                        plan->profile ? RING_BYTES_PROFILE : RING_BYTES_WATCH, NULL);
 
     if (r >= 0) {
-        UnwinderStart start = {
-            read_own_pid(plan->process.pid), plan->profile, plan->counters | 1U << COUNTER_CLOCK,
-            sentry_open_counters(sampling->services->sentry, &sampling->post, plan->counters)};
+        UnwinderStart start = {read_own_pid(plan->process.pid), plan->profile,
+                               plan->counters | 1U << COUNTER_CLOCK,
+                               stall_sampler_open_counters(sampling->services->stall_sampler,
+                                                           &sampling->post, plan->counters)};
 
         if (send(sampling->socket, &start, sizeof(start), MSG_NOSIGNAL) > 0 && spawn(sampling) >= 0)
             deliver(sampling);
@@ -130,12 +131,12 @@ static void stop_work(void *data) {
     Sampling *sampling = data;
     Post *post = &sampling->post;
 
-    sentry_remove(post);
+    stall_sampler_remove(post);
     closep(&post->iterator);
-    bpf_map_delete_elem(kernel_stall_programs(sampling->services->kernel).rings,
+    bpf_map_delete_elem(bpf_system_stall_programs(sampling->services->bpf).rings,
                         &(uint32_t){EVIDENCE_RING_OF(post->slot)});
     closep(&sampling->ring);
-    courier_clear(&sampling->courier);
+    map_sender_clear(&sampling->map_sender);
 }
 
 static void fail(Sampling *sampling, const Reason *why) {
@@ -175,7 +176,7 @@ static void advance(Sampling *sampling) {
 
     sampling->delivering_count = 0;
     FOREACH_ARRAY (change, sampling->changes, sampling->change_count)
-        if (courier_cares(&sampling->courier, change))
+        if (map_sender_cares(&sampling->map_sender, change))
             sampling->delivering[sampling->delivering_count++] = *change;
     sampling->change_count = 0;
     if (sampling->delivering_count)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The daemon's end of one capture's stacks: the evidence ring, the gfxmon-unwind that reads it, the
- * process's post with the sentry, and its counters. If any of this fails, the frames go on. */
+ * process's post with the stall sampler, and its counters. If any of this fails, the frames go on.
+ */
 #pragma once
 
 #include "daemon/base/services.h"
@@ -40,7 +41,7 @@ typedef struct Sampling {
     int socket, their_socket, rows, ring;
     pid_t unwinder;
     Post post;
-    Courier courier;
+    MapSender map_sender;
     CodeChange delivering[CODE_CHANGES_MAX];
     size_t delivering_count;
 } Sampling;

@@ -15,7 +15,7 @@
  * attaching them soon after that waits for an RCU grace period, and stalls come in groups. */
 #define QUIET_NS (2 * NS_PER_S)
 
-struct Sentry {
+struct StallSampler {
     StallPrograms programs;
     _Atomic unsigned epoch; /* events that were opened in an earlier one may lack a CPU */
     _Atomic int reopen_error;
@@ -39,7 +39,7 @@ static void charge(const Post *post, int64_t cost_ns) {
 
 static void *take_snapshots(void *data) {
     Post *post = data;
-    int orders = post->sentry->programs.snapshot_orders;
+    int orders = post->stall_sampler->programs.snapshot_orders;
     uint32_t self = gettid();
 
     become_urgent();
@@ -62,37 +62,38 @@ static void *take_snapshots(void *data) {
     return NULL;
 }
 
-static void start_watchdog(const Sentry *sentry, const Post *post) {
+static void start_watchdog(const StallSampler *stall_sampler, const Post *post) {
     struct __sk_buff context = {.mark = post->slot};
     char packet[ETH_ZLEN] = {};
     LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = packet, .data_size_in = sizeof(packet),
                 .ctx_in = &context, .ctx_size_in = sizeof(context));
 
     post->stalls->watchdog = WATCHDOG_RUNNING;
-    bpf_prog_test_run_opts(sentry->programs.start_watchdog, &options);
+    bpf_prog_test_run_opts(stall_sampler->programs.start_watchdog, &options);
 }
 
-static bool attach_tracepoints(Sentry *sentry) {
-    for (size_t i = 0; i < COUNT_OF(sentry->tracepoints); i++)
-        if (sentry->tracepoints[i] < 0 && (sentry->tracepoints[i] = bpf_raw_tracepoint_open(
-                                               NULL, sentry->programs.on_scheduler[i])) < 0)
+static bool attach_tracepoints(StallSampler *stall_sampler) {
+    for (size_t i = 0; i < COUNT_OF(stall_sampler->tracepoints); i++)
+        if (stall_sampler->tracepoints[i] < 0 &&
+            (stall_sampler->tracepoints[i] =
+                 bpf_raw_tracepoint_open(NULL, stall_sampler->programs.on_scheduler[i])) < 0)
             return false;
     return true;
 }
 
-static void detach_tracepoints(Sentry *sentry) {
-    FOREACH_ARRAY (tracepoint, sentry->tracepoints, COUNT_OF(sentry->tracepoints))
+static void detach_tracepoints(StallSampler *stall_sampler) {
+    FOREACH_ARRAY (tracepoint, stall_sampler->tracepoints, COUNT_OF(stall_sampler->tracepoints))
         closep(tracepoint);
 }
 
 /* The frame may come at any moment, and the present probe then takes the state back. */
-static void open_stall(Sentry *sentry, Post *post) {
+static void open_stall(StallSampler *stall_sampler, Post *post) {
     volatile Stalls *stalls = post->stalls;
 
-    sentry->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
-    if (!attach_tracepoints(sentry))
+    stall_sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!attach_tracepoints(stall_sampler))
         return;
-    *sentry->programs.open_stall = post->slot;
+    *stall_sampler->programs.open_stall = post->slot;
     stalls->dropped_before = stalls->dropped;
     stalls->opened_at = clock_ns(CLOCK_MONOTONIC);
     if (__sync_bool_compare_and_swap(&stalls->state, STALL_OVERDUE, STALL_OPEN))
@@ -100,17 +101,17 @@ static void open_stall(Sentry *sentry, Post *post) {
 }
 
 /* Gives the post of an open stall, or NULL. */
-static Post *make_round(Sentry *sentry) {
+static Post *make_round(StallSampler *stall_sampler) {
     Post *post, *stalled = NULL;
     bool sampled = false;
 
-    TAILQ_FOREACH (post, &sentry->posts, link) {
+    TAILQ_FOREACH (post, &stall_sampler->posts, link) {
         volatile Stalls *stalls = post->stalls;
 
         if (stalls->watchdog == WATCHDOG_WANTED)
-            start_watchdog(sentry, post);
+            start_watchdog(stall_sampler, post);
         if (stalls->state == STALL_OVERDUE)
-            open_stall(sentry, post);
+            open_stall(stall_sampler, post);
         if (stalls->checkup_due) {
             stalls->checkup_due = false;
             post->checkup = true;
@@ -121,12 +122,12 @@ static Post *make_round(Sentry *sentry) {
         sampled |= stalls->profile || (stalls->state == STALL_OPEN && !stalls->sampled_until);
     }
 
-    *sentry->programs.open_stall = stalled ? stalled->slot : SLOT_COUNT;
-    clocks_run(&sentry->clocks, sampled);
+    *stall_sampler->programs.open_stall = stalled ? stalled->slot : SLOT_COUNT;
+    clocks_run(&stall_sampler->clocks, sampled);
     if (stalled)
-        sentry->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
-    else if (clock_ns(CLOCK_MONOTONIC) - sentry->last_stall_ns >= QUIET_NS)
-        detach_tracepoints(sentry);
+        stall_sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
+    else if (clock_ns(CLOCK_MONOTONIC) - stall_sampler->last_stall_ns >= QUIET_NS)
+        detach_tracepoints(stall_sampler);
     return stalled;
 }
 
@@ -146,15 +147,15 @@ static int reopen_counters(Post *post) {
     return 0;
 }
 
-static int reopen_outdated_events(Sentry *sentry) {
-    unsigned epoch = sentry->epoch;
+static int reopen_outdated_events(StallSampler *stall_sampler) {
+    unsigned epoch = stall_sampler->epoch;
     Post *post;
     int r;
 
-    if (sentry->clocks_epoch != epoch && (r = clocks_reopen(&sentry->clocks)) < 0)
+    if (stall_sampler->clocks_epoch != epoch && (r = clocks_reopen(&stall_sampler->clocks)) < 0)
         return r;
-    sentry->clocks_epoch = epoch;
-    TAILQ_FOREACH (post, &sentry->posts, link) {
+    stall_sampler->clocks_epoch = epoch;
+    TAILQ_FOREACH (post, &stall_sampler->posts, link) {
         if (post->counters_epoch != epoch && (r = reopen_counters(post)) < 0)
             return r;
         post->counters_epoch = epoch;
@@ -163,32 +164,33 @@ static int reopen_outdated_events(Sentry *sentry) {
 }
 
 static void *keep_guard(void *data) {
-    Sentry *sentry = data;
-    struct pollfd fds[] = {{sentry->programs.alarms, POLLIN}, {sentry->nudge, POLLIN}};
+    StallSampler *stall_sampler = data;
+    struct pollfd fds[] = {{stall_sampler->programs.alarms, POLLIN},
+                           {stall_sampler->nudge, POLLIN}};
     int64_t paid_ns = 0;
 
     become_urgent();
-    pthread_mutex_lock(&sentry->mutex);
-    while (!sentry->ending) {
-        ring_buffer__consume(sentry->alarms);
-        sentry->reopen_error = reopen_outdated_events(sentry);
+    pthread_mutex_lock(&stall_sampler->mutex);
+    while (!stall_sampler->ending) {
+        ring_buffer__consume(stall_sampler->alarms);
+        stall_sampler->reopen_error = reopen_outdated_events(stall_sampler);
 
         /* Each stall pays for opening it, and for closing the one before. */
-        const Post *stalled = make_round(sentry);
+        const Post *stalled = make_round(stall_sampler);
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (stalled)
             charge(stalled, spent_ns - paid_ns);
-        if (stalled || sentry->tracepoints[0] < 0)
+        if (stalled || stall_sampler->tracepoints[0] < 0)
             paid_ns = spent_ns;
 
-        bool idle = sentry->tracepoints[0] < 0 && !sentry->reopen_error;
+        bool idle = stall_sampler->tracepoints[0] < 0 && !stall_sampler->reopen_error;
         int timeout_ms = idle ? -1 : QUIET_NS / NS_PER_MS;
-        pthread_mutex_unlock(&sentry->mutex);
+        pthread_mutex_unlock(&stall_sampler->mutex);
         if (poll(fds, COUNT_OF(fds), timeout_ms) > 0 && fds[1].revents)
-            eventfd_read(sentry->nudge, &(eventfd_t){0});
-        pthread_mutex_lock(&sentry->mutex);
+            eventfd_read(stall_sampler->nudge, &(eventfd_t){0});
+        pthread_mutex_lock(&stall_sampler->mutex);
     }
-    pthread_mutex_unlock(&sentry->mutex);
+    pthread_mutex_unlock(&stall_sampler->mutex);
     return NULL;
 }
 
@@ -196,42 +198,42 @@ static int on_alarm(void *data, void *record, size_t size) {
     return 0;
 }
 
-static int start(Sentry *sentry) {
-    if ((sentry->nudge < 0 && (sentry->nudge = eventfd(0, EFD_CLOEXEC)) < 0) ||
-        (!sentry->alarms &&
-         !(sentry->alarms = ring_buffer__new(sentry->programs.alarms, on_alarm, NULL, NULL))))
+static int start(StallSampler *stall_sampler) {
+    if ((stall_sampler->nudge < 0 && (stall_sampler->nudge = eventfd(0, EFD_CLOEXEC)) < 0) ||
+        (!stall_sampler->alarms && !(stall_sampler->alarms = ring_buffer__new(
+                                         stall_sampler->programs.alarms, on_alarm, NULL, NULL))))
         return -errno;
 
-    sentry->clocks_epoch = sentry->epoch;
-    int r = clocks_open(&sentry->clocks, sentry->programs.on_sample)
-                ?: -pthread_create(&sentry->thread, NULL, keep_guard, sentry);
+    stall_sampler->clocks_epoch = stall_sampler->epoch;
+    int r = clocks_open(&stall_sampler->clocks, stall_sampler->programs.on_sample)
+                ?: -pthread_create(&stall_sampler->thread, NULL, keep_guard, stall_sampler);
     if (r < 0)
-        clocks_close(&sentry->clocks);
-    sentry->started = r >= 0;
+        clocks_close(&stall_sampler->clocks);
+    stall_sampler->started = r >= 0;
     return r;
 }
 
-/* One that is only just starting is nudged by sentry_add(). */
-void sentry_reopen_events(Sentry *sentry) {
-    sentry->epoch++;
-    if (sentry->started)
-        eventfd_write(sentry->nudge, 1);
+/* One that is only just starting is nudged by stall_sampler_add(). */
+void stall_sampler_reopen_events(StallSampler *stall_sampler) {
+    stall_sampler->epoch++;
+    if (stall_sampler->started)
+        eventfd_write(stall_sampler->nudge, 1);
 }
 
-int sentry_reopen_error(const Sentry *sentry) {
-    return sentry->reopen_error;
+int stall_sampler_reopen_error(const StallSampler *stall_sampler) {
+    return stall_sampler->reopen_error;
 }
 
-unsigned sentry_open_counters(Sentry *sentry, Post *post, unsigned wanted) {
+unsigned stall_sampler_open_counters(StallSampler *stall_sampler, Post *post, unsigned wanted) {
     unsigned available = 1U << COUNTER_CLOCK;
 
-    post->counters_epoch = sentry->epoch;
+    post->counters_epoch = stall_sampler->epoch;
     for (unsigned i = COUNTER_CLOCK + 1; i < COUNTER_COUNT; i++) {
         Counter *counter = &post->counters[i];
 
         if (!(wanted >> i & 1))
             continue;
-        if (counter_open(counter, sentry->programs.on_sample,
+        if (counter_open(counter, stall_sampler->programs.on_sample,
                          (SampleCookie){.counter = i, .slot = post->slot}) < 0)
             counter_close(counter);
         else
@@ -241,69 +243,69 @@ unsigned sentry_open_counters(Sentry *sentry, Post *post, unsigned wanted) {
     return available;
 }
 
-int sentry_add(Sentry *sentry, Post *post) {
-    pthread_mutex_lock(&sentry->mutex);
-    post->sentry = sentry;
+int stall_sampler_add(StallSampler *stall_sampler, Post *post) {
+    pthread_mutex_lock(&stall_sampler->mutex);
+    post->stall_sampler = stall_sampler;
     sem_init(&post->snapshot_wanted, 0, 0);
 
-    int r = (sentry->started ? 0 : start(sentry))
+    int r = (stall_sampler->started ? 0 : start(stall_sampler))
                 ?: -pthread_create(&post->thread, NULL, take_snapshots, post);
     if (r < 0) {
-        post->sentry = NULL;
+        post->stall_sampler = NULL;
     } else {
-        TAILQ_INSERT_TAIL(&sentry->posts, post, link);
-        eventfd_write(sentry->nudge, 1);
+        TAILQ_INSERT_TAIL(&stall_sampler->posts, post, link);
+        eventfd_write(stall_sampler->nudge, 1);
     }
-    pthread_mutex_unlock(&sentry->mutex);
+    pthread_mutex_unlock(&stall_sampler->mutex);
     return r;
 }
 
-static void leave_post(Sentry *sentry, Post *post) {
-    pthread_mutex_lock(&sentry->mutex);
-    TAILQ_REMOVE(&sentry->posts, post, link);
-    eventfd_write(sentry->nudge, 1);
-    pthread_mutex_unlock(&sentry->mutex);
+static void leave_post(StallSampler *stall_sampler, Post *post) {
+    pthread_mutex_lock(&stall_sampler->mutex);
+    TAILQ_REMOVE(&stall_sampler->posts, post, link);
+    eventfd_write(stall_sampler->nudge, 1);
+    pthread_mutex_unlock(&stall_sampler->mutex);
 
     post->leaving = true;
     sem_post(&post->snapshot_wanted);
     pthread_join(post->thread, NULL);
-    post->sentry = NULL;
+    post->stall_sampler = NULL;
 }
 
-void sentry_remove(Post *post) {
-    if (post->sentry)
-        leave_post(post->sentry, post);
+void stall_sampler_remove(Post *post) {
+    if (post->stall_sampler)
+        leave_post(post->stall_sampler, post);
     FOREACH_ARRAY (counter, post->counters, COUNTER_COUNT)
         counter_close(counter);
 }
 
-Sentry *sentry_new(StallPrograms programs) {
-    Sentry *sentry = malloc(sizeof(*sentry));
+StallSampler *stall_sampler_new(StallPrograms programs) {
+    StallSampler *stall_sampler = malloc(sizeof(*stall_sampler));
     pthread_mutexattr_t attributes;
 
-    if (!sentry)
+    if (!stall_sampler)
         return NULL;
-    *sentry = (Sentry){programs, .nudge = -1, .tracepoints = {-1, -1}};
-    TAILQ_INIT(&sentry->posts);
+    *stall_sampler = (StallSampler){programs, .nudge = -1, .tracepoints = {-1, -1}};
+    TAILQ_INIT(&stall_sampler->posts);
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-    pthread_mutex_init(&sentry->mutex, &attributes);
-    return sentry;
+    pthread_mutex_init(&stall_sampler->mutex, &attributes);
+    return stall_sampler;
 }
 
-void sentry_free(Sentry *sentry) {
-    if (!sentry)
+void stall_sampler_free(StallSampler *stall_sampler) {
+    if (!stall_sampler)
         return;
-    if (sentry->started) {
-        pthread_mutex_lock(&sentry->mutex);
-        sentry->ending = true;
-        eventfd_write(sentry->nudge, 1);
-        pthread_mutex_unlock(&sentry->mutex);
-        pthread_join(sentry->thread, NULL);
+    if (stall_sampler->started) {
+        pthread_mutex_lock(&stall_sampler->mutex);
+        stall_sampler->ending = true;
+        eventfd_write(stall_sampler->nudge, 1);
+        pthread_mutex_unlock(&stall_sampler->mutex);
+        pthread_join(stall_sampler->thread, NULL);
     }
-    detach_tracepoints(sentry);
-    clocks_close(&sentry->clocks);
-    ring_buffer__free(sentry->alarms);
-    closep(&sentry->nudge);
-    free(sentry);
+    detach_tracepoints(stall_sampler);
+    clocks_close(&stall_sampler->clocks);
+    ring_buffer__free(stall_sampler->alarms);
+    closep(&stall_sampler->nudge);
+    free(stall_sampler);
 }

@@ -9,7 +9,7 @@
 #include "daemon/attach/bpf.h"
 #include "daemon/sampling/counters.h"
 
-typedef struct Sentry Sentry;
+typedef struct StallSampler StallSampler;
 
 /* One process that it guards. A snapshot waits for that process's memory lock, so each has its own
  * thread for those. */
@@ -18,7 +18,7 @@ typedef struct Post {
     unsigned slot;
     int iterator; /* a link of the snapshot program to the process's threads */
 
-    Sentry *sentry;
+    StallSampler *stall_sampler;
     Counter counters[COUNTER_COUNT]; /* but for the clock, which all posts share */
     unsigned counters_epoch;
     pthread_t thread;
@@ -28,20 +28,20 @@ typedef struct Post {
 } Post;
 
 /* It opens nothing and starts no thread before its first post. */
-Sentry *sentry_new(StallPrograms programs);
-void sentry_free(Sentry *sentry);
+StallSampler *stall_sampler_new(StallPrograms programs);
+void stall_sampler_free(StallSampler *stall_sampler);
 
 /* Has the clocks and all counters opened anew, because a CPU has come online. It does not wait. */
-void sentry_reopen_events(Sentry *sentry);
+void stall_sampler_reopen_events(StallSampler *stall_sampler);
 
-/* Why the last attempt at that has failed, or 0. The sentry keeps trying. */
-int sentry_reopen_error(const Sentry *sentry);
+/* Why the last attempt at that has failed, or 0. The stall sampler keeps trying. */
+int stall_sampler_reopen_error(const StallSampler *stall_sampler);
 
 /* The rest wait, so they are for jobs. */
 
 /* Starts the counters of the bit set @wanted, before the post is added. Gives those that it has. */
-unsigned sentry_open_counters(Sentry *sentry, Post *post, unsigned wanted);
-int sentry_add(Sentry *sentry, Post *post);
+unsigned stall_sampler_open_counters(StallSampler *stall_sampler, Post *post, unsigned wanted);
+int stall_sampler_add(StallSampler *stall_sampler, Post *post);
 
 /* It also closes the counters, even of a post that was not added. */
-void sentry_remove(Post *post);
+void stall_sampler_remove(Post *post);

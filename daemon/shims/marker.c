@@ -91,7 +91,7 @@ void marker_wait(void) {
     /* The breakpoint is there a moment before the probe behind it works. */
     if (marker_is_probed())
         usleep(1000);
-    gfxmon_mark(&(Mark){MARK_HELLO}, NULL);
+    gfxmon_mark(&(Annotation){ANNOTATION_HELLO}, NULL);
     marker_has_waited = true;
     errno = error;
 }

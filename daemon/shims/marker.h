@@ -9,7 +9,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* @message is a Mark or a LayerReport. */
+/* @message is a Annotation or a LayerReport. */
 void gfxmon_mark(const void *message, const char *text);
 
 void marker_init(void);

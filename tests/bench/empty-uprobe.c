@@ -10,16 +10,16 @@
 int main(int argc, char **argv) {
     _cleanup_(image_close) Image image = {};
     sd_event *event;
-    Kernel *kernel;
+    BpfSystem *bpf;
     Reason why;
     Code code;
 
     if (argc != 4 || sd_event_new(&event) < 0)
         errx(2, "usage: empty-uprobe PID LIBRARY FUNCTION");
-    if (kernel_new(&kernel, event, &why) < 0)
+    if (bpf_system_new(&bpf, event, &why) < 0)
         errx(1, "%s", why.message);
 
-    ProbeProgram program = *kernel_probe_program(kernel);
+    ProbeProgram program = *bpf_system_probe_program(bpf);
     program.fd = empty_program_load(program.multi_links);
 
     int file = open(argv[2], O_RDONLY);

@@ -8,7 +8,7 @@
 
 /* The memory begins with this. */
 typedef struct Loader {
-    uint8_t narrow, is_egl;
+    uint8_t is_32bit, is_egl;
     uint16_t present_offset;
     uint16_t offsets[30];
     uint64_t globals[16];
@@ -30,7 +30,7 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     memcpy(&loader, bytes, sizeof(loader));
 
     _cleanup_(closep) int memory = fuzz_open_memory(bytes, size);
-    Image image = {.narrow = loader.narrow & 1,
+    Image image = {.is_32bit = loader.is_32bit & 1,
                    .segments = {{PT_LOAD, PF_X, .p_filesz = 1},
                                 {PT_LOAD, PF_W, .p_vaddr = offsetof(Loader, globals),
                                  .p_memsz = sizeof(loader.globals)}},

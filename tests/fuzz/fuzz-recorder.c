@@ -24,14 +24,14 @@ FUZZ_READER_KEEPS_ITS_MEMORY
 
 typedef struct Recording {
     Timeline timeline;
-    Marks marks;
+    Annotations annotations;
     Tracer tracer;
     uint64_t frames_sent, packets_sent;
 } Recording;
 
 static void take_event(Recording *recording, const Event *event) {
-    dispatch_event(&recording->timeline, &recording->marks, &recording->tracer, event);
-    recording->frames_sent += event->role <= ROLE_PRESENT_VULKAN || event->role == ROLE_MARK;
+    dispatch_event(&recording->timeline, &recording->annotations, &recording->tracer, event);
+    recording->frames_sent += event->role <= ROLE_PRESENT_VULKAN || event->role == ROLE_MARKER;
 }
 
 static void take_packet(Recording *recording, Writer *writer, Bytes packet) {
@@ -55,7 +55,7 @@ static void record(Recording *recording, Writer *writer, uint8_t flags, Script s
     writer->observer = judge_take_row;
     writer->observer_data = &recording->timeline.judge;
     tracer_init(&recording->tracer, writer, !(flags & FLAG_WATCH));
-    recording->marks = (Marks){&recording->timeline};
+    recording->annotations = (Annotations){&recording->timeline};
 
     while (script_next(&script, &step))
         if (step.action == ACTION_ROWS)
@@ -64,16 +64,17 @@ static void record(Recording *recording, Writer *writer, uint8_t flags, Script s
             take_event(recording, &step.event);
 
     timeline_read_pace(&recording->timeline, (int64_t)script.time_ns, &pace);
-    marks_read_pace(&recording->marks, (int64_t)script.time_ns, &pace);
-    marks_finish(&recording->marks, (int64_t)script.time_ns, !(flags & FLAG_DETACHED), false);
+    annotations_read_pace(&recording->annotations, (int64_t)script.time_ns, &pace);
+    annotations_finish(&recording->annotations, (int64_t)script.time_ns, !(flags & FLAG_DETACHED),
+                       false);
     tracer_finish(&recording->tracer, !(flags & FLAG_DETACHED));
     judge_catch_up(&recording->timeline.judge, INT64_MAX);
     writer->observer = NULL;
     timeline_clear(&recording->timeline);
 
     /* A megabyte for each input is more than can be left. */
-    free(recording->marks.names);
-    free(recording->marks.domains);
+    free(recording->annotations.names);
+    free(recording->annotations.domains);
 
     REQUIRE(!writer->failure.code);
     REQUIRE(recording->timeline.frames <= recording->frames_sent);

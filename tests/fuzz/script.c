@@ -50,14 +50,14 @@ static void make_graphics(Script *script, Step *step) {
 static void make_mark(Script *script, Step *step) {
     Event *event = &step->event;
 
-    event->role = ROLE_MARK;
+    event->role = ROLE_MARKER;
     event->api = API_ITT;
     event->kind = take_number(&step->own);
     event->value = take_number(&step->own);
-    if (event->kind == MARK_FRAME || event->kind == MARK_TASK)
+    if (event->kind == ANNOTATION_FRAME || event->kind == ANNOTATION_TASK)
         event->start = event->time - event->value;
     event->end = event->time - take_number(&step->own);
-    FOREACH_ARRAY (name, event->names, MARK_NAMES)
+    FOREACH_ARRAY (name, event->names, ANNOTATION_NAMES)
         *name = take_number(&step->own);
     event->depth = take_number(&step->own);
 }

@@ -139,8 +139,8 @@ def test_a_list_that_is_damaged_or_of_other_processes_starts_nothing(manual, spo
     program = manual.draw("glx", "open wait frames=3").reach_wait()
     manual.cli("attach", program.pid, "--background")
     end_daemon(manual, "stop")
-    roster = manual.state / "watches"
-    roster.write_text(spoil(roster.read_text()))
+    checkpoint = manual.state / "watches"
+    checkpoint.write_text(spoil(checkpoint.read_text()))
 
     manual.start_daemon(AUTO_OFF)
     manual.cli("attach", program.pid, "--background")

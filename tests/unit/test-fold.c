@@ -115,7 +115,7 @@ static Capture record(uint64_t bytes_max) {
     CaptureInfo info = {.via = VIA_RUN, .start_ns = START_NS};
     Writer writer;
     _cleanup_(judge_clear) Judge judge = {};
-    Folder folder = {&writer, START_NS, bytes_max, &judge};
+    Compactor compactor = {&writer, START_NS, bytes_max, &judge};
     Capture capture;
     Reason why;
 
@@ -128,7 +128,7 @@ static Capture record(uint64_t bytes_max) {
         add_tick(&writer, tick);
         if (tick % TICKS_PER_S == 0)
             judge_catch_up(&judge, START_NS + tick * TICK_NS);
-        folder_make_room(&folder);
+        compactor_make_room(&compactor);
     }
     writer_commit(&writer);
     assert_string_equal(writer.failure.message, "");

@@ -15,9 +15,9 @@
     (const uint8_t[]) { \
         __VA_ARGS__     \
     }
-#define CODE(is_narrow, ...)                                                                \
+#define CODE(is_32bit, ...)                                                                 \
     (&(Code){BYTES(__VA_ARGS__), sizeof(BYTES(__VA_ARGS__)), 0, sizeof(BYTES(__VA_ARGS__)), \
-             is_narrow})
+             is_32bit})
 #define WIDE(...) CODE(false, __VA_ARGS__)
 #define NARROW(...) CODE(true, __VA_ARGS__)
 

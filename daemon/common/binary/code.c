@@ -7,8 +7,8 @@
 #include "daemon/common/macros.h"
 
 /* The longest jump that hooks write: an absolute one. */
-#define HOOK_BYTES_WIDE 14
-#define HOOK_BYTES_NARROW 7
+#define HOOK_BYTES_64 14
+#define HOOK_BYTES_32 7
 
 #define FUNCTION_BYTES_MAX 65536
 #define TRAMPOLINE_INSTRUCTIONS_MAX 64
@@ -37,15 +37,15 @@ typedef struct Trace {
 } Trace;
 
 static int64_t word_size(const Code *code) {
-    return code->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+    return code->is_32bit ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 static bool decode(const Code *code, size_t at, Instruction *instruction) {
     ZydisDecoder decoder;
 
     ZydisDecoderInit(&decoder,
-                     code->narrow ? ZYDIS_MACHINE_MODE_LEGACY_32 : ZYDIS_MACHINE_MODE_LONG_64,
-                     code->narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
+                     code->is_32bit ? ZYDIS_MACHINE_MODE_LEGACY_32 : ZYDIS_MACHINE_MODE_LONG_64,
+                     code->is_32bit ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
     instruction->at = at;
     return at < code->size &&
            ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes + at, code->size - at,
@@ -114,7 +114,7 @@ static bool is_plain(const Instruction *instruction) {
 static bool calls_address_thunk(const Code *code, const Instruction *instruction) {
     size_t target = branch_target(instruction);
 
-    return code->narrow && instruction->is.mnemonic == ZYDIS_MNEMONIC_CALL &&
+    return code->is_32bit && instruction->is.mnemonic == ZYDIS_MNEMONIC_CALL &&
            is_direct_branch(instruction) && target < code->size && code->size - target >= 4 &&
            code->bytes[target] == 0x8b && memcmp(code->bytes + target + 2, "\x24\xc3", 2) == 0;
 }
@@ -151,7 +151,7 @@ static bool step(const Code *code, const Instruction *instruction, Trace *trace)
                 continue;
             /* On i386 the arguments are in memory. */
             if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY
-                    ? code->narrow
+                    ? code->is_32bit
                     : number == STACK_POINTER ||
                           ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_IP)
                 return false;
@@ -196,7 +196,7 @@ static bool passes_on_last(const Trace *trace, unsigned wanted) {
 /* Like step(), for a call of another function. On i386 that may change the arguments. */
 static bool step_over_call(const Code *code, const Instruction *instruction, Reach reach,
                            unsigned wanted, Trace *trace) {
-    if (code->narrow || instruction->is.mnemonic != ZYDIS_MNEMONIC_CALL ||
+    if (code->is_32bit || instruction->is.mnemonic != ZYDIS_MNEMONIC_CALL ||
         !is_direct_branch(instruction) || reach == UNTIL_A_CALL ||
         (reach == PAST_HELPERS && passes_on_last(trace, wanted)))
         return false;
@@ -222,7 +222,7 @@ typedef struct Candidate {
 /* @wanted has a bit for each argument. */
 static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
                               Candidate out[POINT_SKIP_MAX + 1]) {
-    size_t hook_bytes = code->narrow ? HOOK_BYTES_NARROW : HOOK_BYTES_WIDE;
+    size_t hook_bytes = code->is_32bit ? HOOK_BYTES_32 : HOOK_BYTES_64;
     size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1), count = 0;
     Instruction instruction;
     uint32_t registers;
@@ -232,7 +232,7 @@ static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
         trace.holds[(REGISTERS_AT_ENTRY >> (4 * i)) & 15] = wanted >> i & 1 ? i + 1 : 0;
 
     for (size_t at = code->entry; at < end && decode(code, at, &instruction) &&
-                                  find_arguments(&trace, code->narrow ? 0 : wanted, &registers);
+                                  find_arguments(&trace, code->is_32bit ? 0 : wanted, &registers);
          at += instruction.is.length) {
         out[count++] =
             (Candidate){{at - code->entry, instruction.is.length, trace.stack, registers},

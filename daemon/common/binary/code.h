@@ -8,8 +8,8 @@ typedef struct Code {
     const uint8_t *bytes; /* of the whole segment */
     size_t size;
     size_t entry;
-    size_t end;  /* the function lies before this; 0 if that is not known */
-    bool narrow; /* for i386 */
+    size_t end;    /* the function lies before this; 0 if that is not known */
+    bool is_32bit; /* for i386 */
 } Code;
 
 /* Sets the points of a function whose first @argument_count arguments are wanted.

@@ -18,8 +18,8 @@ bool image_adopt(Image *image, Elf *elf) {
     GElf_Ehdr header;
     if (!gelf_getehdr(image->elf, &header))
         return false;
-    image->narrow = header.e_ident[EI_CLASS] == ELFCLASS32;
-    if (header.e_machine != (image->narrow ? EM_386 : EM_X86_64))
+    image->is_32bit = header.e_ident[EI_CLASS] == ELFCLASS32;
+    if (header.e_machine != (image->is_32bit ? EM_386 : EM_X86_64))
         return false;
 
     while (
@@ -110,7 +110,7 @@ bool image_code(const Image *image, uint64_t address, Code *code) {
 
     size_t entry = bytes - image->bytes, extent = function_extent(image, address);
     *code = (Code){image->bytes, entry + size, entry, extent ? entry + MIN(extent, size) : 0,
-                   image->narrow};
+                   image->is_32bit};
     return true;
 }
 

@@ -10,7 +10,7 @@
 
 typedef struct Image {
     Elf *elf;
-    bool narrow; /* for i386 */
+    bool is_32bit; /* for i386 */
     const uint8_t *bytes;
     size_t size;
     GElf_Phdr segments[IMAGE_SEGMENTS_MAX];
@@ -23,7 +23,7 @@ bool image_adopt(Image *image, Elf *elf);
 void image_close(Image *image);
 
 static inline size_t image_word_size(const Image *image) {
-    return image->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+    return image->is_32bit ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 /* The bytes from the virtual @address to the end of its segment, which must have @flags. */

@@ -37,7 +37,7 @@ static void add_symbols(Symbols *symbols, const Pe *pe) {
 
         const char *name = bytes_u32(symbol, 0) ? must(strndup((const char *)symbol.start, 8))
                                                 : bytes_text(pe->strings, bytes_u32(symbol, 4));
-        name += pe->narrow && name[0] == '_';
+        name += pe->is_32bit && name[0] == '_';
         add_name(symbols, pe, section + bytes_u32(symbol, 8), name, LEAF_BYTES_MAX,
                  1 + strspn(name, "_") + (strncmp(name, "Zw", 2) == 0));
     }

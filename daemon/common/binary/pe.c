@@ -63,16 +63,16 @@ bool pe_open(Pe *pe, int fd) {
     Bytes optional = bytes_part(header, 24, bytes_u16(header, 20));
     uint64_t symbols = bytes_u32(header, 12),
              symbol_bytes = SYMBOL_BYTES * (uint64_t)bytes_u32(header, 16);
-    bool narrow = bytes_u16(optional, 0) == OPTIONAL_PE32;
+    bool is_32bit = bytes_u16(optional, 0) == OPTIONAL_PE32;
 
     *pe = (Pe){
         file,
         bytes_part(header, 24 + optional.size, SECTION_BYTES * (uint64_t)bytes_u16(header, 6)),
-        bytes_from(optional, narrow ? 96 : 112),
+        bytes_from(optional, is_32bit ? 96 : 112),
         bytes_part(file, symbols, symbol_bytes),
         bytes_from(file, symbols + symbol_bytes),
         bytes_u32(optional, 56),
-        narrow,
+        is_32bit,
     };
     return pe->sections.size && bytes_u16(file, 0) == ('M' | 'Z' << 8) &&
            bytes_u32(header, 0) == ('P' | 'E' << 8);

@@ -27,7 +27,7 @@ typedef struct Pe {
     Bytes file, sections, directories;
     Bytes symbols, strings; /* COFF's, which MinGW keeps */
     uint32_t size;          /* in memory */
-    bool narrow;
+    bool is_32bit;
 } Pe;
 
 typedef enum PeDirectory {

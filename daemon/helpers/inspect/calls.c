@@ -19,7 +19,7 @@ void calls_find(const Image *image, Sites *sites) {
     Symbol symbols[CALL_FUNCTIONS_MAX];
     size_t numbers[CALL_FUNCTIONS_MAX], count = 0;
 
-    for (size_t number = 0; call_at(number) && !image->narrow; number++)
+    for (size_t number = 0; call_at(number) && !image->is_32bit; number++)
         if (call_table(number)->library & sites->libraries) {
             symbols[count] = (Symbol){call_at(number)->name};
             numbers[count++] = number;

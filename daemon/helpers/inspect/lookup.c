@@ -53,7 +53,7 @@ static void verify(const Image *image, const Question *question, Sites *sites) {
 }
 
 void lookup_sites(const Image *image, int memory, const Question *question, Sites *sites) {
-    sites->narrow = image->narrow;
+    sites->is_32bit = image->is_32bit;
     if (question->ask == ASK_VERIFY || question->ask == ASK_VERIFY_CALL)
         verify(image, question, sites);
     else if (question->ask == ASK_POINTERS)

@@ -5,4 +5,5 @@
 #include "daemon/helpers/record/compute/tracer.h"
 #include "daemon/helpers/record/frames/annotations.h"
 
-void dispatch_event(Timeline *timeline, Marks *marks, Tracer *tracer, const Event *event);
+void dispatch_event(Timeline *timeline, Annotations *annotations, Tracer *tracer,
+                    const Event *event);

@@ -35,9 +35,9 @@ typedef struct Recorder {
     RecorderCommand command; /* the latest */
     Inbox inbox;
     Writer writer;
-    Folder folder;
+    Compactor compactor;
     Timeline timeline;
-    Marks marks;
+    Annotations annotations;
     Tracer tracer;
     Pressure pressure;
     bool late, stopped;
@@ -68,7 +68,7 @@ static void send_status(const Recorder *recorder, RecorderState state, const Rea
     status.launches = tracer_count_launches(&recorder->tracer, &status.apis);
     memcpy(status.notes, recorder->writer.notes, sizeof(status.notes));
     if (!timeline_read_pace(&recorder->timeline, clock_ns(CLOCK_MONOTONIC), &status.pace))
-        marks_read_pace(&recorder->marks, clock_ns(CLOCK_MONOTONIC), &status.pace);
+        annotations_read_pace(&recorder->annotations, clock_ns(CLOCK_MONOTONIC), &status.pace);
     send(RECORDER_FD_SOCKET, &status, sizeof(status),
          MSG_NOSIGNAL | (state == RECORDER_RECORDING ? MSG_DONTWAIT : 0));
 }
@@ -80,9 +80,9 @@ static void drain(Recorder *recorder) {
         Batch batch = inbox_take(&recorder->inbox, &full);
 
         for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at])) {
-            dispatch_event(&recorder->timeline, &recorder->marks, &recorder->tracer,
+            dispatch_event(&recorder->timeline, &recorder->annotations, &recorder->tracer,
                            &batch.events[at]);
-            folder_make_room(&recorder->folder);
+            compactor_make_room(&recorder->compactor);
         }
     }
 }
@@ -147,7 +147,7 @@ static void record(Recorder *recorder, Reason *why) {
         FOREACH_ARRAY (rows, fds + 2, 2)
             if (rows->revents && !intake_take(rows->fd, &recorder->writer))
                 rows->fd = -1;
-        folder_make_room(&recorder->folder);
+        compactor_make_room(&recorder->compactor);
         drain(recorder);
 
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -184,7 +184,7 @@ static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
     return recorder->start.info.via != VIA_AUTO ||
            capture_file_is_wanted(recorder->writer.file.path) ||
            (first_launch_ns && now_ns - first_launch_ns >= AUTO_COMPUTE_MIN_NS) ||
-           recorder->timeline.frames + recorder->timeline.lost + recorder->marks.details >=
+           recorder->timeline.frames + recorder->timeline.lost + recorder->annotations.details >=
                AUTO_FRAMES_MIN;
 }
 
@@ -203,8 +203,8 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
     timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
-    marks_finish(&recorder->marks, now_ns, recorder->command.end == REASON_PROGRAM_ENDED,
-                 recorder->late);
+    annotations_finish(&recorder->annotations, now_ns,
+                       recorder->command.end == REASON_PROGRAM_ENDED, recorder->late);
     tracer_finish(&recorder->tracer,
                   recorder->command.end == REASON_PROGRAM_ENDED && !recorder->timeline.lost);
     if (!why->code && !writer->failure.code && !is_worth_keeping(recorder, now_ns) &&
@@ -235,7 +235,7 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
         return RECORDER_FAILED;
 
     CaptureInfo info = start->info;
-    bool is_sequel = sequel_move_start(&info, start->directory);
+    bool is_resumed = resume_move_start(&info, start->directory);
     if (writer_open(&recorder->writer, start->directory, &info) < 0) {
         *why = recorder->writer.failure;
         return RECORDER_FAILED;
@@ -245,10 +245,11 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
     judge->missed_startup = startup_was_missed(&info, false);
     recorder->writer.observer = judge_take_row;
     recorder->writer.observer_data = judge;
-    if (is_sequel || start->follows_failure)
+    if (is_resumed || start->follows_failure)
         timeline_add_gap(&recorder->timeline, info.start_ns, info.resumed_ns, GAP_UNWATCHED);
 
-    recorder->folder = (Folder){&recorder->writer, info.start_ns, start->capture_bytes_max, judge};
+    recorder->compactor =
+        (Compactor){&recorder->writer, info.start_ns, start->capture_bytes_max, judge};
     pressure_init(&recorder->pressure, "", start->info.pid);
     record(recorder, why);
     return finish(recorder, why);
@@ -271,7 +272,7 @@ int main(int argc, char **argv) {
     timeline_init(&recorder.timeline, &recorder.writer, recorder.start.info.start_ns);
     recorder.timeline.slot_lost = recorder.start.lost_before;
     tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
-    recorder.marks = (Marks){&recorder.timeline};
+    recorder.annotations = (Annotations){&recorder.timeline};
 
     int64_t began_unix_ns = clock_ns(CLOCK_REALTIME);
     RecorderState state = run(&recorder, inbox_error, &why);

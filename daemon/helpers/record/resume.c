@@ -13,7 +13,7 @@ static const char last_seen[] =
     "UNION SELECT time_ns FROM frames "
     "WHERE rowid = (SELECT max(rowid) FROM frames))";
 
-bool sequel_move_start(CaptureInfo *info, const char *directory) {
+bool resume_move_start(CaptureInfo *info, const char *directory) {
     _cleanup_(sqlite3_closep) sqlite3 *db = NULL;
     _cleanup_(sqlite3_finalizep) sqlite3_stmt *query = NULL;
     char path[PATH_MAX];

@@ -6,4 +6,4 @@
 
 /* Moves the start of @info back to the last that its earlier capture in @directory has. False if
  * there is none, as when that was too short to keep. */
-bool sequel_move_start(CaptureInfo *info, const char *directory);
+bool resume_move_start(CaptureInfo *info, const char *directory);

@@ -11,7 +11,7 @@
 static void search_module(IttSearch *search, const Space *space, const Module *module) {
     _cleanup_(image_close) Image image = {};
 
-    if (module->fd < 0 || !image_open(&image, module->fd) || image.narrow)
+    if (module->fd < 0 || !image_open(&image, module->fd) || image.is_32bit)
         return;
     FOREACH_ARRAY (segment, image.segments, image.segment_count) {
         size_t size = 0;
@@ -35,7 +35,7 @@ static void list_disabled(char out[ROW_TEXT_SIZE], const Space *space, const Itt
     IttDomain domain = {.next = global->domains};
 
     for (int i = 0; i < DOMAINS_MAX && read_at(space, domain.next, &domain, sizeof(domain)); i++) {
-        char name[MARK_NAME_SIZE] = {};
+        char name[ANNOTATION_NAME_SIZE] = {};
 
         if (!domain.enabled &&
             pread(space->memory, name, sizeof(name) - 1, (off_t)(uintptr_t)domain.name) > 0)

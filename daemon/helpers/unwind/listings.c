@@ -47,7 +47,7 @@ static void write_listing(Listings *listings, const Region *region, Outbox *outb
 
     FORMAT(kernel, "%.*s", (int)(strlen(file) - strlen(".so")), file);
     FORMAT(function, "_pocl_kernel_%s_workgroup", kernel);
-    if (!image_open(&image, region->module->fd) || image.narrow)
+    if (!image_open(&image, region->module->fd) || image.is_32bit)
         return;
     image_find_symbols(&image, &symbol, 1);
     if (!image_code(&image, symbol.address, &code))

@@ -40,7 +40,7 @@ struct Thread {
 
 static WaitKind kind_of_syscall(const Evidence *record) {
     static const struct {
-        int wide, narrow;
+        int wide, is_32bit;
         WaitKind kind;
     } calls[] = {
         {202, 240, WAIT_FUTEX},    /* futex */
@@ -72,14 +72,14 @@ static WaitKind kind_of_syscall(const Evidence *record) {
     };
 
     FOREACH_ARRAY (call, calls, COUNT_OF(calls))
-        if (record->syscall == (record->narrow ? call->narrow : call->wide))
+        if (record->syscall == (record->is_32bit ? call->is_32bit : call->wide))
             return call->kind;
     return record->syscall < 0 ? WAIT_FAULT : WAIT_OTHER;
 }
 
 /* Intel's driver counts waiting for the GPU, in an ioctl, as waiting for I/O. */
 static WaitKind kind_of_wait(const Evidence *record) {
-    bool in_ioctl = record->syscall == (record->narrow ? 54 : 16);
+    bool in_ioctl = record->syscall == (record->is_32bit ? 54 : 16);
 
     return record->io_wait && !in_ioctl ? WAIT_DISK : kind_of_syscall(record);
 }

@@ -11,7 +11,7 @@
 /* Wine's dispatcher keeps no more than a call's arguments below its frame. */
 #define DISPATCHER_BYTES_MAX 256
 
-static const Processor x86_64 = {8, REGISTERS, RBP, RSP, RIP}, narrow = {4, 9, 5, 4, 8};
+static const Processor x86_64 = {8, REGISTERS, RBP, RSP, RIP}, is_32bit = {4, 9, 5, 4, 8};
 
 typedef struct Walker {
     Space *space;
@@ -29,8 +29,8 @@ static Cursor cursor_at(const StackEvidence *record, const WineFrame *wine) {
                    {r->ax, r->dx, r->cx, r->bx, r->si, r->di, r->bp, r->sp, r->r8, r->r9, r->r10,
                     r->r11, r->r12, r->r13, r->r14, r->r15, r->ip}};
 
-    return record->head.narrow
-               ? (Cursor){&narrow,
+    return record->head.is_32bit
+               ? (Cursor){&is_32bit,
                           wide.stack,
                           wide.base,
                           wide.size,

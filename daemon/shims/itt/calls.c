@@ -37,16 +37,16 @@ static uint64_t value_of(const IttId *id) {
 }
 
 static void frame_begin_v3(const IttDomain *domain, const IttId *id) {
-    SEND(MARK_FRAME_BEGIN, OWN(domain), .value = value_of(id));
+    SEND(ANNOTATION_FRAME_BEGIN, OWN(domain), .value = value_of(id));
 }
 
 static void frame_end_v3(const IttDomain *domain, const IttId *id) {
-    SEND(MARK_FRAME_END, OWN(domain), .value = value_of(id));
+    SEND(ANNOTATION_FRAME_END, OWN(domain), .value = value_of(id));
 }
 
 static void frame_submit_v3(const IttDomain *domain, const IttId *id, uint64_t begin,
                             uint64_t end) {
-    SEND(MARK_FRAME, OWN(domain), .start_ns = (int64_t)begin ?: -1,
+    SEND(ANNOTATION_FRAME, OWN(domain), .start_ns = (int64_t)begin ?: -1,
          .end_ns = end == TIMESTAMP_NONE ? 0 : (int64_t)end ?: -1);
 }
 
@@ -83,13 +83,13 @@ static void task_end_ex(const IttDomain *domain, const ClockDomain *clock, uint6
     if (depth >= TASK_DEPTH_MAX || !tasks.open[depth].start_ns)
         return;
     open_tasks--;
-    SEND(MARK_TASK, tasks.open[depth].domain, tasks.open[depth].name, 0, tasks.open[depth].start_ns,
-         clocks_convert(clock, time), depth);
+    SEND(ANNOTATION_TASK, tasks.open[depth].domain, tasks.open[depth].name, 0,
+         tasks.open[depth].start_ns, clocks_convert(clock, time), depth);
 }
 
 __attribute__((destructor)) static void send_open_tasks(void) {
     if (open_tasks && marker_is_probed())
-        SEND(MARK_OPEN_TASKS, .value = open_tasks);
+        SEND(ANNOTATION_OPEN_TASKS, .value = open_tasks);
 }
 
 static void task_end(const IttDomain *domain) {
@@ -109,7 +109,7 @@ static void task_begin(const IttDomain *domain, IttId id, IttId parent, const It
 static const Name *name_function(const void *function) {
     static __thread const void *last;
     static __thread const Name *name;
-    char text[MARK_NAME_SIZE];
+    char text[ANNOTATION_NAME_SIZE];
     Dl_info info = {};
 
     if (marker_is_ready() && TAKE_AS(last, function) != function) {
@@ -132,7 +132,7 @@ static void task_begin_fn(const IttDomain *domain, IttId id, IttId parent, const
 
 static void task_begin_overlapped_ex(const IttDomain *domain, const ClockDomain *clock,
                                      uint64_t time, IttId id, IttId parent, const IttString *name) {
-    SEND(MARK_TASK_BEGIN, OWN(domain), OWN(name), value_of(&id),
+    SEND(ANNOTATION_TASK_BEGIN, OWN(domain), OWN(name), value_of(&id),
          .end_ns = clocks_convert(clock, time));
 }
 
@@ -143,7 +143,8 @@ static void task_begin_overlapped(const IttDomain *domain, IttId id, IttId paren
 
 static void task_end_overlapped_ex(const IttDomain *domain, const ClockDomain *clock, uint64_t time,
                                    IttId id) {
-    SEND(MARK_TASK_END, OWN(domain), .value = value_of(&id), .end_ns = clocks_convert(clock, time));
+    SEND(ANNOTATION_TASK_END, OWN(domain), .value = value_of(&id),
+         .end_ns = clocks_convert(clock, time));
 }
 
 static void task_end_overlapped(const IttDomain *domain, IttId id) {

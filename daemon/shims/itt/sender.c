@@ -18,25 +18,25 @@ static _Atomic uint64_t thinned; /* that the daemon has not heard of */
 static __thread const Name *thread_name;
 
 static void send_at(const Message *message, int64_t now_ns) {
-    const Name *names[MARK_NAMES] = {message->domain, message->name, thread_name};
-    Mark mark = {message->kind,
-                 message->depth,
-                 .value = message->value,
-                 .start_ago = now_ns - (message->start_ns ?: now_ns),
-                 .end_ago = now_ns - (message->end_ns ?: now_ns),
-                 .now = now_ns};
+    const Name *names[ANNOTATION_NAMES] = {message->domain, message->name, thread_name};
+    Annotation annotation = {message->kind,
+                             message->depth,
+                             .value = message->value,
+                             .start_ago = now_ns - (message->start_ns ?: now_ns),
+                             .end_ago = now_ns - (message->end_ns ?: now_ns),
+                             .now = now_ns};
 
     /* A probe cannot read a page that is swapped out. */
-    for (int i = 0; i < MARK_NAMES; i++)
+    for (int i = 0; i < ANNOTATION_NAMES; i++)
         if (names[i] && *(const volatile char *)names[i]->text) {
-            mark.names[i] = names[i]->number;
-            mark.texts[i] = (uintptr_t)names[i]->text;
+            annotation.names[i] = names[i]->number;
+            annotation.texts[i] = (uintptr_t)names[i]->text;
         }
-    gfxmon_mark(&mark, NULL);
+    gfxmon_mark(&annotation, NULL);
 }
 
 static void send_value_at(const Gauge *gauge, double value, int64_t time_ns, int64_t now_ns) {
-    Message message = {MARK_VALUE, gauge->domain, gauge->name, .end_ns = time_ns};
+    Message message = {ANNOTATION_VALUE, gauge->domain, gauge->name, .end_ns = time_ns};
 
     memcpy(&message.value, &value, sizeof(value));
     send_at(&message, now_ns);
@@ -50,7 +50,7 @@ __attribute__((destructor)) static void send_state(void) {
     if (!marker_is_probed())
         return;
     if (thinned)
-        send_at(&(Message){MARK_THINNED, .value = atomic_exchange(&thinned, 0)}, 0);
+        send_at(&(Message){ANNOTATION_THINNED, .value = atomic_exchange(&thinned, 0)}, 0);
     for (Gauge *gauge = registry_gauges(); gauge; gauge = gauge->next_of_all)
         if (atomic_exchange(&gauge->has_unsent, false)) {
             send_value_at(gauge, gauge->low, 0, 0);
@@ -58,10 +58,10 @@ __attribute__((destructor)) static void send_state(void) {
             send_value_at(gauge, gauge->value, 0, 0);
         }
     if (since_ns)
-        send_at(&(Message){MARK_PAUSE, .end_ns = since_ns}, clock_ns(CLOCK_MONOTONIC));
+        send_at(&(Message){ANNOTATION_PAUSE, .end_ns = since_ns}, clock_ns(CLOCK_MONOTONIC));
     for (const IttDomain *domain = registry_domains(); domain; domain = domain->next)
         if (!domain->enabled && told++ < DISABLED_DOMAINS_TOLD)
-            send_at(&(Message){MARK_DISABLED, domain->own}, 0);
+            send_at(&(Message){ANNOTATION_DISABLED, domain->own}, 0);
 }
 
 /* Gives the time. */
@@ -76,7 +76,7 @@ static int64_t keep_turns(void) {
 }
 
 static bool admit_detail(void) {
-    if (details++ < MARK_DETAILS_PER_S / TURNS_PER_S)
+    if (details++ < ANNOTATION_DETAILS_PER_S / TURNS_PER_S)
         return true;
     thinned++;
     return false;
@@ -86,7 +86,7 @@ static bool admit_detail(void) {
 void sender_send(const Message *message) {
     int64_t now_ns = keep_turns();
 
-    if (message->kind != MARK_TASK ||
+    if (message->kind != ANNOTATION_TASK ||
         (!paused_ns &&
          ((message->end_ns ?: now_ns) - message->start_ns >= NS_PER_MS || admit_detail())))
         send_at(message, now_ns);
@@ -111,19 +111,19 @@ void sender_send_value(Gauge *gauge, double value, int64_t time_ns) {
 
 void sender_name_thread(const char *text) {
     thread_name = registry_name(text);
-    SEND(MARK_THREAD);
+    SEND(ANNOTATION_THREAD);
 }
 
 void sender_pause(void) {
     if (atomic_compare_exchange_strong(&paused_ns, &(int64_t){0}, clock_ns(CLOCK_MONOTONIC)))
-        SEND(MARK_PAUSE, .end_ns = paused_ns);
+        SEND(ANNOTATION_PAUSE, .end_ns = paused_ns);
 }
 
 void sender_resume(void) {
     int64_t since_ns = detached ? 0 : atomic_exchange(&paused_ns, 0);
 
     if (since_ns)
-        SEND(MARK_RESUME, .end_ns = since_ns);
+        SEND(ANNOTATION_RESUME, .end_ns = since_ns);
 }
 
 void sender_detach(void) {

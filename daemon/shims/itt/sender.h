@@ -8,7 +8,7 @@
 
 /* A time of 0 is now. */
 typedef struct Message {
-    MarkKind kind;
+    AnnotationKind kind;
     const Name *domain, *name;
     uint64_t value;
     int64_t start_ns, end_ns;

@@ -4,7 +4,7 @@ import struct
 from pathlib import Path
 
 GRAPHICS, MARK, NAME, CALL, RETURN, DATA, BREAK, ROWS = range(8)
-GRAPHICS_ROLES, MARK_KINDS, TABLES, FUNCTIONS = 15, 14, 64, 320
+GRAPHICS_ROLES, ANNOTATION_KINDS, TABLES, FUNCTIONS = 15, 14, 64, 320
 FUNCTIONS_PER_SEED = 32
 WATCH = 1
 
@@ -29,7 +29,7 @@ def draw(api):
 
 def mark():
     return step(NAME, 1, *b"engine") + b"".join(step(MARK, kind, 2, 0, 1, 1, 1)
-                                                for kind in range(1, MARK_KINDS))
+                                                for kind in range(1, ANNOTATION_KINDS))
 
 
 def call(function, paired=1):

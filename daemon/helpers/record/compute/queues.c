@@ -155,7 +155,7 @@ void queues_follow(World *world, const ApiCall *call, Object *made) {
 
     if (!call->end_ns)
         return;
-    if (verb == VERB_SUBMIT || verb == VERB_MARK_QUEUE)
+    if (verb == VERB_SUBMIT || verb == VERB_QUEUE_MARKER)
         event =
             object_get(world, call_get_api(call), REALM_EVENTS, call_argument(call, MEANS_EVENT))
                 ?: event;

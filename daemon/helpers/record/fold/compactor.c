@@ -15,8 +15,8 @@
                             " - ?2, 0) / 60000000000, count(*), " figures " FROM " rows \
                             " GROUP BY 2, 3, 4")
 #define OLD(table) table " WHERE rowid <= ?1"
-#define MARK_NAME "ifnull(name, 0)"
-#define MARK_DOMAIN "ifnull(domain, 0)"
+#define ANNOTATION_NAME "ifnull(name, 0)"
+#define ANNOTATION_DOMAIN "ifnull(domain, 0)"
 #define DURATIONS "count(end_ns), total(end_ns - start_ns), ifnull(max(end_ns - start_ns), 0)"
 #define DETAIL(table, time) \
     "SELECT rowid, " time " FROM " table " ORDER BY rowid", "DELETE FROM " OLD(table)
@@ -24,7 +24,7 @@
 typedef struct Detail {
     const char *times, *deletion;
     const char *before[4]; /* what has to be done while the rows are there */
-    void (*add_up)(const Folder *folder, int64_t last_row);
+    void (*add_up)(const Compactor *compactor, int64_t last_row);
 } Detail;
 
 /* Frames come before the gaps, which they need. */
@@ -46,10 +46,10 @@ static const Detail details[] = {
       "DELETE FROM commands WHERE call <= ?1", "DELETE FROM timings WHERE call <= ?1"},
      commands_add_up},
     {DETAIL("tasks", "end_ns"),
-     {SUM(MINUTES_TASKS, MARK_NAME, MARK_DOMAIN, "start_ns", "measured, total, most", DURATIONS,
-          OLD("tasks"))}},
+     {SUM(MINUTES_TASKS, ANNOTATION_NAME, ANNOTATION_DOMAIN, "start_ns", "measured, total, most",
+          DURATIONS, OLD("tasks"))}},
     {DETAIL("gauges", "time_ns"),
-     {SUM(MINUTES_GAUGE, MARK_NAME, MARK_DOMAIN, "time_ns", "total, least, most, last",
+     {SUM(MINUTES_GAUGE, ANNOTATION_NAME, ANNOTATION_DOMAIN, "time_ns", "total, least, most, last",
           "total(value), min(value), max(value), latest",
           "(SELECT *, first_value(value) OVER (PARTITION BY name, domain, max(time_ns - ?2, 0) / "
           "60000000000 ORDER BY rowid DESC) AS latest FROM " OLD("gauges") ") WHERE 1")}},
@@ -101,23 +101,23 @@ static int64_t find_last_row(Writer *writer, const Detail *detail, int64_t until
     return last_row;
 }
 
-static void run(const Folder *folder, const char *sql, int64_t last_row) {
-    sqlite3_stmt *statement = sql ? writer_prepare(folder->writer, sql) : NULL;
+static void run(const Compactor *compactor, const char *sql, int64_t last_row) {
+    sqlite3_stmt *statement = sql ? writer_prepare(compactor->writer, sql) : NULL;
 
     if (!statement)
         return;
     sqlite3_bind_int64(statement, 1, last_row);
     if (sqlite3_bind_parameter_count(statement) > 1)
-        sqlite3_bind_int64(statement, 2, folder->start_ns);
-    writer_run(folder->writer, statement);
+        sqlite3_bind_int64(statement, 2, compactor->start_ns);
+    writer_run(compactor->writer, statement);
 }
 
 /* Gives false if there is too little detail left. */
-static bool take_step(Folder *folder) {
+static bool take_step(Compactor *compactor) {
     int64_t until_ns = INT64_MAX;
 
     FOREACH_ARRAY (detail, details, COUNT_OF(details)) {
-        int64_t offered_ns = offer_time(folder->writer, detail);
+        int64_t offered_ns = offer_time(compactor->writer, detail);
 
         until_ns = MIN(until_ns, offered_ns);
     }
@@ -125,36 +125,36 @@ static bool take_step(Folder *folder) {
         return false;
 
     FOREACH_ARRAY (detail, details, COUNT_OF(details)) {
-        int64_t last_row = find_last_row(folder->writer, detail, until_ns);
+        int64_t last_row = find_last_row(compactor->writer, detail, until_ns);
 
         if (!last_row)
             continue;
         if (detail->add_up)
-            detail->add_up(folder, last_row);
+            detail->add_up(compactor, last_row);
         FOREACH_ARRAY (sql, detail->before, COUNT_OF(detail->before))
-            run(folder, *sql, last_row);
-        run(folder, detail->deletion, last_row);
+            run(compactor, *sql, last_row);
+        run(compactor, detail->deletion, last_row);
     }
-    folder->detail_ns = MAX(folder->detail_ns, MAX(until_ns, folder->start_ns));
-    writer_set_number(folder->writer, "detail_ns", folder->detail_ns);
+    compactor->detail_ns = MAX(compactor->detail_ns, MAX(until_ns, compactor->start_ns));
+    writer_set_number(compactor->writer, "detail_ns", compactor->detail_ns);
     return true;
 }
 
-void folder_make_room(Folder *folder) {
-    Writer *writer = folder->writer;
-    bool had_folded = folder->detail_ns;
+void compactor_make_room(Compactor *compactor) {
+    Writer *writer = compactor->writer;
+    bool had_folded = compactor->detail_ns;
     Reason why;
 
-    if (writer->rows < folder->checked_at + ROWS_PER_CHECK)
+    if (writer->rows < compactor->checked_at + ROWS_PER_CHECK)
         return;
-    folder->checked_at = writer->rows;
-    while (!writer->failure.code && writer_count_bytes(writer) > folder->bytes_max &&
-           take_step(folder))
+    compactor->checked_at = writer->rows;
+    while (!writer->failure.code && writer_count_bytes(writer) > compactor->bytes_max &&
+           take_step(compactor))
         continue;
 
-    if (folder->detail_ns && !had_folded) {
+    if (compactor->detail_ns && !had_folded) {
         reason_set(&why, REASON_DETAIL_FOLDED, "the limit is %" PRIu64 " KiB",
-                   folder->bytes_max >> 10);
+                   compactor->bytes_max >> 10);
         writer_add_note(writer, &why);
     }
 }

@@ -7,7 +7,7 @@
 #include "daemon/common/capture/writer.h"
 #include "daemon/helpers/record/frames/judge.h"
 
-typedef struct Folder {
+typedef struct Compactor {
     Writer *writer;
     int64_t start_ns; /* of minute 0 */
     uint64_t bytes_max;
@@ -15,8 +15,8 @@ typedef struct Folder {
 
     uint64_t checked_at; /* Writer.rows */
     int64_t detail_ns;   /* no row after this has been folded; 0 before the first */
-} Folder;
+} Compactor;
 
 /* Call it after each event or packet of rows. It folds about as much as has been added, a few
  * thousand rows at a time. */
-void folder_make_room(Folder *folder);
+void compactor_make_room(Compactor *compactor);

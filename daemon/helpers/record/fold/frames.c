@@ -33,7 +33,7 @@ static void add_to(Totals *totals, const char *kind, int64_t surface, const Pres
 
 /* A gap may be written long after the judge saw the frames in it, so @is_timed is found here. */
 static void add_frame(Totals *totals, int64_t surface, const Present *frame, bool is_timed) {
-    Judge *judge = totals->folder->judge;
+    Judge *judge = totals->compactor->judge;
     const Pause *pause =
         judge && is_timed ? judge_find_pause(judge, surface, frame->time_ns) : NULL;
 
@@ -45,12 +45,12 @@ static void add_frame(Totals *totals, int64_t surface, const Present *frame, boo
         add_to(totals, MINUTES_FREEZES, surface, frame, true, true);
 }
 
-void frames_add_up(const Folder *folder, int64_t last_row) {
-    _cleanup_(totals_finish) Totals totals = {folder};
-    Writer *writer = folder->writer;
+void frames_add_up(const Compactor *compactor, int64_t last_row) {
+    _cleanup_(totals_finish) Totals totals = {compactor};
+    Writer *writer = compactor->writer;
     Gap gaps[STEP_ROWS_MAX];
     const GapCursor all_gaps = {gaps, read_gaps(writer, gaps),
-                                totals_read_last(folder, MINUTES_GAPS, 0, "")};
+                                totals_read_last(compactor, MINUTES_GAPS, 0, "")};
     sqlite3_stmt *rows = writer_prepare(
         writer, "SELECT surface, time_ns, start_ns FROM frames WHERE rowid <= ? ORDER BY 1, 2");
     int64_t surface = -1, before_ns = -1;
@@ -60,7 +60,7 @@ void frames_add_up(const Folder *folder, int64_t last_row) {
         sqlite3_bind_int64(rows, 1, last_row);
     while (writer_step(writer, rows)) {
         if (TAKE_AS(surface, sqlite3_column_int64(rows, 0)) != sqlite3_column_int64(rows, 0)) {
-            before_ns = totals_read_last(folder, MINUTES_FRAMES, surface, "") ?: -1;
+            before_ns = totals_read_last(compactor, MINUTES_FRAMES, surface, "") ?: -1;
             cursor = all_gaps;
         }
 

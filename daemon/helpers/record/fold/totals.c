@@ -12,16 +12,16 @@ static void bind_subject(sqlite3_stmt *statement, const Total *total) {
     sqlite3_bind_text(statement, 3, total->scope, -1, SQLITE_STATIC);
 }
 
-int64_t totals_read_last(const Folder *folder, const char *kind, int64_t subject,
+int64_t totals_read_last(const Compactor *compactor, const char *kind, int64_t subject,
                          const char *scope) {
     sqlite3_stmt *statement = writer_prepare(
-        folder->writer, "SELECT last FROM minutes WHERE kind = ? AND subject = ? AND scope = ? "
-                        "ORDER BY minute DESC LIMIT 1");
+        compactor->writer, "SELECT last FROM minutes WHERE kind = ? AND subject = ? AND scope = ? "
+                           "ORDER BY minute DESC LIMIT 1");
 
     if (!statement)
         return 0;
     bind_subject(statement, &(Total){kind, scope, subject});
-    return writer_run(folder->writer, statement);
+    return writer_run(compactor->writer, statement);
 }
 
 static void write_total(Writer *writer, const Total *total) {
@@ -54,25 +54,25 @@ static Total *add_total(Totals *totals, const Total *key) {
 
     if (total) {
         *total = *key;
-        total->last_ns = totals_read_last(totals->folder, key->kind, key->subject, key->scope);
+        total->last_ns = totals_read_last(totals->compactor, key->kind, key->subject, key->scope);
         if (tsearch(total, &totals->tree, compare_subjects))
             return total;
     }
     free(total);
-    reason_write(&totals->folder->writer->failure, REASON_OUT_OF_RESOURCES, 0, "%s", "");
+    reason_write(&totals->compactor->writer->failure, REASON_OUT_OF_RESOURCES, 0, "%s", "");
     return NULL;
 }
 
 Total *totals_get(Totals *totals, const char *kind, int64_t subject, const char *scope,
                   int64_t time_ns) {
     Total fresh = {kind, scope, subject,
-                   .minute = MAX(time_ns - totals->folder->start_ns, 0) / NS_PER_MINUTE};
+                   .minute = MAX(time_ns - totals->compactor->start_ns, 0) / NS_PER_MINUTE};
     Total **found = tfind(&fresh, &totals->tree, compare_subjects);
 
     if (!found)
         return add_total(totals, &fresh);
     if ((*found)->minute != fresh.minute) {
-        write_total(totals->folder->writer, *found);
+        write_total(totals->compactor->writer, *found);
         fresh.last_ns = (*found)->last_ns;
         **found = fresh;
     }
@@ -85,6 +85,6 @@ static void write_node(const void *node, VISIT visit, void *writer) {
 }
 
 void totals_finish(Totals *totals) {
-    twalk_r(totals->tree, write_node, totals->folder->writer);
+    twalk_r(totals->tree, write_node, totals->compactor->writer);
     tdestroy(TAKE(totals->tree), free);
 }

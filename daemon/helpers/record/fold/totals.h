@@ -31,7 +31,7 @@ typedef struct Total {
 } Total;
 
 typedef struct Totals {
-    const Folder *folder;
+    const Compactor *compactor;
     void *tree;
 } Totals;
 
@@ -44,9 +44,9 @@ Total *totals_get(Totals *totals, const char *kind, int64_t subject, const char 
 void totals_finish(Totals *totals);
 
 /* The `last` of a subject's latest minute, or 0. */
-int64_t totals_read_last(const Folder *folder, const char *kind, int64_t subject,
+int64_t totals_read_last(const Compactor *compactor, const char *kind, int64_t subject,
                          const char *scope);
 
 /* These add up the rows up to @last_row: of frames, and the commands of those calls. */
-void frames_add_up(const Folder *folder, int64_t last_row);
-void commands_add_up(const Folder *folder, int64_t last_row);
+void frames_add_up(const Compactor *compactor, int64_t last_row);
+void commands_add_up(const Compactor *compactor, int64_t last_row);

@@ -4,11 +4,11 @@
 
 #include "daemon/helpers/record/frames/timeline.h"
 
-#define MARK_NUMBERS (UINT16_MAX + 1)
+#define ANNOTATION_NUMBERS (UINT16_MAX + 1)
 #define THREAD_NAMES_REMEMBERED 256
 
 /* It lasts until the recorder ends. */
-typedef struct Marks {
+typedef struct Annotations {
     Timeline *timeline;
     uint64_t details; /* tasks and values */
 
@@ -19,16 +19,17 @@ typedef struct Marks {
     bool has_paused;
     int64_t paused_ns; /* since when, or 0 */
     uint64_t lost, thinned, open_tasks;
-} Marks;
+} Annotations;
 
-void marks_learn_name(Marks *marks, const NameEvent *name);
+void annotations_learn_name(Annotations *annotations, const NameEvent *name);
 
 /* After the timeline has had the event. */
-void marks_take(Marks *marks, const Event *event);
+void annotations_take(Annotations *annotations, const Event *event);
 
 /* Writes the notes of what is missing. Where the program was not seen from its start or to its end,
  * a frame that is cut in two is no mistake of its. */
-void marks_finish(Marks *marks, int64_t now_ns, bool seen_to_end, bool started_late);
+void annotations_finish(Annotations *annotations, int64_t now_ns, bool seen_to_end,
+                        bool started_late);
 
 /* That of the busiest domain. */
-void marks_read_pace(const Marks *marks, int64_t now_ns, Pace *pace);
+void annotations_read_pace(const Annotations *annotations, int64_t now_ns, Pace *pace);

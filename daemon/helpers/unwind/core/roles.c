@@ -64,7 +64,7 @@ static bool is_compile_message(const Image *image, uint64_t address) {
 static bool has_compile_message(const Image *image, uint64_t start, uint64_t end) {
     const size_t lea_bytes = 7;
     size_t size = 0;
-    const uint8_t *code = image->narrow ? NULL : image_at(image, start, PF_X, &size);
+    const uint8_t *code = image->is_32bit ? NULL : image_at(image, start, PF_X, &size);
 
     for (size_t at = 0; code && at + lea_bytes <= MIN(MIN(size, end - start), FUNCTION_BYTES_MAX);
          at++) {

@@ -67,7 +67,7 @@ static bool learn_layout(JavaNames *names) {
     names->thread_peer = find_field(vm, VM_THREAD_CLASS, "eetop");
     names->string_value = find_field(vm, VM_STRING_CLASS, "value");
     names->string_coder = find_field(vm, VM_STRING_CLASS, "coder");
-    names->narrow_references = vm_flag(vm, "UseCompressedOops", false);
+    names->has_compressed_oops = vm_flag(vm, "UseCompressedOops", false);
     names->array_length = vm_flag(vm, "UseCompactObjectHeaders", false)     ? 8
                           : vm_flag(vm, "UseCompressedClassPointers", true) ? 12
                                                                             : 16;
@@ -78,7 +78,7 @@ static bool learn_layout(JavaNames *names) {
 static uint64_t read_reference(const JavaNames *names, uint64_t address) {
     const Vm *vm = names->vm;
 
-    if (!names->narrow_references)
+    if (!names->has_compressed_oops)
         return vm_peek(vm, address, 8);
     return vm_get(vm, 0, VM_REFERENCE_BASE) +
            (vm_peek(vm, address, 4) << vm_get(vm, 0, VM_REFERENCE_SHIFT) % 8);

@@ -6,7 +6,7 @@
 
 typedef struct JavaNames {
     const Vm *vm;
-    bool narrow_references;
+    bool has_compressed_oops;
     uint64_t array_length, array_items;                            /* offsets in an array, */
     uint64_t thread_name, thread_peer, string_value, string_coder; /* and in objects, or 0 */
 } JavaNames;

@@ -237,7 +237,7 @@ int vm_open(Vm *vm, int memory, const Image *library, uint64_t bias, Reason *why
 
     image_find_variables(library, symbols, COUNT_OF(symbols));
     *vm = (Vm){memory, bias + symbols[0].address, bias + symbols[1].address};
-    if (library->narrow)
+    if (library->is_32bit)
         return reason_set(why, REASON_JVM_UNREADABLE, "it is a 32-bit one");
     if (!symbols[0].address || !symbols[1].address)
         return reason_set(why, REASON_JVM_UNREADABLE, "it is not HotSpot, or lacks its tables");
