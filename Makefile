@@ -119,7 +119,7 @@ $(BUILD)/gfxmon-panel: $(PANEL) $(DESKTOP) $(AGENT) $(COMMON)
 
 $(AGENT): $(AGENT_OBJECTS)
 $(BINARY): $(call objects,daemon/common/binary/*.c)
-$(COMMON): $(call objects,daemon/common/*.c daemon/common/capture/*.c)
+$(COMMON): $(call objects,daemon/common/*.c daemon/common/capture/*.c daemon/protocol/*.c)
 $(AGENT) $(BINARY) $(COMMON):
 	rm -f $@ && $(AR) rcs $@ $^
 

@@ -9,10 +9,10 @@
 
 #include "daemon/base/helper.h"
 #include "daemon/base/store.h"
-#include "daemon/common/capture/outbox.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
 #include "daemon/protocol/gpu.h"
+#include "daemon/protocol/outbox.h"
 
 /* Counts above this would not survive as JSON numbers, and are lies anyway. */
 #define COUNT_MAX (UINT64_C(1) << 53)

@@ -2,8 +2,8 @@
 /* What is known of one GPU at one moment. */
 #pragma once
 
-#include "daemon/common/capture/outbox.h"
 #include "daemon/common/names.h"
+#include "daemon/protocol/outbox.h"
 
 #define FULL_LOAD 1000
 #define LOAD_PER_PERCENT (FULL_LOAD / 100)

@@ -2,8 +2,8 @@
 /* Which build of the program runs, and of its drivers: what a history has to tell apart. */
 #pragma once
 
-#include "daemon/common/capture/outbox.h"
 #include "daemon/helpers/unwind/stacks.h"
+#include "daemon/protocol/outbox.h"
 
 typedef struct Builds {
     size_t modules_seen;

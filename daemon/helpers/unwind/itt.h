@@ -2,8 +2,8 @@
 /* Finds the copies of ittnotify in a process, to say why they mark nothing. */
 #pragma once
 
-#include "daemon/common/capture/outbox.h"
 #include "daemon/helpers/unwind/core/space.h"
+#include "daemon/protocol/outbox.h"
 
 typedef struct IttCopy {
     uint64_t address; /* of its IttGlobal */

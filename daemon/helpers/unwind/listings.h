@@ -3,8 +3,8 @@
  * size of work-group, and that is not the program's binary. */
 #pragma once
 
-#include "daemon/common/capture/outbox.h"
 #include "daemon/helpers/unwind/core/space.h"
+#include "daemon/protocol/outbox.h"
 
 typedef struct Listings {
     size_t regions_seen, lines;

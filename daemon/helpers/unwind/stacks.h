@@ -2,9 +2,9 @@
 /* Gives each stack an id, and sends the rows of the functions and stacks that are new. */
 #pragma once
 
-#include "daemon/common/capture/outbox.h"
 #include "daemon/helpers/unwind/runtimes/perf-map.h"
 #include "daemon/helpers/unwind/walk.h"
+#include "daemon/protocol/outbox.h"
 
 #define PIPELINE_FUNCTIONS 3
 

@@ -2,9 +2,9 @@
 /* The Java VM in a process, if it has one. It is only read: it gets no signal and loads nothing. */
 #pragma once
 
-#include "daemon/common/capture/outbox.h"
 #include "daemon/helpers/unwind/runtimes/jvm/cache.h"
 #include "daemon/helpers/unwind/runtimes/jvm/names.h"
+#include "daemon/protocol/outbox.h"
 
 typedef struct Jvm {
     enum {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/common/capture/outbox.h"
+#include "daemon/protocol/outbox.h"
 
 #include <string.h>
 #include <sys/socket.h>
