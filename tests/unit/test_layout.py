@@ -17,7 +17,7 @@ def folder_includes():
     for top in ("agent", "bpf", "daemon", "include"):
         for source in (ROOT / top).rglob("*.[ch]"):
             folder = str(source.parent.relative_to(ROOT))
-            included = re.findall(r'^#include "(.+)/[^/]+"', source.read_text(), re.MULTILINE)
+            included = re.findall(r'^#include "([^"]+)/[^/"]+"', source.read_text(), re.MULTILINE)
             graph.setdefault(folder, set()).update(set(included) - {folder})
     return graph
 
@@ -36,6 +36,7 @@ def test_no_folders_include_each_other_in_a_circle():
 
 @pytest.mark.parametrize("part, allowed", [
     ("agent", SHARED),
+    ("bpf", ("include",)),
     ("daemon/helpers/gpu", SHARED),
     ("daemon/helpers/inspect", (*SHARED, "daemon/apis")),
     ("daemon/helpers/record", (*SHARED, "daemon/apis")),
