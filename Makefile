@@ -72,7 +72,9 @@ help:
 	@echo 'make demo     record real programs with a private daemon'
 	@echo 'make install  install into PREFIX (/usr/local) below DESTDIR; `make uninstall` undoes that'
 	@echo 'make deb      build the Debian packages into $(BUILD)/'
-	@echo 'make test     run the tests; `make test-all` adds the long ones'
+	@echo 'make check    run the quick tests, which need no root, daemon or display'
+	@echo 'make test     run those and the system tests; `make test-all` adds the long ones'
+	@echo 'make test-hardware  try the GPU and drivers of this machine, and print a table'
 	@echo 'make test-vm  try the packages under systemd, in a virtual machine'
 	@echo 'make fuzz     fuzz each reader of untrusted input for ten minutes'
 	@echo 'make bench    measure what gfxmon costs'
@@ -165,6 +167,7 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include systemd/install.mk tests/tests.mk tests/fuzz/fuzz.mk tests/vm/vm.mk tests/lint.mk
+include systemd/install.mk tests/tests.mk tests/fuzz/fuzz.mk tests/vm/vm.mk \
+	tests/hardware/hardware.mk tests/lint.mk
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

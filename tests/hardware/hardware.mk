@@ -1,0 +1,1 @@
+# `make test-hardware`. The top-level Makefile includes this.
