@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The input is the memory of a Java VM. A stack in it is walked, the memory changes, and the stack
  * is walked again. Every step leads up the stack, and every frame has a name. */
-#include "daemon/helpers/unwind/runtimes/jvm/step.h"
+#include "daemon/helpers/unwind/runtimes/jvm/jvm.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STEPS_MAX 32
@@ -53,14 +53,14 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     memcpy(&scene, bytes, sizeof(scene));
 
     _cleanup_(closep) int memory = fuzz_open_memory(bytes, size);
-    Jvm jvm = {JVM_STARTING, .vm = {memory, FUZZ_ADDRESS + offsetof(Scene, members),
-                                    FUZZ_ADDRESS + offsetof(Scene, types)}};
+    Jvm jvm = {RUNTIME_STARTING, .vm = {memory, FUZZ_ADDRESS + offsetof(Scene, members),
+                                        FUZZ_ADDRESS + offsetof(Scene, types)}};
     Space space = {memory};
     Outbox outbox = {-1};
 
     jvm_catch_up(&jvm, &space, &outbox, 0);
-    REQUIRE((jvm.state == JVM_STARTING) == (outbox.used == 0));
-    if (jvm.state != JVM_RUNNING)
+    REQUIRE((jvm.state == RUNTIME_STARTING) == (outbox.used == 0));
+    if (jvm.state != RUNTIME_RUNNING)
         return false;
 
     /* The copy of the stack reaches to the end. */

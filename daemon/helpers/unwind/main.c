@@ -24,10 +24,10 @@
 /* A stack is looked at only when the news of the libraries in it has had time to come. */
 #define NEWS_DELAY_NS (50 * NS_PER_MS)
 
-/* Java's names are in its memory only, for as long as the code and the process last. */
-#define JAVA_TICK_NS (100 * NS_PER_MS)
-#define JAVA_PROFILE_TICK_NS (10 * NS_PER_MS)
-#define JAVA_NEWS_DELAY_NS (10 * NS_PER_MS)
+/* A runtime's names are only in its memory, for as long as the code and the process last. */
+#define RUNTIME_TICK_NS (100 * NS_PER_MS)
+#define RUNTIME_PROFILE_TICK_NS (10 * NS_PER_MS)
+#define RUNTIME_NEWS_DELAY_NS (10 * NS_PER_MS)
 
 typedef struct Unwinder {
     Outbox outbox;
@@ -45,7 +45,7 @@ static const int unwinder_syscalls[] = {SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SY
                                         SYS_readlink};
 
 static int64_t news_delay_ns(const Unwinder *unwinder) {
-    return jvm_is_live(&unwinder->stacks.jvm) ? JAVA_NEWS_DELAY_NS : NEWS_DELAY_NS;
+    return unwinder->stacks.runtime_state != RUNTIME_ABSENT ? RUNTIME_NEWS_DELAY_NS : NEWS_DELAY_NS;
 }
 
 /* Many libraries have ITT, which concerns only someone who has asked for a profile. */
@@ -78,8 +78,9 @@ static void receive_news(Unwinder *unwinder) {
 }
 
 static int ms_left(const Unwinder *unwinder, int64_t start_ns, int64_t time_ns) {
-    if (jvm_is_live(&unwinder->stacks.jvm))
-        time_ns = MIN(time_ns, unwinder->stacks.profile ? JAVA_PROFILE_TICK_NS : JAVA_TICK_NS);
+    if (unwinder->stacks.runtime_state != RUNTIME_ABSENT)
+        time_ns =
+            MIN(time_ns, unwinder->stacks.profile ? RUNTIME_PROFILE_TICK_NS : RUNTIME_TICK_NS);
     return (int)howmany(MAX(start_ns + time_ns - clock_ns(CLOCK_MONOTONIC), 0), NS_PER_MS);
 }
 

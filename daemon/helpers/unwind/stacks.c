@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "daemon/common/binary/memory.h"
-#include "daemon/common/binary/pe-names.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 #include "daemon/helpers/unwind/core/roles.h"
@@ -93,9 +92,12 @@ static void name_generated(Stacks *stacks, Spot *spot, int64_t time_ns) {
 }
 
 static char *find_symbol(Module *module, uint64_t address, Extent *extent) {
-    if (module->pe)
-        return windows_find_name(&module->symbols, module->pe, module->path, address, extent);
-    return module->is_elf ? symbols_find_name(&module->symbols, address, extent) : NULL;
+    char *name = module->is_elf ? symbols_find_name(&module->symbols, address, extent) : NULL;
+
+    FOREACH_RUNTIME (runtime)
+        if (!name && runtime->name_function)
+            name = runtime->name_function(module, address, extent);
+    return name;
 }
 
 /* Code without a name goes by where its function begins, so that its samples add up. */
@@ -141,7 +143,14 @@ static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
 }
 
 void stacks_catch_up(Stacks *stacks, int64_t time_ns) {
-    jvm_catch_up(&stacks->jvm, &stacks->space, stacks->outbox, time_ns);
+    stacks->runtime_state = RUNTIME_ABSENT;
+    FOREACH_RUNTIME (runtime) {
+        RuntimeState state = runtime->detect
+                                 ? runtime->detect(&stacks->space, stacks->outbox, time_ns)
+                                 : RUNTIME_ABSENT;
+
+        stacks->runtime_state = MAX(stacks->runtime_state, state);
+    }
 }
 
 int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
@@ -151,7 +160,7 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
     if (!stacks->space.region_count)
         return 0;
     stacks_catch_up(stacks, (int64_t)record->head.time);
-    walk_stack(&walk, &stacks->space, &stacks->jvm, record, size);
+    walk_stack(&walk, &stacks->space, record, size);
     if (!walk.whole)
         id = get_node(stacks, 0, get_place(stacks, space_gap(&stacks->space)->label, NULL, NULL));
 

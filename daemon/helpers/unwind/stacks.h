@@ -2,9 +2,8 @@
 /* Gives each stack an id, and sends the rows of the functions and stacks that are new. */
 #pragma once
 
+#include "daemon/helpers/unwind/core/walk.h"
 #include "daemon/helpers/unwind/runtimes/perf-map.h"
-#include "daemon/helpers/unwind/walk.h"
-#include "daemon/protocol/outbox.h"
 
 #define PIPELINE_FUNCTIONS 3
 
@@ -14,7 +13,7 @@ typedef struct Stacks {
     PerfMap perf_map;
     bool profile; /* so all code gets its lines, and not only the program's own */
 
-    Jvm jvm;
+    RuntimeState runtime_state;       /* the furthest that any runtime has come */
     void *functions, *places, *nodes; /* trees */
     int64_t function_count, node_count;
     int64_t perf_map_read_ns;

@@ -10,15 +10,15 @@
 
 #define RECENT_NS (3 * NS_PER_MS)
 
-/* A Java thread may get its name late, or another one. It is read ever more seldom. */
-#define JAVA_NAME_SIZE 64
+/* A runtime may name a thread late, or rename it. The name is read at growing intervals. */
+#define RUNTIME_NAME_SIZE 64
 #define NAMING_PAUSE_MIN_NS (20 * NS_PER_MS)
 #define NAMING_PAUSE_MAX_NS (2 * NS_PER_S)
 
 struct Thread {
     uint32_t tid;
-    char name[THREAD_NAME_SIZE + 1], java_name[JAVA_NAME_SIZE]; /* the second may be empty */
-    uint64_t java_thread;
+    char name[THREAD_NAME_SIZE + 1], runtime_name[RUNTIME_NAME_SIZE]; /* the second may be empty */
+    uint64_t runtime_hint;
     int64_t next_naming_ns, naming_pause_ns;
     bool listed;
     int64_t heard_ns; /* the time of its last record */
@@ -40,7 +40,7 @@ struct Thread {
 
 static WaitKind kind_of_syscall(const Evidence *record) {
     static const struct {
-        int wide, is_32bit;
+        int on_64bit, on_32bit;
         WaitKind kind;
     } calls[] = {
         {202, 240, WAIT_FUTEX},    /* futex */
@@ -72,7 +72,7 @@ static WaitKind kind_of_syscall(const Evidence *record) {
     };
 
     FOREACH_ARRAY (call, calls, COUNT_OF(calls))
-        if (record->syscall == (record->is_32bit ? call->is_32bit : call->wide))
+        if (record->syscall == (record->is_32bit ? call->on_32bit : call->on_64bit))
             return call->kind;
     return record->syscall < 0 ? WAIT_FAULT : WAIT_OTHER;
 }
@@ -102,9 +102,10 @@ static Thread *get_thread(Threads *threads, uint32_t tid) {
 }
 
 static void list_thread(Threads *threads, Thread *thread) {
-    outbox_add(threads->outbox, &(Row){TABLE_THREADS,
-                                       {thread->tid, thread->spent_ns},
-                                       {thread->java_name[0] ? thread->java_name : thread->name}});
+    outbox_add(threads->outbox,
+               &(Row){TABLE_THREADS,
+                      {thread->tid, thread->spent_ns},
+                      {thread->runtime_name[0] ? thread->runtime_name : thread->name}});
     thread->listed = true;
 }
 
@@ -253,15 +254,20 @@ static void end_checkup(Threads *threads, Thread *presenter, const Evidence *rec
     threads->busy_ns = 0;
 }
 
-/* Gives whether it may have changed. */
-static bool read_java_name(Jvm *jvm, Thread *thread, const StackEvidence *record) {
-    if (jvm->state != JVM_RUNNING || (int64_t)record->head.time < thread->next_naming_ns)
+/* Returns whether the name may have changed. */
+static bool read_runtime_name(const Stacks *stacks, Thread *thread, const StackEvidence *record) {
+    if (stacks->runtime_state != RUNTIME_RUNNING ||
+        (int64_t)record->head.time < thread->next_naming_ns)
         return false;
     thread->naming_pause_ns =
         MIN(2 * thread->naming_pause_ns + NAMING_PAUSE_MIN_NS, NAMING_PAUSE_MAX_NS);
     thread->next_naming_ns = (int64_t)record->head.time + thread->naming_pause_ns;
-    return java_names_find(&jvm->names, record->registers.sp, &thread->java_thread,
-                           thread->java_name, sizeof(thread->java_name));
+    FOREACH_RUNTIME (runtime)
+        if (runtime->name_thread &&
+            runtime->name_thread(record->registers.sp, &thread->runtime_hint, thread->runtime_name,
+                                 sizeof(thread->runtime_name)))
+            return true;
+    return false;
 }
 
 /* A fast disk answers sooner than a snapshot gets going, and the snapshot's own thread then keeps
@@ -278,7 +284,7 @@ static void take_own_record(Threads *threads, Thread *thread, const Evidence *re
     const StackEvidence *copy = size > STACK_HEAD_BYTES ? (const void *)record : NULL;
     int64_t stack = copy ? stacks_take(threads->stacks, copy, size) : 0;
 
-    if ((copy && read_java_name(&threads->stacks->jvm, thread, copy)) || !thread->listed ||
+    if ((copy && read_runtime_name(threads->stacks, thread, copy)) || !thread->listed ||
         memcmp(thread->name, record->name, THREAD_NAME_SIZE) != 0) {
         memcpy(thread->name, record->name, THREAD_NAME_SIZE);
         list_thread(threads, thread);

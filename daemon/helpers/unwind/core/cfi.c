@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/helpers/unwind/core/cfi.h"
+#include "daemon/helpers/unwind/core/walk.h"
 
 #include <dwarf.h>
 

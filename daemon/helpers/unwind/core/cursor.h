@@ -32,6 +32,15 @@ typedef struct Processor {
     int count, bp, sp, ip;
 } Processor;
 
+extern const Processor processor_64;
+
+/* Lists the registers of an x86-64 structure in DWARF's order. */
+#define CURSOR_REGISTERS(r)                                                                       \
+    {                                                                                             \
+        (r)->ax, (r)->dx, (r)->cx, (r)->bx, (r)->si, (r)->di, (r)->bp, (r)->sp, (r)->r8, (r)->r9, \
+            (r)->r10, (r)->r11, (r)->r12, (r)->r13, (r)->r14, (r)->r15, (r)->ip                   \
+    }
+
 typedef struct Cursor {
     const Processor *processor;
     const uint8_t *stack;

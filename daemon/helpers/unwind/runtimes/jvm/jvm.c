@@ -17,7 +17,7 @@ static int open_library(Jvm *jvm, Space *space, const Module *library, Reason *w
 static void begin(Jvm *jvm, Space *space, Outbox *outbox) {
     char release[VM_TEXT_SIZE];
 
-    jvm->state = JVM_RUNNING;
+    jvm->state = RUNTIME_RUNNING;
     jvm->call_stub_return = vm_get(&jvm->vm, 0, VM_CALL_STUB_RETURN);
     jvm->methods = (Methods){&jvm->vm, space};
     jvm->names = (JavaNames){&jvm->vm};
@@ -30,16 +30,16 @@ static void begin(Jvm *jvm, Space *space, Outbox *outbox) {
 }
 
 static int start(Jvm *jvm, Space *space, Outbox *outbox, int64_t now_ns, Reason *why) {
-    const Module *library = jvm->state == JVM_ABSENT ? space_find_module(space, "libjvm.so") : NULL;
+    const Module *library = jvm->found_ns ? NULL : space_find_module(space, "libjvm.so");
 
     if (library) {
-        jvm->state = JVM_STARTING;
+        jvm->state = RUNTIME_STARTING;
         jvm->found_ns = now_ns;
         outbox_add(outbox, &(Row){TABLE_RUNTIMES, .texts = {api_name(API_JVM)}});
         if (open_library(jvm, space, library, why) < 0)
             return -ECANCELED;
     }
-    if (jvm->state != JVM_STARTING)
+    if (jvm->state != RUNTIME_STARTING)
         return 0;
 
     if (vm_read_tables(&jvm->vm, why) < 0)
@@ -52,10 +52,10 @@ static int start(Jvm *jvm, Space *space, Outbox *outbox, int64_t now_ns, Reason 
 void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns) {
     Reason why;
 
-    if (jvm->state < JVM_RUNNING && time_ns >= jvm->tried_ns) {
+    if (jvm->state != RUNTIME_RUNNING && time_ns >= jvm->tried_ns) {
         jvm->tried_ns = clock_ns(CLOCK_MONOTONIC);
         if (start(jvm, space, outbox, jvm->tried_ns, &why) < 0) {
-            jvm->state = JVM_UNREADABLE;
+            jvm->state = RUNTIME_ABSENT;
             outbox_add_note(outbox, &why);
         }
     }
@@ -65,3 +65,38 @@ void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns) {
     if (time_ns >= jvm->methods.now_ns)
         jvm->methods.now_ns = clock_ns(CLOCK_MONOTONIC);
 }
+
+static Jvm the_jvm;
+
+static RuntimeState detect(Space *space, Outbox *outbox, int64_t time_ns) {
+    jvm_catch_up(&the_jvm, space, outbox, time_ns);
+    return the_jvm.state;
+}
+
+static bool step_in_java(Walk *walk, Cursor *cursor, Outcome came_by, Step *step) {
+    JavaFrame frame;
+
+    if (!jvm_has_code(&the_jvm, cursor->registers[RIP]))
+        return false;
+
+    /* Java's frames are in order only at calls, so a step from an interruption is a guess. */
+    Outcome outcome = jvm_step(&the_jvm, cursor, came_by, &frame);
+    *step = (Step){outcome, frame.count, came_by == STEP_INTERRUPTED};
+    for (size_t i = 0; i < frame.count && walk->count < WALK_DEPTH_MAX; i++)
+        walk->spots[walk->count++] = frame.spots[i];
+    if (!walk->count)
+        walk->spots[walk->count++] =
+            space_label(walk->space, &(Label){"[generated code]", .role = CODE_GENERATED});
+    return true;
+}
+
+static bool follows_call(uint64_t address) {
+    return jvm_follows_call(&the_jvm, address);
+}
+
+static bool name_thread(uint64_t address, uint64_t *hint, char *out, size_t size) {
+    return the_jvm.state == RUNTIME_RUNNING &&
+           java_names_find(&the_jvm.names, address, hint, out, size);
+}
+
+const Runtime jvm_runtime = {detect, step_in_java, follows_call, .name_thread = name_thread};

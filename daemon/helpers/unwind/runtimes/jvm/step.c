@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/helpers/unwind/runtimes/jvm/step.h"
+/* Steps up a stack through a Java VM's interpreter, its compiled methods and its stubs. */
+#include "daemon/helpers/unwind/runtimes/jvm/jvm.h"
 
 /* Below the frame pointer of an interpreted method. Java 9 put a word before the last. */
 #define SLOT_CALLER_SP 8

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/runtimes/wine/wine.h"
 
+#include "daemon/common/binary/pe-names.h"
+
 /* What a prologue has done. Its codes are listed from the last to the first. */
 enum {
     PUSHED,
@@ -116,3 +118,33 @@ Outcome windows_step(Cursor *cursor, const Pe *pe, uint64_t address, Outcome cam
         return STEP_FAILED;
     return cursor->registers[RIP] ? STEP_CALLER : STEP_START;
 }
+
+static bool step_in_windows(Walk *walk, Cursor *cursor, Outcome came_by, Step *step) {
+    Spot *spot = walk_here(walk);
+
+    if (!spot->module || !spot->module->pe || cursor->processor != &processor_64)
+        return false;
+    walk->spots[walk->count++] = spot;
+    *step = (Step){windows_step(cursor, spot->module->pe, spot->address, came_by), true};
+    return true;
+}
+
+static uint64_t find_windows_stack(const StackEvidence *record, size_t size, Cursor *outer) {
+    const WineFrame *frame = (const WineFrame *)(record + 1);
+
+    *outer = (Cursor){&processor_64, (const uint8_t *)(frame + 1) + frame->split, frame->base,
+                      size - STACK_HEAD_BYTES - frame->split, CURSOR_REGISTERS(&frame->registers)};
+    return frame->address;
+}
+
+static char *name_function(Module *module, uint64_t address, Extent *extent) {
+    return module->pe
+               ? windows_find_name(&module->symbols, module->pe, module->path, address, extent)
+               : NULL;
+}
+
+const Runtime wine_runtime = {
+    .step = step_in_windows,
+    .find_outer_stack = find_windows_stack,
+    .name_function = name_function,
+};
