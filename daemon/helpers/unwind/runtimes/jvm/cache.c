@@ -2,7 +2,7 @@
 #include "daemon/helpers/unwind/runtimes/jvm/cache.h"
 
 #include "daemon/common/binary/memory.h"
-#include "daemon/helpers/unwind/runtimes/jvm/edges.h"
+#include "daemon/helpers/unwind/runtimes/jvm/prologue.h"
 
 #define SEGMENT_FREE 0xff
 #define SEGMENT_HOPS_MAX 4096

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/helpers/unwind/runtimes/jvm/edges.h"
+#include "daemon/helpers/unwind/runtimes/jvm/prologue.h"
 
 #include <Zydis/Zydis.h>
 #include <stdbool.h>
