@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Steps from a native function to its caller by DWARF's call frame information (CFI). */
 #include "daemon/helpers/unwind/core/walk.h"
 
 #include <dwarf.h>
@@ -47,7 +48,8 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right) {
     }
 }
 
-/* What compilers, linkers and libc write for realigned stacks, PLTs and signal frames. */
+/* Evaluates a DWARF expression. It knows the operations that compilers, linkers and libc use for
+ * realigned stacks, PLTs and signal frames. */
 static bool evaluate(const Cursor *cursor, const Dwarf_Op *ops, size_t count, uint64_t *result) {
     uint64_t operands[OPERANDS_MAX] = {};
     size_t top = 0;
@@ -70,7 +72,7 @@ static bool evaluate(const Cursor *cursor, const Dwarf_Op *ops, size_t count, ui
     return top > 0;
 }
 
-/* A register without a rule keeps its value. libdw's defaults have %rbx undefined, wrongly. */
+/* A register without a rule keeps its value, although libdw's defaults call %rbx undefined. */
 Outcome cfi_step(Cursor *cursor, Dwarf_Frame *rules) {
     const Processor *processor = cursor->processor;
     uint64_t registers[REGISTERS];

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A thread's registers as they are in one of its calls, and the copy of its stack. */
+/* A Cursor moves up a copy of a thread's stack. It holds the registers as they were in the call
+ * that it has reached. */
 #pragma once
 
 #include <stdint.h>
@@ -8,7 +9,7 @@
 #include "daemon/common/macros.h"
 #include "include/evidence.h"
 
-/* In DWARF's numbering for x86-64. */
+/* The registers have DWARF's numbers for x86-64. */
 enum {
     RAX,
     RDX,
@@ -27,6 +28,8 @@ enum {
     REGISTERS
 };
 
+/* A Processor gives the size of a word, the number of registers, and the numbers of the frame,
+ * stack and instruction pointers, which differ between 32-bit and 64-bit code. */
 typedef struct Processor {
     size_t word;
     int count, bp, sp, ip;
@@ -49,6 +52,7 @@ typedef struct Cursor {
     uint64_t cfa;
 } Cursor;
 
+/* An Outcome says where a step has led. STEP_START is the thread's first function. */
 typedef enum Outcome {
     STEP_FAILED,
     STEP_CALLER,
@@ -73,7 +77,7 @@ static inline bool cursor_pop(Cursor *cursor, int number) {
     return cursor_read(cursor, *sp - cursor->processor->word, &cursor->registers[number]);
 }
 
-/* As `leave` and `ret` do. */
+/* Moves to the caller by the frame pointer, as the instructions `leave` and `ret` do. */
 static inline bool cursor_leave(Cursor *cursor) {
     const Processor *processor = cursor->processor;
     uint64_t frame = cursor->registers[processor->bp];

@@ -8,8 +8,8 @@
 
 #define FUNCTION_BYTES_MAX 65536
 
-/* The first that fits counts. Those with a slash are for the whole path, the others for its last
- * part. */
+/* The first pattern that matches decides. A pattern with a slash is matched against the whole path,
+ * and any other against the file's name. */
 static const struct {
     const char *pattern;
     CodeRole role;
@@ -53,14 +53,16 @@ static bool is_compile_message(const Image *image, uint64_t address) {
     size_t size;
     const uint8_t *text = image_at(image, address, PF_R, &size);
 
-    FOREACH_ARRAY (call, calls, text ? COUNT_OF(calls) : 0)
+    if (!text)
+        return false;
+    FOREACH_ARRAY (call, calls, COUNT_OF(calls))
         if (size >= strlen(*call) && memcmp(text, *call, strlen(*call)) == 0)
             return true;
     return false;
 }
 
-/* Distributions strip Mesa. But a function that does the work of a GL call names that call in its
- * error messages, whose addresses it takes with `lea disp32(%rip), %reg`. */
+/* Distributions strip Mesa of its symbols. But a function that does the work of a GL call names
+ * that call in its error messages, and loads their addresses with `lea disp32(%rip), %reg`. */
 static bool has_compile_message(const Image *image, uint64_t start, uint64_t end) {
     const size_t lea_bytes = 7;
     size_t size = 0;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The names that a runtime gives its generated code in /tmp/perf-PID.map. */
+/* Reads /tmp/perf-PID.map, in which any runtime can publish names for the code that it
+ * generates. */
 #pragma once
 
 #include <sys/types.h>
@@ -14,8 +15,8 @@ typedef struct PerfMap {
     size_t count;
 } PerfMap;
 
-/* Reads what has been added, if the file is this user's. */
+/* Reads the lines that have been added to the file, provided that it belongs to this user. */
 void perf_map_update(PerfMap *map);
 
-/* The latest name for @address of those from index @first on, or NULL. */
+/* Returns the latest name for @address among those from index @first on, or NULL. */
 const char *perf_map_find(const PerfMap *map, size_t first, uint64_t address);

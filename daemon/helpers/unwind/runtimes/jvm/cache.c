@@ -9,10 +9,11 @@
 #define INLINED_MAX 64
 #define FRAME_WORDS_MAX 32768
 
-/* A piece of code with its header. When another gets its place, the generation changes. */
+/* A blob is HotSpot's word for a piece of generated code with its header. The generation counts how
+ * often another blob has been found at the same address. */
 typedef struct Blob {
     uint64_t address;
-    Tenancy tenancy;
+    Lifetime lifetime;
     uint64_t name, id;
     unsigned generation;
 } Blob;
@@ -50,7 +51,9 @@ bool cache_contains(const CodeCache *cache, uint64_t address) {
     return find_heap(cache, address);
 }
 
-/* A segment's byte says how far back to look for the first of its block. Gives 0 if it is free. */
+/* Returns the blob that holds @address, or 0 if that memory is free. The heap is divided into
+ * segments, and a map has one byte for each, which says how far back to look for the first segment
+ * of its block. */
 static uint64_t find_blob_address(const CodeCache *cache, uint64_t address) {
     const Vm *vm = cache->methods->vm;
     const CodeHeap *heap = find_heap(cache, address);
@@ -76,11 +79,12 @@ static SiteKind kind_of_name(const char *name) {
     return strcmp(name, "Interpreter") == 0 ? SITE_INTERPRETER : name[0] ? SITE_STUB : SITE_NONE;
 }
 
-/* A stub has code where a method has its id. */
+/* Looks whether another blob has taken this one's place, by its name and compile id. A stub has no
+ * compile id, but the bytes at that offset tell stubs apart just as well. */
 static void refresh_blob(const CodeCache *cache, Blob *blob) {
     const Methods *methods = cache->methods;
 
-    if (TAKE_AS(blob->tenancy.read_ns, methods->now_ns) == methods->now_ns ||
+    if (TAKE_AS(blob->lifetime.read_ns, methods->now_ns) == methods->now_ns ||
         find_blob_address(cache, blob->address) != blob->address)
         return;
 
@@ -88,14 +92,15 @@ static void refresh_blob(const CodeCache *cache, Blob *blob) {
              id = vm_get(methods->vm, blob->address, VM_CODE_ID);
     if (name != blob->name || id != blob->id) {
         blob->generation++;
-        tenancy_succeed(&blob->tenancy, &blob->tenancy, methods);
+        lifetime_replace(&blob->lifetime, &blob->lifetime, methods);
     }
     blob->name = name;
     blob->id = id;
-    blob->tenancy.seen_ns = methods->now_ns;
+    blob->lifetime.seen_ns = methods->now_ns;
 }
 
-/* Java 23 has moved these tables out of the code cache, and Java 25 the third too. */
+/* The addresses of a compiled method's debug information. Java 23 moved the points and scopes out
+ * of the code cache, and Java 25 the metadata too. */
 typedef struct Tables {
     uint64_t points, points_end, scopes, metadata;
 } Tables;
@@ -115,8 +120,9 @@ static Tables find_tables(const Vm *vm, uint64_t blob) {
     return tables;
 }
 
-/* The compiler describes the end of each call and some other points. The code before such a point
- * is taken to be of its scope. Gives 0 if there is none at or after @offset. */
+/* Returns the scope of the code at @offset, or 0 if it has none. The compiler records a scope at
+ * the end of each call and at some other points, so this takes that of the first point at or after
+ * @offset. */
 static uint64_t find_scope(const Vm *vm, const Tables *tables, uint64_t offset) {
     uint64_t size = MAX(vm_place(vm, VM_POINT_SIZE), 1), low = 0;
     uint64_t count = tables->points < tables->points_end
@@ -140,7 +146,8 @@ static void add_spot(CodeSite *site, Spot *spot) {
     site->is_partial |= !spot;
 }
 
-/* A scope has its caller's scope, its method's number from 1, and its bytecode's index plus 1. */
+/* Adds the methods that are inlined at @offset, the innermost first. A scope is three numbers: its
+ * caller's scope, the index of its method plus 1, and the index of its bytecode plus 1. */
 static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset) {
     const Vm *vm = cache->methods->vm;
     Tables tables = find_tables(vm, site->blob->address);
@@ -159,22 +166,23 @@ static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset)
                                     POSITION_UNKNOWN));
 }
 
-/* Code that has been stopped on its way in or out has less of a frame than its table says. */
+/* Returns the value for CodeSite.frame_bytes. A method that was interrupted in its prologue or
+ * epilogue has a smaller frame than its header says. */
 static int64_t find_frame_bytes(const Vm *vm, const CodeSite *site, uint64_t code) {
     uint64_t blob = site->blob->address, words = vm_get(vm, blob, VM_BLOB_FRAME_WORDS);
     int16_t complete = (int16_t)vm_get(vm, blob, VM_BLOB_FRAME_COMPLETE);
-    uint8_t bytes[EDGE_BYTES_MAX] = {};
+    uint8_t bytes[PROLOGUE_BYTES_MAX] = {};
     size_t offset = site->address - code;
 
     if (!words || words > FRAME_WORDS_MAX || (!site->is_return && complete < 0))
         return -1;
     if (!site->is_return && offset < (size_t)complete)
         return offset <= sizeof(bytes) && vm_copy(vm, code, bytes, offset)
-                   ? edge_bytes_pushed(bytes, offset)
+                   ? prologue_bytes_pushed(bytes, offset)
                    : -1;
 
     vm_copy(vm, site->address, bytes, sizeof(bytes));
-    int64_t left = edge_bytes_left(bytes, sizeof(bytes));
+    int64_t left = epilogue_bytes_left(bytes, sizeof(bytes));
     return left < 0 ? (int64_t)(8 * (words - 1)) : left;
 }
 
@@ -211,7 +219,7 @@ static bool is_current(const CodeCache *cache, const CodeSite *site) {
         return false;
     refresh_blob(cache, site->blob);
     return site->generation == site->blob->generation && !site->is_partial &&
-           site->blob->tenancy.seen_ns == cache->methods->now_ns;
+           site->blob->lifetime.seen_ns == cache->methods->now_ns;
 }
 
 const CodeSite *cache_find(CodeCache *cache, uint64_t address, bool is_return) {
@@ -226,11 +234,11 @@ const CodeSite *cache_find(CodeCache *cache, uint64_t address, bool is_return) {
 
         refresh_blob(cache, blob);
         if (added && site->blob)
-            tenancy_succeed(&blob->tenancy, &site->blob->tenancy, cache->methods);
+            lifetime_replace(&blob->lifetime, &site->blob->lifetime, cache->methods);
         read_site(cache, site, blob);
     }
     return site->blob && site->generation == site->blob->generation &&
-                   tenancy_holds(&site->blob->tenancy, cache->methods)
+                   lifetime_covers_stack(&site->blob->lifetime, cache->methods)
                ? site
                : &unknown;
 }

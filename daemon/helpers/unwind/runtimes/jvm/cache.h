@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* HotSpot's code cache: whose code an address in it is, and how large the frame is there. */
+/* The code cache is where HotSpot keeps the code that it generates: the interpreter, compiled
+ * methods and stubs. This module finds out which methods an address there belongs to, and how large
+ * the stack frame is at that address. */
 #pragma once
 
 #include "daemon/helpers/unwind/runtimes/jvm/methods.h"
@@ -8,7 +10,7 @@
 
 typedef struct CodeHeap {
     Extent extent;
-    uint64_t segments; /* a byte for each */
+    uint64_t segments; /* the address of the segment map */
     unsigned segment_shift;
 } CodeHeap;
 
@@ -26,25 +28,26 @@ typedef enum SiteKind {
     SITE_STUB,
 } SiteKind;
 
-/* What is known of one address. */
+/* A CodeSite holds what is known of one address in the code cache. */
 typedef struct CodeSite {
     uint64_t address;
-    bool is_return; /* a call leads back there; else it was interrupted there */
+    bool is_return; /* the address follows a call; otherwise a sample interrupted it */
     struct Blob *blob;
-    unsigned generation; /* the blob's, when this was read */
+    unsigned generation; /* the blob's generation when this site was read */
 
     SiteKind kind;
     Spot **spots; /* the innermost of the inlined methods first */
     size_t spot_count;
     bool is_partial; /* a method could not be named */
 
-    /* How far the return address is above the stack pointer, or -1 if no table has that. Unless it
-     * is at the stack pointer, the caller's frame pointer lies below it. */
+    /* This is how far the return address lies above the stack pointer, or -1 if that is unknown.
+     * Unless it is 0, the caller's frame pointer lies just below the return address. */
     int64_t frame_bytes;
 } CodeSite;
 
 void cache_open(CodeCache *cache, Methods *methods);
 bool cache_contains(const CodeCache *cache, uint64_t address);
 
-/* As it was at Methods.stack_ns, if that is known. @address must be in the cache. */
+/* Describes @address, which must be in the cache, as it was at Methods.stack_ns. If that cannot be
+ * known any more, the kind of the site is SITE_NONE. */
 const CodeSite *cache_find(CodeCache *cache, uint64_t address, bool is_return);

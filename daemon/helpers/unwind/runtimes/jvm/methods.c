@@ -11,10 +11,10 @@
 
 typedef struct Method {
     uint64_t address;
-    Tenancy tenancy;
+    Lifetime lifetime;
     uint64_t code, code_bytes;
     bool has_lines;
-    const Label *label; /* without a line, or NULL if it is no method */
+    const Label *label; /* it has no line; NULL if there is no method at the address */
     void *spots;        /* a tree of Line */
 } Method;
 
@@ -27,7 +27,8 @@ static int compare_numbers(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* The JDK's, the usual bindings of graphics APIs, and what the VM makes to call a lambda. */
+/* System code is the JDK, the usual bindings of graphics APIs, and the classes that the VM
+ * generates to call a lambda. */
 static CodeRole role_of_class(const char *name) {
     static const char system[] =
         "@(java.*|javax.*|jdk.internal.*|sun.*|org.lwjgl.*|jogamp.*|com.jogamp.*|*$$Lambda)";
@@ -35,7 +36,8 @@ static CodeRole role_of_class(const char *name) {
     return fnmatch(system, name, FNM_EXTMATCH) == 0 ? CODE_SYSTEM : CODE_OWN;
 }
 
-/* A class that the VM has made has a serial number or an address in its name. */
+/* Turns the VM's name of a class into Java's. A generated class loses its serial number or address,
+ * which differs from run to run. */
 static void tidy_class_name(char *name) {
     char *lambda = strstr(name, "$$Lambda"), *address = strstr(name, "+0x");
 
@@ -67,7 +69,8 @@ static const Label *read_label(const Methods *methods, uint64_t body) {
         ->label;
 }
 
-/* Another can get the place of one whose class is unloaded. */
+/* Returns the method at @address, which is read again for each new stack: when a class is unloaded,
+ * another method can take the address of one of its own. */
 static Method *get_method(Methods *methods, uint64_t address) {
     const Vm *vm = methods->vm;
     bool added;
@@ -76,21 +79,21 @@ static Method *get_method(Methods *methods, uint64_t address) {
     const Label *label;
     uint64_t body;
 
-    if (TAKE_AS(method->tenancy.read_ns, methods->now_ns) == methods->now_ns ||
+    if (TAKE_AS(method->lifetime.read_ns, methods->now_ns) == methods->now_ns ||
         !(body = vm_get(vm, address, VM_METHOD_BODY)) || !(label = read_label(methods, body)))
         return method;
 
     Method now = {address,
-                  method->tenancy,
+                  method->lifetime,
                   body + vm_place(vm, VM_BODY_SIZE),
                   vm_get(vm, body, VM_BODY_CODE_BYTES),
                   vm_get(vm, body, VM_BODY_FLAGS) & HAS_LINES,
                   label};
     if (label != method->label)
-        tenancy_succeed(&now.tenancy, &method->tenancy, methods);
+        lifetime_replace(&now.lifetime, &method->lifetime, methods);
     else if (now.code == method->code)
         now.spots = TAKE(method->spots);
-    now.tenancy.seen_ns = methods->now_ns;
+    now.lifetime.seen_ns = methods->now_ns;
     tdestroy(method->spots, free);
     *method = now;
     return method;
@@ -102,7 +105,8 @@ static uint32_t read_signed(VmStream *stream) {
     return number >> 1 ^ -(number & 1);
 }
 
-/* The table follows the bytecode. Each entry is a step in the index and one in the line. */
+/* Returns the source line of the bytecode at index @wanted. The line table follows the bytecode,
+ * and each of its entries adds to the index and to the line. */
 static int find_line(const Vm *vm, const Method *method, uint64_t wanted) {
     VmStream stream = {vm, method->code + method->code_bytes};
     uint32_t index = 0, line = 0, best_index = 0, best_line = 0;
@@ -124,7 +128,7 @@ Spot *methods_find(Methods *methods, uint64_t address, Position position) {
     uint64_t index = position < method->code ? position : position - method->code;
     bool added;
 
-    if (!method->label || !tenancy_holds(&method->tenancy, methods))
+    if (!method->label || !lifetime_covers_stack(&method->lifetime, methods))
         return NULL;
 
     Line *line = intern(&method->spots, &(Line){MIN(index, method->code_bytes)}, sizeof(Line),

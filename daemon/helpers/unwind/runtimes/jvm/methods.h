@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The names and source lines of Java methods. */
+/* Reads the names and source lines of Java methods from the VM's memory. */
 #pragma once
 
 #include "daemon/common/clock.h"
@@ -11,39 +11,41 @@ typedef struct Methods {
     Space *space;
     void *tree;
     int64_t stack_ns; /* when the stack that is being unwound was copied */
-    int64_t now_ns;   /* what was read at this time, which is later, need not be read again */
+    int64_t now_ns;   /* a later time; what was read then need not be read again */
 } Methods;
 
-/* A stack is unwound a moment after it was copied, and a method or a piece of code may have been
- * freed or replaced by then. This is what is known of one place in memory. */
-typedef struct Tenancy {
-    int64_t read_ns;  /* Methods.now_ns at the last look */
-    int64_t seen_ns;  /* the same, at the last that found it in use */
-    int64_t since_ns; /* an earlier stack may be of its forerunner, and gets no name */
-} Tenancy;
+/* A stack is unwound a moment after it was copied, and the VM may have freed or replaced a method
+ * or a piece of code by then. A Lifetime tracks when the occupant of one address was there, so that
+ * a stack never gets the name of a successor. */
+typedef struct Lifetime {
+    int64_t read_ns;  /* Methods.now_ns when the address was last read */
+    int64_t seen_ns;  /* Methods.now_ns when it was last found in use */
+    int64_t since_ns; /* an earlier stack may show its predecessor, and gets no name */
+} Lifetime;
 
-static inline bool tenancy_is_recent(const Tenancy *tenancy, const Methods *methods) {
-    return methods->stack_ns - tenancy->seen_ns < 100 * NS_PER_MS;
+static inline bool lifetime_is_recent(const Lifetime *lifetime, const Methods *methods) {
+    return methods->stack_ns - lifetime->seen_ns < 100 * NS_PER_MS;
 }
 
-static inline void tenancy_succeed(Tenancy *next, const Tenancy *last, const Methods *methods) {
-    if (tenancy_is_recent(last, methods))
+static inline void lifetime_replace(Lifetime *next, const Lifetime *last, const Methods *methods) {
+    if (lifetime_is_recent(last, methods))
         next->since_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
-/* What has been freed still counts if it was in use just before, or went with the process. */
-static inline bool tenancy_holds(const Tenancy *tenancy, const Methods *methods) {
-    return methods->stack_ns >= tenancy->since_ns &&
-           (tenancy_is_recent(tenancy, methods) || vm_has_ended(methods->vm));
+/* An occupant that has been freed still names a stack if it was in use just before that stack was
+ * copied, or if it only vanished because the process ended. */
+static inline bool lifetime_covers_stack(const Lifetime *lifetime, const Methods *methods) {
+    return methods->stack_ns >= lifetime->since_ns &&
+           (lifetime_is_recent(lifetime, methods) || vm_has_ended(methods->vm));
 }
 
-/* Where in a method: at an index into its bytecode, or at an address within that. Any other
- * position is on no line. */
+/* A Position is a place in a method: either an index into its bytecode, or an address within that
+ * bytecode. Any other value has no source line. */
 typedef uint64_t Position;
 #define POSITION_UNKNOWN UINT64_MAX
 
-/* NULL unless there is a Method at @address. */
+/* Returns the name and line of the VM's Method at @address, or NULL if there is none. */
 Spot *methods_find(Methods *methods, uint64_t address, Position position);
 
-/* Whether @position is an address within that method. */
+/* Tells whether @position is an address within the bytecode of the method at @address. */
 bool methods_is_within(Methods *methods, uint64_t address, Position position);

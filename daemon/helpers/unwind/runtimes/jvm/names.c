@@ -8,7 +8,7 @@
 #define FIELDS_MAX 1024
 #define NAME_UNITS_MAX 128
 
-/* Where the items of one of HotSpot's own arrays of bytes or shorts begin. */
+/* In HotSpot's own arrays of bytes or shorts, the items begin at this offset. */
 #define ARRAY_ITEMS 4
 
 /* A field has a further number for each of these flags: initialised, generic, contended. */
@@ -18,7 +18,7 @@ typedef struct Field {
     uint64_t name, offset;
 } Field;
 
-/* From Java 21 on: its name, type, offset, modifiers and flags. */
+/* From Java 21 on, a field is five packed numbers: its name, type, offset, modifiers and flags. */
 static Field read_packed_field(VmStream *stream) {
     uint32_t numbers[5];
 
@@ -29,7 +29,7 @@ static Field read_packed_field(VmStream *stream) {
     return (Field){numbers[0], numbers[2]};
 }
 
-/* Before: six shorts, the last two of which have the offset above a tag. */
+/* Before Java 21, a field is six shorts. The last two hold its offset above a tag of two bits. */
 static Field read_plain_field(const Vm *vm, uint64_t fields, uint64_t index) {
     uint16_t shorts[6] = {};
 
@@ -45,7 +45,7 @@ static uint64_t find_field(const Vm *vm, Fact known_class, const char *wanted) {
     uint64_t count = packed ? vm_stream_number(&stream) : vm_get(vm, class, VM_CLASS_FIELD_COUNT);
     char name[VM_TEXT_SIZE];
 
-    vm_stream_number(&stream); /* how many fields the VM has added after those */
+    vm_stream_number(&stream); /* skips the number of fields that the VM has injected */
     for (uint64_t i = 0; i < MIN(count, FIELDS_MAX); i++) {
         Field field = packed ? read_packed_field(&stream) : read_plain_field(vm, fields, i);
 
@@ -84,7 +84,8 @@ static uint64_t read_reference(const JavaNames *names, uint64_t address) {
            (vm_peek(vm, address, 4) << vm_get(vm, 0, VM_REFERENCE_SHIFT) % 8);
 }
 
-/* Java 8 has an array of UTF-16 units. Later ones have bytes, which are Latin-1 unless `coder`. */
+/* In Java 8 a string has an array of UTF-16 units. Later it has an array of bytes, which are
+ * Latin-1 if its `coder` is 0 and UTF-16 otherwise. */
 static bool read_string(const JavaNames *names, uint64_t string, char *out, size_t size) {
     const Vm *vm = names->vm;
     uint64_t array = read_reference(names, string + names->string_value);
@@ -114,7 +115,8 @@ static bool has_stack_at(const Vm *vm, uint64_t thread, uint64_t address) {
            vm_get(vm, thread, VM_THREAD_STACK_BYTES);
 }
 
-/* By its stack, because its id may be that of another pid namespace. */
+/* A thread is found by its stack, because the id that the VM has for it may belong to another pid
+ * namespace. */
 static uint64_t find_thread(const Vm *vm, uint64_t address) {
     uint64_t list = vm_get(vm, 0, VM_THREADS), thread = list;
     bool is_linked = vm->facts[VM_THREADS].variant > 1;
@@ -132,14 +134,15 @@ static uint64_t find_thread(const Vm *vm, uint64_t address) {
     return 0;
 }
 
-/* From Java 16 on, the VM's thread has a handle in place of the reference. */
+/* Returns a thread's java.lang.Thread. From Java 16 on, a handle lies between the two. */
 static uint64_t read_object(const Vm *vm, uint64_t thread) {
     uint64_t reference = vm_get(vm, thread, VM_THREAD_OBJECT);
 
     return vm->version >= 16 ? vm_peek(vm, reference, 8) : reference;
 }
 
-/* A collection may be moving the objects, so they must lead back, and read the same twice. */
+/* The garbage collector may be moving the objects. So a name counts only if its Thread object
+ * points back to the VM's thread, and if it reads the same twice. */
 bool java_names_find(JavaNames *names, uint64_t address, uint64_t *thread, char *out, size_t size) {
     const Vm *vm = names->vm;
     char readings[2][VM_TEXT_SIZE];

@@ -30,7 +30,7 @@ static bool is_on_stack_pointer(const Reading *reading) {
            reading->operands[0].reg.value == ZYDIS_REGISTER_RSP;
 }
 
-int64_t edge_bytes_pushed(const uint8_t *code, size_t size) {
+int64_t prologue_bytes_pushed(const uint8_t *code, size_t size) {
     Reading reading = {code, size};
     int64_t bytes = 0;
 
@@ -43,8 +43,9 @@ int64_t edge_bytes_pushed(const uint8_t *code, size_t size) {
     return bytes;
 }
 
-/* Between the `pop` and the `ret`, it asks whether the VM wants it to stop. */
-int64_t edge_bytes_left(const uint8_t *code, size_t size) {
+/* Between the `pop` and the `ret`, an epilogue polls for a safepoint, with a comparison and a
+ * jump. */
+int64_t epilogue_bytes_left(const uint8_t *code, size_t size) {
     Reading reading = {code, size};
     int64_t bytes = 0;
 

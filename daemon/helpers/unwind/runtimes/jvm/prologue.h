@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* How much of a frame there is while HotSpot's compiled code builds it or takes it down. */
+/* A sample can interrupt a compiled Java method while it builds its stack frame or takes it down.
+ * These functions decode its instructions to find how much of the frame exists at that moment. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-#define EDGE_BYTES_MAX 256
+#define PROLOGUE_BYTES_MAX 256
 
-/* What @code, the beginning of a method, has put on the stack. */
-int64_t edge_bytes_pushed(const uint8_t *code, size_t size);
+/* Returns how many bytes @code, the beginning of a method, has put on the stack. */
+int64_t prologue_bytes_pushed(const uint8_t *code, size_t size);
 
-/* What is above the stack pointer, if @code returns with no more than a `pop`; otherwise -1. */
-int64_t edge_bytes_left(const uint8_t *code, size_t size);
+/* If @code is the rest of an epilogue, this returns how many bytes it pops before it returns. For
+ * any other code it returns -1. */
+int64_t epilogue_bytes_left(const uint8_t *code, size_t size);

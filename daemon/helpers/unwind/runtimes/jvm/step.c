@@ -2,7 +2,8 @@
 /* Steps up a stack through a Java VM's interpreter, its compiled methods and its stubs. */
 #include "daemon/helpers/unwind/runtimes/jvm/jvm.h"
 
-/* Below the frame pointer of an interpreted method. Java 9 put a word before the last. */
+/* These slots lie below the frame pointer of an interpreted method. Java 9 inserted a word before
+ * the position. */
 #define SLOT_CALLER_SP 8
 #define SLOT_METHOD 24
 #define SLOT_POSITION 64
@@ -24,8 +25,8 @@ static bool leave_sized(Cursor *cursor, int64_t bytes) {
            cursor_pop(cursor, RIP);
 }
 
-/* On its way into a method, the interpreter has that in %rbx and the caller's stack pointer in
- * %r13. It takes the return address into %rax while it makes room for the local variables. */
+/* While it enters a method, the interpreter has the method in %rbx and the caller's stack pointer
+ * in %r13. It holds the return address in %rax while it makes room for the local variables. */
 static bool leave_entry(Jvm *jvm, Cursor *cursor, JavaFrame *frame) {
     uint64_t *registers = cursor->registers;
     bool has_frame = registers[RBP] >= registers[RSP] && registers[RBP] < registers[R13];
@@ -41,8 +42,9 @@ static bool leave_entry(Jvm *jvm, Cursor *cursor, JavaFrame *frame) {
     return jvm_follows_call(jvm, registers[RIP]);
 }
 
-/* Within a method, %r13 has the position, which the frame has only as of the last call. On the way
- * out it has the return address, and %rbx the caller's stack pointer. */
+/* Within a method, %r13 has the current bytecode position; the frame has only that of the last
+ * call. While the interpreter leaves a method, %r13 has the return address and %rbx the caller's
+ * stack pointer. */
 static bool leave_interpreter(Jvm *jvm, Cursor *cursor, bool interrupted, JavaFrame *frame) {
     uint64_t *registers = cursor->registers, base = registers[RBP], method = 0, position = 0, sp;
 
@@ -72,7 +74,7 @@ static bool leave_interpreter(Jvm *jvm, Cursor *cursor, bool interrupted, JavaFr
     return true;
 }
 
-/* Stubs that only pass a call on have no frame, and the others a frame pointer. */
+/* A stub that only passes a call on has no frame. Every other stub keeps a frame pointer. */
 static bool leave_stub(Jvm *jvm, Cursor *cursor, bool interrupted) {
     if (interrupted && return_is_at(jvm, cursor, cursor->registers[RSP]))
         return cursor_pop(cursor, RIP);

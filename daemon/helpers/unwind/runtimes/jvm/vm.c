@@ -7,8 +7,9 @@
 #define FLAGS_MAX 8192
 #define VARIANTS_MAX 3
 
-/* Names without "::" are those of types, and give their sizes. Where there are several, the one of
- * the latest version is first. A member's size is that of its variant, unless it has 16 bits. */
+/* HotSpot's names for each fact, that of the latest version first. A name without "::" is a type,
+ * and stands for its size. A member has the number of bytes given here, unless the VM says that it
+ * has 16 bits. */
 static const struct {
     const char *name;
     uint8_t bytes;
@@ -85,7 +86,7 @@ static const struct {
     [VM_FLAG_VALUE] = {{"JVMFlag::_addr", 8}, {"Flag::_addr", 8}},
 };
 
-/* The entries of gHotSpotVMStructs and gHotSpotVMTypes. */
+/* These are the entries of gHotSpotVMStructs and gHotSpotVMTypes. */
 typedef struct MemberEntry {
     uint64_t type, name, own_type;
     int32_t is_static;
@@ -130,7 +131,7 @@ void vm_symbol(const Vm *vm, uint64_t symbol, char out[VM_TEXT_SIZE]) {
     read_text(vm, symbol + vm_place(vm, VM_SYMBOL_TEXT), vm_get(vm, symbol, VM_SYMBOL_LENGTH), out);
 }
 
-/* Up to Java 11, the lowest bit of an entry is a mark. */
+/* Up to Java 11, the lowest bit of an entry in the constant pool is a flag. */
 void vm_pool_symbol(const Vm *vm, uint64_t pool, uint64_t index, char out[VM_TEXT_SIZE]) {
     vm_symbol(vm, vm_peek(vm, pool + vm_place(vm, VM_POOL_SIZE) + 8 * index, 8) & ~UINT64_C(1),
               out);
@@ -158,7 +159,8 @@ uint8_t vm_stream_byte(VmStream *stream) {
     return stream->buffer[sizeof(stream->buffer) - stream->left--];
 }
 
-/* Pack200's UNSIGNED5: a byte from 192 up is not the last. Since Java 20 none is 0. */
+/* The encoding is Pack200's UNSIGNED5, in which a byte of 192 or more is followed by another. Since
+ * Java 20, each byte is stored plus 1. */
 uint32_t vm_stream_number(VmStream *stream) {
     uint32_t number = 0, byte = UINT8_MAX;
 
@@ -215,7 +217,8 @@ static const char *find_missing(const Vm *vm) {
     return NULL;
 }
 
-/* The tables are certain to be complete only if they were read after the VM had begun its work. */
+/* The tables are read once more when the VM has begun its work, since only then are they certain to
+ * be complete. */
 int vm_read_tables(Vm *vm, Reason *why) {
     if (find_missing(vm))
         read_entries(vm);
@@ -227,7 +230,7 @@ int vm_read_tables(Vm *vm, Reason *why) {
 
     read_entries(vm);
 
-    /* Java 8, which has one heap of code, has HotSpot 25. */
+    /* Java 8 gives HotSpot's own version, 25. It is recognised by having a single code heap. */
     vm->version = vm->facts[VM_HEAPS].variant == 1 ? (int)vm_get(vm, 0, VM_MAJOR_VERSION) : 8;
     return 0;
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* A HotSpot VM's memory, by the tables in which it describes its own structures to debuggers. The
- * VM goes on running meanwhile, so whatever is read may be stale or nonsense. */
+/* Reads the memory of a HotSpot VM. The VM describes its own structures to debuggers in two tables,
+ * so no offset is built in here. It keeps running while it is read, so any value may be stale or
+ * nonsense. */
 #pragma once
 
 #include "daemon/common/binary/image.h"
 #include "daemon/common/reason.h"
 
-/* A member's offset, a variable's address, or a type's size. vm.c has HotSpot's names for them. */
+/* A Fact is one entry of those tables: a member's offset, a variable's address, or a type's size.
+ * vm.c lists HotSpot's names for each. */
 typedef enum Fact {
     VM_RELEASE,
     VM_MAJOR_VERSION,
@@ -47,7 +49,7 @@ typedef enum Fact {
     VM_SYMBOL_TEXT,
     VM_FACTS_NEEDED,
 
-    /* Not every version has these, or only the names of threads depend on them. */
+    /* The rest are optional: some versions lack them, or only the names of threads need them. */
     VM_CODE_POINTS_END = VM_FACTS_NEEDED,
     VM_CODE_IMMUTABLE,
     VM_BLOB_RELOCATION_BYTES,
@@ -77,20 +79,21 @@ typedef enum Fact {
 
 typedef struct Vm {
     int memory;
-    uint64_t members, types; /* where its pointers to the two tables are */
+    uint64_t members, types; /* the addresses of the VM's pointers to the two tables */
     struct {
         uint64_t place;
         uint8_t bytes;
-        uint8_t variant; /* which of its names it has, from 1, or 0 if it is missing */
+        uint8_t variant; /* which of its names this VM uses, from 1; 0 if it is missing */
     } facts[VM_FACTS];
-    int version; /* Java's, such as 8 or 17, once it has started */
+    int version; /* the Java version, such as 8 or 17; 0 until the VM has started */
 } Vm;
 
-/* @library is libjvm, which is loaded @bias above its own addresses. */
+/* Finds the two tables. @library is libjvm.so, and @bias is what the loader added to its
+ * addresses. */
 int vm_open(Vm *vm, int memory, const Image *library, uint64_t bias, Reason *why);
 
-/* Reads the tables, and sets the version if the VM has made its first code. Fails if they lack
- * something, as they also do for a moment while the library is being loaded. */
+/* Reads the tables, and sets the version once the VM has generated its first code. This fails if a
+ * needed fact is missing, which is also the case for a moment while the library is being loaded. */
 int vm_read_tables(Vm *vm, Reason *why);
 
 static inline bool vm_has(const Vm *vm, Fact fact) {
@@ -101,28 +104,30 @@ static inline uint64_t vm_place(const Vm *vm, Fact fact) {
     return vm->facts[fact].place;
 }
 
-/* The member of the structure at @base, or with 0 the variable. It is 0 if it cannot be read. */
+/* Returns a member of the structure at @base, or a variable if @base is 0. What cannot be read is
+ * returned as 0. */
 uint64_t vm_get(const Vm *vm, uint64_t base, Fact fact);
 
-/* Where a member points, be it a pointer or, in another version, an offset from @origin. */
+/* Returns the address that a member refers to. Some versions store a pointer there, and others an
+ * offset from @origin. */
 uint64_t vm_follow(const Vm *vm, uint64_t base, Fact fact, uint64_t origin);
 
 uint64_t vm_peek(const Vm *vm, uint64_t address, size_t bytes);
 bool vm_copy(const Vm *vm, uint64_t address, void *out, size_t bytes);
 
-/* These are cut short, and empty if they cannot be read. */
+/* These functions cut a long text short, and give an empty one if it cannot be read. */
 #define VM_TEXT_SIZE 240
 void vm_text(const Vm *vm, uint64_t address, char out[VM_TEXT_SIZE]);
 void vm_symbol(const Vm *vm, uint64_t symbol, char out[VM_TEXT_SIZE]);
 void vm_pool_symbol(const Vm *vm, uint64_t pool, uint64_t index, char out[VM_TEXT_SIZE]);
 
-/* A boolean -XX option. */
+/* Returns the value of a boolean -XX option, or @otherwise if the VM has no such option. */
 bool vm_flag(const Vm *vm, const char *name, bool otherwise);
 
-/* Reads HotSpot's packed numbers one after another. What cannot be read is zeros. */
+/* A VmStream reads HotSpot's packed numbers one after another. Unreadable memory reads as zeros. */
 typedef struct VmStream {
     const Vm *vm;
-    uint64_t address; /* of what follows the buffer */
+    uint64_t address; /* of the first byte that is not in the buffer yet */
     uint8_t buffer[64];
     size_t left;
 } VmStream;
