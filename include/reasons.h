@@ -16,31 +16,31 @@
     X(TIME_UP, INFO, "Detached because the requested duration was up", \
       "Nothing. The process is left alone until `gfxmon attach` names it again.") \
     X(RUN_ENDED, INFO, "Detached because `gfxmon run` ended before the program did", \
-      "To go on recording it, use `gfxmon attach PID`.") \
-    X(RESUMED, INFO, "Recording goes on in a new capture", \
-      "Nothing. The earlier capture has the frames until gfxmond was restarted or the recorder failed, and this one begins with the gap.") \
+      "To keep recording it, use `gfxmon attach PID`.") \
+    X(RESUMED, INFO, "Recording continues in a new capture", \
+      "Nothing. The earlier capture has the frames from before gfxmond restarted or the recorder failed. This one begins with a gap for the time in between.") \
     X(TAKEN_OVER, INFO, "Auto-detect handed the process over to an attach", \
-      "Nothing. Later frames are in the capture of whoever attached.") \
+      "Nothing. Its later frames are in the capture of the `gfxmon attach` that took it over.") \
     X(PROGRAM_REPLACED, INFO, "The process replaced itself with another program", \
       "Nothing. If the new program draws, auto-detect gives it a capture of its own.") \
     X(USER_CHANGED, INFO, "The process changed to another user", \
-      "To go on recording it, attach as that user or as root.") \
+      "To keep recording it, attach as that user or as root.") \
     X(AUTO_OFF, INFO, "Not watched, because auto-detect is off", \
       "Use `gfxmon attach PID` for this program, or `gfxmon auto on` for all of yours.") \
     X(IGNORED, INFO, "Not watched, because it is on the ignore list", \
       "Use `gfxmon attach PID` this once, or `gfxmon unignore NAME` to have it watched from now on.") \
     X(NOT_DETECTED, WARNING, "Auto-detect has not noticed the program", \
-      "It notices drivers with unusual names only in programs that load X11, Wayland or DRM libraries. Use `gfxmon attach PID` or `gfxmon run`.") \
+      "Auto-detect finds a driver with an unusual file name only in programs that load X11, Wayland or DRM libraries. Use `gfxmon attach PID` or `gfxmon run`.") \
     X(DESKTOP_PROGRAM, INFO, "This is a desktop program, so its frames are only counted until it has drawn for 5 s without a pause", \
       "To record every frame, use `gfxmon attach PID` or `gfxmon run`.") \
     X(ANTI_CHEAT, WARNING, "Not watched, because anti-cheat could take a probe for cheating", \
-      "Leave it so unless you accept the risk of a ban. Then `gfxmon attach --force PID` attaches all the same.") \
+      "Leave the game unwatched. If you accept the risk of a ban, `gfxmon attach --force PID` attaches anyway.") \
     X(CODE_TRANSLATED, WARNING, "Not watched, because the program runs under a tool that translates or copies its code, where a probe would crash it", \
       "To record the program, start it without that tool.") \
     X(PROBE_KILLED_PROGRAM, ERROR, "The program copied a probe along with its own code, and died of it", \
-      "Start it again, but not with `gfxmon run`, and do not attach to it. The system's gfxmond puts it on your ignore list, and `gfxmon unignore NAME` undoes that.") \
+      "Start it again without `gfxmon run`, and do not attach to it. The gfxmond service puts it on your ignore list so that auto-detect leaves it alone; `gfxmon unignore NAME` undoes that.") \
     X(CAPTURE_DISCARDED, INFO, "Auto-detect kept no capture, because the program drew under 30 frames and computed for under a second", \
-      "To keep so short a capture, start the program with `gfxmon run`.") \
+      "To keep a capture of such a short run, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
     X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL, Vulkan, OpenCL or CUDA driver in the process", \
       "If the program failed as it started, see its own messages. Otherwise check that this is the process that draws, and not its launcher.") \
@@ -51,73 +51,73 @@
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames or calls may be missing", \
-      "Run it again. Outside `gfxmon run` this happens once with each Vulkan driver or layer that is new to gfxmon, and to programs that were running before gfxmond or before it was to watch them.") \
+      "Run it again, or use `gfxmon run`. Auto-detect is late the first time that it meets a Vulkan driver or layer, and for a program that was already running when gfxmond started or auto-detect was turned on.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \
       "The gaps are marked and count as no frame time. The usual cause is a recorder that cannot keep up: check that the disk is not overloaded and that gfxmon-record was not stopped.") \
     X(STACKS_LOST, WARNING, "Stacks are missing, so some stutters and hot spots go unexplained", \
-      "Every frame is recorded all the same. The MonitorLog has more if gfxmon-unwind could not start or has ended; otherwise it could not keep up with the program.") \
-    X(FRAMES_ONLY, INFO, "The program has a capability that you lack, so its frames and scheduler times are recorded, and no stacks or compute calls", \
+      "No frame is lost. If gfxmon-unwind could not start or has ended, `gfxmon log` says why. Otherwise it could not keep up with the program.") \
+    X(FRAMES_ONLY, INFO, "The program has a capability that you lack, so its frames and scheduler times are recorded, but not its stacks or compute calls", \
       "To see the functions behind its stutters, start it without the capability (`getcap FILE` shows it), or use `sudo gfxmon attach PID`.") \
     X(JVM_UNREADABLE, WARNING, "The Java VM cannot be read, so its native code is profiled and its Java methods have no names", \
       "Use a 64-bit HotSpot VM, such as any build of OpenJDK 8 or later. If this is one, report it as a bug, with the output of `java -version`.") \
-    X(ITT_INACTIVE, INFO, "ITT is present but inactive, so the frames and tasks that the program marks are not seen", \
-      "Start it with `gfxmon run`, or from a shell after `eval \"$(gfxmon env)\"`, which sets INTEL_LIBITTNOTIFY64. A sandbox or a container must be able to see the file that this names.") \
-    X(ITT_NOT_CALLED, WARNING, "The program has ITT, but marked nothing in a domain that was enabled", \
-      "Check that the code with the marks was reached, and that the domain's `flags` are not 0. A 32-bit program's marks are not seen.") \
-    X(ITT_DOMAIN_DISABLED, WARNING, "An ITT domain was never enabled, so nothing that is marked in it is seen", \
-      "Set the domain's `flags` to 1 before the calls that are to count.") \
+    X(ITT_INACTIVE, INFO, "ITT is present but inactive, so the frames and tasks that the program annotates are not seen", \
+      "Start it with `gfxmon run`, or from a shell after `eval \"$(gfxmon env)\"`, which sets INTEL_LIBITTNOTIFY64. In a sandbox or a container, the file that this variable names must be visible.") \
+    X(ITT_NOT_CALLED, WARNING, "The program has ITT, but annotated nothing in an enabled domain", \
+      "Check that the annotated code was reached, and that the domain's `flags` are not 0. The ITT calls of a 32-bit program are not seen.") \
+    X(ITT_DOMAIN_DISABLED, WARNING, "An ITT domain was never enabled, so none of its frames or tasks are seen", \
+      "Set the domain's `flags` to 1 before the calls that you want recorded.") \
     X(ITT_FRAME_NOT_ENDED, WARNING, "An ITT frame was begun and not ended, so it is not counted", \
       "Call __itt_frame_end_v3() on every path, with the same domain and the same id as the begin. Frames that overlap, as on several threads, need ids that differ.") \
-    X(ITT_FRAME_NOT_BEGUN, WARNING, "An ITT frame was ended and had no begin before that, so it is not counted", \
+    X(ITT_FRAME_NOT_BEGUN, WARNING, "An ITT frame was ended without having been begun, so it is not counted", \
       "Call __itt_frame_begin_v3() first, with the same domain and the same id as the end. For a frame that is submitted, take both times from __itt_get_timestamp().") \
     X(ITT_TASK_NOT_ENDED, INFO, "An ITT task was begun and not ended, so it is not shown", \
       "End each task before the program does, in a domain that is still enabled. A nested one ends on the thread that began it.") \
-    X(ITT_PAUSED, WARNING, "The program had paused ITT, and marked no frame or task outside that time", \
+    X(ITT_PAUSED, WARNING, "The program had paused ITT, and annotated no frame or task outside that time", \
       "Call __itt_resume() before the part that is to be recorded. Nothing undoes __itt_detach().") \
     X(ITT_THINNED, INFO, "Some ITT tasks and counter values are left out, because there were over 20,000 a second", \
-      "Every frame and every task of a millisecond or more is recorded. To see all, mark less, or disable some domains.") \
-    X(CALLS_BACKED_OFF, INFO, "The program made too many compute calls to watch cheaply, so auto-detect took its probes out for 10 s at a time, and the counts are too low", \
+      "Every frame and every task of a millisecond or more is recorded. To see everything, annotate fewer tasks, or disable some domains.") \
+    X(CALLS_BACKED_OFF, INFO, "The program made too many compute calls to watch cheaply, so auto-detect removed its probes for 10 s at a time, and the counts are too low", \
       "The limit is 10,000 a second, or less with some drivers. To count every call, for a few microseconds each, use `gfxmon attach PID` or `gfxmon run`.") \
     X(NO_RETURN_PROBES, INFO, "Calls are recorded without their results and durations, because a probe on their return could crash the program", \
-      "Nothing mends that. Kernels still have their times on PoCL, and on any OpenCL driver under `gfxmon run`.") \
+      "This cannot be changed. Kernels are still timed on PoCL, and on any OpenCL driver under `gfxmon run`.") \
     X(CALL_UNPROBED, WARNING, "A compute function cannot be probed, so its calls are not counted", \
-      "Turn off the tool that hooks it or has a breakpoint on it. Only 64-bit programs' compute calls are seen.") \
-    X(KERNEL_NAMES_UNKNOWN, INFO, "Some kernels have a number for a name, because gfxmon did not see them being made", \
+      "Turn off the tool that hooks it or has a breakpoint on it. Compute calls are seen only in 64-bit programs.") \
+    X(KERNEL_NAMES_UNKNOWN, INFO, "Some kernels have a number for a name, because gfxmon did not see them being created", \
       "Start the program with `gfxmon run`.") \
     X(SOURCE_NOT_RECORDED, INFO, "A program's source is not in the capture, because it could not be read whole", \
       "The limit is 2 MiB in at most 2,048 strings. `gfxmon kernel FILE` analyses the file itself.") \
-    X(DISPATCHES_UNSEEN, INFO, "Some command buffers were recorded while gfxmon was not looking, so their dispatches are not counted", \
-      "Start the program anew, best with `gfxmon run`. Its submits are counted all the same.") \
+    X(DISPATCHES_UNSEEN, INFO, "Some command buffers were recorded while gfxmon had no probes in the program, so their dispatches are not counted", \
+      "Restart the program, preferably with `gfxmon run`. Its submits are counted either way.") \
     X(VULKAN_CALLS_ENDED, INFO, "The program began to present, so from then on its frames are recorded and its Vulkan calls are not", \
       "To see all of its dispatches, run the part that computes without a window.") \
-    X(NO_CALLS, INFO, "There is no such compute call here", \
-      "Auto-detect keeps totals only: `gfxmon attach` and `gfxmon run` record each call of OpenCL, CUDA and Vulkan compute. If you have searched or chosen a time, widen that.") \
+    X(NO_CALLS, INFO, "The capture has no compute call that matches", \
+      "Auto-detect keeps totals only: `gfxmon attach` and `gfxmon run` record each call of OpenCL, CUDA and Vulkan compute. If you gave a search pattern or a time range, widen it.") \
     X(FRAMES_TOO_SHORT, INFO, "Frames are shorter than the 2 ms between samples, so many have no sample of their own", \
-      "Go by the hot spots of all the domain's frames together, or mark a larger piece of work as a frame.") \
+      "Go by the hot spots of all the domain's frames together, or annotate a larger piece of work as one frame.") \
     X(NO_SUCH_DOMAIN, ERROR, "The capture has no such frame domain", \
       "`gfxmon hotspots CAPTURE --by domain` lists them, and `gfxmon report CAPTURE` says why one is missing.") \
-    X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
-      "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all.") \
+    X(NO_SAMPLES, INFO, "There is no sample of a running thread in this part of the capture", \
+      "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all the time.") \
     X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \
-      "Frames count from 0. Without --domain they are those of the surface with the most, whose first has no duration.") \
+      "Frames are numbered from 0. Without --domain, the number refers to the surface with the most frames, and its first frame has no duration.") \
     X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \
-      "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need none.") \
+      "Most virtual machines have no hardware counters: turn on the virtual PMU, or run on the hardware itself. Hot spots by CPU time need no counter.") \
     X(GPU_UNREADABLE, INFO, "The program has a GPU open whose load and memory could not be read", \
-      "Drivers tell these from Linux 5.19 on, and NVIDIA's through libnvidia-ml.so.1, which comes with its utilities.") \
+      "Open drivers report them from Linux 5.19 on. For NVIDIA's driver, install libnvidia-ml.so.1, which comes with its utilities.") \
     X(GPU_PARTLY_READ, INFO, "Auto-detect leaves out GPU readings that could make the program stutter", \
       "`gfxmon run` and `gfxmon attach` take all readings, every second.") \
     X(DETAIL_FOLDED, INFO, "The capture has reached its size limit, so its oldest detail is folded into totals per minute", \
-      "`gfxmon export CAPTURE --format minutes` lists those. For a longer window of detail, have MaxSizePerCapture raised in the daemon's configuration.") \
-    X(NO_MINUTES, INFO, "There are no totals per minute, because nothing here was folded", \
-      "Only a capture that has reached MaxSizePerCapture has them, for the time before its detail. The formats `frames` and `kernels` list the detail.") \
+      "`gfxmon export CAPTURE --format minutes` lists those. To keep the detail for longer, raise MaxSizePerCapture in the daemon's configuration.") \
+    X(NO_MINUTES, INFO, "There are no totals per minute, because none of this capture's detail was folded into them", \
+      "Export the formats `frames` or `kernels` instead. Totals per minute only replace the oldest detail of a capture that has reached MaxSizePerCapture.") \
     X(RECORDER_DIED, ERROR, "The recorder ended before it had finished the capture", \
-      "The capture holds all but its last two seconds, and recording goes on in a new one. If nobody killed the gfxmon-record process, report this as a bug.") \
+      "The capture holds all but its last two seconds, and recording continues in a new one. If nobody killed the gfxmon-record process, report this as a bug.") \
     X(DAEMON_LOST, ERROR, "gfxmond ended abruptly while it was recording", \
-      "The capture is whole up to that moment. When gfxmond is back, it goes on in a new one.") \
+      "The capture is whole up to that moment. When gfxmond is back, recording continues in a new one.") \
     X(CAPTURE_UNWRITABLE, ERROR, "The capture could not be written", \
-      "Check the free space and the permissions of the capture directory, which `gfxmon status` names. A recording that is under way goes on in a new capture when there is room again.") \
+      "Check the free space and the permissions of the capture directory, which `gfxmon status` names. A recording that is under way continues in a new capture when there is room again.") \
     X(DISK_LIMIT, ERROR, "Your captures have reached their size limit", \
-      "All that are left are pinned, named or being recorded. Delete some with `gfxmon rm`, take away some pins or names, or have MaxSizePerUser raised in the daemon's configuration.") \
+      "All your remaining captures are pinned, named or being recorded. Delete some with `gfxmon rm`, remove some pins or names, or raise MaxSizePerUser in the daemon's configuration.") \
     X(CAPTURES_DELETED, INFO, "Old captures were deleted", \
       "Nothing. `gfxmon history` still has their figures, and `gfxmon pin` keeps a capture. The limits are MaxSizePerUser and MaxAge in the daemon's configuration.") \
     /* Choosing a process */ \
@@ -138,7 +138,7 @@
     X(NOT_YOUR_PROCESS, ERROR, "The process belongs to another user", \
       "Attach as that user or with sudo, or have an administrator allow the polkit action org.gfxmon.attach-any.") \
     X(PROCESS_PROTECTED, WARNING, "The process runs with more rights than its user, or has forbidden debugging", \
-      "It takes an administrator: `gfxmon attach PID` asks polkit for their password, and `sudo gfxmon attach PID` works too.") \
+      "Attaching to it needs an administrator: `gfxmon attach PID` asks polkit for their password, and `sudo gfxmon attach PID` works too.") \
     X(OUTSIDE_TREE, ERROR, "The process is outside the tree that this daemon is limited to", \
       "Use a daemon that was started without --only-tree, or with an ancestor of this process.") \
     X(ALREADY_ATTACHED, ERROR, "The process is already being recorded by `attach` or `run`", \
@@ -149,7 +149,7 @@
       "Detach from some, or close them, then attach to this one.") \
     /* Placing probes */ \
     X(REMOTE_LIBRARY, ERROR, "A graphics or compute library lies on FUSE or a network file system, where a probe could stall the machine", \
-      "Install the library on a local disk, or have AllowRemoteFiles set in the daemon's configuration.") \
+      "Install the library on a local disk, or set AllowRemoteFiles in the daemon's configuration.") \
     X(LIBRARY_UNREADABLE, ERROR, "A graphics library could not be read as a library for x86-64 or i386", \
       "Reinstall the library, and check that root may read it.") \
     X(FUNCTION_NOT_FOUND, ERROR, "A graphics library lacks a function that gfxmon needs", \
@@ -159,7 +159,7 @@
     X(NO_OPENCL_LOADER, ERROR, "The program has an OpenCL driver loaded, but no libOpenCL to see its calls in", \
       "Link it to the shared libOpenCL.so.1, and not to the driver or to a static loader.") \
     X(LIBRARY_CHANGED, ERROR, "A graphics library was overwritten while it had probes", \
-      "Start the program again once those that use the old library have ended. Replace libraries by renaming, as package managers do.") \
+      "Start the program again once all programs that use the old library have ended. Replace libraries by renaming, as package managers do.") \
     X(FUNCTION_HOOKED, WARNING, "A hook or a breakpoint has changed the first bytes of a probed function", \
       "gfxmon's probe lies behind those bytes, and sees each call that is passed on. If frames are missing, turn off the overlay or tool that hooks the function.") \
     X(PROBE_CONFLICT, ERROR, "A hook has taken the place of a probe, so the frames through that function are not seen", \
@@ -171,17 +171,17 @@
     X(PROBE_REFUSED, ERROR, "The kernel refused a probe", \
       "Check that the kernel has CONFIG_UPROBE_EVENTS, and that no security module denies gfxmond perf events or BPF.") \
     X(HELPER_FAILED, ERROR, "One of the daemon's helper programs failed", \
-      "Check that gfxmon-inspect, gfxmon-record, gfxmon-unwind and gfxmon-digest lie beside gfxmond and are of the same build.") \
+      "Check that gfxmon-inspect, gfxmon-record, gfxmon-unwind and gfxmon-digest are installed beside gfxmond, from the same build.") \
     X(OUT_OF_RESOURCES, ERROR, "The system is out of memory, processes or file descriptors", \
       "Close other programs, or raise the limit that was reached, and try again.") \
     /* The daemon */ \
     X(DAEMON_STARTED, INFO, "gfxmond started", \
       "Nothing. `gfxmon status` shows its state.") \
     X(DAEMON_STOPPED, INFO, "gfxmond was told to stop", \
-      "When it is back, it goes on in a new capture with each program that still runs.") \
+      "When it is back, it continues to record each program that still runs, in a new capture.") \
     X(CONFIG_RELOADED, INFO, "gfxmond read its configuration again", \
       "Nothing. It applies to the programs that are running too.") \
-    X(NOT_PRIVILEGED, ERROR, "This takes root", \
+    X(NOT_PRIVILEGED, ERROR, "This needs root", \
       "Run the command again with sudo.") \
     X(MISSING_CAPABILITY, ERROR, "gfxmond runs as root, but lacks a capability", \
       "Grant it in the service's CapabilityBoundingSet or with the container's --cap-add. A rootless container cannot have it: run gfxmond on the host.") \
@@ -196,7 +196,7 @@
     X(KERNEL_UNSUPPORTED, ERROR, "The kernel lacks something that gfxmond needs", \
       "Use Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_PERF_EVENTS.") \
     X(CPU_NOT_COVERED, ERROR, "gfxmond does not see what happens on a CPU, so it can miss programs and samples", \
-      "It keeps trying. If this stays, restart it with `systemctl restart gfxmond`.") \
+      "It keeps trying. If the problem persists, restart it with `systemctl restart gfxmond`.") \
     X(BAD_CONFIG, ERROR, "The configuration cannot be used", \
       "Correct the file. gfxmond(8) and gfxmon-agent(1) list the keys and their values.") \
     X(SETTING_NOT_SAVED, ERROR, "The setting could not be saved, so it was not changed", \
@@ -217,17 +217,17 @@
     X(SOURCE_UNREADABLE, ERROR, "The kernels' source cannot be read", \
       "Name a file of OpenCL C, of at most 16 MiB, that you may read.") \
     X(COMPILER_MISSING, ERROR, "A compiler or a part of one is missing", \
-      "Install that package, which has this name on Debian 12. Elsewhere, GFXMON_CLANG names the clang to use and ROCM_PATH the place of its library.") \
+      "Install the package that the message names; the name is Debian 12's. On other systems, set GFXMON_CLANG to the clang to use, and ROCM_PATH to the place of its device library.") \
     X(UNKNOWN_TARGET, ERROR, "The compilers do not have this target", \
-      "Name an AMD GPU such as gfx1030, or an NVIDIA GPU such as sm_86. A newer one takes a newer compiler.") \
+      "Name an AMD GPU such as gfx1030, or an NVIDIA GPU such as sm_86. A newer GPU needs a newer compiler.") \
     X(COMPILE_FAILED, ERROR, "The kernels do not compile", \
       "See the compiler's messages above. Give what the host program passes to clBuildProgram() with -D, -I and --build-option.") \
-    X(NO_SUCH_KERNEL, ERROR, "The capture does not have just one such kernel", \
+    X(NO_SUCH_KERNEL, ERROR, "The capture has no kernel of this name, or has several", \
       "Name it as `gfxmon report` lists it, or by its number there.") \
     X(NO_CODE, ERROR, "The capture does not have this code of the kernel", \
       "Source is recorded for OpenCL programs that are built from it under `gfxmon run` or after `gfxmon attach`, and machine code for kernels that run on PoCL's CPU device. A program that loads a cached binary has no source: for PyOpenCL, add `--env PYOPENCL_NO_CACHE=1`.") \
     X(NO_KERNELS, ERROR, "The source has no kernel", \
-      "Check that it has a function marked __kernel, and that no #if leaves that out for want of a -D.") \
+      "Check that it has a function marked __kernel, and that no #if leaves it out because a -D is missing.") \
     /* The command line */ \
     X(DAEMON_NOT_RUNNING, ERROR, "gfxmond is not running", \
       "Start it with `sudo gfxmond`. In a terminal, `gfxmon run` and `gfxmon attach` work without it.") \
@@ -246,13 +246,13 @@
     X(IGNORE_LIST_FULL, ERROR, "Your ignore list is full", \
       "Remove some names with `gfxmon unignore`, or let one pattern with * stand for several.") \
     X(NOT_IGNORED, ERROR, "The name is not on the ignore list", \
-      "`gfxmon ignore` shows the list, and `gfxmon doctor PID` why a program is not recorded.") \
+      "`gfxmon ignore` shows the list, and `gfxmon doctor PID` says why a program is not recorded.") \
     X(ELEVATION_FAILED, ERROR, "A private gfxmond could not be started as root", \
-      "See the message above, if any. This takes the right to use sudo; without it, ask an administrator to start gfxmond.") \
+      "See the message above, if any. You need the right to use sudo; without it, ask an administrator to start gfxmond.") \
     X(PROGRAM_NOT_STARTED, ERROR, "The program could not be started", \
       "Check its path, its arguments, its permissions and its directory.") \
     X(PROGRAM_NOT_FOUND, ERROR, "The program does not exist", \
-      "Check the spelling, install it, or give its path. It is looked for from the directory and in the PATH that you give for it, if you give those.") \
+      "Check the spelling, install it, or give its path. If you gave a directory or a PATH for the program, gfxmon looks for it there.") \
     X(DIRECTORY_NOT_FOUND, ERROR, "The directory to start the program in does not exist", \
       "Name an existing directory. A relative path counts from where you run gfxmon.") \
     X(INTERPRETER_NOT_FOUND, ERROR, "The program is a script whose interpreter is missing", \
@@ -268,9 +268,9 @@
     X(ENV_FILE_UNREADABLE, ERROR, "The file given with --env-file cannot be opened", \
       "Check its path and its permissions. A relative path counts from where you run gfxmon, not from --cwd.") \
     X(BAD_ENV_FILE, ERROR, "The variables for the program cannot be used", \
-      "Correct them. It takes one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
+      "Correct them. A file has one NAME=VALUE a line, in UTF-8; gfxmon(1) has the rules.") \
     X(NO_SUCH_CAPTURE, ERROR, "There is no such capture", \
-      "`gfxmon list` shows your captures, and `gfxmon log` why a program has none.") \
+      "`gfxmon list` shows your captures, and `gfxmon log` says why a program has none.") \
     X(CAPTURE_AMBIGUOUS, ERROR, "This name stands for more than one capture", \
       "Give the id that `gfxmon list` shows, or a path with a slash in it, such as ./NAME. `gfxmon rm --force` takes the one that `gfxmon report` shows.") \
     X(CAPTURE_PINNED, ERROR, "The capture is pinned", \
@@ -284,7 +284,7 @@
     X(NOT_COMPARABLE, ERROR, "A run cannot be judged, so it does not pass", \
       "Each run must have been recorded whole, without lost events, and needs 100 frame times, or for kernel-time 10 timed launches. Record it again or for longer, give several runs a side, leave loading out with --warmup, or choose another --metric.") \
     X(NOTHING_TO_MARK, ERROR, "No capture has taken the mark", \
-      "`gfxmon ps` shows which programs are being recorded. A capture takes 1,000 marks.") \
+      "`gfxmon ps` shows which programs are being recorded. A capture holds at most 1,000 marks.") \
     X(NO_HISTORY, INFO, "There is no run in the history", \
       "A run is added when its capture is finished. `gfxmon history` lists the programs that have some.") \
     X(HISTORY_UNUSABLE, ERROR, "The history cannot be used", \
@@ -293,7 +293,7 @@
       "Check that the directory of TextFile in the daemon's configuration exists, and has room.") \
     X(NO_APPLICATION, ERROR, "No application has opened the file", \
       "Install one for its type, such as LibreOffice Calc for CSV or Firefox for HTML, or choose one in your desktop's settings.") \
-    X(BAD_PATTERN, ERROR, "This is no regular expression", \
+    X(BAD_PATTERN, ERROR, "This is not a valid regular expression", \
       "Write it as for `grep -E`, with a backslash before a bracket that stands for itself.") \
     X(NOT_A_CAPTURE, ERROR, "The file is not a gfxmon capture", \
       "Name a file that gfxmon wrote, such as one from `gfxmon list` or from -o. A log of MangoHud or PresentMon becomes a capture with `gfxmon import FILE`.") \
@@ -305,10 +305,10 @@
       "End the recording first with `gfxmon detach PID`.") \
     X(IMPORTED, INFO, "This capture was made from a log, so it has frame times only, and the causes of its stutters are unknown", \
       "To see causes, hot spots and the use of CPU, GPU and memory, record the program with gfxmon.") \
-    X(IMPORT_SAMPLED, WARNING, "The log has samples and not every frame, so its figures are estimates and most stutters are missing", \
+    X(IMPORT_SAMPLED, WARNING, "The log has only periodic samples instead of every frame, so its figures are estimates and most stutters are missing", \
       "Log again with log_interval=0 in MangoHud's configuration, or without PresentMon's --exclude_dropped.") \
     X(IMPORT_INCOMPLETE, INFO, "Some of the log is not in the capture", \
-      "The figures are those of the other rows. If the file was cut short or edited, import it as the logger wrote it.") \
+      "The figures cover the rows that were imported. If the file was cut short or edited, import it as the logger wrote it.") \
     X(IMPORT_MALFORMED, ERROR, "The log cannot be understood", \
       "Import the file as the logger wrote it, or correct that line. A spreadsheet that is to save a log must open it with a point as the decimal mark.") \
     X(IMPORT_NO_FRAMES, ERROR, "The file has no frame times to import", \
@@ -317,7 +317,7 @@
       "The limits are 4 GiB, 20 million lines, 64 KiB a line and 256 swap chains. Log for less time, or one program only, or split the file and give each part the lines above the first frame.") \
     X(FILE_UNWRITABLE, ERROR, "A file could not be written or deleted", \
       "Check its directory, the permissions and the free space.") \
-    X(FILE_IN_THE_WAY, ERROR, "The output would replace a file that is not to be replaced", \
+    X(FILE_IN_THE_WAY, ERROR, "The output would overwrite a file that gfxmon does not replace", \
       "Choose another name, or delete that file yourself. gfxmon replaces only an empty file or one of the kind that it is writing, and never one among its own captures.") \
     X(LOG_UNREADABLE, ERROR, "The MonitorLog cannot be read", \
       "Check the permissions of the file and of the directories above it.") \
