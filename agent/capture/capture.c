@@ -57,7 +57,7 @@ static void on_info(Reader *reader) {
         {"exit_status", FIELD(exit.status)},
         {"exit_signal", FIELD(exit.signal)},
         {"machine.os", TEXT_FIELD(info.machine.os)},
-        {"machine.linux_release", TEXT_FIELD(info.machine.linux_release)},
+        {"machine.kernel", TEXT_FIELD(info.machine.linux_release)},
         {"machine.cpu", TEXT_FIELD(info.machine.cpu)},
         {"machine.gpus", TEXT_FIELD(info.machine.gpus)},
         {"machine.cpus", FIELD(info.machine.cpus)},

@@ -66,7 +66,7 @@ static bool write_beginning(CaptureFile *file, const CaptureInfo *info) {
         {"started_late", .number = &(int64_t){0}},
         {"gfxmon_version", .text = GFXMON_VERSION},
         {"machine.os", .text = info->machine.os},
-        {"machine.linux_release", .text = info->machine.linux_release},
+        {"machine.kernel", .text = info->machine.linux_release},
         {"machine.cpu", .text = info->machine.cpu},
         {"machine.cpus", .number = &info->machine.cpus},
         {"machine.memory_mb", .number = &info->machine.memory_mb},
