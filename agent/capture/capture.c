@@ -11,15 +11,10 @@
 #include "agent/capture/labels.h"
 #include "agent/capture/reader.h"
 #include "daemon/common/capture/file.h"
-#include "daemon/common/capture/frame-rule.h"
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
 #define VALUE_BYTES_MAX (2 * DATA_PIECES_MAX * DATA_PIECE_BYTES)
-#define FRAMES_PER_PROGRESS 65536
-#define FRAME_COLUMNS                                                                           \
-    "surface, time_ns, ifnull(tid, (SELECT value FROM info WHERE key = 'frame_tid')), cpu_us, " \
-    "runnable_us, start_ns"
 
 /* The beginning of SQLite's files. Its numbers are big-endian. */
 typedef struct FileHeader {
@@ -101,72 +96,6 @@ static void on_counts(Reader *reader) {
     reader->capture->head.launches = reader_number(reader, 1);
 }
 
-static void on_surface(Reader *reader) {
-    Capture *capture = reader->capture;
-    Series *series = READER_APPEND(reader, capture->series, capture->series_count);
-
-    if (series) {
-        series->id = reader_number(reader, 0);
-        READER_TEXT(series->api, reader, 1);
-        series->domain = reader_raw_text(reader, 2)[0] ? reader_copy_text(reader, 2) : NULL;
-    }
-}
-
-/* The series whose id is in the row's first column. A series begins with its id. */
-static Series *series_of_row(Reader *reader) {
-    const Capture *capture = reader->capture;
-    Series *series =
-        SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
-
-    if (!series)
-        reader->problem = "it speaks of a surface that it does not list";
-    return series;
-}
-
-static void on_surface_state(Reader *reader) {
-    Series *series = series_of_row(reader);
-
-    if (series) {
-        series->width = reader_number(reader, 1);
-        series->height = reader_number(reader, 2);
-        READER_TEXT(series->mode, reader, 3);
-    }
-}
-
-static void on_frame(Reader *reader) {
-    Series *series = series_of_row(reader);
-    Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
-    int64_t time_ns = reader_number(reader, 1);
-
-    if (present)
-        *present =
-            (Present){time_ns, MIN(reader_number(reader, 5), time_ns), reader_number(reader, 2),
-                      reader_number(reader, 3), reader_number(reader, 4)};
-    if (++reader->frames_read % FRAMES_PER_PROGRESS == 0)
-        progress_within(reader->progress, reader->frames_read, reader->capture->head.frames);
-}
-
-static void on_skipped(Reader *reader) {
-    Series *series = series_of_row(reader);
-
-    if (series)
-        series->skipped += reader_number(reader, 1);
-}
-
-static bool may_begin_in_startup(const Series *series) {
-    return series->skipped && series->skipped <= STARTUP_FRAMES_MAX && !series->domain;
-}
-
-static void on_earlier_frame(Reader *reader) {
-    Series *series = series_of_row(reader);
-    Present *present = series && may_begin_in_startup(series)
-                           ? READER_APPEND(reader, series->earlier, series->earlier_count)
-                           : NULL;
-
-    if (present)
-        *present = (Present){reader_number(reader, 1)};
-}
-
 static void on_moment(Reader *reader) {
     Capture *capture = reader->capture;
     Moment *moment = READER_APPEND(reader, capture->moments, capture->moment_count);
@@ -189,16 +118,6 @@ static void on_build(Reader *reader) {
     READER_TEXT(build->file, reader, 1);
     READER_TEXT(build->version, reader, 2);
     READER_TEXT(build->id, reader, 3);
-}
-
-static void on_gap(Reader *reader) {
-    Capture *capture = reader->capture;
-    Gap *gap = READER_APPEND(reader, capture->gaps, capture->gap_count);
-
-    if (gap) {
-        *gap = (Gap){reader_number(reader, 0), reader_number(reader, 1), reader_number(reader, 2)};
-        READER_TEXT(gap->kind, reader, 3);
-    }
 }
 
 static void on_usage(Reader *reader) {
@@ -302,54 +221,11 @@ static int open_database(sqlite3 **db, const char *path, bool *recording, Reason
     return 0;
 }
 
-/* The presents of two threads can be stored a little out of order. */
-static void order_frames(Series *series) {
-    int64_t before_ns = series->folded.last_ns ?: -1;
-
-    SORTED_SORT(series->presents, series->count);
-    FOREACH_ARRAY (present, series->presents, series->domain ? 0 : series->count) {
-        present->start_ns = present->start_ns ?: MIN(before_ns, present->time_ns);
-        before_ns = present->time_ns;
-    }
-}
-
 typedef enum Extent {
     EXTENT_HEAD,
     EXTENT_RECENT,
     EXTENT_WHOLE,
 } Extent;
-
-#define BEFORE_PART \
-    "FROM main.frames WHERE time_ns < (SELECT from_ns FROM part) AND surface IN (SELECT id FROM surfaces)"
-
-static void read_before_part(Reader *reader) {
-    bool needs_times = false;
-
-    reader_query(reader, "SELECT surface, count(*) " BEFORE_PART " GROUP BY 1", on_skipped);
-    FOREACH_ARRAY (series, reader->capture->series, reader->capture->series_count)
-        needs_times |= may_begin_in_startup(series);
-    if (needs_times)
-        reader_query(reader, "SELECT surface, time_ns " BEFORE_PART, on_earlier_frame);
-}
-
-static void read_frames(Reader *reader, Extent extent) {
-    reader_query(reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
-    reader_query(reader,
-                 "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
-                 on_surface_state);
-    reader_query(reader,
-                 extent == EXTENT_WHOLE ? "SELECT " FRAME_COLUMNS " FROM frames"
-                                        : "SELECT " FRAME_COLUMNS
-                                          " FROM frames ORDER BY rowid DESC LIMIT 20000",
-                 on_frame);
-    reader_query(reader,
-                 "SELECT subject, total(count) FROM main.minutes WHERE kind = '" MINUTES_FRAMES
-                 "' AND subject IN (SELECT id FROM surfaces) GROUP BY 1",
-                 on_skipped);
-    if (reader->capture->head.part.end_ns)
-        read_before_part(reader);
-    reader_query(reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
-}
 
 static void read_rest(Reader *reader) {
     reader_query(reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
@@ -397,7 +273,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
             "kind = '" MINUTES_FRAMES "'), total(launches) FROM kernels",
             on_counts);
     if (extent != EXTENT_HEAD)
-        read_frames(&reader, extent);
+        frames_read(&reader, extent == EXTENT_RECENT);
     if (extent == EXTENT_WHOLE)
         read_rest(&reader);
     if (capture->head.without_names)
@@ -405,8 +281,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
-    FOREACH_ARRAY (series, capture->series, capture->series_count)
-        order_frames(series);
+    capture_judge_frames(capture);
     return 0;
 }
 
@@ -457,6 +332,8 @@ int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *han
 
 void capture_clear(Capture *capture) {
     FOREACH_ARRAY (series, capture->series, capture->series_count) {
+        FOREACH_FRAME_FIGURE (figure)
+            free(series->values[figure]);
         free(series->presents);
         free(series->earlier);
         free(series->domain);

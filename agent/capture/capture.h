@@ -69,9 +69,22 @@ typedef struct Series {
     Present
         *earlier; /* those before the part, if they are so few that it may begin in the start-up */
     size_t earlier_count;
+    double *values[FRAME_FIGURE_COUNT]; /* of the stored figures; read them with series_figure() */
+    Folded folded_values[FRAME_FIGURE_COUNT]; /* likewise, with series_folded() */
     Folded folded, folded_freezes; /* the second are among the first */
     Folded folded_pauses; /* its count is that of the pauses, and their frames are measured */
 } Series;
+
+/* Returns a figure of the frame at @index in the figure's unit, or NAN if the frame lacks it. */
+double series_figure(const Series *series, FrameFigure figure, size_t index);
+
+/* Returns whether any frame that was read has the figure. */
+bool series_has_figure(const Series *series, FrameFigure figure);
+
+/* Returns a figure's totals over the folded frames that count, in millionths of its unit. */
+static inline const Folded *series_folded(const Series *series, FrameFigure figure) {
+    return figure == FRAME_FIGURE_FRAME_TIME ? &series->folded : &series->folded_values[figure];
+}
 
 /* With those that are folded. */
 static inline size_t series_frames(const Series *series) {
@@ -126,6 +139,9 @@ typedef struct Capture {
 int capture_read_head(CaptureHead *head, const char *path, Reason *why);
 int capture_read(Capture *capture, const char *path, Reason *why);
 void capture_clear(Capture *capture);
+
+/* Sets the fate of every frame. The functions that read a capture have done this already. */
+void capture_judge_frames(Capture *capture);
 
 /* As if nothing else had been recorded, and nothing folded. Times still count from the capture's
  * start. @part may be NULL. */

@@ -16,7 +16,7 @@ typedef struct Reader {
     Capture *capture;
     void *data; /* for capture_query() */
     Progress *progress;
-    size_t frames_read;
+    size_t frame_count;
     bool is_done;    /* a handler wants no more rows */
     Secrets secrets; /* what its texts must not have; none unless they are for sharing */
 } Reader;
@@ -56,6 +56,7 @@ void *reader_check_memory(Reader *reader, void *memory);
 #define READER_APPEND(reader, array, count) \
     ((typeof(array))reader_check_memory(reader, ARRAY_APPEND(array, count)))
 
+void frames_read(Reader *reader, bool only_recent);
 void evidence_read(Reader *reader);
 void annotations_read(Reader *reader);
 void computed_read(Reader *reader);

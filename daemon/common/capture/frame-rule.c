@@ -31,6 +31,19 @@
 /* A window that is hidden from its start is first seen after a few frames. */
 #define THROTTLE_LOOK_AHEAD 10
 
+#define NAMES(...) __VA_ARGS__
+#define DERIVED(name, key, function, title, unit, presentmon, why_absent) \
+    {key, title, unit, {NAMES presentmon}, why_absent, function},
+#define STORED(name, key, source, title, unit, presentmon, why_absent) \
+    {key, title, unit, {NAMES presentmon}, why_absent, .column = #source},
+const FrameFigureInfo frame_figure_infos[] = {FRAME_FIGURE_TABLE(DERIVED, STORED)};
+
+/* The presents of two threads can be slightly out of order, but no frame ends before it starts. */
+void frame_link(Present *frame, int64_t *last_ns) {
+    frame->start_ns = MIN(frame->start_ns ?: *last_ns, frame->time_ns);
+    *last_ns = MAX(*last_ns, frame->time_ns);
+}
+
 void gap_cursor_advance(GapCursor *cursor, int64_t time_ns) {
     for (; cursor->next < cursor->count && cursor->gaps[cursor->next].start_ns < time_ns;
          cursor->next++)
@@ -194,4 +207,12 @@ FrameFate frame_rule_judge(FrameRule *rule, const Present *frames, size_t count,
     if (frame_duration_ns(frames) < SEEN_MIN_NS)
         return FRAME_COUNTS;
     return judge_by_evidence(rule, before, frames, count, sightings);
+}
+
+void frame_rule_apply(FrameRule *rule, Present *frames, size_t count, GapCursor *gaps,
+                      const Sightings *sightings) {
+    FrameFate before = rule->last_fate;
+
+    frames->fate = rule->last_fate = frame_rule_judge(rule, frames, count, gaps, sightings);
+    frames->continues_pause = frames->fate == before && frame_fate_is_pause(before);
 }

@@ -17,17 +17,19 @@
 #define STARTUP_FRAMES_MAX 600
 #define STARTUP_MAX_NS (60 * NS_PER_S)
 
-typedef enum FrameFate {
-    FRAME_COUNTS,
-    FRAME_UNTIMED, /* it is a surface's first present, or overlaps a gap */
-    FRAME_STARTUP,
-    FRAME_INPUT,
-    FRAME_HIDDEN,
-} FrameFate;
-
 static inline bool frame_fate_is_pause(FrameFate fate) {
     return fate != FRAME_COUNTS && fate != FRAME_UNTIMED;
 }
+
+/* A pause is a run of frames that have the same one of those fates. This is its kind, as reports
+ * and the table `minutes` name it. */
+static inline const char *pause_kind(FrameFate fate) {
+    return fate == FRAME_STARTUP ? MINUTES_STARTUP : MINUTES_IDLE;
+}
+
+/* Gives a window's frame its start, which is the present before unless it has one of its own.
+ * *@last_ns is the time of the window's latest present, or -1, and moves on to this frame. */
+void frame_link(Present *frame, int64_t *last_ns);
 
 /* Passes through gaps in the order of their starts, along with one surface's frames. */
 typedef struct GapCursor {
@@ -47,6 +49,7 @@ typedef struct FrameRule {
     int64_t startup_end_ns;
     Place place;    /* of the last frame, if that was slow */
     bool throttled; /* the last frame was one of a hidden window's row */
+    FrameFate last_fate;
 } FrameRule;
 
 /* Whether the program had been drawing for some time when its capture began. Auto-detect is late
@@ -63,3 +66,8 @@ bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t coun
 /* Judges a surface's next frame, which is the first of @count. It may look at the others. */
 FrameFate frame_rule_judge(FrameRule *rule, const Present *frames, size_t count, GapCursor *gaps,
                            const Sightings *sightings);
+
+/* Sets the fate of a window's next frame, which is the first of @count, and marks whether it
+ * continues a pause. The rule may look ahead at the other frames. */
+void frame_rule_apply(FrameRule *rule, Present *frames, size_t count, GapCursor *gaps,
+                      const Sightings *sightings);

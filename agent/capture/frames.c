@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a capture's surfaces with their frames and the frames' figures, and then applies the rule
+ * for frames, so that every later step finds each frame's fate in its Present. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "agent/capture/reader.h"
+#include "daemon/common/capture/frame-rule.h"
+
+#define FRAMES_PER_PROGRESS 65536
+
+#define ALL_FRAMES                                                                         \
+    "SELECT surface, time_ns, start_ns, "                                                  \
+    "ifnull(tid, (SELECT value FROM info WHERE key = 'frame_tid')), cpu_us, runnable_us " \
+    "FROM frames"
+#define RECENT_FRAMES ALL_FRAMES " ORDER BY rowid DESC LIMIT 20000"
+#define BEFORE_PART                                                \
+    "FROM main.frames WHERE time_ns < (SELECT from_ns FROM part) " \
+    "AND surface IN (SELECT id FROM surfaces)"
+
+static void on_surface(Reader *reader) {
+    Capture *capture = reader->capture;
+    Series *series = READER_APPEND(reader, capture->series, capture->series_count);
+
+    if (series) {
+        series->id = reader_number(reader, 0);
+        READER_TEXT(series->api, reader, 1);
+        series->domain = reader_raw_text(reader, 2)[0] ? reader_copy_text(reader, 2) : NULL;
+    }
+}
+
+/* Returns the series whose id is in the row's first column. */
+static Series *series_of_row(Reader *reader) {
+    const Capture *capture = reader->capture;
+    Series *series =
+        SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
+
+    if (!series)
+        reader->problem = "it refers to a surface that it does not list";
+    return series;
+}
+
+static void on_surface_state(Reader *reader) {
+    Series *series = series_of_row(reader);
+
+    if (series) {
+        series->width = reader_number(reader, 1);
+        series->height = reader_number(reader, 2);
+        READER_TEXT(series->mode, reader, 3);
+    }
+}
+
+static void on_frame(Reader *reader) {
+    Series *series = series_of_row(reader);
+    Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
+    int64_t time_ns = reader_number(reader, 1);
+
+    if (present)
+        *present =
+            (Present){time_ns, MIN(reader_number(reader, 2), time_ns), reader_number(reader, 3),
+                      reader_number(reader, 4), reader_number(reader, 5)};
+    if (++reader->frame_count % FRAMES_PER_PROGRESS == 0)
+        progress_within(reader->progress, reader->frame_count, reader->capture->head.frames);
+}
+
+static void on_skipped(Reader *reader) {
+    Series *series = series_of_row(reader);
+
+    if (series)
+        series->skipped += reader_number(reader, 1);
+}
+
+static bool may_begin_in_startup(const Series *series) {
+    return series->skipped && series->skipped <= STARTUP_FRAMES_MAX && !series->domain;
+}
+
+static void on_earlier_frame(Reader *reader) {
+    Series *series = series_of_row(reader);
+    Present *present = series && may_begin_in_startup(series)
+                           ? READER_APPEND(reader, series->earlier, series->earlier_count)
+                           : NULL;
+
+    if (present)
+        *present = (Present){reader_number(reader, 1)};
+}
+
+static void read_before_part(Reader *reader) {
+    bool needs_times = false;
+
+    reader_query(reader, "SELECT surface, count(*) " BEFORE_PART " GROUP BY 1", on_skipped);
+    FOREACH_ARRAY (series, reader->capture->series, reader->capture->series_count)
+        needs_times |= may_begin_in_startup(series);
+    if (needs_times)
+        reader_query(reader, "SELECT surface, time_ns " BEFORE_PART, on_earlier_frame);
+}
+
+static void on_gap(Reader *reader) {
+    Capture *capture = reader->capture;
+    Gap *gap = READER_APPEND(reader, capture->gaps, capture->gap_count);
+
+    if (gap) {
+        *gap = (Gap){reader_number(reader, 0), reader_number(reader, 1), reader_number(reader, 2)};
+        READER_TEXT(gap->kind, reader, 3);
+    }
+}
+
+void frames_read(Reader *reader, bool only_recent) {
+    Capture *capture = reader->capture;
+
+    reader_query(reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
+    reader_query(reader,
+                 "SELECT surface, width, height, present_mode FROM surface_states ORDER BY time_ns",
+                 on_surface_state);
+    reader_query(reader, only_recent ? RECENT_FRAMES : ALL_FRAMES, on_frame);
+    reader_query(reader,
+                 "SELECT subject, total(count) FROM main.minutes WHERE kind = '" MINUTES_FRAMES
+                 "' AND subject IN (SELECT id FROM surfaces) GROUP BY 1",
+                 on_skipped);
+    if (capture->head.part.end_ns)
+        read_before_part(reader);
+    reader_query(reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
+
+    /* The presents of two threads can be stored slightly out of order. */
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        SORTED_SORT(series->presents, series->count);
+}
+
+/* A part shares the start-up of the whole capture, so the frames before the part are put back in
+ * front to find it. Once frames have been folded, the start-up is over. */
+static void find_startup(FrameRule *rule, const Series *series, GapCursor gaps) {
+    Present frames[3 * STARTUP_FRAMES_MAX];
+    size_t count = 0;
+
+    if (series->skipped != series->earlier_count)
+        return;
+    FOREACH_ARRAY (present, series->earlier, series->earlier_count)
+        frames[count++] = *present;
+    FOREACH_ARRAY (present, series->presents,
+                   MIN(series->count, COUNT_OF(frames) - series->earlier_count))
+        frames[count++] = *present;
+    for (size_t i = 0; i <= series->earlier_count && i < count; i++)
+        frames[i].start_ns = i ? frames[i - 1].time_ns : -1;
+    frame_rule_find_startup(rule, frames, count, gaps, true);
+}
+
+static void judge_series(const Capture *capture, Series *series) {
+    const CaptureHead *head = &capture->head;
+    GapCursor gaps = {capture->gaps, capture->gap_count, capture->folded_gaps.last_ns};
+    int64_t last_ns = series->folded.last_ns ?: -1;
+    FrameRule rule = {};
+
+    if (!series->domain)
+        FOREACH_ARRAY (present, series->presents, series->count)
+            frame_link(present, &last_ns);
+
+    /* Frames that a program annotates, or that a user chose to log, are all meant to count. */
+    if (series->domain || head->info.via == VIA_IMPORT) {
+        FOREACH_ARRAY (present, series->presents, series->count)
+            present->fate = frame_is_timed(present, &gaps) ? FRAME_COUNTS : FRAME_UNTIMED;
+        return;
+    }
+
+    if (!startup_was_missed(&head->info, head->started_late))
+        find_startup(&rule, series, gaps);
+    for (size_t i = 0; i < series->count; i++)
+        frame_rule_apply(&rule, &series->presents[i], series->count - i, &gaps,
+                         &capture->sightings);
+}
+
+void capture_judge_frames(Capture *capture) {
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        judge_series(capture, series);
+}
+
+double series_figure(const Series *series, FrameFigure figure, size_t index) {
+    const FrameFigureInfo *info = &frame_figure_infos[figure];
+
+    if (!info->derive)
+        return series->values[figure] ? series->values[figure][index] : NAN;
+
+    int64_t value = info->derive(&series->presents[index]);
+    return value < 0 ? NAN : (double)value / FRAME_FIGURE_SCALE;
+}
+
+bool series_has_figure(const Series *series, FrameFigure figure) {
+    if (!frame_figure_infos[figure].derive)
+        return series->values[figure];
+    for (size_t i = 0; i < series->count; i++)
+        if (!isnan(series_figure(series, figure, i)))
+            return true;
+    return false;
+}
