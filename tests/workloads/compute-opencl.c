@@ -5,6 +5,8 @@
  * and slow (about 100 ms) have 64 and 64, so that their time does not depend on the number of CPUs.
  * Transfers are of 1 MiB at most.
  *
+ *   platform=N   open uses this platform, counted from 0, instead of the first
+ *   device=N     open uses this device of its platform, likewise
  *   profiling    later queues have CL_QUEUE_PROFILING_ENABLE
  *   unordered    later queues have CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
  *   properties   later queues come from clCreateCommandQueueWithProperties. The list is NULL,
@@ -66,6 +68,7 @@
 
 #define ITEMS 4096
 #define GROUP 64
+#define CHOICES_MAX 64
 #define STORM_ROUNDS 960
 #define URETPROBE_CALL 335
 
@@ -102,6 +105,7 @@ static const char *twin_source = BUSY_KERNEL("spin", "2460000");
 
 static cl_command_queue_properties queue_bits;
 static bool with_properties;
+static cl_uint platform_index, device_index;
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
@@ -128,6 +132,14 @@ static void release_program(void *object) {
 
 static void release_kernel(void *object) {
     CHECK(clReleaseKernel(object));
+}
+
+static void choose_platform(long index) {
+    platform_index = index % CHOICES_MAX;
+}
+
+static void choose_device(long index) {
+    device_index = index % CHOICES_MAX;
 }
 
 static void profiling(long unused) {
@@ -169,11 +181,14 @@ static cl_kernel make_kernel(cl_program program, const char *name) {
 }
 
 static void open_all(long unused) {
-    cl_platform_id platform;
+    cl_platform_id platforms[CHOICES_MAX] = {};
+    cl_device_id devices[CHOICES_MAX] = {};
     cl_program program;
 
-    CHECK(clGetPlatformIDs(1, &platform, NULL));
-    CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+    CHECK(clGetPlatformIDs(platform_index + 1, platforms, NULL));
+    CHECK(clGetDeviceIDs(platforms[platform_index], CL_DEVICE_TYPE_ALL, device_index + 1, devices,
+                         NULL));
+    device = devices[device_index];
     context = until_close(release_context, CREATE(clCreateContext, NULL, 1, &device, NULL, NULL));
     queue = until_close(release_queue, make_queue());
     buffer = until_close(release_memory, make_buffer(MIB));
@@ -419,6 +434,8 @@ static void filter_calls(long unused) {
 }
 
 static const struct step steps[] = {
+    {"platform", choose_platform},
+    {"device", choose_device},
     {"profiling", profiling},
     {"unordered", unordered},
     {"properties", properties},

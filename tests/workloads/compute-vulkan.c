@@ -4,10 +4,12 @@
  * "Begin" is vkBeginCommandBuffer, which resets the buffer, and "end" is vkEndCommandBuffer.
  * "Bind" is vkCmdBindPipeline with the current pipeline, and vkCmdBindDescriptorSets.
  *
+ *   device=N   open uses the physical device N, counted from 0, instead of lavapipe
  *   open       dlopen() of the loader, vkGetInstanceProcAddr or vkGetDeviceProcAddr for each
  *              function, vkCreateInstance, vkEnumeratePhysicalDevices,
  *              vkGetPhysicalDeviceProperties for each up to the first CPU, vkCreateDevice,
- *              vkGetDeviceQueue, vkCreateBuffer, vkAllocateMemory (4096 bytes), vkBindBufferMemory,
+ *              vkGetDeviceQueue, vkCreateBuffer, vkGetPhysicalDeviceMemoryProperties,
+ *              vkGetBufferMemoryRequirements, vkAllocateMemory, vkBindBufferMemory,
  *              vkMapMemory, vkCreateDescriptorSetLayout, vkCreateDescriptorPool,
  *              vkAllocateDescriptorSets, vkUpdateDescriptorSets, vkCreatePipelineLayout,
  *              vkCreateShaderModule, vkCreateCommandPool, 2 vkAllocateCommandBuffers (a primary and
@@ -42,12 +44,13 @@
 // clang-format off
 #define INSTANCE_FUNCTIONS(F) \
     F(vkEnumeratePhysicalDevices) F(vkGetPhysicalDeviceProperties) F(vkCreateDevice) \
-    F(vkGetDeviceProcAddr) F(vkDestroyInstance)
+    F(vkGetDeviceProcAddr) F(vkDestroyInstance) F(vkGetPhysicalDeviceMemoryProperties)
 #define DEVICE_FUNCTIONS(F) \
     F(vkGetDeviceQueue) F(vkCreateBuffer) F(vkAllocateMemory) F(vkBindBufferMemory) F(vkMapMemory) \
     F(vkCreateDescriptorSetLayout) F(vkCreateDescriptorPool) F(vkAllocateDescriptorSets) \
     F(vkUpdateDescriptorSets) F(vkCreatePipelineLayout) F(vkCreateShaderModule) \
     F(vkCreateCommandPool) F(vkAllocateCommandBuffers) F(vkCreateFence) \
+    F(vkGetBufferMemoryRequirements) \
     F(vkCreateComputePipelines) F(vkBeginCommandBuffer) F(vkEndCommandBuffer) F(vkCmdBindPipeline) \
     F(vkCmdBindDescriptorSets) F(vkCmdDispatch) F(vkCmdDispatchIndirect) F(vkCmdExecuteCommands) \
     F(vkQueueSubmit) F(vkQueueSubmit2) F(vkWaitForFences) F(vkResetFences) F(vkQueueWaitIdle) \
@@ -71,6 +74,8 @@ static struct contents {
 } * contents;
 
 static VkInstance instance;
+static long gpu_index = -1;
+static VkPhysicalDevice gpu;
 static VkDevice device;
 static VkQueue queue;
 static int64_t queue_wait_ns;
@@ -102,7 +107,11 @@ static void make_instance(void) {
     INSTANCE_FUNCTIONS(FROM_INSTANCE)
 }
 
-static VkPhysicalDevice find_lavapipe(void) {
+static void choose_device(long index) {
+    gpu_index = index;
+}
+
+static VkPhysicalDevice find_gpu(void) {
     VkPhysicalDevice all[16];
     VkPhysicalDeviceProperties properties;
     uint32_t count = COUNT_OF(all);
@@ -110,10 +119,10 @@ static VkPhysicalDevice find_lavapipe(void) {
     CHECK(vkEnumeratePhysicalDevices(instance, &count, all));
     for (uint32_t i = 0; i < count; i++) {
         vkGetPhysicalDeviceProperties(all[i], &properties);
-        if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+        if (gpu_index < 0 ? properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU : i == gpu_index)
             return all[i];
     }
-    errx(EXIT_FAILURE, "there is no lavapipe");
+    errx(EXIT_FAILURE, "there is no %s", gpu_index < 0 ? "lavapipe" : "such device");
 }
 
 static void make_device(void) {
@@ -124,7 +133,8 @@ static void make_device(void) {
     const VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &features,
                                      .queueCreateInfoCount = 1, .pQueueCreateInfos = &queues};
 
-    CHECK(vkCreateDevice(find_lavapipe(), &info, NULL, &device));
+    gpu = find_gpu();
+    CHECK(vkCreateDevice(gpu, &info, NULL, &device));
     DEVICE_FUNCTIONS(FROM_DEVICE)
 
     int64_t before_ns = clock_ns(CLOCK_MONOTONIC);
@@ -132,16 +142,29 @@ static void make_device(void) {
     queue_wait_ns = clock_ns(CLOCK_MONOTONIC) - before_ns;
 }
 
-/* lavapipe has one type of memory, which is coherent with the host. */
+/* The host reads the count from this memory without a flush, so it has to be coherent. */
+static void allocate_memory(void) {
+    VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO};
+    VkPhysicalDeviceMemoryProperties all;
+    VkMemoryRequirements needs;
+
+    vkGetPhysicalDeviceMemoryProperties(gpu, &all);
+    vkGetBufferMemoryRequirements(device, buffer, &needs);
+    info.allocationSize = needs.size;
+    for (uint32_t i = all.memoryTypeCount; i-- > 0;)
+        if (needs.memoryTypeBits >> i & 1 &&
+            all.memoryTypes[i].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+            info.memoryTypeIndex = i;
+    CHECK(vkAllocateMemory(device, &info, NULL, &memory));
+}
+
 static void make_buffer(void) {
     const VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = BUFFER_SIZE,
                                      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                               VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
-    const VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                             .allocationSize = BUFFER_SIZE};
 
     CHECK(vkCreateBuffer(device, &info, NULL, &buffer));
-    CHECK(vkAllocateMemory(device, &allocation, NULL, &memory));
+    allocate_memory();
     CHECK(vkBindBufferMemory(device, buffer, memory, 0));
     CHECK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&contents));
     *contents = (struct contents){.groups = {8, 4, 1}};
@@ -322,9 +345,10 @@ static void draw(long unused) {
 }
 
 static const struct step steps[] = {
-    {"egl", load_egl},    {"draw", draw},     {"open", open_all},     {"pipeline", pipeline},
-    {"record", record},   {"nested", nested}, {"indirect", indirect}, {"submit", submit},
-    {"submit2", submit2}, {"idle", idle},     {"count", print_count}, {"waited", print_wait},
+    {"egl", load_egl},         {"draw", draw},     {"open", open_all},     {"pipeline", pipeline},
+    {"record", record},        {"nested", nested}, {"indirect", indirect}, {"submit", submit},
+    {"submit2", submit2},      {"idle", idle},     {"count", print_count}, {"waited", print_wait},
+    {"device", choose_device},
 };
 
 int main(int argc, char **argv) {

@@ -2,6 +2,7 @@
 /* EGL, loaded with dlopen(). Its own steps:
  *
  *   wayland         use Wayland instead of X11
+ *   device=N        use no window system: draw to pbuffers on EGL's device N, counted from 0
  *   interval=N      eglSwapInterval
  *   damage=KHR|EXT  present with that eglSwapBuffersWithDamage from now on
  */
@@ -21,6 +22,7 @@
 
 static struct wl_display *wayland;
 static struct wl_compositor *compositor;
+static EGLDeviceEXT device;
 static EGLDisplay display;
 static EGLConfig config;
 static EGLContext context;
@@ -45,21 +47,59 @@ static bool connect_to_wayland(void) {
     return wl_display_roundtrip(wayland) >= 0;
 }
 
-void api_load(void) {
-    const EGLint wanted[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT, EGL_RED_SIZE, 8, EGL_NONE};
-    const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
+static void *find_function(const char *name) {
+    return (void *)EGL(eglGetProcAddress, name);
+}
+
+static bool choose_device(long index) {
+    PFNEGLQUERYDEVICESEXTPROC query = find_function("eglQueryDevicesEXT");
+    EGLDeviceEXT devices[64];
     EGLint count;
 
-    display = wayland ? EGL(eglGetPlatformDisplay, EGL_PLATFORM_WAYLAND_KHR, wayland, NULL)
-                      : EGL(eglGetPlatformDisplay, EGL_PLATFORM_X11_KHR, x11_display(), NULL);
-    if (!EGL(eglInitialize, display, NULL, NULL) ||
-        !EGL(eglChooseConfig, display, wanted, &config, 1, &count) || count == 0)
+    return query && query(64, devices, &count) && index < count && (device = devices[index]);
+}
+
+/* A GPU's driver may list deeper colours first, which a window of the default visual lacks. */
+static bool choose_config(void) {
+    const EGLint surface = device ? EGL_PBUFFER_BIT : EGL_WINDOW_BIT;
+    const EGLint wanted[] = {EGL_RENDERABLE_TYPE,
+                             EGL_OPENGL_ES2_BIT,
+                             EGL_SURFACE_TYPE,
+                             surface,
+                             EGL_RED_SIZE,
+                             8,
+                             EGL_NONE};
+    EGLConfig configs[256];
+    EGLint count = 0, red = 0;
+
+    EGL(eglChooseConfig, display, wanted, configs, 256, &count);
+    for (int i = 0; i < count && red != 8; i++)
+        EGL(eglGetConfigAttrib, display, config = configs[i], EGL_RED_SIZE, &red);
+    return red == 8;
+}
+
+void api_load(void) {
+    const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
+
+    if (device)
+        display = EGL(eglGetPlatformDisplay, EGL_PLATFORM_DEVICE_EXT, device, NULL);
+    else if (wayland)
+        display = EGL(eglGetPlatformDisplay, EGL_PLATFORM_WAYLAND_KHR, wayland, NULL);
+    else
+        display = EGL(eglGetPlatformDisplay, EGL_PLATFORM_X11_KHR, x11_display(), NULL);
+    if (!EGL(eglInitialize, display, NULL, NULL) || !choose_config())
         errx(1, "no EGL configuration");
     context = EGL(eglCreateContext, display, config, EGL_NO_CONTEXT, version);
     swap = library_symbol("libEGL.so.1", "eglSwapBuffers");
 }
 
 void api_open(int window, int width, int height) {
+    const EGLint size[] = {EGL_WIDTH, width, EGL_HEIGHT, height, EGL_NONE};
+
+    if (device) {
+        surfaces[window] = EGL(eglCreatePbufferSurface, display, config, size);
+        return;
+    }
     if (wayland)
         wayland_windows[window] =
             wl_egl_window_create(wl_compositor_create_surface(compositor), width, height);
@@ -89,10 +129,6 @@ void api_present(int window) {
         swap(display, surfaces[window]);
 }
 
-static void *find_function(const char *name) {
-    return (void *)EGL(eglGetProcAddress, name);
-}
-
 void api_compile(void) {
     draw_with_new_shader(find_function);
 }
@@ -106,6 +142,8 @@ bool api_step(const char *name, const char *value, int window) {
 
     if (!strcmp(name, "wayland"))
         return connect_to_wayland();
+    if (!strcmp(name, "device"))
+        return choose_device(strtol(value, NULL, 10));
     if (!strcmp(name, "interval")) {
         api_bind(window);
         return EGL(eglSwapInterval, display, (int)strtol(value, NULL, 10));

@@ -28,6 +28,10 @@ void api_load(void) {
     int count;
     GLXFBConfig *configs = GLX(glXChooseFBConfig, x11_display(), 0, wanted, &count);
 
+    /* A GPU's driver may list deeper colours first, which a window of the default visual lacks. */
+    for (int red = 0; configs && count > 1; configs++, count--)
+        if (GLX(glXGetFBConfigAttrib, x11_display(), configs[0], GLX_RED_SIZE, &red) || red == 8)
+            break;
     if (!configs)
         errx(1, "no GLX configuration");
     if (core)

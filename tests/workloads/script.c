@@ -3,6 +3,7 @@
  *
  *   load           load the driver; `open` does so too
  *   open[=WxH]     open another window, and use it
+ *   unmanaged      keep later X11 windows from the window manager, which may resize them
  *   splash=N       present N frames through GLX, whatever the API, in a window of their own
  *   use=N          use window N, counted from 0
  *   resize=WxH     resize it
@@ -59,6 +60,8 @@ typedef struct Script {
     sem_t may_leave;
 } Script;
 
+static bool unmanaged;
+
 Display *x11_display(void) {
     static Display *display;
 
@@ -72,6 +75,8 @@ Window x11_window(int width, int height) {
     Window window =
         XCreateSimpleWindow(display, DefaultRootWindow(display), 0, 0, width, height, 0, 0, 0);
 
+    XChangeWindowAttributes(display, window, CWOverrideRedirect,
+                            &(XSetWindowAttributes){.override_redirect = unmanaged});
     XMapWindow(display, window);
     XSync(display, False);
     return window;
@@ -254,6 +259,8 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
 
     if (!strcmp(name, "open"))
         api_open(script->window = script->windows++, width, height);
+    else if (!strcmp(name, "unmanaged"))
+        unmanaged = true;
     else if (!strcmp(name, "splash"))
         show_splash(number);
     else if (!strcmp(name, "use"))

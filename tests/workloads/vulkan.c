@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Vulkan through volk, which fetches every function by pointer. Its own steps:
  *
+ *   device=N       use the physical device N, counted from 0, instead of the first
+ *   headless       use no window system, through VK_EXT_headless_surface
  *   instance       make the instance, which loads the drivers, ahead of the device
  *   mailbox        use that present mode for later swapchains
  *   destroy-first  on a resize, destroy the old swapchain before making the new one
@@ -24,12 +26,12 @@
     } while (0)
 
 static VkInstance instance;
-static VkPhysicalDevice gpu;
 static VkDevice device;
 static VkQueue queue;
 static VkFence fence;
 static VkPresentModeKHR mode = VK_PRESENT_MODE_FIFO_KHR;
-static bool destroy_first;
+static bool destroy_first, headless;
+static uint32_t gpu_index;
 static int window_count, hollow = -1;
 static Window windows[WINDOWS_MAX];
 static VkSurfaceKHR surfaces[WINDOWS_MAX];
@@ -39,7 +41,9 @@ static void make_instance(void) {
     const VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .enabledExtensionCount = 2,
-        .ppEnabledExtensionNames = (const char *[]){"VK_KHR_surface", "VK_KHR_xlib_surface"},
+        .ppEnabledExtensionNames =
+            (const char *[]){"VK_KHR_surface",
+                             headless ? "VK_EXT_headless_surface" : "VK_KHR_xlib_surface"},
     };
 
     CHECK(volkInitialize());
@@ -57,11 +61,15 @@ void api_load(void) {
         .enabledExtensionCount = 1,
         .ppEnabledExtensionNames = (const char *[]){"VK_KHR_swapchain"},
     };
+    VkPhysicalDevice gpus[64];
+    uint32_t count = 64;
 
     if (!instance)
         make_instance();
-    CHECK(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu));
-    CHECK(vkCreateDevice(gpu, &device_info, NULL, &device));
+    CHECK(vkEnumeratePhysicalDevices(instance, &count, gpus));
+    if (gpu_index >= count)
+        errx(1, "there is no device %u", gpu_index);
+    CHECK(vkCreateDevice(gpus[gpu_index], &device_info, NULL, &device));
     volkLoadDevice(device);
     vkGetDeviceQueue(device, 0, 0, &queue);
     CHECK(vkCreateFence(device, &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, NULL,
@@ -90,12 +98,26 @@ static void make_swapchain(int window, int width, int height) {
     CHECK(vkGetSwapchainImagesKHR(device, swapchains[window], &(uint32_t){0}, NULL));
 }
 
-void api_open(int window, int width, int height) {
+static void make_headless_surface(int window) {
+    const VkHeadlessSurfaceCreateInfoEXT info = {
+        VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
+
+    CHECK(vkCreateHeadlessSurfaceEXT(instance, &info, NULL, &surfaces[window]));
+}
+
+static void make_x11_surface(int window, int width, int height) {
     const VkXlibSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR,
                                              .dpy = x11_display(),
                                              .window = windows[window] = x11_window(width, height)};
 
     CHECK(vkCreateXlibSurfaceKHR(instance, &info, NULL, &surfaces[window]));
+}
+
+void api_open(int window, int width, int height) {
+    if (headless)
+        make_headless_surface(window);
+    else
+        make_x11_surface(window, width, height);
     make_swapchain(window, width, height);
     window_count++;
 }
@@ -165,6 +187,10 @@ void *api_present_function(void) {
 bool api_step(const char *name, const char *value, int window) {
     if (!strcmp(name, "instance"))
         make_instance();
+    else if (!strcmp(name, "device"))
+        gpu_index = strtoul(value, NULL, 10);
+    else if (!strcmp(name, "headless"))
+        headless = true;
     else if (!strcmp(name, "mailbox"))
         mode = VK_PRESENT_MODE_MAILBOX_KHR;
     else if (!strcmp(name, "destroy-first"))
