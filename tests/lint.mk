@@ -4,7 +4,8 @@ C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 # Without a sysroot, clang finds the headers only where MinGW's gcc is installed too.
 WINDOWS_TARGET := --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
 SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages tests/fuzz/run tests/vm/make-image \
-	tests/vm/make-root agent/cli/completions/gfxmon.bash systemd/make-deb systemd/debian/gfxmon.postrm
+	tests/vm/make-root agent/cli/completions/gfxmon.bash systemd/make-deb systemd/debian/gfxmon.postrm \
+	$(wildcard tests/hardware/run)
 
 PAGE_SCRIPTS := $(wildcard agent/html/assets/*.js)
 
@@ -28,7 +29,8 @@ lint: lint-page $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(WINDOWS_FILES) -- $(WINDOWS_TARGET) -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py \
+		$(wildcard tests/hardware/*.py)
 	checkstyle -c tests/workloads/java/checkstyle.xml $(JAVA_FILES)
 	! gofmt -d $(GO_FILES) 2>&1 | grep .
 	$(GO) vet $(GO_FILES)
