@@ -10,18 +10,19 @@ gfxmon-agent - gfxmon's tray icon and notifications
 
 # DESCRIPTION
 
-It shows what *gfxmond*(8) records of your programs, and tells you when recording
-begins, fails and ends. For the first three runs after a change of driver, kernel
-or build, it also tells you if the program has got clearly slower.
+*gfxmon-agent* shows which of your programs *gfxmond*(8) is recording, and notifies you
+when a recording starts, fails or ends. For the first three runs after a change of
+driver, Linux kernel or build, it also tells you if the program has become clearly slower.
 
-A second one in the same session ends at once. *gfxmon*(1) and *gfxmon-panel*(1)
-must lie in its directory.
+Only one instance runs in a session; a second one exits at once. *gfxmon*(1) and
+*gfxmon-panel*(1) must be installed in the same directory as *gfxmon-agent*.
 
 # FILES
 
 _$XDG_CONFIG_HOME/gfxmon/agent.conf_
-	Which notifications are shown. The window's Settings write it, and it follows
-	the rules of the daemon's configuration. With a mistake in it, all are shown.
+	Which notifications are shown. The window's Settings page writes this file. It
+	has the syntax of the daemon's configuration. If it has a mistake, all
+	notifications are shown.
 
 ```
 [Notifications]
@@ -31,7 +32,7 @@ Ended=yes
 ```
 
 _$XDG_RUNTIME_DIR/gfxmon/_
-	The icons, for the panel to read.
+	The icons, for the desktop's tray to read.
 
 # SEE ALSO
 

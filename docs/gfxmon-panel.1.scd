@@ -10,18 +10,17 @@ gfxmon-panel - gfxmon's window
 
 # DESCRIPTION
 
-It shows the programs that draw, your captures, the history of runs, the
-MonitorLog, the settings and the system report. It compares, exports, names and
-pins captures. If it is open already, that window comes to the front.
+*gfxmon-panel* shows the programs that draw, your captures, the history of runs, the
+MonitorLog, the settings and the system report. You can also compare, export, name and
+pin captures in it. If the window is already open, it comes to the front.
 
-_name_ is *now*, *captures*, *history*, *log*, *settings*, *about*, *attach* or
-*launch*. _capture_ is as for *gfxmon*(1), and is opened.
+*--page* opens the page *now*, *captures*, *history*, *log*, *settings*, *about*,
+*attach* or *launch*. _capture_ opens a capture, which you name as for *gfxmon*(1).
 
 # FILES
 
 _$XDG_CONFIG_HOME/mimeapps.list_
-	The default applications for *text/csv* and *text/html* are those in which
-	exports are opened.
+	Exports open in the default applications for *text/csv* and *text/html*.
 
 # SEE ALSO
 

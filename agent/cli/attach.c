@@ -115,7 +115,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
     Attachment attachment = {};
     _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
-    if (choice_parse(&attachment.choice, invocation->words[0], why) < 0 ||
+    if (choice_parse(&attachment.choice, invocation->operands[0], why) < 0 ||
         output_prepare(&output, invocation->output, why) < 0 ||
         open_for_attach(&link, &attachment.choice, why) < 0 ||
         waiting_begin(&waiting, 0, why) < 0 ||
@@ -159,7 +159,7 @@ int command_detach(const Invocation *invocation, Reason *why) {
     _cleanup_(link_close) Link link = {};
     ProcessChoice choice;
 
-    if (choice_parse(&choice, invocation->words[0], why) < 0 ||
+    if (choice_parse(&choice, invocation->operands[0], why) < 0 ||
         private_daemon_find_or_system(&link, &choice, why) < 0 ||
         link_detach(&link, &choice, &capture, why) < 0)
         return -ECANCELED;

@@ -67,7 +67,7 @@ static int set_pinned(const Invocation *invocation, bool pinned, Reason *why) {
     int status = EXIT_SUCCESS;
     char path[PATH_MAX];
 
-    FOREACH_ARRAY (word, invocation->words, invocation->word_count)
+    FOREACH_ARRAY (word, invocation->operands, invocation->operand_count)
         if (finder_resolve(*word, path, why) < 0 ||
             capture_read_head(&(CaptureHead){}, path, why) < 0 ||
             labels_set_pinned(path, pinned, why) < 0) {
@@ -86,12 +86,12 @@ int command_unpin(const Invocation *invocation, Reason *why) {
 }
 
 int command_name(const Invocation *invocation, Reason *why) {
-    const char *label = invocation->words[1], *problem = labels_find_problem(label);
+    const char *label = invocation->operands[1], *problem = labels_find_problem(label);
     char path[PATH_MAX];
 
     if (problem)
         return usage_error("name", "%s", problem);
-    return finder_resolve(invocation->words[0], path, why)
+    return finder_resolve(invocation->operands[0], path, why)
                ?: capture_read_head(&(CaptureHead){}, path, why)
                ?: labels_set_name(path, label, why);
 }
@@ -110,7 +110,7 @@ int command_import(const Invocation *invocation, Reason *why) {
     Bar bar;
 
     bar_begin(&bar, "Importing");
-    int r = import_file(&imported, invocation->words[0], &bar.progress, why);
+    int r = import_file(&imported, invocation->operands[0], &bar.progress, why);
     bar_end(&bar);
     if (r < 0)
         return -ECANCELED;

@@ -6,39 +6,38 @@
 #include "agent/analysis/gate.h"
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
-#include "agent/cli/page.h"
 #include "agent/client/finder.h"
 #include "agent/html/html.h"
 #include "agent/report/comparison.h"
 
 #define SEPARATOR "vs"
 
-typedef struct Choice {
+typedef struct Lineup {
     const char *captures[COMPARED_RUNS_MAX];
     size_t count, sizes[COMPARED_RUNS_MAX], sides;
-} Choice;
+} Lineup;
 
 /* Without a separator, each capture is a side. Gives what is wrong, or NULL. */
-static const char *choose(Choice *choice, const Invocation *invocation) {
+static const char *split_sides(Lineup *lineup, const Invocation *invocation) {
     bool is_parted = false, begins_side = true;
 
-    FOREACH_ARRAY (word, invocation->words, invocation->word_count)
+    FOREACH_ARRAY (word, invocation->operands, invocation->operand_count)
         is_parted |= strcmp(*word, SEPARATOR) == 0;
-    FOREACH_ARRAY (word, invocation->words, invocation->word_count) {
+    FOREACH_ARRAY (word, invocation->operands, invocation->operand_count) {
         if (strcmp(*word, SEPARATOR) == 0) {
             if (TAKE_AS(begins_side, true))
                 break;
             continue;
         }
-        if (choice->count == COMPARED_RUNS_MAX)
+        if (lineup->count == COMPARED_RUNS_MAX)
             return "compare takes at most 256 captures";
-        choice->sides += TAKE_AS(begins_side, false) || !is_parted;
-        choice->sizes[choice->sides - 1]++;
-        choice->captures[choice->count++] = *word;
+        lineup->sides += TAKE_AS(begins_side, false) || !is_parted;
+        lineup->sizes[lineup->sides - 1]++;
+        lineup->captures[lineup->count++] = *word;
     }
     if (begins_side)
         return "\"" SEPARATOR "\" stands between captures";
-    return choice->sides > SIDES_MAX ? "compare takes at most 8 sides; put \"" SEPARATOR
+    return lineup->sides > SIDES_MAX ? "compare takes at most 8 sides; put \"" SEPARATOR
                                        "\" between groups of like runs"
                                      : NULL;
 }
@@ -91,8 +90,8 @@ static int show(const Comparison *comparison, const Invocation *invocation, Reas
 
 int command_compare(const Invocation *invocation, Reason *why) {
     _cleanup_(comparison_clear) Comparison comparison = {};
-    Choice choice = {};
-    const char *problem = choose(&choice, invocation) ?: page_find_problem(invocation);
+    Lineup lineup = {};
+    const char *problem = split_sides(&lineup, invocation);
     const Part part =
         invocation->html && !invocation->json ? part_for_sharing(invocation) : invocation->part;
     Bar bar;
@@ -100,17 +99,17 @@ int command_compare(const Invocation *invocation, Reason *why) {
     if (problem)
         return usage_error("compare", "%s", problem);
 
-    _cleanup_(freep) char(*paths)[PATH_MAX] = calloc(invocation->word_count, PATH_MAX);
+    _cleanup_(freep) char(*paths)[PATH_MAX] = calloc(invocation->operand_count, PATH_MAX);
     if (!paths)
         return reason_out_of_memory(why);
-    for (size_t i = 0; i < choice.count; i++) {
-        if (finder_resolve(choice.captures[i], paths[i], why) < 0)
+    for (size_t i = 0; i < lineup.count; i++) {
+        if (finder_resolve(lineup.captures[i], paths[i], why) < 0)
             return -ECANCELED;
-        choice.captures[i] = paths[i];
+        lineup.captures[i] = paths[i];
     }
 
     bar_begin(&bar, "Reading");
-    int r = comparison_read(&comparison, choice.captures, choice.sizes, choice.sides, &part,
+    int r = comparison_read(&comparison, lineup.captures, lineup.sizes, lineup.sides, &part,
                             &bar.progress, why);
     bar_end(&bar);
     if (r < 0)
@@ -118,7 +117,7 @@ int command_compare(const Invocation *invocation, Reason *why) {
 
     if (show(&comparison, invocation, why) < 0)
         return -ECANCELED;
-    if (!invocation->is_gate)
+    if (invocation->slower_percent < 0)
         return EXIT_SUCCESS;
 
     Gate gate = {invocation->metrics, invocation->slower_percent};

@@ -2,22 +2,15 @@
 /* completion: the shells' scripts, and the words that those ask for with `completion words`. */
 #include <string.h>
 
-#include "agent/analysis/estimate.h"
-#include "agent/cli/options.h"
+#include "agent/cli/command.h"
 #include "agent/client/finder.h"
 #include "agent/client/link.h"
-#include "agent/export/formats.h"
 
 #define FILES ":files"
 
 EMBED_FILE(bash_script, "agent/cli/completions/gfxmon.bash");
 EMBED_FILE(zsh_script, "agent/cli/completions/_gfxmon");
 EMBED_FILE(fish_script, "agent/cli/completions/gfxmon.fish");
-
-static void offer_names(const char *const *names, size_t count) {
-    FOREACH_ARRAY (name, names, count)
-        puts(*name);
-}
 
 static void offer_captures(bool only_programs) {
     _cleanup_(catalog_clear) Catalog catalog = {};
@@ -48,80 +41,50 @@ static void offer_running_programs(void) {
                json_string(program, "name"));
 }
 
-static void offer_values(int letter) {
-    switch (letter) {
-    case 'F':
-        for (const ExportFormat *format = export_formats; format->name; format++)
-            printf("%s\t%s\n", format->name, format->title);
-        break;
-    case 'M':
-        FOREACH_ARRAY (info, metric_infos, METRICS)
-            printf("%s\t%s\n", info->name, info->title);
-        break;
-    case 'y':
-        offer_names(grouping_names, GROUPINGS);
-        break;
-    case 'C':
-    case 'K':
-        offer_names(counter_names + 1, COUNTER_COUNT - 1);
-        break;
-    default:
-        if (strchr("oHBEcI", letter))
-            puts(FILES);
-    }
-}
+static void offer_argument(const Argument *argument) {
+    Choice choice;
 
-/* The synopsis says what a command takes. */
-static void offer_arguments(const Command *command) {
-    const char *synopsis = command->synopsis;
+    for (size_t i = 0; argument->choice && (choice = argument->choice(i)).name; i++)
+        printf("%s%s%s\n", choice.name, choice.description ? "\t" : "", choice.description ?: "");
 
-    if (strstr(synopsis, "CAPTURE")) {
-        offer_captures(false);
-    } else if (command->function == command_history) {
-        offer_captures(true);
-    } else if (strstr(synopsis, "NAME") && command->max_words) {
-        offer_running_programs();
-    } else if (strstr(synopsis, "CODE")) {
-        for (ReasonCode code = REASON_NONE + 1; code < REASON_COUNT; code++)
-            puts(reason_info(code)->name);
-    } else if (strstr(synopsis, "FILE") && command->max_words) {
+    if (argument->completion == COMPLETE_FILES)
         puts(FILES);
-    } else if (strchr(synopsis, '|') && command->max_words) {
-        for (const char *at = synopsis + (synopsis[0] == '['); *at && *at != ']'; at++)
-            putchar(*at == '|' ? '\n' : *at);
-        putchar('\n');
-    }
+    else if (argument->completion == COMPLETE_RUNNING_PROGRAMS)
+        offer_running_programs();
+    else if (argument->completion != COMPLETE_NOTHING)
+        offer_captures(argument->completion == COMPLETE_RECORDED_PROGRAMS);
 }
 
-static const struct option *find_option(const char *word) {
-    for (const struct option *option = long_options; option->name; option++)
-        if (word[0] == '-' && (word[1] == '-' ? strcmp(word + 2, option->name) == 0
-                                              : word[1] == option->val && !word[2]))
-            return option;
-    return NULL;
+static bool is_option(const Option *option, const char *word) {
+    return word[0] == '-' && (word[1] == '-' ? strcmp(word + 2, option->name) == 0
+                                             : word[1] && word[1] == option->letter && !word[2]);
 }
 
-/* The last word is the one that is being typed. bash makes a word of the = in --format=frames. */
+/* The last of @words is the one that is being typed. */
+static void offer_for_command(const Command *command, char *const *words, int count) {
+    /* bash passes the = of --format=frames as a word of its own. */
+    const char *previous = words[count - 2 - (count > 2 && strcmp(words[count - 2], "=") == 0)];
+    const Option *option;
+
+    for (size_t i = 0; (option = command_option(command, i)); i++)
+        if (option->argument && is_option(option, previous))
+            break;
+
+    if (option)
+        offer_argument(option->argument);
+    else if (words[count - 1][0] == '-')
+        for (size_t i = 0; (option = command_option(command, i)); i++)
+            printf("--%s\t%s\n", option->name, option->help);
+    else if (command->operands)
+        offer_argument(command->operands);
+}
+
 static void offer(char *const *words, int count) {
-    const Command *command = count > 1 ? command_find(words[0]) : NULL;
-    int before = count - 2 - (count > 2 && strcmp(words[count - 2], "=") == 0);
-
     if (count <= 1)
-        for (command = commands; command->name; command++)
+        for (const Command *command = commands; command->name; command++)
             printf("%s\t%s\n", command->name, command->summary);
-    if (!command || !command->name)
-        return;
-
-    const struct option *option = find_option(words[before]);
-    if (option && option->has_arg) {
-        offer_values(option->val);
-    } else if (words[count - 1][0] == '-') {
-        for (option = long_options; option->name; option++)
-            if (strchr("jh", option->val) || strchr(command->options, option->val))
-                printf("--%s\n", option->name);
-    } else {
-        offer_arguments(command);
-    }
+    else if (command_find(words[0]))
+        offer_for_command(command_find(words[0]), words, count);
 }
 
 int command_completion(const Invocation *invocation, Reason *why) {
@@ -129,12 +92,12 @@ int command_completion(const Invocation *invocation, Reason *why) {
         const char *shell, *script;
     } scripts[] = {{"bash", bash_script}, {"zsh", zsh_script}, {"fish", fish_script}};
 
-    if (strcmp(invocation->words[0], "words") == 0) {
-        offer(invocation->words + 1, invocation->word_count - 1);
+    if (strcmp(invocation->operands[0], "words") == 0) {
+        offer(invocation->operands + 1, invocation->operand_count - 1);
         return 0;
     }
     FOREACH_ARRAY (each, scripts, COUNT_OF(scripts))
-        if (strcmp(invocation->words[0], each->shell) == 0 && invocation->word_count == 1) {
+        if (strcmp(invocation->operands[0], each->shell) == 0 && invocation->operand_count == 1) {
             fputs(each->script, stdout);
             return 0;
         }

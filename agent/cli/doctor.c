@@ -34,7 +34,7 @@ static int count_failures(const cJSON *checks) {
 
 int command_doctor(const Invocation *invocation, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *checks = cJSON_CreateArray();
-    const char *word = invocation->words[0], *name = invocation->bundle;
+    const char *word = invocation->operands[0], *name = invocation->bundle;
     _cleanup_(destination_clear) Destination destination = {};
     ProcessChoice choice;
 

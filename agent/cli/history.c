@@ -23,7 +23,7 @@ static int forget(const History *history, bool json, Reason *why) {
 
 int command_history(const Invocation *invocation, Reason *why) {
     _cleanup_(history_clear) History history = {};
-    const char *name = invocation->words[0];
+    const char *name = invocation->operands[0];
     Places places;
     Bar bar;
 

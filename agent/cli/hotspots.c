@@ -180,10 +180,10 @@ static int choose_frames(View *view, Reason *why) {
 
         if ((size_t)invocation->frame < series->skipped)
             return reason_set(why, REASON_NO_SUCH_FRAME,
-                              "%ld is folded into totals, as are all before %zu", invocation->frame,
+                              "%d is folded into totals, as are all before %zu", invocation->frame,
                               series->skipped);
         if (index >= series->count || series->presents[index].start_ns < 0)
-            return reason_set(why, REASON_NO_SUCH_FRAME, "%ld, of %zu", invocation->frame,
+            return reason_set(why, REASON_NO_SUCH_FRAME, "%d, of %zu", invocation->frame,
                               series_frames(series));
         selection->span = frame_span(&series->presents[index]);
     } else if (invocation->slow || invocation->fast) {
@@ -285,7 +285,7 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
 
     if (find_conflict(invocation))
         return usage_error("hotspots", "%s", find_conflict(invocation));
-    if (finder_resolve(invocation->words[0], path, why) < 0 ||
+    if (finder_resolve(invocation->operands[0], path, why) < 0 ||
         result_load(&loaded, path, NULL, why) < 0)
         return -ECANCELED;
     if (invocation->json && !(view.json = cJSON_CreateObject()))

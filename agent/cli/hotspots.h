@@ -17,7 +17,9 @@ typedef struct View {
 } View;
 
 static inline size_t rows_of(const View *view, size_t count) {
-    return MIN(count, view->invocation->count ?: view->json ? count : ROWS_SHOWN);
+    return MIN(count, view->invocation->count ? (size_t)view->invocation->count
+                      : view->json            ? count
+                                              : ROWS_SHOWN);
 }
 
 /* hotspots-frames.c */

@@ -231,10 +231,10 @@ static void fill_kernel(cJSON *object, const Analysis *analysis, const KernelFig
 
 /* The path of the capture that the words name, if they do not name a file of source. */
 static int find_capture(const Invocation *invocation, char path[PATH_MAX], Reason *why) {
-    const char *word = invocation->words[0];
+    const char *word = invocation->operands[0];
     CaptureHead head;
 
-    if (invocation->word_count > 1 || invocation->source)
+    if (invocation->operand_count > 1 || invocation->source)
         return finder_resolve(word, path, why) ?: 1;
     if (access(word, F_OK) == 0 || finder_resolve(word, path, why) < 0)
         snprintf(path, PATH_MAX, "%s", word);
@@ -274,7 +274,7 @@ int command_kernel(const Invocation *invocation, Reason *why) {
     _cleanup_(targets_clear) Targets comparison = {};
     _cleanup_(captured_clear) CapturedKernel captured = {};
     const WordList *options = &invocation->compiler_options, *targets = &invocation->targets;
-    Source source = {invocation->words[0], options->words, options->count};
+    Source source = {invocation->operands[0], options->words, options->count};
     bool for_cpu = targets->count == 1 && strcasecmp(targets->words[0], CPU_TARGET) == 0;
     char path[PATH_MAX];
 
@@ -282,7 +282,7 @@ int command_kernel(const Invocation *invocation, Reason *why) {
         return usage_error("kernel", "--source takes no --target");
 
     int r = find_capture(invocation, path, why);
-    if (r < 0 || (r > 0 && captured_find(&captured, path, invocation->words[1], why) < 0))
+    if (r < 0 || (r > 0 && captured_find(&captured, path, invocation->operands[1], why) < 0))
         return -ECANCELED;
     if (r > 0) {
         bool only_code = invocation->source || for_cpu;

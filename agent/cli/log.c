@@ -109,13 +109,13 @@ static int explain_all(bool json, Reason *why) {
 }
 
 int command_explain(const Invocation *invocation, Reason *why) {
-    if (invocation->word_count == 0)
+    if (invocation->operand_count == 0)
         return explain_all(invocation->json, why);
 
-    ReasonCode code = reason_from_name(invocation->words[0]);
+    ReasonCode code = reason_from_name(invocation->operands[0]);
     const ReasonInfo *info = reason_info(code);
     if (!code)
-        return reason_set(why, REASON_UNKNOWN_CODE, "\"%s\"", invocation->words[0]);
+        return reason_set(why, REASON_UNKNOWN_CODE, "\"%s\"", invocation->operands[0]);
     if (invocation->json)
         return json_write(json_of_code(code), stdout, why);
 

@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon's command line. */
+/* gfxmon parses its command line by the tables in commands.c, prints help from the same tables,
+ * and runs the command. */
 #include <dbus/dbus.h>
+#include <getopt.h>
 #include <stdarg.h>
 #include <string.h>
 
-#include "agent/cli/options.h"
+#include "agent/cli/command.h"
 #include "daemon/common/text.h"
 
-static const char capture_words[] =
-    "CAPTURE is `last`, an id, a name that you gave, a program's name or pid, or a path.\n";
+#define HELP_COLUMNS 80
+#define HELP_INDENT 28
+#define SENTENCE_BYTES 512
+
+/* getopt_long() returns this plus the option's index for a long option. */
+#define FIRST_LONG_OPTION 256
+#define OPTIONS_MAX 64
 
 int usage_error(const char *command, const char *format, ...) {
-    char problem[256], escaped[512];
+    char problem[SENTENCE_BYTES], escaped[2 * SENTENCE_BYTES];
     va_list arguments;
 
     va_start(arguments, format);
@@ -24,63 +31,158 @@ int usage_error(const char *command, const char *format, ...) {
     return EXIT_USAGE;
 }
 
+Part part_for_sharing(const Invocation *invocation) {
+    Part part = invocation->part;
+
+    part.without_names = !invocation->with_names;
+    return part;
+}
+
+/* Writes what @argument must be, such as "one of average, p99, stutters". */
+static const char *describe_argument(char out[SENTENCE_BYTES], const Argument *argument) {
+    char choices[SENTENCE_BYTES] = "";
+
+    for (size_t i = 0; argument->choice && argument->choice(i).name; i++)
+        text_list_add(choices, sizeof(choices), "%s", argument->choice(i).name);
+    snprintf(out, SENTENCE_BYTES, "%s%s%s", argument->expected, choices[0] ? " " : "", choices);
+    return out;
+}
+
+/* Prints @text as the second column of a line on which @column characters have been printed. */
+static void print_wrapped(char *text, int column) {
+    bool is_crowded = column >= HELP_INDENT;
+
+    for (char *word; (word = strsep(&text, " "));) {
+        if (TAKE_AS(is_crowded, false) || column + 1 + strlen(word) > HELP_COLUMNS) {
+            putchar('\n');
+            column = 0;
+        }
+        column += printf("%*s%s", MAX(HELP_INDENT - column, 1), "", word);
+    }
+    putchar('\n');
+}
+
+static void print_option(const Option *option) {
+    const Argument *argument = option->argument;
+    char help[2 * SENTENCE_BYTES], choices[SENTENCE_BYTES];
+    int column = printf(option->letter ? "  -%c, " : "      ", option->letter);
+
+    column += printf("--%s %s", option->name, argument ? argument->placeholder : "");
+    if (argument && argument->choice)
+        FORMAT(help, "%s. %s is %s", option->help, argument->placeholder,
+               describe_argument(choices, argument));
+    else
+        COPY_STRING(help, option->help);
+    print_wrapped(help, column);
+}
+
+static void print_command_help(const Command *command) {
+    const Argument *operands = command->operands;
+    const Option *option;
+
+    printf("Usage: gfxmon %s [OPTION...]%s%s\n\n%s.\n\nOptions:\n", command->name,
+           operands ? " " : "", operands ? operands->placeholder : "", command->summary);
+    for (size_t i = 0; (option = command_option(command, i)); i++)
+        print_option(option);
+    if (operands && operands->completion == COMPLETE_CAPTURES)
+        puts("\nCAPTURE is `last`, an id from `gfxmon list`, a name that you gave a capture,\n"
+             "the name or pid of a recorded program, or a path.");
+}
+
 static void print_help(FILE *out) {
     fputs("Usage: gfxmon COMMAND [OPTION...]\n\n"
-          "Records the frames and kernels of any 3D or compute program, from outside.\n\n",
+          "Record and analyse the frames and kernels of any 3D or compute program.\n",
           out);
-    for (const Command *command = commands; command->name; command++)
-        fprintf(out, "  %s%s%s\n      %s\n", command->name, command->synopsis[0] ? " " : "",
-                command->synopsis, command->summary);
-    fprintf(out, "\n%sEvery command takes --json and --help. gfxmon --version shows the version.\n",
-            capture_words);
+    for (const Command *command = commands; command->name; command++) {
+        if (command->heading)
+            fprintf(out, "\n%s:\n", command->heading);
+        fprintf(out, "  %-11s %s\n", command->name, command->summary);
+    }
+    fputs("\n`gfxmon COMMAND --help` shows a command's options. Every command takes --json.\n"
+          "`gfxmon --version` shows the version.\n",
+          out);
+}
+
+/* Reads the next option. Returns NULL at the end of the options or for a mistake, which @result,
+ * the return value of getopt_long(), tells apart. */
+static const Option *next_option(const Command *command, int argc, char **argv, int *result) {
+    char letters[2 * OPTIONS_MAX + 3];
+    char *end = stpcpy(letters, command->options_come_first ? "+:" : ":");
+    struct option names[OPTIONS_MAX + 1] = {};
+    const Option *option;
+
+    for (int i = 0; i < OPTIONS_MAX && (option = command_option(command, i)); i++) {
+        names[i] = (struct option){option->name, !!option->argument, NULL, FIRST_LONG_OPTION + i};
+        if (option->letter)
+            end += sprintf(end, "%c%s", option->letter, option->argument ? ":" : "");
+    }
+
+    *result = getopt_long(argc, argv, letters, names, NULL);
+    for (int i = 0; (option = command_option(command, i)); i++)
+        if (*result == FIRST_LONG_OPTION + i || *result == option->letter)
+            break;
+    return option;
+}
+
+/* @result is from getopt_long(), and @word is the last word that it has read. */
+static int refuse_option(const Command *command, int result, const char *word) {
+    if (result == ':')
+        return usage_error(command->name, "%s needs a value", word);
+    if (optopt >= FIRST_LONG_OPTION)
+        return usage_error(command->name, "%.*s takes no value", (int)strcspn(word, "="), word);
+    return usage_error(command->name, "%s has no option %s", command->name,
+                       optopt ? (char[]){'-', (char)optopt, '\0'} : word);
+}
+
+/* Checks the operands, and the rules between options that several commands share. */
+static int check_invocation(const Command *command, const Invocation *invocation) {
+    const char *page = invocation->html ?: "";
+
+    if (invocation->operand_count < command->operands_min)
+        return usage_error(command->name, "%s needs %s", command->name,
+                           command->operands->placeholder);
+    if (invocation->operand_count > command->operands_max)
+        return usage_error(command->name, "unexpected argument \"%s\"",
+                           invocation->operands[command->operands_max]);
+    if (invocation->part.to_s && invocation->part.to_s <= invocation->part.from_s)
+        return usage_error(command->name, "--to must be after --from");
+    if (invocation->json && (strcmp(page, "-") == 0 || strcmp(page, "/dev/stdout") == 0))
+        return usage_error(command->name, "--json and --html cannot share standard output");
+    return 0;
 }
 
 static int run_command(const Command *command, int argc, char **argv, bool json, Reason *why) {
-    _cleanup_(freep) VariableSource *variables = calloc(argc, sizeof(*variables));
-    _cleanup_(freep) const char **targets = calloc(argc, sizeof(*targets)),
-                                **options = calloc(argc, 2 * sizeof(*options));
-    Invocation invocation = {command->name, .json = json,         .variables = variables,
-                             .frame = -1,   .targets = {targets}, .compiler_options = {options}};
-    const char *letters =
-        command->function == command_run || command->function == command_completion
-            ? "+:ho:n:f"
-            : ":ho:n:fD:I:i";
-    const char *expected;
+    size_t room = 2 * (size_t)argc;
+    _cleanup_(freep) const char **words = calloc(3 * room, sizeof(*words));
+    Invocation invocation = {command->name, .json = json, .frame = -1, .slower_percent = -1};
+    char expected[SENTENCE_BYTES];
+    int result;
 
-    if (!variables || !targets || !options)
+    if (!words)
         return reason_out_of_memory(why);
+    invocation.variables.words = words;
+    invocation.targets.words = words + room;
+    invocation.compiler_options.words = words + 2 * room;
 
-    for (int letter; (letter = getopt_long(argc, argv, letters, long_options, NULL)) >= 0;) {
-        if (letter == 'h') {
-            printf("Usage: gfxmon %s [--json]%s%s\n\n%s.\n%s", command->name,
-                   command->synopsis[0] ? " " : "", command->synopsis, command->summary,
-                   strstr(command->synopsis, "CAPTURE") ? capture_words : "");
+    for (const Option *option; (option = next_option(command, argc, argv, &result));) {
+        void *member = (char *)&invocation + option->member;
+
+        if (strcmp(option->name, "help") == 0) {
+            print_command_help(command);
             return EXIT_SUCCESS;
         }
-        if (letter == ':')
-            return usage_error(command->name, "%s needs a value", argv[optind - 1]);
-        if (letter == '?' && optopt)
-            return usage_error(command->name, "there is no option -%c", optopt);
-        if (letter == '?')
-            return usage_error(command->name, "there is no option %s", argv[optind - 1]);
-        if (letter != 'j' && !strchr(command->options, letter))
-            return usage_error(command->name, "%s takes no --%s", command->name,
-                               option_name(letter));
-        if ((expected = option_set(&invocation, letter, optarg)))
-            return usage_error(command->name, "%s, not \"%s\"", expected, optarg);
+        if (!option->argument)
+            *(bool *)member = true;
+        else if (!option->argument->parse(member, optarg))
+            return usage_error(command->name, "--%s takes %s, not \"%s\"", option->name,
+                               describe_argument(expected, option->argument), optarg);
     }
+    if (result >= 0)
+        return refuse_option(command, result, argv[optind - 1]);
 
-    invocation.words = argv + optind;
-    invocation.word_count = argc - optind;
-    if (invocation.word_count < command->min_words)
-        return usage_error(command->name, "%s needs %.*s", command->name,
-                           (int)strcspn(command->synopsis, "\n"), command->synopsis);
-    if (invocation.word_count > command->max_words)
-        return usage_error(command->name, "\"%s\" is one word too many",
-                           invocation.words[command->max_words]);
-    if (invocation.part.to_s && invocation.part.to_s <= invocation.part.from_s)
-        return usage_error(command->name, "--to must be after --from");
-    return command->function(&invocation, why);
+    invocation.operands = argv + optind;
+    invocation.operand_count = argc - optind;
+    return check_invocation(command, &invocation) ?: command->function(&invocation, why);
 }
 
 static int run(int argc, char **argv, Reason *why) {

@@ -32,7 +32,7 @@ static int mark_privately(Annotating *marking, pid_t pid, Reason *why) {
 int command_mark(const Invocation *invocation, Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
     _cleanup_(link_close) Link link = {};
-    Annotating marking = {invocation->words[0]};
+    Annotating marking = {invocation->operands[0]};
     char directory[PATH_MAX];
 
     if (!marking.text[0] || !label_fits(marking.text))

@@ -12,7 +12,7 @@
 int command_auto(const Invocation *invocation, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
     _cleanup_(link_close) Link link = {};
-    const char *word = invocation->words[0];
+    const char *word = invocation->operands[0];
 
     if (word && strcasecmp(word, "on") != 0 && strcasecmp(word, "off") != 0)
         return usage_error("auto", "auto takes on or off, not \"%s\"", word);
@@ -89,7 +89,7 @@ static int print_ignored(Link *link, Reason *why) {
 static int change_rules(const Invocation *invocation, bool ignore, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *rules = NULL;
     _cleanup_(link_close) Link link = {};
-    const char *pattern = invocation->words[0];
+    const char *pattern = invocation->operands[0];
     char escaped[PROCESS_PATH_SIZE], path[PATH_MAX];
 
     /* Executables go by their real paths. */

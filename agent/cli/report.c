@@ -2,11 +2,8 @@
 /* report and export. */
 #include "agent/cli/bar.h"
 #include "agent/cli/command.h"
-#include "agent/cli/page.h"
 #include "agent/cli/result.h"
 #include "agent/client/finder.h"
-#include "agent/export/formats.h"
-#include "daemon/common/text.h"
 
 static int export_capture(const Invocation *invocation, const char *path,
                           const ExportFormat *format, const char *name, Reason *why) {
@@ -36,12 +33,9 @@ static int export_capture(const Invocation *invocation, const char *path,
 }
 
 int command_report(const Invocation *invocation, Reason *why) {
-    const char *problem = page_find_problem(invocation);
     char path[PATH_MAX];
 
-    if (problem)
-        return usage_error("report", "%s", problem);
-    if (finder_resolve(invocation->words[0], path, why) < 0 ||
+    if (finder_resolve(invocation->operands[0], path, why) < 0 ||
         (invocation->html &&
          export_capture(invocation, path, export_format_find("html"), invocation->html, why) < 0))
         return -ECANCELED;
@@ -51,13 +45,10 @@ int command_report(const Invocation *invocation, Reason *why) {
 }
 
 int command_export(const Invocation *invocation, Reason *why) {
-    const ExportFormat *format = export_format_find(invocation->format ?: "");
-    char path[PATH_MAX], names[128] = "";
+    char path[PATH_MAX];
 
-    if (format)
-        return finder_resolve(invocation->words[0], path, why)
-                   ?: export_capture(invocation, path, format, invocation->output, why);
-    for (format = export_formats; format->name; format++)
-        text_list_add(names, sizeof(names), "%s", format->name);
-    return usage_error("export", "export needs --format with one of %s", names);
+    if (!invocation->format)
+        return usage_error("export", "export needs --format");
+    return finder_resolve(invocation->operands[0], path, why)
+               ?: export_capture(invocation, path, invocation->format, invocation->output, why);
 }

@@ -46,15 +46,16 @@ static void tell(const CaptureRemoval *removal, cJSON *list) {
 }
 
 int command_rm(const Invocation *invocation, Reason *why) {
-    _cleanup_(freep) CaptureRemoval *removals = calloc(invocation->word_count, sizeof(*removals));
+    _cleanup_(freep) CaptureRemoval *removals =
+        calloc(invocation->operand_count, sizeof(*removals));
     _cleanup_(cJSON_Deletep) cJSON *list = invocation->json ? cJSON_CreateArray() : NULL;
     _cleanup_(finder_clear) CaptureFinder finder = {};
     int status = EXIT_SUCCESS;
 
     if (!removals || (invocation->json && !list))
         return reason_out_of_memory(why);
-    for (int i = 0; i < invocation->word_count; i++)
-        if (prepare(&removals[i], &finder, invocation->words[i], invocation->force, why) < 0) {
+    for (int i = 0; i < invocation->operand_count; i++)
+        if (prepare(&removals[i], &finder, invocation->operands[i], invocation->force, why) < 0) {
             reason_print(why, stderr);
             status = EXIT_FAILURE;
         }
@@ -63,7 +64,7 @@ int command_rm(const Invocation *invocation, Reason *why) {
         return status;
     }
 
-    FOREACH_ARRAY (removal, removals, invocation->word_count) {
+    FOREACH_ARRAY (removal, removals, invocation->operand_count) {
         /* Several words may mean one capture. */
         if (lstat(removal->head.path, &(struct stat){}) < 0 && errno == ENOENT)
             continue;

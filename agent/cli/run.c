@@ -76,15 +76,20 @@ static int prepare(Child *child, const Invocation *invocation, Reason *why) {
     if (collector_add_waiting(&child->environment, NULL, why) < 0)
         return -ECANCELED;
 
-    FOREACH_ARRAY (source, invocation->variables, invocation->variable_count)
-        if ((source->is_file ? environment_add_file(&child->environment, source->text, why)
-                             : environment_add(&child->environment, source->text, why)) < 0)
+    for (size_t i = 0; i < invocation->variables.count; i += 2) {
+        const char *option = invocation->variables.words[i],
+                   *value = invocation->variables.words[i + 1];
+
+        if ((strcmp(option, "--env") == 0
+                 ? environment_add(&child->environment, value, why)
+                 : environment_add_file(&child->environment, value, why)) < 0)
             return -ECANCELED;
+    }
 
     /* After those, as it joins any layers that they name. */
     if (collector_add_layer(&child->environment, why) < 0)
         reason_print(why, stderr);
-    if (child_prepare(child, invocation->words, invocation->directory, why) < 0)
+    if (child_prepare(child, invocation->operands, invocation->directory, why) < 0)
         return -ECANCELED;
 
     /* A missing collector is no failure, since only a program with ITT would miss it. */
@@ -100,7 +105,7 @@ int command_run(const Invocation *invocation, Reason *why) {
     _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
     signal(SIGCHLD, SIG_DFL);
-    text_escape(launch.info.name, sizeof(launch.info.name), basename(invocation->words[0]));
+    text_escape(launch.info.name, sizeof(launch.info.name), basename(invocation->operands[0]));
     if (prepare(&child, invocation, why) < 0)
         return fail_to_start(&launch, why);
     if (output_prepare(&output, invocation->output, why) < 0)

@@ -78,7 +78,7 @@ int command_top(const Invocation *invocation, Reason *why) {
     if (isatty(STDOUT_FILENO) && !invocation->json && !invocation->count)
         screen_enter(&screen, waiting.event);
 
-    for (unsigned shown = 1; !screen.quit && !waiting.signal.ssi_signo; shown++) {
+    for (int shown = 1; !screen.quit && !waiting.signal.ssi_signo; shown++) {
         if (show(&link, &screen, invocation->json, why) < 0)
             return -ECANCELED;
         if (shown == invocation->count || ferror(stdout))

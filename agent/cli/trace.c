@@ -52,7 +52,7 @@ static bool print_line(void *data, const TraceLine *line) {
         printf(line->span.end_ns ? "%12.4f" : "           -", span_ns(line->span) / NS_PER_MS);
         printf("  %s\n", line->text);
     }
-    return ++printer->lines != printer->invocation->count && !printer->failure.code &&
+    return ++printer->lines != (size_t)printer->invocation->count && !printer->failure.code &&
            !ferror(stdout);
 }
 
@@ -62,7 +62,7 @@ int command_trace(const Invocation *invocation, Reason *why) {
     char path[PATH_MAX];
     CaptureHead head;
 
-    if (finder_resolve(invocation->words[0], path, why) < 0 ||
+    if (finder_resolve(invocation->operands[0], path, why) < 0 ||
         capture_read_head(&head, path, why) < 0)
         return -ECANCELED;
 

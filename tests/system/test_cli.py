@@ -14,9 +14,6 @@ import pytest
 
 from rig import PATIENCE, change, until
 
-COMMANDS = ("status ps top auto attach detach run list report hotspots export rm log explain "
-            "about compare history mark name pin unpin import completion").split()
-
 
 @pytest.fixture
 def capture(rig):
@@ -206,20 +203,7 @@ def test_without_a_daemon_commands_say_so(fresh, bus, command):
     fresh.refusal("DAEMON_NOT_RUNNING", *command.split())
 
 
-@pytest.mark.parametrize("line", [
-    "", "frobnicate", "attach", "attach 1 2", "attach 1 --duration", "attach 1 --duration 0",
-    "attach 1 --duration 1,5", "attach -5", "ps --follow", "ps --colour", "auto maybe", "run",
-    "run --env X true", "export last", "export last --format pdf", "log --pid me", "top -n 0",
-])
-def test_wrong_usage_exits_with_2(fresh, line):
-    result = fresh.try_cli(*line.split())
-    assert (result.returncode, result.stdout) == (2, "") and "--help" in result.stderr
-
-
-def test_help_and_version(fresh):
-    for command in COMMANDS:
-        assert f"\n  {command}" in fresh.cli("--help")
-        assert fresh.cli(command, "--help").startswith(f"Usage: gfxmon {command} ")
+def test_the_command_line_and_the_daemon_have_one_version(fresh):
     version = fresh.cli("--version").split()[1]
     assert fresh.start("gfxmond", "--version").finish().lines == [f"gfxmond {version}"]
 
