@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/about/isolate.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "agent/about/facts.h"
+#include "agent/base/spawn.h"
 #include "daemon/common/clock.h"
 
 #define ANSWER_SIZE 65536
@@ -18,16 +16,9 @@
 #define DEATH_MS 1000
 
 static _Noreturn void answer_in_child(Question *question, const char *subject, char *shared) {
-    int null = open("/dev/null", O_RDWR);
     cJSON *answer = cJSON_CreateObject();
 
-    /* Drivers print, and one that is stuck in the kernel would keep the caller's pipes open. */
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        dup2(null, fd);
-    closefrom(STDERR_FILENO + 1);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){});
-
     fact_set(answer, "problem", question(answer, subject));
     cJSON_PrintPreallocated(answer, shared, ANSWER_SIZE - 1, false);
     _exit(EXIT_SUCCESS);
@@ -66,7 +57,8 @@ cJSON *isolate(Question *question, const char *subject) {
     cJSON *answer = NULL;
 
     if (shared != MAP_FAILED) {
-        pid_t pid = fork();
+        /* Drivers print, and one that hangs inside Linux would keep the caller's pipes open. */
+        pid_t pid = spawn_fork(&(Spawn){{-1, -1, -1}, 3, .death_signal = SIGKILL});
 
         if (pid == 0)
             answer_in_child(question, subject, shared);

@@ -6,6 +6,7 @@
 
 #include "agent/base/destination.h"
 #include "agent/base/places.h"
+#include "agent/base/spawn.h"
 #include "agent/cli/result.h"
 #include "daemon/common/capture/file.h"
 
@@ -152,16 +153,6 @@ static int restore(const Output *output, int earlier, Reason *why) {
     return publish(output, draft, fd >= 0 && copy_bytes(earlier, fd), why);
 }
 
-/* Lets go of the terminal, the bus and the caller's pipes, and moves @kept, if any, to KEPT_FD. */
-static void become_independent(int kept) {
-    setsid();
-    closefrom(dup2(kept, KEPT_FD) == KEPT_FD ? KEPT_FD + 1 : KEPT_FD);
-    for (int fd = 0; fd < KEPT_FD; fd++) {
-        close(fd);
-        open("/dev/null", O_RDWR);
-    }
-}
-
 int output_copy_later(Output *output, const char *capture, Reason *why) {
     _cleanup_(closep) int earlier = -1;
     char draft[PATH_MAX];
@@ -176,12 +167,13 @@ int output_copy_later(Output *output, const char *capture, Reason *why) {
             return -ECANCELED;
     }
 
+    /* The process that stays behind lets go of the terminal, the bus and the caller's pipes. */
     fflush(NULL);
-    pid_t pid = fork();
+    pid_t pid = spawn_fork(
+        &(Spawn){{-1, -1, -1, MAX(output->stream, earlier)}, KEPT_FD + 1, .new_session = true});
     if (pid != 0)
-        return pid < 0 ? reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "forking") : 0;
+        return pid < 0 ? reason_set_errno(why, REASON_OUT_OF_RESOURCES, pid, "forking") : 0;
 
-    become_independent(MAX(output->stream, earlier));
     if (output->stream >= 0)
         output->stream = KEPT_FD;
     result_await(capture);

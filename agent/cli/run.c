@@ -104,7 +104,6 @@ int command_run(const Invocation *invocation, Reason *why) {
     _cleanup_(child_clear) Child child = CHILD_INIT;
     _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
-    signal(SIGCHLD, SIG_DFL);
     text_escape(launch.info.name, sizeof(launch.info.name), basename(invocation->operands[0]));
     if (prepare(&child, invocation, why) < 0)
         return fail_to_start(&launch, why);

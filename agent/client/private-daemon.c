@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/client/private-daemon.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-
+#include "agent/base/spawn.h"
 #include "agent/history/history.h"
 #include "daemon/common/paths.h"
 
-/* Starts gfxmond with @arguments and with @output, or nothing for -1, as its standard output. */
-static int spawn(const char *const *arguments, bool elevate, int output, pid_t *pid, Reason *why) {
-    _cleanup_(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
+/* Runs gfxmond with @arguments to its end. @output is as for spawn_and_wait(). Standard input is
+ * left to the user's program: sudo asks for the password on the terminal itself. */
+static int run_daemon(const char *const *arguments, bool elevate, char **output, Reason *why) {
     char daemon[PATH_MAX];
     const char *with_sudo[16] = {
         "sudo", "-p", "gfxmon needs root for its probes. Password for %p: ", "--", daemon};
@@ -19,26 +16,10 @@ static int spawn(const char *const *arguments, bool elevate, int output, pid_t *
     for (size_t i = 0; arguments[i]; i++)
         with_sudo[5 + i] = arguments[i];
 
-    /* Standard input is the program's. sudo asks on the terminal itself. */
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (output < 0)
-        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    else
-        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-
-    int r = path_of_sibling(daemon, "gfxmond");
-    if (r == 0)
-        r = posix_spawnp(pid, command[0], &actions, NULL, (char **)command, environ);
-    return r == 0 ? 0 : reason_set_errno(why, REASON_ELEVATION_FAILED, r, "running %s", command[0]);
-}
-
-static int await_success(pid_t pid, Reason *why) {
-    int status = 0;
-
-    if (waitpid(pid, &status, 0) < 0 || status != 0)
-        return reason_set_plain(why, REASON_ELEVATION_FAILED);
-    return 0;
+    int status = path_of_sibling(daemon, "gfxmond") ?: spawn_and_wait(command, NULL, output, NULL);
+    if (status < 0)
+        return reason_set_errno(why, REASON_ELEVATION_FAILED, status, "running %s", command[0]);
+    return status == 0 ? 0 : reason_set_plain(why, REASON_ELEVATION_FAILED);
 }
 
 /* The command ends when the daemon, which goes on behind it, is ready. */
@@ -46,7 +27,6 @@ static int start(pid_t tree, Reason *why) {
     char state[PATH_MAX], owner[32], root[16];
     const char *arguments[] = {"--private", owner,       "--only-tree", root, "--state-dir",
                                state,       "--log-dir", state,         NULL};
-    pid_t pid;
 
     private_state_directory(state);
     int r = path_make_directory(state, 0700);
@@ -55,32 +35,19 @@ static int start(pid_t tree, Reason *why) {
 
     FORMAT(owner, "%u:%u", geteuid(), getegid());
     FORMAT(root, "%d", tree);
-    return spawn(arguments, true, -1, &pid, why) ?: await_success(pid, why);
+    return run_daemon(arguments, true, NULL, why);
 }
 
 int private_daemon_check(pid_t process, bool elevate, cJSON **checks, Reason *why) {
-    _cleanup_(freep) char *line = NULL;
+    _cleanup_(freep) char *output = NULL;
     char option[32] = "--check";
-    int ends[2];
-    pid_t pid;
 
     if (process)
         FORMAT(option, "--check=%d", process);
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "making a pipe");
-
-    _cleanup_(fclosep) FILE *output = fdopen(ends[0], "r");
-    int r = output ? spawn((const char *[]){option, NULL}, elevate, ends[1], &pid, why)
-                   : reason_out_of_memory(why);
-    close(ends[1]);
-    if (r < 0)
-        return r;
-
-    bool answered = getline(&line, &(size_t){0}, output) > 0;
-    if (await_success(pid, why) < 0)
+    if (run_daemon((const char *[]){option, NULL}, elevate, &output, why) < 0)
         return -ECANCELED;
-    *checks = answered ? cJSON_Parse(line) : NULL;
-    return *checks ? 0 : reason_set(why, REASON_ELEVATION_FAILED, "it gave no findings");
+    *checks = cJSON_Parse(output);
+    return *checks ? 0 : reason_set(why, REASON_ELEVATION_FAILED, "it printed no results");
 }
 
 int private_daemon_start(Link *link, pid_t tree, Reason *why) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/launch/child.h"
 
-#include <sys/wait.h>
+#include "agent/base/spawn.h"
 
 /* What execvp() searches where there is no PATH. */
 #define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
@@ -32,39 +32,24 @@ int child_prepare(Child *child, char **words, const char *directory, Reason *why
     return executable_find(&child->executable, child->words[0], &around, why);
 }
 
-static int become_program(const Child *child, const sigset_t *mask, Reason *why) {
-    const Executable *executable = &child->executable;
+static int enter_surroundings(const void *data) {
+    const Child *child = data;
 
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    if (child->directory >= 0 && fchdir(child->directory) < 0)
-        return reason_set_errno(why, REASON_PROGRAM_NOT_STARTED, errno, "entering its directory");
     FOREACH_ARRAY (assignment, child->environment.assignments, child->environment.count)
         if (putenv(*assignment) != 0)
-            return reason_out_of_memory(why);
-
-    /* execvp() hands sh what the kernel does not know, which suits only a script without #!. */
-    (executable->is_text ? execvp : execv)(executable->path, child->words);
-    return reason_set_errno(why, REASON_PROGRAM_NOT_STARTED, errno, "%s", executable->path);
+            return -1;
+    return child->directory >= 0 ? fchdir(child->directory) : 0;
 }
 
 pid_t child_start(const Child *child, const sigset_t *mask, Reason *why) {
-    int failure[2];
+    const Executable *file = &child->executable;
+    const Spawn spawn = {
+        .mask = mask, .is_script = file->is_text, .prepare = enter_surroundings, .data = child};
+    pid_t pid = spawn_program(&spawn, file->path, (const char *const *)child->words);
 
-    if (pipe2(failure, O_CLOEXEC) < 0)
-        return reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "making a pipe");
-
-    _cleanup_(closep) int reader = failure[0], writer = failure[1];
-    pid_t pid = fork();
     if (pid < 0)
-        return reason_set_errno(why, REASON_OUT_OF_RESOURCES, errno, "forking");
-    if (pid == 0) {
-        become_program(child, mask, why);
-        _exit(write(writer, why, sizeof(*why)) < 0 ? 126 : 127);
-    }
-
-    closep(&writer);
-    if (read(reader, why, sizeof(*why)) != sizeof(*why))
-        return pid;
-    waitpid(pid, NULL, 0);
-    return -ECANCELED;
+        return reason_set_errno(
+            why, pid == -EAGAIN ? REASON_OUT_OF_RESOURCES : REASON_PROGRAM_NOT_STARTED, pid, "%s",
+            file->path);
+    return pid;
 }
