@@ -7,6 +7,7 @@
 #include "agent/client/private-daemon.h"
 #include "agent/launch/collector.h"
 #include "daemon/common/arrivals.h"
+#include "daemon/common/capture/writer.h"
 #include "include/itt.h"
 
 /* Its first mark would have loaded the collector, and the daemon would have noticed that. */
@@ -22,7 +23,6 @@ static ReasonCode explain_silence(const Child *child) {
 /* So that `last` never gives an older run's capture, and the report says why it is empty. */
 static int make_empty_capture(Launch *launch, const Child *child, char path[PATH_MAX],
                               Reason *why) {
-    _cleanup_(capture_file_close) CaptureFile file = CAPTURE_FILE_INIT;
     ReasonCode end = launch->problem ?: explain_silence(child);
 
     if (!launch->problem) {
@@ -33,13 +33,18 @@ static int make_empty_capture(Launch *launch, const Child *child, char path[PATH
     machine_describe(&launch->info.machine, "");
     if (capture_id_generate(launch->info.id) < 0)
         return reason_out_of_memory(why);
-    if (capture_file_create(&file, launch->directory, &launch->info, why) < 0)
-        return -ECANCELED;
-    if (capture_file_set_number(&file, "end_ns", clock_ns(CLOCK_MONOTONIC)) != SQLITE_OK ||
-        capture_file_set_text(&file, "end_code", reason_info(end)->name) != SQLITE_OK)
-        return capture_file_error(&file, why);
-    snprintf(path, PATH_MAX, "%s", file.path);
-    return 0;
+
+    Writer writer;
+    writer_open(&writer, launch->directory, &launch->info);
+    writer_set_number(&writer, "end_ns", clock_ns(CLOCK_MONOTONIC));
+    writer_set_text(&writer, "end_code", reason_info(end)->name);
+
+    int r = writer_commit(&writer);
+    writer_close(&writer);
+    if (r < 0)
+        *why = writer.failure;
+    snprintf(path, PATH_MAX, "%s", writer.file.path);
+    return r;
 }
 
 int run_result_show(Launch *launch, const Child *child, const Output *output, bool json,

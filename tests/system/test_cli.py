@@ -119,7 +119,7 @@ def test_rm_deletes_finished_captures_and_nothing_else(rig):
     ("NOT_A_CAPTURE", lambda path: change(path, "PRAGMA application_id = 0")),
     ("NOT_A_CAPTURE", lambda path: path.unlink() or path.mkdir()),
     ("NOT_A_CAPTURE", lambda path: path.unlink() or os.mkfifo(path)),
-    ("CAPTURE_TOO_NEW", lambda path: change(path, "PRAGMA user_version = 2")),
+    ("CAPTURE_TOO_NEW", lambda path: change(path, "PRAGMA user_version = 1000")),
     ("CAPTURE_UNREADABLE", lambda path: os.truncate(path, 9000)),
     ("CAPTURE_UNREADABLE", lambda path: os.truncate(path, path.stat().st_size - 1)),
     ("CAPTURE_UNREADABLE", lambda path: change(path, "UPDATE frames SET time_ns = -1")),
