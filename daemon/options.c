@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "daemon/bus/server.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
 
@@ -21,6 +22,7 @@ static const char help[] =
     "  --only-tree PID    leave alone every process that does not descend from PID\n"
     "  --private UID:GID  serve only this user, without a bus; gfxmon uses this\n"
     "  --check[=PID]      print as JSON what would stop an attach, and end; gfxmon doctor uses this\n"
+    "  --introspect       print the bus interface as XML, and exit\n"
     "  --help, --version\n";
 
 static void parse_owner(char *text, Config *config) {
@@ -50,6 +52,7 @@ void options_parse(int argc, char **argv, Config *config) {
         {"log-dir", required_argument, NULL, 'l'},
         {"only-tree", required_argument, NULL, 't'},
         {"private", required_argument, NULL, 'p'},
+        {"introspect", no_argument, NULL, 'i'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},
         {"check", optional_argument, NULL, 'k'},
@@ -77,6 +80,8 @@ void options_parse(int argc, char **argv, Config *config) {
         case 'p':
             parse_owner(optarg, config);
             break;
+        case 'i':
+            exit(server_write_introspection(stdout) ? EXIT_SUCCESS : EXIT_FAILURE);
         case 'h':
             fputs(help, stdout);
             exit(EXIT_SUCCESS);

@@ -45,6 +45,9 @@ where they may. Its helpers have neither.
 *--check*[=_pid_]
 	Print as JSON what would stop an attach, and end. *gfxmon doctor* uses this.
 
+*--introspect*
+	Print the introspection XML of the bus interface, and exit.
+
 # CONFIGURATION
 
 An INI file in UTF-8, of at most 64 KiB and 199 bytes a line. Letter case does not

@@ -48,7 +48,8 @@ struct Call {
     Client *client;
     DBusMessage *message;
     cJSON *arguments;
-    CallStep *step; /* NULL once it is answered */
+    const char *reply_type; /* NULL if the reply is empty */
+    CallStep *step;         /* NULL once it is answered */
     bool begun;
 
     /* For the steps' use. The call lets go of these when it is freed. */
@@ -120,9 +121,10 @@ CallStep method_ignore, method_unignore, method_list_rules, method_reset, method
 
 /* Those of `gfxmon doctor`: checking.c. */
 CallStep method_check, method_diagnose;
+CallStep method_list_programs, method_get_metrics, method_subscribe;
 
-/* Answers with one value of the type @signature, or with none for "". Takes over @value. */
-void call_reply(Call *call, const char *signature, cJSON *value);
+/* Answers with @value, and frees it. For an empty reply, @value is NULL. */
+void call_reply(Call *call, cJSON *value);
 void call_fail(Call *call, const char *error_name, const char *message);
 void call_fail_with_reason(Call *call, const Reason *why);
 

@@ -2,7 +2,7 @@
 #include "daemon/bus/call.h"
 
 static void reply_with_checks(Call *call) {
-    call_reply(call, "aa{sv}", TAKE(call->checks));
+    call_reply(call, TAKE(call->checks));
 }
 
 static void machine_work(void *data) {

@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* From a call to its method. A method that has to wait sets the step that goes on with it. */
-#include <string.h>
-
 #include "daemon/bus/call.h"
 #include "daemon/detect/naming.h"
-#include "include/bus-names.h"
-
-EMBED_FILE(introspection_xml, "include/org.gfxmon.Monitor1.xml");
 
 const cJSON *call_argument(const Call *call, int index) {
     return cJSON_GetArrayItem(call->arguments, index);
@@ -34,7 +29,7 @@ void call_wait(Call *call, CallStep *step, uint64_t timeout_us) {
 
 static void reply_when_settled(Call *call) {
     if (call->timed_out || monitor_is_settled(call->monitor, call->client->uid))
-        call_reply(call, "", NULL);
+        call_reply(call, NULL);
 }
 
 void call_settle(Call *call) {
@@ -112,9 +107,9 @@ void call_find_process(Call *call, CallStep *step) {
     }
 }
 
-static void method_list_programs(Call *call) {
+void method_list_programs(Call *call) {
     monitor_catch_up(call->monitor);
-    call_reply(call, "aa{sv}", value_of_programs(call->monitor, call->client->uid));
+    call_reply(call, value_of_programs(call->monitor, call->client->uid));
 }
 
 static uid_t whose_metrics(const Call *call) {
@@ -125,7 +120,7 @@ static void reply_when_counted(Call *call) {
     const Metrics *metrics = call->monitor->services.metrics;
 
     if (call->timed_out || metrics_are_counted(metrics, whose_metrics(call)))
-        call_reply(call, "aa{sv}", metrics_describe(metrics, whose_metrics(call)));
+        call_reply(call, metrics_describe(metrics, whose_metrics(call)));
 }
 
 static void count_when_settled(Call *call) {
@@ -135,70 +130,12 @@ static void count_when_settled(Call *call) {
     call->step = reply_when_counted;
 }
 
-static void method_get_metrics(Call *call) {
+void method_get_metrics(Call *call) {
     monitor_sync(call->monitor, whose_metrics(call));
     call_wait(call, count_when_settled, SETTLE_TIMEOUT_US);
 }
 
-static void method_subscribe(Call *call) {
+void method_subscribe(Call *call) {
     call->client->subscribed = true;
-    call_reply(call, "", NULL);
-}
-
-static void method_introspect(Call *call) {
-    call_reply(call, "s", cJSON_CreateString(introspection_xml));
-}
-
-static const struct {
-    const char *interface, *name, *signature;
-    CallStep *step;
-} methods[] = {
-    {MONITOR_INTERFACE, "Attach", "ua{sv}", method_attach},
-    {MONITOR_INTERFACE, "AttachByName", "sa{sv}", method_attach},
-    {MONITOR_INTERFACE, "Detach", "u", method_detach},
-    {MONITOR_INTERFACE, "DetachByName", "s", method_detach},
-    {MONITOR_INTERFACE, "BeginRun", "ua{sv}", method_begin_run},
-    {MONITOR_INTERFACE, "EndRun", "", method_end_run},
-    {MONITOR_INTERFACE, "Mark", "s", method_mark},
-    {MONITOR_INTERFACE, "ListPrograms", "", method_list_programs},
-    {MONITOR_INTERFACE, "GetMetrics", "", method_get_metrics},
-    {MONITOR_INTERFACE, "ResolvePid", "h", method_resolve_pid},
-    {MONITOR_INTERFACE, "Ignore", "s", method_ignore},
-    {MONITOR_INTERFACE, "Unignore", "s", method_unignore},
-    {MONITOR_INTERFACE, "ListRules", "", method_list_rules},
-    {MONITOR_INTERFACE, "Reset", "", method_reset},
-    {MONITOR_INTERFACE, "Reload", "", method_reload},
-    {MONITOR_INTERFACE, "Check", "", method_check},
-    {MONITOR_INTERFACE, "Diagnose", "u", method_diagnose},
-    {MONITOR_INTERFACE, "DiagnoseByName", "s", method_diagnose},
-    {MONITOR_INTERFACE, "Sync", "", call_settle},
-    {MONITOR_INTERFACE, "Subscribe", "", method_subscribe},
-    {DBUS_INTERFACE_PROPERTIES, "Get", "ss", method_get},
-    {DBUS_INTERFACE_PROPERTIES, "GetAll", "s", method_get_all},
-    {DBUS_INTERFACE_PROPERTIES, "Set", "ssv", method_set},
-    {DBUS_INTERFACE_INTROSPECTABLE, "Introspect", "", method_introspect},
-};
-
-void call_dispatch(Call *call) {
-    const char *interface = dbus_message_get_interface(call->message);
-    const char *signature = dbus_message_get_signature(call->message);
-    char problem[400];
-
-    FOREACH_ARRAY (method, methods, COUNT_OF(methods)) {
-        if (!dbus_message_has_member(call->message, method->name) ||
-            (interface && strcmp(interface, method->interface) != 0))
-            continue;
-
-        if (strcmp(signature, method->signature) != 0) {
-            FORMAT(problem, "takes the signature \"%s\", not \"%s\"", method->signature, signature);
-            call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
-        } else if (!(call->arguments = bus_read_arguments(call->message))) {
-            reason_out_of_memory(&call->why);
-            call_give_up(call);
-        } else {
-            call->step = method->step;
-        }
-        return;
-    }
-    call_refuse(call, DBUS_ERROR_UNKNOWN_METHOD, "is no method of this interface");
+    call_reply(call, NULL);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "daemon/bus/call.h"
-#include "include/bus-names.h"
 
 /* Unanswered calls: of one user, and of a connection whose user is not known yet. */
 #define CALLS_PER_USER_MAX 64
@@ -32,7 +31,7 @@ void call_fail_with_reason(Call *call, const Reason *why) {
     call_fail(call, name, why->message);
 }
 
-void call_reply(Call *call, const char *signature, cJSON *value) {
+void call_reply(Call *call, cJSON *value) {
     _cleanup_(dbus_message_unrefp) DBusMessage *reply =
         dbus_message_new_method_return(call->message);
     DBusMessageIter iter;
@@ -40,7 +39,7 @@ void call_reply(Call *call, const char *signature, cJSON *value) {
 
     if (reply)
         dbus_message_iter_init_append(reply, &iter);
-    if (reply && (!signature[0] || bus_append(&iter, signature, value))) {
+    if (reply && (!call->reply_type || bus_append(&iter, call->reply_type, value))) {
         answer(call, reply);
     } else {
         reason_out_of_memory(&why);

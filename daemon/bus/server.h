@@ -18,6 +18,9 @@ int server_announce(Server *server, Reason *why);
 /* Answers the calls whose wait is over. Call it after each turn of the loop. */
 void server_tidy(Server *server);
 
+/* Writes the interface's introspection XML. Returns false if writing fails. */
+bool server_write_introspection(FILE *out);
+
 /* Whether the system bus has gone away. */
 bool server_is_disconnected(const Server *server);
 

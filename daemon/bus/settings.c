@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "daemon/bus/call.h"
-#include "include/bus-names.h"
 
 /* The caller's properties, or with @one the one that the call names. Answers the call if not. */
 static cJSON *properties(Call *call, bool one) {
@@ -26,14 +25,14 @@ void method_get(Call *call) {
     cJSON *value = properties(call, true);
 
     if (value)
-        call_reply(call, "v", value);
+        call_reply(call, value);
 }
 
 void method_get_all(Call *call) {
     cJSON *value = properties(call, false);
 
     if (value)
-        call_reply(call, "a{sv}", value);
+        call_reply(call, value);
 }
 
 /* A change that could not be saved has been undone, but may have counted for a program meanwhile.
@@ -111,7 +110,7 @@ void method_unignore(Call *call) {
 }
 
 void method_list_rules(Call *call) {
-    call_reply(call, "aa{sv}", value_of_rules(call->monitor, call->client->uid));
+    call_reply(call, value_of_rules(call->monitor, call->client->uid));
 }
 
 void method_reset(Call *call) {

@@ -3,7 +3,6 @@
 
 #include "daemon/base/store.h"
 #include "daemon/bus/call.h"
-#include "include/bus-names.h"
 
 static void fail_for_timeout(Call *call) {
     reason_set(&call->why, REASON_DAEMON_NO_ANSWER,
@@ -18,7 +17,7 @@ static void reply_when_recording(Call *call) {
         call->why = watch->end;
         call_give_up(call);
     } else if (watch->concluded || (!watch->end.code && watch_is_recording(watch))) {
-        call_reply(call, "a{sv}", value_of_watch(watch));
+        call_reply(call, value_of_watch(watch));
     } else if (call->timed_out) {
         watch_end(call->watch, REASON_DAEMON_NO_ANSWER);
         fail_for_timeout(call);
@@ -64,7 +63,7 @@ static void authorize_attach(Call *call) {
 
 static void reply_when_over(Call *call) {
     if (watch_is_over(call->watch))
-        call_reply(call, "a{sv}", value_of_watch(call->watch));
+        call_reply(call, value_of_watch(call->watch));
     else if (call->timed_out)
         fail_for_timeout(call);
 }
@@ -112,7 +111,7 @@ static void reply_with_run(Call *call) {
     if (call->why.code)
         call_give_up(call);
     else
-        call_reply(call, "s", cJSON_CreateString(call->client->run ? call->client->run->id : ""));
+        call_reply(call, cJSON_CreateString(call->client->run ? call->client->run->id : ""));
 }
 
 /* A run in which nothing draws leaves an empty capture, which the caller writes. */
@@ -147,7 +146,7 @@ void method_begin_run(Call *call) {
 
 static void reply_when_complete(Call *call) {
     if (monitor_run_is_complete(call->monitor, call->run))
-        call_reply(call, "", NULL);
+        call_reply(call, NULL);
     else if (call->timed_out)
         fail_for_timeout(call);
 }
@@ -176,7 +175,7 @@ void method_mark(Call *call) {
     TAILQ_FOREACH (watch, &call->monitor->watches, link)
         if (watch->owner == call->client->uid && watch->recording.started && !watch->end.code)
             count += recording_add_moment(&watch->recording, now_ns, text);
-    call_reply(call, "u", cJSON_CreateNumber(count));
+    call_reply(call, cJSON_CreateNumber(count));
 }
 
 /* The kernel shows a pidfd's process by the id that it has for whoever looks. */
@@ -192,7 +191,7 @@ void method_resolve_pid(Call *call) {
     if (!id[0]) {
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a pidfd");
     } else if (pid > 0) {
-        call_reply(call, "u", cJSON_CreateNumber((double)pid));
+        call_reply(call, cJSON_CreateNumber((double)pid));
     } else {
         reason_set(&call->why, pid ? REASON_NO_SUCH_PROCESS : REASON_OUTSIDE_TREE, "%s",
                    pid ? "it has ended" : "gfxmond runs in a container that cannot see it");
