@@ -4,12 +4,8 @@
 #include <libgen.h>
 #include <time.h>
 
-#include "agent/about/drivers.h"
 #include "agent/about/facts.h"
-#include "agent/about/gpus.h"
-#include "agent/about/opencl.h"
-#include "agent/about/rights.h"
-#include "agent/about/vulkan.h"
+#include "agent/about/parts.h"
 #include "daemon/common/machine.h"
 #include "daemon/common/paths.h"
 

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/about/drivers.h"
-
+/* Works out which user-space drivers belong to which GPU. That tells whether programs on a GPU can
+ * be watched, and whether querying a driver could wake a sleeping GPU. */
 #include <fnmatch.h>
 
+#include "agent/about/driver-files.h"
 #include "agent/about/facts.h"
-#include "agent/about/library.h"
+#include "agent/about/parts.h"
 
 /* Since Mesa 24.2, one library holds all of its OpenGL drivers. */
 #define MESA(drivers) "{libgallium-*.so,dri/" drivers "_dri.so}"

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/about/gpus.h"
-
+/* Lists the GPUs from sysfs, without opening or waking any of them. */
 #include <glob.h>
 #include <systemd/sd-hwdb.h>
 
 #include "agent/about/facts.h"
 #include "agent/about/isolate.h"
+#include "agent/about/parts.h"
 #include "daemon/common/machine.h"
 
 #define PCI_DEVICES "/sys/bus/pci/devices"

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/about/opencl.h"
-
+/* Lists the OpenCL platforms that the caller's programs would find. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
 
-#include "agent/about/drivers.h"
+#include "agent/about/driver-files.h"
 #include "agent/about/facts.h"
-#include "agent/about/library.h"
-#include "agent/about/manifests.h"
+#include "agent/about/parts.h"
 #include "daemon/common/machine.h"
 
 #define PLATFORMS_MAX 16

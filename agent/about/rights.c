@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/about/rights.h"
-
+/* Finds out which processes the caller may attach to, and by what route. */
 #include <linux/capability.h>
 #include <sys/prctl.h>
 
 #include "agent/about/facts.h"
 #include "agent/about/isolate.h"
+#include "agent/about/parts.h"
 #include "agent/client/link.h"
 #include "daemon/common/paths.h"
 

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/about/vulkan.h"
-
+/* Lists the Vulkan drivers and layers that the caller's programs would find. */
 #include <dlfcn.h>
 #include <libgen.h>
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include "agent/about/drivers.h"
+#include "agent/about/driver-files.h"
 #include "agent/about/facts.h"
-#include "agent/about/library.h"
-#include "agent/about/manifests.h"
+#include "agent/about/parts.h"
 
 #define DEVICES_MAX 32
 #define CALL(loader, function, ...) ((PFN_##function)dlsym(loader, #function))(__VA_ARGS__)

@@ -1,14 +1,50 @@
 /* SPDX-License-Identifier: MIT */
-/* attach and detach. */
+/* The commands attach, detach and mark act on programs that are already running. */
+#include <fcntl.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <systemd/sd-login.h>
 
+#include "agent/base/spawn.h"
+#include "agent/capture/catalog.h"
 #include "agent/cli/command.h"
 #include "agent/cli/output.h"
-#include "agent/cli/prompt.h"
-#include "agent/cli/result.h"
 #include "agent/cli/waiting.h"
 #include "agent/client/private-daemon.h"
 #include "agent/report/json.h"
+#include "daemon/common/text.h"
+
+static pid_t prompt_begin(void) {
+    _cleanup_(freep) char *session = NULL;
+    int ends[2];
+
+    if (!isatty(STDIN_FILENO) || pipe2(ends, O_CLOEXEC) < 0)
+        return 0;
+
+    /* With --fallback, the desktop's agent is preferred. Outside a session there is none, and
+     * polkit 122 would not turn to a fallback either. */
+    bool in_session =
+        sd_pid_get_session(0, &session) >= 0 || sd_uid_get_display(getuid(), &session) >= 0;
+    const char *words[] = {"pkttyagent", "--notify-fd", "3", in_session ? "--fallback" : NULL,
+                           NULL};
+    const Spawn spawn = {
+        {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO, ends[1]}, 4, .death_signal = SIGTERM};
+
+    _cleanup_(closep) int ready = ends[0];
+    pid_t agent = spawn_program(&spawn, words[0], words);
+    close(ends[1]);
+
+    /* The pipe closes when the agent is ready or has failed. If it failed, the daemon will refuse.
+     */
+    while (read(ready, &(char){0}, 1) > 0)
+        continue;
+    return MAX(agent, 0);
+}
+
+static void prompt_end(pid_t *agent) {
+    if (*agent && kill(*agent, SIGTERM) == 0)
+        waitpid(*agent, NULL, 0);
+}
 
 typedef struct Attachment {
     ProcessChoice choice;
@@ -172,4 +208,58 @@ int command_detach(const Invocation *invocation, Reason *why) {
     else
         fputs("It has no capture; `gfxmon log` says why.\n", stderr);
     return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
+}
+
+#define DAEMONS_MAX 64
+
+typedef struct Annotating {
+    const char *text;
+    double daemons[DAEMONS_MAX]; /* the private ones that have been told */
+    size_t daemon_count;
+    unsigned captures;
+} Annotating;
+
+static int mark_privately(Annotating *marking, pid_t pid, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
+    _cleanup_(link_close) Link link = {};
+
+    if (marking->daemon_count == DAEMONS_MAX || private_daemon_find(&link, pid, why) < 0 ||
+        link_get_properties(&link, &properties, why) < 0)
+        return 0;
+    FOREACH_ARRAY (told, marking->daemons, marking->daemon_count)
+        if (*told == json_number(properties, "Pid"))
+            return 0;
+    marking->daemons[marking->daemon_count++] = json_number(properties, "Pid");
+    return link_mark(&link, marking->text, &marking->captures, why);
+}
+
+int command_mark(const Invocation *invocation, Reason *why) {
+    _cleanup_(catalog_clear) Catalog catalog = {};
+    _cleanup_(link_close) Link link = {};
+    Annotating marking = {invocation->operands[0]};
+    char directory[PATH_MAX];
+
+    if (!marking.text[0] || !label_fits(marking.text))
+        return usage_error("mark", "a mark has 1 to %d bytes", CAPTURE_LABEL_SIZE - 1);
+    if (link_open_system(&link, why) >= 0 &&
+        link_mark(&link, marking.text, &marking.captures, why) < 0)
+        return -ECANCELED;
+
+    private_capture_directory(directory);
+    if (catalog_add_directory(&catalog, directory, NULL, why) < 0)
+        return -ECANCELED;
+    FOREACH_ARRAY (head, catalog.heads, catalog.count)
+        if (head->recording && mark_privately(&marking, head->info.pid, why) < 0)
+            return -ECANCELED;
+
+    if (!marking.captures)
+        return reason_set_plain(why, REASON_NOTHING_TO_MARK);
+    if (!invocation->json) {
+        fprintf(stderr, "Marked %u capture%s.\n", marking.captures, PLURAL(marking.captures));
+        return 0;
+    }
+
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddNumberToObject(result, "captures", marking.captures);
+    return json_write(result, stdout, why);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* compare: runs side by side, and a gate for CI. */
+/* The commands compare and history show several runs: side by side, with a pass or fail for CI, or
+ * over time. */
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "agent/client/finder.h"
 #include "agent/html/html.h"
 #include "agent/report/comparison.h"
+#include "agent/report/history.h"
 
 #define SEPARATOR "vs"
 
@@ -127,4 +129,46 @@ int command_compare(const Invocation *invocation, Reason *why) {
     FOREACH_ARRAY (side, comparison.sides + 1, comparison.count - 1)
         explain_side(&gate, &comparison, side);
     return r ? EXIT_REGRESSION : EXIT_SUCCESS;
+}
+
+static int forget(const History *history, bool json, Reason *why) {
+    int count = history_forget(history, why);
+
+    if (count < 0)
+        return count;
+    if (history->count)
+        fprintf(stderr, "Forgot %d of %zu runs. A run stays for as long as its capture does.\n",
+                count, history->count);
+    if (!json)
+        return 0;
+
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddNumberToObject(result, "forgotten", count);
+    return json_write(result, stdout, why);
+}
+
+int command_history(const Invocation *invocation, Reason *why) {
+    _cleanup_(history_clear) History history = {};
+    const char *name = invocation->operands[0];
+    Places places;
+    Bar bar;
+
+    places_find(&places);
+    bar_begin(&bar, "Reading");
+    int r = history_load(&history, &places, name, &bar.progress, why);
+    bar_end(&bar);
+    if (r < 0)
+        return r;
+
+    if (!history.count) {
+        reason_set(why, REASON_NO_HISTORY, "%s%s", name ? "none of " : "", name ?: "");
+        reason_print(why, stderr);
+    }
+    if (invocation->forget)
+        return forget(&history, invocation->json, why);
+    if (invocation->json)
+        return json_write(json_of_history(&history), stdout, why);
+    if (history.count)
+        (name ? history_write_runs : history_write_programs)(&history, stdout);
+    return 0;
 }

@@ -1,18 +1,39 @@
 /* SPDX-License-Identifier: MIT */
-/* hotspots: where a capture's samples lie. */
+/* The command hotspots shows where the samples of a capture fall. It first selects samples by time,
+ * frame, thread and counter, and then shows them in one of several views. Each view prints a table,
+ * or adds to the JSON. */
 #include <math.h>
 #include <string.h>
 
 #include "agent/analysis/call-tree.h"
-#include "agent/cli/hotspots.h"
-#include "agent/cli/result.h"
+#include "agent/cli/command.h"
+#include "agent/cli/report.h"
 #include "agent/client/finder.h"
+#include "agent/report/annotations.h"
 #include "agent/report/causes.h"
 #include "agent/report/facts.h"
 #include "agent/report/json-causes.h"
+#include "agent/report/json.h"
 #include "agent/report/table.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
+
+#define ROWS_SHOWN 25
+
+typedef struct View {
+    const Invocation *invocation;
+    const Summary *summary;
+    Selection selection;
+    Profile profile;
+    Grouping by;
+    cJSON *json; /* or NULL */
+} View;
+
+static size_t rows_of(const View *view, size_t count) {
+    return MIN(count, view->invocation->count ? (size_t)view->invocation->count
+                      : view->json            ? count
+                                              : ROWS_SHOWN);
+}
 
 /* Of the whole, the least that a node of a tree takes. */
 #define TREE_PART_MIN 0.005
@@ -126,6 +147,88 @@ static int show_slow_frames(View *view) {
                unit_of(view), view->profile.frames, normal.frames);
         table_write(&table, stdout);
     }
+    return 0;
+}
+
+static void add_hottest(TextTable *table, const Ranking *ranking) {
+    char words[SENTENCE_SIZE];
+
+    table_add(table, "%zu", ranking->samples);
+    if (!ranking->count) {
+        table_add(table, "-");
+        return;
+    }
+    words_for_function(words, ranking->spots->name, ranking->spots->module);
+    table_add(table, "%s (%.0f%%)", words, 100 * ranking->spots->self / ranking->weight);
+}
+
+static int show_domains(View *view) {
+    const Summary *summary = view->summary;
+    _cleanup_(table_clear) TextTable table = {"lrrrl"};
+    cJSON *array = cJSON_AddArrayToObject(view->json, "frame_domains");
+    Selection selection = view->selection;
+    Ranking ranking;
+
+    selection.frames = FRAMES_EVERY;
+    table_add_heading(&table, "DOMAIN FRAMES TOTAL SAMPLES HOTTEST");
+    FOREACH_ARRAY (domain, summary->domains, rows_of(view, summary->domain_count)) {
+        cJSON *object = json_add_object(array);
+
+        selection.surface = domain->surface;
+        if (ranking_compute(&ranking, summary->capture, &selection) < 0)
+            return -ENOMEM;
+
+        double percent = ranking.weight ? 100 * ranking.weight / view->profile.weight : 0;
+        json_add_text(object, "name", domain->surface->series->domain);
+        json_add_figure(object, "frames", (double)ranking.frames);
+        json_add_figure(object, "total_percent", percent);
+        json_add_ranking(object, &ranking);
+        table_add(&table, "%s", domain->surface->series->domain);
+        table_add(&table, "%zu", ranking.frames);
+        table_add(&table, "%.1f%%", percent);
+        add_hottest(&table, &ranking);
+    }
+    if (!view->json)
+        table_write(&table, stdout);
+    return 0;
+}
+
+static int show_frames(View *view) {
+    const Capture *capture = view->summary->capture;
+    const Series *series = view->selection.surface->series;
+    _cleanup_(table_clear) TextTable table = {"rrrl"};
+    cJSON *array = cJSON_AddArrayToObject(view->json, "frames");
+    Span span = view->selection.span;
+    size_t count, shown = 0;
+    Ranking ranking;
+
+    _cleanup_(freep) TimedFrame *frames = frames_by_duration(capture, series, &count);
+    if (!frames)
+        return -ENOMEM;
+
+    table_add_heading(&table, "FRAME MS SAMPLES HOTTEST");
+    FOREACH_ARRAY (timed, frames, count) {
+        Selection selection = {frame_span(&series->presents[timed->frame]), view->selection.thread,
+                               view->selection.counter};
+
+        if (selection.span.end_ns <= span.start_ns ||
+            (span.end_ns && selection.span.start_ns >= span.end_ns))
+            continue;
+        if (shown++ == rows_of(view, count))
+            break;
+        if (ranking_compute(&ranking, capture, &selection) < 0)
+            return -ENOMEM;
+
+        cJSON *object = json_add_object(array);
+        json_add_figure(object, "frame", (double)(series->skipped + timed->frame));
+        json_add_figure(object, "duration_ms", timed->duration_ms);
+        json_add_ranking(object, &ranking);
+        table_add(&table, "%zu", series->skipped + timed->frame);
+        table_add(&table, "%.2f", timed->duration_ms);
+        add_hottest(&table, &ranking);
+    }
+    if (!view->json)
+        table_write(&table, stdout);
     return 0;
 }
 

@@ -2,12 +2,13 @@
 #include "agent/cli/output.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "agent/base/destination.h"
 #include "agent/base/places.h"
 #include "agent/base/spawn.h"
-#include "agent/cli/result.h"
+#include "agent/cli/report.h"
 #include "daemon/common/capture/file.h"
 
 /* The only descriptor, besides the standard ones, of the process that stays behind. */
@@ -142,6 +143,13 @@ int output_report(const Output *output, const char *capture, bool program_failed
     if (result_report(capture, NULL, json, out, &failure) < 0)
         reason_print(&failure, stderr);
     return -ECANCELED;
+}
+
+void result_await(const char *capture) {
+    _cleanup_(closep) int fd = open(capture, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0)
+        flock(fd, LOCK_SH);
 }
 
 /* Brings back the capture, still open as @earlier, whose place the link has taken. */

@@ -27,3 +27,6 @@ int output_report(const Output *output, const char *capture, bool program_failed
 /* Makes that copy in a process that stays behind until @capture is finished. Until then the file is
  * a link to the capture. */
 int output_copy_later(Output *output, const char *capture, Reason *why);
+
+/* Waits until its recorder has let go of @capture. */
+void result_await(const char *capture);

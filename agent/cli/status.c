@@ -1,11 +1,130 @@
 /* SPDX-License-Identifier: MIT */
-/* status and ps: the daemon as it is now. */
+/* The commands status, ps, top and metrics show what the daemon is doing at the moment. */
 #include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 
 #include "agent/cli/command.h"
-#include "agent/cli/programs.h"
+#include "agent/cli/waiting.h"
+#include "agent/client/link.h"
 #include "agent/report/json.h"
+#include "agent/report/table.h"
+#include "daemon/common/exposition.h"
 #include "daemon/common/text.h"
+
+#define SPARK_STEPS_MIN 8
+#define SPARK_STEPS_MAX 48
+
+/* What a row takes besides its name and its sparkline. */
+#define FIXED_COLUMNS 44
+
+/* A name may take this much of the sparkline's room. */
+#define NAME_BYTES_MIN 16
+
+static void add_apis(TextTable *table, const cJSON *apis) {
+    char list[API_LIST_SIZE] = "";
+
+    for (const cJSON *api = apis ? apis->child : NULL; api; api = api->next)
+        snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", list[0] ? "," : "",
+                 cJSON_GetStringValue(api) ?: "");
+    table_add(table, "%s", list[0] ? list : "-");
+}
+
+/* Each bar is the longest frame of its time, against the longest of all, which stands before them.
+ */
+static void add_sparkline(TextTable *table, const cJSON *recent, int steps) {
+    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const cJSON *first = cJSON_GetArrayItem(recent, MAX(cJSON_GetArraySize(recent) - steps, 0));
+    char line[SPARK_STEPS_MAX * sizeof("█")] = "", *end = line;
+    double worst = 0;
+
+    for (const cJSON *step = first; step; step = step->next)
+        worst = fmax(worst, step->valuedouble);
+    for (const cJSON *step = first; step && worst > 0; step = step->next)
+        end = stpcpy(end, bars[(int)ceil(8 * fmax(step->valuedouble, 0) / worst)]);
+
+    if (worst > 0)
+        table_add(table, "%.1f", worst);
+    else
+        table_add(table, "-");
+    table_add(table, "%s", line);
+}
+
+static void write_table(const cJSON *programs, int columns, FILE *out) {
+    _cleanup_(table_clear) TextTable table = {columns ? "rllrrrl" : "rllrrrll"};
+    int name_bytes =
+        columns ? MAX(columns - FIXED_COLUMNS - SPARK_STEPS_MAX, NAME_BYTES_MIN) : INT_MAX;
+    int steps = SPARK_STEPS_MAX;
+
+    for (const cJSON *program = programs->child; program; program = program->next)
+        steps = MIN(steps, columns - FIXED_COLUMNS -
+                               MIN(text_width(json_string(program, "name")), name_bytes));
+
+    table_add_heading(&table, columns ? "PID NAME API FRAMES FPS MAX-MS FRAME-TIMES"
+                                      : "PID NAME API FRAMES FPS LAUNCHES VIA STATE");
+    for (const cJSON *program = programs->child; program; program = program->next) {
+        const char *code = json_string(program, "code"), *via = json_string(program, "via");
+        const cJSON *recent = cJSON_GetObjectItem(program, "recent_ms");
+        double launches = json_number(program, "launches");
+        char name[PROCESS_NAME_SIZE];
+
+        table_add(&table, "%.0f", json_number(program, "pid"));
+        text_escape(name, MIN(name_bytes, PROCESS_NAME_SIZE - 1) + 1, json_string(program, "name"));
+        table_add(&table, "%s", name);
+        add_apis(&table, cJSON_GetObjectItem(program, "apis"));
+        table_add(&table, code[0] ? "-" : "%.0f", json_number(program, "frames"));
+        table_add(&table, recent ? "%.1f" : "-", json_number(program, "fps"));
+
+        if (columns && recent) {
+            add_sparkline(&table, recent, MAX(steps, SPARK_STEPS_MIN));
+            continue;
+        }
+        if (!columns)
+            table_add(&table, code[0] ? "-" : "%.0f", launches);
+        table_add(&table, "%s", via[0] && !columns ? via : "-");
+        if (code[0])
+            table_add(&table, "unwatched: %s", code);
+        else if (json_is(program, "state", "counting"))
+            table_add(&table, "only counted: DESKTOP_PROGRAM");
+        else if (columns && launches)
+            table_add(&table, "%s", WORK_WORDS(0, launches));
+        else
+            table_add(&table, "%s",
+                      recent || launches ? "recording" : "waiting for a frame or a launch");
+    }
+    table_write(&table, out);
+}
+
+/* The bus leaves out what it does not know, where JSON has null. */
+static void add_nulls(cJSON *programs) {
+    static const char *const keys[] = {
+        "via",       "id",   "path",    "run", "frames",       "lost_events", "fps",
+        "recent_ms", "code", "message", "fix", "steam_app_id", "flatpak_id",  "launches"};
+
+    for (cJSON *program = programs->child; program; program = program->next)
+        FOREACH_ARRAY (key, keys, COUNT_OF(keys))
+            if (!cJSON_HasObjectItem(program, *key))
+                cJSON_AddNullToObject(program, *key);
+}
+
+static int programs_show(Link *link, bool json, int columns, FILE *out, FILE *messages,
+                         Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
+
+    if (link_call(link, "ListPrograms", &programs, why) < 0)
+        return -ECANCELED;
+
+    if (json) {
+        add_nulls(programs);
+        return json_write(TAKE(programs), out, why);
+    }
+    if (programs->child)
+        write_table(programs, columns, out);
+    else
+        fputs("None of your programs has a graphics or compute driver loaded.\n", messages);
+    return 0;
+}
 
 static bool auto_is_on(const cJSON *properties) {
     return cJSON_IsTrue(cJSON_GetObjectItem(properties, "AutoDetect"));
@@ -68,4 +187,97 @@ int command_ps(const Invocation *invocation, Reason *why) {
     if (link_start_system(&link, why) < 0 || link_call(&link, "Sync", NULL, why) < 0)
         return -ECANCELED;
     return programs_show(&link, invocation->json, 0, stdout, stderr, why);
+}
+
+/* The other screen, without a cursor and without wrapping; and back. */
+#define SCREEN_ENTER "\033[?1049h\033[?25l\033[?7l"
+#define SCREEN_LEAVE "\033[?7h\033[?25h\033[?1049l"
+#define SCREEN_CLEAR "\033[H\033[J"
+
+#define COLUMNS_WITHOUT_TERMINAL 200
+
+typedef struct Screen {
+    bool active, has_keys, quit;
+    struct termios old_mode;
+} Screen;
+
+static int on_key(sd_event_source *source, int fd, uint32_t events, void *data) {
+    Screen *screen = data;
+    char key;
+
+    screen->quit = read(fd, &key, 1) != 1 || key == 'q';
+    return 0;
+}
+
+static void screen_enter(Screen *screen, sd_event *event) {
+    screen->active = true;
+    screen->has_keys = tcgetattr(STDIN_FILENO, &screen->old_mode) == 0;
+    fputs(SCREEN_ENTER, stdout);
+
+    if (screen->has_keys) {
+        struct termios mode = screen->old_mode;
+
+        /* Ctrl-Z would leave the shell on the other screen. */
+        mode.c_lflag &= ~(ICANON | ECHO);
+        mode.c_cc[VSUSP] = _POSIX_VDISABLE;
+        tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+        sd_event_add_io(event, NULL, STDIN_FILENO, EPOLLIN, on_key, screen);
+    }
+}
+
+static void screen_leave(Screen *screen) {
+    if (screen->has_keys)
+        tcsetattr(STDIN_FILENO, TCSANOW, &screen->old_mode);
+    if (screen->active)
+        fputs(SCREEN_LEAVE, stdout);
+}
+
+static int show(Link *link, const Screen *screen, bool json, Reason *why) {
+    struct winsize size = {};
+
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    if (screen->active)
+        fputs(SCREEN_CLEAR "Each bar is the longest frame of a quarter of a second. q quits.\n\n",
+              stdout);
+
+    int r = programs_show(link, json, size.ws_col ?: COLUMNS_WITHOUT_TERMINAL, stdout, stdout, why);
+    if (!screen->active && !json)
+        putchar('\n');
+    fflush(stdout);
+    return r;
+}
+
+int command_top(const Invocation *invocation, Reason *why) {
+    _cleanup_(waiting_end) Waiting waiting = {};
+    _cleanup_(screen_leave) Screen screen = {};
+    _cleanup_(link_close) Link link;
+
+    if (link_start_system(&link, why) < 0 || waiting_begin(&waiting, 0, why) < 0)
+        return -ECANCELED;
+
+    /* In one piece, so that the screen does not flicker. */
+    setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+    if (isatty(STDOUT_FILENO) && !invocation->json && !invocation->count)
+        screen_enter(&screen, waiting.event);
+
+    for (int shown = 1; !screen.quit && !waiting.signal.ssi_signo; shown++) {
+        if (show(&link, &screen, invocation->json, why) < 0)
+            return -ECANCELED;
+        if (shown == invocation->count || ferror(stdout))
+            break;
+        waiting_turn(&waiting, US_PER_S);
+    }
+    return 0;
+}
+
+int command_metrics(const Invocation *invocation, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *families = NULL;
+    _cleanup_(link_close) Link link;
+
+    if (link_open_system(&link, why) < 0 || link_call(&link, "GetMetrics", &families, why) < 0)
+        return -ECANCELED;
+    if (invocation->json)
+        return json_write(TAKE(families), stdout, why);
+    exposition_write(families, stdout);
+    return 0;
 }

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/isa/analysis.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "agent/base/spawn.h"
 
 #define SOURCE_MIB_MAX 16
 #define FIXED_WORDS_MAX 32
@@ -147,4 +152,66 @@ void analysis_clear(Analysis *analysis) {
     free(analysis->assembly);
     free(analysis->ir);
     *analysis = (Analysis){};
+}
+
+void tool_output_clear(ToolOutput *output) {
+    free(TAKE(output->text));
+    free(TAKE(output->messages));
+}
+
+int tool_run(const char *const *words, const char *input, const char *package, ToolOutput *output,
+             Reason *why) {
+    tool_output_clear(output);
+
+    int status = spawn_and_wait(words, input, &output->text, &output->messages);
+    if (status < 0)
+        return reason_set_errno(why, REASON_COMPILER_MISSING, status, "%s, of the package %s",
+                                words[0], package);
+    if (WIFSIGNALED(status))
+        return reason_set(why, REASON_COMPILE_FAILED, "%s was killed by a signal (%s)", words[0],
+                          strsignal(WTERMSIG(status)));
+    output->succeeded = status == 0;
+    return 0;
+}
+
+bool line_has_number(const char *line, const char *key, double *number) {
+    char *end;
+
+    if (strncmp(line, key, strlen(key)) != 0)
+        return false;
+
+    double value = strtod(line + strlen(key), &end);
+    if (end == line + strlen(key))
+        return false;
+    *number = value;
+    return true;
+}
+
+const char *const mix_names[MIX_KINDS] = {"vector", "scalar", "global", "constant",
+                                          "local",  "branch", "wait"};
+
+/* An instruction's line begins with a tab. In PTX a predicate may follow, and the operands of a
+ * call have lines of their own, which end in a comma or in nothing. */
+Mix mix_count(const char *assembly, const MixRule *rules) {
+    Mix mix = {};
+
+    FOREACH_LINE(line, assembly) {
+        const char *at = line + strspn(line, "\t");
+        const MixRule *rule = rules;
+        char mnemonic[64];
+
+        if (*at == '@')
+            at += strcspn(at, " \n") + (at[strcspn(at, " \n")] == ' ');
+
+        int length = (int)strcspn(at, " \t;,\n");
+        if (*line != '\t' || !islower((unsigned char)*at) || at[length] == ',' ||
+            strncmp(at, "param", strlen("param")) == 0)
+            continue;
+        FORMAT(mnemonic, "%.*s", length, at);
+        while (fnmatch(rule->pattern, mnemonic, FNM_EXTMATCH) != 0)
+            rule++;
+        mix.counts[rule->kind]++;
+        mix.total++;
+    }
+    return mix;
 }

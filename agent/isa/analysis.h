@@ -1,10 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* What a compiler makes of the kernels of an OpenCL C file, for one target. Nothing is kept from
- * one analysis to the next, and only the compiler reads the source. */
+/* The offline analyser compiles an OpenCL C file for one target, and reads the figures of each
+ * kernel from what the tools print. Only the compiler parses the source, and nothing is cached
+ * between analyses. amd.c and nvidia.c know their vendor's tools; analysis.c has what they share.
+ */
 #pragma once
 
-#include "agent/isa/mix.h"
-#include "agent/isa/tool.h"
+#include <stddef.h>
+
+#include "daemon/common/reason.h"
+
+typedef enum MixKind {
+    MIX_VECTOR,
+    MIX_SCALAR,
+    MIX_GLOBAL, /* global and private memory, and images */
+    MIX_CONSTANT,
+    MIX_LOCAL,
+    MIX_BRANCH,
+    MIX_WAIT,
+    MIX_KINDS,
+} MixKind;
+
+extern const char *const mix_names[MIX_KINDS];
+
+typedef struct Mix {
+    size_t counts[MIX_KINDS], total;
+} Mix;
 
 typedef struct Source {
     const char *path;
@@ -62,3 +82,29 @@ int analysis_compile(Analysis *analysis, const Source *source, const char *const
 /* Its name and its assembly are the @name_length and @length bytes there. Gives NULL for ENOMEM. */
 KernelFigures *analysis_add(Analysis *analysis, const char *name, size_t name_length,
                             const char *assembly, size_t length);
+
+typedef struct ToolOutput {
+    char *text, *messages; /* its standard output and error */
+    bool succeeded;
+} ToolOutput;
+
+void tool_output_clear(ToolOutput *output);
+
+/* @words end in NULL, and @input may be that. It fails if the tool cannot run to its end, and names
+ * @package if it is missing. */
+int tool_run(const char *const *words, const char *input, const char *package, ToolOutput *output,
+             Reason *why);
+
+/* Whether @line begins with @key and a number, which it then gives. */
+bool line_has_number(const char *line, const char *key, double *number);
+
+#define FOREACH_LINE(line, text) \
+    for (const char *line = (text); *line; line = strchrnul(line, '\n'), line += *line != '\0')
+
+/* The first that fits a mnemonic counts. The last is "*". */
+typedef struct MixRule {
+    const char *pattern;
+    MixKind kind;
+} MixRule;
+
+Mix mix_count(const char *assembly, const MixRule *rules);

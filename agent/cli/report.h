@@ -4,9 +4,6 @@
 
 #include "agent/analysis/summary.h"
 
-/* Waits until its recorder has let go of @capture. */
-void result_await(const char *capture);
-
 typedef struct Loaded {
     Capture capture;
     Summary summary;
