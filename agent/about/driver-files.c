@@ -131,7 +131,7 @@ cJSON *manifest_parse(const char *path) {
     return file && getdelim(&text, &size, '\0', file) > 0 ? cJSON_Parse(text) : NULL;
 }
 
-const char *manifests_setting(const char *variable, const char *otherwise) {
+const char *getenv_or(const char *variable, const char *otherwise) {
     const char *value = getenv(variable);
 
     return value && value[0] ? value : otherwise;

@@ -24,4 +24,4 @@ void manifests_find(cJSON *found, const char *places, const char *folder, const 
 cJSON *manifest_parse(const char *path);
 
 /* The value of an environment variable, or @otherwise if it is unset or empty. */
-const char *manifests_setting(const char *variable, const char *otherwise);
+const char *getenv_or(const char *variable, const char *otherwise);

@@ -46,7 +46,7 @@ static bool is_made_for(const cJSON *driver, const cJSON *gpu) {
     return family && is_named(driver, family->others);
 }
 
-static bool is_familiar(const cJSON *driver) {
+static bool is_known(const cJSON *driver) {
     FOREACH_ARRAY (family, families, COUNT_OF(families))
         if (is_named(driver, family->others))
             return true;
@@ -66,7 +66,7 @@ static const char *why_unavailable(const cJSON *gpu) {
 static bool could_wake(const cJSON *driver, const cJSON *gpus) {
     FOREACH_JSON (gpu, gpus)
         if (cJSON_IsTrue(cJSON_GetObjectItem(gpu, "asleep")) && !why_unavailable(gpu) &&
-            (is_made_for(driver, gpu) || !is_familiar(driver)))
+            (is_made_for(driver, gpu) || !is_known(driver)))
             return true;
     return false;
 }
@@ -76,13 +76,13 @@ void drivers_set_state(cJSON *driver, const char *state, const char *problem) {
     fact_set(driver, "problem", problem);
 }
 
-cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Question *question, const char *manifest) {
+cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Query *query, const char *manifest) {
     if (could_wake(driver, gpus)) {
         drivers_set_state(driver, "not-asked", "not asked, to let a GPU sleep");
         return NULL;
     }
 
-    cJSON *answer = isolate(question, manifest);
+    cJSON *answer = isolate(query, manifest);
     drivers_set_state(driver, answer && json_is(answer, "problem", "") ? "ok" : "failed",
                       json_string(answer, "problem"));
     return answer;
@@ -126,7 +126,7 @@ static bool versions_clash(const cJSON *gpu, const cJSON *driver) {
            !json_is(driver, "version", module);
 }
 
-static void conclude(cJSON *gpu, cJSON *can_watch, const char *note) {
+static void set_conclusion(cJSON *gpu, cJSON *can_watch, const char *note) {
     fact_put(gpu, "can_watch", can_watch);
     fact_set(gpu, "watch_note", note);
 }
@@ -140,17 +140,18 @@ void drivers_describe(cJSON *gpu, const cJSON *vulkan_drivers) {
 
     const cJSON *first = cJSON_GetArrayItem(drivers, 0);
     if (obstacle)
-        conclude(gpu, cJSON_CreateFalse(), obstacle);
+        set_conclusion(gpu, cJSON_CreateFalse(), obstacle);
     else if (versions_clash(gpu, first))
-        conclude(gpu, cJSON_CreateFalse(),
-                 "its kernel driver and its libraries differ in version; after an update, reboot");
+        set_conclusion(
+            gpu, cJSON_CreateFalse(),
+            "its kernel driver and its libraries differ in version; after an update, reboot");
     else if (first)
-        conclude(gpu, cJSON_CreateTrue(), NULL);
+        set_conclusion(gpu, cJSON_CreateTrue(), NULL);
     else if (family_of(gpu))
-        conclude(gpu, cJSON_CreateFalse(), "no OpenGL or Vulkan driver for it was found");
+        set_conclusion(gpu, cJSON_CreateFalse(), "no OpenGL or Vulkan driver for it was found");
     else if (cJSON_IsFalse(cJSON_GetObjectItem(gpu, "render_node")))
-        conclude(gpu, cJSON_CreateFalse(),
-                 "it only shows images; programs draw on another GPU or in software");
+        set_conclusion(gpu, cJSON_CreateFalse(),
+                       "it only shows images; programs draw on another GPU or in software");
     else
-        conclude(gpu, cJSON_CreateNull(), "gfxmon does not know which drivers belong to it");
+        set_conclusion(gpu, cJSON_CreateNull(), "gfxmon does not know which drivers belong to it");
 }

@@ -15,11 +15,11 @@
 #define ANSWER_MS 10000
 #define DEATH_MS 1000
 
-static _Noreturn void answer_in_child(Question *question, const char *subject, char *shared) {
+static _Noreturn void answer_in_child(Query *query, const char *subject, char *shared) {
     cJSON *answer = cJSON_CreateObject();
 
     setrlimit(RLIMIT_CORE, &(struct rlimit){});
-    fact_set(answer, "problem", question(answer, subject));
+    fact_set(answer, "problem", query(answer, subject));
     cJSON_PrintPreallocated(answer, shared, ANSWER_SIZE - 1, false);
     _exit(EXIT_SUCCESS);
 }
@@ -50,7 +50,7 @@ static const char *await_child(pid_t pid) {
     return pidfd < 0 ? "no process can be watched to ask it" : "it did not answer in time";
 }
 
-cJSON *isolate(Question *question, const char *subject) {
+cJSON *isolate(Query *query, const char *subject) {
     char *shared =
         mmap(NULL, ANSWER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const char *problem = "no process can be started to ask it";
@@ -61,7 +61,7 @@ cJSON *isolate(Question *question, const char *subject) {
         pid_t pid = spawn_fork(&(Spawn){{-1, -1, -1}, 3, .death_signal = SIGKILL});
 
         if (pid == 0)
-            answer_in_child(question, subject, shared);
+            answer_in_child(query, subject, shared);
         if (pid > 0)
             problem = await_child(pid);
         answer = cJSON_ParseWithLength(shared, ANSWER_SIZE);

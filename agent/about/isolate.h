@@ -6,7 +6,7 @@
 
 /* Fills @answer. Gives NULL, or the words for why it could not. The child ends right after it, so
  * it need release nothing. */
-typedef const char *Question(cJSON *answer, const char *subject);
+typedef const char *Query(cJSON *answer, const char *subject);
 
 /* The answer, for the caller to delete. Its "problem" is null, or says what went wrong. */
-cJSON *isolate(Question *question, const char *subject);
+cJSON *isolate(Query *query, const char *subject);

@@ -57,10 +57,10 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
     return NULL;
 }
 
-static void add_platform(cJSON *platforms, const cJSON *said, const cJSON *driver) {
+static void add_platform(cJSON *platforms, const cJSON *answer, const cJSON *driver) {
     cJSON *platform = json_add_object(platforms);
 
-    fact_copy(platform, said, (const char *[]){"name", "vendor", "version", NULL});
+    fact_copy(platform, answer, (const char *[]){"name", "vendor", "version", NULL});
     fact_copy(platform, driver,
               (const char *[]){"date", "library", "manifest", "state", "problem", NULL});
 }
@@ -87,8 +87,7 @@ static void add_driver(cJSON *platforms, const char *manifest, const cJSON *gpus
 
 const char *opencl_list_platforms(cJSON *platforms, const cJSON *gpus) {
     _cleanup_(cJSON_Deletep) cJSON *found = cJSON_CreateObject();
-    const char *chosen =
-        manifests_setting("OCL_ICD_VENDORS", manifests_setting("OPENCL_VENDOR_PATH", NULL));
+    const char *chosen = getenv_or("OCL_ICD_VENDORS", getenv_or("OPENCL_VENDOR_PATH", NULL));
 
     manifests_find(found, chosen ?: "/etc/OpenCL/vendors", "", ".icd");
     FOREACH_JSON (file, found)

@@ -22,7 +22,7 @@ const char *opencl_list_platforms(cJSON *platforms, const cJSON *gpus);
 
 /* Puts @question to a Vulkan or OpenCL @driver, unless that could wake one of @gpus. Sets its
  * "state" and "problem", and gives the answer for the caller to delete, or NULL. */
-cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Question *question, const char *manifest);
+cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Query *query, const char *manifest);
 
 /* Sets "state", and "problem" to the words for it or to null. */
 void drivers_set_state(cJSON *driver, const char *state, const char *problem);

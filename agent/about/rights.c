@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Finds out which processes the caller may attach to, and by what route. */
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
 
@@ -7,6 +8,7 @@
 #include "agent/about/isolate.h"
 #include "agent/about/parts.h"
 #include "agent/client/link.h"
+#include "agent/launch/executable.h"
 #include "daemon/common/paths.h"
 
 /* libdbus waits without end for a bus that is stopped. */
@@ -24,15 +26,9 @@ static const char *ask_daemon(cJSON *answer, const char *subject) {
 }
 
 static bool has_sudo(void) {
-    _cleanup_(freep) char *directories = strdup(getenv("PATH") ?: "/bin:/usr/bin");
-    char path[PATH_MAX];
+    const ExecContext context = {AT_FDCWD, ".", getenv("PATH") ?: DEFAULT_SEARCH_PATH};
 
-    for (char *rest = directories, *directory; (directory = strsep(&rest, ":"));) {
-        FORMAT(path, "%s/sudo", directory[0] ? directory : ".");
-        if (access(path, X_OK) == 0)
-            return true;
-    }
-    return false;
+    return executable_find(&(Executable){}, "sudo", &context, &(Reason){}) >= 0;
 }
 
 /* Why no private daemon could work, or NULL. */
@@ -50,7 +46,7 @@ static const char *find_obstacle(const char *lockdown) {
     return NULL;
 }
 
-static void conclude(cJSON *about, const char *scope, const char *via, const char *note) {
+static void set_conclusion(cJSON *about, const char *scope, const char *via, const char *note) {
     fact_set(about, "can_attach", scope);
     fact_set(about, "attach_via", via);
     fact_set(about, "attach_note", note);
@@ -67,13 +63,13 @@ void rights_describe(cJSON *about, const char *lockdown) {
                json_number(daemon, "tree"));
 
     if (!json_is(daemon, "problem", ""))
-        conclude(about, NULL, NULL, "the daemon or the system bus does not answer");
+        set_conclusion(about, NULL, NULL, "the daemon or the system bus does not answer");
     else if (cJSON_HasObjectItem(daemon, "tree"))
-        conclude(about, scope, "daemon", note);
+        set_conclusion(about, scope, "daemon", note);
     else if (obstacle)
-        conclude(about, "none", NULL, obstacle);
+        set_conclusion(about, "none", NULL, obstacle);
     else if (geteuid() == 0)
-        conclude(about, scope, "private-daemon", "through a private daemon, as none runs");
+        set_conclusion(about, scope, "private-daemon", "through a private daemon, as none runs");
     else
-        conclude(about, scope, "sudo", "if you may use sudo, as no daemon runs");
+        set_conclusion(about, scope, "sudo", "if you may use sudo, as no daemon runs");
 }

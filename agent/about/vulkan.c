@@ -16,14 +16,14 @@
 static void find_in_standard_places(cJSON *found, const char *folder) {
     char config[PATH_MAX], data[PATH_MAX];
 
-    FORMAT(config, "%s/.config", manifests_setting("HOME", ""));
-    FORMAT(data, "%s/.local/share", manifests_setting("HOME", ""));
+    FORMAT(config, "%s/.config", getenv_or("HOME", ""));
+    FORMAT(data, "%s/.local/share", getenv_or("HOME", ""));
     const char *const places[] = {
-        manifests_setting("XDG_CONFIG_HOME", config),
-        manifests_setting("XDG_CONFIG_DIRS", "/etc/xdg"),
+        getenv_or("XDG_CONFIG_HOME", config),
+        getenv_or("XDG_CONFIG_DIRS", "/etc/xdg"),
         "/etc",
-        manifests_setting("XDG_DATA_HOME", data),
-        manifests_setting("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
+        getenv_or("XDG_DATA_HOME", data),
+        getenv_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
     };
     FOREACH_ARRAY (place, places, COUNT_OF(places))
         manifests_find(found, *place, folder, ".json");
@@ -45,8 +45,8 @@ static void describe_device(cJSON *answer, cJSON *device, void *loader, VkPhysic
 static const char *ask_driver(cJSON *answer, const char *manifest) {
     VkApplicationInfo program = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "gfxmon",
                                  .apiVersion = VK_API_VERSION_1_2};
-    VkInstanceCreateInfo wish = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                 .pApplicationInfo = &program};
+    VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                          .pApplicationInfo = &program};
     VkPhysicalDevice handles[DEVICES_MAX];
     uint32_t count = DEVICES_MAX;
     VkInstance instance;
@@ -61,7 +61,7 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
     void *loader = dlopen("libvulkan.so.1", RTLD_NOW);
     if (!loader)
         return "the Vulkan loader, libvulkan.so.1, cannot be loaded";
-    if (CALL(loader, vkCreateInstance, &wish, NULL, &instance) != VK_SUCCESS)
+    if (CALL(loader, vkCreateInstance, &instance_info, NULL, &instance) != VK_SUCCESS)
         return "the Vulkan loader cannot start it";
 
     /* The loader calls it a failure to have no device. */
@@ -109,10 +109,9 @@ static void describe_driver(cJSON *driver, const char *path, const cJSON *gpus) 
 
 const char *vulkan_list_drivers(cJSON *drivers, const cJSON *gpus) {
     _cleanup_(cJSON_Deletep) cJSON *found = cJSON_CreateObject();
-    const char *chosen =
-        manifests_setting("VK_DRIVER_FILES", manifests_setting("VK_ICD_FILENAMES", NULL));
+    const char *chosen = getenv_or("VK_DRIVER_FILES", getenv_or("VK_ICD_FILENAMES", NULL));
 
-    manifests_find(found, chosen ?: manifests_setting("VK_ADD_DRIVER_FILES", ""), "", ".json");
+    manifests_find(found, chosen ?: getenv_or("VK_ADD_DRIVER_FILES", ""), "", ".json");
     if (!chosen)
         find_in_standard_places(found, "/vulkan/icd.d");
     FOREACH_JSON (file, found)
@@ -158,9 +157,9 @@ const char *vulkan_list_layers(cJSON *layers) {
 
     FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds)) {
         _cleanup_(cJSON_Deletep) cJSON *found = cJSON_CreateObject();
-        const char *chosen = manifests_setting(kind->instead, NULL);
+        const char *chosen = getenv_or(kind->instead, NULL);
 
-        manifests_find(found, chosen ?: manifests_setting(kind->besides, ""), "", ".json");
+        manifests_find(found, chosen ?: getenv_or(kind->besides, ""), "", ".json");
         if (!chosen)
             find_in_standard_places(found, kind->folder);
         add_layers(layers, found, kind->implicit);

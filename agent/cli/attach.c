@@ -8,8 +8,8 @@
 #include "agent/base/spawn.h"
 #include "agent/capture/catalog.h"
 #include "agent/cli/command.h"
+#include "agent/cli/loop.h"
 #include "agent/cli/output.h"
-#include "agent/cli/waiting.h"
 #include "agent/client/private-daemon.h"
 #include "agent/report/json.h"
 #include "daemon/common/text.h"
@@ -51,7 +51,7 @@ typedef struct Attachment {
     char id[CAPTURE_ID_SIZE], path[PATH_MAX]; /* of its latest capture */
     bool finished;
     Reason end;
-    ReasonCode told; /* the last problem that was passed on from the log */
+    ReasonCode reported; /* the last problem that was passed on from the log */
 } Attachment;
 
 static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
@@ -101,12 +101,12 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
                json_number(value, "pid") == attachment->choice.pid &&
                !json_is(value, "level", level_name(LEVEL_INFO))) {
         reason_from_value(&entry, value);
-        attachment->told = entry.code;
+        attachment->reported = entry.code;
         reason_print(&entry, stderr);
     }
 }
 
-static bool takes_polkit(const Link *link, const ProcessChoice *choice) {
+static bool needs_polkit(const Link *link, const ProcessChoice *choice) {
     Process process;
     Reason why;
 
@@ -116,13 +116,13 @@ static bool takes_polkit(const Link *link, const ProcessChoice *choice) {
 }
 
 static int request(const Invocation *invocation, const ProcessChoice *choice, Link *link,
-                   const Waiting *waiting, cJSON **capture, Reason *why) {
+                   const Loop *loop, cJSON **capture, Reason *why) {
     _cleanup_(prompt_end) pid_t agent = 0;
     sigset_t mask;
 
     /* During a prompt, Ctrl-C ends this command, and with it the question. */
-    link->may_prompt = takes_polkit(link, choice);
-    sigprocmask(SIG_SETMASK, link->may_prompt ? &waiting->old_mask : NULL, &mask);
+    link->may_prompt = needs_polkit(link, choice);
+    sigprocmask(SIG_SETMASK, link->may_prompt ? &loop->old_mask : NULL, &mask);
     if (link->may_prompt)
         agent = prompt_begin();
 
@@ -133,9 +133,9 @@ static int request(const Invocation *invocation, const ProcessChoice *choice, Li
     return r;
 }
 
-static int wait_until_finished(Attachment *attachment, Link *link, Waiting *waiting, Reason *why) {
-    while (!attachment->finished && !waiting->signal.ssi_signo)
-        waiting_turn(waiting, UINT64_MAX);
+static int wait_until_finished(Attachment *attachment, Link *link, Loop *loop, Reason *why) {
+    while (!attachment->finished && !loop->signal.ssi_signo)
+        loop_run_once(loop, UINT64_MAX);
 
     /* It may have ended by itself a moment ago. */
     if (!attachment->finished && link_detach(link, &attachment->choice, NULL, why) < 0 &&
@@ -146,40 +146,39 @@ static int wait_until_finished(Attachment *attachment, Link *link, Waiting *wait
 
 int command_attach(const Invocation *invocation, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *capture = NULL;
-    _cleanup_(waiting_end) Waiting waiting = {};
+    _cleanup_(loop_clear) Loop loop = {};
     _cleanup_(link_close) Link link = {};
     Attachment attachment = {};
     _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
     if (choice_parse(&attachment.choice, invocation->operands[0], why) < 0 ||
         output_prepare(&output, invocation->output, why) < 0 ||
-        open_for_attach(&link, &attachment.choice, why) < 0 ||
-        waiting_begin(&waiting, 0, why) < 0 ||
-        link_subscribe(&link, waiting.event, on_daemon_signal, &attachment, why) < 0 ||
-        request(invocation, &attachment.choice, &link, &waiting, &capture, why) < 0)
+        open_for_attach(&link, &attachment.choice, why) < 0 || loop_init(&loop, 0, why) < 0 ||
+        link_subscribe(&link, loop.event, on_daemon_signal, &attachment, why) < 0 ||
+        request(invocation, &attachment.choice, &link, &loop, &capture, why) < 0)
         return -ECANCELED;
 
-    attachment.choice = (ProcessChoice){(pid_t)json_number(capture, "pid"), .is_daemons = true};
+    attachment.choice = (ProcessChoice){(pid_t)json_number(capture, "pid"), .is_daemon_pid = true};
     follow(&attachment, capture);
     fprintf(stderr, "Recording %s (pid %d) as capture %s. ", json_string(capture, "name"),
             attachment.choice.pid, attachment.id);
 
     if (invocation->background) {
         fprintf(stderr, "`gfxmon detach %d` ends it.\n", attachment.choice.pid);
-        while (waiting_turn(&waiting, 0))
+        while (loop_run_once(&loop, 0))
             continue;
-        sigprocmask(SIG_SETMASK, &waiting.old_mask, NULL);
+        sigprocmask(SIG_SETMASK, &loop.old_mask, NULL);
         if (output_copy_later(&output, attachment.path, why) < 0)
             return -ECANCELED;
         return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
     }
 
     fputs("Ctrl-C ends it.\n", stderr);
-    if (wait_until_finished(&attachment, &link, &waiting, why) < 0)
+    if (wait_until_finished(&attachment, &link, &loop, why) < 0)
         return -ECANCELED;
-    sigprocmask(SIG_SETMASK, &waiting.old_mask, NULL);
+    sigprocmask(SIG_SETMASK, &loop.old_mask, NULL);
 
-    result_await(attachment.path);
+    wait_for_recorder(attachment.path);
     if (output_report(&output, attachment.path, false, invocation->json, stdout, why) < 0)
         return -ECANCELED;
     *why = attachment.end;
@@ -187,7 +186,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
         fprintf(stderr, "%s\n", why->message);
     if (reason_info(why->code)->level == LEVEL_INFO)
         return EXIT_SUCCESS;
-    return why->code == attachment.told ? EXIT_FAILURE : -ECANCELED;
+    return why->code == attachment.reported ? EXIT_FAILURE : -ECANCELED;
 }
 
 int command_detach(const Invocation *invocation, Reason *why) {
@@ -212,22 +211,22 @@ int command_detach(const Invocation *invocation, Reason *why) {
 
 #define DAEMONS_MAX 64
 
-typedef struct Annotating {
+typedef struct Marking {
     const char *text;
     double daemons[DAEMONS_MAX]; /* the private ones that have been told */
     size_t daemon_count;
     unsigned captures;
-} Annotating;
+} Marking;
 
-static int mark_privately(Annotating *marking, pid_t pid, Reason *why) {
+static int mark_privately(Marking *marking, pid_t pid, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
     _cleanup_(link_close) Link link = {};
 
     if (marking->daemon_count == DAEMONS_MAX || private_daemon_find(&link, pid, why) < 0 ||
         link_get_properties(&link, &properties, why) < 0)
         return 0;
-    FOREACH_ARRAY (told, marking->daemons, marking->daemon_count)
-        if (*told == json_number(properties, "Pid"))
+    FOREACH_ARRAY (reported, marking->daemons, marking->daemon_count)
+        if (*reported == json_number(properties, "Pid"))
             return 0;
     marking->daemons[marking->daemon_count++] = json_number(properties, "Pid");
     return link_mark(&link, marking->text, &marking->captures, why);
@@ -236,7 +235,7 @@ static int mark_privately(Annotating *marking, pid_t pid, Reason *why) {
 int command_mark(const Invocation *invocation, Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
     _cleanup_(link_close) Link link = {};
-    Annotating marking = {invocation->operands[0]};
+    Marking marking = {invocation->operands[0]};
     char directory[PATH_MAX];
 
     if (!marking.text[0] || !label_fits(marking.text))

@@ -50,7 +50,9 @@ int command_list(const Invocation *invocation, Reason *why) {
     if (invocation->json) {
         cJSON *list = cJSON_CreateArray();
 
-        FOREACH_ARRAY (head, catalog.heads, list ? catalog.count : 0)
+        if (!list)
+            return reason_out_of_memory(why);
+        FOREACH_ARRAY (head, catalog.heads, catalog.count)
             cJSON_AddItemToArray(list, json_of_head(head));
         if (json_write(list, stdout, why) < 0)
             return -ECANCELED;
@@ -142,7 +144,7 @@ static int prepare(CaptureRemoval *removal, CaptureFinder *finder, const char *w
                            why);
 }
 
-static void tell(const CaptureRemoval *removal, cJSON *list) {
+static void print_removed(const CaptureRemoval *removal, cJSON *list) {
     const CaptureHead *head = &removal->head;
     char path[PATH_MAX], time[TEXT_TIME_SIZE];
 
@@ -189,7 +191,7 @@ int command_rm(const Invocation *invocation, Reason *why) {
         if (lstat(removal->head.path, &(struct stat){}) < 0 && errno == ENOENT)
             continue;
         if (removal_finish(removal, why) >= 0) {
-            tell(removal, list);
+            print_removed(removal, list);
         } else {
             reason_print(why, stderr);
             status = EXIT_FAILURE;

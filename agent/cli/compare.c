@@ -21,10 +21,10 @@ typedef struct Lineup {
 
 /* Without a separator, each capture is a side. Gives what is wrong, or NULL. */
 static const char *split_sides(Lineup *lineup, const Invocation *invocation) {
-    bool is_parted = false, begins_side = true;
+    bool has_separator = false, begins_side = true;
 
     FOREACH_ARRAY (word, invocation->operands, invocation->operand_count)
-        is_parted |= strcmp(*word, SEPARATOR) == 0;
+        has_separator |= strcmp(*word, SEPARATOR) == 0;
     FOREACH_ARRAY (word, invocation->operands, invocation->operand_count) {
         if (strcmp(*word, SEPARATOR) == 0) {
             if (TAKE_AS(begins_side, true))
@@ -33,7 +33,7 @@ static const char *split_sides(Lineup *lineup, const Invocation *invocation) {
         }
         if (lineup->count == COMPARED_RUNS_MAX)
             return "compare takes at most 256 captures";
-        lineup->sides += TAKE_AS(begins_side, false) || !is_parted;
+        lineup->sides += TAKE_AS(begins_side, false) || !has_separator;
         lineup->sizes[lineup->sides - 1]++;
         lineup->captures[lineup->count++] = *word;
     }

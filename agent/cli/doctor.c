@@ -166,7 +166,7 @@ static void write_checks(const cJSON *original, FILE *out) {
     checks_write(checks, out);
 }
 
-static int bundle_write(const Bundle *bundle, FILE *out, Reason *why) {
+static int write_bundle_text(const Bundle *bundle, FILE *out, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *about = about_collect();
     _cleanup_(freep) char *system = about ? about_text(about, true) : NULL;
     _cleanup_(freep) char *text = NULL, *redacted = NULL;
@@ -191,7 +191,8 @@ static int bundle_write(const Bundle *bundle, FILE *out, Reason *why) {
 static int write_bundle(Destination *destination, const Bundle *bundle, Reason *why) {
     char escaped[PATH_MAX];
 
-    if (bundle_write(bundle, destination->out, why) < 0 || destination_finish(destination, why) < 0)
+    if (write_bundle_text(bundle, destination->out, why) < 0 ||
+        destination_finish(destination, why) < 0)
         return -ECANCELED;
     if (!destination->name)
         return 0;

@@ -25,7 +25,7 @@ int command_env(const Invocation *invocation, Reason *why) {
     places_find(&places);
     FORMAT(beacon, "%s/" STATE_BEACON, dirname(dirname(places.captures[PLACE_SYSTEM])));
     if (collector_add_itt(&environment, why) < 0 ||
-        collector_add_waiting(&environment, beacon, why) < 0)
+        collector_add_probe_wait(&environment, beacon, why) < 0)
         return -ECANCELED;
 
     cJSON *object = invocation->json ? cJSON_CreateObject() : NULL;

@@ -340,7 +340,7 @@ static void write_heading(const View *view) {
                unit_of(view));
 }
 
-static void explain_lack(const View *view) {
+static void explain_missing_samples(const View *view) {
     const SurfaceSummary *surface = view->selection.surface;
     bool of_frames = view->selection.frames || view->invocation->frame >= 0;
     Reason why = {};
@@ -382,14 +382,14 @@ static const char *find_conflict(const Invocation *invocation) {
 }
 
 int command_hotspots(const Invocation *invocation, Reason *why) {
-    _cleanup_(loaded_clear) Loaded loaded = {};
+    _cleanup_(loaded_clear) LoadedCapture loaded = {};
     _cleanup_(view_clear) View view = {invocation, &loaded.summary, .by = invocation->by};
     char path[PATH_MAX];
 
     if (find_conflict(invocation))
         return usage_error("hotspots", "%s", find_conflict(invocation));
     if (finder_resolve(invocation->operands[0], path, why) < 0 ||
-        result_load(&loaded, path, NULL, why) < 0)
+        load_capture(&loaded, path, NULL, why) < 0)
         return -ECANCELED;
     if (invocation->json && !(view.json = cJSON_CreateObject()))
         return reason_out_of_memory(why);
@@ -401,7 +401,7 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
     json_add_figure(view.json, "total", view.profile.weight);
     if (!view.json)
         write_heading(&view);
-    explain_lack(&view);
+    explain_missing_samples(&view);
     if (summary_note_folding(&loaded.capture.head, why))
         reason_print(why, stderr);
     if ((view.json || view.profile.samples || view.by >= BY_DOMAIN) && show(&view) < 0)

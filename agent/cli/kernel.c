@@ -15,15 +15,15 @@
 
 #define TARGETS_MAX 12
 #define TARGET_SIZE 32
-#define USUAL_TARGETS "gfx906,gfx1030"
-#define USUAL_NVIDIA_TARGET "sm_86"
+#define DEFAULT_TARGETS "gfx906,gfx1030"
+#define DEFAULT_NVIDIA_TARGET "sm_86"
 #define NAME_SIZE 1024
 
-typedef struct Targets {
+typedef struct Analyses {
     char targets[TARGETS_MAX][TARGET_SIZE];
     Analysis analyses[TARGETS_MAX];
     size_t count;
-} Targets;
+} Analyses;
 
 #define FIGURE(member, label) \
     { #member, label, offsetof(KernelFigures, member) }
@@ -43,36 +43,36 @@ static double figure_at(const KernelFigures *kernel, size_t offset) {
     return kernel ? *(const double *)((const char *)kernel + offset) : NAN;
 }
 
-static void targets_clear(Targets *comparison) {
-    FOREACH_ARRAY (analysis, comparison->analyses, TARGETS_MAX)
+static void analyses_clear(Analyses *all) {
+    FOREACH_ARRAY (analysis, all->analyses, TARGETS_MAX)
         analysis_clear(analysis);
 }
 
 /* What several targets have to say alike is said once. */
-static int analyse(Targets *comparison, const Source *source, const char *target, Reason *why) {
-    Analysis *analysis = &comparison->analyses[comparison->count];
-    bool is_said = false, lack_is_said = false;
+static int analyse(Analyses *all, const Source *source, const char *target, Reason *why) {
+    Analysis *analysis = &all->analyses[all->count];
+    bool is_repeated = false, problem_is_repeated = false;
     Bar bar;
 
-    COPY_STRING(comparison->targets[comparison->count], target);
+    COPY_STRING(all->targets[all->count], target);
     bar_begin(&bar, "Compiling");
-    int r = analysis_run(analysis, source, comparison->targets[comparison->count], why);
+    int r = analysis_run(analysis, source, all->targets[all->count], why);
     bar_end(&bar);
 
-    FOREACH_ARRAY (earlier, comparison->analyses, comparison->count) {
-        is_said |= strcmp(earlier->messages ?: "", analysis->messages ?: "") == 0;
-        lack_is_said |= earlier->lack.code == analysis->lack.code;
+    FOREACH_ARRAY (earlier, all->analyses, all->count) {
+        is_repeated |= strcmp(earlier->messages ?: "", analysis->messages ?: "") == 0;
+        problem_is_repeated |= earlier->cycles_problem.code == analysis->cycles_problem.code;
     }
-    if (!is_said)
+    if (!is_repeated)
         text_write_lines(analysis->messages ?: "", stderr);
-    if (analysis->lack.code && !lack_is_said)
-        reason_print(&analysis->lack, stderr);
-    comparison->count += r >= 0;
+    if (analysis->cycles_problem.code && !problem_is_repeated)
+        reason_print(&analysis->cycles_problem, stderr);
+    all->count += r >= 0;
     return r;
 }
 
 /* @list has commas or blanks between its targets. */
-static int analyse_list(Targets *comparison, const Source *source, const char *list, Reason *why) {
+static int analyse_list(Analyses *all, const Source *source, const char *list, Reason *why) {
     while (*(list += strspn(list, ", "))) {
         size_t length = strcspn(list, ", ");
         char target[TARGET_SIZE];
@@ -82,32 +82,41 @@ static int analyse_list(Targets *comparison, const Source *source, const char *l
         list += length;
         for (char *letter = target; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
-        FOREACH_ARRAY (done, comparison->analyses, comparison->count)
+        FOREACH_ARRAY (done, all->analyses, all->count)
             is_done |= strcmp(done->target, target) == 0;
 
-        if (!is_done && comparison->count == TARGETS_MAX)
+        if (!is_done && all->count == TARGETS_MAX)
             return reason_set(why, REASON_UNKNOWN_TARGET,
                               "%s is one too many, as %d fit side by side", target, TARGETS_MAX);
-        if (!is_done && analyse(comparison, source, target, why) < 0)
+        if (!is_done && analyse(all, source, target, why) < 0)
             return -ECANCELED;
     }
     return 0;
 }
 
-static int analyse_all(Targets *comparison, const Source *source, const WordList *targets,
-                       Reason *why) {
+static int analyse_all(Analyses *all, const Source *source, const WordList *targets, Reason *why) {
     FOREACH_ARRAY (list, targets->words, targets->count)
-        if (analyse_list(comparison, source, *list, why) < 0)
+        if (analyse_list(all, source, *list, why) < 0)
             return -ECANCELED;
-    if (comparison->count)
+    if (all->count)
         return 0;
-    if (analyse_list(comparison, source, USUAL_TARGETS, why) < 0)
+    if (analyse_list(all, source, DEFAULT_TARGETS, why) < 0)
         return -ECANCELED;
 
     /* Nobody has asked for it, so it is no failure. */
-    if (analyse(comparison, source, USUAL_NVIDIA_TARGET, why) < 0 &&
+    if (analyse(all, source, DEFAULT_NVIDIA_TARGET, why) < 0 &&
         why->code != REASON_COMPILER_MISSING)
         reason_print(why, stderr);
+    return 0;
+}
+
+static int keep_only(Analyses *all, const char *name, Reason *why) {
+    FOREACH_ARRAY (analysis, all->analyses, all->count) {
+        analysis_keep(analysis, name);
+        if (!analysis->count)
+            return reason_set(why, REASON_NO_KERNELS, "%s is missing when compiled for %s", name,
+                              analysis->target);
+    }
     return 0;
 }
 
@@ -123,27 +132,29 @@ static void add_row(TextTable *table, const char *label, const double *row, size
 
     FOREACH_ARRAY (figure, row, count)
         has_any |= !isnan(*figure);
-    if (has_any)
-        table_add(table, "  %s", label);
-    FOREACH_ARRAY (figure, row, has_any ? count : 0)
+    if (!has_any)
+        return;
+
+    table_add(table, "  %s", label);
+    FOREACH_ARRAY (figure, row, count)
         table_add(table, isnan(*figure) ? "-" : "%.0f", *figure);
 }
 
-static void write_kernel(const Targets *comparison, const char *name) {
+static void write_kernel(const Analyses *all, const char *name) {
     const KernelFigures *kernels[TARGETS_MAX];
     char alignments[TARGETS_MAX + 2] = "l", text[NAME_SIZE];
     _cleanup_(table_clear) TextTable table = {alignments};
-    size_t count = comparison->count;
+    size_t count = all->count;
     double row[TARGETS_MAX];
     bool is_guessed = false;
 
     text_escape(text, sizeof(text), name);
     table_add(&table, "%s", text);
     for (size_t i = 0; i < count; i++) {
-        kernels[i] = find_kernel(&comparison->analyses[i], name);
+        kernels[i] = find_kernel(&all->analyses[i], name);
         is_guessed |= kernels[i] && kernels[i]->is_guessed;
         alignments[i + 1] = 'r';
-        table_add(&table, "%s", comparison->targets[i]);
+        table_add(&table, "%s", all->targets[i]);
     }
 
     FOREACH_ARRAY (figure, figures, COUNT_OF(figures)) {
@@ -175,24 +186,24 @@ static void write_kernel(const Targets *comparison, const char *name) {
     putchar('\n');
 }
 
-static void write_comparison(const Targets *comparison, const Invocation *invocation) {
-    FOREACH_ARRAY (analysis, comparison->analyses, comparison->count)
+static void write_analyses(const Analyses *all, const Invocation *invocation) {
+    FOREACH_ARRAY (analysis, all->analyses, all->count)
         FOREACH_ARRAY (kernel, analysis->kernels, analysis->count) {
-            const Analysis *first = comparison->analyses;
+            const Analysis *first = all->analyses;
 
             while (!find_kernel(first, kernel->name))
                 first++;
             if (first == analysis)
-                write_kernel(comparison, kernel->name);
+                write_kernel(all, kernel->name);
         }
 
-    FOREACH_ARRAY (analysis, comparison->analyses, comparison->count)
+    FOREACH_ARRAY (analysis, all->analyses, all->count)
         printf("Occupancy on %s is in %s.\n", analysis->target, analysis->occupancy_unit);
     puts(
         "Instructions count once, also in a loop, and NVIDIA's are those of the PTX. Issue cycles are\n"
         "llvm-mca's estimate for one wave to pass them all, which leaves out memory stalls.");
 
-    FOREACH_ARRAY (analysis, comparison->analyses, comparison->count) {
+    FOREACH_ARRAY (analysis, all->analyses, all->count) {
         if (invocation->ir) {
             printf("\nIR for %s:\n", analysis->target);
             text_write_lines(analysis->ir, stdout);
@@ -271,7 +282,7 @@ static int show_code(const Invocation *invocation, CapturedKernel *kernel, Reaso
 }
 
 int command_kernel(const Invocation *invocation, Reason *why) {
-    _cleanup_(targets_clear) Targets comparison = {};
+    _cleanup_(analyses_clear) Analyses all = {};
     _cleanup_(captured_clear) CapturedKernel captured = {};
     const WordList *options = &invocation->compiler_options, *targets = &invocation->targets;
     Source source = {invocation->operands[0], options->words, options->count};
@@ -296,21 +307,16 @@ int command_kernel(const Invocation *invocation, Reason *why) {
     }
 
     source.wants_ir = invocation->ir;
-    if (analyse_all(&comparison, &source, targets, why) < 0)
+    if (analyse_all(&all, &source, targets, why) < 0 ||
+        (captured.name && keep_only(&all, captured.name, why) < 0))
         return -ECANCELED;
-    FOREACH_ARRAY (analysis, comparison.analyses, captured.name ? comparison.count : 0) {
-        analysis_keep(analysis, captured.name);
-        if (!analysis->count)
-            return reason_set(why, REASON_NO_KERNELS, "%s is not in it for %s", captured.name,
-                              analysis->target);
-    }
     if (!invocation->json) {
-        write_comparison(&comparison, invocation);
+        write_analyses(&all, invocation);
         return 0;
     }
 
     cJSON *list = cJSON_CreateArray();
-    FOREACH_ARRAY (analysis, comparison.analyses, comparison.count)
+    FOREACH_ARRAY (analysis, all.analyses, all.count)
         FOREACH_ARRAY (kernel, analysis->kernels, analysis->count)
             fill_kernel(json_add_object(list), analysis, kernel, invocation);
     return json_write(list, stdout, why);

@@ -19,7 +19,7 @@
 
 /* A profile of Java or of ITT's tasks needs no frame or launch. One that this version cannot read
  * gets the benefit of the doubt. */
-static bool is_good(const char *capture, bool program_failed) {
+static bool is_worth_keeping(const char *capture, bool program_failed) {
     CaptureHead head;
 
     if (capture_read_head(&head, capture, &(Reason){}) < 0)
@@ -122,7 +122,7 @@ static int make_copy(const Output *output, const char *capture, bool program_fai
     /* Something else may have got this name while the program ran. */
     if (check_replaceable(output->path, why) < 0)
         return -ECANCELED;
-    if (!is_good(capture, program_failed) && is_good(output->path, false))
+    if (!is_worth_keeping(capture, program_failed) && is_worth_keeping(output->path, false))
         return reason_set(why, REASON_FILE_IN_THE_WAY,
                           "%s keeps its earlier capture, because the new one came to nothing",
                           output->path);
@@ -139,13 +139,13 @@ int output_report(const Output *output, const char *capture, bool program_failed
     Reason failure;
 
     if (make_copy(output, capture, program_failed, why) >= 0)
-        return result_report(capture, NULL, json, out, why);
-    if (result_report(capture, NULL, json, out, &failure) < 0)
+        return print_report(capture, NULL, json, out, why);
+    if (print_report(capture, NULL, json, out, &failure) < 0)
         reason_print(&failure, stderr);
     return -ECANCELED;
 }
 
-void result_await(const char *capture) {
+void wait_for_recorder(const char *capture) {
     _cleanup_(closep) int fd = open(capture, O_RDONLY | O_CLOEXEC);
 
     if (fd >= 0)
@@ -168,7 +168,7 @@ int output_copy_later(Output *output, const char *capture, Reason *why) {
     if (!output->path[0])
         return 0;
     if (output->stream < 0) {
-        if (is_good(output->path, false))
+        if (is_worth_keeping(output->path, false))
             earlier = open(output->path, O_RDONLY | O_CLOEXEC);
         destination_name_draft(draft, output->path);
         if (publish(output, draft, symlink(capture, draft) == 0, why) < 0)
@@ -184,7 +184,8 @@ int output_copy_later(Output *output, const char *capture, Reason *why) {
 
     if (output->stream >= 0)
         output->stream = KEPT_FD;
-    result_await(capture);
-    _exit((earlier >= 0 && !is_good(capture, false) ? restore(output, KEPT_FD, why)
-                                                    : make_copy(output, capture, false, why)) < 0);
+    wait_for_recorder(capture);
+    _exit((earlier >= 0 && !is_worth_keeping(capture, false)
+               ? restore(output, KEPT_FD, why)
+               : make_copy(output, capture, false, why)) < 0);
 }

@@ -29,4 +29,4 @@ int output_report(const Output *output, const char *capture, bool program_failed
 int output_copy_later(Output *output, const char *capture, Reason *why);
 
 /* Waits until its recorder has let go of @capture. */
-void result_await(const char *capture);
+void wait_for_recorder(const char *capture);

@@ -72,7 +72,7 @@ static void print_rules(const cJSON *rules) {
 }
 
 /* So that a name that was mistyped does not pass for one that protects. */
-static int print_ignored(Link *link, Reason *why) {
+static int print_still_watched(Link *link, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
     char list[400] = "";
 
@@ -114,7 +114,7 @@ static int change_rules(const Invocation *invocation, bool ignore, Reason *why) 
 
     printf("Auto-detect %s your programs %s %s.\n", ignore ? "ignores" : "watches",
            pattern[strspn(pattern, "0123456789")] ? "called" : "with the Steam app id", escaped);
-    return ignore ? print_ignored(&link, why) : 0;
+    return ignore ? print_still_watched(&link, why) : 0;
 }
 
 int command_ignore(const Invocation *invocation, Reason *why) {

@@ -9,25 +9,25 @@
 #include "agent/report/json.h"
 #include "agent/report/report.h"
 
-int result_load(Loaded *loaded, const char *path, const Part *part, Reason *why) {
+int load_capture(LoadedCapture *loaded, const char *path, const Part *part, Reason *why) {
     _cleanup_(bar_end) Bar bar;
 
-    *loaded = (Loaded){};
+    *loaded = (LoadedCapture){};
     bar_begin(&bar, "Reading");
     if (capture_read_part(&loaded->capture, path, part, &bar.progress, why) < 0)
         return -ECANCELED;
     return summary_compute(&loaded->summary, &loaded->capture) < 0 ? reason_out_of_memory(why) : 0;
 }
 
-void loaded_clear(Loaded *loaded) {
+void loaded_clear(LoadedCapture *loaded) {
     summary_clear(&loaded->summary);
     capture_clear(&loaded->capture);
 }
 
-int result_report(const char *path, const Part *part, bool json, FILE *out, Reason *why) {
-    _cleanup_(loaded_clear) Loaded loaded = {};
+int print_report(const char *path, const Part *part, bool json, FILE *out, Reason *why) {
+    _cleanup_(loaded_clear) LoadedCapture loaded = {};
 
-    if (result_load(&loaded, path, part, why) < 0)
+    if (load_capture(&loaded, path, part, why) < 0)
         return -ECANCELED;
     if (json)
         return json_write(json_of_summary(&loaded.summary), out, why);
@@ -71,7 +71,7 @@ int command_report(const Invocation *invocation, Reason *why) {
         return -ECANCELED;
     return invocation->html && !invocation->json
                ? 0
-               : result_report(path, &invocation->part, invocation->json, stdout, why);
+               : print_report(path, &invocation->part, invocation->json, stdout, why);
 }
 
 int command_export(const Invocation *invocation, Reason *why) {

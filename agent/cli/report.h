@@ -4,13 +4,13 @@
 
 #include "agent/analysis/summary.h"
 
-typedef struct Loaded {
+typedef struct LoadedCapture {
     Capture capture;
     Summary summary;
-} Loaded;
+} LoadedCapture;
 
 /* Reads @part, or all if that is NULL, behind a progress bar. Clear @loaded even if it fails. */
-int result_load(Loaded *loaded, const char *path, const Part *part, Reason *why);
-void loaded_clear(Loaded *loaded);
+int load_capture(LoadedCapture *loaded, const char *path, const Part *part, Reason *why);
+void loaded_clear(LoadedCapture *loaded);
 
-int result_report(const char *path, const Part *part, bool json, FILE *out, Reason *why);
+int print_report(const char *path, const Part *part, bool json, FILE *out, Reason *why);

@@ -17,25 +17,25 @@ typedef struct Outcome {
     bool has_failed;
 } Outcome;
 
-static bool is_there(const FileGroup *item) {
-    return item->count || item->bytes;
+static bool has_files(const FileGroup *group) {
+    return group->count || group->bytes;
 }
 
 /* Gives whether there is anything. */
 static bool print_plan(const UserFiles *files, bool has_daemon) {
     bool has_any = has_daemon;
 
-    FOREACH_ARRAY (item, files->items, files->count)
-        has_any |= is_there(item);
+    FOREACH_ARRAY (group, files->items, files->count)
+        has_any |= has_files(group);
     fputs(has_any ? "This removes for good:\n" : "There is no file of yours to remove.\n", stderr);
 
-    FOREACH_ARRAY (item, files->items, files->count) {
+    FOREACH_ARRAY (group, files->items, files->count) {
         char directory[4 * PATH_MAX], bytes[UNIT_TEXT_SIZE];
 
-        text_escape(directory, sizeof(directory), item->directory);
-        if (is_there(item))
-            fprintf(stderr, "  %s: %" PRId64 " file%s, %s, in %s\n", item->title, item->count,
-                    PLURAL(item->count), units_of_bytes(bytes, (double)item->bytes), directory);
+        text_escape(directory, sizeof(directory), group->directory);
+        if (has_files(group))
+            fprintf(stderr, "  %s: %" PRId64 " file%s, %s, in %s\n", group->title, group->count,
+                    PLURAL(group->count), units_of_bytes(bytes, (double)group->bytes), directory);
     }
     if (has_daemon)
         fprintf(stderr, "  what gfxmond keeps for you: the choices of auto and ignore%s\n",
@@ -64,15 +64,15 @@ static void note_kept(void *data, const Reason *why) {
     outcome->has_failed = true;
 }
 
-static void note_removed(const Outcome *outcome, const char *kind, const FileGroup *item) {
+static void note_removed(const Outcome *outcome, const char *kind, const FileGroup *group) {
     cJSON *object = json_add_object(outcome->removed);
     char directory[4 * PATH_MAX];
 
-    text_escape(directory, sizeof(directory), item ? item->directory : "");
+    text_escape(directory, sizeof(directory), group ? group->directory : "");
     json_add_text(object, "kind", kind);
     json_add_text(object, "directory", directory);
-    json_add_figure(object, "files", item ? (double)item->count : NAN);
-    json_add_figure(object, "bytes", item ? (double)item->bytes : NAN);
+    json_add_figure(object, "files", group ? (double)group->count : NAN);
+    json_add_figure(object, "bytes", group ? (double)group->bytes : NAN);
 }
 
 /* The choices go last, because auto-detect may then begin new captures. */
@@ -83,9 +83,9 @@ static void remove_all(UserFiles *files, Link *link, Outcome *outcome) {
     if (link)
         link_call(link, "GetMetrics", NULL, &why);
     user_files_remove(files, note_kept, outcome);
-    FOREACH_ARRAY (item, files->items, files->count)
-        if (is_there(item))
-            note_removed(outcome, item->kind, item);
+    FOREACH_ARRAY (group, files->items, files->count)
+        if (has_files(group))
+            note_removed(outcome, group->kind, group);
 
     if (link && link_call(link, "Reset", NULL, &why) < 0) {
         note_kept(outcome, &why);

@@ -8,8 +8,8 @@
 
 #include "agent/capture/catalog.h"
 #include "agent/cli/command.h"
+#include "agent/cli/loop.h"
 #include "agent/cli/output.h"
-#include "agent/cli/waiting.h"
 #include "agent/client/link.h"
 #include "agent/client/private-daemon.h"
 #include "agent/launch/child.h"
@@ -20,16 +20,16 @@
 #include "daemon/common/paths.h"
 #include "include/itt.h"
 
-typedef struct Launch {
+typedef struct Run {
     Link link;
-    Waiting waiting;
+    Loop loop;
     CaptureInfo info; /* of the program itself */
     char directory[PATH_MAX];
     bool program_ended, has_children, daemon_lost;
     ReasonCode problem;    /* the last that was passed on from the log */
     int64_t last_drawn_ns; /* when a process of the run was last known to draw, or 0 */
     int status;
-} Launch;
+} Run;
 
 /* How long leftovers may go without drawing: while a game may yet come, and after it has been. */
 #define GRACE_BEFORE_GAME_S 30
@@ -43,46 +43,44 @@ typedef enum Activity {
     ACTIVITY_DRAWING
 } Activity;
 
-static int launch_start(Launch *launch, const Child *child, Reason *why) {
+static int start_program(Run *run, const Child *child, Reason *why) {
     /* What a launcher leaves behind comes to this process, and so stays in the run. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    launch->info.via = VIA_RUN;
-    launch->info.start_ns = clock_ns(CLOCK_MONOTONIC);
-    launch->info.start_unix_ns = clock_ns(CLOCK_REALTIME);
+    run->info.via = VIA_RUN;
+    run->info.start_ns = clock_ns(CLOCK_MONOTONIC);
+    run->info.start_unix_ns = clock_ns(CLOCK_REALTIME);
 
-    launch->info.pid = child_start(child, &launch->waiting.old_mask, why);
-    return launch->info.pid < 0 ? -ECANCELED : 0;
+    run->info.pid = child_start(child, &run->loop.old_mask, why);
+    return run->info.pid < 0 ? -ECANCELED : 0;
 }
 
-static void reap(Launch *launch) {
+static void reap(Run *run) {
     int status;
     pid_t pid;
 
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-        if (pid == launch->info.pid) {
-            launch->program_ended = true;
-            launch->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        if (pid == run->info.pid) {
+            run->program_ended = true;
+            run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
             if (WIFSIGNALED(status))
-                fprintf(stderr, "%s was ended by a signal: %s.\n", launch->info.name,
+                fprintf(stderr, "%s was ended by a signal: %s.\n", run->info.name,
                         strsignal(WTERMSIG(status)));
-            else if (launch->status)
-                fprintf(stderr, "%s failed with exit status %d.\n", launch->info.name,
-                        launch->status);
+            else if (run->status)
+                fprintf(stderr, "%s failed with exit status %d.\n", run->info.name, run->status);
         }
-    launch->has_children = pid == 0;
+    run->has_children = pid == 0;
 }
 
 /* Gives whether the user has asked for its end. */
-static bool wait_for_program(Launch *launch) {
+static bool wait_for_program(Run *run) {
     bool interrupted = false;
 
-    while (!launch->program_ended) {
-        waiting_turn(&launch->waiting, UINT64_MAX);
+    while (!run->program_ended) {
+        loop_run_once(&run->loop, UINT64_MAX);
 
-        struct signalfd_siginfo signal =
-            TAKE_AS(launch->waiting.signal, (struct signalfd_siginfo){});
+        struct signalfd_siginfo signal = TAKE_AS(run->loop.signal, (struct signalfd_siginfo){});
         if (signal.ssi_signo == SIGCHLD) {
-            reap(launch);
+            reap(run);
         } else if (signal.ssi_signo) {
             interrupted = true;
 
@@ -90,36 +88,36 @@ static bool wait_for_program(Launch *launch) {
              * the session's leader alone. */
             if (signal.ssi_code != SI_KERNEL ||
                 (signal.ssi_signo == SIGHUP && getsid(0) == getpid()))
-                kill(launch->info.pid, (int)signal.ssi_signo);
+                kill(run->info.pid, (int)signal.ssi_signo);
         }
     }
     return interrupted;
 }
 
 /* Gives false as soon as there is nothing left to wait for, or the user has had enough. */
-static bool leftovers_last_until(Launch *launch, int64_t until_ns) {
-    while (launch->has_children && !launch->daemon_lost) {
+static bool leftovers_last_until(Run *run, int64_t until_ns) {
+    while (run->has_children && !run->daemon_lost) {
         int64_t left_ns = until_ns - clock_ns(CLOCK_MONOTONIC);
         if (left_ns <= 0)
             return true;
 
-        waiting_turn(&launch->waiting, left_ns / NS_PER_US);
-        unsigned signal = TAKE_AS(launch->waiting.signal.ssi_signo, 0);
+        loop_run_once(&run->loop, left_ns / NS_PER_US);
+        unsigned signal = TAKE_AS(run->loop.signal.ssi_signo, 0);
         if (signal && signal != SIGCHLD)
             break;
-        reap(launch);
+        reap(run);
     }
     return false;
 }
 
-static Activity ask_activity(Launch *launch) {
+static Activity ask_activity(Run *run) {
     _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
     Activity activity = ACTIVITY_NONE;
 
-    if (link_call(&launch->link, "ListPrograms", &programs, &(Reason){}) < 0)
+    if (link_call(&run->link, "ListPrograms", &programs, &(Reason){}) < 0)
         return ACTIVITY_NONE;
-    for (const cJSON *program = programs->child; program; program = program->next) {
-        if (!json_is(program, "run", launch->info.run))
+    FOREACH_JSON (program, programs) {
+        if (!json_is(program, "run", run->info.run))
             continue;
         if (json_is(program, "state", "recording") || cJSON_HasObjectItem(program, "resuming"))
             return ACTIVITY_DRAWING;
@@ -129,17 +127,17 @@ static Activity ask_activity(Launch *launch) {
 }
 
 /* A launcher's game is waited for. A server or a crash handler may never end, and is given up. */
-static void wait_for_leftovers(Launch *launch) {
+static void wait_for_leftovers(Run *run) {
     const int64_t ended_ns = clock_ns(CLOCK_MONOTONIC);
-    const char *name = launch->info.name;
+    const char *name = run->info.name;
     bool said_waiting = false, said_recording = false;
 
-    while (leftovers_last_until(launch, clock_ns(CLOCK_MONOTONIC) + POLL_NS)) {
-        Activity activity = ask_activity(launch);
+    while (leftovers_last_until(run, clock_ns(CLOCK_MONOTONIC) + POLL_NS)) {
+        Activity activity = ask_activity(run);
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
         if (activity == ACTIVITY_DRAWING) {
-            launch->last_drawn_ns = now_ns;
+            run->last_drawn_ns = now_ns;
             if (!TAKE_AS(said_recording, true))
                 fprintf(stderr,
                         "%s has ended, and what it started is still being recorded. "
@@ -149,10 +147,10 @@ static void wait_for_leftovers(Launch *launch) {
         }
 
         /* What has drawn may have been a launcher's own window, and the game may be loading. */
-        bool expects_game = !launch->last_drawn_ns || activity == ACTIVITY_DRIVER_LOADED;
+        bool expects_game = !run->last_drawn_ns || activity == ACTIVITY_DRIVER_LOADED;
         int grace_s = expects_game ? GRACE_BEFORE_GAME_S : GRACE_AFTER_GAME_S;
 
-        if (now_ns - MAX(ended_ns, launch->last_drawn_ns) >= grace_s * NS_PER_S) {
+        if (now_ns - MAX(ended_ns, run->last_drawn_ns) >= grace_s * NS_PER_S) {
             fprintf(stderr,
                     "What %s left running has not drawn for %d seconds, and is left alone.\n", name,
                     grace_s);
@@ -166,37 +164,36 @@ static void wait_for_leftovers(Launch *launch) {
     }
 }
 
-static void launch_wait(Launch *launch) {
-    if (!wait_for_program(launch))
-        wait_for_leftovers(launch);
+static void wait_for_run(Run *run) {
+    if (!wait_for_program(run))
+        wait_for_leftovers(run);
 }
 
 /* Its first mark would have loaded the collector, and the daemon would have noticed that. */
-static ReasonCode explain_silence(const Child *child) {
+static ReasonCode why_nothing_was_recorded(const Child *child) {
     const char *collector = environment_get(&child->environment, ITT_COLLECTOR_VARIABLE) ?: "";
 
-    if (!collector_suits(child->directory, child->executable.path))
+    if (!program_has_ittnotify(child->directory, child->executable.path))
         return REASON_NO_GRAPHICS;
     return strcmp(basename(collector), ITT_COLLECTOR) == 0 ? REASON_ITT_NOT_CALLED
                                                            : REASON_ITT_INACTIVE;
 }
 
 /* So that `last` never gives an older run's capture, and the report says why it is empty. */
-static int make_empty_capture(Launch *launch, const Child *child, char path[PATH_MAX],
-                              Reason *why) {
-    ReasonCode end = launch->problem ?: explain_silence(child);
+static int make_empty_capture(Run *run, const Child *child, char path[PATH_MAX], Reason *why) {
+    ReasonCode end = run->problem ?: why_nothing_was_recorded(child);
 
-    if (!launch->problem) {
-        reason_set(why, end, "%s or its children", launch->info.name);
-        private_log_add(VIA_RUN, launch->info.pid, why);
+    if (!run->problem) {
+        reason_set(why, end, "%s or its children", run->info.name);
+        private_log_add(VIA_RUN, run->info.pid, why);
     }
 
-    machine_describe(&launch->info.machine, "");
-    if (capture_id_generate(launch->info.id) < 0)
+    machine_describe(&run->info.machine, "");
+    if (capture_id_generate(run->info.id) < 0)
         return reason_out_of_memory(why);
 
     Writer writer;
-    writer_open(&writer, launch->directory, &launch->info);
+    writer_open(&writer, run->directory, &run->info);
     writer_set_number(&writer, "end_ns", clock_ns(CLOCK_MONOTONIC));
     writer_set_text(&writer, "end_code", reason_info(end)->name);
 
@@ -208,47 +205,46 @@ static int make_empty_capture(Launch *launch, const Child *child, char path[PATH
     return r;
 }
 
-static int run_result_show(Launch *launch, const Child *child, const Output *output, bool json,
-                           Reason *why) {
+static int report_run(Run *run, const Child *child, const Output *output, bool json, Reason *why) {
     _cleanup_(catalog_clear) Catalog catalog = {};
     char path[PATH_MAX];
 
-    if (catalog_add_directory(&catalog, launch->directory, NULL, why) < 0)
+    if (catalog_add_directory(&catalog, run->directory, NULL, why) < 0)
         return -ECANCELED;
 
-    const CaptureHead *best = catalog_best_of_run(&catalog, launch->info.run);
+    const CaptureHead *best = catalog_best_of_run(&catalog, run->info.run);
     if (best) {
         COPY_STRING(path, best->path);
-    } else if (make_empty_capture(launch, child, path, why) < 0) {
-        missing_capture_note(launch->directory, &launch->info, clock_ns(CLOCK_REALTIME), why->code);
+    } else if (make_empty_capture(run, child, path, why) < 0) {
+        missing_capture_note(run->directory, &run->info, clock_ns(CLOCK_REALTIME), why->code);
         return -ECANCELED;
     }
 
     /* Standard output is the program's, unless data was asked for. */
-    if (output_report(output, path, launch->status != 0, json, json ? stdout : stderr, why) < 0)
+    if (output_report(output, path, run->status != 0, json, json ? stdout : stderr, why) < 0)
         return -ECANCELED;
     FOREACH_ARRAY (head, catalog.heads, catalog.count)
-        if (head != best && strcmp(head->info.run, launch->info.run) == 0)
+        if (head != best && strcmp(head->info.run, run->info.run) == 0)
             fprintf(stderr, "Also recorded: %s (pid %d), %s, in capture %s.\n", head->info.name,
                     head->info.pid, WORK_WORDS(head->frames, head->launches), head->info.id);
     return 0;
 }
 
-static void launch_clear(Launch *launch) {
-    link_close(&launch->link);
-    waiting_end(&launch->waiting);
+static void run_clear(Run *run) {
+    link_close(&run->link);
+    loop_clear(&run->loop);
 }
 
 static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
-    Launch *launch = data;
-    bool is_ours = value && json_is(value, "run", launch->info.run);
+    Run *run = data;
+    bool is_ours = value && json_is(value, "run", run->info.run);
     Reason reason;
 
     if (is_ours && strcmp(name, "CaptureFinished") == 0 &&
         json_number(value, "frames") + json_number(value, "launches") > 0)
-        launch->last_drawn_ns = clock_ns(CLOCK_MONOTONIC);
+        run->last_drawn_ns = clock_ns(CLOCK_MONOTONIC);
 
-    if (!value && !TAKE_AS(launch->daemon_lost, true))
+    if (!value && !TAKE_AS(run->daemon_lost, true))
         reason_set(&reason, REASON_DAEMON_NOT_RUNNING,
                    "it has ended, and the program goes on unwatched until it is back");
     else if (is_ours && strcmp(name, "LogEntry") == 0)
@@ -258,44 +254,44 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
 
     if (reason_info(reason.code)->level > LEVEL_INFO) {
         reason_print(&reason, stderr);
-        launch->problem = reason.code;
+        run->problem = reason.code;
     }
 }
 
-static int begin(Launch *launch, const char *counters, Reason *why) {
-    _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *run = NULL;
+static int begin_run(Run *run, const char *counters, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *id = NULL;
 
-    if (link_start_system(&launch->link, why) < 0 &&
-        private_daemon_start(&launch->link, getpid(), why) < 0)
+    if (link_start_system(&run->link, why) < 0 &&
+        private_daemon_start(&run->link, getpid(), why) < 0)
         return -ECANCELED;
 
-    if (waiting_begin(&launch->waiting, SIGCHLD, why) < 0 ||
-        link_subscribe(&launch->link, launch->waiting.event, on_daemon_signal, launch, why) < 0 ||
-        link_get_properties(&launch->link, &properties, why) < 0 ||
-        link_begin_run(&launch->link, counters, &run, why) < 0)
+    if (loop_init(&run->loop, SIGCHLD, why) < 0 ||
+        link_subscribe(&run->link, run->loop.event, on_daemon_signal, run, why) < 0 ||
+        link_get_properties(&run->link, &properties, why) < 0 ||
+        link_begin_run(&run->link, counters, &id, why) < 0)
         return -ECANCELED;
 
-    COPY_STRING(launch->info.run, cJSON_GetStringValue(run) ?: "");
-    if (launch->link.private)
-        private_capture_directory(launch->directory);
+    COPY_STRING(run->info.run, cJSON_GetStringValue(id) ?: "");
+    if (run->link.private)
+        private_capture_directory(run->directory);
     else
-        COPY_STRING(launch->directory, json_string(properties, "CaptureDirectory"));
+        COPY_STRING(run->directory, json_string(properties, "CaptureDirectory"));
     return 0;
 }
 
 /* So that `last` does not pass an older capture off as this run's. */
-static int fail_to_start(const Launch *launch, const Reason *why) {
+static int fail_to_start(const Run *run, const Reason *why) {
     char directory[PATH_MAX];
 
     private_log_add(VIA_RUN, 0, why);
     private_capture_directory(directory);
     path_make_directory(directory, 0700);
-    missing_capture_note(directory, &launch->info, clock_ns(CLOCK_REALTIME), why->code);
+    missing_capture_note(directory, &run->info, clock_ns(CLOCK_REALTIME), why->code);
     return -ECANCELED;
 }
 
-static int prepare(Child *child, const Invocation *invocation, Reason *why) {
-    if (collector_add_waiting(&child->environment, NULL, why) < 0)
+static int prepare_child(Child *child, const Invocation *invocation, Reason *why) {
+    if (collector_add_probe_wait(&child->environment, NULL, why) < 0)
         return -ECANCELED;
 
     for (size_t i = 0; i < invocation->variables.count; i += 2) {
@@ -322,29 +318,29 @@ static int prepare(Child *child, const Invocation *invocation, Reason *why) {
 }
 
 int command_run(const Invocation *invocation, Reason *why) {
-    _cleanup_(launch_clear) Launch launch = {};
+    _cleanup_(run_clear) Run run = {};
     _cleanup_(child_clear) Child child = CHILD_INIT;
     _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
-    text_escape(launch.info.name, sizeof(launch.info.name), basename(invocation->operands[0]));
-    if (prepare(&child, invocation, why) < 0)
-        return fail_to_start(&launch, why);
+    text_escape(run.info.name, sizeof(run.info.name), basename(invocation->operands[0]));
+    if (prepare_child(&child, invocation, why) < 0)
+        return fail_to_start(&run, why);
     if (output_prepare(&output, invocation->output, why) < 0)
         return -ECANCELED;
-    if (begin(&launch, invocation->counters, why) < 0 || launch_start(&launch, &child, why) < 0)
-        return fail_to_start(&launch, why);
+    if (begin_run(&run, invocation->counters, why) < 0 || start_program(&run, &child, why) < 0)
+        return fail_to_start(&run, why);
 
-    launch_wait(&launch);
+    wait_for_run(&run);
 
-    if (!launch.daemon_lost && link_call(&launch.link, "EndRun", NULL, why) < 0)
+    if (!run.daemon_lost && link_call(&run.link, "EndRun", NULL, why) < 0)
         reason_print(why, stderr);
-    while (waiting_turn(&launch.waiting, 0))
+    while (loop_run_once(&run.loop, 0))
         continue;
 
     /* The program's own failure is the one that a script must see. */
-    if (run_result_show(&launch, &child, &output, invocation->json, why) < 0) {
+    if (report_run(&run, &child, &output, invocation->json, why) < 0) {
         reason_print(why, stderr);
-        return launch.status ?: EXIT_FAILURE;
+        return run.status ?: EXIT_FAILURE;
     }
-    return launch.status;
+    return run.status;
 }

@@ -6,7 +6,7 @@
 #include <termios.h>
 
 #include "agent/cli/command.h"
-#include "agent/cli/waiting.h"
+#include "agent/cli/loop.h"
 #include "agent/client/link.h"
 #include "agent/report/json.h"
 #include "agent/report/table.h"
@@ -25,7 +25,7 @@
 static void add_apis(TextTable *table, const cJSON *apis) {
     char list[API_LIST_SIZE] = "";
 
-    for (const cJSON *api = apis ? apis->child : NULL; api; api = api->next)
+    FOREACH_JSON (api, apis)
         snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", list[0] ? "," : "",
                  cJSON_GetStringValue(api) ?: "");
     table_add(table, "%s", list[0] ? list : "-");
@@ -57,13 +57,13 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
         columns ? MAX(columns - FIXED_COLUMNS - SPARK_STEPS_MAX, NAME_BYTES_MIN) : INT_MAX;
     int steps = SPARK_STEPS_MAX;
 
-    for (const cJSON *program = programs->child; program; program = program->next)
+    FOREACH_JSON (program, programs)
         steps = MIN(steps, columns - FIXED_COLUMNS -
                                MIN(text_width(json_string(program, "name")), name_bytes));
 
     table_add_heading(&table, columns ? "PID NAME API FRAMES FPS MAX-MS FRAME-TIMES"
                                       : "PID NAME API FRAMES FPS LAUNCHES VIA STATE");
-    for (const cJSON *program = programs->child; program; program = program->next) {
+    FOREACH_JSON (program, programs) {
         const char *code = json_string(program, "code"), *via = json_string(program, "via");
         const cJSON *recent = cJSON_GetObjectItem(program, "recent_ms");
         double launches = json_number(program, "launches");
@@ -102,13 +102,13 @@ static void add_nulls(cJSON *programs) {
         "via",       "id",   "path",    "run", "frames",       "lost_events", "fps",
         "recent_ms", "code", "message", "fix", "steam_app_id", "flatpak_id",  "launches"};
 
-    for (cJSON *program = programs->child; program; program = program->next)
+    FOREACH_JSON (program, programs)
         FOREACH_ARRAY (key, keys, COUNT_OF(keys))
             if (!cJSON_HasObjectItem(program, *key))
                 cJSON_AddNullToObject(program, *key);
 }
 
-static int programs_show(Link *link, bool json, int columns, FILE *out, FILE *messages,
+static int show_programs(Link *link, bool json, int columns, FILE *out, FILE *messages,
                          Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
 
@@ -133,7 +133,7 @@ static bool auto_is_on(const cJSON *properties) {
 static int count_in_state(const cJSON *programs, const char *state) {
     int count = 0;
 
-    for (const cJSON *program = programs->child; program; program = program->next)
+    FOREACH_JSON (program, programs)
         count += json_is(program, "state", state);
     return count;
 }
@@ -186,7 +186,7 @@ int command_ps(const Invocation *invocation, Reason *why) {
 
     if (link_start_system(&link, why) < 0 || link_call(&link, "Sync", NULL, why) < 0)
         return -ECANCELED;
-    return programs_show(&link, invocation->json, 0, stdout, stderr, why);
+    return show_programs(&link, invocation->json, 0, stdout, stderr, why);
 }
 
 /* The other screen, without a cursor and without wrapping; and back. */
@@ -240,7 +240,7 @@ static int show(Link *link, const Screen *screen, bool json, Reason *why) {
         fputs(SCREEN_CLEAR "Each bar is the longest frame of a quarter of a second. q quits.\n\n",
               stdout);
 
-    int r = programs_show(link, json, size.ws_col ?: COLUMNS_WITHOUT_TERMINAL, stdout, stdout, why);
+    int r = show_programs(link, json, size.ws_col ?: COLUMNS_WITHOUT_TERMINAL, stdout, stdout, why);
     if (!screen->active && !json)
         putchar('\n');
     fflush(stdout);
@@ -248,24 +248,24 @@ static int show(Link *link, const Screen *screen, bool json, Reason *why) {
 }
 
 int command_top(const Invocation *invocation, Reason *why) {
-    _cleanup_(waiting_end) Waiting waiting = {};
+    _cleanup_(loop_clear) Loop loop = {};
     _cleanup_(screen_leave) Screen screen = {};
     _cleanup_(link_close) Link link;
 
-    if (link_start_system(&link, why) < 0 || waiting_begin(&waiting, 0, why) < 0)
+    if (link_start_system(&link, why) < 0 || loop_init(&loop, 0, why) < 0)
         return -ECANCELED;
 
     /* In one piece, so that the screen does not flicker. */
     setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
     if (isatty(STDOUT_FILENO) && !invocation->json && !invocation->count)
-        screen_enter(&screen, waiting.event);
+        screen_enter(&screen, loop.event);
 
-    for (int shown = 1; !screen.quit && !waiting.signal.ssi_signo; shown++) {
+    for (int shown = 1; !screen.quit && !loop.signal.ssi_signo; shown++) {
         if (show(&link, &screen, invocation->json, why) < 0)
             return -ECANCELED;
         if (shown == invocation->count || ferror(stdout))
             break;
-        waiting_turn(&waiting, US_PER_S);
+        loop_run_once(&loop, US_PER_S);
     }
     return 0;
 }

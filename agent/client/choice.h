@@ -8,7 +8,7 @@
 typedef struct ProcessChoice {
     pid_t pid;
     const char *name;
-    bool is_daemons; /* the id came from the daemon, which may be in another pid namespace */
+    bool is_daemon_pid; /* the id came from the daemon, which may be in another pid namespace */
 } ProcessChoice;
 
 /* Borrows @word. */

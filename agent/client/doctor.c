@@ -132,7 +132,7 @@ static int find_own_process(const ProcessChoice *choice, pid_t *pid, Reason *why
 }
 
 /* Where sudo refuses, what needs no root is still checked. */
-static void check_alone(cJSON *checks, const ProcessChoice *choice) {
+static void check_without_daemon(cJSON *checks, const ProcessChoice *choice) {
     Reason why, refusal = {};
     cJSON *more = NULL;
     pid_t pid = 0;
@@ -165,5 +165,5 @@ void doctor_check(cJSON *checks, const ProcessChoice *choice) {
     if (link.connection)
         ask_daemon(checks, &link, choice);
     else
-        check_alone(checks, choice);
+        check_without_daemon(checks, choice);
 }

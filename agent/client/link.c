@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/client/link.h"
 
+#include <stdarg.h>
 #include <string.h>
 #include <sys/pidfd.h>
 
@@ -73,76 +74,70 @@ void link_close(Link *link) {
     link->connection = NULL;
 }
 
-static DBusMessage *new_call(const char *interface, const char *method,
-                             DBusMessageIter *arguments) {
-    DBusMessage *message =
-        dbus_message_new_method_call(MONITOR_BUS_NAME, MONITOR_PATH, interface, method);
+typedef struct Call {
+    const char *method;
+    cJSON **result;        /* NULL if the caller does not want it */
+    int timeout_ms;        /* 0 for QUICK_CALL_MS */
+    const char *interface; /* NULL for the daemon's own */
 
-    if (!message)
-        return NULL;
+    /* An optional last argument that is not of a basic type, and its D-Bus signature. */
+    const cJSON *last;
+    const char *last_signature;
+} Call;
 
-    /* A command that is under way is not to undo a `systemctl stop`. */
-    dbus_message_set_auto_start(message, false);
-    dbus_message_iter_init_append(message, arguments);
-    return message;
-}
-
-static bool append_string(DBusMessageIter *arguments, const char *text) {
-    return dbus_message_iter_append_basic(arguments, DBUS_TYPE_STRING, &text);
-}
-
-static int send_call(Link *link, DBusMessage *message, int timeout_ms, cJSON **result,
-                     Reason *why) {
+/* The arguments of basic types follow as for dbus_message_append_args(). */
+static int send_call(Link *link, const Call *call, Reason *why, int first_type, ...) {
     _cleanup_(dbus_error_free) DBusError error = DBUS_ERROR_INIT;
-    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
-        dbus_connection_send_with_reply_and_block(link->connection, message, timeout_ms, &error);
+    _cleanup_(dbus_message_unrefp) DBusMessage *message = dbus_message_new_method_call(
+        MONITOR_BUS_NAME, MONITOR_PATH, call->interface ?: MONITOR_INTERFACE, call->method);
     DBusMessageIter iter;
+    va_list arguments;
 
+    va_start(arguments, first_type);
+    bool has_arguments = message && dbus_message_append_args_valist(message, first_type, arguments);
+    va_end(arguments);
+    if (!has_arguments)
+        return reason_out_of_memory(why);
+    dbus_message_iter_init_append(message, &iter);
+    if (call->last && !bus_append(&iter, call->last_signature, call->last))
+        return reason_out_of_memory(why);
+
+    /* A command that is under way must not undo a `systemctl stop`. */
+    dbus_message_set_auto_start(message, false);
+    dbus_message_set_allow_interactive_authorization(message, link->may_prompt);
+
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply = dbus_connection_send_with_reply_and_block(
+        link->connection, message, call->timeout_ms ?: QUICK_CALL_MS, &error);
     if (!reply)
         return reason_from_error(why, error.name, error.message);
     COPY_STRING(link->daemon_name, dbus_message_get_sender(reply) ?: "");
     dbus_message_iter_init(reply, &iter);
-    return result && !(*result = bus_read(&iter)) ? reason_out_of_memory(why) : 0;
+    return call->result && !(*call->result = bus_read(&iter)) ? reason_out_of_memory(why) : 0;
+}
+
+static int send_text(Link *link, const Call *call, const char *text, Reason *why) {
+    char escaped[PROCESS_PATH_SIZE];
+
+    text_escape(escaped, sizeof(escaped), text);
+    return send_call(link, call, why, DBUS_TYPE_STRING, &(const char *){escaped},
+                     DBUS_TYPE_INVALID);
 }
 
 int link_call(Link *link, const char *method, cJSON **result, Reason *why) {
-    DBusMessageIter arguments;
-    _cleanup_(dbus_message_unrefp) DBusMessage *message =
-        new_call(MONITOR_INTERFACE, method, &arguments);
+    bool is_slow = strcmp(method, "EndRun") == 0 || strcmp(method, "Check") == 0;
 
-    if (!message)
-        return reason_out_of_memory(why);
-    return send_call(link, message,
-                     strcmp(method, "EndRun") == 0 || strcmp(method, "Check") == 0 ? SLOW_CALL_MS
-                                                                                   : QUICK_CALL_MS,
-                     result, why);
-}
-
-static int call_with(Link *link, const char *method, int type, const void *argument, cJSON **result,
-                     Reason *why) {
-    DBusMessageIter arguments;
-    _cleanup_(dbus_message_unrefp) DBusMessage *message =
-        new_call(MONITOR_INTERFACE, method, &arguments);
-
-    if (!message || !dbus_message_iter_append_basic(&arguments, type, argument))
-        return reason_out_of_memory(why);
-    return send_call(link, message, QUICK_CALL_MS, result, why);
+    return send_call(link, &(Call){method, result, is_slow ? SLOW_CALL_MS : 0}, why,
+                     DBUS_TYPE_INVALID);
 }
 
 int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why) {
-    char escaped[PROCESS_PATH_SIZE];
-
-    text_escape(escaped, sizeof(escaped), pattern);
-    return call_with(link, ignore ? "Ignore" : "Unignore", DBUS_TYPE_STRING,
-                     &(const char *){escaped}, NULL, why);
+    return send_text(link, &(Call){ignore ? "Ignore" : "Unignore"}, pattern, why);
 }
 
 int link_mark(Link *link, const char *text, unsigned *captures, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *result = NULL;
-    char escaped[PROCESS_PATH_SIZE];
 
-    text_escape(escaped, sizeof(escaped), text);
-    if (call_with(link, "Mark", DBUS_TYPE_STRING, &(const char *){escaped}, &result, why) < 0)
+    if (send_text(link, &(Call){"Mark", &result}, text, why) < 0)
         return -ECANCELED;
     *captures += cJSON_IsNumber(result) ? (unsigned)cJSON_GetNumberValue(result) : 0;
     return 0;
@@ -154,7 +149,8 @@ int link_resolve_pid(Link *link, pid_t *pid, Reason *why) {
 
     if (pidfd < 0 || !dbus_connection_can_send_type(link->connection, DBUS_TYPE_UNIX_FD))
         return 0;
-    if (call_with(link, "ResolvePid", DBUS_TYPE_UNIX_FD, &pidfd, &result, why) < 0)
+    if (send_call(link, &(Call){"ResolvePid", &result}, why, DBUS_TYPE_UNIX_FD, &pidfd,
+                  DBUS_TYPE_INVALID) < 0)
         return -ECANCELED;
     *pid = (pid_t)cJSON_GetNumberValue(result);
     return 0;
@@ -162,25 +158,17 @@ int link_resolve_pid(Link *link, pid_t *pid, Reason *why) {
 
 static int call_on_process(Link *link, const char *verb, const ProcessChoice *choice,
                            const cJSON *options, cJSON **result, Reason *why) {
-    char method[32], name[PROCESS_PATH_SIZE];
-    DBusMessageIter arguments;
+    char method[32];
+    const Call call = {method, result, SLOW_CALL_MS + (link->may_prompt ? PROMPT_MS : 0),
+                       .last = options, "a{sv}"};
     pid_t pid = choice->pid;
 
-    if (!choice->name && !choice->is_daemons && link_resolve_pid(link, &pid, why) < 0)
-        return -ECANCELED;
-
     FORMAT(method, "%s%s", verb, choice->name ? "ByName" : "");
-    text_escape(name, sizeof(name), choice->name ?: "");
-    _cleanup_(dbus_message_unrefp) DBusMessage *message =
-        new_call(MONITOR_INTERFACE, method, &arguments);
-    if (!message ||
-        !(choice->name ? append_string(&arguments, name)
-                       : dbus_message_iter_append_basic(&arguments, DBUS_TYPE_UINT32, &pid)) ||
-        (options && !bus_append(&arguments, "a{sv}", options)))
-        return reason_out_of_memory(why);
-
-    dbus_message_set_allow_interactive_authorization(message, link->may_prompt);
-    return send_call(link, message, SLOW_CALL_MS + (link->may_prompt ? PROMPT_MS : 0), result, why);
+    if (choice->name)
+        return send_text(link, &call, choice->name, why);
+    if (!choice->is_daemon_pid && link_resolve_pid(link, &pid, why) < 0)
+        return -ECANCELED;
+    return send_call(link, &call, why, DBUS_TYPE_UINT32, &pid, DBUS_TYPE_INVALID);
 }
 
 int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
@@ -211,25 +199,17 @@ int link_begin_run(Link *link, const char *counters, cJSON **run, Reason *why) {
 }
 
 int link_get_properties(Link *link, cJSON **properties, Reason *why) {
-    DBusMessageIter arguments;
-    _cleanup_(dbus_message_unrefp) DBusMessage *message =
-        new_call(DBUS_INTERFACE_PROPERTIES, "GetAll", &arguments);
+    const Call call = {"GetAll", properties, .interface = DBUS_INTERFACE_PROPERTIES};
 
-    if (!message || !append_string(&arguments, MONITOR_INTERFACE))
-        return reason_out_of_memory(why);
-    return send_call(link, message, QUICK_CALL_MS, properties, why);
+    return send_text(link, &call, MONITOR_INTERFACE, why);
 }
 
 int link_set_auto(Link *link, bool on, Reason *why) {
     const cJSON value = {.type = on ? cJSON_True : cJSON_False, .string = "AutoDetect"};
-    DBusMessageIter arguments;
-    _cleanup_(dbus_message_unrefp) DBusMessage *message =
-        new_call(DBUS_INTERFACE_PROPERTIES, "Set", &arguments);
+    const Call call = {"Set", .interface = DBUS_INTERFACE_PROPERTIES, &value, "v"};
 
-    if (!message || !append_string(&arguments, MONITOR_INTERFACE) ||
-        !append_string(&arguments, value.string) || !bus_append(&arguments, "v", &value))
-        return reason_out_of_memory(why);
-    return send_call(link, message, QUICK_CALL_MS, NULL, why);
+    return send_call(link, &call, why, DBUS_TYPE_STRING, &(const char *){MONITOR_INTERFACE},
+                     DBUS_TYPE_STRING, &value.string, DBUS_TYPE_INVALID);
 }
 
 static DBusHandlerResult on_message(DBusConnection *connection, DBusMessage *message, void *data) {

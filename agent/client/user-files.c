@@ -40,32 +40,32 @@ static bool is_being_recorded(int directory, const char *name) {
 }
 
 /* A user's log is theirs, in a directory that is root's. It can only be emptied. */
-static int remove_file(const FileGroup *item, int directory, const char *name, Reason *why) {
+static int remove_file(const FileGroup *group, int directory, const char *name, Reason *why) {
     if (strstr(name, CAPTURE_SUFFIX) && is_being_recorded(directory, name))
-        return reason_set(why, REASON_CAPTURE_IN_USE, "%s/%s", item->directory, name);
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s/%s", group->directory, name);
     if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
         return 0;
 
     int error = errno;
     _cleanup_(closep) int fd =
-        strcmp(item->kind, "log") == 0
+        strcmp(group->kind, "log") == 0
             ? openat(directory, name, O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
             : -1;
     return fd >= 0 ? 0
-                   : reason_set_errno(why, REASON_FILE_UNWRITABLE, error, "%s/%s", item->directory,
+                   : reason_set_errno(why, REASON_FILE_UNWRITABLE, error, "%s/%s", group->directory,
                                       name);
 }
 
-static void visit_file(FileGroup *item, int directory, const char *name, const Removal *removal) {
+static void visit_file(FileGroup *group, int directory, const char *name, const Removal *removal) {
     struct stat st;
     Reason why;
 
     if (fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || S_ISDIR(st.st_mode) ||
         st.st_uid != geteuid())
         return;
-    if (!removal || remove_file(item, directory, name, &why) >= 0) {
-        item->count += !is_beside_capture(name);
-        item->bytes += st.st_size;
+    if (!removal || remove_file(group, directory, name, &why) >= 0) {
+        group->count += !is_beside_capture(name);
+        group->bytes += st.st_size;
     } else if (why.code != REASON_CAPTURE_IN_USE || !is_beside_capture(name)) {
         removal->handler(removal->data, &why);
     }
@@ -73,39 +73,39 @@ static void visit_file(FileGroup *item, int directory, const char *name, const R
 
 /* Counts them, and with @removal removes them. A name without a wildcard takes no listing, which
  * root's directories do not allow. */
-static void visit(FileGroup *item, const Removal *removal) {
-    bool is_pattern = strchr(item->pattern, '*');
-    _cleanup_(closep) int directory = open(item->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    _cleanup_(closedirp) DIR *files = is_pattern ? opendir(item->directory) : NULL;
+static void visit(FileGroup *group, const Removal *removal) {
+    bool is_pattern = strchr(group->pattern, '*');
+    _cleanup_(closep) int directory = open(group->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    _cleanup_(closedirp) DIR *files = is_pattern ? opendir(group->directory) : NULL;
     char rotated[NAME_MAX + 1];
     Reason why;
 
-    item->count = item->bytes = 0;
+    group->count = group->bytes = 0;
     if (removal && (is_pattern ? !files : directory < 0) && errno != ENOENT && errno != ENOTDIR) {
-        reason_set_errno(&why, REASON_FILE_UNWRITABLE, errno, "%s/%s", item->directory,
-                         item->pattern);
+        reason_set_errno(&why, REASON_FILE_UNWRITABLE, errno, "%s/%s", group->directory,
+                         group->pattern);
         removal->handler(removal->data, &why);
     }
     for (const struct dirent *entry; files && (entry = readdir(files));)
-        if (fnmatch(item->pattern, entry->d_name, FNM_EXTMATCH) == 0)
-            visit_file(item, directory, entry->d_name, removal);
+        if (fnmatch(group->pattern, entry->d_name, FNM_EXTMATCH) == 0)
+            visit_file(group, directory, entry->d_name, removal);
     if (is_pattern)
         return;
 
-    FORMAT(rotated, "%s" LOG_ROTATED_SUFFIX, item->pattern);
-    visit_file(item, directory, item->pattern, removal);
-    if (strcmp(item->kind, "log") == 0)
-        visit_file(item, directory, rotated, removal);
+    FORMAT(rotated, "%s" LOG_ROTATED_SUFFIX, group->pattern);
+    visit_file(group, directory, group->pattern, removal);
+    if (strcmp(group->kind, "log") == 0)
+        visit_file(group, directory, rotated, removal);
 }
 
 static void add(UserFiles *files, const char *kind, const char *title, const char *directory,
                 const char *pattern) {
-    FileGroup *item = &files->items[files->count++];
+    FileGroup *group = &files->items[files->count++];
 
-    *item = (FileGroup){kind, title};
-    COPY_STRING(item->directory, directory);
-    COPY_STRING(item->pattern, pattern);
-    visit(item, NULL);
+    *group = (FileGroup){kind, title};
+    COPY_STRING(group->directory, directory);
+    COPY_STRING(group->pattern, pattern);
+    visit(group, NULL);
 }
 
 static void add_file(UserFiles *files, const char *kind, const char *title, const char *path) {
@@ -185,8 +185,8 @@ static void remove_directories(void) {
 }
 
 void user_files_remove(UserFiles *files, KeptHandler *handler, void *data) {
-    FOREACH_ARRAY (item, files->items, files->count)
-        visit(item, &(Removal){handler, data});
+    FOREACH_ARRAY (group, files->items, files->count)
+        visit(group, &(Removal){handler, data});
     remove_directories();
 }
 

@@ -107,7 +107,7 @@ void remote_ignore_program(Remote *remote, const char *name, AnswerHandler *hand
     remote_call(remote, "Ignore", g_variant_new("(s)", pattern->str), handler, data);
 }
 
-static void tell(const Remote *remote, const char *name, const cJSON *value) {
+static void notify_listeners(const Remote *remote, const char *name, const cJSON *value) {
     FOREACH_ARRAY (listener, (const Listener *)remote->listeners->data, remote->listeners->len)
         listener->function(listener->data, name, value);
 }
@@ -147,7 +147,7 @@ static void on_programs(void *data, const cJSON *programs, const Reason *why) {
         FOREACH_JSON (program, programs)
             if (is_own(program))
                 cJSON_AddItemToArray(remote->programs, cJSON_Duplicate(program, true));
-        tell(remote, NULL, NULL);
+        notify_listeners(remote, NULL, NULL);
     }
 
     FOREACH_JSON (program, remote->programs)
@@ -174,7 +174,7 @@ static void on_properties(void *data, const cJSON *properties, const Reason *why
         remote->auto_on = cJSON_IsTrue(cJSON_GetObjectItem(properties, "AutoDetect"));
     remote->known = true;
     remote->running = remote->subscription;
-    tell(remote, NULL, NULL);
+    notify_listeners(remote, NULL, NULL);
     remote_refresh(remote);
 }
 
@@ -186,7 +186,7 @@ static void on_signal(GDBusConnection *bus, const char *sender, const char *path
     if (is_property) {
         on_properties(remote, value, NULL);
     } else if (is_own(value)) {
-        tell(remote, name, value);
+        notify_listeners(remote, name, value);
         remote_refresh(remote);
     }
 }
@@ -214,11 +214,11 @@ static void on_vanished(GDBusConnection *bus, const char *name, void *data) {
     if (remote->subscription)
         g_dbus_connection_signal_unsubscribe(remote->bus, TAKE_AS(remote->subscription, 0));
     cJSON_Delete(TAKE(remote->programs));
-    bool is_news = remote->running || !remote->known;
+    bool has_changed = remote->running || !remote->known;
     remote->running = false;
     remote->known = true;
-    if (is_news)
-        tell(remote, NULL, NULL);
+    if (has_changed)
+        notify_listeners(remote, NULL, NULL);
 }
 
 static void on_closed(GDBusConnection *bus, int by_peer, GError *error, void *data) {

@@ -3,10 +3,10 @@
 
 #include "daemon/common/paths.h"
 
-typedef struct Question {
+typedef struct Request {
     AnswerHandler *handler;
     void *data;
-} Question;
+} Request;
 
 GSubprocess *sibling_launch(GSubprocessLauncher *launcher, const char *const *words, Reason *why) {
     g_auto(GStrv) command = g_strdupv((char **)words);
@@ -31,14 +31,14 @@ GSubprocess *sibling_start(const char *const *words, GSubprocessFlags flags, Rea
 }
 
 static void on_output(GObject *process, GAsyncResult *outcome, void *data) {
-    g_autofree Question *question = data;
+    g_autofree Request *request = data;
     g_autofree char *output = NULL, *errors = NULL;
     Reason why;
 
     g_subprocess_communicate_utf8_finish(G_SUBPROCESS(process), outcome, &output, &errors, NULL);
     _cleanup_(cJSON_Deletep) cJSON *result = cJSON_Parse(output ?: "");
     reason_set(&why, REASON_NOT_INSTALLED, "gfxmon gave no answer (%s)", errors ?: "");
-    question->handler(question->data, result, result ? NULL : &why);
+    request->handler(request->data, result, result ? NULL : &why);
 }
 
 void sibling_ask(const char *const *words, AnswerHandler *handler, void *data) {
@@ -47,9 +47,8 @@ void sibling_ask(const char *const *words, AnswerHandler *handler, void *data) {
         sibling_start(words, G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &why);
 
     if (process)
-        g_subprocess_communicate_utf8_async(
-            process, NULL, NULL, on_output,
-            g_memdup2(&(Question){handler, data}, sizeof(Question)));
+        g_subprocess_communicate_utf8_async(process, NULL, NULL, on_output,
+                                            g_memdup2(&(Request){handler, data}, sizeof(Request)));
     else
         handler(data, NULL, &why);
 }

@@ -144,7 +144,7 @@ static void estimate_cycles(Analysis *analysis) {
     const char *const words[] = {program,         "-mtriple",         TRIPLE,          processor,
                                  "-iterations=1", "-all-views=false", "-summary-view", NULL};
     FOREACH_ARRAY (kernel, analysis->kernels, analysis->count) {
-        if (tool_run(words, kernel->assembly, "llvm-15", &output, &analysis->lack) < 0)
+        if (tool_run(words, kernel->assembly, "llvm-15", &output, &analysis->cycles_problem) < 0)
             return;
         FOREACH_LINE(line, output.succeeded ? output.text : "")
         line_has_number(line, "Block RThroughput:", &kernel->issue_cycles);

@@ -71,20 +71,10 @@ KernelFigures *analysis_add(Analysis *analysis, const char *name, size_t name_le
 
     if (!kernel)
         return NULL;
-    *kernel = (KernelFigures){strndup(name, name_length),
-                              strndup(assembly, length),
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NAN,
-                              NULL,
-                              NAN};
+    *kernel = (KernelFigures){strndup(name, name_length), strndup(assembly, length)};
+    kernel->vgprs = kernel->sgprs = kernel->agprs = NAN;
+    kernel->scratch_bytes = kernel->spill_bytes = kernel->local_bytes = kernel->code_bytes = NAN;
+    kernel->wave_size = kernel->occupancy = kernel->max_occupancy = kernel->issue_cycles = NAN;
     return kernel->name && kernel->assembly ? kernel : NULL;
 }
 

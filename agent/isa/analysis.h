@@ -56,7 +56,7 @@ typedef struct Analysis {
     char *assembly, *ir; /* the second only if it is wanted */
     KernelFigures *kernels;
     size_t count;
-    Reason lack; /* why there are no cycles, if that can be mended */
+    Reason cycles_problem; /* why there are no cycles, if that can be mended */
 } Analysis;
 
 int analysis_run(Analysis *analysis, const Source *source, const char *target, Reason *why);

@@ -3,9 +3,6 @@
 
 #include "agent/base/spawn.h"
 
-/* What execvp() searches where there is no PATH. */
-#define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
-
 void child_clear(Child *child) {
     environment_clear(&child->environment);
     closep(&child->directory);
@@ -27,12 +24,12 @@ int child_prepare(Child *child, char **words, const char *directory, Reason *why
     if (directory && open_directory(child, directory, why) < 0)
         return -ECANCELED;
 
-    Surroundings around = {child->directory, directory ?: "the current directory",
+    ExecContext context = {child->directory, directory ?: "the current directory",
                            environment_get(&child->environment, "PATH") ?: DEFAULT_SEARCH_PATH};
-    return executable_find(&child->executable, child->words[0], &around, why);
+    return executable_find(&child->executable, child->words[0], &context, why);
 }
 
-static int enter_surroundings(const void *data) {
+static int enter_context(const void *data) {
     const Child *child = data;
 
     FOREACH_ARRAY (assignment, child->environment.assignments, child->environment.count)
@@ -44,7 +41,7 @@ static int enter_surroundings(const void *data) {
 pid_t child_start(const Child *child, const sigset_t *mask, Reason *why) {
     const Executable *file = &child->executable;
     const Spawn spawn = {
-        .mask = mask, .is_script = file->is_text, .prepare = enter_surroundings, .data = child};
+        .mask = mask, .is_script = file->is_text, .prepare = enter_context, .data = child};
     pid_t pid = spawn_program(&spawn, file->path, (const char *const *)child->words);
 
     if (pid < 0)

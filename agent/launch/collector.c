@@ -21,7 +21,7 @@ static int add(Environment *environment, const char *name, const char *value, Re
     return environment_add(environment, assignment, why);
 }
 
-int collector_add_waiting(Environment *environment, const char *beacon, Reason *why) {
+int collector_add_probe_wait(Environment *environment, const char *beacon, Reason *why) {
     return add(environment, SHIM_WAIT_VARIABLE, beacon ? "200" : "2000", why)
                ?: add(environment, SHIM_BEACON_VARIABLE, beacon ?: "", why);
 }
@@ -67,7 +67,7 @@ bool collector_is_hidden_from(const Child *child) {
     return starts_sandbox(child->executable.path);
 }
 
-bool collector_suits(int directory, const char *path) {
+bool program_has_ittnotify(int directory, const char *path) {
     _cleanup_(closep) int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
     struct stat st;
     void *file = fd < 0 || fstat(fd, &st) < 0

@@ -6,7 +6,7 @@
 
 /* With @beacon, a program waits for its probe briefly, and only while that file is locked. Without,
  * a daemon is known to be there. */
-int collector_add_waiting(Environment *environment, const char *beacon, Reason *why);
+int collector_add_probe_wait(Environment *environment, const char *beacon, Reason *why);
 
 int collector_add_itt(Environment *environment, Reason *why);
 int collector_add_layer(Environment *environment, Reason *why);
@@ -16,4 +16,4 @@ int collector_add_layer(Environment *environment, Reason *why);
 bool collector_is_hidden_from(const Child *child);
 
 /* Whether the program at @path has a copy of ittnotify in its own file. */
-bool collector_suits(int directory, const char *path);
+bool program_has_ittnotify(int directory, const char *path);

@@ -13,11 +13,12 @@
 
 DEFINE_CLEANUP(Elf *, elf_end)
 
-static int find(Executable *executable, const char *name, const Surroundings *around, int depth,
+static int find(Executable *executable, const char *name, const ExecContext *context, int depth,
                 Reason *why);
 
-static bool is_missing(const char *path, const Surroundings *around) {
-    return faccessat(around->directory, path, F_OK, 0) < 0 && (errno == ENOENT || errno == ENOTDIR);
+static bool is_missing(const char *path, const ExecContext *context) {
+    return faccessat(context->directory, path, F_OK, 0) < 0 &&
+           (errno == ENOENT || errno == ENOTDIR);
 }
 
 static bool is_file(int directory, const char *path) {
@@ -43,7 +44,7 @@ static bool binfmt_starts_windows_programs(void) {
 }
 
 /* A program for another processor is left to its emulator, which has loaders of its own. */
-static int check_loader(int fd, const char *path, const Surroundings *around, Reason *why) {
+static int check_loader(int fd, const char *path, const ExecContext *context, Reason *why) {
     elf_version(EV_CURRENT);
 
     _cleanup_(elf_endp) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -57,17 +58,17 @@ static int check_loader(int fd, const char *path, const Surroundings *around, Re
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
         if (segment.p_type == PT_INTERP &&
             pread(fd, loader, sizeof(loader) - 1, (off_t)segment.p_offset) > 0 &&
-            is_missing(loader, around))
+            is_missing(loader, context))
             return reason_set(why, REASON_LOADER_NOT_FOUND, "%s is a %d-bit program and needs %s",
                               path, gelf_getclass(elf) == ELFCLASS32 ? 32 : 64, loader);
     return 0;
 }
 
-static int check_interpreter(const char *name, const char *script, const Surroundings *around,
+static int check_interpreter(const char *name, const char *script, const ExecContext *context,
                              int depth, Reason *why) {
     Executable interpreter;
 
-    int r = find(&interpreter, name, around, depth + 1, why);
+    int r = find(&interpreter, name, context, depth + 1, why);
     if (r >= 0 || why->code != REASON_PROGRAM_NOT_FOUND)
         return r;
     if (strchr(name, '\r'))
@@ -77,7 +78,7 @@ static int check_interpreter(const char *name, const char *script, const Surroun
 }
 
 /* @line is what follows the #!. */
-static int check_script(char *line, const char *path, const Surroundings *around, int depth,
+static int check_script(char *line, const char *path, const ExecContext *context, int depth,
                         Reason *why) {
     char *rest, name[HEAD_BYTES + 2];
     const char *first = strtok_r(line, " \t", &rest), *second = strtok_r(NULL, " \t", &rest);
@@ -87,26 +88,26 @@ static int check_script(char *line, const char *path, const Surroundings *around
 
     /* The kernel searches no PATH for it, but env does for its argument. */
     FORMAT(name, "%s%s", strchr(first, '/') ? "" : "./", first);
-    int r = check_interpreter(name, path, around, depth, why);
+    int r = check_interpreter(name, path, context, depth, why);
     if (r >= 0 && strcmp(basename(name), "env") == 0 && second && second[0] != '-' &&
         !strchr(second, '='))
-        r = check_interpreter(second, path, around, depth, why);
+        r = check_interpreter(second, path, context, depth, why);
     return r;
 }
 
-static int check_file(Executable *executable, const Surroundings *around, int depth, Reason *why) {
+static int check_file(Executable *executable, const ExecContext *context, int depth, Reason *why) {
     const char *path = executable->path;
     char head[HEAD_BYTES + 1] = {};
     struct stat status;
 
-    if (fstatat(around->directory, path, &status, 0) < 0)
+    if (fstatat(context->directory, path, &status, 0) < 0)
         return reason_set_errno(why, REASON_PROGRAM_NOT_STARTED, errno, "%s", path);
     if (!S_ISREG(status.st_mode))
         return reason_set(why, REASON_NOT_EXECUTABLE, "%s is %s", path,
                           S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
 
     /* A program need not be readable. */
-    _cleanup_(closep) int fd = openat(around->directory, path, O_RDONLY | O_CLOEXEC);
+    _cleanup_(closep) int fd = openat(context->directory, path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, head, HEAD_BYTES);
     char *line_end = strchrnul(head, '\n');
 
@@ -114,58 +115,58 @@ static int check_file(Executable *executable, const Surroundings *around, int de
     *line_end = '\0';
     if (!executable->is_text && strncmp(head, "MZ", 2) == 0 && !binfmt_starts_windows_programs())
         return reason_set(why, REASON_WINDOWS_PROGRAM, "%s", path);
-    if (faccessat(around->directory, path, X_OK, AT_EACCESS) < 0)
+    if (faccessat(context->directory, path, X_OK, AT_EACCESS) < 0)
         return reason_set(why, REASON_NOT_EXECUTABLE, "%s", path);
     if (strncmp(head, "#!", 2) == 0)
-        return check_script(head + 2, path, around, depth, why);
-    return fd < 0 ? 0 : check_loader(fd, path, around, why);
+        return check_script(head + 2, path, context, depth, why);
+    return fd < 0 ? 0 : check_loader(fd, path, context, why);
 }
 
 /* A file that cannot start is passed over, and is the reason if no later one can. */
-static int search(Executable *executable, const char *name, const Surroundings *around, int depth,
+static int search(Executable *executable, const char *name, const ExecContext *context, int depth,
                   Reason *why) {
     Reason later;
     int r = 0;
 
-    for (const char *entry = around->search_path, *end; entry; entry = *end ? end + 1 : NULL) {
+    for (const char *entry = context->search_path, *end; entry; entry = *end ? end + 1 : NULL) {
         end = strchrnul(entry, ':');
         FORMAT(executable->path, "%.*s%s/%s", (int)(end - entry), entry, end == entry ? "." : "",
                name);
-        if (is_file(around->directory, executable->path) &&
-            (r = check_file(executable, around, depth, r < 0 ? &later : why)) >= 0)
+        if (is_file(context->directory, executable->path) &&
+            (r = check_file(executable, context, depth, r < 0 ? &later : why)) >= 0)
             return 0;
     }
 
     if (r < 0)
         return r;
-    if (is_file(around->directory, name))
+    if (is_file(context->directory, name))
         return reason_set(why, REASON_PROGRAM_NOT_FOUND,
                           "\"%s\" is not in PATH; for the file in %s, write ./%s", name,
-                          around->directory_name, name);
+                          context->directory_name, name);
     return reason_set(why, REASON_PROGRAM_NOT_FOUND, "\"%s\" is not in PATH, which is %s", name,
-                      around->search_path);
+                      context->search_path);
 }
 
-static int find(Executable *executable, const char *name, const Surroundings *around, int depth,
+static int find(Executable *executable, const char *name, const ExecContext *context, int depth,
                 Reason *why) {
     char target[PATH_MAX] = {};
 
     if (!strchr(name, '/'))
-        return search(executable, name, around, depth, why);
+        return search(executable, name, context, depth, why);
 
     COPY_STRING(executable->path, name);
-    if (!is_missing(name, around))
-        return check_file(executable, around, depth, why);
-    if (readlinkat(around->directory, name, target, sizeof(target) - 1) > 0)
+    if (!is_missing(name, context))
+        return check_file(executable, context, depth, why);
+    if (readlinkat(context->directory, name, target, sizeof(target) - 1) > 0)
         return reason_set(why, REASON_PROGRAM_NOT_FOUND, "%s is a broken link to %s", name, target);
     if (name[0] == '/')
         return reason_set(why, REASON_PROGRAM_NOT_FOUND, "%s", name);
     return reason_set(why, REASON_PROGRAM_NOT_FOUND, "there is no %s in %s%s", name,
-                      around->directory_name,
+                      context->directory_name,
                       is_file(AT_FDCWD, name) ? "; the path counts from --cwd, not from here" : "");
 }
 
-int executable_find(Executable *executable, const char *name, const Surroundings *around,
+int executable_find(Executable *executable, const char *name, const ExecContext *context,
                     Reason *why) {
-    return find(executable, name, around, 0, why);
+    return find(executable, name, context, 0, why);
 }

@@ -7,12 +7,15 @@
 
 #include "daemon/common/reason.h"
 
+/* What execvp() searches where there is no PATH. */
+#define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
+
 /* Where the program will be when it starts. */
-typedef struct Surroundings {
+typedef struct ExecContext {
     int directory; /* a descriptor, or AT_FDCWD */
     const char *directory_name;
     const char *search_path; /* its PATH */
-} Surroundings;
+} ExecContext;
 
 typedef struct Executable {
     char path[PATH_MAX]; /* has a slash, and may be relative to that directory */
@@ -20,5 +23,5 @@ typedef struct Executable {
 } Executable;
 
 /* Looks for @name as execvp() would there. Refuses only what is certain to fail. */
-int executable_find(Executable *executable, const char *name, const Surroundings *around,
+int executable_find(Executable *executable, const char *name, const ExecContext *context,
                     Reason *why);

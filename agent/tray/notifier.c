@@ -15,11 +15,11 @@
 /* Earlier ones may still be in the server's history, but their buttons do nothing. */
 #define KEPT_MAX 16
 
-typedef struct Parcel {
+typedef struct QueuedNotice {
     Notifier *notifier;
     Notice notice;
     int64_t posted_us;
-} Parcel;
+} QueuedNotice;
 
 struct Notifier {
     GDBusConnection *bus;
@@ -31,18 +31,19 @@ struct Notifier {
     /* The thread's own. */
     GQueue shown;
     NotifyNotification *latest[NOTICE_KINDS]; /* among those */
-    GQueue unshown;                           /* of parcels */
+    GQueue pending;                           /* of parcels */
 };
 
 static int deliver_action(void *data) {
-    const Parcel *parcel = data;
+    const QueuedNotice *queued = data;
 
-    parcel->notifier->handler(parcel->notifier->data, &parcel->notice);
+    queued->notifier->handler(queued->notifier->data, &queued->notice);
     return G_SOURCE_REMOVE;
 }
 
-static void on_action(NotifyNotification *notification, char *action, void *parcel) {
-    g_idle_add_full(G_PRIORITY_DEFAULT, deliver_action, g_memdup2(parcel, sizeof(Parcel)), g_free);
+static void on_action(NotifyNotification *notification, char *action, void *queued) {
+    g_idle_add_full(G_PRIORITY_DEFAULT, deliver_action, g_memdup2(queued, sizeof(QueuedNotice)),
+                    g_free);
 }
 
 static void forget_oldest(Notifier *notifier) {
@@ -69,12 +70,13 @@ static bool is_capable(GList *capabilities, const char *name) {
     return g_list_find_custom(capabilities, name, (GCompareFunc)strcmp);
 }
 
-static void fill(NotifyNotification *notification, const Parcel *parcel, GList *capabilities) {
+static void fill(NotifyNotification *notification, const QueuedNotice *queued,
+                 GList *capabilities) {
     static const char *const icons[NOTICE_KINDS] = {ICON_RECORDING, ICON_FAILED, ICON_IDLE};
-    const Notice *notice = &parcel->notice;
+    const Notice *notice = &queued->notice;
     bool has_body = is_capable(capabilities, "body");
     g_autofree char *icon =
-        g_strdup_printf("%s/%s.svg", parcel->notifier->icons, icons[notice->kind]);
+        g_strdup_printf("%s/%s.svg", queued->notifier->icons, icons[notice->kind]);
     g_autofree char *summary =
         g_strjoin(". ", notice->summary, has_body ? NULL : notice->body, NULL);
     g_autofree char *body = is_capable(capabilities, "body-markup")
@@ -95,28 +97,28 @@ static void fill(NotifyNotification *notification, const Parcel *parcel, GList *
     if (!notice->action || !is_capable(capabilities, "actions"))
         return;
     notify_notification_add_action(notification, "act", notice->action, on_action,
-                                   g_memdup2(parcel, sizeof(*parcel)), g_free);
+                                   g_memdup2(queued, sizeof(*queued)), g_free);
 
     /* A stray click must not put a program on the ignore list. */
     if (notice->kind != NOTICE_RECORDING)
         notify_notification_add_action(notification, "default", notice->action, on_action,
-                                       g_memdup2(parcel, sizeof(*parcel)), g_free);
+                                       g_memdup2(queued, sizeof(*queued)), g_free);
 }
 
 static int show(void *data) {
-    Parcel *parcel = data;
-    Notifier *notifier = parcel->notifier;
-    NotifyNotification *notification = find_or_make(notifier, &parcel->notice);
+    QueuedNotice *queued = data;
+    Notifier *notifier = queued->notifier;
+    NotifyNotification *notification = find_or_make(notifier, &queued->notice);
     GList *capabilities = notify_get_server_caps();
 
-    fill(notification, parcel, capabilities);
+    fill(notification, queued, capabilities);
     g_list_free_full(capabilities, g_free);
     if (notify_notification_show(notification, NULL))
-        g_free(parcel);
+        g_free(queued);
     else
-        g_queue_push_tail(&notifier->unshown, parcel);
-    if (notifier->unshown.length > KEPT_MAX)
-        g_free(g_queue_pop_head(&notifier->unshown));
+        g_queue_push_tail(&notifier->pending, queued);
+    if (notifier->pending.length > KEPT_MAX)
+        g_free(g_queue_pop_head(&notifier->pending));
     return G_SOURCE_REMOVE;
 }
 
@@ -124,12 +126,12 @@ static void on_server_appeared(GDBusConnection *bus, const char *name, const cha
                                void *data) {
     Notifier *notifier = data;
 
-    while (notifier->unshown.length) {
-        g_autofree Parcel *parcel = g_queue_pop_head(&notifier->unshown);
+    while (notifier->pending.length) {
+        g_autofree QueuedNotice *queued = g_queue_pop_head(&notifier->pending);
 
         /* libnotify's own proxy has to hear of the server first. */
-        if (g_get_monotonic_time() - parcel->posted_us < WAITING_MAX_US)
-            notifier_post(notifier, &parcel->notice);
+        if (g_get_monotonic_time() - queued->posted_us < WAITING_MAX_US)
+            notifier_post(notifier, &queued->notice);
     }
 }
 
@@ -167,6 +169,7 @@ void notifier_post(Notifier *notifier, const Notice *notice) {
 
     g_source_set_callback(
         source, show,
-        g_memdup2(&(Parcel){notifier, *notice, g_get_monotonic_time()}, sizeof(Parcel)), NULL);
+        g_memdup2(&(QueuedNotice){notifier, *notice, g_get_monotonic_time()}, sizeof(QueuedNotice)),
+        NULL);
     g_source_attach(source, notifier->context);
 }

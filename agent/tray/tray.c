@@ -17,7 +17,7 @@ enum {
 
 static const struct {
     const char *label, *page;
-    bool takes_daemon;
+    bool needs_daemon;
 } pages[] = {
     {"Attach to…", "attach", true}, {"Analyze application…", "launch", true},
     {"Captures", "captures"},       {"MonitorLog", "log"},
@@ -83,7 +83,7 @@ static void update(Tray *tray) {
     add_separator(menu, 1);
     for (size_t i = 0; i < COUNT_OF(pages); i++)
         menu_add(menu, &(Entry){ID_PAGE + (int)i, pages[i].label,
-                                .disabled = pages[i].takes_daemon && !remote->running});
+                                .disabled = pages[i].needs_daemon && !remote->running});
     add_separator(menu, 2);
     menu_add(menu, &(Entry){ID_QUIT, "Quit"});
     menu_show(menu);

@@ -7,16 +7,16 @@
 #include "daemon/common/event-loop.h"
 #include "daemon/common/reason.h"
 
-typedef struct Waiting {
+typedef struct Loop {
     sd_event *event;
     sigset_t old_mask;
     struct signalfd_siginfo signal; /* the last that has come; clear it once it is handled */
-} Waiting;
+} Loop;
 
 /* From here on SIGINT, SIGQUIT, SIGTERM, SIGHUP and @extra_signal, unless that is 0, end a turn
  * instead of the program. End it even if this fails. */
-int waiting_begin(Waiting *waiting, int extra_signal, Reason *why);
-void waiting_end(Waiting *waiting);
+int loop_init(Loop *loop, int extra_signal, Reason *why);
+void loop_clear(Loop *loop);
 
 /* Handles one event. Gives false if none came within @timeout_us. */
-bool waiting_turn(Waiting *waiting, uint64_t timeout_us);
+bool loop_run_once(Loop *loop, uint64_t timeout_us);
