@@ -167,8 +167,8 @@ static void after_turn(Daemon *daemon) {
     monitor_tidy(&daemon->monitor);
 
     /* What many programs at once have taken would stay resident. */
-    bool is_busy = !TAILQ_EMPTY(&daemon->monitor.watches) ||
-                   metrics_has_accounts(daemon->monitor.services.metrics);
+    bool is_busy =
+        daemon->monitor.watch_count > 0 || metrics_has_accounts(daemon->monitor.services.metrics);
     if (TAKE_AS(daemon->was_busy, is_busy) && !is_busy)
         malloc_trim(0);
 

@@ -47,16 +47,11 @@ static pid_t parse_pid(const char *option, const char *text) {
 
 void options_parse(int argc, char **argv, Config *config) {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"state-dir", required_argument, NULL, 's'},
-        {"log-dir", required_argument, NULL, 'l'},
-        {"only-tree", required_argument, NULL, 't'},
-        {"private", required_argument, NULL, 'p'},
-        {"introspect", no_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"check", optional_argument, NULL, 'k'},
-        {},
+        {"config", required_argument, NULL, 'c'},  {"state-dir", required_argument, NULL, 's'},
+        {"log-dir", required_argument, NULL, 'l'}, {"only-tree", required_argument, NULL, 't'},
+        {"private", required_argument, NULL, 'p'}, {"introspect", no_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
+        {"check", optional_argument, NULL, 'k'},   {},
     };
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {

@@ -107,13 +107,13 @@ static void on_reloaded(void *data) {
 }
 
 static void on_watch_changed(void *server, const Watch *watch) {
-    bool is_complete = watch_capture_is_complete(watch);
+    bool is_complete = watch_state(watch) >= WATCH_RELEASING || watch_status(watch).is_resuming;
     cJSON *value = value_of_watch(watch);
 
     if (is_complete)
         cJSON_ReplaceItemInObject(value, "state", cJSON_CreateString("finished"));
-    emit_dictionary(server, watch->owner, is_complete ? "CaptureFinished" : "CaptureStarted",
-                    value);
+    emit_dictionary(server, watch_request(watch)->owner,
+                    is_complete ? "CaptureFinished" : "CaptureStarted", value);
 }
 
 static void on_log_entry(void *server, uid_t uid, const LogEntry *entry) {
@@ -203,8 +203,7 @@ static void identify(Client *client) {
 
 static void call_free(Server *server, Call *call) {
     TAILQ_REMOVE(&server->calls, call, link);
-    if (call->watch)
-        call->watch->holders--;
+    watch_unref(call->watch);
     call_stop_asking(call);
     sighting_clear(&call->sighting);
     sd_event_source_disable_unref(call->timer);

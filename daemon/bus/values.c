@@ -22,53 +22,62 @@ static cJSON *value_of_process(pid_t pid, uid_t uid, const char *name, const cha
     return object;
 }
 
+static const char *state_name(const Watch *watch, const WatchStatus *status) {
+    if (watch_has_ended(watch))
+        return "finished";
+    if (status->is_resuming)
+        return "waiting";
+    if (status->only_counts)
+        return "counting";
+    return status->recorder->frames || status->recorder->launches ? "recording" : "waiting";
+}
+
 cJSON *value_of_watch(const Watch *watch) {
-    const RecorderStatus *status = &watch->recording.status;
-    const CaptureInfo *info = &watch->info;
-    cJSON *object = value_of_process(info->pid, watch->owner, info->name, info->executable);
+    const WatchStatus status = watch_status(watch);
+    const RecorderStatus *recorder = status.recorder;
+    const CaptureInfo *info = watch_info(watch);
+    cJSON *object =
+        value_of_process(info->pid, watch_request(watch)->owner, info->name, info->executable);
     char path[PATH_MAX];
 
-    bool counting = !watch->end.code && watch_only_counts(watch);
-    bool resuming = !watch->end.code && watch->outage.is_waiting;
-    cJSON_AddStringToObject(object, "state",
-                            watch->end.code                      ? "finished"
-                            : resuming                           ? "waiting"
-                            : counting                           ? "counting"
-                            : status->frames || status->launches ? "recording"
-                                                                 : "waiting");
+    cJSON_AddStringToObject(object, "state", state_name(watch, &status));
     json_add_origin(object, &info->origin);
     cJSON_AddStringToObject(object, "via", via_name(info->via));
-    json_add_apis(object, status->apis ?: watch->apis);
-    cJSON_AddNumberToObject(object, "frames",
-                            (double)(counting ? watch->lease.slot->counted : status->frames));
-    cJSON_AddNumberToObject(object, "launches", (double)status->launches);
-    cJSON_AddNumberToObject(object, "lost_events", (double)status->lost);
+    json_add_apis(object, recorder->apis ?: status.apis);
+    cJSON_AddNumberToObject(
+        object, "frames", (double)(status.only_counts ? status.counted_frames : recorder->frames));
+    cJSON_AddNumberToObject(object, "launches", (double)recorder->launches);
+    cJSON_AddNumberToObject(object, "lost_events", (double)recorder->lost);
     if (info->run[0])
         cJSON_AddStringToObject(object, "run", info->run);
-    if (watch->announced)
+    if (status.has_capture)
         cJSON_AddStringToObject(object, "id", info->id);
     if (info->continues[0])
         cJSON_AddStringToObject(object, "continues", info->continues);
-    if (resuming)
+    if (status.is_resuming)
         cJSON_AddTrueToObject(object, "resuming");
-    if (watch->has_file) {
+    if (status.has_file) {
         watch_capture_path(watch, path);
         add_path(object, "path", path);
     }
 
-    if (watch->end.code || resuming) {
-        json_add_reason(object, status->state == RECORDER_FAILED ? &status->failure : &watch->end);
-    } else if (status->frames) {
-        cJSON_AddNumberToObject(object, "fps", status->pace.fps);
+    if (watch_has_ended(watch) || status.is_resuming) {
+        json_add_reason(object, recorder->state == RECORDER_FAILED ? &recorder->failure
+                                                                   : watch_end_reason(watch));
+    } else if (recorder->frames) {
+        cJSON_AddNumberToObject(object, "fps", recorder->pace.fps);
         cJSON_AddItemToObject(object, "recent_ms",
-                              cJSON_CreateFloatArray(status->pace.worst_ms, PACE_STEPS));
+                              cJSON_CreateFloatArray(recorder->pace.worst_ms, PACE_STEPS));
     }
     return object;
 }
 
+static unsigned loaded_apis(const Target *target) {
+    return target->apis | (target->watch ? watch_status(target->watch).apis : 0);
+}
+
 static cJSON *value_of_unwatched(const Target *target, uid_t caller) {
     const Process *process = &target->process;
-    const Watch *watch = target->watch;
     cJSON *object =
         value_of_process(process->pid, process->owner, identity_name(&target->identity, process),
                          process->executable);
@@ -77,7 +86,7 @@ static cJSON *value_of_unwatched(const Target *target, uid_t caller) {
     target_explain(target, caller, &reason);
     cJSON_AddStringToObject(object, "state", "unwatched");
     json_add_origin(object, &target->identity.origin);
-    json_add_apis(object, target->apis | (watch ? watch->apis : 0));
+    json_add_apis(object, loaded_apis(target));
     json_add_reason(object, &reason);
     return object;
 }
@@ -87,14 +96,12 @@ cJSON *value_of_programs(const Monitor *monitor, uid_t caller) {
     const Target *target;
 
     TAILQ_FOREACH (target, &monitor->targets, link) {
-        const Watch *watch = target_active_watch(target);
-        bool is_callers = watch && (caller == 0 || watch->owner == caller);
+        const Watch *watch = target_watch_of(target, caller);
 
-        if (!programs || (!is_callers && caller != 0 && target->process.owner != caller))
-            continue;
-        if (is_callers)
+        if (programs && watch)
             cJSON_AddItemToArray(programs, value_of_watch(watch));
-        else if (target->apis || (target->watch && target->watch->apis))
+        else if (programs && (caller == 0 || target->process.owner == caller) &&
+                 loaded_apis(target))
             cJSON_AddItemToArray(programs, value_of_unwatched(target, caller));
     }
     return programs;

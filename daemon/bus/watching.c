@@ -12,11 +12,13 @@ static void fail_for_timeout(Call *call) {
 
 static void reply_when_recording(Call *call) {
     const Watch *watch = call->watch;
+    WatchStatus status = watch_status(watch);
+    bool is_complete = watch_state(watch) >= WATCH_RELEASING;
 
-    if (watch->concluded && !(watch->attached && watch->has_file)) {
-        call->why = watch->end;
+    if (is_complete && !(status.was_attached && status.has_file)) {
+        call->why = *watch_end_reason(watch);
         call_give_up(call);
-    } else if (watch->concluded || (!watch->end.code && watch_is_recording(watch))) {
+    } else if (is_complete || watch_is_ready(watch)) {
         call_reply(call, value_of_watch(watch));
     } else if (call->timed_out) {
         watch_end(call->watch, REASON_DAEMON_NO_ANSWER);
@@ -62,7 +64,7 @@ static void authorize_attach(Call *call) {
 }
 
 static void reply_when_over(Call *call) {
-    if (watch_is_over(call->watch))
+    if (watch_state(call->watch) == WATCH_OVER)
         call_reply(call, value_of_watch(call->watch));
     else if (call->timed_out)
         fail_for_timeout(call);
@@ -165,16 +167,15 @@ void method_mark(Call *call) {
     const char *text = call_argument(call, 0)->valuestring;
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     unsigned count = 0;
-    Watch *watch;
 
     if (!text[0] || !label_fits(text)) {
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a text of 1 to 200 bytes");
         return;
     }
     monitor_catch_up(call->monitor);
-    TAILQ_FOREACH (watch, &call->monitor->watches, link)
-        if (watch->owner == call->client->uid && watch->recording.started && !watch->end.code)
-            count += recording_add_moment(&watch->recording, now_ns, text);
+    FOREACH_ARRAY (watch, call->monitor->watches, call->monitor->watch_count)
+        if (watch_request(*watch)->owner == call->client->uid)
+            count += watch_add_mark(*watch, now_ns, text);
     call_reply(call, cJSON_CreateNumber(count));
 }
 

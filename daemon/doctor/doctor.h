@@ -2,6 +2,7 @@
 /* The checks of `gfxmon doctor` that take root. They add to an array of common/checks.h. */
 #pragma once
 
+#include "daemon/attach/survey.h"
 #include "daemon/common/checks.h"
 #include "daemon/monitor/hotplug.h"
 #include "daemon/monitor/monitor.h"
@@ -20,10 +21,8 @@ typedef struct Diagnosis {
     Reason unwatched;    /* why it is not */
     pid_t drawing_child; /* a descendant that has a driver, or 0 */
 
-    Via via; /* these are of its watch */
-    bool only_counts;
-    size_t probe_count;
-    uint64_t presents, calls;
+    Via via;           /* these are of its watch */
+    WatchStatus watch; /* The job must not follow its pointer. */
 } Diagnosis;
 
 void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid);

@@ -11,13 +11,10 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
         return;
 
     const Target *target = monitor_find_target(monitor, pid), *other;
-    const Watch *watch = target ? target_active_watch(target) : NULL;
-    if (watch && (caller == 0 || watch->owner == caller)) {
-        diagnosis->via = watch->info.via;
-        diagnosis->only_counts = watch_only_counts(watch);
-        diagnosis->probe_count = watch->probe_count;
-        diagnosis->presents = watch->lease.slot->presents;
-        diagnosis->calls = watch->lease.slot->calls.hits;
+    const Watch *watch = target ? target_watch_of(target, caller) : NULL;
+    if (watch) {
+        diagnosis->via = watch_request(watch)->via;
+        diagnosis->watch = watch_status(watch);
     } else if (target) {
         target_explain(target, caller, &diagnosis->unwatched);
     }
@@ -66,23 +63,24 @@ static void check_functions(cJSON *checks, const SurveyResult *result, const cha
 }
 
 static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
+    const WatchStatus *watch = &diagnosis->watch;
     Reason why;
 
-    checks_add(checks, "probes", diagnosis->probe_count ? CHECK_OK : CHECK_SKIPPED,
-               "%zu are placed.", diagnosis->probe_count);
+    checks_add(checks, "probes", watch->probe_count ? CHECK_OK : CHECK_SKIPPED, "%zu are placed.",
+               watch->probe_count);
 
     reason_set_plain(&why, diagnosis->via == VIA_ATTACH ? REASON_NO_FRAMES : REASON_NEVER_PRESENTS);
-    if (diagnosis->presents)
+    if (watch->presents)
         checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " present%s.",
-                   diagnosis->presents, PLURAL(diagnosis->presents));
-    else if (diagnosis->calls)
+                   watch->presents, PLURAL(watch->presents));
+    else if (watch->calls)
         checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " compute call%s.",
-                   diagnosis->calls, PLURAL(diagnosis->calls));
+                   watch->calls, PLURAL(watch->calls));
     else
         checks_add_reason(checks, "hits", CHECK_FAILED, &why);
 
     reason_set_plain(&why, REASON_DESKTOP_PROGRAM);
-    if (diagnosis->only_counts)
+    if (watch->only_counts)
         checks_add_reason(checks, "policy", CHECK_FAILED, &why);
     else
         checks_add(checks, "policy", CHECK_OK, "It is watched by %s.",

@@ -28,32 +28,40 @@ static double inode_of(int pidfd) {
     return fstat(pidfd, &st) == 0 ? (double)st.st_ino : 0;
 }
 
-static cJSON *add_process(cJSON *entries, const Process *process, int pidfd) {
+static cJSON *add_process(cJSON *entries, const Target *target) {
     cJSON *entry = json_add_object(entries);
     char boot[SD_ID128_STRING_MAX];
 
     find_boot(boot);
     cJSON_AddStringToObject(entry, "boot", boot);
-    cJSON_AddNumberToObject(entry, "pid", process->pid);
-    cJSON_AddNumberToObject(entry, "inode", inode_of(pidfd));
-    cJSON_AddNumberToObject(entry, "uid", process->uid);
-    cJSON_AddStringToObject(entry, "executable", process->executable);
+    cJSON_AddNumberToObject(entry, "pid", target->process.pid);
+    cJSON_AddNumberToObject(entry, "inode", inode_of(target->pidfd));
+    cJSON_AddNumberToObject(entry, "uid", target->process.uid);
+    cJSON_AddStringToObject(entry, "executable", target->process.executable);
     return entry;
 }
 
-static void add_watch(cJSON *entries, const Watch *watch) {
-    cJSON *entry = add_process(entries, &watch->process, watch->pidfd);
+/* Lists @watch, which may be NULL, if it has a capture for the next daemon to continue. */
+static void add_watch(cJSON *entries, const Target *target, const Watch *watch) {
+    if (!watch || watch_has_ended(watch))
+        return;
 
-    cJSON_AddStringToObject(entry, "capture",
-                            watch->announced ? watch->info.id : watch->info.continues);
-    cJSON_AddNumberToObject(entry, "owner", watch->owner);
-    cJSON_AddStringToObject(entry, "via", via_name(watch->info.via));
-    cJSON_AddNumberToObject(entry, "counters", watch->counters);
-    cJSON_AddBoolToObject(entry, "force", watch->force);
-    cJSON_AddBoolToObject(entry, "authorized", watch->authorized);
-    if (watch->duration_us)
+    const WatchRequest *request = watch_request(watch);
+    const CaptureInfo *info = watch_info(watch);
+    const char *capture = watch_status(watch).has_capture ? info->id : info->continues;
+    if (!capture[0])
+        return;
+
+    cJSON *entry = add_process(entries, target);
+    cJSON_AddStringToObject(entry, "capture", capture);
+    cJSON_AddNumberToObject(entry, "owner", request->owner);
+    cJSON_AddStringToObject(entry, "via", via_name(request->via));
+    cJSON_AddNumberToObject(entry, "counters", request->counters);
+    cJSON_AddBoolToObject(entry, "force", request->force);
+    cJSON_AddBoolToObject(entry, "authorized", request->authorized);
+    if (request->duration_us)
         cJSON_AddNumberToObject(entry, "until_us",
-                                (double)watch->info.start_ns / 1000 + (double)watch->duration_us);
+                                (double)info->start_ns / 1000 + (double)request->duration_us);
 }
 
 static void write_work(void *data) {
@@ -85,19 +93,16 @@ static void write_next(void *data) {
 void checkpoint_update(Checkpoint *checkpoint) {
     _cleanup_(cJSON_Deletep) cJSON *entries = checkpoint->open ? cJSON_CreateArray() : NULL;
     const Target *target;
-    const Watch *watch;
 
     if (!entries)
         return;
-    TAILQ_FOREACH (watch, &checkpoint->monitor->watches, link)
-        if (!watch->end.code && (watch->announced || watch->info.continues[0]))
-            add_watch(entries, watch);
     TAILQ_FOREACH (target, &checkpoint->monitor->targets, link) {
         ReasonCode idle = target_idle_code(target);
 
+        add_watch(entries, target, target->previous);
+        add_watch(entries, target, target->watch);
         if (idle == REASON_DETACHED || idle == REASON_TIME_UP)
-            cJSON_AddStringToObject(add_process(entries, &target->process, target->pidfd), "left",
-                                    reason_info(idle)->name);
+            cJSON_AddStringToObject(add_process(entries, target), "left", reason_info(idle)->name);
     }
     free(checkpoint->next);
     checkpoint->next = cJSON_PrintUnformatted(entries);
@@ -175,7 +180,7 @@ static void attach_again(Monitor *monitor, const cJSON *entry) {
         process_read((pid_t)json_number(entry, "pid"), &process, NULL, &why) >= 0 &&
         is_of_process(entry, &process) &&
         monitor_attach(monitor, process.pid, &request, &watch, &why) >= 0)
-        watch->holders--;
+        watch_unref(watch);
 }
 
 void checkpoint_open(Checkpoint *checkpoint, Monitor *monitor) {

@@ -3,6 +3,7 @@
  * are kept on disk, so that the next daemon goes on with them. */
 #pragma once
 
+#include "daemon/common/json.h"
 #include "daemon/monitor/watch.h"
 
 typedef struct Monitor Monitor;

@@ -6,6 +6,7 @@
 #include "daemon/attach/probe-registry.h"
 #include "daemon/base/rights.h"
 #include "daemon/detect/traits.h"
+#include "daemon/sampling/stall-sampler.h"
 
 Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
     Target *target;
@@ -114,17 +115,15 @@ static void on_mapped(void *data, pid_t pid, unsigned apis) {
         return;
     }
     target->apis |= apis;
-    if (target_active_watch(target) && apis)
-        watch_note_driver(target->watch, apis);
     if (target_active_watch(target))
-        watch_note_mapping(target->watch);
+        watch_note_mapping(target->watch, apis);
 }
 
 static void on_code(void *data, pid_t pid, const CodeChange *change) {
     const Target *target = monitor_find_target(data, pid);
 
     if (target && target_active_watch(target))
-        sampling_note_code(&target->watch->sampling, change);
+        watch_note_code(target->watch, change);
 
     /* That is how Wine loads most DLLs. */
     if (target && !change->is_file && identity_is_wine(basename(target->process.executable)))
@@ -186,7 +185,7 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
         return reason_set_plain(why, REASON_DAEMON_STOPPED);
     if (target && (target->process.uid != process->uid || target->process.euid != process->euid))
         target_remove(TAKE(target), REASON_USER_CHANGED);
-    if (target && target_active_watch(target) && target->watch->info.via != VIA_AUTO)
+    if (target && target_active_watch(target) && watch_request(target->watch)->via != VIA_AUTO)
         return reason_set(why, REASON_ALREADY_ATTACHED, "%d", process->pid);
 
     if (target)
@@ -197,8 +196,7 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
     if (r < 0)
         return r;
 
-    *watch = target->watch;
-    target->watch->holders++;
+    *watch = watch_ref(target->watch);
     return 0;
 }
 
@@ -235,16 +233,14 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
     int r = monitor_check_choice(monitor, caller, pid, &sighting, why);
     Target *target = monitor_find_target(monitor, pid);
 
-    *watch = target ? target_active_watch(target) : NULL;
-    if (!*watch || (caller != 0 && (*watch)->owner != caller)) {
-        *watch = NULL;
+    *watch = watch_ref(target ? target_watch_of(target, caller) : NULL);
+    if (!*watch) {
         if (r >= 0)
             reason_set(why, REASON_NOT_ATTACHED, "%d", pid);
         return log_refusal(monitor, caller, pid, &sighting.process,
                            may_leave_alone(monitor, &sighting.process), why);
     }
 
-    (*watch)->holders++;
     target_end_previous(target, REASON_DETACHED);
     watch_end(*watch, REASON_DETACHED);
     checkpoint_update(&monitor->checkpoint);
@@ -271,21 +267,17 @@ int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reas
 }
 
 bool monitor_run_is_complete(const Monitor *monitor, const char *id) {
-    const Watch *watch;
-
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        if (strcmp(watch->info.run, id) == 0 && !watch->concluded)
+    FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
+        if (strcmp(watch_info(*watch)->run, id) == 0 && watch_state(*watch) < WATCH_RELEASING)
             return false;
     return log_is_written(monitor->services.log);
 }
 
 void monitor_end_run(Monitor *monitor, Run *run) {
-    Watch *watch;
-
     monitor_catch_up(monitor);
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        if (strcmp(watch->info.run, run->id) == 0)
-            watch_end(watch, REASON_RUN_ENDED);
+    FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
+        if (strcmp(watch_info(*watch)->run, run->id) == 0)
+            watch_end(*watch, REASON_RUN_ENDED);
     TAILQ_REMOVE(&monitor->runs, run, link);
     free(run);
 }
@@ -307,26 +299,23 @@ void monitor_catch_up(Monitor *monitor) {
 }
 
 void monitor_sync(Monitor *monitor, uid_t uid) {
-    Watch *watch;
-
     monitor_catch_up(monitor);
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        if (uid == EVERY_USER || watch->owner == uid)
-            watch_sync(watch);
+    FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
+        if (uid == EVERY_USER || watch_request(*watch)->owner == uid)
+            watch_sync(*watch);
     log_flush(monitor->services.log, uid);
 }
 
 bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
     const Target *target;
-    const Watch *watch;
 
     if (uid == EVERY_USER && detector_is_scanning(monitor->detector))
         return false;
     TAILQ_FOREACH (target, &monitor->targets, link)
         if ((uid == EVERY_USER || target->process.owner == uid) && target->naming)
             return false;
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        if ((uid == EVERY_USER || watch->owner == uid) && !watch_is_settled(watch))
+    FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
+        if ((uid == EVERY_USER || watch_request(*watch)->owner == uid) && !watch_is_settled(*watch))
             return false;
     return log_is_written(monitor->services.log) &&
            preferences_are_saved(monitor->policy.preferences, uid);
@@ -334,7 +323,7 @@ bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
 
 void monitor_tidy(Monitor *monitor) {
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link) {
-        ReasonCode end = target->watch ? target->watch->end.code : REASON_NONE;
+        ReasonCode end = target->watch ? watch_end_reason(target->watch)->code : REASON_NONE;
 
         /* A watch finds these out for itself, from the kernel side. */
         if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
@@ -343,11 +332,13 @@ void monitor_tidy(Monitor *monitor) {
             target_settle_takeover(target);
     }
 
-    TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
-        if (watch->holders == 0 && watch_is_over(watch)) {
-            TAILQ_REMOVE(&monitor->watches, watch, link);
-            watch_free(watch);
-        }
+    size_t kept = 0;
+    FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
+        if (watch_state(*watch) == WATCH_OVER)
+            watch_unref(*watch);
+        else
+            monitor->watches[kept++] = *watch;
+    monitor->watch_count = kept;
 }
 
 void monitor_stop(Monitor *monitor) {
@@ -357,17 +348,13 @@ void monitor_stop(Monitor *monitor) {
         metrics_stop(monitor->services.metrics);
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link)
         target_remove(target, REASON_DAEMON_STOPPED);
-    TAILQ_FOREACH_SAFE (watch, &monitor->watches, link)
-        watch_end(watch, REASON_DAEMON_STOPPED);
+    FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
+        watch_end(*watch, REASON_DAEMON_STOPPED);
 }
 
 bool monitor_is_idle(const Monitor *monitor) {
-    const Watch *watch;
-
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        if (!watch_is_over(watch))
-            return false;
-    return !monitor->services.jobs || jobs_idle(monitor->services.jobs);
+    return monitor->watch_count == 0 &&
+           (!monitor->services.jobs || jobs_idle(monitor->services.jobs));
 }
 
 int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason *why) {
@@ -375,7 +362,6 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
 
     *monitor = (Monitor){.services = {.config = config, .event = event}, .policy = {config}};
     TAILQ_INIT(&monitor->targets);
-    TAILQ_INIT(&monitor->watches);
     TAILQ_INIT(&monitor->runs);
     machine_describe(&services->machine, "");
 
@@ -409,6 +395,7 @@ int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason
 
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
+    free(monitor->watches);
     checkpoint_finish(&monitor->checkpoint);
     metrics_free(monitor->services.metrics);
     hotplug_free(monitor->hotplug);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "daemon/detect/detector.h"
+#include "daemon/log/log.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/monitor/checkpoint.h"
 #include "daemon/monitor/hotplug.h"
 #include "daemon/monitor/target.h"
@@ -23,7 +25,8 @@ struct Monitor {
     Hotplug *hotplug;
     Policy policy;
     TAILQ_HEAD(, Target) targets;
-    TAILQ_HEAD(, Watch) watches;
+    Watch **watches; /* The monitor holds a reference to each watch until it is over. */
+    size_t watch_count;
     TAILQ_HEAD(, Run) runs;
     Checkpoint checkpoint;
     bool stopping;
@@ -58,7 +61,7 @@ void monitor_log_skip(Monitor *monitor, const Process *process, const WatchReque
 void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *process,
                            const Reason *why);
 
-/* These two give a watch that the caller holds, and lets go with `holders--`. */
+/* On success, these two return a reference to the watch in *@watch. */
 int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
                    Reason *why);
 int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why);

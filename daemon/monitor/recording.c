@@ -18,7 +18,7 @@
 #define COUNT_MAX (UINT64_C(1) << 53)
 
 /* Far less than fills the socket, which would end the recording. */
-#define MOMENT_BYTES_UNREAD_MAX 65536
+#define MARK_BYTES_UNREAD_MAX 65536
 
 /* Ends the talk. A recorder that still lives takes that as the daemon's end, and finishes. */
 static void hang_up(Recording *recording) {
@@ -206,7 +206,6 @@ static int open_nothing(void) {
 void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
                      const RecordingPlan *plan, JobFunction *changed, void *data) {
     *recording = (Recording){
-        .started = true,
         .services = services,
         .plan = *plan,
         .changed = changed,
@@ -240,17 +239,16 @@ void recording_add_note(Recording *recording, const Reason *why) {
     send_command(recording, (RecorderCommand){.note = *why});
 }
 
-bool recording_add_moment(Recording *recording, int64_t time_ns, const char *text) {
+bool recording_add_mark(Recording *recording, int64_t time_ns, const char *text) {
     RecorderCommand command = {.moment_ns = time_ns};
     int unread;
 
-    if (recording->socket < 0 || recording->finishing ||
-        recording->moments == CAPTURE_MOMENTS_MAX ||
-        ioctl(recording->socket, SIOCOUTQ, &unread) < 0 || unread > MOMENT_BYTES_UNREAD_MAX)
+    if (recording->socket < 0 || recording->finishing || recording->marks == CAPTURE_MOMENTS_MAX ||
+        ioctl(recording->socket, SIOCOUTQ, &unread) < 0 || unread > MARK_BYTES_UNREAD_MAX)
         return false;
     text_escape(command.moment, sizeof(command.moment), text);
     send_command(recording, command);
-    recording->moments++;
+    recording->marks++;
     return true;
 }
 

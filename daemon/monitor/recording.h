@@ -21,7 +21,6 @@ typedef struct Recording {
     /* The recorder's last word, checked. Once it is over, the state is a final one. */
     RecorderStatus status;
     int64_t heard_ns; /* when that came */
-    bool started;
 
     const Services *services;
     RecordingPlan plan;
@@ -31,7 +30,7 @@ typedef struct Recording {
     int socket;
     sd_event_source *source;
     uint32_t sync_wanted, sync_sent;
-    unsigned moments;
+    unsigned marks;
     bool late, finishing;
 
     Job spawn;
@@ -52,7 +51,7 @@ void recording_add_gap(Recording *recording, int64_t from_ns, int64_t to_ns);
 void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot);
 
 /* Gives false past the limit, and while the recorder is far behind. */
-bool recording_add_moment(Recording *recording, int64_t time_ns, const char *text);
+bool recording_add_mark(Recording *recording, int64_t time_ns, const char *text);
 
 /* Whether it has done all that it was asked to. */
 bool recording_is_settled(const Recording *recording);

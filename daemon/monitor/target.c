@@ -32,11 +32,17 @@ int sighting_take(Sighting *sighting, pid_t pid, Reason *why) {
 }
 
 Watch *target_active_watch(const Target *target) {
-    return target->watch && !target->watch->end.code ? target->watch : NULL;
+    return target->watch && !watch_has_ended(target->watch) ? target->watch : NULL;
+}
+
+Watch *target_watch_of(const Target *target, uid_t caller) {
+    Watch *watch = target_active_watch(target);
+
+    return watch && (caller == 0 || watch_request(watch)->owner == caller) ? watch : NULL;
 }
 
 ReasonCode target_idle_code(const Target *target) {
-    return target->watch ? target->watch->end.code : target->skipped.code;
+    return target->watch ? watch_end_reason(target->watch)->code : target->skipped.code;
 }
 
 void target_explain(const Target *target, uid_t caller, Reason *why) {
@@ -46,37 +52,29 @@ void target_explain(const Target *target, uid_t caller, Reason *why) {
         *why = target->skipped;
     else if (!watch)
         reason_set_plain(why, REASON_NOT_ATTACHED);
-    else if (caller != 0 && watch->owner != caller)
+    else if (caller != 0 && watch_request(watch)->owner != caller)
         reason_set_plain(why, REASON_TAKEN_OVER);
     else
-        *why = watch->end;
-}
-
-static void target_set_watch(Target *target, Watch *watch) {
-    if (target->watch)
-        target->watch->holders--;
-    target->watch = watch;
-    if (watch)
-        watch->holders++;
+        *why = *watch_end_reason(watch);
 }
 
 void target_end_previous(Target *target, ReasonCode code) {
-    if (target->previous) {
+    if (target->previous)
         watch_end(target->previous, code);
-        TAKE(target->previous)->holders--;
-    }
+    target->previous = watch_unref(target->previous);
 }
 
 void target_settle_takeover(Target *target) {
-    const Watch *watch = target->watch;
-    bool has_failed = watch->recording.status.state == RECORDER_FAILED;
+    WatchStatus status = watch_status(target->watch);
+    bool has_ended = watch_has_ended(target->watch);
+    bool has_failed = status.recorder->state == RECORDER_FAILED;
 
-    if (watch->attached && (watch->announced || (watch->end.code && !has_failed))) {
+    if (status.was_attached && (status.has_capture || (has_ended && !has_failed))) {
         target_end_previous(target, REASON_TAKEN_OVER);
-    } else if (watch->end.code) {
-        target->watch->holders--;
+    } else if (has_ended) {
+        watch_unref(target->watch);
         target->watch = TAKE(target->previous);
-        watch_resume(target->watch);
+        watch_reclaim_process(target->watch);
     }
 }
 
@@ -99,7 +97,7 @@ void target_remove(Target *target, ReasonCode code) {
         watch_end(target->watch, code);
     if (target_idle_code(target) == REASON_PROBE_KILLED_PROGRAM)
         ignore_from_now_on(target);
-    target_set_watch(target, NULL);
+    watch_unref(target->watch);
     if (target->naming)
         target->naming->target = NULL;
     TAILQ_REMOVE(&target->monitor->targets, target, link);
@@ -128,15 +126,15 @@ static int judge(const Target *target, Via via, bool force, Reason *why) {
                            : 0;
 }
 
-static void describe_watch(const Target *target, Watch *watch) {
+static void identify_watch(const Target *target, Watch *watch) {
     Reason why;
 
-    if (!watch || watch->end.code)
+    if (!watch || watch_has_ended(watch))
         return;
-    if (judge(target, watch->info.via, watch->force, &why) < 0)
+    if (judge(target, watch_request(watch)->via, watch_request(watch)->force, &why) < 0)
         watch_end_because(watch, &why);
     else
-        watch_describe(watch, &target->identity);
+        watch_set_identity(watch, &target->identity);
 }
 
 static void naming_work(void *data) {
@@ -156,8 +154,8 @@ static void naming_done(void *data) {
         return;
     target->identity = naming->identity;
     target->naming = NULL;
-    describe_watch(target, target->previous);
-    describe_watch(target, target->watch);
+    identify_watch(target, target->previous);
+    identify_watch(target, target->watch);
 }
 
 /* Its last fork may be among the records that are waiting. */
@@ -214,14 +212,14 @@ static void on_watch_changed(void *data, const Watch *watch) {
 int target_watch(Target *target, const WatchRequest *request, Reason *why) {
     Monitor *monitor = target->monitor;
     unsigned count = 0;
-    Watch *watch;
 
     if (judge(target, request->via, request->force, why) < 0 ||
         process_check_access(&target->process, watch_request_rights(request), why) < 0)
         return -ECANCELED;
 
-    TAILQ_FOREACH (watch, &monitor->watches, link)
-        count += watch->owner == request->owner && !watch_is_over(watch);
+    FOREACH_ARRAY (other, monitor->watches, monitor->watch_count)
+        count +=
+            watch_request(*other)->owner == request->owner && watch_state(*other) != WATCH_OVER;
     if (count >= WATCHES_PER_USER_MAX)
         return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d per user",
                           WATCHES_PER_USER_MAX);
@@ -232,21 +230,24 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
     completed.continues = earlier;
     completed.frames_only = target->process.protected && watch_request_rights(request) != 0;
 
-    int r = watch_new(&watch, &monitor->services, &target->process, target->pidfd, &completed,
-                      on_watch_changed, monitor, why);
-    if (r < 0)
-        return r;
+    Watch **entry = ARRAY_APPEND(monitor->watches, monitor->watch_count);
+    if (!entry)
+        return reason_out_of_memory(why);
+    if (watch_new(entry, &monitor->services, &target->process, target->pidfd,
+                  &target->identity.origin, &completed, on_watch_changed, monitor, why) < 0) {
+        monitor->watch_count--;
+        return -ECANCELED;
+    }
 
-    TAILQ_INSERT_TAIL(&monitor->watches, watch, link);
     if (target_active_watch(target))
         target->previous = TAKE(target->watch);
-    target_set_watch(target, watch);
+    watch_unref(target->watch);
+    target->watch = watch_ref(*entry);
 
-    watch->info.origin = target->identity.origin;
     if (!target->naming)
-        watch_describe(watch, &target->identity);
+        watch_set_identity(target->watch, &target->identity);
     else if (!awaits_identity(target))
-        watch_clear(watch);
+        watch_permit(target->watch);
     return 0;
 }
 
@@ -259,7 +260,7 @@ void target_consider(Target *target, const WatchRequest *request) {
         reason_write(&why, left, 0, "before gfxmond was restarted");
     else if (target_watch(target, request, &why) >= 0)
         return;
-    target_set_watch(target, NULL);
+    target->watch = watch_unref(target->watch);
     target->skipped = why;
     if (left)
         checkpoint_update(checkpoint);
@@ -276,7 +277,7 @@ void target_reconsider(Target *target) {
     Reason why = {};
 
     judge(target, VIA_AUTO, false, &why);
-    if (watch && watch->info.via == VIA_AUTO && why.code)
+    if (watch && watch_request(watch)->via == VIA_AUTO && why.code)
         watch_end_because(watch, &why);
     else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle)
         target_consider(target,

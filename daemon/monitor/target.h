@@ -58,6 +58,9 @@ void target_settle_takeover(Target *target);
 /* The target's watch, unless that has ended. */
 Watch *target_active_watch(const Target *target);
 
+/* Returns the active watch if it is @caller's own or @caller is root, or else NULL. */
+Watch *target_watch_of(const Target *target, uid_t caller);
+
 /* Why it has none, or REASON_NONE. */
 ReasonCode target_idle_code(const Target *target);
 

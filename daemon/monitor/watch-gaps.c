@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/monitor/watch-gaps.h"
+/* Records the gaps of a capture: the times in which the watch's probes may have missed frames.
+ *
+ * A probe that has stopped counting shows in Slot.unwatched_since. A probe that is not placed yet
+ * is harmless as long as it arrives before its API's first frame. If it arrives later, the capture
+ * has `started_late` or, if it already holds other frames, a gap. */
+#include "daemon/monitor/watch-private.h"
 
 #define FRAME_APIS (1U << API_GLX | 1U << API_EGL | 1U << API_VULKAN)
 
-static void mark(Watch *watch, int64_t from_ns, int64_t to_ns) {
-    if (from_ns && watch->recording.started)
+/* A @from_ns of 0 means that there is no gap. */
+static void add_gap(Watch *watch, int64_t from_ns, int64_t to_ns) {
+    if (from_ns && watch->capture_state != CAPTURE_NONE)
         recording_add_gap(&watch->recording, from_ns, to_ns);
     else if (from_ns)
         watch->lease.slot->late = true;
@@ -13,14 +19,14 @@ static void mark(Watch *watch, int64_t from_ns, int64_t to_ns) {
 void gaps_end_unwatched(Watch *watch, int64_t until_ns) {
     volatile Slot *slot = watch->lease.slot;
 
-    mark(watch, (int64_t)__atomic_exchange_n(&slot->unwatched_since, 0, __ATOMIC_SEQ_CST),
-         until_ns);
+    add_gap(watch, (int64_t)__atomic_exchange_n(&slot->unwatched_since, 0, __ATOMIC_SEQ_CST),
+            until_ns);
 }
 
 bool gaps_note_apis(Watch *watch, unsigned apis, int64_t time_ns) {
-    unsigned added = apis & FRAME_APIS & ~watch->announced_apis;
+    unsigned added = apis & FRAME_APIS & ~watch->known_apis;
 
-    watch->announced_apis |= added;
+    watch->known_apis |= added;
     for (Api api = 0; api < API_COUNT; api++)
         if (added & 1U << api)
             watch->unprobed[api] = (Lapse){time_ns};
@@ -35,10 +41,10 @@ void gaps_note_survey(Watch *watch, const SurveyResult *result) {
         Lapse *lapse = &watch->unprobed[api];
         bool is_open = lapse->from_ns && !lapse->to_ns;
 
-        /* Once its pointers have been looked up, an API without probes is one that is not used. */
+        /* An API that still has no probes after its pointers were looked up is not in use. */
         if (result->placed_apis & FRAME_APIS & 1U << api)
             *lapse = (Lapse){is_open ? lapse->from_ns : watch->survey_asked_ns, result->placed_ns};
-        else if (is_open && watch->survey_pointers && !watch->pointers_timer &&
+        else if (is_open && watch->survey_has_pointers && !watch->timers[TIMER_POINTERS] &&
                  !watch->pointers_wanted)
             *lapse = (Lapse){};
     }
@@ -50,7 +56,7 @@ void gaps_add_late_probes(Watch *watch) {
 
     for (Api api = 0; api < API_COUNT; api++)
         if (late & 1U << api && watch->unprobed[api].to_ns) {
-            mark(watch, watch->unprobed[api].from_ns, watch->unprobed[api].to_ns);
+            add_gap(watch, watch->unprobed[api].from_ns, watch->unprobed[api].to_ns);
             watch->unprobed[api] = (Lapse){};
         }
 }
@@ -60,8 +66,8 @@ void gaps_conclude(Watch *watch) {
     volatile Slot *slot = watch->lease.slot;
     int64_t orphaned_ns = (int64_t)slot->orphaned_at, now_ns = clock_ns(CLOCK_MONOTONIC);
 
-    /* A survey may be placing its first. */
-    ProbeKinds kinds = watch->probe_kinds | PROBES_FOR_FRAMES;
+    /* A running survey may be placing the first probe for frames. */
+    ProbeKinds kinds = watch->surveyed.probe_kinds | PROBES_FOR_FRAMES;
 
     if (orphaned_ns && probes_were_at_risk(program, kinds, orphaned_ns))
         __sync_bool_compare_and_swap(&slot->unwatched_since, 0, orphaned_ns);
@@ -79,6 +85,6 @@ void gaps_conclude(Watch *watch) {
         bool was_seen = slot->presented & slot->begun & ~slot->probed_late & 1U << api;
 
         if (!watch->unprobed[api].to_ns && !was_seen)
-            mark(watch, watch->unprobed[api].from_ns, now_ns);
+            add_gap(watch, watch->unprobed[api].from_ns, now_ns);
     }
 }

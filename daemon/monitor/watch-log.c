@@ -1,30 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/monitor/watch-log.h"
-
+/* The entries that a watch writes to the MonitorLog. */
 #include <inttypes.h>
 #include <sys/wait.h>
 
-void watch_tell(const Watch *watch, const Reason *reason) {
+#include "daemon/monitor/watch-private.h"
+
+void watch_log(const Watch *watch, const Reason *reason) {
     const CaptureInfo *info = &watch->info;
 
-    /* Until it is cleared, the program may turn out to be on the ignore list. */
-    bool is_private = info->via == VIA_AUTO && (!watch->cleared || reason->code == REASON_IGNORED ||
-                                                reason->code == REASON_AUTO_OFF);
-
-    log_add(
-        watch->services->log,
-        &(LogSubject){watch->owner, info->via, info->pid, info->executable, info->run, is_private},
-        reason);
+    log_add(watch->services->log,
+            &(LogSubject){watch->request.owner, info->via, info->pid, info->executable, info->run,
+                          watch->is_private},
+            reason);
 }
 
-void watch_tell_plain(const Watch *watch, ReasonCode code) {
+void watch_log_plain(const Watch *watch, ReasonCode code) {
     Reason reason;
 
     reason_set_plain(&reason, code);
-    watch_tell(watch, &reason);
+    watch_log(watch, &reason);
 }
 
-void watch_tell_attached(const Watch *watch) {
+void watch_log_attached(const Watch *watch) {
     char apis[API_LIST_SIZE];
     Reason reason;
 
@@ -33,45 +30,46 @@ void watch_tell_attached(const Watch *watch) {
         reason_set(&reason, REASON_ATTACHED, "%s, which has loaded %s", watch->info.name, apis);
     else
         reason_set(&reason, REASON_ATTACHED, "%s", watch->info.name);
-    watch_tell(watch, &reason);
+    watch_log(watch, &reason);
     if (!watch->apis)
-        watch_tell_plain(watch, REASON_NO_GRAPHICS);
+        watch_log_plain(watch, REASON_NO_GRAPHICS);
 }
 
-static void tell_deletions(Watch *watch) {
+static void log_deletions(Watch *watch) {
     uint32_t deleted = watch->recording.status.deleted;
     Reason reason;
 
-    if (deleted <= watch->told_deleted)
+    if (deleted <= watch->logged_deletions)
         return;
     reason_set(&reason, REASON_CAPTURES_DELETED, "%" PRIu32 " of them",
-               deleted - watch->told_deleted);
-    watch->told_deleted = deleted;
-    watch_tell(watch, &reason);
+               deleted - watch->logged_deletions);
+    watch->logged_deletions = deleted;
+    watch_log(watch, &reason);
 }
 
-void watch_tell_news(Watch *watch) {
+void watch_log_news(Watch *watch) {
     const Recording *recording = &watch->recording;
 
-    while (watch->told_notes < CAPTURE_NOTES_MAX && recording->status.notes[watch->told_notes].code)
-        watch_tell(watch, &recording->status.notes[watch->told_notes++]);
-    tell_deletions(watch);
+    while (watch->logged_notes < CAPTURE_NOTES_MAX &&
+           recording->status.notes[watch->logged_notes].code)
+        watch_log(watch, &recording->status.notes[watch->logged_notes++]);
+    log_deletions(watch);
     if (watch->sampling.failure.code)
-        watch_tell(watch, &watch->sampling.failure);
+        watch_log(watch, &watch->sampling.failure);
     watch->sampling.failure.code = REASON_NONE;
 }
 
 static void explain_emptiness(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
 
-    if (!watch->told_silence && !watch_only_counts(watch) && !watch->recording.status.launches &&
+    if (!watch->logged_silence && !watch_only_counts(watch) && !watch->recording.status.launches &&
         !(watch->apis & 1U << API_ITT && slot->presents))
-        watch_tell_plain(watch, slot->begun && !slot->probed_late && !watch->found_running
-                                    ? REASON_NEVER_PRESENTS
-                                    : REASON_NO_FRAMES);
+        watch_log_plain(watch, slot->begun && !slot->probed_late && !watch->request.found_running
+                                   ? REASON_NEVER_PRESENTS
+                                   : REASON_NO_FRAMES);
 }
 
-/* Of a program that left no capture, only the log can say that it crashed. */
+/* If a program left no capture, only the log can say that it crashed. */
 static void describe_exit(char *out, size_t size, const volatile Slot *slot) {
     int code = (int)slot->exit_code;
 
@@ -81,7 +79,7 @@ static void describe_exit(char *out, size_t size, const volatile Slot *slot) {
         text_list_add(out, size, "with exit status %d", WEXITSTATUS(code));
 }
 
-void watch_tell_end(const Watch *watch) {
+void watch_log_end(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
@@ -95,22 +93,22 @@ void watch_tell_end(const Watch *watch) {
         text_list_add(particulars, sizeof(particulars), "capture %s has %s", watch->info.id, work);
     if (particulars[0])
         reason_set(&reason, reason.code, "%s", particulars);
-    watch_tell(watch, &reason);
+    watch_log(watch, &reason);
 
     if (status->state == RECORDER_FAILED && status->failure.code != watch->end.code)
-        watch_tell(watch, &status->failure);
+        watch_log(watch, &status->failure);
     if (status->state == RECORDER_DISCARDED) {
         reason_set(&reason, REASON_CAPTURE_DISCARDED, "it had %s", work);
-        watch_tell(watch, &reason);
+        watch_log(watch, &reason);
     } else if (status->frames == 0 && status->state != RECORDER_FAILED &&
-               reason_info(watch->end.code)->level == LEVEL_INFO && watch->attached) {
+               reason_info(watch->end.code)->level == LEVEL_INFO && watch->was_attached) {
         explain_emptiness(watch);
     }
     if ((slot->late || (slot->probed_late && !slot->presents)) && watch->info.via != VIA_ATTACH &&
-        !slot->desktop && (status->frames || status->launches || !watch->found_running))
-        watch_tell_plain(watch, REASON_STARTED_LATE);
+        !slot->desktop && (status->frames || status->launches || !watch->request.found_running))
+        watch_log_plain(watch, REASON_STARTED_LATE);
     if (status->lost) {
         reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);
-        watch_tell(watch, &reason);
+        watch_log(watch, &reason);
     }
 }

@@ -1,145 +1,114 @@
 /* SPDX-License-Identifier: MIT */
-/* One capture of one process, from placing the probes to the finished file. It logs its own course.
- * If the recorder dies or the disk fills up, the probes stay and the watch goes on in a new
- * capture.
+/* A watch records one process for one user, from placing the probes to finishing the capture file.
+ * If the recorder dies or the disk fills up, the probes stay and the watch continues in a new
+ * capture. A watch writes its own log entries.
  *
- * Nothing here waits: the probes and the recorder each come and go in their own time, and whoever
- * needs one of them to be done asks again after each turn of the loop. */
+ * No function here blocks. A caller that waits for a watch to reach some state checks again after
+ * each turn of the event loop. */
 #pragma once
 
-#include "daemon/attach/remover.h"
-#include "daemon/attach/survey.h"
-#include "daemon/log/log.h"
-#include "daemon/metrics/metrics.h"
-#include "daemon/monitor/recording.h"
-#include "daemon/sampling/sampling.h"
+#include "daemon/base/services.h"
+#include "daemon/detect/feed.h"
+#include "daemon/protocol/record.h"
+
+/* A watch only moves down this list. It can go to FINISHING from any earlier state. */
+typedef enum WatchState {
+    WATCH_NAMING,    /* The policy needs the program's name first, so the process is untouched. */
+    WATCH_PLACING,   /* The first probes are being placed, or the name is still being read. */
+    WATCH_ATTACHED,  /* The probes are in place, but nothing has needed a recorder yet. */
+    WATCH_RECORDING, /* A recorder has been started, and is replaced if it fails. */
+    WATCH_FINISHING, /* The watch has ended, and the recorder is completing the file. */
+    WATCH_RELEASING, /* The capture is complete, and the probes are being removed. */
+    WATCH_OVER,      /* Nothing of the watch is left in the process or in the Linux kernel. */
+} WatchState;
 
 typedef struct WatchRequest {
     Via via;
-    uid_t owner;
-    const char *run;       /* or NULL */
-    uint64_t duration_us;  /* or 0 */
-    bool found_running;    /* a driver that it has now was loaded unseen */
-    bool force;            /* in spite of anti-cheat */
-    unsigned counters;     /* a bit set */
-    bool authorized;       /* by polkit, for any process */
-    const char *continues; /* the capture that the last daemon was recording, or NULL */
-    bool frames_only;      /* the owner may not see the process's stacks or memory */
+    uid_t owner;           /* the user who gets the capture */
+    const char *run;       /* the id of the `gfxmon run` that it belongs to, or NULL */
+    uint64_t duration_us;  /* 0 for no limit */
+    bool found_running;    /* The process loaded its driver while the daemon was not looking. */
+    bool force;            /* Attach in spite of anti-cheat. */
+    unsigned counters;     /* a bit for each Counter */
+    bool authorized;       /* Polkit has allowed the owner to watch any process. */
+    const char *continues; /* the capture that the previous daemon was recording, or NULL */
+    bool frames_only;      /* The owner may not see the process's stacks or memory. */
 } WatchRequest;
 
-/* The user whose rights count. */
+/* Returns the user whose access to the process is checked. */
 static inline uid_t watch_request_rights(const WatchRequest *request) {
     return request->authorized ? 0 : request->owner;
 }
 
-/* The time from the failure of a recorder until another one has its file. */
-typedef struct Outage {
-    bool has_begun;
-    sd_event_source *timer; /* until the next try */
-    bool is_waiting;        /* for that try; Watch.recording is still the one that failed */
-    uint64_t pause_us;      /* the last, which doubles while failures follow each other; or 0 */
-    int64_t failed_ns;
-    uint32_t lost_before; /* Slot.lost at the last failure */
-    bool has_earlier;     /* Watch.info.continues is this watch's own capture */
-} Outage;
+/* What a watch has seen so far, for the bus and for `gfxmon doctor`. */
+typedef struct WatchStatus {
+    const RecorderStatus *recorder;
+    unsigned apis; /* the APIs that the process has loaded */
+    size_t probe_count;
+    bool was_attached; /* The watch has reached WATCH_ATTACHED, now or earlier. */
+    bool has_capture;  /* The capture's file has been created, so clients know its id. */
+    bool has_file;     /* That file has not been discarded. */
+    bool is_resuming;  /* The recorder has failed, and another will be tried. */
+
+    /* These are zero once the watch has ended. */
+    bool only_counts; /* The frames of this desktop program are counted, but not recorded. */
+    uint64_t counted_frames, presents, calls;
+} WatchStatus;
 
 typedef struct Watch Watch;
 
-/* Is told when a capture's file exists, and when it is complete. */
+/* A watch calls its listener when a capture's file has been created, and when it is complete. */
 typedef void WatchListener(void *data, const Watch *watch);
 
-struct Watch {
-    CaptureInfo info;
-    uid_t owner;
-    unsigned apis; /* that it has loaded */
-    Reason end;    /* once it has ended */
-    Recording recording;
-    Sampling sampling;
-    Outage outage;
-    bool has_file;
-    unsigned holders; /* it is freed when it is over and nobody holds it */
-    TAILQ_ENTRY(Watch) link;
-
-    const Services *services;
-    WatchListener *listener;
-    void *listener_data;
-    Account *account; /* while it records, unless memory ran out */
-    Process process;
-    unsigned counters;
-    gid_t owner_gid;
-    uint64_t duration_us;
-    bool found_running, force, authorized, frames_only;
-    bool cleared, described;
-    int pidfd, stat;
-    sd_event_source *duration_timer, *silence_timer, *pointers_timer, *back_off_timer, *check_timer;
-
-    Lease lease;
-    Job ring_job, survey_job, release_job;
-    int ring_error;
-
-    Survey *survey;
-    SurveyResult surveyed;
-    Remover remover;
-    sd_event_source *survey_timer;
-    unsigned survey_count;
-    int64_t asked_ns, survey_asked_ns; /* since when the next survey is wanted, and the last was */
-    int64_t surveys_paid_until_ns, alert_until_ns;
-    unsigned announced_apis;   /* whose drivers the detector has seen it map */
-    Lapse unprobed[API_COUNT]; /* while an API that came in mid-capture waited for its probes */
-    int64_t checked_ns;        /* when a silence last had its breakpoints looked at */
-    bool survey_wanted, pointers_wanted, survey_pointers, holds_shims;
-    pid_t thread; /* that the probes are tied to */
-    bool thread_ended;
-    Reason blind, no_returns; /* these are as the last survey left them */
-    bool has_driver, sees_frames;
-    size_t probe_count;
-    ProbeKinds probe_kinds;
-    bool probed, attached, announced, concluded;
-    bool told_silence, told_desktop, told_no_returns;
-    size_t told_notes;
-    uint32_t told_deleted;
-    bool last_surveyed;
-    bool hurried; /* someone is waiting for its probes to go */
-};
-
-/* It touches the process only once it is cleared, and records only once it is described. */
+/* Creates a watch in WATCH_NAMING, with one reference. Keep that until the watch is over. */
 int watch_new(Watch **watch, const Services *services, const Process *process, int pidfd,
-              const WatchRequest *request, WatchListener *listener, void *data, Reason *why);
+              const Origin *origin, const WatchRequest *request, WatchListener *listener,
+              void *data, Reason *why);
 
-/* Only once it is over. */
-void watch_free(Watch *watch);
+/* Both accept NULL. watch_unref() frees the watch with its last reference, and returns NULL. */
+Watch *watch_ref(Watch *watch);
+Watch *watch_unref(Watch *watch);
 
-void watch_clear(Watch *watch);
-void watch_describe(Watch *watch, const Identity *identity);
+/* Lets the watch place its probes. */
+void watch_permit(Watch *watch);
 
-/* What the detector has seen. */
-void watch_note_driver(Watch *watch, unsigned apis);
-void watch_note_mapping(Watch *watch);
+/* Gives the watch the program's final name, and permits it. Recording waits for the name. */
+void watch_set_identity(Watch *watch, const Identity *identity);
+
+/* These pass on what the detector has seen. @apis is 0 unless the mapped file is a driver. */
+void watch_note_mapping(Watch *watch, unsigned apis);
+void watch_note_code(Watch *watch, const CodeChange *change);
 void watch_note_thread_ended(Watch *watch, pid_t thread);
 
-/* Stops recording at once. Only the first reason counts. */
+/* These stop the recording at once. If the watch has already ended, its first reason stays. */
 void watch_end(Watch *watch, ReasonCode code);
 void watch_end_because(Watch *watch, const Reason *reason);
 
-/* For a watch that is its process's only one again. */
-void watch_resume(Watch *watch);
+/* Of two watches on one process, only the later hears of its stops and execs. This hands them back
+ * to @watch after the later one has failed. */
+void watch_reclaim_process(Watch *watch);
 
-/* Has everything until now written to the capture; see watch_is_settled(). */
+/* Asks for everything up to now to be written to the capture; see watch_is_settled(). */
 void watch_sync(Watch *watch);
 
-/* It is a desktop program's, whose frames are not recorded so far. */
-bool watch_only_counts(const Watch *watch);
+/* Adds a `gfxmon mark` to the capture. Returns false if no recorder takes it. */
+bool watch_add_mark(Watch *watch, int64_t time_ns, const char *text);
 
-/* The probes are in and the capture's file exists. */
-bool watch_is_recording(const Watch *watch);
-
-/* No probe is waiting to be placed, and no frame to be written. */
-bool watch_is_settled(const Watch *watch);
-
-/* Nothing more is written to the capture that Watch.info names. */
-bool watch_capture_is_complete(const Watch *watch);
-
-/* It has ended, its capture is complete, and its probes are gone. */
-bool watch_is_over(const Watch *watch);
-
+WatchState watch_state(const Watch *watch);
+const WatchRequest *watch_request(const Watch *watch);
+const CaptureInfo *watch_info(const Watch *watch);
+WatchStatus watch_status(const Watch *watch);
 void watch_capture_path(const Watch *watch, char out[PATH_MAX]);
+
+/* Returns why the watch has ended. Until it has, the code is REASON_NONE. */
+const Reason *watch_end_reason(const Watch *watch);
+
+static inline bool watch_has_ended(const Watch *watch) {
+    return watch_state(watch) >= WATCH_FINISHING;
+}
+
+/* Whether the capture's file exists and every frame and stack from now on will reach it. */
+bool watch_is_ready(const Watch *watch);
+
+/* Whether no probe is waiting to be placed, and no frame to be written. */
+bool watch_is_settled(const Watch *watch);
