@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/export/chrome.h"
-
+/* The `chrome` format puts everything in a capture that has a time on the tracks of a trace. */
 #include <math.h>
 
 #include "agent/analysis/stack.h"
 #include "agent/capture/reader.h"
 #include "agent/export/trace-events.h"
+#include "agent/export/writers.h"
 #include "agent/report/causes.h"
 #include "agent/report/facts.h"
 #include "agent/report/json.h"
@@ -186,7 +186,7 @@ static int write_series(TraceWriter *writer, const Capture *capture) {
     return 0;
 }
 
-int chrome_write(const Capture *capture, bool json, FILE *out, Reason *why) {
+int export_chrome(const Capture *capture, bool json, FILE *out, Reason *why) {
     TraceWriter writer;
 
     trace_writer_begin(&writer, &capture->head.info, out);

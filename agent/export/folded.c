@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/export/folded.h"
-
+/* The `folded` format has a line for each stack with its number of samples. */
 #include <math.h>
 
 #include "agent/analysis/call-tree.h"
+#include "agent/export/writers.h"
 #include "agent/report/json.h"
 #include "daemon/common/clock.h"
 
@@ -27,7 +27,7 @@ static int write_object(const char *const *names, size_t count, long samples, FI
     return json_write(object, out, &(Reason){});
 }
 
-int folded_write(const Capture *capture, bool json, FILE *out, Reason *why) {
+int export_folded(const Capture *capture, bool json, FILE *out, Reason *why) {
     _cleanup_(profile_clear) Profile profile = {};
     _cleanup_(call_tree_clear) CallTree tree = {};
     const char *names[STACK_DEPTH_MAX + 1] = {};

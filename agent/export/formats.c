@@ -5,13 +5,7 @@
 
 #include "agent/analysis/summary.h"
 #include "agent/base/destination.h"
-#include "agent/export/chrome.h"
-#include "agent/export/folded.h"
-#include "agent/export/frames.h"
-#include "agent/export/kernels.h"
-#include "agent/export/mangohud.h"
-#include "agent/export/minutes.h"
-#include "agent/export/presentmon.h"
+#include "agent/export/writers.h"
 #include "agent/html/html.h"
 
 static ReasonCode without_frames(const Capture *capture) {
@@ -61,18 +55,18 @@ static ReasonCode never_empty(const Capture *capture) {
     "[^\n]+;[^\n]+ [0-9]+\n" COUNTED_LINES "$"
 
 const ExportFormat export_formats[] = {
-    {"frames", "Frames (CSV)", ".csv", TABLE("surface", "frame"), frames_write, without_frames},
-    {"kernels", "Kernel launches (CSV)", ".csv", TABLE("kernel", "name"), kernels_export,
+    {"frames", "Frames (CSV)", ".csv", TABLE("surface", "frame"), export_frames, without_frames},
+    {"kernels", "Kernel launches (CSV)", ".csv", TABLE("kernel", "name"), export_kernels,
      without_launches},
-    {"minutes", "Totals per minute (CSV)", ".csv", TABLE("minute", "kind"), minutes_export,
+    {"minutes", "Totals per minute (CSV)", ".csv", TABLE("minute", "kind"), export_minutes,
      without_minutes, true},
-    {"mangohud", "MangoHud log (CSV)", ".csv", "^os,cpu,gpu,ram,kernel,driver,", mangohud_write,
+    {"mangohud", "MangoHud log (CSV)", ".csv", "^os,cpu,gpu,ram,kernel,driver,", export_mangohud,
      without_frame_times},
     {"presentmon", "PresentMon log (CSV)", ".csv", "^Application,ProcessID,SwapChainAddress,",
-     presentmon_write, without_frame_times},
-    {"chrome", "Trace for Perfetto (JSON)", ".json", "^\\{\"traceEvents\":\\[", chrome_write,
+     export_presentmon, without_frame_times},
+    {"chrome", "Trace for Perfetto (JSON)", ".json", "^\\{\"traceEvents\":\\[", export_chrome,
      without_events},
-    {"folded", "Stacks for a flame graph", ".folded", FOLDED, folded_write, without_samples},
+    {"folded", "Stacks for a flame graph", ".folded", FOLDED, export_folded, without_samples},
     {"html", "Report (HTML)", ".html", HTML_BEGINNING, html_write_report, never_empty, true},
     {},
 };

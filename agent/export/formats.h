@@ -4,13 +4,15 @@
 
 #include "agent/capture/capture.h"
 
+/* @json is the --json option, which some formats ignore. */
+typedef int ExportWriter(const Capture *capture, bool json, FILE *out, Reason *why);
+
 typedef struct ExportFormat {
     const char *name, *title;
     const char *suffix;    /* of its files, with the dot */
     const char *beginning; /* by which destination_create() knows those files */
 
-    /* @json is --json, which only some formats heed. */
-    int (*write)(const Capture *capture, bool json, FILE *out, Reason *why);
+    ExportWriter *write;
 
     /* Why it would have nothing of @capture, or REASON_NONE. */
     ReasonCode (*find_emptiness)(const Capture *capture);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/export/frames.h"
-
+/* The `frames` format has a row for each present and a column for each per-frame figure. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "agent/analysis/frames.h"
+#include "agent/export/writers.h"
 
-int frames_write(const Capture *capture, bool json, FILE *out, Reason *why) {
+int export_frames(const Capture *capture, bool json, FILE *out, Reason *why) {
     if (!json)
         fputs("surface,frame,time_ns,frame_ms\n", out);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/export/mangohud.h"
-
+/* The `mangohud` format is a log as MangoHud writes it, for the sites and tools that read those. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,6 +7,7 @@
 #include "agent/analysis/setup.h"
 #include "agent/capture/reader.h"
 #include "agent/export/csv.h"
+#include "agent/export/writers.h"
 #include "daemon/common/clock.h"
 
 #define GIB (1 << 30)
@@ -109,7 +109,7 @@ static void on_reading(Reader *reader) {
         }
 }
 
-int mangohud_write(const Capture *capture, bool json, FILE *out, Reason *why) {
+int export_mangohud(const Capture *capture, bool json, FILE *out, Reason *why) {
     const Series *chosen = NULL;
 
     FOREACH_ARRAY (series, capture->series, capture->series_count)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/export/presentmon.h"
-
+/* The `presentmon` format is a log as PresentMon writes it, for CapFrameX and similar tools. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "agent/analysis/frames.h"
 #include "agent/export/csv.h"
+#include "agent/export/writers.h"
 #include "daemon/common/clock.h"
 
 /* PresentMon 2's names, and those of version 1 without which CapFrameX refuses a file. That takes
@@ -51,7 +51,7 @@ static void write_row(const CaptureInfo *info, const Row *row, FILE *out) {
             (double)(row->present->time_ns - row->present->start_ns) / NS_PER_MS);
 }
 
-int presentmon_write(const Capture *capture, bool json, FILE *out, Reason *why) {
+int export_presentmon(const Capture *capture, bool json, FILE *out, Reason *why) {
     _cleanup_(freep) Row *rows = NULL;
     size_t count = 0;
 

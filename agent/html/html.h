@@ -11,8 +11,6 @@
 /* An ExportFormat's `write`, which does not heed @json. */
 int html_write_report(const Capture *capture, bool json, FILE *out, Reason *why);
 
-int html_write_comparison(const Comparison *comparison, MetricSet chosen, FILE *out, Reason *why);
-
 /* Writes that page to the file @name, or for "-" to standard output. If @part is without names and
  * @comparison is not, it reads the captures again. @progress may be NULL. */
 int html_save_comparison(const Comparison *comparison, MetricSet chosen, const Part *part,

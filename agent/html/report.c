@@ -1,6 +1,98 @@
 /* SPDX-License-Identifier: MIT */
+#include "agent/analysis/setup.h"
 #include "agent/html/html.h"
 #include "agent/html/sections.h"
+#include "agent/report/compute.h"
+
+static void write_advice(Page *page, const AdviceList *list) {
+    fputs("<h3 id=\"advice\">Advice</h3>\n<ul class=\"card remarks\">\n", page->out);
+    FOREACH_ARRAY (advice, list->items, list->count) {
+        fputs("<li>", page->out);
+        page_text(page, advice->message, TEXT_BYTES);
+        fprintf(page->out, " <code>%s</code></li>\n", advice->rule);
+    }
+    fputs("</ul>\n", page->out);
+}
+
+static void section_compute(Page *page, const Summary *summary) {
+    const Capture *capture = summary->capture;
+
+    if (summary->advice.count)
+        write_advice(page, &summary->advice);
+    compute_list_tables(summary, page_table, page);
+    if (!capture->computed.function_count)
+        page_element(page, "p class=\"empty\"",
+                     "No call of OpenCL, CUDA or Vulkan compute was recorded.");
+    else if (!capture_is_profile(capture))
+        page_prose(page, "p class=\"aside\"",
+                   "Auto-detect keeps totals only: `gfxmon attach` "
+                   "and `gfxmon run` also record each call and its time.");
+
+    if (!capture->gpus.count) {
+        page_element(page, "p class=\"empty\"",
+                     "There is no GPU load: the program used no GPU "
+                     "whose driver reports one, or ended before the first reading.");
+        return;
+    }
+    fputs("<h3>GPU load</h3>\n<dl class=\"card facts\">\n", page->out);
+    gpus_list_facts(&capture->gpus, page_fact, page);
+    fputs("</dl>\n", page->out);
+}
+
+static void write_builds(Page *page, const Capture *capture) {
+    _cleanup_(table_clear) TextTable table = {"llll"};
+
+    table_add_heading(&table, "FILE PART-OF VERSION BUILD-ID");
+    FOREACH_ARRAY (build, capture->builds, capture->build_count) {
+        table_add(&table, "%s", build->file[0] ? build->file : "-");
+        table_add(&table, "%s", build->is_driver ? "the driver" : "the program");
+        table_add(&table, "%s", build->version[0] ? build->version : "-");
+        table_add(&table, "%s", build->id[0] ? build->id : "-");
+    }
+    page_table(page, "Builds of the program and the driver", &table);
+}
+
+static void section_machine(Page *page, const Summary *summary) {
+    const CaptureInfo *info = &summary->capture->head.info;
+    Setup setup;
+
+    setup_describe(&setup, summary);
+    fputs("<div class=\"pair\">\n<dl class=\"card facts\">\n", page->out);
+    for (Aspect aspect = 0; aspect < ASPECT_DEPTH; aspect++)
+        if (aspect != ASPECT_WINDOW)
+            page_fact(page, aspect_infos[aspect].title,
+                      setup.texts[aspect][0]                        ? setup.texts[aspect]
+                      : aspect == ASPECT_GPUS && info->machine.cpus ? "none found"
+                                                                    : "not known");
+
+    fputs("</dl>\n<dl class=\"card facts\">\n", page->out);
+    page_fact(page, "Program", info->executable[0] ? info->executable : info->name);
+    facts_list_recording(summary, page_fact, page);
+    page_fact(page, "Capture", info->id);
+    fputs("</dl>\n</div>\n", page->out);
+    if (summary->capture->build_count)
+        write_builds(page, summary->capture);
+}
+
+static void section_notes(Page *page, const Summary *summary) {
+    if (!summary->note_count) {
+        page_element(page, "p class=\"empty\"",
+                     "None: the capture tells of no lost event and of no other fault.");
+        return;
+    }
+
+    fputs("<ul class=\"card remarks\">\n", page->out);
+    FOREACH_ARRAY (note, summary->notes, summary->note_count) {
+        const ReasonInfo *info = reason_info(note->code);
+
+        fputs(info->level > LEVEL_INFO ? "<li class=\"caution\">" : "<li>", page->out);
+        page_text(page, note->message, TEXT_BYTES);
+        fprintf(page->out, " <code>%s</code>\n", info->name);
+        page_prose(page, "p class=\"aside\"", "Fix: %s", info->fix);
+        fputs("</li>\n", page->out);
+    }
+    fputs("</ul>\n", page->out);
+}
 
 static const struct {
     const char *id, *title;

@@ -16,11 +16,8 @@
 
 typedef void SectionWriter(Page *page, const Summary *summary);
 
-SectionWriter section_verdict, section_figures;     /* verdict.c, figures.c */
-SectionWriter section_graphs, section_distribution; /* graph.c, distribution.c */
-SectionWriter section_stutters, section_flame;      /* stutters.c, flame.c */
-SectionWriter section_compute, section_annotations; /* compute.c, marked.c */
-SectionWriter section_machine, section_notes;       /* machine.c */
+SectionWriter section_verdict, section_figures, section_distribution, section_graphs;
+SectionWriter section_stutters, section_flame, section_annotations;
 
 /* Whether the surface or domain has a graph and a distribution. graph.c */
 bool has_graph(const Summary *summary, const SurfaceSummary *surface);

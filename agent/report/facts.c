@@ -7,7 +7,6 @@
 
 #include "agent/analysis/setup.h"
 #include "agent/report/causes.h"
-#include "agent/report/gpus.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 

@@ -8,6 +8,9 @@
 typedef void FactHandler(void *data, const char *label, const char *text);
 void facts_list(const Summary *summary, FactHandler *handler, void *data);
 
+/* Lists the load, memory and sensors of each GPU. */
+void gpus_list_facts(const GpuUse *use, FactHandler *handler, void *data);
+
 /* Only the first of those: who started it, and when. */
 void facts_list_recording(const Summary *summary, FactHandler *handler, void *data);
 

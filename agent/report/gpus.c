@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/report/gpus.h"
-
+/* The load, memory and sensors of the GPUs, in words and as JSON. */
 #include <math.h>
+
+#include "agent/report/facts.h"
+#include "agent/report/json.h"
 
 #define WHOLE " (whole GPU)"
 

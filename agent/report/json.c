@@ -5,7 +5,6 @@
 
 #include "agent/report/annotations.h"
 #include "agent/report/compute.h"
-#include "agent/report/gpus.h"
 #include "agent/report/json-causes.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"

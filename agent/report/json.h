@@ -10,5 +10,8 @@ cJSON *json_of_head(const CaptureHead *head);
 /* It borrows from the capture. */
 cJSON *json_of_summary(const Summary *summary);
 
+/* Adds the member "gpus" to a report. */
+void json_add_gpus(cJSON *report, const GpuUse *use);
+
 /* Writes @value on one line, and deletes it. */
 int json_write(cJSON *value, FILE *out, Reason *why);
