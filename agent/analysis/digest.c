@@ -11,35 +11,6 @@
 /* A driver may compile each kernel when it is first launched, unless its cache has it. */
 #define FIRST_COMMANDS_ONE_IN 8
 
-const RunFigureInfo run_figure_infos[RUN_FIGURES] = {
-    [RUN_DURATION] = {"duration_s", "Duration", " s", 1},
-    [RUN_WORKING] = {"working_s", "From the first frame or launch to the last", " s", 1},
-    [RUN_AFTER_LAST] = {"after_last_s", "After the last frame or launch", " s", 1, JOIN_LAST},
-    [RUN_DETAIL] = {"detail_s", "Lows, percentiles, stutters and hot spots of the last", " s", 1},
-    [RUN_FRAMES] = {"frames", "Frames", "", 0},
-    [RUN_AVERAGE_FPS] = {"avg_fps", "Average", " fps", 1, JOIN_MEAN},
-    [RUN_LOW_1_FPS] = {"low_1_percent_fps", "1% low, mean of the slowest", " fps", 1, JOIN_LEAST},
-    [RUN_P99_FPS] = {"p99_fps", "1% low, as in MangoHud", " fps", 1, JOIN_LEAST},
-    [RUN_LOW_01_FPS] = {"low_0_1_percent_fps", "0.1% low, mean of the slowest", " fps", 1,
-                        JOIN_LEAST},
-    [RUN_P50] = {"p50_ms", "Frame time p50", " ms", 2, JOIN_MOST},
-    [RUN_P95] = {"p95_ms", "Frame time p95", " ms", 2, JOIN_MOST},
-    [RUN_P99] = {"p99_ms", "Frame time p99", " ms", 2, JOIN_MOST},
-    [RUN_MAX] = {"max_ms", "Longest frame", " ms", 2, JOIN_MOST},
-    [RUN_STUTTERS] = {"stutters", "Stutters", "", 0},
-    [RUN_LOST_MS] = {"lost_ms", "Lost to stutters", " ms", 0},
-    [RUN_OWN_LOST_MS] = {"own_lost_ms", "Of that, not in waiting for a CPU", " ms", 0},
-    [RUN_PAUSES] = {"pauses", "Pauses, left out of the above", "", 0},
-    [RUN_PAUSED] = {"paused_s", "Time in pauses", " s", 1},
-    [RUN_LAUNCHES] = {"launches", "Launches", "", 0},
-    [RUN_FAILED_COMMANDS] = {"failed_commands", "Failed launches and transfers", "", 0},
-    [RUN_KERNEL_MS] = {"kernel_ms", "Kernel time", " ms", 2},
-    [RUN_CPU] = {"cpu_percent", "CPU, of one core", "%", 0, JOIN_MEAN},
-    [RUN_FRAME_CPU_MS] = {"frame_cpu_ms", "CPU time a frame", " ms", 2, JOIN_MEAN},
-    [RUN_MEMORY] = {"peak_memory_mb", "Memory", " MiB", 0, JOIN_MOST},
-    [RUN_LOST_EVENTS] = {"lost_events", "Lost events", "", 0},
-};
-
 /* Gives the main surface, or NULL if memory runs out. */
 static const SurfaceSummary *add_windows(Windows *windows, const Summary *summary,
                                          const Windows *model) {
@@ -122,48 +93,30 @@ static void add_lost_time(RunDigest *digest, const Groups *groups, const Series 
     digest->costs[COST_CHANCE_HITCH_MS] = most_ms;
 }
 
-/* These are times without frames that are in no frame time of the main surface. */
-static void add_silences(double costs[COSTS], const Summary *summary) {
+/* Adds the times without frames that no frame time of the main surface includes. */
+static void add_silences(double costs[COSTS], const Summary *summary, const SurfaceSummary *main) {
     costs[COST_BLANK_S] = summary->longest_blank_s;
     costs[COST_STOPPED_EARLY_S] = work_stopped_early_s(summary->capture);
     costs[COST_STARTUP_S] = 0;
+    costs[COST_IDLE_S] = main->series->folded_pauses.total / NS_PER_S;
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
             if (hitch->kind == HITCH_STARTUP)
                 costs[COST_STARTUP_S] = fmax(costs[COST_STARTUP_S], hitch->duration_ms / 1000);
+            else if (hitch->kind == HITCH_IDLE && surface == main)
+                costs[COST_IDLE_S] += hitch->duration_ms / 1000;
 }
 
 static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
     _cleanup_(freep) double *times = surface_frame_times_ms(surface, summary->capture);
-    double *figures = digest->record.figures;
 
     if (!times)
         return -ENOMEM;
-    add_silences(digest->costs, summary);
-    figures[RUN_FRAMES] = (double)series_frames(surface->series);
-    figures[RUN_PAUSES] = (double)surface->series->folded_pauses.count;
-    figures[RUN_PAUSED] = surface->series->folded_pauses.total / NS_PER_S;
-    digest->costs[COST_IDLE_S] = figures[RUN_PAUSED];
-    FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        if (hitch->kind != HITCH_STUTTER) {
-            figures[RUN_PAUSES]++;
-            figures[RUN_PAUSED] += hitch->duration_ms / 1000;
-            if (hitch->kind == HITCH_IDLE)
-                digest->costs[COST_IDLE_S] += hitch->duration_ms / 1000;
-        }
+    add_silences(digest->costs, summary, surface);
     if (!frame_stats_have_average(stats))
         return 0;
 
-    figures[RUN_AVERAGE_FPS] = stats->average_fps;
-    figures[RUN_LOW_1_FPS] = stats->low_1_fps;
-    figures[RUN_P99_FPS] = stats->p99_fps;
-    figures[RUN_LOW_01_FPS] = stats->low_01_fps;
-    figures[RUN_P50] = stats->p50_ms;
-    figures[RUN_P95] = stats->p95_ms;
-    figures[RUN_P99] = stats->p99_ms;
-    figures[RUN_MAX] = stats->max_ms;
-    figures[RUN_STUTTERS] = (double)summary->groups.stutter_count;
     add_lost_time(digest, &summary->groups, surface->series);
     FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
         digest->record.stutters[group->cause] += (double)group->count;
@@ -211,7 +164,6 @@ static int add_kernels(RunDigest *digest, const Summary *summary) {
     const Computed *computed = &summary->capture->computed;
     _cleanup_(freep) Estimate *each = calloc(computed->kernel_count + 1, sizeof(*each));
     Estimate *all = &digest->record.estimates[METRIC_KERNEL_TIME];
-    double *failed = &digest->record.figures[RUN_FAILED_COMMANDS];
 
     if (!each || estimate_kernels(all, each, summary) < 0)
         return -ENOMEM;
@@ -220,13 +172,6 @@ static int add_kernels(RunDigest *digest, const Summary *summary) {
     FOREACH_ARRAY (program, computed->programs, computed->program_count)
         digest->costs[COST_BUILDING_S] += (double)program->build_ns / NS_PER_S;
     digest->timing = summary->compute.all_kernels.timing;
-    digest->record.figures[RUN_KERNEL_MS] = all->value;
-    if (computed->function_count)
-        digest->record.figures[RUN_LAUNCHES] = (double)summary->capture->head.launches;
-
-    FOREACH_ARRAY (function, computed->functions, computed->function_count)
-        if (function->returns && (function->kind == CALL_LAUNCH || function->kind == CALL_TRANSFER))
-            *failed = fmax(*failed, 0) + (double)function->errors;
 
     FOREACH_ARRAY (ranked, summary->compute.kernels, MIN(computed->kernel_count, DIGEST_KERNELS)) {
         NamedEstimate *kernel = &digest->kernels[digest->kernel_count++];
@@ -249,26 +194,6 @@ static void add_hotspots(RunDigest *digest, const Summary *summary) {
     }
 }
 
-static void add_durations(double *figures, const Summary *summary) {
-    Span work = work_span(summary->capture);
-    const CaptureHead *head = &summary->capture->head;
-    double end_s = summary->from_s + summary->duration_s;
-
-    figures[RUN_DURATION] = summary->duration_s;
-    if (capture_has_minutes(summary->capture))
-        figures[RUN_DETAIL] = summary_detail_s(summary);
-    else if (work.end_ns)
-        figures[RUN_WORKING] = span_ns(work) / NS_PER_S;
-
-    if (head->exit.time_ns)
-        end_s = fmin(end_s, (double)(head->exit.time_ns - head->info.start_ns) / NS_PER_S);
-    if (summary->surface_count)
-        figures[RUN_AFTER_LAST] = summary->after_last_frame_s;
-    else if (work.end_ns)
-        figures[RUN_AFTER_LAST] =
-            fmax(end_s - (double)(work.end_ns - head->info.start_ns) / NS_PER_S, 0);
-}
-
 static int digest_compute(RunDigest *digest, const Summary *summary, const RunDigest *model) {
     const CaptureInfo *info = &summary->capture->head.info;
     RunRecord *record = &digest->record;
@@ -280,19 +205,11 @@ static int digest_compute(RunDigest *digest, const Summary *summary, const RunDi
     COPY_STRING(record->continues, info->continues);
     program_key_make(record->program, info);
     setup_describe(&record->setup, summary);
-    FOREACH_ARRAY (figure, record->figures, RUN_FIGURES)
-        *figure = NAN;
-    FOREACH_ARRAY (cost, digest->costs, COSTS)
-        *cost = NAN;
+    figures_set_absent(digest->costs, COSTS);
+    figures_set_absent(digest->percentiles_ms, PERCENTILES);
     FOREACH_ARRAY (estimate, record->estimates, METRICS)
         *estimate = NO_ESTIMATE;
-    FOREACH_ARRAY (time, digest->percentiles_ms, PERCENTILES)
-        *time = NAN;
 
-    add_durations(record->figures, summary);
-    record->figures[RUN_CPU] = summary->cpu_percent;
-    record->figures[RUN_MEMORY] = summary->peak_memory_mb;
-    record->figures[RUN_LOST_EVENTS] = summary->lost_events;
     FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count) {
         record->is_sampled |= note->code == REASON_IMPORT_SAMPLED;
         digest->is_resumed |= note->code == REASON_RESUMED;
@@ -301,8 +218,10 @@ static int digest_compute(RunDigest *digest, const Summary *summary, const RunDi
 
     const SurfaceSummary *surface = NULL;
     if (summary->surface_count &&
-        (!(surface = add_windows(&digest->windows, summary, model ? &model->windows : NULL)) ||
-         add_frames(digest, summary, surface) < 0))
+        !(surface = add_windows(&digest->windows, summary, model ? &model->windows : NULL)))
+        return -ENOMEM;
+    run_figures_compute(record->figures, summary, surface);
+    if (surface && add_frames(digest, summary, surface) < 0)
         return -ENOMEM;
     return add_kernels(digest, summary);
 }

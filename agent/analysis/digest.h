@@ -4,59 +4,13 @@
 #pragma once
 
 #include "agent/analysis/estimate.h"
+#include "agent/analysis/figures.h"
 #include "agent/analysis/program.h"
 #include "agent/analysis/setup.h"
 
 /* Which frames the figures count. Under the first rule, long frames were left out as loading. */
 #define FIGURES_RULE_FIRST 1
 #define FIGURES_RULE 2
-
-/* Those of frames are of the run's main surface. */
-typedef enum RunFigure {
-    RUN_DURATION,
-    RUN_WORKING,
-    RUN_AFTER_LAST,
-    RUN_DETAIL, /* NAN unless the rest was folded */
-    RUN_FRAMES,
-    RUN_AVERAGE_FPS,
-    RUN_LOW_1_FPS,
-    RUN_P99_FPS,
-    RUN_LOW_01_FPS,
-    RUN_P50,
-    RUN_P95,
-    RUN_P99,
-    RUN_MAX,
-    RUN_STUTTERS,
-    RUN_LOST_MS,
-    RUN_OWN_LOST_MS,
-    RUN_PAUSES,
-    RUN_PAUSED,
-    RUN_LAUNCHES,
-    RUN_FAILED_COMMANDS,
-    RUN_KERNEL_MS,
-    RUN_CPU,
-    RUN_FRAME_CPU_MS,
-    RUN_MEMORY,
-    RUN_LOST_EVENTS,
-    RUN_FIGURES,
-} RunFigure;
-
-/* How a run that was recorded in several captures gets a figure from theirs. */
-typedef enum Joining {
-    JOIN_SUM,
-    JOIN_MOST,
-    JOIN_LEAST,
-    JOIN_MEAN, /* weighted by duration */
-    JOIN_LAST,
-} Joining;
-
-typedef struct RunFigureInfo {
-    const char *name, *title, *unit;
-    int decimals;
-    Joining joining;
-} RunFigureInfo;
-
-extern const RunFigureInfo run_figure_infos[RUN_FIGURES];
 
 /* The part that a history keeps. */
 typedef struct RunRecord {
@@ -67,7 +21,7 @@ typedef struct RunRecord {
     double rule;     /* the FIGURES_RULE that it was made under */
     bool is_sampled; /* a log that has only some of the frames */
     Setup setup;
-    double figures[RUN_FIGURES];
+    double figures[RUN_FIGURES];  /* those of frames describe the main surface */
     double stutters[CAUSE_COUNT]; /* by what their chains end in */
     Estimate estimates[METRICS];
 } RunRecord;

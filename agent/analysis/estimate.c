@@ -29,10 +29,12 @@
 #define TIME_MIN_MS 1e-6
 
 const MetricInfo metric_infos[METRICS] = {
-    [METRIC_AVERAGE] = {"average", "Average frame time", "ms", "average frame time", 100},
-    [METRIC_P99] = {"p99", "p99 frame time", "ms", "p99 frame time", 100},
-    [METRIC_STUTTERS] = {"stutters", "Stutters", "a minute", "stutters", 100},
-    [METRIC_KERNEL_TIME] = {"kernel-time", "Kernel time", "ms", "kernel time", 10},
+    [METRIC_AVERAGE] = {"average", "Average frame time", "ms", "average frame time", 100,
+                        "frame times"},
+    [METRIC_P99] = {"p99", "p99 frame time", "ms", "p99 frame time", 100, "frame times"},
+    [METRIC_STUTTERS] = {"stutters", "Stutters", "a minute", "stutters", 100, "frame times"},
+    [METRIC_KERNEL_TIME] = {"kernel-time", "Kernel time", "ms", "kernel time", 10,
+                            "timed launches"},
 };
 
 const char *const finding_names[FINDINGS] = {"unknown", "noise", "worse", "better"};

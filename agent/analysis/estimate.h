@@ -23,8 +23,9 @@ typedef unsigned MetricSet;
 
 typedef struct MetricInfo {
     const char *name, *title, *unit;
-    const char *noun; /* as in "its ... is longer" */
-    double count_min; /* of frames or launches, to judge by */
+    const char *noun;    /* as in "its ... is longer" */
+    double count_min;    /* a run needs this many frames or launches to be judged */
+    const char *counted; /* the word for those */
 } MetricInfo;
 
 extern const MetricInfo metric_infos[METRICS];

@@ -5,6 +5,12 @@
 
 #include "daemon/common/clock.h"
 
+const StatisticInfo statistic_infos[STATISTICS] = {
+    [STAT_AVERAGE] = {"avg", "average"},  [STAT_P50] = {"p50", "p50", 50},
+    [STAT_P95] = {"p95", "p95", 95},      [STAT_P99] = {"p99", "p99", 99},
+    [STAT_MAX] = {"max", "maximum", 100},
+};
+
 static GapCursor gaps_of(const Capture *capture) {
     return (GapCursor){capture->gaps, capture->gap_count, capture->folded_gaps.last_ns};
 }
@@ -71,6 +77,11 @@ static int compare_times(const void *a, const void *b) {
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+void figures_set_absent(double *figures, size_t count) {
+    FOREACH_ARRAY (figure, figures, count)
+        *figure = NAN;
+}
+
 void figures_sort(double *figures, size_t count) {
     qsort(figures, count, sizeof(*figures), compare_times);
 }
@@ -85,6 +96,14 @@ static double mean(const double *times, size_t count) {
     FOREACH_ARRAY (time, times, count)
         sum += *time;
     return count ? sum / (double)count : NAN;
+}
+
+static void statistics_of_sorted(double statistics[STATISTICS], const double *sorted,
+                                 size_t count) {
+    for (Statistic i = 0; i < STATISTICS; i++)
+        statistics[i] = count && statistic_infos[i].percentile
+                            ? percentile(sorted, count, statistic_infos[i].percentile)
+                            : mean(sorted, count);
 }
 
 static double rate(double time_ms) {
@@ -134,19 +153,16 @@ void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
 }
 
 void frame_stats_of_sorted(FrameStats *stats, const double *times, size_t count) {
-    *stats = (FrameStats){count, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    *stats = (FrameStats){count, .p99_fps = NAN};
+    statistics_of_sorted(stats->statistics, times, count);
+    stats->average_fps = rate(stats->average_ms);
+    stats->low_1_fps = low(times, count, 100);
+    stats->low_01_fps = low(times, count, 1000);
     if (count == 0)
         return;
 
-    stats->average_ms = mean(times, count);
     stats->timed_ms = stats->average_ms * (double)count;
-    stats->average_fps = rate(stats->average_ms);
-    stats->p50_ms = percentile(times, count, 50);
-    stats->p95_ms = percentile(times, count, 95);
-    stats->p99_ms = percentile(times, count, 99);
-    stats->max_ms = times[count - 1];
-    stats->low_1_fps = low(times, count, 100);
-    stats->low_01_fps = low(times, count, 1000);
+
     stats->p99_fps = mangohud_low(times, count);
     for (size_t i = 0; i < PERCENTILES; i++)
         stats->percentiles_ms[i] = percentile(times, count, i + 1);

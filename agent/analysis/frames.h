@@ -13,9 +13,31 @@ typedef struct Bin {
     size_t frames;
 } Bin;
 
+/* The statistics that summarise a per-frame figure over many frames. */
+typedef enum Statistic {
+    STAT_AVERAGE,
+    STAT_P50,
+    STAT_P95,
+    STAT_P99,
+    STAT_MAX,
+    STATISTICS,
+} Statistic;
+
+typedef struct StatisticInfo {
+    const char *key, *word; /* in JSON, and in text */
+    size_t percentile;      /* or 0 for the mean */
+} StatisticInfo;
+
+extern const StatisticInfo statistic_infos[STATISTICS];
+
 typedef struct FrameStats {
     size_t timed; /* the presents that have a frame time */
-    double average_ms, p50_ms, p95_ms, p99_ms, max_ms;
+    union {
+        double statistics[STATISTICS];
+        struct {
+            double average_ms, p50_ms, p95_ms, p99_ms, max_ms;
+        };
+    };
     double average_fps;
     double low_1_fps, low_01_fps; /* the average rate of the slowest 1% and 0.1% of frames */
     double p99_fps;               /* what MangoHud calls the 1% low, by its formula */
@@ -57,6 +79,8 @@ static inline bool frame_stats_have_average(const FrameStats *stats) {
     return stats->average_ms >= 0;
 }
 
-/* By nearest rank, so it is one of the figures. There must be some. */
+void figures_set_absent(double *figures, size_t count);
 void figures_sort(double *figures, size_t count);
+
+/* The percentile is found by nearest rank, so it is one of the values. @count must not be 0. */
 double percentile(const double *sorted, size_t count, size_t percent);

@@ -32,7 +32,7 @@ static int check_recordings(const Comparison *comparison, Reason *why) {
 }
 
 static int check_amounts(const Comparison *comparison, Metric metric, Reason *why) {
-    bool of_kernels = metric == METRIC_KERNEL_TIME;
+
     Timing timing = comparison->runs->timing;
 
     FOREACH_ARRAY (run, comparison->runs, comparison->run_count) {
@@ -40,8 +40,8 @@ static int check_amounts(const Comparison *comparison, Metric metric, Reason *wh
 
         if (isnan(estimate->value) || estimate->count < metric_infos[metric].count_min)
             return reason_set(why, REASON_NOT_COMPARABLE, "%s has %.0f %s", run->head.path,
-                              estimate->count, of_kernels ? "timed launches" : "frame times");
-        if (of_kernels && run->timing != timing)
+                              estimate->count, metric_infos[metric].counted);
+        if (metric == METRIC_KERNEL_TIME && run->timing != timing)
             return reason_set(why, REASON_NOT_COMPARABLE,
                               "the timing of %s is %s, and of the first %s", run->head.path,
                               timing_names[run->timing], timing_names[timing]);

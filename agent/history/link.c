@@ -18,12 +18,12 @@ static double mean_of_known(double a, double a_weight, double b, double b_weight
 static double join_figure(const RunRecord *a, const RunRecord *b, RunFigure figure) {
     double first = a->figures[figure], second = b->figures[figure];
 
-    switch (run_figure_infos[figure].joining) {
+    switch (run_figure_info(figure).joining) {
     case JOIN_SUM:
         return sum_of_known(first, second);
-    case JOIN_MOST:
+    case JOIN_MAX:
         return fmax(first, second);
-    case JOIN_LEAST:
+    case JOIN_MIN:
         return fmin(first, second);
     case JOIN_MEAN:
         return mean_of_known(first, a->figures[RUN_DURATION], second, b->figures[RUN_DURATION]);

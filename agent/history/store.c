@@ -78,7 +78,8 @@ static int store_open(Store *store, const char *directory, bool writes, Reason *
 
 void json_add_run_figures(cJSON *object, const double *figures, const double *stutters) {
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
-        json_add_figure(object, run_figure_infos[figure].name, figures[figure]);
+        if (run_figure_info(figure).key)
+            json_add_figure(object, run_figure_info(figure).key, figures[figure]);
 
     cJSON *causes = cJSON_AddObjectToObject(object, "stutters_by_cause");
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -145,7 +146,7 @@ static void read_record(RunRecord *record, const char *text) {
     record->is_sampled = cJSON_IsTrue(cJSON_GetObjectItem(object, "sampled"));
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         record->figures[figure] =
-            cJSON_GetNumberValue(cJSON_GetObjectItem(object, run_figure_infos[figure].name));
+            cJSON_GetNumberValue(cJSON_GetObjectItem(object, run_figure_info(figure).key));
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         record->stutters[cause] =
             json_number(cJSON_GetObjectItem(object, "stutters_by_cause"), cause_names[cause]);

@@ -3,77 +3,18 @@
 #include <math.h>
 
 #include "agent/html/sections.h"
-#include "agent/report/facts.h"
+#include "agent/report/figures.h"
 
 #define SURFACES_SHOWN 24
 
-typedef struct Tile {
-    const char *label;
-    double figure;
-    const char *unit;      /* or NULL for a count */
-    const char *remark;    /* or NULL */
-    const char *otherwise; /* why the figure may be NAN; or NULL to leave it out then */
-} Tile;
-
-static void write_tiles(Page *page, const Tile *tiles, size_t count) {
-    FOREACH_ARRAY (tile, tiles, count) {
-        double figure = tile->figure;
-        const char *remark = isnan(figure) ? tile->otherwise : tile->remark;
-
-        if (isnan(figure) && !remark)
-            continue;
-        fprintf(page->out, "<div class=\"card\"><dt>%s</dt><dd>", tile->label);
-        if (isnan(figure))
-            fputs("<b>-</b>", page->out);
-        else
-            fprintf(page->out, "<b>%.*f</b> %s",
-                    !tile->unit   ? 0
-                    : figure < 10 ? 2
-                                  : figure < 1000,
-                    figure, tile->unit ?: "");
-        fprintf(page->out, "<small>%s</small></dd></div>\n", remark ?: "");
-    }
-}
-
-/* They get a row of their own, directly beneath the figures that they are to be read with. */
-static void write_without_freezes(Page *page, const SurfaceSummary *surface) {
-    const FrameStats *stats = &surface->without_freezes;
-    const Tile rates[] = {
-        {"Average without freezes", stats->average_fps, "fps"},
-        {"1% low without freezes", stats->low_1_fps, "fps", "mean of the slowest"},
-        {"0.1% low without freezes", stats->low_01_fps, "fps", "mean of the slowest"},
-    };
-    char words[FREEZE_WORDS_SIZE];
-
-    words_for_freezes(words, surface);
-    fputs("</dl>\n", page->out);
-    page_element(page, "p class=\"aside\"", "%s:", words);
+static void write_tiles(Page *page, const FigureList *figures, const char *title_end) {
     fputs("<dl class=\"tiles\">\n", page->out);
-    write_tiles(page, rates, COUNT_OF(rates));
-    fputs("</dl>\n<p class=\"aside\">With the freezes:</p>\n<dl class=\"tiles\">\n", page->out);
-}
-
-static void write_frame_tiles(Page *page, const Summary *summary, const SurfaceSummary *surface) {
-    const FrameStats *stats = &surface->stats;
-    const Tile rates[] = {
-        {"Average", stats->average_fps, "fps", .otherwise = "too fast to tell"},
-        {"1% low", stats->low_1_fps, "fps", "mean of the slowest", "takes over 100 frames"},
-        {"MangoHud's 1% low", stats->p99_fps, "fps", "at the percentile"},
-        {"0.1% low", stats->low_01_fps, "fps", "mean of the slowest", "takes over 1000 frames"},
-    };
-    const Tile times[] = {
-        {"Frames", (double)series_frames(surface->series)},
-        {"Stutters", (double)summary->groups.stutter_count},
-        {"Average frame", stats->average_ms, "ms"},
-        {"Median frame", stats->p50_ms, "ms"},
-        {"99th percentile", stats->p99_ms, "ms"},
-        {"Longest frame", stats->max_ms, "ms"},
-    };
-
-    write_tiles(page, rates, surface->series->domain ? 0 : COUNT_OF(rates));
-    if (surface->freezes)
-        write_without_freezes(page, surface);
-    write_tiles(page, times, COUNT_OF(times));
+    FOREACH_ARRAY (tile, figures->items, figures->count)
+        fprintf(page->out,
+                "<div class=\"card\"><dt>%s%s</dt><dd><b>%s</b> %s<small>%s</small></dd></div>\n",
+                tile->info.title, title_end, tile->number[0] ? tile->number : "-",
+                tile->number[0] ? tile->info.unit : "", tile->remark);
+    fputs("</dl>\n", page->out);
 }
 
 static void write_surfaces(Page *page, const Summary *summary) {
@@ -82,15 +23,13 @@ static void write_surfaces(Page *page, const Summary *summary) {
 
     table_add_heading(&table, "SURFACE FRAMES AVERAGE P50 P95 P99 LONGEST");
     FOREACH_ARRAY (surface, summary->surfaces, shown) {
-        const FrameStats *stats = &surface->stats;
-        const double times[] = {stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms,
-                                stats->max_ms};
+
         char title[SERIES_WORDS_SIZE];
 
         words_for_series(title, surface->series);
         table_add(&table, "%s", title);
         table_add(&table, "%zu", series_frames(surface->series));
-        FOREACH_ARRAY (time, times, COUNT_OF(times))
+        FOREACH_ARRAY (time, surface->stats.statistics, STATISTICS)
             table_add(&table, isnan(*time) ? "-" : "%.2f ms", *time);
     }
     page_table(page, "Surfaces and domains; the frames above are those of the first", &table);
@@ -98,23 +37,16 @@ static void write_surfaces(Page *page, const Summary *summary) {
 }
 
 void section_figures(Page *page, const Summary *summary) {
-    const DeviceTime *kernels = &summary->compute.all_kernels;
-    int64_t launches = summary->capture->head.launches;
     bool has_frames = summary->surface_count && frame_stats_have_average(&summary->surfaces->stats);
-    const Tile tiles[] = {
-        {"Duration", has_frames ? NAN : summary->duration_s, "s"},
-        {"Kernel launches", launches ? (double)launches : NAN},
-        {"Kernel time", launches ? kernels->total_ns / NS_PER_MS : NAN, "ms",
-         kernels->timing == TIMING_DEVICE ? "on the device" : "at most"},
-        {"CPU", summary->cpu_percent, "%", "of one core"},
-        {"Memory", summary->peak_memory_mb, "MiB", "at most"},
-    };
+    char title[FIGURE_TEXT_SIZE];
+    FigureList figures;
 
-    fputs("<dl class=\"tiles\">\n", page->out);
-    if (has_frames)
-        write_frame_tiles(page, summary, summary->surfaces);
-    write_tiles(page, tiles, COUNT_OF(tiles));
-    fputs("</dl>\n", page->out);
+    figures_list(&figures, summary, has_frames ? summary->surfaces : NULL, SHOWN_ON_PAGE);
+    write_tiles(page, &figures, "");
+    if (has_frames && figures_list_without_freezes(&figures, title, summary->surfaces)) {
+        page_element(page, "p class=\"aside\"", "%s:", title);
+        write_tiles(page, &figures, " without freezes");
+    }
     if (summary->surface_count > 1)
         write_surfaces(page, summary);
 }

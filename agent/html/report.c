@@ -115,13 +115,13 @@ static void write_heading(Page *page, const Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
     char time[TEXT_TIME_SIZE], part[96] = "";
 
-    text_from_time(time, head->info.start_unix_ns);
+    words_for_start(time, head->info.start_unix_ns);
     if (head->part.end_ns)
         FORMAT(part, " · only from %.3f s to %.3f s", summary->from_s,
                summary->from_s + summary->duration_s);
-    page_element(page, "p class=\"subtitle\"", "%s%s%.10s %.5s · %s%s%s", head->label,
-                 head->label[0] ? " · " : "", time, time + 11,
-                 WORK_WORDS(head->frames, head->launches), head->recording ? " so far" : "", part);
+    page_element(page, "p class=\"subtitle\"", "%s%s%s · %s%s%s", head->label,
+                 head->label[0] ? " · " : "", time, WORK_WORDS(head->frames, head->launches),
+                 head->recording ? " so far" : "", part);
 
     fputs("</header>\n<nav>", page->out);
     FOREACH_ARRAY (section, sections, COUNT_OF(sections))

@@ -10,7 +10,7 @@
 #include "agent/client/finder.h"
 #include "agent/client/removal.h"
 #include "agent/import/import.h"
-#include "daemon/common/text.h"
+#include "agent/report/facts.h"
 
 /* An edit is something that the user asked to be done to a capture. Another thread carries it out.
  */
@@ -271,16 +271,15 @@ static GtkWidget *make_row(void *data, void *item) {
 
     g_signal_connect_swapped(tick, "toggled", G_CALLBACK(on_tick), page);
     g_signal_connect_swapped(pin, "toggled", G_CALLBACK(on_pin), page);
-    text_from_time(time, head->info.start_unix_ns);
+    words_for_start(time, head->info.start_unix_ns);
     api_list(apis, head->apis);
     gtk_widget_set_sensitive(delete, !head->recording);
     return row_of(
         8, for_head(tick, "Tick", head),
         column_of(2, line_new("", "%s", capture_title(head)),
-                  line_new("caption dim-label", "%s%s%.10s %.5s, %s%s%s",
+                  line_new("caption dim-label", "%s%s%s, %s%s%s",
                            head->label[0] ? head->info.name : "", head->label[0] ? ", " : "", time,
-                           time + 11, WORK_WORDS(head->frames, head->launches), apis[0] ? ", " : "",
-                           apis)),
+                           WORK_WORDS(head->frames, head->launches), apis[0] ? ", " : "", apis)),
         styled(gtk_label_new(head->recording ? "Recording" : ""), "caption accent"),
         for_head(icon_button_new("document-edit-symbolic", "Name", ask_for_name, page), "Name",
                  head),

@@ -106,10 +106,10 @@ static void show_sides(Compare *compare) {
     bool draws = false;
 
     box_empty(compare->sides);
-    plot_reset(&compare->plot, PERCENTILES_PLOTTED, "ms");
+    plot_reset(&compare->plot, PERCENTILES_PLOTTED);
     FOREACH_ARRAY (side, comparison->sides, comparison->count) {
         gtk_box_append(GTK_BOX(compare->sides), paragraph_new("", "%s", side_title(words, side)));
-        plot_add_line(&compare->plot, (char[]){side->letter, '\0'});
+        plot_add_line(&compare->plot, (char[]){side->letter, '\0'}, "ms", 2);
         draws |= !isnan(side->percentiles_ms[0]);
     }
     gtk_widget_set_visible(compare->plot.card, draws);

@@ -7,39 +7,17 @@
 #include <math.h>
 
 #include "agent/client/finder.h"
+#include "agent/report/facts.h"
 #include "agent/report/history.h"
-#include "daemon/common/text.h"
 
 #define NAME_CHARACTERS 48
 #define TIME_CHARACTERS 17
 #define FIGURE_CHARACTERS 10
 
-typedef struct Column {
-    const char *title; /* NULL after the last */
-    RunFigure figure;
-    const char *line; /* its name in the plot, or NULL */
-} Column;
-
-typedef struct Layout {
-    const char *unit;
-    Column columns[6];
-} Layout;
-
-static const Layout of_frames = {"fps",
-                                 {{"Average fps", RUN_AVERAGE_FPS, "Average"},
-                                  {"1% low fps", RUN_LOW_1_FPS, "1% low"},
-                                  {"p99 ms", RUN_P99},
-                                  {"Stutters", RUN_STUTTERS},
-                                  {"Seconds", RUN_DURATION}}};
-static const Layout of_kernels = {"ms",
-                                  {{"Kernel ms", RUN_KERNEL_MS, "Kernel time"},
-                                   {"Launches", RUN_LAUNCHES},
-                                   {"Seconds", RUN_DURATION}}};
-
 /* All that can change in a run's row. */
 typedef struct Item {
     size_t point;
-    const Layout *layout;
+    HistoryColumns columns;
     char id[CAPTURE_ID_SIZE], label[CAPTURE_LABEL_SIZE];
     unsigned changes;
     size_t capture_count;
@@ -55,7 +33,8 @@ typedef struct HistoryPage {
     History shown;
     GPtrArray *latest; /* each program's last run, the latest first */
     GPtrArray *runs;   /* of the chosen program, the oldest first */
-    const Layout *layout;
+    HistoryColumns columns;
+    RunFigure lines[PLOT_LINES_MAX]; /* the figure that each line of the plot shows */
 
     Work work;
     History loading;
@@ -69,14 +48,13 @@ static const PastRun *run_at(const HistoryPage *page, size_t point) {
 static double figure_at(void *data, size_t point, size_t line) {
     const HistoryPage *page = data;
 
-    return run_at(page, point)->record.figures[page->layout->columns[line].figure];
+    return run_at(page, point)->record.figures[page->lines[line]];
 }
 
 static char *time_at(void *page, size_t point) {
     char time[TEXT_TIME_SIZE];
 
-    text_from_time(time, run_at(page, point)->record.start_unix_ns);
-    return g_strdup_printf("%.10s %.5s", time, time + 11);
+    return g_strdup(words_for_start(time, run_at(page, point)->record.start_unix_ns));
 }
 
 static char *changes_at(void *page, size_t point) {
@@ -112,26 +90,20 @@ static GtkWidget *make_row(void *data, void *item) {
     size_t point = ((const Item *)item)->point;
     const PastRun *run = run_at(page, point);
     g_autofree char *time = time_at(data, point), *changes = changes_at(data, point);
-    char caveats[HISTORY_WORDS_SIZE];
-    GtkWidget *cells = row_of(8, cell_new("numeric", time, TIME_CHARACTERS, false),
-                              line_new(run->has_capture && run->label[0] ? "" : "dim-label", "%s",
-                                       !run->has_capture ? "deleted"
-                                       : run->label[0]   ? run->label
-                                                         : run->record.id));
+    char words[HISTORY_WORDS_SIZE];
+    GtkWidget *cells = row_of(
+        8, cell_new("numeric", time, TIME_CHARACTERS, false),
+        line_new(run->has_capture && run->label[0] ? "" : "dim-label", "%s", history_capture(run)));
 
-    for (const Column *column = page->layout->columns; column->title; column++) {
-        double figure = run->record.figures[column->figure];
-        g_autofree char *text = g_strdup_printf(isnan(figure) ? "-" : "%.*f",
-                                                run_figure_infos[column->figure].decimals, figure);
-
-        gtk_box_append(GTK_BOX(cells), cell_new("numeric", text, FIGURE_CHARACTERS, true));
-    }
+    FOREACH_ARRAY (figure, page->columns.figures, page->columns.count)
+        gtk_box_append(GTK_BOX(cells), cell_new("numeric", history_figure(words, run, *figure),
+                                                FIGURE_CHARACTERS, true));
 
     GtkWidget *row = column_of(2, cells);
     if (changes)
         gtk_box_append(GTK_BOX(row), paragraph_new("caption warning", "Changed: %s", changes));
-    if (history_caveats(caveats, run)[0])
-        gtk_box_append(GTK_BOX(row), paragraph_new("caption dim-label", "%s", caveats));
+    if (history_caveats(words, run)[0])
+        gtk_box_append(GTK_BOX(row), paragraph_new("caption dim-label", "%s", words));
     return row;
 }
 
@@ -141,11 +113,15 @@ static void show_columns(HistoryPage *page) {
     box_empty(page->headings);
     gtk_box_append(headings, cell_new("dim-label", "Started", TIME_CHARACTERS, false));
     gtk_box_append(headings, line_new("dim-label", "Capture"));
-    plot_reset(&page->plot, page->runs->len, page->layout->unit);
-    for (const Column *column = page->layout->columns; column->title; column++) {
-        gtk_box_append(headings, cell_new("dim-label", column->title, FIGURE_CHARACTERS, true));
-        if (column->line)
-            plot_add_line(&page->plot, column->line);
+    plot_reset(&page->plot, page->runs->len);
+    FOREACH_ARRAY (figure, page->columns.figures, page->columns.count) {
+        RunFigureInfo info = run_figure_info(*figure);
+
+        gtk_box_append(headings, cell_new("dim-label", info.heading, FIGURE_CHARACTERS, true));
+        if (info.subject == OF_RATE || *figure == RUN_KERNEL_MS) {
+            page->lines[page->plot.line_count] = *figure;
+            plot_add_line(&page->plot, info.title, info.unit, info.decimals);
+        }
     }
 }
 
@@ -157,7 +133,7 @@ static void show_rows(HistoryPage *page) {
         Item *item = g_new0(Item, 1);
 
         item->point = point;
-        item->layout = page->layout;
+        item->columns = page->columns;
         item->changes = run->changes;
         item->capture_count = run->capture_count;
         item->has_capture = run->has_capture;
@@ -183,12 +159,9 @@ static void show_program(HistoryPage *page) {
         count++;
     g_ptr_array_set_size(page->runs, (int)count);
     label_format(page->count, "%u run%s", count, PLURAL(count));
-    page->layout = &of_kernels;
-    for (const PastRun *run = last; run; run = run->previous) {
+    page->columns = history_columns(last);
+    for (const PastRun *run = last; run; run = run->previous)
         page->runs->pdata[--count] = (void *)run;
-        if (run->record.figures[RUN_FRAMES] > 0)
-            page->layout = &of_frames;
-    }
 
     g_autofree char *regression =
         g_utf8_make_valid(last ? history_regression(words, last) : "", -1);

@@ -138,8 +138,8 @@ static void read_point(Plot *plot, size_t point) {
     for (size_t line = 0; line < plot->line_count; line++)
         if (!isnan(value_of(plot, point, line)))
             g_string_append_printf(text, "%s%s %.*f %s", TAKE_AS(separator, ", "),
-                                   plot->lines[line], strcmp(plot->unit, "fps") == 0 ? 1 : 2,
-                                   value_of(plot, point, line), plot->unit);
+                                   plot->lines[line], plot->decimals, value_of(plot, point, line),
+                                   plot->unit);
     label_format(plot->caption, "%s%s%s", text->str, flag ? "; " : "", flag ?: "");
 }
 
@@ -195,7 +195,7 @@ static void draw_sample(GtkDrawingArea *area, cairo_t *cairo, int width, int hei
     cairo_stroke(cairo);
 }
 
-void plot_add_line(Plot *plot, const char *name) {
+void plot_add_line(Plot *plot, const char *name, const char *unit, int decimals) {
     GtkDrawingArea *sample =
         g_object_new(GTK_TYPE_DRAWING_AREA, "content-width", SAMPLE_WIDTH, "accessible-role",
                      GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
@@ -204,14 +204,15 @@ void plot_add_line(Plot *plot, const char *name) {
     gtk_box_append(GTK_BOX(plot->legend),
                    row_of(6, GTK_WIDGET(sample), styled(gtk_label_new(name), "caption")));
     plot->lines[plot->line_count++] = g_strdup(name);
+    plot->unit = unit;
+    plot->decimals = decimals;
 }
 
-void plot_reset(Plot *plot, size_t count, const char *unit) {
+void plot_reset(Plot *plot, size_t count) {
     while (plot->line_count)
         g_free(plot->lines[--plot->line_count]);
     box_empty(plot->legend);
     plot->count = count;
-    plot->unit = unit;
     read_point(plot, count);
 }
 

@@ -22,6 +22,7 @@ typedef struct Plot {
     const PlotSource *source;
     void *data;
     const char *hint, *unit;
+    int decimals;
     size_t count, cursor; /* @cursor is @count while no point is being read */
     double pointer_x;     /* or 0 while it is elsewhere */
     char *lines[PLOT_LINES_MAX];
@@ -32,6 +33,8 @@ typedef struct Plot {
 void plot_init(Plot *plot, const char *name, const char *hint, const PlotSource *source,
                void *data);
 
-/* Begins anew, with @count points and no lines. @unit is a constant. */
-void plot_reset(Plot *plot, size_t count, const char *unit);
-void plot_add_line(Plot *plot, const char *name);
+/* Starts again with @count points and no lines. */
+void plot_reset(Plot *plot, size_t count);
+
+/* All lines of a plot must have the same @unit, which is a constant string. */
+void plot_add_line(Plot *plot, const char *name, const char *unit, int decimals);

@@ -12,7 +12,7 @@
 #include "agent/panel/tables.h"
 #include "agent/panel/trace.h"
 #include "agent/report/annotations.h"
-#include "agent/report/facts.h"
+#include "agent/report/figures.h"
 #include "daemon/common/clock.h"
 
 #define GRAPH_HEIGHT 240
@@ -71,18 +71,6 @@ static void load(void *data) {
         reason_out_of_memory(&loaded->why);
 }
 
-static void add_figure(GtkWidget *row, const char *label, double figure, const char *unit,
-                       const char *otherwise) {
-    GtkWidget *value = isnan(figure) ? paragraph_new("caption", "%s", otherwise)
-                                     : paragraph_new("title-3 numeric", "%.*f %s",
-                                                     figure < 10 ? 2 : figure < 1000, figure, unit);
-
-    gtk_widget_set_vexpand(value, true);
-    gtk_box_append(
-        GTK_BOX(row),
-        styled(column_of(2, line_new("caption dim-label", "%s", label), value), "card padded"));
-}
-
 static const SurfaceSummary *chosen_surface(const Report *report) {
     unsigned index = gtk_drop_down_get_selected(GTK_DROP_DOWN(report->surfaces));
 
@@ -139,43 +127,31 @@ static void follow_graph(void *data) {
                                      : causes_new(&report->shown->summary, show_hitch, report));
 }
 
-static GtkWidget *add_row_of_figures(Report *report) {
+static GtkWidget *tiles_new(const FigureList *figures, const char *title_end) {
     GtkWidget *row =
         g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL);
 
-    gtk_box_append(GTK_BOX(report->figures), row);
+    FOREACH_ARRAY (tile, figures->items, figures->count) {
+        GtkWidget *title = line_new("caption dim-label", "%s%s", tile->info.title, title_end);
+        GtkWidget *value = tile->number[0] ? paragraph_new("title-3 numeric", "%s", tile->value)
+                                           : paragraph_new("caption", "%s", tile->remark);
+
+        gtk_widget_set_vexpand(value, true);
+        gtk_box_append(GTK_BOX(row), styled(column_of(2, title, value), "card padded"));
+    }
     return row;
 }
 
-static void add_without_freezes(Report *report, const SurfaceSummary *surface) {
-    const FrameStats *stats = &surface->without_freezes;
-    char words[FREEZE_WORDS_SIZE];
+static void add_figures(GtkBox *box, const Summary *summary, const SurfaceSummary *surface) {
+    char title[FIGURE_TEXT_SIZE];
+    FigureList figures;
 
-    words_for_freezes(words, surface);
-    gtk_box_append(GTK_BOX(report->figures), line_new("caption dim-label", "%s:", words));
-
-    GtkWidget *row = add_row_of_figures(report);
-    add_figure(row, "Average without freezes", stats->average_fps, "fps", "no frame is left");
-    add_figure(row, "1% low without freezes", stats->low_1_fps, "fps", "takes 100 frames");
-    add_figure(row, "0.1% low without freezes", stats->low_01_fps, "fps", "takes 1000 frames");
-}
-
-static void add_figures(Report *report, const SurfaceSummary *surface) {
-    const FrameStats *stats = &surface->stats;
-    GtkWidget *row = add_row_of_figures(report);
-
-    if (surface->series->domain) {
-        add_figure(row, "Average frame", stats->average_ms, "ms", "takes a whole frame");
-    } else {
-        add_figure(row, "Average", stats->average_fps, "fps", "takes two frames");
-        add_figure(row, "1% low", stats->low_1_fps, "fps", "takes 100 frames");
-        add_figure(row, "0.1% low", stats->low_01_fps, "fps", "takes 1000 frames");
+    figures_list(&figures, summary, surface, SHOWN_EVERYWHERE);
+    gtk_box_append(box, tiles_new(&figures, ""));
+    if (figures_list_without_freezes(&figures, title, surface)) {
+        gtk_box_append(box, line_new("caption dim-label", "%s:", title));
+        gtk_box_append(box, tiles_new(&figures, " without freezes"));
     }
-    add_figure(row, "Median frame", stats->p50_ms, "ms", "takes two frames");
-    add_figure(row, "99th percentile", stats->p99_ms, "ms", "takes two frames");
-    add_figure(row, "Longest frame", stats->max_ms, "ms", "takes two frames");
-    if (surface->freezes)
-        add_without_freezes(report, surface);
 }
 
 /* That of its frames, of the timeline and of the marks, or else of the whole capture. */
@@ -215,7 +191,7 @@ static void show_surface(Report *report) {
     gtk_widget_set_visible(report->causes, timed);
     gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
     if (surface)
-        add_figures(report, surface);
+        add_figures(GTK_BOX(report->figures), &shown->summary, surface);
 
     Span extent = find_extent(shown, series);
     graph_show(&report->graph, &shown->capture, series, surface ? surface->stats.p50_ms : NAN,

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/report/figures.h"
 #include "agent/report/style.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -19,13 +20,13 @@ const char *side_title(char out[SIDE_WORDS_SIZE], const Side *side) {
 
     FOREACH_ARRAY (run, side->runs, side->count)
         is_mixed |= strcmp(run->head.info.name, head->info.name) != 0;
-    text_from_time(time, head->info.start_unix_ns);
+    words_for_start(time, head->info.start_unix_ns);
     if (side->count > 1)
         snprintf(out, SIDE_WORDS_SIZE, "%c: %zu runs of %s%s", letter, side->count, head->info.name,
                  is_mixed ? " and others" : "");
     else
-        snprintf(out, SIDE_WORDS_SIZE, "%c: %s%s%s, %.10s %.5s, capture %s", letter, head->label,
-                 head->label[0] ? ", " : "", head->info.name, time, time + 11, head->info.id);
+        snprintf(out, SIDE_WORDS_SIZE, "%c: %s%s%s, %s, capture %s", letter, head->label,
+                 head->label[0] ? ", " : "", head->info.name, time, head->info.id);
     return out;
 }
 
@@ -51,8 +52,7 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
     else if (difference->finding == FINDING_UNKNOWN)
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c cannot be set against A in %s: that takes %.0f %s in each run.", letter, noun,
-                 metric_infos[metric].count_min,
-                 metric == METRIC_KERNEL_TIME ? "timed launches" : "frame times");
+                 metric_infos[metric].count_min, metric_infos[metric].counted);
     else if (metric == METRIC_STUTTERS)
         return stutter_verdict(out, letter, difference->finding, side->pools[metric].value,
                                comparison->sides->pools[metric].value);
@@ -113,29 +113,28 @@ static void fill_metrics(TextTable *table, const Comparison *comparison) {
     }
 }
 
-static void add_figure(TextTable *table, const Side *side, double figure, int decimals,
-                       const char *unit) {
-    /* The mean of counts is no whole number. */
-    if (!decimals && side->count > 1 && figure < 100)
-        decimals = 1;
-    table_add(table, isnan(figure) ? "-" : "%.*f%s", decimals, figure, unit);
+static void add_figure(TextTable *table, const Side *side, RunFigureInfo info, double value) {
+    char text[FIGURE_TEXT_SIZE];
+
+    /* The mean of several runs' counts need not be a whole number. */
+    if (!info.decimals && side->count > 1 && value < 100)
+        info.decimals = 1;
+    table_add(table, "%s", words_for_value(text, &info, value));
 }
 
 static void fill_figures(TextTable *table, const Comparison *comparison) {
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++) {
-        const RunFigureInfo *info = &run_figure_infos[figure];
+        RunFigureInfo info = run_figure_info(figure);
         bool is_known = false;
 
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
-            is_known |= figure == RUN_LOST_EVENTS || figure == RUN_PAUSES || figure == RUN_PAUSED ||
-                                figure == RUN_FAILED_COMMANDS
-                            ? side->figures[figure] > 0
-                            : !isnan(side->figures[figure]);
+            is_known |= info.prominence == SHOWN_IF_NONZERO ? side->figures[figure] > 0
+                                                            : !isnan(side->figures[figure]);
         if (!is_known)
             continue;
-        table_add(table, "%s", info->title);
+        table_add(table, info.detail ? "%s (%s)" : "%s", info.title, info.detail);
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
-            add_figure(table, side, side->figures[figure], info->decimals, info->unit);
+            add_figure(table, side, info, side->figures[figure]);
     }
 }
 
@@ -149,8 +148,8 @@ static void fill_stutters(TextTable *table, const Comparison *comparison) {
             continue;
         table_add(table, "%s", cause_names[cause]);
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
-            add_figure(table, side,
-                       isnan(side->figures[RUN_STUTTERS]) ? NAN : side->stutters[cause], 0, "");
+            add_figure(table, side, run_figure_info(RUN_STUTTERS),
+                       isnan(side->figures[RUN_STUTTERS]) ? NAN : side->stutters[cause]);
     }
 }
 
@@ -174,7 +173,7 @@ static void fill_hotspots(TextTable *table, const Comparison *comparison) {
     FOREACH_ARRAY (row, comparison->hotspots, comparison->hotspot_count) {
         table_add_name(table, row->name, NAME_BYTES_SHOWN);
         for (size_t i = 0; i < comparison->count; i++)
-            add_figure(table, &comparison->sides[i], row->values[i], 1, "%");
+            table_add(table, isnan(row->values[i]) ? "-" : "%.1f%%", row->values[i]);
     }
 }
 

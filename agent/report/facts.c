@@ -2,13 +2,12 @@
 #include "agent/report/facts.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "agent/analysis/setup.h"
 #include "agent/report/causes.h"
+#include "agent/report/figures.h"
 #include "daemon/common/clock.h"
-#include "daemon/common/text.h"
 
 /* The JSON has them all. */
 #define PAUSES_SHOWN 10
@@ -42,12 +41,6 @@ void words_for_exit(char out[EXIT_WORDS_SIZE], const ProgramExit *exit) {
         snprintf(out, EXIT_WORDS_SIZE, "%s signal %" PRId64 " (SIG%s)", verb, exit->signal, name);
     else
         snprintf(out, EXIT_WORDS_SIZE, "%s signal %" PRId64, verb, exit->signal);
-}
-
-void words_for_freezes(char out[FREEZE_WORDS_SIZE], const SurfaceSummary *surface) {
-    snprintf(out, FREEZE_WORDS_SIZE, "Without %zu freeze%s of %.1f s%s", surface->freezes,
-             PLURAL(surface->freezes), surface->frozen_ms / 1000,
-             surface->freezes > 1 ? " in all" : "");
 }
 
 void facts_list_recording(const Summary *summary, FactHandler *handler, void *data) {
@@ -98,12 +91,8 @@ void facts_list(const Summary *summary, FactHandler *handler, void *data) {
     for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
         if (setup.texts[aspect][0])
             handler(data, aspect_infos[aspect].title, setup.texts[aspect]);
-    FORMAT(text, "%.0f%% of one core", summary->cpu_percent);
-    if (!isnan(summary->cpu_percent))
-        handler(data, "CPU", text);
-    FORMAT(text, "%.0f MiB at most", summary->peak_memory_mb);
-    if (!isnan(summary->peak_memory_mb))
-        handler(data, "Memory", text);
+    figure_tell(RUN_CPU, summary->cpu_percent, NULL, handler, data);
+    figure_tell(RUN_MEMORY, summary->peak_memory_mb, NULL, handler, data);
     gpus_list_facts(&summary->capture->gpus, handler, data);
 }
 
@@ -177,4 +166,12 @@ size_t facts_list_moments(const Summary *summary, FactHandler *handler, void *da
         handler(data, when, moment->text);
     }
     return capture->moment_count - shown;
+}
+
+const char *words_for_start(char out[TEXT_TIME_SIZE], int64_t unix_ns) {
+    char time[TEXT_TIME_SIZE];
+
+    text_from_time(time, unix_ns);
+    snprintf(out, TEXT_TIME_SIZE, "%.10s %.5s", time, time + 11);
+    return out;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/analysis/summary.h"
+#include "daemon/common/text.h"
 
 /* Passes on where, when and on what it was recorded. */
 typedef void FactHandler(void *data, const char *label, const char *text);
@@ -25,13 +26,12 @@ size_t facts_list_moments(const Summary *summary, FactHandler *handler, void *da
 #define EXIT_WORDS_SIZE 96
 void words_for_exit(char out[EXIT_WORDS_SIZE], const ProgramExit *exit);
 
-/* Such as "Without 2 freezes of 4.5 s in all". */
-#define FREEZE_WORDS_SIZE 96
-void words_for_freezes(char out[FREEZE_WORDS_SIZE], const SurfaceSummary *surface);
-
 /* Such as "the machine was suspended". */
 const char *words_for_gap(const Gap *gap);
 
 /* Such as "Surface 1: vulkan, 800x600, fifo". */
 #define SERIES_WORDS_SIZE 640
 void words_for_series(char out[SERIES_WORDS_SIZE], const Series *series);
+
+/* Writes a local date and time to the minute, such as "2026-03-03 20:15". */
+const char *words_for_start(char out[TEXT_TIME_SIZE], int64_t unix_ns);

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/report/history.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "agent/history/store.h"
 #include "agent/report/comparison.h"
+#include "agent/report/facts.h"
 #include "agent/report/style.h"
 #include "daemon/common/text.h"
 
@@ -91,15 +93,55 @@ const char *history_regression(char out[HISTORY_WORDS_SIZE], const PastRun *run)
     return out;
 }
 
-static void add_figures(TextTable *table, const RunRecord *record, const RunFigure *figures,
-                        size_t count) {
-    char time[TEXT_TIME_SIZE];
+static bool any_run_has(const PastRun *last, RunFigure figure) {
+    while (last && !(last->record.figures[figure] > 0))
+        last = last->previous;
+    return last;
+}
 
-    text_from_time(time, record->start_unix_ns);
-    table_add(table, "%.10s %.5s", time, time + 11);
-    FOREACH_ARRAY (figure, figures, count)
-        table_add(table, isnan(record->figures[*figure]) ? "-" : "%.*f",
-                  run_figure_infos[*figure].decimals, record->figures[*figure]);
+HistoryColumns history_columns(const PastRun *last) {
+    bool draws = any_run_has(last, RUN_FRAMES);
+    HistoryColumns columns = {};
+
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++) {
+        RunFigureInfo info = run_figure_info(figure);
+
+        if (info.heading[0] &&
+            (info.subject == OF_PROCESS || (info.subject == OF_KERNELS) != draws))
+            columns.figures[columns.count++] = figure;
+    }
+    return columns;
+}
+
+const char *history_figure(char out[HISTORY_WORDS_SIZE], const PastRun *run, RunFigure figure) {
+    double value = run->record.figures[figure];
+
+    snprintf(out, HISTORY_WORDS_SIZE, isnan(value) ? "-" : "%.*f", run_figure_info(figure).decimals,
+             value);
+    return out;
+}
+
+const char *history_capture(const PastRun *run) {
+    return !run->has_capture ? "deleted" : run->label[0] ? run->label : run->record.id;
+}
+
+/* In a terminal, the heading "p99 ms" is written P99-MS. */
+static void add_headings(TextTable *table, const HistoryColumns *columns) {
+    FOREACH_ARRAY (figure, columns->figures, columns->count) {
+        RunFigureInfo info = run_figure_info(*figure);
+
+        for (char *letter = info.heading; *letter; letter++)
+            *letter = (char)(*letter == ' ' ? '-' : toupper(*letter));
+        table_add(table, "%s", info.heading);
+    }
+}
+
+static void add_figures(TextTable *table, const PastRun *run, const HistoryColumns *columns) {
+    char words[HISTORY_WORDS_SIZE];
+
+    table_add(table, "%s", words_for_start(words, run->record.start_unix_ns));
+    FOREACH_ARRAY (figure, columns->figures, columns->count)
+        table_add(table, "%s", history_figure(words, run, *figure));
 }
 
 static void write_regression(const PastRun *run, FILE *out) {
@@ -117,28 +159,22 @@ static void write_caveats(const PastRun *run, FILE *out) {
 }
 
 static void write_runs_from(const PastRun *first, FILE *out) {
-    static const RunFigure of_frames[] = {RUN_DURATION, RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_P99,
-                                          RUN_STUTTERS},
-                           of_kernels[] = {RUN_DURATION, RUN_LAUNCHES, RUN_KERNEL_MS};
-    char words[HISTORY_WORDS_SIZE];
+    char words[HISTORY_WORDS_SIZE], alignments[RUN_FIGURES + 4] = "l";
+    _cleanup_(table_clear) TextTable table = {alignments};
     const PastRun *last = first;
-    bool draws = false;
 
-    for (const PastRun *run = first; run; run = run->next) {
-        draws |= run->record.figures[RUN_FRAMES] > 0;
-        last = run;
-    }
+    while (last->next)
+        last = last->next;
 
-    _cleanup_(table_clear) TextTable table = {draws ? "lrrrrrll" : "lrrrll"};
-    table_add_heading(&table, draws ? "STARTED SECONDS FPS 1%-LOW P99-MS STUTTERS CAPTURE CHANGED"
-                                    : "STARTED SECONDS LAUNCHES KERNEL-MS CAPTURE CHANGED");
+    HistoryColumns columns = history_columns(last);
+    memset(alignments + 1, 'r', columns.count);
+    memset(alignments + 1 + columns.count, 'l', 2);
+    table_add_heading(&table, "STARTED");
+    add_headings(&table, &columns);
+    table_add_heading(&table, "CAPTURE CHANGED");
     for (const PastRun *run = first; run; run = run->next) {
-        add_figures(&table, &run->record, draws ? of_frames : of_kernels,
-                    draws ? COUNT_OF(of_frames) : COUNT_OF(of_kernels));
-        table_add(&table, "%s",
-                  !run->has_capture ? "deleted"
-                  : run->label[0]   ? run->label
-                                    : run->record.id);
+        add_figures(&table, run, &columns);
+        table_add(&table, "%s", history_capture(run));
         table_add(&table, "%s", history_changes(words, run));
     }
     if (last->has_namesake)
@@ -160,12 +196,13 @@ void history_write_runs(const History *history, FILE *out) {
 }
 
 void history_write_programs(const History *history, FILE *out) {
-    static const RunFigure figures[] = {RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_STUTTERS,
-                                        RUN_KERNEL_MS};
+    static const HistoryColumns columns = {
+        4, {RUN_AVERAGE_FPS, RUN_LOW_1_FPS, RUN_STUTTERS, RUN_KERNEL_MS}};
     _cleanup_(table_clear) TextTable table = {"lrlrrrr"};
     char title[HISTORY_WORDS_SIZE];
 
-    table_add_heading(&table, "PROGRAM RUNS LAST FPS 1%-LOW STUTTERS KERNEL-MS");
+    table_add_heading(&table, "PROGRAM RUNS LAST");
+    add_headings(&table, &columns);
     FOREACH_ARRAY (last, history->runs, history->count) {
         size_t count = 0;
 
@@ -175,7 +212,7 @@ void history_write_programs(const History *history, FILE *out) {
             count++;
         table_add(&table, "%s", history_program_title(title, last));
         table_add(&table, "%zu", count);
-        add_figures(&table, &last->record, figures, COUNT_OF(figures));
+        add_figures(&table, last, &columns);
     }
     table_write(&table, out);
     FOREACH_ARRAY (last, history->runs, history->count)

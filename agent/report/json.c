@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "agent/analysis/figures.h"
 #include "agent/report/annotations.h"
 #include "agent/report/compute.h"
 #include "agent/report/json-causes.h"
@@ -36,10 +37,12 @@ cJSON *json_of_head(const CaptureHead *head) {
 }
 
 static void add_rates(cJSON *object, const FrameStats *stats) {
-    json_add_figure(object, "avg_fps", stats->average_fps);
-    json_add_figure(object, "low_1_percent_fps", stats->low_1_fps);
-    json_add_figure(object, "p99_fps", stats->p99_fps);
-    json_add_figure(object, "low_0_1_percent_fps", stats->low_01_fps);
+    double figures[RUN_FIGURES];
+
+    run_figures_of_frames(figures, stats);
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
+        if (run_figure_info(figure).subject == OF_RATE)
+            json_add_figure(object, run_figure_info(figure).key, figures[figure]);
 }
 
 static void add_without_freezes(cJSON *object, const SurfaceSummary *surface) {
@@ -76,11 +79,8 @@ static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
     add_without_freezes(object, surface);
 
     cJSON *times = cJSON_AddObjectToObject(object, "frame_ms");
-    json_add_figure(times, "avg", stats->average_ms);
-    json_add_figure(times, "p50", stats->p50_ms);
-    json_add_figure(times, "p95", stats->p95_ms);
-    json_add_figure(times, "p99", stats->p99_ms);
-    json_add_figure(times, "max", stats->max_ms);
+    for (Statistic i = 0; i < STATISTICS; i++)
+        json_add_figure(times, statistic_infos[i].key, stats->statistics[i]);
 
     cJSON *histogram = cJSON_AddArrayToObject(object, "histogram");
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {

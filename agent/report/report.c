@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/report/report.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "agent/analysis/stack.h"
 #include "agent/report/annotations.h"
 #include "agent/report/causes.h"
 #include "agent/report/compute.h"
-#include "agent/report/facts.h"
+#include "agent/report/figures.h"
 #include "agent/report/style.h"
 #include "daemon/common/text.h"
 
@@ -22,14 +23,6 @@
 
 static void write_fact(void *out, const char *label, const char *text) {
     fprintf(out, "  %-11s %s\n", label, text);
-}
-
-static void write_rate(const char *label, double fps, const char *more, const char *otherwise,
-                       FILE *out) {
-    if (isnan(fps))
-        fprintf(out, "  %-11s %s\n", label, otherwise);
-    else
-        fprintf(out, "  %-11s %.1f fps%s\n", label, fps, more);
 }
 
 static void write_histogram(const FrameStats *stats, FILE *out) {
@@ -48,24 +41,28 @@ static void write_histogram(const FrameStats *stats, FILE *out) {
     }
 }
 
-static void write_without_freezes(const SurfaceSummary *surface, FILE *out) {
-    const FrameStats *stats = &surface->without_freezes;
-    char words[FREEZE_WORDS_SIZE];
+static void write_rates(const SurfaceSummary *surface, FILE *out) {
+    char title[FIGURE_TEXT_SIZE], line[4 * FIGURE_TEXT_SIZE] = "";
+    double figures[RUN_FIGURES];
+    FigureList rates;
 
-    if (!surface->freezes || isnan(stats->average_fps))
+    run_figures_of_frames(figures, &surface->stats);
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
+        if (run_figure_info(figure).subject == OF_RATE)
+            figure_tell(figure, figures[figure], surface, write_fact, out);
+
+    if (!figures_list_without_freezes(&rates, title, surface))
         return;
-    words_for_freezes(words, surface);
-    fprintf(out, "  %s: average %.1f fps", words, stats->average_fps);
-    if (!isnan(stats->low_1_fps))
-        fprintf(out, ", 1%% low %.1f fps", stats->low_1_fps);
-    if (!isnan(stats->low_01_fps))
-        fprintf(out, ", 0.1%% low %.1f fps", stats->low_01_fps);
-    fputc('\n', out);
+    FOREACH_ARRAY (rate, rates.items, rates.count)
+        if (rate->number[0])
+            text_list_add(line, sizeof(line), "%c%s %s", tolower(rate->info.title[0]),
+                          rate->info.title + 1, rate->value);
+    if (line[0])
+        fprintf(out, "  %s: %s\n", title, line);
 }
 
 static void write_surface(const SurfaceSummary *surface, FILE *out) {
     const Series *series = surface->series;
-    const FrameStats *stats = &surface->stats;
     char words[SERIES_WORDS_SIZE];
 
     words_for_series(words, series);
@@ -75,32 +72,10 @@ static void write_surface(const SurfaceSummary *surface, FILE *out) {
                                  : "  Frames      %zu\n",
             series_frames(series), series->count);
 
-    if (frame_stats_have_average(stats) && !series->domain)
-        write_rate("Average", stats->average_fps, "", "too fast to tell", out);
-    if (frame_stats_have_average(stats) && stats->timed == 0) {
-        write_without_freezes(surface, out);
-        fprintf(out, "  Frame time  average %.2f, maximum %.2f ms\n", stats->average_ms,
-                stats->max_ms);
-        return;
-    }
-    if (stats->timed == 0) {
-        fprintf(out, "  Frame time  none: %s\n",
-                series->domain           ? "each has a gap in it"
-                : surface->hitches.count ? "each is part of a pause"
-                                         : "it takes two presents in a row");
-        return;
-    }
-    if (!series->domain) {
-        FORMAT(words, " (mean of the slowest), %.1f fps (at the percentile, as in MangoHud)",
-               stats->p99_fps);
-        write_rate("1% low", stats->low_1_fps, words, "takes over 100 frames", out);
-        write_rate("0.1% low", stats->low_01_fps, " (mean of the slowest)",
-                   "takes over 1000 frames", out);
-        write_without_freezes(surface, out);
-    }
-    fprintf(out, "  Frame time  average %.2f, p50 %.2f, p95 %.2f, p99 %.2f, maximum %.2f ms\n",
-            stats->average_ms, stats->p50_ms, stats->p95_ms, stats->p99_ms, stats->max_ms);
-    write_histogram(stats, out);
+    if (frame_stats_have_average(&surface->stats) && !series->domain)
+        write_rates(surface, out);
+    figures_tell_statistics(surface, write_fact, out);
+    write_histogram(&surface->stats, out);
 }
 
 static void write_series(const Summary *summary, FILE *out) {

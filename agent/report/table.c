@@ -8,8 +8,6 @@
 #include "agent/report/style.h"
 #include "daemon/common/text.h"
 
-#define COLUMNS_MAX 16
-
 void table_add(TextTable *table, const char *format, ...) {
     size_t count = table->count;
     char **whole = ARRAY_APPEND(table->wholes, count);
@@ -44,8 +42,9 @@ void table_add_heading(TextTable *table, const char *heading) {
 
 void table_write(const TextTable *table, FILE *out) {
     size_t columns = strlen(table->alignments);
-    int widths[COLUMNS_MAX] = {}, owed = table->indent;
+    int widths[columns], owed = table->indent;
 
+    memset(widths, 0, sizeof(widths));
     for (size_t i = 0; i < table->count; i++)
         widths[i % columns] = MAX(widths[i % columns], text_width(table->cells[i]));
 

@@ -124,7 +124,8 @@ def test_a_real_game_has_its_verdict_figures_causes_and_machine(studio, browser,
     assert any("It draws on the CPU" in each for each in rest)
 
     figures = browser.facts("#figures")
-    assert figures["Frames"] == "250" and figures["0.1% low"] == "-\ntakes over 1000 frames"
+    assert figures["Frames"] == "250"
+    assert figures["0.1% low"] == "-\nnot enough frames (needs 1,000)"
     assert float(figures["Longest frame"].split()[0]) == approx(surface["frame_ms"]["max"], abs=0.5)
 
     group = next(group for group in report["stutter_groups"] if group["function"])

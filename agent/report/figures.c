@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "daemon/common/text.h"
+
+const char *words_for_value(char out[FIGURE_TEXT_SIZE], const RunFigureInfo *info, double value) {
+    bool has_space = info->unit[0] && info->unit[0] != '%';
+
+    snprintf(out, FIGURE_TEXT_SIZE, isnan(value) ? "-" : "%.*f%s%s", info->decimals, value,
+             has_space ? " " : "", info->unit);
+    return out;
+}
+
+/* Says why none of a surface's frames can give a figure, or gives NULL if some can. */
+static const char *why_no_frame_times(const SurfaceSummary *surface) {
+    if (surface->stats.timed)
+        return surface->stats.p50_ms > 0 ? NULL : "the frames are too short to time";
+    if (surface->series->folded.measured)
+        return "the frames are folded into totals";
+    if (surface->series->domain)
+        return "every frame overlaps a gap";
+    return surface->hitches.count ? "every frame is part of a pause"
+                                  : "not enough frames (needs 2)";
+}
+
+static FigureWords describe(RunFigure figure, double value, const SurfaceSummary *surface) {
+    FigureWords words = {run_figure_info(figure)};
+    bool is_of_frames = words.info.subject == OF_FRAMES || words.info.subject == OF_RATE;
+
+    words_for_value(words.value, &words.info, value);
+    if (isnan(value)) {
+        words.remark = (is_of_frames ? why_no_frame_times(surface) : NULL) ?: words.info.absence ?: "no frame is left";
+    } else {
+        FORMAT(words.number, "%.*f", words.info.decimals, value);
+        words.remark = words.info.detail ?: "";
+    }
+    return words;
+}
+
+void figure_tell(RunFigure figure, double value, const SurfaceSummary *surface,
+                 FactHandler *handler, void *data) {
+    FigureWords words = describe(figure, value, surface);
+    char text[2 * FIGURE_TEXT_SIZE];
+
+    FORMAT(text, words.remark[0] ? "%s (%s)" : "%s", words.value, words.remark);
+    handler(data, words.info.title, words.number[0] ? text : words.remark);
+}
+
+void figures_list(FigureList *list, const Summary *summary, const SurfaceSummary *surface,
+                  Prominence least) {
+    const bool applies[] = {
+        [OF_PROCESS] = true,
+        [OF_FRAMES] = surface,
+        [OF_RATE] = surface && !surface->series->domain,
+        [OF_KERNELS] = summary->capture->head.launches,
+    };
+    double figures[RUN_FIGURES];
+
+    run_figures_compute(figures, summary, surface);
+    list->count = 0;
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++) {
+        RunFigureInfo info = run_figure_info(figure);
+        /* A frame domain's average frame time takes the place of an average rate. */
+        bool stands_in = figure == RUN_AVERAGE_MS && !applies[OF_RATE];
+
+        if (!applies[info.subject] || (info.prominence < least && !stands_in))
+            continue;
+
+        FigureWords *words = &list->items[list->count++];
+        *words = describe(figure, figures[figure], surface);
+        if (figure == RUN_KERNEL_MS && words->number[0])
+            words->remark =
+                summary->compute.all_kernels.timing == TIMING_DEVICE ? "on the device" : "at most";
+    }
+}
+
+const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEXT_SIZE],
+                                         const SurfaceSummary *surface) {
+    double figures[RUN_FIGURES];
+
+    if (!surface->freezes)
+        return NULL;
+
+    run_figures_of_frames(figures, &surface->without_freezes);
+    list->count = 0;
+    for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
+        if (run_figure_info(figure).subject == OF_RATE &&
+            run_figure_info(figure).prominence == SHOWN_EVERYWHERE)
+            list->items[list->count++] = describe(figure, figures[figure], surface);
+
+    snprintf(title, FIGURE_TEXT_SIZE, "Without %zu freeze%s of %.1f s%s", surface->freezes,
+             PLURAL(surface->freezes), surface->frozen_ms / 1000,
+             surface->freezes > 1 ? " in all" : "");
+    return title;
+}
+
+void figures_tell_statistics(const SurfaceSummary *surface, FactHandler *handler, void *data) {
+    char text[STATISTICS * FIGURE_TEXT_SIZE] = "";
+
+    for (Statistic i = 0; i < STATISTICS; i++)
+        if (!isnan(surface->stats.statistics[i]))
+            text_list_add(text, sizeof(text) - 4, "%s %.2f", statistic_infos[i].word,
+                          surface->stats.statistics[i]);
+    handler(data, "Frame time", text[0] ? strcat(text, " ms") : why_no_frame_times(surface));
+}
