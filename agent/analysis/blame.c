@@ -220,7 +220,7 @@ static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, 
 
     if (deed->cause)
         *blame = (Blame){blame->chain, fmin(share, 1), (lost_ns + usual.frame_ns) / NS_PER_MS,
-                         deed->stack ? DOUBT_NONE : DOUBT_UNSEEN};
+                         .doubt = deed->stack ? DOUBT_NONE : DOUBT_UNSEEN};
 }
 
 /* The frame's ordinary work either came before the evidence began, or it is the end of that. So the
@@ -261,9 +261,10 @@ int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *pre
     Span frame = frame_span(present);
     double lost_ns = (double)(frame.end_ns - frame.start_ns) - usual.frame_ns;
 
-    *blame = (Blame){{{{present->tid}}, 1}, NAN, 0, DOUBT_UNSEEN};
+    *blame = (Blame){{{{present->tid}}, 1}, NAN, .doubt = DOUBT_UNSEEN};
     if (!blame_by_stalls(blame, &trail, present, usual, lost_ns))
         blame_by_counts(blame, &trail, present, usual, lost_ns);
+    blame->function = stack_named_call(evidence, chain_end(&blame->chain)->stack)->function;
     if (blame->chain.deeds[0].cause == CAUSE_SCHEDULING)
         blame->rival = find_rival(evidence, frame);
     return trail.out_of_memory ? -ENOMEM : 0;

@@ -14,9 +14,10 @@ typedef enum Doubt {
 } Doubt;
 
 typedef struct Blame {
-    Chain chain;    /* from the presenting thread on */
-    double share;   /* of the lost time, from 0 to 1, or NAN */
-    double seen_ms; /* the part of the frame that the share is taken from */
+    Chain chain;         /* from the presenting thread on */
+    double share;        /* of the lost time, from 0 to 1, or NAN */
+    double seen_ms;      /* the part of the frame that the share is taken from */
+    FunctionId function; /* the function that names the end of the chain, or 0 */
     Doubt doubt;
     const char
         *rival; /* what ran instead: NULL if that is not known, and empty if not the user's */

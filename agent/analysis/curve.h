@@ -2,13 +2,7 @@
 /* A surface's frame times over time, thinned for drawing so that no spike is lost. */
 #pragma once
 
-#include "agent/capture/capture.h"
-
-typedef struct Curve {
-    const Present *presents; /* borrowed from the series */
-    double *frame_ms;        /* see frame_times_ms() */
-    size_t count, skipped;   /* as the series has them */
-} Curve;
+#include "agent/analysis/frames.h"
 
 /* The frames that end within one step of time. */
 typedef struct CurveStep {
@@ -17,11 +11,10 @@ typedef struct CurveStep {
     double min_ms, mean_ms, max_ms;
 } CurveStep;
 
-int curve_init(Curve *curve, const Capture *capture, const Series *series);
-void curve_clear(Curve *curve);
-
 /* The index of the first frame that ends at or after @time_ns, or the count. */
-size_t curve_find(const Curve *curve, int64_t time_ns);
+size_t curve_find(const Series *series, int64_t time_ns);
 
-/* Divides the time from @from_ns up to @to_ns into @count steps. */
-void curve_thin(const Curve *curve, int64_t from_ns, int64_t to_ns, CurveStep *steps, size_t count);
+/* Divides the time from @from_ns up to @to_ns into @count steps. Frames that are true in @omitted,
+ * which may be NULL, are left out. */
+void curve_thin(const Series *series, const bool *omitted, int64_t from_ns, int64_t to_ns,
+                CurveStep *steps, size_t count);

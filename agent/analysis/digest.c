@@ -31,7 +31,7 @@ static const SurfaceSummary *add_windows(Windows *windows, const Summary *summar
             continue;
         }
 
-        _cleanup_(freep) double *times = surface_frame_times_ms(found[i], summary->capture);
+        _cleanup_(freep) double *times = counted_values(found[i]->series, FRAME_FIGURE_FRAME_TIME);
         if (!times)
             return NULL;
         estimate_frames(estimates, found[i], times);
@@ -81,8 +81,8 @@ static void add_lost_time(RunDigest *digest, const Groups *groups, const Series 
         double own_ms = fmax(hitch->lost_ms - waited_ms, 0);
 
         /* The cause is only the largest share, so it counts where the wait was not measured. */
-        if (hitch->kind != HITCH_STUTTER ||
-            (!waited_ms && chain_end(&hitch->blame.chain)->cause == CAUSE_SCHEDULING))
+        if (!hitch_is_stutter(hitch) ||
+            (!waited_ms && hitch_culprit(hitch)->cause == CAUSE_SCHEDULING))
             continue;
         total_ms += own_ms;
         if (hitch->duration_ms < FREEZE_MS)
@@ -101,15 +101,15 @@ static void add_silences(double costs[COSTS], const Summary *summary, const Surf
     costs[COST_IDLE_S] = main->series->folded_pauses.total / NS_PER_S;
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-            if (hitch->kind == HITCH_STARTUP)
+            if (hitch->fate == FRAME_STARTUP)
                 costs[COST_STARTUP_S] = fmax(costs[COST_STARTUP_S], hitch->duration_ms / 1000);
-            else if (hitch->kind == HITCH_IDLE && surface == main)
+            else if (!hitch_is_stutter(hitch) && surface == main)
                 costs[COST_IDLE_S] += hitch->duration_ms / 1000;
 }
 
 static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
-    _cleanup_(freep) double *times = surface_frame_times_ms(surface, summary->capture);
+    _cleanup_(freep) double *times = counted_values(surface->series, FRAME_FIGURE_FRAME_TIME);
 
     if (!times)
         return -ENOMEM;

@@ -30,15 +30,14 @@ void timed_frames_sort(TimedFrame *frames, size_t count) {
 }
 
 TimedFrame *frames_by_duration(const Capture *capture, const Series *series, size_t *count) {
-    _cleanup_(freep) double *times = frame_times_ms(capture, series);
-    TimedFrame *frames = times ? calloc(series->count + 1, sizeof(*frames)) : NULL;
+    TimedFrame *frames = calloc(series->count + 1, sizeof(*frames));
 
     if (!frames)
         return NULL;
     *count = 0;
     for (size_t i = 0; i < series->count; i++)
-        if (!isnan(times[i]))
-            frames[(*count)++] = (TimedFrame){times[i], i};
+        if (series->presents[i].fate != FRAME_UNTIMED)
+            frames[(*count)++] = (TimedFrame){frame_time_ms(&series->presents[i]), i};
     timed_frames_sort(frames, *count);
     return frames;
 }

@@ -58,11 +58,31 @@ static const RunFigureInfo infos[] = {
 };
 /* clang-format on */
 
+/* The rows for the statistics of per-frame figures are made from the table of those figures. */
 RunFigureInfo run_figure_info(RunFigure figure) {
-    return infos[figure];
+    if (figure < RUN_MORE_STATISTICS)
+        return infos[figure];
+
+    const FrameFigureInfo *source =
+        &frame_figure_infos[1 + (figure - RUN_MORE_STATISTICS) / STATISTICS];
+    Statistic statistic = (figure - RUN_MORE_STATISTICS) % STATISTICS;
+    RunFigureInfo info = {NULL,
+                          "",
+                          source->unit,
+                          2,
+                          OF_FRAMES,
+                          SHOWN_IN_COMPARE,
+                          statistic == STAT_AVERAGE ? JOIN_MEAN : JOIN_MAX,
+                          statistic_infos[statistic].word,
+                          source->why_absent};
+
+    COPY_STRING(info.title, source->title);
+    if (statistic == STAT_AVERAGE)
+        FORMAT(info.heading, "%s %s", source->title, source->unit);
+    return info;
 }
 
-void run_figures_of_frames(double figures[RUN_FIGURES], const FrameStats *stats) {
+void run_figures_of_rates(double figures[RUN_FIGURES], const FrameStats *stats) {
     figures_set_absent(figures, RUN_FIGURES);
     if (!stats)
         return;
@@ -71,7 +91,6 @@ void run_figures_of_frames(double figures[RUN_FIGURES], const FrameStats *stats)
     figures[RUN_LOW_1_FPS] = stats->low_1_fps;
     figures[RUN_P99_FPS] = stats->p99_fps;
     figures[RUN_LOW_01_FPS] = stats->low_01_fps;
-    memcpy(&figures[RUN_AVERAGE_MS], stats->statistics, sizeof(stats->statistics));
 }
 
 static void add_durations(double *figures, const Summary *summary) {
@@ -95,6 +114,9 @@ static void add_durations(double *figures, const Summary *summary) {
 }
 
 static void add_surface(double *figures, const Summary *summary, const SurfaceSummary *surface) {
+    FOREACH_FRAME_FIGURE (figure)
+        memcpy(&figures[run_statistics_of(figure)], surface->statistics[figure],
+               sizeof(surface->statistics[figure]));
     figures[RUN_FRAMES] = (double)series_frames(surface->series);
     if (frame_stats_have_average(&surface->stats))
         figures[RUN_STUTTERS] = (double)summary->groups.stutter_count;
@@ -102,7 +124,7 @@ static void add_surface(double *figures, const Summary *summary, const SurfaceSu
     figures[RUN_PAUSES] = (double)surface->series->folded_pauses.count;
     figures[RUN_PAUSED] = surface->series->folded_pauses.total / NS_PER_S;
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        if (hitch->kind != HITCH_STUTTER) {
+        if (!hitch_is_stutter(hitch)) {
             figures[RUN_PAUSES]++;
             figures[RUN_PAUSED] += hitch->duration_ms / 1000;
         }
@@ -123,7 +145,7 @@ static void add_kernels(double *figures, const Summary *summary) {
 
 void run_figures_compute(double figures[RUN_FIGURES], const Summary *summary,
                          const SurfaceSummary *surface) {
-    run_figures_of_frames(figures, surface ? &surface->stats : NULL);
+    run_figures_of_rates(figures, surface ? &surface->stats : NULL);
     if (surface)
         add_surface(figures, summary, surface);
     add_durations(figures, summary);

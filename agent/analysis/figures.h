@@ -36,8 +36,17 @@ typedef enum RunFigure {
     RUN_FRAME_CPU_MS,
     RUN_MEMORY,
     RUN_LOST_EVENTS,
-    RUN_FIGURES,
+
+    /* The rest are the statistics of each per-frame figure after the frame time. */
+    RUN_MORE_STATISTICS,
+    RUN_FIGURES = RUN_MORE_STATISTICS + (FRAME_FIGURE_COUNT - 1) * STATISTICS,
 } RunFigure;
+
+/* Gives the first of a per-frame figure's statistics. The others follow it. */
+static inline RunFigure run_statistics_of(FrameFigure figure) {
+    return figure == FRAME_FIGURE_FRAME_TIME ? RUN_AVERAGE_MS
+                                             : RUN_MORE_STATISTICS + (figure - 1) * STATISTICS;
+}
 
 /* What a figure describes. A report leaves out the figures whose subject the run lacks. */
 typedef enum FigureSubject {
@@ -67,7 +76,7 @@ typedef enum Joining {
 #define FIGURE_TITLE_SIZE 64
 
 typedef struct RunFigureInfo {
-    const char *key; /* in JSON and in the stored history, or NULL to be in neither */
+    const char *key; /* in JSON and the stored history, or NULL if it has no key of its own */
     char title[FIGURE_TITLE_SIZE];
     const char *unit; /* empty for a count */
     int decimals;
@@ -81,9 +90,9 @@ typedef struct RunFigureInfo {
 
 RunFigureInfo run_figure_info(RunFigure figure);
 
-/* Sets the frame rates and frame times from @stats, which may be NULL, and makes all other figures
+/* Sets the frame rates from @stats, which may be NULL, and makes all other figures
  * absent. */
-void run_figures_of_frames(double figures[RUN_FIGURES], const FrameStats *stats);
+void run_figures_of_rates(double figures[RUN_FIGURES], const FrameStats *stats);
 
 /* Sets the figures of a run, taking those of frames from @surface, which may be NULL. Only
  * digest_read() adds the lost time and the CPU time per frame, which reports do not show. */

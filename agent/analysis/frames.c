@@ -11,66 +11,21 @@ const StatisticInfo statistic_infos[STATISTICS] = {
     [STAT_MAX] = {"max", "maximum", 100},
 };
 
-static GapCursor gaps_of(const Capture *capture) {
-    return (GapCursor){capture->gaps, capture->gap_count, capture->folded_gaps.last_ns};
-}
-
-static double time_ms_if(bool wanted, const Present *frame) {
-    return wanted ? (double)frame_duration_ns(frame) / NS_PER_MS : NAN;
-}
-
 double *frame_times_ms(const Capture *capture, const Series *series) {
     double *times = calloc(series->count + 1, sizeof(*times));
-    GapCursor gaps = gaps_of(capture);
 
     for (size_t i = 0; times && i < series->count; i++)
-        times[i] = time_ms_if(frame_is_timed(&series->presents[i], &gaps), &series->presents[i]);
+        times[i] = frame_time_ms(&series->presents[i]);
     return times;
 }
 
-/* A part has the start-up of the whole capture, so the frames before it are put back for this. */
-static void find_startup(FrameRule *rule, const Series *series, GapCursor gaps) {
-    Present frames[3 * STARTUP_FRAMES_MAX];
-    size_t count = 0;
+double *counted_values(const Series *series, FrameFigure figure) {
+    double *values = calloc(series->count + 1, sizeof(*values));
 
-    if (series->skipped != series->earlier_count)
-        return;
-    FOREACH_ARRAY (present, series->earlier, series->earlier_count)
-        frames[count++] = *present;
-    FOREACH_ARRAY (present, series->presents,
-                   MIN(series->count, COUNT_OF(frames) - series->earlier_count))
-        frames[count++] = *present;
-    for (size_t i = 0; i <= series->earlier_count && i < count; i++)
-        frames[i].start_ns = i ? frames[i - 1].time_ns : -1;
-    frame_rule_find_startup(rule, frames, count, gaps, true);
-}
-
-uint8_t *frame_fates(const Capture *capture, const Series *series) {
-    const CaptureHead *head = &capture->head;
-    uint8_t *fates = calloc(series->count + 1, sizeof(*fates));
-    GapCursor gaps = gaps_of(capture);
-    FrameRule rule = {};
-
-    /* What a program marks, or a user has chosen to log, is meant to count. */
-    bool has_pauses = !series->domain && head->info.via != VIA_IMPORT;
-    if (has_pauses && !startup_was_missed(&head->info, head->started_late))
-        find_startup(&rule, series, gaps);
-
-    for (size_t i = 0; fates && i < series->count; i++)
-        if (has_pauses)
-            fates[i] = frame_rule_judge(&rule, &series->presents[i], series->count - i, &gaps,
-                                        &capture->sightings);
-        else if (!frame_is_timed(&series->presents[i], &gaps))
-            fates[i] = FRAME_UNTIMED;
-    return fates;
-}
-
-double *counted_times_ms(const Series *series, const uint8_t *fates) {
-    double *times = fates ? calloc(series->count + 1, sizeof(*times)) : NULL;
-
-    for (size_t i = 0; times && i < series->count; i++)
-        times[i] = time_ms_if(fates[i] == FRAME_COUNTS, &series->presents[i]);
-    return times;
+    for (size_t i = 0; values && i < series->count; i++)
+        values[i] =
+            series->presents[i].fate == FRAME_COUNTS ? series_figure(series, figure, i) : NAN;
+    return values;
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -83,7 +38,8 @@ void figures_set_absent(double *figures, size_t count) {
 }
 
 void figures_sort(double *figures, size_t count) {
-    qsort(figures, count, sizeof(*figures), compare_times);
+    if (count)
+        qsort(figures, count, sizeof(*figures), compare_times);
 }
 
 double percentile(const double *sorted, size_t count, size_t percent) {
@@ -139,6 +95,7 @@ static void fill_bins(FrameStats *stats, const double *sorted, size_t count) {
             is_last ? last : base * pow(last / base, (double)(i + 1) / (double)stats->bin_count);
         for (; next < count && (is_last || sorted[next] < bin->to_ms); next++)
             bin->frames++;
+        stats->fullest_bin = MAX(stats->fullest_bin, bin->frames);
     }
 }
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Frame times, and the figures of one surface. What cannot be known is NAN. */
+#include <math.h>
+
 #pragma once
 
 #include "agent/capture/capture.h"
 #include "daemon/common/capture/frame-rule.h"
+#include "daemon/common/clock.h"
 
 #define HISTOGRAM_BINS 8
 #define PERCENTILES 100
@@ -39,24 +42,29 @@ typedef struct FrameStats {
         };
     };
     double average_fps;
-    double low_1_fps, low_01_fps; /* the average rate of the slowest 1% and 0.1% of frames */
-    double p99_fps;               /* what MangoHud calls the 1% low, by its formula */
-    Bin bins[HISTOGRAM_BINS];     /* of equal ratios, from the shortest frame to the longest */
-    size_t bin_count;
+    double low_1_fps, low_01_fps;  /* the average rate of the slowest 1% and 0.1% of frames */
+    double p99_fps;                /* what MangoHud calls the 1% low, by its formula */
+    Bin bins[HISTOGRAM_BINS];      /* of equal ratios, from the shortest frame to the longest */
+    size_t bin_count, fullest_bin; /* the second is the most frames in any bin */
     double percentiles_ms[PERCENTILES]; /* from the 1st to the 100th, if any is timed */
     double timed_ms;                    /* the sum of those that are timed */
 } FrameStats;
 
-/* The milliseconds of each frame. A surface's first has none, and neither has one that overlaps a
- * gap. The caller frees the array; NULL if memory runs out. */
+static inline double seconds_into(const Capture *capture, int64_t time_ns) {
+    return (double)(time_ns - capture->head.info.start_ns) / NS_PER_S;
+}
+
+/* Gives the frame's time, or NAN for a surface's first present and for a frame that overlaps a gap.
+ */
+static inline double frame_time_ms(const Present *frame) {
+    return frame_time_ns(frame) < 0 ? NAN : (double)frame_time_ns(frame) / NS_PER_MS;
+}
+
+/* Gives an array with the @figure of each frame, in which the frames that do not count are NAN. The
+ * caller frees it. Gives NULL if memory runs out. */
+double *counted_values(const Series *series, FrameFigure figure);
+
 double *frame_times_ms(const Capture *capture, const Series *series);
-
-/* What the rule for frames makes of each, as a FrameFate. The caller frees the array; NULL if
- * memory runs out. */
-uint8_t *frame_fates(const Capture *capture, const Series *series);
-
-/* Like frame_times_ms(), with a time only for the frames that count. */
-double *counted_times_ms(const Series *series, const uint8_t *fates);
 
 /* From an array of times, which it reorders: those that are not NAN come first, and ascend. */
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/groups.h"
 
-#include "agent/analysis/stack.h"
-
 /* A program has a few windows at once, but may have thousands one after another. */
 #define SURFACES_COMPARED 8
 
@@ -17,7 +15,8 @@ static bool is_shown_by(const SurfaceSummary *surfaces, size_t count, const Hitc
             hitches_at(&surface->hitches,
                        hitch->span.start_ns + (hitch->span.end_ns - hitch->span.start_ns) / 2);
 
-        if (other && other->kind == hitch->kind &&
+        if (other && hitch_is_stutter(other) == hitch_is_stutter(hitch) &&
+            (other->fate == FRAME_STARTUP) == (hitch->fate == FRAME_STARTUP) &&
             (!hitch->series->domain || thread_of(other) == thread_of(hitch)))
             return true;
     }
@@ -56,8 +55,7 @@ static void merge(Groups *groups) {
     qsort(groups->items, groups->count, sizeof(StutterGroup), compare_losses);
 }
 
-int groups_compute(Groups *groups, const CaptureEvidence *evidence, const SurfaceSummary *surfaces,
-                   size_t count) {
+int groups_compute(Groups *groups, const SurfaceSummary *surfaces, size_t count) {
     size_t room = 1;
 
     FOREACH_ARRAY (surface, surfaces, count)
@@ -68,15 +66,12 @@ int groups_compute(Groups *groups, const CaptureEvidence *evidence, const Surfac
 
     FOREACH_ARRAY (surface, surfaces, count)
         FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count) {
-            const Deed *end = chain_end(&hitch->blame.chain);
-
             if (is_shown_by(surfaces, surface - surfaces, hitch))
                 continue;
             groups->hitches[groups->hitch_count++] = hitch;
-            if (hitch->kind == HITCH_STUTTER)
-                groups->items[groups->stutter_count++] =
-                    (StutterGroup){end->cause, stack_named_call(evidence, end->stack)->function, 1,
-                                   hitch->lost_ms, hitch};
+            if (hitch_is_stutter(hitch))
+                groups->items[groups->stutter_count++] = (StutterGroup){
+                    hitch_culprit(hitch)->cause, hitch->blame.function, 1, hitch->lost_ms, hitch};
         }
     qsort(groups->hitches, groups->hitch_count, sizeof(Hitch *), compare_hitches);
     merge(groups);

@@ -21,6 +21,5 @@ typedef struct Groups {
 } Groups;
 
 /* @surfaces are in the order of a Summary's. */
-int groups_compute(Groups *groups, const CaptureEvidence *evidence, const SurfaceSummary *surfaces,
-                   size_t count);
+int groups_compute(Groups *groups, const SurfaceSummary *surfaces, size_t count);
 void groups_clear(Groups *groups);

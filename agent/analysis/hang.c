@@ -78,18 +78,17 @@ static const SurfaceSummary *find_last_window(const SurfaceSummary *surfaces, si
 /* Desktop programs draw only when there is something new to show. */
 static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface,
                             const Hitch *hang) {
-    StackId stack = chain_end(&hang->blame.chain)->stack;
+    StackId stack = hitch_culprit(hang)->stack;
     size_t silences = 0;
 
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        silences +=
-            hitch->duration_ms >= FREEZE_MS && chain_end(&hitch->blame.chain)->stack == stack;
+        silences += hitch->duration_ms >= FREEZE_MS && hitch_culprit(hitch)->stack == stack;
     return capture->head.info.counted_before || silences >= HABIT_SILENCES;
 }
 
 /* An event loop that gfxmon does not know by name still waits in poll() or one of its like. */
 static bool awaits_events(const CaptureEvidence *evidence, const Hitch *hang) {
-    const Deed *deed = chain_end(&hang->blame.chain);
+    const Deed *deed = hitch_culprit(hang);
 
     FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
         if (wait->start_ns >= hang->span.start_ns && wait->tid == deed->tid &&
@@ -100,7 +99,7 @@ static bool awaits_events(const CaptureEvidence *evidence, const Hitch *hang) {
 
 static bool looks_stuck(const Capture *capture, const SurfaceSummary *surface, const Hitch *hang) {
     const ProgramExit *exit = &capture->head.exit;
-    Cause cause = chain_end(&hang->blame.chain)->cause;
+    Cause cause = hitch_culprit(hang)->cause;
 
     if (exit_is_crash(exit) || cause == CAUSE_CPU)
         return true;
@@ -136,7 +135,7 @@ int hang_find(Hitch *hang, const Capture *capture, const SurfaceSummary *surface
         place == PLACE_INPUT || place == PLACE_COMPOSITOR)
         return 0;
 
-    *hang = (Hitch){frame_span(&missing),         series, series->count, 1, HITCH_STUTTER,
+    *hang = (Hitch){frame_span(&missing),         series, series->count, 1, FRAME_COUNTS,
                     (double)length_ns / NS_PER_MS};
     hang->lost_ms = hang->duration_ms - surface->stats.p50_ms;
     if (blame_find(&hang->blame, &capture->evidence, &missing, usual) < 0)

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "agent/analysis/frames.h"
-#include "agent/analysis/stack.h"
 #include "daemon/common/clock.h"
 
 /* A stutter is so much longer, both ways, than USUAL_PERCENT of its neighbours on both sides. Not
@@ -20,8 +18,6 @@ _Static_assert(BURST_FRAMES_MAX + NEIGHBOURS_EACH_SIDE < HITCH_CONTEXT_FRAMES, "
 
 /* Until then a program is starting, and has no pace yet. */
 #define FIRST_FRAMES 5
-
-const char *const hitch_kind_names[] = {"stutter", "startup", "idle"};
 
 typedef struct Search {
     Hitches *hitches;
@@ -109,30 +105,23 @@ static bool is_in_burst(Search *search, size_t frame) {
 }
 
 /* Adds the frames from @first up to @end, of which the longest gets the blame. */
-static Hitch *add(const Search *search, size_t first, size_t end, Usual usual) {
+static int add(const Search *search, size_t first, size_t end, Usual usual) {
     const Present *presents = search->series->presents, *longest = &presents[first];
     Hitch *hitch = ARRAY_APPEND(search->hitches->items, search->hitches->count);
 
     if (!hitch)
-        return NULL;
+        return -ENOMEM;
     FOREACH_ARRAY (frame, &presents[first], end - first)
         if (frame_duration_ns(frame) > frame_duration_ns(longest))
             longest = frame;
-    *hitch = (Hitch){
-        {presents[first].start_ns, presents[end - 1].time_ns}, search->series, first, end - first};
+    *hitch = (Hitch){{presents[first].start_ns, presents[end - 1].time_ns},
+                     search->series,
+                     first,
+                     end - first,
+                     presents[first].fate};
     hitch->duration_ms = (double)(hitch->span.end_ns - hitch->span.start_ns) / NS_PER_MS;
     hitch->lost_ms = hitch->duration_ms - usual.frame_ns / NS_PER_MS;
-    return blame_find(&hitch->blame, &search->capture->evidence, longest, usual) < 0 ? NULL : hitch;
-}
-
-static int add_pause(const Search *search, size_t first, size_t end, FrameFate fate) {
-    Hitch *pause = add(search, first, end, find_usual(search, first, end));
-
-    if (!pause)
-        return -ENOMEM;
-    pause->kind = fate == FRAME_STARTUP ? HITCH_STARTUP : HITCH_IDLE;
-    pause->was_hidden = fate == FRAME_HIDDEN;
-    return 0;
+    return blame_find(&hitch->blame, &search->capture->evidence, longest, usual);
 }
 
 /* A freeze among other freezes does not stand out from its neighbours, but from the whole run. */
@@ -149,24 +138,25 @@ static int add_if_stutter(Search *search, size_t frame) {
                         .has_times = true, .has_checkups = true};
     else
         return 0;
-    return add(search, frame, frame + 1, usual) ? 0 : -ENOMEM;
+    return add(search, frame, frame + 1, usual);
 }
 
 int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
-                 const uint8_t *fates, const double *frame_ms, double median_ms) {
+                 const double *frame_ms, double median_ms) {
     Search search = {hitches, capture, series, frame_ms, median_ms};
     int r = 0;
 
     *hitches = (Hitches){};
     for (size_t first = 0, end; first < series->count && r >= 0; first = end) {
+        FrameFate fate = series->presents[first].fate;
+
         end = first + 1;
-        if (frame_fate_is_pause(fates[first])) {
-            while (end < series->count && fates[end] == fates[first])
-                end++;
-            r = add_pause(&search, first, end, fates[first]);
-        } else if (fates[first] == FRAME_COUNTS) {
+        while (end < series->count && series->presents[end].continues_pause)
+            end++;
+        if (frame_fate_is_pause(fate))
+            r = add(&search, first, end, find_usual(&search, first, end));
+        else if (fate == FRAME_COUNTS)
             r = add_if_stutter(&search, first);
-        }
     }
     return r;
 }

@@ -3,27 +3,29 @@
 #pragma once
 
 #include "agent/analysis/blame.h"
+#include "agent/analysis/frames.h"
 
 /* Whether a frame is one rests on fewer frames to either side of it. */
 #define HITCH_CONTEXT_FRAMES 100
-
-typedef enum HitchKind {
-    HITCH_STUTTER,
-    HITCH_STARTUP, /* this and the next are pauses, which the figures leave out */
-    HITCH_IDLE,
-} HitchKind;
-
-extern const char *const hitch_kind_names[];
 
 typedef struct Hitch {
     Span span;
     const Series *series;
     size_t frame, frame_count; /* the first, and how many; only a pause has several */
-    HitchKind kind;
+    FrameFate fate;            /* FRAME_COUNTS for a stutter, or the fate that makes it a pause */
     double duration_ms, lost_ms;
     Blame blame;
-    bool was_hidden; /* an idle pause in which the program did not wait for input */
+
 } Hitch;
+
+static inline bool hitch_is_stutter(const Hitch *hitch) {
+    return !frame_fate_is_pause(hitch->fate);
+}
+
+/* Gives the activity at the end of the hitch's chain of waits, which is its cause. */
+static inline const Deed *hitch_culprit(const Hitch *hitch) {
+    return chain_end(&hitch->blame.chain);
+}
 
 static inline size_t hitch_number(const Hitch *hitch) {
     return hitch->series->skipped + hitch->frame;
@@ -37,7 +39,7 @@ typedef struct Hitches {
 /* @frame_ms is from counted_times_ms(), and has the median @median_ms. The caller frees the items,
  * also after a failure. */
 int hitches_find(Hitches *hitches, const Capture *capture, const Series *series,
-                 const uint8_t *fates, const double *frame_ms, double median_ms);
+                 const double *frame_ms, double median_ms);
 
 /* The one that @time_ns lies in, or NULL. Among frames that overlap, it may be missed. */
 const Hitch *hitches_at(const Hitches *hitches, int64_t time_ns);

@@ -37,10 +37,6 @@ static Home find_home(const Computed *computed, const char *function) {
     return home;
 }
 
-static int compare_starts(const void *a, const void *b) {
-    return COMPARE(((const Launch *)a)->span.start_ns, ((const Launch *)b)->span.start_ns);
-}
-
 static const ComputeKernel *find_running(const Launch *launches, size_t count, const char *name,
                                          int64_t time_ns) {
     size_t begun = SORTED_FIND(launches, count, time_ns + 1);
@@ -86,7 +82,7 @@ int kernel_samples_assign(KernelSummary *kernels, const Capture *capture) {
     FOREACH_ARRAY (command, computed->commands, on_cpu ? computed->command_count : 0)
         if (command->kernel && command->timing == TIMING_DEVICE)
             launches[count++] = (Launch){command->span, command->kernel};
-    qsort(launches, count, sizeof(*launches), compare_starts);
+    SORTED_SORT(launches, count);
 
     FOREACH_ARRAY (sample, evidence->samples, on_cpu ? evidence->sample_count : 0) {
         const ComputeKernel *kernel = find_kernel(evidence, homes, launches, count, sample);

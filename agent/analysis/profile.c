@@ -12,35 +12,30 @@ const char *const grouping_names[GROUPINGS] = {"function", "module", "thread", "
 
 static bool has_stutter(const SurfaceSummary *surface) {
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        if (hitch->kind == HITCH_STUTTER)
+        if (hitch_is_stutter(hitch))
             return true;
     return false;
 }
 
-static int compare_spans(const void *a, const void *b) {
-    return COMPARE(((const Span *)a)->start_ns, ((const Span *)b)->start_ns);
-}
-
 /* The @count spans of the frames that @selection means, in the order of their starts. Frames that
  * follow on each other share one. It counts the frames too. */
-static Span *choose_frames(Profile *profile, const Capture *capture, const Selection *selection,
-                           Span span, size_t *count) {
+static Span *choose_frames(Profile *profile, const Selection *selection, Span span, size_t *count) {
     const SurfaceSummary *surface = selection->surface;
     const Series *series = surface->series;
-    _cleanup_(freep) double *times = frame_times_ms(capture, series);
-    Span *chosen = times ? calloc(series->count + 1, sizeof(Span)) : NULL;
+    Span *chosen = calloc(series->count + 1, sizeof(Span));
     bool by_stutters = has_stutter(surface);
 
     *count = 0;
     for (size_t i = 0; chosen && i < series->count; i++) {
         Span frame = frame_span(&series->presents[i]);
+        double time_ms = frame_time_ms(&series->presents[i]);
 
-        if (isnan(times[i]) || frame.end_ns <= span.start_ns || frame.start_ns >= span.end_ns)
+        if (isnan(time_ms) || frame.end_ns <= span.start_ns || frame.start_ns >= span.end_ns)
             continue;
 
         const Hitch *hitch = hitches_of_frame(&surface->hitches, i);
-        bool slow = by_stutters ? hitch != NULL : times[i] > surface->stats.p95_ms;
-        if ((hitch && hitch->kind != HITCH_STUTTER) ||
+        bool slow = by_stutters ? hitch != NULL : time_ms > surface->stats.p95_ms;
+        if ((hitch && !hitch_is_stutter(hitch)) ||
             (selection->frames != FRAMES_EVERY && slow != (selection->frames == FRAMES_SLOW)))
             continue;
 
@@ -50,7 +45,7 @@ static Span *choose_frames(Profile *profile, const Capture *capture, const Selec
         chosen[*count - 1].end_ns = MIN(frame.end_ns, span.end_ns);
     }
     if (chosen && series->domain)
-        qsort(chosen, *count, sizeof(Span), compare_spans);
+        SORTED_SORT(chosen, *count);
     return chosen;
 }
 
@@ -97,7 +92,7 @@ int profile_select(Profile *profile, const Capture *capture, const Selection *se
     *profile = (Profile){evidence};
 
     _cleanup_(freep) Span *frames =
-        selection->frames ? choose_frames(profile, capture, selection, all, &span_count) : NULL;
+        selection->frames ? choose_frames(profile, selection, all, &span_count) : NULL;
     if (selection->frames && !frames)
         return -ENOMEM;
 

@@ -74,22 +74,14 @@ static bool has_call(const CaptureEvidence *evidence, StackId stack, const char 
     return false;
 }
 
-bool stack_awaits_windows_object(const CaptureEvidence *evidence, StackId stack) {
-    return has_call(evidence, stack, "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)");
-}
+bool stack_shows(const CaptureEvidence *evidence, StackId stack, RuntimeActivity activity) {
+#define PATTERNS(name, ...) {__VA_ARGS__},
+    static const char *const patterns[][ACTIVITIES] = {RUNTIMES(PATTERNS)};
 
-/* A thread that comes out of a wait of its own passes through one of the first kind. */
-bool stack_awaits_java_vm(const CaptureEvidence *evidence, StackId stack) {
-    return has_call(evidence, stack,
-                    "@(Safepoint@(Synchronize|Mechanism)::*|VMThread::execute|GC?(_l|L)ocker::*|"
-                    "*::attempt_allocation*|*::@(mem_allocate|allocate_new_tlab)*|JVM_GC|"
-                    "ZPageAllocator::alloc_page*|Shenandoah*::handle_alloc_failure)");
-}
-
-bool stack_collects(const CaptureEvidence *evidence, StackId stack) {
-    return has_call(evidence, stack,
-                    "@(VM_@(*Collect*|*GC*|G1*|CMS*|Z*|X*|Shenandoah*)::doit|"
-                    "@(GCTaskThread|WorkerThread)::run|GangWorker::loop)");
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (patterns[i][activity] && has_call(evidence, stack, patterns[i][activity]))
+            return true;
+    return false;
 }
 
 bool stack_is_whole(const CaptureEvidence *evidence, StackId stack) {

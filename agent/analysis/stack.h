@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/capture/evidence.h"
+#include "include/runtimes.h"
 
 /* The innermost call in the program's own code, or NULL. */
 const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);
@@ -16,14 +17,8 @@ bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack);
 
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
 
-/* Wine may do that by reading from its server. */
-bool stack_awaits_windows_object(const CaptureEvidence *evidence, StackId stack);
-
-/* The Java VM holds it, at a safepoint or for some work of its own. */
-bool stack_awaits_java_vm(const CaptureEvidence *evidence, StackId stack);
-
-/* It does the work of a Java VM's collection pause. */
-bool stack_collects(const CaptureEvidence *evidence, StackId stack);
+/* Tells whether a function of any runtime on the stack shows that the thread is doing @activity. */
+bool stack_shows(const CaptureEvidence *evidence, StackId stack, RuntimeActivity activity);
 
 /* It reaches its thread's start. */
 bool stack_is_whole(const CaptureEvidence *evidence, StackId stack);

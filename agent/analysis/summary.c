@@ -208,8 +208,7 @@ int summary_compute(Summary *summary, const Capture *capture) {
                   summary->surface_count > summary->domain_count ? summary->surfaces : NULL,
                   summary->cpu_percent);
 
-    if (groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
-                       summary->surface_count) < 0 ||
+    if (groups_compute(&summary->groups, summary->surfaces, summary->surface_count) < 0 ||
         profile_select(&summary->profile, capture, &(Selection){}) < 0 ||
         compute_summarise(&summary->compute, capture) < 0 ||
         advice_give(&summary->advice, &capture->computed, &summary->compute) < 0)

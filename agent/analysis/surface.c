@@ -2,13 +2,23 @@
 #include "agent/analysis/surface.h"
 
 #include <math.h>
+#include <string.h>
 
 #define STEADY_DEVIATION 0.15
 
-double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture) {
-    _cleanup_(freep) uint8_t *fates = frame_fates(capture, surface->series);
+/* Summarises a per-frame figure other than the frame time. An absent one takes no memory. */
+static int add_statistics(SurfaceSummary *surface, FrameFigure figure) {
+    const Series *series = surface->series;
+    size_t count = series_has_figure(series, figure) ? series->count : 0;
+    _cleanup_(freep) double *values = count ? counted_values(series, figure) : NULL;
+    FrameStats stats;
 
-    return counted_times_ms(surface->series, fates);
+    if (count && !values)
+        return -ENOMEM;
+    frame_stats_compute(&stats, values, count);
+    frame_stats_add_folded(&stats, series_folded(series, figure));
+    memcpy(surface->statistics[figure], stats.statistics, sizeof(stats.statistics));
+    return 0;
 }
 
 static void set_freezes_apart(SurfaceSummary *surface, const double *sorted) {
@@ -32,8 +42,8 @@ static void set_freezes_apart(SurfaceSummary *surface, const double *sorted) {
 }
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series) {
-    _cleanup_(freep) uint8_t *fates = frame_fates(capture, series);
-    _cleanup_(freep) double *sorted = counted_times_ms(series, fates);
+
+    _cleanup_(freep) double *sorted = counted_values(series, FRAME_FIGURE_FRAME_TIME);
     const FrameStats *stats = &surface->stats;
 
     *surface = (SurfaceSummary){series};
@@ -48,8 +58,14 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
     surface->steady_part /= (double)MAX(stats->timed, 1);
     free(TAKE(sorted));
 
-    _cleanup_(freep) double *times = counted_times_ms(series, fates);
-    if (!times || hitches_find(&surface->hitches, capture, series, fates, times, stats->p50_ms) < 0)
+    memcpy(surface->statistics[FRAME_FIGURE_FRAME_TIME], stats->statistics,
+           sizeof(stats->statistics));
+    FOREACH_FRAME_FIGURE (figure)
+        if (figure != FRAME_FIGURE_FRAME_TIME && add_statistics(surface, figure) < 0)
+            return -ENOMEM;
+
+    _cleanup_(freep) double *times = counted_values(series, FRAME_FIGURE_FRAME_TIME);
+    if (!times || hitches_find(&surface->hitches, capture, series, times, stats->p50_ms) < 0)
         return -ENOMEM;
     for (size_t i = 1; i < series->count; i++)
         surface->uneven_part +=

@@ -7,8 +7,9 @@
 
 typedef struct SurfaceSummary {
     const Series *series;
-    FrameStats stats; /* of the frames that count */
-    size_t freezes;   /* among those, the folded ones too */
+    FrameStats stats;                                  /* of the frames that count */
+    double statistics[FRAME_FIGURE_COUNT][STATISTICS]; /* of each per-frame figure */
+    size_t freezes;                                    /* among those, the folded ones too */
     double frozen_ms;
     FrameStats without_freezes; /* if there are any; its maximum is that of the detail */
     Hitches hitches;
@@ -18,6 +19,3 @@ typedef struct SurfaceSummary {
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);
 void surface_clear(SurfaceSummary *surface);
-
-/* Like frame_times_ms(), with a time only for the frames that its figures are of. */
-double *surface_frame_times_ms(const SurfaceSummary *surface, const Capture *capture);

@@ -44,7 +44,7 @@ Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stac
         return CAUSE_COMPILE;
     if (kind != WAIT_DISK && stack_in_graphics(evidence, stack))
         return CAUSE_PRESENT;
-    if (kind == WAIT_TRANSFER && stack_awaits_windows_object(evidence, stack))
+    if (kind == WAIT_TRANSFER && stack_shows(evidence, stack, ACTIVITY_AWAITING_OBJECT))
         return CAUSE_LOCK;
     return causes[kind];
 }
@@ -112,12 +112,12 @@ static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, D
 static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
     double collecting_ns = 0;
 
-    if (!wait->kind || !stack_awaits_java_vm(evidence, wait->stack))
+    if (!wait->kind || !stack_shows(evidence, wait->stack, ACTIVITY_HELD))
         return false;
     for (size_t i = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
          i < evidence->sample_count && evidence->samples[i].time_ns < span.end_ns; i++)
         if (evidence->samples[i].counter == COUNTER_CLOCK &&
-            stack_collects(evidence, evidence->samples[i].stack))
+            stack_shows(evidence, evidence->samples[i].stack, ACTIVITY_COLLECTING))
             collecting_ns += SAMPLE_NS;
     return collecting_ns >= length_of(span) * COLLECTING_SHARE_MIN;
 }

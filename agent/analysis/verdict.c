@@ -38,7 +38,7 @@ static bool is_in_play(const SurfaceSummary *surface, const Checkup *checkup) {
     const Hitch *running = hitches_at(hitches, checkup->end_ns);
     double lost_ms = 0;
 
-    if (running && running->kind != HITCH_STUTTER)
+    if (running && !hitch_is_stutter(running))
         return false;
     for (size_t i = first; i < hitches->count && hitches->items[i].span.start_ns < checkup->end_ns;
          i++)

@@ -45,9 +45,9 @@ int stutters_count_new(StutterCount *count, const char *path, Reason *why) {
     FOREACH_ARRAY (each, summary.groups.hitches, summary.groups.hitch_count) {
         const Hitch *hitch = *each;
 
-        if (hitch->kind == HITCH_STUTTER && hitch->span.end_ns >= count->until_ns &&
+        if (hitch_is_stutter(hitch) && hitch->span.end_ns >= count->until_ns &&
             hitch->span.end_ns < until_ns)
-            count->stutters[chain_end(&hitch->blame.chain)->cause]++;
+            count->stutters[hitch_culprit(hitch)->cause]++;
     }
 
     /* A millisecond early, so that rounding costs no frame. */

@@ -2,7 +2,6 @@
 /* The `chrome` format puts everything in a capture that has a time on the tracks of a trace. */
 #include <math.h>
 
-#include "agent/analysis/stack.h"
 #include "agent/capture/reader.h"
 #include "agent/export/trace-events.h"
 #include "agent/export/writers.h"
@@ -125,40 +124,35 @@ static cJSON *arguments_of_frame(size_t number) {
 }
 
 /* A present that ends no frame time is an instant. */
-static int write_frames(TraceWriter *writer, const Capture *capture, const Series *series) {
-    _cleanup_(freep) double *times_ms = frame_times_ms(capture, series);
+static void write_frames(TraceWriter *writer, const Series *series) {
+
     char title[SERIES_WORDS_SIZE];
     Track track;
 
-    if (!times_ms)
-        return -ENOMEM;
     words_for_series(title, series);
     track_of_its_own(&track, writer, title);
     for (size_t i = 0; i < series->count; i++) {
         const Present *present = &series->presents[i];
         cJSON *arguments = arguments_of_frame(series->skipped + i);
 
-        if (isnan(times_ms[i]))
+        if (present->fate == FRAME_UNTIMED)
             track_add_instant(&track, "present", "Present", present->time_ns, arguments);
         else
             track_add_slice(&track, "frame", series->domain ?: "Frame", frame_span(present),
                             arguments);
     }
-    return 0;
 }
 
 static void write_hitch(Track *track, const Capture *capture, const Hitch *hitch) {
-    const CaptureEvidence *evidence = &capture->evidence;
-    const Deed *end = chain_end(&hitch->blame.chain);
-    FunctionId function = stack_named_call(evidence, end->stack)->function;
+    FunctionId function = hitch->blame.function;
     cJSON *arguments = arguments_of_frame(hitch_number(hitch));
-    bool stutters = hitch->kind == HITCH_STUTTER;
+    bool stutters = hitch_is_stutter(hitch);
     char words[SENTENCE_SIZE], name[SENTENCE_SIZE];
 
     cJSON_AddNumberToObject(arguments, "surface", (double)hitch->series->id);
-    cJSON_AddStringToObject(arguments, "cause", cause_names[end->cause]);
+    cJSON_AddStringToObject(arguments, "cause", cause_names[hitch_culprit(hitch)->cause]);
     if (function)
-        cJSON_AddStringToObject(arguments, "function", evidence->functions[function].name);
+        cJSON_AddStringToObject(arguments, "function", capture->evidence.functions[function].name);
     if (stutters)
         json_add_figure(arguments, "lost_ms", hitch->lost_ms);
     words_for_hitch(words, capture, hitch);
@@ -176,8 +170,7 @@ static int write_series(TraceWriter *writer, const Capture *capture) {
     if (summary_compute(&summary, capture) < 0)
         return -ENOMEM;
     FOREACH_ARRAY (surface, summary.surfaces, summary.surface_count)
-        if (write_frames(writer, capture, surface->series) < 0)
-            return -ENOMEM;
+        write_frames(writer, surface->series);
 
     if (summary.groups.hitch_count)
         track_of_its_own(&track, writer, "Stutters and pauses");

@@ -3,34 +3,36 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "agent/analysis/frames.h"
 #include "agent/export/writers.h"
 
-int export_frames(const Capture *capture, bool json, FILE *out, Reason *why) {
-    if (!json)
-        fputs("surface,frame,time_ns,frame_ms\n", out);
+/* The JSON does not go through cJSON, whose doubles would round the nanoseconds after 104 days of
+ * uptime. */
+static void write_row(const Series *series, size_t frame, bool json, FILE *out) {
+    fprintf(out,
+            json ? "{\"surface\":%" PRId64 ",\"frame\":%zu,\"time_ns\":%" PRId64
+                 : "%" PRId64 ",%zu,%" PRId64,
+            series->id, series->skipped + frame, series->presents[frame].time_ns);
+    FOREACH_FRAME_FIGURE (figure) {
+        double value = series_figure(series, figure, frame);
 
-    FOREACH_ARRAY (series, capture->series, capture->series_count) {
-        _cleanup_(freep) double *times = frame_times_ms(capture, series);
-
-        if (!times)
-            return reason_out_of_memory(why);
-
-        for (size_t i = 0; i < series->count; i++) {
-            char time[32];
-
-            if (isnan(times[i]))
-                COPY_STRING(time, json ? "null" : "");
-            else
-                FORMAT(time, "%.6f", times[i]);
-
-            /* Not through cJSON, whose doubles would round nanoseconds after 104 days of uptime. */
-            fprintf(out,
-                    json ? "{\"surface\":%" PRId64 ",\"frame\":%zu,\"time_ns\":%" PRId64
-                           ",\"frame_ms\":%s}\n"
-                         : "%" PRId64 ",%zu,%" PRId64 ",%s\n",
-                    series->id, series->skipped + i, series->presents[i].time_ns, time);
-        }
+        fputc(',', out);
+        if (json)
+            fprintf(out, "\"%s\":%s", frame_figure_infos[figure].key, isnan(value) ? "null" : "");
+        if (!isnan(value))
+            fprintf(out, "%.6f", value);
     }
+    fputs(json ? "}\n" : "\n", out);
+}
+
+int export_frames(const Capture *capture, bool json, FILE *out, Reason *why) {
+    if (!json) {
+        fputs("surface,frame,time_ns", out);
+        FOREACH_FRAME_FIGURE (figure)
+            fprintf(out, ",%s", frame_figure_infos[figure].key);
+        fputc('\n', out);
+    }
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        for (size_t i = 0; i < series->count; i++)
+            write_row(series, i, json, out);
     return 0;
 }

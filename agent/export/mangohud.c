@@ -45,7 +45,7 @@ static const struct {
 typedef struct Writer {
     FILE *out;
     const Series *series;
-    const double *times_ms;
+
     int64_t start_ns;
     size_t written;
     struct {
@@ -81,7 +81,7 @@ static void write_headings(const Capture *capture, FILE *out) {
 static void write_frames_before(Writer *writer, int64_t end_ns) {
     for (; writer->written < writer->series->count; writer->written++) {
         int64_t time_ns = writer->series->presents[writer->written].time_ns;
-        double time_ms = writer->times_ms[writer->written];
+        double time_ms = frame_time_ms(&writer->series->presents[writer->written]);
 
         if (time_ns >= end_ns)
             return;
@@ -119,10 +119,7 @@ int export_mangohud(const Capture *capture, bool json, FILE *out, Reason *why) {
     if (!chosen)
         return 0;
 
-    _cleanup_(freep) double *times_ms = frame_times_ms(capture, chosen);
-    Writer writer = {out, chosen, times_ms, capture->head.info.start_ns};
-    if (!times_ms)
-        return reason_out_of_memory(why);
+    Writer writer = {out, chosen, capture->head.info.start_ns};
     if (capture_query(capture->head.path, QUERY, on_reading, &writer, why) < 0)
         return -ECANCELED;
     write_frames_before(&writer, INT64_MAX);

@@ -76,10 +76,25 @@ static int store_open(Store *store, const char *directory, bool writes, Reason *
     return 0;
 }
 
+void json_add_statistics(cJSON *object, FrameFigure figure, const double statistics[STATISTICS]) {
+    const char *key = frame_figure_infos[figure].key;
+
+    if (figure != FRAME_FIGURE_FRAME_TIME && isnan(statistics[STAT_AVERAGE])) {
+        cJSON_AddNullToObject(object, key);
+        return;
+    }
+    object = cJSON_AddObjectToObject(object, key);
+    for (Statistic i = 0; i < STATISTICS; i++)
+        json_add_figure(object, statistic_infos[i].key, statistics[i]);
+}
+
+/* The statistics of the frame time have keys of their own in a run, such as p50_ms. */
 void json_add_run_figures(cJSON *object, const double *figures, const double *stutters) {
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         if (run_figure_info(figure).key)
             json_add_figure(object, run_figure_info(figure).key, figures[figure]);
+    for (FrameFigure figure = FRAME_FIGURE_FRAME_TIME + 1; figure < FRAME_FIGURE_COUNT; figure++)
+        json_add_statistics(object, figure, &figures[run_statistics_of(figure)]);
 
     cJSON *causes = cJSON_AddObjectToObject(object, "stutters_by_cause");
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -131,6 +146,11 @@ static char *write_record(const RunRecord *record) {
     return cJSON_PrintUnformatted(object);
 }
 
+/* This and the next function give NAN for a number that is missing. */
+static double number_in(const cJSON *object, const char *key) {
+    return cJSON_GetNumberValue(cJSON_GetObjectItem(object, key));
+}
+
 static double number_at(const cJSON *array, int index) {
     return cJSON_GetNumberValue(cJSON_GetArrayItem(array, index));
 }
@@ -145,8 +165,12 @@ static void read_record(RunRecord *record, const char *text) {
     record->rule = fmax(json_number(object, "rule"), FIGURES_RULE_FIRST);
     record->is_sampled = cJSON_IsTrue(cJSON_GetObjectItem(object, "sampled"));
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
-        record->figures[figure] =
-            cJSON_GetNumberValue(cJSON_GetObjectItem(object, run_figure_info(figure).key));
+        record->figures[figure] = number_in(object, run_figure_info(figure).key);
+    for (FrameFigure figure = FRAME_FIGURE_FRAME_TIME + 1; figure < FRAME_FIGURE_COUNT; figure++)
+        for (Statistic i = 0; i < STATISTICS; i++)
+            record->figures[run_statistics_of(figure) + i] =
+                number_in(cJSON_GetObjectItem(object, frame_figure_infos[figure].key),
+                          statistic_infos[i].key);
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         record->stutters[cause] =
             json_number(cJSON_GetObjectItem(object, "stutters_by_cause"), cause_names[cause]);

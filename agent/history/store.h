@@ -14,6 +14,10 @@
 void json_add_record(cJSON *object, const RunRecord *record);
 void json_add_run_figures(cJSON *object, const double *figures, const double *stutters);
 
+/* Adds a per-frame figure as {avg, p50, p95, p99, max}. An absent figure is null, except that
+ * frame_ms is always an object. */
+void json_add_statistics(cJSON *object, FrameFigure figure, const double statistics[STATISTICS]);
+
 /* It replaces one of the same id. */
 int history_store_add(const char *directory, const RunRecord *record, Reason *why);
 

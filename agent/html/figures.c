@@ -47,22 +47,23 @@ void section_figures(Page *page, const Summary *summary) {
         page_element(page, "p class=\"aside\"", "%s:", title);
         write_tiles(page, &figures, " without freezes");
     }
+    if (has_frames) {
+        page_begin_facts(page, "Per frame");
+        figures_tell_statistics(summary->surfaces, page_fact, page);
+        fputs("</dl>\n", page->out);
+    }
     if (summary->surface_count > 1)
         write_surfaces(page, summary);
 }
 
 static void write_bins(Page *page, const FrameStats *stats) {
     int decimals = stats->bins[0].to_ms < 0.1 ? 3 : 2;
-    size_t most = 1;
-
-    FOREACH_ARRAY (bin, stats->bins, stats->bin_count)
-        most = MAX(most, bin->frames);
 
     page_begin_table(page, NULL, ">MILLISECONDS >FRAMES SHARE");
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {
         fprintf(page->out, "<tr><td class=\"r\">%.*f to %.*f</td><td class=\"r\">%zu</td>",
                 decimals, bin->from_ms, decimals, bin->to_ms, bin->frames);
-        page_bar(page, (double)bin->frames / (double)most);
+        page_bar(page, (double)bin->frames / (double)stats->fullest_bin);
     }
     page_end_table(page);
 }

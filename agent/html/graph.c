@@ -10,7 +10,6 @@
 #include <math.h>
 
 #include "agent/analysis/curve.h"
-#include "agent/analysis/stack.h"
 #include "agent/html/sections.h"
 
 /* What a graph gets, however few its frames are beside the others'. */
@@ -35,7 +34,7 @@ typedef enum FrameKind {
 typedef struct Graph {
     const Summary *summary;
     const SurfaceSummary *surface;
-    Curve curve;
+    const Series *series;
     Span extent;
     size_t budget;
 } Graph;
@@ -90,21 +89,18 @@ static size_t kind_of(const Graph *graph, size_t frame) {
     const Hitch *hitch = hitches_of_frame(&graph->surface->hitches, frame);
     const Groups *groups = &graph->summary->groups;
 
-    if (!hitch || hitch->kind != HITCH_STUTTER)
+    if (!hitch || !hitch_is_stutter(hitch))
         return hitch ? KIND_PAUSE : KIND_ORDINARY;
 
-    const Deed *end = chain_end(&hitch->blame.chain);
-    FunctionId function =
-        stack_named_call(&graph->summary->capture->evidence, end->stack)->function;
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, CAUSES_SHOWN))
-        if (group->cause == end->cause && group->function == function)
+        if (group->cause == hitch_culprit(hitch)->cause && group->function == hitch->blame.function)
             return KIND_FIRST_CAUSE + (group - groups->items);
     return KIND_STUTTER;
 }
 
 static void write_frame(FILE *out, const Graph *graph, Pen *pen, size_t frame) {
-    const Present *present = &graph->curve.presents[frame];
-    size_t number = graph->surface->series->skipped + frame;
+    const Present *present = &graph->series->presents[frame];
+    size_t number = graph->series->skipped + frame;
     int64_t start_us = micros_at(graph->summary, present->start_ns),
             end_us = micros_at(graph->summary, present->time_ns);
     int64_t fields[] = {end_us - start_us, start_us - pen->end_us,
@@ -123,8 +119,8 @@ static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
     Pen pen = {};
 
     fputs("<div class=\"data\" hidden data-frames=\"", out);
-    for (size_t i = 0; i < graph->curve.count; i++)
-        if (chosen ? chosen[i] : !isnan(graph->curve.frame_ms[i]))
+    for (size_t i = 0; i < graph->series->count; i++)
+        if (chosen ? chosen[i] : !isnan(frame_time_ms(&graph->series->presents[i])))
             write_frame(out, graph, &pen, i);
     fputc('"', out);
 }
@@ -141,7 +137,7 @@ static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
 
             if (!frame)
                 return -1;
-            *frame = (TimedFrame){graph->curve.frame_ms[i], i};
+            *frame = (TimedFrame){frame_time_ms(&graph->series->presents[i]), i};
         }
     if (count > room)
         timed_frames_sort(frames, count);
@@ -154,17 +150,14 @@ static bool write_thinned(Page *page, const Graph *graph, size_t budget) {
     size_t room = budget / 2 / HITCH_BYTES;
     size_t count =
         (budget - MIN(graph->surface->hitches.count, room) * HITCH_BYTES) / STEP_BYTES + 1;
-    _cleanup_(freep) bool *chosen = calloc(graph->curve.count, sizeof(*chosen));
+    _cleanup_(freep) bool *chosen = calloc(graph->series->count, sizeof(*chosen));
     _cleanup_(freep) CurveStep *steps = calloc(count, sizeof(*steps));
     ssize_t merged = chosen && steps ? choose_hitches(graph, chosen, room) : -1;
-    _cleanup_(curve_clear) Curve rest = {};
 
-    if (merged < 0 || curve_init(&rest, graph->summary->capture, graph->surface->series) < 0)
+    if (merged < 0)
         return false;
-    for (size_t i = 0; i < rest.count; i++)
-        if (chosen[i])
-            rest.frame_ms[i] = NAN;
-    curve_thin(&rest, graph->extent.start_ns, graph->extent.end_ns, steps, count);
+
+    curve_thin(graph->series, chosen, graph->extent.start_ns, graph->extent.end_ns, steps, count);
     FOREACH_ARRAY (step, steps, count)
         chosen[step->worst] |= step->count > 0;
 
@@ -194,7 +187,7 @@ static bool write_data(Page *page, unsigned coarseness, const void *data) {
 
     if (coarseness)
         return write_thinned(page, graph, graph->budget >> (coarseness - 1));
-    if (graph->curve.count > graph->budget / FRAME_BYTES_MIN)
+    if (graph->series->count > graph->budget / FRAME_BYTES_MIN)
         return false;
     write_frames(page->out, graph, NULL);
     fputs("></div>\n", page->out);
@@ -205,13 +198,12 @@ static void write_graph(Page *page, const Summary *summary, const SurfaceSummary
                         size_t budget) {
     const Series *series = surface->series;
     Graph graph = {
-        summary, surface, .budget = budget,
+        summary, surface, series, .budget = budget,
         .extent = {series->presents[0].time_ns, series->presents[series->count - 1].time_ns + 1}};
     char title[SERIES_WORDS_SIZE];
 
     FOREACH_ARRAY (present, series->presents, series->domain ? series->count : 0)
         graph.extent.start_ns = MIN(graph.extent.start_ns, present->start_ns);
-    page->out_of_memory |= curve_init(&graph.curve, summary->capture, series) < 0;
 
     words_for_series(title, series);
     fprintf(page->out,
@@ -222,10 +214,8 @@ static void write_graph(Page *page, const Summary *summary, const SurfaceSummary
     page_element(page, "figcaption", "%s", title);
     fputs("<noscript><p class=\"aside\">Drawing this graph takes JavaScript.</p></noscript>\n",
           page->out);
-    if (!page->out_of_memory)
-        page_fit(page, budget, write_data, &graph);
+    page_fit(page, budget, write_data, &graph);
     fputs("</figure>\n", page->out);
-    curve_clear(&graph.curve);
 }
 
 static void write_notice(Page *page, const Summary *summary, const char *kind, Span span,

@@ -166,6 +166,10 @@ void page_table(void *page, const char *title, const TextTable *table) {
     page_classified_table(page, title, table, NULL);
 }
 
+void page_begin_facts(Page *page, const char *title) {
+    fprintf(page->out, "<h3>%s</h3>\n<dl class=\"card facts\">\n", title);
+}
+
 void page_fact(void *page, const char *label, const char *text) {
     page_element(page, "dt", "%s", label);
     page_element(page, "dd", "%s", text);

@@ -43,6 +43,9 @@ void page_bar(Page *page, double part);
 void page_begin_table(Page *page, const char *title, const char *heading);
 void page_end_table(Page *page);
 
+/* Opens a list for page_fact() under the heading @title. The caller closes it with </dl>. */
+void page_begin_facts(Page *page, const char *title);
+
 /* Their data is the page. The second must be called between <dl> and </dl>. */
 TableHandler page_table;
 FactHandler page_fact;

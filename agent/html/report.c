@@ -34,7 +34,7 @@ static void section_compute(Page *page, const Summary *summary) {
                      "whose driver reports one, or ended before the first reading.");
         return;
     }
-    fputs("<h3>GPU load</h3>\n<dl class=\"card facts\">\n", page->out);
+    page_begin_facts(page, "GPU load");
     gpus_list_facts(&capture->gpus, page_fact, page);
     fputs("</dl>\n", page->out);
 }

@@ -97,7 +97,7 @@ static size_t find_longest(const Groups *groups, const Hitch *longest[LONGEST_SH
     FOREACH_ARRAY (hitch, groups->hitches, groups->hitch_count) {
         size_t place = count;
 
-        if ((*hitch)->kind != HITCH_STUTTER)
+        if (!hitch_is_stutter(*hitch))
             continue;
         for (; place && longest[place - 1]->duration_ms < (*hitch)->duration_ms; place--)
             longest[place] = longest[place - 1];

@@ -123,7 +123,7 @@ GtkWidget *ending_card_new(const Summary *summary) {
 
 static GString *describe_frame(const Capture *capture, const Series *series, size_t frame,
                                const Hitch *hitch) {
-    const Present *present = &series->presents[frame];
+
     GString *text = g_string_new("");
     char sentence[SENTENCE_SIZE];
 
@@ -131,9 +131,9 @@ static GString *describe_frame(const Capture *capture, const Series *series, siz
         words_for_hitch(sentence, capture, hitch);
     else
         FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours",
-               series->skipped + frame, (double)(present->time_ns - present->start_ns) / NS_PER_MS);
+               series->skipped + frame, frame_time_ms(&series->presents[frame]));
     g_string_printf(text, "%s.", sentence);
-    if (hitch && hitch->kind != HITCH_STUTTER) {
+    if (hitch && !hitch_is_stutter(hitch)) {
         words_for_pause(sentence, capture, hitch);
         g_string_append_printf(text, " This counts as a pause: %s.", sentence);
     }

@@ -22,7 +22,7 @@ static bool has_calls(const Graph *graph) {
 
 /* Then it is a time axis for those calls, and says nothing of frames. */
 static bool has_only_calls(const Graph *graph) {
-    return has_calls(graph) && !graph->curve.count;
+    return has_calls(graph) && !graph->series->count;
 }
 
 static int64_t span_of(const Graph *graph) {
@@ -31,22 +31,22 @@ static int64_t span_of(const Graph *graph) {
 
 /* The index of the frame at the pointer, or one past the last. */
 static size_t frame_at_pointer(const Graph *graph) {
-    const Curve *curve = &graph->curve;
+    const Series *series = graph->series;
     CurveStep step;
 
-    curve_thin(curve, graph_time_at(graph, graph->pointer_x - REACH),
+    curve_thin(series, NULL, graph_time_at(graph, graph->pointer_x - REACH),
                graph_time_at(graph, graph->pointer_x + REACH), &step, 1);
 
-    size_t under = curve_find(curve, graph_time_at(graph, graph->pointer_x));
-    if (under < curve->count && curve->frame_ms[under] > step.max_ms &&
-        curve->presents[under].start_ns <= graph_time_at(graph, graph->pointer_x + REACH))
+    size_t under = curve_find(series, graph_time_at(graph, graph->pointer_x));
+    if (under < series->count && frame_time_ms(&series->presents[under]) > step.max_ms &&
+        series->presents[under].start_ns <= graph_time_at(graph, graph->pointer_x + REACH))
         return under;
-    return step.count ? step.worst : curve->count;
+    return step.count ? step.worst : series->count;
 }
 
 static void describe(const Graph *graph) {
-    const Curve *curve = &graph->curve;
-    size_t frame = graph->pointer_x < 0 ? curve->count : frame_at_pointer(graph);
+    const Series *series = graph->series;
+    size_t frame = graph->pointer_x < 0 ? series->count : frame_at_pointer(graph);
     CurveStep all;
 
     if (has_only_calls(graph)) {
@@ -54,16 +54,17 @@ static void describe(const Graph *graph) {
                      seconds(graph, graph->to_ns));
         return;
     }
-    if (frame < curve->count) {
-        label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", curve->skipped + frame,
-                     curve->frame_ms[frame], seconds(graph, curve->presents[frame].time_ns));
+    if (frame < series->count) {
+        label_format(graph->caption, "Frame %zu took %.2f ms, at %.3f s", series->skipped + frame,
+                     frame_time_ms(&series->presents[frame]),
+                     seconds(graph, series->presents[frame].time_ns));
         return;
     }
 
-    curve_thin(curve, graph->from_ns, graph->to_ns + 1, &all, 1);
+    curve_thin(series, NULL, graph->from_ns, graph->to_ns + 1, &all, 1);
     g_autofree char *worst = all.count
                                  ? g_strdup_printf("the longest is frame %zu, with %.2f ms",
-                                                   graph->curve.skipped + all.worst, all.max_ms)
+                                                   graph->series->skipped + all.worst, all.max_ms)
                                  : g_strdup("no frame ends here");
     label_format(graph->caption, "From %.2f s to %.2f s: %s", seconds(graph, graph->from_ns),
                  seconds(graph, graph->to_ns), worst);
@@ -85,7 +86,7 @@ void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
 }
 
 void graph_select(Graph *graph, size_t frame) {
-    int64_t time_ns = frame != NO_FRAME ? graph->curve.presents[frame].time_ns : graph->from_ns;
+    int64_t time_ns = frame != NO_FRAME ? graph->series->presents[frame].time_ns : graph->from_ns;
     bool in_view = time_ns >= graph->from_ns && time_ns <= graph->to_ns;
 
     graph->selected = frame;
@@ -96,7 +97,7 @@ void graph_select(Graph *graph, size_t frame) {
 static void select_hitch(Graph *graph, int direction) {
     const Hitches *hitches = graph->hitches;
     int64_t time_ns = graph->selected != NO_FRAME
-                          ? graph->curve.presents[graph->selected].start_ns + (direction > 0)
+                          ? graph->series->presents[graph->selected].start_ns + (direction > 0)
                       : direction > 0 ? graph->from_ns
                                       : graph->to_ns;
     size_t next =
@@ -170,7 +171,8 @@ static void on_drag_end(Graph *graph, double dx, double dy, GtkGestureDrag *drag
         return;
 
     size_t frame = frame_at_pointer(graph);
-    graph_select(graph, frame < graph->curve.count && frame != graph->selected ? frame : NO_FRAME);
+    graph_select(graph,
+                 frame < graph->series->count && frame != graph->selected ? frame : NO_FRAME);
 }
 
 static int on_key(Graph *graph, unsigned key, unsigned code, GdkModifierType modifiers) {

@@ -14,6 +14,8 @@
 #define TYPICAL_FRAMES_MAX 12
 #define CLIP_MIN_MS 120
 
+static const Series no_series;
+
 static int plot_width(const Graph *graph) {
     return MAX(gtk_widget_get_width(graph->area) - LEFT - RIGHT, 1);
 }
@@ -79,7 +81,7 @@ static void draw_marks(const Graph *graph, const Chart *chart, bool bars) {
         double x = graph_x_of(graph, hitch->span.end_ns) -
                    (bars ? hitch->duration_ms * NS_PER_MS / graph_pixel_ns(graph) / 2 : 0);
 
-        if (hitch->kind != HITCH_STUTTER) {
+        if (!hitch_is_stutter(hitch)) {
             chart_use(chart, chart->ink, 0.12F);
             shade(graph, chart, hitch->span.start_ns, hitch->span.end_ns, 1);
         } else if (x >= fmax(marked_x + 2, LEFT) && x <= LEFT + chart->width) {
@@ -91,23 +93,25 @@ static void draw_marks(const Graph *graph, const Chart *chart, bool bars) {
 
     chart_use(chart, chart->alarm, 0.25F);
     if (graph->selected != NO_FRAME)
-        shade(graph, chart, graph->curve.presents[graph->selected].start_ns,
-              graph->curve.presents[graph->selected].time_ns, 7);
+        shade(graph, chart, graph->series->presents[graph->selected].start_ns,
+              graph->series->presents[graph->selected].time_ns, 7);
 }
 
 /* Where frames are wider than a pixel, each is a bar over the time that it took. */
 static void draw_frames(const Graph *graph, const Chart *chart, size_t first, size_t end) {
-    const Curve *curve = &graph->curve;
+    const Series *series = graph->series;
 
     for (size_t i = first; i < end; i++) {
-        if (isnan(curve->frame_ms[i]) || curve->presents[i].start_ns > graph->to_ns)
+        double time_ms = frame_time_ms(&series->presents[i]);
+
+        if (isnan(time_ms) || series->presents[i].start_ns > graph->to_ns)
             continue;
 
-        double left = fmax(graph_x_of(graph, curve->presents[i].start_ns), LEFT);
+        double left = fmax(graph_x_of(graph, series->presents[i].start_ns), LEFT);
         double width =
-            fmin(graph_x_of(graph, curve->presents[i].time_ns), LEFT + chart->width) - left;
-        double y = chart_y_of(chart, curve->frame_ms[i]);
-        GdkRGBA colour = curve->frame_ms[i] > chart->top_value ? chart->alarm : chart->accent;
+            fmin(graph_x_of(graph, series->presents[i].time_ns), LEFT + chart->width) - left;
+        double y = chart_y_of(chart, time_ms);
+        GdkRGBA colour = time_ms > chart->top_value ? chart->alarm : chart->accent;
 
         chart_use(chart, colour, 0.3F);
         chart_fill(chart, left, y, width - (width > 5), TOP + chart->height - y);
@@ -141,19 +145,19 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
     int top = height > GRAPH_MARKED_AXIS_HEIGHT ? TOP : height - CHART_BOTTOM;
     Chart chart = {graph->area, cairo, LEFT, top, plot_width(graph), height - top - CHART_BOTTOM};
     g_autofree CurveStep *steps = g_new(CurveStep, chart.width);
-    const Curve *curve = &graph->curve;
+    const Series *series = graph->series;
 
     if (!graph->capture)
         return;
     chart_begin(&chart);
 
     /* The frame that ends after the view has begun in it. */
-    size_t first = curve_find(curve, graph->from_ns);
-    size_t end = MIN(curve_find(curve, graph->to_ns) + 1, curve->count);
+    size_t first = curve_find(series, graph->from_ns);
+    size_t end = MIN(curve_find(series, graph->to_ns) + 1, series->count);
     bool bars = end - first <= (size_t)chart.width;
-    double worst_ms = bars && end > first ? fmax(curve->frame_ms[end - 1], 0) : 0;
+    double worst_ms = bars && end > first ? fmax(frame_time_ms(&series->presents[end - 1]), 0) : 0;
 
-    curve_thin(curve, graph->from_ns, graph->to_ns + 1, steps, chart.width);
+    curve_thin(series, NULL, graph->from_ns, graph->to_ns + 1, steps, chart.width);
     FOREACH_ARRAY (step, steps, chart.width)
         worst_ms = fmax(worst_ms, step->max_ms);
 
@@ -167,7 +171,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 }
 
 void graph_init(Graph *graph, int height) {
-    *graph = (Graph){.pointer_x = -1, .to_ns = 1, .selected = NO_FRAME};
+    *graph = (Graph){.series = &no_series, .pointer_x = -1, .to_ns = 1, .selected = NO_FRAME};
     graph->area = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", height, "hexpand", true,
                                "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
     named(styled(graph->area, "graph"), "Graph of frame times");
@@ -175,7 +179,7 @@ void graph_init(Graph *graph, int height) {
 }
 
 void graph_clear(Graph *graph) {
-    curve_clear(&graph->curve);
+    graph->series = &no_series;
     graph->capture = NULL;
     graph->hitches = NULL;
     graph->selected = NO_FRAME;
@@ -184,8 +188,7 @@ void graph_clear(Graph *graph) {
 void graph_show(Graph *graph, const Capture *capture, const Series *series, double typical_ms,
                 int64_t first_ns, int64_t last_ns) {
     graph_clear(graph);
-    if (series)
-        curve_init(&graph->curve, capture, series);
+    graph->series = series ?: &no_series;
     graph->capture = capture;
     graph->typical_ms = typical_ms;
     graph->from_ns = graph->first_ns = first_ns;

@@ -19,8 +19,8 @@
 
 typedef struct Graph {
     GtkWidget *area;
-    const Capture *capture; /* borrowed, or NULL */
-    Curve curve;
+    const Capture *capture;    /* borrowed, or NULL */
+    const Series *series;      /* borrowed; an empty one if there is none */
     const Hitches *hitches;    /* likewise */
     double typical_ms;         /* keeps one long frame from flattening the rest */
     int64_t first_ns, last_ns; /* how far the view can go */

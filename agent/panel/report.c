@@ -27,7 +27,7 @@ typedef struct Loaded {
 
 struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
-    GtkWidget *views, *switcher, *summary, *no_calls, *export, *ending;
+    GtkWidget *views, *switcher, *summary, *no_calls, *export, *ending, *statistics;
     Exports *exports;
     TracePage *trace;
     CodePage *code;
@@ -127,6 +127,17 @@ static void follow_graph(void *data) {
                                      : causes_new(&report->shown->summary, show_hitch, report));
 }
 
+static void add_fact(void *group, const char *label, const char *text) {
+    adw_preferences_group_add(group, fact_row_new(label, text, NULL));
+}
+
+static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
+    AdwPreferencesGroup *group = group_new(title);
+
+    gtk_box_append(GTK_BOX(box), GTK_WIDGET(group));
+    return group;
+}
+
 static GtkWidget *tiles_new(const FigureList *figures, const char *title_end) {
     GtkWidget *row =
         g_object_new(GTK_TYPE_BOX, "spacing", 10, "homogeneous", true, "vexpand", false, NULL);
@@ -181,6 +192,7 @@ static void show_surface(Report *report) {
     if (!shown)
         return;
     box_empty(report->figures);
+    box_empty(report->statistics);
     gtk_widget_set_visible(report->figures, surface != NULL);
     gtk_widget_set_visible(report->plot, timed || shown->timeline.count);
     named(report->graph.area, "%s", timed ? "Graph of frame times" : "Time axis");
@@ -190,8 +202,10 @@ static void show_surface(Report *report) {
                                                                       : GRAPH_AXIS_HEIGHT);
     gtk_widget_set_visible(report->causes, timed);
     gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
-    if (surface)
+    if (surface) {
         add_figures(GTK_BOX(report->figures), &shown->summary, surface);
+        figures_tell_statistics(surface, add_fact, add_group(report->statistics, "Per frame"));
+    }
 
     Span extent = find_extent(shown, series);
     graph_show(&report->graph, &shown->capture, series, surface ? surface->stats.p50_ms : NAN,
@@ -212,17 +226,6 @@ static void list_surfaces(Report *report, const Summary *summary) {
     }
     gtk_drop_down_set_model(GTK_DROP_DOWN(report->surfaces), G_LIST_MODEL(names));
     gtk_widget_set_visible(report->surfaces, summary->surface_count > 1 || summary->domain_count);
-}
-
-static void add_fact(void *group, const char *label, const char *text) {
-    adw_preferences_group_add(group, fact_row_new(label, text, NULL));
-}
-
-static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
-    AdwPreferencesGroup *group = group_new(title);
-
-    gtk_box_append(GTK_BOX(box), GTK_WIDGET(group));
-    return group;
 }
 
 static void add_moments(GtkWidget *box, const Summary *summary) {
@@ -374,7 +377,7 @@ static void add_views(Report *report, Panel *panel) {
         {"Timeline", "<Alt>2",
          scrolled(column_of(14, report->ending, report->figures, report->no_calls, report->plot,
                             report->lanes.card, report->notes, report->causes, report->flame.card,
-                            report->details))},
+                            report->statistics, report->details))},
         {"Trace", "<Alt>3", trace_page_new(&report->trace)},
         {"Code", "<Alt>4", code_page_new(&report->code, panel)},
     };
@@ -408,6 +411,7 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
         .notes = column_of(12, NULL),
         .figures = column_of(6, NULL),
         .ending = column_of(0, NULL),
+        .statistics = column_of(0, NULL),
         .causes = column_of(0, NULL),
         .details = column_of(18, NULL),
         .summary = column_of(18, NULL),

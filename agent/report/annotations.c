@@ -31,7 +31,7 @@ void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
                                const Ranking *ranking) {
     const Hitch *hitch = hitches_of_frame(&surface->hitches, frame);
 
-    if (hitch && chain_end(&hitch->blame.chain)->cause)
+    if (hitch && hitch_culprit(hitch)->cause)
         words_for_cause(out, capture, hitch);
     else if (ranking->count)
         snprintf(out, SENTENCE_SIZE, "%.0f%% of %zu sample%s in %s",

@@ -132,11 +132,8 @@ void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const Stut
 }
 
 void words_for_cause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
-    const Deed *end = chain_end(&hitch->blame.chain);
-
-    words_for_group(
-        out, capture,
-        &(StutterGroup){end->cause, stack_named_call(&capture->evidence, end->stack)->function});
+    words_for_group(out, capture,
+                    &(StutterGroup){hitch_culprit(hitch)->cause, hitch->blame.function});
 }
 
 void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause) {
@@ -144,10 +141,10 @@ void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
 
     words_for_cause(cause, capture, pause);
     snprintf(out, SENTENCE_SIZE, "the program was %s",
-             pause->kind == HITCH_STARTUP ? "starting up"
-             : pause->was_hidden          ? "idle, as its window was hidden"
-                                          : "idle, waiting for input");
-    if (pause->kind == HITCH_STARTUP && chain_end(&pause->blame.chain)->stack)
+             pause->fate == FRAME_STARTUP  ? "starting up"
+             : pause->fate == FRAME_HIDDEN ? "idle, as its window was hidden"
+                                           : "idle, waiting for input");
+    if (pause->fate == FRAME_STARTUP && hitch_culprit(pause)->stack)
         say(out, " (%s)", cause);
 }
 

@@ -135,7 +135,7 @@ size_t facts_list_pauses(const Summary *summary, FactHandler *handler, void *dat
     for (size_t shown = 0; shown < MIN(count, PAUSES_SHOWN); shown++) {
         char when[64], what[SENTENCE_SIZE];
 
-        while (hitch < groups->hitch_count && groups->hitches[hitch]->kind == HITCH_STUTTER)
+        while (hitch < groups->hitch_count && hitch_is_stutter(groups->hitches[hitch]))
             hitch++;
 
         const Hitch *pause = hitch < groups->hitch_count ? groups->hitches[hitch] : NULL;

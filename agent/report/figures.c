@@ -2,7 +2,6 @@
 #include "agent/report/figures.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "daemon/common/text.h"
 
@@ -84,7 +83,7 @@ const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEX
     if (!surface->freezes)
         return NULL;
 
-    run_figures_of_frames(figures, &surface->without_freezes);
+    run_figures_of_rates(figures, &surface->without_freezes);
     list->count = 0;
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         if (run_figure_info(figure).subject == OF_RATE &&
@@ -98,11 +97,24 @@ const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEX
 }
 
 void figures_tell_statistics(const SurfaceSummary *surface, FactHandler *handler, void *data) {
-    char text[STATISTICS * FIGURE_TEXT_SIZE] = "";
+    FOREACH_FRAME_FIGURE (figure) {
+        const FrameFigureInfo *info = &frame_figure_infos[figure];
+        char values[STATISTICS * FIGURE_TEXT_SIZE] = "", text[sizeof(values) + FIGURE_TEXT_SIZE];
 
-    for (Statistic i = 0; i < STATISTICS; i++)
-        if (!isnan(surface->stats.statistics[i]))
-            text_list_add(text, sizeof(text) - 4, "%s %.2f", statistic_infos[i].word,
-                          surface->stats.statistics[i]);
-    handler(data, "Frame time", text[0] ? strcat(text, " ms") : why_no_frame_times(surface));
+        for (Statistic i = 0; i < STATISTICS; i++)
+            if (!isnan(surface->statistics[figure][i]))
+                text_list_add(values, sizeof(values), "%s %.2f", statistic_infos[i].word,
+                              surface->statistics[figure][i]);
+
+        /* A frame domain has no present calls, so nobody expects it to have the other figures. */
+        if (values[0])
+            FORMAT(text, "%s %s", values, info->unit);
+        else if (figure == FRAME_FIGURE_FRAME_TIME)
+            FORMAT(text, "not measured: %s", why_no_frame_times(surface));
+        else if (frame_stats_have_average(&surface->stats) && !surface->series->domain)
+            FORMAT(text, "not measured: %s", info->why_absent);
+        else
+            continue;
+        handler(data, info->title, text);
+    }
 }

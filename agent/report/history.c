@@ -105,9 +105,10 @@ HistoryColumns history_columns(const PastRun *last) {
 
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++) {
         RunFigureInfo info = run_figure_info(figure);
+        bool applies = info.subject == OF_PROCESS || (info.subject == OF_KERNELS) != draws;
 
-        if (info.heading[0] &&
-            (info.subject == OF_PROCESS || (info.subject == OF_KERNELS) != draws))
+        if (info.heading[0] && applies &&
+            (figure < RUN_MORE_STATISTICS || any_run_has(last, figure)))
             columns.figures[columns.count++] = figure;
     }
     return columns;

@@ -45,10 +45,10 @@ static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch
     json_add_figure(object, "start_s",
                     (double)(hitch->span.start_ns - capture->head.info.start_ns) / NS_PER_S);
     json_add_figure(object, "duration_ms", hitch->duration_ms);
-    if (hitch->kind == HITCH_STUTTER) {
+    if (hitch_is_stutter(hitch)) {
         json_add_figure(object, "lost_ms", hitch->lost_ms);
     } else {
-        cJSON_AddStringToObject(object, "kind", hitch_kind_names[hitch->kind]);
+        cJSON_AddStringToObject(object, "kind", pause_kind(hitch->fate));
         cJSON_AddNumberToObject(object, "frames", (double)hitch->frame_count);
     }
     json_add_figure(object, "share_percent", 100 * hitch->blame.share);
@@ -120,8 +120,7 @@ void json_add_causes(cJSON *report, const Summary *summary) {
     list = cJSON_AddArrayToObject(report, "stutters");
     cJSON *pauses = cJSON_AddArrayToObject(report, "pauses");
     FOREACH_ARRAY (hitch, groups->hitches, groups->hitch_count)
-        fill_hitch(json_add_object((*hitch)->kind == HITCH_STUTTER ? list : pauses), summary,
-                   *hitch);
+        fill_hitch(json_add_object(hitch_is_stutter(*hitch) ? list : pauses), summary, *hitch);
     if (summary->hang)
         fill_hitch(cJSON_AddObjectToObject(report, "hang"), summary, summary->hang);
     else

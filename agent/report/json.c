@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "agent/analysis/figures.h"
+#include "agent/history/store.h"
 #include "agent/report/annotations.h"
 #include "agent/report/compute.h"
 #include "agent/report/json-causes.h"
@@ -39,7 +39,7 @@ cJSON *json_of_head(const CaptureHead *head) {
 static void add_rates(cJSON *object, const FrameStats *stats) {
     double figures[RUN_FIGURES];
 
-    run_figures_of_frames(figures, stats);
+    run_figures_of_rates(figures, stats);
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         if (run_figure_info(figure).subject == OF_RATE)
             json_add_figure(object, run_figure_info(figure).key, figures[figure]);
@@ -78,9 +78,8 @@ static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
     add_rates(object, stats);
     add_without_freezes(object, surface);
 
-    cJSON *times = cJSON_AddObjectToObject(object, "frame_ms");
-    for (Statistic i = 0; i < STATISTICS; i++)
-        json_add_figure(times, statistic_infos[i].key, stats->statistics[i]);
+    FOREACH_FRAME_FIGURE (figure)
+        json_add_statistics(object, figure, surface->statistics[figure]);
 
     cJSON *histogram = cJSON_AddArrayToObject(object, "histogram");
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {

@@ -27,15 +27,11 @@ static void write_fact(void *out, const char *label, const char *text) {
 
 static void write_histogram(const FrameStats *stats, FILE *out) {
     int decimals = stats->bins[0].to_ms < 0.1 ? 3 : 2;
-    size_t most = 1;
-
-    FOREACH_ARRAY (bin, stats->bins, stats->bin_count)
-        most = MAX(most, bin->frames);
 
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {
         fprintf(out, "  %8.*f to %8.*f ms %8zu%s", decimals, bin->from_ms, decimals, bin->to_ms,
                 bin->frames, bin->frames ? " " : "");
-        for (size_t i = howmany(bin->frames * BAR_COLUMNS, most); i > 0; i--)
+        for (size_t i = howmany(bin->frames * BAR_COLUMNS, stats->fullest_bin); i > 0; i--)
             fputs("█", out);
         fputc('\n', out);
     }
@@ -46,7 +42,7 @@ static void write_rates(const SurfaceSummary *surface, FILE *out) {
     double figures[RUN_FIGURES];
     FigureList rates;
 
-    run_figures_of_frames(figures, &surface->stats);
+    run_figures_of_rates(figures, &surface->stats);
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         if (run_figure_info(figure).subject == OF_RATE)
             figure_tell(figure, figures[figure], surface, write_fact, out);
@@ -150,8 +146,7 @@ static void write_stutters(const Summary *summary, FILE *out) {
                 PLURAL(group->count), group->lost_ms);
         words_for_hitch(words, summary->capture, group->worst);
         fprintf(out, "    %s.\n", words);
-        write_callers(&summary->capture->evidence, chain_end(&group->worst->blame.chain)->stack,
-                      out);
+        write_callers(&summary->capture->evidence, hitch_culprit(group->worst)->stack, out);
     }
     if (groups->count > GROUPS_SHOWN)
         fprintf(out, "  and %zu lesser causes, which --json lists\n", groups->count - GROUPS_SHOWN);
@@ -166,7 +161,7 @@ static void write_hang(const Summary *summary, FILE *out) {
     style_print(out, STYLE_WARNING, "\nHang: %s\n", words);
     words_for_hang(words, summary->capture, summary->hang);
     fprintf(out, "    %s.\n", words);
-    write_callers(&summary->capture->evidence, chain_end(&summary->hang->blame.chain)->stack, out);
+    write_callers(&summary->capture->evidence, hitch_culprit(summary->hang)->stack, out);
 }
 
 static void write_verdict(const Verdict *verdict, FILE *out) {

@@ -89,7 +89,7 @@ def add_samples(path, stacks):
         capture.execute("INSERT INTO threads VALUES (1, 1, 'player')")
         capture.executemany("INSERT INTO functions VALUES (?2, ?1, 'game', 'own')",
                             functions.items())
-        capture.executemany("INSERT INTO stacks VALUES (?, ?, ?, NULL, NULL)", (
+        capture.executemany("INSERT INTO stacks (id, caller, function) VALUES (?, ?, ?)", (
             (id, calls[stack[:-1]], functions[stack[-1]]) for stack, id in calls.items() if id))
         capture.executemany(f"INSERT INTO samples VALUES ({START} + ?, 1, ?, 0, 0, NULL)",
                             enumerate(samples))
