@@ -32,7 +32,7 @@ user name, host name and home directory. It does name the programs in your log.
 If gfxmond ends with `KERNEL_UNSUPPORTED` while loading its BPF programs, start it with
 `GFXMON_DEBUG_BPF=1` to see the verifier's log."""
 
-HEADINGS = {"error": "Errors", "warning": "Warnings", "info": "Information"}
+HEADINGS = {"error": "Errors", "warning": "Warnings", "info": "Information", "debug": "Debugging"}
 
 
 def main() -> None:

@@ -322,5 +322,10 @@
     X(LOG_UNREADABLE, ERROR, "The MonitorLog cannot be read", \
       "Check the permissions of the file and of the directories above it.") \
     X(UNKNOWN_CODE, ERROR, "There is no such reason code", \
-      "`gfxmon explain` without an argument lists them all.")
+      "`gfxmon explain` without an argument lists them all.") \
+    /* The debug log */ \
+    X(STATE_CHANGED, DEBUG, "A watch changed its state", \
+      "Nothing. gfxmond logs this only with `--debug`, or with Debug=yes in its configuration.") \
+    X(DECISION_MADE, DEBUG, "gfxmond made a decision about the process", \
+      "Nothing. gfxmond logs this only with `--debug`, or with Debug=yes in its configuration.")
 /* clang-format on */

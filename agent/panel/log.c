@@ -42,7 +42,7 @@ static void on_entry(void *fresh, char *fields[LOG_FIELD_COUNT]) {
         end = stpcpy(end, strcmp(fields[field], "-") == 0 ? "" : fields[field]) + 1;
     }
     entry->program = basename(entry->fields[LOG_FIELD_EXECUTABLE]);
-    for (Level level = LEVEL_INFO; level <= LEVEL_ERROR; level++)
+    for (Level level = LEVEL_DEBUG; level <= LEVEL_ERROR; level++)
         if (strcmp(fields[LOG_FIELD_LEVEL], level_name(level)) == 0)
             entry->level = level;
     g_ptr_array_add(fresh, entry);
@@ -109,10 +109,11 @@ static bool passes(void *data, const void *item) {
     const LogPage *page = data;
     const Entry *entry = item;
     const char *query = gtk_editable_get_text(GTK_EDITABLE(page->search));
+    unsigned level = gtk_drop_down_get_selected(GTK_DROP_DOWN(page->level));
     unsigned program = gtk_drop_down_get_selected(GTK_DROP_DOWN(page->program));
     bool found = !query[0];
 
-    if (entry->level < gtk_drop_down_get_selected(GTK_DROP_DOWN(page->level)) ||
+    if ((level && entry->level < LEVEL_INFO + level) ||
         (program &&
          g_strcmp0(gtk_string_list_get_string(page->programs, program), entry->program) != 0))
         return false;
@@ -122,8 +123,8 @@ static bool passes(void *data, const void *item) {
 }
 
 static GtkWidget *make_row(void *data, void *item) {
-    static const char *const icons[] = {"dialog-information-symbolic", "dialog-warning-symbolic",
-                                        "dialog-error-symbolic"};
+    static const char *const icons[] = {"dialog-information-symbolic", "dialog-information-symbolic",
+                                        "dialog-warning-symbolic", "dialog-error-symbolic"};
     const Entry *entry = item;
     const char *const *fields = entry->fields, *time = fields[LOG_FIELD_TIME];
     GtkWidget *icon = g_object_new(GTK_TYPE_IMAGE, "icon-name", icons[entry->level], "valign",
@@ -136,7 +137,7 @@ static GtkWidget *make_row(void *data, void *item) {
                    line_new("caption dim-label", "%.10s %.8s   %s   %s%s%s", time,
                             time + MIN(strlen(time), 11), fields[LOG_FIELD_CODE], entry->program,
                             fields[LOG_FIELD_PID][0] ? "   pid " : "", fields[LOG_FIELD_PID]));
-    styled(icon, entry->level == LEVEL_INFO ? "dim-label" : level_name(entry->level));
+    styled(icon, entry->level <= LEVEL_INFO ? "dim-label" : level_name(entry->level));
     return row_of(12, named(icon, "%s", level_name(entry->level)), texts);
 }
 

@@ -17,7 +17,7 @@ const ReasonInfo *reason_info(ReasonCode code) {
 }
 
 const char *level_name(Level level) {
-    static const char *const names[] = {"info", "warning", "error"};
+    static const char *const names[] = {"debug", "info", "warning", "error"};
 
     return names[level];
 }

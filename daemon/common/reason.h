@@ -8,6 +8,7 @@
 #include "include/reasons.h"
 
 typedef enum Level {
+    LEVEL_DEBUG,
     LEVEL_INFO,
     LEVEL_WARNING,
     LEVEL_ERROR,

@@ -28,7 +28,7 @@ void log_output_init(LogOutput *output, const Config *config, const Machine *mac
 }
 
 static void announce(const LogOutput *output, uid_t uid, const LogEntry *entry) {
-    static const int priorities[] = {LOG_INFO, LOG_WARNING, LOG_ERR};
+    static const int priorities[] = {LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERR};
     const ReasonInfo *info = reason_info(entry->reason.code);
     char line[LOG_LINE_SIZE];
 
