@@ -139,8 +139,6 @@ $(BUILD)/gfxmon.skel.h: $(BPF)
 	$(BPFTOOL) gen skeleton $(BUILD)/objects/gfxmon.bpf.o name gfxmon > $@
 
 $(call objects,daemon/attach/bpf.c): $(BUILD)/gfxmon.skel.h
-$(call objects,daemon/bus/methods.c): include/org.gfxmon.Monitor1.xml
-$(call objects,daemon/common/capture/file.c): include/capture-schema.sql
 
 $(DESKTOP) $(TRAY): $(wildcard agent/desktop/icons/* agent/tray/*.xml)
 $(call objects,agent/cli/completion.c): $(wildcard agent/cli/completions/*)

@@ -96,7 +96,7 @@
       "Go by the hot spots of all the domain's frames together, or annotate a larger piece of work as one frame.") \
     X(NO_SUCH_DOMAIN, ERROR, "The capture has no such frame domain", \
       "`gfxmon hotspots CAPTURE --by domain` lists them, and `gfxmon report CAPTURE` says why one is missing.") \
-    X(NO_SAMPLES, INFO, "There is no sample of a running thread in this part of the capture", \
+    X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
       "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all the time.") \
     X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \
       "Frames are numbered from 0. Without --domain, the number refers to the surface with the most frames, and its first frame has no duration.") \
