@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How a capture is recognised. Its tables are in capture-schema.sql. */
+/* How a capture is recognised. Its tables are in capture-schema.h. */
 #pragma once
 
 #define CAPTURE_APPLICATION_ID 0x4746584d /* "GFXM" */
@@ -57,6 +57,14 @@
 #define MINUTES_USAGE "usage"
 #define MINUTES_PRESSURE "pressure"
 #define MINUTES_GPU "gpu"
+
+/* These assignments add a new row of `minutes` to the one that has the same key. */
+#define MINUTES_ADD_UP                                                                        \
+    "count = count + excluded.count, measured = measured + excluded.measured, "               \
+    "total = total + excluded.total, least = min(least, excluded.least), "                    \
+    "most = max(most, excluded.most), last = excluded.last, bytes = bytes + excluded.bytes, " \
+    "measured_bytes = measured_bytes + excluded.measured_bytes, "                             \
+    "bounded = max(bounded, excluded.bounded)"
 
 /* daemon/common/names.h has the words for the rest. Values of api_functions.kind: */
 typedef enum CallKind {

@@ -1,67 +1,130 @@
 /* SPDX-License-Identifier: MIT */
-/* A capture's tables, and how other helpers send rows for them to the recorder: in packets of whole
- * rows, each a RowHead, its numbers, and its texts with a NUL after each. */
+/* The rows of a capture's tables as C structs, made from capture-schema.h. A row is written by
+ * column name, and a column that is left out is NULL wherever the table allows that:
+ *
+ *     writer_add(writer, ROW(usage, .time_ns = now_ns, .cpu_ns = cpu_ns));
+ */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
-typedef enum Table {
-    TABLE_SURFACES,
-    TABLE_SURFACE_STATES,
-    TABLE_FRAMES,
-    TABLE_GAPS,
-    TABLE_USAGE,
-    TABLE_PRESSURE,
-    TABLE_NAMES,
-    TABLE_TASKS,
-    TABLE_GAUGES,
-    TABLE_THREAD_NAMES,
-    TABLE_API_FUNCTIONS,
-    TABLE_CALLS,
-    TABLE_CONTEXTS,
-    TABLE_QUEUES,
-    TABLE_SOURCES,
-    TABLE_PROGRAMS,
-    TABLE_KERNELS,
-    TABLE_TRANSFERS,
-    TABLE_COMMANDS,
-    TABLE_UPPER_BOUNDS, /* these three are rows of timings */
-    TABLE_DEVICE_TIMES,
-    TABLE_DEVICE_DURATIONS,
-    TABLE_LEAKS,
-    TABLE_MOMENTS,
+/* A helper's text is cut to this size, with its NUL. */
+#define ROW_TEXT_SIZE 512
 
-    /* Those that other helpers may send. */
-    TABLE_THREADS,
-    TABLE_BUILDS,
-    TABLE_RUNTIMES,
-    TABLE_NOTES,
-    TABLE_FUNCTIONS,
-    TABLE_STACKS,
-    TABLE_COUNTERS,
-    TABLE_SAMPLES,
-    TABLE_STALLS,
-    TABLE_WAITS,
-    TABLE_RIVALS,
-    TABLE_CHECKUPS,
-    TABLE_LISTINGS,
-    TABLE_GPU_READINGS,
-    TABLE_END, /* the unwinder's last row: the number of records that did not reach it */
+typedef enum ColumnType {
+    TYPE_INTEGER,  /* never NULL */
+    TYPE_NONZERO,  /* an integer, where 0 is stored as NULL */
+    TYPE_OPTIONAL, /* an integer that can be 0 as well as NULL */
+    TYPE_REAL,     /* NAN is stored as NULL */
+    TYPE_ANY,      /* a pointer to a Value, or NULL */
+    TYPE_TEXT,     /* never NULL: a null pointer is stored as the empty text */
+    TYPE_NONEMPTY, /* a text, where the empty text is stored as NULL */
+    TYPE_NULLABLE, /* a text that can be empty as well as NULL */
+} ColumnType;
+
+/* An Optional is a number that is not negative, or else unknown. Zeroed memory is unknown. */
+typedef struct Optional {
+    uint64_t plus_one;
+} Optional;
+
+/* Any negative @value gives the unknown Optional, and optional_get() gives -1 for that. */
+static inline Optional optional(int64_t value) {
+    return (Optional){value < 0 ? 0 : (uint64_t)value + 1};
+}
+
+static inline int64_t optional_get(Optional value) {
+    return (int64_t)(value.plus_one - 1);
+}
+
+/* A Value is its text if it has one, and otherwise its number. */
+typedef struct Value {
+    int64_t number;
+    const char *text;
+} Value;
+
+#define MEMBER_INTEGER int64_t
+#define MEMBER_NONZERO int64_t
+#define MEMBER_OPTIONAL Optional
+#define MEMBER_REAL double
+#define MEMBER_ANY const Value *
+#define MEMBER_TEXT const char *
+#define MEMBER_NONEMPTY const char *
+#define MEMBER_NULLABLE const char *
+
+/* All of those types have one size, so that generic code can walk a row as an array of cells. */
+typedef union Cell {
+    int64_t number;
+    Optional optional;
+    double real;
+    const Value *value;
+    const char *text;
+} Cell;
+
+typedef enum Table {
+#define TABLE(name, ...) TABLE_##name,
+#include "include/capture-schema.h"
     TABLE_COUNT,
 } Table;
 
-#define ROW_NUMBERS_MAX 8
-#define ROW_TEXTS_MAX 4
-#define ROW_TEXT_SIZE 512
-#define ROW_PACKET_BYTES 32768
+#define ROW_COLUMNS_MAX 16
 
-/* In the order of the schema's columns, where numbers come before texts. */
 typedef struct Row {
     Table table;
-    int64_t numbers[ROW_NUMBERS_MAX];
-    const char *texts[ROW_TEXTS_MAX]; /* escaped; NULL is empty */
+    int64_t old_numbers[2];
+    const char *old_texts[2];
+    union {
+        Cell cells[ROW_COLUMNS_MAX];
+#define TABLE(name, options, ...) \
+    struct {                      \
+        __VA_ARGS__               \
+    } name;
+#define COLUMN(name, type, ...) MEMBER_##type name;
+#include "include/capture-schema.h"
+    };
 } Row;
 
+_Static_assert(sizeof(Row) == offsetof(Row, cells[ROW_COLUMNS_MAX]), "A table is too wide");
+
+#define ROW(name, ...) (&(Row){TABLE_##name, .name = {__VA_ARGS__}})
+
+/* The recorder writes any row. These helpers may send it rows of the tables that name them. */
+typedef enum Sender {
+    SENDER_UNWINDER = 1 << 0,
+    SENDER_GPU = 1 << 1,
+} Sender;
+
+typedef struct TableColumn {
+    const char *name;
+    ColumnType type;
+    const char *constraint;
+} TableColumn;
+
+/* Every member but the first two is optional. A table that has senders must accept any row, so
+ * that no helper can make the recorder fail, and can have no column of the type ANY. */
+typedef struct TableInfo {
+    const char *name;
+    TableColumn columns[ROW_COLUMNS_MAX + 1]; /* up to the first without a name */
+    unsigned senders;
+    const char *key;         /* the primary key of a table without rowids */
+    const char *index;       /* a column that has an index */
+    const char *verb;        /* stands in place of INSERT */
+    const char *on_conflict; /* the assignments that merge a row into the one with its key */
+
+    /* An entry with a statement is no table, but a way of adding rows to one. The statement's
+     * parameters are the entry's columns, in their order. */
+    const char *statement;
+} TableInfo;
+
+extern const TableInfo table_infos[TABLE_COUNT];
+
+#define FOREACH_COLUMN(column, info) \
+    for (const TableColumn *column = (info)->columns; column->name; column++)
+
+/* The positional form of the GPU helper's rows, until that helper writes them by name. */
+#define TABLE_GPU_READINGS TABLE_gpu_readings
+#define TABLE_NOTES TABLE_notes
+#define ROW_NUMBERS_MAX 8
 typedef struct RowHead {
     uint8_t table, numbers, texts;
 } RowHead;

@@ -11,6 +11,7 @@
 #include "agent/capture/labels.h"
 #include "agent/capture/reader.h"
 #include "daemon/common/capture/file.h"
+#include "daemon/common/capture/schema.h"
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
@@ -25,54 +26,38 @@ typedef struct FileHeader {
     uint32_t page_count;
 } FileHeader;
 
+/* These keys are written while a capture is recorded, or when it ends. */
+#define HEAD_FIELD(key, member) INFO_FIELD(CaptureHead, key, member)
+static const InfoField head_fields[] = {
+    {HEAD_FIELD("end_ns", end_ns)},
+    {HEAD_FIELD("end_code", end_code)},
+    {HEAD_FIELD("detail_ns", detail_ns)},
+    {HEAD_FIELD("stopped_ns", stopped_ns)},
+    {HEAD_FIELD("closed_ns", closed_ns)},
+    {HEAD_FIELD("exit_ns", exit.time_ns)},
+    {HEAD_FIELD("exit_status", exit.status)},
+    {HEAD_FIELD("exit_signal", exit.signal)},
+    {},
+};
+
+static void take_field(Reader *reader, const char *key, const InfoField *field, void *structure) {
+    while (field->key && strcmp(field->key, key) != 0)
+        field++;
+
+    void *member = (char *)structure + field->offset;
+    if (field->text_size)
+        reader_text(reader, 1, member, field->text_size);
+    else if (field->key)
+        *(int64_t *)member = reader_number(reader, 1);
+}
+
 static void on_info(Reader *reader) {
-#define FIELD(member) offsetof(CaptureHead, member)
-#define TEXT_FIELD(member) FIELD(member), sizeof(((CaptureHead *)0)->member)
-    static const struct {
-        const char *key;
-        size_t offset, text_size;
-    } fields[] = {
-        {"id", TEXT_FIELD(info.id)},
-        {"run", TEXT_FIELD(info.run)},
-        {"continues", TEXT_FIELD(info.continues)},
-        {"name", TEXT_FIELD(info.name)},
-        {"program_path", TEXT_FIELD(info.origin.program_path)},
-        {"executable", TEXT_FIELD(info.executable)},
-        {"steam_app_id", FIELD(info.origin.steam_app_id)},
-        {"flatpak_id", TEXT_FIELD(info.origin.flatpak_id)},
-        {"counted_before", FIELD(info.counted_before)},
-        {"start_ns", FIELD(info.start_ns)},
-        {"start_unix_ns", FIELD(info.start_unix_ns)},
-        {"end_ns", FIELD(end_ns)},
-        {"detail_ns", FIELD(detail_ns)},
-        {"end_code", TEXT_FIELD(end_code)},
-        {"stopped_ns", FIELD(stopped_ns)},
-        {"closed_ns", FIELD(closed_ns)},
-        {"exit_ns", FIELD(exit.time_ns)},
-        {"exit_status", FIELD(exit.status)},
-        {"exit_signal", FIELD(exit.signal)},
-        {"machine.os", TEXT_FIELD(info.machine.os)},
-        {"machine.kernel", TEXT_FIELD(info.machine.linux_release)},
-        {"machine.cpu", TEXT_FIELD(info.machine.cpu)},
-        {"machine.gpus", TEXT_FIELD(info.machine.gpus)},
-        {"machine.cpus", FIELD(info.machine.cpus)},
-        {"machine.memory_mb", FIELD(info.machine.memory_mb)},
-    };
     CaptureHead *head = &reader->capture->head;
     const char *key = reader_raw_text(reader, 0);
     unsigned index;
 
-    FOREACH_ARRAY (field, fields, COUNT_OF(fields)) {
-        void *place = (char *)head + field->offset;
-
-        if (strcmp(key, field->key) != 0)
-            continue;
-        if (field->text_size)
-            reader_text(reader, 1, place, field->text_size);
-        else
-            *(int64_t *)place = reader_number(reader, 1);
-    }
-
+    take_field(reader, key, capture_info_fields, &head->info);
+    take_field(reader, key, head_fields, head);
     if (strcmp(key, "pid") == 0)
         head->info.pid = (pid_t)(reader_number(reader, 1) & INT32_MAX);
     else if (strcmp(key, "started_late") == 0)

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "agent/import/heading.h"
-#include "daemon/common/capture/file.h"
+#include "daemon/common/capture/writer.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/hash.h"
 
@@ -18,12 +18,10 @@
         if (chains_share_process(chain, process))
 
 typedef struct Converter {
-    CaptureFile file;
+    Writer writer;
     const FrameLog *log;
     const LoggedChain *process;
     int64_t origin_ns; /* START_NS on the log's clock */
-    sqlite3_stmt *add_frame, *add_gap;
-    bool has_failed;
 } Converter;
 
 static void make_id(CaptureInfo *info, const FrameLog *log, const LoggedChain *process) {
@@ -101,49 +99,33 @@ void convert_describe(CaptureInfo *info, const FrameLog *log, const LoggedChain 
         info->start_unix_ns = MAX(log->modified_ns - (span.end_ns - span.start_ns), 0);
 }
 
-/* The format is sqlite3_mprintf()'s. */
-static void execute(Converter *converter, const char *format, ...) {
-    va_list arguments;
-
-    va_start(arguments, format);
-    char *sql = sqlite3_vmprintf(format, arguments);
-    va_end(arguments);
-    converter->has_failed = converter->has_failed || !sql ||
-                            sqlite3_exec(converter->file.db, sql, NULL, NULL, NULL) != SQLITE_OK;
-    sqlite3_free(sql);
+/* A log names no threads, so every frame has the thread 0. */
+static void write_present(Writer *writer, int64_t surface, int64_t time_ns, int64_t start_ns) {
+    writer_add(writer, ROW(frames, .surface = surface, .time_ns = time_ns, .tid = optional(0),
+                           .start_ns = start_ns));
 }
 
-static void insert(Converter *converter, sqlite3_stmt *statement, int64_t first, int64_t second,
-                   int64_t third) {
-    const int64_t values[] = {first, second, third};
-
-    for (int i = 0; i < (int)COUNT_OF(values) && i < sqlite3_bind_parameter_count(statement); i++)
-        sqlite3_bind_int64(statement, i + 1, values[i]);
-    converter->has_failed = converter->has_failed || sqlite3_step(statement) != SQLITE_DONE;
-    sqlite3_reset(statement);
-}
-
-/* A frame is the time between two presents, so the first of each stretch takes one more. */
+/* A frame is the time between two presents, so the first frame after each hole needs two. */
 static void write_chain(Converter *converter, const LoggedChain *chain, Progress *progress) {
-    int surface = (int)(chain - converter->process) + 1;
-    int64_t last_ns = 0;
+    Writer *writer = &converter->writer;
+    int64_t surface = chain - converter->process + 1, last_ns = 0;
 
-    execute(converter, "INSERT INTO surfaces (id, api) VALUES (%d, %Q)", surface, chain->api);
+    writer_add(writer, ROW(surfaces, .id = surface, .api = chain->api));
     if (chain->mode)
-        execute(converter,
-                "INSERT INTO surface_states (surface, time_ns, present_mode) VALUES (%d, %lld, %Q)",
-                surface, (long long)START_NS, chain->mode);
+        writer_add(writer, ROW(surface_states, .surface = surface, .time_ns = START_NS,
+                               .present_mode = chain->mode));
 
-    for (size_t i = 0; i < chain->count && !converter->has_failed; i++) {
+    for (size_t i = 0; i < chain->count && !writer->failure.code; i++) {
         int64_t end_ns = START_NS + (int64_t)chain->frames[i].end_ns - converter->origin_ns;
         int64_t start_ns = end_ns - (int64_t)chain->frames[i].length_ns;
 
         if (!chain->is_sampled && start_ns > last_ns) {
-            insert(converter, converter->add_frame, surface, start_ns, 0);
+            write_present(writer, surface, start_ns, 0);
             if (last_ns)
-                insert(converter, converter->add_gap, last_ns, start_ns, 0);
+                writer_add(writer, ROW(gaps, .start_ns = last_ns, .end_ns = start_ns,
+                                       .kind = GAP_UNLOGGED));
         }
-        insert(converter, converter->add_frame, surface, end_ns, chain->is_sampled ? start_ns : 0);
+        write_present(writer, surface, end_ns, chain->is_sampled ? start_ns : 0);
         last_ns = end_ns;
         if (i % FRAMES_PER_PROGRESS == 0)
             progress_within(progress, i, chain->count);
@@ -155,8 +137,7 @@ static void write_note(Converter *converter, ReasonCode code, const char *partic
 
     reason_set(&note, code, "%s", particulars);
     if (particulars[0])
-        execute(converter, "INSERT INTO notes VALUES (%Q, %Q)", reason_info(code)->name,
-                note.message);
+        writer_add_note(&converter->writer, &note);
 }
 
 static void write_notes(Converter *converter, const char *omission) {
@@ -196,41 +177,26 @@ static void write_notes(Converter *converter, const char *omission) {
     write_note(converter, REASON_IMPORT_INCOMPLETE, text);
 }
 
-static void converter_clear(Converter *converter) {
-    sqlite3_finalize(converter->add_frame);
-    sqlite3_finalize(converter->add_gap);
-    capture_file_close(&converter->file);
-}
-
 int convert_write(const char *path, const CaptureInfo *info, const FrameLog *log,
                   const LoggedChain *process, const char *omission, Progress *progress,
                   Reason *why) {
     Span span = span_of(log, process);
-    _cleanup_(converter_clear)
-        Converter converter = {CAPTURE_FILE_INIT, log, process, span.start_ns};
+    Converter converter = {.log = log, .process = process, .origin_ns = span.start_ns};
+    Writer *writer = &converter.writer;
 
-    if (capture_file_draft(&converter.file, path, info, why) < 0)
-        return -ECANCELED;
-    if (sqlite3_prepare_v2(converter.file.db,
-                           "INSERT INTO frames (surface, time_ns, start_ns, tid) "
-                           "VALUES (?, ?, nullif(?, 0), 0)",
-                           -1, &converter.add_frame, NULL) != SQLITE_OK ||
-        sqlite3_prepare_v2(converter.file.db,
-                           "INSERT INTO gaps VALUES (?, ?, '" GAP_UNLOGGED "', NULL)", -1,
-                           &converter.add_gap, NULL) != SQLITE_OK)
-        return capture_file_error(&converter.file, why);
-
+    writer_open_draft(writer, path, info);
     FOREACH_CHAIN (chain, log, process)
         write_chain(&converter, chain, progress);
     write_notes(&converter, omission);
     if (log->driver[0])
-        execute(&converter, "INSERT INTO builds VALUES ('', %Q, %Q, NULL)", BUILD_DRIVER,
-                log->driver);
-    execute(&converter,
-            "REPLACE INTO info VALUES ('end_ns', %lld), ('end_code', %Q), ('evidence_dropped', 0); "
-            "UPDATE info SET value = NULL WHERE value = 0 AND "
-            "key IN ('pid', 'machine.cpus', 'machine.memory_mb'); COMMIT",
-            (long long)(START_NS + span.end_ns - span.start_ns),
-            reason_info(REASON_IMPORTED)->name);
-    return converter.has_failed ? capture_file_error(&converter.file, why) : 0;
+        writer_add(writer, ROW(builds, .role = BUILD_DRIVER, .version = log->driver));
+    writer_add(writer, ROW(evidence_end, .dropped = 0));
+    writer_set_number(writer, "end_ns", START_NS + span.end_ns - span.start_ns);
+    writer_set_text(writer, "end_code", reason_info(REASON_IMPORTED)->name);
+
+    int r = writer_commit(writer);
+    if (r < 0)
+        *why = writer->failure;
+    writer_close(writer);
+    return r;
 }

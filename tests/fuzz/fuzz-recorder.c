@@ -41,9 +41,9 @@ static void take_packet(Recording *recording, Writer *writer, Bytes packet) {
     REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0);
     REQUIRE(send(ends[0], packet.start, packet.size, 0) == (ssize_t)packet.size);
     close(ends[0]);
-    intake_take(ends[1], writer);
+    intake_take(ends[1], SENDER_UNWINDER | SENDER_GPU, writer);
     close(ends[1]);
-    REQUIRE(writer->rows - rows <= packet.size / sizeof(RowHead));
+    REQUIRE(writer->rows - rows <= packet.size / 2);
     recording->packets_sent++;
 }
 

@@ -25,8 +25,6 @@ $(READERS): $(filter-out %/main.o,$(sort $(INSPECTOR) $(RECORDER) $(UNWINDER) $(
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(call objects,tests/fuzz/tables.c): include/capture-schema.sql
-
 $(BUILD)/tests/fuzz-%: $(BUILD)/objects/tests/fuzz/fuzz-%.o $(call objects,tests/fuzz/rounds.c) \
 	$(FUZZ_SHARED)
 	$(LINK) $(READER_LIBS)

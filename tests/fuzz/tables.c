@@ -2,12 +2,9 @@
 #include "tests/fuzz/tables.h"
 
 #include "daemon/common/capture/file.h"
+#include "daemon/common/capture/schema.h"
 #include "daemon/common/clock.h"
 #include "tests/fuzz/fuzz.h"
-
-EMBED_FILE(strict_schema, "include/capture-schema.sql");
-
-DEFINE_CLEANUP(char *, sqlite3_free)
 
 static int execute_row(void *db, int count, char **cells, char **names) {
     return sqlite3_exec(db, cells[0], NULL, NULL, NULL);
@@ -23,8 +20,7 @@ static sqlite3 *make_empty_capture(void) {
            CAPTURE_APPLICATION_ID, CAPTURE_FORMAT_VERSION);
     REQUIRE(sqlite3_open(":memory:", &db) == SQLITE_OK &&
             sqlite3_exec(db, setup, NULL, NULL, NULL) == SQLITE_OK);
-    REQUIRE(sqlite3_open(":memory:", &strict) == SQLITE_OK &&
-            sqlite3_exec(strict, strict_schema, NULL, NULL, NULL) == SQLITE_OK);
+    REQUIRE(sqlite3_open(":memory:", &strict) == SQLITE_OK && schema_create(strict) == SQLITE_OK);
     REQUIRE(sqlite3_exec(strict,
                          "SELECT format('CREATE TABLE %s (%s)', t.name, (SELECT group_concat(name) "
                          "FROM pragma_table_info(t.name))) FROM sqlite_schema AS t "

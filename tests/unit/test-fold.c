@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-#include "agent/export/minutes.h"
+#include "agent/export/formats.h"
 #include "agent/report/json.h"
 #include "daemon/common/clock.h"
 #include "daemon/helpers/record/fold/compactor.h"
@@ -19,32 +19,34 @@
 #define INPUT_STACK 1
 #define DRIVER_STACK 2
 
-#define ADD(...) writer_add(writer, &(Row){__VA_ARGS__})
+#define ADD(...) writer_add(writer, ROW(__VA_ARGS__))
 
 static void add_subjects(Writer *writer) {
-    ADD(TABLE_SURFACES, {1}, {"glx"});
-    ADD(TABLE_SURFACES, {2}, {"egl"});
-    ADD(TABLE_SURFACES, {3}, {"vulkan"});
-    ADD(TABLE_SURFACES, {4}, {"itt", "physics"});
-    ADD(TABLE_FUNCTIONS, {1}, {"XNextEvent", "libX11.so.6", "display"});
-    ADD(TABLE_FUNCTIONS, {2}, {"swap", "libGLX_mesa.so.0", "driver"});
-    ADD(TABLE_STACKS, {INPUT_STACK, 0, 1});
-    ADD(TABLE_STACKS, {DRIVER_STACK, 0, 2});
-    ADD(TABLE_NAMES, {1}, {"load"});
-    ADD(TABLE_NAMES, {2}, {"game"});
-    ADD(TABLE_API_FUNCTIONS, {1, TICKS / 2, TICKS / 2, 9, 1}, {"launch", "opencl", "launch", "-"});
-    ADD(TABLE_CONTEXTS, {1, 1, 1}, {"opencl"});
-    ADD(TABLE_QUEUES, {1, 1, 1, 1});
+    ADD(surfaces, .id = 1, .api = "glx");
+    ADD(surfaces, .id = 2, .api = "egl");
+    ADD(surfaces, .id = 3, .api = "vulkan");
+    ADD(surfaces, .id = 4, .api = "itt", .domain = "physics");
+    ADD(functions, .id = 1, .name = "XNextEvent", .module = "libX11.so.6", .role = "display");
+    ADD(functions, .id = 2, .name = "swap", .module = "libGLX_mesa.so.0", .role = "driver");
+    ADD(stacks, .id = INPUT_STACK, .function = 1);
+    ADD(stacks, .id = DRIVER_STACK, .function = 2);
+    ADD(names, .id = 1, .name = "load");
+    ADD(names, .id = 2, .name = "game");
+    ADD(api_functions, .id = 1, .calls = TICKS / 2, .returns = TICKS / 2, .errors = 9,
+        .total_ns = 1, .name = "launch", .api = "opencl", .kind = "launch");
+    ADD(contexts, .id = 1, .buffers = 1, .buffer_bytes = 1, .api = "opencl");
+    ADD(queues, .id = 1, .context = 1, .is_cpu = optional(1), .compute_units = 1);
     for (int kernel = 1; kernel <= 3; kernel++)
-        ADD(TABLE_KERNELS, {kernel, 0, 1}, {"kernel", "opencl"});
-    ADD(TABLE_TRANSFERS, {1, 1, 0}, {"to-device"});
+        ADD(kernels, .id = kernel, .launches = 1, .name = "kernel", .api = "opencl");
+    ADD(transfers, .direction = "to-device", .calls = 1, .bytes = 1, .unsized = 0);
 }
 
 static void add_wait(Writer *writer, int from_tick, int to_tick, int stack) {
     int64_t start_ns = START_NS + from_tick * TICK_NS, end_ns = START_NS + to_tick * TICK_NS;
 
-    ADD(TABLE_WAITS, {1, start_ns, end_ns, end_ns, 0, stack}, {"poll"});
-    ADD(TABLE_STALLS, {start_ns, end_ns, 1});
+    ADD(waits, .tid = 1, .start_ns = start_ns, .woken_ns = end_ns, .end_ns = end_ns, .stack = stack,
+        .kind = "poll");
+    ADD(stalls, .start_ns = start_ns, .end_ns = end_ns, .tid = 1);
 }
 
 /* It starts up, freezes, has a long frame, waits for input, and is hidden for 14 seconds. */
@@ -62,17 +64,20 @@ static void add_frames(Writer *writer, int tick, int64_t now_ns) {
     if (tick == 8150)
         add_wait(writer, 8052, 8100, DRIVER_STACK);
     if (tick == 3100 || tick == 9000 || tick == 14000)
-        ADD(TABLE_GAPS, {now_ns - 2 * TICK_NS, now_ns - TICK_NS / 2, 7}, {GAP_LOST});
+        ADD(gaps, .start_ns = now_ns - 2 * TICK_NS, .end_ns = now_ns - TICK_NS / 2,
+            .kind = GAP_LOST, .lost = 7);
     if (first_window_presents(tick))
-        ADD(TABLE_FRAMES, {1, now_ns + tick % 7 * NS_PER_MS, 1, -1, -1});
+        ADD(frames, .surface = 1, .time_ns = now_ns + tick % 7 * NS_PER_MS, .tid = optional(1));
     if (tick < 400)
-        ADD(TABLE_FRAMES, {2, now_ns, 1, -1, -1});
+        ADD(frames, .surface = 2, .time_ns = now_ns, .tid = optional(1));
     if (tick < 400 || tick % 3 == 0)
-        ADD(TABLE_SURFACE_STATES, {tick < 400 ? 2 : 1, now_ns, 100 + tick, 100});
+        ADD(surface_states, .surface = tick < 400 ? 2 : 1, .time_ns = now_ns, .width = 100 + tick,
+            .height = 100);
     if (tick == 10 || tick == 11 || tick == 13000 || tick >= TICKS - 2)
-        ADD(TABLE_FRAMES, {3, now_ns, 1, -1, -1});
+        ADD(frames, .surface = 3, .time_ns = now_ns, .tid = optional(1));
     if (tick % 4 == 0)
-        ADD(TABLE_FRAMES, {4, now_ns, 1, -1, -1, now_ns - (1 + tick % 13) * NS_PER_MS});
+        ADD(frames, .surface = 4, .time_ns = now_ns, .tid = optional(1),
+            .start_ns = now_ns - (1 + tick % 13) * NS_PER_MS);
 }
 
 /* Kernel 1 has the device's times. Kernel 2 has upper bounds that overlap, and 3 ends early. */
@@ -80,34 +85,38 @@ static void add_call(Writer *writer, int tick, int64_t now_ns) {
     int64_t id = 1 + tick / 2, kernel = id % 3, length_ns = (TICKS - tick) * NS_PER_US;
     bool failed = id < 10;
 
-    ADD(TABLE_CALLS, {id, 1, 1, now_ns, now_ns + length_ns, 1, 0, failed},
-        {failed ? "CL_INVALID_VALUE" : "", "()"});
+    ADD(calls, .id = id, .function = 1, .tid = 1, .start_ns = now_ns, .end_ns = now_ns + length_ns,
+        .queue = 1, .blocking = 0, .failed = failed, .result = failed ? "CL_INVALID_VALUE" : "",
+        .arguments = "()");
     if (failed)
         return;
-    ADD(TABLE_COMMANDS, {id, id < 50 ? 3 : kernel, kernel ? 2 : 1, 4096},
-        {kernel || id < 50 ? "" : "to-device"});
-    if (id % 100)
-        ADD(kernel == 2 ? TABLE_UPPER_BOUNDS : TABLE_DEVICE_TIMES,
-            {id, now_ns, now_ns + length_ns * (kernel == 2 ? 20 : 1)});
+    ADD(commands, .call = id, .kernel = id < 50 ? 3 : kernel, .count = kernel ? 2 : 1,
+        .bytes = optional(4096), .direction = kernel || id < 50 ? "" : "to-device");
+    if (id % 100 && kernel == 2)
+        ADD(upper_bounds, .call = id, .start_ns = now_ns, .end_ns = now_ns + length_ns * 20);
+    else if (id % 100)
+        ADD(timings, .call = id, .start_ns = now_ns, .end_ns = now_ns + length_ns,
+            .timing = "device");
 }
 
 static void add_tick(Writer *writer, int tick) {
     int64_t now_ns = START_NS + tick * TICK_NS;
-    char value[16];
 
     add_frames(writer, tick, now_ns);
     if (tick % 2 == 0)
         add_call(writer, tick, now_ns);
-    FORMAT(value, "%d.5", tick - 100);
     if (tick % 5 == 0) {
-        ADD(TABLE_TASKS, {now_ns, now_ns + TICKS - tick, 1, 0, tick < 500 ? 0 : 2, 1});
-        ADD(TABLE_GAUGES, {now_ns, tick < 4000 ? 0 : 2, 1}, {value});
+        ADD(tasks, .start_ns = now_ns, .end_ns = now_ns + TICKS - tick, .tid = 1,
+            .depth = optional(0), .domain = tick < 500 ? 0 : 2, .name = 1);
+        ADD(gauges, .time_ns = now_ns, .domain = tick < 4000 ? 0 : 2, .name = 1,
+            .value = tick < 100 ? tick - 100.5 : tick - 99.5);
     }
     if (tick % TICKS_PER_S == 0) {
-        ADD(TABLE_USAGE, {now_ns, (int64_t)tick * tick * 500, (int64_t)(TICKS - tick) << 20});
-        ADD(TABLE_GPU_READINGS, {now_ns, 1000 - tick / TICKS_PER_S},
-            {"card", gpu_figure_names[FIGURE_LOAD]});
-        ADD(TABLE_PRESSURE, {now_ns}, {PRESSURE_QUOTA});
+        ADD(usage, .time_ns = now_ns, .cpu_ns = (int64_t)tick * tick * 500,
+            .rss_bytes = (int64_t)(TICKS - tick) << 20);
+        ADD(gpu_readings, .time_ns = now_ns, .value = 1000 - tick / TICKS_PER_S, .gpu = "card",
+            .figure = gpu_figure_names[FIGURE_LOAD]);
+        ADD(pressure, .time_ns = now_ns, .kind = PRESSURE_QUOTA);
     }
 }
 
@@ -227,7 +236,7 @@ static void each_minute_has_its_own_totals(void **state) {
     FILE *out = open_memstream(&text, &(size_t){0});
     Reason why;
 
-    assert_int_equal(minutes_export(&capture, false, out, &why), 0);
+    assert_int_equal(export_format_find("minutes")->write(&capture, false, out, &why), 0);
     fclose(out);
     FOREACH_ARRAY (row, rows, COUNT_OF(rows))
         if (!strstr(text, *row))

@@ -8,6 +8,7 @@
 
 DEFINE_CLEANUP(sqlite3 *, sqlite3_close)
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
+DEFINE_CLEANUP(char *, sqlite3_free)
 
 typedef struct CaptureFile {
     char path[PATH_MAX];
@@ -15,20 +16,13 @@ typedef struct CaptureFile {
     int lock; /* an flock() on the file, by which readers know that it is being recorded */
 } CaptureFile;
 
-#define CAPTURE_FILE_INIT \
-    { .lock = -1 }
+/* Creates an empty capture at @path, which nobody reads yet, and leaves a transaction open. A draft
+ * has no journal, so it is usable only after its commit. Close the file even if this fails. */
+int capture_file_draft(CaptureFile *file, const char *path, Reason *why);
 
-/* Creates the capture in @directory. Readers never see it half made. */
-int capture_file_create(CaptureFile *file, const char *directory, const CaptureInfo *info,
-                        Reason *why);
-
-/* Creates a capture at @path that nobody reads yet, and leaves a transaction open. It has no
- * journal, so it is of use only once that is committed. */
-int capture_file_draft(CaptureFile *file, const char *path, const CaptureInfo *info, Reason *why);
-
-/* These set a row of the info table, and return an SQLite result. Empty text is stored as NULL. */
-int capture_file_set_text(CaptureFile *file, const char *key, const char *value);
-int capture_file_set_number(CaptureFile *file, const char *key, int64_t value);
+/* Commits a draft and moves it to @path, where others may read it while more is written. The
+ * database is opened anew, so all statements have to be finalized first. */
+int capture_file_publish(CaptureFile *file, const char *path, Reason *why);
 
 /* Says why the last call on the database failed. */
 int capture_file_error(const CaptureFile *file, Reason *why);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Adds rows to a capture, in a transaction that lasts until the next commit. After the first error
- * it writes nothing more, and the commit reports that error. */
+/* The one writer of captures, which the recorder and import both use. It adds rows in a transaction
+ * that lasts until the next commit. After its first error it writes nothing more and the commit
+ * reports that error, so callers need not check each row. */
 #pragma once
 
 #include "daemon/common/capture/file.h"
@@ -13,47 +14,50 @@ typedef struct Prepared {
     sqlite3_stmt *statement;
 } Prepared;
 
-typedef struct Insert {
-    sqlite3_stmt *statement;
-    int values, numbers; /* which come first */
-} Insert;
-
 typedef struct Writer {
     CaptureFile file;
-    Insert inserts[TABLE_COUNT];
+    sqlite3_stmt *inserts[TABLE_COUNT]; /* each is prepared for its table's first row */
     Prepared prepared[PREPARED_MAX];
-    uint64_t rows;
-    Reason notes[CAPTURE_NOTES_MAX]; /* that it has written */
+    uint64_t rows;                   /* how many have been added */
+    Reason notes[CAPTURE_NOTES_MAX]; /* copies of the notes that have been added */
     Reason failure;
 
-    /* It is shown each row, if it is set, and fails only for lack of memory. */
+    /* The observer, if there is one, sees each row. It may fail only for lack of memory. */
     int (*observer)(void *data, const Row *row);
     void *observer_data;
 } Writer;
 
-/* Close it even if this fails. */
+/* Creates a capture in @directory, which others may read while it is written. They never see it
+ * half made. Close the writer even if this fails. */
 int writer_open(Writer *writer, const char *directory, const CaptureInfo *info);
-void writer_close(Writer *writer);
-int writer_commit(Writer *writer);
 
-/* The statements in writer.c say which value stands for "not known". An empty text always does. */
+/* Creates a capture at @path that nobody reads until the writer is closed. That is faster. */
+int writer_open_draft(Writer *writer, const char *path, const CaptureInfo *info);
+
+int writer_commit(Writer *writer);
+void writer_close(Writer *writer);
+
 void writer_add(Writer *writer, const Row *row);
 
-/* Why the capture lacks something. The daemon logs that too. */
+/* A note says why the capture lacks something. The daemon logs a recorder's notes too. */
 void writer_add_note(Writer *writer, const Reason *why);
 
-/* The statement for a constant text, which is the writer's; or NULL once the writer has failed. */
+/* These set a key of the table `info`. An empty text is stored as NULL. */
+void writer_set_text(Writer *writer, const char *key, const char *text);
+void writer_set_number(Writer *writer, const char *key, int64_t number);
+
+/* Runs SQL that is needed only once. */
+int writer_execute(Writer *writer, const char *sql);
+
+/* Returns the statement for a string constant, which the writer keeps until it is closed, or NULL
+ * once the writer has failed. The next two functions accept that NULL. */
 sqlite3_stmt *writer_prepare(Writer *writer, const char *sql);
 
-/* These take that NULL. The first gives whether there is another row, and resets the statement if
- * not. The second runs it once, and gives its first number or 0. */
+/* Returns whether @statement has another row, and resets it if not. */
 bool writer_step(Writer *writer, sqlite3_stmt *statement);
+
+/* Runs @statement once, and returns the first number of its first row, or 0. */
 int64_t writer_run(Writer *writer, sqlite3_stmt *statement);
 
-/* Of the pages that are in use. */
+/* Returns the size of the pages that are in use. */
 uint64_t writer_count_bytes(Writer *writer);
-
-void writer_forget_vulkan_calls(Writer *writer);
-
-void writer_set_text(Writer *writer, const char *key, const char *value);
-void writer_set_number(Writer *writer, const char *key, int64_t value);

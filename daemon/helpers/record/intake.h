@@ -5,7 +5,7 @@
 #include "daemon/common/capture/writer.h"
 
 /* Takes one packet. False once the unwinder has ended, or has sent nonsense. */
-bool intake_take(int socket, Writer *writer);
+bool intake_take(int socket, Sender sender, Writer *writer);
 
 /* Takes all until the unwinder has ended, unless that takes too long. */
 void intake_finish(int socket, Writer *writer);

@@ -94,7 +94,8 @@ static void sample_usage(Recorder *recorder, int64_t now_ns) {
 
     if (!usage_read(RECORDER_FD_STAT, &usage))
         return;
-    writer_add(&recorder->writer, &(Row){TABLE_USAGE, {now_ns, usage.cpu_ns, usage.rss_bytes}});
+    writer_add(&recorder->writer,
+               ROW(usage, .time_ns = now_ns, .cpu_ns = usage.cpu_ns, .rss_bytes = usage.rss_bytes));
     pressure_measure(&recorder->pressure, usage.major_faults, &recorder->writer, now_ns);
 
     if (usage.traced && recorder->traced_at_ns > recorder->timeline.last_event_ns)
@@ -120,7 +121,8 @@ static void receive_command(Recorder *recorder) {
         timeline_add_gap(&recorder->timeline, command.unwatched_from_ns, command.unwatched_to_ns,
                          GAP_UNWATCHED);
     if (command.moment_ns)
-        writer_add(&recorder->writer, &(Row){TABLE_MOMENTS, {command.moment_ns}, {command.moment}});
+        writer_add(&recorder->writer,
+                   ROW(moments, .time_ns = command.moment_ns, .text = command.moment));
     if (command.note.code)
         writer_add_note(&recorder->writer, &command.note);
     if (command.late && !TAKE_AS(recorder->late, true))
@@ -145,7 +147,9 @@ static void record(Recorder *recorder, Reason *why) {
         if (fds[0].revents)
             receive_command(recorder);
         FOREACH_ARRAY (rows, fds + 2, 2)
-            if (rows->revents && !intake_take(rows->fd, &recorder->writer))
+            if (rows->revents &&
+                !intake_take(rows->fd, rows->fd == RECORDER_FD_GPU ? SENDER_GPU : SENDER_UNWINDER,
+                             &recorder->writer))
                 rows->fd = -1;
         compactor_make_room(&recorder->compactor);
         drain(recorder);

@@ -56,13 +56,13 @@ void pressure_measure(Pressure *pressure, int64_t major_faults, Writer *writer, 
     FORMAT(process, "/proc/%d", pressure->pid);
     if (rise(pressure, &pressure->major_faults, major_faults) >= SWAP_FAULTS_MIN &&
         read_number(root, process, "status", "VmSwap") > 0)
-        writer_add(writer, &(Row){TABLE_PRESSURE, {now_ns}, {PRESSURE_SWAPPING}});
+        writer_add(writer, ROW(pressure, .time_ns = now_ns, .kind = PRESSURE_SWAPPING));
     if (pressure->has_thermal && rise(pressure, &pressure->thermal_events,
                                       read_number(root, THERMAL, "package_throttle_count", "")) > 0)
-        writer_add(writer, &(Row){TABLE_PRESSURE, {now_ns}, {PRESSURE_THERMAL}});
+        writer_add(writer, ROW(pressure, .time_ns = now_ns, .kind = PRESSURE_THERMAL));
     if (pressure->quota[0] &&
         rise(pressure, &pressure->throttled_periods,
              read_number(root, pressure->quota, "cpu.stat", "nr_throttled")) > 0)
-        writer_add(writer, &(Row){TABLE_PRESSURE, {now_ns}, {PRESSURE_QUOTA}});
+        writer_add(writer, ROW(pressure, .time_ns = now_ns, .kind = PRESSURE_QUOTA));
     pressure->measured = true;
 }

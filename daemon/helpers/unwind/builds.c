@@ -87,7 +87,7 @@ static void write_build(const Module *module, const char *role, Outbox *outbox) 
         read_version(version, &image);
 
     text_escape(file, sizeof(file), basename(module->path));
-    outbox_add(outbox, &(Row){TABLE_BUILDS, .texts = {file, role, version, id}});
+    outbox_add(outbox, ROW(builds, .file = file, .role = role, .version = version, .build_id = id));
 }
 
 static bool is_called(const Module *module, const char *pattern) {

@@ -21,7 +21,7 @@ static void write_code(Listings *listings, const Code *code, Row row, Outbox *ou
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                               ZYDIS_PADDING_DISABLED);
-    row.texts[1] = line;
+    row.listings.line = line;
     for (size_t at = code->entry;
          at < code->end && ZYAN_SUCCESS(ZydisDecoderDecodeFull(
                                &decoder, code->bytes + at, code->end - at, &instruction, operands));
@@ -54,7 +54,7 @@ static void write_listing(Listings *listings, const Region *region, Outbox *outb
         return;
 
     FORMAT(heading, "; %s, as it ran: %.*s", function, (int)(file - 1 - variant), variant);
-    Row row = {TABLE_LISTINGS, {region->since_ns}, {kernel, heading}};
+    Row row = *ROW(listings, .time_ns = region->since_ns, .kernel = kernel, .line = heading);
     outbox_add(outbox, &row);
     code.end = code.end ?: code.size;
     write_code(listings, &code, row, outbox);

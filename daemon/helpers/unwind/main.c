@@ -132,7 +132,8 @@ int main(int argc, char **argv) {
     for (int i = 0; i < COUNTER_COUNT; i++)
         if (start.counters >> i & 1)
             outbox_add(&unwinder.outbox,
-                       &(Row){TABLE_COUNTERS, {i, start.available >> i & 1}, {counter_names[i]}});
+                       ROW(counters, .id = i, .available = start.available >> i & 1,
+                           .name = counter_names[i]));
 
     while (!unwinder.ending) {
         listen_for(&unwinder, TICK_NS, signals);
@@ -143,7 +144,7 @@ int main(int argc, char **argv) {
     builds_catch_up(&unwinder.builds, &unwinder.stacks, &unwinder.outbox);
     threads_finish(&unwinder.threads, clock_ns(CLOCK_MONOTONIC));
     itt_conclude(&unwinder.itt, &unwinder.stacks.space, &unwinder.outbox);
-    outbox_add(&unwinder.outbox, &(Row){TABLE_END, {unwinder.dropped}});
+    outbox_add(&unwinder.outbox, ROW(evidence_end, .dropped = unwinder.dropped));
     outbox_flush(&unwinder.outbox);
 
     /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */

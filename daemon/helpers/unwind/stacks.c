@@ -64,10 +64,8 @@ static const Place *get_place(Stacks *stacks, const Label *label, const Module *
         function->name = must(strdup(label->name));
         function->id = ++stacks->function_count;
         outbox_add(stacks->outbox,
-                   &(Row){TABLE_FUNCTIONS,
-                          {function->id},
-                          {label->name, label->module,
-                           code_role_names[compiles ? CODE_COMPILER : label->role]}});
+                   ROW(functions, .id = function->id, .name = label->name, .module = label->module,
+                       .role = code_role_names[compiles ? CODE_COMPILER : label->role]));
     }
     return intern(
         &stacks->places,
@@ -135,9 +133,9 @@ static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
 
     if (added) {
         node->id = ++stacks->node_count;
-        outbox_add(
-            stacks->outbox,
-            &(Row){TABLE_STACKS, {node->id, caller, place->function, place->line}, {place->file}});
+        outbox_add(stacks->outbox,
+                   ROW(stacks, .id = node->id, .caller = caller, .function = place->function,
+                       .line = place->line, .file = place->file));
     }
     return node->id;
 }

@@ -103,9 +103,8 @@ static Thread *get_thread(Threads *threads, uint32_t tid) {
 
 static void list_thread(Threads *threads, Thread *thread) {
     outbox_add(threads->outbox,
-               &(Row){TABLE_THREADS,
-                      {thread->tid, thread->spent_ns},
-                      {thread->runtime_name[0] ? thread->runtime_name : thread->name}});
+               ROW(threads, .tid = thread->tid, .cpu_ns = thread->spent_ns,
+                   .name = thread->runtime_name[0] ? thread->runtime_name : thread->name));
     thread->listed = true;
 }
 
@@ -121,9 +120,9 @@ static void take_sample(Threads *threads, Thread *thread, const Evidence *record
 
     if (stack)
         outbox_add(threads->outbox,
-                   &(Row){TABLE_SAMPLES,
-                          {(int64_t)record->time, thread->tid, stack, reading, record->counter,
-                           record->counter == COUNTER_CLOCK ? 0 : (int64_t)record->value}});
+                   ROW(samples, .time_ns = (int64_t)record->time, .tid = thread->tid,
+                       .stack = stack, .reading = reading, .counter = record->counter,
+                       .count = record->counter == COUNTER_CLOCK ? 0 : (int64_t)record->value));
 }
 
 static void end_wait(Threads *threads, Thread *thread, int64_t end_ns, int64_t stack) {
@@ -208,15 +207,15 @@ static void close_stall(Threads *threads, Thread *presenter, const Evidence *rec
             continue;
         if (wait->waker)
             need(wait->waker, window, MAX(wait->start_ns, thread->needed_ns));
-        outbox_add(threads->outbox,
-                   &(Row){TABLE_WAITS,
-                          {thread->tid, wait->start_ns, wait->woken_ns, wait->end_ns,
-                           wait->waker ? wait->waker->tid : 0, wait->stack},
-                          {wait_kind_names[wait->kind]}});
+        outbox_add(threads->outbox, ROW(waits, .tid = thread->tid, .start_ns = wait->start_ns,
+                                        .woken_ns = wait->woken_ns, .end_ns = wait->end_ns,
+                                        .waker = wait->waker ? wait->waker->tid : 0,
+                                        .stack = wait->stack, .kind = wait_kind_names[wait->kind]));
     }
 
     if (!record->value && sampled_ns > window)
-        outbox_add(threads->outbox, &(Row){TABLE_STALLS, {window, sampled_ns, presenter->tid}});
+        outbox_add(threads->outbox,
+                   ROW(stalls, .start_ns = window, .end_ns = sampled_ns, .tid = presenter->tid));
     free(TAKE(threads->waits));
     threads->wait_count = 0;
 }
@@ -243,12 +242,11 @@ static void end_checkup(Threads *threads, Thread *presenter, const Evidence *rec
 
     stacks_learn_vulkan(threads->stacks, record->value, time_ns);
     if (threads->checkup_ns)
-        outbox_add(
-            threads->outbox,
-            &(Row){TABLE_CHECKUPS,
-                   {threads->checkup_ns, time_ns, threads->busiest ? threads->busiest->tid : 0,
-                    threads->busy_ns, waiting ? presenter->seen_stack : 0},
-                   {waiting ? wait_kind_names[presenter->seen_kind] : NULL}});
+        outbox_add(threads->outbox,
+                   ROW(checkups, .start_ns = threads->checkup_ns, .end_ns = time_ns,
+                       .busiest = threads->busiest ? threads->busiest->tid : 0,
+                       .busy_ns = threads->busy_ns, .stack = waiting ? presenter->seen_stack : 0,
+                       .kind = waiting ? wait_kind_names[presenter->seen_kind] : NULL));
     threads->checkup_ns = time_ns;
     threads->busiest = NULL;
     threads->busy_ns = 0;
@@ -343,9 +341,8 @@ void threads_take(Threads *threads, const Evidence *record, size_t size) {
 
     track_open_stall(&threads->open_stall, record);
     if (record->kind == EVIDENCE_RIVAL)
-        outbox_add(threads->outbox, &(Row){TABLE_RIVALS,
-                                           {(int64_t)record->time},
-                                           {memcpy(name, record->name, THREAD_NAME_SIZE)}});
+        outbox_add(threads->outbox, ROW(rivals, .time_ns = (int64_t)record->time,
+                                        .name = memcpy(name, record->name, THREAD_NAME_SIZE)));
     else if (record->kind == EVIDENCE_WINDOW)
         close_stall(threads, thread, record);
     else if (record->kind == EVIDENCE_CHECKUP)

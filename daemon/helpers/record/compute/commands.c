@@ -64,10 +64,10 @@ static void add_launch(World *world, const ApiCall *call) {
         shape_cuda(&shape, call);
         kernel->group_multiple = 32; /* a warp */
     }
-    writer_add(world->writer,
-               &(Row){TABLE_COMMANDS,
-                      {call->id, kernel->id, 1, shape.local_bytes, shape.items, shape.group_items},
-                      {NULL, shape.global, shape.local, shape.groups}});
+    writer_add(world->writer, ROW(commands, .call = call->id, .kernel = kernel->id, .count = 1,
+                                  .bytes = optional(shape.local_bytes), .items = shape.items,
+                                  .group_items = shape.group_items, .global_size = shape.global,
+                                  .local_size = shape.local, .groups = shape.groups));
 }
 
 static void add_transfer(World *world, const ApiCall *call, Direction direction, int64_t bytes) {
@@ -79,7 +79,8 @@ static void add_transfer(World *world, const ApiCall *call, Direction direction,
     world->transfers_changed = true;
     if (world->profile)
         writer_add(world->writer,
-                   &(Row){TABLE_COMMANDS, {call->id, 0, 1, bytes}, {direction_names[direction]}});
+                   ROW(commands, .call = call->id, .count = 1, .bytes = optional(bytes),
+                       .direction = direction_names[direction]));
 }
 
 static int64_t bytes_of(const World *world, const ApiCall *call) {
@@ -187,9 +188,9 @@ void commands_write_totals(World *world) {
         const TransferTotals *totals = &world->transfers[direction];
 
         if (totals->calls)
-            writer_add(world->writer, &(Row){TABLE_TRANSFERS,
-                                             {totals->calls, totals->bytes, totals->unsized},
-                                             {direction_names[direction]}});
+            writer_add(world->writer, ROW(transfers, .direction = direction_names[direction],
+                                          .calls = totals->calls, .bytes = totals->bytes,
+                                          .unsized = totals->unsized));
     }
     world->transfers_changed = false;
 }

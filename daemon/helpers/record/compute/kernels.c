@@ -83,10 +83,9 @@ void kernels_follow_build(World *world, const ApiCall *call, Object *made) {
         build.program = ++world->program_count;
         build.identity = source ? hash_text(source, options) : (uint64_t)build.program;
         call_write_result(call, result);
-        writer_add(world->writer,
-                   &(Row){TABLE_PROGRAMS,
-                          {build.program, source, call->end_ns ? call->end_ns - call->start_ns : 0},
-                          {api_name(api), escaped, result}});
+        writer_add(world->writer, ROW(programs, .id = build.program, .source = source,
+                                      .build_ns = call->end_ns ? call->end_ns - call->start_ns : 0,
+                                      .api = api_name(api), .options = escaped, .result = result));
     }
 
     /* Linking one program alone leaves its kernels as they were compiled. */
@@ -161,7 +160,7 @@ void kernels_follow(World *world, const ApiCall *call, Object *made) {
             *end++ = *byte;
     *end = '\0';
     made->source = (int64_t)hash_text(0, call->data.bytes);
-    writer_add(world->writer, &(Row){TABLE_SOURCES, {made->source}, {call->data.bytes}});
+    writer_add(world->writer, ROW(sources, .id = made->source, .text = call->data.bytes));
 }
 
 Kernel *kernels_identify(World *world, const ApiCall *call) {
@@ -208,9 +207,9 @@ void kernels_write(World *world) {
         if (!TAKE_AS(kernel->changed, false))
             continue;
         write_name(name, sizeof(name), kernel->name, DMGL_PARAMS | DMGL_RET_DROP);
-        writer_add(world->writer, &(Row){TABLE_KERNELS,
-                                         {kernel->id, kernel->build.program, kernel->launches,
-                                          kernel->group_multiple},
-                                         {name, api_name(kernel->api)}});
+        writer_add(world->writer,
+                   ROW(kernels, .id = kernel->id, .program = kernel->build.program,
+                       .launches = kernel->launches, .group_multiple = kernel->group_multiple,
+                       .name = name, .api = api_name(kernel->api)));
     }
 }

@@ -52,9 +52,9 @@ void object_remove(World *world, Object *object) {
 
 static void write_context(const World *world, const Context *context) {
     if (world->profile)
-        writer_add(world->writer, &(Row){TABLE_CONTEXTS,
-                                         {context->id, context->buffers, context->buffer_bytes},
-                                         {api_name(context->api)}});
+        writer_add(world->writer,
+                   ROW(contexts, .id = context->id, .buffers = context->buffers,
+                       .buffer_bytes = context->buffer_bytes, .api = api_name(context->api)));
 }
 
 Context *objects_get_context(World *world, Api api, uint64_t handle) {
@@ -202,9 +202,8 @@ void objects_write_leaks(const World *world, const Signature *signatures) {
         ObjectType type = leaks[i].count ? signatures[i].makes : OBJECT_NONE;
 
         if (type)
-            writer_add(world->writer,
-                       &(Row){TABLE_LEAKS,
-                              {i + 1, leaks[i].count, type == OBJECT_BUFFER ? leaks[i].bytes : 0},
-                              {object_type_names[type]}});
+            writer_add(world->writer, ROW(leaks, .function = i + 1, .count = leaks[i].count,
+                                          .bytes = type == OBJECT_BUFFER ? leaks[i].bytes : 0,
+                                          .type = object_type_names[type]));
     }
 }

@@ -47,9 +47,8 @@ static void run(World *world, const ApiCall *call, const Dispatches *dispatches)
     if (dispatches->groups[0])
         sizes_write(groups, dispatches->groups, 3);
     if (world->profile)
-        writer_add(world->writer, &(Row){TABLE_COMMANDS,
-                                         {call->id, dispatches->kernel->id, dispatches->count, -1},
-                                         {[3] = groups}});
+        writer_add(world->writer, ROW(commands, .call = call->id, .kernel = dispatches->kernel->id,
+                                      .count = dispatches->count, .groups = groups));
 }
 
 /* Runs the command buffers in the call's data, or has @primary run them. */

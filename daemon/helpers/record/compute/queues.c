@@ -18,9 +18,9 @@
 static void write_queue(const World *world, const Queue *queue) {
     if (world->profile)
         writer_add(world->writer,
-                   &(Row){TABLE_QUEUES,
-                          {queue->id, queue->context->id, queue->is_cpu, queue->compute_units},
-                          {queue->device}});
+                   ROW(queues, .id = queue->id, .context = queue->context->id,
+                       .is_cpu = optional(queue->is_cpu), .compute_units = queue->compute_units,
+                       .device = queue->device));
 }
 
 Queue *queues_get(World *world, const ApiCall *call, uint64_t handle) {
@@ -77,13 +77,18 @@ void queues_withdraw(World *world, const ApiCall *call) {
         drop(world, call->queue, pending);
 }
 
-static void add_timing(const World *world, Table table, int64_t call, int64_t start_ns,
-                       int64_t end_ns) {
-    writer_add(world->writer, &(Row){table, {call, MAX(start_ns, 0), MAX(start_ns, end_ns)}});
+static void add_device_time(const World *world, int64_t call, int64_t start_ns, int64_t end_ns) {
+    writer_add(world->writer, ROW(timings, .call = call, .start_ns = start_ns,
+                                  .end_ns = MAX(start_ns, end_ns), .timing = "device"));
+}
+
+static void add_upper_bound(const World *world, int64_t call, int64_t start_ns, int64_t end_ns) {
+    writer_add(world->writer, ROW(upper_bounds, .call = call, .start_ns = start_ns,
+                                  .end_ns = MAX(start_ns, end_ns)));
 }
 
 static void bound(World *world, Queue *queue, Pending *pending, int64_t time_ns) {
-    add_timing(world, TABLE_UPPER_BOUNDS, pending->call, pending->start_ns, time_ns);
+    add_upper_bound(world, pending->call, pending->start_ns, time_ns);
     drop(world, queue, pending);
 }
 
@@ -97,7 +102,7 @@ static void settle_event(World *world, const Object *event, int64_t time_ns) {
     if (event && event->queue && event->queue->in_order)
         settle(world, event->queue, event->call, time_ns);
     else if (event && event->is_command)
-        add_timing(world, TABLE_UPPER_BOUNDS, event->call, event->start_ns, time_ns);
+        add_upper_bound(world, event->call, event->start_ns, time_ns);
 }
 
 static void follow_wait(World *world, const ApiCall *call) {
@@ -125,8 +130,9 @@ static void follow_question(World *world, const ApiCall *call) {
 
     uint64_t duration_ns = event->device_times[1] - event->device_times[0];
     if (event->device_times[!which] && duration_ns < DURATION_MAX_NS)
-        add_timing(world, TABLE_DEVICE_DURATIONS, event->call,
-                   call->start_ns - (int64_t)duration_ns, call->start_ns);
+        writer_add(world->writer, ROW(durations, .call = event->call,
+                                      .start_ns = MAX(call->start_ns - (int64_t)duration_ns, 0),
+                                      .end_ns = call->start_ns));
 }
 
 static void follow_creation(World *world, const ApiCall *call, const Object *made) {
@@ -240,8 +246,7 @@ static void take_report(World *world, const ApiCall *news, ApiCall *open) {
         int64_t start_ns = event->start_ns + (int64_t)MIN(report->done.wait_ns, DURATION_MAX_NS);
 
         if (report->done.run_ns < DURATION_MAX_NS)
-            add_timing(world, TABLE_DEVICE_TIMES, event->call, start_ns,
-                       start_ns + (int64_t)report->done.run_ns);
+            add_device_time(world, event->call, start_ns, start_ns + (int64_t)report->done.run_ns);
         object_remove(world, event);
     }
     if (!report || !open || (report->kind != LAYER_QUEUE && report->kind != LAYER_COMMAND))
@@ -270,7 +275,7 @@ void queues_take_news(World *world, const ApiCall *news, ApiCall *open) {
         take_start(world, news);
     } else if ((running = object_find(world, API_OPENCL, REALM_RUNNING,
                                       call_argument(news, MEANS_EVENT)))) {
-        add_timing(world, TABLE_DEVICE_TIMES, running->call, running->start_ns, news->start_ns);
+        add_device_time(world, running->call, running->start_ns, news->start_ns);
         object_remove(world, running);
     }
 }

@@ -102,10 +102,11 @@ static void complete(Tracer *tracer, ApiCall *call) {
         call_write_result(call, result);
         call_write_arguments(call, arguments);
         writer_add(tracer->world.writer,
-                   &(Row){TABLE_CALLS,
-                          {call->id, call->function + 1, call->tid, call->start_ns, call->end_ns,
-                           call->queue ? call->queue->id : 0, call_is_blocking(call), failed},
-                          {result, arguments}});
+                   ROW(calls, .id = call->id, .function = call->function + 1, .tid = call->tid,
+                       .start_ns = call->start_ns, .end_ns = call->end_ns,
+                       .queue = call->queue ? call->queue->id : 0,
+                       .blocking = call_is_blocking(call), .failed = failed, .result = result,
+                       .arguments = arguments));
     }
     if (call->signature->plan.data_kind == DATA_STRINGS && call->data.is_broken && !failed)
         add_note(tracer, REASON_SOURCE_NOT_RECORDED);
@@ -233,7 +234,16 @@ static void take_first_present(Tracer *tracer) {
         return;
     }
     tracer_write_totals(tracer);
-    writer_forget_vulkan_calls(tracer->world.writer);
+    writer_execute(
+        tracer->world.writer,
+        "DELETE FROM calls WHERE function IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
+        "DELETE FROM minutes WHERE kind IN ('" MINUTES_CALLS "', '" MINUTES_ERRORS "') AND "
+        "subject IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
+        "DELETE FROM timings WHERE call NOT IN (SELECT id FROM calls);"
+        "DELETE FROM queues WHERE context IN (SELECT id FROM contexts WHERE api = 'vulkan');"
+        "DELETE FROM contexts WHERE api = 'vulkan';"
+        "DELETE FROM programs WHERE api = 'vulkan';"
+        "DELETE FROM api_functions WHERE api = 'vulkan'");
 }
 
 bool tracer_take(Tracer *tracer, const CallHead *event, uint64_t lost) {
@@ -283,13 +293,13 @@ void tracer_write_totals(Tracer *tracer) {
         const Signature *signature = &tracer->signatures[i];
 
         if (TAKE_AS(totals->changed, false))
-            writer_add(
-                tracer->world.writer,
-                &(Row){TABLE_API_FUNCTIONS,
-                       {i + 1, totals->calls, totals->returns, totals->errors, totals->total_ns},
-                       {signature->function->name, api_name(signature->plan.api),
-                        call_kind_names[kind_of(signature)],
-                        signature->function->successor ?: "-"}});
+            writer_add(tracer->world.writer,
+                       ROW(api_functions, .id = i + 1, .calls = totals->calls,
+                           .returns = totals->returns, .errors = totals->errors,
+                           .total_ns = totals->total_ns, .name = signature->function->name,
+                           .api = api_name(signature->plan.api),
+                           .kind = call_kind_names[kind_of(signature)],
+                           .successor = signature->function->successor));
     }
     kernels_write(&tracer->world);
     commands_write_totals(&tracer->world);

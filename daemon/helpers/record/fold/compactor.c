@@ -10,10 +10,11 @@
 #define ROWS_PER_CHECK 1000
 
 /* In these statements ?1 is the last row to fold, and ?2 the capture's start. */
-#define SUM(kind, subject, scope, time, columns, figures, rows)                         \
-    ADD_TO_MINUTES(columns, "SELECT '" kind "', " subject ", " scope ", max(" time      \
-                            " - ?2, 0) / 60000000000, count(*), " figures " FROM " rows \
-                            " GROUP BY 2, 3, 4")
+#define SUM(kind, subject, scope, time, columns, figures, rows)               \
+    "INSERT INTO minutes (kind, subject, scope, minute, count, " columns ") " \
+    "SELECT '" kind "', " subject ", " scope ", max(" time                    \
+    " - ?2, 0) / 60000000000, count(*), " figures " FROM " rows               \
+    " GROUP BY 2, 3, 4 ON CONFLICT DO UPDATE SET " MINUTES_ADD_UP
 #define OLD(table) table " WHERE rowid <= ?1"
 #define ANNOTATION_NAME "ifnull(name, 0)"
 #define ANNOTATION_DOMAIN "ifnull(domain, 0)"

@@ -39,8 +39,8 @@ static void add_frame(Totals *totals, int64_t surface, const Present *frame, boo
 
     add_to(totals, MINUTES_FRAMES, surface, frame, true, is_timed && !pause);
     if (pause)
-        add_to(totals, pause->fate == FRAME_STARTUP ? MINUTES_STARTUP : MINUTES_IDLE, surface,
-               frame, pause->first_ns == frame->time_ns, true);
+        add_to(totals, pause_kind(pause->fate), surface, frame, pause->first_ns == frame->time_ns,
+               true);
     else if (is_timed && frame_duration_ns(frame) >= FREEZE_NS)
         add_to(totals, MINUTES_FREEZES, surface, frame, true, true);
 }
@@ -64,10 +64,9 @@ void frames_add_up(const Compactor *compactor, int64_t last_row) {
             cursor = all_gaps;
         }
 
-        int64_t time_ns = sqlite3_column_int64(rows, 1);
-        Present frame = {time_ns, MIN(sqlite3_column_int64(rows, 2) ?: before_ns, time_ns)};
+        Present frame = {sqlite3_column_int64(rows, 1), sqlite3_column_int64(rows, 2)};
 
+        frame_link(&frame, &before_ns);
         add_frame(&totals, surface, &frame, frame_is_timed(&frame, &cursor));
-        before_ns = MAX(before_ns, time_ns);
     }
 }

@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/record/fold/totals.h"
 
+#include <math.h>
 #include <search.h>
 #include <string.h>
 
 #include "daemon/common/clock.h"
-
-static void bind_subject(sqlite3_stmt *statement, const Total *total) {
-    sqlite3_bind_text(statement, 1, total->kind, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, 2, total->subject);
-    sqlite3_bind_text(statement, 3, total->scope, -1, SQLITE_STATIC);
-}
 
 int64_t totals_read_last(const Compactor *compactor, const char *kind, int64_t subject,
                          const char *scope) {
@@ -20,27 +15,21 @@ int64_t totals_read_last(const Compactor *compactor, const char *kind, int64_t s
 
     if (!statement)
         return 0;
-    bind_subject(statement, &(Total){kind, scope, subject});
+    sqlite3_bind_text(statement, 1, kind, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, 2, subject);
+    sqlite3_bind_text(statement, 3, scope, -1, SQLITE_STATIC);
     return writer_run(compactor->writer, statement);
 }
 
 static void write_total(Writer *writer, const Total *total) {
-    sqlite3_stmt *statement = writer_prepare(
-        writer, ADD_TO_MINUTES("measured, last, bounded, total, most, bytes, measured_bytes",
-                               "VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?)"));
-    const int64_t numbers[] = {total->minute, total->count, total->measured, total->last_ns,
-                               total->bounded};
-    const double sums[] = {total->total_ns, total->most_ns, total->bytes, total->measured_bytes};
-    int parameter = 3;
-
-    if (!statement || !(total->count || total->measured))
-        return;
-    bind_subject(statement, total);
-    FOREACH_ARRAY (number, numbers, COUNT_OF(numbers))
-        sqlite3_bind_int64(statement, ++parameter, *number);
-    FOREACH_ARRAY (sum, sums, COUNT_OF(sums))
-        sqlite3_bind_double(statement, ++parameter, *sum);
-    writer_run(writer, statement);
+    if (total->count || total->measured)
+        writer_add(writer, ROW(minutes, .kind = total->kind, .subject = &(Value){total->subject},
+                               .scope = &(Value){.text = total->scope}, .minute = total->minute,
+                               .count = total->count, .measured = optional(total->measured),
+                               .total = total->total_ns, .least = NAN, .most = total->most_ns,
+                               .last = total->last_ns ? &(Value){total->last_ns} : NULL,
+                               .bytes = total->bytes, .measured_bytes = total->measured_bytes,
+                               .bounded = optional(total->bounded)));
 }
 
 static int compare_subjects(const void *left, const void *right) {

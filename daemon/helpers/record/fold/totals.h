@@ -10,15 +10,6 @@
 
 #define NS_PER_MINUTE (60 * NS_PER_S)
 
-/* Makes a statement that adds @rows to the table. */
-#define ADD_TO_MINUTES(columns, rows)                                                             \
-    "INSERT INTO minutes (kind, subject, scope, minute, count, " columns ") " rows                \
-    " ON CONFLICT DO UPDATE SET count = count + excluded.count, "                                 \
-    "measured = measured + excluded.measured, total = total + excluded.total, "                   \
-    "least = min(least, excluded.least), most = max(most, excluded.most), last = excluded.last, " \
-    "bytes = bytes + excluded.bytes, measured_bytes = measured_bytes + excluded.measured_bytes, " \
-    "bounded = max(bounded, excluded.bounded)"
-
 /* What a subject has gathered in the minute that it was last given. */
 typedef struct Total {
     const char *kind, *scope;

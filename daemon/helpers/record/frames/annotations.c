@@ -20,8 +20,7 @@ typedef struct Domain {
 
 static bool prepare(Annotations *annotations) {
     if (!annotations->names && (annotations->names = calloc(ANNOTATION_NUMBERS, sizeof(char *))))
-        writer_add(annotations->timeline->writer,
-                   &(Row){TABLE_RUNTIMES, .texts = {api_name(API_ITT)}});
+        writer_add(annotations->timeline->writer, ROW(runtimes, .api = api_name(API_ITT)));
     annotations->domains = annotations->domains ?: calloc(ANNOTATION_NUMBERS, sizeof(Domain *));
     return annotations->names && annotations->domains;
 }
@@ -34,7 +33,7 @@ void annotations_learn_name(Annotations *annotations, const NameEvent *name) {
         return;
     text_escape(text, sizeof(text), name->text);
     annotations->names[number] = strdup(text);
-    writer_add(annotations->timeline->writer, &(Row){TABLE_NAMES, {number}, {text}});
+    writer_add(annotations->timeline->writer, ROW(names, .id = number, .name = text));
 }
 
 /* A name that was lost on its way is sent again with its next use. */
@@ -72,7 +71,8 @@ static void name_thread(Annotations *annotations, const Event *event) {
 
     if (name &&
         TAKE_AS(annotations->thread_names[event->tid % THREAD_NAMES_REMEMBERED], both) != both)
-        writer_add(annotations->timeline->writer, &(Row){TABLE_THREAD_NAMES, {event->tid, name}});
+        writer_add(annotations->timeline->writer,
+                   ROW(thread_names, .tid = event->tid, .name = name));
 }
 
 /* The program chooses these times, and may take them from the wrong clock. */
@@ -99,26 +99,23 @@ static void add_task(Annotations *annotations, const Event *task, uint64_t start
     if (!is_recorded(annotations, start, end) || began_in_pause(annotations, start))
         return;
     writer_add(annotations->timeline->writer,
-               &(Row){TABLE_TASKS,
-                      {(int64_t)start, (int64_t)end, task->tid, depth,
-                       known_name(annotations, task, ANNOTATION_NAME_DOMAIN),
-                       known_name(annotations, task, ANNOTATION_NAME_OWN)}});
+               ROW(tasks, .start_ns = (int64_t)start, .end_ns = (int64_t)end, .tid = task->tid,
+                   .depth = optional(depth),
+                   .domain = known_name(annotations, task, ANNOTATION_NAME_DOMAIN),
+                   .name = known_name(annotations, task, ANNOTATION_NAME_OWN)));
     annotations->details++;
 }
 
 static void add_value(Annotations *annotations, const Event *event) {
-    char text[32];
     double value;
 
     memcpy(&value, &event->value, sizeof(value));
     if (!isfinite(value) || !is_recorded(annotations, event->end, event->end))
         return;
-    FORMAT(text, "%.17g", value);
     writer_add(annotations->timeline->writer,
-               &(Row){TABLE_GAUGES,
-                      {(int64_t)event->end, known_name(annotations, event, ANNOTATION_NAME_DOMAIN),
-                       known_name(annotations, event, ANNOTATION_NAME_OWN)},
-                      {text}});
+               ROW(gauges, .time_ns = (int64_t)event->end,
+                   .domain = known_name(annotations, event, ANNOTATION_NAME_DOMAIN),
+                   .name = known_name(annotations, event, ANNOTATION_NAME_OWN), .value = value));
     annotations->details++;
 }
 

@@ -15,7 +15,6 @@ struct JudgedSurface {
     bool is_window, knows_startup;
     int64_t last_present_ns;
     FrameRule rule;
-    FrameFate last_fate;
     Present *waiting;
     size_t waiting_count;
     Pause *pauses; /* that have not been folded yet */
@@ -38,18 +37,17 @@ static void count_time(FrameTimes *times, int64_t duration_ns) {
     times->total_ns += duration_ns;
 }
 
-static void note_fate(Judge *judge, JudgedSurface *surface, const Present *frame, FrameFate fate) {
-    bool goes_on = TAKE_AS(surface->last_fate, fate) == fate && surface->pause_count;
+static void note_fate(Judge *judge, JudgedSurface *surface, const Present *frame) {
     Pause *pause;
 
-    if (fate == FRAME_COUNTS)
+    if (frame->fate == FRAME_COUNTS)
         count_time(&judge->times, frame_duration_ns(frame));
-    else if (fate == FRAME_UNTIMED)
+    else if (frame->fate == FRAME_UNTIMED)
         return;
-    else if (goes_on)
+    else if (frame->continues_pause && surface->pause_count)
         surface->pauses[surface->pause_count - 1].last_ns = frame->time_ns;
     else if ((pause = ARRAY_APPEND(surface->pauses, surface->pause_count)))
-        *pause = (Pause){frame->time_ns, frame->time_ns, fate};
+        *pause = (Pause){frame->time_ns, frame->time_ns, frame->fate};
     else
         judge->out_of_memory = true;
 }
@@ -58,7 +56,7 @@ static void note_fate(Judge *judge, JudgedSurface *surface, const Present *frame
  * the start-up. */
 static void judge_until(Judge *judge, JudgedSurface *surface, int64_t until_ns, bool must) {
     GapCursor gaps = {judge->gaps, judge->gap_count, judge->gaps_end_ns};
-    const Present *frames = surface->waiting;
+    Present *frames = surface->waiting;
     size_t count = surface->waiting_count, judged = 0;
 
     if (!count || frames->time_ns > until_ns)
@@ -69,10 +67,10 @@ static void judge_until(Judge *judge, JudgedSurface *surface, int64_t until_ns, 
         return;
     surface->knows_startup = true;
 
-    for (; judged < count && frames[judged].time_ns <= until_ns; judged++)
-        note_fate(judge, surface, &frames[judged],
-                  frame_rule_judge(&surface->rule, frames + judged, count - judged, &gaps,
-                                   &judge->sightings));
+    for (; judged < count && frames[judged].time_ns <= until_ns; judged++) {
+        frame_rule_apply(&surface->rule, frames + judged, count - judged, &gaps, &judge->sightings);
+        note_fate(judge, surface, &frames[judged]);
+    }
     if (!SORTED_DROP(surface->waiting, surface->waiting_count, judged))
         free(TAKE(surface->waiting));
 }
@@ -124,13 +122,13 @@ static int add_surface(Judge *judge, const char *domain) {
     JudgedSurface *surface = ARRAY_APPEND(judge->surfaces, judge->surface_count);
 
     if (surface)
-        *surface = (JudgedSurface){.is_window = !domain[0], .last_present_ns = -1};
+        *surface = (JudgedSurface){.is_window = !domain, .last_present_ns = -1};
     return surface ? 0 : -ENOMEM;
 }
 
-/* The presents of two threads can be a little out of order. */
-static int add_frame(Judge *judge, const int64_t *numbers) {
-    JudgedSurface *surface = find_window(judge, numbers[0]);
+static int add_frame(Judge *judge, const Row *row) {
+    JudgedSurface *surface = find_window(judge, row->frames.surface);
+    int64_t tid = optional_get(row->frames.tid);
 
     if (!surface)
         return 0;
@@ -138,13 +136,16 @@ static int add_frame(Judge *judge, const int64_t *numbers) {
         judge_at_once(judge, surface, surface->waiting[WAITING_MAX / 2].time_ns);
 
     Present *frame = ARRAY_APPEND(surface->waiting, surface->waiting_count);
-    int64_t time_ns = MAX(numbers[1], surface->last_present_ns);
     if (!frame)
         return -ENOMEM;
-    *frame = (Present){time_ns, TAKE_AS(surface->last_present_ns, time_ns),
-                       numbers[2] < 0 ? judge->usual_tid : numbers[2], MAX(numbers[3], 0),
-                       MAX(numbers[4], 0)};
-    judge->last_present_ns = MAX(judge->last_present_ns, time_ns);
+
+    /* The waiting frames must stay in order, though the presents of two threads may not be. */
+    *frame = (Present){.time_ns = MAX(row->frames.time_ns, surface->last_present_ns),
+                       .tid = tid < 0 ? judge->usual_tid : tid,
+                       .cpu_us = MAX(optional_get(row->frames.cpu_us), 0),
+                       .runnable_us = MAX(optional_get(row->frames.runnable_us), 0)};
+    frame_link(frame, &surface->last_present_ns);
+    judge->last_present_ns = MAX(judge->last_present_ns, frame->time_ns);
     return 0;
 }
 
@@ -166,45 +167,45 @@ static bool is_near_span(const Judge *judge, int64_t start_ns, int64_t end_ns) {
 }
 
 static WaitKind wait_kind(const char *name) {
-    return name_find(wait_kind_names, WAIT_KINDS, name, WAIT_OTHER);
+    return name_find(wait_kind_names, WAIT_KINDS, name ?: "", WAIT_OTHER);
 }
 
-/* writer.c has the columns of each table. */
 static int take_row(Judge *judge, const Row *row) {
-    const char *first_text = row->texts[0] ?: "", *second_text = row->texts[1] ?: "";
-    const int64_t *numbers = row->numbers;
     Sightings *sightings = &judge->sightings;
 
     switch (row->table) {
-    case TABLE_SURFACES:
-        return add_surface(judge, second_text);
-    case TABLE_FRAMES:
-        return add_frame(judge, numbers);
-    case TABLE_GAPS:
-        return add_gap(judge, (Span){numbers[0], numbers[1]});
-    case TABLE_FUNCTIONS:
+    case TABLE_surfaces:
+        return add_surface(judge, row->surfaces.domain);
+    case TABLE_frames:
+        return add_frame(judge, row);
+    case TABLE_gaps:
+        return add_gap(judge, (Span){row->gaps.start_ns, row->gaps.end_ns});
+    case TABLE_functions:
         return sightings_add_function(
-            sightings, first_text, second_text,
-            name_find(code_role_names, CODE_ROLES, row->texts[2] ?: "", CODE_SYSTEM));
-    case TABLE_STACKS:
-        return sightings_add_stack(sightings, numbers[1], numbers[2]);
-    case TABLE_STALLS:
-        return is_near_span(judge, numbers[0], numbers[1])
-                   ? sightings_add_stall(sightings, (Span){numbers[0], numbers[1]})
-                   : 0;
-    case TABLE_WAITS:
-        return is_near_span(judge, numbers[1], MIN(numbers[2], numbers[3]))
-                   ? sightings_add_wait(sightings, (Span){numbers[1], numbers[3]}, numbers[2],
-                                        wait_kind(first_text), numbers[5])
-                   : 0;
-    case TABLE_CHECKUPS:
-        return is_near_frames(judge, numbers[1])
-                   ? sightings_add_checkup(sightings, numbers[1], wait_kind(first_text), numbers[4])
-                   : 0;
-    case TABLE_SAMPLES:
-        return is_near_frames(judge, numbers[0]) && numbers[4] == COUNTER_CLOCK
-                   ? sightings_add_sample(sightings, numbers[0], numbers[1], numbers[2])
-                   : 0;
+            sightings, row->functions.name, row->functions.module,
+            name_find(code_role_names, CODE_ROLES, row->functions.role, CODE_SYSTEM));
+    case TABLE_stacks:
+        return sightings_add_stack(sightings, row->stacks.caller, row->stacks.function);
+    case TABLE_stalls:
+        if (!is_near_span(judge, row->stalls.start_ns, row->stalls.end_ns))
+            return 0;
+        return sightings_add_stall(sightings, (Span){row->stalls.start_ns, row->stalls.end_ns});
+    case TABLE_waits:
+        if (!is_near_span(judge, row->waits.start_ns, MIN(row->waits.woken_ns, row->waits.end_ns)))
+            return 0;
+        return sightings_add_wait(sightings, (Span){row->waits.start_ns, row->waits.end_ns},
+                                  row->waits.woken_ns, wait_kind(row->waits.kind),
+                                  row->waits.stack);
+    case TABLE_checkups:
+        if (!is_near_frames(judge, row->checkups.end_ns))
+            return 0;
+        return sightings_add_checkup(sightings, row->checkups.end_ns, wait_kind(row->checkups.kind),
+                                     row->checkups.stack);
+    case TABLE_samples:
+        if (!is_near_frames(judge, row->samples.time_ns) || row->samples.counter != COUNTER_CLOCK)
+            return 0;
+        return sightings_add_sample(sightings, row->samples.time_ns, row->samples.tid,
+                                    row->samples.stack);
     default:
         return 0;
     }

@@ -16,8 +16,8 @@ void timeline_clear(Timeline *timeline) {
 static void add_gap(Timeline *timeline, int64_t from_ns, int64_t to_ns, const char *kind,
                     uint32_t lost) {
     /* The events of two threads can be a little out of order. */
-    writer_add(timeline->writer,
-               &(Row){TABLE_GAPS, {MIN(from_ns, to_ns), MAX(from_ns, to_ns), lost}, {kind}});
+    writer_add(timeline->writer, ROW(gaps, .start_ns = MIN(from_ns, to_ns),
+                                     .end_ns = MAX(from_ns, to_ns), .kind = kind, .lost = lost));
     timeline->last_gap_ns = MAX(timeline->last_gap_ns, to_ns);
     timeline->lost += lost;
 }
@@ -41,30 +41,30 @@ void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns)
 
 void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end) {
     int64_t start_ns = (int64_t)begin->time, end_ns = (int64_t)end->time;
-    Row frame = {TABLE_FRAMES, {0, end_ns, -1, -1, -1, track->domain ? start_ns : 0}};
+    const Present frame = {end_ns, MIN(start_ns ?: -1, end_ns)};
+    bool has_one_thread = start_ns && begin->tid == end->tid;
 
     if (!track->id) {
         track->id = ++timeline->surface_count;
-        writer_add(timeline->writer,
-                   &(Row){TABLE_SURFACES, {track->id}, {api_name(end->api), track->domain}});
+        writer_add(timeline->writer, ROW(surfaces, .id = track->id, .api = api_name(end->api),
+                                         .domain = track->domain));
         timeline->apis |= 1U << end->api;
     }
-    if (start_ns && start_ns >= timeline->last_gap_ns && end_ns > start_ns)
-        pace_meter_add(&track->meter, end_ns, end_ns - start_ns);
+    if (frame_is_timed(&frame, &(GapCursor){.end_ns = timeline->last_gap_ns}))
+        pace_meter_add(&track->meter, end_ns, frame_duration_ns(&frame));
 
     if (!timeline->frames) {
         timeline->judge.usual_tid = end->tid;
         writer_set_number(timeline->writer, "frame_tid", end->tid);
     }
 
-    frame.numbers[0] = track->id;
-    if (end->tid != timeline->judge.usual_tid)
-        frame.numbers[2] = end->tid;
-    if (start_ns && begin->tid == end->tid) {
-        frame.numbers[3] = end->cpu_us - begin->cpu_us;
-        frame.numbers[4] = end->runnable_us - begin->runnable_us;
-    }
-    writer_add(timeline->writer, &frame);
+    writer_add(timeline->writer,
+               ROW(frames, .surface = track->id, .time_ns = end_ns,
+                   .tid = end->tid != timeline->judge.usual_tid ? optional(end->tid) : (Optional){},
+                   .cpu_us = has_one_thread ? optional(end->cpu_us - begin->cpu_us) : (Optional){},
+                   .runnable_us = has_one_thread ? optional(end->runnable_us - begin->runnable_us)
+                                                 : (Optional){},
+                   .start_ns = track->domain ? start_ns : 0));
     timeline->frames++;
 }
 
@@ -76,10 +76,9 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
 
     if (state->width != written->width || state->height != written->height ||
         state->mode != written->mode) {
-        writer_add(timeline->writer,
-                   &(Row){TABLE_SURFACE_STATES,
-                          {surface->track.id, (int64_t)event->time, state->width, state->height},
-                          {state->mode}});
+        writer_add(timeline->writer, ROW(surface_states, .surface = surface->track.id,
+                                         .time_ns = (int64_t)event->time, .width = state->width,
+                                         .height = state->height, .present_mode = state->mode));
         surface->written = *state;
     }
 }

@@ -26,7 +26,7 @@ static void begin(Jvm *jvm, Space *space, Outbox *outbox) {
     vm_text(&jvm->vm, vm_get(&jvm->vm, 0, VM_RELEASE), release);
     if (jvm->vm.version == 8)
         snprintf(release, sizeof(release), "8");
-    outbox_add(outbox, &(Row){TABLE_RUNTIMES, .texts = {api_name(API_JVM), release}});
+    outbox_add(outbox, ROW(runtimes, .api = api_name(API_JVM), .version = release));
 }
 
 static int start(Jvm *jvm, Space *space, Outbox *outbox, int64_t now_ns, Reason *why) {
@@ -35,7 +35,7 @@ static int start(Jvm *jvm, Space *space, Outbox *outbox, int64_t now_ns, Reason 
     if (library) {
         jvm->state = RUNTIME_STARTING;
         jvm->found_ns = now_ns;
-        outbox_add(outbox, &(Row){TABLE_RUNTIMES, .texts = {api_name(API_JVM)}});
+        outbox_add(outbox, ROW(runtimes, .api = api_name(API_JVM)));
         if (open_library(jvm, space, library, why) < 0)
             return -ECANCELED;
     }
