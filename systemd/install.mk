@@ -13,8 +13,8 @@ USERUNITDIR ?= $(PREFIX)/lib/systemd/user
 # The programs look for each other in their own directory.
 PRIVATEDIR ?= $(PREFIX)/libexec/gfxmon
 
-# The bus and polkit read no policy below /usr/local. With a prefix that systemd does not search
-# either, there is no service, and nothing is put outside that prefix.
+# D-Bus and polkit read no policy below /usr/local, so those files go to /etc and /usr/share. With a
+# prefix that systemd does not search, there is no service, and everything stays below the prefix.
 IS_SYSTEM = $(filter /usr /usr/local,$(abspath $(PREFIX)))
 SYSCONFDIR ?= $(if $(IS_SYSTEM),,$(PREFIX))/etc
 BUSPOLICYDIR ?= $(if $(filter /usr/local,$(IS_SYSTEM)),$(SYSCONFDIR),$(DATADIR))/dbus-1/system.d
@@ -24,7 +24,11 @@ DESKTOP_PROGRAMS := $(BUILD)/gfxmon-agent $(BUILD)/gfxmon-panel
 CORE_PROGRAMS := $(filter-out $(DESKTOP_PROGRAMS),$(PROGRAMS))
 CONFIG = $(DESTDIR)$(SYSCONFDIR)/gfxmon/gfxmond.conf
 
-# Each part is listed once, for both directions. $(1) is "put" or "take", and its functions are:
+# The manual's files in one folder. The sources of the man pages are among them, since pages link there.
+pages = $(wildcard $(addprefix $(1)/*.,md png scd))
+
+# Each file is listed once, for installing and for uninstalling. $(1) is "put" or "take", and selects
+# one set of these functions:
 #   program FILES; data FILES,DIRECTORY; named FILE,PATH; unit NAME,DIRECTORY; link NAME,DIRECTORY
 define core_files
 $(call $(1)_program,$(filter-out $(SHIMS),$(CORE_PROGRAMS)))
@@ -35,13 +39,15 @@ $(call $(1)_unit,gfxmond.service,$(UNITDIR))
 $(call $(1)_data,systemd/org.gfxmon.Monitor1.service,$(DATADIR)/dbus-1/system-services)
 $(call $(1)_data,systemd/org.gfxmon.Monitor1.conf,$(BUSPOLICYDIR))
 $(call $(1)_data,systemd/org.gfxmon.policy,$(POLKITDIR))
-$(call $(1)_data,include/org.gfxmon.Monitor1.xml,$(DATADIR)/dbus-1/interfaces)
+$(call $(1)_data,$(BUILD)/org.gfxmon.Monitor1.xml,$(DATADIR)/dbus-1/interfaces)
 $(call $(1)_named,agent/cli/completions/gfxmon.bash,$(DATADIR)/bash-completion/completions/gfxmon)
 $(call $(1)_data,agent/cli/completions/_gfxmon,$(ZSHDIR))
 $(call $(1)_data,agent/cli/completions/gfxmon.fish,$(DATADIR)/fish/vendor_completions.d)
 $(call $(1)_data,$(BUILD)/man/gfxmon.1,$(MANDIR)/man1)
 $(call $(1)_data,$(BUILD)/man/gfxmond.8,$(MANDIR)/man8)
-$(call $(1)_data,$(wildcard docs/*.md docs/*.png),$(DOCDIR))
+$(call $(1)_data,$(BUILD)/manual/README.md $(call pages,docs),$(DOCDIR))
+$(call $(1)_data,$(call pages,docs/guides),$(DOCDIR)/guides)
+$(call $(1)_data,$(call pages,docs/development),$(DOCDIR)/development)
 endef
 
 define desktop_files
@@ -69,14 +75,22 @@ take_named = rm -f '$(DESTDIR)$(2)'
 take_unit = $(take_data)
 take_link = $(take_data)
 
-# Empty unless this changes the machine's own service.
+# IS_LIVE is empty unless the installation changes this machine's own service.
 IS_LIVE = $(if $(DESTDIR),,$(and $(IS_SYSTEM),$(wildcard /run/systemd/system)))
 
 .PHONY: install install-core install-desktop uninstall deb
 
 install: install-core install-desktop
 
-install-core: $(CORE_PROGRAMS) man
+$(BUILD)/org.gfxmon.Monitor1.xml: $(BUILD)/gfxmond
+	$< --introspect > $@
+
+# The README is the manual's index, and is installed beside the pages that it links to.
+$(BUILD)/manual/README.md: README.md
+	@mkdir -p $(@D)
+	sed 's|](docs/|](|g' $< > $@
+
+install-core: $(CORE_PROGRAMS) man $(BUILD)/org.gfxmon.Monitor1.xml $(BUILD)/manual/README.md
 	$(call core_files,put)
 	test -e '$(CONFIG)' || install -D -m 644 systemd/gfxmond.conf '$(CONFIG)'
 	$(if $(IS_LIVE),systemctl daemon-reload && systemctl reload dbus.service)
@@ -91,7 +105,8 @@ uninstall:
 	$(call desktop_files,take)
 	$(call core_files,take)
 	if cmp -s systemd/gfxmond.conf '$(CONFIG)'; then rm '$(CONFIG)'; fi
-	for directory in '$(PRIVATEDIR)' '$(DOCDIR)' '$(SYSCONFDIR)/gfxmon'; do \
+	for directory in '$(PRIVATEDIR)' '$(DOCDIR)/guides' '$(DOCDIR)/development' '$(DOCDIR)' \
+		'$(SYSCONFDIR)/gfxmon'; do \
 		test ! -d '$(DESTDIR)'"$$directory" || \
 		rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; done
 	$(if $(IS_LIVE),systemctl daemon-reload)
