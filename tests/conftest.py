@@ -1,3 +1,8 @@
+"""The fixtures of all tests, and the rules that sort the tests into tiers.
+
+A test is quick if it needs no root, daemon or display: it lies in unit/ or quick/, or it uses the
+fixture `gfxmon`. Every other test starts from the fixture `machine`, or needs tools of its own.
+"""
 import os
 import shutil
 import subprocess
@@ -7,8 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("desktop", "engine", "rig")
 
-from desktop import Desktop  # noqa: E402
-from known_drivers import hide_other_drivers  # noqa: E402
+from isolation import hide_installed_gfxmon, hide_other_drivers  # noqa: E402
 from rig import Rig  # noqa: E402
 from runs import Runs  # noqa: E402
 
@@ -16,8 +20,21 @@ OUTCOMES = pytest.StashKey()
 
 
 @pytest.fixture(scope="session")
+def command_only():
+    with Rig(programs=["gfxmon"]) as rig:
+        yield rig
+
+
+@pytest.fixture
+def gfxmon(command_only):
+    """The command alone, with an empty home and no bus."""
+    with Rig(command_only) as rig:
+        yield rig
+
+
+@pytest.fixture(scope="session")
 def machine():
-    """What all tests share: the programs, an X display and a Wayland compositor."""
+    """What the system tests share: the programs, an X display and a Wayland compositor."""
     assert os.geteuid() == 0, "probes need root: use `make test`"
     hide_other_drivers()
     with Rig() as rig:
@@ -43,6 +60,8 @@ def known_offsets(machine):
 @pytest.fixture(scope="module")
 def desktop(machine):
     """It ends with its module, as its window manager would show up in other tests' lists."""
+    from desktop import Desktop  # The quick tests do without its D-Bus bindings.
+
     with Rig(machine) as rig, closing(Desktop(rig)) as desktop:
         yield desktop
 
@@ -79,8 +98,9 @@ def manual(idle):
 
 
 @pytest.fixture
-def runs(manual):
-    return Runs(manual)
+def runs(request):
+    """Synthetic runs, for the test's `gfxmon` or else for its daemon."""
+    return Runs(request.getfixturevalue("gfxmon" if "gfxmon" in request.fixturenames else "manual"))
 
 
 @pytest.fixture(scope="session")
@@ -98,6 +118,16 @@ def wine(machine):
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure(config):
+    hide_installed_gfxmon()
+
+
+def pytest_itemcollected(item):
+    if item.path.parent.name in ("unit", "quick") or "gfxmon" in item.fixturenames:
+        assert "machine" not in item.fixturenames, f"{item.nodeid} is quick, but needs root"
+        item.add_marker("quick")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -41,6 +41,18 @@ def until(condition, what):
     return value
 
 
+def some(values):
+    """The values as a list, for a loop of assertions, which would pass if there were none."""
+    values = list(values)
+    assert values, "there is nothing to check"
+    return values
+
+
+def every(conditions):
+    """Tests use this in place of all(), which holds for an empty list."""
+    return set(map(bool, conditions)) == {True}
+
+
 def as_user(user):
     if user is None:
         return {}
@@ -138,7 +150,7 @@ class Program(subprocess.Popen):
 class Rig:
     """A directory that other users can reach, an environment, and the processes started in it."""
 
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, programs=("gfxmon", "gfxmond", "gfxmon-*", "workloads/*")):
         self.directory = Path(tempfile.mkdtemp(prefix="gfxmon-"))
         self.directory.chmod(0o755)
         self.processes = []
@@ -152,13 +164,14 @@ class Rig:
         # The checkout may lie where only its owner can go.
         self.bin = self.directory / "bin"
         self.bin.mkdir()
-        for pattern in ("gfxmon", "gfxmond", "gfxmon-*", "workloads/*"):
+        for pattern in programs:
             for program in BUILD.glob(pattern):
                 shutil.copy(program, self.bin)
         self.env = {
             "PATH": f"{self.bin}:/usr/sbin:/usr/bin:/sbin:/bin",
             "LANG": "C.UTF-8",
             "XDG_RUNTIME_DIR": str(self.directory),
+            "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={self.directory}/no-bus",
             "LIBGL_ALWAYS_SOFTWARE": "1",
             "MESA_SHADER_CACHE_DISABLE": "true",
             "POCL_CACHE_DIR": str(self.directory / "pocl"),
@@ -192,7 +205,8 @@ class Rig:
         home = self.directory / f"home-{user or 'root'}"
         if not home.exists():
             home.mkdir(mode=0o700)
-            shutil.chown(home, user or "root")
+            if user:
+                shutil.chown(home, user)
         return home
 
     def start(self, *command, user=None, env=None, **options):

@@ -1,12 +1,12 @@
-"""Copies of one real capture that stand for many runs, with frame times that a test chooses."""
+"""Series of synthetic captures that stand for a program's runs, for comparisons and histories."""
+import json
 import math
 import pwd
 import random
-import shutil
 import sqlite3
 from contextlib import closing
 
-from rig import capture_of_frames, change, replace_frames
+from synthetic import Capture
 
 DAY_NS = 86400 * 10 ** 9
 SAMPLED = "INSERT INTO notes VALUES ('IMPORT_SAMPLED', 'one in every 100 ms');"
@@ -20,26 +20,40 @@ def wandering(seed, count=3000, ms=10.0, step=0.03, memory=0.9):
         yield round(ms * math.exp(level), 6)
 
 
+def capture_of_frames(rig, times_ms, name="frames"):
+    """The path of a capture with these frame times."""
+    return Capture(times_ms).save(rig.directory / f"{name}.gfxmon")
+
+
+def capture_of_many_frames(rig, count):
+    """The frames take 4 ms, but for one of 250 ms a hundred past the middle."""
+    return capture_of_frames(rig, (250 if i == count // 2 + 100 else 4 for i in range(1, count)),
+                             count)
+
+
 class Runs:
     def __init__(self, rig):
         self.rig, self.count = rig, 0
-        self.model = capture_of_frames(rig, [], "model")
-        rig.cli("rm", "last")
 
     def add(self, times_ms, script="", **info):
-        """Each begins a day after the one before. In a key of `info`, "__" is a dot."""
+        """Saves a run that begins a day after the one before, and gives its path. The script is SQL
+        that changes the capture."""
         self.count += 1
-        path = shutil.copy(self.model, self.rig.directory / f"run-{self.count}.gfxmon")
-        replace_frames(path, times_ms)
-        info = {"id": f"{self.count:08x}", "name": "game",
+        info = {"id": f"{self.count:08x}", "run": f"{self.count:08x}",
                 "start_unix_ns": (20000 + self.count) * DAY_NS + DAY_NS // 2, **info}
-        change(path, "".join(f"REPLACE INTO info VALUES ('{key.replace('__', '.')}', {value!r});"
-                             for key, value in info.items()) + script)
-        return path
+        capture = Capture(times_ms, **info).change(script)
+        return capture.save(self.rig.directory / f"run-{self.count}.gfxmon")
 
     def keep(self, *arguments, **info):
-        """Likewise, among the user's captures. Gives its id."""
+        """Adds a run to the user's captures, and gives its id."""
         return self.rig.json("import", self.add(*arguments, **info))["id"]
+
+
+def judge(rig, *words, limit=5):
+    """The exit status, and the kinds of remark on the last side."""
+    result = rig.try_cli("compare", "--json", *words, "--fail-if-slower", limit)
+    return result.returncode, [each["kind"]
+                               for each in json.loads(result.stdout)["sides"][-1]["remarks"]]
 
 
 def driver(version):

@@ -1,7 +1,7 @@
 # Tests and benchmarks. The top-level Makefile includes this.
 
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests \
-	GFXMON_BUILD=$(abspath $(BUILD))
+IN_TESTS = env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests GFXMON_BUILD=$(abspath $(BUILD))
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) $(IN_TESTS)
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
 WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny marks \
@@ -23,7 +23,14 @@ BENCH ?= frame watch profile idle bystander volume churn mark call cause desktop
 # The files or folders that `make test` and `make test-sanitized` run.
 TESTS ?= tests
 
-.PHONY: test test-sanitized test-all test-programs bench
+# `make check` reads only the files that have quick tests, as others import more than it needs.
+QUICK_TESTS = tests/unit tests/quick $(shell grep -l 'def test_[a-z0-9_]*.gfxmon\b' tests/system/*.py)
+
+.PHONY: check test test-sanitized test-all test-programs bench
+
+check:
+	@$(QUIETLY) $(BUILD)/gfxmon $(UNIT_TESTS)
+	@$(IN_TESTS) $(PYTHON) -m pytest -m quick $(QUICK_TESTS) $(PYTEST_FLAGS)
 
 test: deps
 	@$(QUIETLY) test-programs

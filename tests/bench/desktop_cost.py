@@ -7,7 +7,8 @@ from figures import Figures
 from meters import cpu_ns, memory_mb, wake_ups
 
 from desktop import Desktop, Dunst
-from rig import Rig, capture_of_many_frames
+from rig import Rig
+from runs import capture_of_many_frames
 
 IDLE_S = 20
 KEYS = 40

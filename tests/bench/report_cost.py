@@ -7,7 +7,8 @@ import time
 
 from figures import Figures
 
-from rig import Rig, capture_of_many_frames
+from rig import Rig
+from runs import capture_of_many_frames
 
 ROUNDS = 5
 PAIRS = 20

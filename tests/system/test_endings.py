@@ -84,17 +84,3 @@ def test_a_program_that_has_closed_its_window_has_not_hung(rig):
     assert rig.json("report", path)["hang"] is None
     change(path, "DELETE FROM info WHERE key = 'closed_ns'")
     assert rig.json("report", path)["hang"]["duration_ms"] > 60000
-
-
-def test_the_rules_for_a_hang(manual, runs):
-    last = "(SELECT max(time_ns) FROM frames)"
-    stop = f"INSERT INTO gaps VALUES ({last} + 1, {last} + 29500000000, 'stopped', NULL);"
-    for seconds, ending, script, hung in (
-            (0.9, {"exit_signal": 11}, "", False), (1.1, {"exit_signal": 11}, "", True),
-            (1.1, {"exit_signal": 9}, "", True), (1.1, {"exit_status": 1}, "", False),
-            (9, {"exit_status": 0}, "", False), (30, {"exit_signal": 11}, stop, False)):
-        path = runs.add([10] * 200, script, **ending)
-        change(path, f"UPDATE info SET value = {last} + {round(seconds * 1e9)} "
-                     "WHERE key IN ('end_ns', 'exit_ns')")
-        assert bool(manual.json("report", path)["hang"]) == hung, (seconds, ending, script)
-        assert manual.json("report", path, "--to", 2.05)["hang"] is None

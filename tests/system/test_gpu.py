@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from rig import capture_of_frames, change, children, counts, notes, proc_status, until, with_mounts
+from rig import change, children, counts, notes, proc_status, until, with_mounts
+from runs import capture_of_frames
 from sysfs import NVIDIA_UUID, Computer
 
 FIGURES = ("load_percent", "video_memory_mb", "system_memory_mb", "device_load_percent",
@@ -233,19 +234,19 @@ def test_no_helper_is_started_on_a_machine_without_a_gpu(idle):
     assert (notes(report), report["gpus"]) == ([], [])
 
 
-def test_readings_from_a_strange_capture_are_escaped_and_bounded(manual):
-    capture = capture_of_frames(manual, [4] * 10)
+def test_readings_from_a_strange_capture_are_escaped_and_bounded(gfxmon):
+    capture = capture_of_frames(gfxmon, [4] * 10)
     change(capture, """
         DELETE FROM gpu_readings;
         INSERT INTO gpu_readings VALUES (1, 5000, 'a' || char(27, 10), 'load_permille'),
             (1, 0, 'a' || char(27, 10), 'system_memory_bytes'), (1, 1, 'b', 'fan_rpm');
         WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 99)
         INSERT INTO gpu_readings SELECT 1, 1, 'c' || i, 'clock_mhz' FROM n;""")
-    gpus = manual.json("report", capture)["gpus"]
+    gpus = gfxmon.json("report", capture)["gpus"]
     assert gpus[:2] == [gpu("a\\x1b\\n", load_percent=100, system_memory_mb=0),
                         gpu("c1", clock_mhz=1)]
     assert len(gpus) == 16
-    assert "\x1b" not in manual.cli("report", capture)
+    assert "\x1b" not in gfxmon.cli("report", capture)
 
     change(capture, "INSERT INTO gpu_readings VALUES (2, -1, 'c1', 'clock_mhz')")
-    assert "out of range" in manual.refusal("CAPTURE_UNREADABLE", "report", capture)
+    assert "out of range" in gfxmon.refusal("CAPTURE_UNREADABLE", "report", capture)

@@ -28,56 +28,56 @@ def record(rig, *options, frames=7):
     return rig.json("run", *options, "draw-glx", "open", f"frames={frames}")
 
 
-def test_rm_resolves_all_its_words_first_and_says_what_went(manual, runs):
+def test_rm_resolves_all_its_words_first_and_says_what_went(gfxmon, runs):
     first, second, third = (runs.keep(FRAMES) for _ in range(3))
-    manual.refusal("NO_SUCH_CAPTURE", "rm", first, "no-such-game")
-    line, = manual.cli("rm", third, "last").splitlines()
+    gfxmon.refusal("NO_SUCH_CAPTURE", "rm", first, "no-such-game")
+    line, = gfxmon.cli("rm", third, "last").splitlines()
     assert line.startswith(f"Removed {third}: game, ") and line.endswith(", 41 frames.")
-    assert listed(manual) == [first, second]
-    assert [capture["id"] for capture in manual.json("rm", "last", first)] == [second, first]
+    assert listed(gfxmon) == [first, second]
+    assert [capture["id"] for capture in gfxmon.json("rm", "last", first)] == [second, first]
 
 
-def test_rm_takes_force_for_an_ambiguous_name_or_a_pin(manual, runs):
+def test_rm_takes_force_for_an_ambiguous_name_or_a_pin(gfxmon, runs):
     first, second, other = runs.keep(FRAMES), runs.keep(FRAMES), runs.keep(FRAMES, name="other")
-    assert f"{second}, {first}" in manual.refusal("CAPTURE_AMBIGUOUS", "rm", "other", "game")
-    manual.cli("name", first, "other")
-    manual.refusal("CAPTURE_AMBIGUOUS", "rm", "other")
-    manual.cli("pin", other)
-    for word in other, "last", path_of(manual, other):
-        manual.refusal("CAPTURE_PINNED", "rm", first, word)
-    assert listed(manual) == [first, second, other]
+    assert f"{second}, {first}" in gfxmon.refusal("CAPTURE_AMBIGUOUS", "rm", "other", "game")
+    gfxmon.cli("name", first, "other")
+    gfxmon.refusal("CAPTURE_AMBIGUOUS", "rm", "other")
+    gfxmon.cli("pin", other)
+    for word in other, "last", path_of(gfxmon, other):
+        gfxmon.refusal("CAPTURE_PINNED", "rm", first, word)
+    assert listed(gfxmon) == [first, second, other]
 
-    manual.cli("rm", "--force", "game", other)
-    assert listed(manual) == [first]
+    gfxmon.cli("rm", "--force", "game", other)
+    assert listed(gfxmon) == [first]
 
 
-def test_a_name_that_is_also_a_file_is_ambiguous_only_if_that_is_a_capture(manual, runs):
-    kept, file = runs.keep(FRAMES), manual.home() / "game"
+def test_a_name_that_is_also_a_file_is_ambiguous_only_if_that_is_a_capture(gfxmon, runs):
+    kept, file = runs.keep(FRAMES), gfxmon.home() / "game"
     shutil.copy(runs.add(FRAMES * 2), file)
-    manual.refusal("CAPTURE_AMBIGUOUS", "rm", "game")
-    result = manual.try_cli("report", "game")
+    gfxmon.refusal("CAPTURE_AMBIGUOUS", "rm", "game")
+    result = gfxmon.try_cli("report", "game")
     assert "Frames      81" in result.stdout and kept in result.stderr
-    manual.cli("rm", "--force", "game")
-    assert listed(manual) == [kept] and not file.exists()
+    gfxmon.cli("rm", "--force", "game")
+    assert listed(gfxmon) == [kept] and not file.exists()
 
     shutil.copy("/bin/true", file)
-    manual.cli("rm", "game")
-    assert listed(manual) == [] and file.exists()
+    gfxmon.cli("rm", "game")
+    assert listed(gfxmon) == [] and file.exists()
 
 
-def test_rm_fails_unless_the_history_takes_the_run(manual, runs):
-    first, second, third = (path_of(manual, runs.keep(FRAMES)) for _ in range(3))
+def test_rm_fails_unless_the_history_takes_the_run(gfxmon, runs):
+    first, second, third = (path_of(gfxmon, runs.keep(FRAMES)) for _ in range(3))
     history = first.with_name("history.db")
     history.write_text("damaged" * 100)
     for word in first.stem, first:
-        manual.refusal("HISTORY_UNUSABLE", "rm", word)
-    manual.refusal("NOT_A_CAPTURE", "rm", history)
-    assert "missing from the history" in manual.try_cli("rm", "--force", third).stderr
-    assert listed(manual) == [first.stem, second.stem]
+        gfxmon.refusal("HISTORY_UNUSABLE", "rm", word)
+    gfxmon.refusal("NOT_A_CAPTURE", "rm", history)
+    assert "missing from the history" in gfxmon.try_cli("rm", "--force", third).stderr
+    assert listed(gfxmon) == [first.stem, second.stem]
 
     history.unlink()
-    manual.cli("rm", first)
-    assert first.stem in [run["id"] for run in manual.json("history", "game")]
+    gfxmon.cli("rm", first)
+    assert first.stem in [run["id"] for run in gfxmon.json("history", "game")]
 
 
 def test_root_leaves_no_history_of_its_own_among_a_users_captures(manual, runs):
@@ -107,7 +107,7 @@ def test_last_is_the_program_that_began_to_draw_last(rig):
 @pytest.mark.parametrize("code, spoil", [
     ("CAPTURE_UNREADABLE", lambda path: os.truncate(path, 9000)),
     ("NOT_A_CAPTURE", lambda path: os.truncate(path, 0)),
-    ("CAPTURE_TOO_NEW", lambda path: change(path, "PRAGMA user_version = 2"))])
+    ("CAPTURE_TOO_NEW", lambda path: change(path, "PRAGMA user_version = 1000"))])
 def test_last_does_not_pass_over_a_capture_that_cannot_be_read(manual, code, spoil):
     good, bad = record(manual), record(manual)
     until(lambda: len(remembered(manual)) == 2, "the history")

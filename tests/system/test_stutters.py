@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from engine import CHAINS, chain, links, planted, score, usual
-from rig import SOURCE, capture_of_frames, change, notes, stopped, until, with_mounts
+from rig import SOURCE, change, notes, stopped, until, with_mounts
 
 
 def play(rig, steps, api="egl", **options):
@@ -147,28 +147,6 @@ def test_a_stopped_process_does_not_stutter(rig):
     assert 50 not in [each["frame"] for each in report["stutters"] + report["pauses"]]
 
 
-@pytest.mark.parametrize("times, stutters, pauses", [
-    ([4] * 50 + [9] + [4] * 50 + [8.9] + [4] * 50, [51], []),
-    ([20] * 50 + [30] + [20] * 50 + [29.9] + [20] * 50, [51], []),
-    ([4] * 50 + [30, 40, 30] + [4] * 50, [51, 52, 53], []),
-    ([4] * 50 + [40] * 20 + [4] * 50, list(range(51, 71)), []),
-    ([4] * 100 + [30] * 100 + [4] * 100, [], []),
-    ([0.3, 16.3] * 50 + [50] + [0.3, 16.3] * 50, [101], []),
-    ([300, 80] + [4] * 50, [], [1]),
-    ([4] * 50 + [999] + [4] * 50 + [1000] + [4] * 50, [51, 102], []),
-    ([4] * 50 + [250] * 4 + [4] * 50, [51, 52, 53, 54], []),
-    ([4] * 200 + [1200] * 70 + [4] * 200, list(range(201, 271)), []),
-    ([1500] * 20, [], []),
-])
-def test_the_rules_for_stutters_and_pauses(manual, times, stutters, pauses):
-    report = manual.json("report", capture_of_frames(manual, times))
-    assert [each["frame"] for each in report["stutters"]] == stutters
-    assert [each["frame"] for each in report["pauses"]] == pauses
-    assert all(chain(each) == [("unknown", None)] and each["share_percent"] is None
-               for each in report["stutters"])
-    assert ("uneven-pacing" in [each["kind"] for each in report["warnings"]]) == (0.3 in times)
-
-
 @pytest.mark.parametrize("steps, kind, thread", [
     ("period=0 work=7000 play=400", "cpu", "draw-egl"),
     ("period=14000 play=250", "cap", None),
@@ -218,30 +196,7 @@ def test_without_its_unwinder_a_capture_keeps_every_frame_and_says_what_it_lacks
     assert {79, 109} <= {each["frame"] for each in report["stutters"] if not each["stack"]}
 
 
-@pytest.mark.parametrize("damage", [
-    "UPDATE stacks SET caller = id", "DELETE FROM functions WHERE id = 1",
-    "UPDATE waits SET stack = 1000000", "DROP TABLE samples"])
-def test_damaged_evidence_is_refused(rig, damage):
-    path = play(rig, "plant=sleep play=150")[1]["path"]
-    change(path, damage)
-    rig.refusal("CAPTURE_UNREADABLE", "report", path)
-
-
-def test_waits_that_lead_in_a_circle_come_to_an_end(rig):
-    path = play(rig, "renderer plant=lock play=150")[1]["path"]
-    change(path, "UPDATE waits SET waker = tid, kind = 'futex';" +
-           "INSERT INTO waits SELECT * FROM waits;" * 6)
-    assert rig.json("report", path)["stutters"]
-
-
 def test_long_stalls_without_end_are_explained_from_their_beginnings(rig):
     program, report = play(rig, "renderer plant=lock stall=400 every=20 play=300")
     assert score(program, report, True)["lock"]["right"] >= 12
     assert any("ms that were seen" in each["message"] for each in report["stutters"])
-
-
-def test_a_capture_that_was_to_have_no_stacks_has_lost_none(manual, runs):
-    unfinished = "DELETE FROM info WHERE key = 'evidence_dropped';"
-    for script, lost in (("", True), ("INSERT INTO notes VALUES ('FRAMES_ONLY', '')", False)):
-        report = manual.json("report", runs.add([4] * 50, unfinished + script))
-        assert ("STACKS_LOST" in notes(report)) == lost

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from desktop import await_gone, open_window
-from rig import capture_of_frames, capture_of_many_frames, changed_code, until, with_mounts
+from rig import changed_code, until, with_mounts
+from runs import capture_of_frames, capture_of_many_frames
 
 PAGES = ["now", "captures", "history", "log", "settings", "about"]
 
