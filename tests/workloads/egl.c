@@ -3,6 +3,7 @@
  *
  *   wayland         use Wayland instead of X11
  *   device=N        use no window system: draw to pbuffers on EGL's device N, counted from 0
+ *   identify        print GL_RENDERER, a tab and GL_VERSION
  *   interval=N      eglSwapInterval
  *   damage=KHR|EXT  present with that eglSwapBuffersWithDamage from now on
  */
@@ -144,6 +145,10 @@ bool api_step(const char *name, const char *value, int window) {
         return connect_to_wayland();
     if (!strcmp(name, "device"))
         return choose_device(strtol(value, NULL, 10));
+    if (!strcmp(name, "identify")) {
+        api_bind(window);
+        return print_renderer(find_function);
+    }
     if (!strcmp(name, "interval")) {
         api_bind(window);
         return EGL(eglSwapInterval, display, (int)strtol(value, NULL, 10));

@@ -2,6 +2,7 @@
 /* GLX, loaded with dlopen() and without libGL, as SDL2 does it. Its own steps:
  *
  *   core        make the context with glXCreateContextAttribsARB
+ *   identify    print GL_RENDERER, a tab and GL_VERSION
  *   interval=N  glXSwapIntervalEXT
  */
 #include <GL/glx.h>
@@ -71,6 +72,10 @@ void *api_present_function(void) {
 bool api_step(const char *name, const char *value, int window) {
     if (!strcmp(name, "core"))
         return core = true;
+    if (!strcmp(name, "identify")) {
+        api_bind(window);
+        return print_renderer(extension);
+    }
     if (strcmp(name, "interval") != 0)
         return false;
 

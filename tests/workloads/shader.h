@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What GLX and EGL share: compiling a shader that the driver has not seen, and drawing with it. */
+/* What GLX and EGL share: naming the renderer, and drawing with a shader that is new to it. */
 #pragma once
 
 #include <GL/gl.h>
@@ -7,6 +7,12 @@
 #include <stdio.h>
 
 typedef void *FunctionFinder(const char *name);
+
+static inline bool print_renderer(FunctionFinder *find) {
+    typeof(&glGetString) get = find("glGetString");
+
+    return printf("%s\t%s\n", get(GL_RENDERER), get(GL_VERSION)) > 0;
+}
 
 static inline void add_shader(FunctionFinder *find, GLuint program, GLenum kind, const char *text) {
     GLuint shader = ((PFNGLCREATESHADERPROC)find("glCreateShader"))(kind);
