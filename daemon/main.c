@@ -36,7 +36,6 @@ typedef struct Daemon {
     Config config;
     sd_event *event;
     Monitor monitor;
-    Reloader reloader;
     Server *server;
     int beacon;
     Phase phase;
@@ -96,7 +95,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *inf
     Daemon *daemon = data;
 
     if (daemon->phase != PHASE_STOPPING)
-        reloader_start(&daemon->reloader);
+        monitor_reload(&daemon->monitor);
     return 0;
 }
 
@@ -227,11 +226,9 @@ static void start(Daemon *daemon) {
     sd_event_add_signal(daemon->event, NULL, SIGINT, on_signal, daemon);
     sd_event_add_signal(daemon->event, NULL, SIGHUP, on_hangup, daemon);
     sd_event_set_watchdog(daemon->event, true);
-    daemon->reloader.config = &daemon->config;
-    daemon->reloader.monitor = &daemon->monitor;
 
     if (monitor_init(&daemon->monitor, &daemon->config, daemon->event, &reason) < 0 ||
-        server_new(&daemon->server, &daemon->monitor, &daemon->reloader, &reason) < 0) {
+        server_new(&daemon->server, &daemon->monitor, &reason) < 0) {
         stop(daemon, &reason);
         return;
     }

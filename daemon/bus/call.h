@@ -75,7 +75,6 @@ struct Call {
 
 struct Server {
     Monitor *monitor;
-    Reloader *reloader;
     DBusConnection *bus;
     DBusServer *listener;
     TAILQ_HEAD(, Client) clients;

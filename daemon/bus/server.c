@@ -11,43 +11,6 @@
 /* Far above any call of the interface. */
 #define ARGUMENT_BYTES_MAX 4096
 
-static void answer(Call *call, DBusMessage *reply) {
-    if (!dbus_message_get_no_reply(call->message))
-        backlog_send(call->client, reply);
-    call->step = NULL;
-}
-
-void call_fail(Call *call, const char *error_name, const char *message) {
-    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
-        dbus_message_new_error(call->message, error_name, message);
-
-    answer(call, reply);
-}
-
-void call_fail_with_reason(Call *call, const Reason *why) {
-    char name[128];
-
-    FORMAT(name, MONITOR_ERROR_PREFIX "%s", reason_info(why->code)->name);
-    call_fail(call, name, why->message);
-}
-
-void call_reply(Call *call, cJSON *value) {
-    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
-        dbus_message_new_method_return(call->message);
-    DBusMessageIter iter;
-    Reason why;
-
-    if (reply)
-        dbus_message_iter_init_append(reply, &iter);
-    if (reply && (!call->reply_type || bus_append(&iter, call->reply_type, value))) {
-        answer(call, reply);
-    } else {
-        reason_out_of_memory(&why);
-        call_fail_with_reason(call, &why);
-    }
-    cJSON_Delete(value);
-}
-
 /* Signals are addressed to each client that may hear them: a broadcast would reach every user. */
 static void emit(Server *server, uid_t uid, bool root_too, DBusMessage *signal) {
     Client *client;
@@ -91,7 +54,7 @@ void server_emit_property(Server *server, uid_t uid, const char *name) {
         emit(server, uid, false, signal);
 }
 
-static void on_reloaded(void *data) {
+static void on_auto_changed(void *data) {
     Server *server = data;
     const Client *client;
 
@@ -106,7 +69,7 @@ static void on_reloaded(void *data) {
     }
 }
 
-static void on_watch_changed(void *server, const Watch *watch) {
+static void on_capture_changed(void *server, const Watch *watch) {
     bool is_complete = watch_state(watch) >= WATCH_RELEASING || watch_status(watch).is_resuming;
     cJSON *value = value_of_watch(watch);
 
@@ -364,20 +327,16 @@ static int connect_to_bus(Server *server, Reason *why) {
     return 0;
 }
 
-int server_new(Server **out, Monitor *monitor, Reloader *reloader, Reason *why) {
+int server_new(Server **out, Monitor *monitor, Reason *why) {
     Server *server = *out = calloc(1, sizeof(*server));
 
     if (!server)
         return reason_out_of_memory(why);
     server->monitor = monitor;
-    server->reloader = reloader;
     TAILQ_INIT(&server->clients);
     TAILQ_INIT(&server->calls);
 
-    reloader->listener = on_reloaded;
-    reloader->listener_data = server;
-    monitor->listener = on_watch_changed;
-    monitor->listener_data = server;
+    monitor->listener = (MonitorListener){on_capture_changed, on_auto_changed, server};
     log_set_listener(monitor->services.log, on_log_entry, server);
     return monitor->services.config->private ? listen_for_peers(server, why)
                                              : connect_to_bus(server, why);
@@ -398,7 +357,7 @@ void server_free(Server *server) {
     if (!server)
         return;
 
-    server->monitor->listener = NULL;
+    server->monitor->listener = (MonitorListener){};
     log_set_listener(server->monitor->services.log, NULL, NULL);
     TAILQ_FOREACH_SAFE (call, &server->calls, link)
         call_free(server, call);

@@ -2,12 +2,12 @@
 /* org.gfxmon.Monitor1, on the system bus or, for a private daemon, on a socket of its own. */
 #pragma once
 
-#include "daemon/monitor/reload.h"
+#include "daemon/monitor/monitor.h"
 
 typedef struct Server Server;
 
 /* Connects or listens, which may block: it is for start-up. Free it even if this fails. */
-int server_new(Server **server, Monitor *monitor, Reloader *reloader, Reason *why);
+int server_new(Server **server, Monitor *monitor, Reason *why);
 
 /* Only when the monitor is idle. */
 void server_free(Server *server);

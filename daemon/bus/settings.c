@@ -124,11 +124,11 @@ void method_reset(Call *call) {
 }
 
 static void reply_when_reloaded(Call *call) {
-    const Reloader *reloader = call->client->server->reloader;
+    const Reload *reload = &call->monitor->reload;
 
-    if (reloader->job.running)
+    if (reload->job.running)
         return;
-    call->why = reloader->outcome;
+    call->why = reload->outcome;
     call->step = call->why.code == REASON_CONFIG_RELOADED ? call_settle : call_give_up;
 }
 
@@ -137,7 +137,7 @@ void method_reload(Call *call) {
         reason_set(&call->why, REASON_NOT_PRIVILEGED, "reloading the daemon's configuration");
         call_give_up(call);
     } else {
-        reloader_start(call->client->server->reloader);
+        monitor_reload(call->monitor);
         call->step = reply_when_reloaded;
     }
 }

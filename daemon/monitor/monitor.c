@@ -5,6 +5,7 @@
 
 #include "daemon/attach/probe-registry.h"
 #include "daemon/base/rights.h"
+#include "daemon/common/paths.h"
 #include "daemon/detect/traits.h"
 #include "daemon/sampling/stall-sampler.h"
 
@@ -290,6 +291,42 @@ void monitor_apply_policy(Monitor *monitor) {
         target_reconsider(target);
 }
 
+static void reload_work(void *data) {
+    Reload *reload = &((Monitor *)data)->reload;
+
+    config_init(&reload->fresh);
+    reload->fresh.file = reload->config->file;
+    if (config_read(&reload->fresh, &reload->outcome) >= 0)
+        reason_set(&reload->outcome, REASON_CONFIG_RELOADED, "%s",
+                   reload->config->file ?: DEFAULT_CONFIG_FILE);
+}
+
+static void reload_done(void *data) {
+    Monitor *monitor = data;
+    Reload *reload = &monitor->reload;
+
+    log_add(monitor->services.log, &(LogSubject){}, &reload->outcome);
+    if (reload->outcome.code == REASON_CONFIG_RELOADED) {
+        bool auto_changed = reload->config->auto_detect != reload->fresh.auto_detect;
+
+        config_adopt(reload->config, &reload->fresh);
+        metrics_reconfigure(monitor->services.metrics);
+        monitor_apply_policy(monitor);
+        if (auto_changed && monitor->listener.auto_changed)
+            monitor->listener.auto_changed(monitor->listener.data);
+    }
+    config_finish(&reload->fresh);
+    if (TAKE_AS(reload->again, false))
+        monitor_reload(monitor);
+}
+
+void monitor_reload(Monitor *monitor) {
+    if (monitor->reload.job.running)
+        monitor->reload.again = true;
+    else
+        job_start(&monitor->reload.job, monitor->services.jobs, reload_work, reload_done, monitor);
+}
+
 void monitor_catch_up(Monitor *monitor) {
     detector_catch_up(monitor->detector);
     bpf_system_catch_up(monitor->services.bpf);
@@ -357,10 +394,11 @@ bool monitor_is_idle(const Monitor *monitor) {
            (!monitor->services.jobs || jobs_idle(monitor->services.jobs));
 }
 
-int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason *why) {
+int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why) {
     Services *services = &monitor->services;
 
-    *monitor = (Monitor){.services = {.config = config, .event = event}, .policy = {config}};
+    *monitor = (Monitor){
+        .services = {.config = config, .event = event}, .policy = {config}, .reload = {config}};
     TAILQ_INIT(&monitor->targets);
     TAILQ_INIT(&monitor->runs);
     machine_describe(&services->machine, "");

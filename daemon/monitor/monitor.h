@@ -19,6 +19,23 @@ typedef struct Run {
     TAILQ_ENTRY(Run) link;
 } Run;
 
+/* A job reads the configuration file into `fresh`, and the loop adopts that if it has no mistake.
+ */
+typedef struct Reload {
+    Config *config;
+    Config fresh;
+    Job job;
+    Reason outcome; /* of the latest reload; valid while the job is not running */
+    bool again;     /* Another reload was asked for while the job ran. */
+} Reload;
+
+/* The functions may be NULL. */
+typedef struct MonitorListener {
+    WatchListener *capture_changed;
+    JobFunction *auto_changed; /* A reload has changed the default of auto-detect. */
+    void *data;
+} MonitorListener;
+
 struct Monitor {
     Services services;
     Detector *detector;
@@ -29,14 +46,13 @@ struct Monitor {
     size_t watch_count;
     TAILQ_HEAD(, Run) runs;
     Checkpoint checkpoint;
+    Reload reload;
+    MonitorListener listener;
     bool stopping;
-
-    WatchListener *listener;
-    void *listener_data;
 };
 
 /* Finish it even if this fails. Its log works from the first, unless memory ran out. */
-int monitor_init(Monitor *monitor, const Config *config, sd_event *event, Reason *why);
+int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why);
 
 /* Only when it is idle. */
 void monitor_finish(Monitor *monitor);
@@ -72,6 +88,9 @@ bool monitor_run_is_complete(const Monitor *monitor, const char *id);
 
 /* Starts and ends auto-detect's watches after a change of the policy. */
 void monitor_apply_policy(Monitor *monitor);
+
+/* Starts reading the configuration again. A file with a mistake changes nothing. */
+void monitor_reload(Monitor *monitor);
 
 /* Takes note of all that has happened until now. */
 void monitor_catch_up(Monitor *monitor);

@@ -205,8 +205,8 @@ static void on_watch_changed(void *data, const Watch *watch) {
     Monitor *monitor = data;
 
     checkpoint_update(&monitor->checkpoint);
-    if (monitor->listener)
-        monitor->listener(monitor->listener_data, watch);
+    if (monitor->listener.capture_changed)
+        monitor->listener.capture_changed(monitor->listener.data, watch);
 }
 
 int target_watch(Target *target, const WatchRequest *request, Reason *why) {

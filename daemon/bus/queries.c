@@ -1,6 +1,39 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/bus/call.h"
 
+void method_list_programs(Call *call) {
+    monitor_catch_up(call->monitor);
+    call_reply(call, value_of_programs(call->monitor, call->client->uid));
+}
+
+static uid_t whose_metrics(const Call *call) {
+    return call->client->uid ?: EVERY_USER;
+}
+
+static void reply_when_counted(Call *call) {
+    const Metrics *metrics = call->monitor->services.metrics;
+
+    if (call->timed_out || metrics_are_counted(metrics, whose_metrics(call)))
+        call_reply(call, metrics_describe(metrics, whose_metrics(call)));
+}
+
+static void count_when_settled(Call *call) {
+    if (!call->timed_out && !monitor_is_settled(call->monitor, whose_metrics(call)))
+        return;
+    metrics_count_now(call->monitor->services.metrics, whose_metrics(call));
+    call->step = reply_when_counted;
+}
+
+void method_get_metrics(Call *call) {
+    monitor_sync(call->monitor, whose_metrics(call));
+    call_wait(call, count_when_settled, SETTLE_TIMEOUT_US);
+}
+
+void method_subscribe(Call *call) {
+    call->client->subscribed = true;
+    call_reply(call, NULL);
+}
+
 static void reply_with_checks(Call *call) {
     call_reply(call, TAKE(call->checks));
 }

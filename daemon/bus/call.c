@@ -7,6 +7,43 @@ const cJSON *call_argument(const Call *call, int index) {
     return cJSON_GetArrayItem(call->arguments, index);
 }
 
+static void answer(Call *call, DBusMessage *reply) {
+    if (!dbus_message_get_no_reply(call->message))
+        backlog_send(call->client, reply);
+    call->step = NULL;
+}
+
+void call_fail(Call *call, const char *error_name, const char *message) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
+        dbus_message_new_error(call->message, error_name, message);
+
+    answer(call, reply);
+}
+
+void call_fail_with_reason(Call *call, const Reason *why) {
+    char name[128];
+
+    FORMAT(name, MONITOR_ERROR_PREFIX "%s", reason_info(why->code)->name);
+    call_fail(call, name, why->message);
+}
+
+void call_reply(Call *call, cJSON *value) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *reply =
+        dbus_message_new_method_return(call->message);
+    DBusMessageIter iter;
+    Reason why;
+
+    if (reply)
+        dbus_message_iter_init_append(reply, &iter);
+    if (reply && (!call->reply_type || bus_append(&iter, call->reply_type, value))) {
+        answer(call, reply);
+    } else {
+        reason_out_of_memory(&why);
+        call_fail_with_reason(call, &why);
+    }
+    cJSON_Delete(value);
+}
+
 void call_refuse(Call *call, const char *error_name, const char *problem) {
     Reason why;
 
@@ -105,37 +142,4 @@ void call_find_process(Call *call, CallStep *step) {
         call->pid = (pid_t)MIN(process->valuedouble, INT32_MAX);
         call->step = step;
     }
-}
-
-void method_list_programs(Call *call) {
-    monitor_catch_up(call->monitor);
-    call_reply(call, value_of_programs(call->monitor, call->client->uid));
-}
-
-static uid_t whose_metrics(const Call *call) {
-    return call->client->uid ?: EVERY_USER;
-}
-
-static void reply_when_counted(Call *call) {
-    const Metrics *metrics = call->monitor->services.metrics;
-
-    if (call->timed_out || metrics_are_counted(metrics, whose_metrics(call)))
-        call_reply(call, metrics_describe(metrics, whose_metrics(call)));
-}
-
-static void count_when_settled(Call *call) {
-    if (!call->timed_out && !monitor_is_settled(call->monitor, whose_metrics(call)))
-        return;
-    metrics_count_now(call->monitor->services.metrics, whose_metrics(call));
-    call->step = reply_when_counted;
-}
-
-void method_get_metrics(Call *call) {
-    monitor_sync(call->monitor, whose_metrics(call));
-    call_wait(call, count_when_settled, SETTLE_TIMEOUT_US);
-}
-
-void method_subscribe(Call *call) {
-    call->client->subscribed = true;
-    call_reply(call, NULL);
 }
