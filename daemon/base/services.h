@@ -9,6 +9,10 @@
 /* In place of a uid, for the functions that say so. */
 #define EVERY_USER ((uid_t)-1)
 
+static inline bool uid_is_among(uid_t uid, uid_t users) {
+    return users == EVERY_USER || uid == users;
+}
+
 /* These live in the folders above this one. A file that uses one includes its header itself. */
 typedef struct Log Log;
 typedef struct BpfSystem BpfSystem;

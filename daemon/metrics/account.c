@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* From a capture's figures to its tally, and when the capture is read for its stutters. */
+/* An account adds one capture's figures to its tally as they grow, and decides when gfxmon-digest
+ * reads the capture to count its stutters. */
 #include <math.h>
 
-#include "daemon/log/log.h"
-#include "daemon/metrics/state.h"
+#include "daemon/metrics/metrics-private.h"
 #include "daemon/policy/policy.h"
 
-/* A recorder speaks once a second. */
+/* A recorder reports once a second. After this long without a report, its frame rate is unknown. */
 #define SILENCE_NS (5 * NS_PER_S)
 
-/* A longer capture takes longer to read, so the pause grows to keep that at 0.5% of a core. */
+/* A longer capture takes longer to read, so the pause between readings grows to keep their cost at
+ * 0.5% of a core. */
 #define PAUSE_MIN_US (10 * US_PER_S)
 #define PAUSE_MAX_US (600 * US_PER_S)
 #define PAUSE_PER_COST 200
@@ -21,7 +22,7 @@ static void raise_count(Account *account, Count which, uint64_t count) {
         return;
     account->counts[which] += more;
     account->tally->counts[which] += more;
-    metrics_note_change(account->metrics);
+    textfile_update(account->metrics, false);
 }
 
 static bool reads_captures(const Metrics *metrics) {
@@ -30,7 +31,7 @@ static bool reads_captures(const Metrics *metrics) {
 
 static bool has_uncounted(const Account *account) {
     return reads_captures(account->metrics) && !account->closed && !account->given_up &&
-           !account->digestion.busy && account->drew_ns > account->digestion.request.count.until_ns;
+           !account->is_queued && account->drew_ns > account->request.count.until_ns;
 }
 
 static int on_pause_over(sd_event_source *timer, uint64_t now, void *account) {
@@ -40,57 +41,54 @@ static int on_pause_over(sd_event_source *timer, uint64_t now, void *account) {
 
 static void plan_count(Account *account) {
     const Metrics *metrics = account->metrics;
-    uint64_t cost_us = MIN(account->digestion.cpu_us, PAUSE_MAX_US / PAUSE_PER_COST);
+    uint64_t cost_us = MIN(account->cpu_us, PAUSE_MAX_US / PAUSE_PER_COST);
 
-    if (!account->timer && metrics->file.path[0] && has_uncounted(account))
-        event_timer_set(metrics->services->event, &account->timer,
+    if (!account->pause_timer && metrics->file.path[0] && has_uncounted(account))
+        event_timer_set(metrics->services->event, &account->pause_timer,
                         MAX(cost_us * PAUSE_PER_COST, PAUSE_MIN_US), on_pause_over, account);
 }
 
 void account_count_now(Account *account) {
-    account->timer = sd_event_source_disable_unref(account->timer);
+    account->pause_timer = sd_event_source_disable_unref(account->pause_timer);
     if (has_uncounted(account))
-        digester_add(&account->metrics->digester, &account->digestion);
+        digester_add(account);
 }
 
-static void tell(const Account *account, const Reason *why) {
+static void log_failure(const Account *account, const Reason *why) {
     const CaptureInfo *info = &account->info;
 
     log_add(account->metrics->services->log,
-            &(LogSubject){account->digestion.uid, info->via, info->pid, info->executable}, why);
+            &(LogSubject){account->uid, info->via, info->pid, info->executable}, why);
 }
 
-/* For a closed account that is not being read. */
-static void wind_up(Account *account) {
-    Digester *digester = &account->metrics->digester;
+/* Gives a closed account its last reading, or frees it if it needs none. It must not be queued. */
+static void finish_or_free(Account *account) {
     Reason why;
 
     if (!TAKE_AS(account->wants_final, false) || !reads_captures(account->metrics)) {
         account_free(account);
-    } else if (digester_check_room(digester, account->digestion.uid, &why) < 0) {
-        tell(account, &why);
+    } else if (digester_check_room(account, &why) < 0) {
+        log_failure(account, &why);
         account_free(account);
     } else {
-        account->digestion.request.is_final = true;
-        digester_add(digester, &account->digestion);
+        account->request.is_final = true;
+        digester_add(account);
     }
 }
 
-static void on_digested(void *data) {
-    Account *account = data;
-    const Digestion *digestion = &account->digestion;
+void account_take_digest(Account *account) {
+    const uint64_t frames = (uint64_t)account->counts[COUNT_FRAMES];
 
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        raise_count(
-            account, COUNT_STUTTERS + cause,
-            MIN(digestion->request.count.stutters[cause], (uint64_t)account->counts[COUNT_FRAMES]));
-    if (digestion->failure.code) {
-        tell(account, &digestion->failure);
+        raise_count(account, COUNT_STUTTERS + cause,
+                    MIN(account->request.count.stutters[cause], frames));
+    if (account->failure.code) {
+        log_failure(account, &account->failure);
         account->given_up = true;
     }
 
     if (account->closed)
-        wind_up(account);
+        finish_or_free(account);
     else
         plan_count(account);
 }
@@ -105,7 +103,7 @@ void account_update(Account *account, const RecorderStatus *status, int64_t hear
 
     double fps = account_fps(account);
     if (isnan(fps) != isnan(shown) || islessgreater(fps, shown))
-        metrics_note_change(account->metrics);
+        textfile_update(account->metrics, false);
 
     raise_count(account, COUNT_FRAMES, status->frames);
     raise_count(account, COUNT_LAUNCHES, status->launches);
@@ -132,7 +130,7 @@ void account_reconfigure(Account *account) {
     const Rule *rule =
         policy_match(&metrics->services->config->metrics_programs, &account->process, &identity);
     account->tally =
-        metrics_get_tally(metrics, account->digestion.uid, rule ? rule->pattern : OTHER_PROGRAMS);
+        metrics_get_tally(metrics, account->uid, rule ? rule->pattern : OTHER_PROGRAMS);
     plan_count(account);
 }
 
@@ -142,15 +140,14 @@ Account *account_open(Metrics *metrics, const CaptureInfo *info, const Process *
 
     if (!account)
         return NULL;
-    *account = (Account){metrics, *info, *process, .fps = NAN,
-                         .digestion = {uid, gid, on_digested, account, .socket = -1}};
-    COPY_STRING(account->digestion.request.path, path);
+    *account = (Account){metrics, *info, *process, uid, gid, .fps = NAN, .socket = -1};
+    COPY_STRING(account->request.path, path);
     account_reconfigure(account);
     if (!account->tally)
         return NULL;
 
     TAILQ_INSERT_TAIL(&metrics->accounts, account, link);
-    metrics_note_change(metrics);
+    textfile_update(metrics, false);
     return TAKE(account);
 }
 
@@ -158,15 +155,15 @@ void account_close(Account *account, bool has_file) {
     account->closed = true;
     account->wants_final =
         has_file && (account->counts[COUNT_FRAMES] > 0 || account->counts[COUNT_LAUNCHES] > 0);
-    account->timer = sd_event_source_disable_unref(account->timer);
-    metrics_note_change(account->metrics);
-    if (!account->digestion.busy)
-        wind_up(account);
+    account->pause_timer = sd_event_source_disable_unref(account->pause_timer);
+    textfile_update(account->metrics, false);
+    if (!account->is_queued)
+        finish_or_free(account);
 }
 
 void account_free(Account *account) {
     TAILQ_REMOVE(&account->metrics->accounts, account, link);
-    digestion_release(&account->digestion);
-    sd_event_source_disable_unref(account->timer);
+    digester_release(account);
+    sd_event_source_disable_unref(account->pause_timer);
     free(account);
 }

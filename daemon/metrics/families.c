@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* The metrics in Prometheus's terms. */
+/* Presents the tallies as Prometheus metric families. The table `families` declares each one. */
 #include <math.h>
 
-#include "daemon/metrics/state.h"
+#include "daemon/metrics/metrics-private.h"
 
-/* The sums of one label. */
+/* A program holds the sums of the tallies and accounts that have one label. */
 typedef struct Program {
     const char *label;
     double counts[COUNTS];
+    double failures[REASON_COUNT];
     double recording, fps;
 } Program;
 
 typedef struct Family Family;
 
+/* The functions that add a family's samples get this. */
 typedef struct Page {
     const Metrics *metrics;
-    uid_t uid;
     const Family *family;
-    const Program *program; /* or NULL */
+    const Program *program; /* OTHER_PROGRAMS if the family is not by program */
     cJSON *samples;
     bool out_of_memory;
 } Page;
@@ -29,7 +30,7 @@ struct Family {
     Count count;
 };
 
-/* @key may be NULL. */
+/* Adds a sample, with the extra label @key=@text unless @key is NULL. */
 static void add_sample(Page *page, const char *suffix, const char *key, const char *text,
                        double value) {
     cJSON *sample = json_add_object(page->samples), *labels;
@@ -38,7 +39,8 @@ static void add_sample(Page *page, const char *suffix, const char *key, const ch
     FORMAT(name, "%s%s", page->family->name, suffix);
     if (!cJSON_AddStringToObject(sample, "name", name) ||
         !(labels = cJSON_AddObjectToObject(sample, "labels")) ||
-        (page->program && !cJSON_AddStringToObject(labels, "program", page->program->label)) ||
+        (page->family->by_program &&
+         !cJSON_AddStringToObject(labels, "program", page->program->label)) ||
         (key && !cJSON_AddStringToObject(labels, key, text)) ||
         !cJSON_AddNumberToObject(sample, "value", value))
         page->out_of_memory = true;
@@ -93,11 +95,8 @@ static void add_stutters(Page *page) {
 }
 
 static void add_failures(Page *page) {
-    double counts[REASON_COUNT] = {};
+    const double *counts = page->program->failures;
 
-    FOREACH_ARRAY (failures, page->metrics->failures, page->metrics->failure_count)
-        if (is_among(failures->uid, page->uid))
-            counts[failures->code] += failures->count;
     for (ReasonCode code = 0; code < REASON_COUNT; code++)
         if (counts[code] > 0)
             add_sample(page, "", "code", reason_info(code)->name, counts[code]);
@@ -128,23 +127,27 @@ static void sum_up(Program *program, const Metrics *metrics, uid_t uid, const ch
 
     *program = (Program){label, .fps = NAN};
     TAILQ_FOREACH (tally, &metrics->tallies, link)
-        if (is_among(tally->uid, uid) && strcmp(tally->program, label) == 0)
+        if (uid_is_among(tally->uid, uid) && strcmp(tally->program, label) == 0) {
             for (Count count = 0; count < COUNTS; count++)
                 program->counts[count] += tally->counts[count];
+            for (ReasonCode code = 0; code < REASON_COUNT; code++)
+                program->failures[code] += tally->failures[code];
+        }
     TAILQ_FOREACH (account, &metrics->accounts, link)
-        if ((tally = account->tally) && is_among(tally->uid, uid) &&
+        if ((tally = account->tally) && uid_is_among(tally->uid, uid) &&
             strcmp(tally->program, label) == 0) {
             program->recording += !account->closed && !metrics->stopped;
             program->fps = fmax(program->fps, account_fps(account));
         }
 }
 
-/* Every label has its series from the start, so that rate() sees their first steps too. */
+/* Every label has its series from the start, at zero, so that rate() sees the first increase too.
+ */
 cJSON *metrics_describe(const Metrics *metrics, uid_t uid) {
     const Rules *rules = &metrics->services->config->metrics_programs;
     _cleanup_(freep) Program *programs = calloc(rules->count + 1, sizeof(*programs));
     _cleanup_(cJSON_Deletep) cJSON *all = cJSON_CreateArray();
-    Page page = {metrics, uid};
+    Page page = {metrics};
     size_t count = 0;
 
     if (!programs)
@@ -163,8 +166,8 @@ cJSON *metrics_describe(const Metrics *metrics, uid_t uid) {
             !cJSON_AddStringToObject(object, "help", family->help) ||
             !(page.samples = cJSON_AddArrayToObject(object, "samples")))
             return NULL;
-        for (size_t i = 0; i < (family->by_program ? count : 1); i++) {
-            page.program = family->by_program ? &programs[i] : NULL;
+        for (size_t i = family->by_program ? 0 : count - 1; i < count; i++) {
+            page.program = &programs[i];
             family->add(&page);
         }
     }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/metrics/state.h"
+/* Owns the tallies and the accounts, and follows the configuration. */
+#include <signal.h>
+
+#include "daemon/metrics/metrics-private.h"
 
 Tally *metrics_get_tally(Metrics *metrics, uid_t uid, const char *program) {
     Tally *tally;
@@ -15,31 +18,13 @@ Tally *metrics_get_tally(Metrics *metrics, uid_t uid, const char *program) {
     return tally;
 }
 
-void metrics_note_change(Metrics *metrics) {
-    textfile_update(&metrics->file, metrics->stopped);
-}
-
-/* A frame rate lapses when its recorder falls silent, of which nothing else would tell. */
-static cJSON *describe_for_file(void *data, bool *may_lapse) {
-    const Metrics *metrics = data;
-    const Account *account;
-
-    TAILQ_FOREACH (account, &metrics->accounts, link)
-        *may_lapse |= account_fps(account) > 0;
-    return metrics_describe(metrics, EVERY_USER);
-}
-
 void metrics_count_failure(Metrics *metrics, uid_t uid, ReasonCode code) {
-    Failures *found = NULL;
+    Tally *tally;
 
-    if (reason_info(code)->level == LEVEL_INFO)
-        return;
-    FOREACH_ARRAY (failures, metrics->failures, metrics->failure_count)
-        if (failures->uid == uid && failures->code == code)
-            found = failures;
-    if (found || (found = ARRAY_APPEND(metrics->failures, metrics->failure_count))) {
-        *found = (Failures){uid, code, found->count + 1};
-        metrics_note_change(metrics);
+    if (reason_info(code)->level > LEVEL_INFO &&
+        (tally = metrics_get_tally(metrics, uid, OTHER_PROGRAMS))) {
+        tally->failures[code]++;
+        textfile_update(metrics, false);
     }
 }
 
@@ -47,7 +32,7 @@ void metrics_count_now(Metrics *metrics, uid_t uid) {
     Account *account;
 
     TAILQ_FOREACH (account, &metrics->accounts, link)
-        if (is_among(account->digestion.uid, uid))
+        if (uid_is_among(account->uid, uid))
             account_count_now(account);
 }
 
@@ -55,7 +40,7 @@ bool metrics_are_counted(const Metrics *metrics, uid_t uid) {
     const Account *account;
 
     TAILQ_FOREACH (account, &metrics->accounts, link)
-        if (is_among(account->digestion.uid, uid) && account->digestion.busy)
+        if (uid_is_among(account->uid, uid) && account->is_queued)
             return false;
     return true;
 }
@@ -67,14 +52,15 @@ static bool is_configured(const Rules *programs, const char *program) {
     return strcmp(program, OTHER_PROGRAMS) == 0;
 }
 
-/* The counts of a pattern that is gone go with it. Among the others they would look like a surge.
- */
+/* The counts of a pattern that has been removed are dropped. Added to OTHER_PROGRAMS, they would
+ * look like a surge. */
 void metrics_reconfigure(Metrics *metrics) {
     const Config *config = metrics->services->config;
     Account *account;
 
+    metrics->file.failing = false;
     if (metrics->started && !config->private)
-        textfile_set_path(&metrics->file, config->metrics_file);
+        COPY_STRING(metrics->file.path, config->metrics_file);
     TAILQ_FOREACH (account, &metrics->accounts, link)
         account_reconfigure(account);
     TAILQ_FOREACH_SAFE (tally, &metrics->tallies, link)
@@ -82,7 +68,7 @@ void metrics_reconfigure(Metrics *metrics) {
             TAILQ_REMOVE(&metrics->tallies, tally, link);
             free(tally);
         }
-    textfile_update(&metrics->file, true);
+    textfile_update(metrics, true);
 }
 
 void metrics_start(Metrics *metrics) {
@@ -90,20 +76,25 @@ void metrics_start(Metrics *metrics) {
     metrics_reconfigure(metrics);
 }
 
+/* A running gfxmon-digest is killed, and SQLite rolls back what it has half written. */
 void metrics_stop(Metrics *metrics) {
+    const Account *account;
+
     metrics->stopped = true;
-    digester_stop(&metrics->digester);
-    metrics_note_change(metrics);
+    TAILQ_FOREACH (account, &metrics->digest_queue, queue_link)
+        if (account->child)
+            kill(account->pid, SIGKILL);
+    textfile_update(metrics, true);
 }
 
 Metrics *metrics_new(const Services *services) {
     Metrics *metrics = calloc(1, sizeof(*metrics));
 
     if (metrics) {
-        *metrics = (Metrics){services, .file = {services, describe_for_file, metrics}};
+        metrics->services = services;
         TAILQ_INIT(&metrics->tallies);
         TAILQ_INIT(&metrics->accounts);
-        digester_init(&metrics->digester, services);
+        TAILQ_INIT(&metrics->digest_queue);
     }
     return metrics;
 }
@@ -115,8 +106,7 @@ void metrics_free(Metrics *metrics) {
         account_free(account);
     TAILQ_FOREACH_SAFE (tally, &metrics->tallies, link)
         free(tally);
-    textfile_finish(&metrics->file);
-    free(metrics->failures);
+    sd_event_source_disable_unref(metrics->file.timer);
     free(metrics);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts of what has been recorded since the daemon started, for each user and each program that
- * the configuration names. docs/fleet.md has their meanings. */
+/* The metrics count what has been recorded since the daemon started, for each user and for each
+ * program that the configuration names. docs/fleet.md says what they mean. */
 #pragma once
 
 #include "daemon/base/services.h"
@@ -9,37 +9,40 @@
 
 Metrics *metrics_new(const Services *services);
 
-/* Only when no job is running, and all accounts are closed. */
+/* No job may be running, and every account must be closed. */
 void metrics_free(Metrics *metrics);
 
-/* From the first on there is a textfile, if one is configured. After the second it says that the
- * daemon has ended, and no capture is read any more. */
+/* Starts writing the textfile, if one is configured. */
 void metrics_start(Metrics *metrics);
+
+/* Makes the textfile say that the daemon has ended, and stops reading captures. */
 void metrics_stop(Metrics *metrics);
 
-/* After the configuration has changed. */
+/* Applies a change of the configuration. */
 void metrics_reconfigure(Metrics *metrics);
 
-/* Why a program was not recorded, or not to its end. A code that only informs is no failure. */
+/* Counts that a program was not recorded, or not to its end. Informational codes do not count. */
 void metrics_count_failure(Metrics *metrics, uid_t uid, ReasonCode code);
 
-/* These three take EVERY_USER. Stutters are counted in the background, and only when asked for. */
+/* Stutters are counted in the background, and only on demand. The first function starts that for
+ * @uid's captures, and the second says whether it is done. Both accept EVERY_USER. */
 void metrics_count_now(Metrics *metrics, uid_t uid);
 bool metrics_are_counted(const Metrics *metrics, uid_t uid);
 
-/* As for exposition_write(); NULL if memory runs out. */
+/* Returns the metrics of @uid or EVERY_USER for exposition_write(), or NULL if memory runs out. */
 cJSON *metrics_describe(const Metrics *metrics, uid_t uid);
 
-/* One capture's share in them. */
+/* An account is one capture's share of the metrics. */
 typedef struct Account Account;
 
-/* For the capture at @path of the user @uid. NULL if memory runs out. */
+/* Opens the account of user @uid's capture at @path. Returns NULL if memory runs out. */
 Account *account_open(Metrics *metrics, const CaptureInfo *info, const Process *process, uid_t uid,
                       gid_t gid, const char *path);
 void account_update(Account *account, const RecorderStatus *status, int64_t heard_ns);
 
-/* It frees itself, once the file is read for the last time and its run is in the history. */
+/* The account frees itself once its file has been read for the last time, which also puts the run
+ * into the user's history. */
 void account_close(Account *account, bool has_file);
 
-/* Whether a capture is being recorded, or waits for gfxmon-digest. */
+/* Whether any capture is being recorded or is waiting for gfxmon-digest. */
 bool metrics_has_accounts(const Metrics *metrics);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/metrics/textfile.h"
-
+/* The file that node-exporter's textfile collector reads. A job writes it, only after a change, and
+ * at most once in PERIOD_NS unless the change is urgent. */
 #include "daemon/base/store.h"
 #include "daemon/common/exposition.h"
-#include "daemon/log/log.h"
+#include "daemon/metrics/metrics-private.h"
 
 #define PERIOD_NS (3 * NS_PER_S)
 
-static void advance(Textfile *file);
+static void advance(Metrics *metrics);
 
 static int replace(const char *path, const cJSON *families) {
     _cleanup_(freep) char *text = NULL;
@@ -22,9 +22,10 @@ static int replace(const char *path, const cJSON *families) {
     return fclose(out) != 0 || failed ? -ENOMEM : store_replace_file(path, text, size, 0644);
 }
 
-/* node-exporter would go on serving a file that is left behind, or that cannot be replaced. */
+/* A file at an old path, or one that cannot be replaced, is deleted. Otherwise node-exporter would
+ * go on serving its stale figures. */
 static void write_work(void *data) {
-    Textfile *file = data;
+    Textfile *file = &((Metrics *)data)->file;
 
     if (file->written[0] && strcmp(file->written, file->target) != 0)
         unlink(file->written);
@@ -36,57 +37,56 @@ static void write_work(void *data) {
 }
 
 static void write_done(void *data) {
-    Textfile *file = data;
+    Metrics *metrics = data;
+    Textfile *file = &metrics->file;
     Reason why;
 
     if (file->error < 0 && !file->failing) {
         reason_set_errno(&why, REASON_METRICS_UNWRITABLE, file->error, "%s", file->target);
-        log_add(file->services->log, &(LogSubject){}, &why);
+        log_add(metrics->services->log, &(LogSubject){}, &why);
     }
     file->failing = file->error < 0 && strcmp(file->target, file->path) == 0;
-    advance(file);
+    advance(metrics);
 }
 
-static void begin_writing(Textfile *file) {
+static int begin_writing(sd_event_source *timer, uint64_t now, void *data) {
+    Metrics *metrics = data;
+    Textfile *file = &metrics->file;
+    const Account *account;
+
     file->timer = sd_event_source_disable_unref(file->timer);
     file->outdated = file->urgent = false;
     file->begun_ns = clock_ns(CLOCK_MONOTONIC);
     COPY_STRING(file->target, file->path);
-    if (file->path[0])
-        file->families = file->source(file->data, &file->outdated);
-    job_start(&file->job, file->services->jobs, write_work, write_done, file);
-}
-
-static int on_due(sd_event_source *timer, uint64_t now, void *file) {
-    begin_writing(file);
+    if (file->path[0]) {
+        /* A frame rate expires when its recorder falls silent, and no event announces that. */
+        TAILQ_FOREACH (account, &metrics->accounts, link)
+            file->outdated |= account_fps(account) > 0;
+        file->families = metrics_describe(metrics, EVERY_USER);
+    }
+    job_start(&file->job, metrics->services->jobs, write_work, write_done, metrics);
     return 0;
 }
 
-/* By the timer even if it is due, so that it does not show half of a change. */
-static void advance(Textfile *file) {
+/* Even a write that is already due goes through the timer, so that the file never shows half of a
+ * change. */
+static void advance(Metrics *metrics) {
+    Textfile *file = &metrics->file;
+
     if (file->job.running || !file->outdated)
         return;
 
-    int64_t wait_ns = MAX(file->begun_ns + PERIOD_NS - clock_ns(CLOCK_MONOTONIC), 0);
+    int64_t wait_us = MAX(file->begun_ns + PERIOD_NS - clock_ns(CLOCK_MONOTONIC), 0) / NS_PER_US;
     if (file->urgent)
-        begin_writing(file);
+        begin_writing(NULL, 0, metrics);
     else if (!file->timer)
-        event_timer_set(file->services->event, &file->timer, wait_ns / NS_PER_US, on_due, file);
+        event_timer_set(metrics->services->event, &file->timer, wait_us, begin_writing, metrics);
 }
 
-void textfile_update(Textfile *file, bool urgent) {
-    if (!file->path[0] && !file->target[0])
+void textfile_update(Metrics *metrics, bool urgent) {
+    if (!metrics->file.path[0] && !metrics->file.target[0])
         return;
-    file->outdated = true;
-    file->urgent |= urgent;
-    advance(file);
-}
-
-void textfile_set_path(Textfile *file, const char *path) {
-    file->failing = false;
-    COPY_STRING(file->path, path);
-}
-
-void textfile_finish(Textfile *file) {
-    file->timer = sd_event_source_disable_unref(file->timer);
+    metrics->file.outdated = true;
+    metrics->file.urgent |= urgent || metrics->stopped;
+    advance(metrics);
 }

@@ -338,7 +338,7 @@ void monitor_catch_up(Monitor *monitor) {
 void monitor_sync(Monitor *monitor, uid_t uid) {
     monitor_catch_up(monitor);
     FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
-        if (uid == EVERY_USER || watch_request(*watch)->owner == uid)
+        if (uid_is_among(watch_request(*watch)->owner, uid))
             watch_sync(*watch);
     log_flush(monitor->services.log, uid);
 }
@@ -349,10 +349,10 @@ bool monitor_is_settled(const Monitor *monitor, uid_t uid) {
     if (uid == EVERY_USER && detector_is_scanning(monitor->detector))
         return false;
     TAILQ_FOREACH (target, &monitor->targets, link)
-        if ((uid == EVERY_USER || target->process.owner == uid) && target->naming)
+        if (uid_is_among(target->process.owner, uid) && target->naming)
             return false;
     FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
-        if ((uid == EVERY_USER || watch_request(*watch)->owner == uid) && !watch_is_settled(*watch))
+        if (uid_is_among(watch_request(*watch)->owner, uid) && !watch_is_settled(*watch))
             return false;
     return log_is_written(monitor->services.log) &&
            preferences_are_saved(monitor->policy.preferences, uid);
