@@ -1,25 +1,36 @@
 /* SPDX-License-Identifier: MIT */
-/* What the monitor owns and lends to the objects below it. */
+/* The objects that exist once in the daemon. The monitor owns them, and lends them to everything
+ * below it through one Services pointer. */
 #pragma once
 
 #include "daemon/base/config.h"
 #include "daemon/base/job.h"
 #include "daemon/common/machine.h"
 
-/* In place of a uid, for the functions that say so. */
+/* Functions that say so accept this in place of a uid. */
 #define EVERY_USER ((uid_t)-1)
 
 static inline bool uid_is_among(uid_t uid, uid_t users) {
     return users == EVERY_USER || uid == users;
 }
 
-/* These live in the folders above this one. A file that uses one includes its header itself. */
+/* These types are defined elsewhere. A file that uses one includes its header itself. */
 typedef struct Log Log;
 typedef struct BpfSystem BpfSystem;
 typedef struct StallSampler StallSampler;
 typedef struct LibraryCache LibraryCache;
 typedef struct ProbeRegistry ProbeRegistry;
 typedef struct Metrics Metrics;
+typedef struct Watch Watch;
+typedef struct LogEntry LogEntry;
+
+/* The bus server hears of events through these functions, which are NULL while there is none. */
+typedef struct Listener {
+    void *data;
+    void (*capture_changed)(void *data, const Watch *watch);
+    void (*entry_logged)(void *data, uid_t uid, const LogEntry *entry);
+    void (*auto_changed)(void *data); /* A reload has changed the default of auto-detect. */
+} Listener;
 
 typedef struct Services {
     const Config *config;
@@ -32,4 +43,5 @@ typedef struct Services {
     LibraryCache *library_cache;
     ProbeRegistry *probe_registry;
     Metrics *metrics;
+    Listener listener;
 } Services;

@@ -79,7 +79,7 @@ static void on_capture_changed(void *server, const Watch *watch) {
                     is_complete ? "CaptureFinished" : "CaptureStarted", value);
 }
 
-static void on_log_entry(void *server, uid_t uid, const LogEntry *entry) {
+static void on_entry_logged(void *server, uid_t uid, const LogEntry *entry) {
     emit_dictionary(server, uid, "LogEntry", value_of_log_entry(uid, entry));
 }
 
@@ -336,8 +336,8 @@ int server_new(Server **out, Monitor *monitor, Reason *why) {
     TAILQ_INIT(&server->clients);
     TAILQ_INIT(&server->calls);
 
-    monitor->listener = (MonitorListener){on_capture_changed, on_auto_changed, server};
-    log_set_listener(monitor->services.log, on_log_entry, server);
+    monitor->services.listener =
+        (Listener){server, on_capture_changed, on_entry_logged, on_auto_changed};
     return monitor->services.config->private ? listen_for_peers(server, why)
                                              : connect_to_bus(server, why);
 }
@@ -357,8 +357,7 @@ void server_free(Server *server) {
     if (!server)
         return;
 
-    server->monitor->listener = (MonitorListener){};
-    log_set_listener(server->monitor->services.log, NULL, NULL);
+    server->monitor->services.listener = (Listener){};
     TAILQ_FOREACH_SAFE (call, &server->calls, link)
         call_free(server, call);
     TAILQ_FOREACH_SAFE (client, &server->clients, link)

@@ -1,31 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/log/log.h"
 
-#include <string.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <syslog.h>
 
-#include "daemon/common/text.h"
-#include "daemon/log/output.h"
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
 
+#include "daemon/base/store.h"
+
+/* Each user may make LOG_BURST entries at once, and LOG_PER_SECOND more each second. */
+#define LOG_BURST 1000
+#define LOG_PER_SECOND 100
+
+/* The counts of repeated and dropped entries are written after at most this long. */
 #define HOLD_BACK_US (10 * US_PER_S)
 
-/* What may wait for a disk that hangs. */
+/* This many entries can wait for a disk that hangs. */
 #define QUEUE_MAX 4096
 
-/* Kept while a user has made entries lately. */
+/* An author is a user who has made entries recently. */
 typedef struct Author {
     Log *log;
     uid_t uid;
     LogEntry last;
     bool last_is_private;
     unsigned repeats, dropped;
-    int64_t paid_until_ns; /* each entry moves this on; a burst is how far it may run ahead */
+    int64_t paid_until_ns; /* Each entry advances this. It may run ahead by one burst. */
     sd_event_source *timer;
     TAILQ_ENTRY(Author) link;
 } Author;
 
 typedef struct Queued {
     uid_t uid;
-    LogEntry entry; /* one without a code erases that user's files */
+    LogEntry entry; /* An entry without a code stands for erasing the user's files. */
     bool is_private;
 } Queued;
 
@@ -35,25 +44,111 @@ typedef struct Queue {
 } Queue;
 
 struct Log {
-    sd_event *event;
-    Jobs *jobs;
-    LogOutput output;
-    LogListener *listener;
-    void *listener_data;
+    const Services *services;
     TAILQ_HEAD(, Author) authors;
     Queue waiting, writing;
     Job job;
     bool closing;
+    bool has_journal; /* Standard error leads to the journal. */
+    bool failing;     /* The files cannot be written, and that has been reported. */
 };
+
+/* JOURNAL_STREAM names the stream that systemd connected. Standard error may have been redirected
+ * since. */
+static bool stderr_is_journal(void) {
+    char identity[64];
+    struct stat st;
+
+    if (fstat(STDERR_FILENO, &st) < 0)
+        return false;
+    FORMAT(identity, "%lu:%lu", st.st_dev, st.st_ino);
+    return strcmp(identity, getenv("JOURNAL_STREAM") ?: "") == 0;
+}
+
+/* Writes to the journal or to standard error. */
+static void write_to_console(const Log *log, uid_t uid, const LogEntry *entry) {
+    static const int priorities[] = {LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERR};
+    const ReasonInfo *info = reason_info(entry->reason.code);
+    char line[LOG_LINE_SIZE];
+
+    if (log->has_journal) {
+        sd_journal_send("MESSAGE=%s", entry->reason.message, "PRIORITY=%d", priorities[info->level],
+                        "GFXMON_CODE=%s", info->name, "GFXMON_FIX=%s", info->fix, "GFXMON_UID=%u",
+                        uid, "GFXMON_PID=%d", entry->pid, "GFXMON_EXECUTABLE=%s", entry->executable,
+                        "GFXMON_VIA=%s", via_name(entry->via), NULL);
+    } else if (!log->services->config->private &&
+               poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) > 0) {
+        /* A terminal that is paused, or a pipe that nobody reads, must not hold up the files. */
+        log_line_format(line, entry);
+        fputs(line, stderr);
+    }
+}
+
+static int append_to_file(const Log *log, uid_t reader, const LogEntry *entry) {
+    const Config *config = log->services->config;
+    STORE_SCOPE(config);
+    char path[PATH_MAX];
+
+    store_log_path(path, config, reader);
+    return log_file_append(path, config->private ? config->private_uid : reader, config->log_bytes,
+                           &log->services->machine, entry);
+}
+
+/* Takes the program out of an entry for root's file and the journal. Root has no other file for its
+ * own programs, so their names stay in the message, though not their paths. */
+static void hide_program(LogEntry *entry, uid_t uid) {
+    entry->executable[0] = '\0';
+    if (uid != 0 || strchr(entry->reason.message, '/'))
+        reason_set_plain(&entry->reason, entry->reason.code);
+}
+
+static void write_entry(Log *log, uid_t uid, const LogEntry *entry, bool is_private) {
+    const Config *config = log->services->config;
+    LogEntry for_root = *entry;
+
+    if (is_private && !config->private)
+        hide_program(&for_root, uid);
+
+    int r = append_to_file(log, 0, &for_root);
+    if (uid != 0 && !config->private)
+        r = append_to_file(log, uid, entry) ?: r;
+    write_to_console(log, uid, &for_root);
+
+    if (r < 0 && !log->failing) {
+        LogEntry failure = {.time_ns = clock_ns(CLOCK_REALTIME)};
+
+        reason_set_errno(&failure.reason, REASON_DIRECTORY_UNUSABLE, r, "%s",
+                         config->log_directory);
+        write_to_console(log, 0, &failure);
+    }
+    log->failing = r < 0;
+}
+
+static void erase_files(Log *log, uid_t uid) {
+    static const char *const suffixes[] = {"", LOG_ROTATED_SUFFIX};
+    LogEntry failure = {.time_ns = clock_ns(CLOCK_REALTIME)};
+    char base[PATH_MAX], path[PATH_MAX];
+    STORE_SCOPE(log->services->config);
+
+    store_log_path(base, log->services->config, uid);
+    FOREACH_ARRAY (suffix, suffixes, COUNT_OF(suffixes)) {
+        FORMAT(path, "%s%s", base, *suffix);
+        if (unlink(path) < 0 && errno != ENOENT)
+            reason_set_errno(&failure.reason, REASON_DIRECTORY_UNUSABLE, errno, "removing %s",
+                             path);
+    }
+    if (failure.reason.code)
+        write_entry(log, uid, &failure, false);
+}
 
 static void write_work(void *data) {
     Log *log = data;
 
     FOREACH_ARRAY (queued, log->writing.items, log->writing.count)
         if (queued->entry.reason.code)
-            log_output_write(&log->output, queued->uid, &queued->entry, queued->is_private);
+            write_entry(log, queued->uid, &queued->entry, queued->is_private);
         else
-            log_output_erase(&log->output, queued->uid);
+            erase_files(log, queued->uid);
     free(TAKE_AS(log->writing, (Queue){}).items);
 }
 
@@ -63,10 +158,11 @@ static void write_next(void *data) {
     if (log->job.running || log->closing || log->waiting.count == 0)
         return;
     log->writing = TAKE_AS(log->waiting, (Queue){});
-    job_start(&log->job, log->jobs, write_work, write_next, log);
+    job_start(&log->job, log->services->jobs, write_work, write_next, log);
 }
 
 static bool enqueue(Log *log, uid_t uid, const LogEntry *entry, bool is_private) {
+    const Listener *listener = &log->services->listener;
     Queued *queued = log->waiting.count < QUEUE_MAX
                          ? ARRAY_APPEND(log->waiting.items, log->waiting.count)
                          : NULL;
@@ -74,8 +170,8 @@ static bool enqueue(Log *log, uid_t uid, const LogEntry *entry, bool is_private)
     if (!queued)
         return false;
     *queued = (Queued){uid, *entry, is_private};
-    if (log->listener && entry->reason.code)
-        log->listener(log->listener_data, uid, entry);
+    if (listener->entry_logged && entry->reason.code)
+        listener->entry_logged(listener->data, uid, entry);
     write_next(log);
     return true;
 }
@@ -117,8 +213,8 @@ static int on_hold_back_over(sd_event_source *timer, uint64_t now, void *data) {
     }
     flush_repeats(author);
     flush_dropped(author);
-    return event_timer_set(author->log->event, &author->timer, HOLD_BACK_US, on_hold_back_over,
-                           author);
+    return event_timer_set(author->log->services->event, &author->timer, HOLD_BACK_US,
+                           on_hold_back_over, author);
 }
 
 static Author *find_author(const Log *log, uid_t uid) {
@@ -136,7 +232,8 @@ static Author *get_author(Log *log, uid_t uid) {
     if (!author && (author = calloc(1, sizeof(*author)))) {
         *author = (Author){log, uid};
         TAILQ_INSERT_TAIL(&log->authors, author, link);
-        event_timer_set(log->event, &author->timer, HOLD_BACK_US, on_hold_back_over, author);
+        event_timer_set(log->services->event, &author->timer, HOLD_BACK_US, on_hold_back_over,
+                        author);
     }
     return author;
 }
@@ -194,13 +291,14 @@ bool log_erase(Log *log, uid_t uid) {
     if (uid == 0)
         return true;
 
-    /* The next entry must not pass for a repeat of one that is gone. */
+    /* The next entry must not be counted as a repeat of one that has been erased. */
     if (author) {
         flush_repeats(author);
         author->last = (LogEntry){};
     }
 
-    /* One is enough, so that a user who keeps asking cannot fill the queue. */
+    /* Erasing twice in a row is queued once, so that a user who keeps asking cannot fill the queue.
+     */
     for (size_t i = log->waiting.count; i-- > 0;)
         if (log->waiting.items[i].uid == uid) {
             if (!log->waiting.items[i].entry.reason.code)
@@ -214,18 +312,12 @@ bool log_is_written(const Log *log) {
     return !log->job.running;
 }
 
-void log_set_listener(Log *log, LogListener *listener, void *data) {
-    log->listener = listener;
-    log->listener_data = data;
-}
-
-Log *log_new(sd_event *event, Jobs *jobs, const Config *config, const Machine *machine) {
+Log *log_new(const Services *services) {
     Log *log = calloc(1, sizeof(*log));
 
     if (log) {
-        *log = (Log){event, jobs};
+        *log = (Log){services, .has_journal = stderr_is_journal()};
         TAILQ_INIT(&log->authors);
-        log_output_init(&log->output, config, machine);
     }
     return log;
 }

@@ -1,45 +1,37 @@
 /* SPDX-License-Identifier: MIT */
-/* The MonitorLog: it folds repeats, limits each user's rate, and writes behind the loop's back to
- * the files and to the journal or standard error. */
+/* The MonitorLog. Every entry belongs to one user. It goes to that user's file, to root's file, to
+ * the journal or standard error, and to the bus. The log counts repeats instead of writing them,
+ * limits each user's rate, and writes from a job so that a slow disk never holds up the loop. */
 #pragma once
 
-#include "daemon/base/config.h"
-#include "daemon/base/job.h"
+#include "daemon/base/services.h"
 #include "daemon/common/log-file.h"
 
-/* A user's entries: so many at once, and so many more a second. */
-#define LOG_BURST 1000
-#define LOG_PER_SECOND 100
-
-typedef struct Log Log;
-
-/* Whose entry it is, and what about. Root reads everyone's. */
+/* Whose entry it is, and which process it is about. */
 typedef struct LogSubject {
     uid_t uid;
     Via via;
     pid_t pid;              /* or 0 */
     const char *executable; /* escaped, or NULL */
     const char *run;        /* or NULL */
-    bool is_private; /* its user has not let gfxmon watch it, so only they learn which program it is
-                      */
+
+    /* The user has not let gfxmon watch this program, so only their own file names it. */
+    bool is_private;
 } LogSubject;
 
-typedef void LogListener(void *data, uid_t uid, const LogEntry *entry);
+Log *log_new(const Services *services);
 
-Log *log_new(sd_event *event, Jobs *jobs, const Config *config, const Machine *machine);
-
-/* Writes what is left on the calling thread. No job of the log's may be running. */
+/* Writes the remaining entries on the calling thread. The log's job must not be running. */
 void log_free(Log *log);
 
-void log_set_listener(Log *log, LogListener *listener, void *data);
 void log_add(Log *log, const LogSubject *subject, const Reason *reason);
 
-/* Writes out the counts of @uid's repeated and dropped entries, which it would hold back longer. */
+/* Writes the counts of @uid's repeated and dropped entries now instead of later. */
 void log_flush(Log *log, uid_t uid);
 
-/* Has @uid's own files removed, after the entries so far. Root's is the whole log, which stays.
- * Gives false if there is no room to queue that. */
+/* Queues the removal of @uid's own files. Root's file is the whole log, and is never removed.
+ * Returns false if the queue is full. */
 bool log_erase(Log *log, uid_t uid);
 
-/* Whether every entry is in its files. */
+/* Whether every entry so far is in its files. */
 bool log_is_written(const Log *log);

@@ -312,8 +312,8 @@ static void reload_done(void *data) {
         config_adopt(reload->config, &reload->fresh);
         metrics_reconfigure(monitor->services.metrics);
         monitor_apply_policy(monitor);
-        if (auto_changed && monitor->listener.auto_changed)
-            monitor->listener.auto_changed(monitor->listener.data);
+        if (auto_changed && monitor->services.listener.auto_changed)
+            monitor->services.listener.auto_changed(monitor->services.listener.data);
     }
     config_finish(&reload->fresh);
     if (TAKE_AS(reload->again, false))
@@ -403,8 +403,7 @@ int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why)
     TAILQ_INIT(&monitor->runs);
     machine_describe(&services->machine, "");
 
-    if (jobs_new(&services->jobs, event) < 0 ||
-        !(services->log = log_new(event, services->jobs, config, &services->machine)) ||
+    if (jobs_new(&services->jobs, event) < 0 || !(services->log = log_new(services)) ||
         !(monitor->policy.preferences = preferences_load(services)) ||
         !(services->library_cache = library_cache_new(config)) ||
         !(services->probe_registry = probe_registry_new()) ||

@@ -29,13 +29,6 @@ typedef struct Reload {
     bool again;     /* Another reload was asked for while the job ran. */
 } Reload;
 
-/* The functions may be NULL. */
-typedef struct MonitorListener {
-    WatchListener *capture_changed;
-    JobFunction *auto_changed; /* A reload has changed the default of auto-detect. */
-    void *data;
-} MonitorListener;
-
 struct Monitor {
     Services services;
     Detector *detector;
@@ -47,7 +40,6 @@ struct Monitor {
     TAILQ_HEAD(, Run) runs;
     Checkpoint checkpoint;
     Reload reload;
-    MonitorListener listener;
     bool stopping;
 };
 

@@ -205,8 +205,8 @@ static void on_watch_changed(void *data, const Watch *watch) {
     Monitor *monitor = data;
 
     checkpoint_update(&monitor->checkpoint);
-    if (monitor->listener.capture_changed)
-        monitor->listener.capture_changed(monitor->listener.data, watch);
+    if (monitor->services.listener.capture_changed)
+        monitor->services.listener.capture_changed(monitor->services.listener.data, watch);
 }
 
 int target_watch(Target *target, const WatchRequest *request, Reason *why) {

@@ -55,8 +55,6 @@ typedef struct WatchStatus {
     uint64_t counted_frames, presents, calls;
 } WatchStatus;
 
-typedef struct Watch Watch;
-
 /* A watch calls its listener when a capture's file has been created, and when it is complete. */
 typedef void WatchListener(void *data, const Watch *watch);
 
