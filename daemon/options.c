@@ -20,6 +20,7 @@ static const char help[] =
     "  --state-dir DIR    keep captures in DIR instead of " DEFAULT_STATE_DIRECTORY "\n"
     "  --log-dir DIR      keep the MonitorLog in DIR instead of " DEFAULT_LOG_DIRECTORY "\n"
     "  --only-tree PID    leave alone every process that does not descend from PID\n"
+    "  --debug            also log each decision, and each change of a watch's state\n"
     "  --private UID:GID  serve only this user, without a bus; gfxmon uses this\n"
     "  --check[=PID]      print as JSON what would stop an attach, and end; gfxmon doctor uses this\n"
     "  --introspect       print the bus interface as XML, and exit\n"
@@ -47,11 +48,17 @@ static pid_t parse_pid(const char *option, const char *text) {
 
 void options_parse(int argc, char **argv, Config *config) {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},  {"state-dir", required_argument, NULL, 's'},
-        {"log-dir", required_argument, NULL, 'l'}, {"only-tree", required_argument, NULL, 't'},
-        {"private", required_argument, NULL, 'p'}, {"introspect", no_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
-        {"check", optional_argument, NULL, 'k'},   {},
+        {"config", required_argument, NULL, 'c'},
+        {"state-dir", required_argument, NULL, 's'},
+        {"log-dir", required_argument, NULL, 'l'},
+        {"only-tree", required_argument, NULL, 't'},
+        {"debug", no_argument, NULL, 'd'},
+        {"private", required_argument, NULL, 'p'},
+        {"introspect", no_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"check", optional_argument, NULL, 'k'},
+        {},
     };
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
@@ -67,6 +74,9 @@ void options_parse(int argc, char **argv, Config *config) {
             break;
         case 't':
             config->only_tree = parse_pid("--only-tree", optarg);
+            break;
+        case 'd':
+            config->debug_option = true;
             break;
         case 'k':
             config->check = true;

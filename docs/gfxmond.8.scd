@@ -7,7 +7,7 @@ gfxmond - find the programs that draw or compute, and record them
 # SYNOPSIS
 
 *gfxmond* [*--config* _file_] [*--state-dir* _directory_] [*--log-dir* _directory_]
-\[*--only-tree* _pid_]
+\[*--only-tree* _pid_] [*--debug*]
 
 # DESCRIPTION
 
@@ -36,6 +36,9 @@ where they may. Its helpers have neither.
 
 *--only-tree* _pid_
 	Leave alone every process but _pid_ and its descendants.
+
+*--debug*
+	Write the debug log, whatever the configuration says. See DEBUGGING.
 
 *--private* _uid_:_gid_
 	Serve only this user, without a bus and without auto-detect. Go into the
@@ -85,6 +88,8 @@ MaxAge=90d
 [Log]
 # A log file is rotated at this size.
 MaxSize=1M
+# Also log each decision and each change of state: see DEBUGGING.
+Debug=no
 
 [Metrics]
 # A file for node-exporter's textfile collector, with the sums of all users. The
@@ -94,6 +99,24 @@ TextFile=
 # that fits counts. All other programs have the label "other".
 Programs=
 ```
+
+# DEBUGGING
+
+With *--debug*, or with Debug=yes and a reload, the MonitorLog gets two more kinds of
+entry, of the level *debug*:
+
+*DECISION_MADE*
+	Auto-detect has noticed a process or passed over it, or the policy has
+	allowed or forbidden a watch.
+
+*STATE_CHANGED*
+	A watch, its probes or its capture went from one state to another.
+
+*gfxmon log --pid* _pid_ shows them. They follow the rules of all other entries: only
+root and the user whom they concern can read them, only that user's own log names a
+program that auto-detect leaves alone, and they count towards MaxSize. They may use
+only half of a user's burst of entries, so that they never crowd out others; those past
+that are counted in a LOG_FLOOD entry. They are not sent on the bus.
 
 # SEE ALSO
 

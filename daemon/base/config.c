@@ -89,6 +89,7 @@ static const IniKey keys[] = {
     {"Captures", "MaxSizePerCapture", &ini_size, offsetof(Config, capture_bytes)},
     {"Captures", "MaxAge", &age_type, offsetof(Config, capture_age_s)},
     {"Log", "MaxSize", &ini_size, offsetof(Config, log_bytes)},
+    {"Log", "Debug", &ini_boolean, offsetof(Config, debug)},
     {"Metrics", "TextFile", &text_file_type, offsetof(Config, metrics_file)},
     {"Metrics", "Programs", &watched_type, offsetof(Config, metrics_programs)},
     {},
@@ -118,6 +119,7 @@ void config_adopt(Config *config, Config *fresh) {
     config->capture_bytes_per_user = fresh->capture_bytes_per_user;
     config->capture_age_s = fresh->capture_age_s;
     config->log_bytes = fresh->log_bytes;
+    config->debug = fresh->debug;
     COPY_STRING(config->metrics_file, fresh->metrics_file);
     config_finish(config);
     config->rules = TAKE_AS(fresh->rules, (Rules){});

@@ -17,6 +17,7 @@ typedef struct Config {
     pid_t only_tree; /* or 0 */
     bool check;      /* only say what would stop an attach, and to the process check_pid, if any */
     pid_t check_pid;
+    bool debug_option; /* --debug, which no reload turns off */
 
     /* A private daemon serves one user, and writes its files as that user. */
     bool private;
@@ -24,7 +25,7 @@ typedef struct Config {
     gid_t private_gid;
 
     /* From the file, which may be read again. Jobs use none of these but the atomic ones. */
-    _Atomic bool auto_detect, allow_remote_files;
+    _Atomic bool auto_detect, allow_remote_files, debug;
     _Atomic uint64_t capture_bytes, capture_bytes_per_user, log_bytes;
     int64_t capture_age_s;
     Rules rules;

@@ -161,16 +161,25 @@ static void write_next(void *data) {
     job_start(&log->job, log->services->jobs, write_work, write_next, log);
 }
 
+static bool is_debug(const LogEntry *entry) {
+    return reason_info(entry->reason.code)->level == LEVEL_DEBUG;
+}
+
+/* Debug entries may use only half of a limit, so that they never crowd out the others. */
+static unsigned limit_for(const LogEntry *entry, unsigned limit) {
+    return is_debug(entry) ? limit / 2 : limit;
+}
+
 static bool enqueue(Log *log, uid_t uid, const LogEntry *entry, bool is_private) {
     const Listener *listener = &log->services->listener;
-    Queued *queued = log->waiting.count < QUEUE_MAX
+    Queued *queued = log->waiting.count < limit_for(entry, QUEUE_MAX)
                          ? ARRAY_APPEND(log->waiting.items, log->waiting.count)
                          : NULL;
 
     if (!queued)
         return false;
     *queued = (Queued){uid, *entry, is_private};
-    if (listener->entry_logged && entry->reason.code)
+    if (listener->entry_logged && entry->reason.code && !is_debug(entry))
         listener->entry_logged(listener->data, uid, entry);
     write_next(log);
     return true;
@@ -238,12 +247,12 @@ static Author *get_author(Log *log, uid_t uid) {
     return author;
 }
 
-static bool within_rate(Author *author) {
+static bool within_rate(Author *author, unsigned burst) {
     const int64_t cost_ns = NS_PER_S / LOG_PER_SECOND;
     int64_t now = clock_ns(CLOCK_MONOTONIC);
     int64_t paid_until = MAX(author->paid_until_ns, now) + cost_ns;
 
-    if (paid_until - now > LOG_BURST * cost_ns)
+    if (paid_until - now > burst * cost_ns)
         return false;
     author->paid_until_ns = paid_until;
     return true;
@@ -266,7 +275,7 @@ void log_add(Log *log, const LogSubject *subject, const Reason *reason) {
     if (is_repeat(&entry, &author->last)) {
         author->repeats++;
         author->last = entry;
-    } else if (within_rate(author)) {
+    } else if (within_rate(author, limit_for(&entry, LOG_BURST))) {
         flush_repeats(author);
         author->last = entry;
         author->last_is_private = subject->is_private;
@@ -279,7 +288,7 @@ void log_add(Log *log, const LogSubject *subject, const Reason *reason) {
 void log_flush(Log *log, uid_t uid) {
     Author *author = find_author(log, uid);
 
-    if (author && (author->repeats || author->dropped) && within_rate(author)) {
+    if (author && (author->repeats || author->dropped) && within_rate(author, LOG_BURST)) {
         flush_repeats(author);
         flush_dropped(author);
     }

@@ -26,6 +26,11 @@ void log_free(Log *log);
 
 void log_add(Log *log, const LogSubject *subject, const Reason *reason);
 
+/* Check this before formatting an entry of LEVEL_DEBUG, so that debugging is free while off. */
+static inline bool log_is_debugging(const Services *services) {
+    return services->config->debug || services->config->debug_option;
+}
+
 /* Writes the counts of @uid's repeated and dropped entries now instead of later. */
 void log_flush(Log *log, uid_t uid);
 

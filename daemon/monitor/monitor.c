@@ -48,8 +48,8 @@ static bool may_leave_alone(const Monitor *monitor, const Process *process) {
                                   target && !target->naming ? &target->identity : NULL);
 }
 
-void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
-                      const Reason *why) {
+void monitor_log(Monitor *monitor, const Process *process, const WatchRequest *request,
+                 const Reason *why) {
     bool is_private = request->via == VIA_AUTO && may_leave_alone(monitor, process);
 
     metrics_count_failure(monitor->services.metrics, request->owner, why->code);
@@ -68,7 +68,11 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     /* Most Java programs never draw, and neither do most that run under Valgrind or QEMU. */
     bool only_in_run = !(apis & ~(1U << API_JVM | SIGN_TRANSLATOR));
 
-    if (monitor->stopping || (only_in_run && TAILQ_EMPTY(&monitor->runs)) || !in_tree(monitor, pid))
+    /* Without any run, only the debug log has a use for reading such a process. */
+    bool is_pointless =
+        only_in_run && TAILQ_EMPTY(&monitor->runs) && !log_is_debugging(&monitor->services);
+
+    if (monitor->stopping || is_pointless || !in_tree(monitor, pid))
         return;
 
     /* One that has ended already has left nothing to name it or its user by. */
@@ -76,8 +80,8 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
         if (why.code != REASON_OUT_OF_RESOURCES)
             reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
         if (!only_in_run)
-            monitor_log_skip(monitor, &(Process){.pid = pid},
-                             &(WatchRequest){VIA_AUTO, config->private_uid}, &why);
+            monitor_log(monitor, &(Process){.pid = pid},
+                        &(WatchRequest){VIA_AUTO, config->private_uid}, &why);
         return;
     }
 
@@ -86,11 +90,19 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
         run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
                              .counters = run->counters}
             : (WatchRequest){VIA_AUTO, sighting.process.owner, .found_running = found_running};
-    if ((config->private || only_in_run) && !run)
+    if (config->private && !run)
         return;
+    if (only_in_run && !run) {
+        monitor_debug(monitor, &sighting.process, &request,
+                      "a Java VM or a translator of code is passed over outside `gfxmon run`");
+        return;
+    }
+    monitor_debug(monitor, &sighting.process, &request, "it is a candidate, because %s",
+                  found_running ? "a scan has found a driver in it"
+                                : "it has just mapped a driver");
 
     if (target_new(&target, monitor, &sighting, run ? run->pid : 0, &why) < 0) {
-        monitor_log_skip(monitor, &sighting.process, &request, &why);
+        monitor_log(monitor, &sighting.process, &request, &why);
         return;
     }
     target->apis = apis;
@@ -253,7 +265,7 @@ int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reas
     _cleanup_(freep) Run *run = calloc(1, sizeof(*run));
 
     if (monitor_check_choice(monitor, caller, pid, &sighting, why) < 0) {
-        monitor_log_skip(monitor, &(Process){.pid = pid}, &(WatchRequest){VIA_RUN, caller}, why);
+        monitor_log(monitor, &(Process){.pid = pid}, &(WatchRequest){VIA_RUN, caller}, why);
         return -ECANCELED;
     }
     if (!run || capture_id_generate(run->id) < 0)

@@ -62,8 +62,19 @@ Target *monitor_find_target(const Monitor *monitor, pid_t pid);
 int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
                          Reason *why);
 
-void monitor_log_skip(Monitor *monitor, const Process *process, const WatchRequest *request,
-                      const Reason *why);
+/* Logs @why about @process for the request's owner, and counts it if it is a failure. */
+void monitor_log(Monitor *monitor, const Process *process, const WatchRequest *request,
+                 const Reason *why);
+
+/* Logs a decision while debugging. Otherwise the arguments are not even evaluated. */
+#define monitor_debug(monitor, process, request, ...)                 \
+    do {                                                              \
+        Reason decision;                                              \
+        if (log_is_debugging(&(monitor)->services)) {                 \
+            reason_set(&decision, REASON_DECISION_MADE, __VA_ARGS__); \
+            monitor_log(monitor, process, request, &decision);        \
+        }                                                             \
+    } while (0)
 
 /* Logs and counts that @caller's attach to @process has failed. */
 void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *process,

@@ -85,8 +85,8 @@ static void ignore_from_now_on(const Target *target) {
     Reason why;
 
     if (policy_set_ignored(&target->monitor->policy, target->process.owner, name, true, &why) < 0)
-        monitor_log_skip(target->monitor, &target->process,
-                         &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
+        monitor_log(target->monitor, &target->process,
+                    &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
     else
         preferences_insist(target->monitor->policy.preferences, target->process.owner);
 }
@@ -126,12 +126,24 @@ static int judge(const Target *target, Via via, bool force, Reason *why) {
                            : 0;
 }
 
+/* This is judge() for a watch that exists or has been asked for, with an entry in the debug log. */
+static int judge_request(const Target *target, const WatchRequest *request, Reason *why) {
+    int r = judge(target, request->via, request->force, why);
+
+    monitor_debug(target->monitor, &target->process, request, "the policy %s%s",
+                  r < 0                     ? "forbids a watch, with "
+                  : awaits_identity(target) ? "waits for the program's name"
+                                            : "allows a watch",
+                  r < 0 ? reason_info(why->code)->name : "");
+    return r;
+}
+
 static void identify_watch(const Target *target, Watch *watch) {
     Reason why;
 
     if (!watch || watch_has_ended(watch))
         return;
-    if (judge(target, watch_request(watch)->via, watch_request(watch)->force, &why) < 0)
+    if (judge_request(target, watch_request(watch), &why) < 0)
         watch_end_because(watch, &why);
     else
         watch_set_identity(watch, &target->identity);
@@ -213,7 +225,7 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
     Monitor *monitor = target->monitor;
     unsigned count = 0;
 
-    if (judge(target, request->via, request->force, why) < 0 ||
+    if (judge_request(target, request, why) < 0 ||
         process_check_access(&target->process, watch_request_rights(request), why) < 0)
         return -ECANCELED;
 
@@ -268,7 +280,7 @@ void target_consider(Target *target, const WatchRequest *request) {
     /* `gfxmon about` loads every driver. */
     if (why.code != REASON_IGNORED ||
         strncmp(target->process.name, "gfxmon", strlen("gfxmon")) != 0)
-        monitor_log_skip(target->monitor, &target->process, request, &why);
+        monitor_log(target->monitor, &target->process, request, &why);
 }
 
 void target_reconsider(Target *target) {
@@ -276,10 +288,15 @@ void target_reconsider(Target *target) {
     ReasonCode idle = target_idle_code(target);
     Reason why = {};
 
+    /* This runs for every target whenever any user changes a setting, so only a change is logged.
+     */
     judge(target, VIA_AUTO, false, &why);
-    if (watch && watch_request(watch)->via == VIA_AUTO && why.code)
+    if (watch && watch_request(watch)->via == VIA_AUTO && why.code) {
+        monitor_debug(target->monitor, &target->process, watch_request(watch),
+                      "the changed policy ends the watch, with %s", reason_info(why.code)->name);
         watch_end_because(watch, &why);
-    else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle)
+    } else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle) {
         target_consider(target,
                         &(WatchRequest){VIA_AUTO, target->process.owner, .found_running = true});
+    }
 }

@@ -118,7 +118,8 @@ struct Watch {
 
 /* watch-state.c */
 
-/* Moves @state, which is one of the watch's three, to @next. The change must be an allowed one. */
+/* Moves @state, which is one of the watch's three, to @next, and logs that while debugging. The
+ * change must be one that the tables allow. */
 void watch_change_state(Watch *watch, unsigned *state, unsigned next);
 void watch_assert_invariants(const Watch *watch);
 

@@ -49,11 +49,18 @@ static const StateInfo capture_states[] = {
 };
 
 void watch_change_state(Watch *watch, unsigned *state, unsigned next) {
-    const StateInfo *states = state == &watch->state         ? watch_states
-                              : state == &watch->probe_state ? probe_states
-                                                             : capture_states;
+    bool of_probes = state == &watch->probe_state, of_capture = state == &watch->capture_state;
+    const StateInfo *states = of_probes ? probe_states : of_capture ? capture_states : watch_states;
+    Reason change;
 
     assert(states[*state].successors & TO(next));
+    if (log_is_debugging(watch->services)) {
+        const char *part = of_probes ? "probes" : of_capture ? "capture" : "watch";
+
+        reason_set(&change, REASON_STATE_CHANGED, "the %s went from %s to %s", part,
+                   states[*state].name, states[next].name);
+        watch_log(watch, &change);
+    }
     *state = next;
 }
 

@@ -3,6 +3,8 @@ import fcntl
 import json
 import os
 import platform
+import re
+import signal
 import subprocess
 import sys
 from datetime import datetime, timedelta, timezone
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from bus import Client
 from rig import CODES_SEEN, SOURCE, until
 
 
@@ -94,8 +97,141 @@ def test_under_systemd_entries_go_to_the_journal_with_fields(idle):
     assert entry["MESSAGE"] == idle.log(program.pid)[0]["message"] and entry["GFXMON_FIX"]
 
 
+DEBUG = "[Log]\nDebug=yes\n"
+
+# The diagrams of docs/architecture.md, as paths. Each begins with its first state.
+PATHS = {
+    "watch": ["NAMING PLACING ATTACHED RECORDING FINISHING RELEASING OVER", "NAMING FINISHING",
+              "PLACING FINISHING", "ATTACHED FINISHING"],
+    "probes": ["PENDING PLACED DISABLED LINGERING REMOVING GONE", "PENDING DISABLED"],
+    "capture": ["NONE STARTING OPEN COMPLETE", "OPEN DISCARDED", "OPEN INTERRUPTED STARTING",
+                "STARTING FAILED STARTING", "INTERRUPTED COMPLETE", "STARTING COMPLETE",
+                "FAILED COMPLETE", "STARTING NONE", "FAILED NONE"],
+}
+
+
+def debug_messages(rig, pid, code, via="auto", **options):
+    return [entry["message"] for entry in rig.log(pid, **options)
+            if (entry["level"], entry["code"], entry["via"]) == ("debug", code, via)]
+
+
+def states(rig, pid, via="auto", **options):
+    """Waits for a watch to be over, checks its changes against the diagrams, and returns the
+    states that the watch, its probes and its capture have been in."""
+    def messages():
+        return "\n".join(debug_messages(rig, pid, "STATE_CHANGED", via, **options))
+
+    until(lambda: "to OVER" in messages(), "the end of the watch")
+    visited = {part: paths[0].split()[:1] for part, paths in PATHS.items()}
+    for part, before, after in re.findall(r"the (\w+) went from (\w+) to (\w+)", messages()):
+        assert before == visited[part][-1]
+        assert any(f" {before} {after} " in f" {path} " for path in PATHS[part])
+        visited[part].append(after)
+    return tuple(" ".join(visited[part]) for part in PATHS)
+
+
+def test_a_reload_turns_the_debug_log_on_and_off(rig):
+    levels = []
+    for config in ("", DEBUG, ""):
+        (rig.directory / "gfxmond.conf").write_text(config)
+        rig.cli("reload")
+        program = rig.draw("glx", "open frames=40").finish()
+        levels.append({entry["level"] for entry in rig.log(program.pid)})
+    assert levels == [{"info"}, {"debug", "info"}, {"info"}]
+
+
+def test_the_debug_option_outlasts_a_reload(idle):
+    idle.start_daemon(prefix=["sh", "-c", 'exec "$@" --debug', "sh"])
+    idle.cli("reload")
+    assert "STATE_CHANGED" in idle.codes(idle.draw("glx", "open frames=40").finish().pid)
+
+
+@pytest.mark.parametrize("steps, watch, capture", [
+    ("frames=40", "NAMING PLACING ATTACHED RECORDING FINISHING", "NONE STARTING OPEN COMPLETE"),
+    ("frames=3", "NAMING PLACING ATTACHED RECORDING FINISHING", "NONE STARTING OPEN DISCARDED"),
+    ("", "NAMING PLACING ATTACHED FINISHING", "NONE"),
+])
+def test_a_watch_follows_the_diagram(idle, steps, watch, capture):
+    idle.start_daemon(DEBUG)
+    program = idle.draw("glx", f"open wait {steps} wait").reach_wait()
+    idle.await_code(program.pid, "ATTACHED")
+    program.step()
+    idle.cli("list")
+    assert states(idle, program.resume().finish().pid) == (
+        f"{watch} RELEASING OVER", PATHS["probes"][0], capture)
+    decisions = debug_messages(idle, program.pid, "DECISION_MADE")
+    assert "mapped a driver" in decisions[0] and "allows a watch" in decisions[-1]
+
+
+def test_a_takeover_and_a_failed_recorder_follow_the_diagram(idle):
+    idle.start_daemon(DEBUG)
+    program = idle.draw("glx", "open frames=40 wait").reach_wait()
+    idle.cli("attach", program.pid, "--background")
+    assert states(idle, program.pid)[2] == "NONE STARTING OPEN COMPLETE"
+
+    os.kill(until(lambda: only_recorder(idle), "one recorder"), signal.SIGKILL)
+    idle.await_code(program.pid, "RESUMED")
+    idle.cli("detach", program.pid)
+    assert states(idle, program.pid, "attach") == (
+        PATHS["watch"][0], PATHS["probes"][0],
+        "NONE STARTING OPEN INTERRUPTED STARTING OPEN COMPLETE")
+
+
+def only_recorder(rig):
+    """The pid of the daemon's recorder, once the one before it is gone."""
+    found = subprocess.run(["pgrep", "-P", str(rig.daemon.pid), "-x", "gfxmon-record"],
+                           capture_output=True, check=False).stdout.split()
+    return int(found[0]) if len(found) == 1 else None
+
+
+@pytest.mark.parametrize("config, watched", [("Auto=no", False), ("Ignore=secret-game", True)])
+def test_debug_entries_name_a_program_that_is_left_alone_only_to_its_user(idle, config, watched):
+    """With a rule in the configuration, a watch exists until the program's name is known."""
+    idle.start_daemon(f"[Detect]\n{config}\n{DEBUG}")
+    program = idle.draw_as("secret-game", "open wait", user="nobody").reach_wait()
+    idle.cli("list", user="nobody")
+    if watched:
+        assert states(idle, program.pid, user="nobody") == (
+            "NAMING FINISHING RELEASING OVER", "PENDING DISABLED LINGERING REMOVING GONE", "NONE")
+    assert "forbids a watch" in debug_messages(idle, program.pid, "DECISION_MADE",
+                                               user="nobody")[-1]
+    assert "secret-game" in idle.log(program.pid, user="nobody")[0]["executable"]
+    assert "DECISION_MADE" in idle.codes(program.pid)
+    assert "secret-game" not in idle.cli("log") + idle.daemon_errors()
+    assert idle.log(user="daemon") == []
+
+
+def test_debug_entries_stay_off_the_bus_and_leave_room_for_others(idle):
+    idle.start_daemon(f"[Detect]\nAuto=no\n{DEBUG}")
+    program = idle.draw("glx", "open wait", user="nobody").reach_wait()
+    client = Client(idle, "nobody")
+    client.call("Subscribe")
+    client.call("Attach", "ua{sv}", program.pid, {})
+    assert {signal[1]["code"] for signal in client.heard() if signal[0] == "LogEntry"} == {
+        "ATTACHED"}
+
+    # Each refusal is an entry, and they use up the half of the burst that debug entries may have.
+    refusals, rounds = 400, []
+
+    def flooded():
+        rounds.append(True)
+        for pid in range(5000000, 5000000 + refusals):
+            client.error("Detach", "u", pid)
+        client.call("Detach", "u", program.pid)
+        client.call("Attach", "ua{sv}", program.pid, {})
+        return "LOG_FLOOD" in idle.codes(user="nobody")
+
+    until(flooded, "the limit")
+    client.bus.close()
+    codes = idle.codes(user="nobody")
+    assert codes.count("NO_SUCH_PROCESS") == refusals * len(rounds)
+    assert codes.count("DETACHED") == len(rounds)
+
+
 def test_every_code_is_explained_with_a_fix(fresh):
-    for reason in fresh.json("explain"):
+    reasons = fresh.json("explain")
+    assert reasons
+    for reason in reasons:
         text = fresh.cli("explain", reason["code"])
         assert reason["message"] in text and f"Fix: {reason['fix']}" in text
         assert reason["fix"].endswith(".")

@@ -34,6 +34,7 @@ static void a_mistake_is_named_with_its_line(void **state) {
         {"Auto=no\n", "line 1: Auto belongs under [Detect]"},
         {"[Detect]\nAuto\nAuto=maybe\n", "line 2: it is neither"},
         {"[Log]\nMaxSize=1,5M\n", "line 2: MaxSize must be"},
+        {"[Log]\nDebug=verbose\n", "line 2: Debug must be yes or no"},
         {"[Log]\nMaxSize=100\n", "line 2: MaxSize must be"},
         {"[Log]\nMaxSize=-1K\n", "line 2: MaxSize must be"},
         {"[Detect]\nIgnore=my game\n", "line 2: Ignore must be up to 256 names with commas"},
