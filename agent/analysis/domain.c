@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/domain.h"
 
-#include <math.h>
-
 int ranking_compute(Ranking *ranking, const Capture *capture, const Selection *selection) {
     _cleanup_(profile_clear) Profile profile = {};
     _cleanup_(freep) Hotspot *spots = NULL;

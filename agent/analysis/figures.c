@@ -105,12 +105,11 @@ static void add_durations(double *figures, const Summary *summary) {
         figures[RUN_WORKING] = span_ns(work) / NS_PER_S;
 
     if (head->exit.time_ns)
-        end_s = fmin(end_s, (double)(head->exit.time_ns - head->info.start_ns) / NS_PER_S);
+        end_s = fmin(end_s, seconds_into(summary->capture, head->exit.time_ns));
     if (summary->surface_count)
         figures[RUN_AFTER_LAST] = summary->after_last_frame_s;
     else if (work.end_ns)
-        figures[RUN_AFTER_LAST] =
-            fmax(end_s - (double)(work.end_ns - head->info.start_ns) / NS_PER_S, 0);
+        figures[RUN_AFTER_LAST] = fmax(end_s - seconds_into(summary->capture, work.end_ns), 0);
 }
 
 static void add_surface(double *figures, const Summary *summary, const SurfaceSummary *surface) {

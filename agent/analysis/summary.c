@@ -186,12 +186,10 @@ int summary_compute(Summary *summary, const Capture *capture) {
 
     *summary = (Summary){
         .capture = capture,
-        .from_s = (double)(start_ns - capture->head.info.start_ns) / NS_PER_S,
+        .from_s = seconds_into(capture, start_ns),
         .duration_s = (double)MAX(end_of(capture) - start_ns, 0) / NS_PER_S,
         .detail_from_s =
-            capture->head.detail_ns
-                ? (double)(capture->head.detail_ns - capture->head.info.start_ns) / NS_PER_S
-                : NAN,
+            capture->head.detail_ns ? seconds_into(capture, capture->head.detail_ns) : NAN,
         .lost_events = capture->folded_gaps.total,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };

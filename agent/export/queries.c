@@ -7,7 +7,6 @@
 #include "agent/export/csv.h"
 #include "agent/export/writers.h"
 #include "agent/report/json.h"
-#include "daemon/common/text.h"
 
 typedef struct QueryExport {
     const char *heading; /* the names of the columns, separated by commas */
@@ -87,8 +86,7 @@ int export_kernels(const Capture *capture, bool json, FILE *out, Reason *why) {
 #define NAME_IN(table, column, id) "(SELECT " column " FROM main." table " WHERE id = " id ")"
 #define OF(kinds) "kind IN ('" kinds "')"
 #define OR "', '"
-#define OF_SURFACE \
-    OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE OR MINUTES_PAUSES)
+#define OF_SURFACE OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE)
 #define OF_FUNCTION OF(MINUTES_CALLS OR MINUTES_ERRORS)
 #define OF_ANNOTATION OF(MINUTES_TASKS OR MINUTES_GAUGE)
 #define OF_VALUES OF(MINUTES_GAUGE OR MINUTES_GPU)

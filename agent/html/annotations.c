@@ -40,8 +40,7 @@ static void write_domain(Page *page, const Summary *summary, const DomainSummary
         link_frame(page, summary, series, longest->timed.frame);
         fprintf(page->out, "</td><td class=\"r\">%.2f ms</td><td class=\"name\">",
                 longest->timed.duration_ms);
-        page_text(page, words, NAME_BYTES);
-        fputs("</td>\n", page->out);
+        page_name(page, "", words, "</td>\n");
     }
     page_end_table(page);
 }
@@ -49,14 +48,6 @@ static void write_domain(Page *page, const Summary *summary, const DomainSummary
 void section_annotations(Page *page, const Summary *summary) {
     const CaptureAnnotations *annotations = &summary->capture->annotations;
     size_t shown = MIN(summary->domain_count, GRAPHS_EACH);
-    const struct {
-        const char *title, *things;
-        size_t count;
-        size_t (*list)(const CaptureAnnotations *annotations, FactHandler *handler, void *data);
-    } lists[] = {
-        {"Tasks with most time", "kinds of task", annotations->kind_count, annotations_list_tasks},
-        {"Counters", "counters", annotations->gauge_count, annotations_list_counters},
-    };
 
     if (!shown && !annotations->kind_count && !annotations->gauge_count)
         page_element(page, "p class=\"empty\"",
@@ -65,13 +56,6 @@ void section_annotations(Page *page, const Summary *summary) {
         write_domain(page, summary, domain);
     page_more(page, summary->domain_count - shown, "frame domains");
 
-    FOREACH_ARRAY (each, lists, COUNT_OF(lists)) {
-        if (!each->count)
-            continue;
-        fprintf(page->out, "<h3>%s</h3>\n<dl class=\"card facts\">\n", each->title);
-
-        size_t more = each->list(annotations, page_fact, page);
-        fputs("</dl>\n", page->out);
-        page_more(page, more, each->things);
-    }
+    page_fact_list(page, summary, LIST_TASKS);
+    page_fact_list(page, summary, LIST_COUNTERS);
 }

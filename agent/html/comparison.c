@@ -46,8 +46,9 @@ static void write_verdict(Page *page, const Comparison *comparison, const Side *
     fputs("</div>\n", page->out);
 }
 
-static void write_remark(void *page, const char *text, bool is_fault) {
-    page_element(page, "p class=\"caution\"", "%s", text);
+static void write_remark(void *page, const char *text, Style style) {
+    page_element(page, style == STYLE_PLAIN ? "p class=\"empty\"" : "p class=\"caution\"", "%s",
+                 text);
 }
 
 static void write_verdicts(Page *page, const Comparison *comparison, MetricSet metrics) {
@@ -55,9 +56,7 @@ static void write_verdicts(Page *page, const Comparison *comparison, MetricSet m
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
         write_verdict(page, comparison, side, metrics);
     comparison_list_remarks(comparison, write_remark, page);
-    if (!comparison->aspects)
-        page_element(page, "p class=\"empty\"",
-                     "Nothing that is known of the machine, the driver or the build differed.");
+
     fputs("</section>\n", page->out);
 }
 

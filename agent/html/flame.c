@@ -31,8 +31,7 @@ static void write_box(Page *page, const TreeNode *node, double weight) {
     words_for_function(words, node->name, node->module);
     fprintf(page->out, "<div class=\"role%d\" style=\"--x:%.6f;--w:%.6f;--row:%zu\">%s", node->role,
             node->start / weight, node->total / weight, node->depth, node->module ? "" : "thread ");
-    page_text(page, words, NAME_BYTES);
-    fputs("</div>\n", page->out);
+    page_name(page, "", words, "</div>\n");
 }
 
 static bool write_boxes(Page *page, unsigned coarseness, const void *data) {
@@ -72,8 +71,7 @@ void write_hotspots(Page *page, const char *title, const Hotspot *spots, size_t 
         if (!(spot->self > 0))
             continue;
         words_for_function(words, spot->name, spot->module);
-        fputs("<tr><td class=\"name\">", page->out);
-        page_text(page, words, NAME_BYTES);
+        page_name(page, "<tr><td class=\"name\">", words, "");
         fprintf(page->out, "</td><td class=\"r\">%.1f%%</td><td class=\"r\">%.1f%%</td>",
                 100 * spot->total / weight, 100 * spot->self / weight);
         page_bar(page, spot->self / spots->self);

@@ -222,8 +222,7 @@ static void write_notice(Page *page, const Summary *summary, const char *kind, S
                          const char *text) {
     fprintf(page->out, "<li class=\"%s\" data-from=\"%" PRId64 "\" data-to=\"%" PRId64 "\">", kind,
             micros_at(summary, span.start_ns), micros_at(summary, span.end_ns));
-    page_text(page, text, NAME_BYTES);
-    fputs("</li>\n", page->out);
+    page_name(page, "", text, "</li>\n");
 }
 
 /* The marks and the gaps, which every graph shows. */
@@ -244,26 +243,6 @@ static bool write_notices(Page *page, unsigned coarseness, const void *data) {
                      MIN(capture->moment_count, room), MIN(capture->gap_count, room),
                      capture->moment_count, capture->gap_count);
     return true;
-}
-
-static void write_events(Page *page, const Summary *summary) {
-    size_t more;
-
-    if (summary->capture->moment_count) {
-        fputs("<h3>Marks</h3>\n<dl class=\"card facts\">\n", page->out);
-        more = facts_list_moments(summary, page_fact, page);
-        fputs("</dl>\n", page->out);
-        page_more(page, more, "marks");
-    }
-    if (summary->capture->gap_count ||
-        summary->groups.hitch_count > summary->groups.stutter_count) {
-        fputs("<h3>Pauses and gaps, which are left out of the figures</h3>\n"
-              "<dl class=\"card facts\">\n",
-              page->out);
-        more = facts_list_pauses(summary, page_fact, page);
-        fputs("</dl>\n", page->out);
-        page_more(page, more, "pauses and gaps");
-    }
 }
 
 void section_graphs(Page *page, const Summary *summary) {
@@ -288,5 +267,6 @@ void section_graphs(Page *page, const Summary *summary) {
                 summary->surface_count - graphs);
         page_fit(page, NOTICES_BYTES, write_notices, summary);
     }
-    write_events(page, summary);
+    page_fact_list(page, summary, LIST_MARKS);
+    page_fact_list(page, summary, LIST_PAUSES);
 }

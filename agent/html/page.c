@@ -66,6 +66,12 @@ void page_text(Page *page, const char *text, size_t limit) {
         fputs("…", page->out);
 }
 
+void page_name(Page *page, const char *before, const char *name, const char *after) {
+    fputs(before, page->out);
+    page_text(page, name, NAME_BYTES);
+    fputs(after, page->out);
+}
+
 /* What stands between two of @quotes is code. */
 __attribute__((format(printf, 4, 0))) static void write_element(Page *page, const char *tag,
                                                                 const char *quotes,
@@ -156,8 +162,7 @@ void page_classified_table(Page *page, const char *title, const TextTable *table
         fprintf(page->out, "%s<td class=\"%c%s %s\">", i % columns ? "" : "\n<tr>",
                 table->alignments[i % columns], strlen(text) > WRAPPED_FROM ? " name" : "",
                 classify && i % columns ? classify(text) : "");
-        page_text(page, text, NAME_BYTES);
-        fputs("</td>", page->out);
+        page_name(page, "", text, "</td>");
     }
     page_end_table(page);
 }
@@ -173,6 +178,17 @@ void page_begin_facts(Page *page, const char *title) {
 void page_fact(void *page, const char *label, const char *text) {
     page_element(page, "dt", "%s", label);
     page_element(page, "dd", "%s", text);
+}
+
+void page_fact_list(Page *page, const Summary *summary, FactListKind kind) {
+    FactList list = fact_list(summary, kind);
+
+    if (!list.count)
+        return;
+    page_begin_facts(page, list.title);
+    list.tell(summary, list.shown, page_fact, page);
+    fputs("</dl>\n", page->out);
+    page_more(page, list.count - list.shown, list.things);
 }
 
 void page_fit(Page *page, size_t budget, FittingWriter *writer, const void *data) {
@@ -209,9 +225,7 @@ void page_percentiles(Page *page, const char *name, size_t colour, const double 
     fprintf(page->out, "<li class=\"side%zu\" data-times=\"", colour);
     FOREACH_ARRAY (time, times_ms, count - 1)
         fprintf(page->out, "%s%.5g", time == times_ms ? "" : " ", *time);
-    fputs("\">", page->out);
-    page_text(page, name, NAME_BYTES);
-    fputs("</li>\n", page->out);
+    page_name(page, "\">", name, "</li>\n");
 }
 
 void page_end_percentiles(Page *page) {

@@ -23,6 +23,9 @@ int page_end(Page *page, Reason *why);
 /* Also fit for an attribute in double quotes. What is cut off becomes "…". */
 void page_text(Page *page, const char *text, size_t limit);
 
+/* Writes a name from the capture between two pieces of markup. */
+void page_name(Page *page, const char *before, const char *name, const char *after);
+
 /* A whole element with text in it. @tag is its name, and any attributes. */
 void page_element(Page *page, const char *tag, const char *format, ...) _printf_(3);
 
@@ -45,6 +48,9 @@ void page_end_table(Page *page);
 
 /* Opens a list for page_fact() under the heading @title. The caller closes it with </dl>. */
 void page_begin_facts(Page *page, const char *title);
+
+/* Writes one of the summary's lists with its heading, unless it is empty. */
+void page_fact_list(Page *page, const Summary *summary, FactListKind kind);
 
 /* Their data is the page. The second must be called between <dl> and </dl>. */
 TableHandler page_table;

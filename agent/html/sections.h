@@ -31,7 +31,3 @@ void link_frame(Page *page, const Summary *summary, const Series *series, size_t
 /* The first @count of @spots with their parts of @weight. flame.c */
 void write_hotspots(Page *page, const char *title, const Hotspot *spots, size_t count,
                     double weight);
-
-static inline double seconds_at(const Summary *summary, int64_t time_ns) {
-    return (double)(time_ns - summary->capture->head.info.start_ns) / NS_PER_S;
-}

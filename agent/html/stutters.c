@@ -23,11 +23,10 @@ static void write_stack(Page *page, const CaptureEvidence *evidence, const Deed 
         if (++depth > room)
             continue;
         words_for_call(words, evidence, call);
-        fputs(function->role == CODE_OWN ? "<li class=\"own\">" : "<li>", page->out);
-        page_text(page, words, NAME_BYTES);
-        fputs(" <small>", page->out);
-        page_text(page, strstr(function->name, "+0x") ? "" : function->module, NAME_BYTES);
-        fputs("</small></li>\n", page->out);
+        page_name(page, function->role == CODE_OWN ? "<li class=\"own\">" : "<li>", words,
+                  " <small>");
+        page_name(page, "", strstr(function->name, "+0x") ? "" : function->module,
+                  "</small></li>\n");
     }
     fputs("</ol>\n", page->out);
     page_more(page, depth - MIN(depth, room), "callers");
@@ -47,9 +46,7 @@ static void write_hang(Page *page, const Summary *summary, size_t calls) {
     char words[SENTENCE_SIZE];
 
     words_for_cause(words, summary->capture, summary->hang);
-    fputs("<article class=\"card cause\" id=\"hang\">\n<h3>Hang: ", page->out);
-    page_text(page, words, NAME_BYTES);
-    fputs("</h3>\n", page->out);
+    page_name(page, "<article class=\"card cause\" id=\"hang\">\n<h3>Hang: ", words, "</h3>\n");
     words_for_hang(words, summary->capture, summary->hang);
     page_element(page, "p", "%s.", words);
     write_stacks(page, summary, &summary->hang->blame.chain, true, calls);
@@ -71,7 +68,7 @@ static void write_cause(Page *page, const Summary *summary, const StutterGroup *
             100 * group->lost_ms / MAX(summary->groups.lost_ms, 1), group->count,
             PLURAL(group->count), group->lost_ms);
     link_frame(page, summary, worst->series, worst->frame);
-    fprintf(page->out, ", at %.3f s.</p>\n", seconds_at(summary, worst->span.start_ns));
+    fprintf(page->out, ", at %.3f s.</p>\n", seconds_into(summary->capture, worst->span.start_ns));
     words_for_hitch(words, summary->capture, worst);
     page_element(page, "p", "%s.", words);
     write_stacks(page, summary, &worst->blame.chain, group == summary->groups.items, calls);
@@ -120,11 +117,10 @@ static void write_longest(Page *page, const Summary *summary) {
         fprintf(page->out,
                 "</td><td class=\"r\">%.3f s</td><td class=\"r\">%.1f ms</td>"
                 "<td class=\"r\">%.1f ms</td><td class=\"name\">",
-                seconds_at(summary, (*hitch)->span.start_ns), (*hitch)->duration_ms,
+                seconds_into(summary->capture, (*hitch)->span.start_ns), (*hitch)->duration_ms,
                 (*hitch)->lost_ms);
         words_for_cause(cause, summary->capture, *hitch);
-        page_text(page, cause, NAME_BYTES);
-        fputs("</td>\n", page->out);
+        page_name(page, "", cause, "</td>\n");
     }
     page_end_table(page);
     page_more(page, summary->groups.stutter_count - count, "stutters");

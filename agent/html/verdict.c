@@ -64,8 +64,7 @@ static void tell_frames(Page *page, const Summary *summary, const SurfaceSummary
         char cause[SENTENCE_SIZE], all[UNIT_TEXT_SIZE];
 
         words_for_group(cause, summary->capture, groups->items);
-        fputs("<p><a href=\"#cause0\">", page->out);
-        page_text(page, cause, NAME_BYTES);
+        page_name(page, "<p><a href=\"#cause0\">", cause, "");
         fprintf(page->out, "</a> cost the most: %s of the %s that stutters lost.</p>\n",
                 groups->count > 1 ? units_of_time(time, groups->items->lost_ms * NS_PER_MS) : "all",
                 units_of_time(all, groups->lost_ms * NS_PER_MS));
@@ -102,8 +101,7 @@ static void tell_hotspot(Page *page, const Summary *summary) {
     if (!summary->hotspot_count || !capture_is_profile(summary->capture))
         return;
     words_for_function(words, summary->hotspots->name, summary->hotspots->module);
-    fputs("<p>Its busiest function is <a href=\"#flame\">", page->out);
-    page_text(page, words, NAME_BYTES);
+    page_name(page, "<p>Its busiest function is <a href=\"#flame\">", words, "");
     fprintf(page->out, "</a>, with %.1f%% of the CPU time.</p>\n",
             100 * summary->hotspots->self / summary->profile.weight);
 }
@@ -116,8 +114,7 @@ static void tell_ending(Page *page, const Summary *summary) {
         fprintf(page->out,
                 "<p class=\"caution\">After its last frame it hung for %s: <a href=\"#hang\">",
                 words_for_duration((char[UNIT_TEXT_SIZE]){0}, summary->hang->duration_ms / 1000));
-        page_text(page, words, NAME_BYTES);
-        fputs("</a>.</p>\n", page->out);
+        page_name(page, "", words, "</a>.</p>\n");
     }
     words_for_exit(words, &summary->capture->head.exit);
     if (exit_is_failure(&summary->capture->head.exit))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/panel/timeline.h"
-#include "agent/report/annotations.h"
+#include "agent/report/facts.h"
 
 #define LANE_NAME_SIZE (THREAD_TEXT_SIZE + COMPUTE_WORD_SIZE + 32)
 #define BAR_WORDS_SIZE (ANNOTATION_WORDS_SIZE + 2 * LANE_NAME_SIZE)

@@ -4,7 +4,6 @@
 #include "agent/base/redact.h"
 #include "agent/report/causes.h"
 #include "agent/report/facts.h"
-#include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
 #define GROUPS_SHOWN 12

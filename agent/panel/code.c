@@ -152,11 +152,8 @@ static GtkWidget *choice_of_views_new(CodePage *page) {
     GtkWidget *row = g_object_new(GTK_TYPE_BOX, "hexpand", true, NULL);
 
     for (CodeView view = 0; view < CODE_VIEWS; view++) {
-        page->views[view] =
-            g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", labels[view], "active",
-                         view == VIEW_SOURCE, "group", gtk_widget_get_first_child(row), NULL);
+        page->views[view] = row_add_toggle(row, labels[view]);
         g_signal_connect_swapped(page->views[view], "toggled", G_CALLBACK(on_toggled), page);
-        gtk_box_append(GTK_BOX(row), page->views[view]);
     }
     return styled(row, "linked");
 }

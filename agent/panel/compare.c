@@ -59,8 +59,11 @@ static Metric chosen_metric(const Compare *compare) {
     return gtk_drop_down_get_selected(GTK_DROP_DOWN(compare->metric));
 }
 
-static void show_remark(void *verdicts, const char *text, bool is_fault) {
-    gtk_box_append(verdicts, paragraph_new(is_fault ? "error" : "warning", "%s", text));
+static void show_remark(void *verdicts, const char *text, Style style) {
+    gtk_box_append(verdicts, paragraph_new(style == STYLE_PLAIN ? "dim-label"
+                                           : style == STYLE_BAD ? "error"
+                                                                : "warning",
+                                           "%s", text));
 }
 
 static void show_verdicts(Compare *compare) {
@@ -78,12 +81,6 @@ static void show_verdicts(Compare *compare) {
                                             comparison_verdict(words, comparison, side, metric)),
                               classes[side->differences[metric].finding]));
     comparison_list_remarks(comparison, show_remark, compare->verdicts);
-    if (!comparison->aspects)
-        gtk_box_append(
-            GTK_BOX(compare->verdicts),
-            paragraph_new(
-                "dim-label",
-                "Nothing that is known of the machine, the driver or the build differed."));
 }
 
 static double percentile_ms(void *data, size_t point, size_t line) {
@@ -133,7 +130,7 @@ static void show_loaded(void *data) {
     show_sides(compare);
     show_verdicts(compare);
     box_empty(compare->tables);
-    comparison_list_tables(loaded, tables_add_one, compare->tables);
+    comparison_list_tables(loaded, tables_append, compare->tables);
     gtk_widget_set_sensitive(compare->tools, true);
     explainer_show_content(compare->explainer);
     if (gtk_widget_get_mapped(compare->explainer))

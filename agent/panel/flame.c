@@ -24,7 +24,6 @@ static void draw_node(const Flame *flame, cairo_t *cairo, PangoLayout *layout,
     };
     double left = x_of(flame, node->start), width = x_of(flame, node->start + node->total) - left;
     double top = (double)node->depth * ROW;
-    int height;
 
     if (width < 1)
         return;
@@ -34,20 +33,14 @@ static void draw_node(const Flame *flame, cairo_t *cairo, PangoLayout *layout,
     if (width < TEXT_WIDTH_MIN)
         return;
 
-    pango_layout_set_text(layout, node->name, -1);
-    pango_layout_set_width(layout, (int)(width - 2 * PADDING) * PANGO_SCALE);
-    pango_layout_get_pixel_size(layout, NULL, &height);
     cairo_set_source_rgb(cairo, 0.1, 0.1, 0.1);
-    cairo_move_to(cairo, left + PADDING, top + (ROW - 1 - height) / 2.0);
-    pango_cairo_show_layout(cairo, layout);
-    cairo_new_path(cairo);
+    canvas_draw_text(cairo, layout, node->name, left + PADDING, top, width - 2 * PADDING, ROW - 1);
 }
 
 static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *data) {
     const Flame *flame = data;
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(area), NULL);
 
-    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
     FOREACH_ARRAY (node, flame->tree.nodes, flame->tree.count)
         draw_node(flame, cairo, layout, node);
 }
@@ -172,36 +165,25 @@ static GtkWidget *choice_of_frames_new(Flame *flame) {
     GtkWidget *row = styled(row_of(0, NULL), "linked");
 
     for (FrameChoice frames = FRAMES_EVERY; frames < COUNT_OF(labels); frames++) {
-        GtkWidget *button =
-            g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", labels[frames], "active",
-                         frames == FRAMES_EVERY, "group", gtk_widget_get_first_child(row), NULL);
+        GtkWidget *button = row_add_toggle(row, labels[frames]);
 
         g_object_set_data(G_OBJECT(button), "frames", GINT_TO_POINTER(frames));
         g_signal_connect_swapped(button, "clicked", G_CALLBACK(choose_frames), flame);
-        gtk_box_append(GTK_BOX(row), button);
     }
     return row;
 }
 
 void flame_init(Flame *flame) {
-    GtkEventController *motion = gtk_event_controller_motion_new();
-    GtkGesture *click = gtk_gesture_click_new();
-
     *flame = (Flame){
         .title = line_new("heading", "%s", ""),
         .choice = choice_of_frames_new(flame),
         .frames = FRAMES_EVERY,
         .caption = line_new("dim-label numeric", "%s", ""),
-        .area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "accessible-role",
-                             GTK_ACCESSIBLE_ROLE_IMG, NULL),
+        .area = canvas_new(0, draw, flame),
     };
     named(styled(flame->area, "caption"), "Flame graph");
-    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(flame->area), draw, flame, NULL);
-    g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), flame);
-    g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), flame);
-    g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), flame);
-    gtk_widget_add_controller(flame->area, motion);
-    gtk_widget_add_controller(flame->area, GTK_EVENT_CONTROLLER(click));
+    track_pointer(flame->area, on_motion, on_leave, flame);
+    control(flame->area, gtk_gesture_click_new(), "released", on_click, flame);
     flame->card =
         styled(column_of(6, row_of(6, flame->title, flame->choice), flame->caption, flame->area),
                "card padded");

@@ -13,7 +13,7 @@
 #define REACH 4
 
 static double seconds(const Graph *graph, int64_t time_ns) {
-    return graph->capture ? (double)(time_ns - graph->capture->head.info.start_ns) / NS_PER_S : 0;
+    return graph->capture ? seconds_into(graph->capture, time_ns) : 0;
 }
 
 static bool has_calls(const Graph *graph) {
@@ -196,9 +196,7 @@ static int on_key(Graph *graph, unsigned key, unsigned code, GdkModifierType mod
 void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
     control(widget, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
             "scroll", on_scroll, graph);
-    g_signal_connect_swapped(
-        control(widget, gtk_event_controller_motion_new(), "motion", on_motion, graph), "leave",
-        G_CALLBACK(on_leave), graph);
+    track_pointer(widget, on_motion, on_leave, graph);
 
     void *drag = control(widget, gtk_gesture_drag_new(), "drag-update", on_drag, graph);
     g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), graph);

@@ -172,10 +172,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 
 void graph_init(Graph *graph, int height) {
     *graph = (Graph){.series = &no_series, .pointer_x = -1, .to_ns = 1, .selected = NO_FRAME};
-    graph->area = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", height, "hexpand", true,
-                               "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
-    named(styled(graph->area, "graph"), "Graph of frame times");
-    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(graph->area), draw, graph, NULL);
+    graph->area = named(styled(canvas_new(height, draw, graph), "graph"), "Graph of frame times");
 }
 
 void graph_clear(Graph *graph) {

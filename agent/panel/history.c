@@ -4,8 +4,6 @@
 #include "agent/panel/panel.h"
 #include "agent/panel/plot.h"
 
-#include <math.h>
-
 #include "agent/client/finder.h"
 #include "agent/report/facts.h"
 #include "agent/report/history.h"

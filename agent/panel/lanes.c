@@ -21,17 +21,6 @@ typedef struct Canvas {
     int width;
 } Canvas;
 
-static void draw_text(const Canvas *canvas, const char *text, double x, int place, double width) {
-    int height;
-
-    pango_layout_set_text(canvas->layout, text, -1);
-    pango_layout_set_width(canvas->layout, (int)width * PANGO_SCALE);
-    pango_layout_get_pixel_size(canvas->layout, NULL, &height);
-    cairo_move_to(canvas->cairo, x, place * ROW + (ROW - 1 - height) / 2.0);
-    pango_cairo_show_layout(canvas->cairo, canvas->layout);
-    cairo_new_path(canvas->cairo);
-}
-
 /* An upper bound is hollow, as the command ran somewhere within it. */
 static void draw_bar(const Canvas *canvas, const BarLook *look, double left, double width,
                      int place) {
@@ -53,7 +42,8 @@ static void draw_bar(const Canvas *canvas, const BarLook *look, double left, dou
     g_autofree char *label = g_strconcat(look->is_upper_bound ? "≤ " : "", look->label, NULL);
     gdk_cairo_set_source_rgba(
         canvas->cairo, look->is_upper_bound ? &canvas->ink : &(GdkRGBA){0.1F, 0.1F, 0.1F, 1});
-    draw_text(canvas, label, left + PADDING, place, width - 2 * PADDING);
+    canvas_draw_text(canvas->cairo, canvas->layout, label, left + PADDING, place * ROW,
+                     width - 2 * PADDING, ROW - 1);
 }
 
 /* Of the many that may share a pixel, the first is drawn and the rest are never looked at. A bar
@@ -82,7 +72,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 
     if (!lanes->timeline)
         return;
-    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
+
     cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_EVEN_ODD);
     gtk_style_context_get_color(style, &canvas.ink);
     gtk_style_context_lookup_color(style, "error_bg_color", &canvas.alarm);
@@ -92,7 +82,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 
         lane_name(name, lanes->graph->capture, lane);
         gdk_cairo_set_source_rgba(cairo, &canvas.ink);
-        draw_text(&canvas, name, 0, lane->place, width);
+        canvas_draw_text(cairo, layout, name, 0, lane->place * ROW, width, ROW - 1);
         FOREACH_ARRAY (row, lane->rows, ROW_KINDS)
             draw_row(&canvas, row);
     }
@@ -188,12 +178,9 @@ void lanes_show(Lanes *lanes, const Timeline *timeline) {
 }
 
 void lanes_init(Lanes *lanes, Graph *graph) {
-    GtkEventController *motion = gtk_event_controller_motion_new();
-
     *lanes = (Lanes){
         .card = styled(column_of(6, NULL), "card padded"),
-        .area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "accessible-role",
-                             GTK_ACCESSIBLE_ROLE_IMG, NULL),
+        .area = canvas_new(0, draw, lanes),
         .legend = paragraph_new("caption dim-label", "%s", ""),
         .graph = graph,
     };
@@ -202,9 +189,6 @@ void lanes_init(Lanes *lanes, Graph *graph) {
     gtk_box_append(GTK_BOX(lanes->card), styled(lanes->area, "caption"));
     gtk_box_append(GTK_BOX(lanes->card), lanes->legend);
 
-    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(lanes->area), draw, lanes, NULL);
-    g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), lanes);
-    g_signal_connect_swapped(motion, "leave", G_CALLBACK(describe_view), lanes);
-    gtk_widget_add_controller(lanes->area, motion);
+    track_pointer(lanes->area, on_motion, describe_view, lanes);
     graph_follow_pointer(graph, lanes->area);
 }

@@ -219,8 +219,7 @@ void plot_reset(Plot *plot, size_t count) {
 void plot_init(Plot *plot, const char *name, const char *hint, const PlotSource *source,
                void *data) {
     *plot = (Plot){
-        .area = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", HEIGHT, "hexpand", true,
-                             "focusable", true, "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL),
+        .area = canvas_new(HEIGHT, draw, plot),
         .caption = line_new("dim-label numeric", "%s", hint),
         .legend = g_object_new(GTK_TYPE_BOX, "spacing", 14, "halign", GTK_ALIGN_CENTER, NULL),
         .source = source,
@@ -232,10 +231,8 @@ void plot_init(Plot *plot, const char *name, const char *hint, const PlotSource 
     named(styled(plot->area, "graph"), "%s", name);
     gtk_accessible_update_property(GTK_ACCESSIBLE(plot->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                    "The arrow keys go from point to point", -1);
-    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(plot->area), draw, plot, NULL);
-    g_signal_connect_swapped(
-        control(plot->area, gtk_event_controller_motion_new(), "motion", on_motion, plot), "leave",
-        G_CALLBACK(on_leave), plot);
+    gtk_widget_set_focusable(plot->area, true);
+    track_pointer(plot->area, on_motion, on_leave, plot);
     control(plot->area, gtk_gesture_click_new(), "released", on_click, plot);
     control(plot->area, gtk_event_controller_key_new(), "key-pressed", on_key, plot);
 }

@@ -11,7 +11,7 @@
 #include "agent/panel/lanes.h"
 #include "agent/panel/tables.h"
 #include "agent/panel/trace.h"
-#include "agent/report/annotations.h"
+#include "agent/report/compute.h"
 #include "agent/report/figures.h"
 #include "daemon/common/clock.h"
 
@@ -228,34 +228,38 @@ static void list_surfaces(Report *report, const Summary *summary) {
     gtk_widget_set_visible(report->surfaces, summary->surface_count > 1 || summary->domain_count);
 }
 
-static void add_moments(GtkWidget *box, const Summary *summary) {
-    AdwPreferencesGroup *group = add_group(box, "Marks");
-    size_t more = facts_list_moments(summary, add_fact, group);
-    char text[64];
+static void add_list(GtkWidget *box, const Summary *summary, FactListKind kind) {
+    FactList list = fact_list(summary, kind);
+    char more[64];
 
-    FORMAT(text, "And %zu more", more);
-    if (more)
-        add_fact(group, text, "The graph has them all.");
+    if (!list.count)
+        return;
+
+    AdwPreferencesGroup *group = add_group(box, list.title);
+    list.tell(summary, list.shown, add_fact, group);
+    FORMAT(more, "And %zu more", list.count - list.shown);
+    if (list.count > list.shown)
+        add_fact(group, more, "`gfxmon report --json` lists them all.");
+    if (kind == LIST_PAUSES)
+        adw_preferences_group_set_description(group, "They are grey in the graph.");
 }
 
 static void add_details(GtkWidget *box, const Summary *summary) {
-    const CaptureAnnotations *annotations = &summary->capture->annotations;
-
-    if (summary->capture->moment_count)
-        add_moments(box, summary);
-    if (annotations->kind_count)
-        annotations_list_tasks(annotations, add_fact, add_group(box, "Tasks with most time"));
-    if (annotations->gauge_count)
-        annotations_list_counters(annotations, add_fact, add_group(box, "Counters"));
+    add_list(box, summary, LIST_MARKS);
+    add_list(box, summary, LIST_TASKS);
+    add_list(box, summary, LIST_COUNTERS);
     facts_list(summary, add_fact, add_group(box, "Details"));
-    if (!summary->capture->gap_count &&
-        summary->groups.hitch_count == summary->groups.stutter_count)
-        return;
+    add_list(box, summary, LIST_PAUSES);
+}
 
-    AdwPreferencesGroup *group = add_group(box, "Pauses and gaps");
-    adw_preferences_group_set_description(
-        group, "They are grey in the graph, and left out of the figures.");
-    facts_list_pauses(summary, add_fact, group);
+static void add_advice(GtkWidget *box, const AdviceList *list) {
+    AdwPreferencesGroup *group = list->count ? add_group(box, "Advice") : NULL;
+
+    FOREACH_ARRAY (advice, list->items, list->count) {
+        g_autofree char *message = g_utf8_make_valid(advice->message, -1);
+
+        add_fact(group, message, advice->rule);
+    }
 }
 
 static void add_notes(GtkWidget *box, const Summary *summary) {
@@ -274,10 +278,10 @@ static void show_views(Report *report, const Summary *summary) {
         gtk_box_append(GTK_BOX(only_computes ? report->summary : report->ending), ending);
     gtk_widget_set_visible(report->ending, ending && !only_computes);
     if (computes) {
-        tables_add_advice(report->summary, summary);
+        add_advice(report->summary, &summary->advice);
         if (only_computes)
             add_notes(report->summary, summary);
-        tables_add(report->summary, summary);
+        compute_list_tables(summary, tables_append, report->summary);
         trace_page_show(report->trace, &capture->head);
         code_page_show(report->code, summary);
     }
@@ -354,10 +358,8 @@ static void ask_to_export(Report *report) {
         return;
 
     const Capture *capture = &report->shown->capture;
-    int64_t start_ns = capture->head.info.start_ns;
     bool is_zoomed = graph->from_ns > graph->first_ns || graph->to_ns < graph->last_ns;
-    Part view = {(double)(graph->from_ns - start_ns) / NS_PER_S,
-                 (double)(graph->to_ns - start_ns) / NS_PER_S};
+    Part view = {seconds_into(capture, graph->from_ns), seconds_into(capture, graph->to_ns)};
 
     exports_show(report->exports, capture, is_zoomed ? &view : NULL);
 }
@@ -392,7 +394,7 @@ static void add_views(Report *report, Panel *panel) {
     /* It makes all its buttons anew for each view that is added later. */
     report->switcher = g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", report->views, "valign",
                                     GTK_ALIGN_CENTER, "visible", false, NULL);
-    GtkWidget *button = gtk_widget_get_first_child(styled(report->switcher, "narrow"));
+    GtkWidget *button = gtk_widget_get_first_child(styled(report->switcher, "compact"));
     FOREACH_ARRAY (view, views, COUNT_OF(views)) {
         bind_key(named(button, "%s", view->title), view->keys);
         button = gtk_widget_get_next_sibling(button);

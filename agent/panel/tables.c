@@ -1,21 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/tables.h"
 
-#include "agent/report/compute.h"
-
-void tables_add_advice(GtkWidget *box, const Summary *summary) {
-    if (!summary->advice.count)
-        return;
-
-    AdwPreferencesGroup *group = group_new("Advice");
-    FOREACH_ARRAY (advice, summary->advice.items, summary->advice.count) {
-        g_autofree char *message = g_utf8_make_valid(advice->message, -1);
-
-        adw_preferences_group_add(group, fact_row_new(message, advice->rule, NULL));
-    }
-    gtk_box_append(GTK_BOX(box), GTK_WIDGET(group));
-}
-
 /* A terminal's LOCAL-MEMORY is "Local memory" here. */
 static GtkWidget *heading_new(const char *word) {
     g_autofree char *text = g_strdelimit(g_ascii_strdown(word, -1), "-", ' ');
@@ -25,7 +10,7 @@ static GtkWidget *heading_new(const char *word) {
                   "caption-heading dim-label");
 }
 
-void tables_add_one(void *box, const char *title, const TextTable *table) {
+void tables_append(void *box, const char *title, const TextTable *table) {
     GtkWidget *grid = g_object_new(GTK_TYPE_GRID, "column-spacing", 18, "row-spacing", 6, NULL);
     int columns = (int)strlen(table->alignments);
 
@@ -44,8 +29,4 @@ void tables_add_one(void *box, const char *title, const TextTable *table) {
     AdwPreferencesGroup *group = group_new(title);
     adw_preferences_group_add(group, named(styled(card, "card table"), "Table: %s", title));
     gtk_box_append(box, GTK_WIDGET(group));
-}
-
-void tables_add(GtkWidget *box, const Summary *summary) {
-    compute_list_tables(summary, tables_add_one, box);
 }

@@ -100,6 +100,42 @@ void *control(GtkWidget *widget, void *controller, const char *signal, void *han
     return controller;
 }
 
+void track_pointer(GtkWidget *widget, void *moved, void *left, void *data) {
+    void *motion = control(widget, gtk_event_controller_motion_new(), "motion", moved, data);
+
+    g_signal_connect_swapped(motion, "leave", G_CALLBACK(left), data);
+}
+
+GtkWidget *canvas_new(int height, GtkDrawingAreaDrawFunc draw, void *data) {
+    GtkWidget *area = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", height, "hexpand", true,
+                                   "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(area), draw, data, NULL);
+    return area;
+}
+
+void canvas_draw_text(cairo_t *cairo, PangoLayout *layout, const char *text, double x, double y,
+                      double width, int height) {
+    int text_height;
+
+    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
+    pango_layout_set_text(layout, text, -1);
+    pango_layout_set_width(layout, (int)width * PANGO_SCALE);
+    pango_layout_get_pixel_size(layout, NULL, &text_height);
+    cairo_move_to(cairo, x, y + (height - text_height) / 2.0);
+    pango_cairo_show_layout(cairo, layout);
+    cairo_new_path(cairo);
+}
+
+GtkWidget *row_add_toggle(GtkWidget *row, const char *label) {
+    GtkWidget *first = gtk_widget_get_first_child(row);
+    GtkWidget *toggle = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", label, "active", !first,
+                                     "group", first, NULL);
+
+    gtk_box_append(GTK_BOX(row), toggle);
+    return toggle;
+}
+
 GtkWidget *choice_new(const char *name, GtkStringList *choices) {
     GtkWidget *choice = gtk_drop_down_new(G_LIST_MODEL(choices), NULL);
 

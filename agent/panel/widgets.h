@@ -33,6 +33,19 @@ void bind_key(GtkWidget *target, const char *keys);
 /* Adds @controller to @widget, has its @signal call @handler with @data first, and gives it. */
 void *control(GtkWidget *widget, void *controller, const char *signal, void *handler, void *data);
 
+/* Calls @moved with @data and the pointer's position, and @left when the pointer leaves @widget. */
+void track_pointer(GtkWidget *widget, void *moved, void *left, void *data);
+
+/* Makes an area that @draw paints. A screen reader takes it for an image. */
+GtkWidget *canvas_new(int height, GtkDrawingAreaDrawFunc draw, void *data);
+
+/* Draws a line of text, cut to @width and centred vertically in a row of @height at @y. */
+void canvas_draw_text(cairo_t *cairo, PangoLayout *layout, const char *text, double x, double y,
+                      double width, int height);
+
+/* Adds a toggle button to @row. Only one in the row is on, and at first that is the first. */
+GtkWidget *row_add_toggle(GtkWidget *row, const char *label);
+
 /* A drop-down list, which takes over @choices. */
 GtkWidget *choice_new(const char *name, GtkStringList *choices);
 

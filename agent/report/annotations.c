@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/report/annotations.h"
 
-#include <inttypes.h>
-
 #include "agent/report/json-causes.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -10,7 +8,6 @@
 /* The JSON has more. */
 #define HOTSPOTS_SHOWN 5
 #define FRAMES_SHOWN 3
-#define DETAILS_SHOWN 10
 
 static void write_ranking(const char *title, const Ranking *ranking, FILE *out) {
     char words[SENTENCE_SIZE];
@@ -72,54 +69,6 @@ void annotations_write_hotspots(const Capture *capture, const DomainSummary *dom
                 domain->surface->series->skipped + longest->timed.frame, longest->timed.duration_ms,
                 words);
     }
-}
-
-void annotations_name(char out[ANNOTATION_WORDS_SIZE], const char *domain, const char *name) {
-    snprintf(out, ANNOTATION_WORDS_SIZE, domain[0] ? "%s (%s)" : "%s", name[0] ? name : "[unnamed]",
-             domain);
-}
-
-size_t annotations_list_tasks(const CaptureAnnotations *annotations, FactHandler *handler,
-                              void *data) {
-    char name[ANNOTATION_WORDS_SIZE], text[128];
-
-    FOREACH_ARRAY (kind, annotations->ranking, MIN(annotations->kind_count, DETAILS_SHOWN)) {
-        annotations_name(name, (*kind)->domain, (*kind)->name);
-        FORMAT(text, "%" PRId64 " in %.2f ms, the longest %.2f ms", (*kind)->count,
-               (double)(*kind)->total_ns / NS_PER_MS, (double)(*kind)->max_ns / NS_PER_MS);
-        handler(data, name, text);
-    }
-    return annotations->kind_count - MIN(annotations->kind_count, DETAILS_SHOWN);
-}
-
-size_t annotations_list_counters(const CaptureAnnotations *annotations, FactHandler *handler,
-                                 void *data) {
-    char name[ANNOTATION_WORDS_SIZE], text[128];
-
-    FOREACH_ARRAY (gauge, annotations->gauges, MIN(annotations->gauge_count, DETAILS_SHOWN)) {
-        annotations_name(name, gauge->domain, gauge->name);
-        FORMAT(text, "from %.10g to %.10g, and %.10g at last", gauge->min, gauge->max, gauge->last);
-        handler(data, name, text);
-    }
-    return annotations->gauge_count - MIN(annotations->gauge_count, DETAILS_SHOWN);
-}
-
-static void write_detail(void *out, const char *name, const char *text) {
-    fprintf(out, "  %s: %s\n", name, text);
-}
-
-static void write_more(size_t more, FILE *out) {
-    if (more)
-        fprintf(out, "  and %zu more, which --json lists\n", more);
-}
-
-void annotations_write_details(const CaptureAnnotations *annotations, FILE *out) {
-    if (annotations->kind_count)
-        fputs("\nTasks\n", out);
-    write_more(annotations_list_tasks(annotations, write_detail, out), out);
-    if (annotations->gauge_count)
-        fputs("\nCounters\n", out);
-    write_more(annotations_list_counters(annotations, write_detail, out), out);
 }
 
 void json_add_ranking(cJSON *object, const Ranking *ranking) {

@@ -7,7 +7,6 @@
 #include "agent/report/json.h"
 
 void annotations_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
-void annotations_write_details(const CaptureAnnotations *annotations, FILE *out);
 
 /* In a few words, or NULL if it has some. */
 const char *annotations_why_no_hotspots(const Capture *capture, const DomainSummary *domain);
@@ -15,16 +14,6 @@ const char *annotations_why_no_hotspots(const Capture *capture, const DomainSumm
 /* What the time of one of a domain's longest frames went on. */
 void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
                                const SurfaceSummary *surface, size_t frame, const Ranking *ranking);
-
-/* The first few, as a name and a sentence each. They give how many more there are. */
-size_t annotations_list_tasks(const CaptureAnnotations *annotations, FactHandler *handler,
-                              void *data);
-size_t annotations_list_counters(const CaptureAnnotations *annotations, FactHandler *handler,
-                                 void *data);
-
-/* Such as "load (engine)". */
-#define ANNOTATION_WORDS_SIZE 1100
-void annotations_name(char out[ANNOTATION_WORDS_SIZE], const char *domain, const char *name);
 
 void json_add_annotations(cJSON *report, const Summary *summary);
 

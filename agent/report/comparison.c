@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "agent/report/figures.h"
-#include "agent/report/style.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
@@ -77,7 +76,11 @@ void comparison_list_remarks(const Comparison *comparison, RemarkHandler *handle
     FOREACH_ARRAY (side, comparison->sides, comparison->count)
         for (RemarkKind kind = 0; kind < REMARK_KINDS; kind++)
             if (side->remarks[kind].text[0])
-                handler(data, side->remarks[kind].text, kind >= REMARK_FIRST_FAULT);
+                handler(data, side->remarks[kind].text,
+                        kind >= REMARK_FIRST_FAULT ? STYLE_BAD : STYLE_WARNING);
+    if (!comparison->aspects)
+        handler(data, "No difference is known in the machine, the driver or the build.",
+                STYLE_PLAIN);
 }
 
 /* A @difference of NULL is for the first side. */
@@ -230,8 +233,8 @@ void comparison_list_tables(const Comparison *comparison, TableHandler *handler,
     }
 }
 
-static void write_remark(void *out, const char *text, bool is_fault) {
-    style_print(out, is_fault ? STYLE_BAD : STYLE_WARNING, "%s\n", text);
+static void write_remark(void *out, const char *text, Style style) {
+    style_print(out, style, "%s\n", text);
 }
 
 void comparison_write(const Comparison *comparison, MetricSet chosen, FILE *out) {
@@ -246,7 +249,6 @@ void comparison_write(const Comparison *comparison, MetricSet chosen, FILE *out)
             style_print(out, styles[side->differences[metric].finding], "%s\n",
                         comparison_verdict(words, comparison, side, metric));
     comparison_list_remarks(comparison, write_remark, out);
-    if (!comparison->aspects)
-        fputs("Nothing that is known of the machine, the driver or the build differed.\n", out);
+
     comparison_list_tables(comparison, table_write_titled, out);
 }

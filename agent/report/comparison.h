@@ -4,6 +4,7 @@
 
 #include "agent/analysis/comparison.h"
 #include "agent/report/json.h"
+#include "agent/report/style.h"
 #include "agent/report/table.h"
 
 /* Such as "B: 3 runs of vkcube" or "A: before (vkcube)". */
@@ -17,7 +18,7 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
 
 /* Passes on the text of each side's remarks, and whether it tells of the program, and not of a flaw
  * in the recording. */
-typedef void RemarkHandler(void *data, const char *text, bool is_fault);
+typedef void RemarkHandler(void *data, const char *text, Style style);
 void comparison_list_remarks(const Comparison *comparison, RemarkHandler *handler, void *data);
 
 /* Passes on each table that has rows. A table's columns are a name, and then each side's. */

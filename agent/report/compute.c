@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "agent/report/style.h"
-#include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"
 
@@ -40,7 +39,7 @@ static void add_timing(TextTable *table, const DeviceTime *time, int64_t count) 
 }
 
 static void add_moment(TextTable *table, const Summary *summary, int64_t time_ns) {
-    table_add(table, "%.6f s", (double)(time_ns - summary->capture->head.info.start_ns) / NS_PER_S);
+    table_add(table, "%.6f s", seconds_into(summary->capture, time_ns));
 }
 
 static size_t fill_kernels(TextTable *table, const Summary *summary) {

@@ -11,7 +11,8 @@
 
 /* The JSON has them all. */
 #define PAUSES_SHOWN 10
-#define MOMENTS_SHOWN 20
+#define MARKS_SHOWN 20
+#define ANNOTATIONS_SHOWN 10
 
 static void list_origin(const Origin *origin, FactHandler *handler, void *data) {
     char text[LAUNCHERS_MAX * (LAUNCHER_NAME_SIZE + 3)], *end = text;
@@ -126,13 +127,13 @@ const char *words_for_gap(const Gap *gap) {
     return gap->kind;
 }
 
-size_t facts_list_pauses(const Summary *summary, FactHandler *handler, void *data) {
+/* Pauses and gaps are merged in the order of their starts. */
+static void tell_pauses(const Summary *summary, size_t shown, FactHandler *handler, void *data) {
     const Capture *capture = summary->capture;
     const Groups *groups = &summary->groups;
-    size_t count = capture->gap_count + groups->hitch_count - groups->stutter_count, gap = 0,
-           hitch = 0;
+    size_t gap = 0, hitch = 0;
 
-    for (size_t shown = 0; shown < MIN(count, PAUSES_SHOWN); shown++) {
+    while (shown--) {
         char when[64], what[SENTENCE_SIZE];
 
         while (hitch < groups->hitch_count && hitch_is_stutter(groups->hitches[hitch]))
@@ -144,28 +145,64 @@ size_t facts_list_pauses(const Summary *summary, FactHandler *handler, void *dat
         Span span =
             is_gap ? (Span){capture->gaps[gap].start_ns, capture->gaps[gap].end_ns} : pause->span;
 
-        FORMAT(when, "At %.3f s, for %.3f s",
-               (double)(span.start_ns - capture->head.info.start_ns) / NS_PER_S,
+        FORMAT(when, "At %.3f s, for %.3f s", seconds_into(capture, span.start_ns),
                (double)(span.end_ns - span.start_ns) / NS_PER_S);
         if (!is_gap)
             words_for_pause(what, capture, groups->hitches[hitch++]);
         handler(data, when, is_gap ? words_for_gap(&capture->gaps[gap++]) : what);
     }
-    return count - MIN(count, PAUSES_SHOWN);
 }
 
-size_t facts_list_moments(const Summary *summary, FactHandler *handler, void *data) {
-    const Capture *capture = summary->capture;
-    size_t shown = MIN(capture->moment_count, MOMENTS_SHOWN);
+static void tell_marks(const Summary *summary, size_t shown, FactHandler *handler, void *data) {
+    char when[64];
 
-    FOREACH_ARRAY (moment, capture->moments, shown) {
-        char when[64];
-
-        FORMAT(when, "At %.3f s",
-               (double)(moment->time_ns - capture->head.info.start_ns) / NS_PER_S);
+    FOREACH_ARRAY (moment, summary->capture->moments, shown) {
+        FORMAT(when, "At %.3f s", seconds_into(summary->capture, moment->time_ns));
         handler(data, when, moment->text);
     }
-    return capture->moment_count - shown;
+}
+
+void annotations_name(char out[ANNOTATION_WORDS_SIZE], const char *domain, const char *name) {
+    snprintf(out, ANNOTATION_WORDS_SIZE, domain[0] ? "%s (%s)" : "%s", name[0] ? name : "[unnamed]",
+             domain);
+}
+
+static void tell_tasks(const Summary *summary, size_t shown, FactHandler *handler, void *data) {
+    char name[ANNOTATION_WORDS_SIZE], text[128];
+
+    FOREACH_ARRAY (kind, summary->capture->annotations.ranking, shown) {
+        annotations_name(name, (*kind)->domain, (*kind)->name);
+        FORMAT(text, "%" PRId64 " in %.2f ms, the longest %.2f ms", (*kind)->count,
+               (double)(*kind)->total_ns / NS_PER_MS, (double)(*kind)->max_ns / NS_PER_MS);
+        handler(data, name, text);
+    }
+}
+
+static void tell_counters(const Summary *summary, size_t shown, FactHandler *handler, void *data) {
+    char name[ANNOTATION_WORDS_SIZE], text[128];
+
+    FOREACH_ARRAY (gauge, summary->capture->annotations.gauges, shown) {
+        annotations_name(name, gauge->domain, gauge->name);
+        FORMAT(text, "from %.10g to %.10g, and %.10g at last", gauge->min, gauge->max, gauge->last);
+        handler(data, name, text);
+    }
+}
+
+FactList fact_list(const Summary *summary, FactListKind kind) {
+    const Capture *capture = summary->capture;
+    size_t pauses = summary->groups.hitch_count - summary->groups.stutter_count;
+    FactList lists[] = {
+        [LIST_PAUSES] = {"Pauses and gaps, which are left out of the figures", "pauses and gaps",
+                         pauses + capture->gap_count, PAUSES_SHOWN, tell_pauses},
+        [LIST_MARKS] = {"Marks", "marks", capture->moment_count, MARKS_SHOWN, tell_marks},
+        [LIST_TASKS] = {"Tasks", "kinds of task", capture->annotations.kind_count,
+                        ANNOTATIONS_SHOWN, tell_tasks},
+        [LIST_COUNTERS] = {"Counters", "counters", capture->annotations.gauge_count,
+                           ANNOTATIONS_SHOWN, tell_counters},
+    };
+
+    lists[kind].shown = MIN(lists[kind].shown, lists[kind].count);
+    return lists[kind];
 }
 
 const char *words_for_start(char out[TEXT_TIME_SIZE], int64_t unix_ns) {

@@ -15,11 +15,28 @@ void gpus_list_facts(const GpuUse *use, FactHandler *handler, void *data);
 /* Only the first of those: who started it, and when. */
 void facts_list_recording(const Summary *summary, FactHandler *handler, void *data);
 
-/* Likewise when the first pauses and gaps were, and what. Gives how many more there are. */
-size_t facts_list_pauses(const Summary *summary, FactHandler *handler, void *data);
+/* These lists can be long, so a report shows only their first items. The JSON has all of them. */
+typedef enum FactListKind {
+    LIST_PAUSES,
+    LIST_MARKS,
+    LIST_TASKS,
+    LIST_COUNTERS,
+} FactListKind;
 
-/* Likewise the first of `gfxmon mark`. */
-size_t facts_list_moments(const Summary *summary, FactHandler *handler, void *data);
+typedef struct FactList {
+    const char *title;
+    const char *things; /* as in "3 more marks" */
+    size_t count, shown;
+
+    /* Passes on the first @shown items. */
+    void (*tell)(const Summary *summary, size_t shown, FactHandler *handler, void *data);
+} FactList;
+
+FactList fact_list(const Summary *summary, FactListKind kind);
+
+/* Names a task or a counter with its domain, such as "load (engine)". */
+#define ANNOTATION_WORDS_SIZE 1100
+void annotations_name(char out[ANNOTATION_WORDS_SIZE], const char *domain, const char *name);
 
 /* Such as "crashed with signal 11 (SIGSEGV)" or "exited with status 0"; empty if the program
  * outlived its capture. */

@@ -5,7 +5,6 @@
 
 #include "agent/analysis/stack.h"
 #include "agent/report/causes.h"
-#include "daemon/common/clock.h"
 
 /* `gfxmon hotspots` has them all. */
 #define HOTSPOTS_MAX 50
@@ -42,8 +41,7 @@ static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch
 
     cJSON_AddNumberToObject(object, "surface", (double)hitch->series->id);
     cJSON_AddNumberToObject(object, "frame", (double)hitch_number(hitch));
-    json_add_figure(object, "start_s",
-                    (double)(hitch->span.start_ns - capture->head.info.start_ns) / NS_PER_S);
+    json_add_figure(object, "start_s", seconds_into(capture, hitch->span.start_ns));
     json_add_figure(object, "duration_ms", hitch->duration_ms);
     if (hitch_is_stutter(hitch)) {
         json_add_figure(object, "lost_ms", hitch->lost_ms);

@@ -108,8 +108,7 @@ static cJSON *add_longest(cJSON *array, const Summary *summary, const TracedCall
 
     add_count(object, "call", call->id);
     json_add_text(object, "function", call->function->name);
-    json_add_figure(object, "time_s",
-                    (double)(span.start_ns - summary->capture->head.info.start_ns) / NS_PER_S);
+    json_add_figure(object, "time_s", seconds_into(summary->capture, span.start_ns));
     add_ms(object, "duration_ms", span_ns(span));
     return object;
 }

@@ -105,8 +105,7 @@ static void add_moments_and_builds(cJSON *object, const Capture *capture) {
     FOREACH_ARRAY (moment, capture->moments, capture->moment_count) {
         cJSON *element = json_add_object(array);
 
-        json_add_figure(element, "time_s",
-                        (double)(moment->time_ns - capture->head.info.start_ns) / NS_PER_S);
+        json_add_figure(element, "time_s", seconds_into(capture, moment->time_ns));
         cJSON_AddStringToObject(element, "text", moment->text);
     }
 
@@ -147,8 +146,7 @@ cJSON *json_of_summary(const Summary *summary) {
         cJSON *element = json_add_object(gaps);
 
         cJSON_AddStringToObject(element, "kind", gap->kind);
-        json_add_figure(element, "start_s",
-                        (double)(gap->start_ns - capture->head.info.start_ns) / NS_PER_S);
+        json_add_figure(element, "start_s", seconds_into(capture, gap->start_ns));
         json_add_figure(element, "duration_ms", (double)(gap->end_ns - gap->start_ns) / NS_PER_MS);
         json_add_unless_zero(element, "lost_events", gap->lost);
     }

@@ -2,7 +2,6 @@
 #include "agent/report/report.h"
 
 #include <ctype.h>
-#include <math.h>
 
 #include "agent/analysis/stack.h"
 #include "agent/report/annotations.h"
@@ -92,26 +91,18 @@ static void write_series(const Summary *summary, FILE *out) {
                 summary->domain_count - DOMAINS_SHOWN);
 }
 
-static void write_timed(void *out, const char *when, const char *what) {
-    fprintf(out, "  %s: %s\n", when, what);
+static void write_item(void *out, const char *name, const char *text) {
+    fprintf(out, "  %s: %s\n", name, text);
 }
 
-static void write_pauses(const Summary *summary, FILE *out) {
-    if (summary->capture->gap_count || summary->groups.hitch_count > summary->groups.stutter_count)
-        style_print(out, STYLE_HEADING, "\nPauses and gaps, which are left out of the figures\n");
+static void write_list(const Summary *summary, FactListKind kind, FILE *out) {
+    FactList list = fact_list(summary, kind);
 
-    size_t more = facts_list_pauses(summary, write_timed, out);
-    if (more)
-        fprintf(out, "  and %zu more, which --json lists\n", more);
-}
-
-static void write_moments(const Summary *summary, FILE *out) {
-    if (summary->capture->moment_count)
-        style_print(out, STYLE_HEADING, "\nMarks\n");
-
-    size_t more = facts_list_moments(summary, write_timed, out);
-    if (more)
-        fprintf(out, "  and %zu more, which --json lists\n", more);
+    if (list.count)
+        style_print(out, STYLE_HEADING, "\n%s\n", list.title);
+    list.tell(summary, list.shown, write_item, out);
+    if (list.count > list.shown)
+        fprintf(out, "  and %zu more, which --json lists\n", list.count - list.shown);
 }
 
 /* From the program's own code outwards, which is the part that its makers need. */
@@ -201,11 +192,12 @@ void report_write(const Summary *summary, FILE *out) {
     write_hang(summary, out);
     write_series(summary, out);
     write_stutters(summary, out);
-    write_pauses(summary, out);
-    write_moments(summary, out);
+    write_list(summary, LIST_PAUSES, out);
+    write_list(summary, LIST_MARKS, out);
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
-    annotations_write_details(&summary->capture->annotations, out);
+    write_list(summary, LIST_TASKS, out);
+    write_list(summary, LIST_COUNTERS, out);
     compute_write(summary, out);
 
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
