@@ -2,11 +2,43 @@
 /* Runs side by side. Each side is one or more runs, and is set against the first side. */
 #pragma once
 
-#include "agent/analysis/remarks.h"
+#include "agent/analysis/digest.h"
 
 #define SIDES_MAX 8
 #define COMPARED_RUNS_MAX 256
 #define COMPARED_ROWS 10
+
+/* Remarks are what a comparison must say besides its metrics. */
+typedef enum RemarkKind {
+    /* The recording is flawed, so the side cannot be judged. */
+    REMARK_RECORDING,
+    REMARK_SAMPLED,
+    REMARK_CUT_SHORT,
+    REMARK_LOST_EVENTS,
+
+    /* The program went wrong. */
+    REMARK_CRASH,
+    REMARK_EXIT_STATUS,
+    REMARK_FAILED_COMMANDS,
+    REMARK_HANG,
+
+    /* It cost far more than on the first side. */
+    REMARK_HITCHES,
+    REMARK_CPU,
+    REMARK_WALL_TIME,
+    REMARK_WINDOW,
+    REMARK_KINDS,
+} RemarkKind;
+
+#define REMARK_FIRST_FAULT REMARK_CRASH
+#define REMARK_FIRST_COST REMARK_HITCHES
+
+extern const char *const remark_kind_names[REMARK_KINDS];
+
+typedef struct Remark {
+    char text[256];        /* a sentence; empty if there is nothing to say */
+    double change_percent; /* how much worse than on the first side; it may be infinite */
+} Remark;
 
 typedef struct Side {
     const RunDigest *runs;
@@ -18,6 +50,9 @@ typedef struct Side {
     Difference differences[METRICS]; /* of no meaning on the first side */
     Remark remarks[REMARK_KINDS];
 } Side;
+
+/* Fills in the remarks of @side, whose figures must be known. It may be @first itself. */
+void remarks_make(Side *side, const Side *first);
 
 /* A kernel with its milliseconds a launch, or a function with its percent of the samples. */
 typedef struct ComparedRow {

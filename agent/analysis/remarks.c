@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The margins here are wide. These figures differ far more between like runs than a frame time
- * does, and one run a side cannot show by how much. docs/comparing.md lists them. */
-#include "agent/analysis/remarks.h"
+/* Finds what a comparison must say besides its metrics. A run that crashes halfway, or works five
+ * times as hard under a frame cap, has the same average frame time as a good one.
+ *
+ * The margins here are wide, because these figures vary between like runs far more than a frame
+ * time does, and one run per side cannot show by how much. docs/comparing.md lists them. */
+#include "agent/analysis/comparison.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
-
-#include "agent/analysis/comparison.h"
 
 #define HANG_FACTOR 1.5
 #define HANG_SLACK_S 1

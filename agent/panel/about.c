@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* About: the system report. It loads drivers, which is left to a process of its own. */
-#include "agent/panel/panel.h"
-#include "agent/panel/updates.h"
-#include "agent/panel/work.h"
-
 #include "agent/about/about.h"
 #include "agent/desktop/icons.h"
+#include "agent/panel/panel.h"
 
 typedef struct AboutPage {
     Panel *panel;

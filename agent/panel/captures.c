@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Captures: the list, and in its place the one that is open or a comparison. */
-#include "agent/panel/compare.h"
-#include "agent/panel/list.h"
-#include "agent/panel/namer.h"
-#include "agent/panel/report.h"
-
 #include "agent/analysis/comparison.h"
 #include "agent/capture/labels.h"
 #include "agent/client/finder.h"
 #include "agent/client/removal.h"
 #include "agent/import/import.h"
+#include "agent/panel/list.h"
+#include "agent/panel/views.h"
 #include "agent/report/facts.h"
 
 /* An edit is something that the user asked to be done to a capture. Another thread carries it out.
@@ -76,7 +73,9 @@ struct CapturesPage {
     GtkWidget *stack, *explainer, *clear, *back, *compare_button, *hint;
     Report *report;
     Compare *compare;
-    Namer *namer;
+    GtkWindow *name_dialog;
+    GtkWidget *name_entry, *name_problem;
+    char naming[PATH_MAX]; /* the capture that the dialog asks about */
     List list;
     bool is_from_history; /* the report that is open */
     GHashTable *chosen;   /* the paths that are ticked */
@@ -228,12 +227,38 @@ static void ask_to_import(CapturesPage *page) {
                 page);
 }
 
-static void set_name(void *page, const char *path, const char *label) {
-    edit(page, EDIT_NAME, path, label);
+static void set_name(CapturesPage *page) {
+    g_autofree char *label =
+        g_strstrip(g_strdup(gtk_editable_get_text(GTK_EDITABLE(page->name_entry))));
+    const char *problem = labels_find_problem(label);
+
+    gtk_widget_set_visible(page->name_problem, problem != NULL);
+    if (problem) {
+        label_format(page->name_problem, "That will not do: %s.", problem);
+        return;
+    }
+    gtk_window_close(page->name_dialog);
+    edit(page, EDIT_NAME, page->naming, label);
 }
 
 static void ask_for_name(CapturesPage *page, GtkWidget *button) {
-    namer_ask(page->namer, head_of(button));
+    COPY_STRING(page->naming, head_of(button)->path);
+    gtk_editable_set_text(GTK_EDITABLE(page->name_entry), head_of(button)->label);
+    gtk_widget_hide(page->name_problem);
+    gtk_window_present(page->name_dialog);
+    gtk_widget_grab_focus(page->name_entry);
+}
+
+static GtkWindow *name_dialog_new(CapturesPage *page) {
+    GtkWidget *hint =
+        paragraph_new("caption dim-label",
+                      "You can also use the name on the command line. Leave it empty for none.");
+
+    page->name_entry = named(g_object_new(GTK_TYPE_ENTRY, "activates-default", true, NULL), "Name");
+    page->name_problem = paragraph_new("error", "%s", "");
+    return dialog_new(page->panel->window, "Name the capture",
+                      button_new("_Rename", set_name, page),
+                      styled(column_of(8, page->name_entry, page->name_problem, hint), "column"));
 }
 
 /* Its item changes at once, so that the row stays as it is unless this fails. */
@@ -335,13 +360,14 @@ GtkWidget *captures_page_new(Panel *panel) {
         .back = back_button_new(page, "All captures"),
         .compare_button = button_new("Com_pare", compare_chosen, page),
         .hint = line_new("dim-label", "%s", ""),
-        .namer = namer_new(panel->window, set_name, page),
+
         .list = {make_row, NULL, activate, page},
         .chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .in_question = edits_new(),
         .wanted = edits_new(),
         .work = {begin_work, edit_and_load, show_catalog, page},
     };
+    page->name_dialog = name_dialog_new(page);
     page->explainer = explainer_new(list_build(&page->list, "Captures"));
 
     GtkWidget *tools = row_of(8, page->compare_button, page->hint,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/causes.h"
-
-#include "agent/base/redact.h"
+/* These cards and lists say why frames were slow. */
 #include "agent/report/causes.h"
+#include "agent/base/redact.h"
+#include "agent/panel/views.h"
 #include "agent/report/facts.h"
 #include "daemon/common/text.h"
 

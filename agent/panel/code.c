@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/code.h"
-
+/* The code view shows the source, IR or assembly of a kernel. No compiler runs until it is in view.
+ */
 #include <inttypes.h>
 
 #include "agent/isa/captured.h"
-#include "agent/panel/work.h"
+#include "agent/panel/views.h"
 
 #define NAME_CHARACTERS_SHOWN 32
 

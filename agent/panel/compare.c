@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/compare.h"
-
+/* The comparison shows verdicts, a plot of frame times and tables for several captures. */
 #include <math.h>
 
 #include "agent/html/html.h"
-#include "agent/panel/namer.h"
 #include "agent/panel/plot.h"
 #include "agent/panel/saver.h"
-#include "agent/panel/tables.h"
+#include "agent/panel/views.h"
 #include "agent/report/comparison.h"
 
 /* The 100th is the longest frame, which would flatten the rest. */
@@ -130,7 +128,7 @@ static void show_loaded(void *data) {
     show_sides(compare);
     show_verdicts(compare);
     box_empty(compare->tables);
-    comparison_list_tables(loaded, tables_append, compare->tables);
+    comparison_list_tables(loaded, box_add_table, compare->tables);
     gtk_widget_set_sensitive(compare->tools, true);
     explainer_show_content(compare->explainer);
     if (gtk_widget_get_mapped(compare->explainer))

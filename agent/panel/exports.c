@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/exports.h"
-
+/* The export dialog offers each format of `gfxmon export`. */
 #include <math.h>
 
 #include "agent/export/formats.h"
-#include "agent/panel/namer.h"
 #include "agent/panel/saver.h"
+#include "agent/panel/views.h"
 #include "daemon/common/text.h"
 
 #define WITH_NAMES "Keep user names, home folders, other programs and -D values"

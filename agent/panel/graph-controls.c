@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/graph.h"
-
 #include <math.h>
 
+#include "agent/panel/graph.h"
 #include "daemon/common/clock.h"
 
 #define SPAN_MIN_NS NS_PER_MS

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* History: one program's runs over time, as a plot and as a table. */
+#include "agent/report/history.h"
+#include "agent/client/finder.h"
 #include "agent/panel/list.h"
 #include "agent/panel/panel.h"
 #include "agent/panel/plot.h"
-
-#include "agent/client/finder.h"
 #include "agent/report/facts.h"
-#include "agent/report/history.h"
 
 #define NAME_CHARACTERS 48
 #define TIME_CHARACTERS 17

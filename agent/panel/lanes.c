@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/lanes.h"
 
+#include <inttypes.h>
 #include <math.h>
 
-#include "agent/panel/bars.h"
+#include "agent/report/facts.h"
+#include "daemon/common/clock.h"
 #include "daemon/common/text.h"
+#include "daemon/common/units.h"
 
 #define ROW 18
 #define PADDING 3
@@ -12,6 +15,119 @@
 
 /* The pointer means a bar within so many pixels. */
 #define REACH 2
+
+#define LANE_NAME_SIZE (THREAD_TEXT_SIZE + COMPUTE_WORD_SIZE + 32)
+#define BAR_WORDS_SIZE (ANNOTATION_WORDS_SIZE + 2 * LANE_NAME_SIZE)
+
+typedef struct BarLook {
+    const char *label; /* borrowed from the capture */
+    int64_t colour;    /* the same for those of one kind */
+    bool is_failure, is_upper_bound;
+} BarLook;
+
+typedef struct SubjectInfo {
+    const char *noun, *lanes, *absence;
+    BarLook (*look)(const Capture *capture, const void *item);
+    void (*describe)(char out[BAR_WORDS_SIZE], const Capture *capture, const void *item);
+} SubjectInfo;
+
+static void name_thread(char out[LANE_NAME_SIZE], const Capture *capture, uint32_t tid) {
+    const char *name = evidence_thread_name(&capture->evidence, tid);
+
+    snprintf(out, LANE_NAME_SIZE, "%s%s(%u)", name, name[0] ? " " : "", tid);
+}
+
+static void lane_name(char out[LANE_NAME_SIZE], const Capture *capture, const Lane *lane) {
+    const ComputeQueue *queue = lane->queue;
+    char thread[LANE_NAME_SIZE];
+
+    if (queue) {
+        snprintf(out, LANE_NAME_SIZE, "Queue %" PRId64 "%s%s", queue->id,
+                 queue->device[0] ? " on " : "", queue->device);
+    } else if (lane->is_queue) {
+        snprintf(out, LANE_NAME_SIZE, "No known queue");
+    } else {
+        name_thread(thread, capture, lane->tid);
+        snprintf(out, LANE_NAME_SIZE, "%s%s", capture->computed.call_count ? "Thread " : "",
+                 thread);
+    }
+}
+
+static BarLook look_of_task(const Capture *capture, const void *item) {
+    const Task *task = item;
+
+    return (BarLook){capture->annotations.kinds[task->kind].name, task->kind};
+}
+
+static void describe_task(char out[BAR_WORDS_SIZE], const Capture *capture, const void *item) {
+    const Task *task = item;
+    const TaskKind *kind = &capture->annotations.kinds[task->kind];
+    char name[ANNOTATION_WORDS_SIZE], thread[LANE_NAME_SIZE];
+
+    annotations_name(name, kind->domain, kind->name);
+    name_thread(thread, capture, task->tid);
+    snprintf(out, BAR_WORDS_SIZE, "%s took %.2f ms on thread %s", name,
+             (double)(task->span.end_ns - task->span.start_ns) / NS_PER_MS, thread);
+}
+
+static BarLook look_of_call(const Capture *capture, const void *item) {
+    const TracedCall *call = item;
+
+    return (BarLook){call->function->name, call->function->kind, call->failed};
+}
+
+static void describe_call(char out[BAR_WORDS_SIZE], const Capture *capture, const void *item) {
+    const TracedCall *call = item;
+    char thread[LANE_NAME_SIZE], time[UNIT_TEXT_SIZE];
+
+    name_thread(thread, capture, call->tid);
+    snprintf(out, BAR_WORDS_SIZE, "%s %s%s on thread %s", call->function->name,
+             !call->span.end_ns ? "was not seen to return"
+             : call->failed     ? "failed after "
+                                : "took ",
+             call->span.end_ns ? units_of_time(time, span_ns(call->span)) : "", thread);
+}
+
+static BarLook look_of_command(const Capture *capture, const void *item) {
+    const DeviceCommand *command = item;
+    const ComputeKernel *kernel = command->kernel;
+
+    return (BarLook){kernel ? kernel->name : direction_names[command->direction],
+                     kernel ? DIRECTIONS + (kernel - capture->computed.kernels)
+                            : command->direction,
+                     .is_upper_bound = command->timing == TIMING_UPPER_BOUND};
+}
+
+static void describe_command(char out[BAR_WORDS_SIZE], const Capture *capture, const void *item) {
+    const DeviceCommand *command = item;
+    char name[ANNOTATION_WORDS_SIZE], figure[UNIT_TEXT_SIZE], queue[64] = "";
+
+    if (!command->kernel)
+        FORMAT(name, "%s %s",
+               command->bytes < 0 ? "an unknown size"
+                                  : units_of_bytes(figure, (double)command->bytes),
+               direction_names[command->direction]);
+    else if (command->count > 1)
+        FORMAT(name, "%" PRId64 " launches of %s", command->count, command->kernel->name);
+    else
+        COPY_STRING(name, command->kernel->name);
+    if (command->call->queue)
+        FORMAT(queue, ", in queue %" PRId64, command->call->queue->id);
+
+    units_of_time(figure, span_ns(command->span));
+    if (command->timing == TIMING_DEVICE)
+        snprintf(out, BAR_WORDS_SIZE, "%s took %s on the device%s", name, figure, queue);
+    else if (command->timing == TIMING_UPPER_BOUND)
+        snprintf(out, BAR_WORDS_SIZE, "%s took at most %s (an upper bound)%s", name, figure, queue);
+    else
+        snprintf(out, BAR_WORDS_SIZE, "%s was not timed%s", name, queue);
+}
+
+static const SubjectInfo subjects[SUBJECTS] = {
+    {"task", "threads", "No task runs in this time", look_of_task, describe_task},
+    {"call", "threads", "No call is made in this time", look_of_call, describe_call},
+    {"command", "queues", "No command runs in this time", look_of_command, describe_command},
+};
 
 typedef struct Canvas {
     const Graph *graph;
@@ -55,7 +171,7 @@ static void draw_row(const Canvas *canvas, const Row *row) {
     for (const Bar *bar = row_find(row, graph->from_ns);
          bar && bar->span.start_ns <= graph->to_ns && drawn_to <= edge;
          bar = row_find(row, MAX(graph_time_at(graph, drawn_to), bar->span.end_ns + 1))) {
-        BarLook look = subject_info(row->subject)->look(graph->capture, bar->item);
+        BarLook look = subjects[row->subject].look(graph->capture, bar->item);
         double left = fmax(graph_x_of(graph, bar->span.start_ns), drawn_to);
 
         drawn_to =
@@ -91,7 +207,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 static void describe(const Lanes *lanes, Subject subject, const Bar *bar, const char *lead) {
     char words[BAR_WORDS_SIZE];
 
-    subject_info(subject)->describe(words, lanes->graph->capture, bar->item);
+    subjects[subject].describe(words, lanes->graph->capture, bar->item);
 
     g_autofree char *whole = g_utf8_make_valid(words, -1);
     label_format(lanes->captions[subject], "%s%s", lead, whole);
@@ -99,7 +215,7 @@ static void describe(const Lanes *lanes, Subject subject, const Bar *bar, const 
 
 static void describe_view(Lanes *lanes) {
     for (Subject subject = 0; subject < SUBJECTS && lanes->timeline; subject++) {
-        const SubjectInfo *info = subject_info(subject);
+        const SubjectInfo *info = &subjects[subject];
         const Tally *tally = &lanes->in_view[subject];
         char lack[64] = "", lead[128];
 

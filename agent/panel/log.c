@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* MonitorLog: the user's entries, the newest first. */
-#include "agent/panel/list.h"
-#include "agent/panel/panel.h"
-#include "agent/panel/work.h"
-
 #include "agent/client/finder.h"
 #include "agent/client/log-reader.h"
+#include "agent/panel/list.h"
+#include "agent/panel/panel.h"
 
 typedef struct Entry {
     Level level;
@@ -123,8 +121,9 @@ static bool passes(void *data, const void *item) {
 }
 
 static GtkWidget *make_row(void *data, void *item) {
-    static const char *const icons[] = {"dialog-information-symbolic", "dialog-information-symbolic",
-                                        "dialog-warning-symbolic", "dialog-error-symbolic"};
+    static const char *const icons[] = {"dialog-information-symbolic",
+                                        "dialog-information-symbolic", "dialog-warning-symbolic",
+                                        "dialog-error-symbolic"};
     const Entry *entry = item;
     const char *const *fields = entry->fields, *time = fields[LOG_FIELD_TIME];
     GtkWidget *icon = g_object_new(GTK_TYPE_IMAGE, "icon-name", icons[entry->level], "valign",

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* gfxmon-panel: the window. A second one hands its command line to the first. */
-#include "agent/panel/panel.h"
-
 #include "agent/desktop/icons.h"
+#include "agent/panel/panel.h"
 #include "daemon/common/text.h"
 #include "include/capture-format.h"
 

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Now: a card for each program that has a driver loaded. */
+#include "agent/analysis/surface.h"
 #include "agent/panel/graph.h"
 #include "agent/panel/panel.h"
-#include "agent/panel/work.h"
-
-#include "agent/analysis/surface.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 

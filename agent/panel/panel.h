@@ -53,3 +53,7 @@ void captures_open(Panel *panel, const char *capture);
 
 /* Likewise, with the way back leading to the history. */
 void captures_open_from_history(Panel *panel, const char *capture);
+
+/* Asks the package manager whether it knows of an update, and waits for the answer. Gives a
+ * sentence to g_free(). */
+char *updates_check(void);

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Attach to…: the user's processes, those that draw first. */
+#include "agent/client/choice.h"
 #include "agent/panel/list.h"
 #include "agent/panel/panel.h"
-#include "agent/panel/work.h"
-
-#include "agent/client/choice.h"
 
 typedef struct Candidate {
     Process process;

@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/report.h"
-
+/* The report of one capture has its figures, its graph, and the causes of what is selected there.
+ */
 #include <math.h>
 
 #include "agent/client/finder.h"
-#include "agent/panel/causes.h"
-#include "agent/panel/code.h"
-#include "agent/panel/exports.h"
 #include "agent/panel/flame.h"
 #include "agent/panel/lanes.h"
-#include "agent/panel/tables.h"
-#include "agent/panel/trace.h"
+#include "agent/panel/views.h"
 #include "agent/report/compute.h"
 #include "agent/report/figures.h"
 #include "daemon/common/clock.h"
@@ -281,7 +277,7 @@ static void show_views(Report *report, const Summary *summary) {
         add_advice(report->summary, &summary->advice);
         if (only_computes)
             add_notes(report->summary, summary);
-        compute_list_tables(summary, tables_append, report->summary);
+        compute_list_tables(summary, box_add_table, report->summary);
         trace_page_show(report->trace, &capture->head);
         code_page_show(report->code, summary);
     }

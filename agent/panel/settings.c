@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Settings: auto-detect and the ignore list, which the daemon keeps, and the notifications. */
-#include "agent/panel/panel.h"
-
 #include "agent/desktop/choices.h"
+#include "agent/panel/panel.h"
 
 typedef struct SettingsPage {
     Panel *panel;

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/trace.h"
-
-#include "agent/analysis/compute.h"
+/* The trace lists a capture's compute calls, which are read when it first comes into view. */
 #include "agent/capture/trace.h"
+#include "agent/analysis/compute.h"
 #include "agent/panel/list.h"
-#include "agent/panel/work.h"
+#include "agent/panel/views.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 #include "daemon/common/units.h"

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/panel/updates.h"
-
+/* Asks the system's package manager, through PackageKit, what it already knows of gfxmon. Nothing
+ * is downloaded. */
 #include "agent/desktop/glib.h"
+#include "agent/panel/panel.h"
 
 #define SERVICE "org.freedesktop.PackageKit"
 #define TRANSACTION SERVICE ".Transaction"

@@ -4,6 +4,7 @@
 
 #include <adwaita.h>
 
+#include "agent/report/table.h"
 #include "daemon/common/reason.h"
 
 /* @classes are CSS classes with spaces between them. */
@@ -86,3 +87,6 @@ void confirm(GtkWidget *from, const char *question, const char *detail, const ch
 
 /* A modal window over that of @from, which Escape closes. @button, if any, is its default. */
 GtkWindow *dialog_new(GtkWidget *from, const char *title, GtkWidget *button, GtkWidget *content);
+
+/* Appends a table with its title to the box that is the handler's data. */
+TableHandler box_add_table;
