@@ -79,12 +79,15 @@ int kernel_samples_assign(KernelSummary *kernels, const Capture *capture) {
             kernel->counts[i] = on_cpu && i && evidence->counters_available >> i & 1 ? 0 : NAN;
     }
 
-    FOREACH_ARRAY (command, computed->commands, on_cpu ? computed->command_count : 0)
+    if (!on_cpu)
+        return 0;
+
+    FOREACH_ARRAY (command, computed->commands, computed->command_count)
         if (command->kernel && command->timing == TIMING_DEVICE)
             launches[count++] = (Launch){command->span, command->kernel};
     SORTED_SORT(launches, count);
 
-    FOREACH_ARRAY (sample, evidence->samples, on_cpu ? evidence->sample_count : 0) {
+    FOREACH_ARRAY (sample, evidence->samples, evidence->sample_count) {
         const ComputeKernel *kernel = find_kernel(evidence, homes, launches, count, sample);
 
         if (kernel && sample->counter)

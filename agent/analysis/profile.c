@@ -147,7 +147,9 @@ static void list_functions(const CaptureEvidence *evidence, Grouping by, Hotspot
             by == BY_MODULE && i && strcmp(spots[i - 1].module, spots[i].module) == 0
                 ? places[spots[i - 1].id]
                 : i;
-    FOREACH_ARRAY (spot, spots, by == BY_MODULE ? evidence->function_count : 0)
+    if (by != BY_MODULE)
+        return;
+    FOREACH_ARRAY (spot, spots, evidence->function_count)
         *spot = (Hotspot){spot->module[0] ? spot->module : "[generated code]", NULL, spot->id};
 }
 

@@ -55,10 +55,12 @@ bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack) {
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
     unsigned roles = roles_below_own(evidence, stack);
 
-    FOREACH_CALL (call, evidence, roles & ROLE(COMPILER) && !(roles & ROLE(DRIVER)) ? stack : 0)
+    if (!(roles & ROLE(COMPILER)) || roles & ROLE(DRIVER))
+        return roles & ROLE(COMPILER);
+    FOREACH_CALL (call, evidence, stack)
         if (strstr(evidence->functions[call->function].module, "LLVM"))
             return false;
-    return roles & ROLE(COMPILER);
+    return true;
 }
 
 /* Whether a function below the program's own code, or the first in it, fits @pattern. */

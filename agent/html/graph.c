@@ -202,8 +202,9 @@ static void write_graph(Page *page, const Summary *summary, const SurfaceSummary
         .extent = {series->presents[0].time_ns, series->presents[series->count - 1].time_ns + 1}};
     char title[SERIES_WORDS_SIZE];
 
-    FOREACH_ARRAY (present, series->presents, series->domain ? series->count : 0)
-        graph.extent.start_ns = MIN(graph.extent.start_ns, present->start_ns);
+    if (series->domain)
+        FOREACH_ARRAY (present, series->presents, series->count)
+            graph.extent.start_ns = MIN(graph.extent.start_ns, present->start_ns);
 
     words_for_series(title, series);
     fprintf(page->out,

@@ -45,7 +45,7 @@ static void on_about(void *data, const cJSON *about, const Reason *why) {
         FOREACH_JSON (row, cJSON_GetObjectItem(section, "rows"))
             adw_preferences_group_add(
                 group, row_new(row, cJSON_IsTrue(cJSON_GetObjectItem(section, "is_list"))));
-        gtk_box_append(GTK_BOX(page->sections), GTK_WIDGET(group));
+        box_add(page->sections, GTK_WIDGET(group));
     }
     explainer_show_content(page->explainer);
 }

@@ -258,7 +258,7 @@ static GtkWindow *name_dialog_new(CapturesPage *page) {
     page->name_problem = paragraph_new("error", "%s", "");
     return dialog_new(page->panel->window, "Name the capture",
                       button_new("_Rename", set_name, page),
-                      styled(column_of(8, page->name_entry, page->name_problem, hint), "column"));
+                      column_of(8, page->name_entry, page->name_problem, hint));
 }
 
 /* Its item changes at once, so that the row stays as it is unless this fails. */

@@ -32,9 +32,9 @@ GtkWidget *causes_new(const Summary *summary, void *show, void *data) {
 
     add_groups(list, summary, show, data);
     if (verdict->pace.kind)
-        adw_preferences_group_add(list, fact_row_new("Pace", verdict->pace.message, NULL));
+        group_add_fact(list, "Pace", verdict->pace.message);
     FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
-        adw_preferences_group_add(list, fact_row_new("Warning", warning->message, NULL));
+        group_add_fact(list, "Warning", warning->message);
     return GTK_WIDGET(list);
 }
 
@@ -60,11 +60,10 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
         if (!calls->len)
             continue;
         g_string_append_printf(text, "\n\n%s:\n%s", title, calls->str);
-        gtk_box_append(GTK_BOX(card),
-                       g_object_new(GTK_TYPE_EXPANDER, "label", title, "expanded",
-                                    deed == chain_end(chain), "child",
-                                    paragraph_new("caption monospace stack", "%s", calls->str),
-                                    NULL));
+        box_add(card,
+                g_object_new(GTK_TYPE_EXPANDER, "label", title, "expanded",
+                             deed == chain_end(chain), "child",
+                             paragraph_new("caption monospace stack", "%s", calls->str), NULL));
     }
 }
 
@@ -78,7 +77,7 @@ static GtkWidget *card_new(GString *text, GString *shared, const Capture *captur
     GtkWidget *card = column_of(6, row);
 
     if (button)
-        gtk_box_append(GTK_BOX(row), button);
+        box_add(row, button);
     if (hitch)
         add_stacks(card, shared, &capture->evidence, &hitch->blame.chain);
     g_object_set_data_full(G_OBJECT(copy), "text", redact_people(shared->str) ?: strdup(""), free);

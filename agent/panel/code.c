@@ -81,7 +81,7 @@ static void show_listing(void *data) {
     }
 
     if (why->code)
-        gtk_box_append(GTK_BOX(page->failure), reason_card_new(why));
+        box_add(page->failure, reason_card_new(why));
     gtk_widget_set_visible(page->failure, why->code);
     gtk_text_buffer_set_text(page->buffer, text, -1);
     gtk_text_buffer_get_start_iter(page->buffer, &start);

@@ -29,6 +29,11 @@ typedef struct Page {
     Metric metric;
 } Page;
 
+static const char *const classes[] = {[STYLE_PLAIN] = "",
+                                      [STYLE_WARNING] = "warning",
+                                      [STYLE_BAD] = "error",
+                                      [STYLE_GOOD] = "success"};
+
 static void release(Comparison *comparison) {
     if (comparison)
         g_rc_box_release_full(comparison, (GDestroyNotify)comparison_clear);
@@ -58,14 +63,11 @@ static Metric chosen_metric(const Compare *compare) {
 }
 
 static void show_remark(void *verdicts, const char *text, Style style) {
-    gtk_box_append(verdicts, paragraph_new(style == STYLE_PLAIN ? "dim-label"
-                                           : style == STYLE_BAD ? "error"
-                                                                : "warning",
-                                           "%s", text));
+    box_add(verdicts, paragraph_new(classes[style], "%s", text));
 }
 
 static void show_verdicts(Compare *compare) {
-    static const char *const classes[FINDINGS] = {"warning", "", "error", "success"};
+
     const Comparison *comparison = compare->shown;
     Metric metric = chosen_metric(compare);
     char words[SIDE_WORDS_SIZE];
@@ -74,10 +76,10 @@ static void show_verdicts(Compare *compare) {
         return;
     box_empty(compare->verdicts);
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
-        gtk_box_append(GTK_BOX(compare->verdicts),
-                       styled(paragraph_new("heading", "%s",
-                                            comparison_verdict(words, comparison, side, metric)),
-                              classes[side->differences[metric].finding]));
+        box_add(compare->verdicts,
+                styled(paragraph_new("heading", "%s",
+                                     comparison_verdict(words, comparison, side, metric)),
+                       classes[finding_styles[side->differences[metric].finding]]));
     comparison_list_remarks(comparison, show_remark, compare->verdicts);
 }
 
@@ -103,7 +105,7 @@ static void show_sides(Compare *compare) {
     box_empty(compare->sides);
     plot_reset(&compare->plot, PERCENTILES_PLOTTED);
     FOREACH_ARRAY (side, comparison->sides, comparison->count) {
-        gtk_box_append(GTK_BOX(compare->sides), paragraph_new("", "%s", side_title(words, side)));
+        box_add(compare->sides, paragraph_new("", "%s", side_title(words, side)));
         plot_add_line(&compare->plot, (char[]){side->letter, '\0'}, "ms", 2);
         draws |= !isnan(side->percentiles_ms[0]);
     }
@@ -197,7 +199,7 @@ GtkWidget *compare_new(Compare **out, Panel *panel, GtkWidget *buttons) {
         panel,
         .metric = choice_new("Metric", metrics),
         .sides = column_of(2, NULL),
-        .verdicts = styled(column_of(6, NULL), "card padded"),
+        .verdicts = card_of(6, NULL),
         .tables = column_of(18, NULL),
         .work = {begin_loading, load, show_loaded, compare},
     };

@@ -106,7 +106,7 @@ void exports_show(Exports *exports, const Capture *capture, const Part *view) {
         adw_preferences_group_add(group,
                                   format_row_new(exports, format, format->find_emptiness(capture)));
     box_empty(exports->formats);
-    gtk_box_append(GTK_BOX(exports->formats), GTK_WIDGET(group));
+    box_add(exports->formats, GTK_WIDGET(group));
 
     /* To the digits that are shown, so that --from and --to give the same file. */
     exports->view =
@@ -128,8 +128,8 @@ Exports *exports_new(Panel *panel) {
     *exports =
         (Exports){panel, .formats = column_of(0, NULL), .only_view = gtk_check_button_new(),
                   .with_names = named(gtk_check_button_new_with_label(WITH_NAMES), WITH_NAMES)};
-    exports->dialog = dialog_new(
-        panel->window, "Export", NULL,
-        styled(column_of(12, exports->only_view, exports->with_names, exports->formats), "column"));
+    exports->dialog =
+        dialog_new(panel->window, "Export", NULL,
+                   column_of(12, exports->only_view, exports->with_names, exports->formats));
     return exports;
 }

@@ -46,8 +46,8 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
 }
 
 static const TreeNode *node_at(const Flame *flame, double x, double y) {
-    FOREACH_ARRAY (node, flame->tree.nodes, y < 0 ? 0 : flame->tree.count)
-        if (node->depth == (size_t)(y / ROW) && x >= x_of(flame, node->start) &&
+    FOREACH_ARRAY (node, flame->tree.nodes, flame->tree.count)
+        if (y >= 0 && node->depth == (size_t)(y / ROW) && x >= x_of(flame, node->start) &&
             x < x_of(flame, node->start + node->total))
             return node;
     return NULL;
@@ -184,7 +184,5 @@ void flame_init(Flame *flame) {
     named(styled(flame->area, "caption"), "Flame graph");
     track_pointer(flame->area, on_motion, on_leave, flame);
     control(flame->area, gtk_gesture_click_new(), "released", on_click, flame);
-    flame->card =
-        styled(column_of(6, row_of(6, flame->title, flame->choice), flame->caption, flame->area),
-               "card padded");
+    flame->card = card_of(6, row_of(6, flame->title, flame->choice), flame->caption, flame->area);
 }

@@ -213,12 +213,10 @@ GtkWidget *graph_add_controls(Graph *graph) {
     graph->stutter_buttons = row_of(
         0, icon_button_new("go-previous-symbolic", "Previous stutter", select_previous, graph),
         icon_button_new("go-next-symbolic", "Next stutter", select_next, graph));
-    return styled(
-        column_of(6,
-                  row_of(0, graph->caption, graph->stutter_buttons,
-                         icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
-                         icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
-                         icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
-                  graph->area),
-        "card padded");
+    return card_of(6,
+                   row_of(0, graph->caption, graph->stutter_buttons,
+                          icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
+                          icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
+                          icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
+                   graph->area);
 }

@@ -93,28 +93,27 @@ static GtkWidget *make_row(void *data, void *item) {
         line_new(run->has_capture && run->label[0] ? "" : "dim-label", "%s", history_capture(run)));
 
     FOREACH_ARRAY (figure, page->columns.figures, page->columns.count)
-        gtk_box_append(GTK_BOX(cells), cell_new("numeric", history_figure(words, run, *figure),
-                                                FIGURE_CHARACTERS, true));
+        box_add(cells,
+                cell_new("numeric", history_figure(words, run, *figure), FIGURE_CHARACTERS, true));
 
     GtkWidget *row = column_of(2, cells);
     if (changes)
-        gtk_box_append(GTK_BOX(row), paragraph_new("caption warning", "Changed: %s", changes));
+        box_add(row, paragraph_new("caption warning", "Changed: %s", changes));
     if (history_caveats(words, run)[0])
-        gtk_box_append(GTK_BOX(row), paragraph_new("caption dim-label", "%s", words));
+        box_add(row, paragraph_new("caption dim-label", "%s", words));
     return row;
 }
 
 static void show_columns(HistoryPage *page) {
-    GtkBox *headings = GTK_BOX(page->headings);
 
     box_empty(page->headings);
-    gtk_box_append(headings, cell_new("dim-label", "Started", TIME_CHARACTERS, false));
-    gtk_box_append(headings, line_new("dim-label", "Capture"));
+    box_add(page->headings, cell_new("dim-label", "Started", TIME_CHARACTERS, false));
+    box_add(page->headings, line_new("dim-label", "Capture"));
     plot_reset(&page->plot, page->runs->len);
     FOREACH_ARRAY (figure, page->columns.figures, page->columns.count) {
         RunFigureInfo info = run_figure_info(*figure);
 
-        gtk_box_append(headings, cell_new("dim-label", info.heading, FIGURE_CHARACTERS, true));
+        box_add(page->headings, cell_new("dim-label", info.heading, FIGURE_CHARACTERS, true));
         if (info.subject == OF_RATE || *figure == RUN_KERNEL_MS) {
             page->lines[page->plot.line_count] = *figure;
             plot_add_line(&page->plot, info.title, info.unit, info.decimals);
@@ -270,10 +269,9 @@ GtkWidget *history_page_new(Panel *panel) {
     };
     plot_init(&page->plot, "Plot of runs", "Each point is a run, and an upright line is a change",
               &runs, page);
-    page->explainer = explainer_new(clamped(
-        column_of(14, row_of(12, page->program, page->count),
-                  styled(column_of(0, page->regression), "card padded"), page->plot.card,
-                  column_of(6, page->headings, styled(list_build(&page->list, "Runs"), "dense")))));
+    page->explainer = explainer_new(clamped(column_of(
+        14, row_of(12, page->program, page->count), card_of(0, page->regression), page->plot.card,
+        column_of(6, page->headings, styled(list_build(&page->list, "Runs"), "dense")))));
     explainer_show_busy(page->explainer, "Reading the history");
     g_signal_connect_swapped(page->program, "notify::selected", G_CALLBACK(show_program), page);
     g_signal_connect_swapped(page->explainer, "map", G_CALLBACK(work_start), &page->work);

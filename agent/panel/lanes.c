@@ -295,15 +295,15 @@ void lanes_show(Lanes *lanes, const Timeline *timeline) {
 
 void lanes_init(Lanes *lanes, Graph *graph) {
     *lanes = (Lanes){
-        .card = styled(column_of(6, NULL), "card padded"),
+        .card = card_of(6, NULL),
         .area = canvas_new(0, draw, lanes),
         .legend = paragraph_new("caption dim-label", "%s", ""),
         .graph = graph,
     };
     FOREACH_ARRAY (caption, lanes->captions, SUBJECTS)
-        gtk_box_append(GTK_BOX(lanes->card), *caption = line_new("dim-label numeric", "%s", ""));
-    gtk_box_append(GTK_BOX(lanes->card), styled(lanes->area, "caption"));
-    gtk_box_append(GTK_BOX(lanes->card), lanes->legend);
+        box_add(lanes->card, *caption = line_new("dim-label numeric", "%s", ""));
+    box_add(lanes->card, styled(lanes->area, "caption"));
+    box_add(lanes->card, lanes->legend);
 
     track_pointer(lanes->area, on_motion, describe_view, lanes);
     graph_follow_pointer(graph, lanes->area);

@@ -159,7 +159,7 @@ static void on_start(Launcher *launcher) {
 
     box_empty(launcher->problem);
     if (start(launcher, &why) < 0)
-        gtk_box_append(GTK_BOX(launcher->problem), reason_card_new(&why));
+        box_add(launcher->problem, reason_card_new(&why));
     else
         gtk_window_close(launcher->dialog);
 }
@@ -220,9 +220,9 @@ GtkWindow *launcher_new(Panel *panel) {
                               line_new("caption dim-label", "One NAME=VALUE a line")),
                     1, 3, 1, 1);
 
-    launcher->dialog = dialog_new(
-        panel->window, "Analyze an application", button_new("_Start", on_start, launcher),
-        styled(column_of(12, GTK_WIDGET(grid), launcher->problem), "column"));
+    launcher->dialog = dialog_new(panel->window, "Analyze an application",
+                                  button_new("_Start", on_start, launcher),
+                                  column_of(12, GTK_WIDGET(grid), launcher->problem));
     g_signal_connect_swapped(launcher->dialog, "show", G_CALLBACK(gtk_widget_grab_focus),
                              launcher->program);
     return launcher->dialog;

@@ -131,9 +131,8 @@ static GtkWidget *make_row(void *data, void *item) {
     GtkWidget *texts = column_of(2, paragraph_new("", "%s", fields[LOG_FIELD_MESSAGE]));
 
     if (!g_str_has_prefix(fields[LOG_FIELD_FIX], "Nothing."))
-        gtk_box_append(GTK_BOX(texts), paragraph_new("caption", "Fix: %s", fields[LOG_FIELD_FIX]));
-    gtk_box_append(GTK_BOX(texts),
-                   line_new("caption dim-label", "%.10s %.8s   %s   %s%s%s", time,
+        box_add(texts, paragraph_new("caption", "Fix: %s", fields[LOG_FIELD_FIX]));
+    box_add(texts, line_new("caption dim-label", "%.10s %.8s   %s   %s%s%s", time,
                             time + MIN(strlen(time), 11), fields[LOG_FIELD_CODE], entry->program,
                             fields[LOG_FIELD_PID][0] ? "   pid " : "", fields[LOG_FIELD_PID]));
     styled(icon, entry->level <= LEVEL_INFO ? "dim-label" : level_name(entry->level));

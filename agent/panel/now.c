@@ -63,11 +63,10 @@ static Card *card_new(Panel *panel, pid_t pid) {
                    .open = button_new("Report", open_report, card)};
     graph_init(&card->graph, GRAPH_HEIGHT);
     card->widget =
-        g_object_ref_sink(styled(column_of(8,
-                                           row_of(10, column_of(2, card->name, card->detail),
-                                                  card->rate, card->open, card->stop, card->attach),
-                                           card->reason, card->graph.area),
-                                 "card padded"));
+        g_object_ref_sink(card_of(8,
+                                  row_of(10, column_of(2, card->name, card->detail), card->rate,
+                                         card->open, card->stop, card->attach),
+                                  card->reason, card->graph.area));
     return card;
 }
 
@@ -77,7 +76,7 @@ static void card_move(Card *card, GtkWidget *box) {
     if (parent && parent != box)
         gtk_box_remove(GTK_BOX(parent), card->widget);
     if (box && parent != box)
-        gtk_box_append(GTK_BOX(box), card->widget);
+        box_add(box, card->widget);
 }
 
 static void card_free(void *data) {

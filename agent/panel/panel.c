@@ -69,7 +69,7 @@ void panel_check_answer(void *panel, const cJSON *result, const Reason *why) {
 }
 
 void panel_add_meter(Panel *panel, Work *work, const char *title) {
-    gtk_box_append(GTK_BOX(panel->meters), work_meter_new(work, title));
+    box_add(panel->meters, work_meter_new(work, title));
 }
 
 typedef struct Refresher {

@@ -120,10 +120,9 @@ GtkWindow *picker_new(Panel *panel) {
         .work = {NULL, find_processes, show_processes, picker},
     };
     picker->explainer = explainer_new(list_build(&picker->list, "Processes"));
-    picker->dialog = dialog_new(
-        panel->window, "Attach to a program", NULL,
-        styled(column_of(12, named(picker->search, "Search processes"), picker->explainer),
-               "column"));
+    picker->dialog =
+        dialog_new(panel->window, "Attach to a program", NULL,
+                   column_of(12, named(picker->search, "Search processes"), picker->explainer));
     gtk_window_set_default_size(picker->dialog, 560, 560);
 
     g_signal_connect_swapped(picker->search, "search-changed", G_CALLBACK(filter), picker);

@@ -201,8 +201,7 @@ void plot_add_line(Plot *plot, const char *name, const char *unit, int decimals)
                      GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
 
     gtk_drawing_area_set_draw_func(sample, draw_sample, GSIZE_TO_POINTER(plot->line_count), NULL);
-    gtk_box_append(GTK_BOX(plot->legend),
-                   row_of(6, GTK_WIDGET(sample), styled(gtk_label_new(name), "caption")));
+    box_add(plot->legend, row_of(6, GTK_WIDGET(sample), styled(gtk_label_new(name), "caption")));
     plot->lines[plot->line_count++] = g_strdup(name);
     plot->unit = unit;
     plot->decimals = decimals;
@@ -227,7 +226,7 @@ void plot_init(Plot *plot, const char *name, const char *hint, const PlotSource 
         .hint = hint,
         .unit = "",
     };
-    plot->card = styled(column_of(6, plot->caption, plot->area, plot->legend), "card padded");
+    plot->card = card_of(6, plot->caption, plot->area, plot->legend);
     named(styled(plot->area, "graph"), "%s", name);
     gtk_accessible_update_property(GTK_ACCESSIBLE(plot->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                    "The arrow keys go from point to point", -1);

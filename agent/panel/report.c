@@ -117,20 +117,16 @@ static void follow_graph(void *data) {
     report->explained = frame;
     report->explained_surface = surface;
     box_empty(report->causes);
-    gtk_box_append(GTK_BOX(report->causes),
-                   frame != NO_FRAME ? frame_card_new(&report->shown->capture, surface, frame,
-                                                      select_none, report)
-                                     : causes_new(&report->shown->summary, show_hitch, report));
-}
-
-static void add_fact(void *group, const char *label, const char *text) {
-    adw_preferences_group_add(group, fact_row_new(label, text, NULL));
+    box_add(report->causes,
+            frame != NO_FRAME
+                ? frame_card_new(&report->shown->capture, surface, frame, select_none, report)
+                : causes_new(&report->shown->summary, show_hitch, report));
 }
 
 static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
     AdwPreferencesGroup *group = group_new(title);
 
-    gtk_box_append(GTK_BOX(box), GTK_WIDGET(group));
+    box_add(box, GTK_WIDGET(group));
     return group;
 }
 
@@ -144,20 +140,20 @@ static GtkWidget *tiles_new(const FigureList *figures, const char *title_end) {
                                            : paragraph_new("caption", "%s", tile->remark);
 
         gtk_widget_set_vexpand(value, true);
-        gtk_box_append(GTK_BOX(row), styled(column_of(2, title, value), "card padded"));
+        box_add(row, card_of(2, title, value));
     }
     return row;
 }
 
-static void add_figures(GtkBox *box, const Summary *summary, const SurfaceSummary *surface) {
+static void add_figures(GtkWidget *box, const Summary *summary, const SurfaceSummary *surface) {
     char title[FIGURE_TEXT_SIZE];
     FigureList figures;
 
     figures_list(&figures, summary, surface, SHOWN_EVERYWHERE);
-    gtk_box_append(box, tiles_new(&figures, ""));
+    box_add(box, tiles_new(&figures, ""));
     if (figures_list_without_freezes(&figures, title, surface)) {
-        gtk_box_append(box, line_new("caption dim-label", "%s:", title));
-        gtk_box_append(box, tiles_new(&figures, " without freezes"));
+        box_add(box, line_new("caption dim-label", "%s:", title));
+        box_add(box, tiles_new(&figures, " without freezes"));
     }
 }
 
@@ -167,10 +163,12 @@ static Span find_extent(const Loaded *loaded, const Series *series) {
     int64_t start_ns = loaded->capture.head.info.start_ns;
     Span span = {INT64_MAX};
 
-    FOREACH_ARRAY (present, series ? series->presents : NULL, series->count)
-        span =
-            (Span){MIN(span.start_ns, present->start_ns < 0 ? present->time_ns : present->start_ns),
-                   present->time_ns};
+    for (size_t i = 0; series && i < series->count; i++) {
+        const Present *frame = &series->presents[i];
+
+        span = (Span){MIN(span.start_ns, frame->start_ns < 0 ? frame->time_ns : frame->start_ns),
+                      frame->time_ns};
+    }
     span = (Span){MIN(span.start_ns, bars->start_ns), MAX(span.end_ns, bars->end_ns)};
     FOREACH_ARRAY (moment, loaded->capture.moments, span.end_ns ? loaded->capture.moment_count : 0)
         span = (Span){MIN(span.start_ns, moment->time_ns), MAX(span.end_ns, moment->time_ns)};
@@ -199,8 +197,9 @@ static void show_surface(Report *report) {
     gtk_widget_set_visible(report->causes, timed);
     gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
     if (surface) {
-        add_figures(GTK_BOX(report->figures), &shown->summary, surface);
-        figures_tell_statistics(surface, add_fact, add_group(report->statistics, "Per frame"));
+        add_figures(report->figures, &shown->summary, surface);
+        figures_tell_statistics(surface, group_add_fact,
+                                add_group(report->statistics, "Per frame"));
     }
 
     Span extent = find_extent(shown, series);
@@ -232,10 +231,10 @@ static void add_list(GtkWidget *box, const Summary *summary, FactListKind kind) 
         return;
 
     AdwPreferencesGroup *group = add_group(box, list.title);
-    list.tell(summary, list.shown, add_fact, group);
+    list.tell(summary, list.shown, group_add_fact, group);
     FORMAT(more, "And %zu more", list.count - list.shown);
     if (list.count > list.shown)
-        add_fact(group, more, "`gfxmon report --json` lists them all.");
+        group_add_fact(group, more, "`gfxmon report --json` lists them all.");
     if (kind == LIST_PAUSES)
         adw_preferences_group_set_description(group, "They are grey in the graph.");
 }
@@ -244,7 +243,7 @@ static void add_details(GtkWidget *box, const Summary *summary) {
     add_list(box, summary, LIST_MARKS);
     add_list(box, summary, LIST_TASKS);
     add_list(box, summary, LIST_COUNTERS);
-    facts_list(summary, add_fact, add_group(box, "Details"));
+    facts_list(summary, group_add_fact, add_group(box, "Details"));
     add_list(box, summary, LIST_PAUSES);
 }
 
@@ -254,13 +253,13 @@ static void add_advice(GtkWidget *box, const AdviceList *list) {
     FOREACH_ARRAY (advice, list->items, list->count) {
         g_autofree char *message = g_utf8_make_valid(advice->message, -1);
 
-        add_fact(group, message, advice->rule);
+        group_add_fact(group, message, advice->rule);
     }
 }
 
 static void add_notes(GtkWidget *box, const Summary *summary) {
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
-        gtk_box_append(GTK_BOX(box), reason_card_new(note));
+        box_add(box, reason_card_new(note));
 }
 
 /* A capture opens with its frames if it has any, and its notes and details are in that view. */
@@ -271,7 +270,7 @@ static void show_views(Report *report, const Summary *summary) {
     GtkWidget *ending = ending_card_new(summary);
 
     if (ending)
-        gtk_box_append(GTK_BOX(only_computes ? report->summary : report->ending), ending);
+        box_add(only_computes ? report->summary : report->ending, ending);
     gtk_widget_set_visible(report->ending, ending && !only_computes);
     if (computes) {
         add_advice(report->summary, &summary->advice);

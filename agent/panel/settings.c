@@ -91,7 +91,7 @@ static void on_rules(void *data, const cJSON *rules, const Reason *why) {
                                                                 : "Set by the administrator"));
     }
     adw_preferences_group_add(group, named(GTK_WIDGET(defaults), "Defaults"));
-    gtk_box_append(GTK_BOX(page->rules), GTK_WIDGET(group));
+    box_add(page->rules, GTK_WIDGET(group));
 }
 
 /* Setting one, even to the state that it has, cancels a click whose animation is still running. */
@@ -107,10 +107,10 @@ static void show_state(SettingsPage *page) {
 
     box_empty(page->problems);
     if (choices_read(&choices, &why) < 0)
-        gtk_box_append(GTK_BOX(page->problems), reason_card_new(&why));
+        box_add(page->problems, reason_card_new(&why));
     reason_set(&why, REASON_DAEMON_NOT_RUNNING, "it keeps auto-detect and the ignore list");
     if (remote->known && !remote->running)
-        gtk_box_append(GTK_BOX(page->problems), reason_card_new(&why));
+        box_add(page->problems, reason_card_new(&why));
     gtk_widget_set_visible(page->problems, gtk_widget_get_first_child(page->problems) != NULL);
     gtk_widget_set_sensitive(page->daemons, remote->running);
 

@@ -151,11 +151,10 @@ static GtkWidget *columns_new(const char *classes, const char *const figures[3],
     GtkWidget *row = row_of(12, NULL);
 
     for (size_t i = 0; i < COUNT_OF(widths); i++)
-        gtk_box_append(GTK_BOX(row),
-                       styled(g_object_new(GTK_TYPE_LABEL, "label", figures[i], "xalign", 1.0,
-                                           "yalign", 0.0, "width-request", widths[i], NULL),
-                              classes));
-    gtk_box_append(GTK_BOX(row), call);
+        box_add(row, styled(g_object_new(GTK_TYPE_LABEL, "label", figures[i], "xalign", 1.0,
+                                         "yalign", 0.0, "width-request", widths[i], NULL),
+                            classes));
+    box_add(row, call);
     return row;
 }
 

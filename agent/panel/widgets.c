@@ -34,9 +34,13 @@ GtkWidget *box_new(GtkOrientation orientation, int spacing, ...) {
 
     va_start(children, spacing);
     for (GtkWidget *child; (child = va_arg(children, GtkWidget *));)
-        gtk_box_append(GTK_BOX(box), child);
+        box_add(box, child);
     va_end(children);
     return box;
+}
+
+void box_add(GtkWidget *box, GtkWidget *child) {
+    gtk_box_append(GTK_BOX(box), child);
 }
 
 void box_empty(GtkWidget *box) {
@@ -132,7 +136,7 @@ GtkWidget *row_add_toggle(GtkWidget *row, const char *label) {
     GtkWidget *toggle = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", label, "active", !first,
                                      "group", first, NULL);
 
-    gtk_box_append(GTK_BOX(row), toggle);
+    box_add(row, toggle);
     return toggle;
 }
 
@@ -159,15 +163,18 @@ AdwPreferencesGroup *group_new(const char *title) {
     return g_object_new(ADW_TYPE_PREFERENCES_GROUP, "title", markup, NULL);
 }
 
+void group_add_fact(void *group, const char *title, const char *subtitle) {
+    adw_preferences_group_add(group, fact_row_new(title, subtitle, NULL));
+}
+
 GtkWidget *reason_card_new(const Reason *why) {
     const ReasonInfo *info = reason_info(why->code);
 
-    return styled(column_of(4,
-                            styled(paragraph_new("heading", "%s", why->message),
-                                   info->level == LEVEL_INFO ? "" : level_name(info->level)),
-                            paragraph_new("", "%s", info->fix),
-                            line_new("caption dim-label monospace", "%s", info->name)),
-                  "card padded");
+    return card_of(4,
+                   styled(paragraph_new("heading", "%s", why->message),
+                          info->level == LEVEL_INFO ? "" : level_name(info->level)),
+                   paragraph_new("", "%s", info->fix),
+                   line_new("caption dim-label monospace", "%s", info->name));
 }
 
 GtkWidget *clamped(GtkWidget *child) {
@@ -274,10 +281,10 @@ void confirm(GtkWidget *from, const char *question, const char *detail, const ch
 GtkWindow *dialog_new(GtkWidget *from, const char *title, GtkWidget *button, GtkWidget *content) {
     GtkEventController *keys = gtk_shortcut_controller_new();
     GtkWidget *header = adw_header_bar_new();
-    GtkWindow *dialog =
-        g_object_new(ADW_TYPE_WINDOW, "title", title, "modal", true, "transient-for",
-                     gtk_widget_get_root(from), "hide-on-close", true, "default-width", 560,
-                     "default-widget", button, "content", column_of(0, header, content), NULL);
+    GtkWindow *dialog = g_object_new(
+        ADW_TYPE_WINDOW, "title", title, "modal", true, "transient-for", gtk_widget_get_root(from),
+        "hide-on-close", true, "default-width", 560, "default-widget", button, "content",
+        column_of(0, header, styled(content, "column")), NULL);
 
     if (button)
         adw_header_bar_pack_end(ADW_HEADER_BAR(header), styled(button, "suggested-action"));
@@ -316,5 +323,5 @@ void box_add_table(void *box, const char *title, const TextTable *table) {
                      GTK_OVERFLOW_HIDDEN, "child", styled(grid, "padded"), NULL);
     AdwPreferencesGroup *group = group_new(title);
     adw_preferences_group_add(group, named(styled(card, "card table"), "Table: %s", title));
-    gtk_box_append(box, GTK_WIDGET(group));
+    box_add(box, GTK_WIDGET(group));
 }

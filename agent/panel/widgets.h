@@ -17,6 +17,8 @@ GtkWidget *named(GtkWidget *widget, const char *format, ...) _printf_(2);
 GtkWidget *box_new(GtkOrientation orientation, int spacing, ...) G_GNUC_NULL_TERMINATED;
 #define row_of(spacing, ...) box_new(GTK_ORIENTATION_HORIZONTAL, spacing, __VA_ARGS__, NULL)
 #define column_of(spacing, ...) box_new(GTK_ORIENTATION_VERTICAL, spacing, __VA_ARGS__, NULL)
+#define card_of(spacing, ...) styled(column_of(spacing, __VA_ARGS__), "card padded")
+void box_add(GtkWidget *box, GtkWidget *child);
 void box_empty(GtkWidget *box);
 
 /* A line that is cut short where it does not fit, and a text that wraps. */
@@ -53,6 +55,9 @@ GtkWidget *choice_new(const char *name, GtkStringList *choices);
 /* A row of a group, with @suffix, which may be NULL, at its end. */
 GtkWidget *fact_row_new(const char *title, const char *subtitle, GtkWidget *suffix);
 AdwPreferencesGroup *group_new(const char *title);
+
+/* Adds a row without a suffix to a group. It can serve as a FactHandler. */
+void group_add_fact(void *group, const char *title, const char *subtitle);
 
 /* What happened, and the fix. */
 GtkWidget *reason_card_new(const Reason *why);

@@ -12,6 +12,8 @@
 #define NAME_BYTES_SHOWN 48
 #define NOISE_SHOWN_MAX 100
 
+const Style finding_styles[FINDINGS] = {STYLE_WARNING, STYLE_PLAIN, STYLE_BAD, STYLE_GOOD};
+
 const char *side_title(char out[SIDE_WORDS_SIZE], const Side *side) {
     const CaptureHead *head = &side->runs->head;
     char time[TEXT_TIME_SIZE], letter = side->letter;
@@ -26,14 +28,6 @@ const char *side_title(char out[SIDE_WORDS_SIZE], const Side *side) {
     else
         snprintf(out, SIDE_WORDS_SIZE, "%c: %s%s%s, %s, capture %s", letter, head->label,
                  head->label[0] ? ", " : "", head->info.name, time, head->info.id);
-    return out;
-}
-
-static const char *stutter_verdict(char out[SIDE_WORDS_SIZE], char letter, Finding finding,
-                                   double rate, double first_rate) {
-    snprintf(out, SIDE_WORDS_SIZE,
-             "%c has %.1f stutters a minute and A has %.1f, which is %s noise.", letter, rate,
-             first_rate, finding == FINDING_NOISE ? "within" : "beyond");
     return out;
 }
 
@@ -53,8 +47,10 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
                  "%c cannot be set against A in %s: that takes %.0f %s in each run.", letter, noun,
                  metric_infos[metric].count_min, metric_infos[metric].counted);
     else if (metric == METRIC_STUTTERS)
-        return stutter_verdict(out, letter, difference->finding, side->pools[metric].value,
-                               comparison->sides->pools[metric].value);
+        snprintf(out, SIDE_WORDS_SIZE,
+                 "%c has %.1f stutters a minute and A has %.1f, which is %s noise.", letter,
+                 side->pools[metric].value, comparison->sides->pools[metric].value,
+                 difference->finding == FINDING_NOISE ? "within" : "beyond");
     else if (difference->finding == FINDING_NOISE && difference->noise_percent > NOISE_SHOWN_MAX)
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c cannot be told from A: its %s differs by %+.1f%%, but the runs are too uneven "
@@ -238,7 +234,7 @@ static void write_remark(void *out, const char *text, Style style) {
 }
 
 void comparison_write(const Comparison *comparison, MetricSet chosen, FILE *out) {
-    static const Style styles[FINDINGS] = {STYLE_WARNING, STYLE_PLAIN, STYLE_BAD, STYLE_GOOD};
+
     char words[SIDE_WORDS_SIZE];
 
     FOREACH_ARRAY (side, comparison->sides, comparison->count)
@@ -246,7 +242,7 @@ void comparison_write(const Comparison *comparison, MetricSet chosen, FILE *out)
     fputc('\n', out);
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
         FOREACH_METRIC (metric, comparison_metrics(comparison, chosen))
-            style_print(out, styles[side->differences[metric].finding], "%s\n",
+            style_print(out, finding_styles[side->differences[metric].finding], "%s\n",
                         comparison_verdict(words, comparison, side, metric));
     comparison_list_remarks(comparison, write_remark, out);
 

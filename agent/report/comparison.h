@@ -7,6 +7,8 @@
 #include "agent/report/style.h"
 #include "agent/report/table.h"
 
+extern const Style finding_styles[FINDINGS];
+
 /* Such as "B: 3 runs of vkcube" or "A: before (vkcube)". */
 #define SIDE_WORDS_SIZE 640
 const char *side_title(char out[SIDE_WORDS_SIZE], const Side *side);
