@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* What comes with each present or mark that is recorded. */
+/*
+ * The bookkeeping that goes with every recorded present or annotation: it detects a suspend, checks
+ * whether the probes came too late, and tells the daemon of the first frame.
+ */
 #pragma once
 
 #include "bpf/call.h"
 
-/* Two clocks read one after the other differ by far less than this unless the machine slept. */
+/*
+ * CLOCK_BOOTTIME runs on during a suspend and CLOCK_MONOTONIC does not. When the distance between
+ * them grows by this much, the machine has slept.
+ */
 #define SUSPEND_MIN_NS 100000000
 
 static __always_inline void call_note_activity(Call *call) {
@@ -13,8 +19,11 @@ static __always_inline void call_note_activity(Call *call) {
     __u64 previous = slot->last_present;
     __u32 api = 1U << call->cookie.api;
 
-    /* CLOCK_MONOTONIC stands still in suspend, but runs through the seconds of freezing and waking.
-     * A thread that was preempted between the two reads would look like a suspend. */
+    /*
+     * A suspend has to be reported, because CLOCK_MONOTONIC runs through the seconds of freezing
+     * and waking, which would look like one long frame. The clocks are read a second time to
+     * confirm it: a thread that was preempted since @now was read would look like a suspend too.
+     */
     __u64 asleep = bpf_ktime_get_boot_ns() - now;
     if (!previous || (__s64)(asleep - slot->time_asleep) > SUSPEND_MIN_NS) {
         asleep = bpf_ktime_get_boot_ns();

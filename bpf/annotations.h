@@ -1,22 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/* What a program says of itself through a shim. */
+/*
+ * Turns ITT annotations into events. The ITT collector in the program passes each one to its marker
+ * function, and the probe on that function ends up in take_annotation(). The watchdog times
+ * annotated frames just as it times presents.
+ */
 #pragma once
 
 #include "bpf/activity.h"
 #include "bpf/stalls.h"
 
-/* A clock that is further behind is that of another time namespace. */
+/* If the program's clock lags behind ours by more than this, it is in another time namespace. */
 #define OWN_CLOCK_LAG_MAX_NS (500 * MS)
 
-/* These two are global functions so that the verifier looks at each once. */
+/* send_name() and find_track() are global functions so that the verifier checks each only once. */
 
-/* A name goes ahead of the first event with its number. It counts as sent only once it is in the
- * ring, as another thread may be about to use it. */
+/*
+ * Sends the text of name @number ahead of the first event that refers to it. The name counts as
+ * sent only once it is in the ring, because another thread may be about to use it.
+ */
 __noinline int send_name(__u32 index, __u32 number, __u64 text) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
     void *ring = bpf_map_lookup_elem(&rings, &(__u32){index});
 
-    /* Made in place, because the stack has no room for it. */
+    /* The event is built in the ring, because the BPF stack has no room for it. */
     NameEvent *name =
         slot && ring && number && slot->names_sent[number % NAMES_REMEMBERED] != number
             ? bpf_ringbuf_reserve(ring, sizeof(*name), 0)
@@ -34,7 +40,10 @@ __noinline int send_name(__u32 index, __u32 number, __u64 text) {
     return 0;
 }
 
-/* The domain's beat, or else one that is free or long out of use, or else BEATS. */
+/*
+ * Returns the number of the track that follows @domain. A new domain takes a track that is free or
+ * long out of use. Returns TRACK_COUNT if there is none.
+ */
 __noinline __u32 find_beat(__u32 index, __u32 domain, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
 
@@ -49,7 +58,10 @@ __noinline __u32 find_beat(__u32 index, __u32 domain, __u64 now) {
     return BEATS;
 }
 
-/* Of a domain's frames that overlap, the one that began first is watched. */
+/*
+ * Tells the watchdog that an annotated frame begins or ends. When the frames of one domain overlap,
+ * it watches the one that began first.
+ */
 static __always_inline void follow_frame(Call *call, const Annotation *annotation) {
     Stalls *stalls = &call->slot->stalls;
     __u64 now = call->event.time;
@@ -100,7 +112,9 @@ static __always_inline void take_annotation(Call *call) {
     event->kind = annotation.kind;
     event->depth = annotation.depth;
 
-    /* The way to the probe takes a varying time, which would move a task out of the one around it.
+    /*
+     * A task is timed by the program's own clock reading. The time that it takes to reach the probe
+     * varies, which could move a task out of the task that encloses it.
      */
     __u64 now =
         annotation.kind == ANNOTATION_TASK && event->time - annotation.now < OWN_CLOCK_LAG_MAX_NS

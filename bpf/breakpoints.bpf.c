@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "bpf/breakpoints.h"
 
-/* A page that cannot be read has not been run since it was discarded, so nothing is missing yet. */
+/*
+ * A page that cannot be read has not run since it was discarded, so no frame has been missed yet.
+ */
 __noinline int check_breakpoints(__u32 index, __u64 since) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
     __u64 code;
@@ -16,7 +18,10 @@ __noinline int check_breakpoints(__u32 index, __u64 since) {
     return 0;
 }
 
-/* Before Linux 6.16 the thread has let go of its memory by now, and this finds nothing. */
+/*
+ * A last check when a thread exits. Before Linux 6.16 the thread has released its memory by this
+ * point, so nothing is found there.
+ */
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_last_look, struct task_struct *task) {
     __u32 index = 0;

@@ -1,11 +1,18 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Sends a call's texts and lists, in pieces. */
+/*
+ * Sends the variable-length data of a compute call: a string, a program's source, or a list of
+ * handles. The data is read from the program as one or more runs of bytes, and goes into the ring
+ * in pieces, ahead of the call's own event.
+ */
 #pragma once
 
 #include "bpf/pocl.h"
 #include "bpf/slots.h"
 
-/* The length of a list of command buffers, and its address after that. */
+/*
+ * The sizes of VkSubmitInfo and VkSubmitInfo2, and where each keeps its count of command buffers.
+ * The pointer to the command buffers follows the count.
+ */
 #define SUBMIT_BYTES 72
 #define SUBMIT_COUNT 40
 #define SUBMIT2_BYTES 64
@@ -13,12 +20,14 @@
 
 #define UNTIL_NUL (~0ULL)
 
-/* The callback has only this to go by. It is in a map, where the verifier does not follow values.
+/*
+ * The whole state of the loop around send_piece(). It lives in a map, because the verifier does not
+ * track the values there.
  */
 typedef struct Sender {
     DataEvent piece;
-    __u64 address, left;        /* of the run of bytes that is being sent */
-    __u64 list, lengths, items; /* where the next runs are said to be, and how many there are */
+    __u64 address, left;        /* what remains of the run that is being sent */
+    __u64 list, lengths, items; /* the arrays that describe the next runs, and how many remain */
     __u32 kind, slot;
 } Sender;
 
@@ -40,7 +49,7 @@ static __always_inline void begin_next_run(Sender *sender) {
     sender->list += is_second ? SUBMIT2_BYTES : SUBMIT_BYTES;
 }
 
-/* For bpf_loop(), which ends when this gives 1. */
+/* Sends one piece. This is a callback of bpf_loop(), which stops when it returns 1. */
 static long send_piece(__u32 turn, Sender **context) {
     Sender *sender = *context;
     DataEvent *piece = &sender->piece;
@@ -78,7 +87,7 @@ static long send_piece(__u32 turn, Sender **context) {
     return 0;
 }
 
-/* Gives the CallHead.data of the event that is to follow. */
+/* Sends all pieces, and returns the CallHead.data for the event that follows them. */
 static __always_inline __u64 send_data(Sender *sender, const CallHead *head, DataKind kind,
                                        __u64 address, __u32 count, __u64 lengths) {
     bool is_one_run = kind == DATA_STRING || kind == DATA_HANDLES;

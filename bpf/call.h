@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* A probed call's arguments and what they point to, in x86-64 and in i386 programs. */
+/*
+ * One call of a probed graphics function, and how to read its arguments in x86-64 and i386
+ * programs. A probe may lie a few instructions into its function, so its cookie says where the
+ * arguments and the stack pointer have moved by then.
+ */
 #pragma once
 
 #include "bpf/slots.h"
@@ -9,7 +13,7 @@ typedef struct Call {
     Slot *slot;
     void *ring;
     __u64 function;
-    __u64 stack; /* at the function's entry, where it holds the return address */
+    __u64 stack; /* the stack pointer at the function's entry; the return address is there */
     __u64 argument[3];
     Event event;
 } Call;
@@ -41,7 +45,7 @@ static __always_inline bool read_arguments(Call *call, const struct pt_regs *reg
     return true;
 }
 
-/* A Vulkan handle as the second argument. It has 64 bits everywhere. */
+/* Returns the second argument as a Vulkan handle, which has 64 bits on i386 too. */
 static __always_inline __u64 vulkan_handle(const Call *call) {
     return call->argument[1] | (call->cookie.is_32bit ? call->argument[2] << 32 : 0);
 }

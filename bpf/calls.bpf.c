@@ -1,28 +1,38 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Which compute calls does a process make, and with what result? A plan says what to read. */
+/*
+ * The probes on compute calls (OpenCL, CUDA, Vulkan compute) and on their returns.
+ *
+ * This code knows no API. The daemon derives a CallPlan for each function from the tables in
+ * daemon/apis, and the plan says which arguments to copy into the event. The recorder interprets
+ * them.
+ */
 #include "bpf/call-data.h"
 #include "bpf/own-stack.h"
 
 #define NS_PER_S 1000000000ULL
 #define VK_PIPELINE_BIND_POINT_COMPUTE 1
 
-/* A runtime may call the program back, which may call it again. */
+/* Calls can nest: a runtime may call back into the program, which may call the runtime again. */
 #define OPEN_CALLS_MAX 4
 
 const volatile CallPlan call_plans[CALL_FUNCTIONS_MAX];
 
-/* What is read only on return: by then the runtime has written it, or has had it paged in. */
+/*
+ * A call that has not returned yet, with the addresses to read when it does. By then the runtime
+ * has written to them, or has had them paged in.
+ */
 typedef struct OpenCall {
     __u64 stack, function;
     __u64 out, status, data, count, lengths;
 } OpenCall;
 
-/* A probe may be preempted, so this cannot be kept for each CPU. */
+/* The state of one calling thread. It cannot be kept per CPU, because a probe may be preempted. */
 typedef struct Caller {
     CallEvent event;
-    __u64 margin[CALL_WORDS_MAX]; /* so that the verifier need not relate two numbers */
+    /* padding, so that the verifier need not relate a fetch's offset to its size */
+    __u64 margin[CALL_WORDS_MAX];
     OpenCall open[OPEN_CALLS_MAX];
-    OpenCall unreturned; /* see PLAN_OUT_MATTERS */
+    OpenCall unreturned; /* a call without a return probe, whose result is read at the next call */
     __u64 name;
     Sender sender;
 } Caller;
@@ -82,6 +92,10 @@ static __always_inline void emit(Hit *hit, Role role, __u64 word_count) {
     slot_emit(hit->slot, hit->ring, (Event *)event, size);
 }
 
+/*
+ * Limits the rate of calls in watch depth, as a leaky bucket: each call moves paid_until forward.
+ * Once that is a second ahead, the daemon is asked to take the probes out for a while.
+ */
 static __always_inline bool can_afford(Hit *hit) {
     Calls *calls = &hit->slot->calls;
     __u64 now = hit->caller->event.head.time, paid_until = calls->paid_until;
@@ -99,7 +113,10 @@ static __always_inline bool can_afford(Hit *hit) {
     return false;
 }
 
-/* Drivers build some functions on others, and each Vulkan layer has its own version of them. */
+/*
+ * Tells the program's own calls from internal ones. Drivers build some functions on others, and
+ * each Vulkan layer has its own version of every function.
+ */
 static __always_inline bool called_by_program(const Hit *hit, __u64 address) {
     const CallEvent *event = &hit->caller->event;
     const Calls *calls = &hit->slot->calls;
@@ -118,8 +135,11 @@ static __always_inline bool called_by_program(const Hit *hit, __u64 address) {
             word_at(word_at(event->words[0]) + calls->vulkan_offsets[function]) == address);
 }
 
-/* A global function, so that the verifier looks at it once. On Linux 6.1 it fails while a preempted
- * thread on this CPU is in the middle of a look-up in task storage. */
+/*
+ * Runs one Fetch of a plan. It is a global function so that the verifier checks it only once. On
+ * Linux 6.1 it fails while a preempted thread on this CPU is in the middle of a look-up in task
+ * storage.
+ */
 __noinline int run_fetch(__u32 kind, __u32 argument, __u32 at, __u32 count) {
     Caller *caller = get_caller();
 
@@ -138,7 +158,7 @@ __noinline int run_fetch(__u32 kind, __u32 argument, __u32 at, __u32 count) {
         words[0] = words[1] = words[2] = 0;
     } else if (bpf_probe_read_user(words, count % CALL_WORDS_MAX * sizeof(__u64),
                                    (const void *)pointer) < 0) {
-        /* A list of one or two sizes may end with its page. */
+        /* The read may have failed because a list of only one or two sizes ends with its page. */
         words[0] = word_at(pointer);
         words[1] = word_at(pointer + sizeof(__u64));
     }
@@ -162,7 +182,10 @@ static __always_inline OpenCall describe(const Hit *hit) {
                       hit->caller->event.words[data % CALL_WORDS_MAX]};
 }
 
-/* Stacks grow down, so a call at or below this one's place is over, with a return or without. */
+/*
+ * Finds the entry for a new open call. Stacks grow down, so an entry at or below the new call's
+ * stack pointer is of a call that is over, whether or not its return was seen.
+ */
 static __always_inline OpenCall *find_room(Caller *caller) {
     for (int i = 0; i < OPEN_CALLS_MAX - 1; i++)
         if (caller->open[i].stack <= caller->event.stack)
@@ -189,7 +212,7 @@ static __always_inline void note_activity(Hit *hit) {
     __u32 flags = hit->plan->flags, api = 1U << hit->plan->api;
     bool is_first = !slot->calls.hits && !(flags & PLAN_INTERNAL);
 
-    /* Return probes may have been put off until the program has started. */
+    /* The daemon may have put off the return probes until the first call, so it is told of that. */
     slot->calls.hits += !(flags & PLAN_INTERNAL);
     if (is_first && !hit->cookie.paired && !slot->calls.frugal)
         slot_notify(slot, hit->cookie.slot, NOTICE_CALLS);
@@ -198,7 +221,7 @@ static __always_inline void note_activity(Hit *hit) {
     if (flags & PLAN_LAUNCHES)
         slot_check_lateness(slot, hit->cookie.slot, api, slot->calls.probed_late);
 
-    /* Until a recording starts, nothing empties the ring. */
+    /* A filling ring also starts the recording, because nothing empties the ring before then. */
     if (!slot->calls.computing && (flags & PLAN_LAUNCHES || ring_is_filling(hit->ring))) {
         slot->calls.computing = true;
         slot_notify(slot, hit->cookie.slot, NOTICE_FIRST_FRAME);
@@ -217,7 +240,7 @@ static __always_inline void read_call(Hit *hit, const struct pt_regs *registers)
                             (const void *)(event->stack + sizeof(__u64)));
 }
 
-/* The daemon loads these two for the kind of link that it uses. */
+/* Before it loads the next two programs, the daemon sets the kind of link that they are for. */
 SEC("uprobe")
 int on_compute_call(struct pt_regs *registers) {
     Hit hit;

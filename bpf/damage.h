@@ -1,20 +1,27 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* An EGL present with damage goes through one vendor's dispatch stub to the function of the vendor
- * that draws, and either or both may have a probe. Nothing in a file tells them apart: Mesa's table
- * of names has its functions, and NVIDIA's has its stubs. So the second of two hits is known by the
- * first, which has come just before on the same thread. */
+/*
+ * Counts each call of eglSwapBuffersWithDamage once.
+ *
+ * The call goes through one vendor's dispatch stub to the function of the vendor that draws, and
+ * either or both may have a probe. Nothing in a file tells the two apart: Mesa's table of names
+ * lists its functions, and NVIDIA's lists its stubs. So a hit is recognised as the second of one
+ * call by the hit that came just before it on the same thread.
+ */
 #pragma once
 
 #include "bpf/call.h"
 
-/* A thread's last such present, while it may yet reach a second probe. */
+/* A thread's last hit, kept while the same call may still reach a second probe. */
 typedef struct DamageHit {
     __u64 surface;
     __u16 slot, vendor;
     bool is_stub;
 } DamageHit;
 
-/* While an attach takes over from auto-detect, each hit comes once for either slot. */
+/*
+ * While `gfxmon attach` takes over from auto-detect, two slots probe the process, and each sees
+ * every hit.
+ */
 typedef struct DamageHits {
     DamageHit of_slots[2];
 } DamageHits;
@@ -37,7 +44,7 @@ static __always_inline bool damage_is_new_frame(const Call *call) {
         return false;
     }
 
-    /* This slot's entry is put first. */
+    /* The entry of this hit's slot moves to the front. */
     DamageHit last = hits->of_slots[hits->of_slots[0].slot != hit.slot];
     if (hits->of_slots[0].slot != hit.slot)
         hits->of_slots[1] = hits->of_slots[0];

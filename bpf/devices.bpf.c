@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* A compute program dispatches within a millisecond of fetching its queue, and the functions of a
- * driver that is new take ten to find. So under `gfxmon run` it waits for their probes. */
+/*
+ * Holds a thread that fetches the queue of a new Vulkan device until the daemon has probed that
+ * device's functions. This is used only under `gfxmon run`. A compute program dispatches within a
+ * millisecond of fetching its queue, but finding the functions of an unknown driver takes ten.
+ */
 #include "bpf/devices.h"
 
 #define HOLD_MAX_NS 200000000
@@ -11,7 +14,10 @@ typedef struct Hold {
     __u64 until;
 } Hold;
 
-/* For bpf_loop(), which ends when this gives 1. A probe has no way to sleep for a time. */
+/*
+ * A callback of bpf_loop(), which stops when it returns 1. A probe cannot sleep for a given time,
+ * so it has to spin.
+ */
 static long is_over(__u32 turn, Hold *hold) {
     const volatile Slot *slot = bpf_map_lookup_elem(&slots, &hold->slot);
 
@@ -19,9 +25,9 @@ static long is_over(__u32 turn, Hold *hold) {
            bpf_ktime_get_ns() > hold->until;
 }
 
-/* What read_arguments() gives as the first argument, with less stack. It is 0 on failure. */
+/* Reads the first argument like read_arguments(), but with less BPF stack. Returns 0 on failure. */
 static __always_inline __u64 read_device(Cookie cookie, const struct pt_regs *registers) {
-    /* Where in pt_regs each register is, in words, by its number in instructions. */
+    /* The index in pt_regs of each register, by the register's number in x86 instructions. */
     static const __u8 places[16] = {10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0};
     __u64 stack = (__u32)(registers->rsp + cookie.stack), device = 0;
 
@@ -33,13 +39,15 @@ static __always_inline __u64 read_device(Cookie cookie, const struct pt_regs *re
     return device;
 }
 
-/* A function of its own, so that it has a stack frame of its own. */
+/* This is not inlined, so that its variables get a stack frame of their own. */
 static __noinline int is_new_device(Slot *slot, __u64 cookie, __u64 device) {
     return device_queue(&(Call){.cookie.value = cookie, .slot = slot, .argument = {device}});
 }
 
-/* Sleepable, because any other would hold up the grace periods that placing a probe waits for. So
- * its stack frames must stay small: see bpf/own-stack.h. */
+/*
+ * This program is sleepable, because any other kind would hold up the RCU grace periods that
+ * placing a probe waits for. Its stack frames must therefore stay small: see bpf/own-stack.h.
+ */
 SEC("uprobe.s")
 int hold_device(struct pt_regs *registers) {
     Cookie cookie = {bpf_get_attach_cookie(registers)};

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Which functions does a new Vulkan device have? */
+/*
+ * Reports the dispatch table of a new Vulkan device to the daemon, which then probes the functions
+ * in it.
+ */
 #pragma once
 
 #include "bpf/call.h"
 
-/* Copied now, because the device, or the whole process, may be gone when the daemon looks. Some
- * programs ask for their queue in every frame, so each table is reported once, which gives true. */
+/*
+ * Handles vkGetDeviceQueue, and returns whether the device's table is new. The entries are copied
+ * here because the device, or the whole process, may be gone by the time the daemon looks. Some
+ * programs fetch their queue in every frame, so each table is reported only once.
+ */
 static __always_inline bool device_queue(Call *call) {
     Slot *slot = call->slot;
     __u64 table, present, submit = 0;

@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When does a process present, and on what? One entry probe serves every function; its cookie says
- * which arguments to read. */
+/*
+ * The probe that sees frames. This is where a frame's way through gfxmon begins.
+ *
+ * One BPF program serves every probed function of GLX, EGL, Vulkan and the ITT collector. The
+ * probe's cookie names the process's slot and the function's Role, and the role says which
+ * arguments to read. The program stamps the time, and writes an Event into the process's own ring
+ * buffer, which its recorder reads. The daemon never sees a frame.
+ *
+ * There are only entry probes, because a return probe can crash a program that switches stacks.
+ */
 #include "bpf/annotations.h"
 #include "bpf/breakpoints.h"
 #include "bpf/damage.h"
@@ -14,13 +22,17 @@ char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 #define WL_EGL_WINDOW_VERSION 3
 #define WINDOW_SIDE_MAX 65536
 
-/* What a driver puts where the loader, if there is one, then puts its dispatch table. */
+/*
+ * A Vulkan driver starts each dispatchable object with this. The loader, if there is one, replaces
+ * it with a pointer to its dispatch table.
+ */
 #define ICD_LOADER_MAGIC 0x01CDC0DE
 
-/* The address of a member of the structure at @base, from its offsets on x86-64 and on i386. */
+/* The address of a member of the structure at @base, given its offsets on x86-64 and on i386. */
 #define MEMBER(call, base, wide, offset_32) \
     ((base) + ((call)->cookie.is_32bit ? (offset_32) : (wide)))
 
+/* Returns whether a desktop program has drawn steadily for long enough to be recorded. */
 static __always_inline bool is_steady(Slot *slot, __u64 now) {
     if ((__s64)(now - slot->last_counted) > (__s64)STEADY_PAUSE_NS)
         slot->steady_since = now;
@@ -28,6 +40,7 @@ static __always_inline bool is_steady(Slot *slot, __u64 now) {
     return (__s64)(now - slot->steady_since) >= (__s64)STEADY_NS;
 }
 
+/* At a program's first present, has the probes on its Vulkan compute calls removed. */
 static __always_inline void note_drawing(Call *call) {
     Calls *calls = &call->slot->calls;
 
@@ -40,7 +53,7 @@ static __always_inline void note_drawing(Call *call) {
     call->event.role = call->cookie.role;
 }
 
-/* Whether the present is to be recorded. */
+/* Does the bookkeeping for a present, and returns whether the present is to be recorded. */
 static __always_inline bool before_present(Call *call) {
     Slot *slot = call->slot;
     Stalls *stalls = &slot->stalls;
@@ -62,9 +75,12 @@ static __always_inline bool before_present(Call *call) {
     return true;
 }
 
-/* Layers and the driver each have their own version of a function, and one call runs through
- * several. Only the one in the dispatch table, which the program itself called, counts. Every
- * dispatchable handle begins with a pointer to that table. */
+/*
+ * Returns whether the probed Vulkan function is the one that the program itself called. Each layer
+ * and the driver have their own version of a function, and one call runs through several. Only the
+ * version in the dispatch table counts. Every dispatchable handle begins with a pointer to that
+ * table.
+ */
 static __always_inline bool called_by_program(Call *call) {
     __u64 offset =
         call->slot->vulkan_present_offset - call->cookie.before_present * word_size(call);
@@ -80,6 +96,7 @@ static __always_inline bool called_by_program(Call *call) {
     return entry == call->function;
 }
 
+/* Zink and ANGLE show GL's frames through Vulkan. Such a frame has been counted already. */
 static __always_inline bool called_by_gl_driver(const Call *call) {
     const CodeRange *ranges = call->slot->gl_drivers;
     __u64 caller;
@@ -92,7 +109,7 @@ static __always_inline bool called_by_gl_driver(const Call *call) {
     return false;
 }
 
-/* (queue, VkPresentInfoKHR *) */
+/* Handles vkQueuePresentKHR(queue, VkPresentInfoKHR *), with one event for each swapchain. */
 static __always_inline void vulkan_present(Call *call) {
     __u64 info = call->argument[1], swapchains;
     __u32 count;
@@ -115,7 +132,7 @@ static __always_inline void vulkan_present(Call *call) {
         slot_lose(call->slot, count - SWAPCHAINS_PER_PRESENT_MAX);
 }
 
-/* VkSwapchainCreateInfoKHR's surface, imageExtent, presentMode and oldSwapchain. */
+/* Reads surface, imageExtent, presentMode and oldSwapchain from a VkSwapchainCreateInfoKHR. */
 static __always_inline bool read_swapchain_info(Call *call) {
     __u64 info = call->argument[1];
     Event *event = &call->event;
@@ -127,7 +144,7 @@ static __always_inline bool read_swapchain_info(Call *call) {
            READ_USER(event->handle, MEMBER(call, info, 96, 76));
 }
 
-/* On Wayland a native window is a structure with the size in it. On X11 it is a mere number. */
+/* On Wayland a native window is a structure that holds the size. On X11 it is only a number. */
 static __always_inline void read_native_window(Call *call) {
     __u64 window = call->argument[2], version;
     __u32 size[2];
@@ -141,6 +158,7 @@ static __always_inline void read_native_window(Call *call) {
     }
 }
 
+/* Tells the daemon when the program fetches a swap function that may have no probe yet. */
 static __always_inline void proc_address(Call *call) {
     const char wanted[] = "eglSwapBuffersWithDamage";
     char name[sizeof(wanted)] = {};
@@ -257,7 +275,9 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     return 0;
 }
 
-/* The kernel ties a program to one kind of link when it is loaded. The daemon loads one of these.
+/*
+ * Linux ties a program to one kind of link when the program is loaded, so there is a version for
+ * each kind, and one that also moves the watchdog's timer. The daemon loads one of the three.
  */
 SEC("uprobe")
 int call_by_perf_link(struct pt_regs *registers) {

@@ -1,20 +1,25 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When does a CPU go offline or come online? The kernel sends no uevent for the CPUs that a suspend
- * takes offline, and no uevent at all reaches the service's sandbox. */
+/*
+ * Wakes the daemon when a CPU goes offline or comes online. Uevents would not do: Linux sends none
+ * for the CPUs that a suspend takes offline, and none at all reaches the service's sandbox.
+ */
 #include "bpf/linux.h"
 
-/* CO-RE finds the value that the running kernel has. */
+/* CO-RE replaces this with the value that the running Linux kernel has. */
 enum cpuhp_state {
     CPUHP_AP_PERF_ONLINE
 };
 
-/* A record only wakes the daemon, which then looks at every CPU. So a full ring loses nothing. */
+/* A record only wakes the daemon, which then checks every CPU. So a full ring loses nothing. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 4096);
 } cpu_changes SEC(".maps");
 
-/* This step ends a CPU's perf events on the way down, and allows new ones on the way up. */
+/*
+ * The step CPUHP_AP_PERF_ONLINE ends a CPU's perf events on the way down, and allows new ones on
+ * the way up.
+ */
 SEC("tp_btf/cpuhp_exit")
 int BPF_PROG(on_hotplug_step, unsigned cpu, int state, unsigned step) {
     if (step == bpf_core_enum_value(enum cpuhp_state, CPUHP_AP_PERF_ONLINE))

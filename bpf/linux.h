@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The few kernel types that the probes read. CO-RE finds each field by name when the program is
- * loaded, so the build needs no vmlinux.h and does not depend on the kernel that it runs under. */
+/*
+ * The few types of the Linux kernel that the BPF programs read, and helpers for reading a thread.
+ * CO-RE finds each field by name when a program is loaded, so the build needs no vmlinux.h and does
+ * not depend on the running version of Linux.
+ */
 #pragma once
 
 #include <linux/bpf.h>
@@ -123,10 +126,10 @@ struct bpf_iter__task {
 #define READ_USER(destination, address) \
     (bpf_probe_read_user(&(destination), sizeof(destination), (const void *)(address)) == 0)
 
-/* Picks @count registers by their @numbers, which have four bits each. */
+/* Copies @count registers to @out. @numbers holds their x86 numbers, in four bits each. */
 static __always_inline void read_registers(const struct pt_regs *registers, __u32 numbers,
                                            __u64 *out, int count) {
-    /* The verifier takes no variable offset into the registers themselves. */
+    /* The verifier allows no variable offset into pt_regs itself, so the registers are copied. */
     const __u64 values[16] = {registers->rax, registers->rcx, registers->rdx, registers->rbx,
                               registers->rsp, registers->rbp, registers->rsi, registers->rdi,
                               registers->r8,  registers->r9,  registers->r10, registers->r11,
@@ -136,7 +139,7 @@ static __always_inline void read_registers(const struct pt_regs *registers, __u3
         out[i] = values[(numbers >> (4 * i)) & 15];
 }
 
-/* Its time so far in the run queue, where the kernel keeps that. */
+/* Returns the time that @task has spent in the run queue, or 0 if Linux does not keep it. */
 static __always_inline __u64 task_run_delay(const struct task_struct *task) {
     return bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0;
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What PoCL's objects say of themselves, also of those that were made before the probes came. The
- * offsets are those of PoCL 3, and count only where two objects bear each other out, so another
- * runtime's or version's give nothing. */
+/*
+ * Reads the internal objects of the PoCL runtime, which also describes kernels and queues that were
+ * made before gfxmon attached. The offsets are those of PoCL 3. A value is used only where two
+ * objects confirm each other, so another runtime or version yields nothing.
+ */
 #pragma once
 
 #include "bpf/linux.h"
@@ -33,7 +35,7 @@ static __always_inline __u64 pocl_last_serial(__u64 queue) {
     return event && word_at(event + POCL_EVENT_QUEUE) == queue ? word_at(event + POCL_SERIAL) : 0;
 }
 
-/* Gives the address of its name, or 0. */
+/* Fills in @out, and returns the address of the kernel's name, or 0. */
 static __always_inline __u64 pocl_read_kernel(__u64 kernel, PoclKernel *out) {
     __u64 name = word_at(kernel + POCL_KERNEL_NAME);
     __u64 program = word_at(kernel + POCL_KERNEL_PROGRAM);

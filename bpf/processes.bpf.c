@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When is a watched process stopped, replaced by another program, or left without its probes? And
- * how does it end? */
+/*
+ * Follows the life of a watched process through tracepoints: when it is stopped or frozen, when it
+ * execs, when the thread that its probes are tied to exits, and when and how the process ends.
+ */
 #include "bpf/slots.h"
 
 #define SIGHUP 1
@@ -11,8 +13,10 @@
 #define SIGSTOP 19
 #define SIGTTOU 22 /* the stop signals are SIGSTOP to SIGTTOU */
 
-/* SIGNAL_CLD_STOPPED | SIGNAL_CLD_CONTINUED. A SIGCONT sets one of them only if it ends a stop, and
- * this tracepoint runs before the signal lock is released and the woken process can clear it. */
+/*
+ * SIGNAL_CLD_STOPPED | SIGNAL_CLD_CONTINUED. A SIGCONT sets one of these flags only if it ends a
+ * stop. The tracepoint runs under the signal lock, before the woken process can clear the flag.
+ */
 #define SIGNAL_STOP_ENDED 0x30
 
 #define SIGNAL_GROUP_EXIT 0x4
@@ -33,7 +37,10 @@ static __always_inline bool is_shutting_down(const Slot *slot) {
     return slot->asked_to_end_at && bpf_ktime_get_ns() - slot->asked_to_end_at < SHUTDOWN_MAX_NS;
 }
 
-/* A program that cleans up and then raises the signal again began to end at the first one. */
+/*
+ * Notes when and how the process ended. A program that handles a signal, cleans up and then raises
+ * the signal again began to end at the first signal.
+ */
 static __always_inline void note_exit(Slot *slot, __u32 code) {
     if (slot->exited_at)
         return;
@@ -42,8 +49,10 @@ static __always_inline void note_exit(Slot *slot, __u32 code) {
         asks_to_end(code) && is_shutting_down(slot) ? slot->asked_to_end_at : bpf_ktime_get_ns();
 }
 
-/* An exec by another thread than the main one leaves the slot behind with the old main thread. The
- * probes notice that one themselves. */
+/*
+ * This misses an exec by a thread other than the main one, because the slot stays behind with the
+ * old main thread. same_program() catches that case at the next probe.
+ */
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task) {
     __u32 index = 0;
@@ -72,8 +81,11 @@ int BPF_PROG(on_thread_end, struct task_struct *task) {
     return 0;
 }
 
-/* The kernel handles a probe's breakpoint without a signal, so this one may be a copy. A child that
- * was forked without an exec has its parent's copies. */
+/*
+ * Notes the code behind a breakpoint that has raised SIGTRAP. A real uprobe raises no signal, so
+ * this may be a copy of one that the program has made. A child that was forked without an exec
+ * inherits such copies.
+ */
 static __always_inline void note_breakpoint(Slot *slot, struct task_struct *task) {
     struct task_struct *parent = task->real_parent;
     const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
@@ -94,7 +106,10 @@ static __always_inline void note_breakpoint(Slot *slot, struct task_struct *task
     }
 }
 
-/* A crash is dated here, because writing its core dump can take many seconds and is no hang. */
+/*
+ * A crash is dated when its signal is delivered. Writing the core dump can take many seconds, which
+ * must not count as a hang.
+ */
 SEC("tp_btf/signal_deliver")
 int BPF_PROG(on_signal_taken, int number, void *info, struct k_sigaction *action) {
     if (number >= 32 || !(CORE_SIGNALS >> number & 1))
@@ -114,7 +129,7 @@ static __always_inline bool records_gaps(const Slot *slot) {
     return slot && slot->enabled && !slot_only_counts(slot);
 }
 
-/* Stopping a process that is stopped already does not move the start. */
+/* A second stop signal does not move the start of the stop. */
 static __always_inline void begin_stop(Slot *slot) {
     if (slot->stopped_at <= slot->last_present)
         slot->stopped_at = bpf_ktime_get_ns();
@@ -172,8 +187,10 @@ static long note_freezing(__u32 index, const Freezing *freezing) {
     return 0;
 }
 
-/* systemd and container engines pause a program by freezing its control group, without a signal.
- * The kernel passes these two for that group and each below it, before their threads notice. */
+/*
+ * systemd and container engines pause a program by freezing its control group, without a signal.
+ * The next two tracepoints fire for that group and each one below it, before their threads notice.
+ */
 SEC("tp_btf/cgroup_freeze")
 int BPF_PROG(on_freeze, const void *group) {
     bpf_loop(SLOT_COUNT, note_freezing, &(Freezing){group, true}, 0);

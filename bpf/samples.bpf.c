@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What is a thread running? Each CPU's clock asks while some program has a stall or is profiled. */
+/*
+ * Samples the stacks of running threads. A perf clock on each CPU runs this program while any
+ * process has an open stall or is being profiled.
+ */
 #include <linux/bpf_perf_event.h>
 
 #include "bpf/thread-sample.h"
 
-/* Notes it if @running has the CPU that the presenting thread of an open stall waits for. */
+/*
+ * If the presenting thread of an open stall is waiting for this CPU, reports @running as the task
+ * that has it instead. The name of another user's task is left out.
+ */
 static __always_inline void check_rival(struct task_struct *running) {
     __u32 index = open_stall;
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
@@ -31,7 +37,7 @@ static __always_inline void check_rival(struct task_struct *running) {
     bpf_ringbuf_output(ring, &rival, sizeof(rival), BPF_RB_NO_WAKEUP);
 }
 
-/* The clocks serve all slots. Any other counter's cookie has the slot that asked for it. */
+/* The clocks serve all slots. Any other counter serves only the slot that its cookie names. */
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *event) {
     struct task_struct *task = bpf_get_current_task_btf();
@@ -45,7 +51,7 @@ int on_sample(struct bpf_perf_event_data *event) {
     else if (cookie.slot != index)
         return 0;
 
-    /* The last thread of a process frees its memory, and has no stack by then. */
+    /* A task without memory is exiting, and has no stack to copy. */
     if (!slot || !task->mm ||
         !(slot->stalls.profile ||
           (slot->stalls.state == STALL_OPEN && !slot->stalls.sampled_until)) ||
@@ -56,7 +62,7 @@ int on_sample(struct bpf_perf_event_data *event) {
     sample.record.head.counter = cookie.counter;
     sample.record.head.value = event->sample_period;
     if (slot->stalls.profile)
-        sample.record.head.window = 0; /* which makes it free */
+        sample.record.head.window = 0; /* not charged to the stall's allowance */
     thread_sample_send_stack(&sample, false);
     return 0;
 }

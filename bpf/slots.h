@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The maps that all BPF programs share, and the two ways out of the kernel: events, which go to a
- * process's own ring and so to its recorder, and notices, which wake the daemon. */
+/*
+ * The maps that all BPF programs share.
+ *
+ * Each watched process has a Slot, which the daemon also maps into its own memory. Information
+ * leaves the BPF programs in two ways: events go into the process's own ring buffer and so to its
+ * recorder, and notices set a bit in the slot and wake the daemon.
+ */
 #pragma once
 
 #include "bpf/linux.h"
 #include "include/event.h"
 
-/* Weak, so that the linker merges the copy that each object file has. */
+/* The maps are weak so that the linker merges the copies in the object files. */
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(map_flags, BPF_F_MMAPABLE);
@@ -26,13 +31,18 @@ struct {
         });
 } rings __weak SEC(".maps");
 
-/* Holds slot numbers. A slot rings only while it has no notice pending, so this cannot fill. */
+/*
+ * Wakes the daemon with a slot's number. A slot writes here only when it has no notice pending, so
+ * this ring cannot fill.
+ */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, SLOT_COUNT * 64);
 } doorbell __weak SEC(".maps");
 
-/* The slot of each watched process, kept on its main thread. The daemon fills this by pidfd. */
+/*
+ * The slot number of each watched process, stored on its main thread. The daemon sets it by pidfd.
+ */
 struct {
     __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -51,10 +61,10 @@ static __always_inline Slot *slot_of_task(struct task_struct *task, __u32 *index
 
 #define PID_NAMESPACE_LEVELS 33
 
-/* The inode of the daemon's pid namespace, or 0 for the machine's own. */
+/* The inode of the daemon's pid namespace, or 0 if that is the initial namespace. */
 const volatile __u32 daemon_pid_namespace __weak;
 
-/* The id that the daemon knows @task by. */
+/* Returns the id of @task in the daemon's pid namespace. */
 static __always_inline __u32 thread_id(const struct task_struct *task) {
     if (!daemon_pid_namespace)
         return task->pid;
@@ -80,8 +90,11 @@ static __always_inline void slot_disable(Slot *slot, __u32 index, __u32 notice) 
     slot_notify(slot, index, notice);
 }
 
-/* Probes outlive an exec and a setuid until the daemon removes them. Nothing that the process does
- * after either belongs in the capture. */
+/*
+ * Returns whether @task still runs the program, and as the user, that the slot was taken for.
+ * Otherwise it disables the slot: probes survive an exec and a setuid until the daemon removes
+ * them, and nothing that the process does after either belongs in the capture.
+ */
 static __always_inline bool same_program(Slot *slot, __u32 index, const struct task_struct *task) {
     __u64 exec_id = task->self_exec_id + 1;
     __u32 notice;
@@ -100,7 +113,7 @@ static __always_inline bool same_program(Slot *slot, __u32 index, const struct t
     return false;
 }
 
-/* See Slot.begun. */
+/* Tells the daemon, once, that the first frames of @api may have been missed. See Slot.begun. */
 static __always_inline void slot_check_lateness(Slot *slot, __u32 index, __u32 api,
                                                 __u32 probed_late) {
     if ((~slot->begun | probed_late) & api && !slot->late) {
@@ -113,6 +126,7 @@ static __always_inline void slot_lose(Slot *slot, __u32 count) {
     __sync_fetch_and_add(&slot->lost, count);
 }
 
+/* Returns whether the process is a desktop program whose recording has not started. */
 static __always_inline bool slot_only_counts(const Slot *slot) {
     return slot->desktop && !slot->last_present;
 }
@@ -123,8 +137,11 @@ static __always_inline bool ring_is_filling(void *ring) {
     return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > RING_STEP_BYTES;
 }
 
-/* The recorder empties the ring once a second anyway, so it is woken only when that is too slow.
- * That costs an interrupt, so it is done once for each step that the ring fills up. */
+/*
+ * Decides whether a record wakes the recorder. That costs an interrupt, and the recorder empties
+ * the ring once a second anyway. So it is woken only each time that the ring has filled by another
+ * step.
+ */
 static __always_inline __u64 ring_wakeup(void *ring, __u64 size) {
     __u64 used = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
 

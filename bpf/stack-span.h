@@ -1,30 +1,44 @@
 /* SPDX-License-Identifier: MIT */
-/* Which memory holds a thread's calls. */
+/*
+ * Works out which memory to copy as a thread's stack. Under Wine a thread has two stacks, one for
+ * its Windows code and one for its Unix code, and the copy covers both.
+ */
 #pragma once
 
 #include "bpf/linux.h"
 #include "include/evidence.h"
 
-/* A stack whose top is further away, or not known, gets a copy of the second size. */
+/*
+ * If the top of a stack is unknown, or further away than STACK_SPAN_MAX, STACK_BYTES_BLIND are
+ * copied.
+ */
 #define STACK_SPAN_MAX (8 << 20)
 #define STACK_BYTES_BLIND 32768
 
-/* In a Windows thread's environment block, which %gs points to. Wine 10.5 moved its frame. */
+/*
+ * Offsets in a Windows thread's environment block (TEB), which %gs points to. Wine 10.5 moved the
+ * pointer to its system call frame.
+ */
 #define TEB_STACK 0x08
 #define TEB_WINE_FRAME 0x328
 #define TEB_WINE_FRAME_LATER 0x378
 
-/* Half of the Unix side's stack. Threads that a driver starts inherit %gs, but lie further away. */
+/*
+ * Half the size of Wine's Unix stack. Threads that a driver starts inherit %gs too, but their
+ * stacks lie further from the frame than this.
+ */
 #define WINE_DEPTH_MAX (512 << 10)
 #define WINE_BYTES_MAX (STACK_BYTES_MAX * 5 / 8)
 
 typedef struct StackSpan {
-    __u32 bytes, split; /* in all, and of the stack in use */
+    __u32 bytes, split; /* the size of the copy, and of its part from the current stack */
     __u64 wine_frame, windows_base;
 } StackSpan;
 
-/* Without @from_outside, the thread's memory must be that of the running task. With it, this may
- * sleep. What cannot be read becomes zeros. */
+/*
+ * Reads @task's memory, with zeros for what cannot be read. With @from_outside, it works on any
+ * task but may sleep. Without it, @task must share the memory of the running task.
+ */
 static __always_inline void read_thread(struct task_struct *task, bool from_outside, void *out,
                                         __u32 size, __u64 address) {
     if (from_outside)
@@ -67,7 +81,9 @@ static __always_inline bool span_under_wine(StackSpan *span, struct task_struct 
     return true;
 }
 
-/* Above the main thread's stack lie its arguments, and above any other's its TLS block. */
+/*
+ * The main thread's stack ends at the program's arguments, and any other thread's at its TLS block.
+ */
 static __always_inline StackSpan stack_span(struct task_struct *task, bool from_outside,
                                             const StackEvidence *record) {
     __u64 top = task->pid == task->tgid ? task->mm->start_stack : task->thread.fsbase;

@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* A stall lasts from when a frame is overdue until it is presented. This is its course, which the
- * present probe, the watchdog and the programs that take evidence share. */
+/*
+ * A stall is the time from when a frame becomes overdue until it is presented. Stacks and scheduler
+ * events are recorded during stalls, to explain why the frame was late.
+ *
+ * The watchdog sets the state to STALL_OVERDUE, the daemon's stall sampler to STALL_OPEN, and the
+ * end of the frame back to STALL_NONE. This file has the steps that the BPF programs share.
+ */
 #pragma once
 
 #include "bpf/slots.h"
 
 #define MS 1000000LL
 
-/* The beginning of a longer stall is evidence enough. */
+/* A stall is closed after this time, because its beginning is evidence enough. */
 #define STALL_MAX_NS (2000 * MS)
 
-/* Wakes the daemon's stall sampler, which then looks at all slots. */
+/* A record here wakes the daemon's stall sampler, which then checks all slots. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 16384);
 } alarms __weak SEC(".maps");
 
-/* The slot of a stall that is open, or SLOT_COUNT if there is none. The daemon sets it. */
+/* The slot of a process with an open stall, or SLOT_COUNT if there is none. The daemon sets it. */
 __u32 open_stall __weak;
 
 static __always_inline void raise_alarm(void) {
@@ -58,7 +63,10 @@ static __always_inline void beat_begin(Stalls *stalls, Beat *beat, __u64 now, __
         raise_alarm();
 }
 
-/* Leaves it to the caller to change Beat.since. */
+/*
+ * Ends the running frame of track @number, and its stall if it has one. The caller has to reset
+ * FrameTrack.since.
+ */
 static __always_inline void beat_end(Stalls *stalls, __u32 index, __u32 number, __u64 now) {
     Beat *beat = &stalls->beats[number];
     __u64 since = beat->since;

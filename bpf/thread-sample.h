@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Making a record of evidence about one thread, with or without a copy of its stack. */
+/*
+ * Builds an Evidence record about one thread, and sends it to the process's unwinder with or
+ * without a copy of the thread's stack. During a stall, each record is charged to the process's
+ * allowance.
+ */
 #pragma once
 
 #include "bpf/breakpoints.h"
@@ -9,7 +13,7 @@
 #define USER32_CS 0x23
 #define RETURNS_RESTORED 3
 
-/* What a record costs in the kernel, the unwinder and the capture together. */
+/* The CPU time that a record costs, in the BPF program, the unwinder and the capture together. */
 #define RECORD_COST_NS 1500
 #define STACK_COST_NS 15000
 
@@ -22,7 +26,10 @@ typedef struct ThreadSample {
     StackEvidence record;
 } ThreadSample;
 
-/* False unless the slot is still about the program that @task runs, and about its user. */
+/*
+ * Fills in @sample. Returns false if the slot takes no evidence, or if @task has changed its
+ * program or its user since the slot was taken.
+ */
 static __always_inline bool thread_sample_init(ThreadSample *sample, struct task_struct *task,
                                                Slot *slot, __u32 index) {
     StackEvidence *record = &sample->record;
@@ -61,7 +68,9 @@ static __always_inline bool ring_is_above(const ThreadSample *sample, __u64 eigh
            bpf_ringbuf_query(sample->ring, BPF_RB_RING_SIZE) / 8 * eighths;
 }
 
-/* The unwinder empties the ring once a second anyway, so it is woken only when that is too slow. */
+/*
+ * The unwinder empties the ring once a second anyway, so it is woken only when the ring fills up.
+ */
 static __always_inline __u64 wakeup_for(const ThreadSample *sample) {
     return ring_is_above(sample, 1) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
@@ -74,7 +83,10 @@ static __always_inline void thread_sample_send(ThreadSample *sample) {
         __sync_fetch_and_add(&sample->stalls->dropped, 1);
 }
 
-/* A return probe has put the kernel's own return address on the stack, which leads to no caller. */
+/*
+ * Repairs the @copy of a stack. A return probe replaces a return address with that of a trampoline,
+ * at which unwinding would stop.
+ */
 static __always_inline void restore_returns(const struct task_struct *task, struct bpf_dynptr *copy,
                                             __u64 base, __u32 bytes) {
     const struct return_instance *pending = BPF_CORE_READ(task, utask, return_instances);
@@ -89,7 +101,10 @@ static __always_inline void restore_returns(const struct task_struct *task, stru
     }
 }
 
-/* See read_thread(). A copy @from_outside is thrown away if the thread has run meanwhile. */
+/*
+ * Sends the record with a copy of the stack, and returns whether it was sent. A copy that is taken
+ * @from_outside (see read_thread()) is thrown away if the thread has run meanwhile.
+ */
 static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool from_outside) {
     struct task_struct *task = sample->task;
     StackSpan span = stack_span(task, from_outside, &sample->record);
@@ -99,7 +114,10 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
     if (!from_outside)
         check_breakpoints(sample->index, sample->last_present);
 
-    /* A stall with a hole in it is of no use, but the beginning of one is. */
+    /*
+     * When the ring is nearly full, the stall ends early. Its beginning alone is useful, but a
+     * stall with a hole in it is not.
+     */
     if (sample->record.head.window && ring_is_above(sample, 7)) {
         stall_end(sample->stalls, sample->index, sample->record.head.time);
         return false;
@@ -124,8 +142,11 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
     if (span.wine_frame)
         read_thread(task, from_outside, &wine->registers, sizeof(wine->registers), span.wine_frame);
 
-        /* In pieces, as a large buffer on the stack may never have been touched. The record is read
-         * back so that the verifier has one state to follow, and not one for each split. */
+        /*
+         * The stack is copied in chunks, because a large buffer on it may never have been paged in.
+         * The split is read back from the record so that the verifier follows one state, not one
+         * per value.
+         */
 #pragma clang loop unroll(disable)
     for (__u32 at = 0; at < STACK_BYTES_MAX; at += STACK_CHUNK) {
         void *chunk = bpf_dynptr_data(&space, STACK_HEAD_BYTES + at, STACK_CHUNK);

@@ -1,17 +1,27 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Where does a thread wait during a stall, and who wakes it? The tracepoints see what happens once
- * the stall is open, and a snapshot sees the threads that were waiting already.
+/*
+ * Records where threads wait during a stall, and who wakes them. The scheduler's tracepoints see
+ * what happens once the stall is open, and a task iterator takes a snapshot of the threads that
+ * were waiting already.
  *
- * Copying a stack is what costs, and most waits are short or of no interest. So a thread that waits
- * for another one has its stack copied when it is woken, and only if the wait was long. */
+ * Copying a stack is the expensive part, and most waits are short or of no interest. So a thread
+ * that waits for another thread has its stack copied when it is woken, and only if the wait was
+ * long.
+ */
 #include "bpf/thread-sample.h"
 
 #define LONG_WAIT_NS MS
 
-/* A thread that waits again so soon, with the same registers, is taken to have the same stack. */
+/*
+ * A thread that waits again within this time, with the same sp and ip, is assumed to have the same
+ * stack.
+ */
 #define SAME_STACK_NS (2 * MS)
 
-/* The stacks of other threads than the presenting one: one in so long, and so many at once. */
+/*
+ * The rate limit and the burst size for copying the stacks of threads other than the presenting
+ * one.
+ */
 #define COPY_INTERVAL_NS (MS / 2)
 #define COPIES_AT_ONCE 32
 
@@ -22,12 +32,15 @@
 #define SYS_FUTEX_TIME64_I386 422
 #define SYS_FUTEX_WAITV 449
 
-/* What is remembered of a thread. Forgetting it, for another with the same place, costs a copy. */
+/*
+ * What is remembered about a thread, in a table indexed by its id. A collision costs only an extra
+ * copy of a stack.
+ */
 typedef struct Memo {
     __u32 tid, serial;
     __u64 slept_at, cpu_ns;
     __u64 copied_at, sp, ip;
-    __u32 switches; /* at the last copy */
+    __u32 switches; /* its count of context switches at the last copy */
 } Memo;
 
 struct {
@@ -37,7 +50,7 @@ struct {
     __type(value, Memo);
 } memos SEC(".maps");
 
-/* By the id of the daemon's thread that runs the snapshot. */
+/* The request for each running snapshot, keyed by the id of the daemon's thread that runs it. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, SLOT_COUNT);
@@ -58,7 +71,7 @@ static __always_inline bool is_presenter(const ThreadSample *sample) {
     return sample->record.head.tid == sample->stalls->presenter.id;
 }
 
-/* On a futex, with no timeout as the fourth argument. */
+/* Returns whether the thread waits on a futex with no timeout, which is the fourth argument. */
 static __always_inline bool only_a_thread_can_wake(const ThreadSample *sample) {
     const StackEvidence *record = &sample->record;
     __s32 call = record->head.syscall;
@@ -70,7 +83,10 @@ static __always_inline bool only_a_thread_can_wake(const ThreadSample *sample) {
     return (call == SYS_FUTEX || call == SYS_FUTEX_WAITV) && !record->registers.r10;
 }
 
-/* Each copy moves Stalls.copies_until on, which may be only so far ahead. */
+/*
+ * Applies the rate limit, as a leaky bucket: each copy moves Stalls.copies_until forward, which may
+ * be only one burst ahead.
+ */
 static __always_inline bool may_copy(ThreadSample *sample) {
     __u64 now = sample->record.head.time, until = sample->stalls->copies_until;
 
@@ -99,7 +115,10 @@ static __always_inline void send(ThreadSample *sample, Memo *memo, bool with_sta
             return;
         }
 
-        /* A fast disk answers before the copy is done, and for a checkup the wait alone will do. */
+        /*
+         * A fast disk answers before the copy is done. A checkup still reports that wait, without a
+         * stack.
+         */
         if (record->head.window || !record->head.io_wait)
             return;
     }
@@ -143,8 +162,11 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
     return 0;
 }
 
-/* An interrupt borrows whatever task it finds running. Then that is in no system call, or else
- * @frame, which is on the stack in use, is not on the task's own. */
+/*
+ * Returns whether @task itself does the waking, and not an interrupt that has borrowed it. After an
+ * interrupt, either the task is in no system call, or @frame, which lies on the stack in use, is
+ * outside the task's own stack.
+ */
 static __always_inline bool acts_itself(struct task_struct *task, const void *frame) {
     const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
     __u64 here, top, bottom = (__u64)BPF_CORE_READ(task, stack);
@@ -163,7 +185,7 @@ int BPF_PROG(on_waking, struct task_struct *task) {
     ThreadSample sample;
     Memo *memo;
 
-    /* One that is still on its CPU has not really slept. */
+    /* A thread that is still on its CPU has not really slept. */
     if (!thread_sample_stall(&sample, task) || BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
         !(memo = memo_of(&sample)))
         return 0;
@@ -188,13 +210,15 @@ static __always_inline void send_usage(ThreadSample *sample, Memo *memo) {
         memo->cpu_ns = usage.value;
 }
 
-/* The saved registers are those of the thread's last entry into the kernel. Until a system call
- * returns, the kernel keeps -ENOSYS in the place of its result. */
+/*
+ * The saved registers are those of the thread's last entry into Linux. Until a system call returns,
+ * the register for its result holds -ENOSYS.
+ */
 static __always_inline bool is_in_system_call(const ThreadSample *sample) {
     return sample->record.head.syscall >= 0 && (__s32)sample->record.registers.ax == -ENOSYS;
 }
 
-/* It is called for each thread of one process, and then for none. */
+/* The iterator calls this for each thread of one process, and finally with no task. */
 SEC("iter.s/task")
 int snapshot(struct bpf_iter__task *step) {
     __u32 caller = thread_id(bpf_get_current_task_btf());
@@ -213,7 +237,10 @@ int snapshot(struct bpf_iter__task *step) {
                         slot->stalls.vulkan_table, slot->stalls.presenter.id,
                         .kind = EVIDENCE_CHECKUP,  .dropped = slot->stalls.dropped};
 
-        /* The first tells of the Vulkan table, which must be read while the process lives. */
+        /*
+         * The first checkup wakes the unwinder, which has to read the Vulkan dispatch table while
+         * the process lives.
+         */
         if (order->checkup)
             bpf_ringbuf_output(ring, &end, sizeof(end),
                                slot->stalls.checkups == 1 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
@@ -225,8 +252,10 @@ int snapshot(struct bpf_iter__task *step) {
     if (order->checkup)
         send_usage(&sample, memo);
 
-    /* A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of
-     * one that runs cannot be copied, but its system call tells what it does. */
+    /*
+     * A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of a
+     * running thread cannot be copied, but its system call tells what it is doing.
+     */
     if (order->checkup && !sample.record.head.window && is_presenter(&sample) &&
         BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && is_in_system_call(&sample)) {
         sample.record.head.kind = EVIDENCE_STILL_RUNNABLE;

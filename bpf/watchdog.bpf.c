@@ -1,20 +1,33 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* When is a frame overdue? A timer for each process sets itself to the next frame's deadline, so
- * that it works where a present may not touch it. Where one may, see watchdog_put_off(). */
+/*
+ * The watchdog notices that a frame is overdue while the frame is still running, and wakes the
+ * daemon's stall sampler.
+ *
+ * Each process has one BPF timer, which re-arms itself for the next frame's deadline. So it also
+ * works on versions of Linux where a uprobe may not touch a timer; for the others, see
+ * watchdog_put_off(). The timer also keeps the process's allowance of CPU time for evidence, and
+ * schedules checkups: occasional snapshots of ordinary frames, for comparison.
+ */
 #include <linux/time.h>
 
 #include "bpf/watchdog.h"
 
-/* Evidence may cost 1 part in so many of a core, and so much at once. */
+/* The allowance grows by 1/ALLOWANCE_PARTS of a core, up to ALLOWANCE_MAX_NS. */
 #define ALLOWANCE_PARTS 74
 #define ALLOWANCE_PARTS_PROFILE 25
 #define ALLOWANCE_MAX_NS (60 * MS)
 
-/* With less than half of that left, a stall is sampled for so long, to leave some for the next. */
+/*
+ * With less than half the allowance left, a stall is sampled only for this long, to leave some for
+ * the next one.
+ */
 #define STALL_THRIFTY_NS (24 * MS)
 
-/* What a stall costs besides its records and the daemon's own time, and what it must be able to
- * pay. While it lasts, each CPU's clock takes a part of a core: more in a small virtual machine. */
+/*
+ * The fixed costs of a stall, besides its records and the daemon's own time, and the allowance that
+ * must be left to open one. While it lasts, each CPU's clock is charged as 1/CLOCK_PARTS of a core.
+ * Clocks cost more in a small virtual machine, so at least CPUS_PAID_MIN are charged.
+ */
 #define STALL_COST_NS (MS / 4)
 #define CLOCK_START_NS (MS / 64)
 #define STALL_RESERVE_NS (2 * MS)
@@ -23,7 +36,7 @@
 
 const volatile __u32 cpu_count;
 
-/* Stands for "never". */
+/* A delay that stands for "never". */
 #define IDLE_NS (1LL << 62)
 
 /* Checkups come often at first, so that a short capture has some. */
@@ -40,7 +53,10 @@ static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
         stall_charge(stalls, (__s64)(elapsed / CLOCK_PARTS) * most(cpu_count, CPUS_PAID_MIN));
 }
 
-/* At a random point of a frame, since the timer's other times are tied to the presents. */
+/*
+ * Requests a checkup, and schedules the next one at a random point of a frame. The timer's other
+ * deadlines are tied to the presents, and would always see the same part of a frame.
+ */
 static __always_inline void check_up(Stalls *stalls, __u64 now) {
     __u64 usual = usual_frame(&stalls->beats[BEAT_PRESENTS]);
 
@@ -52,13 +68,17 @@ static __always_inline void check_up(Stalls *stalls, __u64 now) {
     raise_alarm();
 }
 
-/* How long the running frame has been overdue. One that begins at once would have as long to go. */
+/*
+ * Returns by how much the running frame is overdue; it is negative before the deadline. With no
+ * frame running, it answers for one that begins now.
+ */
 static __always_inline __s64 lateness(const Beat *beat, __u64 now) {
     __u64 since = beat->since;
 
     return (since ? (__s64)(now - since) : 0) - patience_for(usual_frame(beat));
 }
 
+/* Ends a stall that is over, too long or too costly, or stops its sampling to save allowance. */
 static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) {
     __u32 number = stalls->beat;
 
@@ -78,7 +98,10 @@ static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) 
     }
 }
 
-/* Barks if the beat's frame is overdue. Gives the time until it needs another look. */
+/*
+ * Starts a stall if the track's frame is overdue. Returns the time until the track needs its next
+ * check.
+ */
 __noinline __s64 watch_beat(__u32 index, __u32 number, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
 
@@ -135,7 +158,10 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
     return 0;
 }
 
-/* The daemon runs this on no packet, with the slot as the mark. */
+/*
+ * Starts a slot's timer. The daemon runs this through BPF_PROG_TEST_RUN on an empty packet, whose
+ * `mark` field holds the slot.
+ */
 SEC("tc")
 int start_watchdog(struct __sk_buff *packet) {
     Watchdog *watchdog = bpf_map_lookup_elem(&watchdogs, &(__u32){packet->mark});

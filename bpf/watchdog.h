@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The timer of each process, and when it is due. */
+/* The watchdog's timers, and the rule for when a frame is overdue. watchdog.bpf.c has the idea. */
 #pragma once
 
 #include "bpf/stalls.h"
 
-/* A frame is overdue after its usual time and a third of that, but no less than these. The second
- * also limits how often the timer fires, which is most of what a smooth program pays. */
+/*
+ * A frame is overdue after its usual time plus a third, but with at least SLACK_MIN_NS added, and
+ * never before DEADLINE_MIN_NS. That minimum also limits how often the timer fires, which is most
+ * of what a smooth program pays.
+ */
 #define SLACK_MIN_NS (5 * MS)
 #define DEADLINE_MIN_NS (9 * MS)
 
@@ -28,8 +31,11 @@ static __always_inline __s64 most(__s64 a, __s64 b) {
     return a > b ? a : b;
 }
 
-/* The longest frame of the calmest block: one stall does not move it, and presents that come in
- * pairs or fours count by their long interval. It is 0 before the first block is complete. */
+/*
+ * Returns the usual frame time: the longest frame of the calmest recent block. One stall does not
+ * move it, and presents that come in pairs or fours count by their long interval. It is 0 until the
+ * first block is complete.
+ */
 static __always_inline __u64 usual_frame(const Beat *beat) {
     __u64 usual = beat->longest[1];
 
@@ -49,8 +55,11 @@ static __always_inline void watchdog_set(Watchdog *watchdog, Stalls *stalls, __u
     bpf_timer_start(&watchdog->timer, delay, 0);
 }
 
-/* An interrupt costs many times what moving the timer does. So where a probe may, a present moves
- * it if it would go off before the next, unless it has frame domains to watch too. */
+/*
+ * Moves the timer from within a present, if it would go off before the next present. A timer
+ * interrupt costs many times more than that. The timer is left alone if it has annotated frames to
+ * watch too, or a checkup soon.
+ */
 static __always_inline void watchdog_put_off(Stalls *stalls, __u32 index, __u64 now) {
     __u64 usual = usual_frame(&stalls->beats[BEAT_PRESENTS]);
     __s64 patience = patience_for(usual);

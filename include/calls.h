@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls of compute APIs: what the kernel side is to read of each, and the events that it makes
- * of them. daemon/apis/ has the functions. */
+/*
+ * The contract for compute calls. A CallPlan, which the daemon makes from the tables in
+ * daemon/apis, tells the BPF program what to copy from a call. The program sends a CallEvent to the
+ * recorder for each call and return, and DataEvents for strings and lists.
+ */
 #pragma once
 
 #include <linux/types.h>
@@ -11,24 +14,28 @@
 #define CALL_WORDS_MAX 32
 #define CALL_FETCHES_MAX 6
 
-/* The first functions are Vulkan's, which are found in a device's dispatch table. */
+/* The lowest function numbers are Vulkan's, which are found through a device's dispatch table. */
 #define VULKAN_CALLS 13
 
-/* Past this, auto-detect takes its probes out for a while. A second's worth may come at once. */
+/*
+ * Above this rate, auto-detect takes its probes out for a while. A burst of one second's calls is
+ * allowed.
+ */
 #define WATCHED_CALLS_PER_S 10000
 #define DEAR_CALL_WEIGHT 8
 
-/* Each probe on a call carries one of these as its BPF cookie. */
+/* The BPF cookie of a probe on a compute call. */
 typedef union CallCookie {
     __u64 value;
     struct {
         __u64 slot : 10;
         __u64 function : 9;
-        __u64 generation : 2; /* see Calls */
-        __u64 paired : 1;     /* its return has a probe too */
-        __u64 dear : 1;       /* it counts as DEAR_CALL_WEIGHT calls */
+        __u64 generation : 2; /* see Calls.generation */
+        __u64 paired : 1;     /* the function has a return probe too */
+        /* the probe is single-stepped, and counts as SLOW_CALL_WEIGHT calls */
+        __u64 dear : 1;
 
-        /* See ProbePoint. */
+        /* These are the members of ProbePoint. */
         __u64 skip : 6;
         __u64 stack : 11;
         __u64 registers : 24;
@@ -37,12 +44,12 @@ typedef union CallCookie {
 
 #define CALL_STACK_MAX 2047
 
-/* Words that follow the arguments in an event. What cannot be read is 0. */
+/* A fetch follows a pointer argument, and appends words to the event. What cannot be read is 0. */
 typedef enum FetchKind {
     FETCH_NONE,
-    FETCH_WORDS,       /* those that the argument points to */
-    FETCH_POCL_QUEUE,  /* the serial number of its last unfinished command */
-    FETCH_POCL_KERNEL, /* a PoclKernel; its name becomes the call's data */
+    FETCH_WORDS,       /* the words that the argument points to */
+    FETCH_POCL_QUEUE,  /* the serial number of the queue's last unfinished command */
+    FETCH_POCL_KERNEL, /* a PoclKernel; the kernel's name becomes the call's data */
     FETCH_POCL_EVENT,  /* a PoclEvent */
 } FetchKind;
 
@@ -58,11 +65,13 @@ typedef struct Fetch {
     __u8 kind, argument, at, count;
 } Fetch;
 
-/* Bytes of any length that belong to a call. A list follows its length among the arguments. */
+/*
+ * The kinds of variable-length data that a call can have. The argument before a list is its count.
+ */
 typedef enum DataKind {
     DATA_NONE,
     DATA_STRING,
-    DATA_STRINGS, /* joined; the list of their lengths follows */
+    DATA_STRINGS, /* strings to be joined; the next argument is the list of their lengths */
     DATA_HANDLES,
     DATA_SUBMITS,  /* the command buffers of each VkSubmitInfo */
     DATA_SUBMITS2, /* each VkCommandBufferSubmitInfo of each VkSubmitInfo2 */
@@ -72,24 +81,24 @@ typedef enum DataKind {
 #define SUBMIT2_ITEM_HANDLE 16
 
 enum {
-    PLAN_BEGINS = 1 << 0,      /* a program makes this call before it can compute */
-    PLAN_LAUNCHES = 1 << 1,    /* it starts a recording */
-    PLAN_BINDS = 1 << 2,       /* it counts only for VK_PIPELINE_BIND_POINT_COMPUTE */
-    PLAN_INTERNAL = 1 << 3,    /* it is no call of the program's */
-    PLAN_OUT_MATTERS = 1 << 4, /* even where there is no return probe */
+    PLAN_BEGINS = 1 << 0,      /* a program has to make this call before it can compute */
+    PLAN_LAUNCHES = 1 << 1,    /* the call launches a kernel, which starts the recording */
+    PLAN_BINDS = 1 << 2,       /* the call counts only with VK_PIPELINE_BIND_POINT_COMPUTE */
+    PLAN_INTERNAL = 1 << 3,    /* the function is the runtime's or the layer's, not the API's */
+    PLAN_OUT_MATTERS = 1 << 4, /* its output argument is read even without a return probe */
 };
 
 typedef struct CallPlan {
     __u8 api, flags, argument_count, word_count;
     __u8 data_kind;
-    __u8 data, out, status; /* arguments, counted from 1, or 0 */
+    __u8 data, out, status; /* the numbers of the arguments with these roles, from 1, or 0 */
     Fetch fetches[CALL_FETCHES_MAX];
 } CallPlan;
 
-/* Up to `role`, it is an Event. */
+/* Up to `role`, this has the layout of an Event. */
 typedef struct CallHead {
     __u64 time;
-    __u64 data; /* how many bytes the thread has sent for this event; of a piece, before it */
+    __u64 data; /* the bytes of data sent for this event; in a DataEvent, the offset of its piece */
     __u32 tid, lost;
     __u8 api, role;
     __u16 function;
@@ -97,7 +106,7 @@ typedef struct CallHead {
     __u16 paired;
 } CallHead;
 
-/* The words of a return. */
+/* The words of a ROLE_RETURN event. */
 enum {
     RETURN_VALUE,
     RETURN_OUT,
@@ -107,30 +116,33 @@ enum {
 
 typedef struct CallEvent {
     CallHead head;
-    __u64 stack; /* the same in a call and its return */
+    __u64 stack; /* the stack pointer, which matches a return to its call */
     __u64 words[CALL_WORDS_MAX];
 } CallEvent;
 
 #define DATA_PIECE_BYTES 1024
 #define DATA_PIECES_MAX 2048
 
-/* CallHead.data where not all of it could be read. */
+/* The value of CallHead.data when not all of the data could be read. */
 #define DATA_BROKEN (1ULL << 32)
 
-/* A call's data goes ahead of its return or, if there is to be none, ahead of its entry. */
+/*
+ * A piece of a call's data. It is sent ahead of the return event or, without a return probe, ahead
+ * of the entry event.
+ */
 typedef struct DataEvent {
     CallHead head;
     char bytes[DATA_PIECE_BYTES + 8];
 } DataEvent;
 
-/* What the OpenCL layer passes to its marker. */
+/* The OpenCL layer passes a LayerReport to its marker function. */
 #define OPENCL_LAYER "gfxmon-opencl.so"
 
 typedef enum LayerKind {
-    LAYER_HELLO,      /* which both shims send as ANNOTATION_HELLO */
-    LAYER_FIRST_CALL, /* the clGetPlatformIDs() that has loaded it */
-    LAYER_QUEUE,      /* with the name of its device as the text */
-    LAYER_COMMAND,    /* the thread's call has made it; the text is its kernel's name */
+    LAYER_HELLO,      /* the same number as ANNOTATION_HELLO, which both shims send */
+    LAYER_FIRST_CALL, /* the clGetPlatformIDs() call that loaded the layer */
+    LAYER_QUEUE,      /* a new queue; the text is the name of its device */
+    LAYER_COMMAND,    /* the thread's current call made a command; the text is the kernel's name */
     LAYER_DONE,
 } LayerKind;
 
@@ -147,7 +159,7 @@ typedef struct LayerReport {
             __u64 event, local_bytes, group_multiple, program;
         } command;
         struct {
-            __u64 event, wait_ns, run_ns; /* from its enqueuing to its start, and to its end */
+            __u64 event, wait_ns, run_ns; /* the time in the queue, and the time running */
         } done;
     };
 } LayerReport;

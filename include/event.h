@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernel side shares with the daemon (slots, cookies) and with recorders (events). */
+/*
+ * The contract of the BPF programs with the daemon and the recorders.
+ *
+ * The daemon gives each watched process a Slot of shared state, and each probe a Cookie that says
+ * what the probed function is. When a probe is hit, the BPF program writes an Event into the
+ * process's own ring buffer, and the recorder reads it from there.
+ */
 #pragma once
 
 #include "include/annotation.h"
@@ -17,51 +23,57 @@ typedef enum Api {
     API_COUNT,
 } Api;
 
-/* What a probed call means, and so which of its arguments the probe reads. */
+/* What a probed function does, and so which of its arguments the probe reads. */
 typedef enum Role {
     ROLE_PRESENT,        /* (display, surface) */
     ROLE_PRESENT_STUB,   /* the same, in glvnd's dispatch stub of an extension */
-    ROLE_PRESENT_VENDOR, /* the same, in the driver's function that such a stub calls */
+    ROLE_PRESENT_VENDOR, /* the same, in the driver's function behind that stub */
     ROLE_PRESENT_VULKAN, /* (queue, VkPresentInfoKHR *) */
     ROLE_CONTEXT_CREATE,
     ROLE_SURFACE_CREATE,    /* (display, config, native window) */
     ROLE_SURFACE_DESTROY,   /* (display, surface) */
     ROLE_WINDOW_RESIZE,     /* (wl_egl_window *, width, height) */
     ROLE_WINDOW_DESTROY,    /* (instance, VkSurfaceKHR) */
-    ROLE_INTERVAL,          /* (interval), for the calling thread's surface */
-    ROLE_INTERVAL_DISPLAY,  /* (display, interval), likewise */
+    ROLE_INTERVAL,          /* (interval), for the thread's current surface */
+    ROLE_INTERVAL_DISPLAY,  /* (display, interval), for the thread's current surface */
     ROLE_INTERVAL_DRAWABLE, /* (display, drawable, interval) */
     ROLE_SWAPCHAIN_CREATE,  /* (device, VkSwapchainCreateInfoKHR *) */
-    ROLE_SWAPCHAIN_IMAGES,  /* (device, swapchain): the first sight of a new swapchain's handle */
+    ROLE_SWAPCHAIN_IMAGES,  /* (device, swapchain): first shows a new swapchain's handle */
     ROLE_SWAPCHAIN_DESTROY, /* (device, swapchain) */
-    ROLE_DEVICE_QUEUE,      /* (device): its dispatch table is complete */
+    ROLE_DEVICE_QUEUE,      /* (device): the device's dispatch table is complete */
     ROLE_PROC_ADDRESS,      /* (name) */
-    ROLE_MARKER,            /* (Mark *) */
-    ROLE_NAME,              /* no call: the event is a NameEvent */
-    /* These begin with a CallHead. The last two have no more: from here on, calls are missing. */
+    ROLE_MARKER,            /* (Annotation *) */
+    ROLE_NAME,              /* not a call: the event is a NameEvent */
+    /*
+     * These events begin with a CallHead. ROLE_BACK_OFF and ROLE_DRAWS have nothing more, and say
+     * that calls go unrecorded from here on.
+     */
     ROLE_CALL,
     ROLE_RETURN,
     ROLE_DATA,
     ROLE_BACK_OFF,
     ROLE_DRAWS,
-    /* Not calls: the time from Event.start to Event.time was no part of a frame. */
+    /*
+     * These are not calls. They say that the time from Event.start to Event.time belongs to no
+     * frame.
+     */
     ROLE_STOPPED,
     ROLE_SUSPENDED,
 } Role;
 
-/* Each probe carries one of these as its BPF cookie. */
+/* The BPF cookie of a probe on a graphics function or on the ITT collector. */
 typedef union Cookie {
     __u64 value;
     struct {
         __u64 slot : 12;
         __u64 api : 4;
         __u64 role : 6;
-        __u64 is_32bit : 1;       /* the code is for i386 */
+        __u64 is_32bit : 1;       /* the probed code is for i386 */
         __u64 stand_in : 1;       /* see Slot.named_apis */
-        __u64 before_present : 3; /* Vulkan: its place in the dispatch table */
-        __u64 vendor : 3;         /* tells the files of a process's EGL drivers apart */
+        __u64 before_present : 3; /* Vulkan: entries before present in the dispatch table */
+        __u64 vendor : 3;         /* tells a process's EGL drivers apart */
 
-        /* See ProbePoint. */
+        /* These are the members of ProbePoint. */
         __u64 skip : 6;
         __u64 registers : 12;
         __u64 stack : 16;
@@ -70,26 +82,28 @@ typedef union Cookie {
 
 #define SLOT_COUNT 1024
 
-/* In the map of rings, those for evidence follow those for events. */
+/* In the map of rings, the evidence rings follow the event rings. */
 #define EVIDENCE_RING_OF(slot) (SLOT_COUNT + (slot))
 #define EVENT_RING_BYTES (1024 * 1024)
 #define PROFILE_RING_BYTES (8 * EVENT_RING_BYTES)
 
-/* Why a slot wants the daemon's attention. */
+/* The reasons for which a BPF program wakes the daemon, as bits of Slot.notices. */
 enum {
     NOTICE_FIRST_FRAME = 1 << 0,
-    NOTICE_NEW_POINTERS = 1 << 1, /* the program has function pointers that may not be probed yet */
+    NOTICE_NEW_POINTERS = 1 << 1, /* the program has fetched functions that may have no probe */
     NOTICE_EXEC = 1 << 2,
     NOTICE_USER_CHANGED = 1 << 3,
     NOTICE_LATE = 1 << 4,
     NOTICE_DEBUGGER = 1 << 5,
-    NOTICE_CALLS = 1 << 6, /* Calls has changed */
+    NOTICE_CALLS = 1 << 6, /* Slot.calls has changed */
     NOTICE_BREAKPOINT_MISSING = 1 << 7,
     NOTICE_CHILD_TRAPPED = 1 << 8, /* Slot.after_childs_trap has changed */
 };
 
-/* The entries of a Vulkan dispatch table from vkCreateSwapchainKHR up to vkQueuePresentKHR, and
- * those for compute. */
+/*
+ * A copy of a Vulkan dispatch table's entries: those from vkCreateSwapchainKHR to
+ * vkQueuePresentKHR, and those for compute.
+ */
 #define DISPATCH_PRESENT 4
 typedef struct DispatchEntries {
     __u64 functions[DISPATCH_PRESENT + 1];
@@ -104,7 +118,7 @@ typedef struct CodeRange {
 
 #define BREAKPOINT_OPCODE 0xcc
 
-/* Where a probe's breakpoint is, and the bytes that are there without it. */
+/* The address of a probe's breakpoint, and the eight bytes that the file has there. */
 typedef struct Breakpoint {
     __u64 address, original;
 } Breakpoint;
@@ -113,67 +127,81 @@ typedef struct Breakpoint {
 #define GL_DRIVER_RANGES 4
 #define CALL_HOMES 4
 
-/* A process's probes on compute calls. */
+/* The part of a Slot that is about compute calls. */
 typedef struct Calls {
-    /* Set by the daemon. Probes are replaced by placing the next generation, and then raising this.
+    /*
+     * The daemon sets this group. A probe counts only if its cookie has the current generation, so
+     * the daemon replaces probes by placing the next generation and then raising this.
      */
     __u32 generation;
-    __u32 frugal;                       /* it is in watch depth */
+    /* the watch is not a profile: fewer probes, and a rate limit */
+    __u32 frugal;
     __u32 placed, probed_late;          /* a bit per Api; see Slot.begun */
-    __u16 vulkan_offsets[VULKAN_CALLS]; /* in the dispatch table, or 0 */
-    CodeRange homes[CALL_HOMES];        /* a call from here is a driver's own */
+    __u16 vulkan_offsets[VULKAN_CALLS]; /* each function's offset in the dispatch table, or 0 */
+    CodeRange homes[CALL_HOMES];        /* a call from these ranges is the driver's own */
 
-    /* Set by the kernel side. */
-    __u32 computing;  /* there is something to record */
-    __u32 draws;      /* it has presented, so its Vulkan calls are too many and of no use */
-    __u32 backed_off; /* until the daemon clears this */
+    /* The BPF programs set this group. */
+    __u32 computing; /* the process has made calls that are worth recording */
+    /* the process has presented, so its Vulkan calls are too many and of no use */
+    __u32 draws;
+    __u32 backed_off; /* the rate limit was exceeded; the daemon clears this */
     __u64 paid_until;
     __u64 hits;
 } Calls;
 
-/* A desktop program is recorded once it has drawn for so long with no longer pause than this. */
+/*
+ * A desktop program is recorded once it has drawn for STEADY_NS with no pause over STEADY_PAUSE_NS.
+ */
 #define STEADY_NS 5000000000ULL
 #define STEADY_PAUSE_NS 250000000ULL
 
 #define NAMES_REMEMBERED 128
 
-/* One watched process. The daemon maps the array of these into its memory. */
+/* The state of one watched process. The daemon maps the array of slots into its own memory. */
 typedef struct Slot {
-    /* Set by the daemon. The kernel side clears `enabled` at an exec or a change of user. */
+    /* The daemon sets this group. A BPF program clears `enabled` at an exec or a change of user. */
     __u32 enabled;
     __u32 uid;
     __u32 euid;
-    __u32 vulkan_present_offset; /* of present in the loader's dispatch table, or 0 */
-    __u32 vulkan_devices_probed; /* follows vulkan_device_count */
-    __u64 probed_thread;         /* see Probes */
-    __u64 unwatched_since;       /* the start of a gap that the recorder has yet to hear of */
+    __u32 vulkan_present_offset; /* the offset of present in the loader's dispatch table, or 0 */
+    __u32 vulkan_devices_probed; /* catches up with vulkan_device_count as probes are placed */
+    __u64 probed_thread;         /* the thread that the probes are tied to; see Probes */
+    __u64 unwatched_since;       /* the start of a gap that the recorder has not been told of */
 
-    /* A file that merely has a GL API's functions stands in for its usual library until the API's
-     * bit is set here. From then on it may be a hook, which would count each frame again. */
+    /*
+     * The APIs whose usual library is probed, a bit each. Until an API's bit is set, any file that
+     * exports its functions stands in for that library. Afterwards such a file may be a hook, which
+     * would count each frame a second time.
+     */
     __u32 named_apis;
 
-    /* Until its first recorded frame, presents are only counted. */
+    /* Set for a desktop program, whose presents are only counted until it draws steadily. */
     __u32 desktop;
 
-    /* A Vulkan present from here shows a GL frame that has been counted already. */
+    /* The code of the GL drivers. A Vulkan present from there shows a frame that GL has counted. */
     CodeRange gl_drivers[GL_DRIVER_RANGES];
 
-    /* One for each page with probes, up to the first without an address. The kernel side sets the
-     * times, and the daemon clears the first when it has put back what was missing. */
+    /*
+     * One breakpoint for each page with probes; an address of 0 ends the list. The BPF programs set
+     * the two times, and the daemon clears unprobed_since when it has restored the breakpoints.
+     */
     Breakpoint breakpoints[BREAKPOINT_PAGES];
     __u64 unprobed_since, breakpoints_checked_at;
 
-    /* A program makes a context or fetches a queue before it can present. If that was seen, and
-     * the present probes were in by then, no frame was missed. The daemon marks the APIs whose
-     * probes came later, which matters once such an API presents. Either side sets `late`. */
+    /*
+     * These tell whether the first frames were missed. A program has to make a context or fetch a
+     * queue before it can present, which sets the API's bit in `begun`. If the present probes were
+     * in place by then, no frame was missed; otherwise the daemon sets the bit in `probed_late`.
+     * Either side sets `late` once an API presents that has not begun or was probed late.
+     */
     __u32 begun, probed_late; /* a bit per Api */
     __u32 late;
 
-    /* Set by the kernel side. */
+    /* The BPF programs set this group. */
     __u32 traced;
     __u32 presented; /* a bit per Api */
-    __u32 ending;    /* probed_thread has ended with the whole process */
-    __u64 presents;  /* marks count as such, here and in last_present */
+    __u32 ending;    /* probed_thread has exited together with the whole process */
+    __u64 presents;  /* annotations count as presents, here and in last_present */
     __u64 counted;   /* the presents of a desktop program that were not recorded */
     __u64 steady_since, last_counted;
     __u32 notices;
@@ -182,36 +210,37 @@ typedef struct Slot {
     __u64 last_present;
     __u64 time_asleep;
     __u64 stopped_at;
-    __u64 orphaned_at;       /* probed_thread ended then, and the process went on */
-    __u64 asked_to_end_at;   /* by SIGHUP, SIGINT or SIGTERM */
+    __u64 orphaned_at;       /* when probed_thread exited while the process went on */
+    __u64 asked_to_end_at;   /* when the process got SIGHUP, SIGINT or SIGTERM */
     __u64 exited_at;         /* when the whole process began to end, or 0 */
-    __u32 exit_code;         /* as wait() gives it */
-    __u32 after_trap;        /* the bytes behind the last breakpoint that no uprobe claimed, or 0 */
-    __u32 after_childs_trap; /* the same in a child that it has forked */
+    __u32 exit_code;         /* the status as wait() returns it */
+    __u32 after_trap;        /* the code behind the last breakpoint that raised SIGTRAP, or 0 */
+    __u32 after_childs_trap; /* the same, for a child that the process has forked */
     __u32 vulkan_device_count, vulkan_can_present;
-    DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest that differ */
-    __u16 names_sent[NAMES_REMEMBERED];                  /* some that the recorder has */
+    DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest distinct tables */
+    /* a cache of the names that the recorder has */
+    __u16 names_sent[NAMES_REMEMBERED];
 
     Calls calls;
     Stalls stalls;
 } Slot;
 
-/* A record in a process's own ring buffer. Presents, the common case, end at `window`. */
+/* A record in a process's event ring. A present, the common case, is cut off before `window`. */
 typedef struct Event {
     __u64 time; /* CLOCK_MONOTONIC */
     union {
         __u64 handle; /* drawable, EGLSurface or VkSwapchainKHR */
         __u64 start;
-        __u64 value; /* a Annotation's, or a name's number */
+        __u64 value; /* Annotation.value, or the number of a name */
     };
     __u32 tid;
-    __u32 lost; /* Slot.lost when this was written: a rise marks where events are missing */
+    __u32 lost; /* Slot.lost when this was written: a rise shows where events are missing */
     __u8 api;
     __u8 role;
-    __u16 kind; /* a Annotation's */
+    __u16 kind; /* an AnnotationKind */
     __s32 mode; /* swap interval or VkPresentModeKHR */
-    __u32 cpu_us,
-        runnable_us; /* the thread's time so far on a CPU and waiting for one; they wrap */
+    /* The thread's total time on a CPU, and waiting for one. Both wrap around. */
+    __u32 cpu_us, runnable_us;
 
     union {
         struct {
@@ -220,14 +249,14 @@ typedef struct Event {
             __u32 height;
         };
         struct {
-            __u64
-                end; /* of a whole frame or task, which has a `start`; else when the mark was due */
+            /* The end of a whole frame or task, or else the time that the annotation is about. */
+            __u64 end;
             __u16 names[ANNOTATION_NAMES], depth;
         };
     };
 } Event;
 
-/* It takes the place of several events. */
+/* The text of a name. It takes up the room of several events. */
 typedef struct NameEvent {
     Event head;
     char text[ANNOTATION_NAME_SIZE];

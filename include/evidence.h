@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernel side knows of a process's late frames, and the records that it sends to the
- * process's unwinder. They have a ring of their own, so that no stack ever costs a frame. */
+/*
+ * The contract for stalls and samples: the watchdog's state for a process, and the records that the
+ * BPF programs send to the process's unwinder. bpf/stalls.h says what a stall is. The records have
+ * a ring of their own, so that a flood of stacks cannot crowd out a frame.
+ */
 #pragma once
 
 #include <linux/types.h>
 
-/* What makes a thread take a sample: name, perf type, perf config. The first is always on. */
+/*
+ * The perf counters that can trigger samples: name, perf type, perf config. The first is always on.
+ */
 /* clang-format off */
 #define COUNTERS(X) \
     X("cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) \
@@ -25,36 +30,39 @@ typedef union SampleCookie {
     };
 } SampleCookie;
 
-/* A prime, so that samples do not keep step with frames. */
+/* The rate is a prime, so that samples do not keep step with frames. */
 #define SAMPLES_PER_S 499
 
 typedef enum StallState {
     STALL_NONE,
-    STALL_OVERDUE, /* the watchdog has barked */
+    STALL_OVERDUE, /* the watchdog has found the frame overdue */
     STALL_OPEN,    /* the daemon has turned the clocks and the scheduler's tracepoints on */
 } StallState;
 
 typedef enum WatchdogState {
     WATCHDOG_RUNNING,
-    WATCHDOG_PARKED, /* until the next present */
-    WATCHDOG_WANTED, /* the daemon is to start it */
+    WATCHDOG_PARKED, /* the timer stays off until the next frame begins */
+    WATCHDOG_WANTED, /* the daemon is to start the timer */
 } WatchdogState;
 
 #define PACE_BLOCKS 3
 #define PACE_BLOCK_FRAMES 4
 
-/* The thread that ends a frame. */
+/* The thread that presents a frame. */
 typedef struct Presenter {
-    __u64 task; /* which may be gone, and another's by now */
-    __u32 pid;  /* to tell: as the kernel knows it */
+    __u64 task; /* its task_struct, which may have been freed and reused */
+    __u32 pid;  /* its id in the initial pid namespace, to detect such reuse */
     __u32 id;
 } Presenter;
 
-/* Frames that are watched for a late one: a process's presents, or those of one frame domain. */
+/*
+ * A series of frames that the watchdog times: a process's presents, or the frames of one ITT
+ * domain.
+ */
 typedef struct Beat {
     __u64 since;                    /* when the running frame began, or 0 */
-    __u64 longest[PACE_BLOCKS + 1]; /* the frame of each block, the running block's first */
-    __u64 overdue_since;            /* `since` when the watchdog last barked */
+    __u64 longest[PACE_BLOCKS + 1]; /* the longest frame of each block, the current block first */
+    __u64 overdue_since;            /* the value of `since` at the last stall */
     Presenter presenter;
     __u32 frames;
 
@@ -65,17 +73,17 @@ typedef struct Beat {
 #define BEAT_PRESENTS 0
 #define BEATS 5
 
-/* Part of a Slot. */
+/* The part of a Slot that is about stalls. */
 typedef struct Stalls {
-    /* Set by the daemon. */
-    __u32 serial;  /* of the capture, or 0 while it takes no evidence */
+    /* The daemon sets this group. */
+    __u32 serial;  /* identifies the capture; 0 while it takes no evidence */
     __u32 profile; /* samples are taken between stalls too */
 
-    /* Set by the probes. */
+    /* The probes set this group. */
     Beat beats[BEATS];
     __u64 vulkan_table;
 
-    /* Whose frame the stall or the checkup is about. */
+    /* The thread and the track that the current stall or checkup is about. */
     Presenter presenter;
     __u32 beat;
 
@@ -83,36 +91,45 @@ typedef struct Stalls {
     __u32 watchdog;
     __u64 watchdog_due;
     __u64 opened_at;
-    __u64 sampled_until; /* if that is set, the stall goes on only to show how its waits end */
+    __u64 sampled_until; /* when sampling stopped; the stall stays open to see its waits end */
     __u32 checkup_due, checkups;
     __u64 next_checkup;
 
-    __s64 allowance; /* the CPU time that evidence may still cost */
+    __s64 allowance; /* the CPU time that evidence may still cost, in nanoseconds */
     __u64 allowance_at;
     __u64 copies_until; /* see may_copy() */
-    __u32 dropped;      /* records that did not fit */
+    __u32 dropped;      /* records that did not fit into the ring */
     __u32 dropped_before;
 } Stalls;
 
-/* What a thread of the daemon wants of its run of the snapshot program. */
+/* What a thread of the daemon asks of the snapshot program. */
 typedef struct SnapshotOrder {
     __u32 slot;
     __u32 checkup;
 } SnapshotOrder;
 
 typedef enum EvidenceKind {
-    EVIDENCE_SAMPLE,    /* the thread runs; `value` is what `counter` has counted for this sample */
-    EVIDENCE_ASLEEP,    /* it stops, to wait */
-    EVIDENCE_PREEMPTED, /* it stops, and could go on */
-    EVIDENCE_WOKEN,     /* by a thread if `value` is set, which is `other` if of this process */
+    EVIDENCE_SAMPLE,    /* the thread is running; `value` is the period of `counter` */
+    EVIDENCE_ASLEEP,    /* the thread leaves its CPU to wait */
+    EVIDENCE_PREEMPTED, /* the thread leaves its CPU, but could go on */
+    /*
+     * the thread is woken; `value` is set if by a thread, and `other` is the waker if it is of this
+     * process
+     */
+    EVIDENCE_WOKEN,
     EVIDENCE_RUNS,
-    EVIDENCE_STILL_ASLEEP, /* it was found so by a snapshot */
+    EVIDENCE_STILL_ASLEEP, /* a snapshot found the thread asleep */
     EVIDENCE_STILL_RUNNABLE,
-    EVIDENCE_RIVAL,   /* `name` runs in its place; that is empty for another user's */
-    EVIDENCE_USAGE,   /* `value` is its time so far on a CPU, and `window` that waiting for one */
+    /* the task `name` has the thread's CPU; the name is empty for another user's task */
+    EVIDENCE_RIVAL,
+    /* `value` is the thread's total time on a CPU, and `window` its total wait for one */
+    EVIDENCE_USAGE,
     EVIDENCE_CHECKUP, /* follows the usage of all threads; `value` is Stalls.vulkan_table */
-    EVIDENCE_WINDOW,  /* the open stall is over; `value` of its records were dropped, and the last
-                         `other` microseconds were not sampled */
+    /*
+     * the stall is over; `value` of its records were dropped, and its last `other` microseconds
+     * were not sampled
+     */
+    EVIDENCE_WINDOW,
 } EvidenceKind;
 
 #define THREAD_NAME_SIZE 16
@@ -122,18 +139,18 @@ typedef struct Evidence {
     __u64 window; /* Stalls.opened_at, or 0 between stalls */
     __u64 value;
     __u32 tid, other;
-    __u32 switches; /* a stack stays right for as long as this does not change */
+    __u32 switches; /* context switches; a copied stack stays valid until this changes */
     __u32 major_faults;
-    __s32 syscall; /* that it is in, or negative */
+    __s32 syscall; /* the system call that the thread is in, or negative */
     __u8 kind, counter;
-    __u8 is_32bit; /* it runs i386 code */
-    __u8 io_wait;  /* it waits for a disk */
+    __u8 is_32bit; /* the thread runs i386 code */
+    __u8 io_wait;  /* the thread waits for a disk */
     char name[THREAD_NAME_SIZE];
-    __u32 same_stack; /* as it had in its last record with one */
+    __u32 same_stack; /* its stack is the one that was last copied */
     __u32 dropped;    /* Stalls.dropped */
 } Evidence;
 
-/* The kernel's struct pt_regs. */
+/* The layout of Linux's struct pt_regs. */
 typedef struct UserRegisters {
     __u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
     __u64 syscall, ip, cs, flags, sp, ss;
@@ -142,25 +159,28 @@ typedef struct UserRegisters {
 #define STACK_CHUNK 2048
 #define STACK_BYTES_MAX 65536
 
-/* A record may go on like this, then with a WineFrame, and then with the thread's stack from `base`
- * upwards. */
+/*
+ * A record with a stack. It is followed by a WineFrame, and then by the stack from `base` upwards.
+ */
 typedef struct StackEvidence {
     Evidence head;
     UserRegisters registers;
     __u64 base;
 } StackEvidence;
 
-/* Wine runs its Unix side on a stack of its own, at whose top it keeps the registers of the Windows
- * side: its struct syscall_frame, which begins like this from Wine 6 on. */
+/*
+ * The start of Wine's struct syscall_frame, from Wine 6 on. Wine runs its Unix side on a separate
+ * stack, and saves the registers of the Windows side at the top of it.
+ */
 typedef struct WineRegisters {
     __u64 ax, bx, cx, dx, si, di, r8, r9, r10, r11, r12, r13, r14, r15;
     __u64 ip, cs, flags, sp, ss, bp;
 } WineRegisters;
 
 typedef struct WineFrame {
-    __u64 address; /* or 0, and then the rest means nothing */
-    __u64 split;   /* after so many bytes the copy goes on with the Windows side's stack, */
-    __u64 base;    /* from here upwards */
+    __u64 address; /* of the syscall_frame; if this is 0, the rest means nothing */
+    __u64 split;   /* the offset in the copy at which the Windows stack begins */
+    __u64 base;    /* the address that the copy of the Windows stack starts from */
     WineRegisters registers;
 } WineFrame;
 

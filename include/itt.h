@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The structures that a program's copy of Intel's ittnotify shares with a collector, on x86-64, and
- * how gfxmon's collector is set up. Later versions of ittnotify only add members at the end. */
+/*
+ * The structures that a program's copy of Intel's ittnotify shares with a collector on x86-64, and
+ * the names by which gfxmon's collector is found. Later versions of ittnotify only add members at
+ * the end.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -13,13 +16,13 @@
 #define ITT_MAGIC_BYTES 8
 
 typedef struct IttFunction {
-    const char *name; /* NULL after the last */
+    const char *name; /* NULL ends the list */
     void **pointer;
     void *before_init, *without_collector;
     int group;
 } IttFunction;
 
-/* In these three, `own` is the collector's. */
+/* In IttDomain, IttString and IttCounter, the member `own` is for the collector's use. */
 typedef struct IttDomain {
     volatile int enabled;
     const char *name;
@@ -71,10 +74,10 @@ typedef struct IttClock {
 
 typedef void IttClockFunction(IttClock *clock, void *data);
 
-/* The value of IttGlobal.state once it has found that no collector is named. */
+/* The value of IttGlobal.state once ittnotify has found that the environment names no collector. */
 #define ITT_NO_COLLECTOR 2
 
-/* What the program makes before the collector is loaded is in the lists. */
+/* The lists in here hold what the program created before the collector was loaded. */
 typedef struct IttGlobal {
     char magic[ITT_MAGIC_BYTES];
     unsigned long major, minor, build;
@@ -86,5 +89,5 @@ typedef struct IttGlobal {
     IttDomain *domains;
     IttString *strings;
     int state;
-    IttCounter *counters; /* only if it has __itt_counter_create_typed() */
+    IttCounter *counters; /* exists only if ittnotify has __itt_counter_create_typed() */
 } IttGlobal;

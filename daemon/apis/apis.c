@@ -6,7 +6,7 @@
 #include "daemon/common/text.h"
 #include "include/itt.h"
 
-/* libGL is not here: glvnd's only forwards to libGLX, and SDL2 does not go through it. */
+/* libGL is not listed: glvnd's only forwards to libGLX, and SDL2 does not go through it. */
 static const struct {
     const char *pattern;
     Library library;
@@ -21,7 +21,7 @@ static const struct {
     {"amdvlk*.so*", LIBRARY_VULKAN_DRIVER},
     {"libvk_swiftshader.so*", LIBRARY_VULKAN_DRIVER},
     {ITT_COLLECTOR, LIBRARY_ITT},
-    {"libOpenCL*.so*", LIBRARY_OPENCL}, /* Python's wheels add a hash to its name */
+    {"libOpenCL*.so*", LIBRARY_OPENCL}, /* Python wheels add a hash to the name */
     {"libpocl.so*", LIBRARY_OPENCL_DRIVER | LIBRARY_POCL},
     {"libMesaOpenCL.so*", LIBRARY_OPENCL_DRIVER},
     {"libRusticlOpenCL.so*", LIBRARY_OPENCL_DRIVER},
@@ -45,10 +45,13 @@ static const Function glx_functions[] = {
     {"glXSwapIntervalSGI", LIBRARY_GLX_VENDOR, ROLE_INTERVAL},
 };
 
-/* libEGL does not have the damage variants: eglGetProcAddress() hands out a vendor's stub, which
- * calls the vendor's function. Where that function can be found in the file, it is probed before
- * the program can call it. Otherwise, and where there are several vendors, the stub is too, once
- * the program has fetched it. bpf/damage.h counts a present that passes both once. */
+/*
+ * libEGL does not export the swap functions with damage. eglGetProcAddress() hands out a vendor's
+ * stub, which calls the vendor's function. Where that function can be found in the driver's file,
+ * it is probed before the program can call it. Otherwise, and where there are several vendors, the
+ * stub is probed too, once the program has fetched it. bpf/egl-damage.h counts a present only once
+ * if it passes both.
+ */
 static const Function egl_functions[] = {
     {"eglSwapBuffers", LIBRARY_EGL, ROLE_PRESENT, .required = true},
     {"eglSwapBuffersWithDamageKHR", LIBRARY_EGL_VENDOR, ROLE_PRESENT_VENDOR},
@@ -65,9 +68,12 @@ static const Function egl_functions[] = {
     {"wl_egl_window_resize", LIBRARY_WAYLAND_EGL, ROLE_WINDOW_RESIZE},
 };
 
-/* A program that fetches pointers never enters the loader's vkQueuePresentKHR, and one that calls
- * it goes on through the same dispatch table, so the table's entries are what is probed. The loader
- * hands out its own vkGetDeviceQueue and vkDestroySurfaceKHR to everyone. */
+/*
+ * The entries of the dispatch table are probed, not the loader's exports. A program that fetches
+ * pointers never enters the loader's vkQueuePresentKHR, and one that does call it goes on through
+ * the same table. The exceptions are vkGetDeviceQueue and vkDestroySurfaceKHR, for which the loader
+ * hands out its own functions to everyone.
+ */
 static const Function vulkan_functions[] = {
     {"vkQueuePresentKHR", LIBRARY_VULKAN, ROLE_PRESENT_VULKAN, LOOKUP_POINTER},
     {"vkGetSwapchainImagesKHR", LIBRARY_VULKAN, ROLE_SWAPCHAIN_IMAGES, LOOKUP_POINTER,
@@ -80,7 +86,7 @@ static const Function vulkan_functions[] = {
     {"vkGetDeviceQueue2", LIBRARY_VULKAN, ROLE_DEVICE_QUEUE},
     {"vkDestroySurfaceKHR", LIBRARY_VULKAN, ROLE_WINDOW_DESTROY},
 
-    /* For a program that calls a driver with no loader between them. */
+    /* These are for a program that calls a driver directly, without the loader. */
     {"vkQueuePresentKHR", LIBRARY_VULKAN_DRIVER, ROLE_PRESENT_VULKAN},
     {"vkGetSwapchainImagesKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_IMAGES, .before_present = 2},
     {"vkDestroySwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_DESTROY, .before_present = 3},

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* What gfxmon knows of each API: its libraries, and the functions that frames come through.
- * Those for compute are in daemon/apis/. */
+/*
+ * What gfxmon knows about each API: which libraries belong to it, and which functions its frames
+ * pass through. To probe another graphics function, add a row to a table in apis.c. The compute
+ * functions are in calls.h.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +11,7 @@
 
 #include "include/event.h"
 
-/* The parts that a file can play, a bit each. One file may play several. */
+/* The kinds of library, a bit each. One file can be of several kinds. */
 typedef enum Library {
     LIBRARY_GLX = 1 << 0,
     LIBRARY_GLX_VENDOR = 1 << 1,
@@ -17,29 +20,30 @@ typedef enum Library {
     LIBRARY_WAYLAND_EGL = 1 << 4,
     LIBRARY_VULKAN = 1 << 5,
     LIBRARY_VULKAN_DRIVER = 1 << 6,
-    LIBRARY_ITT = 1 << 7, /* gfxmon's own collector */
+    LIBRARY_ITT = 1 << 7, /* gfxmon's own ITT collector */
     LIBRARY_OPENCL = 1 << 8,
     LIBRARY_OPENCL_DRIVER = 1 << 9,
     LIBRARY_POCL = 1 << 10,
-    LIBRARY_OPENCL_LAYER = 1 << 11, /* gfxmon's own */
+    LIBRARY_OPENCL_LAYER = 1 << 11, /* gfxmon's own OpenCL layer */
     LIBRARY_CUDA = 1 << 12,
-    LIBRARY_STACK_SWITCHER = 1 << 13, /* a return probe could crash a program that has one */
+    /* has Go code or coroutines, which a return probe could crash */
+    LIBRARY_STACK_SWITCHER = 1 << 13,
 
-    /* What the program calls. They hold the pointers that it has fetched. */
+    /* The libraries that the program calls directly. They hold the pointers that it has fetched. */
     LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,
-    /* Only a program that really uses the API maps one. */
+    /* Only a program that really uses an API maps one of its drivers. */
     LIBRARY_DRIVERS = LIBRARY_GLX_VENDOR | LIBRARY_EGL_VENDOR | LIBRARY_VULKAN_DRIVER,
     LIBRARY_COMPUTE_DRIVERS = LIBRARY_OPENCL_DRIVER | LIBRARY_CUDA,
-    /* They wait for their probes. */
+    /* gfxmon's own libraries, which wait for their probes when they are loaded. */
     LIBRARY_SHIMS = LIBRARY_ITT | LIBRARY_OPENCL_LAYER,
-    /* Auto-detect watches a program that maps one. */
+    /* Auto-detect watches a program as soon as it maps one of these. */
     LIBRARY_SIGNS = LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS | LIBRARY_SHIMS,
     LIBRARY_ALL = 2 * LIBRARY_STACK_SWITCHER - 1,
 } Library;
 
 typedef enum Lookup {
-    LOOKUP_NAME,    /* in the library's file, by name */
-    LOOKUP_POINTER, /* anywhere, by a pointer that the library holds in the process's memory */
+    LOOKUP_NAME,    /* by name, in the library's file */
+    LOOKUP_POINTER, /* in any file, through a pointer in the library's data at run time */
 } Lookup;
 
 typedef struct Function {
@@ -47,25 +51,30 @@ typedef struct Function {
     Library library;
     Role role;
     Lookup lookup;
-    bool required;           /* a library without it is of no use */
-    unsigned before_present; /* see Cookie */
+    bool required;           /* a library without this function cannot be probed */
+    unsigned before_present; /* see Cookie.before_present */
 } Function;
 
-/* What the file called @name usually is. That saves time; its symbols decide (inspect/kinds.h). */
+/*
+ * Returns what a file called @name usually is. This is only a shortcut: the file's symbols decide.
+ */
 Library library_from_name(const char *name);
 
-/* libGL is either glvnd's, which only forwards to libGLX, or a whole driver. */
+/*
+ * libGL needs a closer look: it is either glvnd's, which only forwards to libGLX, or a whole
+ * driver.
+ */
 bool library_is_libgl(const char *name);
 
-/* The APIs that @libraries belong to, a bit each. */
+/* Returns the APIs that @libraries belong to, a bit each. */
 unsigned library_apis(Library libraries);
 
-/* Functions are numbered from 0. Gives NULL after the last. */
+/* The functions of all tables are numbered from 0. Returns NULL after the last. */
 const Function *function_at(size_t index);
 Api function_api(const Function *function);
 
-/* Whether frames come through it. */
+/* Returns whether frames pass through a function with @role. */
 bool role_is_present(Role role);
 
-/* How many arguments the probe reads. */
+/* Returns how many arguments the probe of a function with @role reads. */
 unsigned role_argument_count(Role role);

@@ -35,7 +35,7 @@ bool call_is_internal(size_t number) {
     return call_table(number)->library & (LIBRARY_POCL | LIBRARY_OPENCL_LAYER);
 }
 
-/* OpenCL returns its kernels, so without a return probe their names are of no use. */
+/* OpenCL hands out a kernel as a return value, so without a return probe its name is of no use. */
 bool call_is_watched(size_t number) {
     Verb verb = call_at(number)->verb;
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The functions of the compute APIs: their parameters, and what each does. A file has each API's.
+/*
+ * The functions of the compute APIs, with their parameters and what each one does. Each API has a
+ * file with a table. The BPF programs' plans and the recorder's reading of events both follow from
+ * these tables, so tracing another function takes one row.
  */
 #pragma once
 
@@ -11,29 +14,29 @@ typedef enum Verb {
     VERB_OTHER,
     VERB_RETAIN,
     VERB_RELEASE,
-    VERB_RELEASE_ALL, /* of a list */
+    VERB_RELEASE_ALL, /* releases each object of a list */
     VERB_BUILD,
-    VERB_SELECT,       /* a context, for the thread */
-    VERB_ASK_TIME,     /* of an event */
+    VERB_SELECT,       /* makes a context current for the thread */
+    VERB_ASK_TIME,     /* asks for the time of an event */
     VERB_FINISH,       /* waits for a queue */
-    VERB_FINISH_ALL,   /* for all of a context */
-    VERB_WAIT,         /* for events or fences */
-    VERB_QUEUE_MARKER, /* has an event stand for what is in a queue */
-    VERB_START_ORDER,  /* of a command buffer, as are the next three */
+    VERB_FINISH_ALL,   /* waits for all queues of a context */
+    VERB_WAIT,         /* waits for events or fences */
+    VERB_QUEUE_MARKER, /* makes an event stand for the work that is in a queue */
+    VERB_START_ORDER,  /* this and the next three record into a command buffer */
     VERB_BIND,
     VERB_DISPATCH,
     VERB_EXECUTE,
     VERB_SUBMIT,
 
-    /* No calls of the program's. */
+    /* These are called by the layer or the runtime, not by the program. */
     VERB_REPORT,
     VERB_RUNNING,
     VERB_COMPLETE,
 
-    /* From here on, and all of Vulkan's, they are probed in watch depth too. */
+    /* The verbs from here on are probed in watch depth too, as are all of Vulkan's functions. */
     VERB_BEGIN,
     VERB_ALLOCATE,
-    VERB_NAME, /* gives a kernel */
+    VERB_NAME, /* creates a kernel, or looks one up */
     VERB_GRAPH_BEGIN,
     VERB_GRAPH_END,
     VERB_LAUNCH,
@@ -41,37 +44,38 @@ typedef enum Verb {
     VERB_TO_DEVICE,
     VERB_FROM_DEVICE,
     VERB_ON_DEVICE,
-    VERB_COPY, /* its structure may say which way */
+    VERB_COPY, /* a copy whose direction may be given in its structure */
     VERB_MAP,
     VERB_UNMAP,
 } Verb;
 
-/* The parameters have a space between them, and may end in "->TYPE" if the function returns an
- * object and no code. A name gives a parameter its meaning (signature.c), and a sign before it says
- * what it is, if not a handle or an address:
+/*
+ * A row of a table. `parameters` lists their names, separated by spaces, and ends in "->TYPE" if
+ * the function returns an object instead of an error code. A parameter's name gives it its meaning
+ * (see signature.c), and one called "_" is not read. A parameter is a handle or an address unless a
+ * sign before its name says otherwise:
  *
- *   #  a number of 32 bits     %  a constant of 32 bits     =  a size
- *   '  a string                >  where it puts an object of this type
- *
- * One called "_" is not read. */
+ *   #  a 32-bit number     %  a 32-bit constant     =  a size
+ *   '  a string            >  where the function stores an object of this type
+ */
 typedef struct ComputeFunction {
     const char *name, *parameters;
     Verb verb;
     uint16_t command;      /* OpenCL: the type of the command that it enqueues */
-    const char *successor; /* if it is deprecated; empty if nothing takes its place */
+    const char *successor; /* set if it is deprecated; empty if nothing replaces it */
 } ComputeFunction;
 
 typedef struct CallTable {
     Library library;
     const ComputeFunction *functions;
     size_t count;
-    const char *(*name_result)(int32_t code); /* gives NULL for one that it does not know */
-    bool fails_above_zero;                    /* else only negative codes are failures */
+    const char *(*name_result)(int32_t code); /* returns NULL for an unknown code */
+    bool fails_above_zero;                    /* otherwise only negative codes are failures */
 } CallTable;
 
 extern const CallTable vulkan_calls, opencl_calls, pocl_calls, layer_calls, cuda_calls;
 
-/* Functions are numbered from 0. These give NULL after the last. */
+/* The functions of all tables are numbered from 0. These return NULL after the last. */
 const ComputeFunction *call_at(size_t number);
 const CallTable *call_table(size_t number);
 

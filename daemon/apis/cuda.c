@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The driver's interface, which every runtime ends in. */
+/* The functions of CUDA's driver API, which every CUDA runtime ends up calling. */
 #include "daemon/apis/calls.h"
 #include "daemon/common/macros.h"
 
-/* Each has a twin for programs whose threads have their own default streams. */
+/* Many functions have a twin for programs whose threads each have their own default stream. */
 #define TWINS(name, suffix, ...) \
     {name, __VA_ARGS__}, {       \
         name suffix, __VA_ARGS__ \

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The functions of the OpenCL loader, of the PoCL runtime, and of gfxmon's own layer. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 
@@ -8,7 +9,7 @@
 #define ORDER " #num_events wait_list >event"
 #define QUERY " %param_name =value_size value value_size_ret"
 
-/* What the loader exports. The layer speaks of the first. */
+/* The loader's exports. clGetPlatformIDs must come first, because LAYER_FIRST_CALL refers to it. */
 static const ComputeFunction functions[] = {
     {"clGetPlatformIDs", "#num_entries platforms num_platforms"},
     {"clGetPlatformInfo", "platform" QUERY},
@@ -269,7 +270,7 @@ static const char *name_result(int32_t code) {
 
 const CallTable opencl_calls = {LIBRARY_OPENCL, functions, COUNT_OF(functions), name_result};
 
-/* PoCL reads its clock in these two if the queue is for profiling. */
+/* PoCL reads its clock in these two functions, if the queue was created for profiling. */
 static const ComputeFunction pocl_functions[] = {
     {"pocl_update_event_running", "event", VERB_RUNNING},
     {"pocl_update_event_complete", "_ _ event", VERB_COMPLETE},

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A compute function's parameters, taken apart: for the kernel side, and for reading its events. */
+/*
+ * Parses a row of the compute tables into a Signature. The daemon passes its CallPlan to the BPF
+ * programs, and the recorder uses the parameters' meanings to read the resulting events.
+ */
 #pragma once
 
 #include "daemon/apis/calls.h"
@@ -17,7 +20,7 @@ typedef enum Meaning {
     MEANS_MAPPING,
     MEANS_FORMAT,
     MEANS_IMAGE_SHAPE,
-    MEANS_WIDTH, /* the height follows */
+    MEANS_WIDTH, /* the next parameter is the height */
     MEANS_DEPTH,
     MEANS_INPUTS,
     MEANS_INPUT_COUNT,
@@ -30,8 +33,8 @@ typedef enum Meaning {
     MEANS_DIMENSIONS,
     MEANS_GLOBAL_SIZE,
     MEANS_LOCAL_SIZE,
-    MEANS_GROUPS,     /* the first of three */
-    MEANS_GROUP_SIZE, /* likewise */
+    MEANS_GROUPS,     /* the first of three parameters: x, y and z */
+    MEANS_GROUP_SIZE, /* the first of three parameters, too */
     MEANS_LOCAL_BYTES,
     MEANS_STRUCTURE,
     MEANS_QUESTION,
@@ -42,7 +45,7 @@ typedef enum Meaning {
     MEANINGS,
 } Meaning;
 
-/* What has to be released. */
+/* The types of object that a program has to release. */
 typedef enum ObjectType {
     OBJECT_NONE,
     OBJECT_CONTEXT,
@@ -59,11 +62,11 @@ typedef enum ObjectType {
 extern const char *const object_type_names[OBJECT_TYPES];
 
 typedef struct Parameter {
-    const char *name; /* it does not end in a NUL */
+    const char *name; /* points into the table, and is not NUL-terminated */
     uint8_t length;
-    char sign; /* or 0 */
+    char sign; /* the sign before the name, or 0 */
     uint8_t meaning;
-    uint8_t fetched, fetch_count; /* among an event's words */
+    uint8_t fetched, fetch_count; /* where its fetched words are in an event, and how many */
 } Parameter;
 
 typedef struct Signature {
@@ -71,7 +74,8 @@ typedef struct Signature {
     const CallTable *table;
     CallPlan plan;
     Parameter parameters[CALL_ARGUMENTS_MAX];
-    uint8_t places[MEANINGS]; /* of the first with each meaning, counted from 1, or 0 */
+    /* for each meaning, the number of its first parameter, from 1, or 0 */
+    uint8_t places[MEANINGS];
     bool returns_code, returns_object;
     ObjectType makes;
 } Signature;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The Vulkan functions that compute work passes through. Those for frames are in apis.c. */
 #include <vulkan/vulkan_core.h>
 
 #include "daemon/apis/calls.h"
@@ -6,7 +7,7 @@
 
 #define GROUPS "#group_count_x #group_count_y #group_count_z ->void"
 
-/* Every device has the first. */
+/* vkQueueSubmit must come first: every device has it, so bpf/devices.h tells tables apart by it. */
 static const ComputeFunction functions[] = {
     {"vkQueueSubmit", "queue #count submits fence", VERB_SUBMIT},
     {"vkQueueSubmit2", "queue #count submits2 fence", VERB_SUBMIT},

@@ -17,7 +17,7 @@
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
 #define LINUX_BTF "/sys/kernel/btf/vmlinux"
 
-/* PROC_PID_INIT_INO */
+/* The inode of the initial pid namespace: PROC_PID_INIT_INO in Linux. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFC
 
 #define QUIET_NS (2 * NS_PER_S)
@@ -66,8 +66,11 @@ int empty_program_load(bool for_multi_links) {
                          COUNT_OF(return_zero), &options);
 }
 
-/* A kernel with multi links gets as far as refusing "/" for not being a file. The first ones
- * counted only the main thread; the change that mended that also made a negative pid invalid. */
+/*
+ * Tests for uprobe_multi links that count all threads. Linux with multi links gets as far as
+ * refusing "/" for not being a regular file. Its first versions counted only the main thread, and
+ * the change that mended that also made a negative pid invalid.
+ */
 static bool multi_links_work(void) {
     _cleanup_(closep) int program = empty_program_load(true);
     const uint64_t offset = 0;
@@ -144,16 +147,18 @@ static int load(BpfSystem *bpf, Reason *why) {
     if (bpf_system_find_uprobes(&bpf->program.perf_type, why) < 0 || bpf_system_find_btf(why) < 0)
         return -ECANCELED;
 
-    /* libbpf's messages are the verifier's log and hints for its own developers. */
+    /*
+     * libbpf's messages are the verifier's log and hints for developers, so users do not get them.
+     */
     if (!getenv("GFXMON_DEBUG_BPF"))
         libbpf_set_print(NULL);
 
-    /* Only trying shows whether a probe may touch a timer. */
+    /* Only loading the program shows whether this version of Linux lets a uprobe touch a timer. */
     bpf->program.multi_links = multi_links_work();
     int r =
         bpf->program.multi_links && load_programs(bpf, true) >= 0 ? 0 : load_programs(bpf, false);
 
-    /* The verifier refuses with the same error as a security module. */
+    /* The verifier and a security module both refuse with EACCES. An empty program tells which. */
     _cleanup_(closep) int empty = r == -EACCES ? empty_program_load(false) : -1;
     if (empty >= 0)
         return reason_set(why, REASON_KERNEL_UNSUPPORTED,
@@ -162,8 +167,10 @@ static int load(BpfSystem *bpf, Reason *why) {
                  : 0;
 }
 
-/* The machine's first perf event on a thread waits for an RCU grace period, which is most of the
- * time that there is before a first frame. With this one open, no probe is the first. */
+/*
+ * The first per-thread perf event on the machine waits for an RCU grace period, which takes most of
+ * the time before a program's first frame. With this event kept open, no probe is the first.
+ */
 static int open_own_event(void) {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true};
@@ -191,7 +198,7 @@ static int on_ring(void *data, void *record, size_t size) {
     if (lease && lease->handler)
         lease->handler(lease->data, notices);
 
-    /* Ends libbpf's loop, which a process that rings without pause would keep going. */
+    /* An error ends libbpf's loop, which a process with endless notices would keep going. */
     return -EAGAIN;
 }
 

@@ -1,25 +1,32 @@
 /* SPDX-License-Identifier: MIT */
-/* The loaded BPF programs, and the slots that they keep for watched processes. */
+/*
+ * Loads the BPF programs of bpf/, and lends out their slots.
+ *
+ * A Lease gives one watched process a Slot and an event ring until it is returned. When a BPF
+ * program has a notice for that slot, the lease's handler is called on the event loop.
+ */
 #pragma once
 
 #include "daemon/common/event-loop.h"
 #include "daemon/common/process.h"
 #include "include/event.h"
 
-/* From Linux 6.6's uapi, which the headers that this builds with predate. */
+/*
+ * BPF_TRACE_UPROBE_MULTI from Linux 6.6, which is newer than the headers that gfxmon builds with.
+ */
 #define ATTACH_TYPE_UPROBE_MULTI 48
 
 typedef struct BpfSystem BpfSystem;
 
-/* What it takes to place a probe. Constant, so jobs may use it. */
+/* The descriptors and facts that placing a probe takes. They never change, so jobs may use them. */
 typedef struct ProbeProgram {
-    int fd, call_fd, return_fd; /* for frames, and for compute calls and their returns */
-    int holding_fd;             /* see Probes */
+    int fd, call_fd, return_fd; /* the programs for frames, compute calls and their returns */
+    int holding_fd;             /* the program of bpf/devices.bpf.c */
     bool multi_links;
-    unsigned perf_type; /* of the uprobe PMU */
+    unsigned perf_type; /* the type of the uprobe PMU */
 } ProbeProgram;
 
-/* Likewise, the descriptors of what bpf/ has for stalls and samples. */
+/* The descriptors of the programs and maps for stalls and samples. Jobs may use these too. */
 typedef struct StallPrograms {
     int start_watchdog, on_sample, on_scheduler[2], snapshot;
     int alarms, rings, snapshot_orders;
@@ -28,12 +35,12 @@ typedef struct StallPrograms {
 
 typedef void NoticeHandler(void *data, unsigned notices);
 
-/* One watched process's share of the kernel side. */
+/* One watched process's hold on a slot. */
 typedef struct Lease {
     BpfSystem *bpf;
     unsigned index;
     volatile Slot *slot;
-    int ring; /* its event ring */
+    int ring; /* the descriptor of the process's event ring */
     NoticeHandler *handler;
     void *data;
 } Lease;
@@ -43,23 +50,29 @@ void bpf_system_free(BpfSystem *bpf);
 const ProbeProgram *bpf_system_probe_program(const BpfSystem *bpf);
 StallPrograms bpf_system_stall_programs(const BpfSystem *bpf);
 
-/* The ring buffer that gets a record when a CPU goes offline or comes online. */
+/* Returns the ring buffer that gets a record when a CPU goes offline or comes online. */
 int bpf_system_cpu_changes(const BpfSystem *bpf);
 
-/* The steps of bpf_system_new(), one at a time and leaving nothing behind. */
+/* The steps of bpf_system_new() as separate checks, which leave nothing behind. */
 int bpf_system_find_btf(Reason *why);
 int bpf_system_find_uprobes(unsigned *perf_type, Reason *why);
 int bpf_system_try_loading(Reason *why);
 
-/* Delivers the notices that are waiting. */
+/* Calls the handlers of all notices that are waiting. */
 void bpf_system_catch_up(BpfSystem *bpf);
 
-/* Closing a uprobe's perf event holds a lock that opening one needs, for up to 0.1 s each. So those
- * that need not go at once wait until programs stop coming and going. */
+/*
+ * Returns how long to put off closing uprobes that need not go at once. Closing a uprobe's perf
+ * event holds, for up to 0.1 s, a lock that opening one needs. So it waits until programs have
+ * stopped coming and going.
+ */
 uint64_t bpf_system_time_until_quiet_us(const BpfSystem *bpf);
 
-/* A lease goes through these in order. The two that wait for an RCU grace period are for jobs;
- * connecting takes effect at its start. All probes that name the slot go before it is returned. */
+/*
+ * A lease goes through these five functions in order. Connecting and disconnecting wait for an RCU
+ * grace period, so they must run in a job; the ring is in use as soon as connecting starts. All
+ * probes whose cookies name the slot must be removed before the lease is returned.
+ */
 int lease_take(Lease *lease, BpfSystem *bpf, const Process *process, int pidfd, bool profile,
                NoticeHandler *handler, void *data, Reason *why);
 int lease_connect_ring(const Lease *lease);
@@ -67,12 +80,18 @@ void lease_disable(Lease *lease, int pidfd);
 void lease_disconnect_ring(const Lease *lease);
 void lease_return(Lease *lease);
 
-/* Of two leases on one process, the later hears of its stops and execs. This makes it @lease. */
+/*
+ * Directs the process's stops and execs to @lease. Of two leases on one process, the one that was
+ * registered last gets them.
+ */
 int lease_register_process(const Lease *lease, int pidfd);
 
-/* A probe program that does nothing. Gives a descriptor. */
+/* Loads a probe program that does nothing, and returns its descriptor. */
 int empty_program_load(bool for_multi_links);
 
-/* BPF_LINK_CREATE for many uprobes in one file and one process. Gives a descriptor. */
+/*
+ * Creates a uprobe_multi link for @count offsets in one file and one process. Returns its
+ * descriptor.
+ */
 int multi_link_create(int program, const char *path, const uint64_t *offsets,
                       const uint64_t *cookies, unsigned count, pid_t pid, bool on_return);

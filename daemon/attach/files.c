@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Keeps a survey's list of files. It opens each mapped library that may need probes, and gets the
+ * places of its functions from the cache on disk, or else from the inspector.
+ */
 #include "daemon/attach/pass.h"
 
 #define FILES_PER_PROCESS_MAX 32
@@ -49,7 +53,7 @@ static bool look_up_names(Pass *pass, File *file) {
     return true;
 }
 
-/* Takes over @fd, or the error that it is. */
+/* Takes ownership of @fd, which may be a negative errno from opening the file. */
 static void file_init(Pass *pass, File *file, const Mapping *mapping, int fd) {
     const Survey *survey = pass->survey;
 
@@ -79,7 +83,7 @@ static File *find_or_open(Pass *pass, const Mapping *mapping) {
         if (mapping_same_file(&file->mapping, mapping))
             return file;
 
-    /* If it is not mapped any more, its next mapping brings the next survey. */
+    /* A file that has been unmapped is skipped. Mapping it again triggers another pass. */
     _cleanup_(closep) int fd =
         mapping_open(mapping, pass->directory, survey->services->config->allow_remote_files);
     if (fd == -ENOENT)
@@ -122,7 +126,10 @@ void files_gather(Pass *pass, bool thorough) {
     Survey *survey = pass->survey;
     LibraryCache *library_cache = survey->services->library_cache;
 
-    /* What the inspector says of a protected process's files must not reach its user's others. */
+    /*
+     * The library cache is shared by a user's processes, so a protected process's files stay out of
+     * it.
+     */
     thorough &= !survey->plan.process.protected;
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
         Library libraries =
@@ -135,7 +142,10 @@ void files_gather(Pass *pass, bool thorough) {
             find_or_open(pass, mapping);
     }
 
-    /* A second copy of a front end may be one that the program never calls. */
+    /*
+     * An unusable library is reported only if no other file does its job, because a second copy of
+     * a front end may be one that the program never calls.
+     */
     Library usable = files_libraries(survey, true);
     Library needed = LIBRARY_FRONT_ENDS | LIBRARY_SHIMS | LIBRARY_CUDA |
                      (files_libraries(survey, false) & LIBRARY_OPENCL_DRIVER ? LIBRARY_OPENCL : 0);

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Finds the functions that a program calls through pointers, which no exported name leads to: the
+ * entries of Vulkan's dispatch tables, and glvnd's stubs of EGL extensions.
+ *
+ * A pointer is only a hint, because a process's memory may be stale or forged. It becomes a site
+ * only after the inspector has confirmed that a function begins at that place in the file.
+ */
 #include <string.h>
 
 #include "daemon/attach/pass.h"
 
-/* Whether the file's table of names has the EGL driver's function @name, or any for NULL. */
+/* Returns whether the EGL driver @file lists the function @name, or any such function for NULL. */
 static bool lists(const File *file, const char *name) {
     FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count) {
         const Function *function = function_at(site->function);
@@ -14,7 +21,7 @@ static bool lists(const File *file, const char *name) {
     return false;
 }
 
-/* A stub needs no probe if it can only lead to its own vendor's function, which has one. */
+/* A stub needs no probe if it can only lead to its own vendor's function, which has a probe. */
 static bool stub_is_covered(const Survey *survey, const File *home, const char *name) {
     FOREACH_ARRAY (file, survey->files, survey->file_count)
         if (file != home && file->libraries & LIBRARY_EGL_VENDOR &&
@@ -23,7 +30,10 @@ static bool stub_is_covered(const Survey *survey, const File *home, const char *
     return lists(home, name);
 }
 
-/* @site is an address that the process's memory gave, so only the file there is believed. */
+/*
+ * Adds @site, whose entry is an address from the process's memory, to the file that is mapped
+ * there.
+ */
 static void learn_site(Pass *pass, Site site) {
     const Function *function = function_at(site.function);
     const Mapping *home = maps_find(&pass->survey->maps, site.entry);
@@ -65,12 +75,15 @@ static void learn_call(Pass *pass, uint64_t address, size_t function) {
         file->learned |= sites_add_call(&file->known.sites, answer.sites.calls[0]);
 }
 
-/* A program that draws has no use for them. */
+/* The Vulkan compute functions are not probed in a program that draws. */
 static bool wants_calls(const Survey *survey) {
     return !survey->slot || !survey->slot->calls.draws;
 }
 
-/* A table of names may lead to a stub that is not the one in use, and no further: NVIDIA's does. */
+/*
+ * Returns whether the drivers' tables of names are enough to find every EGL present. With several
+ * drivers they are not: NVIDIA's table leads only to a stub, which may not be the one in use.
+ */
 static bool egl_tables_suffice(const Survey *survey) {
     unsigned vendors = 0;
 
@@ -80,7 +93,7 @@ static bool egl_tables_suffice(const Survey *survey) {
     return true;
 }
 
-/* Vulkan devices that are made under watch announce themselves. */
+/* Memory is searched for Vulkan devices only once. A probe reports those that are created later. */
 static bool pointers_needed(const Survey *survey, Library library) {
     if (library == LIBRARY_EGL)
         return !egl_tables_suffice(survey);
@@ -119,7 +132,7 @@ void learn_from_memory(Pass *pass) {
     static const Library holders[] = {LIBRARY_EGL, LIBRARY_VULKAN};
     Survey *survey = pass->survey;
 
-    /* By number, because learning adds files. */
+    /* The loop goes by index, because resolving a pointer can add files and move the array. */
     for (size_t i = 0; i < survey->file_count; i++)
         FOREACH_ARRAY (library, holders, COUNT_OF(holders))
             if (survey->files[i].fd >= 0 && survey->files[i].libraries & *library &&
@@ -128,7 +141,9 @@ void learn_from_memory(Pass *pass) {
     survey->sought_devices = files_libraries(survey, true) & LIBRARY_VULKAN;
 }
 
-/* This needs only the files that are open and the last maps, and so works after the process too. */
+/*
+ * This needs only the open files and the last maps, so it also works after the process has ended.
+ */
 void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
     const Function *function;
 

@@ -1,13 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Ties orphaned probes to a live thread, and finds out whether they kept counting; see Probes. */
+/*
+ * Moves a process's probes to a live thread after the thread that they were tied to has exited, and
+ * finds out whether they kept counting meanwhile. The comment on Probes explains why they might
+ * not.
+ */
 #include "daemon/attach/pass.h"
 
-/* A removal that is under way may take a breakpoint at any moment, and a move would put it back
- * without a trace. So the move waits for its end, and looks at the breakpoints meanwhile. */
+/*
+ * A removal of other probes that is under way may take one of our breakpoints at any moment, and
+ * the move would put it back without a trace. So the move waits for removals to end, and polls the
+ * breakpoints meanwhile.
+ */
 #define LOOKS_MAX 500
 #define LOOK_PAUSE_US 1000
 
-/* The first state that is a cause for concern, or else BREAKPOINT_IN. */
+/* Returns the state of the first breakpoint that is missing or unknown, or else BREAKPOINT_IN. */
 static BreakpointState look_at(const Pass *pass, const Probes *probes) {
     FOREACH_ARRAY (probe, probes->items, probes->count) {
         BreakpointState state = breakpoint_look_at(pass, probe);
@@ -23,7 +30,10 @@ static bool was_at_risk(const Survey *survey, int64_t since_ns) {
                                since_ns);
 }
 
-/* False if a breakpoint is missing. @whole_ns becomes the last time that none was. */
+/*
+ * Returns false if a breakpoint is missing. @whole_ns is set to the last time that all were in
+ * place.
+ */
 static bool await_removals(const Pass *pass, int64_t *whole_ns) {
     const Survey *survey = pass->survey;
 
@@ -45,7 +55,7 @@ void move_probes(Pass *pass, pid_t thread) {
     Survey *survey = pass->survey;
     volatile Slot *slot = survey->slot;
 
-    /* /proc can show a thread's end a moment before the kernel side marks it. */
+    /* /proc can show a thread's exit a moment before the BPF program notes it in the slot. */
     int64_t whole_ns = (int64_t)slot->orphaned_at ?: clock_ns(CLOCK_MONOTONIC);
 
     probes_hold_removals();
@@ -53,7 +63,9 @@ void move_probes(Pass *pass, pid_t thread) {
     uint64_t orphaned_ns = slot->orphaned_at;
     bool ending = slot->ending;
 
-    /* First, so that the thread's end either fails the move or is marked by the kernel side. */
+    /*
+     * This comes first, so that an exit of @thread either fails the move or is noted in the slot.
+     */
     slot->probed_thread = thread;
     int r = probes_move(&survey->probes, thread);
     if (r >= 0 || r == -ESRCH)

@@ -8,8 +8,10 @@
 #include "daemon/base/store.h"
 #include "daemon/common/paths.h"
 
-/* Whoever writes to a file changes its ctime, and cannot set it back. Device numbers are left out:
- * they change between boots. */
+/*
+ * Identifies one version of a file. Any write changes the ctime, which users cannot set back. The
+ * device number is left out because it changes between boots.
+ */
 typedef struct Stamp {
     uint64_t format;
     uint64_t inode;
@@ -21,7 +23,7 @@ typedef struct Record {
     KnownFile known;
 } Record;
 
-/* Sites name functions by number, so what another version of the tables wrote must not match. */
+/* Sites refer to functions by number, so a record from a build with other tables must not match. */
 static uint64_t format_of_this_build(void) {
     uint64_t hash = sizeof(Record);
     const Function *function;

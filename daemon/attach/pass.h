@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files that make up a survey share: its state, and that of one pass over the process. */
+/*
+ * The inside of a survey, shared by the files that implement it. A Survey lasts as long as the
+ * process is watched, and a Pass for one call of survey_run(). survey.h has the idea.
+ */
 #pragma once
 
 #include "daemon/attach/offsets.h"
@@ -9,26 +12,26 @@
 #include "daemon/attach/survey.h"
 #include "daemon/detect/library-cache.h"
 
-/* A bit for each of a file's sites. */
+/* A set of a file's sites, with a bit for each. */
 typedef uint64_t SiteSet;
 _Static_assert(SITES_MAX <= 64, "a SiteSet has too few bits");
 
-/* A mapped file that has, or should have, probes. */
+/* A mapped file that has probes, or should have. */
 typedef struct File {
     Mapping mapping;
     Library libraries;
-    int fd;         /* -1 once it has proved unusable */
-    Reason problem; /* why */
+    int fd;         /* -1 if the file is unusable */
+    Reason problem; /* why it is unusable */
     bool told;
     struct stat st;
     KnownFile known;
-    bool learned;                   /* known has more than the disk */
-    SiteSet placed, hooked, barred; /* a barred one has no probe that works */
-    size_t calls_known;             /* the most that the next has been */
-    size_t calls_placed;            /* so many of its call sites have been dealt with */
+    bool learned;                   /* `known` has sites that the cache on disk lacks */
+    SiteSet placed, hooked, barred; /* a barred site has no working probe */
+    size_t calls_known;             /* the highest value that calls_placed has had */
+    size_t calls_placed;            /* how many of the call sites have been dealt with */
 } File;
 
-/* Which compute calls get probes. */
+/* Which libraries' compute calls get probes, and whether those are paired with return probes. */
 typedef struct CallChoice {
     Library libraries;
     bool paired;
@@ -40,19 +43,22 @@ struct Survey {
     const Services *services;
     SurveyPlan plan;
     Offsets offsets;
-    volatile Slot *slot;             /* NULL if it only looks */
-    Probes probes, calls, old_calls; /* the last are out of use, and wait to be removed */
-    CallChoice choice;               /* that `calls` were placed by */
-    Reason no_returns;               /* why there are no return probes, in profile depth */
+    volatile Slot *slot;             /* NULL if the survey places no probes */
+    Probes probes, calls, old_calls; /* old_calls are out of use, and wait to be removed */
+    CallChoice choice;               /* the choice that `calls` were placed by */
+    Reason no_returns;               /* why a profile has no return probes */
     File *files;
     size_t file_count;
-    Maps maps;                                    /* the last that could be read */
-    DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* those of the slot that have been dealt with */
+    Maps maps;                                    /* the last maps that could be read */
+    DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* the slot's tables that have been resolved */
     bool has_run, sought_devices, overflowed, holds_shims, tried_return_probe, reported_32bit;
-    bool avoids_calls; /* its probes keep off `call` instructions; it stays as it is once one is
-                          placed */
+    /* no probe goes on a `call` instruction; fixed once the first probe is placed */
+    bool avoids_calls;
 
-    /* See survey_has_breakpoint_before(). An entry is written before it is counted. */
+    /*
+     * For survey_has_breakpoint_before(), which takes no lock: an entry is written before it is
+     * counted.
+     */
     uint32_t after_breakpoints[BREAKPOINTS_REMEMBERED];
     _Atomic size_t breakpoint_count;
 };
@@ -60,47 +66,61 @@ struct Survey {
 typedef struct Pass {
     Survey *survey;
     SurveyResult *result;
-    int directory; /* in /proc, of a live thread */
-    int memory;    /* or a negative errno */
+    int directory; /* the /proc directory of a live thread */
+    int memory;    /* the process's /proc/PID/mem, or a negative errno */
     Inspector inspector;
     ShadowStack shadow_stack;
 } Pass;
 
 /* survey.c */
 
-/* Where to put the next problem. Past the limit, the last one is replaced. */
+/*
+ * Returns the place for the next problem of this pass. When all are used, the last is overwritten.
+ */
 Reason *pass_problem(Pass *pass);
 
-/* Whatever was opened before this returns true is of the process that the owner may watch, and not
- * of a set-uid program that it has become or of another that has its pid by now. */
+/*
+ * Checks that the process is still the one that the user may watch. If so, whatever was opened
+ * before the check belongs to it, and not to a set-uid program that it has become or to another
+ * process that has reused its pid.
+ */
 bool pass_check_process(Pass *pass);
 
-/* Whether the process has a shadow stack, or is so young that it may be about to get one. */
+/*
+ * Returns whether the process has a shadow stack, or is so young that it may be about to get one.
+ */
 bool pass_expects_shadow_stack(const Pass *pass);
 
-/* files.c: which functions does each file have? */
+/* files.c */
 
-/* The file of @mapping, until the next call, or NULL if it is unusable. Why is told once, and only
- * if it is @needed for frames. */
+/*
+ * Returns the file behind @mapping, or NULL if it is unusable. The pointer is valid until the next
+ * call. If the file is @needed for frames, the reason why it is unusable is reported once.
+ */
 File *files_get(Pass *pass, const Mapping *mapping, bool needed);
 
-/* Opens the mapped files that play a part. With @thorough, it looks into those that are new to the
- * library cache too. */
+/*
+ * Opens the mapped files that belong to an API. With @thorough, it also has the inspector classify
+ * the files that the library cache does not know.
+ */
 void files_gather(Pass *pass, bool thorough);
 
-/* The parts that the files play: all, or only the usable ones. */
+/* Returns the Library bits of all files, or with @usable only of those that can be probed. */
 Library files_libraries(const Survey *survey, bool usable);
 
 int file_ask(Pass *pass, const File *file, const Question *question, int memory, Answer *answer,
              Reason *why);
 
-/* learn.c: which functions do the process's pointers lead to? */
+/* pointers.c */
 
 void learn_from_memory(Pass *pass);
 void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 
-/* Until then, whatever is missed shows as lateness; see Slot.begun. */
+/*
+ * Returns whether the program has started to use an API. Before that, a time without probes is no
+ * gap: whatever it misses shows as a late start. See Slot.begun.
+ */
 static inline bool slot_has_begun(const volatile Slot *slot) {
     return slot->begun || slot->presents || slot->calls.hits;
 }
@@ -109,14 +129,14 @@ static inline bool slot_has_begun(const volatile Slot *slot) {
 
 typedef enum BreakpointState {
     BREAKPOINT_IN,
-    BREAKPOINT_OBSOLETE, /* its code has been unloaded or overwritten */
+    BREAKPOINT_OBSOLETE, /* the probed code has been unloaded or overwritten */
     BREAKPOINT_MISSING,
-    BREAKPOINT_UNKNOWN, /* the memory is gone, or closed to the daemon */
+    BREAKPOINT_UNKNOWN, /* the process's memory is gone, or the daemon may not read it */
 } BreakpointState;
 
 BreakpointState breakpoint_look_at(const Pass *pass, const Probe *probe);
 
-/* Puts back those that are missing, and notes in the slot that frames may have been missed. */
+/* Puts missing breakpoints back, and notes in the slot that frames may have been missed. */
 void restore_breakpoints(Pass *pass);
 
 /* move.c */
@@ -126,20 +146,25 @@ void move_probes(Pass *pass, pid_t thread);
 
 /* place.c */
 
-/* Where the byte at @offset of @file is mapped, or NULL. */
+/* Returns the mapping that holds the byte at @offset of @file, or NULL. */
 const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t offset);
 
-/* Probes the sites that have no probe, and checks that nothing has disturbed the others. */
+/* Places probes on the sites that have none, and checks that nothing has disturbed the others. */
 void place_probes(Pass *pass);
 
-/* The APIs whose ordinary present function has a probe that works, a bit each. */
+/* Returns the APIs whose ordinary present function has a working probe, a bit each. */
 unsigned place_seen_apis(const Survey *survey);
 
-/* Whether a probe at @point of the function at @entry would work. It then has its place in the
- * probe registry. */
+/*
+ * Returns whether a probe at @point of the function at @entry would work, and if so claims that
+ * place in the probe registry.
+ */
 bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint point);
 
-/* place-calls.c: the same for compute functions */
+/* place-calls.c */
 
-/* With @thorough, it makes sure that return probes suit every file, and not only the program's. */
+/*
+ * Places the probes on compute calls. With @thorough, it checks every mapped file for code that
+ * return probes would break, and not only the executable.
+ */
 void place_calls(Pass *pass, bool thorough);

@@ -1,4 +1,11 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Decides which compute functions get probes, and places them.
+ *
+ * The choice changes during a watch: a program may start to draw, exceed the rate limit, or load
+ * code that return probes would crash. Then a new generation of probes is placed, and one write to
+ * the slot switches over to it. The old generation is removed later, because removing is slow.
+ */
 #include "daemon/attach/pass.h"
 #include "daemon/attach/returns.h"
 
@@ -13,7 +20,10 @@ static Library choose_libraries(const Survey *survey) {
     if (!calls->draws)
         chosen |= LIBRARY_VULKAN;
 
-    /* Games have the loader through their video decoders, and never call it. */
+    /*
+     * Games link the OpenCL loader through their video decoders and never call it. So in a program
+     * that draws, it is probed only once an OpenCL driver is loaded.
+     */
     if (mapped & LIBRARY_OPENCL_DRIVER || !(mapped & LIBRARY_DRIVERS) ||
         survey->choice.libraries & LIBRARY_OPENCL)
         chosen |= mapped & LIBRARY_OPENCL;
@@ -36,7 +46,10 @@ static bool has_chosen_sites(const Survey *survey, Library libraries) {
     return false;
 }
 
-/* The first file that is mapped is the program's own. */
+/*
+ * Sets Survey.no_returns if return probes could harm the process. Without @thorough it checks only
+ * the first mapped file, which is the executable.
+ */
 static void check_returns(Pass *pass, bool thorough) {
     Survey *survey = pass->survey;
     Reason *why = &survey->no_returns;
@@ -61,7 +74,7 @@ static void check_returns(Pass *pass, bool thorough) {
     }
 }
 
-/* A program that may only be about to get a shadow stack is asked again after its first call. */
+/* A program that may only be about to get a shadow stack is checked again after its first call. */
 static bool shadow_stack_allows_returns(Pass *pass) {
     Reason *why = &pass->survey->no_returns;
 
@@ -72,6 +85,7 @@ static bool shadow_stack_allows_returns(Pass *pass) {
     return false;
 }
 
+/* Enters the code of @file in the slot, so that calls from within it are not counted. */
 static void set_home(Survey *survey, const File *file) {
     volatile CodeRange *home = survey->slot->calls.homes, *end = home + CALL_HOMES;
 
@@ -94,7 +108,7 @@ static int add_probes(Survey *survey, Probe *entries, size_t count) {
             returns[return_count++] = (Probe){entry->file, survey->calls.program->return_fd, true,
                                               entry->offset, entry->cookie};
 
-    /* In this order, so that no call is left waiting for its return. */
+    /* Return probes go in first, so that no call is recorded whose return would be missed. */
     int r = probes_add(&survey->calls, returns, return_count);
     return r < 0 ? r : probes_add(&survey->calls, entries, count);
 }
@@ -143,13 +157,15 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
     if (r < 0 && r != -ESRCH)
         reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "in %s", file->mapping.name);
 
-    /* The other APIs begin with a call that has just got its probe. */
+    /*
+     * Only Vulkan can be probed late here. The other APIs begin with a call that is in this batch.
+     */
     if (file->calls_placed > file->calls_known)
         slot->calls.probed_late |= apis & slot->begun & 1U << API_VULKAN;
     file->calls_known = MAX(file->calls_known, file->calls_placed);
 }
 
-/* Gives the generation of the probes that replace them. */
+/* Sets the current probes aside for removal, and returns the generation of their replacements. */
 static unsigned retire_probes(Survey *survey) {
     probes_adopt(&survey->old_calls, &survey->calls);
     FOREACH_ARRAY (file, survey->files, survey->file_count)
@@ -188,8 +204,10 @@ void place_calls(Pass *pass, bool thorough) {
         must_replace(survey, choice) ? retire_probes(survey) : survey->slot->calls.generation;
     survey->choice = choice;
 
-    /* The runtime's probes come before those on the calls that it serves. The layer's comes last,
-     * as the program waits for that. */
+    /*
+     * Drivers are probed first, then the OpenCL loader that calls them. The layer comes last,
+     * because the program goes on as soon as the layer has its probe.
+     */
     for (size_t turn = 0; turn <= COUNT_OF(order); turn++)
         FOREACH_ARRAY (file, survey->files, survey->file_count)
             if (file->fd >= 0 &&
@@ -199,7 +217,7 @@ void place_calls(Pass *pass, bool thorough) {
                 place_file(pass, file, generation);
     survey->slot->calls.generation = generation;
 
-    /* A first present gives no notice until there are probes to remove. */
+    /* The first present raises no notice while there are no probes to remove, so check again. */
     if (choice.libraries & ~choose_libraries(survey))
         place_calls(pass, thorough);
 }

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Places the probes on graphics functions and on the ITT collector. Before it probes a function, it
+ * compares the code in the process with the file, because an overlay may have hooked that function.
+ */
 #include <string.h>
 
 #include "daemon/attach/pass.h"
@@ -7,16 +11,16 @@
 
 typedef enum Condition {
     CODE_INTACT,
-    CODE_HOOKED, /* before the probe's instruction */
-    CODE_OPEN,   /* writable, where the kernel sets no breakpoint */
-    CODE_TAKEN,  /* at the probe's instruction */
+    CODE_HOOKED, /* the code before the probe's instruction has been changed */
+    CODE_OPEN,   /* the code is writable, and Linux sets no breakpoint in such code */
+    CODE_TAKEN,  /* the probe's own instruction has been changed */
 } Condition;
 
 static SiteSet bit_of(const File *file, const Site *site) {
     return (SiteSet)1 << (site - file->known.sites.items);
 }
 
-/* The present function that every program of its API calls, unless it knows a special one. */
+/* Returns whether @site is the standard present function of its API, and not an extension's. */
 static bool is_ordinary_present(const Site *site) {
     const Function *function = function_at(site->function);
 
@@ -42,7 +46,9 @@ const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t 
     return NULL;
 }
 
-/* @site with the point that suits this process, which may have no length. */
+/*
+ * Returns @site with the probe point that suits this process. The point has no length if none does.
+ */
 static Site adapt(const Survey *survey, const File *file, const Site *site) {
     Site adapted = *site;
 
@@ -52,8 +58,10 @@ static Site adapt(const Survey *survey, const File *file, const Site *site) {
     return adapted;
 }
 
-/* Compares the function's first bytes in the process with those in the file. A breakpoint at the
- * probe's own place is this or another uprobe, which can share it. */
+/*
+ * Compares the function's first bytes in the process with those in the file. A breakpoint at the
+ * probe's own place is no change: it belongs to this or another uprobe, and uprobes can share one.
+ */
 static Condition examine(const Pass *pass, const File *file, const Site *site) {
     const Mapping *home = place_find_home(pass->survey, file, site->entry + site->point.skip);
     uint8_t stored[POINT_SKIP_MAX + INSTRUCTION_BYTES_MAX], loaded[sizeof(stored)];
@@ -73,7 +81,10 @@ static Condition examine(const Pass *pass, const File *file, const Site *site) {
     return memcmp(stored, loaded, skip) != 0 ? CODE_HOOKED : CODE_INTACT;
 }
 
-/* Where only a window's size or the like is at stake, there is nothing to tell. */
+/*
+ * Reports a problem with @site once, and only for a present function. Without the others, only
+ * details such as a window's size are missing.
+ */
 static void tell_once(Pass *pass, File *file, const Site *site, SiteSet *told, ReasonCode code) {
     const Function *function = function_at(site->function);
 
@@ -82,7 +93,7 @@ static void tell_once(Pass *pass, File *file, const Site *site, SiteSet *told, R
     *told |= bit_of(file, site);
 }
 
-/* Whether a probe on @site works, or would. */
+/* Returns whether a probe on @site works, or would work. */
 static bool check_site(Pass *pass, File *file, const Site *site) {
     Site adapted = adapt(pass->survey, file, site);
     Condition condition = examine(pass, file, &adapted);
@@ -131,8 +142,11 @@ bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint poin
            claim(pass->survey, file, &site) >= 0;
 }
 
-/* The function's entry serves where its usual place is still probed in the file's old contents,
- * unless it must be known not to be a call. */
+/*
+ * Claims the site's usual place, or else the function's entry if the usual place is still probed
+ * with the file's old contents. The entry will not do where a `call` must be avoided, because it
+ * might be one.
+ */
 static bool claim_somewhere(Survey *survey, const File *file, Site *site) {
     if (claim(survey, file, site) >= 0)
         return true;
@@ -140,12 +154,15 @@ static bool claim_somewhere(Survey *survey, const File *file, Site *site) {
     return !survey->avoids_calls && claim(survey, file, site) >= 0;
 }
 
+/* Returns whether @file has the functions of GLX or EGL without being their usual library. */
 static bool is_stand_in(const File *file) {
     return file->libraries & GL_FRONT_ENDS & ~library_from_name(file->mapping.name) &&
            !library_is_libgl(file->mapping.name);
 }
 
-/* Of several files that stand in for an API, one may call the next. Only the first is probed. */
+/*
+ * Of several files that stand in for one API, each may call the next, so only the first is probed.
+ */
 static unsigned apis_covered_before(const Survey *survey, const File *file) {
     unsigned apis = 0;
 
@@ -201,11 +218,11 @@ static void place_file(Pass *pass, File *file) {
     if (r == -E2BIG)
         reason_set(pass_problem(pass), REASON_TOO_MANY_PROBES, "the limit is %d probes",
                    PROBES_PER_PROCESS_MAX);
-    else if (r < 0 && r != -ESRCH) /* the end of a thread brings its own survey */
+    else if (r < 0 && r != -ESRCH) /* a thread's exit triggers another pass */
         reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, r, "in %s", file->mapping.name);
     file->barred = r < 0 && r != -ESRCH ? file->barred | chosen : file->barred & ~chosen;
 
-    /* Placed together with the probe that sets `begun`, a present probe is no later than that. */
+    /* A present probe is not late if it was placed together with the probe that sets Slot.begun. */
     if (file->placed || !(file->libraries & (LIBRARY_FRONT_ENDS | LIBRARY_ITT)))
         survey->slot->probed_late |= survey->slot->begun & presenting_apis(&batch);
     file->placed |= chosen;
@@ -253,11 +270,17 @@ void place_probes(Pass *pass) {
             slot->calls.vulkan_offsets[i] = file->known.sites.vulkan_offsets[i];
     }
 
-    /* Where GL itself cannot be probed, its frames are still seen as Vulkan's. */
+    /*
+     * Where GL itself cannot be probed, the GL drivers stay unlisted, so that their frames are
+     * still seen as Vulkan presents.
+     */
     if (files_libraries(survey, true) & GL_FRONT_ENDS)
         set_gl_drivers(survey);
 
-    /* Front ends come last: see Slot.begun. */
+    /*
+     * Front ends come last, so that the drivers' present probes are in before Slot.begun can be
+     * set.
+     */
     Library left_out = survey->holds_shims || survey->plan.frames_only ? LIBRARY_ITT : 0;
     for (int front_end = 0; front_end <= 1; front_end++)
         FOREACH_ARRAY (file, survey->files, survey->file_count)

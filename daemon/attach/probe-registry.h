@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The instructions under all of the daemon's probes.
+/*
+ * Remembers the instruction under each of the daemon's probes.
  *
- * The kernel keeps one copy of the instruction for each probed place in a file, for as long as any
+ * Linux keeps one copy of the instruction for each probed place in a file, for as long as any
  * process has a probe there. If the file is overwritten meanwhile, a new probe at that place would
- * run the old instruction. For jobs. */
+ * run the old instruction and corrupt the program. So every place is claimed here first. The
+ * registry has a lock, so any job may use it.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -23,8 +26,10 @@ typedef struct Claim {
 ProbeRegistry *probe_registry_new(void);
 void probe_registry_free(ProbeRegistry *probe_registry);
 
-/* Fails with -ESTALE if the place is probed with another instruction. */
+/*
+ * Claims a place for @owner. Fails with -ESTALE if that place is probed with another instruction.
+ */
 int probe_registry_claim(ProbeRegistry *probe_registry, const void *owner, const Claim *claim);
 
-/* Once @owner's probes are gone. */
+/* Drops the claims of @owner. Call this once its probes are gone. */
 void probe_registry_release(ProbeRegistry *probe_registry, const void *owner);

@@ -10,14 +10,16 @@
 
 #define FD_PATH_SIZE 32
 
-/* The kernel closes one perf event at a time, in about a tenth of a second, and whoever opens one
- * queues behind all that are being closed. So they go a few at a time, and no probe goes while any
- * is being placed, unless that goes on and on. */
+/*
+ * Linux closes one uprobe perf event at a time, in about a tenth of a second, and whoever opens one
+ * queues behind all that are being closed. So events are closed a few at a time, and not while any
+ * probe is being placed, unless that takes longer than YIELD_S.
+ */
 #define CLOSES_AT_ONCE 8
 #define YIELD_S 2
 static pthread_rwlock_t placing = PTHREAD_RWLOCK_INITIALIZER;
 
-/* By the ProbeKinds that they concern. */
+/* The removals that are running, and when the last one ended, indexed by their ProbeKinds. */
 static struct {
     atomic_uint running;
     _Atomic int64_t ended_ns;
@@ -38,12 +40,17 @@ bool probes_were_at_risk(const ProbeProgram *program, ProbeKinds kinds, int64_t 
     return !program->multi_links;
 }
 
-/* The kernel wants a path, and the one that the process used may lead elsewhere by now. */
+/*
+ * Linux takes a uprobe's file by path, and the path that the process used may lead elsewhere by
+ * now.
+ */
 static void path_of_fd(char out[FD_PATH_SIZE], int fd) {
     snprintf(out, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
 }
 
-/* Takes over @fd, or passes on the error that it is. */
+/*
+ * Adds @fd to @descriptors, which then own it. A negative @fd is returned as the error that it is.
+ */
 static int keep(Descriptors *descriptors, int fd) {
     int *place = fd < 0 ? NULL : ARRAY_APPEND(descriptors->fds, descriptors->count);
 
@@ -118,7 +125,9 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
     if (r >= 0)
         r = open_events(probes, first);
 
-    /* If only their thread has ended, they are placed with the move to the next. */
+    /*
+     * If the only trouble is that their thread has exited, the probes are placed by the next move.
+     */
     if (r < 0 && r != -ESRCH)
         probes->count = first;
     return r;
@@ -155,8 +164,10 @@ int probes_place(Probes *probes, int file, const Sites *sites, Cookie of_file) {
     return r < 0 && r != -ESRCH ? r : probes_add(probes, batches[1], counts[1]);
 }
 
-/* The kernel sets a breakpoint for each new probe, and leaves it in for as long as any needs it. So
- * it takes only a second probe that does nothing and goes again. */
+/*
+ * Linux sets the breakpoint anew for each new probe, and leaves it in while any probe needs it. So
+ * it is enough to add a second probe that does nothing, and to remove that again.
+ */
 int probes_restore(Probes *probes, int file, const uint64_t *offsets, size_t count) {
     char path[FD_PATH_SIZE];
     int r = 0;
@@ -191,7 +202,7 @@ static void *close_thread(void *fd) {
     return NULL;
 }
 
-/* Each close waits for RCU grace periods. Side by side they share some. */
+/* Each close waits for RCU grace periods. Closes that run in parallel share some of them. */
 static void close_together(int *fds, size_t count) {
     _cleanup_(freep) pthread_t *threads = calloc(count, sizeof(*threads));
     size_t started = 0;

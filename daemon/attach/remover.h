@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Removes probes that a watch has no more use for, while that goes on. */
+/*
+ * Removes probes that a running watch has no more use for. Removing takes long, so it is done in a
+ * job of its own, which holds up neither the event loop nor the watch's survey.
+ */
 #pragma once
 
 #include "daemon/attach/probes.h"
@@ -7,7 +10,7 @@
 
 typedef struct Remover {
     const Services *services;
-    JobFunction *changed; /* is called on the loop when some are gone */
+    JobFunction *changed; /* called on the event loop after each removal */
     void *data;
 
     Probes waiting, going;
@@ -15,8 +18,10 @@ typedef struct Remover {
     Job job;
 } Remover;
 
-/* Takes over @probes, which may be none. Unless it is @urgent, they go when that holds up no other
- * program's start, or right after a removal that is under way. */
+/*
+ * Takes over @probes, which may be empty. Unless it is @urgent, their removal waits until it holds
+ * up no other program's start, or until a removal that is under way has ended.
+ */
 void remover_add(Remover *remover, Probes probes, bool urgent);
 
 bool remover_is_idle(const Remover *remover);

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds out whether the probes' breakpoints are still in the process, and puts back those that it
- * has discarded with their pages. bpf/breakpoints.h watches them from one survey to the next. */
+/*
+ * Checks that the probes' breakpoints are still in the process, and puts back those that it has
+ * discarded with their pages. Between passes, bpf/breakpoints.h keeps watch on them.
+ */
 #include "daemon/attach/pass.h"
 
 #define PAGE_BYTES 4096
 
-/* One breakpoint that is in for each page that has any. */
+/* The list for Slot.breakpoints: one live breakpoint for each page that has any. */
 typedef struct Pages {
     Breakpoint items[BREAKPOINT_PAGES];
     size_t count;
@@ -18,7 +20,9 @@ static const Mapping *find_home(const Survey *survey, const Probe *probe) {
     return NULL;
 }
 
-/* Eight bytes tell the file's code from whatever has been mapped in its place since. */
+/*
+ * Compares eight bytes, which tell the file's code from whatever may have been mapped in its place.
+ */
 static BreakpointState look_at(const Pass *pass, const Probe *probe, const Mapping *home,
                                Breakpoint *breakpoint) {
     uint64_t loaded;
@@ -27,7 +31,7 @@ static BreakpointState look_at(const Pass *pass, const Probe *probe, const Mappi
         pread(probe->file, &breakpoint->original, sizeof(loaded), (off_t)probe->offset) < 1)
         return BREAKPOINT_OBSOLETE;
 
-    /* EIO is for a library that has been unloaded. */
+    /* Reading the address fails with EIO if the library has been unloaded. */
     breakpoint->address = home->start - home->offset + probe->offset;
     loaded = breakpoint->original;
     ssize_t size = pread(pass->memory, &loaded, sizeof(loaded), (off_t)breakpoint->address);
@@ -50,7 +54,9 @@ static void add_page(Pages *pages, Breakpoint breakpoint) {
         pages->items[pages->count++] = breakpoint;
 }
 
-/* The kernel sets no breakpoint in code that is writable. */
+/*
+ * Reports that the probes of @file cannot be restored: Linux sets no breakpoint in writable code.
+ */
 static void give_up(Pass *pass, File *file) {
     if (file->placed & ~file->barred)
         reason_set(pass_problem(pass), REASON_PROBE_CONFLICT, "in %s, whose code was reloaded",
@@ -58,7 +64,10 @@ static void give_up(Pass *pass, File *file) {
     file->barred |= file->placed;
 }
 
-/* Gives whether a breakpoint was missing, or none could be looked at. */
+/*
+ * Returns BREAKPOINT_MISSING if any breakpoint was missing, and BREAKPOINT_UNKNOWN if they could
+ * not be read.
+ */
 static BreakpointState restore_file(Pass *pass, Probes *probes, File *file, Pages *pages) {
     uint64_t missing[PROBES_AT_ONCE_MAX];
     bool is_writable = false;
@@ -124,6 +133,8 @@ void restore_breakpoints(Pass *pass) {
         pass->result->restored_ns = clock_ns(CLOCK_MONOTONIC);
     }
 
-    /* What has been noticed since is left to the survey that it brings. */
+    /*
+     * A loss that was noticed during this pass is left to the next pass, which its notice triggers.
+     */
     __sync_bool_compare_and_swap(&slot->unprobed_since, noticed_ns, 0);
 }

@@ -10,12 +10,15 @@
 
 #include "daemon/common/macros.h"
 
-/* It is what the call does outside a probe. */
+/* Linux answers the uretprobe system call with SIGILL when it does not come from a return probe. */
 static void on_illegal(int number) {
     _exit(EILSEQ);
 }
 
-/* Gives the error of the call, with or without a filter that answers it with EDOM; or else -1. */
+/*
+ * Makes the system call in a child, and returns its errno, or -1 if the child failed. If @filtered,
+ * the child has a seccomp filter that answers the call with EDOM.
+ */
 static int try_call(bool filtered) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -27,7 +30,7 @@ static int try_call(bool filtered) {
     int status;
 
     if (child == 0) {
-        /* Or it would hold other processes' probes in place. */
+        /* The child's copies of our descriptors would keep other processes' probes in place. */
         closefrom(0);
         signal(SIGILL, on_illegal);
         if (filtered && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||

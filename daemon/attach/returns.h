@@ -5,9 +5,15 @@
 
 #define SYS_URETPROBE 335
 
-/* Some kernels return from a probed function through a system call of their own, which a seccomp
- * filter sees and kills the program for. This tries that in two children, so it is for jobs. */
+/*
+ * Some versions of Linux return from a probed function through the uretprobe system call, which a
+ * program's seccomp filter sees and kills the program for. This returns whether filters are safe
+ * from that. It forks up to two children, so it must run in a job.
+ */
 bool returns_pass_seccomp(void);
 
-/* Whether return probes heed a shadow stack. That came in the same release as that system call. */
+/*
+ * Returns whether return probes keep a shadow stack intact. They do since the release of Linux that
+ * added the uretprobe system call.
+ */
 bool returns_keep_shadow_stack(void);

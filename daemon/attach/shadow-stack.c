@@ -21,7 +21,7 @@ ShadowStack shadow_stack_read(int directory) {
     _cleanup_(freep) char *line = NULL;
     size_t size = 0;
 
-    /* In doubt, the answer that does no harm. */
+    /* In doubt, assume a shadow stack, which is the answer that does no harm. */
     if (!file)
         return SHADOW_STACK_ON;
     TAKE_FD(fd);

@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* With a CET shadow stack, the CPU keeps a second copy of each return address, and kills the
- * program where the two differ. The kernel has forgotten that copy in two places:
+/*
+ * Finds out which kinds of probe would kill a program on this machine.
  *
- * - when it carries out a probed `call` instruction, until Linux 7.2 and its backports;
+ * With a CET shadow stack, the CPU keeps a second copy of each return address, and kills the
+ * program where the two differ. Linux has failed to update that copy in two places:
+ *
+ * - when it emulates a probed `call` instruction, until Linux 7.2 and its backports;
  * - when a return probe replaces a return address, until Linux 6.11.
  *
- * The other instructions that get probes touch no return address. */
+ * The other instructions that get probes touch no return address.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 typedef enum ShadowStack {
-    SHADOW_STACK_IMPOSSIBLE, /* the kernel or the CPU has none to give */
+    SHADOW_STACK_IMPOSSIBLE, /* Linux or the CPU has no support for one */
     SHADOW_STACK_OFF,
     SHADOW_STACK_ON,
 } ShadowStack;
 
-/* From the file "status" in a thread's @directory. */
+/* Reads the state of a thread's shadow stack from the file "status" in its /proc @directory. */
 ShadowStack shadow_stack_read(int directory);

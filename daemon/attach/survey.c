@@ -50,8 +50,11 @@ bool pass_check_process(Pass *pass) {
     return read_process(pass, &(Process){}, NULL);
 }
 
-/* The dynamic linker turns it on after it has mapped the program's libraries, and before any of
- * their code runs. Drivers and shims are loaded later than that, but CUDA's may be linked in. */
+/*
+ * The dynamic linker turns a shadow stack on after it has mapped the program's libraries, and
+ * before any of their code runs. Drivers and shims are loaded later, so having one shows that the
+ * decision is made. CUDA's driver does not show it, because that may be linked in.
+ */
 bool pass_expects_shadow_stack(const Pass *pass) {
     const Survey *survey = pass->survey;
     bool has_started = survey->plan.found_running || survey->slot->calls.hits ||
@@ -79,7 +82,9 @@ static void read_maps(Pass *pass) {
     }
 }
 
-/* False if the process is not to be touched. */
+/*
+ * Acts on what the names of the mapped files say. Returns false if the process must not be probed.
+ */
 static bool heed_traits(Pass *pass) {
     const Survey *survey = pass->survey;
     const Mapping *guard = maps_find_trait(&survey->maps, TRAIT_ANTI_CHEAT);
@@ -100,7 +105,10 @@ static bool heed_traits(Pass *pass) {
     return true;
 }
 
-/* A program that is starting under the usual names has no time for a look into every file. */
+/*
+ * Returns whether every mapped file has to be classified by its symbols. That is avoided when the
+ * usual file names explain everything, because a starting program leaves no time for it.
+ */
 static bool names_leave_doubt(const Survey *survey) {
     Library libraries = files_libraries(survey, true);
     unsigned fronted = library_apis(libraries & LIBRARY_FRONT_ENDS);
@@ -123,7 +131,10 @@ static void run(Pass *pass, bool pointers) {
     if (survey->slot && now.thread != survey->probes.thread)
         move_probes(pass, now.thread);
 
-    /* In this order, so that the maps have the code that the devices point to. */
+    /*
+     * The devices are copied before the maps are read, so that the maps cover the code they point
+     * to.
+     */
     uint32_t device_count = survey->slot ? survey->slot->vulkan_device_count : 0;
     copy_devices(survey, devices);
     read_maps(pass);
@@ -138,11 +149,13 @@ static void run(Pass *pass, bool pointers) {
     }
     place_probes(pass);
 
-    /* After the probes that announce new pointers, so that none can fall between the two. */
+    /*
+     * Pointers are resolved after the probes that report new ones are in, so that none is missed.
+     */
     learn_from_devices(pass, devices);
     place_probes(pass);
 
-    /* Frames go first, and then what a program that is starting has no time to wait for. */
+    /* Frames come first, then compute calls, and last the slow searches. */
     learn_calls_from_devices(pass, devices);
     place_calls(pass, false);
     if (survey->slot)
@@ -182,6 +195,7 @@ static bool has_present(const File *file) {
     return file->libraries & LIBRARY_FRONT_ENDS;
 }
 
+/* Sets @why if the process has a driver, but no function that its work could be seen through. */
 static void explain_blindness(const Survey *survey, Reason *why) {
     bool computes = files_libraries(survey, false) & LIBRARY_COMPUTE_DRIVERS;
 

@@ -25,7 +25,8 @@ int64_t arrival_of(const char *path, int64_t fallback_ns) {
     if (statx(AT_FDCWD, path, 0, STATX_MTIME | STATX_BTIME, &st) < 0)
         return fallback_ns;
 
-    /* A file that was restored from a backup is born anew, but keeps the time of its last change.
+    /*
+     * A file that was restored from a backup has a new birth time, but keeps its modification time.
      */
     int64_t changed_ns = to_ns(st.stx_mtime.tv_sec, st.stx_mtime.tv_nsec);
     int64_t born_ns =
@@ -37,7 +38,9 @@ int arrival_renew(const char *path, Reason *why) {
     struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
     char stamp[PATH_MAX];
 
-    /* The kernel's own stamps are too coarse to order the captures of one log. */
+    /*
+     * The timestamps that Linux would set are too coarse to order the captures of one imported log.
+     */
     clock_gettime(CLOCK_REALTIME, &times[1]);
     FORMAT(stamp, "%s" ARRIVAL_SUFFIX, path);
     _cleanup_(closep) int fd = open(stamp, O_WRONLY | O_CREAT | OPEN_FLAGS, 0600);
@@ -89,7 +92,7 @@ void missing_capture_note(const char *directory, const CaptureInfo *info, int64_
     FORMAT(line, "%" PRId64 " %s %s\n", arrival_ns, reason_info(code)->name, info->name);
     _cleanup_(closep) int fd = open_note(directory, O_WRONLY | O_CREAT | O_TRUNC);
 
-    /* On a full disk the file stays empty, and its time of change still tells of the loss. */
+    /* On a full disk the file stays empty, but its modification time still records the loss. */
     if (fd >= 0)
         (void)!pwrite(fd, line, strlen(line), 0);
 }

@@ -1,32 +1,42 @@
 /* SPDX-License-Identifier: MIT */
-/* When each capture was added to a user's directory, and the newest recording that left none there.
- * `last` goes by these. Times are of the wall clock. */
+/*
+ * Decides which capture is a user's `last`. A capture's arrival is the wall-clock time at which it
+ * was added to the user's directory, by recording or by import. A recording that left no capture is
+ * noted too, so that `last` does not silently mean an older one.
+ */
 #pragma once
 
 #include "daemon/common/capture-info.h"
 
-/* Beside an imported capture: an empty file, changed when that was last imported. */
+/*
+ * An empty file beside an imported capture, whose modification time is that of the latest import.
+ */
 #define ARRIVAL_SUFFIX "-added"
 
-/* In the directory: one line about the newest recording that has no capture. */
+/* A file in the directory, with one line about the newest recording that left no capture. */
 #define MISSING_CAPTURE_FILE "last-missing"
 
-/* @fallback_ns, if it is not 0, stands for the file's birth where the file system keeps none. */
+/*
+ * Returns the arrival of the capture at @path. Where the file system keeps no birth time,
+ * @fallback_ns stands in for it, unless that is 0.
+ */
 int64_t arrival_of(const char *path, int64_t fallback_ns);
 
-/* Makes now the arrival of the capture at @path, as an import does. */
+/* Sets the arrival of the capture at @path to now, as an import does. */
 int arrival_renew(const char *path, Reason *why);
 bool arrival_was_renewed(const char *path);
 
 typedef struct MissingCapture {
-    int64_t arrival_ns; /* when it would have been added; 0 if none is missing */
-    ReasonCode code;    /* or REASON_NONE if the disk was too full to note more than the time */
+    int64_t arrival_ns; /* when it would have been added; 0 if no capture is missing */
+    ReasonCode code;    /* REASON_NONE if the disk was too full to note more than the time */
     char name[PROCESS_NAME_SIZE];
 } MissingCapture;
 
 void missing_capture_read(MissingCapture *missing, const char *directory);
 
-/* Notes that the recording of @info has left no capture because of @code, unless it has left one or
- * a later one is noted. */
+/*
+ * Notes that the recording of @info has left no capture because of @code. Does nothing if the
+ * capture exists, or if a later loss is noted already.
+ */
 void missing_capture_note(const char *directory, const CaptureInfo *info, int64_t arrival_ns,
                           ReasonCode code);

@@ -64,7 +64,7 @@ static const struct {
     {"LogPath", "s"},
 };
 
-/* The type that the dictionary key or property @key has, or NULL. */
+/* Returns the D-Bus type of the dictionary key or property @key, or NULL. */
 static const char *key_signature(const char *key) {
     FOREACH_ARRAY (type, key_types, COUNT_OF(key_types))
         if (strcmp(type->key, key) == 0)
@@ -109,7 +109,7 @@ bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value
     case DBUS_TYPE_VARIANT:
         return append_container(iter, DBUS_TYPE_VARIANT, key_signature(value->string), value);
     case DBUS_TYPE_STRING:
-        /* libdbus would abort the process. */
+        /* libdbus would abort the process on invalid UTF-8. */
         if (!cJSON_IsString(value) || !dbus_validate_utf8(value->valuestring, NULL))
             return false;
         basic.str = value->valuestring;
@@ -132,7 +132,7 @@ bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value
     return dbus_message_iter_append_basic(iter, signature[0], &basic);
 }
 
-/* Reads from @iter to its end into @container. */
+/* Reads everything that is left at @iter into @container. */
 static cJSON *read_all(DBusMessageIter *iter, cJSON *container) {
     for (; container && dbus_message_iter_get_arg_type(iter); dbus_message_iter_next(iter)) {
         DBusMessageIter entry = *iter;
@@ -160,7 +160,7 @@ cJSON *bus_read(DBusMessageIter *iter) {
     DBusMessageIter contents;
     DBusBasicValue basic = {};
 
-    /* Reading a descriptor would duplicate it. */
+    /* A descriptor is skipped, because reading it would duplicate it. */
     if (dbus_type_is_container(type))
         dbus_message_iter_recurse(iter, &contents);
     else if (type != DBUS_TYPE_UNIX_FD && type != DBUS_TYPE_INVALID)

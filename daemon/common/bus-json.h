@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The a{sv} dictionaries of the bus interface, held in memory as cJSON objects. */
+/*
+ * Converts between D-Bus messages and cJSON. Both ends of the bus hold its a{sv} dictionaries in
+ * memory as cJSON objects.
+ */
 #pragma once
 
 #include <dbus/dbus.h>
@@ -9,12 +12,14 @@
 
 DEFINE_CLEANUP(DBusMessage *, dbus_message_unref)
 
-/* Appends @value as the D-Bus type @signature. Within an a{sv} each key has one type, which a table
- * in bus-json.c gives, and a null is left out. Strings must be UTF-8. */
+/*
+ * Appends @value as the D-Bus type @signature. Within an a{sv}, a table in bus-json.c gives each
+ * key's type, and a null is left out. Strings must be UTF-8.
+ */
 bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value);
 
-/* The value at @iter. Numbers of every type become doubles. NULL if memory runs out. */
+/* Returns the value at @iter, or NULL if memory runs out. Numbers of every type become doubles. */
 cJSON *bus_read(DBusMessageIter *iter);
 
-/* A message's arguments, as an array. */
+/* Returns the arguments of @message as an array. */
 cJSON *bus_read_arguments(DBusMessage *message);

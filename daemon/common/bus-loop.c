@@ -21,7 +21,10 @@ static void watch_toggle(DBusWatch *watch, void *event) {
                                 dbus_watch_get_enabled(watch) ? SD_EVENT_ON : SD_EVENT_OFF);
 }
 
-/* The read watch and the write watch have one descriptor, and epoll takes each only once. */
+/*
+ * The descriptor is duplicated because the read and write watches share one, and epoll takes each
+ * descriptor only once.
+ */
 static dbus_bool_t watch_add(DBusWatch *watch, void *event) {
     _cleanup_(closep) int fd = fcntl(dbus_watch_get_unix_fd(watch), F_DUPFD_CLOEXEC, 3);
     unsigned flags = dbus_watch_get_flags(watch);
@@ -51,7 +54,9 @@ static void timeout_toggle(DBusTimeout *timeout, void *event) {
                                                                           : SD_EVENT_OFF);
 }
 
-/* libdbus's timeouts repeat. Re-arm first, because handling one may free it. */
+/*
+ * libdbus's timeouts repeat. The timer is re-armed first, because handling a timeout may free it.
+ */
 static int on_timeout(sd_event_source *source, uint64_t now, void *timeout) {
     timeout_toggle(timeout, NULL);
     dbus_timeout_handle(timeout);

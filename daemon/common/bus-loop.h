@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Drives libdbus from an sd-event loop. */
+/* Drives libdbus from an sd-event loop, and has a few helpers for its connections. */
 #pragma once
 
 #include <dbus/dbus.h>
 
 #include "daemon/common/event-loop.h"
 
-/* From now on @event reads, writes and dispatches for the private connection @connection. */
+/* Makes @event read, write and dispatch for the private @connection. */
 int bus_attach_connection(DBusConnection *connection, sd_event *event);
 int bus_attach_server(DBusServer *server, sd_event *event);
 
@@ -14,15 +14,15 @@ int bus_attach_server(DBusServer *server, sd_event *event);
  * all names would wake the loop whenever any program connects. */
 void bus_watch_name(DBusConnection *connection, const char *name, bool on);
 
-/* The user at the other end of the socket, as the kernel says, or -1. */
+/* Returns the user at the other end of the socket, from SO_PEERCRED, or -1. */
 uid_t bus_peer_uid(DBusConnection *connection);
 
-/* Closes and releases a private connection, attached or not. */
+/* Closes and releases a private connection, whether or not it is attached to a loop. */
 void bus_close(DBusConnection *connection);
 DEFINE_CLEANUP(DBusConnection *, bus_close)
 
-/* Gives up the call, if there is one. */
+/* Cancels the pending call, if there is one. */
 void bus_cancel(DBusPendingCall **pending);
 
-/* The most that a message can have, if memory runs out. */
+/* Returns the size of @message, or the largest possible size if memory runs out. */
 size_t bus_message_size(DBusMessage *message);

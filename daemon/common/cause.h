@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What holds a frame up. docs/stutters.md says how each is told. */
+/* The causes of a stutter. docs/stutters.md says how each one is recognised. */
 #pragma once
 
 typedef enum Cause {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The findings of `gfxmon doctor`: an array of {check, status, message, code, fix}. */
+/* Builds the findings of `gfxmon doctor`: an array of {check, status, message, code, fix}. */
 #pragma once
 
 #include "daemon/common/json.h"
@@ -9,9 +9,9 @@
 #define CHECK_WARNING "warning"
 #define CHECK_FAILED "failed"
 
-/* For a check that is ok or skipped. The message is escaped. */
+/* Adds a check that is ok or was skipped. The message is escaped here. */
 void checks_add(cJSON *checks, const char *name, const char *status, const char *format, ...)
     _printf_(4);
 
-/* For one that has failed or gives a warning. */
+/* Adds a check that has failed or gives a warning. */
 void checks_add_reason(cJSON *checks, const char *name, const char *status, const Reason *why);

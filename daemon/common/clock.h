@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Times are nanoseconds in 64 bits. */
+/*
+ * Clocks and units of time. Unless its name says otherwise, a time is in nanoseconds, in 64 bits.
+ */
 #pragma once
 
 #include <stdint.h>

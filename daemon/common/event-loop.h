@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* sd-event, with clean-up by scope and a timer that is set in one call. */
+/* sd-event, and a helper that sets a one-shot timer in a single call. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -7,7 +7,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
 
-/* Makes *@timer, which may be NULL or an earlier timer, call @handler once after @delay_us. */
+/* Makes *@timer call @handler once after @delay_us. An earlier timer in *@timer is cancelled. */
 static inline int event_timer_set(sd_event *event, sd_event_source **timer, uint64_t delay_us,
                                   sd_event_time_handler_t handler, void *userdata) {
     *timer = sd_event_source_disable_unref(*timer);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Prometheus's text format. */
+/* Writes metrics in Prometheus's text exposition format. */
 #pragma once
 
 #include "daemon/common/json.h"
 
-/* @families are what GetMetrics gives: [{name, type, help, samples: [{name, labels, value}]}]. */
+/* @families is what GetMetrics returns: [{name, type, help, samples: [{name, labels, value}]}]. */
 void exposition_write(const cJSON *families, FILE *out);

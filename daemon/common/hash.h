@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* FNV-1a, for ids that are the same for the same bytes. It withstands no attack. */
+/*
+ * FNV-1a, for ids that must be the same for the same bytes. It is no defence against an attacker.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -8,19 +8,22 @@
 
 #include "daemon/common/text.h"
 
-/* The most that exec takes by default. A Java class path can come near it. */
+/* The most that exec accepts by default. A Java class path can come close to it. */
 #define WORDS_BYTES_MAX (2 << 20)
 
-/* The kernel starts a script with its interpreter, at most one option, and then its path. */
+/* Linux starts a script as three words at most: its interpreter, one option, and its path. */
 #define SCRIPT_WORDS 3
 
-/* The program is the first word that is no option. The lists are fnmatch() patterns. */
+/*
+ * How to find the program in an interpreter's command line: it is the first word that is not an
+ * option. All members are fnmatch() patterns.
+ */
 typedef struct Interpreter {
     const char *executables;
     const char *with_value; /* options whose value is the next word */
     const char *with_code;  /* options after which there is no file */
-    const char *program;    /* what its name must look like, if anything */
-    const char *file; /* what it looks like if it is a file, where it may be a class instead */
+    const char *program;    /* what the program's name must look like, if anything */
+    const char *file;       /* which names are files, where the program may be a class instead */
 } Interpreter;
 
 #define WINE "wine?(64)?(-preloader)"
@@ -83,11 +86,14 @@ bool identity_may_differ(const Process *process) {
 }
 
 typedef struct Program {
-    char *word;   /* or NULL */
-    bool is_file; /* that the executable runs, and no module, class or link to the executable */
+    char *word;   /* NULL if none was found */
+    bool is_file; /* a file that the executable runs, not a module, a class or a link */
 } Program;
 
-/* Wine takes itself out of the command line, so where names have a shape, the first word counts. */
+/*
+ * Wine removes itself from the command line. So where a pattern says what the program looks like,
+ * the search includes the first word.
+ */
 static Program find_interpreted(const Interpreter *interpreter, const Words *words) {
     char *word = interpreter->program ? NULL : words->bytes;
 
@@ -105,9 +111,12 @@ static Program find_interpreted(const Interpreter *interpreter, const Words *wor
     return (Program){};
 }
 
-/* The kernel names the main thread after the file that was executed. That is the first word, or for
- * a script the one after the interpreter and option of its #! line. A thread that has been renamed
- * fits none of them, and a program that executes itself again through /proc has no new name. */
+/*
+ * Finds the word that the main thread is named after. Linux names it after the file that was
+ * executed, which is the first word or, for a script, the one after the interpreter and its option.
+ * A thread that has been renamed matches no word, and a program that executes itself again through
+ * /proc gets no new name.
+ */
 static Program find_executed(const char *alias, const Words *words) {
     size_t length = strlen(alias) == THREAD_NAME_LENGTH_MAX ? THREAD_NAME_LENGTH_MAX : SIZE_MAX;
     char *word = NULL;

@@ -48,7 +48,10 @@ static bool parse_size(const char *text, void *value) {
 const ValueType ini_boolean = {parse_boolean, "yes or no"};
 const ValueType ini_size = {parse_size, "a whole number with K, M, G or T, such as 500M"};
 
-/* inih takes an indented line for the rest of the value above, and splits a long one in two. */
+/*
+ * Feeds inih one line at a time. By itself it would take an indented line for the rest of the value
+ * above, and split a long line in two.
+ */
 static char *next_line(char *out, int size, void *data) {
     Parser *parser = data;
     const char *line = parser->problem_line ? NULL : strsep(&parser->rest, "\n");
@@ -69,7 +72,7 @@ static int on_setting(void *data, const char *section, const char *name, const c
     Parser *parser = data;
     char word[INI_MAX_LINE];
 
-    /* inih knows no quotes, and ends a value at " ;" only. */
+    /* inih knows no quotes, and ends a value only at " ;". So quotes and "#" are handled here. */
     const char *start = value + (value[0] == '"');
     FORMAT(word, "%.*s", (int)strcspn(start, "#\""), start);
     for (char *end = strchr(word, '\0'); end > word && isspace((unsigned char)end[-1]);)

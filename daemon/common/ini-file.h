@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Settings in an INI file that people edit. */
+/*
+ * Reads settings from an INI file into a structure, as a table of keys directs. People edit these
+ * files by hand, so an error names the line and what was expected there.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -11,10 +14,10 @@
 typedef struct ValueType {
     bool (*parse)(const char *text, void *value);
     const char *expected;
-    bool is_list; /* it sees to its own quotes and comments */
+    bool is_list; /* parse() gets the raw value, with its quotes and comments */
 } ValueType;
 
-/* For an _Atomic bool, and for bytes in an _Atomic uint64_t. */
+/* The types for an _Atomic bool, and for a number of bytes in an _Atomic uint64_t. */
 extern const ValueType ini_boolean, ini_size;
 
 typedef struct IniKey {
@@ -23,6 +26,8 @@ typedef struct IniKey {
     size_t offset;
 } IniKey;
 
-/* Sets the members of @object that the file has. @keys ends in an empty one. A missing file is a
- * mistake only if it is @required. */
+/*
+ * Sets those members of @object that the file mentions. An empty entry ends @keys. A missing file
+ * is an error only if it is @required.
+ */
 int ini_file_read(const char *path, bool required, const IniKey *keys, void *object, Reason *why);

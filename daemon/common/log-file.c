@@ -54,7 +54,10 @@ int log_file_append(const char *path, uid_t owner, uint64_t max_size, const Mach
     if (lstat(path, &st) == 0 && st.st_size + strlen(line) > max_size && rename(path, rotated) < 0)
         return -errno;
 
-    /* Without O_NONBLOCK, its owner could hold up everyone's log by taking a lease on it. */
+    /*
+     * Without O_NONBLOCK, the file's owner could hold up everyone's log by taking a file lease on
+     * it.
+     */
     _cleanup_(closep) int fd =
         open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (fd < 0 || fstat(fd, &st) < 0)

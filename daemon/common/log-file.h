@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The MonitorLog on disk: an entry a line, with tabs between its fields. */
+/* The format of the MonitorLog on disk: one entry per line, with tabs between its fields. */
 #pragma once
 
 #include <stdint.h>
@@ -8,19 +8,19 @@
 
 #define LOG_SIZE_DEFAULT (UINT64_C(1) << 20)
 
-/* A full file is renamed to its name and this, in place of the one before. */
+/* A full log is renamed with this suffix, replacing the one that was rotated before. */
 #define LOG_ROTATED_SUFFIX ".1"
 
 typedef struct LogEntry {
     int64_t time_ns; /* CLOCK_REALTIME */
-    pid_t pid;       /* or 0 */
+    pid_t pid;       /* 0 if the entry is about no process */
     Via via;
     char executable[PROCESS_PATH_SIZE];
-    char run[CAPTURE_ID_SIZE]; /* for the bus only */
+    char run[CAPTURE_ID_SIZE]; /* sent on the bus, but not written to the file */
     Reason reason;
 } LogEntry;
 
-/* The fields of a line, in their order. One that has no value is "-". */
+/* The fields of a line, in order. A field without a value is "-". */
 typedef enum LogField {
     LOG_FIELD_TIME,
     LOG_FIELD_LEVEL,
@@ -37,10 +37,14 @@ typedef enum LogField {
 
 void log_line_format(char line[LOG_LINE_SIZE], const LogEntry *entry);
 
-/* Cuts @line into its fields. False for a header, and for anything else that is no entry. */
+/*
+ * Splits @line into its fields. Returns false for a header, and for anything else that is no entry.
+ */
 bool log_line_split(char *line, char *fields[LOG_FIELD_COUNT]);
 
-/* Appends @entry to the file at @path, rotating it at @max_size. A new file gets a header about
- * @machine, and is for @owner alone to read. */
+/*
+ * Appends @entry to the file at @path, and rotates the file at @max_size. A new file gets a header
+ * about @machine, and only @owner may read it.
+ */
 int log_file_append(const char *path, uid_t owner, uint64_t max_size, const Machine *machine,
                     const LogEntry *entry);

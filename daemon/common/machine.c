@@ -26,7 +26,10 @@ void machine_read_field(const char *directory, const char *name, const char *key
     }
 }
 
-/* A connector is a directory named cardN-..., whose device is the card and has no driver. */
+/*
+ * The pattern also matches connectors, such as card0-HDMI-A-1. They drop out, as they have no
+ * driver.
+ */
 static void read_gpus(Machine *machine, const char *root) {
     _cleanup_(globfree) glob_t cards = {};
     char pattern[PATH_MAX];

@@ -37,7 +37,7 @@ static inline void closep(int *fd) {
 DEFINE_CLEANUP(FILE *, fclose)
 DEFINE_CLEANUP(DIR *, closedir)
 
-/* Moves a value out of a variable, so that its clean-up does nothing. */
+/* Moves a value out of a variable, so that the variable's clean-up does nothing. */
 #define TAKE_AS(variable, empty)             \
     ({                                       \
         typeof(variable) taken = (variable); \
@@ -52,13 +52,15 @@ DEFINE_CLEANUP(DIR *, closedir)
 #define FOREACH_ARRAY(item, array, count) \
     for (__auto_type item = (array); item && item < (array) + (count); item++)
 
-/* TAILQ_FOREACH for a body that may remove @item. */
+/* Like TAILQ_FOREACH, for a body that may remove @item. */
 #define TAILQ_FOREACH_SAFE(item, head, field)                             \
     for (typeof(TAILQ_FIRST(head)) item = TAILQ_FIRST(head), item##_next; \
          item && (item##_next = TAILQ_NEXT(item, field), 1); item = item##_next)
 
-/* Adds a zeroed element to the heap array @array of @count elements. Gives it, or NULL. The array
- * doubles whenever its length is a power of two, so no capacity has to be kept. */
+/*
+ * Appends a zeroed element to the heap array @array of @count elements, and returns it, or NULL.
+ * The array doubles whenever its length is a power of two, so no capacity has to be kept.
+ */
 #define ARRAY_APPEND(array, count)                                                  \
     ({                                                                              \
         typeof(array) grown = (array);                                              \
@@ -71,11 +73,11 @@ DEFINE_CLEANUP(DIR *, closedir)
         grown;                                                                      \
     })
 
-/* Copies or formats into an array, cutting off what does not fit. */
+/* These format or copy into an array, and cut off what does not fit. */
 #define FORMAT(array, ...) ((void)snprintf(array, COUNT_OF(array), __VA_ARGS__))
 #define COPY_STRING(array, string) FORMAT(array, "%s", string)
 
-/* -1, 0 or 1, for qsort(). */
+/* Evaluates to -1, 0 or 1, for qsort(). */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Declares the string @name with the contents of the file at @path in the source tree. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The words for APIs, ways of asking and the like, as the log, the bus and captures spell them. */
+/* The names of APIs and of other enums, as the log, the bus and captures spell them. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,18 +14,18 @@ typedef enum Via {
     VIA_NONE,
     VIA_AUTO,
     VIA_ATTACH,
-    VIA_IMPORT, /* it was made from another tool's log */
+    VIA_IMPORT, /* the capture was made from another tool's log */
     VIA_RUN,
 } Via;
 
 const char *via_name(Via via);
 const char *api_name(Api api);
 
-/* The APIs in the bit set @apis, separated by commas. */
+/* Lists the APIs in the bit set @apis, separated by commas. */
 #define API_LIST_SIZE 64
 void api_list(char out[API_LIST_SIZE], unsigned apis);
 
-/* Such as "2 frames", "1 launch", or both. */
+/* Describes an amount of work: "2 frames", "1 launch", or both. */
 #define WORK_WORDS_SIZE 64
 const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t launches);
 #define WORK_WORDS(frames, launches) \
@@ -38,9 +38,9 @@ extern const char *const code_role_names[CODE_ROLES];
 extern const char *const wait_kind_names[WAIT_KINDS];
 extern const char *const counter_names[COUNTER_COUNT];
 
-/* The index of @name among @count @names, or @otherwise. */
+/* Returns the index of @name among the @count @names, or else @otherwise. */
 int name_find(const char *const *names, int count, const char *name, int otherwise);
 
-/* Reads counters' names with commas between them into a bit set. "all" is each of them. */
+/* Parses a comma-separated list of counters into a bit set. "all" selects every counter. */
 #define COUNTERS_WORDS "cycles, instructions, cache-misses, branch-misses and page-faults"
 bool counters_parse(const char *text, unsigned *counters);

@@ -13,13 +13,15 @@
 
 #define KTHREADD_PID 2
 
-/* Games and VR compositors are given these for smooth play, and login sessions the alarm. Knowing
- * when a process with them presents its frames gains nobody a right. */
+/*
+ * Games and VR compositors are given these capabilities for smooth play, and login sessions get
+ * CAP_WAKE_ALARM. Knowing when such a process presents its frames gains nobody a right.
+ */
 #define HARMLESS_CAPABILITIES                                               \
     (1ULL << CAP_SYS_NICE | 1ULL << CAP_IPC_LOCK | 1ULL << CAP_WAKE_ALARM | \
      1ULL << CAP_BLOCK_SUSPEND | 1ULL << CAP_NET_BIND_SERVICE)
 
-/* Debian installs some programs with this, behind a link without it. */
+/* Debian installs some programs with this suffix, behind a link that lacks it. */
 #define MULTIARCH_SUFFIX ".x86_64-linux-gnu"
 
 typedef struct Status {
@@ -29,7 +31,7 @@ typedef struct Status {
     gid_t gids[3];
     unsigned long long capabilities, ambient_capabilities;
     bool has_memory;
-    uid_t file_owner; /* root, if the process is not dumpable */
+    uid_t file_owner; /* the owner of the status file: root, if the process is not dumpable */
 } Status;
 
 static int open_directory(pid_t id) {
@@ -39,10 +41,13 @@ static int open_directory(pid_t id) {
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Even a sscanf() that fails at once is slow, and a scan reads thousands of these files. */
+/*
+ * The first letter is compared first: even a failing sscanf() is slow, and a scan reads thousands
+ * of these files.
+ */
 #define READ_FIELD(line, key, ...) ({ (line)[0] == (key)[0] && sscanf(line, key __VA_ARGS__) > 0; })
 
-/* The kernel escapes the one line that a user chooses, Name, so no other line can be forged. */
+/* Linux escapes Name, the only line that a user chooses, so no other line can be forged. */
 static bool status_read(int directory, Status *status) {
     _cleanup_(closep) int fd = openat(directory, "status", O_RDONLY | O_CLOEXEC);
     _cleanup_(fclosep) FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
@@ -77,7 +82,10 @@ pid_t process_next_id(DIR *directory) {
     return 0;
 }
 
-/* Once the main thread has ended, /proc/PID shows no memory, maps or executable. */
+/*
+ * Once the main thread has exited, /proc/PID shows no memory, maps or executable. Another thread's
+ * directory still does.
+ */
 static int open_live_thread(pid_t pid, pid_t *thread, Status *status) {
     char path[32];
 
@@ -121,8 +129,10 @@ static void read_names(Process *process, int main_directory, int live_directory)
     text_escape(process->name, sizeof(process->name), file[0] ? file : comm);
 }
 
-/* Who made the outermost user namespace between ours and the process's. The kernel gives that user
- * every capability within it. It is root if there is none, as the kernel names no parent of ours.
+/*
+ * Returns the user who created the outermost user namespace between ours and the process's. Linux
+ * gives that user every capability within it. Without such a namespace the result is root, because
+ * Linux names no parent of our own namespace.
  */
 static uid_t read_container_owner(int directory) {
     _cleanup_(closep) int namespace = openat(directory, "ns/user", O_RDONLY | O_CLOEXEC);
@@ -139,13 +149,16 @@ static bool are_equal(const id_t ids[3]) {
     return ids[0] == ids[1] && ids[0] == ids[2];
 }
 
-/* The kernel's test in ptrace_may_access(), as far as it does not depend on the tracer. */
+/* Follows the test in Linux's ptrace_may_access(), as far as that does not depend on the tracer. */
 static void read_rights(Process *process, const Status *status, int directory) {
     uid_t container_owner = process->uid ? read_container_owner(directory) : 0;
 
     process->owner = container_owner ?: process->uid;
     if (container_owner) {
-        /* Only a process that has forbidden debugging outside the container is the real root's. */
+        /*
+         * The files belong to the real root only if the process has forbidden debugging outside the
+         * container.
+         */
         process->protected = status->file_owner == 0;
     } else if (process->uid == 0) {
         process->protected = !are_equal(status->uids);
@@ -162,7 +175,10 @@ static void read_rights(Process *process, const Status *status, int directory) {
     }
 }
 
-/* Any other failure to read /proc means that the process is not there. */
+/*
+ * Returns errno if it means a lack of resources. Any other failure to read /proc means that the
+ * process is not there.
+ */
 static int shortage(void) {
     return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? errno : 0;
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What /proc says about a process. Nothing here takes the process's memory lock, which it could
- * hold for ever, so the daemon's loop may call all of it. */
+/*
+ * What /proc says about a process, and who may watch it. Nothing here takes the process's memory
+ * lock, which the process could hold for ever, so the daemon's event loop may call all of it.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,48 +13,55 @@
 #define PROCESS_NAME_SIZE 256
 #define PROCESS_PATH_SIZE 512
 
-/* The kernel cuts a thread's name to so many bytes. */
+/* Linux cuts a thread's name to this many bytes. */
 #define THREAD_NAME_LENGTH_MAX 15
 
 typedef struct Process {
     pid_t pid;
-    pid_t thread; /* the oldest that still runs: the main thread may end before the others */
+    pid_t thread; /* the oldest live thread: the main thread may exit before the others */
     uid_t uid;
     uid_t euid;
     gid_t gid;
 
-    /* The user whose process it is: in a rootless container whoever made that, and else `uid`. */
+    /*
+     * The user that the process belongs to: `uid`, or the user who created its rootless container.
+     */
     uid_t owner;
-    bool protected;    /* its owner could not ptrace it */
+    bool protected;    /* its owner may not ptrace it */
     bool shows_frames; /* only a harmless capability protects it, so its owner may see its frames */
 
-    /* These are escaped. The alias is the name of its main thread, which begins as that of the
-     * script or link that was executed, and which the program may change to anything. */
-    char name[PROCESS_NAME_SIZE]; /* of the executable's file */
+    /*
+     * These three are escaped. The alias is the name of the main thread, which starts out as that
+     * of the script or link that was executed, and which the program may change to anything.
+     */
+    char name[PROCESS_NAME_SIZE]; /* the executable's file name */
     char alias[PROCESS_NAME_SIZE];
     char executable[PROCESS_PATH_SIZE];
 } Process;
 
-/* Fails, with the reason, unless @pid is a running program's process id. If @directory is given,
- * it receives /proc/THREAD, which stays tied to that thread even if its id is used again. */
+/*
+ * Fails, with the reason, unless @pid is the process id of a running program. If @directory is
+ * given, it receives the /proc directory of a live thread, which stays tied to that thread even if
+ * its id is reused.
+ */
 int process_read(pid_t pid, Process *process, int *directory, Reason *why);
 
-/* Whether the user @caller may watch @process, if only its frames. */
+/* Checks that the user @caller may watch @process, if only its frames. */
 int process_check_access(const Process *process, uid_t caller, Reason *why);
 
 bool process_has_exited(int pidfd);
 
-/* Takes off what the kernel adds to the path of a file that has been deleted or replaced. */
+/* Removes the " (deleted)" that Linux adds to the path of a file that was deleted or replaced. */
 void process_trim_deleted(char *path);
 
-/* Deeper trees are not followed. */
+/* Deeper process trees are not followed. */
 #define PROCESS_ANCESTORS_MAX 512
 
-/* The parent of @pid, or 0. */
+/* Returns the parent of @pid, or 0. */
 pid_t process_parent(pid_t pid);
 
-/* Whether @pid is @ancestor or a descendant. Everything descends from 0. */
+/* Returns whether @pid is @ancestor or a descendant of it. Every process descends from 0. */
 bool process_descends_from(pid_t pid, pid_t ancestor);
 
-/* The next entry that is a number in /proc or a task directory, or 0 at the end. */
+/* Returns the next numeric entry of /proc or of a task directory, or 0 at the end. */
 pid_t process_next_id(DIR *directory);

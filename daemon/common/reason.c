@@ -30,7 +30,7 @@ ReasonCode reason_from_name(const char *name) {
 }
 
 void reason_write(Reason *why, ReasonCode code, int error, const char *format, ...) {
-    /* Short enough to leave room for the words around it. */
+    /* The details are cut short enough to leave room for the words around them. */
     char particulars[REASON_MESSAGE_SIZE - 200], cause[100] = "", message[REASON_MESSAGE_SIZE];
     va_list arguments;
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Why something happened or failed: a code from the catalogue, and the particulars of this case. */
+/*
+ * A Reason says why something happened or failed. It has a code from the catalogue in
+ * include/reasons.h, which also gives the fix, and a message with the details of this case. A
+ * function that can fail takes a `Reason *why`, and fills it in when it returns a negative value.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -39,16 +43,20 @@ typedef struct Reason {
 const ReasonInfo *reason_info(ReasonCode code);
 const char *level_name(Level level);
 
-/* The code of this name, in any letter case, or REASON_NONE. */
+/* Returns the code with this name, in any letter case, or REASON_NONE. */
 ReasonCode reason_from_name(const char *name);
 
-/* Makes @why the catalogue's text for @code, followed by the particulars, which it escapes, and by
- * the words for @error, of either sign, unless that is 0. If those are that memory or descriptors
- * ran out, that is the reason instead of @code. */
+/*
+ * Sets @why to the catalogue's text for @code, followed by the details in @format, which are
+ * escaped, and by the text of the errno @error. That may have either sign, or be 0 for none. If it
+ * says that memory or descriptors ran out, the code becomes REASON_OUT_OF_RESOURCES.
+ */
 void reason_write(Reason *why, ReasonCode code, int error, const char *format, ...) _printf_(4);
 
-/* These give -ECANCELED, so that a function can fail with `return reason_set(...)`. They are macros
- * so that the static analyser sees that too. */
+/*
+ * These evaluate to -ECANCELED, so that a function can fail with `return reason_set(...)`. They are
+ * macros so that the static analyser sees that value too.
+ */
 #define reason_set_errno(why, code, error, ...)      \
     ({                                               \
         reason_write(why, code, error, __VA_ARGS__); \
@@ -58,8 +66,11 @@ void reason_write(Reason *why, ReasonCode code, int error, const char *format, .
 #define reason_set_plain(why, code) reason_set(why, code, "%s", "")
 #define reason_out_of_memory(why) reason_set_plain(why, REASON_OUT_OF_RESOURCES)
 
-/* For one that a helper has sent: escapes it, and gives whether its code exists. */
+/*
+ * Makes a reason from a helper safe to use: escapes its message, and returns whether its code
+ * exists.
+ */
 bool reason_accept(Reason *reason);
 
-/* Tells a person: the message, its code, and the fix. */
+/* Prints the message, its code and the fix for a person to read. */
 void reason_print(const Reason *why, FILE *out);

@@ -53,7 +53,7 @@ static const int basic_syscalls[] = {
 
 static int become(uid_t uid, gid_t gid, rlim_t memory, bool sees_processes) {
 #ifdef __SANITIZE_ADDRESS__
-    memory = RLIM_INFINITY; /* the shadow map counts */
+    memory = RLIM_INFINITY; /* AddressSanitizer's shadow memory would count against the limit */
 #endif
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {};
@@ -65,7 +65,9 @@ static int become(uid_t uid, gid_t gid, rlim_t memory, bool sees_processes) {
     if (getpriority(PRIO_PROCESS, 0) < 0)
         setpriority(PRIO_PROCESS, 0, 0);
 
-    /* setresuid() leaves uid 0 its capabilities, and resets "dumpable". */
+    /*
+     * setresuid() leaves uid 0 its capabilities, and resets "dumpable". So both are set after it.
+     */
     if (setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory}) < 0 || setgroups(0, NULL) < 0 ||
         setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
         syscall(SYS_capset, &header, kept) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
@@ -86,7 +88,10 @@ static int allow(scmp_filter_ctx filter, const int *syscalls, size_t count) {
     return r;
 }
 
-/* ENOSYS makes glibc fall back from clone3(), whose flags a filter cannot see, to clone(). */
+/*
+ * Forbidden calls fail with ENOSYS, which makes glibc fall back from clone3(), whose flags a filter
+ * cannot see, to clone().
+ */
 static int confine(const int *syscalls, size_t count) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
 

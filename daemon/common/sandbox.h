@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* How the daemon's helpers confine themselves. */
+/*
+ * How the daemon's helpers confine themselves. A helper starts as root. Before it reads anything of
+ * a user's, it becomes that user and restricts its own system calls with seccomp.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -7,13 +10,18 @@
 /* The first descriptor that a helper is given. The others follow it. */
 #define HELPER_FD_FIRST 3
 
-/* Stands for openat() where that neither writes nor creates. */
+/* In a list of system calls, this allows openat() for reading only. */
 #define SANDBOX_OPEN_TO_READ (-1)
 
-/* No system call: if the user is root, it keeps what it takes to list any process's descriptors. */
+/*
+ * In a list of system calls, this lets a helper that runs as root keep the capabilities for listing
+ * any process's descriptors.
+ */
 #define SANDBOX_SEE_PROCESSES (-2)
 
-/* Becomes the user that helper_spawn() put in @argv, with no groups or capabilities, not dumpable,
+/*
+ * Becomes the user that helper_spawn() put in @argv: without groups or capabilities, not dumpable,
  * with limited memory, and with no system calls but @syscalls and those that any program needs.
- * Ends the program if it cannot. Call it before any thread is started. */
+ * Exits if that fails. Call it before starting any thread.
+ */
 void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls, size_t count);

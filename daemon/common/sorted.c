@@ -13,7 +13,7 @@ static int compare_numbers(const void *a, const void *b) {
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Most of these arrays are long, and in order already. */
+/* Most of these arrays are long and already in order, so that is checked first. */
 void sorted_sort(void *items, size_t count, size_t size) {
     for (size_t i = 1; i < count; i++)
         if (*element(items, size, i - 1) > *element(items, size, i)) {

@@ -17,7 +17,7 @@ void text_init(void) {
     tzset();
 }
 
-/* glibc calls these printable, but they turn the rest of a line around. */
+/* glibc calls these characters printable, but they reverse the direction of the rest of a line. */
 static bool changes_direction(wchar_t c) {
     return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
@@ -48,14 +48,16 @@ void text_escape(char *out, size_t size, const char *text) {
     out[used] = '\0';
 }
 
-/* Only letters of ASCII can be compared without fnmatch(). */
+/* Only ASCII characters that are not wildcards can be compared without fnmatch(). */
 static bool is_plain(char c) {
     return c && isascii(c) && c != '*' && c != '?' && c != '[';
 }
 
 #define CASE_BIT 0x20
 
-/* False only if @name does not begin with the plain characters that @pattern begins with. */
+/*
+ * Returns false only if @name does not begin with the plain characters that @pattern begins with.
+ */
 static bool begins_alike(const char *pattern, const char *name) {
     for (; is_plain(*pattern); pattern++, name++)
         if ((*pattern | CASE_BIT) != (*name | CASE_BIT) || !*name)
@@ -63,7 +65,10 @@ static bool begins_alike(const char *pattern, const char *name) {
     return true;
 }
 
-/* In a UTF-8 locale fnmatch() is slow, and this is asked of every library that is mapped. */
+/*
+ * Most names are ruled out before fnmatch(), which is slow in a UTF-8 locale. This is called for
+ * every library that any process maps.
+ */
 bool text_matches(const char *pattern, const char *name) {
     const char *at = name;
 
@@ -126,7 +131,7 @@ void text_write_lines(const char *text, FILE *out) {
     while (*text) {
         size_t length = strcspn(text, "\t\r\n");
 
-        /* Not within a character. */
+        /* A long line is split between characters, never within one. */
         if (length >= sizeof(piece))
             for (length = sizeof(piece) - 1; length > 1 && (text[length] & 0xc0) == 0x80;)
                 length--;

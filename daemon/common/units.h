@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A figure in the unit that suits it, or "-" for NAN. Each gives @out. */
+/* These format a figure in the unit that suits its size, or as "-" for NAN. Both return @out. */
 #pragma once
 
 #define UNIT_TEXT_SIZE 48

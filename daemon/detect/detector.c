@@ -3,18 +3,24 @@
 
 #include "daemon/detect/scanner.h"
 
-/* A child that is only going to exec has done so by then. */
+/*
+ * A forked child is scanned after this delay. One that is only going to exec has done so by then.
+ */
 #define HEIR_SCAN_DELAY_US (100 * US_PER_MS)
 
-/* A child's own children inherit from it too, and by this age it is known to have a driver or not.
+/*
+ * The children of a child inherit the driver too. By this age, a scan has shown whether the child
+ * has one.
  */
 #define HEIR_AGE_MAX_NS NS_PER_S
 
-/* Libraries come in bursts, and the usual drivers need no scan. */
+/* Libraries are mapped in bursts, and a driver with a usual name makes the scan unnecessary. */
 #define PROSPECT_SCAN_DELAY_US (2 * US_PER_MS)
 #define PROSPECTS_MAX 4096
 
-/* A process that may get a driver which no record names: one with an unknown name, or its parent's.
+/*
+ * A process that may get a driver without a perf record that names one: a driver with an unknown
+ * file name, or one that it inherits from its parent.
  */
 typedef struct Prospect {
     pid_t pid;
@@ -63,14 +69,19 @@ static void on_findings(void *data, const Finding *findings, size_t count) {
     Detector *detector = data;
     const DetectorHandlers *handlers = detector->handlers;
 
-    /* A process that has mapped its driver since the scan began was seen from its start. */
+    /*
+     * Perf records go first, so that a process that mapped its driver during the scan counts as
+     * seen from its start.
+     */
     detector_catch_up(detector);
     FOREACH_ARRAY (finding, findings, count) {
         if (finding->has_windows && !finding->from_start)
             note_prospect(detector, (Prospect){finding->pid, .has_windows = true});
 
-        /* A child maps an inherited shim again if it ever marks, and cannot use the compute
-         * drivers that its parent has loaded. */
+        /*
+         * A child cannot use the compute drivers that it inherits, and maps an inherited shim again
+         * if it ever sends an annotation.
+         */
         const unsigned unusable = 1U << API_ITT | 1U << API_OPENCL | 1U << API_CUDA;
         const Prospect *prospect = find_prospect(detector, finding->pid);
         unsigned apis = finding->apis & ~(prospect && prospect->heir_since_ns ? unusable : 0);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* To be woken for a record costs the process that has caused it an interrupt, which slows a storm
- * of short processes. So the records come by one event, which wakes the loop only when it is half
- * full, and a second one, the bell, wakes it for each. In a storm a timer takes the bell's place.
+/*
+ * Waking the daemon for a record costs the process that caused it an interrupt, which slows a storm
+ * of short processes. So each CPU has two perf events. The first carries the records, and wakes the
+ * loop only when its buffer is half full. The second, the bell, wakes the loop for every record.
+ * During a storm the bell is turned off, and a timer reads the records in batches.
  */
 #include "daemon/detect/feed.h"
 
@@ -15,19 +17,22 @@
 #include "daemon/base/rights.h"
 #include "daemon/common/text.h"
 
-/* Per CPU: about 500 records. An overflow costs a scan of /proc. */
+/* Each CPU's buffer holds about 500 records. An overflow costs a scan of /proc. */
 #define RECORD_PAGES 16
 #define BELL_PAGES 2
 
-/* A storm has so many records in a span, and none of a process that may draw since a while. */
+/*
+ * It is a storm when STORM_RECORDS come within STORM_SPAN_NS, and none in the last ALERT_NS was
+ * about a process that may draw.
+ */
 #define STORM_RECORDS 100
 #define STORM_SPAN_NS (100 * NS_PER_MS)
 #define ALERT_NS NS_PER_S
 
-/* A small part of the time that a driver takes to load. */
+/* The delay during a storm is a small part of the time that a driver takes to load. */
 #define STORM_BATCH_US (4 * US_PER_MS)
 
-/* A perf event on each CPU. */
+/* A perf event with its buffer on each CPU. */
 typedef struct Tap {
     int map;
     struct perf_buffer *buffer;
@@ -35,7 +40,7 @@ typedef struct Tap {
 } Tap;
 
 typedef struct Taps {
-    CpuList cpus; /* in the order of each tap's buffers */
+    CpuList cpus; /* in the order of the buffers */
     Tap records, bell;
 } Taps;
 
@@ -45,7 +50,7 @@ struct Feed {
     void *data;
 
     Taps taps;
-    News *news; /* of the records being read */
+    News *news; /* the records that are being read */
     size_t news_count;
 
     bool storm;
@@ -54,7 +59,7 @@ struct Feed {
     size_t span_records, last_span_records;
 };
 
-/* The records of perf_event_open(2). Each ends in its time. */
+/* The records of perf_event_open(2). Each one ends with its time. */
 typedef struct MmapRecord {
     struct perf_event_header header;
     pid_t pid, tid;
@@ -73,7 +78,10 @@ typedef struct TaskRecord {
     pid_t pid, parent_pid, tid, parent_tid;
 } TaskRecord;
 
-/* False for a record of no interest. A process outside the daemon's pid namespace has pid 0. */
+/*
+ * Returns false for a record of no interest. A process outside the daemon's pid namespace has pid
+ * 0.
+ */
 static bool read_record(const struct perf_event_header *header, News *news) {
     const MmapRecord *mmap = (const void *)header;
     const CommRecord *comm = (const void *)header;
@@ -85,7 +93,7 @@ static bool read_record(const struct perf_event_header *header, News *news) {
         if (!mmap->pid || mmap->path[0] != '/')
             return false;
         news->change = (CodeChange){news->time_ns, mmap->address, mmap->address + mmap->length,
-                                    .is_file = mmap->path[1] != '/'}; /* else it is //anon */
+                                    .is_file = mmap->path[1] != '/'}; /* not "//anon" */
         news->pid = mmap->pid;
         traits = traits_from_name(basename(mmap->path));
         news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_SIGNS) |
@@ -177,20 +185,26 @@ static int on_due(sd_event_source *timer, uint64_t now, void *data) {
         ioctl(perf_buffer__buffer_fd(feed->taps.bell.buffer, i),
               storm ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 
-    /* No bell has rung for what came just before it was on again. */
+    /* Records that came just before the bell was turned on again have not rung it. */
     feed_catch_up(feed);
     return 0;
 }
 
-/* A perf event is readable for one poll only, and the loop's was that one: look at every buffer. */
+/*
+ * A perf event shows as readable to one poll only, and that was the loop's. So every buffer is
+ * read.
+ */
 static int on_readable(sd_event_source *source, int fd, uint32_t events, void *feed) {
     return on_due(NULL, 0, feed);
 }
 
-/* With a @watermark of 0, that is half the buffer. */
+/* A @watermark of 0 wakes the loop when a buffer is half full. */
 static int tap_open(Tap *tap, Feed *feed, const CpuList *cpus, size_t pages, uint32_t watermark,
                     perf_buffer_event_fn handler) {
-    /* The dummy event counts nothing. It is there for the records that come with any event. */
+    /*
+     * The dummy event counts nothing. It is opened for the side-band records that any event can
+     * have.
+     */
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof(attributes),
@@ -232,11 +246,14 @@ static void taps_close(Taps *taps) {
     cpu_list_clear(&taps->cpus);
 }
 
-/* Close them even if this fails. */
+/* The caller must close @taps even if this fails. */
 static int taps_open(Taps *taps, Feed *feed) {
     *taps = (Taps){.records.map = -1, .bell.map = -1};
 
-    /* The kernel writes to the latest event first, so a record is there when the bell rings. */
+    /*
+     * Linux writes to the newest event first, so opening the bell first means that a record is
+     * already there when the bell rings.
+     */
     int r = cpu_list_read_online(&taps->cpus);
     if (r >= 0)
         r = tap_open(&taps->bell, feed, &taps->cpus, BELL_PAGES, 1, on_ring);
@@ -245,7 +262,7 @@ static int taps_open(Taps *taps, Feed *feed) {
     return r;
 }
 
-/* The only sign that an event has died with its CPU is that its time stands still. */
+/* The only sign that a perf event has died with its CPU is that its running time stands still. */
 static bool is_running(int event) {
     struct {
         uint64_t count, running_ns;
@@ -283,8 +300,10 @@ int feed_reopen(Feed *feed) {
     if (r < 0)
         return r;
 
-    /* The old events stay until the new ones are there, so that the CPUs which were covered lose no
-     * record. One that comes twice does no harm. */
+    /*
+     * The old events stay until the new ones are open, so that the CPUs which were covered lose no
+     * record. A record that comes twice does no harm.
+     */
     spare = TAKE_AS(feed->taps, spare);
     perf_buffer__consume(spare.records.buffer);
     feed->storm = false;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's perf records of every process's mappings, forks, execs and exits. */
+/*
+ * The feed delivers the perf records of every process's executable mappings, forks, execs and
+ * exits. That is how the daemon hears of a new driver within milliseconds, without polling /proc.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -10,7 +13,7 @@
 
 typedef struct Feed Feed;
 
-/* What a perf record says. */
+/* One perf record, decoded. */
 typedef struct News {
     int64_t time_ns;
     uint32_t type;
@@ -21,19 +24,24 @@ typedef struct News {
     Step step;
 } News;
 
-/* Gives whether the process may draw or compute, so that its next news is urgent. */
+/*
+ * Returns whether the process may draw or compute, in which case its next records must not be
+ * delayed.
+ */
 typedef bool NewsHandler(void *data, const News *news);
 
-/* Free it even if this fails. */
+/* The caller must free *@feed even if this fails. */
 int feed_new(Feed **feed, sd_event *event, NewsHandler *handler, void *data, Reason *why);
 void feed_free(Feed *feed);
 
 /* Delivers the records that are waiting, in the order of their times. */
 void feed_catch_up(Feed *feed);
 
-/* Fails, and names the CPUs, unless records come from each one that is online. */
+/* Checks that records come from every online CPU. If not, the reason names the CPUs. */
 int feed_check_cpus(const Feed *feed, Reason *why);
 
-/* Opens new events on the CPUs that are online, and tells the handler that records were lost. If it
- * fails, the old events stay. */
+/*
+ * Opens new events on the online CPUs, and tells the handler that records were lost. On failure the
+ * old events stay.
+ */
 int feed_reopen(Feed *feed);

@@ -48,6 +48,7 @@ static bool send_question(int socket, const Question *question, const int *fds, 
     return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
+/* Makes an identity from the inspector safe to use, whatever bytes it holds. */
 static void accept_identity(Identity *identity) {
     Identity said = *identity;
 

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-/* A desktop has about a thousand libraries in use. Past this, the oldest are forgotten. */
+/* A desktop has about a thousand libraries in use. Beyond this limit, the oldest are forgotten. */
 #define ENTRIES_MAX 4096
 
 typedef struct Entry {
@@ -34,7 +34,7 @@ void library_cache_free(LibraryCache *library_cache) {
     free(library_cache);
 }
 
-/* Inode numbers are used again, but hardly by a file of the same name and amount of code. */
+/* Inode numbers are reused, but hardly ever by a file with the same name and amount of code. */
 static uint64_t fingerprint(const Mapping *mapping) {
     const uint64_t prime = UINT64_C(0x100000001b3);
     uint64_t hash =
@@ -79,7 +79,10 @@ Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector
     if (look_up(library_cache, inspector->uid, mapping, &libraries))
         return libraries;
 
-    /* A file that is remote, or that fails the inspector, is not tried over and over. */
+    /*
+     * The result is cached even if the file is remote or the inspector fails, so that it is tried
+     * once.
+     */
     _cleanup_(closep) int fd =
         mapping_open(mapping, directory, library_cache->config->allow_remote_files);
     if (fd == -ENOENT)
@@ -88,7 +91,10 @@ Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector
         inspector_ask(inspector, &(Question){ASK_KINDS}, fd, -1, &answer, &(Reason){}) >= 0)
         libraries |= answer.sites.libraries;
 
-    /* It may be a whole GL of the program's own, and then there has to be a reason in the log. */
+    /*
+     * A remote libGL or libEGL may be a whole driver that the program ships. Counting it as one
+     * gets the program a watch, and so a reason in the log.
+     */
     if (fd == -EREMOTE && library_is_libgl(mapping->name))
         libraries |= LIBRARY_GLX | LIBRARY_GLX_VENDOR;
     if (fd == -EREMOTE && libraries & LIBRARY_EGL)

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Which parts each mapped file plays. Names tell for the usual libraries. Any other file is shown
- * to an inspector once, and its answer is kept in memory, for that user alone. For jobs. */
+/*
+ * Remembers which kinds of library each mapped file is. The usual libraries are known by their file
+ * names. Any other file is shown to an inspector once, and the answer is kept in memory for that
+ * user alone. The cache has a lock, so any job may use it.
+ */
 #pragma once
 
 #include "daemon/base/config.h"
@@ -12,9 +15,12 @@ typedef struct LibraryCache LibraryCache;
 LibraryCache *library_cache_new(const Config *config);
 void library_cache_free(LibraryCache *library_cache);
 
-/* What is known of @mapping without opening it. */
+/* Returns what is known about @mapping without opening its file. */
 Library library_cache_lookup(LibraryCache *library_cache, uid_t uid, const Mapping *mapping);
 
-/* The same, but looks into a file that is new. @directory is the process's in /proc. */
+/*
+ * Like library_cache_lookup(), but has an unknown file inspected. @directory is the process's in
+ * /proc.
+ */
 Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector, int directory,
                                const Mapping *mapping);

@@ -7,7 +7,7 @@
 
 #define INIT_PID 1
 
-/* A walk back in time, and up from child to parent. */
+/* The position of a walk that goes back in time, and up from child to parent. */
 typedef struct Ascent {
     const Lineage *lineage;
     size_t position;
@@ -29,7 +29,10 @@ void lineage_forget(Lineage *lineage) {
     lineage->count = 0;
 }
 
-/* The step before, of the process that the walk has come to. NULL where memory ends. */
+/*
+ * Returns the previous step of the process that the walk has reached, or NULL if none is
+ * remembered.
+ */
 static const Step *step_back(Ascent *ascent) {
     const Lineage *lineage = ascent->lineage;
 
@@ -65,7 +68,7 @@ static void chain_add(Chain *chain, pid_t pid, const char *name) {
                     strcmp(chain->names[chain->count], chain->names[chain->count - 1]) != 0;
 }
 
-/* One that has ended cannot be asked for its user. */
+/* A process that has ended cannot be asked for its user, and is given the benefit of the doubt. */
 static bool is_launcher(pid_t pid, uid_t owner, pid_t top) {
     Process process;
 
@@ -75,7 +78,7 @@ static bool is_launcher(pid_t pid, uid_t owner, pid_t top) {
 
 static void walk(Chain *chain, const Lineage *lineage, const Process *process, pid_t top) {
     Ascent ascent = {lineage, lineage->count, process->pid};
-    const char *renamed = NULL; /* Wine and others take their real name after the exec */
+    const char *renamed = NULL; /* Wine and others set their real name after the exec */
     bool after_exec = false;
     Process living;
 
@@ -89,7 +92,10 @@ static void walk(Chain *chain, const Lineage *lineage, const Process *process, p
         after_exec = step->kind == STEP_EXEC;
     }
 
-    /* The older ones are named as they are now, which is not what one was before its exec. */
+    /*
+     * Ancestors that are older than the lineage come from /proc. That shows a process's current
+     * name, which is not the name that it had before an exec.
+     */
     for (pid_t pid = after_exec ? process_parent(ascent.pid) : ascent.pid, depth = 0;
          depth < PROCESS_ANCESTORS_MAX && chain->count < LAUNCHERS_MAX &&
          is_launcher(pid, process->owner, top) &&

@@ -19,7 +19,10 @@ static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
     if (!permissions || strnlen(permissions, 4) < 4)
         return false;
 
-    /* Of what is no code, only a file's beginning matters. Most lines are neither. */
+    /*
+     * A mapping without code matters only if it is the start of a file. Most lines are neither, and
+     * are dropped before the slow sscanf().
+     */
     *is_code = permissions[3] == 'x';
     if (!*is_code && !(strstr(permissions, " 00000000 ") && strchr(permissions, '/')))
         return false;
@@ -111,7 +114,7 @@ int mapping_open(const Mapping *mapping, int directory, bool allow_remote) {
     char path[64];
     struct stat st;
 
-    /* O_PATH opens nothing yet: the mapping may be of a device. */
+    /* O_PATH does not open the file yet, which matters because it may be a device. */
     FORMAT(path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
     _cleanup_(closep) int handle = openat(directory, path, O_PATH | O_CLOEXEC);
     if (handle < 0)

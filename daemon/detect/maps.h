@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What a process has mapped as code. Reading them takes the process's memory lock, which
- * it can hold for ever, so this is for jobs. */
+/*
+ * The executable mappings of a process, from /proc/PID/maps. Reading them takes the process's
+ * memory lock, which the process can hold for ever, so it must be done in a job.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -9,18 +11,18 @@
 
 #include "daemon/detect/traits.h"
 
-/* More than any program has; the kernel allows 65,530 mappings of all kinds by default. */
+/* This is more than any program has. By default Linux allows 65,530 mappings of all kinds. */
 #define MAPS_MAX 16384
 
 typedef struct Mapping {
     uint64_t start, end, offset;
-    uint64_t device, inode; /* 0 if it is no file; on overlayfs and btrfs, not what stat() says */
+    uint64_t device, inode; /* 0 without a file; may differ from stat() on overlayfs and btrfs */
     bool writable;
     Trait traits;
-    char name[64]; /* the last part of the path, cut short, not escaped */
+    char name[64]; /* the file's name, cut short and not escaped */
 } Mapping;
 
-/* The kernel's news that a range has become code. */
+/* A perf record's report that a range of memory has become executable. */
 typedef struct CodeChange {
     int64_t time_ns;
     uint64_t start, end;
@@ -31,22 +33,28 @@ typedef struct Maps {
     Mapping *items;
     size_t count;
 
-    /* Wine copies most Windows files' code into anonymous memory, and maps only their headers. */
+    /*
+     * Wine copies the code of most Windows files into anonymous memory, and maps only their
+     * headers.
+     */
     Mapping *headers;
     size_t header_count;
 } Maps;
 
-/* Reads the file "maps" in @directory. */
+/* Reads the file "maps" in the /proc @directory. */
 int maps_read(Maps *maps, int directory);
 void maps_clear(Maps *maps);
 
 const Mapping *maps_find(const Maps *maps, uint64_t address);
 
-/* The first mapping whose name has @trait, or NULL. */
+/* Returns the first mapping whose name has @trait, or NULL. */
 const Mapping *maps_find_trait(const Maps *maps, Trait trait);
 
 bool mapping_same_file(const Mapping *a, const Mapping *b);
 
-/* Opens the very file that is mapped: by its path it might be another, in another mount namespace,
- * or deleted. Gives a descriptor, or -EREMOTE for a file on FUSE or the network. */
+/*
+ * Opens the very file that is mapped. Its path would not do: that may lead to another file, belong
+ * to another mount namespace, or be deleted. Returns a descriptor, or -EREMOTE for a file on FUSE
+ * or the network.
+ */
 int mapping_open(const Mapping *mapping, int directory, bool allow_remote);

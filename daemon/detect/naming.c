@@ -17,7 +17,10 @@ static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-/* Two games called main.py differ by their folders. A Windows path has its drive's letter. */
+/*
+ * Makes a script's @path absolute, so that two games called main.py differ by their folders. A
+ * Windows path, which has a drive letter, is left alone.
+ */
 static void make_absolute(char path[PROCESS_PATH_SIZE], int directory) {
     const char *relative = path + (strncmp(path, "./", 2) == 0 ? 2 : 0);
     char working[PATH_MAX] = {}, folder[PATH_MAX], whole[PATH_MAX];
@@ -26,7 +29,7 @@ static void make_absolute(char path[PROCESS_PATH_SIZE], int directory) {
         readlinkat(directory, "cwd", working, sizeof(working) - 1) < 0)
         return;
 
-    /* Many games go into their own folder as they start, which is then not to count twice. */
+    /* Many games change into their own folder as they start, which must not appear twice. */
     const char *file = basename(relative);
     FORMAT(folder, "/%.*s", (int)MAX(file - relative - 1, 0), relative);
     FORMAT(whole, "%s/%s", working, ends_with(working, folder) ? file : relative);
@@ -45,8 +48,10 @@ void naming_read(const Process *process, Identity *identity) {
     if (process_read(process->pid, &now, &directory, &why) < 0)
         return;
 
-    /* Anyone may read a command line. Of the environment only the Steam and Flatpak ids come back,
-     * and the policy needs those of each process that auto-detect may probe. */
+    /*
+     * Anyone may read a command line. Of the environment only the Steam and Flatpak ids come back,
+     * which the policy needs for every process that auto-detect may probe.
+     */
     _cleanup_(closep) int cmdline = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC);
     _cleanup_(closep) int environment = process->protected && !process->shows_frames
                                             ? -1

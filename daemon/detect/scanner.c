@@ -3,10 +3,10 @@
 
 #include <stdatomic.h>
 
-/* Beyond so many single processes, everything is scanned. */
+/* When more single processes than this are waiting, every process is scanned instead. */
 #define SCAN_PIDS_MAX 256
 
-/* More than one at a time, because a process can make the reading of its maps hang. */
+/* Several scans can run at once, because a process can make the reading of its maps hang. */
 #define SCANS_MAX 4
 
 /* A long scan is shared among threads. */
@@ -23,7 +23,7 @@ typedef struct Scan {
     Job job;
     Scanner *scanner;
     Findings findings;
-    size_t named; /* so many of them were asked for by their pid */
+    size_t named; /* the first so many findings were requested by pid */
     atomic_size_t next;
 } Scan;
 
@@ -55,7 +55,7 @@ static void findings_add(Findings *findings, pid_t pid, bool from_start) {
         *finding = (Finding){pid, from_start};
 }
 
-/* Files are looked into only where their names have shown no driver. */
+/* Finds the drivers of one process. Its files are inspected only if their names show no driver. */
 static void examine(LibraryCache *library_cache, Finding *finding) {
     _cleanup_(maps_clear) Maps maps = {};
     _cleanup_(closep) int directory = -1;

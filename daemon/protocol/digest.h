@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Between the daemon and gfxmon-digest, over a packet socket: one request, and one answer. */
+/*
+ * The protocol between the daemon and gfxmon-digest: one request and one answer, over a packet
+ * socket.
+ */
 #pragma once
 
 #include <limits.h>
@@ -12,10 +15,10 @@
 #define DIGEST_PROGRAM "gfxmon-digest"
 #define DIGEST_FD_SOCKET HELPER_FD_FIRST
 
-/* How far a capture's stutters have been counted. It begins as zeros. */
+/* The stutters counted so far in one capture. A count starts as all zeros. */
 typedef struct StutterCount {
     uint64_t stutters[CAUSE_COUNT];
-    int64_t until_ns; /* those that ended before this */
+    int64_t until_ns; /* stutters that ended before this time have been counted */
     double resume_s;  /* where in the capture the next reading begins */
 } StutterCount;
 
@@ -26,7 +29,7 @@ typedef struct DigestRequest {
 } DigestRequest;
 
 typedef struct DigestAnswer {
-    StutterCount count; /* also after a failure */
-    uint64_t cpu_us;    /* that this took */
+    StutterCount count; /* valid even after a failure */
+    uint64_t cpu_us;    /* the CPU time that the digest took */
     Reason failure;
 } DigestAnswer;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What gfxmon-gpu is given. It takes no commands, and ends when the recorder closes its socket. */
+/*
+ * What the daemon gives gfxmon-gpu at its start. The helper takes no commands after that, and exits
+ * when the recorder closes its socket.
+ */
 #pragma once
 
 #include "daemon/common/sandbox.h"
@@ -10,11 +13,11 @@
 #define NVIDIA_CONTROL "/dev/nvidiactl"
 
 enum {
-    GPU_FD_ROWS = HELPER_FD_FIRST, /* to the recorder */
-    GPU_FD_STAT,                   /* /proc/PID/stat, which says which process is meant */
+    GPU_FD_ROWS = HELPER_FD_FIRST, /* a socket to the recorder */
+    GPU_FD_STAT,                   /* /proc/PID/stat of the process to measure */
 };
 
-/* The one packet that waits for it at GPU_FD_ROWS. */
+/* The one packet that gfxmon-gpu finds waiting at GPU_FD_ROWS. */
 typedef struct GpuStart {
-    bool profile; /* someone has asked for this capture, so costly readings are allowed */
+    bool profile; /* a user asked for this capture, so costly readings are allowed */
 } GpuStart;

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon asks and gfxmon-inspect answers, a packet each, until the daemon closes the socket.
- * A question comes with the descriptor of a library, unless its comment says otherwise. */
+/*
+ * The protocol between the daemon and gfxmon-inspect. The daemon sends a Question and gets an
+ * Answer, one packet each, until it closes the socket. A question comes with the descriptor of a
+ * library, unless its comment says otherwise.
+ */
 #pragma once
 
 #include "daemon/apis/sites.h"
@@ -9,21 +12,24 @@
 #define INSPECTOR_PROGRAM "gfxmon-inspect"
 
 typedef enum Ask {
-    ASK_KINDS,    /* only Sites.libraries */
-    ASK_NAMES,    /* the file offsets of the library's LOOKUP_NAME functions too */
-    ASK_POINTERS, /* the addresses of its LOOKUP_POINTER functions, which may be stale or false; the
-                     process's memory is the second descriptor */
-    ASK_VERIFY, /* the site again, with its point, if the file says that a function begins there */
+    ASK_KINDS, /* which kinds of library the file is: only Sites.libraries */
+    ASK_NAMES, /* the kinds, and the file offsets of the LOOKUP_NAME functions */
+    /*
+     * the addresses of the LOOKUP_POINTER functions, which may be stale or false; the second
+     * descriptor is the process's memory
+     */
+    ASK_POINTERS,
+    ASK_VERIFY, /* the given site with its probe point, if a function begins there in the file */
     ASK_VERIFY_CALL, /* the same for a compute function */
-    ASK_IDENTITY,    /* from a process's cmdline and environ */
+    ASK_IDENTITY,    /* the program's name; the descriptors are a process's cmdline and environ */
 } Ask;
 
 typedef struct Question {
     Ask ask;
-    Library library; /* what the file's name says it is; for ASK_POINTERS, what to take it as */
+    Library library; /* what the file's name suggests; for ASK_POINTERS, the kind to treat it as */
 
     /* For ASK_POINTERS. */
-    uint64_t code_address, code_offset; /* of one of the library's mappings */
+    uint64_t code_address, code_offset; /* where one of the library's mappings starts */
     uint64_t vulkan_present_offset;
     uint16_t vulkan_offsets[VULKAN_CALLS];
 

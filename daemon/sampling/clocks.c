@@ -26,7 +26,10 @@ static void *keep_clock(void *data) {
     move_to(keeper->event->cpu);
     become_urgent();
     while (!keeper->clocks->ending) {
-        /* The kernel lets no thread onto a CPU that is not quite online yet. */
+        /*
+         * Linux lets no thread onto a CPU that is not fully online yet, so the move may have to be
+         * repeated.
+         */
         if (sched_getcpu() != keeper->event->cpu)
             move_to(keeper->event->cpu);
         cpu_event_run(keeper->event, keeper->clocks->running);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The sample clock of each CPU, with a thread on that CPU to start and stop it. From another CPU
- * that would spin until this one answers, which takes milliseconds in a busy virtual machine. */
+/*
+ * The sampling clock of each CPU, with a thread on that CPU to start and stop it. Doing that from
+ * another CPU would spin until this one answers, which takes milliseconds in a busy virtual
+ * machine.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -14,17 +17,20 @@ typedef struct Clocks {
     _Atomic bool running, ending;
 } Clocks;
 
-/* They start stopped. Close them even if this fails. */
+/* The clocks start out stopped. The caller must close them even if this fails. */
 int clocks_open(Clocks *clocks, int program);
 
-/* As counter_reopen(), but those that were running go on. */
+/* Like counter_reopen(), but clocks that were running go on running. */
 int clocks_reopen(Clocks *clocks);
 
-/* It does not wait. */
+/* Starts or stops the clocks, without waiting for that. */
 void clocks_run(Clocks *clocks, bool running);
 void clocks_close(Clocks *clocks);
 
-/* For the calling thread. Where that is not allowed, evidence begins a little later. */
+/*
+ * Gives the calling thread real-time priority. Where that is refused, evidence begins a little
+ * later.
+ */
 static inline void become_urgent(void) {
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){2});
 }

@@ -25,7 +25,10 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
         .disabled = true,
     };
 
-    /* With a frequency, a burst of a rare event would count for one of the period before it. */
+    /*
+     * Other software events get a fixed period. With a frequency, a sample in a burst of a rare
+     * event would carry the period from before the burst.
+     */
     if (attributes.type == PERF_TYPE_SOFTWARE && cookie.counter != COUNTER_CLOCK) {
         attributes.freq = false;
         attributes.sample_period = SOFTWARE_PERIOD;
@@ -36,7 +39,7 @@ int counter_open(Counter *counter, int program, SampleCookie cookie) {
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
         _cleanup_(closep) int event = perf_event_open(attributes, -1, cpu);
 
-        if (event == -ENODEV) /* it is offline */
+        if (event == -ENODEV) /* the CPU is offline */
             continue;
 
         _cleanup_(closep) int link =

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* A perf event on each CPU that has the sample program run. One for each thread would cost a
- * program with many threads more, and could miss those that start meanwhile. */
+/*
+ * A counter is one perf event on each CPU, which runs the program of bpf/samples.bpf.c. An event
+ * per thread would cost more in a program with many threads, and could miss threads that start
+ * meanwhile.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -19,11 +22,13 @@ typedef struct Counter {
     SampleCookie cookie;
 } Counter;
 
-/* It starts stopped. Close it even if this fails, as it does if any CPU lacks the counter. */
+/*
+ * The counter starts out stopped. This fails if any CPU lacks it, and the caller must close it even
+ * then.
+ */
 int counter_open(Counter *counter, int program, SampleCookie cookie);
 
-/* Replaces its events with new ones, which are stopped, on the CPUs that are online now. If it
- * fails, the old ones stay. */
+/* Replaces the events with new, stopped ones on the online CPUs. On failure the old events stay. */
 int counter_reopen(Counter *counter);
 
 void cpu_event_run(const CpuEvent *event, bool running);

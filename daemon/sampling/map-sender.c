@@ -65,7 +65,9 @@ static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
     return false;
 }
 
-/* Code that is no file is news only where a file was. A Windows file's header tells of its code. */
+/*
+ * Anonymous code is worth sending only if it replaces a file. A Windows file is sent by its header.
+ */
 static bool is_news(const MapSender *map_sender, const Mapping *mapping) {
     return !is_among(mapping, map_sender->told.items, map_sender->told.count) &&
            !(mapping->traits & TRAIT_PE) &&

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeps an unwinder told of which file is mapped where, and hands it those files, which it could
- * not open by itself. */
+/*
+ * Tells an unwinder which file is mapped where in its process, and passes it those files, which it
+ * cannot open from within its sandbox. Only the changes since the last delivery are sent.
+ */
 #pragma once
 
 #include "daemon/detect/maps.h"
@@ -10,13 +12,16 @@
 
 typedef struct MapSender {
     Maps told;
-    bool has_wine; /* so code that is no file may be a DLL's */
+    bool has_wine; /* anonymous code may then belong to a DLL */
 } MapSender;
 
-/* Whether @change makes anything untrue that the unwinder has been told, or adds a file. */
+/* Returns whether @change adds a file, or outdates something that the unwinder has been told. */
 bool map_sender_cares(const MapSender *map_sender, const CodeChange *change);
 
-/* Sends what has changed in the /proc/PID @directory of @process. It waits, so it is for jobs. */
+/*
+ * Sends what has changed in the maps of @process, whose /proc directory is @directory. This blocks,
+ * so it must run in a job.
+ */
 int map_sender_deliver(MapSender *map_sender, int socket, const Process *process, int directory,
                        bool allow_remote, const CodeChange *changes, size_t count);
 void map_sender_clear(MapSender *map_sender);

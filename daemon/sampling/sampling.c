@@ -11,7 +11,9 @@
 #include "daemon/base/helper.h"
 #include "daemon/common/clock.h"
 
-/* A stall has up to a hundred stacks of about 10 KiB. A profile has 5 MiB a second for each CPU. */
+/*
+ * A stall has up to a hundred stacks of about 10 KiB. A profile takes 5 MiB a second for each CPU.
+ */
 #define RING_BYTES_WATCH (4 << 20)
 #define RING_BYTES_PROFILE (16 << 20)
 
@@ -19,7 +21,7 @@
 
 static void advance(Sampling *sampling);
 
-/* Its /proc directory, or -1 unless it is still the program and the user that it was. */
+/* Opens the process's /proc directory. Returns -1 if it has changed its program or its user. */
 static int open_process(const Sampling *sampling) {
     const SamplingPlan *plan = &sampling->plan;
     _cleanup_(closep) int directory = -1;
@@ -51,7 +53,10 @@ static int open_tmp(int directory) {
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     int fd = (int)syscall(SYS_openat2, root, "tmp", &how, sizeof(how));
 
-    /* The unit's RestrictSUIDSGID= takes that call away. A link could lead out of that root. */
+    /*
+     * The unit's RestrictSUIDSGID= blocks openat2(). The fallback follows no link, which could lead
+     * out of the process's root.
+     */
     return fd < 0 && errno == ENOSYS ? openat(root, "tmp", (int)how.flags | O_NOFOLLOW) : fd;
 }
 
@@ -85,7 +90,7 @@ static int spawn(Sampling *sampling) {
     return 0;
 }
 
-/* A process that has ended needs no post. */
+/* Registers the process with the stall sampler. It is no failure if the process has ended. */
 static int take_post(Sampling *sampling, const StallPrograms *programs) {
     union bpf_iter_link_info threads = {.task.pid_fd = sampling->plan.pidfd};
     LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &threads,
@@ -225,7 +230,10 @@ int sampling_start(Sampling *sampling, const Services *services, const SamplingP
     return rows[0];
 }
 
-/* Of too many at once, the last stands for the rest: the next delivery has them all. */
+/*
+ * When too many changes are waiting, the last one is made to force a delivery, which reads all maps
+ * anyway.
+ */
 void sampling_note_code(Sampling *sampling, const CodeChange *change) {
     if (sampling_is_over(sampling))
         return;

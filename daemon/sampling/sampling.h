@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon's end of one capture's stacks: the evidence ring, the gfxmon-unwind that reads it, the
- * process's post with the stall sampler, and its counters. If any of this fails, the frames go on.
+/*
+ * Everything that the daemon sets up so that one capture gets stacks: the evidence ring, the
+ * gfxmon-unwind that reads it, the process's entry with the stall sampler, and its counters. If any
+ * of this fails, the capture still gets its frames.
  */
 #pragma once
 
@@ -11,13 +13,13 @@
 typedef struct SamplingPlan {
     Process process;
     int pidfd;          /* borrowed */
-    const Lease *lease; /* likewise */
+    const Lease *lease; /* borrowed */
     bool profile;
-    unsigned counters; /* a bit set */
+    unsigned counters; /* a bit for each of COUNTERS */
 } SamplingPlan;
 
 typedef struct Sampling {
-    Reason failure; /* what has gone wrong, for the owner to log */
+    Reason failure; /* what has gone wrong, for the watch to log */
 
     const Services *services;
     SamplingPlan plan;
@@ -35,7 +37,7 @@ typedef struct Sampling {
     CodeChange changes[CODE_CHANGES_MAX];
     size_t change_count;
 
-    /* The job's. */
+    /* The rest belongs to the job while one is running. */
     Job job;
     Reason problem;
     int socket, their_socket, rows, ring;
@@ -46,7 +48,10 @@ typedef struct Sampling {
     size_t delivering_count;
 } Sampling;
 
-/* Gives the socket that the recorder reads rows from, or -1. @changed is called on the loop. */
+/*
+ * Returns the socket that the recorder reads the unwinder's rows from, or -1. @changed is called on
+ * the event loop.
+ */
 int sampling_start(Sampling *sampling, const Services *services, const SamplingPlan *plan,
                    JobFunction *changed, void *data);
 void sampling_note_code(Sampling *sampling, const CodeChange *change);
@@ -54,5 +59,5 @@ void sampling_stop(Sampling *sampling);
 
 bool sampling_is_starting(const Sampling *sampling);
 
-/* It holds nothing: it was never started, or has stopped. */
+/* Returns whether @sampling holds no resources: it was never started, or has stopped. */
 bool sampling_is_over(const Sampling *sampling);

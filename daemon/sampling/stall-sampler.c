@@ -11,21 +11,24 @@
 #include "daemon/common/clock.h"
 #include "daemon/sampling/clocks.h"
 
-/* The scheduler's tracepoints slow every program's context switches a little, so they go again. But
- * attaching them soon after that waits for an RCU grace period, and stalls come in groups. */
+/*
+ * The scheduler's tracepoints slow every program's context switches a little, so they are detached
+ * after this long without a stall. Not sooner, because stalls come in groups, and attaching again
+ * soon after a detach waits for an RCU grace period.
+ */
 #define QUIET_NS (2 * NS_PER_S)
 
 struct StallSampler {
     StallPrograms programs;
-    _Atomic unsigned epoch; /* events that were opened in an earlier one may lack a CPU */
+    _Atomic unsigned epoch; /* rises at a CPU hotplug; older perf events may lack a CPU */
     _Atomic int reopen_error;
     _Atomic bool started;
 
-    pthread_mutex_t mutex; /* for all below */
+    pthread_mutex_t mutex; /* protects everything below */
     TAILQ_HEAD(, Post) posts;
     bool ending;
     pthread_t thread;
-    int nudge; /* an eventfd */
+    int nudge; /* an eventfd that wakes the thread */
     struct ring_buffer *alarms;
     Clocks clocks;
     unsigned clocks_epoch;
@@ -50,7 +53,10 @@ static void *take_snapshots(void *data) {
         SnapshotOrder order = {post->slot, atomic_exchange(&post->checkup, false)};
         _cleanup_(closep) int run = bpf_iter_create(post->iterator);
 
-        /* The program writes to the evidence ring, and nothing to here. */
+        /*
+         * Reading runs the iterator. It writes to the evidence ring, and nothing to this
+         * descriptor.
+         */
         if (bpf_map_update_elem(orders, &self, &order, 0) == 0)
             while (read(run, &(char){0}, 1) > 0)
                 continue;
@@ -86,7 +92,9 @@ static void detach_tracepoints(StallSampler *stall_sampler) {
         closep(tracepoint);
 }
 
-/* The frame may come at any moment, and the present probe then takes the state back. */
+/*
+ * The frame may end at any moment, and its probe then resets the state. Hence the compare-and-swap.
+ */
 static void open_stall(StallSampler *stall_sampler, Post *post) {
     volatile Stalls *stalls = post->stalls;
 
@@ -100,7 +108,9 @@ static void open_stall(StallSampler *stall_sampler, Post *post) {
         sem_post(&post->snapshot_wanted);
 }
 
-/* Gives the post of an open stall, or NULL. */
+/*
+ * Does what each process's watchdog has asked for. Returns a process with an open stall, or NULL.
+ */
 static Post *make_round(StallSampler *stall_sampler) {
     Post *post, *stalled = NULL;
     bool sampled = false;
@@ -175,7 +185,7 @@ static void *keep_guard(void *data) {
         ring_buffer__consume(stall_sampler->alarms);
         stall_sampler->reopen_error = reopen_outdated_events(stall_sampler);
 
-        /* Each stall pays for opening it, and for closing the one before. */
+        /* Each stall is charged for the CPU time of opening it, and of closing the one before. */
         const Post *stalled = make_round(stall_sampler);
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (stalled)
@@ -213,7 +223,7 @@ static int start(StallSampler *stall_sampler) {
     return r;
 }
 
-/* One that is only just starting is nudged by stall_sampler_add(). */
+/* A thread that is only just starting is woken by stall_sampler_add(). */
 void stall_sampler_reopen_events(StallSampler *stall_sampler) {
     stall_sampler->epoch++;
     if (stall_sampler->started)

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Answers the watchdogs. When a frame is overdue, it turns on what takes evidence, which would cost
- * too much to leave on. It has a real-time thread, because stalls come when the CPUs are busy. */
+/*
+ * The stall sampler answers the watchdogs of bpf/watchdog.bpf.c. When a frame is overdue, it turns
+ * on the sampling clocks and the scheduler's tracepoints, which would cost too much to leave on,
+ * and takes a snapshot of the threads that are waiting. It has a real-time thread, because stalls
+ * come when the CPUs are busy.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -11,15 +15,17 @@
 
 typedef struct StallSampler StallSampler;
 
-/* One process that it guards. A snapshot waits for that process's memory lock, so each has its own
- * thread for those. */
+/*
+ * One process that the stall sampler serves. A snapshot waits for the process's memory lock, so
+ * each process has its own thread for snapshots.
+ */
 typedef struct Post {
     volatile Stalls *stalls;
     unsigned slot;
-    int iterator; /* a link of the snapshot program to the process's threads */
+    int iterator; /* a link from the snapshot program to the process's threads */
 
     StallSampler *stall_sampler;
-    Counter counters[COUNTER_COUNT]; /* but for the clock, which all posts share */
+    Counter counters[COUNTER_COUNT]; /* all but the clock, which is shared */
     unsigned counters_epoch;
     pthread_t thread;
     sem_t snapshot_wanted;
@@ -27,21 +33,24 @@ typedef struct Post {
     TAILQ_ENTRY(Post) link;
 } Post;
 
-/* It opens nothing and starts no thread before its first post. */
+/* The sampler opens nothing and starts no thread until the first process is added. */
 StallSampler *stall_sampler_new(StallPrograms programs);
 void stall_sampler_free(StallSampler *stall_sampler);
 
-/* Has the clocks and all counters opened anew, because a CPU has come online. It does not wait. */
+/* Has the clocks and all counters reopened, because a CPU has come online. This does not wait. */
 void stall_sampler_reopen_events(StallSampler *stall_sampler);
 
-/* Why the last attempt at that has failed, or 0. The stall sampler keeps trying. */
+/* Returns the error of the last attempt to reopen them, or 0. The stall sampler keeps trying. */
 int stall_sampler_reopen_error(const StallSampler *stall_sampler);
 
-/* The rest wait, so they are for jobs. */
+/* The remaining functions block, so they must run in a job. */
 
-/* Starts the counters of the bit set @wanted, before the post is added. Gives those that it has. */
+/*
+ * Starts the counters in the bit set @wanted, and returns those that are available. Call this
+ * before stall_sampler_add().
+ */
 unsigned stall_sampler_open_counters(StallSampler *stall_sampler, Post *post, unsigned wanted);
 int stall_sampler_add(StallSampler *stall_sampler, Post *post);
 
-/* It also closes the counters, even of a post that was not added. */
+/* Also closes the counters, even of a process that was never added. */
 void stall_sampler_remove(Post *post);

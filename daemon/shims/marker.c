@@ -17,7 +17,10 @@ _Atomic bool marker_has_waited;
 static _Atomic int64_t deadline_ns;
 static _Atomic bool is_forked;
 
-/* The kernel need not step over a nop. Calls from within the shim come straight here. */
+/*
+ * The function is a nop, which Linux need not single-step. It is protected, so that calls from
+ * within the shim come straight here.
+ */
 __asm__(".pushsection .text\n"
         ".globl gfxmon_mark, marker_code\n"
         ".protected gfxmon_mark\n"
@@ -39,7 +42,10 @@ static bool is_locked(const char *path) {
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-/* The child has the parent's breakpoint, and no probe behind it. This puts the file's page back. */
+/*
+ * A forked child has its parent's breakpoint, but no probe behind it. Discarding the page restores
+ * the file's code.
+ */
 static void on_fork(void) {
     int error = errno;
 
@@ -56,7 +62,7 @@ void marker_init(void) {
     pthread_atfork(NULL, NULL, on_fork);
 }
 
-/* A daemon notices a shim when that is mapped. */
+/* Maps the shim once more in a forked child, because a mapping is how a daemon notices a shim. */
 static void map_again(void) {
     Dl_info self;
 
@@ -88,7 +94,7 @@ void marker_wait(void) {
     while (!marker_is_probed() && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
         usleep(500);
 
-    /* The breakpoint is there a moment before the probe behind it works. */
+    /* The breakpoint appears a moment before the probe behind it works. */
     if (marker_is_probed())
         usleep(1000);
     gfxmon_mark(&(Annotation){ANNOTATION_HELLO}, NULL);

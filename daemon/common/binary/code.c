@@ -6,14 +6,14 @@
 
 #include "daemon/common/macros.h"
 
-/* The longest jump that hooks write: an absolute one. */
+/* The longest jump that a hook writes over a function's start is an absolute one. */
 #define HOOK_BYTES_64 14
 #define HOOK_BYTES_32 7
 
 #define FUNCTION_BYTES_MAX 65536
 #define TRAMPOLINE_INSTRUCTIONS_MAX 64
 
-/* The swapchain functions follow the hundred and more of Vulkan 1.0 in the table. */
+/* In a dispatch table, the swapchain functions follow the hundred or so of Vulkan 1.0. */
 #define SWAPCHAIN_INDEX_MIN 0x60
 #define TABLE_INDEX_MAX 0x800
 
@@ -29,7 +29,7 @@ typedef struct Instruction {
     size_t at;
 } Instruction;
 
-/* What is known on the way from the entry. */
+/* What is known about the registers and the stack on the way from the function's entry. */
 typedef struct Trace {
     uint8_t holds[REGISTER_COUNT]; /* the argument in each register, counted from 1, or 0 */
     int64_t stack;
@@ -52,7 +52,7 @@ static bool decode(const Code *code, size_t at, Instruction *instruction) {
                                                &instruction->is, instruction->operands));
 }
 
-/* The number of the general register that @operand is a part of, or -1. */
+/* Returns the number of the general register that @operand is a part of, or -1. */
 static int register_number(const ZydisDecodedOperand *operand) {
     ZydisRegister whole =
         operand->type == ZYDIS_OPERAND_TYPE_REGISTER
@@ -72,7 +72,10 @@ static size_t branch_target(const Instruction *instruction) {
     return instruction->at + instruction->is.length + instruction->is.raw.imm[0].value.s;
 }
 
-/* Where the code begins that is also reached by a jump, and so perhaps twice. */
+/*
+ * Returns the first jump target in the function. Code from there on may run more than once per
+ * call.
+ */
 static size_t first_label(const Code *code) {
     size_t first = code->end;
     Instruction instruction;
@@ -88,7 +91,10 @@ static size_t first_label(const Code *code) {
     return first;
 }
 
-/* As branch_setup_xol_ops() and push_setup_xol_ops() in the kernel have it. */
+/*
+ * Returns whether Linux emulates the instruction under a uprobe, which is much faster than
+ * single-stepping it. This follows its branch_setup_xol_ops() and push_setup_xol_ops().
+ */
 static bool is_emulated(const Instruction *instruction) {
     const ZydisDecodedInstruction *is = &instruction->is;
 
@@ -101,7 +107,9 @@ static bool is_emulated(const Instruction *instruction) {
             is->mnemonic == ZYDIS_MNEMONIC_CALL);
 }
 
-/* The kernel refuses to single-step some others. */
+/*
+ * Returns whether the instruction is one that Linux is sure to single-step. It refuses some others.
+ */
 static bool is_plain(const Instruction *instruction) {
     ZydisMnemonic mnemonic = instruction->is.mnemonic;
 
@@ -110,7 +118,7 @@ static bool is_plain(const Instruction *instruction) {
             mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_TEST);
 }
 
-/* How i386 code learns its own address: a call to "mov (%esp),%reg; ret". */
+/* i386 code learns its own address by calling "mov (%esp),%reg; ret". */
 static bool calls_address_thunk(const Code *code, const Instruction *instruction) {
     size_t target = branch_target(instruction);
 
@@ -119,7 +127,10 @@ static bool calls_address_thunk(const Code *code, const Instruction *instruction
            code->bytes[target] == 0x8b && memcmp(code->bytes + target + 2, "\x24\xc3", 2) == 0;
 }
 
-/* Takes @trace past @instruction. False if not every call that matters goes on to the next. */
+/*
+ * Advances @trace past @instruction. Returns false if the search has to end here, as it does when a
+ * call of the function might not go on to the next instruction.
+ */
 static bool step(const Code *code, const Instruction *instruction, Trace *trace) {
     const ZydisDecodedOperand *operands = instruction->operands;
     ZydisMnemonic mnemonic = instruction->is.mnemonic;
@@ -132,7 +143,7 @@ static bool step(const Code *code, const Instruction *instruction, Trace *trace)
     trace->tested_first =
         mnemonic == ZYDIS_MNEMONIC_TEST && whole && first == second && trace->holds[first] == 1;
 
-    /* A call without its display, device or queue does nothing. */
+    /* A call with a NULL display, device or queue does nothing, so that branch can be ignored. */
     if ((mnemonic == ZYDIS_MNEMONIC_JZ && tested_first) || calls_address_thunk(code, instruction))
         return true;
 
@@ -149,7 +160,7 @@ static bool step(const Code *code, const Instruction *instruction, Trace *trace)
 
             if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
                 continue;
-            /* On i386 the arguments are in memory. */
+            /* On i386 the arguments are in memory, so any store may change them. */
             if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY
                     ? code->is_32bit
                     : number == STACK_POINTER ||
@@ -176,10 +187,10 @@ static bool find_arguments(const Trace *trace, unsigned wanted, uint32_t *regist
     return true;
 }
 
-/* How far the search for a place may go. */
+/* How far into the function the search for a probe point may go. */
 typedef enum Reach {
     UNTIL_A_CALL,
-    PAST_HELPERS, /* calls that lack the last argument, and so cannot be the real work */
+    PAST_HELPERS, /* past calls that lack the last argument, and so cannot be the real work */
     PAST_CALLS,
 } Reach;
 
@@ -193,7 +204,7 @@ static bool passes_on_last(const Trace *trace, unsigned wanted) {
     return false;
 }
 
-/* Like step(), for a call of another function. On i386 that may change the arguments. */
+/* Like step(), for a call of another function. On i386 such a call may change the arguments. */
 static bool step_over_call(const Code *code, const Instruction *instruction, Reach reach,
                            unsigned wanted, Trace *trace) {
     if (code->is_32bit || instruction->is.mnemonic != ZYDIS_MNEMONIC_CALL ||
@@ -201,7 +212,7 @@ static bool step_over_call(const Code *code, const Instruction *instruction, Rea
         (reach == PAST_HELPERS && passes_on_last(trace, wanted)))
         return false;
 
-    /* A retpoline's call leads into the function itself, and never comes back. */
+    /* A retpoline's call leads into the function itself, and never returns. */
     if (branch_target(instruction) >= code->entry && branch_target(instruction) < code->end)
         return false;
 
@@ -212,14 +223,14 @@ static bool step_over_call(const Code *code, const Instruction *instruction, Rea
     return true;
 }
 
-/* An instruction that every call passes once, with its arguments at hand. */
+/* An instruction that every call passes exactly once, with the arguments still available. */
 typedef struct Candidate {
     ProbePoint point;
-    bool safe; /* from hooks */
+    bool safe; /* it lies behind the bytes that a hook copies */
     bool emulated, plain, is_call;
 } Candidate;
 
-/* @wanted has a bit for each argument. */
+/* @wanted has a bit for each argument that the probe reads. */
 static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
                               Candidate out[POINT_SKIP_MAX + 1]) {
     size_t hook_bytes = code->is_32bit ? HOOK_BYTES_32 : HOOK_BYTES_64;
@@ -247,7 +258,10 @@ static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
     return count;
 }
 
-/* The entry serves where nothing better does. Without @calls, it has no length if it is one. */
+/*
+ * The function's entry serves where no better point does. Without @calls, the result has no length
+ * if the entry is a `call`.
+ */
 static Candidate entry_of(const Code *code, bool calls) {
     Instruction first;
 
@@ -284,8 +298,10 @@ void code_frame_points(const Code *code, unsigned argument_count, bool presents,
     site->without_call = other.point;
 }
 
-/* The cheapest that is no call and not @taken, and of those the last. It has no length if there is
- * none. */
+/*
+ * Returns the cheapest candidate that is neither a `call` nor @taken, and the last of equally cheap
+ * ones. The result has no length if there is none.
+ */
 static Candidate choose_for_compute(const Code *code, const Candidate *candidates, size_t count,
                                     unsigned stack_max, ProbePoint taken) {
     Candidate best = taken.length && !taken.skip ? (Candidate){} : entry_of(code, false);
@@ -302,7 +318,10 @@ void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallS
     Candidate candidates[POINT_SKIP_MAX + 1];
     size_t count = find_candidates(code, wanted, UNTIL_A_CALL, candidates);
 
-    /* The kernel looks for the return address at the top of the stack. */
+    /*
+     * A return probe needs the return address at the top of the stack, so nothing may be pushed
+     * yet.
+     */
     Candidate paired = choose_for_compute(code, candidates, count, 0, (ProbePoint){});
     Candidate alone = choose_for_compute(code, candidates, count, CALL_STACK_MAX, (ProbePoint){});
     if (alone.point.skip == paired.point.skip) {
@@ -318,7 +337,7 @@ void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallS
     site->paired = paired.point;
     site->alone_without_call = alone.point;
 
-    /* The search has ended at the first call, if there is one. */
+    /* If the function has a `call`, the search ended there, so it is the last candidate. */
     if (!alone.emulated && count && candidates[count - 1].is_call &&
         candidates[count - 1].emulated && candidates[count - 1].point.stack <= CALL_STACK_MAX)
         alone = candidates[count - 1];
@@ -326,7 +345,7 @@ void code_call_points(const Code *code, unsigned wanted, bool alone_first, CallS
     site->alone_is_dear = !alone.emulated;
 }
 
-/* The entry is either the operand of the jump, or loaded into a register just before. */
+/* The table's entry is either the operand of the jump, or is loaded into a register just before. */
 uint32_t code_table_offset_from(const Code *code, int64_t least_index) {
     Instruction instruction;
     size_t at = code->entry;

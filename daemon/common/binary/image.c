@@ -60,8 +60,11 @@ bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *addres
 }
 
 bool image_function_around(const Image *image, uint64_t address, uint64_t *start, uint64_t *next) {
-    /* .eh_frame_hdr in the encodings that every linker uses: these four bytes, a pointer, a count,
-     * and then, in order, each function's start and its record, relative to the header. */
+    /*
+     * This reads .eh_frame_hdr in the encodings that every linker uses: these four bytes, a
+     * pointer, a count, and then a sorted table of each function's start and record, relative to
+     * the header.
+     */
     static const uint8_t format[] = {1, 0x1b, 0x03, 0x3b};
     const size_t table_offset = 12;
     int32_t entry[2];
@@ -93,7 +96,7 @@ bool image_function_around(const Image *image, uint64_t address, uint64_t *start
     return *start;
 }
 
-/* How far it is to the next function. 0 if none begins at @address. */
+/* Returns the distance to the next function, or 0 if no function begins at @address. */
 static uint64_t function_extent(const Image *image, uint64_t address) {
     uint64_t start, next;
 
@@ -114,7 +117,7 @@ bool image_code(const Image *image, uint64_t address, Code *code) {
     return true;
 }
 
-/* The data of the next section of @type after *@section. */
+/* Returns the data of the next section of @type after *@section. */
 static Elf_Data *next_section(const Image *image, Elf_Scn **section, uint32_t type,
                               GElf_Shdr *header) {
     while ((*section = elf_nextscn(image->elf, *section))) {
@@ -177,7 +180,7 @@ static bool is_string(const Image *image, uint64_t address, const char *string) 
     return bytes && size > strlen(string) && memcmp(bytes, string, strlen(string) + 1) == 0;
 }
 
-/* By section, because some linkers put strings in the executable segment. */
+/* This goes by section, because some linkers put strings in the executable segment. */
 static bool is_code(const Image *image, uint64_t address) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
@@ -188,7 +191,10 @@ static bool is_code(const Image *image, uint64_t address) {
     return false;
 }
 
-/* A pointer in a library's data is the addend of a relative relocation. Those are sorted. */
+/*
+ * A pointer in a library's data is the addend of a relative relocation. Relocations are sorted, so
+ * those of a {name, function} pair are neighbours.
+ */
 static uint64_t find_in_relocations(const Image *image, const char *name) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
@@ -204,7 +210,7 @@ static uint64_t find_in_relocations(const Image *image, const char *name) {
     return 0;
 }
 
-/* On i386, and where relocations are packed (DT_RELR), the addends stand in the data itself. */
+/* On i386, and where relocations are packed (DT_RELR), the addends are in the data itself. */
 static uint64_t find_in_data(const Image *image, const char *name) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;

@@ -14,7 +14,10 @@ static void add_share(Clients *clients, const Engine *engine, uint64_t busy, uin
         }
 }
 
-/* A driver may let a counter fall back for a while. It counts again once it has caught up. */
+/*
+ * Returns how far a counter has risen. A driver may let it fall back for a while, and it counts
+ * again once it has caught up.
+ */
 static uint64_t rise(uint64_t *highest, uint64_t now) {
     uint64_t before = *highest;
 
@@ -26,7 +29,10 @@ static void compare(Clients *clients, Engine *before, const Engine *now, uint64_
     if (now->has_ns) {
         uint64_t busy = rise(&before->ns, now->ns);
 
-        /* An engine that was not listed was unused, unless it shows more than that allows. */
+        /*
+         * An engine that was not listed before was unused, unless it shows more time than has
+         * passed.
+         */
         if (before->has_ns || busy / now->capacity <= elapsed_ns)
             add_share(clients, now, busy, elapsed_ns);
         before->has_ns = true;
@@ -54,7 +60,7 @@ void clients_take(Clients *clients, const ClientInfo *info, int64_t now_ns, Read
         if (info->memory.known[figure])
             reading_add(reading, figure, info->memory.values[figure]);
 
-    /* Nothing says when a new client did what it has counted. */
+    /* The first reading of a client gives no load, because nothing says when its work was done. */
     if (!client) {
         if ((client = ARRAY_APPEND(clients->list, clients->count)))
             *client = (Client){*info, now_ns};
@@ -75,11 +81,11 @@ void clients_end_round(Clients *clients, int64_t now_ns, Reading *reading) {
     double busiest = 0;
     size_t kept = 0;
 
-    /* Work may be counted only when it ends, which can put more than a second into one. */
+    /* A driver may count work only when it ends, so a share can exceed 1. */
     FOREACH_ARRAY (share, clients->shares, ENGINES_MAX)
         busiest = MAX(busiest, MIN(share->busy, 1));
 
-    /* 0 stays for a GPU that did nothing at all. */
+    /* A load is rounded to 0 only if the GPU did nothing at all. */
     int64_t load = lround(busiest * FULL_LOAD);
     if (clients->has_load)
         reading_add(reading, FIGURE_LOAD, MAX(load, busiest > 0));

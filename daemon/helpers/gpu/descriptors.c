@@ -9,10 +9,10 @@
 #include "daemon/common/process.h"
 #include "daemon/common/text.h"
 
-/* Programs open their GPUs early, so the time between searches doubles until it is this. */
+/* Programs open their GPUs early, so the time between searches doubles until it reaches this. */
 #define SEARCH_SECONDS 8u
 
-/* A program with many descriptors is searched still less often. */
+/* A process with many descriptors is searched even less often, to keep to this rate. */
 #define LINKS_PER_SECOND 256u
 
 #define THREADS_TRIED 4
@@ -36,7 +36,10 @@ int descriptors_init(Descriptors *descriptors, const char *root, int stat) {
     FORMAT(path, "%s/proc/%d", root, descriptors->pid);
     descriptors->process = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-    /* If the process is still there afterwards, the directory is not that of a successor. */
+    /*
+     * If the process is still there after the open, the directory is its own and not that of a
+     * process that reused its pid.
+     */
     if (!stat_read_pid(stat))
         closep(&descriptors->process);
     return descriptors->process < 0 ? -ESRCH : 0;
@@ -47,7 +50,7 @@ void descriptors_finish(Descriptors *descriptors) {
     closep(&descriptors->thread);
 }
 
-/* The link comes first, since stat() on just any file can hang on its file system. */
+/* The link is read first, because stat() on an arbitrary file can hang on its file system. */
 static int read_node(int thread, int fd, Node *node) {
     char name[32], target[64] = {};
     uint64_t number;
@@ -65,7 +68,9 @@ static int read_node(int thread, int fd, Node *node) {
             !text_to_number(target + length, UINT16_MAX, &number))
             continue;
 
-        /* A container may have a device under another's name. */
+        /*
+         * A container may have a device under the name of another, so its real number is preferred.
+         */
         if (fstatat(thread, name, &st, 0) == 0 && S_ISCHR(st.st_mode))
             number = minor(st.st_rdev);
         *node = (Node){kind, number};
@@ -83,7 +88,9 @@ static DIR *open_directory(int parent, const char *name) {
     return directory;
 }
 
-/* Gives how many descriptors of any kind the thread shows. */
+/*
+ * Finds the GPU descriptors that one thread shows. Returns how many descriptors it has of any kind.
+ */
 static unsigned search_thread(Descriptors *descriptors, const char *name) {
     unsigned total = 0;
     uint64_t fd;
@@ -99,7 +106,10 @@ static unsigned search_thread(Descriptors *descriptors, const char *name) {
             continue;
         total++;
 
-        /* The owner may list them all, but not look at those of a process with more rights. */
+        /*
+         * The owner may list the descriptors of a process with more rights, but not read their
+         * links.
+         */
         int r = read_node(descriptors->thread, (int)fd, &node);
         if (r == -EACCES) {
             descriptors->denied = true;
@@ -115,7 +125,7 @@ static void search(Descriptors *descriptors) {
     descriptors->count = 0;
     unsigned total = search_thread(descriptors, ".");
 
-    /* Once the main thread has ended, only the others show the descriptors. */
+    /* Once the main thread has exited, only the other threads show the descriptors. */
     _cleanup_(closedirp) DIR *tasks = total ? NULL : open_directory(descriptors->process, "task");
     pid_t thread;
     for (int i = 0; tasks && !total && i < THREADS_TRIED && (thread = process_next_id(tasks));

@@ -14,7 +14,7 @@ static int describe(Device *device, const char *link, const char *node) {
     machine_read_field(device->path, "uevent", "PCI_SLOT_NAME=", device->address,
                        sizeof(device->address));
 
-    /* On other buses a device's own name may be a UUID. */
+    /* On buses other than PCI the node's name is used, because the device's own may be a UUID. */
     FORMAT(device->name, "%s %s", device->driver, device->address[0] ? device->address : node);
     return 0;
 }
@@ -26,7 +26,7 @@ bool device_is_asleep(const Device *device) {
     return strcmp(status, "suspended") == 0 || strcmp(status, "suspending") == 0;
 }
 
-/* The driver powers a GPU up to write its file of information. */
+/* Sleeping GPUs are skipped, because the driver powers a GPU up to write its "information" file. */
 static int find_nvidia(Device *device, const char *root, unsigned minor) {
     _cleanup_(globfree) glob_t gpus = {};
     char path[PATH_MAX], text[16];

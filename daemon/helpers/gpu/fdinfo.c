@@ -5,7 +5,10 @@
 
 #include "daemon/common/text.h"
 
-/* By how their names begin. The others, such as amdgpu's doorbells, hold no buffers. */
+/*
+ * The memory regions, by how their names begin. Others, such as amdgpu's doorbells, hold no
+ * buffers.
+ */
 static const struct {
     const char *prefix;
     GpuFigure figure;
@@ -23,7 +26,7 @@ static const struct {
     int shift;
 } units[] = {{"", 0}, {"KiB", 10}, {"MiB", 20}};
 
-/* What follows @prefix, or NULL. */
+/* Returns what follows @prefix in @text, or NULL. */
 static const char *after(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
@@ -101,7 +104,10 @@ bool fdinfo_read(FILE *file, ClientInfo *info) {
             take_engine(info, key, number, unit);
     }
 
-    /* amdgpu gives the same memory under its old keys too. */
+    /*
+     * amdgpu also lists the same memory under its old keys, so those count only without the new
+     * ones.
+     */
     if (!reading_shows_use(&info->memory))
         info->memory = legacy;
     return has_driver && (info->engine_count || reading_shows_use(&info->memory));

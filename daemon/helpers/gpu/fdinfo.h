@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What a DRM driver says of one client, by the kernel's Documentation/gpu/drm-usage-stats.rst. */
+/*
+ * Parses what a DRM driver says about one client in /proc/PID/fdinfo. The format is described in
+ * Linux's Documentation/gpu/drm-usage-stats.rst.
+ */
 #pragma once
 
 #include "daemon/helpers/gpu/reading.h"
@@ -7,7 +10,10 @@
 #define ENGINES_MAX 16
 #define ENGINE_NAME_SIZE 32
 
-/* A driver counts either nanoseconds, or cycles together with a clock that runs at their rate. */
+/*
+ * A driver counts an engine's work either in nanoseconds, or in cycles together with the total
+ * cycles that have passed.
+ */
 typedef struct Engine {
     char name[ENGINE_NAME_SIZE];
     uint64_t capacity; /* how many engines go by this name */
@@ -23,8 +29,8 @@ typedef struct ClientInfo {
     Reading memory;
 } ClientInfo;
 
-/* False if @file is not that of a DRM client, or its driver tells nothing. */
+/* Returns false if @file is not that of a DRM client, or if its driver reports nothing. */
 bool fdinfo_read(FILE *file, ClientInfo *info);
 
-/* The engine of this name, which is added if it is new; or NULL if there are too many. */
+/* Returns the engine with this name, adding it if it is new, or NULL if there are too many. */
 Engine *fdinfo_engine(ClientInfo *info, const char *name);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-gpu measures one process's use of its GPUs, as the user whose capture it is. It is apart
- * from the recorder so that a driver or a vendor's library that hangs cannot cost a frame. */
+/*
+ * gfxmon-gpu measures one process's use of its GPUs, and runs as the user who owns the capture. It
+ * is a separate process from the recorder so that a driver or a vendor's library that hangs cannot
+ * cost a frame.
+ */
 #include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
@@ -20,13 +23,16 @@
 
 static const int drm_syscalls[] = {READING_SYSCALLS};
 
-/* NVML opens the driver's devices for writing, and talks to them. */
+/* NVML needs more system calls: it opens the driver's devices for writing, and uses ioctl(). */
 static const int nvml_syscalls[] = {
     READING_SYSCALLS, SYS_access,    SYS_getegid, SYS_geteuid, SYS_getgid,  SYS_getuid, SYS_ioctl,
     SYS_lstat,        SYS_nanosleep, SYS_openat,  SYS_stat,    SYS_sysinfo, SYS_uname,
 };
 
-/* On a thread of its own, so that it ends the program even while a library hangs. */
+/*
+ * Exits when the recorder hangs up. This has its own thread, so that it works even while a library
+ * hangs.
+ */
 static void *await_recorder(void *data) {
     while (poll(&(struct pollfd){GPU_FD_ROWS}, 1, -1) < 0 && errno == EINTR)
         continue;
@@ -54,7 +60,10 @@ int main(int argc, char **argv) {
     for (;;) {
         meter_measure(&meter, clock_ns(CLOCK_MONOTONIC), &outbox);
 
-        /* NVML knows a process only by its id, which was its own if it is still there now. */
+        /*
+         * NVML knows a process only by its id. If the process is still there, the id was its own
+         * during the readings.
+         */
         if (!stat_read_pid(GPU_FD_STAT))
             _exit(EXIT_SUCCESS);
         outbox_flush(&outbox);

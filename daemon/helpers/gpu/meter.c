@@ -6,15 +6,23 @@
 #include "daemon/common/clock.h"
 #include "daemon/protocol/gpu.h"
 
-/* A program that starts or ends is unreadable for a moment. */
+/*
+ * A program is unreadable for a moment as it starts or ends, so a problem is reported only after
+ * this long.
+ */
 #define BLIND_SECONDS 3
 
-/* Each reading of a sensor, of xe's fdinfo or of NVML can put off the GPU's sleep, which comes
- * after some idle seconds. */
+/*
+ * Each reading of a sensor, of xe's fdinfo or of NVML can put off the GPU's sleep, which comes
+ * after some idle seconds. So an idle GPU is read only at this interval.
+ */
 #define IDLE_SECONDS 15
 
-/* To write fdinfo, some drivers lock each of the program's buffers or all of them at once, which a
- * submission then waits for. Where that keeps taking so much CPU time, auto-detect seldom asks. */
+/*
+ * To write fdinfo, some drivers lock the program's buffers, and its submissions have to wait. After
+ * COSTLY_READINGS in a row that each take COSTLY_NS of CPU time, auto-detect reads only every
+ * COSTLY_SECONDS.
+ */
 #define COSTLY_NS NS_PER_MS
 #define COSTLY_READINGS 3
 #define COSTLY_SECONDS 30
@@ -52,7 +60,7 @@ static const Route *find_route(const Meter *meter, Node node) {
     return NULL;
 }
 
-/* Those that led nowhere are tried again. */
+/* Finds the GPU behind each open node. Nodes that led to none are tried again. */
 static void update_routes(Meter *meter) {
     size_t kept = 0;
     Device device;
@@ -80,7 +88,7 @@ static bool leads_to(const Meter *meter, const Descriptor *descriptor, const Gpu
     return route && route->gpu == gpu && !route->may_be_asleep;
 }
 
-/* With NULL, whether a node is open whose device is not known. */
+/* Returns whether the process has @gpu open or, for NULL, a node whose device is unknown. */
 static bool is_open(const Meter *meter, const Gpu *gpu) {
     FOREACH_ARRAY (descriptor, meter->descriptors.found, meter->descriptors.count)
         if (leads_to(meter, descriptor, gpu))
@@ -112,7 +120,7 @@ static bool is_nvidia(const Gpu *gpu) {
     return strcmp(gpu->device.driver, "nvidia") == 0;
 }
 
-/* How many seconds auto-detect lets pass until it reads load and memory again. */
+/* Returns how many seconds auto-detect waits until it reads load and memory again. */
 static unsigned choose_pause(Gpu *gpu, const Reading *reading, int64_t cost_ns) {
     bool idle = !reading->values[FIGURE_LOAD] && !reading->values[FIGURE_DEVICE_LOAD];
 
@@ -123,7 +131,7 @@ static unsigned choose_pause(Gpu *gpu, const Reading *reading, int64_t cost_ns) 
     return gpu->idle_readings >= IDLE_SECONDS ? IDLE_SECONDS : 0;
 }
 
-/* Reads load and memory. Gives what may be the reason if @reading stays without them, or NULL. */
+/* Reads load and memory. Returns the likely reason in case @reading stays without them, or NULL. */
 static const char *read_use(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
     const char *problem = "its driver does not tell them";
 
@@ -145,7 +153,7 @@ static const char *read_use(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *rea
 }
 
 static void read_sysfs(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
-    /* ROCm's queues go past the scheduler that counts for fdinfo, which would call them idle. */
+    /* ROCm's queues bypass the scheduler that counts for fdinfo, so fdinfo would call them idle. */
     bool rocm = uses_rocm(meter, gpu);
     if (rocm)
         reading->known[FIGURE_LOAD] = false;
@@ -157,11 +165,13 @@ static void read_sysfs(const Meter *meter, Gpu *gpu, int64_t now_ns, Reading *re
     gpu->sensors_due--;
 }
 
-/* Gives what read_use() does. */
+/* Reads all figures of one GPU, and returns what read_use() returns. */
 static const char *read_gpu(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
     bool open = is_open(meter, gpu);
 
-    /* Even fdinfo wakes a GPU, with xe. One that sleeps does no work. */
+    /*
+     * A sleeping GPU does no work, and is left alone: with xe, even reading fdinfo would wake it.
+     */
     if (!open || device_is_asleep(&gpu->device)) {
         clients_clear(&gpu->clients);
         gpu->nvml.sampled = false;
@@ -177,8 +187,10 @@ static const char *read_gpu(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *rea
     return problem;
 }
 
-/* A load from fdinfo is the mean since the last reading. So it stands for the seconds that were
- * skipped too, or else the capture's average would lean towards those that were not. */
+/*
+ * A load from fdinfo is the mean since the last reading, so it is also sent for each second that
+ * was skipped. Otherwise the capture's average would lean towards the seconds that were read.
+ */
 static void send_skipped_loads(Gpu *gpu, const Reading *reading, int64_t now_ns, Outbox *outbox) {
     Reading load = {};
 
@@ -189,7 +201,7 @@ static void send_skipped_loads(Gpu *gpu, const Reading *reading, int64_t now_ns,
         reading_send(&load, gpu->device.name, now_ns, outbox);
 }
 
-/* Says once why a capture of auto-detect has fewer figures or readings than a profile. */
+/* Notes once why a capture by auto-detect has fewer figures or readings than a profile would. */
 static void note_restraint(Meter *meter, const Gpu *gpu, Outbox *outbox) {
     Reason why;
 
@@ -234,7 +246,10 @@ void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
             reason_write(&why, REASON_GPU_UNREADABLE, 0, "%s: %s", gpu->device.name, problem);
     }
 
-    /* Beside the GPU that it works on, a program may well have others open. */
+    /*
+     * An unreadable GPU is no problem once work has shown on another: programs open GPUs that they
+     * never use.
+     */
     meter->blind_seconds = why.code && !meter->has_seen_work ? meter->blind_seconds + 1 : 0;
     if (meter->blind_seconds == BLIND_SECONDS && !TAKE_AS(meter->has_complained, true))
         outbox_add_note(outbox, &why);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* One process's use of its GPUs, measured once a second. */
+/*
+ * Measures one process's use of its GPUs once a second. It finds the GPUs through the process's
+ * descriptors, and reads each through fdinfo and sysfs, or through NVML. Except in a profile, it
+ * takes care neither to slow the program nor to keep an idle GPU awake.
+ */
 #pragma once
 
 #include "daemon/helpers/gpu/clients.h"
@@ -16,15 +20,15 @@ typedef struct Gpu {
     Sensors sensors;
     NvmlGpu nvml;
     bool has_shown_use, has_shown_load;
-    unsigned sensors_due, use_due;           /* in so many seconds */
-    unsigned costly_readings, idle_readings; /* in a row */
-    unsigned skipped;                        /* seconds since its use was last read */
+    unsigned sensors_due, use_due;           /* the seconds until the next reading */
+    unsigned costly_readings, idle_readings; /* how many came in a row */
+    unsigned skipped;                        /* the seconds since load and memory were last read */
 } Gpu;
 
-/* Where a node leads. */
+/* The GPU that a device file leads to. */
 typedef struct Route {
     Node node;
-    Gpu *gpu; /* or NULL */
+    Gpu *gpu; /* NULL if it is unknown */
     bool may_be_asleep;
 } Route;
 
@@ -41,11 +45,12 @@ typedef struct Meter {
     bool has_complained, has_noted_restraint;
 } Meter;
 
-/* As descriptors_init(). Except for a @profile, it avoids readings that could hold the program up.
- * It must be finished even if this fails. */
+/*
+ * The parameters are those of descriptors_init(). Unless it is for a @profile, the meter avoids
+ * readings that could hold the program up. Call meter_finish() even if this fails.
+ */
 int meter_init(Meter *meter, const char *root, int stat, bool profile);
 void meter_finish(Meter *meter);
 
-/* Adds the rows for this moment to @outbox, and at most once a note on why some or all are missing.
- */
+/* Adds the rows for this moment to @outbox and, once per capture, a note on why any are missing. */
 void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* As much of the binary interface of NVIDIA's management library as gfxmon uses. */
+/* The part of the binary interface of NVIDIA's management library (NVML) that gfxmon uses. */
 #pragma once
 
 #include <stdint.h>
@@ -22,10 +22,10 @@ enum {
 
 typedef struct NvmlDevice NvmlDevice;
 
-/* Versions 2 and 3 of the lists have the same entries. */
+/* Versions 2 and 3 of the process lists have the same entries. */
 typedef struct NvmlProcess {
     unsigned pid;
-    uint64_t bytes; /* all ones if that is not known */
+    uint64_t bytes; /* all ones if it is not known */
     unsigned instances[2];
 } NvmlProcess;
 

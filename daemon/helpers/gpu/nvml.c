@@ -5,8 +5,11 @@
 
 #define ENTRIES_MAX 1024
 
-/* A program opens every GPU, and then makes a context on those that it uses. After so many seconds
- * without one, a GPU is asked only once in as many, so that it can fall asleep. */
+/*
+ * A program opens every GPU, but creates a context only on those that it uses. A GPU that has not
+ * listed the program for this many seconds is asked only at that interval, so that it can fall
+ * asleep.
+ */
 #define UNLISTED_SECONDS 15
 
 typedef enum Listing {
@@ -44,7 +47,7 @@ static void load(Nvml *nvml) {
     nvml->get_temperature = dlsym(library, "nvmlDeviceGetTemperature");
 }
 
-/* A process that draws and computes is in both lists, with all of its memory in each. */
+/* A process that both draws and computes is in both lists, with all of its memory in each. */
 static Listing read_memory(const Nvml *nvml, NvmlDevice *device, pid_t pid, Reading *reading) {
     NvmlProcess processes[ENTRIES_MAX];
     bool present = false, failed = false;
@@ -67,7 +70,7 @@ static Listing read_memory(const Nvml *nvml, NvmlDevice *device, pid_t pid, Read
     return present ? LISTING_PRESENT : failed ? LISTING_FAILED : LISTING_ABSENT;
 }
 
-/* A process that did nothing has no sample. */
+/* NVML has no sample for a process that did nothing, which therefore has a load of 0. */
 static void read_load(const Nvml *nvml, NvmlGpu *gpu, pid_t pid, Reading *reading) {
     NvmlSample samples[ENTRIES_MAX];
     unsigned count = ENTRIES_MAX;
@@ -83,14 +86,16 @@ static void read_load(const Nvml *nvml, NvmlGpu *gpu, pid_t pid, Reading *readin
         }
     }
 
-    /* The first answer reaches back as far as the driver remembers. */
+    /* The first answer is dropped, because it reaches back as far as the driver remembers. */
     bool answered = r == NVML_SUCCESS || r == NVML_NOT_FOUND;
     if (TAKE_AS(gpu->sampled, answered) && answered)
         reading_add(reading, FIGURE_LOAD, sum / MAX(own, 1));
 }
 
-/* These two calls are known to take microseconds. The others can wait for the GPU's firmware under
- * a lock that the program needs too, and the lists of processes hold it for milliseconds. */
+/*
+ * These two calls are known to take microseconds. The others can wait for the GPU's firmware under
+ * a lock that the program needs too, and listing the processes holds that lock for milliseconds.
+ */
 static void read_device(const Nvml *nvml, NvmlDevice *device, Reading *reading) {
     NvmlMemory memory;
     NvmlRates rates;

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* NVIDIA's GPUs, whose driver tells nothing through fdinfo or sysfs. */
+/* Reads NVIDIA's GPUs through NVML, because their driver reports nothing in fdinfo or sysfs. */
 #pragma once
 
 #include "daemon/helpers/gpu/nvml-api.h"
 #include "daemon/helpers/gpu/reading.h"
 
-/* The library, which is loaded at its first use and stays. A function that it lacks is NULL. */
+/*
+ * The library, which is loaded at its first use and never unloaded. A function that it lacks is
+ * NULL.
+ */
 typedef struct Nvml {
-    bool profile; /* else it makes only the calls that are known to be cheap */
+    bool profile; /* without this, only the calls that are known to be cheap are made */
     bool tried;
     char failure[256];
     NvmlFind *find;
@@ -21,12 +24,14 @@ typedef struct Nvml {
 
 typedef struct NvmlGpu {
     NvmlDevice *device;
-    unsigned unlisted; /* for so many seconds */
+    unsigned unlisted; /* the seconds for which NVML has not listed the process */
     bool sampled;
     uint64_t sampled_us;
 } NvmlGpu;
 
-/* Adds to @reading, unless NVML shows that @pid only has the GPU at @address open and does not use
- * it. Gives what may be the reason if it has added nothing, or NULL while it is too early to say.
+/*
+ * Adds the figures of the GPU at the PCI @address to @reading, unless NVML shows that @pid has it
+ * open without using it. Returns the likely reason in case nothing was added, or NULL while it is
+ * too early to say.
  */
 const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, Reading *reading);

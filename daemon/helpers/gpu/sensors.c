@@ -10,13 +10,15 @@
 
 #define HWMON "hwmon/hwmon*/"
 
-/* Stands for a divisor where the file counts microjoules. */
+/* This divisor means that the file counts energy in microjoules. */
 #define ENERGY 0
 
-/* A power is of the moment, so two counts of energy that lie further apart give none. */
+/*
+ * Power is a momentary figure, so none is derived from two counts of energy that are further apart.
+ */
 #define ENERGY_SPAN_NS (3 * NS_PER_S)
 
-/* The first that answers gives its figure. */
+/* The files to read. Of several for one figure, the first that answers is used. */
 static const struct {
     const char *pattern;
     GpuFigure figure;
@@ -53,7 +55,7 @@ void sensors_finish(Sensors *sensors) {
         free(TAKE(*path));
 }
 
-/* In milliwatts, or -1. */
+/* Returns the power in milliwatts, or -1. */
 static int64_t power_from_energy(Sensors *sensors, int64_t energy_uj, int64_t now_ns) {
     int64_t before_uj = TAKE_AS(sensors->energy_uj, energy_uj);
     int64_t before_ns = TAKE_AS(sensors->energy_ns, now_ns);
@@ -82,7 +84,7 @@ void sensors_read(Sensors *sensors, int64_t now_ns, Reading *reading) {
         if (figure == FIGURE_DEVICE_LOAD)
             value = MIN(value, 100) * LOAD_PER_PERCENT;
 
-        /* Intel's drivers give a clock of 0 between two pieces of work. */
+        /* Intel's drivers report a clock of 0 between two pieces of work, which is left out. */
         if (value || figure != FIGURE_CLOCK)
             reading_add(reading, figure, value);
     }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A whole GPU's load, clocks, power and temperature from sysfs. Reading them may wake it. */
+/* Reads a whole GPU's load, clocks, power and temperature from sysfs. That may wake the GPU. */
 #pragma once
 
 #include "daemon/helpers/gpu/reading.h"
@@ -7,7 +7,7 @@
 #define SENSOR_KINDS 10
 
 typedef struct Sensors {
-    char *paths[SENSOR_KINDS]; /* NULL where the device lacks one */
+    char *paths[SENSOR_KINDS]; /* NULL where the device lacks that sensor */
     int64_t energy_uj, energy_ns;
 } Sensors;
 

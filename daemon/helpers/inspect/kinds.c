@@ -19,8 +19,11 @@ enum {
     MARKER_COUNT,
 };
 
-/* Overlays have a swap function too, but not the rest of the API. An unstripped vendor library has
- * it all, and is still behind glvnd. What has it all without glvnd is its own driver. */
+/*
+ * Classifies a file for GLX or EGL. An overlay has a swap function too, but not the rest of the
+ * API. An unstripped vendor library has the whole API, and is still behind glvnd. A file with the
+ * whole API and without glvnd is both front end and driver.
+ */
 static Library gl_parts(const Symbol *glvnd, bool has_api, bool is_vendor, Library front_end,
                         Library vendor) {
     if (is_vendor)
@@ -30,8 +33,11 @@ static Library gl_parts(const Symbol *glvnd, bool has_api, bool is_vendor, Libra
     return glvnd->address || glvnd->imported ? front_end : front_end | vendor;
 }
 
-/* Go moves its stacks, and coroutines leave theirs in the middle of a call. OpenSSL has some, which
- * call nothing but itself. */
+/*
+ * Returns whether the file has Go code, which moves its stacks, or coroutines, which leave theirs
+ * in the middle of a call. OpenSSL's coroutines do not count, because they call nothing but
+ * OpenSSL.
+ */
 static bool switches_stacks(const Image *image) {
     Symbol symbols[] = {{"ASYNC_start_job"}, {"swapcontext"}, {"jump_fcontext"},
                         {"co_switch"},       {"co_swap"},     {"PyInit__greenlet"},

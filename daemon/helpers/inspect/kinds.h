@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Which parts a file plays, by its symbols. So no vendor's file names have to be known, and a
- * program that has an API built in is found as a library would be. */
+/*
+ * Tells from a file's symbols which kinds of library it is. So gfxmon need not know every vendor's
+ * file names, and finds an API that is built into a program as it would find a library.
+ */
 #pragma once
 
 #include "daemon/common/binary/image.h"

@@ -40,8 +40,11 @@ static void find_names(const Image *image, Sites *sites) {
     }
 }
 
-/* A breakpoint anywhere but at the start of an instruction would corrupt the program. Where
- * segments overlap, the way to the address and back may end elsewhere. */
+/*
+ * Adds the site in question only if a function begins there: a breakpoint within an instruction
+ * would corrupt the program. Where segments overlap, converting the offset to an address and back
+ * may end elsewhere, so that is checked too.
+ */
 static void verify(const Image *image, const Question *question, Sites *sites) {
     uint64_t address;
     Code code;

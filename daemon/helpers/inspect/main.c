@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-inspect answers "where is this function?" and "what is this program?" from a process's
- * files and memory, so that root does not have to parse either. It can open nothing. */
+/*
+ * gfxmon-inspect answers "where is this function?" and "what is this program called?" from a
+ * process's files and memory, so that root does not have to parse either. It runs as the process's
+ * user and can open nothing: the daemon passes it descriptors.
+ */
 #include <string.h>
 #include <sys/socket.h>
 

@@ -5,12 +5,14 @@
 
 #include "daemon/common/macros.h"
 
-/* The Vulkan loader has marked its objects with these since version 1.2.200. */
+/* Since version 1.2.200, the Vulkan loader has tagged its objects with these numbers. */
 #define VULKAN_INSTANCE_MAGIC UINT64_C(0x10ADED010110ADED)
 #define VULKAN_DEVICE_MAGIC UINT64_C(0x10ADED040410ADED)
 
-/* The links between the loader's objects move with every version. They lie within this many words
- * of an object's start, and are recognised by what they point to. */
+/*
+ * The offsets of the links between the loader's objects change with every version. The links lie
+ * within this many words of an object's start, and are recognised by what they point to.
+ */
 #define OBJECT_WORDS 2048
 #define OBJECTS_MAX 256
 #define GLOBAL_WORDS_MAX 65536
@@ -25,10 +27,12 @@ typedef struct Walk {
     size_t visited_count;
 } Walk;
 
-/* Is called with an address that a word holds, and with the object that this word belongs to. */
+/*
+ * A visitor is called with the @address that a word holds, and with the object that the word is in.
+ */
 typedef void Visitor(Walk *walk, uint64_t address, uint64_t parent);
 
-/* Gives the number of bytes read, which stops short at the end of a mapping. */
+/* Returns the number of bytes read, which falls short at the end of a mapping. */
 static size_t peek(const Walk *walk, uint64_t address, void *out, size_t size) {
     ssize_t length = pread(walk->memory, out, size, (off_t)address);
 
@@ -111,8 +115,11 @@ static void visit_device(Walk *walk, uint64_t device, uint64_t parent) {
     visit_words(walk, device, OBJECT_WORDS, visit_device, 0);
 }
 
-/* The second word of an instance is its magic. That of a driver's record points back to the
- * instance, and the third to the driver's first device. Each links to the next of its kind. */
+/*
+ * The second word of an instance is its magic number. The second word of a driver's record points
+ * back to the instance, and the third to the driver's first device. Each object links to the next
+ * of its kind.
+ */
 static void visit_instance_or_driver(Walk *walk, uint64_t object, uint64_t instance) {
     uint64_t second = object + walk->word;
 

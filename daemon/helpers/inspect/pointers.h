@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the function pointers that a loader has handed out, by following its own data in the
- * memory of the running process. The process goes on meanwhile, so any read may fail or lie. */
+/*
+ * Finds the function pointers that a loader has handed out, by following the loader's own data in
+ * the memory of the running process. The process runs on meanwhile, so any read may fail or be
+ * stale.
+ */
 #pragma once
 
 #include "daemon/common/binary/image.h"

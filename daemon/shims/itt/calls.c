@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-itt.so is the collector that a program's ittnotify loads. These are its functions. A call
- * with a domain comes here only if that is enabled. */
+/*
+ * gfxmon-itt.so is the collector that a program's copy of ittnotify loads. This file implements the
+ * ITT API on top of the registry and the sender. ittnotify passes on a call with a domain only if
+ * that domain is enabled.
+ */
 #include <dlfcn.h>
 #include <string.h>
 
@@ -15,17 +18,20 @@
 
 #define OWN(object) ((object) ? (object)->own : NULL)
 
-/* The depth is always right, so that a probe can come in the middle of a task. */
+/*
+ * The thread's nested tasks. The depth is kept even without a probe, so that a probe can be placed
+ * in the middle of a task.
+ */
 static __thread struct {
     unsigned depth;
     struct {
         const Name *domain, *name;
-        int64_t start_ns; /* or 0 if there was no probe */
+        int64_t start_ns; /* 0 if there was no probe when it began */
     } open[TASK_DEPTH_MAX];
 } tasks;
-static _Atomic unsigned open_tasks; /* of all threads, with a start */
+static _Atomic unsigned open_tasks; /* the tasks with a start time, of all threads */
 
-/* Only an id of zeros gives 0. */
+/* Hashes an id. Only an id of all zeros gives 0. */
 static uint64_t value_of(const IttId *id) {
     uint64_t hash = 0;
 
@@ -50,7 +56,7 @@ static void frame_submit_v3(const IttDomain *domain, const IttId *id, uint64_t b
          .end_ns = end == TIMESTAMP_NONE ? 0 : (int64_t)end ?: -1);
 }
 
-/* A frame may begin here, so the wait must not come later. */
+/* A frame may begin with this timestamp, so the wait for the probe has to come before it. */
 static uint64_t get_timestamp(void) {
     marker_is_ready();
     return clock_ns(CLOCK_MONOTONIC);
@@ -105,7 +111,10 @@ static void task_begin(const IttDomain *domain, IttId id, IttId parent, const It
     push_task(domain, OWN(name), 0);
 }
 
-/* Only an exported function has a name here. The last is kept, as finding one takes long. */
+/*
+ * Names a task after its function, or after its offset unless it is exported. The last name is
+ * cached, because dladdr() is slow.
+ */
 static const Name *name_function(const void *function) {
     static __thread const void *last;
     static __thread const Name *name;
@@ -301,7 +310,7 @@ static void begin(void) {
     marker_init();
 }
 
-/* Each library with a copy of ittnotify calls this, at its first mark. */
+/* Each library with a copy of ittnotify calls this at its first annotation. */
 EXPORT void collector_init(IttGlobal *global, int groups) __asm__("__itt_api_init");
 
 void collector_init(IttGlobal *global, int groups) {

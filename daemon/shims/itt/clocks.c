@@ -6,7 +6,7 @@
 
 #include "daemon/common/clock.h"
 
-/* The program may read the first three members. */
+/* ittnotify defines the first three members, and the program may read them. */
 struct ClockDomain {
     IttClock clock;
     IttClockFunction *function;

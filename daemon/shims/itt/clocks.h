@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The clock domains in which a program may give its own times. */
+/* ITT's clock domains, in which a program may give times by its own clock. */
 #pragma once
 
 #include "include/itt.h"
@@ -8,8 +8,8 @@ typedef struct ClockDomain ClockDomain;
 
 ClockDomain *clocks_add(IttClockFunction *function, void *data);
 
-/* Asks each of them anew. */
+/* Asks each domain for its frequency and base again. */
 void clocks_reset(void);
 
-/* Gives CLOCK_MONOTONIC, or 0 for now if there is no @domain. */
+/* Converts @time to CLOCK_MONOTONIC. Without a @domain it returns 0, which stands for now. */
 int64_t clocks_convert(const ClockDomain *domain, uint64_t time);

@@ -7,7 +7,7 @@
 #include "daemon/common/macros.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static void *names; /* a tree */
+static void *names; /* the root of a tsearch() tree */
 static uint16_t name_count;
 static IttDomain *domains;
 static Gauge *gauges;
@@ -28,7 +28,7 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const Name *)a)->text, ((const Name *)b)->text);
 }
 
-/* When the numbers have run out, all further names are one. */
+/* Once the numbers have run out, all further names share the last one. */
 static Name *get_name(const char *text) {
     static Name rest = {"[too many names]", UINT16_MAX};
     Name **known = text ? tfind(&(Name){text}, &names, compare_names) : NULL;
@@ -74,7 +74,7 @@ static Gauge *get_gauge(const Name *domain, Name *name, IttType type) {
     return gauge;
 }
 
-/* The lists are emptied, because __itt_release_resources() frees what is in them. */
+/* The program's lists are emptied, because __itt_release_resources() would free what is in them. */
 void registry_adopt(IttGlobal *global, bool has_counters) {
     lock();
     for (IttDomain *domain = TAKE(global->domains), *next; domain; domain = next) {

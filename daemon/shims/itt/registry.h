@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The program's domains, strings and counters: one of each for a name, and none is ever freed.
- * Whatever makes one gives NULL for NULL, and if memory runs out. */
+/*
+ * Holds the program's ITT domains, strings and counters. There is one of each per name, and none is
+ * ever freed. The functions that create one return NULL for a NULL name, and if memory runs out.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 #include "include/itt.h"
 
-/* What the `own` of a domain and of a string points to. */
+/* The member `own` of a domain or a string points to a Name. */
 typedef struct Name {
     const char *text;
     uint16_t number;
@@ -16,21 +18,21 @@ typedef struct Name {
     struct Gauge *gauges; /* the counters of this name, in any domain */
 } Name;
 
-/* Likewise of a counter. */
+/* The member `own` of a counter points to a Gauge. */
 typedef struct Gauge {
     IttCounter counter;
     const Name *domain, *name;
     double value;
     struct Gauge *next, *next_of_all;
 
-    /* Of the values that have been left out. */
+    /* The range of the values that the rate limit has left out. */
     _Atomic bool has_unsent;
     _Atomic double low, high;
 } Gauge;
 
 void registry_init(void);
 
-/* Takes over what the program has made before the collector was loaded. */
+/* Takes over the objects that the program created before the collector was loaded. */
 void registry_adopt(IttGlobal *global, bool has_counters);
 
 const Name *registry_name(const char *text);
@@ -38,6 +40,6 @@ IttDomain *registry_domain(const char *text);
 IttString *registry_string(const char *text);
 Gauge *registry_gauge(const Name *domain, const Name *name, IttType type);
 
-/* The first of each of two lists, which may be followed at any time. */
+/* These return the heads of two lists, which may be walked at any time without a lock. */
 const IttDomain *registry_domains(void);
 Gauge *registry_gauges(void);

@@ -11,10 +11,10 @@
 #define DISABLED_DOMAINS_TOLD 8
 
 static _Atomic bool detached;
-static _Atomic int64_t paused_ns; /* since when, or 0 */
+static _Atomic int64_t paused_ns; /* when the pause began, or 0 */
 static _Atomic int64_t turn;
-static _Atomic unsigned details; /* in this turn */
-static _Atomic uint64_t thinned; /* that the daemon has not heard of */
+static _Atomic unsigned details; /* how many came in this period */
+static _Atomic uint64_t thinned; /* the details left out and not yet reported */
 static __thread const Name *thread_name;
 
 static void send_at(const Message *message, int64_t now_ns) {
@@ -26,7 +26,7 @@ static void send_at(const Message *message, int64_t now_ns) {
                              .end_ago = now_ns - (message->end_ns ?: now_ns),
                              .now = now_ns};
 
-    /* A probe cannot read a page that is swapped out. */
+    /* Each name is touched first, because a probe cannot read a page that is swapped out. */
     for (int i = 0; i < ANNOTATION_NAMES; i++)
         if (names[i] && *(const volatile char *)names[i]->text) {
             annotation.names[i] = names[i]->number;
@@ -42,7 +42,10 @@ static void send_value_at(const Gauge *gauge, double value, int64_t time_ns, int
     send_at(&message, now_ns);
 }
 
-/* What has been left out, and what explains a silence to a daemon that has come late. */
+/*
+ * Reports what the rate limit has left out. It also repeats what explains a silence, a pause or a
+ * disabled domain, for a daemon that has attached since.
+ */
 __attribute__((destructor)) static void send_state(void) {
     int64_t since_ns = paused_ns;
     int told = 0;
@@ -64,7 +67,7 @@ __attribute__((destructor)) static void send_state(void) {
             send_at(&(Message){ANNOTATION_DISABLED, domain->own}, 0);
 }
 
-/* Gives the time. */
+/* Starts a new period of the rate limit if one is due, and returns the current time. */
 static int64_t keep_turns(void) {
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC), now = now_ns / (NS_PER_S / TURNS_PER_S);
 
@@ -82,7 +85,7 @@ static bool admit_detail(void) {
     return false;
 }
 
-/* Begins and ends go on in a pause, or their partners outside it would be alone. */
+/* Begins and ends are sent even during a pause, or their partners outside it would be unmatched. */
 void sender_send(const Message *message) {
     int64_t now_ns = keep_turns();
 

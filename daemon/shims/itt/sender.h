@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Which marks go to the daemon: none while there is no probe, no details while the program has
- * paused, and only so many a second. */
+/*
+ * Decides which annotations are passed to the marker function: none while it has no probe, no tasks
+ * or values while the program has paused collection, and only so many details a second.
+ */
 #pragma once
 
 #include "daemon/shims/itt/registry.h"
 #include "daemon/shims/marker.h"
 
-/* A time of 0 is now. */
+/* An annotation that is to be sent. A time of 0 stands for now. */
 typedef struct Message {
     AnnotationKind kind;
     const Name *domain, *name;
@@ -18,12 +20,12 @@ typedef struct Message {
 void sender_send(const Message *message);
 void sender_send_value(Gauge *gauge, double value, int64_t time_ns);
 
-/* So that a message is not even made. */
+/* This is a macro so that, without a probe, the message is not even built. */
 #define SEND(...) (marker_is_ready() ? sender_send(&(Message){__VA_ARGS__}) : (void)0)
 
 void sender_name_thread(const char *text);
 void sender_pause(void);
 void sender_resume(void);
 
-/* Pauses for good. */
+/* Pauses collection for good. */
 void sender_detach(void);

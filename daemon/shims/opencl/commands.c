@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Each launch and transfer gets an event if it has none, and tells its times when it is done. */
+/*
+ * Times OpenCL launches and transfers on their device. Each command gets an event if the program
+ * asked for none, and a callback reports the event's times when the command is done.
+ */
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -26,7 +29,10 @@ static void on_done(cl_event event, cl_int status, void *data) {
     unfinished--;
 }
 
-/* A driver may end a wait a moment before it calls back. */
+/*
+ * A driver may end a wait a moment before it runs the callback, so the exit waits briefly for
+ * those.
+ */
 __attribute__((destructor)) static void wait_for_callbacks(void) {
     int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + FAREWELL_NS;
 
@@ -49,8 +55,10 @@ static void describe_kernel(LayerReport *report, char name[NAME_SIZE], cl_comman
                                    sizeof(size_t), multiple, NULL);
 }
 
-/* On x86-64 every argument of these functions takes one word, and a callee ignores those that it
- * does not have. */
+/*
+ * One wrapper serves all enqueue functions. On x86-64 each of their arguments takes one word, and a
+ * callee ignores any extra ones.
+ */
 #define WORDS(w) \
     w##0, w##1, w##2, w##3, w##4, w##5, w##6, w##7, w##8, w##9, w##10, w##11, w##12, w##13
 typedef void *Word;
@@ -59,7 +67,7 @@ typedef Word Enqueue(WORDS(Word a));
 typedef enum Sort {
     SORT_TRANSFER,
     SORT_LAUNCH,
-    SORT_MAP, /* it returns an address */
+    SORT_MAP, /* a transfer that returns an address */
 } Sort;
 
 static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
@@ -67,7 +75,7 @@ static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
     char name[NAME_SIZE] = "";
     cl_event own = NULL;
 
-    /* The program may have detached. */
+    /* gfxmon may have detached since the layer was loaded. */
     bool is_watched = marker_is_probed();
     cl_event *event = a[event_place] = a[event_place] ?: is_watched ? &own : NULL;
     Word result = ((Enqueue *)function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
@@ -89,7 +97,7 @@ static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
     return result;
 }
 
-/* With the place of the event among the arguments. */
+/* The wrapped functions, each with the index of its event argument. */
 #define COMMANDS(X)                            \
     X(clEnqueueNDRangeKernel, LAUNCH, 8)       \
     X(clEnqueueTask, LAUNCH, 4)                \

@@ -9,7 +9,10 @@
 const cl_icd_dispatch *next;
 static int64_t loaded_ns;
 
-/* The loader has only now mapped a driver, so no probe has seen this call's entry. */
+/*
+ * Reports the first call, which no probe has seen: the loader maps the drivers only during that
+ * call.
+ */
 static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
     static _Atomic bool has_told;
     cl_int result = next->clGetPlatformIDs(room, platforms, count);
@@ -46,7 +49,7 @@ EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint 
     table = *target;
     marker_init();
 
-    /* Without a daemon it stays out of the way altogether. */
+    /* Without a daemon, the layer passes every call straight through. */
     if (marker_is_ready()) {
         table.clGetPlatformIDs = get_platform_ids;
         queues_install(&table);

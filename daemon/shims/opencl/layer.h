@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The OpenCL layer has each command timed by its device, and hides that from the program. */
+/*
+ * gfxmon-opencl.so is an OpenCL layer that has each command timed by its device, and hides from the
+ * program that it does. queues.c turns profiling on, and commands.c reports the times.
+ */
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -11,9 +14,9 @@
 
 #define NAME_SIZE 256
 
-/* The next layer, or the drivers. */
+/* The functions of the next layer, or of the drivers. */
 extern const cl_icd_dispatch *next __attribute__((visibility("hidden")));
 
-/* Each puts its functions into the layer's @table. */
+/* Each of these puts its wrappers into the layer's @table. */
 void queues_install(cl_icd_dispatch *table);
 void commands_install(cl_icd_dispatch *table);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Every queue is made for profiling, and answers as if it were made as the program asked. */
+/*
+ * Creates every OpenCL queue with profiling turned on, and answers the program's queries as if the
+ * queue had been created as it asked.
+ */
 #include <pthread.h>
 #include <search.h>
 #include <string.h>
@@ -9,7 +12,9 @@
 
 #define PROPERTIES_MAX 32
 
-/* It stays until another queue gets its handle. */
+/*
+ * The properties that the program asked for. An entry stays until another queue reuses its handle.
+ */
 typedef struct Disguise {
     cl_command_queue queue;
     bool is_worn;
@@ -36,7 +41,7 @@ static Disguise find_disguise(cl_command_queue queue) {
     return disguise;
 }
 
-/* Takes over @disguise, which may be NULL. */
+/* Remembers and reports a new @queue. Takes ownership of @request, which may be NULL. */
 static cl_command_queue adopt(cl_command_queue queue, cl_device_id device, Disguise *disguise) {
     char name[NAME_SIZE] = "";
     cl_device_type type = 0;
@@ -74,7 +79,7 @@ static cl_command_queue create(cl_context context, cl_device_id device,
                  disguise);
 }
 
-/* False if the list is to be left as it is. */
+/* Copies the properties with profiling added. Returns false if they have to stay as they are. */
 static bool add_profiling(const cl_queue_properties *asked, cl_queue_properties *out,
                           size_t *count) {
     size_t length = 0, place = PROPERTIES_MAX;
@@ -122,7 +127,7 @@ static cl_int get_info(cl_command_queue queue, cl_command_queue_info name, size_
         return result;
     }
 
-    /* A driver before OpenCL 3 does not know this question. */
+    /* A driver before OpenCL 3 does not know this query, and the program must get its error. */
     cl_int result = next->clGetCommandQueueInfo(queue, name, 0, NULL, &(size_t){0});
     if (result != CL_SUCCESS || (value && size < asked_size))
         return result ?: CL_INVALID_VALUE;
