@@ -4,9 +4,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "daemon/apis/sites.h"
-#include "daemon/common/binary/code.h"
 #include "daemon/common/binary/image.h"
+#include "daemon/helpers/inspect/points.h"
 
 #define MESA_EGL "/usr/lib/x86_64-linux-gnu/libEGL_mesa.so.0"
 #define DAMAGE "eglSwapBuffersWithDamageKHR"
@@ -18,8 +17,8 @@
 #define CODE(is_32bit, ...)                                                                 \
     (&(Code){BYTES(__VA_ARGS__), sizeof(BYTES(__VA_ARGS__)), 0, sizeof(BYTES(__VA_ARGS__)), \
              is_32bit})
-#define WIDE(...) CODE(false, __VA_ARGS__)
-#define NARROW(...) CODE(true, __VA_ARGS__)
+#define X86_64(...) CODE(false, __VA_ARGS__)
+#define I386(...) CODE(true, __VA_ARGS__)
 
 #define ENDBR64 0xf3, 0x0f, 0x1e, 0xfa
 #define PUSH_RBP 0x55
@@ -38,7 +37,7 @@
 static Site site_of(const Code *code, unsigned argument_count, bool presents) {
     Site site = {};
 
-    code_frame_points(code, argument_count, presents, &site);
+    points_for_frames(code, argument_count, presents, &site);
     return site;
 }
 
@@ -48,7 +47,7 @@ static ProbePoint point_of(const Code *code, unsigned argument_count) {
 
 static void a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments(void **state) {
     ProbePoint point = point_of(
-        WIDE(ENDBR64, PUSH_R15, PUSH_RBX, MOV_RSI_RBX, CLEAR_ESI, SUB_RSP(24), CALL, RET), 2);
+        X86_64(ENDBR64, PUSH_R15, PUSH_RBX, MOV_RSI_RBX, CLEAR_ESI, SUB_RSP(24), CALL, RET), 2);
 
     assert_int_equal(point.skip, 16);
     assert_int_equal(point.length, 5);
@@ -58,14 +57,14 @@ static void a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments(voi
 
 static void a_probe_stays_before_the_loss_of_an_argument(void **state) {
     const Code *code =
-        WIDE(ENDBR64, PUSH_R15, PUSH_RBX, CLEAR_ESI, SUB_RSP(8), SUB_RSP(8), CALL, RET);
+        X86_64(ENDBR64, PUSH_R15, PUSH_RBX, CLEAR_ESI, SUB_RSP(8), SUB_RSP(8), CALL, RET);
 
     assert_int_equal(point_of(code, 2).skip, 6);
     assert_int_equal(point_of(code, 1).skip, 17);
 }
 
 static void a_probe_stays_out_of_a_loop_and_of_code_without_a_known_end(void **state) {
-    Code *code = WIDE(ENDBR64, PUSH_R15, SUB_RSP(8), SUB_RSP(8), CALL, JUMP_BACK(7));
+    Code *code = X86_64(ENDBR64, PUSH_R15, SUB_RSP(8), SUB_RSP(8), CALL, JUMP_BACK(7));
 
     assert_int_equal(point_of(code, 2).skip, 4);
     code->end = 0;
@@ -75,8 +74,7 @@ static void a_probe_stays_out_of_a_loop_and_of_code_without_a_known_end(void **s
 
 static void on_i386_the_stack_is_followed_in_its_own_words(void **state) {
     /* push, push, sub $12,%esp, mov %esp,%ebp, call */
-    ProbePoint point =
-        point_of(NARROW(PUSH_RBP, PUSH_RBX, 0x83, 0xec, 12, 0x89, 0xe5, CALL, RET), 2);
+    ProbePoint point = point_of(I386(PUSH_RBP, PUSH_RBX, 0x83, 0xec, 12, 0x89, 0xe5, CALL, RET), 2);
 
     assert_int_equal(point.skip, 7);
     assert_int_equal(point.stack, 4 + 4 + 12);
@@ -84,8 +82,8 @@ static void on_i386_the_stack_is_followed_in_its_own_words(void **state) {
 
 /* glvnd's eglSwapBuffers is of this shape. */
 static void a_probe_goes_past_a_helper_rather_than_on_its_call(void **state) {
-    Site site = site_of(WIDE(PUSH_RBP, PUSH_RBX, MOV_RSI_RBX, MOV_RDI_RBP, CLEAR_ESI, SUB_RSP(8),
-                             CALL, TEST_RAX, SKIP_IF_ZERO, RET),
+    Site site = site_of(X86_64(PUSH_RBP, PUSH_RBX, MOV_RSI_RBX, MOV_RDI_RBP, CLEAR_ESI, SUB_RSP(8),
+                               CALL, TEST_RAX, SKIP_IF_ZERO, RET),
                         2, true);
 
     assert_int_equal(site.point.skip, 22);
@@ -95,8 +93,8 @@ static void a_probe_goes_past_a_helper_rather_than_on_its_call(void **state) {
 }
 
 static void a_present_is_not_timed_after_a_call_that_may_be_the_present(void **state) {
-    const Code *code = WIDE(PUSH_RBP, PUSH_RBX, MOV_RSI_RBX, MOV_RDI_RBP, SUB_RSP(8), SUB_RSP(16),
-                            CALL, TEST_RAX, SKIP_IF_ZERO, RET);
+    const Code *code = X86_64(PUSH_RBP, PUSH_RBX, MOV_RSI_RBX, MOV_RDI_RBP, SUB_RSP(8), SUB_RSP(16),
+                              CALL, TEST_RAX, SKIP_IF_ZERO, RET);
 
     assert_int_equal(site_of(code, 2, true).point.skip, 16);
     assert_int_equal(site_of(code, 2, true).without_call.skip, 1);
@@ -104,11 +102,11 @@ static void a_present_is_not_timed_after_a_call_that_may_be_the_present(void **s
 }
 
 static void a_function_that_begins_with_a_call_has_no_place_for_a_shadow_stack(void **state) {
-    Code *code = WIDE(CALL, RET);
+    Code *code = X86_64(CALL, RET);
     CallSite call = {};
 
     for (int round = 0; round < 2; round++, code->end = 0) {
-        code_call_points(code, 3, true, &call);
+        points_for_calls(code, 3, true, &call);
         assert_true(point_of(code, 2).length && call.alone.length);
         assert_false(site_of(code, 2, true).without_call.length);
         assert_false(call.alone_without_call.length || call.paired.length);
@@ -118,23 +116,24 @@ static void a_function_that_begins_with_a_call_has_no_place_for_a_shadow_stack(v
 static void a_compute_probe_is_on_a_call_only_where_nothing_else_is_cheap(void **state) {
     CallSite site = {};
 
-    code_call_points(WIDE(PUSH_RBP, PUSH_RBX, SUB_RSP(8), CALL, RET), 3, true, &site);
+    points_for_calls(X86_64(PUSH_RBP, PUSH_RBX, SUB_RSP(8), CALL, RET), 3, true, &site);
     assert_int_equal(site.alone.skip, 1);
     assert_int_equal(site.alone_without_call.skip, 1);
 
-    code_call_points(WIDE(ENDBR64, SUB_RSP(8), CALL, RET), 3, true, &site);
+    points_for_calls(X86_64(ENDBR64, SUB_RSP(8), CALL, RET), 3, true, &site);
     assert_true(site.alone.skip == 8 && !site.alone_is_dear);
     assert_true(site.alone_without_call.skip == 4 && site.paired.skip == 0);
 }
 
 static void the_table_offset_comes_from_the_trampoline(void **state) {
     /* mov (%rdi),%rax, then: jmp *0x690(%rax) / mov 0x5f8(%rax),%rcx; jmp *%rcx / ret */
-    assert_int_equal(code_table_offset(WIDE(ENDBR64, 0x48, 0x8b, 0x07, 0xff, 0xa0, 0x90, 6, 0, 0)),
-                     0x690);
     assert_int_equal(
-        code_table_offset(WIDE(0x48, 0x8b, 0x07, 0x48, 0x8b, 0x88, 0xf8, 5, 0, 0, 0xff, 0xe1)),
+        code_table_offset(X86_64(ENDBR64, 0x48, 0x8b, 0x07, 0xff, 0xa0, 0x90, 6, 0, 0)), 0x690);
+    assert_int_equal(
+        code_table_offset(X86_64(0x48, 0x8b, 0x07, 0x48, 0x8b, 0x88, 0xf8, 5, 0, 0, 0xff, 0xe1)),
         0x5f8);
-    assert_int_equal(code_table_offset(WIDE(0x48, 0x8b, 0x07, RET, 0xff, 0xa0, 0x90, 6, 0, 0)), 0);
+    assert_int_equal(code_table_offset(X86_64(0x48, 0x8b, 0x07, RET, 0xff, 0xa0, 0x90, 6, 0, 0)),
+                     0);
 }
 
 static void answers_out_of_range_are_refused(void **state) {

@@ -37,6 +37,8 @@ def test_no_folders_include_each_other_in_a_circle():
 @pytest.mark.parametrize("part, allowed", [
     ("agent", SHARED),
     ("bpf", ("include",)),
+    ("daemon/common", SHARED),
+    ("daemon/protocol", (*SHARED, "daemon/apis")),
     ("daemon/helpers/gpu", SHARED),
     ("daemon/helpers/inspect", (*SHARED, "daemon/apis")),
     ("daemon/helpers/record", (*SHARED, "daemon/apis")),

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "daemon/apis/apis.h"
 #include "daemon/common/binary/image.h"
 
 Library kinds_find(const Image *image);

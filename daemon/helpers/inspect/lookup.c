@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/inspect/lookup.h"
 
-#include "daemon/helpers/inspect/calls.h"
+#include "daemon/apis/signature.h"
 #include "daemon/helpers/inspect/kinds.h"
 #include "daemon/helpers/inspect/pointers.h"
+#include "daemon/helpers/inspect/points.h"
 
 static void add_site(Sites *sites, const Code *code, size_t function) {
     Role role = function_at(function)->role;
     Site site = {code->entry, function};
 
-    code_frame_points(code, role_argument_count(role), role_is_present(role), &site);
+    points_for_frames(code, role_argument_count(role), role_is_present(role), &site);
     sites_add(sites, site);
 }
 
@@ -40,6 +41,43 @@ static void find_names(const Image *image, Sites *sites) {
     }
 }
 
+static void add_call_site(Sites *sites, const Code *code, size_t function) {
+    CallSite site = {code->entry, function};
+    unsigned wanted = 0;
+    Signature signature;
+
+    signature_parse(&signature, function);
+    for (unsigned i = 0; i < signature.plan.argument_count; i++)
+        wanted |= signature.parameters[i].name[0] == '_' ? 0 : 1U << i;
+    points_for_calls(code, wanted, call_is_watched(function) || call_is_internal(function), &site);
+    sites_add_call(sites, site);
+}
+
+/* Adds the compute functions of the file or, for a Vulkan loader, their offsets in its table. */
+static void find_calls(const Image *image, Sites *sites) {
+    Symbol symbols[CALL_FUNCTIONS_MAX];
+    size_t numbers[CALL_FUNCTIONS_MAX], count = 0;
+
+    for (size_t number = 0; call_at(number) && !image->is_32bit; number++)
+        if (call_table(number)->library & sites->libraries) {
+            symbols[count] = (Symbol){call_at(number)->name};
+            numbers[count++] = number;
+        }
+    if (count)
+        image_find_symbols(image, symbols, count);
+
+    for (size_t i = 0; i < count; i++) {
+        Code code;
+
+        if (!image_code(image, symbols[i].address, &code))
+            continue;
+        if (numbers[i] < VULKAN_CALLS)
+            sites->vulkan_offsets[numbers[i]] = code_table_offset_from(&code, 1);
+        else
+            add_call_site(sites, &code, numbers[i]);
+    }
+}
+
 /*
  * Adds the site in question only if a function begins there: a breakpoint within an instruction
  * would corrupt the program. Where segments overlap, converting the offset to an address and back
@@ -51,8 +89,8 @@ static void verify(const Image *image, const Question *question, Sites *sites) {
 
     if (image_address_of_code(image, question->site.entry, &address) &&
         image_code(image, address, &code) && code.end && code.entry == question->site.entry)
-        (question->ask == ASK_VERIFY ? add_site : calls_add_site)(sites, &code,
-                                                                  question->site.function);
+        (question->ask == ASK_VERIFY ? add_site : add_call_site)(sites, &code,
+                                                                 question->site.function);
 }
 
 void lookup_sites(const Image *image, int memory, const Question *question, Sites *sites) {
@@ -66,6 +104,6 @@ void lookup_sites(const Image *image, int memory, const Question *question, Site
 
     if (question->ask == ASK_NAMES) {
         find_names(image, sites);
-        calls_find(image, sites);
+        find_calls(image, sites);
     }
 }
