@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "bpf/activity.h"
+#include "bpf/call.h"
 #include "bpf/stalls.h"
 
 /* If the program's clock lags behind ours by more than this, it is in another time namespace. */

@@ -11,8 +11,8 @@
  */
 #include "bpf/annotations.h"
 #include "bpf/breakpoints.h"
-#include "bpf/damage.h"
 #include "bpf/devices.h"
+#include "bpf/egl-damage.h"
 #include "bpf/own-stack.h"
 #include "bpf/watchdog.h"
 

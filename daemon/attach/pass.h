@@ -5,10 +5,10 @@
  */
 #pragma once
 
+#include "daemon/attach/hazards.h"
 #include "daemon/attach/offsets.h"
 #include "daemon/attach/probe-registry.h"
 #include "daemon/attach/probes.h"
-#include "daemon/attach/shadow-stack.h"
 #include "daemon/attach/survey.h"
 #include "daemon/detect/library-cache.h"
 

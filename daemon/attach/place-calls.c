@@ -7,7 +7,6 @@
  * the slot switches over to it. The old generation is removed later, because removing is slow.
  */
 #include "daemon/attach/pass.h"
-#include "daemon/attach/returns.h"
 
 #define GENERATIONS 4
 

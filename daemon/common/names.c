@@ -40,6 +40,9 @@ const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t laun
     return out;
 }
 
+const char *const cause_names[CAUSE_COUNT] = {"unknown",    "cpu",     "lock",    "sleep", "io",
+                                              "scheduling", "compile", "present", "gc"};
+
 const char *const call_kind_names[CALL_KINDS] = {"",       "launch", "transfer", "enqueue",
                                                  "finish", "wait",   "build"};
 

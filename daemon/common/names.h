@@ -18,6 +18,20 @@ typedef enum Via {
     VIA_RUN,
 } Via;
 
+/* The causes of a stutter. docs/stutters.md says how each one is recognised. */
+typedef enum Cause {
+    CAUSE_UNKNOWN,
+    CAUSE_CPU,
+    CAUSE_LOCK,
+    CAUSE_SLEEP,
+    CAUSE_IO,
+    CAUSE_SCHEDULING,
+    CAUSE_COMPILE,
+    CAUSE_PRESENT,
+    CAUSE_GC,
+    CAUSE_COUNT,
+} Cause;
+
 const char *via_name(Via via);
 const char *api_name(Api api);
 
@@ -31,6 +45,7 @@ const char *work_words(char out[WORK_WORDS_SIZE], uint64_t frames, uint64_t laun
 #define WORK_WORDS(frames, launches) \
     work_words((char[WORK_WORDS_SIZE]){0}, (uint64_t)(frames), (uint64_t)(launches))
 
+extern const char *const cause_names[CAUSE_COUNT];
 extern const char *const call_kind_names[CALL_KINDS];
 extern const char *const direction_names[DIRECTIONS];
 extern const char *const gpu_figure_names[GPU_FIGURE_COUNT];

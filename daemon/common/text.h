@@ -45,3 +45,9 @@ void text_from_time(char out[TEXT_TIME_SIZE], int64_t realtime_ns);
 
 /* The plural ending of a noun, for @count things. */
 #define PLURAL(count) ((count) == 1 ? "" : "s")
+
+/* These format a figure in the unit that suits its size, or as "-" for NAN. Both return @out. */
+#define UNIT_TEXT_SIZE 48
+
+const char *units_of_time(char out[UNIT_TEXT_SIZE], double ns);
+const char *units_of_bytes(char out[UNIT_TEXT_SIZE], double bytes);

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <stdint.h>
 
-#include "daemon/common/cause.h"
+#include "daemon/common/names.h"
 #include "daemon/common/reason.h"
 #include "daemon/common/sandbox.h"
 
