@@ -44,18 +44,18 @@ __noinline int send_name(__u32 index, __u32 number, __u64 text) {
  * Returns the number of the track that follows @domain. A new domain takes a track that is free or
  * long out of use. Returns TRACK_COUNT if there is none.
  */
-__noinline __u32 find_beat(__u32 index, __u32 domain, __u64 now) {
+__noinline __u32 find_track(__u32 index, __u32 domain, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
 
-    for (__u32 number = BEAT_PRESENTS + 1; slot && number < BEATS; number++)
-        if (slot->stalls.beats[number].domain == domain)
+    for (__u32 number = TRACK_PRESENTS + 1; slot && number < TRACK_COUNT; number++)
+        if (slot->stalls.tracks[number].domain == domain)
             return number;
-    for (__u32 number = BEAT_PRESENTS + 1; slot && number < BEATS; number++)
-        if ((__s64)(now - slot->stalls.beats[number].used_at) > STALL_MAX_NS) {
-            slot->stalls.beats[number] = (Beat){.domain = domain, .used_at = now};
+    for (__u32 number = TRACK_PRESENTS + 1; slot && number < TRACK_COUNT; number++)
+        if ((__s64)(now - slot->stalls.tracks[number].used_at) > STALL_MAX_NS) {
+            slot->stalls.tracks[number] = (FrameTrack){.domain = domain, .used_at = now};
             return number;
         }
-    return BEATS;
+    return TRACK_COUNT;
 }
 
 /*
@@ -65,22 +65,22 @@ __noinline __u32 find_beat(__u32 index, __u32 domain, __u64 now) {
 static __always_inline void follow_frame(Call *call, const Annotation *annotation) {
     Stalls *stalls = &call->slot->stalls;
     __u64 now = call->event.time;
-    __u32 number = find_beat(call->cookie.slot, annotation->names[ANNOTATION_NAME_DOMAIN], now);
+    __u32 number = find_track(call->cookie.slot, annotation->names[ANNOTATION_NAME_DOMAIN], now);
 
     barrier_var(number);
-    if (number >= BEATS)
+    if (number >= TRACK_COUNT)
         return;
 
-    Beat *beat = &stalls->beats[number];
-    beat->used_at = now;
+    FrameTrack *track = &stalls->tracks[number];
+    track->used_at = now;
     if (annotation->kind == ANNOTATION_FRAME_END &&
-        (!annotation->value || annotation->value == beat->frame_id)) {
-        beat_end(stalls, call->cookie.slot, number, now);
-        beat->since = 0;
+        (!annotation->value || annotation->value == track->frame_id)) {
+        track_end_frame(stalls, call->cookie.slot, number, now);
+        track->since = 0;
     } else if (annotation->kind == ANNOTATION_FRAME_BEGIN &&
-               (!beat->since || (__s64)(now - beat->since) > STALL_MAX_NS)) {
-        beat->frame_id = annotation->value;
-        beat_begin(stalls, beat, now, call->event.tid);
+               (!track->since || (__s64)(now - track->since) > STALL_MAX_NS)) {
+        track->frame_id = annotation->value;
+        track_begin_frame(stalls, track, now, call->event.tid);
     }
 }
 

@@ -23,7 +23,7 @@ __noinline int check_breakpoints(__u32 index, __u64 since) {
  * point, so nothing is found there.
  */
 SEC("tp_btf/sched_process_exit")
-int BPF_PROG(on_last_look, struct task_struct *task) {
+int BPF_PROG(on_exit_check, struct task_struct *task) {
     __u32 index = 0;
     Slot *slot = slot_of_task(task, &index);
 

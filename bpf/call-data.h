@@ -24,14 +24,14 @@
  * The whole state of the loop around send_piece(). It lives in a map, because the verifier does not
  * track the values there.
  */
-typedef struct Sender {
+typedef struct DataSender {
     DataEvent piece;
     __u64 address, left;        /* what remains of the run that is being sent */
     __u64 list, lengths, items; /* the arrays that describe the next runs, and how many remain */
     __u32 kind, slot;
-} Sender;
+} DataSender;
 
-static __always_inline void begin_next_run(Sender *sender) {
+static __always_inline void begin_next_run(DataSender *sender) {
     bool is_second = sender->kind == DATA_SUBMITS2;
 
     sender->items--;
@@ -50,8 +50,8 @@ static __always_inline void begin_next_run(Sender *sender) {
 }
 
 /* Sends one piece. This is a callback of bpf_loop(), which stops when it returns 1. */
-static long send_piece(__u32 turn, Sender **context) {
-    Sender *sender = *context;
+static long send_piece(__u32 turn, DataSender **context) {
+    DataSender *sender = *context;
     DataEvent *piece = &sender->piece;
     Slot *slot = bpf_map_lookup_elem(&slots, &sender->slot);
     void *ring = bpf_map_lookup_elem(&rings, &sender->slot);
@@ -88,7 +88,7 @@ static long send_piece(__u32 turn, Sender **context) {
 }
 
 /* Sends all pieces, and returns the CallHead.data for the event that follows them. */
-static __always_inline __u64 send_data(Sender *sender, const CallHead *head, DataKind kind,
+static __always_inline __u64 send_data(DataSender *sender, const CallHead *head, DataKind kind,
                                        __u64 address, __u32 count, __u64 lengths) {
     bool is_one_run = kind == DATA_STRING || kind == DATA_HANDLES;
 
@@ -101,7 +101,7 @@ static __always_inline __u64 send_data(Sender *sender, const CallHead *head, Dat
     sender->items = is_one_run ? 0 : count;
     sender->lengths = lengths;
 
-    Sender *context = sender;
+    DataSender *context = sender;
     bpf_loop(DATA_PIECES_MAX, send_piece, &context, 0);
     return sender->left || sender->items ? DATA_BROKEN : sender->piece.head.data;
 }

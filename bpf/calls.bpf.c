@@ -29,12 +29,12 @@ typedef struct OpenCall {
 /* The state of one calling thread. It cannot be kept per CPU, because a probe may be preempted. */
 typedef struct Caller {
     CallEvent event;
-    /* padding, so that the verifier need not relate a fetch's offset to its size */
+    /* With this padding, the verifier need not relate a fetch's offset to its size. */
     __u64 margin[CALL_WORDS_MAX];
     OpenCall open[OPEN_CALLS_MAX];
     OpenCall unreturned; /* a call without a return probe, whose result is read at the next call */
     __u64 name;
-    Sender sender;
+    DataSender sender;
 } Caller;
 
 struct {
@@ -96,14 +96,15 @@ static __always_inline void emit(Hit *hit, Role role, __u64 word_count) {
  * Limits the rate of calls in watch depth, as a leaky bucket: each call moves paid_until forward.
  * Once that is a second ahead, the daemon is asked to take the probes out for a while.
  */
-static __always_inline bool can_afford(Hit *hit) {
+static __always_inline bool is_within_rate_limit(Hit *hit) {
     Calls *calls = &hit->slot->calls;
     __u64 now = hit->caller->event.head.time, paid_until = calls->paid_until;
 
     if (calls->backed_off)
         return false;
-    calls->paid_until = (paid_until > now ? paid_until : now) +
-                        NS_PER_S / WATCHED_CALLS_PER_S * (hit->cookie.dear ? DEAR_CALL_WEIGHT : 1);
+    calls->paid_until =
+        (paid_until > now ? paid_until : now) +
+        NS_PER_S / WATCHED_CALLS_PER_S * (hit->cookie.is_slow ? SLOW_CALL_WEIGHT : 1);
     if (paid_until < now + NS_PER_S)
         return true;
 
@@ -126,8 +127,8 @@ static __always_inline bool called_by_program(const Hit *hit, __u64 address) {
         return true;
 
     __u64 caller = word_at(event->stack);
-    for (int i = 0; i < CALL_HOMES; i++)
-        if (caller >= calls->homes[i].start && caller < calls->homes[i].end)
+    for (int i = 0; i < DRIVER_CODE_RANGES; i++)
+        if (caller >= calls->driver_code[i].start && caller < calls->driver_code[i].end)
             return false;
     barrier_var(function);
     return function >= VULKAN_CALLS ||
@@ -214,7 +215,7 @@ static __always_inline void note_activity(Hit *hit) {
 
     /* The daemon may have put off the return probes until the first call, so it is told of that. */
     slot->calls.hits += !(flags & PLAN_INTERNAL);
-    if (is_first && !hit->cookie.paired && !slot->calls.frugal)
+    if (is_first && !hit->cookie.paired && !slot->calls.in_watch_depth)
         slot_notify(slot, hit->cookie.slot, NOTICE_CALLS);
     if (flags & PLAN_BEGINS)
         __sync_fetch_and_or(&slot->begun, api);
@@ -246,7 +247,8 @@ int on_compute_call(struct pt_regs *registers) {
     Hit hit;
 
     keep_own_stack(registers);
-    if (!hit_init(&hit, registers) || (hit.slot->calls.frugal && !can_afford(&hit)))
+    if (!hit_init(&hit, registers) ||
+        (hit.slot->calls.in_watch_depth && !is_within_rate_limit(&hit)))
         return 0;
 
     const volatile CallPlan *plan = hit.plan;

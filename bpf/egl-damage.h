@@ -33,7 +33,7 @@ struct {
     __type(value, DamageHits);
 } damage_hits SEC(".maps");
 
-static __always_inline bool damage_is_new_frame(const Call *call) {
+static __always_inline bool damage_hit_is_new_frame(const Call *call) {
     DamageHits *hits = bpf_task_storage_get(&damage_hits, bpf_get_current_task_btf(), NULL,
                                             BPF_LOCAL_STORAGE_GET_F_CREATE);
     DamageHit hit = {call->argument[1], call->cookie.slot, call->cookie.vendor,

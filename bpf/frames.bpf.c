@@ -69,8 +69,8 @@ static __always_inline bool before_present(Call *call) {
         return false;
     }
 
-    beat_end(stalls, call->cookie.slot, BEAT_PRESENTS, now);
-    beat_begin(stalls, &stalls->beats[BEAT_PRESENTS], now, call->event.tid);
+    track_end_frame(stalls, call->cookie.slot, TRACK_PRESENTS, now);
+    track_begin_frame(stalls, &stalls->tracks[TRACK_PRESENTS], now, call->event.tid);
     call_note_activity(call);
     return true;
 }
@@ -178,7 +178,7 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_PRESENT_STUB:
     case ROLE_PRESENT_VENDOR:
         event->handle = call->argument[1];
-        if ((call->cookie.role == ROLE_PRESENT || damage_is_new_frame(call)) &&
+        if ((call->cookie.role == ROLE_PRESENT || damage_hit_is_new_frame(call)) &&
             before_present(call))
             slot_emit(call->slot, call->ring, event, EVENT_SHORT_BYTES);
         return;
@@ -270,8 +270,8 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);
-    if (with_timer && call.slot->stalls.beats[BEAT_PRESENTS].since == call.event.time)
-        watchdog_put_off(&call.slot->stalls, index, call.event.time);
+    if (with_timer && call.slot->stalls.tracks[TRACK_PRESENTS].since == call.event.time)
+        watchdog_postpone(&call.slot->stalls, index, call.event.time);
     return 0;
 }
 

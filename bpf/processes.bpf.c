@@ -174,7 +174,7 @@ static long note_freezing(__u32 index, const Freezing *freezing) {
     if (!records_gaps(slot))
         return 0;
 
-    const Presenter *presenter = &slot->stalls.beats[BEAT_PRESENTS].presenter;
+    const Presenter *presenter = &slot->stalls.tracks[TRACK_PRESENTS].presenter;
     struct task_struct *task = (struct task_struct *)presenter->task;
     if ((__u32)BPF_CORE_READ(task, pid) != presenter->pid ||
         BPF_CORE_READ(task, cgroups, dfl_cgrp) != freezing->group)

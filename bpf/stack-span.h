@@ -9,11 +9,11 @@
 #include "include/evidence.h"
 
 /*
- * If the top of a stack is unknown, or further away than STACK_SPAN_MAX, STACK_BYTES_BLIND are
+ * If the top of a stack is unknown, or further away than STACK_SPAN_MAX, STACK_BYTES_DEFAULT are
  * copied.
  */
 #define STACK_SPAN_MAX (8 << 20)
-#define STACK_BYTES_BLIND 32768
+#define STACK_BYTES_DEFAULT 32768
 
 /*
  * Offsets in a Windows thread's environment block (TEB), which %gs points to. Wine 10.5 moved the
@@ -91,7 +91,7 @@ static __always_inline StackSpan stack_span(struct task_struct *task, bool from_
 
     if (record->head.is_32bit || !span_under_wine(&span, task, from_outside, record->base))
         span.bytes = span.split = top - record->base > STACK_SPAN_MAX
-                                      ? STACK_BYTES_BLIND
+                                      ? STACK_BYTES_DEFAULT
                                       : bytes_between(record->base, top, STACK_BYTES_MAX);
     return span;
 }

@@ -55,9 +55,10 @@ static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
     raise_alarm();
 }
 
-static __always_inline void beat_begin(Stalls *stalls, Beat *beat, __u64 now, __u32 tid) {
-    beat->presenter = (Presenter){bpf_get_current_task(), (__u32)bpf_get_current_pid_tgid(), tid};
-    beat->since = now;
+static __always_inline void track_begin_frame(Stalls *stalls, FrameTrack *track, __u64 now,
+                                              __u32 tid) {
+    track->presenter = (Presenter){bpf_get_current_task(), (__u32)bpf_get_current_pid_tgid(), tid};
+    track->since = now;
     if (stalls->watchdog == WATCHDOG_PARKED &&
         __sync_bool_compare_and_swap(&stalls->watchdog, WATCHDOG_PARKED, WATCHDOG_WANTED))
         raise_alarm();
@@ -67,19 +68,19 @@ static __always_inline void beat_begin(Stalls *stalls, Beat *beat, __u64 now, __
  * Ends the running frame of track @number, and its stall if it has one. The caller has to reset
  * FrameTrack.since.
  */
-static __always_inline void beat_end(Stalls *stalls, __u32 index, __u32 number, __u64 now) {
-    Beat *beat = &stalls->beats[number];
-    __u64 since = beat->since;
+static __always_inline void track_end_frame(Stalls *stalls, __u32 index, __u32 number, __u64 now) {
+    FrameTrack *track = &stalls->tracks[number];
+    __u64 since = track->since;
 
-    if (stalls->state && stalls->beat == number)
+    if (stalls->state && stalls->track == number)
         stall_end(stalls, index, now);
     if (!since || now < since)
         return;
-    if (now - since > beat->longest[0])
-        beat->longest[0] = now - since;
-    if (++beat->frames % PACE_BLOCK_FRAMES == 0) {
+    if (now - since > track->longest[0])
+        track->longest[0] = now - since;
+    if (++track->frames % PACE_BLOCK_FRAMES == 0) {
         for (int i = PACE_BLOCKS; i > 0; i--)
-            beat->longest[i] = beat->longest[i - 1];
-        beat->longest[0] = 0;
+            track->longest[i] = track->longest[i - 1];
+        track->longest[0] = 0;
     }
 }

@@ -25,7 +25,7 @@
 #define COPY_INTERVAL_NS (MS / 2)
 #define COPIES_AT_ONCE 32
 
-#define MEMOS 4096
+#define THREAD_STATES 4096
 #define ENOSYS 38
 #define SYS_FUTEX 202
 #define SYS_FUTEX_I386 240
@@ -36,35 +36,35 @@
  * What is remembered about a thread, in a table indexed by its id. A collision costs only an extra
  * copy of a stack.
  */
-typedef struct Memo {
+typedef struct ThreadState {
     __u32 tid, serial;
     __u64 slept_at, cpu_ns;
     __u64 copied_at, sp, ip;
     __u32 switches; /* its count of context switches at the last copy */
-} Memo;
+} ThreadState;
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, MEMOS);
+    __uint(max_entries, THREAD_STATES);
     __type(key, __u32);
-    __type(value, Memo);
-} memos SEC(".maps");
+    __type(value, ThreadState);
+} thread_states SEC(".maps");
 
 /* The request for each running snapshot, keyed by the id of the daemon's thread that runs it. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, SLOT_COUNT);
     __type(key, __u32);
-    __type(value, SnapshotOrder);
-} snapshot_orders SEC(".maps");
+    __type(value, SnapshotRequest);
+} snapshot_requests SEC(".maps");
 
-static __always_inline Memo *memo_of(const ThreadSample *sample) {
+static __always_inline ThreadState *state_of(const ThreadSample *sample) {
     __u32 tid = sample->record.head.tid;
-    Memo *memo = bpf_map_lookup_elem(&memos, &(__u32){tid % MEMOS});
+    ThreadState *state = bpf_map_lookup_elem(&thread_states, &(__u32){tid % THREAD_STATES});
 
-    if (memo && (memo->tid != tid || memo->serial != sample->stalls->serial))
-        *memo = (Memo){tid, sample->stalls->serial};
-    return memo;
+    if (state && (state->tid != tid || state->serial != sample->stalls->serial))
+        *state = (ThreadState){tid, sample->stalls->serial};
+    return state;
 }
 
 static __always_inline bool is_presenter(const ThreadSample *sample) {
@@ -98,20 +98,20 @@ static __always_inline bool may_copy(ThreadSample *sample) {
     return true;
 }
 
-static __always_inline bool has_copy(const ThreadSample *sample, const Memo *memo) {
-    return memo->copied_at && memo->switches == sample->record.head.switches;
+static __always_inline bool has_copy(const ThreadSample *sample, const ThreadState *state) {
+    return state->copied_at && state->switches == sample->record.head.switches;
 }
 
-static __always_inline void send(ThreadSample *sample, Memo *memo, bool with_stack,
+static __always_inline void send(ThreadSample *sample, ThreadState *state, bool with_stack,
                                  bool from_outside) {
     const StackEvidence *record = &sample->record;
 
-    if (with_stack && !has_copy(sample, memo) && may_copy(sample)) {
+    if (with_stack && !has_copy(sample, state) && may_copy(sample)) {
         if (thread_sample_send_stack(sample, from_outside)) {
-            memo->copied_at = record->head.time;
-            memo->sp = record->registers.sp;
-            memo->ip = record->registers.ip;
-            memo->switches = record->head.switches;
+            state->copied_at = record->head.time;
+            state->sp = record->registers.sp;
+            state->ip = record->registers.ip;
+            state->switches = record->head.switches;
             return;
         }
 
@@ -135,17 +135,18 @@ static __always_inline bool thread_sample_stall(ThreadSample *sample, struct tas
 
 static __always_inline void switch_out(ThreadSample *sample, bool asleep) {
     StackEvidence *record = &sample->record;
-    Memo *memo = memo_of(sample);
+    ThreadState *state = state_of(sample);
 
-    if (!memo)
+    if (!state)
         return;
-    memo->slept_at = record->head.time;
+    state->slept_at = record->head.time;
     record->head.kind = asleep ? EVIDENCE_ASLEEP : EVIDENCE_PREEMPTED;
-    record->head.same_stack = record->head.time - memo->copied_at < SAME_STACK_NS &&
-                              record->registers.sp == memo->sp && record->registers.ip == memo->ip;
+    record->head.same_stack = record->head.time - state->copied_at < SAME_STACK_NS &&
+                              record->registers.sp == state->sp &&
+                              record->registers.ip == state->ip;
     if (record->head.same_stack)
-        memo->switches = record->head.switches;
-    send(sample, memo, is_presenter(sample) || !asleep || !only_a_thread_can_wake(sample), false);
+        state->switches = record->head.switches;
+    send(sample, state, is_presenter(sample) || !asleep || !only_a_thread_can_wake(sample), false);
 }
 
 SEC("tp_btf/sched_switch")
@@ -167,7 +168,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
  * interrupt, either the task is in no system call, or @frame, which lies on the stack in use, is
  * outside the task's own stack.
  */
-static __always_inline bool acts_itself(struct task_struct *task, const void *frame) {
+static __always_inline bool is_real_waker(struct task_struct *task, const void *frame) {
     const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
     __u64 here, top, bottom = (__u64)BPF_CORE_READ(task, stack);
     __s64 call = -1;
@@ -183,31 +184,31 @@ int BPF_PROG(on_waking, struct task_struct *task) {
     struct task_struct *waker = bpf_get_current_task_btf();
     bool same_process = waker->tgid == task->tgid;
     ThreadSample sample;
-    Memo *memo;
+    ThreadState *state;
 
     /* A thread that is still on its CPU has not really slept. */
     if (!thread_sample_stall(&sample, task) || BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-        !(memo = memo_of(&sample)))
+        !(state = state_of(&sample)))
         return 0;
 
     sample.record.head.kind = EVIDENCE_WOKEN;
-    sample.record.head.value = acts_itself(waker, ctx);
+    sample.record.head.value = is_real_waker(waker, ctx);
     if (same_process && sample.record.head.value)
         sample.record.head.other = thread_id(waker);
-    send(&sample, memo, same_process && sample.record.head.time - memo->slept_at >= LONG_WAIT_NS,
+    send(&sample, state, same_process && sample.record.head.time - state->slept_at >= LONG_WAIT_NS,
          false);
     return 0;
 }
 
-static __always_inline void send_usage(ThreadSample *sample, Memo *memo) {
+static __always_inline void send_usage(ThreadSample *sample, ThreadState *state) {
     Evidence usage = sample->record.head;
 
     usage.kind = EVIDENCE_USAGE;
     usage.value = sample->task->se.sum_exec_runtime;
     usage.window = task_run_delay(sample->task);
-    if (usage.value != memo->cpu_ns &&
+    if (usage.value != state->cpu_ns &&
         bpf_ringbuf_output(sample->ring, &usage, sizeof(usage), BPF_RB_NO_WAKEUP) == 0)
-        memo->cpu_ns = usage.value;
+        state->cpu_ns = usage.value;
 }
 
 /*
@@ -222,15 +223,15 @@ static __always_inline bool is_in_system_call(const ThreadSample *sample) {
 SEC("iter.s/task")
 int snapshot(struct bpf_iter__task *step) {
     __u32 caller = thread_id(bpf_get_current_task_btf());
-    const SnapshotOrder *order = bpf_map_lookup_elem(&snapshot_orders, &caller);
-    __u32 index = order ? order->slot : SLOT_COUNT;
+    const SnapshotRequest *request = bpf_map_lookup_elem(&snapshot_requests, &caller);
+    __u32 index = request ? request->slot : SLOT_COUNT;
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
     struct task_struct *task = step->task;
     void *ring = evidence_ring(index);
     ThreadSample sample;
-    Memo *memo;
+    ThreadState *state;
 
-    if (!order || !slot || !ring)
+    if (!request || !slot || !ring)
         return 0;
     if (!task) {
         Evidence end = {bpf_ktime_get_ns(),        0,
@@ -241,32 +242,32 @@ int snapshot(struct bpf_iter__task *step) {
          * The first checkup wakes the unwinder, which has to read the Vulkan dispatch table while
          * the process lives.
          */
-        if (order->checkup)
+        if (request->checkup)
             bpf_ringbuf_output(ring, &end, sizeof(end),
                                slot->stalls.checkups == 1 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
         return 0;
     }
 
-    if (!thread_sample_init(&sample, task, slot, index) || !(memo = memo_of(&sample)))
+    if (!thread_sample_init(&sample, task, slot, index) || !(state = state_of(&sample)))
         return 0;
-    if (order->checkup)
-        send_usage(&sample, memo);
+    if (request->checkup)
+        send_usage(&sample, state);
 
     /*
      * A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of a
      * running thread cannot be copied, but its system call tells what it is doing.
      */
-    if (order->checkup && !sample.record.head.window && is_presenter(&sample) &&
+    if (request->checkup && !sample.record.head.window && is_presenter(&sample) &&
         BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && is_in_system_call(&sample)) {
         sample.record.head.kind = EVIDENCE_STILL_RUNNABLE;
         thread_sample_send(&sample);
     }
     if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-        (!is_presenter(&sample) && (!sample.record.head.window || has_copy(&sample, memo) ||
+        (!is_presenter(&sample) && (!sample.record.head.window || has_copy(&sample, state) ||
                                     (task->__state && only_a_thread_can_wake(&sample)))))
         return 0;
 
     sample.record.head.kind = task->__state ? EVIDENCE_STILL_ASLEEP : EVIDENCE_STILL_RUNNABLE;
-    send(&sample, memo, true, true);
+    send(&sample, state, true, true);
     return 0;
 }

@@ -5,7 +5,7 @@
  *
  * Each process has one BPF timer, which re-arms itself for the next frame's deadline. So it also
  * works on versions of Linux where a uprobe may not touch a timer; for the others, see
- * watchdog_put_off(). The timer also keeps the process's allowance of CPU time for evidence, and
+ * watchdog_postpone(). The timer also keeps the process's allowance of CPU time for evidence, and
  * schedules checkups: occasional snapshots of ordinary frames, for comparison.
  */
 #include <linux/time.h>
@@ -21,7 +21,7 @@
  * With less than half the allowance left, a stall is sampled only for this long, to leave some for
  * the next one.
  */
-#define STALL_THRIFTY_NS (24 * MS)
+#define STALL_SHORT_SAMPLING_NS (24 * MS)
 
 /*
  * The fixed costs of a stall, besides its records and the daemon's own time, and the allowance that
@@ -58,9 +58,9 @@ static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
  * deadlines are tied to the presents, and would always see the same part of a frame.
  */
 static __always_inline void check_up(Stalls *stalls, __u64 now) {
-    __u64 usual = usual_frame(&stalls->beats[BEAT_PRESENTS]);
+    __u64 usual = usual_frame(&stalls->tracks[TRACK_PRESENTS]);
 
-    stalls->presenter = stalls->beats[BEAT_PRESENTS].presenter;
+    stalls->presenter = stalls->tracks[TRACK_PRESENTS].presenter;
     stalls->checkups++;
     stalls->next_checkup = now + least(stalls->checkups * CHECKUP_STEP_NS, CHECKUP_MAX_NS) +
                            bpf_get_prandom_u32() % (usual + 1);
@@ -72,27 +72,27 @@ static __always_inline void check_up(Stalls *stalls, __u64 now) {
  * Returns by how much the running frame is overdue; it is negative before the deadline. With no
  * frame running, it answers for one that begins now.
  */
-static __always_inline __s64 lateness(const Beat *beat, __u64 now) {
-    __u64 since = beat->since;
+static __always_inline __s64 lateness(const FrameTrack *track, __u64 now) {
+    __u64 since = track->since;
 
-    return (since ? (__s64)(now - since) : 0) - patience_for(usual_frame(beat));
+    return (since ? (__s64)(now - since) : 0) - deadline_for(usual_frame(track));
 }
 
 /* Ends a stall that is over, too long or too costly, or stops its sampling to save allowance. */
 static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) {
-    __u32 number = stalls->beat;
+    __u32 number = stalls->track;
 
     barrier_var(number);
-    if (number >= BEATS)
+    if (number >= TRACK_COUNT)
         return;
 
-    const Beat *beat = &stalls->beats[number];
-    __s64 late = lateness(beat, now);
-    if (late > STALL_MAX_NS || beat->since != beat->overdue_since ||
+    const FrameTrack *track = &stalls->tracks[number];
+    __s64 late = lateness(track, now);
+    if (late > STALL_MAX_NS || track->since != track->overdue_since ||
         stalls->allowance < -STALL_RESERVE_NS) {
         stall_end(stalls, index, now);
     } else if (!stalls->sampled_until &&
-               stalls->allowance < (late > STALL_THRIFTY_NS ? ALLOWANCE_MAX_NS / 2 : 0)) {
+               stalls->allowance < (late > STALL_SHORT_SAMPLING_NS ? ALLOWANCE_MAX_NS / 2 : 0)) {
         stalls->sampled_until = now;
         raise_alarm();
     }
@@ -102,30 +102,30 @@ static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) 
  * Starts a stall if the track's frame is overdue. Returns the time until the track needs its next
  * check.
  */
-__noinline __s64 watch_beat(__u32 index, __u32 number, __u64 now) {
+__noinline __s64 check_track(__u32 index, __u32 number, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
 
-    if (!slot || number >= BEATS)
+    if (!slot || number >= TRACK_COUNT)
         return 0;
 
     Stalls *stalls = &slot->stalls;
-    Beat *beat = &stalls->beats[number];
-    __u64 since = beat->since, usual = usual_frame(beat);
-    __s64 late = lateness(beat, now);
+    FrameTrack *track = &stalls->tracks[number];
+    __u64 since = track->since, usual = usual_frame(track);
+    __s64 late = lateness(track, now);
 
-    if (late > STALL_MAX_NS || (!since && (__s64)(now - beat->used_at) > STALL_MAX_NS))
+    if (late > STALL_MAX_NS || (!since && (__s64)(now - track->used_at) > STALL_MAX_NS))
         return IDLE_NS;
-    if (late >= 0 && usual && !stalls->state && beat->overdue_since != since &&
-        stalls->allowance > STALL_RESERVE_NS && beat->since == since) {
-        beat->overdue_since = since;
-        stalls->beat = number;
-        stalls->presenter = beat->presenter;
+    if (late >= 0 && usual && !stalls->state && track->overdue_since != since &&
+        stalls->allowance > STALL_RESERVE_NS && track->since == since) {
+        track->overdue_since = since;
+        stalls->track = number;
+        stalls->presenter = track->presenter;
         stalls->sampled_until = 0;
         stall_charge(stalls, STALL_COST_NS + cpu_count * CLOCK_START_NS);
         stalls->state = STALL_OVERDUE;
         raise_alarm();
     }
-    return late >= 0 ? most(patience_for(usual), late / 8) : -late;
+    return late >= 0 ? most(deadline_for(usual), late / 8) : -late;
 }
 
 static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
@@ -135,15 +135,15 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
         return 0;
 
     Stalls *stalls = &slot->stalls;
-    const Beat *presents = &stalls->beats[BEAT_PRESENTS];
+    const FrameTrack *presents = &stalls->tracks[TRACK_PRESENTS];
     __u64 now = bpf_ktime_get_ns();
     __s64 delay = IDLE_NS;
 
     settle_allowance(stalls, now);
     if (stalls->state)
         limit_stall(stalls, *index, now);
-    for (__u32 number = 0; number < BEATS; number++)
-        delay = least(delay, watch_beat(*index, number, now));
+    for (__u32 number = 0; number < TRACK_COUNT; number++)
+        delay = least(delay, check_track(*index, number, now));
     if (delay == IDLE_NS) {
         stalls->watchdog = WATCHDOG_PARKED;
         return 0;

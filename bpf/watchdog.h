@@ -36,16 +36,16 @@ static __always_inline __s64 most(__s64 a, __s64 b) {
  * move it, and presents that come in pairs or fours count by their long interval. It is 0 until the
  * first block is complete.
  */
-static __always_inline __u64 usual_frame(const Beat *beat) {
-    __u64 usual = beat->longest[1];
+static __always_inline __u64 usual_frame(const FrameTrack *track) {
+    __u64 usual = track->longest[1];
 
     for (int i = 2; i <= PACE_BLOCKS; i++)
-        if (beat->longest[i] && beat->longest[i] < usual)
-            usual = beat->longest[i];
+        if (track->longest[i] && track->longest[i] < usual)
+            usual = track->longest[i];
     return usual;
 }
 
-static __always_inline __s64 patience_for(__u64 usual) {
+static __always_inline __s64 deadline_for(__u64 usual) {
     return most((__s64)usual + most((__s64)(usual / 3), SLACK_MIN_NS), DEADLINE_MIN_NS);
 }
 
@@ -60,14 +60,14 @@ static __always_inline void watchdog_set(Watchdog *watchdog, Stalls *stalls, __u
  * interrupt costs many times more than that. The timer is left alone if it has annotated frames to
  * watch too, or a checkup soon.
  */
-static __always_inline void watchdog_put_off(Stalls *stalls, __u32 index, __u64 now) {
-    __u64 usual = usual_frame(&stalls->beats[BEAT_PRESENTS]);
-    __s64 patience = patience_for(usual);
+static __always_inline void watchdog_postpone(Stalls *stalls, __u32 index, __u64 now) {
+    __u64 usual = usual_frame(&stalls->tracks[TRACK_PRESENTS]);
+    __s64 deadline = deadline_for(usual);
     Watchdog *watchdog;
 
     if (stalls->serial && stalls->watchdog == WATCHDOG_RUNNING &&
-        !stalls->beats[BEAT_PRESENTS + 1].domain && stalls->watchdog_due < now + usual + MS / 2 &&
-        stalls->next_checkup > now + patience &&
+        !stalls->tracks[TRACK_PRESENTS + 1].domain && stalls->watchdog_due < now + usual + MS / 2 &&
+        stalls->next_checkup > now + deadline &&
         (watchdog = bpf_map_lookup_elem(&watchdogs, &index)))
-        watchdog_set(watchdog, stalls, now, patience);
+        watchdog_set(watchdog, stalls, now, deadline);
 }

@@ -22,7 +22,7 @@
  * allowed.
  */
 #define WATCHED_CALLS_PER_S 10000
-#define DEAR_CALL_WEIGHT 8
+#define SLOW_CALL_WEIGHT 8
 
 /* The BPF cookie of a probe on a compute call. */
 typedef union CallCookie {
@@ -32,8 +32,7 @@ typedef union CallCookie {
         __u64 function : 9;
         __u64 generation : 2; /* see Calls.generation */
         __u64 paired : 1;     /* the function has a return probe too */
-        /* the probe is single-stepped, and counts as SLOW_CALL_WEIGHT calls */
-        __u64 dear : 1;
+        __u64 is_slow : 1;    /* single-stepped, so it counts as SLOW_CALL_WEIGHT calls */
 
         /* These are the members of ProbePoint. */
         __u64 skip : 6;

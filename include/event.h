@@ -125,7 +125,7 @@ typedef struct Breakpoint {
 
 #define BREAKPOINT_PAGES 32
 #define GL_DRIVER_RANGES 4
-#define CALL_HOMES 4
+#define DRIVER_CODE_RANGES 4
 
 /* The part of a Slot that is about compute calls. */
 typedef struct Calls {
@@ -134,16 +134,14 @@ typedef struct Calls {
      * the daemon replaces probes by placing the next generation and then raising this.
      */
     __u32 generation;
-    /* the watch is not a profile: fewer probes, and a rate limit */
-    __u32 frugal;
+    __u32 in_watch_depth;               /* not a profile: fewer probes, and a rate limit */
     __u32 placed, probed_late;          /* a bit per Api; see Slot.begun */
     __u16 vulkan_offsets[VULKAN_CALLS]; /* each function's offset in the dispatch table, or 0 */
-    CodeRange homes[CALL_HOMES];        /* a call from these ranges is the driver's own */
+    CodeRange driver_code[DRIVER_CODE_RANGES]; /* a call from these ranges is the driver's own */
 
     /* The BPF programs set this group. */
-    __u32 computing; /* the process has made calls that are worth recording */
-    /* the process has presented, so its Vulkan calls are too many and of no use */
-    __u32 draws;
+    __u32 computing;  /* the process has made calls that are worth recording */
+    __u32 draws;      /* the process has presented, so its Vulkan compute calls are ignored */
     __u32 backed_off; /* the rate limit was exceeded; the daemon clears this */
     __u64 paid_until;
     __u64 hits;
@@ -218,8 +216,7 @@ typedef struct Slot {
     __u32 after_childs_trap; /* the same, for a child that the process has forked */
     __u32 vulkan_device_count, vulkan_can_present;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest distinct tables */
-    /* a cache of the names that the recorder has */
-    __u16 names_sent[NAMES_REMEMBERED];
+    __u16 names_sent[NAMES_REMEMBERED];                  /* a cache; see send_name() */
 
     Calls calls;
     Stalls stalls;

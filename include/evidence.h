@@ -59,7 +59,7 @@ typedef struct Presenter {
  * A series of frames that the watchdog times: a process's presents, or the frames of one ITT
  * domain.
  */
-typedef struct Beat {
+typedef struct FrameTrack {
     __u64 since;                    /* when the running frame began, or 0 */
     __u64 longest[PACE_BLOCKS + 1]; /* the longest frame of each block, the current block first */
     __u64 overdue_since;            /* the value of `since` at the last stall */
@@ -68,10 +68,10 @@ typedef struct Beat {
 
     __u32 domain;
     __u64 frame_id, used_at;
-} Beat;
+} FrameTrack;
 
-#define BEAT_PRESENTS 0
-#define BEATS 5
+#define TRACK_PRESENTS 0
+#define TRACK_COUNT 5
 
 /* The part of a Slot that is about stalls. */
 typedef struct Stalls {
@@ -80,12 +80,12 @@ typedef struct Stalls {
     __u32 profile; /* samples are taken between stalls too */
 
     /* The probes set this group. */
-    Beat beats[BEATS];
+    FrameTrack tracks[TRACK_COUNT];
     __u64 vulkan_table;
 
     /* The thread and the track that the current stall or checkup is about. */
     Presenter presenter;
-    __u32 beat;
+    __u32 track;
 
     __u32 state;
     __u32 watchdog;
@@ -103,31 +103,31 @@ typedef struct Stalls {
 } Stalls;
 
 /* What a thread of the daemon asks of the snapshot program. */
-typedef struct SnapshotOrder {
+typedef struct SnapshotRequest {
     __u32 slot;
     __u32 checkup;
-} SnapshotOrder;
+} SnapshotRequest;
 
 typedef enum EvidenceKind {
     EVIDENCE_SAMPLE,    /* the thread is running; `value` is the period of `counter` */
     EVIDENCE_ASLEEP,    /* the thread leaves its CPU to wait */
     EVIDENCE_PREEMPTED, /* the thread leaves its CPU, but could go on */
     /*
-     * the thread is woken; `value` is set if by a thread, and `other` is the waker if it is of this
-     * process
+     * The thread is woken. `value` is set if a thread woke it, and `other` is the id of that
+     * thread if it belongs to the same process.
      */
     EVIDENCE_WOKEN,
     EVIDENCE_RUNS,
     EVIDENCE_STILL_ASLEEP, /* a snapshot found the thread asleep */
     EVIDENCE_STILL_RUNNABLE,
-    /* the task `name` has the thread's CPU; the name is empty for another user's task */
+    /* The task `name` has the thread's CPU. The name is empty for another user's task. */
     EVIDENCE_RIVAL,
-    /* `value` is the thread's total time on a CPU, and `window` its total wait for one */
+    /* `value` is the thread's total time on a CPU, and `window` its total wait for one. */
     EVIDENCE_USAGE,
     EVIDENCE_CHECKUP, /* follows the usage of all threads; `value` is Stalls.vulkan_table */
     /*
-     * the stall is over; `value` of its records were dropped, and its last `other` microseconds
-     * were not sampled
+     * The stall is over. `value` of its records were dropped, and its last `other` microseconds
+     * were not sampled.
      */
     EVIDENCE_WINDOW,
 } EvidenceKind;

@@ -26,7 +26,7 @@ typedef enum Library {
     LIBRARY_POCL = 1 << 10,
     LIBRARY_OPENCL_LAYER = 1 << 11, /* gfxmon's own OpenCL layer */
     LIBRARY_CUDA = 1 << 12,
-    /* has Go code or coroutines, which a return probe could crash */
+    /* The file has Go code or coroutines, which a return probe could crash. */
     LIBRARY_STACK_SWITCHER = 1 << 13,
 
     /* The libraries that the program calls directly. They hold the pointers that it has fetched. */
@@ -37,7 +37,7 @@ typedef enum Library {
     /* gfxmon's own libraries, which wait for their probes when they are loaded. */
     LIBRARY_SHIMS = LIBRARY_ITT | LIBRARY_OPENCL_LAYER,
     /* Auto-detect watches a program as soon as it maps one of these. */
-    LIBRARY_SIGNS = LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS | LIBRARY_SHIMS,
+    LIBRARY_TRIGGERS = LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS | LIBRARY_SHIMS,
     LIBRARY_ALL = 2 * LIBRARY_STACK_SWITCHER - 1,
 } Library;
 

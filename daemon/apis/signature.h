@@ -74,7 +74,7 @@ typedef struct Signature {
     const CallTable *table;
     CallPlan plan;
     Parameter parameters[CALL_ARGUMENTS_MAX];
-    /* for each meaning, the number of its first parameter, from 1, or 0 */
+    /* The number of the first parameter with each meaning, counted from 1, or 0 for none. */
     uint8_t places[MEANINGS];
     bool returns_code, returns_object;
     ObjectType makes;

@@ -42,7 +42,7 @@ typedef struct Site {
 typedef struct CallSite {
     uint64_t entry;
     uint16_t function;      /* its number for call_at() */
-    uint16_t alone_is_dear; /* Linux has to single-step the instruction at `alone` */
+    uint16_t alone_is_slow; /* Linux has to single-step the instruction at `alone` */
     ProbePoint alone, paired;
     ProbePoint alone_without_call; /* as in Site; `paired` is never on a `call` */
 } CallSite;

@@ -266,7 +266,7 @@ StallPrograms bpf_system_stall_programs(const BpfSystem *bpf) {
         .snapshot = bpf_program__fd(skeleton->progs.snapshot),
         .alarms = bpf_map__fd(skeleton->maps.alarms),
         .rings = bpf_map__fd(skeleton->maps.rings),
-        .snapshot_orders = bpf_map__fd(skeleton->maps.snapshot_orders),
+        .snapshot_requests = bpf_map__fd(skeleton->maps.snapshot_requests),
         .open_stall = &skeleton->bss->open_stall,
     };
 }
@@ -306,7 +306,7 @@ int lease_take(Lease *lease, BpfSystem *bpf, const Process *process, int pidfd, 
                                .uid = process->uid,
                                .euid = process->euid,
                                .probed_thread = process->thread,
-                               .calls.frugal = !profile};
+                               .calls.in_watch_depth = !profile};
     int r = lease_register_process(&(Lease){bpf, index}, pidfd);
     if (r == -ENOENT)
         return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);

@@ -29,7 +29,7 @@ typedef struct ProbeProgram {
 /* The descriptors of the programs and maps for stalls and samples. Jobs may use these too. */
 typedef struct StallPrograms {
     int start_watchdog, on_sample, on_scheduler[2], snapshot;
-    int alarms, rings, snapshot_orders;
+    int alarms, rings, snapshot_requests;
     volatile uint32_t *open_stall;
 } StallPrograms;
 

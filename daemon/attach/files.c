@@ -49,7 +49,7 @@ static bool look_up_names(Pass *pass, File *file) {
     }
 
     file->known = (KnownFile){true, named, answer.sites};
-    file->learned = true;
+    file->has_unsaved = true;
     return true;
 }
 
@@ -100,8 +100,8 @@ static File *find_or_open(Pass *pass, const Mapping *mapping) {
     return file;
 }
 
-static void tell_problem(Pass *pass, File *file) {
-    if (file->problem.code && !TAKE_AS(file->told, true))
+static void report_problem(Pass *pass, File *file) {
+    if (file->problem.code && !TAKE_AS(file->was_reported, true))
         *pass_problem(pass) = file->problem;
 }
 
@@ -109,7 +109,7 @@ File *files_get(Pass *pass, const Mapping *mapping, bool needed) {
     File *file = find_or_open(pass, mapping);
 
     if (file && needed)
-        tell_problem(pass, file);
+        report_problem(pass, file);
     return file && file->fd >= 0 ? file : NULL;
 }
 
@@ -151,5 +151,5 @@ void files_gather(Pass *pass, bool thorough) {
                      (files_libraries(survey, false) & LIBRARY_OPENCL_DRIVER ? LIBRARY_OPENCL : 0);
     FOREACH_ARRAY (file, survey->files, survey->file_count)
         if (library_from_name(file->mapping.name) & needed & ~usable)
-            tell_problem(pass, file);
+            report_problem(pass, file);
 }

@@ -73,13 +73,13 @@ static int try_call(bool filtered) {
                : -1;
 }
 
-bool returns_pass_seccomp(void) {
+bool return_probes_pass_seccomp(void) {
     int error = try_call(true);
 
     return error >= 0 && (error != EDOM || try_call(false) == ENOSYS);
 }
 
-bool returns_keep_shadow_stack(void) {
+bool return_probes_keep_shadow_stack(void) {
     int error = try_call(false);
 
     return error >= 0 && error != ENOSYS;

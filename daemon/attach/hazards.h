@@ -30,10 +30,10 @@ ShadowStack shadow_stack_read(int directory);
  * program's seccomp filter sees and kills the program for. This returns whether filters are safe
  * from that. It forks up to two children, so it must run in a job.
  */
-bool returns_pass_seccomp(void);
+bool return_probes_pass_seccomp(void);
 
 /*
  * Returns whether return probes keep a shadow stack intact. They do since the release of Linux that
  * added the uretprobe system call.
  */
-bool returns_keep_shadow_stack(void);
+bool return_probes_keep_shadow_stack(void);

@@ -11,13 +11,13 @@
  * the move would put it back without a trace. So the move waits for removals to end, and polls the
  * breakpoints meanwhile.
  */
-#define LOOKS_MAX 500
-#define LOOK_PAUSE_US 1000
+#define POLLS_MAX 500
+#define POLL_PAUSE_US 1000
 
 /* Returns the state of the first breakpoint that is missing or unknown, or else BREAKPOINT_IN. */
-static BreakpointState look_at(const Pass *pass, const Probes *probes) {
+static BreakpointState check_breakpoints(const Pass *pass, const Probes *probes) {
     FOREACH_ARRAY (probe, probes->items, probes->count) {
-        BreakpointState state = breakpoint_look_at(pass, probe);
+        BreakpointState state = breakpoint_check(pass, probe);
 
         if (state == BREAKPOINT_MISSING || state == BREAKPOINT_UNKNOWN)
             return state;
@@ -37,16 +37,17 @@ static bool was_at_risk(const Survey *survey, int64_t since_ns) {
 static bool await_removals(const Pass *pass, int64_t *whole_ns) {
     const Survey *survey = pass->survey;
 
-    for (int i = 0; i < LOOKS_MAX; i++) {
+    for (int i = 0; i < POLLS_MAX; i++) {
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-        BreakpointState state = look_at(pass, &survey->probes) ?: look_at(pass, &survey->calls);
+        BreakpointState state =
+            check_breakpoints(pass, &survey->probes) ?: check_breakpoints(pass, &survey->calls);
 
         if (state != BREAKPOINT_IN)
             return state != BREAKPOINT_MISSING;
         *whole_ns = now_ns;
         if (!slot_has_begun(survey->slot) || !was_at_risk(survey, now_ns))
             break;
-        usleep(LOOK_PAUSE_US);
+        usleep(POLL_PAUSE_US);
     }
     return true;
 }

@@ -22,10 +22,10 @@ typedef struct File {
     Library libraries;
     int fd;         /* -1 if the file is unusable */
     Reason problem; /* why it is unusable */
-    bool told;
+    bool was_reported;
     struct stat st;
     KnownFile known;
-    bool learned;                   /* `known` has sites that the cache on disk lacks */
+    bool has_unsaved;               /* `known` has sites that the cache on disk lacks */
     SiteSet placed, hooked, barred; /* a barred site has no working probe */
     size_t calls_known;             /* the highest value that calls_placed has had */
     size_t calls_placed;            /* how many of the call sites have been dealt with */
@@ -51,9 +51,9 @@ struct Survey {
     size_t file_count;
     Maps maps;                                    /* the last maps that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* the slot's tables that have been resolved */
-    bool has_run, sought_devices, overflowed, holds_shims, tried_return_probe, reported_32bit;
-    /* no probe goes on a `call` instruction; fixed once the first probe is placed */
-    bool avoids_calls;
+    bool has_run, searched_for_devices, overflowed, holds_shims, tried_return_probe, reported_32bit;
+    /* This is set if a shadow stack is expected, and is fixed once the first probe is placed. */
+    bool avoids_call_instructions;
 
     /*
      * For survey_has_breakpoint_before(), which takes no lock: an entry is written before it is
@@ -113,9 +113,9 @@ int file_ask(Pass *pass, const File *file, const Question *question, int memory,
 
 /* pointers.c */
 
-void learn_from_memory(Pass *pass);
-void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
-void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
+void pointers_search_memory(Pass *pass);
+void pointers_resolve_frames(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
+void pointers_resolve_calls(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]);
 
 /*
  * Returns whether the program has started to use an API. Before that, a time without probes is no
@@ -134,7 +134,7 @@ typedef enum BreakpointState {
     BREAKPOINT_UNKNOWN, /* the process's memory is gone, or the daemon may not read it */
 } BreakpointState;
 
-BreakpointState breakpoint_look_at(const Pass *pass, const Probe *probe);
+BreakpointState breakpoint_check(const Pass *pass, const Probe *probe);
 
 /* Puts missing breakpoints back, and notes in the slot that frames may have been missed. */
 void restore_breakpoints(Pass *pass);
@@ -147,7 +147,7 @@ void move_probes(Pass *pass, pid_t thread);
 /* place.c */
 
 /* Returns the mapping that holds the byte at @offset of @file, or NULL. */
-const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t offset);
+const Mapping *place_find_mapping(const Survey *survey, const File *file, uint64_t offset);
 
 /* Places probes on the sites that have none, and checks that nothing has disturbed the others. */
 void place_probes(Pass *pass);

@@ -26,14 +26,14 @@ static Library choose_libraries(const Survey *survey) {
     if (mapped & LIBRARY_OPENCL_DRIVER || !(mapped & LIBRARY_DRIVERS) ||
         survey->choice.libraries & LIBRARY_OPENCL)
         chosen |= mapped & LIBRARY_OPENCL;
-    if (!calls->frugal)
+    if (!calls->in_watch_depth)
         chosen |= LIBRARY_POCL | (survey->holds_shims ? 0 : LIBRARY_OPENCL_LAYER);
     return chosen;
 }
 
 static bool is_chosen(const Survey *survey, Library libraries, const CallSite *site) {
     return call_table(site->function)->library & libraries &&
-           (!survey->slot->calls.frugal || call_is_watched(site->function));
+           (!survey->slot->calls.in_watch_depth || call_is_watched(site->function));
 }
 
 static bool has_chosen_sites(const Survey *survey, Library libraries) {
@@ -49,7 +49,7 @@ static bool has_chosen_sites(const Survey *survey, Library libraries) {
  * Sets Survey.no_returns if return probes could harm the process. Without @thorough it checks only
  * the first mapped file, which is the executable.
  */
-static void check_returns(Pass *pass, bool thorough) {
+static void check_return_probes(Pass *pass, bool thorough) {
     Survey *survey = pass->survey;
     Reason *why = &survey->no_returns;
 
@@ -57,7 +57,7 @@ static void check_returns(Pass *pass, bool thorough) {
         return;
     if (survey->plan.process.protected)
         reason_set(why, REASON_NO_RETURN_PROBES, "gfxmon does not look into a protected process");
-    else if (!TAKE_AS(survey->tried_return_probe, true) && !returns_pass_seccomp())
+    else if (!TAKE_AS(survey->tried_return_probe, true) && !return_probes_pass_seccomp())
         reason_set(why, REASON_NO_RETURN_PROBES,
                    "on this kernel a seccomp filter would kill it for one");
 
@@ -77,7 +77,7 @@ static void check_returns(Pass *pass, bool thorough) {
 static bool shadow_stack_allows_returns(Pass *pass) {
     Reason *why = &pass->survey->no_returns;
 
-    if (!pass_expects_shadow_stack(pass) || returns_keep_shadow_stack())
+    if (!pass_expects_shadow_stack(pass) || return_probes_keep_shadow_stack())
         return true;
     if (pass->shadow_stack == SHADOW_STACK_ON)
         reason_set(why, REASON_NO_RETURN_PROBES, "this kernel would break its shadow stack");
@@ -85,16 +85,16 @@ static bool shadow_stack_allows_returns(Pass *pass) {
 }
 
 /* Enters the code of @file in the slot, so that calls from within it are not counted. */
-static void set_home(Survey *survey, const File *file) {
-    volatile CodeRange *home = survey->slot->calls.homes, *end = home + CALL_HOMES;
+static void note_driver_code(Survey *survey, const File *file) {
+    volatile CodeRange *range = survey->slot->calls.driver_code, *end = range + DRIVER_CODE_RANGES;
 
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
         if (!mapping_same_file(mapping, &file->mapping))
             continue;
-        while (home < end && home->end && home->start != mapping->start)
-            home++;
-        if (home < end)
-            *home = (CodeRange){mapping->start, mapping->end};
+        while (range < end && range->end && range->start != mapping->start)
+            range++;
+        if (range < end)
+            *range = (CodeRange){mapping->start, mapping->end};
     }
 }
 
@@ -124,13 +124,14 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
         const CallSite *site = &sites->calls[i];
         bool paired =
             survey->choice.paired && site->paired.length && !call_is_internal(site->function);
-        ProbePoint alone = survey->avoids_calls ? site->alone_without_call : site->alone;
+        ProbePoint alone =
+            survey->avoids_call_instructions ? site->alone_without_call : site->alone;
         ProbePoint point = paired ? site->paired : alone;
         CallCookie cookie = {.slot = survey->calls.slot,
                              site->function,
                              generation,
                              paired,
-                             site->alone_is_dear || alone.skip != site->alone.skip,
+                             site->alone_is_slow || alone.skip != site->alone.skip,
                              point.skip,
                              point.stack,
                              point.registers};
@@ -149,7 +150,7 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
     }
 
     if (apis & ~(1U << API_OPENCL))
-        set_home(survey, file);
+        note_driver_code(survey, file);
     slot->calls.placed |= apis;
 
     int r = add_probes(survey, batch, count);
@@ -193,9 +194,9 @@ void place_calls(Pass *pass, bool thorough) {
     if (!survey->slot || pass->result->fatal.code)
         return;
 
-    CallChoice choice = {choose_libraries(survey), !survey->slot->calls.frugal};
+    CallChoice choice = {choose_libraries(survey), !survey->slot->calls.in_watch_depth};
     if (choice.paired && has_chosen_sites(survey, choice.libraries))
-        check_returns(pass, thorough);
+        check_return_probes(pass, thorough);
     choice.paired = choice.paired && !survey->no_returns.code && shadow_stack_allows_returns(pass);
     report_32bit(pass);
 

@@ -11,9 +11,9 @@
 
 typedef enum Condition {
     CODE_INTACT,
-    CODE_HOOKED, /* the code before the probe's instruction has been changed */
-    CODE_OPEN,   /* the code is writable, and Linux sets no breakpoint in such code */
-    CODE_TAKEN,  /* the probe's own instruction has been changed */
+    CODE_HOOKED,      /* the code before the probe's instruction has been changed */
+    CODE_WRITABLE,    /* the code is writable, and Linux sets no breakpoint in such code */
+    CODE_OVERWRITTEN, /* the probe's own instruction has been changed */
 } Condition;
 
 static SiteSet bit_of(const File *file, const Site *site) {
@@ -38,7 +38,7 @@ unsigned place_seen_apis(const Survey *survey) {
     return apis;
 }
 
-const Mapping *place_find_home(const Survey *survey, const File *file, uint64_t offset) {
+const Mapping *place_find_mapping(const Survey *survey, const File *file, uint64_t offset) {
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count)
         if (mapping_same_file(mapping, &file->mapping) && offset >= mapping->offset &&
             offset - mapping->offset < mapping->end - mapping->start)
@@ -53,7 +53,7 @@ static Site adapt(const Survey *survey, const File *file, const Site *site) {
     Site adapted = *site;
 
     /* 32-bit code has no shadow stack. */
-    if (survey->avoids_calls && !file->known.sites.is_32bit)
+    if (survey->avoids_call_instructions && !file->known.sites.is_32bit)
         adapted.point = site->without_call;
     return adapted;
 }
@@ -63,21 +63,21 @@ static Site adapt(const Survey *survey, const File *file, const Site *site) {
  * probe's own place is no change: it belongs to this or another uprobe, and uprobes can share one.
  */
 static Condition examine(const Pass *pass, const File *file, const Site *site) {
-    const Mapping *home = place_find_home(pass->survey, file, site->entry + site->point.skip);
+    const Mapping *mapping = place_find_mapping(pass->survey, file, site->entry + site->point.skip);
     uint8_t stored[POINT_SKIP_MAX + INSTRUCTION_BYTES_MAX], loaded[sizeof(stored)];
     ssize_t skip = site->point.skip, size = skip + site->point.length;
 
-    if (!home || pread(file->fd, stored, size, (off_t)site->entry) != size ||
-        pread(pass->memory, loaded, size, (off_t)(home->start - home->offset + site->entry)) !=
-            size)
+    if (!mapping || pread(file->fd, stored, size, (off_t)site->entry) != size ||
+        pread(pass->memory, loaded, size,
+              (off_t)(mapping->start - mapping->offset + site->entry)) != size)
         return CODE_INTACT;
 
     if (size > skip && loaded[skip] == BREAKPOINT_OPCODE)
         loaded[skip] = stored[skip];
     if (memcmp(stored + skip, loaded + skip, size - skip) != 0)
-        return CODE_TAKEN;
-    if (home->writable)
-        return CODE_OPEN;
+        return CODE_OVERWRITTEN;
+    if (mapping->writable)
+        return CODE_WRITABLE;
     return memcmp(stored, loaded, skip) != 0 ? CODE_HOOKED : CODE_INTACT;
 }
 
@@ -85,12 +85,13 @@ static Condition examine(const Pass *pass, const File *file, const Site *site) {
  * Reports a problem with @site once, and only for a present function. Without the others, only
  * details such as a window's size are missing.
  */
-static void tell_once(Pass *pass, File *file, const Site *site, SiteSet *told, ReasonCode code) {
+static void report_once(Pass *pass, File *file, const Site *site, SiteSet *reported,
+                        ReasonCode code) {
     const Function *function = function_at(site->function);
 
-    if (!(*told & bit_of(file, site)) && role_is_present(function->role))
+    if (!(*reported & bit_of(file, site)) && role_is_present(function->role))
         reason_set(pass_problem(pass), code, "%s in %s", function->name, file->mapping.name);
-    *told |= bit_of(file, site);
+    *reported |= bit_of(file, site);
 }
 
 /* Returns whether a probe on @site works, or would work. */
@@ -100,15 +101,15 @@ static bool check_site(Pass *pass, File *file, const Site *site) {
     bool placed = file->placed & bit_of(file, site);
 
     if (!adapted.point.length) {
-        tell_once(pass, file, site, &file->barred, REASON_FUNCTION_NOT_FOUND);
+        report_once(pass, file, site, &file->barred, REASON_FUNCTION_NOT_FOUND);
         return false;
     }
-    if (condition == CODE_TAKEN || (condition == CODE_OPEN && !placed)) {
-        tell_once(pass, file, site, &file->barred, REASON_PROBE_CONFLICT);
+    if (condition == CODE_OVERWRITTEN || (condition == CODE_WRITABLE && !placed)) {
+        report_once(pass, file, site, &file->barred, REASON_PROBE_CONFLICT);
         return false;
     }
     if (condition != CODE_INTACT)
-        tell_once(pass, file, site, &file->hooked, REASON_FUNCTION_HOOKED);
+        report_once(pass, file, site, &file->hooked, REASON_FUNCTION_HOOKED);
     return true;
 }
 
@@ -138,7 +139,7 @@ bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint poin
     Site site = {entry, .point = point};
     Condition condition = examine(pass, file, &site);
 
-    return point.length && condition != CODE_TAKEN && condition != CODE_OPEN &&
+    return point.length && condition != CODE_OVERWRITTEN && condition != CODE_WRITABLE &&
            claim(pass->survey, file, &site) >= 0;
 }
 
@@ -151,7 +152,7 @@ static bool claim_somewhere(Survey *survey, const File *file, Site *site) {
     if (claim(survey, file, site) >= 0)
         return true;
     site->point = (ProbePoint){.registers = REGISTERS_AT_ENTRY};
-    return !survey->avoids_calls && claim(survey, file, site) >= 0;
+    return !survey->avoids_call_instructions && claim(survey, file, site) >= 0;
 }
 
 /* Returns whether @file has the functions of GLX or EGL without being their usual library. */
@@ -208,7 +209,7 @@ static void place_file(Pass *pass, File *file) {
             batch.items[batch.count++] = copy;
             chosen |= bit_of(file, site);
         } else {
-            tell_once(pass, file, site, &file->barred, REASON_LIBRARY_CHANGED);
+            report_once(pass, file, site, &file->barred, REASON_LIBRARY_CHANGED);
         }
     }
     if (!chosen)

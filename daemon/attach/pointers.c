@@ -11,7 +11,7 @@
 #include "daemon/attach/pass.h"
 
 /* Returns whether the EGL driver @file lists the function @name, or any such function for NULL. */
-static bool lists(const File *file, const char *name) {
+static bool lists_present(const File *file, const char *name) {
     FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count) {
         const Function *function = function_at(site->function);
 
@@ -22,57 +22,57 @@ static bool lists(const File *file, const char *name) {
 }
 
 /* A stub needs no probe if it can only lead to its own vendor's function, which has a probe. */
-static bool stub_is_covered(const Survey *survey, const File *home, const char *name) {
+static bool stub_is_covered(const Survey *survey, const File *owner, const char *name) {
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (file != home && file->libraries & LIBRARY_EGL_VENDOR &&
-            (lists(file, name) || !lists(file, NULL)))
+        if (file != owner && file->libraries & LIBRARY_EGL_VENDOR &&
+            (lists_present(file, name) || !lists_present(file, NULL)))
             return false;
-    return lists(home, name);
+    return lists_present(owner, name);
 }
 
 /*
  * Adds @site, whose entry is an address from the process's memory, to the file that is mapped
  * there.
  */
-static void learn_site(Pass *pass, Site site) {
+static void resolve_site(Pass *pass, Site site) {
     const Function *function = function_at(site.function);
-    const Mapping *home = maps_find(&pass->survey->maps, site.entry);
+    const Mapping *mapping = maps_find(&pass->survey->maps, site.entry);
     bool needed = role_is_present(function->role);
-    File *file = home && home->inode ? files_get(pass, home, needed) : NULL;
+    File *file = mapping && mapping->inode ? files_get(pass, mapping, needed) : NULL;
     Answer answer;
     Reason why;
 
-    if (home && !home->inode && needed)
+    if (mapping && !mapping->inode && needed)
         reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
                    "%s is generated code, in no file", function->name);
     if (!file || (function->role == ROLE_PRESENT_STUB &&
                   stub_is_covered(pass->survey, file, function->name)))
         return;
 
-    site.entry += home->offset - home->start;
+    site.entry += mapping->offset - mapping->start;
     if (sites_have(&file->known.sites, site.entry))
         return;
 
     if (file_ask(pass, file, &(Question){ASK_VERIFY, .site = site}, -1, &answer, &why) < 0)
         *pass_problem(pass) = why;
     else if (answer.sites.count)
-        file->learned |= sites_add(&file->known.sites, answer.sites.items[0]);
+        file->has_unsaved |= sites_add(&file->known.sites, answer.sites.items[0]);
     else if (needed)
         reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
-                   "%s is not in the unwinding tables of %s", function->name, home->name);
+                   "%s is not in the unwinding tables of %s", function->name, mapping->name);
 }
 
-static void learn_call(Pass *pass, uint64_t address, size_t function) {
-    const Mapping *home = maps_find(&pass->survey->maps, address);
-    File *file = home && home->inode ? files_get(pass, home, false) : NULL;
-    Site site = {file ? address + home->offset - home->start : 0, function};
+static void resolve_call(Pass *pass, uint64_t address, size_t function) {
+    const Mapping *mapping = maps_find(&pass->survey->maps, address);
+    File *file = mapping && mapping->inode ? files_get(pass, mapping, false) : NULL;
+    Site site = {file ? address + mapping->offset - mapping->start : 0, function};
     Answer answer;
 
     if (file && !sites_have_call(&file->known.sites, site.entry) &&
         file_ask(pass, file, &(Question){ASK_VERIFY_CALL, .site = site}, -1, &answer,
                  &(Reason){}) >= 0 &&
         answer.sites.call_count)
-        file->learned |= sites_add_call(&file->known.sites, answer.sites.calls[0]);
+        file->has_unsaved |= sites_add_call(&file->known.sites, answer.sites.calls[0]);
 }
 
 /* The Vulkan compute functions are not probed in a program that draws. */
@@ -88,7 +88,7 @@ static bool egl_tables_suffice(const Survey *survey) {
     unsigned vendors = 0;
 
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (file->libraries & LIBRARY_EGL_VENDOR && (vendors++ || !lists(file, NULL)))
+        if (file->libraries & LIBRARY_EGL_VENDOR && (vendors++ || !lists_present(file, NULL)))
             return false;
     return true;
 }
@@ -97,7 +97,7 @@ static bool egl_tables_suffice(const Survey *survey) {
 static bool pointers_needed(const Survey *survey, Library library) {
     if (library == LIBRARY_EGL)
         return !egl_tables_suffice(survey);
-    return !survey->sought_devices && !(survey->slot && survey->slot->vulkan_device_count);
+    return !survey->searched_for_devices && !(survey->slot && survey->slot->vulkan_device_count);
 }
 
 static void look_up_pointers(Pass *pass, const File *holder, Library library) {
@@ -122,13 +122,13 @@ static void look_up_pointers(Pass *pass, const File *holder, Library library) {
         *pass_problem(pass) = why;
     } else {
         FOREACH_ARRAY (site, answer.sites.items, answer.sites.count)
-            learn_site(pass, *site);
+            resolve_site(pass, *site);
         FOREACH_ARRAY (site, answer.sites.calls, wants_calls(survey) ? answer.sites.call_count : 0)
-            learn_call(pass, site->entry, site->function);
+            resolve_call(pass, site->entry, site->function);
     }
 }
 
-void learn_from_memory(Pass *pass) {
+void pointers_search_memory(Pass *pass) {
     static const Library holders[] = {LIBRARY_EGL, LIBRARY_VULKAN};
     Survey *survey = pass->survey;
 
@@ -138,13 +138,13 @@ void learn_from_memory(Pass *pass) {
             if (survey->files[i].fd >= 0 && survey->files[i].libraries & *library &&
                 pointers_needed(survey, *library))
                 look_up_pointers(pass, &survey->files[i], *library);
-    survey->sought_devices = files_libraries(survey, true) & LIBRARY_VULKAN;
+    survey->searched_for_devices = files_libraries(survey, true) & LIBRARY_VULKAN;
 }
 
 /*
  * This needs only the open files and the last maps, so it also works after the process has ended.
  */
-void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
+void pointers_resolve_frames(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
     const Function *function;
 
     for (size_t device = 0; device < VULKAN_DEVICES_KEPT; device++) {
@@ -155,17 +155,17 @@ void learn_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES
         memcpy(known->functions, devices[device].functions, sizeof(known->functions));
         for (size_t i = 0; (function = function_at(i)); i++)
             if (function->library == LIBRARY_VULKAN && function->lookup == LOOKUP_POINTER)
-                learn_site(
+                resolve_site(
                     pass, (Site){known->functions[DISPATCH_PRESENT - function->before_present], i});
     }
 }
 
-void learn_calls_from_devices(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
+void pointers_resolve_calls(Pass *pass, const DispatchEntries devices[VULKAN_DEVICES_KEPT]) {
     Survey *survey = pass->survey;
 
     for (size_t device = 0; device < VULKAN_DEVICES_KEPT; device++)
         for (size_t i = 0; i < VULKAN_CALLS && wants_calls(survey); i++)
             if (TAKE_AS(survey->devices[device].calls[i], devices[device].calls[i]) !=
                 devices[device].calls[i])
-                learn_call(pass, devices[device].calls[i], i);
+                resolve_call(pass, devices[device].calls[i], i);
 }

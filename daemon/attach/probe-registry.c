@@ -18,25 +18,25 @@ struct ProbeRegistry {
 };
 
 ProbeRegistry *probe_registry_new(void) {
-    ProbeRegistry *probe_registry = calloc(1, sizeof(*probe_registry));
+    ProbeRegistry *registry = calloc(1, sizeof(*registry));
 
-    if (probe_registry)
-        pthread_mutex_init(&probe_registry->lock, NULL);
-    return probe_registry;
+    if (registry)
+        pthread_mutex_init(&registry->lock, NULL);
+    return registry;
 }
 
-void probe_registry_free(ProbeRegistry *probe_registry) {
-    if (probe_registry)
-        free(probe_registry->entries);
-    free(probe_registry);
+void probe_registry_free(ProbeRegistry *registry) {
+    if (registry)
+        free(registry->entries);
+    free(registry);
 }
 
 static bool same_place(const Claim *a, const Claim *b) {
     return a->offset == b->offset && a->inode == b->inode && a->device == b->device;
 }
 
-static int add(ProbeRegistry *probe_registry, const void *owner, const Claim *claim) {
-    FOREACH_ARRAY (entry, probe_registry->entries, probe_registry->count) {
+static int add(ProbeRegistry *registry, const void *owner, const Claim *claim) {
+    FOREACH_ARRAY (entry, registry->entries, registry->count) {
         if (!same_place(&entry->claim, claim))
             continue;
         if (memcmp(entry->claim.bytes, claim->bytes, MIN(entry->claim.length, claim->length)) != 0)
@@ -45,27 +45,27 @@ static int add(ProbeRegistry *probe_registry, const void *owner, const Claim *cl
             return 0;
     }
 
-    Entry *entry = ARRAY_APPEND(probe_registry->entries, probe_registry->count);
+    Entry *entry = ARRAY_APPEND(registry->entries, registry->count);
     if (!entry)
         return -ENOMEM;
     *entry = (Entry){owner, *claim};
     return 0;
 }
 
-int probe_registry_claim(ProbeRegistry *probe_registry, const void *owner, const Claim *claim) {
-    pthread_mutex_lock(&probe_registry->lock);
-    int r = add(probe_registry, owner, claim);
-    pthread_mutex_unlock(&probe_registry->lock);
+int probe_registry_claim(ProbeRegistry *registry, const void *owner, const Claim *claim) {
+    pthread_mutex_lock(&registry->lock);
+    int r = add(registry, owner, claim);
+    pthread_mutex_unlock(&registry->lock);
     return r;
 }
 
-void probe_registry_release(ProbeRegistry *probe_registry, const void *owner) {
+void probe_registry_release(ProbeRegistry *registry, const void *owner) {
     size_t kept = 0;
 
-    pthread_mutex_lock(&probe_registry->lock);
-    FOREACH_ARRAY (entry, probe_registry->entries, probe_registry->count)
+    pthread_mutex_lock(&registry->lock);
+    FOREACH_ARRAY (entry, registry->entries, registry->count)
         if (entry->owner != owner)
-            probe_registry->entries[kept++] = *entry;
-    probe_registry->count = kept;
-    pthread_mutex_unlock(&probe_registry->lock);
+            registry->entries[kept++] = *entry;
+    registry->count = kept;
+    pthread_mutex_unlock(&registry->lock);
 }

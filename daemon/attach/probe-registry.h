@@ -24,12 +24,12 @@ typedef struct Claim {
 } Claim;
 
 ProbeRegistry *probe_registry_new(void);
-void probe_registry_free(ProbeRegistry *probe_registry);
+void probe_registry_free(ProbeRegistry *registry);
 
 /*
  * Claims a place for @owner. Fails with -ESTALE if that place is probed with another instruction.
  */
-int probe_registry_claim(ProbeRegistry *probe_registry, const void *owner, const Claim *claim);
+int probe_registry_claim(ProbeRegistry *registry, const void *owner, const Claim *claim);
 
 /* Drops the claims of @owner. Call this once its probes are gone. */
-void probe_registry_release(ProbeRegistry *probe_registry, const void *owner);
+void probe_registry_release(ProbeRegistry *registry, const void *owner);

@@ -13,26 +13,26 @@ typedef struct Pages {
     size_t count;
 } Pages;
 
-static const Mapping *find_home(const Survey *survey, const Probe *probe) {
+static const Mapping *find_mapping(const Survey *survey, const Probe *probe) {
     FOREACH_ARRAY (file, survey->files, survey->file_count)
         if (file->fd == probe->file)
-            return place_find_home(survey, file, probe->offset);
+            return place_find_mapping(survey, file, probe->offset);
     return NULL;
 }
 
 /*
  * Compares eight bytes, which tell the file's code from whatever may have been mapped in its place.
  */
-static BreakpointState look_at(const Pass *pass, const Probe *probe, const Mapping *home,
-                               Breakpoint *breakpoint) {
+static BreakpointState read_breakpoint(const Pass *pass, const Probe *probe, const Mapping *mapping,
+                                       Breakpoint *breakpoint) {
     uint64_t loaded;
 
-    if (!home ||
+    if (!mapping ||
         pread(probe->file, &breakpoint->original, sizeof(loaded), (off_t)probe->offset) < 1)
         return BREAKPOINT_OBSOLETE;
 
     /* Reading the address fails with EIO if the library has been unloaded. */
-    breakpoint->address = home->start - home->offset + probe->offset;
+    breakpoint->address = mapping->start - mapping->offset + probe->offset;
     loaded = breakpoint->original;
     ssize_t size = pread(pass->memory, &loaded, sizeof(loaded), (off_t)breakpoint->address);
     if (size < 1)
@@ -42,8 +42,8 @@ static BreakpointState look_at(const Pass *pass, const Probe *probe, const Mappi
     return loaded == breakpoint->original ? BREAKPOINT_MISSING : BREAKPOINT_OBSOLETE;
 }
 
-BreakpointState breakpoint_look_at(const Pass *pass, const Probe *probe) {
-    return look_at(pass, probe, find_home(pass->survey, probe), &(Breakpoint){});
+BreakpointState breakpoint_check(const Pass *pass, const Probe *probe) {
+    return read_breakpoint(pass, probe, find_mapping(pass->survey, probe), &(Breakpoint){});
 }
 
 static void add_page(Pages *pages, Breakpoint breakpoint) {
@@ -74,21 +74,21 @@ static BreakpointState restore_file(Pass *pass, Probes *probes, File *file, Page
     size_t count = 0;
 
     FOREACH_ARRAY (probe, probes->items, probes->count) {
-        const Mapping *home = probe->file == file->fd ? find_home(pass->survey, probe) : NULL;
+        const Mapping *mapping = probe->file == file->fd ? find_mapping(pass->survey, probe) : NULL;
 
         /* A return probe shares the breakpoint of its entry probe. */
-        if (!home || probe->on_return)
+        if (!mapping || probe->on_return)
             continue;
 
         Breakpoint breakpoint = {};
-        BreakpointState state = look_at(pass, probe, home, &breakpoint);
+        BreakpointState state = read_breakpoint(pass, probe, mapping, &breakpoint);
         if (state == BREAKPOINT_UNKNOWN)
             return state;
         if (state == BREAKPOINT_MISSING && count < COUNT_OF(missing)) {
             missing[count++] = probe->offset;
-            is_writable |= home->writable;
+            is_writable |= mapping->writable;
         }
-        if (state == BREAKPOINT_IN || (state == BREAKPOINT_MISSING && !home->writable))
+        if (state == BREAKPOINT_IN || (state == BREAKPOINT_MISSING && !mapping->writable))
             add_page(pages, breakpoint);
     }
     if (!count)

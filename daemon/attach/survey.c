@@ -58,7 +58,7 @@ bool pass_check_process(Pass *pass) {
 bool pass_expects_shadow_stack(const Pass *pass) {
     const Survey *survey = pass->survey;
     bool has_started = survey->plan.found_running || survey->slot->calls.hits ||
-                       files_libraries(survey, false) & LIBRARY_SIGNS & ~LIBRARY_CUDA;
+                       files_libraries(survey, false) & LIBRARY_TRIGGERS & ~LIBRARY_CUDA;
 
     return pass->shadow_stack == SHADOW_STACK_ON ||
            (pass->shadow_stack == SHADOW_STACK_OFF && !has_started);
@@ -85,7 +85,7 @@ static void read_maps(Pass *pass) {
 /*
  * Acts on what the names of the mapped files say. Returns false if the process must not be probed.
  */
-static bool heed_traits(Pass *pass) {
+static bool apply_traits(Pass *pass) {
     const Survey *survey = pass->survey;
     const Mapping *guard = maps_find_trait(&survey->maps, TRAIT_ANTI_CHEAT);
     const Mapping *translator = maps_find_trait(&survey->maps, TRAIT_TRANSLATOR);
@@ -138,25 +138,25 @@ static void run(Pass *pass, bool pointers) {
     uint32_t device_count = survey->slot ? survey->slot->vulkan_device_count : 0;
     copy_devices(survey, devices);
     read_maps(pass);
-    if (!pass_check_process(pass) || !heed_traits(pass))
+    if (!pass_check_process(pass) || !apply_traits(pass))
         return;
 
     files_gather(pass, false);
     if (survey->slot) {
         pass->shadow_stack = shadow_stack_read(pass->directory);
         if (!survey->probes.count && !survey->calls.count)
-            survey->avoids_calls = pass_expects_shadow_stack(pass);
+            survey->avoids_call_instructions = pass_expects_shadow_stack(pass);
     }
     place_probes(pass);
 
     /*
      * Pointers are resolved after the probes that report new ones are in, so that none is missed.
      */
-    learn_from_devices(pass, devices);
+    pointers_resolve_frames(pass, devices);
     place_probes(pass);
 
     /* Frames come first, then compute calls, and last the slow searches. */
-    learn_calls_from_devices(pass, devices);
+    pointers_resolve_calls(pass, devices);
     place_calls(pass, false);
     if (survey->slot)
         survey->slot->vulkan_devices_probed = device_count;
@@ -165,7 +165,7 @@ static void run(Pass *pass, bool pointers) {
         place_probes(pass);
     }
     if (pointers)
-        learn_from_memory(pass);
+        pointers_search_memory(pass);
     place_probes(pass);
     place_calls(pass, true);
     restore_breakpoints(pass);
@@ -181,7 +181,7 @@ static void pass_end(Pass *pass) {
     Survey *survey = pass->survey;
 
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        if (TAKE_AS(file->learned, false))
+        if (TAKE_AS(file->has_unsaved, false))
             offsets_save(&survey->offsets, file->mapping.inode, &file->st, &file->known);
     inspector_stop(&pass->inspector);
     closep(&pass->directory);
@@ -250,8 +250,8 @@ void survey_conclude(Survey *survey) {
     Pass pass = pass_begin(survey, &result);
 
     copy_devices(survey, devices);
-    learn_from_devices(&pass, devices);
-    learn_calls_from_devices(&pass, devices);
+    pointers_resolve_frames(&pass, devices);
+    pointers_resolve_calls(&pass, devices);
     pass_end(&pass);
 }
 

@@ -29,8 +29,7 @@ typedef struct SurveyPlan {
     bool counts_desktop; /* see Slot.desktop */
     bool holds_devices;  /* see Probes.holds_devices */
     bool force;          /* probe the process even if it has anti-cheat */
-    /* leave out compute calls and annotations, whose probes copy the program's memory */
-    bool frames_only;
+    bool frames_only;    /* leave out compute calls and annotations, which copy program memory */
 } SurveyPlan;
 
 /* A span of time in which frames may have gone unseen. */

@@ -101,11 +101,11 @@ static int open_live_thread(pid_t pid, pid_t *thread, Status *status) {
 }
 
 void process_trim_deleted(char *path) {
-    static const char mark[] = " (deleted)";
+    static const char suffix[] = " (deleted)";
     size_t length = strlen(path);
 
-    if (length >= strlen(mark) && strcmp(path + length - strlen(mark), mark) == 0)
-        path[length - strlen(mark)] = '\0';
+    if (length >= strlen(suffix) && strcmp(path + length - strlen(suffix), suffix) == 0)
+        path[length - strlen(suffix)] = '\0';
 }
 
 static void read_names(Process *process, int main_directory, int live_directory) {

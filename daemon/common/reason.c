@@ -31,11 +31,11 @@ ReasonCode reason_from_name(const char *name) {
 
 void reason_write(Reason *why, ReasonCode code, int error, const char *format, ...) {
     /* The details are cut short enough to leave room for the words around them. */
-    char particulars[REASON_MESSAGE_SIZE - 200], cause[100] = "", message[REASON_MESSAGE_SIZE];
+    char details[REASON_MESSAGE_SIZE - 200], cause[100] = "", message[REASON_MESSAGE_SIZE];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(particulars, sizeof(particulars), format, arguments);
+    vsnprintf(details, sizeof(details), format, arguments);
     va_end(arguments);
 
     error = abs(error);
@@ -44,8 +44,7 @@ void reason_write(Reason *why, ReasonCode code, int error, const char *format, .
     if (error == ENOMEM || error == EMFILE || error == ENFILE)
         code = REASON_OUT_OF_RESOURCES;
 
-    FORMAT(message, "%s%s%s%s.", catalogue[code].text, particulars[0] ? ": " : "", particulars,
-           cause);
+    FORMAT(message, "%s%s%s%s.", catalogue[code].text, details[0] ? ": " : "", details, cause);
     why->code = code;
     text_escape(why->message, sizeof(why->message), message);
 }

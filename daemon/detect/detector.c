@@ -6,27 +6,27 @@
 /*
  * A forked child is scanned after this delay. One that is only going to exec has done so by then.
  */
-#define HEIR_SCAN_DELAY_US (100 * US_PER_MS)
+#define CHILD_SCAN_DELAY_US (100 * US_PER_MS)
 
 /*
  * The children of a child inherit the driver too. By this age, a scan has shown whether the child
  * has one.
  */
-#define HEIR_AGE_MAX_NS NS_PER_S
+#define CHILD_AGE_MAX_NS NS_PER_S
 
 /* Libraries are mapped in bursts, and a driver with a usual name makes the scan unnecessary. */
-#define PROSPECT_SCAN_DELAY_US (2 * US_PER_MS)
-#define PROSPECTS_MAX 4096
+#define CANDIDATE_SCAN_DELAY_US (2 * US_PER_MS)
+#define CANDIDATES_MAX 4096
 
 /*
  * A process that may get a driver without a perf record that names one: a driver with an unknown
  * file name, or one that it inherits from its parent.
  */
-typedef struct Prospect {
+typedef struct Candidate {
     pid_t pid;
-    bool has_windows, followed;
-    int64_t heir_since_ns; /* when it was forked from a process with a driver, or 0 */
-} Prospect;
+    bool has_display, followed;
+    int64_t inherited_ns; /* when it was forked from a process with a driver, or 0 */
+} Candidate;
 
 struct Detector {
     pid_t tree;
@@ -35,34 +35,34 @@ struct Detector {
 
     Feed *feed;
     Scanner *scanner;
-    Prospect *prospects;
-    size_t prospect_count;
+    Candidate *candidates;
+    size_t candidate_count;
     Lineage lineage;
 };
 
-static Prospect *find_prospect(const Detector *detector, pid_t pid) {
-    FOREACH_ARRAY (prospect, detector->prospects, detector->prospect_count)
-        if (prospect->pid == pid)
-            return prospect;
+static Candidate *find_candidate(const Detector *detector, pid_t pid) {
+    FOREACH_ARRAY (candidate, detector->candidates, detector->candidate_count)
+        if (candidate->pid == pid)
+            return candidate;
     return NULL;
 }
 
-static void forget_prospect(Detector *detector, pid_t pid) {
-    Prospect *prospect = find_prospect(detector, pid);
+static void forget_candidate(Detector *detector, pid_t pid) {
+    Candidate *candidate = find_candidate(detector, pid);
 
-    if (prospect)
-        *prospect = detector->prospects[--detector->prospect_count];
+    if (candidate)
+        *candidate = detector->candidates[--detector->candidate_count];
 }
 
-static void note_prospect(Detector *detector, Prospect facts) {
-    Prospect *prospect = find_prospect(detector, facts.pid);
+static void note_candidate(Detector *detector, Candidate facts) {
+    Candidate *candidate = find_candidate(detector, facts.pid);
 
-    if (!prospect && detector->prospect_count < PROSPECTS_MAX)
-        prospect = ARRAY_APPEND(detector->prospects, detector->prospect_count);
-    if (prospect)
-        *prospect = (Prospect){facts.pid, facts.has_windows || prospect->has_windows,
-                               facts.followed || prospect->followed,
-                               facts.heir_since_ns ?: prospect->heir_since_ns};
+    if (!candidate && detector->candidate_count < CANDIDATES_MAX)
+        candidate = ARRAY_APPEND(detector->candidates, detector->candidate_count);
+    if (candidate)
+        *candidate = (Candidate){facts.pid, facts.has_display || candidate->has_display,
+                                 facts.followed || candidate->followed,
+                                 facts.inherited_ns ?: candidate->inherited_ns};
 }
 
 static void on_findings(void *data, const Finding *findings, size_t count) {
@@ -75,80 +75,81 @@ static void on_findings(void *data, const Finding *findings, size_t count) {
      */
     detector_catch_up(detector);
     FOREACH_ARRAY (finding, findings, count) {
-        if (finding->has_windows && !finding->from_start)
-            note_prospect(detector, (Prospect){finding->pid, .has_windows = true});
+        if (finding->has_display && !finding->from_start)
+            note_candidate(detector, (Candidate){finding->pid, .has_display = true});
 
         /*
          * A child cannot use the compute drivers that it inherits, and maps an inherited shim again
          * if it ever sends an annotation.
          */
         const unsigned unusable = 1U << API_ITT | 1U << API_OPENCL | 1U << API_CUDA;
-        const Prospect *prospect = find_prospect(detector, finding->pid);
-        unsigned apis = finding->apis & ~(prospect && prospect->heir_since_ns ? unusable : 0);
+        const Candidate *candidate = find_candidate(detector, finding->pid);
+        unsigned apis = finding->apis & ~(candidate && candidate->inherited_ns ? unusable : 0);
         if (apis)
             (finding->from_start ? handlers->mapped : handlers->found)(detector->data, finding->pid,
                                                                        apis);
     }
 }
 
-static void take_mapping(Detector *detector, const News *news) {
+static void take_mapping(Detector *detector, const FeedEntry *entry) {
     const DetectorHandlers *handlers = detector->handlers;
-    const Prospect *prospect = find_prospect(detector, news->pid);
-    bool worth_a_scan = prospect && (prospect->has_windows || prospect->followed);
+    const Candidate *candidate = find_candidate(detector, entry->pid);
+    bool worth_a_scan = candidate && (candidate->has_display || candidate->followed);
 
-    handlers->mapped(detector->data, news->pid, news->apis);
-    if (!worth_a_scan && news->has_windows &&
-        (worth_a_scan = lineage_descends_from(&detector->lineage, news->pid, detector->tree)))
-        note_prospect(detector, (Prospect){news->pid, .has_windows = true});
-    if (worth_a_scan && !handlers->has_driver(detector->data, news->pid))
-        scanner_request(detector->scanner, news->pid, true, PROSPECT_SCAN_DELAY_US);
+    handlers->mapped(detector->data, entry->pid, entry->apis);
+    if (!worth_a_scan && entry->has_display &&
+        (worth_a_scan = lineage_descends_from(&detector->lineage, entry->pid, detector->tree)))
+        note_candidate(detector, (Candidate){entry->pid, .has_display = true});
+    if (worth_a_scan && !handlers->has_driver(detector->data, entry->pid))
+        scanner_request(detector->scanner, entry->pid, true, CANDIDATE_SCAN_DELAY_US);
 }
 
-static void take_fork(Detector *detector, const News *news) {
-    const Prospect *found = find_prospect(detector, news->step.parent);
-    Prospect parent = found ? *found : (Prospect){};
-    bool heir = (parent.heir_since_ns && news->time_ns - parent.heir_since_ns < HEIR_AGE_MAX_NS) ||
-                detector->handlers->has_driver(detector->data, news->step.parent);
+static void take_fork(Detector *detector, const FeedEntry *entry) {
+    const Candidate *found = find_candidate(detector, entry->step.parent);
+    Candidate parent = found ? *found : (Candidate){};
+    bool inherits =
+        (parent.inherited_ns && entry->time_ns - parent.inherited_ns < CHILD_AGE_MAX_NS) ||
+        detector->handlers->has_driver(detector->data, entry->step.parent);
 
-    forget_prospect(detector, news->pid);
-    if (heir || parent.followed)
-        note_prospect(detector, (Prospect){news->pid, .followed = parent.followed,
-                                           .heir_since_ns = heir ? news->time_ns : 0});
-    if (heir)
-        scanner_request(detector->scanner, news->pid, false, HEIR_SCAN_DELAY_US);
+    forget_candidate(detector, entry->pid);
+    if (inherits || parent.followed)
+        note_candidate(detector, (Candidate){entry->pid, .followed = parent.followed,
+                                             .inherited_ns = inherits ? entry->time_ns : 0});
+    if (inherits)
+        scanner_request(detector->scanner, entry->pid, false, CHILD_SCAN_DELAY_US);
 }
 
-static bool take_news(void *data, const News *news) {
+static bool take_entry(void *data, const FeedEntry *entry) {
     Detector *detector = data;
     const DetectorHandlers *handlers = detector->handlers;
 
-    if (news->step.pid)
-        lineage_add(&detector->lineage, &news->step);
+    if (entry->step.pid)
+        lineage_add(&detector->lineage, &entry->step);
 
-    switch (news->type) {
+    switch (entry->type) {
     case PERF_RECORD_MMAP:
-        if (news->change.is_file)
-            take_mapping(detector, news);
-        handlers->code(detector->data, news->pid, &news->change);
+        if (entry->change.is_file)
+            take_mapping(detector, entry);
+        handlers->code(detector->data, entry->pid, &entry->change);
         break;
     case PERF_RECORD_COMM:
-        if (news->step.kind == STEP_EXEC)
-            handlers->executed(detector->data, news->pid, news->time_ns);
+        if (entry->step.kind == STEP_EXEC)
+            handlers->executed(detector->data, entry->pid, entry->time_ns);
         break;
     case PERF_RECORD_FORK:
-        take_fork(detector, news);
+        take_fork(detector, entry);
         break;
     case PERF_RECORD_EXIT:
-        if (news->pid == news->tid)
-            forget_prospect(detector, news->pid);
-        handlers->thread_ended(detector->data, news->pid, news->tid);
+        if (entry->pid == entry->tid)
+            forget_candidate(detector, entry->pid);
+        handlers->thread_ended(detector->data, entry->pid, entry->tid);
         break;
     default:
         lineage_forget(&detector->lineage);
         detector_scan(detector, 0);
     }
-    return news->apis || news->has_windows || find_prospect(detector, news->pid) ||
-           handlers->has_driver(detector->data, news->pid);
+    return entry->apis || entry->has_display || find_candidate(detector, entry->pid) ||
+           handlers->has_driver(detector->data, entry->pid);
 }
 
 void detector_catch_up(Detector *detector) {
@@ -165,7 +166,7 @@ bool detector_is_scanning(const Detector *detector) {
 
 void detector_follow(Detector *detector, pid_t pid) {
     detector_catch_up(detector);
-    note_prospect(detector, (Prospect){pid, .followed = true});
+    note_candidate(detector, (Candidate){pid, .followed = true});
 }
 
 Feed *detector_feed(const Detector *detector) {
@@ -187,7 +188,7 @@ int detector_new(Detector **out, sd_event *event, Jobs *jobs, LibraryCache *libr
     detector->data = data;
     if (!(detector->scanner = scanner_new(event, jobs, library_cache, tree, on_findings, detector)))
         return reason_out_of_memory(why);
-    return feed_new(&detector->feed, event, take_news, detector, why);
+    return feed_new(&detector->feed, event, take_entry, detector, why);
 }
 
 void detector_free(Detector *detector) {
@@ -195,6 +196,6 @@ void detector_free(Detector *detector) {
         return;
     feed_free(detector->feed);
     scanner_free(detector->scanner);
-    free(detector->prospects);
+    free(detector->candidates);
     free(detector);
 }

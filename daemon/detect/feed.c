@@ -33,25 +33,25 @@
 #define STORM_BATCH_US (4 * US_PER_MS)
 
 /* A perf event with its buffer on each CPU. */
-typedef struct Tap {
+typedef struct PerfBuffers {
     int map;
     struct perf_buffer *buffer;
     sd_event_source *source;
-} Tap;
+} PerfBuffers;
 
-typedef struct Taps {
+typedef struct FeedBuffers {
     CpuList cpus; /* in the order of the buffers */
-    Tap records, bell;
-} Taps;
+    PerfBuffers records, bell;
+} FeedBuffers;
 
 struct Feed {
     sd_event *event;
-    NewsHandler *handler;
+    FeedHandler *handler;
     void *data;
 
-    Taps taps;
-    News *news; /* the records that are being read */
-    size_t news_count;
+    FeedBuffers buffers;
+    FeedEntry *entries; /* the records that are being read */
+    size_t entry_count;
 
     bool storm;
     sd_event_source *batch_timer;
@@ -82,7 +82,7 @@ typedef struct TaskRecord {
  * Returns false for a record of no interest. A process outside the daemon's pid namespace has pid
  * 0.
  */
-static bool read_record(const struct perf_event_header *header, News *news) {
+static bool read_record(const struct perf_event_header *header, FeedEntry *entry) {
     const MmapRecord *mmap = (const void *)header;
     const CommRecord *comm = (const void *)header;
     const TaskRecord *task = (const void *)header;
@@ -92,28 +92,28 @@ static bool read_record(const struct perf_event_header *header, News *news) {
     case PERF_RECORD_MMAP:
         if (!mmap->pid || mmap->path[0] != '/')
             return false;
-        news->change = (CodeChange){news->time_ns, mmap->address, mmap->address + mmap->length,
-                                    .is_file = mmap->path[1] != '/'}; /* not "//anon" */
-        news->pid = mmap->pid;
+        entry->change = (CodeChange){entry->time_ns, mmap->address, mmap->address + mmap->length,
+                                     .is_file = mmap->path[1] != '/'}; /* not "//anon" */
+        entry->pid = mmap->pid;
         traits = traits_from_name(basename(mmap->path));
-        news->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_SIGNS) |
-                     (traits & TRAIT_JVM ? 1U << API_JVM : 0) |
-                     (traits & TRAIT_TRANSLATOR ? SIGN_TRANSLATOR : 0);
-        news->has_windows = traits & TRAIT_WINDOWS;
+        entry->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_TRIGGERS) |
+                      (traits & TRAIT_JVM ? 1U << API_JVM : 0) |
+                      (traits & TRAIT_TRANSLATOR ? SIGN_TRANSLATOR : 0);
+        entry->has_display = traits & TRAIT_DISPLAY;
         return true;
     case PERF_RECORD_COMM:
-        news->pid = comm->pid;
-        news->step =
+        entry->pid = comm->pid;
+        entry->step =
             (Step){header->misc & PERF_RECORD_MISC_COMM_EXEC ? STEP_EXEC : STEP_RENAME, comm->pid};
-        COPY_STRING(news->step.name, comm->name);
+        COPY_STRING(entry->step.name, comm->name);
         return comm->pid && comm->pid == comm->tid;
     case PERF_RECORD_FORK:
-        news->pid = task->pid;
-        news->step = (Step){STEP_FORK, task->pid, .parent = task->parent_pid};
+        entry->pid = task->pid;
+        entry->step = (Step){STEP_FORK, task->pid, .parent = task->parent_pid};
         return task->pid && task->pid == task->tid;
     case PERF_RECORD_EXIT:
-        news->pid = task->pid;
-        news->tid = task->tid;
+        entry->pid = task->pid;
+        entry->tid = task->tid;
         return task->pid;
     default:
         return header->type == PERF_RECORD_LOST;
@@ -122,17 +122,17 @@ static bool read_record(const struct perf_event_header *header, News *news) {
 
 static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_header *header) {
     Feed *feed = data;
-    News news = {.type = header->type}, *place;
+    FeedEntry entry = {.type = header->type}, *place;
 
-    memcpy(&news.time_ns, (const char *)header + header->size - sizeof(news.time_ns),
-           sizeof(news.time_ns));
-    if (read_record(header, &news) && (place = ARRAY_APPEND(feed->news, feed->news_count)))
-        *place = news;
+    memcpy(&entry.time_ns, (const char *)header + header->size - sizeof(entry.time_ns),
+           sizeof(entry.time_ns));
+    if (read_record(header, &entry) && (place = ARRAY_APPEND(feed->entries, feed->entry_count)))
+        *place = entry;
     return LIBBPF_PERF_EVENT_CONT;
 }
 
-static int compare_news(const void *a, const void *b) {
-    return COMPARE(((const News *)a)->time_ns, ((const News *)b)->time_ns);
+static int compare_entries(const void *a, const void *b) {
+    return COMPARE(((const FeedEntry *)a)->time_ns, ((const FeedEntry *)b)->time_ns);
 }
 
 static enum bpf_perf_event_ret on_ring(void *data, int cpu, struct perf_event_header *header) {
@@ -158,17 +158,17 @@ static bool is_storm(const Feed *feed) {
 }
 
 void feed_catch_up(Feed *feed) {
-    perf_buffer__consume(feed->taps.bell.buffer);
-    perf_buffer__consume(feed->taps.records.buffer);
+    perf_buffer__consume(feed->buffers.bell.buffer);
+    perf_buffer__consume(feed->buffers.records.buffer);
 
-    _cleanup_(freep) News *all = TAKE(feed->news);
-    size_t count = TAKE_AS(feed->news_count, 0);
+    _cleanup_(freep) FeedEntry *all = TAKE(feed->entries);
+    size_t count = TAKE_AS(feed->entry_count, 0);
     if (count > 1)
-        qsort(all, count, sizeof(*all), compare_news);
-    FOREACH_ARRAY (news, all, count) {
-        count_record(feed, news->time_ns);
-        if (feed->handler(feed->data, news))
-            feed->alert_until_ns = news->time_ns + ALERT_NS;
+        qsort(all, count, sizeof(*all), compare_entries);
+    FOREACH_ARRAY (entry, all, count) {
+        count_record(feed, entry->time_ns);
+        if (feed->handler(feed->data, entry))
+            feed->alert_until_ns = entry->time_ns + ALERT_NS;
     }
 }
 
@@ -181,8 +181,8 @@ static int on_due(sd_event_source *timer, uint64_t now, void *data) {
     if (TAKE_AS(feed->storm, storm) == storm)
         return 0;
 
-    for (size_t i = 0; i < feed->taps.cpus.count; i++)
-        ioctl(perf_buffer__buffer_fd(feed->taps.bell.buffer, i),
+    for (size_t i = 0; i < feed->buffers.cpus.count; i++)
+        ioctl(perf_buffer__buffer_fd(feed->buffers.bell.buffer, i),
               storm ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 
     /* Records that came just before the bell was turned on again have not rung it. */
@@ -199,8 +199,8 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *f
 }
 
 /* A @watermark of 0 wakes the loop when a buffer is half full. */
-static int tap_open(Tap *tap, Feed *feed, const CpuList *cpus, size_t pages, uint32_t watermark,
-                    perf_buffer_event_fn handler) {
+static int buffers_open(PerfBuffers *buffers, Feed *feed, const CpuList *cpus, size_t pages,
+                        uint32_t watermark, perf_buffer_event_fn handler) {
     /*
      * The dummy event counts nothing. It is opened for the side-band records that any event can
      * have.
@@ -225,40 +225,40 @@ static int tap_open(Tap *tap, Feed *feed, const CpuList *cpus, size_t pages, uin
                 .map_keys = cpus->cpus);
 
     /* No BPF program writes to this map, but libbpf's reader of per-CPU buffers wants one. */
-    tap->map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "gfxmon_detect", sizeof(int),
-                              sizeof(int), libbpf_num_possible_cpus(), NULL);
-    if (tap->map < 0 || !(tap->buffer = perf_buffer__new_raw(tap->map, pages, &attributes, handler,
-                                                             feed, &options)))
+    buffers->map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "gfxmon_detect", sizeof(int),
+                                  sizeof(int), libbpf_num_possible_cpus(), NULL);
+    if (buffers->map < 0 || !(buffers->buffer = perf_buffer__new_raw(
+                                  buffers->map, pages, &attributes, handler, feed, &options)))
         return -errno;
-    return sd_event_add_io(feed->event, &tap->source, perf_buffer__epoll_fd(tap->buffer), EPOLLIN,
-                           on_readable, feed);
+    return sd_event_add_io(feed->event, &buffers->source, perf_buffer__epoll_fd(buffers->buffer),
+                           EPOLLIN, on_readable, feed);
 }
 
-static void tap_close(Tap *tap) {
-    sd_event_source_disable_unref(tap->source);
-    perf_buffer__free(tap->buffer);
-    closep(&tap->map);
+static void buffers_close(PerfBuffers *buffers) {
+    sd_event_source_disable_unref(buffers->source);
+    perf_buffer__free(buffers->buffer);
+    closep(&buffers->map);
 }
 
-static void taps_close(Taps *taps) {
-    tap_close(&taps->records);
-    tap_close(&taps->bell);
-    cpu_list_clear(&taps->cpus);
+static void close_all(FeedBuffers *buffers) {
+    buffers_close(&buffers->records);
+    buffers_close(&buffers->bell);
+    cpu_list_clear(&buffers->cpus);
 }
 
-/* The caller must close @taps even if this fails. */
-static int taps_open(Taps *taps, Feed *feed) {
-    *taps = (Taps){.records.map = -1, .bell.map = -1};
+/* The caller must close @buffers even if this fails. */
+static int open_all(FeedBuffers *buffers, Feed *feed) {
+    *buffers = (FeedBuffers){.records.map = -1, .bell.map = -1};
 
     /*
      * Linux writes to the newest event first, so opening the bell first means that a record is
      * already there when the bell rings.
      */
-    int r = cpu_list_read_online(&taps->cpus);
+    int r = cpu_list_read_online(&buffers->cpus);
     if (r >= 0)
-        r = tap_open(&taps->bell, feed, &taps->cpus, BELL_PAGES, 1, on_ring);
+        r = buffers_open(&buffers->bell, feed, &buffers->cpus, BELL_PAGES, 1, on_ring);
     if (r >= 0)
-        r = tap_open(&taps->records, feed, &taps->cpus, RECORD_PAGES, 0, on_record);
+        r = buffers_open(&buffers->records, feed, &buffers->cpus, RECORD_PAGES, 0, on_record);
     return r;
 }
 
@@ -273,10 +273,10 @@ static bool is_running(int event) {
            after.running_ns > before.running_ns;
 }
 
-static bool covers(const Taps *taps, int cpu) {
-    for (size_t i = 0; i < taps->cpus.count; i++)
-        if (taps->cpus.cpus[i] == cpu)
-            return is_running(perf_buffer__buffer_fd(taps->records.buffer, i));
+static bool covers(const FeedBuffers *buffers, int cpu) {
+    for (size_t i = 0; i < buffers->cpus.count; i++)
+        if (buffers->cpus.cpus[i] == cpu)
+            return is_running(perf_buffer__buffer_fd(buffers->records.buffer, i));
     return false;
 }
 
@@ -288,14 +288,14 @@ int feed_check_cpus(const Feed *feed, Reason *why) {
     if (r < 0)
         return reason_set_errno(why, REASON_CPU_NOT_COVERED, r, "listing the CPUs");
     FOREACH_ARRAY (cpu, online.cpus, online.count)
-        if (!covers(&feed->taps, *cpu))
+        if (!covers(&feed->buffers, *cpu))
             text_list_add(uncovered, sizeof(uncovered), "CPU %d", *cpu);
     return uncovered[0] ? reason_set(why, REASON_CPU_NOT_COVERED, "%s", uncovered) : 0;
 }
 
 int feed_reopen(Feed *feed) {
-    _cleanup_(taps_close) Taps spare;
-    int r = taps_open(&spare, feed);
+    _cleanup_(close_all) FeedBuffers spare;
+    int r = open_all(&spare, feed);
 
     if (r < 0)
         return r;
@@ -304,22 +304,22 @@ int feed_reopen(Feed *feed) {
      * The old events stay until the new ones are open, so that the CPUs which were covered lose no
      * record. A record that comes twice does no harm.
      */
-    spare = TAKE_AS(feed->taps, spare);
+    spare = TAKE_AS(feed->buffers, spare);
     perf_buffer__consume(spare.records.buffer);
     feed->storm = false;
     feed_catch_up(feed);
-    feed->handler(feed->data, &(News){clock_ns(CLOCK_MONOTONIC), PERF_RECORD_LOST});
+    feed->handler(feed->data, &(FeedEntry){clock_ns(CLOCK_MONOTONIC), PERF_RECORD_LOST});
     return 0;
 }
 
-int feed_new(Feed **out, sd_event *event, NewsHandler *handler, void *data, Reason *why) {
+int feed_new(Feed **out, sd_event *event, FeedHandler *handler, void *data, Reason *why) {
     Feed *feed = *out = malloc(sizeof(*feed));
 
     if (!feed)
         return reason_out_of_memory(why);
     *feed = (Feed){event, handler, data};
 
-    int r = taps_open(&feed->taps, feed);
+    int r = open_all(&feed->buffers, feed);
     return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "opening perf events") : 0;
 }
 
@@ -327,6 +327,6 @@ void feed_free(Feed *feed) {
     if (!feed)
         return;
     sd_event_source_disable_unref(feed->batch_timer);
-    taps_close(&feed->taps);
+    close_all(&feed->buffers);
     free(feed);
 }

@@ -14,24 +14,24 @@
 typedef struct Feed Feed;
 
 /* One perf record, decoded. */
-typedef struct News {
+typedef struct FeedEntry {
     int64_t time_ns;
     uint32_t type;
     pid_t pid, tid;
     unsigned apis;
-    bool has_windows;
+    bool has_display;
     CodeChange change;
     Step step;
-} News;
+} FeedEntry;
 
 /*
  * Returns whether the process may draw or compute, in which case its next records must not be
  * delayed.
  */
-typedef bool NewsHandler(void *data, const News *news);
+typedef bool FeedHandler(void *data, const FeedEntry *entry);
 
 /* The caller must free *@feed even if this fails. */
-int feed_new(Feed **feed, sd_event *event, NewsHandler *handler, void *data, Reason *why);
+int feed_new(Feed **feed, sd_event *event, FeedHandler *handler, void *data, Reason *why);
 void feed_free(Feed *feed);
 
 /* Delivers the records that are waiting, in the order of their times. */

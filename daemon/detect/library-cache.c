@@ -21,17 +21,17 @@ struct LibraryCache {
 };
 
 LibraryCache *library_cache_new(const Config *config) {
-    LibraryCache *library_cache = calloc(1, sizeof(*library_cache));
+    LibraryCache *cache = calloc(1, sizeof(*cache));
 
-    if (library_cache) {
-        library_cache->config = config;
-        pthread_mutex_init(&library_cache->lock, NULL);
+    if (cache) {
+        cache->config = config;
+        pthread_mutex_init(&cache->lock, NULL);
     }
-    return library_cache;
+    return cache;
 }
 
-void library_cache_free(LibraryCache *library_cache) {
-    free(library_cache);
+void library_cache_free(LibraryCache *cache) {
+    free(cache);
 }
 
 /* Inode numbers are reused, but hardly ever by a file with the same name and amount of code. */
@@ -45,46 +45,44 @@ static uint64_t fingerprint(const Mapping *mapping) {
     return hash;
 }
 
-static bool look_up(LibraryCache *library_cache, uid_t uid, const Mapping *mapping,
-                    Library *libraries) {
+static bool look_up(LibraryCache *cache, uid_t uid, const Mapping *mapping, Library *libraries) {
     uint64_t file = fingerprint(mapping);
     bool found = false;
 
     *libraries = mapping->inode ? library_from_name(mapping->name) : 0;
-    if (!mapping->inode || *libraries & LIBRARY_SIGNS)
+    if (!mapping->inode || *libraries & LIBRARY_TRIGGERS)
         return true;
 
-    pthread_mutex_lock(&library_cache->lock);
-    FOREACH_ARRAY (entry, library_cache->entries, MIN(library_cache->count, ENTRIES_MAX))
+    pthread_mutex_lock(&cache->lock);
+    FOREACH_ARRAY (entry, cache->entries, MIN(cache->count, ENTRIES_MAX))
         if ((found = entry->file == file && entry->uid == uid)) {
             *libraries |= entry->libraries;
             break;
         }
-    pthread_mutex_unlock(&library_cache->lock);
+    pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
-Library library_cache_lookup(LibraryCache *library_cache, uid_t uid, const Mapping *mapping) {
+Library library_cache_lookup(LibraryCache *cache, uid_t uid, const Mapping *mapping) {
     Library libraries;
 
-    look_up(library_cache, uid, mapping, &libraries);
+    look_up(cache, uid, mapping, &libraries);
     return libraries;
 }
 
-Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector, int directory,
+Library library_cache_classify(LibraryCache *cache, Inspector *inspector, int directory,
                                const Mapping *mapping) {
     Library libraries;
     Answer answer = {};
 
-    if (look_up(library_cache, inspector->uid, mapping, &libraries))
+    if (look_up(cache, inspector->uid, mapping, &libraries))
         return libraries;
 
     /*
      * The result is cached even if the file is remote or the inspector fails, so that it is tried
      * once.
      */
-    _cleanup_(closep) int fd =
-        mapping_open(mapping, directory, library_cache->config->allow_remote_files);
+    _cleanup_(closep) int fd = mapping_open(mapping, directory, cache->config->allow_remote_files);
     if (fd == -ENOENT)
         return libraries;
     if (fd >= 0 &&
@@ -100,9 +98,9 @@ Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector
     if (fd == -EREMOTE && libraries & LIBRARY_EGL)
         libraries |= LIBRARY_EGL_VENDOR;
 
-    pthread_mutex_lock(&library_cache->lock);
-    library_cache->entries[library_cache->count++ % ENTRIES_MAX] =
+    pthread_mutex_lock(&cache->lock);
+    cache->entries[cache->count++ % ENTRIES_MAX] =
         (Entry){fingerprint(mapping), inspector->uid, libraries};
-    pthread_mutex_unlock(&library_cache->lock);
+    pthread_mutex_unlock(&cache->lock);
     return libraries;
 }

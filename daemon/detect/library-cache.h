@@ -13,14 +13,14 @@
 typedef struct LibraryCache LibraryCache;
 
 LibraryCache *library_cache_new(const Config *config);
-void library_cache_free(LibraryCache *library_cache);
+void library_cache_free(LibraryCache *cache);
 
 /* Returns what is known about @mapping without opening its file. */
-Library library_cache_lookup(LibraryCache *library_cache, uid_t uid, const Mapping *mapping);
+Library library_cache_lookup(LibraryCache *cache, uid_t uid, const Mapping *mapping);
 
 /*
  * Like library_cache_lookup(), but has an unknown file inspected. @directory is the process's in
  * /proc.
  */
-Library library_cache_classify(LibraryCache *library_cache, Inspector *inspector, int directory,
+Library library_cache_classify(LibraryCache *cache, Inspector *inspector, int directory,
                                const Mapping *mapping);

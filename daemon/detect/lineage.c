@@ -8,11 +8,11 @@
 #define INIT_PID 1
 
 /* The position of a walk that goes back in time, and up from child to parent. */
-typedef struct Ascent {
+typedef struct Walk {
     const Lineage *lineage;
     size_t position;
     pid_t pid;
-} Ascent;
+} Walk;
 
 typedef struct Chain {
     char names[LAUNCHERS_MAX][LAUNCHER_NAME_SIZE]; /* the innermost first */
@@ -33,29 +33,29 @@ void lineage_forget(Lineage *lineage) {
  * Returns the previous step of the process that the walk has reached, or NULL if none is
  * remembered.
  */
-static const Step *step_back(Ascent *ascent) {
-    const Lineage *lineage = ascent->lineage;
+static const Step *step_back(Walk *cursor) {
+    const Lineage *lineage = cursor->lineage;
 
-    while (ascent->position > 0 && lineage->count - ascent->position < LINEAGE_STEPS) {
-        const Step *step = &lineage->steps[--ascent->position % LINEAGE_STEPS];
+    while (cursor->position > 0 && lineage->count - cursor->position < LINEAGE_STEPS) {
+        const Step *step = &lineage->steps[--cursor->position % LINEAGE_STEPS];
 
-        if (step->pid != ascent->pid)
+        if (step->pid != cursor->pid)
             continue;
         if (step->kind == STEP_FORK)
-            ascent->pid = step->parent;
+            cursor->pid = step->parent;
         return step;
     }
     return NULL;
 }
 
 bool lineage_descends_from(const Lineage *lineage, pid_t pid, pid_t ancestor) {
-    Ascent ascent = {lineage, lineage->count, pid};
+    Walk cursor = {lineage, lineage->count, pid};
 
     if (process_descends_from(pid, ancestor))
         return true;
-    while (ascent.pid != ancestor && step_back(&ascent))
+    while (cursor.pid != ancestor && step_back(&cursor))
         continue;
-    return ascent.pid != pid && process_descends_from(ascent.pid, ancestor);
+    return cursor.pid != pid && process_descends_from(cursor.pid, ancestor);
 }
 
 static void chain_add(Chain *chain, pid_t pid, const char *name) {
@@ -77,13 +77,13 @@ static bool is_launcher(pid_t pid, uid_t owner, pid_t top) {
 }
 
 static void walk(Chain *chain, const Lineage *lineage, const Process *process, pid_t top) {
-    Ascent ascent = {lineage, lineage->count, process->pid};
+    Walk cursor = {lineage, lineage->count, process->pid};
     const char *renamed = NULL; /* Wine and others set their real name after the exec */
     bool after_exec = false;
     Process living;
 
-    for (const Step *step; (step = step_back(&ascent));) {
-        if (step->kind == STEP_FORK && !is_launcher(ascent.pid, process->owner, top))
+    for (const Step *step; (step = step_back(&cursor));) {
+        if (step->kind == STEP_FORK && !is_launcher(cursor.pid, process->owner, top))
             return;
         if (step->kind == STEP_EXEC)
             chain_add(chain, step->pid, TAKE(renamed) ?: step->name);
@@ -96,7 +96,7 @@ static void walk(Chain *chain, const Lineage *lineage, const Process *process, p
      * Ancestors that are older than the lineage come from /proc. That shows a process's current
      * name, which is not the name that it had before an exec.
      */
-    for (pid_t pid = after_exec ? process_parent(ascent.pid) : ascent.pid, depth = 0;
+    for (pid_t pid = after_exec ? process_parent(cursor.pid) : cursor.pid, depth = 0;
          depth < PROCESS_ANCESTORS_MAX && chain->count < LAUNCHERS_MAX &&
          is_launcher(pid, process->owner, top) &&
          process_read(pid, &living, NULL, &(Reason){}) >= 0;

@@ -10,8 +10,8 @@
 #define SCANS_MAX 4
 
 /* A long scan is shared among threads. */
-#define PIDS_PER_HELPER 500
-#define HELPERS_MAX 3
+#define PIDS_PER_THREAD 500
+#define EXTRA_THREADS_MAX 3
 
 typedef struct Findings {
     bool everything;
@@ -67,14 +67,14 @@ static void examine(LibraryCache *library_cache, Finding *finding) {
         return;
 
     _cleanup_(inspector_stop) Inspector inspector = {process.uid, process.gid};
-    finding->has_windows = maps_find_trait(&maps, TRAIT_WINDOWS);
+    finding->has_display = maps_find_trait(&maps, TRAIT_DISPLAY);
     FOREACH_ARRAY (mapping, maps.items, maps.count)
         found |= library_cache_lookup(library_cache, process.uid, mapping);
-    if (!process.protected && (finding->has_windows || finding->from_start))
+    if (!process.protected && (finding->has_display || finding->from_start))
         FOREACH_ARRAY (mapping, maps.items, maps.count)
             if (!(found & LIBRARY_DRIVERS))
                 found |= library_cache_classify(library_cache, &inspector, directory, mapping);
-    finding->apis = library_apis(found & LIBRARY_SIGNS);
+    finding->apis = library_apis(found & LIBRARY_TRIGGERS);
 }
 
 static void *examine_some(void *data) {
@@ -93,7 +93,7 @@ static void scan_work(void *data) {
     Scan *scan = data;
     Findings *findings = &scan->findings;
     _cleanup_(closedirp) DIR *proc = findings->everything ? opendir("/proc") : NULL;
-    pthread_t helpers[HELPERS_MAX];
+    pthread_t threads[EXTRA_THREADS_MAX];
     size_t started = 0;
 
     scan->next = 0;
@@ -102,12 +102,12 @@ static void scan_work(void *data) {
         if (!findings_find(&(Findings){.items = findings->items, .count = scan->named}, pid))
             findings_add(findings, pid, false);
 
-    while (started < MIN(findings->count / PIDS_PER_HELPER, HELPERS_MAX) &&
-           pthread_create(&helpers[started], NULL, examine_some, scan) == 0)
+    while (started < MIN(findings->count / PIDS_PER_THREAD, EXTRA_THREADS_MAX) &&
+           pthread_create(&threads[started], NULL, examine_some, scan) == 0)
         started++;
     examine_some(scan);
     while (started > 0)
-        pthread_join(helpers[--started], NULL);
+        pthread_join(threads[--started], NULL);
 }
 
 static JobFunction scan_done;

@@ -14,7 +14,7 @@ typedef struct Finding {
     pid_t pid;
     bool from_start; /* the process has been followed since it began to map its libraries */
     unsigned apis;   /* the APIs that have a driver mapped, a bit each */
-    bool has_windows;
+    bool has_display;
 } Finding;
 
 typedef void FindingsHandler(void *data, const Finding *findings, size_t count);

@@ -7,14 +7,14 @@ static const struct {
     const char *pattern;
     Trait trait;
 } names[] = {
-    {"libX11.so*", TRAIT_WINDOWS},
-    {"libxcb.so*", TRAIT_WINDOWS},
-    {"libwayland-client.so*", TRAIT_WINDOWS},
-    {"libdrm.so*", TRAIT_WINDOWS},
-    {"libGL.so*", TRAIT_WINDOWS},
-    {"libEGL.so*", TRAIT_WINDOWS},
-    {"libvulkan.so*", TRAIT_WINDOWS},
-    {"libOpenCL*.so*", TRAIT_WINDOWS},
+    {"libX11.so*", TRAIT_DISPLAY},
+    {"libxcb.so*", TRAIT_DISPLAY},
+    {"libwayland-client.so*", TRAIT_DISPLAY},
+    {"libdrm.so*", TRAIT_DISPLAY},
+    {"libGL.so*", TRAIT_DISPLAY},
+    {"libEGL.so*", TRAIT_DISPLAY},
+    {"libvulkan.so*", TRAIT_DISPLAY},
+    {"libOpenCL*.so*", TRAIT_DISPLAY},
 
     {"libgtk-*.so*", TRAIT_TOOLKIT},
     {"libQt[56]Widgets.so*", TRAIT_TOOLKIT},

@@ -6,8 +6,7 @@
 #pragma once
 
 typedef enum Trait {
-    /* the process may draw or compute, perhaps through an unknown driver */
-    TRAIT_WINDOWS = 1 << 0,
+    TRAIT_DISPLAY = 1 << 0,    /* the process may draw or compute, through any driver */
     TRAIT_TOOLKIT = 1 << 1,    /* the process has a desktop toolkit */
     TRAIT_DECORATION = 1 << 2, /* the toolkit may be there only to draw a game's title bar */
     TRAIT_ANTI_CHEAT = 1 << 3,

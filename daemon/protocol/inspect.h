@@ -15,8 +15,8 @@ typedef enum Ask {
     ASK_KINDS, /* which kinds of library the file is: only Sites.libraries */
     ASK_NAMES, /* the kinds, and the file offsets of the LOOKUP_NAME functions */
     /*
-     * the addresses of the LOOKUP_POINTER functions, which may be stale or false; the second
-     * descriptor is the process's memory
+     * Asks for the addresses of the LOOKUP_POINTER functions, which may be stale or false. The
+     * second descriptor is the process's memory.
      */
     ASK_POINTERS,
     ASK_VERIFY, /* the given site with its probe point, if a function begins there in the file */

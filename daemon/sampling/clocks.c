@@ -5,12 +5,12 @@
 
 #include "daemon/common/macros.h"
 
-typedef struct Keeper {
+typedef struct ClockThread {
     Clocks *clocks;
     const CpuEvent *event;
-    pthread_t thread;
+    pthread_t id;
     sem_t changed;
-} Keeper;
+} ClockThread;
 
 static void move_to(int cpu) {
     cpu_set_t cpus;
@@ -20,74 +20,74 @@ static void move_to(int cpu) {
     sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
-static void *keep_clock(void *data) {
-    Keeper *keeper = data;
+static void *run_clock_thread(void *data) {
+    ClockThread *thread = data;
 
-    move_to(keeper->event->cpu);
-    become_urgent();
-    while (!keeper->clocks->ending) {
+    move_to(thread->event->cpu);
+    become_real_time();
+    while (!thread->clocks->ending) {
         /*
          * Linux lets no thread onto a CPU that is not fully online yet, so the move may have to be
          * repeated.
          */
-        if (sched_getcpu() != keeper->event->cpu)
-            move_to(keeper->event->cpu);
-        cpu_event_run(keeper->event, keeper->clocks->running);
-        sem_wait(&keeper->changed);
+        if (sched_getcpu() != thread->event->cpu)
+            move_to(thread->event->cpu);
+        cpu_event_run(thread->event, thread->clocks->running);
+        sem_wait(&thread->changed);
     }
     return NULL;
 }
 
-static int start_keepers(Clocks *clocks) {
-    if (!(clocks->keepers = calloc(clocks->counter.count, sizeof(Keeper))))
+static int start_threads(Clocks *clocks) {
+    if (!(clocks->threads = calloc(clocks->counter.count, sizeof(ClockThread))))
         return -ENOMEM;
 
     for (; clocks->count < clocks->counter.count; clocks->count++) {
-        Keeper *keeper = &clocks->keepers[clocks->count];
+        ClockThread *thread = &clocks->threads[clocks->count];
 
-        *keeper = (Keeper){clocks, &clocks->counter.cpus[clocks->count]};
-        sem_init(&keeper->changed, 0, 0);
+        *thread = (ClockThread){clocks, &clocks->counter.cpus[clocks->count]};
+        sem_init(&thread->changed, 0, 0);
 
-        int r = pthread_create(&keeper->thread, NULL, keep_clock, keeper);
+        int r = pthread_create(&thread->id, NULL, run_clock_thread, thread);
         if (r)
             return -r;
     }
     return 0;
 }
 
-static void stop_keepers(Clocks *clocks) {
+static void stop_threads(Clocks *clocks) {
     clocks->ending = true;
-    FOREACH_ARRAY (keeper, clocks->keepers, clocks->count) {
-        sem_post(&keeper->changed);
-        pthread_join(keeper->thread, NULL);
+    FOREACH_ARRAY (thread, clocks->threads, clocks->count) {
+        sem_post(&thread->changed);
+        pthread_join(thread->id, NULL);
     }
-    free(TAKE(clocks->keepers));
+    free(TAKE(clocks->threads));
     clocks->count = 0;
     clocks->ending = false;
 }
 
 int clocks_open(Clocks *clocks, int program) {
     return counter_open(&clocks->counter, program, (SampleCookie){.counter = COUNTER_CLOCK})
-               ?: start_keepers(clocks);
+               ?: start_threads(clocks);
 }
 
 int clocks_reopen(Clocks *clocks) {
-    stop_keepers(clocks);
+    stop_threads(clocks);
 
     int r = counter_reopen(&clocks->counter);
-    return start_keepers(clocks) ?: r;
+    return start_threads(clocks) ?: r;
 }
 
 void clocks_run(Clocks *clocks, bool running) {
     if (clocks->running == running)
         return;
     clocks->running = running;
-    FOREACH_ARRAY (keeper, clocks->keepers, clocks->count)
-        sem_post(&keeper->changed);
+    FOREACH_ARRAY (thread, clocks->threads, clocks->count)
+        sem_post(&thread->changed);
 }
 
 void clocks_close(Clocks *clocks) {
-    stop_keepers(clocks);
+    stop_threads(clocks);
     counter_close(&clocks->counter);
     *clocks = (Clocks){};
 }

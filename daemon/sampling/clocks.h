@@ -12,7 +12,7 @@
 
 typedef struct Clocks {
     Counter counter;
-    struct Keeper *keepers;
+    struct ClockThread *threads;
     size_t count;
     _Atomic bool running, ending;
 } Clocks;
@@ -31,6 +31,6 @@ void clocks_close(Clocks *clocks);
  * Gives the calling thread real-time priority. Where that is refused, evidence begins a little
  * later.
  */
-static inline void become_urgent(void) {
+static inline void become_real_time(void) {
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){2});
 }

@@ -17,15 +17,15 @@ static bool overlaps(const Mapping *mapping, const CodeChange *change) {
     return mapping->start < change->end && change->start < mapping->end;
 }
 
-static bool replaces_file(const MapSender *map_sender, const CodeChange *change) {
-    FOREACH_ARRAY (mapping, map_sender->told.items, map_sender->told.count)
+static bool replaces_file(const MapSender *sender, const CodeChange *change) {
+    FOREACH_ARRAY (mapping, sender->sent.items, sender->sent.count)
         if (is_known_code(mapping) && overlaps(mapping, change))
             return true;
     return false;
 }
 
-bool map_sender_cares(const MapSender *map_sender, const CodeChange *change) {
-    return change->is_file || map_sender->has_wine || replaces_file(map_sender, change);
+bool map_sender_cares(const MapSender *sender, const CodeChange *change) {
+    return change->is_file || sender->has_wine || replaces_file(sender, change);
 }
 
 static int send_news(int socket, const CodeNews *news, int file) {
@@ -58,9 +58,9 @@ static int send_mapping(int socket, const Process *process, int directory, bool 
 }
 
 static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
-    FOREACH_ARRAY (told, all, count)
-        if (told->start == mapping->start && told->end == mapping->end &&
-            told->offset == mapping->offset && mapping_same_file(told, mapping))
+    FOREACH_ARRAY (sent, all, count)
+        if (sent->start == mapping->start && sent->end == mapping->end &&
+            sent->offset == mapping->offset && mapping_same_file(sent, mapping))
             return true;
     return false;
 }
@@ -68,43 +68,43 @@ static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
 /*
  * Anonymous code is worth sending only if it replaces a file. A Windows file is sent by its header.
  */
-static bool is_news(const MapSender *map_sender, const Mapping *mapping) {
-    return !is_among(mapping, map_sender->told.items, map_sender->told.count) &&
+static bool must_send(const MapSender *sender, const Mapping *mapping) {
+    return !is_among(mapping, sender->sent.items, sender->sent.count) &&
            !(mapping->traits & TRAIT_PE) &&
            (is_known_code(mapping) ||
-            replaces_file(map_sender, &(CodeChange){0, mapping->start, mapping->end}));
+            replaces_file(sender, &(CodeChange){0, mapping->start, mapping->end}));
 }
 
-int map_sender_deliver(MapSender *map_sender, int socket, const Process *process, int directory,
+int map_sender_deliver(MapSender *sender, int socket, const Process *process, int directory,
                        bool allow_remote, const CodeChange *changes, size_t count) {
     _cleanup_(maps_clear) Maps maps = {};
     int r = 0;
 
     if (maps_read(&maps, directory) < 0 || !maps.count)
         return 0;
-    map_sender->has_wine = identity_is_wine(basename(process->executable));
+    sender->has_wine = identity_is_wine(basename(process->executable));
 
     FOREACH_ARRAY (mapping, maps.items, maps.count) {
         CodeNews news = {mapping->start, mapping->end, mapping->offset, mapping->inode};
 
-        if (r < 0 || !is_news(map_sender, mapping))
+        if (r < 0 || !must_send(sender, mapping))
             continue;
         FOREACH_ARRAY (change, changes, count)
             if (overlaps(mapping, change))
                 news.since_ns = change->time_ns;
         r = send_mapping(socket, process, directory, allow_remote, mapping, news);
     }
-    FOREACH_ARRAY (header, maps.headers, map_sender->has_wine ? maps.header_count : 0)
-        if (r >= 0 && !is_among(header, map_sender->told.headers, map_sender->told.header_count))
+    FOREACH_ARRAY (header, maps.headers, sender->has_wine ? maps.header_count : 0)
+        if (r >= 0 && !is_among(header, sender->sent.headers, sender->sent.header_count))
             r = send_mapping(socket, process, directory, allow_remote, header,
                              (CodeNews){header->start, header->end, 0, header->inode,
                                         count ? changes->time_ns : 0, .is_header = true});
 
-    maps_clear(&map_sender->told);
-    map_sender->told = TAKE_AS(maps, (Maps){});
+    maps_clear(&sender->sent);
+    sender->sent = TAKE_AS(maps, (Maps){});
     return r;
 }
 
-void map_sender_clear(MapSender *map_sender) {
-    maps_clear(&map_sender->told);
+void map_sender_clear(MapSender *sender) {
+    maps_clear(&sender->sent);
 }

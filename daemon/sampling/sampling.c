@@ -17,7 +17,7 @@
 #define RING_BYTES_WATCH (4 << 20)
 #define RING_BYTES_PROFILE (16 << 20)
 
-#define SEND_PATIENCE_S 10
+#define SEND_TIMEOUT_S 10
 
 static void advance(Sampling *sampling);
 
@@ -91,21 +91,21 @@ static int spawn(Sampling *sampling) {
 }
 
 /* Registers the process with the stall sampler. It is no failure if the process has ended. */
-static int take_post(Sampling *sampling, const StallPrograms *programs) {
+static int add_to_sampler(Sampling *sampling, const StallPrograms *programs) {
     union bpf_iter_link_info threads = {.task.pid_fd = sampling->plan.pidfd};
     LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &threads,
                 .iter_info_len = sizeof(threads));
-    Post *post = &sampling->post;
+    SampledProcess *sampled = &sampling->sampled;
 
-    post->iterator = bpf_link_create(programs->snapshot, 0, BPF_TRACE_ITER, &options);
-    if (post->iterator < 0)
-        return process_has_exited(sampling->plan.pidfd) ? 0 : post->iterator;
+    sampled->iterator = bpf_link_create(programs->snapshot, 0, BPF_TRACE_ITER, &options);
+    if (sampled->iterator < 0)
+        return process_has_exited(sampling->plan.pidfd) ? 0 : sampled->iterator;
 
-    post->stalls->profile = sampling->plan.profile;
-    post->stalls->serial = (uint32_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_US) | 1;
-    post->stalls->watchdog = WATCHDOG_WANTED;
-    return stall_sampler_add(sampling->services->stall_sampler, post)
-               ?: bpf_map_update_elem(programs->rings, &(uint32_t){EVIDENCE_RING_OF(post->slot)},
+    sampled->stalls->profile = sampling->plan.profile;
+    sampled->stalls->serial = (uint32_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_US) | 1;
+    sampled->stalls->watchdog = WATCHDOG_WANTED;
+    return stall_sampler_add(sampling->services->stall_sampler, sampled)
+               ?: bpf_map_update_elem(programs->rings, &(uint32_t){EVIDENCE_RING_OF(sampled->slot)},
                                       &sampling->ring, 0);
 }
 
@@ -121,11 +121,11 @@ static void start_work(void *data) {
         UnwinderStart start = {read_own_pid(plan->process.pid), plan->profile,
                                plan->counters | 1U << COUNTER_CLOCK,
                                stall_sampler_open_counters(sampling->services->stall_sampler,
-                                                           &sampling->post, plan->counters)};
+                                                           &sampling->sampled, plan->counters)};
 
         if (send(sampling->socket, &start, sizeof(start), MSG_NOSIGNAL) > 0 && spawn(sampling) >= 0)
             deliver(sampling);
-        r = sampling->problem.code ? 0 : take_post(sampling, &programs);
+        r = sampling->problem.code ? 0 : add_to_sampler(sampling, &programs);
     }
     if (r < 0)
         reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
@@ -134,12 +134,12 @@ static void start_work(void *data) {
 
 static void stop_work(void *data) {
     Sampling *sampling = data;
-    Post *post = &sampling->post;
+    SampledProcess *sampled = &sampling->sampled;
 
-    stall_sampler_remove(post);
-    closep(&post->iterator);
+    stall_sampler_remove(sampled);
+    closep(&sampled->iterator);
     bpf_map_delete_elem(bpf_system_stall_programs(sampling->services->bpf).rings,
-                        &(uint32_t){EVIDENCE_RING_OF(post->slot)});
+                        &(uint32_t){EVIDENCE_RING_OF(sampled->slot)});
     closep(&sampling->ring);
     map_sender_clear(&sampling->map_sender);
 }
@@ -172,7 +172,7 @@ static void advance(Sampling *sampling) {
 
     if (sampling->stop_wanted) {
         sampling->state = SAMPLING_STOPPING;
-        sampling->post.stalls->serial = 0;
+        sampling->sampled.stalls->serial = 0;
         sampling->hangup = sd_event_source_disable_unref(sampling->hangup);
         closep(&sampling->socket);
         job_start(&sampling->job, jobs, stop_work, job_done, sampling);
@@ -210,7 +210,7 @@ int sampling_start(Sampling *sampling, const Services *services, const SamplingP
                    .changed = changed,
                    .data = data,
                    .ring = -1,
-                   .post = {&plan->lease->slot->stalls, plan->lease->index, .iterator = -1}};
+                   .sampled = {&plan->lease->slot->stalls, plan->lease->index, .iterator = -1}};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, rows) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0) {
         reason_set_errno(&sampling->failure, REASON_STACKS_LOST, errno,
@@ -223,7 +223,7 @@ int sampling_start(Sampling *sampling, const Services *services, const SamplingP
     sampling->their_socket = control[1];
     sampling->rows = rows[1];
     sampling->state = SAMPLING_STARTING;
-    setsockopt(sampling->socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_PATIENCE_S},
+    setsockopt(sampling->socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_TIMEOUT_S},
                sizeof(struct timeval));
     sd_event_add_io(services->event, &sampling->hangup, sampling->socket, 0, on_hangup, sampling);
     job_start(&sampling->job, services->jobs, start_work, job_done, sampling);

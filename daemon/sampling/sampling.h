@@ -42,7 +42,7 @@ typedef struct Sampling {
     Reason problem;
     int socket, their_socket, rows, ring;
     pid_t unwinder;
-    Post post;
+    SampledProcess sampled;
     MapSender map_sender;
     CodeChange delivering[CODE_CHANGES_MAX];
     size_t delivering_count;

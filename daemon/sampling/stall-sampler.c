@@ -25,10 +25,10 @@ struct StallSampler {
     _Atomic bool started;
 
     pthread_mutex_t mutex; /* protects everything below */
-    TAILQ_HEAD(, Post) posts;
+    TAILQ_HEAD(, SampledProcess) processes;
     bool ending;
     pthread_t thread;
-    int nudge; /* an eventfd that wakes the thread */
+    int wakeup; /* an eventfd that wakes the thread */
     struct ring_buffer *alarms;
     Clocks clocks;
     unsigned clocks_epoch;
@@ -36,108 +36,107 @@ struct StallSampler {
     int64_t last_stall_ns;
 };
 
-static void charge(const Post *post, int64_t cost_ns) {
-    __atomic_fetch_sub(&post->stalls->allowance, cost_ns, __ATOMIC_RELAXED);
+static void charge(const SampledProcess *process, int64_t cost_ns) {
+    __atomic_fetch_sub(&process->stalls->allowance, cost_ns, __ATOMIC_RELAXED);
 }
 
 static void *take_snapshots(void *data) {
-    Post *post = data;
-    int orders = post->stall_sampler->programs.snapshot_orders;
+    SampledProcess *process = data;
+    int requests = process->sampler->programs.snapshot_requests;
     uint32_t self = gettid();
 
-    become_urgent();
-    for (int64_t paid_ns = 0; !post->leaving;) {
-        if (sem_wait(&post->snapshot_wanted) < 0 || post->leaving)
+    become_real_time();
+    for (int64_t paid_ns = 0; !process->leaving;) {
+        if (sem_wait(&process->snapshot_wanted) < 0 || process->leaving)
             continue;
 
-        SnapshotOrder order = {post->slot, atomic_exchange(&post->checkup, false)};
-        _cleanup_(closep) int run = bpf_iter_create(post->iterator);
+        SnapshotRequest request = {process->slot, atomic_exchange(&process->checkup, false)};
+        _cleanup_(closep) int run = bpf_iter_create(process->iterator);
 
         /*
          * Reading runs the iterator. It writes to the evidence ring, and nothing to this
          * descriptor.
          */
-        if (bpf_map_update_elem(orders, &self, &order, 0) == 0)
+        if (bpf_map_update_elem(requests, &self, &request, 0) == 0)
             while (read(run, &(char){0}, 1) > 0)
                 continue;
 
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        charge(post, spent_ns - TAKE_AS(paid_ns, spent_ns));
+        charge(process, spent_ns - TAKE_AS(paid_ns, spent_ns));
     }
-    bpf_map_delete_elem(orders, &self);
+    bpf_map_delete_elem(requests, &self);
     return NULL;
 }
 
-static void start_watchdog(const StallSampler *stall_sampler, const Post *post) {
-    struct __sk_buff context = {.mark = post->slot};
+static void start_watchdog(const StallSampler *sampler, const SampledProcess *process) {
+    struct __sk_buff context = {.mark = process->slot};
     char packet[ETH_ZLEN] = {};
     LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = packet, .data_size_in = sizeof(packet),
                 .ctx_in = &context, .ctx_size_in = sizeof(context));
 
-    post->stalls->watchdog = WATCHDOG_RUNNING;
-    bpf_prog_test_run_opts(stall_sampler->programs.start_watchdog, &options);
+    process->stalls->watchdog = WATCHDOG_RUNNING;
+    bpf_prog_test_run_opts(sampler->programs.start_watchdog, &options);
 }
 
-static bool attach_tracepoints(StallSampler *stall_sampler) {
-    for (size_t i = 0; i < COUNT_OF(stall_sampler->tracepoints); i++)
-        if (stall_sampler->tracepoints[i] < 0 &&
-            (stall_sampler->tracepoints[i] =
-                 bpf_raw_tracepoint_open(NULL, stall_sampler->programs.on_scheduler[i])) < 0)
+static bool attach_tracepoints(StallSampler *sampler) {
+    for (size_t i = 0; i < COUNT_OF(sampler->tracepoints); i++)
+        if (sampler->tracepoints[i] < 0 && (sampler->tracepoints[i] = bpf_raw_tracepoint_open(
+                                                NULL, sampler->programs.on_scheduler[i])) < 0)
             return false;
     return true;
 }
 
-static void detach_tracepoints(StallSampler *stall_sampler) {
-    FOREACH_ARRAY (tracepoint, stall_sampler->tracepoints, COUNT_OF(stall_sampler->tracepoints))
+static void detach_tracepoints(StallSampler *sampler) {
+    FOREACH_ARRAY (tracepoint, sampler->tracepoints, COUNT_OF(sampler->tracepoints))
         closep(tracepoint);
 }
 
 /*
  * The frame may end at any moment, and its probe then resets the state. Hence the compare-and-swap.
  */
-static void open_stall(StallSampler *stall_sampler, Post *post) {
-    volatile Stalls *stalls = post->stalls;
+static void open_stall(StallSampler *sampler, SampledProcess *process) {
+    volatile Stalls *stalls = process->stalls;
 
-    stall_sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
-    if (!attach_tracepoints(stall_sampler))
+    sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!attach_tracepoints(sampler))
         return;
-    *stall_sampler->programs.open_stall = post->slot;
+    *sampler->programs.open_stall = process->slot;
     stalls->dropped_before = stalls->dropped;
     stalls->opened_at = clock_ns(CLOCK_MONOTONIC);
     if (__sync_bool_compare_and_swap(&stalls->state, STALL_OVERDUE, STALL_OPEN))
-        sem_post(&post->snapshot_wanted);
+        sem_post(&process->snapshot_wanted);
 }
 
 /*
  * Does what each process's watchdog has asked for. Returns a process with an open stall, or NULL.
  */
-static Post *make_round(StallSampler *stall_sampler) {
-    Post *post, *stalled = NULL;
+static SampledProcess *serve_processes(StallSampler *sampler) {
+    SampledProcess *process, *stalled = NULL;
     bool sampled = false;
 
-    TAILQ_FOREACH (post, &stall_sampler->posts, link) {
-        volatile Stalls *stalls = post->stalls;
+    TAILQ_FOREACH (process, &sampler->processes, link) {
+        volatile Stalls *stalls = process->stalls;
 
         if (stalls->watchdog == WATCHDOG_WANTED)
-            start_watchdog(stall_sampler, post);
+            start_watchdog(sampler, process);
         if (stalls->state == STALL_OVERDUE)
-            open_stall(stall_sampler, post);
+            open_stall(sampler, process);
         if (stalls->checkup_due) {
             stalls->checkup_due = false;
-            post->checkup = true;
-            sem_post(&post->snapshot_wanted);
+            process->checkup = true;
+            sem_post(&process->snapshot_wanted);
         }
         if (stalls->state == STALL_OPEN)
-            stalled = post;
+            stalled = process;
         sampled |= stalls->profile || (stalls->state == STALL_OPEN && !stalls->sampled_until);
     }
 
-    *stall_sampler->programs.open_stall = stalled ? stalled->slot : SLOT_COUNT;
-    clocks_run(&stall_sampler->clocks, sampled);
+    *sampler->programs.open_stall = stalled ? stalled->slot : SLOT_COUNT;
+    clocks_run(&sampler->clocks, sampled);
     if (stalled)
-        stall_sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
-    else if (clock_ns(CLOCK_MONOTONIC) - stall_sampler->last_stall_ns >= QUIET_NS)
-        detach_tracepoints(stall_sampler);
+        sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
+    else if (clock_ns(CLOCK_MONOTONIC) - sampler->last_stall_ns >= QUIET_NS)
+        detach_tracepoints(sampler);
     return stalled;
 }
 
@@ -146,8 +145,8 @@ static void start_counter(const Counter *counter) {
         cpu_event_run(event, true);
 }
 
-static int reopen_counters(Post *post) {
-    FOREACH_ARRAY (counter, post->counters, COUNTER_COUNT) {
+static int reopen_counters(SampledProcess *process) {
+    FOREACH_ARRAY (counter, process->counters, COUNTER_COUNT) {
         int r = counter->count ? counter_reopen(counter) : 0;
 
         if (r < 0)
@@ -157,50 +156,49 @@ static int reopen_counters(Post *post) {
     return 0;
 }
 
-static int reopen_outdated_events(StallSampler *stall_sampler) {
-    unsigned epoch = stall_sampler->epoch;
-    Post *post;
+static int reopen_outdated_events(StallSampler *sampler) {
+    unsigned epoch = sampler->epoch;
+    SampledProcess *process;
     int r;
 
-    if (stall_sampler->clocks_epoch != epoch && (r = clocks_reopen(&stall_sampler->clocks)) < 0)
+    if (sampler->clocks_epoch != epoch && (r = clocks_reopen(&sampler->clocks)) < 0)
         return r;
-    stall_sampler->clocks_epoch = epoch;
-    TAILQ_FOREACH (post, &stall_sampler->posts, link) {
-        if (post->counters_epoch != epoch && (r = reopen_counters(post)) < 0)
+    sampler->clocks_epoch = epoch;
+    TAILQ_FOREACH (process, &sampler->processes, link) {
+        if (process->counters_epoch != epoch && (r = reopen_counters(process)) < 0)
             return r;
-        post->counters_epoch = epoch;
+        process->counters_epoch = epoch;
     }
     return 0;
 }
 
-static void *keep_guard(void *data) {
-    StallSampler *stall_sampler = data;
-    struct pollfd fds[] = {{stall_sampler->programs.alarms, POLLIN},
-                           {stall_sampler->nudge, POLLIN}};
+static void *run_sampler(void *data) {
+    StallSampler *sampler = data;
+    struct pollfd fds[] = {{sampler->programs.alarms, POLLIN}, {sampler->wakeup, POLLIN}};
     int64_t paid_ns = 0;
 
-    become_urgent();
-    pthread_mutex_lock(&stall_sampler->mutex);
-    while (!stall_sampler->ending) {
-        ring_buffer__consume(stall_sampler->alarms);
-        stall_sampler->reopen_error = reopen_outdated_events(stall_sampler);
+    become_real_time();
+    pthread_mutex_lock(&sampler->mutex);
+    while (!sampler->ending) {
+        ring_buffer__consume(sampler->alarms);
+        sampler->reopen_error = reopen_outdated_events(sampler);
 
         /* Each stall is charged for the CPU time of opening it, and of closing the one before. */
-        const Post *stalled = make_round(stall_sampler);
+        const SampledProcess *stalled = serve_processes(sampler);
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (stalled)
             charge(stalled, spent_ns - paid_ns);
-        if (stalled || stall_sampler->tracepoints[0] < 0)
+        if (stalled || sampler->tracepoints[0] < 0)
             paid_ns = spent_ns;
 
-        bool idle = stall_sampler->tracepoints[0] < 0 && !stall_sampler->reopen_error;
+        bool idle = sampler->tracepoints[0] < 0 && !sampler->reopen_error;
         int timeout_ms = idle ? -1 : QUIET_NS / NS_PER_MS;
-        pthread_mutex_unlock(&stall_sampler->mutex);
+        pthread_mutex_unlock(&sampler->mutex);
         if (poll(fds, COUNT_OF(fds), timeout_ms) > 0 && fds[1].revents)
-            eventfd_read(stall_sampler->nudge, &(eventfd_t){0});
-        pthread_mutex_lock(&stall_sampler->mutex);
+            eventfd_read(sampler->wakeup, &(eventfd_t){0});
+        pthread_mutex_lock(&sampler->mutex);
     }
-    pthread_mutex_unlock(&stall_sampler->mutex);
+    pthread_mutex_unlock(&sampler->mutex);
     return NULL;
 }
 
@@ -208,43 +206,44 @@ static int on_alarm(void *data, void *record, size_t size) {
     return 0;
 }
 
-static int start(StallSampler *stall_sampler) {
-    if ((stall_sampler->nudge < 0 && (stall_sampler->nudge = eventfd(0, EFD_CLOEXEC)) < 0) ||
-        (!stall_sampler->alarms && !(stall_sampler->alarms = ring_buffer__new(
-                                         stall_sampler->programs.alarms, on_alarm, NULL, NULL))))
+static int start(StallSampler *sampler) {
+    if ((sampler->wakeup < 0 && (sampler->wakeup = eventfd(0, EFD_CLOEXEC)) < 0) ||
+        (!sampler->alarms &&
+         !(sampler->alarms = ring_buffer__new(sampler->programs.alarms, on_alarm, NULL, NULL))))
         return -errno;
 
-    stall_sampler->clocks_epoch = stall_sampler->epoch;
-    int r = clocks_open(&stall_sampler->clocks, stall_sampler->programs.on_sample)
-                ?: -pthread_create(&stall_sampler->thread, NULL, keep_guard, stall_sampler);
+    sampler->clocks_epoch = sampler->epoch;
+    int r = clocks_open(&sampler->clocks, sampler->programs.on_sample)
+                ?: -pthread_create(&sampler->thread, NULL, run_sampler, sampler);
     if (r < 0)
-        clocks_close(&stall_sampler->clocks);
-    stall_sampler->started = r >= 0;
+        clocks_close(&sampler->clocks);
+    sampler->started = r >= 0;
     return r;
 }
 
 /* A thread that is only just starting is woken by stall_sampler_add(). */
-void stall_sampler_reopen_events(StallSampler *stall_sampler) {
-    stall_sampler->epoch++;
-    if (stall_sampler->started)
-        eventfd_write(stall_sampler->nudge, 1);
+void stall_sampler_reopen_events(StallSampler *sampler) {
+    sampler->epoch++;
+    if (sampler->started)
+        eventfd_write(sampler->wakeup, 1);
 }
 
-int stall_sampler_reopen_error(const StallSampler *stall_sampler) {
-    return stall_sampler->reopen_error;
+int stall_sampler_reopen_error(const StallSampler *sampler) {
+    return sampler->reopen_error;
 }
 
-unsigned stall_sampler_open_counters(StallSampler *stall_sampler, Post *post, unsigned wanted) {
+unsigned stall_sampler_open_counters(StallSampler *sampler, SampledProcess *process,
+                                     unsigned wanted) {
     unsigned available = 1U << COUNTER_CLOCK;
 
-    post->counters_epoch = stall_sampler->epoch;
+    process->counters_epoch = sampler->epoch;
     for (unsigned i = COUNTER_CLOCK + 1; i < COUNTER_COUNT; i++) {
-        Counter *counter = &post->counters[i];
+        Counter *counter = &process->counters[i];
 
         if (!(wanted >> i & 1))
             continue;
-        if (counter_open(counter, stall_sampler->programs.on_sample,
-                         (SampleCookie){.counter = i, .slot = post->slot}) < 0)
+        if (counter_open(counter, sampler->programs.on_sample,
+                         (SampleCookie){.counter = i, .slot = process->slot}) < 0)
             counter_close(counter);
         else
             available |= 1U << i;
@@ -253,69 +252,69 @@ unsigned stall_sampler_open_counters(StallSampler *stall_sampler, Post *post, un
     return available;
 }
 
-int stall_sampler_add(StallSampler *stall_sampler, Post *post) {
-    pthread_mutex_lock(&stall_sampler->mutex);
-    post->stall_sampler = stall_sampler;
-    sem_init(&post->snapshot_wanted, 0, 0);
+int stall_sampler_add(StallSampler *sampler, SampledProcess *process) {
+    pthread_mutex_lock(&sampler->mutex);
+    process->sampler = sampler;
+    sem_init(&process->snapshot_wanted, 0, 0);
 
-    int r = (stall_sampler->started ? 0 : start(stall_sampler))
-                ?: -pthread_create(&post->thread, NULL, take_snapshots, post);
+    int r = (sampler->started ? 0 : start(sampler))
+                ?: -pthread_create(&process->thread, NULL, take_snapshots, process);
     if (r < 0) {
-        post->stall_sampler = NULL;
+        process->sampler = NULL;
     } else {
-        TAILQ_INSERT_TAIL(&stall_sampler->posts, post, link);
-        eventfd_write(stall_sampler->nudge, 1);
+        TAILQ_INSERT_TAIL(&sampler->processes, process, link);
+        eventfd_write(sampler->wakeup, 1);
     }
-    pthread_mutex_unlock(&stall_sampler->mutex);
+    pthread_mutex_unlock(&sampler->mutex);
     return r;
 }
 
-static void leave_post(StallSampler *stall_sampler, Post *post) {
-    pthread_mutex_lock(&stall_sampler->mutex);
-    TAILQ_REMOVE(&stall_sampler->posts, post, link);
-    eventfd_write(stall_sampler->nudge, 1);
-    pthread_mutex_unlock(&stall_sampler->mutex);
+static void remove_process(StallSampler *sampler, SampledProcess *process) {
+    pthread_mutex_lock(&sampler->mutex);
+    TAILQ_REMOVE(&sampler->processes, process, link);
+    eventfd_write(sampler->wakeup, 1);
+    pthread_mutex_unlock(&sampler->mutex);
 
-    post->leaving = true;
-    sem_post(&post->snapshot_wanted);
-    pthread_join(post->thread, NULL);
-    post->stall_sampler = NULL;
+    process->leaving = true;
+    sem_post(&process->snapshot_wanted);
+    pthread_join(process->thread, NULL);
+    process->sampler = NULL;
 }
 
-void stall_sampler_remove(Post *post) {
-    if (post->stall_sampler)
-        leave_post(post->stall_sampler, post);
-    FOREACH_ARRAY (counter, post->counters, COUNTER_COUNT)
+void stall_sampler_remove(SampledProcess *process) {
+    if (process->sampler)
+        remove_process(process->sampler, process);
+    FOREACH_ARRAY (counter, process->counters, COUNTER_COUNT)
         counter_close(counter);
 }
 
 StallSampler *stall_sampler_new(StallPrograms programs) {
-    StallSampler *stall_sampler = malloc(sizeof(*stall_sampler));
+    StallSampler *sampler = malloc(sizeof(*sampler));
     pthread_mutexattr_t attributes;
 
-    if (!stall_sampler)
+    if (!sampler)
         return NULL;
-    *stall_sampler = (StallSampler){programs, .nudge = -1, .tracepoints = {-1, -1}};
-    TAILQ_INIT(&stall_sampler->posts);
+    *sampler = (StallSampler){programs, .wakeup = -1, .tracepoints = {-1, -1}};
+    TAILQ_INIT(&sampler->processes);
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-    pthread_mutex_init(&stall_sampler->mutex, &attributes);
-    return stall_sampler;
+    pthread_mutex_init(&sampler->mutex, &attributes);
+    return sampler;
 }
 
-void stall_sampler_free(StallSampler *stall_sampler) {
-    if (!stall_sampler)
+void stall_sampler_free(StallSampler *sampler) {
+    if (!sampler)
         return;
-    if (stall_sampler->started) {
-        pthread_mutex_lock(&stall_sampler->mutex);
-        stall_sampler->ending = true;
-        eventfd_write(stall_sampler->nudge, 1);
-        pthread_mutex_unlock(&stall_sampler->mutex);
-        pthread_join(stall_sampler->thread, NULL);
+    if (sampler->started) {
+        pthread_mutex_lock(&sampler->mutex);
+        sampler->ending = true;
+        eventfd_write(sampler->wakeup, 1);
+        pthread_mutex_unlock(&sampler->mutex);
+        pthread_join(sampler->thread, NULL);
     }
-    detach_tracepoints(stall_sampler);
-    clocks_close(&stall_sampler->clocks);
-    ring_buffer__free(stall_sampler->alarms);
-    closep(&stall_sampler->nudge);
-    free(stall_sampler);
+    detach_tracepoints(sampler);
+    clocks_close(&sampler->clocks);
+    ring_buffer__free(sampler->alarms);
+    closep(&sampler->wakeup);
+    free(sampler);
 }

@@ -75,7 +75,7 @@ static void map_again(void) {
         munmap(page, PAGE_BYTES);
 }
 
-static int64_t find_patience_ns(void) {
+static int64_t read_wait_ns(void) {
     const char *beacon = secure_getenv(SHIM_BEACON_VARIABLE);
     long wait_ms = strtol(secure_getenv(SHIM_WAIT_VARIABLE) ?: "", NULL, 10);
 
@@ -90,7 +90,7 @@ void marker_wait(void) {
     if (atomic_exchange(&is_forked, false))
         map_again();
     atomic_compare_exchange_strong(&deadline_ns, &(int64_t){0},
-                                   clock_ns(CLOCK_MONOTONIC) + find_patience_ns());
+                                   clock_ns(CLOCK_MONOTONIC) + read_wait_ns());
     while (!marker_is_probed() && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
         usleep(500);
 

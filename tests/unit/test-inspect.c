@@ -121,7 +121,7 @@ static void a_compute_probe_is_on_a_call_only_where_nothing_else_is_cheap(void *
     assert_int_equal(site.alone_without_call.skip, 1);
 
     points_for_calls(X86_64(ENDBR64, SUB_RSP(8), CALL, RET), 3, true, &site);
-    assert_true(site.alone.skip == 8 && !site.alone_is_dear);
+    assert_true(site.alone.skip == 8 && !site.alone_is_slow);
     assert_true(site.alone_without_call.skip == 4 && site.paired.skip == 0);
 }
 

@@ -10,7 +10,7 @@
  * A program is unreadable for a moment as it starts or ends, so a problem is reported only after
  * this long.
  */
-#define BLIND_SECONDS 3
+#define UNREADABLE_SECONDS 3
 
 /*
  * Each reading of a sensor, of xe's fdinfo or of NVML can put off the GPU's sleep, which comes
@@ -202,10 +202,10 @@ static void send_skipped_loads(Gpu *gpu, const Reading *reading, int64_t now_ns,
 }
 
 /* Notes once why a capture by auto-detect has fewer figures or readings than a profile would. */
-static void note_restraint(Meter *meter, const Gpu *gpu, Outbox *outbox) {
+static void note_partial_reading(Meter *meter, const Gpu *gpu, Outbox *outbox) {
     Reason why;
 
-    if (meter->profile || meter->has_noted_restraint || !gpu->has_shown_use)
+    if (meter->profile || meter->has_noted_partial || !gpu->has_shown_use)
         return;
     if (is_nvidia(gpu))
         reason_write(&why, REASON_GPU_PARTLY_READ, 0,
@@ -216,7 +216,7 @@ static void note_restraint(Meter *meter, const Gpu *gpu, Outbox *outbox) {
                      gpu->device.name, COSTLY_SECONDS);
     else
         return;
-    meter->has_noted_restraint = true;
+    meter->has_noted_partial = true;
     outbox_add_note(outbox, &why);
 }
 
@@ -241,7 +241,7 @@ void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
         gpu->has_shown_use |= reading_shows_use(&reading);
         gpu->has_shown_load |= reading.known[FIGURE_LOAD];
         meter->has_seen_work |= reading.values[FIGURE_LOAD] > 0;
-        note_restraint(meter, gpu, outbox);
+        note_partial_reading(meter, gpu, outbox);
         if (problem && !gpu->has_shown_use)
             reason_write(&why, REASON_GPU_UNREADABLE, 0, "%s: %s", gpu->device.name, problem);
     }
@@ -250,7 +250,9 @@ void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
      * An unreadable GPU is no problem once work has shown on another: programs open GPUs that they
      * never use.
      */
-    meter->blind_seconds = why.code && !meter->has_seen_work ? meter->blind_seconds + 1 : 0;
-    if (meter->blind_seconds == BLIND_SECONDS && !TAKE_AS(meter->has_complained, true))
+    meter->unreadable_seconds =
+        why.code && !meter->has_seen_work ? meter->unreadable_seconds + 1 : 0;
+    if (meter->unreadable_seconds == UNREADABLE_SECONDS &&
+        !TAKE_AS(meter->has_noted_unreadable, true))
         outbox_add_note(outbox, &why);
 }

@@ -41,8 +41,8 @@ typedef struct Meter {
     Route routes[ROUTES_MAX];
     size_t gpu_count, route_count;
     bool has_seen_work;
-    unsigned blind_seconds;
-    bool has_complained, has_noted_restraint;
+    unsigned unreadable_seconds;
+    bool has_noted_unreadable, has_noted_partial;
 } Meter;
 
 /*

@@ -16,7 +16,7 @@ enum {
     VULKAN_QUEUE,
     VULKAN_DRIVER,
     OPENCL_DRIVER,
-    MARKER_COUNT,
+    SYMBOL_COUNT,
 };
 
 /*
@@ -24,7 +24,7 @@ enum {
  * API. An unstripped vendor library has the whole API, and is still behind glvnd. A file with the
  * whole API and without glvnd is both front end and driver.
  */
-static Library gl_parts(const Symbol *glvnd, bool has_api, bool is_vendor, Library front_end,
+static Library gl_kinds(const Symbol *glvnd, bool has_api, bool is_vendor, Library front_end,
                         Library vendor) {
     if (is_vendor)
         return has_api && glvnd->address ? front_end | vendor : vendor;
@@ -51,7 +51,7 @@ static bool switches_stacks(const Image *image) {
 }
 
 Library kinds_find(const Image *image) {
-    Symbol symbols[MARKER_COUNT] = {
+    Symbol symbols[SYMBOL_COUNT] = {
         [GLX_SWAP] = {"glXSwapBuffers"},
         [GLX_VERSION] = {"glXQueryVersion"},
         [GLX_VENDOR] = {"__glx_Main"},
@@ -69,11 +69,11 @@ Library kinds_find(const Image *image) {
 
     image_find_symbols(image, symbols, COUNT_OF(symbols));
     Library libraries =
-        gl_parts(&symbols[GLVND],
+        gl_kinds(&symbols[GLVND],
                  symbols[GLX_SWAP].address && symbols[GLX_VERSION].address &&
                      !symbols[GLX_FORWARDER].imported,
                  symbols[GLX_VENDOR].address, LIBRARY_GLX, LIBRARY_GLX_VENDOR) |
-        gl_parts(&symbols[GLVND], symbols[EGL_SWAP].address && symbols[EGL_INITIALIZE].address,
+        gl_kinds(&symbols[GLVND], symbols[EGL_SWAP].address && symbols[EGL_INITIALIZE].address,
                  symbols[EGL_VENDOR].address, LIBRARY_EGL, LIBRARY_EGL_VENDOR);
 
     libraries |= (symbols[OPENCL_DRIVER].address ? LIBRARY_OPENCL_DRIVER : 0) |

@@ -315,5 +315,5 @@ void points_for_calls(const Code *code, unsigned wanted, bool alone_first, CallS
         candidates[count - 1].emulated && candidates[count - 1].point.stack <= CALL_STACK_MAX)
         alone = candidates[count - 1];
     site->alone = alone.point.length ? alone.point : entry_of(code, true).point;
-    site->alone_is_dear = !alone.emulated;
+    site->alone_is_slow = !alone.emulated;
 }

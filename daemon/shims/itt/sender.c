@@ -7,12 +7,12 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
 
-#define TURNS_PER_S 10
+#define PERIODS_PER_S 10
 #define DISABLED_DOMAINS_TOLD 8
 
 static _Atomic bool detached;
 static _Atomic int64_t paused_ns; /* when the pause began, or 0 */
-static _Atomic int64_t turn;
+static _Atomic int64_t period;
 static _Atomic unsigned details; /* how many came in this period */
 static _Atomic uint64_t thinned; /* the details left out and not yet reported */
 static __thread const Name *thread_name;
@@ -68,10 +68,10 @@ __attribute__((destructor)) static void send_state(void) {
 }
 
 /* Starts a new period of the rate limit if one is due, and returns the current time. */
-static int64_t keep_turns(void) {
-    int64_t now_ns = clock_ns(CLOCK_MONOTONIC), now = now_ns / (NS_PER_S / TURNS_PER_S);
+static int64_t advance_period(void) {
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC), now = now_ns / (NS_PER_S / PERIODS_PER_S);
 
-    if (turn == now || atomic_exchange(&turn, now) == now)
+    if (period == now || atomic_exchange(&period, now) == now)
         return now_ns;
     details = 0;
     send_state();
@@ -79,7 +79,7 @@ static int64_t keep_turns(void) {
 }
 
 static bool admit_detail(void) {
-    if (details++ < ANNOTATION_DETAILS_PER_S / TURNS_PER_S)
+    if (details++ < ANNOTATION_DETAILS_PER_S / PERIODS_PER_S)
         return true;
     thinned++;
     return false;
@@ -87,7 +87,7 @@ static bool admit_detail(void) {
 
 /* Begins and ends are sent even during a pause, or their partners outside it would be unmatched. */
 void sender_send(const Message *message) {
-    int64_t now_ns = keep_turns();
+    int64_t now_ns = advance_period();
 
     if (message->kind != ANNOTATION_TASK ||
         (!paused_ns &&
@@ -96,7 +96,7 @@ void sender_send(const Message *message) {
 }
 
 void sender_send_value(Gauge *gauge, double value, int64_t time_ns) {
-    int64_t now_ns = keep_turns();
+    int64_t now_ns = advance_period();
 
     if (paused_ns)
         return;

@@ -9,7 +9,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/shims/opencl/layer.h"
 
-#define FAREWELL_NS (20 * NS_PER_MS)
+#define EXIT_WAIT_NS (20 * NS_PER_MS)
 
 static _Atomic long unfinished;
 static pid_t owner;
@@ -34,7 +34,7 @@ static void on_done(cl_event event, cl_int status, void *data) {
  * those.
  */
 __attribute__((destructor)) static void wait_for_callbacks(void) {
-    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + FAREWELL_NS;
+    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + EXIT_WAIT_NS;
 
     while (unfinished > 0 && owner == getpid() && clock_ns(CLOCK_MONOTONIC) < end_ns)
         usleep(200);
@@ -64,13 +64,13 @@ static void describe_kernel(LayerReport *report, char name[NAME_SIZE], cl_comman
 typedef void *Word;
 typedef Word Enqueue(WORDS(Word a));
 
-typedef enum Sort {
-    SORT_TRANSFER,
-    SORT_LAUNCH,
-    SORT_MAP, /* a transfer that returns an address */
-} Sort;
+typedef enum CommandKind {
+    COMMAND_TRANSFER,
+    COMMAND_LAUNCH,
+    COMMAND_MAP, /* a transfer that returns an address */
+} CommandKind;
 
-static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
+static Word enqueue(void *function, CommandKind kind, int event_place, WORDS(Word w)) {
     Word a[] = {WORDS(w)};
     char name[NAME_SIZE] = "";
     cl_event own = NULL;
@@ -82,12 +82,12 @@ static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
                                         a[10], a[11], a[12], a[13]);
 
     if (is_watched &&
-        (sort == SORT_MAP ? result != NULL : (cl_int)(intptr_t)result == CL_SUCCESS) && *event) {
+        (kind == COMMAND_MAP ? result != NULL : (cl_int)(intptr_t)result == CL_SUCCESS) && *event) {
         LayerReport report = {LAYER_COMMAND, .command = {(uintptr_t)*event}};
 
-        if (sort == SORT_LAUNCH)
+        if (kind == COMMAND_LAUNCH)
             describe_kernel(&report, name, a[0], a[1]);
-        gfxmon_mark(&report, sort == SORT_LAUNCH ? name : NULL);
+        gfxmon_mark(&report, kind == COMMAND_LAUNCH ? name : NULL);
         unfinished++;
         if (next->clSetEventCallback(*event, CL_COMPLETE, on_done, NULL) != CL_SUCCESS)
             unfinished--;
@@ -122,16 +122,16 @@ static Word enqueue(void *function, Sort sort, int event_place, WORDS(Word w)) {
     X(clEnqueueSVMMap, TRANSFER, 7)            \
     X(clEnqueueSVMUnmap, TRANSFER, 4)
 
-#define X(name, sort, event_place)                                      \
-    static Word layered_##name(WORDS(Word a)) {                         \
-        return enqueue(next->name, SORT_##sort, event_place, WORDS(a)); \
+#define X(name, kind, event_place)                                         \
+    static Word layered_##name(WORDS(Word a)) {                            \
+        return enqueue(next->name, COMMAND_##kind, event_place, WORDS(a)); \
     }
 COMMANDS(X)
 #undef X
 
 void commands_install(cl_icd_dispatch *table) {
     owner = getpid();
-#define X(name, sort, event_place) table->name = (void *)layered_##name;
+#define X(name, kind, event_place) table->name = (void *)layered_##name;
     COMMANDS(X)
 #undef X
 }

@@ -15,47 +15,47 @@
 /*
  * The properties that the program asked for. An entry stays until another queue reuses its handle.
  */
-typedef struct Disguise {
+typedef struct QueueRequest {
     cl_command_queue queue;
-    bool is_worn;
+    bool hides_profiling;
     size_t count;
     cl_queue_properties asked[PROPERTIES_MAX];
-} Disguise;
+} QueueRequest;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *disguises;
+static void *requests;
 
 static int compare(const void *a, const void *b) {
-    return COMPARE((uintptr_t)((const Disguise *)a)->queue,
-                   (uintptr_t)((const Disguise *)b)->queue);
+    return COMPARE((uintptr_t)((const QueueRequest *)a)->queue,
+                   (uintptr_t)((const QueueRequest *)b)->queue);
 }
 
-static Disguise find_disguise(cl_command_queue queue) {
-    Disguise disguise = {queue};
+static QueueRequest find_request(cl_command_queue queue) {
+    QueueRequest request = {queue};
 
     pthread_mutex_lock(&lock);
-    Disguise **found = tfind(&disguise, &disguises, compare);
+    QueueRequest **found = tfind(&request, &requests, compare);
     if (found)
-        disguise = **found;
+        request = **found;
     pthread_mutex_unlock(&lock);
-    return disguise;
+    return request;
 }
 
 /* Remembers and reports a new @queue. Takes ownership of @request, which may be NULL. */
-static cl_command_queue adopt(cl_command_queue queue, cl_device_id device, Disguise *disguise) {
+static cl_command_queue adopt(cl_command_queue queue, cl_device_id device, QueueRequest *request) {
     char name[NAME_SIZE] = "";
     cl_device_type type = 0;
     cl_uint units = 0;
 
-    if (queue && disguise) {
-        disguise->queue = queue;
+    if (queue && request) {
+        request->queue = queue;
         pthread_mutex_lock(&lock);
-        Disguise **place = tsearch(disguise, &disguises, compare);
+        QueueRequest **place = tsearch(request, &requests, compare);
         if (place)
-            disguise = *place == disguise ? NULL : TAKE_AS(*place, disguise);
+            request = *place == request ? NULL : TAKE_AS(*place, request);
         pthread_mutex_unlock(&lock);
     }
-    free(disguise);
+    free(request);
     if (!queue)
         return NULL;
 
@@ -68,15 +68,15 @@ static cl_command_queue adopt(cl_command_queue queue, cl_device_id device, Disgu
 
 static cl_command_queue create(cl_context context, cl_device_id device,
                                cl_command_queue_properties properties, cl_int *status) {
-    Disguise *disguise = calloc(1, sizeof(*disguise));
+    QueueRequest *request = calloc(1, sizeof(*request));
     cl_command_queue queue = NULL;
 
-    if (disguise && !(properties & CL_QUEUE_PROFILING_ENABLE) &&
+    if (request && !(properties & CL_QUEUE_PROFILING_ENABLE) &&
         (queue = next->clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE,
                                             status)))
-        disguise->is_worn = true;
+        request->hides_profiling = true;
     return adopt(queue ?: next->clCreateCommandQueue(context, device, properties, status), device,
-                 disguise);
+                 request);
 }
 
 /* Copies the properties with profiling added. Returns false if they have to stay as they are. */
@@ -101,28 +101,28 @@ static bool add_profiling(const cl_queue_properties *asked, cl_queue_properties 
 static cl_command_queue create_with_properties(cl_context context, cl_device_id device,
                                                const cl_queue_properties *asked, cl_int *status) {
     cl_queue_properties changed[PROPERTIES_MAX] = {};
-    Disguise *disguise = calloc(1, sizeof(*disguise));
+    QueueRequest *request = calloc(1, sizeof(*request));
     cl_command_queue queue = NULL;
 
-    if (disguise && add_profiling(asked, changed, &disguise->count) &&
+    if (request && add_profiling(asked, changed, &request->count) &&
         (queue = next->clCreateCommandQueueWithProperties(context, device, changed, status))) {
-        disguise->is_worn = true;
+        request->hides_profiling = true;
         if (asked)
-            memcpy(disguise->asked, asked, disguise->count * sizeof(*asked));
+            memcpy(request->asked, asked, request->count * sizeof(*asked));
     }
     return adopt(queue ?: next->clCreateCommandQueueWithProperties(context, device, asked, status),
-                 device, disguise);
+                 device, request);
 }
 
 static cl_int get_info(cl_command_queue queue, cl_command_queue_info name, size_t size, void *value,
                        size_t *size_out) {
-    Disguise disguise = find_disguise(queue);
-    size_t asked_size = disguise.count * sizeof(*disguise.asked);
+    QueueRequest request = find_request(queue);
+    size_t asked_size = request.count * sizeof(*request.asked);
 
-    if (!disguise.is_worn || name != CL_QUEUE_PROPERTIES_ARRAY) {
+    if (!request.hides_profiling || name != CL_QUEUE_PROPERTIES_ARRAY) {
         cl_int result = next->clGetCommandQueueInfo(queue, name, size, value, size_out);
 
-        if (disguise.is_worn && name == CL_QUEUE_PROPERTIES && value && result == CL_SUCCESS)
+        if (request.hides_profiling && name == CL_QUEUE_PROPERTIES && value && result == CL_SUCCESS)
             *(cl_command_queue_properties *)value &= ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
         return result;
     }
@@ -132,7 +132,7 @@ static cl_int get_info(cl_command_queue queue, cl_command_queue_info name, size_
     if (result != CL_SUCCESS || (value && size < asked_size))
         return result ?: CL_INVALID_VALUE;
     if (value)
-        memcpy(value, disguise.asked, asked_size);
+        memcpy(value, request.asked, asked_size);
     if (size_out)
         *size_out = asked_size;
     return CL_SUCCESS;
@@ -143,7 +143,7 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t 
     cl_command_queue queue = NULL;
 
     next->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(queue), &queue, NULL);
-    return find_disguise(queue).is_worn
+    return find_request(queue).hides_profiling
                ? CL_PROFILING_INFO_NOT_AVAILABLE
                : next->clGetEventProfilingInfo(event, name, size, value, size_out);
 }
