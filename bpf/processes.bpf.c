@@ -25,8 +25,6 @@
  * and SIGSYS. */
 #define CORE_SIGNALS 0x830009f8U
 
-#define INT3 0xcc
-
 #define SHUTDOWN_MAX_NS 10000000000ULL
 
 static __always_inline bool asks_to_end(__u32 signal) {
@@ -94,7 +92,7 @@ static __always_inline void note_breakpoint(Slot *slot, struct task_struct *task
     __u8 instruction;
 
     bpf_probe_read_kernel(&address, sizeof(address), &registers->ip);
-    if (task->ptrace || !READ_USER(instruction, address - 1) || instruction != INT3 ||
+    if (task->ptrace || !READ_USER(instruction, address - 1) || instruction != BREAKPOINT_OPCODE ||
         !READ_USER(after, address))
         return;
     if (slot)

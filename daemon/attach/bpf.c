@@ -120,8 +120,9 @@ static int load_programs(BpfSystem *bpf, bool with_timer) {
     struct bpf_program *used[] = {probe, bpf->skeleton->progs.on_compute_call,
                                   bpf->skeleton->progs.on_compute_return,
                                   bpf->skeleton->progs.hold_device};
-    FOREACH_ARRAY (each, used, bpf->program.multi_links ? COUNT_OF(used) : 0)
-        bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
+    if (bpf->program.multi_links)
+        FOREACH_ARRAY (each, used, COUNT_OF(used))
+            bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
 
     bpf_program__set_autoattach(bpf->skeleton->progs.on_switch, false);
     bpf_program__set_autoattach(bpf->skeleton->progs.on_waking, false);

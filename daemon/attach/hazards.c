@@ -2,7 +2,6 @@
 #include "daemon/attach/hazards.h"
 
 #include <cpuid.h>
-#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -11,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "daemon/common/macros.h"
+#include "daemon/common/paths.h"
 
 #define FEATURES_KEY "x86_Thread_features:"
 
@@ -21,15 +21,13 @@ static bool cpu_has_shadow_stacks(void) {
 }
 
 ShadowStack shadow_stack_read(int directory) {
-    _cleanup_(closep) int fd = openat(directory, "status", O_RDONLY | O_CLOEXEC);
-    _cleanup_(fclosep) FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    _cleanup_(fclosep) FILE *file = path_open_stream(directory, "status");
     _cleanup_(freep) char *line = NULL;
     size_t size = 0;
 
     /* In doubt, assume a shadow stack, which is the answer that does no harm. */
     if (!file)
         return SHADOW_STACK_ON;
-    TAKE_FD(fd);
 
     while (getline(&line, &size, file) > 0)
         if (strncmp(line, FEATURES_KEY, strlen(FEATURES_KEY)) == 0)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "daemon/base/store.h"
+#include "daemon/common/hash.h"
 #include "daemon/common/paths.h"
 
 /*
@@ -25,17 +26,13 @@ typedef struct Record {
 
 /* Sites refer to functions by number, so a record from a build with other tables must not match. */
 static uint64_t format_of_this_build(void) {
-    uint64_t hash = sizeof(Record);
+    uint64_t hash = HASH_START ^ sizeof(Record);
     const Function *function;
 
-    for (size_t i = 0; (function = function_at(i)); i++) {
-        hash = hash * 31 + function->library;
-        for (const char *c = function->name; *c; c++)
-            hash = hash * 31 + *c;
-    }
+    for (size_t i = 0; (function = function_at(i)); i++)
+        hash = hash_add(hash ^ function->library, function->name, strlen(function->name));
     for (size_t i = 0; call_at(i); i++)
-        for (const char *c = call_at(i)->name; *c; c++)
-            hash = hash * 31 + *c;
+        hash = hash_add(hash, call_at(i)->name, strlen(call_at(i)->name));
     return hash;
 }
 

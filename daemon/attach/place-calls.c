@@ -38,9 +38,8 @@ static bool is_chosen(const Survey *survey, Library libraries, const CallSite *s
 
 static bool has_chosen_sites(const Survey *survey, Library libraries) {
     FOREACH_ARRAY (file, survey->files, survey->file_count)
-        FOREACH_ARRAY (site, file->known.sites.calls,
-                       file->fd < 0 ? 0 : file->known.sites.call_count)
-            if (is_chosen(survey, libraries, site))
+        FOREACH_ARRAY (site, file->known.sites.calls, file->known.sites.call_count)
+            if (file->fd >= 0 && is_chosen(survey, libraries, site))
                 return true;
     return false;
 }

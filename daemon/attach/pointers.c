@@ -123,8 +123,9 @@ static void look_up_pointers(Pass *pass, const File *holder, Library library) {
     } else {
         FOREACH_ARRAY (site, answer.sites.items, answer.sites.count)
             resolve_site(pass, *site);
-        FOREACH_ARRAY (site, answer.sites.calls, wants_calls(survey) ? answer.sites.call_count : 0)
-            resolve_call(pass, site->entry, site->function);
+        FOREACH_ARRAY (site, answer.sites.calls, answer.sites.call_count)
+            if (wants_calls(survey))
+                resolve_call(pass, site->entry, site->function);
     }
 }
 

@@ -35,7 +35,9 @@ static bool same_place(const Claim *a, const Claim *b) {
     return a->offset == b->offset && a->inode == b->inode && a->device == b->device;
 }
 
-static int add(ProbeRegistry *registry, const void *owner, const Claim *claim) {
+int probe_registry_claim(ProbeRegistry *registry, const void *owner, const Claim *claim) {
+    LOCK_SCOPE(&registry->lock);
+
     FOREACH_ARRAY (entry, registry->entries, registry->count) {
         if (!same_place(&entry->claim, claim))
             continue;
@@ -52,20 +54,12 @@ static int add(ProbeRegistry *registry, const void *owner, const Claim *claim) {
     return 0;
 }
 
-int probe_registry_claim(ProbeRegistry *registry, const void *owner, const Claim *claim) {
-    pthread_mutex_lock(&registry->lock);
-    int r = add(registry, owner, claim);
-    pthread_mutex_unlock(&registry->lock);
-    return r;
-}
-
 void probe_registry_release(ProbeRegistry *registry, const void *owner) {
+    LOCK_SCOPE(&registry->lock);
     size_t kept = 0;
 
-    pthread_mutex_lock(&registry->lock);
     FOREACH_ARRAY (entry, registry->entries, registry->count)
         if (entry->owner != owner)
             registry->entries[kept++] = *entry;
     registry->count = kept;
-    pthread_mutex_unlock(&registry->lock);
 }

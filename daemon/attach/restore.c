@@ -5,8 +5,6 @@
  */
 #include "daemon/attach/pass.h"
 
-#define PAGE_BYTES 4096
-
 /* The list for Slot.breakpoints: one live breakpoint for each page that has any. */
 typedef struct Pages {
     Breakpoint items[BREAKPOINT_PAGES];

@@ -3,73 +3,40 @@
 
 #include <string.h>
 
-#include "daemon/common/names.h"
-
+/* The types of the keys whose values are numbers or containers, which JSON does not determine. */
 static const struct {
     const char *key, *signature;
 } key_types[] = {
     /* Programs and captures */
     {"pid", "u"},
     {"uid", "u"},
-    {"name", "s"},
-    {"executable", "s"},
     {"steam_app_id", "u"},
-    {"flatpak_id", "s"},
     {"launchers", "as"},
     {"apis", "as"},
-    {"state", "s"},
-    {"via", "s"},
-    {"id", "s"},
-    {"run", "s"},
-    {"path", "s"},
-    {"continues", "s"},
-    {"resuming", "b"},
     {"frames", "t"},
     {"launches", "t"},
     {"lost_events", "t"},
     {"fps", "d"},
     {"recent_ms", "ad"},
-    /* Reasons and log entries */
-    {"time", "s"},
-    {"level", "s"},
-    {"code", "s"},
-    {"message", "s"},
-    {"fix", "s"},
-    /* Rules and checks */
-    {"pattern", "s"},
-    {"ignore", "b"},
-    {"source", "s"},
-    {"check", "s"},
-    {"status", "s"},
-    /* Metrics, and their labels */
-    {"type", "s"},
-    {"help", "s"},
+    /* Metrics */
     {"samples", "aa{sv}"},
     {"labels", "a{sv}"},
     {"value", "d"},
-    {"program", "s"},
-    {"cause", "s"},
-    {"le", "s"},
-    {"version", "s"},
     /* Options */
     {"duration", "d"},
-    {"force", "b"},
-    {"counters", "s"},
     /* Properties */
-    {"AutoDetect", "b"},
-    {"Version", "s"},
     {"Pid", "u"},
     {"OnlyTree", "u"},
-    {"CaptureDirectory", "s"},
-    {"LogPath", "s"},
 };
 
-/* Returns the D-Bus type of the dictionary key or property @key, or NULL. */
-static const char *key_signature(const char *key) {
+/* Returns the D-Bus type of @member, which is a dictionary's entry or a property, or NULL. */
+static const char *signature_of(const cJSON *member) {
     FOREACH_ARRAY (type, key_types, COUNT_OF(key_types))
-        if (strcmp(type->key, key) == 0)
+        if (strcmp(type->key, member->string) == 0)
             return type->signature;
-    return NULL;
+    if (cJSON_IsBool(member))
+        return "b";
+    return cJSON_IsString(member) ? "s" : NULL;
 }
 
 /* Appends @value, or its elements if it is an array, within a container of @type. @inner is the
@@ -107,7 +74,7 @@ bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value
     case DBUS_DICT_ENTRY_BEGIN_CHAR:
         return append_container(iter, DBUS_TYPE_DICT_ENTRY, "v", value);
     case DBUS_TYPE_VARIANT:
-        return append_container(iter, DBUS_TYPE_VARIANT, key_signature(value->string), value);
+        return append_container(iter, DBUS_TYPE_VARIANT, signature_of(value), value);
     case DBUS_TYPE_STRING:
         /* libdbus would abort the process on invalid UTF-8. */
         if (!cJSON_IsString(value) || !dbus_validate_utf8(value->valuestring, NULL))

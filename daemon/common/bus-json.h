@@ -13,8 +13,8 @@
 DEFINE_CLEANUP(DBusMessage *, dbus_message_unref)
 
 /*
- * Appends @value as the D-Bus type @signature. Within an a{sv}, a table in bus-json.c gives each
- * key's type, and a null is left out. Strings must be UTF-8.
+ * Appends @value as the D-Bus type @signature. Within an a{sv}, a table in bus-json.c gives the
+ * type of each number and container, and a null is left out. Strings must be UTF-8.
  */
 bool bus_append(DBusMessageIter *iter, const char *signature, const cJSON *value);
 

@@ -39,14 +39,13 @@ static void read_gpus(Machine *machine, const char *root) {
         return;
 
     FOREACH_ARRAY (card, cards.gl_pathv, cards.gl_pathc) {
-        size_t used = strlen(machine->gpus);
         char driver[64], id[16];
 
         machine_read_field(*card, "uevent", "DRIVER=", driver, sizeof(driver));
         machine_read_field(*card, "uevent", "PCI_ID=", id, sizeof(id));
         if (driver[0])
-            snprintf(machine->gpus + used, sizeof(machine->gpus) - used, "%s%s%s%s%s",
-                     used ? ", " : "", driver, id[0] ? " (PCI " : "", id, id[0] ? ")" : "");
+            text_list_add(machine->gpus, sizeof(machine->gpus), id[0] ? "%s (PCI %s)" : "%s",
+                          driver, id);
     }
 }
 

@@ -2,8 +2,10 @@
 /* Clean-up by scope, and the few other things that C lacks. */
 #pragma once
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +38,12 @@ static inline void closep(int *fd) {
 
 DEFINE_CLEANUP(FILE *, fclose)
 DEFINE_CLEANUP(DIR *, closedir)
+DEFINE_CLEANUP(pthread_mutex_t *, pthread_mutex_unlock)
+
+/* Holds *@mutex until the end of the enclosing block. */
+#define LOCK_SCOPE(mutex)                                                            \
+    _cleanup_(pthread_mutex_unlockp) __attribute__((unused)) pthread_mutex_t *held = \
+        (pthread_mutex_lock(mutex), mutex)
 
 /* Moves a value out of a variable, so that the variable's clean-up does nothing. */
 #define TAKE_AS(variable, empty)             \
@@ -46,6 +54,8 @@ DEFINE_CLEANUP(DIR *, closedir)
     })
 #define TAKE(pointer) TAKE_AS(pointer, NULL)
 #define TAKE_FD(fd) TAKE_AS(fd, -1)
+
+#define PAGE_BYTES 4096
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

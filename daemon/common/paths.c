@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/common/paths.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <sys/stat.h>
 
@@ -45,4 +46,13 @@ int path_make_directory(const char *path, mode_t mode) {
         r = mkdir(path, mode);
     }
     return r < 0 && errno != EEXIST ? -errno : 0;
+}
+
+FILE *path_open_stream(int directory, const char *name) {
+    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+
+    if (!file)
+        closep(&fd);
+    return file;
 }

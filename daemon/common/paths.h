@@ -5,6 +5,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #define DEFAULT_CONFIG_FILE "/etc/gfxmon/gfxmond.conf"
@@ -40,3 +41,6 @@ int path_of_sibling(char out[PATH_MAX], const char *name);
 
 /* Creates the directory @path with @mode, and its parents, where they are missing. */
 int path_make_directory(const char *path, mode_t mode);
+
+/* Opens the file @name in @directory for reading. Returns NULL, with errno set, if that fails. */
+FILE *path_open_stream(int directory, const char *name);

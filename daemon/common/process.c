@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "daemon/common/paths.h"
 #include "daemon/common/text.h"
 
 #define KTHREADD_PID 2
@@ -49,13 +50,12 @@ static int open_directory(pid_t id) {
 
 /* Linux escapes Name, the only line that a user chooses, so no other line can be forged. */
 static bool status_read(int directory, Status *status) {
-    _cleanup_(closep) int fd = openat(directory, "status", O_RDONLY | O_CLOEXEC);
-    _cleanup_(fclosep) FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    _cleanup_(fclosep) FILE *file = path_open_stream(directory, "status");
     _cleanup_(freep) char *line = NULL;
     size_t size = 0;
     struct stat st;
 
-    if (!file || fstat(TAKE_FD(fd), &st) < 0)
+    if (!file || fstat(fileno(file), &st) < 0)
         return false;
 
     *status = (Status){.file_owner = st.st_uid};
@@ -102,10 +102,9 @@ static int open_live_thread(pid_t pid, pid_t *thread, Status *status) {
 
 void process_trim_deleted(char *path) {
     static const char suffix[] = " (deleted)";
-    size_t length = strlen(path);
 
-    if (length >= strlen(suffix) && strcmp(path + length - strlen(suffix), suffix) == 0)
-        path[length - strlen(suffix)] = '\0';
+    if (text_ends_with(path, suffix))
+        path[strlen(path) - strlen(suffix)] = '\0';
 }
 
 static void read_names(Process *process, int main_directory, int live_directory) {
@@ -226,6 +225,11 @@ int process_check_access(const Process *process, uid_t caller, Reason *why) {
     if (process->protected && !process->shows_frames)
         return reason_set(why, REASON_PROCESS_PROTECTED, "%d", process->pid);
     return 0;
+}
+
+bool process_is_unchanged(const Process *before, const Process *now) {
+    return before->uid == now->uid && before->euid == now->euid &&
+           before->protected == now->protected && strcmp(before->executable, now->executable) == 0;
 }
 
 bool process_has_exited(int pidfd) {

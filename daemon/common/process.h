@@ -49,6 +49,9 @@ int process_read(pid_t pid, Process *process, int *directory, Reason *why);
 /* Checks that the user @caller may watch @process, if only its frames. */
 int process_check_access(const Process *process, uid_t caller, Reason *why);
 
+/* Returns whether two readings of a process show the same program with the same rights. */
+bool process_is_unchanged(const Process *before, const Process *now);
+
 bool process_has_exited(int pidfd);
 
 /* Removes the " (deleted)" that Linux adds to the path of a file that was deleted or replaced. */

@@ -80,6 +80,10 @@ bool text_matches(const char *pattern, const char *name) {
             fnmatch(pattern, name, FNM_CASEFOLD | FNM_NOESCAPE) == 0);
 }
 
+bool text_ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
 void text_list_add(char *list, size_t size, const char *format, ...) {
     va_list arguments;
 

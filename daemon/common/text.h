@@ -30,6 +30,8 @@ void text_write_lines(const char *text, FILE *out);
 /* Returns whether @name matches the shell @pattern or equals it, in any letter case. */
 bool text_matches(const char *pattern, const char *name);
 
+bool text_ends_with(const char *text, const char *end);
+
 /* Appends an item to the string @list, after a comma unless it is the first. */
 void text_list_add(char *list, size_t size, const char *format, ...) _printf_(3);
 

@@ -2,12 +2,12 @@
 #include "daemon/detect/inspector.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "daemon/base/helper.h"
 #include "daemon/common/text.h"
+#include "daemon/protocol/packet.h"
 
 #define ANSWER_TIMEOUT_S 10
 
@@ -27,25 +27,6 @@ static int start(Inspector *inspector, Reason *why) {
                sizeof(struct timeval));
     inspector->socket = TAKE_FD(ours);
     return 0;
-}
-
-static bool send_question(int socket, const Question *question, const int *fds, size_t fd_count) {
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(2 * sizeof(int))];
-    } control = {.bytes = {}};
-    struct msghdr message = {
-        .msg_iov = &(struct iovec){(void *)question, sizeof(*question)},
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        .msg_controllen = CMSG_SPACE(fd_count * sizeof(int)),
-    };
-
-    control.header.cmsg_level = SOL_SOCKET;
-    control.header.cmsg_type = SCM_RIGHTS;
-    control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
-    memcpy(CMSG_DATA(&control.header), fds, fd_count * sizeof(int));
-    return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
 /* Makes an identity from the inspector safe to use, whatever bytes it holds. */
@@ -70,7 +51,9 @@ int inspector_ask(Inspector *inspector, const Question *question, int file, int 
     if (r < 0)
         return r;
 
-    if (send_question(inspector->socket, question, (int[]){file, memory}, memory < 0 ? 1 : 2) &&
+    r = packet_send(inspector->socket, question, sizeof(*question), (int[]){file, memory},
+                    MSG_DONTWAIT);
+    if (r >= 0 &&
         TEMP_FAILURE_RETRY(recv(inspector->socket, answer, sizeof(*answer), MSG_TRUNC)) ==
             sizeof(*answer) &&
         sites_valid(&answer->sites)) {

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "daemon/common/hash.h"
+
 /* A desktop has about a thousand libraries in use. Beyond this limit, the oldest are forgotten. */
 #define ENTRIES_MAX 4096
 
@@ -36,31 +38,26 @@ void library_cache_free(LibraryCache *cache) {
 
 /* Inode numbers are reused, but hardly ever by a file with the same name and amount of code. */
 static uint64_t fingerprint(const Mapping *mapping) {
-    const uint64_t prime = UINT64_C(0x100000001b3);
-    uint64_t hash =
-        (mapping->device * prime + mapping->inode) * prime + mapping->end - mapping->start;
+    const uint64_t numbers[] = {mapping->device, mapping->inode, mapping->end - mapping->start};
 
-    for (const char *c = mapping->name; *c; c++)
-        hash = hash * prime + (uint8_t)*c;
-    return hash;
+    return hash_add(hash_add(HASH_START, numbers, sizeof(numbers)), mapping->name,
+                    strlen(mapping->name));
 }
 
 static bool look_up(LibraryCache *cache, uid_t uid, const Mapping *mapping, Library *libraries) {
     uint64_t file = fingerprint(mapping);
-    bool found = false;
 
     *libraries = mapping->inode ? library_from_name(mapping->name) : 0;
     if (!mapping->inode || *libraries & LIBRARY_TRIGGERS)
         return true;
 
-    pthread_mutex_lock(&cache->lock);
+    LOCK_SCOPE(&cache->lock);
     FOREACH_ARRAY (entry, cache->entries, MIN(cache->count, ENTRIES_MAX))
-        if ((found = entry->file == file && entry->uid == uid)) {
+        if (entry->file == file && entry->uid == uid) {
             *libraries |= entry->libraries;
-            break;
+            return true;
         }
-    pthread_mutex_unlock(&cache->lock);
-    return found;
+    return false;
 }
 
 Library library_cache_lookup(LibraryCache *cache, uid_t uid, const Mapping *mapping) {
@@ -98,9 +95,8 @@ Library library_cache_classify(LibraryCache *cache, Inspector *inspector, int di
     if (fd == -EREMOTE && libraries & LIBRARY_EGL)
         libraries |= LIBRARY_EGL_VENDOR;
 
-    pthread_mutex_lock(&cache->lock);
+    LOCK_SCOPE(&cache->lock);
     cache->entries[cache->count++ % ENTRIES_MAX] =
         (Entry){fingerprint(mapping), inspector->uid, libraries};
-    pthread_mutex_unlock(&cache->lock);
     return libraries;
 }

@@ -9,6 +9,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "daemon/common/paths.h"
 #include "daemon/common/process.h"
 
 static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
@@ -45,14 +46,12 @@ static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
 }
 
 int maps_read(Maps *maps, int directory) {
-    _cleanup_(closep) int fd = openat(directory, "maps", O_RDONLY | O_CLOEXEC);
-    _cleanup_(fclosep) FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    _cleanup_(fclosep) FILE *file = path_open_stream(directory, "maps");
     _cleanup_(freep) char *line = NULL;
     size_t size = 0;
 
     if (!file)
         return -errno;
-    TAKE_FD(fd);
 
     while (maps->count + maps->header_count < MAPS_MAX && getline(&line, &size, file) > 0) {
         Mapping parsed, *mapping;
@@ -110,12 +109,17 @@ static bool is_remote(int fd) {
     return false;
 }
 
+void mapping_link(char out[MAPPING_LINK_SIZE], const Mapping *mapping) {
+    snprintf(out, MAPPING_LINK_SIZE, "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+             mapping->end);
+}
+
 int mapping_open(const Mapping *mapping, int directory, bool allow_remote) {
-    char path[64];
+    char path[MAPPING_LINK_SIZE];
     struct stat st;
 
     /* O_PATH does not open the file yet, which matters because it may be a device. */
-    FORMAT(path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    mapping_link(path, mapping);
     _cleanup_(closep) int handle = openat(directory, path, O_PATH | O_CLOEXEC);
     if (handle < 0)
         return errno == ESRCH || directory < 0 ? -ENOENT : -errno;

@@ -52,6 +52,10 @@ const Mapping *maps_find_trait(const Maps *maps, Trait trait);
 
 bool mapping_same_file(const Mapping *a, const Mapping *b);
 
+/* The path of the link to the file of @mapping, relative to the process's /proc directory. */
+#define MAPPING_LINK_SIZE 64
+void mapping_link(char out[MAPPING_LINK_SIZE], const Mapping *mapping);
+
 /*
  * Opens the very file that is mapped. Its path would not do: that may lead to another file, belong
  * to another mount namespace, or be deleted. Returns a descriptor, or -EREMOTE for a file on FUSE

@@ -8,15 +8,6 @@
 #include "daemon/detect/inspector.h"
 #include "daemon/detect/lineage.h"
 
-static bool is_same_program(const Process *a, const Process *b) {
-    return a->uid == b->uid && a->protected == b->protected &&
-           strcmp(a->executable, b->executable) == 0;
-}
-
-static bool ends_with(const char *text, const char *end) {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
 /*
  * Makes a script's @path absolute, so that two games called main.py differ by their folders. A
  * Windows path, which has a drive letter, is left alone.
@@ -32,7 +23,7 @@ static void make_absolute(char path[PROCESS_PATH_SIZE], int directory) {
     /* Many games change into their own folder as they start, which must not appear twice. */
     const char *file = basename(relative);
     FORMAT(folder, "/%.*s", (int)MAX(file - relative - 1, 0), relative);
-    FORMAT(whole, "%s/%s", working, ends_with(working, folder) ? file : relative);
+    FORMAT(whole, "%s/%s", working, text_ends_with(working, folder) ? file : relative);
     text_escape(path, PROCESS_PATH_SIZE, whole);
 }
 
@@ -59,7 +50,7 @@ void naming_read(const Process *process, Identity *identity) {
     COPY_STRING(question.executable, basename(process->executable));
     COPY_STRING(question.alias, process->alias);
     if (cmdline >= 0 && process_read(process->pid, &now, NULL, &why) >= 0 &&
-        is_same_program(process, &now) &&
+        process_is_unchanged(process, &now) &&
         inspector_ask(&inspector, &question, cmdline, environment, &answer, &why) >= 0)
         *identity = answer.identity;
     if (!process->protected)

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/sampling/map-sender.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "daemon/common/identity.h"
 #include "daemon/common/text.h"
+#include "daemon/protocol/packet.h"
 
 static bool is_known_code(const Mapping *mapping) {
     return mapping->inode || strcmp(mapping->name, "[vdso]") == 0;
@@ -28,33 +26,19 @@ bool map_sender_cares(const MapSender *sender, const CodeChange *change) {
     return change->is_file || sender->has_wine || replaces_file(sender, change);
 }
 
-static int send_news(int socket, const CodeNews *news, int file) {
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof(file))];
-    } control = {.header = {CMSG_LEN(sizeof(file)), SOL_SOCKET, SCM_RIGHTS}};
-    struct msghdr message = {.msg_iov = &(struct iovec){(void *)news, sizeof(*news)},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = file < 0 ? 0 : sizeof(control)};
-
-    memcpy(CMSG_DATA(&control.header), &file, sizeof(file));
-    return sendmsg(socket, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
-}
-
 static int send_mapping(int socket, const Process *process, int directory, bool allow_remote,
                         const Mapping *mapping, CodeNews news) {
     _cleanup_(closep) int file =
         mapping->inode ? mapping_open(mapping, directory, allow_remote) : -1;
-    char link[64], escaped[PROCESS_PATH_SIZE];
+    char link[MAPPING_LINK_SIZE], escaped[PROCESS_PATH_SIZE];
 
-    FORMAT(link, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    mapping_link(link, mapping);
     if (is_known_code(mapping) && readlinkat(directory, link, news.path, sizeof(news.path) - 1) < 0)
         COPY_STRING(news.path, mapping->name);
     process_trim_deleted(news.path);
     text_escape(escaped, sizeof(escaped), news.path);
     news.is_program = strcmp(escaped, process->executable) == 0;
-    return send_news(socket, &news, file);
+    return packet_send(socket, &news, sizeof(news), (int[]){file, -1}, 0);
 }
 
 static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
@@ -94,8 +78,9 @@ int map_sender_deliver(MapSender *sender, int socket, const Process *process, in
                 news.since_ns = change->time_ns;
         r = send_mapping(socket, process, directory, allow_remote, mapping, news);
     }
-    FOREACH_ARRAY (header, maps.headers, sender->has_wine ? maps.header_count : 0)
-        if (r >= 0 && !is_among(header, sender->sent.headers, sender->sent.header_count))
+    FOREACH_ARRAY (header, maps.headers, maps.header_count)
+        if (r >= 0 && sender->has_wine &&
+            !is_among(header, sender->sent.headers, sender->sent.header_count))
             r = send_mapping(socket, process, directory, allow_remote, header,
                              (CodeNews){header->start, header->end, 0, header->inode,
                                         count ? changes->time_ns : 0, .is_header = true});

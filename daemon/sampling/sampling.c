@@ -28,9 +28,7 @@ static int open_process(const Sampling *sampling) {
     Process now;
 
     if (process_read(plan->process.pid, &now, &directory, &(Reason){}) < 0 ||
-        now.uid != plan->process.uid || now.euid != plan->process.euid ||
-        now.protected != plan->process.protected ||
-        strcmp(now.executable, plan->process.executable) != 0 || process_has_exited(plan->pidfd))
+        !process_is_unchanged(&plan->process, &now) || process_has_exited(plan->pidfd))
         return -1;
     return TAKE_FD(directory);
 }

@@ -253,7 +253,8 @@ unsigned stall_sampler_open_counters(StallSampler *sampler, SampledProcess *proc
 }
 
 int stall_sampler_add(StallSampler *sampler, SampledProcess *process) {
-    pthread_mutex_lock(&sampler->mutex);
+    LOCK_SCOPE(&sampler->mutex);
+
     process->sampler = sampler;
     sem_init(&process->snapshot_wanted, 0, 0);
 
@@ -265,7 +266,6 @@ int stall_sampler_add(StallSampler *sampler, SampledProcess *process) {
         TAILQ_INSERT_TAIL(&sampler->processes, process, link);
         eventfd_write(sampler->wakeup, 1);
     }
-    pthread_mutex_unlock(&sampler->mutex);
     return r;
 }
 

@@ -11,7 +11,6 @@
 #include "daemon/common/macros.h"
 
 #define WAIT_MAX_MS 600000
-#define PAGE_BYTES 4096
 
 _Atomic bool marker_has_waited;
 static _Atomic int64_t deadline_ns;

@@ -5,8 +5,6 @@
 
 #include "daemon/common/macros.h"
 
-#define PAGE_BYTES 4096
-
 bool image_open(Image *image, int fd) {
     elf_version(EV_CURRENT);
     return image_adopt(image, elf_begin(fd, ELF_C_READ_MMAP, NULL));
@@ -155,7 +153,9 @@ static void find_symbols(const Image *image, uint32_t table, int type, Symbol *w
                                ? elf_strptr(image->elf, header.sh_link, symbol.st_name)
                                : NULL;
 
-        FOREACH_ARRAY (one, wanted, name ? count : 0) {
+        if (!name)
+            continue;
+        FOREACH_ARRAY (one, wanted, count) {
             if (one->address || one->name[0] != name[0] || strcmp(one->name, name) != 0)
                 continue;
             one->imported = symbol.st_shndx == SHN_UNDEF;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "daemon/common/paths.h"
 #include "daemon/common/process.h"
 #include "daemon/common/text.h"
 
@@ -162,9 +163,5 @@ FILE *descriptors_open_info(const Descriptors *descriptors, int fd) {
     char name[32];
 
     FORMAT(name, "fdinfo/%d", fd);
-    _cleanup_(closep) int info = openat(descriptors->thread, name, O_RDONLY | O_CLOEXEC);
-    FILE *file = info < 0 ? NULL : fdopen(info, "r");
-    if (file)
-        TAKE_FD(info);
-    return file;
+    return path_open_stream(descriptors->thread, name);
 }

@@ -78,7 +78,9 @@ static void read_load(const Nvml *nvml, NvmlGpu *gpu, pid_t pid, Reading *readin
     int r = nvml->get_samples ? nvml->get_samples(gpu->device, samples, &count, gpu->sampled_us)
                               : NVML_NOT_SUPPORTED;
 
-    FOREACH_ARRAY (sample, samples, r == NVML_SUCCESS ? MIN(count, ENTRIES_MAX) : 0) {
+    if (r != NVML_SUCCESS)
+        count = 0;
+    FOREACH_ARRAY (sample, samples, MIN(count, ENTRIES_MAX)) {
         gpu->sampled_us = MAX(gpu->sampled_us, sample->time_us);
         if (sample->pid == (unsigned)pid) {
             sum += MIN(sample->percent, 100) * LOAD_PER_PERCENT;

@@ -35,7 +35,9 @@ static _Atomic unsigned open_tasks; /* the tasks with a start time, of all threa
 static uint64_t value_of(const IttId *id) {
     uint64_t hash = 0;
 
-    FOREACH_ARRAY (part, id ? id->parts : NULL, COUNT_OF(id->parts)) {
+    if (!id)
+        return 0;
+    FOREACH_ARRAY (part, id->parts, COUNT_OF(id->parts)) {
         hash = (hash ^ *part) * UINT64_C(0x9e3779b97f4a7c15);
         hash ^= hash >> 32;
     }

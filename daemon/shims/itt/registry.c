@@ -76,7 +76,7 @@ static Gauge *get_gauge(const Name *domain, Name *name, IttType type) {
 
 /* The program's lists are emptied, because __itt_release_resources() would free what is in them. */
 void registry_adopt(IttGlobal *global, bool has_counters) {
-    lock();
+    LOCK_SCOPE(&mutex);
     for (IttDomain *domain = TAKE(global->domains), *next; domain; domain = next) {
         next = domain->next;
         add_domain(domain, get_name(domain->name));
@@ -90,47 +90,41 @@ void registry_adopt(IttGlobal *global, bool has_counters) {
     for (IttCounter *counter = has_counters ? TAKE(global->counters) : NULL; counter;
          counter = counter->next)
         counter->own = get_gauge(get_name(counter->domain), get_name(counter->name), counter->type);
-    unlock();
 }
 
 const Name *registry_name(const char *text) {
-    lock();
-    const Name *name = get_name(text);
-    unlock();
-    return name;
+    LOCK_SCOPE(&mutex);
+
+    return get_name(text);
 }
 
 IttDomain *registry_domain(const char *text) {
     IttDomain *domain;
 
-    lock();
+    LOCK_SCOPE(&mutex);
     Name *name = get_name(text);
     if (name && !name->domain && (domain = malloc(sizeof(*domain)))) {
         *domain = (IttDomain){true, name->text};
         add_domain(domain, name);
     }
-    unlock();
     return name ? name->domain : NULL;
 }
 
 IttString *registry_string(const char *text) {
-    lock();
+    LOCK_SCOPE(&mutex);
     Name *name = get_name(text);
     if (name && !name->string && (name->string = malloc(sizeof(IttString))))
         *name->string = (IttString){name->text, .own = name};
-    unlock();
     return name ? name->string : NULL;
 }
 
 Gauge *registry_gauge(const Name *domain, const Name *name, IttType type) {
     Gauge *gauge = name ? find_gauge(domain, name) : NULL;
 
-    if (!gauge) {
-        lock();
-        gauge = get_gauge(domain, (Name *)name, type);
-        unlock();
-    }
-    return gauge;
+    if (gauge)
+        return gauge;
+    LOCK_SCOPE(&mutex);
+    return get_gauge(domain, (Name *)name, type);
 }
 
 const IttDomain *registry_domains(void) {

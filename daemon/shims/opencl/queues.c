@@ -31,14 +31,11 @@ static int compare(const void *a, const void *b) {
 }
 
 static QueueRequest find_request(cl_command_queue queue) {
+    LOCK_SCOPE(&lock);
     QueueRequest request = {queue};
-
-    pthread_mutex_lock(&lock);
     QueueRequest **found = tfind(&request, &requests, compare);
-    if (found)
-        request = **found;
-    pthread_mutex_unlock(&lock);
-    return request;
+
+    return found ? **found : request;
 }
 
 /* Remembers and reports a new @queue. Takes ownership of @request, which may be NULL. */
@@ -49,11 +46,10 @@ static cl_command_queue adopt(cl_command_queue queue, cl_device_id device, Queue
 
     if (queue && request) {
         request->queue = queue;
-        pthread_mutex_lock(&lock);
+        LOCK_SCOPE(&lock);
         QueueRequest **place = tsearch(request, &requests, compare);
         if (place)
             request = *place == request ? NULL : TAKE_AS(*place, request);
-        pthread_mutex_unlock(&lock);
     }
     free(request);
     if (!queue)
