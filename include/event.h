@@ -264,4 +264,7 @@ _Static_assert(sizeof(NameEvent) % sizeof(Event) == 0, "a name must fill whole e
 _Static_assert(__builtin_offsetof(Event, role) == __builtin_offsetof(CallHead, role),
                "a call must begin as an event does");
 
+_Static_assert(sizeof(Cookie) == 8 && sizeof(CallCookie) == 8, "a BPF cookie has 64 bits");
+_Static_assert((int)LAYER_HELLO == ANNOTATION_HELLO, "both shims send the same greeting");
+
 #define EVENT_SHORT_BYTES __builtin_offsetof(Event, window)

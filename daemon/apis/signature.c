@@ -81,6 +81,7 @@ static void add_fetch(CallPlan *plan, Parameter *parameter, FetchKind kind, uint
 
     while (fetch->kind)
         fetch++;
+    assert(fetch < plan->fetches + CALL_FETCHES_MAX && plan->word_count + count <= CALL_WORDS_MAX);
     *fetch = (Fetch){kind, argument, plan->word_count, count};
     parameter->fetched = plan->word_count;
     parameter->fetch_count = count;
@@ -147,6 +148,7 @@ void signature_parse(Signature *signature, size_t number) {
             signature->returns_object = !is_among("->void", word, length);
             signature->makes = type_called(word + 2, length - 2);
         } else {
+            assert(plan->argument_count < CALL_ARGUMENTS_MAX);
             signature->parameters[plan->argument_count++] =
                 (Parameter){word + has_sign, length - has_sign, (char)(has_sign ? *word : 0)};
         }

@@ -25,7 +25,7 @@ static const ComputeFunction functions[] = {
     {"vkDeviceWaitIdle", "device", VERB_FINISH_ALL},
 };
 
-_Static_assert(COUNT_OF(functions) == VULKAN_CALLS, "the kernel side has room for so many");
+_Static_assert(COUNT_OF(functions) == VULKAN_CALLS, "VULKAN_CALLS must count these functions");
 
 static const char *name_result(int32_t code) {
     switch (code) {

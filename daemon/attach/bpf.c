@@ -132,6 +132,7 @@ static int load_programs(BpfSystem *bpf, bool with_timer) {
     for (size_t i = 0; call_at(i); i++) {
         Signature signature;
 
+        assert(i < CALL_FUNCTIONS_MAX);
         signature_parse(&signature, i);
         bpf->skeleton->rodata->call_plans[i] = signature.plan;
     }
@@ -342,6 +343,8 @@ void lease_disconnect_ring(const Lease *lease) {
 }
 
 void lease_return(Lease *lease) {
+    assert(lease->bpf->leases[lease->index] == lease);
+
     lease->bpf->leases[lease->index] = NULL;
     lease->bpf->lease_count--;
     lease->slot = NULL;

@@ -102,6 +102,7 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
     char path[FD_PATH_SIZE];
     int r = 0;
 
+    assert(count <= PROBES_AT_ONCE_MAX);
     if (!count)
         return 0;
 
@@ -113,6 +114,7 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
                          ? PROBES_FOR_CALLS
                          : PROBES_FOR_FRAMES;
     for (size_t i = 0; i < count; i++) {
+        assert(batch[i].file == batch->file && batch[i].program == batch->program);
         probes->items[probes->count++] = batch[i];
         offsets[i] = batch[i].offset;
         cookies[i] = batch[i].cookie;
@@ -192,6 +194,7 @@ int probes_move(Probes *probes, pid_t thread) {
     if (thread == probes->thread)
         return 0;
 
+    assert(!probes->retired.count);
     probes->retired = TAKE_AS(probes->events, (Descriptors){});
     probes->thread = thread;
     return open_events(probes, 0);
