@@ -94,7 +94,7 @@ int bpf_system_find_btf(Reason *why) {
     if (!file)
         return reason_set_errno(why, REASON_NO_BTF, errno, LINUX_BTF);
     if (fread(&magic, sizeof(magic), 1, file) != 1 || magic != BTF_MAGIC)
-        return reason_set(why, REASON_NO_BTF, LINUX_BTF " holds something else");
+        return reason_set(why, REASON_NO_BTF, LINUX_BTF " is not a BTF file");
     return 0;
 }
 
@@ -163,8 +163,9 @@ static int load(BpfSystem *bpf, Reason *why) {
     /* The verifier and a security module both refuse with EACCES. An empty program tells which. */
     _cleanup_(closep) int empty = r == -EACCES ? empty_program_load(false) : -1;
     if (empty >= 0)
-        return reason_set(why, REASON_KERNEL_UNSUPPORTED,
-                          "its verifier refuses the BPF programs; GFXMON_DEBUG_BPF=1 shows why");
+        return reason_set(
+            why, REASON_KERNEL_UNSUPPORTED,
+            "the BPF verifier rejects gfxmon's programs; set GFXMON_DEBUG_BPF=1 to see why");
     return r < 0 ? rights_explain(why, r, REASON_KERNEL_UNSUPPORTED, "loading the BPF programs")
                  : 0;
 }
@@ -295,14 +296,14 @@ int lease_take(Lease *lease, BpfSystem *bpf, const Process *process, int pidfd, 
     while (index < SLOT_COUNT && bpf->leases[index])
         index++;
     if (index == SLOT_COUNT)
-        return reason_set(why, REASON_TOO_MANY_PROGRAMS, "the limit is %d for all users together",
-                          SLOT_COUNT);
+        return reason_set(why, REASON_TOO_MANY_PROGRAMS,
+                          "the limit is %d programs for all users together", SLOT_COUNT);
 
     _cleanup_(closep) int ring =
         bpf_map_create(BPF_MAP_TYPE_RINGBUF, "gfxmon_events", 0, 0,
                        profile ? PROFILE_RING_BYTES : EVENT_RING_BYTES, NULL);
     if (ring < 0)
-        return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "making an event buffer");
+        return reason_set_errno(why, REASON_PROBE_REFUSED, ring, "creating the event buffer");
 
     bpf->slots[index] = (Slot){.enabled = true,
                                .uid = process->uid,
@@ -313,7 +314,7 @@ int lease_take(Lease *lease, BpfSystem *bpf, const Process *process, int pidfd, 
     if (r == -ENOENT)
         return reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", process->pid);
     if (r < 0)
-        return reason_set_errno(why, REASON_PROBE_REFUSED, r, "marking the process");
+        return reason_set_errno(why, REASON_PROBE_REFUSED, r, "registering the process with BPF");
 
     bpf->leases[index] = lease;
     bpf->lease_count++;

@@ -55,10 +55,12 @@ static void check_return_probes(Pass *pass, bool thorough) {
     if (why->code)
         return;
     if (survey->plan.process.protected)
-        reason_set(why, REASON_NO_RETURN_PROBES, "gfxmon does not look into a protected process");
-    else if (!TAKE_AS(survey->tried_return_probe, true) && !return_probes_pass_seccomp())
         reason_set(why, REASON_NO_RETURN_PROBES,
-                   "on this kernel a seccomp filter would kill it for one");
+                   "the process is protected, so its code cannot be checked for coroutines");
+    else if (!TAKE_AS(survey->tried_return_probe, true) && !return_probes_pass_seccomp())
+        reason_set(
+            why, REASON_NO_RETURN_PROBES,
+            "on this version of Linux, a return probe kills a program with a seccomp filter");
 
     FOREACH_ARRAY (mapping, survey->maps.items, survey->maps.count) {
         if (why->code || !mapping->inode)
@@ -79,7 +81,8 @@ static bool shadow_stack_allows_returns(Pass *pass) {
     if (!pass_expects_shadow_stack(pass) || return_probes_keep_shadow_stack())
         return true;
     if (pass->shadow_stack == SHADOW_STACK_ON)
-        reason_set(why, REASON_NO_RETURN_PROBES, "this kernel would break its shadow stack");
+        reason_set(why, REASON_NO_RETURN_PROBES,
+                   "on this version of Linux, a return probe breaks the program's shadow stack");
     return false;
 }
 
@@ -182,7 +185,7 @@ static void report_32bit(Pass *pass) {
     FOREACH_ARRAY (file, pass->survey->files, pass->survey->file_count)
         if (file->libraries & LIBRARY_COMPUTE_DRIVERS && file->known.sites.is_32bit &&
             !TAKE_AS(pass->survey->reported_32bit, true))
-            reason_set(pass_problem(pass), REASON_CALL_UNPROBED, "any in the 32-bit %s",
+            reason_set(pass_problem(pass), REASON_CALL_UNPROBED, "%s is a 32-bit library",
                        file->mapping.name);
 }
 

@@ -44,7 +44,8 @@ static void resolve_site(Pass *pass, Site site) {
 
     if (mapping && !mapping->inode && needed)
         reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
-                   "%s is generated code, in no file", function->name);
+                   "%s is generated at run time, and only code in a file can be probed",
+                   function->name);
     if (!file || (function->role == ROLE_PRESENT_STUB &&
                   stub_is_covered(pass->survey, file, function->name)))
         return;
@@ -59,7 +60,8 @@ static void resolve_site(Pass *pass, Site site) {
         file->has_unsaved |= sites_add(&file->known.sites, answer.sites.items[0]);
     else if (needed)
         reason_set(pass_problem(pass), REASON_FUNCTION_NOT_FOUND,
-                   "%s is not in the unwinding tables of %s", function->name, mapping->name);
+                   "%s points to a place in %s where no function is known to begin", function->name,
+                   mapping->name);
 }
 
 static void resolve_call(Pass *pass, uint64_t address, size_t function) {
@@ -117,7 +119,7 @@ static void look_up_pointers(Pass *pass, const File *holder, Library library) {
            sizeof(question.vulkan_offsets));
     if (pass->memory < 0) {
         reason_set_errno(pass_problem(pass), REASON_PROBE_REFUSED, pass->memory,
-                         "reading the process");
+                         "reading the process's memory");
     } else if (file_ask(pass, holder, &question, pass->memory, &answer, &why) < 0) {
         *pass_problem(pass) = why;
     } else {

@@ -57,8 +57,8 @@ static void add_page(Pages *pages, Breakpoint breakpoint) {
  */
 static void give_up(Pass *pass, File *file) {
     if (file->placed & ~file->barred)
-        reason_set(pass_problem(pass), REASON_PROBE_CONFLICT, "in %s, whose code was reloaded",
-                   file->mapping.name);
+        reason_set(pass_problem(pass), REASON_PROBE_CONFLICT,
+                   "in %s, whose code was reloaded and is writable", file->mapping.name);
     file->barred |= file->placed;
 }
 

@@ -114,11 +114,11 @@ void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls
 
     if (argc != 3 || !text_to_number(argv[1], UINT32_MAX - 1, &uid) ||
         !text_to_number(argv[2], UINT32_MAX - 1, &gid))
-        errx(2, "this program is for gfxmond to start");
+        errx(2, "this is a helper that only gfxmond starts; see gfxmond(8)");
 
     FOREACH_ARRAY (syscall, syscalls, count)
         sees_processes |= *syscall == SANDBOX_SEE_PROCESSES;
     errno = -(become(uid, gid, memory_mib << 20, sees_processes) ?: confine(syscalls, count));
     if (errno)
-        err(EXIT_FAILURE, "cannot confine itself");
+        err(EXIT_FAILURE, "cannot enter its sandbox");
 }

@@ -62,7 +62,7 @@ int inspector_ask(Inspector *inspector, const Question *question, int file, int 
     }
 
     inspector_stop(inspector);
-    return reason_set(why, REASON_HELPER_FAILED, INSPECTOR_PROGRAM " crashed or hung");
+    return reason_set(why, REASON_HELPER_FAILED, INSPECTOR_PROGRAM " crashed or did not answer");
 }
 
 void inspector_stop(Inspector *inspector) {

@@ -42,7 +42,7 @@ static void deliver(void *data) {
 
     if (r < 0)
         reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
-                         UNWINDER_PROGRAM " does not listen");
+                         UNWINDER_PROGRAM " does not accept the program's libraries");
 }
 
 static int open_tmp(int directory) {
@@ -127,7 +127,7 @@ static void start_work(void *data) {
     }
     if (r < 0)
         reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
-                         "the kernel refuses to take them");
+                         "setting up the sampling of stacks");
 }
 
 static void stop_work(void *data) {

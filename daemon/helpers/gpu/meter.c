@@ -133,7 +133,7 @@ static unsigned choose_pause(Gpu *gpu, const Reading *reading, int64_t cost_ns) 
 
 /* Reads load and memory. Returns the likely reason in case @reading stays without them, or NULL. */
 static const char *read_use(Meter *meter, Gpu *gpu, int64_t now_ns, Reading *reading) {
-    const char *problem = "its driver does not tell them";
+    const char *problem = "its driver does not report load or memory";
 
     if (gpu->use_due && --gpu->use_due) {
         gpu->skipped++;
@@ -212,7 +212,7 @@ static void note_partial_reading(Meter *meter, const Gpu *gpu, Outbox *outbox) {
                      "on NVIDIA, it reads only the whole GPU's load and memory");
     else if (gpu->costly_readings >= COSTLY_READINGS)
         reason_write(&why, REASON_GPU_PARTLY_READ, 0,
-                     "%s is slow to tell load and memory, and is asked only every %d seconds",
+                     "%s is slow to report load and memory, so it is read only every %d seconds",
                      gpu->device.name, COSTLY_SECONDS);
     else
         return;
@@ -227,8 +227,10 @@ void meter_measure(Meter *meter, int64_t now_ns, Outbox *outbox) {
     if (meter->descriptors.searched)
         update_routes(meter);
     if (meter->descriptors.denied)
-        reason_write(&why, REASON_GPU_UNREADABLE, 0,
-                     "if it has any: " GPU_PROGRAM " may not see its files");
+        reason_write(
+            &why, REASON_GPU_UNREADABLE, 0,
+            GPU_PROGRAM
+            " is not allowed to see the program's open files, so it cannot tell whether there is one");
     else if (is_open(meter, NULL))
         reason_write(&why, REASON_GPU_UNREADABLE, 0, "/sys and /proc do not show the device");
 

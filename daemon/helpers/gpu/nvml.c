@@ -30,7 +30,7 @@ static void load(Nvml *nvml) {
 
     int r = init();
     if (r != NVML_SUCCESS) {
-        FORMAT(nvml->failure, "NVML does not start: its error is %d", r);
+        FORMAT(nvml->failure, "NVML does not start (error %d)", r);
         return;
     }
 
@@ -135,14 +135,14 @@ const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, 
         return nvml->failure;
     if (!gpu->device && nvml->find(address, &gpu->device) != NVML_SUCCESS) {
         gpu->device = NULL;
-        return "NVML cannot open it";
+        return "NVML cannot open this GPU";
     }
     if (gpu->unlisted > UNLISTED_SECONDS && gpu->unlisted % UNLISTED_SECONDS)
         return note_unlisted(gpu);
 
     if (!nvml->profile) {
         read_device(nvml, gpu->device, reading);
-        return "NVML does not tell them";
+        return "NVML does not report load or memory";
     }
 
     Listing listing = read_memory(nvml, gpu->device, pid, reading);
@@ -154,5 +154,5 @@ const char *nvml_read(Nvml *nvml, NvmlGpu *gpu, const char *address, pid_t pid, 
         read_load(nvml, gpu, pid, reading);
     read_device(nvml, gpu->device, reading);
     read_sensors(nvml, gpu->device, reading);
-    return "NVML does not tell them";
+    return "NVML does not report load or memory";
 }
