@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "daemon/common/paths.h"
 #include "daemon/common/text.h"
@@ -230,6 +231,10 @@ int process_check_access(const Process *process, uid_t caller, Reason *why) {
 bool process_is_unchanged(const Process *before, const Process *now) {
     return before->uid == now->uid && before->euid == now->euid &&
            before->protected == now->protected && strcmp(before->executable, now->executable) == 0;
+}
+
+int process_open_pidfd(pid_t pid) {
+    return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 bool process_has_exited(int pidfd) {

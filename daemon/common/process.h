@@ -52,6 +52,11 @@ int process_check_access(const Process *process, uid_t caller, Reason *why);
 /* Returns whether two readings of a process show the same program with the same rights. */
 bool process_is_unchanged(const Process *before, const Process *now);
 
+/*
+ * Calls pidfd_open(2). glibc has a wrapper only from 2.36 on, and nothing else in gfxmon needs a
+ * glibc that recent.
+ */
+int process_open_pidfd(pid_t pid);
 bool process_has_exited(int pidfd);
 
 /* Removes the " (deleted)" that Linux adds to the path of a file that was deleted or replaced. */
