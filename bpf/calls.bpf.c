@@ -37,12 +37,7 @@ typedef struct Caller {
     DataSender sender;
 } Caller;
 
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, Caller);
-} callers SEC(".maps");
+TASK_STORAGE(Caller) callers SEC(".maps");
 
 typedef struct Hit {
     CallCookie cookie;

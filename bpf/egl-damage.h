@@ -26,12 +26,7 @@ typedef struct DamageHits {
     DamageHit of_slots[2];
 } DamageHits;
 
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, DamageHits);
-} damage_hits SEC(".maps");
+TASK_STORAGE(DamageHits) damage_hits SEC(".maps");
 
 static __always_inline bool damage_hit_is_new_frame(const Call *call) {
     DamageHits *hits = bpf_task_storage_get(&damage_hits, bpf_get_current_task_btf(), NULL,

@@ -276,16 +276,11 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
 }
 
 /*
- * Linux ties a program to one kind of link when the program is loaded, so there is a version for
- * each kind, and one that also moves the watchdog's timer. The daemon loads one of the three.
+ * The daemon loads one of these two. The second also moves the watchdog's timer, which only some
+ * versions of Linux allow a uprobe to do.
  */
 SEC("uprobe")
-int call_by_perf_link(struct pt_regs *registers) {
-    return on_call(registers, false);
-}
-
-SEC("uprobe")
-int call_by_multi_link(struct pt_regs *registers) {
+int call_without_timer(struct pt_regs *registers) {
     return on_call(registers, false);
 }
 

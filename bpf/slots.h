@@ -11,6 +11,15 @@
 #include "bpf/linux.h"
 #include "include/event.h"
 
+/* The type of a map that keeps a value of @value_type with each thread. */
+#define TASK_STORAGE(value_type)                 \
+    struct {                                     \
+        __uint(type, BPF_MAP_TYPE_TASK_STORAGE); \
+        __uint(map_flags, BPF_F_NO_PREALLOC);    \
+        __type(key, int);                        \
+        __type(value, value_type);               \
+    }
+
 /* The maps are weak so that the linker merges the copies in the object files. */
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -43,12 +52,7 @@ struct {
 /*
  * The slot number of each watched process, stored on its main thread. The daemon sets it by pidfd.
  */
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, __u32);
-} process_slots __weak SEC(".maps");
+TASK_STORAGE(__u32) process_slots __weak SEC(".maps");
 
 static __always_inline Slot *slot_of_task(struct task_struct *task, __u32 *index) {
     const __u32 *stored = bpf_task_storage_get(&process_slots, task->group_leader, NULL, 0);

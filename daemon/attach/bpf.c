@@ -4,7 +4,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/btf.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -110,16 +109,14 @@ static int load_programs(BpfSystem *bpf, bool with_timer) {
     if (!(bpf->skeleton = gfxmon__open()))
         return -errno;
 
-    struct bpf_program *probes[] = {bpf->skeleton->progs.call_by_perf_link,
-                                    bpf->skeleton->progs.call_by_multi_link,
-                                    bpf->skeleton->progs.call_with_timer};
-    struct bpf_program *probe = probes[bpf->program.multi_links + with_timer];
-    FOREACH_ARRAY (each, probes, COUNT_OF(probes))
-        bpf_program__set_autoload(*each, *each == probe);
+    struct bpf_program *timed = bpf->skeleton->progs.call_with_timer;
+    struct bpf_program *untimed = bpf->skeleton->progs.call_without_timer;
+    bpf_program__set_autoload(with_timer ? untimed : timed, false);
 
-    struct bpf_program *used[] = {probe, bpf->skeleton->progs.on_compute_call,
-                                  bpf->skeleton->progs.on_compute_return,
-                                  bpf->skeleton->progs.hold_device};
+    /* Linux ties a program to one kind of link when the program is loaded. */
+    struct bpf_program *used[] = {
+        with_timer ? timed : untimed, bpf->skeleton->progs.on_compute_call,
+        bpf->skeleton->progs.on_compute_return, bpf->skeleton->progs.hold_device};
     if (bpf->program.multi_links)
         FOREACH_ARRAY (each, used, COUNT_OF(used))
             bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/attach/probe-registry.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "daemon/common/macros.h"

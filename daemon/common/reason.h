@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "daemon/common/macros.h"
 #include "include/reasons.h"
 

@@ -2,7 +2,6 @@
 /* Helpers for text: making text from users safe to show, matching names, and formatting. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

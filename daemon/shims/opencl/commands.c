@@ -3,7 +3,6 @@
  * Times OpenCL launches and transfers on their device. Each command gets an event if the program
  * asked for none, and a callback reports the event's times when the command is done.
  */
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "daemon/common/clock.h"

@@ -3,7 +3,6 @@
  * Creates every OpenCL queue with profiling turned on, and answers the program's queries as if the
  * queue had been created as it asked.
  */
-#include <pthread.h>
 #include <search.h>
 #include <string.h>
 
