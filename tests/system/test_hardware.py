@@ -63,13 +63,13 @@ def hardware(machine):
 
 def test_rows_pass_on_the_software_drivers_for_an_ordinary_user(hardware):
     rows = hardware.run("GLX: frames, attach|Wayland: frames|EGL offscreen: planted|"
-                        "Vulkan on X11: frames, attach|OpenCL: kernel",
+                        "compute: launches, attach",
                         "--user=65534:65534", env={"WAYLAND_DISPLAY": ""})
     assert rows.pop("EGL on Wayland: has a device") == ("skipped", "no Wayland display (1)")
 
     # On a busy machine the stalls' causes cannot be judged, but all have to be found.
     assert re.match("9 of 9 found|all 9 were found", rows.pop("EGL offscreen: planted stalls")[1])
-    assert [result for result, _ in rows.values()] == ["passed"] * 3
+    assert [result for result, _ in rows.values()] == ["passed"] * 2
     assert rows["GLX: frames, attach"][1] == "90 of 90 frames"
     assert {device.rpartition(" ")[2] for device in hardware.devices - {""}} == {"(software)"}
 
@@ -177,6 +177,14 @@ def test_cuda_and_nvml_have_their_counts_figures_and_cost(hardware):
     result, detail = rows["NVML: readings of a profile"]
     assert result == "passed" and re.fullmatch(
         r"load 35%, video memory 300 MiB, .*; a reading takes \d+ us .*", detail)
+
+
+@pytest.mark.slow
+def test_every_api_with_a_software_driver_passes(hardware):
+    passed = {name.partition(":")[0] for name, (result, _) in hardware.run("").items()
+              if result == "passed" and "without gfxmon" not in name}
+    assert passed >= {"GLX", "EGL on X11", "EGL on Wayland", "EGL offscreen", "Vulkan on X11",
+                      "Vulkan compute", "OpenCL"}
 
 
 @pytest.mark.slow
