@@ -11,6 +11,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+from bisect import bisect_right
 from collections import Counter
 from contextlib import closing, contextmanager
 from itertools import accumulate
@@ -74,8 +75,8 @@ def proc_status(pid):
 def stopped(pid):
     os.kill(pid, signal.SIGSTOP)
     try:
-        until(lambda: all(proc_status(thread)["State"].startswith("T")
-                          for thread in os.listdir(f"/proc/{pid}/task")), "the stop")
+        until(lambda: every(proc_status(thread)["State"].startswith("T")
+                            for thread in os.listdir(f"/proc/{pid}/task")), "the stop")
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
@@ -374,6 +375,22 @@ def notes(report):
 def assert_whole(report, *expected):
     assert counts(report) == list(expected)
     assert (report["lost_events"], report["started_late"], report["gaps"]) == (0, False, [])
+
+
+def assert_whole_or_marked(presents, recorded, gaps, started_late):
+    """Each recorded frame is a present of its own, and each other present is marked as missing.
+
+    `presents` has the program's own times, each taken just before its call. So a call is made
+    between its time and the next, and the last one within the tests' patience.
+    """
+    ends = presents[1:] + [presents[-1] + PATIENCE * 10 ** 9]
+    seen = Counter(bisect_right(presents, time_ns) - 1 for time_ns in recorded)
+    assert -1 not in seen and set(seen.values()) == {1} and max(recorded) < ends[-1], \
+        "the capture has frames that were never presented"
+    unmarked = [number for number, (start, end) in enumerate(zip(presents, ends))
+                if number not in seen and not (started_late and number < min(seen))
+                and not any(gap_start < end and start < gap_end for gap_start, gap_end in gaps)]
+    assert unmarked == [], "frames are missing outside the gaps"
 
 
 def vulkan_driver(rig, library):

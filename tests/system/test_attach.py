@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import (LIBRARIES, changed_code, counts, notes, on_fuse, proc_status, until,
+from rig import (LIBRARIES, changed_code, counts, every, notes, on_fuse, proc_status, until,
                  vulkan_driver)
 
 APIS = ["glx", "egl", "vulkan"]
@@ -228,7 +228,7 @@ class TestRefusals:
         name = f"twin{os.getpid()}"
         twins = [either.draw("glx", f"name={name} wait").reach_wait() for _ in range(2)]
         message = self.refused(either, "NAME_AMBIGUOUS", name)
-        assert all(str(twin.pid) in message for twin in twins)
+        assert every(str(twin.pid) in message for twin in twins)
 
 
 def test_a_number_too_large_for_a_pid_is_no_name(manual):

@@ -1,7 +1,7 @@
 """A program that fetches functions as CUDA's static runtime does, on a stand-in driver."""
 import pytest
 
-from rig import api_calls, launches, notes, transfers, until
+from rig import api_calls, every, launches, notes, transfers, until
 
 SAXPY = "saxpy(int, float, float*, float*)"
 STEPS = "launch=5 library=2 graph=4 upload=100 download=200 copy=300 plane sync sync-all".split()
@@ -33,8 +33,8 @@ def test_the_time_of_a_launch_call_is_never_the_kernels(manual):
     program = manual.start("compute-cuda", "open", "wait", "launch=3")
     report = manual.profile_rest(program.reach_wait())
     assert [(each["timing"], each["total_ms"]) for each in report["kernels"]] == [("none", None)]
-    assert all(call["duration_ms"] >= 1 and call["device_ms"] is None
-               for call in manual.trace(report, "--kernels"))
+    assert every(call["duration_ms"] >= 1 and call["device_ms"] is None
+                 for call in manual.trace(report, "--kernels"))
 
 
 def test_auto_detect_has_names_without_a_return_probe(rig):

@@ -24,7 +24,7 @@ def doctor(rig, *arguments, **options):
 def problems(checks):
     """Each has its fix."""
     found = [check for check in checks.values() if check["status"] in ("failed", "warning")]
-    assert all(check["fix"] for check in found)
+    assert [check for check in found if not check["fix"]] == []
     return {check["check"]: check["code"] for check in found}
 
 

@@ -20,7 +20,7 @@ def maps(program):
 def check_attach_and_auto(rig, api, command, env, mapped=()):
     """An attach gets each later frame, and then auto-detect each frame of a new process."""
     program = rig.start(*command, "open", "frames=3", "wait", "frames=40", env=env).reach_wait()
-    assert all(name in maps(program) for name in mapped)
+    assert [name for name in mapped if name not in maps(program)] == []
     rig.cli("attach", program.pid, "--background")
     assert counts(rig.reports(program.resume().finish().pid)[-1]) == [(api, 40)]
 

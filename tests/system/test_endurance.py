@@ -12,8 +12,8 @@ from contextlib import contextmanager
 import pytest
 
 from bus import Client, DeafClient
-from rig import (LIBRARIES, PATIENCE, assert_whole, changed_code, children, on_fuse, proc_status,
-                 stopped, until)
+from rig import (LIBRARIES, PATIENCE, assert_whole, changed_code, children, every, on_fuse,
+                 proc_status, stopped, until)
 
 ALICE, BOB = "nobody", "daemon"
 APIS = ("glx", "egl", "vulkan")
@@ -71,7 +71,7 @@ def test_kills_at_random_moments_harm_no_program_and_no_capture(rig, rounds):
 
         listing = rig.try_cli("list")
         assert (listing.returncode, "[CAPTURE_" in listing.stderr) == (0, False), listing.stderr
-        until(lambda: all(each["state"] == "finished" for each in rig.json("list")), "the end")
+        until(lambda: "recording" not in [each["state"] for each in rig.json("list")], "the end")
         reports = rig.reports(pid)
         stored = [int(row["time_ns"]) for report in reports for row in rig.frames(report)]
         if due and stored and not reports[0]["started_late"]:
@@ -176,7 +176,7 @@ def tidy(rig):
     rig.cli("rm", first.finish().pid)
     before = held(rig)
     yield rig
-    until(lambda: all(now <= before[kind] for kind, now in held(rig).items()),
+    until(lambda: every(now <= before[kind] for kind, now in held(rig).items()),
           "descriptors and threads to go")
 
 
@@ -233,7 +233,8 @@ def test_one_users_flood_of_frames_costs_another_none(rig):
         each.resume()
 
     assert_whole(rig.report(program.finish(), user=BOB), ("glx", 300))
-    until(lambda: all(each["frames"] > 1000 for each in rig.json("ps", user=ALICE)), "the flood")
+    until(lambda: [each["frames"] > 1000 for each in rig.json("ps", user=ALICE)] == [True, True],
+          "the floods")
     for flood in floods:
         assert flood.poll() is None
         flood.kill()

@@ -1,27 +1,34 @@
 """Every frame, once, on the right surface, from programs that were told nothing."""
 import os
 import re
+import sqlite3
 import statistics
+from contextlib import closing
 
 import pytest
 
-from rig import Rig, assert_whole, counts, notes, proc_status, stopped, until
+from rig import (Rig, assert_whole, assert_whole_or_marked, counts, every, notes, proc_status,
+                 stopped, until)
 from vendors import egl_vendors
 
 APIS = ["glx", "egl", "vulkan"]
 
 
-def assert_whole_or_marked(report, api, frames):
-    if counts(report) != [(api, frames)]:
-        assert report["started_late"] or "unwatched" in [gap["kind"] for gap in report["gaps"]]
+def assert_recorded_or_marked(rig, program, api, frames):
+    """The program has printed the time of each present."""
+    report, presents = rig.report(program), [int(line) for line in program.lines]
+    assert (len(presents), report["apis"], len(report["surfaces"])) == (frames, [api], 1)
+    with closing(sqlite3.connect(report["path"])) as capture:
+        gaps = capture.execute("SELECT start_ns, end_ns FROM gaps WHERE kind = 'unwatched'")
+        assert_whole_or_marked(presents, [int(row["time_ns"]) for row in rig.frames(report)],
+                               gaps.fetchall(), report["started_late"])
 
 
-def assert_whole_after_main_thread(report, api, frames):
-    """Kernels before 6.10 lose the probes with their thread for a moment, which has to be said."""
+def assert_whole_after_main_thread(rig, program, api, frames):
+    """Linux before 6.10 loses the probes with their thread for a moment, which has to be said."""
+    assert_recorded_or_marked(rig, program, api, frames)
     if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] >= [6, 10]:
-        assert_whole(report, (api, frames))
-    else:
-        assert_whole_or_marked(report, api, frames)
+        assert_whole(rig.report(program), (api, frames))
 
 
 def states(report):
@@ -105,7 +112,7 @@ def test_times_are_those_of_the_programs_own_clock(rig, api):
     own = [int(line) for line in program.lines]
 
     assert len(recorded) == len(own) == 200
-    assert all(a <= b for a, b in zip(own, recorded))
+    assert every(a <= b for a, b in zip(own, recorded))
     assert statistics.median(b - a for a, b in zip(own, recorded)) < 50_000
 
 
@@ -197,7 +204,7 @@ def test_size_and_mode_are_given_where_they_can_be_seen(rig, api, steps, state):
     "open relay=300",
 ])
 def test_every_thread_counts_also_after_the_main_one_has_ended(rig, api, steps):
-    assert_whole_after_main_thread(rig.report(rig.draw(api, steps).finish()), api, 300)
+    assert_whole_after_main_thread(rig, rig.draw(api, f"times {steps}").finish(), api, 300)
 
 
 def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
@@ -211,10 +218,10 @@ def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
 @pytest.mark.parametrize("steps", ["pace=500 leave-after=40", "pace=100 leave-after=250"])
 def test_no_frame_goes_unmarked_if_the_main_thread_ends_as_other_programs_do(rig, steps):
     for _ in range(10):
-        program = rig.draw("glx", f"open {steps} frames=300")
+        program = rig.draw("glx", f"open times {steps} frames=300")
         while program.poll() is None:
             rig.draw("glx", "open frames=5").finish()
-        assert_whole_or_marked(rig.report(program.finish()), "glx", 300)
+        assert_recorded_or_marked(rig, program.finish(), "glx", 300)
 
 
 def test_breakpoints_that_another_tool_took_before_the_move_are_marked_and_put_back(rig, machine):

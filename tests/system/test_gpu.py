@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import change, children, counts, notes, proc_status, until, with_mounts
+from rig import change, children, counts, notes, proc_status, some, until, with_mounts
 from runs import capture_of_frames
 from sysfs import NVIDIA_UUID, Computer
 
@@ -189,7 +189,7 @@ def test_auto_detect_makes_only_the_cheap_calls_of_nvml(idle):
 def test_figures_of_the_whole_device_are_not_called_the_programs(idle):
     scene = nvidia_scene(idle, "device")
     scene.await_figure("device_load_percent", 85)
-    for found in scene.finish()["gpus"]:
+    for found in some(scene.finish()["gpus"]):
         assert (found["load_percent"], found["video_memory_mb"]) == (None, None)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from engine import chain, usual
-from rig import assert_whole, changed_code, counts, notes, until
+from rig import assert_whole, changed_code, counts, every, notes, some, until
 
 # Nothing here may depend on how busy the machine is.
 PATIENT = {"GFXMON_SHIM_WAIT_MS": "600000"}
@@ -51,7 +51,7 @@ def test_a_matrix_multiplication_has_its_512_frames_and_its_function_on_top(manu
     assert (report["apis"], domain["name"], domain["frames"]) == (["itt"], "main loop", 512)
     assert top(domain) == top(domain["fast"]) == "multiply"
     assert domain["slow"]["frames"] + domain["fast"]["frames"] == 512
-    assert all(row["frame_ms"] for row in manual.frames(report))
+    assert every(row["frame_ms"] for row in manual.frames(report))
 
     # What runs between the frames is in the whole profile only.
     def functions(*options):
@@ -165,7 +165,7 @@ def test_tasks_counters_and_the_names_of_threads(manual):
 def test_a_pause_keeps_its_frames_and_samples_out(manual):
     report = run(manual, "frames=30", "paused=40", "frames=30")
     assert (counts(report), [gap["kind"] for gap in report["gaps"]]) == ([("itt", 60)], ["paused"])
-    assert not any("find_paths" in stack for stack in manual.folded("last"))
+    assert not any("find_paths" in stack for stack in some(manual.folded("last")))
     assert "the program had paused ITT" in manual.cli("report", "last")
 
 
@@ -180,7 +180,7 @@ def test_an_attach_in_a_pause_leaves_out_all_until_its_end(manual):
     manual.cli("attach", program.pid, "--background")
     report = manual.report(program.resume().finish())
     assert (counts(report), report["gaps"][0]["start_s"]) == ([("itt", 20)], 0)
-    assert not any("find_paths" in stack for stack in manual.folded("last"))
+    assert not any("find_paths" in stack for stack in some(manual.folded("last")))
 
 
 def test_a_forked_child_has_every_frame_and_no_capture_unless_it_marks(manual):

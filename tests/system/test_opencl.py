@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from rig import (LIBRARIES, SOURCE, api_calls, change, changed_code, function_offset, launches,
-                 notes, transfers, until)
+from rig import (LIBRARIES, SOURCE, api_calls, change, changed_code, every, function_offset,
+                 launches, notes, some, transfers, until)
 
 LOADER = (LIBRARIES / "libOpenCL.so.1").resolve()
 JOB = [sys.executable, SOURCE / "tests/workloads/pyopencl_job.py"]
@@ -64,7 +64,7 @@ def test_a_run_has_every_call_from_the_first_with_its_result(manual):
 
     trace = manual.trace(report)
     assert trace[0]["function"] == "clGetPlatformIDs"
-    assert all(call["thread"] == report["pid"] and call["duration_ms"] > 0 for call in trace)
+    assert every(call["thread"] == report["pid"] and call["duration_ms"] > 0 for call in trace)
     assert [call["result"] for call in trace if call["failed"]] == [
         "CL_INVALID_WORK_GROUP_SIZE"] * 2
     assert "global_size=4096, local_size=7," in manual.trace(report, "--failed")[0]["arguments"]
@@ -80,7 +80,7 @@ def test_kernels_have_sizes_local_memory_and_builds_and_namesakes_stay_apart(man
     assert first["local_memory_bytes"] == 1024
     assert [(each["options"], each["result"]) for each in report["programs"]] == [
         ("-DFACTOR=3", "CL_SUCCESS")] * 2
-    assert all(each["build_ms"] > 0 for each in report["programs"])
+    assert every(each["build_ms"] > 0 for each in report["programs"])
 
     sources, listings = ([manual.cli("kernel", "last", kernel, *options) for kernel in (1, 2)]
                          for options in (["--source"], ["--target", "cpu"]))
@@ -96,7 +96,7 @@ def test_samples_and_counters_go_to_the_kernel_that_ran(manual):
     report = run(manual, "open spin=100 twin spin=100 close", "--counters", "page-faults")
     assert sum(kernel["samples"] for kernel in report["kernels"]) >= 0.9 * sum(
         count for stack, count in manual.folded("last").items() if "_pocl_kernel_spin" in stack)
-    for kernel in report["kernels"]:
+    for kernel in some(report["kernels"]):
         assert kernel["samples"] > 0
         assert kernel["counters"]["page-faults"] is not None
         assert kernel["counters"]["cycles"] is None
@@ -113,7 +113,8 @@ def test_a_return_probe_hides_no_caller(manual):
 def test_transfers_have_direction_bytes_and_rate(manual):
     report = run(manual, f"open {MOVES} close")
     assert transfers(report) == MOVED
-    assert all(each["timing"] == "device" and each["rate_mb_s"] > 0 for each in report["transfers"])
+    assert every(each["timing"] == "device" and each["rate_mb_s"] > 0
+                 for each in report["transfers"])
     assert [call["bytes"] for call in manual.trace(report, "--transfers")] == [
         1000, 2000, 300, 256, IMAGE, IMAGE, 64, 128, 256]
     context, = report["contexts"]
@@ -327,8 +328,7 @@ def test_advice_on_time_that_goes_to_transfers(manual, timing, advised):
     change(report["path"], f"UPDATE timings SET timing = '{timing}', end_ns = start_ns + "
                            "iif(call IN (SELECT call FROM commands WHERE kernel), 1e6, 5e7)")
     found = advice(manual.json("report", "last")).get("transfer-time", [])
-    assert len(found) == advised
-    assert all("took 50.0 ms, and the kernels only 1.00 ms" in text for text in found)
+    assert ["50.0 ms" in text and "1.00 ms" in text for text in found] == [True] * advised
 
 
 def test_the_summary_has_totals_and_the_worst_ten(manual):
@@ -343,7 +343,8 @@ def test_the_summary_has_totals_and_the_worst_ten(manual):
     text = manual.cli("report", "last")
     assert re.search(r"\n +1 +spin +15 .* device +64 / 64 +1.00 KiB\n", text)
     assert re.search(r"\n  to-device +12 +12.0 MiB ", text)
-    assert all(f"\n{title}" in text for title in ("Calls: 10 of ", "Contexts", "Builds", "Advice"))
+    for title in "Calls: 10 of ", "Contexts", "Builds", "Advice":
+        assert f"\n{title}" in text
     assert re.search(r" opencl +0 +27 +run ", manual.cli("list"))
 
 

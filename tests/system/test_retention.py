@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import notes, until, with_mounts
+from rig import every, notes, until, with_mounts
 from runs import remembered
 
 DAY_S = 86400
@@ -127,7 +127,7 @@ def test_what_a_full_disk_has_cut_short_is_whole_up_to_its_last_commit(idle):
     report = idle.json("report", path)
     frames = idle.frames(report)
     assert 40 <= len(frames) == report["frames"] < 25040 and not report["gaps"]
-    assert all(before <= int(row["time_ns"]) <= after
-               for before, row, after in zip(times, frames, times[1:]))
+    assert every(before <= int(row["time_ns"]) <= after
+                 for before, row, after in zip(times, frames, times[1:]))
     with closing(sqlite3.connect(path)) as capture:
         assert capture.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

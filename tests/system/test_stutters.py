@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from engine import CHAINS, chain, links, planted, score, usual
-from rig import SOURCE, change, notes, stopped, until, with_mounts
+from rig import SOURCE, change, every, notes, some, stopped, until, with_mounts
 
 
 def play(rig, steps, api="egl", **options):
@@ -31,7 +31,7 @@ def test_each_planted_cause_is_named_with_its_function(rig, renderer):
                                 f"play={60 * 5 * len(CHAINS)}")
     scores = score(program, report, bool(renderer))
     assert list(scores) == list(CHAINS) and report["depth"] == "watch"
-    assert all(outcomes["right"] >= 3 for outcomes in scores.values()), scores
+    assert every(outcomes["right"] >= 3 for outcomes in scores.values()), scores
     assert sum(sum(scores.values(), Counter())[each] for each in ("right", "unknown")) >= 44, scores
 
 
@@ -122,7 +122,7 @@ def test_only_the_users_own_process_is_named_as_taking_the_cpu(rig, env, rival):
     if not rival:
         assert any("another user's process" in each["message"] for each in stutters)
         assert not any(b"hog\0" in path.read_bytes() or "hog" in rig.cli("report", path)
-                       for path in rig.state.glob("captures/0/*.gfxmon"))
+                       for path in some(rig.state.glob("captures/0/*.gfxmon")))
 
 
 def test_an_unprivileged_users_stutter_is_explained(rig):

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from rig import api_calls, assert_whole, launches, notes, until
+from rig import api_calls, assert_whole, every, launches, notes, until
 
 STEPS = "record=3 submit=10 pipeline nested=2 submit2=5 indirect submit=1 idle count".split()
 DISPATCHES = {"[pipeline 1]": 30, "[pipeline 2]": 21}
@@ -23,7 +23,7 @@ def test_a_run_has_the_exact_dispatches_even_on_a_driver_that_is_new(fresh):
         "vkDeviceWaitIdle": 1}
     assert {(each["timing"], each["sizes"][0]["groups"]) for each in report["kernels"]} == {
         ("upper-bound", "8x4x1")}
-    assert all(each["build_ms"] > 0 for each in report["programs"])
+    assert every(each["build_ms"] > 0 for each in report["programs"])
 
 
 def test_a_layer_counts_nothing_twice(manual):

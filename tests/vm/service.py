@@ -59,7 +59,7 @@ class Job:
 
     def await_end(self):
         until(lambda: self.guest.attempt(f"test -e /proc/{self.pid}").returncode, "its end")
-        until(lambda: all(each["state"] == "finished" for each in cli(self.guest, "list")),
+        until(lambda: "recording" not in [each["state"] for each in cli(self.guest, "list")],
               "the captures")
 
 

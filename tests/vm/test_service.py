@@ -146,8 +146,9 @@ def test_recording_goes_on_after_the_daemon_has_been_replaced(vm, guest, how):
     found = reports(guest, job.pid)
     assert [report["frames"] for report in found] == [40, 50]
     assert "RESUMED" in notes(found[1]) and found[1]["gaps"][0]["kind"] == "unwatched"
-    assert all(report["end_code"] not in (None, "RECORDER_DIED") and
-               "RECORDER_DIED" not in notes(report) for report in found)
+    for report in found:
+        assert report["end_code"] not in (None, "RECORDER_DIED")
+        assert "RECORDER_DIED" not in notes(report)
 
 
 def test_the_service_comes_back_after_a_restart_of_the_bus(guest):
