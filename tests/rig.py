@@ -25,6 +25,9 @@ NAME = "org.gfxmon.Monitor1"
 # Only ever reached by a test that fails.
 PATIENCE = 60
 
+# The service has this priority, so that its probes are in before a program draws on a busy machine.
+DAEMON_NICE = -10
+
 # The reason codes that the programs have given so far.
 CODES_SEEN = set()
 
@@ -254,6 +257,7 @@ class Rig:
         with open(self.directory / "daemon-errors", "a") as errors:
             self.daemon = self.start(*prefix, *self.daemon_command(config, tree), stderr=errors,
                                      env=env)
+        os.setpriority(os.PRIO_PROCESS, self.daemon.pid, DAEMON_NICE)
         until(lambda: self.daemon.poll() is not None or self.try_cli("status").returncode == 0,
               "the daemon")
         assert self.daemon.returncode is None, self.daemon_errors()

@@ -86,6 +86,13 @@ def at(ms: float) -> int:
     return START_NS + round(ms * 1e6)
 
 
+def insert_frames(database: sqlite3.Connection, surface: int, start_ns: int,
+                  times_ms: Iterable[float]) -> None:
+    presents = accumulate((round(ms * 1e6) for ms in times_ms), initial=start_ns)
+    database.executemany(f"INSERT INTO frames (surface, time_ns) VALUES ({surface}, ?)",
+                         zip(presents))
+
+
 @cache
 def schema() -> str:
     """The statements that make an empty capture, read from one that `gfxmon import` writes."""
@@ -106,7 +113,7 @@ class Capture:
     """
 
     def __init__(self, times_ms: Iterable[float] | None = None, **info: Value) -> None:
-        self.database = sqlite3.connect(":memory:", isolation_level=None)
+        self.database = sqlite3.connect(":memory:")
         self.database.executescript(schema())
         self.threads: dict[str, int] = {}
         self.functions: dict[tuple[str, str | None, str], int] = {}
@@ -117,7 +124,7 @@ class Capture:
             end_code="PROGRAM_ENDED", exit_status=None if "exit_signal" in info else 0,
             started_late=0, counted_before=0, evidence_dropped=0, machine__os="Test Linux",
             machine__kernel=os.uname().release, machine__cpu="Test CPU", machine__cpus=4,
-            machine__memory_mb=8192)
+            machine__memory_mb=8192, machine__gpus="Test GPU")
         self.insert("counters", id=0, available=1, name="cpu-clock")
         self.insert("builds", file="game", role="program", build_id="0123456789abcdef")
         self.insert("builds", file="radeonsi_dri.so", role="driver", version="Mesa 22.3.6",
@@ -149,6 +156,7 @@ class Capture:
         return self.describe(end_ns=at(ms), exit_ns=at(ms))
 
     def save(self, path: Path) -> Path:
+        self.database.commit()
         path.unlink(missing_ok=True)
         with closing(sqlite3.connect(path)) as file:
             file.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
@@ -158,11 +166,7 @@ class Capture:
     def add_window(self, times_ms: Iterable[float], from_ms: float = 0) -> "Capture":
         """A surface with a present at `from_ms`, and one more after each frame time."""
         surface = self.insert("surfaces", api="glx")
-        presents = accumulate((round(ms * 1e6) for ms in times_ms), initial=at(from_ms))
-        self.database.execute("BEGIN")
-        self.database.executemany(f"INSERT INTO frames (surface, time_ns) VALUES ({surface}, ?)",
-                                  zip(presents))
-        self.database.execute("COMMIT")
+        insert_frames(self.database, surface, at(from_ms), times_ms)
         return self.end((self.value("SELECT max(time_ns) FROM frames") - START_NS) / 1e6)
 
     def present_ms(self, frame: int) -> float:
@@ -312,3 +316,15 @@ class Job(Capture):
     def finish(self) -> "Job":
         self.call("clFinish", "finish")
         return self
+
+
+def replace_frames(path: Path, times_ms: Iterable[float]) -> None:
+    """Gives a saved capture these frame times in place of its own, and takes its evidence away."""
+    with closing(sqlite3.connect(path)) as capture, capture:
+        for table in ("frames", "usage", "samples", "stalls", "waits", "checkups", "stacks",
+                      "functions", "threads"):
+            capture.execute(f"DELETE FROM {table}")
+        start_ns, = capture.execute("SELECT value FROM info WHERE key = 'start_ns'").fetchone()
+        insert_frames(capture, 1, start_ns, times_ms)
+        capture.execute("UPDATE info SET value = (SELECT max(time_ns) FROM frames) "
+                        "WHERE key IN ('end_ns', 'exit_ns')")
