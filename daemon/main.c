@@ -149,8 +149,8 @@ static void become_ready(Daemon *daemon) {
 }
 
 static bool private_work_is_done(const Daemon *daemon) {
-    return daemon->config.private && (daemon->timed_out || server_had_clients(daemon->server)) &&
-           !server_has_clients(daemon->server) && monitor_is_idle(&daemon->monitor);
+    return daemon->config.private && server_is_deserted(daemon->server, daemon->timed_out) &&
+           monitor_is_idle(&daemon->monitor);
 }
 
 /* What has been waiting for something gets its look after each turn of the loop. */

@@ -51,7 +51,8 @@ static int on_finished(sd_event_source *source, int fd, uint32_t events, void *d
     pthread_join(job->thread, NULL);
     jobs->count--;
     job->running = false;
-    job->done(job->data);
+    if (job->done)
+        job->done(job->data);
     return 0;
 }
 

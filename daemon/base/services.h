@@ -29,7 +29,7 @@ typedef struct Listener {
     void *data;
     void (*capture_changed)(void *data, const Watch *watch);
     void (*entry_logged)(void *data, uid_t uid, const LogEntry *entry);
-    void (*auto_changed)(void *data); /* A reload has changed the default of auto-detect. */
+    void (*auto_changed)(void *data, uid_t uid); /* of one user's choice, or EVERY_USER's default */
 } Listener;
 
 typedef struct Services {

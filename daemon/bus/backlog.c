@@ -38,7 +38,7 @@ static void on_answer(DBusPendingCall *pending, void *data) {
             backlog_send(client, *message);
         dbus_message_unref(*message);
     }
-    if (deaf && !TAKE_AS(backlog->told, true)) {
+    if (deaf && !TAKE_AS(backlog->logged, true)) {
         reason_set(&why, REASON_TOO_MANY_REQUESTS,
                    "%d MiB are unread, so connection %s gets nothing more until it reads",
                    UNREAD_BYTES_MAX >> 20, client->name);

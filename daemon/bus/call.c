@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From a call to its method. A method that has to wait sets the step that goes on with it. */
+/* The means that all methods share: answering a call, waiting, and finding its process. */
 #include "daemon/bus/call.h"
 #include "daemon/detect/naming.h"
 
@@ -13,7 +13,7 @@ static void answer(Call *call, DBusMessage *reply) {
     call->step = NULL;
 }
 
-void call_fail(Call *call, const char *error_name, const char *message) {
+static void call_fail(Call *call, const char *error_name, const char *message) {
     _cleanup_(dbus_message_unrefp) DBusMessage *reply =
         dbus_message_new_error(call->message, error_name, message);
 
@@ -74,7 +74,6 @@ void call_settle(Call *call) {
     call_wait(call, reply_when_settled, SETTLE_TIMEOUT_US);
 }
 
-/* So that whoever gets the error finds its entry in the log. */
 static void fail_when_logged(Call *call) {
     if (call->timed_out || log_is_written(call->monitor->services.log))
         call_fail_with_reason(call, &call->why);
@@ -84,19 +83,9 @@ void call_give_up(Call *call) {
     call_wait(call, fail_when_logged, SETTLE_TIMEOUT_US);
 }
 
-static void wait_for_job(Call *call) {
-}
-
-static void job_done(void *data) {
-    Call *call = data;
-
-    call->step = call->after_job;
-}
-
 void call_work(Call *call, JobFunction *work, CallStep *step) {
-    call->step = wait_for_job;
-    call->after_job = step;
-    job_start(&call->job, call->monitor->services.jobs, work, job_done, call);
+    call->step = step;
+    job_start(&call->job, call->monitor->services.jobs, work, NULL, call);
 }
 
 static void find_work(void *data) {
@@ -111,6 +100,7 @@ static void begin_search(Call *call, const char *name) {
     const Target *target;
     pid_t *orphan;
 
+    /* The search is given every process that the daemon tracks, besides those that it finds. */
     *search = (NameSearch){name, call->client->uid, naming_read,
                            call->monitor->services.config->only_tree};
     TAILQ_FOREACH (target, &call->monitor->targets, link)

@@ -26,11 +26,8 @@ static CallStep method_introspect;
 
 static const Member monitor_members[] = {
     {METHOD, "Attach", method_attach, {{"u", "pid"}, {"a{sv}", "options"}}, {"a{sv}", "capture"}},
-    {METHOD,
-     "AttachByName",
-     method_attach,
-     {{"s", "name"}, {"a{sv}", "options"}},
-     {"a{sv}", "capture"}},
+    {METHOD, "AttachByName", method_attach, .arguments = {{"s", "name"}, {"a{sv}", "options"}},
+     .result = {"a{sv}", "capture"}},
     {METHOD, "Detach", method_detach, {{"u", "pid"}}, {"a{sv}", "capture"}},
     {METHOD, "DetachByName", method_detach, {{"s", "name"}}, {"a{sv}", "capture"}},
     {METHOD, "BeginRun", method_begin_run, {{"u", "pid"}, {"a{sv}", "options"}}, {"s", "run"}},
@@ -40,7 +37,7 @@ static const Member monitor_members[] = {
     {METHOD, "GetMetrics", method_get_metrics, {}, {"aa{sv}", "metrics"}},
     {METHOD, "ResolvePid", method_resolve_pid, {{"h", "pidfd"}}, {"u", "pid"}},
     {METHOD, "Ignore", method_ignore, {{"s", "pattern"}}},
-    {METHOD, "Unignore", method_unignore, {{"s", "pattern"}}},
+    {METHOD, "Unignore", method_ignore, {{"s", "pattern"}}},
     {METHOD, "ListRules", method_list_rules, {}, {"aa{sv}", "rules"}},
     {METHOD, "Reload", method_reload},
     {METHOD, "Check", method_check, {}, {"aa{sv}", "checks"}},
@@ -62,7 +59,7 @@ static const Member monitor_members[] = {
 
 static const Member properties_members[] = {
     {METHOD, "Get", method_get, {{"s", "interface_name"}, {"s", "property_name"}}, {"v", "value"}},
-    {METHOD, "GetAll", method_get_all, {{"s", "interface_name"}}, {"a{sv}", "properties"}},
+    {METHOD, "GetAll", method_get, {{"s", "interface_name"}}, {"a{sv}", "properties"}},
     {METHOD, "Set", method_set, {{"s", "interface_name"}, {"s", "property_name"}, {"v", "value"}}},
     {SIGNAL, "PropertiesChanged",
      .arguments = {{"s", "interface_name"},
@@ -163,8 +160,7 @@ void call_dispatch(Call *call) {
         FORMAT(problem, "takes the signature \"%s\", not \"%s\"", expected, signature);
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
     } else if (!(call->arguments = bus_read_arguments(call->message))) {
-        reason_out_of_memory(&call->why);
-        call_give_up(call);
+        call_give_up_because(call, REASON_OUT_OF_RESOURCES, "reading the call");
     } else {
         call->reply_type = method->result.type;
         call->step = method->step;

@@ -46,7 +46,7 @@ static void machine_work(void *data) {
 
 static void machine_done(Call *call) {
     call->client->server->checking = false;
-    doctor_check_cpus(call->checks, call->monitor->hotplug);
+    doctor_check_cpus(call->checks, &call->monitor->hotplug);
     reply_with_checks(call);
 }
 

@@ -11,62 +11,54 @@
 /* Far above any call of the interface. */
 #define ARGUMENT_BYTES_MAX 4096
 
-/* Signals are addressed to each client that may hear them: a broadcast would reach every user. */
-static void emit(Server *server, uid_t uid, bool root_too, DBusMessage *signal) {
+/* Each signal is addressed to one client that may hear it: a broadcast would reach every user. */
+static DBusMessage *new_signal(const Client *client, const char *interface, const char *name,
+                               DBusMessageIter *arguments) {
+    _cleanup_(dbus_message_unrefp) DBusMessage *signal =
+        client->subscribed ? dbus_message_new_signal(MONITOR_PATH, interface, name) : NULL;
+
+    if (!signal || !dbus_message_set_destination(signal, client->name))
+        return NULL;
+    dbus_message_iter_init_append(signal, arguments);
+    return TAKE(signal);
+}
+
+/* Sends @value, which it frees, to the subscribed clients of @uid and of root. */
+static void emit_dictionary(Server *server, uid_t uid, const char *name, cJSON *value) {
+    DBusMessageIter iter;
     Client *client;
 
     TAILQ_FOREACH (client, &server->clients, link) {
-        if (!client->subscribed || (client->uid != uid && !(root_too && client->uid == 0)))
-            continue;
+        bool may_hear = client->uid == uid || client->uid == 0;
+        _cleanup_(dbus_message_unrefp) DBusMessage *signal =
+            may_hear ? new_signal(client, MONITOR_INTERFACE, name, &iter) : NULL;
 
-        _cleanup_(dbus_message_unrefp) DBusMessage *copy = dbus_message_copy(signal);
-        if (copy && dbus_message_set_destination(copy, client->name))
-            backlog_send(client, copy);
-    }
-}
-
-static void emit_dictionary(Server *server, uid_t uid, const char *name, cJSON *value) {
-    _cleanup_(dbus_message_unrefp) DBusMessage *signal =
-        dbus_message_new_signal(MONITOR_PATH, MONITOR_INTERFACE, name);
-    DBusMessageIter iter;
-
-    if (signal) {
-        dbus_message_iter_init_append(signal, &iter);
-        if (bus_append(&iter, "a{sv}", value))
-            emit(server, uid, true, signal);
+        if (signal && bus_append(&iter, "a{sv}", value))
+            backlog_send(client, signal);
     }
     cJSON_Delete(value);
 }
 
-void server_emit_property(Server *server, uid_t uid, const char *name) {
-    _cleanup_(dbus_message_unrefp) DBusMessage *signal =
-        dbus_message_new_signal(MONITOR_PATH, DBUS_INTERFACE_PROPERTIES, "PropertiesChanged");
-    _cleanup_(cJSON_Deletep) cJSON *all = value_of_properties(server->monitor, uid);
-    _cleanup_(cJSON_Deletep) cJSON *changed = cJSON_CreateObject();
+static void send_auto_detect(Client *client) {
     DBusMessageIter iter;
+    _cleanup_(dbus_message_unrefp) DBusMessage *signal =
+        new_signal(client, DBUS_INTERFACE_PROPERTIES, "PropertiesChanged", &iter);
+    _cleanup_(cJSON_Deletep) cJSON *changed = cJSON_CreateObject();
+    bool is_on = preferences_get_auto(client->server->monitor->policy.preferences, client->uid);
 
-    if (!signal || !cJSON_AddItemReferenceToObject(changed, name, cJSON_GetObjectItem(all, name)))
-        return;
-    dbus_message_iter_init_append(signal, &iter);
-    if (dbus_message_iter_append_basic(&iter, DBUS_TYPE_STRING,
-                                       &(const char *){MONITOR_INTERFACE}) &&
+    if (signal && cJSON_AddBoolToObject(changed, "AutoDetect", is_on) &&
+        bus_append(&iter, "s", &(cJSON){.type = cJSON_String, .valuestring = MONITOR_INTERFACE}) &&
         bus_append(&iter, "a{sv}", changed) && bus_append(&iter, "as", &(cJSON){}))
-        emit(server, uid, false, signal);
+        backlog_send(client, signal);
 }
 
-static void on_auto_changed(void *data) {
-    Server *server = data;
-    const Client *client;
+void server_emit_auto_detect(void *data, uid_t uid) {
+    const Server *server = data;
+    Client *client;
 
-    /* Once for each user: emit() reaches all of a user's clients. */
-    TAILQ_FOREACH (client, &server->clients, link) {
-        const Client *first = TAILQ_FIRST(&server->clients);
-
-        while (first != client && (!first->subscribed || first->uid != client->uid))
-            first = TAILQ_NEXT(first, link);
-        if (client->subscribed && first == client)
-            server_emit_property(server, client->uid, "AutoDetect");
-    }
+    TAILQ_FOREACH (client, &server->clients, link)
+        if (uid_is_among(client->uid, uid))
+            send_auto_detect(client);
 }
 
 static void on_capture_changed(void *server, const Watch *watch) {
@@ -146,16 +138,13 @@ static void on_credentials(DBusPendingCall *pending, void *data) {
 
 /* The rule comes first: if the name is gone before it, the question fails. */
 static void identify(Client *client) {
-    unsigned long uid;
+    unsigned long uid = EVERY_USER;
 
     if (!client->name) {
         client->identified = dbus_connection_get_unix_user(client->connection, &uid);
         client->gone = !client->identified;
-        if (client->identified) {
-            client->uid = uid;
-
-            client->server->had_clients = true;
-        }
+        client->uid = uid;
+        client->server->had_clients |= client->identified;
         return;
     }
 
@@ -247,7 +236,7 @@ static DBusHandlerResult on_bus_signal(DBusConnection *connection, DBusMessage *
 void server_tidy(Server *server) {
     TAILQ_FOREACH_SAFE (call, &server->calls, link) {
         for (CallStep *before = NULL;
-             call->client->identified && call->step && call->step != before;)
+             call->client->identified && !call->job.running && call->step && call->step != before;)
             (before = call->step)(call);
         if (!call->step || (call->client->gone && !call->client->identified))
             call_free(server, call);
@@ -337,7 +326,7 @@ int server_new(Server **out, Monitor *monitor, Reason *why) {
     TAILQ_INIT(&server->calls);
 
     monitor->services.listener =
-        (Listener){server, on_capture_changed, on_entry_logged, on_auto_changed};
+        (Listener){server, on_capture_changed, on_entry_logged, server_emit_auto_detect};
     return monitor->services.config->private ? listen_for_peers(server, why)
                                              : connect_to_bus(server, why);
 }
@@ -375,15 +364,11 @@ bool server_is_disconnected(const Server *server) {
     return server->bus && !dbus_connection_get_is_connected(server->bus);
 }
 
-bool server_has_clients(const Server *server) {
+bool server_is_deserted(const Server *server, bool even_if_unused) {
     const Client *client;
 
     TAILQ_FOREACH (client, &server->clients, link)
         if (client->identified)
-            return true;
-    return false;
-}
-
-bool server_had_clients(const Server *server) {
-    return server->had_clients;
+            return false;
+    return server->had_clients || even_if_unused;
 }

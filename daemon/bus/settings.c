@@ -4,7 +4,8 @@
 #include "daemon/bus/call.h"
 
 /* The caller's properties, or with @one the one that the call names. Answers the call if not. */
-static cJSON *properties(Call *call, bool one) {
+static cJSON *find_properties(Call *call) {
+    const cJSON *name = call_argument(call, 1);
     const char *interface = call_argument(call, 0)->valuestring;
 
     if (interface[0] && strcmp(interface, MONITOR_INTERFACE) != 0) {
@@ -14,22 +15,14 @@ static cJSON *properties(Call *call, bool one) {
 
     _cleanup_(cJSON_Deletep) cJSON *all = value_of_properties(call->monitor, call->client->uid);
     cJSON *value =
-        one ? cJSON_DetachItemFromObjectCaseSensitive(all, call_argument(call, 1)->valuestring)
-            : TAKE(all);
+        name ? cJSON_DetachItemFromObjectCaseSensitive(all, name->valuestring) : TAKE(all);
     if (!value)
         call_refuse(call, DBUS_ERROR_UNKNOWN_PROPERTY, "named a property that does not exist");
     return value;
 }
 
 void method_get(Call *call) {
-    cJSON *value = properties(call, true);
-
-    if (value)
-        call_reply(call, value);
-}
-
-void method_get_all(Call *call) {
-    cJSON *value = properties(call, false);
+    cJSON *value = find_properties(call);
 
     if (value)
         call_reply(call, value);
@@ -47,7 +40,7 @@ static void apply_when_saved(Call *call) {
 
     monitor_apply_policy(call->monitor);
     if (preferences_get_auto(preferences, uid) != call->was_auto_on)
-        server_emit_property(call->client->server, uid, "AutoDetect");
+        server_emit_auto_detect(call->client->server, uid);
 
     if (!is_decided)
         reason_set(&call->why, REASON_DAEMON_NO_ANSWER, "it is still saving the setting");
@@ -66,29 +59,28 @@ static void begin_change(Call *call) {
 
 static void set_auto(Call *call, bool on) {
     begin_change(call);
-    if (preferences_set_auto(call->monitor->policy.preferences, call->client->uid, on) < 0) {
-        reason_out_of_memory(&call->why);
-        call_give_up(call);
-    }
+    if (preferences_set_auto(call->monitor->policy.preferences, call->client->uid, on) < 0)
+        call_give_up_because(call, REASON_OUT_OF_RESOURCES, "changing the setting");
 }
 
 void method_set(Call *call) {
-    _cleanup_(cJSON_Deletep) cJSON *old = properties(call, true);
+    _cleanup_(cJSON_Deletep) cJSON *old = find_properties(call);
     const cJSON *value = call_argument(call, 2);
 
     if (!old)
         return;
 
-    if (strcmp(old->string, "AutoDetect") != 0 || call->monitor->services.config->private) {
+    if (strcmp(old->string, "AutoDetect") != 0 || call->monitor->services.config->private)
         call_refuse(call, DBUS_ERROR_PROPERTY_READ_ONLY, "named a property that cannot be set");
-    } else if (!cJSON_IsBool(value)) {
+    else if (!cJSON_IsBool(value))
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, "takes a boolean for AutoDetect");
-    } else {
+    else
         set_auto(call, cJSON_IsTrue(value));
-    }
 }
 
-static void set_ignored(Call *call, bool ignore) {
+/* This serves both Ignore and Unignore. */
+void method_ignore(Call *call) {
+    bool ignore = dbus_message_has_member(call->message, "Ignore");
     const char *pattern = call_argument(call, 0)->valuestring;
 
     if (!pattern[0] || strlen(pattern) >= RULE_PATTERN_SIZE) {
@@ -101,22 +93,13 @@ static void set_ignored(Call *call, bool ignore) {
         call_give_up(call);
 }
 
-void method_ignore(Call *call) {
-    set_ignored(call, true);
-}
-
-void method_unignore(Call *call) {
-    set_ignored(call, false);
-}
-
 void method_list_rules(Call *call) {
     call_reply(call, value_of_rules(call->monitor, call->client->uid));
 }
 
 void method_reset(Call *call) {
     if (!log_erase(call->monitor->services.log, call->client->uid)) {
-        reason_out_of_memory(&call->why);
-        call_give_up(call);
+        call_give_up_because(call, REASON_OUT_OF_RESOURCES, "erasing your log");
         return;
     }
     begin_change(call);
@@ -134,8 +117,7 @@ static void reply_when_reloaded(Call *call) {
 
 void method_reload(Call *call) {
     if (call->client->uid != 0) {
-        reason_set(&call->why, REASON_NOT_PRIVILEGED, "reloading the daemon's configuration");
-        call_give_up(call);
+        call_give_up_because(call, REASON_NOT_PRIVILEGED, "reloading the daemon's configuration");
     } else {
         monitor_reload(call->monitor);
         call->step = reply_when_reloaded;

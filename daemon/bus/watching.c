@@ -5,9 +5,8 @@
 #include "daemon/bus/call.h"
 
 static void fail_for_timeout(Call *call) {
-    reason_set(&call->why, REASON_DAEMON_NO_ANSWER,
-               "it is still waiting for the process, its files or its recorder");
-    call_give_up(call);
+    call_give_up_because(call, REASON_DAEMON_NO_ANSWER,
+                         "it is still waiting for the process, its files or its recorder");
 }
 
 static void reply_when_recording(Call *call) {
@@ -96,13 +95,18 @@ static const char *check_options(const cJSON *options, bool for_attach) {
     return NULL;
 }
 
-void method_attach(Call *call) {
-    const char *problem = check_options(call_argument(call, 1), true);
+/* Checks the options of Attach or BeginRun, finds the process, and goes on with @step. */
+static void begin_with_options(Call *call, bool for_attach, CallStep *step) {
+    const char *problem = check_options(call_argument(call, 1), for_attach);
 
     if (problem)
         call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
     else
-        call_find_process(call, authorize_attach);
+        call_find_process(call, step);
+}
+
+void method_attach(Call *call) {
+    begin_with_options(call, true, authorize_attach);
 }
 
 void method_detach(Call *call) {
@@ -138,12 +142,7 @@ static void begin_run(Call *call) {
 }
 
 void method_begin_run(Call *call) {
-    const char *problem = check_options(call_argument(call, 1), false);
-
-    if (problem)
-        call_refuse(call, DBUS_ERROR_INVALID_ARGS, problem);
-    else
-        call_find_process(call, begin_run);
+    begin_with_options(call, false, begin_run);
 }
 
 static void reply_when_complete(Call *call) {

@@ -112,10 +112,7 @@ void checkpoint_update(Checkpoint *checkpoint) {
 void checkpoint_close(Checkpoint *checkpoint) {
     checkpoint_update(checkpoint);
     checkpoint->open = false;
-}
-
-void checkpoint_finish(Checkpoint *checkpoint) {
-    cJSON_Delete(checkpoint->earlier);
+    cJSON_Delete(TAKE(checkpoint->earlier));
 }
 
 /* Before Linux 6.9, another run of the same program by the same user that has got the same pid

@@ -27,9 +27,6 @@ void checkpoint_update(Checkpoint *checkpoint);
 /* Leaves it as it is now for the next daemon. */
 void checkpoint_close(Checkpoint *checkpoint);
 
-/* Only when no job runs. */
-void checkpoint_finish(Checkpoint *checkpoint);
-
 /* Gives, once, the id of the capture that the last daemon was recording of @process for @owner. */
 void checkpoint_take_capture(Checkpoint *checkpoint, const Process *process, uid_t owner,
                              char id[CAPTURE_ID_SIZE]);

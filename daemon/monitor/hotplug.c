@@ -9,14 +9,6 @@
 /* There is a timer only while a CPU is not covered. */
 #define RETRY_US US_PER_S
 
-struct Hotplug {
-    const Services *services;
-    Detector *detector;
-    struct ring_buffer *changes;
-    sd_event_source *source, *retry_timer;
-    unsigned failures; /* in a row */
-};
-
 /* All of a CPU's events die together, so those of the detector's feed tell of the others too. */
 static int cover_cpus(sd_event_source *timer, uint64_t now, void *data) {
     Hotplug *hotplug = data;
@@ -65,12 +57,9 @@ int hotplug_check(const Hotplug *hotplug, Reason *why) {
                  : 0;
 }
 
-int hotplug_new(Hotplug **out, const Services *services, Detector *detector, Reason *why) {
-    Hotplug *hotplug = *out = malloc(sizeof(*hotplug));
+int hotplug_init(Hotplug *hotplug, const Services *services, Detector *detector, Reason *why) {
     int ring = bpf_system_cpu_changes(services->bpf);
 
-    if (!hotplug)
-        return reason_out_of_memory(why);
     *hotplug = (Hotplug){services, detector, ring_buffer__new(ring, on_record, NULL, NULL)};
     if (!hotplug->changes ||
         sd_event_add_io(services->event, &hotplug->source, ring, EPOLLIN, on_change, hotplug) < 0)
@@ -80,11 +69,8 @@ int hotplug_new(Hotplug **out, const Services *services, Detector *detector, Rea
     return cover_cpus(NULL, 0, hotplug);
 }
 
-void hotplug_free(Hotplug *hotplug) {
-    if (!hotplug)
-        return;
+void hotplug_finish(Hotplug *hotplug) {
     sd_event_source_disable_unref(hotplug->retry_timer);
     sd_event_source_disable_unref(hotplug->source);
     ring_buffer__free(hotplug->changes);
-    free(hotplug);
 }

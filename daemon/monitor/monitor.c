@@ -325,7 +325,7 @@ static void reload_done(void *data) {
         metrics_reconfigure(monitor->services.metrics);
         monitor_apply_policy(monitor);
         if (auto_changed && monitor->services.listener.auto_changed)
-            monitor->services.listener.auto_changed(monitor->services.listener.data);
+            monitor->services.listener.auto_changed(monitor->services.listener.data, EVERY_USER);
     }
     config_finish(&reload->fresh);
     if (TAKE_AS(reload->again, false))
@@ -439,15 +439,14 @@ int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why)
     if (r >= 0 &&
         !(services->stall_sampler = stall_sampler_new(bpf_system_stall_programs(services->bpf))))
         r = reason_out_of_memory(why);
-    return r < 0 ? r : hotplug_new(&monitor->hotplug, services, monitor->detector, why);
+    return r < 0 ? r : hotplug_init(&monitor->hotplug, services, monitor->detector, why);
 }
 
 void monitor_finish(Monitor *monitor) {
     monitor_tidy(monitor);
     free(monitor->watches);
-    checkpoint_finish(&monitor->checkpoint);
     metrics_free(monitor->services.metrics);
-    hotplug_free(monitor->hotplug);
+    hotplug_finish(&monitor->hotplug);
     detector_free(monitor->detector);
     stall_sampler_free(monitor->services.stall_sampler);
     bpf_system_free(monitor->services.bpf);

@@ -32,7 +32,7 @@ typedef struct Reload {
 struct Monitor {
     Services services;
     Detector *detector;
-    Hotplug *hotplug;
+    Hotplug hotplug;
     Policy policy;
     TAILQ_HEAD(, Target) targets;
     Watch **watches; /* The monitor holds a reference to each watch until it is over. */
