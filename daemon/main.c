@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmond's life: starting, being ready, and stopping. */
+/* gfxmond's start, main loop and end. The daemon is single-threaded apart from its jobs. After each
+ * turn of the loop, whatever is waiting for some state checks whether that has been reached. */
 #include <dbus/dbus.h>
 #include <err.h>
 #include <fcntl.h>
@@ -16,11 +17,11 @@
 #include "daemon/doctor/doctor.h"
 #include "daemon/options.h"
 
-/* How long a process that hangs may delay the start, and a recorder or a probe the end. */
+/* A process that hangs may delay the start this long, and a recorder or a probe the end. */
 #define START_TIMEOUT_US (2 * US_PER_S)
 #define STOP_TIMEOUT_US (10 * US_PER_S)
 
-/* How long a private daemon waits for the command that started it to connect. */
+/* A private daemon waits this long for the command that started it to connect. */
 #define FIRST_CLIENT_TIMEOUT_US (30 * US_PER_S)
 
 #define NICE (-10)
@@ -37,11 +38,11 @@ typedef struct Daemon {
     sd_event *event;
     Monitor monitor;
     Server *server;
-    int beacon;
+    int running_lock; /* see store_lock_running() */
     Phase phase;
-    sd_event_source *timer; /* of this phase */
+    sd_event_source *timer; /* limits the current phase */
     bool timed_out, was_busy;
-    int ready_pipe; /* of a private daemon, to the process that waits for it */
+    int ready_pipe; /* A private daemon tells its waiting parent through this that it is ready. */
     int status;
 } Daemon;
 
@@ -60,7 +61,7 @@ static void enter(Daemon *daemon, Phase phase, uint64_t timeout_us) {
         event_timer_set(daemon->event, &daemon->timer, timeout_us, on_timeout, daemon);
 }
 
-static void tell(Daemon *daemon, const Reason *reason) {
+static void log_event(Daemon *daemon, const Reason *reason) {
     Log *log = daemon->monitor.services.log;
 
     if (log)
@@ -69,13 +70,13 @@ static void tell(Daemon *daemon, const Reason *reason) {
         reason_print(reason, stderr);
 }
 
-/* @why is NULL when a private daemon's work is done. */
+/* Begins to shut down. @why is NULL if a private daemon has simply finished its work. */
 static void stop(Daemon *daemon, const Reason *why) {
     if (daemon->phase == PHASE_STOPPING)
         return;
 
     if (why)
-        tell(daemon, why);
+        log_event(daemon, why);
     if (why && reason_info(why->code)->level == LEVEL_ERROR)
         daemon->status = EXIT_FAILURE;
     sd_notify(false, "STOPPING=1");
@@ -99,9 +100,10 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *inf
     return 0;
 }
 
-/* sudo is to end once a private daemon is ready, so that it keeps neither the terminal nor the
- * caller's pipes. Returns in the child, with the pipe on which the parent waits for a byte. */
-static int fork_away(void) {
+/* Puts a private daemon into the background, so that sudo can end and let go of the terminal and
+ * the caller's pipes. It returns only in the child, with the pipe on which the parent awaits a
+ * byte. */
+static int daemonize(void) {
     int ready[2];
     char byte;
 
@@ -136,10 +138,10 @@ static void become_ready(Daemon *daemon) {
         return;
     }
 
-    /* Only now, so that a second daemon leaves the file of the first alone. */
+    /* The bus name proves that no other daemon runs, whose metrics file this would overwrite. */
     metrics_start(daemon->monitor.services.metrics);
 
-    /* Loading the probes took the kernel's whole BTF into memory. */
+    /* Loading the BPF programs read all of Linux's BTF into memory, which can be given back. */
     malloc_trim(0);
     enter(daemon, PHASE_RUNNING, daemon->config.private ? FIRST_CLIENT_TIMEOUT_US : 0);
     if (daemon->config.private)
@@ -153,7 +155,6 @@ static bool private_work_is_done(const Daemon *daemon) {
            monitor_is_idle(&daemon->monitor);
 }
 
-/* What has been waiting for something gets its look after each turn of the loop. */
 static void after_turn(Daemon *daemon) {
     Reason why;
 
@@ -165,14 +166,14 @@ static void after_turn(Daemon *daemon) {
         server_tidy(daemon->server);
     monitor_tidy(&daemon->monitor);
 
-    /* What many programs at once have taken would stay resident. */
+    /* Without a trim, the memory that many watches at once have needed would stay resident. */
     bool is_busy =
         daemon->monitor.watch_count > 0 || metrics_has_accounts(daemon->monitor.services.metrics);
     if (TAKE_AS(daemon->was_busy, is_busy) && !is_busy)
         malloc_trim(0);
 
     if (daemon->phase == PHASE_RUNNING && server_is_disconnected(daemon->server)) {
-        reason_set(&why, REASON_BUS_UNAVAILABLE, "the bus has closed it");
+        reason_set(&why, REASON_BUS_UNAVAILABLE, "the bus has closed the connection");
         stop(daemon, &why);
     } else if (daemon->phase == PHASE_RUNNING && private_work_is_done(daemon)) {
         stop(daemon, NULL);
@@ -183,12 +184,13 @@ static void prepare_process(void) {
     struct rlimit files;
     sigset_t signals;
 
-    /* Jobs are many and short. An arena for each would stay resident. */
+    /* Jobs are many and short-lived, and a malloc arena for each thread would stay resident. */
     mallopt(M_ARENA_MAX, 1);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
 
-    /* Probes race a program's first frame, also on a busy machine. Helpers give this up again. */
+    /* Probes must be placed before a program's first frame, even on a busy machine. The helpers
+     * give this priority up again. */
     if (getpriority(PRIO_PROCESS, 0) == 0)
         setpriority(PRIO_PROCESS, 0, NICE);
 
@@ -196,10 +198,10 @@ static void prepare_process(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
     /* Once there are threads, growing the table of descriptors waits for an RCU grace period, which
-     * can take longer than a program does to draw its first frame. */
+     * can take longer than a program needs to draw its first frame. So the table is grown now. */
     close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, DESCRIPTORS_RESERVED - 1));
 
-    /* Before any thread exists, so that only sd-event receives them. */
+    /* The signals are blocked before any thread exists, so that only sd-event receives them. */
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
@@ -233,22 +235,22 @@ static void start(Daemon *daemon) {
         return;
     }
 
-    /* Only now, so that a second daemon leaves that of the first alone. */
-    daemon->beacon = store_light_beacon(&daemon->config);
+    /* server_new() has found no other daemon, whose lock this would replace. */
+    daemon->running_lock = store_lock_running(&daemon->config);
     enter(daemon, PHASE_STARTING, START_TIMEOUT_US);
     if (!daemon->config.private) {
         reason_set(&reason, REASON_DAEMON_STARTED, "version " GFXMON_VERSION ", process %d",
                    getpid());
-        tell(daemon, &reason);
+        log_event(daemon, &reason);
     }
     checkpoint_open(&daemon->monitor.checkpoint, &daemon->monitor);
 }
 
 int main(int argc, char **argv) {
-    Daemon daemon = {.ready_pipe = -1, .beacon = -1};
+    Daemon daemon = {.ready_pipe = -1, .running_lock = -1};
     Reason why;
 
-    /* sudo passes on the caller's umask, and users have to get through to their files. */
+    /* sudo passes on the caller's umask, which could keep users from reaching their own files. */
     umask(022);
     text_init();
     config_init(&daemon.config);
@@ -262,22 +264,23 @@ int main(int argc, char **argv) {
     }
 
     if (daemon.config.private)
-        daemon.ready_pipe = fork_away();
+        daemon.ready_pipe = daemonize();
     prepare_process();
     if ((errno = -sd_event_new(&daemon.event)))
-        err(EXIT_FAILURE, "cannot make an event loop");
+        err(EXIT_FAILURE, "cannot create the event loop");
     start(&daemon);
 
     for (after_turn(&daemon); daemon.phase != PHASE_STOPPING || !monitor_is_idle(&daemon.monitor);
          after_turn(&daemon)) {
-        /* What is left ends with the process: the kernel removes probes, and recorders finish. */
+        /* Exiting is safe: Linux removes the remaining probes, and recorders finish by themselves.
+         */
         if (daemon.phase == PHASE_STOPPING && daemon.timed_out)
             _exit(daemon.status);
         if ((errno = MAX(-sd_event_run(daemon.event, UINT64_MAX), 0)))
             err(EXIT_FAILURE, "the event loop failed");
     }
 
-    closep(&daemon.beacon);
+    closep(&daemon.running_lock);
     server_free(daemon.server);
     monitor_finish(&daemon.monitor);
     sd_event_source_disable_unref(daemon.timer);

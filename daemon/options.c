@@ -19,10 +19,10 @@ static const char help[] =
     "  --config FILE      read FILE instead of " DEFAULT_CONFIG_FILE "\n"
     "  --state-dir DIR    keep captures in DIR instead of " DEFAULT_STATE_DIRECTORY "\n"
     "  --log-dir DIR      keep the MonitorLog in DIR instead of " DEFAULT_LOG_DIRECTORY "\n"
-    "  --only-tree PID    leave alone every process that does not descend from PID\n"
+    "  --only-tree PID    watch only PID and its descendants\n"
     "  --debug            also log each decision, and each change of a watch's state\n"
     "  --private UID:GID  serve only this user, without a bus; gfxmon uses this\n"
-    "  --check[=PID]      print as JSON what would stop an attach, and end; gfxmon doctor uses this\n"
+    "  --check[=PID]      print as JSON what would prevent an attach; gfxmon doctor uses this\n"
     "  --introspect       print the bus interface as XML, and exit\n"
     "  --help, --version\n";
 
@@ -99,7 +99,7 @@ void options_parse(int argc, char **argv, Config *config) {
     }
 
     if (optind < argc)
-        errx(EXIT_USAGE, "it takes options only; see gfxmond --help");
+        errx(EXIT_USAGE, "this program takes only options; see gfxmond --help");
     if (config->private && !config->only_tree)
         errx(EXIT_USAGE, "--private needs --only-tree");
 }

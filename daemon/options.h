@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmond's command line. */
+/* Parses gfxmond's command line. */
 #pragma once
 
 #include "daemon/base/config.h"
 
-/* Sets what the command line says in @config. Ends the program for --help, --version and wrong
- * usage. */
+/* Stores the options in @config. It exits for --help, --version, --introspect and wrong usage. */
 void options_parse(int argc, char **argv, Config *config);

@@ -10,6 +10,7 @@
 
 #define DAY_S INT64_C(86400)
 
+/* Word processors and web pages put these in place of spaces and straight quotes. */
 static bool has_lookalike(const char *name) {
     static const char *const characters[] = {"\u00a0", "“", "”", "„", "‘"};
 
@@ -19,8 +20,8 @@ static bool has_lookalike(const char *name) {
     return false;
 }
 
-/* A space outside quotes could be between two names or within one, and a semicolon could be between
- * two or begin a comment. */
+/* Parses names with commas between them. Ambiguous text is refused: a space outside quotes could
+ * separate two names or be part of one, and a semicolon could separate two or begin a comment. */
 static bool parse_names(const char *text, Rules *rules, bool ignore) {
     char name[INI_FILE_LINE_SIZE];
 
@@ -49,7 +50,8 @@ static bool parse_watched(const char *text, void *rules) {
     return parse_names(text, rules, false);
 }
 
-/* node-exporter reads no other, and a slip of the pen is not to replace just any file. */
+/* node-exporter reads only .prom files, and demanding that keeps a typo from replacing some other.
+ */
 static bool parse_text_file(const char *text, void *path) {
     snprintf(path, INI_FILE_LINE_SIZE, "%s", text);
     return !text[0] || (fnmatch("/*.prom", text, 0) == 0 && !has_lookalike(text));

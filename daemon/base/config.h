@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon's settings, from its command line and its configuration file. */
+/* The daemon's settings. Those from the command line never change; those from the configuration
+ * file are replaced by a reload. */
 #pragma once
 
 #include <limits.h>
@@ -10,12 +11,12 @@
 #include "daemon/common/ini-file.h"
 
 typedef struct Config {
-    /* From the command line, and constant. */
-    const char *file; /* or NULL for the default, which may be missing */
+    /* These come from the command line. */
+    const char *file; /* NULL for the default file, which may be missing */
     char state_directory[PATH_MAX];
     char log_directory[PATH_MAX];
-    pid_t only_tree; /* or 0 */
-    bool check;      /* only say what would stop an attach, and to the process check_pid, if any */
+    pid_t only_tree; /* 0 to watch every process */
+    bool check;      /* Only check the machine and, unless it is 0, the process check_pid. */
     pid_t check_pid;
     bool debug_option; /* --debug, which no reload turns off */
 
@@ -24,20 +25,20 @@ typedef struct Config {
     uid_t private_uid;
     gid_t private_gid;
 
-    /* From the file, which may be read again. Jobs use none of these but the atomic ones. */
+    /* These come from the file. A reload can change them, so jobs may read only the atomic ones. */
     _Atomic bool auto_detect, allow_remote_files, debug;
     _Atomic uint64_t capture_bytes, capture_bytes_per_user, log_bytes;
     int64_t capture_age_s;
     Rules rules;
-    char metrics_file[INI_FILE_LINE_SIZE]; /* or empty */
+    char metrics_file[INI_FILE_LINE_SIZE]; /* empty if there is none */
     Rules metrics_programs;
 } Config;
 
 void config_init(Config *config);
 void config_finish(Config *config);
 
-/* Reads config->file into a configuration that is new. */
+/* Reads config->file. @config must be fresh from config_init(). */
 int config_read(Config *config, Reason *why);
 
-/* Moves what @fresh has from its file into @config. */
+/* Moves the settings that @fresh has read from its file into @config. */
 void config_adopt(Config *config, Config *fresh);

@@ -3,7 +3,7 @@
 
 #include "daemon/common/macros.h"
 
-/* The file has numbers and ranges, as in "0-3,6". */
+/* The file lists numbers and ranges, as in "0-3,6". */
 int cpu_list_read_online(CpuList *list) {
     _cleanup_(fclosep) FILE *file = fopen("/sys/devices/system/cpu/online", "re");
     int first, last, numbers;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which CPUs are online. */
+/* Reads which CPUs are online. */
 #pragma once
 
 #include <stddef.h>

@@ -14,7 +14,7 @@ static pthread_rwlock_t spawning = PTHREAD_RWLOCK_INITIALIZER;
 static int add_descriptors(posix_spawn_file_actions_t *actions, const int *fds, int count) {
     int spare = HELPER_FD_FIRST + count, r = 0;
 
-    /* By way of numbers above them all, since a source may have the number of a destination. */
+    /* A source may have the number of a destination, so all are first copied to higher numbers. */
     for (int i = 0; i < count; i++)
         spare = MAX(spare, fds[i] + 1);
     for (int i = 0; i < count && !r; i++)
@@ -25,7 +25,7 @@ static int add_descriptors(posix_spawn_file_actions_t *actions, const int *fds, 
 #ifdef __SANITIZE_ADDRESS__
     const int silenced = STDOUT_FILENO;
 #else
-    const int silenced = STDERR_FILENO; /* it may be root's terminal */
+    const int silenced = STDERR_FILENO; /* Standard error may be root's terminal. */
 #endif
     for (int fd = 0; fd <= silenced && !r; fd++)
         r = posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDWR, 0);
@@ -45,7 +45,7 @@ int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
 
-    /* In a session of its own, a Ctrl-C for the daemon does not reach it. */
+    /* The helper gets a session of its own, so that a Ctrl-C for the daemon does not reach it. */
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
     posix_spawnattr_setsigmask(&attributes, &no_signals);
 

@@ -7,7 +7,7 @@
 
 struct Jobs {
     sd_event *event;
-    int finished[2]; /* a pipe that carries the address of each job that has done its work */
+    int finished[2]; /* Each thread writes its job's address to this pipe when it is done. */
     sd_event_source *finished_source, *retry_timer;
     TAILQ_HEAD(, Job) waiting;
     unsigned count;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Work that may block: it runs on a thread of its own, so that nothing that hangs holds up the loop
- * or any other job. */
+/* A job is work that may block. Each runs on a thread of its own, so that one that hangs holds up
+ * neither the event loop nor any other job. */
 #pragma once
 
 #include <pthread.h>
@@ -11,8 +11,8 @@
 typedef struct Jobs Jobs;
 typedef void JobFunction(void *data);
 
-/* Part of the object that it works for, which must stay while the job is `running`. Until then the
- * loop leaves alone whatever `work` uses. */
+/* A Job is a member of the object that it works for. While it is `running`, that object must not be
+ * freed, and the loop must not touch anything that `work` uses. */
 typedef struct Job {
     bool running;
 
@@ -27,5 +27,6 @@ int jobs_new(Jobs **jobs, sd_event *event);
 void jobs_free(Jobs *jobs);
 bool jobs_idle(const Jobs *jobs);
 
-/* Calls @work on a new thread, then @done on the loop. Out of threads, it keeps trying. */
+/* Calls @work on a new thread, and then @done, unless that is NULL, on the loop. If no thread can
+ * be created, it tries again until one can. */
 void job_start(Job *job, Jobs *jobs, JobFunction *work, JobFunction *done, void *data);

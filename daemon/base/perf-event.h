@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The system call that libc has no function for. */
+/* A wrapper for perf_event_open(2), which libc lacks. */
 #pragma once
 
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Gives a descriptor, or a negative errno. */
+/* Returns a descriptor, or a negative errno. */
 static inline int perf_event_open(struct perf_event_attr attributes, pid_t pid, int cpu) {
     attributes.size = sizeof(attributes);
 

@@ -9,7 +9,8 @@
 #include "daemon/common/machine.h"
 #include "daemon/common/text.h"
 
-/* PROC_USER_INIT_INO: capabilities in any other user namespace do not count for BPF. */
+/* This is Linux's PROC_USER_INIT_INO. Capabilities in other user namespaces do not count for BPF.
+ */
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFD
 
 #define CAPABILITY(name) \
@@ -19,12 +20,13 @@ static const struct {
     int number;
     const char *name;
 } capabilities[] = {
-    CAPABILITY(CAP_SYS_ADMIN),       /* probes, and the files that a process has mapped */
-    CAPABILITY(CAP_SYS_PTRACE),      /* its maps and memory */
-    CAPABILITY(CAP_DAC_READ_SEARCH), /* the same, and users' libraries */
-    CAPABILITY(CAP_SETUID),          /* helpers run as the user */
-    CAPABILITY(CAP_SETGID),          CAPABILITY(CAP_KILL), /* and are ended if they hang */
-    CAPABILITY(CAP_CHOWN),                                 /* captures and logs are the user's */
+    CAPABILITY(CAP_SYS_ADMIN),       /* to place probes, and open a process's mapped files */
+    CAPABILITY(CAP_SYS_PTRACE),      /* to read its maps and memory */
+    CAPABILITY(CAP_DAC_READ_SEARCH), /* to read those and users' libraries */
+    CAPABILITY(CAP_SETUID),          /* to run helpers as the user */
+    CAPABILITY(CAP_SETGID),          /* and in the user's group */
+    CAPABILITY(CAP_KILL),            /* to end helpers that hang */
+    CAPABILITY(CAP_CHOWN),           /* to give users their captures and logs */
 };
 
 int rights_check(Reason *why) {
@@ -62,7 +64,8 @@ int rights_explain(Reason *why, int error, ReasonCode code, const char *action) 
     if (rights_check(why) < 0)
         return -ECANCELED;
 
-    /* Lockdown also takes helpers away, which the verifier then calls invalid. */
+    /* Lockdown also hides BPF helper functions, and the verifier reports a call of one as EINVAL.
+     */
     if (rights_locked_down() && (abs(error) == EPERM || abs(error) == EINVAL))
         return reason_set_errno(why, REASON_KERNEL_LOCKDOWN, error, "%s", action);
     if (abs(error) != EPERM && abs(error) != EACCES)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the daemon needs to be allowed, and who it was that refused. */
+/* Checks the daemon's privileges, and finds out what has denied it an operation. */
 #pragma once
 
 #include "daemon/common/reason.h"
@@ -7,8 +7,9 @@
 /* Fails unless this process is root, with every capability that the daemon uses. */
 int rights_check(Reason *why);
 
-/* Whether kernel lockdown is strict enough to matter. */
+/* Whether Linux's lockdown mode is strict enough to forbid gfxmon's probes. */
 bool rights_locked_down(void);
 
-/* Says why @action failed with @error: the cause of a refusal, or else @code. Gives -ECANCELED. */
+/* Explains why @action failed with @error. The reason is a missing privilege, lockdown or a
+ * security policy if one of those fits, and otherwise @code. Always returns -ECANCELED. */
 int rights_explain(Reason *why, int error, ReasonCode code, const char *action);

@@ -7,7 +7,7 @@
 
 #include "daemon/common/paths.h"
 
-/* Others may pass through to what is theirs, but not list who else uses gfxmon. */
+/* With this mode, users can reach their own files, but cannot list who else uses gfxmon. */
 #define PASSABLE 0711
 
 const Config *store_enter(const Config *config) {
@@ -55,8 +55,9 @@ int store_prepare(Config *config, Reason *why) {
     return r < 0 ? r : prepare(config->log_directory, PASSABLE, why);
 }
 
-/* The file is new, and unreadable until it is locked, so that no user can be in the way. */
-int store_light_beacon(const Config *config) {
+/* The file is created anew and is unreadable until it is locked, so that no user can lock it first.
+ */
+int store_lock_running(const Config *config) {
     char path[PATH_MAX];
 
     FORMAT(path, "%s/" STATE_BEACON, config->state_directory);
@@ -92,7 +93,7 @@ int store_replace_file(const char *path, const void *data, size_t size, mode_t m
     if (fd < 0)
         return -errno;
 
-    errno = ENOSPC; /* what a short write means */
+    errno = ENOSPC; /* A short write sets no errno. */
     if (write(fd, data, size) == (ssize_t)size && fchmod(fd, mode) == 0 && rename(draft, path) == 0)
         return 0;
 

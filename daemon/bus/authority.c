@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Asking polkit whether a caller may watch a process that is not their own. */
-#include <string.h>
-
+/* Asks polkit whether a caller may watch a process that is not their own. */
 #include "daemon/bus/call.h"
 
 #define POLKIT_NAME "org.freedesktop.PolicyKit1"
@@ -17,7 +15,7 @@ static bool may_prompt(const Call *call) {
     return dbus_message_get_allow_interactive_authorization(call->message);
 }
 
-/* By its name on the bus, which unlike a pid is never given to another. */
+/* The subject is the client's unique name on the bus, which, unlike a pid, is never reused. */
 static bool append_subject(DBusMessageIter *arguments, const Client *client) {
     _cleanup_(cJSON_Deletep) cJSON *details = cJSON_CreateObject();
     DBusMessageIter subject;
@@ -31,7 +29,7 @@ static bool append_subject(DBusMessageIter *arguments, const Client *client) {
     return dbus_message_iter_close_container(arguments, &subject) && ok;
 }
 
-/* A client has one question out at a time, so its name serves to cancel that. */
+/* A client has only one open question at a time, so its name serves as the id for cancelling. */
 static bool send_question(Call *call) {
     _cleanup_(dbus_message_unrefp) DBusMessage *question = new_call("CheckAuthorization");
     const Client *client = call->client;
@@ -57,7 +55,7 @@ void call_stop_asking(Call *call) {
     if (!call->asking)
         return;
 
-    /* This takes the prompt off the screen. */
+    /* Cancelling takes the password prompt off the screen. */
     _cleanup_(dbus_message_unrefp) DBusMessage *cancel = new_call("CancelCheckAuthorization");
     if (cancel && dbus_message_append_args(cancel, DBUS_TYPE_STRING, &call->client->name,
                                            DBUS_TYPE_INVALID)) {
@@ -67,7 +65,7 @@ void call_stop_asking(Call *call) {
     bus_cancel(&call->asking);
 }
 
-/* Gives why not, or NULL. */
+/* Returns why polkit has not authorized the caller, or NULL if it has. */
 static const char *read_answer(DBusMessage *reply) {
     DBusMessageIter arguments, result;
     dbus_bool_t authorized, challenge;
@@ -90,11 +88,12 @@ static const char *read_answer(DBusMessage *reply) {
 
 static void refuse(Call *call, const char *how) {
     reason_set(&call->why, call->why.code, "%d; %s", call->pid, how);
-    monitor_refuse_attach(call->monitor, call->client->uid, &call->sighting.process, &call->why);
+    monitor_refuse_attach(call->monitor, call->client->uid, &call->handle.process, &call->why);
     call_give_up(call);
 }
 
-/* The bus lets the daemon wait for only so many replies, and no one user may take them all. */
+/* The bus limits how many replies the daemon may wait for, so each user gets one question at a
+ * time. */
 static bool user_is_being_asked(const Client *client) {
     const Call *other;
 
@@ -130,9 +129,9 @@ static void await_answer(Call *call) {
 void call_authorize(Call *call, CallStep *step) {
     const Client *client = call->client;
 
-    /* Whatever else is wrong with the process, the step finds out and says. */
-    if (!client->name || sighting_take(&call->sighting, call->pid, &(Reason){}) < 0 ||
-        process_check_access(&call->sighting.process, client->uid, &call->why) >= 0) {
+    /* If anything else is wrong with the process, the next step finds that out and reports it. */
+    if (!client->name || process_handle_open(&call->handle, call->pid, &(Reason){}) < 0 ||
+        process_check_access(&call->handle.process, client->uid, &call->why) >= 0) {
         call->step = step;
         return;
     }

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* What clients leave unread. dbus-daemon charges that to the sender, and past its limit reads
- * nothing more from gfxmond, for anyone. So the bus is asked now and then what it holds for a
- * client. One that does not say, as dbus-broker does not, charges the receiver. */
+/* Keeps a client that does not read its messages from blocking everyone else. dbus-daemon charges
+ * unread messages to their sender, and past its limit reads nothing more from gfxmond. So gfxmond
+ * asks the bus now and then how much it holds for a client, and stops sending to one that is too
+ * far behind. dbus-broker does not answer that question, but it charges the receiver instead. */
 #include "daemon/bus/call.h"
 
 #define UNREAD_BYTES_MAX (4 << 20)
 #define BYTES_PER_QUESTION (16 << 10)
 
-/* A client with no more than this is merely busy, whatever its user's others have left. */
+/* A client with at most this much unread is merely busy, however far behind its user's others are.
+ */
 #define BUSY_BYTES_MAX (128 << 10)
 
-static bool is_deaf(const Client *client) {
+static bool is_too_far_behind(const Client *client) {
     const Client *other;
     size_t unread = 0;
 
@@ -31,14 +33,14 @@ static void on_answer(DBusPendingCall *pending, void *data) {
     dbus_pending_call_unref(TAKE(backlog->asking));
     backlog->unread = (size_t)json_number(cJSON_GetArrayItem(arguments, 0), "OutgoingBytes");
 
-    bool deaf = is_deaf(client);
+    bool is_behind = is_too_far_behind(client);
     size_t count = TAKE_AS(backlog->held_count, 0);
     FOREACH_ARRAY (message, backlog->held, count) {
-        if (!deaf)
+        if (!is_behind)
             backlog_send(client, *message);
         dbus_message_unref(*message);
     }
-    if (deaf && !TAKE_AS(backlog->logged, true)) {
+    if (is_behind && !TAKE_AS(backlog->logged, true)) {
         reason_set(&why, REASON_TOO_MANY_REQUESTS,
                    "%d MiB are unread, so connection %s gets nothing more until it reads",
                    UNREAD_BYTES_MAX >> 20, client->name);
@@ -52,8 +54,9 @@ void backlog_send(Client *client, DBusMessage *message) {
     if (!message || client->gone)
         return;
 
-    /* One that was deaf may have read by now, so its messages wait for the bus's answer. */
-    bool holds = backlog->held_count || is_deaf(client);
+    /* A client that was too far behind may have caught up, so its messages wait for the bus's
+     * answer. */
+    bool holds = backlog->held_count || is_too_far_behind(client);
     if (!holds) {
         backlog->sent += bus_message_size(message);
         dbus_connection_send(client->connection, message, NULL);

@@ -20,36 +20,33 @@ static void call_fail(Call *call, const char *error_name, const char *message) {
     answer(call, reply);
 }
 
-void call_fail_with_reason(Call *call, const Reason *why) {
+void call_fail_with_reason(Call *call) {
     char name[128];
 
-    FORMAT(name, MONITOR_ERROR_PREFIX "%s", reason_info(why->code)->name);
-    call_fail(call, name, why->message);
+    FORMAT(name, MONITOR_ERROR_PREFIX "%s", reason_info(call->why.code)->name);
+    call_fail(call, name, call->why.message);
 }
 
 void call_reply(Call *call, cJSON *value) {
     _cleanup_(dbus_message_unrefp) DBusMessage *reply =
         dbus_message_new_method_return(call->message);
     DBusMessageIter iter;
-    Reason why;
 
     if (reply)
         dbus_message_iter_init_append(reply, &iter);
     if (reply && (!call->reply_type || bus_append(&iter, call->reply_type, value))) {
         answer(call, reply);
     } else {
-        reason_out_of_memory(&why);
-        call_fail_with_reason(call, &why);
+        reason_out_of_memory(&call->why);
+        call_fail_with_reason(call);
     }
     cJSON_Delete(value);
 }
 
 void call_refuse(Call *call, const char *error_name, const char *problem) {
-    Reason why;
-
-    reason_set(&why, REASON_BAD_REQUEST, "%s %s", dbus_message_get_member(call->message), problem);
-    log_add(call->monitor->services.log, &(LogSubject){call->client->uid}, &why);
-    call_fail(call, error_name, why.message);
+    reason_set(&call->why, REASON_BAD_REQUEST, "%s %s", dbus_message_get_member(call->message), problem);
+    log_add(call->monitor->services.log, &(LogSubject){call->client->uid}, &call->why);
+    call_fail(call, error_name, call->why.message);
 }
 
 static int on_timeout(sd_event_source *timer, uint64_t now, void *data) {
@@ -76,7 +73,7 @@ void call_settle(Call *call) {
 
 static void fail_when_logged(Call *call) {
     if (call->timed_out || log_is_written(call->monitor->services.log))
-        call_fail_with_reason(call, &call->why);
+        call_fail_with_reason(call);
 }
 
 void call_give_up(Call *call) {
@@ -100,7 +97,7 @@ static void begin_search(Call *call, const char *name) {
     const Target *target;
     pid_t *orphan;
 
-    /* The search is given every process that the daemon tracks, besides those that it finds. */
+    /* An orphaned target still belongs to the daemon's tree, although /proc does not show that. */
     *search = (NameSearch){name, call->client->uid, naming_read,
                            call->monitor->services.config->only_tree};
     TAILQ_FOREACH (target, &call->monitor->targets, link)

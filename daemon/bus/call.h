@@ -68,7 +68,7 @@ struct Call {
     CallStep *with_pid; /* the step that follows finding the process, or authorizing the caller */
     Diagnosis diagnosis;
     cJSON *checks;
-    Sighting sighting; /* the process that polkit is asked about */
+    ProcessHandle handle; /* the process that polkit is asked about */
     DBusPendingCall *asking;
     bool authorized;
     int64_t changed_ns; /* when the call changed the caller's preferences */
@@ -98,7 +98,9 @@ const cJSON *call_argument(const Call *call, int index);
 
 /* Answers with @value, and frees it. For an empty reply, @value is NULL. */
 void call_reply(Call *call, cJSON *value);
-void call_fail_with_reason(Call *call, const Reason *why);
+
+/* Fails the call with call->why at once. */
+void call_fail_with_reason(Call *call);
 
 /* Logs a malformed call, and answers it with the standard D-Bus error @error_name. */
 void call_refuse(Call *call, const char *error_name, const char *problem);

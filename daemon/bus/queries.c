@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The methods that only report: the programs, the metrics, and the checks of `gfxmon doctor`. */
 #include "daemon/bus/call.h"
 
 void method_list_programs(Call *call) {
@@ -6,6 +7,7 @@ void method_list_programs(Call *call) {
     call_reply(call, value_of_programs(call->monitor, call->client->uid));
 }
 
+/* Root gets the sums of all users. */
 static uid_t whose_metrics(const Call *call) {
     return call->client->uid ?: EVERY_USER;
 }
@@ -50,6 +52,7 @@ static void machine_done(Call *call) {
     reply_with_checks(call);
 }
 
+/* While another call is checking the machine, this step waits. */
 void method_check(Call *call) {
     if (!TAKE_AS(call->client->server->checking, true))
         call_work(call, machine_work, machine_done);

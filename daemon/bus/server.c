@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Connections, who is calling, and who hears which signal. */
-#include <string.h>
-
+/* Manages the connections: it finds out which user each client is, queues their calls, runs the
+ * calls' steps, and sends signals. */
 #include "daemon/bus/call.h"
 
-/* Unanswered calls: of one user, and of a connection whose user is not known yet. */
+/* This limits the unanswered calls of one user, and of a connection whose user is not known yet. */
 #define CALLS_PER_USER_MAX 64
+
+/* A private daemon accepts this many connections. */
 #define PEERS_MAX 64
 
-/* Far above any call of the interface. */
+/* No valid call comes near this size. */
 #define ARGUMENT_BYTES_MAX 4096
 
 /* Each signal is addressed to one client that may hear it: a broadcast would reach every user. */
@@ -136,7 +137,8 @@ static void on_credentials(DBusPendingCall *pending, void *data) {
     client->uid = (uid_t)json_number(credentials, "UnixUserID");
 }
 
-/* The rule comes first: if the name is gone before it, the question fails. */
+/* The daemon subscribes to the client's disconnection before it asks for the uid. If the client has
+ * already gone, the question fails, so its end is never missed. */
 static void identify(Client *client) {
     unsigned long uid = EVERY_USER;
 
@@ -157,7 +159,7 @@ static void call_free(Server *server, Call *call) {
     TAILQ_REMOVE(&server->calls, call, link);
     watch_unref(call->watch);
     call_stop_asking(call);
-    sighting_clear(&call->sighting);
+    process_handle_close(&call->handle);
     sd_event_source_disable_unref(call->timer);
     cJSON_Delete(call->arguments);
     cJSON_Delete(call->checks);
@@ -177,11 +179,9 @@ static unsigned count_calls(const Server *server, const Client *client, bool of_
 }
 
 static void call_begin(Call *call) {
-    Reason why;
-
     if (count_calls(call->client->server, call->client, true) >= CALLS_PER_USER_MAX) {
-        reason_set(&why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
-        call_fail_with_reason(call, &why);
+        reason_set(&call->why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
+        call_fail_with_reason(call);
     } else {
         call->begun = true;
         call_dispatch(call);
@@ -191,7 +191,6 @@ static void call_begin(Call *call) {
 static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *message, void *data) {
     Server *server = data;
     const char *sender = dbus_message_get_sender(message);
-    Reason why = {};
 
     if (dbus_message_get_type(message) != DBUS_MESSAGE_TYPE_METHOD_CALL)
         return DBUS_HANDLER_RESULT_NOT_YET_HANDLED;
@@ -204,14 +203,14 @@ static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *messag
     if (!client->identified && !client->identifying && !client->gone)
         identify(client);
 
-    *call = (Call){server->monitor, client, message, .step = call_begin, .sighting.pidfd = -1};
+    *call = (Call){server->monitor, client, message, .step = call_begin, .handle.pidfd = -1};
     if (count_calls(server, client, false) >= CALLS_PER_USER_MAX)
-        reason_set(&why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
+        reason_set(&call->why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
     else if (bus_message_size(message) > ARGUMENT_BYTES_MAX)
-        reason_set(&why, REASON_BAD_REQUEST, "it is larger than %d bytes", ARGUMENT_BYTES_MAX);
+        reason_set(&call->why, REASON_BAD_REQUEST, "it is larger than %d bytes", ARGUMENT_BYTES_MAX);
 
-    if (why.code) {
-        call_fail_with_reason(call, &why);
+    if (call->why.code) {
+        call_fail_with_reason(call);
     } else {
         dbus_message_ref(message);
         TAILQ_INSERT_TAIL(&server->calls, call, link);
@@ -268,7 +267,7 @@ static void on_peer(DBusServer *listener, DBusConnection *connection, void *data
     unsigned count = 0;
     Client *client;
 
-    /* A connection that is not kept is closed. */
+    /* libdbus closes the connection unless this function takes a reference to it. */
     TAILQ_FOREACH (client, &server->clients, link)
         count++;
     if (count == PEERS_MAX || !is_owner(connection, bus_peer_uid(connection), server) ||
@@ -292,7 +291,7 @@ static int listen_for_peers(Server *server, Reason *why) {
     if (!server->listener)
         return reason_set(why, REASON_BUS_NAME_REFUSED, "%s", error.message);
 
-    /* The other mechanisms would have root read and write in a user's home. */
+    /* Mechanisms other than EXTERNAL would have root read and write in a user's home directory. */
     dbus_server_set_new_connection_function(server->listener, on_peer, server, NULL);
     if (!dbus_server_set_auth_mechanisms(server->listener, (const char *[]){"EXTERNAL", NULL}) ||
         bus_attach_server(server->listener, services->event) < 0)
@@ -310,7 +309,7 @@ static int connect_to_bus(Server *server, Reason *why) {
         !dbus_connection_add_filter(server->bus, on_bus_signal, server, NULL))
         return reason_out_of_memory(why);
 
-    /* Before a second daemon has probed anything. */
+    /* A second daemon has to give up here, before it has probed anything. */
     if (dbus_bus_name_has_owner(server->bus, MONITOR_BUS_NAME, NULL))
         return reason_set(why, REASON_BUS_NAME_REFUSED, "another gfxmond has it");
     return 0;

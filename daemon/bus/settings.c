@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include <string.h>
-
+/* The methods that read and change settings: the properties, the ignore list, Reset and Reload. */
 #include "daemon/bus/call.h"
 
-/* The caller's properties, or with @one the one that the call names. Answers the call if not. */
+/* Returns the property that the call names or, for GetAll, all of the caller's. If there is no such
+ * property, it answers the call and returns NULL. */
 static cJSON *find_properties(Call *call) {
     const cJSON *name = call_argument(call, 1);
     const char *interface = call_argument(call, 0)->valuestring;
@@ -28,8 +28,8 @@ void method_get(Call *call) {
         call_reply(call, value);
 }
 
-/* A change that could not be saved has been undone, but may have counted for a program meanwhile.
- */
+/* The policy is applied even if saving has failed: the change has then been undone, but may have
+ * decided about a program meanwhile. */
 static void apply_when_saved(Call *call) {
     const Preferences *preferences = call->monitor->policy.preferences;
     uid_t uid = call->client->uid;
@@ -50,7 +50,7 @@ static void apply_when_saved(Call *call) {
         call_settle(call);
 }
 
-/* Goes before a change of the caller's preferences, and answers the call once that is saved. */
+/* Call this before changing the caller's preferences. The call is answered once they are saved. */
 static void begin_change(Call *call) {
     call->changed_ns = clock_ns(CLOCK_MONOTONIC);
     call->was_auto_on = preferences_get_auto(call->monitor->policy.preferences, call->client->uid);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The monitor's state as the dictionaries that docs/bus.md describes. */
+/* Turns the monitor's state into the dictionaries that docs/bus.md describes. */
 #include "daemon/base/store.h"
 #include "daemon/bus/call.h"
 #include "daemon/common/paths.h"
-#include "daemon/common/text.h"
 
 static void add_path(cJSON *object, const char *key, const char *path) {
-    /* Escaped, a path would lead nowhere. Clients that get none use the default directories. */
+    /* A path that is not UTF-8 is left out, because an escaped one would lead nowhere. Clients then
+     * use the default directories. */
     if (dbus_validate_utf8(path, NULL))
         cJSON_AddStringToObject(object, key, path);
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include <string.h>
-
+/* The methods that start, mark and end captures. */
 #include "daemon/base/store.h"
 #include "daemon/bus/call.h"
 
@@ -38,7 +37,7 @@ static void attach(Call *call) {
     const WatchRequest request = {
         VIA_ATTACH,
         call->client->uid,
-        /* Rounded up, because 0 means no limit. */
+        /* The duration is rounded up, because 0 would mean no limit. */
         .duration_us = duration > 0 ? (uint64_t)(duration * US_PER_S) + 1 : 0,
         .found_running = true,
         .force = cJSON_IsTrue(cJSON_GetObjectItem(options, "force")),
@@ -46,10 +45,10 @@ static void attach(Call *call) {
         .counters = counters_of(call),
     };
 
-    /* A password takes long enough to type for the pid to have become another's. */
-    if (call->authorized && process_has_exited(call->sighting.pidfd)) {
+    /* While the password was being typed, the pid may have gone to another process. */
+    if (call->authorized && process_has_exited(call->handle.pidfd)) {
         reason_set(&call->why, REASON_ENDED_DURING_ATTACH, "%d", call->pid);
-        monitor_refuse_attach(call->monitor, request.owner, &call->sighting.process, &call->why);
+        monitor_refuse_attach(call->monitor, request.owner, &call->handle.process, &call->why);
         call_give_up(call);
     } else if (monitor_attach(call->monitor, call->pid, &request, &call->watch, &call->why) < 0) {
         call_give_up(call);
@@ -76,7 +75,7 @@ static void detach(Call *call) {
         call_wait(call, reply_when_over, WATCH_TIMEOUT_US);
 }
 
-/* Gives what is wrong with them, or NULL. */
+/* Returns what is wrong with the options, or NULL. */
 static const char *check_options(const cJSON *options, bool for_attach) {
     FOREACH_JSON (option, options) {
         if (strcmp(option->string, "counters") == 0) {
@@ -120,7 +119,8 @@ static void reply_with_run(Call *call) {
         call_reply(call, cJSON_CreateString(call->client->run ? call->client->run->id : ""));
 }
 
-/* A run in which nothing draws leaves an empty capture, which the caller writes. */
+/* If nothing draws in a run, the caller writes an empty capture, and needs the directory for that.
+ */
 static void directory_work(void *data) {
     Call *call = data;
 
@@ -178,7 +178,7 @@ void method_mark(Call *call) {
     call_reply(call, cJSON_CreateNumber(count));
 }
 
-/* The kernel shows a pidfd's process by the id that it has for whoever looks. */
+/* A pidfd's fdinfo shows the pid that its process has in the reader's pid namespace. */
 void method_resolve_pid(Call *call) {
     _cleanup_(closep) int pidfd = -1;
     char name[16], id[16];

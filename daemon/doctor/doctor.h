@@ -1,35 +1,35 @@
 /* SPDX-License-Identifier: MIT */
-/* The checks of `gfxmon doctor` that take root. They add to an array of common/checks.h. */
+/* The checks of `gfxmon doctor` that need root. Each adds its findings to a JSON array in the form
+ * of common/checks.h. */
 #pragma once
 
-#include "daemon/attach/survey.h"
 #include "daemon/common/checks.h"
-#include "daemon/monitor/hotplug.h"
 #include "daemon/monitor/monitor.h"
 
-/* Tries what the daemon needs of the machine. For jobs. */
+/* Tries out what the daemon needs of the machine. This may block, so only jobs may call it. */
 void doctor_check_machine(cJSON *checks, const Config *config);
 
-/* Whether this daemon sees every CPU. For the loop. */
+/* Checks that this daemon sees every CPU. Call it on the loop. */
 void doctor_check_cpus(cJSON *checks, const Hotplug *hotplug);
 
-/* What the daemon knows of a process, copied for a job. */
+/* A diagnosis is a copy, for a job, of what the monitor knows about one process. */
 typedef struct Diagnosis {
     uid_t caller;
-    Sighting sighting;
-    Reason refusal;      /* why the caller may not have it watched */
-    Reason unwatched;    /* why it is not */
+    ProcessHandle handle;
+    Reason refusal;      /* why the caller may not watch the process */
+    Reason unwatched;    /* why it has no watch */
     pid_t drawing_child; /* a descendant that has a driver, or 0 */
-
-    Via via;           /* these are of its watch */
-    WatchStatus watch; /* The job must not follow its pointer. */
+    Via via;             /* how its watch was asked for, or 0 without one */
+    WatchStatus watch;   /* The job must not follow the pointer in this. */
 } Diagnosis;
 
+/* Call this on the loop. */
 void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid);
 
-/* Follows the way from the process to its frames, without touching it, and releases @diagnosis. For
- * jobs. */
+/* Checks each step from the process to its frames without placing a probe, and releases @diagnosis.
+ * This may block, so only jobs may call it. */
 void diagnosis_finish(Diagnosis *diagnosis, const Services *services, cJSON *checks);
 
-/* gfxmond --check: all of it, for when no daemon runs. Gives the exit status. */
+/* Runs all checks without a daemon and prints them, for `gfxmond --check`. Returns the exit status.
+ */
 int doctor_print(const Config *config);

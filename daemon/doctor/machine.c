@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/* Checks the machine by trying each thing that the daemon needs, such as placing a real uprobe. */
 #include <fcntl.h>
-#include <string.h>
 
+#include "daemon/attach/bpf.h"
 #include "daemon/base/perf-event.h"
 #include "daemon/base/rights.h"
 #include "daemon/doctor/doctor.h"
@@ -9,7 +10,7 @@
 typedef struct Trial {
     const char *name;
     int (*try)(Reason *why);
-    bool takes_rights;
+    bool needs_rights;
     const char *success;
 } Trial;
 
@@ -42,7 +43,7 @@ static int try_uprobe(Reason *why) {
         return rights_explain(why, event, REASON_NO_UPROBES, "placing a uprobe");
     function();
     if (read(event, &hits, sizeof(hits)) != sizeof(hits) || hits != 1)
-        return reason_set(why, REASON_NO_UPROBES, "one was placed, and missed the call");
+        return reason_set(why, REASON_NO_UPROBES, "a uprobe was placed, but missed the call");
     return 0;
 }
 
@@ -60,22 +61,29 @@ static const Trial trials[] = {
     {"btf", bpf_system_find_btf, false, "The kernel describes its types."},
     {"uprobes", try_uprobe, true, "A probe was placed, and saw a call."},
     {"perf", try_perf_event, true, "An event for a whole CPU was opened."},
-    {"bpf", bpf_system_try_loading, true, "The kernel took gfxmon's BPF programs."},
+    {"bpf", bpf_system_try_loading, true, "The kernel accepted gfxmon's BPF programs."},
 };
 
 static bool lacks_rights(const Reason *why) {
     return why->code == REASON_NOT_PRIVILEGED || why->code == REASON_MISSING_CAPABILITY;
 }
 
-/* Lockdown and security modules show only in what they do to the trials. */
-static void add_cause(cJSON *checks, const char *name, const Reason *found, bool tried,
-                      const char *otherwise) {
-    if (found->code)
-        checks_add_reason(checks, name, CHECK_FAILED, found);
-    else if (tried)
-        checks_add(checks, name, CHECK_OK, "%s", otherwise);
+/* Adds a check that has failed because of @why, or has passed if @why is NULL or has no code. */
+static void add_outcome(cJSON *checks, const char *name, const Reason *why, const char *success) {
+    if (why && why->code)
+        checks_add_reason(checks, name, CHECK_FAILED, why);
     else
-        checks_add(checks, name, CHECK_SKIPPED, "It shows only in the checks that were skipped.");
+        checks_add(checks, name, CHECK_OK, "%s", success);
+}
+
+/* Lockdown and security modules cannot be tried themselves. They show only when a trial fails. */
+static void add_cause(cJSON *checks, const char *name, const Reason *found, bool tried_all,
+                      const char *success) {
+    if (found->code || tried_all)
+        add_outcome(checks, name, found, success);
+    else
+        checks_add(checks, name, CHECK_SKIPPED,
+                   "Only the checks that were skipped could show this.");
 }
 
 static void check_configuration(cJSON *checks, const Config *in_use) {
@@ -84,10 +92,8 @@ static void check_configuration(cJSON *checks, const Config *in_use) {
 
     config_init(&config);
     config.file = in_use->file;
-    if (config_read(&config, &why) < 0)
-        checks_add_reason(checks, "config", CHECK_FAILED, &why);
-    else
-        checks_add(checks, "config", CHECK_OK, "The configuration has no mistake.");
+    add_outcome(checks, "config", config_read(&config, &why) < 0 ? &why : NULL,
+                "The configuration has no mistake.");
 }
 
 void doctor_check_machine(cJSON *checks, const Config *config) {
@@ -99,9 +105,9 @@ void doctor_check_machine(cJSON *checks, const Config *config) {
 
         if (trial->try(&why) >= 0) {
             checks_add(checks, trial->name, CHECK_OK, "%s", trial->success);
-        } else if (trial->takes_rights && lacks_rights(&why)) {
+        } else if (trial->needs_rights && lacks_rights(&why)) {
             checks_add(checks, trial->name, CHECK_SKIPPED,
-                       "It takes the missing privilege to try.");
+                       "This cannot be tried without the missing privilege.");
             tried_all = false;
         } else {
             checks_add_reason(checks, trial->name, CHECK_FAILED, &why);
@@ -123,8 +129,6 @@ void doctor_check_machine(cJSON *checks, const Config *config) {
 void doctor_check_cpus(cJSON *checks, const Hotplug *hotplug) {
     Reason why;
 
-    if (hotplug_check(hotplug, &why) < 0)
-        checks_add_reason(checks, "cpus", CHECK_FAILED, &why);
-    else
-        checks_add(checks, "cpus", CHECK_OK, "gfxmond sees every CPU that is online.");
+    add_outcome(checks, "cpus", hotplug_check(hotplug, &why) < 0 ? &why : NULL,
+                "gfxmond sees every CPU that is online.");
 }

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+/* Checks one process by following the steps to its frames: the libraries that it has mapped, the
+ * functions found in them, the probes, their hits, and the policy. */
 #include <inttypes.h>
 
+#include "daemon/attach/survey.h"
 #include "daemon/base/rights.h"
 #include "daemon/common/text.h"
 #include "daemon/detect/naming.h"
@@ -9,7 +12,7 @@
 
 void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t pid) {
     *diagnosis = (Diagnosis){caller, {.pidfd = -1}};
-    if (monitor_check_choice(monitor, caller, pid, &diagnosis->sighting, &diagnosis->refusal) < 0)
+    if (monitor_open_process(monitor, caller, pid, &diagnosis->handle, &diagnosis->refusal) < 0)
         return;
 
     const Target *target = monitor_find_target(monitor, pid), *other;
@@ -23,7 +26,7 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
 
     TAILQ_FOREACH (other, &monitor->targets, link)
         if (other != target && other->apis & ~(1U << API_JVM | SIGN_TRANSLATOR) &&
-            other->process.owner == diagnosis->sighting.process.owner &&
+            other->process.owner == diagnosis->handle.process.owner &&
             process_descends_from(other->process.pid, pid))
             diagnosis->drawing_child = other->process.pid;
 }
@@ -68,8 +71,8 @@ static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
     const WatchStatus *watch = &diagnosis->watch;
     Reason why;
 
-    checks_add(checks, "probes", watch->probe_count ? CHECK_OK : CHECK_SKIPPED, "%zu are placed.",
-               watch->probe_count);
+    checks_add(checks, "probes", watch->probe_count ? CHECK_OK : CHECK_SKIPPED,
+               "Probes in place: %zu.", watch->probe_count);
 
     reason_set_plain(&why, diagnosis->via == VIA_ATTACH ? REASON_NO_FRAMES : REASON_NEVER_PRESENTS);
     if (watch->presents)
@@ -91,19 +94,20 @@ static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
                                                   : "`gfxmon run`");
 }
 
-/* An error is what stopped its probes, and any other reason is a decision. */
+/* An error means that placing the probes failed. Any other reason is a decision of the policy. */
 static void check_unwatched(cJSON *checks, const Reason *why) {
     bool error = reason_info(why->code)->level == LEVEL_ERROR;
 
     if (error)
         checks_add_reason(checks, "probes", CHECK_FAILED, why);
     else
-        checks_add(checks, "probes", CHECK_SKIPPED, "None is placed, as it is not watched.");
+        checks_add(checks, "probes", CHECK_SKIPPED,
+                   "No probe is placed, because the program is not watched.");
     checks_add(checks, "hits", CHECK_SKIPPED, "There is no probe to hit.");
     if (why->code && !error)
         checks_add_reason(checks, "policy", CHECK_FAILED, why);
     else
-        checks_add(checks, "policy", CHECK_SKIPPED, "A step before has failed.");
+        checks_add(checks, "policy", CHECK_SKIPPED, "An earlier check has failed.");
 }
 
 static void check_program(cJSON *checks, Diagnosis *diagnosis, Survey *survey) {
@@ -122,7 +126,7 @@ static void check_program(cJSON *checks, Diagnosis *diagnosis, Survey *survey) {
 
     if (result.fatal.code) {
         checks_add(checks, "libraries", CHECK_SKIPPED,
-                   "It has anti-cheat, and is not looked into.");
+                   "The program has anti-cheat, so gfxmon does not inspect it.");
         diagnosis->unwatched = result.fatal;
     } else if (check_libraries(checks, diagnosis, &result, libraries)) {
         check_functions(checks, &result, functions);
@@ -137,12 +141,12 @@ static void check_program(cJSON *checks, Diagnosis *diagnosis, Survey *survey) {
 }
 
 void diagnosis_finish(Diagnosis *diagnosis, const Services *services, cJSON *checks) {
-    _cleanup_(sighting_clear) Sighting sighting = diagnosis->sighting;
-    const Process *process = &sighting.process;
+    _cleanup_(process_handle_close) ProcessHandle handle = diagnosis->handle;
+    const Process *process = &handle.process;
     Survey *survey =
         diagnosis->refusal.code
             ? NULL
-            : survey_new(services, &(SurveyPlan){*process, sighting.pidfd, diagnosis->caller,
+            : survey_new(services, &(SurveyPlan){*process, handle.pidfd, diagnosis->caller,
                                                  .found_running = true});
 
     if (!survey) {
@@ -160,17 +164,17 @@ void diagnosis_finish(Diagnosis *diagnosis, const Services *services, cJSON *che
 
 static void check_without_daemon(cJSON *checks, const Config *config) {
     Services services = {config, .library_cache = library_cache_new(config)};
-    Diagnosis diagnosis = {.sighting.pidfd = -1};
+    Diagnosis diagnosis = {.handle.pidfd = -1};
     Identity identity;
 
     reason_set_plain(&diagnosis.unwatched, REASON_DAEMON_NOT_RUNNING);
     if (!services.library_cache)
         reason_out_of_memory(&diagnosis.refusal);
-    else if (sighting_take(&diagnosis.sighting, config->check_pid, &diagnosis.refusal) >= 0)
+    else if (process_handle_open(&diagnosis.handle, config->check_pid, &diagnosis.refusal) >= 0)
         rights_check(&diagnosis.refusal);
     if (!diagnosis.refusal.code) {
-        naming_read(&diagnosis.sighting.process, &identity);
-        policy_check_anti_cheat(&diagnosis.sighting.process, &identity, &diagnosis.unwatched);
+        naming_read(&diagnosis.handle.process, &identity);
+        policy_check_anti_cheat(&diagnosis.handle.process, &identity, &diagnosis.unwatched);
     }
     diagnosis_finish(&diagnosis, &services, checks);
     library_cache_free(services.library_cache);

@@ -2,26 +2,13 @@
 /* The file is a JSON array that only root can read or write. Later releases must read it too. */
 #include "daemon/monitor/checkpoint.h"
 
-#include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "daemon/base/store.h"
 #include "daemon/common/paths.h"
 #include "daemon/monitor/monitor.h"
 
-static void find_path(const Checkpoint *checkpoint, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/" STATE_CHECKPOINT,
-             checkpoint->monitor->services.config->state_directory);
-}
-
-static void find_boot(char boot[SD_ID128_STRING_MAX]) {
-    sd_id128_t id = {};
-
-    sd_id128_get_boot(&id);
-    sd_id128_to_string(id, boot);
-}
-
-/* From Linux 6.9 on, no two processes of one boot have the same. */
+/* From Linux 6.9 on, the inode of a pidfd is unique among the processes of one boot. */
 static double inode_of(int pidfd) {
     struct stat st;
 
@@ -30,10 +17,8 @@ static double inode_of(int pidfd) {
 
 static cJSON *add_process(cJSON *entries, const Target *target) {
     cJSON *entry = json_add_object(entries);
-    char boot[SD_ID128_STRING_MAX];
 
-    find_boot(boot);
-    cJSON_AddStringToObject(entry, "boot", boot);
+    cJSON_AddStringToObject(entry, "boot", target->monitor->checkpoint.boot);
     cJSON_AddNumberToObject(entry, "pid", target->process.pid);
     cJSON_AddNumberToObject(entry, "inode", inode_of(target->pidfd));
     cJSON_AddNumberToObject(entry, "uid", target->process.uid);
@@ -67,10 +52,8 @@ static void add_watch(cJSON *entries, const Target *target, const Watch *watch) 
 static void write_work(void *data) {
     Checkpoint *checkpoint = data;
     _cleanup_(freep) char *text = TAKE(checkpoint->writing);
-    char path[PATH_MAX];
 
-    find_path(checkpoint, path);
-    checkpoint->error = store_replace_file(path, text, strlen(text), 0600);
+    checkpoint->error = store_replace_file(checkpoint->path, text, strlen(text), 0600);
 }
 
 static void write_next(void *data) {
@@ -115,39 +98,34 @@ void checkpoint_close(Checkpoint *checkpoint) {
     cJSON_Delete(TAKE(checkpoint->earlier));
 }
 
-/* Before Linux 6.9, another run of the same program by the same user that has got the same pid
- * passes for it. Start times would tell, but reading one can hang. */
-static bool is_of_process(const cJSON *entry, const Process *process) {
-    char boot[SD_ID128_STRING_MAX];
-
-    if (json_number(entry, "pid") != process->pid)
-        return false;
-
-    _cleanup_(closep) int pidfd = pidfd_open(process->pid, 0);
-    find_boot(boot);
-    return json_is(entry, "boot", boot) && json_number(entry, "inode") == inode_of(pidfd) &&
+/* Before Linux 6.9, this also accepts a later run of the same program by the same user that has got
+ * the same pid. Start times would tell the two apart, but reading one can hang. */
+static bool is_of_process(const Checkpoint *checkpoint, const cJSON *entry, const Process *process,
+                          int pidfd) {
+    return json_number(entry, "pid") == process->pid && json_is(entry, "boot", checkpoint->boot) &&
+           json_number(entry, "inode") == inode_of(pidfd) &&
            json_number(entry, "uid") == process->uid &&
            json_is(entry, "executable", process->executable);
 }
 
-static cJSON *take_entry(Checkpoint *checkpoint, const Process *process, const char *key,
+static cJSON *take_entry(Checkpoint *checkpoint, const Target *target, const char *key,
                          uid_t owner) {
     FOREACH_JSON (entry, checkpoint->earlier)
         if (cJSON_HasObjectItem(entry, key) && json_number(entry, "owner") == owner &&
-            is_of_process(entry, process))
+            is_of_process(checkpoint, entry, &target->process, target->pidfd))
             return cJSON_DetachItemViaPointer(checkpoint->earlier, entry);
     return NULL;
 }
 
-void checkpoint_take_capture(Checkpoint *checkpoint, const Process *process, uid_t owner,
+void checkpoint_take_capture(Checkpoint *checkpoint, const Target *target, uid_t owner,
                              char id[CAPTURE_ID_SIZE]) {
-    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(checkpoint, process, "capture", owner);
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(checkpoint, target, "capture", owner);
 
     snprintf(id, CAPTURE_ID_SIZE, "%s", json_string(entry, "capture"));
 }
 
-ReasonCode checkpoint_take_end(Checkpoint *checkpoint, const Process *process) {
-    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(checkpoint, process, "left", 0);
+ReasonCode checkpoint_take_end(Checkpoint *checkpoint, const Target *target) {
+    _cleanup_(cJSON_Deletep) cJSON *entry = take_entry(checkpoint, target, "left", 0);
 
     return reason_from_name(json_string(entry, "left"));
 }
@@ -156,7 +134,7 @@ static double time_left_us(const cJSON *entry) {
     return json_number(entry, "until_us") - (double)clock_ns(CLOCK_MONOTONIC) / 1000;
 }
 
-/* A run goes on as an attach, because its command is no client of this daemon. */
+/* A run continues as an attach, because its `gfxmon run` is not connected to this daemon. */
 static void attach_again(Monitor *monitor, const cJSON *entry) {
     double until_us = json_number(entry, "until_us");
     double left_us = time_left_us(entry);
@@ -169,30 +147,33 @@ static void attach_again(Monitor *monitor, const cJSON *entry) {
         .authorized = cJSON_IsTrue(cJSON_GetObjectItem(entry, "authorized")),
         .counters = (unsigned)json_number(entry, "counters"),
     };
-    Process process;
+    _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
     Watch *watch;
     Reason why;
 
     if ((!until_us || request.duration_us) &&
-        process_read((pid_t)json_number(entry, "pid"), &process, NULL, &why) >= 0 &&
-        is_of_process(entry, &process) &&
-        monitor_attach(monitor, process.pid, &request, &watch, &why) >= 0)
+        process_handle_open(&handle, (pid_t)json_number(entry, "pid"), &why) >= 0 &&
+        is_of_process(&monitor->checkpoint, entry, &handle.process, handle.pidfd) &&
+        monitor_attach(monitor, handle.process.pid, &request, &watch, &why) >= 0)
         watch_unref(watch);
 }
 
 void checkpoint_open(Checkpoint *checkpoint, Monitor *monitor) {
     _cleanup_(freep) char *text = NULL;
-    char path[PATH_MAX];
+    sd_id128_t boot = {};
 
     checkpoint->monitor = monitor;
     if (monitor->services.config->private)
         return;
 
-    find_path(checkpoint, path);
-    _cleanup_(fclosep) FILE *file = fopen(path, "re");
+    sd_id128_get_boot(&boot);
+    sd_id128_to_string(boot, checkpoint->boot);
+    FORMAT(checkpoint->path, "%s/" STATE_CHECKPOINT, monitor->services.config->state_directory);
+    _cleanup_(fclosep) FILE *file = fopen(checkpoint->path, "re");
     if (file && getline(&text, &(size_t){0}, file) > 0)
         checkpoint->earlier = cJSON_Parse(text);
 
+    /* A capture whose duration ran out while no daemon was running is not continued. */
     FOREACH_JSON (entry, checkpoint->earlier)
         if (json_number(entry, "until_us") && time_left_us(entry) < 1) {
             cJSON_AddStringToObject(entry, "left", reason_info(REASON_TIME_UP)->name);
@@ -200,7 +181,7 @@ void checkpoint_open(Checkpoint *checkpoint, Monitor *monitor) {
             cJSON_DeleteItemFromObject(entry, "capture");
         }
 
-    /* Attaching takes entries out. */
+    /* Attaching takes entries out of the list, so the loop goes over a copy. */
     _cleanup_(cJSON_Deletep) cJSON *entries = cJSON_Duplicate(checkpoint->earlier, true);
     FOREACH_JSON (entry, entries)
         if (json_is(entry, "via", via_name(VIA_ATTACH)) || json_is(entry, "via", via_name(VIA_RUN)))

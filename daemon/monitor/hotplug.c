@@ -6,10 +6,11 @@
 #include "daemon/log/log.h"
 #include "daemon/sampling/stall-sampler.h"
 
-/* There is a timer only while a CPU is not covered. */
+/* Opening the events is retried after this long, for as long as a CPU is not covered. */
 #define RETRY_US US_PER_S
 
-/* All of a CPU's events die together, so those of the detector's feed tell of the others too. */
+/* All of a CPU's perf events die together, so checking the detector's is enough to know of the
+ * rest. */
 static int cover_cpus(sd_event_source *timer, uint64_t now, void *data) {
     Hotplug *hotplug = data;
     const Services *services = hotplug->services;
@@ -27,7 +28,7 @@ static int cover_cpus(sd_event_source *timer, uint64_t now, void *data) {
         return 0;
     }
 
-    /* A CPU that is on its way down is still listed as online, so one failure is no fault. */
+    /* A CPU that is on its way down is still listed as online, so one failure is not logged. */
     hotplug->failures = failures + 1;
     if (hotplug->failures == 2)
         log_add(services->log, &(LogSubject){services->config->private_uid}, &why);
@@ -65,7 +66,7 @@ int hotplug_init(Hotplug *hotplug, const Services *services, Detector *detector,
         sd_event_add_io(services->event, &hotplug->source, ring, EPOLLIN, on_change, hotplug) < 0)
         return reason_out_of_memory(why);
 
-    /* The feed is older than the BPF program that tells of changes. */
+    /* The detector's events were opened before the BPF program that reports changes was loaded. */
     return cover_cpus(NULL, 0, hotplug);
 }
 

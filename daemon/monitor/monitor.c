@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/monitor/monitor.h"
 
-#include <string.h>
-
 #include "daemon/attach/probe-registry.h"
 #include "daemon/base/rights.h"
 #include "daemon/common/paths.h"
@@ -18,13 +16,14 @@ Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
     return target;
 }
 
-/* The process lives on as another program or another user's, and is judged afresh. */
-static void target_renew(Target *target, ReasonCode code) {
+/* A process that lives on as another program, or as another user's, is detected and judged afresh.
+ */
+static void rescan_target(Target *target, ReasonCode code) {
     detector_scan(target->monitor->detector, target->process.pid);
     target_remove(target, code);
 }
 
-/* The innermost run that @process belongs to. */
+/* Returns the innermost run that @process belongs to, or NULL. */
 static const Run *find_run(const Monitor *monitor, const Process *process) {
     pid_t pid = TAILQ_EMPTY(&monitor->runs) ? 0 : process->pid;
     const Run *run;
@@ -59,9 +58,10 @@ void monitor_log(Monitor *monitor, const Process *process, const WatchRequest *r
             why);
 }
 
+/* Decides about a process that has loaded a driver and has no target yet. */
 static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_running) {
     const Config *config = monitor->services.config;
-    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
     Target *target;
     Reason why;
 
@@ -75,8 +75,9 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     if (monitor->stopping || is_pointless || !in_tree(monitor, pid))
         return;
 
-    /* One that has ended already has left nothing to name it or its user by. */
-    if (sighting_take(&sighting, pid, &why) < 0) {
+    /* A process that has already ended leaves no name and no user, so the entry has only its pid.
+     */
+    if (process_handle_open(&handle, pid, &why) < 0) {
         if (why.code != REASON_OUT_OF_RESOURCES)
             reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
         if (!only_in_run)
@@ -85,31 +86,32 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
         return;
     }
 
-    const Run *run = find_run(monitor, &sighting.process);
+    const Run *run = find_run(monitor, &handle.process);
     WatchRequest request =
         run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
                              .counters = run->counters}
-            : (WatchRequest){VIA_AUTO, sighting.process.owner, .found_running = found_running};
+            : (WatchRequest){VIA_AUTO, handle.process.owner, .found_running = found_running};
     if (config->private && !run)
         return;
     if (only_in_run && !run) {
-        monitor_debug(monitor, &sighting.process, &request,
+        monitor_debug(monitor, &handle.process, &request,
                       "a Java VM or a translator of code is passed over outside `gfxmon run`");
         return;
     }
-    monitor_debug(monitor, &sighting.process, &request, "it is a candidate, because %s",
+    monitor_debug(monitor, &handle.process, &request, "it is a candidate, because %s",
                   found_running ? "a scan has found a driver in it"
                                 : "it has just mapped a driver");
 
-    if (target_new(&target, monitor, &sighting, run ? run->pid : 0, &why) < 0) {
-        monitor_log(monitor, &sighting.process, &request, &why);
+    if (target_new(&target, monitor, &handle, run ? run->pid : 0, &why) < 0) {
+        monitor_log(monitor, &handle.process, &request, &why);
         return;
     }
     target->apis = apis;
     target_consider(target, &request);
 }
 
-/* The target for @pid, unless that was an earlier process whose end is yet to be handled. */
+/* Returns the target for @pid. If that is an earlier process with the same pid, whose end has not
+ * been handled yet, it is removed instead. */
 static Target *find_living_target(Monitor *monitor, pid_t pid) {
     Target *target = monitor_find_target(monitor, pid);
 
@@ -138,7 +140,7 @@ static void on_code(void *data, pid_t pid, const CodeChange *change) {
     if (target && target_active_watch(target))
         watch_note_code(target->watch, change);
 
-    /* That is how Wine loads most DLLs. */
+    /* Wine loads most DLLs into anonymous memory, so for Wine that counts as a mapping too. */
     if (target && !change->is_file && identity_is_wine(basename(target->process.executable)))
         on_mapped(data, pid, 0);
 }
@@ -149,7 +151,7 @@ static void on_found(void *data, pid_t pid, unsigned apis) {
         return;
     }
 
-    /* The records of its latest mappings may have been lost. */
+    /* A scan can mean that perf records were lost, among them this process's latest mappings. */
     on_mapped(data, pid, apis);
     on_code(data, pid, &(CodeChange){.is_file = true});
 }
@@ -158,7 +160,7 @@ static void on_executed(void *data, pid_t pid, int64_t time_ns) {
     Target *target = monitor_find_target(data, pid);
 
     if (target && time_ns > target->seen_ns)
-        target_renew(target, REASON_PROGRAM_REPLACED);
+        rescan_target(target, REASON_PROGRAM_REPLACED);
 }
 
 static bool has_driver(void *data, pid_t pid) {
@@ -175,23 +177,23 @@ static void on_thread_ended(void *data, pid_t pid, pid_t thread) {
 static const DetectorHandlers detector_handlers = {on_mapped,   on_code,         on_found,
                                                    on_executed, on_thread_ended, has_driver};
 
-int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
+int monitor_open_process(Monitor *monitor, uid_t caller, pid_t pid, ProcessHandle *handle,
                          Reason *why) {
     monitor_catch_up(monitor);
     monitor_tidy(monitor);
 
-    int r = sighting_take(sighting, pid, why);
+    int r = process_handle_open(handle, pid, why);
     if (r >= 0)
-        r = process_check_access(&sighting->process, caller, why);
+        r = process_check_access(&handle->process, caller, why);
     if (r >= 0 && !monitor_find_target(monitor, pid) && !in_tree(monitor, pid))
         r = reason_set(why, REASON_OUTSIDE_TREE, "%d does not descend from %d", pid,
                        monitor->services.config->only_tree);
     return r;
 }
 
-static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *request, Watch **watch,
-                  Reason *why) {
-    const Process *process = &sighting->process;
+static int attach(Monitor *monitor, ProcessHandle *handle, const WatchRequest *request,
+                  Watch **watch, Reason *why) {
+    const Process *process = &handle->process;
     Target *target = monitor_find_target(monitor, process->pid);
 
     if (monitor->stopping)
@@ -203,7 +205,7 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
 
     if (target)
         target->process = *process;
-    int r = target ? 0 : target_new(&target, monitor, sighting, 0, why);
+    int r = target ? 0 : target_new(&target, monitor, handle, 0, why);
     if (r >= 0)
         r = target_watch(target, request, why);
     if (r < 0)
@@ -213,6 +215,7 @@ static int attach(Monitor *monitor, Sighting *sighting, const WatchRequest *requ
     return 0;
 }
 
+/* The entry names the executable only if the caller may know it. */
 static int log_refusal(Monitor *monitor, uid_t caller, pid_t pid, const Process *process,
                        bool is_private, const Reason *why) {
     const char *executable = caller == 0 || process->owner == caller ? process->executable : NULL;
@@ -230,28 +233,28 @@ void monitor_refuse_attach(Monitor *monitor, uid_t caller, const Process *proces
 
 int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Watch **watch,
                    Reason *why) {
-    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
 
-    if (monitor_check_choice(monitor, watch_request_rights(request), pid, &sighting, why) < 0 ||
-        attach(monitor, &sighting, request, watch, why) < 0) {
-        sighting.process.pid = pid;
-        monitor_refuse_attach(monitor, request->owner, &sighting.process, why);
+    if (monitor_open_process(monitor, watch_request_rights(request), pid, &handle, why) < 0 ||
+        attach(monitor, &handle, request, watch, why) < 0) {
+        handle.process.pid = pid;
+        monitor_refuse_attach(monitor, request->owner, &handle.process, why);
         return -ECANCELED;
     }
     return 0;
 }
 
 int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why) {
-    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
-    int r = monitor_check_choice(monitor, caller, pid, &sighting, why);
+    _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
+    int r = monitor_open_process(monitor, caller, pid, &handle, why);
     Target *target = monitor_find_target(monitor, pid);
 
     *watch = watch_ref(target ? target_watch_of(target, caller) : NULL);
     if (!*watch) {
         if (r >= 0)
             reason_set(why, REASON_NOT_ATTACHED, "%d", pid);
-        return log_refusal(monitor, caller, pid, &sighting.process,
-                           may_leave_alone(monitor, &sighting.process), why);
+        return log_refusal(monitor, caller, pid, &handle.process,
+                           may_leave_alone(monitor, &handle.process), why);
     }
 
     target_end_previous(target, REASON_DETACHED);
@@ -261,10 +264,10 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
 }
 
 int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reason *why) {
-    _cleanup_(sighting_clear) Sighting sighting = {.pidfd = -1};
+    _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
     _cleanup_(freep) Run *run = calloc(1, sizeof(*run));
 
-    if (monitor_check_choice(monitor, caller, pid, &sighting, why) < 0) {
+    if (monitor_open_process(monitor, caller, pid, &handle, why) < 0) {
         monitor_log(monitor, &(Process){.pid = pid}, &(WatchRequest){VIA_RUN, caller}, why);
         return -ECANCELED;
     }
@@ -374,9 +377,10 @@ void monitor_tidy(Monitor *monitor) {
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link) {
         ReasonCode end = target->watch ? watch_end_reason(target->watch)->code : REASON_NONE;
 
-        /* A watch finds these out for itself, from the kernel side. */
+        /* A watch learns of an exec or a change of user from the BPF side, before the monitor does.
+         */
         if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
-            target_renew(target, end);
+            rescan_target(target, end);
         else if (target->watch && target->previous)
             target_settle_takeover(target);
     }
@@ -425,7 +429,7 @@ int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why)
     if (rights_check(why) < 0)
         return -ECANCELED;
 
-    /* The first scan runs while the probes are loaded, whose failure is the one to tell. */
+    /* The first scan runs while the BPF programs load. If both fail, BPF's reason is reported. */
     int r = detector_new(&monitor->detector, event, services->jobs, services->library_cache,
                          config->only_tree, &detector_handlers, monitor, why);
     if (r >= 0 && !config->private)
@@ -443,7 +447,6 @@ int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why)
 }
 
 void monitor_finish(Monitor *monitor) {
-    monitor_tidy(monitor);
     free(monitor->watches);
     metrics_free(monitor->services.metrics);
     hotplug_finish(&monitor->hotplug);

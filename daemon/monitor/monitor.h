@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Owns the daemon's state, and decides which processes are watched and for whom. */
+/* The monitor owns all of the daemon's state. It keeps a Target for each process that the detector
+ * reports or a user names, and decides which of them get a Watch, and for whom. */
 #pragma once
 
-#include "daemon/detect/detector.h"
 #include "daemon/log/log.h"
 #include "daemon/metrics/metrics.h"
 #include "daemon/monitor/checkpoint.h"
 #include "daemon/monitor/hotplug.h"
-#include "daemon/monitor/target.h"
 #include "daemon/policy/policy.h"
 
-/* One `gfxmon run`: what draws below its process is recorded for its user. */
+/* A run is one `gfxmon run`. Whatever draws or computes below its process is recorded for its user.
+ */
 typedef struct Run {
     char id[CAPTURE_ID_SIZE];
     uid_t uid;
@@ -19,8 +19,7 @@ typedef struct Run {
     TAILQ_ENTRY(Run) link;
 } Run;
 
-/* A job reads the configuration file into `fresh`, and the loop adopts that if it has no mistake.
- */
+/* A job reads the configuration file into `fresh`, and the loop adopts it if it has no mistake. */
 typedef struct Reload {
     Config *config;
     Config fresh;
@@ -43,23 +42,26 @@ struct Monitor {
     bool stopping;
 };
 
-/* Finish it even if this fails. Its log works from the first, unless memory ran out. */
+/* Stop and finish the monitor even if this fails. Its log works anyway, unless memory ran out. */
 int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why);
 
-/* Only when it is idle. */
+/* Ends all watches, and starts no more. */
+void monitor_stop(Monitor *monitor);
+
+/* Whether no watch is left and no job is running. */
+bool monitor_is_idle(const Monitor *monitor);
+
+/* The monitor must be stopped and idle. */
 void monitor_finish(Monitor *monitor);
 
-/* Releases what is over. Call it after each turn of the loop. */
+/* Acts on the watches that have ended, and drops those that are over. Call it after each turn of
+ * the loop. */
 void monitor_tidy(Monitor *monitor);
-
-/* Ends all watches and starts no more. */
-void monitor_stop(Monitor *monitor);
-bool monitor_is_idle(const Monitor *monitor);
 
 Target *monitor_find_target(const Monitor *monitor, pid_t pid);
 
-/* Takes a sighting of @pid, and fails unless @caller may have it watched. Clear it either way. */
-int monitor_check_choice(Monitor *monitor, uid_t caller, pid_t pid, Sighting *sighting,
+/* Opens @pid, and fails unless @caller may have it watched. Close @handle either way. */
+int monitor_open_process(Monitor *monitor, uid_t caller, pid_t pid, ProcessHandle *handle,
                          Reason *why);
 
 /* Logs @why about @process for the request's owner, and counts it if it is a failure. */
@@ -86,7 +88,11 @@ int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Wat
 int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Reason *why);
 
 int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **run, Reason *why);
+
+/* Ends the run's watches, and frees @run. */
 void monitor_end_run(Monitor *monitor, Run *run);
+
+/* Whether the captures and log entries of the run @id are all written. */
 bool monitor_run_is_complete(const Monitor *monitor, const char *id);
 
 /* Starts and ends auto-detect's watches after a change of the policy. */
@@ -95,10 +101,10 @@ void monitor_apply_policy(Monitor *monitor);
 /* Starts reading the configuration again. A file with a mistake changes nothing. */
 void monitor_reload(Monitor *monitor);
 
-/* Takes note of all that has happened until now. */
+/* Handles the events that are waiting, so that the monitor knows all that has happened so far. */
 void monitor_catch_up(Monitor *monitor);
 
-/* The same, and has @uid's captures and log written up to now; see monitor_is_settled().
- * Both take EVERY_USER. */
+/* monitor_sync() catches up, and asks for @uid's captures and log to be written up to now.
+ * monitor_is_settled() says whether they have been. Both accept EVERY_USER. */
 void monitor_sync(Monitor *monitor, uid_t uid);
 bool monitor_is_settled(const Monitor *monitor, uid_t uid);

@@ -14,13 +14,14 @@
 #include "daemon/protocol/gpu.h"
 #include "daemon/protocol/outbox.h"
 
-/* Counts above this would not survive as JSON numbers, and are lies anyway. */
+/* A count above this cannot be genuine, and would lose precision as a JSON number. */
 #define COUNT_MAX (UINT64_C(1) << 53)
 
-/* Far less than fills the socket, which would end the recording. */
+/* Marks are refused while this much is unread. A full socket would end the recording. */
 #define MARK_BYTES_UNREAD_MAX 65536
 
-/* Ends the talk. A recorder that still lives takes that as the daemon's end, and finishes. */
+/* Closes the connection. A recorder that is still alive takes that for the daemon's end, and
+ * finishes its file. */
 static void hang_up(Recording *recording) {
     recording->source = sd_event_source_disable_unref(recording->source);
     closep(&recording->socket);
@@ -43,7 +44,7 @@ static void send_command(Recording *recording, RecorderCommand command) {
         shutdown(recording->socket, SHUT_WR);
 }
 
-/* One at a time, however often clients ask. */
+/* Only one sync is outstanding at a time, however often clients ask. */
 static void send_sync(Recording *recording) {
     if (recording->sync_wanted != recording->sync_sent &&
         recording->status.sync == recording->sync_sent) {
@@ -56,7 +57,7 @@ static float plausible(float figure) {
     return isfinite(figure) && figure > 0 ? figure : 0;
 }
 
-/* The metrics take these for counters, which never go down. */
+/* The metrics export the recorder's counts as counters, which must never go down. */
 static bool has_grown(uint64_t before, uint64_t count) {
     return before <= count && count <= COUNT_MAX;
 }
@@ -74,7 +75,7 @@ static bool accept_counts(const RecorderStatus *before, const RecorderStatus *st
            has_grown(before->lost, status->lost);
 }
 
-/* The recorder runs as a user, so its status is that user's word. */
+/* The recorder runs as a user, who can forge its status, so every field is checked. */
 static bool accept_status(Recording *recording, RecorderStatus *status) {
     if (status->state < RECORDER_RECORDING || status->state > RECORDER_FAILED ||
         !reason_accept(&status->failure) ||
@@ -111,7 +112,8 @@ static int on_status(sd_event_source *source, int fd, uint32_t events, void *dat
     return 0;
 }
 
-/* Gives gfxmon-gpu's end of a socket to the recorder; or -1, and the recorder keeps /dev/null. */
+/* Creates the socket between gfxmon-gpu and the recorder, and returns gfxmon-gpu's end. Without a
+ * GPU it returns -1, and the recorder gets /dev/null. */
 static int connect_gpu(Recording *recording) {
     int *recorders = &recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], pair[2];
 
@@ -123,7 +125,7 @@ static int connect_gpu(Recording *recording) {
     return pair[1];
 }
 
-/* A capture does without it, and says why. */
+/* If gfxmon-gpu cannot be started, the capture goes on without it and gets a note that says why. */
 static void spawn_gpu(Recording *recording, int socket) {
     int fds[] = {socket, recording->fds[RECORDER_FD_STAT - HELPER_FD_FIRST]};
     Outbox outbox = {socket};

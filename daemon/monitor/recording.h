@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon's end of one gfxmon-record process. It also starts the gfxmon-gpu that feeds it. */
+/* A recording is the daemon's end of one gfxmon-record process. It starts the recorder and the
+ * gfxmon-gpu that feeds it, sends commands, and checks each status that comes back. */
 #pragma once
 
 #include "daemon/base/services.h"
 #include "daemon/protocol/record.h"
 
 typedef struct RecordingPlan {
-    uid_t uid; /* whose capture it is */
+    uid_t uid; /* the user who gets the capture */
     gid_t gid;
-    uid_t gpu_uid; /* who can see the process's GPU use on that user's behalf */
+    uid_t gpu_uid; /* the user who can read the process's GPU use for them */
     gid_t gpu_gid;
     bool profile;
-    int ring, stat;       /* these must stay open until the recording is over */
-    int rows;             /* from the unwinder, or -1; it is taken over */
+    int ring, stat;       /* These must stay open until the recording is over. */
+    int rows;             /* the socket from the unwinder, or -1. The recording closes it. */
     bool follows_failure; /* see RecorderStart */
     uint32_t lost_before;
 } RecordingPlan;
 
 typedef struct Recording {
-    /* The recorder's last word, checked. Once it is over, the state is a final one. */
+    /* This is the recorder's latest valid status. Once the recording is over, its state is final.
+     */
     RecorderStatus status;
-    int64_t heard_ns; /* when that came */
+    int64_t heard_ns; /* when that status arrived */
 
     const Services *services;
     RecordingPlan plan;
@@ -39,21 +41,21 @@ typedef struct Recording {
     Reason spawn_failure;
 } Recording;
 
-/* @changed is called on the loop after each change of the status. */
+/* Starts the recorder. @changed is called on the loop after each change of the status. */
 void recording_start(Recording *recording, const Services *services, const CaptureInfo *info,
                      const RecordingPlan *plan, JobFunction *changed, void *data);
 
-/* Has it commit everything that has happened until now. */
+/* Asks the recorder to commit everything so far; see recording_is_settled(). */
 void recording_sync(Recording *recording);
 void recording_add_late_start(Recording *recording);
 void recording_add_note(Recording *recording, const Reason *why);
 void recording_add_gap(Recording *recording, int64_t from_ns, int64_t to_ns);
 void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot);
 
-/* Gives false past the limit, and while the recorder is far behind. */
+/* Returns false if the capture has no room for another mark, or the recorder is far behind. */
 bool recording_add_mark(Recording *recording, int64_t time_ns, const char *text);
 
-/* Whether it has done all that it was asked to. */
+/* Whether the recorder has done all that it was asked to do. */
 bool recording_is_settled(const Recording *recording);
 
 /* Whether the recorder is gone, and nothing is left to release. */

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/monitor/target.h"
 
-#include <string.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 
 #include "daemon/detect/naming.h"
 #include "daemon/monitor/monitor.h"
 
-/* It may outlast its target. */
+/* Reading a process's identity can block, so a job does it. That job can outlive its target, and
+ * `target` is then NULL. */
 struct Naming {
     Job job;
     Target *target;
@@ -16,17 +16,17 @@ struct Naming {
     pid_t launchers[LAUNCHERS_MAX];
 };
 
-void sighting_clear(Sighting *sighting) {
-    closep(&sighting->pidfd);
+void process_handle_close(ProcessHandle *handle) {
+    closep(&handle->pidfd);
 }
 
-int sighting_take(Sighting *sighting, pid_t pid, Reason *why) {
-    sighting->time_ns = clock_ns(CLOCK_MONOTONIC);
-    sighting->pidfd = pidfd_open(pid, 0);
+int process_handle_open(ProcessHandle *handle, pid_t pid, Reason *why) {
+    handle->time_ns = clock_ns(CLOCK_MONOTONIC);
+    handle->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 
     int error = errno;
-    int r = process_read(pid, &sighting->process, NULL, why);
-    if (r >= 0 && sighting->pidfd < 0)
+    int r = process_read(pid, &handle->process, NULL, why);
+    if (r >= 0 && handle->pidfd < 0)
         return reason_set_errno(why, REASON_NO_SUCH_PROCESS, error, "%d", pid);
     return r;
 }
@@ -78,8 +78,8 @@ void target_settle_takeover(Target *target) {
     }
 }
 
-/* Nothing tells beforehand that a program will copy its code, so only its next run can be spared.
- */
+/* A program that copies its own code dies of a copied probe. That cannot be foreseen, so only its
+ * later runs can be spared. */
 static void ignore_from_now_on(const Target *target) {
     const char *name = identity_name(&target->identity, &target->process);
     Reason why;
@@ -88,7 +88,7 @@ static void ignore_from_now_on(const Target *target) {
         monitor_log(target->monitor, &target->process,
                     &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
     else
-        preferences_insist(target->monitor->policy.preferences, target->process.owner);
+        preferences_keep(target->monitor->policy.preferences, target->process.owner);
 }
 
 void target_remove(Target *target, ReasonCode code) {
@@ -111,7 +111,8 @@ static bool awaits_identity(const Target *target) {
                                                    &target->identity.origin);
 }
 
-/* What awaits the identity is judged again with it. */
+/* Fails if the policy forbids a watch. A target whose identity is still needed passes for now, and
+ * is judged again when that is known. */
 static int judge(const Target *target, Via via, bool force, Reason *why) {
     const Policy *policy = &target->monitor->policy;
 
@@ -170,7 +171,7 @@ static void naming_done(void *data) {
     identify_watch(target, target->watch);
 }
 
-/* Its last fork may be among the records that are waiting. */
+/* The process's last fork may be among the waiting records, so those are handled before it goes. */
 static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void *data) {
     const Target *target = data;
 
@@ -178,12 +179,12 @@ static int on_target_exit(sd_event_source *source, int fd, uint32_t events, void
     return 0;
 }
 
-int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Reason *why) {
+int target_new(Target **out, Monitor *monitor, ProcessHandle *handle, pid_t top, Reason *why) {
     unsigned count = 0;
     Target *other;
 
     TAILQ_FOREACH (other, &monitor->targets, link)
-        count += other->process.owner == sighting->process.owner;
+        count += other->process.owner == handle->process.owner;
     if (count >= TARGETS_PER_USER_MAX)
         return reason_set(why, REASON_TOO_MANY_PROGRAMS, "gfxmon keeps track of %d per user",
                           TARGETS_PER_USER_MAX);
@@ -191,14 +192,14 @@ int target_new(Target **out, Monitor *monitor, Sighting *sighting, pid_t top, Re
     _cleanup_(freep) Target *target = calloc(1, sizeof(*target));
     _cleanup_(freep) Naming *naming = calloc(1, sizeof(*naming));
     if (!target || !naming ||
-        sd_event_add_io(monitor->services.event, &target->exit_source, sighting->pidfd, EPOLLIN,
+        sd_event_add_io(monitor->services.event, &target->exit_source, handle->pidfd, EPOLLIN,
                         on_target_exit, target) < 0)
         return reason_out_of_memory(why);
 
     target->monitor = monitor;
-    target->process = sighting->process;
-    target->pidfd = TAKE_FD(sighting->pidfd);
-    target->seen_ns = sighting->time_ns;
+    target->process = handle->process;
+    target->pidfd = TAKE_FD(handle->pidfd);
+    target->seen_ns = handle->time_ns;
     lineage_find_launchers(detector_lineage(monitor->detector), &target->process, top,
                            &target->identity.origin, naming->launchers);
     TAILQ_INSERT_TAIL(&monitor->targets, target, link);
@@ -238,7 +239,7 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
 
     char earlier[CAPTURE_ID_SIZE];
     WatchRequest completed = *request;
-    checkpoint_take_capture(&monitor->checkpoint, &target->process, request->owner, earlier);
+    checkpoint_take_capture(&monitor->checkpoint, target, request->owner, earlier);
     completed.continues = earlier;
     completed.frames_only = target->process.protected && watch_request_rights(request) != 0;
 
@@ -265,7 +266,7 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
 
 void target_consider(Target *target, const WatchRequest *request) {
     Checkpoint *checkpoint = &target->monitor->checkpoint;
-    ReasonCode left = checkpoint_take_end(checkpoint, &target->process);
+    ReasonCode left = checkpoint_take_end(checkpoint, target);
     Reason why;
 
     if (left)
@@ -277,7 +278,7 @@ void target_consider(Target *target, const WatchRequest *request) {
     if (left)
         checkpoint_update(checkpoint);
 
-    /* `gfxmon about` loads every driver. */
+    /* gfxmon's own programs are ignored silently, because `gfxmon about` loads every driver. */
     if (why.code != REASON_IGNORED ||
         strncmp(target->process.name, "gfxmon", strlen("gfxmon")) != 0)
         monitor_log(target->monitor, &target->process, request, &why);

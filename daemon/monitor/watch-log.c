@@ -26,10 +26,7 @@ void watch_log_attached(const Watch *watch) {
     Reason reason;
 
     api_list(apis, watch->apis);
-    if (watch->apis)
-        reason_set(&reason, REASON_ATTACHED, "%s, which has loaded %s", watch->info.name, apis);
-    else
-        reason_set(&reason, REASON_ATTACHED, "%s", watch->info.name);
+    reason_set(&reason, REASON_ATTACHED, "%s%s%s", watch->info.name, watch->apis ? ", which has loaded " : "", apis);
     watch_log(watch, &reason);
     if (!watch->apis)
         watch_log_plain(watch, REASON_NO_GRAPHICS);
@@ -59,6 +56,7 @@ void watch_log_news(Watch *watch) {
     watch->sampling.failure.code = REASON_NONE;
 }
 
+/* Logs why a watch that ended normally has no frames. */
 static void explain_emptiness(const Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
 

@@ -27,19 +27,20 @@ const char *const policy_built_in[] = {
     NULL,
 };
 
-/* Valve's anti-cheat has no library of its own, so its games go by their names and Steam app ids. */
-static const char *const guarded_programs[] = {
+/* Valve's anti-cheat has no library of its own, so its games are known by name and Steam app id. */
+static const char *const anti_cheat_games[] = {
     "cs2", "csgo_linux64", "cstrike_linux64", "dota2", "tf_linux64", "deadlock.exe",
     "10", "240", "440", "550", "570", "730", "1422450",
 };
 
-/* Easy Anti-Cheat's and BattlEye's. The name of one that has ended is cut off at 15 bytes. */
-static const char *const guarding_launchers[] = {
+/* These launchers are Easy Anti-Cheat's and BattlEye's. The patterns allow for the name of a
+ * launcher that has ended being cut off at 15 bytes. */
+static const char *const anti_cheat_launchers[] = {
     "start_protected*", "easyanticheat*", "*_eac.*", "belauncher*", "*_be.*",
 };
 /* clang-format on */
 
-/* Everything that a program goes by. */
+/* These are all the names by which a rule can match a program. */
 typedef struct Names {
     char steam_app_id[24];
     const char *all[8];
@@ -79,17 +80,17 @@ int policy_check_anti_cheat(const Process *process, const Identity *identity, Re
     Names names;
 
     names_init(&names, process, identity);
-    FOREACH_ARRAY (program, guarded_programs, COUNT_OF(guarded_programs))
+    FOREACH_ARRAY (program, anti_cheat_games, COUNT_OF(anti_cheat_games))
         if (rule_fits(*program, names.all))
             return reason_set(why, REASON_ANTI_CHEAT, "%s is known to use Valve Anti-Cheat", name);
-    FOREACH_ARRAY (launcher, guarding_launchers, COUNT_OF(guarding_launchers))
+    FOREACH_ARRAY (launcher, anti_cheat_launchers, COUNT_OF(anti_cheat_launchers))
         if (launched_by(&identity->origin, *launcher) || rule_fits(*launcher, names.all))
             return reason_set(why, REASON_ANTI_CHEAT, "%s was started by an anti-cheat's launcher",
                               name);
     return 0;
 }
 
-/* The pattern that has one of @names ignored, and in *@list where it stands. Or NULL. */
+/* Returns the pattern because of which one of @names is ignored, or NULL. *@list names its list. */
 static const char *find_ignoring(const Policy *policy, uid_t uid, const char *const *names,
                                  const char **list) {
     const Rule *rule = rules_match(preferences_get_rules(policy->preferences, uid), names);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether a program may be watched, by its names. Its libraries have a say too: detect/traits.h. */
+/* Decides from a program's names whether it may be watched. The libraries that it has loaded can
+ * forbid that too; see detect/traits.h. */
 #pragma once
 
 #include "daemon/common/identity.h"
@@ -10,24 +11,28 @@ typedef struct Policy {
     Preferences *preferences;
 } Policy;
 
-/* What auto-detect ignores unless it is told otherwise. It ends in NULL. */
+/* Auto-detect ignores these patterns unless it is told otherwise. The array ends in NULL. */
 extern const char *const policy_built_in[];
 
-/* Whether the verdict may depend on what only the process's memory tells of its identity. */
+/* Whether the decision may depend on the program's Identity, which has to be read from its memory.
+ */
 bool policy_needs_identity(const Policy *policy, const Process *process, const Origin *origin);
 
+/* Fails if the program is known to have anti-cheat. */
 int policy_check_anti_cheat(const Process *process, const Identity *identity, Reason *why);
 
-/* The user's own rules count first, then the configuration's, then the built-in ones. */
+/* Fails if the program is ignored. The user's own rules come first, then the configuration's, then
+ * the built-in ones. */
 int policy_check_ignored(const Policy *policy, const Process *process, const Identity *identity,
                          Reason *why);
 
-/* Whether auto-detect is off for the program or ignores it. While its @identity is yet to be read,
- * that is NULL, and this is also true if the answer depends on it. */
+/* Whether auto-detect is off for the program or ignores it. @identity is NULL until it has been
+ * read, and until then the answer is also true if it could depend on the identity. */
 bool policy_may_leave_alone(const Policy *policy, const Process *process, const Identity *identity);
 
-/* The last of @rules that fits anything that the program goes by, or NULL. */
+/* Returns the last of @rules that matches any of the program's names, or NULL. */
 const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity);
 
-/* `gfxmon ignore`, and without @ignore its undo, which also overrides the defaults. */
+/* Does `gfxmon ignore` or, without @ignore, `gfxmon unignore`, which also overrides the defaults.
+ */
 int policy_set_ignored(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why);

@@ -17,10 +17,10 @@ typedef struct Choices {
     Rules rules;
 
     char *saved;  /* the text to go back to if saving fails, or NULL */
-    char *saving; /* the text that is on its way to the disk */
-    bool changed; /* since that was made */
+    char *saving; /* the text that the job is writing */
+    bool changed; /* The settings have changed since that text was made. */
     int error;
-    Reason failure; /* the last, and its time */
+    Reason failure; /* why saving last failed */
     int64_t failed_ns;
     Job job;
     TAILQ_ENTRY(Choices) link;
@@ -55,6 +55,7 @@ static void find_path(const Choices *choices, char path[PATH_MAX]) {
                        choices->uid);
 }
 
+/* Replaces the settings with those in the saved text. */
 static void take_saved(Choices *choices) {
     _cleanup_(freep) char *text = strdup(choices->saved ?: "");
 
@@ -134,9 +135,11 @@ static void make_text(const Choices *choices, char **text) {
     size_t size;
     _cleanup_(fclosep) FILE *out = open_memstream(text, &size);
 
-    if (out && choices->has_auto)
+    if (!out)
+        return;
+    if (choices->has_auto)
         fprintf(out, "auto %s\n", choices->auto_on ? "on" : "off");
-    FOREACH_ARRAY (rule, choices->rules.items, out ? choices->rules.count : 0)
+    FOREACH_ARRAY (rule, choices->rules.items, choices->rules.count)
         fprintf(out, "%s %s\n", rule->ignore ? "ignore" : "watch", rule->pattern);
 }
 
@@ -173,6 +176,7 @@ static void save_done(void *data) {
     log_add(choices->services->log, &(LogSubject){choices->uid}, &choices->failure);
 }
 
+/* Saves the settings now or, if the job is running, once it is done. */
 static void note_change(Choices *choices) {
     choices->changed = choices->job.running;
     if (choices->job.running || choices->services->config->private)
@@ -220,7 +224,7 @@ void preferences_reset(Preferences *preferences, uid_t uid) {
     note_change(choices);
 }
 
-void preferences_insist(Preferences *preferences, uid_t uid) {
+void preferences_keep(Preferences *preferences, uid_t uid) {
     Choices *choices = find(preferences, uid);
 
     if (!choices)

@@ -73,8 +73,14 @@ def test_properties_are_those_that_introspection_gives(rig, connect):
 
 def test_the_manual_has_every_member(rig, connect):
     manual = (SOURCE / "docs/bus.md").read_text()
-    for member in interface(connect(rig)):
-        assert re.search(rf"`{member.get('name')}\b", manual)
+    names = [member.get("name") for member in interface(connect(rig))]
+    assert "Attach" in names
+    assert [name for name in names if not re.search(rf"`{name}\b", manual)] == []
+
+
+def test_the_installed_introspection_is_what_the_daemon_serves(rig, connect):
+    served = connect(rig).call("Introspect", interface="org.freedesktop.DBus.Introspectable")
+    assert rig.start("gfxmond", "--introspect").finish().lines == served.splitlines()
 
 
 @pytest.mark.parametrize("kind, call, on", [

@@ -65,8 +65,8 @@ def test_programs_link_only_what_they_should(program, forbidden):
 
 @pytest.mark.parametrize("folder, allowed", [
     ("daemon", "daemon|include"),
-    ("daemon/common", "daemon/common|include"),
-    ("agent", "agent|daemon/common|include"),
+    ("daemon/common", "daemon/common|daemon/protocol|include"),
+    ("agent", "agent|daemon/common|daemon/protocol|include"),
     ("bpf", "bpf|include"),
 ])
 def test_includes_point_one_way(folder, allowed):

@@ -96,7 +96,7 @@ def test_auto_detect_keeps_out_of_what_was_detached(rig, how):
     rig.cli("attach", program.pid, "--background")
 
 
-def test_a_capture_that_a_restart_cuts_short_is_kept_for_its_sequel(rig):
+def test_a_capture_that_a_restart_cuts_short_is_kept_for_the_next_to_continue(rig):
     program = rig.draw("glx", "open frames=5 wait frames=40").reach_wait()
     rig.cli("list")
     end_daemon(rig, "stop")
@@ -106,7 +106,7 @@ def test_a_capture_that_a_restart_cuts_short_is_kept_for_its_sequel(rig):
     assert (first["frames"], [gap["kind"] for gap in second["gaps"]]) == (5, ["unwatched"])
 
 
-def test_a_sequels_minutes_count_from_the_start_of_its_gap(rig):
+def test_a_resumed_captures_minutes_count_from_the_start_of_its_gap(rig):
     program = rig.draw("glx", "open frames=40 wait burst=20000").reach_wait()
     first = rig.report(program)
     end_daemon(rig, "stop")
