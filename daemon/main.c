@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmond's start, main loop and end. The daemon is single-threaded apart from its jobs. After each
- * turn of the loop, whatever is waiting for some state checks whether that has been reached. */
+/* gfxmond's command line, start, main loop and end. The daemon is single-threaded apart from its
+ * jobs. After each turn of the loop, whatever is waiting for some state checks whether that has
+ * been reached. */
 #include <dbus/dbus.h>
 #include <err.h>
 #include <fcntl.h>
+#include <getopt.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -13,9 +15,9 @@
 #include "daemon/base/rights.h"
 #include "daemon/base/store.h"
 #include "daemon/bus/server.h"
+#include "daemon/common/paths.h"
 #include "daemon/common/text.h"
 #include "daemon/doctor/doctor.h"
-#include "daemon/options.h"
 
 /* A process that hangs may delay the start this long, and a recorder or a probe the end. */
 #define START_TIMEOUT_US (2 * US_PER_S)
@@ -24,6 +26,7 @@
 /* A private daemon waits this long for the command that started it to connect. */
 #define FIRST_CLIENT_TIMEOUT_US (30 * US_PER_S)
 
+#define EXIT_USAGE 2
 #define NICE (-10)
 #define DESCRIPTORS_RESERVED 4096
 
@@ -246,6 +249,100 @@ static void start(Daemon *daemon) {
     checkpoint_open(&daemon->monitor.checkpoint, &daemon->monitor);
 }
 
+static const char help[] =
+    "Usage: gfxmond [OPTION...]\n"
+    "\n"
+    "Finds the programs that draw or compute, and records them. It runs as root, in the foreground.\n"
+    "\n"
+    "  --config FILE      read FILE instead of " DEFAULT_CONFIG_FILE "\n"
+    "  --state-dir DIR    keep captures in DIR instead of " DEFAULT_STATE_DIRECTORY "\n"
+    "  --log-dir DIR      keep the MonitorLog in DIR instead of " DEFAULT_LOG_DIRECTORY "\n"
+    "  --only-tree PID    watch only PID and its descendants\n"
+    "  --debug            also log each decision, and each change of a watch's state\n"
+    "  --private UID:GID  serve only this user, without a bus; gfxmon uses this\n"
+    "  --check[=PID]      print as JSON what would prevent an attach; gfxmon doctor uses this\n"
+    "  --introspect       print the bus interface as XML, and exit\n"
+    "  --help, --version\n";
+
+static void parse_owner(char *text, Config *config) {
+    const char *user = strsep(&text, ":");
+    uint64_t uid, gid;
+
+    if (!text || !text_to_number(user, UINT32_MAX - 1, &uid) ||
+        !text_to_number(text, UINT32_MAX - 1, &gid))
+        errx(EXIT_USAGE, "--private takes two numbers, UID:GID");
+    config->private = true;
+    config->private_uid = uid;
+    config->private_gid = gid;
+}
+
+static pid_t parse_pid(const char *option, const char *text) {
+    uint64_t pid;
+
+    if (!text_to_number(text, INT32_MAX, &pid) || pid == 0)
+        errx(EXIT_USAGE, "%s takes a process id", option);
+    return (pid_t)pid;
+}
+
+/* Exits for --help, --version, --introspect and wrong usage. */
+static void parse_options(int argc, char **argv, Config *config) {
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'},
+        {"state-dir", required_argument, NULL, 's'},
+        {"log-dir", required_argument, NULL, 'l'},
+        {"only-tree", required_argument, NULL, 't'},
+        {"debug", no_argument, NULL, 'd'},
+        {"private", required_argument, NULL, 'p'},
+        {"introspect", no_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"check", optional_argument, NULL, 'k'},
+        {},
+    };
+
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
+        switch (option) {
+        case 'c':
+            config->file = optarg;
+            break;
+        case 's':
+            COPY_STRING(config->state_directory, optarg);
+            break;
+        case 'l':
+            COPY_STRING(config->log_directory, optarg);
+            break;
+        case 't':
+            config->only_tree = parse_pid("--only-tree", optarg);
+            break;
+        case 'd':
+            config->debug_option = true;
+            break;
+        case 'k':
+            config->check = true;
+            config->check_pid = optarg ? parse_pid("--check", optarg) : 0;
+            break;
+        case 'p':
+            parse_owner(optarg, config);
+            break;
+        case 'i':
+            exit(server_write_introspection(stdout) ? EXIT_SUCCESS : EXIT_FAILURE);
+        case 'h':
+            fputs(help, stdout);
+            exit(EXIT_SUCCESS);
+        case 'v':
+            puts("gfxmond " GFXMON_VERSION);
+            exit(EXIT_SUCCESS);
+        default:
+            errx(EXIT_USAGE, "see gfxmond --help");
+        }
+    }
+
+    if (optind < argc)
+        errx(EXIT_USAGE, "this program takes only options; see gfxmond --help");
+    if (config->private && !config->only_tree)
+        errx(EXIT_USAGE, "--private needs --only-tree");
+}
+
 int main(int argc, char **argv) {
     Daemon daemon = {.ready_pipe = -1, .running_lock = -1};
     Reason why;
@@ -254,7 +351,7 @@ int main(int argc, char **argv) {
     umask(022);
     text_init();
     config_init(&daemon.config);
-    options_parse(argc, argv, &daemon.config);
+    parse_options(argc, argv, &daemon.config);
     if (daemon.config.check)
         return doctor_print(&daemon.config);
     if (check_start(&daemon.config, &why) < 0) {

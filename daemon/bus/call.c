@@ -44,7 +44,8 @@ void call_reply(Call *call, cJSON *value) {
 }
 
 void call_refuse(Call *call, const char *error_name, const char *problem) {
-    reason_set(&call->why, REASON_BAD_REQUEST, "%s %s", dbus_message_get_member(call->message), problem);
+    reason_set(&call->why, REASON_BAD_REQUEST, "%s %s", dbus_message_get_member(call->message),
+               problem);
     log_add(call->monitor->services.log, &(LogSubject){call->client->uid}, &call->why);
     call_fail(call, error_name, call->why.message);
 }

@@ -207,7 +207,8 @@ static DBusHandlerResult on_call(DBusConnection *connection, DBusMessage *messag
     if (count_calls(server, client, false) >= CALLS_PER_USER_MAX)
         reason_set(&call->why, REASON_TOO_MANY_REQUESTS, "the limit is %d", CALLS_PER_USER_MAX);
     else if (bus_message_size(message) > ARGUMENT_BYTES_MAX)
-        reason_set(&call->why, REASON_BAD_REQUEST, "it is larger than %d bytes", ARGUMENT_BYTES_MAX);
+        reason_set(&call->why, REASON_BAD_REQUEST, "it is larger than %d bytes",
+                   ARGUMENT_BYTES_MAX);
 
     if (call->why.code) {
         call_fail_with_reason(call);

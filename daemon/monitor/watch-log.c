@@ -26,7 +26,8 @@ void watch_log_attached(const Watch *watch) {
     Reason reason;
 
     api_list(apis, watch->apis);
-    reason_set(&reason, REASON_ATTACHED, "%s%s%s", watch->info.name, watch->apis ? ", which has loaded " : "", apis);
+    reason_set(&reason, REASON_ATTACHED, "%s%s%s", watch->info.name,
+               watch->apis ? ", which has loaded " : "", apis);
     watch_log(watch, &reason);
     if (!watch->apis)
         watch_log_plain(watch, REASON_NO_GRAPHICS);
