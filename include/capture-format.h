@@ -3,7 +3,7 @@
 #pragma once
 
 #define CAPTURE_APPLICATION_ID 0x4746584d /* "GFXM" */
-#define CAPTURE_FORMAT_VERSION 1
+#define CAPTURE_FORMAT_VERSION 2
 #define CAPTURE_SUFFIX ".gfxmon"
 
 /* Files beside a capture, whose names are its name and these. Its owner makes them, also while it
@@ -45,7 +45,7 @@
 #define MINUTES_FREEZES "freezes"
 #define MINUTES_STARTUP "startup"
 #define MINUTES_IDLE "idle"
-#define MINUTES_PAUSES "pauses" /* freezes that version 0.1.0 kept out of the frames' totals */
+#define MINUTES_FIGURE "figure"
 #define MINUTES_GAPS "gaps"
 #define MINUTES_CALLS "calls"
 #define MINUTES_ERRORS "errors"
@@ -57,6 +57,7 @@
 #define MINUTES_USAGE "usage"
 #define MINUTES_PRESSURE "pressure"
 #define MINUTES_GPU "gpu"
+#define MINUTES_SERIES "series"
 
 /* These assignments add a new row of `minutes` to the one that has the same key. */
 #define MINUTES_ADD_UP                                                                        \

@@ -33,6 +33,16 @@ TABLE(frames, (),
     COLUMN(runnable_us, OPTIONAL)
     COLUMN(start_ns, NONZERO))
 
+/* Each stored figure of include/frame-figures.h is a column here. A frame's row is made by the
+ * first of its values to arrive, and later rows for that frame fill in the others. */
+#define FIGURE_COLUMN(name, key, column, ...) COLUMN(column, OPTIONAL)
+#define FIGURE_MERGE(name, key, column, ...) ", " #column " = ifnull(excluded." #column ", " #column ")"
+TABLE(frame_values, (.key = "time_ns, surface",
+                     .on_conflict = "surface = surface" STORED_FRAME_FIGURES(FIGURE_MERGE)),
+    COLUMN(surface, INTEGER, "REFERENCES surfaces")
+    COLUMN(time_ns, INTEGER)
+    STORED_FRAME_FIGURES(FIGURE_COLUMN))
+
 TABLE(gaps, (),
     COLUMN(start_ns, INTEGER)
     COLUMN(end_ns, INTEGER)
@@ -53,6 +63,17 @@ TABLE(gpu_readings, (.senders = SENDER_GPU),
     COLUMN(value, INTEGER)
     COLUMN(gpu, TEXT)
     COLUMN(figure, TEXT))
+
+TABLE(series, (.verb = "REPLACE"),
+    COLUMN(id, INTEGER, "PRIMARY KEY")
+    COLUMN(name, TEXT)
+    COLUMN(subject, NONEMPTY)
+    COLUMN(unit, TEXT))
+
+TABLE(series_values, (),
+    COLUMN(time_ns, INTEGER)
+    COLUMN(series, INTEGER, "REFERENCES series")
+    COLUMN(value, REAL))
 
 /* Annotations through ITT */
 TABLE(names, (.verb = "REPLACE"),
@@ -185,10 +206,16 @@ TABLE(listings, (.senders = SENDER_UNWINDER),
     COLUMN(kernel, TEXT)
     COLUMN(line, TEXT))
 
-/* Marks, builds and notes */
+/* Marks, spans, builds and notes */
 TABLE(moments, (),
     COLUMN(time_ns, INTEGER)
     COLUMN(text, TEXT))
+
+TABLE(spans, (.verb = "REPLACE"),
+    COLUMN(id, INTEGER, "PRIMARY KEY")
+    COLUMN(start_ns, INTEGER)
+    COLUMN(end_ns, NONZERO)
+    COLUMN(name, TEXT))
 
 TABLE(builds, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(file, TEXT, "PRIMARY KEY")
@@ -210,6 +237,13 @@ TABLE(threads, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(cpu_ns, INTEGER)
     COLUMN(name, TEXT))
 
+TABLE(modules, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
+    COLUMN(id, INTEGER, "PRIMARY KEY")
+    COLUMN(file, TEXT)
+    COLUMN(format, NONEMPTY)
+    COLUMN(build_id, NONEMPTY)
+    COLUMN(pdb, NONEMPTY))
+
 TABLE(functions, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(id, INTEGER, "PRIMARY KEY")
     COLUMN(name, TEXT)
@@ -221,7 +255,9 @@ TABLE(stacks, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(caller, NONZERO, "REFERENCES stacks")
     COLUMN(function, INTEGER, "REFERENCES functions")
     COLUMN(line, NONZERO)
-    COLUMN(file, NONEMPTY))
+    COLUMN(file, NONEMPTY)
+    COLUMN(module, NONZERO, "REFERENCES modules")
+    COLUMN(address, OPTIONAL))
 
 TABLE(counters, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(id, INTEGER, "PRIMARY KEY")
@@ -282,6 +318,12 @@ TABLE(minutes, (.key = "kind, subject, scope, minute", .on_conflict = MINUTES_AD
     COLUMN(bytes, REAL)
     COLUMN(measured_bytes, REAL)
     COLUMN(bounded, OPTIONAL))
+
+/* A cache, which daemon/common/capture/stored-summary.h describes */
+TABLE(summary, (.verb = "REPLACE", .key = "key"),
+    COLUMN(key, TEXT)
+    COLUMN(value, ANY)
+    COLUMN(stamp, INTEGER))
 /* clang-format on */
 
 #undef TABLE

@@ -4,8 +4,8 @@
  * here and the code that measures it.
  *
  * A row has the figure's name, its key in JSON and CSV, its source, its title, its unit, its column
- * in a PresentMon log, and the words that say why a capture may lack it. Import accepts each of
- * the PresentMon names, and the export writes the first.
+ * in a PresentMon log, and the words that say why a capture may lack it. The export writes the
+ * first of the PresentMon names, and import accepts each of them for a stored figure.
  *
  * The source of a DERIVED figure is a function in daemon/common/capture/frame.h, which works it out
  * from the frame's row in the table `frames`. The source of a STORED figure is its column in the
@@ -16,7 +16,7 @@
 /* clang-format off */
 #define FRAME_FIGURE_TABLE(DERIVED, STORED) \
     DERIVED(FRAME_TIME, "frame_ms", frame_time_ns, "Frame time", "ms", \
-            ("MsBetweenPresents", "MsBetweenAppPresents", "FrameTime"), \
+            ("MsBetweenPresents"), \
             "it takes two presents with no gap between them") \
     STORED(IN_PRESENT, "in_present_ms", in_present_ns, "In present", "ms", \
            ("MsInPresentAPI"), \
@@ -26,6 +26,10 @@
            "only an imported PresentMon log has it")
 /* clang-format on */
 
+/* Applies X to the rows of the stored figures. */
+#define SKIP_FIGURE(...)
+#define STORED_FRAME_FIGURES(X) FRAME_FIGURE_TABLE(SKIP_FIGURE, X)
+
 /* A stored value is the figure times this. */
 #define FRAME_FIGURE_SCALE 1e6
 
@@ -33,7 +37,7 @@ typedef enum FrameFigure {
 #define ENUMERATE(name, ...) FRAME_FIGURE_##name,
     FRAME_FIGURE_TABLE(ENUMERATE, ENUMERATE)
 #undef ENUMERATE
-        FRAME_FIGURE_COUNT
+    FRAME_FIGURE_COUNT
 } FrameFigure;
 
 #define FOREACH_FRAME_FIGURE(figure) \

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "include/frame-figures.h"
+
 /* A helper's text is cut to this size, with its NUL. */
 #define ROW_TEXT_SIZE 512
 
@@ -87,6 +89,14 @@ typedef struct Row {
 _Static_assert(sizeof(Row) == offsetof(Row, cells[ROW_COLUMNS_MAX]), "A table is too wide");
 
 #define ROW(name, ...) (&(Row){TABLE_##name, .name = {__VA_ARGS__}})
+
+/* Sets a stored figure in a row of `frame_values`. A negative value leaves it unknown. */
+static inline void row_set_figure(Row *row, FrameFigure figure, int64_t value) {
+#define SET_FIGURE(name, key, column, ...) \
+    if (figure == FRAME_FIGURE_##name)     \
+        row->frame_values.column = optional(value);
+    STORED_FRAME_FIGURES(SET_FIGURE)
+}
 
 /* The recorder writes any row. These helpers may send it rows of the tables that name them. */
 typedef enum Sender {

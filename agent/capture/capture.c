@@ -3,7 +3,7 @@
 
 #include <endian.h>
 #include <fcntl.h>
-#include <stddef.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -12,19 +12,11 @@
 #include "agent/capture/reader.h"
 #include "daemon/common/capture/file.h"
 #include "daemon/common/capture/schema.h"
+#include "daemon/common/capture/stored-summary.h"
 #include "daemon/common/text.h"
 
 #define BUSY_TIMEOUT_MS 3000
 #define VALUE_BYTES_MAX (2 * DATA_PIECES_MAX * DATA_PIECE_BYTES)
-
-/* The beginning of SQLite's files. Its numbers are big-endian. */
-typedef struct FileHeader {
-    char magic[16];
-    uint16_t page_size;
-    uint8_t write_version; /* 2 if the file has a write-ahead log */
-    uint8_t unused[9];
-    uint32_t page_count;
-} FileHeader;
 
 /* These keys are written while a capture is recorded, or when it ends. */
 #define HEAD_FIELD(key, member) INFO_FIELD(CaptureHead, key, member)
@@ -76,9 +68,14 @@ static void on_api(Reader *reader) {
             reader->capture->head.apis |= 1U << api;
 }
 
-static void on_counts(Reader *reader) {
-    reader->capture->head.frames = reader_number(reader, 0);
-    reader->capture->head.launches = reader_number(reader, 1);
+static void count_work(Reader *reader) {
+    CaptureHead *head = &reader->capture->head;
+    int64_t rows = stored_summary_find(reader->db, reader->file_state, SUMMARY_FRAME_ROWS);
+
+    head->frames = rows >= 0 ? rows : reader_query_number(reader, "SELECT count(*) FROM frames");
+    head->frames += reader_query_number(
+        reader, "SELECT total(count) FROM minutes WHERE kind = '" MINUTES_FRAMES "'");
+    head->launches = reader_query_number(reader, "SELECT total(launches) FROM kernels");
 }
 
 static void on_moment(Reader *reader) {
@@ -128,7 +125,7 @@ static void on_note(Reader *reader) {
         capture->notes[capture->note_count++] = note;
 }
 
-static int pragma(sqlite3 *db, const char *sql, int *value) {
+static int pragma(sqlite3 *db, const char *sql, int64_t *value) {
     _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
     int r = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
 
@@ -140,9 +137,9 @@ static int pragma(sqlite3 *db, const char *sql, int *value) {
 }
 
 /* Before SQLite opens the file, because closing a descriptor would drop its locks. */
-static int examine_file(const char *path, bool *recording, bool *recoverable, Reason *why) {
+static int examine_file(Reader *reader, const char *path, bool *recording, bool *recoverable,
+                        Reason *why) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    FileHeader header = {};
     struct stat st;
 
     if (fd < 0 || fstat(fd, &st) < 0)
@@ -156,8 +153,10 @@ static int examine_file(const char *path, bool *recording, bool *recoverable, Re
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s is empty", path);
 
     *recording = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-    if (*recording || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-        strncmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0)
+    reader->file_state = stored_summary_file_state(fd, 0);
+
+    FileHeader header = capture_file_read_header(fd);
+    if (*recording || strncmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0)
         return 0;
     *recoverable = st.st_uid == geteuid() && header.write_version == 2;
 
@@ -168,41 +167,45 @@ static int examine_file(const char *path, bool *recording, bool *recoverable, Re
     return 0;
 }
 
-static int open_database(sqlite3 **db, const char *path, bool *recording, Reason *why) {
-    int application = 0, version = 0;
+/* A capture may come from anyone, so none of the views, triggers and functions in it may run. */
+static int open_warily(sqlite3 **db, const char *path, bool is_writable) {
     char name[PATH_MAX + 2];
-    bool recoverable = false;
-
-    if (examine_file(path, recording, &recoverable, why) < 0)
-        return -ECANCELED;
 
     /* SQLite gives a meaning of its own to names such as ":memory:" and "file:x". */
     FORMAT(name, "%s%s", path[0] == '/' ? "" : "./", path);
     int r = sqlite3_open_v2(
         name, db,
-        SQLITE_OPEN_NOMUTEX | (recoverable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY), NULL);
-    if (r == SQLITE_OK) {
-        sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-        sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-        sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-        sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-        sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
-        sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
-        r = pragma(*db, "PRAGMA application_id", &application)
-                ?: pragma(*db, "PRAGMA user_version", &version);
-    }
+        SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY), NULL);
+    if (r != SQLITE_OK)
+        return r;
+    sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
+    return sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
+}
 
+static int open_database(Reader *reader, const char *path, bool *recording, Reason *why) {
+    int64_t application = 0;
+    bool recoverable = false;
+
+    if (examine_file(reader, path, recording, &recoverable, why) < 0)
+        return -ECANCELED;
+
+    int r = open_warily(&reader->db, path, recoverable) ?: pragma(reader->db, "PRAGMA application_id", &application) ?: pragma(reader->db, "PRAGMA user_version", &reader->format);
     if (r == SQLITE_NOTADB || (r == SQLITE_OK && application != CAPTURE_APPLICATION_ID))
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s", path);
     if (r != SQLITE_OK)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, sqlite3_errstr(r));
-    if (version > CAPTURE_FORMAT_VERSION)
+    if (reader->format > CAPTURE_FORMAT_VERSION)
         return reason_set(why, REASON_CAPTURE_TOO_NEW,
-                          "%s has format %d, and this version reads %d", path, version,
-                          CAPTURE_FORMAT_VERSION);
+                          "%s has format %" PRId64
+                          ", and this version of gfxmon reads formats up to %d",
+                          path, reader->format, CAPTURE_FORMAT_VERSION);
 
     if (recoverable)
-        capture_file_consolidate(*db);
+        capture_file_consolidate(reader->db);
     return 0;
 }
 
@@ -233,7 +236,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
 
     *capture = (Capture){};
     COPY_STRING(capture->head.path, path);
-    if (open_database(&reader.db, path, &capture->head.recording, why) < 0)
+    if (open_database(&reader, path, &capture->head.recording, why) < 0)
         return -ECANCELED;
     labels_read(&capture->head);
     capture->head.without_names = part && part->without_names;
@@ -247,16 +250,16 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
         &reader,
         "SELECT api FROM surfaces UNION SELECT api FROM runtimes UNION SELECT api FROM api_functions",
         on_api);
+
+    /* A listing is spared the upgrade, because it needs nothing that differs between formats. */
+    if (extent != EXTENT_HEAD)
+        upgrade_tables(&reader);
     if (part_find(&reader, part, why) < 0)
         return -ECANCELED;
     part_cut(&reader, capture->head.part);
 
     if (extent != EXTENT_RECENT)
-        reader_query(
-            &reader,
-            "SELECT (SELECT count(*) FROM frames) + (SELECT total(count) FROM minutes WHERE "
-            "kind = '" MINUTES_FRAMES "'), total(launches) FROM kernels",
-            on_counts);
+        count_work(&reader);
     if (extent != EXTENT_HEAD)
         frames_read(&reader, extent == EXTENT_RECENT);
     if (extent == EXTENT_WHOLE)
@@ -295,10 +298,11 @@ static int query(const char *path, Span part, bool without_names, const char *sq
                  RowHandler *handler, void *data, Reason *why) {
     _cleanup_(reader_clear) Reader reader = {.data = data};
 
-    if (open_database(&reader.db, path, &(bool){0}, why) < 0)
+    if (open_database(&reader, path, &(bool){0}, why) < 0)
         return -ECANCELED;
     if (without_names)
         reader_hide_names(&reader, path);
+    upgrade_tables(&reader);
     part_cut(&reader, part);
     reader_query(&reader, sql, handler);
     return reader.problem
@@ -336,15 +340,22 @@ void capture_clear(Capture *capture) {
 }
 
 int capture_copy(const char *path, const char *destination, Reason *why) {
-    _cleanup_(sqlite3_closep) sqlite3 *db = NULL;
+    _cleanup_(reader_clear) Reader reader = {};
     _cleanup_(sqlite3_finalizep) sqlite3_stmt *statement = NULL;
-    bool recording;
+    _cleanup_(sqlite3_closep) sqlite3 *copy = NULL;
 
-    if (open_database(&db, path, &recording, why) < 0)
+    if (open_database(&reader, path, &(bool){0}, why) < 0)
         return -ECANCELED;
-    if (sqlite3_prepare_v2(db, "VACUUM INTO ?", -1, &statement, NULL) != SQLITE_OK ||
+    if (sqlite3_prepare_v2(reader.db, "VACUUM INTO ?", -1, &statement, NULL) != SQLITE_OK ||
         sqlite3_bind_text(statement, 1, destination, -1, SQLITE_STATIC) != SQLITE_OK ||
         sqlite3_step(statement) != SQLITE_DONE)
-        return reason_set(why, REASON_FILE_UNWRITABLE, "%s (%s)", destination, sqlite3_errmsg(db));
+        return reason_set(why, REASON_FILE_UNWRITABLE, "%s (%s)", destination,
+                          sqlite3_errmsg(reader.db));
+
+    /* No copy would believe the summary, so it does not matter if this fails. */
+    if (open_warily(&copy, destination, true) == SQLITE_OK)
+        sqlite3_exec(copy,
+                     "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; DELETE FROM summary",
+                     NULL, NULL, NULL);
     return 0;
 }

@@ -4,7 +4,16 @@
 #include <string.h>
 
 #include "agent/capture/reader.h"
-#include "daemon/common/text.h"
+#include "daemon/common/hash.h"
+
+/* The file has a stack for each series of addresses. Analysis takes two stacks for the same if they
+ * have the same functions and lines, so such rows are merged into one StackCall as they are read.
+ */
+typedef struct StackMerger {
+    size_t row_count, rows_max;
+    StackId *ids;   /* the StackCall of each row */
+    StackId *slots; /* a hash table of the StackCalls, twice as large */
+} StackMerger;
 
 static uint32_t id_below(Reader *reader, int column, size_t limit) {
     int64_t id = reader_number(reader, column);
@@ -16,7 +25,9 @@ static uint32_t id_below(Reader *reader, int column, size_t limit) {
 }
 
 static StackId stack_in(Reader *reader, int column) {
-    return id_below(reader, column, reader->capture->evidence.stack_count);
+    const StackMerger *merger = reader->data;
+
+    return merger->ids[id_below(reader, column, merger->row_count)];
 }
 
 static WaitKind kind_in(const Reader *reader, int column) {
@@ -40,21 +51,44 @@ static void on_function(Reader *reader) {
             name_find(code_role_names, CODE_ROLES, reader_raw_text(reader, 3), CODE_SYSTEM)};
 }
 
+/* Returns the slot that has a call like @call, or else the empty slot for it. The table's address
+ * is the seed, so that no file can be made in which all calls collide. */
+static StackId *find_slot(const StackMerger *merger, const StackCall *calls,
+                          const StackCall *call) {
+    uint64_t hash = hash_add((uintptr_t)merger->slots, call, offsetof(StackCall, file));
+
+    for (hash = hash_add(hash, call->file, strlen(call->file ?: ""));; hash++) {
+        StackId *slot = &merger->slots[hash % (2 * merger->rows_max + 1)];
+
+        if (!*slot || (memcmp(&calls[*slot], call, offsetof(StackCall, file)) == 0 &&
+                       strcmp(calls[*slot].file ?: "", call->file ?: "") == 0))
+            return slot;
+    }
+}
+
 static void on_stack(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
+    StackMerger *merger = reader->data;
+    StackId caller = merger->row_count ? stack_in(reader, 1) : 0;
+    _cleanup_(freep) char *file =
+        reader_raw_text(reader, 4)[0] ? reader_copy_text(reader, 4) : NULL;
+    StackCall *added,
+        call = {caller, id_below(reader, 2, evidence->function_count), reader_number(reader, 3),
+                caller ? evidence->stacks[caller].depth + 1 : 1, file};
 
-    check_next_id(reader, evidence->stack_count);
-
-    StackId caller = evidence->stack_count ? stack_in(reader, 1) : 0;
-    uint32_t depth = caller ? evidence->stacks[caller].depth + 1 : 1;
-    if (depth > STACK_DEPTH_MAX)
+    check_next_id(reader, merger->row_count);
+    if (call.depth > STACK_DEPTH_MAX)
         reader->problem = "it has a stack that is too deep";
+    if (reader->problem || merger->row_count == merger->rows_max)
+        return;
 
-    StackCall *call = READER_APPEND(reader, evidence->stacks, evidence->stack_count);
-    if (call)
-        *call = (StackCall){caller, id_below(reader, 2, evidence->function_count),
-                            reader_number(reader, 3), depth,
-                            reader_raw_text(reader, 4)[0] ? reader_copy_text(reader, 4) : NULL};
+    StackId *slot = find_slot(merger, evidence->stacks, &call);
+    if (!*slot && (added = READER_APPEND(reader, evidence->stacks, evidence->stack_count))) {
+        *slot = added - evidence->stacks;
+        *added = call;
+        file = NULL;
+    }
+    merger->ids[merger->row_count++] = *slot;
 }
 
 static void on_thread(Reader *reader) {
@@ -220,8 +254,13 @@ void evidence_read(Reader *reader) {
         {"SELECT value FROM info WHERE key = 'evidence_dropped'", on_dropped},
     };
 
+    size_t rows = reader_query_number(reader, "SELECT count(*) + 1 FROM stacks");
+    _cleanup_(freep) StackId *ids = reader_check_memory(reader, calloc(3 * rows + 1, sizeof(*ids)));
+
+    reader->data = &(StackMerger){0, rows, ids, ids ? ids + rows : NULL};
     FOREACH_ARRAY (query, queries, COUNT_OF(queries))
         reader_query(reader, query->sql, query->handler);
+    reader->data = NULL;
     drop_paused_samples(reader->capture);
     if (!reader->problem &&
         gather_sightings(&reader->capture->sightings, &reader->capture->evidence) < 0)

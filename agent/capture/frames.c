@@ -9,8 +9,8 @@
 
 #define FRAMES_PER_PROGRESS 65536
 
-#define ALL_FRAMES                                                                         \
-    "SELECT surface, time_ns, start_ns, "                                                  \
+#define ALL_FRAMES                                                                        \
+    "SELECT surface, time_ns, start_ns, "                                                 \
     "ifnull(tid, (SELECT value FROM info WHERE key = 'frame_tid')), cpu_us, runnable_us " \
     "FROM frames"
 #define RECENT_FRAMES ALL_FRAMES " ORDER BY rowid DESC LIMIT 20000"
@@ -104,8 +104,67 @@ static void on_gap(Reader *reader) {
     }
 }
 
+/* Where each stored figure is in the rows of `frame_values`. A capture lacks the columns of the
+ * figures that were added after it was made, and may have some that this version does not know. */
+typedef struct ValueColumns {
+    bool are_known;
+    int places[FRAME_FIGURE_COUNT]; /* or 0 */
+} ValueColumns;
+
+static void find_value_columns(ValueColumns *columns, sqlite3_stmt *row) {
+    for (int place = 2; place < sqlite3_column_count(row); place++)
+        FOREACH_FRAME_FIGURE (figure)
+            if (frame_figure_infos[figure].column &&
+                sqlite3_stricmp(frame_figure_infos[figure].column,
+                                sqlite3_column_name(row, place)) == 0)
+                columns->places[figure] = place;
+}
+
+/* Returns the series' array for @figure, which is made for its first value; or NULL. */
+static double *get_values(Reader *reader, Series *series, FrameFigure figure) {
+    double **values = &series->values[figure];
+
+    if (!*values && (*values = reader_check_memory(reader, malloc(series->count * sizeof(double)))))
+        FOREACH_ARRAY (value, *values, series->count)
+            *value = NAN;
+    return *values;
+}
+
+/* A row may outlast its frame, if it arrived after the frame was folded. */
+static void on_values(Reader *reader) {
+    const Capture *capture = reader->capture;
+    ValueColumns *columns = reader->data;
+    Series *series =
+        SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
+    const Present *present =
+        series ? SORTED_FIND_EXACTLY(series->presents, series->count, reader_number(reader, 1))
+               : NULL;
+    double *values;
+
+    if (!TAKE_AS(columns->are_known, true))
+        find_value_columns(columns, reader->row);
+    FOREACH_FRAME_FIGURE (figure) {
+        int place = columns->places[figure];
+
+        if (present && place && sqlite3_column_type(reader->row, place) != SQLITE_NULL &&
+            (values = get_values(reader, series, figure)))
+            values[present - series->presents] =
+                (double)reader_number(reader, place) / FRAME_FIGURE_SCALE;
+    }
+}
+
+static void read_values(Reader *reader, int64_t from_ns) {
+    char sql[128];
+
+    FORMAT(sql, "SELECT * FROM frame_values WHERE time_ns >= %" PRId64, from_ns);
+    reader->data = &(ValueColumns){};
+    reader_query(reader, sql, on_values);
+    reader->data = NULL;
+}
+
 void frames_read(Reader *reader, bool only_recent) {
     Capture *capture = reader->capture;
+    int64_t first_ns = INT64_MAX;
 
     reader_query(reader, "SELECT id, api, domain FROM surfaces ORDER BY id", on_surface);
     reader_query(reader,
@@ -121,8 +180,11 @@ void frames_read(Reader *reader, bool only_recent) {
     reader_query(reader, "SELECT start_ns, end_ns, lost, kind FROM gaps ORDER BY start_ns", on_gap);
 
     /* The presents of two threads can be stored slightly out of order. */
-    FOREACH_ARRAY (series, capture->series, capture->series_count)
+    FOREACH_ARRAY (series, capture->series, capture->series_count) {
         SORTED_SORT(series->presents, series->count);
+        first_ns = series->count ? MIN(first_ns, series->presents->time_ns) : first_ns;
+    }
+    read_values(reader, first_ns);
 }
 
 /* A part shares the start-up of the whole capture, so the frames before the part are put back in

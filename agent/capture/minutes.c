@@ -47,6 +47,10 @@ static Folded *place_of(Capture *capture, const char *kind, int64_t id, const ch
         {MINUTES_CALLS, function ? &function->folded : NULL},
     };
 
+    FOREACH_FRAME_FIGURE (figure)
+        if (series && strcmp(kind, MINUTES_FIGURE) == 0 &&
+            strcmp(scope, frame_figure_infos[figure].key) == 0)
+            return &series->folded_values[figure];
     FOREACH_ARRAY (each, places, COUNT_OF(places))
         if (strcmp(each->kind, kind) == 0)
             return each->place;
@@ -64,24 +68,6 @@ static void on_total(Reader *reader) {
                      sum_at(reader, 9),        reader_number(reader, 10)};
 }
 
-/* Version 0.1.0 left these out for their duration alone. They are freezes, and count. */
-static void on_old_pauses(Reader *reader) {
-    Capture *capture = reader->capture;
-    Series *series =
-        SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
-
-    if (!series)
-        return;
-
-    Folded *freezes = &series->folded_freezes;
-    freezes->count = freezes->measured = MIN(reader_number(reader, 1), series->folded.count);
-    freezes->total = sum_at(reader, 2);
-    series->folded.measured =
-        MIN(series->folded.measured, series->folded.count - freezes->count) + freezes->count;
-    series->folded.total += freezes->total;
-    series->folded.most = MAX(series->folded.most, sum_at(reader, 3));
-}
-
 void minutes_read(Reader *reader) {
     reader_query(reader,
                  "SELECT iif(kind = '" MINUTES_STARTUP "', '" MINUTES_IDLE "', kind), "
@@ -89,8 +75,4 @@ void minutes_read(Reader *reader) {
                  "total(total), max(most), total(bytes), total(measured_bytes), max(bounded) "
                  "FROM minutes WHERE kind != '" MINUTES_GPU "' GROUP BY 1, 2, 3",
                  on_total);
-    reader_query(reader,
-                 "SELECT subject, total(measured), total(total), max(most) FROM minutes "
-                 "WHERE kind = '" MINUTES_PAUSES "' GROUP BY 1",
-                 on_old_pauses);
 }

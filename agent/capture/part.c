@@ -8,61 +8,52 @@
 
 #define FROM "(SELECT from_ns FROM part)"
 #define TO "(SELECT to_ns FROM part)"
-#define VIEW(table, rest) "CREATE TEMP VIEW " table " AS " rest ";"
-#define WHERE(table, condition) VIEW(table, "SELECT * FROM main." table " WHERE " condition)
+#define WHERE(table, condition) \
+    { TABLE_##table, "SELECT * FROM %s WHERE " condition }
 #define AT(table, column) WHERE(table, column " BETWEEN " FROM " AND " TO)
-#define OVERLAPPING(table) WHERE(table, "end_ns >= " FROM " AND start_ns <= " TO)
+#define OVERLAPPING(table) WHERE(table, "ifnull(end_ns, " TO ") >= " FROM " AND start_ns <= " TO)
 
-/* Auto-detect has only totals, which stay whole. */
-#define TOTALS(table, query)                                                                       \
-    VIEW(table,                                                                                    \
-         "SELECT * FROM main." table                                                               \
-         " WHERE NOT EXISTS (SELECT 1 FROM main.calls UNION ALL SELECT 1 FROM main.minutes WHERE " \
-         "kind = '" MINUTES_CALLS "') UNION ALL " query)
+/* Auto-detect keeps only the totals of compute calls, and those cannot be cut. */
+#define TOTALS(table, query)                                                                 \
+    WHERE(table,                                                                             \
+          "NOT EXISTS (SELECT 1 FROM main.calls UNION ALL SELECT 1 FROM main.minutes WHERE " \
+          "kind = '" MINUTES_CALLS "') UNION ALL " query)
 
-static const char *const views[] = {
-    WHERE("frames", "rowid BETWEEN (SELECT first FROM part) AND (SELECT last FROM part) AND "
-                    "time_ns BETWEEN " FROM " AND " TO),
-    WHERE("surfaces", "id IN (SELECT surface FROM frames)"),
-    WHERE("surface_states", "time_ns <= " TO " AND surface IN (SELECT id FROM surfaces)"),
-    OVERLAPPING("gaps"),
-    OVERLAPPING("stalls"),
-    OVERLAPPING("checkups"),
-    AT("usage", "time_ns"),
-    AT("pressure", "time_ns"),
-    AT("gpu_readings", "time_ns"),
-    AT("samples", "time_ns"),
-    AT("moments", "time_ns"),
-    AT("tasks", "start_ns"),
-    VIEW("gauges",
-         "SELECT rowid AS rowid, * FROM main.gauges WHERE time_ns BETWEEN " FROM " AND " TO),
-    AT("calls", "start_ns"),
-    WHERE("commands", "call IN (SELECT id FROM calls)"),
-    WHERE("leaks", "0"),
-    WHERE("minutes", "0"),
+static const struct {
+    Table table;
+    const char *query;
+} views[] = {
+    WHERE(frames, "rowid BETWEEN (SELECT first FROM part) AND (SELECT last FROM part) AND "
+                  "time_ns BETWEEN " FROM " AND " TO),
+    AT(frame_values, "time_ns"),
+    WHERE(surfaces, "id IN (SELECT surface FROM frames)"),
+    WHERE(surface_states, "time_ns <= " TO " AND surface IN (SELECT id FROM surfaces)"),
+    OVERLAPPING(gaps),
+    OVERLAPPING(spans),
+    OVERLAPPING(stalls),
+    OVERLAPPING(checkups),
+    AT(usage, "time_ns"),
+    AT(pressure, "time_ns"),
+    AT(gpu_readings, "time_ns"),
+    AT(series_values, "time_ns"),
+    AT(samples, "time_ns"),
+    AT(moments, "time_ns"),
+    AT(tasks, "start_ns"),
+    {TABLE_gauges, "SELECT rowid AS rowid, * FROM %s WHERE time_ns BETWEEN " FROM " AND " TO},
+    AT(calls, "start_ns"),
+    WHERE(commands, "call IN (SELECT id FROM calls)"),
+    WHERE(leaks, "0"),
+    WHERE(minutes, "0"),
+    WHERE(summary, "0"),
     TOTALS(
-        "api_functions",
+        api_functions,
         "SELECT function, count(*), count(end_ns), sum(failed), total(end_ns - start_ns), name, "
         "api, kind, successor FROM calls JOIN main.api_functions AS f ON f.id = function GROUP BY 1"),
-    TOTALS("kernels", "SELECT id, program, total(count), group_multiple, name, api "
-                      "FROM commands JOIN main.kernels ON id = kernel GROUP BY 1"),
-    TOTALS("transfers", "SELECT ifnull(direction, 'unknown'), count(*), total(bytes), "
-                        "count(*) - count(bytes) FROM commands WHERE kernel IS NULL GROUP BY 1"),
+    TOTALS(kernels, "SELECT id, program, total(count), group_multiple, name, api "
+                    "FROM commands JOIN main.kernels ON id = kernel GROUP BY 1"),
+    TOTALS(transfers, "SELECT ifnull(direction, 'unknown'), count(*), total(bytes), "
+                      "count(*) - count(bytes) FROM commands WHERE kernel IS NULL GROUP BY 1"),
 };
-
-static void on_extent(Reader *reader) {
-    *(Span *)reader->data = (Span){reader_number(reader, 0), reader_number(reader, 1)};
-}
-
-static Span query_extent(Reader *reader, const char *sql) {
-    void *data = reader->data;
-    Span extent = {};
-
-    reader->data = &extent;
-    reader_query(reader, sql, on_extent);
-    reader->data = data;
-    return extent;
-}
 
 void part_cut(Reader *reader, Span span) {
     char sql[256];
@@ -75,15 +66,15 @@ void part_cut(Reader *reader, Span span) {
            "SELECT min(rowid), max(rowid) FROM frames WHERE time_ns BETWEEN %" PRId64
            " AND %" PRId64,
            span.start_ns, span.end_ns);
-    Span rows = query_extent(reader, sql);
+    Span rows = reader_query_span(reader, sql);
 
     FORMAT(sql,
-           VIEW("part", "SELECT %" PRId64 " AS from_ns, %" PRId64 " AS to_ns, %" PRId64
-                        " AS first, %" PRId64 " AS last"),
+           "CREATE TEMP VIEW part (from_ns, to_ns, first, last) AS VALUES (%" PRId64 ", %" PRId64
+           ", %" PRId64 ", %" PRId64 ")",
            span.start_ns, span.end_ns, rows.start_ns, rows.end_ns);
     reader_query(reader, sql, NULL);
     FOREACH_ARRAY (view, views, COUNT_OF(views))
-        reader_query(reader, *view, NULL);
+        reader_redefine(reader, view->table, view->query);
 }
 
 int part_find(Reader *reader, const Part *part, Reason *why) {
@@ -96,7 +87,7 @@ int part_find(Reader *reader, const Part *part, Reason *why) {
 
     /* The capture of a recorder that was killed has no end. */
     if (part->warmup_s || !(head->end_ns || head->recording))
-        work = query_extent(
+        work = reader_query_span(
             reader,
             "SELECT min(first), max(last) FROM (SELECT min(time_ns) AS first, max(time_ns) AS "
             "last FROM frames UNION ALL SELECT min(start_ns), max(start_ns) FROM calls WHERE "

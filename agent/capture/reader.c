@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "daemon/common/text.h"
+#include "daemon/common/capture/file.h"
 
 #define NAME_SIZE 512
 
@@ -13,6 +13,8 @@
 
 void reader_clear(Reader *reader) {
     sqlite3_close(reader->db);
+    FOREACH_ARRAY (definition, reader->definitions, TABLE_COUNT)
+        sqlite3_free(*definition);
     secrets_clear(&reader->secrets);
 }
 
@@ -28,6 +30,33 @@ void reader_query(Reader *reader, const char *sql, RowHandler *handler) {
     if (!reader->problem && !reader->is_done && r != SQLITE_DONE)
         reader->problem = r == SQLITE_ERROR ? "a table is missing" : sqlite3_errstr(r);
     sqlite3_finalize(TAKE(reader->row));
+}
+
+static void on_span(Reader *reader) {
+    *(Span *)reader->data = (Span){reader_number(reader, 0), reader_number(reader, 1)};
+}
+
+Span reader_query_span(Reader *reader, const char *sql) {
+    Span span = {};
+    void *data = TAKE_AS(reader->data, &span);
+
+    reader_query(reader, sql, on_span);
+    reader->data = data;
+    return span;
+}
+
+void reader_redefine(Reader *reader, Table table, const char *query) {
+    const char *name = table_infos[table].name;
+    _cleanup_(sqlite3_freep) char *old = TAKE(reader->definitions[table]);
+    _cleanup_(sqlite3_freep) char *source = sqlite3_mprintf(old ? "(%s)" : "main.%s", old ?: name);
+    char *definition = reader->definitions[table] = sqlite3_mprintf(query, source);
+    _cleanup_(sqlite3_freep) char *sql = sqlite3_mprintf(
+        "DROP VIEW IF EXISTS temp.%s; CREATE TEMP VIEW %s AS %s", name, name, definition);
+    int r = source && definition && sql ? sqlite3_exec(reader->db, sql, NULL, NULL, NULL)
+                                        : SQLITE_NOMEM;
+
+    if (r != SQLITE_OK && !reader->problem)
+        reader->problem = sqlite3_errstr(r);
 }
 
 int64_t reader_number(Reader *reader, int column) {

@@ -8,9 +8,13 @@
 #include "agent/base/redact.h"
 #include "agent/capture/capture.h"
 #include "daemon/common/text.h"
+#include "include/rows.h"
 
 typedef struct Reader {
     sqlite3 *db;
+    int64_t format;
+    uint64_t file_state;            /* for the stored summary */
+    char *definitions[TABLE_COUNT]; /* of the tables that reader_redefine() has replaced */
     sqlite3_stmt *row;
     const char *problem;
     Capture *capture;
@@ -25,6 +29,19 @@ void reader_clear(Reader *reader);
 
 typedef void RowHandler(Reader *reader);
 void reader_query(Reader *reader, const char *sql, RowHandler *handler);
+
+/* These return the two numbers, or the one, in the query's last row. Without a row they are 0. */
+Span reader_query_span(Reader *reader, const char *sql);
+static inline int64_t reader_query_number(Reader *reader, const char *sql) {
+    return reader_query_span(reader, sql).start_ns;
+}
+
+/* Makes @table stand for the rows of @query from here on, through a temporary view. A %s in the
+ * query is what the table stood for until then. The file is not touched. */
+void reader_redefine(Reader *reader, Table table, const char *query);
+
+/* Gives a capture of an earlier format the tables of the present one. */
+void upgrade_tables(Reader *reader);
 
 /* One query by itself, for what is too large to keep in a Capture. */
 int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why);

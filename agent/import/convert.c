@@ -105,6 +105,19 @@ static void write_present(Writer *writer, int64_t surface, int64_t time_ns, int6
                            .start_ns = start_ns));
 }
 
+static void write_values(Writer *writer, int64_t surface, int64_t time_ns,
+                         const LoggedValues *values) {
+    Row *row = ROW(frame_values, .surface = surface, .time_ns = time_ns);
+    bool has_any = false;
+
+    FOREACH_FRAME_FIGURE (figure) {
+        row_set_figure(row, figure, values->figures[figure]);
+        has_any |= values->figures[figure] >= 0;
+    }
+    if (has_any)
+        writer_add(writer, row);
+}
+
 /* A frame is the time between two presents, so the first frame after each hole needs two. */
 static void write_chain(Converter *converter, const LoggedChain *chain, Progress *progress) {
     Writer *writer = &converter->writer;
@@ -126,6 +139,8 @@ static void write_chain(Converter *converter, const LoggedChain *chain, Progress
                                        .kind = GAP_UNLOGGED));
         }
         write_present(writer, surface, end_ns, chain->is_sampled ? start_ns : 0);
+        if (chain->values)
+            write_values(writer, surface, end_ns, &chain->values[i]);
         last_ns = end_ns;
         if (i % FRAMES_PER_PROGRESS == 0)
             progress_within(progress, i, chain->count);

@@ -87,12 +87,28 @@ static int find_cell(const Sheet *sheet, const char *name) {
     return name_find(sheet->cells, (int)sheet->count, name, -1);
 }
 
+/* Returns the place of the first of the figure's names that the heading has, or -1. */
+static int find_figure(const Sheet *sheet, FrameFigure figure) {
+    int place = -1;
+
+    FOREACH_ARRAY (name, frame_figure_infos[figure].presentmon, PRESENTMON_NAMES_MAX)
+        if (*name && place < 0)
+            place = find_cell(sheet, *name);
+    return place;
+}
+
 static void take_names(Heading *heading, const Sheet *sheet) {
     *heading = (Heading){sheet->count};
     for (size_t i = 0; i < sheet->count; i++)
         heading->facts[i] = find_fact(sheet->cells[i]);
     FOREACH_ARRAY (place, heading->places, COLUMNS)
         *place = -1;
+    FOREACH_FRAME_FIGURE (figure) {
+        int place = find_figure(sheet, figure);
+
+        heading->figure_places[figure] = frame_figure_infos[figure].column ? place : -1;
+        heading->has_figures |= heading->figure_places[figure] >= 0;
+    }
     FOREACH_ARRAY (info, column_infos, COUNT_OF(column_infos))
         if (!heading->infos[info->column] &&
             (heading->places[info->column] = find_cell(sheet, info->name)) >= 0)

@@ -30,8 +30,10 @@ typedef struct FactInfo FactInfo;
 
 typedef struct Heading {
     size_t count;
-    int places[COLUMNS];              /* or -1 */
-    const ColumnInfo *infos[COLUMNS]; /* or NULL */
+    int places[COLUMNS];                   /* or -1 */
+    const ColumnInfo *infos[COLUMNS];      /* or NULL */
+    int figure_places[FRAME_FIGURE_COUNT]; /* of the stored figures, or -1 */
+    bool has_figures;
     const FactInfo *facts[SHEET_CELLS_MAX];
 } Heading;
 

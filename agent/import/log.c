@@ -12,6 +12,9 @@
 #define FITTING_PART_MIN 0.9
 #define FITTING_FACTOR 3
 
+/* A day, for a figure in milliseconds. */
+#define FIGURE_MAX 864e5
+
 /* MangoHud's frametime is in milliseconds from 0.6.9 on, and in microseconds before. */
 static const double length_scales[] = {1, 0.001};
 
@@ -145,6 +148,25 @@ static void check_against_fps(Parser *parser, const LoggedFrame *frame) {
     }
 }
 
+/* These columns are no reason to refuse a log, so a cell that makes no sense counts as missing.
+ * They have the notation of the frame times. */
+static int read_values(const Parser *parser, LoggedChain *chain) {
+    LoggedValues *values = ARRAY_APPEND(chain->values, chain->value_count);
+
+    if (!values)
+        return -ENOMEM;
+    FOREACH_FRAME_FIGURE (figure) {
+        const char *cell = sheet_cell(&parser->sheet, parser->heading.figure_places[figure]);
+        Notation notation = parser->notations[COLUMN_LENGTH];
+        Number number;
+        bool is_read = cell[0] && !number_read(&number, cell, &notation) && number.value >= 0 &&
+                       number.value < FIGURE_MAX;
+
+        values->figures[figure] = is_read ? llround(number.value * FRAME_FIGURE_SCALE) : -1;
+    }
+    return 0;
+}
+
 static int take_row(Parser *parser, Reason *why) {
     const Sheet *sheet = &parser->sheet;
     LoggedChain *chain;
@@ -178,7 +200,9 @@ static int take_row(Parser *parser, Reason *why) {
                             "its %s is earlier than that of line %u, as when rows are sorted or "
                             "logs are joined",
                             parser->log->clock, last->line);
-    if (!(added = ARRAY_APPEND(chain->frames, chain->count)))
+    if (!(added = ARRAY_APPEND(chain->frames, chain->count)) ||
+        (parser->heading.has_figures && !parser->log->is_mangohud &&
+         read_values(parser, chain) < 0))
         return reason_out_of_memory(why);
     *added = frame;
 
@@ -251,8 +275,10 @@ int log_read(FrameLog *log, const char *path, Progress *progress, Reason *why) {
 }
 
 void log_clear(FrameLog *log) {
-    FOREACH_ARRAY (chain, log->chains, log->chain_count)
+    FOREACH_ARRAY (chain, log->chains, log->chain_count) {
         free(chain->frames);
+        free(chain->values);
+    }
     free(log->chains);
     *log = (FrameLog){};
 }

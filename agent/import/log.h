@@ -14,6 +14,11 @@ typedef struct LoggedFrame {
     uint32_t line;
 } LoggedFrame;
 
+/* A frame's stored figures, in millionths of their units. One that the log lacks is -1. */
+typedef struct LoggedValues {
+    int64_t figures[FRAME_FIGURE_COUNT];
+} LoggedValues;
+
 /* The frames of one swap chain. MangoHud knows only one. */
 typedef struct LoggedChain {
     char program[PROCESS_NAME_SIZE]; /* as in the log, or empty */
@@ -22,7 +27,8 @@ typedef struct LoggedChain {
     char api[CAPTURE_WORD_SIZE];
     const char *mode; /* or NULL */
     LoggedFrame *frames;
-    size_t count;
+    LoggedValues *values; /* one for each frame, or NULL if the log has no column for any */
+    size_t count, value_count;
     bool was_generated; /* the last row's frame, by a driver */
 
     /* Once it is settled. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "daemon/common/binary/pdb.h"
 #include "daemon/common/binary/pe-names.h"
 #include "daemon/helpers/unwind/runtimes/wine/wine.h"
 #include "tests/fuzz/fuzz.h"
@@ -50,6 +51,10 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     _cleanup_(unmap_file) Pe pe;
     if (!pe_open(&pe, fd))
         return false;
+
+    char id[PDB_ID_SIZE];
+    pdb_write_id(id, &pe);
+    REQUIRE(!id[0] || strspn(id, "0123456789ABCDEF") > 32);
 
     for (uint64_t at = 0; at < CODE_BYTES; at += ADDRESS_STEP) {
         uint64_t address = pe_code_section(&pe, 1) + at;

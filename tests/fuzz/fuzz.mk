@@ -45,7 +45,7 @@ $(BUILD)/seeds/elf: tests/fuzz/seeds/library.c
 	mv $@.new $@
 
 $(BUILD)/seeds/%: tests/fuzz/seeds/%.py tests/fuzz/seeds/memory.py \
-	$(wildcard include/capture-* daemon/apis/*.c)
+	$(wildcard include/capture-* tests/fixtures/*.gfxmon daemon/apis/*.c)
 	$(NEW_SEEDS)
 	PYTHONPATH=tests/fuzz $(PYTHON) -B -m seeds $* $@.new
 	mv $@.new $@

@@ -1,25 +1,42 @@
-"""Captures of format 1, which every later version has to read as this one does.
+"""Captures of each format, which every later version has to read as the one that made them did.
 
-They were recorded with MaxSizePerCapture=300K, so both have folded minutes. Never make them anew:
-a later format gets captures of its own. A report or a row may gain keys, but keeps those it had.
+Those of programs were recorded with MaxSizePerCapture=300K, so they have folded minutes. Never make
+them anew: a later format gets captures of its own. A report or a row may gain keys, but keeps those
+it had.
 """
 import csv
+import fcntl
 import json
+import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from rig import SOURCE, Rig
+from rig import SOURCE, change
 
 FIXTURES = SOURCE / "tests/fixtures"
+NAMES = ["format-1-game", "format-1-job", "format-2-game", "format-2-log"]
+
+# Root may write to any file, so the tests of read-only files run as another user.
+USER = "nobody" if os.geteuid() == 0 else None
 
 
-@pytest.fixture(params=["format-1-game", "format-1-job"])
-def kept(request, machine):
-    """A machine without a daemon, a copy of the capture, and what is expected of that."""
-    with Rig(machine) as rig:
-        yield (rig, shutil.copy(FIXTURES / f"{request.param}.gfxmon", rig.directory),
-               json.loads((FIXTURES / f"{request.param}.json").read_text()))
+def copy_of(gfxmon, name):
+    """A copy of the capture in a folder of its own, and what is expected of that capture."""
+    folder = gfxmon.home(USER) / "captures"
+    folder.mkdir()
+    path = folder / f"{name}.gfxmon"
+    shutil.copyfile(FIXTURES / path.name, path)
+    if USER:
+        shutil.chown(folder, USER)
+        shutil.chown(path, USER)
+    return path, json.loads((FIXTURES / f"{name}.json").read_text())
+
+
+def contents(folder):
+    return {path.name: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.iterdir()}
 
 
 def cut_to(value, model):
@@ -44,13 +61,57 @@ def sample_of(rig, path, name):
     return {"rows": len(rows), "last": rows[-1] if rows else None}
 
 
-def test_a_capture_of_format_1_opens_whole(kept):
-    rig, path, expected = kept
-    assert cut_to(rig.json("report", path), expected["report"]) == expected["report"]
-    for text in (rig.cli("report", path), rig.cli("report", path, "--html", "-"),
-                 rig.cli("export", path, "--format", "html")):
+@pytest.mark.parametrize("name", NAMES)
+def test_a_capture_opens_whole_and_is_left_as_it_was(gfxmon, name):
+    path, expected = copy_of(gfxmon, name)
+    before = contents(path.parent)
+
+    assert cut_to(gfxmon.json("report", path), expected["report"]) == expected["report"]
+    for text in (gfxmon.cli("report", path), gfxmon.cli("report", path, "--html", "-"),
+                 gfxmon.cli("export", path, "--format", "html")):
         assert [word for word in expected["words"] if word not in text] == []
-    for name, model in expected["exports"].items():
-        assert cut_to(sample_of(rig, path, name), model) == model, name
-    assert len(rig.trace({"path": path})) == expected["calls"]
-    assert rig.json("import", path)["id"] == expected["report"]["id"]
+    assert {form: cut_to(sample_of(gfxmon, path, form), model)
+            for form, model in expected["exports"].items()} == expected["exports"]
+    assert len(gfxmon.trace({"path": path})) == expected["calls"]
+    imported = gfxmon.json("import", path)
+    assert cut_to(gfxmon.json("report", imported["id"]), expected["report"]) == expected["report"]
+    assert contents(path.parent) == before
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_read_only_capture_in_a_read_only_folder_opens_whole_and_in_part(gfxmon, name):
+    path, expected = copy_of(gfxmon, name)
+    part = gfxmon.json("report", path, "--from", 0.5, user=USER)
+    path.chmod(0o444)
+    path.parent.chmod(0o555)
+    try:
+        report = gfxmon.json("report", path, user=USER)
+        assert cut_to(report, expected["report"]) == expected["report"]
+        assert gfxmon.json("report", path, "--from", 0.5, user=USER) == part
+    finally:
+        path.parent.chmod(0o755)
+
+
+def test_a_capture_of_format_1_can_be_read_while_its_recorder_writes(gfxmon):
+    """Like a recorder, this holds the lock, has a write-ahead log and keeps a transaction open."""
+    path, expected = copy_of(gfxmon, "format-1-game")
+    one_more = "INSERT INTO frames SELECT 1, max(time_ns) + 4000000, 1, NULL, NULL, NULL FROM frames"
+    with open(path, "rb") as lock, closing(sqlite3.connect(path, isolation_level=None)) as recorder:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        recorder.executescript("PRAGMA journal_mode = WAL; BEGIN")
+        for added in (1, 2):
+            for statement in (one_more, "COMMIT", "BEGIN IMMEDIATE"):
+                recorder.execute(statement)
+            report = gfxmon.json("report", path)
+            assert (report["state"], report["frames"]) == (
+                "recording", expected["report"]["frames"] + added)
+        assert recorder.execute("SELECT * FROM pragma_user_version, pragma_journal_mode"
+                                ).fetchall() == [(1, "wal")]
+
+
+def test_a_capture_of_a_later_format_is_refused(gfxmon):
+    path, _ = copy_of(gfxmon, "format-2-log")
+    change(path, "PRAGMA user_version = 3")
+    for command in ("report", "import"):
+        assert "has format 3, and this version of gfxmon reads formats up to 2" in gfxmon.refusal(
+            "CAPTURE_TOO_NEW", command, path)

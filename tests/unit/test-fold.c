@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 
+#include "agent/capture/reader.h"
 #include "agent/export/formats.h"
 #include "agent/report/json.h"
 #include "daemon/common/clock.h"
@@ -30,6 +31,7 @@ static void add_subjects(Writer *writer) {
     ADD(functions, .id = 2, .name = "swap", .module = "libGLX_mesa.so.0", .role = "driver");
     ADD(stacks, .id = INPUT_STACK, .function = 1);
     ADD(stacks, .id = DRIVER_STACK, .function = 2);
+    ADD(series, .id = 1, .name = "clock", .unit = "MHz");
     ADD(names, .id = 1, .name = "load");
     ADD(names, .id = 2, .name = "game");
     ADD(api_functions, .id = 1, .calls = TICKS / 2, .returns = TICKS / 2, .errors = 9,
@@ -57,7 +59,8 @@ static bool first_window_presents(int tick) {
 }
 
 /* Window 1 has gaps too. Window 2 is closed early, and window 3 presents so seldom that a gap is
- * folded before the frame that it lies in. Evidence comes a second after its frame. */
+ * folded before the frame that it lies in. Evidence comes a second after its frame, and GPU time
+ * five frames after. */
 static void add_frames(Writer *writer, int tick, int64_t now_ns) {
     if (tick == 7650)
         add_wait(writer, 7502, 7600, INPUT_STACK);
@@ -68,6 +71,10 @@ static void add_frames(Writer *writer, int tick, int64_t now_ns) {
             .kind = GAP_LOST, .lost = 7);
     if (first_window_presents(tick))
         ADD(frames, .surface = 1, .time_ns = now_ns + tick % 7 * NS_PER_MS, .tid = optional(1));
+    if (tick >= 5 && tick % 2 && first_window_presents(tick - 5))
+        ADD(frame_values, .surface = 1,
+            .time_ns = now_ns - 5 * TICK_NS + (tick - 5) % 7 * NS_PER_MS,
+            .gpu_ns = optional((TICKS - tick) * 100));
     if (tick < 400)
         ADD(frames, .surface = 2, .time_ns = now_ns, .tid = optional(1));
     if (tick < 400 || tick % 3 == 0)
@@ -116,6 +123,7 @@ static void add_tick(Writer *writer, int tick) {
             .rss_bytes = (int64_t)(TICKS - tick) << 20);
         ADD(gpu_readings, .time_ns = now_ns, .value = 1000 - tick / TICKS_PER_S, .gpu = "card",
             .figure = gpu_figure_names[FIGURE_LOAD]);
+        ADD(series_values, .time_ns = now_ns, .series = 1, .value = tick);
         ADD(pressure, .time_ns = now_ns, .kind = PRESSURE_QUOTA);
     }
 }
@@ -196,6 +204,8 @@ static void the_figures_of_the_whole_run_are_the_same_after_folding(void **state
 
     const cJSON *first = cJSON_GetArrayItem(cJSON_GetObjectItem(a, "surfaces"), 0);
     const cJSON *second = cJSON_GetArrayItem(cJSON_GetObjectItem(b, "surfaces"), 0);
+    expect_same(first, second, "gpu_ms.avg");
+    expect_same(first, second, "gpu_ms.max");
     expect_same(first, second, "without_freezes.freezes");
     expect_same(first, second, "without_freezes.seconds");
     expect_same(first, second, "without_freezes.avg_fps");
@@ -243,11 +253,20 @@ static void each_minute_has_its_own_totals(void **state) {
             fail_msg("%s is not in %.900s", *row, text);
 }
 
+static void on_count(Reader *reader) {
+    *(int64_t *)reader->data = reader_number(reader, 0);
+}
+
 static void a_limit_that_leaves_no_room_still_leaves_some_detail(void **state) {
     _cleanup_(capture_clear) Capture capture = record(1);
+    int64_t values = 0;
 
     assert_int_equal(capture.head.frames, 30000 - 99 - 101 - 21 - 199 - 686 + 400 + 5 + 7500);
     assert_in_range(capture.series->count, 1000, 5000);
+    assert_int_equal(capture_query(capture.head.path, "SELECT count(*) FROM frame_values", on_count,
+                                   &values, &(Reason){}),
+                     0);
+    assert_in_range(values, capture.series->count / 2 - 5, capture.series->count / 2 + 5);
 }
 
 UNIT_MAIN(TEST(the_figures_of_the_whole_run_are_the_same_after_folding),

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "agent/analysis/frames.h"
+#include "agent/capture/capture.h"
 #include "daemon/common/clock.h"
 #include "daemon/helpers/record/frames/timeline.h"
 
@@ -49,12 +49,14 @@ static void expect_series(Capture capture, const char *expected) {
 
 /* The first series' frame times. */
 static void expect_times(Capture capture, const char *expected) {
-    _cleanup_(freep) double *times = frame_times_ms(&capture, &capture.series[0]);
     char text[256] = "";
 
-    FOREACH_ARRAY (time, times, capture.series[0].count)
-        snprintf(text + strlen(text), sizeof(text) - strlen(text), isnan(*time) ? "- " : "%.0f ",
-                 *time);
+    for (size_t i = 0; i < capture.series->count; i++) {
+        double time = series_figure(capture.series, FRAME_FIGURE_FRAME_TIME, i);
+
+        snprintf(text + strlen(text), sizeof(text) - strlen(text), isnan(time) ? "- " : "%.0f ",
+                 time);
+    }
     capture_clear(&capture);
     assert_string_equal(text, expected);
 }

@@ -102,15 +102,32 @@ static Bytes find_reference(const Pe *pe) {
     return (Bytes){};
 }
 
+const char *pdb_find_name(const Pe *pe) {
+    const char *name = basename(bytes_text(find_reference(pe), 24));
+
+    return strrchr(name, '\\') ? strrchr(name, '\\') + 1 : name;
+}
+
+/* The GUID's first three fields are little-endian numbers, and the rest are bytes. */
+void pdb_write_id(char out[PDB_ID_SIZE], const Pe *pe) {
+    Bytes reference = find_reference(pe);
+
+    out[0] = '\0';
+    if (reference.size >= 24 && memcmp(reference.start, "RSDS", 4) == 0)
+        snprintf(out, PDB_ID_SIZE, "%08X%04X%04X%08X%08X%X", bytes_u32(reference, 4),
+                 bytes_u16(reference, 8), bytes_u16(reference, 10),
+                 __builtin_bswap32(bytes_u32(reference, 12)),
+                 __builtin_bswap32(bytes_u32(reference, 16)), bytes_u32(reference, 20));
+}
+
 void pdb_add_names(Symbols *symbols, const Pe *pe, const char *path) {
     Bytes reference = find_reference(pe);
-    const char *name = basename(bytes_text(reference, 24));
+    const char *name = pdb_find_name(pe);
     char beside[PATH_MAX];
 
     if (!name[0])
         return;
-    FORMAT(beside, "%.*s%s", (int)(basename(path) - path), path,
-           strrchr(name, '\\') ? strrchr(name, '\\') + 1 : name);
+    FORMAT(beside, "%.*s%s", (int)(basename(path) - path), path, name);
 
     _cleanup_(closep) int fd = open(beside, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     _cleanup_(bytes_unmap) Bytes file = bytes_of_file(fd);

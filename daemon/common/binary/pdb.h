@@ -7,3 +7,10 @@
 
 /* Adds none unless the file that @pe names lies beside its @path, and is of the same build. */
 void pdb_add_names(Symbols *symbols, const Pe *pe, const char *path);
+
+/* Returns the file name of the PDB that @pe refers to, which is empty if there is none. */
+const char *pdb_find_name(const Pe *pe);
+
+/* Writes that PDB's GUID and age as symbol servers spell them, or an empty text. */
+#define PDB_ID_SIZE 41
+void pdb_write_id(char out[PDB_ID_SIZE], const Pe *pe);

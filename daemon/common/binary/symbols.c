@@ -2,6 +2,7 @@
 #include "daemon/common/binary/symbols.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
@@ -184,4 +185,14 @@ const char *symbols_find_line(Symbols *symbols, uint64_t address, int *line) {
         return NULL;
     *line = (int)number;
     return dwarf_filesrc(files, file, NULL, NULL);
+}
+
+bool symbols_write_build_id(char *out, size_t size, const Image *image) {
+    const uint8_t *bytes;
+    ssize_t count = dwelf_elf_gnu_build_id(image->elf, (const void **)&bytes);
+
+    out[0] = '\0';
+    for (ssize_t i = 0; i < MIN(count, (ssize_t)(size - 1) / 2); i++)
+        snprintf(out + 2 * i, 3, "%02x", bytes[i]);
+    return count > 0;
 }

@@ -43,3 +43,7 @@ char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent);
 
 /* The line within that function: for code that was inlined into it, that of the call. Or NULL. */
 const char *symbols_find_line(Symbols *symbols, uint64_t address, int *line);
+
+/* Writes as much of the file's GNU build id as fits, in hexadecimal. Returns false, and writes an
+ * empty text, if the file has none. */
+bool symbols_write_build_id(char *out, size_t size, const Image *image);

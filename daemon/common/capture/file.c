@@ -12,9 +12,6 @@
 #define CONSOLIDATE_PAUSE_MS 10
 #define CONSOLIDATE_TRIES 100
 
-/* In the header of SQLite's files. */
-#define APPLICATION_ID_OFFSET 68
-
 int capture_file_error(const CaptureFile *file, Reason *why) {
     return reason_set(why, REASON_CAPTURE_UNWRITABLE, "%s (%s)", file->path,
                       sqlite3_errmsg(file->db));
@@ -59,28 +56,35 @@ int capture_file_consolidate(sqlite3 *db) {
     return sqlite3_exec(db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
 }
 
-void capture_file_close(CaptureFile *file) {
-    if (file->db) {
-        sqlite3_exec(file->db, "ROLLBACK", NULL, NULL, NULL);
+bool capture_file_finish(CaptureFile *file) {
+    int r;
 
-        /* Any other open connection makes this fail at once, whatever the busy timeout. If one
-         * stays, the next reader does it. */
-        for (int i = 0; i < CONSOLIDATE_TRIES && capture_file_consolidate(file->db) == SQLITE_BUSY;
-             i++)
-            sqlite3_sleep(CONSOLIDATE_PAUSE_MS);
-        sqlite3_close(TAKE(file->db));
-    }
+    /* Any other open connection makes consolidating fail at once, whatever the busy timeout. If one
+     * stays open, the next reader consolidates the file. */
+    sqlite3_exec(file->db, "ROLLBACK", NULL, NULL, NULL);
+    for (int i = 0;
+         (r = capture_file_consolidate(file->db)) == SQLITE_BUSY && i < CONSOLIDATE_TRIES; i++)
+        sqlite3_sleep(CONSOLIDATE_PAUSE_MS);
+    return r == SQLITE_OK;
+}
+
+void capture_file_close(CaptureFile *file) {
+    sqlite3_close(TAKE(file->db));
 
     /* Last, because closing any descriptor of a file drops SQLite's own locks on it. */
     closep(&file->lock);
 }
 
+FileHeader capture_file_read_header(int fd) {
+    FileHeader header;
+
+    return pread(fd, &header, sizeof(header), 0) == sizeof(header) ? header : (FileHeader){};
+}
+
 bool capture_file_is_one(const char *path) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    uint32_t id;
 
-    return pread(fd, &id, sizeof(id), APPLICATION_ID_OFFSET) == sizeof(id) &&
-           be32toh(id) == CAPTURE_APPLICATION_ID;
+    return be32toh(capture_file_read_header(fd).application_id) == CAPTURE_APPLICATION_ID;
 }
 
 static bool has_companion(const char *path, const char *suffix) {

@@ -10,6 +10,14 @@ DEFINE_CLEANUP(sqlite3 *, sqlite3_close)
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
 DEFINE_CLEANUP(char *, sqlite3_free)
 
+/* The beginning of SQLite's files. Its numbers are big-endian. */
+typedef struct FileHeader {
+    char magic[16];
+    uint16_t page_size;
+    uint8_t write_version; /* 2 if the file has a write-ahead log */
+    uint32_t unused, commits, page_count, more_unused[9], application_id;
+} FileHeader;
+
 typedef struct CaptureFile {
     char path[PATH_MAX];
     sqlite3 *db;
@@ -30,8 +38,13 @@ int capture_file_error(const CaptureFile *file, Reason *why);
 /* Folds the write-ahead log into @db, so that its file stands alone. Returns an SQLite result. */
 int capture_file_consolidate(sqlite3 *db);
 
-/* Rolls back what was not committed, and leaves a file that stands alone. */
+/* Rolls back what was not committed and consolidates the file. Returns false if that failed. */
+bool capture_file_finish(CaptureFile *file);
+
 void capture_file_close(CaptureFile *file);
+
+/* The header is all zeros if the file is too short to have one. */
+FileHeader capture_file_read_header(int fd);
 
 /* Whether the file at @path begins as a capture does, even if it is damaged or of a later format.
  */

@@ -194,25 +194,19 @@ static FrameFate judge_by_evidence(FrameRule *rule, FrameRule before, const Pres
                                                                              : FRAME_COUNTS;
 }
 
-FrameFate frame_rule_judge(FrameRule *rule, const Present *frames, size_t count, GapCursor *gaps,
-                           const Sightings *sightings) {
+void frame_rule_apply(FrameRule *rule, Present *frames, size_t count, GapCursor *gaps,
+                      const Sightings *sightings) {
     FrameRule before = TAKE_AS(*rule, (FrameRule){rule->startup_end_ns});
 
     if (!frame_is_timed(frames, gaps))
-        return FRAME_UNTIMED;
-    if (frames->time_ns <= rule->startup_end_ns)
-        return FRAME_STARTUP;
+        rule->last_fate = FRAME_UNTIMED;
+    else if (frames->time_ns <= rule->startup_end_ns)
+        rule->last_fate = FRAME_STARTUP;
+    else if (frame_duration_ns(frames) < SEEN_MIN_NS) /* This spares most fast frames the search. */
+        rule->last_fate = FRAME_COUNTS;
+    else
+        rule->last_fate = judge_by_evidence(rule, before, frames, count, sightings);
 
-    /* At thousands of frames a second, this spares most of them the search. */
-    if (frame_duration_ns(frames) < SEEN_MIN_NS)
-        return FRAME_COUNTS;
-    return judge_by_evidence(rule, before, frames, count, sightings);
-}
-
-void frame_rule_apply(FrameRule *rule, Present *frames, size_t count, GapCursor *gaps,
-                      const Sightings *sightings) {
-    FrameFate before = rule->last_fate;
-
-    frames->fate = rule->last_fate = frame_rule_judge(rule, frames, count, gaps, sightings);
-    frames->continues_pause = frames->fate == before && frame_fate_is_pause(before);
+    frames->fate = rule->last_fate;
+    frames->continues_pause = frames->fate == before.last_fate && frame_fate_is_pause(frames->fate);
 }

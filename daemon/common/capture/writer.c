@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "daemon/common/capture/schema.h"
+#include "daemon/common/capture/stored-summary.h"
 #include "daemon/common/paths.h"
 
 static int check(Writer *writer, int result) {
@@ -73,6 +74,8 @@ int writer_open(Writer *writer, const char *directory, const CaptureInfo *info) 
 }
 
 void writer_close(Writer *writer) {
+    if (writer->file.db && capture_file_finish(&writer->file))
+        stored_summary_write(writer);
     finalize_statements(writer);
     capture_file_close(&writer->file);
 }

@@ -2,7 +2,6 @@
 #include "daemon/helpers/unwind/builds.h"
 
 #include <ctype.h>
-#include <elfutils/libdwelf.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
@@ -17,6 +16,7 @@
 /* The loader loads all of these that are installed. */
 #define VULKAN_DRIVER_PATTERN "@(amdvlk*|lib@(vulkan_|vk_swiftshader|nvidia-?(e)glcore)*)"
 
+/* History compares these ids with those of earlier runs, so their length is fixed. */
 #define ID_BYTES 8
 #define ID_SIZE (2 * ID_BYTES + 1)
 #define VERSION_SIZE 64
@@ -27,16 +27,6 @@
 static void hash_headers(char id[ID_SIZE], const uint8_t *bytes, size_t size) {
     snprintf(id, ID_SIZE, "%016" PRIx64,
              hash_add(HASH_START ^ size, bytes, MIN(size, HEADER_BYTES)));
-}
-
-static void read_id(char id[ID_SIZE], const Image *image) {
-    const uint8_t *bits;
-    ssize_t count = dwelf_elf_gnu_build_id(image->elf, (const void **)&bits);
-
-    if (count <= 0)
-        hash_headers(id, image->bytes, image->size);
-    for (ssize_t i = 0; i < MIN(count, ID_BYTES); i++)
-        snprintf(id + 2 * i, 3, "%02x", bits[i]);
 }
 
 /* Other vendors have theirs in the file's name. */
@@ -78,10 +68,10 @@ static void write_build(const Module *module, const char *role, Outbox *outbox) 
 
     if (module->pe)
         hash_headers(id, module->pe->file.start, module->pe->file.size);
-    else if (module->fd >= 0 && image_open(&image, module->fd))
-        read_id(id, &image);
-    else
+    else if (module->fd < 0 || !image_open(&image, module->fd))
         return;
+    else if (!symbols_write_build_id(id, sizeof(id), &image))
+        hash_headers(id, image.bytes, image.size);
     if (is_driver && !module->pe && !strstr(module->path, "nvidia") &&
         !strstr(module->path, "libcuda"))
         read_version(version, &image);

@@ -4,12 +4,17 @@
 #include <inttypes.h>
 
 #include "daemon/common/binary/memory.h"
+#include "daemon/common/binary/pdb.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 #include "daemon/helpers/unwind/core/roles.h"
 
 #define PIPELINE_INDEX_MIN 0x28
 #define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
+
+/* Stacks are never folded, and there are far more addresses than lines. To bound the capture and
+ * the unwinder's memory, only the first so many stacks tell addresses apart. */
+#define STACKS_WITH_ADDRESS_MAX 250000
 
 static const char *const pipeline_names[PIPELINE_FUNCTIONS] = {
     "vkCreateShaderModule", "vkCreateGraphicsPipelines", "vkCreateComputePipelines"};
@@ -28,6 +33,7 @@ typedef struct Place {
 typedef struct Node {
     int64_t caller;
     const Place *place;
+    Optional address;
     int64_t id;
 } Node;
 
@@ -46,7 +52,7 @@ static int compare_places(const void *left, const void *right) {
 static int compare_nodes(const void *left, const void *right) {
     const Node *a = left, *b = right;
 
-    return COMPARE(a->caller, b->caller) ?: COMPARE((uintptr_t)a->place, (uintptr_t)b->place);
+    return COMPARE(a->caller, b->caller) ?: COMPARE((uintptr_t)a->place, (uintptr_t)b->place) ?: COMPARE(a->address.plus_one, b->address.plus_one);
 }
 
 /* @in_driver is the module and @extent the function's, if that may be a driver's compiler. */
@@ -126,18 +132,51 @@ static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
     return get_place(stacks, &label, label.role == CODE_DRIVER ? module : NULL, &extent);
 }
 
-static int64_t get_node(Stacks *stacks, int64_t caller, const Place *place) {
-    bool added;
-    Node *node =
-        intern(&stacks->nodes, &(Node){caller, place}, sizeof(Node), compare_nodes, &added);
+static int64_t get_module_id(Stacks *stacks, Module *module) {
+    char id[ROW_TEXT_SIZE] = "";
+
+    if (!module || module->id)
+        return module ? module->id : 0;
+    if (module->pe)
+        pdb_write_id(id, module->pe);
+    else if (module->is_elf)
+        symbols_write_build_id(id, sizeof(id), &module->image);
+
+    module->id = ++stacks->module_count;
+    outbox_add(stacks->outbox,
+               ROW(modules, .id = module->id, .file = basename(module->path),
+                   .format = module->pe       ? "pe"
+                             : module->is_elf ? "elf"
+                                              : NULL,
+                   .build_id = id, .pdb = module->pe ? pdb_find_name(module->pe) : NULL));
+    return module->id;
+}
+
+static int64_t get_node(Stacks *stacks, int64_t caller, const Spot *spot) {
+    const Place *place = spot->place;
+    bool has_address = spot->module && stacks->node_count < STACKS_WITH_ADDRESS_MAX, added;
+    Node *node = intern(&stacks->nodes,
+                        &(Node){caller, place, optional(has_address ? (int64_t)spot->address : -1)},
+                        sizeof(Node), compare_nodes, &added);
 
     if (added) {
         node->id = ++stacks->node_count;
         outbox_add(stacks->outbox,
                    ROW(stacks, .id = node->id, .caller = caller, .function = place->function,
-                       .line = place->line, .file = place->file));
+                       .line = place->line, .file = place->file,
+                       .module = get_module_id(stacks, spot->module), .address = node->address));
     }
     return node->id;
+}
+
+/* Returns the id of the stack that has @spot on top of the stack @caller. */
+static int64_t add_call(Stacks *stacks, int64_t caller, Spot *spot, int64_t time_ns) {
+    if (!spot->module && !spot->label)
+        name_generated(stacks, spot, time_ns);
+    else if (!spot->place)
+        spot->place =
+            spot->label ? get_place(stacks, spot->label, NULL, NULL) : name_in_module(stacks, spot);
+    return get_node(stacks, caller, spot);
 }
 
 void stacks_catch_up(Stacks *stacks, int64_t time_ns) {
@@ -152,26 +191,17 @@ void stacks_catch_up(Stacks *stacks, int64_t time_ns) {
 }
 
 int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
-    int64_t id = 0;
+    int64_t id = 0, time_ns = (int64_t)record->head.time;
     Walk walk;
 
     if (!stacks->space.region_count)
         return 0;
-    stacks_catch_up(stacks, (int64_t)record->head.time);
+    stacks_catch_up(stacks, time_ns);
     walk_stack(&walk, &stacks->space, record, size);
     if (!walk.whole)
-        id = get_node(stacks, 0, get_place(stacks, space_gap(&stacks->space)->label, NULL, NULL));
-
-    while (walk.count--) {
-        Spot *spot = walk.spots[walk.count];
-
-        if (!spot->module && !spot->label)
-            name_generated(stacks, spot, (int64_t)record->head.time);
-        else if (!spot->place)
-            spot->place = spot->label ? get_place(stacks, spot->label, NULL, NULL)
-                                      : name_in_module(stacks, spot);
-        id = get_node(stacks, id, spot->place);
-    }
+        id = add_call(stacks, 0, space_gap(&stacks->space), time_ns);
+    while (walk.count--)
+        id = add_call(stacks, id, walk.spots[walk.count], time_ns);
     return id;
 }
 

@@ -1,10 +1,11 @@
-"""Captures as tables.h describes them, and one as a file."""
+"""Captures as tables.h describes them, and one file of each format."""
 import re
 import sqlite3
+from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
 
-INCLUDE = Path(__file__).parents[3] / "include"
+FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 
 INFO = """[info]
 id|0123abcd
@@ -41,9 +42,26 @@ ITT_PAUSED|paused
 2|load|game|own
 3|compile|libGL.so|compiler
 [stacks]
-1||1|10|a.c
-2|1|2|20|a.c
+1||1|10|a.c|1|4096
+2|1|2|20|a.c|1|4200
 3|2|3
+4|1|2|20|a.c|1|4204
+[modules]
+1|game|elf|0123456789abcdef0123
+[frame_values]
+1|1032m|1m|9m
+1|1048m||8m
+[spans]
+1|1100m|1300m|boss
+[series]
+1|running|render|ms
+[series_values]
+1500m|1|0.5
+[minutes]
+figure|1|gpu_ms|0|2|2|9m||5m
+series|1||0|2||3|1|2
+[summary]
+frame_rows|45|1
 [counters]
 0|1|cpu-time
 [stalls]
@@ -123,16 +141,22 @@ def calls():
                                 for i in ids if i % 3)))
 
 
-def file():
-    header = (INCLUDE / "capture-format.h").read_text()
+def file(format_number):
+    """A small file with the schema of that format's fixture."""
+    fixture = FIXTURES / f"format-{format_number}-game.gfxmon"
     db = sqlite3.connect(":memory:")
     db.execute("PRAGMA page_size = 512")
-    for pragma, name in (("application_id", "APPLICATION_ID"), ("user_version", "FORMAT_VERSION")):
-        db.execute(f"PRAGMA {pragma} = " + re.findall(rf"CAPTURE_{name} (\w+)", header)[0])
-    db.executescript(re.sub(" +", " ", (INCLUDE / "capture-schema.sql").read_text()) + """
+    with closing(sqlite3.connect(f"{fixture.as_uri()}?immutable=1", uri=True)) as model:
+        for pragma in ("application_id", "user_version"):
+            db.execute(f"PRAGMA {pragma} = {model.execute(f'PRAGMA {pragma}').fetchone()[0]}")
+        for sql, in model.execute("SELECT sql FROM sqlite_schema WHERE sql NOT NULL"):
+            db.execute(re.sub(r"\s+", " ", sql))
+    db.executescript("""
         INSERT INTO info VALUES ('start_ns', 1);
         INSERT INTO surfaces (id, api) VALUES (1, 'glx');
-        INSERT INTO frames (surface, time_ns, tid) VALUES (1, 200000000, 7), (1, 300000000, 7);""")
+        INSERT INTO frames (surface, time_ns, tid) VALUES (1, 200000000, 7), (1, 300000000, 7);
+        INSERT INTO minutes (kind, subject, scope, minute, count, measured, total, most) VALUES
+            ('frames', 1, '', 0, 9, 7, 7e7, 1e7), ('pauses', 1, '', 0, 1, 1, 2e9, 2e9);""")
     return db.serialize()
 
 
@@ -145,4 +169,5 @@ def seeds():
         "compute": INFO.format(via="run") + COMPUTE + calls(),
         "imported": INFO.format(via="import") + window + table("gaps", ["^61|^62|unlogged|^62"]),
     }
-    return {"file": file(), **{name: text.encode() for name, text in texts.items()}}
+    return {"file-1": file(1), "file-2": file(2),
+            **{name: text.encode() for name, text in texts.items()}}

@@ -16,7 +16,8 @@ def seeds():
                 "fps,frametime,elapsed\n" + rows("{fps},{ms},{end_ns}"))
     presentmon = ("//CreationDate=2024-03-01\n//CreationTime=12:00:00\n"
                   "Application,ProcessID,SwapChainAddress,Runtime,SyncInterval,TimeInSeconds,"
-                  "MsBetweenPresents\n" + rows("game.exe,42,0x{chain},DXGI,1,{end_s:.6f},{ms}"))
+                  "MsBetweenPresents,MsGPUBusy,MsInPresentAPI\n"
+                  + rows("game.exe,42,0x{chain},DXGI,1,{end_s:.6f},{ms},{ms},NA"))
     logs = {
         "mangohud": mangohud.encode(),
         "mangohud-commas": mangohud.replace(",", ";").replace(".", ",").encode(),

@@ -34,7 +34,9 @@ static const Detail details[] = {
      {"DELETE FROM surface_states WHERE rowid IN (WITH old AS (SELECT rowid AS id, surface FROM "
       "(SELECT rowid, * FROM surface_states ORDER BY rowid LIMIT 8000) WHERE time_ns <= (SELECT "
       "time_ns FROM frames WHERE rowid = ?1)) SELECT id FROM old EXCEPT SELECT max(id) FROM old "
-      "GROUP BY surface)"},
+      "GROUP BY surface)",
+      "DELETE FROM frame_values WHERE time_ns < (SELECT min(time_ns) FROM (SELECT time_ns FROM "
+      "frames WHERE rowid > ?1 ORDER BY rowid LIMIT 4000))"},
      frames_add_up},
     {DETAIL("gaps", "end_ns"),
      {SUM(MINUTES_GAPS, "0", "''", "end_ns", "total, last", "total(lost), max(end_ns)",
@@ -66,6 +68,9 @@ static const Detail details[] = {
     {DETAIL("gpu_readings", "time_ns"),
      {SUM(MINUTES_GPU, "gpu", "figure", "time_ns", "total, least, most",
           "total(value), min(value), max(value)", OLD("gpu_readings"))}},
+    {DETAIL("series_values", "time_ns"),
+     {SUM(MINUTES_SERIES, "series", "''", "time_ns", "total, least, most",
+          "total(value), min(value), max(value)", OLD("series_values") " AND value NOT NULL")}},
     {DETAIL("samples", "time_ns")},
     {DETAIL("stalls", "end_ns")},
     {DETAIL("waits", "end_ns")},

@@ -2,6 +2,12 @@
 /* Frames as totals per minute. The rule for frames says which of them count. */
 #include "daemon/helpers/record/fold/totals.h"
 
+#define VALUE_COLUMN(name, key, column, ...) ", ifnull(" #column ", -1)"
+#define FIRST_VALUE_COLUMN 5
+#define OLD_FRAMES                                                                 \
+    "SELECT surface, time_ns, start_ns, cpu_us, runnable_us" STORED_FRAME_FIGURES( \
+        VALUE_COLUMN) " FROM frames LEFT JOIN frame_values USING (time_ns, surface) WHERE frames.rowid <= ? ORDER BY 1, 2"
+
 /* Gaps are folded with the frames, so any more than these are later than the frames. */
 static size_t read_gaps(Writer *writer, Gap gaps[STEP_ROWS_MAX]) {
     sqlite3_stmt *rows = writer_prepare(
@@ -16,33 +22,48 @@ static size_t read_gaps(Writer *writer, Gap gaps[STEP_ROWS_MAX]) {
     return count;
 }
 
-static void add_to(Totals *totals, const char *kind, int64_t surface, const Present *frame,
-                   bool is_counted, bool is_measured) {
-    Total *total = totals_get(totals, kind, surface, "", frame->time_ns);
+static void add_to(Totals *totals, const char *kind, int64_t surface, const char *scope,
+                   const Present *frame, bool is_counted, int64_t measure) {
+    Total *total = totals_get(totals, kind, surface, scope, frame->time_ns);
 
     if (!total)
         return;
     total->count += is_counted;
     total->last_ns = MAX(total->last_ns, frame->time_ns);
-    if (is_measured) {
+    if (measure >= 0) {
         total->measured++;
-        total->total_ns += (double)frame_duration_ns(frame);
-        total->most_ns = MAX(total->most_ns, (double)frame_duration_ns(frame));
+        total->total_ns += (double)measure;
+        total->most_ns = MAX(total->most_ns, (double)measure);
     }
 }
 
-/* A gap may be written long after the judge saw the frames in it, so @is_timed is found here. */
-static void add_frame(Totals *totals, int64_t surface, const Present *frame, bool is_timed) {
-    Judge *judge = totals->compactor->judge;
-    const Pause *pause =
-        judge && is_timed ? judge_find_pause(judge, surface, frame->time_ns) : NULL;
+/* The frame time is left out, because the totals of the kind "frames" have it. */
+static void add_figures(Totals *totals, int64_t surface, const Present *frame, sqlite3_stmt *row) {
+    int column = FIRST_VALUE_COLUMN;
 
-    add_to(totals, MINUTES_FRAMES, surface, frame, true, is_timed && !pause);
+    FOREACH_FRAME_FIGURE (figure) {
+        const FrameFigureInfo *info = &frame_figure_infos[figure];
+        int64_t value = info->derive ? info->derive(frame) : sqlite3_column_int64(row, column++);
+
+        if (value >= 0 && figure != FRAME_FIGURE_FRAME_TIME)
+            add_to(totals, MINUTES_FIGURE, surface, info->key, frame, true, value);
+    }
+}
+
+static void add_frame(Totals *totals, int64_t surface, const Present *frame, sqlite3_stmt *row) {
+    Judge *judge = totals->compactor->judge;
+    int64_t time_ns = frame_time_ns(frame);
+    const Pause *pause =
+        judge && time_ns >= 0 ? judge_find_pause(judge, surface, frame->time_ns) : NULL;
+
+    add_to(totals, MINUTES_FRAMES, surface, "", frame, true, pause ? -1 : time_ns);
     if (pause)
-        add_to(totals, pause_kind(pause->fate), surface, frame, pause->first_ns == frame->time_ns,
-               true);
-    else if (is_timed && frame_duration_ns(frame) >= FREEZE_NS)
-        add_to(totals, MINUTES_FREEZES, surface, frame, true, true);
+        add_to(totals, pause_kind(pause->fate), surface, "", frame,
+               pause->first_ns == frame->time_ns, time_ns);
+    else if (time_ns >= 0)
+        add_figures(totals, surface, frame, row);
+    if (!pause && time_ns >= FREEZE_NS)
+        add_to(totals, MINUTES_FREEZES, surface, "", frame, true, time_ns);
 }
 
 void frames_add_up(const Compactor *compactor, int64_t last_row) {
@@ -51,8 +72,7 @@ void frames_add_up(const Compactor *compactor, int64_t last_row) {
     Gap gaps[STEP_ROWS_MAX];
     const GapCursor all_gaps = {gaps, read_gaps(writer, gaps),
                                 totals_read_last(compactor, MINUTES_GAPS, 0, "")};
-    sqlite3_stmt *rows = writer_prepare(
-        writer, "SELECT surface, time_ns, start_ns FROM frames WHERE rowid <= ? ORDER BY 1, 2");
+    sqlite3_stmt *rows = writer_prepare(writer, OLD_FRAMES);
     int64_t surface = -1, before_ns = -1;
     GapCursor cursor = all_gaps;
 
@@ -64,9 +84,14 @@ void frames_add_up(const Compactor *compactor, int64_t last_row) {
             cursor = all_gaps;
         }
 
-        Present frame = {sqlite3_column_int64(rows, 1), sqlite3_column_int64(rows, 2)};
+        Present frame = {sqlite3_column_int64(rows, 1), sqlite3_column_int64(rows, 2),
+                         .cpu_us = sqlite3_column_int64(rows, 3),
+                         .runnable_us = sqlite3_column_int64(rows, 4)};
 
+        /* A gap may be written long after the judge saw the frames in it, so it is looked for anew.
+         */
         frame_link(&frame, &before_ns);
-        add_frame(&totals, surface, &frame, frame_is_timed(&frame, &cursor));
+        frame.fate = frame_is_timed(&frame, &cursor) ? FRAME_COUNTS : FRAME_UNTIMED;
+        add_frame(&totals, surface, &frame, rows);
     }
 }

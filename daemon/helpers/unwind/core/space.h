@@ -20,6 +20,7 @@ typedef struct Module {
     Symbols symbols;
     Dwarf_CFI *cfi;
     const Pe *pe; /* if it is a Windows file */
+    int64_t id;   /* of its row in the table `modules`, once a stack has it */
     void *spots;  /* a tree of Spot */
 } Module;
 

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The upgrade from format 1, and the only code that knows of that format. It never writes to the
+ * file, which may be read-only or still being recorded. Instead, temporary views give the reader's
+ * connection the tables of format 2, at a cost that does not depend on the size of the capture. */
+#include "agent/capture/reader.h"
+
+/* Version 0.1.0 folded each frame of a second or more as a "pause", and left it out of the totals
+ * of its minute. Such a frame is a freeze, which counts. */
+#define OLD_PAUSES "kind = 'pauses'"
+#define PAUSES_AS_FREEZES                                                                        \
+    "SELECT kind, subject, scope, minute, sum(count) AS count, sum(measured) AS measured, "      \
+    "sum(total) AS total, min(least) AS least, max(most) AS most, max(last) AS last, "           \
+    "sum(bytes) AS bytes, sum(measured_bytes) AS measured_bytes, max(bounded) AS bounded "       \
+    "FROM (SELECT * FROM main.minutes WHERE NOT " OLD_PAUSES " UNION ALL "                       \
+    "SELECT column1, subject, scope, minute, column2 * measured, measured, total, least, most, " \
+    "NULL, bytes, measured_bytes, bounded FROM main.minutes, "                                   \
+    "(VALUES ('" MINUTES_FRAMES "', 0), ('" MINUTES_FREEZES "', 1)) WHERE " OLD_PAUSES ") "      \
+    "GROUP BY 1, 2, 3, 4"
+
+static void add_empty_table(Reader *reader, Table table) {
+    char columns[512] = "", query[sizeof(columns) + 32];
+
+    FOREACH_COLUMN (column, &table_infos[table])
+        text_list_add(columns, sizeof(columns), "NULL AS %s", column->name);
+    FORMAT(query, "SELECT %s WHERE 0", columns);
+    reader_redefine(reader, table, query);
+}
+
+void upgrade_tables(Reader *reader) {
+    static const Table added[] = {TABLE_frame_values,  TABLE_spans,   TABLE_series,
+                                  TABLE_series_values, TABLE_modules, TABLE_summary};
+
+    if (reader->format == CAPTURE_FORMAT_VERSION)
+        return;
+    FOREACH_ARRAY (table, added, COUNT_OF(added))
+        add_empty_table(reader, *table);
+    reader_redefine(reader, TABLE_stacks, "SELECT *, NULL AS module, NULL AS address FROM %s");
+    if (reader_query_number(reader, "SELECT count(*) FROM minutes WHERE " OLD_PAUSES))
+        reader_redefine(reader, TABLE_minutes, PAUSES_AS_FREEZES);
+}
