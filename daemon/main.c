@@ -252,7 +252,7 @@ static void start(Daemon *daemon) {
 static const char help[] =
     "Usage: gfxmond [OPTION...]\n"
     "\n"
-    "Finds the programs that draw or compute, and records them. It runs as root, in the foreground.\n"
+    "Finds and records the programs that draw or compute. It runs as root, in the foreground.\n"
     "\n"
     "  --config FILE      read FILE instead of " DEFAULT_CONFIG_FILE "\n"
     "  --state-dir DIR    keep captures in DIR instead of " DEFAULT_STATE_DIRECTORY "\n"
@@ -369,8 +369,7 @@ int main(int argc, char **argv) {
 
     for (after_turn(&daemon); daemon.phase != PHASE_STOPPING || !monitor_is_idle(&daemon.monitor);
          after_turn(&daemon)) {
-        /* Exiting is safe: Linux removes the remaining probes, and recorders finish by themselves.
-         */
+        /* Exiting is safe: Linux removes the remaining probes, and recorders finish alone. */
         if (daemon.phase == PHASE_STOPPING && daemon.timed_out)
             _exit(daemon.status);
         if ((errno = MAX(-sd_event_run(daemon.event, UINT64_MAX), 0)))

@@ -50,8 +50,7 @@ static bool parse_watched(const char *text, void *rules) {
     return parse_names(text, rules, false);
 }
 
-/* node-exporter reads only .prom files, and demanding that keeps a typo from replacing some other.
- */
+/* node-exporter reads only .prom files. Demanding one keeps a typo from replacing any other. */
 static bool parse_text_file(const char *text, void *path) {
     snprintf(path, INI_FILE_LINE_SIZE, "%s", text);
     return !text[0] || (fnmatch("/*.prom", text, 0) == 0 && !has_lookalike(text));

@@ -15,8 +15,7 @@ int helper_spawn(const char *name, uid_t uid, gid_t gid, const int *fds, int fd_
                  Reason *why);
 
 /* Until it execs, a new helper holds copies of all the daemon's descriptors, which keeps open a
- * file that the daemon has just closed. This waits until no helper does, so only jobs may call it.
- */
+ * file that the daemon has just closed. This waits until none does, so only jobs may call it. */
 void helper_await_spawns(void);
 
 /* Has the loop reap the helper @pid when it ends. */

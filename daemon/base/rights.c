@@ -9,8 +9,7 @@
 #include "daemon/common/machine.h"
 #include "daemon/common/text.h"
 
-/* This is Linux's PROC_USER_INIT_INO. Capabilities in other user namespaces do not count for BPF.
- */
+/* This is PROC_USER_INIT_INO. Capabilities in other user namespaces do not count for BPF. */
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFD
 
 #define CAPABILITY(name) \
@@ -64,8 +63,7 @@ int rights_explain(Reason *why, int error, ReasonCode code, const char *action) 
     if (rights_check(why) < 0)
         return -ECANCELED;
 
-    /* Lockdown also hides BPF helper functions, and the verifier reports a call of one as EINVAL.
-     */
+    /* Lockdown also hides some BPF helpers, and the verifier rejects their calls with EINVAL. */
     if (rights_locked_down() && (abs(error) == EPERM || abs(error) == EINVAL))
         return reason_set_errno(why, REASON_KERNEL_LOCKDOWN, error, "%s", action);
     if (abs(error) != EPERM && abs(error) != EACCES)

@@ -55,8 +55,7 @@ int store_prepare(Config *config, Reason *why) {
     return r < 0 ? r : prepare(config->log_directory, PASSABLE, why);
 }
 
-/* The file is created anew and is unreadable until it is locked, so that no user can lock it first.
- */
+/* The file is new, and unreadable until it is locked, so that no user can lock it first. */
 int store_lock_running(const Config *config) {
     char path[PATH_MAX];
 

@@ -8,8 +8,7 @@
 #define UNREAD_BYTES_MAX (4 << 20)
 #define BYTES_PER_QUESTION (16 << 10)
 
-/* A client with at most this much unread is merely busy, however far behind its user's others are.
- */
+/* A client with at most this much unread is merely busy, whatever its user's other clients do. */
 #define BUSY_BYTES_MAX (128 << 10)
 
 static bool is_too_far_behind(const Client *client) {

@@ -119,8 +119,7 @@ static void reply_with_run(Call *call) {
         call_reply(call, cJSON_CreateString(call->client->run ? call->client->run->id : ""));
 }
 
-/* If nothing draws in a run, the caller writes an empty capture, and needs the directory for that.
- */
+/* If nothing draws in a run, the caller needs this directory to write an empty capture. */
 static void directory_work(void *data) {
     Call *call = data;
 

@@ -30,6 +30,5 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
  * This may block, so only jobs may call it. */
 void diagnosis_finish(Diagnosis *diagnosis, const Services *services, cJSON *checks);
 
-/* Runs all checks without a daemon and prints them, for `gfxmond --check`. Returns the exit status.
- */
+/* This is `gfxmond --check`: it prints the checks without a daemon. Returns the exit status. */
 int doctor_print(const Config *config);

@@ -306,8 +306,7 @@ bool log_erase(Log *log, uid_t uid) {
         author->last = (LogEntry){};
     }
 
-    /* Erasing twice in a row is queued once, so that a user who keeps asking cannot fill the queue.
-     */
+    /* A repeated request is queued once, so that a user who keeps asking cannot fill the queue. */
     for (size_t i = log->waiting.count; i-- > 0;)
         if (log->waiting.items[i].uid == uid) {
             if (!log->waiting.items[i].entry.reason.code)

@@ -141,8 +141,7 @@ static void sum_up(Program *program, const Metrics *metrics, uid_t uid, const ch
         }
 }
 
-/* Every label has its series from the start, at zero, so that rate() sees the first increase too.
- */
+/* Every label has its series from the start, so that rate() sees the first increase too. */
 cJSON *metrics_describe(const Metrics *metrics, uid_t uid) {
     const Rules *rules = &metrics->services->config->metrics_programs;
     _cleanup_(freep) Program *programs = calloc(rules->count + 1, sizeof(*programs));

@@ -16,8 +16,7 @@ Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
     return target;
 }
 
-/* A process that lives on as another program, or as another user's, is detected and judged afresh.
- */
+/* A process that lives on as another program, or as another user's, is judged afresh. */
 static void rescan_target(Target *target, ReasonCode code) {
     detector_scan(target->monitor->detector, target->process.pid);
     target_remove(target, code);
@@ -75,8 +74,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     if (monitor->stopping || is_pointless || !in_tree(monitor, pid))
         return;
 
-    /* A process that has already ended leaves no name and no user, so the entry has only its pid.
-     */
+    /* A process that has already ended leaves no name or user, so only its pid is logged. */
     if (process_handle_open(&handle, pid, &why) < 0) {
         if (why.code != REASON_OUT_OF_RESOURCES)
             reason_set(&why, REASON_ENDED_DURING_ATTACH, "%d", pid);
@@ -377,8 +375,7 @@ void monitor_tidy(Monitor *monitor) {
     TAILQ_FOREACH_SAFE (target, &monitor->targets, link) {
         ReasonCode end = target->watch ? watch_end_reason(target->watch)->code : REASON_NONE;
 
-        /* A watch learns of an exec or a change of user from the BPF side, before the monitor does.
-         */
+        /* A watch learns of an exec or a change of user directly from the BPF side. */
         if (end == REASON_PROGRAM_REPLACED || end == REASON_USER_CHANGED)
             rescan_target(target, end);
         else if (target->watch && target->previous)

@@ -9,8 +9,7 @@
 #include "daemon/monitor/hotplug.h"
 #include "daemon/policy/policy.h"
 
-/* A run is one `gfxmon run`. Whatever draws or computes below its process is recorded for its user.
- */
+/* A run is one `gfxmon run`. Its process's descendants are recorded for its user. */
 typedef struct Run {
     char id[CAPTURE_ID_SIZE];
     uid_t uid;

@@ -19,8 +19,7 @@ typedef struct RecordingPlan {
 } RecordingPlan;
 
 typedef struct Recording {
-    /* This is the recorder's latest valid status. Once the recording is over, its state is final.
-     */
+    /* This is the recorder's latest valid status. It is final once the recording is over. */
     RecorderStatus status;
     int64_t heard_ns; /* when that status arrived */
 

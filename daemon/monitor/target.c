@@ -289,8 +289,7 @@ void target_reconsider(Target *target) {
     ReasonCode idle = target_idle_code(target);
     Reason why = {};
 
-    /* This runs for every target whenever any user changes a setting, so only a change is logged.
-     */
+    /* Any user's change of a setting brings every target here, so only an effect is logged. */
     judge(target, VIA_AUTO, false, &why);
     if (watch && watch_request(watch)->via == VIA_AUTO && why.code) {
         monitor_debug(target->monitor, &target->process, watch_request(watch),

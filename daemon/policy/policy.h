@@ -14,8 +14,7 @@ typedef struct Policy {
 /* Auto-detect ignores these patterns unless it is told otherwise. The array ends in NULL. */
 extern const char *const policy_built_in[];
 
-/* Whether the decision may depend on the program's Identity, which has to be read from its memory.
- */
+/* Whether the decision may depend on the Identity, which is read from the process's memory. */
 bool policy_needs_identity(const Policy *policy, const Process *process, const Origin *origin);
 
 /* Fails if the program is known to have anti-cheat. */
@@ -33,6 +32,5 @@ bool policy_may_leave_alone(const Policy *policy, const Process *process, const 
 /* Returns the last of @rules that matches any of the program's names, or NULL. */
 const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity);
 
-/* Does `gfxmon ignore` or, without @ignore, `gfxmon unignore`, which also overrides the defaults.
- */
+/* This is `gfxmon ignore`, or else `gfxmon unignore`, which also overrides the defaults. */
 int policy_set_ignored(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A user's file has a line for each choice: "auto on", "auto off", "ignore NAME" or "watch NAME".
- */
+/* A user's file has a line per choice: "auto on", "auto off", "ignore NAME" or "watch NAME". */
 #include "daemon/policy/preferences.h"
 
 #include <string.h>

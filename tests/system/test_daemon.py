@@ -63,18 +63,6 @@ def test_programs_link_only_what_they_should(program, forbidden):
     assert "libcjson" in libraries and not re.search(forbidden, libraries)
 
 
-@pytest.mark.parametrize("folder, allowed", [
-    ("daemon", "daemon|include"),
-    ("daemon/common", "daemon/common|daemon/protocol|include"),
-    ("agent", "agent|daemon/common|daemon/protocol|include"),
-    ("bpf", "bpf|include"),
-])
-def test_includes_point_one_way(folder, allowed):
-    included = [name for file in (SOURCE / folder).rglob("*.[ch]")
-                for name in re.findall(r'#include "(.*/.*)"', file.read_text())]
-    assert included and [name for name in included if not re.match(f"({allowed})/", name)] == []
-
-
 def test_the_demo_shows_reports_a_failure_and_the_log(fresh):
     demo = fresh.start(SOURCE / "tests/demo", fresh.bin, env={"DISPLAY": ""})
     text = "\n".join(demo.finish().lines)

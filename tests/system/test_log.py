@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from bus import Client
-from rig import CODES_SEEN, SOURCE, until
+from rig import CODES_SEEN, SOURCE, some, until
 
 
 def test_an_entry_says_when_what_how_and_what_to_do(idle):
@@ -228,19 +228,17 @@ def test_debug_entries_stay_off_the_bus_and_leave_room_for_others(idle):
     assert codes.count("DETACHED") == len(rounds)
 
 
-def test_every_code_is_explained_with_a_fix(fresh):
-    reasons = fresh.json("explain")
-    assert reasons
-    for reason in reasons:
-        text = fresh.cli("explain", reason["code"])
+def test_every_code_is_explained_with_a_fix(gfxmon):
+    for reason in some(gfxmon.json("explain")):
+        text = gfxmon.cli("explain", reason["code"])
         assert reason["message"] in text and f"Fix: {reason['fix']}" in text
         assert reason["fix"].endswith(".")
-    fresh.refusal("UNKNOWN_CODE", "explain", "0x10B")
+    gfxmon.refusal("UNKNOWN_CODE", "explain", "0x10B")
 
 
-def test_the_troubleshooting_page_is_made_from_the_catalogue(fresh):
+def test_the_troubleshooting_page_is_made_from_the_catalogue(gfxmon):
     page = subprocess.check_output([sys.executable, SOURCE / "docs/troubleshooting.py"], text=True,
-                                   input=fresh.cli("explain", "--json"))
+                                   input=gfxmon.cli("explain", "--json"))
     assert page == (SOURCE / "docs/troubleshooting.md").read_text(), "run `make docs`"
 
 
