@@ -1,12 +1,11 @@
 """What gfxmon costs the programs that it does not watch, in rounds with and without a daemon."""
 import statistics
-import sys
 import time
 
-from figures import Figures
+from bench import run
 from meters import cpu_ns, gfxmon
 
-from rig import BUILD, Rig
+from rig import BUILD
 
 ROUNDS = 51
 STEPS = 25
@@ -35,29 +34,24 @@ def rounds(rig, bystander, settle):
         before = after
 
 
-def main():
-    figures = Figures(f"Other programs: median (quartiles) of {ROUNDS} rounds")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        storm = rig.start(BUILD / "tests/bystander", "storm", 15)
-        slower, own = zip(*rounds(rig, storm, lambda: None))
-        figures.add("a storm of short processes is slower by", slower, 1, "%")
-        figures.add("  gfxmond meanwhile", own, None, "% of a core")
+def main(figures, rig):
+    storm = rig.start(BUILD / "tests/bystander", "storm", 15)
+    slower, own = zip(*rounds(rig, storm, lambda: None))
+    figures.add("a storm of short processes is slower by", slower, 1, "%")
+    figures.add("  gfxmond meanwhile", own, None, "% of a core")
 
-        def await_recording():
-            rig.cli("list")
-            time.sleep(0.5)
-            assert rig.programs()[game.pid]["state"] == "recording"
+    def await_recording():
+        rig.cli("list")
+        time.sleep(0.5)
+        assert rig.programs()[game.pid]["state"] == "recording"
 
-        pipe = rig.start(BUILD / "tests/bystander", "pipe", 1500)
-        for name, steps, most in GAMES:
-            game = rig.draw("glx", f"open blind period=4167 {steps} play=1000000000")
-            slower, _ = zip(*rounds(rig, pipe, await_recording))
-            figures.add(f"pipe ping-pong beside {name} is slower by", slower, most, "%")
-            game.kill()
-    return figures.missed
+    pipe = rig.start(BUILD / "tests/bystander", "pipe", 1500)
+    for name, steps, most in GAMES:
+        game = rig.draw("glx", f"open blind period=4167 {steps} play=1000000000")
+        slower, _ = zip(*rounds(rig, pipe, await_recording))
+        figures.add(f"pipe ping-pong beside {name} is slower by", slower, most, "%")
+        game.kill()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "Other programs", ROUNDS, config=None)

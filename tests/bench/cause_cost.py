@@ -1,11 +1,9 @@
 """How many planted stalls auto-detect explains, and how many samples unwind whole."""
-import sys
 from collections import Counter
 
-from figures import Figures
+from bench import run
 
 from engine import CHAINS, score
-from rig import Rig
 
 EACH = 20
 EVERY = 30
@@ -27,26 +25,20 @@ def outcomes(rig, plants, stall_ms, steps):
     return 100 - right, max(100 - right - unknown, 0)
 
 
-def main():
-    figures = Figures(f"Causes: {EACH} stalls of each kind")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon()
-        for name, steps, plants, lengths in RUNS:
-            for stall_ms in lengths:
-                missed, wrong = outcomes(rig, plants, stall_ms, steps)
-                figures.add(f"{name}, {len(plants)} kinds of {stall_ms} ms: not right", [missed],
-                            5 if plants is CHAINS else None, "%", 1)
-                figures.add("  wrong", [wrong], 1 if plants is CHAINS else None, "%", 1)
+def main(figures, rig):
+    for name, steps, plants, lengths in RUNS:
+        for stall_ms in lengths:
+            missed, wrong = outcomes(rig, plants, stall_ms, steps)
+            figures.add(f"{name}, {len(plants)} kinds of {stall_ms} ms: not right", [missed],
+                        5 if plants is CHAINS else None, "%", 1)
+            figures.add("  wrong", [wrong], 1 if plants is CHAINS else None, "%", 1)
 
-        for command in ("glmark2 -b :duration=0.5", "vkcube --c 3000"):
-            rig.cli("run", "--", *command.split())
-            report = rig.json("report", "last")
-            figures.add(f"{command.split()[0]}: of {report['samples']} samples, not whole",
-                        [100 - report["whole_stacks_percent"]], 5, "%", 1)
-    return figures.missed
+    for command in ("glmark2 -b :duration=0.5", "vkcube --c 3000"):
+        rig.cli("run", "--", *command.split())
+        report = rig.json("report", "last")
+        figures.add(f"{command.split()[0]}: of {report['samples']} samples, not whole",
+                    [100 - report["whole_stacks_percent"]], 5, "%", 1)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, f"Causes: {EACH} stalls of each kind")

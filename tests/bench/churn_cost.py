@@ -1,12 +1,11 @@
 """What the daemon keeps of programs that have ended."""
 import os
-import sys
 import time
 
-from figures import Figures
+from bench import run
 from meters import cpu_ns, memory_mb
 
-from rig import Rig, children
+from rig import children
 
 WARM_UP, PROGRAMS = 200, 2000
 
@@ -28,19 +27,13 @@ def held_after(rig, programs):
     return round(memory_mb(daemon) * 1000), len(os.listdir(f"/proc/{daemon}/fd"))
 
 
-def main():
-    figures = Figures("After 50 programs at once, one with 500 threads, and short ones in a row")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_weston()
-        rig.start_bus()
-        rig.start_daemon()
-        before, after = held_after(rig, WARM_UP), held_after(rig, PROGRAMS)
+def main(figures, rig):
+    rig.start_weston()
+    before, after = held_after(rig, WARM_UP), held_after(rig, PROGRAMS)
     for what, old, new in zip(("private memory (kB)", "descriptors"), before, after):
         figures.add(f"{what} after {PROGRAMS} more, {new} against {old}", [new / old], 1.1, "times")
     figures.add("private memory", [after[0] / 1000], 4, "MB")
-    return figures.missed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "After 50 programs at once, one with 500 threads, and short ones in a row")

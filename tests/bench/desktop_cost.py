@@ -1,13 +1,11 @@
 """What the tray costs while nothing draws, and the graph at a million frames."""
-import sys
 import time
 from contextlib import closing
 
-from figures import Figures
+from bench import run
 from meters import cpu_ns, memory_mb, wake_ups
 
 from desktop import Desktop, Dunst
-from rig import Rig
 from runs import capture_of_many_frames
 
 IDLE_S = 20
@@ -40,17 +38,13 @@ def time_to_zoom(desktop, rig, frames):
     return spent / KEYS / 1e6
 
 
-def main():
-    figures = Figures("The tray and the window")
-    with Rig() as rig, closing(Desktop(rig)) as desktop:
-        rig.start_bus()
-        rig.start_daemon()
+def main(figures, rig):
+    with closing(Desktop(rig)) as desktop:
         measure_tray(figures, desktop, rig)
         few, many = (time_to_zoom(desktop, rig, frames) for frames in (10_000, 1_000_000))
         figures.add(f"zooming a million frames ({many:.1f} ms) against 10,000", [many / few], 2,
                     "times")
-    return figures.missed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "The tray and the window")

@@ -8,14 +8,13 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 from operator import truediv
 
-from figures import Figures
+from bench import burst_ns, run, start_empty_uprobe
 from meters import cpu_ns, gfxmon
 
-from rig import BUILD, LIBRARIES, Rig, changed_code, until, vulkan_driver
+from rig import LIBRARIES, Rig, changed_code, until, vulkan_driver
 
 ROUNDS = 9
 TURNS = 41
@@ -45,7 +44,7 @@ def start_with_copy(rig, api, name):
 
 def under_empty_uprobe(rig, api):
     program, library = start_with_copy(rig, api, "empty")
-    rig.start(BUILD / "tests/empty-uprobe", program.pid, library, FUNCTIONS[api][1]).reach_wait()
+    start_empty_uprobe(rig, program, library, FUNCTIONS[api][1])
     return program
 
 
@@ -60,7 +59,7 @@ def under_bpftrace(rig, api):
 
 def take_turns(programs):
     """The nanoseconds of a call in each turn, for each program."""
-    turns = [[float(each.step().lines.pop().split()[1]) for each in programs] for _ in range(TURNS)]
+    turns = [[burst_ns(each) for each in programs] for _ in range(TURNS)]
     return list(zip(*turns))
 
 
@@ -139,22 +138,18 @@ def measure(figures, machine, title, one_round):
         figures.add(f"{title}: {key[0]}", [each[key] for each in rounds], *key[1:])
 
 
-def main():
-    figures = Figures(f"Added to each present call: median (quartiles) of {ROUNDS} rounds")
-    with Rig() as machine:
-        machine.start_display()
-        for api in FUNCTIONS:
-            measure(figures, machine, api, lambda rig: gl_round(rig, api))
+def main(figures, machine):
+    for api in FUNCTIONS:
+        measure(figures, machine, api, lambda rig: gl_round(rig, api))
 
-        hollow = vulkan_driver(machine, machine.bin / "libvulkan_standin.so")
-        for title, *plan in (
-                ("lavapipe, no swapchain", "vulkan", "hollow=0", {}, 0),
-                ("a Vulkan driver with endbr64", "vulkan", "hollow=1",
-                 hollow | {"STANDIN": "hollow"}, TURNS * CALLS),
-                ("a GLX with endbr64", "builtin", "", {}, TURNS * CALLS)):
-            measure(figures, machine, title, lambda rig: other_round(rig, *plan))
-    return figures.missed
+    hollow = vulkan_driver(machine, machine.bin / "libvulkan_standin.so")
+    for title, *plan in (
+            ("lavapipe, no swapchain", "vulkan", "hollow=0", {}, 0),
+            ("a Vulkan driver with endbr64", "vulkan", "hollow=1",
+             hollow | {"STANDIN": "hollow"}, TURNS * CALLS),
+            ("a GLX with endbr64", "builtin", "", {}, TURNS * CALLS)):
+        measure(figures, machine, title, lambda rig: other_round(rig, *plan))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "Added to each present call", ROUNDS, config=None)

@@ -3,15 +3,14 @@ import json
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from pathlib import Path
 
-from figures import Figures
+from bench import run
 from meters import memory_mb, wake_ups
 
 from bus import Client
-from rig import Rig, children, until
+from rig import children, until
 
 ROUNDS = 11
 IDLE_S = 60
@@ -115,18 +114,12 @@ def measure_start(figures, rig):
             sleeper.wait()
 
 
-def main():
-    figures = Figures(f"The daemon: median (quartiles) of {ROUNDS} rounds")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon()
-        measure_idle(figures, rig)
-        measure_attach(figures, rig)
-        rig.stop_daemon()
-        measure_start(figures, rig)
-    return figures.missed
+def main(figures, rig):
+    measure_idle(figures, rig)
+    measure_attach(figures, rig)
+    rig.stop_daemon()
+    measure_start(figures, rig)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "The daemon", ROUNDS)

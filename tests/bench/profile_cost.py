@@ -1,15 +1,14 @@
 """What a profile costs a CPU-bound program, beside perf's at the same rate."""
 import signal
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from figures import Figures
+from bench import AUTO_OFF, run
 from meters import cpu_ns, gfxmon
 
-from rig import Rig, notes, until
+from rig import notes, until
 
 ROUNDS = 11
 FRAMES = 600
@@ -56,17 +55,12 @@ def costs(program, tool):
     return 100 * (1 - work / bare), 100 * own
 
 
-def main():
-    figures = Figures(f"A profile at {RATE} samples/s: median (quartiles) of {ROUNDS} rounds")
+def main(figures, rig):
     sizes = {by_gfxmon: [], by_perf: []}
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon("[Detect]\nAuto=no\n")
-        program = rig.draw("glx", f"open blind period=0 work=4000 wait play={FRAMES} useful repeat")
-        program.reach_wait()
-        ours, perfs = zip(*([costs(program, tool(rig, program, sizes[tool])) for tool in sizes]
-                            for _ in range(ROUNDS)))
+    program = rig.draw("glx", f"open blind period=0 work=4000 wait play={FRAMES} useful repeat")
+    program.reach_wait()
+    ours, perfs = zip(*([costs(program, tool(rig, program, sizes[tool])) for tool in sizes]
+                        for _ in range(ROUNDS)))
 
     for name, rounds, most in (("gfxmon", ours, 2), ("perf", perfs, None)):
         slower, own = zip(*rounds)
@@ -76,8 +70,7 @@ def main():
                 "points")
     figures.add("perf's bytes for a sample against gfxmon's",
                 [b / a for a, b in zip(*sizes.values())], None, "times", 0, least=20)
-    return figures.missed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, f"A profile at {RATE} samples/s", ROUNDS, config=AUTO_OFF)

@@ -2,12 +2,10 @@
 import os
 import statistics
 import subprocess
-import sys
 import time
 
-from figures import Figures
+from bench import run
 
-from rig import Rig
 from runs import capture_of_many_frames
 
 ROUNDS = 5
@@ -74,17 +72,11 @@ def measure_like_runs(figures, rig):
                     0)
 
 
-def main():
-    figures = Figures("Reports and comparisons")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon()
-        measure_reports(figures, rig)
-        measure_gate(figures, rig)
-        measure_like_runs(figures, rig)
-    return figures.missed
+def main(figures, rig):
+    measure_reports(figures, rig)
+    measure_gate(figures, rig)
+    measure_like_runs(figures, rig)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "Reports and comparisons")

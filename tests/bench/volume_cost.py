@@ -1,14 +1,11 @@
 """What many frames cost: whether any is lost, the recorder's memory, and the disk."""
 import sqlite3
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
-from figures import Figures
+from bench import burst_ns, run
 from meters import memory_mb
-
-from rig import Rig
 
 FLOOD_FRAMES, STEPS = 10 ** 7, 10
 PROGRAMS = 50
@@ -30,7 +27,7 @@ def measure_flood(figures, rig):
     before = sum(report["frames"] for report in rig.reports(program.reach_wait().pid))
     rates, memory = [], []
     for _ in range(STEPS):
-        rates.append(1e6 / float(program.step().lines.pop().split()[1]))
+        rates.append(1e6 / burst_ns(program))
         memory.append(memory_mb(rig.recorder()))
     capture = rig.json("detach", program.pid)
     program.finish()
@@ -77,17 +74,11 @@ def measure_game(figures, rig):
     program.finish()
 
 
-def main():
-    figures = Figures("Many frames, under auto-detect")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon()
-        measure_flood(figures, rig)
-        measure_crowd(figures, rig)
-        measure_game(figures, rig)
-    return figures.missed
+def main(figures, rig):
+    measure_flood(figures, rig)
+    measure_crowd(figures, rig)
+    measure_game(figures, rig)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "Many frames, under auto-detect")

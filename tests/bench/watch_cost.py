@@ -5,15 +5,14 @@ work. An interrupt that hits neither is charged to nobody. So every CPU is also 
 lowest priority, by a loop that counts the time it gets: that shows all, but with more noise.
 """
 import os
-import sys
 import time
 from collections import namedtuple
 from pathlib import Path
 
-from figures import Figures
+from bench import AUTO_OFF, run
 from meters import cpu_ns, gfxmon
 
-from rig import BUILD, Rig, changed_code, until
+from rig import BUILD, changed_code, until
 
 ROUNDS = 11
 STOLEN_MAX = 0.01
@@ -78,22 +77,16 @@ def rounds(rig, soak, steps):
     program.finish()
 
 
-def main():
-    figures = Figures(f"Watching a game: median (quartiles) of {ROUNDS} rounds")
-    with Rig() as rig:
-        rig.start_display()
-        rig.start_bus()
-        rig.start_daemon("[Detect]\nAuto=no\n")
-        soak = rig.start(BUILD / "tests/soak", *os.sched_getaffinity(0))
-        for name, steps, most in WATCHED:
-            pairs = list(rounds(rig, soak, f"period=4167 {steps}"))
-            figures.add(f"watch depth: {name}",
-                        [100 * (on.charged - off.charged) for off, on in pairs], most,
-                        "% of a core")
-            figures.add("  as the whole machine feels it",
-                        [100 * (on.all - off.all) for off, on in pairs], None, "% of a core")
-    return figures.missed
+def main(figures, rig):
+    soak = rig.start(BUILD / "tests/soak", *os.sched_getaffinity(0))
+    for name, steps, most in WATCHED:
+        pairs = list(rounds(rig, soak, f"period=4167 {steps}"))
+        figures.add(f"watch depth: {name}",
+                    [100 * (on.charged - off.charged) for off, on in pairs], most,
+                    "% of a core")
+        figures.add("  as the whole machine feels it",
+                    [100 * (on.all - off.all) for off, on in pairs], None, "% of a core")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main, "Watching a game", ROUNDS, config=AUTO_OFF)
