@@ -7,16 +7,20 @@ import os
 import shutil
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("desktop", "engine", "rig")
 
 from isolation import hide_installed_gfxmon, hide_other_drivers  # noqa: E402
-from rig import Rig  # noqa: E402
+from rig import CODES_SEEN, Rig  # noqa: E402
 from runs import Runs  # noqa: E402
 
 OUTCOMES = pytest.StashKey()
+
+# tests/run starts pytest several times, and adds up what each leaves in this directory.
+TALLY = os.environ.get("GFXMON_TALLY")
 
 
 @pytest.fixture(scope="session")
@@ -118,10 +122,15 @@ def wine(machine):
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--phase", choices=["together", "alone"],
+                     help="run only the tests that can share the machine, or only the others")
 
 
 def pytest_configure(config):
-    hide_installed_gfxmon()
+    if not hasattr(config, "workerinput"):
+        hide_installed_gfxmon()
+    if TALLY and Path(TALLY, "codes").exists():
+        CODES_SEEN.update(Path(TALLY, "codes").read_text().split())
 
 
 def pytest_itemcollected(item):
@@ -130,15 +139,25 @@ def pytest_itemcollected(item):
         item.add_marker("quick")
 
 
+def is_wanted(config, item):
+    marks = {mark.name for mark in item.iter_markers()}
+    is_whole_suite = config.args == ["tests"] and not config.option.keyword
+    phase = "alone" if marks & {"alone", "first_sight", "slow", "last"} else "together"
+    return (config.option.phase in (None, phase) and ("slow" not in marks or config.option.slow)
+            and ("last" not in marks or is_whole_suite))
+
+
 def pytest_collection_modifyitems(config, items):
-    whole = config.args == ["tests"] and not config.option.keyword
-    unwanted = {"slow": not config.option.slow, "last": not whole}
-    items[:] = sorted((item for item in items
-                       if not any(unwanted.get(mark.name) for mark in item.iter_markers())),
-                      key=lambda item: bool(item.get_closest_marker("last")))
+    """The desktop's files take longest, so they go first, and no worker is left with one at the
+    end."""
+    long_files = {item.path for item in items if "desktop" in item.fixturenames}
+    items[:] = sorted((item for item in items if is_wanted(config, item)),
+                      key=lambda item: (bool(item.get_closest_marker("last")),
+                                        item.path not in long_files))
 
 
 def pytest_terminal_summary(terminalreporter, config):
+    """A test that was skipped could not run, and counts as failed."""
     def tests(*kinds):
         return {report.nodeid for kind in kinds for report in terminalreporter.stats.get(kind, [])}
 
@@ -146,6 +165,20 @@ def pytest_terminal_summary(terminalreporter, config):
     config.stash[OUTCOMES] = len(tests("passed") - failed), len(failed)
 
 
+def add_to_tally(name, *words):
+    with open(Path(TALLY, name), "a") as file:
+        file.write(" ".join(map(str, words)) + "\n")
+
+
+def pytest_sessionfinish():
+    if TALLY:
+        add_to_tally("codes", *CODES_SEEN)
+
+
 def pytest_unconfigure(config):
-    if OUTCOMES in config.stash:
+    if OUTCOMES not in config.stash or hasattr(config, "workerinput"):
+        return
+    if TALLY:
+        add_to_tally("outcomes", *config.stash[OUTCOMES])
+    else:
         print("%d passed, %d failed" % config.stash[OUTCOMES])

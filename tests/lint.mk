@@ -3,9 +3,9 @@
 C_FILES = $(shell find agent bpf daemon include tests -name '*.[ch]')
 # Without a sysroot, clang finds the headers only where MinGW's gcc is installed too.
 WINDOWS_TARGET := --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
-SHELL_SCRIPTS := .ci/run tests/demo tests/install-packages tests/fuzz/run tests/vm/make-image \
-	tests/vm/make-root agent/cli/completions/gfxmon.bash systemd/make-deb systemd/debian/gfxmon.postrm \
-	$(wildcard tests/hardware/run)
+SHELL_SCRIPTS := .ci/run tests/demo tests/run tests/install-packages tests/fuzz/run \
+	tests/vm/make-image tests/vm/make-root agent/cli/completions/gfxmon.bash systemd/make-deb \
+	systemd/debian/gfxmon.postrm $(wildcard tests/hardware/run)
 
 PAGE_SCRIPTS := $(wildcard agent/html/assets/*.js)
 
@@ -21,11 +21,15 @@ lint-page:
 	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config tests/eslint.json --format unix \
 		$(PAGE_SCRIPTS)
 
-lint: lint-page $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
+# `make tidy/FILE` runs clang-tidy on one file of C.
+tidy/%: % $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -isystem $(ITTAPI)/include -fopenmp \
+		-fno-caret-diagnostics
+
+lint: lint-page
 	@clang-format --dry-run -Werror $(C_FILES)
-	printf '%s\n' $(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \
-		-isystem $(ITTAPI)/include -fopenmp -fno-caret-diagnostics
+	@$(QUIETLY) --keep-going \
+		$(addprefix tidy/,$(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)))
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(WINDOWS_FILES) -- $(WINDOWS_TARGET) -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs

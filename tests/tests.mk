@@ -26,7 +26,13 @@ TESTS ?= tests
 # `make check` reads only the files that have quick tests, as others import more than it needs.
 QUICK_TESTS = tests/unit tests/quick $(shell grep -l 'def test_[a-z0-9_]*.gfxmon\b' tests/system/*.py)
 
-.PHONY: check test test-sanitized test-all test-programs bench
+# `make test WORKERS=0` runs one test at a time. TALLY is for CI; see tests/run.
+RUN_TESTS = $(AS_ROOT) WORKERS=$(WORKERS) GFXMON_TALLY=$(TALLY) tests/run $(PYTHON)
+
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g -fno-omit-frame-pointer" \
+	SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
+
+.PHONY: check test test-sanitized test-all test-programs sanitized-programs bench
 
 check:
 	@$(QUIETLY) $(BUILD)/gfxmon $(UNIT_TESTS)
@@ -34,18 +40,24 @@ check:
 
 test: deps
 	@$(QUIETLY) test-programs
-	@$(AS_ROOT) $(PYTHON) -m pytest $(TESTS) $(PYTEST_FLAGS)
+	@$(RUN_TESTS) $(TESTS) $(PYTEST_FLAGS)
 
-test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
-		CFLAGS="-O1 -g -fno-omit-frame-pointer" \
-		SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all" \
+test-sanitized: deps
+	@$(QUIETLY) sanitized-programs
+	@$(MAKE) --no-print-directory test $(SANITIZED) \
 		PYTEST_FLAGS="-m 'not first_sight' $(PYTEST_FLAGS)"
 
 test-all: deps
 	@tests/install-packages slow
 	@$(QUIETLY) test-programs $(SLOW_WORKLOADS)
-	@$(AS_ROOT) $(PYTHON) -m pytest tests --slow $(PYTEST_FLAGS)
+	@$(RUN_TESTS) tests --slow $(PYTEST_FLAGS)
+
+# The downloads and Go's cache are the same in both builds, so the sanitized one links to them.
+sanitized-programs: $(BUILD)/ittapi $(BUILD)/prometheus $(BUILD)/workloads/compute-go
+	@mkdir -p $(BUILD)/sanitized
+	@cd $(BUILD)/sanitized && for shared in ittapi prometheus go; do \
+		[ -e $$shared ] || ln -s ../$$shared; done
+	@$(MAKE) --no-print-directory test-programs $(SANITIZED)
 
 test-programs: all $(WORKLOADS) $(BUILD)/workloads/java.jar $(UNIT_TESTS) $(BUILD)/prometheus
 

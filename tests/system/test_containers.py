@@ -116,6 +116,7 @@ def test_a_library_is_overwritten_by_one_with_its_functions_elsewhere(rig):
         assert counts(rig.report(program.resume().finish())) == [(api, frames)]
 
 
+@pytest.mark.alone
 def test_a_library_is_overwritten_while_the_kernel_still_has_its_old_instruction(idle):
     """Without multi links, the probes of a program that has ended stay for a while."""
     idle.start_daemon(env={"LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})

@@ -180,6 +180,7 @@ def tidy(rig):
           "descriptors and threads to go")
 
 
+@pytest.mark.alone
 @short_and_long("count", 8, 50)
 def test_many_programs_draw_at_once(tidy, count):
     programs = [tidy.draw(APIS[i % 3], "open wait frames=100").reach_wait() for i in range(count)]
@@ -215,6 +216,7 @@ def test_many_programs_in_a_row(tidy, count):
     assert len(whole) > count / 2 and pids == whole | late
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("api", APIS)
 def test_a_program_that_starts_in_a_storm_of_processes_loses_no_frame(rig, api):
     storm = rig.start("sh", "-c", "for i in $(seq 300); do /bin/true; done; echo waiting; "
@@ -224,6 +226,7 @@ def test_a_program_that_starts_in_a_storm_of_processes_loses_no_frame(rig, api):
     assert_whole(rig.report(program), (api, 40))
 
 
+@pytest.mark.alone
 def test_one_users_flood_of_frames_costs_another_none(rig):
     floods = [rig.draw("glx", "open frames=1 wait burst=1000000000", user=ALICE).reach_wait()
               for _ in range(2)]

@@ -179,6 +179,7 @@ def test_time_in_a_debugger_is_marked(rig):
     assert untimed(rig, report) == [0, 30] and report["gaps"][0]["kind"] == "stopped"
 
 
+@pytest.mark.alone
 def test_a_suspend_is_marked_and_is_no_frame_time(rig):
     """No test can suspend its machine. This one makes the probe remember an hour less of sleep."""
     program = rig.draw("glx", "open frames=30 wait frames=30").reach_wait()

@@ -9,6 +9,8 @@ import pytest
 from engine import counted_frames
 from rig import until
 
+pytestmark = pytest.mark.alone
+
 
 def pauses(report):
     return [(pause["kind"], pause["frame"], pause["frames"]) for pause in report["pauses"]]

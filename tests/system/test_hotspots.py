@@ -9,6 +9,8 @@ import pytest
 from engine import planted
 from rig import change, notes
 
+pytestmark = pytest.mark.alone
+
 
 def profile(rig, steps, *options, api="glx", **more):
     path = rig.directory / "profile.gfxmon"

@@ -44,6 +44,7 @@ def rows(report, query):
         return capture.execute(query).fetchall()
 
 
+@pytest.mark.alone
 def test_a_matrix_multiplication_has_its_512_frames_and_its_function_on_top(manual):
     report = run(manual, "matrices=512")
     domain, = report["frame_domains"]
@@ -110,6 +111,7 @@ def test_frames_with_ids_overlap_and_end_on_other_threads(manual):
         assert i == 0 or within[i - 1][0] < begin < frames[i - 1][1]
 
 
+@pytest.mark.alone
 def test_stutters_in_a_domain_have_their_causes_under_auto_detect(rig):
     program = rig.start("marks", "stalls", env={**rig.json("env"), **PATIENT}).finish()
     report = rig.report(program)
@@ -123,6 +125,7 @@ def test_stutters_in_a_domain_have_their_causes_under_auto_detect(rig):
     assert stutters[39]["message"].startswith("Frame 39 of main loop took ")
 
 
+@pytest.mark.alone
 def test_submitted_frames_are_told_apart_as_slow_and_fast(manual):
     report = run(manual, "submit=250")
     domain, = report["frame_domains"]
@@ -198,6 +201,7 @@ def test_a_counter_that_is_thinned_keeps_its_extremes_and_its_last_value(manual)
     assert counters[0]["count"] < 100000
 
 
+@pytest.mark.alone
 def test_a_flood_of_tasks_is_thinned_and_costs_no_frame(manual):
     report = run(manual, *["flood=100000", "frames=1"] * 10)
     left_out = int(message(report, "ITT_THINNED").split("at least ")[1].split()[0])
@@ -214,6 +218,7 @@ def test_many_domains_odd_names_and_the_old_calls(manual):
     assert "\x1b" not in manual.cli("hotspots", "last", "--by", "domain", "-n", 400)
 
 
+@pytest.mark.alone
 def test_llvms_openmp_runtime_marks_its_regions(manual):
     report = run(manual, program="openmp")
     region, = (each for each in report["frame_domains"] if "$omp$parallel" in each["name"])

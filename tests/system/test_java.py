@@ -10,6 +10,8 @@ import pytest
 from engine import by_plant, chain, usual
 from rig import BUILD, SOURCE, innermost, notes, until
 
+pytestmark = pytest.mark.alone
+
 SEALED = ["-Xrs", "-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]
 
 

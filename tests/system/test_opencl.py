@@ -92,6 +92,7 @@ def test_kernels_have_sizes_local_memory_and_builds_and_namesakes_stay_apart(man
     assert "1 spin, 2 spin" in manual.refusal("NO_SUCH_KERNEL", "kernel", "last", "spin")
 
 
+@pytest.mark.alone
 def test_samples_and_counters_go_to_the_kernel_that_ran(manual):
     report = run(manual, "open spin=100 twin spin=100 close", "--counters", "page-faults")
     assert sum(kernel["samples"] for kernel in report["kernels"]) >= 0.9 * sum(
@@ -188,6 +189,7 @@ def test_pyopencl_under_run(manual):
     assert report["kernels"][0]["total_ms"] == pytest.approx(int(lines[-1]) / 1e6, abs=1e-4)
 
 
+@pytest.mark.alone
 def test_pyopencl_attached_to_late(manual):
     program = manual.start(*JOB, "pause").reach_wait()
     manual.cli("attach", program.pid, "--background")
@@ -200,6 +202,7 @@ def test_pyopencl_attached_to_late(manual):
         int(program.resume().finish().lines[-1]) / 1e6, rel=0.02)
 
 
+@pytest.mark.alone
 def test_clpeak_has_the_launches_that_it_makes(manual):
     report, _ = manual.profile("clpeak", "--kernel-latency")
     assert launches(report) == {"global_bandwidth_v1_local_offset": 20002}
@@ -236,6 +239,7 @@ def test_auto_detect_keeps_nothing_of_a_program_that_launches_nothing(rig):
     assert rig.reports(program.pid) == []
 
 
+@pytest.mark.alone
 def test_auto_detect_backs_off_from_a_flood_and_comes_back(rig):
     program = watched(rig, "storm=100000 wait spin=3").step()
     rig.await_code(program.pid, "CALLS_BACKED_OFF")

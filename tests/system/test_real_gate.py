@@ -2,8 +2,12 @@
 import shutil
 import signal
 
+import pytest
+
 from rig import PATIENCE, change, until
 from runs import judge
+
+pytestmark = pytest.mark.alone
 
 SECOND = 10 ** 9
 

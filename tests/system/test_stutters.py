@@ -10,6 +10,8 @@ import pytest
 from engine import CHAINS, chain, links, planted, score, usual
 from rig import SOURCE, change, every, notes, some, stopped, until, with_mounts
 
+pytestmark = pytest.mark.alone
+
 
 def play(rig, steps, api="egl", **options):
     program = rig.draw(api, f"open {steps}", **options).finish()
