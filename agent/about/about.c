@@ -36,7 +36,7 @@ static void add_bios(cJSON *about) {
     fact_read(bios, "vendor", DMI, "bios_vendor");
     fact_read(bios, "version", DMI, "bios_version");
 
-    /* SMBIOS has mm/dd/yyyy. Whatever else a firmware says is passed on. */
+    /* SMBIOS specifies mm/dd/yyyy. A date in any other form is shown unchanged. */
     machine_read_field(DMI, "bios_date", "", date, sizeof(date));
     if (strptime(date, "%m/%d/%Y", &day) && day.tm_year > 0)
         strftime(date, sizeof(date), "%F", &day);
@@ -50,13 +50,15 @@ static cJSON *read_secure_boot(void) {
     if (file && fread(variable, sizeof(variable), 1, file) == 1)
         return cJSON_CreateBool(variable[4] == 1);
 
-    /* Without UEFI there is none. But a container may hide all of /sys/firmware. */
+    /* A machine without UEFI has no Secure Boot. But a container may hide all of /sys/firmware, so
+     * another entry there must be visible. */
     if (access(EFI, F_OK) < 0 && access("/sys/firmware/acpi", F_OK) == 0)
         return cJSON_CreateFalse();
     return cJSON_CreateNull();
 }
 
-/* The lists that follow the GPUs' depend on which of those sleep, and then complete them. */
+/* The GPUs are listed first, because a driver is not queried if that could wake a sleeping GPU. The
+ * list of drivers then completes each GPU's entry. */
 static void add_lists(cJSON *about) {
     cJSON *gpus = cJSON_AddArrayToObject(about, "gpus");
     cJSON *drivers = cJSON_AddArrayToObject(about, "vulkan_drivers");

@@ -40,7 +40,7 @@ static bool search(const char *name, char path[PATH_MAX]) {
     return false;
 }
 
-/* Most of Mesa's drivers hold the words by which they introduce themselves in one piece. */
+/* Most Mesa drivers contain their version as a single string, such as "Mesa 23.1.4". */
 static void find_mesa_version(cJSON *driver, const char *path, size_t size) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
     char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
@@ -72,7 +72,7 @@ LibraryKind library_describe(cJSON *driver, const char *name) {
         stat(path, &status) < 0)
         return LIBRARY_MISSING;
 
-    /* Packages keep the time of their build. OSTree and Nix set it to 1970. */
+    /* Packages preserve the time at which a file was built, but OSTree and Nix set it to 1970. */
     fact_set(driver, "library", path);
     if (gmtime_r(&status.st_mtime, &day) && day.tm_year > 70 &&
         strftime(date, sizeof(date), "%F", &day))
@@ -88,8 +88,8 @@ LibraryKind library_describe(cJSON *driver, const char *name) {
 
 #define MANIFEST_SIZE_MAX (1 << 20)
 
-/* Each key's value is the file's identity. The path stays as found: a manifest's relative paths
- * start there. */
+/* The value of each key is the file's device and inode. The path is not resolved, because relative
+ * paths in a manifest start from where it was found. */
 static void add_file(cJSON *found, const char *path) {
     struct stat status;
     char identity[48];

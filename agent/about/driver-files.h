@@ -11,17 +11,17 @@ typedef enum LibraryKind {
     LIBRARY_64_BIT,
 } LibraryKind;
 
-/* Sets "version", "date" and "library" of @driver. @name is an absolute path, or a glob pattern
- * with braces for the directories where libraries lie. */
+/* Sets "version", "date" and "library" in @driver. @name is an absolute path, or a glob pattern
+ * (with braces) to look for in the library directories. */
 LibraryKind library_describe(cJSON *driver, const char *name);
 
-/* Adds to the object @found a key for each manifest, once however many ways lead to it. @places is
- * separated by colons. Each, with @folder after it, is a file or a directory of files that end in
- * @suffix. */
+/* Adds the path of each manifest as a key to the object @found, once even if several paths lead to
+ * it. @places is separated by colons. Each place, with @folder appended, is a manifest or a
+ * directory of manifests whose names end in @suffix. */
 void manifests_find(cJSON *found, const char *places, const char *folder, const char *suffix);
 
-/* The contents of a manifest in JSON, for the caller to delete, or NULL. */
+/* Returns the contents of a JSON manifest for the caller to delete, or NULL. */
 cJSON *manifest_parse(const char *path);
 
-/* The value of an environment variable, or @otherwise if it is unset or empty. */
+/* Returns the value of an environment variable, or @otherwise if it is unset or empty. */
 const char *getenv_or(const char *variable, const char *otherwise);

@@ -15,7 +15,7 @@
 typedef struct Family {
     const char *drm_driver;
     const char *opengl_name, *opengl_library;
-    const char *others; /* the file names of its Vulkan and OpenCL drivers */
+    const char *others; /* a pattern for the file names of its Vulkan and OpenCL drivers */
 } Family;
 
 static const Family families[] = {
@@ -53,16 +53,16 @@ static bool is_known(const cJSON *driver) {
     return is_named(driver, SOFTWARE);
 }
 
-/* Why no program on this system can use @gpu, or NULL. */
+/* Returns why no program on this system can use @gpu, or NULL. */
 static const char *why_unavailable(const cJSON *gpu) {
     if (json_is(gpu, "kernel_driver", ""))
         return "no kernel driver is bound to it";
     if (json_is(gpu, "kernel_driver", "vfio-pci") || json_is(gpu, "kernel_driver", "pci-stub"))
-        return "it is set aside for virtual machines";
+        return "it is reserved for virtual machines";
     return NULL;
 }
 
-/* A driver opens every GPU that it is made for, and an unfamiliar one may open any. */
+/* A driver opens every GPU that it is made for, and an unknown driver may open any. */
 static bool could_wake(const cJSON *driver, const cJSON *gpus) {
     FOREACH_JSON (gpu, gpus)
         if (cJSON_IsTrue(cJSON_GetObjectItem(gpu, "asleep")) && !why_unavailable(gpu) &&
@@ -78,7 +78,8 @@ void drivers_set_state(cJSON *driver, const char *state, const char *problem) {
 
 cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Query *query, const char *manifest) {
     if (could_wake(driver, gpus)) {
-        drivers_set_state(driver, "not-asked", "not asked, to let a GPU sleep");
+        drivers_set_state(driver, "not-asked",
+                          "not queried, because that could wake a sleeping GPU");
         return NULL;
     }
 
@@ -117,7 +118,7 @@ static void find_drivers(cJSON *drivers, const cJSON *gpu, const cJSON *vulkan_d
             add_driver(drivers, "vulkan", driver);
 }
 
-/* NVIDIA's libraries refuse a kernel module of another version, as after an update. */
+/* NVIDIA's libraries refuse a Linux module of another version, which happens after an update. */
 static bool versions_clash(const cJSON *gpu, const cJSON *driver) {
     const char *module = json_string(gpu, "kernel_driver_version");
 
@@ -151,7 +152,7 @@ void drivers_describe(cJSON *gpu, const cJSON *vulkan_drivers) {
         set_conclusion(gpu, cJSON_CreateFalse(), "no OpenGL or Vulkan driver for it was found");
     else if (cJSON_IsFalse(cJSON_GetObjectItem(gpu, "render_node")))
         set_conclusion(gpu, cJSON_CreateFalse(),
-                       "it only shows images; programs draw on another GPU or in software");
+                       "it only drives displays; programs draw on another GPU or in software");
     else
         set_conclusion(gpu, cJSON_CreateNull(), "gfxmon does not know which drivers belong to it");
 }

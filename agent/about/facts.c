@@ -17,7 +17,7 @@ void fact_set(cJSON *object, const char *key, const char *text) {
 
     text_escape(escaped, sizeof(escaped), text ?: "");
 
-    /* Firmware pads its strings. */
+    /* Firmware pads its strings with spaces. */
     for (size_t length = strlen(escaped); length > 0 && escaped[length - 1] == ' ';)
         escaped[--length] = '\0';
     fact_put(object, key, escaped[0] ? cJSON_CreateString(escaped) : cJSON_CreateNull());

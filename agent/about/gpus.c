@@ -19,7 +19,7 @@ static bool read_hex(const char *device, const char *name, unsigned *number) {
     return text[0];
 }
 
-/* The name of what the link @device/@name points to. */
+/* Sets @key to the file name that the link @device/@name points to. */
 static void set_link(cJSON *gpu, const char *key, const char *device, const char *name) {
     char path[PATH_MAX], target[PATH_MAX] = {};
 
@@ -35,7 +35,7 @@ static void add_names(cJSON *gpu, unsigned vendor, unsigned product) {
     if (sd_hwdb_new(&hwdb) < 0)
         return;
 
-    /* With the subsystem's ids, the board's name would replace the chip's. */
+    /* The subsystem ids are left out, or the database would name the board instead of the chip. */
     FORMAT(modalias, "pci:v%08Xd%08X", vendor, product);
     if (sd_hwdb_get(hwdb, modalias, "ID_MODEL_FROM_DATABASE", &name) >= 0)
         fact_set(gpu, "name", name);
@@ -64,12 +64,13 @@ static void add_identity(cJSON *gpu, const char *device) {
         fact_format(gpu, "product_id", "%04x", product);
     }
 
-    /* The kernel remembers this one. Reading `config` would wake the device. */
+    /* Linux caches the revision. Reading it from `config` would wake the device. */
     if (read_hex(device, "revision", &revision))
         fact_format(gpu, "revision", "%02x", revision);
 }
 
-/* The driver powers the GPU up to write this file, which also holds the GPU's UUID. */
+/* The driver wakes the GPU to produce this file. Only two fields are taken, because the file also
+ * holds the GPU's UUID. */
 static const char *ask_nvidia(cJSON *answer, const char *address) {
     char directory[PATH_MAX], text[256];
 
@@ -81,7 +82,7 @@ static const char *ask_nvidia(cJSON *answer, const char *address) {
     return NULL;
 }
 
-/* The one under a virtio GPU's PCI device may be a level deeper. */
+/* The render node of a virtio GPU may be one level below its PCI device. */
 static bool has_render_node(const char *device) {
     _cleanup_(globfree) glob_t nodes = {};
     char pattern[PATH_MAX];
@@ -102,7 +103,8 @@ static void describe(cJSON *gpu, const char *device) {
     cJSON_AddBoolToObject(gpu, "render_node", has_render_node(device));
     cJSON_AddBoolToObject(gpu, "asleep", asleep);
 
-    /* amdgpu answers from memory. Intel's drivers and nouveau do not tell. */
+    /* amdgpu gives the video BIOS version without waking the GPU. Intel's drivers and nouveau do
+     * not give it. */
     fact_read(gpu, "video_bios", device, "vbios_version");
     if (json_is(gpu, "kernel_driver", "nvidia") && !asleep) {
         _cleanup_(cJSON_Deletep) cJSON *answer = isolate(ask_nvidia, basename(device));
@@ -113,7 +115,8 @@ static void describe(cJSON *gpu, const char *device) {
     }
 }
 
-/* A device within a GPU, such as the firmware's frame buffer or a virtio GPU, is no other GPU. */
+/* A device below a GPU in sysfs, such as the firmware's frame buffer or a virtio device, is not a
+ * second GPU. */
 static void add_once(cJSON *gpus, cJSON *seen, const char *link) {
     char device[PATH_MAX];
 
@@ -141,7 +144,8 @@ const char *gpus_list(cJSON *gpus) {
         if (read_hex(*device, "class", &class) && class >> 16 == PCI_CLASS_DISPLAY)
             add_once(gpus, seen, *device);
 
-    /* Connectors are here too, and software such as vgem, with no driver or the faux bus's. */
+    /* This directory also has connectors and software devices such as vgem. Those have no driver,
+     * or that of the faux bus. */
     glob("/sys/class/drm/*/device", 0, NULL, &drm);
     FOREACH_ARRAY (device, drm.gl_pathv, drm.gl_pathc) {
         machine_read_field(*device, "uevent", "DRIVER=", driver, sizeof(driver));
@@ -151,7 +155,6 @@ const char *gpus_list(cJSON *gpus) {
 
     if (gpus->child)
         return NULL;
-    return access("/sys/bus", F_OK) < 0
-               ? "/sys cannot be read"
-               : "the kernel shows no PCI display device and no DRM device";
+    return access("/sys/bus", F_OK) < 0 ? "/sys cannot be read"
+                                        : "Linux reports no PCI display device and no DRM device";
 }

@@ -33,7 +33,7 @@ static bool ends_within(int pidfd, int ms) {
     return r > 0;
 }
 
-/* Gives the words for why there is no answer, in case there is none. */
+/* Returns the explanation to show if the child turns out to have left no answer. */
 static const char *await_child(pid_t pid) {
     _cleanup_(closep) int pidfd = pidfd_open(pid, 0);
     bool ended = pidfd < 0 ? errno == ESRCH : ends_within(pidfd, ANSWER_MS);
@@ -43,17 +43,18 @@ static const char *await_child(pid_t pid) {
         ends_within(pidfd, DEATH_MS);
     }
 
-    /* Not even SIGKILL ends a process that is stuck in a driver. */
+    /* The wait must not block: not even SIGKILL ends a process that is stuck in a driver. */
     waitpid(pid, NULL, WNOHANG);
     if (ended)
-        return "it crashed when asked";
-    return pidfd < 0 ? "no process can be watched to ask it" : "it did not answer in time";
+        return "it crashed when queried";
+    return pidfd < 0 ? "it was not queried, because the process for that could not be monitored"
+                     : "it did not answer in time";
 }
 
 cJSON *isolate(Query *query, const char *subject) {
     char *shared =
         mmap(NULL, ANSWER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    const char *problem = "no process can be started to ask it";
+    const char *problem = "it was not queried, because no process could be started";
     cJSON *answer = NULL;
 
     if (shared != MAP_FAILED) {

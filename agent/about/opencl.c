@@ -21,7 +21,7 @@ static const struct {
     {"version", CL_PLATFORM_VERSION},
 };
 
-/* A manifest is one line, which names the library. */
+/* An OpenCL manifest is a single line that names the library. */
 static void read_library(const char *manifest, char library[PATH_MAX]) {
     machine_read_field(manifest[0] == '/' ? "" : ".", manifest, "", library, PATH_MAX);
 }
@@ -31,7 +31,8 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
     char library[PATH_MAX];
     cl_uint count = 0;
 
-    /* The loader gets this one driver: ocl-icd by the first variable, Khronos's by the second. */
+    /* The loader is given only this driver. ocl-icd reads the first variable, and Khronos's loader
+     * the second. */
     read_library(manifest, library);
     setenv("OCL_ICD_VENDORS", manifest, true);
     setenv("OCL_ICD_FILENAMES", library, true);
@@ -65,7 +66,7 @@ static void add_platform(cJSON *platforms, const cJSON *answer, const cJSON *dri
               (const char *[]){"date", "library", "manifest", "state", "problem", NULL});
 }
 
-/* A driver that names no platform is listed all the same, with what its files tell. */
+/* A driver that reports no platform is still listed, with what its files reveal. */
 static void add_driver(cJSON *platforms, const char *manifest, const cJSON *gpus) {
     _cleanup_(cJSON_Deletep) cJSON *driver = cJSON_CreateObject(), *answer = NULL;
     char library[PATH_MAX];
@@ -95,6 +96,6 @@ const char *opencl_list_platforms(cJSON *platforms, const cJSON *gpus) {
 
     if (platforms->child)
         return NULL;
-    return chosen ? "OCL_ICD_VENDORS or OPENCL_VENDOR_PATH is set, and leads to no .icd file"
+    return chosen ? "OCL_ICD_VENDORS or OPENCL_VENDOR_PATH is set, but points to no .icd file"
                   : "/etc/OpenCL/vendors holds no .icd file";
 }

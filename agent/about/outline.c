@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The report in words. */
+/* Turns the system report into labelled rows, which the window shows and `gfxmon about` prints. */
 #include "agent/about/about.h"
 #include "agent/about/facts.h"
 #include "agent/base/redact.h"
@@ -14,7 +14,7 @@ static const char *either(const cJSON *object, const char *key, const char *yes,
     return cJSON_IsTrue(value) ? yes : cJSON_IsFalse(value) ? no : "unknown";
 }
 
-/* Gives the new section's rows. */
+/* Returns the array for the rows of the new section. */
 static cJSON *add_section(cJSON *outline, bool is_list, const char *title, const char *rest) {
     cJSON *section = json_add_object(outline);
 
@@ -31,7 +31,7 @@ static cJSON *add_row(cJSON *rows, const char *label, const char *text) {
     return row;
 }
 
-/* Adds the member @key after @separator, if it is known. */
+/* Appends @separator and the member @key to the row's text, if that member is known. */
 static void extend_row(cJSON *row, const char *separator, const cJSON *object, const char *key) {
     if (!json_is(object, key, ""))
         fact_format(row, "text", "%s%s%s", json_string(row, "text"), separator,
@@ -59,7 +59,7 @@ static void add_head(cJSON *outline, const cJSON *about) {
 
     rows = add_section(outline, false, "System", "");
     add_row(rows, "Distribution", known(about, "os"));
-    add_row(rows, "Kernel", known(about, "kernel"));
+    add_row(rows, "Linux kernel", known(about, "kernel"));
     add_row(rows, "CPU", known(about, "cpu"));
     add_amount(rows, "CPUs", json_number(about, "cpus"), "");
     add_amount(rows, "Memory", json_number(about, "memory_mb"), " MiB");
@@ -82,7 +82,7 @@ static void add_gpu(cJSON *outline, const cJSON *gpu, int number) {
     add_row(rows, "Revision", known(gpu, "revision"));
     extend_row(add_row(rows, "Bus", known(gpu, "bus")), " ", gpu, "address");
     if (cJSON_IsTrue(cJSON_GetObjectItem(gpu, "asleep")))
-        add_row(rows, "Power", "asleep, and not woken to learn more");
+        add_row(rows, "Power", "asleep; gfxmon did not wake it, so some details are missing");
     extend_row(add_row(rows, "Kernel driver",
                        json_is(gpu, "kernel_driver", "") ? "none" : known(gpu, "kernel_driver")),
                " ", gpu, "kernel_driver_version");
@@ -101,7 +101,7 @@ static void add_gpu(cJSON *outline, const cJSON *gpu, int number) {
                "watch_note");
 }
 
-/* An entry whose manifest gives no name goes by the manifest's path. */
+/* An entry without a name is labelled with the path of its manifest. */
 static cJSON *add_entry(cJSON *rows, const cJSON *entry) {
     return add_row(rows, known(entry, json_is(entry, "name", "") ? "manifest" : "name"), "");
 }

@@ -7,24 +7,22 @@
 
 #include "agent/about/isolate.h"
 
-/* Adds "can_attach", "attach_via" and "attach_note". sudo is not asked, as it would log that. */
+/* Adds "can_attach", "attach_via" and "attach_note". sudo is not tried, because it would log the
+ * attempt. */
 void rights_describe(cJSON *about, const char *lockdown);
 
-/* Fills the array @gpus. Gives why it stays empty, or NULL. */
 const char *gpus_list(cJSON *gpus);
 
-/* Each fills an array. It gives why that stays empty, or NULL. */
 const char *vulkan_list_drivers(cJSON *drivers, const cJSON *gpus);
 const char *vulkan_list_layers(cJSON *layers);
 
-/* Fills the array @platforms. Gives why it stays empty, or NULL. */
 const char *opencl_list_platforms(cJSON *platforms, const cJSON *gpus);
 
-/* Puts @question to a Vulkan or OpenCL @driver, unless that could wake one of @gpus. Sets its
- * "state" and "problem", and gives the answer for the caller to delete, or NULL. */
+/* Runs @query on a Vulkan or OpenCL @driver, unless that could wake one of @gpus. Sets the driver's
+ * "state" and "problem". Returns the answer for the caller to delete, or NULL. */
 cJSON *drivers_ask(cJSON *driver, const cJSON *gpus, Query *query, const char *manifest);
 
-/* Sets "state", and "problem" to the words for it or to null. */
+/* Sets the driver's "state", and its "problem", which may be NULL. */
 void drivers_set_state(cJSON *driver, const char *state, const char *problem);
 
 /* Adds "user_drivers", "can_watch" and "watch_note" to @gpu. */

@@ -11,7 +11,7 @@
 #include "agent/launch/executable.h"
 #include "daemon/common/paths.h"
 
-/* libdbus waits without end for a bus that is stopped. */
+/* This runs as an isolated query, because libdbus waits for ever if the bus is stopped. */
 static const char *ask_daemon(cJSON *answer, const char *subject) {
     cJSON *properties = NULL;
     Reason why;
@@ -31,18 +31,18 @@ static bool has_sudo(void) {
     return executable_find(&(Executable){}, "sudo", &context, &(Reason){}) >= 0;
 }
 
-/* Why no private daemon could work, or NULL. */
+/* Returns why no private daemon could work, or NULL. */
 static const char *find_obstacle(const char *lockdown) {
     char daemon[PATH_MAX];
 
     if (strcmp(lockdown, "confidentiality") == 0)
-        return "the kernel's lockdown forbids probes";
+        return "kernel lockdown forbids probes";
     if (path_of_sibling(daemon, "gfxmond") < 0 || access(daemon, F_OK) < 0)
-        return "no daemon runs, and gfxmond is not in the install directory";
+        return "no daemon is running, and gfxmond is not in the install directory";
     if (prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 0)
-        return "no daemon runs, and not even root has CAP_SYS_ADMIN here";
+        return "no daemon is running, and not even root has CAP_SYS_ADMIN here";
     if (geteuid() != 0 && !has_sudo())
-        return "no daemon runs, and there is no sudo to start one";
+        return "no daemon is running, and there is no sudo to start one";
     return NULL;
 }
 
@@ -69,7 +69,8 @@ void rights_describe(cJSON *about, const char *lockdown) {
     else if (obstacle)
         set_conclusion(about, "none", NULL, obstacle);
     else if (geteuid() == 0)
-        set_conclusion(about, scope, "private-daemon", "through a private daemon, as none runs");
+        set_conclusion(about, scope, "private-daemon",
+                       "through a private daemon, because no daemon is running");
     else
-        set_conclusion(about, scope, "sudo", "if you may use sudo, as no daemon runs");
+        set_conclusion(about, scope, "sudo", "if you may use sudo, because no daemon is running");
 }

@@ -12,7 +12,7 @@
 #define DEVICES_MAX 32
 #define CALL(loader, function, ...) ((PFN_##function)dlsym(loader, #function))(__VA_ARGS__)
 
-/* Where the loader looks, in its order. */
+/* Searches the same places as the Vulkan loader, in the same order. */
 static void find_in_standard_places(cJSON *found, const char *folder) {
     char config[PATH_MAX], data[PATH_MAX];
 
@@ -41,7 +41,8 @@ static void describe_device(cJSON *answer, cJSON *device, void *loader, VkPhysic
     fact_set(answer, "version", driver.driverInfo);
 }
 
-/* The loader gets this one driver and no layer, so that a broken one hides no other. */
+/* The loader is given only this driver and no layer, so that a broken one cannot hide the
+ * others. */
 static const char *ask_driver(cJSON *answer, const char *manifest) {
     VkApplicationInfo program = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "gfxmon",
                                  .apiVersion = VK_API_VERSION_1_2};
@@ -64,7 +65,7 @@ static const char *ask_driver(cJSON *answer, const char *manifest) {
     if (CALL(loader, vkCreateInstance, &instance_info, NULL, &instance) != VK_SUCCESS)
         return "the Vulkan loader cannot start it";
 
-    /* The loader calls it a failure to have no device. */
+    /* The loader reports an error if there is no device. Here that is just an empty list. */
     cJSON *devices = cJSON_AddArrayToObject(answer, "devices");
     if (CALL(loader, vkEnumeratePhysicalDevices, instance, &count, handles) >= VK_SUCCESS)
         FOREACH_ARRAY (handle, handles, count)
@@ -119,7 +120,7 @@ const char *vulkan_list_drivers(cJSON *drivers, const cJSON *gpus) {
 
     if (drivers->child)
         return NULL;
-    return chosen ? "VK_DRIVER_FILES or VK_ICD_FILENAMES is set, and names no manifest"
+    return chosen ? "VK_DRIVER_FILES or VK_ICD_FILENAMES is set, but points to no manifest"
                   : "no vulkan/icd.d directory holds a manifest";
 }
 
@@ -164,5 +165,5 @@ const char *vulkan_list_layers(cJSON *layers) {
             find_in_standard_places(found, kind->folder);
         add_layers(layers, found, kind->implicit);
     }
-    return layers->child ? NULL : "no directory where the loader looks for layers holds a manifest";
+    return layers->child ? NULL : "the loader's layer directories contain no manifest";
 }

@@ -37,8 +37,8 @@ void destination_name_draft(char out[PATH_MAX], const char *path) {
     snprintf(out, PATH_MAX, "%s.%d.new", path, getpid());
 }
 
-/* The draft gets the permissions of the file that it replaces, and its owner if we may give that.
- */
+/* The draft gets the permissions of the file that it replaces, and also its owner if the caller may
+ * set that. */
 static int open_draft(Destination *destination, const struct stat *replaced, Reason *why) {
     _cleanup_(closep) int fd = -1;
     char target[PATH_MAX], draft[PATH_MAX];
@@ -76,12 +76,13 @@ int destination_create(Destination *destination, const char *name, const char *b
     if (existed && S_ISREG(st.st_mode) && st.st_size)
         return begins_with(name, beginning)
                    ? open_draft(destination, &st, why)
-                   : reason_set(why, REASON_FILE_IN_THE_WAY, "%s is a file of another kind", name);
+                   : reason_set(why, REASON_FILE_IN_THE_WAY,
+                                "%s exists and is a file of another kind", name);
 
     if (!(destination->out = fopen(name, "we")))
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", name);
 
-    /* Where a link to a missing file leads shows only now that the file has been made. */
+    /* The target of a dangling link can be resolved only after the file has been created. */
     if (!existed && realpath(name, target) && destination_check_place(target, why) < 0) {
         unlink(target);
         return -ECANCELED;

@@ -49,7 +49,8 @@ static bool is_same_file(const char *path, const struct stat *other) {
     return stat(path, &st) == 0 && st.st_dev == other->st_dev && st.st_ino == other->st_ino;
 }
 
-/* It goes by the layout, because the daemon that could tell its state directory may not run. */
+/* A capture directory is recognised by its layout, because the daemon that knows its state
+ * directory may not be running. */
 bool places_contain(const char *path) {
     char copy[PATH_MAX], state[PATH_MAX], place[PATH_MAX];
     struct stat st;
@@ -64,7 +65,7 @@ bool places_contain(const char *path) {
     if (is_same_file(place, &st))
         return true;
 
-    /* Either of these may be a link to a larger disk. */
+    /* Either of these directories may be a link to a larger disk, where the layout differs. */
     default_capture_directory(place);
     private_capture_directory(state);
     return is_same_file(place, &st) || is_same_file(state, &st);

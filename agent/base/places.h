@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Where the user's captures and log entries lie: with the system's daemon, and with private ones.
- */
+/* A user's captures and log entries are in two places: with the system's daemon, and in the user's
+ * own state directory, which private daemons use. */
 #pragma once
 
 #include <limits.h>
@@ -17,7 +17,7 @@ typedef struct Places {
     char logs[PLACE_COUNT][PATH_MAX];
 } Places;
 
-/* The default places. A running daemon may have others, which places_find() asks it for. */
+/* Sets the default places. A running daemon may use others, which places_find() asks it for. */
 void places_init(Places *places);
 
 /* A private daemon keeps its state and its log in the user's own state directory. */
@@ -25,6 +25,6 @@ void private_state_directory(char out[PATH_MAX]);
 void private_capture_directory(char out[PATH_MAX]);
 void private_log_path(char out[PATH_MAX]);
 
-/* Whether @path is in a directory in which gfxmon keeps some user's captures. A link counts where
- * it lies, and not where it leads. */
+/* Returns whether @path is in a directory where gfxmon keeps any user's captures. If @path is a
+ * symbolic link, its own location counts, not its target's. */
 bool places_contain(const char *path);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* How far long work has come, for another thread to show. These take NULL for nobody's asking. */
+/* Long work reports its progress here, for another thread to show. The functions that report accept
+ * NULL, for when nobody is watching. */
 #pragma once
 
 #include <stddef.h>
 
 typedef struct Progress {
-    _Atomic size_t step, steps; /* the second is 0 if it is not known */
-    _Atomic float within;       /* that step, from 0 to 1 */
+    _Atomic size_t step, steps; /* the number of steps is 0 if it is unknown */
+    _Atomic float within;       /* the progress of the current step, from 0 to 1 */
 } Progress;
 
 static inline void progress_step(Progress *progress, size_t step, size_t steps) {
@@ -22,7 +23,8 @@ static inline void progress_within(Progress *progress, size_t done, size_t all) 
         progress->within = (float)done / (float)all;
 }
 
-/* From 0 to 1. A step has more to do after what it reports on. */
+/* Returns the overall progress, from 0 to 1. The last fifth of each step is left for the work that
+ * follows the part that reports. */
 static inline double progress_done(const Progress *progress) {
     size_t steps = progress->steps;
 

@@ -11,7 +11,7 @@
 #define SHORT_NAME_MAX 2
 #define FOLDER_ENDS "/\\\t\r\n\"'`:;,()[]{}<>"
 
-/* The uids that distributions give to people, and not to services. */
+/* Distributions give this range of uids to people, as opposed to services. */
 #define PEOPLE_UID_MIN 1000
 #define PEOPLE_UID_MAX 60513
 
@@ -21,19 +21,19 @@ static const char *const placeholders[] = {[SECRET_HOME] = "~",
                                            [SECRET_ACCOUNT] = "<user>",
                                            [SECRET_HOST] = "<host>"};
 
-/* In each of these, in any letter case, a folder has some user's name. Wine turns the slashes, and
- * JSON doubles those. */
+/* The folders inside these, in any letter case, are named after users. Wine writes backslashes, and
+ * JSON doubles them. */
 static const char *const user_folders[] = {"/home/",     "/media/",     "/users/",
                                            "\\home\\",   "\\media\\",   "\\users\\",
                                            "\\home\\\\", "\\media\\\\", "\\users\\\\"};
 
-/* Where a path begins with one of these, the folder in it is a home. */
+/* If a path begins with one of these, the next folder is a home directory. */
 static const char *const home_folders[] = {"/home/", "/var/home/", "Z:\\home\\", "C:\\Users\\"};
 
-/* What follows each of these is meant as a name, however short. */
+/* A word that follows one of these is taken to be a name, however short it is. */
 static const char *const introductions[] = {"@", "=", "user ", "host "};
 
-/* A place in a text. */
+/* A position in a text. */
 typedef struct Cursor {
     const char *start, *at;
 } Cursor;
@@ -56,7 +56,7 @@ static bool is_letter(char c) {
     return isalnum((unsigned char)c);
 }
 
-/* As in -I/home/ann/include. */
+/* Returns whether a path begins right after a short option, as in -I/home/ann/include. */
 static bool follows_option(Cursor cursor) {
     size_t before = cursor.at - cursor.start;
 
@@ -64,19 +64,20 @@ static bool follows_option(Cursor cursor) {
            (before == 2 || cursor.at[-3] == ' ');
 }
 
-/* The last letter of \n, \t or \xNN is no part of the next word. */
+/* The last character of an escape (\n, \t or \xNN) is not part of the next word. */
 static bool begins_word(Cursor cursor) {
     return cursor.at == cursor.start || !is_letter(cursor.at[-1]) || follows(cursor, "\\n") ||
            follows(cursor, "\\t") || follows_option(cursor) ||
            (cursor.at - cursor.start >= 4 && strncmp(cursor.at - 4, "\\x", 2) == 0);
 }
 
-/* The length of the folder's name at @at, which is not the text's start. A full stop after it ends
- * the sentence. */
+/* Returns the length of the folder name at @at, which must not be the start of the text. Full stops
+ * at its end belong to the sentence, not to the name. */
 static size_t folder_length(const char *at) {
     size_t length = strcspn(at, " " FOLDER_ENDS), with_spaces = strcspn(at, FOLDER_ENDS);
 
-    /* A name has spaces, as in C:\Users\Jo Doe\Games, if the path goes on right after a word. */
+    /* A name can contain spaces, as in C:\Users\Jo Doe\Games, if the path continues right after a
+     * word. */
     if (length && strchr("/\\", at[-1]) && at[with_spaces] == at[-1] &&
         is_letter(at[with_spaces - 1]) && !memmem(at, with_spaces, " -", 2))
         length = with_spaces;
@@ -86,7 +87,8 @@ static size_t folder_length(const char *at) {
     return length;
 }
 
-/* The length of the domain at @at, such as ".example.org". One label alone may be a file's type. */
+/* Returns the length of the domain at @at, such as ".example.org". A single label does not count,
+ * because it may be a file extension. */
 static size_t domain_length(const char *at) {
     size_t length = 0, labels = 0;
 
@@ -118,7 +120,7 @@ static size_t match_name(Cursor cursor, const char *name, size_t length, SecretK
     if (length == 0 || strncmp(cursor.at, name, length) != 0 || is_letter(cursor.at[length]))
         return 0;
 
-    /* These tell nothing about anyone, and a placeholder is not replaced again. */
+    /* "root" and "localhost" identify nobody, and a placeholder is not replaced again. */
     const char *word = strndupa(name, length);
     if (strcmp(word, "root") == 0 || strcmp(word, "localhost") == 0 ||
         (follows(cursor, "<") && cursor.at[length] == '>' &&
@@ -134,7 +136,7 @@ static size_t match_name(Cursor cursor, const char *name, size_t length, SecretK
     return 0;
 }
 
-/* How many bytes at @cursor give @secret away. */
+/* Returns the number of bytes at @cursor that reveal @secret. */
 static size_t match(Cursor cursor, const Secret *secret) {
     const char *text = secret->text ?: "";
 
@@ -153,7 +155,7 @@ static size_t match(Cursor cursor, const Secret *secret) {
     return length;
 }
 
-/* Whether @cursor is behind -DNAME=, -D NAME= or -DNAME(a,b)=. */
+/* Returns whether @cursor comes right after -DNAME=, -D NAME= or -DNAME(a,b)=. */
 static bool follows_define(Cursor cursor) {
     const char *at = cursor.at - 1;
 
@@ -174,7 +176,8 @@ static bool begins_option(const char *at) {
     return at[0] == ' ' && at[1] == '-' && isalpha((unsigned char)at[2]);
 }
 
-/* Compilers disagree on quotes and spaces, so a value is all that comes before the next option. */
+/* Compilers disagree about quotes and spaces, so the value is taken to be everything up to the next
+ * option. */
 static size_t value_length(const char *value) {
     const char *at = value, *end = strchrnul(value, '\n');
     int open_parentheses = 0;
@@ -182,7 +185,8 @@ static size_t value_length(const char *value) {
     for (; at < end && (open_parentheses > 0 || !begins_option(at)); at++) {
         const char *closing = *at == '"' || *at == '\'' ? memchr(at + 1, *at, end - at - 1) : NULL;
 
-        /* A call's arguments have the options in quotes of their own. */
+        /* In the arguments of a traced call, the whole option string is quoted, and this quote ends
+         * it. */
         if (*at == '"' && !closing && (at[1] == ',' || !at[1]))
             break;
         if (*at == '"' || *at == '\'')
@@ -192,7 +196,7 @@ static size_t value_length(const char *value) {
     return at - value;
 }
 
-/* The longest thing to hide at @cursor: its length, or 0, and its @placeholder. */
+/* Returns the length of the longest secret at @cursor, or 0, and sets its @placeholder. */
 static size_t match_longest(Cursor cursor, const Secrets *secrets, const char **placeholder) {
     size_t longest = 0;
 
@@ -220,7 +224,7 @@ static size_t match_longest(Cursor cursor, const Secrets *secrets, const char **
     return longest;
 }
 
-/* An export may have millions of texts, and nearly all fail this quick test. */
+/* This quick test matters: an export may have millions of texts, and nearly none has a secret. */
 static bool may_have_secret(const char *text, const Secrets *secrets) {
     FOREACH_ARRAY (secret, secrets->items, secrets->count)
         if (secret->kind == SECRET_HOST ||
@@ -277,8 +281,9 @@ int secrets_add_people(Secrets *secrets, uid_t owner) {
     const uid_t uids[] = {getuid(), owner};
     struct passwd entry, *found;
     char strings[4096];
-    int r = add(secrets, SECRET_HOME, getenv("HOME")) ?: add(secrets, SECRET_USER, getenv("USER")) ?: add(secrets, SECRET_USER, sudo_user);
+    int r = add(secrets, SECRET_HOME, getenv("HOME"));
 
+    r = r ?: add(secrets, SECRET_USER, getenv("USER")) ?: add(secrets, SECRET_USER, sudo_user);
     FOREACH_ARRAY (folder, home_folders, COUNT_OF(home_folders))
         r = r ?: add(secrets, SECRET_HOMES, *folder);
     FOREACH_ARRAY (uid, uids, COUNT_OF(uids)) {
@@ -288,7 +293,7 @@ int secrets_add_people(Secrets *secrets, uid_t owner) {
     getpwnam_r(sudo_user, &entry, strings, sizeof(strings), &found);
     r = r ?: add_account(secrets, SECRET_USER, found);
 
-    /* Only the local accounts, because listing those of a directory service can take minutes. */
+    /* Only local accounts are listed, because listing a directory service can take minutes. */
     _cleanup_(fclosep) FILE *accounts = fopen("/etc/passwd", "re");
     while (accounts && fgetpwent_r(accounts, &entry, strings, sizeof(strings), &found) == 0)
         if (entry.pw_uid >= PEOPLE_UID_MIN && entry.pw_uid <= PEOPLE_UID_MAX)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes out of a text for other people's eyes who made it, and the values of -D options. */
+/* Redaction prepares a text for sharing. It replaces user names, home directories, the host name
+ * and the values of -D options with placeholders. */
 #pragma once
 
 #include <stddef.h>
@@ -7,10 +8,10 @@
 
 typedef enum SecretKind {
     SECRET_HOME,    /* becomes ~ */
-    SECRET_HOMES,   /* a folder of homes, with its last slash; each in it becomes ~ */
+    SECRET_HOMES,   /* a folder of homes, ending in a slash; each home becomes ~ */
     SECRET_USER,    /* becomes <user> */
-    SECRET_ACCOUNT, /* another user's name, which becomes <user> only as a folder's name */
-    SECRET_HOST,    /* becomes <host>, with its domain or without */
+    SECRET_ACCOUNT, /* another user's name; becomes <user> only as a folder name */
+    SECRET_HOST,    /* becomes <host>, with or without its domain */
 } SecretKind;
 
 typedef struct Secret {
@@ -23,20 +24,20 @@ typedef struct Secrets {
     size_t count;
 } Secrets;
 
-/* Adds the names and homes of the caller, of who called sudo, of @owner and of the other people who
- * have an account on this machine. Both fail only for want of memory. */
+/* secrets_add_people() adds the names and homes of the caller, the user who ran sudo, @owner and
+ * everyone else with an account on this machine. Both functions fail only if memory runs out. */
 int secrets_add_people(Secrets *secrets, uid_t owner);
 int secrets_add_host(Secrets *secrets);
 void secrets_clear(Secrets *secrets);
 
-/* A copy of the escaped @text for the caller to free, or NULL if memory runs out. It lacks
- * @secrets, the NAME of every /home/NAME or /media/NAME, and the VALUE of every -DNAME=VALUE. Names
- * are replaced as whole words; those of one or two letters only where they stand as a name does, as
- * in pi@box. "root" and "localhost" stay. */
+/* Returns a copy of the escaped @text for the caller to free, or NULL if memory runs out. The copy
+ * hides @secrets, the NAME in every /home/NAME or /media/NAME, and the VALUE in every -DNAME=VALUE.
+ * Names are replaced as whole words. A name of one or two letters is replaced only where it is
+ * clearly a name, as in pi@box. "root" and "localhost" stay. */
 char *redact(const char *text, const Secrets *secrets);
 
-/* The same for one text, without the people of this machine. */
+/* Redacts one text, with the people of this machine as the secrets. */
 char *redact_people(const char *text);
 
-/* What is said in place of the name of a program that took the CPU. */
+/* Shared output uses this in place of the name of a program that competed for the CPU. */
 #define OTHER_PROGRAM "another program"

@@ -48,10 +48,10 @@ static void prompt_end(pid_t *agent) {
 
 typedef struct Attachment {
     ProcessChoice choice;
-    char id[CAPTURE_ID_SIZE], path[PATH_MAX]; /* of its latest capture */
+    char id[CAPTURE_ID_SIZE], path[PATH_MAX]; /* of the latest capture */
     bool finished;
     Reason end;
-    ReasonCode reported; /* the last problem that was passed on from the log */
+    ReasonCode reported; /* the last problem from the log that was printed */
 } Attachment;
 
 static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
@@ -60,7 +60,8 @@ static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
     if (link_start_system(link, why) >= 0)
         return 0;
 
-    /* Nobody should have to type a password to learn of a wrong pid. */
+    /* The process is checked first, so that nobody types a password only to learn of a wrong
+     * pid. */
     if (choice_resolve_name(choice, why) < 0) {
         choice->pid = 0;
     } else if (process_read(choice->pid, &process, NULL, why) >= 0 &&
@@ -96,7 +97,7 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
             reason_from_value(&attachment->end, value);
     } else if (strcmp(name, "CaptureStarted") == 0 && json_is(value, "continues", attachment->id)) {
         follow(attachment, value);
-        fprintf(stderr, "Recording goes on as capture %s.\n", attachment->id);
+        fprintf(stderr, "Recording continues in capture %s.\n", attachment->id);
     } else if (strcmp(name, "LogEntry") == 0 &&
                json_number(value, "pid") == attachment->choice.pid &&
                !json_is(value, "level", level_name(LEVEL_INFO))) {
@@ -120,7 +121,8 @@ static int request(const Invocation *invocation, const ProcessChoice *choice, Li
     _cleanup_(prompt_end) pid_t agent = 0;
     sigset_t mask;
 
-    /* During a prompt, Ctrl-C ends this command, and with it the question. */
+    /* Signals are unblocked during a prompt, so that Ctrl-C ends this command and the prompt with
+     * it. */
     link->may_prompt = needs_polkit(link, choice);
     sigprocmask(SIG_SETMASK, link->may_prompt ? &loop->old_mask : NULL, &mask);
     if (link->may_prompt)
@@ -137,7 +139,7 @@ static int wait_until_finished(Attachment *attachment, Link *link, Loop *loop, R
     while (!attachment->finished && !loop->signal.ssi_signo)
         loop_run_once(loop, UINT64_MAX);
 
-    /* It may have ended by itself a moment ago. */
+    /* The recording may have ended by itself a moment ago, so a refusal is not an error. */
     if (!attachment->finished && link_detach(link, &attachment->choice, NULL, why) < 0 &&
         why->code == REASON_DAEMON_NO_ANSWER)
         return -ECANCELED;
@@ -164,7 +166,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
             attachment.choice.pid, attachment.id);
 
     if (invocation->background) {
-        fprintf(stderr, "`gfxmon detach %d` ends it.\n", attachment.choice.pid);
+        fprintf(stderr, "Run `gfxmon detach %d` to stop.\n", attachment.choice.pid);
         while (loop_run_once(&loop, 0))
             continue;
         sigprocmask(SIG_SETMASK, &loop.old_mask, NULL);
@@ -173,7 +175,7 @@ int command_attach(const Invocation *invocation, Reason *why) {
         return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
     }
 
-    fputs("Ctrl-C ends it.\n", stderr);
+    fputs("Press Ctrl-C to stop.\n", stderr);
     if (wait_until_finished(&attachment, &link, &loop, why) < 0)
         return -ECANCELED;
     sigprocmask(SIG_SETMASK, &loop.old_mask, NULL);
@@ -205,7 +207,7 @@ int command_detach(const Invocation *invocation, Reason *why) {
         fprintf(stderr, "Capture %s has %s.\n", json_string(capture, "id"),
                 WORK_WORDS(json_number(capture, "frames"), json_number(capture, "launches")));
     else
-        fputs("It has no capture; `gfxmon log` says why.\n", stderr);
+        fputs("No capture was kept; `gfxmon log` says why.\n", stderr);
     return invocation->json ? json_write(TAKE(capture), stdout, why) : 0;
 }
 
@@ -213,7 +215,7 @@ int command_detach(const Invocation *invocation, Reason *why) {
 
 typedef struct Marking {
     const char *text;
-    double daemons[DAEMONS_MAX]; /* the private ones that have been told */
+    double daemons[DAEMONS_MAX]; /* the pids of the private daemons that have the mark */
     size_t daemon_count;
     unsigned captures;
 } Marking;
@@ -239,7 +241,8 @@ int command_mark(const Invocation *invocation, Reason *why) {
     char directory[PATH_MAX];
 
     if (!marking.text[0] || !label_fits(marking.text))
-        return usage_error("mark", "a mark has 1 to %d bytes", CAPTURE_LABEL_SIZE - 1);
+        return usage_error("mark", "the text of a mark must be 1 to %d bytes long",
+                           CAPTURE_LABEL_SIZE - 1);
     if (link_open_system(&link, why) >= 0 &&
         link_mark(&link, marking.text, &marking.captures, why) < 0)
         return -ECANCELED;

@@ -10,7 +10,7 @@
 #define STEP_NS (100 * NS_PER_MS)
 #define CELLS 24
 
-/* Where it cannot tell how far the work is, one cell wanders. */
+/* If the progress is unknown, a single cell moves along the bar. */
 static void draw(const Bar *bar, int64_t elapsed_ns) {
     double done = progress_done(&bar->progress);
     char cells[CELLS + 1] = "";

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A progress bar on a terminal's standard error, once work has taken a second. */
+/* A thread draws a progress bar on standard error, if that is a terminal and the work takes more
+ * than a second. */
 #pragma once
 
 #include <pthread.h>
@@ -18,5 +19,5 @@ typedef struct Bar {
 
 void bar_begin(Bar *bar, const char *label);
 
-/* Wipes it. Nothing else may be written to the terminal before this. It may be called again. */
+/* Erases the bar. Nothing else may write to the terminal until then. A second call does nothing. */
 void bar_end(Bar *bar);

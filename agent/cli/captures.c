@@ -59,10 +59,9 @@ int command_list(const Invocation *invocation, Reason *why) {
     } else if (catalog.count) {
         write_list(&catalog);
     } else if (!catalog.incomplete) {
-        fputs(
-            "You have no captures. `gfxmon run -- PROGRAM` makes one, and `gfxmon log` says why a "
-            "program has none.\n",
-            stderr);
+        fputs("You have no captures. Record one with `gfxmon run -- PROGRAM`. If you expected one, "
+              "`gfxmon log` says why it is missing.\n",
+              stderr);
     }
     return catalog.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -100,7 +99,7 @@ int command_name(const Invocation *invocation, Reason *why) {
                ?: labels_set_name(path, label, why);
 }
 
-/* What the log lacks is said at once, and again in each report. */
+/* The import warns at once about what the log lacks. Every report repeats the warning. */
 static void on_note(Reader *reader) {
     Reason note = {reason_from_name(reader_raw_text(reader, 0))};
 
@@ -120,9 +119,9 @@ int command_import(const Invocation *invocation, Reason *why) {
         return -ECANCELED;
 
     FOREACH_ARRAY (capture, imported.captures, imported.count)
-        fprintf(stderr, "%s, with %s, is %syour capture %s.\n", capture->head.info.name,
+        fprintf(stderr, "%s, with %s, %s as capture %s.\n", capture->head.info.name,
                 WORK_WORDS(capture->head.frames, capture->head.launches),
-                capture->is_new ? "" : "already ", capture->head.info.id);
+                capture->is_new ? "was imported" : "is already stored", capture->head.info.id);
 
     const CaptureHead *head = &imported.captures->head;
     if (capture_query(head->path, "SELECT code, message FROM notes", on_note, NULL, why) < 0)
@@ -187,7 +186,7 @@ int command_rm(const Invocation *invocation, Reason *why) {
     }
 
     FOREACH_ARRAY (removal, removals, invocation->operand_count) {
-        /* Several words may mean one capture. */
+        /* Several operands may name the same capture. */
         if (lstat(removal->head.path, &(struct stat){}) < 0 && errno == ENOENT)
             continue;
         if (removal_finish(removal, why) >= 0) {

@@ -19,7 +19,7 @@ typedef struct Lineup {
     size_t count, sizes[COMPARED_RUNS_MAX], sides;
 } Lineup;
 
-/* Without a separator, each capture is a side. Gives what is wrong, or NULL. */
+/* Without a separator, each capture is a side of its own. Returns what is wrong, or NULL. */
 static const char *split_sides(Lineup *lineup, const Invocation *invocation) {
     bool has_separator = false, begins_side = true;
 
@@ -38,13 +38,13 @@ static const char *split_sides(Lineup *lineup, const Invocation *invocation) {
         lineup->captures[lineup->count++] = *word;
     }
     if (begins_side)
-        return "\"" SEPARATOR "\" stands between captures";
+        return "\"" SEPARATOR "\" needs a capture on each side";
     return lineup->sides > SIDES_MAX ? "compare takes at most 8 sides; put \"" SEPARATOR
-                                       "\" between groups of like runs"
+                                       "\" between groups of repeated runs"
                                      : NULL;
 }
 
-/* Gives whether @side fails in @metric. */
+/* Returns whether @side fails in @metric, and says so if it does. */
 static bool explain_metric(const Gate *gate, const Side *side, Metric metric) {
     bool fails = gate_fails_difference(gate, &side->differences[metric]);
 
@@ -71,8 +71,8 @@ static void explain_side(const Gate *gate, const Comparison *comparison, const S
         }
     if (is_noisy && !fails)
         fprintf(stderr,
-                "%c passes, but these runs are too noisy to show a change of %g%%. Give %s on "
-                "each side.\n",
+                "%c passes, but these runs are too noisy to show a change of %g%%. Record %s runs "
+                "for each side.\n",
                 side->letter, gate->percent,
                 MIN(side->count, comparison->sides->count) < 3 ? "three or more" : "more");
 }
@@ -137,8 +137,8 @@ static int forget(const History *history, bool json, Reason *why) {
     if (count < 0)
         return count;
     if (history->count)
-        fprintf(stderr, "Forgot %d of %zu runs. A run stays for as long as its capture does.\n",
-                count, history->count);
+        fprintf(stderr, "Forgot %d of %zu runs. A run is kept while its capture exists.\n", count,
+                history->count);
     if (!json)
         return 0;
 

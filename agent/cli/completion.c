@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* completion: the shells' scripts, and the words that those ask for with `completion words`. */
+/* The command completion prints a shell's completion script. The scripts know nothing about
+ * gfxmon's commands: on each Tab they run `gfxmon completion words WORD...`, which prints the
+ * candidates. */
 #include <string.h>
 
 #include "agent/cli/command.h"

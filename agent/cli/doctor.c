@@ -25,8 +25,9 @@ typedef struct Bundle {
 
 #define BUNDLE_ENTRIES 50
 
-/* The particulars of these are numbers and facts of the machine. Those of any other code may name a
- * program, so a new code gives nothing away until it is added here. */
+/* Messages with these codes contain only numbers and facts about the machine. Any other message may
+ * name a program and is replaced by the catalogue's text, so a new code leaks nothing by
+ * default. */
 static const ReasonCode nameless_codes[] = {
     REASON_PROGRAM_ENDED,
     REASON_DETACHED,
@@ -50,10 +51,12 @@ static const ReasonCode nameless_codes[] = {
     REASON_LOG_FLOOD,
 };
 
-/* The log is read twice: to learn its length and which programs were left alone, and to write. */
+/* The log is read twice. The first pass counts the entries and finds the programs that auto-detect
+ * was told to leave alone, which the bundle never names. The second pass writes the last
+ * entries. */
 typedef struct Excerpt {
     const Bundle *bundle;
-    Process checked;   /* or zeros */
+    Process checked;   /* the program that was checked, or zeros */
     cJSON *left_alone; /* its keys are the pids and executables of such programs */
     size_t total, seen;
     FILE *out;
@@ -142,7 +145,7 @@ static void write_log(const Bundle *bundle, FILE *out) {
         read_log(&places, write_entry, &excerpt, &why) < 0)
         reason_print(&why, out);
     else if (excerpt.total == 0)
-        fputs("It has no entry of this user's.\n", out);
+        fputs("The log has no entries for this user.\n", out);
 }
 
 static void write_checks(const cJSON *original, FILE *out) {
@@ -157,11 +160,12 @@ static void write_checks(const cJSON *original, FILE *out) {
         if (!means_left_alone(code))
             continue;
 
-        /* The pattern that it fits may be its path. */
+        /* The message quotes the matching ignore pattern, which may be the program's path. */
         cJSON_SetValuestring(cJSON_GetObjectItem(check, "message"),
                              reason_info(reason_from_name(code))->text);
         if (process)
-            cJSON_SetValuestring(cJSON_GetObjectItem(process, "message"), "You may watch it.");
+            cJSON_SetValuestring(cJSON_GetObjectItem(process, "message"),
+                                 "You may watch this process.");
     }
     checks_write(checks, out);
 }
@@ -240,7 +244,8 @@ int command_doctor(const Invocation *invocation, Reason *why) {
     else if (json_write(TAKE(checks), stdout, why) < 0)
         return -ECANCELED;
 
-    /* Whoever asks for a bundle knows that something is wrong. */
+    /* A user who asks for a bundle already knows that something is wrong, so failed checks do not
+     * make the command fail. */
     return failures && !name ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* env: the variables for programs that are not started with `run`. */
+/* The command env prints the variables that a program needs if `gfxmon run` does not start it. */
 #include <libgen.h>
 #include <string.h>
 
@@ -9,7 +9,7 @@
 #include "agent/report/json.h"
 #include "daemon/common/paths.h"
 
-/* In quotes that sh, bash, zsh and fish all read. */
+/* The value is quoted in a way that sh, bash, zsh and fish all understand. */
 static void write_export(const char *name, const char *value) {
     printf("export %s='", name);
     for (; *value; value++)

@@ -26,7 +26,7 @@ typedef struct View {
     Selection selection;
     Profile profile;
     Grouping by;
-    cJSON *json; /* or NULL */
+    cJSON *json; /* NULL for text output */
 } View;
 
 static size_t rows_of(const View *view, size_t count) {
@@ -35,7 +35,7 @@ static size_t rows_of(const View *view, size_t count) {
                                               : ROWS_SHOWN);
 }
 
-/* Of the whole, the least that a node of a tree takes. */
+/* A tree omits the nodes with less than this share of all samples. */
 #define TREE_PART_MIN 0.005
 
 static void view_clear(View *view) {
@@ -143,7 +143,7 @@ static int show_slow_frames(View *view) {
         add_name(&table, view, &row->spot);
     }
     if (!view->json) {
-        printf("Own %s per frame, in %zu slow frames and %zu normal ones that were sampled\n",
+        printf("Self %s per frame, in %zu slow frames and %zu sampled normal frames\n",
                unit_of(view), view->profile.frames, normal.frames);
         table_write(&table, stdout);
     }
@@ -232,7 +232,7 @@ static int show_frames(View *view) {
     return 0;
 }
 
-/* By its name, or else by a pattern that fits no other. */
+/* Finds a domain by its exact name, or else by a pattern that matches only one domain. */
 static int find_domain(const Summary *summary, const char *word, const SurfaceSummary **surface,
                        Reason *why) {
     char name[SERIES_WORDS_SIZE];
@@ -250,11 +250,11 @@ static int find_domain(const Summary *summary, const char *word, const SurfaceSu
             return 0;
     }
     if (matches > 1)
-        return reason_set(why, REASON_NO_SUCH_DOMAIN, "\"%s\" fits %zu of them", word, matches);
+        return reason_set(why, REASON_NO_SUCH_DOMAIN, "\"%s\" matches %zu domains", word, matches);
     return matches ? 0 : reason_set(why, REASON_NO_SUCH_DOMAIN, "%s", word);
 }
 
-/* The capture may know why it has no frames. */
+/* Fails with @code, unless a note in the capture explains better why it has no frames. */
 static int refuse(const Summary *summary, ReasonCode code, Reason *why) {
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         if (strncmp(reason_info(note->code)->name, "ITT_", strlen("ITT_")) == 0 &&
@@ -283,11 +283,11 @@ static int choose_frames(View *view, Reason *why) {
 
         if ((size_t)invocation->frame < series->skipped)
             return reason_set(why, REASON_NO_SUCH_FRAME,
-                              "%d is folded into totals, as are all before %zu", invocation->frame,
-                              series->skipped);
+                              "frame %d was folded into totals, like all frames before %zu",
+                              invocation->frame, series->skipped);
         if (index >= series->count || series->presents[index].start_ns < 0)
-            return reason_set(why, REASON_NO_SUCH_FRAME, "%d, of %zu", invocation->frame,
-                              series_frames(series));
+            return reason_set(why, REASON_NO_SUCH_FRAME, "frame %d, of %zu frames",
+                              invocation->frame, series_frames(series));
         selection->span = frame_span(&series->presents[index]);
     } else if (invocation->slow || invocation->fast) {
         selection->frames = invocation->slow ? FRAMES_SLOW : FRAMES_NORMAL;
@@ -334,7 +334,7 @@ static void write_heading(const View *view) {
         printf("%s.\n", sentence);
     }
     if (view->profile.samples)
-        printf("%zu sample%s%s, standing for %.0f %s\n", view->profile.samples,
+        printf("%zu sample%s%s, representing %.0f %s\n", view->profile.samples,
                PLURAL(view->profile.samples),
                capture_is_profile(summary->capture) ? "" : " of late frames", view->profile.weight,
                unit_of(view));
@@ -369,15 +369,15 @@ static const char *find_conflict(const Invocation *invocation) {
 
     if (invocation->top_down + invocation->bottom_up > 1 ||
         (tree && (invocation->by || invocation->count)))
-        return "--top-down and --bottom-up each go without the other, --by and -n";
+        return "--top-down and --bottom-up cannot be combined with each other, --by or -n";
     if (invocation->slow && invocation->fast)
-        return "--slow goes without --fast";
+        return "--slow cannot be combined with --fast";
     if (invocation->frame >= 0 && (by_speed || invocation->part.from_s || invocation->part.to_s))
-        return "--frame goes without --slow, --fast, --from and --to";
+        return "--frame cannot be combined with --slow, --fast, --from or --to";
     if (invocation->by >= BY_DOMAIN && (by_speed || invocation->frame >= 0))
-        return "--by domain and --by frame go without --slow, --fast and --frame";
+        return "--by domain and --by frame cannot be combined with --slow, --fast or --frame";
     if (invocation->by == BY_DOMAIN && invocation->domain)
-        return "--by domain goes without --domain";
+        return "--by domain cannot be combined with --domain";
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* kernel: what the compilers make of an OpenCL C file, with the targets side by side. */
+/* The command kernel compiles OpenCL C for several GPU targets, and shows each kernel's figures
+ * with the targets side by side. */
 #include <ctype.h>
 #include <math.h>
 #include <stddef.h>
@@ -48,7 +49,7 @@ static void analyses_clear(Analyses *all) {
         analysis_clear(analysis);
 }
 
-/* What several targets have to say alike is said once. */
+/* A message that is the same for several targets is printed only once. */
 static int analyse(Analyses *all, const Source *source, const char *target, Reason *why) {
     Analysis *analysis = &all->analyses[all->count];
     bool is_repeated = false, problem_is_repeated = false;
@@ -71,7 +72,7 @@ static int analyse(Analyses *all, const Source *source, const char *target, Reas
     return r;
 }
 
-/* @list has commas or blanks between its targets. */
+/* The targets in @list are separated by commas or spaces. */
 static int analyse_list(Analyses *all, const Source *source, const char *list, Reason *why) {
     while (*(list += strspn(list, ", "))) {
         size_t length = strcspn(list, ", ");
@@ -87,7 +88,8 @@ static int analyse_list(Analyses *all, const Source *source, const char *list, R
 
         if (!is_done && all->count == TARGETS_MAX)
             return reason_set(why, REASON_UNKNOWN_TARGET,
-                              "%s is one too many, as %d fit side by side", target, TARGETS_MAX);
+                              "%s is one too many; at most %d targets can be shown", target,
+                              TARGETS_MAX);
         if (!is_done && analyse(all, source, target, why) < 0)
             return -ECANCELED;
     }
@@ -103,7 +105,7 @@ static int analyse_all(Analyses *all, const Source *source, const WordList *targ
     if (analyse_list(all, source, DEFAULT_TARGETS, why) < 0)
         return -ECANCELED;
 
-    /* Nobody has asked for it, so it is no failure. */
+    /* The user did not ask for this target, so the command succeeds without it. */
     if (analyse(all, source, DEFAULT_NVIDIA_TARGET, why) < 0 &&
         why->code != REASON_COMPILER_MISSING)
         reason_print(why, stderr);
@@ -180,9 +182,8 @@ static void write_kernel(const Analyses *all, const char *name) {
 
     table_write(&table, stdout);
     if (is_guessed)
-        puts(
-            "  It calls a function that is recursive or not defined, so its registers and scratch are\n"
-            "  the compiler's guess.");
+        puts("  This kernel calls a recursive or undefined function, so its registers\n"
+             "  and scratch are the compiler's guess.");
     putchar('\n');
 }
 
@@ -199,9 +200,9 @@ static void write_analyses(const Analyses *all, const Invocation *invocation) {
 
     FOREACH_ARRAY (analysis, all->analyses, all->count)
         printf("Occupancy on %s is in %s.\n", analysis->target, analysis->occupancy_unit);
-    puts(
-        "Instructions count once, also in a loop, and NVIDIA's are those of the PTX. Issue cycles are\n"
-        "llvm-mca's estimate for one wave to pass them all, which leaves out memory stalls.");
+    puts("Each instruction is counted once, even in a loop. NVIDIA's are counted in the PTX.\n"
+         "Issue cycles are llvm-mca's estimate for one wave to issue them all.\n"
+         "That estimate leaves out memory stalls.");
 
     FOREACH_ARRAY (analysis, all->analyses, all->count) {
         if (invocation->ir) {
@@ -240,7 +241,7 @@ static void fill_kernel(cJSON *object, const Analysis *analysis, const KernelFig
         json_add_text(object, "assembly", kernel->assembly);
 }
 
-/* The path of the capture that the words name, if they do not name a file of source. */
+/* Returns 1 and sets @path if the first operand names a capture, or 0 if it names a source file. */
 static int find_capture(const Invocation *invocation, char path[PATH_MAX], Reason *why) {
     const char *word = invocation->operands[0];
     CaptureHead head;
@@ -252,7 +253,7 @@ static int find_capture(const Invocation *invocation, char path[PATH_MAX], Reaso
     return capture_read_head(&head, path, why) >= 0;
 }
 
-/* Its source, or its code for the CPU, which has no figures. */
+/* Prints a captured kernel's source or its code for the CPU. There are no figures for either. */
 static int show_code(const Invocation *invocation, CapturedKernel *kernel, Reason *why) {
     static const char *const keys[CODE_VIEWS] = {"source", "ir", "assembly"};
     const bool wanted[CODE_VIEWS] = {invocation->source, invocation->ir,
@@ -290,7 +291,7 @@ int command_kernel(const Invocation *invocation, Reason *why) {
     char path[PATH_MAX];
 
     if (invocation->source && targets->count && !for_cpu)
-        return usage_error("kernel", "--source takes no --target");
+        return usage_error("kernel", "--source cannot be combined with a GPU as --target");
 
     int r = find_capture(invocation, path, why);
     if (r < 0 || (r > 0 && captured_find(&captured, path, invocation->operands[1], why) < 0))

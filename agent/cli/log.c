@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* log and explain. */
+/* The command log prints the user's MonitorLog entries, and explain describes their reason
+ * codes. */
 #include <math.h>
 #include <string.h>
 
@@ -12,12 +13,12 @@
 #include "agent/report/table.h"
 #include "daemon/common/clock.h"
 
-/* The log's directory is not the user's to read, so inotify cannot watch it. */
+/* --follow polls, because inotify cannot watch a directory that the user may not read. */
 #define FOLLOW_PAUSE_US (200 * US_PER_MS)
 
 typedef struct Listing {
     bool json;
-    pid_t pid; /* or 0 */
+    pid_t pid; /* 0 for all processes */
     size_t count;
 } Listing;
 
@@ -66,10 +67,9 @@ int command_log(const Invocation *invocation, Reason *why) {
 
     int r = log_reader_read(&reader, on_entry, &listing, why);
     if (r >= 0 && listing.count == 0)
-        fputs(invocation->pid
-                  ? "The MonitorLog has no entry of yours for this process: no daemon has "
-                    "seen it load a graphics driver, and you have not attached to it.\n"
-                  : "The MonitorLog has no entry of yours yet.\n",
+        fputs(invocation->pid ? "The MonitorLog has no entry for this process: no daemon has "
+                                "seen it load a graphics driver, and you have not attached to it.\n"
+                              : "The MonitorLog has no entry for you yet.\n",
               stderr);
 
     while (r >= 0 && invocation->follow && fflush(stdout) == 0) {

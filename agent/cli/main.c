@@ -209,7 +209,8 @@ static int run(int argc, char **argv, Reason *why) {
 int main(int argc, char **argv) {
     Reason why;
 
-    /* libdbus would ignore SIGPIPE, for this program and for those that it runs. */
+    /* By default libdbus ignores SIGPIPE, which would also affect the programs that `run` starts.
+     */
     dbus_connection_set_change_sigpipe(false);
     text_init();
 

@@ -11,14 +11,15 @@
 #include "agent/cli/report.h"
 #include "daemon/common/capture/file.h"
 
-/* The only descriptor, besides the standard ones, of the process that stays behind. */
+/* The background process of output_copy_later() gets the one file that it needs as this
+ * descriptor. */
 #define KEPT_FD 3
 
-/* A program that fails before it has drawn so many frames has failed to start. */
+/* A program that fails before it has drawn this many frames counts as having failed to start. */
 #define FAILED_START_FRAMES 30
 
-/* A profile of Java or of ITT's tasks needs no frame or launch. One that this version cannot read
- * gets the benefit of the doubt. */
+/* A profile of Java or of ITT tasks is useful without any frame or launch. A capture that this
+ * version cannot read is assumed to be worth keeping. */
 static bool is_worth_keeping(const char *capture, bool program_failed) {
     CaptureHead head;
 
@@ -37,11 +38,11 @@ static int check_replaceable(const char *path, Reason *why) {
     if (stat(path, &st) < 0 || st.st_size == 0)
         return 0;
     if (!capture_file_is_one(path))
-        return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is no capture", path);
+        return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is not a capture", path);
     if (capture_file_is_pinned(path))
         return reason_set(why, REASON_FILE_IN_THE_WAY, "%s is pinned", path);
     if (capture_read_head(&head, path, why) >= 0 && head.recording)
-        return reason_set(why, REASON_CAPTURE_IN_USE, "%s, of process %d", path, head.info.pid);
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s (process %d)", path, head.info.pid);
     return 0;
 }
 
@@ -58,8 +59,9 @@ int output_prepare(Output *output, const char *name, Reason *why) {
                                   : 0;
     }
 
-    /* The file is replaced by a rename, which must hit what a link such as /dev/stdout leads to,
-     * but not the capture behind a link that output_copy_later() has left. */
+    /* The file is replaced by a rename, so links such as /dev/stdout are resolved first. A link
+     * left by output_copy_later() is not: the rename would replace the stored capture that it
+     * points to. */
     if (!realpath(name, output->path) || places_contain(output->path))
         FORMAT(output->path, "%s%s", name[0] == '/' ? "" : "./", name);
     if (check_replaceable(output->path, why) < 0)
@@ -77,7 +79,7 @@ void output_clear(Output *output) {
     closep(&output->stream);
 }
 
-/* Sets errno if it fails. */
+/* On failure, errno is set. */
 static bool copy_bytes(int from, int to) {
     char buffer[65536];
     ssize_t length, written;
@@ -88,7 +90,7 @@ static bool copy_bytes(int from, int to) {
     return length == 0;
 }
 
-/* SQLite writes only to files, so the copy is first made beside the capture. */
+/* SQLite can only write to a file, so the copy for a stream is first made beside the capture. */
 static int send_to_stream(const Output *output, const char *capture, Reason *why) {
     char draft[PATH_MAX];
 
@@ -101,7 +103,7 @@ static int send_to_stream(const Output *output, const char *capture, Reason *why
     return r;
 }
 
-/* Puts @draft in the file's place if it @is_made, and leaves no draft either way. */
+/* Renames @draft to the output file if @is_made. No draft is left behind in either case. */
 static int publish(const Output *output, const char *draft, bool is_made, Reason *why) {
     int r = is_made && rename(draft, output->path) == 0
                 ? 0
@@ -119,13 +121,14 @@ static int make_copy(const Output *output, const char *capture, bool program_fai
     if (output->stream >= 0)
         return send_to_stream(output, capture, why);
 
-    /* Something else may have got this name while the program ran. */
+    /* Another file may have taken this name while the program ran. */
     if (check_replaceable(output->path, why) < 0)
         return -ECANCELED;
     if (!is_worth_keeping(capture, program_failed) && is_worth_keeping(output->path, false))
-        return reason_set(why, REASON_FILE_IN_THE_WAY,
-                          "%s keeps its earlier capture, because the new one came to nothing",
-                          output->path);
+        return reason_set(
+            why, REASON_FILE_IN_THE_WAY,
+            "%s keeps its earlier capture, because the new run failed or recorded nothing",
+            output->path);
 
     destination_name_draft(draft, output->path);
     if (capture_copy(capture, draft, why) >= 0)
@@ -152,7 +155,8 @@ void wait_for_recorder(const char *capture) {
         flock(fd, LOCK_SH);
 }
 
-/* Brings back the capture, still open as @earlier, whose place the link has taken. */
+/* Puts back the earlier capture, which the link has replaced and which is still open as
+ * @earlier. */
 static int restore(const Output *output, int earlier, Reason *why) {
     char draft[PATH_MAX];
 
@@ -175,7 +179,7 @@ int output_copy_later(Output *output, const char *capture, Reason *why) {
             return -ECANCELED;
     }
 
-    /* The process that stays behind lets go of the terminal, the bus and the caller's pipes. */
+    /* The background process must not keep the terminal, the bus or the caller's pipes open. */
     fflush(NULL);
     pid_t pid = spawn_fork(
         &(Spawn){{-1, -1, -1, MAX(output->stream, earlier)}, KEPT_FD + 1, .new_session = true});

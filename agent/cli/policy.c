@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* auto, ignore, unignore and reload: which programs auto-detect watches. */
+/* The commands auto, ignore, unignore and reload control which programs auto-detect watches. */
 #include <string.h>
 
 #include "agent/cli/command.h"
@@ -65,13 +65,14 @@ static void print_patterns(const cJSON *rules, const char *source, bool ignore,
 
 static void print_rules(const cJSON *rules) {
     print_patterns(rules, "user", true, "Ignored by you");
-    print_patterns(rules, "user", false, "Watched for you, whatever follows");
+    print_patterns(rules, "user", false, "Unignored by you (overrides the lists below)");
     print_patterns(rules, "configuration", true, "Ignored by the daemon's configuration");
-    print_patterns(rules, "configuration", false, "Watched by the configuration, whatever follows");
+    print_patterns(rules, "configuration", false,
+                   "Unignored by the configuration (overrides the list below)");
     print_patterns(rules, "built-in", true, "Ignored by default");
 }
 
-/* So that a name that was mistyped does not pass for one that protects. */
+/* Lists the programs that are still watched, so that the user notices a mistyped name. */
 static int print_still_watched(Link *link, Reason *why) {
     _cleanup_(cJSON_Deletep) cJSON *programs = NULL;
     char list[400] = "";
@@ -92,15 +93,16 @@ static int change_rules(const Invocation *invocation, bool ignore, Reason *why) 
     const char *pattern = invocation->operands[0];
     char escaped[PROCESS_PATH_SIZE], path[PATH_MAX];
 
-    /* Executables go by their real paths. */
+    /* The daemon matches a pattern against the real path of an executable. */
     if (pattern && strchr(pattern, '/') && realpath(pattern, path))
         pattern = path;
     text_escape(escaped, sizeof(escaped), pattern ?: "-");
     if (!escaped[0] || strlen(escaped) >= PROCESS_NAME_SIZE)
-        return usage_error(invocation->command, "a name has 1 to %d bytes", PROCESS_NAME_SIZE - 1);
+        return usage_error(invocation->command, "a name must be 1 to %d bytes long",
+                           PROCESS_NAME_SIZE - 1);
     if (link_start_system(&link, why) < 0)
         return reason_set(why, REASON_DAEMON_NOT_RUNNING,
-                          "nothing is detected, and the ignore list is the daemon's to keep");
+                          "only the daemon can read or change the ignore list");
     if ((pattern && link_set_ignored(&link, pattern, ignore, why) < 0) ||
         link_call(&link, "ListRules", &rules, why) < 0)
         return -ECANCELED;

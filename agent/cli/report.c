@@ -45,7 +45,7 @@ static int export_capture(const Invocation *invocation, const char *path,
     if (capture_read_part(&capture, path, &part, &bar.progress, why) < 0)
         return -ECANCELED;
 
-    /* A pipe may lead to the terminal too. */
+    /* Standard output may reach the terminal, even through a pipe, so the bar is erased first. */
     if (!name || strcmp(name, "-") == 0)
         bar_end(&bar);
     if (export_write(format, &capture, invocation->json, name, why) < 0)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What becomes of a capture at the end of a command: its report. */
+/* Reads a capture behind a progress bar and prints its report. run, attach and hotspots share this
+ * with the command report. */
 #pragma once
 
 #include "agent/analysis/summary.h"
@@ -9,7 +10,7 @@ typedef struct LoadedCapture {
     Summary summary;
 } LoadedCapture;
 
-/* Reads @part, or all if that is NULL, behind a progress bar. Clear @loaded even if it fails. */
+/* Reads @part, or the whole capture if @part is NULL. Call loaded_clear() even if this fails. */
 int load_capture(LoadedCapture *loaded, const char *path, const Part *part, Reason *why);
 void loaded_clear(LoadedCapture *loaded);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* reset: removes the caller's own settings and captures. */
+/* The command reset removes the caller's own settings, captures, history and log, after listing
+ * them and asking. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -21,13 +22,13 @@ static bool has_files(const FileGroup *group) {
     return group->count || group->bytes;
 }
 
-/* Gives whether there is anything. */
+/* Returns whether there is anything to remove. */
 static bool print_plan(const UserFiles *files, bool has_daemon) {
     bool has_any = has_daemon;
 
     FOREACH_ARRAY (group, files->items, files->count)
         has_any |= has_files(group);
-    fputs(has_any ? "This removes for good:\n" : "There is no file of yours to remove.\n", stderr);
+    fputs(has_any ? "This permanently removes:\n" : "You have no files to remove.\n", stderr);
 
     FOREACH_ARRAY (group, files->items, files->count) {
         char directory[4 * PATH_MAX], bytes[UNIT_TEXT_SIZE];
@@ -38,10 +39,10 @@ static bool print_plan(const UserFiles *files, bool has_daemon) {
                     PLURAL(group->count), units_of_bytes(bytes, (double)group->bytes), directory);
     }
     if (has_daemon)
-        fprintf(stderr, "  what gfxmond keeps for you: the choices of auto and ignore%s\n",
-                geteuid() ? ", and your log" : ". Its log is everyone's, and stays");
+        fprintf(stderr, "  kept by gfxmond: your auto-detect setting and ignore list%s\n",
+                geteuid() ? ", and your log" : " (the log is shared by all users, and stays)");
     if (has_daemon)
-        fputs("Auto-detect may then attach to what you have ignored, even if it is running.\n",
+        fputs("Auto-detect may then attach to what you have ignored, even to running programs.\n",
               stderr);
     return has_any;
 }
@@ -75,11 +76,12 @@ static void note_removed(const Outcome *outcome, const char *kind, const FileGro
     json_add_figure(object, "bytes", group ? (double)group->bytes : NAN);
 }
 
-/* The choices go last, because auto-detect may then begin new captures. */
+/* The daemon's settings are reset last, because auto-detect may then start new captures. */
 static void remove_all(UserFiles *files, Link *link, Outcome *outcome) {
     Reason why;
 
-    /* It answers once gfxmon-digest is done, which would make the history anew. */
+    /* GetMetrics returns only when gfxmon-digest has finished, which would otherwise recreate the
+     * history. */
     if (link)
         link_call(link, "GetMetrics", NULL, &why);
     user_files_remove(files, note_kept, outcome);
@@ -95,7 +97,7 @@ static void remove_all(UserFiles *files, Link *link, Outcome *outcome) {
             note_removed(outcome, "log", NULL);
     } else if (user_files_may_have_choices()) {
         reason_set(&why, REASON_DAEMON_NOT_RUNNING,
-                   "only it can remove your choices of auto and ignore, if you have made any");
+                   "only the daemon can remove your auto-detect setting and ignore list");
         note_kept(outcome, &why);
     }
 }
@@ -114,13 +116,14 @@ int command_reset(const Invocation *invocation, Reason *why) {
 
     bool must_ask = print_plan(&files, has_daemon) && !invocation->yes;
     if (must_ask && !(isatty(STDIN_FILENO) && isatty(STDERR_FILENO)))
-        return usage_error("reset", "there is no terminal to ask on, so reset needs --yes");
+        return usage_error("reset",
+                           "reset needs --yes when there is no terminal to ask for confirmation");
     if (!must_ask || is_confirmed())
         remove_all(&files, has_daemon ? &link : NULL, &outcome);
 
     fputs(!cJSON_GetArraySize(outcome.removed) ? "Nothing was removed.\n"
-          : outcome.has_failed                 ? "The rest is removed.\n"
-                                               : "They are removed.\n",
+          : outcome.has_failed                 ? "Everything else was removed.\n"
+                                               : "Everything was removed.\n",
           stderr);
     if (invocation->json && json_write(TAKE(result), stdout, why) < 0)
         return -ECANCELED;

@@ -23,15 +23,16 @@
 typedef struct Run {
     Link link;
     Loop loop;
-    CaptureInfo info; /* of the program itself */
+    CaptureInfo info; /* describes the program that was started */
     char directory[PATH_MAX];
     bool program_ended, has_children, daemon_lost;
-    ReasonCode problem;    /* the last that was passed on from the log */
+    ReasonCode problem;    /* the last problem from the log that was printed */
     int64_t last_drawn_ns; /* when a process of the run was last known to draw, or 0 */
     int status;
 } Run;
 
-/* How long leftovers may go without drawing: while a game may yet come, and after it has been. */
+/* Leftovers are the processes that still run after the program has ended. They may go this long
+ * without drawing: while a game may still be starting, and after one has drawn. */
 #define GRACE_BEFORE_GAME_S 30
 #define GRACE_AFTER_GAME_S 3
 
@@ -44,7 +45,7 @@ typedef enum Activity {
 } Activity;
 
 static int start_program(Run *run, const Child *child, Reason *why) {
-    /* What a launcher leaves behind comes to this process, and so stays in the run. */
+    /* Orphaned descendants become children of this process, and so stay in the recorded tree. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     run->info.via = VIA_RUN;
     run->info.start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -63,7 +64,7 @@ static void reap(Run *run) {
             run->program_ended = true;
             run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
             if (WIFSIGNALED(status))
-                fprintf(stderr, "%s was ended by a signal: %s.\n", run->info.name,
+                fprintf(stderr, "%s was killed by a signal: %s.\n", run->info.name,
                         strsignal(WTERMSIG(status)));
             else if (run->status)
                 fprintf(stderr, "%s failed with exit status %d.\n", run->info.name, run->status);
@@ -71,7 +72,7 @@ static void reap(Run *run) {
     run->has_children = pid == 0;
 }
 
-/* Gives whether the user has asked for its end. */
+/* Returns whether the user interrupted the program. */
 static bool wait_for_program(Run *run) {
     bool interrupted = false;
 
@@ -84,8 +85,8 @@ static bool wait_for_program(Run *run) {
         } else if (signal.ssi_signo) {
             interrupted = true;
 
-            /* What the terminal sends has reached the program too, except a hang-up: that goes to
-             * the session's leader alone. */
+            /* A signal from the terminal has reached the program too. The exception is a hang-up,
+             * which goes only to the session leader. */
             if (signal.ssi_code != SI_KERNEL ||
                 (signal.ssi_signo == SIGHUP && getsid(0) == getpid()))
                 kill(run->info.pid, (int)signal.ssi_signo);
@@ -94,7 +95,7 @@ static bool wait_for_program(Run *run) {
     return interrupted;
 }
 
-/* Gives false as soon as there is nothing left to wait for, or the user has had enough. */
+/* Returns false as soon as there is nothing left to wait for, or the user interrupts. */
 static bool leftovers_last_until(Run *run, int64_t until_ns) {
     while (run->has_children && !run->daemon_lost) {
         int64_t left_ns = until_ns - clock_ns(CLOCK_MONOTONIC);
@@ -126,7 +127,8 @@ static Activity ask_activity(Run *run) {
     return activity;
 }
 
-/* A launcher's game is waited for. A server or a crash handler may never end, and is given up. */
+/* Waits for a game that a launcher has started. The wait is limited, because a leftover server or
+ * crash handler may never end. */
 static void wait_for_leftovers(Run *run) {
     const int64_t ended_ns = clock_ns(CLOCK_MONOTONIC);
     const char *name = run->info.name;
@@ -140,26 +142,27 @@ static void wait_for_leftovers(Run *run) {
             run->last_drawn_ns = now_ns;
             if (!TAKE_AS(said_recording, true))
                 fprintf(stderr,
-                        "%s has ended, and what it started is still being recorded. "
-                        "Ctrl-C ends that.\n",
+                        "%s has ended, but a process that it started is still being recorded. "
+                        "Press Ctrl-C to stop.\n",
                         name);
             continue;
         }
 
-        /* What has drawn may have been a launcher's own window, and the game may be loading. */
+        /* The earlier frames may have been the launcher's own window, while the game is still
+         * loading. */
         bool expects_game = !run->last_drawn_ns || activity == ACTIVITY_DRIVER_LOADED;
         int grace_s = expects_game ? GRACE_BEFORE_GAME_S : GRACE_AFTER_GAME_S;
 
         if (now_ns - MAX(ended_ns, run->last_drawn_ns) >= grace_s * NS_PER_S) {
             fprintf(stderr,
-                    "What %s left running has not drawn for %d seconds, and is left alone.\n", name,
-                    grace_s);
+                    "Whatever %s left running has not drawn for %d seconds, so recording stops.\n",
+                    name, grace_s);
             return;
         }
         if (expects_game && !TAKE_AS(said_waiting, true))
             fprintf(stderr,
-                    "%s has ended. Waiting up to %d seconds for what it started to draw. "
-                    "Ctrl-C ends that.\n",
+                    "%s has ended. Waiting up to %d seconds for a process that it started to draw. "
+                    "Press Ctrl-C to stop.\n",
                     name, grace_s);
     }
 }
@@ -169,7 +172,8 @@ static void wait_for_run(Run *run) {
         wait_for_leftovers(run);
 }
 
-/* Its first mark would have loaded the collector, and the daemon would have noticed that. */
+/* A program with ITT loads the collector at its first annotation, and the daemon would have noticed
+ * that. */
 static ReasonCode why_nothing_was_recorded(const Child *child) {
     const char *collector = environment_get(&child->environment, ITT_COLLECTOR_VARIABLE) ?: "";
 
@@ -179,7 +183,8 @@ static ReasonCode why_nothing_was_recorded(const Child *child) {
                                                            : REASON_ITT_INACTIVE;
 }
 
-/* So that `last` never gives an older run's capture, and the report says why it is empty. */
+/* A run that recorded nothing still gets a capture, so that `last` never means an older run and the
+ * report can say why it is empty. */
 static int make_empty_capture(Run *run, const Child *child, char path[PATH_MAX], Reason *why) {
     ReasonCode end = run->problem ?: why_nothing_was_recorded(child);
 
@@ -220,7 +225,7 @@ static int report_run(Run *run, const Child *child, const Output *output, bool j
         return -ECANCELED;
     }
 
-    /* Standard output is the program's, unless data was asked for. */
+    /* Standard output belongs to the program, unless the user asked for JSON. */
     if (output_report(output, path, run->status != 0, json, json ? stdout : stderr, why) < 0)
         return -ECANCELED;
     FOREACH_ARRAY (head, catalog.heads, catalog.count)
@@ -246,7 +251,7 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
 
     if (!value && !TAKE_AS(run->daemon_lost, true))
         reason_set(&reason, REASON_DAEMON_NOT_RUNNING,
-                   "it has ended, and the program goes on unwatched until it is back");
+                   "the daemon has exited, so the program is not recorded until it is back");
     else if (is_ours && strcmp(name, "LogEntry") == 0)
         reason_from_value(&reason, value);
     else
@@ -279,7 +284,7 @@ static int begin_run(Run *run, const char *counters, Reason *why) {
     return 0;
 }
 
-/* So that `last` does not pass an older capture off as this run's. */
+/* Notes the failure, so that `last` does not present an older capture as the result of this run. */
 static int fail_to_start(const Run *run, const Reason *why) {
     char directory[PATH_MAX];
 
@@ -304,13 +309,13 @@ static int prepare_child(Child *child, const Invocation *invocation, Reason *why
             return -ECANCELED;
     }
 
-    /* After those, as it joins any layers that they name. */
+    /* The layer is added after the user's variables, because it joins any layers that they name. */
     if (collector_add_layer(&child->environment, why) < 0)
         reason_print(why, stderr);
     if (child_prepare(child, invocation->operands, invocation->directory, why) < 0)
         return -ECANCELED;
 
-    /* A missing collector is no failure, since only a program with ITT would miss it. */
+    /* A missing collector is only a warning, because only a program with ITT needs it. */
     if (!environment_get_assigned(&child->environment, ITT_COLLECTOR_VARIABLE) &&
         !collector_is_hidden_from(child) && collector_add_itt(&child->environment, why) < 0)
         reason_print(why, stderr);
@@ -337,7 +342,7 @@ int command_run(const Invocation *invocation, Reason *why) {
     while (loop_run_once(&run.loop, 0))
         continue;
 
-    /* The program's own failure is the one that a script must see. */
+    /* If the program failed too, a script must see the program's exit status. */
     if (report_run(&run, &child, &output, invocation->json, why) < 0) {
         reason_print(why, stderr);
         return run.status ?: EXIT_FAILURE;

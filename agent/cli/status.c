@@ -16,10 +16,10 @@
 #define SPARK_STEPS_MIN 8
 #define SPARK_STEPS_MAX 48
 
-/* What a row takes besides its name and its sparkline. */
+/* A row needs this many columns besides its name and its sparkline. */
 #define FIXED_COLUMNS 44
 
-/* A name may take this much of the sparkline's room. */
+/* A name may use this many bytes, even if the sparkline must then be shorter. */
 #define NAME_BYTES_MIN 16
 
 static void add_apis(TextTable *table, const cJSON *apis) {
@@ -31,8 +31,8 @@ static void add_apis(TextTable *table, const cJSON *apis) {
     table_add(table, "%s", list[0] ? list : "-");
 }
 
-/* Each bar is the longest frame of its time, against the longest of all, which stands before them.
- */
+/* Each bar shows the longest frame of its interval. The bars are scaled to the longest frame of
+ * all, which is printed before them. */
 static void add_sparkline(TextTable *table, const cJSON *recent, int steps) {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const cJSON *first = cJSON_GetArrayItem(recent, MAX(cJSON_GetArraySize(recent) - steps, 0));
@@ -96,7 +96,7 @@ static void write_table(const cJSON *programs, int columns, FILE *out) {
     table_write(&table, out);
 }
 
-/* The bus leaves out what it does not know, where JSON has null. */
+/* The daemon omits unknown values on the bus, but the JSON output has null for them. */
 static void add_nulls(cJSON *programs) {
     static const char *const keys[] = {
         "via",       "id",   "path",    "run", "frames",       "lost_events", "fps",
@@ -189,7 +189,7 @@ int command_ps(const Invocation *invocation, Reason *why) {
     return show_programs(&link, invocation->json, 0, stdout, stderr, why);
 }
 
-/* The other screen, without a cursor and without wrapping; and back. */
+/* top uses the terminal's alternate screen, with the cursor hidden and line wrapping off. */
 #define SCREEN_ENTER "\033[?1049h\033[?25l\033[?7l"
 #define SCREEN_LEAVE "\033[?7h\033[?25h\033[?1049l"
 #define SCREEN_CLEAR "\033[H\033[J"
@@ -217,7 +217,7 @@ static void screen_enter(Screen *screen, sd_event *event) {
     if (screen->has_keys) {
         struct termios mode = screen->old_mode;
 
-        /* Ctrl-Z would leave the shell on the other screen. */
+        /* Ctrl-Z is disabled, because it would leave the shell on the alternate screen. */
         mode.c_lflag &= ~(ICANON | ECHO);
         mode.c_cc[VSUSP] = _POSIX_VDISABLE;
         tcsetattr(STDIN_FILENO, TCSANOW, &mode);
@@ -255,7 +255,7 @@ int command_top(const Invocation *invocation, Reason *why) {
     if (link_start_system(&link, why) < 0 || loop_init(&loop, 0, why) < 0)
         return -ECANCELED;
 
-    /* In one piece, so that the screen does not flicker. */
+    /* Each screen is written in one piece, so that it does not flicker. */
     setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
     if (isatty(STDOUT_FILENO) && !invocation->json && !invocation->count)
         screen_enter(&screen, loop.event);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* trace: a capture's compute calls, a line each. */
+/* The command trace prints the compute calls of a capture, one on each line. */
 #include <math.h>
 
 #include "agent/analysis/summary.h"

@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* The process that a user means. */
+/* A user names a process by its pid or by its name. A running daemon resolves names itself; these
+ * functions are for when there is none yet. */
 #pragma once
 
 #include "daemon/common/identity.h"
 
-/* By its id, or else by its name. */
+/* The name is NULL if the process was chosen by its pid. */
 typedef struct ProcessChoice {
     pid_t pid;
     const char *name;
-    bool is_daemon_pid; /* the id came from the daemon, which may be in another pid namespace */
+    bool is_daemon_pid; /* the daemon gave the pid, and may be in another pid namespace */
 } ProcessChoice;
 
-/* Borrows @word. */
+/* @choice keeps a pointer to @word. */
 int choice_parse(ProcessChoice *choice, const char *word, Reason *why);
 
-/* Turns a name into an id without a daemon. A private one is found, and limited, by the id. */
+/* Turns a name into a pid without a daemon. The pid is needed to find or start a private daemon. */
 int choice_resolve_name(ProcessChoice *choice, Reason *why);
 
-/* Only the name, and without a daemon. */
+/* Reads only the name of a process, without a daemon. */
 IdentityReader choice_read_identity;

@@ -8,12 +8,12 @@
 #include "agent/client/private-daemon.h"
 #include "daemon/common/bus-loop.h"
 
-/* Some hours of frames. */
+/* This is room for a few hours of frames. */
 #define FREE_MB_MIN 200
 
 #define TRAY_BUS_NAME "org.kde.StatusNotifierWatcher"
 
-/* Moves the elements of @more, and deletes it. */
+/* Moves the elements of @more to @checks, and deletes @more. */
 static void append(cJSON *checks, cJSON *more) {
     while (more && more->child)
         cJSON_AddItemToArray(checks, cJSON_DetachItemFromArray(more, 0));
@@ -34,14 +34,16 @@ static void check_bus(cJSON *checks) {
     }
 }
 
-/* Without one, `run` and `attach` still work. Gives where captures go. */
+/* A missing daemon is only a warning, because `run` and `attach` work without it. Sets @directory
+ * to where captures go. */
 static void check_daemon(cJSON *checks, Link *link, char directory[PATH_MAX]) {
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL;
     Reason why;
 
     private_capture_directory(directory);
     if (!link->connection) {
-        reason_set(&why, REASON_DAEMON_NOT_RUNNING, "nothing is detected by itself");
+        reason_set(&why, REASON_DAEMON_NOT_RUNNING,
+                   "auto-detect is unavailable, but `run` and `attach` work");
         checks_add_reason(checks, "daemon", CHECK_WARNING, &why);
         return;
     }
@@ -62,7 +64,8 @@ static void check_daemon(cJSON *checks, Link *link, char directory[PATH_MAX]) {
                    json_number(properties, "Pid"));
 }
 
-/* The directory is made with the first capture. */
+/* The directory does not exist before the first capture, so its nearest existing parent is
+ * checked. */
 static void check_disk(cJSON *checks, const char *directory) {
     char path[PATH_MAX];
     struct statvfs disk;
@@ -91,17 +94,17 @@ static void check_disk(cJSON *checks, const char *directory) {
 static void check_tray(cJSON *checks) {
     Reason why;
 
-    /* libdbus would start a session bus of its own for any X display. */
+    /* Without the variable, libdbus would start a new session bus for any X display. */
     _cleanup_(bus_closep) DBusConnection *bus =
         getenv("DBUS_SESSION_BUS_ADDRESS") ? dbus_bus_get_private(DBUS_BUS_SESSION, NULL) : NULL;
     if (!bus) {
         checks_add(checks, "tray", CHECK_SKIPPED,
-                   "This is no desktop session: it has no session bus.");
+                   "There is no session bus, so this is not a desktop session.");
         return;
     }
 
     dbus_connection_set_exit_on_disconnect(bus, false);
-    reason_set(&why, REASON_NO_TRAY, "nothing has the name " TRAY_BUS_NAME);
+    reason_set(&why, REASON_NO_TRAY, "no program owns the bus name " TRAY_BUS_NAME);
     if (dbus_bus_name_has_owner(bus, TRAY_BUS_NAME, NULL))
         checks_add(checks, "tray", CHECK_OK, "The desktop has a tray.");
     else
@@ -131,7 +134,7 @@ static int find_own_process(const ProcessChoice *choice, pid_t *pid, Reason *why
     return 0;
 }
 
-/* Where sudo refuses, what needs no root is still checked. */
+/* If sudo refuses, the checks that need no root still run. */
 static void check_without_daemon(cJSON *checks, const ProcessChoice *choice) {
     Reason why, refusal = {};
     cJSON *more = NULL;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The checks of `gfxmon doctor`, with a daemon or without. They add to an array of checks.h. */
+/* Runs the checks of `gfxmon doctor`. The daemon makes those that need root; if none is running,
+ * `gfxmond --check` does. The results go into an array as described in checks.h. */
 #pragma once
 
 #include "agent/client/choice.h"
 #include "daemon/common/checks.h"
 
-/* The machine, the bus, the daemon, the disk and the tray; then @choice, unless that is NULL.
- * Without a daemon, sudo may ask for a password. */
+/* Checks the bus, the daemon, the disk, the tray and the machine, and then the process @choice
+ * unless it is NULL. Without a daemon, sudo may ask for a password. */
 void doctor_check(cJSON *checks, const ProcessChoice *choice);

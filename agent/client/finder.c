@@ -34,7 +34,7 @@ static int64_t arrival_of_head(const CaptureHead *head) {
     return arrival_of(head->path, head->info.via == VIA_IMPORT ? 0 : head->info.start_unix_ns);
 }
 
-/* Of the captures that one `gfxmon run` has added, the one with most frames stands for all. */
+/* If one `gfxmon run` has made several captures, the one with the most frames represents them. */
 static const CaptureHead *find_newest(const Catalog *catalog) {
     const CaptureHead *newest = NULL;
     int64_t newest_ns = 0;
@@ -68,7 +68,7 @@ static MissingCapture find_missing(const Places *places) {
     return newest;
 }
 
-/* It leaves the path empty if the user has no captures. */
+/* The path stays empty if the user has no captures. */
 static int match_last(const CaptureFinder *finder, CaptureMatch *match, Reason *why) {
     const Catalog *catalog = &finder->catalog;
     const CaptureHead *head = find_newest(catalog);
@@ -79,7 +79,7 @@ static int match_last(const CaptureFinder *finder, CaptureMatch *match, Reason *
         return reason_set(why, REASON_CAPTURE_UNREADABLE,
                           "the last one may be in a directory that `gfxmon list` cannot read");
 
-    /* Whoever reads it learns what is wrong with it. */
+    /* An unreadable capture is still the last one. Opening it tells the user what is wrong. */
     if (catalog->unreadable_arrival_ns > MAX(arrival_ns, missing.arrival_ns)) {
         COPY_STRING(match->path, catalog->unreadable);
         return 0;
@@ -91,14 +91,14 @@ static int match_last(const CaptureFinder *finder, CaptureMatch *match, Reason *
 
     char before[PROCESS_NAME_SIZE + 64] = "";
     if (head)
-        FORMAT(before, "; the one before is %s, of %s", head->info.id, head->info.name);
-    reason_set(why, REASON_LAST_CAPTURE_MISSING, "it was of %s, and ended with %s%s",
+        FORMAT(before, "; the previous capture is %s (%s)", head->info.id, head->info.name);
+    reason_set(why, REASON_LAST_CAPTURE_MISSING, "the recording of %s ended with %s%s",
                missing.name[0] ? missing.name : "a program",
                reason_info(missing.code ?: REASON_CAPTURE_UNWRITABLE)->name, before);
     if (!head || !was_being_recorded(head, missing.arrival_ns))
         return -ECANCELED;
 
-    /* What came and went while a game ran is seldom what the user means. */
+    /* A recording that failed while a game was running is seldom the one that the user means. */
     match->doubt = *why;
     match->is_surprising = true;
     return 0;
@@ -128,7 +128,7 @@ static void match_name(const Catalog *catalog, const char *word, CaptureMatch *m
     if (count)
         COPY_STRING(match->path, (labelled ?: recorded)->path);
     if (count > 1)
-        reason_set(&match->doubt, REASON_CAPTURE_AMBIGUOUS, "\"%s\" fits %s%s", word, ids,
+        reason_set(&match->doubt, REASON_CAPTURE_AMBIGUOUS, "\"%s\" matches %s%s", word, ids,
                    count > IDS_SHOWN ? " and more" : "");
 }
 
@@ -141,12 +141,13 @@ static bool is_copy(const char *path, const char *other) {
            strcmp(head.info.id, other_head.info.id) == 0;
 }
 
-/* Any other file comes last, because it is often the very program whose name was given. */
+/* A file that is not a capture is the last resort, because it is often the very program whose name
+ * was given. */
 static void match_file(const char *word, bool comes_first, CaptureMatch *match) {
     if (match->path[0] && capture_file_is_one(word)) {
         reason_set(&match->doubt, REASON_CAPTURE_AMBIGUOUS,
-                   "\"%s\" is a file here, and also stands for %s, which counts %s", word,
-                   match->path, comes_first ? "second" : "first");
+                   "\"%s\" is a file here and also matches %s; the %s takes precedence", word,
+                   match->path, comes_first ? "file here" : "stored capture");
         match->is_surprising = !is_copy(word, match->path);
         if (comes_first)
             COPY_STRING(match->path, word);
@@ -155,7 +156,7 @@ static void match_file(const char *word, bool comes_first, CaptureMatch *match) 
     }
 }
 
-/* By its file's name, so that a capture that is damaged can still be named. */
+/* An id is matched by the file name, so that a damaged capture can still be named. */
 static bool match_id(const Places *places, const char *word, CaptureMatch *match) {
     FOREACH_ARRAY (directory, places->captures, PLACE_COUNT) {
         path_of_capture(match->path, *directory, word);
@@ -192,10 +193,10 @@ int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, R
         return 0;
     if (finder->catalog.count == 0)
         return reason_set(why, REASON_NO_SUCH_CAPTURE,
-                          "\"%s\" is no file, and there are no captures in %s or %s", word,
+                          "\"%s\" is not a file, and there are no captures in %s or %s", word,
                           places->captures[PLACE_SYSTEM], places->captures[PLACE_PRIVATE]);
     return reason_set(why, REASON_NO_SUCH_CAPTURE,
-                      "\"%s\" is no capture's id, name, program or file", word);
+                      "\"%s\" matches no id, capture name, program or file", word);
 }
 
 void finder_clear(CaptureFinder *finder) {

@@ -10,12 +10,13 @@
 #include "daemon/common/text.h"
 #include "include/bus-names.h"
 
-/* The daemon gives up on a process after 20 s, and on anything else after 2. */
+/* The timeouts exceed the daemon's own: it gives up on a process after 20 s, and on anything else
+ * after 2 s. */
 #define SLOW_CALL_MS 25000
 #define QUICK_CALL_MS 5000
 #define PROMPT_MS (MONITOR_PROMPT_TIMEOUT_S * 1000)
 
-/* The bus asks for the unit by an alias that it has only while it is enabled. */
+/* The bus activates the unit by an alias that exists only while the unit is enabled. */
 #define SYSTEMD_NO_SUCH_UNIT "org.freedesktop.systemd1.NoSuchUnit"
 
 static int connect_to_bus(Link *link, Reason *why) {
@@ -62,7 +63,7 @@ int link_open_private(Link *link, pid_t tree, Reason *why) {
     FORMAT(address, MONITOR_PRIVATE_ADDRESS, geteuid(), tree);
     *link = (Link){dbus_connection_open_private(address, NULL), .private = true};
 
-    /* Anyone can listen on an abstract address. */
+    /* Any user can listen on an abstract address, so the peer must be root. */
     if (link->connection && bus_peer_uid(link->connection) == 0)
         return 0;
     link_close(link);

@@ -49,7 +49,7 @@ static bool parse_time(const char *text, int64_t *time_ms) {
     return true;
 }
 
-/* Leaves a line that is still being written for the next time. */
+/* A line that is still being written is left for the next call. */
 static int read_lines(FILE *file, Lines *lines) {
     for (;;) {
         _cleanup_(freep) char *text = NULL;

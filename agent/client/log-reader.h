@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the user's entries from the MonitorLog's files, across rotations. */
+/* Reads the user's MonitorLog entries. It merges the logs of the system's daemon and of private
+ * daemons, and follows each across rotations. */
 #pragma once
 
 #include "agent/base/places.h"
@@ -18,9 +19,9 @@ typedef struct LogReader {
 /* The fields are escaped. */
 typedef void LogLineHandler(void *data, char *fields[LOG_FIELD_COUNT]);
 
-/* Borrows @places. */
+/* @reader keeps pointers into @places. */
 void log_reader_init(LogReader *reader, const Places *places);
 void log_reader_close(LogReader *reader);
 
-/* Passes on the entries that are new since the last call, in the order of their times. */
+/* Passes the entries that are new since the last call to @handler, oldest first. */
 int log_reader_read(LogReader *reader, LogLineHandler *handler, void *data, Reason *why);

@@ -22,7 +22,7 @@ static int run_daemon(const char *const *arguments, bool elevate, char **output,
     return status == 0 ? 0 : reason_set_plain(why, REASON_ELEVATION_FAILED);
 }
 
-/* The command ends when the daemon, which goes on behind it, is ready. */
+/* gfxmond forks into the background, and its first process exits when the daemon is ready. */
 static int start(pid_t tree, Reason *why) {
     char state[PATH_MAX], owner[32], root[16];
     const char *arguments[] = {"--private", owner,       "--only-tree", root, "--state-dir",
@@ -53,7 +53,8 @@ int private_daemon_check(pid_t process, bool elevate, cJSON **checks, Reason *wh
 int private_daemon_start(Link *link, pid_t tree, Reason *why) {
     char directory[PATH_MAX];
 
-    /* Its recorders may delete old captures, and it starts no gfxmon-digest. */
+    /* A private daemon runs no gfxmon-digest, but its recorders may delete old captures. Their runs
+     * are saved in the history first. */
     private_capture_directory(directory);
     history_catch_up(directory);
     return start(tree, why) ?: link_open_private(link, tree, why);

@@ -7,8 +7,8 @@
 #include "agent/history/history.h"
 #include "daemon/common/capture/file.h"
 
-/* Root must not make a history in another user's directory, where that user could not write to it.
- */
+/* Only the caller's own captures count. Root must not create a history in another user's directory,
+ * because that user could not write to it. */
 static bool is_among_own(const char *path) {
     struct stat st;
 
@@ -26,11 +26,11 @@ int removal_prepare(CaptureRemoval *removal, const char *path, unsigned flags, R
     if (!removal->is_readable && (!is_listed || why->code == REASON_NO_SUCH_CAPTURE))
         return -ECANCELED;
 
-    /* A later version could still keep its run. */
+    /* A later version of gfxmon could still save this capture's run in the history. */
     if (!removal->is_readable && why->code == REASON_CAPTURE_TOO_NEW)
         removal->unkept = *why;
     if (head->recording)
-        return reason_set(why, REASON_CAPTURE_IN_USE, "%s, of process %d", head->info.id,
+        return reason_set(why, REASON_CAPTURE_IN_USE, "%s (process %d)", head->info.id,
                           head->info.pid);
     if (capture_file_is_pinned(path) && !(flags & REMOVE_PINNED))
         return reason_set(why, REASON_CAPTURE_PINNED, "%s", path);

@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* Deleting a capture on its owner's word, from the command line or the window. */
+/* Deletes a capture at the user's request, for the command line and the window. There are two
+ * steps, so that `gfxmon rm` can check every capture before it deletes the first. */
 #pragma once
 
 #include "agent/capture/capture.h"
 
 typedef struct CaptureRemoval {
-    CaptureHead head; /* of a damaged capture, only the path is sure */
+    CaptureHead head; /* for a damaged capture, only the path is reliable */
     bool is_readable;
-    Reason unkept; /* why the history lacks its run, if it is to go all the same */
+    Reason unkept; /* why the history could not keep the run, if so */
 } CaptureRemoval;
 
 enum {
     REMOVE_PINNED = 1 << 0,
-    REMOVE_WITHOUT_HISTORY = 1 << 1, /* even if its run cannot be kept there */
+    REMOVE_WITHOUT_HISTORY = 1 << 1, /* delete even if the history cannot keep the run */
 };
 
-/* Fails unless the capture at @path may go. Of one among the user's it first keeps the run in the
- * history, and such a one may go even if it is damaged. */
+/* Fails unless the capture at @path may be deleted. If it is one of the user's stored captures, its
+ * run is first saved in the history, and it may be deleted even if it is damaged. */
 int removal_prepare(CaptureRemoval *removal, const char *path, unsigned flags, Reason *why);
 int removal_finish(const CaptureRemoval *removal, Reason *why);

@@ -27,7 +27,7 @@ static bool is_beside_capture(const char *name) {
            strcmp(name, MISSING_CAPTURE_FILE) == 0;
 }
 
-/* Its recorder holds a lock on the capture, or on the draft of that. */
+/* A recorder holds a lock on its capture, or on the capture's draft. */
 static bool is_being_recorded(int directory, const char *name) {
     const char *suffix = strstr(name, CAPTURE_SUFFIX "-");
     char capture[NAME_MAX + 1];
@@ -39,7 +39,7 @@ static bool is_being_recorded(int directory, const char *name) {
     return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-/* A user's log is theirs, in a directory that is root's. It can only be emptied. */
+/* A user owns their log file but not its directory, so the log can only be emptied. */
 static int remove_file(const FileGroup *group, int directory, const char *name, Reason *why) {
     if (strstr(name, CAPTURE_SUFFIX) && is_being_recorded(directory, name))
         return reason_set(why, REASON_CAPTURE_IN_USE, "%s/%s", group->directory, name);
@@ -71,8 +71,8 @@ static void visit_file(FileGroup *group, int directory, const char *name, const 
     }
 }
 
-/* Counts them, and with @removal removes them. A name without a wildcard takes no listing, which
- * root's directories do not allow. */
+/* Counts the files of @group, and removes them if @removal is given. A name without a wildcard is
+ * looked up directly, because users may not list root's directories. */
 static void visit(FileGroup *group, const Removal *removal) {
     bool is_pattern = strchr(group->pattern, '*');
     _cleanup_(closep) int directory = open(group->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -115,7 +115,7 @@ static void add_file(UserFiles *files, const char *kind, const char *title, cons
     add(files, kind, title, dirname(directory), (strrchr(path, '/') ?: "/") + 1);
 }
 
-/* These are where GLib has them for the tray and the window. */
+/* This gives the same paths as GLib does in the tray and the window. */
 static void path_of_desktop_file(char out[PATH_MAX], const char *variable, const char *in_home,
                                  const char *name) {
     const char *base = getenv(variable) ?: "", *home = getenv("HOME") ?: "";
@@ -131,7 +131,8 @@ static void path_of_agent_settings(char out[PATH_MAX]) {
     path_of_desktop_file(out, "XDG_CONFIG_HOME", ".config", AGENT_SETTINGS_FILE);
 }
 
-/* Those in $XDG_RUNTIME_DIR go with the session, and its tray may be showing them. */
+/* The icons in $XDG_RUNTIME_DIR are left alone: they vanish with the session, and its tray may be
+ * showing them. */
 static void path_of_cached_icons(char out[PATH_MAX]) {
     path_of_desktop_file(out, "XDG_CACHE_HOME", ".cache", AGENT_ICONS_DIRECTORY);
 }
@@ -152,21 +153,21 @@ void user_files_find(UserFiles *files, const Places *places, bool has_daemon) {
 
     private_state_directory(state);
     path_of_user_state(path, state, STATE_OFFSETS, geteuid());
-    add(files, "offsets", "what private daemons know of libraries", path, "[0-9]*");
+    add(files, "offsets", "the library cache of private daemons", path, "[0-9]*");
     add_file(files, "log", "the log of private daemons", places->logs[PLACE_PRIVATE]);
     path_of_agent_settings(path);
-    add_file(files, "settings", "the choice of notifications", path);
+    add_file(files, "settings", "notification settings", path);
     path_of_cached_icons(path);
     add(files, "icons", "the tray's icons", path, "*.svg");
 
-    /* Root's log is everyone's. */
+    /* Root's log holds the entries of all users, so it stays. */
     if (!has_daemon && geteuid() != 0)
         add_file(files, "log", "your log", places->logs[PLACE_SYSTEM]);
     if (!has_daemon && geteuid() == 0)
-        add(files, "choices", "the choices of auto and ignore", CHOICES_DIRECTORY, "0");
+        add(files, "choices", "your auto-detect setting and ignore list", CHOICES_DIRECTORY, "0");
 }
 
-/* Only those that are empty go. */
+/* Only empty directories are removed. */
 static void remove_directories(void) {
     static const char *const folders[] = {STATE_CAPTURES, STATE_OFFSETS, STATE_PREFERENCES};
     char state[PATH_MAX], path[PATH_MAX];

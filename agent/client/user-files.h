@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that gfxmon keeps for the caller and that the caller can remove. They are known by
- * their names and their owner, so nothing else that lies in those directories is touched. */
+/* Finds and removes the files that gfxmon keeps for the caller, for `gfxmon reset`. Files are
+ * recognised by name and owner, so nothing else in those directories is touched. */
 #pragma once
 
 #include <stdint.h>
@@ -12,7 +12,7 @@
 typedef struct FileGroup {
     const char *kind, *title;
     char directory[PATH_MAX], pattern[NAME_MAX];
-    int64_t count, bytes; /* a capture with the files beside it counts once */
+    int64_t count, bytes; /* a capture and its side files count as one */
 } FileGroup;
 
 #define FILE_GROUPS_MAX 12
@@ -22,14 +22,14 @@ typedef struct UserFiles {
     size_t count;
 } UserFiles;
 
-/* Is told of each thing that stays. */
+/* The handler is called for each thing that cannot be removed. */
 typedef void KeptHandler(void *data, const Reason *why);
 
-/* Where no daemon runs to do so, they include what they can of the daemon's own files. */
+/* Without a daemon to remove its own files, the list includes those that the caller can remove. */
 void user_files_find(UserFiles *files, const Places *places, bool has_daemon);
 
-/* A capture that is being recorded stays. Afterwards the counts are of what has gone. */
+/* A capture that is being recorded stays. Afterwards, the counts say what was removed. */
 void user_files_remove(UserFiles *files, KeptHandler *handler, void *data);
 
-/* Whether the system's daemon may have choices of the caller's that only it can remove. */
+/* Returns whether the system's daemon may hold settings of the caller that only it can remove. */
 bool user_files_may_have_choices(void);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Which notifications the user wants. The window writes the file, and the tray reads it. */
+/* The user chooses which kinds of notification to show. The window writes the choices to a file,
+ * and the tray reads it. */
 #pragma once
 
 #include "daemon/common/reason.h"
@@ -15,8 +16,8 @@ typedef struct Choices {
     _Atomic bool notify[NOTICE_KINDS];
 } Choices;
 
-/* Gives the defaults if the file is missing, and if it has a mistake. */
+/* Sets the defaults if the file is missing or has a mistake. */
 int choices_read(Choices *choices, Reason *why);
 
-/* Changes one line of the file, unless that has a mistake. */
+/* Changes one line of the file and keeps the rest. Fails if the file has a mistake. */
 int choices_set(NoticeKind kind, bool notify, Reason *why);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* GLib and GIO. They come first, because they define MIN and MAX anew. */
+/* Include GLib and GIO through this header. They must come before macros.h, because they redefine
+ * MIN and MAX. */
 #pragma once
 
 #include <gio/gio.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon's icons. They are built in, so that the programs run from any directory. */
+/* The icons are built into the programs, so that these run from any directory. */
 #pragma once
 
 #define ICON_IDLE "gfxmon-idle"
@@ -7,5 +7,6 @@
 #define ICON_FAILED "gfxmon-failed"
 #define ICON_OFFLINE "gfxmon-offline"
 
-/* Writes them where a panel can read them, for this login. Gives that directory, to g_free(). */
+/* Writes the icons to files that the desktop can read during this session. Returns their directory,
+ * for the caller to g_free(). */
 char *icons_unpack(void);

@@ -131,7 +131,7 @@ static int on_tick(void *data) {
     return G_SOURCE_REMOVE;
 }
 
-/* Root is told of everyone's. */
+/* The daemon tells root about the programs of all users, so they are filtered here. */
 static bool is_own(const cJSON *value) {
     return json_number(value, "uid") == geteuid();
 }
@@ -196,7 +196,7 @@ static void on_subscribed(void *remote, const cJSON *result, const Reason *why) 
             remote);
 }
 
-/* By its unique name, because anyone can send a signal. */
+/* The subscription is to the daemon's unique name, because any client can send a signal. */
 static void on_appeared(GDBusConnection *bus, const char *name, const char *owner, void *data) {
     Remote *remote = data;
 
@@ -244,7 +244,7 @@ static void on_connected(GObject *source, GAsyncResult *outcome, void *data) {
                                        on_appeared, on_vanished, remote, NULL);
 }
 
-/* Not the shared connection, which ends the program when the bus restarts. */
+/* GLib's shared connection is not used, because it ends the program when the bus restarts. */
 static int connect_to_bus(void *remote) {
     g_autofree char *address = g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SYSTEM, NULL, NULL);
 

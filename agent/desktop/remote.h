@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* The system's daemon, as the desktop's programs see it. Nothing here waits, and it outlasts the
- * daemon and the bus. */
+/* A Remote is the system's daemon as the tray and the window see it. No call blocks, and the Remote
+ * reconnects when the daemon or the bus restarts. */
 #pragma once
 
 #include "agent/desktop/sibling.h"
 
-/* @name is that of a signal of the daemon's about this user, with its @value; or NULL after a
- * change of the members below. */
+/* A listener gets the @name and @value of each signal from the daemon about this user. Both are
+ * NULL when members of the Remote have changed. */
 typedef void RemoteListener(void *data, const char *name, const cJSON *value);
 
 typedef struct Remote {
-    bool known; /* whether it is running */
+    bool known; /* false until it is known whether the daemon is running */
     bool running, auto_on;
-    cJSON *programs; /* this user's, as in docs/bus.md; each second while one has a capture */
+    cJSON *programs; /* this user's (docs/bus.md), refreshed each second during a recording */
 
     GDBusConnection *bus;
     GArray *listeners;
@@ -20,7 +20,7 @@ typedef struct Remote {
     bool listing, list_again;
 } Remote;
 
-/* It lasts as long as the program. */
+/* A Remote lives as long as the program. */
 void remote_init(Remote *remote);
 void remote_listen(Remote *remote, RemoteListener *listener, void *data);
 void remote_refresh(Remote *remote);
@@ -31,5 +31,5 @@ void remote_call(Remote *remote, const char *method, GVariant *arguments, Answer
                  void *data);
 void remote_set_auto(Remote *remote, bool on, AnswerHandler *handler, void *data);
 
-/* Ignores the program of this very name, which is no pattern. */
+/* Ignores the program with exactly this @name. Wildcards in it are escaped. */
 void remote_ignore_program(Remote *remote, const char *name, AnswerHandler *handler, void *data);

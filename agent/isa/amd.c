@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* AMD's targets: the figures are those that clang writes into the assembly. */
+/* For an AMD target, clang compiles down to machine code, and writes each kernel's figures into
+ * comments in the assembly. llvm-mca adds an estimate of the cycles. */
 #include <glob.h>
 #include <math.h>
 #include <string.h>
@@ -21,7 +22,8 @@ static const MixRule rules[] = {
     {"*", MIX_VECTOR},
 };
 
-/* Without the device library, each built-in function is a call, and all figures are wrong. */
+/* The device library is required: without it, each built-in function becomes a call and all figures
+ * are wrong. */
 static int find_library(char directory[PATH_MAX], const char *target, Reason *why) {
     const char *root = getenv("ROCM_PATH");
     _cleanup_(globfree) glob_t found = {};
@@ -42,11 +44,12 @@ static int find_library(char directory[PATH_MAX], const char *target, Reason *wh
     }
     if (!known[0])
         return reason_set(why, REASON_COMPILER_MISSING,
-                          "AMD's device library, of the package rocm-device-libs");
+                          "AMD's device library, from the package rocm-device-libs");
     return reason_set(why, REASON_UNKNOWN_TARGET, "\"%s\"; AMD's library has %s", target, known);
 }
 
-/* The compiler gives the occupancy but not its reason, which these sizes of a SIMD tell. */
+/* The compiler reports the occupancy but not what limits it. That follows from these sizes of a
+ * SIMD. */
 static void find_limit(KernelFigures *kernel, const char *target, double vgprs) {
     static const struct {
         const char *pattern;
@@ -74,7 +77,7 @@ static void find_limit(KernelFigures *kernel, const char *target, double vgprs) 
     }
 }
 
-/* @text is what follows the kernel's code. */
+/* @text is the assembly that follows the kernel's code. */
 static void read_comments(KernelFigures *kernel, const char *target, const char *text) {
     double allocated = NAN;
 
@@ -96,7 +99,7 @@ static bool begins(const char *line, const char *start) {
     return strncmp(line, start, strlen(start)) == 0;
 }
 
-/* The kernels come in the same order again in the YAML at the end. */
+/* The YAML metadata at the end lists the kernels again, in the same order. */
 static int read_assembly(Analysis *analysis) {
     const char *start = NULL, *end = NULL;
     size_t listed = 0;
@@ -131,7 +134,7 @@ static int read_assembly(Analysis *analysis) {
     return 0;
 }
 
-/* llvm-mca is the one that goes with the compiler. */
+/* The name of llvm-mca is derived from the compiler's, so that their versions match. */
 static void estimate_cycles(Analysis *analysis) {
     const char *clang = analysis_clang(), *name = strstr(basename(clang), "clang");
     _cleanup_(tool_output_clear) ToolOutput output = {};

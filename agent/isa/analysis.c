@@ -13,7 +13,8 @@
 #define SOURCE_MIB_MAX 16
 #define FIXED_WORDS_MAX 32
 
-/* Bitcode libraries fit the compiler that made them, and Debian 12's are of this one. */
+/* A bitcode library works only with the compiler that built it. Debian 12 builds them with this
+ * one. */
 #define CLANG "clang-15"
 
 const char *analysis_clang(void) {
@@ -39,7 +40,7 @@ static int run_clang(const Source *source, const char *const *flags, const char 
     FOREACH_ARRAY (option, source->options, source->option_count)
         *word++ = *option;
 
-    /* To clang, such a name is an option or a file of options. */
+    /* clang would take a name that starts with - or @ for an option or a file of options. */
     FORMAT(path, "%s%s", strchr("-@", source->path[0]) ? "./" : "", source->path);
     *word++ = path;
     *word = last;
@@ -105,14 +106,15 @@ char *analysis_ir_of(const Analysis *analysis, const KernelFigures *kernel) {
     return NULL;
 }
 
-/* A pipe would be empty for the second target. */
+/* The source must be a regular file: a pipe would be empty when it is read for the second
+ * target. */
 static int check_source(const Source *source, Reason *why) {
     struct stat st;
 
     if (stat(source->path, &st) < 0 || access(source->path, R_OK) < 0)
         return reason_set_errno(why, REASON_SOURCE_UNREADABLE, errno, "%s", source->path);
     if (!S_ISREG(st.st_mode))
-        return reason_set(why, REASON_SOURCE_UNREADABLE, "%s is no regular file", source->path);
+        return reason_set(why, REASON_SOURCE_UNREADABLE, "%s is not a regular file", source->path);
     if (st.st_size > SOURCE_MIB_MAX << 20)
         return reason_set(why, REASON_SOURCE_UNREADABLE, "%s is larger than %d MiB", source->path,
                           SOURCE_MIB_MAX);
@@ -155,7 +157,7 @@ int tool_run(const char *const *words, const char *input, const char *package, T
 
     int status = spawn_and_wait(words, input, &output->text, &output->messages);
     if (status < 0)
-        return reason_set_errno(why, REASON_COMPILER_MISSING, status, "%s, of the package %s",
+        return reason_set_errno(why, REASON_COMPILER_MISSING, status, "%s, from the package %s",
                                 words[0], package);
     if (WIFSIGNALED(status))
         return reason_set(why, REASON_COMPILE_FAILED, "%s was killed by a signal (%s)", words[0],
@@ -180,8 +182,8 @@ bool line_has_number(const char *line, const char *key, double *number) {
 const char *const mix_names[MIX_KINDS] = {"vector", "scalar", "global", "constant",
                                           "local",  "branch", "wait"};
 
-/* An instruction's line begins with a tab. In PTX a predicate may follow, and the operands of a
- * call have lines of their own, which end in a comma or in nothing. */
+/* An instruction's line begins with a tab. In PTX, a predicate may come before the mnemonic. The
+ * operands of a PTX call have lines of their own, which are not counted. */
 Mix mix_count(const char *assembly, const MixRule *rules) {
     Mix mix = {};
 

@@ -33,75 +33,76 @@ typedef struct Source {
     bool wants_ir;
 } Source;
 
-/* What is not known, or what the target does not have, is NAN. */
+/* A figure is NAN if it is unknown or does not apply to the target. */
 typedef struct KernelFigures {
     char *name;
-    char *assembly; /* its own part */
+    char *assembly; /* this kernel's part of the assembly */
     double vgprs, sgprs, agprs;
     double scratch_bytes; /* for each work-item */
-    double spill_bytes;   /* likewise, of that */
-    double local_bytes;   /* for each work-group, without those of its arguments */
+    double spill_bytes;   /* the part of the scratch that holds spilled registers */
+    double local_bytes;   /* for each work-group, not counting arguments */
     double code_bytes, wave_size;
     double occupancy, max_occupancy;
-    const char *limit; /* what keeps the first below the second, or NULL */
+    const char *limit; /* what limits the occupancy, or NULL */
     double issue_cycles;
-    bool is_guessed; /* it makes calls whose needs the compiler cannot know */
+    bool is_guessed; /* it calls functions whose needs the compiler cannot know */
     Mix mix;
 } KernelFigures;
 
 typedef struct Analysis {
     const char *target;
     const char *occupancy_unit;
-    char *messages;      /* the compiler's, also after a failure */
-    char *assembly, *ir; /* the second only if it is wanted */
+    char *messages;      /* what the compiler printed, even if it failed */
+    char *assembly, *ir; /* the IR only if the Source wants it */
     KernelFigures *kernels;
     size_t count;
-    Reason cycles_problem; /* why there are no cycles, if that can be mended */
+    Reason cycles_problem; /* why issue_cycles is unknown, if the user can fix that */
 } Analysis;
 
 int analysis_run(Analysis *analysis, const Source *source, const char *target, Reason *why);
 void analysis_clear(Analysis *analysis);
 
-/* Leaves only the kernel called @name, if it is there. */
+/* Drops every kernel that is not called @name. */
 void analysis_keep(Analysis *analysis, const char *name);
 
-/* The kernel's own part of the IR, for the caller to free; or NULL. */
+/* Returns the kernel's part of the IR for the caller to free, or NULL. */
 char *analysis_ir_of(const Analysis *analysis, const KernelFigures *kernel);
 
-/* For each vendor's file. */
+/* The rest is for amd.c and nvidia.c. */
 
 int amd_analyse(Analysis *analysis, const Source *source, Reason *why);
 int nvidia_analyse(Analysis *analysis, const Source *source, Reason *why);
 
 const char *analysis_clang(void);
 
-/* Sets the assembly, the IR and the messages. @flags end in NULL. */
+/* Runs clang, and sets the assembly, the IR and the messages. @flags ends in NULL. */
 int analysis_compile(Analysis *analysis, const Source *source, const char *const *flags,
                      Reason *why);
 
-/* Its name and its assembly are the @name_length and @length bytes there. Gives NULL for ENOMEM. */
+/* Adds a kernel with copies of @name_length bytes of @name and @length bytes of @assembly. Returns
+ * NULL if memory runs out. */
 KernelFigures *analysis_add(Analysis *analysis, const char *name, size_t name_length,
                             const char *assembly, size_t length);
 
 typedef struct ToolOutput {
-    char *text, *messages; /* its standard output and error */
+    char *text, *messages; /* standard output and standard error */
     bool succeeded;
 } ToolOutput;
 
 void tool_output_clear(ToolOutput *output);
 
-/* @words end in NULL, and @input may be that. It fails if the tool cannot run to its end, and names
- * @package if it is missing. */
+/* Runs a tool and keeps what it prints. @words ends in NULL, and @input may be NULL. This fails
+ * only if the tool is killed or cannot start; the reason then names the @package to install. */
 int tool_run(const char *const *words, const char *input, const char *package, ToolOutput *output,
              Reason *why);
 
-/* Whether @line begins with @key and a number, which it then gives. */
+/* If @line begins with @key and a number, this stores the number and returns true. */
 bool line_has_number(const char *line, const char *key, double *number);
 
 #define FOREACH_LINE(line, text) \
     for (const char *line = (text); *line; line = strchrnul(line, '\n'), line += *line != '\0')
 
-/* The first that fits a mnemonic counts. The last is "*". */
+/* The first rule that matches a mnemonic applies. The last rule must be "*". */
 typedef struct MixRule {
     const char *pattern;
     MixKind kind;

@@ -10,7 +10,7 @@
 #include "agent/capture/reader.h"
 #include "daemon/common/text.h"
 
-/* A capture may be anyone's, so only these of its options reach the compiler. */
+/* A capture can come from anyone, so only these of its build options are passed to the compiler. */
 #define SAFE_OPTIONS                                                                                \
     "-@(D[a-zA-Z_]*|cl-@(std=CL[1-3].[0-2]|single-precision-constant|denorms-are-zero|opt-disable|" \
     "mad-enable|no-signed-zeros|unsafe-math-optimizations|finite-math-only|fast-relaxed-math|"      \
@@ -57,7 +57,7 @@ int captured_find(CapturedKernel *kernel, const char *capture, const char *word,
                       on_kernel, &search, why) < 0)
         return -ECANCELED;
     return search.matches == 1 ? 0
-                               : reason_set(why, REASON_NO_SUCH_KERNEL, "it has %s",
+                               : reason_set(why, REASON_NO_SUCH_KERNEL, "its kernels are: %s",
                                             search.all[0] ? search.all : "none");
 }
 
@@ -75,7 +75,7 @@ static int check_source(const CapturedKernel *kernel, Reason *why) {
     return kernel->text ? 0 : reason_set(why, REASON_NO_CODE, "the source of %s", kernel->name);
 }
 
-/* Takes out each backslash, or its trigraph, that continues a line. */
+/* Removes each line continuation: a backslash, or its trigraph, before the end of a line. */
 static void join_lines(char *text) {
     char *out = text;
 
@@ -91,7 +91,8 @@ static void join_lines(char *text) {
     *out = '\0';
 }
 
-/* A comment may stand between a # and its word, so the end of any counts as a #. */
+/* Returns whether the source may include a file. C allows a comment between a # and its directive,
+ * so the end of any comment is treated like a #. */
 static bool names_files(const char *text) {
     _cleanup_(freep) char *joined = strdup(text);
     regex_t directive;
@@ -107,7 +108,7 @@ static bool names_files(const char *text) {
     return found;
 }
 
-/* Gives the next word without its double quotes, or NULL. */
+/* Returns the next word without its double quotes, or NULL. */
 static char *take_word(char **rest) {
     char *word = *rest + strspn(*rest, " "), *out = word, *at = word;
     bool is_quoted = false;
@@ -124,7 +125,7 @@ static char *take_word(char **rest) {
     return word;
 }
 
-/* Gives the number of words. It takes the options apart where they are. */
+/* Splits @options in place, puts the safe ones into @words, and returns their number. */
 static size_t choose_options(char *options, const char **words) {
     size_t count = 0;
     bool defines = false;
@@ -182,7 +183,8 @@ static void on_line(Reader *reader) {
     listing->lines++;
 }
 
-/* PoCL loads a kernel's code just before it runs that, which tells kernels of one name apart. */
+/* PoCL loads a kernel's code just before it runs the kernel, so the time of loading tells apart
+ * kernels that have the same name. */
 static int write_listing(const CapturedKernel *kernel, FILE *out, Reason *why) {
     Listing listing = {out};
     char sql[1024];
@@ -224,7 +226,8 @@ static int write_compiled(CapturedKernel *kernel, CodeView view, const char *tar
         view == VIEW_IR ? analysis_ir_of(&analysis, &(KernelFigures){kernel->name}) : NULL;
     const char *code = view == VIEW_IR ? ir : analysis.count ? analysis.kernels->assembly : NULL;
     if (!code)
-        return reason_set(why, REASON_NO_KERNELS, "%s is not in it for %s", kernel->name, target);
+        return reason_set(why, REASON_NO_KERNELS, "%s is missing when compiled for %s",
+                          kernel->name, target);
     fprintf(out,
             "; Compiled by clang for %s from the captured source. A driver's code may differ.\n",
             target);

@@ -1,30 +1,31 @@
 /* SPDX-License-Identifier: MIT */
-/* A kernel out of a capture: its source, made ready for the compilers, and its code. */
+/* Finds a kernel in a capture, and prepares its source for the offline analyser. The capture may
+ * come from someone else, so its options are filtered and its source may not include files. */
 #pragma once
 
 #include "agent/capture/capture.h"
 #include "agent/isa/analysis.h"
 
-/* The device that it ran on, if that was PoCL's. */
+/* This target stands for the CPU on which PoCL ran the kernel. */
 #define CPU_TARGET "cpu"
 
 typedef struct CapturedKernel {
-    const char *capture; /* its path; borrowed */
+    const char *capture; /* the path of the capture; borrowed */
     int64_t id;
     char *name;
-    char *text, *options; /* or NULL */
+    char *text, *options; /* the source and the build options; each may be NULL */
 
-    /* After captured_prepare(). */
+    /* captured_prepare() sets these. */
     Source source;
     int file;
     char path[64];
 } CapturedKernel;
 
-/* @word is a kernel's name or number. It may be NULL if there is only one. */
+/* @word is a kernel's name or number. It may be NULL if the capture has only one kernel. */
 int captured_find(CapturedKernel *kernel, const char *capture, const char *word, Reason *why);
 void captured_clear(CapturedKernel *kernel);
 
-/* Sets its Source, with the program's own options and then @count more. Once only. */
+/* Sets kernel->source, with the program's own options followed by @options. Call it only once. */
 int captured_prepare(CapturedKernel *kernel, const char *const *options, size_t count, Reason *why);
 
 typedef enum CodeView {
@@ -34,6 +35,6 @@ typedef enum CodeView {
     CODE_VIEWS,
 } CodeView;
 
-/* Writes it escaped. Where the compiler fails, it writes that one's messages instead. */
+/* Writes one view of the code, escaped. If the compiler fails, its messages are written instead. */
 int captured_write_code(CapturedKernel *kernel, CodeView view, const char *target, FILE *out,
                         Reason *why);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* NVIDIA's targets: clang makes PTX, and ptxas says what that takes on the GPU. */
+/* For an NVIDIA target, clang compiles to PTX. ptxas then reports the registers and memory that
+ * each kernel needs, from which the occupancy is calculated. */
 #include <math.h>
 #include <string.h>
 
@@ -7,13 +8,13 @@
 
 #define LIBRARY "/usr/lib/clc/nvptx64--nvidiacl.bc"
 
-/* A multiprocessor has four files of registers, which a warp takes in steps. */
+/* A multiprocessor has four register files, and a warp's registers are allocated in fixed steps. */
 #define WARP 32
 #define FILES 4
 #define FILE_REGISTERS 16384
 #define REGISTER_STEP 256
 
-/* The source does not say how large a work-group will be. */
+/* The source does not say how large a work-group will be, so 256 work-items are assumed. */
 #define GROUP_WARPS 8
 
 static const MixRule rules[] = {
@@ -77,7 +78,7 @@ static int read_ptx(Analysis *analysis) {
     return 0;
 }
 
-/* The number before @words in @text, or @otherwise. */
+/* Returns the number that precedes @words in @text, or @otherwise. */
 static double number_before(const char *text, const char *words, double otherwise) {
     const char *at = strstr(text, words);
 
@@ -94,7 +95,7 @@ static int read_report(KernelFigures *kernel, const char *report, const char *ta
         return -ENOMEM;
     }
 
-    /* The line with its registers is its last. */
+    /* The line with the registers is the last one about this kernel. */
     const char *start = strstr(report, heading), *used = start ? strstr(start, ": Used ") : NULL;
     if (!used)
         return 0;
@@ -110,7 +111,7 @@ static int read_report(KernelFigures *kernel, const char *report, const char *ta
     return 0;
 }
 
-/* @ptx may be NULL, to ask only whether it knows the target. */
+/* With a NULL @ptx, this only tests whether ptxas knows the target. */
 static int run_ptxas(const char *target, const char *ptx, ToolOutput *output, Reason *why) {
     char processor[64];
 
@@ -121,7 +122,7 @@ static int run_ptxas(const char *target, const char *ptx, ToolOutput *output, Re
 }
 
 int nvidia_analyse(Analysis *analysis, const Source *source, Reason *why) {
-    /* PTX for an old GPU suits every later one, also those that clang has not heard of. */
+    /* PTX for an old GPU is valid for every later one, even those that clang does not know. */
     static const char *const flags[] = {
         "-target", "nvptx64-nvidia-nvcl",    "-march=sm_50", "-Wno-linker-warnings",
         "-Xclang", "-mlink-builtin-bitcode", "-Xclang",      LIBRARY,
@@ -132,10 +133,10 @@ int nvidia_analyse(Analysis *analysis, const Source *source, Reason *why) {
     if (run_ptxas(analysis->target, NULL, &output, why) < 0)
         return -ECANCELED;
     if (!output.succeeded)
-        return reason_set(why, REASON_UNKNOWN_TARGET, "\"%s\"; `ptxas --help` lists NVIDIA's",
-                          analysis->target);
+        return reason_set(why, REASON_UNKNOWN_TARGET,
+                          "\"%s\"; `ptxas --help` lists NVIDIA's targets", analysis->target);
     if (access(LIBRARY, R_OK) < 0)
-        return reason_set(why, REASON_COMPILER_MISSING, LIBRARY ", of the package libclc-15");
+        return reason_set(why, REASON_COMPILER_MISSING, LIBRARY ", from the package libclc-15");
     if (analysis_compile(analysis, source, flags, why) < 0 ||
         run_ptxas(analysis->target, analysis->assembly, &output, why) < 0)
         return -ECANCELED;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The program that `run` starts: its environment, its directory and its file. */
+/* A Child is the program that `gfxmon run` starts, with its environment, its working directory and
+ * its executable file. It is checked before anything asks for a password. */
 #pragma once
 
 #include <fcntl.h>
@@ -20,9 +21,9 @@ typedef struct Child {
 
 void child_clear(Child *child);
 
-/* Finds out all that can be known without starting anything, once the child has its environment.
- * Borrows @words. @directory may be NULL. */
+/* Finds the program and checks everything that can be checked without starting it. The environment
+ * must be complete. @child keeps a pointer to @words. @directory may be NULL. */
 int child_prepare(Child *child, char **words, const char *directory, Reason *why);
 
-/* Starts it with the signal mask @mask, and gives its pid once the exec has succeeded. */
+/* Starts the program with the signal mask @mask. Returns its pid once the exec has succeeded. */
 pid_t child_start(const Child *child, const sigset_t *mask, Reason *why);

@@ -34,7 +34,8 @@ int collector_add_itt(Environment *environment, Reason *why) {
     return add(environment, ITT_COLLECTOR_VARIABLE, path, why);
 }
 
-/* The first in the list is next to the driver, and so sees what other layers really ask for. */
+/* gfxmon's layer goes first in the list, which puts it next to the driver. There it sees the calls
+ * that the other layers really make. */
 int collector_add_layer(Environment *environment, Reason *why) {
     const char *others = environment_get(environment, LAYERS_VARIABLE) ?: "";
     _cleanup_(freep) char *assignment = NULL;

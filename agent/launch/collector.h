@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* The variables that make a program load gfxmon's ITT collector and its OpenCL layer. */
+/* Sets the variables that make a program load gfxmon's two shims: the ITT collector and the OpenCL
+ * layer. */
 #pragma once
 
 #include "agent/launch/child.h"
 
-/* With @beacon, a program waits for its probe briefly, and only while that file is locked. Without,
- * a daemon is known to be there. */
+/* Sets how long a shim waits for the daemon to probe it. With @beacon, the wait is short and
+ * happens only while that file is locked. Pass NULL if a daemon is known to be running. */
 int collector_add_probe_wait(Environment *environment, const char *beacon, Reason *why);
 
 int collector_add_itt(Environment *environment, Reason *why);
 int collector_add_layer(Environment *environment, Reason *why);
 
-/* Whether the command enters a well-known sandbox with a /usr of its own. If ittapi 3.26 cannot
- * load the collector that it is told of, it frees domains that the program still uses. */
+/* Returns whether the command enters a well-known sandbox that has its own /usr. The collector must
+ * not be named there: if ittapi 3.26 cannot load it, ittapi frees domains that the program still
+ * uses. */
 bool collector_is_hidden_from(const Child *child);
 
-/* Whether the program at @path has a copy of ittnotify in its own file. */
+/* Returns whether ittnotify is linked into the executable at @path. */
 bool program_has_ittnotify(int directory, const char *path);

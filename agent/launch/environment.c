@@ -16,8 +16,9 @@ static const char would_expand[] = "has a $, ` or ~ that a shell would expand an
 static const char odd_quote[] = "begins with a typographic quote; use \" or '";
 static const char odd_space[] = "has a no-break or zero-width space; delete it, or use quotes";
 
-/* Values without quotes that mean one thing to a shell or to their author, and another as text.
- * Brackets hold only ASCII, as glibc's fnmatch() also matches single bytes of other characters. */
+/* An unquoted value that matches one of these patterns is refused, because a shell or its author
+ * would read it differently. The brackets hold only ASCII, since glibc's fnmatch() also matches
+ * single bytes of other characters. */
 static const struct {
     const char *pattern, *problem;
 } ambiguities[] = {
@@ -33,7 +34,7 @@ static const struct {
     {"’*", odd_quote},
     {"*\\\\*", "has a backslash; write it on one line, and in single quotes to keep that"},
     {"*;", "ends in a semicolon; delete that, or use quotes"},
-    {"*[;&|][ \t]*", "goes on like a command; comments begin with #, and text takes quotes"},
+    {"*[;&|][ \t]*", "continues like a command; start a comment with #, or put text in quotes"},
     {"*[ \t][A-Za-z_]*=*", "seems to hold another assignment; give each a line, or use quotes"},
     {"*%command%*", "has Steam's %command% in it; delete that"},
     {"*\u00a0*", odd_space},
@@ -74,7 +75,7 @@ static char *trim(char *text) {
     return text;
 }
 
-/* Takes the quotes off @value, in place, by a shell's rules. Gives the problem, or NULL. */
+/* Removes the quotes from @value in place, by a shell's rules. Returns the problem, or NULL. */
 static const char *unquote(char *value) {
     char quote = value[0], *in = value + 1;
     bool expands = false;
@@ -92,10 +93,10 @@ static const char *unquote(char *value) {
     size_t blanks = strspn(++in, BLANKS);
     if (expands)
         return would_expand;
-    return *in && !(blanks && in[blanks] == '#') ? "goes on after its closing quote" : NULL;
+    return *in && !(blanks && in[blanks] == '#') ? "continues after its closing quote" : NULL;
 }
 
-/* Makes *@value, which is what follows the =, the value itself. Gives the problem, or NULL. */
+/* Turns *@value, the text after the =, into the value itself. Returns the problem, or NULL. */
 static const char *parse_value(char **value) {
     char *start = *value + strspn(*value, BLANKS);
     bool quoted = *start == '"' || *start == '\'';
@@ -131,8 +132,8 @@ static int add_line(Environment *environment, char *line, const char *place, Rea
         name = trim(name + strlen("export"));
     if (!name[0] || isdigit((unsigned char)name[0]) || name[strspn(name, NAME_CHARACTERS)])
         return reason_set(why, REASON_BAD_ENV_FILE,
-                          "%s: \"%.60s\" is not a name, which is of ASCII letters, digits and _, "
-                          "with no digit first",
+                          "%s: \"%.60s\" is not a name; use ASCII letters, digits and _, "
+                          "and do not start with a digit",
                           place, name);
 
     const char *problem = parse_value(&value);

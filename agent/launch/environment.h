@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The variables that a program gets on top of gfxmon's own, which they leave as they are. */
+/* An Environment lists the variables that a program gets in addition to those that it inherits.
+ * gfxmon's own environment is not changed. */
 #pragma once
 
 #include "daemon/common/reason.h"
 
 typedef struct Environment {
-    char **assignments; /* NAME=VALUE; of two with one name, the later counts */
+    char **assignments; /* NAME=VALUE; a later one overrides an earlier one */
     size_t count;
 } Environment;
 
@@ -18,11 +19,11 @@ int environment_add(Environment *environment, const char *assignment, Reason *wh
  * refused. No message repeats a value, which may be a secret. */
 int environment_add_file(Environment *environment, const char *path, Reason *why);
 
-/* The same for @text, which it cuts up. Messages call it @name. */
+/* Like environment_add_file() for @text, which it modifies. Messages refer to the text as @name. */
 int environment_add_lines(Environment *environment, char *text, const char *name, Reason *why);
 
-/* The value of the last assignment to @name, or NULL. */
+/* Returns the value of the last assignment to @name, or NULL. */
 const char *environment_get_assigned(const Environment *environment, const char *name);
 
-/* The value that the program will see, or NULL. */
+/* Returns the value that the program will see, assigned or inherited, or NULL. */
 const char *environment_get(const Environment *environment, const char *name);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The kernel reads so much of a #! line, and follows so many of them. */
+/* These are Linux's limits on the length of a #! line and on a chain of interpreters. */
 #define HEAD_BYTES 256
 #define INTERPRETERS_MAX 5
 
@@ -27,7 +27,7 @@ static bool is_file(int directory, const char *path) {
     return fstatat(directory, path, &status, 0) == 0 && !S_ISDIR(status.st_mode);
 }
 
-/* Wine and Mono can register with binfmt_misc, and then the kernel starts an .exe through them. */
+/* Wine and Mono can register with binfmt_misc, and Linux then starts an .exe through them. */
 static bool binfmt_starts_windows_programs(void) {
     _cleanup_(globfree) glob_t formats = {};
 
@@ -43,7 +43,7 @@ static bool binfmt_starts_windows_programs(void) {
     return false;
 }
 
-/* A program for another processor is left to its emulator, which has loaders of its own. */
+/* A program for another processor is not checked, because its emulator has loaders of its own. */
 static int check_loader(int fd, const char *path, const ExecContext *context, Reason *why) {
     elf_version(EV_CURRENT);
 
@@ -77,7 +77,7 @@ static int check_interpreter(const char *name, const char *script, const ExecCon
                       strchr(name, '/') ? "" : ", which is not in PATH");
 }
 
-/* @line is what follows the #!. */
+/* @line is the text after the #!. */
 static int check_script(char *line, const char *path, const ExecContext *context, int depth,
                         Reason *why) {
     char *rest, name[HEAD_BYTES + 2];
@@ -86,7 +86,7 @@ static int check_script(char *line, const char *path, const ExecContext *context
     if (!first || depth >= INTERPRETERS_MAX)
         return 0;
 
-    /* The kernel searches no PATH for it, but env does for its argument. */
+    /* Linux does not search PATH for the interpreter, but env does search it for its argument. */
     FORMAT(name, "%s%s", strchr(first, '/') ? "" : "./", first);
     int r = check_interpreter(name, path, context, depth, why);
     if (r >= 0 && strcmp(basename(name), "env") == 0 && second && second[0] != '-' &&
@@ -106,7 +106,7 @@ static int check_file(Executable *executable, const ExecContext *context, int de
         return reason_set(why, REASON_NOT_EXECUTABLE, "%s is %s", path,
                           S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
 
-    /* A program need not be readable. */
+    /* A program can be executable without being readable. */
     _cleanup_(closep) int fd = openat(context->directory, path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, head, HEAD_BYTES);
     char *line_end = strchrnul(head, '\n');
@@ -122,7 +122,7 @@ static int check_file(Executable *executable, const ExecContext *context, int de
     return fd < 0 ? 0 : check_loader(fd, path, context, why);
 }
 
-/* A file that cannot start is passed over, and is the reason if no later one can. */
+/* The search skips a file that cannot start, and reports it only if no later file can. */
 static int search(Executable *executable, const char *name, const ExecContext *context, int depth,
                   Reason *why) {
     Reason later;
@@ -161,9 +161,10 @@ static int find(Executable *executable, const char *name, const ExecContext *con
         return reason_set(why, REASON_PROGRAM_NOT_FOUND, "%s is a broken link to %s", name, target);
     if (name[0] == '/')
         return reason_set(why, REASON_PROGRAM_NOT_FOUND, "%s", name);
-    return reason_set(why, REASON_PROGRAM_NOT_FOUND, "there is no %s in %s%s", name,
-                      context->directory_name,
-                      is_file(AT_FDCWD, name) ? "; the path counts from --cwd, not from here" : "");
+    return reason_set(
+        why, REASON_PROGRAM_NOT_FOUND, "there is no %s in %s%s", name, context->directory_name,
+        is_file(AT_FDCWD, name) ? "; the path counts from --cwd, not from the current directory"
+                                : "");
 }
 
 int executable_find(Executable *executable, const char *name, const ExecContext *context,

@@ -3,20 +3,20 @@
 
 #include "daemon/common/text.h"
 
-/* Three seconds, in the steps of "recent_ms". */
+/* A program is announced after it has drawn for this many steps of "recent_ms": three seconds. */
 #define STEADY_STEPS 12
 
-/* So many runs after a change are told to be slower. */
+/* A regression is announced for this many runs after the change that caused it. */
 #define REGRESSION_RUNS_MAX 3
 
-/* A program's end, while its history is asked for. */
+/* The notice of a program's end is kept here while `gfxmon history` is running. */
 typedef struct Ending {
     Announcer *announcer;
     Notice notice;
     char *name, *id;
 } Ending;
 
-/* The last step has only begun. */
+/* The last step is skipped, because it has only just begun. */
 static bool is_steady(const cJSON *program) {
     const cJSON *recent = cJSON_GetObjectItem(program, "recent_ms");
     int last = cJSON_GetArraySize(recent) - 1;
@@ -50,7 +50,8 @@ static void announce_recordings(Announcer *announcer) {
     }
 }
 
-/* Tools such as glxinfo load a driver and end at once. */
+/* ENDED_DURING_ATTACH is normal for auto-detect: tools such as glxinfo load a driver and exit at
+ * once. */
 bool announcer_is_failure(const cJSON *entry) {
     if (json_is(entry, "via", "") ||
         (json_is(entry, "via", "auto") && json_is(entry, "code", "ENDED_DURING_ATTACH")))
@@ -81,7 +82,7 @@ static void announce_failure(Announcer *announcer, const cJSON *entry) {
     announcer_fail(announcer, summary, &why);
 }
 
-/* The worst that is known, if one is. */
+/* Returns the worst group of stutters with a known cause, or else the worst of all. */
 static const cJSON *top_cause(const cJSON *report) {
     const cJSON *groups = cJSON_GetObjectItem(report, "stutter_groups");
 
@@ -103,7 +104,7 @@ static void add_regression(Ending *ending, const cJSON *regression) {
     burst_end(&ending->announcer->bursts[NOTICE_ENDED]);
 }
 
-/* The end is told even if there is no history to be had. */
+/* The end is announced even if the history cannot be read. */
 static void on_history(void *data, const cJSON *history, const Reason *why) {
     g_autofree Ending *ending = data;
     g_autofree char *name = ending->name, *id = ending->id;
@@ -138,7 +139,7 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
     if (low > 0)
         FORMAT(notice.body, "Average %.1f fps, 1%% low %.1f fps", average, low);
     else
-        FORMAT(notice.body, "Average %.1f fps, and too few frames for a 1%% low", average);
+        FORMAT(notice.body, "Average %.1f fps (not enough frames for a 1%% low)", average);
     if (worst)
         FORMAT(cause, "\n%d stutter%s. Top cause: %s", stutters, PLURAL(stutters),
                json_string(worst, "title"));
@@ -151,7 +152,8 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
                 on_history, g_memdup2(&ending, sizeof(ending)));
 }
 
-/* A daemon that is stopped finishes its captures first. */
+/* A daemon that stops normally finishes its captures first, so an unfinished capture means that it
+ * died. */
 static void announce_loss(Announcer *announcer) {
     Reason why;
 

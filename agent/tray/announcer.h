@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Decides what the user is told, and in which words. */
+/* The announcer listens to the daemon, decides which events deserve a notification, and words
+ * them. */
 #pragma once
 
 #include "agent/desktop/remote.h"
@@ -8,14 +9,15 @@
 typedef struct Announcer {
     Remote *remote;
     Burst bursts[NOTICE_KINDS];
-    GHashTable *announced; /* the pids of living programs */
-    GHashTable *captures;  /* the ids of those that have begun and not finished */
+    GHashTable *announced; /* the pids of running programs that have been announced */
+    GHashTable *captures;  /* the ids of captures that have started and not finished */
 } Announcer;
 
 void announcer_init(Announcer *announcer, Remote *remote, Notifier *notifier);
 
-/* Whether the log's @entry says that a program is not recorded, against the user's wish. */
+/* Returns whether the log @entry says that a program is not recorded although the user wants it to
+ * be. */
 bool announcer_is_failure(const cJSON *entry);
 
-/* For what the user has asked of the tray itself. */
+/* Announces a failure. The tray calls this when an action of its own fails. */
 void announcer_fail(Announcer *announcer, const char *summary, const Reason *why);

@@ -3,7 +3,7 @@
 
 #define GATHER_MS 500
 
-/* What comes while a notification is still on the screen joins it. */
+/* A notice that comes while the previous notification is still on the screen is merged into it. */
 #define JOIN_US (5 * G_TIME_SPAN_SECOND)
 
 #define LINES_MAX 4
@@ -60,7 +60,7 @@ void burst_add(Burst *burst, const Notice *notice, const char *line) {
     if (!burst->timer)
         burst->timer = g_timeout_add(GATHER_MS, on_gathered, burst);
 
-    /* A line that is cut off could end within a character. */
+    /* A line that does not fit is left out, because cutting it could split a character. */
     size_t used = strlen(burst->lines);
     if (++burst->count <= LINES_MAX && used + strlen(line) + sizeof("\n\n…") < sizeof(burst->lines))
         snprintf(burst->lines + used, sizeof(burst->lines) - used, "%s%s", used ? "\n" : "", line);

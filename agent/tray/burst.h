@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Makes one notification of those of a kind that come close together. */
+/* A burst merges notices of one kind that come close together into a single notification, so that a
+ * launcher with many processes does not flood the desktop. */
 #pragma once
 
 #include "agent/tray/notifier.h"
@@ -14,8 +15,8 @@ typedef struct Burst {
     unsigned timer;
 } Burst;
 
-/* @line stands for @notice in a list of several. */
+/* @line represents @notice if the notification lists several. */
 void burst_add(Burst *burst, const Notice *notice, const char *line);
 
-/* The next notice begins a notification of its own, so that no list leaves it out. */
+/* Ends the burst. The next notice gets a notification of its own, so that it is shown in full. */
 void burst_end(Burst *burst);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The icon: a StatusNotifierItem, which registers with each tray that comes. */
+/* The tray icon is a StatusNotifierItem on the session bus. It registers again with each tray that
+ * appears. */
 #pragma once
 
 #include "agent/desktop/glib.h"
@@ -8,17 +9,17 @@
 
 typedef struct Item {
     GDBusConnection *bus;
-    const char *icons; /* their directory */
+    const char *icons; /* the directory of the icon files */
     void (*activated)(void *data);
     void *data;
 
     const char *icon;
-    char *tip; /* as markup */
+    char *tip; /* the tooltip, as markup */
 } Item;
 
-/* Once the first four members are set. */
+/* Set the first four members before calling these. */
 void item_export(Item *item);
 void item_register(const Item *item);
 
-/* @icon is a constant, and @tip plain text. */
+/* @icon must be a constant. @tip is plain text. */
 void item_show(Item *item, const char *icon, const char *tip);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-agent: the tray icon and the notifications of one login. */
+/* gfxmon-agent shows the tray icon and the notifications of one desktop session. It owns a name on
+ * the session bus, so that only one instance runs. */
 #include "agent/tray/tray.h"
 
 #include "daemon/common/text.h"
@@ -34,7 +35,7 @@ static void on_name_lost(GDBusConnection *bus, const char *name, void *data) {
     Reason why;
 
     if (!agent->started && bus) {
-        fputs("gfxmon-agent is running already in this session.\n", stderr);
+        fputs("gfxmon-agent is already running in this session.\n", stderr);
     } else if (!agent->started) {
         reason_set(&why, REASON_NO_SESSION, "the session bus does not answer");
         reason_print(&why, stderr);
@@ -61,6 +62,7 @@ int main(int argc, char **argv) {
                    on_connected, on_name_acquired, on_name_lost, &agent, NULL);
     g_main_loop_run(agent.tray.loop);
 
-    /* The notifier's thread may be waiting for a server, and still uses all of this. */
+    /* Nothing is cleaned up: the notifier's thread may be waiting for a server, and still uses
+     * these structures. */
     _exit(agent.status);
 }

@@ -12,7 +12,7 @@ EMBED_FILE(menu_xml, "agent/tray/menu.xml");
 void menu_add(Menu *menu, const Entry *entry) {
     g_autoptr(GString) label = g_string_new(entry->label);
 
-    /* A single one would mark the next letter as a shortcut. */
+    /* A single underscore would make the next letter a keyboard shortcut. */
     g_string_replace(label, "_", "__", 0);
     g_variant_builder_add_parsed(
         &menu->next,
@@ -36,7 +36,8 @@ static bool have_same_ids(GVariant *a, GVariant *b) {
     return same;
 }
 
-/* A new layout makes some panels close the menu, so new frame rates go without one. */
+/* Some trays close the menu when its layout changes, so a change of labels alone, such as new frame
+ * rates, is not signalled as a new layout. */
 void menu_show(Menu *menu) {
     g_autoptr(GVariant) old =
         TAKE_AS(menu->entries, g_variant_ref_sink(g_variant_builder_end(&menu->next)));
@@ -51,7 +52,7 @@ void menu_show(Menu *menu) {
                                   g_variant_new("(@a(ia{sv})a(ias))", menu->entries, NULL), NULL);
 }
 
-/* NULL for an id that is not there. */
+/* Returns NULL if no entry has this id. */
 static GVariant *properties_of(const Menu *menu, int id) {
     GVariant *properties =
         id == ROOT_ID
@@ -75,7 +76,7 @@ static GVariant *layout_of(const Menu *menu, int id, bool deep) {
     return g_variant_new("(i@a{sv}av)", id, properties, &children);
 }
 
-/* A method gives NULL for an entry or a property that is not there. */
+/* Each of these methods returns NULL if the entry or property does not exist. */
 static GVariant *get_layout(Menu *menu, GVariant *arguments) {
     int id, depth;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The icon's menu, served as com.canonical.dbusmenu. */
+/* The menu of the tray icon is served on the session bus as com.canonical.dbusmenu. The owner
+ * rebuilds it whole for each change, and only differences are signalled. */
 #pragma once
 
 #include "agent/desktop/glib.h"
@@ -12,7 +13,7 @@ typedef enum EntryKind {
 } EntryKind;
 
 typedef struct Entry {
-    int id;            /* above 0; the same one means the same entry in each later menu */
+    int id;            /* above 0; identifies the entry across rebuilds */
     const char *label; /* plain text */
     EntryKind kind;
     bool disabled;
@@ -28,9 +29,9 @@ typedef struct Menu {
     unsigned revision;
 } Menu;
 
-/* Once the first three members are set. */
+/* Set the first three members before calling this. */
 void menu_export(Menu *menu);
 
-/* The entries that are added until the next menu_show() replace those that are shown. */
+/* menu_add() builds the next menu, and menu_show() replaces the current one with it. */
 void menu_add(Menu *menu, const Entry *entry);
 void menu_show(Menu *menu);

@@ -9,10 +9,12 @@
 
 #define BRIEF_MS 4000
 
-/* A server that comes so late, as at login, still gets what it has missed. */
+/* A notification server that starts within this time, as at login, still gets what it has
+ * missed. */
 #define WAITING_MAX_US (60 * G_TIME_SPAN_SECOND)
 
-/* Earlier ones may still be in the server's history, but their buttons do nothing. */
+/* Only this many notifications are kept. Older ones may stay in the server's history, but their
+ * buttons do nothing. */
 #define KEPT_MAX 16
 
 typedef struct QueuedNotice {
@@ -28,10 +30,10 @@ struct Notifier {
     void *data;
     GMainContext *context;
 
-    /* The thread's own. */
+    /* Only the notifier's thread uses these. */
     GQueue shown;
-    NotifyNotification *latest[NOTICE_KINDS]; /* among those */
-    GQueue pending;                           /* of parcels */
+    NotifyNotification *latest[NOTICE_KINDS]; /* these point into the queue above */
+    GQueue pending; /* the QueuedNotices that no server has accepted yet */
 };
 
 static int deliver_action(void *data) {
@@ -99,7 +101,8 @@ static void fill(NotifyNotification *notification, const QueuedNotice *queued,
     notify_notification_add_action(notification, "act", notice->action, on_action,
                                    g_memdup2(queued, sizeof(*queued)), g_free);
 
-    /* A stray click must not put a program on the ignore list. */
+    /* A click on the body runs the action too, except where a stray click would put a program on
+     * the ignore list. */
     if (notice->kind != NOTICE_RECORDING)
         notify_notification_add_action(notification, "default", notice->action, on_action,
                                        g_memdup2(queued, sizeof(*queued)), g_free);
@@ -129,13 +132,14 @@ static void on_server_appeared(GDBusConnection *bus, const char *name, const cha
     while (notifier->pending.length) {
         g_autofree QueuedNotice *queued = g_queue_pop_head(&notifier->pending);
 
-        /* libnotify's own proxy has to hear of the server first. */
+        /* The notice is queued again, because libnotify's own proxy must learn of the server
+         * first. */
         if (g_get_monotonic_time() - queued->posted_us < WAITING_MAX_US)
             notifier_post(notifier, &queued->notice);
     }
 }
 
-/* The next server gives the same ids to other programs' notifications. */
+/* The next server will reuse these ids for the notifications of other programs. */
 static void on_server_vanished(GDBusConnection *bus, const char *name, void *data) {
     Notifier *notifier = data;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Shows notifications. libnotify waits for the server at each step, so it has a thread of its own.
- */
+/* The notifier shows desktop notifications. It has its own thread, because libnotify blocks on the
+ * server at every step. */
 #pragma once
 
 #include "agent/desktop/choices.h"
@@ -8,17 +8,17 @@
 
 typedef struct Notice {
     NoticeKind kind;
-    bool replaces;                 /* the last of its kind */
+    bool replaces;                 /* replaces the last notification of its kind */
     char summary[300], body[1200]; /* plain text */
-    const char *action;            /* a constant label, or NULL */
-    char target[PATH_MAX];         /* what the action is about */
+    const char *action;            /* the label of the button (a constant), or NULL */
+    char target[PATH_MAX];         /* the program or capture that the action applies to */
 } Notice;
 
-/* Is called on the main loop. */
+/* The handler is called on the main loop. */
 typedef void ActionHandler(void *data, const Notice *notice);
 
 typedef struct Notifier Notifier;
 
-/* It lasts as long as the program. @icons is their directory. */
+/* A notifier lives as long as the program. @icons is the directory of the icon files. */
 Notifier *notifier_new(GDBusConnection *bus, const char *icons, ActionHandler *handler, void *data);
 void notifier_post(Notifier *notifier, const Notice *notice);

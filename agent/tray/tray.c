@@ -12,7 +12,7 @@ enum {
     ID_QUIT,
     ID_SEPARATOR,
     ID_PAGE = ID_SEPARATOR + 4,
-    ID_PROGRAM = 100, /* and twice its pid; one more for its Stop */
+    ID_PROGRAM = 100, /* plus twice the pid; the next id is its Stop entry */
 };
 
 static const struct {
@@ -37,7 +37,7 @@ static char *describe_program(const cJSON *program) {
     return g_strdup_printf("%s: %s", name, launches > 0 ? WORK_WORDS(0, launches) : "not drawing");
 }
 
-/* Adds them to the menu and to @tip, and gives their number. */
+/* Adds the recorded programs to the menu and to @tip, and returns their number. */
 static int add_programs(Tray *tray, GString *tip) {
     int count = 0;
 
@@ -113,13 +113,14 @@ static void open_window(Tray *tray, const char *page, const char *capture) {
 static void on_answer(void *data, const cJSON *result, const Reason *why) {
     Tray *tray = data;
 
-    /* A panel has ticked the entry already. */
+    /* The desktop has already ticked the entry, so the menu is refreshed even after a failure. */
     update(tray);
     if (why)
-        announcer_fail(&tray->announcer, "gfxmond could not do that", why);
+        announcer_fail(&tray->announcer, "gfxmond could not carry out the request", why);
 }
 
-/* The log has an entry for a detach that is refused, which is announced as any other. */
+/* A refused detach is logged, and announced like any other log entry. Only a missing answer is
+ * announced here. */
 static void on_detached(void *tray, const cJSON *result, const Reason *why) {
     on_answer(tray, result, why && why->code == REASON_DAEMON_NO_ANSWER ? why : NULL);
 }

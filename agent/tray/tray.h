@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What the icon, its menu and the notifications' buttons show and do. */
+/* The tray ties the icon, its menu and the notifications to the daemon. It decides what they show,
+ * and what a click on them does. */
 #pragma once
 
 #include "agent/tray/announcer.h"
@@ -13,8 +14,8 @@ typedef struct Tray {
     Announcer announcer;
     Item item;
     Menu menu;
-    bool failed; /* and the user has not looked yet */
+    bool failed; /* a recording has failed, and the user has not opened the log since */
 } Tray;
 
-/* It lasts as long as the program, and quits its loop when the user says so. */
+/* A tray lives as long as the program, and quits its loop when the user chooses Quit. */
 void tray_start(Tray *tray, GDBusConnection *bus);

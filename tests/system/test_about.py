@@ -88,7 +88,7 @@ def test_what_is_unknown_says_so(computer):
     text = computer.about()
     for label in ("Distribution", "Memory", "BIOS version", "BIOS date", "Secure Boot", "Lockdown"):
         assert row(text, label) == "unknown"
-    assert "GPUs\n  none: the kernel shows no" in text
+    assert "GPUs\n  none: Linux reports no" in text
 
 
 def test_amd(computer):
@@ -181,7 +181,7 @@ def test_a_sleeping_gpu_does_not_silence_another_vendors_driver(computer):
     (None, None, False, "no kernel driver"),
     ("vfio-pci", None, False, "virtual machines"),
     ("amdgpu", True, False, "no OpenGL or Vulkan driver"),
-    ("ast", False, False, "only shows images"),
+    ("ast", False, False, "only drives displays"),
     ("novel", True, None, "does not know"),
 ])
 def test_a_gpu_that_may_not_be_watched_says_why(computer, driver, render, can_watch, note):
@@ -228,7 +228,7 @@ def test_a_broken_opencl_driver_hides_no_other(computer):
     computer.write("vendors/gone.icd", "libgone.so")
     shutil.copy("/etc/OpenCL/vendors/pocl.icd", computer.root / "vendors")
     assert column(computer.json(STANDIN="crash")["opencl_platforms"], "name problem") == [
-        ("libbroken.so", "it crashed when asked"),
+        ("libbroken.so", "it crashed when queried"),
         ("libgone.so", "the OpenCL loader gets no platform from it"),
         ("Portable Computing Language", None)]
 
@@ -292,4 +292,4 @@ def test_rights_without_a_daemon(fresh):
 def test_full_lockdown_leaves_nothing_to_attach_to(computer):
     computer.write("sys/kernel/security/lockdown", "none integrity [confidentiality]")
     assert row(computer.about(), "You may attach to") == \
-        "nothing: the kernel's lockdown forbids probes"
+        "nothing: kernel lockdown forbids probes"

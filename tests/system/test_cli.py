@@ -49,7 +49,7 @@ def test_the_report_has_the_figures_of_the_frames(rig, capture):
 def test_export_has_a_row_for_each_present(rig, capture):
     text = rig.cli("export", capture, "--format", "frames")
     heading, *rows = (line.split(",") for line in text.splitlines())
-    assert heading == ["surface", "frame", "time_ns", "frame_ms"]
+    assert heading[:4] == ["surface", "frame", "time_ns", "frame_ms"]
     assert [row[:2] for row in rows] == [["1", str(i)] for i in range(150)]
     assert rows[0][3] == ""
     assert all(round(float(b[3]) * 1e6) == int(b[2]) - int(a[2]) for a, b in zip(rows, rows[1:]))

@@ -171,13 +171,13 @@ def test_a_missing_tool_is_named_with_its_package(bare):
     for package, options, env in (("clang-15", [], {"PATH": str(bare.bin)}),
                                   ("rocm-device-libs", [], {"ROCM_PATH": str(bare.directory)}),
                                   ("nvidia-cuda-toolkit", ["--target", "sm_86"], {})):
-        assert f"of the package {package}" in bare.refusal("COMPILER_MISSING", "kernel", path,
+        assert f"from the package {package}" in bare.refusal("COMPILER_MISSING", "kernel", path,
                                                            *options, env=env)
 
     (bare.directory / "clang-15").symlink_to(shutil.which("clang-15"))
     result = bare.try_cli("kernel", "--json", path,
                           env={"GFXMON_CLANG": str(bare.directory / "clang-15")})
-    assert (result.returncode, result.stderr.count("of the package llvm-15")) == (0, 1)
+    assert (result.returncode, result.stderr.count("from the package llvm-15")) == (0, 1)
     assert '"issue_cycles":null' in result.stdout
 
 

@@ -6,7 +6,7 @@
 
 #include "agent/base/redact.h"
 
-/* Also checks that doing it twice changes nothing. */
+/* This also checks that redacting a second time changes nothing. */
 static void check(const char *home, const char *user, const char *host, const char *text,
                   const char *expected) {
     Secret items[] = {{SECRET_HOME, home}, {SECRET_USER, user}, {SECRET_HOST, host}};

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# gfxmon gives a word a line, with a tab before its description, and ":files" where a file will do.
+# `gfxmon completion words` prints one candidate on each line, with a tab before its description.
+# The line ":files" means that a file name is valid too.
 _gfxmon() {
     local line word=${COMP_WORDS[COMP_CWORD]}
     [[ $word == = ]] && word=

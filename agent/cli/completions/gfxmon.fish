@@ -1,4 +1,5 @@
-# gfxmon gives a word a line, with a tab before its description, and ":files" where a file will do.
+# `gfxmon completion words` prints one candidate on each line, with a tab before its description.
+# The line ":files" means that a file name is valid too.
 function __gfxmon_words
     set -l words (commandline --current-process --tokenize --cut-at-cursor)
     set -l word (commandline --current-token --cut-at-cursor)
