@@ -14,6 +14,8 @@
 #include "agent/report/json.h"
 #include "daemon/common/text.h"
 
+/* Starts pkttyagent, so that polkit can ask for a password on the terminal. Returns its pid once it
+ * is ready, or 0. The agent inherits the signal mask, and ends with this command at the latest. */
 static pid_t prompt_begin(void) {
     _cleanup_(freep) char *session = NULL;
     int ends[2];
@@ -34,8 +36,7 @@ static pid_t prompt_begin(void) {
     pid_t agent = spawn_program(&spawn, words[0], words);
     close(ends[1]);
 
-    /* The pipe closes when the agent is ready or has failed. If it failed, the daemon will refuse.
-     */
+    /* The pipe closes when the agent is ready or has failed. */
     while (read(ready, &(char){0}, 1) > 0)
         continue;
     return MAX(agent, 0);
@@ -55,21 +56,16 @@ typedef struct Attachment {
 } Attachment;
 
 static int open_for_attach(Link *link, ProcessChoice *choice, Reason *why) {
-    Process process;
-
     if (link_start_system(link, why) >= 0)
         return 0;
 
     /* The process is checked first, so that nobody types a password only to learn of a wrong
      * pid. */
-    if (choice_resolve_name(choice, why) < 0) {
-        choice->pid = 0;
-    } else if (process_read(choice->pid, &process, NULL, why) >= 0 &&
-               process_check_access(&process, geteuid(), why) >= 0) {
+    if (choice_resolve_own(choice, why) >= 0) {
         if (private_daemon_find(link, choice->pid, why) >= 0 ||
             private_daemon_start(link, choice->pid, why) >= 0)
             return 0;
-        if (process_read(choice->pid, &process, NULL, &(Reason){}) < 0)
+        if (process_read(choice->pid, &(Process){}, NULL, &(Reason){}) < 0)
             reason_set(why, REASON_ENDED_DURING_ATTACH, "%d", choice->pid);
     }
     private_log_add(VIA_ATTACH, choice->pid, why);
@@ -108,12 +104,8 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
 }
 
 static bool needs_polkit(const Link *link, const ProcessChoice *choice) {
-    Process process;
-    Reason why;
-
     return !link->private && !choice->name && geteuid() != 0 &&
-           (process_read(choice->pid, &process, NULL, &why) < 0 ||
-            process_check_access(&process, geteuid(), &why) < 0);
+           choice_resolve_own(&(ProcessChoice){choice->pid}, &(Reason){}) < 0;
 }
 
 static int request(const Invocation *invocation, const ProcessChoice *choice, Link *link,
@@ -227,8 +219,8 @@ static int mark_privately(Marking *marking, pid_t pid, Reason *why) {
     if (marking->daemon_count == DAEMONS_MAX || private_daemon_find(&link, pid, why) < 0 ||
         link_get_properties(&link, &properties, why) < 0)
         return 0;
-    FOREACH_ARRAY (reported, marking->daemons, marking->daemon_count)
-        if (*reported == json_number(properties, "Pid"))
+    FOREACH_ARRAY (marked, marking->daemons, marking->daemon_count)
+        if (*marked == json_number(properties, "Pid"))
             return 0;
     marking->daemons[marking->daemon_count++] = json_number(properties, "Pid");
     return link_mark(&link, marking->text, &marking->captures, why);

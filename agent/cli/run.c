@@ -15,7 +15,6 @@
 #include "agent/launch/child.h"
 #include "agent/launch/collector.h"
 #include "daemon/common/arrivals.h"
-#include "daemon/common/capture/file.h"
 #include "daemon/common/capture/writer.h"
 #include "daemon/common/paths.h"
 #include "include/itt.h"

@@ -36,3 +36,14 @@ int choice_resolve_name(ProcessChoice *choice, Reason *why) {
     return identity_find(&(NameSearch){TAKE(choice->name), geteuid(), choice_read_identity},
                          &choice->pid, why);
 }
+
+int choice_resolve_own(ProcessChoice *choice, Reason *why) {
+    Process process;
+
+    if (choice_resolve_name(choice, why) < 0) {
+        choice->pid = 0;
+        return -ECANCELED;
+    }
+    return process_read(choice->pid, &process, NULL, why)
+               ?: process_check_access(&process, geteuid(), why);
+}

@@ -18,5 +18,9 @@ int choice_parse(ProcessChoice *choice, const char *word, Reason *why);
 /* Turns a name into a pid without a daemon. The pid is needed to find or start a private daemon. */
 int choice_resolve_name(ProcessChoice *choice, Reason *why);
 
+/* Resolves a name in the same way, and fails unless the caller may watch the process. The pid is 0
+ * if the name matches no process or several. */
+int choice_resolve_own(ProcessChoice *choice, Reason *why);
+
 /* Reads only the name of a process, without a daemon. */
 IdentityReader choice_read_identity;

@@ -123,31 +123,20 @@ static void ask_daemon(cJSON *checks, Link *link, const ProcessChoice *choice) {
     append(checks, more);
 }
 
-static int find_own_process(const ProcessChoice *choice, pid_t *pid, Reason *why) {
-    ProcessChoice local = *choice;
-    Process process;
-
-    if (choice_resolve_name(&local, why) < 0 || process_read(local.pid, &process, NULL, why) < 0 ||
-        process_check_access(&process, geteuid(), why) < 0)
-        return -ECANCELED;
-    *pid = local.pid;
-    return 0;
-}
-
 /* If sudo refuses, the checks that need no root still run. */
 static void check_without_daemon(cJSON *checks, const ProcessChoice *choice) {
-    Reason why, refusal = {};
+    ProcessChoice own = choice ? *choice : (ProcessChoice){};
+    Reason why, refusal;
+    bool is_refused = choice && choice_resolve_own(&own, &refusal) < 0;
+    pid_t pid = is_refused ? 0 : own.pid;
     cJSON *more = NULL;
-    pid_t pid = 0;
 
-    if (choice && find_own_process(choice, &pid, &why) < 0)
-        refusal = why;
     if (private_daemon_check(pid, true, &more, &why) < 0) {
         checks_add_reason(checks, "sudo", CHECK_FAILED, &why);
         private_daemon_check(pid, false, &more, &why);
     }
     append(checks, more);
-    if (refusal.code)
+    if (is_refused)
         checks_add_reason(checks, "process", CHECK_FAILED, &refusal);
 }
 

@@ -9,7 +9,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "agent/client/private-daemon.h"
 #include "agent/history/store.h"
 #include "daemon/common/arrivals.h"
 #include "daemon/common/log-file.h"

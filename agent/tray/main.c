@@ -35,7 +35,7 @@ static void on_name_lost(GDBusConnection *bus, const char *name, void *data) {
     Reason why;
 
     if (!agent->started && bus) {
-        fputs("gfxmon-agent is already running in this session.\n", stderr);
+        fputs("gfxmon-agent is running already in this session.\n", stderr);
     } else if (!agent->started) {
         reason_set(&why, REASON_NO_SESSION, "the session bus does not answer");
         reason_print(&why, stderr);
