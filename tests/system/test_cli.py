@@ -12,18 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from rig import PATIENCE, change, until
+from rig import PATIENCE, change, every, until
 
 
 @pytest.fixture
-def capture(rig):
-    """A finished capture of 150 frames, copied away from a daemon that is gone."""
-    path = rig.report(rig.draw("glx", "open frames=150").finish())["path"]
-    rig.stop_daemon()
-    return Path(shutil.copy(path, rig.home() / "copy.gfxmon"))
+def capture(gfxmon, runs):
+    """A finished capture of 150 frames."""
+    return runs.add([10] * 149)
 
 
-def test_the_report_has_the_figures_of_the_frames(rig, capture):
+def test_the_report_has_the_figures_of_the_frames(gfxmon, capture):
     """1,000 frame times: 989 of 10 ms, ten of 20 ms and one of 120 ms."""
     times = [0]
     for duration in [10] * 500 + [120] + [20] * 10 + [10] * 489:
@@ -31,7 +29,7 @@ def test_the_report_has_the_figures_of_the_frames(rig, capture):
     change(capture, "DELETE FROM frames; INSERT INTO frames (surface, time_ns, tid) VALUES " +
            ",".join(f"(1, {time}, 1)" for time in times))
 
-    surface, = rig.json("report", capture)["surfaces"]
+    surface, = gfxmon.json("report", capture)["surfaces"]
     assert surface["frames"] == 1001
     assert surface["frame_ms"] == {"avg": 10.21, "p50": 10, "p95": 10, "p99": 20, "max": 120}
     assert surface["avg_fps"] == pytest.approx(1000 / 10.21)
@@ -39,20 +37,21 @@ def test_the_report_has_the_figures_of_the_frames(rig, capture):
     assert surface["low_0_1_percent_fps"] == pytest.approx(1000 / 120)
     assert [step["frames"] for step in surface["histogram"]] == [989, 0, 10, 0, 0, 0, 0, 1]
 
-    text = rig.cli("report", capture)
+    text = gfxmon.cli("report", capture)
     for line in ("Frames      1001", "Average     97.9 fps", "1% low      33.3 fps",
                  "0.1% low    8.3 fps", "p50 10.00, p95 10.00, p99 20.00, maximum 120.00 ms",
                  "989 " + "█" * 40):
         assert line in text
 
 
-def test_export_has_a_row_for_each_present(rig, capture):
+def test_export_has_a_row_for_each_present(rig):
+    capture = rig.report(rig.draw("glx", "open frames=150").finish())["path"]
     text = rig.cli("export", capture, "--format", "frames")
     heading, *rows = (line.split(",") for line in text.splitlines())
     assert heading[:4] == ["surface", "frame", "time_ns", "frame_ms"]
     assert [row[:2] for row in rows] == [["1", str(i)] for i in range(150)]
     assert rows[0][3] == ""
-    assert all(round(float(b[3]) * 1e6) == int(b[2]) - int(a[2]) for a, b in zip(rows, rows[1:]))
+    assert every(round(float(b[3]) * 1e6) == int(b[2]) - int(a[2]) for a, b in zip(rows, rows[1:]))
 
     rig.cli("export", capture, "--format", "frames", "-o", "frames.csv")
     assert (rig.home() / "frames.csv").read_text() == text
@@ -75,9 +74,9 @@ def test_cpu_and_memory_are_sampled_once_a_second(rig):
     assert 0 < report["cpu_percent"] <= 101 * os.cpu_count() and report["peak_memory_mb"] > 10
 
 
-def test_one_sample_is_no_figure_for_cpu_or_memory(rig, capture):
+def test_one_sample_is_no_figure_for_cpu_or_memory(gfxmon, capture):
     change(capture, "DELETE FROM usage; INSERT INTO usage VALUES (1, 1, 1000000)")
-    report = rig.json("report", capture)
+    report = gfxmon.json("report", capture)
     assert (report["cpu_percent"], report["peak_memory_mb"]) == (None, None)
 
 
@@ -128,10 +127,10 @@ def test_rm_deletes_finished_captures_and_nothing_else(rig):
         WITH RECURSIVE n(surface, time_ns) AS (SELECT 1, 1 UNION ALL SELECT * FROM n)
         SELECT * FROM n""")),
 ])
-def test_a_file_that_is_no_sound_capture_is_refused(rig, capture, code, spoil):
+def test_a_file_that_is_no_sound_capture_is_refused(gfxmon, capture, code, spoil):
     spoil(capture)
     for command, *rest in (["report"], ["compare", capture], ["export", "--format", "frames"]):
-        assert capture.name in rig.refusal(code, command, capture, *rest)
+        assert capture.name in gfxmon.refusal(code, command, capture, *rest)
 
 
 def test_a_damaged_capture_does_not_hide_the_others(rig):
@@ -143,9 +142,9 @@ def test_a_damaged_capture_does_not_hide_the_others(rig):
     assert rig.try_cli("list").stderr == ""
 
 
-def test_text_in_a_capture_cannot_drive_the_terminal(rig, capture):
+def test_text_in_a_capture_cannot_drive_the_terminal(gfxmon, capture):
     change(capture, "UPDATE info SET value = 'a' || char(27) || '[2J' WHERE key = 'name'")
-    assert rig.cli("report", capture).startswith("a\\x1b[2J (pid")
+    assert gfxmon.cli("report", capture).startswith("a\\x1b[2J (pid")
 
 
 @pytest.mark.parametrize("name, shown", [
@@ -179,7 +178,7 @@ def test_top_draws_a_sparkline_and_gives_the_terminal_back(rig):
         nonlocal screen
         if select.select([terminal], [], [], 0.1)[0]:
             screen += os.read(terminal, 65536)
-        return all(text.encode() in screen for text in texts)
+        return every(text.encode() in screen for text in texts)
 
     until(lambda: shows("draw-glx", "█"), "a sparkline")
     os.write(terminal, b"q")

@@ -79,24 +79,24 @@ def test_a_shell_completes_commands_options_values_captures_and_files(manual, ru
     assert not (manual.home() / "pwned").exists()
 
 
-def test_colour_is_only_on_a_terminal_and_never_with_no_color(manual, runs):
+def test_colour_is_only_on_a_terminal_and_never_with_no_color(gfxmon, runs):
     fast, slow = runs.add([10] * 200), runs.add([20] * 200)
     for words in (["report", fast], ["compare", fast, slow]):
         def shown(**env):
-            with Terminal(manual, "gfxmon", *words, **env) as terminal:
+            with Terminal(gfxmon, "gfxmon", *words, **env) as terminal:
                 return re.sub(r"\r[^\n]*\x1b\[K", "", terminal.finish()).replace("\r\n", "\n")
 
-        plain, coloured = manual.cli(*words, env={"TERM": "xterm"}), shown()
+        plain, coloured = gfxmon.cli(*words, env={"TERM": "xterm"}), shown()
         assert "\x1b" not in plain and coloured != plain
         assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain
         assert shown(NO_COLOR="1") == shown(TERM="dumb") == plain
 
 
-def test_long_work_shows_a_bar_and_wipes_it(manual, runs):
+def test_long_work_shows_a_bar_and_wipes_it(gfxmon, runs):
     """The export lasts until its pipe is read."""
-    pipe = manual.home() / "pipe"
+    pipe = gfxmon.home() / "pipe"
     os.mkfifo(pipe)
-    with Terminal(manual, "gfxmon", "export", runs.add([10] * 5), "--format", "frames", "-o",
+    with Terminal(gfxmon, "gfxmon", "export", runs.add([10] * 5), "--format", "frames", "-o",
                   pipe) as terminal:
         terminal.await_text(rb"\rExporting \[[#.]+\] \d+ s")
         assert len(pipe.read_text().splitlines()) == 7

@@ -1,14 +1,10 @@
 """Parsing, help, completion and the man page agree, since all follow the tables of commands."""
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-GFXMON = Path(os.environ.get("GFXMON_BUILD", ROOT / "build")) / "gfxmon"
-MAN_PAGE = (ROOT / "docs/gfxmon.1.scd").read_text()
+MAN_PAGE = (Path(__file__).parents[2] / "docs/gfxmon.1.scd").read_text()
 
 
 def options_in(paragraph):
@@ -22,30 +18,20 @@ DOCUMENTED = {name: options_in(body) | options_in(DESCRIPTION) for name, body in
               re.findall(r"^\*(\w+)\*.*\n((?:\t.*\n|\n)+)", COMMAND_SECTIONS, re.M)}
 
 
-@pytest.fixture
-def gfxmon(tmp_path):
-    """Runs gfxmon in an empty home, with no bus."""
-    def run(*words):
-        return subprocess.run(
-            [GFXMON, *words], capture_output=True, text=True, check=False, cwd=tmp_path,
-            env={"HOME": str(tmp_path), "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={tmp_path}/none"})
-    return run
-
-
 def completions(gfxmon, *words):
-    lines = gfxmon("completion", "words", *words).stdout.splitlines()
+    lines = gfxmon.try_cli("completion", "words", *words).stdout.splitlines()
     return [line.split("\t")[0] for line in lines]
 
 
 def test_help_completion_and_the_man_page_name_the_same_commands(gfxmon):
-    listed = re.findall(r"^  (\w+) ", gfxmon("--help").stdout, re.M)
+    listed = re.findall(r"^  (\w+) ", gfxmon.try_cli("--help").stdout, re.M)
     assert "report" in listed
     assert listed == completions(gfxmon, "") == list(DOCUMENTED)
 
 
 @pytest.mark.parametrize("command", DOCUMENTED)
 def test_help_completion_and_the_man_page_name_the_same_options(gfxmon, command):
-    result = gfxmon(command, "--help")
+    result = gfxmon.try_cli(command, "--help")
     assert result.returncode == 0 and result.stdout.startswith(f"Usage: gfxmon {command} ")
     assert max(map(len, result.stdout.splitlines())) <= 80
 
@@ -96,7 +82,7 @@ def test_an_argument_is_completed_by_its_kind(gfxmon, line, expected):
     ("top -n 0", "--count takes a whole number above 0"),
 ])
 def test_wrong_usage_is_explained_and_exits_with_2(gfxmon, line, problem):
-    result = gfxmon(*line.split())
+    result = gfxmon.try_cli(*line.split())
     assert (result.returncode, result.stdout) == (2, "")
     assert problem in result.stderr and "--help" in result.stderr
 
@@ -104,9 +90,9 @@ def test_wrong_usage_is_explained_and_exits_with_2(gfxmon, line, problem):
 @pytest.mark.parametrize("line", ["--json explain NO_TRAY", "explain --json NO_TRAY",
                                   "explain NO_TRAY --json", "explain --js -- NO_TRAY"])
 def test_an_option_may_stand_anywhere(gfxmon, line):
-    assert gfxmon(*line.split()).stdout.startswith('{"code":"NO_TRAY"')
+    assert gfxmon.try_cli(*line.split()).stdout.startswith('{"code":"NO_TRAY"')
 
 
 def test_what_follows_the_program_of_run_is_not_an_option_of_run(gfxmon):
-    result = gfxmon("run", "./missing", "--help")
+    result = gfxmon.try_cli("run", "./missing", "--help")
     assert result.returncode == 1 and "PROGRAM_NOT_FOUND" in result.stderr
