@@ -119,9 +119,9 @@ int command_import(const Invocation *invocation, Reason *why) {
         return -ECANCELED;
 
     FOREACH_ARRAY (capture, imported.captures, imported.count)
-        fprintf(stderr, "%s, with %s, %s as capture %s.\n", capture->head.info.name,
+        fprintf(stderr, "%s, with %s, %s capture %s.\n", capture->head.info.name,
                 WORK_WORDS(capture->head.frames, capture->head.launches),
-                capture->is_new ? "was imported" : "is already stored", capture->head.info.id);
+                capture->is_new ? "was imported as" : "is already your", capture->head.info.id);
 
     const CaptureHead *head = &imported.captures->head;
     if (capture_query(head->path, "SELECT code, message FROM notes", on_note, NULL, why) < 0)
