@@ -43,7 +43,7 @@ class Browser:
         assert self.complaints() == []
 
     def requests(self):
-        """Those since the last time."""
+        """Gives the addresses that the page has requested since the last call of this."""
         events = (json.loads(entry["message"])["message"]
                   for entry in self.driver.get_log("performance"))
         urls = (event["params"]["request"]["url"] for event in events
@@ -60,7 +60,7 @@ class Browser:
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
     def texts(self, selector, what="innerText"):
-        """Of the elements that are not hidden."""
+        """Gives the text of each matching element that is not hidden."""
         return self.run("return Array.from(document.querySelectorAll(arguments[0]))"
                         ".filter(each => each.checkVisibility())"
                         ".map(each => each[arguments[1]].trim())", selector, what)
@@ -79,7 +79,7 @@ class Browser:
                         name)
 
     def box(self, element):
-        """Where it is in the window, once it has been scrolled to."""
+        """Scrolls to an element, and gives its place in the window."""
         return self.run("(arguments[0].closest('svg') || arguments[0])"
                         ".scrollIntoView({block: 'center'});"
                         "return arguments[0].getBoundingClientRect().toJSON()", element)

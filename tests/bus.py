@@ -24,7 +24,7 @@ def acting_as(user):
 
 
 class DeafClient(socket.socket):
-    """It writes to the bus's socket itself, since a library would read as well."""
+    """A client that never reads. It writes to the bus's socket itself, as a library would read."""
 
     def __init__(self, rig, user):
         super().__init__(socket.AF_UNIX)
@@ -84,7 +84,8 @@ class Client:
         return failure.value.get_dbus_name().rpartition(".")[2], failure.value.get_dbus_message()
 
     def heard(self):
-        """Signals come before the reply to a later call."""
+        """Gives the signals so far. A call comes first, since its reply follows all earlier
+        signals."""
         self.call("Sync")
         while GLib.MainContext.default().iteration(False):
             pass

@@ -63,7 +63,8 @@ def known_offsets(machine):
 
 @pytest.fixture(scope="module")
 def desktop(machine):
-    """It ends with its module, as its window manager would show up in other tests' lists."""
+    """A desktop session. It ends with its module, or its window manager would show up in other
+    tests' lists of programs."""
     from desktop import Desktop  # The quick tests do without its D-Bus bindings.
 
     with Rig(machine) as rig, closing(Desktop(rig)) as desktop:

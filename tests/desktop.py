@@ -31,7 +31,7 @@ PANEL = """<channel name="xfce4-panel" version="1.0">
 
 
 class Node:
-    """A widget."""
+    """A widget in the accessibility tree."""
 
     def __init__(self, bus, owner, path):
         self.bus, self.owner, self.path = bus, owner, path
@@ -59,7 +59,8 @@ class Node:
         return [Node(self.bus, *child) for child in self.call(ACCESSIBLE, "GetChildren")]
 
     def walk(self, last_first=False):
-        """Widgets come and go meanwhile. An application's last child is its latest dialog."""
+        """Yields each widget below this one, but for those that vanish meanwhile. An application's
+        last child is its latest dialog."""
         try:
             yield self, self.role, self.name
             children = self.children()
@@ -141,7 +142,7 @@ class Desktop:
         return window
 
     def close_window(self):
-        """For one that the agent has opened."""
+        """Closes the window that the agent has opened, if there is one."""
         if self.session.name_has_owner("org.gfxmon.Panel"):
             os.kill(self.session.call_blocking(
                 "org.freedesktop.DBus", "/", "org.freedesktop.DBus", "GetConnectionUnixProcessID",
@@ -172,7 +173,7 @@ class Desktop:
         return node
 
     def choose(self, name, *keys):
-        """In a drop-down list."""
+        """Opens a drop-down list, and chooses an entry with these keys."""
         self.find(name, "button").press()
         self.run("xdotool", "sleep", 0.5, "key", *keys, "Return")
 

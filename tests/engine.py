@@ -36,7 +36,7 @@ def planted(program):
 
 
 def score(program, report, renderer):
-    """For each plant, how many of its stalls were explained right, wrongly, or not at all."""
+    """Counts how many stalls of each plant were explained rightly, wrongly, or not at all."""
     stutters = {stutter["frame"]: stutter for stutter in report["stutters"]}
     scores = {}
     for frame, plant in planted(program).items():

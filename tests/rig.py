@@ -37,7 +37,7 @@ def note_codes(text):
 
 
 def until(condition, what):
-    """Gives the condition's first true value."""
+    """Waits for the condition to hold, and gives its value. `what` names it in a failure."""
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
@@ -46,7 +46,7 @@ def until(condition, what):
 
 
 def some(values):
-    """The values as a list, for a loop of assertions, which would pass if there were none."""
+    """Gives the values as a list, and fails if there are none, for a loop of assertions."""
     values = list(values)
     assert values, "there is nothing to check"
     return values
@@ -65,7 +65,7 @@ def as_user(user):
 
 
 def with_mounts(script):
-    """A prefix that runs a command after this script, with mounts that only they see."""
+    """Gives a prefix that runs this script and then a command, in a new mount namespace."""
     return ["unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]
 
 
@@ -334,7 +334,7 @@ class Rig:
         return self.json("report", "last"), output.splitlines()
 
     def profile_rest(self, program):
-        """The report of an attach to a program that waits, until it ends."""
+        """Attaches to a program that waits, lets it run to its end, and gives the report."""
         capture = self.json("attach", program.pid, "--background")
         program.resume().finish()
         return self.json("report", capture["id"])

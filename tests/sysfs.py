@@ -1,6 +1,6 @@
 """Machines that are not here: their /sys and /proc/driver, their libraries and their manifests.
 
-The layout follows the kernel's Documentation/PCI/sysfs-pci.rst, filesystems/efivarfs.rst and
+The layout follows Linux's Documentation/PCI/sysfs-pci.rst, filesystems/efivarfs.rst and
 ABI/testing/sysfs-devices-power. NVIDIA's file follows its open kernel module.
 """
 import json
@@ -15,7 +15,7 @@ LIBRARY_TIME = 1700000000  # 2023-11-14
 
 
 class Computer:
-    """Starts with no device, firmware, Vulkan driver or OpenCL driver."""
+    """A made-up machine, which starts with no device, firmware, Vulkan driver or OpenCL driver."""
 
     def __init__(self, rig):
         self.rig = rig
@@ -37,7 +37,7 @@ class Computer:
         return path
 
     def replace(self, name, content):
-        """For a file outside /sys and /proc/driver."""
+        """Replaces a file that lies outside /sys and /proc/driver."""
         self.write(name, content)
         self.mounts.append(name)
 
@@ -70,7 +70,7 @@ class Computer:
         return path
 
     def drm(self, device, render=True):
-        """A card with a connector, and a render node."""
+        """Gives a device a DRM card with a connector, and a render node if asked."""
         card = f"{device}/drm/card{self.cards}"
         nodes = {card: device, f"{card}/card{self.cards}-DP-1": card}
         if render:
@@ -101,7 +101,7 @@ class Computer:
         (self.root / "lib/libGLX_nvidia.so.0").symlink_to("libGLX_nvidia.so.535.183.01")
 
     def library(self, name, words=b""):
-        """The stand-in driver under this name."""
+        """Installs the stand-in driver under this name."""
         path = self.root / "lib" / name
         path.parent.mkdir(exist_ok=True)
         shutil.copy(self.rig.bin / "libvulkan_standin.so", path)

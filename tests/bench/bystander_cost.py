@@ -14,12 +14,12 @@ GAMES = [("a watched game", "", 2),
 
 
 def step_ns(bystander):
-    """The lower quartile, as a shared machine's neighbours only ever add time."""
+    """Gives the lower quartile of a step's time, as a machine's neighbours only ever add time."""
     return statistics.quantiles([int(bystander.step().lines.pop()) for _ in range(STEPS)], n=4)[0]
 
 
 def rounds(rig, bystander, settle):
-    """By how many percent it is slower with a daemon, and how much of a core that uses."""
+    """Yields the bystander's slowdown with a daemon, and that daemon's CPU load, in percent."""
     before = step_ns(bystander)
     for _ in range(ROUNDS):
         rig.start_daemon()

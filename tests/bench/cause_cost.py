@@ -17,7 +17,7 @@ RUNS = [
 
 
 def outcomes(rig, plants, stall_ms, steps):
-    """In percent."""
+    """Gives the percentages of stalls that were not explained rightly, and of wrong ones."""
     program = rig.draw("egl", f"open {steps} plant={','.join(plants)} stall={stall_ms} "
                               f"every={EVERY} play={EVERY * EACH * len(plants)}").finish()
     counts = sum(score(program, rig.report(program), steps == "renderer").values(), Counter())

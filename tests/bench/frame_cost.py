@@ -25,7 +25,7 @@ FUNCTIONS = {"glx": ("libGLX.so.0", "glXSwapBuffers"), "egl": ("libEGL.so.1", "e
 
 
 def start(rig, api, steps="", prefix=(), env=None, watched=False):
-    """Auto-detect attaches to what has no other name."""
+    """Starts a program on the last CPU. Unless it is to be watched, it takes an ignored name."""
     words = f"open=32x32 frames=1 {steps or f'wait burst={CALLS}'} repeat".split()
     if not watched:
         words.insert(0, "name=other")
@@ -35,7 +35,7 @@ def start(rig, api, steps="", prefix=(), env=None, watched=False):
 
 
 def start_with_copy(rig, api, name):
-    """Of the library, because bpftrace probes every process that has it."""
+    """Starts a program with a library of its own, as bpftrace probes every user of a file."""
     directory = rig.directory / f"{name}-{len(rig.processes)}"
     directory.mkdir()
     library = shutil.copy(LIBRARIES / FUNCTIONS[api][0], directory)
@@ -68,13 +68,13 @@ def median_of(function, *series):
 
 
 def assert_recorded(rig, program, frames):
-    """And perhaps the one from before the bursts."""
+    """The capture has all frames of the bursts, and may have the one from before them."""
     report = rig.report(program.finish())
     assert report["frames"] >= frames and not report["lost_events"], "a lost frame is no speed"
 
 
 def mangohud_ns(rig, api):
-    """It needs real frames."""
+    """Gives what MangoHud adds to a frame. It works only on real frames, not on empty calls."""
     pair = [start(rig, api, f"frames=50 wait frames={FRAMES}", prefix,
                   {"MANGOHUD_CONFIG": "no_display"}) for prefix in ((), ("mangohud", "--dlsym"))]
     with open(f"/proc/{pair[1].pid}/maps") as maps:

@@ -18,7 +18,7 @@ PROCESSES = 2000
 
 
 def buffers_mb(pid):
-    """Its BPF maps, and the rings of its perf events."""
+    """Gives the size of a process's BPF maps and of the rings of its perf events."""
     maps = {}
     for info in Path(f"/proc/{pid}/fdinfo").iterdir():
         fields = dict(line.partition(":")[::2] for line in info.read_text().splitlines())
@@ -30,7 +30,7 @@ def buffers_mb(pid):
 
 
 def count_tasks():
-    """Those that are there, and the last pid. Each that comes or goes wakes the daemon."""
+    """Gives the number of tasks and the last pid. Each task that comes or goes wakes the daemon."""
     return Path("/proc/loadavg").read_text().partition("/")[2]
 
 
@@ -54,7 +54,8 @@ def measure_idle(figures, rig):
 
 
 def attach_and_detach(rig, client, api):
-    """In ms: until the first frame that is recorded; the detach; a call during each."""
+    """Gives the milliseconds until the first recorded frame, of the detach, and of the slowest
+    other call meanwhile."""
     program = rig.draw(api, "open frames=1 wait pace=500 frames=1000000").reach_wait().resume()
     times, longest = [], 0
     for call in (("Attach", "ua{sv}", program.pid, {}), ("Detach", "u", program.pid)):
@@ -88,7 +89,7 @@ def measure_attach(figures, rig):
 
 
 def start_ms(rig):
-    """Until it tells systemd that it is ready."""
+    """Gives the time from the daemon's start until it tells systemd that it is ready."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind("")
         start = time.monotonic()

@@ -6,7 +6,8 @@ from rig import children, proc_status
 
 
 def cpu_ns(*pids):
-    """With their threads that have ended. The number is that of clock_getcpuclockid()."""
+    """Gives the CPU time of processes, with their threads that have ended. The clock's number is
+    the one that clock_getcpuclockid() gives."""
     return sum(time.clock_gettime_ns(~pid << 3 | 2) for pid in pids)
 
 

@@ -40,7 +40,8 @@ def by_perf(rig, program, sizes):
 
 
 def play(program, others=()):
-    """The share of the time that went on its work, and the cores that the others used."""
+    """Gives the share of the time that went on the program's work, and the cores that the other
+    processes used."""
     own, start = cpu_ns(*others), time.monotonic_ns()
     work = int(program.step().lines.pop().split()[0])
     took = time.monotonic_ns() - start

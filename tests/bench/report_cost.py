@@ -21,7 +21,7 @@ OTHERS_PROGRAMS = {
 
 
 def cost(rig, *words):
-    """In seconds, and in MB at the peak."""
+    """Gives the seconds that a command takes, and its peak memory in MB."""
     start = time.monotonic()
     process = subprocess.Popen(["gfxmon", *words], env=rig.env, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

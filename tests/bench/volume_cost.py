@@ -16,7 +16,7 @@ FRAME_BYTES_MAX = 22 if time.monotonic_ns() < 2 ** 47 else 24
 
 
 def bytes_in(path):
-    """Of a capture that is being recorded, with what is still in its log."""
+    """Gives the size of a capture that is being recorded, with what its write-ahead log holds."""
     with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as capture:
         return capture.execute("SELECT page_count * page_size "
                                "FROM pragma_page_count, pragma_page_size").fetchone()[0]

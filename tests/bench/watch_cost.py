@@ -30,7 +30,7 @@ Cores = namedtuple("Cores", "charged all")
 
 
 def play(rig, program, soak):
-    """How many cores went on other things than work, by both measures."""
+    """Gives how many cores went on other things than the program's work, by both measures."""
     pids = [program.pid, *gfxmon(rig)]
     charged = -cpu_ns(*pids)
     start, before = map(int, soak.step().lines.pop().split())
@@ -46,7 +46,8 @@ def stolen_s():
 
 
 def play_undisturbed(rig, program, soak):
-    """Again while the host of a virtual machine takes its CPUs. Also gives how often it played."""
+    """Plays again for as long as the host of a virtual machine takes its CPUs. Gives the best
+    round, and how many there were."""
     tries = []
     while len(tries) < TRIES and not (tries and min(tries)[0] <= STOLEN_MAX):
         stolen, start = stolen_s(), time.monotonic()

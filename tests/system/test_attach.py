@@ -117,8 +117,9 @@ def test_detach_finishes_the_capture_and_restores_the_code(manual, api, probed):
 
 
 def test_detach_waits_for_a_starting_helper_that_has_inherited_the_probes(manual):
-    """Its first frames start the removal of its compute probes. The others go after those, by
-    when the helper for the finished capture is starting, and strace holds that up."""
+    """The program's first frames start the removal of its compute probes. Its other probes go after
+    those. By then the helper for the finished capture is starting, and strace holds that helper
+    up."""
     program = manual.draw("vulkan", "open wait frames=10 wait").reach_wait()
     manual.cli("attach", program.pid, "--background")
     brake = manual.start("strace", "-f", "-b", "execve", "-o", "/dev/null", "-p", manual.daemon.pid,

@@ -22,7 +22,7 @@ def doctor(rig, *arguments, **options):
 
 
 def problems(checks):
-    """Each has its fix."""
+    """Gives the code of each check that failed or warned, all of which must have a fix."""
     found = [check for check in checks.values() if check["status"] in ("failed", "warning")]
     assert [check for check in found if not check["fix"]] == []
     return {check["check"]: check["code"] for check in found}

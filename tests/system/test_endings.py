@@ -15,7 +15,7 @@ def text_and_page(rig, report):
 @pytest.mark.parametrize("step, function", [
     ("burn=3000", "rebuild_navmesh"), ("nap=1400", "await_server")])
 def test_a_hang_before_a_crash_has_its_function_and_stack(rig, step, function):
-    """The second ends before the watchdog would close its stall."""
+    """The shorter hang ends before the watchdog would close its stall."""
     report = rig.report(rig.draw("egl", f"{PLAY} {step} signal=11").finish(-signal.SIGSEGV))
     hang = report["hang"]
     assert report["exit"] == {"status": None, "signal": 11}

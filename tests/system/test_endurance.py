@@ -170,7 +170,7 @@ def held(rig):
 @pytest.fixture
 def tidy(rig):
     """A daemon that has to hold no more after the test than before."""
-    # The first capture starts the sentry, which stays.
+    # The first capture starts the stall sampler, which stays.
     first = rig.draw("glx", "open frames=30 wait").reach_wait()
     rig.cli("detach", first.pid)
     rig.cli("rm", first.finish().pid)

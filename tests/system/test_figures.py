@@ -32,8 +32,10 @@ def assert_one_rule(rig, report):
 
 
 def test_a_real_start_up_freeze_and_wait_for_input_are_told_apart(rig):
-    report = rig.report(rig.draw("glx", "open play=3 burn=700 play=96 plant=input stall=600 "
-                                        "every=1 play=1 plant= play=60 nap=1200 play=40").finish())
+    program = rig.draw("glx", "open wait play=3 burn=700 play=96 plant=input stall=600 every=1 "
+                              "play=1 plant= play=60 nap=1200 play=40").reach_wait()
+    rig.cli("list")  # A capture whose probes came late has no start-up.
+    report = rig.report(program.resume().finish())
     assert [(kind, frame) for kind, frame, _ in pauses(report)] == [("startup", 1), ("idle", 99)]
     assert 160 in [each["frame"] for each in report["stutters"]]
     assert report["surfaces"][0]["without_freezes"]["freezes"] == 1

@@ -87,7 +87,7 @@ def with_shadow_stack(rig, pid):
 
 
 def test_only_a_process_without_a_shadow_stack_gets_a_cheap_probe_on_a_call(idle):
-    """The second finds the offsets that the first has left, and the third those of both."""
+    """The second program finds the offsets that the first has left, and the third those of both."""
     programs = [idle.draw("egl", "open damage=EXT wait frames=40", env=egl_vendors(idle))
                 for _ in range(3)]
     guarded = [program.reach_wait() for program in programs][1]

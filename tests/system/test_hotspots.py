@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engine import planted
-from rig import change, notes
+from rig import Rig, change, notes
 
 pytestmark = pytest.mark.alone
 
@@ -23,10 +23,15 @@ def totals(rig, path, *options, by="function"):
     return {spot[by]: spot["total_percent"] for spot in spots}
 
 
-@pytest.fixture
-def mixed(manual):
+@pytest.fixture(scope="module")
+def mixed(machine):
     """300 ms each on the main thread in update_world, and on the loader in inflate_textures."""
-    return profile(manual, "blind work=1000 plant=lock stall=60 every=60 play=300")
+    with Rig(machine) as rig:
+        rig.start_bus()
+        rig.start_daemon("[Detect]\nAuto=no\n")
+        path = profile(rig, "blind work=1000 plant=lock stall=60 every=60 play=300")
+        rig.stop_daemon()
+        yield path
 
 
 @pytest.mark.parametrize("command", [
@@ -158,6 +163,7 @@ def test_generated_code_is_named_by_a_perf_map_of_its_own_user(manual, owner, na
 
 
 def test_names_stay_text_in_the_folded_format(manual, mixed):
+    mixed = shutil.copy(mixed, manual.directory)
     change(mixed, "UPDATE functions SET name = '[u8; 4]' || char(10, 27) "
                   "WHERE name = 'load_assets'")
     assert any(";[u8: 4]\\n\\x1b;inflate_textures" in stack for stack in manual.folded(mixed))

@@ -54,7 +54,7 @@ def reported_stutters(report):
 
 
 def await_helpers(rig):
-    """After this the finished captures have been read."""
+    """Waits until the finished captures have been read."""
     rig.cli("metrics")
     until(lambda: not children(rig.daemon.pid) and rig.cli("metrics")
           and not children(rig.daemon.pid), "the helpers to end")

@@ -212,7 +212,8 @@ def test_clpeak_has_the_launches_that_it_makes(manual):
 
 
 def watched(rig, steps):
-    """It goes on only when auto-detect's probes are in, and ends once it is worth keeping."""
+    """Starts a program that goes on once auto-detect's probes are in, and runs long enough for its
+    capture to be kept."""
     program = start(rig, f"open wait {steps} sleep=1100")
     until(lambda: program.pid in rig.programs(), "auto-detect")
     return program
@@ -264,14 +265,14 @@ def test_a_go_program_gets_no_return_probe(manual):
 
 
 def code_of_loader(pid):
-    """Its first and last address, and its offset in the file."""
+    """Gives the first and last address of the loader's code, and its offset in the file."""
     maps = Path(f"/proc/{pid}/maps").read_text()
     line = re.search(rf"(?m)^(\w+)-(\w+) r-xp (\w+) .*{LOADER.name}$", maps)
     return (int(number, 16) for number in line.groups())
 
 
 def breakpoints(pid):
-    """Their offsets in the loader."""
+    """Gives the offsets in the loader that have a breakpoint."""
     begin, end, offset = code_of_loader(pid)
     with open(f"/proc/{pid}/mem", "rb") as memory:
         memory.seek(begin)

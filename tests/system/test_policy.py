@@ -12,7 +12,7 @@ def draw_as(rig, name, steps="open frames=40 wait", **options):
 
 
 def verdict(rig, program, **options):
-    """Why the program is not watched, or None. One that is not has all its code as on disk."""
+    """Gives why the program is not watched, or None. Only a watched program has changed code."""
     code = rig.programs(**options)[program.pid]["code"]
     assert bool(changed_code(program.pid)) == (code is None)
     return code

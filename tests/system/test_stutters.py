@@ -98,7 +98,7 @@ def test_waiting_with_timeouts_in_a_loop_is_waiting_for_whoever_ends_it(rig):
 
 
 def test_no_stranger_is_named_after_the_presenting_thread_has_ended(rig):
-    """The kernel gives that thread's memory to the next that anyone starts."""
+    """Linux gives the memory of that thread to the next thread that anyone starts."""
     rig.cli("auto", "off", user="daemon")
     rig.draw("glx", "open plant=crowd every=1 stall=60000 play=1", user="daemon")
     program = rig.draw("glx", "open " + "pace=0 frames=20 relay=1 pace=200000 frames=1 " * 12,

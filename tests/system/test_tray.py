@@ -49,7 +49,8 @@ def entries(desktop):
 
 
 def open_menu(desktop):
-    """Gives its left, top, width and height. Until the icon is in, a click opens a smaller one."""
+    """Opens the menu, and gives its left, top, width and height. Until the icon is in the tray, a
+    click opens a smaller menu."""
     def attempt():
         desktop.run("xdotool", "key", "Escape", "mousemove", *tray_button(desktop).centre(),
                     "click", 3, "sleep", 0.6)

@@ -96,7 +96,7 @@ def test_the_timeline_tells_an_upper_bound_from_a_device_time(desktop, manual):
 
 
 def test_a_million_calls_are_zoomed_and_their_trace_is_cut_short(desktop, manual):
-    """They take 1 µs of every 4, but for one of 3 in the middle."""
+    """The calls take 1 µs of every 4, but for one of 3 µs in the middle."""
     open_view(desktop, manual, record(manual, "open scale=1", """
         DELETE FROM commands; DELETE FROM timings; DELETE FROM calls;
         WITH RECURSIVE times(i, ns) AS (SELECT 0, value FROM info WHERE key = 'start_ns'

@@ -13,7 +13,7 @@ Machine = namedtuple("Machine", "guest packages files_before")
 
 @pytest.fixture(scope="module", params=["bookworm", "sid"])
 def vm(request):
-    """Debian 12 with the packages installed, on the kernel of each release in turn."""
+    """Debian 12 with the packages installed, on the Linux kernel of each release in turn."""
     console = BUILD / f"vm-{request.module.__name__}-{request.param}.txt"
     guest, qemu = Guest.boot(BUILD / "vm", request.param, console)
     try:

@@ -22,7 +22,7 @@ def until(condition, what):
 
 
 def start_qemu(image, release, channel, console):
-    """It writes nothing to the image, and emulates, which also works inside a virtual machine."""
+    """QEMU writes nothing to the image. It emulates, which also works inside a virtual machine."""
     return subprocess.Popen([
         "qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none", "-snapshot",
         "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2G",
@@ -45,7 +45,8 @@ class Guest:
 
     @classmethod
     def boot(cls, image, release, console):
-        """With the kernel of that release. Gives QEMU's process too, for the caller to end."""
+        """Boots that release's Linux kernel. Gives the guest, and QEMU's process for the caller to
+        end."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
             return cls(ours, console), start_qemu(image, release, theirs, console)

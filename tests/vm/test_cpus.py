@@ -1,4 +1,4 @@
-"""What the kernel does with its CPUs: it takes them offline, suspends, and preempts probes."""
+"""What Linux does with its CPUs: it takes them offline, suspends, and preempts probes."""
 import json
 
 import pytest
@@ -16,7 +16,7 @@ ON_CPU_1 = f"taskset -c 1 {WORKLOADS}/draw-glx open=32x32"
 
 
 def open_clocks(guest):
-    """The daemon does that for its first capture, and keeps them."""
+    """Makes the daemon open its sampling clocks, which it does for its first capture."""
     guest.run(f"gfxmon run -- {WORKLOADS}/draw-glx open=32x32 frames=1", "player")
 
 
@@ -29,7 +29,7 @@ def suspend(guest):
 
 
 def add_cpu(guest):
-    """The daemon has never seen it, and has opened its clocks without it."""
+    """Adds a CPU that the daemon has never seen, after it has opened its clocks."""
     guest.run(f"echo 0 > {ONLINE} && systemctl restart gfxmond")
     open_clocks(guest)
     guest.run(f"echo 1 > {ONLINE}")

@@ -96,7 +96,8 @@ def test_a_program_under_seccomp_still_has_its_calls_timed(guest):
 
 
 def test_a_vulkan_compute_program_waits_for_its_probes(guest):
-    """It waits for at most 200 ms, and under emulation a new driver's probes can take longer."""
+    """The program waits for at most 200 ms, and under emulation a new driver's probes can take
+    longer."""
     waited_ms = float(guest.run(
         f"gfxmon run -- {WORKLOADS}/compute-vulkan open waited record=3 submit=2", "player"))
     report = cli(guest, "report last")

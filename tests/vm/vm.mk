@@ -20,7 +20,7 @@ $(BUILD)/workloads/preempted: $(BUILD)/objects/tests/workloads/preempted.o
 $(BUILD)/vm: tests/vm/make-image $(BUILD)/sid
 	$(AS_ROOT) $< $@ $(BUILD)/sid
 
-# Debian sid, with its kernel. It goes to the owner of the build directory, who can then clean it.
+# This is Debian sid with its Linux kernel. The owner of the build directory gets it, to clean it.
 $(BUILD)/sid: tests/vm/make-root
 	@tests/install-packages vm
 	@mkdir -p $(@D)

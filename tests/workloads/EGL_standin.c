@@ -16,7 +16,7 @@ static EGLBoolean swap_khr(EGLDisplay display, EGLSurface surface, const EGLint 
         glvnd->getVendorFromDisplay(display), khr_index))(display, surface, boxes, count);
 }
 
-/* Behind the bytes that a hook takes, the only instruction that the kernel emulates is a call. */
+/* Behind the bytes that a hook takes, the only instruction that Linux emulates is a call. */
 EGLBoolean swap_ext(EGLDisplay display, EGLSurface surface, const EGLint *boxes, EGLint count);
 __asm__(".pushsection .text\n"
         ".globl swap_ext\n"

@@ -18,7 +18,7 @@
         return result;           \
     }
 
-/* Likewise, and its per-thread variant. */
+/* TWO() defines a function and its variant for the per-thread default stream. */
 #define TWO(name, suffix, result, ...) \
     typeof(name) name##suffix;         \
     ONE(name, result, __VA_ARGS__)     \
@@ -111,7 +111,7 @@ static const struct {
 } entries[] = {CUDA_FUNCTIONS(ENTRY)};
 // clang-format on
 
-/* It has one version of each function, whichever is asked for. */
+/* The stand-in has one version of each function, whichever version is asked for. */
 CUresult cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
                              CUdriverProcAddressQueryResult *status) {
     bool per_thread = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;

@@ -81,7 +81,7 @@ static pthread_t start_thread(const char *name, void *(*function)(void *)) {
     return thread;
 }
 
-/* Each has a constant of its own, or the compiler would make one function of them. */
+/* Each of these functions has a constant of its own, or the compiler would merge them. */
 APART static void update_world(int64_t end_ns) {
     spin(end_ns + 1);
 }
@@ -125,7 +125,7 @@ APART static void wait_for_assets(int64_t end_ns) {
         abort();
 }
 
-/* /tmp may be in memory. */
+/* The level's file lies in /var/tmp, because /tmp may be in memory. */
 static void make_level(void) {
     static char bytes[LEVEL_BYTES];
 

@@ -106,7 +106,7 @@ static void *end_frame(void *id) {
     return NULL;
 }
 
-/* Each ends on another thread, after the next has begun. It prints the time within each. */
+/* Each frame ends on another thread, after the next has begun. Times within it are printed. */
 static void overlap(long count) {
     __itt_id ids[2];
     int64_t begun_ns[2];

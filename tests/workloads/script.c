@@ -143,7 +143,7 @@ static void leave(Script *script, long after_frames) {
     pthread_exit(NULL);
 }
 
-/* Backwards, so that it is nowhere else. */
+/* The text is kept backwards, so that it differs from the copy in the command line. */
 static void hold_on_stack(Script *script, const char *text) {
     volatile char held[64];
     size_t length = strnlen(text, sizeof(held));
@@ -173,7 +173,7 @@ static __attribute__((noinline)) void await_server(long time_ms) {
     __asm__ volatile("");
 }
 
-/* Without the driver's exit handlers, which expect its objects to have been destroyed. */
+/* This skips the driver's exit handlers, which expect its objects to have been destroyed. */
 static __attribute__((noreturn)) void end_with_status(int status) {
     fflush(stdout);
     _exit(status);
@@ -230,7 +230,7 @@ static char *present_code(size_t *size) {
     errx(1, "cannot find the present function's code");
 }
 
-/* As programs do that want their code in huge pages. */
+/* Programs copy their code like this to put it on huge pages. */
 static void copy_code(void) {
     size_t size;
     char *code = present_code(&size);

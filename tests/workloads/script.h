@@ -23,10 +23,10 @@ void api_compile(void);
 /* The function that api_present() calls. */
 void *api_present_function(void);
 
-/* A step of this API's own. False if there is no such step. */
+/* Takes a step that only this API has. Returns false if there is no such step. */
 bool api_step(const char *name, const char *value, int window);
 
-/* Likewise, of engine.c. */
+/* Takes a step of engine.c in the same way. */
 bool engine_step(const char *name, const char *value, long number, int window);
 
 Display *x11_display(void);
@@ -37,5 +37,5 @@ void *library_symbol(const char *library, const char *name);
 #define CALL(library, function, ...) \
     ((typeof(&(function)))library_symbol(library, #function))(__VA_ARGS__)
 
-/* In libhook.so. With @whole, @function is never run again. */
+/* libhook.so has this function. With @whole, the hook never calls @function. */
 void hook_install(void *function, bool whole);

@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) int64_t spin_until(int64_t end_ns) 
     return useful_ns;
 }
 
-/* It looks at the clock so seldom that its caller is the hot spot even of a few samples. */
+/* The loop looks at the clock so seldom that its caller is the hot spot even of a few samples. */
 static inline __attribute__((always_inline)) int64_t work_for(int64_t time_ns) {
     int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + time_ns, rounds = 0;
 

@@ -30,7 +30,7 @@ static inline __attribute__((always_inline)) void spin(LONGLONG ms) {
     } while ((now.QuadPart - start.QuadPart) * 1000 < ms * rate.QuadPart);
 }
 
-/* With a frame whose size no table can tell. */
+/* This function has a stack frame whose size no unwinding table can tell. */
 PLANT find_paths(void) {
     static volatile size_t bytes = 3000;
     volatile char *scratch = _alloca(bytes);
