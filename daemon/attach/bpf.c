@@ -327,12 +327,12 @@ int lease_connect_ring(const Lease *lease) {
 
 void lease_disable(Lease *lease, int pidfd) {
     int slots = bpf_map__fd(lease->bpf->skeleton->maps.process_slots);
-    unsigned marked;
+    unsigned registered;
 
     lease->slot->enabled = false;
     lease->handler = NULL;
     lease->bpf->last_change_ns = clock_ns(CLOCK_MONOTONIC);
-    if (bpf_map_lookup_elem(slots, &pidfd, &marked) == 0 && marked == lease->index)
+    if (bpf_map_lookup_elem(slots, &pidfd, &registered) == 0 && registered == lease->index)
         bpf_map_delete_elem(slots, &pidfd);
 }
 

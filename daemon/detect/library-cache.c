@@ -38,10 +38,9 @@ void library_cache_free(LibraryCache *cache) {
 
 /* Inode numbers are reused, but hardly ever by a file with the same name and amount of code. */
 static uint64_t fingerprint(const Mapping *mapping) {
-    const uint64_t numbers[] = {mapping->device, mapping->inode, mapping->end - mapping->start};
+    uint64_t hash = hash_add(HASH_START ^ mapping->device, &mapping->inode, sizeof(mapping->inode));
 
-    return hash_add(hash_add(HASH_START, numbers, sizeof(numbers)), mapping->name,
-                    strlen(mapping->name));
+    return hash_add(hash ^ (mapping->end - mapping->start), mapping->name, strlen(mapping->name));
 }
 
 static bool look_up(LibraryCache *cache, uid_t uid, const Mapping *mapping, Library *libraries) {

@@ -13,7 +13,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* @message is an Annotation or a LayerReport. */
+/* @message is an Annotation or a LayerReport. This has nothing to do with `gfxmon mark`. */
 void gfxmon_mark(const void *message, const char *text);
 
 void marker_init(void);

@@ -88,20 +88,15 @@ static const char *measure(Bench *bench) {
 
     meter_measure(&bench->meter, bench->now_ns += NS_PER_S, &outbox);
     bench->rows[0] = '\0';
-    for (const char *at = outbox.packet; at < outbox.packet + outbox.used;) {
-        int64_t numbers[ROW_NUMBERS_MAX] = {};
-        RowHead head;
+    for (const char *at = outbox.packet, *end = at + outbox.used; at < end;) {
+        Row row;
 
-        memcpy(&head, at, sizeof(head));
-        memcpy(numbers, at + sizeof(head), head.numbers * sizeof(int64_t));
-        const char *first = at + sizeof(head) + head.numbers * sizeof(int64_t);
-        const char *second = first + strlen(first) + 1;
-        at = second + strlen(second) + 1;
-
-        if (head.table == TABLE_NOTES)
-            text_list_add(bench->rows, sizeof(bench->rows), "%s", first);
+        assert_non_null(at = row_decode(&row, SENDER_GPU, at, end));
+        if (row.table == TABLE_notes)
+            text_list_add(bench->rows, sizeof(bench->rows), "%s", row.notes.code);
         else
-            text_list_add(bench->rows, sizeof(bench->rows), "%s=%" PRId64, second, numbers[1]);
+            text_list_add(bench->rows, sizeof(bench->rows), "%s=%" PRId64, row.gpu_readings.figure,
+                          row.gpu_readings.value);
     }
     return bench->rows;
 }

@@ -18,7 +18,7 @@ bool reading_shows_use(const Reading *reading) {
 void reading_send(const Reading *reading, const char *gpu, int64_t now_ns, Outbox *outbox) {
     for (GpuFigure figure = 0; figure < GPU_FIGURE_COUNT; figure++)
         if (reading->known[figure])
-            outbox_add(outbox, &(Row){TABLE_GPU_READINGS,
-                                      {now_ns, reading->values[figure]},
-                                      {gpu, gpu_figure_names[figure]}});
+            outbox_add(outbox,
+                       ROW(gpu_readings, .time_ns = now_ns, .value = reading->values[figure],
+                           .gpu = gpu, .figure = gpu_figure_names[figure]));
 }
