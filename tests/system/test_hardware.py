@@ -61,6 +61,7 @@ def hardware(machine):
         yield Hardware(rig)
 
 
+@pytest.mark.alone
 def test_rows_pass_on_the_software_drivers_for_an_ordinary_user(hardware):
     rows = hardware.run("GLX: frames, attach|Wayland: frames|EGL offscreen: planted|"
                         "compute: launches, attach",
@@ -122,6 +123,7 @@ def hang(hardware):
     return pid_file
 
 
+@pytest.mark.alone
 def test_a_row_that_hangs_is_ended_and_the_total_time_holds(hardware):
     stray = hang(hardware)
     rows = hardware.run("GLX: (runs|planted)", "--row-seconds=4", "--seconds=8", status=1)
@@ -180,6 +182,7 @@ def test_cuda_and_nvml_have_their_counts_figures_and_cost(hardware):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_every_api_with_a_software_driver_passes(hardware):
     passed = {name.partition(":")[0] for name, (result, _) in hardware.run("").items()
               if result == "passed" and "without gfxmon" not in name}
@@ -188,6 +191,7 @@ def test_every_api_with_a_software_driver_passes(hardware):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_every_row_for_nvidia_passes(hardware):
     rows = hardware.run("CUDA:|NVML", prefix=with_nvidia(hardware))
     assert [result for result, _ in rows.values()] == ["passed"] * 8
@@ -221,6 +225,7 @@ def test_every_row_for_fdinfo_passes(hardware):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_stalls_that_are_not_found_fail_their_row(hardware):
     hardware.replace("draw-glx", 'exec $real "${@/stall=80/stall=0}"')
     result, detail = hardware.run("GLX: planted", status=1)["GLX: planted stalls"]
