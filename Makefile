@@ -75,6 +75,7 @@ help:
 	@echo 'make check    run the quick tests, which need no root, daemon or display'
 	@echo 'make test     run those and the system tests; `make test-all` adds the long ones'
 	@echo 'make test-hardware  try the GPU and drivers of this machine, and print a table'
+	@echo 'make hardware-archive  pack that test for a machine without a network or a compiler'
 	@echo 'make test-vm  try the packages under systemd, in a virtual machine'
 	@echo 'make fuzz     fuzz each reader of untrusted input for ten minutes'
 	@echo 'make bench    measure what gfxmon costs'

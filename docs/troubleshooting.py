@@ -24,7 +24,7 @@ gfxmon doctor --bundle bug.txt   # all that a bug report needs
 `doctor` tries each thing, and gives the fix for each that fails. For a program, it follows the
 libraries that are mapped, the functions found in them, the probes, their hits, and the policy that
 applied. It places no probe in the program. Without a daemon, it asks sudo for the checks that need
-root. See also [What is not seen](usage.md#what-is-not-seen).
+root. See also [What is not seen](limits.md#what-is-not-seen).
 
 The bundle has [the system report](about.md), the checks and your last 50 log entries, without your
 user name, host name and home directory. It names no program but the one that you gave to `doctor`.
