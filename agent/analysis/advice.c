@@ -11,7 +11,7 @@
 
 #define CASES_PER_RULE 5
 
-/* Fewer are no habit. */
+/* A pattern of calls must repeat this often before it is worth advice. */
 #define REPEATS_MIN 10
 
 #define SHORT_KERNEL_NS NS_PER_MS
@@ -20,14 +20,14 @@
 #define FILLED_MIN 0.75
 #define TRANSFER_TIME_MIN_NS (10 * NS_PER_MS)
 
-/* What a queue was last given. */
+/* A QueueState remembers the latest calls on one queue. */
 typedef struct QueueState {
     const TracedCall *last;
-    int64_t in_a_row; /* launches, before any finish since */
+    int64_t in_a_row; /* consecutive launches, not counting a finish after them */
     bool is_drained;
 } QueueState;
 
-/* How often the calls on one queue follow each other in these ways. */
+/* These count the wasteful sequences of calls, over all queues. */
 typedef struct Habits {
     int64_t idle_finishes, blocked_writes, lone_launches;
 } Habits;
@@ -42,7 +42,7 @@ typedef struct Adviser {
     const Computed *computed;
     const ComputeSummary *summary;
     Habits habits;
-    Misfits *misfits; /* for each kernel */
+    Misfits *misfits; /* one for each kernel */
     const char *rule;
     size_t cases;
 } Adviser;
@@ -141,7 +141,7 @@ static void check_group_sizes(Adviser *adviser) {
     }
 }
 
-/* Upper bounds of the transfers would prove nothing. */
+/* Only transfers that the device timed count here, because an upper bound would prove nothing. */
 static void check_transfer_time(Adviser *adviser) {
     const ComputeSummary *summary = adviser->summary;
     char texts[3][UNIT_TEXT_SIZE];

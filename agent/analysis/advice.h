@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What a compute program could do better. docs/compute.md has the rules. */
+/* Advice tells the author of a compute program what it could do better. Each rule looks for one
+ * mistake in the recorded calls and launches. docs/compute.md lists the rules. */
 #pragma once
 
 #include "agent/analysis/compute.h"

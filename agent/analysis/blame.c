@@ -8,29 +8,31 @@
 #include "agent/analysis/vote.h"
 #include "daemon/common/clock.h"
 
-/* A cause takes so much of the time that was seen; so much more than in a usual frame; and so much
- * of the time that was lost, or the last figure. */
+/* To get the blame, a cause must pass three tests. It takes SHARE_MIN of the observed time. It
+ * takes longer than in a usual frame, by MARGIN_PART plus MARGIN_NS. And it covers COVER_MIN of the
+ * lost time, or at least COVER_ENOUGH_NS. */
 #define SHARE_MIN 0.4
 #define MARGIN_NS 2.5e6
 #define MARGIN_PART 0.1
 #define COVER_MIN 0.3
 #define COVER_ENOUGH_NS 15e6
 
-/* A function is named if it takes so much of what its cause took beyond the usual, with what it
- * calls. */
+/* A function is named if, with its callees, it accounts for this share of the cause's extra
+ * time. */
 #define FUNCTION_SHARE_MIN 0.6
 
-/* Less is too few samples to show that the time is spread over several functions. */
+/* Less time than this has too few samples to show that it is spread over several functions. */
 #define SPREAD_MIN_NS 8e6
 
-/* Without stacks, a thread's own count of its time must explain this much. */
+/* Without stacks, the thread's own CPU and run-queue times must explain this share of the delay. */
 #define COUNTED_SHARE_MIN 0.7
 
-/* The checkups on each side that tell of the usual frame, and the fewest in all. */
+/* The usual frame is estimated from up to this many checkups on each side of the late one, and
+ * needs CHECKUPS_MIN in all. */
 #define CHECKUPS_AROUND 16
 #define CHECKUPS_MIN 4
 
-/* Some pieces of a trail, and their time. */
+/* This is a slice of a critical path's segments, with their total time. */
 typedef struct Pieces {
     Piece *items;
     size_t count;
@@ -56,7 +58,7 @@ static bool same_stack(const Piece *a, const Piece *b) {
     return compare_pieces(a, b) == 0;
 }
 
-/* The run of alike ones with the most time. They must be sorted. */
+/* Returns the run of alike segments that has the most time. The segments must be sorted. */
 static Pieces heaviest(Pieces pieces, bool (*alike)(const Piece *, const Piece *)) {
     Pieces run = {pieces.items}, most = run;
 
@@ -88,7 +90,7 @@ static int compare_starts(const void *a, const void *b) {
     return COMPARE(((const Piece *)a)->start_ns, ((const Piece *)b)->start_ns);
 }
 
-/* The first of @pieces in time, as many as it takes to have @time_ns. */
+/* Returns the earliest of @segments, as many as it takes to cover @time_ns. */
 static Pieces earliest(Pieces pieces, double time_ns) {
     size_t count = 0;
 
@@ -96,7 +98,7 @@ static Pieces earliest(Pieces pieces, double time_ns) {
     while (count < pieces.count && time_ns > 0)
         time_ns -= pieces.items[count++].time_ns;
 
-    /* The last may reach far into the rest. */
+    /* The last segment is dropped if most of it lies beyond that time. */
     return sorted(pieces.items,
                   count - (count > 1 && -time_ns > pieces.items[count - 1].time_ns / 2));
 }
@@ -113,8 +115,8 @@ static double time_within(const CaptureEvidence *evidence, Pieces pieces, Functi
     return time_ns;
 }
 
-/* Takes the stack of @deed up to the innermost caller that has @least_ns of @pieces, or to none.
- * Gives that caller's time. */
+/* Moves the stack of @link outwards to the innermost caller that accounts for @least_ns of
+ * @segments, or clears it if none does. Returns that caller's time. */
 static double find_function(const CaptureEvidence *evidence, Pieces pieces, double least_ns,
                             Deed *deed) {
     while (deed->stack) {
@@ -130,8 +132,9 @@ static double find_function(const CaptureEvidence *evidence, Pieces pieces, doub
     return pieces.time_ns;
 }
 
-/* The most that a usual frame can be spending on the same. A stall that ends before its evidence
- * begins is followed by the frame's ordinary work, which must not get the blame. */
+/* Returns an upper bound on the time that a usual frame spends on the same thing as @segment. A
+ * stall can end before its evidence begins. The evidence then shows the frame's ordinary work,
+ * which must not get the blame. */
 static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece, int64_t time_ns,
                             Usual usual) {
     size_t middle = SORTED_FIND(evidence->checkups, evidence->checkup_count, time_ns);
@@ -139,7 +142,7 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
     size_t count = MIN(middle + CHECKUPS_AROUND, evidence->checkup_count) - first;
     Cause cause = chain_end(&piece->chain)->cause;
     bool is_presenter = piece->chain.length == 1;
-    double busy = 0, found = 1; /* one more than was seen, for the luck of the draw */
+    double busy = 0, found = 1; /* starts at 1 to allow for sampling error */
 
     if (cause == CAUSE_COMPILE || cause == CAUSE_IO || cause == CAUSE_GC)
         return 0;
@@ -159,7 +162,7 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
     return usual.frame_ns * fmin((cause == CAUSE_CPU ? busy : 2 * found) / (double)count, 1);
 }
 
-/* Gives how much of @frame the stalls cover. */
+/* Follows each stall within @frame, and returns how much of the frame the stalls cover. */
 static double follow_stalls(Trail *trail, uint32_t tid, Span frame) {
     const CaptureEvidence *evidence = trail->evidence;
     double seen_ns = 0;
@@ -174,7 +177,8 @@ static double follow_stalls(Trail *trail, uint32_t tid, Span frame) {
     return seen_ns;
 }
 
-/* The one that was seen more often than all others together, if there is such a one. */
+/* Returns the program that ran in the thread's place more often than all others together, or
+ * NULL. */
 static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
     size_t first = SORTED_FIND(evidence->rivals, evidence->rival_count, frame.start_ns);
     size_t end = SORTED_FIND(evidence->rivals, evidence->rival_count, frame.end_ns);
@@ -192,13 +196,15 @@ static double with_margin(double usual_ns) {
     return usual_ns * (1 + MARGIN_PART) + MARGIN_NS;
 }
 
-/* Each frame has its thread's times. They tell running from waiting, but not where. */
+/* Blames from the CPU and run-queue times that each frame has for its thread. Those tell running
+ * from waiting, but do not say in which function. */
 static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, Usual usual,
                             double lost_ns) {
     trail_clear(trail);
     trail_add_samples(trail, present->tid, frame_span(present));
 
-    /* A frame that is submitted whole has no times, but in a profile its samples stand for them. */
+    /* An ITT frame that is submitted whole has no thread times. In a profile its samples stand in
+     * for them. */
     Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
     double cpu_ns =
         (usual.has_times ? present->cpu_us * (double)NS_PER_US : all.time_ns) - usual.cpu_ns;
@@ -223,8 +229,9 @@ static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, 
                          .doubt = deed->stack ? DOUBT_NONE : DOUBT_UNSEEN};
 }
 
-/* The frame's ordinary work either came before the evidence began, or it is the end of that. So the
- * function is looked for in what is left when as much as is usual has been taken off the end. */
+/* Blames from the evidence of the stalls. The frame's ordinary work either came before the evidence
+ * began or is its last part. So the usual amount is taken off the end, and the function is looked
+ * for in the rest. */
 static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, Usual usual,
                             double lost_ns) {
     const CaptureEvidence *evidence = trail->evidence;

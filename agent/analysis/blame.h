@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The cause of one late frame. docs/stutters.md has the rules. */
+/* Finds the cause of one late frame. The critical path says what held the frame up, and the frames
+ * around it say how much of that is normal. A wrong cause is worse than none, so weak evidence
+ * gives a Doubt instead. docs/stutters.md has the rules. */
 #pragma once
 
 #include "agent/analysis/trail.h"
 #include "agent/capture/capture.h"
 
-/* Why a cause is unknown, or known without a stack. */
+/* A Doubt says why a cause is unknown, or why it has no stack. */
 typedef enum Doubt {
     DOUBT_NONE,
     DOUBT_UNSEEN,  /* there is no evidence, or too little */
@@ -14,21 +16,24 @@ typedef enum Doubt {
 } Doubt;
 
 typedef struct Blame {
-    Chain chain;         /* from the presenting thread on */
-    double share;        /* of the lost time, from 0 to 1, or NAN */
-    double seen_ms;      /* the part of the frame that the share is taken from */
+    Chain chain;         /* starts at the presenting thread */
+    double share;        /* the cause's share of the lost time, from 0 to 1, or NAN */
+    double seen_ms;      /* how much of the frame the evidence covers */
     FunctionId function; /* the function that names the end of the chain, or 0 */
     Doubt doubt;
     const char
-        *rival; /* what ran instead: NULL if that is not known, and empty if not the user's */
+
+        /* The rival is the program that had the CPU instead. It is NULL if unknown, and empty if
+         * the program is not the user's. */
+        *rival;
 } Blame;
 
-/* What the frames around it take. */
+/* A Usual holds the typical times of the frames around a late one. */
 typedef struct Usual {
     double frame_ns, cpu_ns, runnable_ns;
-    bool has_times;    /* of their threads; else cpu_ns is the most that it can be */
-    bool has_checkups; /* those are of the thread that presents */
+    bool has_times;    /* thread times were measured; otherwise cpu_ns is an upper bound */
+    bool has_checkups; /* the capture's checkups are of this series' thread */
 } Usual;
 
-/* For the frame that @present ends. It must have a start. */
+/* Finds the cause for the frame that @present ends, which must have a start. */
 int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual);

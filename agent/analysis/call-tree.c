@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* A heap's stack as the keys of its nodes, from the root on: functions' ids, after a thread's. */
+/* A Path is a bucket's stack as the keys of its nodes, from the root on. The keys are function ids,
+ * after a thread id if the tree is top down. */
 typedef struct Path {
     const uint32_t *keys;
     size_t length;
@@ -46,7 +47,7 @@ static TreeNode node_of(const Builder *builder, uint32_t key, size_t depth) {
     return (TreeNode){function->name, function->module, function->role, depth};
 }
 
-/* Adds the nodes at @depth of @parent's sorted paths, each with all below it. */
+/* Adds the nodes at @depth of @parent's sorted paths, each followed by its descendants. */
 static int add_level(const Builder *builder, Branch parent, size_t depth, double start) {
     _cleanup_(freep) Branch *branches = NULL;
     Branch *last = NULL;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Of the @count figures that lie at @offset in each run. */
+/* Averages over the side's runs each of the @count doubles at @offset in a RunDigest. */
 static void take_means(double *means, const Side *side, size_t offset, size_t count) {
     for (size_t i = 0; i < count; i++) {
         double sum = 0, known = 0;
@@ -32,7 +32,8 @@ static void fill_side(Side *side, const Side *first) {
             pool_add(&side->pools[metric], &run->record.estimates[metric]);
         *difference = difference_of(&first->pools[metric], &side->pools[metric], metric);
 
-        /* Samples at fixed times meet long frames more often than short ones. */
+        /* A log that samples at fixed times hits long frames more often than short ones, so it
+         * cannot be judged. */
         if (side_is_sampled(first) || side_is_sampled(side))
             *difference = (Difference){FINDING_UNKNOWN, NAN, NAN, .is_sampled = true};
     }
@@ -64,7 +65,8 @@ static void fill_row(ComparedRow *row, const Comparison *comparison, bool of_ker
     }
 }
 
-/* The first of each run, then the second of each, and so on. Gives their number. */
+/* Fills the rows with each run's top item, then each run's second, and so on. Returns the number of
+ * rows. */
 static size_t fill_rows(ComparedRow *rows, const Comparison *comparison, bool of_kernels) {
     size_t filled = 0, count;
 

@@ -39,7 +39,7 @@ void device_time_add(DeviceTime *time, const DeviceCommand *command) {
     time->timed_bytes += bytes;
 }
 
-/* Puts @item among the longest in @list if its span is long enough. */
+/* Inserts @item into @list, which holds the longest items in order, if its span is long enough. */
 #define RANK(list, item)                                                                        \
     for (int at = WORST_COUNT - 1;                                                              \
          at >= 0 && (!(list)[at] || span_ns((list)[at]->span) < span_ns((item)->span)); at--) { \

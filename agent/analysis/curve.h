@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* A surface's frame times over time, thinned for drawing so that no spike is lost. */
+/* Thins a surface's frame times for drawing. Time is divided into steps, such as pixels, and each
+ * step keeps its shortest, mean and longest frame, so that no spike is lost. */
 #pragma once
 
 #include "agent/analysis/frames.h"
 
-/* The frames that end within one step of time. */
+/* A step summarises the frames that end within it. */
 typedef struct CurveStep {
-    size_t count; /* of those with a frame time; the rest is valid only if there are any */
-    size_t worst; /* the index of the longest */
+    size_t count; /* the timed frames; the other members are valid only if there are any */
+    size_t worst; /* the index of the longest frame */
     double min_ms, mean_ms, max_ms;
 } CurveStep;
 
-/* The index of the first frame that ends at or after @time_ns, or the count. */
+/* Returns the index of the first frame that ends at or after @time_ns, or the number of frames. */
 size_t curve_find(const Series *series, int64_t time_ns);
 
 /* Divides the time from @from_ns up to @to_ns into @count steps. Frames that are true in @omitted,

@@ -8,10 +8,11 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-/* A driver may compile each kernel when it is first launched, unless its cache has it. */
+/* A driver may compile each kernel at its first launch, so the first commands of a run are left out
+ * of the time between kernels. */
 #define FIRST_COMMANDS_ONE_IN 8
 
-/* Gives the main surface, or NULL if memory runs out. */
+/* Estimates the other windows' averages. Returns the main surface, or NULL if memory runs out. */
 static const SurfaceSummary *add_windows(Windows *windows, const Summary *summary,
                                          const Windows *model) {
     const SurfaceSummary *main = work_main_surface(summary), *found[DIGEST_WINDOWS] = {},
@@ -40,8 +41,8 @@ static const SurfaceSummary *add_windows(Windows *windows, const Summary *summar
     return main;
 }
 
-/* The process's CPU time is read once a second, so a run shorter than that has only the thread's.
- */
+/* The process's CPU time is read once a second, so a shorter run has only the CPU time of its
+ * presenting thread. */
 static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Series *series,
                           const double *times) {
     Span counted = {INT64_MAX, 0};
@@ -71,7 +72,8 @@ static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Serie
             (double)(to->cpu_ns - from->cpu_ns) / NS_PER_MS / (double)between;
 }
 
-/* Waiting for a CPU says how busy the machine was, and little of the program. */
+/* Time spent waiting for a CPU says more about the machine than about the program, so it is left
+ * out of the program's own lost time. */
 static void add_lost_time(RunDigest *digest, const Groups *groups, const Series *series) {
     double folded_ms = series->folded_freezes.total / NS_PER_MS, total_ms = folded_ms, most_ms = 0;
 
@@ -80,7 +82,8 @@ static void add_lost_time(RunDigest *digest, const Groups *groups, const Series 
         double waited_ms = hitch->series->presents[hitch->frame].runnable_us / (double)US_PER_MS;
         double own_ms = fmax(hitch->lost_ms - waited_ms, 0);
 
-        /* The cause is only the largest share, so it counts where the wait was not measured. */
+        /* A cause is only a stutter's largest share, so it decides only where the wait for a CPU
+         * was not measured. */
         if (!hitch_is_stutter(hitch) ||
             (!waited_ms && hitch_culprit(hitch)->cause == CAUSE_SCHEDULING))
             continue;
@@ -130,7 +133,7 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
     return 0;
 }
 
-/* Namesakes are told apart by the order of their first launches. */
+/* Kernels with the same name are numbered in the order of their first launches. */
 static void name_kernel(char out[DIGEST_NAME_SIZE], const Computed *computed,
                         const ComputeKernel *kernel) {
     size_t earlier = 0;
@@ -182,7 +185,7 @@ static int add_kernels(RunDigest *digest, const Summary *summary) {
     return 0;
 }
 
-/* Auto-detect's samples are of late frames only. */
+/* Auto-detect samples only late frames, so only a profile has hot spots to compare. */
 static void add_hotspots(RunDigest *digest, const Summary *summary) {
     FOREACH_ARRAY (spot, summary->hotspots, MIN(summary->hotspot_count, DIGEST_HOTSPOTS)) {
         if (spot->self <= 0 || !capture_is_profile(summary->capture))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What is left of a run once its capture is put away: enough to compare it with others. Its texts
- * are escaped, and what cannot be known is NAN. */
+/* A digest is what remains of a run once its capture has been read and closed: enough to compare
+ * the run with others. Its texts are escaped, and a number that is not known is NAN. */
 #pragma once
 
 #include "agent/analysis/estimate.h"
@@ -8,21 +8,22 @@
 #include "agent/analysis/program.h"
 #include "agent/analysis/setup.h"
 
-/* Which frames the figures count. Under the first rule, long frames were left out as loading. */
+/* These number the versions of the rule for which frames count in the figures. The first rule left
+ * long frames out as loading. */
 #define FIGURES_RULE_FIRST 1
 #define FIGURES_RULE 2
 
-/* The part that a history keeps. */
+/* A record is the part of a digest that the history keeps. */
 typedef struct RunRecord {
     char id[CAPTURE_ID_SIZE], name[PROCESS_NAME_SIZE];
     char program[PROGRAM_KEY_SIZE];
-    char continues[CAPTURE_ID_SIZE]; /* the capture before it of the same run, or empty */
+    char continues[CAPTURE_ID_SIZE]; /* the previous capture of the same run, or empty */
     int64_t start_unix_ns;
     double rule;     /* the FIGURES_RULE that it was made under */
-    bool is_sampled; /* a log that has only some of the frames */
+    bool is_sampled; /* it comes from a log that has only some of the frames */
     Setup setup;
     double figures[RUN_FIGURES];  /* those of frames describe the main surface */
-    double stutters[CAUSE_COUNT]; /* by what their chains end in */
+    double stutters[CAUSE_COUNT]; /* the number of stutters with each cause */
     Estimate estimates[METRICS];
 } RunRecord;
 
@@ -34,50 +35,52 @@ typedef struct RunRecord {
 #define DIGEST_HOTSPOTS 64
 #define DIGEST_NAME_SIZE 256
 
-/* A kernel with its milliseconds a launch, or a function with its percent of the samples. */
+/* This is a kernel with its milliseconds per launch, or a function with its percentage of the
+ * samples. */
 typedef struct NamedEstimate {
     char name[DIGEST_NAME_SIZE];
     Estimate estimate;
 } NamedEstimate;
 
-/* Figures that are only for the remarks and the gate. */
+/* Costs are figures that only the remarks and the gate use, and that no table shows. */
 typedef enum Cost {
-    COST_STARTUP_S,         /* the longest of any window */
+    COST_STARTUP_S,         /* the longest start-up of any window */
     COST_IDLE_S,            /* RUN_PAUSED without the start-up */
     COST_BLANK_S,           /* the longest time between one window and the next */
     COST_STOPPED_EARLY_S,   /* see work_stopped_early_s() */
-    COST_CHANCE_HITCH_MS,   /* of RUN_OWN_LOST_MS, the most in one stutter that is no freeze */
-    COST_THREAD_CPU_MS,     /* a frame, of the presenting thread alone */
-    COST_THREAD_WAIT_MS,    /* likewise, of its waiting for a CPU */
-    COST_BUILDING_S,        /* of kernels */
-    COST_LAUNCHING_S,       /* from the end of the first launches to that of the last */
-    COST_BETWEEN_KERNELS_S, /* of that time, what no kernel took */
+    COST_CHANCE_HITCH_MS,   /* the largest part of RUN_OWN_LOST_MS in one non-freeze stutter */
+    COST_THREAD_CPU_MS,     /* the presenting thread's CPU time per frame */
+    COST_THREAD_WAIT_MS,    /* its wait for a CPU per frame */
+    COST_BUILDING_S,        /* the time spent building kernels */
+    COST_LAUNCHING_S,       /* from after the first launches to the end of the last */
+    COST_BETWEEN_KERNELS_S, /* the part of that time in which no kernel ran */
     COSTS,
 } Cost;
 
 #define DIGEST_WINDOWS 8
 
-/* The first few surfaces that have enough frames to be judged, in the order of their first ones. */
+/* These are the first few windows that have enough frames to be judged, in the order in which they
+ * first presented. */
 typedef struct Windows {
     Estimate averages[DIGEST_WINDOWS];
     size_t count;
-    size_t main; /* the one that the run's figures are of; @count if it is none of these */
+    size_t main; /* the index of the main surface, or @count if it is not among these */
 } Windows;
 
 typedef struct RunDigest {
     RunRecord record;
     CaptureHead head;
-    bool is_resumed; /* the recording of its program had broken off, and began again with it */
+    bool is_resumed; /* this capture continues a recording that broke off */
     Windows windows;
     double costs[COSTS];
-    Timing timing;                           /* of the kernels */
+    Timing timing;                           /* how exactly the kernels were timed */
     double percentiles_ms[PERCENTILES];      /* of frame times, from the 1st to the 100th */
-    NamedEstimate kernels[DIGEST_KERNELS];   /* the most time first */
-    NamedEstimate hotspots[DIGEST_HOTSPOTS]; /* likewise; only a profile has any */
+    NamedEstimate kernels[DIGEST_KERNELS];   /* sorted by time, the largest first */
+    NamedEstimate hotspots[DIGEST_HOTSPOTS]; /* sorted too; only a profile has any */
     size_t kernel_count, hotspot_count;
 } RunDigest;
 
-/* Reads the capture at @path, and lets go of it. If the run has as many windows as @model, its main
- * one is the same as there. @part, @model and @progress may be NULL. */
+/* Reads the capture at @path into @digest. If the run has as many windows as @model, the same
+ * window is the main one in both. @part, @model and @progress may be NULL. */
 int digest_read(RunDigest *digest, const char *path, const Part *part, const RunDigest *model,
                 Progress *progress, Reason *why);

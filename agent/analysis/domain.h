@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The hot spots of a frame domain: of all its frames, of the slow and the fast, and of the longest.
- * A frame has the samples of every thread from its begin to its end. */
+/* Ranks the hot spots of an ITT frame domain: in all its frames, in the slow and the fast ones, and
+ * in each of the longest. A frame gets the samples of every thread between its begin and its
+ * end. */
 #pragma once
 
 #include "agent/analysis/profile.h"
@@ -8,7 +9,7 @@
 #define RANKING_MAX 20
 #define LONGEST_FRAMES 5
 
-/* The functions with most samples of their own. */
+/* A ranking lists the functions that have the most samples of their own. */
 typedef struct Ranking {
     size_t frames, samples;
     double weight;
@@ -23,10 +24,11 @@ typedef struct TimedFrame {
     size_t frame;
 } TimedFrame;
 
-/* The longest first, and of equal ones the earliest. */
+/* Sorts the longest frame first, and of equal frames the earliest. */
 void timed_frames_sort(TimedFrame *frames, size_t count);
 
-/* The frames that have a time, the longest first, for the caller to free; or NULL. */
+/* Returns the timed frames, the longest first, for the caller to free. Returns NULL if memory runs
+ * out. */
 TimedFrame *frames_by_duration(const Capture *capture, const Series *series, size_t *count);
 
 typedef struct DomainSummary {
@@ -41,7 +43,8 @@ typedef struct DomainSummary {
 
 int domain_summarise(DomainSummary *domain, const Capture *capture, const SurfaceSummary *surface);
 
-/* Whether its usual frame is over before the next sample is due. @surface may be NULL. */
+/* Tells whether a domain's median frame is shorter than the time between two samples. @surface may
+ * be NULL. */
 static inline bool domain_is_too_fast(const SurfaceSummary *surface) {
     return surface && surface->series->domain && surface->stats.p50_ms * SAMPLES_PER_S < 1000;
 }

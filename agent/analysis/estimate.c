@@ -8,22 +8,24 @@
 
 #define CORRELATION_MAX 0.6
 
-/* So many batches at either end may be chance hitches. */
+/* This many batches at each extreme are trimmed, because they may hold chance hitches. */
 #define TRIMMED 2
 
-/* One run cannot show how the next will differ from it. This much is always allowed for. */
+/* One run cannot show how the next will differ from it, so this relative deviation is always
+ * allowed for. */
 #define RUN_DEVIATION 0.0075
 
-/* Of a kernel that was launched once. */
+/* This relative deviation is assumed for a kernel that was launched only once. */
 #define LAUNCH_DEVIATION 0.1
 
-/* With fewer degrees of freedom, the spread between runs says too little to go by alone. */
+/* With fewer degrees of freedom than this, the spread between runs is too uncertain to use
+ * alone. */
 #define RUN_FREEDOM_MIN 2
 
-/* RUN_DEVIATION weighs as much as so many more runs. */
+/* RUN_DEVIATION is a prior that weighs as much as this many more runs. */
 #define PRIOR_RUNS 2
 
-/* Anscombe's: with it, the root of a count has a variance of a quarter. */
+/* With Anscombe's offset, the square root of a Poisson count has a variance of a quarter. */
 #define COUNT_OFFSET 0.375
 #define MS_PER_MINUTE 60000
 #define TIME_MIN_MS 1e-6
@@ -47,7 +49,8 @@ Metric metric_find(const char *name) {
     return metric;
 }
 
-/* Of the mean of a figure of each batch. Where neighbours are still alike, they count as fewer. */
+/* Returns the variance of the mean of the batches. Where neighbouring batches are correlated, they
+ * count as fewer. */
 static double variance_of(const double batches[BATCHES]) {
     double mean = 0, squares = 0, products = 0;
 
@@ -64,7 +67,7 @@ static double variance_of(const double batches[BATCHES]) {
     return squares / (BATCHES * (BATCHES - 1)) * (1 + correlation) / (1 - correlation);
 }
 
-/* There may be fewer than BATCHES of @batches_ms. */
+/* Makes the estimate of a time, on a logarithmic scale. @batches may be less than BATCHES. */
 static Estimate of_time(double ms, double count, const double *batches_ms, size_t batches) {
     Estimate estimate = {ms, count, log(ms), pow(RUN_DEVIATION, 2), pow(RUN_DEVIATION, 2)};
 
@@ -75,7 +78,7 @@ static Estimate of_time(double ms, double count, const double *batches_ms, size_
     return estimate;
 }
 
-/* They come at least as unevenly as by chance alone. */
+/* Makes the estimate of the stutter rate, whose variance is at least that of a Poisson process. */
 static Estimate of_stutters(const double counts[BATCHES], const FrameStats *stats) {
     double minutes = stats->timed_ms / MS_PER_MINUTE, total = 0;
 
@@ -143,7 +146,7 @@ static void fill_batches(KernelBatches *kernels, const Computed *computed) {
     }
 }
 
-/* Each kernel has batches of its own, or a job's phases would pass for noise. */
+/* Each kernel has its own batches, because the phases of a job would otherwise look like noise. */
 int estimate_kernels(Estimate *all, Estimate *each, const Summary *summary) {
     const Computed *computed = &summary->capture->computed;
     const DeviceTime *whole = &summary->compute.all_kernels;
@@ -176,7 +179,7 @@ int estimate_kernels(Estimate *all, Estimate *each, const Summary *summary) {
     return 0;
 }
 
-/* Welford's. */
+/* The means and the sum of squares are updated by Welford's method. */
 void pool_add(Pool *pool, const Estimate *estimate) {
     double step = estimate->level - pool->level;
 
@@ -193,7 +196,7 @@ void pool_add(Pool *pool, const Estimate *estimate) {
         pool->shape[i] += (estimate->shape[i] - pool->shape[i]) / pool->runs;
 }
 
-/* Student's t that 1% of cases are beyond, on either side. */
+/* Returns the two-sided critical value of Student's t at the 1% level. */
 static double critical_t(double freedom) {
     static const double first[] = {63.657, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.250};
     size_t whole = (size_t)fmin(fmax(freedom, 1), 1e6);
@@ -202,8 +205,9 @@ static double critical_t(double freedom) {
                                     : 2.576 + 4.92 / (double)whole + 10 / pow((double)whole, 2);
 }
 
-/* Each batch is set against the same one of the other side, so that the scenes of a benchmark
- * cancel. By Yuen's trimmed means; what the trimmed batches add to the difference is noise too. */
+/* Returns the noise as the batches within the runs show it. Each batch is paired with the same
+ * batch of the other side, so that the scenes of a benchmark cancel out. The test uses Yuen's
+ * trimmed means, and what the trimmed batches add to the difference counts as noise too. */
 static double noise_within(const Pool *a, const Pool *b, double least) {
     const double kept = BATCHES - 2 * TRIMMED;
     double steps[BATCHES], sorted[BATCHES], mean = 0;
@@ -216,7 +220,8 @@ static double noise_within(const Pool *a, const Pool *b, double least) {
     FOREACH_ARRAY (step, steps, BATCHES)
         *step = fmin(fmax(*step, sorted[TRIMMED]), sorted[BATCHES - 1 - TRIMMED]);
 
-    /* By Welch and Satterthwaite, where only what the runs have shown is uncertain. */
+    /* The degrees of freedom follow Welch and Satterthwaite, with only the measured part of the
+     * variance taken as uncertain. */
     double variance = variance_of(steps) * BATCHES * (BATCHES - 1) / (kept * (kept - 1)) +
                       a->variance / a->runs + b->variance / b->runs;
     double shown = fmax(variance - least, 0);
@@ -224,7 +229,7 @@ static double noise_within(const Pool *a, const Pool *b, double least) {
            fmax(b->level > a->level ? -mean : mean, 0);
 }
 
-/* The least difference of levels that is beyond noise. */
+/* Returns the smallest difference between levels that is beyond noise. */
 static double noise_of(const Pool *a, const Pool *b) {
     double freedom = a->runs + b->runs - 2, weight = 1 / a->runs + 1 / b->runs;
     double least = a->least_variance / a->runs + b->least_variance / b->runs;
@@ -250,7 +255,8 @@ Difference difference_of(const Pool *before, const Pool *after, Metric metric) {
     if (metric != METRIC_STUTTERS)
         difference.noise_percent = 100 * fabs(expm1(copysign(noise, step)));
 
-    /* The levels of two runs without a stutter differ if their lengths do. */
+    /* Two runs without a stutter have different levels if their lengths differ, so the value must
+     * have moved the same way as the level. */
     difference.finding = fabs(step) <= noise || step * difference.change_percent <= 0
                              ? FINDING_NOISE
                          : step > 0 ? FINDING_WORSE

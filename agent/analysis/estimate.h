@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* A figure of a run with its uncertainty, and whether runs differ in it beyond noise.
- * docs/comparing.md has the method. What cannot be known is NAN. */
+/* Decides whether runs differ by more than noise. A metric is a figure that can be judged in this
+ * way, an Estimate is one run's value with its uncertainty, and a Pool combines runs that are meant
+ * to be alike. A number that is not known is NAN. docs/comparing.md explains the method. */
 #pragma once
 
 #include "agent/analysis/summary.h"
 
-/* In each, more is worse. */
+/* In every metric, a larger value is worse. */
 typedef enum Metric {
-    METRIC_AVERAGE,     /* frame time, in ms */
-    METRIC_P99,         /* likewise */
-    METRIC_STUTTERS,    /* a minute */
-    METRIC_KERNEL_TIME, /* in all, in ms */
+    METRIC_AVERAGE,     /* the average frame time, in ms */
+    METRIC_P99,         /* the 99th percentile of frame times, in ms */
+    METRIC_STUTTERS,    /* stutters per minute */
+    METRIC_KERNEL_TIME, /* the total time of all kernels, in ms */
     METRICS,
 } Metric;
 
-/* A bit for each. */
+/* A set has a bit for each metric. */
 typedef unsigned MetricSet;
 
 #define FOREACH_METRIC(metric, set)                     \
@@ -30,38 +31,40 @@ typedef struct MetricInfo {
 
 extern const MetricInfo metric_infos[METRICS];
 
-/* Gives METRICS if there is none of that name. */
+/* Returns METRICS if no metric has that name. */
 Metric metric_find(const char *name);
 
-/* Frames are not independent, but long stretches of them nearly are. */
+/* Frames are not independent, but long stretches of them nearly are. A run is cut into this many
+ * such batches. */
 #define BATCHES 16
 
 typedef struct Estimate {
     double value;
-    double count;          /* of the frames or launches that it is from */
+    double count;          /* the number of frames or launches behind it */
     double level;          /* the value on a scale where noise does not grow with it */
-    double least_variance; /* of any run's level */
-    double variance;       /* of this one's, besides what its shape shows */
-    float shape[BATCHES];  /* how far each stretch's level is from the whole's; 0 for stutters */
+    double least_variance; /* the smallest variance that any run's level has */
+    double variance;       /* the variance of this level, besides what the shape shows */
+    float shape[BATCHES];  /* each batch's level minus the run's; 0 for stutters */
 } Estimate;
 
 #define NO_ESTIMATE ((Estimate){__builtin_nan("")})
 
-/* Fills in the metrics of frames. @times is from surface_frame_times_ms(), and is used up. */
+/* Fills in the metrics of frames. @times comes from counted_values(), and is overwritten. */
 void estimate_frames(Estimate estimates[METRICS], const SurfaceSummary *surface, double *times);
 
-/* Gives the time of all kernels, and in @each that of a launch of each, in the capture's order. */
+/* Estimates the total kernel time in @all, and each kernel's time per launch in @each, in the
+ * capture's order. */
 int estimate_kernels(Estimate *all, Estimate *each, const Summary *summary);
 
-/* Runs that are meant to be alike. */
+/* A pool combines the estimates of runs that are meant to be alike. */
 typedef struct Pool {
-    double runs, value; /* the second is their mean */
+    double runs, value; /* the number of runs, and their mean value */
     double least_count;
     double level, squares, variance, least_variance;
     double shape[BATCHES];
 } Pool;
 
-/* One without a value is passed over. */
+/* An estimate without a value is ignored. */
 void pool_add(Pool *pool, const Estimate *estimate);
 
 typedef enum Finding {
@@ -76,8 +79,8 @@ extern const char *const finding_names[FINDINGS];
 
 typedef struct Difference {
     Finding finding;
-    double change_percent; /* infinite from 0 */
-    double noise_percent;  /* the least change this way that would count; NAN for stutters */
+    double change_percent; /* infinite if the value before was 0 */
+    double noise_percent;  /* the smallest change in this direction that counts; NAN for stutters */
     bool is_sampled;       /* a side is a sampled log, so the finding is unknown */
 } Difference;
 

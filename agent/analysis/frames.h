@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Frame times, and the figures of one surface. What cannot be known is NAN. */
+/* Computes the statistics of a surface's frames: percentiles, frame rates, lows and a histogram. A
+ * number that is not known is NAN. */
 #include <math.h>
 
 #pragma once
@@ -16,7 +17,7 @@ typedef struct Bin {
     size_t frames;
 } Bin;
 
-/* The statistics that summarise a per-frame figure over many frames. */
+/* These statistics summarise a per-frame figure over many frames. */
 typedef enum Statistic {
     STAT_AVERAGE,
     STAT_P50,
@@ -34,7 +35,7 @@ typedef struct StatisticInfo {
 extern const StatisticInfo statistic_infos[STATISTICS];
 
 typedef struct FrameStats {
-    size_t timed; /* the presents that have a frame time */
+    size_t timed; /* the number of frames that these statistics cover */
     union {
         double statistics[STATISTICS];
         struct {
@@ -42,47 +43,48 @@ typedef struct FrameStats {
         };
     };
     double average_fps;
-    double low_1_fps, low_01_fps;  /* the average rate of the slowest 1% and 0.1% of frames */
-    double p99_fps;                /* what MangoHud calls the 1% low, by its formula */
-    Bin bins[HISTOGRAM_BINS];      /* of equal ratios, from the shortest frame to the longest */
-    size_t bin_count, fullest_bin; /* the second is the most frames in any bin */
+    double low_1_fps, low_01_fps;       /* the average rate of the slowest 1% and 0.1% of frames */
+    double p99_fps;                     /* what MangoHud calls the 1% low, by its formula */
+    Bin bins[HISTOGRAM_BINS];           /* logarithmic, from the shortest frame to the longest */
+    size_t bin_count, fullest_bin;      /* the fullest bin has that many frames */
     double percentiles_ms[PERCENTILES]; /* from the 1st to the 100th, if any is timed */
-    double timed_ms;                    /* the sum of those that are timed */
+    double timed_ms;                    /* the sum of the frame times */
 } FrameStats;
 
 static inline double seconds_into(const Capture *capture, int64_t time_ns) {
     return (double)(time_ns - capture->head.info.start_ns) / NS_PER_S;
 }
 
-/* Gives the frame's time, or NAN for a surface's first present and for a frame that overlaps a gap.
- */
+/* Returns the frame's time, or NAN for a surface's first present and for a frame that overlaps a
+ * gap. */
 static inline double frame_time_ms(const Present *frame) {
     return frame_time_ns(frame) < 0 ? NAN : (double)frame_time_ns(frame) / NS_PER_MS;
 }
 
-/* Gives an array with the @figure of each frame, in which the frames that do not count are NAN. The
- * caller frees it. Gives NULL if memory runs out. */
+/* Returns an array with the @figure of each frame, in which the frames that do not count are NAN.
+ * The caller frees it. Returns NULL if memory runs out. */
 double *counted_values(const Series *series, FrameFigure figure);
 
 double *frame_times_ms(const Capture *capture, const Series *series);
 
-/* From an array of times, which it reorders: those that are not NAN come first, and ascend. */
+/* Computes the statistics of @times, and leaves those that are not NAN sorted at its front. */
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents);
 
-/* Likewise from @count times that are in that order already. */
+/* Does the same for @count times that are sorted already. */
 void frame_stats_of_sorted(FrameStats *stats, const double *times, size_t count);
 
-/* Makes the average and the maximum those of the whole run. The rest stays that of the detail. */
+/* Extends the average and the maximum to the folded frames. The other statistics cannot be had from
+ * totals. */
 void frame_stats_add_folded(FrameStats *stats, const Folded *folded);
 
 #define FREEZE_MS ((double)FREEZE_NS / NS_PER_MS)
 
-/* A long frame is no freeze in a domain, nor where the usual frame takes as long. */
+/* A long frame is not a freeze in a domain, or where the median frame is that long too. */
 static inline bool series_has_freezes(const Series *series, double median_ms) {
     return !series->domain && !(median_ms >= FREEZE_MS);
 }
 
-/* Of the detail, or folded. */
+/* A surface has an average even if all its frames are folded. */
 static inline bool frame_stats_have_average(const FrameStats *stats) {
     return stats->average_ms >= 0;
 }

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-/* A side that is so much past the limit does not pass just because it is uneven. */
+/* A side that is this far past the limit does not pass just because its runs are noisy. */
 #define DOUBT_PERCENT 25
 
-/* Of the first side's duration, the least more idle time that counts. */
+/* Extra idle time casts doubt once it is this percentage of the first side's duration. */
 #define PAUSED_PERCENT_MIN 2
 
 bool gate_fails_difference(const Gate *gate, const Difference *difference) {
@@ -49,7 +49,7 @@ static int check_amounts(const Comparison *comparison, Metric metric, Reason *wh
     return 0;
 }
 
-/* Fails if @side may well be slower, though its figure is not beyond noise. */
+/* Fails if @side may well be slower, although its metric is within noise. */
 static int check_doubts(const Gate *gate, const Comparison *comparison, const Side *side,
                         Metric metric, Reason *why) {
     const double *figures = side->figures, *first = comparison->sides->figures;
@@ -68,7 +68,7 @@ static int check_doubts(const Gate *gate, const Comparison *comparison, const Si
                           "%c was idle for %.1f s and A for %.1f s, which the figures leave out",
                           side->letter, idle_s, first_idle_s);
 
-    /* As in a benchmark that runs for a set time. */
+    /* A benchmark that runs for a set time has the same kernel time with fewer, slower launches. */
     if (metric == METRIC_KERNEL_TIME &&
         figures[RUN_LAUNCHES] * (1 + gate->percent / 100) < first[RUN_LAUNCHES])
         FOREACH_ARRAY (row, comparison->kernels, comparison->kernel_count)
@@ -106,7 +106,7 @@ int gate_judge(const Gate *gate, const Comparison *comparison, Reason *why) {
             if (gate_fails_remark(gate, side, kind))
                 return 1;
 
-    /* A metric that fails says more than another that cannot be judged. */
+    /* A metric that fails takes precedence over one that cannot be judged. */
     FOREACH_METRIC (metric, comparison_metrics(comparison, gate->metrics)) {
         int r = judge_metric(gate, comparison, metric, why);
 

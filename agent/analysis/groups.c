@@ -8,7 +8,8 @@ static uint32_t thread_of(const Hitch *hitch) {
     return hitch->blame.chain.deeds[0].tid;
 }
 
-/* The frames of a domain on another thread may be late for a reason of their own. */
+/* Tells whether one of @surfaces has the same hitch. A domain on another thread does not count,
+ * because it may be late for a reason of its own. */
 static bool is_shown_by(const SurfaceSummary *surfaces, size_t count, const Hitch *hitch) {
     FOREACH_ARRAY (surface, surfaces, MIN(count, SURFACES_COMPARED)) {
         const Hitch *other =

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A capture's stutters and pauses, and the stutters by what their chains end in. */
+/* Collects the stutters and pauses of all surfaces in one list, and groups the stutters by their
+ * cause and function. */
 #pragma once
 
 #include "agent/analysis/surface.h"
@@ -13,13 +14,13 @@ typedef struct StutterGroup {
 } StutterGroup;
 
 typedef struct Groups {
-    const Hitch **hitches; /* in order; one that several surfaces show is there once */
+    const Hitch **hitches; /* in time order; a hitch of several surfaces is listed once */
     size_t hitch_count, stutter_count;
     double lost_ms;
-    StutterGroup *items; /* the most lost time first */
+    StutterGroup *items; /* sorted by lost time, the largest first */
     size_t count;
 } Groups;
 
-/* @surfaces are in the order of a Summary's. */
+/* @surfaces must be in the order that a Summary has them in. */
 int groups_compute(Groups *groups, const SurfaceSummary *surfaces, size_t count);
 void groups_clear(Groups *groups);

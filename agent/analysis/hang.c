@@ -6,14 +6,14 @@
 #include "agent/analysis/stack.h"
 #include "daemon/common/sorted.h"
 
-/* A program that exits by itself gets so long to save and to free what it has. */
+/* A program that exits by itself gets this long after its last frame to save and clean up. */
 #define SHUTDOWN_MAX_NS (10 * NS_PER_S)
 
-/* A hang takes as long as a freeze, and as so many of the usual frames. */
+/* A hang lasts at least as long as a freeze, and as this many usual frames. */
 #define HANG_FRAMES 4
 
-/* After so many long silences in one place that came to an end, another there is the program's
- * habit. */
+/* Once a program has come back from this many long waits in one place, another wait there is normal
+ * for it. */
 #define HABIT_SILENCES 3
 
 static int64_t last_present_ns(const Series *series) {
@@ -38,7 +38,8 @@ double seconds_after_last_frame(const Capture *capture, int64_t end_ns) {
     return last_ns ? (double)length_without_gaps(capture, (Span){last_ns, end_ns}) / NS_PER_S : NAN;
 }
 
-/* A window whose beginning is folded, or before the part, has none that could end a blank. */
+/* Returns 0 for a window whose first frame is folded or lies before the part, so that it ends no
+ * blank time. */
 static int64_t first_present_ns(const Series *series) {
     return series->count && !series->skipped ? series->presents->time_ns : 0;
 }
@@ -64,7 +65,8 @@ double seconds_between_windows(const Capture *capture) {
     return count ? (double)longest_ns / NS_PER_S : NAN;
 }
 
-/* A domain marks a phase of the work, after which a program may well do something else. */
+/* Domains are left out, because a domain covers one phase of the work, after which a program may do
+ * something else. */
 static const SurfaceSummary *find_last_window(const SurfaceSummary *surfaces, size_t count) {
     const SurfaceSummary *last = NULL;
 
@@ -86,7 +88,7 @@ static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surfac
     return capture->head.info.counted_before || silences >= HABIT_SILENCES;
 }
 
-/* An event loop that gfxmon does not know by name still waits in poll() or one of its like. */
+/* An event loop that gfxmon does not know by name still waits in poll() or a similar call. */
 static bool awaits_events(const CaptureEvidence *evidence, const Hitch *hang) {
     const Deed *deed = hitch_culprit(hang);
 

@@ -5,18 +5,18 @@
 
 #include "daemon/common/clock.h"
 
-/* A stutter is so much longer, both ways, than USUAL_PERCENT of its neighbours on both sides. Not
- * than their median, because frame generation makes every second frame short. */
+/* A stutter is longer, by both this factor and this margin, than USUAL_PERCENT of its neighbours.
+ * Their median would not do, because frame generation makes every second frame short. */
 #define STUTTER_FACTOR 1.5
 #define STUTTER_MARGIN_MS 5
 #define USUAL_PERCENT 80
 #define NEIGHBOURS_EACH_SIDE 30
 
-/* So many slow frames in a row, between faster ones, are each a stutter too. */
+/* In a burst of up to this many slow frames between faster ones, each frame is a stutter too. */
 #define BURST_FRAMES_MAX 60
 _Static_assert(BURST_FRAMES_MAX + NEIGHBOURS_EACH_SIDE < HITCH_CONTEXT_FRAMES, "");
 
-/* Until then a program is starting, and has no pace yet. */
+/* A program has no pace yet in its first few frames, so none of them is a stutter. */
 #define FIRST_FRAMES 5
 
 typedef struct Search {
@@ -25,7 +25,7 @@ typedef struct Search {
     const Series *series;
     const double *frame_ms;
     double median_ms;
-    size_t burst_first, burst_end; /* the last that was found */
+    size_t burst_first, burst_end; /* the latest burst that was found */
 } Search;
 
 bool frame_stands_out(double frame_ms, double other_ms) {
@@ -63,7 +63,7 @@ static double usual_of(double *figures, size_t count) {
     return count ? percentile(figures, count, USUAL_PERCENT) : 0;
 }
 
-/* Around the frames from @first up to @end. */
+/* Returns the usual times of the neighbours of the frames from @first up to @end. */
 static Usual find_usual(const Search *search, size_t first, size_t end) {
     double frame[2 * NEIGHBOURS_EACH_SIDE], cpu[COUNT_OF(frame)], runnable[COUNT_OF(frame)];
     size_t count = 0;
@@ -104,7 +104,7 @@ static bool is_in_burst(Search *search, size_t frame) {
     return true;
 }
 
-/* Adds the frames from @first up to @end, of which the longest gets the blame. */
+/* Adds the frames from @first up to @end as one hitch, with the cause of the longest of them. */
 static int add(const Search *search, size_t first, size_t end, Usual usual) {
     const Present *presents = search->series->presents, *longest = &presents[first];
     Hitch *hitch = ARRAY_APPEND(search->hitches->items, search->hitches->count);
@@ -124,7 +124,8 @@ static int add(const Search *search, size_t first, size_t end, Usual usual) {
     return blame_find(&hitch->blame, &search->capture->evidence, longest, usual);
 }
 
-/* A freeze among other freezes does not stand out from its neighbours, but from the whole run. */
+/* A freeze among other freezes does not stand out from its neighbours, so it is measured against
+ * the whole run. */
 static int add_if_stutter(Search *search, size_t frame) {
     double frame_ms = search->frame_ms[frame];
     Usual usual;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* On a CPU device a kernel is a function on the stack. Kernels of one name are told apart by which
- * was running. */
+/* Assigns CPU samples to compute kernels. On a CPU device a kernel is a function on the stack.
+ * Kernels with the same name are told apart by which one was running at the time. */
 #include <math.h>
 #include <string.h>
 
@@ -8,11 +8,12 @@
 
 #define POCL_PREFIX "_pocl_kernel_"
 
-/* Launches on other queues may have begun since. */
+/* Launches on other queues may have begun after the wanted one, so the search looks back this
+ * far. */
 #define LAUNCHES_SEARCHED 16
 
 typedef struct Home {
-    const ComputeKernel *kernel; /* the first that has this function's name, or NULL */
+    const ComputeKernel *kernel; /* the first kernel with this function's name, or NULL */
     bool is_shared;
 } Home;
 

@@ -17,8 +17,8 @@ static bool has_stutter(const SurfaceSummary *surface) {
     return false;
 }
 
-/* The @count spans of the frames that @selection means, in the order of their starts. Frames that
- * follow on each other share one. It counts the frames too. */
+/* Returns the spans of the frames that @selection means, sorted by their starts, and counts those
+ * frames in @profile. Consecutive frames share one span. */
 static Span *choose_frames(Profile *profile, const Selection *selection, Span span, size_t *count) {
     const SurfaceSummary *surface = selection->surface;
     const Series *series = surface->series;
@@ -63,7 +63,8 @@ static int compare_heaps(const void *left, const void *right) {
     return COMPARE(a->tid, b->tid) ?: COMPARE(a->stack, b->stack);
 }
 
-/* Makes one of the heaps that are alike, and drops those of other threads. */
+/* Merges the buckets that have the same thread and stack, and drops those that are not of
+ * @thread. */
 static void merge_heaps(Profile *profile, const char *thread) {
     size_t count = TAKE_AS(profile->count, 0);
 
@@ -134,7 +135,8 @@ static int compare_hotspots(const void *left, const void *right) {
     return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: COMPARE(a->id, b->id);
 }
 
-/* Fills @spots with one for each function, and @places with the index that each counts towards. */
+/* Fills @spots with a hot spot for each function, and @places with the index of the hot spot that
+ * each function counts towards. */
 static void list_functions(const CaptureEvidence *evidence, Grouping by, Hotspot *spots,
                            uint32_t *places) {
     for (FunctionId id = 0; id < evidence->function_count; id++)
@@ -153,7 +155,7 @@ static void list_functions(const CaptureEvidence *evidence, Grouping by, Hotspot
         *spot = (Hotspot){spot->module[0] ? spot->module : "[generated code]", NULL, spot->id};
 }
 
-/* A function that calls itself counts once in a stack. */
+/* A recursive function counts only once per stack. */
 static int weigh_functions(const Profile *profile, Grouping by, Hotspot *spots) {
     const CaptureEvidence *evidence = profile->evidence;
     _cleanup_(freep) uint32_t *places = calloc(evidence->function_count + 1, sizeof(*places));

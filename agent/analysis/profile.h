@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* A choice of a capture's samples, and the hot spots in it. */
+/* A profile is a selection of a capture's samples, by time, thread and kind of frame. Its hot spots
+ * are the functions, modules or threads that have the most samples. */
 #pragma once
 
 #include "agent/analysis/surface.h"
 
 typedef enum FrameChoice {
-    FRAMES_ALL,   /* and the time outside them */
-    FRAMES_EVERY, /* but not that */
-    FRAMES_SLOW,  /* the stutters or, if there are none, those above the 95th percentile */
+    FRAMES_ALL,   /* all time, also outside frames */
+    FRAMES_EVERY, /* only the time within frames */
+    FRAMES_SLOW,  /* the stutters or, if there are none, the frames above the 95th percentile */
     FRAMES_NORMAL,
 } FrameChoice;
 
@@ -16,11 +17,11 @@ typedef struct Selection {
     const char *thread; /* a name, a pattern or an id, or NULL */
     unsigned counter;
     FrameChoice frames;
-    const SurfaceSummary *surface; /* that the frames are of */
+    const SurfaceSummary *surface; /* the surface whose frames are meant */
 } Selection;
 
-/* The samples of one thread with one stack. Their weight is milliseconds, or the counter's count.
- */
+/* A bucket holds the samples of one thread with one stack. Its weight is in milliseconds, or in
+ * events of the chosen counter. */
 typedef struct Heap {
     uint32_t tid;
     StackId stack;
@@ -32,7 +33,7 @@ typedef struct Profile {
     const CaptureEvidence *evidence;
     Heap *heaps;
     size_t count, samples, whole_samples;
-    size_t frames; /* that were chosen, unless that was FRAMES_ALL */
+    size_t frames; /* the number of frames chosen, or 0 for FRAMES_ALL */
     double weight;
 } Profile;
 
@@ -43,7 +44,7 @@ typedef enum Grouping {
     BY_FUNCTION,
     BY_MODULE,
     BY_THREAD,
-    BY_DOMAIN, /* these two choose samples, and are not for hotspots_rank() */
+    BY_DOMAIN, /* this and the next select samples, and are not for hotspots_rank() */
     BY_FRAME,
     GROUPINGS,
 } Grouping;
@@ -51,19 +52,21 @@ typedef enum Grouping {
 extern const char *const grouping_names[GROUPINGS];
 
 typedef struct Hotspot {
-    const char *name, *module; /* the second is NULL unless it is a function's */
-    uint32_t id;               /* a function's, the first of a module's functions', or a tid */
-    double self, total;        /* weights: in it, and also in what it calls */
+    const char *name, *module; /* only a function has a module */
+    uint32_t id;               /* a function's id, that of a module's first function, or a tid */
+    double self, total;        /* its own weight, and that with its callees */
 } Hotspot;
 
-/* Gives those that occur, the most self weight first, for the caller to free; or NULL. */
+/* Returns the hot spots, sorted by their own weight, for the caller to free. Returns NULL if memory
+ * runs out. */
 Hotspot *hotspots_rank(const Profile *profile, Grouping by, size_t *count);
 
-/* A hot spot of the slow frames, and its self weight in each frame of the two kinds. */
+/* A contrast is a hot spot of the slow frames, with its own weight per slow and per normal
+ * frame. */
 typedef struct Contrast {
     Hotspot spot;
-    double slow, normal; /* the second is NAN if there is no such frame */
+    double slow, normal; /* the second is NAN if there is no normal frame */
 } Contrast;
 
-/* Likewise, with the largest difference first. */
+/* Works like hotspots_rank(), but puts the largest difference first. */
 Contrast *hotspots_contrast(const Profile *slow, const Profile *normal, Grouping by, size_t *count);

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <regex.h>
 
-/* The first group of each is a part of a path that differs between runs of one program. */
+/* The first group of each pattern matches a part of a path that differs between runs of one
+ * program. */
 static const char *const changing_parts[] = {
     "/\\.mount_[^/]*([^/]{6})/",      /* an AppImage is mounted under a random name */
     "^/snap/[^/]+/(x?[0-9]+)/",       /* a snap's revision */
@@ -12,7 +13,7 @@ static const char *const changing_parts[] = {
     "([0-9]+(\\.[0-9]+)+)",           /* a version, as in game-1.2.3 */
 };
 
-/* Puts a question mark in the place of each. */
+/* Replaces each such part of @path with a question mark. */
 static void blank_changing_parts(char *path) {
     FOREACH_ARRAY (pattern, changing_parts, COUNT_OF(changing_parts)) {
         regmatch_t groups[2];
@@ -49,8 +50,8 @@ void program_key_make(char key[PROGRAM_KEY_SIZE], const CaptureInfo *info) {
         return;
     }
 
-    /* A Flatpak's own files are under /app. Any other is a game that the Flatpak has launched, as
-     * Heroic and Bottles do. */
+    /* A Flatpak's own files are under /app. Any other file is a game that the Flatpak has launched,
+     * as Heroic and Bottles do. */
     if (origin->flatpak_id[0] && (!file[0] || text_matches("/app/*", file))) {
         snprintf(key, PROGRAM_KEY_SIZE, "flatpak:%s", origin->flatpak_id);
         return;
@@ -60,7 +61,7 @@ void program_key_make(char key[PROGRAM_KEY_SIZE], const CaptureInfo *info) {
     if (!file[0])
         return;
 
-    /* One file can be several programs, such as Java with each main class. */
+    /* One executable can be several programs, as Java is with each main class. */
     bool has_other_name = !ends_in_name(file, info->name);
     COPY_STRING(path, file);
     blank_changing_parts(path);

@@ -14,15 +14,15 @@
 #define HANG_SLACK_S 1
 
 #define HITCHES_FACTOR 2
-#define HITCHES_SLACK_PART 0.01 /* of the time in frames, within these two bounds */
+#define HITCHES_SLACK_PART 0.01 /* of the time in frames, kept within the next two bounds */
 #define HITCHES_SLACK_MIN_MS 100
 #define HITCHES_SLACK_MAX_MS 900
 
 #define CPU_FACTOR 2
 #define CPU_SLACK_CORES 0.03
-#define CPU_SLACK_MS 50 /* in a whole run, as the kernel counts CPU time in ticks */
+#define CPU_SLACK_MS 50 /* per run, because Linux counts CPU time in ticks */
 
-/* Frames that are so much faster may cost more CPU, even if that is within noise. */
+/* Frames that are this much faster may cost more CPU time, even if the gain is within noise. */
 #define FASTER_PERCENT 25
 
 #define WALL_FACTOR 2
@@ -48,8 +48,8 @@ const char *const remark_kind_names[REMARK_KINDS] = {
     [REMARK_WINDOW] = "window",
 };
 
-/* Its subject is @run, or the whole side for NULL. Of several remarks of a kind, the worst stays.
- */
+/* Makes a remark about @run, or about the whole side if that is NULL. Of several remarks of one
+ * kind, the worst is kept. */
 _printf_(5) static void remark(Side *side, const RunDigest *run, RemarkKind kind,
                                double change_percent, const char *format, ...) {
     Remark *made = &side->remarks[kind];
@@ -73,7 +73,7 @@ static double percent_over(double value, double first) {
     return first > 0 ? 100 * (value / first - 1) : INFINITY;
 }
 
-/* Why the recording ended before anyone wanted it to, or REASON_NONE. */
+/* Returns the reason why the recording ended before anyone wanted it to, or REASON_NONE. */
 static ReasonCode find_breakdown(const CaptureHead *head) {
     ReasonCode end = head->end_ns ? reason_from_name(head->end_code) : REASON_RECORDER_DIED;
 
@@ -105,7 +105,8 @@ static bool was_asked_to_end(const ProgramExit *exit) {
     return exit->signal && !exit_is_crash(exit);
 }
 
-/* Some programs always end with a status other than 0, and some only when they are asked to. */
+/* Some programs always exit with a status other than 0, and some end only when they are asked to.
+ * So an ending is a fault only if it differs from A's. */
 static void check_exit(Side *side, const RunDigest *run, const Side *first) {
     const ProgramExit *exit = &run->head.exit;
     bool is_usual = false, first_ends_itself = true;
@@ -139,7 +140,7 @@ static double most_of(const Side *side, RunFigure figure) {
     return most;
 }
 
-/* These are faults even if only one of a side's runs has them. */
+/* Failed commands and hangs are faults even if only one run of a side has them. */
 static void check_faults(Side *side, const RunDigest *run, const Side *first) {
     double failed = run->record.figures[RUN_FAILED_COMMANDS];
     double first_failed = fmax(most_of(first, RUN_FAILED_COMMANDS), 0);
@@ -155,7 +156,7 @@ static void check_faults(Side *side, const RunDigest *run, const Side *first) {
                run->head.frames ? "frame" : "launch", first_after_s);
 }
 
-/* Where A closes one of its windows early too, that says nothing. */
+/* A window that stops early proves nothing if A closes one of its windows early too. */
 static void check_stopped_window(Side *side, const RunDigest *run, const Side *first) {
     double early_s = run->costs[COST_STOPPED_EARLY_S], first_s = first->costs[COST_STOPPED_EARLY_S];
 
@@ -166,7 +167,7 @@ static void check_stopped_window(Side *side, const RunDigest *run, const Side *f
                early_s, first_s);
 }
 
-/* A freeze between one window's last frame and the next one's first is in no frame time. */
+/* A freeze between one window's last frame and the next window's first is in no frame time. */
 static void check_blank(Side *side, const Side *first) {
     double blank_s = side->costs[COST_BLANK_S], first_s = fmax(first->costs[COST_BLANK_S], 0);
 
@@ -176,7 +177,7 @@ static void check_blank(Side *side, const Side *first) {
                first_s);
 }
 
-/* Of the frames whose stutters are known. */
+/* Returns the length of the time for which a side's stutters are known. */
 static double stuttering_ms(const Side *side) {
     return 1000 * fmin(side->figures[RUN_WORKING], side->figures[RUN_DETAIL]);
 }
@@ -188,15 +189,16 @@ static void check_hitches(Side *side, const Side *first) {
     double slack_ms =
         fmin(fmax(time_ms * HITCHES_SLACK_PART, HITCHES_SLACK_MIN_MS), HITCHES_SLACK_MAX_MS);
 
-    /* Many short ones show in their number. */
+    /* Many short stutters have already shown in the stutter rate, so less slack is needed. */
     if (side->differences[METRIC_STUTTERS].finding == FINDING_WORSE)
         slack_ms = HITCHES_SLACK_MIN_MS / 2.0;
 
-    /* One hitch may be chance. And on a busy machine, those without a known cause are often other
-     * programs' doing too. */
+    /* One stutter may be chance. And on a busy machine, stutters without a known cause are often
+     * the doing of other programs too. */
     slack_ms += side->costs[COST_CHANCE_HITCH_MS] + side->figures[RUN_LOST_MS] - lost_ms;
 
-    /* A's stutters may be just as long, and only have spent more of their time waiting. */
+    /* A's stutters may be just as long, and only have spent more of their time waiting for a
+     * CPU. */
     if (lost_ms > fmax(first_ms * HITCHES_FACTOR, first->figures[RUN_LOST_MS] * scale) + slack_ms)
         remark(side, NULL, REMARK_HITCHES, percent_over(lost_ms, first_ms),
                "has gained hitches: it lost %.0f ms to stutters of its own, and A %.0f ms in as "
@@ -204,14 +206,15 @@ static void check_hitches(Side *side, const Side *first) {
                lost_ms, first_ms);
 }
 
-/* More CPU is a fair price for faster frames. */
+/* More CPU time is a fair price for faster frames, so it is remarked on only if they are no
+ * faster. */
 static void check_cpu(Side *side, const Side *first) {
     const Difference *average = &side->differences[METRIC_AVERAGE];
     double cpu_ms = side->figures[RUN_FRAME_CPU_MS], first_ms = first->figures[RUN_FRAME_CPU_MS];
     double slack_ms = first->pools[METRIC_AVERAGE].value * CPU_SLACK_CORES +
                       CPU_SLACK_MS / side->figures[RUN_FRAMES];
 
-    /* Work that lasts for a set time takes less CPU where it has had to wait for one. */
+    /* Work that lasts for a set time uses less CPU time where it had to wait for a CPU. */
     slack_ms += first->costs[COST_THREAD_WAIT_MS];
     if (isnan(cpu_ms) || isnan(first_ms)) {
         cpu_ms = side->costs[COST_THREAD_CPU_MS];
@@ -224,7 +227,8 @@ static void check_cpu(Side *side, const Side *first) {
                cpu_ms, first_ms);
 }
 
-/* The length of an attach or a log is that of someone's choice, and so is a run's that they end. */
+/* Tells whether the program itself decided how long each run took. The user decides that for an
+ * attach, for a log, and for a run that they stop. */
 static bool has_own_length(const Side *side, bool may_be_stopped) {
     FOREACH_ARRAY (run, side->runs, side->count) {
         const CaptureHead *head = &run->head;
@@ -243,8 +247,8 @@ static void check_span(Side *side, double time_s, double first_s, const char *wo
                "took %.1f s %s, and A %.1f s.", time_s, words, first_s);
 }
 
-/* Building kernels takes as long as the driver's cache lets it. And a long start would hide that
- * the work itself takes longer. */
+/* Building kernels is left out, because it depends on the driver's cache. The working time is
+ * checked separately, because a long start would hide that it has grown. */
 static void check_wall_time(Side *side, const Side *first) {
     double building_s = side->costs[COST_BUILDING_S];
 
@@ -256,7 +260,7 @@ static void check_wall_time(Side *side, const Side *first) {
                "from its first frame or launch to its last");
 }
 
-/* The figures of frames leave it out. */
+/* The figures of frames leave the start-up out, so it is checked here. */
 static void check_startup(Side *side, const Side *first) {
     double time_s = side->costs[COST_STARTUP_S], first_s = first->costs[COST_STARTUP_S];
 
@@ -266,7 +270,7 @@ static void check_startup(Side *side, const Side *first) {
                first_s);
 }
 
-/* Copies and the host's work can hold a job up while its kernels take as long as ever. */
+/* Transfers and the host's work can slow a job down while its kernels take as long as ever. */
 static void check_between_kernels(Side *side, const Side *first) {
     double time_s = side->costs[COST_LAUNCHING_S], first_s = first->costs[COST_LAUNCHING_S];
     double between_s = side->costs[COST_BETWEEN_KERNELS_S];
@@ -278,7 +282,8 @@ static void check_between_kernels(Side *side, const Side *first) {
                "spent %.2f s between its kernels, and A %.2f s.", between_s, first_between_s);
 }
 
-/* Empty unless each run has @count windows, and @window is not its main one. */
+/* Pools one window of each run. The pool is empty unless every run has @count windows and @window
+ * is not its main one. */
 static Pool pool_window(const Side *side, size_t window, size_t count) {
     Pool pool = {};
 

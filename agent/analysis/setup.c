@@ -23,11 +23,12 @@ const AspectInfo aspect_infos[ASPECTS] = {
     [ASPECT_DEPTH] = {"depth", "Depth", "depth"},
 };
 
-/* A bit for each of a capture's builds. */
+/* A set has a bit for each of a capture's builds. */
 typedef uint32_t BuildSet;
 _Static_assert(BUILDS_MAX <= 32, "a BuildSet has too few bits");
 
-/* As of libnvidia-glcore.so.550.78 and libgallium-24.2.so. */
+/* Some drivers have their version in the file name, as libnvidia-glcore.so.550.78 and
+ * libgallium-24.2.so do. */
 static int length_without_version(const Build *build) {
     const char *at = build->file;
 
@@ -44,7 +45,7 @@ static void add_file(char *files, size_t size, const Build *build) {
         sprintf(files + used, "/%.*s/%s", length_without_version(build), build->file, build->id);
 }
 
-/* Under Wine the program's own file stands for it, and the loader does not. */
+/* Under Wine the build that is shown is that of the .exe, and not of Wine's loader. */
 static void add_program(Setup *setup, const Capture *capture) {
     FOREACH_ARRAY (build, capture->builds, capture->build_count) {
         if (build->is_driver)
@@ -55,8 +56,8 @@ static void add_program(Setup *setup, const Capture *capture) {
     }
 }
 
-/* Those of Mesa's Vulkan drivers that tell no version have that of the others, which the loader has
- * loaded too. */
+/* A Mesa Vulkan driver that tells no version gets that of another driver which the Vulkan loader
+ * has loaded too. */
 static const char *name_driver(const Capture *capture, const Build *driver) {
     if (driver->version[0])
         return driver->version;
@@ -85,8 +86,9 @@ static bool is_within(int64_t time_ns, Span span) {
     return time_ns >= span.start_ns && time_ns <= span.end_ns;
 }
 
-/* Loaders try out every driver that is installed. Those that did the work are the ones whose code
- * is on a stack from that time. If none is, all count that the recording has not found dormant. */
+/* Loaders try every installed driver. The drivers that did the work are those whose code is on a
+ * stack from the working time. If none is, all count except those that the recording found
+ * dormant. */
 static BuildSet find_working_drivers(const Capture *capture) {
     Span work = work_span(capture);
     const CaptureEvidence *evidence = &capture->evidence;
@@ -134,7 +136,8 @@ void setup_describe(Setup *setup, const Summary *summary) {
         text_list_add(setup->texts[ASPECT_CPU], sizeof(setup->texts[0]), "%" PRId64 " CPUs",
                       machine->cpus);
 
-    /* What a kernel leaves of it changes a little with each. */
+    /* The memory is rounded, because the amount that Linux leaves available changes a little with
+     * each release. */
     if (machine->memory_mb)
         FORMAT(setup->texts[ASPECT_MEMORY], "%.0f GiB", ceil((double)machine->memory_mb / 1024));
     if (series && series->width)
@@ -153,8 +156,8 @@ void setup_complete(Setup *setup, const Setup *other) {
     }
 }
 
-/* The id of a file that @files and @others both have, in different builds; or NULL. *@share tells
- * whether they have any file in common. */
+/* Returns the build id of a file that @files and @others have in different builds, or NULL. Sets
+ * *@share if they have any file in common. */
 static const char *find_rebuilt(const char *files, const char *others, bool *share) {
     for (const char *id; *files && (id = strchr(files + 1, '/')); files = strchrnul(id + 1, '/')) {
         size_t name = id + 1 - files, length = strchrnul(id + 1, '/') - files;
@@ -167,8 +170,8 @@ static const char *find_rebuilt(const char *files, const char *others, bool *sha
     return NULL;
 }
 
-/* A capture may not know which of its drivers did the work, and then lists them all. So only the
- * files that both runs have count, if there are any. */
+/* A capture may not know which of its drivers did the work, and then lists them all. So if the runs
+ * have files in common, only those are compared. */
 bool setup_differs(const Setup *a, const Setup *b, Aspect aspect) {
     bool share = false;
 
@@ -177,7 +180,8 @@ bool setup_differs(const Setup *a, const Setup *b, Aspect aspect) {
     if (share)
         return false;
 
-    /* Mesa's drivers have one version, and a program may fall back from one to another. */
+    /* All of Mesa's drivers have the same version, and a program may fall back from one to
+     * another. */
     if (aspect == ASPECT_DRIVER && a->files[aspect][0] && b->files[aspect][0])
         return true;
     return a->texts[aspect][0] && b->texts[aspect][0] &&

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* What a program ran on, and as which build. Its texts are escaped, and empty if not known. */
+/* A setup describes what a run ran on and which build it was, as a short text for each aspect.
+ * `compare` and `history` use it to say what changed between runs. The texts are escaped, and empty
+ * if not known. */
 #pragma once
 
 #include "agent/analysis/summary.h"
 
 typedef enum Aspect {
-    /* A change of these can make a program slower. */
+    /* A change in one of these can make a program slower. */
     ASPECT_DRIVER,
     ASPECT_BUILD,
     ASPECT_LINUX,
     ASPECT_OS,
     ASPECT_GPUS,
 
-    /* With a change of these, runs are no longer of one kind. */
+    /* After a change in one of these, runs cannot be set against each other. */
     ASPECT_CPU,
     ASPECT_WINDOW,
 
@@ -34,22 +36,22 @@ extern const AspectInfo aspect_infos[ASPECTS];
 
 typedef struct Setup {
     char texts[ASPECTS][256];
-    char files[ASPECTS_WITH_FILES][1024]; /* "/NAME/ID" of each, joined */
+    char files[ASPECTS_WITH_FILES][1024]; /* "/NAME/BUILD-ID" for each file, concatenated */
 } Setup;
 
 void setup_describe(Setup *setup, const Summary *summary);
 
-/* Takes from @other the aspects that @setup does not know. */
+/* Copies from @other the aspects that @setup does not know. */
 void setup_complete(Setup *setup, const Setup *other);
 
-/* Whether @aspect is known of both, and differs. */
+/* Tells whether @aspect is known in both setups and differs. */
 bool setup_differs(const Setup *a, const Setup *b, Aspect aspect);
 
-/* A bit for each aspect that does. */
+/* Returns a bit for each aspect that differs. */
 unsigned setup_differences(const Setup *a, const Setup *b);
 
-/* Its text, with the file or the build that differs from @other's where the texts alone are equal.
- */
+/* setup_words() writes the text of an aspect. Where @other has the same text but differs, it adds
+ * the file or the build that tells the two apart. */
 #define ASPECT_WORDS_SIZE 320
 const char *setup_words(char out[ASPECT_WORDS_SIZE], const Setup *setup, const Setup *other,
                         Aspect aspect);

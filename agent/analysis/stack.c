@@ -13,8 +13,8 @@ const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack) 
     return NULL;
 }
 
-/* The standard libraries of C++ and Rust, as compiled into a program. Those that call a function
- * object have its code inlined. */
+/* Recognises the templates of the C++ and Rust standard libraries, which are compiled into a
+ * program. Those that call a function object do not count, because they have its code inlined. */
 static bool is_template(const char *name) {
     static const char *const spaces[] = {
         "std::", "__gnu_cxx::", "alloc::", "core::slice::", "core::iter::", "core::ptr::"};
@@ -51,7 +51,7 @@ bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack) {
     return roles_below_own(evidence, stack) & (ROLE(DRIVER) | ROLE(DISPLAY));
 }
 
-/* Programs use LLVM for other things than shaders too. */
+/* Programs use LLVM for more than shaders, so LLVM counts only with a driver on the stack. */
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
     unsigned roles = roles_below_own(evidence, stack);
 
@@ -63,7 +63,8 @@ bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
     return true;
 }
 
-/* Whether a function below the program's own code, or the first in it, fits @pattern. */
+/* Tells whether @pattern matches a function on the stack, from the innermost up to and including
+ * the first of the program's own. */
 static bool has_call(const CaptureEvidence *evidence, StackId stack, const char *pattern) {
     FOREACH_CALL (call, evidence, stack) {
         const StackFunction *function = &evidence->functions[call->function];

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* What a stack says of its thread. */
+/* Reads a stack for what it says about its thread: which function to name, and whether the thread
+ * is in a driver, a shader compiler or a runtime. */
 #pragma once
 
 #include "agent/capture/evidence.h"
 #include "include/runtimes.h"
 
-/* The innermost call in the program's own code, or NULL. */
+/* Returns the innermost call in the program's own code, or NULL. */
 const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);
 
-/* Likewise, but a standard template only if there is no other; or else the innermost of all. With
- * no stack, it is the call whose function is 0. */
+/* Returns the call to name in a report. That is the innermost in the program's own code, preferably
+ * not in a standard template, or else the innermost of all. An empty stack gives a call whose
+ * function is 0. */
 const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack);
 
-/* Below the program's own code it is in the graphics driver, or talks to the display. */
+/* Tells whether the program's own code has called into the graphics driver or a display library. */
 bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack);
 
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
@@ -20,5 +22,5 @@ bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
 /* Tells whether a function of any runtime on the stack shows that the thread is doing @activity. */
 bool stack_shows(const CaptureEvidence *evidence, StackId stack, RuntimeActivity activity);
 
-/* It reaches its thread's start. */
+/* Tells whether the stack reaches the start of its thread. */
 bool stack_is_whole(const CaptureEvidence *evidence, StackId stack);

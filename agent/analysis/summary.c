@@ -37,7 +37,7 @@ static void add_usage(Summary *summary, const UsageSample *samples, size_t count
 
     summary->cpu_percent = summary->peak_memory_mb = NAN;
 
-    /* A single sample is from the moment that the driver was loading. */
+    /* A single sample says nothing, because it is from the moment when the driver was loading. */
     if (count + folded->count < 2)
         return;
 
@@ -60,7 +60,8 @@ static Reason *next_note(Summary *summary) {
     return &summary->notes[summary->note_count++];
 }
 
-/* Then frames are not what it is about, or a note says what became of them. */
+/* A program with ITT tasks or counters need not have frames, and a note may already say what became
+ * of them. */
 static bool has_other_annotations(const Capture *capture) {
     return capture->head.apis & 1U << API_ITT &&
            (capture->annotations.task_count || capture->annotations.gauge_count ||
@@ -103,7 +104,7 @@ static void add_notes(Summary *summary) {
     if (summary->surface_count > summary->domain_count && !timed)
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);
 
-    /* Whoever attaches knows that the program was running. */
+    /* A user who attaches knows that the program was already running, and needs no note. */
     if (head->info.counted_before)
         reason_set(next_note(summary), REASON_DESKTOP_PROGRAM, "%lld came before this capture",
                    (long long)head->info.counted_before);
@@ -164,7 +165,8 @@ static int add_surfaces(Summary *summary) {
     return 0;
 }
 
-/* A part that ends earlier than the capture may end within a frame that did come. */
+/* No hang is looked for in a part that ends before the capture does, because it may end within an
+ * ordinary frame. */
 static int add_ending(Summary *summary) {
     const Capture *capture = summary->capture;
     const CaptureHead *head = &capture->head;

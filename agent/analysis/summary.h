@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Everything that a report says about a capture. What cannot be known is NAN. */
+/* A summary holds everything that a report says about a capture. summary_compute() runs each
+ * analysis in this folder once, and the text, JSON, HTML page and window only present the result. A
+ * number that is not known is NAN. */
 #pragma once
 
 #include "agent/analysis/advice.h"
@@ -11,22 +13,22 @@
 
 typedef struct Summary {
     const Capture *capture;
-    double from_s, duration_s; /* of the part that was read */
-    double detail_from_s; /* before this it has only totals per minute; NAN if it has all detail */
-    double cpu_percent;   /* of one core */
+    double from_s, duration_s; /* the part of the capture that was read */
+    double detail_from_s;      /* before this there are only totals per minute; NAN if none */
+    double cpu_percent;        /* of one core */
     double peak_memory_mb;
     double lost_events;
-    double after_last_frame_s; /* until the program or else the capture ended, without gaps */
+    double after_last_frame_s; /* until the program or the capture ended, less any gaps */
     double longest_blank_s;    /* between the last frame of one window and the first of the next */
     Hitch *hang; /* the time after the last frame, if the program hung in it; or NULL */
-    SurfaceSummary *surfaces; /* with most frames first, and then the domains with most time */
+    SurfaceSummary *surfaces; /* the windows by their frames, then the domains by their time */
     size_t surface_count;
-    DomainSummary *domains; /* more of the last of those */
+    DomainSummary *domains; /* one for each domain among the surfaces */
     size_t domain_count;
     Groups groups;
     Verdict verdict;
-    Profile profile;   /* of all time */
-    Hotspot *hotspots; /* its functions */
+    Profile profile;   /* of the whole capture */
+    Hotspot *hotspots; /* the profile's functions */
     size_t hotspot_count;
     ComputeSummary compute;
     AdviceList advice;
@@ -34,26 +36,28 @@ typedef struct Summary {
     size_t note_count;
 } Summary;
 
-/* Borrows @capture. */
+/* The summary borrows @capture. Clear it even if this fails. */
 int summary_compute(Summary *summary, const Capture *capture);
 void summary_clear(Summary *summary);
 
-/* The time that its stutters, percentiles and hot spots are of. */
+/* Returns the length of the time that the stutters, percentiles and hot spots cover. */
 static inline double summary_detail_s(const Summary *summary) {
     return summary->detail_from_s > summary->from_s
                ? MAX(summary->from_s + summary->duration_s - summary->detail_from_s, 0)
                : summary->duration_s;
 }
 
-/* It was read whole, and some of its figures are still of its detail only. */
+/* Tells whether the capture was read whole and has folded minutes, so that some figures cover only
+ * its end. */
 static inline bool capture_has_minutes(const Capture *capture) {
     return capture->head.detail_ns && !capture->head.part.end_ns;
 }
 
-/* For whatever shows only detail: gives whether some is folded, and then says so in @note. */
+/* Tells whether some of the capture is folded, and if so says that in @note. It is for views that
+ * cannot show totals. */
 bool summary_note_folding(const CaptureHead *head, Reason *note);
 
-/* Its threads were sampled all the time, and not only in late frames. */
+/* In a profile the threads were sampled all the time, and not only in late frames. */
 static inline bool capture_is_profile(const Capture *capture) {
     return capture->head.info.via != VIA_AUTO && capture->head.info.via != VIA_IMPORT;
 }

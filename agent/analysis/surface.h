@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* All figures of one surface or frame domain. */
+/* Summarises one window or frame domain: the statistics of its per-frame figures, its freezes, its
+ * hitches and how evenly it is paced. */
 #pragma once
 
 #include "agent/analysis/frames.h"
@@ -9,12 +10,12 @@ typedef struct SurfaceSummary {
     const Series *series;
     FrameStats stats;                                  /* of the frames that count */
     double statistics[FRAME_FIGURE_COUNT][STATISTICS]; /* of each per-frame figure */
-    size_t freezes;                                    /* among those, the folded ones too */
+    size_t freezes; /* the number of freezes, the folded ones included */
     double frozen_ms;
-    FrameStats without_freezes; /* if there are any; its maximum is that of the detail */
+    FrameStats without_freezes; /* set if there are freezes; its maximum ignores folded frames */
     Hitches hitches;
-    double steady_part; /* of the frames, those that take about the median */
-    double uneven_part; /* those that are no stutter, but far longer than the one before */
+    double steady_part; /* the share of frames that take about the median time */
+    double uneven_part; /* the share that are no stutter, but far longer than the frame before */
 } SurfaceSummary;
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);

@@ -5,10 +5,12 @@
 
 #include "agent/analysis/stack.h"
 
-/* A real stall has a few thousand waits at most. A damaged file's could lead round in circles. */
+/* A real stall has a few thousand waits at most, but those in a damaged file could lead round in
+ * circles. */
 #define STEPS_MAX 100000
 
-/* A collector that works for so much of a wait in the Java VM is what that waits for. */
+/* A thread that its runtime holds is waiting for a collection if a collector works for this share
+ * of the wait. */
 #define COLLECTING_SHARE_MIN 0.25
 
 static void add_piece(Trail *trail, const Chain *waiters, Deed deed, int64_t start_ns,
@@ -23,7 +25,7 @@ static void add_piece(Trail *trail, const Chain *waiters, Deed deed, int64_t sta
     }
 }
 
-/* The names are those of Mesa's queues and of DXVK's. */
+/* The thread names are those of Mesa's and DXVK's shader compiler queues. */
 static Cause cause_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
     if (stack_compiles(evidence, sample->stack) ||
         fnmatch("@(*:sh?(lo|_opt)+([0-9])|dxvk-shader*|dxvk-pcompiler)",
@@ -62,7 +64,7 @@ static void add_samples(Trail *trail, const Chain *waiters, uint32_t tid, Span s
     }
 }
 
-/* The first wait of @tid that ends after @time_ns, if it has one. */
+/* Returns the index of the first wait of @tid that ends after @time_ns, if it has one. */
 static size_t find_wait(const CaptureEvidence *evidence, uint32_t tid, int64_t time_ns) {
     size_t low = 0, high = evidence->wait_count;
 
@@ -86,8 +88,9 @@ static double length_of(Span span) {
     return (double)(span.end_ns - span.start_ns);
 }
 
-/* A driver's threads are the driver to whoever waits for them, so the pieces from @first on that
- * end in one become @deed's: it waited for a compiler, or else for the drawing. */
+/* To a thread that waits for the driver, the driver's own threads are part of the driver. So the
+ * segments from @first on that end in such a thread are given to @link, which then waited either
+ * for a compiler or for the drawing. */
 static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, Deed deed,
                              Span span) {
     size_t count = TAKE_AS(trail->count, first);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What a thread's time went on. Where it waited for another thread, that is what the other did
- * meanwhile, and so on: so the pieces of a trail lie on the path that held the frame up. */
+/* The critical path of a late frame is what held it up. It follows the presenting thread through
+ * the stall. Where that thread waited for another, it follows the other, and so on. The result is a
+ * list of segments, each a stretch of time with the chain of threads that were waiting in it. */
 #pragma once
 
 #include "agent/capture/evidence.h"
@@ -9,14 +10,14 @@
 #define SAMPLE_NS (1e9 / SAMPLES_PER_S)
 #define CHAIN_MAX 8
 
-/* What one thread did. */
+/* A link says what one thread was doing, and where. */
 typedef struct Deed {
     uint32_t tid;
     Cause cause;
     StackId stack;
 } Deed;
 
-/* Each thread but the last waited for the next. */
+/* In a chain, each thread but the last waited for the next. */
 typedef struct Chain {
     Deed deeds[CHAIN_MAX];
     size_t length;
@@ -28,7 +29,7 @@ static inline const Deed *chain_end(const Chain *chain) {
 
 typedef struct Piece {
     Chain chain;
-    FunctionId function; /* at its end */
+    FunctionId function; /* the function at the end of the chain */
     int64_t start_ns;
     double time_ns;
 } Piece;
@@ -40,13 +41,13 @@ typedef struct Trail {
     bool out_of_memory;
 } Trail;
 
-/* Adds pieces for @span, which must lie within a stall. Time without evidence gets none. */
+/* Adds the segments for @span, which must lie within a stall. Time without evidence gets none. */
 void trail_follow(Trail *trail, uint32_t tid, Span span);
 
-/* The same from samples alone, which a profile has outside stalls too. */
+/* Adds segments from samples alone, which a profile has outside stalls too. */
 void trail_add_samples(Trail *trail, uint32_t tid, Span span);
 
 void trail_clear(Trail *trail);
 
-/* Why a thread waits, if no thread of its process ends that. */
+/* Returns the cause of a wait that no thread of the same process ends. */
 Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack);

@@ -14,7 +14,7 @@
 #define STEADY_MIN 0.7
 #define UNEVEN_MIN 0.15
 
-/* With less of a core in use, no chain of threads that work in turn can be what sets the pace. */
+/* If a process uses less of a core than this, its pace is not set by threads that work in turn. */
 #define MOSTLY_IDLE_PERCENT 70
 
 #define JUDGE(judgement, word, ...)         \
@@ -24,7 +24,7 @@
         FORMAT(made->message, __VA_ARGS__); \
     })
 
-/* What the checkups outside pauses have found. */
+/* A tally adds up what the checkups found outside pauses. */
 typedef struct Tally {
     size_t count, waits[CAUSE_COUNT];
     double time_ns, busy_ns;
@@ -49,7 +49,7 @@ static bool is_in_play(const SurfaceSummary *surface, const Checkup *checkup) {
            lost_ms * NS_PER_MS < (double)(checkup->end_ns - checkup->start_ns) / 2;
 }
 
-/* The thread that was the busiest in over half of the checkups, or 0. */
+/* Returns the thread that was the busiest in over half of the checkups, or 0. */
 static uint32_t find_busiest(const CaptureEvidence *evidence, const SurfaceSummary *surface) {
     Vote vote = {};
 
@@ -75,7 +75,8 @@ static Tally tally_checkups(const CaptureEvidence *evidence, const SurfaceSummar
     return tally;
 }
 
-/* That which it was found in most, and often enough to go by; or else CAUSE_CPU. */
+/* Returns the wait that the thread was most often found in, if that was often enough to go by, or
+ * else CAUSE_CPU. */
 static Cause usual_wait(const Tally *tally) {
     Cause most = CAUSE_UNKNOWN;
 
@@ -121,7 +122,7 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
     Cause wait = usual_wait(&tally);
     bool in_driver = wait == CAUSE_PRESENT;
 
-    /* Reading from the page cache keeps a thread busy, and is still reading. */
+    /* Reading from the page cache keeps a thread busy, but still counts as reading. */
     bool mostly_reads = tally.waits[CAUSE_IO] * 2 > tally.count;
 
     if (tally.count < CHECKUPS_MIN) {

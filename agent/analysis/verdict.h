@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What sets a program's ordinary pace, and what slows it from outside. */
+/* The verdict says what sets a program's ordinary pace, such as vsync or one busy thread. Its
+ * warnings say what slows the program from outside, such as swapping or heat. */
 #pragma once
 
 #include "agent/analysis/surface.h"
@@ -14,11 +15,12 @@ typedef struct Judgement {
 
 typedef struct Verdict {
     Judgement pace;
-    uint32_t tid; /* of the thread that is CPU-bound, or 0 */
+    uint32_t tid; /* the thread that is CPU-bound, or 0 */
     Judgement warnings[WARNINGS_MAX];
     size_t warning_count;
 } Verdict;
 
-/* @surface is the one with most frames, or NULL. @cpu_percent is the process's, or NAN. */
+/* @surface is the window with the most frames, or NULL. @cpu_percent is that of the process, or
+ * NAN. */
 void verdict_reach(Verdict *verdict, const Capture *capture, const SurfaceSummary *surface,
                    double cpu_percent);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the candidate that has over half of the ballots, in two rounds and with no memory. */
+/* The Boyer-Moore majority vote finds the candidate that has over half of the ballots, in two
+ * passes and without allocating. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,12 +12,12 @@ typedef struct Vote {
     int round;
 } Vote;
 
-/* While this holds, all ballots are to be cast. */
+/* The caller casts all ballots again for as long as this returns true. */
 static inline bool vote_goes_on(Vote *vote) {
     return ++vote->round <= 2;
 }
 
-/* True if the ballot's candidate is to become the leader. */
+/* Returns true if the caller must make this ballot's candidate the leader. */
 static inline bool vote_cast(Vote *vote, bool for_leader) {
     bool takes_over = vote->round == 1 && !vote->lead;
 

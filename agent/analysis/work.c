@@ -6,10 +6,12 @@
 #include "agent/analysis/estimate.h"
 #include "daemon/common/clock.h"
 
-/* Surfaces that were drawn for this part of the longest one's time count as drawn equally long. */
+/* A window that drew for this share of the longest one's time counts as having drawn equally
+ * long. */
 #define AS_LONG_MIN 0.9
 
-/* A splash window may close a moment after the next one has opened. */
+/* Two windows drew side by side if they overlap this long. A splash window may close a moment after
+ * the next one opens. */
 #define SIDE_BY_SIDE_MIN_NS (NS_PER_S / 2)
 
 static double timed_frames(const SurfaceSummary *surface) {
@@ -65,7 +67,7 @@ Span work_span(const Capture *capture) {
     return work;
 }
 
-/* Zeros for a domain, and for a window whose frames are all folded. */
+/* Returns zeros for a domain, and for a window whose frames are all folded. */
 static Span window_span(const Series *series) {
     if (series->domain || !series->count)
         return (Span){};

@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* When a run did its work and in which window, as against its start, its end and a splash window.
- */
+/* Finds when a run did its real work and in which window, as opposed to starting up, shutting down
+ * and showing a splash window. */
 #pragma once
 
 #include "agent/analysis/summary.h"
 
-/* From the first frame or launch to the end of the last; or zeros if those have no times. */
+/* Returns the time from the first frame or launch to the end of the last, or zeros if those have no
+ * times. */
 Span work_span(const Capture *capture);
 
-/* Of the surfaces that were drawn longest, the one with the most frames; or NULL. Frames alone
- * would choose a splash window, which can present more in a second than a game in a minute. */
+/* Returns the surface with the most frames among those that drew longest, or NULL. The number of
+ * frames alone would choose a splash window, which can present more in a second than a game does in
+ * a minute. */
 const SurfaceSummary *work_main_surface(const Summary *summary);
 
-/* Of the windows with enough frames to be judged, the one that first presented next after
- * @previous, or the first for NULL; or else NULL. */
+/* Steps through the windows that have enough frames to be judged, in the order in which they first
+ * presented. Pass NULL to get the first. Returns NULL after the last. */
 const SurfaceSummary *work_next_window(const Summary *summary, const SurfaceSummary *previous);
 
-/* Of the windows that drew side by side with the one that drew last, how long before that one's end
- * the earliest stopped; or 0. */
+/* Returns how much earlier than the last window another one stopped that drew side by side with it,
+ * or 0. */
 double work_stopped_early_s(const Capture *capture);

@@ -13,10 +13,11 @@
 
 #define MEMORY_MIB 2048
 
-/* Behind the programs that are watched, but not so far that it would sit on the history's lock. */
+/* The helper yields to the watched programs, but not so much that it would hold the history's lock
+ * for long. */
 #define NICE 10
 
-/* SQLite's, readdir()'s, and sysinfo() for qsort(). */
+/* SQLite needs most of these calls. readdir() needs getdents64, and qsort() needs sysinfo. */
 static const int digest_syscalls[] = {
     SYS_access,    SYS_fchmod,  SYS_fchown, SYS_fdatasync,  SYS_flock,    SYS_fsync,
     SYS_ftruncate, SYS_geteuid, SYS_lstat,  SYS_openat,     SYS_pwrite64, SYS_readlink,
@@ -39,7 +40,7 @@ static int conclude(const char *path, StutterCount *count, Reason *why) {
     if (!digest->head.recording && history_store_add(place, &digest->record, why) < 0)
         return -ECANCELED;
 
-    /* A daemon that stops reads no capture. */
+    /* A daemon that stops does not have its last captures read, so they are added here. */
     history_catch_up(place);
     return 0;
 }
@@ -59,7 +60,7 @@ int main(int argc, char **argv) {
     int r = request.is_final ? conclude(request.path, &answer.count, &why)
                              : stutters_count_new(&answer.count, request.path, &why);
 
-    /* Its user may delete a capture at any time. */
+    /* The user may delete a capture at any time, which is not a failure. */
     if (r < 0 && (access(request.path, F_OK) == 0 || errno != ENOENT))
         answer.failure = why;
     answer.cpu_us = clock_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_US;

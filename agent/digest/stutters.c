@@ -4,12 +4,13 @@
 #include "agent/analysis/summary.h"
 #include "daemon/common/clock.h"
 
-/* A window may never present again, and an unwinder may be gone. So a stutter waits only so long
- * for the frames after it and for its stacks, and the frames before it reach only so far back. */
+/* A window may never present again, and an unwinder may be gone. So a stutter waits at most
+ * PATIENCE_NS for the frames after it and for its stacks. The frames before it are read for at most
+ * LOOK_BACK_NS. */
 #define PATIENCE_NS (30 * NS_PER_S)
 #define LOOK_BACK_NS (300 * NS_PER_S)
 
-/* From when on every series has its context for @time_ns. */
+/* Returns the time from which every series has enough frames to judge those at @time_ns. */
 static int64_t context_start_ns(const Capture *capture, int64_t time_ns) {
     int64_t start_ns = time_ns;
 
@@ -23,7 +24,7 @@ static int64_t context_start_ns(const Capture *capture, int64_t time_ns) {
     return start_ns;
 }
 
-/* The unwinder works in order, and may be far behind the frames. */
+/* Returns how far the unwinder has come. It works in order, and may be far behind the frames. */
 static int64_t evidence_end_ns(const CaptureEvidence *evidence) {
     return MAX(evidence->stall_count ? evidence->stalls[evidence->stall_count - 1].end_ns : 0,
                evidence->checkup_count ? evidence->checkups[evidence->checkup_count - 1].end_ns
@@ -50,7 +51,7 @@ int stutters_count_new(StutterCount *count, const char *path, Reason *why) {
             count->stutters[hitch_culprit(hitch)->cause]++;
     }
 
-    /* A millisecond early, so that rounding costs no frame. */
+    /* The next reading starts a millisecond early, so that rounding loses no frame. */
     int64_t resume_ns =
         MAX(context_start_ns(&capture, until_ns), until_ns - LOOK_BACK_NS) - NS_PER_MS;
     count->until_ns = until_ns;

@@ -11,7 +11,8 @@
 
 #define TEXT_SIZE 1024
 
-/* The columns that a query of slices begins with. The rest are the slice's arguments. */
+/* Every query of slices begins with these columns. Any further ones become the slice's
+ * arguments. */
 enum {
     KEY,
     TITLE,
@@ -26,7 +27,7 @@ enum {
 #define NAME_OF(column) "(SELECT names.name FROM names WHERE id = marks." column ")"
 #define TASK "start_ns, end_ns, 'task', ifnull(" NAME_OF("name") ", 'Task'), " NAME_OF("domain")
 
-/* Rows with one key are on one track. Without a title, the key is a thread's id. */
+/* Rows with the same key go on one track. If a row has no title, its key is a thread's id. */
 static const char *const slice_queries[] = {
     "SELECT 0, 'Marks', time_ns, NULL, 'mark', text FROM moments" IN_ORDER,
     "SELECT 0, 'Gaps', start_ns, end_ns, 'gap', 'Gap: ' || kind, lost AS lost_events FROM gaps" IN_ORDER,
@@ -39,7 +40,8 @@ static const char *const slice_queries[] = {
     "SELECT 0, 'Overlapped tasks', " TASK " AS domain, tid FROM tasks AS marks "
     "WHERE depth IS NULL" IN_ORDER,
 
-    /* A call's commands are timed together. Those that were not stand where they were given. */
+    /* The commands of one call are timed together. Untimed ones are placed at the time of their
+     * call. */
     "SELECT ifnull(queue, 0), 'Queue' || ifnull(' ' || queue, '') || ifnull(': ' || device, ''), "
     "ifnull(timings.start_ns, calls.start_ns), timings.end_ns, "
     "iif(count(kernel), 'kernel', 'transfer'), "
@@ -123,7 +125,7 @@ static cJSON *arguments_of_frame(size_t number) {
     return arguments;
 }
 
-/* A present that ends no frame time is an instant. */
+/* A present that ends no timed frame becomes an instant event. */
 static void write_frames(TraceWriter *writer, const Series *series) {
 
     char title[SERIES_WORDS_SIZE];

@@ -6,7 +6,7 @@
 
 #define SPECIAL ",;\""
 
-/* A spreadsheet takes what begins with one of these signs for a formula. */
+/* A spreadsheet takes a cell that begins with one of these signs for a formula. */
 static const char *guard_for(const char *text, const char *blanks) {
     return strchr("=+-@", text[strspn(text, blanks)] ?: ' ') ? "'" : "";
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Cells of CSV that a spreadsheet shows as text, whatever they hold. The text must be escaped. */
+/* Writes CSV cells that a spreadsheet shows as text, whatever they hold. The text must have been
+ * escaped. */
 #pragma once
 
 #include <stdio.h>
 
 void csv_write_cell(const char *text, FILE *out);
 
-/* For readers that know no quotes and cut a line at each comma. A space takes the place of each
- * comma, semicolon and double quote. */
+/* Writes a cell for readers that know no quoting and split a line at each comma. Commas, semicolons
+ * and double quotes become spaces. */
 void csv_write_bare_cell(const char *text, FILE *out);

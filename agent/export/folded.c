@@ -7,7 +7,7 @@
 #include "agent/report/json.h"
 #include "daemon/common/clock.h"
 
-/* A semicolon parts the names, and Rust has it in those of arrays. */
+/* Semicolons separate the names. Rust's array types contain one too, which becomes a colon. */
 static void write_line(const char *const *names, size_t count, long samples, FILE *out) {
     for (size_t i = 0; i < count; i++) {
         for (const char *at = names[i]; *at; at++)

@@ -40,15 +40,15 @@ static ReasonCode without_minutes(const Capture *capture) {
     return capture_has_minutes(capture) ? REASON_NONE : REASON_NO_MINUTES;
 }
 
-/* A report says for itself what it lacks. */
+/* The HTML report is never empty, because it says what it lacks. */
 static ReasonCode never_empty(const Capture *capture) {
     return REASON_NONE;
 }
 
-/* A table begins with its heading, or with --json with its first row. */
+/* An exported table begins with its heading, or under --json with its first row. */
 #define TABLE(first, second) "^(" first "," second ",|\\{\"" first "\":[^,]*,\"" second "\":)"
 
-/* Each line ends in a number of samples, and some line has a stack. */
+/* In folded stacks each line ends in a number of samples, and at least one line has a semicolon. */
 #define COUNTED_LINES "([^\n]+ [0-9]+\n)*"
 #define FOLDED                                                \
     "^\\{\"thread\":[^\n]*\"callers_first\":|^" COUNTED_LINES \

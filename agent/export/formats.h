@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The formats of `gfxmon export`, and of the window. */
+/* The table of export formats, from which `gfxmon export`, its completion and the window's dialog
+ * all take their choices. */
 #pragma once
 
 #include "agent/capture/capture.h"
@@ -9,23 +10,23 @@ typedef int ExportWriter(const Capture *capture, bool json, FILE *out, Reason *w
 
 typedef struct ExportFormat {
     const char *name, *title;
-    const char *suffix;    /* of its files, with the dot */
-    const char *beginning; /* by which destination_create() knows those files */
+    const char *suffix;    /* the suffix of its files, with the dot */
+    const char *beginning; /* a pattern by which destination_create() recognises its files */
 
     ExportWriter *write;
 
-    /* Why it would have nothing of @capture, or REASON_NONE. */
+    /* Returns why the export of @capture would be empty, or REASON_NONE. */
     ReasonCode (*find_emptiness)(const Capture *capture);
 
-    bool has_totals; /* the others have nothing of the detail that was folded */
+    bool has_totals; /* it also covers the time that was folded into totals */
 } ExportFormat;
 
-/* It ends in one without a name. */
+/* The table ends in a format without a name. */
 extern const ExportFormat export_formats[];
 
-/* In any letter case. Gives NULL if there is none. */
+/* Finds a format by its name in any letter case. Returns NULL if there is none. */
 const ExportFormat *export_format_find(const char *name);
 
-/* To the file @name, or for NULL or "-" to standard output. */
+/* Writes to the file @name, or to standard output if that is NULL or "-". */
 int export_write(const ExportFormat *format, const Capture *capture, bool json, const char *name,
                  Reason *why);

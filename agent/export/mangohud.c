@@ -12,17 +12,17 @@
 
 #define GIB (1 << 30)
 
-/* Readings come once a second. An older one than this tells nothing of a frame. */
+/* Readings come once a second, so one that is older than this says nothing about a frame. */
 #define READING_AGE_MAX_NS (3 * NS_PER_S)
 
-/* Of the GPU that the program has loaded most. */
+/* This selects the readings of the GPU that the program loaded most, and the process's memory. */
 #define QUERY                                                                               \
     "SELECT time_ns, value, figure FROM gpu_readings WHERE gpu = (SELECT gpu FROM "         \
     "gpu_readings GROUP BY gpu ORDER BY total(value) FILTER (WHERE figure = "               \
     "'load_permille') DESC LIMIT 1) UNION ALL SELECT time_ns, rss_bytes, 'rss' FROM usage " \
     "WHERE rss_bytes ORDER BY time_ns"
 
-/* Those between frametime and elapsed. One without a figure stays empty. */
+/* These columns stand between frametime and elapsed. A column without a figure stays empty. */
 static const struct {
     const char *name, *figure;
     double divisor;
@@ -54,7 +54,8 @@ typedef struct Writer {
     } cells[COUNT_OF(columns)];
 } Writer;
 
-/* FlightlessSomething knows a log by exactly this first line, so there are no versioning lines. */
+/* FlightlessSomething recognises a log by exactly this first line, so MangoHud's version lines are
+ * left out. */
 static void write_headings(const Capture *capture, FILE *out) {
     const Machine *machine = &capture->head.info.machine;
     char memory_kb[32] = "";

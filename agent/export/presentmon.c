@@ -39,14 +39,14 @@ static int compare_rows(const void *left, const void *right) {
     return COMPARE(a->present->time_ns, b->present->time_ns) ?: COMPARE(a->series, b->series);
 }
 
-/* PresentMon calls OpenGL and Vulkan "Other" too. Only an imported log has the first two. */
+/* PresentMon also calls OpenGL and Vulkan "Other". Only an imported log has the first two names. */
 static const char *runtime_of(const Series *series) {
     static const char *const names[] = {"DXGI", "D3D9", "Other"};
 
     return names[name_find(names, COUNT_OF(names), series->api, COUNT_OF(names) - 1)];
 }
 
-/* -1 is PresentMon's own word for not knowing. */
+/* PresentMon itself writes -1 for an unknown interval. */
 static int sync_interval_of(const Series *series) {
     static const char *const modes[] = {"immediate", "fifo"};
 

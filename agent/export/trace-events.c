@@ -5,15 +5,15 @@
 
 #include "daemon/common/clock.h"
 
-/* No thread of Linux has so high an id. */
+/* Tracks that are not threads get ids from here on, which no Linux thread has. */
 #define FIRST_OWN_TID 10000000
 
-/* Perfetto drops what comes before time 0. */
+/* Times are clamped at 0, because Perfetto drops earlier events. */
 static int64_t since_origin(const TraceWriter *writer, int64_t time_ns) {
     return MAX(time_ns - writer->origin_ns, 0);
 }
 
-/* Not as cJSON's numbers, which are slow to print. */
+/* Numbers are added as raw text, because cJSON is slow to print its own. */
 static void add_integer(cJSON *event, const char *key, uint64_t number) {
     char text[32];
 
@@ -59,7 +59,7 @@ static void write_name(const Track *track, const char *kind, const char *name) {
     event_write(track->writer, event_new(track, "M", "__metadata", kind, 0), arguments);
 }
 
-/* An imported log may have no pid, and to Perfetto 0 is the kernel's idle task. */
+/* An imported log may have no pid. It gets 1, because to Perfetto 0 is the idle task of Linux. */
 void trace_writer_begin(TraceWriter *writer, const CaptureInfo *info, FILE *out) {
     *writer = (TraceWriter){out, info->start_ns, info->pid ?: 1};
     fputs("{\"traceEvents\":[", out);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The function that writes each export format. formats.c puts them in a table. With @json, those
- * that would write CSV or plain lines write one JSON object per line. */
+/* Declares the function that writes each export format, for the table in formats.c. With @json, the
+ * frames, kernels, minutes and folded formats write one JSON object per line. */
 #pragma once
 
 #include "agent/export/formats.h"

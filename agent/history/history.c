@@ -15,12 +15,13 @@ static const char *directory_of(char out[PATH_MAX], const char *path) {
     return dirname(out);
 }
 
-/* An empty sequel still links the captures before and after it. */
+/* A resumed capture gets a record even if it is empty, because it links the captures before and
+ * after it. */
 static bool is_worth_a_record(const CaptureHead *head) {
     return !head->recording && (head->frames || head->launches || head->info.continues[0]);
 }
 
-/* Of a finished capture among a user's. */
+/* Stores the record of a finished capture in the history of its directory. */
 static int history_remember(const char *path, Progress *progress, Reason *why) {
     _cleanup_(freep) RunDigest *digest = malloc(sizeof(*digest));
     char directory[PATH_MAX];
@@ -107,9 +108,9 @@ static bool may_be_asked_for(const CaptureInfo *info, const char *name) {
     return strcasecmp(name, key) == 0;
 }
 
-/* Gives how many captures have a record that @history lacks: one made here, or one that another
- * process has made since it was read. A capture that is damaged or gone leaves the rest as it is.
- */
+/* Adds the missing records, and returns how many captures have a record that @history lacks. That
+ * includes records which another process has added since @history was read. A capture that is
+ * damaged or gone is skipped. */
 static int add_missing(const History *history, const Catalog *catalog, const char *name,
                        Progress *progress, Reason *why) {
     char directory[PATH_MAX];
@@ -118,7 +119,7 @@ static int add_missing(const History *history, const Catalog *catalog, const cha
     FOREACH_ARRAY (head, catalog->heads, catalog->count) {
         const PastRun *run = find_run(history, head->info.id);
 
-        /* A record under the first rule does not say whether its log was sampled. */
+        /* A record made under the first rule does not say whether its log was sampled. */
         bool is_outdated =
             run && head->info.via == VIA_IMPORT && run->record.rule == FIGURES_RULE_FIRST;
         bool is_missing = !run && is_worth_a_record(head) && may_be_asked_for(&head->info, name);

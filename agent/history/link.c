@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The store has a record for each capture. This makes runs of the records, and programs of the
- * runs. */
+/* The store has a record for each capture. This file joins the records into runs, and links the
+ * runs of each program. */
 #include <math.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ static double mean_of_known(double a, double a_weight, double b, double b_weight
     return isnan(a) ? b : isnan(b) ? a : (a * a_weight + b * b_weight) / (a_weight + b_weight);
 }
 
-/* Lows and percentiles cannot be worked out from those of the parts, so the worse one stands. */
+/* Lows and percentiles cannot be computed from those of the parts, so the worse one is kept. */
 static double join_figure(const RunRecord *a, const RunRecord *b, RunFigure figure) {
     double first = a->figures[figure], second = b->figures[figure];
 
@@ -32,7 +32,7 @@ static double join_figure(const RunRecord *a, const RunRecord *b, RunFigure figu
     }
 }
 
-/* The noise stays that of the part with more frames. */
+/* The joined estimate keeps the noise of the part that has more frames. */
 static void join_averages(Estimate *average, const Estimate *other) {
     double ms = mean_of_known(average->value, average->count, other->value, other->count);
     double count = sum_of_known(average->count, other->count);
@@ -56,7 +56,8 @@ static void join_records(RunRecord *whole, const RunRecord *resumed) {
     setup_complete(&whole->setup, &resumed->setup);
 }
 
-/* The run goes by the id of its latest capture that still exists. */
+/* Appends the capture @resumed to @run, which goes by the id of its latest capture that still
+ * exists. */
 static int join(PastRun *run, PastRun *resumed) {
     CaptureId *id = ARRAY_APPEND(run->captures, run->capture_count);
 
@@ -72,7 +73,7 @@ static int join(PastRun *run, PastRun *resumed) {
     return 0;
 }
 
-/* Among the first @count, the run whose last capture so far is @id; or NULL. */
+/* Returns the run among the first @count whose last capture so far is @id, or NULL. */
 static PastRun *find_unfinished(PastRun *runs, size_t count, const char *id) {
     for (size_t i = id[0] ? count : 0; i-- > 0;)
         if (strcmp(runs[i].captures[runs[i].capture_count - 1], id) == 0)
@@ -124,8 +125,8 @@ static int order_by_program(const void *left, const void *right) {
     return compare_programs(a, b) ?: COMPARE(a, b);
 }
 
-/* @runs have one name, and those without a key come first. They are taken to be of the program of
- * that name, if there is only one. */
+/* @runs all have the same name, and those without a key come first. If only one program has that
+ * name, they are taken to be runs of it. */
 static void settle_namesakes(PastRun **runs, size_t count) {
     const PastRun *last = runs[count - 1];
     size_t keyless = 0;

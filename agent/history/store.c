@@ -10,7 +10,7 @@
 #define FORMAT_VERSION 1
 #define BUSY_TIMEOUT_MS 10000
 
-/* An estimate is an array of so many numbers, and then its shape. */
+/* An estimate is stored as an array of this many numbers, followed by its shape. */
 #define ESTIMATE_NUMBERS 5
 #define SHAPE_STEPS 1e4
 
@@ -49,7 +49,7 @@ static bool prepare(Store *store, const char *sql) {
     return sqlite3_prepare_v2(store->db, sql, -1, &store->statement, NULL) == SQLITE_OK;
 }
 
-/* One that writes has begun a transaction. */
+/* Opens the history and begins a transaction. Only a writer creates the file. */
 static int store_open(Store *store, const char *directory, bool writes, Reason *why) {
     FORMAT(store->path, "%s/" HISTORY_FILE, directory);
     if (!writes && access(store->path, F_OK) < 0)
@@ -117,7 +117,8 @@ void json_add_record(cJSON *object, const RunRecord *record) {
         json_add_text(setup, aspect_infos[aspect].name, record->setup.texts[aspect]);
 }
 
-/* What `history --json` shows of it, and what else it takes to set it against others. */
+/* A stored record has what `history --json` shows, and what else it takes to compare the run with
+ * others. */
 static char *write_record(const RunRecord *record) {
     _cleanup_(cJSON_Deletep) cJSON *object = cJSON_CreateObject();
 
@@ -155,7 +156,7 @@ static double number_at(const cJSON *array, int index) {
     return cJSON_GetNumberValue(cJSON_GetArrayItem(array, index));
 }
 
-/* What it lacks, as an earlier version's may, is not known. */
+/* A member that the record lacks, as one from an earlier version may, is read as not known. */
 static void read_record(RunRecord *record, const char *text) {
     _cleanup_(cJSON_Deletep) cJSON *object = cJSON_Parse(text);
     Setup *setup = &record->setup;

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+/* Finds what changed between a program's runs, and whether it has been slower since a change of
+ * software. The runs before and after the change are pooled and judged as in `gfxmon compare`. */
 #include <math.h>
 #include <string.h>
 
@@ -26,14 +28,15 @@ static bool is_like(const PastRun *run, const PastRun *model) {
            !setup_differs(setup, wanted, ASPECT_WINDOW);
 }
 
-/* Runs that are like a model, from the latest back. */
+/* A stretch collects the runs that are like a model run, from the latest backwards. */
 typedef struct Stretch {
-    Pool pool; /* of the latest of them */
+    Pool pool; /* has only the latest RUNS_EACH_SIDE of them */
     size_t runs;
     const PastRun *earliest;
 } Stretch;
 
-/* Adds those from @run back to the first after a change of software. Gives that one, or NULL. */
+/* Adds the runs from @run back to the first one after a change of software. Returns that one, or
+ * NULL. */
 static const PastRun *extend_to_change(Stretch *stretch, const PastRun *run, const PastRun *model) {
     for (int i = 0; run && i < RUNS_SEARCHED; i++, run = run->baseline) {
         if (is_like(run, model)) {
@@ -52,7 +55,7 @@ static bool is_somewhat_slower(const PastRun *run, const Pool *before) {
            before->value * (1 + SLOWER_PERCENT_MIN / 200.0);
 }
 
-/* The latest change with which the slowdown began, where it still lasts. */
+/* Finds the latest change with which a slowdown began that still lasts in @run. */
 static Regression find_regression(const PastRun *run) {
     const PastRun *change, *latest = run;
     Stretch after = {.earliest = run};
@@ -80,8 +83,8 @@ static bool is_imported(const PastRun *run) {
     return strcmp(run->record.setup.texts[ASPECT_DEPTH], DEPTH_OF_LOGS) == 0;
 }
 
-/* A run from elsewhere, one of a launcher, or one whose driver is not known must not hide a change.
- */
+/* Finds the run to compare @run's setup with. A run from another machine, a launcher's run, or one
+ * whose driver is not known is skipped, so that it cannot hide a change. */
 static const PastRun *find_baseline(const PastRun *run) {
     const Setup *setup = &run->record.setup;
     const PastRun *earlier = run->previous, *latest = NULL;
@@ -89,7 +92,8 @@ static const PastRun *find_baseline(const PastRun *run) {
     for (int i = 0; earlier && i < RUNS_SEARCHED; i++, earlier = earlier->previous) {
         const Setup *other = &earlier->record.setup;
 
-        /* Other tools have other words for the same machine. */
+        /* Other tools describe the same machine in other words, so logs and recordings are kept
+         * apart. */
         if (is_imported(earlier) != is_imported(run))
             continue;
         if (is_namesake(earlier, run) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a program has marked through ITT: frame domains, tasks and counters. */
+/* Writes the section on a program's ITT annotations: its frame domains, tasks and counters. */
 #include "agent/report/annotations.h"
 #include "agent/html/sections.h"
 #include "daemon/common/text.h"

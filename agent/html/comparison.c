@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Writes the page of a comparison, for the command line and the window alike. */
 #include "agent/report/comparison.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ static void write_sides(Page *page, const Comparison *comparison) {
     fputs("</ul>\n", page->out);
 }
 
-/* The worst of what is found in @metrics and remarked on. */
+/* Returns the CSS class for the worst of a side's findings in @metrics and of its remarks. */
 static const char *tone_of(const Side *side, MetricSet metrics) {
     bool found[FINDINGS] = {};
 
@@ -60,7 +61,7 @@ static void write_verdicts(Page *page, const Comparison *comparison, MetricSet m
     fputs("</section>\n", page->out);
 }
 
-/* A judged cell ends as in "(+5.0%, worse)". */
+/* A judged cell is recognised by its end, as in "(+5.0%, worse)". */
 static const char *classify(const char *text) {
     return text_matches("*[( ]worse)", text)    ? "bad"
            : text_matches("*[( ]better)", text) ? "good"

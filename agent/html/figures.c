@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures of the surface with most frames and of the process, and a table of all surfaces. */
+/* Writes the sections Figures and Distribution: tiles for the first surface and the process, a
+ * table of all surfaces, and each graph's histogram and percentiles. */
 #include <math.h>
 
 #include "agent/html/sections.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The flame graph, as boxes that the style sheet places and the script zooms, and the hot spots. */
+/* Writes the flame graph and the table of hot spots. The graph is made of boxes, which the style
+ * sheet places and the script zooms. */
 #include <math.h>
 
 #include "agent/analysis/call-tree.h"

@@ -1,21 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* The numbers that the script draws frame times from. Times are microseconds from the capture's
- * start, and records have spaces between them.
+/* Writes the numbers from which the script draws the graphs of frame times. Times are microseconds
+ * from the capture's start, and records are separated by spaces.
  *
- * data-frames has LENGTH,PAUSE,SKIPPED,KIND for each frame that is drawn by itself, without zeros
- * at the end. PAUSE and SKIPPED are the time and the frames since the one before. data-steps has
- * COUNT,LEAST,MEAN,MOST for each equal step of time, of the frames that are no hitch in
- * data-frames. It is there only if not all frames fit, and then the longest of each step does. */
+ * The attribute data-frames has LENGTH,PAUSE,SKIPPED,KIND for each frame that is drawn by itself,
+ * without trailing zeros. PAUSE and SKIPPED are the time and the number of frames since the
+ * previous record.
+ *
+ * If not all frames fit, data-frames has only the hitches and the longest frame of each step of
+ * time. The attribute data-steps then has COUNT,LEAST,MEAN,MOST for each step, over the frames
+ * other than those hitches. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "agent/analysis/curve.h"
 #include "agent/html/sections.h"
 
-/* What a graph gets, however few its frames are beside the others'. */
+/* Every graph gets at least this many bytes, however few its frames are beside the others'. */
 #define GRAPH_BYTES_MIN 30000
 
-/* A first guess of what they take. */
+/* These are first guesses at the bytes that a frame, a step and a hitch take. */
 #define FRAME_BYTES_MIN 2
 #define STEP_BYTES 44
 #define HITCH_BYTES 22
@@ -23,7 +26,7 @@
 #define NOTICES_SHOWN 200
 #define NOTICES_BYTES 60000
 
-/* The script has the same. */
+/* assets/graph.js has the same numbers. */
 typedef enum FrameKind {
     KIND_ORDINARY,
     KIND_PAUSE,
@@ -39,7 +42,7 @@ typedef struct Graph {
     size_t budget;
 } Graph;
 
-/* Where data-frames has come to. */
+/* A cursor remembers where the previous record of data-frames ended. */
 typedef struct Pen {
     int64_t end_us;
     size_t next_number;
@@ -114,7 +117,7 @@ static void write_frame(FILE *out, const Graph *graph, Pen *pen, size_t frame) {
     *pen = (Pen){end_us, number + 1};
 }
 
-/* Those that have a time and, unless @chosen is NULL, are true in it. */
+/* Writes the frames that are true in @chosen, or all timed frames if that is NULL. */
 static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
     Pen pen = {};
 
@@ -125,7 +128,8 @@ static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
     fputc('"', out);
 }
 
-/* Chooses the @room longest frames of hitches. Gives how many others there are, or -1. */
+/* Chooses the @room longest frames of hitches. Returns how many were left out, or -1 if memory runs
+ * out. */
 static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
     const Hitches *hitches = &graph->surface->hitches;
     _cleanup_(freep) TimedFrame *frames = NULL;
@@ -226,7 +230,7 @@ static void write_notice(Page *page, const Summary *summary, const char *kind, S
     page_name(page, "", text, "</li>\n");
 }
 
-/* The marks and the gaps, which every graph shows. */
+/* Writes the marks and the gaps once, for all graphs to show. */
 static bool write_notices(Page *page, unsigned coarseness, const void *data) {
     const Summary *summary = data;
     const Capture *capture = summary->capture;

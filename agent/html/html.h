@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Reports and comparisons as pages that stand alone. docs/html.md says what they hold. Whoever
- * opened @out checks it for errors. */
+/* Writes reports and comparisons as HTML pages that load nothing from elsewhere. docs/html.md says
+ * what they hold. */
 #pragma once
 
 #include "agent/analysis/comparison.h"
 
-/* What tells gfxmon's pages from all others, for destination_create(). */
+/* destination_create() tells gfxmon's pages from all other files by this pattern. */
 #define HTML_BEGINNING "^<!DOCTYPE html>\n([^\n]*\n){0,9}<meta name=\"generator\" content=\"gfxmon "
 
-/* An ExportFormat's `write`, which does not heed @json. */
+/* This is an ExportWriter that ignores @json. The caller checks @out for errors. */
 int html_write_report(const Capture *capture, bool json, FILE *out, Reason *why);
 
-/* Writes that page to the file @name, or for "-" to standard output. If @part is without names and
- * @comparison is not, it reads the captures again. @progress may be NULL. */
+/* Writes a comparison's page to the file @name, or to standard output for "-". If @part asks for no
+ * names and @comparison has them, the captures are read again. @progress may be NULL. */
 int html_save_comparison(const Comparison *comparison, MetricSet chosen, const Part *part,
                          const char *name, Progress *progress, Reason *why);

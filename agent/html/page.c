@@ -7,11 +7,11 @@
 
 #define COARSENESS_MAX 24
 
-/* A longer cell may be broken within a word. */
+/* A cell that is longer than this may be broken within a word. */
 #define WRAPPED_FROM 40
 
-/* The second policy adds to the first, and holds for all that follows it: once the page's own
- * script has run, no other can. */
+/* The second policy adds to the first, and applies to everything after it. So once the page's own
+ * script has run, no other script can. */
 #define POLICY(text) "<meta http-equiv=\"Content-Security-Policy\" content=\"" text "\">\n"
 #define FIRST_POLICY                                                                     \
     POLICY("default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; " \
@@ -54,7 +54,7 @@ void page_text(Page *page, const char *text, size_t limit) {
         ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
     const unsigned char *next = (const unsigned char *)text;
 
-    /* It does not end within a character. */
+    /* The text is never cut within a UTF-8 character. */
     for (size_t used = 0; *next && (used < limit || (*next & 0xc0) == 0x80); next++) {
         used += entities[*next] ? strlen(entities[*next]) : 1;
         if (entities[*next])
@@ -72,7 +72,7 @@ void page_name(Page *page, const char *before, const char *name, const char *aft
     fputs(after, page->out);
 }
 
-/* What stands between two of @quotes is code. */
+/* Text between two of the characters in @quotes is set as code. */
 __attribute__((format(printf, 4, 0))) static void write_element(Page *page, const char *tag,
                                                                 const char *quotes,
                                                                 const char *format,
@@ -219,7 +219,7 @@ void page_begin_percentiles(Page *page) {
           page->out);
 }
 
-/* The last is the longest frame, beside which all others could look alike. */
+/* The last percentile is left out. It is the longest frame, which would flatten all the others. */
 void page_percentiles(Page *page, const char *name, size_t colour, const double *times_ms,
                       size_t count) {
     fprintf(page->out, "<li class=\"side%zu\" data-times=\"", colour);

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+/* Writes the page of a report: its outline, and the short sections on compute, the machine and the
+ * notes. The longer sections have their own files. */
 #include "agent/analysis/setup.h"
 #include "agent/html/html.h"
 #include "agent/html/sections.h"
@@ -97,7 +99,7 @@ static void section_notes(Page *page, const Summary *summary) {
 static const struct {
     const char *id, *title;
     SectionWriter *write;
-    bool is_beyond_logs; /* an imported capture has nothing for it */
+    bool is_beyond_logs; /* an imported log has nothing for this section */
 } sections[] = {
     {"verdict", "Verdict", section_verdict},
     {"figures", "Figures", section_figures},

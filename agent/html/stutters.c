@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The causes of the stutters, each with the stacks of its worst, and the longest stutters. */
+/* Writes the section Stutters: each cause with the stacks of its worst stutter, and a table of the
+ * longest stutters. */
 #include "agent/html/sections.h"
 #include "agent/report/causes.h"
 #include "daemon/common/text.h"
@@ -87,7 +88,7 @@ static bool write_causes(Page *page, unsigned coarseness, const void *data) {
     return true;
 }
 
-/* The longest first, and of equal ones the earliest. Gives their number. */
+/* Finds the longest stutters, and of equal ones the earliest. Returns their number. */
 static size_t find_longest(const Groups *groups, const Hitch *longest[LONGEST_SHOWN + 1]) {
     size_t count = 0;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* How it ran, and what cost the most, in a few sentences. */
+/* Writes the section Verdict, which says in a few sentences how the program ran and what cost the
+ * most. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -11,7 +12,7 @@
 
 #define LEAD "p class=\"lead\""
 
-/* Stutters that lost this part of the time make a run a bad one. */
+/* A run is shown as bad if stutters lost this share of its time. */
 #define LOST_PART_BAD 0.02
 
 #define DURATION(summary) words_for_duration((char[UNIT_TEXT_SIZE]){0}, (summary)->duration_s)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* About: the system report. It loads drivers, which is left to a process of its own. */
+/* The About page shows the system report. That report loads drivers, so a separate process makes
+ * it. */
 #include "agent/about/about.h"
 #include "agent/desktop/icons.h"
 #include "agent/panel/panel.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Captures: the list, and in its place the one that is open or a comparison. */
+/* The Captures page lists the captures, and lets the user name, pin, import and delete them. A
+ * report or a comparison opens in the list's place. */
 #include "agent/analysis/comparison.h"
 #include "agent/capture/labels.h"
 #include "agent/client/finder.h"
@@ -13,7 +14,7 @@
  */
 typedef enum EditKind {
     EDIT_DELETE,
-    EDIT_DELETE_PINNED, /* the user was told of the pin */
+    EDIT_DELETE_PINNED, /* the user was told that the capture is pinned */
     EDIT_IMPORT,
     EDIT_NAME,
     EDIT_PIN,
@@ -49,7 +50,7 @@ static int apply(const Edit *edit, Imported *imported, Progress *progress, Reaso
         return import_file(imported, edit->path, progress, why);
     }
 
-    /* It may have gone since it was listed. */
+    /* The capture may have been deleted since it was listed. */
     if (capture_read_head(&(CaptureHead){}, edit->path, why) < 0)
         return -ECANCELED;
     return edit->kind == EDIT_NAME ? labels_set_name(edit->path, edit->label, why)
@@ -77,10 +78,10 @@ struct CapturesPage {
     GtkWidget *name_entry, *name_problem;
     char naming[PATH_MAX]; /* the capture that the dialog asks about */
     List list;
-    bool is_from_history; /* the report that is open */
+    bool is_from_history; /* the open report was reached from the history */
     GHashTable *chosen;   /* the paths that are ticked */
     GArray *in_question;  /* the edits that a dialog asks about */
-    GArray *wanted;       /* those to make before the list is read again */
+    GArray *wanted;       /* the edits to make before the list is read again */
 
     Work work;
     GArray *editing;
@@ -108,7 +109,7 @@ static void edit_and_load(void *data) {
         page->failure = why;
 }
 
-/* The oldest first. */
+/* Returns the paths of the ticked captures, the oldest first. */
 static char **list_chosen(const CapturesPage *page) {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 
@@ -136,7 +137,8 @@ static void count_chosen(const CapturesPage *page) {
 static void compare_chosen(CapturesPage *page) {
     g_auto(GStrv) paths = list_chosen(page);
 
-    /* A key works the button a moment after it is pressed. */
+    /* A key activates its button a moment after it is pressed, and the ticks may have changed by
+     * then. */
     if (!gtk_widget_get_sensitive(page->compare_button))
         return;
     gtk_stack_set_visible_child_name(GTK_STACK(page->stack), "comparison");
@@ -261,7 +263,7 @@ static GtkWindow *name_dialog_new(CapturesPage *page) {
                       column_of(8, page->name_entry, page->name_problem, hint));
 }
 
-/* Its item changes at once, so that the row stays as it is unless this fails. */
+/* The row's item changes at once, so that the row is not rebuilt unless the edit fails. */
 static void on_pin(CapturesPage *page, GtkToggleButton *button) {
     CaptureHead *head = head_of(button);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* These cards and lists say why frames were slow. */
+/* Makes the cards and lists that say why frames were slow, for a whole capture or for one frame. */
 #include "agent/report/causes.h"
 #include "agent/base/redact.h"
 #include "agent/panel/views.h"
@@ -43,7 +43,7 @@ static void copy_text(GtkWidget *unused, GtkWidget *button) {
                            g_object_get_data(G_OBJECT(button), "text"));
 }
 
-/* The thread at the end of the chain comes first, and open. */
+/* The thread at the end of the chain comes first, and only its stack is expanded. */
 static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *evidence,
                        const Chain *chain) {
     for (size_t i = chain->length; i-- > 0;) {
@@ -67,8 +67,8 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
     }
 }
 
-/* Takes both texts: it shows @text, and has a button that copies @shared with the stacks.
- * @hitch and @button may be NULL. */
+/* Makes a card that shows @text, with a button that copies @shared and the stacks. It takes
+ * ownership of both texts. @hitch and @button may be NULL. */
 static GtkWidget *card_new(GString *text, GString *shared, const Capture *capture,
                            const Hitch *hitch, GtkWidget *button) {
     GtkWidget *copy =
@@ -86,7 +86,8 @@ static GtkWidget *card_new(GString *text, GString *shared, const Capture *captur
     return styled(card, "card padded");
 }
 
-/* A bug report does not say what else its writer was running. @hitch may be NULL. */
+/* A bug report must not say what else its writer was running, so the rival's name is replaced.
+ * @hitch may be NULL. */
 static const Hitch *without_rival(Hitch *copy, const Hitch *hitch) {
     if (!hitch || !hitch->blame.rival || !hitch->blame.rival[0])
         return hitch;

@@ -52,7 +52,7 @@ static void show_text(const Chart *chart, PangoLayout *layout, double x, double 
     cairo_new_path(chart->cairo);
 }
 
-/* @align is the part of the text's width that lies left of @x. */
+/* @align is the share of the text's width that lies left of @x. */
 static void draw_label(const Chart *chart, double x, double y, double align, const char *text) {
     g_autoptr(PangoLayout) layout = small_text_new(chart, text);
     int width, height;

@@ -11,7 +11,7 @@
 static const char *const targets[] = {CPU_TARGET, "gfx906", "gfx1030", "sm_86", NULL};
 
 typedef struct Listing {
-    char path[PATH_MAX], kernel[32]; /* the second is its number, or empty */
+    char path[PATH_MAX], kernel[32]; /* the kernel is given by its number, or empty */
     CodeView view;
     const char *target;
     char *text; /* the code, or else the compiler's messages */
@@ -22,8 +22,8 @@ struct CodePage {
     Panel *panel;
     GtkWidget *widget, *tools, *kernel, *views[CODE_VIEWS], *target, *copy, *explainer, *failure;
     GtkTextBuffer *buffer;
-    char path[PATH_MAX]; /* or empty */
-    GArray *ids;         /* of the kernels to choose from */
+    char path[PATH_MAX]; /* the capture's, or empty */
+    GArray *ids;         /* the ids of the kernels to choose from */
     bool is_stale;
 
     Work work;
@@ -141,7 +141,7 @@ static void copy(CodePage *page) {
     panel_tell(page->panel, "The text is in the clipboard");
 }
 
-/* The button that goes off is toggled too. */
+/* The button that goes off gets this signal too. */
 static void on_toggled(CodePage *page, GtkToggleButton *button) {
     if (gtk_toggle_button_get_active(button))
         on_changed(page);

@@ -8,7 +8,7 @@
 #include "agent/panel/views.h"
 #include "agent/report/comparison.h"
 
-/* The 100th is the longest frame, which would flatten the rest. */
+/* The 100th percentile is the longest frame, which would flatten the rest. */
 #define PERCENTILES_PLOTTED 99
 
 struct Compare {
@@ -16,7 +16,7 @@ struct Compare {
     GtkWidget *title, *subtitle, *tools, *metric, *explainer, *sides, *verdicts, *tables;
     Plot plot;
     char **wanted;
-    Comparison *shown; /* counted, as one that is being saved outlasts its view */
+    Comparison *shown; /* reference-counted, because saving it can outlast its view */
 
     Work work;
     char **paths;

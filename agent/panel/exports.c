@@ -108,7 +108,8 @@ void exports_show(Exports *exports, const Capture *capture, const Part *view) {
     box_empty(exports->formats);
     box_add(exports->formats, GTK_WIDGET(group));
 
-    /* To the digits that are shown, so that --from and --to give the same file. */
+    /* The times are rounded to the digits that are shown, so that --from and --to give the same
+     * file. */
     exports->view =
         view ? (Part){fmax(floor(view->from_s * 1000), 0) / 1000, ceil(view->to_s * 1000) / 1000}
              : (Part){};

@@ -70,7 +70,7 @@ static void on_leave(Flame *flame) {
     on_motion(flame, -1, -1);
 }
 
-/* A box takes the whole width, unless it has that already. */
+/* A click zooms in on a box, or back out if that box has the whole width already. */
 static void on_click(Flame *flame, int presses, double x, double y) {
     const TreeNode *node = node_at(flame, x, y);
     bool closer = node && node->total != flame->width;

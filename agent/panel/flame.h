@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A flame graph of the samples in a span of time, or in some of its frames, with callers above what
- * they call. */
+/* The flame graph shows the samples in a span of time, or in some of its frames, with callers above
+ * their callees. */
 #pragma once
 
 #include "agent/panel/widgets.h"
@@ -19,11 +19,12 @@ typedef struct Flame {
     double from, width; /* the weight that is in view */
 } Flame;
 
-/* @flame must stay for as long as its card. */
+/* @flame must live as long as its card. */
 void flame_init(Flame *flame);
 
-/* The drawing follows a moment after the last of several calls. With @selection's surface, its
- * frames are what the user can choose from, unless they are FRAMES_ALL. */
+/* Shows the samples of @selection a moment after the last of several calls, so that zooming stays
+ * quick. Unless the selection has FRAMES_ALL, the user can choose between all, slow and fast
+ * frames. */
 void flame_show(Flame *flame, const Capture *capture, const Selection *selection,
                 const char *title);
 void flame_clear(Flame *flame);

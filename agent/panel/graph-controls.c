@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Lets the user zoom, pan and select frames in a graph, with the pointer, keys and buttons. */
 #include <math.h>
 
 #include "agent/panel/graph.h"
@@ -8,7 +9,7 @@
 #define CALLS_SPAN_MIN_NS (10 * NS_PER_US)
 #define ZOOM_STEP 1.5
 
-/* The pointer means the longest frame within so many pixels. */
+/* The pointer selects the longest frame within this many pixels. */
 #define REACH 4
 
 static double seconds(const Graph *graph, int64_t time_ns) {
@@ -19,7 +20,7 @@ static bool has_calls(const Graph *graph) {
     return graph->capture && graph->capture->computed.call_count;
 }
 
-/* Then it is a time axis for those calls, and says nothing of frames. */
+/* A graph with calls and no frames is only a time axis for the calls. */
 static bool has_only_calls(const Graph *graph) {
     return has_calls(graph) && !graph->series->count;
 }
@@ -28,7 +29,7 @@ static int64_t span_of(const Graph *graph) {
     return graph->to_ns - graph->from_ns;
 }
 
-/* The index of the frame at the pointer, or one past the last. */
+/* Returns the index of the frame at the pointer, or the number of frames if there is none. */
 static size_t frame_at_pointer(const Graph *graph) {
     const Series *series = graph->series;
     CurveStep step;
@@ -92,7 +93,8 @@ void graph_select(Graph *graph, size_t frame) {
     graph_set_view(graph, in_view ? graph->from_ns : time_ns - span_of(graph) / 2, span_of(graph));
 }
 
-/* The next stutter or pause in @direction, from the selection or else from the view's edge. */
+/* Selects the next stutter or pause in @direction, starting from the selection or else from the
+ * edge of the view. */
 static void select_hitch(Graph *graph, int direction) {
     const Hitches *hitches = graph->hitches;
     int64_t time_ns = graph->selected != NO_FRAME
@@ -114,7 +116,7 @@ static void select_previous(Graph *graph) {
     select_hitch(graph, -1);
 }
 
-/* What is at @fixed_ns stays where it is. */
+/* Zooms so that @fixed_ns stays at the same place on the screen. */
 static void zoom(Graph *graph, double factor, int64_t fixed_ns) {
     int64_t span_ns = limit_span(graph, (int64_t)((double)span_of(graph) / factor));
     double part = (double)(fixed_ns - graph->from_ns) / (double)MAX(span_of(graph), 1);

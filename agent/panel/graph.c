@@ -10,7 +10,7 @@
 #define RIGHT GRAPH_RIGHT
 #define TOP (GRAPH_AXIS_HEIGHT - CHART_BOTTOM)
 
-/* The scale ends at this many typical frames, but never below the second. */
+/* The scale ends at this many typical frame times, but is never cut below CLIP_MIN_MS. */
 #define TYPICAL_FRAMES_MAX 12
 #define CLIP_MIN_MS 120
 
@@ -68,7 +68,7 @@ static void shade(const Graph *graph, const Chart *chart, int64_t start_ns, int6
         chart_fill(chart, left - more / 2, TOP, right - left + more, chart->height);
 }
 
-/* Gaps and pauses are grey, and a stutter has a mark above its bar or its spike. */
+/* Shades gaps, pauses and the selected frame, and puts a dot above each stutter. */
 static void draw_marks(const Graph *graph, const Chart *chart, bool bars) {
     double marked_x = 0;
 
@@ -97,7 +97,7 @@ static void draw_marks(const Graph *graph, const Chart *chart, bool bars) {
               graph->series->presents[graph->selected].time_ns, 7);
 }
 
-/* Where frames are wider than a pixel, each is a bar over the time that it took. */
+/* Where frames are wider than a pixel, each is drawn as a bar over the time that it took. */
 static void draw_frames(const Graph *graph, const Chart *chart, size_t first, size_t end) {
     const Series *series = graph->series;
 
@@ -127,7 +127,8 @@ static void draw_steps(const Chart *chart, const CurveStep *steps) {
         const CurveStep *step = &steps[i];
         double top = chart_y_of(chart, step->max_ms), mean = chart_y_of(chart, step->mean_ms);
 
-        /* A long frame is alone in its pixel, and would be a mere dot. */
+        /* A long frame is alone in its pixel and would be a mere dot, so its line reaches down to
+         * the previous step. */
         double bottom = fmax(chart_y_of(chart, step->min_ms), bottom_before);
 
         if (!step->count)
@@ -151,7 +152,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
         return;
     chart_begin(&chart);
 
-    /* The frame that ends after the view has begun in it. */
+    /* The first frame that ends after the view began within it, so it is drawn too. */
     size_t first = curve_find(series, graph->from_ns);
     size_t end = MIN(curve_find(series, graph->to_ns) + 1, series->count);
     bool bars = end - first <= (size_t)chart.width;

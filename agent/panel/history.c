@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* History: one program's runs over time, as a plot and as a table. */
+/* The History page shows one program's runs over time, as a plot and as a table. */
 #include "agent/report/history.h"
 #include "agent/client/finder.h"
 #include "agent/panel/list.h"
@@ -11,7 +11,8 @@
 #define TIME_CHARACTERS 17
 #define FIGURE_CHARACTERS 10
 
-/* All that can change in a run's row. */
+/* An item holds everything that can change in a run's row, so that list_update() can tell when to
+ * rebuild the row. */
 typedef struct Item {
     size_t point;
     HistoryColumns columns;
@@ -29,7 +30,7 @@ typedef struct HistoryPage {
     List list;
     History shown;
     GPtrArray *latest; /* each program's last run, the latest first */
-    GPtrArray *runs;   /* of the chosen program, the oldest first */
+    GPtrArray *runs;   /* the chosen program's runs, the oldest first */
     HistoryColumns columns;
     RunFigure lines[PLOT_LINES_MAX]; /* the figure that each line of the plot shows */
 
@@ -167,7 +168,8 @@ static void show_program(HistoryPage *page) {
     show_rows(page);
 }
 
-/* The list is as wide as its longest name. Namesakes differ at the end, so the middle goes. */
+/* The drop-down is as wide as its longest name. Programs with the same name differ at the end, so
+ * the middle is cut. */
 static char *shorten(const char *name) {
     long length = g_utf8_strlen(name, -1);
 
@@ -179,14 +181,15 @@ static char *shorten(const char *name) {
                        NULL);
 }
 
-/* Whether the run that began with the capture @id is @last, or an earlier one of its program. */
+/* Tells whether the run that began with the capture @id is @last, or an earlier run of its
+ * program. */
 static bool has_run(const PastRun *last, const char *id) {
     while (last && strcmp(last->captures[0], id) != 0)
         last = last->previous;
     return last;
 }
 
-/* The program that was chosen in the history before stays so. */
+/* Refills the drop-down of programs, and keeps the same program chosen. */
 static void list_programs(HistoryPage *page) {
     GtkDropDown *program = GTK_DROP_DOWN(page->program);
     const PastRun *chosen = last_of_chosen(page);

@@ -13,7 +13,7 @@
 #define PADDING 3
 #define TEXT_WIDTH_MIN 30
 
-/* The pointer means a bar within so many pixels. */
+/* The pointer selects a bar within this many pixels. */
 #define REACH 2
 
 #define LANE_NAME_SIZE (THREAD_TEXT_SIZE + COMPUTE_WORD_SIZE + 32)
@@ -21,7 +21,7 @@
 
 typedef struct BarLook {
     const char *label; /* borrowed from the capture */
-    int64_t colour;    /* the same for those of one kind */
+    int64_t colour;    /* the same for all bars of one kind */
     bool is_failure, is_upper_bound;
 } BarLook;
 
@@ -137,7 +137,7 @@ typedef struct Canvas {
     int width;
 } Canvas;
 
-/* An upper bound is hollow, as the command ran somewhere within it. */
+/* An upper bound is drawn hollow, because the command ran somewhere within it. */
 static void draw_bar(const Canvas *canvas, const BarLook *look, double left, double width,
                      int place) {
     double filled = width - (width > 3);
@@ -162,8 +162,8 @@ static void draw_bar(const Canvas *canvas, const BarLook *look, double left, dou
                      width - 2 * PADDING, ROW - 1);
 }
 
-/* Of the many that may share a pixel, the first is drawn and the rest are never looked at. A bar
- * that begins under another shows what is left of it. */
+/* Of the many bars that may share a pixel, only the first is drawn and the rest are skipped. A bar
+ * that begins under another shows only its remainder. */
 static void draw_row(const Canvas *canvas, const Row *row) {
     const Graph *graph = canvas->graph;
     double drawn_to = GRAPH_LEFT, edge = canvas->width - GRAPH_RIGHT;
@@ -257,7 +257,7 @@ static void on_motion(Lanes *lanes, double x, double y) {
         }
 }
 
-/* It speaks only of what there is. */
+/* The legend explains only the kinds of bar that the timeline has. */
 static void show_legend(const Lanes *lanes) {
     static const char *const sentences[ROW_KINDS] = {
         [ROW_FAILED] = "Red calls failed.",

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A timeline on the time axis of a graph: a lane for each thread, with its tasks and its calls, and
- * one for each queue. */
+/* Draws a timeline on the time axis of a graph. Each thread has a lane with its tasks and calls,
+ * and each queue has one with its commands. */
 #pragma once
 
 #include "agent/panel/graph.h"
@@ -13,11 +13,11 @@ typedef struct Lanes {
     Tally in_view[SUBJECTS];
 } Lanes;
 
-/* @lanes must stay for as long as its card. */
+/* @lanes must live as long as its card. */
 void lanes_init(Lanes *lanes, Graph *graph);
 
-/* @timeline is that of the graph's capture. The card is hidden if it is empty or NULL. */
+/* @timeline must be that of the graph's capture. The card is hidden if it is empty or NULL. */
 void lanes_show(Lanes *lanes, const Timeline *timeline);
 
-/* For when the graph's view has changed. */
+/* Call this when the graph's view has changed. */
 void lanes_follow(Lanes *lanes);

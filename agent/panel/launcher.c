@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Analyze application…: a form for `gfxmon run`, which goes on if the window is closed. */
+/* The dialog "Analyze application…" is a form for `gfxmon run`. The program goes on if the window
+ * is closed. */
 #include <fcntl.h>
 
 #include "agent/launch/child.h"
@@ -9,7 +10,7 @@
 #define LINES_SHOWN 8
 #define TAIL_BYTES 1024
 
-/* How the report begins, after whatever the program has printed. */
+/* The JSON report begins like this, after whatever the program has printed. */
 #define REPORT_START "{\"id\":\""
 
 /* The output goes to files, because a pipe would break when the window is closed. */
@@ -107,7 +108,7 @@ typedef struct Launcher {
     GtkWidget *problem;
 } Launcher;
 
-/* People type paths as in a shell. */
+/* People type paths as in a shell, so a leading ~ is expanded. */
 static char *path_in(GtkEditable *entry) {
     g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(entry)));
 
@@ -134,7 +135,7 @@ static int start(Launcher *launcher, Reason *why) {
         return reason_set(why, REASON_PROGRAM_NOT_STARTED,
                           "a quote in its arguments is not closed");
 
-    /* A game looks for its data where it lies. */
+    /* A game often looks for its data in its own directory. */
     if (!directory[0] && program[0] == '/')
         g_free(TAKE_AS(directory, g_path_get_dirname(program)));
     g_free(TAKE_AS(words[0], g_strdup(program)));

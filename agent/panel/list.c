@@ -59,7 +59,7 @@ static void splice(List *list, unsigned first, unsigned removed, void **items, u
     }
     g_list_store_splice(list->store, first, removed, holders->pdata, holders->len);
 
-    /* A list keeps its old first row in view. */
+    /* GTK keeps the old first row in view, so a list that was at the top is scrolled back there. */
     if (at_top && g_list_model_get_n_items(list->shown))
         gtk_widget_activate_action(list->view, "list.scroll-to-item", "u", 0);
 }
@@ -72,7 +72,7 @@ void list_insert(List *list, GPtrArray *items, bool replace) {
     splice(list, 0, replace ? stored(list) : 0, items->pdata, items->len);
 }
 
-/* Frees @item if it is so. */
+/* Tells whether the item at @position equals @item, and if so frees @item. */
 static bool is_stored_at(const List *list, unsigned position, void *item, size_t size) {
     g_autoptr(GObject) holder = g_list_model_get_item(G_LIST_MODEL(list->store), position);
 

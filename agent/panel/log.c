@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* MonitorLog: the user's entries, the newest first. */
+/* The MonitorLog page lists the user's log entries, the newest first. */
 #include "agent/client/finder.h"
 #include "agent/client/log-reader.h"
 #include "agent/panel/list.h"
@@ -8,19 +8,19 @@
 typedef struct Entry {
     Level level;
     const char *fields[LOG_FIELD_COUNT], *program;
-    char text[]; /* that they point to */
+    char text[]; /* the storage that the fields point into */
 } Entry;
 
 typedef struct LogPage {
     Panel *panel;
     GtkWidget *level, *program, *search, *explainer;
     GtkStringList *programs;
-    GHashTable *listed; /* their names */
+    GHashTable *listed; /* the names that are in `programs` */
     List list;
     bool was_running;
 
     Work work;
-    bool anew; /* a daemon may keep its log elsewhere */
+    bool anew; /* read from the start, because a new daemon may keep its log elsewhere */
     Places places;
     LogReader reader;
     GPtrArray *fresh;

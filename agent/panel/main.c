@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-panel: the window. A second one hands its command line to the first. */
+/* gfxmon-panel is the window. A second instance hands its command line to the first. */
 #include "agent/desktop/icons.h"
 #include "agent/panel/panel.h"
 #include "daemon/common/text.h"
@@ -67,7 +67,8 @@ int main(int argc, char **argv) {
     };
     Panel panel = {};
 
-    /* So that numbers have a point, in the window and in every file that it writes. */
+    /* GTK must not set the locale, so that numbers have a decimal point in the window and in every
+     * file that it writes. */
     text_init();
     gtk_disable_setlocale();
     g_set_application_name("gfxmon");
@@ -79,7 +80,7 @@ int main(int argc, char **argv) {
     g_signal_connect(application, "handle-local-options", G_CALLBACK(on_local_options), NULL);
     g_signal_connect(application, "command-line", G_CALLBACK(on_command_line), &panel);
 
-    /* Work may still be running, with the pages for its data. */
+    /* The program ends without cleaning up, because worker threads may still be using the pages. */
     int status = g_application_run(application, argc, argv);
     fflush(stdout);
     _exit(status);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Now: a card for each program that has a driver loaded. */
+/* The Now page has a card for each program that has a driver loaded, with a live graph while it is
+ * recorded. */
 #include "agent/analysis/surface.h"
 #include "agent/panel/graph.h"
 #include "agent/panel/panel.h"
@@ -12,7 +13,7 @@
 typedef struct Card {
     Panel *panel;
     pid_t pid;
-    char path[PATH_MAX]; /* of its capture, or empty */
+    char path[PATH_MAX]; /* its capture's, or empty */
     GtkWidget *widget, *name, *detail, *rate, *reason, *stop, *attach, *open;
     Graph graph;
     Capture capture;
@@ -205,7 +206,7 @@ static void begin_reading(void *data) {
     }
 }
 
-/* A capture that cannot be read has been ended or deleted, and its card is about to go. */
+/* A capture that cannot be read has ended or been deleted, and its card is about to go. */
 static void read_captures(void *data) {
     const NowPage *page = data;
 

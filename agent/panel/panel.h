@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The window and its pages. All of them last as long as the program. */
+/* The Panel is the window with its pages and dialogs. All of them last as long as the program. */
 #pragma once
 
 #include "agent/panel/widgets.h"
@@ -20,17 +20,17 @@ typedef struct Panel {
 
 void panel_build(Panel *panel, GtkApplication *application);
 
-/* False if there is no page or dialog called @name. */
+/* Tells whether a page or a dialog is called @name. */
 bool panel_is_page(const char *name);
 void panel_show(Panel *panel, const char *name);
 
-/* A passing message, and three that wait to be read. */
+/* The first shows a message that goes away by itself. The other three open a dialog. */
 void panel_tell(Panel *panel, const char *format, ...) _printf_(2);
 void panel_alert(Panel *panel, const char *title, const char *text);
 void panel_explain(Panel *panel, const char *title, const Reason *why);
 void panel_fail(Panel *panel, const Reason *why);
 
-/* An AnswerHandler that shows the failure, if there is one. */
+/* This is an AnswerHandler that shows the failure, if there is one. */
 void panel_check_answer(void *panel, const cJSON *result, const Reason *why);
 
 /* Shows the progress of @work at the foot of the window, whenever that takes long. */
@@ -48,10 +48,10 @@ GtkWidget *about_page_new(Panel *panel);
 GtkWindow *picker_new(Panel *panel);
 GtkWindow *launcher_new(Panel *panel);
 
-/* @capture is as on the command line. */
+/* Opens the report of @capture, which is named as on the command line. */
 void captures_open(Panel *panel, const char *capture);
 
-/* Likewise, with the way back leading to the history. */
+/* Does the same, with a back button that leads to the history. */
 void captures_open_from_history(Panel *panel, const char *capture);
 
 /* Asks the package manager whether it knows of an update, and waits for the answer. Gives a

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Attach to…: the user's processes, those that draw first. */
+/* The dialog "Attach to…" lists the user's processes, with those that draw first. */
 #include "agent/client/choice.h"
 #include "agent/panel/list.h"
 #include "agent/panel/panel.h"
@@ -95,7 +95,8 @@ static void attach(void *data, void *item) {
                 picker->panel);
 }
 
-/* The entry tells of a change only after a pause, which a quick Enter beats. */
+/* The search entry reports a change only after a pause, so the filter is applied again in case
+ * Enter came sooner. */
 static void attach_to_first(Picker *picker) {
     if (gtk_editable_get_text(GTK_EDITABLE(picker->search))[0] && list_filter(&picker->list))
         attach(picker, list_item(&picker->list, 0));

@@ -10,13 +10,13 @@
 #define RIGHT 8
 #define TOP 8
 #define FLAG_HEIGHT 16
-#define TICK_SPACE 11 /* for each character */
+#define TICK_SPACE 11 /* pixels for each character of a tick's label */
 #define SAMPLE_WIDTH 26
 
-/* Points that lie closer have no dots. */
+/* Points that are closer than this many pixels get no dots. */
 #define DOT_SPACE 12
 
-/* Lines differ in their dashes too, for those who see few colours. */
+/* Lines differ in their dashes too, for people with colour blindness. */
 static void use_pen(cairo_t *cairo, size_t line) {
     static const char *const colours[PLOT_LINES_MAX] = {"#3584e4", "#e66100", "#26a269", "#c061cb",
                                                         "#e01b24", "#2190a4", "#b5835a", "#8b8e8f"};
@@ -67,7 +67,7 @@ static void draw_ticks(const Plot *plot, const Chart *chart) {
     }
 }
 
-/* Each is drawn once the place of the next is known. */
+/* Each flag is drawn once the position of the next is known. */
 static void draw_flags(const Plot *plot, Chart *chart) {
     g_autofree char *text = NULL;
     double x = 0;
@@ -85,7 +85,7 @@ static void draw_flags(const Plot *plot, Chart *chart) {
     }
 }
 
-/* It passes over the points that have no value. */
+/* The line skips the points that have no value. */
 static void draw_line(const Plot *plot, const Chart *chart, size_t line) {
     use_pen(chart->cairo, line);
     for (size_t i = 0; i < plot->count; i++)
@@ -147,8 +147,8 @@ static void read_at(Plot *plot, double x) {
     read_point(plot, x < LEFT ? plot->count : (size_t)((x - LEFT) / spacing(plot)));
 }
 
-/* GTK reports a pointer at rest after each change of the layout, which would undo what a key did.
- */
+/* GTK reports a resting pointer after each change of the layout. That is ignored, because it would
+ * undo what a key did. */
 static void on_motion(Plot *plot, double x) {
     double before = TAKE_AS(plot->pointer_x, x);
 

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Lines through evenly spaced points, with a legend. The pointer and the arrow keys read them. */
+/* A Plot draws lines through evenly spaced points, with a legend. The user reads their values with
+ * the pointer or the arrow keys. */
 #pragma once
 
 #include "agent/panel/widgets.h"
 
 #define PLOT_LINES_MAX 8
 
-/* Each gets the plot's data and the index of a point. The caller frees a text. */
+/* Each function gets the plot's data and the index of a point. The caller frees any text. */
 typedef struct PlotSource {
-    double (*value)(void *data, size_t point, size_t line); /* or NAN */
+    double (*value)(void *data, size_t point, size_t line); /* NAN for no value */
     char *(*title)(void *data, size_t point);
-    char *(*tick)(void *data, size_t point); /* or NULL for none there */
+    char *(*tick)(void *data, size_t point); /* NULL for no tick at this point */
 
     /* These two may be NULL. A flag stands before its point, and its text is NULL for none. */
     char *(*flag)(void *data, size_t point);
@@ -24,12 +25,12 @@ typedef struct Plot {
     const char *hint, *unit;
     int decimals;
     size_t count, cursor; /* @cursor is @count while no point is being read */
-    double pointer_x;     /* or 0 while it is elsewhere */
+    double pointer_x;     /* 0 while the pointer is elsewhere */
     char *lines[PLOT_LINES_MAX];
     size_t line_count;
 } Plot;
 
-/* @plot lasts as long as the program. @hint is its caption while no point is being read. */
+/* @plot must last as long as the program. @hint is its caption while no point is being read. */
 void plot_init(Plot *plot, const char *name, const char *hint, const PlotSource *source,
                void *data);
 

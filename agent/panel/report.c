@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The report of one capture has its figures, its graph, and the causes of what is selected there.
- */
+/* The report view shows one capture: its figures, its graph, and the causes of what is selected
+ * there. A capture with compute calls gets further views. */
 #include <math.h>
 
 #include "agent/client/finder.h"
@@ -157,7 +157,8 @@ static void add_figures(GtkWidget *box, const Summary *summary, const SurfaceSum
     }
 }
 
-/* That of its frames, of the timeline and of the marks, or else of the whole capture. */
+/* Returns the time that the graph spans: that of the frames, the timeline and the marks, or else
+ * the whole capture. */
 static Span find_extent(const Loaded *loaded, const Series *series) {
     const Span *bars = &loaded->timeline.extent;
     int64_t start_ns = loaded->capture.head.info.start_ns;
@@ -262,7 +263,8 @@ static void add_notes(GtkWidget *box, const Summary *summary) {
         box_add(box, reason_card_new(note));
 }
 
-/* A capture opens with its frames if it has any, and its notes and details are in that view. */
+/* A capture opens on its frames if it has any, and otherwise on the compute summary. Its notes and
+ * details go into that view. */
 static void show_views(Report *report, const Summary *summary) {
     const Capture *capture = summary->capture;
     bool computes = capture->computed.function_count > 0;
@@ -348,7 +350,8 @@ void report_open(Report *report, const char *capture) {
 static void ask_to_export(Report *report) {
     const Graph *graph = &report->graph;
 
-    /* A key works the button a moment after it is pressed. */
+    /* A key activates its button a moment after it is pressed, and the report may be closed by
+     * then. */
     if (!report->shown)
         return;
 
@@ -359,7 +362,7 @@ static void ask_to_export(Report *report) {
     exports_show(report->exports, capture, is_zoomed ? &view : NULL);
 }
 
-/* So that the keys zoom at once. */
+/* The graph takes the focus, so that the keys zoom at once. */
 static void on_view_chosen(Report *report) {
     if (gtk_widget_get_mapped(report->graph.area))
         gtk_widget_grab_focus(report->graph.area);
@@ -386,7 +389,7 @@ static void add_views(Report *report, Panel *panel) {
     g_signal_connect_swapped(report->views, "notify::visible-child", G_CALLBACK(on_view_chosen),
                              report);
 
-    /* It makes all its buttons anew for each view that is added later. */
+    /* The switcher is made last, because it rebuilds all its buttons whenever a view is added. */
     report->switcher = g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", report->views, "valign",
                                     GTK_ALIGN_CENTER, "visible", false, NULL);
     GtkWidget *button = gtk_widget_get_first_child(styled(report->switcher, "compact"));

@@ -3,7 +3,7 @@
 
 #include "daemon/common/text.h"
 
-/* With the suffix, well within a file name's 255 bytes. */
+/* With its suffix, a stem of this size stays well within the 255 bytes of a file name. */
 #define STEM_SIZE 200
 
 typedef struct Viewer {
@@ -25,11 +25,11 @@ typedef struct Saving {
 
 struct Saver {
     Panel *panel;
-    SaveOrder asked; /* while the user chooses, or since they cancelled */
+    SaveOrder asked; /* the order whose file is being chosen, or was last cancelled */
     GQueue waiting;
     Saving *saving;
     Work work;
-    bool closes; /* the window, once all is written */
+    bool closes; /* the window is to close once everything is written */
 };
 
 static const Viewer *find_viewer(const char *suffix) {
@@ -67,7 +67,7 @@ static void save(void *data) {
             g_app_info_get_default_for_type(find_viewer(order->suffix)->type, false);
 }
 
-/* Gives whether it has. */
+/* Opens the saved file, and returns whether that worked. */
 static bool open_saved(Panel *panel, const Saving *saving) {
     const Viewer *viewer = find_viewer(saving->order.suffix);
     g_autoptr(GdkAppLaunchContext) context =
@@ -126,7 +126,7 @@ static void on_chosen(void *data, const char *path) {
 void saver_ask(Saver *saver, const SaveOrder *order) {
     char stem[STEM_SIZE];
 
-    /* People send these files to Windows too. */
+    /* People send these files to Windows too, so the characters that it forbids are replaced. */
     text_escape(stem, sizeof(stem), order->stem + strspn(order->stem, ".-~ "));
     g_autofree char *name =
         g_strconcat(g_strdelimit(stem, "/\\:*?\"<>|", '_'), order->suffix, NULL);
@@ -137,7 +137,7 @@ void saver_ask(Saver *saver, const SaveOrder *order) {
     choose_new_path(saver->panel->window, "Save as", name, on_chosen, saver);
 }
 
-/* The program ends with its window, which would leave half a file. */
+/* The program ends with its window, so closing waits until no file is half written. */
 static int on_close_request(Saver *saver) {
     if (saver->saving && !TAKE_AS(saver->closes, true))
         panel_tell(saver->panel, "The window closes once the file is saved");

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* Asks where a file shall go, writes it on another thread, and opens it in the user's application.
- */
+/* The Saver asks where a file should go, writes it on another thread, and can open it in the user's
+ * application. */
 #pragma once
 
 #include "agent/panel/panel.h"
 
-/* Gives a negative errno, 0, or 1 if @why says why the file is empty. */
+/* A writer returns a negative errno, 0, or 1 if the file is empty and @why says why. */
 typedef int FileWriter(const void *data, const char *path, Progress *progress, Reason *why);
 
 typedef struct SaveOrder {
-    const char *stem, *suffix; /* of the name to suggest; the second is a constant with the dot */
+    const char *stem, *suffix; /* the name to suggest; the suffix is a constant with its dot */
     bool opens;
     FileWriter *write;
     void *data;
-    GDestroyNotify release; /* of @data, which is taken over */
+    GDestroyNotify release; /* frees @data, which the saver takes over */
 } SaveOrder;
 
 Saver *saver_new(Panel *panel);
 void saver_ask(Saver *saver, const SaveOrder *order);
 
-/* Such as "spreadsheet", or NULL if a file with @suffix is not for opening. */
+/* Returns a word such as "spreadsheet", or NULL if files with @suffix are not opened. */
 const char *saver_viewer(const char *suffix);

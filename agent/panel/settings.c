@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Settings: auto-detect and the ignore list, which the daemon keeps, and the notifications. */
+/* The Settings page has auto-detect and the ignore list, which the daemon keeps, and the choice of
+ * notifications. */
 #include "agent/desktop/choices.h"
 #include "agent/panel/panel.h"
 
@@ -8,7 +9,7 @@ typedef struct SettingsPage {
     GtkWidget *problems, *daemons, *auto_switch, *entry, *rules;
     GtkWidget *switches[NOTICE_KINDS];
     cJSON *shown_rules;
-    bool updating; /* the switches are not being moved by the user */
+    bool updating; /* the code is moving the switches, and not the user */
 } SettingsPage;
 
 static void on_auto_switched(SettingsPage *page) {
@@ -94,7 +95,8 @@ static void on_rules(void *data, const cJSON *rules, const Reason *why) {
     box_add(page->rules, GTK_WIDGET(group));
 }
 
-/* Setting one, even to the state that it has, cancels a click whose animation is still running. */
+/* Setting a switch, even to the state that it has, cancels a click whose animation is still
+ * running. */
 static void show_switch(GtkWidget *toggle, bool on) {
     if (gtk_switch_get_active(GTK_SWITCH(toggle)) != on)
         gtk_switch_set_active(GTK_SWITCH(toggle), on);

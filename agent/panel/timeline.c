@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/panel/timeline.h"
 
-/* It is added if there is room. Otherwise this gives NULL. */
+/* Finds the lane of a thread or a queue, and adds it if it is new. Returns NULL if there is no
+ * room. */
 static Lane *find_lane(Timeline *timeline, bool is_queue, uint32_t tid, const ComputeQueue *queue) {
     size_t alike = 0;
 
@@ -46,7 +47,7 @@ static int add_call(Timeline *timeline, const TracedCall *call) {
                    call->failed ? ROW_FAILED : ROW_CALLS, (Bar){span, call});
 }
 
-/* One that was not timed stands where it was given to the queue. */
+/* A command that was not timed is placed at the time of its call. */
 static int add_command(Timeline *timeline, const DeviceCommand *command) {
     const TracedCall *call = command->call;
     Span span = command->timing == TIMING_NONE ? (Span){call->span.start_ns, call->span.start_ns}

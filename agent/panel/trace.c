@@ -36,7 +36,7 @@ typedef struct Search {
 struct TracePage {
     GtkWidget *widget, *entry, *toggles[TOGGLES], *count, *explainer;
     List list;
-    char path[PATH_MAX]; /* or empty */
+    char path[PATH_MAX]; /* the capture's, or empty */
     int64_t start_ns;
     bool is_stale;
 

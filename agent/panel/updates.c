@@ -8,7 +8,7 @@
 #define TRANSACTION SERVICE ".Transaction"
 #define PACKAGE "gfxmon"
 
-/* From PackageKit's pk-enum.h. */
+/* These values are from PackageKit's pk-enum.h. */
 #define FILTER_NONE (G_GUINT64_CONSTANT(1) << 1)
 #define FILTER_INSTALLED (G_GUINT64_CONSTANT(1) << 2)
 #define ERROR_PACKAGE_NOT_FOUND 8
@@ -64,7 +64,7 @@ static GVariant *call(Check *check, const char *path, const char *interface, con
     return reply;
 }
 
-/* Gives the version of the package that @method lists, or NULL. */
+/* Returns the version of the package that @method lists, or NULL. */
 static char *transact(Check *check, const char *method, GVariant *floating) {
     g_autoptr(GVariant) arguments = g_variant_ref_sink(floating);
     g_autoptr(GVariant) created =
@@ -78,7 +78,7 @@ static char *transact(Check *check, const char *method, GVariant *floating) {
     unsigned subscription = g_dbus_connection_signal_subscribe(
         check->bus, SERVICE, TRANSACTION, NULL, path, NULL, 0, on_signal, check, NULL);
 
-    /* However old its lists are, it is not to fetch new ones. */
+    /* The hint tells PackageKit not to fetch new package lists, however old its own are. */
     G_GNUC_UNUSED g_autoptr(GVariant) hinted =
         call(check, path, TRANSACTION, "SetHints",
              g_variant_new_parsed("(['cache-age=4294967294'],)"), "()");

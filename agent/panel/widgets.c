@@ -143,7 +143,7 @@ GtkWidget *row_add_toggle(GtkWidget *row, const char *label) {
 GtkWidget *choice_new(const char *name, GtkStringList *choices) {
     GtkWidget *choice = gtk_drop_down_new(G_LIST_MODEL(choices), NULL);
 
-    /* The focus goes to the button within. */
+    /* The focus goes to the button inside, so that needs the name too. */
     named(gtk_widget_get_first_child(choice), "%s", name);
     return named(choice, "%s", name);
 }
@@ -296,7 +296,7 @@ GtkWindow *dialog_new(GtkWidget *from, const char *title, GtkWidget *button, Gtk
     return dialog;
 }
 
-/* A terminal's LOCAL-MEMORY is "Local memory" here. */
+/* A terminal's heading LOCAL-MEMORY becomes "Local memory". */
 static GtkWidget *heading_new(const char *word) {
     g_autofree char *text = g_strdelimit(g_ascii_strdown(word, -1), "-", ' ');
 
@@ -317,7 +317,7 @@ void box_add_table(void *box, const char *title, const TextTable *table) {
         gtk_grid_attach(GTK_GRID(grid), cell, i % columns, i / columns, 1, 1);
     }
 
-    /* A wide one scrolls sideways, and takes the focus for that. */
+    /* A wide table scrolls sideways, and takes the focus so that the keys can scroll it. */
     GtkWidget *card =
         g_object_new(GTK_TYPE_SCROLLED_WINDOW, "vscrollbar-policy", GTK_POLICY_NEVER, "overflow",
                      GTK_OVERFLOW_HIDDEN, "child", styled(grid, "padded"), NULL);

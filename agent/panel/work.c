@@ -4,7 +4,7 @@
 #define METER_DELAY_US G_TIME_SPAN_SECOND
 #define METER_STEP_MS 100
 
-/* Where it cannot tell how far the work is, the bar wanders. */
+/* The bar pulses for as long as the work reports no progress. */
 static int show_progress(void *data) {
     const Work *work = data;
     GtkProgressBar *bar = GTK_PROGRESS_BAR(gtk_widget_get_last_child(work->meter));

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Whatever reads the disk or waits for the daemon runs on another thread. */
+/* Anything that reads the disk or waits for the daemon runs on another thread, so that the window
+ * never freezes. */
 #pragma once
 
 #include "agent/panel/widgets.h"
@@ -8,11 +9,12 @@
 
 typedef void WorkFunction(void *data);
 
-/* One piece of work that is done over and over. Only `work` may use what it reads and writes. */
+/* A Work is a job that can run again and again. While it runs, only `work` may touch the data that
+ * it reads and writes. */
 typedef struct Work {
-    WorkFunction *begin; /* on the loop, or NULL */
+    WorkFunction *begin; /* runs first, on the main loop; may be NULL */
     WorkFunction *work;
-    WorkFunction *done; /* on the loop */
+    WorkFunction *done; /* runs last, on the main loop */
     void *data;
 
     GtkWidget *meter;  /* or NULL */
@@ -23,8 +25,8 @@ typedef struct Work {
     unsigned timer;
 } Work;
 
-/* If it is running, it runs once more afterwards. */
+/* Starts the work. If it is running already, it runs once more afterwards. */
 void work_start(Work *work);
 
-/* A progress bar with @title, which is in view whenever @work has run for over a second. */
+/* Makes a progress bar with @title, which shows whenever @work has run for over a second. */
 GtkWidget *work_meter_new(Work *work, const char *title);

@@ -5,7 +5,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-/* The JSON has more. */
+/* The text shows only this many, and the JSON has more. */
 #define HOTSPOTS_SHOWN 5
 #define FRAMES_SHOWN 3
 
@@ -22,7 +22,7 @@ static void write_ranking(const char *title, const Ranking *ranking, FILE *out) 
     }
 }
 
-/* Samples say nothing of a frame that has waited. */
+/* The cause of a stutter is preferred, because samples say nothing about a frame that waited. */
 void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
                                const SurfaceSummary *surface, size_t frame,
                                const Ranking *ranking) {

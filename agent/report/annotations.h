@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of a report that are about what a program has marked, for people and as JSON. */
+/* Writes the parts of a report that are about a program's ITT annotations, as text and as JSON. */
 #pragma once
 
 #include "agent/report/causes.h"
@@ -8,10 +8,10 @@
 
 void annotations_write_hotspots(const Capture *capture, const DomainSummary *domain, FILE *out);
 
-/* In a few words, or NULL if it has some. */
+/* Says in a few words why a domain has no hot spots. Returns NULL if it has some. */
 const char *annotations_why_no_hotspots(const Capture *capture, const DomainSummary *domain);
 
-/* What the time of one of a domain's longest frames went on. */
+/* Says what one of a domain's longest frames spent its time on. */
 void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
                                const SurfaceSummary *surface, size_t frame, const Ranking *ranking);
 

@@ -21,7 +21,8 @@ static const struct {
     [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection"},
 };
 
-/* Names have a limit, so the longest chain still fits but for its last words. */
+/* Appends to a sentence, unless the words do not fit. Names are limited in length, so even the
+ * longest chain loses only its last words. */
 _printf_(2) static void say(char out[SENTENCE_SIZE], const char *format, ...) {
     char text[SENTENCE_SIZE];
     size_t used = strlen(out);
@@ -40,7 +41,7 @@ void words_for_call(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
         say(out, " (%s:%u)", call->file, call->line);
 }
 
-/* Threads that are given no name all have the program's. */
+/* Unnamed threads all have the program's name, so a name that occurs twice gets the thread's id. */
 static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence, const Chain *chain,
                        uint32_t tid) {
     const char *name = evidence_thread_name(evidence, tid);

@@ -79,7 +79,7 @@ void comparison_list_remarks(const Comparison *comparison, RemarkHandler *handle
                 STYLE_PLAIN);
 }
 
-/* A @difference of NULL is for the first side. */
+/* Adds a value with its change and finding. @difference is NULL for the first side. */
 static void add_judged(TextTable *table, const char *value, const Difference *difference) {
     static const char *const words[FINDINGS] = {"too few", "noise", "worse", "better"};
 

@@ -196,7 +196,7 @@ static size_t fill_longest_transfers(TextTable *table, const Summary *summary) {
 }
 
 void compute_list_tables(const Summary *summary, TableHandler *handler, void *data) {
-    /* Each function gives the number of rows that there are to show. */
+    /* Each fill function returns how many rows the table would have without a limit. */
     static const struct {
         const char *title, *alignments, *heading;
         size_t (*fill)(TextTable *table, const Summary *summary);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of a report that are about compute calls, for people and as JSON. */
+/* Presents the compute part of a report: tables of kernels, transfers, calls and builds, which all
+ * front ends share, and the same as JSON. */
 #pragma once
 
 #include "agent/report/json.h"
@@ -10,5 +11,4 @@ void compute_list_tables(const Summary *summary, TableHandler *handler, void *da
 
 void compute_write(const Summary *summary, FILE *out);
 
-/* json-compute.c */
 void json_add_compute(cJSON *report, const Summary *summary);

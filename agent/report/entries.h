@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Log entries and the findings of `gfxmon doctor`, for people. */
+/* Writes MonitorLog entries and the findings of `gfxmon doctor` as text. */
 #pragma once
 
 #include "daemon/common/checks.h"

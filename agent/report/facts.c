@@ -9,7 +9,6 @@
 #include "agent/report/figures.h"
 #include "daemon/common/clock.h"
 
-/* The JSON has them all. */
 #define PAUSES_SHOWN 10
 #define MARKS_SHOWN 20
 #define ANNOTATIONS_SHOWN 10
@@ -80,7 +79,7 @@ void facts_list(const Summary *summary, FactHandler *handler, void *data) {
 
     facts_list_recording(summary, handler, data);
 
-    /* A log that was imported tells little of the machine, or nothing. */
+    /* An imported log tells little or nothing about the machine. */
     if (machine->linux_release[0])
         FORMAT(text, "Linux %s", machine->linux_release);
     if (machine->cpus)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A run's figures in words, ready for the text report, the HTML page or the window to lay out. */
+/* Puts a run's figures into words, ready for the text report, the HTML page or the window to lay
+ * out. All titles, units and reasons for absence come from the tables of figures. */
 #pragma once
 
 #include "agent/analysis/figures.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The load, memory and sensors of the GPUs, in words and as JSON. */
+/* Presents the load, memory and sensors of the GPUs, as facts and as JSON. */
 #include <math.h>
 
 #include "agent/report/facts.h"
@@ -9,7 +9,7 @@
 
 static const struct {
     const char *key, *label, *unit, *whose;
-    bool peak_only; /* in words */
+    bool peak_only; /* its fact leaves out the average */
 } figures[GPU_FIGURE_COUNT] = {
     [FIGURE_LOAD] = {"load_percent", "GPU load", "%", ""},
     [FIGURE_VIDEO_MEMORY] = {"video_memory_mb", "GPU memory", " MiB of video memory", "", true},

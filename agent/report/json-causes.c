@@ -6,7 +6,7 @@
 #include "agent/analysis/stack.h"
 #include "agent/report/causes.h"
 
-/* `gfxmon hotspots` has them all. */
+/* A report lists this many hot spots, and `gfxmon hotspots` lists them all. */
 #define HOTSPOTS_MAX 50
 
 static void add_function(cJSON *object, const CaptureEvidence *evidence, FunctionId id) {

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The members of a report's JSON that say where the time went. */
+/* Writes the members of a report's JSON that say where the time went: the verdict, stutters, pauses
+ * and hot spots. */
 #pragma once
 
 #include "agent/report/json.h"
 
 void json_add_causes(cJSON *report, const Summary *summary);
 
-/* One member of "hotspots". @weight is that of the whole profile. */
+/* Appends one hot spot to @array. @weight is that of the whole profile. */
 cJSON *json_add_hotspot(cJSON *array, const Hotspot *spot, Grouping by, double weight);
 
 /* Adds "samples" and "whole_stacks_percent". */

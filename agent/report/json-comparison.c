@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Writes the JSON of `gfxmon compare`. */
 #include <math.h>
 
 #include "agent/history/store.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Writes the members of a report's JSON that are about compute calls, kernels and transfers. */
 #include <math.h>
 
 #include "agent/report/compute.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The JSON of `list` and `report`. What was not measured is null. */
+/* Writes the JSON of `gfxmon list` and `gfxmon report`. What was not measured is null. */
 #pragma once
 
 #include "agent/analysis/summary.h"
@@ -7,7 +7,7 @@
 
 cJSON *json_of_head(const CaptureHead *head);
 
-/* It borrows from the capture. */
+/* The result borrows strings from the capture, so it must not outlive that. */
 cJSON *json_of_summary(const Summary *summary);
 
 /* Adds the member "gpus" to a report. */

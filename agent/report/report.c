@@ -13,7 +13,7 @@
 
 #define BAR_COLUMNS 40
 
-/* The JSON has them all. */
+/* The text shows only this many of each, and the JSON has them all. */
 #define SURFACES_SHOWN 8
 #define DOMAINS_SHOWN 4
 #define GROUPS_SHOWN 8
@@ -105,7 +105,8 @@ static void write_list(const Summary *summary, FactListKind kind, FILE *out) {
         fprintf(out, "  and %zu more, which --json lists\n", list.count - list.shown);
 }
 
-/* From the program's own code outwards, which is the part that its makers need. */
+/* Lists the callers from the program's own code outwards, which is the part that its developers
+ * need. */
 static void write_callers(const CaptureEvidence *evidence, StackId stack, FILE *out) {
     const StackCall *named = stack_named_call(evidence, stack);
     int shown = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The report for people, as text. */
+/* Writes the text of `gfxmon report`. */
 #pragma once
 
 #include "agent/analysis/summary.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Colour, for a terminal only, and never with NO_COLOR. */
+/* Colours text, but only on a terminal, and never if NO_COLOR is set. */
 #pragma once
 
 #include <stdio.h>
@@ -14,5 +14,5 @@ typedef enum Style {
     STYLE_GOOD,
 } Style;
 
-/* Like fprintf(). */
+/* Works like fprintf(), with a style. */
 void style_print(FILE *out, Style style, const char *format, ...) _printf_(3);

@@ -48,7 +48,7 @@ void table_write(const TextTable *table, FILE *out) {
     for (size_t i = 0; i < table->count; i++)
         widths[i % columns] = MAX(widths[i % columns], text_width(table->cells[i]));
 
-    /* Spaces are written only when text follows them. */
+    /* Padding is written only once text follows it, so that no line ends in spaces. */
     for (size_t i = 0; i < table->count; i++) {
         size_t column = i % columns;
         int padding = widths[column] - text_width(table->cells[i]);

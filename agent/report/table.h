@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Text in aligned columns. */
+/* A TextTable collects cells row by row. A terminal gets it in aligned columns, and the HTML page
+ * and the window lay out the same cells in their own ways. */
 #pragma once
 
 #include "daemon/common/macros.h"
@@ -9,23 +10,23 @@ typedef struct TextTable {
     char **cells;
     size_t count;
     int indent;
-    char **wholes; /* for each cell: all of a name that was cut short, or NULL */
+    char **wholes; /* for each cell, the whole of a name that was cut short, or NULL */
 } TextTable;
 
-/* Adds the next cell. Text must have been escaped. */
+/* Adds the next cell. Its text must have been escaped. */
 void table_add(TextTable *table, const char *format, ...) _printf_(2);
 
-/* Adds a name, cut short if it has @size bytes or more; or "-" for an empty one. */
+/* Adds a name, cut short if it has @size bytes or more. An empty name becomes "-". */
 void table_add_name(TextTable *table, const char *name, size_t size);
 
-/* Adds a row from cells with a space between them. */
+/* Adds a cell for each word of @heading. */
 void table_add_heading(TextTable *table, const char *heading);
 
 void table_write(const TextTable *table, FILE *out);
 void table_clear(TextTable *table);
 
-/* For whoever shows tables. The first row is the heading. */
+/* A handler shows a table, whose first row is its heading. */
 typedef void TableHandler(void *data, const char *title, const TextTable *table);
 
-/* The one for a FILE. */
+/* This handler writes to the FILE that is its data. */
 TableHandler table_write_titled;

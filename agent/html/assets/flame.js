@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Zooming the flame graph.
+// Lets the user zoom and step through the flame graph.
 /* global lengthOf, all, append, Tip */
 /* exported Flame */
 "use strict";
 
-/** The boxes are in the page already. */
+/** A Flame controls boxes that are already in the page. */
 class Flame {
     /** @param {HTMLElement} figure */
     constructor(figure) {
@@ -72,7 +72,7 @@ class Flame {
     }
 
     /**
-     * A box is followed by all that it calls, so its caller is the last before it in the row above.
+     * Each box is followed by its callees, so its caller is the last earlier box in the row above.
      * @param {KeyboardEvent} event
      */
     press(event) {

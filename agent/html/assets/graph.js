@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The graph of frame times, which zooms.
+// Draws the graph of frame times, and lets the user zoom it. html/graph.c describes its data.
 /* global MARGIN, BAR_WIDTH_MIN, clamp, lengthOf, overlap, spanOf, inMs, inSeconds, tidy, all,
    records, box, append, Plot */
 /* exported Graph */
@@ -49,7 +49,7 @@ function describe(frame) {
     return lines;
 }
 
-/** Frame times over time. */
+/** A Graph shows the frame times of one surface over time. */
 class Graph {
     /** @param {HTMLElement} figure */
     constructor(figure) {
@@ -159,7 +159,7 @@ class Graph {
     }
 
     /**
-     * A page that is being scrolled, or a graph that shows all already, lets the wheel through.
+     * The wheel scrolls the page if that is scrolling already, or the graph is fully zoomed out.
      * @param {WheelEvent} event
      */
     turn(event) {
@@ -174,7 +174,7 @@ class Graph {
             this.zoom(2 ** (turn / 200), this.plot.valueAt(event));
     }
 
-    /** The time that the pointer covers. */
+    /** Returns the time that the pointer covers. */
     reach() {
         return REACH * lengthOf(this.view) / this.plot.width;
     }
@@ -262,9 +262,9 @@ class Graph {
     }
 
     /**
-     * For each pixel, its shortest to its longest frame, and the area below their mean.
+     * Draws each pixel's range of frame times, and the area below their mean.
      * @param {Step[]} steps
-     * @param {string} shade of the first
+     * @param {string} shade the class of the ranges
      */
     drawBand(steps, shade) {
         const {plot} = this, floor = MARGIN.top + plot.height;

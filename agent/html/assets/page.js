@@ -16,6 +16,6 @@ addEventListener("DOMContentLoaded", () => {
     all(document, ".flame").forEach(figure => new Flame(figure));
 });
 
-// Paper has the stack that each cause ends in, and those that the reader has opened.
+// A printout has the stack that each cause ends in, and any that the reader has opened.
 addEventListener("beforeprint", () => all(document, "details:first-of-type").forEach(
     details => details.setAttribute("open", "")));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The chart of frame times by percentile.
+// Draws the chart of frame times by percentile.
 /* global clamp, inMs, all, records, Plot */
 /* exported drawPercentiles */
 "use strict";

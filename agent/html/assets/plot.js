@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// What the charts share. Words come from the page's elements and go back as text, never as markup.
+// The charts share this code. Their words come from the page's elements, and are put back as text,
+// never as markup.
 /* exported MARGIN, BAR_WIDTH_MIN, clamp, lengthOf, overlap, spanOf, inMs, inSeconds, tidy, all,
    records, box, append, Tip, Plot */
 "use strict";
@@ -60,7 +61,7 @@ function append(parent, tag, properties = {}) {
 }
 
 /**
- * The least of 1, 2, 5, 10 and so on that is at least this.
+ * Rounds a value up to 1, 2, 5, 10 and so on.
  * @type {(value: number) => number}
  */
 function roundUp(value) {
@@ -75,7 +76,7 @@ function roundValues(span, most) {
                       (_, i) => (first + i) * step);
 }
 
-/** A few lines beside the pointer. */
+/** A Tip shows a few lines of text beside the pointer. */
 class Tip {
     /** @param {HTMLElement} figure */
     constructor(figure) {
@@ -105,7 +106,7 @@ class Tip {
     }
 }
 
-/** A picture with frame times up its side. */
+/** A Plot is an SVG picture with frame times on its vertical axis. */
 class Plot {
     /**
      * @param {HTMLElement} figure
@@ -182,9 +183,9 @@ class Plot {
     }
 
     /**
-     * The shape of a span, from the axis up to a time or to the top.
+     * Returns the shape of a span, from the axis up to a time or to the top.
      * @param {Span} span
-     * @param {number} least its width
+     * @param {number} least its minimum width
      */
     column(span, least, time = Infinity) {
         const left = this.x(span.from), width = this.x(span.to) - left, top = this.y(time);
@@ -195,7 +196,7 @@ class Plot {
 
     /**
      * @param {Span} times that must fit
-     * @returns {number[]} those to draw a line at
+     * @returns {number[]} the times to draw a grid line at
      */
     fit(times) {
         const most = Math.max(times.to, 1);
@@ -214,9 +215,9 @@ class Plot {
     }
 
     /**
-     * Wipes it, and draws the axes.
-     * @param {Span} view along the bottom
-     * @param {(value: number) => string} label of those
+     * Clears the plot and draws the axes.
+     * @param {Span} view the range of the horizontal axis
+     * @param {(value: number) => string} label formats a value on that axis
      * @param {Span} times
      */
     begin(view, label, times) {
