@@ -28,21 +28,21 @@ typedef struct QueueState {
 } QueueState;
 
 /* These count the wasteful sequences of calls, over all queues. */
-typedef struct Habits {
+typedef struct WastefulCalls {
     int64_t idle_finishes, blocked_writes, lone_launches;
-} Habits;
+} WastefulCalls;
 
-typedef struct Misfits {
+typedef struct PoorSizes {
     int64_t small;
-    const DeviceCommand *small_one, *ragged_one;
-} Misfits;
+    const DeviceCommand *small_launch, *odd_group_launch;
+} PoorSizes;
 
 typedef struct Adviser {
     AdviceList *list;
     const Computed *computed;
     const ComputeSummary *summary;
-    Habits habits;
-    Misfits *misfits; /* one for each kernel */
+    WastefulCalls wasteful;
+    PoorSizes *poor_sizes; /* one for each kernel */
     const char *rule;
     size_t cases;
 } Adviser;
@@ -91,47 +91,47 @@ static void check_deprecated(Adviser *adviser) {
 }
 
 static void check_blocking(Adviser *adviser) {
-    if (adviser->habits.blocked_writes >= REPEATS_MIN)
+    if (adviser->wasteful.blocked_writes >= REPEATS_MIN)
         advise(
             adviser,
             "%" PRId64 " times the program waited for a write and then gave the same queue a "
             "kernel, which would have waited by itself. Unless the memory is changed at once, do not "
             "block.",
-            adviser->habits.blocked_writes);
+            adviser->wasteful.blocked_writes);
 }
 
 static void check_synchronisation(Adviser *adviser) {
     const DeviceTime *time = &adviser->summary->all_kernels;
 
-    if (adviser->habits.idle_finishes >= REPEATS_MIN)
+    if (adviser->wasteful.idle_finishes >= REPEATS_MIN)
         advise(adviser,
                "%" PRId64 " times the program waited for a queue that it had already waited "
                "for, and given nothing since.",
-               adviser->habits.idle_finishes);
-    if (adviser->habits.lone_launches >= REPEATS_MIN &&
+               adviser->wasteful.idle_finishes);
+    if (adviser->wasteful.lone_launches >= REPEATS_MIN &&
         time->total_ns / time->timed < SHORT_KERNEL_NS)
         advise(adviser,
                "%" PRId64 " times the program waited for a single short launch and then made "
                "the next, so the device was idle in between. Wait once for several.",
-               adviser->habits.lone_launches);
+               adviser->wasteful.lone_launches);
 }
 
 static void check_small_launches(Adviser *adviser) {
     for (size_t i = 0; i < adviser->computed->kernel_count; i++) {
-        const Misfits *misfits = &adviser->misfits[i];
+        const PoorSizes *poor_sizes = &adviser->poor_sizes[i];
 
-        if (misfits->small >= REPEATS_MIN)
+        if (poor_sizes->small >= REPEATS_MIN)
             advise(adviser,
                    "%" PRId64 " launches of %.200s are too small to fill the device, such as one "
                    "of %" PRId64 " work-item%s. Give each more work, in more groups.",
-                   misfits->small, misfits->small_one->kernel->name, misfits->small_one->items,
-                   PLURAL(misfits->small_one->items));
+                   poor_sizes->small, poor_sizes->small_launch->kernel->name,
+                   poor_sizes->small_launch->items, PLURAL(poor_sizes->small_launch->items));
     }
 }
 
 static void check_group_sizes(Adviser *adviser) {
     for (size_t i = 0; i < adviser->computed->kernel_count; i++) {
-        const DeviceCommand *one = adviser->misfits[i].ragged_one;
+        const DeviceCommand *one = adviser->poor_sizes[i].odd_group_launch;
 
         if (one)
             advise(adviser,
@@ -164,20 +164,20 @@ static bool is_kind(const TracedCall *call, CallKind kind) {
     return call && call->function->kind == kind;
 }
 
-static void follow_call(Habits *habits, QueueState *state, const TracedCall *call) {
+static void follow_call(WastefulCalls *wasteful, QueueState *state, const TracedCall *call) {
     CallKind kind = call->function->kind;
 
     if (kind == CALL_FINISH) {
-        habits->idle_finishes += TAKE_AS(state->is_drained, true);
+        wasteful->idle_finishes += TAKE_AS(state->is_drained, true);
     } else if (kind == CALL_LAUNCH || kind == CALL_TRANSFER || kind == CALL_ENQUEUE) {
         state->is_drained = false;
     } else {
         return;
     }
     if (kind == CALL_LAUNCH && is_kind(state->last, CALL_TRANSFER))
-        habits->blocked_writes +=
+        wasteful->blocked_writes +=
             state->last->blocking && strstr(state->last->function->name, "Write");
-    habits->lone_launches +=
+    wasteful->lone_launches +=
         kind == CALL_LAUNCH && is_kind(state->last, CALL_FINISH) && state->in_a_row == 1;
 
     state->in_a_row = kind == CALL_LAUNCH
@@ -200,16 +200,16 @@ static bool is_too_small(const DeviceCommand *command) {
     return !units && command->items == 1;
 }
 
-static void follow_launch(Misfits *misfits, const DeviceCommand *command) {
+static void follow_launch(PoorSizes *poor_sizes, const DeviceCommand *command) {
     int64_t size = command->group_items, multiple = command->kernel->group_multiple;
 
     if (is_too_small(command)) {
-        misfits->small++;
-        misfits->small_one = command;
+        poor_sizes->small++;
+        poor_sizes->small_launch = command;
     }
     if (size && multiple && size < command->items &&
         (double)size < FILLED_MIN * (double)roundup(size, multiple))
-        misfits->ragged_one = command;
+        poor_sizes->odd_group_launch = command;
 }
 
 int advice_give(AdviceList *list, const Computed *computed, const ComputeSummary *summary) {
@@ -223,17 +223,18 @@ int advice_give(AdviceList *list, const Computed *computed, const ComputeSummary
         {"work-group-size", check_group_sizes},   {"transfer-time", check_transfer_time},
     };
     _cleanup_(freep) QueueState *states = calloc(computed->queue_count + 1, sizeof(*states));
-    _cleanup_(freep) Misfits *misfits = calloc(computed->kernel_count + 1, sizeof(*misfits));
-    Adviser adviser = {list, computed, summary, .misfits = misfits};
+    _cleanup_(freep) PoorSizes *poor_sizes =
+        calloc(computed->kernel_count + 1, sizeof(*poor_sizes));
+    Adviser adviser = {list, computed, summary, .poor_sizes = poor_sizes};
 
-    if (!states || !misfits)
+    if (!states || !poor_sizes)
         return -ENOMEM;
     FOREACH_ARRAY (call, computed->calls, computed->call_count)
         if (call->queue && !call->failed)
-            follow_call(&adviser.habits, &states[call->queue - computed->queues], call);
+            follow_call(&adviser.wasteful, &states[call->queue - computed->queues], call);
     FOREACH_ARRAY (command, computed->commands, computed->command_count)
         if (command->kernel)
-            follow_launch(&misfits[command->kernel - computed->kernels], command);
+            follow_launch(&poor_sizes[command->kernel - computed->kernels], command);
 
     list->count = 0;
     FOREACH_ARRAY (rule, rules, COUNT_OF(rules)) {

@@ -33,83 +33,83 @@
 #define CHECKUPS_MIN 4
 
 /* This is a slice of a critical path's segments, with their total time. */
-typedef struct Pieces {
-    Piece *items;
+typedef struct Segments {
+    Segment *items;
     size_t count;
     double time_ns;
-} Pieces;
+} Segments;
 
-static int compare_pieces(const void *left, const void *right) {
-    const Piece *a = left, *b = right;
-    const Deed *x = chain_end(&a->chain), *y = chain_end(&b->chain);
+static int compare_segments(const void *left, const void *right) {
+    const Segment *a = left, *b = right;
+    const ChainLink *x = chain_end(&a->chain), *y = chain_end(&b->chain);
 
     return COMPARE(x->cause, y->cause) ?: COMPARE(a->function, b->function) ?: COMPARE(a->chain.length, b->chain.length) ?: COMPARE(x->stack, y->stack);
 }
 
-static bool same_cause(const Piece *a, const Piece *b) {
+static bool same_cause(const Segment *a, const Segment *b) {
     return chain_end(&a->chain)->cause == chain_end(&b->chain)->cause;
 }
 
-static bool same_function(const Piece *a, const Piece *b) {
+static bool same_function(const Segment *a, const Segment *b) {
     return a->function == b->function;
 }
 
-static bool same_stack(const Piece *a, const Piece *b) {
-    return compare_pieces(a, b) == 0;
+static bool same_stack(const Segment *a, const Segment *b) {
+    return compare_segments(a, b) == 0;
 }
 
 /* Returns the run of alike segments that has the most time. The segments must be sorted. */
-static Pieces heaviest(Pieces pieces, bool (*alike)(const Piece *, const Piece *)) {
-    Pieces run = {pieces.items}, most = run;
+static Segments heaviest(Segments segments, bool (*alike)(const Segment *, const Segment *)) {
+    Segments run = {segments.items}, most = run;
 
-    FOREACH_ARRAY (piece, pieces.items, pieces.count) {
-        if (!alike(run.items, piece))
-            run = (Pieces){piece};
+    FOREACH_ARRAY (segment, segments.items, segments.count) {
+        if (!alike(run.items, segment))
+            run = (Segments){segment};
         run.count++;
-        if ((run.time_ns += piece->time_ns) > most.time_ns)
+        if ((run.time_ns += segment->time_ns) > most.time_ns)
             most = run;
     }
     return most;
 }
 
-static Pieces sorted(Piece *items, size_t count) {
-    Pieces pieces = {items, count};
+static Segments sorted(Segment *items, size_t count) {
+    Segments segments = {items, count};
 
     if (count)
-        qsort(items, count, sizeof(Piece), compare_pieces);
-    FOREACH_ARRAY (piece, items, count)
-        pieces.time_ns += piece->time_ns;
-    return pieces;
+        qsort(items, count, sizeof(Segment), compare_segments);
+    FOREACH_ARRAY (segment, items, count)
+        segments.time_ns += segment->time_ns;
+    return segments;
 }
 
-static const Piece *typical(Pieces of_one_cause) {
+static const Segment *typical(Segments of_one_cause) {
     return heaviest(heaviest(of_one_cause, same_function), same_stack).items;
 }
 
 static int compare_starts(const void *a, const void *b) {
-    return COMPARE(((const Piece *)a)->start_ns, ((const Piece *)b)->start_ns);
+    return COMPARE(((const Segment *)a)->start_ns, ((const Segment *)b)->start_ns);
 }
 
 /* Returns the earliest of @segments, as many as it takes to cover @time_ns. */
-static Pieces earliest(Pieces pieces, double time_ns) {
+static Segments earliest(Segments segments, double time_ns) {
     size_t count = 0;
 
-    qsort(pieces.items, pieces.count, sizeof(Piece), compare_starts);
-    while (count < pieces.count && time_ns > 0)
-        time_ns -= pieces.items[count++].time_ns;
+    qsort(segments.items, segments.count, sizeof(Segment), compare_starts);
+    while (count < segments.count && time_ns > 0)
+        time_ns -= segments.items[count++].time_ns;
 
     /* The last segment is dropped if most of it lies beyond that time. */
-    return sorted(pieces.items,
-                  count - (count > 1 && -time_ns > pieces.items[count - 1].time_ns / 2));
+    return sorted(segments.items,
+                  count - (count > 1 && -time_ns > segments.items[count - 1].time_ns / 2));
 }
 
-static double time_within(const CaptureEvidence *evidence, Pieces pieces, FunctionId function) {
+static double time_within(const CaptureEvidence *evidence, Segments segments, FunctionId function) {
     double time_ns = 0;
 
-    FOREACH_ARRAY (piece, pieces.items, pieces.count)
-        FOREACH_CALL (call, evidence, chain_end(&piece->chain)->stack)
+    FOREACH_ARRAY (segment, segments.items, segments.count)
+        FOREACH_CALL (call, evidence, chain_end(&segment->chain)->stack)
             if (call->function == function) {
-                time_ns += piece->time_ns;
+                time_ns += segment->time_ns;
                 break;
             }
     return time_ns;
@@ -117,31 +117,31 @@ static double time_within(const CaptureEvidence *evidence, Pieces pieces, Functi
 
 /* Moves the stack of @link outwards to the innermost caller that accounts for @least_ns of
  * @segments, or clears it if none does. Returns that caller's time. */
-static double find_function(const CaptureEvidence *evidence, Pieces pieces, double least_ns,
-                            Deed *deed) {
-    while (deed->stack) {
-        const StackCall *call = stack_named_call(evidence, deed->stack);
-        double time_ns = time_within(evidence, pieces, call->function);
+static double find_function(const CaptureEvidence *evidence, Segments segments, double least_ns,
+                            ChainLink *link) {
+    while (link->stack) {
+        const StackCall *call = stack_named_call(evidence, link->stack);
+        double time_ns = time_within(evidence, segments, call->function);
 
         if (time_ns >= least_ns)
             return time_ns;
-        deed->stack = pieces.time_ns >= SPREAD_MIN_NS && stack_own_call(evidence, call->caller)
+        link->stack = segments.time_ns >= SPREAD_MIN_NS && stack_own_call(evidence, call->caller)
                           ? call->caller
                           : 0;
     }
-    return pieces.time_ns;
+    return segments.time_ns;
 }
 
 /* Returns an upper bound on the time that a usual frame spends on the same thing as @segment. A
  * stall can end before its evidence begins. The evidence then shows the frame's ordinary work,
  * which must not get the blame. */
-static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece, int64_t time_ns,
-                            Usual usual) {
+static double usual_part_ns(const CaptureEvidence *evidence, const Segment *segment,
+                            int64_t time_ns, Usual usual) {
     size_t middle = SORTED_FIND(evidence->checkups, evidence->checkup_count, time_ns);
     size_t first = middle - MIN(middle, CHECKUPS_AROUND);
     size_t count = MIN(middle + CHECKUPS_AROUND, evidence->checkup_count) - first;
-    Cause cause = chain_end(&piece->chain)->cause;
-    bool is_presenter = piece->chain.length == 1;
+    Cause cause = chain_end(&segment->chain)->cause;
+    bool is_presenter = segment->chain.length == 1;
     double busy = 0, found = 1; /* starts at 1 to allow for sampling error */
 
     if (cause == CAUSE_COMPILE || cause == CAUSE_IO || cause == CAUSE_GC)
@@ -157,21 +157,21 @@ static double usual_part_ns(const CaptureEvidence *evidence, const Piece *piece,
         const Checkup *checkup = &evidence->checkups[i];
 
         busy += (double)checkup->busy_ns / fmax((double)(checkup->end_ns - checkup->start_ns), 1);
-        found += stack_named_call(evidence, checkup->stack)->function == piece->function;
+        found += stack_named_call(evidence, checkup->stack)->function == segment->function;
     }
     return usual.frame_ns * fmin((cause == CAUSE_CPU ? busy : 2 * found) / (double)count, 1);
 }
 
 /* Follows each stall within @frame, and returns how much of the frame the stalls cover. */
-static double follow_stalls(Trail *trail, uint32_t tid, Span frame) {
-    const CaptureEvidence *evidence = trail->evidence;
+static double follow_stalls(CriticalPath *path, uint32_t tid, Span frame) {
+    const CaptureEvidence *evidence = path->evidence;
     double seen_ns = 0;
 
     for (size_t i = SORTED_FIND(evidence->stalls, evidence->stall_count, frame.start_ns);
          i < evidence->stall_count && evidence->stalls[i].start_ns < frame.end_ns; i++) {
         Span span = {evidence->stalls[i].start_ns, MIN(evidence->stalls[i].end_ns, frame.end_ns)};
 
-        trail_follow(trail, tid, span);
+        path_follow(path, tid, span);
         seen_ns += (double)(span.end_ns - span.start_ns);
     }
     return seen_ns;
@@ -198,81 +198,81 @@ static double with_margin(double usual_ns) {
 
 /* Blames from the CPU and run-queue times that each frame has for its thread. Those tell running
  * from waiting, but do not say in which function. */
-static void blame_by_counts(Blame *blame, Trail *trail, const Present *present, Usual usual,
+static void blame_by_counts(Blame *blame, CriticalPath *path, const Present *present, Usual usual,
                             double lost_ns) {
-    trail_clear(trail);
-    trail_add_samples(trail, present->tid, frame_span(present));
+    path_clear(path);
+    path_add_samples(path, present->tid, frame_span(present));
 
     /* An ITT frame that is submitted whole has no thread times. In a profile its samples stand in
      * for them. */
-    Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
+    Segments all = sorted(path->segments, path->count), segments = heaviest(all, same_cause);
     double cpu_ns =
         (usual.has_times ? present->cpu_us * (double)NS_PER_US : all.time_ns) - usual.cpu_ns;
     double runnable_ns = present->runnable_us * (double)NS_PER_US - usual.runnable_ns;
     double share = fmax(cpu_ns, runnable_ns) / lost_ns;
-    Deed *deed = &blame->chain.deeds[0];
+    ChainLink *link = &blame->chain.links[0];
 
     if (share < COUNTED_SHARE_MIN)
         return;
     if (runnable_ns > cpu_ns) {
-        deed->cause = CAUSE_SCHEDULING;
-    } else if (pieces.time_ns > usual.cpu_ns + lost_ns * FUNCTION_SHARE_MIN) {
-        *deed = typical(pieces)->chain.deeds[0];
-        find_function(trail->evidence, pieces,
-                      fmax(lost_ns * FUNCTION_SHARE_MIN, with_margin(usual.cpu_ns)), deed);
+        link->cause = CAUSE_SCHEDULING;
+    } else if (segments.time_ns > usual.cpu_ns + lost_ns * FUNCTION_SHARE_MIN) {
+        *link = typical(segments)->chain.links[0];
+        find_function(path->evidence, segments,
+                      fmax(lost_ns * FUNCTION_SHARE_MIN, with_margin(usual.cpu_ns)), link);
     } else {
         blame->doubt = DOUBT_RUNNING;
     }
 
-    if (deed->cause)
+    if (link->cause)
         *blame = (Blame){blame->chain, fmin(share, 1), (lost_ns + usual.frame_ns) / NS_PER_MS,
-                         .doubt = deed->stack ? DOUBT_NONE : DOUBT_UNSEEN};
+                         .doubt = link->stack ? DOUBT_NONE : DOUBT_UNSEEN};
 }
 
 /* Blames from the evidence of the stalls. The frame's ordinary work either came before the evidence
  * began or is its last part. So the usual amount is taken off the end, and the function is looked
  * for in the rest. */
-static bool blame_by_stalls(Blame *blame, Trail *trail, const Present *present, Usual usual,
+static bool blame_by_stalls(Blame *blame, CriticalPath *path, const Present *present, Usual usual,
                             double lost_ns) {
-    const CaptureEvidence *evidence = trail->evidence;
-    double seen_ns = follow_stalls(trail, present->tid, frame_span(present));
+    const CaptureEvidence *evidence = path->evidence;
+    double seen_ns = follow_stalls(path, present->tid, frame_span(present));
     double enough_ns = fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS);
-    Pieces all = sorted(trail->pieces, trail->count), pieces = heaviest(all, same_cause);
+    Segments all = sorted(path->segments, path->count), segments = heaviest(all, same_cause);
 
     blame->seen_ms = seen_ns / NS_PER_MS;
     if (seen_ns < SEEN_MIN_NS)
         return false;
     seen_ns = fmax(seen_ns, all.time_ns);
-    if (pieces.time_ns < seen_ns * SHARE_MIN && all.time_ns > 2 * enough_ns)
+    if (segments.time_ns < seen_ns * SHARE_MIN && all.time_ns > 2 * enough_ns)
         blame->doubt = DOUBT_MIXED;
-    if (!pieces.count || pieces.time_ns < fmax(seen_ns * SHARE_MIN, enough_ns))
+    if (!segments.count || segments.time_ns < fmax(seen_ns * SHARE_MIN, enough_ns))
         return false;
 
-    double usual_ns = usual_part_ns(evidence, typical(pieces), present->time_ns, usual);
-    if (pieces.time_ns <= with_margin(usual_ns))
+    double usual_ns = usual_part_ns(evidence, typical(segments), present->time_ns, usual);
+    if (segments.time_ns <= with_margin(usual_ns))
         return false;
 
-    blame->chain = typical(earliest(pieces, pieces.time_ns - usual_ns))->chain;
+    blame->chain = typical(earliest(segments, segments.time_ns - usual_ns))->chain;
 
-    Deed *end = &blame->chain.deeds[blame->chain.length - 1];
-    Doubt doubt = end->stack && pieces.time_ns >= SPREAD_MIN_NS ? DOUBT_MIXED : DOUBT_UNSEEN;
+    ChainLink *end = &blame->chain.links[blame->chain.length - 1];
+    Doubt doubt = end->stack && segments.time_ns >= SPREAD_MIN_NS ? DOUBT_MIXED : DOUBT_UNSEEN;
     double time_ns =
-        find_function(evidence, pieces, (pieces.time_ns - usual_ns) * FUNCTION_SHARE_MIN, end);
-    blame->share = time_ns / (seen_ns - fmin(usual_ns, pieces.time_ns - time_ns));
+        find_function(evidence, segments, (segments.time_ns - usual_ns) * FUNCTION_SHARE_MIN, end);
+    blame->share = time_ns / (seen_ns - fmin(usual_ns, segments.time_ns - time_ns));
     blame->doubt = end->stack ? DOUBT_NONE : doubt;
     return true;
 }
 
 int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual) {
-    _cleanup_(trail_clear) Trail trail = {evidence};
+    _cleanup_(path_clear) CriticalPath path = {evidence};
     Span frame = frame_span(present);
     double lost_ns = (double)(frame.end_ns - frame.start_ns) - usual.frame_ns;
 
     *blame = (Blame){{{{present->tid}}, 1}, NAN, .doubt = DOUBT_UNSEEN};
-    if (!blame_by_stalls(blame, &trail, present, usual, lost_ns))
-        blame_by_counts(blame, &trail, present, usual, lost_ns);
+    if (!blame_by_stalls(blame, &path, present, usual, lost_ns))
+        blame_by_counts(blame, &path, present, usual, lost_ns);
     blame->function = stack_named_call(evidence, chain_end(&blame->chain)->stack)->function;
-    if (blame->chain.deeds[0].cause == CAUSE_SCHEDULING)
+    if (blame->chain.links[0].cause == CAUSE_SCHEDULING)
         blame->rival = find_rival(evidence, frame);
-    return trail.out_of_memory ? -ENOMEM : 0;
+    return path.out_of_memory ? -ENOMEM : 0;
 }

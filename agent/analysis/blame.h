@@ -4,7 +4,7 @@
  * gives a Doubt instead. docs/stutters.md has the rules. */
 #pragma once
 
-#include "agent/analysis/trail.h"
+#include "agent/analysis/critical-path.h"
 #include "agent/capture/capture.h"
 
 /* A Doubt says why a cause is unknown, or why it has no stack. */

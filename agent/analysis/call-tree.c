@@ -99,8 +99,8 @@ int call_tree_build(CallTree *tree, const Profile *profile, bool bottom_up, doub
     uint32_t thread = 0;
 
     *tree = (CallTree){};
-    FOREACH_ARRAY (heap, profile->heaps, profile->count)
-        key_count += evidence->stacks[heap->stack].depth + 1;
+    FOREACH_ARRAY (bucket, profile->buckets, profile->count)
+        key_count += evidence->stacks[bucket->stack].depth + 1;
 
     _cleanup_(freep) uint32_t *keys = calloc(key_count, sizeof(*keys));
     _cleanup_(freep) Path *paths = calloc(profile->count + 1, sizeof(*paths));
@@ -109,15 +109,15 @@ int call_tree_build(CallTree *tree, const Profile *profile, bool bottom_up, doub
 
     uint32_t *next = keys;
     for (size_t i = 0; i < profile->count; i++) {
-        const Heap *heap = &profile->heaps[i];
-        size_t depth = evidence->stacks[heap->stack].depth;
+        const Bucket *bucket = &profile->buckets[i];
+        size_t depth = evidence->stacks[bucket->stack].depth;
 
-        if (!i || heap[-1].tid != heap->tid)
-            thread = first_with_same_name(evidence, heap->tid);
+        if (!i || bucket[-1].tid != bucket->tid)
+            thread = first_with_same_name(evidence, bucket->tid);
         next[0] = thread;
-        FOREACH_CALL (call, evidence, heap->stack)
+        FOREACH_CALL (call, evidence, bucket->stack)
             next[bottom_up ? depth - call->depth : call->depth] = call->function;
-        paths[i] = (Path){next, depth + !bottom_up, heap->weight};
+        paths[i] = (Path){next, depth + !bottom_up, bucket->weight};
         next += depth + 1;
     }
 

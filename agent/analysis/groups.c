@@ -5,7 +5,7 @@
 #define SURFACES_COMPARED 8
 
 static uint32_t thread_of(const Hitch *hitch) {
-    return hitch->blame.chain.deeds[0].tid;
+    return hitch->blame.chain.links[0].tid;
 }
 
 /* Tells whether one of @surfaces has the same hitch. A domain on another thread does not count,

@@ -14,7 +14,7 @@
 
 /* Once a program has come back from this many long waits in one place, another wait there is normal
  * for it. */
-#define HABIT_SILENCES 3
+#define REPEATED_WAITS_MIN 3
 
 static int64_t last_present_ns(const Series *series) {
     return series->count ? series->presents[series->count - 1].time_ns : series->folded.last_ns;
@@ -81,20 +81,20 @@ static const SurfaceSummary *find_last_window(const SurfaceSummary *surfaces, si
 static bool draws_on_demand(const Capture *capture, const SurfaceSummary *surface,
                             const Hitch *hang) {
     StackId stack = hitch_culprit(hang)->stack;
-    size_t silences = 0;
+    size_t waits = 0;
 
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
-        silences += hitch->duration_ms >= FREEZE_MS && hitch_culprit(hitch)->stack == stack;
-    return capture->head.info.counted_before || silences >= HABIT_SILENCES;
+        waits += hitch->duration_ms >= FREEZE_MS && hitch_culprit(hitch)->stack == stack;
+    return capture->head.info.counted_before || waits >= REPEATED_WAITS_MIN;
 }
 
 /* An event loop that gfxmon does not know by name still waits in poll() or a similar call. */
 static bool awaits_events(const CaptureEvidence *evidence, const Hitch *hang) {
-    const Deed *deed = hitch_culprit(hang);
+    const ChainLink *link = hitch_culprit(hang);
 
     FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
-        if (wait->start_ns >= hang->span.start_ns && wait->tid == deed->tid &&
-            wait->stack == deed->stack && wait->kind == WAIT_POLL)
+        if (wait->start_ns >= hang->span.start_ns && wait->tid == link->tid &&
+            wait->stack == link->stack && wait->kind == WAIT_POLL)
             return !stack_in_graphics(evidence, wait->stack);
     return false;
 }

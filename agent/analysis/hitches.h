@@ -25,7 +25,7 @@ static inline bool hitch_is_stutter(const Hitch *hitch) {
 }
 
 /* Returns the last link of the hitch's chain of waits, which has its cause. */
-static inline const Deed *hitch_culprit(const Hitch *hitch) {
+static inline const ChainLink *hitch_culprit(const Hitch *hitch) {
     return chain_end(&hitch->blame.chain);
 }
 

@@ -12,30 +12,30 @@
  * far. */
 #define LAUNCHES_SEARCHED 16
 
-typedef struct Home {
+typedef struct KernelSymbol {
     const ComputeKernel *kernel; /* the first kernel with this function's name, or NULL */
     bool is_shared;
-} Home;
+} KernelSymbol;
 
 typedef struct Launch {
     Span span;
     const ComputeKernel *kernel;
 } Launch;
 
-static Home find_home(const Computed *computed, const char *function) {
-    Home home = {};
+static KernelSymbol find_symbol(const Computed *computed, const char *function) {
+    KernelSymbol symbol = {};
 
     if (strncmp(function, POCL_PREFIX, strlen(POCL_PREFIX)) != 0)
-        return home;
+        return symbol;
     function += strlen(POCL_PREFIX);
     FOREACH_ARRAY (kernel, computed->kernels, computed->kernel_count) {
         size_t length = strlen(kernel->name);
 
         if (strncmp(function, kernel->name, length) == 0 &&
             strcmp(function + length, "_workgroup") == 0)
-            home = (Home){home.kernel ?: kernel, home.kernel != NULL};
+            symbol = (KernelSymbol){symbol.kernel ?: kernel, symbol.kernel != NULL};
     }
-    return home;
+    return symbol;
 }
 
 static const ComputeKernel *find_running(const Launch *launches, size_t count, const char *name,
@@ -48,16 +48,16 @@ static const ComputeKernel *find_running(const Launch *launches, size_t count, c
     return NULL;
 }
 
-static const ComputeKernel *find_kernel(const CaptureEvidence *evidence, const Home *homes,
-                                        const Launch *launches, size_t count,
-                                        const Sample *sample) {
+static const ComputeKernel *find_kernel(const CaptureEvidence *evidence,
+                                        const KernelSymbol *symbols, const Launch *launches,
+                                        size_t count, const Sample *sample) {
     FOREACH_CALL (call, evidence, sample->stack) {
-        const Home *home = &homes[call->function];
+        const KernelSymbol *symbol = &symbols[call->function];
 
-        if (home->kernel)
-            return home->is_shared
-                       ? find_running(launches, count, home->kernel->name, sample->time_ns)
-                       : home->kernel;
+        if (symbol->kernel)
+            return symbol->is_shared
+                       ? find_running(launches, count, symbol->kernel->name, sample->time_ns)
+                       : symbol->kernel;
     }
     return NULL;
 }
@@ -65,15 +65,15 @@ static const ComputeKernel *find_kernel(const CaptureEvidence *evidence, const H
 int kernel_samples_assign(KernelSummary *kernels, const Capture *capture) {
     const CaptureEvidence *evidence = &capture->evidence;
     const Computed *computed = &capture->computed;
-    _cleanup_(freep) Home *homes = calloc(evidence->function_count + 1, sizeof(*homes));
+    _cleanup_(freep) KernelSymbol *symbols = calloc(evidence->function_count + 1, sizeof(*symbols));
     _cleanup_(freep) Launch *launches = calloc(computed->command_count + 1, sizeof(*launches));
     bool on_cpu = false;
     size_t count = 0;
 
-    if (!homes || !launches)
+    if (!symbols || !launches)
         return -ENOMEM;
     for (size_t i = 1; i < evidence->function_count; i++)
-        on_cpu |= (homes[i] = find_home(computed, evidence->functions[i].name)).kernel != NULL;
+        on_cpu |= (symbols[i] = find_symbol(computed, evidence->functions[i].name)).kernel != NULL;
     FOREACH_ARRAY (kernel, kernels, computed->kernel_count) {
         kernel->samples = on_cpu ? 0 : NAN;
         for (int i = 0; i < COUNTER_COUNT; i++)
@@ -89,7 +89,7 @@ int kernel_samples_assign(KernelSummary *kernels, const Capture *capture) {
     SORTED_SORT(launches, count);
 
     FOREACH_ARRAY (sample, evidence->samples, evidence->sample_count) {
-        const ComputeKernel *kernel = find_kernel(evidence, homes, launches, count, sample);
+        const ComputeKernel *kernel = find_kernel(evidence, symbols, launches, count, sample);
 
         if (kernel && sample->counter)
             kernels[kernel - computed->kernels].counts[sample->counter] += sample->count;

@@ -57,31 +57,32 @@ static bool is_thread(const CaptureEvidence *evidence, uint32_t tid, const char 
            text_matches(word, evidence_thread_name(evidence, tid));
 }
 
-static int compare_heaps(const void *left, const void *right) {
-    const Heap *a = left, *b = right;
+static int compare_buckets(const void *left, const void *right) {
+    const Bucket *a = left, *b = right;
 
     return COMPARE(a->tid, b->tid) ?: COMPARE(a->stack, b->stack);
 }
 
 /* Merges the buckets that have the same thread and stack, and drops those that are not of
  * @thread. */
-static void merge_heaps(Profile *profile, const char *thread) {
+static void merge_buckets(Profile *profile, const char *thread) {
     size_t count = TAKE_AS(profile->count, 0);
 
-    qsort(profile->heaps, count, sizeof(Heap), compare_heaps);
+    qsort(profile->buckets, count, sizeof(Bucket), compare_buckets);
     for (size_t i = 0; i < count;) {
-        Heap heap = profile->heaps[i];
+        Bucket bucket = profile->buckets[i];
 
-        for (i++; i < count && compare_heaps(&heap, &profile->heaps[i]) == 0; i++) {
-            heap.samples++;
-            heap.weight += profile->heaps[i].weight;
+        for (i++; i < count && compare_buckets(&bucket, &profile->buckets[i]) == 0; i++) {
+            bucket.samples++;
+            bucket.weight += profile->buckets[i].weight;
         }
-        if (!is_thread(profile->evidence, heap.tid, thread))
+        if (!is_thread(profile->evidence, bucket.tid, thread))
             continue;
-        profile->heaps[profile->count++] = heap;
-        profile->samples += heap.samples;
-        profile->whole_samples += stack_is_whole(profile->evidence, heap.stack) ? heap.samples : 0;
-        profile->weight += heap.weight;
+        profile->buckets[profile->count++] = bucket;
+        profile->samples += bucket.samples;
+        profile->whole_samples +=
+            stack_is_whole(profile->evidence, bucket.stack) ? bucket.samples : 0;
+        profile->weight += bucket.weight;
     }
 }
 
@@ -103,23 +104,23 @@ int profile_select(Profile *profile, const Capture *capture, const Selection *se
              next < evidence->sample_count && evidence->samples[next].time_ns < span->end_ns;
              next++) {
             const Sample *sample = &evidence->samples[next];
-            Heap *heap;
+            Bucket *bucket;
 
             if (sample->counter != selection->counter || !sample->stack)
                 continue;
-            if (!(heap = ARRAY_APPEND(profile->heaps, profile->count)))
+            if (!(bucket = ARRAY_APPEND(profile->buckets, profile->count)))
                 return -ENOMEM;
-            *heap =
-                (Heap){sample->tid, sample->stack, 1,
-                       sample->counter == COUNTER_CLOCK ? SAMPLE_NS / NS_PER_MS : sample->count};
+            *bucket =
+                (Bucket){sample->tid, sample->stack, 1,
+                         sample->counter == COUNTER_CLOCK ? SAMPLE_NS / NS_PER_MS : sample->count};
         }
     if (profile->count)
-        merge_heaps(profile, selection->thread);
+        merge_buckets(profile, selection->thread);
     return 0;
 }
 
 void profile_clear(Profile *profile) {
-    free(profile->heaps);
+    free(profile->buckets);
     *profile = (Profile){};
 }
 
@@ -159,26 +160,27 @@ static void list_functions(const CaptureEvidence *evidence, Grouping by, Hotspot
 static int weigh_functions(const Profile *profile, Grouping by, Hotspot *spots) {
     const CaptureEvidence *evidence = profile->evidence;
     _cleanup_(freep) uint32_t *places = calloc(evidence->function_count + 1, sizeof(*places));
-    _cleanup_(freep) const Heap **counted = calloc(evidence->function_count + 1, sizeof(*counted));
+    _cleanup_(freep) const Bucket **counted =
+        calloc(evidence->function_count + 1, sizeof(*counted));
 
     if (!places || !counted)
         return -ENOMEM;
     list_functions(evidence, by, spots, places);
-    FOREACH_ARRAY (heap, profile->heaps, profile->count) {
-        spots[places[evidence->stacks[heap->stack].function]].self += heap->weight;
-        FOREACH_CALL (call, evidence, heap->stack)
+    FOREACH_ARRAY (bucket, profile->buckets, profile->count) {
+        spots[places[evidence->stacks[bucket->stack].function]].self += bucket->weight;
+        FOREACH_CALL (call, evidence, bucket->stack)
             if (evidence->functions[call->function].role != CODE_CUT &&
-                TAKE_AS(counted[places[call->function]], heap) != heap)
-                spots[places[call->function]].total += heap->weight;
+                TAKE_AS(counted[places[call->function]], bucket) != bucket)
+                spots[places[call->function]].total += bucket->weight;
     }
     return 0;
 }
 
 static void weigh_threads(const Profile *profile, Hotspot *spot) {
-    FOREACH_ARRAY (heap, profile->heaps, profile->count) {
-        spot += spot->name && spot->id != heap->tid;
-        *spot = (Hotspot){evidence_thread_name(profile->evidence, heap->tid), NULL, heap->tid,
-                          spot->self + heap->weight, spot->self + heap->weight};
+    FOREACH_ARRAY (bucket, profile->buckets, profile->count) {
+        spot += spot->name && spot->id != bucket->tid;
+        *spot = (Hotspot){evidence_thread_name(profile->evidence, bucket->tid), NULL, bucket->tid,
+                          spot->self + bucket->weight, spot->self + bucket->weight};
     }
 }
 

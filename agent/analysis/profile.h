@@ -22,16 +22,16 @@ typedef struct Selection {
 
 /* A bucket holds the samples of one thread with one stack. Its weight is in milliseconds, or in
  * events of the chosen counter. */
-typedef struct Heap {
+typedef struct Bucket {
     uint32_t tid;
     StackId stack;
     size_t samples;
     double weight;
-} Heap;
+} Bucket;
 
 typedef struct Profile {
     const CaptureEvidence *evidence;
-    Heap *heaps;
+    Bucket *buckets;
     size_t count, samples, whole_samples;
     size_t frames; /* the number of frames chosen, or 0 for FRAMES_ALL */
     double weight;

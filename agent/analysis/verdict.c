@@ -31,7 +31,7 @@ typedef struct Tally {
     uint32_t busiest;
 } Tally;
 
-static bool is_in_play(const SurfaceSummary *surface, const Checkup *checkup) {
+static bool is_steady_checkup(const SurfaceSummary *surface, const Checkup *checkup) {
     const Series *series = surface->series;
     const Hitches *hitches = &surface->hitches;
     size_t first = SORTED_FIND(hitches->items, hitches->count, checkup->start_ns);
@@ -55,7 +55,8 @@ static uint32_t find_busiest(const CaptureEvidence *evidence, const SurfaceSumma
 
     while (vote_goes_on(&vote))
         FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
-            if (is_in_play(surface, checkup) && vote_cast(&vote, checkup->busiest == vote.leader))
+            if (is_steady_checkup(surface, checkup) &&
+                vote_cast(&vote, checkup->busiest == vote.leader))
                 vote.leader = checkup->busiest;
     return vote_is_won(&vote) ? vote.leader : 0;
 }
@@ -64,7 +65,7 @@ static Tally tally_checkups(const CaptureEvidence *evidence, const SurfaceSummar
     Tally tally = {.busiest = find_busiest(evidence, surface)};
 
     FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count) {
-        if (!is_in_play(surface, checkup))
+        if (!is_steady_checkup(surface, checkup))
             continue;
         tally.count++;
         tally.waits[checkup->kind ? cause_of_wait(evidence, checkup->kind, checkup->stack)

@@ -24,7 +24,7 @@ enum {
 };
 #define IN_ORDER " ORDER BY 1, 3, 4 DESC, 5 DESC"
 
-#define NAME_OF(column) "(SELECT names.name FROM names WHERE id = marks." column ")"
+#define NAME_OF(column) "(SELECT names.name FROM names WHERE id = annotation." column ")"
 #define TASK "start_ns, end_ns, 'task', ifnull(" NAME_OF("name") ", 'Task'), " NAME_OF("domain")
 
 /* Rows with the same key go on one track. If a row has no title, its key is a thread's id. */
@@ -33,11 +33,11 @@ static const char *const slice_queries[] = {
     "SELECT 0, 'Gaps', start_ns, end_ns, 'gap', 'Gap: ' || kind, lost AS lost_events FROM gaps" IN_ORDER,
 
     "SELECT tid, NULL, " TASK " AS domain, NULL AS call, NULL AS arguments, NULL AS result "
-    "FROM tasks AS marks WHERE depth NOT NULL UNION ALL "
+    "FROM tasks AS annotation WHERE depth NOT NULL UNION ALL "
     "SELECT tid, NULL, start_ns, end_ns, 'call', name, NULL, calls.id, arguments, result "
     "FROM calls JOIN api_functions ON api_functions.id = function" IN_ORDER,
 
-    "SELECT 0, 'Overlapped tasks', " TASK " AS domain, tid FROM tasks AS marks "
+    "SELECT 0, 'Overlapped tasks', " TASK " AS domain, tid FROM tasks AS annotation "
     "WHERE depth IS NULL" IN_ORDER,
 
     /* The commands of one call are timed together. Untimed ones are placed at the time of their
@@ -59,7 +59,7 @@ static const char *const slice_queries[] = {
 
 #define COUNTER_QUERY                                                                      \
     "SELECT time_ns, value, ifnull(" NAME_OF("domain") " || ': ', '') || ifnull(" NAME_OF( \
-        "name") ", 'Counter') FROM gauges AS marks"
+        "name") ", 'Counter') FROM gauges AS annotation"
 
 typedef struct Sink {
     const Capture *capture;

@@ -43,10 +43,10 @@ typedef struct Graph {
 } Graph;
 
 /* A cursor remembers where the previous record of data-frames ended. */
-typedef struct Pen {
+typedef struct Cursor {
     int64_t end_us;
     size_t next_number;
-} Pen;
+} Cursor;
 
 bool has_graph(const Summary *summary, const SurfaceSummary *surface) {
     size_t index = surface - summary->surfaces,
@@ -101,30 +101,30 @@ static size_t kind_of(const Graph *graph, size_t frame) {
     return KIND_STUTTER;
 }
 
-static void write_frame(FILE *out, const Graph *graph, Pen *pen, size_t frame) {
+static void write_frame(FILE *out, const Graph *graph, Cursor *cursor, size_t frame) {
     const Present *present = &graph->series->presents[frame];
     size_t number = graph->series->skipped + frame;
     int64_t start_us = micros_at(graph->summary, present->start_ns),
             end_us = micros_at(graph->summary, present->time_ns);
-    int64_t fields[] = {end_us - start_us, start_us - pen->end_us,
-                        (int64_t)(number - pen->next_number), (int64_t)kind_of(graph, frame)};
+    int64_t fields[] = {end_us - start_us, start_us - cursor->end_us,
+                        (int64_t)(number - cursor->next_number), (int64_t)kind_of(graph, frame)};
     size_t count = COUNT_OF(fields);
 
     while (count > 1 && !fields[count - 1])
         count--;
     for (size_t i = 0; i < count; i++)
         fprintf(out, "%c%" PRId64, i ? ',' : ' ', fields[i]);
-    *pen = (Pen){end_us, number + 1};
+    *cursor = (Cursor){end_us, number + 1};
 }
 
 /* Writes the frames that are true in @chosen, or all timed frames if that is NULL. */
 static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
-    Pen pen = {};
+    Cursor cursor = {};
 
     fputs("<div class=\"data\" hidden data-frames=\"", out);
     for (size_t i = 0; i < graph->series->count; i++)
         if (chosen ? chosen[i] : !isnan(frame_time_ms(&graph->series->presents[i])))
-            write_frame(out, graph, &pen, i);
+            write_frame(out, graph, &cursor, i);
     fputc('"', out);
 }
 

@@ -8,16 +8,16 @@
 #define CALLS_SHOWN 64
 #define LONGEST_SHOWN 20
 
-static void write_stack(Page *page, const CaptureEvidence *evidence, const Deed *deed, bool is_open,
-                        size_t room) {
-    const char *thread = evidence_thread_name(evidence, deed->tid);
+static void write_stack(Page *page, const CaptureEvidence *evidence, const ChainLink *link,
+                        bool is_open, size_t room) {
+    const char *thread = evidence_thread_name(evidence, link->tid);
     size_t depth = 0;
 
     fputs(is_open ? "<details open>" : "<details>", page->out);
     page_element(page, "summary", "Stack of thread %s%s(%u)", thread, thread[0] ? " " : "",
-                 deed->tid);
+                 link->tid);
     fputs("<ol class=\"stack\">\n", page->out);
-    FOREACH_CALL (call, evidence, deed->stack) {
+    FOREACH_CALL (call, evidence, link->stack) {
         const StackFunction *function = &evidence->functions[call->function];
         char words[SENTENCE_SIZE];
 
@@ -38,8 +38,8 @@ static void write_stack(Page *page, const CaptureEvidence *evidence, const Deed 
 static void write_stacks(Page *page, const Summary *summary, const Chain *chain, bool opens_first,
                          size_t calls) {
     for (size_t i = chain->length; i-- > 0;)
-        if (chain->deeds[i].stack)
-            write_stack(page, &summary->capture->evidence, &chain->deeds[i],
+        if (chain->links[i].stack)
+            write_stack(page, &summary->capture->evidence, &chain->links[i],
                         i + 1 == chain->length && opens_first, calls);
 }
 

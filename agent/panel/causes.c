@@ -47,13 +47,13 @@ static void copy_text(GtkWidget *unused, GtkWidget *button) {
 static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *evidence,
                        const Chain *chain) {
     for (size_t i = chain->length; i-- > 0;) {
-        const Deed *deed = &chain->deeds[i];
+        const ChainLink *link = &chain->links[i];
         g_autoptr(GString) calls = g_string_new("");
         g_autofree char *title =
-            g_strdup_printf("Stack of thread %s", evidence_thread_name(evidence, deed->tid));
+            g_strdup_printf("Stack of thread %s", evidence_thread_name(evidence, link->tid));
         char words[SENTENCE_SIZE];
 
-        FOREACH_CALL (call, evidence, deed->stack) {
+        FOREACH_CALL (call, evidence, link->stack) {
             words_for_call(words, evidence, call);
             g_string_append_printf(calls, "%s%s", calls->len ? "\n" : "", words);
         }
@@ -62,7 +62,7 @@ static void add_stacks(GtkWidget *card, GString *text, const CaptureEvidence *ev
         g_string_append_printf(text, "\n\n%s:\n%s", title, calls->str);
         box_add(card,
                 g_object_new(GTK_TYPE_EXPANDER, "label", title, "expanded",
-                             deed == chain_end(chain), "child",
+                             link == chain_end(chain), "child",
                              paragraph_new("caption monospace stack", "%s", calls->str), NULL));
     }
 }

@@ -47,7 +47,7 @@ static void draw_axes(const Graph *graph, Chart *chart, double worst_ms) {
     }
 }
 
-static void draw_moments(const Graph *graph, Chart *chart) {
+static void draw_marks(const Graph *graph, Chart *chart) {
     const Moment *moments = graph->capture->moments;
     size_t count = graph->capture->moment_count;
 
@@ -69,8 +69,8 @@ static void shade(const Graph *graph, const Chart *chart, int64_t start_ns, int6
 }
 
 /* Shades gaps, pauses and the selected frame, and puts a dot above each stutter. */
-static void draw_marks(const Graph *graph, const Chart *chart, bool bars) {
-    double marked_x = 0;
+static void draw_highlights(const Graph *graph, const Chart *chart, bool bars) {
+    double dot_x = 0;
 
     chart_use(chart, chart->ink, 0.12F);
     FOREACH_ARRAY (gap, graph->capture->gaps, graph->capture->gap_count)
@@ -84,9 +84,9 @@ static void draw_marks(const Graph *graph, const Chart *chart, bool bars) {
         if (!hitch_is_stutter(hitch)) {
             chart_use(chart, chart->ink, 0.12F);
             shade(graph, chart, hitch->span.start_ns, hitch->span.end_ns, 1);
-        } else if (x >= fmax(marked_x + 2, LEFT) && x <= LEFT + chart->width) {
+        } else if (x >= fmax(dot_x + 2, LEFT) && x <= LEFT + chart->width) {
             chart_use(chart, chart->alarm, 0.8F);
-            cairo_arc(chart->cairo, marked_x = x, TOP / 2.0 - 1, 2.5, 0, 2 * G_PI);
+            cairo_arc(chart->cairo, dot_x = x, TOP / 2.0 - 1, 2.5, 0, 2 * G_PI);
             cairo_fill(chart->cairo);
         }
     }
@@ -163,8 +163,8 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
         worst_ms = fmax(worst_ms, step->max_ms);
 
     draw_axes(graph, &chart, worst_ms);
-    draw_marks(graph, &chart, bars);
-    draw_moments(graph, &chart);
+    draw_highlights(graph, &chart, bars);
+    draw_marks(graph, &chart);
     if (bars)
         draw_frames(graph, &chart, first, end);
     else

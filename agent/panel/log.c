@@ -20,7 +20,7 @@ typedef struct LogPage {
     bool was_running;
 
     Work work;
-    bool anew; /* read from the start, because a new daemon may keep its log elsewhere */
+    bool from_start; /* read from the start, because a new daemon may keep its log elsewhere */
     Places places;
     LogReader reader;
     GPtrArray *fresh;
@@ -50,14 +50,14 @@ static void begin_reading(void *data) {
     LogPage *page = data;
     bool running = page->panel->remote.running;
 
-    page->anew = (running && !page->was_running) || !page->places.logs[0][0];
+    page->from_start = (running && !page->was_running) || !page->places.logs[0][0];
     page->was_running = running;
 }
 
 static void read_entries(void *data) {
     LogPage *page = data;
 
-    if (page->anew) {
+    if (page->from_start) {
         log_reader_close(&page->reader);
         places_find(&page->places);
         log_reader_init(&page->reader, &page->places);
@@ -95,8 +95,8 @@ static void show_entries(void *data) {
         if (entry->program[0] && g_hash_table_add(page->listed, g_strdup(entry->program)))
             gtk_string_list_append(page->programs, entry->program);
     }
-    if (fresh->len || page->anew)
-        list_insert(&page->list, newest_first, page->anew);
+    if (fresh->len || page->from_start)
+        list_insert(&page->list, newest_first, page->from_start);
     if (page->failure.code)
         explainer_show_reason(page->explainer, "The MonitorLog cannot be shown", &page->failure);
     else

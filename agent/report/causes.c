@@ -8,7 +8,7 @@
 #include "agent/analysis/stack.h"
 
 static const struct {
-    const char *title, *deed;
+    const char *title, *verb;
 } causes[CAUSE_COUNT] = {
     [CAUSE_UNKNOWN] = {"An unknown cause", "waited in the kernel"},
     [CAUSE_CPU] = {"CPU work", "was running"},
@@ -47,8 +47,8 @@ static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
     const char *name = evidence_thread_name(evidence, tid);
     bool shared = !name[0];
 
-    FOREACH_ARRAY (deed, chain->deeds, chain->length)
-        shared |= deed->tid != tid && strcmp(evidence_thread_name(evidence, deed->tid), name) == 0;
+    FOREACH_ARRAY (link, chain->links, chain->length)
+        shared |= link->tid != tid && strcmp(evidence_thread_name(evidence, link->tid), name) == 0;
     say(out, "thread%s%s", name[0] ? " " : "", name);
     if (shared)
         say(out, " (%u)", tid);
@@ -56,20 +56,20 @@ static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
 
 static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
                       const Chain *chain) {
-    FOREACH_ARRAY (deed, chain->deeds, chain->length) {
-        const StackCall *call = stack_named_call(evidence, deed->stack);
-        bool is_end = deed == chain_end(chain);
+    FOREACH_ARRAY (link, chain->links, chain->length) {
+        const StackCall *call = stack_named_call(evidence, link->stack);
+        bool is_end = link == chain_end(chain);
         char place[SENTENCE_SIZE];
 
-        say_thread(out, evidence, chain, deed->tid);
-        say(out, "%s %s", deed == chain->deeds ? "" : ", which",
-            is_end ? causes[deed->cause].deed : "waited");
-        if (deed->stack) {
+        say_thread(out, evidence, chain, link->tid);
+        say(out, "%s %s", link == chain->links ? "" : ", which",
+            is_end ? causes[link->cause].verb : "waited");
+        if (link->stack) {
             words_for_call(place, evidence, call);
-            say(out, deed->cause == CAUSE_CPU ? " %s" : " in %s",
+            say(out, link->cause == CAUSE_CPU ? " %s" : " in %s",
                 is_end ? place : evidence->functions[call->function].name);
         }
-        if (deed->cause == CAUSE_CPU && stack_in_graphics(evidence, deed->stack))
+        if (link->cause == CAUSE_CPU && stack_in_graphics(evidence, link->stack))
             say(out, ", inside the graphics driver");
         if (!is_end)
             say(out, " for ");

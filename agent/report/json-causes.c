@@ -15,22 +15,22 @@ static void add_function(cJSON *object, const CaptureEvidence *evidence, Functio
 }
 
 static void add_chain(cJSON *object, const CaptureEvidence *evidence, const Chain *chain) {
-    FOREACH_ARRAY (deed, chain->deeds, chain->length) {
-        const StackCall *named = stack_named_call(evidence, deed->stack);
+    FOREACH_ARRAY (link, chain->links, chain->length) {
+        const StackCall *named = stack_named_call(evidence, link->stack);
 
-        json_add_text(object, "thread", evidence_thread_name(evidence, deed->tid));
-        cJSON_AddNumberToObject(object, "tid", deed->tid);
-        cJSON_AddStringToObject(object, "cause", cause_names[deed->cause]);
+        json_add_text(object, "thread", evidence_thread_name(evidence, link->tid));
+        cJSON_AddNumberToObject(object, "tid", link->tid);
+        cJSON_AddStringToObject(object, "cause", cause_names[link->cause]);
         add_function(object, evidence, named->function);
         json_add_text(object, "file", named->file ?: "");
         json_add_unless_zero(object, "line", named->line);
 
         cJSON *stack = cJSON_AddArrayToObject(object, "stack");
-        FOREACH_CALL (call, evidence, stack ? deed->stack : 0)
+        FOREACH_CALL (call, evidence, stack ? link->stack : 0)
             cJSON_AddItemToArray(
                 stack, cJSON_CreateStringReference(evidence->functions[call->function].name));
 
-        object = deed == chain_end(chain) ? cJSON_AddNullToObject(object, "waker")
+        object = link == chain_end(chain) ? cJSON_AddNullToObject(object, "waker")
                                           : cJSON_AddObjectToObject(object, "waker");
     }
 }

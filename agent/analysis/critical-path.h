@@ -11,43 +11,43 @@
 #define CHAIN_MAX 8
 
 /* A link says what one thread was doing, and where. */
-typedef struct Deed {
+typedef struct ChainLink {
     uint32_t tid;
     Cause cause;
     StackId stack;
-} Deed;
+} ChainLink;
 
 /* In a chain, each thread but the last waited for the next. */
 typedef struct Chain {
-    Deed deeds[CHAIN_MAX];
+    ChainLink links[CHAIN_MAX];
     size_t length;
 } Chain;
 
-static inline const Deed *chain_end(const Chain *chain) {
-    return &chain->deeds[chain->length - 1];
+static inline const ChainLink *chain_end(const Chain *chain) {
+    return &chain->links[chain->length - 1];
 }
 
-typedef struct Piece {
+typedef struct Segment {
     Chain chain;
     FunctionId function; /* the function at the end of the chain */
     int64_t start_ns;
     double time_ns;
-} Piece;
+} Segment;
 
-typedef struct Trail {
+typedef struct CriticalPath {
     const CaptureEvidence *evidence;
-    Piece *pieces;
+    Segment *segments;
     size_t count, steps;
     bool out_of_memory;
-} Trail;
+} CriticalPath;
 
 /* Adds the segments for @span, which must lie within a stall. Time without evidence gets none. */
-void trail_follow(Trail *trail, uint32_t tid, Span span);
+void path_follow(CriticalPath *path, uint32_t tid, Span span);
 
 /* Adds segments from samples alone, which a profile has outside stalls too. */
-void trail_add_samples(Trail *trail, uint32_t tid, Span span);
+void path_add_samples(CriticalPath *path, uint32_t tid, Span span);
 
-void trail_clear(Trail *trail);
+void path_clear(CriticalPath *path);
 
 /* Returns the cause of a wait that no thread of the same process ends. */
 Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack);

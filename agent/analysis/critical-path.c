@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/analysis/trail.h"
+#include "agent/analysis/critical-path.h"
 
 #include <fnmatch.h>
 
@@ -13,15 +13,15 @@
  * of the wait. */
 #define COLLECTING_SHARE_MIN 0.25
 
-static void add_piece(Trail *trail, const Chain *waiters, Deed deed, int64_t start_ns,
-                      double time_ns) {
-    Piece *piece = time_ns > 0 ? ARRAY_APPEND(trail->pieces, trail->count) : NULL;
+static void add_segment(CriticalPath *path, const Chain *waiters, ChainLink link, int64_t start_ns,
+                        double time_ns) {
+    Segment *segment = time_ns > 0 ? ARRAY_APPEND(path->segments, path->count) : NULL;
 
-    trail->out_of_memory |= time_ns > 0 && !piece;
-    if (piece) {
-        *piece = (Piece){*waiters, stack_named_call(trail->evidence, deed.stack)->function,
-                         start_ns, time_ns};
-        piece->chain.deeds[piece->chain.length++] = deed;
+    path->out_of_memory |= time_ns > 0 && !segment;
+    if (segment) {
+        *segment = (Segment){*waiters, stack_named_call(path->evidence, link.stack)->function,
+                             start_ns, time_ns};
+        segment->chain.links[segment->chain.length++] = link;
     }
 }
 
@@ -51,16 +51,17 @@ Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stac
     return causes[kind];
 }
 
-static void add_samples(Trail *trail, const Chain *waiters, uint32_t tid, Span span) {
-    const CaptureEvidence *evidence = trail->evidence;
+static void add_samples(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span) {
+    const CaptureEvidence *evidence = path->evidence;
 
     for (size_t i = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
          i < evidence->sample_count && evidence->samples[i].time_ns < span.end_ns; i++) {
         const Sample *sample = &evidence->samples[i];
 
         if (sample->tid == tid && sample->counter == COUNTER_CLOCK)
-            add_piece(trail, waiters, (Deed){tid, cause_of_sample(evidence, sample), sample->stack},
-                      sample->time_ns, SAMPLE_NS);
+            add_segment(path, waiters,
+                        (ChainLink){tid, cause_of_sample(evidence, sample), sample->stack},
+                        sample->time_ns, SAMPLE_NS);
     }
 }
 
@@ -91,25 +92,25 @@ static double length_of(Span span) {
 /* To a thread that waits for the driver, the driver's own threads are part of the driver. So the
  * segments from @first on that end in such a thread are given to @link, which then waited either
  * for a compiler or for the drawing. */
-static void fold_into_driver(Trail *trail, size_t first, const Chain *waiters, Deed deed,
+static void fold_into_driver(CriticalPath *path, size_t first, const Chain *waiters, ChainLink link,
                              Span span) {
-    size_t count = TAKE_AS(trail->count, first);
+    size_t count = TAKE_AS(path->count, first);
     double time_ns = length_of(span), compile_ns = 0;
 
     for (size_t i = first; i < count; i++) {
-        const Piece *piece = &trail->pieces[i];
-        const Deed *end = chain_end(&piece->chain);
+        const Segment *segment = &path->segments[i];
+        const ChainLink *end = chain_end(&segment->chain);
 
-        if (stack_own_call(trail->evidence, end->stack)) {
-            time_ns -= piece->time_ns;
-            trail->pieces[trail->count++] = *piece;
+        if (stack_own_call(path->evidence, end->stack)) {
+            time_ns -= segment->time_ns;
+            path->segments[path->count++] = *segment;
         } else if (end->cause == CAUSE_COMPILE) {
-            compile_ns += piece->time_ns;
+            compile_ns += segment->time_ns;
         }
     }
-    add_piece(trail, waiters, deed, span.start_ns, time_ns - compile_ns);
-    add_piece(trail, waiters, (Deed){deed.tid, CAUSE_COMPILE, deed.stack}, span.start_ns,
-              compile_ns);
+    add_segment(path, waiters, link, span.start_ns, time_ns - compile_ns);
+    add_segment(path, waiters, (ChainLink){link.tid, CAUSE_COMPILE, link.stack}, span.start_ns,
+                compile_ns);
 }
 
 static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
@@ -125,54 +126,56 @@ static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wai
     return collecting_ns >= length_of(span) * COLLECTING_SHARE_MIN;
 }
 
-static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span);
+static void follow(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span);
 
-static void follow_wait(Trail *trail, const Chain *waiters, const ThreadWait *wait, Span span) {
-    Deed deed = {wait->tid, cause_of_wait(trail->evidence, wait->kind, wait->stack), wait->stack};
-    size_t first = trail->count;
+static void follow_wait(CriticalPath *path, const Chain *waiters, const ThreadWait *wait,
+                        Span span) {
+    ChainLink link = {wait->tid, cause_of_wait(path->evidence, wait->kind, wait->stack),
+                      wait->stack};
+    size_t first = path->count;
     Chain chain = *waiters;
 
-    if (is_collection(trail->evidence, wait, span))
-        deed.cause = CAUSE_GC;
-    if (!wait->waker || wait->kind == WAIT_DISK || deed.cause == CAUSE_GC ||
+    if (is_collection(path->evidence, wait, span))
+        link.cause = CAUSE_GC;
+    if (!wait->waker || wait->kind == WAIT_DISK || link.cause == CAUSE_GC ||
         chain.length + 1 == CHAIN_MAX) {
-        add_piece(trail, waiters, deed, span.start_ns, length_of(span));
+        add_segment(path, waiters, link, span.start_ns, length_of(span));
         return;
     }
 
-    chain.deeds[chain.length++] = (Deed){wait->tid, CAUSE_LOCK, wait->stack};
-    follow(trail, &chain, wait->waker, span);
-    if (deed.cause == CAUSE_PRESENT || deed.cause == CAUSE_COMPILE)
-        fold_into_driver(trail, first, waiters, deed, span);
+    chain.links[chain.length++] = (ChainLink){wait->tid, CAUSE_LOCK, wait->stack};
+    follow(path, &chain, wait->waker, span);
+    if (link.cause == CAUSE_PRESENT || link.cause == CAUSE_COMPILE)
+        fold_into_driver(path, first, waiters, link, span);
 }
 
-static void follow(Trail *trail, const Chain *waiters, uint32_t tid, Span span) {
-    const CaptureEvidence *evidence = trail->evidence;
+static void follow(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span) {
+    const CaptureEvidence *evidence = path->evidence;
 
     if (span.end_ns <= span.start_ns)
         return;
-    add_samples(trail, waiters, tid, span);
+    add_samples(path, waiters, tid, span);
 
     for (size_t i = find_wait(evidence, tid, span.start_ns); i < evidence->wait_count; i++) {
         const ThreadWait *wait = &evidence->waits[i];
 
-        if (wait->tid != tid || wait->start_ns >= span.end_ns || ++trail->steps > STEPS_MAX)
+        if (wait->tid != tid || wait->start_ns >= span.end_ns || ++path->steps > STEPS_MAX)
             break;
-        follow_wait(trail, waiters, wait, within(span, wait->start_ns, wait->woken_ns));
-        add_piece(trail, waiters, (Deed){tid, CAUSE_SCHEDULING, wait->stack}, wait->woken_ns,
-                  length_of(within(span, wait->woken_ns, wait->end_ns)));
+        follow_wait(path, waiters, wait, within(span, wait->start_ns, wait->woken_ns));
+        add_segment(path, waiters, (ChainLink){tid, CAUSE_SCHEDULING, wait->stack}, wait->woken_ns,
+                    length_of(within(span, wait->woken_ns, wait->end_ns)));
     }
 }
 
-void trail_follow(Trail *trail, uint32_t tid, Span span) {
-    follow(trail, &(Chain){}, tid, span);
+void path_follow(CriticalPath *path, uint32_t tid, Span span) {
+    follow(path, &(Chain){}, tid, span);
 }
 
-void trail_add_samples(Trail *trail, uint32_t tid, Span span) {
-    add_samples(trail, &(Chain){}, tid, span);
+void path_add_samples(CriticalPath *path, uint32_t tid, Span span) {
+    add_samples(path, &(Chain){}, tid, span);
 }
 
-void trail_clear(Trail *trail) {
-    free(TAKE(trail->pieces));
-    trail->count = trail->steps = 0;
+void path_clear(CriticalPath *path) {
+    free(TAKE(path->segments));
+    path->count = path->steps = 0;
 }
