@@ -92,12 +92,11 @@ static void check_deprecated(Adviser *adviser) {
 
 static void check_blocking(Adviser *adviser) {
     if (adviser->wasteful.blocked_writes >= REPEATS_MIN)
-        advise(
-            adviser,
-            "%" PRId64 " times the program waited for a write and then gave the same queue a "
-            "kernel, which would have waited by itself. Unless the memory is changed at once, do not "
-            "block.",
-            adviser->wasteful.blocked_writes);
+        advise(adviser,
+               "%" PRId64 " times the program waited for a write and then gave the same queue a "
+               "kernel, which would have waited by itself. Make the write non-blocking, "
+               "unless the program changes that memory at once.",
+               adviser->wasteful.blocked_writes);
 }
 
 static void check_synchronisation(Adviser *adviser) {
@@ -106,7 +105,7 @@ static void check_synchronisation(Adviser *adviser) {
     if (adviser->wasteful.idle_finishes >= REPEATS_MIN)
         advise(adviser,
                "%" PRId64 " times the program waited for a queue that it had already waited "
-               "for, and given nothing since.",
+               "for, with nothing enqueued since. Remove those waits.",
                adviser->wasteful.idle_finishes);
     if (adviser->wasteful.lone_launches >= REPEATS_MIN &&
         time->total_ns / time->timed < SHORT_KERNEL_NS)

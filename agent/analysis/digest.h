@@ -28,8 +28,9 @@ typedef struct RunRecord {
 } RunRecord;
 
 /* These words follow the name of a run whose log was sampled. */
-#define SAMPLED_WORDS \
-    "is a sampled log that lacks most frames, so its figures are estimates and most stutters are missing"
+#define SAMPLED_WORDS                                                                          \
+    "is a sampled log that lacks most frames, so its figures are estimates and most stutters " \
+    "are missing"
 
 #define DIGEST_KERNELS 32
 #define DIGEST_HOTSPOTS 64

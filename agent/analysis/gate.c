@@ -39,12 +39,12 @@ static int check_amounts(const Comparison *comparison, Metric metric, Reason *wh
         const Estimate *estimate = &run->record.estimates[metric];
 
         if (isnan(estimate->value) || estimate->count < metric_infos[metric].count_min)
-            return reason_set(why, REASON_NOT_COMPARABLE, "%s has %.0f %s", run->head.path,
-                              estimate->count, metric_infos[metric].counted);
+            return reason_set(why, REASON_NOT_COMPARABLE, "%s has %.0f %s, which is too few",
+                              run->head.path, estimate->count, metric_infos[metric].counted);
         if (metric == METRIC_KERNEL_TIME && run->timing != timing)
             return reason_set(why, REASON_NOT_COMPARABLE,
-                              "the timing of %s is %s, and of the first %s", run->head.path,
-                              timing_names[run->timing], timing_names[timing]);
+                              "the kernel timing of %s is %s, but that of the first run is %s",
+                              run->head.path, timing_names[run->timing], timing_names[timing]);
     }
     return 0;
 }
@@ -99,8 +99,8 @@ int gate_judge(const Gate *gate, const Comparison *comparison, Reason *why) {
         return -ECANCELED;
     if (!gate->metrics && comparison->sides->remarks[REMARK_CRASH].text[0])
         return reason_set(why, REASON_NOT_COMPARABLE,
-                          "A crashed, so it is no baseline. If the program always ends so, name a "
-                          "--metric");
+                          "A crashed, so it cannot be the baseline. If the program always ends "
+                          "that way, choose a --metric");
     FOREACH_ARRAY (side, comparison->sides + 1, comparison->count - 1)
         for (RemarkKind kind = REMARK_FIRST_FAULT; kind < REMARK_KINDS; kind++)
             if (gate_fails_remark(gate, side, kind))

@@ -149,7 +149,7 @@ static void check_faults(Side *side, const RunDigest *run, const Side *first) {
 
     if (failed > first_failed)
         remark(side, run, REMARK_FAILED_COMMANDS, percent_over(failed, first_failed),
-               "had %.0f launches or transfers that failed, and A %.0f.", failed, first_failed);
+               "had %.0f launches or transfers that failed, and A had %.0f.", failed, first_failed);
     if (is_hang_beside(after_s, first_after_s))
         remark(side, run, REMARK_HANG, percent_over(after_s, first_after_s),
                "hung: it went on for %.1f s after its last %s, and A for %.1f s.", after_s,
@@ -201,8 +201,8 @@ static void check_hitches(Side *side, const Side *first) {
      * CPU. */
     if (lost_ms > fmax(first_ms * HITCHES_FACTOR, first->figures[RUN_LOST_MS] * scale) + slack_ms)
         remark(side, NULL, REMARK_HITCHES, percent_over(lost_ms, first_ms),
-               "has gained hitches: it lost %.0f ms to stutters of its own, and A %.0f ms in as "
-               "much time.",
+               "has gained hitches: it lost %.0f ms to stutters of its own, and A lost "
+               "%.0f ms in the same time.",
                lost_ms, first_ms);
 }
 
@@ -223,7 +223,8 @@ static void check_cpu(Side *side, const Side *first) {
     if (average->finding != FINDING_BETTER && average->change_percent > -FASTER_PERCENT &&
         cpu_ms > first_ms * CPU_FACTOR + slack_ms)
         remark(side, NULL, REMARK_CPU, percent_over(cpu_ms, first_ms),
-               "takes %.2f ms of CPU time a frame and A %.2f ms, and its frames are no faster.",
+               "takes %.2f ms of CPU time per frame where A takes %.2f ms, and its "
+               "frames are no faster.",
                cpu_ms, first_ms);
 }
 

@@ -80,7 +80,7 @@ static void add_folding_note(Summary *summary) {
         reason_set(next_note(summary), REASON_DETAIL_FOLDED,
                    "counts, totals, averages and maxima are of the whole run. Percentiles, lows, "
                    "graphs, stutters, pauses, gaps, the pace, hot spots, launch sizes, the lists "
-                   "of the longest and advice on habits are of the time after %.3f s only",
+                   "of the longest and advice on call patterns are of the time after %.3f s only",
                    summary->detail_from_s);
     else if (summary->capture->head.part.start_ns == summary->capture->head.detail_ns + 1)
         summary->note_count +=

@@ -128,7 +128,8 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
 
     if (tally.count < CHECKUPS_MIN) {
         JUDGE(&verdict->pace, "unknown",
-              "It takes over a second of steady drawing to tell what sets the pace.");
+              "The run is too short to tell what sets the pace (needs over a second of "
+              "steady drawing).");
     } else if (wait == CAUSE_IO && (!bound || mostly_reads)) {
         JUDGE(&verdict->pace, "io", "It mostly waits for reads or writes.");
     } else if (bound && tally.busiest && steady &&
@@ -149,10 +150,11 @@ static void judge_pace(Verdict *verdict, const CaptureEvidence *evidence,
                (wait == CAUSE_SLEEP || (wait == CAUSE_LOCK && cpu_percent < MOSTLY_IDLE_PERCENT))) {
         JUDGE(&verdict->pace, "cap", "It is held at %.0f fps by a frame cap.", fps);
     } else if (!tally.busiest) {
-        JUDGE(&verdict->pace, "unknown", "No one thing sets the pace, and no one thread.");
+        JUDGE(&verdict->pace, "unknown",
+              "No single thing sets the pace, and no thread is usually the busiest.");
     } else {
         JUDGE(&verdict->pace, "unknown",
-              "No one thing sets the pace: its busiest thread, %s, is busy %.0f%% of the time.",
+              "No single thing sets the pace: its busiest thread, %s, is busy %.0f%% of the time.",
               thread, 100 * busy);
     }
 }
@@ -181,13 +183,12 @@ void verdict_reach(Verdict *verdict, const Capture *capture, const SurfaceSummar
              "For %" PRId64 " s the CPU was throttled because it was too hot. Check the cooling.",
              evidence->thermal_s);
     if (evidence->quota_s)
-        WARN(
-            "quota-throttling",
-            "For %" PRId64
-            " s it was throttled by the CPU quota of its control group. Raise CPUQuota, or the container's limit.",
-            evidence->quota_s);
+        WARN("quota-throttling",
+             "For %" PRId64 " s it was throttled by the CPU quota of its control group. Raise "
+             "CPUQuota, or the container's limit.",
+             evidence->quota_s);
     if (surface && surface->uneven_part >= UNEVEN_MIN)
-        WARN(
-            "uneven-pacing",
-            "Long and short frames take turns all the time, as with frame generation, so the long ones are not listed as stutters.");
+        WARN("uneven-pacing",
+             "Long and short frames alternate, as with frame generation, so the long "
+             "ones are not listed as stutters.");
 }

@@ -50,8 +50,7 @@ void section_annotations(Page *page, const Summary *summary) {
     size_t shown = MIN(summary->domain_count, GRAPHS_EACH);
 
     if (!shown && !annotations->kind_count && !annotations->gauge_count)
-        page_element(page, "p class=\"empty\"",
-                     "No frame, task or counter that the program marked through ITT was recorded.");
+        page_element(page, "p class=\"empty\"", "No ITT frame, task or counter was recorded.");
     FOREACH_ARRAY (domain, summary->domains, shown)
         write_domain(page, summary, domain);
     page_more(page, summary->domain_count - shown, "frame domains");

@@ -33,7 +33,7 @@ static void write_surfaces(Page *page, const Summary *summary) {
         FOREACH_ARRAY (time, surface->stats.statistics, STATISTICS)
             table_add(&table, isnan(*time) ? "-" : "%.2f ms", *time);
     }
-    page_table(page, "Surfaces and domains; the frames above are those of the first", &table);
+    page_table(page, "Surfaces and domains; the figures above are those of the first", &table);
     page_more(page, summary->surface_count - shown, "surfaces and domains");
 }
 

@@ -217,8 +217,7 @@ static void write_graph(Page *page, const Summary *summary, const SurfaceSummary
             surface - summary->surfaces, micros_at(summary, graph.extent.start_ns),
             micros_at(summary, graph.extent.end_ns) + 1, surface->stats.p50_ms * 1000);
     page_element(page, "figcaption", "%s", title);
-    fputs("<noscript><p class=\"aside\">Drawing this graph takes JavaScript.</p></noscript>\n",
-          page->out);
+    fputs("<noscript><p class=\"aside\">This graph needs JavaScript.</p></noscript>\n", page->out);
     page_fit(page, budget, write_data, &graph);
     fputs("</figure>\n", page->out);
 }
@@ -266,10 +265,10 @@ void section_graphs(Page *page, const Summary *summary) {
                                               surface->series->count / MAX(frames, 1));
     if (!explain_no_graph(page, summary)) {
         if (summary->surface_count > graphs)
-            page_element(
-                page, "p class=\"aside\"",
-                "Left out: the graphs of %zu more surfaces and domains, with fewer frames or less time.",
-                summary->surface_count - graphs);
+            page_element(page, "p class=\"aside\"",
+                         "Left out: the graphs of %zu more surfaces and domains, with fewer "
+                         "frames or less time.",
+                         summary->surface_count - graphs);
         page_fit(page, NOTICES_BYTES, write_notices, summary);
     }
     page_fact_list(page, summary, LIST_MARKS);

@@ -214,7 +214,7 @@ void page_fit(Page *page, size_t budget, FittingWriter *writer, const void *data
 void page_begin_percentiles(Page *page) {
     fputs("<figure class=\"card percentiles\">\n<figcaption>Frame time by percentile, from the 1st "
           "to the 99th. Lower is faster, and flatter is smoother.</figcaption>\n"
-          "<noscript><p class=\"aside\">Drawing this chart takes JavaScript.</p></noscript>\n"
+          "<noscript><p class=\"aside\">This chart needs JavaScript.</p></noscript>\n"
           "<ul class=\"legend\">\n",
           page->out);
 }

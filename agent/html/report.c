@@ -79,7 +79,7 @@ static void section_machine(Page *page, const Summary *summary) {
 static void section_notes(Page *page, const Summary *summary) {
     if (!summary->note_count) {
         page_element(page, "p class=\"empty\"",
-                     "None: the capture tells of no lost event and of no other fault.");
+                     "None: no event was lost, and the recording had no other fault.");
         return;
     }
 

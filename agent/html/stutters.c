@@ -136,6 +136,6 @@ void section_stutters(Page *page, const Summary *summary) {
         page_element(page, "p class=\"empty\"",
                      "%s: no frame took much longer than those around it%s.",
                      summary->hang ? "No stutter before that" : "None",
-                     summary->groups.hitch_count ? ", but for the pauses" : "");
+                     summary->groups.hitch_count ? ", except for the pauses" : "");
     }
 }

@@ -166,7 +166,7 @@ static void show_catalog(void *data) {
     if (page->failure.code)
         panel_fail(page->panel, &page->failure);
     else if (imported.count > 1)
-        panel_tell(page->panel, "The log has %zu programs, and each is a capture now",
+        panel_tell(page->panel, "The log has %zu programs, and each was imported as a capture",
                    imported.count);
     else if (imported.count)
         captures_open(page->panel, imported.captures->head.path);
@@ -204,8 +204,8 @@ static void ask_to_delete(CapturesPage *page, GtkWidget *button) {
 
     g_array_set_size(page->in_question, 0);
     edits_add(page->in_question, head->pinned ? EDIT_DELETE_PINNED : EDIT_DELETE, head->path, NULL);
-    confirm(button, question, "It cannot be brought back. Its figures stay in the history.",
-            "_Delete", delete_confirmed, page);
+    confirm(button, question, "This cannot be undone. Its figures stay in the history.", "_Delete",
+            delete_confirmed, page);
 }
 
 static void ask_to_clear(CapturesPage *page) {
@@ -216,7 +216,7 @@ static void ask_to_clear(CapturesPage *page) {
         if (!head->recording && !head->pinned)
             edits_add(page->in_question, EDIT_DELETE, head->path, NULL);
     confirm(page->clear, "Delete all captures?",
-            "They cannot be brought back. Those that are pinned or still being recorded stay.",
+            "This cannot be undone. Captures that are pinned or still being recorded are kept.",
             "_Delete all", delete_confirmed, page);
 }
 
@@ -236,7 +236,7 @@ static void set_name(CapturesPage *page) {
 
     gtk_widget_set_visible(page->name_problem, problem != NULL);
     if (problem) {
-        label_format(page->name_problem, "That will not do: %s.", problem);
+        label_format(page->name_problem, "This name cannot be used: %s.", problem);
         return;
     }
     gtk_window_close(page->name_dialog);

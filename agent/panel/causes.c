@@ -129,7 +129,8 @@ static GString *describe_frame(const Capture *capture, const Series *series, siz
     if (hitch)
         words_for_hitch(sentence, capture, hitch);
     else
-        FORMAT(sentence, "Frame %zu took %.2f ms, which is no stutter among its neighbours",
+        FORMAT(sentence,
+               "Frame %zu took %.2f ms, which is not a stutter compared with the frames around it",
                series->skipped + frame, frame_time_ms(&series->presents[frame]));
     g_string_printf(text, "%s.", sentence);
     if (hitch && !hitch_is_stutter(hitch)) {

@@ -130,7 +130,7 @@ void code_page_show(CodePage *page, const Summary *summary) {
     on_changed(page);
     if (!count)
         explainer_show(page->explainer, "text-x-generic-symbolic", "No kernels",
-                       "The program was not seen to launch one.");
+                       "No kernel launch was recorded.");
 }
 
 static void copy(CodePage *page) {

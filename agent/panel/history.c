@@ -70,7 +70,7 @@ static void open_at(void *data, size_t point) {
         captures_open_from_history(page->panel, run->record.id);
     else
         panel_tell(page->panel,
-                   "The capture of this run is deleted, and only these figures are left");
+                   "This run's capture has been deleted, so only its figures are left");
 }
 
 static void activate(void *page, void *item) {
@@ -241,7 +241,7 @@ static void show_loaded(void *data) {
     else if (!page->shown.count)
         explainer_show(
             page->explainer, "document-open-recent-symbolic", "No runs yet",
-            "A run is added when its capture is finished, and stays when that is deleted.");
+            "A run is added when its capture is finished. It stays after the capture is deleted.");
     else
         explainer_show_content(page->explainer);
 }
@@ -270,7 +270,7 @@ GtkWidget *history_page_new(Panel *panel) {
         .runs = g_ptr_array_new(),
         .work = {NULL, load, show_loaded, page},
     };
-    plot_init(&page->plot, "Plot of runs", "Each point is a run, and an upright line is a change",
+    plot_init(&page->plot, "Plot of runs", "Each point is a run, and a vertical line is a change",
               &runs, page);
     page->explainer = explainer_new(clamped(column_of(
         14, row_of(12, page->program, page->count), card_of(0, page->regression), page->plot.card,

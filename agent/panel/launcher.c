@@ -130,7 +130,7 @@ static int start(Launcher *launcher, Reason *why) {
     if (!launcher->panel->remote.running)
         return reason_set_plain(why, REASON_DAEMON_NOT_RUNNING);
     if (!program[0])
-        return reason_set(why, REASON_PROGRAM_NOT_FOUND, "none is named");
+        return reason_set(why, REASON_PROGRAM_NOT_FOUND, "the field Program is empty");
     if (!g_shell_parse_argv(line, NULL, &words, &error))
         return reason_set(why, REASON_PROGRAM_NOT_STARTED,
                           "a quote in its arguments is not closed");
@@ -212,13 +212,13 @@ GtkWindow *launcher_new(Panel *panel) {
     launcher->program = add_entry(grid, 0, "Program", "A command or a file", browse_programs);
     launcher->arguments = add_entry(grid, 1, "Arguments", "With quotes, as in a shell", NULL);
     launcher->directory =
-        add_entry(grid, 2, "Directory", "That of the program's file", browse_directories);
+        add_entry(grid, 2, "Directory", "The program's own directory", browse_directories);
     add_label(grid, 3, "Environment", styled(variables, "variables"));
     gtk_grid_attach(grid,
                     column_of(4,
                               g_object_new(GTK_TYPE_SCROLLED_WINDOW, "min-content-height", 90,
                                            "has-frame", true, "child", variables, NULL),
-                              line_new("caption dim-label", "One NAME=VALUE a line")),
+                              line_new("caption dim-label", "One NAME=VALUE per line")),
                     1, 3, 1, 1);
 
     launcher->dialog = dialog_new(panel->window, "Analyze an application",

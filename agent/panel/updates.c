@@ -123,7 +123,8 @@ char *updates_check(void) {
                                                    G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
                                                NULL, NULL, NULL);
     char *verdict =
-        bus ? find_verdict(&(Check){bus}) : g_strdup("There is no system bus to ask on.");
+        bus ? find_verdict(&(Check){bus})
+            : g_strdup("The system bus cannot be reached. Check with your package manager.");
     g_main_context_pop_thread_default(context);
     return verdict;
 }

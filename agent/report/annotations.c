@@ -40,7 +40,7 @@ void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
 
 const char *annotations_why_no_hotspots(const Capture *capture, const DomainSummary *domain) {
     if (!capture_is_profile(capture))
-        return "`gfxmon run` and `gfxmon attach` sample every frame";
+        return "only `gfxmon run` and `gfxmon attach` sample every frame";
     if (!domain->surface->series->count && domain->surface->series->folded.count)
         return "its frames are folded into totals";
     return domain->all.samples ? NULL : "no sample found a thread running in these frames";

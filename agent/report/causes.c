@@ -80,9 +80,9 @@ static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hit
     const Blame *blame = &hitch->blame;
 
     if (isnan(blame->share)) {
-        say(out, blame->doubt == DOUBT_MIXED ? "no one thing took most of that time"
+        say(out, blame->doubt == DOUBT_MIXED ? "no single cause took most of that time"
                  : blame->doubt == DOUBT_RUNNING
-                     ? "its thread was busy, but too little of it was seen to tell with what"
+                     ? "its thread was busy, but there are too few samples to tell with what"
                      : "too little of it was seen to tell why");
         return;
     }
@@ -92,7 +92,7 @@ static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hit
         say(out, ", while %s ran in its place",
             blame->rival[0] ? blame->rival : "another user's process or the kernel");
     if (blame->doubt)
-        say(out, blame->doubt == DOUBT_MIXED ? ", in no one function"
+        say(out, blame->doubt == DOUBT_MIXED ? ", spread over several functions"
                                              : "; too little of it was seen to tell where");
     if (hitch->frame_count == 1 && blame->seen_ms >= hitch->lost_ms / 2)
         say(out, "; that was %.0f%% of the delay", 100 * blame->share);

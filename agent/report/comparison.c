@@ -40,12 +40,12 @@ const char *comparison_verdict(char out[SIDE_WORDS_SIZE], const Comparison *comp
 
     if (difference->is_sampled)
         snprintf(out, SIDE_WORDS_SIZE,
-                 "%c cannot be set against A in %s: the log of %c is sampled.", letter, noun,
+                 "%c cannot be compared with A in %s: the log of %c is sampled.", letter, noun,
                  side_is_sampled(side) ? letter : 'A');
     else if (difference->finding == FINDING_UNKNOWN)
         snprintf(out, SIDE_WORDS_SIZE,
-                 "%c cannot be set against A in %s: that takes %.0f %s in each run.", letter, noun,
-                 metric_infos[metric].count_min, metric_infos[metric].counted);
+                 "%c cannot be compared with A in %s: that needs %.0f %s in each run.", letter,
+                 noun, metric_infos[metric].count_min, metric_infos[metric].counted);
     else if (metric == METRIC_STUTTERS)
         snprintf(out, SIDE_WORDS_SIZE,
                  "%c has %.1f stutters a minute and A has %.1f, which is %s noise.", letter,
@@ -211,7 +211,7 @@ void comparison_list_tables(const Comparison *comparison, TableHandler *handler,
         {"What differed", "ASPECT", 'l', fill_setup},
         {"Figures", "FIGURE", 'r', fill_figures},
         {"Stutters by cause", "CAUSE", 'r', fill_stutters},
-        {"Kernels, a launch", "KERNEL", 'l', fill_kernels},
+        {"Kernel time per launch", "KERNEL", 'l', fill_kernels},
         {"Hot spots, of the samples", "FUNCTION", 'r', fill_hotspots},
     };
 

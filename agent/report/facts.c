@@ -59,7 +59,8 @@ void facts_list_recording(const Summary *summary, FactHandler *handler, void *da
     words_for_exit(stpcpy(text, "it "), &head->exit);
     if (head->exit.time_ns)
         handler(data, "End", text);
-    FORMAT(text, "it drew nothing for %.1f s between two windows, which is no frame of either",
+    FORMAT(text,
+           "it drew nothing for %.1f s between two windows, which counts in neither's frame times",
            summary->longest_blank_s);
     if (summary->longest_blank_s * 1000 >= FREEZE_MS)
         handler(data, "Blank", text);
@@ -117,7 +118,7 @@ const char *words_for_gap(const Gap *gap) {
         {GAP_SUSPENDED, "the machine was suspended"},
         {GAP_PAUSED, "the program had paused ITT"},
         {GAP_UNLOGGED, "the log has no frame times"},
-        {GAP_UNWATCHED, "its probes were out or at risk, so frames may be missing"},
+        {GAP_UNWATCHED, "its probes were removed or may have been, so frames may be missing"},
     };
 
     FOREACH_ARRAY (kind, kinds, COUNT_OF(kinds))

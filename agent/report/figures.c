@@ -31,7 +31,9 @@ static FigureWords describe(RunFigure figure, double value, const SurfaceSummary
 
     words_for_value(words.value, &words.info, value);
     if (isnan(value)) {
-        words.remark = (is_of_frames ? why_no_frame_times(surface) : NULL) ?: words.info.absence ?: "no frame is left";
+        const char *why = is_of_frames ? why_no_frame_times(surface) : NULL;
+
+        words.remark = why ?: words.info.absence ?: "no frame is left";
     } else {
         FORMAT(words.number, "%.*f", words.info.decimals, value);
         words.remark = words.info.detail ?: "";

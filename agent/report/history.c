@@ -68,8 +68,8 @@ const char *history_caveats(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
                      record->id, record->name, record->figures[RUN_DETAIL]);
     if (draws && run->previous && run->previous->record.rule < record->rule)
         add_sentence(out,
-                     "The figures before %s (%s) leave out long frames, so later runs are not set "
-                     "against them.",
+                     "The figures before %s (%s) leave out long frames, so later runs are not "
+                     "compared with them.",
                      record->id, record->name);
     return out;
 }

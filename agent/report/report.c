@@ -141,7 +141,8 @@ static void write_stutters(const Summary *summary, FILE *out) {
         write_callers(&summary->capture->evidence, hitch_culprit(group->worst)->stack, out);
     }
     if (groups->count > GROUPS_SHOWN)
-        fprintf(out, "  and %zu lesser causes, which --json lists\n", groups->count - GROUPS_SHOWN);
+        fprintf(out, "  and %zu smaller causes, which --json lists\n",
+                groups->count - GROUPS_SHOWN);
 }
 
 static void write_hang(const Summary *summary, FILE *out) {
