@@ -25,9 +25,9 @@ def with_stutters(times, every):
     return [60 if i % every == every // 2 else ms for i, ms in enumerate(times)]
 
 
-def test_the_figures_agree_with_an_independent_computation(manual, runs):
+def test_the_figures_agree_with_an_independent_computation(gfxmon, runs):
     series = [with_stutters(wandering(seed, 2500, ms), 250) for seed, ms in ((1, 10), (2, 13))]
-    first, second = sides(manual, *map(runs.add, series))
+    first, second = sides(gfxmon, *map(runs.add, series))
     for side, times in zip((first, second), series):
         slowest = sorted(times, reverse=True)
         expected = {
@@ -43,10 +43,10 @@ def test_the_figures_agree_with_an_independent_computation(manual, runs):
         100 * (sum(series[1]) / sum(series[0]) - 1))
 
 
-def test_between_several_runs_the_noise_is_that_of_students_t(manual, runs):
+def test_between_several_runs_the_noise_is_that_of_students_t(gfxmon, runs):
     before, after = (10, 10.6, 9.7), (10.5, 11.5, 10.9)
     paths = [runs.add([ms] * 200) for ms in before + after]
-    average = sides(manual, *paths[:3], "vs", *paths[3:])[1]["metrics"]["average"]
+    average = sides(gfxmon, *paths[:3], "vs", *paths[3:])[1]["metrics"]["average"]
     variance = statistics.fmean([0.0075 ** 2, *(statistics.variance(map(math.log, side))
                                                 for side in (before, after))])
     assert average == pytest.approx({
@@ -55,27 +55,27 @@ def test_between_several_runs_the_noise_is_that_of_students_t(manual, runs):
         "noise_percent": 100 * math.expm1(3.707 * math.sqrt(variance * 2 / 3))}, rel=1e-4)
 
 
-def test_a_slowdown_of_5_percent_is_flagged_and_like_runs_are_not(manual, runs):
+def test_a_slowdown_of_5_percent_is_flagged_and_like_runs_are_not(gfxmon, runs):
     """Taken as independent, these frames would make most like pairs differ."""
     alarms = naive_alarms = 0
     for seed in range(0, 60, 3):
         a, b = (list(wandering(seed + i, step=0.02)) for i in range(2))
         first, like = runs.add(a), runs.add(b)
-        alarms += sides(manual, first, like)[1]["metrics"]["average"]["finding"] != "noise"
+        alarms += sides(gfxmon, first, like)[1]["metrics"]["average"]["finding"] != "noise"
         naive_alarms += abs(statistics.fmean(a) - statistics.fmean(b)) > 2.576 * math.sqrt(
             (statistics.variance(a) + statistics.variance(b)) / len(a))
-        assert gate(manual, first, runs.add(wandering(seed + 2, ms=10.5, step=0.02))) == 3
+        assert gate(gfxmon, first, runs.add(wandering(seed + 2, ms=10.5, step=0.02))) == 3
     assert alarms <= 1 and naive_alarms >= 8
 
 
-def test_frames_that_wander_for_long_raise_no_false_alarm(manual, runs):
+def test_frames_that_wander_for_long_raise_no_false_alarm(gfxmon, runs):
     paths = [runs.add(wandering(seed, step=0.02, memory=0.995)) for seed in range(40)]
-    assert [gate(manual, a, b, limit=0) for a, b in zip(paths[::2], paths[1::2])].count(3) <= 1
+    assert [gate(gfxmon, a, b, limit=0) for a, b in zip(paths[::2], paths[1::2])].count(3) <= 1
 
 
-def test_a_few_runs_that_differ_a_little_show_a_slowdown(manual, runs):
+def test_a_few_runs_that_differ_a_little_show_a_slowdown(gfxmon, runs):
     def gate_of(before, after):
-        return gate(manual, *(runs.add([ms] * 200) for ms in before), "vs",
+        return gate(gfxmon, *(runs.add([ms] * 200) for ms in before), "vs",
                     *(runs.add([ms] * 200) for ms in after))
 
     assert gate_of((10, 10.2, 9.8), (11.4,)) == gate_of((9.9, 10.1), (11.2, 11.5)) == 3
@@ -83,23 +83,23 @@ def test_a_few_runs_that_differ_a_little_show_a_slowdown(manual, runs):
     assert gate_of((9.5, 10, 10.5), (9.9, 10.4, 10.9)) == 0
 
 
-def test_a_benchmarks_scenes_and_a_chance_hitch_hide_no_slowdown_and_are_none(manual, runs):
+def test_a_benchmarks_scenes_and_a_chance_hitch_hide_no_slowdown_and_are_none(gfxmon, runs):
     def benchmark(seed, factor, hitch=False):
         times = [ms for i, scene in enumerate((5, 10, 20, 8, 3))
                  for ms in wandering(10 * seed + i, 700, scene * factor, step=0.01)]
         return runs.add([900 if hitch and i == 1000 else ms for i, ms in enumerate(times)])
 
     first = benchmark(0, 1)
-    assert [gate(manual, first, benchmark(1, factor, hitch), limit=0)
+    assert [gate(gfxmon, first, benchmark(1, factor, hitch), limit=0)
             for hitch in (False, True) for factor in (1, 1.05)] == [0, 3, 0, 3]
 
 
-def test_a_side_that_may_well_be_slower_does_not_pass(manual, runs):
+def test_a_side_that_may_well_be_slower_does_not_pass(gfxmon, runs):
     first = runs.add([10] * 1000)
-    result = manual.try_cli("compare", first, runs.add([10] * 500 + [30] * 500),
+    result = gfxmon.try_cli("compare", first, runs.add([10] * 500 + [30] * 500),
                             "--fail-if-slower", 3)
     assert result.returncode == 1 and "B takes 100% longer, but the runs are too" in result.stderr
-    assert gate(manual, first, runs.add(1500 if i % 300 == 150 else 10 for i in range(1000))) == 3
+    assert gate(gfxmon, first, runs.add(1500 if i % 300 == 150 else 10 for i in range(1000))) == 3
 
 
 def test_a_run_that_is_still_recorded_does_not_pass(rig):
@@ -108,33 +108,33 @@ def test_a_run_that_is_still_recorded_does_not_pass(rig):
         "compare", "last", "last", "--fail-if-slower", 3).stderr
 
 
-def test_the_gate_fails_only_past_its_limit_and_never_for_a_gain(manual, runs):
+def test_the_gate_fails_only_past_its_limit_and_never_for_a_gain(gfxmon, runs):
     fast, slow = runs.add([10] * 500), runs.add([11] * 500)
-    assert [gate(manual, fast, slow, limit=limit) for limit in (0, "9.5%", 10.5)] == [3, 3, 0]
-    assert gate(manual, slow, fast, limit=0) == 0 and gate(manual, fast, fast, slow) == 3
-    assert "B is slower than A: its average frame time is 10.0% longer" in manual.cli(
+    assert [gate(gfxmon, fast, slow, limit=limit) for limit in (0, "9.5%", 10.5)] == [3, 3, 0]
+    assert gate(gfxmon, slow, fast, limit=0) == 0 and gate(gfxmon, fast, fast, slow) == 3
+    assert "B is slower than A: its average frame time is 10.0% longer" in gfxmon.cli(
         "compare", fast, slow)
 
 
-def test_each_metric_sees_its_own_kind_of_slowdown(manual, runs):
+def test_each_metric_sees_its_own_kind_of_slowdown(gfxmon, runs):
     smooth = runs.add([10] * 6000)
     uneven = runs.add([13.6 if i % 10 == 0 else 9.6 for i in range(6000)])
     jerky = runs.add(with_stutters([9.8] * 6000, 200))
     assert {(name, metric) for name, path in (("uneven", uneven), ("jerky", jerky))
             for metric in ("average", "p99", "stutters")
-            if gate(manual, smooth, path, "--metric", metric) == 3} == {
+            if gate(gfxmon, smooth, path, "--metric", metric) == 3} == {
         ("uneven", "p99"), ("jerky", "stutters")}
 
 
-def test_warmup_leaves_out_the_first_seconds(manual, runs):
+def test_warmup_leaves_out_the_first_seconds(gfxmon, runs):
     cold, warm = runs.add([20] * 100 + [10] * 1000), runs.add([10] * 1200)
-    assert sides(manual, warm, cold)[1]["avg_fps"] < 92
-    assert [side["avg_fps"] for side in sides(manual, warm, cold, "--warmup", 2)] == [100, 100]
-    assert sides(manual, warm, cold, "--to", 2)[1]["avg_fps"] == 50
-    manual.refusal("EMPTY_PART", "compare", warm, cold, "--warmup", 13)
+    assert sides(gfxmon, warm, cold)[1]["avg_fps"] < 92
+    assert [side["avg_fps"] for side in sides(gfxmon, warm, cold, "--warmup", 2)] == [100, 100]
+    assert sides(gfxmon, warm, cold, "--to", 2)[1]["avg_fps"] == 50
+    gfxmon.refusal("EMPTY_PART", "compare", warm, cold, "--warmup", 13)
 
 
-def test_too_few_frames_or_lost_events_never_pass(manual, runs):
+def test_too_few_frames_or_lost_events_never_pass(gfxmon, runs):
     good = runs.add([10] * 500)
     lossy = runs.add([10] * 500, "INSERT INTO gaps SELECT value, value + 1, 'lost', 7 FROM info "
                                  "WHERE key = 'start_ns'")
@@ -142,26 +142,26 @@ def test_too_few_frames_or_lost_events_never_pass(manual, runs):
                          ((lossy, good), "lost 7 events"),
                          ((good, good, "--warmup", 4.5), "50 frame times"),
                          ((good, good, "--metric", "kernel-time"), "0 timed launches")):
-        result = manual.try_cli("compare", *words, "--fail-if-slower", 50)
+        result = gfxmon.try_cli("compare", *words, "--fail-if-slower", 50)
         assert result.returncode == 1 and cause in result.stderr
         assert "[NOT_COMPARABLE]" in result.stderr
 
 
-def test_it_says_what_differed(manual, runs):
+def test_it_says_what_differed(gfxmon, runs):
     old = runs.add([10] * 200, driver("Mesa 1"))
     new = runs.add([10] * 200, driver("Mesa 2") + "UPDATE builds SET build_id = 'c0ffee00' "
                    "WHERE role != 'driver'", machine__kernel="9.9", name="other")
-    assert manual.json("compare", old, old)["differences"] == []
-    assert manual.json("compare", old, new)["differences"] == ["driver", "build", "kernel"]
-    rows = [line.split() for line in manual.cli("compare", old, new).splitlines()]
+    assert gfxmon.json("compare", old, old)["differences"] == []
+    assert gfxmon.json("compare", old, new)["differences"] == ["driver", "build", "kernel"]
+    rows = [line.split() for line in gfxmon.cli("compare", old, new).splitlines()]
     assert "Driver Mesa 1 Mesa 2".split() in rows and ["Kernel", os.uname().release, "9.9"] in rows
 
 
-def test_a_driver_with_its_version_in_its_name_is_seen_to_change_beside_mesa(manual, runs):
+def test_a_driver_with_its_version_in_its_name_is_seen_to_change_beside_mesa(gfxmon, runs):
     old, new = (runs.add([10], "INSERT INTO builds VALUES "
                                f"('libnvidia-glcore.so.{version}', 'driver', NULL, '{version}')")
                 for version in ("535.1", "550.2"))
-    assert manual.json("compare", old, new)["differences"] == ["driver"]
+    assert gfxmon.json("compare", old, new)["differences"] == ["driver"]
 
 
 def test_real_runs_are_compared_with_their_causes_and_hot_spots(manual):
@@ -195,5 +195,5 @@ def test_compute_runs_are_judged_by_their_kernels(manual):
 @pytest.mark.parametrize("words", [
     "a", "a vs", "vs a b", "a vs vs b", "a b --metric fps", "a b --fail-if-slower 2,5",
     "a b --fail-if-slower -1", "a b --warmup x", "a " * 9, "a " * 300 + "vs b"])
-def test_wrong_usage_exits_with_2(fresh, words):
-    assert fresh.try_cli("compare", *words.split()).returncode == 2
+def test_wrong_usage_exits_with_2(gfxmon, words):
+    assert gfxmon.try_cli("compare", *words.split()).returncode == 2

@@ -10,8 +10,7 @@ from decimal import Decimal
 
 import pytest
 
-from browser import Browser
-from rig import BUILD, change, until
+from rig import BUILD, change, every, some, until
 from runs import wandering
 
 FORMATS = ("frames", "kernels", "folded", "mangohud", "presentmon", "chrome")
@@ -83,7 +82,7 @@ def test_the_logs_and_the_trace_have_each_frame_of_a_real_program(manual):
     assert system["kernel"] == machine["kernel"]
     assert int(system["ram"]) == machine["memory_mb"] * 1024
     assert "Mesa" in system["driver"] and len(rows) == 59
-    assert all(float(row["fps"]) * float(row["frametime"]) == pytest.approx(1000) for row in rows)
+    assert every(float(row["fps"]) * float(row["frametime"]) == pytest.approx(1000) for row in rows)
     assert {row["cpu_load"] + row["gpu_load"] for row in rows} == {""}
     assert len({int(frame["time_ns"]) - int(row["elapsed"])
                 for frame, row in zip(frames[1:], rows)}) == 1
@@ -99,17 +98,17 @@ def test_the_logs_and_the_trace_have_each_frame_of_a_real_program(manual):
     assert list(row).index("TimeInSeconds") < list(row).index("TimeInMs")
 
 
-def test_a_gap_is_no_frame_and_a_part_has_only_its_own(manual, runs):
+def test_a_gap_is_no_frame_and_a_part_has_only_its_own(gfxmon, runs):
     capture = runs.add([10, 20, 5000, 30, 40, 50], "INSERT INTO gaps VALUES "
                        f"({START} + 100000000, {START} + 4000000000, 'stopped', NULL)")
-    assert frame_times(manual, capture) == [10, 20, 30, 40, 50]
-    assert frame_times(manual, capture, "--from", "5.04", "--to", "5.11") == [40]
+    assert frame_times(gfxmon, capture) == [10, 20, 30, 40, 50]
+    assert frame_times(gfxmon, capture, "--from", "5.04", "--to", "5.11") == [40]
 
-    events = trace(manual, capture)
+    events = trace(gfxmon, capture)
     assert [event["args"]["frame"] for event in events["present"]] == [0, 3]
     assert [(event["name"], event["ts"], event["dur"]) for event in events["gap"]] == [
         ("Gap: stopped", 100000, 3900000)]
-    assert trace(manual, capture, "--from", "5.04")["frame"][0]["args"]["frame"] == 5
+    assert trace(gfxmon, capture, "--from", "5.04")["frame"][0]["args"]["frame"] == 5
 
 
 def test_mangohud_has_the_window_with_most_frames_and_the_others_have_all(manual):
@@ -122,7 +121,7 @@ def test_mangohud_has_the_window_with_most_frames_and_the_others_have_all(manual
         "Surface 1: glx": 6, "Surface 2: glx": 8}
 
 
-def test_mangohuds_rows_have_the_latest_readings_of_the_gpu_in_use(manual, runs):
+def test_mangohuds_rows_have_the_latest_readings_of_the_gpu_in_use(gfxmon, runs):
     readings = [(1.5, "card", "load_permille", 700), (1.5, "card", "device_load_permille", 855),
                 (1.5, "card", "device_memory_bytes", 3 << 29), (2.5, "card", "power_mw", 95500),
                 (1.5, "built-in", "load_permille", 1), (1.6, "built-in", "power_mw", 4000)]
@@ -130,7 +129,7 @@ def test_mangohuds_rows_have_the_latest_readings_of_the_gpu_in_use(manual, runs)
         f"INSERT INTO gpu_readings VALUES ({START} + {round(s * 1e9)}, {value}, '{gpu}', '{name}');"
         for s, gpu, name, value in readings))
     assert [(row["gpu_load"], row["gpu_vram_used"], row["gpu_power"])
-            for row in mangohud(manual, capture)[1]] == [
+            for row in mangohud(gfxmon, capture)[1]] == [
         ("", "", ""), ("85.5", "1.5", ""), ("85.5", "1.5", "95.5"), ("85.5", "1.5", "95.5"),
         ("", "", "95.5"), ("", "", "")]
 
@@ -157,7 +156,7 @@ def test_the_trace_has_calls_on_their_threads_and_commands_on_their_queues(manua
     assert sorted((event["args"]["call"], event["name"], event["tid"], event["args"]["result"])
                   for event in events["call"]) == [
         (call["call"], call["function"], call["thread"], call["result"]) for call in calls]
-    for kernel in report["kernels"]:
+    for kernel in some(report["kernels"]):
         slices = [event for event in events["kernel"] if event["name"] == kernel["name"]]
         assert len(slices) == kernel["calls"]
         assert float(sum(event["dur"] for event in slices)) / 1000 == pytest.approx(
@@ -209,11 +208,13 @@ const [sql, done] = arguments;
                                      "compute-opencl open spin=3 write=100 threads=4",
                                      "marks frames=6 overlap=5 tasks=10 counters=4"])
 def test_perfetto_has_each_slice_and_no_complaint(manual, command):
+    from browser import Browser  # The quick tests of this file do without Selenium.
+
     manual.profile(*command.split())
     path = manual.home() / "trace.json"
     export(manual, "last", "chrome", "-o", path)
     expected = {}
-    for kind, events in trace(manual, "last").items():
+    for kind, events in some(trace(manual, "last").items()):
         if kind not in ("__metadata", "counter"):
             # It may cut a nanosecond off a slice.
             total_ns = int(sum(event.get("dur", 0) for event in events) * 1000)
@@ -233,18 +234,18 @@ def test_perfetto_has_each_slice_and_no_complaint(manual, command):
             SELECT name, value FROM stats WHERE value AND severity != 'info'""") == expected
 
 
-def test_an_export_without_rows_says_why(manual, runs):
+def test_an_export_without_rows_says_why(gfxmon, runs):
     for script, code in (("DELETE FROM frames", "NO_FRAMES"), ("", "NO_FRAME_TIMES")):
         for form, lines in (("mangohud", 3), ("presentmon", 1)):
-            result = manual.try_cli("export", runs.add([], script), "--format", form)
+            result = gfxmon.try_cli("export", runs.add([], script), "--format", form)
             assert (result.returncode, len(result.stdout.splitlines())) == (0, lines)
             assert f"[{code}]" in result.stderr
-    result = manual.try_cli("export", runs.add([], "DELETE FROM frames"), "--format", "chrome")
+    result = gfxmon.try_cli("export", runs.add([], "DELETE FROM frames"), "--format", "chrome")
     assert json.loads(result.stdout)["traceEvents"] and "[NO_FRAMES]" in result.stderr
 
 
 @pytest.mark.parametrize("prefix", ["", "+", ' ,"-'])
-def test_hostile_names_stay_text(manual, runs, prefix):
+def test_hostile_names_stay_text(gfxmon, runs, prefix):
     name, escaped = prefix + HOSTILE, prefix + ESCAPED
     capture = runs.add([10] * 3, f"""
         UPDATE info SET value = '{name}' || CAST(x'ff' AS TEXT)
@@ -259,14 +260,14 @@ def test_hostile_names_stay_text(manual, runs, prefix):
         INSERT INTO kernels VALUES (1, NULL, 1, NULL, '{name}', 'opencl');
         INSERT INTO commands (call, kernel, count) VALUES (1, 1, 1)""")
 
-    system, _ = mangohud(manual, capture)
+    system, _ = mangohud(gfxmon, capture)
     cells = [system[key] for key in ("os", "cpu", "gpu", "kernel", "driver")]
-    for cell in cells + [row["Application"] for row in presentmon(manual, capture)]:
+    for cell in cells + [row["Application"] for row in presentmon(gfxmon, capture)]:
         assert cell.startswith("'") and "cmd|" in cell and not set(cell) & set(';"\x1b')
-    assert next(csv.DictReader(export(manual, capture, "kernels").splitlines()))["name"] == (
+    assert next(csv.DictReader(export(gfxmon, capture, "kernels").splitlines()))["name"] == (
         "" if "," in prefix else "'") + escaped
 
-    events = trace(manual, capture)
+    events = trace(gfxmon, capture)
     assert [events[kind][0]["name"] for kind in ("mark", "task", "call", "kernel")] == [escaped] * 4
     assert events["call"][0]["args"]["arguments"] == escaped
     assert events["__metadata"][0]["args"]["name"] == escaped + "\\xff"

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from rig import change, innermost, until
+from rig import change, every, innermost, until
 from runs import SAMPLED, driver, remembered, wandering
 
 
@@ -26,38 +26,38 @@ def roles(path):
         return dict(capture.execute("SELECT file, role FROM builds"))
 
 
-def test_a_slowdown_after_a_change_of_driver_is_noticed(manual, runs):
+def test_a_slowdown_after_a_change_of_driver_is_noticed(gfxmon, runs):
     for ms, version in zip((10, 10.2, 9.8, 11.5, 11.3), ["Mesa 1"] * 3 + ["Mesa 2"] * 2):
         play(runs, ms, version)
-    history = manual.json("history", "GAME")
+    history = gfxmon.json("history", "GAME")
     assert [run["changes"] for run in history] == [
         [], [], [], [{"aspect": "driver", "from": "Mesa 1", "to": "Mesa 2"}], []]
-    assert regressions(manual) == [None, None, None, 1, 2]
+    assert regressions(gfxmon) == [None, None, None, 1, 2]
     for words in (["history"], ["history", "game"]):
         assert ("game has run 14% slower since the driver changed (first seen on 2024-10-08: "
-                "driver Mesa 1 → Mesa 2).") in manual.cli(*words)
+                "driver Mesa 1 → Mesa 2).") in gfxmon.cli(*words)
 
 
-def test_no_regression_without_a_change_or_for_a_small_one_or_a_gain(manual, runs):
+def test_no_regression_without_a_change_or_for_a_small_one_or_a_gain(gfxmon, runs):
     for ms, version in ((10, "a"), (10, "a"), (13, "a"), (8, "b"), (8, "b"), (8.3, "c")):
         play(runs, ms, version)
-    assert regressions(manual) == [None] * 6
+    assert regressions(gfxmon) == [None] * 6
 
 
-def test_a_later_change_that_makes_no_difference_keeps_the_verdict(manual, runs):
+def test_a_later_change_that_makes_no_difference_keeps_the_verdict(gfxmon, runs):
     for ms, version, kernel in ((10, "a", "6.1"), (13, "b", "6.1"), (13, "b", "6.2"),
                                 (10, "c", "6.2")):
         play(runs, ms, version, machine__kernel=kernel)
-    assert regressions(manual) == [None, 1, 2, None]
+    assert regressions(gfxmon) == [None, 1, 2, None]
 
 
-def test_a_slowdown_that_began_later_is_not_the_changes(manual, runs):
+def test_a_slowdown_that_began_later_is_not_the_changes(gfxmon, runs):
     for ms, version in [(10, "a")] * 2 + [(10, "b")] * 2 + [(13, "b")] * 10:
         play(runs, ms, version)
-    assert not any(regressions(manual))
+    assert regressions(gfxmon) == [None] * 14
 
 
-def test_a_change_of_kernel_counts_and_one_of_the_windows_size_does_not(manual, runs):
+def test_a_change_of_kernel_counts_and_one_of_the_windows_size_does_not(gfxmon, runs):
     def play_at(ms, width, kernel):
         runs.keep([ms] * 200, f"INSERT INTO surface_states VALUES (1, 1, {width}, 600, NULL)",
                   machine__kernel=kernel)
@@ -65,17 +65,17 @@ def test_a_change_of_kernel_counts_and_one_of_the_windows_size_does_not(manual, 
     play_at(10, 800, "6.1")
     play_at(20, 1600, "6.2")
     play_at(12, 800, "6.2")
-    assert regressions(manual) == [None, None, 1]
+    assert regressions(gfxmon) == [None, None, 1]
 
 
-def test_a_run_from_another_machine_hides_no_change_and_is_none(manual, runs):
+def test_a_run_from_another_machine_hides_no_change_and_is_none(gfxmon, runs):
     play(runs, 10)
     play(runs, 30, "Other", machine__cpu="Another CPU")
     play(runs, 10)
     play(runs, 30, "Other", machine__cpu="Another CPU")
     play(runs, 12, "Mesa 2")
-    assert regressions(manual) == [None, None, None, None, 1]
-    assert manual.json("history", "game")[2]["changes"] == []
+    assert regressions(gfxmon) == [None, None, None, None, 1]
+    assert gfxmon.json("history", "game")[2]["changes"] == []
 
 
 def test_a_rebuilt_program_is_a_change_and_the_same_one_is_not(manual):
@@ -121,11 +121,11 @@ def test_a_gl_driver_that_is_on_no_stack_is_no_change(manual):
     assert manual.json("compare", *paths)["differences"] == []
 
 
-def test_another_driver_of_the_same_version_is_a_change(manual, runs):
+def test_another_driver_of_the_same_version_is_a_change(gfxmon, runs):
     for name, ms in (("radeon", 10), ("lvp", 90)):
         runs.keep([ms] * 200, "DELETE FROM builds WHERE role = 'driver'; INSERT INTO builds VALUES "
                               f"('libvulkan_{name}.so', 'driver', 'Mesa 1', '{name}')")
-    assert "Mesa 1 (libvulkan_radeon.so) → Mesa 1 (libvulkan_lvp.so)" in manual.json(
+    assert "Mesa 1 (libvulkan_radeon.so) → Mesa 1 (libvulkan_lvp.so)" in gfxmon.json(
         "history", "game")[1]["regression"]["message"]
 
 
@@ -156,20 +156,20 @@ SAME_PROGRAMS = [
 
 
 @pytest.mark.parametrize("pairs, are_same", [(DIFFERENT_PROGRAMS, False), (SAME_PROGRAMS, True)])
-def test_a_program_is_known_by_its_app_id_or_its_file(manual, runs, pairs, are_same):
+def test_a_program_is_known_by_its_app_id_or_its_file(gfxmon, runs, pairs, are_same):
     for old, new in pairs:
         ids = [play(runs, 10, "Mesa 1", **old), play(runs, 14, "Mesa 2", **new)]
-        history = manual.json("history", new["name"])
+        history = gfxmon.json("history", new["name"])
         assert [run["id"] for run in history] == ids
         assert bool(history[1]["regression"]) == bool(history[1]["changes"]) == are_same, new
-        assert manual.cli("history", new["name"]).count("STARTED") == (1 if are_same else 2)
+        assert gfxmon.cli("history", new["name"]).count("STARTED") == (1 if are_same else 2)
 
 
-def test_namesakes_are_told_apart_and_their_paths_stay_out_of_comparisons(manual, runs):
+def test_namesakes_are_told_apart_and_their_paths_stay_out_of_comparisons(gfxmon, runs):
     ids = [play(runs, 10, **native(f"/secret/{folder}/game")) for folder in ("one", "two")]
-    assert "game (/secret/one/game)" in manual.cli("history")
-    assert [run["id"] for run in manual.json("history", "/secret/two/game")] == ids[1:]
-    assert "secret" not in manual.cli("compare", *ids, "--json") + manual.cli(
+    assert "game (/secret/one/game)" in gfxmon.cli("history")
+    assert [run["id"] for run in gfxmon.json("history", "/secret/two/game")] == ids[1:]
+    assert "secret" not in gfxmon.cli("compare", *ids, "--json") + gfxmon.cli(
         "compare", *ids, "--html", "-")
 
 
@@ -182,7 +182,7 @@ def test_real_games_of_one_file_name_have_histories_of_their_own(manual):
     assert first == third != second
 
 
-def test_a_steam_games_launcher_is_no_baseline_for_the_game(manual, runs):
+def test_a_steam_games_launcher_is_no_baseline_for_the_game(gfxmon, runs):
     def play_as(name, ms, version):
         runs.keep([ms] * 200, driver(version) + f"UPDATE builds SET build_id = hex('{name}') "
                   "WHERE role = 'program'", name=name, steam_app_id=5)
@@ -190,65 +190,65 @@ def test_a_steam_games_launcher_is_no_baseline_for_the_game(manual, runs):
     for version, ms in (("a", 10), ("b", 14)):
         play_as("launcher", 2, version)
         play_as("game", ms, version)
-    assert regressions(manual) == [None, None, None, 1]
+    assert regressions(gfxmon) == [None, None, None, 1]
 
 
-def test_runs_under_the_first_rule_stay_listed_and_are_no_baseline(manual, runs):
+def test_runs_under_the_first_rule_stay_listed_and_are_no_baseline(gfxmon, runs):
     old = [play(runs, ms, version) for ms, version in ((10, "a"), (12, "b"))]
-    manual.cli("rm", *old)
-    store, = manual.home().rglob("history.db")
+    gfxmon.cli("rm", *old)
+    store, = gfxmon.home().rglob("history.db")
     change(store, "UPDATE runs SET record = json_remove(record, '$.rule', '$.program', "
                   "'$.continues', '$.sampled', '$.working_s', '$.frame_cpu_ms')")
     new = [play(runs, ms, version) for ms, version in ((15, "c"), (15, "c"), (19, "d"))]
-    assert [run["id"] for run in manual.json("history", "game")] == old + new
-    assert regressions(manual) == [None, 1, None, None, 1]
-    assert f"The figures before {new[0]} (game) leave out" in manual.cli("history", "game")
+    assert [run["id"] for run in gfxmon.json("history", "game")] == old + new
+    assert regressions(gfxmon) == [None, 1, None, None, 1]
+    assert f"The figures before {new[0]} (game) leave out" in gfxmon.cli("history", "game")
 
 
-def test_captures_that_continue_each_other_are_one_run(manual, runs):
+def test_captures_that_continue_each_other_are_one_run(gfxmon, runs):
     play(runs, 10)
     first = runs.keep([10] * 300, "DELETE FROM info WHERE key IN ('end_ns', 'end_code')")
     empty = runs.keep([], "DELETE FROM frames", continues=first)
     last = runs.keep([20] * 100, continues=empty)
-    manual.cli("rm", empty)
-    _, run = manual.json("history", "game")
+    gfxmon.cli("rm", empty)
+    _, run = gfxmon.json("history", "game")
     assert (run["id"], run["captures"], run["frames"]) == (last, [first, empty, last], 402)
     assert (run["avg_fps"], run["duration_s"], run["max_ms"]) == pytest.approx((80, 5, 20))
 
-    manual.cli("rm", last)
-    assert manual.json("history", "game", "--forget") == {"forgotten": 0}
-    assert manual.json("history", "game")[1]["id"] == first
-    manual.cli("rm", first)
-    assert manual.json("history", "game", "--forget") == {"forgotten": 1}
-    assert len(manual.json("history", "game")) == 1
+    gfxmon.cli("rm", last)
+    assert gfxmon.json("history", "game", "--forget") == {"forgotten": 0}
+    assert gfxmon.json("history", "game")[1]["id"] == first
+    gfxmon.cli("rm", first)
+    assert gfxmon.json("history", "game", "--forget") == {"forgotten": 1}
+    assert len(gfxmon.json("history", "game")) == 1
 
 
-def test_a_sampled_log_is_flagged_and_shows_no_regression(manual, runs):
+def test_a_sampled_log_is_flagged_and_shows_no_regression(gfxmon, runs):
     play(runs, 10)
     runs.keep([50] * 200, driver("Mesa 2") + SAMPLED)
-    assert [(run["sampled"], run["regression"]) for run in manual.json("history", "game")] == [
+    assert [(run["sampled"], run["regression"]) for run in gfxmon.json("history", "game")] == [
         (False, None), (True, None)]
-    assert all("is a sampled log" in manual.cli("history", *name) for name in ([], ["game"]))
+    assert every("is a sampled log" in gfxmon.cli("history", *name) for name in ([], ["game"]))
 
 
-def test_a_run_outlives_its_capture_until_it_is_forgotten(manual, runs):
+def test_a_run_outlives_its_capture_until_it_is_forgotten(gfxmon, runs):
     removed, expired, kept = (play(runs, ms) for ms in (10, 20, 40))
-    manual.cli("rm", removed)
-    before = manual.json("history", "game")
-    os.unlink(manual.json("report", expired)["path"])
-    after = manual.json("history", "game")
+    gfxmon.cli("rm", removed)
+    before = gfxmon.json("history", "game")
+    os.unlink(gfxmon.json("report", expired)["path"])
+    after = gfxmon.json("history", "game")
     assert [(round(run["avg_fps"], -1), run["has_capture"]) for run in after] == [
         (100, False), (50, False), (round(before[2]["avg_fps"], -1), True)]
-    assert manual.cli("history", "game").count("deleted") == 2
+    assert gfxmon.cli("history", "game").count("deleted") == 2
 
-    assert manual.json("history", "game", "--forget") == {"forgotten": 2}
-    assert [run["id"] for run in manual.json("history", "game")] == [kept]
+    assert gfxmon.json("history", "game", "--forget") == {"forgotten": 2}
+    assert [run["id"] for run in gfxmon.json("history", "game")] == [kept]
 
 
-def test_an_empty_history_says_why(manual):
-    result = manual.try_cli("history", "nothing")
+def test_an_empty_history_says_why(gfxmon):
+    result = gfxmon.try_cli("history", "nothing")
     assert (result.returncode, result.stdout) == (0, "") and "[NO_HISTORY]" in result.stderr
-    assert manual.json("history") == []
+    assert gfxmon.json("history") == []
 
 
 def test_a_run_that_is_remembered_while_the_history_is_read_is_listed(manual, runs):
@@ -272,13 +272,13 @@ def test_a_run_that_is_remembered_while_the_history_is_read_is_listed(manual, ru
     assert latest in "".join(command.finish().lines)
 
 
-def test_a_damaged_or_later_history_is_refused_and_left_alone(manual, runs):
+def test_a_damaged_or_later_history_is_refused_and_left_alone(gfxmon, runs):
     play(runs, 10)
-    manual.cli("history")
-    store, = manual.home().rglob("history.db")
+    gfxmon.cli("history")
+    store, = gfxmon.home().rglob("history.db")
     change(store, "PRAGMA user_version = 2")
-    assert str(store) in manual.refusal("CAPTURE_TOO_NEW", "history")
+    assert str(store) in gfxmon.refusal("CAPTURE_TOO_NEW", "history")
     store.write_text("not a database, " * 100)
-    assert str(store) in manual.refusal("HISTORY_UNUSABLE", "history")
+    assert str(store) in gfxmon.refusal("HISTORY_UNUSABLE", "history")
     store.unlink()
-    assert len(manual.json("history", "game")) == 1
+    assert len(gfxmon.json("history", "game")) == 1

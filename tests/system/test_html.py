@@ -13,7 +13,9 @@ from pytest import approx
 from selenium.webdriver import Keys
 
 from browser import Browser
-from rig import Rig, capture_of_frames, capture_of_many_frames, change, replace_frames, until
+from rig import Rig, change, every, until
+from runs import capture_of_frames, capture_of_many_frames
+from synthetic import replace_frames
 
 SECTIONS = ["Verdict", "Figures", "Frame times", "Distribution", "Stutters", "Flame graph",
             "Compute and GPU", "Domains and tasks", "Machine", "Notes"]
@@ -375,7 +377,7 @@ def test_names_stay_text(studio, browser, request, kind, places):
                                       ([path, path], "compare", ".sides")):
         browser.open(page_of(studio, *words, command=command))
         assert browser.driver.title.startswith(HOSTILE) and browser.text("h1") == HOSTILE
-        assert all(HOSTILE in browser.text(selector) for selector in selectors.split())
+        assert every(HOSTILE in browser.text(selector) for selector in selectors.split())
         assert browser.run("return [document.images.length, document.scripts.length]") == [0, 1]
         assert browser.text("footer").startswith("Made by gfxmon")
         if (kind, command) == ("staged", "report"):
@@ -433,7 +435,7 @@ def test_the_text_and_the_flame_graph_need_no_script(studio, browser, staged):
     with_script = browser.texts(parts)
     browser.open(page, scripts=False)
     assert browser.texts(parts) == with_script and not browser.texts("svg", "textContent")
-    assert "takes JavaScript" in browser.text(".graph")
+    assert "needs JavaScript" in browser.text(".graph")
 
 
 def test_a_page_is_the_same_under_a_locale_with_a_decimal_comma(studio, game, staged):
