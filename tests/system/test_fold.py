@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from rig import api_calls, counts, launches, notes, transfers, until
+from rig import api_calls, counts, every, launches, notes, transfers, until
 
 LIMIT = 400 << 10
 
@@ -54,7 +54,7 @@ def test_frames_past_the_size_are_folded_and_still_counted(small):
     folded, frames = minutes(small, report, "frames"), small.frames(report)
     assert sum(row["count"] for row in folded) == surface["folded_frames"] > 30000
     assert [int(row["frame"]) for row in frames] == list(range(surface["folded_frames"], 50040))
-    assert all(row["frame_ms"] for row in frames)
+    assert every(row["frame_ms"] for row in frames)
 
     # Every other view says what it covers.
     when = f"after {report['detail_from_s']:.3f} s"

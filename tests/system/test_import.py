@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import notes, until
+from rig import every, notes, until
 from runs import wandering
 
 TIMES = [round(ms * (4 if i == 150 else 1), 4) for i, ms in enumerate(wandering(7, 300, 16.0))]
@@ -84,7 +84,7 @@ def files(rig):
 
 def is_written(path, program):
     try:
-        return path.stat().st_size and all(
+        return path.stat().st_size and every(
             os.readlink(fd) != str(path) for fd in Path(f"/proc/{program.pid}/fd").iterdir())
     except FileNotFoundError:
         return False
@@ -138,31 +138,31 @@ def test_each_row_of_a_log_of_samples_is_one_frame_and_the_report_warns(fresh):
 
 
 @pytest.mark.parametrize("make, column", [(mangohud, 1), (presentmon, 7)])
-def test_a_row_of_sums_or_a_date_among_the_frames_is_no_frame(fresh, make, column):
+def test_a_row_of_sums_or_a_date_among_the_frames_is_no_frame(gfxmon, make, column):
     rows = make()
     total = ["4800" if i == column else "" for i in range(len(rows[-1]))]
-    assert f"line {len(rows) + 1}: it has no " in fresh.refusal(
-        "IMPORT_MALFORMED", "import", save(fresh, [*rows, total]))
+    assert f"line {len(rows) + 1}: it has no " in gfxmon.refusal(
+        "IMPORT_MALFORMED", "import", save(gfxmon, [*rows, total]))
 
     rows[99][column] = "45413"
-    assert "line 100: its frame time is far longer" in fresh.refusal(
-        "IMPORT_MALFORMED", "import", save(fresh, rows))
+    assert "line 100: its frame time is far longer" in gfxmon.refusal(
+        "IMPORT_MALFORMED", "import", save(gfxmon, rows))
 
 
-def test_what_a_log_cannot_tell_is_unknown_and_all_its_frames_count(fresh):
+def test_what_a_log_cannot_tell_is_unknown_and_all_its_frames_count(gfxmon):
     times = [400, 2000] + TIMES + [3000] + TIMES + [1000] * 5
-    report = imported(fresh, mangohud(times)[2:])
+    report = imported(gfxmon, mangohud(times)[2:])
     assert (report["pid"], report["depth"], report["verdict"]["kind"]) == (None, "log", "unknown")
     assert_figures(report["surfaces"][0], times)
     assert (report["pauses"], report["surfaces"][0]["without_freezes"]["freezes"]) == ([], 7)
     assert (report["exit"], report["hang"]) == ({"status": None, "signal": None}, None)
-    shown = fresh.cli("report", "last")
+    shown = gfxmon.cli("report", "last")
     assert "A log does not tell what sets the pace" in shown
     assert not re.search("pid|Linux|CPUs|no GPU", shown)
 
 
-def test_a_log_is_a_capture_like_any_and_says_where_it_is_from(fresh):
-    report = imported(fresh, mangohud(), "My Game_2021-03-04_05-06-07.csv")
+def test_a_log_is_a_capture_like_any_and_says_where_it_is_from(gfxmon):
+    report = imported(gfxmon, mangohud(), "My Game_2021-03-04_05-06-07.csv")
     assert_whole(report)
     assert report["machine"] == {"os": "Arch Linux", "kernel": "6.8.1", "cpu": "Ryzen 7 5800X",
                                  "cpus": None, "memory_mb": 32000, "gpus": "Radeon RX 6800"}
@@ -170,15 +170,15 @@ def test_a_log_is_a_capture_like_any_and_says_where_it_is_from(fresh):
     assert [(each["frame"], each["cause"]) for each in report["stutters"]] == [(151, "unknown")]
     assert (report["cpu_percent"], report["peak_memory_mb"], report["gpus"]) == (None, None, [])
     assert report["duration_s"] == pytest.approx(sum(TIMES) / 1000)
-    assert fresh.cli("list").splitlines()[1].split() == [
+    assert gfxmon.cli("list").splitlines()[1].split() == [
         report["id"], "2021-03-04", "05:06:07", "-", "My", "Game", "-", "301", "0", "import",
         "finished"]
 
-    slower = imported(fresh, presentmon([2 * ms for ms in TIMES]))
+    slower = imported(gfxmon, presentmon([2 * ms for ms in TIMES]))
     assert set(slower["machine"].values()) == {None}
     assert "dated by the file's last change" in message(slower, "IMPORTED")
-    assert fresh.try_cli("compare", "My Game", "Game.exe", "--fail-if-slower", 5).returncode == 3
-    assert report["id"] in fresh.cli("history", "My Game", "--json")
+    assert gfxmon.try_cli("compare", "My Game", "Game.exe", "--fail-if-slower", 5).returncode == 3
+    assert report["id"] in gfxmon.cli("history", "My Game", "--json")
 
 
 def test_the_log_that_was_imported_last_is_last_however_old(manual):
@@ -188,10 +188,10 @@ def test_the_log_that_was_imported_last_is_last_however_old(manual):
     assert manual.profile("draw-glx", "open", "frames=3")[0]["name"] == "draw-glx"
 
 
-def test_a_log_in_place_of_a_capture_is_pointed_to_import(fresh):
-    log = save(fresh, mangohud())
+def test_a_log_in_place_of_a_capture_is_pointed_to_import(gfxmon):
+    log = save(gfxmon, mangohud())
     for words in (["report", log], ["compare", log, log], ["export", log, "--format", "frames"]):
-        assert "gfxmon import" in fresh.refusal("NOT_A_CAPTURE", *words)
+        assert "gfxmon import" in gfxmon.refusal("NOT_A_CAPTURE", *words)
 
 
 FLAVOURS = {
@@ -217,14 +217,14 @@ FLAVOURS = {
 }
 
 
-def test_each_version_of_the_loggers_gives_the_logs_figures(fresh):
+def test_each_version_of_the_loggers_gives_the_logs_figures(gfxmon):
     for flavour, rows in FLAVOURS.items():
         print(flavour)
-        assert_whole(imported(fresh, rows))
-        fresh.cli("rm", "last")
+        assert_whole(imported(gfxmon, rows))
+        gfxmon.cli("rm", "last")
 
 
-def test_ocat_capframex_and_frameview_tell_of_the_machine(fresh):
+def test_ocat_capframex_and_frameview_tell_of_the_machine(gfxmon):
     names, first, *rest = presentmon()
     for rows, name in (
             ([names + ["Processor", "GPU"], first + ["Core i9", "RTX 2080"], *rest],
@@ -234,43 +234,43 @@ def test_ocat_capframex_and_frameview_tell_of_the_machine(fresh):
             ([["GPU", "CPU", *names], *(["RTX 2080", "Core i9", *row]
                                         for row in (first, *rest))],
              "FrameView_Game.exe_2019_02_20T101522_Log.csv")):
-        report = imported(fresh, rows, name)
+        report = imported(gfxmon, rows, name)
         assert_whole(report)
         assert (report["name"], report["pid"], report["start_time"][:19]) == (
             "Game.exe", 4242, "2019-02-20T10:15:22")
         assert (report["machine"]["cpu"], report["machine"]["gpus"]) == ("Core i9", "RTX 2080")
         assert [(each["api"], each["present_mode"]) for each in report["surfaces"]] == [
             ("dxgi", "fifo")]
-        fresh.cli("rm", "last")
+        gfxmon.cli("rm", "last")
 
 
-def test_each_process_is_a_capture_and_each_swap_chain_a_surface(fresh):
+def test_each_process_is_a_capture_and_each_swap_chain_a_surface(gfxmon):
     names, *game = presentmon()
     menu = presentmon([40.0] * 50, SwapChainAddress="0x2")[1:]
     del menu[20:25]
     others = (presentmon([7.0] * 900, Application="dwm.exe", ProcessID="1268")[1:] +
               presentmon([33.0] * 20, Application="chat.exe", ProcessID="77")[1:])
     rows = sorted(game + menu + others, key=lambda row: float(row[names.index("TimeInSeconds")]))
-    report = imported(fresh, [names, *rows])
-    assert fresh.json("report", "last")["id"] == report["id"]
-    assert {each["name"]: each["frames"] for each in fresh.json("list")} == {
+    report = imported(gfxmon, [names, *rows])
+    assert gfxmon.json("report", "last")["id"] == report["id"]
+    assert {each["name"]: each["frames"] for each in gfxmon.json("list")} == {
         "Game.exe": 347, "chat.exe": 21}
     for surface, times in zip(report["surfaces"], (TIMES, [40.0] * 45), strict=True):
         assert_figures(surface, times)
     assert re.search("missing above line .*dwm.exe", message(report, "IMPORT_INCOMPLETE"))
 
 
-def test_a_present_counts_once_with_the_frames_generated_from_it(fresh):
+def test_a_present_counts_once_with_the_frames_generated_from_it(gfxmon):
     names, *rows = presentmon(columns={"TimeInMs": "{at:.4f}", "MsBetweenPresents": "{ms}"})
-    assert_whole(imported(fresh, [names + ["FrameType"], *(
+    assert_whole(imported(gfxmon, [names + ["FrameType"], *(
         row + [kind] for row in rows for kind in ("AMD AFMF", "Application"))]))
 
 
-def test_rows_that_are_missing_or_have_no_frame_time_become_gaps(fresh):
+def test_rows_that_are_missing_or_have_no_frame_time_become_gaps(gfxmon):
     rows = presentmon()
     rows[1][-2], rows[50][-2] = "0.0000", "NA"
     del rows[100:110]
-    report = imported(fresh, rows)
+    report = imported(gfxmon, rows)
     assert_figures(report["surfaces"][0], TIMES[1:49] + TIMES[50:99] + TIMES[109:])
     assert [(gap["kind"], gap["duration_ms"]) for gap in report["gaps"]] == [
         ("unlogged", pytest.approx(ms, abs=0.001)) for ms in (TIMES[49], sum(TIMES[99:109]))]
@@ -278,25 +278,25 @@ def test_rows_that_are_missing_or_have_no_frame_time_become_gaps(fresh):
         report, "IMPORT_INCOMPLETE")
 
 
-def test_mangohuds_frame_from_the_machines_start_and_a_late_clock_are_no_frames(fresh):
+def test_mangohuds_frame_from_the_machines_start_and_a_late_clock_are_no_frames(gfxmon):
     rows = mangohud()
     rows[40][-1] = str(int(rows[40][-1]) + 12 * 10 ** 6)
-    report = imported(fresh, [*rows[:3], ["0.00117594", "850381", "0", "1000"], *rows[3:]])
+    report = imported(gfxmon, [*rows[:3], ["0.00117594", "850381", "0", "1000"], *rows[3:]])
     assert_figures(report["surfaces"][0], TIMES)
     assert not report["gaps"] and "1 row has a frame that" in message(report, "IMPORT_INCOMPLETE")
 
 
 @pytest.mark.parametrize("form", ["mangohud", "presentmon"])
-def test_an_export_that_is_imported_has_the_same_figures(manual, runs, form):
+def test_an_export_that_is_imported_has_the_same_figures(gfxmon, runs, form):
     start = "(SELECT value FROM info WHERE key = 'start_ns')"
     capture = runs.add([*wandering(3, 500), 80, 9000, *wandering(4, 500), 1500, 10, 10],
                        f"INSERT INTO gaps VALUES ({start} + 7000000000, {start} + 8000000000, "
                        "'stopped', NULL)", name="=game")
-    before = manual.json("report", capture)
-    after = imported(manual, manual.cli("export", capture, "--format", form), "=game.csv")
+    before = gfxmon.json("report", capture)
+    after = imported(gfxmon, gfxmon.cli("export", capture, "--format", form), "=game.csv")
     assert (len(after["gaps"]), len(after["pauses"]), after["name"]) == (1, 0, "=game")
     for key in ("surfaces", "stutters"):
-        for old, new in zip(before[key], after[key], strict=True):
+        for old, new in some(list(zip(before[key], after[key], strict=True))):
             unknown = dict.fromkeys(["api", "tid"])
             assert {**old, **unknown} == {**new, **unknown}
 
@@ -343,27 +343,27 @@ SPREADSHEETS = {
 
 
 @pytest.mark.parametrize("rows", [mangohud(start_ms=98000), presentmon()], ids=["mango", "present"])
-def test_a_log_that_a_spreadsheet_saved_again_is_the_same_run(fresh, rows):
-    clean = imported(fresh, rows)
+def test_a_log_that_a_spreadsheet_saved_again_is_the_same_run(gfxmon, rows):
+    clean = imported(gfxmon, rows)
     assert_whole(clean)
     for name, form in SPREADSHEETS.items():
-        fresh.cli("rm", clean["id"])
-        report = imported(fresh, form(rows))
+        gfxmon.cli("rm", clean["id"])
+        report = imported(gfxmon, form(rows))
         assert {**report, "start_time": None} == {**clean, "start_time": None}, name
 
-    again = fresh.try_cli("import", save(fresh, rows, "copy.csv"))
+    again = gfxmon.try_cli("import", save(gfxmon, rows, "copy.csv"))
     assert f"is already your capture {clean['id']}" in again.stderr
-    assert len(fresh.json("list")) == 1
-    assert fresh.cli("history", clean["name"]).count(clean["id"]) == 1
+    assert len(gfxmon.json("list")) == 1
+    assert gfxmon.cli("history", clean["name"]).count(clean["id"]) == 1
 
 
 @pytest.mark.parametrize("rows", [mangohud(), presentmon()], ids=["mango", "present"])
-def test_a_last_line_that_is_cut_off_is_left_out_and_named(fresh, rows):
+def test_a_last_line_that_is_cut_off_is_left_out_and_named(gfxmon, rows):
     for cut in (5, 12, len(text(rows[-1:])) - 2):
-        result = fresh.try_cli("import", save(fresh, text(rows)[:-cut]))
+        result = gfxmon.try_cli("import", save(gfxmon, text(rows)[:-cut]))
         assert f"line {len(rows)} is cut off. [IMPORT_INCOMPLETE]" in result.stderr
-        assert_figures(fresh.json("report", "last")["surfaces"][0], TIMES[:-1])
-        fresh.cli("rm", "last")
+        assert_figures(gfxmon.json("report", "last")["surfaces"][0], TIMES[:-1])
+        gfxmon.cli("rm", "last")
 
 
 def changed(rows, line, column, cell):
@@ -377,7 +377,7 @@ def misread(cell):
     return localised(",", ".")(cell.replace(".", "")) if is_taken else cell
 
 
-def test_a_log_that_cannot_be_understood_is_refused_with_its_line_and_the_cause(fresh):
+def test_a_log_that_cannot_be_understood_is_refused_with_its_line_and_the_cause(gfxmon):
     names, *frames = presentmon()
     for content, line, cause in (
             (changed(mangohud(), 9, 1, "16. Mai"), 9, 'frametime, "16. Mai", is not a number'),
@@ -396,63 +396,63 @@ def test_a_log_that_cannot_be_understood_is_refused_with_its_line_and_the_cause(
             (mangohud() + mangohud(), 304, "7 cells for 4 columns"),
             ([names, *frames[:5], frames[5][:4], *frames[6:]], 7, "ends before the column"),
             ([names, *reversed(frames)], 3, "earlier than that of line 2")):
-        refusal = fresh.refusal("IMPORT_MALFORMED", "import", save(fresh, content))
+        refusal = gfxmon.refusal("IMPORT_MALFORMED", "import", save(gfxmon, content))
         assert f"game.csv, line {line}: " in refusal and cause in refusal, refusal
-    assert files(fresh) == []
+    assert files(gfxmon) == []
 
 
-def test_a_file_without_frame_times_says_what_it_lacks(fresh):
+def test_a_file_without_frame_times_says_what_it_lacks(gfxmon):
     for content, cause in ((mangohud()[:3], "no row below its heading"),
                            ([["fps", "cpu_load", "elapsed"], ["60", "1", "1"]], "from 0.6 on"),
                            (presentmon(columns={"Dropped": "0"}), "no column MsBetweenPresents"),
                            (presentmon(columns={"FrameTime": "NA"}), "none in any of its rows")):
-        assert cause in fresh.refusal("IMPORT_NO_FRAMES", "import", save(fresh, content))
+        assert cause in gfxmon.refusal("IMPORT_NO_FRAMES", "import", save(gfxmon, content))
     for content in ("", "name,age\nAda,36\n", bytes(range(256)) * 999, "x" * 10 ** 6):
-        fresh.refusal("NOT_A_CAPTURE", "import", save(fresh, content))
+        gfxmon.refusal("NOT_A_CAPTURE", "import", save(gfxmon, content))
 
-    os.mkfifo(fresh.home() / "pipe")
-    assert "no regular file" in fresh.refusal("NOT_A_CAPTURE", "import", "pipe")
+    os.mkfifo(gfxmon.home() / "pipe")
+    assert "no regular file" in gfxmon.refusal("NOT_A_CAPTURE", "import", "pipe")
 
 
-def test_a_log_past_a_limit_is_refused(fresh):
-    huge = save(fresh, mangohud(), "huge.csv")
+def test_a_log_past_a_limit_is_refused(gfxmon):
+    huge = save(gfxmon, mangohud(), "huge.csv")
     os.truncate(huge, (4 << 30) + 1)
     chains = [presentmon([10], SwapChainAddress=hex(i)) for i in range(257)]
     for path, cause in (
             (huge, "over 4 GiB"),
-            (save(fresh, changed(mangohud(), 9, 2, "1" * 65536), "wide.csv"), "line 9 of"),
-            (save(fresh, chains[0][:1] + [rows[1] for rows in chains]), "over 256 swap chains"),
-            (save(fresh, text(mangohud()) + "\n" * 20000000, "long.csv"), "20 million lines")):
-        assert cause in fresh.refusal("IMPORT_TOO_LARGE", "import", path)
-    assert files(fresh) == []
+            (save(gfxmon, changed(mangohud(), 9, 2, "1" * 65536), "wide.csv"), "line 9 of"),
+            (save(gfxmon, chains[0][:1] + [rows[1] for rows in chains]), "over 256 swap chains"),
+            (save(gfxmon, text(mangohud()) + "\n" * 20000000, "long.csv"), "20 million lines")):
+        assert cause in gfxmon.refusal("IMPORT_TOO_LARGE", "import", path)
+    assert files(gfxmon) == []
 
 
-def test_an_import_that_fails_half_way_leaves_nothing(fresh):
-    log = save(fresh, presentmon() + presentmon(TIMES[:9], ProcessID="5")[1:])
-    fresh.cli("import", log)
-    first, second = sorted(fresh.json("list"), key=lambda capture: -capture["frames"])
-    fresh.cli("rm", first["id"])
+def test_an_import_that_fails_half_way_leaves_nothing(gfxmon):
+    log = save(gfxmon, presentmon() + presentmon(TIMES[:9], ProcessID="5")[1:])
+    gfxmon.cli("import", log)
+    first, second = sorted(gfxmon.json("list"), key=lambda capture: -capture["frames"])
+    gfxmon.cli("rm", first["id"])
     os.truncate(second["path"], 5000)
-    before = files(fresh)
-    fresh.refusal("CAPTURE_UNREADABLE", "import", log)
-    assert files(fresh) == before
+    before = files(gfxmon)
+    gfxmon.refusal("CAPTURE_UNREADABLE", "import", log)
+    assert files(gfxmon) == before
 
     full = ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@"', "sh"]
-    fresh.refusal("CAPTURE_UNWRITABLE", "import", log, prefix=full)
-    assert files(fresh) == before
+    gfxmon.refusal("CAPTURE_UNWRITABLE", "import", log, prefix=full)
+    assert files(gfxmon) == before
 
 
-def test_hostile_names_in_a_log_stay_text(fresh):
+def test_hostile_names_in_a_log_stay_text(gfxmon):
     hostile = "'); DROP TABLE frames; --%s\x1b[2J\udcff"
     escaped = hostile.replace("\x1b", "\\x1b").replace("\udcff", "\\xff")
     rows = changed(changed(mangohud(), 2, 4, hostile), 2, 5, hostile)
-    report = imported(fresh, text(rows).encode(errors="surrogateescape"), hostile + ".csv")
+    report = imported(gfxmon, text(rows).encode(errors="surrogateescape"), hostile + ".csv")
     assert_whole(report)
     assert [report["name"], report["machine"]["kernel"], report["builds"][0]["version"]] == [
         escaped] * 3
 
     rows = presentmon(Application=hostile)
-    assert imported(fresh, text(rows).encode(errors="surrogateescape"))["name"] == escaped
+    assert imported(gfxmon, text(rows).encode(errors="surrogateescape"))["name"] == escaped
     wide = text(presentmon(Application="遊戲\U0001f3ae.exe")).encode("utf-16")
-    assert imported(fresh, wide)["name"] == "遊戲\U0001f3ae.exe"
-    assert "\x1b" not in fresh.cli("list") + fresh.cli("report", report["id"])
+    assert imported(gfxmon, wide)["name"] == "遊戲\U0001f3ae.exe"
+    assert "\x1b" not in gfxmon.cli("list") + gfxmon.cli("report", report["id"])

@@ -10,19 +10,19 @@ HOSTILE = "=1+1 <b>\x1b[2J\n'); --"
 SHOWN = "=1+1 <b>\\x1b[2J\\n'); --"
 
 
-def test_a_part_has_its_own_figures_and_keeps_the_frames_numbers(manual, runs):
+def test_a_part_has_its_own_figures_and_keeps_the_frames_numbers(gfxmon, runs):
     path = runs.add([10] * 200 + [20] * 50 + [100] + [20] * 45 + [5] * 200)
-    report = manual.json("report", path, "--from", 2, "--to", 4)
+    report = gfxmon.json("report", path, "--from", 2, "--to", 4)
     assert (report["from_s"], report["duration_s"]) == (2, 2)
     assert report["surfaces"][0]["frame_ms"]["p50"] == 20
     assert [(each["frame"], each["start_s"]) for each in report["stutters"]] == [(251, 3)]
-    assert manual.json("report", path, "--from", 4)["surfaces"][0]["avg_fps"] == 200
+    assert gfxmon.json("report", path, "--from", 4)["surfaces"][0]["avg_fps"] == 200
 
-    whole = manual.cli("export", path, "--format", "frames").splitlines()
-    part = manual.cli("export", path, "--format", "frames", "--from", 2, "--to", 4).splitlines()
+    whole = gfxmon.cli("export", path, "--format", "frames").splitlines()
+    part = gfxmon.cli("export", path, "--format", "frames", "--from", 2, "--to", 4).splitlines()
     assert part[2:] == whole[202:298]
     for options in (["--from", 6], ["--from", 3, "--to", 2]):
-        result = manual.try_cli("report", path, *options)
+        result = gfxmon.try_cli("report", path, *options)
         assert result.returncode and not result.stdout
 
 
@@ -86,21 +86,21 @@ def test_a_mark_reaches_a_run_without_a_daemon(fresh):
 
 @pytest.mark.parametrize("words", [["mark", ""], ["mark", "x" * 201], ["name", "last", "a/b"],
                                    ["name", "last", "last"], ["name", "last", "x" * 201]])
-def test_text_that_cannot_be_a_mark_or_name_is_wrong_usage(fresh, words):
-    assert fresh.try_cli(*words).returncode == 2
+def test_text_that_cannot_be_a_mark_or_name_is_wrong_usage(gfxmon, words):
+    assert gfxmon.try_cli(*words).returncode == 2
 
 
-def test_a_name_stands_for_its_capture_and_goes_with_it(manual, runs):
+def test_a_name_stands_for_its_capture_and_goes_with_it(gfxmon, runs):
     first, second = runs.keep([10] * 5), runs.keep([10] * 5)
-    manual.cli("name", first, HOSTILE)
-    manual.cli("pin", HOSTILE, second)
-    manual.cli("unpin", second)
-    assert [(each["label"], each["pinned"]) for each in manual.json("list")] == [
+    gfxmon.cli("name", first, HOSTILE)
+    gfxmon.cli("pin", HOSTILE, second)
+    gfxmon.cli("unpin", second)
+    assert [(each["label"], each["pinned"]) for each in gfxmon.json("list")] == [
         (SHOWN, True), (None, False)]
-    assert SHOWN in manual.cli("list") and SHOWN in manual.cli("report", HOSTILE)
+    assert SHOWN in gfxmon.cli("list") and SHOWN in gfxmon.cli("report", HOSTILE)
 
-    manual.cli("name", second, "after")
-    manual.cli("name", "after", "")
-    manual.refusal("NO_SUCH_CAPTURE", "report", "after")
-    manual.cli("rm", "--force", HOSTILE)
-    assert not list(manual.home().rglob(f"{first}*"))
+    gfxmon.cli("name", second, "after")
+    gfxmon.cli("name", "after", "")
+    gfxmon.refusal("NO_SUCH_CAPTURE", "report", "after")
+    gfxmon.cli("rm", "--force", HOSTILE)
+    assert not list(gfxmon.home().rglob(f"{first}*"))
