@@ -335,7 +335,7 @@ void capture_clear(Capture *capture) {
     sightings_clear(&capture->sightings);
     annotations_clear(&capture->annotations);
     computed_clear(&capture->computed);
-    gpu_use_clear(&capture->gpus);
+    free(capture->gpus.list);
     *capture = (Capture){};
 }
 

@@ -8,7 +8,6 @@
 #include "agent/capture/annotations.h"
 #include "agent/capture/compute.h"
 #include "agent/capture/evidence.h"
-#include "agent/capture/gpus.h"
 #include "daemon/common/capture-info.h"
 
 /* How the program ended. All of it is 0 if the program outlived its capture. */
@@ -71,7 +70,7 @@ typedef struct Series {
     size_t earlier_count;
     double *values[FRAME_FIGURE_COUNT]; /* of the stored figures; read them with series_figure() */
     Folded folded_values[FRAME_FIGURE_COUNT]; /* likewise, with series_folded() */
-    Folded folded, folded_freezes; /* the second are among the first */
+    Folded folded, folded_freezes;            /* the second are among the first */
     Folded folded_pauses; /* its count is that of the pauses, and their frames are measured */
 } Series;
 
@@ -111,6 +110,24 @@ typedef struct Build {
     char file[2 * CAPTURE_WORD_SIZE];
     char version[2 * CAPTURE_WORD_SIZE], id[CAPTURE_WORD_SIZE]; /* either may be empty */
 } Build;
+
+/* Any more are left out. */
+#define GPU_USE_MAX 16
+
+/* NAN if it was not measured. */
+typedef struct GpuRange {
+    double average, peak;
+} GpuRange;
+
+typedef struct UsedGpu {
+    char name[128]; /* escaped */
+    GpuRange figures[GPU_FIGURE_COUNT];
+} UsedGpu;
+
+typedef struct GpuUse {
+    UsedGpu *list; /* by name */
+    size_t count;
+} GpuUse;
 
 typedef struct Capture {
     CaptureHead head;

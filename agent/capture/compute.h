@@ -4,10 +4,17 @@
 #pragma once
 
 #include "agent/capture/evidence.h"
-#include "agent/capture/minutes.h"
 
 #define COMPUTE_WORD_SIZE 64
 #define SHAPES_KEPT 4
+
+/* What is left of a subject's rows once the capture has folded them: the totals of all its minutes,
+ * or zeros. docs/capture-format.md explains the members under the table `minutes`. */
+typedef struct Folded {
+    int64_t count, measured, last_ns;
+    double total, most, bytes, measured_bytes;
+    bool bounded;
+} Folded;
 
 /* From the best to the worst. */
 typedef enum Timing {

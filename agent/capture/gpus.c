@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/capture/gpus.h"
-
+/* Reads the average and the peak of each figure, for each GPU that the program used. */
 #include <math.h>
 #include <string.h>
 
@@ -66,9 +65,4 @@ void gpu_use_read(Reader *reader) {
         "max(count + 0, 1) FROM minutes WHERE kind = '" MINUTES_GPU "') "
         "GROUP BY gpu, figure ORDER BY gpu",
         on_figure);
-}
-
-void gpu_use_clear(GpuUse *use) {
-    free(use->list);
-    *use = (GpuUse){};
 }

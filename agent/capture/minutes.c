@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "agent/capture/minutes.h"
-
+/* Reads the totals of folded rows, each into the Folded of its subject. */
 #include <string.h>
 
 #include "agent/capture/reader.h"

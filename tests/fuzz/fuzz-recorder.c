@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include "daemon/common/clock.h"
-#include "daemon/helpers/record/dispatch.h"
 #include "daemon/helpers/record/intake.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/promises.h"
@@ -30,7 +29,7 @@ typedef struct Recording {
 } Recording;
 
 static void take_event(Recording *recording, const Event *event) {
-    dispatch_event(&recording->timeline, &recording->annotations, &recording->tracer, event);
+    intake_event(&recording->timeline, &recording->annotations, &recording->tracer, event);
     recording->frames_sent += event->role <= ROLE_PRESENT_VULKAN || event->role == ROLE_MARKER;
 }
 

@@ -13,14 +13,11 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/sandbox.h"
 #include "daemon/common/text.h"
-#include "daemon/helpers/record/dispatch.h"
+#include "daemon/helpers/record/directory.h"
 #include "daemon/helpers/record/fold/compactor.h"
 #include "daemon/helpers/record/inbox.h"
 #include "daemon/helpers/record/intake.h"
 #include "daemon/helpers/record/pressure.h"
-#include "daemon/helpers/record/resume.h"
-#include "daemon/helpers/record/retention.h"
-#include "daemon/helpers/record/usage.h"
 
 #define TICK_NS NS_PER_S
 
@@ -80,8 +77,8 @@ static void drain(Recorder *recorder) {
         Batch batch = inbox_take(&recorder->inbox, &full);
 
         for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at])) {
-            dispatch_event(&recorder->timeline, &recorder->annotations, &recorder->tracer,
-                           &batch.events[at]);
+            intake_event(&recorder->timeline, &recorder->annotations, &recorder->tracer,
+                         &batch.events[at]);
             compactor_make_room(&recorder->compactor);
         }
     }
@@ -171,7 +168,7 @@ static void record(Recorder *recorder, Reason *why) {
         uint64_t bytes = writer_count_bytes(&recorder->writer);
         if (bytes >= recorder->size_checked_at + BYTES_PER_SIZE_CHECK) {
             recorder->size_checked_at = bytes;
-            if (retention_apply(&recorder->start, &recorder->deleted, why) < 0)
+            if (directory_make_room(&recorder->start, &recorder->deleted, why) < 0)
                 return;
         }
     }
@@ -235,11 +232,11 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
         reason_set_errno(why, REASON_HELPER_FAILED, r, RECORDER_PROGRAM " cannot read events");
         return RECORDER_FAILED;
     }
-    if (retention_apply(start, &recorder->deleted, why) < 0)
+    if (directory_make_room(start, &recorder->deleted, why) < 0)
         return RECORDER_FAILED;
 
     CaptureInfo info = start->info;
-    bool is_resumed = resume_move_start(&info, start->directory);
+    bool is_resumed = directory_resume(&info, start->directory);
     if (writer_open(&recorder->writer, start->directory, &info) < 0) {
         *why = recorder->writer.failure;
         return RECORDER_FAILED;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/record/pressure.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#include "daemon/common/clock.h"
 
 #define THERMAL "/sys/devices/system/cpu/cpu0/thermal_throttle"
 
@@ -65,4 +68,27 @@ void pressure_measure(Pressure *pressure, int64_t major_faults, Writer *writer, 
              read_number(root, pressure->quota, "cpu.stat", "nr_throttled")) > 0)
         writer_add(writer, ROW(pressure, .time_ns = now_ns, .kind = PRESSURE_QUOTA));
     pressure->measured = true;
+}
+
+bool usage_read(int stat, Usage *usage) {
+    int64_t faults, user, system, pages;
+    char text[1024] = {}, state;
+
+    /* The name before the last bracket may contain anything. */
+    const char *fields = pread(stat, text, sizeof(text) - 1, 0) > 0 ? strrchr(text, ')') : NULL;
+    if (!fields || sscanf(fields,
+                          ") %c %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %*s %" SCNd64
+                          " %" SCNd64 " %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64,
+                          &state, &faults, &user, &system, &pages) != 5)
+        return false;
+
+    *usage = (Usage){
+        .cpu_ns = (user + system) * (NS_PER_S / sysconf(_SC_CLK_TCK)),
+        .rss_bytes = pages * sysconf(_SC_PAGESIZE),
+        .major_faults = faults,
+        .traced = state == 't',
+        .stopped = state == 'T',
+        .ended = state == 'Z',
+    };
+    return true;
 }

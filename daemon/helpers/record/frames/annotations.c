@@ -8,7 +8,17 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 #include "daemon/common/text.h"
-#include "daemon/helpers/record/frames/brackets.h"
+
+/* Past this many, the one that has been open longest is given up. */
+#define BRACKETS_MAX 1024
+
+/* Brackets pair begins with ends by ITT's rules. A begin whose id is open already is ignored, and
+ * so is an end whose id is not open. An end without an id closes the latest begin. */
+typedef struct Brackets {
+    Event *open; /* the oldest first */
+    size_t count;
+    __u64 ignored_begins, ignored_ends;
+} Brackets;
 
 typedef struct Domain {
     uint16_t number;
@@ -17,6 +27,49 @@ typedef struct Domain {
     bool was_disabled, was_used;
     SLIST_ENTRY(Domain) link;
 } Domain;
+
+static Event *find_open(const Brackets *brackets, __u64 id) {
+    for (size_t i = brackets->count; i-- > 0;)
+        if (brackets->open[i].value == id)
+            return &brackets->open[i];
+    return NULL;
+}
+
+static void take_out(Brackets *brackets, Event *event) {
+    memmove(event, event + 1, (brackets->open + --brackets->count - event) * sizeof(*event));
+}
+
+/* Returns false if memory has run out. */
+static bool brackets_begin(Brackets *brackets, const Event *begin) {
+    if (find_open(brackets, begin->value)) {
+        brackets->ignored_begins++;
+        return true;
+    }
+    if (brackets->count == BRACKETS_MAX) {
+        brackets->ignored_begins++;
+        take_out(brackets, brackets->open);
+    }
+
+    Event *place = ARRAY_APPEND(brackets->open, brackets->count);
+    if (place)
+        *place = *begin;
+    return place;
+}
+
+/* Returns whether @end has a @begin. */
+static bool brackets_end(Brackets *brackets, const Event *end, Event *begin) {
+    Event *found = find_open(brackets, end->value);
+
+    if (!found && !end->value && brackets->count)
+        found = &brackets->open[brackets->count - 1];
+    if (!found) {
+        brackets->ignored_ends++;
+        return false;
+    }
+    *begin = *found;
+    take_out(brackets, found);
+    return true;
+}
 
 static bool prepare(Annotations *annotations) {
     if (!annotations->names && (annotations->names = calloc(ANNOTATION_NUMBERS, sizeof(char *))))

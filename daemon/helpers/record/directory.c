@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "daemon/helpers/record/retention.h"
+#include "daemon/helpers/record/directory.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,14 +11,14 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/paths.h"
 
-typedef struct Kept {
+typedef struct StoredCapture {
     char id[CAPTURE_ID_SIZE];
     int64_t changed_unix_ns;
     uint64_t bytes;
-} Kept;
+} StoredCapture;
 
 typedef struct Inventory {
-    Kept *captures;
+    StoredCapture *captures;
     size_t count;
     uint64_t bytes; /* of every file */
 } Inventory;
@@ -28,7 +28,7 @@ static void inventory_clear(Inventory *inventory) {
 }
 
 static int compare_ages(const void *left, const void *right) {
-    const Kept *a = left, *b = right;
+    const StoredCapture *a = left, *b = right;
 
     return COMPARE(a->changed_unix_ns, b->changed_unix_ns);
 }
@@ -41,7 +41,7 @@ static void inventory_take(Inventory *inventory, const RecorderStart *start) {
 
     for (const struct dirent *entry; files && (entry = readdir(files));) {
         const char *name = entry->d_name;
-        Kept *kept;
+        StoredCapture *capture;
 
         if (fstatat(dirfd(files), name, &st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(st.st_mode))
             continue;
@@ -49,13 +49,14 @@ static void inventory_take(Inventory *inventory, const RecorderStart *start) {
         if (strspn(name, "0123456789abcdef") == length &&
             strcmp(name + length, CAPTURE_SUFFIX) == 0 &&
             strncmp(name, start->info.id, length) != 0 &&
-            (kept = ARRAY_APPEND(inventory->captures, inventory->count))) {
-            *kept = (Kept){"", st.st_mtim.tv_sec * NS_PER_S + st.st_mtim.tv_nsec, st.st_size};
-            COPY_STRING(kept->id, name);
+            (capture = ARRAY_APPEND(inventory->captures, inventory->count))) {
+            *capture =
+                (StoredCapture){"", st.st_mtim.tv_sec * NS_PER_S + st.st_mtim.tv_nsec, st.st_size};
+            COPY_STRING(capture->id, name);
         }
     }
     if (inventory->count)
-        qsort(inventory->captures, inventory->count, sizeof(Kept), compare_ages);
+        qsort(inventory->captures, inventory->count, sizeof(StoredCapture), compare_ages);
 }
 
 static bool may_delete(const char *path) {
@@ -68,41 +69,71 @@ static bool may_delete(const char *path) {
 static bool can_make_room(const Inventory *inventory, const RecorderStart *start) {
     uint64_t bytes = inventory->bytes;
 
-    FOREACH_ARRAY (kept, inventory->captures, inventory->count) {
+    FOREACH_ARRAY (capture, inventory->captures, inventory->count) {
         char path[PATH_MAX];
 
         if (bytes < start->directory_bytes_max)
             break;
-        path_of_capture(path, start->directory, kept->id);
-        bytes -= may_delete(path) ? kept->bytes : 0;
+        path_of_capture(path, start->directory, capture->id);
+        bytes -= may_delete(path) ? capture->bytes : 0;
     }
     return bytes < start->directory_bytes_max;
 }
 
-int retention_apply(const RecorderStart *start, uint32_t *deleted, Reason *why) {
+int directory_make_room(const RecorderStart *start, uint32_t *deleted, Reason *why) {
     _cleanup_(inventory_clear) Inventory inventory = {};
     int64_t now_ns = clock_ns(CLOCK_REALTIME);
 
     inventory_take(&inventory, start);
     bool in_vain = !can_make_room(&inventory, start);
-    FOREACH_ARRAY (kept, inventory.captures, inventory.count) {
+    FOREACH_ARRAY (capture, inventory.captures, inventory.count) {
         char path[PATH_MAX];
 
         if ((in_vain || inventory.bytes < start->directory_bytes_max) &&
-            (now_ns - kept->changed_unix_ns) / NS_PER_S < start->age_max_s)
+            (now_ns - capture->changed_unix_ns) / NS_PER_S < start->age_max_s)
             break;
-        path_of_capture(path, start->directory, kept->id);
+        path_of_capture(path, start->directory, capture->id);
         if (!may_delete(path))
             continue;
 
         /* Another recorder may have been quicker. */
         int r = capture_file_delete(path);
         *deleted += r >= 0;
-        inventory.bytes -= r >= 0 || r == -ENOENT ? kept->bytes : 0;
+        inventory.bytes -= r >= 0 || r == -ENOENT ? capture->bytes : 0;
     }
 
     if (inventory.bytes < start->directory_bytes_max)
         return 0;
     return reason_set(why, REASON_DISK_LIMIT, "%s holds %" PRIu64 " KiB, and may hold %" PRIu64,
                       start->directory, inventory.bytes >> 10, start->directory_bytes_max >> 10);
+}
+
+/* Its recorder may be finishing it just now. */
+#define BUSY_MS 1000
+
+/* Its end_ns is too late: that is when its recorder was done, well after the probes had gone. */
+static const char last_seen[] =
+    "SELECT max(time_ns) FROM (SELECT max(time_ns) AS time_ns FROM usage "
+    "UNION SELECT time_ns FROM frames "
+    "WHERE rowid = (SELECT max(rowid) FROM frames))";
+
+bool directory_resume(CaptureInfo *info, const char *directory) {
+    _cleanup_(sqlite3_closep) sqlite3 *db = NULL;
+    _cleanup_(sqlite3_finalizep) sqlite3_stmt *query = NULL;
+    char path[PATH_MAX];
+
+    if (!info->continues[0])
+        return false;
+    path_of_capture(path, directory, info->continues);
+    if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, NULL) ||
+        sqlite3_busy_timeout(db, BUSY_MS) || sqlite3_prepare_v2(db, last_seen, -1, &query, NULL) ||
+        sqlite3_step(query) != SQLITE_ROW)
+        return false;
+
+    int64_t seen_ns = sqlite3_column_int64(query, 0);
+    if (seen_ns <= 0 || seen_ns >= info->resumed_ns)
+        return false;
+    info->start_unix_ns -= info->start_ns - seen_ns;
+    info->start_ns = seen_ns;
+    return true;
 }
