@@ -3,7 +3,7 @@
 
 #include "agent/capture/reader.h"
 
-#define NAME_OF(column) "(SELECT names.name FROM names WHERE id = marks." column ")"
+#define NAME_OF(column) "(SELECT names.name FROM names WHERE id = annotated." column ")"
 #define NAMES NAME_OF("domain") ", " NAME_OF("name")
 #define KEY "(ifnull(domain, 0) & 65535) << 16 | (ifnull(name, 0) & 65535)"
 
@@ -74,7 +74,7 @@ void annotations_read(Reader *reader) {
     reader_query(reader,
                  "SELECT " KEY " AS kind, " NAMES
                  ", total(count), total(total), max(most) FROM " TASKS
-                 " AS marks GROUP BY kind ORDER BY kind",
+                 " AS annotated GROUP BY kind ORDER BY kind",
                  on_kind);
     reader_query(reader,
                  "SELECT start_ns, end_ns, tid, " KEY ", depth + 1 FROM tasks ORDER BY start_ns",
@@ -82,7 +82,7 @@ void annotations_read(Reader *reader) {
     reader_query(reader,
                  "SELECT " NAMES ", count, least, most, " LAST_VALUE " FROM (SELECT domain, name, "
                  "total(count) AS count, min(least) AS least, max(most) AS most, max(latest) AS "
-                 "latest FROM " GAUGES " GROUP BY domain, name) AS marks ORDER BY 1, 2",
+                 "latest FROM " GAUGES " GROUP BY domain, name) AS annotated ORDER BY 1, 2",
                  on_gauge);
 
     annotations->ranking =

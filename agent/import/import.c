@@ -120,7 +120,7 @@ static int import_log(Importer *importer, const char *path, Progress *progress, 
     char run[CAPTURE_ID_SIZE];
 
     progress_step(progress, 0, 2);
-    if (log_read(&log, path, progress, why) < 0 || log_settle(&log, why) < 0 ||
+    if (log_read(&log, path, progress, why) < 0 || log_align(&log, why) < 0 ||
         importer_begin(importer, why) < 0)
         return -ECANCELED;
 

@@ -59,8 +59,8 @@ typedef struct FrameLog {
 int log_read(FrameLog *log, const char *path, Progress *progress, Reason *why);
 void log_clear(FrameLog *log);
 
-/* Checks the frames against the log's clock, and gives each its place in time. settle.c */
-int log_settle(FrameLog *log, Reason *why);
+/* Checks the frames against the log's clock, and gives each its place in time. align.c */
+int log_align(FrameLog *log, Reason *why);
 
 static inline bool chains_share_process(const LoggedChain *a, const LoggedChain *b) {
     return a->pid == b->pid && strcmp(a->program, b->program) == 0;

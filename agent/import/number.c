@@ -20,7 +20,7 @@ typedef struct Digits {
 } Digits;
 
 /* Moves *@text past a mark, and gives it; or 0. */
-static char take_annotation(const char **text) {
+static char take_separator(const char **text) {
     static const char *const spaces[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
 
     if (**text == '.' || **text == ',')
@@ -38,7 +38,7 @@ static const char *take_digits(Digits *digits, const char *text) {
     for (char separator;; digits->before_separator = digits->count) {
         while (isdigit((unsigned char)*text) && digits->count < DIGITS_MAX)
             digits->text[digits->count++] = *text++;
-        if (!(separator = take_annotation(&text)))
+        if (!(separator = take_separator(&text)))
             return text;
 
         size_t group = digits->count - digits->before_separator;
@@ -88,8 +88,8 @@ const char *number_read(Number *number, const char *text, Notation *notation) {
     if (*text || !digits.count || digits.is_misgrouped || exponent < -99 || exponent > 99)
         return NO_NUMBER;
 
-    size_t after_mark = digits.count - digits.before_separator;
-    if (digits.separators && after_mark != 3 &&
+    size_t last_digits = digits.count - digits.before_separator;
+    if (digits.separators && last_digits != 3 &&
         (digits.separator == ' ' ||
          (digits.separators > 1 && digits.separator == digits.first_separator)))
         return NO_NUMBER;
@@ -98,7 +98,7 @@ const char *number_read(Number *number, const char *text, Notation *notation) {
     if (is_decimal < 0)
         return "has another decimal mark than the numbers above it";
 
-    exponent -= is_decimal ? (long)after_mark : 0;
+    exponent -= is_decimal ? (long)last_digits : 0;
     number->unit = exp10((double)exponent);
     number->value = strtod(digits.text, NULL) * number->unit * (is_negative ? -1 : 1);
     return NULL;

@@ -76,7 +76,7 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     Reason why = {};
 
     fuzz_write_file(LOG, bytes, size);
-    if (log_read(&log, LOG, NULL, &why) < 0 || log_settle(&log, &why) < 0) {
+    if (log_read(&log, LOG, NULL, &why) < 0 || log_align(&log, &why) < 0) {
         require_reason(&why);
         return false;
     }

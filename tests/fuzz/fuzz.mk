@@ -40,8 +40,8 @@ SMALL_LIBRARY = $(CLANG) -O2 -fPIC -shared -nostdlib -fno-ident \
 
 $(BUILD)/seeds/elf: tests/fuzz/seeds/library.c
 	$(NEW_SEEDS)
-	$(SMALL_LIBRARY) -s -fcf-protection -o $@.new/wide $<
-	$(SMALL_LIBRARY) -m32 -o $@.new/narrow $<
+	$(SMALL_LIBRARY) -s -fcf-protection -o $@.new/64bit $<
+	$(SMALL_LIBRARY) -m32 -o $@.new/32bit $<
 	mv $@.new $@
 
 $(BUILD)/seeds/%: tests/fuzz/seeds/%.py tests/fuzz/seeds/memory.py \

@@ -34,15 +34,15 @@ static sqlite3_stmt *prepare_insert(sqlite3 *db, const char *table) {
     _cleanup_(sqlite3_freep) char *select = sqlite3_mprintf("SELECT * FROM \"%w\"", table);
     _cleanup_(sqlite3_finalizep) sqlite3_stmt *columns = NULL;
     sqlite3_stmt *insert = NULL;
-    char annotations[256] = "";
+    char parameters[256] = "";
 
     if (sqlite3_prepare_v2(db, select, -1, &columns, NULL) != SQLITE_OK)
         return NULL;
     for (int i = 0; i < sqlite3_column_count(columns); i++)
-        text_list_add(annotations, sizeof(annotations), "?");
+        text_list_add(parameters, sizeof(parameters), "?");
 
     _cleanup_(sqlite3_freep) char *sql =
-        sqlite3_mprintf("INSERT INTO \"%w\" VALUES (%s)", table, annotations);
+        sqlite3_mprintf("INSERT INTO \"%w\" VALUES (%s)", table, parameters);
     sqlite3_prepare_v2(db, sql, -1, &insert, NULL);
     return insert;
 }

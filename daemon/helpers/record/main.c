@@ -175,7 +175,7 @@ static void record(Recorder *recorder, Reason *why) {
 }
 
 static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
-    int64_t first_launch_ns = recorder->tracer.world.first_launch_ns;
+    int64_t first_launch_ns = recorder->tracer.state.first_launch_ns;
     ReasonCode end = recorder->command.end;
 
     /* It is one part of a longer run. */

@@ -74,7 +74,7 @@ frame_rows|45|1
 1611m|make
 """
 
-MARKS = """[surfaces]
+ANNOTATIONS = """[surfaces]
 1|itt|engine
 [runtimes]
 itt
@@ -165,7 +165,7 @@ def seeds():
     texts = {
         "watch": INFO.format(via="auto") + window + EVIDENCE + samples(),
         "profile": INFO.format(via="run") + window + EVIDENCE + samples(),
-        "marks": INFO.format(via="run") + MARKS + frames(True) + EVIDENCE + samples(),
+        "annotations": INFO.format(via="run") + ANNOTATIONS + frames(True) + EVIDENCE + samples(),
         "compute": INFO.format(via="run") + COMPUTE + calls(),
         "imported": INFO.format(via="import") + window + table("gaps", ["^61|^62|unlogged|^62"]),
     }

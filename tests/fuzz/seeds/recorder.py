@@ -1,9 +1,9 @@
-"""Scripts, as script.h describes them, of programs that draw, mark and compute."""
+"""Scripts, as script.h describes them, of programs that draw, annotate and compute."""
 import re
 import struct
 from pathlib import Path
 
-GRAPHICS, MARK, NAME, CALL, RETURN, DATA, BREAK, ROWS = range(8)
+GRAPHICS, ANNOTATION, NAME, CALL, RETURN, DATA, BREAK, ROWS = range(8)
 GRAPHICS_ROLES, ANNOTATION_KINDS, TABLES, FUNCTIONS = 15, 14, 64, 320
 FUNCTIONS_PER_SEED = 32
 WATCH = 1
@@ -27,8 +27,8 @@ def draw(api):
                     for role in range(4, GRAPHICS_ROLES))
 
 
-def mark():
-    return step(NAME, 1, *b"engine") + b"".join(step(MARK, kind, 2, 0, 1, 1, 1)
+def annotate():
+    return step(NAME, 1, *b"engine") + b"".join(step(ANNOTATION, kind, 2, 0, 1, 1, 1)
                                                 for kind in range(1, ANNOTATION_KINDS))
 
 
@@ -82,7 +82,7 @@ def rows():
 def seeds():
     dispatch = b"".join(map(call, (2, 3, 4, 5, 8, 0, 9)))
     scripts = {f"draw-{api}": b"\0" + draw(api) for api in range(3)}
-    scripts["mark"] = b"\0" + mark() + step(BREAK, 0, 9, 1) + mark()
+    scripts["annotate"] = b"\0" + annotate() + step(BREAK, 0, 9, 1) + annotate()
     scripts["rows"] = b"\0" + draw(0) + rows()
     scripts["dispatch"] = b"\0" + dispatch + step(BREAK, 2) + step(BREAK, 3)
     scripts["opencl"] = b"\0" + opencl()

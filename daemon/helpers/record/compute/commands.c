@@ -3,7 +3,7 @@
 #include <CL/cl.h>
 #include <string.h>
 
-#include "daemon/helpers/record/compute/world.h"
+#include "daemon/helpers/record/compute/state.h"
 
 #define UNKNOWN_BYTES (-1)
 #define CU_MEMORYTYPE_HOST 1
@@ -46,14 +46,14 @@ static void shape_cuda(Shape *shape, const ApiCall *call) {
     shape->local_bytes = numbers[6];
 }
 
-static void add_launch(World *world, const ApiCall *call) {
-    Kernel *kernel = kernels_identify(world, call);
+static void add_launch(ComputeState *state, const ApiCall *call) {
+    Kernel *kernel = kernels_identify(state, call);
     Shape shape = {.local_bytes = UNKNOWN_BYTES};
 
     if (!kernel)
         return;
-    kernels_count(world, kernel, 1, call->start_ns);
-    if (!world->profile)
+    kernels_count(state, kernel, 1, call->start_ns);
+    if (!state->profile)
         return;
 
     if (call_get_api(call) == API_OPENCL) {
@@ -64,29 +64,30 @@ static void add_launch(World *world, const ApiCall *call) {
         shape_cuda(&shape, call);
         kernel->group_multiple = 32; /* a warp */
     }
-    writer_add(world->writer, ROW(commands, .call = call->id, .kernel = kernel->id, .count = 1,
+    writer_add(state->writer, ROW(commands, .call = call->id, .kernel = kernel->id, .count = 1,
                                   .bytes = optional(shape.local_bytes), .items = shape.items,
                                   .group_items = shape.group_items, .global_size = shape.global,
                                   .local_size = shape.local, .groups = shape.groups));
 }
 
-static void add_transfer(World *world, const ApiCall *call, Direction direction, int64_t bytes) {
-    TransferTotals *totals = &world->transfers[direction];
+static void add_transfer(ComputeState *state, const ApiCall *call, Direction direction,
+                         int64_t bytes) {
+    TransferTotals *totals = &state->transfers[direction];
 
     totals->calls++;
     totals->unsized += bytes < 0;
     capped_add(&totals->bytes, MAX(bytes, 0));
-    world->transfers_changed = true;
-    if (world->profile)
-        writer_add(world->writer,
+    state->transfers_changed = true;
+    if (state->profile)
+        writer_add(state->writer,
                    ROW(commands, .call = call->id, .count = 1, .bytes = optional(bytes),
                        .direction = direction_names[direction]));
 }
 
-static int64_t bytes_of(const World *world, const ApiCall *call) {
+static int64_t bytes_of(const ComputeState *state, const ApiCall *call) {
     const uint64_t *region = call_fetched(call, MEANS_REGION);
     const Object *image =
-        object_find(world, API_OPENCL, REALM_OBJECTS, call_argument(call, MEANS_IMAGE));
+        object_find(state, API_OPENCL, SPACE_OBJECTS, call_argument(call, MEANS_IMAGE));
     int64_t element = !call_has(call, MEANS_IMAGE) ? 1 : image ? image->bytes : 0;
 
     if (call_has(call, MEANS_FORMAT))
@@ -99,11 +100,11 @@ static int64_t bytes_of(const World *world, const ApiCall *call) {
 }
 
 /* CUDA_MEMCPY2D and CUDA_MEMCPY3D, in words: the two memory types, and then the extent. */
-static void add_copy(World *world, const ApiCall *call) {
+static void add_copy(ComputeState *state, const ApiCall *call) {
     const uint64_t *copy = call_fetched(call, MEANS_STRUCTURE);
 
     if (!copy) {
-        add_transfer(world, call, DIRECTION_UNKNOWN, bytes_of(world, call));
+        add_transfer(state, call, DIRECTION_UNKNOWN, bytes_of(state, call));
         return;
     }
 
@@ -117,39 +118,39 @@ static void add_copy(World *world, const ApiCall *call) {
     if (from == CU_MEMORYTYPE_UNIFIED || to == CU_MEMORYTYPE_UNIFIED ||
         (from == CU_MEMORYTYPE_HOST && to == CU_MEMORYTYPE_HOST))
         direction = DIRECTION_UNKNOWN;
-    add_transfer(world, call, direction,
+    add_transfer(state, call, direction,
                  capped_product(capped_product(extent[0], extent[1]), is_flat ? 1 : extent[2]));
 }
 
 /* What is mapped to be read comes now, and what is mapped to be written goes when it is unmapped.
  * Without a return probe the address is not known, and the buffer stands for all of its mappings,
  * which share their bytes evenly. */
-static void follow_mapping(World *world, const ApiCall *call) {
+static void follow_mapping(ComputeState *state, const ApiCall *call) {
     uint64_t memory = call_argument(call, MEANS_BUFFER) ?: call_argument(call, MEANS_IMAGE);
     uint64_t flags = call_argument(call, MEANS_FLAGS);
     Object *mapping;
 
     if (call_get_verb(call) == VERB_UNMAP) {
-        mapping = object_find(world, API_OPENCL, REALM_MAPPINGS, call_argument(call, MEANS_MAPPING))
-                      ?: object_find(world, API_OPENCL, REALM_MAPPINGS, memory);
+        mapping = object_find(state, API_OPENCL, SPACE_MAPPINGS, call_argument(call, MEANS_MAPPING))
+                      ?: object_find(state, API_OPENCL, SPACE_MAPPINGS, memory);
         if (mapping) {
             int64_t bytes = mapping->bytes < 0 ? UNKNOWN_BYTES : mapping->bytes / mapping->mappings;
 
-            add_transfer(world, call, DIRECTION_TO_DEVICE, bytes);
+            add_transfer(state, call, DIRECTION_TO_DEVICE, bytes);
             mapping->bytes -= MAX(bytes, 0);
             if (--mapping->mappings == 0)
-                object_remove(world, mapping);
+                object_remove(state, mapping);
         }
         return;
     }
 
     if (flags & CL_MAP_READ || !flags)
-        add_transfer(world, call, DIRECTION_FROM_DEVICE, bytes_of(world, call));
+        add_transfer(state, call, DIRECTION_FROM_DEVICE, bytes_of(state, call));
     if (flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) &&
         (mapping =
-             object_get(world, API_OPENCL, REALM_MAPPINGS,
+             object_get(state, API_OPENCL, SPACE_MAPPINGS,
                         call->signature->returns_object ? call_product(call) ?: memory : memory))) {
-        int64_t bytes = bytes_of(world, call);
+        int64_t bytes = bytes_of(state, call);
 
         mapping->mappings++;
         mapping->bytes = bytes < 0 || mapping->bytes < 0
@@ -165,32 +166,32 @@ static bool copies_host_memory(const ApiCall *call) {
            call_argument(call, MEANS_FLAGS) & CL_MEM_COPY_HOST_PTR;
 }
 
-void commands_follow(World *world, const ApiCall *call) {
+void commands_follow(ComputeState *state, const ApiCall *call) {
     Verb verb = call_get_verb(call);
 
     if (call->queue && call->queue->is_capturing)
         return;
     if (verb == VERB_LAUNCH || verb == VERB_LAUNCH_GRAPH)
-        add_launch(world, call);
+        add_launch(state, call);
     else if (verb >= VERB_TO_DEVICE && verb <= VERB_ON_DEVICE)
-        add_transfer(world, call, DIRECTION_TO_DEVICE + verb - VERB_TO_DEVICE,
-                     bytes_of(world, call));
+        add_transfer(state, call, DIRECTION_TO_DEVICE + verb - VERB_TO_DEVICE,
+                     bytes_of(state, call));
     else if (verb == VERB_COPY)
-        add_copy(world, call);
+        add_copy(state, call);
     else if (verb == VERB_MAP || verb == VERB_UNMAP)
-        follow_mapping(world, call);
+        follow_mapping(state, call);
     else if (copies_host_memory(call))
-        add_transfer(world, call, DIRECTION_TO_DEVICE, bytes_of(world, call));
+        add_transfer(state, call, DIRECTION_TO_DEVICE, bytes_of(state, call));
 }
 
-void commands_write_totals(World *world) {
-    for (Direction direction = 0; direction < DIRECTIONS && world->transfers_changed; direction++) {
-        const TransferTotals *totals = &world->transfers[direction];
+void commands_write_totals(ComputeState *state) {
+    for (Direction direction = 0; direction < DIRECTIONS && state->transfers_changed; direction++) {
+        const TransferTotals *totals = &state->transfers[direction];
 
         if (totals->calls)
-            writer_add(world->writer, ROW(transfers, .direction = direction_names[direction],
+            writer_add(state->writer, ROW(transfers, .direction = direction_names[direction],
                                           .calls = totals->calls, .bytes = totals->bytes,
                                           .unsized = totals->unsized));
     }
-    world->transfers_changed = false;
+    state->transfers_changed = false;
 }

@@ -3,7 +3,7 @@
 #include <CL/cl.h>
 #include <search.h>
 
-#include "daemon/helpers/record/compute/world.h"
+#include "daemon/helpers/record/compute/state.h"
 
 #define OBJECTS_MAX 250000
 #define OBJECTS_MAX_IN_WATCH 20000
@@ -11,83 +11,83 @@
 static int compare_objects(const void *left, const void *right) {
     const Object *a = left, *b = right;
 
-    return COMPARE(a->handle, b->handle) ?: COMPARE(a->realm, b->realm) ?: COMPARE(a->api, b->api);
+    return COMPARE(a->handle, b->handle) ?: COMPARE(a->space, b->space) ?: COMPARE(a->api, b->api);
 }
 
-Object *object_find(const World *world, Api api, Realm realm, uint64_t handle) {
-    Object **found = tfind(&(Object){handle, api, realm}, &world->objects, compare_objects);
+Object *object_find(const ComputeState *state, Api api, HandleSpace space, uint64_t handle) {
+    Object **found = tfind(&(Object){handle, api, space}, &state->objects, compare_objects);
 
     return found ? *found : NULL;
 }
 
-Object *object_get(World *world, Api api, Realm realm, uint64_t handle) {
-    Object *object = object_find(world, api, realm, handle);
+Object *object_get(ComputeState *state, Api api, HandleSpace space, uint64_t handle) {
+    Object *object = object_find(state, api, space, handle);
 
-    if (object || world->object_count >= (world->profile ? OBJECTS_MAX : OBJECTS_MAX_IN_WATCH) ||
+    if (object || state->object_count >= (state->profile ? OBJECTS_MAX : OBJECTS_MAX_IN_WATCH) ||
         !(object = malloc(sizeof(*object))))
         return object;
-    *object = (Object){handle, api, realm};
-    if (!tsearch(object, &world->objects, compare_objects))
+    *object = (Object){handle, api, space};
+    if (!tsearch(object, &state->objects, compare_objects))
         free(TAKE(object));
-    world->object_count += object != NULL;
+    state->object_count += object != NULL;
     return object;
 }
 
-Object *object_new(World *world, Api api, Realm realm, uint64_t handle) {
-    Object *object = handle ? object_get(world, api, realm, handle) : NULL;
+Object *object_new(ComputeState *state, Api api, HandleSpace space, uint64_t handle) {
+    Object *object = handle ? object_get(state, api, space, handle) : NULL;
 
     if (object) {
         free(object->dispatches);
-        *object = (Object){handle, api, realm};
+        *object = (Object){handle, api, space};
     }
     return object;
 }
 
-void object_remove(World *world, Object *object) {
-    tdelete(object, &world->objects, compare_objects);
-    world->object_count--;
+void object_remove(ComputeState *state, Object *object) {
+    tdelete(object, &state->objects, compare_objects);
+    state->object_count--;
     free(object->dispatches);
     free(object);
 }
 
-static void write_context(const World *world, const Context *context) {
-    if (world->profile)
-        writer_add(world->writer,
+static void write_context(const ComputeState *state, const Context *context) {
+    if (state->profile)
+        writer_add(state->writer,
                    ROW(contexts, .id = context->id, .buffers = context->buffers,
                        .buffer_bytes = context->buffer_bytes, .api = api_name(context->api)));
 }
 
-Context *objects_get_context(World *world, Api api, uint64_t handle) {
-    Object *object = object_get(world, api, REALM_OBJECTS, handle);
+Context *objects_get_context(ComputeState *state, Api api, uint64_t handle) {
+    Object *object = object_get(state, api, SPACE_OBJECTS, handle);
 
     if (object && !object->context && (object->context = malloc(sizeof(Context)))) {
-        *object->context = (Context){++world->context_count, .api = api};
-        write_context(world, object->context);
+        *object->context = (Context){++state->context_count, .api = api};
+        write_context(state, object->context);
     }
     return object ? object->context : NULL;
 }
 
-Context *objects_context_of(World *world, const ApiCall *call) {
-    const Object *thread = object_find(world, call_get_api(call), REALM_THREADS, call->tid);
+Context *objects_context_of(ComputeState *state, const ApiCall *call) {
+    const Object *thread = object_find(state, call_get_api(call), SPACE_THREADS, call->tid);
     uint64_t handle = call_argument(call, MEANS_CONTEXT);
 
     return !handle && thread && thread->context
                ? thread->context
-               : objects_get_context(world, call_get_api(call), handle);
+               : objects_get_context(state, call_get_api(call), handle);
 }
 
-void objects_count_reference(World *world, const ApiCall *call) {
+void objects_count_reference(ComputeState *state, const ApiCall *call) {
     const Signature *signature = call->signature;
     unsigned place = signature->places[MEANS_BUFFER] ?: 1;
-    Object *object = object_find(world, call_get_api(call),
-                                 call_has(call, MEANS_EVENT) ? REALM_EVENTS : REALM_OBJECTS,
+    Object *object = object_find(state, call_get_api(call),
+                                 call_has(call, MEANS_EVENT) ? SPACE_EVENTS : SPACE_OBJECTS,
                                  call->words[place - 1]);
 
     if (!object || !object->references)
         return;
     object->references += call_get_verb(call) == VERB_RETAIN ? 1 : -1;
     if (!object->references)
-        object_remove(world, object);
+        object_remove(state, object);
 }
 
 /* Of a cl_image_format, or 0. */
@@ -124,58 +124,58 @@ int64_t objects_image_bytes(const ApiCall *call) {
                           capped_product(sizes[2], format ? element_bytes(*format) : 0));
 }
 
-static void release_all(World *world, const ApiCall *call) {
+static void release_all(ComputeState *state, const ApiCall *call) {
     const uint64_t *handles = (const void *)call->data.bytes;
 
     FOREACH_ARRAY (handle, handles, call->data.size / sizeof(*handles)) {
-        Object *object = object_find(world, call_get_api(call), REALM_OBJECTS, *handle);
+        Object *object = object_find(state, call_get_api(call), SPACE_OBJECTS, *handle);
 
         if (object && object->references)
-            object_remove(world, object);
+            object_remove(state, object);
     }
 }
 
-static void select_context(World *world, const ApiCall *call, uint64_t handle) {
-    Object *thread = object_get(world, API_CUDA, REALM_THREADS, call->tid);
+static void select_context(ComputeState *state, const ApiCall *call, uint64_t handle) {
+    Object *thread = object_get(state, API_CUDA, SPACE_THREADS, call->tid);
 
     if (thread)
-        thread->context = handle ? objects_get_context(world, API_CUDA, handle) : NULL;
+        thread->context = handle ? objects_get_context(state, API_CUDA, handle) : NULL;
 }
 
-Object *objects_follow(World *world, const ApiCall *call) {
+Object *objects_follow(ComputeState *state, const ApiCall *call) {
     const uint64_t *format = call_fetched(call, MEANS_FORMAT);
     ObjectType type = call->signature->makes;
 
     if (call_get_verb(call) == VERB_RELEASE_ALL)
-        release_all(world, call);
+        release_all(state, call);
 
     /* A mapping gives both an address and an event. */
     uint64_t handle = call_has(call, MEANS_OUT) ? call->returned[RETURN_OUT] : call_product(call);
-    Object *made = type ? object_new(world, call_get_api(call),
-                                     type == OBJECT_EVENT ? REALM_EVENTS : REALM_OBJECTS, handle)
+    Object *made = type ? object_new(state, call_get_api(call),
+                                     type == OBJECT_EVENT ? SPACE_EVENTS : SPACE_OBJECTS, handle)
                         : NULL;
 
     if (call_get_verb(call) == VERB_SELECT)
-        select_context(world, call, call_argument(call, MEANS_CONTEXT));
+        select_context(state, call, call_argument(call, MEANS_CONTEXT));
     if (!made)
         return NULL;
 
     made->references = 1;
     made->maker = call->function;
     if (type == OBJECT_CONTEXT && call_get_api(call) == API_CUDA)
-        select_context(world, call, made->handle);
+        select_context(state, call, made->handle);
 
     /* A sub-buffer takes no memory of its own. */
     if ((type != OBJECT_BUFFER && type != OBJECT_IMAGE) || call_has(call, MEANS_BUFFER))
         return made;
 
-    Context *context = objects_context_of(world, call);
+    Context *context = objects_context_of(state, call);
     made->bytes =
         format ? element_bytes(*format) : capped_product(call_argument(call, MEANS_SIZE), 1);
     if (context) {
         context->buffers++;
         capped_add(&context->buffer_bytes, format ? objects_image_bytes(call) : made->bytes);
-        write_context(world, context);
+        write_context(state, context);
     }
     return made;
 }
@@ -194,15 +194,15 @@ static void count_leak(const void *node, VISIT visit, void *data) {
     }
 }
 
-void objects_write_leaks(const World *world, const Signature *signatures) {
+void objects_write_leaks(const ComputeState *state, const Signature *signatures) {
     Leaks leaks[CALL_FUNCTIONS_MAX] = {};
 
-    twalk_r(world->objects, count_leak, leaks);
+    twalk_r(state->objects, count_leak, leaks);
     for (int64_t i = 0; i < CALL_FUNCTIONS_MAX; i++) {
         ObjectType type = leaks[i].count ? signatures[i].makes : OBJECT_NONE;
 
         if (type)
-            writer_add(world->writer, ROW(leaks, .function = i + 1, .count = leaks[i].count,
+            writer_add(state->writer, ROW(leaks, .function = i + 1, .count = leaks[i].count,
                                           .bytes = type == OBJECT_BUFFER ? leaks[i].bytes : 0,
                                           .type = object_type_names[type]));
     }

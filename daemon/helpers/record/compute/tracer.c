@@ -6,7 +6,7 @@
 void tracer_init(Tracer *tracer, Writer *writer, bool profile) {
     *tracer = (Tracer){{writer, profile}};
     TAILQ_INIT(&tracer->open);
-    TAILQ_INIT(&tracer->parcels);
+    TAILQ_INIT(&tracer->payloads);
 }
 
 static bool prepare(Tracer *tracer) {
@@ -21,64 +21,64 @@ static void add_note(const Tracer *tracer, ReasonCode code) {
     Reason why;
 
     reason_set_plain(&why, code);
-    writer_add_note(tracer->world.writer, &why);
+    writer_add_note(tracer->state.writer, &why);
 }
 
-static Parcel *find_parcel(const Tracer *tracer, uint32_t tid) {
-    Parcel *parcel;
+static Payload *find_payload(const Tracer *tracer, uint32_t tid) {
+    Payload *payload;
 
-    TAILQ_FOREACH (parcel, &tracer->parcels, link)
-        if (parcel->tid == tid)
+    TAILQ_FOREACH (payload, &tracer->payloads, link)
+        if (payload->tid == tid)
             break;
-    return parcel;
+    return payload;
 }
 
 /* A piece that is missing leaves the data too short for the event that follows. */
 static void take_piece(Tracer *tracer, const DataEvent *piece) {
     size_t size = piece->head.size - sizeof(CallHead);
-    Parcel *parcel = find_parcel(tracer, piece->head.tid);
+    Payload *payload = find_payload(tracer, piece->head.tid);
 
-    if (!parcel && (parcel = calloc(1, sizeof(*parcel)))) {
-        parcel->tid = piece->head.tid;
-        TAILQ_INSERT_HEAD(&tracer->parcels, parcel, link);
+    if (!payload && (payload = calloc(1, sizeof(*payload)))) {
+        payload->tid = piece->head.tid;
+        TAILQ_INSERT_HEAD(&tracer->payloads, payload, link);
     }
-    if (!parcel || (piece->head.data && piece->head.data != parcel->data.size))
+    if (!payload || (piece->head.data && piece->head.data != payload->data.size))
         return;
 
-    char *bytes = realloc(parcel->data.bytes, piece->head.data + size + 1);
+    char *bytes = realloc(payload->data.bytes, piece->head.data + size + 1);
     if (bytes) {
         *(char *)mempcpy(bytes + piece->head.data, piece->bytes, size) = '\0';
-        parcel->data = (Data){bytes, piece->head.data + size};
+        payload->data = (Data){bytes, piece->head.data + size};
     }
 }
 
 static Data claim_data(Tracer *tracer, const CallHead *head) {
-    _cleanup_(freep) Parcel *parcel = find_parcel(tracer, head->tid);
-    Data data = parcel ? parcel->data : (Data){};
+    _cleanup_(freep) Payload *payload = find_payload(tracer, head->tid);
+    Data data = payload ? payload->data : (Data){};
 
-    if (parcel)
-        TAILQ_REMOVE(&tracer->parcels, parcel, link);
+    if (payload)
+        TAILQ_REMOVE(&tracer->payloads, payload, link);
     if (data.size && data.size == head->data)
         return data;
     free(data.bytes);
     return (Data){.is_broken = head->data != 0};
 }
 
-static void follow(World *world, const ApiCall *call) {
+static void follow(ComputeState *state, const ApiCall *call) {
     bool failed = call_has_failed(call);
-    Object *made = failed ? NULL : objects_follow(world, call);
+    Object *made = failed ? NULL : objects_follow(state, call);
 
     if (call_get_verb(call) == VERB_BUILD)
-        kernels_follow_build(world, call, made);
+        kernels_follow_build(state, call, made);
     if (failed) {
         if (call->queue)
-            queues_withdraw(world, call);
+            queues_withdraw(state, call);
         return;
     }
 
-    (call_get_api(call) == API_VULKAN ? orders_follow : commands_follow)(world, call);
-    kernels_follow(world, call, made);
-    queues_follow(world, call, made);
+    (call_get_api(call) == API_VULKAN ? command_buffers_follow : commands_follow)(state, call);
+    kernels_follow(state, call, made);
+    queues_follow(state, call, made);
 }
 
 static void discard(Tracer *tracer, ApiCall *call) {
@@ -98,10 +98,10 @@ static void complete(Tracer *tracer, ApiCall *call) {
     totals->total_ns += call->end_ns ? call->end_ns - call->start_ns : 0;
     totals->changed = true;
 
-    if (tracer->world.profile) {
+    if (tracer->state.profile) {
         call_write_result(call, result);
         call_write_arguments(call, arguments);
-        writer_add(tracer->world.writer,
+        writer_add(tracer->state.writer,
                    ROW(calls, .id = call->id, .function = call->function + 1, .tid = call->tid,
                        .start_ns = call->start_ns, .end_ns = call->end_ns,
                        .queue = call->queue ? call->queue->id : 0,
@@ -110,7 +110,7 @@ static void complete(Tracer *tracer, ApiCall *call) {
     }
     if (call->signature->plan.data_kind == DATA_STRINGS && call->data.is_broken && !failed)
         add_note(tracer, REASON_SOURCE_NOT_RECORDED);
-    follow(&tracer->world, call);
+    follow(&tracer->state, call);
     discard(tracer, call);
 }
 
@@ -137,29 +137,30 @@ static ApiCall *open_call(Tracer *tracer, const ApiCall *seen) {
 }
 
 /* It had begun before there was a driver to notice, unless the probes were in already. */
-static void add_first_call(Tracer *tracer, const ApiCall *news, const LayerReport *report) {
-    ApiCall *call = tracer->apis & 1U << API_OPENCL
-                        ? NULL
-                        : open_call(tracer, &(ApiCall){&tracer->signatures[VULKAN_CALLS],
-                                                       .tid = news->tid, .function = VULKAN_CALLS});
+static void add_first_call(Tracer *tracer, const ApiCall *notice, const LayerReport *report) {
+    ApiCall *call =
+        tracer->apis & 1U << API_OPENCL
+            ? NULL
+            : open_call(tracer, &(ApiCall){&tracer->signatures[VULKAN_CALLS], .tid = notice->tid,
+                                           .function = VULKAN_CALLS});
 
     if (!call)
         return;
-    call->end_ns = news->start_ns;
+    call->end_ns = notice->start_ns;
     call->start_ns = call->end_ns - (int64_t)MIN(report->first.start_ago, (uint64_t)call->end_ns);
     call->returned[RETURN_VALUE] = report->first.result;
     memcpy(call->words, report->first.arguments, sizeof(report->first.arguments));
     complete(tracer, call);
 }
 
-static void take_news(Tracer *tracer, const ApiCall *news) {
-    const LayerReport *report = (const void *)call_fetched(news, MEANS_STRUCTURE);
+static void take_notice(Tracer *tracer, const ApiCall *notice) {
+    const LayerReport *report = (const void *)call_fetched(notice, MEANS_STRUCTURE);
 
     if (report && report->kind == LAYER_FIRST_CALL)
-        add_first_call(tracer, news, report);
+        add_first_call(tracer, notice, report);
     else
-        queues_take_news(&tracer->world, news, find_open(tracer, news->tid));
-    free(news->data.bytes);
+        queues_take_notice(&tracer->state, notice, find_open(tracer, notice->tid));
+    free(notice->data.bytes);
 }
 
 static bool take_call(Tracer *tracer, const CallEvent *event) {
@@ -177,7 +178,7 @@ static bool take_call(Tracer *tracer, const CallEvent *event) {
 
     memcpy(seen.words, event->words, signature->plan.word_count * sizeof(uint64_t));
     if (signature->plan.flags & PLAN_INTERNAL) {
-        take_news(tracer, &seen);
+        take_notice(tracer, &seen);
         return true;
     }
 
@@ -187,15 +188,15 @@ static bool take_call(Tracer *tracer, const CallEvent *event) {
     if (!(call = open_call(tracer, &seen)))
         return false;
 
-    call->queue = queues_get(&tracer->world, call, call_queue_handle(call));
+    call->queue = queues_get(&tracer->state, call, call_queue_handle(call));
     if (call->queue && (verb >= VERB_LAUNCH || verb == VERB_SUBMIT))
-        queues_expect(&tracer->world, call);
+        queues_expect(&tracer->state, call);
     if (verb == VERB_RETAIN || verb == VERB_RELEASE)
-        objects_count_reference(&tracer->world, call);
+        objects_count_reference(&tracer->state, call);
 
     /* The layer may yet speak of a command. */
     if (!call->paired && !(signature->plan.flags & PLAN_OUT_MATTERS) &&
-        !(signature->function->command && tracer->world.profile))
+        !(signature->function->command && tracer->state.profile))
         complete(tracer, call);
     return true;
 }
@@ -224,18 +225,18 @@ static void take_return(Tracer *tracer, const CallEvent *event) {
 /* Its calls so far were a game's start, unless it has computed. */
 static void take_first_present(Tracer *tracer) {
     tracer->draws = true;
-    tracer->world.has_unseen_orders = false;
+    tracer->state.has_unseen_dispatches = false;
     TAILQ_FOREACH_SAFE (call, &tracer->open, link)
         if (call_get_api(call) == API_VULKAN)
             discard(tracer, call);
 
-    if (tracer->world.launches[API_VULKAN]) {
+    if (tracer->state.launches[API_VULKAN]) {
         add_note(tracer, REASON_VULKAN_CALLS_ENDED);
         return;
     }
     tracer_write_totals(tracer);
     writer_execute(
-        tracer->world.writer,
+        tracer->state.writer,
         "DELETE FROM calls WHERE function IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
         "DELETE FROM minutes WHERE kind IN ('" MINUTES_CALLS "', '" MINUTES_ERRORS "') AND "
         "subject IN (SELECT id FROM api_functions WHERE api = 'vulkan');"
@@ -254,7 +255,7 @@ bool tracer_take(Tracer *tracer, const CallHead *event, uint64_t lost) {
     if (TAKE_AS(tracer->lost, lost) != lost || event->role == ROLE_BACK_OFF) {
         while (!TAILQ_EMPTY(&tracer->open))
             complete(tracer, TAILQ_LAST(&tracer->open, CallList));
-        tracer->world.era++;
+        tracer->state.generation++;
     }
 
     if (event->role == ROLE_DRAWS)
@@ -293,7 +294,7 @@ void tracer_write_totals(Tracer *tracer) {
         const Signature *signature = &tracer->signatures[i];
 
         if (TAKE_AS(totals->changed, false))
-            writer_add(tracer->world.writer,
+            writer_add(tracer->state.writer,
                        ROW(api_functions, .id = i + 1, .calls = totals->calls,
                            .returns = totals->returns, .errors = totals->errors,
                            .total_ns = totals->total_ns, .name = signature->function->name,
@@ -301,19 +302,19 @@ void tracer_write_totals(Tracer *tracer) {
                            .kind = call_kind_names[kind_of(signature)],
                            .successor = signature->function->successor));
     }
-    kernels_write(&tracer->world);
-    commands_write_totals(&tracer->world);
+    kernels_write(&tracer->state);
+    commands_write_totals(&tracer->state);
 }
 
 void tracer_finish(Tracer *tracer, bool seen_to_end) {
     while (!TAILQ_EMPTY(&tracer->open))
         complete(tracer, TAILQ_LAST(&tracer->open, CallList));
     tracer_write_totals(tracer);
-    if (seen_to_end && tracer->signatures && !tracer->world.era)
-        objects_write_leaks(&tracer->world, tracer->signatures);
-    if (tracer->world.has_unnamed)
+    if (seen_to_end && tracer->signatures && !tracer->state.generation)
+        objects_write_leaks(&tracer->state, tracer->signatures);
+    if (tracer->state.has_unnamed)
         add_note(tracer, REASON_KERNEL_NAMES_UNKNOWN);
-    if (tracer->world.has_unseen_orders)
+    if (tracer->state.has_unseen_dispatches)
         add_note(tracer, REASON_DISPATCHES_UNSEEN);
 }
 
@@ -321,8 +322,8 @@ int64_t tracer_count_launches(const Tracer *tracer, uint32_t *apis) {
     int64_t launches = 0;
 
     for (Api api = 0; api < API_COUNT; api++) {
-        capped_add(&launches, tracer->world.launches[api]);
-        *apis |= tracer->world.launches[api] ? 1U << api : 0;
+        capped_add(&launches, tracer->state.launches[api]);
+        *apis |= tracer->state.launches[api] ? 1U << api : 0;
     }
     return launches;
 }

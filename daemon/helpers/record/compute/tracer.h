@@ -3,7 +3,7 @@
  * depth those are totals only. */
 #pragma once
 
-#include "daemon/helpers/record/compute/world.h"
+#include "daemon/helpers/record/compute/state.h"
 
 typedef struct FunctionTotals {
     int64_t calls, returns, errors, total_ns;
@@ -11,19 +11,19 @@ typedef struct FunctionTotals {
 } FunctionTotals;
 
 /* Data whose event is yet to come. */
-typedef struct Parcel {
+typedef struct Payload {
     uint32_t tid;
     Data data;
-    TAILQ_ENTRY(Parcel) link;
-} Parcel;
+    TAILQ_ENTRY(Payload) link;
+} Payload;
 
 /* It lasts until the recorder ends. */
 typedef struct Tracer {
-    World world;
+    ComputeState state;
     Signature *signatures; /* NULL until the first call */
     FunctionTotals *totals;
     TAILQ_HEAD(CallList, ApiCall) open;
-    TAILQ_HEAD(, Parcel) parcels;
+    TAILQ_HEAD(, Payload) payloads;
     int64_t call_count;
     uint64_t lost;
     unsigned apis; /* that have been called */

@@ -137,7 +137,7 @@ static void place(LoggedChain *chain, bool is_alone) {
     }
 }
 
-int log_settle(FrameLog *log, Reason *why) {
+int log_align(FrameLog *log, Reason *why) {
     if (log->is_mangohud)
         drop_early(log, log->chains);
     if (!log->chains->count)

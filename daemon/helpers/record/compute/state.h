@@ -61,18 +61,18 @@ typedef struct Dispatches {
 } Dispatches;
 
 /* A handle means one thing in each of these. */
-typedef enum Realm {
-    REALM_OBJECTS,
-    REALM_EVENTS,
-    REALM_MAPPINGS,
-    REALM_THREADS,
-    REALM_RUNNING,  /* PoCL's events */
-    REALM_REPORTED, /* the layer's */
-} Realm;
+typedef enum HandleSpace {
+    SPACE_OBJECTS,
+    SPACE_EVENTS,
+    SPACE_MAPPINGS,
+    SPACE_THREADS,
+    SPACE_RUNNING,  /* PoCL's events */
+    SPACE_REPORTED, /* the layer's */
+} HandleSpace;
 
 typedef struct Object {
     uint64_t handle;
-    uint8_t api, realm;
+    uint8_t api, space;
     uint16_t maker;     /* the function, if `references` are known */
     int32_t references; /* or 0 */
     int64_t bytes;      /* of a buffer or a mapping, or of an image's element */
@@ -93,76 +93,76 @@ typedef struct Object {
     Dispatches *dispatches;
     size_t dispatch_count;
     bool is_whole;
-    uint64_t era;
+    uint64_t generation;
 } Object;
 
 typedef struct TransferTotals {
     int64_t calls, bytes, unsized;
 } TransferTotals;
 
-typedef struct World {
+typedef struct ComputeState {
     Writer *writer;
     bool profile;
-    uint64_t era; /* it rises where calls are missing */
+    uint64_t generation; /* it rises where calls are missing */
     void *objects, *kernels;
     size_t object_count, kernel_count, pending_count;
     int64_t context_count, queue_count, program_count, launched_count, unnamed_count;
     Kernel *launched;
     SLIST_HEAD(, Queue) queues;
     TransferTotals transfers[DIRECTIONS];
-    bool transfers_changed, has_unnamed, has_unseen_orders;
+    bool transfers_changed, has_unnamed, has_unseen_dispatches;
     int64_t launches[API_COUNT], first_launch_ns;
-} World;
+} ComputeState;
 
 /* objects.c: handles, and who has to release them */
 
-Object *object_find(const World *world, Api api, Realm realm, uint64_t handle);
-Object *object_get(World *world, Api api, Realm realm, uint64_t handle);
-void object_remove(World *world, Object *object);
+Object *object_find(const ComputeState *state, Api api, HandleSpace space, uint64_t handle);
+Object *object_get(ComputeState *state, Api api, HandleSpace space, uint64_t handle);
+void object_remove(ComputeState *state, Object *object);
 
 /* One with nothing of an earlier object that had its handle. */
-Object *object_new(World *world, Api api, Realm realm, uint64_t handle);
+Object *object_new(ComputeState *state, Api api, HandleSpace space, uint64_t handle);
 
 /* That which the call names, or else its thread's, or else one for all that are not known. */
-Context *objects_context_of(World *world, const ApiCall *call);
-Context *objects_get_context(World *world, Api api, uint64_t handle);
+Context *objects_context_of(ComputeState *state, const ApiCall *call);
+Context *objects_get_context(ComputeState *state, Api api, uint64_t handle);
 
 /* The bytes of the image that @call makes, or 0. */
 int64_t objects_image_bytes(const ApiCall *call);
 
 /* At the entry already, as another thread may get the handle before this one returns. */
-void objects_count_reference(World *world, const ApiCall *call);
+void objects_count_reference(ComputeState *state, const ApiCall *call);
 
 /* For a call that has succeeded, as are the others that follow one. Gives what it has made. */
-Object *objects_follow(World *world, const ApiCall *call);
-void objects_write_leaks(const World *world, const Signature *signatures);
+Object *objects_follow(ComputeState *state, const ApiCall *call);
+void objects_write_leaks(const ComputeState *state, const Signature *signatures);
 
 /* kernels.c: programs, and the names of kernels */
 
 /* This one also takes a call that has failed. */
-void kernels_follow_build(World *world, const ApiCall *call, Object *made);
-void kernels_follow(World *world, const ApiCall *call, Object *made);
+void kernels_follow_build(ComputeState *state, const ApiCall *call, Object *made);
+void kernels_follow(ComputeState *state, const ApiCall *call, Object *made);
 
 /* The one that @call launches or binds. */
-Kernel *kernels_identify(World *world, const ApiCall *call);
-void kernels_count(World *world, Kernel *kernel, int64_t launches, int64_t time_ns);
-void kernels_write(World *world);
+Kernel *kernels_identify(ComputeState *state, const ApiCall *call);
+void kernels_count(ComputeState *state, Kernel *kernel, int64_t launches, int64_t time_ns);
+void kernels_write(ComputeState *state);
 
 /* queues.c: when commands run */
 
-Queue *queues_get(World *world, const ApiCall *call, uint64_t handle);
-void queues_expect(World *world, const ApiCall *call);
-void queues_withdraw(World *world, const ApiCall *call);
-void queues_follow(World *world, const ApiCall *call, Object *made);
+Queue *queues_get(ComputeState *state, const ApiCall *call, uint64_t handle);
+void queues_expect(ComputeState *state, const ApiCall *call);
+void queues_withdraw(ComputeState *state, const ApiCall *call);
+void queues_follow(ComputeState *state, const ApiCall *call, Object *made);
 
 /* For PoCL's functions and the layer's reports. @open is the thread's call, or NULL. */
-void queues_take_news(World *world, const ApiCall *news, ApiCall *open);
+void queues_take_notice(ComputeState *state, const ApiCall *notice, ApiCall *open);
 
 /* commands.c: launches and transfers */
 
-void commands_follow(World *world, const ApiCall *call);
-void commands_write_totals(World *world);
+void commands_follow(ComputeState *state, const ApiCall *call);
+void commands_write_totals(ComputeState *state);
 
-/* orders.c: Vulkan's command buffers */
+/* command-buffers.c: Vulkan's command buffers */
 
-void orders_follow(World *world, const ApiCall *call);
+void command_buffers_follow(ComputeState *state, const ApiCall *call);
