@@ -21,12 +21,10 @@
 
 static void on_kind(Reader *reader) {
     CaptureAnnotations *annotations = &reader->capture->annotations;
-    TaskKind *kind = READER_APPEND(reader, annotations->kinds, annotations->kind_count);
 
-    if (kind)
-        *kind = (TaskKind){reader_number(reader, 0),    reader_copy_text(reader, 1),
-                           reader_copy_text(reader, 2), reader_number(reader, 3),
-                           reader_number(reader, 4),    reader_number(reader, 5)};
+    READER_ADD(reader, annotations->kinds, annotations->kind_count, reader_number(reader, 0),
+               reader_copy_text(reader, 1), reader_copy_text(reader, 2), reader_number(reader, 3),
+               reader_number(reader, 4), reader_number(reader, 5));
 }
 
 static void on_task(Reader *reader) {
@@ -51,15 +49,11 @@ static void on_task(Reader *reader) {
 
 static void on_gauge(Reader *reader) {
     CaptureAnnotations *annotations = &reader->capture->annotations;
-    Gauge *gauge = READER_APPEND(reader, annotations->gauges, annotations->gauge_count);
 
-    if (gauge)
-        *gauge = (Gauge){reader_copy_text(reader, 0),
-                         reader_copy_text(reader, 1),
-                         reader_number(reader, 2),
-                         sqlite3_column_double(reader->row, 3),
-                         sqlite3_column_double(reader->row, 4),
-                         sqlite3_column_double(reader->row, 5)};
+    READER_ADD(reader, annotations->gauges, annotations->gauge_count, reader_copy_text(reader, 0),
+               reader_copy_text(reader, 1), reader_number(reader, 2),
+               sqlite3_column_double(reader->row, 3), sqlite3_column_double(reader->row, 4),
+               sqlite3_column_double(reader->row, 5));
 }
 
 static int compare_totals(const void *left, const void *right) {

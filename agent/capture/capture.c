@@ -104,11 +104,9 @@ static void on_build(Reader *reader) {
 
 static void on_usage(Reader *reader) {
     Capture *capture = reader->capture;
-    UsageSample *sample = READER_APPEND(reader, capture->usage, capture->usage_count);
 
-    if (sample)
-        *sample = (UsageSample){reader_number(reader, 0), reader_number(reader, 1),
-                                reader_number(reader, 2)};
+    READER_ADD(reader, capture->usage, capture->usage_count, reader_number(reader, 0),
+               reader_number(reader, 1), reader_number(reader, 2));
 }
 
 static void on_java(Reader *reader) {

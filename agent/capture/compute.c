@@ -8,6 +8,7 @@ const char *const timing_names[TIMINGS] = {"device", "upper-bound", "none"};
 
 #define COMPUTED (&reader->capture->computed)
 #define NUMBER(column) reader_number(reader, column)
+#define ADD(name, ...) READER_ADD(reader, COMPUTED->name##s, COMPUTED->name##_count, __VA_ARGS__)
 #define APPEND(name) READER_APPEND(reader, COMPUTED->name##s, COMPUTED->name##_count)
 
 /* The element whose id is in @column, or NULL. */
@@ -115,37 +116,23 @@ static void on_transfers(Reader *reader) {
 
 static void on_call(Reader *reader) {
     const ApiFunction *function = FIND(function, 3);
-    TracedCall *call = function ? APPEND(call) : NULL;
 
-    if (call)
-        *call = (TracedCall){NUMBER(0), {NUMBER(1), NUMBER(2) ? MAX(NUMBER(1), NUMBER(2)) : 0},
-                             function,  FIND(queue, 4),
-                             NUMBER(5), NUMBER(6),
-                             NUMBER(7)};
+    if (function)
+        ADD(call, NUMBER(0), {NUMBER(1), NUMBER(2) ? MAX(NUMBER(1), NUMBER(2)) : 0}, function,
+            FIND(queue, 4), NUMBER(5), NUMBER(6), NUMBER(7));
 }
 
 static void on_command(Reader *reader) {
     const TracedCall *call = FIND(call, 0);
-    DeviceCommand *command = call ? APPEND(command) : NULL;
 
-    if (command)
-        *command = (DeviceCommand){
-            call,
-            FIND(kernel, 1),
-            direction_at(reader, 2),
+    if (call)
+        ADD(command, call, FIND(kernel, 1), direction_at(reader, 2),
             name_find(timing_names, TIMINGS, reader_raw_text(reader, 3), TIMING_NONE),
-            {NUMBER(4), MAX(NUMBER(4), NUMBER(5))},
-            NUMBER(6),
-            NUMBER(7) - 1,
-            NUMBER(8),
-            NUMBER(9)};
+            {NUMBER(4), MAX(NUMBER(4), NUMBER(5))}, NUMBER(6), NUMBER(7) - 1, NUMBER(8), NUMBER(9));
 }
 
 void computed_read(Reader *reader) {
-    static const struct {
-        const char *sql;
-        RowHandler *handler;
-    } queries[] = {
+    static const Query queries[] = {
         {"SELECT id, calls, returns, errors, total_ns, name, api, kind, successor, "
          "successor NOT NULL FROM api_functions ORDER BY id",
          on_function},

@@ -113,34 +113,25 @@ static void on_counter(Reader *reader) {
 
 static void on_sample(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
-    Sample *sample = READER_APPEND(reader, evidence->samples, evidence->sample_count);
 
-    if (sample)
-        *sample = (Sample){reader_number(reader, 0),
-                           reader_number(reader, 1),
-                           stack_in(reader, 2),
-                           reader_number(reader, 3),
-                           MIN(reader_number(reader, 4), COUNTER_COUNT),
-                           reader_number(reader, 5)};
+    READER_ADD(reader, evidence->samples, evidence->sample_count, reader_number(reader, 0),
+               reader_number(reader, 1), stack_in(reader, 2), reader_number(reader, 3),
+               MIN(reader_number(reader, 4), COUNTER_COUNT), reader_number(reader, 5));
 }
 
 static void on_stall(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
-    Span *stall = READER_APPEND(reader, evidence->stalls, evidence->stall_count);
 
-    if (stall)
-        *stall = (Span){reader_number(reader, 0), reader_number(reader, 1)};
+    READER_ADD(reader, evidence->stalls, evidence->stall_count, reader_number(reader, 0),
+               reader_number(reader, 1));
 }
 
 static void on_wait(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
-    ThreadWait *wait = READER_APPEND(reader, evidence->waits, evidence->wait_count);
 
-    if (wait)
-        *wait = (ThreadWait){reader_number(reader, 0), reader_number(reader, 1),
-                             reader_number(reader, 2), reader_number(reader, 3),
-                             reader_number(reader, 4), stack_in(reader, 5),
-                             kind_in(reader, 6)};
+    READER_ADD(reader, evidence->waits, evidence->wait_count, reader_number(reader, 0),
+               reader_number(reader, 1), reader_number(reader, 2), reader_number(reader, 3),
+               reader_number(reader, 4), stack_in(reader, 5), kind_in(reader, 6));
 }
 
 static void on_rival(Reader *reader) {
@@ -155,12 +146,10 @@ static void on_rival(Reader *reader) {
 
 static void on_checkup(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
-    Checkup *checkup = READER_APPEND(reader, evidence->checkups, evidence->checkup_count);
 
-    if (checkup)
-        *checkup =
-            (Checkup){reader_number(reader, 0), reader_number(reader, 1), reader_number(reader, 2),
-                      reader_number(reader, 3), stack_in(reader, 4),      kind_in(reader, 5)};
+    READER_ADD(reader, evidence->checkups, evidence->checkup_count, reader_number(reader, 0),
+               reader_number(reader, 1), reader_number(reader, 2), reader_number(reader, 3),
+               stack_in(reader, 4), kind_in(reader, 5));
 }
 
 static void on_pressure(Reader *reader) {
@@ -225,10 +214,7 @@ static int gather_sightings(Sightings *sightings, const CaptureEvidence *evidenc
 }
 
 void evidence_read(Reader *reader) {
-    static const struct {
-        const char *sql;
-        RowHandler *handler;
-    } queries[] = {
+    static const Query queries[] = {
         {"SELECT 0, '[unknown]', NULL, 'cut'", on_function},
         {"SELECT id, name, module, role FROM functions ORDER BY id", on_function},
         {"SELECT 0, 0, 0, 0, NULL", on_stack},

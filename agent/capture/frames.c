@@ -52,13 +52,12 @@ static void on_surface_state(Reader *reader) {
 
 static void on_frame(Reader *reader) {
     Series *series = series_of_row(reader);
-    Present *present = series ? READER_APPEND(reader, series->presents, series->count) : NULL;
     int64_t time_ns = reader_number(reader, 1);
 
-    if (present)
-        *present =
-            (Present){time_ns, MIN(reader_number(reader, 2), time_ns), reader_number(reader, 3),
-                      reader_number(reader, 4), reader_number(reader, 5)};
+    if (series)
+        READER_ADD(reader, series->presents, series->count, time_ns,
+                   MIN(reader_number(reader, 2), time_ns), reader_number(reader, 3),
+                   reader_number(reader, 4), reader_number(reader, 5));
     if (++reader->frame_count % FRAMES_PER_PROGRESS == 0)
         progress_within(reader->progress, reader->frame_count, reader->capture->head.frames);
 }
@@ -76,12 +75,9 @@ static bool may_begin_in_startup(const Series *series) {
 
 static void on_earlier_frame(Reader *reader) {
     Series *series = series_of_row(reader);
-    Present *present = series && may_begin_in_startup(series)
-                           ? READER_APPEND(reader, series->earlier, series->earlier_count)
-                           : NULL;
 
-    if (present)
-        *present = (Present){reader_number(reader, 1)};
+    if (series && may_begin_in_startup(series))
+        READER_ADD(reader, series->earlier, series->earlier_count, reader_number(reader, 1));
 }
 
 static void read_before_part(Reader *reader) {

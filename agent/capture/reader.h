@@ -30,6 +30,11 @@ void reader_clear(Reader *reader);
 typedef void RowHandler(Reader *reader);
 void reader_query(Reader *reader, const char *sql, RowHandler *handler);
 
+typedef struct Query {
+    const char *sql;
+    RowHandler *handler;
+} Query;
+
 /* These return the two numbers, or the one, in the query's last row. Without a row they are 0. */
 Span reader_query_span(Reader *reader, const char *sql);
 static inline int64_t reader_query_number(Reader *reader, const char *sql) {
@@ -72,6 +77,12 @@ void reader_hide_other_programs(Reader *reader);
 void *reader_check_memory(Reader *reader, void *memory);
 #define READER_APPEND(reader, array, count) \
     ((typeof(array))reader_check_memory(reader, ARRAY_APPEND(array, count)))
+
+/* Appends an element with these initialisers, which are evaluated only if there is room. */
+#define READER_ADD(reader, array, count, ...)                           \
+    (READER_APPEND(reader, array, count)                                \
+         ? (void)((array)[(count)-1] = (typeof(*(array))){__VA_ARGS__}) \
+         : (void)0)
 
 void frames_read(Reader *reader, bool only_recent);
 void evidence_read(Reader *reader);

@@ -147,35 +147,28 @@ static void write_chain(Converter *converter, const LoggedChain *chain, Progress
     }
 }
 
-static void write_note(Converter *converter, ReasonCode code, const char *particulars) {
-    Reason note;
-
-    reason_set(&note, code, "%s", particulars);
-    if (particulars[0])
-        writer_add_note(&converter->writer, &note);
-}
-
 static void write_notes(Converter *converter, const char *omission) {
+    Writer *writer = &converter->writer;
     const FrameLog *log = converter->log;
-    char text[REASON_MESSAGE_SIZE], sampled[128] = "";
+    const LoggedChain *sampled = NULL;
+    char text[REASON_MESSAGE_SIZE] = "";
     size_t holes = 0;
     uint32_t hole_line = 0;
 
-    FORMAT(text, "%s's %.200s%s", log->is_mangohud ? "MangoHud" : "PresentMon", basename(log->path),
-           find_start(log, &(int64_t){0}) ? "" : ", dated by the file's last change");
-    write_note(converter, REASON_IMPORTED, text);
+    WRITER_NOTE(writer, REASON_IMPORTED, "%s's %.200s%s",
+                log->is_mangohud ? "MangoHud" : "PresentMon", basename(log->path),
+                find_start(log, &(int64_t){0}) ? "" : ", dated by the file's last change");
 
     FOREACH_CHAIN (chain, log, converter->process) {
         holes += chain->holes;
         hole_line = hole_line ?: chain->first_hole_line;
-        if (chain->is_sampled && !sampled[0])
-            FORMAT(sampled, "it has one in every %.0f ms",
-                   (chain->frames[chain->count - 1].end_ns - chain->frames->end_ns) /
-                       (double)(chain->count - 1) / NS_PER_MS);
+        sampled = sampled ?: chain->is_sampled ? chain : NULL;
     }
-    write_note(converter, REASON_IMPORT_SAMPLED, sampled);
+    if (sampled)
+        WRITER_NOTE(writer, REASON_IMPORT_SAMPLED, "it has one frame in every %.0f ms",
+                    (sampled->frames[sampled->count - 1].end_ns - sampled->frames->end_ns) /
+                        (double)(sampled->count - 1) / NS_PER_MS);
 
-    text[0] = '\0';
     if (log->cut_line)
         text_list_add(text, sizeof(text), "line %u is cut off", log->cut_line);
     if (log->untimed)
@@ -189,7 +182,8 @@ static void write_notes(Converter *converter, const char *omission) {
                       holes > 1 ? " and elsewhere" : "");
     if (omission)
         text_list_add(text, sizeof(text), "%s", omission);
-    write_note(converter, REASON_IMPORT_INCOMPLETE, text);
+    if (text[0])
+        WRITER_NOTE(writer, REASON_IMPORT_INCOMPLETE, "%s", text);
 }
 
 int convert_write(const char *path, const CaptureInfo *info, const FrameLog *log,

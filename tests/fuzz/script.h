@@ -16,14 +16,14 @@
 #define NUMBER_WHOLE 0xdf  /* eight bytes follow */
 
 typedef enum Action {
-    ACTION_GRAPHICS, /* role, API, handle, window, width, height, mode */
-    ACTION_MARK,     /* kind, value, end, three names, depth */
-    ACTION_NAME,     /* its number, then its text */
-    ACTION_CALL,     /* two bytes of the function, 1 if it is paired, depth, words */
-    ACTION_RETURN,   /* of the thread's last call: its status, what it has made, depth */
-    ACTION_DATA,     /* the bytes, for the thread's next call or return */
-    ACTION_BREAK,    /* which, and for how long */
-    ACTION_ROWS,     /* a helper's packet */
+    ACTION_GRAPHICS,   /* role, API, handle, window, width, height, mode */
+    ACTION_ANNOTATION, /* kind, value, end, three names, depth */
+    ACTION_NAME,       /* its number, then its text */
+    ACTION_CALL,       /* two bytes of the function, 1 if it is paired, depth, words */
+    ACTION_RETURN,     /* of the thread's last call: its status, what it has made, depth */
+    ACTION_DATA,       /* the bytes, for the thread's next call or return */
+    ACTION_BREAK,      /* which, and for how long */
+    ACTION_ROWS,       /* a helper's packet */
     ACTIONS,
 } Action;
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import every, notes, until
+from rig import every, notes, some, until
 from runs import wandering
 
 TIMES = [round(ms * (4 if i == 150 else 1), 4) for i, ms in enumerate(wandering(7, 300, 16.0))]
@@ -296,7 +296,7 @@ def test_an_export_that_is_imported_has_the_same_figures(gfxmon, runs, form):
     after = imported(gfxmon, gfxmon.cli("export", capture, "--format", form), "=game.csv")
     assert (len(after["gaps"]), len(after["pauses"]), after["name"]) == (1, 0, "=game")
     for key in ("surfaces", "stutters"):
-        for old, new in some(list(zip(before[key], after[key], strict=True))):
+        for old, new in some(zip(before[key], after[key], strict=True)):
             unknown = dict.fromkeys(["api", "tid"])
             assert {**old, **unknown} == {**new, **unknown}
 

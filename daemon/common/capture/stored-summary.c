@@ -28,8 +28,8 @@ void stored_summary_write(Writer *writer) {
     int64_t rows = writer_run(
         writer,
         writer_prepare(
-            writer,
-            "SELECT (SELECT max(rowid) FROM frames) - (SELECT min(rowid) FROM frames) + 1"));
+            writer, "SELECT (SELECT max(rowid) FROM frames) - (SELECT min(rowid) FROM frames) + 1",
+            0));
 
     if (rows < FRAME_ROWS_MIN)
         return;

@@ -113,7 +113,7 @@ void writer_add_note(Writer *writer, const Reason *why) {
     writer_add(writer, ROW(notes, .code = reason_info(why->code)->name, .message = why->message));
 }
 
-sqlite3_stmt *writer_prepare(Writer *writer, const char *sql) {
+sqlite3_stmt *writer_prepare(Writer *writer, const char *sql, int64_t first) {
     Prepared *prepared = writer->prepared;
 
     if (writer->failure.code)
@@ -123,6 +123,8 @@ sqlite3_stmt *writer_prepare(Writer *writer, const char *sql) {
     assert(prepared < writer->prepared + PREPARED_MAX - 1);
     if (!TAKE_AS(prepared->sql, sql))
         check(writer, sqlite3_prepare_v2(writer->file.db, sql, -1, &prepared->statement, NULL));
+    if (sqlite3_bind_parameter_count(prepared->statement))
+        sqlite3_bind_int64(prepared->statement, 1, first);
     return prepared->statement;
 }
 
@@ -141,9 +143,9 @@ int64_t writer_run(Writer *writer, sqlite3_stmt *statement) {
 }
 
 uint64_t writer_count_bytes(Writer *writer) {
-    return (writer_run(writer, writer_prepare(writer, "PRAGMA page_count")) -
-            writer_run(writer, writer_prepare(writer, "PRAGMA freelist_count"))) *
-           writer_run(writer, writer_prepare(writer, "PRAGMA page_size"));
+    return (writer_run(writer, writer_prepare(writer, "PRAGMA page_count", 0)) -
+            writer_run(writer, writer_prepare(writer, "PRAGMA freelist_count", 0))) *
+           writer_run(writer, writer_prepare(writer, "PRAGMA page_size", 0));
 }
 
 void writer_set_text(Writer *writer, const char *key, const char *text) {

@@ -41,6 +41,12 @@ void writer_add(Writer *writer, const Row *row);
 
 /* A note says why the capture lacks something. The daemon logs a recorder's notes too. */
 void writer_add_note(Writer *writer, const Reason *why);
+#define WRITER_NOTE(writer, code, ...)             \
+    ({                                             \
+        Reason note;                               \
+        reason_write(&note, code, 0, __VA_ARGS__); \
+        writer_add_note(writer, &note);            \
+    })
 
 /* These set a key of the table `info`. An empty text is stored as NULL. */
 void writer_set_text(Writer *writer, const char *key, const char *text);
@@ -49,9 +55,10 @@ void writer_set_number(Writer *writer, const char *key, int64_t number);
 /* Runs SQL that is needed only once. */
 int writer_execute(Writer *writer, const char *sql);
 
-/* Returns the statement for a string constant, which the writer keeps until it is closed, or NULL
- * once the writer has failed. The next two functions accept that NULL. */
-sqlite3_stmt *writer_prepare(Writer *writer, const char *sql);
+/* Returns the statement for a string constant, with @first as its first parameter if it has one.
+ * The writer keeps it until it is closed. Once the writer has failed this returns NULL, which the
+ * next two functions accept. */
+sqlite3_stmt *writer_prepare(Writer *writer, const char *sql, int64_t first);
 
 /* Returns whether @statement has another row, and resets it if not. */
 bool writer_step(Writer *writer, sqlite3_stmt *statement);

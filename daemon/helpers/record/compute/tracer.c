@@ -17,13 +17,6 @@ static bool prepare(Tracer *tracer) {
     return tracer->signatures && tracer->totals;
 }
 
-static void add_note(const Tracer *tracer, ReasonCode code) {
-    Reason why;
-
-    reason_set_plain(&why, code);
-    writer_add_note(tracer->state.writer, &why);
-}
-
 static Payload *find_payload(const Tracer *tracer, uint32_t tid) {
     Payload *payload;
 
@@ -109,7 +102,7 @@ static void complete(Tracer *tracer, ApiCall *call) {
                        .arguments = arguments));
     }
     if (call->signature->plan.data_kind == DATA_STRINGS && call->data.is_broken && !failed)
-        add_note(tracer, REASON_SOURCE_NOT_RECORDED);
+        WRITER_NOTE(tracer->state.writer, REASON_SOURCE_NOT_RECORDED, "%s", "");
     follow(&tracer->state, call);
     discard(tracer, call);
 }
@@ -231,7 +224,7 @@ static void take_first_present(Tracer *tracer) {
             discard(tracer, call);
 
     if (tracer->state.launches[API_VULKAN]) {
-        add_note(tracer, REASON_VULKAN_CALLS_ENDED);
+        WRITER_NOTE(tracer->state.writer, REASON_VULKAN_CALLS_ENDED, "%s", "");
         return;
     }
     tracer_write_totals(tracer);
@@ -261,7 +254,7 @@ bool tracer_take(Tracer *tracer, const CallHead *event, uint64_t lost) {
     if (event->role == ROLE_DRAWS)
         take_first_present(tracer);
     else if (event->role == ROLE_BACK_OFF)
-        add_note(tracer, REASON_CALLS_BACKED_OFF);
+        WRITER_NOTE(tracer->state.writer, REASON_CALLS_BACKED_OFF, "%s", "");
     else if (event->role == ROLE_DATA)
         take_piece(tracer, (const DataEvent *)event);
     else if (event->role == ROLE_RETURN)
@@ -313,9 +306,9 @@ void tracer_finish(Tracer *tracer, bool seen_to_end) {
     if (seen_to_end && tracer->signatures && !tracer->state.generation)
         objects_write_leaks(&tracer->state, tracer->signatures);
     if (tracer->state.has_unnamed)
-        add_note(tracer, REASON_KERNEL_NAMES_UNKNOWN);
+        WRITER_NOTE(tracer->state.writer, REASON_KERNEL_NAMES_UNKNOWN, "%s", "");
     if (tracer->state.has_unseen_dispatches)
-        add_note(tracer, REASON_DISPATCHES_UNSEEN);
+        WRITER_NOTE(tracer->state.writer, REASON_DISPATCHES_UNSEEN, "%s", "");
 }
 
 int64_t tracer_count_launches(const Tracer *tracer, uint32_t *apis) {

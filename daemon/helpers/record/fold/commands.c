@@ -40,11 +40,8 @@ static void add(Totals *totals, const char *kind, int64_t subject, const char *s
 
 void commands_add_up(const Compactor *compactor, int64_t last_row) {
     _cleanup_(totals_finish) Totals totals = {compactor};
-    sqlite3_stmt *rows = writer_prepare(compactor->writer, QUERY);
+    sqlite3_stmt *rows = writer_prepare(compactor->writer, QUERY, last_row);
 
-    if (!rows)
-        return;
-    sqlite3_bind_int64(rows, 1, last_row);
     while (writer_step(compactor->writer, rows)) {
 #define NUMBER(column) sqlite3_column_int64(rows, column)
         Command command = {NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(3), NUMBER(4),

@@ -84,7 +84,7 @@ static int64_t time_of(sqlite3_stmt *row) {
 
 /* The time up to which it has a step's rows. One that is too short to spare them has INT64_MAX. */
 static int64_t offer_time(Writer *writer, const Detail *detail) {
-    sqlite3_stmt *rows = writer_prepare(writer, detail->times);
+    sqlite3_stmt *rows = writer_prepare(writer, detail->times, 0);
     int64_t time_ns = INT64_MIN;
     int count = 0;
 
@@ -97,7 +97,7 @@ static int64_t offer_time(Writer *writer, const Detail *detail) {
 
 /* Or 0. */
 static int64_t find_last_row(Writer *writer, const Detail *detail, int64_t until_ns) {
-    sqlite3_stmt *rows = writer_prepare(writer, detail->times);
+    sqlite3_stmt *rows = writer_prepare(writer, detail->times, 0);
     int64_t last_row = 0;
 
     for (int i = 0; i < STEP_ROWS_MAX && writer_step(writer, rows) && time_of(rows) <= until_ns;
@@ -108,11 +108,8 @@ static int64_t find_last_row(Writer *writer, const Detail *detail, int64_t until
 }
 
 static void run(const Compactor *compactor, const char *sql, int64_t last_row) {
-    sqlite3_stmt *statement = sql ? writer_prepare(compactor->writer, sql) : NULL;
+    sqlite3_stmt *statement = sql ? writer_prepare(compactor->writer, sql, last_row) : NULL;
 
-    if (!statement)
-        return;
-    sqlite3_bind_int64(statement, 1, last_row);
     if (sqlite3_bind_parameter_count(statement) > 1)
         sqlite3_bind_int64(statement, 2, compactor->start_ns);
     writer_run(compactor->writer, statement);
@@ -149,7 +146,6 @@ static bool take_step(Compactor *compactor) {
 void compactor_make_room(Compactor *compactor) {
     Writer *writer = compactor->writer;
     bool had_folded = compactor->detail_ns;
-    Reason why;
 
     if (writer->rows < compactor->checked_at + ROWS_PER_CHECK)
         return;
@@ -158,9 +154,7 @@ void compactor_make_room(Compactor *compactor) {
            take_step(compactor))
         continue;
 
-    if (compactor->detail_ns && !had_folded) {
-        reason_set(&why, REASON_DETAIL_FOLDED, "the limit is %" PRIu64 " KiB",
-                   compactor->bytes_max >> 10);
-        writer_add_note(writer, &why);
-    }
+    if (compactor->detail_ns && !had_folded)
+        WRITER_NOTE(writer, REASON_DETAIL_FOLDED, "the limit is %" PRIu64 " KiB",
+                    compactor->bytes_max >> 10);
 }

@@ -12,11 +12,10 @@
 static size_t read_gaps(Writer *writer, Gap gaps[STEP_ROWS_MAX]) {
     sqlite3_stmt *rows = writer_prepare(
         writer,
-        "SELECT * FROM (SELECT start_ns, end_ns FROM gaps ORDER BY rowid LIMIT ?) ORDER BY 1");
+        "SELECT * FROM (SELECT start_ns, end_ns FROM gaps ORDER BY rowid LIMIT ?) ORDER BY 1",
+        STEP_ROWS_MAX);
     size_t count = 0;
 
-    if (rows)
-        sqlite3_bind_int64(rows, 1, STEP_ROWS_MAX);
     while (writer_step(writer, rows))
         gaps[count++] = (Gap){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1)};
     return count;
@@ -72,12 +71,10 @@ void frames_add_up(const Compactor *compactor, int64_t last_row) {
     Gap gaps[STEP_ROWS_MAX];
     const GapCursor all_gaps = {gaps, read_gaps(writer, gaps),
                                 totals_read_last(compactor, MINUTES_GAPS, 0, "")};
-    sqlite3_stmt *rows = writer_prepare(writer, OLD_FRAMES);
+    sqlite3_stmt *rows = writer_prepare(writer, OLD_FRAMES, last_row);
     int64_t surface = -1, before_ns = -1;
     GapCursor cursor = all_gaps;
 
-    if (rows)
-        sqlite3_bind_int64(rows, 1, last_row);
     while (writer_step(writer, rows)) {
         if (TAKE_AS(surface, sqlite3_column_int64(rows, 0)) != sqlite3_column_int64(rows, 0)) {
             before_ns = totals_read_last(compactor, MINUTES_FRAMES, surface, "") ?: -1;

@@ -9,14 +9,15 @@
 
 int64_t totals_read_last(const Compactor *compactor, const char *kind, int64_t subject,
                          const char *scope) {
-    sqlite3_stmt *statement = writer_prepare(
-        compactor->writer, "SELECT last FROM minutes WHERE kind = ? AND subject = ? AND scope = ? "
-                           "ORDER BY minute DESC LIMIT 1");
+    sqlite3_stmt *statement =
+        writer_prepare(compactor->writer,
+                       "SELECT last FROM minutes WHERE subject = ? AND kind = ? AND scope = ? "
+                       "ORDER BY minute DESC LIMIT 1",
+                       subject);
 
     if (!statement)
         return 0;
-    sqlite3_bind_text(statement, 1, kind, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, 2, subject);
+    sqlite3_bind_text(statement, 2, kind, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, 3, scope, -1, SQLITE_STATIC);
     return writer_run(compactor->writer, statement);
 }

@@ -242,25 +242,10 @@ void annotations_take(Annotations *annotations, const Event *event) {
     }
 }
 
-static void add_note(const Annotations *annotations, bool applies, ReasonCode code,
-                     const char *particulars) {
-    Reason why;
-
-    reason_set(&why, code, "%s", particulars);
-    if (applies)
-        writer_add_note(annotations->timeline->writer, &why);
-}
-
-static void add_count_note(const Annotations *annotations, ReasonCode code, uint64_t count) {
-    char text[64];
-
-    FORMAT(text, "at least %" PRIu64, count);
-    add_note(annotations, count, code, text);
-}
-
 void annotations_finish(Annotations *annotations, int64_t now_ns, bool seen_to_end,
                         bool started_late) {
     char disabled[ROW_TEXT_SIZE] = "", unended[ROW_TEXT_SIZE] = "", unbegun[ROW_TEXT_SIZE] = "";
+    Writer *writer = annotations->timeline->writer;
     const Domain *domain;
 
     resume(annotations, now_ns);
@@ -281,14 +266,19 @@ void annotations_finish(Annotations *annotations, int64_t now_ns, bool seen_to_e
             text_list_add(unbegun, sizeof(unbegun), "%llu in %s", frames->ignored_ends, name);
     }
 
-    add_note(annotations, disabled[0], REASON_ITT_DOMAIN_DISABLED, disabled);
-    add_note(annotations, unended[0], REASON_ITT_FRAME_NOT_ENDED, unended);
-    add_note(annotations, unbegun[0], REASON_ITT_FRAME_NOT_BEGUN, unbegun);
-    add_note(annotations,
-             annotations->has_paused && !annotations->timeline->frames && !annotations->details,
-             REASON_ITT_PAUSED, "");
-    add_count_note(annotations, REASON_ITT_TASK_NOT_ENDED, annotations->open_tasks);
-    add_count_note(annotations, REASON_ITT_THINNED, annotations->thinned);
+    if (disabled[0])
+        WRITER_NOTE(writer, REASON_ITT_DOMAIN_DISABLED, "%s", disabled);
+    if (unended[0])
+        WRITER_NOTE(writer, REASON_ITT_FRAME_NOT_ENDED, "%s", unended);
+    if (unbegun[0])
+        WRITER_NOTE(writer, REASON_ITT_FRAME_NOT_BEGUN, "%s", unbegun);
+    if (annotations->has_paused && !annotations->timeline->frames && !annotations->details)
+        WRITER_NOTE(writer, REASON_ITT_PAUSED, "%s", "");
+    if (annotations->open_tasks)
+        WRITER_NOTE(writer, REASON_ITT_TASK_NOT_ENDED, "at least %" PRIu64,
+                    annotations->open_tasks);
+    if (annotations->thinned)
+        WRITER_NOTE(writer, REASON_ITT_THINNED, "at least %" PRIu64, annotations->thinned);
 }
 
 void annotations_read_pace(const Annotations *annotations, int64_t now_ns, Pace *pace) {
