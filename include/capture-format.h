@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* How a capture is recognised. Its tables are in capture-schema.h. */
+/* How a capture is recognised, and the fixed words that its columns hold. The tables themselves are
+ * in capture-schema.h. */
 #pragma once
 
 #define CAPTURE_APPLICATION_ID 0x4746584d /* "GFXM" */
 #define CAPTURE_FORMAT_VERSION 2
 #define CAPTURE_SUFFIX ".gfxmon"
 
-/* Files beside a capture, whose names are its name and these. Its owner makes them, also while it
- * is recorded. The first holds the name that it was given, and the second keeps it from retention.
- */
+/* These suffixes name the files beside a capture. Its owner makes them, even while it is recorded.
+ * The first holds the capture's name, and the second keeps it from being deleted to make room. */
 #define CAPTURE_LABEL_SUFFIX "-name"
 #define CAPTURE_PIN_SUFFIX "-pinned"
 
-/* Of a moment's text and of that name, escaped and with the NUL. */
+/* This is the size of a mark's text or a capture's name, escaped and with its NUL. */
 #define CAPTURE_LABEL_SIZE 201
 #define CAPTURE_MOMENTS_MAX 1000
 
-/* Values of builds.role. */
+/* These are the values of builds.role. */
 #define BUILD_PROGRAM "program"
 #define BUILD_DRIVER "driver"
 #define BUILD_DORMANT "dormant"
@@ -24,10 +24,10 @@
 /* The ids of captures and of runs are eight hexadecimal digits. */
 #define CAPTURE_ID_SIZE 9
 
-/* The table of notes has no more rows. */
+/* A capture has at most this many notes. */
 #define CAPTURE_NOTES_MAX 16
 
-/* Values of gaps.kind. */
+/* These are the values of gaps.kind. */
 #define GAP_LOST "lost"
 #define GAP_STOPPED "stopped"
 #define GAP_SUSPENDED "suspended"
@@ -35,12 +35,12 @@
 #define GAP_PAUSED "paused"
 #define GAP_UNLOGGED "unlogged"
 
-/* Values of pressure.kind. */
+/* These are the values of pressure.kind. */
 #define PRESSURE_SWAPPING "swapping"
 #define PRESSURE_THERMAL "thermal"
 #define PRESSURE_QUOTA "quota"
 
-/* Values of minutes.kind. */
+/* These are the values of minutes.kind. */
 #define MINUTES_FRAMES "frames"
 #define MINUTES_FREEZES "freezes"
 #define MINUTES_STARTUP "startup"
@@ -67,13 +67,14 @@
     "measured_bytes = measured_bytes + excluded.measured_bytes, "                             \
     "bounded = max(bounded, excluded.bounded)"
 
-/* daemon/common/names.h has the words for the rest. Values of api_functions.kind: */
+/* The enumerations below are stored as words, which daemon/common/names.h has. This one is for
+ * api_functions.kind. */
 typedef enum CallKind {
     CALL_OTHER,
     CALL_LAUNCH,
     CALL_TRANSFER,
-    CALL_ENQUEUE, /* it gives a queue other work */
-    CALL_FINISH,  /* it waits for a whole queue, or for all */
+    CALL_ENQUEUE, /* gives a queue any other work */
+    CALL_FINISH,  /* waits for a whole queue, or for all queues */
     CALL_WAIT,
     CALL_BUILD,
     CALL_KINDS,
@@ -87,14 +88,14 @@ typedef enum Direction {
     DIRECTIONS,
 } Direction;
 
-/* Values of gpu_readings.figure. */
+/* These are the values of gpu_readings.figure. */
 typedef enum GpuFigure {
-    /* The program's own. */
+    /* These figures are the program's own share. */
     FIGURE_LOAD,
     FIGURE_VIDEO_MEMORY,
     FIGURE_SYSTEM_MEMORY,
 
-    /* The whole device's. */
+    /* These figures are of the whole device. */
     FIGURE_DEVICE_LOAD,
     FIGURE_DEVICE_MEMORY,
     FIGURE_CLOCK,
@@ -104,7 +105,7 @@ typedef enum GpuFigure {
     GPU_FIGURE_COUNT,
 } GpuFigure;
 
-/* Whose a function is. */
+/* A CodeRole says whom a function belongs to. */
 typedef enum CodeRole {
     CODE_OWN,
     CODE_SYSTEM,
@@ -112,17 +113,17 @@ typedef enum CodeRole {
     CODE_DRIVER,
     CODE_COMPILER,
     CODE_GENERATED,
-    CODE_CUT, /* no function: it stands for the callers of a stack that could not be unwound */
+    CODE_CUT, /* not a function: it stands for the callers that could not be unwound */
     CODE_ROLES,
 } CodeRole;
 
-/* What a thread that does not run is in. */
+/* A WaitKind says what a thread that is not running waits for. */
 typedef enum WaitKind {
-    WAIT_NONE, /* it waits for a CPU only */
+    WAIT_NONE, /* only for a CPU */
     WAIT_FUTEX,
     WAIT_SLEEP,
     WAIT_POLL,
-    WAIT_TRANSFER, /* a read or a write */
+    WAIT_TRANSFER, /* in a read or a write */
     WAIT_DISK,
     WAIT_FAULT,
     WAIT_OTHER,

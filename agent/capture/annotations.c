@@ -7,7 +7,7 @@
 #define NAMES NAME_OF("domain") ", " NAME_OF("name")
 #define KEY "(ifnull(domain, 0) & 65535) << 16 | (ifnull(name, 0) & 65535)"
 
-/* The rows of the detail, after those of the folded minutes. */
+/* This subquery has the totals of the folded minutes, followed by the rows that are not folded. */
 #define WITH_FOLDED(kind, folded, detail)                                                   \
     "(SELECT scope AS domain, subject AS name, " folded " FROM minutes WHERE kind = '" kind \
     "' UNION ALL SELECT ifnull(domain, 0), ifnull(name, 0), " detail ")"

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The tasks and the counters that a program has marked. */
+/* The tasks and counters that a program has reported through ITT. */
 #pragma once
 
 #include "agent/capture/evidence.h"
 
-/* All tasks of one name and domain. Either may be empty. */
+/* A TaskKind sums up all tasks with one name and domain, either of which may be empty. */
 typedef struct TaskKind {
     int64_t key;
     char *domain, *name;
@@ -14,11 +14,11 @@ typedef struct TaskKind {
 typedef struct Task {
     Span span;
     uint32_t tid;
-    uint32_t kind; /* an index */
-    int depth;     /* or -1 for one that may overlap any other */
+    uint32_t kind; /* an index into CaptureAnnotations.kinds */
+    int depth;     /* -1 for an overlapped task, which is not nested in others */
 } Task;
 
-/* All values of one counter. */
+/* A Gauge sums up all values of one counter. */
 typedef struct Gauge {
     char *domain, *name;
     int64_t count;
@@ -28,7 +28,7 @@ typedef struct Gauge {
 typedef struct CaptureAnnotations {
     Task *tasks; /* in the order of their starts */
     TaskKind *kinds;
-    const TaskKind **ranking; /* the same, with the most time first */
+    const TaskKind **ranking; /* the kinds again, with the most time first */
     Gauge *gauges;
     size_t task_count, kind_count, gauge_count;
 } CaptureAnnotations;

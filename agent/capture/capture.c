@@ -113,7 +113,7 @@ static void on_java(Reader *reader) {
     READER_TEXT(reader->capture->java_version, reader, 0);
 }
 
-/* A code that only a later version knows is passed over. */
+/* A note whose code only a later version knows is skipped. */
 static void on_note(Reader *reader) {
     Capture *capture = reader->capture;
     Reason note = {reason_from_name(reader_raw_text(reader, 0))};
@@ -134,7 +134,8 @@ static int pragma(sqlite3 *db, const char *sql, int64_t *value) {
     return r;
 }
 
-/* Before SQLite opens the file, because closing a descriptor would drop its locks. */
+/* This must run before SQLite opens the file, because closing any descriptor of a file drops
+ * SQLite's locks on it. */
 static int examine_file(Reader *reader, const char *path, bool *recording, bool *recoverable,
                         Reason *why) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -146,7 +147,7 @@ static int examine_file(Reader *reader, const char *path, bool *recording, bool 
             path);
     if (!S_ISREG(st.st_mode))
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s is %s", path,
-                          S_ISDIR(st.st_mode) ? "a directory" : "no regular file");
+                          S_ISDIR(st.st_mode) ? "a directory" : "not a regular file");
     if (st.st_size == 0)
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s is empty", path);
 
@@ -158,7 +159,7 @@ static int examine_file(Reader *reader, const char *path, bool *recording, bool 
         return 0;
     *recoverable = st.st_uid == geteuid() && header.write_version == 2;
 
-    /* SQLite would fill up a last page with zeros. */
+    /* SQLite would not notice that the last page is cut short: it pads that page with zeros. */
     if (header.write_version == 1 &&
         st.st_size < (off_t)be16toh(header.page_size) * be32toh(header.page_count))
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (its end is cut off)", path);
@@ -241,7 +242,7 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
     if (capture->head.without_names)
         reader_hide_names(&reader, path);
 
-    /* One transaction sees one state of a capture that is being recorded. */
+    /* A transaction gives all queries the same view of a capture that is still being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
     reader_query(&reader, "SELECT key, value FROM info", on_info);
     reader_query(

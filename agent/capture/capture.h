@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A capture in memory. Files come from anyone: every text is escaped and every time is in range. */
+/* A capture as the agent holds it in memory, and the functions that read one from its file. A file
+ * may come from anyone, so the reader escapes every text and refuses numbers that are out of range.
+ * The code that uses a Capture need check neither. */
 #pragma once
 
 #include <signal.h>
@@ -10,14 +12,14 @@
 #include "agent/capture/evidence.h"
 #include "daemon/common/capture-info.h"
 
-/* How the program ended. All of it is 0 if the program outlived its capture. */
+/* A ProgramExit says how the program ended. It is all zeros if the program outlived its capture. */
 typedef struct ProgramExit {
     int64_t time_ns; /* when the process began to end */
-    int64_t status;  /* what it passed to exit(), unless a signal ended it */
-    int64_t signal;  /* or 0 */
+    int64_t status;  /* what the program passed to exit(), unless a signal ended it */
+    int64_t signal;  /* the signal that ended the program, or 0 */
 } ProgramExit;
 
-/* Ctrl-C, `kill` and closing the terminal are ways to ask a program to end. */
+/* SIGINT, SIGTERM and SIGHUP are no crashes: they come from Ctrl-C, `kill` or a closed terminal. */
 static inline bool exit_is_crash(const ProgramExit *exit) {
     return exit->signal && exit->signal != SIGINT && exit->signal != SIGTERM &&
            exit->signal != SIGHUP;
@@ -27,51 +29,59 @@ static inline bool exit_is_failure(const ProgramExit *exit) {
     return exit_is_crash(exit) || exit->status;
 }
 
-/* What a listing needs. */
+/* The head of a capture is the little that a listing needs. */
 typedef struct CaptureHead {
     char path[PATH_MAX];
     CaptureInfo info;
     bool recording;
     bool started_late;
-    int64_t end_ns;                   /* 0 unless it was finished */
-    char end_code[CAPTURE_WORD_SIZE]; /* likewise */
+    int64_t end_ns;                   /* 0 unless the capture was finished */
+    char end_code[CAPTURE_WORD_SIZE]; /* empty unless the capture was finished */
     ProgramExit exit;
-    int64_t stopped_ns; /* since when it has been stopped, which is no gap until it ends; or 0 */
-    int64_t closed_ns;  /* when the program last destroyed the only window that it had; or 0 */
+    int64_t stopped_ns; /* the start of a stop that has not ended yet, or 0 */
+    int64_t closed_ns;  /* when the program last destroyed its only window, or 0 */
     unsigned apis;
     int64_t frames, launches;
-    char label[CAPTURE_LABEL_SIZE]; /* the name that its owner gave it, or empty */
+    char label[CAPTURE_LABEL_SIZE]; /* the name from `gfxmon name`, or empty */
     bool pinned;
-    int64_t detail_ns;  /* before this it has only totals per minute; or 0 */
-    Span part;          /* the time that was read, or zeros for all. Its end may be INT64_MAX */
-    bool without_names; /* as its Part asked */
+    int64_t detail_ns;  /* rows up to this time may be folded; 0 if none are */
+    Span part;          /* the time that was read, or zeros for all; it may end at INT64_MAX */
+    bool without_names; /* copied from the Part that was read */
 } CaptureHead;
 
-/* A time to read, in seconds from the capture's start. Zeros choose all. */
+/* A Part selects the time to read, in seconds from the capture's start. Zeros select all of it. */
 typedef struct Part {
     double from_s, to_s;
-    double warmup_s; /* to leave out after the first frame or launch */
+    double warmup_s; /* how long to skip after the first frame or launch */
 
-    /* For sharing: no text names another program, a user or a home, or has the value of a -D. */
+    /* For output that is to be shared, the reader removes the names of other programs, users and
+     * home directories, and the values of -D options. */
     bool without_names;
 } Part;
 
+/* A Series has the frames of one surface, which is a window or an ITT frame domain. */
 typedef struct Series {
     int64_t id;
     char api[CAPTURE_WORD_SIZE];
-    char *domain;                 /* its name, or NULL if it is a surface */
-    int64_t width, height;        /* the last known, or 0 */
-    char mode[CAPTURE_WORD_SIZE]; /* the last known, or empty */
-    Present *presents;            /* in order */
+    char *domain;                 /* the name of an ITT frame domain, or NULL for a window */
+    int64_t width, height;        /* the last known size, or 0 */
+    char mode[CAPTURE_WORD_SIZE]; /* the last known present mode, or empty */
+    Present *presents;            /* in the order of their times */
     size_t count;
-    size_t skipped; /* folded, or before the part; a frame's number is its index and this */
-    Present
-        *earlier; /* those before the part, if they are so few that it may begin in the start-up */
+
+    /* This many frames are folded or come before the part. A frame's number is its index plus this.
+     */
+    size_t skipped;
+
+    /* The frames before the part are read only if they are so few that the part may begin in the
+     * start-up. */
+    Present *earlier;
     size_t earlier_count;
+
     double *values[FRAME_FIGURE_COUNT]; /* of the stored figures; read them with series_figure() */
     Folded folded_values[FRAME_FIGURE_COUNT]; /* likewise, with series_folded() */
-    Folded folded, folded_freezes;            /* the second are among the first */
-    Folded folded_pauses; /* its count is that of the pauses, and their frames are measured */
+    Folded folded, folded_freezes;            /* the freezes are included in the former */
+    Folded folded_pauses; /* `count` is of the pauses, and `measured` of their frames */
 } Series;
 
 /* Returns a figure of the frame at @index in the figure's unit, or NAN if the frame lacks it. */
@@ -85,7 +95,7 @@ static inline const Folded *series_folded(const Series *series, FrameFigure figu
     return figure == FRAME_FIGURE_FRAME_TIME ? &series->folded : &series->folded_values[figure];
 }
 
-/* With those that are folded. */
+/* Returns the number of frames, including those that are folded. */
 static inline size_t series_frames(const Series *series) {
     return series->folded.count + series->count;
 }
@@ -94,38 +104,38 @@ typedef struct UsageSample {
     int64_t time_ns, cpu_ns, rss_bytes;
 } UsageSample;
 
-/* From `gfxmon mark`. */
+/* A Moment is a mark that the user has set with `gfxmon mark`. */
 typedef struct Moment {
     int64_t time_ns;
     char text[CAPTURE_LABEL_SIZE];
 } Moment;
 
-/* Any more are left out. */
+/* The reader ignores any builds beyond this number. */
 #define BUILDS_MAX 16
 
-/* Of the program's file, or of a driver's. */
+/* A Build identifies the program's file or a driver's. */
 typedef struct Build {
     bool is_driver;
-    bool is_dormant; /* a driver that was loaded, while another one drew */
+    bool is_dormant; /* this driver was loaded, but another one drew */
     char file[2 * CAPTURE_WORD_SIZE];
     char version[2 * CAPTURE_WORD_SIZE], id[CAPTURE_WORD_SIZE]; /* either may be empty */
 } Build;
 
-/* Any more are left out. */
+/* The reader ignores any GPUs beyond this number. */
 #define GPU_USE_MAX 16
 
-/* NAN if it was not measured. */
+/* Both members are NAN for a figure that was not measured. */
 typedef struct GpuRange {
     double average, peak;
 } GpuRange;
 
 typedef struct UsedGpu {
-    char name[128]; /* escaped */
+    char name[128];
     GpuRange figures[GPU_FIGURE_COUNT];
 } UsedGpu;
 
 typedef struct GpuUse {
-    UsedGpu *list; /* by name */
+    UsedGpu *list; /* in the order of their names */
     size_t count;
 } GpuUse;
 
@@ -137,22 +147,23 @@ typedef struct Capture {
     size_t gap_count;
     UsageSample *usage;
     size_t usage_count;
-    Moment *moments; /* in order */
+    Moment *moments; /* in the order of their times */
     size_t moment_count;
     Build builds[BUILDS_MAX];
     size_t build_count;
-    char java_version[2 * CAPTURE_WORD_SIZE]; /* or empty */
+    char java_version[2 * CAPTURE_WORD_SIZE]; /* empty unless the program ran on a JVM */
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;
     CaptureEvidence evidence;
-    Sightings sightings; /* what the rule for frames needs of that */
+    Sightings sightings; /* the part of the evidence that the rule for frames needs */
     CaptureAnnotations annotations;
     Computed computed;
     GpuUse gpus;
     Folded folded_gaps, folded_usage;
 } Capture;
 
-/* These also make a capture whose recorder crashed stand alone again, if it is the caller's. */
+/* If the capture is the caller's and its recorder has crashed, reading it also merges the
+ * write-ahead log into the file. Nothing else ever changes a capture that is read. */
 int capture_read_head(CaptureHead *head, const char *path, Reason *why);
 int capture_read(Capture *capture, const char *path, Reason *why);
 void capture_clear(Capture *capture);
@@ -160,13 +171,15 @@ void capture_clear(Capture *capture);
 /* Sets the fate of every frame. The functions that read a capture have done this already. */
 void capture_judge_frames(Capture *capture);
 
-/* As if nothing else had been recorded, and nothing folded. Times still count from the capture's
- * start. @part may be NULL. */
+/* Reads a capture as if only @part had been recorded, and nothing had been folded. Times still
+ * count from the start of the capture. With a null @part it reads everything. */
 int capture_read_part(Capture *capture, const char *path, const Part *part, Progress *progress,
                       Reason *why);
 
-/* Only the last 20,000 frames and no evidence, at a cost that does not grow with the capture. */
+/* Reads only the last 20,000 frames and no evidence, at a cost that does not grow with the
+ * capture. */
 int capture_read_recent(Capture *capture, const char *path, Reason *why);
 
-/* Writes what the capture at @path holds now to the empty or missing file @destination. */
+/* Copies the capture at @path, as it is at this moment, to the empty or missing file
+ * @destination. */
 int capture_copy(const char *path, const char *destination, Reason *why);

@@ -15,7 +15,7 @@ static void note_unreadable(Catalog *catalog, const char *path, FILE *complaints
                             const Reason *why) {
     int64_t arrival_ns = arrival_of(path, 0);
 
-    /* It was deleted a moment ago. */
+    /* The capture was deleted after the directory was read. */
     if (why->code == REASON_NO_SUCH_CAPTURE)
         return;
     if (complaints)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The list of the user's captures. */
+/* The catalog is the list of the user's captures, with the head of each. */
 #pragma once
 
 #include "agent/base/places.h"
@@ -10,15 +10,16 @@ typedef struct Catalog {
     size_t count;
     bool incomplete; /* a directory could not be read */
 
-    /* Of the captures that could not be read, the one that was added last; or empty and 0. */
+    /* These name the most recently added capture that could not be read, if there is one. */
     char unreadable[PATH_MAX];
     int64_t unreadable_arrival_ns;
 } Catalog;
 
-/* Adds the captures in @directory. One that cannot be read is reported on @complaints, if given. */
+/* Adds the captures in @directory. Those that cannot be read are reported on @complaints, unless
+ * that is NULL. */
 int catalog_add_directory(Catalog *catalog, const char *directory, FILE *complaints, Reason *why);
 int catalog_load(Catalog *catalog, const Places *places, FILE *complaints, Reason *why);
 void catalog_clear(Catalog *catalog);
 
-/* Of the captures of @run, the one with most frames and launches, or NULL. */
+/* Returns the capture of @run that has the most frames and launches, or NULL. */
 const CaptureHead *catalog_best_of_run(const Catalog *catalog, const char *run);

@@ -11,7 +11,7 @@ const char *const timing_names[TIMINGS] = {"device", "upper-bound", "none"};
 #define ADD(name, ...) READER_ADD(reader, COMPUTED->name##s, COMPUTED->name##_count, __VA_ARGS__)
 #define APPEND(name) READER_APPEND(reader, COMPUTED->name##s, COMPUTED->name##_count)
 
-/* The element whose id is in @column, or NULL. */
+/* Finds the element whose id is in @column, or gives NULL. */
 #define FIND(name, column) \
     SORTED_FIND_EXACTLY(COMPUTED->name##s, COMPUTED->name##_count, NUMBER(column))
 

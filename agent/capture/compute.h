@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What a capture knows of its program's compute calls. Auto-detect's have the functions, the
- * kernels and the transfers only. Each array is in the order of its elements' first member. */
+/* What a capture knows of its program's compute calls. A capture from auto-detect has only the
+ * functions, the kernels and the transfers. Each array is sorted by the first member of its
+ * elements. */
 #pragma once
 
 #include "agent/capture/evidence.h"
@@ -16,7 +17,7 @@ typedef struct Folded {
     bool bounded;
 } Folded;
 
-/* From the best to the worst. */
+/* The ways in which a command's time can be known are listed from the best to the worst. */
 typedef enum Timing {
     TIMING_DEVICE,
     TIMING_UPPER_BOUND,
@@ -29,10 +30,10 @@ extern const char *const timing_names[TIMINGS];
 typedef struct ApiFunction {
     int64_t id, calls, returns, errors, total_ns;
     char name[COMPUTE_WORD_SIZE], api[COMPUTE_WORD_SIZE];
-    char successor[COMPUTE_WORD_SIZE], usual_error[COMPUTE_WORD_SIZE]; /* or empty */
+    char successor[COMPUTE_WORD_SIZE], usual_error[COMPUTE_WORD_SIZE]; /* either may be empty */
     bool is_deprecated;
     CallKind kind;
-    int64_t leaked, leaked_bytes; /* of the objects that it has made */
+    int64_t leaked, leaked_bytes; /* the objects from this function that were never released */
     char leaked_type[COMPUTE_WORD_SIZE];
     Folded folded;
 } ApiFunction;
@@ -44,51 +45,51 @@ typedef struct ComputeContext {
 } ComputeContext;
 
 typedef struct ComputeQueue {
-    int64_t id, compute_units;     /* the second may be 0 */
-    const ComputeContext *context; /* or NULL */
-    bool is_gpu;                   /* false if it is not known */
+    int64_t id, compute_units;     /* compute_units is 0 if unknown */
+    const ComputeContext *context; /* NULL if unknown */
+    bool is_gpu;                   /* false if unknown */
     char device[COMPUTE_WORD_SIZE];
 } ComputeQueue;
 
 typedef struct ComputeProgram {
-    int64_t id, build_ns, source_bytes; /* the last two may be 0 */
+    int64_t id, build_ns, source_bytes; /* build_ns and source_bytes are 0 if unknown */
     char api[COMPUTE_WORD_SIZE], result[COMPUTE_WORD_SIZE];
     char *options;
 } ComputeProgram;
 
-/* A text that is not known is empty. */
+/* A LaunchShape counts the launches that had the same sizes. A size that is unknown is empty. */
 typedef struct LaunchShape {
     char global[COMPUTE_WORD_SIZE], local[COMPUTE_WORD_SIZE], groups[COMPUTE_WORD_SIZE];
     int64_t launches;
 } LaunchShape;
 
 typedef struct ComputeKernel {
-    int64_t id, launches, group_multiple; /* the last may be 0 */
-    int64_t local_bytes;                  /* the most, or -1 */
-    const ComputeProgram *program;        /* or NULL */
+    int64_t id, launches, group_multiple; /* group_multiple is 0 if unknown */
+    int64_t local_bytes;                  /* the most of any launch, or -1 if unknown */
+    const ComputeProgram *program;        /* NULL if unknown */
     char *name, api[COMPUTE_WORD_SIZE];
-    LaunchShape shapes[SHAPES_KEPT]; /* the most frequent */
+    LaunchShape shapes[SHAPES_KEPT]; /* the most frequent ones */
     size_t shape_count;
     Folded folded;
 } ComputeKernel;
 
 typedef struct TracedCall {
     int64_t id;
-    Span span; /* its end is 0 if it was not seen to return */
+    Span span; /* ends at 0 if the call was not seen to return */
     const ApiFunction *function;
-    const ComputeQueue *queue; /* or NULL */
+    const ComputeQueue *queue; /* NULL if the call names none */
     uint32_t tid;
     bool blocking, failed;
 } TracedCall;
 
-/* A launch or a transfer. Equal dispatches of one submit are one command. */
+/* A DeviceCommand is a launch or a transfer. Equal dispatches in one submit form one command. */
 typedef struct DeviceCommand {
     const TracedCall *call;
-    const ComputeKernel *kernel; /* or NULL for a transfer */
+    const ComputeKernel *kernel; /* NULL for a transfer */
     Direction direction;
     Timing timing;
     Span span;
-    int64_t count, bytes, items, group_items; /* bytes may be -1, and the last two 0 */
+    int64_t count, bytes, items, group_items; /* if unknown, bytes is -1 and the items are 0 */
 } DeviceCommand;
 
 typedef struct Transfers {

@@ -20,7 +20,7 @@ static uint32_t id_below(Reader *reader, int column, size_t limit) {
 
     if ((uint64_t)id < limit)
         return id;
-    reader->problem = "it speaks of a stack or a function that it does not list";
+    reader->problem = "it refers to a stack or a function that it does not list";
     return 0;
 }
 
@@ -183,7 +183,7 @@ static void drop_paused_samples(Capture *capture) {
     }
 }
 
-/* The functions and stacks with the id 0 stand for none. */
+/* The first function and the first stack are skipped, because the id 0 stands for none. */
 static int gather_sightings(Sightings *sightings, const CaptureEvidence *evidence) {
     int r = 0;
 

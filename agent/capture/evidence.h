@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What a capture knows of its threads: stacks, samples and waits. docs/capture-format.md has their
- * meanings. A function's or a stack's id is its index, and 0 stands for none. */
+/* The evidence is what a capture knows of its threads: their stacks, samples and waits.
+ * docs/capture-format.md explains each. The id of a function or a stack is its index in the array,
+ * and the id 0 stands for none. */
 #pragma once
 
 #include <stdint.h>
@@ -16,16 +17,17 @@
 typedef uint32_t StackId, FunctionId;
 
 typedef struct StackFunction {
-    char *name, *module; /* the second may be empty */
+    char *name, *module; /* the module is empty for generated code */
     CodeRole role;
 } StackFunction;
 
-/* A stack is its innermost call. That of its caller has a lower id. */
+/* A stack is represented by its innermost call, which refers to the stack of its caller. That one
+ * always has a lower id. */
 typedef struct StackCall {
     StackId caller;
     FunctionId function;
     uint32_t line, depth;
-    char *file; /* or NULL */
+    char *file; /* the source file, or NULL */
 } StackCall;
 
 typedef struct ThreadRecord {
@@ -37,7 +39,7 @@ typedef struct Sample {
     int64_t time_ns;
     uint32_t tid;
     StackId stack;
-    uint32_t count; /* of its counter, unless that is the clock */
+    uint32_t count; /* the events that it stands for, unless its counter is the clock */
     uint8_t counter;
     bool reading;
 } Sample;
@@ -51,7 +53,7 @@ typedef struct ThreadWait {
 
 typedef struct Rival {
     int64_t time_ns;
-    char name[THREAD_TEXT_SIZE]; /* or empty */
+    char name[THREAD_TEXT_SIZE]; /* empty for another user's process */
 } Rival;
 
 typedef struct Checkup {
@@ -61,7 +63,8 @@ typedef struct Checkup {
     WaitKind kind;
 } Checkup;
 
-/* Each array is in the order of its elements' first member, and waits first in that of threads. */
+/* Each array is sorted by the first member of its elements. The waits are sorted by thread
+ * first. */
 typedef struct CaptureEvidence {
     StackFunction *functions;
     StackCall *stacks;
@@ -74,14 +77,14 @@ typedef struct CaptureEvidence {
     size_t function_count, stack_count, thread_count, sample_count, stall_count, wait_count,
         rival_count, checkup_count;
 
-    unsigned counters, counters_available; /* bit sets */
+    unsigned counters, counters_available; /* a bit for each counter */
     int64_t swapping_s, thermal_s, quota_s;
     bool is_whole; /* the unwinder has finished, and missed nothing */
 } CaptureEvidence;
 
 void evidence_clear(CaptureEvidence *evidence);
 
-/* Empty if it is not known. */
+/* Returns the name of the thread, which is empty if it is unknown. */
 const char *evidence_thread_name(const CaptureEvidence *evidence, uint32_t tid);
 
 #define FOREACH_CALL(call, evidence, stack)                                         \

@@ -104,7 +104,7 @@ static void on_gap(Reader *reader) {
  * figures that were added after it was made, and may have some that this version does not know. */
 typedef struct ValueColumns {
     bool are_known;
-    int places[FRAME_FIGURE_COUNT]; /* or 0 */
+    int places[FRAME_FIGURE_COUNT]; /* 0 for a figure that has no column */
 } ValueColumns;
 
 static void find_value_columns(ValueColumns *columns, sqlite3_stmt *row) {

@@ -47,7 +47,8 @@ static void on_figure(Reader *reader) {
     if (!gpu)
         return;
 
-    /* With the least and the most in range, so is the average. */
+    /* This only checks the least value. If that and the greatest are in range, so is the
+     * average. */
     reader_number(reader, 2);
     double peak = (double)reader_number(reader, 3) / figures[figure].divisor;
     double average = sqlite3_column_double(reader->row, 4) / figures[figure].divisor;

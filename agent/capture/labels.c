@@ -18,7 +18,7 @@ void labels_read(CaptureHead *head) {
         text_escape(head->label, sizeof(head->label), raw);
 }
 
-/* @text is NULL for no file. */
+/* Writes @text to a file beside the capture, or deletes that file if @text is NULL. */
 static int set_file(const char *capture, const char *suffix, const char *text, Reason *why) {
     char path[PATH_MAX], draft[PATH_MAX];
 
@@ -28,7 +28,7 @@ static int set_file(const char *capture, const char *suffix, const char *text, R
                    ? 0
                    : reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", path);
 
-    /* Through a draft, so that a full disk does not cost a capture the name that it had. */
+    /* The text goes to a draft first, so that a full disk cannot cost a capture its old name. */
     FORMAT(draft, "%s.%d.new", path, gettid());
     _cleanup_(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0 && dprintf(fd, "%s", text) >= 0 && rename(draft, path) == 0)
@@ -39,12 +39,12 @@ static int set_file(const char *capture, const char *suffix, const char *text, R
     return reason_set_errno(why, REASON_FILE_UNWRITABLE, error, "%s", path);
 }
 
-/* It has to be able to stand for the capture on the command line. */
+/* A name must be usable in place of the capture on the command line. */
 const char *labels_find_problem(const char *label) {
     if (!label_fits(label))
-        return "a name has at most 200 bytes";
+        return "a name can have at most 200 bytes";
     if (strchr(label, '/') || strcmp(label, "last") == 0 || strcmp(label, "vs") == 0)
-        return "a name has no slash, and is neither \"last\" nor \"vs\"";
+        return "a name cannot contain a slash, or be \"last\" or \"vs\"";
     return NULL;
 }
 

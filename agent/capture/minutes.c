@@ -4,7 +4,7 @@
 
 #include "agent/capture/reader.h"
 
-/* No sum that a recorder writes comes near it, and a report can round any below it. */
+/* No recorder writes a sum near this limit, and a report can still round any sum below it. */
 #define SUM_MAX 1e30
 
 static double sum_at(Reader *reader, int column) {

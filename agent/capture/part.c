@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A part of a capture is read through temporary views, which hide the tables of the same names. */
+/* Reads only a part of a capture's time. Temporary views hide the tables of the same names and hold
+ * only the rows of that time, so the queries elsewhere need know nothing of parts. */
 #include "agent/capture/reader.h"
 
 #include <inttypes.h>
@@ -61,7 +62,8 @@ void part_cut(Reader *reader, Span span) {
     if (!span.end_ns)
         return;
 
-    /* Frames have no index but their rowid, so the others are passed over once, here. */
+    /* The frames have no index but their rowid. One scan finds the rowids of the part, so that
+     * later queries need not scan again. */
     FORMAT(sql,
            "SELECT min(rowid), max(rowid) FROM frames WHERE time_ns BETWEEN %" PRId64
            " AND %" PRId64,
@@ -96,7 +98,8 @@ int part_find(Reader *reader, const Part *part, Reason *why) {
     head->part = (Span){start_ns + (int64_t)(part->from_s * NS_PER_S),
                         part->to_s ? start_ns + (int64_t)(part->to_s * NS_PER_S) : INT64_MAX};
 
-    /* Once the first frame or launch is folded, the capture's start stands for it. */
+    /* Once the first frame or launch is folded, the warm-up counts from the start of the
+     * capture. */
     if (head->detail_ns)
         work.start_ns = 0;
     if (part->warmup_s)
@@ -104,7 +107,8 @@ int part_find(Reader *reader, const Part *part, Reason *why) {
                                                            (int64_t)(part->warmup_s * NS_PER_S));
 
     if (head->detail_ns >= head->part.end_ns)
-        return reason_set(why, REASON_EMPTY_PART, "up to %.3f s it has only totals per minute",
+        return reason_set(why, REASON_EMPTY_PART,
+                          "up to %.3f s the capture has only totals per minute",
                           (double)(head->detail_ns - start_ns) / NS_PER_S);
     if (head->detail_ns)
         head->part.start_ns = MAX(head->part.start_ns, head->detail_ns + 1);
@@ -112,7 +116,7 @@ int part_find(Reader *reader, const Part *part, Reason *why) {
     int64_t end_ns = head->recording ? INT64_MAX : MAX(head->end_ns, work.end_ns);
     if (reader->problem || head->part.start_ns < MIN(end_ns, head->part.end_ns))
         return 0;
-    return reason_set(why, REASON_EMPTY_PART, "it would begin at %.3f s, and end at %.3f s",
+    return reason_set(why, REASON_EMPTY_PART, "the part would begin at %.3f s and end at %.3f s",
                       (double)(head->part.start_ns - start_ns) / NS_PER_S,
                       (double)(MAX(MIN(end_ns, head->part.end_ns), start_ns) - start_ns) /
                           NS_PER_S);

@@ -74,7 +74,7 @@ const char *reader_raw_text(const Reader *reader, int column) {
 
 void *reader_check_memory(Reader *reader, void *memory) {
     if (!memory)
-        reader->problem = "it is too large for the free memory";
+        reader->problem = "there is not enough memory to read it";
     return memory;
 }
 
@@ -91,7 +91,7 @@ void reader_text(Reader *reader, int column, char *out, size_t size) {
         return;
     }
 
-    /* It is cut only afterwards, because half a name would not be recognised. */
+    /* The text is cut only after redacting, because half of a name would not be recognised. */
     _cleanup_(freep) char *text = reader_copy_whole_text(reader, column);
     if (snprintf(out, size, "%s", text ?: "") >= (int)size)
         text_escape(out, size, text ?: "");

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading a capture's rows, for capture.c and its parts. After the first problem nothing is read.
- */
+/* A Reader runs queries on one capture and checks what they return. It remembers the first problem
+ * and reads nothing after that, so its users check for failure only once, at the end. */
 #pragma once
 
 #include <sqlite3.h>
@@ -18,11 +18,11 @@ typedef struct Reader {
     sqlite3_stmt *row;
     const char *problem;
     Capture *capture;
-    void *data; /* for capture_query() */
+    void *data; /* belongs to the handler of the running query */
     Progress *progress;
     size_t frame_count;
-    bool is_done;    /* a handler wants no more rows */
-    Secrets secrets; /* what its texts must not have; none unless they are for sharing */
+    bool is_done;    /* set by a handler that wants no more rows */
+    Secrets secrets; /* what to redact from texts; empty unless they are to be shared */
 } Reader;
 
 void reader_clear(Reader *reader);
@@ -48,32 +48,33 @@ void reader_redefine(Reader *reader, Table table, const char *query);
 /* Gives a capture of an earlier format the tables of the present one. */
 void upgrade_tables(Reader *reader);
 
-/* One query by itself, for what is too large to keep in a Capture. */
+/* Runs a single query on a capture, for rows that are too many to keep in a Capture. */
 int capture_query(const char *path, const char *sql, RowHandler *handler, void *data, Reason *why);
 
-/* The same within the part of the capture that @head is of. */
+/* Does the same within the part of the capture that @head was read from. */
 int capture_query_part(const CaptureHead *head, const char *sql, RowHandler *handler, void *data,
                        Reason *why);
 
-/* A column of the row. NULL is 0, or empty. The text is not escaped. */
+/* These return a column of the current row, with NULL as 0 or empty. The text is not escaped. */
 int64_t reader_number(Reader *reader, int column);
 const char *reader_raw_text(const Reader *reader, int column);
 
-/* Escaped, and without the reader's secrets. Whatever may reach an output is read with these. The
- * copies are for the caller to free, or NULL, and the first is cut to the length of a name. */
+/* These escape a text and redact the secrets from it. Any text that may reach an output must be
+ * read with them. The caller frees a copy, which is NULL if memory ran out. reader_copy_text() cuts
+ * the text to the length of a name. */
 void reader_text(Reader *reader, int column, char *out, size_t size);
 #define READER_TEXT(out, reader, column) reader_text(reader, column, out, sizeof(out))
 char *reader_copy_text(Reader *reader, int column);
 char *reader_copy_whole_text(Reader *reader, int column);
 
-/* From now on the texts of the capture at @path are fit for sharing. */
+/* Makes the reader redact users' names and home directories from the capture at @path. */
 void reader_hide_names(Reader *reader, const char *path);
 
-/* Takes out of the capture that was read what no text gives away by itself: the names of other
- * programs. It also goes over the capture's label, which is not among the rows. */
+/* Removes the names of other programs from the capture that was read, which redacting cannot
+ * recognise. It also redacts the capture's label, which does not come from a row. */
 void reader_hide_other_programs(Reader *reader);
 
-/* Gives @memory, and notes the problem if that is NULL. */
+/* Returns @memory, and records a problem if that is NULL. */
 void *reader_check_memory(Reader *reader, void *memory);
 #define READER_APPEND(reader, array, count) \
     ((typeof(array))reader_check_memory(reader, ARRAY_APPEND(array, count)))
@@ -90,11 +91,11 @@ void annotations_read(Reader *reader);
 void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);
 
-/* After the surfaces and the compute tables. */
+/* This one needs the surfaces and the compute tables to have been read. */
 void minutes_read(Reader *reader);
 
-/* Works out head.part, once the rest of the head is read. part.c */
+/* Works out head.part from @part, once the rest of the head has been read. */
 int part_find(Reader *reader, const Part *part, Reason *why);
 
-/* From now on the tables have only what lies in @span. */
+/* Limits the tables to the rows within @span for all later queries. */
 void part_cut(Reader *reader, Span span);

@@ -77,7 +77,7 @@ static void on_row(Reader *reader) {
         READER_TEXT(parts[i], reader, 6 + i);
     describe_work(work, &line);
 
-    /* What a function returns is kept behind its arguments. */
+    /* The handle that a function returned is stored after its arguments, behind an arrow. */
     const char *arrow = strrchr(line.arguments, '>');
     bool gives = arrow && arrow >= line.arguments + 2 && arrow[-1] == '-' && !strchr(arrow, '"');
     int length = (int)(gives ? arrow - 2 - line.arguments : (ptrdiff_t)strlen(line.arguments));

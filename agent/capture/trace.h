@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A capture's calls one by one, straight from its file. Their texts last until the handler returns.
- */
+/* Reads a capture's compute calls one at a time, straight from its file, so that memory does not
+ * grow with their number. The texts of a call are valid only until the handler returns. */
 #pragma once
 
 #include "agent/capture/capture.h"
@@ -8,27 +8,27 @@
 typedef struct TraceFilter {
     const char *pattern; /* an extended regular expression for TraceLine.text, or NULL */
     bool ignores_case;
-    bool kernels, transfers, failures; /* with any of these, only such calls */
+    bool kernels, transfers, failures; /* if any is set, only calls of those kinds are shown */
 } TraceFilter;
 
-/* A text that is not known, or does not apply, is empty. */
+/* A text of a TraceLine is empty if it is unknown or does not apply. */
 typedef struct TraceLine {
     int64_t id, queue;
-    Span span; /* its end is 0 if it was not seen to return */
+    Span span; /* ends at 0 if the call was not seen to return */
     uint32_t tid;
     bool failed;
     const char *function, *arguments, *result;
 
-    /* Of what it has given the device to do. */
+    /* These describe the work that the call gave to the device. */
     const char *kernels, *direction;
-    int64_t launches, bytes; /* the second may be -1 */
+    int64_t launches, bytes; /* bytes is -1 if unknown */
     Timing timing;
     int64_t device_ns;
 
-    const char *text; /* all of that but its own times and thread, as people read it */
+    const char *text; /* the call as people read it, without its own times and thread */
 } TraceLine;
 
-/* Gives false to stop. */
+/* A handler returns false to stop reading. */
 typedef bool TraceHandler(void *data, const TraceLine *line);
 
 int trace_read(const char *path, const TraceFilter *filter, TraceHandler *handler, void *data,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures come from the frame times alone. The log's clock, which spreadsheets round, only
- * tells where frames are missing. */
+/* Checks a log's frames against its clock, and places them in time. Spreadsheets round the clock,
+ * so all figures come from the frame times alone. The clock only tells where frames are missing. */
 #include "agent/import/log.h"
 
 #include <math.h>
@@ -11,17 +11,18 @@
 #define LENGTH_MAX_NS (86400.0 * NS_PER_S)
 #define SPAN_MAX_NS (3650 * LENGTH_MAX_NS)
 
-/* How far the clock may be ahead of frames that follow one another, or behind. */
+/* The clock may run ahead of consecutive frames, or behind them, by this factor. */
 #define PACE_FACTOR 1.25
 
-/* PresentMon's --exclude_dropped leaves out all but one of up to so many frames. */
+/* With --exclude_dropped, PresentMon may log as few as one frame in this many. */
 #define DROPPED_FACTOR 100
 
 /* A logger reads its clock a little after the present. */
 #define HOLE_MIN_NS (2.0 * NS_PER_MS)
 
-/* Where the clock mostly steps by from @least to @most times the frames' time, this gives 0;
- * otherwise the line of the first that does not. A step is long enough to outweigh rounding. */
+/* Returns 0 if most of the clock's steps lie between @least and @most times the time of their
+ * frames, and otherwise the line of the first step that does not. Frames are gathered into steps
+ * that are long enough to outweigh rounding. */
 static uint32_t find_misfit(const LoggedChain *chain, double least, double most) {
     const LoggedFrame *from = chain->frames;
     uint32_t line = 0;
@@ -68,8 +69,8 @@ static void mend_seconds(const FrameLog *log) {
         }
 }
 
-/* Only the chain that @is_longest tells of damage: a hidden window may have any few of its frames.
- */
+/* Only the chain that @is_longest is checked against the clock, because the log may have just a few
+ * scattered frames of a hidden window. */
 static int check(const FrameLog *log, LoggedChain *chain, bool is_longest, Reason *why) {
     double sum_ns = 0;
 
@@ -78,8 +79,8 @@ static int check(const FrameLog *log, LoggedChain *chain, bool is_longest, Reaso
         if (frame->length_ns > LENGTH_MAX_NS || (sum_ns += frame->length_ns) > SPAN_MAX_NS ||
             fabs(frame->end_ns) > SPAN_MAX_NS)
             return refuse_line(why, log->path, frame->line,
-                               "its %s, as when a spreadsheet has taken a decimal point for a "
-                               "thousands mark",
+                               "its %s; a spreadsheet may have taken a decimal point for a "
+                               "thousands separator",
                                frame->length_ns > LENGTH_MAX_NS ? "frame takes over a day"
                                                                 : "time is over ten years");
     }
@@ -88,8 +89,9 @@ static int check(const FrameLog *log, LoggedChain *chain, bool is_longest, Reaso
         log->is_mangohud || !is_longest ? 0 : find_misfit(chain, 1.0 / 3, DROPPED_FACTOR);
     if (line)
         return refuse_line(why, log->path, line,
-                           "its frame time does not fit the step in %s, and likewise in most rows, "
-                           "as when a spreadsheet has taken decimal points for thousands marks",
+                           "its frame time does not fit the step in %s, nor does that of "
+                           "most rows; a spreadsheet may have taken decimal points for "
+                           "thousands separators",
                            log->clock);
     chain->is_sampled = find_misfit(chain, 1 / PACE_FACTOR, PACE_FACTOR);
 
@@ -97,19 +99,19 @@ static int check(const FrameLog *log, LoggedChain *chain, bool is_longest, Reaso
         if (frame->length_ns > NS_PER_S + 2 * (frame->end_ns - frame[-1].end_ns + frame->slack_ns +
                                                frame[-1].slack_ns))
             return refuse_line(why, log->path, frame->line,
-                               "its frame time is far longer than the step in %s, as when a "
-                               "spreadsheet has taken it for a date",
+                               "its frame time is far longer than the step in %s; a "
+                               "spreadsheet may have turned it into a date",
                                log->clock);
     return 0;
 }
 
-/* How far the clock of @frame is ahead of @end_ns for sure. */
+/* Returns how far the clock of @frame is ahead of @end_ns, beyond what rounding can explain. */
 static double lead_of(const LoggedFrame *frame, double end_ns) {
     return frame->end_ns - frame->slack_ns - end_ns;
 }
 
-/* A gap in a capture is one in all its surfaces. So only a chain that @is_alone in its process can
- * keep its holes open. */
+/* A gap in a capture applies to all of its surfaces. Missing frames can therefore become a gap only
+ * in a chain that @is_alone in its process. */
 static void place(LoggedChain *chain, bool is_alone) {
     double end_ns =
         isnan(chain->frames->end_ns) ? 0 : chain->frames->end_ns - chain->frames->length_ns;
@@ -121,7 +123,7 @@ static void place(LoggedChain *chain, bool is_alone) {
             continue;
         }
 
-        /* Frames are missing where the clock jumps ahead, and stays there. */
+        /* Frames are missing where the clock jumps ahead and stays ahead. */
         end_ns = round(end_ns) + frame->length_ns;
         double lead_ns = lead_of(frame, end_ns), lasting_ns = lead_ns;
         if (frame + 1 < chain->frames + chain->count)
@@ -142,7 +144,7 @@ int log_align(FrameLog *log, Reason *why) {
         drop_early(log, log->chains);
     if (!log->chains->count)
         return reason_set(why, REASON_IMPORT_NO_FRAMES,
-                          "each frame in %s began long before the log did", log->path);
+                          "every frame in %s began long before the log did", log->path);
     mend_seconds(log);
 
     FOREACH_ARRAY (chain, log->chains, log->chain_count) {

@@ -9,7 +9,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/hash.h"
 
-/* Any moment would do but 0, which to readers is none. */
+/* An imported capture's clock starts here. Any time would do but 0, which readers take for none. */
 #define START_NS NS_PER_S
 #define FRAMES_PER_PROGRESS 65536
 
@@ -37,7 +37,7 @@ static void make_id(CaptureInfo *info, const FrameLog *log, const LoggedChain *p
     FORMAT(info->id, "%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
 }
 
-/* Gives where in @text a local time stands, or NULL. */
+/* Finds a local date and time in @text, and returns where it begins, or NULL. */
 static const char *find_time(const char *text, int64_t *unix_ns) {
     static const char *const formats[] = {
         "%Y-%m-%d_%H-%M-%S", /* MangoHud */

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Making a capture of one process of a log that is settled. */
+/* Turns the frames of one process in an aligned log into a capture. */
 #pragma once
 
 #include "agent/import/log.h"
 
-/* @process is the first of its chains. The id that this gives stands for what was measured, so it
- * is the same however the file was named or saved. */
+/* @process is the first swap chain of the process. The capture's id is a hash of what was measured,
+ * so it is the same however the file was named or saved. */
 void convert_describe(CaptureInfo *info, const FrameLog *log, const LoggedChain *process);
 
-/* Writes the capture to the file @path, in place of what is there. @omission tells of processes
- * that get no capture, or is NULL. */
+/* Writes the capture to the new file @path. @omission, unless it is NULL, is a note about processes
+ * in the log that get no capture. */
 int convert_write(const char *path, const CaptureInfo *info, const FrameLog *log,
                   const LoggedChain *process, const char *omission, Progress *progress,
                   Reason *why);

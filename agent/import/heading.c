@@ -8,7 +8,7 @@
 
 #define HEADING_LINES_MAX 100
 
-/* Of several for one column, the first that the log has counts. */
+/* Where a log has several of the names for one column, the first in this list is used. */
 static const ColumnInfo column_infos[] = {
     {"MsBetweenPresents", COLUMN_LENGTH, NS_PER_MS},
     {"MsBetweenAppPresents", COLUMN_LENGTH, NS_PER_MS},
@@ -30,12 +30,12 @@ static const ColumnInfo column_infos[] = {
     {"FrameType", COLUMN_FRAME_TYPE},
 };
 
-/* MangoHud has these in a table of their own, OCAT and FrameView as more columns, and CapFrameX in
- * lines like "//KEY=VALUE". */
+/* These are the facts about the machine. MangoHud has them in a table of their own, OCAT and
+ * FrameView in extra columns, and CapFrameX in lines like "//KEY=VALUE". */
 #define TEXT_FIELD(member) offsetof(FrameLog, member), sizeof(((FrameLog *)0)->member)
 static const struct FactInfo {
     const char *name;
-    size_t offset, size; /* without a size, it is the memory in KiB */
+    size_t offset, size; /* the fact without a size is the memory, in KiB */
 } fact_infos[] = {
     {"os", TEXT_FIELD(machine.os)},
     {"cpu", TEXT_FIELD(machine.cpu)},
@@ -118,7 +118,7 @@ static void take_names(Heading *heading, const Sheet *sheet) {
         heading->infos[COLUMN_MORE_LENGTH] = NULL;
 }
 
-/* MangoHud does not quote, so a comma in one fact moves those behind it. */
+/* MangoHud does not quote its cells, so a comma in one fact shifts all that follow it. */
 static void take_preamble(Heading *heading, Sheet *sheet, FrameLog *log, bool follows_names) {
     char line[256];
 
@@ -159,7 +159,7 @@ int heading_read(Heading *heading, Sheet *sheet, FrameLog *log, Reason *why) {
                                                               : "MsBetweenPresents or FrameTime");
     }
     return reason_set(why, REASON_NOT_A_CAPTURE,
-                      "%s is no log of MangoHud or PresentMon either, as none of its first %d "
-                      "lines names their columns",
+                      "%s is not a log of MangoHud or PresentMon either: none of its "
+                      "first %d lines names their columns",
                       sheet->path, HEADING_LINES_MAX);
 }

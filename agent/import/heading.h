@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What stands above a log's frames: facts of its machine, and the names of its columns. */
+/* The heading of a log is all that comes before its frames: facts about the machine, and the names
+ * of the columns. */
 #pragma once
 
 #include "agent/import/log.h"
@@ -7,7 +8,7 @@
 
 typedef enum Column {
     COLUMN_LENGTH,
-    COLUMN_MORE_LENGTH, /* PresentMon 2.0 has a frame time in two parts */
+    COLUMN_MORE_LENGTH, /* PresentMon 2.0 splits the frame time into two columns */
     COLUMN_CLOCK,
     COLUMN_FPS,
     COLUMN_PROGRAM,
@@ -23,29 +24,29 @@ typedef struct ColumnInfo {
     const char *name;
     Column column;
     double unit_ns;
-    bool is_start; /* of a clock that tells when a frame began */
+    bool is_start; /* this clock tells when a frame began, not when it ended */
 } ColumnInfo;
 
 typedef struct FactInfo FactInfo;
 
 typedef struct Heading {
     size_t count;
-    int places[COLUMNS];                   /* or -1 */
-    const ColumnInfo *infos[COLUMNS];      /* or NULL */
+    int places[COLUMNS];                   /* -1 for a column that the log lacks */
+    const ColumnInfo *infos[COLUMNS];      /* NULL for a column that the log lacks */
     int figure_places[FRAME_FIGURE_COUNT]; /* of the stored figures, or -1 */
     bool has_figures;
     const FactInfo *facts[SHEET_CELLS_MAX];
 } Heading;
 
-/* Reads up to the names of the columns. */
+/* Reads the sheet up to and including the line that names the columns. */
 int heading_read(Heading *heading, Sheet *sheet, FrameLog *log, Reason *why);
 
-/* From the sheet's row, where the heading has columns of facts. */
+/* Takes facts from the sheet's current row, in those columns whose names are facts. */
 void heading_take_facts(const Heading *heading, const Sheet *sheet, FrameLog *log);
 
-/* Copies a cell, escaped, without the sign that keeps a spreadsheet from taking it for a formula.
- */
+/* Copies and escapes a cell, without the apostrophe that keeps a spreadsheet from taking it for a
+ * formula. */
 void cell_copy(char *out, size_t size, const char *cell);
 
-/* Whether it says that there is no value. */
+/* Returns whether the cell is empty or has a word for "no value". */
 bool cell_is_missing(const char *cell);

@@ -10,10 +10,12 @@
 #include "daemon/common/capture/file.h"
 #include "daemon/common/paths.h"
 
-/* Imports take turns, so each writes over what one that was killed has left. */
+/* Imports take turns, so one name will do, and each import replaces a draft that a killed one
+ * left. */
 #define DRAFT_NAME "import.new"
 
-/* PresentMon logs it beside every program, and auto-detect ignores compositors too. */
+/* PresentMon logs the compositor beside every program. It is skipped, as auto-detect skips
+ * compositors. */
 #define COMPOSITOR "dwm.exe"
 
 typedef struct Importer {
@@ -47,8 +49,8 @@ static void importer_clear(Importer *importer) {
     closep(&importer->lock);
 }
 
-/* Gives 1 if the user has no capture of that @id, so that it has yet to be drafted and published.
- */
+/* Returns 1 if the user has no capture with this @id yet, so that it must be drafted and
+ * published. */
 static int reserve(Importer *importer, const char *id, Reason *why) {
     ImportedCapture *capture =
         ARRAY_APPEND(importer->imported->captures, importer->imported->count);
@@ -159,7 +161,7 @@ int import_file(Imported *imported, const char *path, Progress *progress, Reason
     else if (why->code == REASON_NOT_A_CAPTURE)
         r = import_log(&importer, path, progress, why);
 
-    /* The first is to be `last`, also if the user had it already. */
+    /* The first capture becomes `last`, even if the user had it already. */
     for (size_t i = imported->count; r >= 0 && i-- > 0;)
         r = arrival_renew(imported->captures[i].head.path, why);
 

@@ -8,7 +8,8 @@
 #include "agent/import/number.h"
 #include "daemon/common/clock.h"
 
-/* Of MangoHud's rows, so many must have an fps that is within this factor of their frame time's. */
+/* At least this share of MangoHud's rows must have an fps that fits their frame time within the
+ * factor. */
 #define FITTING_PART_MIN 0.9
 #define FITTING_FACTOR 3
 
@@ -24,7 +25,7 @@ typedef struct Parser {
     Heading heading;
     Notation notations[COLUMNS];
     size_t last_width;
-    bool has_clock; /* in a row so far */
+    bool has_clock; /* some row so far has had a time */
     uint32_t doubtful_line;
     struct {
         size_t count;
@@ -38,7 +39,7 @@ static const char *cell_of(const Parser *parser, Column column) {
                : "";
 }
 
-/* One that is missing is NAN. */
+/* A missing number is read as NAN. */
 static int read_number(Parser *parser, Column column, Number *number, Reason *why) {
     const ColumnInfo *info = parser->heading.infos[column];
     const char *cell = cell_of(parser, column), *problem;
@@ -69,8 +70,8 @@ static int read_frame(Parser *parser, LoggedFrame *frame, Reason *why) {
 
     if (parser->sheet.count > parser->heading.count)
         return sheet_refuse(&parser->sheet, why,
-                            "it has %zu cells for %zu columns, as when commas stand both between "
-                            "the cells and within them",
+                            "it has %zu cells for %zu columns; the file may use commas both"
+                            " between cells and within numbers",
                             parser->sheet.count, parser->heading.count);
     if (read_number(parser, COLUMN_LENGTH, &length, why) < 0 ||
         read_number(parser, COLUMN_MORE_LENGTH, &more, why) < 0 ||
@@ -186,7 +187,8 @@ static int take_row(Parser *parser, Reason *why) {
         return 0;
     }
     if (parser->has_clock && !cell_of(parser, COLUMN_CLOCK)[0])
-        return sheet_refuse(sheet, why, "it has no %s, as when a row of sums has been added",
+        return sheet_refuse(sheet, why,
+                            "it has no %s; it may be a row of sums that was added later",
                             parser->log->clock);
     parser->has_clock |= !isnan(frame.end_ns);
     if (find_chain(parser, &chain, why) < 0)
@@ -197,8 +199,8 @@ static int take_row(Parser *parser, Reason *why) {
     const LoggedFrame *last = chain->count ? &chain->frames[chain->count - 1] : NULL;
     if (last && frame.end_ns + frame.slack_ns + last->slack_ns < last->end_ns)
         return sheet_refuse(sheet, why,
-                            "its %s is earlier than that of line %u, as when rows are sorted or "
-                            "logs are joined",
+                            "its %s is earlier than that of line %u; the rows may have been"
+                            " sorted, or two logs joined",
                             parser->log->clock, last->line);
     if (!(added = ARRAY_APPEND(chain->frames, chain->count)) ||
         (parser->heading.has_figures && !parser->log->is_mangohud &&
@@ -219,8 +221,9 @@ static int scale_lengths(const Parser *parser, Reason *why) {
 
     if ((double)parser->misfits[best].count > (double)chain->count * (1 - FITTING_PART_MIN))
         return refuse_line(why, parser->log->path, parser->misfits[best].first_line,
-                           "its fps does not fit its frametime, and likewise in %zu of %zu rows, "
-                           "as when a spreadsheet has taken decimal points for thousands marks",
+                           "its fps does not fit its frametime, as in %zu of %zu rows; a "
+                           "spreadsheet may have taken decimal points for thousands "
+                           "separators",
                            parser->misfits[best].count, chain->count);
     FOREACH_ARRAY (frame, chain->frames, chain->count)
         frame->length_ns *= length_scales[best];
@@ -236,7 +239,7 @@ static int read_rows(Parser *parser, Reason *why) {
         if (take_row(parser, why) >= 0)
             continue;
 
-        /* A logger that was killed stops anywhere in its last line. */
+        /* A logger that was killed may have stopped anywhere in its last line. */
         if (parser->sheet.is_ended || why->code != REASON_IMPORT_MALFORMED || !log->chain_count)
             return -ECANCELED;
         log->cut_line = parser->sheet.line;
@@ -246,13 +249,14 @@ static int read_rows(Parser *parser, Reason *why) {
 
     if (!log->chain_count)
         return reason_set(why, REASON_IMPORT_NO_FRAMES, "%s has %s", log->path,
-                          log->untimed ? "none in any of its rows" : "no row below its heading");
+                          log->untimed ? "no frame time in any of its rows"
+                                       : "no row below its heading");
     if (notation_is_in_doubt(lengths) &&
         (lengths->decimal == ',' || parser->sheet.separator != ','))
-        return refuse_line(why, log->path, parser->doubtful_line,
-                           "nothing tells whether the \"%c\" in its %s is a decimal mark or stands "
-                           "between thousands",
-                           lengths->decimal, parser->heading.infos[COLUMN_LENGTH]->name);
+        return refuse_line(
+            why, log->path, parser->doubtful_line,
+            "it is unclear whether the \"%c\" in its %s separates decimals or thousands",
+            lengths->decimal, parser->heading.infos[COLUMN_LENGTH]->name);
     return log->is_mangohud ? scale_lengths(parser, why) : 0;
 }
 

@@ -10,16 +10,16 @@
 #define NO_NUMBER "is not a number"
 #define DIGITS_MAX 64
 
-/* A number without its sign and exponent. */
+/* Digits are a number without its sign and exponent. */
 typedef struct Digits {
     char text[DIGITS_MAX + 16];
     size_t count, separators;
-    size_t before_separator;         /* the digits before the last mark */
-    char first_separator, separator; /* a point, a comma, or a space for any other */
+    size_t before_separator;         /* how many digits come before the last separator */
+    char first_separator, separator; /* a point, a comma, or a space for any other separator */
     bool is_misgrouped;
 } Digits;
 
-/* Moves *@text past a mark, and gives it; or 0. */
+/* Moves *@text past a separator and returns that, or returns 0 if there is none. */
 static char take_separator(const char **text) {
     static const char *const spaces[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
 
@@ -33,7 +33,7 @@ static char take_separator(const char **text) {
     return 0;
 }
 
-/* Gives the rest of @text. India has groups of two digits too. */
+/* Returns the text after the digits. A group may have two digits, as it does in India. */
 static const char *take_digits(Digits *digits, const char *text) {
     for (char separator;; digits->before_separator = digits->count) {
         while (isdigit((unsigned char)*text) && digits->count < DIGITS_MAX)
@@ -51,7 +51,8 @@ static const char *take_digits(Digits *digits, const char *text) {
     }
 }
 
-/* Gives whether the last mark is the decimal one, or -1 if the column's others rule that out. */
+/* Returns whether the last separator is the decimal one, or -1 if the column's earlier numbers rule
+ * that out. */
 static int judge_separator(const Digits *digits, bool has_exponent, Notation *notation) {
     bool is_decimal = digits->separator != digits->first_separator || digits->separators == 1;
     char other = digits->separator == '.' ? ',' : '.';
@@ -96,7 +97,7 @@ const char *number_read(Number *number, const char *text, Notation *notation) {
 
     int is_decimal = judge_separator(&digits, has_exponent, notation);
     if (is_decimal < 0)
-        return "has another decimal mark than the numbers above it";
+        return "has a different decimal separator from the numbers above it";
 
     exponent -= is_decimal ? (long)last_digits : 0;
     number->unit = exp10((double)exponent);
@@ -104,7 +105,7 @@ const char *number_read(Number *number, const char *text, Notation *notation) {
     return NULL;
 }
 
-/* A spreadsheet either gives every number three decimals, or leaves their last zeros out. */
+/* A spreadsheet either pads every number to three decimals, or drops all trailing zeros. */
 bool notation_is_in_doubt(const Notation *notation) {
     return !notation->is_proven && notation->doubtful &&
            notation->plain > (notation->padded ? 0 : notation->doubtful);

@@ -1,27 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/* Numbers as a spreadsheet writes them in any language: 1234.5, 1.234,5, 1 234,5 or 1,2345E+03. */
+/* Parses numbers as a spreadsheet may write them in any language: 1234.5, 1.234,5, 1 234,5 or
+ * 1,2345E+03. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What a column has shown of how it is written. */
+/* A Notation is what a column's numbers so far have shown about how they are written. */
 typedef struct Notation {
-    bool is_whole; /* it holds whole numbers, so that 1.234 is above a thousand */
-    char decimal;  /* its decimal mark, or 0 */
+    bool is_whole; /* the column has whole numbers, so 1.234 is over a thousand */
+    char decimal;  /* the decimal separator, or 0 if none has been seen */
     bool is_proven;
 
-    /* Of its numbers so far: those like 1.234, those of them like 1.230, and those like 123. */
+    /* These count the numbers like 1.234, those among them like 1.230, and those like 123. */
     size_t doubtful, padded, plain;
 } Notation;
 
 typedef struct Number {
     double value;
-    double unit; /* of its last digit */
+    double unit; /* the place value of the last digit */
 } Number;
 
-/* Gives NULL, or the words that go on from "the text" to say what is wrong with it. */
+/* Returns NULL on success, or else what is wrong, in words that can follow "the text". */
 const char *number_read(Number *number, const char *text, Notation *notation);
 
-/* Whether what was taken for the decimal mark may as well stand between the thousands. */
+/* Returns whether what was taken for the decimal separator could as well separate thousands. */
 bool notation_is_in_doubt(const Notation *notation);

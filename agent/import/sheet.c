@@ -18,7 +18,7 @@ static int refuse_length(const Sheet *sheet, Reason *why) {
     return reason_set(why, REASON_IMPORT_TOO_LARGE, "%s has over 20 million lines", sheet->path);
 }
 
-/* This is many times faster than finding it out by reading the rows. */
+/* Counting line ends is many times faster than hitting the limit while parsing rows. */
 static bool has_too_many_lines(int fd) {
     char block[65536];
     size_t lines = 0;
@@ -39,7 +39,7 @@ int sheet_open(Sheet *sheet, const char *path, Progress *progress, Reason *why) 
         return reason_set_errno(why, REASON_CAPTURE_UNREADABLE, errno, "%s", path);
     if (!S_ISREG(st.st_mode) || pread(fd, start, 2, 0) <= 0)
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s is %s", path,
-                          S_ISREG(st.st_mode) ? "empty" : "no regular file");
+                          S_ISREG(st.st_mode) ? "empty" : "not a regular file");
     if (st.st_size > SHEET_BYTES_MAX)
         return reason_set(why, REASON_IMPORT_TOO_LARGE, "%s has over 4 GiB", path);
     if (has_too_many_lines(fd))
@@ -60,7 +60,7 @@ void sheet_close(Sheet *sheet) {
         fclose(TAKE(sheet->file));
 }
 
-/* A byte, or the two of UTF-16; or EOF. */
+/* Returns the next byte, or the next code unit of UTF-16, or EOF. */
 static int read_unit(const Sheet *sheet) {
     int first = getc_unlocked(sheet->file);
 
@@ -71,7 +71,7 @@ static int read_unit(const Sheet *sheet) {
     return second < 0 ? EOF : sheet->is_big_endian ? first << 8 | second : second << 8 | first;
 }
 
-/* A line ends in LF, CRLF or CR. Gives 0 at the end of the file. */
+/* A line ends in LF, CRLF or CR. Returns 0 at the end of the file. */
 static int read_line(Sheet *sheet, Reason *why) {
     mbstate_t state = {};
     size_t length = 0;
@@ -107,7 +107,7 @@ static int read_line(Sheet *sheet, Reason *why) {
     return length || sheet->is_ended;
 }
 
-/* The length of the blank that the text up to @end begins with, or ends with; or 0. */
+/* Returns the length of the blank at the start of the text, or if @is_last at its end; or 0. */
 static size_t find_blank(const char *text, const char *end, bool is_last) {
     if (end > text && isblank((unsigned char)(is_last ? end[-1] : text[0])))
         return 1;
@@ -125,8 +125,8 @@ static char *trim(char *cell, char *end) {
     return cell;
 }
 
-/* Unquotes the cell at *@rest in place, and moves that on to the next or to NULL. A quote that is
- * not closed reaches to the end of the line. */
+/* Unquotes the cell at *@rest in place, and moves *@rest on to the next cell or to NULL. A quote
+ * that is not closed runs to the end of the line. */
 static char *take_cell(char **rest, char separator) {
     char *cell = *rest + strspn(*rest, " "), *from = cell, *to = cell;
     bool is_quoted = *from == '"';

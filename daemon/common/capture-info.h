@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What is known about a capture before its first frame. */
+/* A CaptureInfo is what is known about a capture before its first frame. The daemon sends it to the
+ * recorder, which stores it in the table `info`. */
 #pragma once
 
 #include <string.h>
@@ -20,18 +21,18 @@ typedef struct CaptureInfo {
     char name[PROCESS_NAME_SIZE];
     char executable[PROCESS_PATH_SIZE];
     Origin origin;
-    int64_t counted_before; /* the frames of a desktop program that were only counted */
+    int64_t counted_before; /* the frames of a desktop program before recording began */
     int64_t start_ns;       /* CLOCK_MONOTONIC */
     int64_t start_unix_ns;  /* the same moment on the wall clock */
     Machine machine;
 
-    /* After a restart of gfxmond or the failure of a recorder: the capture which that ended, and
-     * from when on this one has every event. */
+    /* After a restart of gfxmond or the failure of a recorder, these are the id of the capture that
+     * was cut short and the time from which this one has every event. */
     char continues[CAPTURE_ID_SIZE];
     int64_t resumed_ns;
 } CaptureInfo;
 
-/* Whether @text can be a moment's, or a capture's name, without being cut short. */
+/* Returns whether @text fits in a mark, or in a capture's name, without being cut short. */
 static inline bool label_fits(const char *text) {
     char escaped[2 * CAPTURE_LABEL_SIZE];
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Between the daemon and gfxmon-record, over a packet socket: one RecorderStart, then commands one
- * way and statuses the other. When the socket closes, the recorder finishes by itself. */
+/* The protocol between the daemon and gfxmon-record, over a packet socket. The daemon sends one
+ * RecorderStart and then commands, and the recorder sends statuses. When the socket closes, the
+ * recorder finishes the capture by itself. */
 #pragma once
 
 #include "daemon/common/capture-info.h"
@@ -12,12 +13,12 @@ enum {
     RECORDER_FD_SOCKET = HELPER_FD_FIRST,
     RECORDER_FD_RING,
     RECORDER_FD_STAT, /* /proc/PID/stat */
-    RECORDER_FD_ROWS, /* from the unwinder */
+    RECORDER_FD_ROWS, /* rows from the unwinder */
     RECORDER_FD_GPU,  /* rows from gfxmon-gpu, which ends when this is closed */
 };
 
-/* Auto-detect keeps no capture with fewer frames, tasks and counter values, unless it lasts so long
- * after its first launch. */
+/* Auto-detect discards a capture with fewer frames, tasks and counter values than this, unless the
+ * program went on for at least this long after its first kernel launch. */
 #define AUTO_FRAMES_MIN 30
 #define AUTO_COMPUTE_MIN_NS NS_PER_S
 
@@ -27,19 +28,19 @@ typedef struct RecorderStart {
     uint64_t directory_bytes_max, capture_bytes_max;
     int64_t age_max_s;
     bool follows_failure; /* an earlier recorder has taken events from the same ring */
-    uint32_t lost_before; /* Slot.lost when that one failed */
+    uint32_t lost_before; /* Slot.lost when that recorder failed */
 } RecorderStart;
 
 typedef struct RecorderCommand {
     uint32_t sync;   /* commit all that has happened, then repeat this number in the status */
     uint32_t late;   /* Slot.late */
     uint32_t lost;   /* Slot.lost, when finishing */
-    ReasonCode end;  /* finish, for this reason */
+    ReasonCode end;  /* if set, finish the capture with this reason */
     int64_t exit_ns; /* when finishing: when the program began to end, or 0 */
-    int exit_code;   /* and how, as wait() gives it */
-    int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or 0 */
-    Reason note;                                /* to write, if it has a code */
-    int64_t moment_ns;                          /* of a moment to write, or 0 */
+    int exit_code;   /* how it ended, as wait() reports that */
+    int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or zeros */
+    Reason note;                                /* a note to write, if it has a code */
+    int64_t moment_ns;                          /* the time of a mark to write, or 0 */
     char moment[CAPTURE_LABEL_SIZE];
 } RecorderCommand;
 
@@ -51,17 +52,17 @@ typedef enum RecorderState {
     RECORDER_FAILED,
 } RecorderState;
 
-/* The busiest surface of late: its rate, and its longest frame in each quarter of a second, oldest
- * first, with 0 where there was none. */
+/* A Pace describes the surface that has been busiest lately: its frame rate, and its longest frame
+ * in each quarter of a second. The oldest quarter comes first, and one without frames has 0. */
 #define PACE_STEPS 48
 typedef struct Pace {
     float fps;
     float worst_ms[PACE_STEPS];
 } Pace;
 
-/* The frame times of all windows. A bucket has those up to its bound that the one before has not,
- * and the last has no bound. The bounds lie between the periods of the usual refresh rates, so that
- * frames that keep step with a display share a bucket. */
+/* FrameTimes is a histogram of all windows' frames. A bucket counts the frames above the previous
+ * bound and up to its own, and the last bucket has no bound. The bounds lie between the periods of
+ * the usual refresh rates, so that frames which keep step with a display share a bucket. */
 #define FRAME_BOUNDS_US \
     { 2000, 5000, 7500, 10000, 12500, 15000, 18000, 25000, 35000, 50000, 100000, 250000, 1000000 }
 #define FRAME_BUCKETS (COUNT_OF((int[])FRAME_BOUNDS_US) + 1)
@@ -71,15 +72,15 @@ typedef struct FrameTimes {
     uint64_t total_ns;
 } FrameTimes;
 
-/* Sent after each commit. */
+/* The recorder sends a status after each commit. */
 typedef struct RecorderStatus {
     RecorderState state;
     uint32_t sync;
-    uint32_t apis;    /* those that have presented or launched */
-    uint32_t deleted; /* older captures */
+    uint32_t apis;    /* a bit for each API that has presented or launched */
+    uint32_t deleted; /* how many older captures it has deleted to make room */
     uint64_t frames, launches, lost;
     FrameTimes times;
     Pace pace;
-    Reason notes[CAPTURE_NOTES_MAX]; /* all so far */
+    Reason notes[CAPTURE_NOTES_MAX]; /* all notes so far */
     Reason failure;
 } RecorderStatus;

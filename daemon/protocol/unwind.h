@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* From the daemon to gfxmon-unwind, over a packet socket: one UnwinderStart, then a CodeNews for
- * each change of the process's code. When the socket closes, it empties its ring and ends. */
+/* The protocol from the daemon to gfxmon-unwind, over a packet socket. The daemon sends one
+ * UnwinderStart, and then a CodeNews for each change to the process's code mappings. When the
+ * socket closes, the unwinder empties its ring and ends. */
 #pragma once
 
 #include "daemon/common/process.h"
@@ -13,22 +14,24 @@
 enum {
     UNWINDER_FD_SOCKET = HELPER_FD_FIRST,
     UNWINDER_FD_RING,
-    UNWINDER_FD_ROWS,   /* to the recorder */
+    UNWINDER_FD_ROWS,   /* for sending rows to the recorder */
     UNWINDER_FD_MEMORY, /* /proc/PID/mem */
     UNWINDER_FD_TMP,    /* the process's /tmp, with O_PATH, or /dev/null */
 };
 
 typedef struct UnwinderStart {
-    pid_t own_pid; /* as the process knows it */
+    pid_t own_pid; /* the process's pid in its own namespace */
     bool profile;
-    unsigned counters, available; /* bit sets: those asked for, and those that count */
+    unsigned counters,
+        available; /* a bit for each counter that was asked for, and each that works */
 } UnwinderStart;
 
-/* It comes with the file's descriptor, if the daemon could open that. */
+/* A CodeNews describes one mapping. The file's descriptor comes with it, if the daemon could open
+ * that. */
 typedef struct CodeNews {
     uint64_t start, end, offset, inode;
-    int64_t since_ns; /* or 0 for "as long as it was watched" */
+    int64_t since_ns; /* 0 means for as long as the process has been watched */
     bool is_program;
-    bool is_header;               /* of a Windows file, which says how far its code reaches */
-    char path[PROCESS_PATH_SIZE]; /* not escaped; "[vdso]"; or empty for code that is no file */
+    bool is_header; /* it maps a Windows file's header, which says how far the code reaches */
+    char path[PROCESS_PATH_SIZE]; /* the path, not escaped; "[vdso]"; or empty for generated code */
 } CodeNews;

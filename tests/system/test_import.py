@@ -131,7 +131,7 @@ def test_each_row_of_a_log_of_samples_is_one_frame_and_the_report_warns(fresh):
         assert_figures(report["surfaces"][0], TIMES[::6])
         assert (report["frames"], report["gaps"]) == (50, [])
         assert report["duration_s"] == pytest.approx(sum(TIMES[:295]) / 1000, abs=1)
-        assert re.search(r"one in every \d+ ms", message(report, "IMPORT_SAMPLED"))
+        assert re.search(r"one frame in every \d+ ms", message(report, "IMPORT_SAMPLED"))
         assert "lacks most frames" in fresh.try_cli(
             "compare", "last", "last", "--fail-if-slower", 5).stderr
         fresh.cli("rm", "last")
@@ -386,13 +386,13 @@ def test_a_log_that_cannot_be_understood_is_refused_with_its_line_and_the_cause(
             (changed(mangohud(), 9, 1, "inf"), 9, "is not a number"),
             (changed(mangohud(), 9, 1, "1e90"), 9, "over a day"),
             (changed(mangohud(), 303, 3, "1e90"), 303, "over ten years"),
-            (changed(mangohud(), 9, 1, '"16,25"'), 9, "another decimal mark"),
+            (changed(mangohud(), 9, 1, '"16,25"'), 9, "a different decimal separator"),
             (changed(mangohud(), 9, 2, "\0"), 9, "zero byte"),
             (text(mangohud(), cell=localised(",")), 4, "7 cells for 4 columns"),
             (text(mangohud(), ";", cell=misread), 4, "fps does not fit its frametime"),
             (text(presentmon(), ";", cell=misread), 3, "does not fit the step in TimeInSeconds"),
             (text(presentmon([984, 975, 1250, 990], {"msBetweenPresents": "{ms}"}), ";",
-                  cell=localised(".", ",")), 4, "decimal mark or stands between thousands"),
+                  cell=localised(".", ",")), 4, "separates decimals or thousands"),
             (mangohud() + mangohud(), 304, "7 cells for 4 columns"),
             ([names, *frames[:5], frames[5][:4], *frames[6:]], 7, "ends before the column"),
             ([names, *reversed(frames)], 3, "earlier than that of line 2")):
@@ -411,7 +411,7 @@ def test_a_file_without_frame_times_says_what_it_lacks(gfxmon):
         gfxmon.refusal("NOT_A_CAPTURE", "import", save(gfxmon, content))
 
     os.mkfifo(gfxmon.home() / "pipe")
-    assert "no regular file" in gfxmon.refusal("NOT_A_CAPTURE", "import", "pipe")
+    assert "not a regular file" in gfxmon.refusal("NOT_A_CAPTURE", "import", "pipe")
 
 
 def test_a_log_past_a_limit_is_refused(gfxmon):

@@ -26,6 +26,7 @@ def test_a_part_has_its_own_figures_and_keeps_the_frames_numbers(gfxmon, runs):
         assert result.returncode and not result.stdout
 
 
+@pytest.mark.alone
 def test_a_stutter_in_a_part_has_the_cause_that_it_has_in_the_whole(rig):
     program = rig.draw("egl", "open plant=cpu,sleep stall=50 every=60 play=300").finish()
     whole = rig.report(program)

@@ -71,7 +71,8 @@ bool capture_file_finish(CaptureFile *file) {
 void capture_file_close(CaptureFile *file) {
     sqlite3_close(TAKE(file->db));
 
-    /* Last, because closing any descriptor of a file drops SQLite's own locks on it. */
+    /* The lock is closed last, because closing any descriptor of a file drops SQLite's own locks on
+     * it. */
     closep(&file->lock);
 }
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Creating and finishing a capture's file. gfxmond itself never calls this. */
+/* The life of a capture's file: it is drafted under a name that nobody reads, published with a
+ * write-ahead log for recording, and consolidated into a single file at the end. gfxmond itself
+ * never calls this code. */
 #pragma once
 
 #include <sqlite3.h>
@@ -10,7 +12,7 @@ DEFINE_CLEANUP(sqlite3 *, sqlite3_close)
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
 DEFINE_CLEANUP(char *, sqlite3_free)
 
-/* The beginning of SQLite's files. Its numbers are big-endian. */
+/* SQLite's files begin with this header. Its numbers are big-endian. */
 typedef struct FileHeader {
     char magic[16];
     uint16_t page_size;
@@ -21,7 +23,7 @@ typedef struct FileHeader {
 typedef struct CaptureFile {
     char path[PATH_MAX];
     sqlite3 *db;
-    int lock; /* an flock() on the file, by which readers know that it is being recorded */
+    int lock; /* holds an flock(), which tells readers that the file is being recorded */
 } CaptureFile;
 
 /* Creates an empty capture at @path, which nobody reads yet, and leaves a transaction open. A draft
@@ -32,10 +34,10 @@ int capture_file_draft(CaptureFile *file, const char *path, Reason *why);
  * database is opened anew, so all statements have to be finalized first. */
 int capture_file_publish(CaptureFile *file, const char *path, Reason *why);
 
-/* Says why the last call on the database failed. */
+/* Sets @why to the reason that the last call on the database failed. */
 int capture_file_error(const CaptureFile *file, Reason *why);
 
-/* Folds the write-ahead log into @db, so that its file stands alone. Returns an SQLite result. */
+/* Merges the write-ahead log into the file, which then stands alone. Returns an SQLite result. */
 int capture_file_consolidate(sqlite3 *db);
 
 /* Rolls back what was not committed and consolidates the file. Returns false if that failed. */
@@ -46,14 +48,14 @@ void capture_file_close(CaptureFile *file);
 /* The header is all zeros if the file is too short to have one. */
 FileHeader capture_file_read_header(int fd);
 
-/* Whether the file at @path begins as a capture does, even if it is damaged or of a later format.
- */
+/* Returns whether the file at @path begins like a capture, even a damaged one or a later format. */
 bool capture_file_is_one(const char *path);
 
 bool capture_file_is_pinned(const char *path);
 
-/* Whether its owner has pinned or named it, so that gfxmon must not delete it on its own. */
+/* Returns whether the owner has pinned or named the capture, so that gfxmon must not delete it
+ * unasked. */
 bool capture_file_is_wanted(const char *path);
 
-/* Deletes the capture at @path with the files beside it. */
+/* Deletes the capture at @path and the files that belong to it. */
 int capture_file_delete(const char *path);

@@ -4,31 +4,32 @@
 #include "daemon/common/macros.h"
 #include "daemon/common/sorted.h"
 
-/* Drawing is steady from a frame on if few of the next ones are long, and none of the first of
- * those. At a slow pace fewer frames will do if none is long, so that slow play is not taken for
- * loading. */
+/* Drawing is steady from a frame on if few of the next frames are long, and none of the leading
+ * ones is. At a slow pace fewer frames will do, provided that none is long, so that slow play is
+ * not mistaken for loading. */
 #define STEADY_FRAMES 30
 #define STEADY_LEAD_FRAMES 10
 #define STEADY_LONG_MAX 3
 #define STEADY_SLOW_FRAMES 6
 #define STEADY_SLOW_NS (3 * NS_PER_S)
 
-/* It is steady too if each of four such stretches has long frames, and they are a third at most. */
+/* Drawing is also steady if each of four such stretches has long frames, but no more than a
+ * third. */
 #define HITCHING_FRAMES (4 * STEADY_FRAMES)
 #define HITCHING_LONG_MAX (STEADY_FRAMES / 3)
 
-/* A frame is long if it exceeds the median of those frames in both of these ways. */
+/* A frame is long if it exceeds the median of those frames by both this factor and this margin. */
 #define LONG_FACTOR 2.5
 #define LONG_MARGIN_NS (20 * NS_PER_MS)
 
-/* Xwayland lets a hidden window present when a timer of one second runs out (TIMER_LEN_FLIP in
- * xwayland-present.c). A row of such frames begins with two that are exact, and is not ended by one
- * that a busy machine has delayed a little. */
+/* Xwayland lets a hidden window present only when a timer of one second runs out (TIMER_LEN_FLIP in
+ * xwayland-present.c). A run of such throttled frames begins with two that take a second exactly.
+ * It continues through frames that a busy machine has delayed a little. */
 #define THROTTLE_NS NS_PER_S
 #define THROTTLE_EXACT_NS (15 * NS_PER_MS)
 #define THROTTLE_NEAR_NS (60 * NS_PER_MS)
 
-/* A window that is hidden from its start is first seen after a few frames. */
+/* If a window is hidden from its start, evidence appears only after a few frames. */
 #define THROTTLE_LOOK_AHEAD 10
 
 #define NAMES(...) __VA_ARGS__
@@ -69,7 +70,7 @@ static int64_t median_of(const Present *const *frames, size_t count) {
     return durations_ns[count / 2];
 }
 
-/* How many frames it takes to tell whether drawing is steady, or 0 if @count are too few. */
+/* Returns how many frames it takes to tell whether drawing is steady, or 0 if @count is too few. */
 static size_t count_needed(const Present *const *frames, size_t count) {
     for (size_t needed = STEADY_SLOW_FRAMES; needed <= count; needed++)
         if (needed == STEADY_FRAMES ||
@@ -94,13 +95,15 @@ static int64_t longest_of(const Present *const *frames, size_t count) {
     return longest_ns;
 }
 
-/* How long the long frames are has no say, or else a longer freeze could give better figures. */
+/* The length of the long frames plays no part, or else a longer freeze could give better
+ * figures. */
 static bool is_calm(const Present *const *frames, size_t count, int64_t median_ns) {
     return !count_long(frames, count < STEADY_FRAMES ? count : STEADY_LEAD_FRAMES, median_ns) &&
            count_long(frames, count, median_ns) <= STEADY_LONG_MAX;
 }
 
-/* Hitches that keep coming are how the program plays. The first ones must be like the rest. */
+/* Hitches that keep recurring are part of how the program plays, not of its start-up. The first
+ * ones must not be much longer than the rest. */
 static bool keeps_hitching(const Present *const *frames, int64_t median_ns) {
     for (size_t first = 0; first < HITCHING_FRAMES; first += STEADY_FRAMES) {
         size_t long_count = count_long(frames + first, STEADY_FRAMES, median_ns);
@@ -125,7 +128,7 @@ bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t coun
     for (size_t first = 0; first < STARTUP_FRAMES_MAX; first++) {
         size_t left = timed_count - first, needed = count_needed(timed + first, left);
 
-        /* A few calm frames at the very end do not make all before them a start-up. */
+        /* A few calm frames at the very end do not turn all frames before them into a start-up. */
         if (!needed && (!all || left < MAX(first, STEADY_LEAD_FRAMES)))
             return all;
         if (timed[first]->start_ns - frames->time_ns > STARTUP_MAX_NS)
@@ -139,7 +142,7 @@ bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t coun
                 continue;
         }
 
-        /* The start-up ends with its last long frame, and without one there is none. */
+        /* The start-up ends with its last long frame. Without a long frame there is no start-up. */
         while (first && !is_long(timed[first - 1], median_ns))
             first--;
         rule->startup_end_ns = first ? timed[first - 1]->time_ns : 0;
@@ -167,7 +170,7 @@ static bool begins_throttling(const Present *frames, size_t count, Place *place,
     return row >= 2 && is_in_driver(*place);
 }
 
-/* A slow frame that was not seen is taken to wait where the slow frame before it did. */
+/* A slow frame without evidence is assumed to wait where the slow frame before it did. */
 static FrameFate judge_by_evidence(FrameRule *rule, FrameRule before, const Present *frames,
                                    size_t count, const Sightings *sightings) {
     int64_t duration_ns = frame_duration_ns(frames);
@@ -176,7 +179,7 @@ static FrameFate judge_by_evidence(FrameRule *rule, FrameRule before, const Pres
 
     if (before.throttled && is_slow && is_in_driver(place) &&
         duration_ns <= THROTTLE_NS + THROTTLE_NEAR_NS) {
-        /* The row's last frame is cut short when the window is shown again. */
+        /* The last throttled frame is cut short when the window is shown again. */
         rule->throttled = takes_a_second(frames, THROTTLE_NEAR_NS);
         rule->place = place;
         return FRAME_HIDDEN;

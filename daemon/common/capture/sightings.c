@@ -13,8 +13,8 @@
     "SDL_WaitEvent*|g_main_context_iteration|g_main_loop_run|QEventLoop::exec|"                   \
     "NtUser@(Get|Wait)Message)"
 
-/* A function has its own traits. A stack has those of its calls from the innermost one up to the
- * first in the program's own code. */
+/* These are the traits of a function. A stack has the traits of all its calls from the innermost
+ * one up to the first that is in the program's own code. */
 enum {
     IS_OWN = 1 << 0,
     IS_DRIVER = 1 << 1,
@@ -26,7 +26,7 @@ enum {
 struct Sighting {
     int64_t time_ns, duration_ns;
     Place place;
-    uint32_t tid; /* of a sample */
+    uint32_t tid; /* set only for a sample */
 };
 
 static unsigned traits_of(const uint8_t *traits, size_t count, int64_t id) {
@@ -81,7 +81,7 @@ int sightings_add_stall(Sightings *sightings, Span stall) {
     return add(&sightings->stalls, (Sighting){stall.start_ns, stall.end_ns - stall.start_ns});
 }
 
-/* A thread that has been woken and has no CPU yet no longer waits for anyone's input. */
+/* A thread that has been woken waits only for a CPU, no longer for input. */
 int sightings_add_wait(Sightings *sightings, Span wait, int64_t woken_ns, WaitKind kind,
                        int64_t stack) {
     Place place = place_of(sightings, stack, kind);
@@ -98,7 +98,7 @@ int sightings_add_checkup(Sightings *sightings, int64_t time_ns, WaitKind kind, 
     return add(&sightings->checkups, (Sighting){time_ns, 0, place_of(sightings, stack, kind)});
 }
 
-/* NVIDIA's GL waits by spinning, so only samples show it. */
+/* NVIDIA's GL driver waits by spinning, so only samples show its waits. */
 int sightings_add_sample(Sightings *sightings, int64_t time_ns, uint32_t tid, int64_t stack) {
     if (place_of(sightings, stack, WAIT_NONE) != PLACE_DRIVER)
         return 0;
@@ -118,7 +118,7 @@ void sightings_arrange(Sightings *sightings, int64_t keep_from_ns) {
     arrange(&sightings->samples, keep_from_ns);
 }
 
-/* Those that begin within @span. */
+/* Returns the sightings that begin within @span. */
 static SightingList within(const SightingList *list, Span span) {
     size_t first = SORTED_FIND(list->items, list->count, span.start_ns);
     size_t end = SORTED_FIND(list->items, list->count, span.end_ns);

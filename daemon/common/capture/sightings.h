@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a late frame's time went, as far as the rule for frames needs to know: did the program wait
- * for its user, for the compositor or in the driver? The recorder adds the rows of evidence as they
- * come, and a reader adds those of a capture. Each function that adds gives 0 or -ENOMEM. */
+/* A sighting is a wait, sample or checkup that shows where a thread was during a late frame,
+ * reduced to what the rule for frames needs: did the program wait for its user, for the compositor,
+ * or in the driver? The recorder adds rows of evidence as they arrive, and the reader adds those of
+ * a capture. Each function that adds returns 0 or -ENOMEM. */
 #pragma once
 
 #include <stddef.h>
@@ -11,9 +12,9 @@
 #include "daemon/common/clock.h"
 #include "include/capture-format.h"
 
-#define SEEN_MIN_NS (4 * NS_PER_MS) /* less evidence is none */
+#define SEEN_MIN_NS (4 * NS_PER_MS) /* evidence of less time than this is ignored */
 
-/* A single look at a shorter frame says nothing of the frame as a whole. */
+/* One checkup can stand for a whole frame only if the frame is at least this long. */
 #define SLOW_FRAME_NS (100 * NS_PER_MS)
 
 typedef enum Place {
@@ -33,12 +34,12 @@ typedef struct SightingList {
 } SightingList;
 
 typedef struct Sightings {
-    uint8_t *functions, *stacks; /* the traits of each, by its id less one */
+    uint8_t *functions, *stacks; /* the traits of each, indexed by its id minus one */
     size_t function_count, stack_count;
     SightingList stalls, waits, checkups, samples;
 } Sightings;
 
-/* Both come in the order of their ids, from 1 on. */
+/* Functions and stacks must be added in the order of their ids, starting from 1. */
 int sightings_add_function(Sightings *sightings, const char *name, const char *module,
                            CodeRole role);
 int sightings_add_stack(Sightings *sightings, int64_t caller, int64_t function);
@@ -49,10 +50,11 @@ int sightings_add_wait(Sightings *sightings, Span wait, int64_t woken_ns, WaitKi
 int sightings_add_checkup(Sightings *sightings, int64_t time_ns, WaitKind kind, int64_t stack);
 int sightings_add_sample(Sightings *sightings, int64_t time_ns, uint32_t tid, int64_t stack);
 
-/* Call it between adding and looking. It forgets what was seen before @keep_from_ns. */
+/* Sorts the sightings, and forgets those before @keep_from_ns. Call it after adding and before
+ * searching. */
 void sightings_arrange(Sightings *sightings, int64_t keep_from_ns);
 
-/* Where @frame spent at least half of the time that was seen of it. */
+/* Returns where @frame spent at least half of the time for which there is evidence. */
 Place sightings_find_place(const Sightings *sightings, const Present *frame);
 
 void sightings_clear(Sightings *sightings);

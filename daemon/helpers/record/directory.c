@@ -20,7 +20,7 @@ typedef struct StoredCapture {
 typedef struct Inventory {
     StoredCapture *captures;
     size_t count;
-    uint64_t bytes; /* of every file */
+    uint64_t bytes; /* the size of all files in the directory */
 } Inventory;
 
 static void inventory_clear(Inventory *inventory) {
@@ -33,7 +33,8 @@ static int compare_ages(const void *left, const void *right) {
     return COMPARE(a->changed_unix_ns, b->changed_unix_ns);
 }
 
-/* Without the recorder's own capture, since opening and closing that would drop SQLite's locks. */
+/* The recorder's own capture is left out, because opening and closing it would drop SQLite's
+ * locks. */
 static void inventory_take(Inventory *inventory, const RecorderStart *start) {
     _cleanup_(closedirp) DIR *files = opendir(start->directory);
     const size_t length = CAPTURE_ID_SIZE - 1;
@@ -65,7 +66,7 @@ static bool may_delete(const char *path) {
     return !capture_file_is_wanted(path) && (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) == 0);
 }
 
-/* Whether deleting can bring the directory below its limit. */
+/* Returns whether deleting captures can bring the directory below its limit. */
 static bool can_make_room(const Inventory *inventory, const RecorderStart *start) {
     uint64_t bytes = inventory->bytes;
 
@@ -96,7 +97,7 @@ int directory_make_room(const RecorderStart *start, uint32_t *deleted, Reason *w
         if (!may_delete(path))
             continue;
 
-        /* Another recorder may have been quicker. */
+        /* Another recorder may have deleted the capture already. */
         int r = capture_file_delete(path);
         *deleted += r >= 0;
         inventory.bytes -= r >= 0 || r == -ENOENT ? capture->bytes : 0;
@@ -104,14 +105,16 @@ int directory_make_room(const RecorderStart *start, uint32_t *deleted, Reason *w
 
     if (inventory.bytes < start->directory_bytes_max)
         return 0;
-    return reason_set(why, REASON_DISK_LIMIT, "%s holds %" PRIu64 " KiB, and may hold %" PRIu64,
+    return reason_set(why, REASON_DISK_LIMIT,
+                      "%s holds %" PRIu64 " KiB, and the limit is %" PRIu64 " KiB",
                       start->directory, inventory.bytes >> 10, start->directory_bytes_max >> 10);
 }
 
-/* Its recorder may be finishing it just now. */
+/* The earlier capture's recorder may be finishing it at this moment. */
 #define BUSY_MS 1000
 
-/* Its end_ns is too late: that is when its recorder was done, well after the probes had gone. */
+/* The earlier capture's end_ns is too late: it says when the recorder was done, which is well after
+ * the probes had gone. */
 static const char last_seen[] =
     "SELECT max(time_ns) FROM (SELECT max(time_ns) AS time_ns FROM usage "
     "UNION SELECT time_ns FROM frames "

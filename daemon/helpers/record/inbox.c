@@ -8,7 +8,7 @@
 
 #include "daemon/common/macros.h"
 
-/* Two batches of 6 MB, of which only what a burst has touched is ever resident. */
+/* Each of the two batches takes 6 MB, but only the pages that a burst has touched are resident. */
 #define BATCH_EVENTS 131072
 #define BATCH_BYTES (BATCH_EVENTS * sizeof(Event) + sizeof(DataEvent))
 #define READY_EVENTS 4096
@@ -21,7 +21,7 @@ static int on_event(void *data, void *record, size_t size) {
     memcpy(event, record, MIN(size, sizeof(DataEvent)));
     batch->count += event_cells(event);
 
-    /* An error ends libbpf's loop with this record consumed. */
+    /* Returning an error ends libbpf's loop, with this record consumed. */
     return batch->count >= BATCH_EVENTS ? -ENOBUFS : 0;
 }
 
@@ -58,7 +58,8 @@ int inbox_open(Inbox *inbox, int ring) {
         .taken.events = malloc(BATCH_BYTES),
     };
 
-    /* By edge: the ring is "readable" with one event in it, but signals only when it is filling. */
+    /* The poll is edge-triggered. The ring is "readable" as soon as it holds one event, but the
+     * probes signal only when it is filling up. */
     if (inbox->ready < 0 || !inbox->ring || !inbox->filling.events || !inbox->taken.events ||
         epoll_ctl(inbox->epoll, EPOLL_CTL_ADD, ring, &(struct epoll_event){EPOLLIN | EPOLLET}) < 0)
         return -errno;
@@ -79,7 +80,8 @@ Batch inbox_take(Inbox *inbox, bool *full) {
     *full = drain_locked(inbox) >= BATCH_EVENTS;
     inbox->taken = TAKE_AS(inbox->filling, (Batch){spare});
 
-    /* What a full batch has left in the ring may be too much for that to signal again. */
+    /* After a full batch, the ring may be too full to ever signal again, so it is drained at
+     * once. */
     if (*full)
         drain_and_tell_locked(inbox);
     pthread_mutex_unlock(&inbox->mutex);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Moves events out of the kernel's small ring on a thread of its own, so that the ring does not
- * overflow while the recorder waits for the disk. */
+/* The inbox moves events out of the small BPF ring on a thread of its own, so that the ring does
+ * not overflow while the recorder waits for the disk. */
 #pragma once
 
 #include <pthread.h>
@@ -14,7 +14,7 @@ typedef struct Batch {
     size_t count;
 } Batch;
 
-/* How many places of a batch it takes. */
+/* Returns how many elements of a batch the event takes up. */
 static inline size_t event_cells(const Event *event) {
     if (event->role >= ROLE_CALL && event->role <= ROLE_DATA)
         return (((const CallHead *)event)->size + sizeof(Event) - 1) / sizeof(Event);
@@ -22,7 +22,7 @@ static inline size_t event_cells(const Event *event) {
 }
 
 typedef struct Inbox {
-    int ready; /* an eventfd: there is enough to be worth taking before its time */
+    int ready; /* an eventfd that signals when enough events wait to take them early */
 
     int epoll;
     struct ring_buffer *ring;
@@ -30,10 +30,11 @@ typedef struct Inbox {
     Batch filling, taken;
 } Inbox;
 
-/* Opening takes the bpf() system call, which the sandbox denies; the thread must start within it.
- */
+/* inbox_open() needs the bpf() system call, so it runs before the sandbox is entered. inbox_start()
+ * runs afterwards, so that its thread is sandboxed too. */
 int inbox_open(Inbox *inbox, int ring);
 int inbox_start(Inbox *inbox);
 
-/* The events so far, which are good until the next call. If the batch is full, more are waiting. */
+/* Returns the events so far, which stay valid until the next call. If the batch is @full, more are
+ * waiting. */
 Batch inbox_take(Inbox *inbox, bool *full);

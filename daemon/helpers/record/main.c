@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-record writes one capture, as the user whose capture it is. It reads the process's events
- * straight from the kernel, so it costs the daemon nothing and outlives it. */
+/* gfxmon-record writes one capture, and runs as the user who owns it. It reads the process's events
+ * straight from the BPF ring, so it costs the daemon nothing and can outlive it. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -21,15 +21,16 @@
 
 #define TICK_NS NS_PER_S
 
-/* The directory is measured again when the capture has grown by so much. */
+/* The directory's size is checked again whenever the capture has grown by this much. */
 #define BYTES_PER_SIZE_CHECK (1 << 20)
 
-/* It takes a full batch and the ring to empty what has come before a commit. */
+/* The events from before a commit fit in one full batch and the ring, so two batches take them
+ * all. */
 #define BATCHES_PER_DRAIN 2
 
 typedef struct Recorder {
     RecorderStart start;
-    RecorderCommand command; /* the latest */
+    RecorderCommand command; /* the latest one from the daemon */
     Inbox inbox;
     Writer writer;
     Compactor compactor;
@@ -49,7 +50,7 @@ static const int recorder_syscalls[] = {
     SYS_poll,   SYS_pwrite64,   SYS_readlink,   SYS_renameat2, SYS_stat,      SYS_unlink,
 };
 
-/* Never waits for the daemon: the next status says it all again. */
+/* While recording, this never waits for the daemon: the next status repeats everything. */
 static void send_status(const Recorder *recorder, RecorderState state, const Reason *failure) {
     RecorderStatus status = {
         .state = state,
@@ -84,8 +85,8 @@ static void drain(Recorder *recorder) {
     }
 }
 
-/* A debugger stops a process without a signal. It shows here if it lasts from one tick to the next.
- */
+/* A debugger stops a process without a signal. Such a stop is noticed here if it lasts from one
+ * tick to the next. */
 static void sample_usage(Recorder *recorder, int64_t now_ns) {
     Usage usage;
 
@@ -99,8 +100,8 @@ static void sample_usage(Recorder *recorder, int64_t now_ns) {
         timeline_add_gap(&recorder->timeline, recorder->traced_at_ns, now_ns, GAP_STOPPED);
     recorder->traced_at_ns = usage.traced ? now_ns : 0;
 
-    /* The gap of a stop is written only when the stop ends. Until then it would look like a hang.
-     */
+    /* The gap of a stop is written only when the stop ends. Until then, stopped_ns keeps the stop
+     * from looking like a hang. */
     if (!usage.ended && TAKE_AS(recorder->stopped, usage.stopped) != usage.stopped)
         writer_set_number(&recorder->writer, "stopped_ns", usage.stopped ? now_ns - TICK_NS : 0);
 }
@@ -128,7 +129,8 @@ static void receive_command(Recorder *recorder) {
         startup_was_missed(&recorder->start.info, recorder->late);
 }
 
-/* Records until it is told to finish, the writer fails, or it sets @why. */
+/* Records until the daemon says to finish, the writer fails, or the directory is full, which sets
+ * @why. */
 static void record(Recorder *recorder, Reason *why) {
     struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN},
                            {recorder->inbox.ready, POLLIN},
@@ -178,7 +180,7 @@ static bool is_worth_keeping(const Recorder *recorder, int64_t now_ns) {
     int64_t first_launch_ns = recorder->tracer.state.first_launch_ns;
     ReasonCode end = recorder->command.end;
 
-    /* It is one part of a longer run. */
+    /* A capture that is one piece of a longer run is always kept. */
     if (end == REASON_DAEMON_STOPPED || end == REASON_DAEMON_LOST ||
         recorder->start.info.continues[0])
         return true;
@@ -212,7 +214,8 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
         capture_file_delete(writer->file.path) >= 0)
         return RECORDER_DISCARDED;
 
-    /* Only the end of the watch ends the unwinder. */
+    /* The unwinder ends only when the watch does, so there is no use in waiting for it
+     * otherwise. */
     if (recorder->command.end)
         intake_finish(RECORDER_FD_ROWS, writer);
     write_exit(writer, &recorder->command);
@@ -260,7 +263,8 @@ int main(int argc, char **argv) {
     Recorder recorder = {};
     Reason why = {};
 
-    /* At shutdown every process gets SIGTERM. This one ends when the daemon says so or is gone. */
+    /* At shutdown every process gets SIGTERM. The recorder ends only when the daemon says so or is
+     * gone. */
     signal(SIGTERM, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     text_init();

@@ -8,7 +8,7 @@
 
 #define THERMAL "/sys/devices/system/cpu/cpu0/thermal_throttle"
 
-/* Fewer in a second are not felt. */
+/* Fewer major faults than this in a second are not noticeable. */
 #define SWAP_FAULTS_MIN 20
 
 static int64_t read_number(const char *root, const char *directory, const char *name,
@@ -20,7 +20,8 @@ static int64_t read_number(const char *root, const char *directory, const char *
     return text[0] ? strtoll(text, NULL, 10) : -1;
 }
 
-/* @file begins with a positive number where there is a quota. */
+/* Finds the nearest control group whose @file begins with a positive number, which means a
+ * quota. */
 static void find_quota(Pressure *pressure, const char *mount, char *group, const char *file) {
     for (char *slash; !pressure->quota[0] && (slash = strrchr(group, '/')); *slash = '\0') {
         FORMAT(pressure->quota, "%s%s", mount, group);
@@ -74,7 +75,8 @@ bool usage_read(int stat, Usage *usage) {
     int64_t faults, user, system, pages;
     char text[1024] = {}, state;
 
-    /* The name before the last bracket may contain anything. */
+    /* The fields are read from after the last bracket, because the name before it may contain
+     * anything. */
     const char *fields = pread(stat, text, sizeof(text) - 1, 0) > 0 ? strrchr(text, ')') : NULL;
     if (!fields || sscanf(fields,
                           ") %c %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %*s %" SCNd64

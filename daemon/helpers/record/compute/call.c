@@ -47,11 +47,12 @@ uint64_t call_queue_handle(const ApiCall *call) {
         handle = strstr(call->signature->function->name, "_pt") ? CU_STREAM_PER_THREAD
                                                                 : CU_STREAM_LEGACY;
 
-    /* No handle is odd. */
+    /* Each thread's default stream gets an odd number, because no real handle is odd. */
     return handle == CU_STREAM_PER_THREAD ? (uint64_t)call->tid << 1 | 1 : handle;
 }
 
-/* False if it has none. A function that returns an object tells why not only if it is asked to. */
+/* Returns false if the call has no result code. A function that returns an object reports why it
+ * failed only if the program passed a pointer for that. */
 static bool find_code(const ApiCall *call, int32_t *code) {
     const Signature *signature = call->signature;
 
@@ -70,7 +71,7 @@ bool call_has_failed(const ApiCall *call) {
     return code < 0 || (code && call->signature->table->fails_above_zero);
 }
 
-/* CUDA's other copies may return before they are done. */
+/* Of CUDA's copies, only a synchronous one from the device is sure to be done when it returns. */
 bool call_is_blocking(const ApiCall *call) {
     return call_argument(call, MEANS_BLOCKING) ||
            (call_get_verb(call) == VERB_FROM_DEVICE && !call_has(call, MEANS_QUEUE));
@@ -115,7 +116,7 @@ static void write_value(const ApiCall *call, unsigned index, char out[STRING_SHO
                     call_has(call, MEANS_DIMENSIONS) ? MAX(call_argument(call, MEANS_DIMENSIONS), 1)
                                                      : 3);
 
-        /* Or it would look like a number in hexadecimal. */
+        /* An origin is written with colons, because "0x0" would look like a hexadecimal number. */
         while (meaning == MEANS_ORIGIN && (out = strchr(out, 'x')))
             *out = ':';
     } else {

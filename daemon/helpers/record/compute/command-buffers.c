@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* A dispatch is recorded once, and runs each time that its command buffer is submitted. */
+/* Follows Vulkan's command buffers. A dispatch is recorded into a buffer once, and then runs each
+ * time that the buffer is submitted. */
 #include <string.h>
 
 #include "daemon/helpers/record/compute/state.h"
 
-/* Past this, a command buffer's dispatches are kept without their sizes. */
+/* Beyond this number, a command buffer's dispatches are kept without their sizes. */
 #define SIZED_DISPATCHES_MAX 1024
 
 static Dispatches *find_equal(const Object *buffer, Dispatches more) {
@@ -30,7 +31,8 @@ static void add(const ComputeState *state, Object *buffer, Dispatches more) {
         buffer->is_whole = false;
 }
 
-/* One from before calls went missing may have been recorded anew. */
+/* A buffer from before some calls were lost is not trusted, because it may have been recorded
+ * anew. */
 static const Object *find_recorded(ComputeState *state, uint64_t handle) {
     const Object *buffer = object_find(state, API_VULKAN, SPACE_OBJECTS, handle);
 
@@ -51,7 +53,8 @@ static void run(ComputeState *state, const ApiCall *call, const Dispatches *disp
                                       .count = dispatches->count, .groups = groups));
 }
 
-/* Runs the command buffers in the call's data, or has @primary run them. */
+/* Runs the command buffers that the call lists, or with @primary appends their dispatches to
+ * that. */
 static void follow_list(ComputeState *state, const ApiCall *call, Object *primary) {
     bool is_second = call->signature->plan.data_kind == DATA_SUBMITS2;
     size_t step = is_second ? SUBMIT2_ITEM_BYTES : sizeof(uint64_t);

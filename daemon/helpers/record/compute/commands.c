@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Records kernel launches with their sizes, and transfers with their bytes and direction. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <string.h>
@@ -32,7 +33,7 @@ static void shape_opencl(Shape *shape, const ApiCall *call) {
 static void shape_cuda(Shape *shape, const ApiCall *call) {
     const uint64_t *config = call_fetched(call, MEANS_STRUCTURE);
     uint64_t grid[3], block[3], global[3];
-    uint32_t numbers[7]; /* as a CUlaunchConfig begins */
+    uint32_t numbers[7]; /* laid out like the start of a CUlaunchConfig */
 
     for (unsigned i = 0; i < COUNT_OF(numbers); i++)
         numbers[i] = call_argument_after(call, MEANS_GROUPS, i);
@@ -62,7 +63,7 @@ static void add_launch(ComputeState *state, const ApiCall *call) {
             (uint32_t)call->layer.command.group_multiple ?: kernel->group_multiple;
     } else if (call_get_verb(call) == VERB_LAUNCH) {
         shape_cuda(&shape, call);
-        kernel->group_multiple = 32; /* a warp */
+        kernel->group_multiple = 32; /* the size of a warp */
     }
     writer_add(state->writer, ROW(commands, .call = call->id, .kernel = kernel->id, .count = 1,
                                   .bytes = optional(shape.local_bytes), .items = shape.items,
@@ -99,7 +100,8 @@ static int64_t bytes_of(const ComputeState *state, const ApiCall *call) {
                              : UNKNOWN_BYTES;
 }
 
-/* CUDA_MEMCPY2D and CUDA_MEMCPY3D, in words: the two memory types, and then the extent. */
+/* The indices are those of the two memory types and of the extent, in the words of a CUDA_MEMCPY2D
+ * or a CUDA_MEMCPY3D. */
 static void add_copy(ComputeState *state, const ApiCall *call) {
     const uint64_t *copy = call_fetched(call, MEANS_STRUCTURE);
 
@@ -122,9 +124,9 @@ static void add_copy(ComputeState *state, const ApiCall *call) {
                  capped_product(capped_product(extent[0], extent[1]), is_flat ? 1 : extent[2]));
 }
 
-/* What is mapped to be read comes now, and what is mapped to be written goes when it is unmapped.
- * Without a return probe the address is not known, and the buffer stands for all of its mappings,
- * which share their bytes evenly. */
+/* Memory that is mapped for reading is transferred at once, and memory that is mapped for writing
+ * when it is unmapped. Without a return probe the mapping's address is unknown. The buffer then
+ * stands for all of its mappings, and its bytes are shared evenly among them. */
 static void follow_mapping(ComputeState *state, const ApiCall *call) {
     uint64_t memory = call_argument(call, MEANS_BUFFER) ?: call_argument(call, MEANS_IMAGE);
     uint64_t flags = call_argument(call, MEANS_FLAGS);

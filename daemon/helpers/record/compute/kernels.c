@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+/* Tracks programs and their builds, and works out which kernel a launch runs and what it is
+ * called. */
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <search.h>
@@ -11,11 +13,12 @@
 #define KERNELS_MAX 16384
 #define MANGLED_BYTES_MAX 8192
 
-/* Identities of programs that were built unseen: PoCL's serial numbers, and handles. */
+/* A program whose build was not seen is identified by PoCL's serial number or by its handle. These
+ * bits keep the two apart. */
 #define BY_SERIAL (UINT64_C(1) << 62)
 #define BY_HANDLE (UINT64_C(2) << 62)
 
-/* In 53 bits. */
+/* The hash has 53 bits, so that it stays below COUNT_CEILING. */
 static uint64_t hash_text(uint64_t seed, const char *text) {
     uint64_t hash = hash_add(HASH_START ^ seed, text, strlen(text));
 
@@ -153,7 +156,8 @@ void kernels_follow(ComputeState *state, const ApiCall *call, Object *made) {
     if (call->signature->plan.data_kind != DATA_STRINGS || !call->data.bytes || !made)
         return;
 
-    /* A length may count the NUL at the end of its string. */
+    /* The NULs are removed, because a program may count the one at the end of a string in its
+     * length. */
     char *end = call->data.bytes;
     FOREACH_ARRAY (byte, call->data.bytes, call->data.size)
         if (*byte)
@@ -169,7 +173,8 @@ Kernel *kernels_identify(ComputeState *state, const ApiCall *call) {
     const PoclKernel *pocl = (const void *)call_fetched(call, MEANS_KERNEL);
     Object *object = object_find(state, api, SPACE_OBJECTS, handle);
 
-    /* One whose making was not seen may have been replaced since its last launch. */
+    /* If a kernel's creation was not seen, its handle may have been reused since its last
+     * launch. */
     if (object && object->kernel && (object->references || !call->data.bytes))
         return object->kernel;
     if (call->data.bytes && pocl && pocl->program)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Tracks the objects behind a program's handles, and counts their references to find leaks. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <search.h>
@@ -90,7 +91,7 @@ void objects_count_reference(ComputeState *state, const ApiCall *call) {
         object_remove(state, object);
 }
 
-/* Of a cl_image_format, or 0. */
+/* Returns the size of one element of a cl_image_format, or 0 if the format is unknown. */
 static int64_t element_bytes(uint64_t format) {
     static const uint8_t channels[] = {1, 1, 2, 2, 3, 4, 4, 4, 1, 1, 2, 3, 4, 1, 1, 3, 4, 4, 4, 4};
     static const int8_t channel_bytes[] = {1, 2, 1, 2, -2, -2, -4, 1, 2, 4, 1, 2, 4, 2, 4, -4, -4};
@@ -99,7 +100,7 @@ static int64_t element_bytes(uint64_t format) {
     if (order >= COUNT_OF(channels) || type >= COUNT_OF(channel_bytes))
         return 0;
 
-    /* A negative size is that of a type that packs all channels. */
+    /* A negative size belongs to a packed type, which holds all channels. */
     return channel_bytes[type] < 0 ? -channel_bytes[type] : channels[order] * channel_bytes[type];
 }
 
@@ -149,7 +150,7 @@ Object *objects_follow(ComputeState *state, const ApiCall *call) {
     if (call_get_verb(call) == VERB_RELEASE_ALL)
         release_all(state, call);
 
-    /* A mapping gives both an address and an event. */
+    /* A call that maps memory returns an address, and gives its event through an argument. */
     uint64_t handle = call_has(call, MEANS_OUT) ? call->returned[RETURN_OUT] : call_product(call);
     Object *made = type ? object_new(state, call_get_api(call),
                                      type == OBJECT_EVENT ? SPACE_EVENTS : SPACE_OBJECTS, handle)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A command's time on the device comes from the layer, from PoCL, or from the program's own
- * questions. Otherwise it lies between the command's call and the end of a wait for it. */
+/* Works out when commands ran on the device. The time comes from the OpenCL layer, from PoCL, or
+ * from the program's own profiling queries. Without any of those there is only an upper bound: from
+ * the command's call to the end of a wait for it. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 #define PENDING_MAX 500000
 #define DURATION_MAX_NS (30 * 24 * 3600 * NS_PER_S)
 
-/* PoCL's next command is among so many of the oldest. */
+/* The command that PoCL starts next is looked for among this many of the oldest. */
 #define PENDING_SEARCHED 64
 
 static void write_queue(const ComputeState *state, const Queue *queue) {
@@ -48,7 +49,7 @@ static void drop(ComputeState *state, Queue *queue, Pending *pending) {
     free(pending);
 }
 
-/* At the entry already, since the command may run before the call returns. */
+/* This runs at the entry of the call, because the command may run before the call returns. */
 void queues_expect(ComputeState *state, const ApiCall *call) {
     const uint64_t *serial = call_fetched(call, MEANS_QUEUE);
     Queue *queue = call->queue;
@@ -94,7 +95,7 @@ static void bound(ComputeState *state, Queue *queue, Pending *pending, int64_t t
     drop(state, queue, pending);
 }
 
-/* All that it was given up to call @last was done by @time_ns. */
+/* Records that every command in the queue up to the call @last was done by @time_ns. */
 static void bound_up_to(ComputeState *state, Queue *queue, int64_t last, int64_t time_ns) {
     for (Pending *pending; (pending = TAILQ_FIRST(&queue->pending)) && pending->call <= last;)
         bound(state, queue, pending, time_ns);
@@ -112,7 +113,7 @@ static void follow_wait(ComputeState *state, const ApiCall *call) {
     const uint64_t *handles = (const void *)call->data.bytes;
     uint64_t only = call_argument(call, MEANS_EVENT);
 
-    /* A time-out, or one fence of several, tells of none. */
+    /* A wait that timed out, or that waited for any one of several fences, proves nothing. */
     if ((uint32_t)call->returned[RETURN_VALUE] ||
         (count > 1 && call_has(call, MEANS_ALL) && !call_argument(call, MEANS_ALL)))
         return;
@@ -121,7 +122,7 @@ static void follow_wait(ComputeState *state, const ApiCall *call) {
                        call->end_ns);
 }
 
-/* The device's clock is its own, so these times give the duration only. */
+/* The device has its own clock, so its profiling times give only the duration. */
 static void follow_question(ComputeState *state, const ApiCall *call) {
     Object *event = object_find(state, API_OPENCL, SPACE_EVENTS, call_argument(call, MEANS_EVENT));
     uint64_t which = call_argument(call, MEANS_QUESTION) - CL_PROFILING_COMMAND_START;
@@ -190,8 +191,8 @@ void queues_follow(ComputeState *state, const ApiCall *call, Object *made) {
             bound_up_to(state, queue, call->id, call->end_ns);
 }
 
-/* PoCL does not say which call has made an event. In a queue that keeps its order it is the oldest
- * of that type and kernel, unless the event is older than all that were seen. */
+/* PoCL does not say which call made an event. In an in-order queue it is the oldest pending call of
+ * that type and kernel, unless the event is older than all calls that were seen. */
 static Pending *find_maker(const Queue *queue, const PoclEvent *event) {
     Pending *pending;
     int searched = 0;

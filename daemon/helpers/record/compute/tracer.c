@@ -26,7 +26,7 @@ static Payload *find_payload(const Tracer *tracer, uint32_t tid) {
     return payload;
 }
 
-/* A piece that is missing leaves the data too short for the event that follows. */
+/* If a piece is missing, the data stays too short, and claim_data() then rejects it. */
 static void take_piece(Tracer *tracer, const DataEvent *piece) {
     size_t size = piece->head.size - sizeof(CallHead);
     Payload *payload = find_payload(tracer, piece->head.tid);
@@ -107,7 +107,7 @@ static void complete(Tracer *tracer, ApiCall *call) {
     discard(tracer, call);
 }
 
-/* The list has the latest first. */
+/* Returns the thread's innermost open call. The list has the latest call first. */
 static ApiCall *find_open(const Tracer *tracer, uint32_t tid) {
     ApiCall *call;
 
@@ -129,7 +129,8 @@ static ApiCall *open_call(Tracer *tracer, const ApiCall *seen) {
     return call;
 }
 
-/* It had begun before there was a driver to notice, unless the probes were in already. */
+/* The program's first OpenCL call began before there was a driver to notice, so the layer reports
+ * it. The report is not needed if the probes were in place already. */
 static void add_first_call(Tracer *tracer, const ApiCall *notice, const LayerReport *report) {
     ApiCall *call =
         tracer->apis & 1U << API_OPENCL
@@ -175,7 +176,8 @@ static bool take_call(Tracer *tracer, const CallEvent *event) {
         return true;
     }
 
-    /* Stacks grow down, so these will not return. */
+    /* Stacks grow downwards, so a call that is no higher on the stack than this one will not
+     * return. */
     while ((call = find_open(tracer, head->tid)) && (!call->paired || call->stack <= event->stack))
         complete(tracer, call);
     if (!(call = open_call(tracer, &seen)))
@@ -187,7 +189,7 @@ static bool take_call(Tracer *tracer, const CallEvent *event) {
     if (verb == VERB_RETAIN || verb == VERB_RELEASE)
         objects_count_reference(&tracer->state, call);
 
-    /* The layer may yet speak of a command. */
+    /* A command's call stays open, because the layer may still report on it. */
     if (!call->paired && !(signature->plan.flags & PLAN_OUT_MATTERS) &&
         !(signature->function->command && tracer->state.profile))
         complete(tracer, call);
@@ -215,7 +217,8 @@ static void take_return(Tracer *tracer, const CallEvent *event) {
     complete(tracer, call);
 }
 
-/* Its calls so far were a game's start, unless it has computed. */
+/* Once a program presents, its earlier Vulkan calls were just a game's set-up and are deleted,
+ * unless it has dispatched compute work. */
 static void take_first_present(Tracer *tracer) {
     tracer->draws = true;
     tracer->state.has_unseen_dispatches = false;
@@ -244,7 +247,8 @@ bool tracer_take(Tracer *tracer, const CallHead *event, uint64_t lost) {
     if (!prepare(tracer))
         return false;
 
-    /* An open call's return may be among them, and the next return that fits be another call's. */
+    /* The lost events may include an open call's return. The next return that fits could then
+     * belong to another call, so all open calls are completed here. */
     if (TAKE_AS(tracer->lost, lost) != lost || event->role == ROLE_BACK_OFF) {
         while (!TAILQ_EMPTY(&tracer->open))
             complete(tracer, TAILQ_LAST(&tracer->open, CallList));

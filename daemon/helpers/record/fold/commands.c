@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Launches and transfers. Where upper bounds overlap, a total has that time once, so no total is
- * the sum of others: each that a report shows is kept by itself. */
+/* Folds launches and transfers into totals per minute. Where upper bounds overlap, a total counts
+ * the shared time once. No total is therefore the sum of others, and each one that a report shows
+ * is kept separately. */
 #include "daemon/helpers/record/fold/totals.h"
 
 #define QUERY                                                                                    \

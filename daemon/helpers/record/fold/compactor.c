@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* No table has an index of times, but each is nearly in their order. So a step chooses a time, and
- * takes from each table the rows before the first that is later. */
+/* No table has an index of times, but the rows of each are nearly in the order of their times. A
+ * step of folding therefore chooses a time, and takes from each table the rows before the first one
+ * that is later. */
 #include "daemon/helpers/record/fold/compactor.h"
 
 #include <inttypes.h>
@@ -24,11 +25,11 @@
 
 typedef struct Detail {
     const char *times, *deletion;
-    const char *before[4]; /* what has to be done while the rows are there */
+    const char *before[4]; /* statements to run before the rows are deleted */
     void (*add_up)(const Compactor *compactor, int64_t last_row);
 } Detail;
 
-/* Frames come before the gaps, which they need. */
+/* The frames are folded before the gaps, because the gaps decide which frames are timed. */
 static const Detail details[] = {
     {DETAIL("frames", "time_ns"),
      {"DELETE FROM surface_states WHERE rowid IN (WITH old AS (SELECT rowid AS id, surface FROM "
@@ -57,7 +58,7 @@ static const Detail details[] = {
           "(SELECT *, first_value(value) OVER (PARTITION BY name, domain, max(time_ns - ?2, 0) / "
           "60000000000 ORDER BY rowid DESC) AS latest FROM " OLD("gauges") ") WHERE 1")}},
 
-    /* A row stands for the time up to the next, so the latest has to stay. */
+    /* A row of `usage` stands for the time up to the next row, so the latest row has to stay. */
     {DETAIL("usage", "(SELECT time_ns FROM usage AS next WHERE next.rowid = usage.rowid + 1)"),
      {SUM(MINUTES_USAGE, "0", "''", "old.time_ns", "measured, total, most",
           "sum(next.time_ns - old.time_ns), total(next.cpu_ns - old.cpu_ns), "
@@ -82,7 +83,8 @@ static int64_t time_of(sqlite3_stmt *row) {
     return sqlite3_column_type(row, 1) == SQLITE_NULL ? INT64_MAX : sqlite3_column_int64(row, 1);
 }
 
-/* The time up to which it has a step's rows. One that is too short to spare them has INT64_MAX. */
+/* Returns the time of the last row that a step would take from this table, or INT64_MAX if the
+ * table is too short to spare that many. */
 static int64_t offer_time(Writer *writer, const Detail *detail) {
     sqlite3_stmt *rows = writer_prepare(writer, detail->times, 0);
     int64_t time_ns = INT64_MIN;
@@ -95,7 +97,7 @@ static int64_t offer_time(Writer *writer, const Detail *detail) {
     return count == STEP_ROWS_MAX ? time_ns : INT64_MAX;
 }
 
-/* Or 0. */
+/* Returns the rowid of the last row to fold, or 0 if there is none. */
 static int64_t find_last_row(Writer *writer, const Detail *detail, int64_t until_ns) {
     sqlite3_stmt *rows = writer_prepare(writer, detail->times, 0);
     int64_t last_row = 0;
@@ -115,7 +117,7 @@ static void run(const Compactor *compactor, const char *sql, int64_t last_row) {
     writer_run(compactor->writer, statement);
 }
 
-/* Gives false if there is too little detail left. */
+/* Returns false if there is too little detail left to fold. */
 static bool take_step(Compactor *compactor) {
     int64_t until_ns = INT64_MAX;
 

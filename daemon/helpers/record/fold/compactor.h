@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeps a capture within its size: the oldest detail becomes totals per minute, and new rows take
- * its pages. That happens within the writer's transaction, so whenever the recorder ends, each row
- * is either there or in a total. */
+/* The compactor keeps a capture within its size. It folds the oldest rows into totals per minute,
+ * and new rows reuse their pages. That happens within the writer's transaction, so however the
+ * recorder ends, each row is either still there or counted in a total. */
 #pragma once
 
 #include "daemon/common/capture/writer.h"
@@ -9,14 +9,14 @@
 
 typedef struct Compactor {
     Writer *writer;
-    int64_t start_ns; /* of minute 0 */
+    int64_t start_ns; /* when minute 0 begins */
     uint64_t bytes_max;
-    Judge *judge; /* which has seen the rows; without one no frame is part of a pause */
+    Judge *judge; /* knows the pauses; if it is NULL, no frame is part of one */
 
-    uint64_t checked_at; /* Writer.rows */
-    int64_t detail_ns;   /* no row after this has been folded; 0 before the first */
+    uint64_t checked_at; /* Writer.rows when the size was last checked */
+    int64_t detail_ns;   /* no row after this time has been folded; 0 until any has */
 } Compactor;
 
-/* Call it after each event or packet of rows. It folds about as much as has been added, a few
+/* Call this after each event or packet of rows. It folds about as much as has been added, a few
  * thousand rows at a time. */
 void compactor_make_room(Compactor *compactor);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Frames as totals per minute. The rule for frames says which of them count. */
+/* Folds frames and their figures into totals per minute. The rule for frames says which of them
+ * count. */
 #include "daemon/helpers/record/fold/totals.h"
 
 #define VALUE_COLUMN(name, key, column, ...) ", ifnull(" #column ", -1)"
@@ -8,7 +9,8 @@
     "SELECT surface, time_ns, start_ns, cpu_us, runnable_us" STORED_FRAME_FIGURES( \
         VALUE_COLUMN) " FROM frames LEFT JOIN frame_values USING (time_ns, surface) WHERE frames.rowid <= ? ORDER BY 1, 2"
 
-/* Gaps are folded with the frames, so any more than these are later than the frames. */
+/* Gaps are folded along with the frames, so any beyond the first STEP_ROWS_MAX are later than the
+ * frames of this step. */
 static size_t read_gaps(Writer *writer, Gap gaps[STEP_ROWS_MAX]) {
     sqlite3_stmt *rows = writer_prepare(
         writer,

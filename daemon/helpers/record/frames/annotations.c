@@ -9,7 +9,7 @@
 #include "daemon/common/names.h"
 #include "daemon/common/text.h"
 
-/* Past this many, the one that has been open longest is given up. */
+/* Beyond this number of open begins, the oldest is given up. */
 #define BRACKETS_MAX 1024
 
 /* Brackets pair begins with ends by ITT's rules. A begin whose id is open already is ignored, and
@@ -110,7 +110,7 @@ static Domain *get_domain(Annotations *annotations, uint16_t number) {
     return *domain;
 }
 
-/* Their ends may have been lost. */
+/* Forgets the open frames and tasks, because their ends may be among the lost events. */
 static void forget_open(Annotations *annotations) {
     Domain *domain;
 
@@ -178,7 +178,7 @@ static void resume(Annotations *annotations, int64_t time_ns) {
                          GAP_PAUSED);
 }
 
-/* False if memory has run out. */
+/* Returns false if memory has run out. */
 static bool follow(Annotations *annotations, Domain *domain, const Event *event) {
     Event begin;
 

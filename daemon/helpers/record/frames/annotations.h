@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns what a program marks into its capture's frames, tasks and counter values. */
+/* Turns a program's ITT annotations into the frames, tasks and counter values of its capture. */
 #pragma once
 
 #include "daemon/helpers/record/frames/timeline.h"
@@ -7,29 +7,29 @@
 #define ANNOTATION_NUMBERS (UINT16_MAX + 1)
 #define THREAD_NAMES_REMEMBERED 256
 
-/* It lasts until the recorder ends. */
+/* Annotations last until the recorder ends, so nothing frees them. */
 typedef struct Annotations {
     Timeline *timeline;
-    uint64_t details; /* tasks and values */
+    uint64_t details; /* how many tasks and counter values have been written */
 
-    char **names;            /* by number, escaped */
-    struct Domain **domains; /* by the number of its name */
+    char **names;            /* escaped, and indexed by their numbers */
+    struct Domain **domains; /* indexed by the numbers of their names */
     SLIST_HEAD(, Domain) list;
-    uint64_t thread_names[THREAD_NAMES_REMEMBERED]; /* some that are written: a tid and a name */
+    uint64_t thread_names[THREAD_NAMES_REMEMBERED]; /* recently written pairs of a tid and a name */
     bool has_paused;
-    int64_t paused_ns; /* since when, or 0 */
+    int64_t paused_ns; /* when the program paused ITT, or 0 */
     uint64_t lost, thinned, open_tasks;
 } Annotations;
 
 void annotations_learn_name(Annotations *annotations, const NameEvent *name);
 
-/* After the timeline has had the event. */
+/* Call this after the timeline has taken the event. */
 void annotations_take(Annotations *annotations, const Event *event);
 
-/* Writes the notes of what is missing. Where the program was not seen from its start or to its end,
- * a frame that is cut in two is no mistake of its. */
+/* Writes notes on the annotations that could not be used. If the program was not seen from its
+ * start or to its end, a frame without its begin or end is not the program's mistake. */
 void annotations_finish(Annotations *annotations, int64_t now_ns, bool seen_to_end,
                         bool started_late);
 
-/* That of the busiest domain. */
+/* Reads the pace of the busiest domain. */
 void annotations_read_pace(const Annotations *annotations, int64_t now_ns, Pace *pace);

@@ -5,10 +5,11 @@
 #include "daemon/common/sorted.h"
 #include "include/evidence.h"
 
-/* The unwinder reports once a second, and a hidden window's frame is known by the one after it. */
+/* Frames wait this long, because the unwinder reports once a second, and a hidden window's frame is
+ * recognised only by the frame after it. */
 #define EVIDENCE_DELAY_NS (3 * NS_PER_S)
 
-/* Bounds the memory of a surface that presents as fast as it can. */
+/* This limit bounds the memory for a surface that presents as fast as it can. */
 #define WAITING_MAX 65536
 
 struct JudgedSurface {
@@ -17,7 +18,7 @@ struct JudgedSurface {
     FrameRule rule;
     Present *waiting;
     size_t waiting_count;
-    Pause *pauses; /* that have not been folded yet */
+    Pause *pauses; /* those that have not been folded yet */
     size_t pause_count;
 };
 
@@ -52,8 +53,8 @@ static void note_fate(Judge *judge, JudgedSurface *surface, const Present *frame
         judge->out_of_memory = true;
 }
 
-/* The evidence that is kept has to be arranged. Unless it @must judge, it waits to see the end of
- * the start-up. */
+/* Call arrange() first. Unless @must is set, nothing is judged until the end of the start-up is
+ * known. */
 static void judge_until(Judge *judge, JudgedSurface *surface, int64_t until_ns, bool must) {
     GapCursor gaps = {judge->gaps, judge->gap_count, judge->gaps_end_ns};
     Present *frames = surface->waiting;
@@ -75,7 +76,7 @@ static void judge_until(Judge *judge, JudgedSurface *surface, int64_t until_ns, 
         free(TAKE(surface->waiting));
 }
 
-/* Sorts the gaps and the evidence, and forgets what no frame to come can need. */
+/* Sorts the gaps and the evidence, and forgets what no later frame can need. */
 static void arrange(Judge *judge) {
     int64_t needed_ns = judge->last_present_ns ?: INT64_MAX;
 
@@ -108,7 +109,8 @@ const Pause *judge_find_pause(Judge *judge, int64_t surface_id, int64_t time_ns)
     if (!surface)
         return NULL;
 
-    /* Many at a time, as the next ones are about to be asked for. */
+    /* Half of the waiting frames are judged together, because the next ones will be asked for
+     * soon. */
     if (surface->waiting_count && surface->waiting->time_ns <= time_ns)
         judge_at_once(judge, surface,
                       MAX(time_ns, surface->waiting[surface->waiting_count / 2].time_ns));
@@ -157,7 +159,8 @@ static int add_gap(Judge *judge, Span span) {
     return gap ? 0 : -ENOMEM;
 }
 
-/* A profile's samples go on after the drawing has ended, and would pile up. */
+/* Evidence far from any frame is dropped. A profile's samples go on after the drawing has ended,
+ * and would otherwise pile up. */
 static bool is_near_frames(const Judge *judge, int64_t time_ns) {
     return time_ns >= 0 && time_ns - EVIDENCE_DELAY_NS < judge->last_present_ns;
 }

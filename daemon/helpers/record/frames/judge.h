@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Applies the rule for frames while a capture is recorded, for the metrics and for folding. It sees
- * each row that is written. The stacks of a late frame arrive a second or so after the frame, so
- * frames wait here until their evidence is due. */
+/* The judge applies the rule for frames while a capture is recorded, for the metrics and for
+ * folding. It sees each row that is written. The stacks of a late frame arrive about a second after
+ * the frame, so frames wait here until their evidence is due. */
 #pragma once
 
 #include "daemon/common/capture/frame-rule.h"
 #include "daemon/protocol/record.h"
 #include "include/rows.h"
 
-/* Frames in a row with the same fate, by the ends of the last and of the first. */
+/* A Pause is known by the ends of its last and its first frame. */
 typedef struct Pause {
     int64_t last_ns, first_ns;
     FrameFate fate;
@@ -16,30 +16,31 @@ typedef struct Pause {
 
 typedef struct JudgedSurface JudgedSurface;
 
-/* It begins as zeros. */
+/* A Judge starts zeroed. */
 typedef struct Judge {
-    FrameTimes times;    /* of the frames that count, among those that have been judged */
+    FrameTimes times;    /* a histogram of the judged frames that count */
     bool missed_startup; /* the program had been drawing before the capture began */
-    uint32_t usual_tid;  /* which the rows of frames leave out */
+    uint32_t usual_tid;  /* the thread of the frames whose rows have no tid */
 
-    JudgedSurface *surfaces; /* by their ids less one */
+    JudgedSurface *surfaces; /* indexed by their ids minus one */
     size_t surface_count;
     Gap *gaps;
     size_t gap_count;
-    int64_t gaps_end_ns; /* the latest end of those that are no longer kept */
+    int64_t gaps_end_ns; /* the latest end of the gaps that have been dropped */
     Sightings sightings;
     int64_t last_present_ns;
     bool out_of_memory;
 } Judge;
 
-/* A Writer's observer. */
+/* This is the observer to give to a Writer. */
 int judge_take_row(void *judge, const Row *row);
 
-/* Judges the frames whose evidence is due by @now_ns, or with INT64_MAX all of them. */
+/* Judges the frames whose evidence is due by @now_ns. With INT64_MAX it judges all of them. */
 void judge_catch_up(Judge *judge, int64_t now_ns);
 
-/* The pause that the frame which ends at @time_ns is part of, or NULL. A frame that still waits is
- * judged at once. Ask for each surface's frames in their order, as earlier pauses are forgotten. */
+/* Returns the pause that contains the frame which ends at @time_ns, or NULL. A frame that is still
+ * waiting is judged at once. Ask for each surface's frames in order, because earlier pauses are
+ * forgotten. */
 const Pause *judge_find_pause(Judge *judge, int64_t surface_id, int64_t time_ns);
 
 void judge_clear(Judge *judge);

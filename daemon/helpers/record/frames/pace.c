@@ -5,7 +5,7 @@
 
 #define STEP_NS (250 * NS_PER_MS)
 
-/* The rate is that of the running step and the second before it. */
+/* The frame rate is taken over the current step and the second before it. */
 #define RATE_STEPS 5
 
 void pace_meter_add(PaceMeter *meter, int64_t end_ns, int64_t duration_ns) {

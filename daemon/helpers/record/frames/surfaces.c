@@ -36,7 +36,7 @@ static Surface *add(Surfaces *surfaces, Api api) {
 
 typedef bool Match(const Surface *surface, const Event *event);
 
-/* The first surface of the event's API that matches. With @count, how many do. */
+/* Returns the first matching surface of the event's API. With @count, it adds up all that match. */
 static Surface *find(const Surfaces *surfaces, Match *match, const Event *event, size_t *count) {
     Surface *surface, *first = NULL;
 
@@ -70,7 +70,7 @@ static bool has_presented(const Surface *surface, const Event *event) {
     return surface->track.id;
 }
 
-/* It was there before the attach, and its swapchain has been destroyed since. */
+/* Such a surface existed before the attach, and its swapchain has been destroyed since. */
 static bool is_between_swapchains(const Surface *surface, const Event *event) {
     static const uint64_t none[COUNT_OF(surface->handles)];
 
@@ -132,8 +132,8 @@ static int begin_creation(Surfaces *surfaces, const Event *event) {
     return 0;
 }
 
-/* A program asks for a new swapchain's images before it can use it: on the thread that created it
- * and in the order of creation, as far as that tells. */
+/* A program asks for a new swapchain's images before it can use the swapchain. The handle is
+ * matched to a creation on the same thread if there is one, and to the oldest among those. */
 static void finish_swapchain(Surfaces *surfaces, const Event *event) {
     Surface *surface, *best = NULL;
 
@@ -166,14 +166,14 @@ static Surface *get_by_handle(Surfaces *surfaces, const Event *event) {
     if (surface)
         return surface;
 
-    /* A new EGLSurface is that of the window that was given last, unless there were several. */
+    /* A new EGLSurface belongs to the window that is being created, unless there are several. */
     if (event->api == API_EGL && !(surface = only(surfaces, is_in_creation, event)))
         forget_all(surfaces, is_in_creation, event);
     return give_handle(surface ?: add(surfaces, event->api), event->handle);
 }
 
-/* Which surface is current is not seen, so such an interval is believed only if there is but one.
- */
+/* A swap interval applies to the current surface, and the probes cannot see which that is. The
+ * interval is therefore believed only if the program has a single surface. */
 static void infer_mode(Surfaces *surfaces, Surface *surface, const Event *event) {
     const char *mode = TAKE(surfaces->current_mode[event->api]);
     size_t count = !surface->track.id;

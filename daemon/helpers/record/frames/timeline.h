@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns a process's events into a capture's frames and gaps. */
+/* The timeline turns a process's graphics events into the frames and gaps of its capture. */
 #pragma once
 
 #include "daemon/common/capture/writer.h"
@@ -8,8 +8,8 @@
 
 typedef struct Timeline {
     uint64_t frames, lost;
-    Judge judge;   /* the writer's observer, where the frame times of the metrics are wanted */
-    unsigned apis; /* those that have presented */
+    Judge judge;   /* must be made the writer's observer to see any rows */
+    unsigned apis; /* a bit for each API that has presented */
 
     Writer *writer;
     Surfaces surfaces;
@@ -23,17 +23,16 @@ void timeline_clear(Timeline *timeline);
 
 void timeline_add_event(Timeline *timeline, const Event *event);
 
-/* The time of @begin is 0 for a surface's first present, and its thread is 0 if that is not known.
- */
+/* For a surface's first present, the time of @begin is 0. Its thread is 0 if that is unknown. */
 void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end);
 
 void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, const char *kind);
 
-/* For one that there is no memory for. */
+/* Counts an event as lost because there was no memory for it. */
 void timeline_lose_event(Timeline *timeline, int64_t time_ns);
 
-/* Slot.lost was @slot_lost at @time_ns. What is new in that was lost since the last event. */
+/* Takes the value of Slot.lost at @time_ns. Any increase becomes a gap since the last event. */
 void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns);
 
-/* Gives the number of frames that it covers. */
+/* Reads the pace of the busiest window, and returns the number of frames that it covers. */
 unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace);
