@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The input is a capture's file, or its tables as a text (tables.h). It is refused with a reason,
- * or else it can be analysed, reported on and exported, with nothing in that to harm a terminal. */
+/* The input is a capture's file, or its tables as text (see tables.h). Either it is refused with a
+ * reason, or it can be analysed, reported on and exported without any output that could harm a
+ * terminal. */
 #include <math.h>
 
 #include "agent/export/formats.h"
@@ -14,7 +15,7 @@
 #define PATH "input.gfxmon"
 #define FILE_MAGIC "SQLite"
 
-/* An input's size chooses whether only a part is read, and one format of export. */
+/* The size of an input decides whether only a part is read, and which format is exported. */
 #define PART_ONE_IN 5
 
 static void check_surface(const SurfaceSummary *surface) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The input is a library. Wherever the inspector would have a probe placed, there is code. */
+/* The input is a library. Every place where the inspector would put a probe must be code. */
 #include "daemon/helpers/inspect/lookup.h"
 #include "tests/fuzz/fuzz.h"
 

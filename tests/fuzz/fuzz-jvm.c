@@ -9,14 +9,14 @@
 
 FUZZ_READER_KEEPS_ITS_MEMORY
 
-/* The memory begins with this. */
+/* The input's memory begins with this struct. */
 typedef struct Scene {
     uint64_t members, types; /* gHotSpotVMStructs and gHotSpotVMTypes */
     uint64_t ip, sp, bp, r13, bx, ax;
     uint64_t changed_address, changed_value;
 } Scene;
 
-/* Gives the number of frames that have a line. */
+/* Returns the number of frames that have a line. */
 static size_t walk(Jvm *jvm, Cursor cursor, int64_t time_ns) {
     Outcome outcome = STEP_INTERRUPTED;
     size_t lines = 0;
@@ -63,7 +63,7 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     if (jvm.state != RUNTIME_RUNNING)
         return false;
 
-    /* The copy of the stack reaches to the end. */
+    /* The copy of the stack reaches to the end of the input. */
     size_t start = MIN(scene.sp - FUZZ_ADDRESS, size);
     _cleanup_(freep) uint8_t *stack = fuzz_copy(bytes + start, size - start);
     Cursor cursor = {&(Processor){8, REGISTERS, RBP, RSP, RIP},

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The input is the memory of a process with a Vulkan loader or glvnd's libEGL. The walker answers
- * only with pointers that stand in it, and only for the functions that it was asked for. */
+/* The input is the memory of a process with a Vulkan loader or glvnd's libEGL. The walker may
+ * answer only with pointers that are in that memory, and only for the functions that it was asked
+ * for. */
 #include <string.h>
 
 #include "daemon/helpers/inspect/pointers.h"
 #include "tests/fuzz/fuzz.h"
 
-/* The memory begins with this. */
+/* The input's memory begins with this struct. */
 typedef struct Loader {
     uint8_t is_32bit, is_egl;
     uint16_t present_offset;

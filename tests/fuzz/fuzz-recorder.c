@@ -16,7 +16,8 @@ enum {
     FLAG_DETACHED = 1 << 1,
 };
 
-/* Making a file and reading it takes many times as long as the rest. Other inputs share one. */
+/* Making a file and reading it takes many times as long as the rest, so most inputs share one file
+ * that is never read. */
 #define READ_ONE_IN 8
 
 FUZZ_READER_KEEPS_ITS_MEMORY
@@ -71,7 +72,7 @@ static void record(Recording *recording, Writer *writer, uint8_t flags, Script s
     writer->observer = NULL;
     timeline_clear(&recording->timeline);
 
-    /* A megabyte for each input is more than can be left. */
+    /* These take a megabyte for each input, which is too much to leak. */
     free(recording->annotations.names);
     free(recording->annotations.domains);
 

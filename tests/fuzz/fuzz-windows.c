@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The input is a Windows program and, from PDB_MAGIC on, its PDB file. Each of the first
- * addresses of its code is named and unwound from. */
+/* The input is a Windows program and, from PDB_MAGIC on, its PDB file. The target names each of the
+ * first addresses of its code, and unwinds from each. */
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -21,7 +21,7 @@ static void unmap_file(Pe *pe) {
         munmap((void *)pe->file.start, pe->file.size);
 }
 
-/* It may give up, but makes up no return address. */
+/* The unwinder may give up, but it must not make up a return address. */
 static bool unwinds(const Pe *pe, uint64_t address, Outcome came_by) {
     const uint64_t base = 0x7000, first_word = 0x5000;
     uint64_t stack[24];

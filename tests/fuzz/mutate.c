@@ -10,10 +10,10 @@
 #define COLUMNS_MAX 8
 #define ROWS_MAX 16
 
-/* Changes @input from @at on, which is within it. */
+/* A Mutation changes @input from the offset @at on, which lies within the input. */
 typedef void Mutation(Input *input, size_t at, Dice *dice);
 
-/* POSIX says how nrand48() goes on from its state. */
+/* POSIX specifies the sequence of nrand48(), so the damage is the same everywhere. */
 static size_t roll(Dice *dice, size_t sides) {
     return (size_t)(nrand48(dice->state) >> 7) % sides;
 }
@@ -42,8 +42,7 @@ static void copy_word(Input *input, size_t at, Dice *dice) {
     memmove(input->bytes + at, input->bytes + from, MIN(8, input->size - MAX(at, from)));
 }
 
-/* Makes the @old bytes at @at into @new ones, which the caller fills in. False if they do not fit.
- */
+/* Replaces the @old bytes at @at with room for @new ones. Returns false if they do not fit. */
 static bool resize(Input *input, size_t at, size_t old, size_t new) {
     if (input->size - old + new > input->capacity)
         return false;
@@ -70,7 +69,7 @@ static size_t find_any(const Input *input, size_t at, const char *bytes) {
     return at;
 }
 
-/* In several rows of a text's table, because sums overflow only then. */
+/* The extreme value goes into several rows of a table, because only then do sums overflow. */
 static void put_extreme_column(Input *input, size_t at, Dice *dice) {
     static const char *const cells[] = {"",
                                         "0",
@@ -101,7 +100,7 @@ static void put_extreme_column(Input *input, size_t at, Dice *dice) {
 }
 
 void mutate(Input *input, Dice *dice) {
-    /* Bytes that move spoil most of a binary input. */
+    /* These mutations move no bytes, since that would spoil most of a binary input. */
     static Mutation *const in_place[] = {flip_bit, step_byte, put_extreme, copy_word};
     static Mutation *const moving[] = {remove_piece, repeat_piece, cut_off};
     bool is_text = !memchr(input->bytes, '\0', input->size);

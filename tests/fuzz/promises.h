@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What agent/capture/capture.h promises of any capture that it has read. */
+/* Checks what agent/capture/capture.h promises about any capture that has been read. */
 #pragma once
 
 #include <stdint.h>
@@ -9,5 +9,6 @@ struct Capture;
 
 void require_sound_capture(const struct Capture *capture);
 
-/* Reads the capture at @path for that. Gives its number of frames, or -1 if it is refused. */
+/* Reads the capture at @path and checks it. Returns its number of frames, or -1 if it is
+ * refused. */
 int64_t require_sound_file(const char *path);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* fuzz-NAME ROUNDS FILE... has a target read each file, and then so many damaged copies of them.
- * The damage is the same in each run. It prints how many of each were read to the bottom. */
+/* `fuzz-NAME ROUNDS FILE...` feeds each file to a target, and then ROUNDS damaged copies of them.
+ * The damage is the same in each run. It prints how many files and how many copies the reader
+ * accepted. */
 #include "daemon/common/text.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"

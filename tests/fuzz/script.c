@@ -119,7 +119,7 @@ static void make_data(Script *script, Step *step) {
     memcpy(step->data.bytes, step->own.start, step->own.size);
 }
 
-/* Events are lost too. */
+/* A break can also lose events. */
 static void make_break(Script *script, Step *step) {
     static const Role roles[] = {ROLE_STOPPED, ROLE_SUSPENDED, ROLE_BACK_OFF, ROLE_DRAWS};
 

@@ -55,5 +55,5 @@ typedef struct Step {
     };
 } Step;
 
-/* False at the end. */
+/* Returns false at the end of the script. */
 bool script_next(Script *script, Step *step);

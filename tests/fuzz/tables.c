@@ -10,7 +10,7 @@ static int execute_row(void *db, int count, char **cells, char **names) {
     return sqlite3_exec(db, cells[0], NULL, NULL, NULL);
 }
 
-/* It stays until the process ends. */
+/* The database is kept until the process ends. */
 static sqlite3 *make_empty_capture(void) {
     _cleanup_(sqlite3_closep) sqlite3 *strict = NULL;
     sqlite3 *db;
@@ -29,7 +29,7 @@ static sqlite3 *make_empty_capture(void) {
     return db;
 }
 
-/* NULL if there is no such table. */
+/* Returns NULL if there is no such table. */
 static sqlite3_stmt *prepare_insert(sqlite3 *db, const char *table) {
     _cleanup_(sqlite3_freep) char *select = sqlite3_mprintf("SELECT * FROM \"%w\"", table);
     _cleanup_(sqlite3_finalizep) sqlite3_stmt *columns = NULL;

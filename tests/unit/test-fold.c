@@ -51,7 +51,8 @@ static void add_wait(Writer *writer, int from_tick, int to_tick, int stack) {
     ADD(stalls, .start_ns = start_ns, .end_ns = end_ns, .tid = 1);
 }
 
-/* It starts up, freezes, has a long frame, waits for input, and is hidden for 14 seconds. */
+/* The first window starts up, freezes, has a long frame, waits for input, and is hidden for 14
+ * seconds. */
 static bool first_window_presents(int tick) {
     return !(tick > 0 && tick < 100) && !(tick >= 5000 && tick <= 5100) &&
            !(tick >= 7000 && tick <= 7020) && !(tick > 7500 && tick < 7700) &&

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* From events, through a real capture file, to frame times: the orders of calls that the workloads
- * cannot bring about at will. Event number N happens at N milliseconds. */
+/* These tests go from events through a real capture file to frame times, with orders of calls that
+ * the workloads cannot bring about at will. Event number N happens at N milliseconds. */
 #include "tests/unit/unit.h"
 
 #include <math.h>
@@ -36,7 +36,7 @@ static Capture record(Event *events, size_t count) {
     return capture;
 }
 
-/* Each series as "frames:width:mode". */
+/* Each series is expected in the form "frames:width:mode". */
 static void expect_series(Capture capture, const char *expected) {
     char text[256] = "";
 
@@ -47,7 +47,7 @@ static void expect_series(Capture capture, const char *expected) {
     assert_string_equal(text, expected);
 }
 
-/* The first series' frame times. */
+/* Checks the frame times of the first series. */
 static void expect_times(Capture capture, const char *expected) {
     char text[256] = "";
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The unwinder keeps what it has learnt until it ends. If memory runs out it ends at once, as libdw
- * makes it do anyway; the capture then says that stacks are missing. */
+/* Allocation for the unwinder, which keeps all that it has learnt until it ends. If memory runs out
+ * it exits at once, as libdw would make it do anyway. The capture then says that stacks are
+ * missing. */
 #pragma once
 
 #include <search.h>
@@ -14,7 +15,8 @@ static inline void *must(void *memory) {
     return memory;
 }
 
-/* The element of the tsearch() @tree that equals @key. If there is none, that is a copy of @key. */
+/* Returns the element of the tsearch() @tree that equals @key. If there is none, it adds a copy of
+ * @key. */
 static inline void *intern(void **tree, const void *key, size_t size, __compar_fn_t compare,
                            bool *added) {
     void **place = must(tsearch(key, tree, compare));

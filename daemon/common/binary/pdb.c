@@ -20,7 +20,7 @@
 #define RECORD_LOCAL_FUNCTION 0x110f
 #define RECORD_GLOBAL_FUNCTION 0x1110
 
-/* The file holds streams, each in blocks that a directory lists. */
+/* A PDB file holds streams, each of which is stored in blocks that a directory lists. */
 typedef struct Pdb {
     Bytes file, directory;
     uint64_t block_bytes;
@@ -35,7 +35,7 @@ static void bytes_unmap(Bytes *bytes) {
         munmap((void *)bytes->start, bytes->size);
 }
 
-/* A copy of @size bytes in the @blocks, or nothing. */
+/* Returns a copy of the first @size bytes in the listed @blocks, or nothing. */
 static Bytes gather(const Pdb *pdb, Bytes blocks, uint64_t size) {
     uint8_t *copy = size && size <= pdb->file.size ? must(calloc(1, size)) : NULL;
 
@@ -92,7 +92,8 @@ static void add_modules(Symbols *symbols, const Pe *pe, const Pdb *pdb) {
     }
 }
 
-/* "RSDS", a GUID, an age, and the path that the linker wrote to. */
+/* Returns the PE file's reference to its PDB: "RSDS", a GUID, an age, and the path that the linker
+ * wrote the PDB to. */
 static Bytes find_reference(const Pe *pe) {
     Bytes entries = pe_directory(pe, PE_DEBUG);
 

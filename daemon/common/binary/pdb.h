@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The functions in the PDB file that Microsoft's and LLVM's linkers write beside a program. */
+/* Reads the functions in the PDB file that Microsoft's and LLVM's linkers write beside a
+ * program. */
 #pragma once
 
 #include "daemon/common/binary/pe.h"
 #include "daemon/common/binary/symbols.h"
 
-/* Adds none unless the file that @pe names lies beside its @path, and is of the same build. */
+/* Adds no names unless the PDB that @pe refers to lies beside @path and is of the same build. */
 void pdb_add_names(Symbols *symbols, const Pe *pe, const char *path);
 
 /* Returns the file name of the PDB that @pe refers to, which is empty if there is none. */

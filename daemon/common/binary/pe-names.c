@@ -8,11 +8,12 @@
 #define SYMBOL_FUNCTION 0x20
 #define SYMBOL_EXTERNAL 2
 
-/* Of a function that the table for unwinding does not have. Others may follow it unnamed. */
+/* These are the assumed sizes of a function that has no entry in the unwind table. They are limited
+ * because functions without names may follow it. */
 #define LEAF_BYTES_EXPORTED 64
 #define LEAF_BYTES_MAX 4096
 
-/* Only a PDB has sizes. */
+/* Only a PDB has the sizes of functions, so here the end comes from the unwind table. */
 static void add_name(Symbols *symbols, const Pe *pe, uint64_t start, const char *name,
                      uint64_t leaf_bytes, unsigned rank) {
     PeFunction function;
@@ -24,7 +25,8 @@ static void add_name(Symbols *symbols, const Pe *pe, uint64_t start, const char 
         symbols_add(symbols, (NamedCode){{start, end}, name, rank});
 }
 
-/* A name of up to eight bytes stands in the symbol itself. */
+/* A name of up to eight bytes is stored in the symbol itself, and a longer one in the string
+ * table. */
 static void add_symbols(Symbols *symbols, const Pe *pe) {
     for (size_t at = 0; at < pe->symbols.size;) {
         Bytes symbol = bytes_part(pe->symbols, at, SYMBOL_BYTES);

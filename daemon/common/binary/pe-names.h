@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The names of a Windows file's functions: from its PDB, its COFF symbols, and its exports. */
+/* Finds the names of a Windows file's functions in its PDB, its COFF symbols and its exports. */
 #pragma once
 
 #include "daemon/common/binary/pe.h"
 #include "daemon/common/binary/symbols.h"
 
-/* As symbols_find_name(). @extent is the function's even if that has no name. */
+/* This works like symbols_find_name(), but sets @extent even for a function without a name. */
 char *windows_find_name(Symbols *symbols, const Pe *pe, const char *path, uint64_t address,
                         Extent *extent);

@@ -121,7 +121,7 @@ bool pe_find_function(const Pe *pe, uint64_t address, PeFunction *function) {
     return address >= function->start && address < function->end;
 }
 
-/* An odd address is that of another entry. Otherwise the parent follows the rules' codes. */
+/* An odd address refers to another entry. Otherwise the parent's entry follows the unwind codes. */
 bool pe_find_parent(const Pe *pe, PeFunction *function) {
     Bytes rules = pe_at(pe, function->rules & ~1U);
 

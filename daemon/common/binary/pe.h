@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A Windows program's or library's file. Addresses count from its header. Nothing in it is trusted.
- */
+/* Reads a PE file, which is a Windows program or library. Addresses are relative to the image base.
+ * Nothing in the file is trusted. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +12,7 @@ typedef struct Bytes {
     size_t size;
 } Bytes;
 
-/* Each of these is empty, or 0, where it would reach past the end. */
+/* Each of these returns an empty result, or 0, where it would read past the end. */
 Bytes bytes_part(Bytes bytes, uint64_t at, uint64_t size);
 Bytes bytes_from(Bytes bytes, uint64_t at);
 uint32_t bytes_u32(Bytes bytes, uint64_t at);
@@ -25,8 +25,8 @@ Bytes bytes_of_file(int fd);
 
 typedef struct Pe {
     Bytes file, sections, directories;
-    Bytes symbols, strings; /* COFF's, which MinGW keeps */
-    uint32_t size;          /* in memory */
+    Bytes symbols, strings; /* the COFF symbol and string tables, which MinGW keeps */
+    uint32_t size;          /* the size of the image in memory */
     bool is_32bit;
 } Pe;
 
@@ -36,25 +36,28 @@ typedef enum PeDirectory {
     PE_DEBUG = 6
 } PeDirectory;
 
-/* An entry of the table for unwinding. A function that calls none and saves nothing has none. */
+/* A PeFunction is an entry of the unwind table. A leaf function that saves nothing has no entry. */
 typedef struct PeFunction {
     uint32_t start, end, rules;
 } PeFunction;
 
 bool pe_open(Pe *pe, int fd);
 
-/* From @address to the end of its section. */
+/* Returns the bytes from @address to the end of its section. */
 Bytes pe_at(const Pe *pe, uint64_t address);
 Bytes pe_directory(const Pe *pe, PeDirectory directory);
 
-/* The address of the section with this @number, from 1, or 0 unless that is code. */
+/* Returns the address of the section with this @number, counted from 1, or 0 if that is not
+ * code. */
 uint32_t pe_code_section(const Pe *pe, uint32_t number);
 
-/* If no entry has @address, *@function is the next one, or zeros. */
+/* If no entry covers @address, this returns false and sets *@function to the next entry, or to
+ * zeros. */
 bool pe_find_function(const Pe *pe, uint64_t address, PeFunction *function);
 
-/* A part of a function that lies apart refers to the part before. False for the first. */
+/* A function may be split into parts, each of which refers to its parent. This moves *@function to
+ * the parent, or returns false if it is the first part. */
 bool pe_find_parent(const Pe *pe, PeFunction *function);
 
-/* More parts than a function has. */
+/* No real function has this many parts. */
 #define PE_PARTS_MAX 32

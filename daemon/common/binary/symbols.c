@@ -8,7 +8,8 @@
 
 #include "daemon/common/binary/memory.h"
 
-/* libdwfl would map the file writable, which counts against the memory limit. */
+/* libdwfl is given the open image, because it would map the file writable, which counts against the
+ * memory limit. */
 static int give_elf(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
                     char **path, Elf **elf) {
     *elf = ((const Image *)*image)->elf;
@@ -42,7 +43,8 @@ static int compare_names(const void *a, const void *b) {
                ?: COMPARE(((const NamedCode *)b)->rank, ((const NamedCode *)a)->rank);
 }
 
-/* The last of the sorted @items, which begin with an Extent, to start at or before @address. */
+/* Returns the last of the sorted @items that starts at or before @address. Each item begins with an
+ * Extent. */
 static const void *find_extent(const void *items, size_t count, size_t size, uint64_t address) {
     const Extent *found = NULL;
 
@@ -85,8 +87,8 @@ static void read_names(Symbols *symbols) {
     symbols_sort(symbols);
 }
 
-/* Microsoft's "?draw@Scene@game@@..." is game::Scene::draw. Templates and operators stay as they
- * are. */
+/* Turns Microsoft's "?draw@Scene@game@@..." into game::Scene::draw. Templates and operators stay as
+ * they are. */
 static char *demangle_microsoft(const char *symbol) {
     const char *end = strstr(symbol, "@@");
     char *name, *at;
@@ -102,7 +104,8 @@ static char *demangle_microsoft(const char *symbol) {
     return name;
 }
 
-/* Without a version, and without what compilers add to the parts and copies of a function. */
+/* This also removes a symbol's version, and the suffixes that compilers give to parts and copies of
+ * a function. */
 static char *demangle(const char *symbol) {
     static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
                                            ".constprop.", ".lto_priv.", ".llvm."};
@@ -129,7 +132,8 @@ char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent) {
     return (code->name[0] == '?' ? demangle_microsoft : demangle)(code->name);
 }
 
-/* libdw's own search needs .debug_aranges, which clang does not write. */
+/* The units are indexed here, because libdw's own search needs .debug_aranges, which clang does not
+ * write. */
 static void read_units(Symbols *symbols) {
     Dwarf_Addr bias, base, start, end;
 
@@ -142,7 +146,7 @@ static void read_units(Symbols *symbols) {
         qsort(symbols->units, symbols->unit_count, sizeof(Unit), compare_extents);
 }
 
-/* The outermost inlined call at @address. */
+/* Finds the outermost inlined call at @address. */
 static bool find_inlined(Dwarf_Die *parent, uint64_t address, Dwarf_Die *call) {
     Dwarf_Die die;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A file's names and source lines, from itself or from its separate debug file. */
+/* Finds the function names and source lines of a file, in the file itself or in its separate debug
+ * file. */
 #pragma once
 
 #include <elfutils/libdwfl.h>
@@ -13,7 +14,7 @@ typedef struct Extent {
 typedef struct NamedCode {
     Extent extent;
     const char *name;
-    unsigned rank; /* of names for one function, the lowest is used */
+    unsigned rank; /* of several names for one function, that of the lowest rank is used */
 } NamedCode;
 
 typedef struct Unit {
@@ -21,7 +22,8 @@ typedef struct Unit {
     Dwarf_Die die;
 } Unit;
 
-/* Each table is read when it is first needed. Addresses are the file's own. */
+/* Each table is read when it is first needed. Addresses are the file's own, not those in a
+ * process. */
 typedef struct Symbols {
     Dwfl_Module *module;
     NamedCode *names;
@@ -31,17 +33,18 @@ typedef struct Symbols {
     bool names_read, units_read;
 } Symbols;
 
-/* @image must stay. A debug file that it names is looked for beside @path. */
+/* @image must outlive @symbols. A debug file that it names is looked for beside @path. */
 void symbols_init(Symbols *symbols, const Image *image, const char *path);
 
-/* For whoever reads the names of a file that is no ELF file. */
+/* These let the reader of another format than ELF fill in the names. */
 void symbols_add(Symbols *symbols, NamedCode code);
 void symbols_sort(Symbols *symbols);
 
-/* The name as the source has it, for the caller to free, or NULL. */
+/* Returns the function's name as the source has it, for the caller to free, or NULL. */
 char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent);
 
-/* The line within that function: for code that was inlined into it, that of the call. Or NULL. */
+/* Returns the source file, or NULL, and sets @line. For inlined code that is the line of the call
+ * within the function itself. */
 const char *symbols_find_line(Symbols *symbols, uint64_t address, int *line);
 
 /* Writes as much of the file's GNU build id as fits, in hexadecimal. Returns false, and writes an
