@@ -73,8 +73,6 @@ typedef enum Table {
 
 typedef struct Row {
     Table table;
-    int64_t old_numbers[2];
-    const char *old_texts[2];
     union {
         Cell cells[ROW_COLUMNS_MAX];
 #define TABLE(name, options, ...) \
@@ -130,11 +128,3 @@ extern const TableInfo table_infos[TABLE_COUNT];
 
 #define FOREACH_COLUMN(column, info) \
     for (const TableColumn *column = (info)->columns; column->name; column++)
-
-/* The positional form of the GPU helper's rows, until that helper writes them by name. */
-#define TABLE_GPU_READINGS TABLE_gpu_readings
-#define TABLE_NOTES TABLE_notes
-#define ROW_NUMBERS_MAX 8
-typedef struct RowHead {
-    uint8_t table, numbers, texts;
-} RowHead;

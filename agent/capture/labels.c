@@ -44,7 +44,7 @@ const char *labels_find_problem(const char *label) {
     if (!label_fits(label))
         return "a name can have at most 200 bytes";
     if (strchr(label, '/') || strcmp(label, "last") == 0 || strcmp(label, "vs") == 0)
-        return "a name cannot contain a slash, or be \"last\" or \"vs\"";
+        return "a name has no slash, and is neither \"last\" nor \"vs\"";
     return NULL;
 }
 

@@ -28,10 +28,6 @@ void outbox_flush(Outbox *outbox) {
 }
 
 void outbox_add(Outbox *outbox, const Row *row) {
-    if (row->old_texts[0])
-        return outbox_add(outbox, ROW(gpu_readings, row->old_numbers[0], row->old_numbers[1],
-                                      row->old_texts[0], row->old_texts[1]));
-
     const Cell *cell = row->cells;
 
     if (outbox->used + ROW_BYTES_MAX > sizeof(outbox->packet))
@@ -39,8 +35,6 @@ void outbox_add(Outbox *outbox, const Row *row) {
 
     char *at = outbox->packet + outbox->used;
     *at++ = (char)row->table;
-    *at++ = row->table == TABLE_notes ? 0 : 2;
-    *at++ = 2;
     FOREACH_COLUMN (column, &table_infos[row->table]) {
         if (is_text(column))
             text_escape(at, ROW_TEXT_SIZE, cell->text ?: "");
@@ -60,7 +54,6 @@ const char *row_decode(Row *row, Sender sender, const char *at, const char *end)
     Cell *cell = row->cells;
 
     *row = (Row){at < end ? (uint8_t)*at++ : TABLE_COUNT};
-    at = MIN(at + 2, end);
     if (row->table >= TABLE_COUNT || !(table_infos[row->table].senders & sender))
         return NULL;
 

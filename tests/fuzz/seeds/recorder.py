@@ -4,9 +4,10 @@ import struct
 from pathlib import Path
 
 GRAPHICS, ANNOTATION, NAME, CALL, RETURN, DATA, BREAK, ROWS = range(8)
-GRAPHICS_ROLES, ANNOTATION_KINDS, TABLES, FUNCTIONS = 15, 14, 64, 320
+GRAPHICS_ROLES, ANNOTATION_KINDS, FUNCTIONS = 15, 14, 320
 FUNCTIONS_PER_SEED = 32
 WATCH = 1
+SCHEMA = Path(__file__).parents[3] / "include/capture-schema.h"
 
 # Vulkan's functions have the first numbers, then OpenCL's, then PoCL's, and then the layer's one.
 CALLS = Path(__file__).parents[3] / "daemon/apis"
@@ -75,8 +76,13 @@ def opencl():
 
 
 def rows():
-    return b"".join(step(ROWS, table, 2, 2, *struct.pack("<2q", 1, 1), *b"a\0own\0")
-                    for table in range(TABLES))
+    """A row of each table that helpers may send, with 1 for a number and "own" for a text."""
+    tables = re.split(r"^TABLE\(", SCHEMA.read_text(), flags=re.MULTILINE)[1:]
+    return b"".join(
+        step(ROWS, number, *b"".join(
+            b"own\0" if kind in ("TEXT", "NONEMPTY", "NULLABLE") else struct.pack("<q", 1)
+            for kind in re.findall(r"COLUMN\(\w+, (\w+)", table)))
+        for number, table in enumerate(tables) if ".senders" in table)
 
 
 def seeds():
