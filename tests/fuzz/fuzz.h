@@ -28,7 +28,7 @@ void *fuzz_copy(const void *bytes, size_t size);
 
 void fuzz_write_file(const char *path, const void *bytes, size_t size);
 
-/* fuzz_memory() gives a descriptor like the /proc/PID/mem of a process that has the bytes at
+/* fuzz_open_memory() gives a descriptor like the /proc/PID/mem of a process that has the bytes at
  * FUZZ_ADDRESS, zeros below them and nothing above. seeds/memory.py lays them out. */
 #define FUZZ_ADDRESS 0x10000
 int fuzz_open_memory(const uint8_t *bytes, size_t size);

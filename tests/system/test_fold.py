@@ -62,7 +62,7 @@ def test_frames_past_the_size_are_folded_and_still_counted(small):
     assert when in small.cli("report", "last", "--html", "-")
     for command in (("export", "last", "--format", "chrome"), ("hotspots", "last")):
         assert when in small.try_cli(*command).stderr
-    assert "is folded" in small.refusal("NO_SUCH_FRAME", "hotspots", "last", "--frame", 20)
+    assert "was folded" in small.refusal("NO_SUCH_FRAME", "hotspots", "last", "--frame", 20)
     small.cli("hotspots", "last", "--frame", 50039)
     assert "totals per minute" in small.refusal("EMPTY_PART", "report", "last", "--to", 0.001)
     part = small.json("report", "last", "--from", 0.001)
