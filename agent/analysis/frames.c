@@ -11,14 +11,6 @@ const StatisticInfo statistic_infos[STATISTICS] = {
     [STAT_MAX] = {"max", "maximum", 100},
 };
 
-double *frame_times_ms(const Capture *capture, const Series *series) {
-    double *times = calloc(series->count + 1, sizeof(*times));
-
-    for (size_t i = 0; times && i < series->count; i++)
-        times[i] = frame_time_ms(&series->presents[i]);
-    return times;
-}
-
 double *counted_values(const Series *series, FrameFigure figure) {
     double *values = calloc(series->count + 1, sizeof(*values));
 

@@ -65,8 +65,6 @@ static inline double frame_time_ms(const Present *frame) {
  * The caller frees it. Returns NULL if memory runs out. */
 double *counted_values(const Series *series, FrameFigure figure);
 
-double *frame_times_ms(const Capture *capture, const Series *series);
-
 /* Computes the statistics of @times, and leaves those that are not NAN sorted at its front. */
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents);
 

@@ -86,10 +86,11 @@ int export_kernels(const Capture *capture, bool json, FILE *out, Reason *why) {
 #define NAME_IN(table, column, id) "(SELECT " column " FROM main." table " WHERE id = " id ")"
 #define OF(kinds) "kind IN ('" kinds "')"
 #define OR "', '"
-#define OF_SURFACE OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE)
+#define OF_SURFACE \
+    OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE OR MINUTES_FIGURE)
 #define OF_FUNCTION OF(MINUTES_CALLS OR MINUTES_ERRORS)
 #define OF_ANNOTATION OF(MINUTES_TASKS OR MINUTES_GAUGE)
-#define OF_VALUES OF(MINUTES_GAUGE OR MINUTES_GPU)
+#define OF_VALUES OF(MINUTES_GAUGE OR MINUTES_GPU OR MINUTES_SERIES)
 #define OF_COMMANDS OF(MINUTES_KERNEL OR MINUTES_LAUNCHES OR MINUTES_TRANSFERS)
 
 /* clang-format off */
@@ -100,6 +101,8 @@ int export_kernels(const Capture *capture, bool json, FILE *out, Reason *why) {
     " WHEN " OF_FUNCTION " THEN " NAME_IN("api_functions", "name", "subject") \
     " WHEN " OF_ANNOTATION " THEN " NAME_IN("names", "name", "subject") \
     " WHEN " OF(MINUTES_KERNEL) " THEN " NAME_IN("kernels", "name", "subject") \
+    " WHEN " OF(MINUTES_SERIES) " THEN (SELECT name || ifnull(' ' || subject, '') " \
+    "FROM series WHERE id = totals.subject)" \
     " WHEN " OF(MINUTES_GPU) " THEN subject END, " \
     "iif(" OF_ANNOTATION ", " NAME_IN("names", "name", "scope") ", scope), count, " \
     "timed, iif(timed, total, NULL), iif(timed, most, NULL), " \
@@ -109,7 +112,7 @@ int export_kernels(const Capture *capture, bool json, FILE *out, Reason *why) {
     "iif(" OF(MINUTES_USAGE) ", nullif(most, 0) / 1048576, NULL), " \
     "iif(" OF_VALUES ", least, NULL), iif(" OF_VALUES ", total / count, NULL), " \
     "iif(" OF_VALUES ", most, NULL) " \
-    "FROM (SELECT *, iif(" OF(MINUTES_USAGE) ", NULL, measured) AS timed FROM minutes) " \
+    "FROM (SELECT *, iif(" OF(MINUTES_USAGE) ", NULL, measured) AS timed FROM minutes) AS totals " \
     "ORDER BY minute, kind, subject, scope"
 /* clang-format on */
 
