@@ -164,6 +164,7 @@ def test_a_driver_with_its_version_in_its_name_is_seen_to_change_beside_mesa(gfx
     assert gfxmon.json("compare", old, new)["differences"] == ["driver"]
 
 
+@pytest.mark.alone
 def test_real_runs_are_compared_with_their_causes_and_hot_spots(manual):
     paths = [manual.profile("draw-egl", "open", *steps.split())[0]["path"]
              for steps in ("pace=1000 frames=120", "period=20000 plant=cpu stall=100 play=120")]

@@ -134,6 +134,7 @@ def test_mangohuds_rows_have_the_latest_readings_of_the_gpu_in_use(gfxmon, runs)
         ("", "", "95.5"), ("", "", "")]
 
 
+@pytest.mark.alone
 def test_the_trace_has_stutters_with_their_causes_and_marks(rig):
     program = rig.draw("egl", "open plant=sleep stall=50 play=150 wait").reach_wait()
     rig.cli("mark", "boss fight")

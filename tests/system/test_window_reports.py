@@ -242,6 +242,7 @@ def test_what_the_window_saves_has_names_only_if_asked(desktop, manual, runs):
     assert "impa" in page.with_name("named.html").read_text()
 
 
+@pytest.mark.alone
 def test_the_copy_for_a_bug_report_names_no_rival(desktop, manual):
     report, _ = manual.profile(*"draw-glx open plant=scheduling stall=80 every=20 play=110".split())
     change(report["path"], "DELETE FROM rivals;"
@@ -330,6 +331,15 @@ def test_a_log_is_imported_or_its_bad_line_is_named(desktop, manual, runs, germa
     dismiss(desktop, ".*line 4.*")
     desktop.import_file(good)
     desktop.find("80.0 fps")
+
+
+def test_a_report_has_each_per_frame_figure_or_why_it_is_absent(desktop, manual):
+    log = manual.home() / "log.csv"
+    log.write_text("Application,MsBetweenPresents,MsGPUBusy\n" + "game,10,4\n" * 200)
+    open_window(desktop, manual, manual.json("import", log)["id"])
+    desktop.find(r"not enough frames \(needs 1,000\)")
+    desktop.find("average 4.00, p50 4.00, p95 4.00, p99 4.00, maximum 4.00 ms")
+    desktop.find("not measured: only an imported PresentMon log has it")
 
 
 def test_a_slow_export_shows_progress_and_is_finished_before_the_window_closes(
