@@ -14,7 +14,6 @@ import time
 from bisect import bisect_right
 from collections import Counter
 from contextlib import closing, contextmanager
-from itertools import accumulate
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
@@ -424,31 +423,3 @@ def function_offset(library, name):
 def change(capture, script):
     with closing(sqlite3.connect(capture)) as database:
         database.executescript(script)
-
-
-def replace_frames(path, times_ms):
-    """Gives a capture presents so far apart in place of its own, and nothing else."""
-    change(path, "".join(f"DELETE FROM {table};" for table in (
-        "frames", "usage", "samples", "stalls", "waits", "checkups", "stacks", "functions",
-        "threads")))
-    with closing(sqlite3.connect(path)) as capture, capture:
-        start, = capture.execute("SELECT value FROM info WHERE key = 'start_ns'").fetchone()
-        capture.executemany("INSERT INTO frames (surface, time_ns, tid) VALUES (1, ?, 1)", (
-            (time_ns,) for time_ns in accumulate((round(ms * 1e6) for ms in times_ms),
-                                                 initial=start)))
-        capture.execute("UPDATE info SET value = (SELECT max(time_ns) FROM frames) "
-                        "WHERE key = 'end_ns'")
-
-
-def capture_of_frames(rig, times_ms, name="frames"):
-    """A real capture, with these frame times."""
-    path = rig.directory / f"{name}.gfxmon"
-    rig.cli("run", "-o", path, "draw-glx", "open", "frames=1")
-    replace_frames(path, times_ms)
-    return path
-
-
-def capture_of_many_frames(rig, count):
-    """They take 4 ms, but for one of 250 a hundred past the middle."""
-    return capture_of_frames(rig, (250 if i == count // 2 + 100 else 4 for i in range(1, count)),
-                             count)

@@ -53,6 +53,12 @@ def test_waiting_in_the_driver_is_vsync_only_at_a_refresh_rate(report, times, ki
     assert verdict(report(Capture(times).add_checkups([IN_DRIVER] * 20))) == (kind, None)
 
 
+@pytest.mark.parametrize("percent, kind", [(71, "vsync"), (69, "gpu")])
+def test_vsync_takes_70_percent_of_the_frames_at_the_refresh_rate(report, percent, kind):
+    times = ([1000 / 60] * percent + [20] * (100 - percent)) * 3
+    assert verdict(report(Capture(times).add_checkups([IN_DRIVER] * 20))) == (kind, None)
+
+
 def test_a_window_that_presents_at_once_is_never_held_by_vsync(report):
     capture = Capture(steady(60)).add_checkups([IN_DRIVER] * 20)
     capture.insert("surface_states", surface=1, time_ns=at(0), present_mode="immediate")
