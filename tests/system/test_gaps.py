@@ -3,6 +3,8 @@ import pytest
 
 from rig import assert_whole, changed_code, counts, stopped, until
 
+pytestmark = pytest.mark.alone
+
 APIS = ["glx", "egl", "vulkan"]
 
 
