@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from pages import broken_links
 from rig import BUILD, LIBRARIES, NAME, PATIENCE, SOURCE, counts, until
 
 CONFIG = "etc/gfxmon/gfxmond.conf"
@@ -22,7 +23,7 @@ def run(*command, **options):
 
 
 def make(*words):
-    """With the programs as they are: it does not know the flags that they were built with."""
+    """Runs make without rebuilding the programs, since their build flags are not known here."""
     programs = [f"--assume-old={path}" for path in BUILD.glob("gfxmon*")]
     return run("make", "-s", "-C", SOURCE, f"BUILD={BUILD}", *programs, *words,
                env={"PATH": os.environ["PATH"]}, umask=0o077)
@@ -40,7 +41,7 @@ def install(rig, prefix="/usr/local"):
 
 
 def assert_records(rig, prefix):
-    """With nothing of gfxmon's in reach but what lies below this prefix."""
+    """Records vkcube with only the gfxmon that is installed below this prefix."""
     rig.env["PATH"] = f"{prefix}/bin:{prefix}/sbin:/usr/sbin:/usr/bin"
     rig.start_daemon()
     rig.cli("run", "--", "vkcube", "--c", 30, user="nobody")
@@ -65,12 +66,24 @@ def test_uninstall_takes_away_all_that_install_put(fresh, prefix, policy, action
     root = install(fresh, prefix)
     assert {f"{policy}/dbus-1/system.d/{NAME}.conf", f"{prefix[1:]}/share/man/man8/gfxmond.8",
             f"{action}/polkit-1/actions/org.gfxmon.policy"} <= files(root)
-    assert prefix.startswith("/usr") or all(path.startswith("opt/gfxmon/") for path in files(root))
+    assert prefix.startswith("/usr") or files(root) == {
+        f"opt/gfxmon/{path}" for path in files(root / "opt/gfxmon")}
     assert [path for path in root.rglob("*") if path.stat().st_mode & 0o026 != 0o004] == []
 
     make("uninstall", f"DESTDIR={root}", f"PREFIX={prefix}")
     assert files(root) == set() and list((root / prefix[1:]).rglob("gfxmon*")) == []
     assert not (root / "etc/gfxmon").exists()
+
+
+def assert_has_the_manual(prefix):
+    manual = prefix / "share/doc/gfxmon"
+    expected = {name for name in files(SOURCE / "docs") if name.endswith((".md", ".png"))}
+    assert "guides/stutters.png" in expected and expected | {"README.md"} <= files(manual)
+    assert [link for page in manual.rglob("*.md") for link in broken_links(page, manual)] == []
+
+
+def test_the_installed_manual_has_every_page_and_no_broken_link(fresh):
+    assert_has_the_manual(install(fresh) / "usr/local")
 
 
 def test_an_edited_configuration_outlasts_install_and_uninstall(fresh):
@@ -119,7 +132,7 @@ def test_the_units_and_desktop_entries_are_sound(fresh):
 
 
 def offer_service(rig, command):
-    """A bus of the rig's own that starts this command for the daemon's name."""
+    """Gives the rig a bus of its own that starts this command for the daemon's name."""
     (rig.directory / f"{NAME}.service").write_text(
         f"[D-BUS Service]\nName={NAME}\nExec={' '.join(map(str, command))}\n")
     (rig.directory / "bus.conf").write_text(
@@ -174,6 +187,7 @@ def test_the_package_records_and_needs_no_toolkit(fresh):
     assert "libsqlite3-0" in closure and not re.search(r"lib(gtk|adwaita|notify)", closure)
 
     run("dpkg-deb", "--extract", package("gfxmon"), fresh.directory / "root")
+    assert_has_the_manual(fresh.directory / "root/usr")
     assert_records(fresh, fresh.directory / "root/usr")
 
 
