@@ -134,9 +134,28 @@ static int pragma(sqlite3 *db, const char *sql, int64_t *value) {
     return r;
 }
 
+/* These are the ways to open a file, as parameters of SQLite's URIs. To read a file that was left
+ * with a write-ahead log, SQLite would create files beside it. The last two ways avoid that. */
+#define OPEN_TO_READ "mode=ro"
+#define OPEN_TO_WRITE "mode=rw"
+#define OPEN_WITH_PRIVATE_INDEX "mode=ro&vfs=unix-none"
+#define OPEN_WITHOUT_LOG "mode=ro&immutable=1"
+
+/* Chooses how to open a capture whose recorder did not consolidate it. */
+static const char *choose_recovery(const char *path, const struct stat *st) {
+    char directory[PATH_MAX];
+
+    FORMAT(directory, "%.*s.", (int)(basename(path) - path), path);
+    if (st->st_uid == geteuid() && access(path, W_OK) == 0 && access(directory, W_OK) == 0)
+        return OPEN_TO_WRITE;
+    if (capture_file_has_companion(path, "-shm"))
+        return OPEN_TO_READ;
+    return capture_file_has_companion(path, "-wal") ? OPEN_WITH_PRIVATE_INDEX : OPEN_WITHOUT_LOG;
+}
+
 /* This must run before SQLite opens the file, because closing any descriptor of a file drops
  * SQLite's locks on it. */
-static int examine_file(Reader *reader, const char *path, bool *recording, bool *recoverable,
+static int examine_file(Reader *reader, const char *path, bool *recording, const char **way,
                         Reason *why) {
     _cleanup_(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat st;
@@ -157,7 +176,8 @@ static int examine_file(Reader *reader, const char *path, bool *recording, bool 
     FileHeader header = capture_file_read_header(fd);
     if (*recording || strncmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0)
         return 0;
-    *recoverable = st.st_uid == geteuid() && header.write_version == 2;
+    if (header.write_version == 2)
+        *way = choose_recovery(path, &st);
 
     /* SQLite would not notice that the last page is cut short: it pads that page with zeros. */
     if (header.write_version == 1 &&
@@ -167,14 +187,19 @@ static int examine_file(Reader *reader, const char *path, bool *recording, bool 
 }
 
 /* A capture may come from anyone, so none of the views, triggers and functions in it may run. */
-static int open_warily(sqlite3 **db, const char *path, bool is_writable) {
-    char name[PATH_MAX + 2];
+static int open_warily(sqlite3 **db, const char *path, const char *way) {
+    sqlite3_str *text = sqlite3_str_new(NULL);
 
-    /* SQLite gives a meaning of its own to names such as ":memory:" and "file:x". */
-    FORMAT(name, "%s%s", path[0] == '/' ? "" : "./", path);
-    int r = sqlite3_open_v2(
-        name, db,
-        SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY), NULL);
+    /* The "./" keeps a file called ":memory:" from being taken for no file at all. */
+    sqlite3_str_appendall(text, path[0] == '/' ? "file://" : "file:./");
+    for (; *path; path++)
+        sqlite3_str_appendf(text, strchr("%?#", *path) ? "%%%02x" : "%c", *path);
+    sqlite3_str_appendf(text, "?%s", way);
+
+    _cleanup_(sqlite3_freep) char *uri = sqlite3_str_finish(text);
+    int r = uri ? sqlite3_open_v2(
+                      uri, db, SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE, NULL)
+                : SQLITE_NOMEM;
     if (r != SQLITE_OK)
         return r;
     sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
@@ -182,17 +207,23 @@ static int open_warily(sqlite3 **db, const char *path, bool is_writable) {
     sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
+    if (strcmp(way, OPEN_WITH_PRIVATE_INDEX) == 0) {
+        sqlite3_db_config(*db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_exec(*db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
+    }
     return sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
 }
 
 static int open_database(Reader *reader, const char *path, bool *recording, Reason *why) {
     int64_t application = 0;
-    bool recoverable = false;
+    const char *way = OPEN_TO_READ;
 
-    if (examine_file(reader, path, recording, &recoverable, why) < 0)
+    if (examine_file(reader, path, recording, &way, why) < 0)
         return -ECANCELED;
 
-    int r = open_warily(&reader->db, path, recoverable) ?: pragma(reader->db, "PRAGMA application_id", &application) ?: pragma(reader->db, "PRAGMA user_version", &reader->format);
+    int r = open_warily(&reader->db, path, way);
+    r = r ?: pragma(reader->db, "PRAGMA application_id", &application);
+    r = r ?: pragma(reader->db, "PRAGMA user_version", &reader->format);
     if (r == SQLITE_NOTADB || (r == SQLITE_OK && application != CAPTURE_APPLICATION_ID))
         return reason_set(why, REASON_NOT_A_CAPTURE, "%s", path);
     if (r != SQLITE_OK)
@@ -203,7 +234,7 @@ static int open_database(Reader *reader, const char *path, bool *recording, Reas
                           ", and this version of gfxmon reads formats up to %d",
                           path, reader->format, CAPTURE_FORMAT_VERSION);
 
-    if (recoverable)
+    if (strcmp(way, OPEN_TO_WRITE) == 0)
         capture_file_consolidate(reader->db);
     return 0;
 }
@@ -352,7 +383,7 @@ int capture_copy(const char *path, const char *destination, Reason *why) {
                           sqlite3_errmsg(reader.db));
 
     /* No copy would believe the summary, so it does not matter if this fails. */
-    if (open_warily(&copy, destination, true) == SQLITE_OK)
+    if (open_warily(&copy, destination, OPEN_TO_WRITE) == SQLITE_OK)
         sqlite3_exec(copy,
                      "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; DELETE FROM summary",
                      NULL, NULL, NULL);

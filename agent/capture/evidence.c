@@ -55,9 +55,10 @@ static void on_function(Reader *reader) {
  * is the seed, so that no file can be made in which all calls collide. */
 static StackId *find_slot(const StackMerger *merger, const StackCall *calls,
                           const StackCall *call) {
-    uint64_t hash = hash_add((uintptr_t)merger->slots, call, offsetof(StackCall, file));
+    uint64_t hash = hash_add((uintptr_t)merger->slots, call->file, strlen(call->file ?: ""));
 
-    for (hash = hash_add(hash, call->file, strlen(call->file ?: ""));; hash++) {
+    hash = hash * (2 * (uint64_t)call->caller + 1) + ((uint64_t)call->function << 32 | call->line);
+    for (hash = (hash ^ hash >> 32) * HASH_START;; hash++) {
         StackId *slot = &merger->slots[hash % (2 * merger->rows_max + 1)];
 
         if (!*slot || (memcmp(&calls[*slot], call, offsetof(StackCall, file)) == 0 &&

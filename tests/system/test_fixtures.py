@@ -92,15 +92,36 @@ def test_a_read_only_capture_in_a_read_only_folder_opens_whole_and_in_part(gfxmo
         path.parent.chmod(0o755)
 
 
+ONE_MORE = "INSERT INTO frames SELECT 1, max(time_ns) + 4000000, 1, NULL, NULL, NULL FROM frames"
+
+
+@pytest.mark.parametrize("suffixes", [[], ["-wal"], ["-wal", "-shm"]], ids=repr)
+def test_a_read_only_capture_of_a_killed_recorder_opens_with_what_is_left(gfxmon, suffixes):
+    path, expected = copy_of(gfxmon, "format-1-game")
+    left = path.parent / "left #1?%41" / path.name
+    left.parent.mkdir()
+    with closing(sqlite3.connect(path, isolation_level=None)) as recorder:
+        recorder.executescript(f"PRAGMA journal_mode = WAL; {ONE_MORE}")
+        for suffix in ("", *suffixes):
+            os.chmod(shutil.copyfile(f"{path}{suffix}", f"{left}{suffix}"), 0o444)
+    before = contents(left.parent)
+    left.parent.chmod(0o555)
+    try:
+        assert gfxmon.json("report", left, user=USER)["frames"] == (
+            expected["report"]["frames"] + bool(suffixes))
+        assert contents(left.parent) == before
+    finally:
+        left.parent.chmod(0o755)
+
+
 def test_a_capture_of_format_1_can_be_read_while_its_recorder_writes(gfxmon):
     """Like a recorder, this holds the lock, has a write-ahead log and keeps a transaction open."""
     path, expected = copy_of(gfxmon, "format-1-game")
-    one_more = "INSERT INTO frames SELECT 1, max(time_ns) + 4000000, 1, NULL, NULL, NULL FROM frames"
     with open(path, "rb") as lock, closing(sqlite3.connect(path, isolation_level=None)) as recorder:
         fcntl.flock(lock, fcntl.LOCK_EX)
         recorder.executescript("PRAGMA journal_mode = WAL; BEGIN")
         for added in (1, 2):
-            for statement in (one_more, "COMMIT", "BEGIN IMMEDIATE"):
+            for statement in (ONE_MORE, "COMMIT", "BEGIN IMMEDIATE"):
                 recorder.execute(statement)
             report = gfxmon.json("report", path)
             assert (report["state"], report["frames"]) == (

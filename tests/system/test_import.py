@@ -405,7 +405,7 @@ def test_a_file_without_frame_times_says_what_it_lacks(gfxmon):
     for content, cause in ((mangohud()[:3], "no row below its heading"),
                            ([["fps", "cpu_load", "elapsed"], ["60", "1", "1"]], "from 0.6 on"),
                            (presentmon(columns={"Dropped": "0"}), "no column MsBetweenPresents"),
-                           (presentmon(columns={"FrameTime": "NA"}), "no frame time in any of its rows")):
+                           (presentmon(columns={"FrameTime": "NA"}), "no frame time in any")):
         assert cause in gfxmon.refusal("IMPORT_NO_FRAMES", "import", save(gfxmon, content))
     for content in ("", "name,age\nAda,36\n", bytes(range(256)) * 999, "x" * 10 ** 6):
         gfxmon.refusal("NOT_A_CAPTURE", "import", save(gfxmon, content))

@@ -233,6 +233,8 @@ static void each_minute_has_its_own_totals(void **state) {
         "\n1,freezes,1,glx,,1,1,2044.000000,2044.000000,,,,,,,,\n",
         "\n0,startup,1,glx,,1,1,2002.000000,",
         "\n2,idle,1,glx,,2,15,",
+        "\n3,figure,1,glx,gpu_ms,1499,1499,", /* One of 1500 lies across a gap. */
+        "\n1,series,,clock,,60,,,,,,,,,3000,4475,5950\n",
         "\n1,gaps,,,,1,,,,,,7,,,,,\n",
         "\n3,frames,1,glx,,3000,",
         "\n0,errors,,launch,CL_INVALID_VALUE,9,",

@@ -88,7 +88,7 @@ bool capture_file_is_one(const char *path) {
     return be32toh(capture_file_read_header(fd).application_id) == CAPTURE_APPLICATION_ID;
 }
 
-static bool has_companion(const char *path, const char *suffix) {
+bool capture_file_has_companion(const char *path, const char *suffix) {
     char companion[PATH_MAX];
 
     FORMAT(companion, "%s%s", path, suffix);
@@ -96,11 +96,11 @@ static bool has_companion(const char *path, const char *suffix) {
 }
 
 bool capture_file_is_pinned(const char *path) {
-    return has_companion(path, CAPTURE_PIN_SUFFIX);
+    return capture_file_has_companion(path, CAPTURE_PIN_SUFFIX);
 }
 
 bool capture_file_is_wanted(const char *path) {
-    return capture_file_is_pinned(path) || has_companion(path, CAPTURE_LABEL_SUFFIX);
+    return capture_file_is_pinned(path) || capture_file_has_companion(path, CAPTURE_LABEL_SUFFIX);
 }
 
 int capture_file_delete(const char *path) {

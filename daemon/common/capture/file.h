@@ -51,6 +51,9 @@ FileHeader capture_file_read_header(int fd);
 /* Returns whether the file at @path begins like a capture, even a damaged one or a later format. */
 bool capture_file_is_one(const char *path);
 
+/* Returns whether there is a file whose name is @path followed by @suffix. */
+bool capture_file_has_companion(const char *path, const char *suffix);
+
 bool capture_file_is_pinned(const char *path);
 
 /* Returns whether the owner has pinned or named the capture, so that gfxmon must not delete it

@@ -41,9 +41,8 @@ static void *drain_thread(void *data) {
 
     for (;;) {
         epoll_wait(inbox->epoll, &(struct epoll_event){}, 1, -1);
-        pthread_mutex_lock(&inbox->mutex);
+        LOCK_SCOPE(&inbox->mutex);
         drain_and_tell_locked(inbox);
-        pthread_mutex_unlock(&inbox->mutex);
     }
     return NULL;
 }
@@ -75,7 +74,7 @@ int inbox_start(Inbox *inbox) {
 Batch inbox_take(Inbox *inbox, bool *full) {
     Event *spare = inbox->taken.events;
 
-    pthread_mutex_lock(&inbox->mutex);
+    LOCK_SCOPE(&inbox->mutex);
     eventfd_read(inbox->ready, &(eventfd_t){0});
     *full = drain_locked(inbox) >= BATCH_EVENTS;
     inbox->taken = TAKE_AS(inbox->filling, (Batch){spare});
@@ -84,6 +83,5 @@ Batch inbox_take(Inbox *inbox, bool *full) {
      * once. */
     if (*full)
         drain_and_tell_locked(inbox);
-    pthread_mutex_unlock(&inbox->mutex);
     return inbox->taken;
 }

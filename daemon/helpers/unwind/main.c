@@ -17,6 +17,7 @@
 #include "daemon/helpers/unwind/itt.h"
 #include "daemon/helpers/unwind/listings.h"
 #include "daemon/helpers/unwind/threads.h"
+#include "daemon/protocol/packet.h"
 
 #define MEMORY_MIB 2048
 #define TICK_NS NS_PER_S
@@ -59,21 +60,15 @@ static void catch_up(Unwinder *unwinder) {
 }
 
 static void receive_news(Unwinder *unwinder) {
-    char control[CMSG_SPACE(sizeof(int))] __attribute__((aligned(sizeof(size_t))));
+    int fds[PACKET_FDS_MAX];
     CodeNews news;
-    struct msghdr message = {.msg_iov = &(struct iovec){&news, sizeof(news)},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof(control)};
-    int fd = -1;
 
-    if (recvmsg(UNWINDER_FD_SOCKET, &message, 0) != sizeof(news)) {
+    if (!packet_receive(UNWINDER_FD_SOCKET, &news, sizeof(news), fds)) {
         unwinder->ending = true;
         return;
     }
-    if (CMSG_FIRSTHDR(&message))
-        memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(fd));
-    space_add(&unwinder->stacks.space, &news, fd);
+    space_add(&unwinder->stacks.space, &news, fds[0]);
+    closep(&fds[1]);
     catch_up(unwinder);
 }
 
