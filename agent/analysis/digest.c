@@ -18,6 +18,7 @@ static const SurfaceSummary *add_windows(Windows *windows, const Summary *summar
     const SurfaceSummary *main = work_main_surface(summary), *found[DIGEST_WINDOWS] = {},
                          *window = NULL;
 
+    windows->count = 0;
     while (windows->count < DIGEST_WINDOWS && (window = work_next_window(summary, window)))
         found[windows->count++] = window;
     if (model && model->count == windows->count && model->main < model->count)

@@ -42,7 +42,7 @@ typedef enum RunFigure {
     RUN_FIGURES = RUN_MORE_STATISTICS + (FRAME_FIGURE_COUNT - 1) * STATISTICS,
 } RunFigure;
 
-/* Gives the first of a per-frame figure's statistics. The others follow it. */
+/* Returns the first of a per-frame figure's statistics. The others follow it. */
 static inline RunFigure run_statistics_of(FrameFigure figure) {
     return figure == FRAME_FIGURE_FRAME_TIME ? RUN_AVERAGE_MS
                                              : RUN_MORE_STATISTICS + (figure - 1) * STATISTICS;

@@ -6,7 +6,7 @@
 #include "agent/analysis/summary.h"
 #include "agent/panel/panel.h"
 
-/* Gives the name that the user gave the capture, or else the name of its program. */
+/* Returns the name that the user gave the capture, or else the name of its program. */
 static inline const char *capture_title(const CaptureHead *head) {
     return head->label[0] ? head->label : head->info.name;
 }

@@ -13,7 +13,7 @@ const char *words_for_value(char out[FIGURE_TEXT_SIZE], const RunFigureInfo *inf
     return out;
 }
 
-/* Says why none of a surface's frames can give a figure, or gives NULL if some can. */
+/* Says why none of a surface's frames can give a figure, or returns NULL if some can. */
 static const char *why_no_frame_times(const SurfaceSummary *surface) {
     if (surface->stats.timed)
         return surface->stats.p50_ms > 0 ? NULL : "the frames are too short to time";
@@ -29,6 +29,9 @@ static FigureWords describe(RunFigure figure, double value, const SurfaceSummary
     FigureWords words = {run_figure_info(figure)};
     bool is_of_frames = words.info.subject == OF_FRAMES || words.info.subject == OF_RATE;
 
+    /* A long frame loses its decimals, so that it still fits its tile. */
+    if (words.info.subject == OF_FRAMES && value >= 100)
+        words.info.decimals = MIN(words.info.decimals, value < 1000);
     words_for_value(words.value, &words.info, value);
     if (isnan(value)) {
         const char *why = is_of_frames ? why_no_frame_times(surface) : NULL;

@@ -33,7 +33,7 @@ void figure_tell(RunFigure figure, double value, const SurfaceSummary *surface,
 void figures_list(FigureList *list, const Summary *summary, const SurfaceSummary *surface,
                   Prominence least);
 
-/* Lists the main frame rates of @surface as they would be without its freezes. Gives their title,
+/* Lists the main frame rates of @surface as they would be without its freezes. Returns their title,
  * such as "Without 2 freezes of 4.5 s in all", or NULL if it had no freeze. */
 const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEXT_SIZE],
                                          const SurfaceSummary *surface);
