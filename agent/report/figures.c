@@ -25,13 +25,10 @@ static const char *why_no_frame_times(const SurfaceSummary *surface) {
                                   : "not enough frames (needs 2)";
 }
 
-static FigureWords describe(RunFigure figure, double value, const SurfaceSummary *surface) {
-    FigureWords words = {run_figure_info(figure)};
+static FigureWords describe(RunFigureInfo info, double value, const SurfaceSummary *surface) {
+    FigureWords words = {info};
     bool is_of_frames = words.info.subject == OF_FRAMES || words.info.subject == OF_RATE;
 
-    /* A long frame loses its decimals, so that it still fits its tile. */
-    if (words.info.subject == OF_FRAMES && value >= 100)
-        words.info.decimals = MIN(words.info.decimals, value < 1000);
     words_for_value(words.value, &words.info, value);
     if (isnan(value)) {
         const char *why = is_of_frames ? why_no_frame_times(surface) : NULL;
@@ -46,7 +43,7 @@ static FigureWords describe(RunFigure figure, double value, const SurfaceSummary
 
 void figure_tell(RunFigure figure, double value, const SurfaceSummary *surface,
                  FactHandler *handler, void *data) {
-    FigureWords words = describe(figure, value, surface);
+    FigureWords words = describe(run_figure_info(figure), value, surface);
     char text[2 * FIGURE_TEXT_SIZE];
 
     FORMAT(text, words.remark[0] ? "%s (%s)" : "%s", words.value, words.remark);
@@ -73,8 +70,12 @@ void figures_list(FigureList *list, const Summary *summary, const SurfaceSummary
         if (!applies[info.subject] || (info.prominence < least && !stands_in))
             continue;
 
+        /* A tile has room for about four digits. */
+        if (info.decimals)
+            info.decimals = figures[figure] < 10 ? 2 : figures[figure] < 1000;
+
         FigureWords *words = &list->items[list->count++];
-        *words = describe(figure, figures[figure], surface);
+        *words = describe(info, figures[figure], surface);
         if (figure == RUN_KERNEL_MS && words->number[0])
             words->remark =
                 summary->compute.all_kernels.timing == TIMING_DEVICE ? "on the device" : "at most";
@@ -93,7 +94,8 @@ const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEX
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         if (run_figure_info(figure).subject == OF_RATE &&
             run_figure_info(figure).prominence == SHOWN_EVERYWHERE)
-            list->items[list->count++] = describe(figure, figures[figure], surface);
+            list->items[list->count++] =
+                describe(run_figure_info(figure), figures[figure], surface);
 
     snprintf(title, FIGURE_TEXT_SIZE, "Without %zu freeze%s of %.1f s%s", surface->freezes,
              PLURAL(surface->freezes), surface->frozen_ms / 1000,
