@@ -36,8 +36,10 @@ static const Detail details[] = {
       "(SELECT rowid, * FROM surface_states ORDER BY rowid LIMIT 8000) WHERE time_ns <= (SELECT "
       "time_ns FROM frames WHERE rowid = ?1)) SELECT id FROM old EXCEPT SELECT max(id) FROM old "
       "GROUP BY surface)",
-      "DELETE FROM frame_values WHERE time_ns < (SELECT min(time_ns) FROM (SELECT time_ns FROM "
-      "frames WHERE rowid > ?1 ORDER BY rowid LIMIT 4000))"},
+
+      /* All values from before the remaining frames go, even those that arrived too late. */
+      "DELETE FROM frame_values WHERE EXISTS (SELECT 1 FROM frame_values) AND time_ns < (SELECT "
+      "min(time_ns) FROM (SELECT time_ns FROM frames WHERE rowid > ?1 ORDER BY rowid LIMIT 4000))"},
      frames_add_up},
     {DETAIL("gaps", "end_ns"),
      {SUM(MINUTES_GAPS, "0", "''", "end_ns", "total, last", "total(lost), max(end_ns)",
