@@ -193,7 +193,7 @@ static int open_warily(sqlite3 **db, const char *path, const char *way) {
     /* The "./" keeps a file called ":memory:" from being taken for no file at all. */
     sqlite3_str_appendall(text, path[0] == '/' ? "file://" : "file:./");
     for (; *path; path++)
-        sqlite3_str_appendf(text, strchr("%?#", *path) ? "%%%02x" : "%c", *path);
+        sqlite3_str_appendf(text, *path == '/' ? "%c" : "%%%02x", (unsigned char)*path);
     sqlite3_str_appendf(text, "?%s", way);
 
     _cleanup_(sqlite3_freep) char *uri = sqlite3_str_finish(text);

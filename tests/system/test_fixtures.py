@@ -98,7 +98,7 @@ ONE_MORE = "INSERT INTO frames SELECT 1, max(time_ns) + 4000000, 1, NULL, NULL, 
 @pytest.mark.parametrize("suffixes", [[], ["-wal"], ["-wal", "-shm"]], ids=repr)
 def test_a_read_only_capture_of_a_killed_recorder_opens_with_what_is_left(gfxmon, suffixes):
     path, expected = copy_of(gfxmon, "format-1-game")
-    left = path.parent / "left #1?%41" / path.name
+    left = path.parent / "left #1?%41 é" / path.name
     left.parent.mkdir()
     with closing(sqlite3.connect(path, isolation_level=None)) as recorder:
         recorder.executescript(f"PRAGMA journal_mode = WAL; {ONE_MORE}")

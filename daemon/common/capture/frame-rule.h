@@ -67,7 +67,7 @@ static inline bool startup_was_missed(const CaptureInfo *info, bool started_late
 bool frame_rule_find_startup(FrameRule *rule, const Present *frames, size_t count, GapCursor gaps,
                              bool all);
 
-/* Sets the fate of a window's next frame, which is the first of @count, and marks whether it
+/* Sets the fate of a window's next frame, which is the first of @count, and records whether it
  * continues a pause. The rule may look ahead at the other frames. */
 void frame_rule_apply(FrameRule *rule, Present *frames, size_t count, GapCursor *gaps,
                       const Sightings *sightings);
