@@ -61,8 +61,8 @@ def by_plant(program, report):
 
 
 def counted_frames(rig, report):
-    """The exported frames that a report of one surface has in its figures."""
-    paused = {frame for pause in report["pauses"]
+    """The exported frames that a report has in its figures."""
+    paused = {(pause["surface"], frame) for pause in report["pauses"]
               for frame in range(pause["frame"], pause["frame"] + pause["frames"])}
     return [row for row in rig.frames(report)
-            if row["frame_ms"] and int(row["frame"]) not in paused]
+            if row["frame_ms"] and (int(row["surface"]), int(row["frame"])) not in paused]

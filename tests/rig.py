@@ -36,11 +36,15 @@ def note_codes(text):
 
 
 def until(condition, what):
-    """Waits for the condition to hold, and gives its value. `what` names it in a failure."""
-    deadline = time.monotonic() + PATIENCE
+    """Waits for the condition to hold, and gives its value. `what` names it in a failure.
+
+    A costly condition is tried less often, which leaves the CPU to the program that is awaited.
+    """
+    tried = began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.01)
+        assert time.monotonic() < began + PATIENCE, f"waited in vain for {what}"
+        time.sleep(0.01 + min(time.monotonic() - tried, 0.1))
+        tried = time.monotonic()
     return value
 
 

@@ -107,6 +107,7 @@ def test_a_computing_program_is_shown_with_its_launches(desktop, rig, agent):
     assert {"compute-opencl: 7 launches", "Stop recording compute-opencl"} <= set(entries(desktop))
 
 
+@pytest.mark.alone
 def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
     program = rig.draw("glx", "open plant=lock,lock,sleep stall=80 play=180").finish()
     count = len(rig.report(program)["stutters"])
@@ -119,6 +120,7 @@ def test_the_summary_says_that_a_program_crashed(desktop, rig, agent, dunst):
     assert dunst.find("draw-glx crashed")["body"].startswith("Average ")
 
 
+@pytest.mark.alone
 def test_a_slower_build_is_told_for_its_first_three_runs(desktop, rig, agent, dunst):
     program = shutil.copy(rig.bin / "draw-glx", rig.directory / "-<b>game")
 

@@ -276,6 +276,7 @@ def test_a_switch_changes_only_its_own_line(desktop, rig):
           b"# Failed=yes\r\n[notifications]\r\nrecording = no\r\nFAILED = no\r\n", "the file")
 
 
+@pytest.mark.alone
 def test_a_click_on_a_spike_shows_its_cause_its_stack_and_its_flame_graph(desktop, rig):
     program = rig.draw("glx", "open plant=lock stall=600 every=100 play=199").finish()
     stutter, = (each for each in rig.report(program)["stutters"] if each["frame"] == 99)

@@ -74,7 +74,7 @@ def test_the_trace_is_searched_and_filtered(desktop, manual):
     desktop.find("2 calls")
     desktop.find(r"clEnqueueNDRangeKernel\(.* = CL_INVALID_WORK_GROUP_SIZE.*")
     desktop.press("Match case")
-    desktop.find("There is no such compute call here.*widen that.")
+    desktop.find("The capture has no compute call that matches.*")
     desktop.keys("ctrl+f", "ctrl+a")
     desktop.type("<b>(")
     desktop.find(r'This is no regular expression: "<b>\(".*')
@@ -161,7 +161,7 @@ def test_auto_detect_shows_launches_and_says_why_there_are_no_calls(desktop, rig
     desktop.keys("alt+2")
     desktop.find("NO_CALLS")
     desktop.keys("alt+3")
-    desktop.find("There is no such compute call here.*Auto-detect keeps totals only.*")
+    desktop.find("The capture has no compute call.*Auto-detect keeps totals only.*")
     desktop.keys("alt+4")
     desktop.find("The capture does not have this code of the kernel: the source of .*")
 

@@ -1,7 +1,9 @@
 """The checks that the other tests rely on fail when they should."""
+import ast
+
 import pytest
 
-from rig import assert_whole_or_marked, every, some
+from rig import SOURCE, assert_whole_or_marked, every, some
 
 PRESENTS = [100, 200, 300, 400]
 
@@ -31,3 +33,13 @@ def test_frames_that_are_there_or_marked_pass(recorded, gaps, started_late):
 def test_invented_and_silently_lost_frames_fail(recorded, gaps, started_late):
     with pytest.raises(AssertionError):
         assert_whole_or_marked(PRESENTS, recorded, gaps, started_late)
+
+
+def test_no_test_calls_all():
+    """hardware/ and fuzz/ hold programs, not tests."""
+    files = [path for path in (SOURCE / "tests").rglob("*.py")
+             if not {"hardware", "fuzz"} & set(path.relative_to(SOURCE).parts)]
+    calls = [f"{path.name}:{node.lineno}" for path in some(files)
+             for node in ast.walk(ast.parse(path.read_text()))
+             if isinstance(node, ast.Name) and node.id == "all"]
+    assert calls == [], "all() holds for an empty list: use every() of rig.py"
