@@ -13,7 +13,7 @@
     "@(*_dri.so|amdvlk*|lib@(gallium|vulkan_|vk_swiftshader|nvidia-?(e)glcore|cuda.so|pocl.so|" \
     "MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl)*)"
 
-/* The loader loads all of these that are installed. */
+/* The Vulkan loader loads every one of these that is installed, whether or not it is used. */
 #define VULKAN_DRIVER_PATTERN "@(amdvlk*|lib@(vulkan_|vk_swiftshader|nvidia-?(e)glcore)*)"
 
 /* History compares these ids with those of earlier runs, so their length is fixed. */
@@ -22,14 +22,14 @@
 #define VERSION_SIZE 64
 #define HEADER_BYTES 4096
 
-/* For a file without a build id. Its headers have the sizes of its parts, and a Windows file's the
- * time at which it was linked. */
+/* Makes an id for a file that has no build id. Its headers hold the sizes of its parts, and in a
+ * Windows file the time at which it was linked. */
 static void hash_headers(char id[ID_SIZE], const uint8_t *bytes, size_t size) {
     snprintf(id, ID_SIZE, "%016" PRIx64,
              hash_add(HASH_START ^ size, bytes, MIN(size, HEADER_BYTES)));
 }
 
-/* Other vendors have theirs in the file's name. */
+/* Only Mesa's version has to be searched for. Other vendors put theirs in the file's name. */
 static bool find_mesa_version(char version[VERSION_SIZE], const char *at, size_t size) {
     const char *end = at + size, *word = "Mesa ";
     const size_t length = strlen(word);
@@ -92,7 +92,7 @@ static const Module *find_vulkan_driver(const Stacks *stacks) {
     return NULL;
 }
 
-/* NULL for a module that gets no row. */
+/* Returns NULL for a module that gets no row. */
 static const char *role_of(const Module *module, const Module *vulkan_driver) {
     if (module->is_program || (module->pe && text_matches("*.exe", basename(module->path))))
         return BUILD_PROGRAM;

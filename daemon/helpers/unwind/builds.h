@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Which build of the program runs, and of its drivers: what a history has to tell apart. */
+/* Records which builds of the program and of its drivers are running, so that the history can tell
+ * when one has changed. */
 #pragma once
 
 #include "daemon/helpers/unwind/stacks.h"
@@ -7,7 +8,7 @@
 
 typedef struct Builds {
     size_t modules_seen;
-    const Module *vulkan_driver; /* whose device the program uses, once that is known */
+    const Module *vulkan_driver; /* the driver whose device the program uses, once known */
 } Builds;
 
 /* Writes the rows of the modules that are new, and of the drivers that have proved dormant. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the copies of ittnotify in a process, to say why they mark nothing. */
+/* Finds the copies of the ittnotify library in a process, to explain why their annotations are not
+ * seen. */
 #pragma once
 
 #include "daemon/helpers/unwind/core/space.h"
@@ -15,10 +16,11 @@ typedef struct IttSearch {
     IttCopy *copies;
     size_t count;
     bool is_inactive;
-    char disabled[ROW_TEXT_SIZE]; /* the domains that were so at the last look */
+    char disabled[ROW_TEXT_SIZE]; /* the domains that were disabled at the last look */
 } IttSearch;
 
 void itt_look(IttSearch *search, Space *space, Outbox *outbox);
 
-/* A domain may be enabled at any time, so this is told last. */
+/* Reports the domains that are still disabled. This comes last, because a program may enable a
+ * domain at any time. */
 void itt_conclude(const IttSearch *search, Space *space, Outbox *outbox);

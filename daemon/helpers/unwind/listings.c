@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* Of PoCL's cache: .../KERNEL/64-1-1-goffs0/KERNEL.so */
+/* This matches a library in PoCL's cache, such as .../KERNEL/64-1-1-goffs0/KERNEL.so. */
 #define LIBRARY_PATTERN "*/+([0-9])-+([0-9])-+([0-9])*([!/])/+([!/]).so"
 #define LINES_MAX 300000
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The machine code of OpenCL kernels that run on the CPU. PoCL makes a library of each, for each
- * size of work-group, and that is not the program's binary. */
+/* Disassembles the OpenCL kernels that run on the CPU. PoCL compiles each kernel into a library for
+ * each size of work-group, and that code is not in the OpenCL program's binary. */
 #pragma once
 
 #include "daemon/helpers/unwind/core/space.h"
@@ -10,5 +10,5 @@ typedef struct Listings {
     size_t regions_seen, lines;
 } Listings;
 
-/* Writes the rows of those that have been mapped since the last time. */
+/* Writes the listings of the kernels that have been mapped since the last call. */
 void listings_catch_up(Listings *listings, const Space *space, Outbox *outbox);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* gfxmon-unwind turns one process's evidence into rows of its capture, as that process's user. It
- * is apart from the recorder so that no odd library or huge debug file can cost a frame. */
+/* gfxmon-unwind turns the stacks and scheduler events of one process into rows of its capture. It
+ * runs as that process's user, and the daemon sends it news of each piece of code that is mapped.
+ * It is a process apart from the recorder, so that no odd library or huge debug file can cost a
+ * frame. */
 #include <bpf/libbpf.h>
 #include <poll.h>
 #include <signal.h>
@@ -22,10 +24,12 @@
 #define MEMORY_MIB 2048
 #define TICK_NS NS_PER_S
 
-/* A stack is looked at only when the news of the libraries in it has had time to come. */
+/* A stack waits this long before it is unwound, so that the news of its libraries can arrive
+ * first. */
 #define NEWS_DELAY_NS (50 * NS_PER_MS)
 
-/* A runtime's names are only in its memory, for as long as the code and the process last. */
+/* A runtime's names exist only in its memory, and vanish with the code or the process. So its
+ * stacks are unwound sooner. */
 #define RUNTIME_TICK_NS (100 * NS_PER_MS)
 #define RUNTIME_PROFILE_TICK_NS (10 * NS_PER_MS)
 #define RUNTIME_NEWS_DELAY_NS (10 * NS_PER_MS)
@@ -37,7 +41,7 @@ typedef struct Unwinder {
     IttSearch itt;
     Listings listings;
     Builds builds;
-    int64_t informed_ns; /* it has the news of all before this */
+    int64_t informed_ns; /* all news from before this time has arrived */
     uint32_t dropped;
     bool ending;
 } Unwinder;
@@ -49,7 +53,7 @@ static int64_t news_delay_ns(const Unwinder *unwinder) {
     return unwinder->stacks.runtime_state != RUNTIME_ABSENT ? RUNTIME_NEWS_DELAY_NS : NEWS_DELAY_NS;
 }
 
-/* Many libraries have ITT, which concerns only someone who has asked for a profile. */
+/* Only a profile looks for ITT: many libraries contain it, and it matters only to a developer. */
 static void catch_up(Unwinder *unwinder) {
     stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
     builds_catch_up(&unwinder->builds, &unwinder->stacks, &unwinder->outbox);
@@ -79,7 +83,7 @@ static int ms_left(const Unwinder *unwinder, int64_t start_ns, int64_t time_ns) 
     return (int)howmany(MAX(start_ns + time_ns - clock_ns(CLOCK_MONOTONIC), 0), NS_PER_MS);
 }
 
-/* Takes news for @time_ns, or until @ring, which may be -1, is ready. */
+/* Receives news for @time_ns, or until the descriptor @ring, which may be -1, is ready. */
 static void listen_for(Unwinder *unwinder, int64_t time_ns, int ring) {
     struct pollfd fds[] = {{UNWINDER_FD_SOCKET, POLLIN}, {ring, POLLIN}};
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -111,8 +115,8 @@ int main(int argc, char **argv) {
     signal(SIGTERM, SIG_IGN);
     text_init();
 
-    /* By edge: the ring is "readable" with one record in it, but signals only when it is worth it.
-     */
+    /* The epoll is edge-triggered. The ring is readable as soon as it has one record, but the BPF
+     * programs signal it only when a wake-up is worth its cost. */
     struct ring_buffer *ring = ring_buffer__new(UNWINDER_FD_RING, on_record, &unwinder, NULL);
     int signals = epoll_create1(0);
     epoll_ctl(signals, EPOLL_CTL_ADD, UNWINDER_FD_RING, &(struct epoll_event){EPOLLIN | EPOLLET});

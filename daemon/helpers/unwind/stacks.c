@@ -20,7 +20,7 @@ static const char *const pipeline_names[PIPELINE_FUNCTIONS] = {
     "vkCreateShaderModule", "vkCreateGraphicsPipelines", "vkCreateComputePipelines"};
 
 typedef struct NamedFunction {
-    const char *name, *module; /* the second is told by its address */
+    const char *name, *module; /* modules are compared by pointer */
     int64_t id;
 } NamedFunction;
 
@@ -55,7 +55,8 @@ static int compare_nodes(const void *left, const void *right) {
     return COMPARE(a->caller, b->caller) ?: COMPARE((uintptr_t)a->place, (uintptr_t)b->place) ?: COMPARE(a->address.plus_one, b->address.plus_one);
 }
 
-/* @in_driver is the module and @extent the function's, if that may be a driver's compiler. */
+/* Returns the function and line for @label. If the function is in a driver, and so may be its
+ * shader compiler, @in_driver is that module and @extent is the function's. */
 static const Place *get_place(Stacks *stacks, const Label *label, const Module *in_driver,
                               const Extent *extent) {
     bool has_line = label->file && label->file[0] && label->line, added;
@@ -79,7 +80,8 @@ static const Place *get_place(Stacks *stacks, const Label *label, const Module *
         sizeof(Place), compare_places, &added);
 }
 
-/* A runtime may name it later, or put other code there. */
+/* Names generated code from the perf map. That is done anew each time, because a runtime may name
+ * the code later, or replace it. */
 static void name_generated(Stacks *stacks, Spot *spot, int64_t time_ns) {
     PerfMap *map = &stacks->perf_map;
 
@@ -104,7 +106,7 @@ static char *find_symbol(Module *module, uint64_t address, Extent *extent) {
     return name;
 }
 
-/* Code without a name goes by where its function begins, so that its samples add up. */
+/* A function without a symbol is named after its first address, so that its samples add up. */
 static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
     Module *module = spot->module;
     Extent extent = {spot->address, spot->address};
@@ -205,7 +207,8 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
     return id;
 }
 
-/* The loader's function of each name jumps through the table's entry for it. */
+/* The loader exports each of these functions as a trampoline, which jumps through its slot in the
+ * table. */
 void stacks_learn_vulkan(Stacks *stacks, uint64_t table, int64_t time_ns) {
     const Module *loader = table && TAKE_AS(stacks->vulkan_table, table) != table
                                ? space_find_module(&stacks->space, "libvulkan.so")

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives each stack an id, and sends the rows of the functions and stacks that are new. */
+/* Turns a copied stack into rows of the capture. Stacks form a tree, in which each node is one call
+ * below its caller. Only the modules, functions and nodes that are new are sent. */
 #pragma once
 
 #include "daemon/helpers/unwind/core/walk.h"
@@ -11,7 +12,7 @@ typedef struct Stacks {
     Outbox *outbox;
     Space space;
     PerfMap perf_map;
-    bool profile; /* so all code gets its lines, and not only the program's own */
+    bool profile; /* a profile has source lines for all code, not only the program's own */
 
     RuntimeState runtime_state;       /* the furthest that any runtime has come */
     void *functions, *places, *nodes; /* trees */
@@ -21,11 +22,12 @@ typedef struct Stacks {
     const Spot *pipeline_functions[PIPELINE_FUNCTIONS];
 } Stacks;
 
-/* Looks for what the process has become by @time_ns. */
+/* Lets each runtime detect itself, and get ready for a stack that was copied at @time_ns. */
 void stacks_catch_up(Stacks *stacks, int64_t time_ns);
 
-/* The id of the stack in @record, or 0 if nothing is known of the process's code. */
+/* Returns the id of the stack in @record, or 0 if nothing is known of the process's code yet. */
 int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size);
 
-/* A Vulkan device's dispatch @table tells which functions of its driver compile shaders. */
+/* Finds the driver's functions that compile shaders, in a Vulkan device's dispatch @table. That
+ * names them even in a stripped driver. */
 void stacks_learn_vulkan(Stacks *stacks, uint64_t table, int64_t time_ns);

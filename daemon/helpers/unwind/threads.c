@@ -5,7 +5,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 
-/* A snapshot of this age belongs to the checkup that ends now. */
+/* A snapshot that is younger than this belongs to the checkup that is ending. */
 #define SNAPSHOT_AGE_MAX_NS (50 * NS_PER_MS)
 
 #define RECENT_NS (3 * NS_PER_MS)
@@ -17,22 +17,23 @@
 
 struct Thread {
     uint32_t tid;
-    char name[THREAD_NAME_SIZE + 1], runtime_name[RUNTIME_NAME_SIZE]; /* the second may be empty */
+    char name[THREAD_NAME_SIZE + 1],
+        runtime_name[RUNTIME_NAME_SIZE]; /* runtime_name may be empty */
     uint64_t runtime_hint;
     int64_t next_naming_ns, naming_pause_ns;
     bool listed;
     int64_t heard_ns; /* the time of its last record */
 
-    int64_t stack; /* its last, which is right while it has made so many switches */
+    int64_t stack; /* its last stack, valid until `switches` changes */
     uint32_t switches, major_faults;
 
-    int64_t window;                   /* of the stall that it was last seen in */
-    Wait wait;                        /* that it is in, if that has a start */
-    int64_t needed_window, needed_ns; /* from then on in that stall, the frame waited for it */
+    int64_t window;                   /* the start of the stall in which it was last seen */
+    Wait wait;                        /* its current wait, if start_ns is set */
+    int64_t needed_window, needed_ns; /* in that stall, the frame waited for it from then on */
 
-    const Wait *next_wait; /* while that stall is closed, from its end backwards */
+    const Wait *next_wait; /* its following wait; only join_timeouts() uses this */
 
-    int64_t seen_ns, seen_stack; /* as the last snapshot found it waiting */
+    int64_t seen_ns, seen_stack; /* when and where the last snapshot found it waiting */
     WaitKind seen_kind;
 
     int64_t cpu_ns, runnable_ns, spent_ns;
@@ -84,7 +85,8 @@ static WaitKind kind_of_wait(const Evidence *record) {
     return record->io_wait && !in_ioctl ? WAIT_DISK : kind_of_syscall(record);
 }
 
-/* A futex that no thread wakes has timed out, and a poll that a thread ends was sent something. */
+/* Who ended a wait says more about it. A futex that no thread woke has timed out, like a sleep. A
+ * poll that a thread ended has received something, like a read. */
 static WaitKind kind_when_woken(const Evidence *record) {
     WaitKind kind = kind_of_wait(record);
 
@@ -112,7 +114,8 @@ static int64_t current_stack(const Thread *thread, const Evidence *record) {
     return thread->switches == record->switches ? thread->stack : 0;
 }
 
-/* Time in the kernel is I/O within a read, and when the thread has had major faults of late. */
+/* A sample counts as I/O if the thread is in a system call that transfers data, or has just had a
+ * major page fault. */
 static void take_sample(Threads *threads, Thread *thread, const Evidence *record, int64_t stack) {
     bool faults = (int64_t)record->time - thread->heard_ns < RECENT_NS &&
                   thread->major_faults != record->major_faults;
@@ -134,7 +137,8 @@ static void end_wait(Threads *threads, Thread *thread, int64_t end_ns, int64_t s
         *(Wait *)must(ARRAY_APPEND(threads->waits, threads->wait_count)) = wait;
 }
 
-/* A thread whose first news in a stall is that it is woken or runs has waited since the start. */
+/* Tracks a thread's current wait. If the first record of a thread in a stall says that it was woken
+ * or runs, the thread has been waiting since the stall began. */
 static void follow(Threads *threads, Thread *thread, const Evidence *record) {
     int64_t time_ns = (int64_t)record->time, window = (int64_t)record->window;
     Wait *wait = &thread->wait;
@@ -172,7 +176,8 @@ static void need(Thread *thread, int64_t window, int64_t since_ns) {
     thread->needed_ns = again ? MIN(thread->needed_ns, since_ns) : since_ns;
 }
 
-/* A thread that waits with a timeout in a loop has all along waited for the one that ends that. */
+/* A thread may wait for another in a loop, with a timeout. Then each wait that timed out was also a
+ * wait for the thread that ended the last one. */
 static void join_timeouts(Threads *threads) {
     FOREACH_ARRAY (wait, threads->waits, threads->wait_count)
         wait->thread->next_wait = NULL;
@@ -186,7 +191,9 @@ static void join_timeouts(Threads *threads) {
     }
 }
 
-/* Of all waits, the capture gets those that the presenting thread depended on. */
+/* Writes the waits of a stall that the presenting thread depended on. It goes backwards from that
+ * thread to each waker. The record's value is the number of records that were dropped; if there are
+ * any, the stall is left out. */
 static void close_stall(Threads *threads, Thread *presenter, const Evidence *record) {
     int64_t window = (int64_t)record->window, end_ns = (int64_t)record->time;
     int64_t sampled_ns = end_ns - record->other * NS_PER_US;
@@ -220,7 +227,8 @@ static void close_stall(Threads *threads, Thread *presenter, const Evidence *rec
     threads->wait_count = 0;
 }
 
-/* At the first checkup, a thread's times are from before the capture. */
+/* Adds up a thread's CPU time. The first checkup only sets the baseline, because its times include
+ * everything before the capture. */
 static void take_usage(Threads *threads, Thread *thread, const Evidence *record) {
     int64_t cpu_ns = (int64_t)record->value - TAKE_AS(thread->cpu_ns, (int64_t)record->value);
     int64_t runnable_ns =
@@ -252,7 +260,8 @@ static void end_checkup(Threads *threads, Thread *presenter, const Evidence *rec
     threads->busy_ns = 0;
 }
 
-/* Returns whether the name may have changed. */
+/* Asks the runtimes for the thread's name if that is due. Returns whether the name may have
+ * changed. */
 static bool read_runtime_name(const Stacks *stacks, Thread *thread, const StackEvidence *record) {
     if (stacks->runtime_state != RUNTIME_RUNNING ||
         (int64_t)record->head.time < thread->next_naming_ns)
@@ -268,9 +277,9 @@ static bool read_runtime_name(const Stacks *stacks, Thread *thread, const StackE
     return false;
 }
 
-/* A fast disk answers sooner than a snapshot gets going, and the snapshot's own thread then keeps
- * the woken one from its CPU. So a thread that runs or is ready to counts too, if it is in a read.
- */
+/* A fast disk answers before a snapshot has started, and the snapshot's own thread then keeps the
+ * woken thread off its CPU. So a thread that is in a read counts as waiting even if it is
+ * runnable. */
 static bool is_found_waiting(const Evidence *record) {
     WaitKind kind = kind_of_wait(record);
 
@@ -310,8 +319,9 @@ static void take_own_record(Threads *threads, Thread *thread, const Evidence *re
     thread->heard_ns = (int64_t)record->time;
 }
 
-/* Only a stall's last record names the presenting thread, so that of the latest checkup or stall
- * stands in for it. @open has the start of the latest stall as its time, open or not. */
+/* Keeps the record that would close the open stall, in case the program ends first. Only a stall's
+ * last record names the presenting thread, so this uses the thread of the latest checkup or stall.
+ * The time in @open is the start of the latest stall, whether or not that is still open. */
 static void track_open_stall(Evidence *open, const Evidence *record) {
     if (record->kind == EVIDENCE_WINDOW || record->kind == EVIDENCE_CHECKUP)
         open->tid = record->tid;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows each thread through the evidence, and makes samples, waits and checkups of it. */
+/* Follows each of the process's threads through the records that the BPF programs send, and turns
+ * those into rows: samples, the waits of each stall, and checkups. include/evidence.h describes the
+ * records, and bpf/stalls.h what a stall and a checkup are. */
 #pragma once
 
 #include "daemon/helpers/unwind/stacks.h"
@@ -17,17 +19,17 @@ typedef struct Threads {
     Stacks *stacks;
     void *tree;
 
-    /* Of the stall that is open, in the order of their ends. */
+    /* These are the waits of the open stall, in the order in which they ended. */
     Wait *waits;
     size_t wait_count;
 
-    /* Since the last checkup. */
+    /* The thread that has been busiest since the last checkup is kept here. */
     int64_t checkup_ns, busy_ns;
     const Thread *busiest;
-    Evidence open_stall; /* as it would be closed; its window is 0 if there is none */
+    Evidence open_stall; /* the record that would close it; its window is 0 if there is none */
 } Threads;
 
-/* @record may go on with a stack, and then @size says so. */
+/* Takes one record. A stack follows it if @size is larger than the record itself. */
 void threads_take(Threads *threads, const Evidence *record, size_t size);
 
 /* Closes a stall that the program's end, or the capture's, has left open. */

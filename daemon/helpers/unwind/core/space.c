@@ -32,7 +32,7 @@ static void open_module(Module *module) {
     }
 }
 
-/* At once, because the process may be gone when it is needed. */
+/* The vDSO is copied at once, because the process may be gone by the time that a stack needs it. */
 static void read_vdso(const Space *space, Module *module, const CodeNews *news) {
     size_t size = MIN(news->end - news->start, VDSO_BYTES_MAX);
     char *bytes = must(calloc(1, size));
@@ -56,7 +56,8 @@ static Module *get_module(Space *space, const CodeNews *news, int *fd) {
     return *(Module **)must(ARRAY_APPEND(space->modules, space->module_count)) = module;
 }
 
-/* Gives its size in memory. That is 0 if it is mapped whole, to be read and not run. */
+/* Returns the size of a Windows file in memory. It returns 0 if the file is mapped in one piece,
+ * which means that it is being read and not run. */
 static uint64_t open_windows_module(Module *module, const CodeNews *news) {
     Pe pe;
 
@@ -91,7 +92,7 @@ static Dwarf_Frame *find_rules(Module *module, uint64_t address) {
     Dwarf_Frame *rules = NULL;
     Dwarf_Addr bias;
 
-    /* .debug_frame is where programs without .eh_frame have them. */
+    /* A program without .eh_frame may have its unwinding rules in .debug_frame. */
     if (dwarf_cfi_addrframe(module->cfi, address, &rules) != 0 && module->role == CODE_OWN &&
         dwarf_cfi_addrframe(dwfl_module_dwarf_cfi(module->symbols.module, &bias), address,
                             &rules) != 0)
@@ -107,7 +108,7 @@ static const Region *find_region(const Space *space, uint64_t address, int64_t t
     return NULL;
 }
 
-/* The @size bytes before the mapped @offset, or NULL. */
+/* Returns the @size bytes of code before the file offset @offset, or NULL. */
 static const uint8_t *code_before(Module *module, uint64_t offset, size_t size) {
     uint64_t address;
     size_t left = 0;
@@ -122,7 +123,7 @@ static const uint8_t *code_before(Module *module, uint64_t offset, size_t size) 
     return left >= size ? code : NULL;
 }
 
-/* `call rel32`, or `call r/m` with an operand of any length. */
+/* The call can be `call rel32`, or `call r/m` with an operand of any length. */
 bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns) {
     const size_t longest = 7;
     const Region *region = find_region(space, address, time_ns);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The process's code: which file was mapped where, and when. */
+/* A Space is the map of a process's code: which file was mapped where, and since when. It keeps old
+ * mappings, because a stack is unwound some time after it was copied. */
 #pragma once
 
 #include "daemon/common/binary/pe.h"
@@ -14,7 +15,7 @@ typedef struct Module {
     int fd;
     bool is_program;
 
-    /* It is opened when it is first found on a stack. */
+    /* The file is opened when it first appears on a stack. */
     bool opened, is_elf;
     Image image;
     Symbols symbols;
@@ -24,20 +25,20 @@ typedef struct Module {
     void *spots;  /* a tree of Spot */
 } Module;
 
-/* What is known of code that no file has. */
+/* A Label names code that is in no file, such as a Java method. */
 typedef struct Label {
     const char *name, *module, *file; /* the last two may be NULL */
-    int line;                         /* or 0, and then the file does not count */
+    int line;                         /* 0 if unknown; then the file is ignored */
     CodeRole role;
 } Label;
 
-/* One instruction of a module, as far as it has been looked into. */
+/* A Spot is one instruction that has appeared on a stack, with what has been found out about it. */
 typedef struct Spot {
-    uint64_t address;          /* the file's own; its offset if that is no ELF file */
+    uint64_t address;          /* the address within the ELF file, or else the offset */
     Module *module;            /* or NULL for generated code */
     Dwarf_Frame *rules;        /* or NULL */
     const Label *label;        /* or NULL */
-    const struct Place *place; /* these two are for whoever names it */
+    const struct Place *place; /* stacks.c caches the spot's name in these two */
     size_t names_seen;
 } Spot;
 
@@ -49,33 +50,33 @@ typedef struct Region {
 
 typedef struct Space {
     int memory;
-    Region *regions; /* in the order of their news */
+    Region *regions; /* in the order in which they were mapped */
     size_t region_count;
     Module **modules;
     size_t module_count;
     void *generated, *labelled; /* trees of Spot */
 } Space;
 
-/* Takes over @fd, which may be -1. */
+/* Adds a mapping. This takes over @fd, which may be -1. */
 void space_add(Space *space, const CodeNews *news, int fd);
 
-/* What was at @address at @time_ns. */
+/* Returns what was at @address at @time_ns. */
 Spot *space_find(Space *space, uint64_t address, int64_t time_ns);
 
-/* The one spot with such a label, which it copies but for its module. */
+/* Returns the one spot that has such a label. The label is copied, except for its module's name. */
 Spot *space_label(Space *space, const Label *label);
 
-/* It stands for calls that could not be unwound. */
+/* Returns the spot that stands for calls which could not be unwound. */
 Spot *space_gap(Space *space);
 
-/* Whether it was in a file, behind what may be a call. */
+/* Tells whether @address was in a file, right after bytes that may be a call instruction. */
 bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns);
 
-/* The first module whose file's name begins with @prefix, opened, or NULL. */
+/* Opens and returns the first module whose file name begins with @prefix, or returns NULL. */
 Module *space_find_module(Space *space, const char *prefix);
 
-/* How far above its own addresses an ELF file is loaded. */
+/* Returns what the loader added to the addresses of an ELF file. */
 uint64_t space_bias(const Space *space, const Module *module, const Image *image);
 
-/* Has each spot of the tree @spots named anew. */
+/* Clears the cached name of each spot in the tree @spots. */
 void spots_forget_places(void *spots);

@@ -4,7 +4,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 
-/* By then a library has been initialised. */
+/* This long after it was mapped, libjvm.so has filled in its tables. */
 #define LOADING_NS (500 * NS_PER_MS)
 
 static int open_library(Jvm *jvm, Space *space, const Module *library, Reason *why) {
@@ -60,7 +60,8 @@ void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns) {
         }
     }
 
-    /* What was read after a stack was copied is recent enough for it. */
+    /* Anything that was read from the VM after a stack was copied is recent enough for that
+     * stack. */
     jvm->methods.stack_ns = time_ns;
     if (time_ns >= jvm->methods.now_ns)
         jvm->methods.now_ns = clock_ns(CLOCK_MONOTONIC);

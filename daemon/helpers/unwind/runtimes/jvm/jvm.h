@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The Java VM in a process, if it has one. It is only read: it gets no signal and loads nothing. */
+/* Unwinds and names the Java code of a process that has a HotSpot VM. The VM's memory is only read:
+ * it gets no signal, and nothing is loaded into it. */
 #pragma once
 
 #include "daemon/helpers/unwind/core/walk.h"
@@ -10,20 +11,21 @@ typedef struct Jvm {
     RuntimeState state;
     int64_t found_ns; /* when libjvm.so was seen; it stays set if the VM proves unreadable */
     int64_t tried_ns;
-    uint64_t call_stub_return; /* in the stub through which native code calls Java */
+    uint64_t call_stub_return; /* an address in the stub by which native code calls Java */
     Vm vm;
     Methods methods;
     CodeCache cache;
     JavaNames names;
 } Jvm;
 
-/* Makes it ready for a stack from @time_ns. The capture is told what it is, or why it is no use. */
+/* Looks for the VM, and gets ready for a stack from @time_ns. The capture gets the VM's version, or
+ * the reason why it cannot be read. */
 void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns);
 
 typedef struct JavaFrame {
-    Spot *const *spots; /* the innermost first; none if it is not known what was there */
+    Spot *const *spots; /* the innermost first; none if the code is unknown */
     size_t count;
-    Spot *interpreted; /* for those to point to */
+    Spot *interpreted; /* `spots` points here for an interpreted method */
 } JavaFrame;
 
 static inline bool jvm_has_code(const Jvm *jvm, uint64_t address) {

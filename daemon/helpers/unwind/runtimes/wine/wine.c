@@ -3,7 +3,8 @@
 
 #include "daemon/common/binary/pe-names.h"
 
-/* What a prologue has done. Its codes are listed from the last to the first. */
+/* These are the operations of Windows's unwind codes. A function's codes list what its prologue has
+ * done, from the last step to the first. */
 enum {
     PUSHED,
     ALLOCATED_LARGE,
@@ -16,7 +17,7 @@ enum {
     INTERRUPT_PUSHED,
 };
 
-/* From the processor's numbering. */
+/* This maps the processor's numbers of the registers to DWARF's. */
 static const int numbers[16] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
                                 8,   9,   10,  11,  12,  13,  14,  15};
 
@@ -28,7 +29,7 @@ static size_t slots_of(unsigned operation, unsigned operand) {
     return operation == SAVED || operation == SAVED_XMM ? 2 : 1;
 }
 
-/* A `ret`, or the jump of a tail call. */
+/* Tells whether @code begins with a `ret`, or with the jump of a tail call. */
 static bool leaves(Bytes code, uint64_t address, const PeFunction *function, bool after_pop) {
     uint8_t first = bytes_u8(code, 0), second = bytes_u8(code, 1);
     uint64_t target = address + 5 + (int32_t)bytes_u32(code, 1);
@@ -40,8 +41,9 @@ static bool leaves(Bytes code, uint64_t address, const PeFunction *function, boo
            (first == 0xe9 && (after_pop || target == function->start));
 }
 
-/* The tables do not describe epilogues, which have a fixed form instead. Up to and at the
- * instruction that frees the stack, the prologue's codes still hold. */
+/* If the cursor is in an epilogue, this carries out the rest of it. The tables do not describe
+ * epilogues, which have a fixed form instead. Up to and at the instruction that frees the stack,
+ * the prologue's codes still apply. */
 static bool finish_epilogue(Cursor *cursor, const Pe *pe, uint64_t address,
                             const PeFunction *function) {
     Bytes code = pe_at(pe, address);

@@ -5,6 +5,6 @@
 
 #include "daemon/helpers/unwind/core/walk.h"
 
-/* Steps up by the file's tables. @address is relative to the file, and lies within the call if the
- * cursor @came_by one. */
+/* Steps to the caller by the file's unwinding tables. @address is relative to the file. If the
+ * cursor @came_by a return address, @address lies within the call. */
 Outcome windows_step(Cursor *cursor, const Pe *pe, uint64_t address, Outcome came_by);
