@@ -26,8 +26,9 @@ libraries that are mapped, the functions found in them, the probes, their hits, 
 applied. It places no probe in the program. Without a daemon, it asks sudo for the checks that need
 root. See also [What is not seen](limits.md#what-is-not-seen).
 
-The bundle has [the system report](about.md), the checks and your last 50 log entries, without your
-user name, host name and home directory. It names no program but the one that you gave to `doctor`.
+The bundle has [the system report](about.md), the checks and your last 50 log entries other than
+debug entries, without your user name, host name and home directory. It names no program but
+the one that you gave to `doctor`.
 
 To see each decision that the daemon makes about a program, start it with `--debug`, or set
 `Debug=yes` in its configuration and reload it.

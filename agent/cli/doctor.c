@@ -84,10 +84,16 @@ static void note_left_alone(Excerpt *excerpt, const char *key) {
         cJSON_AddNullToObject(excerpt->left_alone, key);
 }
 
+/* Debug entries stay out of the bundle. They would crowd out the failures, and some name a program
+ * that was left alone. */
+static bool is_debug(char *fields[LOG_FIELD_COUNT]) {
+    return strcmp(fields[LOG_FIELD_LEVEL], level_name(LEVEL_DEBUG)) == 0;
+}
+
 static void survey_entry(void *data, char *fields[LOG_FIELD_COUNT]) {
     Excerpt *excerpt = data;
 
-    excerpt->total++;
+    excerpt->total += !is_debug(fields);
     if (means_left_alone(fields[LOG_FIELD_CODE])) {
         note_left_alone(excerpt, fields[LOG_FIELD_PID]);
         note_left_alone(excerpt, fields[LOG_FIELD_EXECUTABLE]);
@@ -110,7 +116,7 @@ static void write_entry(void *data, char *fields[LOG_FIELD_COUNT]) {
     Reason plain = {reason_from_name(fields[LOG_FIELD_CODE])};
     char none[] = "-";
 
-    if (excerpt->seen++ + BUNDLE_ENTRIES < excerpt->total)
+    if (is_debug(fields) || excerpt->seen++ + BUNDLE_ENTRIES < excerpt->total)
         return;
     if (!may_name_program(excerpt, fields)) {
         if (plain.code)

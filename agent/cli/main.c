@@ -26,8 +26,8 @@ int usage_error(const char *command, const char *format, ...) {
     va_end(arguments);
 
     text_escape(escaped, sizeof(escaped), problem);
-    fprintf(stderr, "gfxmon: %s. See `gfxmon %s%s--help`.\n", escaped, command,
-            command[0] ? " " : "");
+    fprintf(stderr, "gfxmon: %s%s See `gfxmon %s%s--help`.\n", escaped,
+            text_ends_with(escaped, "...") ? "" : ".", command, command[0] ? " " : "");
     return EXIT_USAGE;
 }
 

@@ -165,6 +165,17 @@ def test_no_bundle_has_the_path_of_a_program_that_is_left_alone(rig):
         assert [name for name in ("my-diary", "my-bank", "my-mail") if name in text] == []
 
 
+def test_debug_entries_do_not_crowd_a_failure_out_of_the_bundle(idle):
+    idle.start_daemon("[Log]\nDebug=yes\n")
+    idle.refusal("NAME_NOT_FOUND", "attach", "my-mail")
+    for _ in range(4):
+        idle.report(idle.draw("egl", "open frames=30").finish())
+    assert len([entry for entry in idle.log() if entry["level"] == "debug"]) > 50
+
+    text = idle.cli("doctor", "--with-names", "--bundle", "-")
+    assert "NAME_NOT_FOUND" in text and "STATE_CHANGED" not in text and "DECISION_MADE" not in text
+
+
 def test_the_system_report_has_no_home(fresh):
     manifest = fresh.home() / "broken.json"
     manifest.write_text("{")
