@@ -269,7 +269,7 @@ int on_compute_call(struct pt_regs *registers) {
     OpenCall open = describe(&hit);
     if (hit.cookie.paired)
         *find_room(caller) = open;
-    else if (plan->flags & PLAN_OUT_MATTERS)
+    else if (plan->flags & PLAN_READS_OUTPUT)
         caller->unreturned = open;
     event->head.data =
         send_data(&caller->sender, &event->head, caller->name ? DATA_STRING : plan->data_kind,

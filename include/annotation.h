@@ -14,7 +14,7 @@
  * it is loaded. If the second is set, the shim waits only while a daemon holds a lock on that file.
  */
 #define SHIM_WAIT_VARIABLE "GFXMON_SHIM_WAIT_MS"
-#define SHIM_BEACON_VARIABLE "GFXMON_SHIM_BEACON"
+#define SHIM_LOCK_VARIABLE "GFXMON_SHIM_BEACON"
 
 /* Longer names are cut short. */
 #define ANNOTATION_NAME_SIZE 168

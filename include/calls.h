@@ -80,11 +80,11 @@ typedef enum DataKind {
 #define SUBMIT2_ITEM_HANDLE 16
 
 enum {
-    PLAN_BEGINS = 1 << 0,      /* a program has to make this call before it can compute */
-    PLAN_LAUNCHES = 1 << 1,    /* the call launches a kernel, which starts the recording */
-    PLAN_BINDS = 1 << 2,       /* the call counts only with VK_PIPELINE_BIND_POINT_COMPUTE */
-    PLAN_INTERNAL = 1 << 3,    /* the function is the runtime's or the layer's, not the API's */
-    PLAN_OUT_MATTERS = 1 << 4, /* its output argument is read even without a return probe */
+    PLAN_BEGINS = 1 << 0,       /* a program has to make this call before it can compute */
+    PLAN_LAUNCHES = 1 << 1,     /* the call launches a kernel, which starts the recording */
+    PLAN_BINDS = 1 << 2,        /* the call counts only with VK_PIPELINE_BIND_POINT_COMPUTE */
+    PLAN_INTERNAL = 1 << 3,     /* the function is the runtime's or the layer's, not the API's */
+    PLAN_READS_OUTPUT = 1 << 4, /* its output argument is read even without a return probe */
 };
 
 typedef struct CallPlan {

@@ -14,7 +14,7 @@
 
 /* This is the size of a mark's text or a capture's name, escaped and with its NUL. */
 #define CAPTURE_LABEL_SIZE 201
-#define CAPTURE_MOMENTS_MAX 1000
+#define CAPTURE_MARKS_MAX 1000
 
 /* These are the values of builds.role. */
 #define BUILD_PROGRAM "program"

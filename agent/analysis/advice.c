@@ -7,7 +7,6 @@
 
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define CASES_PER_RULE 5
 

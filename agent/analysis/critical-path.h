@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/capture/evidence.h"
-#include "daemon/common/cause.h"
+#include "daemon/common/names.h"
 
 #define SAMPLE_NS (1e9 / SAMPLES_PER_S)
 #define CHAIN_MAX 8

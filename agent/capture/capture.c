@@ -78,13 +78,13 @@ static void count_work(Reader *reader) {
     head->launches = reader_query_number(reader, "SELECT total(launches) FROM kernels");
 }
 
-static void on_moment(Reader *reader) {
+static void on_mark(Reader *reader) {
     Capture *capture = reader->capture;
-    Moment *moment = READER_APPEND(reader, capture->moments, capture->moment_count);
+    Mark *mark = READER_APPEND(reader, capture->marks, capture->mark_count);
 
-    if (moment) {
-        moment->time_ns = reader_number(reader, 0);
-        READER_TEXT(moment->text, reader, 1);
+    if (mark) {
+        mark->time_ns = reader_number(reader, 0);
+        READER_TEXT(mark->text, reader, 1);
     }
 }
 
@@ -247,7 +247,7 @@ typedef enum Extent {
 
 static void read_rest(Reader *reader) {
     reader_query(reader, "SELECT time_ns, cpu_ns, rss_bytes FROM usage ORDER BY time_ns", on_usage);
-    reader_query(reader, "SELECT time_ns, text FROM moments ORDER BY time_ns", on_moment);
+    reader_query(reader, "SELECT time_ns, text FROM moments ORDER BY time_ns", on_mark);
     reader_query(reader,
                  "SELECT role, file, version, build_id FROM builds ORDER BY role DESC, file",
                  on_build);
@@ -360,7 +360,7 @@ void capture_clear(Capture *capture) {
     free(capture->series);
     free(capture->gaps);
     free(capture->usage);
-    free(capture->moments);
+    free(capture->marks);
     evidence_clear(&capture->evidence);
     sightings_clear(&capture->sightings);
     annotations_clear(&capture->annotations);

@@ -104,11 +104,12 @@ typedef struct UsageSample {
     int64_t time_ns, cpu_ns, rss_bytes;
 } UsageSample;
 
-/* A Moment is a mark that the user has set with `gfxmon mark`. */
-typedef struct Moment {
+/* A Mark is a moment that the user has labelled with `gfxmon mark`. The table `moments` has them.
+ */
+typedef struct Mark {
     int64_t time_ns;
     char text[CAPTURE_LABEL_SIZE];
-} Moment;
+} Mark;
 
 /* The reader ignores any builds beyond this number. */
 #define BUILDS_MAX 16
@@ -147,8 +148,8 @@ typedef struct Capture {
     size_t gap_count;
     UsageSample *usage;
     size_t usage_count;
-    Moment *moments; /* in the order of their times */
-    size_t moment_count;
+    Mark *marks; /* in the order of their times */
+    size_t mark_count;
     Build builds[BUILDS_MAX];
     size_t build_count;
     char java_version[2 * CAPTURE_WORD_SIZE]; /* empty unless the program ran on a JVM */

@@ -6,7 +6,6 @@
 
 #include "agent/capture/reader.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define PART_SIZE 1024
 

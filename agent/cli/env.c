@@ -23,7 +23,7 @@ int command_env(const Invocation *invocation, Reason *why) {
     Places places;
 
     places_find(&places);
-    FORMAT(beacon, "%s/" STATE_BEACON, dirname(dirname(places.captures[PLACE_SYSTEM])));
+    FORMAT(beacon, "%s/" STATE_LOCK_FILE, dirname(dirname(places.captures[PLACE_SYSTEM])));
     if (collector_add_itt(&environment, why) < 0 ||
         collector_add_probe_wait(&environment, beacon, why) < 0)
         return -ECANCELED;

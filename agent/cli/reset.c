@@ -11,7 +11,6 @@
 #include "agent/client/user-files.h"
 #include "agent/report/json.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 typedef struct Outcome {
     cJSON *removed, *kept;

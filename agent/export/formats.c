@@ -23,7 +23,7 @@ static ReasonCode without_frame_times(const Capture *capture) {
 
 static ReasonCode without_events(const Capture *capture) {
     if (capture->head.frames || capture->computed.call_count || capture->annotations.task_count ||
-        capture->annotations.gauge_count || capture->moment_count)
+        capture->annotations.gauge_count || capture->mark_count)
         return REASON_NONE;
     return capture->computed.function_count ? REASON_NO_CALLS : REASON_NO_FRAMES;
 }

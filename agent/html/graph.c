@@ -236,16 +236,16 @@ static bool write_notices(Page *page, unsigned coarseness, const void *data) {
     size_t room = NOTICES_SHOWN >> coarseness;
 
     fputs("<ul id=\"notices\" hidden>\n", page->out);
-    FOREACH_ARRAY (moment, capture->moments, MIN(capture->moment_count, room))
-        write_notice(page, summary, "mark", (Span){moment->time_ns, moment->time_ns}, moment->text);
+    FOREACH_ARRAY (mark, capture->marks, MIN(capture->mark_count, room))
+        write_notice(page, summary, "mark", (Span){mark->time_ns, mark->time_ns}, mark->text);
     FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, room))
         write_notice(page, summary, "gap", (Span){gap->start_ns, gap->end_ns}, words_for_gap(gap));
     fputs("</ul>\n", page->out);
-    if (capture->moment_count > room || capture->gap_count > room)
+    if (capture->mark_count > room || capture->gap_count > room)
         page_element(page, "p class=\"aside\"",
                      "Only the first %zu marks and the first %zu gaps are drawn, of %zu and %zu.",
-                     MIN(capture->moment_count, room), MIN(capture->gap_count, room),
-                     capture->moment_count, capture->gap_count);
+                     MIN(capture->mark_count, room), MIN(capture->gap_count, room),
+                     capture->mark_count, capture->gap_count);
     return true;
 }
 

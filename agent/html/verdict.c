@@ -8,7 +8,6 @@
 #include "agent/report/causes.h"
 #include "agent/report/facts.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define LEAD "p class=\"lead\""
 

@@ -23,7 +23,7 @@ static int add(Environment *environment, const char *name, const char *value, Re
 
 int collector_add_probe_wait(Environment *environment, const char *beacon, Reason *why) {
     return add(environment, SHIM_WAIT_VARIABLE, beacon ? "200" : "2000", why)
-               ?: add(environment, SHIM_BEACON_VARIABLE, beacon ?: "", why);
+               ?: add(environment, SHIM_LOCK_VARIABLE, beacon ?: "", why);
 }
 
 int collector_add_itt(Environment *environment, Reason *why) {

@@ -48,14 +48,14 @@ static void draw_axes(const Graph *graph, Chart *chart, double worst_ms) {
 }
 
 static void draw_marks(const Graph *graph, Chart *chart) {
-    const Moment *moments = graph->capture->moments;
-    size_t count = graph->capture->moment_count;
+    const Mark *marks = graph->capture->marks;
+    size_t count = graph->capture->mark_count;
 
     for (size_t i = 0; i < count; i++)
-        if (moments[i].time_ns >= graph->from_ns && moments[i].time_ns <= graph->to_ns)
-            chart_draw_flag(chart, graph_x_of(graph, moments[i].time_ns),
-                            i + 1 < count ? graph_x_of(graph, moments[i + 1].time_ns) : INFINITY,
-                            chart->height ? TOP : 0, moments[i].text);
+        if (marks[i].time_ns >= graph->from_ns && marks[i].time_ns <= graph->to_ns)
+            chart_draw_flag(chart, graph_x_of(graph, marks[i].time_ns),
+                            i + 1 < count ? graph_x_of(graph, marks[i + 1].time_ns) : INFINITY,
+                            chart->height ? TOP : 0, marks[i].text);
 }
 
 static void shade(const Graph *graph, const Chart *chart, int64_t start_ns, int64_t end_ns,

@@ -7,7 +7,6 @@
 #include "agent/report/facts.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define ROW 18
 #define PADDING 3

@@ -171,8 +171,8 @@ static Span find_extent(const Loaded *loaded, const Series *series) {
                       frame->time_ns};
     }
     span = (Span){MIN(span.start_ns, bars->start_ns), MAX(span.end_ns, bars->end_ns)};
-    FOREACH_ARRAY (moment, loaded->capture.moments, span.end_ns ? loaded->capture.moment_count : 0)
-        span = (Span){MIN(span.start_ns, moment->time_ns), MAX(span.end_ns, moment->time_ns)};
+    FOREACH_ARRAY (mark, loaded->capture.marks, span.end_ns ? loaded->capture.mark_count : 0)
+        span = (Span){MIN(span.start_ns, mark->time_ns), MAX(span.end_ns, mark->time_ns)};
     return span.end_ns
                ? span
                : (Span){start_ns, start_ns + (int64_t)(loaded->summary.duration_s * NS_PER_S)};
@@ -192,9 +192,9 @@ static void show_surface(Report *report) {
     gtk_widget_set_visible(report->plot, timed || shown->timeline.count);
     named(report->graph.area, "%s", timed ? "Graph of frame times" : "Time axis");
     gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(report->graph.area),
-                                        timed                         ? GRAPH_HEIGHT
-                                        : shown->capture.moment_count ? GRAPH_MARKED_AXIS_HEIGHT
-                                                                      : GRAPH_AXIS_HEIGHT);
+                                        timed                       ? GRAPH_HEIGHT
+                                        : shown->capture.mark_count ? GRAPH_MARKED_AXIS_HEIGHT
+                                                                    : GRAPH_AXIS_HEIGHT);
     gtk_widget_set_visible(report->causes, timed);
     gtk_widget_set_visible(report->flame.card, timed || shown->summary.profile.samples);
     if (surface) {

@@ -6,7 +6,6 @@
 #include "agent/panel/views.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define MATCHES_MAX 5000
 

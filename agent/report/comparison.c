@@ -7,7 +7,6 @@
 #include "agent/report/figures.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define NAME_BYTES_SHOWN 48
 #define NOISE_SHOWN_MAX 100

@@ -6,7 +6,6 @@
 
 #include "agent/report/style.h"
 #include "daemon/common/text.h"
-#include "daemon/common/units.h"
 
 #define NAME_BYTES_SHOWN 60
 
@@ -38,7 +37,7 @@ static void add_timing(TextTable *table, const DeviceTime *time, int64_t count) 
         table_add(table, "%s", timing_names[time->timing]);
 }
 
-static void add_moment(TextTable *table, const Summary *summary, int64_t time_ns) {
+static void add_start(TextTable *table, const Summary *summary, int64_t time_ns) {
     table_add(table, "%.6f s", seconds_into(summary->capture, time_ns));
 }
 
@@ -158,7 +157,7 @@ static size_t fill_longest_calls(TextTable *table, const Summary *summary) {
     size_t count = 0;
 
     for (const TracedCall *call; (call = summary->compute.longest_calls[count]); count++) {
-        add_moment(table, summary, call->span.start_ns);
+        add_start(table, summary, call->span.start_ns);
         add_time(table, span_ns(call->span));
         table_add(table, "%u", call->tid);
         table_add(table, "%s", call->function->name);
@@ -171,7 +170,7 @@ static size_t fill_longest(TextTable *table, const Summary *summary,
     size_t count = 0;
 
     for (const DeviceCommand *command; (command = commands[count]); count++) {
-        add_moment(table, summary, command->span.start_ns);
+        add_start(table, summary, command->span.start_ns);
         add_time(table, span_ns(command->span));
         table_add(table, "%s", timing_names[command->timing]);
         if (command->kernel) {

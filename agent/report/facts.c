@@ -156,9 +156,9 @@ static void tell_pauses(const Summary *summary, size_t shown, FactHandler *handl
 static void tell_marks(const Summary *summary, size_t shown, FactHandler *handler, void *data) {
     char when[64];
 
-    FOREACH_ARRAY (moment, summary->capture->moments, shown) {
-        FORMAT(when, "At %.3f s", seconds_into(summary->capture, moment->time_ns));
-        handler(data, when, moment->text);
+    FOREACH_ARRAY (mark, summary->capture->marks, shown) {
+        FORMAT(when, "At %.3f s", seconds_into(summary->capture, mark->time_ns));
+        handler(data, when, mark->text);
     }
 }
 
@@ -194,7 +194,7 @@ FactList fact_list(const Summary *summary, FactListKind kind) {
     FactList lists[] = {
         [LIST_PAUSES] = {"Pauses and gaps, which are left out of the figures", "pauses and gaps",
                          pauses + capture->gap_count, PAUSES_SHOWN, tell_pauses},
-        [LIST_MARKS] = {"Marks", "marks", capture->moment_count, MARKS_SHOWN, tell_marks},
+        [LIST_MARKS] = {"Marks", "marks", capture->mark_count, MARKS_SHOWN, tell_marks},
         [LIST_TASKS] = {"Tasks", "kinds of task", capture->annotations.kind_count,
                         ANNOTATIONS_SHOWN, tell_tasks},
         [LIST_COUNTERS] = {"Counters", "counters", capture->annotations.gauge_count,

@@ -100,13 +100,13 @@ static void fill_machine(cJSON *object, const Machine *machine) {
     json_add_text(object, "gpus", machine->gpus);
 }
 
-static void add_moments_and_builds(cJSON *object, const Capture *capture) {
+static void add_marks_and_builds(cJSON *object, const Capture *capture) {
     cJSON *array = cJSON_AddArrayToObject(object, "marks");
-    FOREACH_ARRAY (moment, capture->moments, capture->moment_count) {
+    FOREACH_ARRAY (mark, capture->marks, capture->mark_count) {
         cJSON *element = json_add_object(array);
 
-        json_add_figure(element, "time_s", seconds_into(capture, moment->time_ns));
-        cJSON_AddStringToObject(element, "text", moment->text);
+        json_add_figure(element, "time_s", seconds_into(capture, mark->time_ns));
+        cJSON_AddStringToObject(element, "text", mark->text);
     }
 
     array = cJSON_AddArrayToObject(object, "builds");
@@ -151,7 +151,7 @@ cJSON *json_of_summary(const Summary *summary) {
         json_add_unless_zero(element, "lost_events", gap->lost);
     }
 
-    add_moments_and_builds(object, capture);
+    add_marks_and_builds(object, capture);
     json_add_causes(object, summary);
     json_add_annotations(object, summary);
     json_add_compute(object, summary);

@@ -16,13 +16,13 @@ typedef enum Verb {
     VERB_RELEASE,
     VERB_RELEASE_ALL, /* releases each object of a list */
     VERB_BUILD,
-    VERB_SELECT,       /* makes a context current for the thread */
-    VERB_ASK_TIME,     /* asks for the time of an event */
-    VERB_FINISH,       /* waits for a queue */
-    VERB_FINISH_ALL,   /* waits for all queues of a context */
-    VERB_WAIT,         /* waits for events or fences */
-    VERB_QUEUE_MARKER, /* makes an event stand for the work that is in a queue */
-    VERB_START_ORDER,  /* this and the next three record into a command buffer */
+    VERB_SELECT,         /* makes a context current for the thread */
+    VERB_ASK_TIME,       /* asks for the time of an event */
+    VERB_FINISH,         /* waits for a queue */
+    VERB_FINISH_ALL,     /* waits for all queues of a context */
+    VERB_WAIT,           /* waits for events or fences */
+    VERB_QUEUE_MARKER,   /* makes an event stand for the work that is in a queue */
+    VERB_BEGIN_COMMANDS, /* this and the next three record into a command buffer */
     VERB_BIND,
     VERB_DISPATCH,
     VERB_EXECUTE,

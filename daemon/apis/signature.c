@@ -21,7 +21,7 @@ static const struct {
     {"program module library", MEANS_PROGRAM},
     {"kernel function pipeline graph graph_exec", MEANS_KERNEL},
     {"event fence", MEANS_EVENT},
-    {"command_buffer", MEANS_ORDER},
+    {"command_buffer", MEANS_COMMAND_BUFFER},
     {"buffer memobj svm_ptr", MEANS_BUFFER},
     {"image src_image dst_image", MEANS_IMAGE},
     {"mapped_ptr", MEANS_MAPPING},
@@ -47,7 +47,7 @@ static const struct {
     {"copy_2d", MEANS_STRUCTURE, 16},
     {"copy_3d", MEANS_STRUCTURE, 25},
     {"report", MEANS_STRUCTURE, WORDS_OF(LayerReport)},
-    {"profiling_info", MEANS_QUESTION},
+    {"profiling_info", MEANS_PROFILING_INFO},
     {"wait_all", MEANS_ALL},
     {"errcode", MEANS_STATUS},
     {"strings", MEANS_DATA, .data = DATA_STRINGS},
@@ -128,7 +128,7 @@ static uint8_t flags_of(size_t number) {
                 : 0) |
            (verb == VERB_BIND ? PLAN_BINDS : 0) | (call_is_internal(number) ? PLAN_INTERNAL : 0) |
            ((verb == VERB_NAME || verb == VERB_GRAPH_END) && call_api(number) == API_CUDA
-                ? PLAN_OUT_MATTERS
+                ? PLAN_READS_OUTPUT
                 : 0);
 }
 

@@ -14,7 +14,7 @@ typedef enum Meaning {
     MEANS_PROGRAM,
     MEANS_KERNEL,
     MEANS_EVENT,
-    MEANS_ORDER, /* a command buffer */
+    MEANS_COMMAND_BUFFER, /* a command buffer */
     MEANS_BUFFER,
     MEANS_IMAGE,
     MEANS_MAPPING,
@@ -37,7 +37,7 @@ typedef enum Meaning {
     MEANS_GROUP_SIZE, /* the first of three parameters, too */
     MEANS_LOCAL_BYTES,
     MEANS_STRUCTURE,
-    MEANS_QUESTION,
+    MEANS_PROFILING_INFO,
     MEANS_ALL,
     MEANS_STATUS,
     MEANS_DATA,

@@ -13,7 +13,7 @@ static const ComputeFunction functions[] = {
     {"vkQueueSubmit2", "queue #count submits2 fence", VERB_SUBMIT},
     {"vkCreateComputePipelines", "device cache #count create_infos allocator >pipeline",
      VERB_BUILD},
-    {"vkBeginCommandBuffer", "command_buffer begin_info", VERB_START_ORDER},
+    {"vkBeginCommandBuffer", "command_buffer begin_info", VERB_BEGIN_COMMANDS},
     {"vkCmdBindPipeline", "command_buffer #bind_point pipeline ->void", VERB_BIND},
     {"vkCmdDispatch", "command_buffer " GROUPS, VERB_DISPATCH},
     {"vkCmdDispatchBase", "command_buffer #base_x #base_y #base_z " GROUPS, VERB_DISPATCH},

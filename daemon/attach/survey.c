@@ -244,7 +244,7 @@ Probes survey_take_old_probes(Survey *survey) {
     return TAKE_AS(survey->old_calls, (Probes){});
 }
 
-void survey_conclude(Survey *survey) {
+void survey_save_findings(Survey *survey) {
     DispatchEntries devices[VULKAN_DEVICES_KEPT];
     SurveyResult result;
     Pass pass = pass_begin(survey, &result);

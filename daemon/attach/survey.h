@@ -33,9 +33,9 @@ typedef struct SurveyPlan {
 } SurveyPlan;
 
 /* A span of time in which frames may have gone unseen. */
-typedef struct Lapse {
+typedef struct UnwatchedSpan {
     int64_t from_ns, to_ns;
-} Lapse;
+} UnwatchedSpan;
 
 typedef struct SurveyResult {
     Reason fatal;                         /* why the process cannot be watched any longer */
@@ -79,7 +79,7 @@ Probes survey_take_old_probes(Survey *survey);
  * Saves what the process's last Vulkan devices have shown in the cache on disk. If this program was
  * too quick for its probes, the next one with the same driver will not be.
  */
-void survey_conclude(Survey *survey);
+void survey_save_findings(Survey *survey);
 
 /*
  * Lists the graphics and compute libraries, and the functions found in them. The names are not

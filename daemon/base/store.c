@@ -59,7 +59,7 @@ int store_prepare(Config *config, Reason *why) {
 int store_lock_running(const Config *config) {
     char path[PATH_MAX];
 
-    FORMAT(path, "%s/" STATE_BEACON, config->state_directory);
+    FORMAT(path, "%s/" STATE_LOCK_FILE, config->state_directory);
     if (config->private || (unlink(path) < 0 && errno != ENOENT))
         return -1;
 

@@ -24,7 +24,7 @@
 #define STATE_PREFERENCES "preferences"
 
 /* A file in the state directory that is locked for as long as the daemon runs. */
-#define STATE_BEACON "running"
+#define STATE_LOCK_FILE "running"
 
 /* A file in the state directory that lists the captures that are being recorded. */
 #define STATE_CHECKPOINT "watches"

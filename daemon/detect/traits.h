@@ -20,6 +20,6 @@ typedef enum Trait {
  * An extra bit in a set of APIs, for a process with TRAIT_TRANSLATOR. QEMU maps no driver as code,
  * and `gfxmon run` has to say why it sees none.
  */
-#define SIGN_TRANSLATOR (1U << 31)
+#define API_BIT_TRANSLATOR (1U << 31)
 
 Trait traits_from_name(const char *name);

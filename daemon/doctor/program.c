@@ -25,7 +25,7 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
     }
 
     TAILQ_FOREACH (other, &monitor->targets, link)
-        if (other != target && other->apis & ~(1U << API_JVM | SIGN_TRANSLATOR) &&
+        if (other != target && other->apis & ~(1U << API_JVM | API_BIT_TRANSLATOR) &&
             other->process.owner == diagnosis->handle.process.owner &&
             process_descends_from(other->process.pid, pid))
             diagnosis->drawing_child = other->process.pid;

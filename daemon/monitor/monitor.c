@@ -65,7 +65,7 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
     Reason why;
 
     /* Most Java programs never draw, and neither do most that run under Valgrind or QEMU. */
-    bool only_in_run = !(apis & ~(1U << API_JVM | SIGN_TRANSLATOR));
+    bool only_in_run = !(apis & ~(1U << API_JVM | API_BIT_TRANSLATOR));
 
     /* Without any run, only the debug log has a use for reading such a process. */
     bool is_pointless =

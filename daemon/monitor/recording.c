@@ -242,13 +242,13 @@ void recording_add_note(Recording *recording, const Reason *why) {
 }
 
 bool recording_add_mark(Recording *recording, int64_t time_ns, const char *text) {
-    RecorderCommand command = {.moment_ns = time_ns};
+    RecorderCommand command = {.mark_ns = time_ns};
     int unread;
 
-    if (recording->socket < 0 || recording->finishing || recording->marks == CAPTURE_MOMENTS_MAX ||
+    if (recording->socket < 0 || recording->finishing || recording->marks == CAPTURE_MARKS_MAX ||
         ioctl(recording->socket, SIOCOUTQ, &unread) < 0 || unread > MARK_BYTES_UNREAD_MAX)
         return false;
-    text_escape(command.moment, sizeof(command.moment), text);
+    text_escape(command.mark, sizeof(command.mark), text);
     send_command(recording, command);
     recording->marks++;
     return true;

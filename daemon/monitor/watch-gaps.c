@@ -29,7 +29,7 @@ bool gaps_note_apis(Watch *watch, unsigned apis, int64_t time_ns) {
     watch->known_apis |= added;
     for (Api api = 0; api < API_COUNT; api++)
         if (added & 1U << api)
-            watch->unprobed[api] = (Lapse){time_ns};
+            watch->unprobed[api] = (UnwatchedSpan){time_ns};
     return added && time_ns;
 }
 
@@ -38,15 +38,16 @@ void gaps_note_survey(Watch *watch, const SurveyResult *result) {
         gaps_end_unwatched(watch, result->restored_ns);
 
     for (Api api = 0; api < API_COUNT; api++) {
-        Lapse *lapse = &watch->unprobed[api];
+        UnwatchedSpan *lapse = &watch->unprobed[api];
         bool is_open = lapse->from_ns && !lapse->to_ns;
 
         /* An API that still has no probes after its pointers were looked up is not in use. */
         if (result->placed_apis & FRAME_APIS & 1U << api)
-            *lapse = (Lapse){is_open ? lapse->from_ns : watch->survey_asked_ns, result->placed_ns};
+            *lapse = (UnwatchedSpan){is_open ? lapse->from_ns : watch->survey_asked_ns,
+                                     result->placed_ns};
         else if (is_open && watch->survey_has_pointers && !watch->timers[TIMER_POINTERS] &&
                  !watch->pointers_wanted)
-            *lapse = (Lapse){};
+            *lapse = (UnwatchedSpan){};
     }
 }
 
@@ -57,7 +58,7 @@ void gaps_add_late_probes(Watch *watch) {
     for (Api api = 0; api < API_COUNT; api++)
         if (late & 1U << api && watch->unprobed[api].to_ns) {
             add_gap(watch, watch->unprobed[api].from_ns, watch->unprobed[api].to_ns);
-            watch->unprobed[api] = (Lapse){};
+            watch->unprobed[api] = (UnwatchedSpan){};
         }
 }
 
@@ -75,10 +76,11 @@ void gaps_conclude(Watch *watch) {
     gaps_end_unwatched(watch, now_ns);
 
     /* A device whose functions no survey has dealt with may have presented unseen. */
-    Lapse *vulkan = &watch->unprobed[API_VULKAN];
+    UnwatchedSpan *vulkan = &watch->unprobed[API_VULKAN];
     if (slot->vulkan_can_present && slot->vulkan_devices_probed != slot->vulkan_device_count &&
         !(slot->presented & 1U << API_VULKAN) && !vulkan->from_ns)
-        *vulkan = (Lapse){watch->survey_job.running ? watch->survey_asked_ns : watch->asked_ns};
+        *vulkan =
+            (UnwatchedSpan){watch->survey_job.running ? watch->survey_asked_ns : watch->asked_ns};
 
     gaps_add_late_probes(watch);
     for (Api api = 0; api < API_COUNT; api++) {

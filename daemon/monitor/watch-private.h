@@ -104,10 +104,11 @@ struct Watch {
     bool removal_urgent; /* Someone is waiting for the probes to be gone. */
 
     /* watch-gaps.c keeps track of the times without probes. */
-    int64_t asked_ns;          /* since when the next survey has been wanted, or 0 */
-    int64_t survey_asked_ns;   /* the same for the latest survey to start */
-    unsigned known_apis;       /* the APIs whose libraries have been seen */
-    Lapse unprobed[API_COUNT]; /* how long an API that arrived in mid-capture had no probes */
+    int64_t asked_ns;        /* since when the next survey has been wanted, or 0 */
+    int64_t survey_asked_ns; /* the same for the latest survey to start */
+    unsigned known_apis;     /* the APIs whose libraries have been seen */
+    UnwatchedSpan
+        unprobed[API_COUNT]; /* how long an API that arrived in mid-capture had no probes */
 
     /* watch-log.c logs each thing once. */
     bool is_private; /* See LogSubject. */

@@ -265,7 +265,7 @@ static void advance_surveys(Watch *watch) {
 static void last_survey_work(void *data) {
     Watch *watch = data;
 
-    survey_conclude(watch->survey);
+    survey_save_findings(watch->survey);
 }
 
 static void removal_work(void *data) {

@@ -40,8 +40,8 @@ typedef struct RecorderCommand {
     int exit_code;   /* how it ended, as wait() reports that */
     int64_t unwatched_from_ns, unwatched_to_ns; /* a time without probes, or zeros */
     Reason note;                                /* a note to write, if it has a code */
-    int64_t moment_ns;                          /* the time of a mark to write, or 0 */
-    char moment[CAPTURE_LABEL_SIZE];
+    int64_t mark_ns;                            /* the time of a mark to write, or 0 */
+    char mark[CAPTURE_LABEL_SIZE];
 } RecorderCommand;
 
 typedef enum RecorderState {

@@ -74,7 +74,7 @@ static void map_again(void) {
 }
 
 static int64_t read_wait_ns(void) {
-    const char *beacon = secure_getenv(SHIM_BEACON_VARIABLE);
+    const char *beacon = secure_getenv(SHIM_LOCK_VARIABLE);
     long wait_ms = strtol(secure_getenv(SHIM_WAIT_VARIABLE) ?: "", NULL, 10);
 
     return beacon && beacon[0] && !is_locked(beacon)

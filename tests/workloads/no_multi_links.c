@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 
 #include "daemon/attach/bpf.h"
-#include "daemon/attach/returns.h"
+#include "daemon/attach/hazards.h"
 
 long syscall(long number, ...) {
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");

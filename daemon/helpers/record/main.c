@@ -118,9 +118,9 @@ static void receive_command(Recorder *recorder) {
     if (command.unwatched_to_ns)
         timeline_add_gap(&recorder->timeline, command.unwatched_from_ns, command.unwatched_to_ns,
                          GAP_UNWATCHED);
-    if (command.moment_ns)
+    if (command.mark_ns)
         writer_add(&recorder->writer,
-                   ROW(moments, .time_ns = command.moment_ns, .text = command.moment));
+                   ROW(moments, .time_ns = command.mark_ns, .text = command.mark));
     if (command.note.code)
         writer_add_note(&recorder->writer, &command.note);
     if (command.late && !TAKE_AS(recorder->late, true))

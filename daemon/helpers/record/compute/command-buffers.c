@@ -76,18 +76,18 @@ static void follow_list(ComputeState *state, const ApiCall *call, Object *primar
 }
 
 void command_buffers_follow(ComputeState *state, const ApiCall *call) {
-    uint64_t handle = call_argument(call, MEANS_ORDER);
+    uint64_t handle = call_argument(call, MEANS_COMMAND_BUFFER);
     Verb verb = call_get_verb(call);
 
     if (verb == VERB_SUBMIT)
         follow_list(state, call, NULL);
 
     Object *buffer = handle ? object_find(state, API_VULKAN, SPACE_OBJECTS, handle) : NULL;
-    if (!buffer || buffer->generation != state->generation || verb == VERB_START_ORDER) {
+    if (!buffer || buffer->generation != state->generation || verb == VERB_BEGIN_COMMANDS) {
         if (!(buffer = object_new(state, API_VULKAN, SPACE_OBJECTS, handle)))
             return;
         buffer->generation = state->generation;
-        buffer->is_whole = verb == VERB_START_ORDER;
+        buffer->is_whole = verb == VERB_BEGIN_COMMANDS;
     }
 
     if (verb == VERB_BIND)

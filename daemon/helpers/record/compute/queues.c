@@ -125,7 +125,7 @@ static void follow_wait(ComputeState *state, const ApiCall *call) {
 /* The device has its own clock, so its profiling times give only the duration. */
 static void follow_question(ComputeState *state, const ApiCall *call) {
     Object *event = object_find(state, API_OPENCL, SPACE_EVENTS, call_argument(call, MEANS_EVENT));
-    uint64_t which = call_argument(call, MEANS_QUESTION) - CL_PROFILING_COMMAND_START;
+    uint64_t which = call_argument(call, MEANS_PROFILING_INFO) - CL_PROFILING_COMMAND_START;
 
     if (!event || !event->is_command || which > 1 || !call_product(call))
         return;

@@ -190,7 +190,7 @@ static bool take_call(Tracer *tracer, const CallEvent *event) {
         objects_count_reference(&tracer->state, call);
 
     /* A command's call stays open, because the layer may still report on it. */
-    if (!call->paired && !(signature->plan.flags & PLAN_OUT_MATTERS) &&
+    if (!call->paired && !(signature->plan.flags & PLAN_READS_OUTPUT) &&
         !(signature->function->command && tracer->state.profile))
         complete(tracer, call);
     return true;
