@@ -13,6 +13,10 @@
 #define START_NS NS_PER_S
 #define FRAMES_PER_PROGRESS 65536
 
+/* A time that outlasts its frame and the next by this much cannot be true. A spreadsheet that has
+ * taken a cell for a date leaves such a number. */
+#define EXCESS_MAX_NS (10 * NS_PER_S)
+
 #define FOREACH_CHAIN(chain, log, process)                                         \
     FOREACH_ARRAY (chain, process, (log)->chains + (log)->chain_count - (process)) \
         if (chains_share_process(chain, process))
@@ -22,6 +26,7 @@ typedef struct Converter {
     const FrameLog *log;
     const LoggedChain *process;
     int64_t origin_ns; /* START_NS on the log's clock */
+    size_t impossible_values;
 } Converter;
 
 static void make_id(CaptureInfo *info, const FrameLog *log, const LoggedChain *process) {
@@ -105,17 +110,20 @@ static void write_present(Writer *writer, int64_t surface, int64_t time_ns, int6
                            .start_ns = start_ns));
 }
 
-static void write_values(Writer *writer, int64_t surface, int64_t time_ns,
-                         const LoggedValues *values) {
-    Row *row = ROW(frame_values, .surface = surface, .time_ns = time_ns);
+static void write_values(Converter *converter, Row *row, const LoggedChain *chain, size_t i) {
+    double next_ns = i + 1 < chain->count ? chain->frames[i + 1].length_ns : 0;
+    int64_t limit_ns = (int64_t)(chain->frames[i].length_ns + next_ns) + EXCESS_MAX_NS;
     bool has_any = false;
 
     FOREACH_FRAME_FIGURE (figure) {
-        row_set_figure(row, figure, values->figures[figure]);
-        has_any |= values->figures[figure] >= 0;
+        int64_t value = chain->values[i].figures[figure];
+
+        converter->impossible_values += value > limit_ns;
+        row_set_figure(row, figure, value > limit_ns ? -1 : value);
+        has_any |= value >= 0;
     }
     if (has_any)
-        writer_add(writer, row);
+        writer_add(&converter->writer, row);
 }
 
 /* A frame is the time between two presents, so the first frame after each hole needs two. */
@@ -140,7 +148,8 @@ static void write_chain(Converter *converter, const LoggedChain *chain, Progress
         }
         write_present(writer, surface, end_ns, chain->is_sampled ? start_ns : 0);
         if (chain->values)
-            write_values(writer, surface, end_ns, &chain->values[i]);
+            write_values(converter, ROW(frame_values, .surface = surface, .time_ns = end_ns), chain,
+                         i);
         last_ns = end_ns;
         if (i % FRAMES_PER_PROGRESS == 0)
             progress_within(progress, i, chain->count);
@@ -177,6 +186,10 @@ static void write_notes(Converter *converter, const char *omission) {
     if (log->early)
         text_list_add(text, sizeof(text), "%zu row%s a frame that began long before the log",
                       log->early, log->early == 1 ? " has" : "s have");
+    if (converter->impossible_values)
+        text_list_add(text, sizeof(text), "%zu time%s impossibly long",
+                      converter->impossible_values,
+                      converter->impossible_values == 1 ? " is" : "s are");
     if (holes)
         text_list_add(text, sizeof(text), "frames are missing above line %u%s", hole_line,
                       holes > 1 ? " and elsewhere" : "");

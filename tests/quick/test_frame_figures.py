@@ -48,6 +48,13 @@ def test_a_surface_has_the_statistics_of_the_values_that_are_known(gfxmon):
     assert surface["in_present_ms"] == statistics(IN_PRESENT_MS)
 
 
+def test_a_cell_that_a_spreadsheet_took_for_a_date_is_left_out_with_a_note(gfxmon):
+    report = gfxmon.json("report", import_log(gfxmon, [4] * 100 + [45689] + [4] * 99))
+    assert report["surfaces"][0]["gpu_ms"] == statistics([4])
+    assert "1 time is impossibly long" in next(
+        note["message"] for note in report["notes"] if note["code"] == "IMPORT_INCOMPLETE")
+
+
 def test_a_part_has_the_statistics_of_its_own_frames(gfxmon):
     capture = import_log(gfxmon, [1] * 100 + [3] * 100)
     surface, = gfxmon.json("report", capture, "--from", 1.2)["surfaces"]
