@@ -303,7 +303,7 @@
       "Update gfxmon.") \
     X(CAPTURE_IN_USE, ERROR, "The capture is still being recorded", \
       "End the recording first with `gfxmon detach PID`.") \
-    X(IMPORTED, INFO, "This capture was made from a log, so it has frame times only, and the causes of its stutters are unknown", \
+    X(IMPORTED, INFO, "This capture was made from a log, so it has only the times of frames, and the causes of its stutters are unknown", \
       "To see causes, hot spots and the use of CPU, GPU and memory, record the program with gfxmon.") \
     X(IMPORT_SAMPLED, WARNING, "The log has only periodic samples instead of every frame, so its figures are estimates and most stutters are missing", \
       "Log again with log_interval=0 in MangoHud's configuration, or without PresentMon's --exclude_dropped.") \

@@ -140,7 +140,7 @@ static int write_summary(const Summary *summary, FILE *out, Reason *why) {
         fprintf(out, "<section id=\"%s\">\n<h2>%s</h2>\n", section->id, section->title);
         if (section->is_beyond_logs && summary->capture->head.info.via == VIA_IMPORT)
             page_element(&page, "p class=\"empty\"",
-                         "This capture was made from a log, which has frame times only.");
+                         "This capture was made from a log, which has only the times of frames.");
         else
             section->write(&page, summary);
         fputs("</section>\n", out);
