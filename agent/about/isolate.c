@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "agent/about/facts.h"
@@ -35,7 +34,7 @@ static bool ends_within(int pidfd, int ms) {
 
 /* Returns the explanation to show if the child turns out to have left no answer. */
 static const char *await_child(pid_t pid) {
-    _cleanup_(closep) int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    _cleanup_(closep) int pidfd = process_open_pidfd(pid);
     bool ended = pidfd < 0 ? errno == ESRCH : ends_within(pidfd, ANSWER_MS);
 
     if (!ended) {

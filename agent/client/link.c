@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "daemon/common/bus-loop.h"
 #include "daemon/common/process.h"
@@ -145,7 +144,7 @@ int link_mark(Link *link, const char *text, unsigned *captures, Reason *why) {
 }
 
 int link_resolve_pid(Link *link, pid_t *pid, Reason *why) {
-    _cleanup_(closep) int pidfd = (int)syscall(SYS_pidfd_open, *pid, 0);
+    _cleanup_(closep) int pidfd = process_open_pidfd(*pid);
     _cleanup_(cJSON_Deletep) cJSON *result = NULL;
 
     if (pidfd < 0 || !dbus_connection_can_send_type(link->connection, DBUS_TYPE_UNIX_FD))

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/monitor/target.h"
 
-#include <sys/syscall.h>
 
 #include "daemon/detect/naming.h"
 #include "daemon/monitor/monitor.h"
@@ -22,7 +21,7 @@ void process_handle_close(ProcessHandle *handle) {
 
 int process_handle_open(ProcessHandle *handle, pid_t pid, Reason *why) {
     handle->time_ns = clock_ns(CLOCK_MONOTONIC);
-    handle->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    handle->pidfd = process_open_pidfd(pid);
 
     int error = errno;
     int r = process_read(pid, &handle->process, NULL, why);
