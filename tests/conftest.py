@@ -44,6 +44,7 @@ def machine():
     with Rig() as rig:
         rig.start_display()
         rig.start_weston()
+        rig.env["HEAD_START_MS"] = "400"  # See workloads/head-start.h.
         yield rig
 
 
@@ -76,6 +77,8 @@ def fresh(machine, request):
     """A bus, and a machine on which gfxmond has never run; on the desktop if one is used."""
     on_desktop = "desktop" in request.fixturenames
     with Rig(request.getfixturevalue("desktop").rig if on_desktop else machine) as rig:
+        if runs_alone(request.node):
+            del rig.env["HEAD_START_MS"]
         rig.start_bus()
         yield rig
 
@@ -140,10 +143,14 @@ def pytest_itemcollected(item):
         item.add_marker("quick")
 
 
+def runs_alone(item):
+    return any(map(item.get_closest_marker, ("alone", "first_sight", "slow", "last")))
+
+
 def is_wanted(config, item):
     marks = {mark.name for mark in item.iter_markers()}
     is_whole_suite = config.args == ["tests"] and not config.option.keyword
-    phase = "alone" if marks & {"alone", "first_sight", "slow", "last"} else "together"
+    phase = "alone" if runs_alone(item) else "together"
     return (config.option.phase in (None, phase) and ("slow" not in marks or config.option.slow)
             and ("last" not in marks or is_whole_suite))
 

@@ -138,7 +138,8 @@ $(BUILD)/workloads/lib%.so: tests/workloads/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -shared -fPIC -Wl,--as-needed -o $@ $< -lZydis
 
-$(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c script.h shader.h)
+$(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c script.h shader.h \
+	head-start.h)
 	@mkdir -p $(@D)
 	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
 		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)

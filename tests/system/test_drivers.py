@@ -37,6 +37,7 @@ def test_with_vulkan_layers_each_frame_counts_once(rig, env, mapped):
     check_attach_and_auto(rig, "vulkan", ["draw-vulkan"], env, mapped)
 
 
+@pytest.mark.alone
 def test_a_layer_that_is_remembered_counts_nothing_twice_under_another(rig):
     for layers in (MESA_OVERLAY, MANGOHUD, MESA_OVERLAY | MANGOHUD):
         program = rig.draw("vulkan", "open wait", env=layers).reach_wait()

@@ -75,6 +75,7 @@ def test_a_freeze_between_two_windows_is_reported(rig):
     assert " s between two windows" in rig.cli("report", report["path"])
 
 
+@pytest.mark.alone
 def test_a_program_that_has_closed_its_window_has_not_hung(rig):
     """As if vkcube had gone on for a minute after it took its window down, and then crashed."""
     cube = rig.start("vkcube", "--c", 60, "--width", 64, "--height", 48).finish()

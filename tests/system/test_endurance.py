@@ -33,7 +33,7 @@ def kill_at_random(rig, victim, api, delay):
     """Gives the program's pid, and the times of the presents that its captures must have."""
     frames = int(delay / 0.002) + 50
     program = rig.start("stdbuf", "-oL", f"draw-{api}", "times", "pace=2000", "open",
-                        f"frames={frames}", "wait", "frames=3")
+                        f"frames={frames}", "wait", "frames=3", env={"HEAD_START_MS": "0"})
     if delay > MAY_BE_MISSING_NS / 1e9:
         program.lines.append(program.read_line().strip())
     time.sleep(delay)
@@ -201,6 +201,7 @@ def test_a_program_with_500_threads(tidy):
     assert (report["frames"], report["lost_events"]) == (60, 0)
 
 
+@pytest.mark.alone
 @short_and_long("count", 12, 2000)
 def test_many_programs_in_a_row(tidy, count):
     pids = set()

@@ -11,6 +11,9 @@ from rig import (Rig, assert_whole, assert_whole_or_marked, counts, every, notes
                  stopped, until)
 from vendors import egl_vendors
 
+# These tests race the programs' starts, or count frames while probes move.
+pytestmark = pytest.mark.alone
+
 APIS = ["glx", "egl", "vulkan"]
 
 
@@ -105,7 +108,6 @@ def test_other_peoples_programs_are_captured(rig, api, command):
     assert (report["lost_events"], report["started_late"]) == (0, False)
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("api", ["glx", "egl"])
 def test_times_are_those_of_the_programs_own_clock(rig, api):
     program = rig.draw(api, "open times pace=500 frames=200").finish()
@@ -196,7 +198,6 @@ def test_size_and_mode_are_given_where_they_can_be_seen(rig, api, steps, state):
     assert states(rig.report(rig.draw(api, steps).finish())) == [state]
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("api", APIS)
 @pytest.mark.parametrize("steps", [
     "leave open frames=300",
@@ -209,7 +210,6 @@ def test_every_thread_counts_also_after_the_main_one_has_ended(rig, api, steps):
     assert_whole_after_main_thread(rig, rig.draw(api, f"times {steps}").finish(), api, 300)
 
 
-@pytest.mark.alone
 def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
     program = rig.draw("glx", "open frames=50 leave wait frames=50").reach_wait()
     other = rig.draw("glx", "open wait").reach_wait()
@@ -218,7 +218,6 @@ def test_probes_outlast_the_main_thread_and_another_programs_detach(rig):
     assert counts(rig.report(program.resume().finish())) == [("glx", 100)]
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("steps", ["pace=500 leave-after=40", "pace=100 leave-after=250"])
 def test_no_frame_goes_unmarked_if_the_main_thread_ends_as_other_programs_do(rig, steps):
     for _ in range(10):
@@ -228,7 +227,6 @@ def test_no_frame_goes_unmarked_if_the_main_thread_ends_as_other_programs_do(rig
         assert_recorded_or_marked(rig, program.finish(), "glx", 300)
 
 
-@pytest.mark.alone
 def test_breakpoints_that_another_tool_took_before_the_move_are_marked_and_put_back(rig, machine):
     program = rig.draw("glx", "open frames=50 wait leave wait frames=20 wait frames=30")
     other = rig.draw("glx", "open wait").reach_wait()
@@ -283,7 +281,6 @@ def test_auto_detect_keeps_no_capture_under_30_frames(rig):
             if path.stem not in ("history", "last-missing")] == [".gfxmon"]
 
 
-@pytest.mark.alone
 class TestWithoutMultiLinks:
     """As on Linux 6.1 to 6.9."""
 

@@ -1,5 +1,6 @@
 """Vulkan programs that never present, on lavapipe."""
 import json
+import re
 
 import pytest
 
@@ -64,7 +65,8 @@ def test_calls_are_seen_on_a_kernel_without_multi_links(idle):
 
 def probes(rig, program):
     checks = json.loads(rig.try_cli("doctor", "--json", program.pid).stdout)
-    return next(int(check["message"].split()[0]) for check in checks if check["check"] == "probes")
+    message, = (check["message"] for check in checks if check["check"] == "probes")
+    return int(re.search(r"\d+", message)[0])
 
 
 def test_a_game_loses_the_probes_on_its_calls_with_its_first_frame(rig):

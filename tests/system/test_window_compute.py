@@ -77,7 +77,7 @@ def test_the_trace_is_searched_and_filtered(desktop, manual):
     desktop.find("The capture has no compute call that matches.*")
     desktop.keys("ctrl+f", "ctrl+a")
     desktop.type("<b>(")
-    desktop.find(r'This is no regular expression: "<b>\(".*')
+    desktop.find(r'This is not a valid regular expression: "<b>\(".*')
 
 
 def test_the_timeline_tells_an_upper_bound_from_a_device_time(desktop, manual):

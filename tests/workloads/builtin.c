@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tests/workloads/head-start.h"
 #include "tests/workloads/script.h"
 
 /* What a real driver takes to load. */
@@ -39,6 +40,7 @@ REAL_CALLS void glXSwapBuffers(Display *display, GLXDrawable drawable) {
 
 void api_load(void) {
     usleep(LOADING_US);
+    give_head_start();
     glXCreateContext(x11_display(), NULL, NULL, True);
 }
 

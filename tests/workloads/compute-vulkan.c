@@ -37,6 +37,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include "count.comp.h"
+#include "tests/workloads/head-start.h"
 #include "tests/workloads/steps.h"
 
 #define BUFFER_SIZE 4096
@@ -105,6 +106,7 @@ static void make_instance(void) {
     FROM_INSTANCE(vkCreateInstance)
     CHECK(vkCreateInstance(&info, NULL, &instance));
     INSTANCE_FUNCTIONS(FROM_INSTANCE)
+    give_head_start();
 }
 
 static void choose_device(long index) {

@@ -16,6 +16,7 @@
 #include <wayland-client.h>
 #include <wayland-egl.h>
 
+#include "tests/workloads/head-start.h"
 #include "tests/workloads/script.h"
 #include "tests/workloads/shader.h"
 
@@ -90,6 +91,7 @@ void api_load(void) {
         display = EGL(eglGetPlatformDisplay, EGL_PLATFORM_X11_KHR, x11_display(), NULL);
     if (!EGL(eglInitialize, display, NULL, NULL) || !choose_config())
         errx(1, "no EGL configuration");
+    give_head_start();
     context = EGL(eglCreateContext, display, config, EGL_NO_CONTEXT, version);
     swap = library_symbol("libEGL.so.1", "eglSwapBuffers");
 }

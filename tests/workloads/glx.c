@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/workloads/head-start.h"
 #include "tests/workloads/script.h"
 #include "tests/workloads/shader.h"
 
@@ -35,6 +36,7 @@ void api_load(void) {
             break;
     if (!configs)
         errx(1, "no GLX configuration");
+    give_head_start();
     if (core)
         context = ((PFNGLXCREATECONTEXTATTRIBSARBPROC)extension("glXCreateContextAttribsARB"))(
             x11_display(), configs[0], NULL, True, NULL);

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <volk.h>
 
+#include "tests/workloads/head-start.h"
 #include "tests/workloads/script.h"
 
 #define CHECK(call)                   \
@@ -49,6 +50,7 @@ static void make_instance(void) {
     CHECK(volkInitialize());
     CHECK(vkCreateInstance(&info, NULL, &instance));
     volkLoadInstance(instance);
+    give_head_start();
 }
 
 void api_load(void) {
