@@ -126,6 +126,8 @@ def wine(machine):
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--last", action="store_true",
+                     help="run the tests marked last, as the tally has the rest of the suite")
     parser.addoption("--phase", choices=["together", "alone"],
                      help="run only the tests that can share the machine, or only the others")
 
@@ -152,7 +154,7 @@ def is_wanted(config, item):
     is_whole_suite = config.args == ["tests"] and not config.option.keyword
     phase = "alone" if runs_alone(item) else "together"
     return (config.option.phase in (None, phase) and ("slow" not in marks or config.option.slow)
-            and ("last" not in marks or is_whole_suite))
+            and ("last" not in marks or is_whole_suite or config.option.last))
 
 
 def pytest_collection_modifyitems(config, items):

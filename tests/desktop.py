@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import threading
+from contextlib import suppress
 
 import dbus
 
@@ -58,16 +59,19 @@ class Node:
     def children(self):
         return [Node(self.bus, *child) for child in self.call(ACCESSIBLE, "GetChildren")]
 
-    def walk(self, last_first=False):
-        """Yields each widget below this one, but for those that vanish meanwhile. An application's
-        last child is its latest dialog."""
+    def walk(self, pattern):
+        """Yields this widget and those below it, with role and name, if the name fits the pattern.
+
+        Widgets that vanish meanwhile are left out.
+        """
         try:
-            yield self, self.role, self.name
+            if re.fullmatch(pattern, name := self.name, re.S):
+                yield self, self.role, name
             children = self.children()
         except dbus.DBusException:
             return
-        for child in reversed(children) if last_first else children:
-            yield from child.walk()
+        for child in children:
+            yield from child.walk(pattern)
 
     def press(self):
         assert self.call("org.a11y.atspi.Action", "DoAction", "i", 0)
@@ -148,18 +152,19 @@ class Desktop:
                 "org.freedesktop.DBus", "/", "org.freedesktop.DBus", "GetConnectionUnixProcessID",
                 "s", ["org.gfxmon.Panel"]), signal.SIGTERM)
 
-    def widgets(self, application):
+    def widgets(self, application, name=".*"):
+        """An application's last window is its latest dialog, so the search begins there."""
         root = Node(self.a11y, "org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
         for top in root.children():
-            tree = top.walk(last_first=True)
-            if re.fullmatch(application, next(tree, (None, "", ""))[2]):
-                yield from tree
+            with suppress(dbus.DBusException):
+                if re.fullmatch(application, top.name):
+                    for window in reversed(top.children()):
+                        yield from window.walk(name)
 
     def find(self, name, role=".*", application="gfxmon-panel"):
         """Waits for a widget whose whole name fits the pattern."""
-        return until(lambda: next((node for node, its_role, its_name in self.widgets(application)
-                                   if re.fullmatch(name, its_name, re.S)
-                                   and re.fullmatch(role, its_role)), None), f'"{name}"')
+        return until(lambda: next((node for node, its_role, _ in self.widgets(application, name)
+                                   if re.fullmatch(role, its_role)), None), f'"{name}"')
 
     def texts(self):
         return [name for _, role, name in self.widgets("gfxmon-panel") if role == "label"]
@@ -206,7 +211,9 @@ def open_window(desktop, rig, *arguments, title="gfxmon", **options):
 
 
 def await_gone(desktop, text):
-    until(lambda: not any(re.fullmatch(text, each) for each in desktop.texts()), f"{text} to go")
+    until(lambda: not any(role == "label" and re.fullmatch(text, name)
+                          for _, role, name in desktop.widgets("gfxmon-panel", text)),
+          f"{text} to go")
 
 
 class Dunst:

@@ -240,7 +240,6 @@ def test_auto_detect_keeps_nothing_of_a_program_that_launches_nothing(rig):
     assert rig.reports(program.pid) == []
 
 
-@pytest.mark.alone
 def test_auto_detect_backs_off_from_a_flood_and_comes_back(rig):
     program = watched(rig, "storm=100000 wait spin=3").step()
     rig.await_code(program.pid, "CALLS_BACKED_OFF")

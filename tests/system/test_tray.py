@@ -120,7 +120,6 @@ def test_the_summary_says_that_a_program_crashed(desktop, rig, agent, dunst):
     assert dunst.find("draw-glx crashed")["body"].startswith("Average ")
 
 
-@pytest.mark.alone
 def test_a_slower_build_is_told_for_its_first_three_runs(desktop, rig, agent, dunst):
     program = shutil.copy(rig.bin / "draw-glx", rig.directory / "-<b>game")
 
