@@ -103,7 +103,8 @@ def schema() -> str:
             return ";".join(statement for statement, in capture.execute(
                 "SELECT 'PRAGMA application_id = ' || application_id FROM pragma_application_id "
                 "UNION ALL SELECT 'PRAGMA user_version = ' || user_version "
-                "FROM pragma_user_version UNION ALL SELECT sql FROM sqlite_schema WHERE sql NOT NULL"))
+                "FROM pragma_user_version "
+                "UNION ALL SELECT sql FROM sqlite_schema WHERE sql NOT NULL"))
 
 
 class Capture:

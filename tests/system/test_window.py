@@ -32,6 +32,7 @@ def test_now_has_a_card_for_each_program(desktop, rig):
     open_window(desktop, rig)
     program = rig.draw_as("<b>&game", "open pace=10000 frames=100000")
     desktop.find("<b>&game", "label")
+    desktop.find(r"\d+ fps")
     desktop.find("Graph of frame times")
 
     desktop.press("Stop recording <b>&game")
