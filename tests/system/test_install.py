@@ -55,6 +55,7 @@ def assert_records(rig, prefix):
     until(lambda: "vkcube" in rig.try_cli("history", user="nobody").stdout, "the history")
 
 
+@pytest.mark.alone
 def test_the_installed_programs_record_a_real_one(fresh):
     assert_records(fresh, install(fresh) / "usr/local")
 
@@ -180,6 +181,7 @@ def test_the_packages_are_clean_under_lintian():
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_the_package_records_and_needs_no_toolkit(fresh):
     depends = re.findall(r"(?:^|, )([\w.+-]+)",
                          run("dpkg-deb", "--field", package("gfxmon"), "Depends"))
@@ -192,6 +194,7 @@ def test_the_package_records_and_needs_no_toolkit(fresh):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_a_fresh_clone_installs_what_works_once_it_is_gone(fresh):
     clone, prefix = fresh.directory / "clone", fresh.directory / "prefix"
     run("git", "clone", "--quiet", "--upload-pack", "git -c safe.directory='*' upload-pack",
