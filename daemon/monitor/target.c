@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/monitor/target.h"
 
-
 #include "daemon/detect/naming.h"
 #include "daemon/monitor/monitor.h"
 

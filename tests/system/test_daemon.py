@@ -63,6 +63,7 @@ def test_programs_link_only_what_they_should(program, forbidden):
     assert "libcjson" in libraries and not re.search(forbidden, libraries)
 
 
+@pytest.mark.alone
 def test_the_demo_shows_reports_a_failure_and_the_log(fresh):
     demo = fresh.start(SOURCE / "tests/demo", fresh.bin, env={"DISPLAY": ""})
     text = "\n".join(demo.finish().lines)

@@ -72,6 +72,7 @@ def frame_times(rig, capture, *options):
     return [float(time) for time in times]
 
 
+@pytest.mark.alone
 def test_the_logs_and_the_trace_have_each_frame_of_a_real_program(manual):
     report, _ = manual.profile("vkcube", "--c", 60)
     frames = manual.frames(report)

@@ -172,7 +172,7 @@ def test_a_missing_tool_is_named_with_its_package(bare):
                                   ("rocm-device-libs", [], {"ROCM_PATH": str(bare.directory)}),
                                   ("nvidia-cuda-toolkit", ["--target", "sm_86"], {})):
         assert f"from the package {package}" in bare.refusal("COMPILER_MISSING", "kernel", path,
-                                                           *options, env=env)
+                                                             *options, env=env)
 
     (bare.directory / "clang-15").symlink_to(shutil.which("clang-15"))
     result = bare.try_cli("kernel", "--json", path,
