@@ -8,8 +8,8 @@ pytestmark = pytest.mark.alone
 APIS = ["glx", "egl", "vulkan"]
 
 
-def draw(rig, api, steps):
-    return rig.draw(api, steps, env={"LD_LIBRARY_PATH": str(rig.bin)})
+def draw(rig, api, steps, **env):
+    return rig.draw(api, steps, env={"LD_LIBRARY_PATH": str(rig.bin), **env})
 
 
 def gap_kinds(report):
@@ -18,8 +18,10 @@ def gap_kinds(report):
 
 @pytest.mark.parametrize("api", ["egl", "vulkan"])
 def test_an_api_that_is_loaded_after_many_plug_ins_has_every_frame(rig, api):
-    """GLX has loaded most of the driver already, so the nap stands for the time that that takes."""
-    program = draw(rig, api, "splash=50 plugins=300 load nap=30 open frames=300").finish()
+    """GLX has loaded most of the driver already, so the head start and the nap stand for the time
+    that that takes. Both are shorter than the pause that the plug-ins have earned the surveys."""
+    program = draw(rig, api, "splash=50 plugins=300 load nap=30 open frames=300",
+                   HEAD_START_MS="30").finish()
     assert_whole(rig.report(program), (api, 300), ("glx", 50))
 
 

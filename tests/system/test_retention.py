@@ -119,11 +119,15 @@ def test_what_a_full_disk_has_cut_short_is_whole_up_to_its_last_commit(idle):
     program = idle.draw("glx", "open times frames=40 wait burst=25000 wait").reach_wait()
     idle.cli("list")
     times = [int(line) for line in program.lines]
+    first, = inside.glob("*.gfxmon")
     program.step()
     idle.await_code(program.pid, "CAPTURE_UNWRITABLE")
     program.finish()
 
-    path, = shutil.copytree(inside, idle.directory / "saved").glob("*.gfxmon")
+    # By now another recorder may have tried to begin a second capture.
+    for file in inside.glob(f"{first.name}*"):
+        shutil.copy(file, idle.directory)
+    path = idle.directory / first.name
     report = idle.json("report", path)
     frames = idle.frames(report)
     assert 40 <= len(frames) == report["frames"] < 25040 and not report["gaps"]

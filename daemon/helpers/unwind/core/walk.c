@@ -111,7 +111,7 @@ static void walk_from(Walk *walk, Cursor cursor, Outcome outcome) {
 }
 
 void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
-    Cursor outer = {};
+    Cursor outer = {&processor_64};
 
     walk->space = space;
     walk->time_ns = (int64_t)record->head.time;
