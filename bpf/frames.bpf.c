@@ -14,6 +14,7 @@
 #include "bpf/devices.h"
 #include "bpf/egl-damage.h"
 #include "bpf/own-stack.h"
+#include "bpf/thread-times.h"
 #include "bpf/watchdog.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
@@ -243,11 +244,11 @@ static __always_inline void dispatch(Call *call) {
 static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     keep_own_stack(registers);
 
-    Call call = {.event.time = bpf_ktime_get_ns(),
-                 .cookie.value = bpf_get_attach_cookie(registers)};
+    Call call = {.cookie.value = bpf_get_attach_cookie(registers)};
     const struct task_struct *task = bpf_get_current_task_btf();
     __u32 index = call.cookie.slot;
 
+    stamp_event(&call.event, task);
     call.slot = bpf_map_lookup_elem(&slots, &index);
     call.ring = bpf_map_lookup_elem(&rings, &index);
     if (!call.slot || !call.ring || !call.slot->enabled || !same_program(call.slot, index, task))
@@ -265,8 +266,6 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     }
 
     call.event.tid = thread_id(task);
-    call.event.cpu_us = task->se.sum_exec_runtime / 1000;
-    call.event.runnable_us = task_run_delay(task) / 1000;
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);

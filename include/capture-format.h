@@ -46,6 +46,8 @@
 #define MINUTES_STARTUP "startup"
 #define MINUTES_IDLE "idle"
 #define MINUTES_FIGURE "figure"
+#define MINUTES_SHOWN "shown"
+#define MINUTES_DROPPED "dropped"
 #define MINUTES_GAPS "gaps"
 #define MINUTES_CALLS "calls"
 #define MINUTES_ERRORS "errors"

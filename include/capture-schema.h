@@ -34,13 +34,16 @@ TABLE(frames, (),
     COLUMN(start_ns, NONZERO))
 
 /* Each stored figure of include/frame-figures.h is a column here. A frame's row is made by the
- * first of its values to arrive, and later rows for that frame fill in the others. */
+ * first of its values to arrive, and later rows for that frame fill in the others. `dropped` is 1
+ * for a frame that is known never to have reached the screen. */
 #define FIGURE_COLUMN(name, key, column, ...) COLUMN(column, OPTIONAL)
 #define FIGURE_MERGE(name, key, column, ...) ", " #column " = ifnull(excluded." #column ", " #column ")"
 TABLE(frame_values, (.key = "time_ns, surface",
-                     .on_conflict = "surface = surface" STORED_FRAME_FIGURES(FIGURE_MERGE)),
+                     .on_conflict = "dropped = ifnull(excluded.dropped, dropped)"
+                                    STORED_FRAME_FIGURES(FIGURE_MERGE)),
     COLUMN(surface, INTEGER, "REFERENCES surfaces")
     COLUMN(time_ns, INTEGER)
+    COLUMN(dropped, NONZERO)
     STORED_FRAME_FIGURES(FIGURE_COLUMN))
 
 TABLE(gaps, (),

@@ -234,8 +234,9 @@ typedef struct Event {
     __u32 lost; /* Slot.lost when this was written: a rise shows where events are missing */
     __u8 api;
     __u8 role;
-    __u16 kind; /* an AnnotationKind */
-    __s32 mode; /* swap interval or VkPresentModeKHR */
+    __u8 kind;            /* an AnnotationKind */
+    __u8 has_exact_times; /* otherwise cpu_us may be a scheduler's tick behind */
+    __s32 mode;           /* swap interval or VkPresentModeKHR */
     /* The thread's total time on a CPU, and waiting for one. Both wrap around. */
     __u32 cpu_us, runnable_us;
 

@@ -50,6 +50,20 @@
       "A program that renders off screen has no frames. If this one does show a moving picture, check whether another of its processes draws it.") \
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
+    /* Why a figure is absent; reason_explains_figure() names the first and the last of these */ \
+    X(NO_CPU_TIMES, INFO, "The frames' CPU times are not known", \
+      "They take a Linux with CONFIG_FAIR_GROUP_SCHED and CONFIG_SCHED_INFO, as the distributions build it. A window whose presents take turns between threads has none.") \
+    X(NO_PRESENT_TIMES, INFO, "The time inside the present call is not known", \
+      "Record the program with `gfxmon run` or `gfxmon attach`. Auto-detect does not measure this.") \
+    X(NO_GPU_TIMES, INFO, "The frames' GPU times are not known", \
+      "Start a Vulkan program with `gfxmon run`. OpenGL programs, and programs that are running already, have GPU times only on the amdgpu driver.") \
+    X(NO_DISPLAY_TIMES, INFO, "It is not known when the frames were displayed", \
+      "Record with `gfxmon run` or `gfxmon attach`, either on Xorg with vsync, or on Wayland with a program or driver that asks for presentation feedback.") \
+    X(NO_INPUT_LATENCY, INFO, "The input latency is not known", \
+      "Add --input-latency to `gfxmon run` or `gfxmon attach`, and press some keys in the program's window.") \
+    X(NO_SCREEN_UPDATES, INFO, "The screen's updates are not known", \
+      "They are counted only on a real screen, while your session is the active one on its seat.") \
+    /* What else a capture lacks */ \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames or calls may be missing", \
       "Run it again, or use `gfxmon run`. Auto-detect is late the first time that it meets a Vulkan driver or layer, and for a program that was already running when gfxmond started or auto-detect was turned on.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \

@@ -21,15 +21,11 @@
 /* These keys are written while a capture is recorded, or when it ends. */
 #define HEAD_FIELD(key, member) INFO_FIELD(CaptureHead, key, member)
 static const InfoField head_fields[] = {
-    {HEAD_FIELD("end_ns", end_ns)},
-    {HEAD_FIELD("end_code", end_code)},
-    {HEAD_FIELD("detail_ns", detail_ns)},
-    {HEAD_FIELD("stopped_ns", stopped_ns)},
-    {HEAD_FIELD("closed_ns", closed_ns)},
-    {HEAD_FIELD("exit_ns", exit.time_ns)},
-    {HEAD_FIELD("exit_status", exit.status)},
-    {HEAD_FIELD("exit_signal", exit.signal)},
-    {},
+    {HEAD_FIELD("end_ns", end_ns)},           {HEAD_FIELD("end_code", end_code)},
+    {HEAD_FIELD("detail_ns", detail_ns)},     {HEAD_FIELD("stopped_ns", stopped_ns)},
+    {HEAD_FIELD("closed_ns", closed_ns)},     {HEAD_FIELD("exact_cpu_times", has_exact_cpu_times)},
+    {HEAD_FIELD("exit_ns", exit.time_ns)},    {HEAD_FIELD("exit_status", exit.status)},
+    {HEAD_FIELD("exit_signal", exit.signal)}, {},
 };
 
 static void take_field(Reader *reader, const char *key, const InfoField *field, void *structure) {
@@ -119,7 +115,9 @@ static void on_note(Reader *reader) {
     Reason note = {reason_from_name(reader_raw_text(reader, 0))};
 
     READER_TEXT(note.message, reader, 1);
-    if (note.code && capture->note_count < CAPTURE_NOTES_MAX)
+    if (reason_explains_figure(note.code))
+        capture->figure_notes[note.code - REASON_NO_CPU_TIMES] = note;
+    else if (note.code && capture->note_count < CAPTURE_NOTES_MAX)
         capture->notes[capture->note_count++] = note;
 }
 

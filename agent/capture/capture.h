@@ -38,8 +38,9 @@ typedef struct CaptureHead {
     int64_t end_ns;                   /* 0 unless the capture was finished */
     char end_code[CAPTURE_WORD_SIZE]; /* empty unless the capture was finished */
     ProgramExit exit;
-    int64_t stopped_ns; /* the start of a stop that has not ended yet, or 0 */
-    int64_t closed_ns;  /* when the program last destroyed its only window, or 0 */
+    int64_t stopped_ns;          /* the start of a stop that has not ended yet, or 0 */
+    int64_t closed_ns;           /* when the program last destroyed its only window, or 0 */
+    int64_t has_exact_cpu_times; /* otherwise a frame's CPU time may be off by a scheduler's tick */
     unsigned apis;
     int64_t frames, launches;
     char label[CAPTURE_LABEL_SIZE]; /* the name from `gfxmon name`, or empty */
@@ -81,6 +82,8 @@ typedef struct Series {
     double *values[FRAME_FIGURE_COUNT]; /* of the stored figures; read them with series_figure() */
     Folded folded_values[FRAME_FIGURE_COUNT]; /* likewise, with series_folded() */
     Folded folded, folded_freezes;            /* the freezes are included in the former */
+    Folded folded_shown,
+        folded_dropped;   /* frames with a known fate, and the times of those that count */
     Folded folded_pauses; /* `count` is of the pauses, and `measured` of their frames */
 } Series;
 
@@ -155,6 +158,7 @@ typedef struct Capture {
     char java_version[2 * CAPTURE_WORD_SIZE]; /* empty unless the program ran on a JVM */
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;
+    Reason figure_notes[FIGURE_NOTES]; /* read them with capture_figure_note() */
     CaptureEvidence evidence;
     Sightings sightings; /* the part of the evidence that the rule for frames needs */
     CaptureAnnotations annotations;
@@ -162,6 +166,13 @@ typedef struct Capture {
     GpuUse gpus;
     Folded folded_gaps, folded_usage;
 } Capture;
+
+/* Returns the note with @code, which says why a figure is absent, or NULL if there is none. */
+static inline const Reason *capture_figure_note(const Capture *capture, ReasonCode code) {
+    const Reason *note = &capture->figure_notes[code - REASON_NO_CPU_TIMES];
+
+    return note->code ? note : NULL;
+}
 
 /* If the capture is the caller's and its recorder has crashed, reading it also merges the
  * write-ahead log into the file. Nothing else ever changes a capture that is read. */

@@ -57,7 +57,9 @@ static void on_frame(Reader *reader) {
     if (series)
         READER_ADD(reader, series->presents, series->count, time_ns,
                    MIN(reader_number(reader, 2), time_ns), reader_number(reader, 3),
-                   reader_number(reader, 4), reader_number(reader, 5));
+                   reader_number(reader, 4), reader_number(reader, 5),
+                   .has_exact_times = reader->capture->head.has_exact_cpu_times &&
+                                      sqlite3_column_type(reader->row, 4) != SQLITE_NULL);
     if (++reader->frame_count % FRAMES_PER_PROGRESS == 0)
         progress_within(reader->progress, reader->frame_count, reader->capture->head.frames);
 }
@@ -100,22 +102,6 @@ static void on_gap(Reader *reader) {
     }
 }
 
-/* Where each stored figure is in the rows of `frame_values`. A capture lacks the columns of the
- * figures that were added after it was made, and may have some that this version does not know. */
-typedef struct ValueColumns {
-    bool are_known;
-    int places[FRAME_FIGURE_COUNT]; /* 0 for a figure that has no column */
-} ValueColumns;
-
-static void find_value_columns(ValueColumns *columns, sqlite3_stmt *row) {
-    for (int place = 2; place < sqlite3_column_count(row); place++)
-        FOREACH_FRAME_FIGURE (figure)
-            if (frame_figure_infos[figure].column &&
-                sqlite3_stricmp(frame_figure_infos[figure].column,
-                                sqlite3_column_name(row, place)) == 0)
-                columns->places[figure] = place;
-}
-
 /* Returns the series' array for @figure, which is made for its first value; or NULL. */
 static double *get_values(Reader *reader, Series *series, FrameFigure figure) {
     double **values = &series->values[figure];
@@ -129,20 +115,20 @@ static double *get_values(Reader *reader, Series *series, FrameFigure figure) {
 /* A row may outlast its frame, if it arrived after the frame was folded. */
 static void on_values(Reader *reader) {
     const Capture *capture = reader->capture;
-    ValueColumns *columns = reader->data;
     Series *series =
         SORTED_FIND_EXACTLY(capture->series, capture->series_count, reader_number(reader, 0));
-    const Present *present =
+    Present *present =
         series ? SORTED_FIND_EXACTLY(series->presents, series->count, reader_number(reader, 1))
                : NULL;
     double *values;
 
-    if (!TAKE_AS(columns->are_known, true))
-        find_value_columns(columns, reader->row);
+    if (!present)
+        return;
+    present->is_dropped = reader_number(reader, 2);
     FOREACH_FRAME_FIGURE (figure) {
-        int place = columns->places[figure];
+        int place = 3 + (int)figure;
 
-        if (present && place && sqlite3_column_type(reader->row, place) != SQLITE_NULL &&
+        if (sqlite3_column_type(reader->row, place) != SQLITE_NULL &&
             (values = get_values(reader, series, figure)))
             values[present - series->presents] =
                 (double)reader_number(reader, place) / FRAME_FIGURE_SCALE;
@@ -150,12 +136,11 @@ static void on_values(Reader *reader) {
 }
 
 static void read_values(Reader *reader, int64_t from_ns) {
-    char sql[128];
+    char sql[1024];
 
-    FORMAT(sql, "SELECT * FROM frame_values WHERE time_ns >= %" PRId64, from_ns);
-    reader->data = &(ValueColumns){};
+    FORMAT(sql, "SELECT surface, time_ns, %s FROM frame_values WHERE time_ns >= %" PRId64,
+           frame_values_columns((char[FRAME_COLUMNS_SIZE]){}), from_ns);
     reader_query(reader, sql, on_values);
-    reader->data = NULL;
 }
 
 void frames_read(Reader *reader, bool only_recent) {
@@ -233,15 +218,15 @@ void capture_judge_frames(Capture *capture) {
 double series_figure(const Series *series, FrameFigure figure, size_t index) {
     const FrameFigureInfo *info = &frame_figure_infos[figure];
 
-    if (!info->derive)
-        return series->values[figure] ? series->values[figure][index] : NAN;
+    if (series->values[figure])
+        return series->values[figure][index];
 
-    int64_t value = info->derive(&series->presents[index]);
+    int64_t value = info->derive ? info->derive(&series->presents[index]) : -1;
     return value < 0 ? NAN : (double)value / FRAME_FIGURE_SCALE;
 }
 
 bool series_has_figure(const Series *series, FrameFigure figure) {
-    if (!frame_figure_infos[figure].derive)
+    if (series->values[figure] || !frame_figure_infos[figure].derive)
         return series->values[figure];
     for (size_t i = 0; i < series->count; i++)
         if (!isnan(series_figure(series, figure, i)))

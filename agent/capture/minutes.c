@@ -37,6 +37,8 @@ static Folded *place_of(Capture *capture, const char *kind, int64_t id, const ch
     } places[] = {
         {MINUTES_FRAMES, series ? &series->folded : NULL},
         {MINUTES_FREEZES, series ? &series->folded_freezes : NULL},
+        {MINUTES_SHOWN, series ? &series->folded_shown : NULL},
+        {MINUTES_DROPPED, series ? &series->folded_dropped : NULL},
         {MINUTES_IDLE, series ? &series->folded_pauses : NULL},
         {MINUTES_GAPS, &capture->folded_gaps},
         {MINUTES_USAGE, &capture->folded_usage},

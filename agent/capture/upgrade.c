@@ -17,24 +17,33 @@
     "(VALUES ('" MINUTES_FRAMES "', 0), ('" MINUTES_FREEZES "', 1)) WHERE " OLD_PAUSES ") "      \
     "GROUP BY 1, 2, 3, 4"
 
-static void add_empty_table(Reader *reader, Table table) {
-    char columns[512] = "", query[sizeof(columns) + 32];
+/* Gives NULL for each of the table's columns that the file lacks, and no rows if it lacks all. */
+static void complete_table(Reader *reader, Table table) {
+    const TableInfo *info = &table_infos[table];
+    char missing[512] = "", query[sizeof(missing) + 32];
+    bool exists = false;
 
-    FOREACH_COLUMN (column, &table_infos[table])
-        text_list_add(columns, sizeof(columns), "NULL AS %s", column->name);
-    FORMAT(query, "SELECT %s WHERE 0", columns);
-    reader_redefine(reader, table, query);
+    FOREACH_COLUMN (column, info)
+        if (sqlite3_table_column_metadata(reader->db, "main", info->name, column->name, NULL, NULL,
+                                          NULL, NULL, NULL) == SQLITE_OK)
+            exists = true;
+        else
+            text_list_add(missing, sizeof(missing), "NULL AS %s", column->name);
+    FORMAT(query, exists ? "SELECT *, %s FROM %%s" : "SELECT %s WHERE 0", missing);
+    if (missing[0])
+        reader_redefine(reader, table, query);
 }
 
 void upgrade_tables(Reader *reader) {
-    static const Table added[] = {TABLE_frame_values,  TABLE_spans,   TABLE_series,
-                                  TABLE_series_values, TABLE_modules, TABLE_summary};
+    static const Table changed[] = {TABLE_stacks,        TABLE_spans,   TABLE_series,
+                                    TABLE_series_values, TABLE_modules, TABLE_summary};
 
+    /* A new figure of a frame adds a column, which takes no new format. */
+    complete_table(reader, TABLE_frame_values);
     if (reader->format == CAPTURE_FORMAT_VERSION)
         return;
-    FOREACH_ARRAY (table, added, COUNT_OF(added))
-        add_empty_table(reader, *table);
-    reader_redefine(reader, TABLE_stacks, "SELECT *, NULL AS module, NULL AS address FROM %s");
+    FOREACH_ARRAY (table, changed, COUNT_OF(changed))
+        complete_table(reader, *table);
     if (reader_query_number(reader, "SELECT count(*) FROM minutes WHERE " OLD_PAUSES))
         reader_redefine(reader, TABLE_minutes, PAUSES_AS_FREEZES);
 }

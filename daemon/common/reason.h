@@ -41,6 +41,16 @@ typedef struct Reason {
 const ReasonInfo *reason_info(ReasonCode code);
 const char *level_name(Level level);
 
+/*
+ * Returns whether a note with @code only says why a figure is absent. That is the usual state of
+ * most captures, so such a note is shown in place of the figure, and is neither logged nor listed.
+ */
+static inline bool reason_explains_figure(ReasonCode code) {
+    return code >= REASON_NO_CPU_TIMES && code <= REASON_NO_SCREEN_UPDATES;
+}
+
+#define FIGURE_NOTES (REASON_NO_SCREEN_UPDATES - REASON_NO_CPU_TIMES + 1)
+
 /* Returns the code with this name, in any letter case, or REASON_NONE. */
 ReasonCode reason_from_name(const char *name);
 

@@ -32,13 +32,6 @@
 /* If a window is hidden from its start, evidence appears only after a few frames. */
 #define THROTTLE_LOOK_AHEAD 10
 
-#define NAMES(...) __VA_ARGS__
-#define DERIVED(name, key, function, title, unit, presentmon, why_absent) \
-    {key, title, unit, {NAMES presentmon}, why_absent, function},
-#define STORED(name, key, source, title, unit, presentmon, why_absent) \
-    {key, title, unit, {NAMES presentmon}, why_absent, .column = #source},
-const FrameFigureInfo frame_figure_infos[] = {FRAME_FIGURE_TABLE(DERIVED, STORED)};
-
 /* The presents of two threads can be slightly out of order, but no frame ends before it starts. */
 void frame_link(Present *frame, int64_t *last_ns) {
     frame->start_ns = MIN(frame->start_ns ?: *last_ns, frame->time_ns);

@@ -85,6 +85,8 @@ int writer_commit(Writer *writer) {
 }
 
 static void keep_note(Writer *writer, ReasonCode code, const char *message) {
+    if (reason_explains_figure(code))
+        return;
     FOREACH_ARRAY (note, writer->notes, CAPTURE_NOTES_MAX)
         if (!note->code || note->code == code) {
             note->code = code;

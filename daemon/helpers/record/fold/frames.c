@@ -3,11 +3,12 @@
  * count. */
 #include "daemon/helpers/record/fold/totals.h"
 
-#define VALUE_COLUMN(name, key, column, ...) ", ifnull(" #column ", -1)"
-#define FIRST_VALUE_COLUMN 5
-#define OLD_FRAMES                                                                 \
-    "SELECT surface, time_ns, start_ns, cpu_us, runnable_us" STORED_FRAME_FIGURES( \
-        VALUE_COLUMN) " FROM frames LEFT JOIN frame_values USING (time_ns, surface) WHERE frames.rowid <= ? ORDER BY 1, 2"
+#define OLD_FRAMES                                                                         \
+    "SELECT surface, time_ns, start_ns, cpu_us, runnable_us, cpu_us NOTNULL AND "          \
+    "(SELECT value FROM info WHERE key = 'exact_cpu_times'), %s "                          \
+    "FROM frames LEFT JOIN frame_values USING (time_ns, surface) WHERE frames.rowid <= ? " \
+    "ORDER BY 1, 2"
+#define DROPPED_COLUMN 6
 
 /* Gaps are folded along with the frames, so any beyond the first STEP_ROWS_MAX are later than the
  * frames of this step. */
@@ -38,16 +39,23 @@ static void add_to(Totals *totals, const char *kind, int64_t surface, const char
     }
 }
 
+/* Returns -1 if the frame lacks the figure. */
+static int64_t figure_of(const Present *frame, sqlite3_stmt *row, FrameFigure figure) {
+    int column = DROPPED_COLUMN + 1 + (int)figure;
+
+    if (frame_figure_infos[figure].derive)
+        return frame_figure_infos[figure].derive(frame);
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? -1 : sqlite3_column_int64(row, column);
+}
+
 /* The frame time is left out, because the totals of the kind "frames" have it. */
 static void add_figures(Totals *totals, int64_t surface, const Present *frame, sqlite3_stmt *row) {
-    int column = FIRST_VALUE_COLUMN;
-
     FOREACH_FRAME_FIGURE (figure) {
-        const FrameFigureInfo *info = &frame_figure_infos[figure];
-        int64_t value = info->derive ? info->derive(frame) : sqlite3_column_int64(row, column++);
+        int64_t value = figure == FRAME_FIGURE_FRAME_TIME ? -1 : figure_of(frame, row, figure);
 
-        if (value >= 0 && figure != FRAME_FIGURE_FRAME_TIME)
-            add_to(totals, MINUTES_FIGURE, surface, info->key, frame, true, value);
+        if (value >= 0)
+            add_to(totals, MINUTES_FIGURE, surface, frame_figure_infos[figure].key, frame, true,
+                   value);
     }
 }
 
@@ -58,6 +66,9 @@ static void add_frame(Totals *totals, int64_t surface, const Present *frame, sql
         judge && time_ns >= 0 ? judge_find_pause(judge, surface, frame->time_ns) : NULL;
 
     add_to(totals, MINUTES_FRAMES, surface, "", frame, true, pause ? -1 : time_ns);
+    if (frame->is_dropped || figure_of(frame, row, FRAME_FIGURE_DISPLAYED) >= 0)
+        add_to(totals, frame->is_dropped ? MINUTES_DROPPED : MINUTES_SHOWN, surface, "", frame,
+               true, pause ? -1 : time_ns);
     if (pause)
         add_to(totals, pause_kind(pause->fate), surface, "", frame,
                pause->first_ns == frame->time_ns, time_ns);
@@ -73,19 +84,24 @@ void frames_add_up(const Compactor *compactor, int64_t last_row) {
     Gap gaps[STEP_ROWS_MAX];
     const GapCursor all_gaps = {gaps, read_gaps(writer, gaps),
                                 totals_read_last(compactor, MINUTES_GAPS, 0, "")};
-    sqlite3_stmt *rows = writer_prepare(writer, OLD_FRAMES, last_row);
     int64_t surface = -1, before_ns = -1;
     GapCursor cursor = all_gaps;
+    static char sql[1024]; /* The writer knows a prepared statement by the address of its text. */
 
+    FORMAT(sql, OLD_FRAMES, frame_values_columns((char[FRAME_COLUMNS_SIZE]){}));
+    sqlite3_stmt *rows = writer_prepare(writer, sql, last_row);
     while (writer_step(writer, rows)) {
         if (TAKE_AS(surface, sqlite3_column_int64(rows, 0)) != sqlite3_column_int64(rows, 0)) {
             before_ns = totals_read_last(compactor, MINUTES_FRAMES, surface, "") ?: -1;
             cursor = all_gaps;
         }
 
-        Present frame = {sqlite3_column_int64(rows, 1), sqlite3_column_int64(rows, 2),
+        Present frame = {sqlite3_column_int64(rows, 1),
+                         sqlite3_column_int64(rows, 2),
                          .cpu_us = sqlite3_column_int64(rows, 3),
-                         .runnable_us = sqlite3_column_int64(rows, 4)};
+                         .runnable_us = sqlite3_column_int64(rows, 4),
+                         .has_exact_times = sqlite3_column_int(rows, 5),
+                         .is_dropped = sqlite3_column_int(rows, DROPPED_COLUMN)};
 
         /* A gap may be written long after the judge saw the frames in it, so it is looked for anew.
          */

@@ -39,6 +39,22 @@ void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns)
     }
 }
 
+/* Returns how far one of a thread's totals, which wrap around, has grown in a frame. Two clocks go
+ * into the CPU time, and their drift can take a time near 0 below it. */
+static Optional growth(uint32_t begin_us, uint32_t end_us) {
+    return optional(MAX((int32_t)(end_us - begin_us), 0));
+}
+
+static void describe_first_frame(Timeline *timeline, const Event *event) {
+    timeline->judge.usual_tid = event->tid;
+    writer_set_number(timeline->writer, "frame_tid", event->tid);
+    if (event->has_exact_times)
+        writer_set_number(timeline->writer, "exact_cpu_times", 1);
+    else
+        WRITER_NOTE(timeline->writer, REASON_NO_CPU_TIMES,
+                    "this Linux lacks CONFIG_FAIR_GROUP_SCHED or CONFIG_SCHED_INFO");
+}
+
 void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, const Event *end) {
     int64_t start_ns = (int64_t)begin->time, end_ns = (int64_t)end->time;
     const Present frame = {end_ns, MIN(start_ns ?: -1, end_ns)};
@@ -53,17 +69,15 @@ void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, co
     if (frame_is_timed(&frame, &(GapCursor){.end_ns = timeline->last_gap_ns}))
         pace_meter_add(&track->meter, end_ns, frame_duration_ns(&frame));
 
-    if (!timeline->frames) {
-        timeline->judge.usual_tid = end->tid;
-        writer_set_number(timeline->writer, "frame_tid", end->tid);
-    }
+    if (!timeline->frames)
+        describe_first_frame(timeline, end);
 
     writer_add(timeline->writer,
                ROW(frames, .surface = track->id, .time_ns = end_ns,
                    .tid = end->tid != timeline->judge.usual_tid ? optional(end->tid) : (Optional){},
-                   .cpu_us = has_one_thread ? optional(end->cpu_us - begin->cpu_us) : (Optional){},
-                   .runnable_us = has_one_thread ? optional(end->runnable_us - begin->runnable_us)
-                                                 : (Optional){},
+                   .cpu_us = has_one_thread ? growth(begin->cpu_us, end->cpu_us) : (Optional){},
+                   .runnable_us =
+                       has_one_thread ? growth(begin->runnable_us, end->runnable_us) : (Optional){},
                    .start_ns = track->domain ? start_ns : 0));
     timeline->frames++;
 }
@@ -73,6 +87,7 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
 
     timeline_add_frame(timeline, &surface->track, &surface->last, event);
     surface->last = *event;
+    recent_add(&timeline->recent, surface->track.id, event);
 
     if (state->width != written->width || state->height != written->height ||
         state->mode != written->mode) {

@@ -4,12 +4,14 @@
 
 #include "daemon/common/capture/writer.h"
 #include "daemon/helpers/record/frames/judge.h"
+#include "daemon/helpers/record/frames/recent.h"
 #include "daemon/helpers/record/frames/surfaces.h"
 
 typedef struct Timeline {
     uint64_t frames, lost;
     Judge judge;   /* must be made the writer's observer to see any rows */
     unsigned apis; /* a bit for each API that has presented */
+    RecentPresents recent;
 
     Writer *writer;
     Surfaces surfaces;
