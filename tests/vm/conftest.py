@@ -1,3 +1,4 @@
+import os
 from collections import namedtuple
 
 import pytest
@@ -7,6 +8,9 @@ pytest.register_assert_rewrite("guest", "service")
 from guest import Guest, until  # noqa: E402
 from rig import BUILD  # noqa: E402
 from service import WORKLOADS, files, install  # noqa: E402
+
+# test_screen.py runs these tests inside a guest.
+collect_ignore = [] if "GFXMON_IN_GUEST" in os.environ else ["screen"]
 
 Machine = namedtuple("Machine", "guest packages files_before")
 
