@@ -67,7 +67,7 @@ TABLE(gpu_readings, (.senders = SENDER_GPU),
     COLUMN(gpu, TEXT)
     COLUMN(figure, TEXT))
 
-TABLE(series, (.verb = "REPLACE"),
+TABLE(series, (.index = "subject"),
     COLUMN(id, INTEGER, "PRIMARY KEY")
     COLUMN(name, TEXT)
     COLUMN(subject, NONEMPTY)
@@ -77,6 +77,18 @@ TABLE(series_values, (),
     COLUMN(time_ns, INTEGER)
     COLUMN(series, INTEGER, "REFERENCES series")
     COLUMN(value, REAL))
+
+/* A reading is a row of `series_values` that names its series, so that no sender needs an id. */
+#define ITS_SERIES "FROM series WHERE name = ?3 AND subject IS ?4 AND unit = ?5"
+TABLE(readings, (.senders = SENDER_MACHINE,
+                 .before = "INSERT INTO series SELECT NULL, ?3, ?4, ?5 "
+                           "WHERE NOT EXISTS (SELECT 1 " ITS_SERIES ")",
+                 .statement = "INSERT INTO series_values SELECT ?1, id, ?2 " ITS_SERIES),
+    COLUMN(time_ns, INTEGER)
+    COLUMN(value, REAL)
+    COLUMN(name, TEXT)
+    COLUMN(subject, NONEMPTY)
+    COLUMN(unit, TEXT))
 
 /* Annotations through ITT */
 TABLE(names, (.verb = "REPLACE"),

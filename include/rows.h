@@ -100,6 +100,7 @@ static inline void row_set_figure(Row *row, FrameFigure figure, int64_t value) {
 typedef enum Sender {
     SENDER_UNWINDER = 1 << 0,
     SENDER_GPU = 1 << 1,
+    SENDER_MACHINE = 1 << 2,
 } Sender;
 
 typedef struct TableColumn {
@@ -122,6 +123,7 @@ typedef struct TableInfo {
     /* An entry with a statement is no table, but a way of adding rows to one. The statement's
      * parameters are the entry's columns, in their order. */
     const char *statement;
+    const char *before; /* runs ahead of the statement, with the same parameters */
 } TableInfo;
 
 extern const TableInfo table_infos[TABLE_COUNT];

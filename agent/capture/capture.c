@@ -255,6 +255,7 @@ static void read_rest(Reader *reader) {
     annotations_read(reader);
     computed_read(reader);
     gpu_use_read(reader);
+    readings_read(reader);
     minutes_read(reader);
 }
 
@@ -364,6 +365,7 @@ void capture_clear(Capture *capture) {
     annotations_clear(&capture->annotations);
     computed_clear(&capture->computed);
     free(capture->gpus.list);
+    readings_clear(&capture->readings);
     *capture = (Capture){};
 }
 

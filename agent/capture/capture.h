@@ -10,6 +10,7 @@
 #include "agent/capture/annotations.h"
 #include "agent/capture/compute.h"
 #include "agent/capture/evidence.h"
+#include "agent/capture/readings.h"
 #include "daemon/common/capture-info.h"
 
 /* A ProgramExit says how the program ended. It is all zeros if the program outlived its capture. */
@@ -164,6 +165,7 @@ typedef struct Capture {
     CaptureAnnotations annotations;
     Computed computed;
     GpuUse gpus;
+    Readings readings;
     Folded folded_gaps, folded_usage;
 } Capture;
 

@@ -109,6 +109,7 @@ void reader_hide_names(Reader *reader, const char *path) {
 
     if (secrets_add_people(&reader->secrets, stat(path, &st) == 0 ? st.st_uid : getuid()) < 0)
         reader_check_memory(reader, NULL);
+    readings_hide_names(reader);
 }
 
 void reader_hide_other_programs(Reader *reader) {

@@ -70,6 +70,9 @@ char *reader_copy_whole_text(Reader *reader, int column);
 /* Makes the reader redact users' names and home directories from the capture at @path. */
 void reader_hide_names(Reader *reader, const char *path);
 
+/* Takes the names of other programs out of the table `series`, for all later queries. */
+void readings_hide_names(Reader *reader);
+
 /* Removes the names of other programs from the capture that was read, which redacting cannot
  * recognise. It also redacts the capture's label, which does not come from a row. */
 void reader_hide_other_programs(Reader *reader);
@@ -90,6 +93,7 @@ void evidence_read(Reader *reader);
 void annotations_read(Reader *reader);
 void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);
+void readings_read(Reader *reader);
 
 /* This one needs the surfaces and the compute tables to have been read. */
 void minutes_read(Reader *reader);

@@ -95,7 +95,16 @@ static void keep_note(Writer *writer, ReasonCode code, const char *message) {
         }
 }
 
+static void run_with_row(Writer *writer, sqlite3_stmt *statement, const Row *row) {
+    if (!statement)
+        return;
+    schema_bind(statement, row);
+    sqlite3_step(statement);
+    check(writer, sqlite3_reset(statement));
+}
+
 void writer_add(Writer *writer, const Row *row) {
+    const char *before = table_infos[row->table].before;
     sqlite3_stmt **insert = &writer->inserts[row->table];
 
     if (writer->failure.code ||
@@ -105,9 +114,9 @@ void writer_add(Writer *writer, const Row *row) {
         reason_write(&writer->failure, REASON_OUT_OF_RESOURCES, 0, "%s", "");
     if (row->table == TABLE_notes)
         keep_note(writer, reason_from_name(row->notes.code), row->notes.message);
-    schema_bind(*insert, row);
-    sqlite3_step(*insert);
-    check(writer, sqlite3_reset(*insert));
+    if (before)
+        run_with_row(writer, writer_prepare(writer, before, 0), row);
+    run_with_row(writer, *insert, row);
     writer->rows++;
 }
 
