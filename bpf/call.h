@@ -8,13 +8,15 @@
 
 #include "bpf/slots.h"
 
+#define FRAME_ARGUMENTS 4
+
 typedef struct Call {
     Cookie cookie;
     Slot *slot;
     void *ring;
     __u64 function;
     __u64 stack; /* the stack pointer at the function's entry; the return address is there */
-    __u64 argument[3];
+    __u64 argument[FRAME_ARGUMENTS];
     Event event;
 } Call;
 
@@ -32,16 +34,16 @@ static __always_inline bool read_arguments(Call *call, const struct pt_regs *reg
     call->stack = registers->rsp + call->cookie.stack;
 
     if (call->cookie.is_32bit) {
-        __u32 words[3];
+        __u32 words[FRAME_ARGUMENTS];
 
         if (!READ_USER(words, (__u32)call->stack + sizeof(__u32)))
             return false;
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < FRAME_ARGUMENTS; i++)
             call->argument[i] = words[i];
         return true;
     }
 
-    read_registers(registers, call->cookie.registers, call->argument, 3);
+    read_registers(registers, call->cookie.registers, call->argument, FRAME_ARGUMENTS);
     return true;
 }
 

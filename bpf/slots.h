@@ -68,20 +68,22 @@ static __always_inline Slot *slot_of_task(struct task_struct *task, __u32 *index
 /* The inode of the daemon's pid namespace, or 0 if that is the initial namespace. */
 const volatile __u32 daemon_pid_namespace __weak;
 
-/* Returns the id of @task in the daemon's pid namespace. */
-static __always_inline __u32 thread_id(const struct task_struct *task) {
-    if (!daemon_pid_namespace)
-        return task->pid;
+/* Returns the number of @pid in the daemon's pid namespace, or 0 if it has none there. */
+static __always_inline __u32 pid_number(const struct pid *pid) {
+    __u32 deepest = BPF_CORE_READ(pid, level);
 
-    const struct pid *pid = task->thread_pid;
-    for (__u32 level = 1; level < PID_NAMESPACE_LEVELS && level <= pid->level; level++) {
+    for (__u32 level = 0; level < PID_NAMESPACE_LEVELS && level <= deepest; level++) {
         const struct upid *number =
             (const void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
 
-        if (BPF_CORE_READ(number, ns, ns.inum) == daemon_pid_namespace)
+        if (!daemon_pid_namespace || BPF_CORE_READ(number, ns, ns.inum) == daemon_pid_namespace)
             return BPF_CORE_READ(number, nr);
     }
     return 0;
+}
+
+static __always_inline __u32 thread_id(const struct task_struct *task) {
+    return daemon_pid_namespace ? pid_number(task->thread_pid) : task->pid;
 }
 
 static __always_inline void slot_notify(Slot *slot, __u32 index, __u32 notice) {

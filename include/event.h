@@ -59,13 +59,16 @@ typedef enum Role {
      */
     ROLE_STOPPED,
     ROLE_SUSPENDED,
+    /* A driver sends a frame to the X server. The two requests differ in their later arguments. */
+    ROLE_X11_PIXMAP, /* (connection, window, pixmap, serial, ...) */
+    ROLE_X11_PIXMAP_SYNCED,
 } Role;
 
 /* The BPF cookie of a probe on a graphics function or on the ITT collector. */
 typedef union Cookie {
     __u64 value;
     struct {
-        __u64 slot : 12;
+        __u64 slot : 10;
         __u64 api : 4;
         __u64 role : 6;
         __u64 is_32bit : 1;       /* the probed code is for i386 */
@@ -75,8 +78,8 @@ typedef union Cookie {
 
         /* These are the members of ProbePoint. */
         __u64 skip : 6;
-        __u64 registers : 12;
-        __u64 stack : 16;
+        __u64 registers : 16;
+        __u64 stack : 14;
     };
 } Cookie;
 

@@ -31,6 +31,7 @@ static const struct {
     {"libintelocl.so*", LIBRARY_OPENCL_DRIVER},
     {OPENCL_LAYER, LIBRARY_OPENCL_LAYER},
     {"libcuda.so*", LIBRARY_CUDA},
+    {"libxcb-present.so*", LIBRARY_XCB_PRESENT},
 };
 
 /* Wine presents child windows with glXSwapBuffersMscOML. */
@@ -97,11 +98,19 @@ static const Function vulkan_functions[] = {
 static const Function itt_functions[] = {
     {MARKER_FUNCTION, LIBRARY_ITT, ROLE_MARKER, .required = true}};
 
+static const Function display_functions[] = {
+    {"xcb_present_pixmap", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP},
+    {"xcb_present_pixmap_checked", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP},
+    {"xcb_present_pixmap_synced", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP_SYNCED},
+    {"xcb_present_pixmap_synced_checked", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP_SYNCED},
+};
+
+/* The last row has the functions that belong to no API. */
 static const struct {
     Library libraries;
     const Function *functions;
     size_t count;
-} tables[API_COUNT] = {
+} tables[API_COUNT + 1] = {
     [API_GLX] = {LIBRARY_GLX | LIBRARY_GLX_VENDOR, glx_functions, COUNT_OF(glx_functions)},
     [API_EGL] = {LIBRARY_EGL | LIBRARY_EGL_VENDOR | LIBRARY_WAYLAND_EGL, egl_functions,
                  COUNT_OF(egl_functions)},
@@ -110,6 +119,7 @@ static const struct {
     [API_ITT] = {LIBRARY_ITT, itt_functions, COUNT_OF(itt_functions)},
     [API_OPENCL] = {LIBRARY_OPENCL | LIBRARY_OPENCL_DRIVER | LIBRARY_POCL | LIBRARY_OPENCL_LAYER},
     [API_CUDA] = {LIBRARY_CUDA},
+    [API_COUNT] = {LIBRARY_DISPLAY_CLIENTS, display_functions, COUNT_OF(display_functions)},
 };
 
 Library library_from_name(const char *name) {
@@ -133,7 +143,7 @@ unsigned library_apis(Library libraries) {
 }
 
 Api function_api(const Function *function) {
-    return ffs((int)library_apis(function->library)) - 1;
+    return ffs((int)library_apis(function->library) | 1 << API_COUNT) - 1;
 }
 
 const Function *function_at(size_t index) {
@@ -163,6 +173,9 @@ unsigned role_argument_count(Role role) {
     case ROLE_WINDOW_RESIZE:
     case ROLE_INTERVAL_DRAWABLE:
         return 3;
+    case ROLE_X11_PIXMAP:
+    case ROLE_X11_PIXMAP_SYNCED:
+        return 4;
     default:
         return 2;
     }

@@ -26,8 +26,9 @@ typedef enum Library {
     LIBRARY_POCL = 1 << 10,
     LIBRARY_OPENCL_LAYER = 1 << 11, /* gfxmon's own OpenCL layer */
     LIBRARY_CUDA = 1 << 12,
+    LIBRARY_XCB_PRESENT = 1 << 13,
     /* The file has Go code or coroutines, which a return probe could crash. */
-    LIBRARY_STACK_SWITCHER = 1 << 13,
+    LIBRARY_STACK_SWITCHER = 1 << 14,
 
     /* The libraries that the program calls directly. They hold the pointers that it has fetched. */
     LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,
@@ -38,6 +39,8 @@ typedef enum Library {
     LIBRARY_SHIMS = LIBRARY_ITT | LIBRARY_OPENCL_LAYER,
     /* Auto-detect watches a program as soon as it maps one of these. */
     LIBRARY_TRIGGERS = LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS | LIBRARY_SHIMS,
+    /* These talk to the display server. They belong to no API, and only a profile probes them. */
+    LIBRARY_DISPLAY_CLIENTS = LIBRARY_XCB_PRESENT,
     LIBRARY_ALL = 2 * LIBRARY_STACK_SWITCHER - 1,
 } Library;
 
@@ -71,6 +74,8 @@ unsigned library_apis(Library libraries);
 
 /* The functions of all tables are numbered from 0. Returns NULL after the last. */
 const Function *function_at(size_t index);
+
+/* Returns API_COUNT for a function of no API. */
 Api function_api(const Function *function);
 
 /* Returns whether frames pass through a function with @role. */

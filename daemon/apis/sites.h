@@ -9,11 +9,12 @@
 
 #include "daemon/apis/calls.h"
 
-#define SITES_MAX 48
+#define SITES_MAX 64
 #define CALL_SITES_MAX 144
 
-/* The largest ProbePoint.skip that a Cookie can hold. */
+/* The largest ProbePoint.skip and ProbePoint.stack that a Cookie can hold. */
 #define POINT_SKIP_MAX 63
+#define POINT_STACK_MAX 16383
 #define INSTRUCTION_BYTES_MAX 15
 
 /* The instruction of a function that gets the probe, and where the arguments are at that point. */
@@ -48,7 +49,7 @@ typedef struct CallSite {
 } CallSite;
 
 typedef struct Sites {
-    uint16_t libraries;             /* the Library bits of the file */
+    uint32_t libraries;             /* the Library bits of the file */
     uint16_t is_32bit;              /* the file is for i386 */
     uint16_t vulkan_present_offset; /* a Vulkan loader's value for the Slot's member of this name */
     uint16_t count;

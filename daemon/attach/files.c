@@ -137,6 +137,8 @@ void files_gather(Pass *pass, bool thorough) {
                 ? library_cache_classify(library_cache, &pass->inspector, pass->directory, mapping)
                 : library_cache_lookup(library_cache, survey->plan.process.uid, mapping);
 
+        if (libraries & LIBRARY_DISPLAY_CLIENTS && !survey->plan.profile)
+            continue;
         if (libraries & ~LIBRARY_STACK_SWITCHER ||
             (mapping->inode && offsets_may_know(&survey->offsets, mapping->inode)))
             find_or_open(pass, mapping);

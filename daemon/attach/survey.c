@@ -259,7 +259,8 @@ void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
                  char functions[SURVEY_LIST_SIZE]) {
     libraries[0] = functions[0] = '\0';
     FOREACH_ARRAY (file, survey->files, survey->file_count) {
-        if (file->libraries & ~(LIBRARY_WAYLAND_EGL | LIBRARY_STACK_SWITCHER))
+        if (file->libraries &
+            ~(LIBRARY_WAYLAND_EGL | LIBRARY_DISPLAY_CLIENTS | LIBRARY_STACK_SWITCHER))
             text_list_add(libraries, SURVEY_LIST_SIZE, "%s", file->mapping.name);
         FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count)
             if (role_is_present(function_at(site->function)->role))

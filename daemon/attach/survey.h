@@ -30,6 +30,7 @@ typedef struct SurveyPlan {
     bool holds_devices;  /* see Probes.holds_devices */
     bool force;          /* probe the process even if it has anti-cheat */
     bool frames_only;    /* leave out compute calls and annotations, which copy program memory */
+    bool profile;        /* probe LIBRARY_DISPLAY_CLIENTS too */
 } SurveyPlan;
 
 /* A span of time in which frames may have gone unseen. */

@@ -348,11 +348,12 @@ int watch_start_probes(Watch *watch, Reason *why) {
         return r;
 
     watch->survey = survey_new(
-        services, &(SurveyPlan){watch->process, watch->pidfd, watch_request_rights(request),
-                                &watch->lease, .found_running = request->found_running,
-                                .counts_desktop = request->via == VIA_AUTO,
-                                .holds_devices = request->via == VIA_RUN, .force = request->force,
-                                .frames_only = request->frames_only});
+        services,
+        &(SurveyPlan){watch->process, watch->pidfd, watch_request_rights(request), &watch->lease,
+                      .found_running = request->found_running,
+                      .counts_desktop = request->via == VIA_AUTO,
+                      .holds_devices = request->via == VIA_RUN, .force = request->force,
+                      .frames_only = request->frames_only, .profile = request->via != VIA_AUTO});
     if (!watch->survey) {
         lease_disable(&watch->lease, watch->pidfd);
         lease_return(&watch->lease);

@@ -142,7 +142,7 @@ static bool step(const Code *code, const Instruction *instruction, Trace *trace)
                 trace->holds[number] = 0;
         }
     }
-    return trace->stack >= 0 && trace->stack <= UINT16_MAX;
+    return trace->stack >= 0 && trace->stack <= POINT_STACK_MAX;
 }
 
 static bool find_arguments(const Trace *trace, unsigned wanted, uint32_t *registers) {
