@@ -64,6 +64,8 @@
     X(NO_SCREEN_UPDATES, INFO, "The screen's updates are not known", \
       "They are counted only on a real screen, while your session is the active one on its seat.") \
     /* What else a capture lacks */ \
+    X(KEY_TIMES_LEFT_OUT, INFO, "The export leaves out each frame's input latency, because that would show when you pressed keys", \
+      "Add --with-names for a file that you keep to yourself. `gfxmon report` has the distribution either way.") \
     X(STARTED_LATE, INFO, "Recording began after the program's start, so its first frames or calls may be missing", \
       "Run it again, or use `gfxmon run`. Auto-detect is late the first time that it meets a Vulkan driver or layer, and for a program that was already running when gfxmond started or auto-detect was turned on.") \
     X(EVENTS_LOST, WARNING, "Events were lost", \
@@ -317,7 +319,7 @@
       "Update gfxmon.") \
     X(CAPTURE_IN_USE, ERROR, "The capture is still being recorded", \
       "End the recording first with `gfxmon detach PID`.") \
-    X(IMPORTED, INFO, "This capture was made from a log, so it has only the times of frames, and the causes of its stutters are unknown", \
+    X(IMPORTED, INFO, "This capture was made from a log, so it has only the times that were logged, and the causes of its stutters are unknown", \
       "To see causes, hot spots and the use of CPU, GPU and memory, record the program with gfxmon.") \
     X(IMPORT_SAMPLED, WARNING, "The log has only periodic samples instead of every frame, so its figures are estimates and most stutters are missing", \
       "Log again with log_interval=0 in MangoHud's configuration, or without PresentMon's --exclude_dropped.") \

@@ -36,6 +36,9 @@ static const RunFigureInfo infos[] = {
     [RUN_P99] = {"p99_ms", "99th percentile", "ms", 2, OF_FRAMES, SHOWN_EVERYWHERE, JOIN_MAX,
                  .heading = "p99 ms"},
     [RUN_MAX] = {"max_ms", "Longest frame", "ms", 2, OF_FRAMES, SHOWN_EVERYWHERE, JOIN_MAX},
+    [RUN_DISPLAYED_FPS] = {"displayed_fps", "Displayed", "fps", 1, OF_FRAMES, SHOWN_IN_COMPARE,
+                           JOIN_MEAN},
+    [RUN_DROPPED] = {"dropped_frames", "Dropped frames", "", 0, OF_FRAMES, SHOWN_IN_COMPARE},
     [RUN_STUTTERS] = {"stutters", "Stutters", "", 0, OF_FRAMES, SHOWN_ON_PAGE,
                       .heading = "Stutters"},
     [RUN_LOST_MS] = {"lost_ms", "Lost to stutters", "ms", 0, OF_FRAMES, SHOWN_IN_COMPARE},
@@ -71,14 +74,15 @@ RunFigureInfo run_figure_info(RunFigure figure) {
                           source->unit,
                           2,
                           OF_FRAMES,
-                          SHOWN_IN_COMPARE,
+                          statistic == STAT_AVERAGE || statistic == STAT_P99 ? SHOWN_IN_COMPARE
+                                                                             : SHOWN_IN_JSON,
                           statistic == STAT_AVERAGE ? JOIN_MEAN : JOIN_MAX,
                           statistic_infos[statistic].word,
                           source->why_absent};
 
     COPY_STRING(info.title, source->title);
     if (statistic == STAT_AVERAGE)
-        FORMAT(info.heading, "%s %s", source->title, source->unit);
+        COPY_STRING(info.heading, source->heading);
     return info;
 }
 
@@ -119,6 +123,10 @@ static void add_surface(double *figures, const Summary *summary, const SurfaceSu
     figures[RUN_FRAMES] = (double)series_frames(surface->series);
     if (frame_stats_have_average(&surface->stats))
         figures[RUN_STUTTERS] = (double)summary->groups.stutter_count;
+
+    figures[RUN_DISPLAYED_FPS] = surface->displayed.average_fps;
+    if (surface->displayed.frames || surface->displayed.dropped)
+        figures[RUN_DROPPED] = (double)surface->displayed.dropped;
 
     figures[RUN_PAUSES] = (double)surface->series->folded_pauses.count;
     figures[RUN_PAUSED] = surface->series->folded_pauses.total / NS_PER_S;

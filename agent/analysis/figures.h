@@ -24,6 +24,8 @@ typedef enum RunFigure {
     RUN_P95,
     RUN_P99,
     RUN_MAX,
+    RUN_DISPLAYED_FPS,
+    RUN_DROPPED,
     RUN_STUTTERS,
     RUN_LOST_MS,
     RUN_OWN_LOST_MS,
@@ -58,6 +60,7 @@ typedef enum FigureSubject {
 
 /* Where a figure is shown besides JSON. Each level includes the places of those before it. */
 typedef enum Prominence {
+    SHOWN_IN_JSON = -1,
     SHOWN_IF_NONZERO, /* in `compare`, if it is above 0 on some side */
     SHOWN_IN_COMPARE,
     SHOWN_ON_PAGE,

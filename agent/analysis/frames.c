@@ -15,8 +15,9 @@ double *counted_values(const Series *series, FrameFigure figure) {
     double *values = calloc(series->count + 1, sizeof(*values));
 
     for (size_t i = 0; values && i < series->count; i++)
-        values[i] =
-            series->presents[i].fate == FRAME_COUNTS ? series_figure(series, figure, i) : NAN;
+        values[i] = series->presents[i].fate == FRAME_COUNTS
+                        ? series_figure_unhidden(series, figure, i)
+                        : NAN;
     return values;
 }
 
@@ -34,8 +35,12 @@ void figures_sort(double *figures, size_t count) {
         qsort(figures, count, sizeof(*figures), compare_times);
 }
 
+static size_t rank_of(size_t count, size_t percent) {
+    return howmany(count * percent, 100) - 1;
+}
+
 double percentile(const double *sorted, size_t count, size_t percent) {
-    return sorted[howmany(count * percent, 100) - 1];
+    return sorted[rank_of(count, percent)];
 }
 
 static double mean(const double *times, size_t count) {
@@ -46,12 +51,57 @@ static double mean(const double *times, size_t count) {
     return count ? sum / (double)count : NAN;
 }
 
+/* Only the values at the percentiles' ranks need be in their sorted places. */
 static void statistics_of_sorted(double statistics[STATISTICS], const double *sorted,
                                  size_t count) {
     for (Statistic i = 0; i < STATISTICS; i++)
         statistics[i] = count && statistic_infos[i].percentile
                             ? percentile(sorted, count, statistic_infos[i].percentile)
                             : mean(sorted, count);
+}
+
+/* Moves the value of @rank to its sorted place, with none larger before it and none smaller behind
+ * it. This is Hoare's selection. Its pivots are random, so that no file can make it slow. */
+static void select_rank(double *values, ssize_t low, ssize_t high, ssize_t rank) {
+    while (low < high) {
+        double pivot = values[low + arc4random_uniform(high - low + 1)];
+        ssize_t left = low, right = high;
+
+        for (; left <= right; left++, right--) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left > right)
+                break;
+            values[left] = TAKE_AS(values[right], values[left]);
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+}
+
+/* Moves the values that are not NAN to the front, and returns their number. */
+static size_t gather_known(double *values, size_t count) {
+    size_t known = 0;
+
+    FOREACH_ARRAY (value, values, count)
+        if (!isnan(*value))
+            values[known++] = *value;
+    return known;
+}
+
+void frame_stats_compute_briefly(FrameStats *stats, double *values, size_t presents) {
+    ssize_t count = (ssize_t)gather_known(values, presents), rank = 0;
+
+    for (Statistic i = STAT_P50; i < STATISTICS && count; i++) {
+        ssize_t low = TAKE_AS(rank, (ssize_t)rank_of(count, statistic_infos[i].percentile));
+
+        select_rank(values, low, count - 1, rank);
+    }
+    *stats = (FrameStats){count};
+    statistics_of_sorted(stats->statistics, values, count);
+    stats->timed_ms = count ? stats->average_ms * (double)count : 0;
 }
 
 static double rate(double time_ms) {
@@ -92,11 +142,8 @@ static void fill_bins(FrameStats *stats, const double *sorted, size_t count) {
 }
 
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents) {
-    size_t count = 0;
+    size_t count = gather_known(times, presents);
 
-    FOREACH_ARRAY (time, times, presents)
-        if (!isnan(*time))
-            times[count++] = *time;
     figures_sort(times, count);
     frame_stats_of_sorted(stats, times, count);
 }

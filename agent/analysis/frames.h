@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Computes the statistics of a surface's frames: percentiles, frame rates, lows and a histogram. A
  * number that is not known is NAN. */
-#include <math.h>
-
 #pragma once
+
+#include <math.h>
 
 #include "agent/capture/capture.h"
 #include "daemon/common/capture/frame-rule.h"
@@ -68,7 +68,10 @@ double *counted_values(const Series *series, FrameFigure figure);
 /* Computes the statistics of @times, and leaves those that are not NAN sorted at its front. */
 void frame_stats_compute(FrameStats *stats, double *times, size_t presents);
 
-/* Does the same for @count times that are sorted already. */
+/* Computes only the Statistics, which takes no sorting. It leaves @values in some other order. */
+void frame_stats_compute_briefly(FrameStats *stats, double *values, size_t presents);
+
+/* Does as frame_stats_compute() for @count times that are sorted already. */
 void frame_stats_of_sorted(FrameStats *stats, const double *times, size_t count);
 
 /* Extends the average and the maximum to the folded frames. The other statistics cannot be had from

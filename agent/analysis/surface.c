@@ -9,16 +9,65 @@
 /* Summarises a per-frame figure other than the frame time. An absent one takes no memory. */
 static int add_statistics(SurfaceSummary *surface, FrameFigure figure) {
     const Series *series = surface->series;
-    size_t count = series_has_figure(series, figure) ? series->count : 0;
+    size_t count = series->values[figure] || series_has_figure(series, figure) ? series->count : 0;
     _cleanup_(freep) double *values = count ? counted_values(series, figure) : NULL;
     FrameStats stats;
 
     if (count && !values)
         return -ENOMEM;
-    frame_stats_compute(&stats, values, count);
+    frame_stats_compute_briefly(&stats, values, count);
     frame_stats_add_folded(&stats, series_folded(series, figure));
     memcpy(surface->statistics[figure], stats.statistics, sizeof(stats.statistics));
+    surface->measured[figure] = stats.timed + series_folded(series, figure)->measured;
     return 0;
+}
+
+static const char *why_not_in_log(const SurfaceSummary *surface, FrameFigure figure) {
+    if (frame_figure_infos[figure].absence == REASON_NO_CPU_TIMES &&
+        !isnan(surface->statistics[FRAME_FIGURE_CPU_TIME][STAT_AVERAGE]))
+        return "PresentMon counts all the time outside the present call as running.";
+    return "the log has no such times.";
+}
+
+/* The figures before @figure must have their statistics and their reasons. */
+static const char *why_absent(const SurfaceSummary *surface, const Capture *capture,
+                              FrameFigure figure) {
+    const FrameFigureInfo *info = &frame_figure_infos[figure];
+    const Reason *note = capture_figure_note(capture, info->absence);
+
+    if (capture->head.info.via == VIA_IMPORT)
+        return why_not_in_log(surface, figure);
+    if (surface->series->domain && !info->derive)
+        return "a frame domain has no present calls.";
+    if (figure == FRAME_FIGURE_DISPLAY_LATENCY && !surface->why_absent[FRAME_FIGURE_LATENCY])
+        return surface->why_absent[FRAME_FIGURE_DISPLAYED]
+                   ?: "no frame that followed a key press is known to have been displayed.";
+    if (surface->series->values[figure])
+        return "only frames that the figures leave out have it.";
+    if (note)
+        return reason_details(note);
+    if (info->derive && !capture->head.has_exact_cpu_times)
+        return "the gfxmon that made this capture did not measure it exactly.";
+    return info->why_absent;
+}
+
+static void count_displayed(Displayed *displayed, const Series *series) {
+    const Folded *shown = &series->folded_shown, *dropped = &series->folded_dropped;
+    double counted = (double)shown->measured, time_ns = shown->total + dropped->total;
+
+    *displayed = (Displayed){shown->count, dropped->count};
+    FOREACH_ARRAY (present, series->presents, series->count) {
+        bool is_shown =
+            !isnan(series_figure(series, FRAME_FIGURE_DISPLAYED, present - series->presents));
+
+        displayed->frames += is_shown;
+        displayed->dropped += present->is_dropped;
+        if (present->fate == FRAME_COUNTS && (is_shown || present->is_dropped)) {
+            counted += is_shown;
+            time_ns += (double)frame_duration_ns(present);
+        }
+    }
+    displayed->average_fps = time_ns > 0 ? counted * NS_PER_S / time_ns : NAN;
 }
 
 static void set_freezes_apart(SurfaceSummary *surface, const double *sorted) {
@@ -42,7 +91,6 @@ static void set_freezes_apart(SurfaceSummary *surface, const double *sorted) {
 }
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series) {
-
     _cleanup_(freep) double *sorted = counted_values(series, FRAME_FIGURE_FRAME_TIME);
     const FrameStats *stats = &surface->stats;
 
@@ -60,9 +108,14 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
 
     memcpy(surface->statistics[FRAME_FIGURE_FRAME_TIME], stats->statistics,
            sizeof(stats->statistics));
-    FOREACH_FRAME_FIGURE (figure)
-        if (figure != FRAME_FIGURE_FRAME_TIME && add_statistics(surface, figure) < 0)
+    surface->measured[FRAME_FIGURE_FRAME_TIME] = stats->timed + series->folded.measured;
+    for (FrameFigure figure = FRAME_FIGURE_FRAME_TIME + 1; figure < FRAME_FIGURE_COUNT; figure++) {
+        if (add_statistics(surface, figure) < 0)
             return -ENOMEM;
+        if (isnan(surface->statistics[figure][STAT_AVERAGE]))
+            surface->why_absent[figure] = why_absent(surface, capture, figure);
+    }
+    count_displayed(&surface->displayed, series);
 
     _cleanup_(freep) double *times = counted_values(series, FRAME_FIGURE_FRAME_TIME);
     if (!times || hitches_find(&surface->hitches, capture, series, times, stats->p50_ms) < 0)

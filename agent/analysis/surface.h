@@ -6,10 +6,19 @@
 #include "agent/analysis/frames.h"
 #include "agent/analysis/hitches.h"
 
+/* Of the frames that are known to have been displayed or dropped. The rate is NAN without any. */
+typedef struct Displayed {
+    size_t frames, dropped;
+    double average_fps; /* at which those that count have reached the screen */
+} Displayed;
+
 typedef struct SurfaceSummary {
     const Series *series;
     FrameStats stats;                                  /* of the frames that count */
     double statistics[FRAME_FIGURE_COUNT][STATISTICS]; /* of each per-frame figure */
+    size_t measured[FRAME_FIGURE_COUNT];               /* how many frames those statistics cover */
+    const char *why_absent[FRAME_FIGURE_COUNT]; /* for each of those but the frame time, or NULL */
+    Displayed displayed;
     size_t freezes; /* the number of freezes, the folded ones included */
     double frozen_ms;
     FrameStats without_freezes; /* set if there are freezes; its maximum ignores folded frames */

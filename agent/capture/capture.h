@@ -57,7 +57,7 @@ typedef struct Part {
     double warmup_s; /* how long to skip after the first frame or launch */
 
     /* For output that is to be shared, the reader removes the names of other programs, users and
-     * home directories, and the values of -D options. */
+     * home directories, the values of -D options, and which frames follow a key press. */
     bool without_names;
 } Part;
 
@@ -81,6 +81,8 @@ typedef struct Series {
     size_t earlier_count;
 
     double *values[FRAME_FIGURE_COUNT]; /* of the stored figures; read them with series_figure() */
+    bool has_dropped;                   /* some frame that was read is dropped */
+    bool hides_keys;                    /* only statistics may be made of the input latencies */
     Folded folded_values[FRAME_FIGURE_COUNT]; /* likewise, with series_folded() */
     Folded folded, folded_freezes;            /* the freezes are included in the former */
     Folded folded_shown,
@@ -91,7 +93,10 @@ typedef struct Series {
 /* Returns a figure of the frame at @index in the figure's unit, or NAN if the frame lacks it. */
 double series_figure(const Series *series, FrameFigure figure, size_t index);
 
-/* Returns whether any frame that was read has the figure. */
+/* This also gives the values that the series hides. It is for statistics alone. */
+double series_figure_unhidden(const Series *series, FrameFigure figure, size_t index);
+
+/* Returns whether any frame that was read has the figure, and does not hide it. */
 bool series_has_figure(const Series *series, FrameFigure figure);
 
 /* Returns a figure's totals over the folded frames that count, in millionths of its unit. */

@@ -125,6 +125,7 @@ static void on_values(Reader *reader) {
     if (!present)
         return;
     present->is_dropped = reader_number(reader, 2);
+    series->has_dropped |= present->is_dropped;
     FOREACH_FRAME_FIGURE (figure) {
         int place = 3 + (int)figure;
 
@@ -133,6 +134,7 @@ static void on_values(Reader *reader) {
             values[present - series->presents] =
                 (double)reader_number(reader, place) / FRAME_FIGURE_SCALE;
     }
+    series->hides_keys = capture->head.without_names && series->values[FRAME_FIGURE_LATENCY];
 }
 
 static void read_values(Reader *reader, int64_t from_ns) {
@@ -215,7 +217,11 @@ void capture_judge_frames(Capture *capture) {
         judge_series(capture, series);
 }
 
-double series_figure(const Series *series, FrameFigure figure, size_t index) {
+static bool hides(const Series *series, FrameFigure figure) {
+    return series->hides_keys && frame_figure_infos[figure].reveals_keys;
+}
+
+double series_figure_unhidden(const Series *series, FrameFigure figure, size_t index) {
     const FrameFigureInfo *info = &frame_figure_infos[figure];
 
     if (series->values[figure])
@@ -225,9 +231,13 @@ double series_figure(const Series *series, FrameFigure figure, size_t index) {
     return value < 0 ? NAN : (double)value / FRAME_FIGURE_SCALE;
 }
 
+double series_figure(const Series *series, FrameFigure figure, size_t index) {
+    return hides(series, figure) ? NAN : series_figure_unhidden(series, figure, index);
+}
+
 bool series_has_figure(const Series *series, FrameFigure figure) {
     if (series->values[figure] || !frame_figure_infos[figure].derive)
-        return series->values[figure];
+        return series->values[figure] && !hides(series, figure);
     for (size_t i = 0; i < series->count; i++)
         if (!isnan(series_figure(series, figure, i)))
             return true;

@@ -35,6 +35,13 @@ int print_report(const char *path, const Part *part, bool json, FILE *out, Reaso
     return 0;
 }
 
+static bool hides_keys(const Capture *capture) {
+    FOREACH_ARRAY (series, capture->series, capture->series_count)
+        if (series->hides_keys)
+            return true;
+    return false;
+}
+
 static int export_capture(const Invocation *invocation, const char *path,
                           const ExportFormat *format, const char *name, Reason *why) {
     _cleanup_(capture_clear) Capture capture = {};
@@ -55,6 +62,10 @@ static int export_capture(const Invocation *invocation, const char *path,
     ReasonCode emptiness = format->find_emptiness(&capture);
     if (emptiness) {
         reason_set_plain(why, emptiness);
+        reason_print(why, stderr);
+    }
+    if (format->has_figures && hides_keys(&capture)) {
+        reason_set_plain(why, REASON_KEY_TIMES_LEFT_OUT);
         reason_print(why, stderr);
     }
     if (!format->has_totals && summary_note_folding(&capture.head, why))

@@ -55,7 +55,8 @@ static ReasonCode never_empty(const Capture *capture) {
     "[^\n]+;[^\n]+ [0-9]+\n" COUNTED_LINES "$"
 
 const ExportFormat export_formats[] = {
-    {"frames", "Frames (CSV)", ".csv", TABLE("surface", "frame"), export_frames, without_frames},
+    {"frames", "Frames (CSV)", ".csv", TABLE("surface", "frame"), export_frames, without_frames,
+     .has_figures = true},
     {"kernels", "Kernel launches (CSV)", ".csv", TABLE("kernel", "name"), export_kernels,
      without_launches},
     {"minutes", "Totals per minute (CSV)", ".csv", TABLE("minute", "kind"), export_minutes,
@@ -63,7 +64,7 @@ const ExportFormat export_formats[] = {
     {"mangohud", "MangoHud log (CSV)", ".csv", "^os,cpu,gpu,ram,kernel,driver,", export_mangohud,
      without_frame_times},
     {"presentmon", "PresentMon log (CSV)", ".csv", "^Application,ProcessID,SwapChainAddress,",
-     export_presentmon, without_frame_times},
+     export_presentmon, without_frame_times, .has_figures = true},
     {"chrome", "Trace for Perfetto (JSON)", ".json", "^\\{\"traceEvents\":\\[", export_chrome,
      without_events},
     {"folded", "Stacks for a flame graph", ".folded", FOLDED, export_folded, without_samples},

@@ -18,7 +18,8 @@ typedef struct ExportFormat {
     /* Returns why the export of @capture would be empty, or REASON_NONE. */
     ReasonCode (*find_emptiness)(const Capture *capture);
 
-    bool has_totals; /* it also covers the time that was folded into totals */
+    bool has_totals;  /* it also covers the time that was folded into totals */
+    bool has_figures; /* it has each frame's figures, but for those that a Series hides */
 } ExportFormat;
 
 /* The table ends in a format without a name. */

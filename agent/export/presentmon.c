@@ -13,18 +13,12 @@
     "Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,PresentFlags," \
     "AllowsTearing,PresentMode,Dropped,TimeInSeconds,TimeInMs"
 
-/* These columns come next even if the capture has no values for them, for the same reason. */
-static const char *const required[] = {"MsBetweenPresents", "MsBetweenDisplayChange",
-                                       "MsInPresentAPI"};
+/* These three come next even if the capture has no values for them, for the same reason. */
+#define REQUIRED ",MsBetweenPresents,MsBetweenDisplayChange,MsInPresentAPI"
 
-typedef struct Column {
-    const char *name;
-    FrameFigure figure;
-    bool has_values;
-} Column;
-
+/* Each other figure that the capture has gets a column at the end. */
 typedef struct Columns {
-    Column items[COUNT_OF(required) + FRAME_FIGURE_COUNT];
+    FrameFigure figures[FRAME_FIGURE_COUNT];
     size_t count;
 } Columns;
 
@@ -55,46 +49,53 @@ static int sync_interval_of(const Series *series) {
 
 static bool capture_has_figure(const Capture *capture, FrameFigure figure) {
     FOREACH_ARRAY (series, capture->series, capture->series_count)
-        if (series_has_figure(series, figure))
+        if (series_has_figure(series, figure) ||
+            (figure == FRAME_FIGURE_DISPLAYED && series->has_dropped))
             return true;
     return false;
 }
 
-/* Each per-frame figure that the capture has fills a required column, or gets one at the end. */
 static Columns choose_columns(const Capture *capture) {
     Columns columns = {};
 
-    FOREACH_ARRAY (name, required, COUNT_OF(required))
-        columns.items[columns.count++].name = *name;
-    FOREACH_FRAME_FIGURE (figure) {
-        const char *name = frame_figure_infos[figure].presentmon[0];
-
-        if (!name || !capture_has_figure(capture, figure))
-            continue;
-
-        size_t index = name_find(required, COUNT_OF(required), name, (int)columns.count);
-        columns.items[index] = (Column){name, figure, true};
-        columns.count = MAX(columns.count, index + 1);
-    }
+    FOREACH_FRAME_FIGURE (figure)
+        if (!strstr(REQUIRED, frame_figure_infos[figure].presentmon[0]) &&
+            capture_has_figure(capture, figure))
+            columns.figures[columns.count++] = figure;
     return columns;
 }
 
-/* It is not known whether a frame was shown, but CapFrameX counts an NA under Dropped as dropped.
- */
+/* Returns the time since the frame that was displayed before this one, or NAN. */
+static double between_displays_ms(const Series *series, size_t frame) {
+    double time_ms = series_figure(series, FRAME_FIGURE_DISPLAYED, frame);
+
+    for (; frame && !isnan(time_ms); frame--) {
+        time_ms += series_figure(series, FRAME_FIGURE_FRAME_TIME, frame);
+        if (!series->presents[frame - 1].is_dropped)
+            return time_ms - series_figure(series, FRAME_FIGURE_DISPLAYED, frame - 1);
+    }
+    return NAN;
+}
+
+static void write_value(double value, FILE *out) {
+    fprintf(out, isnan(value) ? ",NA" : ",%.6f", value);
+}
+
+/* CapFrameX counts an NA under Dropped as dropped, so a frame of unknown fate has a 0 there. */
 static void write_row(const CaptureInfo *info, const Columns *columns, const Row *row, FILE *out) {
+    const Series *series = row->series;
+    size_t frame = row->present - series->presents;
     double time_ns = (double)(row->present->time_ns - info->start_ns);
 
     csv_write_bare_cell(info->name, out);
-    fprintf(out, ",%d,0x%016" PRIX64 ",%s,%d,NA,NA,Other,0,%.9f,%.6f", info->pid, row->series->id,
-            runtime_of(row->series), sync_interval_of(row->series), time_ns / NS_PER_S,
-            time_ns / NS_PER_MS);
-    FOREACH_ARRAY (column, columns->items, columns->count) {
-        double value = column->has_values ? series_figure(row->series, column->figure,
-                                                          row->present - row->series->presents)
-                                          : NAN;
-
-        fprintf(out, isnan(value) ? ",NA" : ",%.6f", value);
-    }
+    fprintf(out, ",%d,0x%016" PRIX64 ",%s,%d,NA,NA,Other,%d,%.9f,%.6f", info->pid, series->id,
+            runtime_of(series), sync_interval_of(series), row->present->is_dropped,
+            time_ns / NS_PER_S, time_ns / NS_PER_MS);
+    write_value(series_figure(series, FRAME_FIGURE_FRAME_TIME, frame), out);
+    write_value(between_displays_ms(series, frame), out);
+    write_value(series_figure(series, FRAME_FIGURE_IN_PRESENT, frame), out);
+    FOREACH_ARRAY (figure, columns->figures, columns->count)
+        write_value(series_figure(series, *figure, frame), out);
     fputc('\n', out);
 }
 
@@ -116,9 +117,9 @@ int export_presentmon(const Capture *capture, bool json, FILE *out, Reason *why)
     if (count)
         qsort(rows, count, sizeof(Row), compare_rows);
 
-    fputs(HEADING, out);
-    FOREACH_ARRAY (column, columns.items, columns.count)
-        fprintf(out, ",%s", column->name);
+    fputs(HEADING REQUIRED, out);
+    FOREACH_ARRAY (figure, columns.figures, columns.count)
+        fprintf(out, ",%s", frame_figure_infos[*figure].presentmon[0]);
     fputc('\n', out);
     FOREACH_ARRAY (row, rows, count)
         write_row(&capture->head.info, &columns, row, out);

@@ -113,14 +113,18 @@ static void write_present(Writer *writer, int64_t surface, int64_t time_ns, int6
 static void write_values(Converter *converter, Row *row, const LoggedChain *chain, size_t i) {
     double next_ns = i + 1 < chain->count ? chain->frames[i + 1].length_ns : 0;
     int64_t limit_ns = (int64_t)(chain->frames[i].length_ns + next_ns) + EXCESS_MAX_NS;
-    bool has_any = false;
+    bool has_any = chain->values[i].is_dropped;
 
+    row->frame_values.dropped = chain->values[i].is_dropped;
     FOREACH_FRAME_FIGURE (figure) {
-        int64_t value = chain->values[i].figures[figure];
+        int64_t value = frame_figure_infos[figure].column ? chain->values[i].figures[figure] : -1;
 
-        converter->impossible_values += value > limit_ns;
-        row_set_figure(row, figure, value > limit_ns ? -1 : value);
-        has_any |= value >= 0;
+        if (value > limit_ns) {
+            converter->impossible_values++;
+        } else if (value >= 0) {
+            row_set_figure(row, figure, value);
+            has_any = true;
+        }
     }
     if (has_any)
         writer_add(&converter->writer, row);

@@ -28,6 +28,8 @@ static const ColumnInfo column_infos[] = {
     {"Runtime", COLUMN_RUNTIME},
     {"SyncInterval", COLUMN_SYNC},
     {"FrameType", COLUMN_FRAME_TYPE},
+    {"Dropped", COLUMN_DROPPED},
+    {"DisplayLatency", COLUMN_DISPLAY_LATENCY},
 };
 
 /* These are the facts about the machine. MangoHud has them in a table of their own, OCAT and
@@ -106,7 +108,7 @@ static void take_names(Heading *heading, const Sheet *sheet) {
     FOREACH_FRAME_FIGURE (figure) {
         int place = find_figure(sheet, figure);
 
-        heading->figure_places[figure] = frame_figure_infos[figure].column ? place : -1;
+        heading->figure_places[figure] = figure == FRAME_FIGURE_FRAME_TIME ? -1 : place;
         heading->has_figures |= heading->figure_places[figure] >= 0;
     }
     FOREACH_ARRAY (info, column_infos, COUNT_OF(column_infos))

@@ -17,6 +17,8 @@ typedef enum Column {
     COLUMN_RUNTIME,
     COLUMN_SYNC,
     COLUMN_FRAME_TYPE,
+    COLUMN_DROPPED,
+    COLUMN_DISPLAY_LATENCY, /* PresentMon 2.0 counts this from the frame's start, not its present */
     COLUMNS,
 } Column;
 
@@ -33,7 +35,7 @@ typedef struct Heading {
     size_t count;
     int places[COLUMNS];                   /* -1 for a column that the log lacks */
     const ColumnInfo *infos[COLUMNS];      /* NULL for a column that the log lacks */
-    int figure_places[FRAME_FIGURE_COUNT]; /* of the stored figures, or -1 */
+    int figure_places[FRAME_FIGURE_COUNT]; /* of all but the frame time, or -1 */
     bool has_figures;
     const FactInfo *facts[SHEET_CELLS_MAX];
 } Heading;

@@ -6,15 +6,13 @@
 
 #include "agent/import/heading.h"
 #include "agent/import/number.h"
+#include "agent/import/values.h"
 #include "daemon/common/clock.h"
 
 /* At least this share of MangoHud's rows must have an fps that fits their frame time within the
  * factor. */
 #define FITTING_PART_MIN 0.9
 #define FITTING_FACTOR 3
-
-/* A day, for a figure in milliseconds. */
-#define FIGURE_MAX 864e5
 
 /* MangoHud's frametime is in milliseconds from 0.6.9 on, and in microseconds before. */
 static const double length_scales[] = {1, 0.001};
@@ -149,23 +147,12 @@ static void check_against_fps(Parser *parser, const LoggedFrame *frame) {
     }
 }
 
-/* These columns are no reason to refuse a log, so a cell that makes no sense counts as missing.
- * They have the notation of the frame times. */
 static int read_values(const Parser *parser, LoggedChain *chain) {
     LoggedValues *values = ARRAY_APPEND(chain->values, chain->value_count);
 
-    if (!values)
-        return -ENOMEM;
-    FOREACH_FRAME_FIGURE (figure) {
-        const char *cell = sheet_cell(&parser->sheet, parser->heading.figure_places[figure]);
-        Notation notation = parser->notations[COLUMN_LENGTH];
-        Number number;
-        bool is_read = cell[0] && !number_read(&number, cell, &notation) && number.value >= 0 &&
-                       number.value < FIGURE_MAX;
-
-        values->figures[figure] = is_read ? llround(number.value * FRAME_FIGURE_SCALE) : -1;
-    }
-    return 0;
+    if (values)
+        values_read(values, &parser->heading, &parser->sheet, parser->notations[COLUMN_LENGTH]);
+    return values ? 0 : -ENOMEM;
 }
 
 static int take_row(Parser *parser, Reason *why) {
@@ -193,8 +180,13 @@ static int take_row(Parser *parser, Reason *why) {
     parser->has_clock |= !isnan(frame.end_ns);
     if (find_chain(parser, &chain, why) < 0)
         return -ECANCELED;
-    if (is_repeat(parser, chain, &frame))
+    if (is_repeat(parser, chain, &frame)) {
+        /* The display time that counts is that of the program's own frame. */
+        if (chain->values && !chain->was_generated)
+            values_read(&chain->values[chain->count - 1], &parser->heading, sheet,
+                        parser->notations[COLUMN_LENGTH]);
         return 0;
+    }
 
     const LoggedFrame *last = chain->count ? &chain->frames[chain->count - 1] : NULL;
     if (last && frame.end_ns + frame.slack_ns + last->slack_ns < last->end_ns)

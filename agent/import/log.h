@@ -15,9 +15,10 @@ typedef struct LoggedFrame {
     uint32_t line;
 } LoggedFrame;
 
-/* A frame's stored figures, in millionths of their units. One that the log lacks is -1. */
+/* A frame's figures, in millionths of their units. One that the log lacks is -1. */
 typedef struct LoggedValues {
     int64_t figures[FRAME_FIGURE_COUNT];
+    bool is_dropped;
 } LoggedValues;
 
 /* A LoggedChain has the frames of one swap chain. A log of MangoHud has only one. */

@@ -128,7 +128,7 @@ static void fill_figures(TextTable *table, const Comparison *comparison) {
         FOREACH_ARRAY (side, comparison->sides, comparison->count)
             is_known |= info.prominence == SHOWN_IF_NONZERO ? side->figures[figure] > 0
                                                             : !isnan(side->figures[figure]);
-        if (!is_known)
+        if (!is_known || info.prominence == SHOWN_IN_JSON)
             continue;
         table_add(table, info.detail ? "%s (%s)" : "%s", info.title, info.detail);
         FOREACH_ARRAY (side, comparison->sides, comparison->count)

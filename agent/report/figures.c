@@ -5,6 +5,9 @@
 
 #include "daemon/common/text.h"
 
+/* A figure that at least this share of the frames have is taken to speak for all. */
+#define WHOLE_PART_MIN 0.9
+
 const char *words_for_value(char out[FIGURE_TEXT_SIZE], const RunFigureInfo *info, double value) {
     bool has_space = info->unit[0] && info->unit[0] != '%';
 
@@ -103,6 +106,66 @@ const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEX
     return title;
 }
 
+/* The figures that are absent for one reason share a line. */
+static void tell_absent(const SurfaceSummary *surface, FactHandler *handler, void *data) {
+    const char *const *whys = surface->why_absent;
+    bool is_told[FRAME_FIGURE_COUNT] = {};
+
+    FOREACH_FRAME_FIGURE (figure) {
+        char titles[FRAME_FIGURE_COUNT * FIGURE_TITLE_SIZE] = "",
+                                         text[sizeof(titles) + REASON_MESSAGE_SIZE];
+
+        /* Nobody expects a frame domain to have the figures of a present call. */
+        if (!whys[figure] || is_told[figure] ||
+            (surface->series->domain && !frame_figure_infos[figure].derive))
+            continue;
+        for (FrameFigure other = figure; other < FRAME_FIGURE_COUNT; other++)
+            if (whys[other] && strcmp(whys[other], whys[figure]) == 0) {
+                text_list_add(titles, sizeof(titles), "%s", frame_figure_infos[other].title);
+                is_told[other] = true;
+            }
+        FORMAT(text, "%s: %s", titles, whys[figure]);
+        handler(data, "Unknown", text);
+    }
+}
+
+/* Says which statistics cover only a part of the frames. */
+static void tell_partial(const SurfaceSummary *surface, FactHandler *handler, void *data) {
+    size_t all = surface->measured[FRAME_FIGURE_FRAME_TIME];
+    char text[FRAME_FIGURE_COUNT * FIGURE_TEXT_SIZE] = "";
+
+    FOREACH_FRAME_FIGURE (figure) {
+        size_t count = surface->measured[figure];
+        size_t dropped = figure == FRAME_FIGURE_DISPLAYED ? surface->displayed.dropped : 0;
+
+        if (count && (double)(count + dropped) < WHOLE_PART_MIN * (double)all)
+            text_list_add(text, sizeof(text), "%s covers %zu of %zu frames",
+                          frame_figure_infos[figure].title, count, all);
+    }
+    if (text[0])
+        handler(data, "Partial", text);
+}
+
+void figures_tell_the_rest(const SurfaceSummary *surface, FactHandler *handler, void *data) {
+    const Displayed *displayed = &surface->displayed;
+    char text[2 * FIGURE_TEXT_SIZE];
+
+    if (displayed->frames || displayed->dropped) {
+        FORMAT(text, "%zu frame%s, %zu dropped", displayed->frames, PLURAL(displayed->frames),
+               displayed->dropped);
+        if (!isnan(displayed->average_fps))
+            text_list_add(text, sizeof(text), "%.1f fps", displayed->average_fps);
+        handler(data, "Displayed", text);
+    }
+    if (frame_stats_have_average(&surface->stats)) {
+        tell_partial(surface, handler, data);
+        tell_absent(surface, handler, data);
+    } else {
+        FORMAT(text, "not measured: %s", why_no_frame_times(surface));
+        handler(data, frame_figure_infos[FRAME_FIGURE_FRAME_TIME].title, text);
+    }
+}
+
 void figures_tell_statistics(const SurfaceSummary *surface, FactHandler *handler, void *data) {
     FOREACH_FRAME_FIGURE (figure) {
         const FrameFigureInfo *info = &frame_figure_infos[figure];
@@ -112,16 +175,9 @@ void figures_tell_statistics(const SurfaceSummary *surface, FactHandler *handler
             if (!isnan(surface->statistics[figure][i]))
                 text_list_add(values, sizeof(values), "%s %.2f", statistic_infos[i].word,
                               surface->statistics[figure][i]);
-
-        /* A frame domain has no present calls, so nobody expects it to have the other figures. */
+        FORMAT(text, "%s %s", values, info->unit);
         if (values[0])
-            FORMAT(text, "%s %s", values, info->unit);
-        else if (figure == FRAME_FIGURE_FRAME_TIME)
-            FORMAT(text, "not measured: %s", why_no_frame_times(surface));
-        else if (frame_stats_have_average(&surface->stats) && !surface->series->domain)
-            FORMAT(text, "not measured: %s", info->why_absent);
-        else
-            continue;
-        handler(data, info->title, text);
+            handler(data, info->title, text);
     }
+    figures_tell_the_rest(surface, handler, data);
 }

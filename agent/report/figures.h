@@ -38,5 +38,9 @@ void figures_list(FigureList *list, const Summary *summary, const SurfaceSummary
 const char *figures_list_without_freezes(FigureList *list, char title[FIGURE_TEXT_SIZE],
                                          const SurfaceSummary *surface);
 
-/* Passes on the statistics of each per-frame figure as a fact, or why the figure is absent. */
+/* Passes on as facts the statistics of each per-frame figure, and then the rest. */
 void figures_tell_statistics(const SurfaceSummary *surface, FactHandler *handler, void *data);
+
+/* The rest is how many frames were displayed, which figures cover only some, and why the others are
+ * absent. */
+void figures_tell_the_rest(const SurfaceSummary *surface, FactHandler *handler, void *data);

@@ -63,6 +63,30 @@ static void add_exit(cJSON *object, const ProgramExit *exit) {
     json_add_unless_zero(object, "signal", exit->signal);
 }
 
+static void add_displayed(cJSON *object, const Displayed *displayed) {
+    if (!displayed->frames && !displayed->dropped) {
+        cJSON_AddNullToObject(object, "displayed");
+        return;
+    }
+    object = cJSON_AddObjectToObject(object, "displayed");
+    cJSON_AddNumberToObject(object, "frames", (double)displayed->frames);
+    cJSON_AddNumberToObject(object, "dropped", (double)displayed->dropped);
+    json_add_figure(object, "avg_fps", displayed->average_fps);
+}
+
+static void add_unknown(cJSON *object, const SurfaceSummary *surface) {
+    object = cJSON_AddObjectToObject(object, "unknown");
+    FOREACH_FRAME_FIGURE (figure) {
+        const FrameFigureInfo *info = &frame_figure_infos[figure];
+        Reason why = {info->absence};
+
+        if (!surface->why_absent[figure])
+            continue;
+        FORMAT(why.message, "%s: %s", reason_info(why.code)->text, surface->why_absent[figure]);
+        json_add_reason(cJSON_AddObjectToObject(object, info->key), &why);
+    }
+}
+
 static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
     const Series *series = surface->series;
     const FrameStats *stats = &surface->stats;
@@ -80,6 +104,13 @@ static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
 
     FOREACH_FRAME_FIGURE (figure)
         json_add_statistics(object, figure, surface->statistics[figure]);
+    add_displayed(object, &surface->displayed);
+    add_unknown(object, surface);
+
+    cJSON *measured = cJSON_AddObjectToObject(object, "measured_frames");
+    FOREACH_FRAME_FIGURE (figure)
+        cJSON_AddNumberToObject(measured, frame_figure_infos[figure].key,
+                                (double)surface->measured[figure]);
 
     cJSON *histogram = cJSON_AddArrayToObject(object, "histogram");
     FOREACH_ARRAY (bin, stats->bins, stats->bin_count) {

@@ -24,6 +24,22 @@ static void write_fact(void *out, const char *label, const char *text) {
     fprintf(out, "  %-11s %s\n", label, text);
 }
 
+static void write_statistics(const SurfaceSummary *surface, FILE *out) {
+    fprintf(out, "  %-19s", "In milliseconds");
+    FOREACH_ARRAY (statistic, statistic_infos, STATISTICS)
+        fprintf(out, " %8s", statistic->word);
+    fputc('\n', out);
+
+    FOREACH_FRAME_FIGURE (figure) {
+        if (surface->why_absent[figure])
+            continue;
+        fprintf(out, "    %-17s", frame_figure_infos[figure].title);
+        FOREACH_ARRAY (value, surface->statistics[figure], STATISTICS)
+            fprintf(out, isnan(*value) ? "        -" : " %8.2f", *value);
+        fputc('\n', out);
+    }
+}
+
 static void write_histogram(const FrameStats *stats, FILE *out) {
     int decimals = stats->bins[0].to_ms < 0.1 ? 3 : 2;
 
@@ -69,7 +85,9 @@ static void write_surface(const SurfaceSummary *surface, FILE *out) {
 
     if (frame_stats_have_average(&surface->stats) && !series->domain)
         write_rates(surface, out);
-    figures_tell_statistics(surface, write_fact, out);
+    if (frame_stats_have_average(&surface->stats))
+        write_statistics(surface, out);
+    figures_tell_the_rest(surface, write_fact, out);
     write_histogram(&surface->stats, out);
 }
 

@@ -57,6 +57,15 @@ bool reason_accept(Reason *reason) {
     return reason->code < REASON_COUNT;
 }
 
+const char *reason_details(const Reason *why) {
+    const char *text = reason_info(why->code)->text;
+    size_t length = strlen(text);
+
+    return strncmp(why->message, text, length) == 0 && strncmp(why->message + length, ": ", 2) == 0
+               ? why->message + length + 2
+               : why->message;
+}
+
 void reason_print(const Reason *why, FILE *out) {
     const ReasonInfo *info = reason_info(why->code);
 

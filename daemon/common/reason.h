@@ -80,5 +80,8 @@ void reason_write(Reason *why, ReasonCode code, int error, const char *format, .
  */
 bool reason_accept(Reason *reason);
 
+/* Returns what the message says after the catalogue's text, or all of it if there is no more. */
+const char *reason_details(const Reason *why);
+
 /* Prints the message, its code and the fix for a person to read. */
 void reason_print(const Reason *why, FILE *out);

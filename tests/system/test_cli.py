@@ -39,7 +39,7 @@ def test_the_report_has_the_figures_of_the_frames(gfxmon, capture):
 
     text = gfxmon.cli("report", capture)
     for line in ("Frames      1001", "Average     97.9 fps", "1% low      33.3 fps",
-                 "0.1% low    8.3 fps", "p50 10.00, p95 10.00, p99 20.00, maximum 120.00 ms",
+                 "0.1% low    8.3 fps", "10.00    10.00    20.00   120.00\n",
                  "989 " + "█" * 40):
         assert line in text
 

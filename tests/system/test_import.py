@@ -297,7 +297,7 @@ def test_an_export_that_is_imported_has_the_same_figures(gfxmon, runs, form):
     assert (len(after["gaps"]), len(after["pauses"]), after["name"]) == (1, 0, "=game")
     for key in ("surfaces", "stutters"):
         for old, new in some(zip(before[key], after[key], strict=True)):
-            unknown = dict.fromkeys(["api", "tid"])
+            unknown = dict.fromkeys(["api", "tid", "unknown"])
             assert {**old, **unknown} == {**new, **unknown}
 
 

@@ -11,18 +11,15 @@
  *   frames=N       present N frames
  *   relay=N        present N frames, each on a thread of its own
  *   burst=N        call the present function N times with nothing to show, and print "ns" per call
- *   hook[=whole]   hook the present function, with libhook.so
- *   copy-code      replace the code of the present function's library with an anonymous copy
- *   drop-code      discard the pages of that code, so that they are read from the file again
- *   times          print the time of each later present
- *   wait           print "waiting", and read a line
- *   repeat         go back to the last `wait`
- *   leave          end this thread, and go on with the steps on a new one
- *   leave-after=N  go on on a new thread, and end this one when that has presented N frames
- *   hold=TEXT      keep TEXT on the stack from now on, backwards
- *   fork           go on in a child, and print its pid
- *   name=TEXT      rename the process
- *   uid=N          become another user
+ *   parts=N        call it N times in that way, between uneven work and sleep. After each call,
+ * print the thread's nanoseconds on a CPU and waiting for one hook[=whole]   hook the present
+ * function, with libhook.so copy-code      replace the code of the present function's library with
+ * an anonymous copy drop-code      discard the pages of that code, so that they are read from the
+ * file again times          print the time of each later present wait           print "waiting",
+ * and read a line repeat         go back to the last `wait` leave          end this thread, and go
+ * on with the steps on a new one leave-after=N  go on on a new thread, and end this one when that
+ * has presented N frames hold=TEXT      keep TEXT on the stack from now on, backwards fork go on in
+ * a child, and print its pid name=TEXT      rename the process uid=N          become another user
  *   hide           forbid debugging
  *   dlopen=FILE    load a library
  *   plugins=N      load and unload libplugin.so N times, 3 ms apart
@@ -119,6 +116,24 @@ static void burst(const Script *script, long count) {
     for (long i = 0; i < count; i++)
         api_present(script->window);
     printf("ns %.1f\n", (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / (double)count);
+}
+
+/* Reading its CPU time makes Linux bring the thread's total up to date. The readings therefore come
+ * just after the present, where they cannot help a probe that takes that total as it is. */
+static void log_parts(const Script *script, long count) {
+    for (long i = 0; i < count; i++) {
+        long long waited_ns = 0;
+
+        usleep(i % 3 * 400);
+        spin_until(clock_ns(CLOCK_MONOTONIC) + (300 + i % 7 * 250) * NS_PER_US);
+        api_present(script->window);
+
+        int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        _cleanup_(fclosep) FILE *file = fopen("/proc/thread-self/schedstat", "re");
+        if (!file || fscanf(file, "%*d %lld", &waited_ns) != 1)
+            err(1, "schedstat");
+        printf("%" PRId64 " %lld\n", cpu_ns, waited_ns);
+    }
 }
 
 static void wait_for_line(Script *script) {
@@ -273,6 +288,8 @@ static bool draw_step(Script *script, const char *name, const char *value, long 
         present(script, number);
     else if (!strcmp(name, "burst"))
         burst(script, number);
+    else if (!strcmp(name, "parts"))
+        log_parts(script, number);
     else if (!strcmp(name, "hook"))
         CALL("libhook.so", hook_install, api_present_function(), value[0]);
     else if (!strcmp(name, "copy-code"))

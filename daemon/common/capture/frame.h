@@ -78,6 +78,7 @@ static inline int64_t frame_blocked_ns(const Present *present) {
 /* A row of the table in include/frame-figures.h. */
 typedef struct FrameFigureInfo {
     const char *key, *title, *unit;
+    const char *heading; /* of the column for its average in `history` */
 
     /* A frame's value comes from its row of `frame_values`, by a column or else by an SQL formula
      * over the columns. Where that gives none, a function may work it out from the frame itself. */
