@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Times the present calls of a profile; include/return-points.h explains the method.
+ *
+ * The present probe calls expect_return(), and the hardware breakpoint runs on_return_point().
+ */
+#include <linux/bpf_perf_event.h>
+
+#include "bpf/return-points.h"
+
+/*
+ * A point may be taken over once it has had no present for this long. That also limits how often a
+ * program can make the daemon set a breakpoint.
+ */
+#define UNUSED_NS 1000000000LL
+
+#define STRAY_HIT_PRICE_NS (1000000000 / STRAY_HITS_PER_S)
+#define STRAY_CREDIT_NS 250000000
+
+/* Returns 0 if the word cannot be read. */
+static __always_inline __u64 read_word(__u64 address, __u32 word_size) {
+    __u64 word = 0;
+
+    bpf_probe_read_user(&word, word_size == sizeof(__u32) ? sizeof(__u32) : sizeof(__u64),
+                        (const void *)address);
+    return word;
+}
+
+/* Returns the point of this thread and address, or else the least recently used of its group. */
+static __always_inline ReturnPoint *find_point(Slot *slot, __u32 tid, __u64 address) {
+    __u64 first = (__u64)(tid % RETURN_GROUPS) * RETURN_POINTS_PER_GROUP;
+
+    /* The verifier does not know the range of a remainder. */
+    barrier_var(first);
+    if (first > RETURN_POINTS - RETURN_POINTS_PER_GROUP)
+        return NULL;
+
+    ReturnPoint *group = &slot->return_points[first], *oldest = group;
+    for (int i = 0; i < RETURN_POINTS_PER_GROUP; i++) {
+        if (group[i].tid == tid && group[i].address == address)
+            return &group[i];
+        if (group[i].called_at < oldest->called_at)
+            oldest = &group[i];
+    }
+    return oldest;
+}
+
+/* Several threads may want the same point, and only one gets it. */
+static __always_inline bool take_if_unused(ReturnPoint *point, __u64 now) {
+    __u64 used_at = point->called_at;
+
+    return (__s64)(now - used_at) >= UNUSED_NS &&
+           __sync_bool_compare_and_swap(&point->called_at, used_at, now);
+}
+
+__noinline int expect_return(__u32 index, __u64 time, __u32 tid, __u64 stack, __u32 word_size) {
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    __u64 address = read_word(stack, word_size);
+    ReturnPoint *point = slot && (__s64)address > 0 ? find_point(slot, tid, address) : NULL;
+
+    if (!point)
+        return 0;
+
+    if (point->tid == tid && point->address == address) {
+        /* If the breakpoint came later than this call's end, a stray hit would pass for that. */
+        point->stack = point->served_claim == point->claimed_at ? stack : 0;
+        point->called_at = time;
+    } else if (take_if_unused(point, time)) {
+        point->stack = 0;
+        point->is_crowded = false;
+        point->word_size = word_size;
+        point->tid = tid;
+        point->address = address;
+        __sync_lock_test_and_set(&point->claimed_at, time);
+        slot_notify(slot, index, NOTICE_RETURN_POINTS);
+    }
+    return 0;
+}
+
+/*
+ * Returns whether the thread has just left the call that @point awaits. That call may have been
+ * abandoned by a longjmp() or a switch of stacks. Then a later hit has another stack pointer, or
+ * finds the return address overwritten by the calls in between.
+ */
+static __always_inline bool ends_call(const ReturnPoint *point, __u64 stack_pointer) {
+    return point->stack && stack_pointer == point->stack + point->word_size &&
+           read_word(point->stack, point->word_size) == point->address;
+}
+
+static __always_inline void count_stray_hit(Slot *slot, __u32 index, ReturnPoint *point,
+                                            __u64 now) {
+    point->paid_until = (point->paid_until > now ? point->paid_until : now) + STRAY_HIT_PRICE_NS;
+    if (point->paid_until - now <= STRAY_CREDIT_NS)
+        return;
+    point->is_crowded = true;
+    slot_notify(slot, index, NOTICE_RETURN_POINTS);
+}
+
+SEC("perf_event")
+int on_return_point(struct bpf_perf_event_data *hit) {
+    Event event = {.time = bpf_ktime_get_ns(), .role = ROLE_PRESENT_END};
+    const struct task_struct *task = bpf_get_current_task_btf();
+    ReturnCookie cookie = {bpf_get_attach_cookie(hit)};
+    __u32 index = cookie.slot;
+    __u64 number = cookie.point;
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    void *ring = bpf_map_lookup_elem(&rings, &index);
+
+    barrier_var(number);
+    if (!slot || !ring || number >= RETURN_POINTS || !slot->enabled ||
+        !same_program(slot, index, task))
+        return 0;
+
+    /* The point may have been claimed anew, and this breakpoint is then about to be removed. */
+    ReturnPoint *point = &slot->return_points[number];
+    event.tid = thread_id(task);
+    if (point->tid != event.tid || point->address != hit->regs.rip || point->is_crowded)
+        return 0;
+
+    if (!ends_call(point, hit->regs.rsp)) {
+        count_stray_hit(slot, index, point, event.time);
+        return 0;
+    }
+    event.start = point->called_at;
+    point->stack = 0;
+    slot_emit(slot, ring, &event, EVENT_SHORT_BYTES);
+    return 0;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Sets and removes the hardware breakpoints that end a profile's present calls.
+ *
+ * The present probe keeps the slot's ReturnPoints (include/return-points.h), and this module makes
+ * the breakpoints match them. It does that in a job, because opening a perf event can wait for the
+ * program.
+ */
+#pragma once
+
+#include "daemon/attach/bpf.h"
+#include "daemon/base/services.h"
+
+/* Why presents may have no end. Each of these explains more than those before it. */
+typedef enum ReturnObstacle {
+    OBSTACLE_NONE, /* the process has not presented in a profile */
+    OBSTACLE_NOT_REACHED,
+    OBSTACLE_CROWDED,
+    OBSTACLE_NO_FREE_REGISTER,
+    OBSTACLE_REFUSED,
+} ReturnObstacle;
+
+typedef struct ReturnBreakpoints {
+    const Services *services;
+    const Lease *lease;
+    pid_t pid;
+    int pidfd;            /* borrowed */
+    JobFunction *changed; /* called on the event loop after each job */
+    void *data;
+
+    _Atomic ReturnObstacle obstacle;
+    _Atomic int error; /* the errno of OBSTACLE_REFUSED */
+
+    /* The rest belongs to the job while one is running. */
+    Job job;
+    struct ReturnBreakpoint {
+        uint64_t claim; /* the ReturnPoint.claimed_at that was last acted on, or 0 */
+        int link;       /* has no meaning without a claim, and is negative if it was refused */
+    } items[RETURN_POINTS];
+} ReturnBreakpoints;
+
+/* Brings the breakpoints up to date with the slot. A disabled slot has none. */
+void return_breakpoints_advance(ReturnBreakpoints *breakpoints);
+
+bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints);
+
+/* Makes the note that stands for the time in present if no frame has it. Needs an obstacle. */
+void return_breakpoints_explain(const ReturnBreakpoints *breakpoints, Reason *why);

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How a profile sees a present call end.
+ *
+ * A return probe would replace the return address, which crashes a program that switches stacks. A
+ * second probe in the caller would patch the program's own code, at an address that only its stack
+ * vouches for. So the return address gets a hardware breakpoint, which changes nothing in the
+ * process, and is harmless even if the address is false.
+ *
+ * A hardware breakpoint belongs to one thread. A ReturnPoint is one thread's return address: the
+ * present probe claims one for each that it meets, and the daemon then sets the breakpoint. Until
+ * it has, the presents from that place have no end.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+/*
+ * A process's points are in groups, and a thread's id says which group it uses. So no thread gives
+ * up more than three of its four debug registers, which leaves one for a debugger.
+ */
+#define RETURN_GROUPS 7
+#define RETURN_POINTS_PER_GROUP 3
+#define RETURN_POINTS (RETURN_GROUPS * RETURN_POINTS_PER_GROUP)
+
+/*
+ * Other code may pass a return address too: Go's and Java's calls into C return to shared stubs,
+ * and a loop may jump over the present. Each such hit slows the program, so a breakpoint is removed
+ * if it has more of them than this.
+ */
+#define STRAY_HITS_PER_S 2000
+
+typedef struct ReturnPoint {
+    /* The BPF programs set this group. */
+    __u64 claimed_at; /* tells one claim from the next, and is written after the other members */
+    __u64 address;
+    __u64 called_at;  /* when the latest present from this place began */
+    __u64 stack;      /* where that call keeps its return address; 0 if its end is not awaited */
+    __u64 paid_until; /* see STRAY_HITS_PER_S */
+    __u32 tid;
+    __u16 word_size;
+    __u16 is_crowded; /* there were too many stray hits */
+
+    /* The daemon sets this to `claimed_at` once that claim has its breakpoint. */
+    __u64 served_claim;
+} ReturnPoint;
+
+/* The BPF cookie of a breakpoint. */
+typedef union ReturnCookie {
+    __u64 value;
+    struct {
+        __u32 slot, point;
+    };
+} ReturnCookie;
