@@ -112,7 +112,8 @@ bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints) {
     return true;
 }
 
-void return_breakpoints_explain(const ReturnBreakpoints *breakpoints, Reason *why) {
+bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObstacle *noted,
+ Reason *why) {
     static const char *const texts[] = {
         [OBSTACLE_NOT_REACHED] =
             "no present call returned to a hardware breakpoint: that takes several frames from one "
@@ -128,7 +129,9 @@ void return_breakpoints_explain(const ReturnBreakpoints *breakpoints, Reason *wh
     };
     ReturnObstacle obstacle = breakpoints->obstacle;
 
-    assert(obstacle != OBSTACLE_NONE);
+    if (TAKE_AS(*noted, obstacle) == obstacle)
+        return false;
     reason_set_errno(why, REASON_NO_PRESENT_TIMES,
                      obstacle == OBSTACLE_REFUSED ? breakpoints->error : 0, "%s", texts[obstacle]);
+    return true;
 }

@@ -44,5 +44,9 @@ void return_breakpoints_advance(ReturnBreakpoints *breakpoints);
 
 bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints);
 
-/* Makes the note that stands for the time in present if no frame has it. Needs an obstacle. */
-void return_breakpoints_explain(const ReturnBreakpoints *breakpoints, Reason *why);
+/*
+ * Makes the note that stands in place of the time in present if no frame has it. Returns false if
+ * *@noted, which this updates, says that the caller has that note already.
+ */
+bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObstacle *noted,
+                                Reason *why);
