@@ -1,0 +1,176 @@
+"""The time inside the present call, against the times that a program takes around each call."""
+import sqlite3
+import statistics
+from collections import namedtuple
+from contextlib import closing
+
+import pytest
+
+from rig import changed_code, counts, every, some, until
+
+ERROR_MAX_NS = 50_000
+
+# Auto-detect's probes are on these libraries too, so the breakpoint must add none to them.
+PROBED = {"libEGL", "libEGL_mesa", "libwayland-egl"}
+
+ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
+MANGOHUD = {"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"}
+
+# `took` is None if the call never returned. `measured` has a value or None for each of its frames.
+Call = namedtuple("Call", "took measured")
+
+
+def recorded(report):
+    with closing(sqlite3.connect(report["path"])) as database:
+        return database.execute("SELECT time_ns, in_present_ns FROM frames LEFT JOIN frame_values "
+                                "USING (surface, time_ns) ORDER BY time_ns").fetchall()
+
+
+def calls(program, report):
+    """Gives the program's calls in the order of their start, each with what was recorded."""
+    truth = sorted(tuple(map(int, line.split()[1:])) for line in program.lines
+                   if line.startswith("call "))
+    frames = recorded(report)
+    found = []
+    for (begin, end), (following, _) in zip(truth, truth[1:] + [(2 ** 63, 0)]):
+        own = [(time, value) for time, value in frames if begin <= time < following]
+        assert every(value is None or time < time + value <= end for time, value in own)
+        found.append(Call(end - begin if end else None, [value for _, value in own]))
+    return found
+
+
+def play(rig, *command, **options):
+    """Profiles a program from its first `wait`. At each later one, the breakpoints that its frames
+    have asked for are set before it goes on, because `list` waits for the daemon's work."""
+    program = rig.start(*" ".join(command).split(), "wait", **options).reach_wait()
+    capture = rig.json("attach", program.pid, "--background")
+    for _ in range(" ".join(command).split().count("wait")):
+        program.step()
+        rig.cli("list")
+    program.resume().finish()
+    report = rig.json("report", capture["id"])
+    return calls(program, report), report, program
+
+
+def assert_exact(found):
+    assert every(None not in call.measured for call in found)
+    assert statistics.median(call.took - value for call in found
+                             for value in call.measured) < ERROR_MAX_NS
+
+
+def why_absent(rig, report):
+    assert every(value is None for _, value in recorded(report))
+    line, = (line for line in rig.cli("report", report["path"]).split("\n\n")
+             if "In present" in line)
+    return " ".join(line.split())
+
+
+@pytest.mark.parametrize("command, env", [
+    ("draw-glx open", {}),
+    ("draw-egl open", {}),
+    ("draw-egl wayland open interval=0 damage=KHR frames=1", {}),
+    ("draw-vulkan open time-vulkan", {}),
+    ("draw-vulkan open time-vulkan", MANGOHUD),
+    ("draw-glx open", ZINK),
+    ("draw-glx open hook", {"LD_PRELOAD": "libhook.so"}),
+    pytest.param("draw-glx32 open", {}, marks=pytest.mark.slow),
+    pytest.param("draw-vulkan32 open time-vulkan", {}, marks=pytest.mark.slow),
+])
+def test_each_frame_after_the_first_has_its_time(manual, command, env):
+    found, report, _ = play(manual, command, "wait timed=1 wait timed=100",
+                            env={"LD_LIBRARY_PATH": str(manual.bin), **env})
+    assert found[0].measured == [None] and report["frames"] == 101
+    assert_exact(found[1:])
+    assert report["surfaces"][0]["in_present_ms"]["max"] == pytest.approx(
+        max(call.measured[0] for call in found[1:]) / 1e6, abs=0.001)
+
+
+def test_a_call_with_two_swapchains_gives_both_its_time(manual):
+    found, _, _ = play(manual, "draw-vulkan open open time-vulkan wait together=1 wait together=30")
+    assert_exact(found[1:])
+    assert every(len(call.measured) == 2 and len(set(call.measured)) == 1 for call in found)
+
+
+def test_call_sites_take_turns_and_threads_change(manual):
+    found, _, _ = play(manual, "draw-glx open sites=3 wait timed=3 wait timed=30",
+                       "leave-after=1000 sites=1 timed=1 wait timed=30")
+    assert_exact(found[3:33])
+
+
+def test_a_fourth_site_takes_the_place_of_one_that_has_fallen_out_of_use(manual):
+    found, _, program = play(manual, "draw-glx open sites=4 wait timed=4 wait timed=4 registers",
+                             "release nap=1100 sites=1 first-site=3 timed=1 wait timed=20")
+    assert "registers 1" in program.lines
+    assert_exact(found[9:])
+
+
+def test_a_program_that_switches_stacks_inside_the_call_gets_no_false_time(manual):
+    found, _, _ = play(manual, "draw-egl open wait timed=1 wait coroutines=60")
+    assert len(found) == 121
+    assert_exact(some(call for call in found if call.measured != [None]))
+    assert sum(call.measured != [None] for call in found) >= 80
+
+
+def test_a_call_that_never_returns_has_no_time(manual):
+    found, report, _ = play(manual, "draw-egl open wait timed=1 wait abandon=40")
+    assert [call.measured for call in found if not call.took] == [[None]] * 20
+    assert_exact([call for call in found[1:] if call.took])
+
+
+def test_a_false_return_address_changes_nothing(manual):
+    program = manual.draw("egl", "open wait forge=2 wait forge=20 timed=1 wait timed=20 wait "
+                          "exit-inside").reach_wait()
+    capture = manual.json("attach", program.pid, "--background")
+    for _ in range(3):
+        program.step()
+        manual.cli("list")
+    assert changed_code(program.pid) <= PROBED
+    program.resume().finish()
+    report = manual.json("report", capture["id"])
+    assert [value is not None for _, value in recorded(report)] == \
+        [False] * 67 + [True] * 20 + [False]
+
+
+def test_a_few_other_calls_from_the_same_site_do_not_disturb(manual):
+    found, _, _ = play(manual, "draw-glx open strays=5 wait timed=1 wait timed=50")
+    assert_exact(found[1:])
+
+
+def test_a_site_that_runs_all_the_time_loses_its_breakpoint(manual):
+    """The frame that asks for the breakpoint has no time, and the next one is never presented."""
+    program = manual.draw("glx", "open wait timed=1 wait strays=20000 timed=1 wait registers "
+                          "timed=5").reach_wait()
+    capture = manual.json("attach", program.pid, "--background")
+    for _ in range(2):
+        program.step()
+        manual.cli("list")
+    assert "registers 4" in program.resume().finish().lines
+    report = manual.json("report", capture["id"])
+    assert [value is not None for _, value in recorded(report)] == [False, True] + [False] * 5
+
+
+def test_detaching_gives_the_debug_registers_back(manual):
+    program = manual.draw("glx", "open wait timed=1 wait registers release repeat").reach_wait()
+    manual.cli("attach", program.pid, "--background")
+    program.step()
+    manual.cli("list")
+    assert program.step().lines[-1] == "registers 3"
+    manual.cli("detach", program.pid)
+    until(lambda: program.step().lines[-1] == "registers 4", "the breakpoint to go")
+
+
+@pytest.mark.parametrize("steps, words", [
+    ("registers wait timed=1 wait timed=5", "uses all hardware breakpoints"),
+    ("wait relay=5", "several frames from one thread"),
+])
+def test_the_report_says_why_there_is_no_time(manual, steps, words):
+    _, report, _ = play(manual, "draw-glx open", steps)
+    assert words in why_absent(manual, report)
+
+
+def test_auto_detect_takes_no_debug_register(rig):
+    program = rig.draw("glx", "open timed=40 wait timed=40 registers").reach_wait()
+    rig.cli("list")
+    assert "registers 4" in program.resume().finish().lines
+    report = rig.report(program)
+    assert counts(report) == [("glx", 80)] and "gfxmon run" in why_absent(rig, report)
