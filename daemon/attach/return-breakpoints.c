@@ -41,8 +41,8 @@ static int set_breakpoint(const ReturnBreakpoints *breakpoints, unsigned number)
     if (event < 0)
         return event;
 
-    _cleanup_(closep) int link = bpf_link_create(bpf_system_probe_program(lease->bpf)->return_point_fd,
-                                                 event, BPF_PERF_EVENT, &options);
+    _cleanup_(closep) int link = bpf_link_create(
+        bpf_system_probe_program(lease->bpf)->return_point_fd, event, BPF_PERF_EVENT, &options);
     return link < 0 || ioctl(event, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : TAKE_FD(link);
 }
 
@@ -113,7 +113,7 @@ bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints) {
 }
 
 bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObstacle *noted,
- Reason *why) {
+                                Reason *why) {
     static const char *const texts[] = {
         [OBSTACLE_NOT_REACHED] =
             "no present call returned to a hardware breakpoint: that takes several frames from one "

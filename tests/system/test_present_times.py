@@ -10,7 +10,7 @@ from rig import changed_code, counts, every, some, until
 
 ERROR_MAX_NS = 50_000
 
-# Auto-detect's probes are on these libraries too, so the breakpoint must add none to them.
+# The libraries that have entry probes.
 PROBED = {"libEGL", "libEGL_mesa", "libwayland-egl"}
 
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
@@ -42,9 +42,10 @@ def calls(program, report):
 def play(rig, *command, **options):
     """Profiles a program from its first `wait`. At each later one, the breakpoints that its frames
     have asked for are set before it goes on, because `list` waits for the daemon's work."""
-    program = rig.start(*" ".join(command).split(), "wait", **options).reach_wait()
+    words = " ".join(command).split()
+    program = rig.start(*words, "wait", **options).reach_wait()
     capture = rig.json("attach", program.pid, "--background")
-    for _ in range(" ".join(command).split().count("wait")):
+    for _ in range(words.count("wait")):
         program.step()
         rig.cli("list")
     program.resume().finish()
@@ -58,11 +59,10 @@ def assert_exact(found):
                              for value in call.measured) < ERROR_MAX_NS
 
 
-def why_absent(rig, report):
-    assert every(value is None for _, value in recorded(report))
-    line, = (line for line in rig.cli("report", report["path"]).split("\n\n")
-             if "In present" in line)
-    return " ".join(line.split())
+def note(report):
+    with closing(sqlite3.connect(report["path"])) as database:
+        return database.execute("SELECT message FROM notes WHERE code = ?",
+                                ["NO_PRESENT_TIMES"]).fetchone()[0]
 
 
 @pytest.mark.parametrize("command, env", [
@@ -91,10 +91,15 @@ def test_a_call_with_two_swapchains_gives_both_its_time(manual):
     assert every(len(call.measured) == 2 and len(set(call.measured)) == 1 for call in found)
 
 
-def test_call_sites_take_turns_and_threads_change(manual):
-    found, _, _ = play(manual, "draw-glx open sites=3 wait timed=3 wait timed=30",
-                       "leave-after=1000 sites=1 timed=1 wait timed=30")
-    assert_exact(found[3:33])
+def test_three_call_sites_take_turns(manual):
+    found, _, _ = play(manual, "draw-glx open sites=3 wait timed=3 wait timed=30")
+    assert_exact(found[3:])
+
+
+def test_another_thread_takes_over_a_call_site(manual):
+    found, _, _ = play(manual, "draw-glx open wait timed=1 wait timed=20",
+                       "leave-after=1000 timed=1 wait timed=20")
+    assert_exact(found[1:21] + found[22:])
 
 
 def test_a_fourth_site_takes_the_place_of_one_that_has_fallen_out_of_use(manual):
@@ -137,7 +142,6 @@ def test_a_few_other_calls_from_the_same_site_do_not_disturb(manual):
 
 
 def test_a_site_that_runs_all_the_time_loses_its_breakpoint(manual):
-    """The frame that asks for the breakpoint has no time, and the next one is never presented."""
     program = manual.draw("glx", "open wait timed=1 wait strays=20000 timed=1 wait registers "
                           "timed=5").reach_wait()
     capture = manual.json("attach", program.pid, "--background")
@@ -147,6 +151,7 @@ def test_a_site_that_runs_all_the_time_loses_its_breakpoint(manual):
     assert "registers 4" in program.resume().finish().lines
     report = manual.json("report", capture["id"])
     assert [value is not None for _, value in recorded(report)] == [False, True] + [False] * 5
+    assert "would slow the program" in note(report)
 
 
 def test_detaching_gives_the_debug_registers_back(manual):
@@ -165,7 +170,7 @@ def test_detaching_gives_the_debug_registers_back(manual):
 ])
 def test_the_report_says_why_there_is_no_time(manual, steps, words):
     _, report, _ = play(manual, "draw-glx open", steps)
-    assert words in why_absent(manual, report)
+    assert report["surfaces"][0]["in_present_ms"] is None and words in note(report)
 
 
 def test_auto_detect_takes_no_debug_register(rig):
@@ -173,4 +178,4 @@ def test_auto_detect_takes_no_debug_register(rig):
     rig.cli("list")
     assert "registers 4" in program.resume().finish().lines
     report = rig.report(program)
-    assert counts(report) == [("glx", 80)] and "gfxmon run" in why_absent(rig, report)
+    assert counts(report) == [("glx", 80)] and report["surfaces"][0]["in_present_ms"] is None

@@ -9,7 +9,7 @@
  *   registers     take every hardware breakpoint that this thread can get, and print "registers N"
  *   release       give those back
  *
- * These are for EGL. They present to no display, and do their work in EGL's error callback:
+ * These are for EGL. They present with no current context, and act in EGL's error callback:
  *
  *   coroutines=N  two coroutines present N times each, and switch within every third call
  *   abandon=N     present N times, and leave every other call by longjmp()
@@ -103,11 +103,6 @@ static void on_egl_error(EGLenum error, const char *command, EGLint type, EGLLab
         inside_call();
 }
 
-/* The surface is only a number, which tells the frames of these steps from the real ones. */
-static void present_to_no_display(int window) {
-    ((typeof(&eglSwapBuffers))api_present_function())(EGL_NO_DISPLAY, (EGLSurface)1);
-}
-
 static void run_inside_calls(void (*function)(void)) {
     ((PFNEGLDEBUGMESSAGECONTROLKHRPROC)CALL("libEGL.so.1", eglGetProcAddress,
                                             "eglDebugMessageControlKHR"))(on_egl_error, NULL);
@@ -129,7 +124,7 @@ static void switch_now_and_then(void) {
 /* A coroutine that has finished lets the other one run, until that has finished too. */
 static void play_coroutine(void) {
     for (long i = 0; i < coroutine_frames; i++)
-        time_call(0, present_to_no_display, 0);
+        time_call(0, api_present, 0);
     for (finished++; finished < 2 || running;)
         switch_coroutine();
 }
@@ -162,18 +157,19 @@ static void abandon_one(Function *function) {
 
 static void abandon(long count) {
     for (long i = 0; i < count; i += 2) {
-        abandon_one(present_to_no_display);
+        abandon_one(api_present);
         run_inside_calls(NULL);
-        time_call(0, present_to_no_display, 0);
+        time_call(0, api_present, 0);
     }
 }
 
 static uintptr_t false_address;
 
+/* This relies on api_present() leaving by a jump. */
 static void present_with_false_address(int window) {
 #ifdef __x86_64__
-    __asm__ volatile("and $-16, %%rsp; push %0; jmp *%1" ::"r"(false_address),
-                     "r"(api_present_function()), "D"(0L), "S"(1L));
+    __asm__ volatile("and $-16, %%rsp; push %0; jmp *%1" ::"r"(false_address), "r"(api_present),
+                     "D"(window));
 #endif
 }
 
@@ -216,7 +212,7 @@ static bool egl_step(const char *name, long number) {
         forge(number);
     } else if (!strcmp(name, "exit-inside")) {
         run_inside_calls(end_process);
-        sites[0](present_to_no_display, 0);
+        sites[0](api_present, 0);
     } else {
         return false;
     }
