@@ -116,8 +116,8 @@ bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObst
                                 Reason *why) {
     static const char *const texts[] = {
         [OBSTACLE_NOT_REACHED] =
-            "no present call returned to a hardware breakpoint: that takes several frames from one "
-            "thread, and a CPU or virtual machine whose debug registers work",
+            "a call is timed only after an earlier one from the same thread and place, and only if "
+            "the CPU or virtual machine has working debug registers",
         [OBSTACLE_CROWDED] =
             "the present call returns to code that also runs thousands of times a second for other "
             "reasons, and a breakpoint there would slow the program; a wrapper that does some work "

@@ -166,7 +166,7 @@ def test_detaching_gives_the_debug_registers_back(manual):
 
 @pytest.mark.parametrize("steps, words", [
     ("registers wait timed=1 wait timed=5", "uses all hardware breakpoints"),
-    ("wait relay=5", "several frames from one thread"),
+    ("wait relay=5", "an earlier one from the same thread"),
 ])
 def test_the_report_says_why_there_is_no_time(manual, steps, words):
     _, report, _ = play(manual, "draw-glx open", steps)
