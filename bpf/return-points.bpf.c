@@ -121,8 +121,11 @@ int on_return_point(struct bpf_perf_event_data *hit) {
         count_stray_hit(slot, index, point, event.time);
         return 0;
     }
+
+    /* If the ring is full, no frame is lost with this event, so it does not count in Slot.lost. */
     event.start = point->called_at;
+    event.lost = slot->lost;
     point->stack = 0;
-    slot_emit(slot, ring, &event, EVENT_SHORT_BYTES);
+    bpf_ringbuf_output(ring, &event, EVENT_SHORT_BYTES, ring_wakeup(ring, EVENT_SHORT_BYTES));
     return 0;
 }

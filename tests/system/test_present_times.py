@@ -10,9 +10,6 @@ from rig import changed_code, counts, every, some, until
 
 ERROR_MAX_NS = 50_000
 
-# The libraries that have entry probes.
-PROBED = {"libEGL", "libEGL_mesa", "libwayland-egl"}
-
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
 MANGOHUD = {"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"}
 
@@ -129,7 +126,7 @@ def test_a_false_return_address_changes_nothing(manual):
     for _ in range(3):
         program.step()
         manual.cli("list")
-    assert changed_code(program.pid) <= PROBED
+    assert changed_code(program.pid) & {"libEGL", "draw-egl"} == {"libEGL"}
     program.resume().finish()
     report = manual.json("report", capture["id"])
     assert [value is not None for _, value in recorded(report)] == \
