@@ -15,6 +15,7 @@
 #include "bpf/egl-damage.h"
 #include "bpf/own-stack.h"
 #include "bpf/thread-times.h"
+#include "bpf/return-points.h"
 #include "bpf/watchdog.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
@@ -73,6 +74,7 @@ static __always_inline bool before_present(Call *call) {
     track_end_frame(stalls, call->cookie.slot, TRACK_PRESENTS, now);
     track_begin_frame(stalls, &stalls->tracks[TRACK_PRESENTS], now, call->event.tid);
     call_note_activity(call);
+    call_expect_return(call);
     return true;
 }
 

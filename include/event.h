@@ -11,6 +11,7 @@
 #include "include/annotation.h"
 #include "include/calls.h"
 #include "include/evidence.h"
+#include "include/return-points.h"
 
 typedef enum Api {
     API_GLX,
@@ -62,6 +63,7 @@ typedef enum Role {
     /* A driver sends a frame to the X server. The two requests differ in their later arguments. */
     ROLE_X11_PIXMAP, /* (connection, window, pixmap, serial, ...) */
     ROLE_X11_PIXMAP_SYNCED,
+    ROLE_PRESENT_END, /* the present call that began at Event.start has returned */
 } Role;
 
 /* The BPF cookie of a probe on a graphics function or on the ITT collector. */
@@ -101,6 +103,7 @@ enum {
     NOTICE_CALLS = 1 << 6, /* Slot.calls has changed */
     NOTICE_BREAKPOINT_MISSING = 1 << 7,
     NOTICE_CHILD_TRAPPED = 1 << 8, /* Slot.after_childs_trap has changed */
+    NOTICE_RETURN_POINTS = 1 << 9, /* Slot.return_points has changed */
 };
 
 /*
@@ -221,6 +224,7 @@ typedef struct Slot {
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest distinct tables */
     __u16 names_sent[NAMES_REMEMBERED];                  /* a cache; see send_name() */
 
+    ReturnPoint return_points[RETURN_POINTS];
     Calls calls;
     Stalls stalls;
 } Slot;

@@ -18,7 +18,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame watch profile idle bystander volume churn mark call cause desktop report
+BENCH ?= frame present watch profile idle bystander volume churn mark call cause desktop report
 
 # The files or folders that `make test` and `make test-sanitized` run.
 TESTS ?= tests
@@ -88,7 +88,7 @@ $(BUILD)/tests/soak $(BUILD)/tests/bystander: $(BUILD)/tests/%: $(BUILD)/objects
 $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override SANITIZE :=
 $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override CFLAGS := -O2 -g -fomit-frame-pointer
 
-$(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o engine.o)
+$(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o engine.o timed.o)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,x11 wayland-client wayland-egl)
 
@@ -138,8 +138,8 @@ $(BUILD)/workloads/lib%.so: tests/workloads/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -shared -fPIC -Wl,--as-needed -o $@ $< -lZydis
 
-$(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c script.h shader.h \
-	head-start.h)
+$(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c timed.c script.h \
+	shader.h head-start.h)
 	@mkdir -p $(@D)
 	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
 		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)

@@ -139,6 +139,7 @@ static int load_programs(BpfSystem *bpf, bool with_timer) {
     bpf->program.call_fd = bpf_program__fd(used[1]);
     bpf->program.return_fd = bpf_program__fd(used[2]);
     bpf->program.holding_fd = bpf_program__fd(used[3]);
+    bpf->program.return_point_fd = bpf_program__fd(bpf->skeleton->progs.on_return_point);
     return r;
 }
 

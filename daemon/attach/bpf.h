@@ -22,6 +22,7 @@ typedef struct BpfSystem BpfSystem;
 typedef struct ProbeProgram {
     int fd, call_fd, return_fd; /* the programs for frames, compute calls and their returns */
     int holding_fd;             /* the program of bpf/devices.bpf.c */
+    int return_point_fd;        /* the program of bpf/return-points.bpf.c */
     bool multi_links;
     unsigned perf_type; /* the type of the uprobe PMU */
 } ProbeProgram;

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "daemon/attach/remover.h"
+#include "daemon/attach/return-breakpoints.h"
 #include "daemon/attach/survey.h"
 #include "daemon/log/log.h"
 #include "daemon/metrics/metrics.h"
@@ -91,6 +92,7 @@ struct Watch {
     SurveyResult surveying; /* This belongs to the survey's job. */
     SurveyResult surveyed;  /* the result of the latest survey that succeeded */
     Remover remover;
+    ReturnBreakpoints return_breakpoints;
     unsigned apis; /* the APIs that the process has loaded */
     bool has_driver;
     unsigned survey_count;
@@ -113,6 +115,7 @@ struct Watch {
     /* watch-log.c logs each thing once. */
     bool is_private; /* See LogSubject. */
     bool logged_silence, logged_desktop, noted_no_returns;
+    ReturnObstacle noted_obstacle;
     size_t logged_notes;
     uint32_t logged_deletions;
 };

@@ -314,10 +314,12 @@ static void advance_removal(Watch *watch) {
 }
 
 void watch_advance_probes(Watch *watch) {
+    if (watch->probe_state < PROBES_REMOVING)
+        return_breakpoints_advance(&watch->return_breakpoints);
     if (watch->probe_state < PROBES_DISABLED)
         advance_surveys(watch);
     else if (watch->probe_state < PROBES_REMOVING && !watch->survey_job.running &&
-             !watch->ring_job.running)
+             !watch->ring_job.running && return_breakpoints_are_gone(&watch->return_breakpoints))
         advance_removal(watch);
 }
 
@@ -361,6 +363,8 @@ int watch_start_probes(Watch *watch, Reason *why) {
     }
 
     watch->remover = (Remover){services, watch_advance, watch};
+    watch->return_breakpoints = (ReturnBreakpoints){services,     &watch->lease, watch->process.pid,
+                                                    watch->pidfd, watch_advance, watch};
     watch->survey_wanted = true;
     watch->pointers_wanted = request->found_running;
     watch->holds_shims = request->via == VIA_RUN;

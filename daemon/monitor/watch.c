@@ -232,6 +232,7 @@ static void resume(Watch *watch) {
     }
     capture_id_generate(watch->info.id);
     watch->noted_no_returns = false;
+    watch->noted_obstacle = OBSTACLE_NONE;
     watch->logged_notes = watch->logged_deletions = 0;
     start_capture(watch);
     recording_add_late_start(&watch->recording);
@@ -242,6 +243,7 @@ static void advance_recorder(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     Recording *recording = &watch->recording;
     bool has_failed = recording->status.state == RECORDER_FAILED;
+    Reason note;
 
     if (watch->account)
         account_update(watch->account, &recording->status, recording->heard_ns);
@@ -252,6 +254,8 @@ static void advance_recorder(Watch *watch) {
          (watch_has_ended(watch) && slot->calls.hits && !slot->calls.draws)) &&
         !TAKE_AS(watch->noted_no_returns, true))
         recording_add_note(recording, &watch->surveyed.no_returns);
+    if (return_breakpoints_explain(&watch->return_breakpoints, &watch->noted_obstacle, &note))
+        recording_add_note(recording, &note);
 
     if (has_failed && !can_resume(watch))
         watch_set_end(watch, &recording->status.failure);
@@ -398,7 +402,7 @@ bool watch_is_settled(const Watch *watch) {
     if (watch_has_ended(watch))
         return watch->state >= WATCH_RELEASING;
     return watch->is_named && !watch->ring_job.running && !watch->survey_job.running &&
-           !watch->survey_wanted &&
+           !watch->survey_wanted && !watch->return_breakpoints.job.running &&
            (watch->capture_state == CAPTURE_NONE || recording_is_settled(&watch->recording));
 }
 

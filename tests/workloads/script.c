@@ -356,7 +356,7 @@ static void *run(void *data) {
         FORMAT(name, "%.*s", (int)strcspn(step, "="), step);
         if (!draw_step(script, name, value, number) && !process_step(script, name, value, number) &&
             !engine_step(name, value, number, script->window) &&
-            !api_step(name, value, script->window))
+            !timed_step(name, number, script->window) && !api_step(name, value, script->window))
             errx(2, "cannot take the step %s", step);
     }
     end_with_status(0);

@@ -29,6 +29,9 @@ bool api_step(const char *name, const char *value, int window);
 /* Takes a step of engine.c in the same way. */
 bool engine_step(const char *name, const char *value, long number, int window);
 
+/* Takes a step of timed.c in the same way. */
+bool timed_step(const char *name, long number, int window);
+
 Display *x11_display(void);
 Window x11_window(int width, int height);
 

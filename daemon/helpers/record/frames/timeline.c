@@ -98,6 +98,20 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
     }
 }
 
+/* One call may have presented to several swapchains. */
+static void end_present(Timeline *timeline, const Event *event) {
+    FOREACH_RECENT_PRESENT (present, &timeline->recent) {
+        if (present->tid != event->tid)
+            continue;
+        if (present->time_ns < (int64_t)event->start)
+            return;
+        if (present->time_ns == (int64_t)event->start)
+            writer_add(timeline->writer,
+                       ROW(frame_values, .surface = present->surface, .time_ns = present->time_ns,
+                           .in_present_ns = optional((int64_t)(event->time - event->start))));
+    }
+}
+
 void timeline_add_event(Timeline *timeline, const Event *event) {
     int64_t time_ns = (int64_t)event->time;
     size_t surfaces_before = timeline->surfaces.count;
@@ -108,6 +122,8 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
     if (event->role == ROLE_STOPPED || event->role == ROLE_SUSPENDED)
         timeline_add_gap(timeline, (int64_t)event->start, time_ns,
                          event->role == ROLE_STOPPED ? GAP_STOPPED : GAP_SUSPENDED);
+    else if (event->role == ROLE_PRESENT_END)
+        end_present(timeline, event);
     else if (surfaces_follow(&timeline->surfaces, event, &presented) < 0)
         timeline_lose_event(timeline, time_ns);
     else if (presented)
