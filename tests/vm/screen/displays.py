@@ -28,5 +28,6 @@ def start_weston(rig: Rig, *options: str, shell: str = "kiosk") -> Program:
     socket = Path(rig.env["XDG_RUNTIME_DIR"], "wayland")
     until(lambda: socket.exists() or server.poll() is not None, "weston")
     assert server.returncode is None, (rig.directory / "weston.log").read_text()
+    socket.chmod(0o777)
     rig.env["WAYLAND_DISPLAY"] = str(socket)
     return server
