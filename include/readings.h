@@ -23,6 +23,7 @@
     X(CPU_TEMPERATURE, "cpu_temperature", "°C", "CPU temperature")  \
     X(CPU_POWER, "cpu_power", "W", "CPU power")                     \
     X(SCREEN_UPDATES, "screen_updates", "1/s", "Screen updates")    \
+    X(VARIABLE_REFRESH, "variable_refresh", "", "Variable refresh") \
     X(REFRESH_PERIOD, "refresh_period", "ms", "Refresh period")
 
 typedef enum ReadingKind {

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Counts each screen's page flips, and wakes nobody. The daemon asks once a second for the counts
+ * of the screens that a process's display server drives.
+ *
+ * DRM's tracepoints would not do. drm_vblank_event names no card, is silent while the interrupt is
+ * switched off, and never fires on NVIDIA's driver. drm_vblank_event_delivered does not tell a flip
+ * from a mere wait for a vertical blank. The function that both kinds pass through knows all that.
+ */
+#include "bpf/optional/drm.h"
+#include "include/screens.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+#define CRTCS_MAX 32
+
+/* A program connects to its display server early, so that socket has a low number. */
+#define DESCRIPTORS_SEARCHED 1024
+
+#define FILE_TYPE_MASK 0170000
+#define FILE_TYPE_SOCKET 0140000
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct sock {
+    struct pid *sk_peer_pid;
+};
+
+struct socket {
+    struct sock *sk;
+};
+
+struct inode {
+    unsigned short i_mode;
+};
+
+struct file {
+    struct inode *f_inode;
+    void *private_data;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct task_struct___files {
+    struct files_struct *files;
+};
+
+struct signal_struct___reaper {
+    unsigned int is_child_subreaper : 1;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task___meta {
+    struct bpf_iter_meta *meta;
+};
+
+#pragma clang attribute pop
+
+/* The display server is the process that reads the events of the card's master. */
+typedef struct Crtc {
+    Screen screen;
+    __u64 master; /* the address of that drm_file */
+    __u32 server;
+    __u32 launcher; /* the server's parent, which may have made its sockets, as KWin's does; or 0 */
+} Crtc;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, CRTCS_MAX);
+    __type(key, __u64);
+    __type(value, Crtc);
+} crtcs SEC(".maps");
+
+static __always_inline Crtc *crtc_of_master(__u32 card, __u32 index, __u64 master) {
+    __u64 key = (__u64)card << 32 | index;
+    Crtc *crtc = bpf_map_lookup_elem(&crtcs, &key);
+
+    if (crtc && crtc->master == master)
+        return crtc;
+    bpf_map_update_elem(&crtcs, &key, &(Crtc){.screen.card = card, .master = master}, BPF_ANY);
+    return bpf_map_lookup_elem(&crtcs, &key);
+}
+
+/* Linux holds the card's event lock here, so the counts need no atomic operations. */
+SEC("fentry/drm_send_event_timestamp_locked")
+int BPF_PROG(on_event, const struct drm_device *device, const struct drm_pending_event *event) {
+    const struct drm_file *file = BPF_CORE_READ(event, file_priv);
+    __u32 type = BPF_CORE_READ(event, event, type);
+
+    if (type < DRM_EVENT_VBLANK || type > DRM_EVENT_CRTC_SEQUENCE ||
+        !BPF_CORE_READ(file, is_master) ||
+        BPF_CORE_READ(file, master) != BPF_CORE_READ(device, master))
+        return 0;
+
+    __u32 index = BPF_CORE_READ((const struct drm_pending_vblank_event *)event, pipe);
+    const struct drm_crtc *hardware = drm_find_crtc(device, index);
+    __u32 period_ns = hardware ? drm_period_ns(hardware) : 0;
+    if (!period_ns)
+        return 0;
+
+    const char *name = drm_connector_name(device, hardware);
+    Crtc *crtc = crtc_of_master(BPF_CORE_READ(device, primary, index), index, (__u64)file);
+    if (!name || !crtc)
+        return 0;
+
+    bpf_probe_read_kernel_str(crtc->screen.name, sizeof(crtc->screen.name), name);
+    crtc->screen.period_ns = period_ns;
+    crtc->screen.is_variable = BPF_CORE_READ(hardware, state, vrr_enabled);
+    crtc->screen.flips += type == DRM_EVENT_FLIP_COMPLETE;
+    crtc->screen.events++;
+    return 0;
+}
+
+/* A service manager is no launcher: it makes sockets that nearly every program is connected to. */
+static __always_inline __u32 launcher_of(const struct task_struct *task) {
+    const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
+    const struct signal_struct___reaper *signal = (void *)BPF_CORE_READ(parent, signal);
+    __u32 pid = BPF_CORE_READ(parent, tgid);
+
+    return pid == 1 || BPF_CORE_READ_BITFIELD_PROBED(signal, is_child_subreaper) ? 0 : pid;
+}
+
+static long note_server(void *map, const void *key, Crtc *crtc, const __u64 *master) {
+    const struct task_struct *task = bpf_get_current_task_btf();
+
+    if (crtc->master == *master && crtc->server != (__u32)task->tgid) {
+        crtc->screen.since = bpf_ktime_get_ns();
+        crtc->screen.server_uid = task->cred->uid.val;
+        crtc->launcher = launcher_of(task);
+        crtc->server = task->tgid;
+    }
+    return 0;
+}
+
+SEC("fentry/drm_read")
+int BPF_PROG(on_read, const struct file *file) {
+    __u64 master = (__u64)BPF_CORE_READ(file, private_data);
+
+    bpf_for_each_map_elem(&crtcs, note_server, &master, 0);
+    return 0;
+}
+
+typedef struct Search {
+    struct seq_file *out;
+    struct file *const *files;
+    __u32 file_count, process;
+    __u32 server, launcher;
+    bool is_client;
+} Search;
+
+/* A connected socket names the process that began to listen at its other end. For Xwayland that is
+ * the compositor. */
+static long search_descriptor(__u32 number, Search *search) {
+    const struct file *file;
+
+    bpf_probe_read_kernel(&file, sizeof(void *), search->files + number);
+    if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE_MASK) != FILE_TYPE_SOCKET)
+        return 0;
+
+    const struct socket *socket = BPF_CORE_READ(file, private_data);
+    const struct pid *peer = BPF_CORE_READ(socket, sk, sk_peer_pid);
+    __u32 pid = BPF_CORE_READ((const struct upid *)&peer->numbers, nr);
+    search->is_client = pid && (pid == search->server || pid == search->launcher);
+    return search->is_client;
+}
+
+static long list_screen(void *map, const void *key, Crtc *crtc, const Search *process) {
+    Search search = *process;
+
+    search.server = crtc->server;
+    search.launcher = crtc->launcher;
+    search.is_client = crtc->server == process->process;
+    if (crtc->server && !search.is_client)
+        bpf_loop(search.file_count, search_descriptor, &search, 0);
+    if (search.is_client)
+        bpf_seq_write(process->out, &crtc->screen, sizeof(Screen));
+    return 0;
+}
+
+/* Writes each Screen that the thread's process drives, or whose server it is connected to. */
+SEC("iter/task")
+int list_screens(struct bpf_iter__task *context) {
+    struct seq_file *out = ((struct bpf_iter__task___meta *)context)->meta->seq;
+    const struct task_struct *task = context->task;
+
+    if (!task)
+        return 0;
+
+    const struct fdtable *table = BPF_CORE_READ((struct task_struct___files *)task, files, fdt);
+    Search search = {out, BPF_CORE_READ(table, fd), BPF_CORE_READ(table, max_fds), task->tgid};
+    if (search.file_count > DESCRIPTORS_SEARCHED)
+        search.file_count = DESCRIPTORS_SEARCHED;
+    bpf_for_each_map_elem(&crtcs, list_screen, &search, 0);
+    return 0;
+}
