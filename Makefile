@@ -39,7 +39,8 @@ COMMON := $(BUILD)/libgfxmon.a
 # The readers of ELF, PE and PDB files are a library of their own, which root's gfxmond never links.
 BINARY := $(BUILD)/libbinary.a
 DAEMON := $(call objects,daemon/*.c) $(call objects_below,\
-	$(addprefix daemon/,apis attach base bus detect doctor log metrics monitor policy sampling))
+	$(addprefix daemon/,apis attach base bus detect doctor log metrics monitor policy sampling \
+	screens))
 INSPECTOR := $(call objects_below,daemon/helpers/inspect daemon/apis)
 RECORDER := $(call objects_below,daemon/helpers/record daemon/apis)
 UNWINDER := $(call objects_below,daemon/helpers/unwind)
@@ -139,7 +140,14 @@ $(BUILD)/gfxmon.skel.h: $(BPF)
 	$(BPFTOOL) gen object $(BUILD)/objects/gfxmon.bpf.o $^
 	$(BPFTOOL) gen skeleton $(BUILD)/objects/gfxmon.bpf.o name gfxmon > $@
 
+# Each of these is loaded on its own, so that a Linux without its hooks lacks only that figure.
+$(BUILD)/%.skel.h: $(BUILD)/objects/bpf/optional/%.bpf.o
+	$(BPFTOOL) gen object $(<:.o=.linked.o) $<
+	$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $* > $@
+
 $(call objects,daemon/attach/bpf.c): $(BUILD)/gfxmon.skel.h
+$(call objects,daemon/screens/flip-counter.c) tidy/daemon/screens/flip-counter.c: \
+	$(BUILD)/screens.skel.h
 
 $(DESKTOP) $(TRAY): $(wildcard agent/desktop/icons/* agent/tray/*.xml)
 $(call objects,agent/cli/completion.c): $(wildcard agent/cli/completions/*)

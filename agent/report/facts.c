@@ -7,6 +7,7 @@
 #include "agent/analysis/setup.h"
 #include "agent/report/causes.h"
 #include "agent/report/figures.h"
+#include "agent/report/screens.h"
 #include "daemon/common/clock.h"
 
 #define PAUSES_SHOWN 10
@@ -95,6 +96,7 @@ void facts_list(const Summary *summary, FactHandler *handler, void *data) {
     figure_tell(RUN_CPU, summary->cpu_percent, NULL, handler, data);
     figure_tell(RUN_MEMORY, summary->peak_memory_mb, NULL, handler, data);
     gpus_list_facts(&summary->capture->gpus, handler, data);
+    screens_list_facts(summary, handler, data);
 }
 
 void words_for_series(char out[SERIES_WORDS_SIZE], const Series *series) {

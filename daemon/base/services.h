@@ -18,6 +18,7 @@ static inline bool uid_is_among(uid_t uid, uid_t users) {
 typedef struct Log Log;
 typedef struct BpfSystem BpfSystem;
 typedef struct StallSampler StallSampler;
+typedef struct FlipCounter FlipCounter;
 typedef struct LibraryCache LibraryCache;
 typedef struct ProbeRegistry ProbeRegistry;
 typedef struct Metrics Metrics;
@@ -40,6 +41,7 @@ typedef struct Services {
     Log *log;
     BpfSystem *bpf;
     StallSampler *stall_sampler;
+    FlipCounter *flip_counter;
     LibraryCache *library_cache;
     ProbeRegistry *probe_registry;
     Metrics *metrics;

@@ -6,6 +6,7 @@
 #include "daemon/common/paths.h"
 #include "daemon/detect/traits.h"
 #include "daemon/sampling/stall-sampler.h"
+#include "daemon/screens/flip-counter.h"
 
 Target *monitor_find_target(const Monitor *monitor, pid_t pid) {
     Target *target;
@@ -420,6 +421,7 @@ int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why)
         !(monitor->policy.preferences = preferences_load(services)) ||
         !(services->library_cache = library_cache_new(config)) ||
         !(services->probe_registry = probe_registry_new()) ||
+        !(services->flip_counter = flip_counter_new(services)) ||
         !(services->metrics = metrics_new(services)))
         return reason_out_of_memory(why);
 
@@ -449,6 +451,7 @@ void monitor_finish(Monitor *monitor) {
     hotplug_finish(&monitor->hotplug);
     detector_free(monitor->detector);
     stall_sampler_free(monitor->services.stall_sampler);
+    flip_counter_free(monitor->services.flip_counter);
     bpf_system_free(monitor->services.bpf);
     library_cache_free(monitor->services.library_cache);
     probe_registry_free(monitor->services.probe_registry);

@@ -17,8 +17,8 @@
 /* A count above this cannot be genuine, and would lose precision as a JSON number. */
 #define COUNT_MAX (UINT64_C(1) << 53)
 
-/* Marks are refused while this much is unread. A full socket would end the recording. */
-#define MARK_BYTES_UNREAD_MAX 65536
+/* Marks and screens are refused while this much is unread. A full socket ends the recording. */
+#define BYTES_UNREAD_MAX 65536
 
 /* Closes the connection. A recorder that is still alive takes that for the daemon's end, and
  * finishes its file. */
@@ -241,12 +241,22 @@ void recording_add_note(Recording *recording, const Reason *why) {
     send_command(recording, (RecorderCommand){.note = *why});
 }
 
-bool recording_add_mark(Recording *recording, int64_t time_ns, const char *text) {
-    RecorderCommand command = {.mark_ns = time_ns};
+static bool has_room(const Recording *recording) {
     int unread;
 
-    if (recording->socket < 0 || recording->finishing || recording->marks == CAPTURE_MARKS_MAX ||
-        ioctl(recording->socket, SIOCOUTQ, &unread) < 0 || unread > MARK_BYTES_UNREAD_MAX)
+    return recording->socket >= 0 && !recording->finishing &&
+           ioctl(recording->socket, SIOCOUTQ, &unread) >= 0 && unread <= BYTES_UNREAD_MAX;
+}
+
+void recording_add_screens(Recording *recording, const ScreenReadings *screens) {
+    if (has_room(recording))
+        send_command(recording, (RecorderCommand){.screens = *screens});
+}
+
+bool recording_add_mark(Recording *recording, int64_t time_ns, const char *text) {
+    RecorderCommand command = {.mark_ns = time_ns};
+
+    if (recording->marks == CAPTURE_MARKS_MAX || !has_room(recording))
         return false;
     text_escape(command.mark, sizeof(command.mark), text);
     send_command(recording, command);

@@ -48,6 +48,7 @@ void recording_start(Recording *recording, const Services *services, const Captu
 void recording_sync(Recording *recording);
 void recording_add_late_start(Recording *recording);
 void recording_add_note(Recording *recording, const Reason *why);
+void recording_add_screens(Recording *recording, const ScreenReadings *screens);
 void recording_add_gap(Recording *recording, int64_t from_ns, int64_t to_ns);
 void recording_finish(Recording *recording, ReasonCode end, const volatile Slot *slot);
 

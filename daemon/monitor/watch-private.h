@@ -17,6 +17,7 @@
 #include "daemon/monitor/recording.h"
 #include "daemon/monitor/watch.h"
 #include "daemon/sampling/sampling.h"
+#include "daemon/screens/viewer.h"
 
 typedef enum ProbeState {
     PROBES_PENDING,   /* No survey has succeeded yet. */
@@ -46,6 +47,7 @@ typedef enum WatchTimer {
     TIMER_SILENCE,  /* logs why a program with a driver has shown no frame */
     TIMER_CHECK,    /* asks for a check of a silent program's breakpoints */
     TIMER_BACK_OFF, /* puts back the probes on the calls of a program that made too many */
+    TIMER_SCREENS,  /* reads the screens' flips while the program draws */
     TIMER_COUNT,
 } WatchTimer;
 
@@ -57,6 +59,12 @@ typedef struct Outage {
     uint32_t lost_before; /* Slot.lost at the latest failure */
     bool has_earlier;     /* Watch.info.continues names a capture of this same watch. */
 } Outage;
+
+typedef struct WatchScreens {
+    Viewer viewer;
+    uint64_t presents; /* Slot.presents when it was last looked at */
+    Reason note;       /* the latest that the recorder was given */
+} WatchScreens;
 
 struct Watch {
     /* Only watch_change_state() changes these. */
@@ -112,6 +120,8 @@ struct Watch {
     UnwatchedSpan
         unprobed[API_COUNT]; /* how long an API that arrived in mid-capture had no probes */
 
+    WatchScreens screens; /* This belongs to watch-screens.c. */
+
     /* watch-log.c logs each thing once. */
     bool is_private; /* See LogSubject. */
     bool logged_silence, logged_desktop, noted_no_returns;
@@ -146,7 +156,7 @@ bool watch_only_counts(const Watch *watch);
 int watch_start_probes(Watch *watch, Reason *why);
 void watch_advance_probes(Watch *watch);
 
-/* Handles the timers other than TIMER_DURATION. */
+/* Handles the timers other than TIMER_DURATION and TIMER_SCREENS. */
 void watch_handle_probe_timer(Watch *watch, WatchTimer timer);
 
 /* Whether the process, or a child that it has forked, has died of a copy of one of the probes. */
@@ -167,6 +177,12 @@ void gaps_add_late_probes(Watch *watch);
 
 /* Records a gap for every time that is still in doubt when the probes are disabled. */
 void gaps_conclude(Watch *watch);
+
+/* watch-screens.c */
+
+/* Sets TIMER_SCREENS if the program draws. The second function handles that timer. */
+void watch_advance_screens(Watch *watch);
+void watch_read_screens(Watch *watch);
 
 /* watch-log.c */
 

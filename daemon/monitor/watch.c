@@ -37,6 +37,8 @@ static int on_timer(sd_event_source *source, uint64_t now, void *data) {
     watch_cancel_timer(watch, timer);
     if (timer == TIMER_DURATION)
         watch_end(watch, REASON_TIME_UP);
+    else if (timer == TIMER_SCREENS)
+        watch_read_screens(watch);
     else
         watch_handle_probe_timer(watch, timer);
     watch_advance(watch);
@@ -233,6 +235,7 @@ static void resume(Watch *watch) {
     capture_id_generate(watch->info.id);
     watch->noted_no_returns = false;
     watch->noted_obstacle = OBSTACLE_NONE;
+    watch->screens = (WatchScreens){};
     watch->logged_notes = watch->logged_deletions = 0;
     start_capture(watch);
     recording_add_late_start(&watch->recording);
@@ -256,6 +259,7 @@ static void advance_recorder(Watch *watch) {
         recording_add_note(recording, &watch->surveyed.no_returns);
     if (return_breakpoints_explain(&watch->return_breakpoints, &watch->noted_obstacle, &note))
         recording_add_note(recording, &note);
+    watch_advance_screens(watch);
 
     if (has_failed && !can_resume(watch))
         watch_set_end(watch, &recording->status.failure);

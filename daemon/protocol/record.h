@@ -6,6 +6,7 @@
 
 #include "daemon/common/capture-info.h"
 #include "daemon/common/sandbox.h"
+#include "daemon/protocol/screens.h"
 
 #define RECORDER_PROGRAM "gfxmon-record"
 
@@ -42,6 +43,7 @@ typedef struct RecorderCommand {
     Reason note;                                /* a note to write, if it has a code */
     int64_t mark_ns;                            /* the time of a mark to write, or 0 */
     char mark[CAPTURE_LABEL_SIZE];
+    ScreenReadings screens; /* A command that has any of these gets no status in answer. */
 } RecorderCommand;
 
 typedef enum RecorderState {

@@ -18,6 +18,7 @@
 #include "daemon/helpers/record/inbox.h"
 #include "daemon/helpers/record/intake.h"
 #include "daemon/helpers/record/pressure.h"
+#include "daemon/helpers/record/screens.h"
 
 #define TICK_NS NS_PER_S
 
@@ -121,6 +122,7 @@ static void receive_command(Recorder *recorder) {
     if (command.mark_ns)
         writer_add(&recorder->writer,
                    ROW(moments, .time_ns = command.mark_ns, .text = command.mark));
+    screens_write(&command.screens, &recorder->writer);
     if (command.note.code)
         writer_add_note(&recorder->writer, &command.note);
     if (command.late && !TAKE_AS(recorder->late, true))
@@ -158,7 +160,7 @@ static void record(Recorder *recorder, Reason *why) {
             sample_usage(recorder, now_ns);
             judge_catch_up(&recorder->timeline.judge, now_ns);
             tick_ns += roundup(now_ns + 1 - tick_ns, TICK_NS);
-        } else if (!fds[0].revents) {
+        } else if (!fds[0].revents || recorder->command.screens.count) {
             continue;
         }
 
