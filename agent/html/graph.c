@@ -8,11 +8,14 @@
  *
  * If not all frames fit, data-frames has only the hitches and the longest frame of each step of
  * time. The attribute data-steps then has COUNT,LEAST,MEAN,MOST for each step, over the frames
- * other than those hitches. */
+ * other than those hitches.
+ *
+ * If the graph has layers, data-frames-layers and data-steps-layers have a record for each record
+ * of those two. It has the value of each layer in the list .layers, or "-" for none. Those at its
+ * end are left out. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "agent/analysis/curve.h"
 #include "agent/html/sections.h"
 
 /* Every graph gets at least this many bytes, however few its frames are beside the others'. */
@@ -22,6 +25,9 @@
 #define FRAME_BYTES_MIN 2
 #define STEP_BYTES 44
 #define HITCH_BYTES 22
+
+/* Each layer adds about this many bytes to a record. */
+#define LAYER_BYTES 5
 
 #define NOTICES_SHOWN 200
 #define NOTICES_BYTES 60000
@@ -40,6 +46,8 @@ typedef struct Graph {
     const Series *series;
     Span extent;
     size_t budget;
+    const Layer *layers[LAYERS]; /* those that the surface has */
+    size_t layer_count;
 } Graph;
 
 /* A cursor remembers where the previous record of data-frames ended. */
@@ -117,14 +125,50 @@ static void write_frame(FILE *out, const Graph *graph, Cursor *cursor, size_t fr
     *cursor = (Cursor){end_us, number + 1};
 }
 
-/* Writes the frames that are true in @chosen, or all timed frames if that is NULL. */
+static void write_layer_values(FILE *out, const Graph *graph, const bool *omitted, size_t first,
+                               size_t end) {
+    double values[LAYERS] = {};
+    size_t count = 1;
+
+    for (size_t i = 0; i < graph->layer_count; i++) {
+        const Layer *layer = graph->layers[i];
+
+        values[i] = layer_value(layer, graph->series, omitted, first, end) *
+                    (layer->style == LAYER_MARKER ? 1 : 1000);
+        count = isnan(values[i]) ? count : i + 1;
+    }
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, isnan(values[i]) ? "%c-" : "%c%lld", i ? ',' : ' ', llround(values[i]));
+}
+
+/* If @chosen is NULL, all timed frames are drawn by themselves. */
+static bool is_drawn(const Graph *graph, const bool *chosen, size_t frame) {
+    return chosen ? chosen[frame] : !isnan(frame_time_ms(&graph->series->presents[frame]));
+}
+
 static void write_frames(FILE *out, const Graph *graph, const bool *chosen) {
     Cursor cursor = {};
 
-    fputs("<div class=\"data\" hidden data-frames=\"", out);
+    fputs(" data-frames=\"", out);
     for (size_t i = 0; i < graph->series->count; i++)
-        if (chosen ? chosen[i] : !isnan(frame_time_ms(&graph->series->presents[i])))
+        if (is_drawn(graph, chosen, i))
             write_frame(out, graph, &cursor, i);
+    fputs("\" data-frames-layers=\"", out);
+    for (size_t i = 0; i < graph->series->count && graph->layer_count; i++)
+        if (is_drawn(graph, chosen, i))
+            write_layer_values(out, graph, NULL, i, i + 1);
+    fputc('"', out);
+}
+
+static void write_steps(FILE *out, const Graph *graph, const bool *omitted, const CurveStep *steps,
+                        size_t count) {
+    fputs(" data-steps=\"", out);
+    FOREACH_ARRAY (step, steps, count)
+        fprintf(out, step->count ? " %zu,%.0f,%.0f,%.0f" : " 0", step->count, step->min_ms * 1000,
+                step->mean_ms * 1000, step->max_ms * 1000);
+    fputs("\" data-steps-layers=\"", out);
+    FOREACH_ARRAY (step, steps, graph->layer_count ? count : 0)
+        write_layer_values(out, graph, omitted, step->first, step->end);
     fputc('"', out);
 }
 
@@ -151,9 +195,11 @@ static ssize_t choose_hitches(const Graph *graph, bool *chosen, size_t room) {
 }
 
 static bool write_thinned(Page *page, const Graph *graph, size_t budget) {
-    size_t room = budget / 2 / HITCH_BYTES;
+    size_t hitch_bytes = HITCH_BYTES + graph->layer_count * LAYER_BYTES;
+    size_t step_bytes = STEP_BYTES + 2 * graph->layer_count * LAYER_BYTES;
+    size_t room = budget / 2 / hitch_bytes;
     size_t count =
-        (budget - MIN(graph->surface->hitches.count, room) * HITCH_BYTES) / STEP_BYTES + 1;
+        (budget - MIN(graph->surface->hitches.count, room) * hitch_bytes) / step_bytes + 1;
     _cleanup_(freep) bool *chosen = calloc(graph->series->count, sizeof(*chosen));
     _cleanup_(freep) CurveStep *steps = calloc(count, sizeof(*steps));
     ssize_t merged = chosen && steps ? choose_hitches(graph, chosen, room) : -1;
@@ -162,16 +208,13 @@ static bool write_thinned(Page *page, const Graph *graph, size_t budget) {
         return false;
 
     curve_thin(graph->series, chosen, graph->extent.start_ns, graph->extent.end_ns, steps, count);
+    write_steps(page->out, graph, chosen, steps, count);
     FOREACH_ARRAY (step, steps, count)
         chosen[step->worst] |= step->count > 0;
 
     write_frames(page->out, graph, chosen);
-    fputs(" data-steps=\"", page->out);
-    FOREACH_ARRAY (step, steps, count)
-        fprintf(page->out, step->count ? " %zu,%.0f,%.0f,%.0f" : " 0", step->count,
-                step->min_ms * 1000, step->mean_ms * 1000, step->max_ms * 1000);
     fprintf(page->out,
-            "\"></div>\n<p class=\"aside\">To keep this file small, the frames are merged into %zu "
+            "></div>\n<p class=\"aside\">To keep this file small, the frames are merged into %zu "
             "steps of %.3g s, each with its shortest, average and longest frame. ",
             count,
             (double)(graph->extent.end_ns - graph->extent.start_ns) / NS_PER_S / (double)count);
@@ -189,13 +232,53 @@ static bool write_thinned(Page *page, const Graph *graph, size_t budget) {
 static bool write_data(Page *page, unsigned coarseness, const void *data) {
     const Graph *graph = data;
 
+    fputs("<div class=\"data\" hidden", page->out);
     if (coarseness)
         return write_thinned(page, graph, graph->budget >> (coarseness - 1));
-    if (graph->series->count > graph->budget / FRAME_BYTES_MIN)
+    if (graph->series->count > graph->budget / (FRAME_BYTES_MIN * (1 + graph->layer_count)))
         return false;
     write_frames(page->out, graph, NULL);
     fputs("></div>\n", page->out);
     return true;
+}
+
+void write_pen(Page *page, const Pen *pen) {
+    fprintf(page->out, " style=\"--light:%s;--dark:%s;--dashes:%g %g\"", pen->light, pen->dark,
+            pen->dashes[0], pen->dashes[1]);
+}
+
+void write_absence(Page *page, const char *title, const char *absence) {
+    page_prose(page, "p class=\"aside\"", ABSENCE_FORMAT, title, absence);
+}
+
+static void write_choice(void *data, const Layer *layer, const char *title, const char *absence) {
+    Page *page = data;
+
+    if (absence)
+        write_absence(page, title, absence);
+    else
+        fprintf(page->out, "<b data-layer=\"%td\">%s</b>\n", layer - layers, title);
+}
+
+/* Lists the layers that the surface has, and the choices among them. */
+static void write_layers(Page *page, Graph *graph) {
+    /* assets/layers.js has the same words. */
+    static const char *const styles[] = {
+        [LAYER_PART] = "part", [LAYER_LINE] = "line", [LAYER_MARKER] = "marker"};
+
+    fputs("<div class=\"layers\" hidden>\n<i", page->out);
+    write_pen(page, &pens[UNDIVIDED_PEN]);
+    fputs(">" UNDIVIDED_TITLE "</i>\n", page->out);
+    FOREACH_LAYER (layer)
+        if (layer_is_present(layer, graph->surface)) {
+            graph->layers[graph->layer_count++] = layer;
+            fprintf(page->out, "<span data-style=\"%s\" data-layer=\"%td\"", styles[layer->style],
+                    layer - layers);
+            write_pen(page, &pens[layer->pen]);
+            fprintf(page->out, ">%s</span>\n", layer_title(layer));
+        }
+    layers_list_choices(graph->surface, write_choice, page);
+    fputs("</div>\n", page->out);
 }
 
 static void write_graph(Page *page, const Summary *summary, const SurfaceSummary *surface,
@@ -218,6 +301,7 @@ static void write_graph(Page *page, const Summary *summary, const SurfaceSummary
             micros_at(summary, graph.extent.end_ns) + 1, surface->stats.p50_ms * 1000);
     page_element(page, "figcaption", "%s", title);
     fputs("<noscript><p class=\"aside\">This graph needs JavaScript.</p></noscript>\n", page->out);
+    write_layers(page, &graph);
     page_fit(page, budget, write_data, &graph);
     fputs("</figure>\n", page->out);
 }
@@ -270,6 +354,7 @@ void section_graphs(Page *page, const Summary *summary) {
                          "frames or less time.",
                          summary->surface_count - graphs);
         page_fit(page, NOTICES_BYTES, write_notices, summary);
+        write_tracks(page, summary->capture);
     }
     page_fact_list(page, summary, LIST_MARKS);
     page_fact_list(page, summary, LIST_PAUSES);

@@ -20,6 +20,8 @@
 
 EMBED_FILE(page_style, "agent/html/assets/page.css");
 EMBED_FILE(plot_script, "agent/html/assets/plot.js");
+EMBED_FILE(layers_script, "agent/html/assets/layers.js");
+EMBED_FILE(tracks_script, "agent/html/assets/tracks.js");
 EMBED_FILE(graph_script, "agent/html/assets/graph.js");
 EMBED_FILE(percentiles_script, "agent/html/assets/percentiles.js");
 EMBED_FILE(flame_script, "agent/html/assets/flame.js");
@@ -32,8 +34,9 @@ void page_begin(Page *page, FILE *out, const char *kind, const char *title) {
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta name=\"generator\" content=\"gfxmon " GFXMON_VERSION "\">\n"
             "<link rel=\"icon\" href=\"data:,\">\n"
-            "<style>\n%s</style>\n<script>\n%s%s%s%s%s</script>\n" SECOND_POLICY,
-            page_style, plot_script, graph_script, percentiles_script, flame_script, page_script);
+            "<style>\n%s</style>\n<script>\n%s%s%s%s%s%s%s</script>\n" SECOND_POLICY,
+            page_style, plot_script, layers_script, tracks_script, graph_script, percentiles_script,
+            flame_script, page_script);
     page_element(page, "title", "%s: gfxmon %s", title, kind);
     fprintf(out, "</head>\n<body>\n<header>\n<p class=\"brand\"><b>gfxmon</b> %s</p>\n", kind);
     page_element(page, "h1", "%s", title);

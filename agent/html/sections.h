@@ -4,10 +4,12 @@
 #pragma once
 
 #include "agent/html/page.h"
+#include "agent/report/layers.h"
 #include "daemon/common/clock.h"
 
 /* These budgets keep a page below 2 MB, even with everything else at its limit. */
 #define GRAPHS_BYTES 900000
+#define TRACKS_BYTES 120000
 #define FLAME_BYTES 400000
 #define CAUSES_BYTES 200000
 
@@ -28,6 +30,14 @@ bool explain_no_graph(Page *page, const Summary *summary);
 
 /* Names a frame, as a link to its place in the graph if there is one. */
 void link_frame(Page *page, const Summary *summary, const Series *series, size_t frame);
+
+/* Writes the tracks, which the script shows below each graph. */
+void write_tracks(Page *page, const Capture *capture);
+
+/* These write what layers and tracks have in common: an attribute with the colours and dashes of a
+ * pen, and the line that stands in place of a choice which the capture lacks. */
+void write_pen(Page *page, const Pen *pen);
+void write_absence(Page *page, const char *title, const char *absence);
 
 /* Writes a table of the first @count of @spots, with their shares of @weight. */
 void write_hotspots(Page *page, const char *title, const Hotspot *spots, size_t count,

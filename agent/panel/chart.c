@@ -11,6 +11,7 @@ void chart_begin(Chart *chart) {
     GtkStyleContext *style = gtk_widget_get_style_context(chart->area);
 
     gtk_style_context_get_color(style, &chart->ink);
+    gtk_style_context_lookup_color(style, "view_bg_color", &chart->paper);
     gtk_style_context_lookup_color(style, "accent_color", &chart->accent);
     gtk_style_context_lookup_color(style, "error_color", &chart->alarm);
     gtk_style_context_lookup_color(style, "warning_color", &chart->warning);
@@ -24,6 +25,35 @@ void chart_use(const Chart *chart, GdkRGBA colour, float opacity) {
 
 void chart_fill(const Chart *chart, double x, double y, double width, double height) {
     cairo_rectangle(chart->cairo, x, y, width, height);
+    cairo_fill(chart->cairo);
+}
+
+void chart_use_pen(const Chart *chart, const Pen *pen, float opacity) {
+    GdkRGBA colour;
+
+    gdk_rgba_parse(&colour, adw_style_manager_get_dark(adw_style_manager_get_default())
+                                ? pen->dark
+                                : pen->light);
+    chart_use(chart, colour, opacity);
+    cairo_set_line_width(chart->cairo, 2);
+    cairo_set_dash(chart->cairo, pen->dashes, pen->dashes[0] > 0 ? COUNT_OF(pen->dashes) : 0, 0);
+}
+
+void chart_add_level(const Chart *chart, double left, double right, double value) {
+    double y = chart_y_of(chart, value), last_x = -INFINITY;
+
+    if (cairo_has_current_point(chart->cairo))
+        cairo_get_current_point(chart->cairo, &last_x, NULL);
+    if (left - last_x >= 1)
+        cairo_new_sub_path(chart->cairo);
+    cairo_line_to(chart->cairo, left, y);
+    cairo_line_to(chart->cairo, right, y);
+}
+
+void chart_draw_marker(const Chart *chart, double x, double y) {
+    cairo_move_to(chart->cairo, x, y);
+    cairo_rel_line_to(chart->cairo, 4, 7);
+    cairo_rel_line_to(chart->cairo, -8, 0);
     cairo_fill(chart->cairo);
 }
 
@@ -67,6 +97,14 @@ double chart_y_of(const Chart *chart, double value) {
     return chart->top + chart->height * (1 - MIN(value / chart->top_value, 1));
 }
 
+void chart_draw_rule(const Chart *chart, double value, const char *text) {
+    double y = chart_y_of(chart, value);
+
+    chart_use(chart, chart->ink, value > 0 ? 0.1F : 0.35F);
+    chart_fill(chart, chart->left, floor(y), chart->width, 1);
+    draw_label(chart, chart->left - 6, y, 1, text);
+}
+
 void chart_draw_scale(Chart *chart, double most, const char *unit) {
     double step = chart_round_step(most / MAX(chart->height / SCALE_STEP_MIN, 2));
     int lines = (int)ceil(most / step);
@@ -74,11 +112,8 @@ void chart_draw_scale(Chart *chart, double most, const char *unit) {
     chart->top_value = lines * step;
     for (int i = 0; i <= lines && chart->height > 0; i++) {
         g_autofree char *text = g_strdup_printf("%.*f %s", chart_decimals(step), i * step, unit);
-        double y = chart_y_of(chart, i * step);
 
-        chart_use(chart, chart->ink, i ? 0.1F : 0.35F);
-        chart_fill(chart, chart->left, floor(y), chart->width, 1);
-        draw_label(chart, chart->left - 6, y, 1, text);
+        chart_draw_rule(chart, i * step, text);
     }
 }
 

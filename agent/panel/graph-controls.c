@@ -44,11 +44,69 @@ static size_t frame_at_pointer(const Graph *graph) {
     return step.count ? step.worst : series->count;
 }
 
+static bool is_in_view(const Graph *graph, int64_t time_ns) {
+    return time_ns >= graph->from_ns && time_ns <= graph->to_ns;
+}
+
+int64_t graph_time_of_interest(const Graph *graph) {
+    int64_t time_ns = graph->pointer_x >= 0 ? graph_time_at(graph, graph->pointer_x)
+                      : graph->selected != NO_FRAME
+                          ? graph->series->presents[graph->selected].time_ns
+                          : -1;
+
+    return is_in_view(graph, time_ns) ? time_ns : -1;
+}
+
+/* Lists the figures of @frame in the corner that is further from it, if it has more than its time.
+ */
+static void show_tip(const Graph *graph, size_t frame) {
+    const Series *series = graph->series;
+    int64_t time_ns = graph_time_of_interest(graph);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (frame < series->count && time_ns >= 0) {
+        FOREACH_FRAME_FIGURE (figure) {
+            const FrameFigureInfo *info = &frame_figure_infos[figure];
+            double value = series_figure(series, figure, frame);
+
+            if (figure != FRAME_FIGURE_FRAME_TIME && !isnan(value))
+                g_string_append_printf(text, "\n%s: %.*f %s", info->title, value < 1 ? 3 : 2, value,
+                                       info->unit);
+        }
+        g_string_append(text, series->presents[frame].is_dropped ? "\n" DROPPED_TITLE : "");
+    }
+    gtk_widget_set_visible(graph->tip, text->len > 0);
+    if (!text->len)
+        return;
+    label_format(graph->tip, "Frame %zu: %.2f ms%s", series->skipped + frame,
+                 frame_time_ms(&series->presents[frame]), text->str);
+    gtk_widget_set_halign(graph->tip, time_ns - graph->from_ns > span_of(graph) / 2
+                                          ? GTK_ALIGN_START
+                                          : GTK_ALIGN_END);
+}
+
+/* Only frames that count in the figures are candidates, so that the caption agrees with those. */
+static char *describe_longest(const Graph *graph) {
+    const Series *series = graph->series;
+    size_t first = curve_find(series, graph->from_ns), end = curve_find(series, graph->to_ns + 1);
+    const Present *longest = NULL;
+
+    FOREACH_ARRAY (frame, end > first ? series->presents + first : NULL, end - first)
+        if (frame->fate == FRAME_COUNTS &&
+            (!longest || frame_duration_ns(frame) > frame_duration_ns(longest)))
+            longest = frame;
+    if (!longest)
+        return g_strdup(end > first ? "no frame here counts in the figures" : "no frame ends here");
+    return g_strdup_printf("the longest is frame %zu, with %.2f ms",
+                           series->skipped + (longest - series->presents), frame_time_ms(longest));
+}
+
 static void describe(const Graph *graph) {
     const Series *series = graph->series;
     size_t frame = graph->pointer_x < 0 ? series->count : frame_at_pointer(graph);
-    CurveStep all;
 
+    show_tip(graph, graph->pointer_x < 0 ? graph->selected : frame);
+    graph->pointed(graph->data);
     if (has_only_calls(graph)) {
         label_format(graph->caption, "From %.6f s to %.6f s", seconds(graph, graph->from_ns),
                      seconds(graph, graph->to_ns));
@@ -61,11 +119,7 @@ static void describe(const Graph *graph) {
         return;
     }
 
-    curve_thin(series, NULL, graph->from_ns, graph->to_ns + 1, &all, 1);
-    g_autofree char *worst = all.count
-                                 ? g_strdup_printf("the longest is frame %zu, with %.2f ms",
-                                                   graph->series->skipped + all.worst, all.max_ms)
-                                 : g_strdup("no frame ends here");
+    g_autofree char *worst = describe_longest(graph);
     label_format(graph->caption, "From %.2f s to %.2f s: %s", seconds(graph, graph->from_ns),
                  seconds(graph, graph->to_ns), worst);
 }
@@ -87,7 +141,7 @@ void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
 
 void graph_select(Graph *graph, size_t frame) {
     int64_t time_ns = frame != NO_FRAME ? graph->series->presents[frame].time_ns : graph->from_ns;
-    bool in_view = time_ns >= graph->from_ns && time_ns <= graph->to_ns;
+    bool in_view = is_in_view(graph, time_ns);
 
     graph->selected = frame;
     graph_set_view(graph, in_view ? graph->from_ns : time_ns - span_of(graph) / 2, span_of(graph));
@@ -106,6 +160,19 @@ static void select_hitch(Graph *graph, int direction) {
 
     if (hitches && next < hitches->count)
         graph_select(graph, hitches->items[next].frame);
+}
+
+/* Selects the next frame that has a time, likewise. */
+static void select_neighbour(Graph *graph, int direction) {
+    const Series *series = graph->series;
+    size_t frame = graph->selected != NO_FRAME ? graph->selected + direction
+                   : direction > 0             ? curve_find(series, graph->from_ns)
+                                               : curve_find(series, graph->to_ns + 1) - 1;
+
+    while (frame < series->count && series->presents[frame].fate == FRAME_UNTIMED)
+        frame += direction;
+    if (frame < series->count)
+        graph_select(graph, frame);
 }
 
 static void select_next(Graph *graph) {
@@ -187,6 +254,8 @@ static int on_key(Graph *graph, unsigned key, unsigned code, GdkModifierType mod
         pan(graph, key == GDK_KEY_Left ? -0.25 : 0.25);
     else if (key == GDK_KEY_n || key == GDK_KEY_p)
         select_hitch(graph, key == GDK_KEY_n ? 1 : -1);
+    else if (key == GDK_KEY_period || key == GDK_KEY_comma)
+        select_neighbour(graph, key == GDK_KEY_period ? 1 : -1);
     else if (key == GDK_KEY_0 || key == GDK_KEY_Home)
         show_all(graph);
     else
@@ -204,21 +273,46 @@ void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
     g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), graph);
 }
 
-GtkWidget *graph_add_controls(Graph *graph) {
+static GtkWidget *menu_new(GtkWidget *choices) {
+    GtkWidget *scroller = g_object_new(
+        GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "propagate-natural-width",
+        true, "propagate-natural-height", true, "child",
+        g_object_new(GTK_TYPE_VIEWPORT, "scroll-to-focus", true, "child", choices, NULL), NULL);
+    GtkWidget *menu = g_object_new(GTK_TYPE_MENU_BUTTON, "label", "Show", "has-frame", false,
+                                   "tooltip-text", "Choose what to show", "popover",
+                                   g_object_new(GTK_TYPE_POPOVER, "child", scroller, NULL), NULL);
+
+    /* The focus goes to the button inside, so that needs the name too. */
+    bind_key(named(gtk_widget_get_first_child(menu), "Choose what to show"), "<Alt>w");
+    return named(menu, "Choose what to show");
+}
+
+GtkWidget *graph_add_controls(Graph *graph, GtkWidget *more_choices) {
+    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child", graph->area, NULL);
+
+    graph->tip = g_object_new(GTK_TYPE_LABEL, "valign", GTK_ALIGN_START, "can-target", false,
+                              "visible", false, NULL);
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), styled(graph->tip, "osd caption numeric tip"));
+    layer_view_init(&graph->layers, graph->area);
     graph_follow_pointer(graph, graph->area);
     control(graph->area, gtk_event_controller_key_new(), "key-pressed", on_key, graph);
     gtk_widget_set_focusable(graph->area, true);
     gtk_accessible_update_property(
         GTK_ACCESSIBLE(graph->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
-        "Plus and minus zoom, the arrow keys pan, and N and P go to stutters", -1);
+        "Plus and minus zoom, the arrow keys pan, N and P go to stutters, and comma and full stop "
+        "go from frame to frame",
+        -1);
     graph->caption = line_new("dim-label numeric", "%s", "");
     graph->stutter_buttons = row_of(
         0, icon_button_new("go-previous-symbolic", "Previous stutter", select_previous, graph),
         icon_button_new("go-next-symbolic", "Next stutter", select_next, graph));
-    return card_of(6,
-                   row_of(0, graph->caption, graph->stutter_buttons,
-                          icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
-                          icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
-                          icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
-                   graph->area);
+    return card_of(
+        6,
+        row_of(0, graph->caption,
+               menu_new(styled(row_of(18, graph->layers.choices.box, more_choices), "variables")),
+               graph->stutter_buttons,
+               icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
+               icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
+               icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
+        overlay, graph->layers.legend);
 }

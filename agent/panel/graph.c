@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "agent/panel/chart.h"
 #include "daemon/common/clock.h"
 
 #define LEFT GRAPH_LEFT
@@ -58,23 +57,28 @@ static void draw_marks(const Graph *graph, Chart *chart) {
                             chart->height ? TOP : 0, marks[i].text);
 }
 
-static void shade(const Graph *graph, const Chart *chart, int64_t start_ns, int64_t end_ns,
-                  double least) {
-    double left = graph_x_of(graph, MAX(start_ns, graph->from_ns));
-    double right = graph_x_of(graph, MIN(end_ns, graph->to_ns));
+/* Adds a rectangle over @span to the path, which is at least @least pixels wide. */
+static void add_span(const Graph *graph, const Chart *chart, Span span, double least) {
+    double left = graph_x_of(graph, MAX(span.start_ns, graph->from_ns));
+    double right = graph_x_of(graph, MIN(span.end_ns, graph->to_ns));
     double more = fmax(least - (right - left), 0);
 
     if (right >= left)
-        chart_fill(chart, left - more / 2, TOP, right - left + more, chart->height);
+        cairo_rectangle(chart->cairo, left - more / 2, TOP, right - left + more, chart->height);
 }
 
-/* Shades gaps, pauses and the selected frame, and puts a dot above each stutter. */
+static void shade(const Graph *graph, const Chart *chart, Span span) {
+    chart_use(chart, chart->ink, 0.12F);
+    add_span(graph, chart, span, 1);
+    cairo_fill(chart->cairo);
+}
+
+/* Shades gaps and pauses, and puts a dot above each stutter. */
 static void draw_highlights(const Graph *graph, const Chart *chart, bool bars) {
     double dot_x = 0;
 
-    chart_use(chart, chart->ink, 0.12F);
     FOREACH_ARRAY (gap, graph->capture->gaps, graph->capture->gap_count)
-        shade(graph, chart, gap->start_ns, gap->end_ns, 1);
+        shade(graph, chart, (Span){gap->start_ns, gap->end_ns});
 
     for (size_t i = 0; graph->hitches && i < graph->hitches->count; i++) {
         const Hitch *hitch = &graph->hitches->items[i];
@@ -82,62 +86,133 @@ static void draw_highlights(const Graph *graph, const Chart *chart, bool bars) {
                    (bars ? hitch->duration_ms * NS_PER_MS / graph_pixel_ns(graph) / 2 : 0);
 
         if (!hitch_is_stutter(hitch)) {
-            chart_use(chart, chart->ink, 0.12F);
-            shade(graph, chart, hitch->span.start_ns, hitch->span.end_ns, 1);
+            shade(graph, chart, hitch->span);
         } else if (x >= fmax(dot_x + 2, LEFT) && x <= LEFT + chart->width) {
             chart_use(chart, chart->alarm, 0.8F);
             cairo_arc(chart->cairo, dot_x = x, TOP / 2.0 - 1, 2.5, 0, 2 * G_PI);
             cairo_fill(chart->cairo);
         }
     }
-
-    chart_use(chart, chart->alarm, 0.25F);
-    if (graph->selected != NO_FRAME)
-        shade(graph, chart, graph->series->presents[graph->selected].start_ns,
-              graph->series->presents[graph->selected].time_ns, 7);
 }
 
-/* Where frames are wider than a pixel, each is drawn as a bar over the time that it took. */
-static void draw_frames(const Graph *graph, const Chart *chart, size_t first, size_t end) {
-    const Series *series = graph->series;
+/* The selected frame gets an outline, because a shade would change the colours of its parts. */
+static void draw_selection(const Graph *graph, const Chart *chart) {
+    if (graph->selected == NO_FRAME)
+        return;
+    chart_use(chart, chart->alarm, 0.9F);
+    add_span(graph, chart, frame_span(&graph->series->presents[graph->selected]), 7);
+    cairo_set_dash(chart->cairo, NULL, 0, 0);
+    cairo_set_line_width(chart->cairo, 1.5);
+    cairo_stroke(chart->cairo);
+}
+
+/* Returns the column of a single frame, which covers the time that it took. */
+static Column column_of_frame(const Graph *graph, size_t frame) {
+    const Present *present = &graph->series->presents[frame];
+    double time_ms = frame_time_ms(present);
+
+    return (Column){
+        round(graph_x_of(graph, MAX(present->start_ns, graph->from_ns))),
+        round(graph_x_of(graph, MIN(present->time_ns, graph->to_ns))),
+        {frame, frame + 1, !isnan(time_ms) && present->start_ns <= graph->to_ns, frame, time_ms,
+         time_ms, time_ms},
+    };
+}
+
+/* Where frames are wider than a pixel, each has a column. Returns the number of columns. */
+static size_t list_frames(const Graph *graph, size_t first, size_t end, Column *columns) {
+    size_t count = 0;
 
     for (size_t i = first; i < end; i++) {
-        double time_ms = frame_time_ms(&series->presents[i]);
+        Column *column = &columns[count];
 
-        if (isnan(time_ms) || series->presents[i].start_ns > graph->to_ns)
-            continue;
+        *column = column_of_frame(graph, i);
+        column->right = fmax(column->right, column->left + 1);
+        count += column->step.count;
+    }
+    return count;
+}
 
-        double left = fmax(graph_x_of(graph, series->presents[i].start_ns), LEFT);
-        double width =
-            fmin(graph_x_of(graph, series->presents[i].time_ns), LEFT + chart->width) - left;
-        double y = chart_y_of(chart, time_ms);
-        GdkRGBA colour = time_ms > chart->top_value ? chart->alarm : chart->accent;
+/* Otherwise each pixel has one, with the frames that end in it, or else the one that spans it. */
+static size_t list_pixels(const Graph *graph, int width, Column *columns) {
+    g_autofree CurveStep *steps = g_new(CurveStep, width);
+    size_t count = 0;
+
+    curve_thin(graph->series, NULL, graph->from_ns, graph->to_ns + 1, steps, width);
+    for (int i = 0; i < width; i++) {
+        Column column = {LEFT + i, LEFT + i + 1, steps[i]};
+
+        if (!column.step.count && column.step.end < graph->series->count) {
+            Column spanning = column_of_frame(graph, column.step.end);
+
+            if (spanning.left <= column.left)
+                column.step = spanning.step;
+        }
+        if (column.step.count)
+            columns[count++] = column;
+    }
+    return count;
+}
+
+/* Takes out the columns of pauses, which are only shaded, so that a slow start-up does not set the
+ * scale. They stay if nothing else is in view. Returns how many columns are left. */
+static size_t drop_pauses(const Graph *graph, Column *columns, size_t count) {
+    size_t kept = 0;
+
+    FOREACH_ARRAY (column, columns, graph->hitches ? count : 0)
+        if (!frame_fate_is_pause(graph->series->presents[column->step.worst].fate))
+            columns[kept++] = *column;
+    return kept ?: count;
+}
+
+static void draw_bars(const Chart *chart, const Column *columns, size_t count) {
+    FOREACH_ARRAY (column, columns, count) {
+        double width = column->right - column->left, y = chart_y_of(chart, column->step.max_ms);
+        GdkRGBA colour = column->step.max_ms > chart->top_value ? chart->alarm : chart->accent;
 
         chart_use(chart, colour, 0.3F);
-        chart_fill(chart, left, y, width - (width > 5), TOP + chart->height - y);
+        chart_fill(chart, column->left, y, width - (width > 5), TOP + chart->height - y);
         chart_use(chart, colour, 1);
-        chart_fill(chart, left, y - 1, fmax(width - (width > 5), 1), 2);
+        chart_fill(chart, column->left, y - 1, width - (width > 5), 2);
     }
 }
 
-static void draw_steps(const Chart *chart, const CurveStep *steps) {
+static void draw_band(const Chart *chart, const Column *columns, size_t count) {
     double bottom_before = 0;
 
-    for (int i = 0; i < chart->width; i++) {
-        const CurveStep *step = &steps[i];
+    FOREACH_ARRAY (column, columns, count) {
+        const CurveStep *step = &column->step;
         double top = chart_y_of(chart, step->max_ms), mean = chart_y_of(chart, step->mean_ms);
 
         /* A long frame is alone in its pixel and would be a mere dot, so its line reaches down to
          * the previous step. */
         double bottom = fmax(chart_y_of(chart, step->min_ms), bottom_before);
 
-        if (!step->count)
-            continue;
         chart_use(chart, chart->accent, 0.2F);
-        chart_fill(chart, LEFT + i, mean, 1, TOP + chart->height - mean);
+        chart_fill(chart, column->left, mean, 1, TOP + chart->height - mean);
         chart_use(chart, step->max_ms > chart->top_value ? chart->alarm : chart->accent, 1);
-        chart_fill(chart, LEFT + i, top - 0.5, 1, bottom - top + 1.5);
+        chart_fill(chart, column->left, top - 0.5, 1, bottom - top + 1.5);
         bottom_before = chart_y_of(chart, step->min_ms);
+    }
+}
+
+/* If a pixel's longest frame is a stutter, that frame is stacked in place of the pixel's average. A
+ * bar that goes past the scale gets a red cap. */
+static void draw_stacks(const Graph *graph, const Chart *chart, const Column *columns,
+                        size_t count) {
+    FOREACH_ARRAY (column, columns, count) {
+        const Hitch *hitch = hitches_of_frame(graph->hitches, column->step.worst);
+        Column shown = *column;
+
+        if (hitch && hitch_is_stutter(hitch) && column->right - column->left < 2) {
+            shown.step = column_of_frame(graph, column->step.worst).step;
+            shown.left = fmax(shown.left - 1, LEFT);
+            layer_view_measure(&graph->layers, graph->series, &shown);
+        }
+        layers_draw_stack(chart, &shown);
+        chart_use(chart, chart->alarm, 1);
+        if (shown.step.max_ms > chart->top_value)
+            chart_fill(chart, shown.left, TOP, shown.right - shown.left, 3);
     }
 }
 
@@ -145,8 +220,9 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
     const Graph *graph = data;
     int top = height > GRAPH_MARKED_AXIS_HEIGHT ? TOP : height - CHART_BOTTOM;
     Chart chart = {graph->area, cairo, LEFT, top, plot_width(graph), height - top - CHART_BOTTOM};
-    g_autofree CurveStep *steps = g_new(CurveStep, chart.width);
+    g_autofree Column *columns = g_new(Column, chart.width);
     const Series *series = graph->series;
+    double worst_ms = 0;
 
     if (!graph->capture)
         return;
@@ -156,19 +232,25 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
     size_t first = curve_find(series, graph->from_ns);
     size_t end = MIN(curve_find(series, graph->to_ns) + 1, series->count);
     bool bars = end - first <= (size_t)chart.width;
-    double worst_ms = bars && end > first ? fmax(frame_time_ms(&series->presents[end - 1]), 0) : 0;
+    size_t count =
+        bars ? list_frames(graph, first, end, columns) : list_pixels(graph, chart.width, columns);
 
-    curve_thin(series, NULL, graph->from_ns, graph->to_ns + 1, steps, chart.width);
-    FOREACH_ARRAY (step, steps, chart.width)
-        worst_ms = fmax(worst_ms, step->max_ms);
+    count = drop_pauses(graph, columns, count);
+    FOREACH_ARRAY (column, columns, count)
+        worst_ms = fmax(fmax(worst_ms, column->step.max_ms),
+                        layer_view_measure(&graph->layers, series, column));
 
     draw_axes(graph, &chart, worst_ms);
     draw_highlights(graph, &chart, bars);
-    draw_marks(graph, &chart);
-    if (bars)
-        draw_frames(graph, &chart, first, end);
+    if (layer_view_is_stacked(&graph->layers))
+        draw_stacks(graph, &chart, columns, count);
+    else if (bars)
+        draw_bars(&chart, columns, count);
     else
-        draw_steps(&chart, steps);
+        draw_band(&chart, columns, count);
+    draw_marks(graph, &chart);
+    draw_selection(graph, &chart);
+    layers_draw_overlays(&chart, columns, count);
 }
 
 void graph_init(Graph *graph, int height) {

@@ -3,10 +3,7 @@
  * pixel. */
 #pragma once
 
-#include "agent/panel/widgets.h"
-
-#include "agent/analysis/curve.h"
-#include "agent/analysis/hitches.h"
+#include "agent/panel/layers.h"
 
 /* These are the margins beside the plot, in pixels. */
 #define GRAPH_LEFT 52
@@ -28,11 +25,13 @@ typedef struct Graph {
     int64_t from_ns, to_ns;
 
     /* The remaining members are for a graph that has controls. */
-    GtkWidget *caption, *stutter_buttons;
+    GtkWidget *caption, *stutter_buttons, *tip;
+    LayerView layers;
     double pointer_x; /* negative while the pointer is elsewhere */
     int64_t drag_from_ns;
     size_t selected;             /* a frame, or NO_FRAME */
     void (*changed)(void *data); /* called when the view or the selection changes */
+    void (*pointed)(void *data); /* called then too, and when the pointer moves */
     void *data;
 } Graph;
 
@@ -49,9 +48,12 @@ int64_t graph_time_at(const Graph *graph, double x);
 double graph_x_of(const Graph *graph, int64_t time_ns);
 double graph_pixel_ns(const Graph *graph);
 
-/* Lets the user zoom, pan and select. Returns a card with the graph, its buttons and its
- * caption. */
-GtkWidget *graph_add_controls(Graph *graph);
+/* Lets the user zoom, pan and select. Returns a card with the graph, its buttons, caption and
+ * legend. A menu has the choice of layers, followed by @more_choices. */
+GtkWidget *graph_add_controls(Graph *graph, GtkWidget *more_choices);
+
+/* Returns the time at the pointer, or else that of the selected frame if it is in view, or -1. */
+int64_t graph_time_of_interest(const Graph *graph);
 
 /* Makes the wheel and dragging work in @widget as they do in the graph, which must be equally
  * wide. */

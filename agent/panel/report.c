@@ -6,6 +6,7 @@
 #include "agent/client/finder.h"
 #include "agent/panel/flame.h"
 #include "agent/panel/lanes.h"
+#include "agent/panel/tracks.h"
 #include "agent/panel/views.h"
 #include "agent/report/compute.h"
 #include "agent/report/figures.h"
@@ -18,6 +19,7 @@ typedef struct Loaded {
     Capture capture;
     Summary summary;
     Timeline timeline;
+    Tracks tracks;
     Reason why;
 } Loaded;
 
@@ -28,6 +30,7 @@ struct Report {
     TracePage *trace;
     CodePage *code;
     Graph graph;
+    TrackView tracks;
     Lanes lanes;
     Flame flame;
     size_t explained; /* the frame that `causes` is about, or NO_FRAME for all */
@@ -40,6 +43,7 @@ struct Report {
 static void loaded_free(Loaded *loaded) {
     if (!loaded)
         return;
+    tracks_clear(&loaded->tracks);
     timeline_clear(&loaded->timeline);
     summary_clear(&loaded->summary);
     capture_clear(&loaded->capture);
@@ -63,6 +67,7 @@ static void load(void *data) {
         capture_read_part(&loaded->capture, path, NULL, &report->work.progress, &why) < 0)
         loaded->why = why;
     else if (summary_compute(&loaded->summary, &loaded->capture) < 0 ||
+             tracks_build(&loaded->tracks, &loaded->capture) < 0 ||
              timeline_build(&loaded->timeline, &loaded->capture) < 0)
         reason_out_of_memory(&loaded->why);
 }
@@ -121,6 +126,12 @@ static void follow_graph(void *data) {
             frame != NO_FRAME
                 ? frame_card_new(&report->shown->capture, surface, frame, select_none, report)
                 : causes_new(&report->shown->summary, show_hitch, report));
+}
+
+static void follow_pointer(void *data) {
+    Report *report = data;
+
+    track_view_follow(&report->tracks);
 }
 
 static AdwPreferencesGroup *add_group(GtkWidget *box, const char *title) {
@@ -207,6 +218,8 @@ static void show_surface(Report *report) {
     graph_show(&report->graph, &shown->capture, series, surface ? surface->stats.p50_ms : NAN,
                extent.start_ns, extent.end_ns);
     report->graph.hitches = surface ? &surface->hitches : NULL;
+    layer_view_show(&report->graph.layers, timed ? surface : NULL);
+    track_view_show(&report->tracks, &shown->tracks);
     lanes_show(&report->lanes, &shown->timeline);
     graph_set_view(&report->graph, 0, INT64_MAX);
 }
@@ -299,6 +312,7 @@ static void show_views(Report *report, const Summary *summary) {
 void report_close(Report *report) {
     report->wanted[0] = '\0';
     graph_clear(&report->graph);
+    track_view_show(&report->tracks, NULL);
     lanes_show(&report->lanes, NULL);
     flame_clear(&report->flame);
     trace_page_show(report->trace, NULL);
@@ -420,10 +434,13 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
     };
     flame_init(&report->flame);
     graph_init(&report->graph, GRAPH_HEIGHT);
+    track_view_init(&report->tracks, &report->graph);
     lanes_init(&report->lanes, &report->graph);
     report->graph.changed = follow_graph;
+    report->graph.pointed = follow_pointer;
     report->graph.data = report;
-    report->plot = graph_add_controls(&report->graph);
+    report->plot = graph_add_controls(&report->graph, report->tracks.choices.box);
+    box_add(report->plot, report->tracks.box);
     add_views(report, panel);
     report->explainer = explainer_new(report->views);
     g_signal_connect_swapped(report->surfaces, "notify::selected", G_CALLBACK(show_surface),

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from desktop import await_gone, open_window
+from graphed import STUTTER, STUTTER_FIGURES, graphed_capture
 from rig import change, note_codes, stopped, until
 from runs import SAMPLED, driver, wandering
+from synthetic import Capture
 
 FORMATS = {"frames": "Frames", "mangohud": "MangoHud", "presentmon": "PresentMon",
            "chrome": "Trace for Perfetto", "folded": "Stacks", "html": "Report"}
@@ -339,7 +341,7 @@ def test_a_report_has_each_per_frame_figure_or_why_it_is_absent(desktop, manual)
     open_window(desktop, manual, manual.json("import", log)["id"])
     desktop.find(r"not enough frames \(needs 1,000\)")
     desktop.find("average 4.00, p50 4.00, p95 4.00, p99 4.00, maximum 4.00 ms")
-    desktop.find("not measured: only an imported PresentMon log has it")
+    desktop.find("Running, .*In present, .*: the log has no such times.")
 
 
 def test_a_slow_export_shows_progress_and_is_finished_before_the_window_closes(
@@ -396,6 +398,40 @@ def test_a_capture_is_named_and_pinned_and_then_outlasts_clearing(desktop, manua
     desktop.press("Clear…")
     desktop.press(".*Delete all")
     until(lambda: labels() == [("<b>best & last", True)], "the clearing")
+
+
+def test_the_graph_stacks_parts_and_has_lines_and_tracks_on_request(desktop, fresh):
+    running, green = "0b5cad", "00916a"
+    open_window(desktop, fresh, graphed_capture().save(fresh.directory / "graphed.gfxmon"))
+    desktop.run("xdotool", "mousemove", 1279, 899)
+    desktop.find("Track: Memory")
+    until(lambda: pixels(desktop, running) > 8000, "the stack")
+
+    desktop.keys("n")
+    tip = desktop.find(f"Frame {STUTTER}: 50.00 ms.*", "label").name.splitlines()
+    assert tip[1:] == [*STUTTER_FIGURES, "Input to present: 3.00 ms",
+                       "Input to display: 18.00 ms"]
+    assert {"This program: 40%", "Everything else: 350%", "This program: 200 MiB",
+            "GPU: 61 °C", "Dropped"} <= set(desktop.texts())
+    desktop.keys("comma", "comma")
+    desktop.find(f"Frame {STUTTER - 2}: 10.00 ms\nRunning: 4.00 ms.*")
+    desktop.find("This program: 100 MiB")
+
+    assert pixels(desktop, green) == 0
+    desktop.keys("alt+w")
+    desktop.find("GPU load: not measured: the program used no GPU .*")
+    desktop.tab_to("Parts of each frame", "check ?box")
+    desktop.keys("space", "Tab", "Tab", "space", *["Tab"] * 6, "space", "Escape")
+    desktop.find("my-diary: –")
+    until(lambda: pixels(desktop, running) < 4000 and pixels(desktop, green) > 300, "the line")
+
+
+def test_the_graphs_caption_leaves_out_the_start_up_like_the_figures(desktop, fresh):
+    capture = Capture([700] + [10] * 300 + [40] + [10] * 99).save(fresh.directory / "slow.gfxmon")
+    open_window(desktop, fresh, capture)
+    desktop.run("xdotool", "mousemove", 1279, 899)
+    desktop.find("From 0.00 s to 4.73 s: the longest is frame 302, with 40.00 ms")
+    desktop.find("40.0 ms")
 
 
 def test_marks_are_in_the_graph_and_in_the_report(desktop, rig):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Draws the graph of frame times, and lets the user zoom it. html/graph.c describes its data.
 /* global MARGIN, BAR_WIDTH_MIN, clamp, lengthOf, overlap, spanOf, inMs, inSeconds, tidy, all,
-   records, box, append, Plot */
+   records, box, append, appendCheck, Plot, Layers, Tracks */
 /* exported Graph */
 "use strict";
 
@@ -10,26 +10,31 @@ const REACH = 5; // pixels, of the pointer
 const LOGARITHMIC_FROM = 25; // times the median
 const SPAN_MIN = 20;
 
-/** @type {(from: number, to: number, number: number, kind: number) => Frame} */
-const newFrame = (from, to, number, kind) => (
-    {from, to, number, kind, count: 1, least: to - from, mean: to - from, most: to - from});
+/** @type {number[]} */
+const NO_LAYERS = [];
 
-/** @type {(text: string | undefined) => Frame[]} */
-function readFrames(text) {
+/** @type {(from: number, to: number, number: number, kind: number, layers?: number[]) => Frame} */
+const newFrame = (from, to, number, kind, layers = NO_LAYERS) => (
+    {from, to, number, kind, layers, count: 1, least: to - from, mean: to - from, most: to - from});
+
+/** @type {(text: string | undefined, layerText?: string) => Frame[]} */
+function readFrames(text, layerText) {
+    const layers = records(layerText);
     let to = 0, number = -1;
-    return records(text).map(([length, pause = 0, skipped = 0, kind = KIND.ordinary]) => {
+    return records(text).map(([length, pause = 0, skipped = 0, kind = KIND.ordinary], i) => {
         const from = to + pause;
         to = from + length;
         number += skipped + 1;
-        return newFrame(from, to, number, kind);
+        return newFrame(from, to, number, kind, layers[i]);
     });
 }
 
-/** @type {(text: string | undefined, extent: Span) => Step[]} */
-function readSteps(text, extent) {
+/** @type {(text: string | undefined, layerText: string | undefined, extent: Span) => Step[]} */
+function readSteps(text, layerText, extent) {
+    const layers = records(layerText);
     return records(text).map(([count, least, mean, most], i, steps) => {
         const length = lengthOf(extent) / steps.length, from = extent.from + i * length;
-        return {from, to: from + length, count, least, mean, most};
+        return {from, to: from + length, count, least, mean, most, layers: layers[i] || NO_LAYERS};
     }).filter(step => step.count);
 }
 
@@ -51,14 +56,17 @@ function describe(frame) {
 
 /** A Graph shows the frame times of one surface over time. */
 class Graph {
-    /** @param {HTMLElement} figure */
-    constructor(figure) {
+    /**
+     * @param {HTMLElement} figure
+     * @param {boolean} isFirst only the page's first graph starts with tracks below it
+     */
+    constructor(figure, isFirst) {
         const [data] = all(figure, ".data");
         this.figure = figure;
         this.view = this.extent = spanOf(figure);
         this.median = Number(figure.dataset.median);
-        this.frames = readFrames(data.dataset.frames);
-        this.steps = readSteps(data.dataset.steps, this.extent);
+        this.frames = readFrames(data.dataset.frames, data.dataset.framesLayers);
+        this.steps = readSteps(data.dataset.steps, data.dataset.stepsLayers, this.extent);
         this.stutters = this.frames.filter(frame => frame.kind >= KIND.stutter);
         this.marks = readNotices("mark");
         this.gaps = readNotices("gap");
@@ -72,48 +80,66 @@ class Graph {
         const tools = append(figure, "div", {className: "tools"});
         data.before(tools);
         this.status = append(tools, "output");
-        this.scale = append(append(tools, "label"), "input", {type: "checkbox"});
-        this.scale.after("Logarithmic");
-        this.scale.checked = this.frames.some(
-            frame => frame.kind !== KIND.pause && lengthOf(frame) > LOGARITHMIC_FROM * this.median);
-        this.plot = new Plot(figure, data, "Graph of frame times", () => this.draw());
-        this.addLegend(data);
+        const draw = () => this.draw();
+        this.scale = appendCheck(tools, "Logarithmic", this.frames.some(frame =>
+            frame.kind !== KIND.pause && lengthOf(frame) > LOGARITHMIC_FROM * this.median), draw);
+        this.plot = new Plot(figure, data, "Graph of frame times", draw);
+
+        this.legend = append(figure, "ul", {className: "legend"});
+        const below = append(figure, "div"), choices = append(figure, "details");
+        choices.className = "choices";
+        append(choices, "summary", {textContent: "Choose what to show"});
+        this.layers = new Layers(all(figure, ".layers")[0], append(choices, "div"), draw);
+        this.tracks = new Tracks(below, append(choices, "div"), isFirst, draw);
+        tools.after(choices);
+        data.before(this.legend, below, append(figure, "p", {
+            className: "aside help",
+            textContent: "Drag across it or turn the wheel to zoom, and with Shift to move. " +
+                "Keys: + and − zoom, ← and → move, N and P go to a stutter, comma and full stop " +
+                "go from frame to frame, 0 shows all."}));
+
         this.addControls(tools);
-        this.followPointer();
+        this.followPointer(this.plot.svg);
+        this.followPointer(below);
         this.draw();
     }
 
-    /** @param {Element} before */
-    addLegend(before) {
-        const legend = append(this.figure, "ul", {className: "legend"});
+    drawLegend() {
+        const {legend, layers} = this;
         const pauses = this.gaps.length || this.frames.some(frame => frame.kind === KIND.pause);
+        legend.replaceChildren();
+        legend.classList.toggle("stacked", layers.areStacked());
+        if (!layers.areStacked())
+            append(legend, "li", {className: "ordinary", textContent: "Frames"});
+        layers.addKeys(legend);
         for (const [className, textContent] of [
-            ["ordinary", "Frames"], ["stutter", this.stutters.length ? "Stutters" : ""],
+            ["stutter", this.stutters.length ? "Stutters" : ""],
             ["mark", this.marks.length ? "Marks" : ""], ["gap", pauses ? "Pauses and gaps" : ""]])
             if (textContent)
                 append(legend, "li", {className, textContent});
-        before.before(legend, append(this.figure, "p", {
-            className: "aside help",
-            textContent: "Drag across it or turn the wheel to zoom, and with Shift to move. " +
-                "Keys: + and − zoom, ← and → move, N and P go to a stutter, 0 shows all."}));
+        if (layers.areStacked() && this.scale.checked)
+            append(legend, "li", {className: "remark", textContent:
+                "On this scale, only a bar's top is a time. Its parts show their shares."});
     }
 
     /** @param {Element} tools */
     addControls(tools) {
+        const {frames, stutters} = this;
         /** @type {{label?: string, keys: string[], act: () => void}[]} */
         const controls = [
-            {label: "Previous stutter", keys: ["p", "P"], act: () => this.chooseStutter(-1)},
-            {label: "Next stutter", keys: ["n", "N"], act: () => this.chooseStutter(1)},
+            {label: "Previous stutter", keys: ["p", "P"], act: () => this.chooseNext(stutters, -1)},
+            {label: "Next stutter", keys: ["n", "N"], act: () => this.chooseNext(stutters, 1)},
             {label: "Zoom out", keys: ["-", "ArrowDown"], act: () => this.zoom(2)},
             {label: "Zoom in", keys: ["+", "=", "ArrowUp"], act: () => this.zoom(0.5)},
             {label: "Reset", keys: ["0", "Home", "Escape"], act: () => this.reset()},
+            {keys: [","], act: () => this.chooseNext(frames, -1)},
+            {keys: ["."], act: () => this.chooseNext(frames, 1)},
             {keys: ["ArrowLeft"], act: () => this.move(-0.2 * lengthOf(this.view))},
             {keys: ["ArrowRight"], act: () => this.move(0.2 * lengthOf(this.view))},
         ];
         for (const {label, act} of controls)
-            if (label && (this.stutters.length || !label.endsWith("stutter")))
+            if (label && (stutters.length || !label.endsWith("stutter")))
                 append(tools, "button", {textContent: label, onclick: act});
-        this.scale.addEventListener("change", () => this.draw());
 
         this.plot.svg.tabIndex = 0;
         this.plot.svg.addEventListener("keydown", event => {
@@ -125,25 +151,26 @@ class Graph {
         });
     }
 
-    followPointer() {
-        const {plot} = this, {svg} = plot;
+    /** @param {Element} element the graph, or what lies below it */
+    followPointer(element) {
+        const {plot} = this, area = /** @type {HTMLElement} */ (element);
         /** @type {(event: MouseEvent, start: number) => Span} */
         const selection = (event, start) => ({from: Math.min(start, plot.valueAt(event)),
                                               to: Math.max(start, plot.valueAt(event))});
 
-        svg.addEventListener("pointerdown", event => {
+        area.addEventListener("pointerdown", event => {
             this.dragged = event.button ? null : plot.valueAt(event);
-            svg.setPointerCapture(event.pointerId);
+            area.setPointerCapture(event.pointerId);
         });
-        svg.addEventListener("pointermove", event => {
+        area.addEventListener("pointermove", event => {
             if (this.dragged === null)
                 this.hover(event);
             else if (event.shiftKey)
                 this.move(this.dragged - plot.valueAt(event));
             else
-                plot.point(plot.column(selection(event, this.dragged), 1));
+                this.point(selection(event, this.dragged));
         });
-        svg.addEventListener("pointerup", event => {
+        area.addEventListener("pointerup", event => {
             const span = this.dragged === null ? null : selection(event, this.dragged);
             this.dragged = null;
             if (span && !event.shiftKey && lengthOf(span) > this.reach())
@@ -151,11 +178,12 @@ class Graph {
             else
                 this.hover(event);
         });
-        svg.addEventListener("pointercancel", () => {
+        area.addEventListener("pointercancel", () => {
             this.dragged = null;
         });
-        svg.addEventListener("dblclick", () => this.reset());
-        svg.addEventListener("wheel", event => this.turn(event), {passive: false});
+        area.addEventListener("pointerleave", () => this.tell(null));
+        area.addEventListener("dblclick", () => this.reset());
+        area.addEventListener("wheel", event => this.turn(event), {passive: false});
     }
 
     /**
@@ -179,6 +207,21 @@ class Graph {
         return REACH * lengthOf(this.view) / this.plot.width;
     }
 
+    /** @param {Span | null} span to shade in the graph and its tracks */
+    point(span) {
+        this.plot.point(span ? this.plot.column(span, 2) : "");
+        this.tracks.point(span);
+    }
+
+    /**
+     * Shades a span, and makes the tracks say what was read in it.
+     * @param {Span | null} span
+     */
+    tell(span) {
+        this.point(span);
+        this.tracks.tell(span ? (span.from + span.to) / 2 : NaN);
+    }
+
     /** @param {MouseEvent} event */
     hover(event) {
         const {plot} = this, time = plot.valueAt(event), here = {from: time, to: time};
@@ -191,20 +234,20 @@ class Graph {
 
         if (frames.length) {
             const longest = frames.reduce((a, b) => lengthOf(b) > lengthOf(a) ? b : a);
-            lines.push(...describe(longest));
+            lines.push(...describe(longest), ...this.layers.describe(longest));
             span = longest;
         } else if (step) {
             lines.push(`${step.count} frames of ${inMs(step.mean)} on average`,
                        `From ${inMs(step.least)} to ${inMs(step.most)}`,
-                       `At ${inSeconds(step.from)}`);
+                       `At ${inSeconds(step.from)}`, ...this.layers.describe(step));
             span = step;
         }
         lines.push(...this.marks.filter(mark => overlap(mark, near)).slice(0, 3)
             .map(mark => `Mark: ${mark.text}`));
         lines.push(...this.gaps.filter(gap => overlap(gap, near)).slice(0, 1)
             .map(gap => `A gap of ${inSeconds(lengthOf(gap))}: ${gap.text}`));
-        plot.point(plot.column(span, 2));
-        plot.tip.show(lines, event.clientX, event.clientY);
+        this.tell(span);
+        plot.tip.show(event.currentTarget === plot.svg ? lines : [], event.clientX, event.clientY);
     }
 
     /** @param {Span} span */
@@ -232,12 +275,16 @@ class Graph {
                    to: around + (this.view.to - around) * by});
     }
 
-    /** @param {number} direction 1 or -1 */
-    chooseStutter(direction) {
+    /**
+     * Chooses the next of these frames, from the chosen one or else from the edge of the view.
+     * @param {Frame[]} frames
+     * @param {number} direction 1 or -1
+     */
+    chooseNext(frames, direction) {
         const {chosen, view} = this;
         const edge = direction > 0 ? view.from : view.to + 1;
         const start = chosen && overlap(chosen, view) ? chosen.to : edge;
-        const beyond = this.stutters.filter(frame => (frame.to - start) * direction > 0);
+        const beyond = frames.filter(frame => (frame.to - start) * direction > 0);
         if (beyond.length)
             this.choose(beyond[direction > 0 ? 0 : beyond.length - 1]);
     }
@@ -249,7 +296,9 @@ class Graph {
         this.show({from: frame.from - room, to: frame.to + room});
 
         const {left, top} = this.plot.svg.getBoundingClientRect();
-        this.plot.tip.show(describe(frame), left + this.plot.x(frame.to), top + MARGIN.top);
+        this.tracks.tell((frame.from + frame.to) / 2);
+        this.plot.tip.show([...describe(frame), ...this.layers.describe(frame)],
+                           left + this.plot.x(frame.to), top + MARGIN.top);
     }
 
     /** @param {HTMLElement} link */
@@ -262,46 +311,86 @@ class Graph {
     }
 
     /**
-     * Draws each pixel's range of frame times, and the area below their mean.
+     * Merges steps or frames into one step for each pixel that has any.
      * @param {Step[]} steps
-     * @param {string} shade the class of the ranges
+     * @returns {Step[]}
      */
-    drawBand(steps, shade) {
-        const {plot} = this, floor = MARGIN.top + plot.height;
-        const pixels = Array.from({length: plot.width + 1},
-                                  () => ({count: 0, sum: 0, least: Infinity, most: 0}));
+    toPixels(steps) {
+        const {plot, view} = this, length = lengthOf(view) / plot.width;
+        /** @type {Step[][]} */
+        const pixels = Array.from({length: plot.width}, () => []);
         for (const step of steps)
-            for (let x = Math.floor(plot.x(step.from)), end = plot.x(step.to); x <= end; x++) {
-                const pixel = pixels[x - MARGIN.left];
-                pixel.count += step.count;
-                pixel.sum += step.count * step.mean;
-                pixel.least = Math.min(pixel.least, step.least);
-                pixel.most = Math.max(pixel.most, step.most);
-            }
+            for (let x = Math.floor(plot.x(step.from)), end = plot.x(step.to); x <= end; x++)
+                pixels[Math.min(x - MARGIN.left, plot.width - 1)].push(step);
 
-        const area = [], band = [];
-        for (const [i, {count, sum, least, most}] of pixels.entries())
-            if (count) {
-                const mean = plot.y(sum / count), top = plot.y(most);
-                area.push(box(MARGIN.left + i, mean, 1, floor - mean));
-                band.push(box(MARGIN.left + i, top - 0.75, 1, plot.y(least) - top + 1.5));
+        return pixels.flatMap((within, i) => {
+            const from = view.from + i * length, layers = this.layers.merge(within);
+            const pixel = {from, to: from + length, count: 0, least: Infinity, mean: 0, most: 0};
+            for (const {count, least, mean, most} of within) {
+                pixel.count += count;
+                pixel.mean += count * mean;
+                pixel.least = Math.min(pixel.least, least);
+                pixel.most = Math.max(pixel.most, most);
             }
-        plot.path("ordinary faint", area);
-        plot.path(`ordinary ${shade}`, band);
+            return pixel.count ? [{...pixel, mean: pixel.mean / pixel.count, layers}] : [];
+        });
     }
 
-    /** @param {Frame[]} stutters */
-    drawStutters(stutters) {
-        const {plot} = this;
+    /**
+     * Keeps the longest stutter of each pixel.
+     * @param {Frame[]} stutters
+     */
+    thin(stutters) {
         /** @type {Map<number, Frame>} */
         const longest = new Map();
         for (const frame of stutters) {
-            const pixel = Math.round(plot.x(frame.to)), other = longest.get(pixel);
+            const pixel = Math.round(this.plot.x(frame.to)), other = longest.get(pixel);
             if (!other || lengthOf(frame) > lengthOf(other))
                 longest.set(pixel, frame);
         }
-        plot.path("stutter", Array.from(longest.values(),
-                                        frame => plot.column(frame, 2, lengthOf(frame))));
+        return Array.from(longest.values());
+    }
+
+    /**
+     * Draws each pixel's range of frame times, and the area below their mean.
+     * @param {Step[]} pixels
+     * @param {string} shade the class of the ranges
+     */
+    drawBand(pixels, shade) {
+        const {plot} = this;
+        if (this.layers.areStacked()) {
+            this.layers.drawStacks(plot, pixels, 1, shade);
+            return;
+        }
+        plot.path("ordinary faint", pixels.map(pixel => plot.column(pixel, 1, pixel.mean)));
+        plot.path(`ordinary ${shade}`, pixels.map(({from, least, most}) =>
+            box(plot.x(from), plot.y(most) - 0.75, 1, plot.y(least) - plot.y(most) + 1.5)));
+    }
+
+    /** @param {Frame[]} frames */
+    drawBars(frames) {
+        const {plot} = this;
+        if (this.layers.areStacked())
+            this.layers.drawStacks(plot, frames, 1);
+        else
+            plot.path("ordinary half", frames.map(frame => plot.column(frame, 1, frame.most)));
+    }
+
+    /**
+     * Stutters are red. If they are stacked, each has a red dot above it instead.
+     * @param {Frame[]} stutters
+     */
+    drawStutters(stutters) {
+        const {plot} = this;
+        if (!this.layers.areStacked()) {
+            plot.path("stutter", stutters.map(frame => plot.column(frame, 2, frame.most)));
+            return;
+        }
+        this.layers.drawStacks(plot, stutters, 2);
+        plot.path("stutter", stutters.map(frame => {
+            const x = (plot.x(frame.from) + plot.x(frame.to)) / 2, y = plot.y(frame.most) - 2;
+            return `M${x.toFixed(1)} ${y.toFixed(1)}a3 3 0 0 0 0-6a3 3 0 0 0 0 6z`;
+        }));
     }
 
     drawMarks() {
@@ -323,8 +412,9 @@ class Graph {
         const steps = this.steps.filter(step => overlap(step, view));
         const ordinary = shown.filter(frame => frame.kind === KIND.ordinary);
         const stutters = shown.filter(frame => frame.kind >= KIND.stutter);
-        const times = {from: median, to: 0};
-        for (const step of steps.concat(ordinary, stutters)) {
+        const counted = steps.concat(ordinary, stutters);
+        const times = {from: median, to: this.layers.highest(counted)};
+        for (const step of counted) {
             times.from = Math.min(times.from, step.least);
             times.to = Math.max(times.to, step.most);
         }
@@ -338,15 +428,20 @@ class Graph {
                                 ...shown.filter(frame => frame.kind === KIND.pause)]
             .map(span => plot.column(span, 2)));
 
-        if (Math.max(ordinary.length, steps.length) * BAR_WIDTH_MIN < plot.width) {
-            this.drawBand(steps, "faint");
-            plot.path("ordinary half",
-                      ordinary.map(frame => plot.column(frame, 1, lengthOf(frame))));
-            this.drawStutters(stutters);
-        } else {
-            this.drawStutters(stutters);
-            this.drawBand(this.steps.length ? steps : ordinary, "");
+        const areBars = Math.max(ordinary.length, steps.length) * BAR_WIDTH_MIN < plot.width;
+        const pixels = this.toPixels(this.steps.length || areBars ? steps : ordinary);
+        if (areBars) {
+            this.drawBand(pixels, "faint");
+            this.drawBars(ordinary);
         }
+        this.drawStutters(this.thin(stutters));
+        if (!areBars)
+            this.drawBand(pixels, "");
+
+        const levels = areBars && !this.steps.length ? ordinary : pixels;
+        this.layers.drawOverlays(plot, levels.concat(this.thin(stutters)));
+        this.tracks.draw(view);
+        this.drawLegend();
         this.drawMarks();
         if (chosen && overlap(chosen, view))
             plot.path("chosen", [plot.column(chosen, 4, lengthOf(chosen))]);

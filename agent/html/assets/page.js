@@ -4,8 +4,8 @@
 "use strict";
 
 addEventListener("DOMContentLoaded", () => {
-    for (const figure of all(document, ".graph")) {
-        const graph = new Graph(figure);
+    for (const [i, figure] of all(document, ".graph").entries()) {
+        const graph = new Graph(figure, !i);
         for (const link of all(document, `a[href="#${figure.id}"]`))
             link.addEventListener("click", event => {
                 event.preventDefault();

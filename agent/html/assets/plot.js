@@ -2,13 +2,14 @@
 // The charts share this code. Their words come from the page's elements, and are put back as text,
 // never as markup.
 /* exported MARGIN, BAR_WIDTH_MIN, clamp, lengthOf, overlap, spanOf, inMs, inSeconds, tidy, all,
-   records, box, append, Tip, Plot */
+   records, box, append, appendCheck, appendKey, Tip, Picture, Plot */
 "use strict";
 
 /**
  * Times are microseconds from the capture's start.
  * @typedef {{from: number, to: number}} Span
- * @typedef {Span & {count: number, least: number, mean: number, most: number}} Step
+ * @typedef {Span & {least: number, mean: number, most: number}} Spread
+ * @typedef {Spread & {count: number, layers: number[]}} Step
  * @typedef {Step & {number: number, kind: number}} Frame
  * @typedef {Span & {text: string}} Notice
  */
@@ -61,6 +62,29 @@ function append(parent, tag, properties = {}) {
 }
 
 /**
+ * Adds a check box with its label.
+ * @type {(parent: Element, text: string, checked: boolean, act: () => void) => HTMLInputElement}
+ */
+function appendCheck(parent, text, checked, act) {
+    const input = append(append(parent, "label"), "input", {type: "checkbox", checked});
+    input.after(text);
+    input.addEventListener("change", act);
+    return input;
+}
+
+/**
+ * Adds an item to a legend, with the words, colours and dashes of the element `pen`.
+ * @type {(legend: Element, name: string, pen: HTMLElement) => HTMLElement}
+ */
+function appendKey(legend, name, pen) {
+    const item = append(legend, "li", {className: `${name} pen`, textContent: pen.textContent});
+    item.style.cssText = pen.style.cssText;
+    if (name === "line")
+        item.insertAdjacentHTML("afterbegin", "<svg><path class='line' d='M0 5h24'/></svg>");
+    return item;
+}
+
+/**
  * Rounds a value up to 1, 2, 5, 10 and so on.
  * @type {(value: number) => number}
  */
@@ -106,27 +130,24 @@ class Tip {
     }
 }
 
-/** A Plot is an SVG picture with frame times on its vertical axis. */
-class Plot {
+/** A Picture is an SVG chart. All have the same side margins, so their horizontal axes line up. */
+class Picture {
     /**
-     * @param {HTMLElement} figure
      * @param {Element} before
      * @param {string} label
-     * @param {() => void} draw
+     * @param {{top: number, bottom: number}} margin
      */
-    constructor(figure, before, label, draw) {
+    constructor(before, label, margin) {
         before.insertAdjacentHTML("beforebegin", "<svg role='img'></svg>");
         this.svg = /** @type {SVGSVGElement} */ (before.previousElementSibling);
         this.svg.setAttribute("aria-label", label);
-        this.tip = new Tip(figure);
+        this.margin = margin;
         this.view = {from: 0, to: 1};
         this.range = {from: 0, to: 1};
         this.logarithmic = false;
         this.width = this.height = 1;
         /** @type {Element | null} */
         this.pointer = null;
-        this.svg.addEventListener("pointerleave", () => this.point(""));
-        addEventListener("resize", draw);
     }
 
     /**
@@ -145,10 +166,26 @@ class Plot {
     /**
      * @param {string} name its class
      * @param {string[]} pieces
+     * @param {HTMLElement} [pen] the element whose colours and dashes it takes
      */
-    path(name, pieces) {
+    path(name, pieces, pen) {
         if (pieces.length)
-            this.add("path", {class: name, d: pieces.join("")});
+            this.add("path", {class: pen ? `${name} pen` : name, d: pieces.join(""),
+                              style: pen ? pen.style.cssText : ""});
+    }
+
+    /**
+     * Draws a line that is level across each span, and broken where the spans have a hole.
+     * @param {string} name its class
+     * @param {(Span & {mean: number})[]} levels
+     * @param {HTMLElement} pen
+     */
+    line(name, levels, pen) {
+        this.path(name, levels.map((level, i) => {
+            const left = this.x(level.from), right = Math.max(this.x(level.to), left + 1);
+            const joins = i && left - this.x(levels[i - 1].to) < 1, y = this.y(level.mean);
+            return `${joins ? "V" : `M${left.toFixed(1)} `}${y.toFixed(1)}H${right.toFixed(1)}`;
+        }), pen);
     }
 
     /**
@@ -159,8 +196,6 @@ class Plot {
         if (this.pointer)
             this.pointer.remove();
         this.pointer = shape ? this.add("path", {class: "pointer", d: shape}) : null;
-        if (!shape)
-            this.tip.hide();
     }
 
     /** @param {number} value */
@@ -173,7 +208,7 @@ class Plot {
     y(time) {
         const {from, to} = this.range;
         const part = this.logarithmic ? Math.log(time / from) / Math.log(to / from) : time / to;
-        return MARGIN.top + this.height * (1 - clamp(part, 0, 1));
+        return this.margin.top + this.height * (1 - clamp(part, 0, 1));
     }
 
     /** @param {MouseEvent} event */
@@ -183,15 +218,65 @@ class Plot {
     }
 
     /**
+     * Returns where the bar of a span lies. A wide one leaves a pixel free before the next.
+     * @param {Span} span
+     * @param {number} least its minimum width
+     */
+    place(span, least) {
+        const left = this.x(span.from), width = this.x(span.to) - left;
+        return {left: left - Math.max(least - width, 0) / 2,
+                width: width > 2 * BAR_WIDTH_MIN ? width - 1 : Math.max(width, least)};
+    }
+
+    /**
      * Returns the shape of a span, from the axis up to a time or to the top.
      * @param {Span} span
      * @param {number} least its minimum width
      */
     column(span, least, time = Infinity) {
-        const left = this.x(span.from), width = this.x(span.to) - left, top = this.y(time);
-        return box(left - Math.max(least - width, 0) / 2, top,
-                   width > 2 * BAR_WIDTH_MIN ? width - 1 : Math.max(width, least),
-                   MARGIN.top + this.height - top);
+        const {left, width} = this.place(span, least), top = this.y(time);
+        return box(left, top, width, this.margin.top + this.height - top);
+    }
+
+    /** @param {Span} view the range of the horizontal axis */
+    clear(view) {
+        const {width, height} = this.svg.getBoundingClientRect();
+        this.view = view;
+        this.width = Math.max(1, Math.floor(width) - MARGIN.left - MARGIN.right);
+        this.height = height - this.margin.top - this.margin.bottom;
+        this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+        this.svg.replaceChildren();
+    }
+
+    /**
+     * @param {number[]} values to draw a grid line at
+     * @param {(value: number) => string} label
+     */
+    drawScale(values, label) {
+        this.path("grid", values.map(
+            value => box(MARGIN.left, Math.round(this.y(value)), this.width, 1)));
+        for (const value of values)
+            this.add("text", {x: MARGIN.left - 6, y: this.y(value) + 4, "text-anchor": "end"},
+                     label(value));
+    }
+}
+
+/** A Plot is a picture with frame times on its vertical axis, and a tip. */
+class Plot extends Picture {
+    /**
+     * @param {HTMLElement} figure
+     * @param {Element} before
+     * @param {string} label
+     * @param {() => void} draw
+     */
+    constructor(figure, before, label, draw) {
+        super(before, label, MARGIN);
+        this.tip = new Tip(figure);
+        this.svg.addEventListener("pointerleave", () => {
+            this.point("");
+            this.tip.hide();
+        });
+        addEventListener("resize", draw);
     }
 
     /**
@@ -221,24 +306,18 @@ class Plot {
      * @param {Span} times
      */
     begin(view, label, times) {
-        const {width, height} = this.svg.getBoundingClientRect();
-        this.view = view;
-        this.width = Math.max(1, Math.floor(width) - MARGIN.left - MARGIN.right);
-        this.height = height - MARGIN.top - MARGIN.bottom;
-        this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-        this.svg.replaceChildren();
+        this.clear(view);
         this.tip.hide();
+        this.drawScale(this.fit(times),
+                       time => time < 1e6 ? `${tidy(time / 1000)} ms` : `${tidy(time / 1e6)} s`);
 
-        const lines = this.fit(times), ticks = roundValues(view, Math.max(this.width / 80, 2));
-        this.path("grid", [
-            ...lines.map(time => box(MARGIN.left, Math.round(this.y(time)), this.width, 1)),
-            ...ticks.map(value => box(Math.round(this.x(value)), MARGIN.top + this.height, 1, 5))]);
-        for (const time of lines)
-            this.add("text", {x: MARGIN.left - 6, y: this.y(time) + 4, "text-anchor": "end"},
-                     time < 1e6 ? `${tidy(time / 1000)} ms` : `${tidy(time / 1e6)} s`);
+        const ticks = roundValues(view, Math.max(this.width / 80, 2));
+        const floor = MARGIN.top + this.height;
+        this.path("grid", ticks.map(value => box(Math.round(this.x(value)), floor, 1, 5)));
         for (const value of ticks) {
-            const x = this.x(value), anchor = x > width - 30 ? "end" : "middle";
-            this.add("text", {x, y: height - 4, "text-anchor": anchor}, label(value));
+            const x = this.x(value), anchor = x > MARGIN.left + this.width - 20 ? "end" : "middle";
+            this.add("text", {x, y: floor + MARGIN.bottom - 4, "text-anchor": anchor},
+                     label(value));
         }
     }
 }
