@@ -12,7 +12,7 @@ void curve_thin(const Series *series, const bool *omitted, int64_t from_ns, int6
     for (size_t i = 0; i < count; i++) {
         size_t end =
             curve_find(series, from_ns + (int64_t)((__int128)(to_ns - from_ns) * (i + 1) / count));
-        CurveStep step = {.min_ms = INFINITY, .max_ms = -1};
+        CurveStep step = {frame, end, .min_ms = INFINITY, .max_ms = -1};
 
         for (; frame < end; frame++) {
             double time = frame_time_ms(&series->presents[frame]);

@@ -7,8 +7,9 @@
 
 /* A step summarises the frames that end within it. */
 typedef struct CurveStep {
-    size_t count; /* the timed frames; the other members are valid only if there are any */
-    size_t worst; /* the index of the longest frame */
+    size_t first, end; /* the indices of all its frames, from the one up to the other */
+    size_t count;      /* the timed frames; the members below are valid only if there are any */
+    size_t worst;      /* the index of the longest frame */
     double min_ms, mean_ms, max_ms;
 } CurveStep;
 

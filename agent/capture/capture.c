@@ -364,7 +364,7 @@ void capture_clear(Capture *capture) {
     sightings_clear(&capture->sightings);
     annotations_clear(&capture->annotations);
     computed_clear(&capture->computed);
-    free(capture->gpus.list);
+    gpu_use_clear(&capture->gpus);
     readings_clear(&capture->readings);
     *capture = (Capture){};
 }

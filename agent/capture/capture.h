@@ -139,9 +139,15 @@ typedef struct GpuRange {
     double average, peak;
 } GpuRange;
 
+typedef struct ReadingPoints {
+    ReadingPoint *points; /* in the order of their times */
+    size_t count;
+} ReadingPoints;
+
 typedef struct UsedGpu {
     char name[128];
     GpuRange figures[GPU_FIGURE_COUNT];
+    ReadingPoints readings[GPU_FIGURE_COUNT]; /* those that have not been folded */
 } UsedGpu;
 
 typedef struct GpuUse {

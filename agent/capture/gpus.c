@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the average and the peak of each figure, for each GPU that the program used. */
+/* Reads the readings of each figure, with their average and peak, for each GPU that the program
+ * used. */
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +26,7 @@ static const struct {
 
 static UsedGpu *find_gpu(Reader *reader) {
     GpuUse *use = &reader->capture->gpus;
-    UsedGpu fresh;
+    UsedGpu fresh = {};
 
     READER_TEXT(fresh.name, reader, 0);
     FOREACH_ARRAY (gpu, use->list, use->count)
@@ -40,9 +41,24 @@ static UsedGpu *find_gpu(Reader *reader) {
     return gpu;
 }
 
+static GpuFigure find_figure(const Reader *reader) {
+    return name_find(gpu_figure_names, GPU_FIGURE_COUNT, reader_raw_text(reader, 1),
+                     GPU_FIGURE_COUNT);
+}
+
+static void on_reading(Reader *reader) {
+    GpuFigure figure = find_figure(reader);
+    UsedGpu *gpu = figure < GPU_FIGURE_COUNT ? find_gpu(reader) : NULL;
+
+    if (gpu)
+        READER_ADD(
+            reader, gpu->readings[figure].points, gpu->readings[figure].count,
+            reader_number(reader, 2),
+            fmin((double)reader_number(reader, 3) / figures[figure].divisor, figures[figure].max));
+}
+
 static void on_figure(Reader *reader) {
-    GpuFigure figure =
-        name_find(gpu_figure_names, GPU_FIGURE_COUNT, reader_raw_text(reader, 1), GPU_FIGURE_COUNT);
+    GpuFigure figure = find_figure(reader);
     UsedGpu *gpu = figure < GPU_FIGURE_COUNT ? find_gpu(reader) : NULL;
     if (!gpu)
         return;
@@ -66,4 +82,15 @@ void gpu_use_read(Reader *reader) {
         "max(count + 0, 1) FROM minutes WHERE kind = '" MINUTES_GPU "') "
         "GROUP BY gpu, figure ORDER BY gpu",
         on_figure);
+    reader_query(reader,
+                 "SELECT gpu, figure, time_ns, value FROM gpu_readings WHERE value NOT NULL "
+                 "ORDER BY time_ns + 0",
+                 on_reading);
+}
+
+void gpu_use_clear(GpuUse *use) {
+    FOREACH_ARRAY (gpu, use->list, use->count)
+        FOREACH_ARRAY (readings, gpu->readings, GPU_FIGURE_COUNT)
+            free(readings->points);
+    free(use->list);
 }

@@ -93,6 +93,7 @@ void evidence_read(Reader *reader);
 void annotations_read(Reader *reader);
 void computed_read(Reader *reader);
 void gpu_use_read(Reader *reader);
+void gpu_use_clear(GpuUse *use);
 void readings_read(Reader *reader);
 
 /* This one needs the surfaces and the compute tables to have been read. */
