@@ -82,6 +82,21 @@ def test_each_frame_after_the_first_has_its_time(manual, command, env):
         max(call.measured[0] for call in found[1:]) / 1e6, abs=0.001)
 
 
+def test_run_times_the_calls_too(manual):
+    program = manual.start("gfxmon", "run", "draw-glx", "open", "wait", "timed=1", "wait",
+                           "timed=30").reach_wait()
+    manual.cli("list")
+    program.step()
+    manual.cli("list")
+    assert_exact(calls(program.resume().finish(), manual.json("report", "last"))[1:])
+
+
+@pytest.mark.slow
+def test_a_windows_program_has_its_times(manual, wine):
+    frames = recorded(manual.json("run", "wine", manual.bin / "game.exe", 2000, env=wine))
+    assert len(frames) == 2000 and every(value for _, value in frames[1000:])
+
+
 def test_a_call_with_two_swapchains_gives_both_its_time(manual):
     found, _, _ = play(manual, "draw-vulkan open open time-vulkan wait together=1 wait together=30")
     assert_exact(found[1:])
@@ -167,7 +182,9 @@ def test_detaching_gives_the_debug_registers_back(manual):
 ])
 def test_the_report_says_why_there_is_no_time(manual, steps, words):
     _, report, _ = play(manual, "draw-glx open", steps)
-    assert report["surfaces"][0]["in_present_ms"] is None and words in note(report)
+    surface, = report["surfaces"]
+    assert surface["in_present_ms"] is None
+    assert words in surface["unknown"]["in_present_ms"]["message"]
 
 
 def test_auto_detect_takes_no_debug_register(rig):
