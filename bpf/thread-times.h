@@ -12,15 +12,24 @@
 #include "bpf/linux.h"
 #include "include/event.h"
 
-#define STAMP_ATTEMPTS 3
-
 /* Adding this keeps the sum from passing through zero, where the division would make it jump. */
 #define CLOCK_ORIGINS_APART_MAX_NS (1ULL << 62)
 
+/* Returns false if an interrupt or a preemption moved the clock between the readings. */
+static __always_inline bool stamp_exactly(Event *event, const volatile struct task_struct *thread) {
+    const volatile struct rq *queue = thread->se.cfs_rq->rq;
+    __u64 clock = queue->clock;
+
+    event->time = bpf_ktime_get_ns();
+    event->cpu_us = (thread->se.sum_exec_runtime + (queue->clock_task - thread->se.exec_start) +
+                     (event->time - clock) + CLOCK_ORIGINS_APART_MAX_NS) /
+                    1000;
+    event->runnable_us = thread->sched_info.run_delay / 1000;
+    return queue->clock == clock && queue == thread->se.cfs_rq->rq;
+}
+
 /* A thread leads to its run queue only if Linux was built with CONFIG_FAIR_GROUP_SCHED. */
 static __always_inline void stamp_event(Event *event, const struct task_struct *task) {
-    const volatile struct task_struct *thread = task;
-
     if (!bpf_core_field_exists(task->se.cfs_rq) || !bpf_core_field_exists(task->sched_info)) {
         event->time = bpf_ktime_get_ns();
         event->cpu_us = task->se.sum_exec_runtime / 1000;
@@ -28,18 +37,10 @@ static __always_inline void stamp_event(Event *event, const struct task_struct *
         return;
     }
 
-    /* An interrupt or a preemption between the readings moves the clock, and spoils them. */
+    /* The three attempts are written out, because Linux 6.1 refuses the loop that Clang makes. */
     event->has_exact_times = true;
-    for (int i = 0; i < STAMP_ATTEMPTS; i++) {
-        const volatile struct rq *queue = thread->se.cfs_rq->rq;
-        __u64 clock = queue->clock;
-
-        event->time = bpf_ktime_get_ns();
-        event->cpu_us = (thread->se.sum_exec_runtime + (queue->clock_task - thread->se.exec_start) +
-                         (event->time - clock) + CLOCK_ORIGINS_APART_MAX_NS) /
-                        1000;
-        event->runnable_us = thread->sched_info.run_delay / 1000;
-        if (queue->clock == clock && queue == thread->se.cfs_rq->rq)
-            return;
-    }
+    if (stamp_exactly(event, task))
+        return;
+    if (!stamp_exactly(event, task))
+        stamp_exactly(event, task);
 }
