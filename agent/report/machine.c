@@ -45,26 +45,30 @@ static const Reason *find_note(const Capture *capture, ReadingKind kind) {
     return NULL;
 }
 
-/* A note's message is its code's text, a colon, the details and a full stop. */
+static const Reason *explain(Reason *why, const Capture *capture, ReadingKind kind) {
+    reason_write(why, REASON_NO_READINGS, 0, "%s",
+                 count_seconds(&capture->readings)
+                     ? "Linux gave no value"
+                     : "it takes two seconds of drawing, recorded live");
+    return find_note(capture, kind) ?: why;
+}
+
+/* A reason's message is its code's text, a colon, the details and a full stop. */
 const char *words_for_missing_reading(char out[REASON_MESSAGE_SIZE], const Capture *capture,
                                       ReadingKind kind) {
-    const Reason *note = find_note(capture, kind);
-    const char *details = note ? strstr(note->message, ": ") : NULL;
+    Reason why;
+    const char *message = explain(&why, capture, kind)->message, *colon = strstr(message, ": ");
+    const char *details = colon ? colon + strlen(": ") : message;
 
-    if (details)
-        snprintf(out, REASON_MESSAGE_SIZE, "%.*s",
-                 (int)strlen(details + 2) - text_ends_with(details, "."), details + 2);
-    else if (count_seconds(&capture->readings))
-        snprintf(out, REASON_MESSAGE_SIZE, "Linux gave no value");
-    else
-        snprintf(out, REASON_MESSAGE_SIZE, "it takes two seconds of drawing, recorded live");
+    snprintf(out, REASON_MESSAGE_SIZE, "%.*s", (int)strlen(details) - text_ends_with(details, "."),
+             details);
     return out;
 }
 
 static const ReadingSeries *find_runnable(const Readings *readings, const ReadingSeries *running) {
-    FOREACH_READING_SERIES(series, readings, READING_THREAD_RUNNABLE)
-    if (series->tid == running->tid && strcmp(series->subject, running->subject) == 0)
-        return series;
+    FOREACH_READING_SERIES (series, readings, READING_THREAD_RUNNABLE)
+        if (series->tid == running->tid && strcmp(series->subject, running->subject) == 0)
+            return series;
     return NULL;
 }
 
@@ -101,7 +105,7 @@ static void tell_threads(Teller *teller) {
     char label[LINE_SIZE], text[LINE_SIZE];
     size_t count = 0;
 
-    FOREACH_READING_SERIES(running, readings, READING_THREAD_RUNNING) {
+    FOREACH_READING_SERIES (running, readings, READING_THREAD_RUNNING) {
         const ReadingSeries *runnable = find_runnable(readings, running);
 
         if (count++ == THREADS_SHOWN)
@@ -134,7 +138,7 @@ static void tell_others(Teller *teller) {
            others->most);
     tell(teller, "Everything else", text);
 
-    FOREACH_READING_SERIES(rival, readings, READING_RIVAL_CPU) {
+    FOREACH_READING_SERIES (rival, readings, READING_RIVAL_CPU) {
         if (count++ == RIVALS_SHOWN)
             break;
         FORMAT(label, "Of that, %s", rival->subject);
@@ -176,7 +180,7 @@ static void tell_sensor(Teller *teller, ReadingKind kind) {
     FORMAT(text, "%.0f %s on average, from %.0f to %.0f", reading_average(series), info->unit,
            series->least, series->most);
     if (kind == READING_CPU_CLOCK)
-        FOREACH_READING_SERIES(governor, readings, READING_CPU_GOVERNOR) {
+        FOREACH_READING_SERIES (governor, readings, READING_CPU_GOVERNOR) {
             text_list_add(text, sizeof(text), "governor %s", governor->subject);
             add_seconds(text, readings, governor);
         }
@@ -232,7 +236,7 @@ static cJSON *add_subject(cJSON *array, const ReadingSeries *series) {
 
 static void add_subjects(cJSON *object, const Readings *readings) {
     cJSON *array = cJSON_AddArrayToObject(object, "threads");
-    FOREACH_READING_SERIES(running, readings, READING_THREAD_RUNNING) {
+    FOREACH_READING_SERIES (running, readings, READING_THREAD_RUNNING) {
         cJSON *thread = add_subject(array, running);
 
         cJSON_AddNumberToObject(thread, "tid", (double)running->tid);
@@ -241,32 +245,35 @@ static void add_subjects(cJSON *object, const Readings *readings) {
     }
 
     array = cJSON_AddArrayToObject(object, "rivals");
-    FOREACH_READING_SERIES(rival, readings, READING_RIVAL_CPU)
-    add_range(add_subject(array, rival), "cpu_percent", rival);
+    FOREACH_READING_SERIES (rival, readings, READING_RIVAL_CPU)
+        add_range(add_subject(array, rival), "cpu_percent", rival);
 
     array = cJSON_AddArrayToObject(object, "cpu_governors");
-    FOREACH_READING_SERIES(governor, readings, READING_CPU_GOVERNOR)
-    add_subject(array, governor);
+    FOREACH_READING_SERIES (governor, readings, READING_CPU_GOVERNOR)
+        add_subject(array, governor);
+}
+
+static void add_unknown(cJSON *unknown, const char *key, const Capture *capture, ReadingKind kind) {
+    Reason why;
+
+    json_add_reason(cJSON_AddObjectToObject(unknown, key), explain(&why, capture, kind));
 }
 
 void json_add_readings(cJSON *report, const Capture *capture) {
     const Readings *readings = &capture->readings;
     cJSON *object = cJSON_AddObjectToObject(report, "readings");
     cJSON *unknown = cJSON_CreateObject();
-    char why[REASON_MESSAGE_SIZE];
 
     cJSON_AddNumberToObject(object, "seconds", (double)count_seconds(readings));
     add_subjects(object, readings);
     if (!count_seconds(readings) || find_note(capture, READING_THREAD_RUNNING))
-        json_add_text(unknown, "threads",
-                      words_for_missing_reading(why, capture, READING_THREAD_RUNNING));
+        add_unknown(unknown, "threads", capture, READING_THREAD_RUNNING);
     FOREACH_ARRAY (plain, plain_kinds, COUNT_OF(plain_kinds)) {
         const ReadingSeries *series = readings_find(readings, plain->kind);
 
         add_range(object, plain->key, series);
         if (!series)
-            json_add_text(unknown, plain->key,
-                          words_for_missing_reading(why, capture, plain->kind));
+            add_unknown(unknown, plain->key, capture, plain->kind);
     }
     cJSON_AddItemToObject(object, "unknown", unknown);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import change, counts, proc_status, some, stopped, until, with_mounts
+from rig import change, counts, notes, proc_status, some, stopped, until, with_mounts
 from runs import capture_of_frames
 from sysfs import Computer
 
@@ -89,7 +89,7 @@ def test_threads_rivals_and_pressure_are_true_and_only_the_users_own_are_named(m
     if has_pressure:
         assert truth.error("pressure", points(capture, "cpu_pressure")) < 5
     else:
-        assert "PSI" in readings["unknown"]["cpu_pressure_percent"]
+        assert readings["unknown"]["cpu_pressure_percent"]["code"] == "NO_PRESSURE"
 
     # The two hogs get equal shares of the CPU, and both are in the sum.
     rival, = (rival for rival in readings["rivals"] if rival["name"] == "mine")
@@ -131,6 +131,26 @@ def test_a_helper_that_is_held_up_costs_no_frame(manual):
     report = manual.json("report", capture)
     assert (counts(report), report["lost_events"]) == ([("glx", 200)], 0)
     assert report["readings"]["program_cpu_percent"] is None
+    assert report["readings"]["unknown"]["program_cpu_percent"]["code"] == "NO_READINGS"
+
+
+def test_what_cannot_be_read_is_null_and_has_its_reason(idle):
+    idle.start_daemon("[Detect]\nAuto=no\n", prefix=with_mounts(" && ".join(
+        f"mount -t tmpfs none {folder}" for folder in
+        ("/sys/class", "/sys/devices/system/cpu/cpu0", "/proc/pressure") if Path(folder).exists())))
+    program = idle.draw("glx", f"open sleepers=512 wait pace=50000 {FOR_EVER}").reach_wait()
+    capture = attach(idle, program.resume(), user=None)
+    until(lambda: points(capture, "program_cpu"), "a reading")
+
+    report = idle.json("report", capture)
+    unknown = report["readings"]["unknown"]
+    assert {key: why["code"] for key, why in unknown.items()} == {
+        "threads": "NO_THREAD_TIMES", "cpu_clock_mhz": "NO_CPU_CLOCK",
+        "cpu_temperature_c": "NO_CPU_TEMPERATURE", "cpu_power_w": "NO_CPU_POWER",
+        **{f"{name}_pressure_percent": "NO_PRESSURE" for name in ("cpu", "memory", "io")}}
+    assert {key: report["readings"][key] for key in unknown} == \
+        {**dict.fromkeys(unknown), "threads": []}
+    assert not {why["code"] for why in unknown.values()} & {*notes(report), *idle.codes()}
 
 
 def test_sensors_are_read_with_the_users_rights(idle):
