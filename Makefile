@@ -45,6 +45,7 @@ INSPECTOR := $(call objects_below,daemon/helpers/inspect daemon/apis)
 RECORDER := $(call objects_below,daemon/helpers/record daemon/apis)
 UNWINDER := $(call objects_below,daemon/helpers/unwind)
 GPU := $(call objects_below,daemon/helpers/gpu)
+MACHINE := $(call objects_below,daemon/helpers/machine)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DIGEST := $(call objects,agent/digest/*.c)
@@ -59,7 +60,7 @@ BPF := $(call objects,bpf/*.bpf.c)
 
 SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-gpu gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
+	gfxmon-gpu gfxmon-machine gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -97,6 +98,9 @@ $(BUILD)/gfxmon-unwind: $(UNWINDER) $(BINARY) $(COMMON)
 	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
 
 $(BUILD)/gfxmon-gpu: $(GPU) $(COMMON)
+	$(LINK) $(call libs,libseccomp) -lm
+
+$(BUILD)/gfxmon-machine: $(MACHINE) $(COMMON)
 	$(LINK) $(call libs,libseccomp) -lm
 
 # They are loaded into users' programs, which have no sanitizer and may call them after a dlclose().

@@ -15,9 +15,9 @@ gfxmond runs as root, in the foreground. It takes the name org.gfxmon.Monitor1 o
 the system bus once it is ready to detect. On SIGTERM or SIGINT, or when the bus
 goes away, it finishes all captures, removes its probes and ends. On SIGHUP it
 reads its configuration again. *gfxmon-inspect*, *gfxmon-record*,
-*gfxmon-unwind*, *gfxmon-gpu* and *gfxmon-digest* must lie in its directory. The
-last reads captures, as their user and with a nice value of 10, to count their
-stutters and to put finished runs into that user's history.
+*gfxmon-unwind*, *gfxmon-gpu*, *gfxmon-machine* and *gfxmon-digest* must lie in
+its directory. The last reads captures, as their user and with a nice value of
+10, to count their stutters and to put finished runs into that user's history.
 
 If it starts with a nice value of 0 it takes -10, to place probes before a first
 frame. The threads that answer a late frame take real-time priority 2

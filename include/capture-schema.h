@@ -242,7 +242,7 @@ TABLE(runtimes, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(api, TEXT, "PRIMARY KEY")
     COLUMN(version, NONEMPTY))
 
-TABLE(notes, (.senders = SENDER_UNWINDER | SENDER_GPU, .verb = "REPLACE"),
+TABLE(notes, (.senders = SENDER_UNWINDER | SENDER_GPU | SENDER_MACHINE, .verb = "REPLACE"),
     COLUMN(code, TEXT, "PRIMARY KEY")
     COLUMN(message, TEXT))
 

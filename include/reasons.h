@@ -61,6 +61,18 @@
       "Record with `gfxmon run` or `gfxmon attach`, either on Xorg with vsync, or on Wayland with a program or driver that asks for presentation feedback.") \
     X(NO_INPUT_LATENCY, INFO, "The input latency is not known", \
       "Add --input-latency to `gfxmon run` or `gfxmon attach`, and press some keys in the program's window.") \
+    X(NO_READINGS, INFO, "A value that is read once a second is missing", \
+      "Record the program while it draws for a few seconds. A log from another tool has no readings of threads, load and sensors.") \
+    X(NO_THREAD_TIMES, INFO, "The threads' running and waiting times are not known", \
+      "They take a Linux with CONFIG_SCHED_INFO, and a program that you can see in /proc and that has at most 512 threads.") \
+    X(NO_PRESSURE, INFO, "The machine's CPU, memory and I/O pressure is not known", \
+      "Boot Linux with psi=1. It must have been built with CONFIG_PSI.") \
+    X(NO_CPU_CLOCK, INFO, "The CPU's clock and governor are not known", \
+      "They take a cpufreq driver, which a virtual machine does not have. On a real one, turn on frequency scaling in the firmware's settings.") \
+    X(NO_CPU_TEMPERATURE, INFO, "The CPU's temperature is not known", \
+      "Load the module coretemp for an Intel CPU, or k10temp for an AMD one. A virtual machine has no such sensor.") \
+    X(NO_CPU_POWER, INFO, "The CPU's power is not known", \
+      "Linux lets only root read it, because it can give away other users' secrets. Use `sudo gfxmon attach PID`, or on a machine of your own make /sys/class/powercap/intel-rapl:0/energy_uj readable for everyone.") \
     X(NO_SCREEN_UPDATES, INFO, "The screen's updates are not known", \
       "They are counted only on a real screen, while your session is the active one on its seat.") \
     /* What else a capture lacks */ \

@@ -18,7 +18,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame present watch profile idle bystander volume churn mark call cause desktop report
+BENCH ?= frame present readings watch profile idle bystander volume churn mark call cause desktop report
 
 # The files or folders that `make test` and `make test-sanitized` run.
 TESTS ?= tests
@@ -67,8 +67,8 @@ bench: deps
 	@status=0; for bench in $(BENCH); do \
 		$(AS_ROOT) $(PYTHON) tests/bench/$${bench}_cost.py || status=1; done; exit $$status
 
-$(PRODUCT): $(filter-out %/main.o,$(sort $(DAEMON) $(INSPECTOR) $(RECORDER) $(GPU) $(CLI) $(DIGEST) \
-	$(AGENT_OBJECTS)))
+$(PRODUCT): $(filter-out %/main.o,$(sort $(DAEMON) $(INSPECTOR) $(RECORDER) $(GPU) $(MACHINE) \
+	$(CLI) $(DIGEST) $(AGENT_OBJECTS)))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 

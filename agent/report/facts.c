@@ -7,6 +7,7 @@
 #include "agent/analysis/setup.h"
 #include "agent/report/causes.h"
 #include "agent/report/figures.h"
+#include "agent/report/machine.h"
 #include "agent/report/screens.h"
 #include "daemon/common/clock.h"
 
@@ -201,6 +202,7 @@ FactList fact_list(const Summary *summary, FactListKind kind) {
                         ANNOTATIONS_SHOWN, tell_tasks},
         [LIST_COUNTERS] = {"Counters", "counters", capture->annotations.gauge_count,
                            ANNOTATIONS_SHOWN, tell_counters},
+        [LIST_MACHINE] = machine_fact_list(summary),
     };
 
     lists[kind].shown = MIN(lists[kind].shown, lists[kind].count);

@@ -23,6 +23,7 @@ typedef enum FactListKind {
     LIST_MARKS,
     LIST_TASKS,
     LIST_COUNTERS,
+    LIST_MACHINE,
 } FactListKind;
 
 typedef struct FactList {

@@ -7,6 +7,7 @@
 #include "agent/report/annotations.h"
 #include "agent/report/compute.h"
 #include "agent/report/json-causes.h"
+#include "agent/report/machine.h"
 #include "agent/report/screens.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
@@ -189,6 +190,7 @@ cJSON *json_of_summary(const Summary *summary) {
     json_add_compute(object, summary);
     json_add_gpus(object, &capture->gpus);
     json_add_screens(object, summary);
+    json_add_readings(object, capture);
 
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     FOREACH_ARRAY (note, summary->notes, summary->note_count)

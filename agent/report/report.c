@@ -214,6 +214,7 @@ void report_write(const Summary *summary, FILE *out) {
     write_stutters(summary, out);
     write_list(summary, LIST_PAUSES, out);
     write_list(summary, LIST_MARKS, out);
+    write_list(summary, LIST_MACHINE, out);
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
     write_list(summary, LIST_TASKS, out);

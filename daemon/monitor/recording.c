@@ -112,51 +112,63 @@ static int on_status(sd_event_source *source, int fd, uint32_t events, void *dat
     return 0;
 }
 
-/* Creates the socket between gfxmon-gpu and the recorder, and returns gfxmon-gpu's end. Without a
- * GPU it returns -1, and the recorder gets /dev/null. */
-static int connect_gpu(Recording *recording) {
-    int *recorders = &recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], pair[2];
+/* A feeder is a helper that sends rows to the recorder. It gets a socket with its start packet, and
+ * one descriptor of the process. */
+typedef struct Feeder {
+    const char *program;
+    int recorder_fd; /* the number of the socket's other end in the recorder */
+    uid_t uid;
+    gid_t gid;
+    int process;
+    const void *start;
+    size_t start_size;
+} Feeder;
 
-    if ((access(DRM_DEVICES, F_OK) < 0 && access(NVIDIA_CONTROL, F_OK) < 0) ||
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-        return -1;
-    closep(recorders);
-    *recorders = pair[0];
-    return pair[1];
-}
-
-/* If gfxmon-gpu cannot be started, the capture goes on without it and gets a note that says why. */
-static void spawn_gpu(Recording *recording, int socket) {
-    int fds[] = {socket, recording->fds[RECORDER_FD_STAT - HELPER_FD_FIRST]};
-    Outbox outbox = {socket};
+/* If a feeder cannot be started, the capture goes on without it and gets a note that says why. */
+static void spawn_feeder(Recording *recording, const Feeder *feeder) {
+    int *recorders = &recording->fds[feeder->recorder_fd - HELPER_FD_FIRST], pair[2];
     Reason why;
 
-    if (helper_spawn(GPU_PROGRAM, recording->plan.gpu_uid, recording->plan.gpu_gid, fds,
-                     COUNT_OF(fds), &recording->gpu_pid, &why) < 0) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return;
+    closep(recorders);
+    *recorders = pair[0];
+
+    _cleanup_(closep) int theirs = pair[1];
+    if (helper_spawn(feeder->program, feeder->uid, feeder->gid, (int[]){theirs, feeder->process}, 2,
+                     &recording->feeders[feeder->recorder_fd - RECORDER_FD_GPU], &why) < 0) {
+        Outbox outbox = {theirs};
+
         outbox_add_note(&outbox, &why);
         outbox_flush(&outbox);
         return;
     }
-    send(recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST], &(GpuStart){recording->plan.profile},
-         sizeof(GpuStart), MSG_DONTWAIT | MSG_NOSIGNAL);
+    send(*recorders, feeder->start, feeder->start_size, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+/* The feeders start first, so that their start packets come before anything from the recorder. In
+ * place of one that is not needed, the recorder gets /dev/null. */
 static void spawn_work(void *data) {
     Recording *recording = data;
-    _cleanup_(closep) int gpu = connect_gpu(recording);
+    const RecordingPlan *plan = &recording->plan;
 
-    if (store_prepare_captures(recording->services->config, recording->plan.uid,
-                               &recording->spawn_failure) >= 0 &&
-        helper_spawn(RECORDER_PROGRAM, recording->plan.uid, recording->plan.gid, recording->fds,
-                     COUNT_OF(recording->fds), &recording->pid, &recording->spawn_failure) >= 0 &&
-        gpu >= 0)
-        spawn_gpu(recording, gpu);
+    if (store_prepare_captures(recording->services->config, plan->uid, &recording->spawn_failure) <
+        0)
+        return;
+    if (access(DRM_DEVICES, F_OK) == 0 || access(NVIDIA_CONTROL, F_OK) == 0)
+        spawn_feeder(recording,
+                     &(Feeder){GPU_PROGRAM, RECORDER_FD_GPU, plan->gpu_uid, plan->gpu_gid,
+                               plan->stat, &(GpuStart){plan->profile}, sizeof(GpuStart)});
+    spawn_feeder(recording, &(Feeder){MACHINE_PROGRAM, RECORDER_FD_MACHINE, plan->uid, plan->gid,
+                                      plan->pidfd, &plan->machine, sizeof(plan->machine)});
+    helper_spawn(RECORDER_PROGRAM, plan->uid, plan->gid, recording->fds, COUNT_OF(recording->fds),
+                 &recording->pid, &recording->spawn_failure);
 }
 
 static void close_handed_over(Recording *recording) {
     closep(&recording->fds[RECORDER_FD_SOCKET - HELPER_FD_FIRST]);
-    closep(&recording->fds[RECORDER_FD_ROWS - HELPER_FD_FIRST]);
-    closep(&recording->fds[RECORDER_FD_GPU - HELPER_FD_FIRST]);
+    for (int fd = RECORDER_FD_ROWS; fd < RECORDER_FD_END; fd++)
+        closep(&recording->fds[fd - HELPER_FD_FIRST]);
 }
 
 static void fail(Recording *recording) {
@@ -173,8 +185,9 @@ static void spawn_done(void *data) {
         fail(recording);
     else
         helper_reap(recording->services->event, recording->pid);
-    if (recording->gpu_pid)
-        helper_reap(recording->services->event, recording->gpu_pid);
+    FOREACH_ARRAY (feeder, recording->feeders, COUNT_OF(recording->feeders))
+        if (*feeder)
+            helper_reap(recording->services->event, *feeder);
     recording->changed(recording->data);
 }
 
@@ -213,9 +226,10 @@ void recording_start(Recording *recording, const Services *services, const Captu
         .changed = changed,
         .data = data,
         .socket = -1,
-        .fds = {-1, plan->ring, plan->stat, plan->rows < 0 ? open_nothing() : plan->rows,
-                open_nothing()},
+        .fds = {-1, plan->ring, plan->stat, plan->rows < 0 ? open_nothing() : plan->rows},
     };
+    for (int fd = RECORDER_FD_GPU; fd < RECORDER_FD_END; fd++)
+        recording->fds[fd - HELPER_FD_FIRST] = open_nothing();
 
     int r = connect_socket(recording, info);
     if (r < 0) {

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* A recording is the daemon's end of one gfxmon-record process. It starts the recorder and the
- * gfxmon-gpu that feeds it, sends commands, and checks each status that comes back. */
+ * helpers that feed it readings, sends commands, and checks each status that comes back. */
 #pragma once
 
 #include "daemon/base/services.h"
+#include "daemon/protocol/machine.h"
 #include "daemon/protocol/record.h"
 
 typedef struct RecordingPlan {
@@ -12,9 +13,10 @@ typedef struct RecordingPlan {
     uid_t gpu_uid; /* the user who can read the process's GPU use for them */
     gid_t gpu_gid;
     bool profile;
-    int ring, stat;       /* These must stay open until the recording is over. */
-    int rows;             /* the socket from the unwinder, or -1. The recording closes it. */
-    bool follows_failure; /* see RecorderStart */
+    MachineStart machine;
+    int ring, stat, pidfd; /* These must stay open until the recording is over. */
+    int rows;              /* the socket from the unwinder, or -1. The recording closes it. */
+    bool follows_failure;  /* see RecorderStart */
     uint32_t lost_before;
 } RecordingPlan;
 
@@ -35,8 +37,9 @@ typedef struct Recording {
     bool late, finishing;
 
     Job spawn;
-    int fds[5];
-    pid_t pid, gpu_pid;
+    int fds[RECORDER_FD_END - HELPER_FD_FIRST];
+    pid_t pid;
+    pid_t feeders[RECORDER_FD_END - RECORDER_FD_GPU]; /* 0 for one that was not started */
     Reason spawn_failure;
 } Recording;
 

@@ -137,8 +137,10 @@ static void start_helpers(Watch *watch) {
         .gpu_uid = is_owners ? process->uid : request->owner,
         .gpu_gid = is_owners ? process->gid : watch->owner_gid,
         .profile = sampling.profile,
+        .machine = {process->pid, .named_uid = request->owner ?: process->owner},
         .ring = watch->lease.ring,
         .stat = watch->stat,
+        .pidfd = watch->pidfd,
         .rows = request->frames_only ? -1
                                      : sampling_start(&watch->sampling, watch->services, &sampling,
                                                       watch_advance, watch),

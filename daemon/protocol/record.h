@@ -13,9 +13,11 @@
 enum {
     RECORDER_FD_SOCKET = HELPER_FD_FIRST,
     RECORDER_FD_RING,
-    RECORDER_FD_STAT, /* /proc/PID/stat */
-    RECORDER_FD_ROWS, /* rows from the unwinder */
-    RECORDER_FD_GPU,  /* rows from gfxmon-gpu, which ends when this is closed */
+    RECORDER_FD_STAT,    /* /proc/PID/stat */
+    RECORDER_FD_ROWS,    /* rows from the unwinder */
+    RECORDER_FD_GPU,     /* rows from gfxmon-gpu, which ends when this is closed */
+    RECORDER_FD_MACHINE, /* ticks to gfxmon-machine, and rows from it */
+    RECORDER_FD_END,
 };
 
 /* Auto-detect discards a capture with fewer frames, tasks and counter values than this, unless the

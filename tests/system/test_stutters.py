@@ -106,7 +106,7 @@ def test_no_stranger_is_named_after_the_presenting_thread_has_ended(rig):
     with closing(sqlite3.connect(rig.report(program, user="nobody")["path"])) as capture:
         assert capture.execute("SELECT count(*) FROM stalls").fetchone() > (0,)
         assert {name for name, in capture.execute("SELECT name FROM rivals")} <= {
-            None, "draw-glx", "gfxmon-record", "gfxmon-unwind"}
+            None, "draw-glx", "gfxmon-record", "gfxmon-unwind", "gfxmon-machine"}
 
 
 def test_a_stall_that_is_over_before_it_is_seen_does_not_blame_what_follows(rig):

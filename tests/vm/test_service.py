@@ -64,7 +64,7 @@ def test_a_user_attaches_to_a_running_program(guest):
     job = draw(guest, "frames=5 wait frames=50")
     capture = cli(guest, f"attach {job.pid} --background")
     helpers = guest.run("ps -u player -o comm=").split()
-    assert {"gfxmon-record", "gfxmon-unwind", "gfxmon-gpu"} <= set(helpers)
+    assert {"gfxmon-record", "gfxmon-unwind", "gfxmon-gpu", "gfxmon-machine"} <= set(helpers)
     job.resume().await_end()
 
     report = cli(guest, f"report {capture['id']}")

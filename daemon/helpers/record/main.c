@@ -19,6 +19,7 @@
 #include "daemon/helpers/record/intake.h"
 #include "daemon/helpers/record/pressure.h"
 #include "daemon/helpers/record/screens.h"
+#include "daemon/helpers/record/ticker.h"
 
 #define TICK_NS NS_PER_S
 
@@ -39,6 +40,7 @@ typedef struct Recorder {
     Annotations annotations;
     Tracer tracer;
     Pressure pressure;
+    Ticker ticker;
     bool late, stopped;
     int64_t traced_at_ns;
     uint64_t size_checked_at;
@@ -137,7 +139,9 @@ static void record(Recorder *recorder, Reason *why) {
     struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN},
                            {recorder->inbox.ready, POLLIN},
                            {RECORDER_FD_ROWS, POLLIN},
-                           {RECORDER_FD_GPU, POLLIN}};
+                           {RECORDER_FD_GPU, POLLIN},
+                           {RECORDER_FD_MACHINE, POLLIN}};
+    static const Sender senders[] = {SENDER_UNWINDER, SENDER_GPU, SENDER_MACHINE};
     int64_t tick_ns = clock_ns(CLOCK_MONOTONIC);
 
     while (!recorder->command.end) {
@@ -147,10 +151,8 @@ static void record(Recorder *recorder, Reason *why) {
             continue;
         if (fds[0].revents)
             receive_command(recorder);
-        FOREACH_ARRAY (rows, fds + 2, 2)
-            if (rows->revents &&
-                !intake_take(rows->fd, rows->fd == RECORDER_FD_GPU ? SENDER_GPU : SENDER_UNWINDER,
-                             &recorder->writer))
+        FOREACH_ARRAY (rows, fds + 2, COUNT_OF(senders))
+            if (rows->revents && !intake_take(rows->fd, senders[rows - fds - 2], &recorder->writer))
                 rows->fd = -1;
         compactor_make_room(&recorder->compactor);
         drain(recorder);
@@ -158,6 +160,7 @@ static void record(Recorder *recorder, Reason *why) {
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns >= tick_ns) {
             sample_usage(recorder, now_ns);
+            ticker_advance(&recorder->ticker, RECORDER_FD_MACHINE, recorder->timeline.frames);
             judge_catch_up(&recorder->timeline.judge, now_ns);
             tick_ns += roundup(now_ns + 1 - tick_ns, TICK_NS);
         } else if (!fds[0].revents || recorder->command.screens.count) {
