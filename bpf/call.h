@@ -24,6 +24,10 @@ static __always_inline __u64 word_size(const Call *call) {
     return call->cookie.is_32bit ? sizeof(__u32) : sizeof(__u64);
 }
 
+/* The address of a member of the structure at @base, given its offsets on x86-64 and on i386. */
+#define MEMBER(call, base, wide, offset_32) \
+    ((base) + ((call)->cookie.is_32bit ? (offset_32) : (wide)))
+
 static __always_inline bool read_pointer(const Call *call, __u64 *pointer, __u64 address) {
     *pointer = 0;
     return bpf_probe_read_user(pointer, word_size(call), (const void *)address) == 0;

@@ -14,9 +14,11 @@
 #include "bpf/devices.h"
 #include "bpf/egl-damage.h"
 #include "bpf/own-stack.h"
-#include "bpf/thread-times.h"
 #include "bpf/return-points.h"
+#include "bpf/thread-times.h"
 #include "bpf/watchdog.h"
+#include "bpf/wayland.h"
+#include "bpf/xlib.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
 
@@ -29,10 +31,6 @@ char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
  * it with a pointer to its dispatch table.
  */
 #define ICD_LOADER_MAGIC 0x01CDC0DE
-
-/* The address of a member of the structure at @base, given its offsets on x86-64 and on i386. */
-#define MEMBER(call, base, wide, offset_32) \
-    ((base) + ((call)->cookie.is_32bit ? (offset_32) : (wide)))
 
 /* Returns whether a desktop program has drawn steadily for long enough to be recorded. */
 static __always_inline bool is_steady(Slot *slot, __u64 now) {
@@ -201,6 +199,18 @@ static __always_inline void dispatch(Call *call) {
         return;
     case ROLE_MARKER:
         take_annotation(call);
+        return;
+    case ROLE_WAYLAND_REQUEST:
+        wayland_request(call);
+        return;
+    case ROLE_WAYLAND_LISTEN:
+        wayland_listen(call);
+        return;
+    case ROLE_WAYLAND_EVENT:
+        wayland_event(call);
+        return;
+    case ROLE_XLIB_EVENT:
+        xlib_event(call);
         return;
     case ROLE_SURFACE_CREATE:
         read_native_window(call);

@@ -48,6 +48,9 @@ Every command takes these options:
 	*--counters* _list_
 		Also sample by performance counters: *all*, or a comma-separated list of
 		*cycles*, *instructions*, *cache-misses*, *branch-misses* and *page-faults*.
+	*--input-latency*
+		Measure the time from each key press to the next frame. The capture then
+		shows when keys were pressed, but never which. Only for your own programs.
 
 *attach* _pid_|_name_
 	Record a running program until it ends or you press Ctrl-C, then print the
@@ -59,7 +62,7 @@ Every command takes these options:
 		Return as soon as recording has started.
 	*--force*
 		Attach even if the program has anti-cheat.
-	*-o*, *--output* _file_, *--counters* _list_
+	*-o*, *--output* _file_, *--counters* _list_, *--input-latency*
 		As for *run*.
 
 *detach* _pid_|_name_

@@ -44,6 +44,11 @@ typedef enum Role {
     ROLE_DEVICE_QUEUE,      /* (device): the device's dispatch table is complete */
     ROLE_PROC_ADDRESS,      /* (name) */
     ROLE_MARKER,            /* (Annotation *) */
+    ROLE_WAYLAND_REQUEST,   /* (proxy, opcode, interface, version, flags, arguments) */
+    ROLE_WAYLAND_LISTEN,    /* (proxy) */
+    ROLE_WAYLAND_EVENT,     /* (description, function, result, values), at a call of ffi_call */
+    ROLE_XLIB_EVENT,        /* (display, previous, element) */
+    ROLE_MESSAGE,           /* not a call: what those four have found; see messages.h */
     ROLE_NAME,              /* not a call: the event is a NameEvent */
     /*
      * These events begin with a CallHead. ROLE_BACK_OFF and ROLE_DRAWS have nothing more, and say
@@ -182,6 +187,9 @@ typedef struct Slot {
     /* Set for a desktop program, whose presents are only counted until it draws steadily. */
     __u32 desktop;
 
+    /* Set if the user has asked for input latency. Otherwise no probe looks at an input event. */
+    __u32 input_latency;
+
     /* The code of the GL drivers. A Vulkan present from there shows a frame that GL has counted. */
     CodeRange gl_drivers[GL_DRIVER_RANGES];
 
@@ -241,7 +249,7 @@ typedef struct Event {
     __u32 lost; /* Slot.lost when this was written: a rise shows where events are missing */
     __u8 api;
     __u8 role;
-    __u8 kind;            /* an AnnotationKind */
+    __u8 kind;            /* an AnnotationKind or a MessageKind */
     __u8 has_exact_times; /* otherwise cpu_us may be a scheduler's tick behind */
     __s32 mode;           /* swap interval or VkPresentModeKHR */
     /* The thread's total time on a CPU, and waiting for one. Both wrap around. */

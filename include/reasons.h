@@ -163,6 +163,8 @@
       "Choose one of them by its id.") \
     X(ENDED_DURING_ATTACH, ERROR, "The process ended while gfxmon was attaching to it", \
       "Start the program again. One that draws for only a few milliseconds can be missed, above all on a driver that is new to gfxmon.") \
+    X(INPUT_NOT_YOURS, ERROR, "Input latency is measured only in your own programs, and not in protected ones", \
+      "Leave out --input-latency, or run gfxmon as the user whose program it is, without sudo.") \
     X(NOT_YOUR_PROCESS, ERROR, "The process belongs to another user", \
       "Attach as that user or with sudo, or have an administrator allow the polkit action org.gfxmon.attach-any.") \
     X(PROCESS_PROTECTED, WARNING, "The process runs with more rights than its user, or has forbidden debugging", \

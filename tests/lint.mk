@@ -23,7 +23,7 @@ lint-page:
 		$(PAGE_SCRIPTS)
 
 # `make tidy/FILE` runs clang-tidy on one file of C.
-tidy/%: % $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h | $(ITTAPI)
+tidy/%: % $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h $(WAYLAND_PROTOCOLS:=.h) | $(ITTAPI)
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -isystem $(ITTAPI)/include -fopenmp \
 		-fno-caret-diagnostics
 

@@ -4,13 +4,15 @@ IN_TESTS = env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests GFXMON_BUILD=$(abspath
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) $(IN_TESTS)
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
-WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan draw-builtin deny marks \
+WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive \
+	draw-glx draw-egl draw-vulkan draw-builtin deny marks \
 	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so \
 	compute-opencl compute-vulkan compute-cuda compute-go libcuda.so.1 libnvml_standin.so)
 GO_FILES := $(wildcard tests/workloads/go/*.go)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 WINDOWS_FILES := $(wildcard tests/workloads/windows/*.c)
-SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,draw-glx32 draw-egl32 draw-vulkan32 game.exe \
+SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive32 \
+	draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
 	$(BUILD)/other-loader $(BUILD)/cuda $(BUILD)/perfetto $(addprefix $(BUILD)/jdk-,8 11 latest)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
@@ -18,7 +20,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 # All of the product but its main functions. The linker takes from it what a test needs.
 PRODUCT := $(BUILD)/tests/product.a
 
-BENCH ?= frame present readings watch profile idle bystander volume churn mark call cause desktop report
+BENCH ?= $(patsubst tests/bench/%_cost.py,%,$(wildcard tests/bench/*_cost.py))
 
 # The files or folders that `make test` and `make test-sanitized` run.
 TESTS ?= tests
@@ -99,6 +101,23 @@ $(BUILD)/objects/tests/workloads/builtin.o $(BUILD)/workloads/libvulkan_standin.
 $(BUILD)/workloads/deny: $(BUILD)/objects/tests/workloads/deny.o
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,libseccomp)
+
+WAYLAND_PROTOCOLS := $(addprefix $(BUILD)/protocols/,presentation-time xdg-shell)
+PROTOCOL_XML = $(shell pkg-config --variable=pkgdatadir wayland-protocols)/stable/$*/$*.xml
+
+$(BUILD)/protocols/%.h $(BUILD)/protocols/%.c:
+	@mkdir -p $(@D)
+	wayland-scanner client-header $(PROTOCOL_XML) $(@D)/$*.h
+	wayland-scanner private-code $(PROTOCOL_XML) $(@D)/$*.c
+
+$(BUILD)/workloads/interactive: tests/workloads/interactive.c $(WAYLAND_PROTOCOLS:=.c)
+	@mkdir -p $(@D)
+	$(COMPILE) -o $@ $(filter %.c,$^) $(call libs,egl glesv2 wayland-client wayland-egl x11)
+
+$(BUILD)/workloads/interactive32: tests/workloads/interactive.c $(WAYLAND_PROTOCOLS:=.c)
+	@mkdir -p $(@D)
+	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -o $@ $^ $(addprefix /usr/lib/i386-linux-gnu/lib,\
+		EGL.so.1 GLESv2.so.2 wayland-client.so.0 wayland-egl.so.1 X11.so.6)
 
 $(BUILD)/workloads/compute-%: $(BUILD)/objects/tests/workloads/compute-%.o
 	@mkdir -p $(@D)

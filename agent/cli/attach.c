@@ -110,18 +110,19 @@ static bool needs_polkit(const Link *link, const ProcessChoice *choice) {
 
 static int request(const Invocation *invocation, const ProcessChoice *choice, Link *link,
                    const Loop *loop, cJSON **capture, Reason *why) {
+    const ProfileOptions options = {invocation->counters, invocation->input_latency,
+                                    invocation->force, invocation->duration};
     _cleanup_(prompt_end) pid_t agent = 0;
     sigset_t mask;
 
     /* Signals are unblocked during a prompt, so that Ctrl-C ends this command and the prompt with
      * it. */
-    link->may_prompt = needs_polkit(link, choice);
+    link->may_prompt = !options.input_latency && needs_polkit(link, choice);
     sigprocmask(SIG_SETMASK, link->may_prompt ? &loop->old_mask : NULL, &mask);
     if (link->may_prompt)
         agent = prompt_begin();
 
-    int r = link_attach(link, choice, invocation->duration, invocation->force, invocation->counters,
-                        capture, why);
+    int r = link_attach(link, choice, &options, capture, why);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     link->may_prompt = false;
     return r;

@@ -24,7 +24,7 @@ typedef struct Invocation {
     char **operands; /* what is left after the options; ends in NULL */
     int operand_count;
 
-    bool json, background, follow, force, forget, yes, with_names;
+    bool json, background, follow, force, input_latency, forget, yes, with_names;
     const char *output, *directory, *bundle, *counters, *html;
     const ExportFormat *format;
     Part part;

@@ -168,6 +168,8 @@ static const Argument a_counter_list = {
 /* The options. Those that several commands share are macros. */
 
 /* clang-format off */
+#define INPUT_OPTION \
+    {"input-latency", 0, NULL, SETS(input_latency), "Measure the time from key presses to frames"}
 #define COUNTERS_OPTION \
     {"counters", 0, &a_counter_list, SETS(counters), "Also sample by these performance counters"}
 #define COPY_OPTION {"output", 'o', &a_file, SETS(output), "Also save the capture as FILE"}
@@ -191,6 +193,7 @@ static const Option run_options[] = {
     {"env-file", 0, &a_variable_file, SETS(variables), "Read variables from FILE; can be repeated"},
     {"cwd", 0, &a_directory, SETS(directory), "Start the program in this directory"},
     COUNTERS_OPTION,
+    INPUT_OPTION,
     {},
 };
 
@@ -200,6 +203,7 @@ static const Option attach_options[] = {
     {"background", 0, NULL, SETS(background), "Return as soon as recording has started"},
     {"force", 0, NULL, SETS(force), "Attach even if the program has anti-cheat"},
     COUNTERS_OPTION,
+    INPUT_OPTION,
     {},
 };
 

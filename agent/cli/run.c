@@ -262,7 +262,8 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     }
 }
 
-static int begin_run(Run *run, const char *counters, Reason *why) {
+static int begin_run(Run *run, const Invocation *invocation, Reason *why) {
+    const ProfileOptions options = {invocation->counters, invocation->input_latency};
     _cleanup_(cJSON_Deletep) cJSON *properties = NULL, *id = NULL;
 
     if (link_start_system(&run->link, why) < 0 &&
@@ -272,7 +273,7 @@ static int begin_run(Run *run, const char *counters, Reason *why) {
     if (loop_init(&run->loop, SIGCHLD, why) < 0 ||
         link_subscribe(&run->link, run->loop.event, on_daemon_signal, run, why) < 0 ||
         link_get_properties(&run->link, &properties, why) < 0 ||
-        link_begin_run(&run->link, counters, &id, why) < 0)
+        link_begin_run(&run->link, &options, &id, why) < 0)
         return -ECANCELED;
 
     COPY_STRING(run->info.run, cJSON_GetStringValue(id) ?: "");
@@ -331,7 +332,7 @@ int command_run(const Invocation *invocation, Reason *why) {
         return fail_to_start(&run, why);
     if (output_prepare(&output, invocation->output, why) < 0)
         return -ECANCELED;
-    if (begin_run(&run, invocation->counters, why) < 0 || start_program(&run, &child, why) < 0)
+    if (begin_run(&run, invocation, why) < 0 || start_program(&run, &child, why) < 0)
         return fail_to_start(&run, why);
 
     wait_for_run(&run);

@@ -171,15 +171,22 @@ static int call_on_process(Link *link, const char *verb, const ProcessChoice *ch
     return send_call(link, &call, why, DBUS_TYPE_UINT32, &pid, DBUS_TYPE_INVALID);
 }
 
-int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
-                const char *counters, cJSON **capture, Reason *why) {
-    _cleanup_(cJSON_Deletep) cJSON *options = cJSON_CreateObject();
+static int call_with_options(Link *link, const char *verb, const ProcessChoice *choice,
+                             const ProfileOptions *options, cJSON **result, Reason *why) {
+    _cleanup_(cJSON_Deletep) cJSON *sent = cJSON_CreateObject();
 
-    if (!options || (duration > 0 && !cJSON_AddNumberToObject(options, "duration", duration)) ||
-        (force && !cJSON_AddTrueToObject(options, "force")) ||
-        (counters && !cJSON_AddStringToObject(options, "counters", counters)))
+    if (!sent ||
+        (options->duration > 0 && !cJSON_AddNumberToObject(sent, "duration", options->duration)) ||
+        (options->force && !cJSON_AddTrueToObject(sent, "force")) ||
+        (options->input_latency && !cJSON_AddTrueToObject(sent, "input_latency")) ||
+        (options->counters && !cJSON_AddStringToObject(sent, "counters", options->counters)))
         return reason_out_of_memory(why);
-    return call_on_process(link, "Attach", choice, options, capture, why);
+    return call_on_process(link, verb, choice, sent, result, why);
+}
+
+int link_attach(Link *link, const ProcessChoice *choice, const ProfileOptions *options,
+                cJSON **capture, Reason *why) {
+    return call_with_options(link, "Attach", choice, options, capture, why);
 }
 
 int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why) {
@@ -190,12 +197,8 @@ int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reaso
     return call_on_process(link, "Diagnose", choice, NULL, checks, why);
 }
 
-int link_begin_run(Link *link, const char *counters, cJSON **run, Reason *why) {
-    _cleanup_(cJSON_Deletep) cJSON *options = cJSON_CreateObject();
-
-    if (!options || (counters && !cJSON_AddStringToObject(options, "counters", counters)))
-        return reason_out_of_memory(why);
-    return call_on_process(link, "BeginRun", &(ProcessChoice){getpid()}, options, run, why);
+int link_begin_run(Link *link, const ProfileOptions *options, cJSON **run, Reason *why) {
+    return call_with_options(link, "BeginRun", &(ProcessChoice){getpid()}, options, run, why);
 }
 
 int link_get_properties(Link *link, cJSON **properties, Reason *why) {

@@ -39,15 +39,22 @@ int link_call(Link *link, const char *method, cJSON **result, Reason *why);
  * here is left unchanged, because the user may have copied it from the daemon's output. */
 int link_resolve_pid(Link *link, pid_t *pid, Reason *why);
 
-/* @duration is in seconds, or 0 for no limit. */
-int link_attach(Link *link, const ProcessChoice *choice, double duration, bool force,
-                const char *counters, cJSON **capture, Reason *why);
+/* The options of Attach and BeginRun. Those that are zero are not sent. */
+typedef struct ProfileOptions {
+    const char *counters;
+    bool input_latency;
+    bool force;      /* only for Attach */
+    double duration; /* likewise, in seconds */
+} ProfileOptions;
+
+int link_attach(Link *link, const ProcessChoice *choice, const ProfileOptions *options,
+                cJSON **capture, Reason *why);
 int link_detach(Link *link, const ProcessChoice *choice, cJSON **capture, Reason *why);
 
 int link_diagnose(Link *link, const ProcessChoice *choice, cJSON **checks, Reason *why);
 
 /* Asks the daemon to record the descendants of this process. *@run is the id of the run. */
-int link_begin_run(Link *link, const char *counters, cJSON **run, Reason *why);
+int link_begin_run(Link *link, const ProfileOptions *options, cJSON **run, Reason *why);
 
 int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why);
 /* Adds the number of captures that received the mark to *@captures. */

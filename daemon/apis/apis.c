@@ -32,6 +32,8 @@ static const struct {
     {OPENCL_LAYER, LIBRARY_OPENCL_LAYER},
     {"libcuda.so*", LIBRARY_CUDA},
     {"libxcb-present.so*", LIBRARY_XCB_PRESENT},
+    {"libwayland-client.so*", LIBRARY_WAYLAND_CLIENT},
+    {"libX11.so*", LIBRARY_XLIB},
 };
 
 /* Wine presents child windows with glXSwapBuffersMscOML. */
@@ -103,6 +105,11 @@ static const Function display_functions[] = {
     {"xcb_present_pixmap_checked", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP},
     {"xcb_present_pixmap_synced", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP_SYNCED},
     {"xcb_present_pixmap_synced_checked", LIBRARY_XCB_PRESENT, ROLE_X11_PIXMAP_SYNCED},
+    {"wl_proxy_marshal_array_flags", LIBRARY_WAYLAND_CLIENT, ROLE_WAYLAND_REQUEST},
+    {"wl_proxy_add_listener", LIBRARY_WAYLAND_CLIENT, ROLE_WAYLAND_LISTEN},
+    {"wl_proxy_add_dispatcher", LIBRARY_WAYLAND_CLIENT, ROLE_WAYLAND_LISTEN},
+    {"ffi_call", LIBRARY_WAYLAND_CLIENT, ROLE_WAYLAND_EVENT, LOOKUP_IMPORT},
+    {"_XDeq", LIBRARY_XLIB, ROLE_XLIB_EVENT},
 };
 
 /* The last row has the functions that belong to no API. */
@@ -168,14 +175,19 @@ unsigned role_argument_count(Role role) {
     case ROLE_DEVICE_QUEUE:
     case ROLE_PROC_ADDRESS:
     case ROLE_MARKER:
+    case ROLE_WAYLAND_LISTEN:
         return 1;
     case ROLE_SURFACE_CREATE:
     case ROLE_WINDOW_RESIZE:
     case ROLE_INTERVAL_DRAWABLE:
+    case ROLE_XLIB_EVENT:
         return 3;
     case ROLE_X11_PIXMAP:
     case ROLE_X11_PIXMAP_SYNCED:
+    case ROLE_WAYLAND_EVENT:
         return 4;
+    case ROLE_WAYLAND_REQUEST:
+        return 6;
     default:
         return 2;
     }

@@ -27,8 +27,10 @@ typedef enum Library {
     LIBRARY_OPENCL_LAYER = 1 << 11, /* gfxmon's own OpenCL layer */
     LIBRARY_CUDA = 1 << 12,
     LIBRARY_XCB_PRESENT = 1 << 13,
+    LIBRARY_WAYLAND_CLIENT = 1 << 14,
+    LIBRARY_XLIB = 1 << 15,
     /* The file has Go code or coroutines, which a return probe could crash. */
-    LIBRARY_STACK_SWITCHER = 1 << 14,
+    LIBRARY_STACK_SWITCHER = 1 << 16,
 
     /* The libraries that the program calls directly. They hold the pointers that it has fetched. */
     LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,
@@ -40,13 +42,14 @@ typedef enum Library {
     /* Auto-detect watches a program as soon as it maps one of these. */
     LIBRARY_TRIGGERS = LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS | LIBRARY_SHIMS,
     /* These talk to the display server. They belong to no API, and only a profile probes them. */
-    LIBRARY_DISPLAY_CLIENTS = LIBRARY_XCB_PRESENT,
+    LIBRARY_DISPLAY_CLIENTS = LIBRARY_XCB_PRESENT | LIBRARY_WAYLAND_CLIENT | LIBRARY_XLIB,
     LIBRARY_ALL = 2 * LIBRARY_STACK_SWITCHER - 1,
 } Library;
 
 typedef enum Lookup {
     LOOKUP_NAME,    /* by name, in the library's file */
     LOOKUP_POINTER, /* in any file, through a pointer in the library's data at run time */
+    LOOKUP_IMPORT,  /* where the library calls this function of another */
 } Lookup;
 
 typedef struct Function {
@@ -81,5 +84,8 @@ Api function_api(const Function *function);
 /* Returns whether frames pass through a function with @role. */
 bool role_is_present(Role role);
 
-/* Returns how many arguments the probe of a function with @role reads. */
+/*
+ * Returns how many arguments the probe of a function with @role needs. Of more than four, it gets
+ * the first three and the last.
+ */
 unsigned role_argument_count(Role role);

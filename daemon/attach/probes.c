@@ -135,6 +135,13 @@ int probes_add(Probes *probes, const Probe *batch, size_t count) {
     return r;
 }
 
+/* A cookie has room for four registers; see role_argument_count(). */
+static uint32_t registers_for_cookie(Role role, uint32_t registers) {
+    unsigned last = MAX(role_argument_count(role), 4U) - 1;
+
+    return (registers & 0xfff) | (registers >> (4 * last) & 0xf) << 12;
+}
+
 int probes_place(Probes *probes, int file, const Sites *sites, Cookie of_file) {
     Probe batches[2][SITES_MAX];
     size_t count = sites->count, counts[2] = {};
@@ -153,7 +160,7 @@ int probes_place(Probes *probes, int file, const Sites *sites, Cookie of_file) {
         cookie.is_32bit = sites->is_32bit != 0;
         cookie.before_present = function->before_present;
         cookie.skip = site->point.skip;
-        cookie.registers = site->point.registers;
+        cookie.registers = registers_for_cookie(function->role, site->point.registers);
         cookie.stack = site->point.stack;
 
         bool holds = probes->holds_devices && function->role == ROLE_DEVICE_QUEUE;

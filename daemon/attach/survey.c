@@ -15,6 +15,7 @@ Survey *survey_new(const Services *services, const SurveyPlan *plan) {
     if (plan->lease) {
         survey->offsets.disabled = process->protected;
         survey->slot = plan->lease->slot;
+        survey->slot->input_latency = plan->input_latency;
         survey->probes = survey->calls =
             (Probes){bpf_system_probe_program(plan->lease->bpf), plan->lease->index, process->pid,
                      process->thread, plan->holds_devices};

@@ -31,6 +31,7 @@ typedef struct SurveyPlan {
     bool force;          /* probe the process even if it has anti-cheat */
     bool frames_only;    /* leave out compute calls and annotations, which copy program memory */
     bool profile;        /* probe LIBRARY_DISPLAY_CLIENTS too */
+    bool input_latency;  /* see Slot.input_latency; without it, Xlib gets no probe */
 } SurveyPlan;
 
 /* A span of time in which frames may have gone unseen. */

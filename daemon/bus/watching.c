@@ -31,6 +31,10 @@ static unsigned counters_of(const Call *call) {
     return counters;
 }
 
+static bool wants_input_latency(const Call *call) {
+    return cJSON_IsTrue(cJSON_GetObjectItem(call_argument(call, 1), "input_latency"));
+}
+
 static void attach(Call *call) {
     const cJSON *options = call_argument(call, 1);
     double duration = json_number(options, "duration");
@@ -43,6 +47,7 @@ static void attach(Call *call) {
         .force = cJSON_IsTrue(cJSON_GetObjectItem(options, "force")),
         .authorized = call->authorized,
         .counters = counters_of(call),
+        .input_latency = wants_input_latency(call),
     };
 
     /* While the password was being typed, the pid may have gone to another process. */
@@ -57,8 +62,12 @@ static void attach(Call *call) {
     }
 }
 
+/* Polkit is not asked for what it cannot allow. */
 static void authorize_attach(Call *call) {
-    call_authorize(call, attach);
+    if (wants_input_latency(call))
+        call->step = attach;
+    else
+        call_authorize(call, attach);
 }
 
 static void reply_when_over(Call *call) {
@@ -81,14 +90,18 @@ static const char *check_options(const cJSON *options, bool for_attach) {
         if (strcmp(option->string, "counters") == 0) {
             if (!counters_parse(json_string(options, "counters"), &(unsigned){0}))
                 return "takes as counters a string of all, or of any of " COUNTERS_WORDS;
+        } else if (strcmp(option->string, "input_latency") == 0) {
+            if (!cJSON_IsBool(option))
+                return "takes a boolean as input_latency";
         } else if (!for_attach) {
-            return "has no option but \"counters\"";
+            return "has no option but \"counters\" and \"input_latency\"";
         } else if (strcmp(option->string, "duration") == 0) {
             if (!cJSON_IsNumber(option) ||
                 !(option->valuedouble > 0 && option->valuedouble <= MONITOR_DURATION_MAX))
                 return "takes a duration in seconds, up to a year";
         } else if (strcmp(option->string, "force") != 0 || !cJSON_IsBool(option)) {
-            return "has no option but \"duration\", \"counters\" and the boolean \"force\"";
+            return "has no option but \"duration\", \"counters\", \"input_latency\" and the "
+                   "boolean \"force\"";
         }
     }
     return NULL;
@@ -136,6 +149,7 @@ static void begin_run(Call *call) {
         call_give_up(call);
     } else {
         client->run->counters = counters_of(call);
+        client->run->input_latency = wants_input_latency(call);
         call_work(call, directory_work, reply_with_run);
     }
 }

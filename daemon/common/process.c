@@ -228,6 +228,12 @@ int process_check_access(const Process *process, uid_t caller, Reason *why) {
     return 0;
 }
 
+int process_check_own(const Process *process, uid_t caller, Reason *why) {
+    if (process->owner != caller || process->protected)
+        return reason_set(why, REASON_INPUT_NOT_YOURS, "%d", process->pid);
+    return 0;
+}
+
 bool process_is_unchanged(const Process *before, const Process *now) {
     return before->uid == now->uid && before->euid == now->euid &&
            before->protected == now->protected && strcmp(before->executable, now->executable) == 0;

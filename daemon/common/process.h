@@ -49,6 +49,12 @@ int process_read(pid_t pid, Process *process, int *directory, Reason *why);
 /* Checks that the user @caller may watch @process, if only its frames. */
 int process_check_access(const Process *process, uid_t caller, Reason *why);
 
+/*
+ * Checks that @process is @caller's own, as it must be for input latency. The times of key presses
+ * can give away what is typed, so neither root nor polkit overrides this.
+ */
+int process_check_own(const Process *process, uid_t caller, Reason *why);
+
 /* Returns whether two readings of a process show the same program with the same rights. */
 bool process_is_unchanged(const Process *before, const Process *now);
 

@@ -43,6 +43,7 @@ static void add_watch(cJSON *entries, const Target *target, const Watch *watch) 
     cJSON_AddStringToObject(entry, "via", via_name(request->via));
     cJSON_AddNumberToObject(entry, "counters", request->counters);
     cJSON_AddBoolToObject(entry, "force", request->force);
+    cJSON_AddBoolToObject(entry, "input_latency", request->input_latency);
     cJSON_AddBoolToObject(entry, "authorized", request->authorized);
     if (request->duration_us)
         cJSON_AddNumberToObject(entry, "until_us",
@@ -146,6 +147,7 @@ static void attach_again(Monitor *monitor, const cJSON *entry) {
         .force = cJSON_IsTrue(cJSON_GetObjectItem(entry, "force")),
         .authorized = cJSON_IsTrue(cJSON_GetObjectItem(entry, "authorized")),
         .counters = (unsigned)json_number(entry, "counters"),
+        .input_latency = cJSON_IsTrue(cJSON_GetObjectItem(entry, "input_latency")),
     };
     _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
     Watch *watch;

@@ -87,8 +87,12 @@ static void discover(Monitor *monitor, pid_t pid, unsigned apis, bool found_runn
 
     const Run *run = find_run(monitor, &handle.process);
     WatchRequest request =
-        run ? (WatchRequest){VIA_RUN, run->uid, run->id, .found_running = found_running,
-                             .counters = run->counters}
+        run ? (WatchRequest){VIA_RUN,
+                             run->uid,
+                             run->id,
+                             .found_running = found_running,
+                             .counters = run->counters,
+                             .input_latency = run->input_latency}
             : (WatchRequest){VIA_AUTO, handle.process.owner, .found_running = found_running};
     if (config->private && !run)
         return;
@@ -236,6 +240,10 @@ int monitor_attach(Monitor *monitor, pid_t pid, const WatchRequest *request, Wat
 
     if (monitor_open_process(monitor, watch_request_rights(request), pid, &handle, why) < 0 ||
         attach(monitor, &handle, request, watch, why) < 0) {
+        /* The usual fix for another user's process, sudo or polkit, would not help here. */
+        if (request->input_latency &&
+            (why->code == REASON_NOT_YOUR_PROCESS || why->code == REASON_PROCESS_PROTECTED))
+            process_check_own(&handle.process, request->owner, why);
         handle.process.pid = pid;
         monitor_refuse_attach(monitor, request->owner, &handle.process, why);
         return -ECANCELED;

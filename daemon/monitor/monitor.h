@@ -15,6 +15,7 @@ typedef struct Run {
     uid_t uid;
     pid_t pid;
     unsigned counters;
+    bool input_latency;
     TAILQ_ENTRY(Run) link;
 } Run;
 

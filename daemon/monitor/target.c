@@ -225,7 +225,8 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
     unsigned count = 0;
 
     if (judge_request(target, request, why) < 0 ||
-        process_check_access(&target->process, watch_request_rights(request), why) < 0)
+        process_check_access(&target->process, watch_request_rights(request), why) < 0 ||
+        (request->input_latency && process_check_own(&target->process, request->owner, why) < 0))
         return -ECANCELED;
 
     FOREACH_ARRAY (other, monitor->watches, monitor->watch_count)

@@ -355,7 +355,8 @@ int watch_start_probes(Watch *watch, Reason *why) {
                       .found_running = request->found_running,
                       .counts_desktop = request->via == VIA_AUTO,
                       .holds_devices = request->via == VIA_RUN, .force = request->force,
-                      .frames_only = request->frames_only, .profile = request->via != VIA_AUTO});
+                      .frames_only = request->frames_only, .profile = request->via != VIA_AUTO,
+                      .input_latency = request->input_latency});
     if (!watch->survey) {
         lease_disable(&watch->lease, watch->pidfd);
         lease_return(&watch->lease);

@@ -173,6 +173,13 @@ static void start_capture(Watch *watch) {
         reason_set(&note, REASON_RESUMED, "it follows capture %s", watch->info.continues);
         recording_add_note(&watch->recording, &note);
     }
+    if (watch->request.input_latency) {
+        reason_set(
+            &note, REASON_NO_INPUT_LATENCY,
+            "no key press reached the program through Xlib or a Wayland listener; keys that "
+            "it reads with xcb alone or from a device cannot be seen without a return probe");
+        recording_add_note(&watch->recording, &note);
+    }
     if (watch->request.frames_only) {
         reason_set_plain(&note, REASON_FRAMES_ONLY);
         recording_add_note(&watch->recording, &note);

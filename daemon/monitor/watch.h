@@ -33,6 +33,7 @@ typedef struct WatchRequest {
     bool authorized;       /* Polkit has allowed the owner to watch any process. */
     const char *continues; /* the capture that the previous daemon was recording, or NULL */
     bool frames_only;      /* The owner may not see the process's stacks or memory. */
+    bool input_latency;    /* Record when keys are pressed; see process_check_own(). */
 } WatchRequest;
 
 /* Returns the user whose access to the process is checked. */

@@ -2,6 +2,7 @@
 #include "daemon/helpers/inspect/lookup.h"
 
 #include "daemon/apis/signature.h"
+#include "daemon/helpers/inspect/imports.h"
 #include "daemon/helpers/inspect/kinds.h"
 #include "daemon/helpers/inspect/pointers.h"
 #include "daemon/helpers/inspect/points.h"
@@ -29,6 +30,8 @@ static void find_names(const Image *image, Sites *sites) {
 
         if (!(function->library & sites->libraries))
             continue;
+        if (function->lookup == LOOKUP_IMPORT)
+            imports_find_calls(image, i, sites);
         if (!address && function->lookup == LOOKUP_NAME && function_api(function) != API_VULKAN)
             address = image_find_listed(image, function->name);
         if (!image_code(image, address, &code))

@@ -20,6 +20,8 @@ static void add_gap(Timeline *timeline, int64_t from_ns, int64_t to_ns, const ch
                                      .end_ns = MAX(from_ns, to_ns), .kind = kind, .lost = lost));
     timeline->last_gap_ns = MAX(timeline->last_gap_ns, to_ns);
     timeline->lost += lost;
+    if (lost)
+        feedback_lose_track(&timeline->feedback);
 }
 
 void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, const char *kind) {
@@ -86,6 +88,9 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
     const SurfaceState *state = &surface->state, *written = &surface->written;
 
     timeline_add_frame(timeline, &surface->track, &surface->last, event);
+    commits_add_present(&timeline->feedback.commits, surface, event);
+    latency_add_present(&timeline->latency, surface, event, timeline->last_gap_ns,
+                        timeline->writer);
     surface->last = *event;
     recent_add(&timeline->recent, surface->track.id, event);
 
@@ -100,6 +105,7 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
 
 /* One call may have presented to several swapchains. */
 static void end_present(Timeline *timeline, const Event *event) {
+    commits_end_present(&timeline->feedback.commits, event);
     FOREACH_RECENT_PRESENT (present, &timeline->recent) {
         if (present->tid != event->tid)
             continue;
@@ -110,6 +116,11 @@ static void end_present(Timeline *timeline, const Event *event) {
                        ROW(frame_values, .surface = present->surface, .time_ns = present->time_ns,
                            .in_present_ns = optional((int64_t)(event->time - event->start))));
     }
+}
+
+static void add_message(Timeline *timeline, const Event *event) {
+    feedback_take(&timeline->feedback, event, timeline->writer);
+    latency_take(&timeline->latency, event, timeline->writer);
 }
 
 void timeline_add_event(Timeline *timeline, const Event *event) {
@@ -124,6 +135,8 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
                          event->role == ROLE_STOPPED ? GAP_STOPPED : GAP_SUSPENDED);
     else if (event->role == ROLE_PRESENT_END)
         end_present(timeline, event);
+    else if (event->role == ROLE_MESSAGE)
+        add_message(timeline, event);
     else if (surfaces_follow(&timeline->surfaces, event, &presented) < 0)
         timeline_lose_event(timeline, time_ns);
     else if (presented)

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "daemon/common/capture/writer.h"
+#include "daemon/helpers/record/frames/feedback.h"
 #include "daemon/helpers/record/frames/judge.h"
+#include "daemon/helpers/record/frames/latency.h"
 #include "daemon/helpers/record/frames/recent.h"
 #include "daemon/helpers/record/frames/surfaces.h"
 
@@ -15,6 +17,8 @@ typedef struct Timeline {
 
     Writer *writer;
     Surfaces surfaces;
+    Feedback feedback;
+    Latency latency;
     int64_t surface_count;
     int64_t start_ns, last_event_ns, last_gap_ns;
     uint32_t slot_lost;
