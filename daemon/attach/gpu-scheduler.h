@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Attaches the programs of bpf/modules/gpu_scheduler.bpf.c to Linux's GPU scheduler. They run for
+ * every GPU job on the machine, so they are attached only while a client draws, and loaded only
+ * while there is a client.
+ *
+ * The scheduler's module may be loaded at any time, or never. So each new client causes another
+ * attempt.
+ */
+#pragma once
+
+#include "daemon/attach/bpf.h"
+#include "daemon/base/services.h"
+
+/* A process whose GPU jobs are to be timed. */
+typedef struct GpuClient {
+    volatile Slot *slot;
+    JobFunction *changed; /* is called on the event loop when `is_waiting` ends */
+    void *data;
+
+    bool is_added;
+    bool is_waiting; /* The attempt to attach is not over. */
+    Reason note;     /* After it, this says why the process's frames might have no GPU time. */
+    TAILQ_ENTRY(GpuClient) link;
+} GpuClient;
+
+GpuScheduler *gpu_scheduler_new(const Services *services);
+void gpu_scheduler_free(GpuScheduler *scheduler);
+
+/* Adding a client again only makes it wait for a new note. One that was never added may be removed. */
+void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client);
+void gpu_scheduler_remove(GpuScheduler *scheduler, GpuClient *client);
+
+/* Attaches again if a client has resumed drawing. Call this now and then while there is a client. */
+void gpu_scheduler_update(GpuScheduler *scheduler);
