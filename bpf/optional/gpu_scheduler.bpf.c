@@ -51,18 +51,13 @@ struct drm_sched_job {
 #define GPU_RINGS_MAX 256
 #define GPU_JOBS_MAX 16384
 
-typedef struct GpuRing {
-    __u64 free_since;
-    __u64 kind; /* the GpuJobKind of its jobs */
-} GpuRing;
-
-/* The rings of EXACT_GPU_DRIVER that a watched process has used, by their scheduler's address. */
+/* When each ring that a watched process has used finished its latest job, by its scheduler. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, GPU_RINGS_MAX);
     __type(key, __u64);
-    __type(value, GpuRing);
-} gpu_rings SEC(".maps");
+    __type(value, __u64);
+} rings_free_since SEC(".maps");
 
 /* Unlike a fence's address, these two numbers are never used again. */
 typedef struct JobKey {
@@ -100,28 +95,27 @@ static __always_inline bool begins_with(__u64 word, const char *text, unsigned l
     return true;
 }
 
-/* amdgpu's rings have names such as gfx_0.0.0, comp_1.0.0, sdma0 and vcn_dec_0. */
-static __always_inline GpuJobKind kind_of_ring(__u64 name) {
-    if (begins_with(name, "gfx", 3) || begins_with(name, "comp", 4))
-        return GPU_JOB_DRAWS;
-    return begins_with(name, "sdma", 4) ? GPU_JOB_COPIES : GPU_JOB_VIDEO;
-}
+/*
+ * Returns whether the scheduler's jobs make events, and follows its ring from here on if so. For a
+ * driver that cannot be timed, it also sets *@other_driver.
+ */
+static __always_inline bool follow_ring(const struct drm_gpu_scheduler *scheduler,
+                                        __u64 *other_driver) {
+    if (bpf_map_lookup_elem(&rings_free_since, &scheduler))
+        return true;
 
-/* Returns the kind of a scheduler's jobs, and follows its ring from here on if it can be timed. */
-static __always_inline GpuJobKind learn_ring(const struct drm_gpu_scheduler *scheduler,
-                                             __u64 *driver) {
-    const GpuRing *known = bpf_map_lookup_elem(&gpu_rings, &scheduler);
+    __u64 driver = read_name(BPF_CORE_READ(scheduler, dev, driver, name));
+    if (!begins_with(driver, EXACT_GPU_DRIVER, sizeof(EXACT_GPU_DRIVER))) {
+        *other_driver = driver;
+        return driver;
+    }
 
-    if (known)
-        return known->kind;
-
-    *driver = read_name(BPF_CORE_READ(scheduler, dev, driver, name));
-    if (!begins_with(*driver, EXACT_GPU_DRIVER, sizeof(EXACT_GPU_DRIVER)))
-        return GPU_JOB_OTHER_DRIVER;
-
-    GpuRing ring = {.kind = kind_of_ring(read_name(BPF_CORE_READ(scheduler, name)))};
-    bpf_map_update_elem(&gpu_rings, &scheduler, &ring, BPF_NOEXIST);
-    return ring.kind;
+    /* amdgpu's rings have names such as gfx_0.0.0, comp_1.0.0, sdma0 and vcn_dec_0. */
+    __u64 ring = read_name(BPF_CORE_READ(scheduler, name));
+    if (!begins_with(ring, "gfx", 3) && !begins_with(ring, "comp", 4))
+        return false;
+    bpf_map_update_elem(&rings_free_since, &scheduler, &(__u64){0}, BPF_NOEXIST);
+    return true;
 }
 
 /*
@@ -154,9 +148,10 @@ int BPF_PROG(on_job_queued, const struct drm_sched_job *job) {
     Event event = {.time = bpf_ktime_get_ns(), .role = ROLE_GPU_QUEUED};
     JobKey key = job_key(fence);
 
-    event.kind = learn_ring(BPF_CORE_READ(fence, sched), &event.handle);
-    if (event.kind != GPU_JOB_OTHER_DRIVER) {
-        if (event.kind == GPU_JOB_VIDEO || is_drivers_own(fence))
+    if (!follow_ring(BPF_CORE_READ(fence, sched), &event.handle))
+        return 0;
+    if (!event.handle) {
+        if (is_drivers_own(fence))
             return 0;
         bpf_map_update_elem(&gpu_jobs, &key, &(QueuedJob){event.time, index}, BPF_ANY);
     }
@@ -168,18 +163,18 @@ int BPF_PROG(on_job_queued, const struct drm_sched_job *job) {
 SEC("raw_tp")
 int BPF_PROG(on_job_done, const struct drm_sched_fence *fence) {
     const struct drm_gpu_scheduler *scheduler = BPF_CORE_READ(fence, sched);
-    GpuRing *ring = bpf_map_lookup_elem(&gpu_rings, &scheduler);
+    __u64 *free_since = bpf_map_lookup_elem(&rings_free_since, &scheduler);
     const struct dma_fence *hardware;
 
-    if (!ring || !(hardware = BPF_CORE_READ(fence, parent)))
+    if (!free_since || !(hardware = BPF_CORE_READ(fence, parent)))
         return 0;
 
     Event event = {
-        .time = BPF_CORE_READ(hardware, timestamp), .start = ring->free_since, .role = ROLE_GPU_DONE};
+        .time = BPF_CORE_READ(hardware, timestamp), .start = *free_since, .role = ROLE_GPU_DONE};
     JobKey key = job_key(fence);
     const QueuedJob *job = bpf_map_lookup_elem(&gpu_jobs, &key);
 
-    ring->free_since = event.time;
+    *free_since = event.time;
     if (!job)
         return 0;
 

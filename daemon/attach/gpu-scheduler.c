@@ -35,7 +35,7 @@ struct GpuScheduler {
 
 /* Loading the real programs reads all of Linux's BTF, so an empty one looks for the tracepoints. */
 static int find_tracepoints(GpuScheduler *scheduler) {
-    _cleanup_(closep) int program = empty_tracepoint_program_load();
+    _cleanup_(closep) int program = empty_program_of_type(BPF_PROG_TYPE_RAW_TRACEPOINT, 0);
 
     if (program < 0)
         return program;

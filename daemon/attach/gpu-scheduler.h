@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Attaches the programs of bpf/modules/gpu_scheduler.bpf.c to Linux's GPU scheduler. They run for
+ * Attaches the programs of bpf/optional/gpu_scheduler.bpf.c to Linux's GPU scheduler. They run for
  * every GPU job on the machine, so they are attached only while a client draws, and loaded only
  * while there is a client.
  *
