@@ -107,7 +107,7 @@ static __always_inline bool follow_ring(const struct drm_gpu_scheduler *schedule
     __u64 driver = read_name(BPF_CORE_READ(scheduler, dev, driver, name));
     if (!begins_with(driver, EXACT_GPU_DRIVER, sizeof(EXACT_GPU_DRIVER))) {
         *other_driver = driver;
-        return driver;
+        return driver != 0;
     }
 
     /* amdgpu's rings have names such as gfx_0.0.0, comp_1.0.0, sdma0 and vcn_dec_0. */

@@ -121,8 +121,10 @@ static void attach_done(void *data) {
 
     /* A client's callback may start the next job, so all get their notes first. */
     TAILQ_FOREACH (client, &scheduler->clients, link)
-        if (TAKE_AS(client->is_waiting, false))
+        if (TAKE_AS(client->is_waiting, false)) {
             client->note = scheduler->note;
+            client->has_news = true;
+        }
     TAILQ_FOREACH_SAFE (each, &scheduler->clients, link)
         each->changed(each->data);
     gpu_scheduler_update(scheduler);
@@ -170,9 +172,11 @@ void gpu_scheduler_update(GpuScheduler *scheduler) {
         job_start(&scheduler->job, services->jobs, unload, job_done, scheduler);
 }
 
-void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client) {
-    if (!TAKE_AS(client->is_added, true)) {
-        client->slot->gpu_jobs_since = clock_ns(CLOCK_MONOTONIC);
+void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client, volatile Slot *slot,
+                       JobFunction *changed, void *data) {
+    if (!client->slot) {
+        *client = (GpuClient){.slot = slot, .changed = changed, .data = data};
+        slot->gpu_jobs_since = clock_ns(CLOCK_MONOTONIC);
         TAILQ_INSERT_TAIL(&scheduler->clients, client, link);
     }
     client->is_waiting = true;
@@ -180,7 +184,7 @@ void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client) {
 }
 
 void gpu_scheduler_remove(GpuScheduler *scheduler, GpuClient *client) {
-    if (!TAKE_AS(client->is_added, false))
+    if (!TAKE(client->slot))
         return;
     client->is_waiting = false;
     TAILQ_REMOVE(&scheduler->clients, client, link);

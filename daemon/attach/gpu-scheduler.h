@@ -14,21 +14,25 @@
 
 /* A process whose GPU jobs are to be timed. */
 typedef struct GpuClient {
-    volatile Slot *slot;
-    JobFunction *changed; /* is called on the event loop when `is_waiting` ends */
-    void *data;
-
-    bool is_added;
     bool is_waiting; /* The attempt to attach is not over. */
-    Reason note;     /* After it, this says why the process's frames might have no GPU time. */
+    bool has_news;   /* That attempt has set the note. The client's owner clears this. */
+    Reason note;     /* what to say if none of the process's frames gets a GPU time */
+
+    volatile Slot *slot; /* NULL unless the client is added */
+    JobFunction *changed;
+    void *data;
     TAILQ_ENTRY(GpuClient) link;
 } GpuClient;
 
 GpuScheduler *gpu_scheduler_new(const Services *services);
 void gpu_scheduler_free(GpuScheduler *scheduler);
 
-/* Adding a client again only makes it wait for a new note. One that was never added may be removed. */
-void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client);
+/*
+ * @changed is called on the event loop after each attempt. A client that is added again only gets
+ * its note again, and one that was never added may be removed.
+ */
+void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client, volatile Slot *slot,
+                       JobFunction *changed, void *data);
 void gpu_scheduler_remove(GpuScheduler *scheduler, GpuClient *client);
 
 /* Attaches again if a client has resumed drawing. Call this now and then while there is a client. */
