@@ -15,6 +15,9 @@ from rig import BUILD, Rig, until, vulkan_driver
 GRAPHICS_AND_COMPUTE_RINGS = (0, 1, 2)
 JOB_IS_DRIVERS = 1
 
+# These are kinds of BPF programs, as fdinfo gives them.
+UPROBE, RAW_TRACEPOINT = "2", "17"
+
 
 class Job(NamedTuple):
     ring: int
@@ -71,11 +74,11 @@ def true_gpu_ms(pid: int) -> dict[int, float]:
     return {frame: time_ns / 1e6 for frame, time_ns in busy_ns.items()}
 
 
-def hook_runs(daemon: int) -> list[tuple[int, int]]:
-    """For each of the daemon's programs on a raw tracepoint, how often it has run and for how many
-    nanoseconds, if kernel.bpf_stats_enabled is set."""
-    return [(int(info["run_cnt"]), int(info["run_time_ns"]))
-            for info in descriptors(daemon) if info.get("prog_type") == "17"]
+def program_runs(daemon: int, kind: str) -> list[int]:
+    """For each of the daemon's BPF programs of a kind, the nanoseconds for which it has run while
+    kernel.bpf_stats_enabled was set."""
+    return [int(info["run_time_ns"]) for info in descriptors(daemon)
+            if info.get("prog_type") == kind]
 
 
 def descriptors(pid: int) -> Iterator[dict[str, str]]:

@@ -5,7 +5,7 @@ import statistics
 import pytest
 
 from rig import some, until
-from simulated_gpu import descriptors, hook_runs, jobs, simulated_gpu, true_gpu_ms
+from simulated_gpu import RAW_TRACEPOINT, descriptors, jobs, program_runs, simulated_gpu, true_gpu_ms
 
 OPEN = {"egl": "device=0 open=8x8", "vulkan": "headless open=8x8"}
 
@@ -49,6 +49,10 @@ def why_unknown(report):
     return surface["unknown"]["gpu_ms"]["message"]
 
 
+def is_loaded(rig):
+    return bool(program_runs(rig.daemon.pid, RAW_TRACEPOINT))
+
+
 def is_attached(rig):
     return any("drm_" in info.get("tp_name", "") for info in descriptors(rig.daemon.pid))
 
@@ -90,7 +94,7 @@ def test_a_job_that_never_ends_costs_only_its_own_frame(rig, gpu):
 
 
 def test_the_hooks_are_attached_only_while_a_profiled_program_draws(rig, gpu):
-    assert not hook_runs(rig.daemon.pid)
+    assert not is_loaded(rig)
     program, capture = attach(rig, "vulkan", "frames=20 wait pace=20000 frames=150")
     assert is_attached(rig)
     program.step()
@@ -100,7 +104,7 @@ def test_the_hooks_are_attached_only_while_a_profiled_program_draws(rig, gpu):
     await_frame(rig, capture, 169)
     assert_true(gpu_ms(rig, capture), program.pid, range(100, 170))
     program.resume().finish()
-    until(lambda: not is_attached(rig) and not hook_runs(rig.daemon.pid), "the programs to go")
+    until(lambda: not is_attached(rig) and not is_loaded(rig), "the programs to go")
 
 
 def test_another_driver_is_named_and_not_timed(rig):
