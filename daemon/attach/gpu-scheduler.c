@@ -107,7 +107,8 @@ static void attach(void *data) {
         return;
     }
     reason_set(&scheduler->note, REASON_NO_GPU_TIMES,
-               "the program gave the scheduler of " EXACT_GPU_DRIVER " no work; with another driver "
+               "the program gave the scheduler of " EXACT_GPU_DRIVER
+               " no work; with another driver "
                "or user queues, it takes a Vulkan program under `gfxmon run`");
 }
 

@@ -35,5 +35,6 @@ void gpu_scheduler_add(GpuScheduler *scheduler, GpuClient *client, volatile Slot
                        JobFunction *changed, void *data);
 void gpu_scheduler_remove(GpuScheduler *scheduler, GpuClient *client);
 
-/* Attaches again if a client has resumed drawing. Call this now and then while there is a client. */
+/* Attaches again if a client has resumed drawing. Call this now and then while there is a client.
+ */
 void gpu_scheduler_update(GpuScheduler *scheduler);

@@ -40,7 +40,8 @@ static void submit(enum simulated_ring ring, unsigned flags, unsigned most_us) {
         seed = getpid();
     }
 
-    struct simulated_job job = {ring, flags, frame, most_us / 4 + rand_r(&seed) % (most_us * 3 / 4)};
+    struct simulated_job job = {ring, flags, frame,
+                                most_us / 4 + rand_r(&seed) % (most_us * 3 / 4)};
     if (ioctl(gpu, SIMULATED_GPU_SUBMIT, &job) < 0)
         err(EXIT_FAILURE, "cannot submit a job");
 }

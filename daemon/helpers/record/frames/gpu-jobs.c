@@ -86,7 +86,8 @@ static GpuDoubt find_doubt(Timeline *timeline, int64_t now_ns, bool is_on_time) 
                                                               : GPU_DOUBT_MISSED_JOBS;
 }
 
-/* @is_on_time is false for a GL frame whose return was not seen, and which the next present ends. */
+/* @is_on_time is false for a GL frame whose return was not seen, and which the next present ends.
+ */
 static void close_frame(Timeline *timeline, int64_t now_ns, bool is_on_time) {
     GpuJobs *jobs = &timeline->gpu_jobs;
     GpuDoubt doubt = find_doubt(timeline, now_ns, is_on_time);
