@@ -152,6 +152,8 @@ $(BUILD)/%.skel.h: $(BUILD)/objects/bpf/optional/%.bpf.o
 $(call objects,daemon/attach/bpf.c): $(BUILD)/gfxmon.skel.h
 $(call objects,daemon/screens/flip-counter.c) tidy/daemon/screens/flip-counter.c: \
 	$(BUILD)/screens.skel.h
+$(call objects,daemon/attach/gpu-scheduler.c) tidy/daemon/attach/gpu-scheduler.c: \
+	$(BUILD)/gpu_scheduler.skel.h
 
 $(DESKTOP) $(TRAY): $(wildcard agent/desktop/icons/* agent/tray/*.xml)
 $(call objects,agent/cli/completion.c): $(wildcard agent/cli/completions/*)
@@ -179,6 +181,6 @@ clean:
 	rm -rf $(BUILD)
 
 include systemd/install.mk tests/tests.mk tests/fuzz/fuzz.mk tests/vm/vm.mk \
-	tests/hardware/hardware.mk tests/lint.mk
+	tests/vm/simulated-gpu/simulated-gpu.mk tests/hardware/hardware.mk tests/lint.mk
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -11,6 +11,7 @@
 #include "include/annotation.h"
 #include "include/calls.h"
 #include "include/evidence.h"
+#include "include/gpu-jobs.h"
 #include "include/return-points.h"
 
 typedef enum Api {
@@ -69,6 +70,9 @@ typedef enum Role {
     ROLE_X11_PIXMAP, /* (connection, window, pixmap, serial, ...) */
     ROLE_X11_PIXMAP_SYNCED,
     ROLE_PRESENT_END, /* the present call that began at Event.start has returned */
+    /* include/gpu-jobs.h describes these two. */
+    ROLE_GPU_QUEUED,
+    ROLE_GPU_DONE,
 } Role;
 
 /* The BPF cookie of a probe on a graphics function or on the ITT collector. */
@@ -176,6 +180,7 @@ typedef struct Slot {
     __u32 vulkan_devices_probed; /* catches up with vulkan_device_count as probes are placed */
     __u64 probed_thread;         /* the thread that the probes are tied to; see Probes */
     __u64 unwatched_since;       /* the start of a gap that the recorder has not been told of */
+    __u64 gpu_jobs_since;        /* since when the process's GPU jobs are timed, or 0 */
 
     /*
      * The APIs whose usual library is probed, a bit each. Until an API's bit is set, any file that

@@ -33,7 +33,8 @@
            .absence = REASON_NO_PRESENT_TIMES, .why_absent = NEEDS_PROFILE ".") \
     STORED(GPU_TIME, "gpu_ms", gpu_ns, "GPU time", "ms", "GPU ms", \
            .presentmon = {"MsGPUBusy", "GPUBusy", "MsGPUActive"}, .absence = REASON_NO_GPU_TIMES, \
-           .why_absent = "it takes the amdgpu driver, or a Vulkan program under `gfxmon run`.") \
+           .why_absent = "it takes the amdgpu driver and `gfxmon attach` or `gfxmon run`, " \
+                         "or a Vulkan program under `gfxmon run`.") \
     STORED(DISPLAYED, "displayed_ms", displayed_ns, "Until displayed", "ms", "Display ms", \
            .presentmon = {"MsUntilDisplayed"}, .absence = REASON_NO_DISPLAY_TIMES, \
            .why_absent = NEEDS_PROFILE ", on Xorg with vsync or on Wayland with feedback.") \

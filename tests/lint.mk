@@ -6,7 +6,7 @@ WINDOWS_TARGET := --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
 SHELL_SCRIPTS := .ci/run tests/demo tests/run tests/install-packages tests/fuzz/run \
 	tests/vm/in-guest tests/vm/make-screen-root \
 	tests/vm/make-image tests/vm/make-root agent/cli/completions/gfxmon.bash systemd/make-deb \
-	systemd/debian/gfxmon.postrm $(wildcard tests/hardware/run)
+	systemd/debian/gfxmon.postrm tests/vm/simulated-gpu/build-module $(wildcard tests/hardware/run)
 
 PAGE_SCRIPTS := $(wildcard agent/html/assets/*.js)
 
@@ -30,7 +30,7 @@ tidy/%: % $(BUILD)/gfxmon.skel.h $(BUILD)/count.comp.h $(WAYLAND_PROTOCOLS:=.h) 
 lint: lint-page
 	@clang-format --dry-run -Werror $(C_FILES)
 	@$(QUIETLY) --keep-going \
-		$(addprefix tidy/,$(filter-out %.bpf.c %.h $(WINDOWS_FILES),$(C_FILES)))
+		$(addprefix tidy/,$(filter-out %.bpf.c %.h $(WINDOWS_FILES) $(LINUX_MODULE_FILES),$(C_FILES)))
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(WINDOWS_FILES) -- $(WINDOWS_TARGET) -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs

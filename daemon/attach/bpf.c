@@ -55,14 +55,17 @@ int multi_link_create(int program, const char *path, const uint64_t *offsets,
     return fd < 0 ? -errno : (int)fd;
 }
 
-int empty_program_load(bool for_multi_links) {
+int empty_program_of_type(unsigned type, unsigned attach_type) {
     const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
                                            {.code = BPF_JMP | BPF_EXIT}};
-    LIBBPF_OPTS(bpf_prog_load_opts, options,
-                .expected_attach_type = for_multi_links ? ATTACH_TYPE_UPROBE_MULTI : 0);
+    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
 
-    return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL", return_zero,
-                         COUNT_OF(return_zero), &options);
+    return bpf_prog_load(type, NULL, "Dual MIT/GPL", return_zero, COUNT_OF(return_zero), &options);
+}
+
+int empty_program_load(bool for_multi_links) {
+    return empty_program_of_type(BPF_PROG_TYPE_KPROBE,
+                                 for_multi_links ? ATTACH_TYPE_UPROBE_MULTI : 0);
 }
 
 /*
@@ -270,6 +273,21 @@ StallPrograms bpf_system_stall_programs(const BpfSystem *bpf) {
         .snapshot_requests = bpf_map__fd(skeleton->maps.snapshot_requests),
         .open_stall = &skeleton->bss->open_stall,
     };
+}
+
+int bpf_system_share_maps(const BpfSystem *bpf, struct bpf_object *object) {
+    const typeof(bpf->skeleton->maps) *maps = &bpf->skeleton->maps;
+    const struct bpf_map *shared[] = {maps->slots, maps->rings, maps->doorbell,
+                                      maps->process_slots};
+
+    FOREACH_ARRAY (map, shared, COUNT_OF(shared)) {
+        struct bpf_map *copy = bpf_object__find_map_by_name(object, bpf_map__name(*map));
+        int r = copy ? bpf_map__reuse_fd(copy, bpf_map__fd(*map)) : -ENOENT;
+
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }
 
 int bpf_system_cpu_changes(const BpfSystem *bpf) {

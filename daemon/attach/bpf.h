@@ -17,6 +17,7 @@
 #define ATTACH_TYPE_UPROBE_MULTI 48
 
 typedef struct BpfSystem BpfSystem;
+struct bpf_object;
 
 /* The descriptors and facts that placing a probe takes. They never change, so jobs may use them. */
 typedef struct ProbeProgram {
@@ -50,6 +51,9 @@ int bpf_system_new(BpfSystem **bpf, sd_event *event, Reason *why);
 void bpf_system_free(BpfSystem *bpf);
 const ProbeProgram *bpf_system_probe_program(const BpfSystem *bpf);
 StallPrograms bpf_system_stall_programs(const BpfSystem *bpf);
+
+/* Makes an object of bpf/optional/, which is not loaded yet, use the maps of bpf/slots.h. */
+int bpf_system_share_maps(const BpfSystem *bpf, struct bpf_object *object);
 
 /* Returns the ring buffer that gets a record when a CPU goes offline or comes online. */
 int bpf_system_cpu_changes(const BpfSystem *bpf);
@@ -87,7 +91,8 @@ void lease_return(Lease *lease);
  */
 int lease_register_process(const Lease *lease, int pidfd);
 
-/* Loads a probe program that does nothing, and returns its descriptor. */
+/* These load a program that does nothing, the second for a uprobe, and return its descriptor. */
+int empty_program_of_type(unsigned type, unsigned attach_type);
 int empty_program_load(bool for_multi_links);
 
 /*

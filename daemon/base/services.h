@@ -19,6 +19,7 @@ typedef struct Log Log;
 typedef struct BpfSystem BpfSystem;
 typedef struct StallSampler StallSampler;
 typedef struct FlipCounter FlipCounter;
+typedef struct GpuScheduler GpuScheduler;
 typedef struct LibraryCache LibraryCache;
 typedef struct ProbeRegistry ProbeRegistry;
 typedef struct Metrics Metrics;
@@ -42,6 +43,7 @@ typedef struct Services {
     BpfSystem *bpf;
     StallSampler *stall_sampler;
     FlipCounter *flip_counter;
+    GpuScheduler *gpu_scheduler;
     LibraryCache *library_cache;
     ProbeRegistry *probe_registry;
     Metrics *metrics;

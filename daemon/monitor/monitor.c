@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/monitor/monitor.h"
 
+#include "daemon/attach/gpu-scheduler.h"
 #include "daemon/attach/probe-registry.h"
 #include "daemon/base/rights.h"
 #include "daemon/common/paths.h"
@@ -450,6 +451,8 @@ int monitor_init(Monitor *monitor, Config *config, sd_event *event, Reason *why)
     if (r >= 0 &&
         !(services->stall_sampler = stall_sampler_new(bpf_system_stall_programs(services->bpf))))
         r = reason_out_of_memory(why);
+    if (r >= 0 && !(services->gpu_scheduler = gpu_scheduler_new(services)))
+        r = reason_out_of_memory(why);
     return r < 0 ? r : hotplug_init(&monitor->hotplug, services, monitor->detector, why);
 }
 
@@ -460,6 +463,7 @@ void monitor_finish(Monitor *monitor) {
     detector_free(monitor->detector);
     stall_sampler_free(monitor->services.stall_sampler);
     flip_counter_free(monitor->services.flip_counter);
+    gpu_scheduler_free(monitor->services.gpu_scheduler);
     bpf_system_free(monitor->services.bpf);
     library_cache_free(monitor->services.library_cache);
     probe_registry_free(monitor->services.probe_registry);

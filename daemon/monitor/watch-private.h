@@ -9,6 +9,7 @@
  * structure and then calls watch_advance(), which does whatever the states call for. */
 #pragma once
 
+#include "daemon/attach/gpu-scheduler.h"
 #include "daemon/attach/remover.h"
 #include "daemon/attach/return-breakpoints.h"
 #include "daemon/attach/survey.h"
@@ -89,6 +90,7 @@ struct Watch {
     gid_t owner_gid;
     Recording recording; /* During an outage, this is still the one that failed. */
     Sampling sampling;
+    GpuClient gpu_client;
     Outage outage;
     Account *account; /* NULL without a recorder, and if memory ran out */
 

@@ -89,6 +89,7 @@ void watch_set_end(Watch *watch, const Reason *reason) {
     watch_change_state(watch, &watch->state, WATCH_FINISHING);
     watch_change_state(watch, &watch->probe_state, PROBES_DISABLED);
     lease_disable(&watch->lease, watch->pidfd);
+    gpu_scheduler_remove(watch->services->gpu_scheduler, &watch->gpu_client);
     gaps_conclude(watch);
     for (WatchTimer timer = 0; timer < TIMER_COUNT; timer++)
         watch_cancel_timer(watch, timer);
@@ -150,6 +151,9 @@ static void start_helpers(Watch *watch) {
 
     recording_start(&watch->recording, watch->services, &watch->info, &recording, watch_advance,
                     watch);
+    if (sampling.profile && !watch_has_ended(watch))
+        gpu_scheduler_add(watch->services->gpu_scheduler, &watch->gpu_client, watch->lease.slot,
+                          watch_advance, watch);
 }
 
 static void start_capture(Watch *watch) {
@@ -269,6 +273,9 @@ static void advance_recorder(Watch *watch) {
     if (return_breakpoints_explain(&watch->return_breakpoints, &watch->noted_obstacle, &note))
         recording_add_note(recording, &note);
     watch_advance_screens(watch);
+    if (TAKE_AS(watch->gpu_client.has_news, false))
+        recording_add_note(recording, &watch->gpu_client.note);
+    gpu_scheduler_update(watch->services->gpu_scheduler);
 
     if (has_failed && !can_resume(watch))
         watch_set_end(watch, &recording->status.failure);
@@ -408,7 +415,7 @@ bool watch_only_counts(const Watch *watch) {
 
 bool watch_is_ready(const Watch *watch) {
     return watch->state == WATCH_RECORDING && has_capture(watch) && !watch->ring_job.running &&
-           !sampling_is_starting(&watch->sampling);
+           !sampling_is_starting(&watch->sampling) && !watch->gpu_client.is_waiting;
 }
 
 bool watch_is_settled(const Watch *watch) {

@@ -10,6 +10,7 @@ void timeline_init(Timeline *timeline, Writer *writer, int64_t start_ns) {
 
 void timeline_clear(Timeline *timeline) {
     surfaces_clear(&timeline->surfaces);
+    gpu_jobs_clear(&timeline->gpu_jobs);
     judge_clear(&timeline->judge);
 }
 
@@ -93,6 +94,7 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
                         timeline->writer);
     surface->last = *event;
     recent_add(&timeline->recent, surface->track.id, event);
+    gpu_jobs_take_present(timeline);
 
     if (state->width != written->width || state->height != written->height ||
         state->mode != written->mode) {
@@ -129,6 +131,7 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
     Surface *presented;
 
     timeline_note_lost(timeline, event->lost, time_ns);
+    gpu_jobs_take_event(timeline, event);
 
     if (event->role == ROLE_STOPPED || event->role == ROLE_SUSPENDED)
         timeline_add_gap(timeline, (int64_t)event->start, time_ns,
@@ -145,6 +148,11 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
         writer_set_number(timeline->writer, "closed_ns", time_ns);
 
     timeline->last_event_ns = time_ns;
+}
+
+bool timeline_claim_gpu(Timeline *timeline, GpuSource source) {
+    timeline->gpu_source = timeline->gpu_source ?: source;
+    return timeline->gpu_source == source;
 }
 
 unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace) {

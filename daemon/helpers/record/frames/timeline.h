@@ -4,16 +4,26 @@
 
 #include "daemon/common/capture/writer.h"
 #include "daemon/helpers/record/frames/feedback.h"
+#include "daemon/helpers/record/frames/gpu-jobs.h"
 #include "daemon/helpers/record/frames/judge.h"
 #include "daemon/helpers/record/frames/latency.h"
 #include "daemon/helpers/record/frames/recent.h"
 #include "daemon/helpers/record/frames/surfaces.h"
+
+/* What measures the frames' GPU times. A capture never mixes the two. */
+typedef enum GpuSource {
+    GPU_SOURCE_NONE,
+    GPU_SOURCE_SCHEDULER,
+    GPU_SOURCE_LAYER,
+} GpuSource;
 
 typedef struct Timeline {
     uint64_t frames, lost;
     Judge judge;   /* must be made the writer's observer to see any rows */
     unsigned apis; /* a bit for each API that has presented */
     RecentPresents recent;
+    GpuSource gpu_source;
+    GpuJobs gpu_jobs;
 
     Writer *writer;
     Surfaces surfaces;
@@ -39,6 +49,9 @@ void timeline_lose_event(Timeline *timeline, int64_t time_ns);
 
 /* Takes the value of Slot.lost at @time_ns. Any increase becomes a gap since the last event. */
 void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns);
+
+/* Returns whether @source may write GPU times. The first source that asks may, and no other. */
+bool timeline_claim_gpu(Timeline *timeline, GpuSource source);
 
 /* Reads the pace of the busiest window, and returns the number of frames that it covers. */
 unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace);
