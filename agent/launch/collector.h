@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Sets the variables that make a program load gfxmon's two shims: the ITT collector and the OpenCL
- * layer. */
+/* Sets the variables that make a program load gfxmon's shims: the ITT collector, and the layers for
+ * OpenCL and Vulkan. */
 #pragma once
 
 #include "agent/launch/child.h"
@@ -10,7 +10,9 @@
 int collector_add_probe_wait(Environment *environment, const char *beacon, Reason *why);
 
 int collector_add_itt(Environment *environment, Reason *why);
-int collector_add_layer(Environment *environment, Reason *why);
+
+/* The layers join those that the user has named, so add the user's variables first. */
+int collector_add_layers(Environment *environment, Reason *why);
 
 /* Returns whether the command enters a well-known sandbox that has its own /usr. The collector must
  * not be named there: if ittapi 3.26 cannot load it, ittapi frees domains that the program still

@@ -18,7 +18,7 @@ typedef struct Hook {
 } Hook;
 
 #define HOOK(name, function) \
-    { #name, (PFN_vkVoidFunction)(PFN_##name){function} }
+    { #name, (PFN_vkVoidFunction)(function) }
 
 static PFN_vkVoidFunction find_hook(const Hook *hooks, size_t count, const char *name) {
     FOREACH_ARRAY (hook, hooks, count)
