@@ -8,6 +8,7 @@
 #include <linux/types.h>
 
 #define VULKAN_LAYER "gfxmon-vulkan.so"
+#define VULKAN_LAYER_PRESENT "gfxmon_vkQueuePresentKHR"
 
 /* The loader leaves the layer out if this variable is set. The layer's manifest names it too. */
 #define VULKAN_LAYER_OFF_VARIABLE "GFXMON_NO_VULKAN_LAYER"

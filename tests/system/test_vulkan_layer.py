@@ -60,6 +60,7 @@ def test_vkcube_passes_validation_from_the_users_own_layer_path(manual):
     assert_timed_and_valid(manual, report, output, 40)
 
 
+@pytest.mark.alone
 def test_below_an_overlay_each_frame_counts_once_and_has_its_time(manual):
     report, _ = run(manual, "timed-vulkan", "open", "frames=8", "close",
                     env={"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"})
@@ -73,6 +74,7 @@ def test_gl_frames_on_zink_count_once_and_have_times(manual):
     assert any(gpu_times(manual, report))
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("kind, submit", [(0, "vkQueueSubmit"), (3, "vkQueueSubmit2")])
 def test_compute_calls_through_the_layer_count_once(manual, kind, submit):
     report, _ = manual.profile("timed-vulkan", "open", f"submit={kind}", "compute=5")
@@ -110,10 +112,11 @@ def test_the_users_data_folders_keep_their_place(manual):
         assert output == f"{kept}:{manual.bin}\n"
 
 
-def test_the_layer_needs_only_libc_and_exports_two_names(machine):
+def test_the_layer_needs_only_libc_and_exports_three_names(machine):
     layer = machine.bin / "gfxmon-vulkan.so"
     names = subprocess.check_output(["nm", "-D", "--defined-only", "-j", layer], text=True)
-    assert names.split() == ["gfxmon_mark", "vkNegotiateLoaderLayerInterfaceVersion"]
+    assert names.split() == ["gfxmon_mark", "gfxmon_vkQueuePresentKHR",
+                             "vkNegotiateLoaderLayerInterfaceVersion"]
     headers = subprocess.check_output(["objdump", "-p", layer], text=True).splitlines()
     assert [line.split()[1] for line in headers if "NEEDED" in line] == ["libc.so.6"]
 

@@ -23,7 +23,7 @@
 
 #define SIDE 64
 #define IMAGES_MAX 8
-#define BUFFER_BYTES (4 * MIB)
+#define BUFFER_BYTES (16 * MIB)
 #define IDLE_MS 2
 
 /* vkCreateKIND() of @object, with these members in its VkKINDCreateInfo. */
@@ -230,11 +230,11 @@ static void frames(long count) {
     uint64_t ticks[4];
 
     for (long i = 0; i < count; i++) {
-        record_work(0, 1 + i % 3, NULL);
+        record_work(0, 2 + i % 3, NULL);
         submit(commands[0], 0);
         CHECK(vkQueueWaitIdle(queue));
         sleep_ms(IDLE_MS);
-        finish_frame(1 + i % 3);
+        finish_frame(2 + i % 3);
         CHECK(vkGetQueryPoolResults(device, queries, 0, COUNT_OF(ticks), sizeof(ticks), ticks,
                                     sizeof(*ticks), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
         printf("%.0f\n", (double)(ticks[1] - ticks[0] + ticks[3] - ticks[2]) * ns_per_tick);

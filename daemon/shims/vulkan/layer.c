@@ -129,7 +129,10 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
     destroy(handle, allocator);
 }
 
-static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *info) {
+EXPORT VkResult gfxmon_vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info);
+
+/* This is exported so that the daemon can probe it by name, long before there is a device. */
+VkResult gfxmon_vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
     const Device *device = &chain_of(queue)->device;
 
     meter_end_frame(device->meter, info);
@@ -146,7 +149,7 @@ static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name) 
         HOOK(vkQueueSubmit, queue_submit),
         HOOK(vkQueueSubmit2, queue_submit2),
         HOOK(vkQueueSubmit2KHR, queue_submit2),
-        HOOK(vkQueuePresentKHR, queue_present),
+        HOOK(vkQueuePresentKHR, gfxmon_vkQueuePresentKHR),
     };
     const Device *device = &chain_of(handle)->device;
     PFN_vkVoidFunction hook = find_hook(always, COUNT_OF(always), name);

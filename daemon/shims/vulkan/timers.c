@@ -3,7 +3,14 @@
 
 #include <strings.h>
 
-#define QUERIES_PER_TIMER 2
+enum {
+    QUERY_BEGIN,
+    QUERY_END,
+    QUERY_SPARE,
+    QUERIES_PER_TIMER,
+};
+
+#define QUERIES_READ (sizeof(Timestamps) / sizeof(uint64_t))
 
 static VkResult open_copies(TimerPool *pool) {
     const Device *device = pool->device;
@@ -91,7 +98,13 @@ static VkResult record_begin(const Timer *timer) {
 
     device->CmdResetQueryPool(timer->begin, pool->queries, first_query(timer), QUERIES_PER_TIMER);
     device->CmdWriteTimestamp(timer->begin, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->queries,
-                              first_query(timer));
+                              first_query(timer) + QUERY_BEGIN);
+
+    /* Lavapipe takes a timestamp when it next rasterises, which may be after the dispatches and
+     * copies that follow. A second timestamp, which nobody reads, makes it do so at once. */
+    if (pool->copies)
+        device->CmdWriteTimestamp(timer->begin, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->queries,
+                                  first_query(timer) + QUERY_SPARE);
     return device->EndCommandBuffer(timer->begin);
 }
 
@@ -102,7 +115,7 @@ static void record_copy(const Timer *timer) {
         .dstAccessMask = VK_ACCESS_HOST_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
 
     pool->device->CmdCopyQueryPoolResults(timer->end, pool->queries, first_query(timer),
-                                          QUERIES_PER_TIMER, pool->buffer,
+                                          QUERIES_READ, pool->buffer,
                                           index_of(timer) * sizeof(Timestamps), sizeof(uint64_t),
                                           VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
     pool->device->CmdPipelineBarrier(timer->end, VK_PIPELINE_STAGE_TRANSFER_BIT,
@@ -115,7 +128,7 @@ static VkResult record_end(const Timer *timer) {
     const Device *device = pool->device;
 
     device->CmdWriteTimestamp(timer->end, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->queries,
-                              first_query(timer) + 1);
+                              first_query(timer) + QUERY_END);
     if (pool->copies)
         record_copy(timer);
     device->CmdSetEvent(timer->end, timer->done, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
@@ -157,7 +170,7 @@ VkResult timer_read(Timer *timer) {
         timer->ticks = pool->copies[index_of(timer)];
     else
         result = device->GetQueryPoolResults(device->handle, pool->queries, first_query(timer),
-                                             QUERIES_PER_TIMER, sizeof(timer->ticks), &timer->ticks,
+                                             QUERIES_READ, sizeof(timer->ticks), &timer->ticks,
                                              sizeof(uint64_t), VK_QUERY_RESULT_64_BIT);
     return result ?: device->ResetEvent(device->handle, timer->done);
 }
