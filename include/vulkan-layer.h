@@ -14,13 +14,13 @@
 #define VULKAN_LAYER_OFF_VARIABLE "GFXMON_NO_VULKAN_LAYER"
 
 /* The reasons for which the layer cannot time a frame, with the words for the user. */
-#define GPU_OBSTACLE_TABLE(X)                                                                  \
-    X(NO_TIMESTAMPS, "the program uses a Vulkan queue that has no timestamps")                 \
+#define GPU_OBSTACLE_TABLE(X)                                                                   \
+    X(NO_TIMESTAMPS, "the program uses a Vulkan queue that has no timestamps")                  \
     X(PROTECTED, "the program submits protected work, which Vulkan does not allow to be timed") \
-    X(DEVICE_GROUP, "the program submits its work to a group of Vulkan devices")               \
-    X(TOO_MANY_BATCHES, "the program has more batches of commands under way than are timed")   \
-    X(IMPOSSIBLE_TIMES, "the Vulkan driver's timestamps cannot be true")                       \
-    X(NO_MEMORY, "memory ran out, so gfxmon's Vulkan layer stopped timing")                    \
+    X(DEVICE_GROUP, "the program submits its work to a group of Vulkan devices")                \
+    X(TOO_MANY_BATCHES, "the program has more batches of commands under way than are timed")    \
+    X(IMPOSSIBLE_TIMES, "the Vulkan driver's timestamps cannot be true")                        \
+    X(NO_MEMORY, "memory ran out, so gfxmon's Vulkan layer stopped timing")                     \
     X(DEVICE_FAILED, "the Vulkan device was lost, or refused the program's work")
 
 typedef enum GpuObstacle {

@@ -29,7 +29,8 @@ static int add_list(Environment *environment, const char *name, const char *firs
                     const char *second, Reason *why) {
     _cleanup_(freep) char *assignment = NULL;
 
-    if (asprintf(&assignment, "%s=%s%s%s", name, first, first[0] && second[0] ? ":" : "", second) < 0) {
+    if (asprintf(&assignment, "%s=%s%s%s", name, first, first[0] && second[0] ? ":" : "", second) <
+        0) {
         assignment = NULL;
         return reason_out_of_memory(why);
     }

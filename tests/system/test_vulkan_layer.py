@@ -12,6 +12,7 @@ from rig import BUILD, api_calls, assert_whole, every, launches, with_mounts
 
 VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
+HEAD_START = {"HEAD_START_MS": "400"}
 LAYER = "VK_LAYER_GFXMON_gpu_time"
 
 
@@ -39,8 +40,11 @@ def assert_timed_and_valid(rig, report, output, frames):
 
 @pytest.mark.alone
 def test_gpu_time_is_the_programs_own_without_the_idle_time(manual):
+    """Lavapipe's device is a thread. A high priority keeps it from being preempted between the
+    layer's timestamps and the program's."""
     steps = [step for kind in range(4) for step in (f"submit={kind}", "frames=15")]
-    report, lines = manual.profile("timed-vulkan", "open", *steps, "close")
+    report, lines = manual.profile("--", "nice", "-n", -20, "timed-vulkan", "open", *steps, "close",
+                                   env=HEAD_START)
     assert_whole(report, ("vulkan", 60))
     errors = [abs(measured * 1e6 / float(truth) - 1)
               for measured, truth in zip(gpu_times(manual, report), lines[1:], strict=True)]
@@ -60,10 +64,10 @@ def test_vkcube_passes_validation_from_the_users_own_layer_path(manual):
     assert_timed_and_valid(manual, report, output, 40)
 
 
-@pytest.mark.alone
 def test_below_an_overlay_each_frame_counts_once_and_has_its_time(manual):
-    report, _ = run(manual, "timed-vulkan", "open", "frames=8", "close",
-                    env={"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"})
+    for _ in range(2):  # The first time, the daemon learns the overlay's functions.
+        report, _ = run(manual, "timed-vulkan", "open", "frames=8", "close",
+                        env={"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"})
     assert_whole(report, ("vulkan", 8))
     assert every(gpu_times(manual, report))
 
@@ -74,13 +78,13 @@ def test_gl_frames_on_zink_count_once_and_have_times(manual):
     assert any(gpu_times(manual, report))
 
 
-@pytest.mark.alone
-@pytest.mark.parametrize("kind, submit", [(0, "vkQueueSubmit"), (3, "vkQueueSubmit2")])
-def test_compute_calls_through_the_layer_count_once(manual, kind, submit):
-    report, _ = manual.profile("timed-vulkan", "open", f"submit={kind}", "compute=5")
-    assert launches(report) == {"[pipeline 1]": 5}
-    assert api_calls(report) == {"vkCreateComputePipelines": 1} | dict.fromkeys(
-        ["vkBeginCommandBuffer", "vkCmdBindPipeline", "vkCmdDispatch", submit, "vkQueueWaitIdle"], 5)
+def test_compute_calls_through_the_layer_count_once(manual):
+    manual.profile("timed-vulkan", "open", "compute=1")  # The daemon learns the layer's functions.
+    report, _ = manual.profile("timed-vulkan", "open", "compute=5", "submit=3", "compute=2")
+    assert launches(report) == {"[pipeline 1]": 5, "[pipeline 2]": 2}
+    assert api_calls(report) == {
+        "vkCreateComputePipelines": 2, "vkBeginCommandBuffer": 7, "vkCmdBindPipeline": 7,
+        "vkCmdDispatch": 7, "vkQueueSubmit": 5, "vkQueueSubmit2": 2, "vkQueueWaitIdle": 7}
 
 
 def test_the_layer_can_be_left_out_and_the_report_says_so(manual):

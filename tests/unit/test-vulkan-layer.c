@@ -12,7 +12,13 @@
 #define NS_PER_TICK 2
 #define BATCHES_MAX (2 * TIMERS_PER_QUEUE_MAX)
 
-enum { GRAPHICS, COMPUTE, TRANSFER, UNTIMED, FAMILIES };
+enum {
+    GRAPHICS,
+    COMPUTE,
+    TRANSFER,
+    UNTIMED,
+    FAMILIES
+};
 
 typedef struct Work {
     uint64_t begin, end;
@@ -106,7 +112,8 @@ static VkResult create_pool(VkDevice device, const void *info, const void *alloc
     return VK_SUCCESS;
 }
 
-static VkResult create_event(VkDevice device, const void *info, const void *allocator, void **event) {
+static VkResult create_event(VkDevice device, const void *info, const void *allocator,
+                             void **event) {
     *event = &gpu.events[gpu.event_count++];
     gpu.live_objects++;
     return VK_SUCCESS;
@@ -214,7 +221,9 @@ static void open_device(uint32_t gpu_count) {
     }
     chain->device = driver;
     chain->device.meter = meter_new(gpu.device, &instance, NULL,
-                                    &(VkDeviceCreateInfo){.pNext = &group, .queueCreateInfoCount = FAMILIES, .pQueueCreateInfos = queues});
+                                    &(VkDeviceCreateInfo){.pNext = &group,
+                                                          .queueCreateInfoCount = FAMILIES,
+                                                          .pQueueCreateInfos = queues});
     chain_publish(chain, gpu.queues);
 }
 
@@ -242,7 +251,8 @@ static void work(int family, uint64_t begin, uint64_t end) {
 
 static void work2(int family, Work work, VkSubmitFlags flags) {
     const VkCommandBufferSubmitInfo commands = {.commandBuffer = (VkCommandBuffer)&work};
-    const VkSubmitInfo2 batch = {.flags = flags, .commandBufferInfoCount = 1, .pCommandBufferInfos = &commands};
+    const VkSubmitInfo2 batch = {
+        .flags = flags, .commandBufferInfoCount = 1, .pCommandBufferInfos = &commands};
 
     assert_int_equal(queue_submit2((VkQueue)&gpu.queues[family], 1, &batch, NULL), VK_SUCCESS);
 }

@@ -2,9 +2,9 @@
 /* timed-vulkan STEP...: a Vulkan 1.3 program with an X11 window, which times its own work on the
  * device. It has the steps of steps.h and those below.
  *
- * A frame has two submits, which each fill a buffer between two timestamps. The device idles between
- * the two, and the second waits for the swapchain's image and for a semaphore that the host signals
- * late. Each frame has another amount of work than its neighbours.
+ * A frame has two submits, which each fill a buffer between two timestamps. The device idles
+ * between the two, and the second waits for the swapchain's image and for a semaphore that the host
+ * signals late. Each frame has another amount of work than its neighbours.
  *
  *   open       make the device and the window
  *   submit=N   submit with vkQueueSubmit (0), with that and a VkDeviceGroupSubmitInfo (1), with
@@ -23,16 +23,21 @@
 
 #define SIDE 64
 #define IMAGES_MAX 8
-#define BUFFER_BYTES (16 * MIB)
+#define BUFFER_BYTES (32 * MIB)
 #define IDLE_MS 2
 
 /* vkCreateKIND() of @object, with these members in its VkKINDCreateInfo. */
-#define CREATE(kind, type, object, ...)                                                        \
-    CHECK(vkCreate##kind(device,                                                               \
-                         &(Vk##kind##CreateInfo){VK_STRUCTURE_TYPE_##type##_CREATE_INFO, __VA_ARGS__}, \
-                         NULL, object))
+#define CREATE(kind, type, object, ...)                                                       \
+    CHECK(vkCreate##kind(                                                                     \
+        device, &(Vk##kind##CreateInfo){VK_STRUCTURE_TYPE_##type##_CREATE_INFO, __VA_ARGS__}, \
+        NULL, object))
 
-enum { SUBMIT_PLAIN, SUBMIT_GROUP, SUBMIT_2, SUBMIT_2_KHR };
+enum {
+    SUBMIT_PLAIN,
+    SUBMIT_GROUP,
+    SUBMIT_2,
+    SUBMIT_2_KHR
+};
 
 static VkInstance instance;
 static VkDevice device;
@@ -98,7 +103,8 @@ static void make_window(void) {
 
     const VkXlibSurfaceCreateInfoKHR window = {
         VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR, .dpy = display,
-        .window = XCreateSimpleWindow(display, DefaultRootWindow(display), 0, 0, SIDE, SIDE, 0, 0, 0)};
+        .window =
+            XCreateSimpleWindow(display, DefaultRootWindow(display), 0, 0, SIDE, SIDE, 0, 0, 0)};
     XMapWindow(display, window.window);
     XSync(display, False);
     CHECK(vkCreateXlibSurfaceKHR(instance, &window, NULL, &surface));
@@ -123,13 +129,15 @@ static void make_objects(void) {
     const VkSemaphoreTypeCreateInfo timeline = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                                 .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
 
-    CREATE(Buffer, BUFFER, &buffer, .size = BUFFER_BYTES, .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+    CREATE(Buffer, BUFFER, &buffer, .size = BUFFER_BYTES,
+           .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT);
     CHECK(vkAllocateMemory(device, &allocation, NULL, &memory));
     CHECK(vkBindBufferMemory(device, buffer, memory, 0));
     CREATE(QueryPool, QUERY_POOL, &queries, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 4);
     CREATE(Semaphore, SEMAPHORE, &acquired, NULL);
     CREATE(Semaphore, SEMAPHORE, &released, &timeline);
-    CREATE(CommandPool, COMMAND_POOL, &pool, .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT);
+    CREATE(CommandPool, COMMAND_POOL, &pool,
+           .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT);
 
     const VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                               .commandPool = pool, .commandBufferCount = 2};
@@ -167,34 +175,48 @@ static void begin(VkCommandBuffer list) {
 /* With @wait_count 2, the batch waits for both semaphores. */
 static void submit(VkCommandBuffer list, uint32_t wait_count) {
     const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_TRANSFER_BIT;
-    const VkDeviceGroupSubmitInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO, NULL,
-                                           wait_count, (uint32_t[2]){}, 1, &(uint32_t){1}};
+    const VkDeviceGroupSubmitInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO,
+                                           NULL,
+                                           wait_count,
+                                           (uint32_t[2]){},
+                                           1,
+                                           &(uint32_t){1}};
     const VkTimelineSemaphoreSubmitInfo values = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                   submit_kind == SUBMIT_GROUP ? &group : NULL,
                                                   wait_count, (uint64_t[]){0, releases}};
-    const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, wait_count,
+    const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                               &values,
+                               wait_count,
                                (VkSemaphore[]){acquired, released},
-                               (VkPipelineStageFlags[]){stage, stage}, 1, &list};
+                               (VkPipelineStageFlags[]){stage, stage},
+                               1,
+                               &list};
     const VkSemaphoreSubmitInfo waits[] = {
         {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, acquired, 0, stage},
         {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, released, releases, stage}};
     const VkSubmitInfo2 info2 = {
-        VK_STRUCTURE_TYPE_SUBMIT_INFO_2, NULL, 0, wait_count, waits, 1,
+        VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+        NULL,
+        0,
+        wait_count,
+        waits,
+        1,
         &(VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, list}};
 
     if (submit_kind < SUBMIT_2)
         CHECK(vkQueueSubmit(queue, 1, &info, NULL));
     else
-        CHECK((submit_kind == SUBMIT_2 ? vkQueueSubmit2 : vkQueueSubmit2KHR)(queue, 1, &info2, NULL));
+        CHECK(
+            (submit_kind == SUBMIT_2 ? vkQueueSubmit2 : vkQueueSubmit2KHR)(queue, 1, &info2, NULL));
 }
 
 static void record_work(uint32_t half, long fills, VkImage image) {
-    const VkImageMemoryBarrier to_present = {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                             .newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR,
-                                             .image = image,
-                                             .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+    const VkImageMemoryBarrier to_present = {
+        VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR,
+        .image = image, .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
     const VkMemoryBarrier between_fills = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
-                                           VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_WRITE_BIT};
+                                           VK_ACCESS_TRANSFER_WRITE_BIT,
+                                           VK_ACCESS_TRANSFER_WRITE_BIT};
     const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_TRANSFER_BIT;
     VkCommandBuffer list = commands[half];
 
@@ -236,7 +258,8 @@ static void frames(long count) {
         sleep_ms(IDLE_MS);
         finish_frame(2 + i % 3);
         CHECK(vkGetQueryPoolResults(device, queries, 0, COUNT_OF(ticks), sizeof(ticks), ticks,
-                                    sizeof(*ticks), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+                                    sizeof(*ticks),
+                                    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
         printf("%.0f\n", (double)(ticks[1] - ticks[0] + ticks[3] - ticks[2]) * ns_per_tick);
     }
 }
@@ -254,17 +277,20 @@ static void burst(long count) {
 
 /* The dispatch has no groups, so the shader never runs and needs no buffer. */
 static void compute(long count) {
-    VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
+    VkComputePipelineCreateInfo info = {
+        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
     const VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
                                                   VK_SHADER_STAGE_COMPUTE_BIT};
     VkDescriptorSetLayout set;
     VkPipeline pipeline;
 
-    CREATE(DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT, &set, .bindingCount = 1, .pBindings = &binding);
+    CREATE(DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT, &set, .bindingCount = 1,
+           .pBindings = &binding);
     CREATE(PipelineLayout, PIPELINE_LAYOUT, &info.layout, .setLayoutCount = 1, .pSetLayouts = &set);
-    CREATE(ShaderModule, SHADER_MODULE, &info.stage.module, .codeSize = sizeof(count_code), .pCode = count_code);
+    CREATE(ShaderModule, SHADER_MODULE, &info.stage.module, .codeSize = sizeof(count_code),
+           .pCode = count_code);
     CHECK(vkCreateComputePipelines(device, NULL, 1, &info, NULL, &pipeline));
     for (long i = 0; i < count; i++) {
         begin(commands[0]);
@@ -281,8 +307,11 @@ static void choose_submit(long kind) {
 }
 
 int main(int argc, char **argv) {
-    static const struct step steps[] = {{"open", open_all}, {"submit", choose_submit},
-                                        {"frames", frames}, {"compute", compute}, {"burst", burst}};
+    static const struct step steps[] = {{"open", open_all},
+                                        {"submit", choose_submit},
+                                        {"frames", frames},
+                                        {"compute", compute},
+                                        {"burst", burst}};
 
     return take_steps(steps, COUNT_OF(steps), argv + 1);
 }

@@ -28,7 +28,7 @@ static inline int64_t busy_ticks(const TimerList *list, unsigned bits) {
     const Timer *timer = SLIST_FIRST(list);
     uint64_t total = 0, covered_to = timer ? timer->ticks.begin : 0;
 
-    SLIST_FOREACH (timer, list, link) {
+    SLIST_FOREACH(timer, list, link) {
         int64_t length = ticks_between(timer->ticks.begin, timer->ticks.end, bits);
         int64_t beyond = ticks_between(covered_to, timer->ticks.end, bits);
 

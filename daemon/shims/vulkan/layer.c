@@ -163,10 +163,8 @@ static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name) 
 
 static PFN_vkVoidFunction get_instance_address(VkInstance handle, const char *name) {
     static const Hook hooks[] = {
-        HOOK(vkGetInstanceProcAddr, get_instance_address),
-        HOOK(vkCreateInstance, create_instance),
-        HOOK(vkDestroyInstance, destroy_instance),
-        HOOK(vkCreateDevice, create_device),
+        HOOK(vkGetInstanceProcAddr, get_instance_address), HOOK(vkCreateInstance, create_instance),
+        HOOK(vkDestroyInstance, destroy_instance),         HOOK(vkCreateDevice, create_device),
         HOOK(vkGetDeviceProcAddr, get_device_address),
     };
     PFN_vkVoidFunction hook = find_hook(hooks, COUNT_OF(hooks), name);

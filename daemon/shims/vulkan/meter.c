@@ -106,8 +106,8 @@ Meter *meter_new(const Device *device, const Instance *instance, VkPhysicalDevic
         return NULL;
     instance->GetPhysicalDeviceProperties(gpu, &properties);
     instance->GetPhysicalDeviceQueueFamilyProperties(gpu, &family_count, families);
-    *meter = (Meter){device, properties.limits.timestampPeriod, 64,
-                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    *meter =
+        (Meter){device, properties.limits.timestampPeriod, 64, .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&meter->presented);
     if (group && group->physicalDeviceCount > 1)
         meter->lasting_obstacle = OBSTACLE_DEVICE_GROUP;

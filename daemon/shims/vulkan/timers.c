@@ -45,8 +45,9 @@ static VkResult open_pool(TimerPool *pool) {
     if (!pool->timers)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    VkResult result = device->CreateCommandPool(device->handle, &commands, NULL, &pool->commands)
-                          ?: device->CreateQueryPool(device->handle, &queries, NULL, &pool->queries);
+    VkResult result =
+        device->CreateCommandPool(device->handle, &commands, NULL, &pool->commands)
+            ?: device->CreateQueryPool(device->handle, &queries, NULL, &pool->queries);
     return result == VK_SUCCESS && pool->copy_memory_types ? open_copies(pool) : result;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/record/frames/layer-times.h"
 
+#include "daemon/helpers/record/frames/timeline.h"
 #include "include/vulkan-layer.h"
 
 /* The layer starts at a device's first present, and reports a few presents after the second. */
@@ -13,7 +14,7 @@ static const char *const obstacles[OBSTACLE_COUNT] = {
 };
 
 static void explain(Timeline *timeline, const char *why) {
-    if (TAKE_AS(timeline->layer_note, why) != why && timeline->gpu_source == GPU_SOURCE_NONE)
+    if (TAKE_AS(timeline->layer.note, why) != why && timeline->gpu_source == GPU_SOURCE_NONE)
         WRITER_NOTE(timeline->writer, REASON_NO_GPU_TIMES, "%s", why);
 }
 
@@ -25,17 +26,28 @@ static const RecentPresent *find_vulkan_present(const Timeline *timeline, const 
     return NULL;
 }
 
-/* Zink and ANGLE show each GL frame with one Vulkan present, which they may make later on another
- * thread. That present is tied to a frame only if its time and its number lead to the same one. */
-static const RecentPresent *find_gl_present(const Timeline *timeline, const Event *report) {
+/*
+ * Zink and ANGLE show each GL frame with one Vulkan present, so the report's number is the frame's.
+ * They may make that present on another thread, even after the next GL present. Such a delay looks
+ * the same as a present that was left out, as can happen when the swapchain is replaced. So after a
+ * new swapchain or a longer delay, no report is believed until one comes without any delay.
+ */
+static const RecentPresent *find_gl_present(Timeline *timeline, const Event *report) {
     const RecentPresents *recent = &timeline->recent;
-    size_t age = recent->total - (uint32_t)report->mode;
-    const RecentPresent *present = recent_at(recent, age), *next = recent_at(recent, age - 1);
-    int64_t time_ns = (int64_t)report->presented_at;
+    LayerTimes *layer = &timeline->layer;
+    size_t age = recent->total - (uint32_t)report->mode, presents_since = 0;
+    const RecentPresent *present = recent_at(recent, age);
+    uint64_t previous = TAKE_AS(layer->swapchain, report->handle);
 
-    if (!present || present->api == API_VULKAN || timeline->surfaces.count > 1)
+    if (!present || timeline->surface_count > 1 || timeline->lost)
         return NULL;
-    return present->time_ns <= time_ns && (!next || next->time_ns > time_ns) ? present : NULL;
+
+    /* This counts the frame's own GL present too. */
+    for (size_t i = 0; i <= age; i++)
+        presents_since += recent_at(recent, i)->time_ns <= (int64_t)report->presented_at;
+    if (presents_since != 2 || (previous && previous != report->handle))
+        layer->is_out_of_step = presents_since != 1;
+    return layer->is_out_of_step ? NULL : present;
 }
 
 void layer_times_take(Timeline *timeline, const Event *report) {
@@ -60,7 +72,7 @@ void layer_times_take(Timeline *timeline, const Event *report) {
 }
 
 void layer_times_finish(Timeline *timeline) {
-    if (!(timeline->apis & 1U << API_VULKAN) || timeline->layer_note)
+    if (!(timeline->apis & 1U << API_VULKAN) || timeline->layer.note)
         return;
     explain(timeline, timeline->frames < FRAMES_BEFORE_REPORT_MAX
                           ? "the program ended before a frame had been timed"
