@@ -30,7 +30,7 @@ def main(figures: Figures, rig: Rig) -> None:
     added, submit, frame = zip(*(one_round(rig) for _ in range(ROUNDS)))
     figures.add("CPU time added to a submit", added, None, "ns", 0)
     figures.add("a submit on lavapipe, against one without the layer", submit, 1.5, "times")
-    figures.add("a frame of vkcube on lavapipe, against one without the layer", frame, 1.25, "times")
+    figures.add("vkcube's frames on lavapipe, against those without it", frame, 1.25, "times")
 
 
 if __name__ == "__main__":

@@ -134,7 +134,8 @@ def test_a_32_bit_program_starts_without_a_word(manual):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env", [{}, {"VK_IMPLICIT_LAYER_PATH": "/usr/share/vulkan/implicit_layer.d"}])
+@pytest.mark.parametrize("env", [
+    {}, {"VK_IMPLICIT_LAYER_PATH": "/usr/share/vulkan/implicit_layer.d"}])
 def test_a_later_version_of_the_loader(manual, env):
     loader = shutil.copytree(BUILD / "other-loader/lib", manual.directory / "other-loader")
     report, _ = run(manual, "vkcube", "--c", 40, env={"LD_LIBRARY_PATH": str(loader), **env})
