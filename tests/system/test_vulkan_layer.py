@@ -13,6 +13,7 @@ from rig import BUILD, api_calls, assert_whole, every, launches, with_mounts
 VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
 HEAD_START = {"HEAD_START_MS": "400"}
+REAL_TIME = ("sh", "-c", 'chrt --fifo --pid 1 $$; exec "$@"', "sh")
 LAYER = "VK_LAYER_GFXMON_gpu_time"
 
 
@@ -40,10 +41,10 @@ def assert_timed_and_valid(rig, report, output, frames):
 
 @pytest.mark.alone
 def test_gpu_time_is_the_programs_own_without_the_idle_time(manual):
-    """Lavapipe's device is a thread. A high priority keeps it from being preempted between the
-    layer's timestamps and the program's."""
+    """Lavapipe's device is a thread. Where Linux allows a real-time priority, that keeps it from
+    being preempted between the layer's timestamps and the program's."""
     steps = [step for kind in range(4) for step in (f"submit={kind}", "frames=15")]
-    report, lines = manual.profile("--", "nice", "-n", -20, "timed-vulkan", "open", *steps, "close",
+    report, lines = manual.profile("--", *REAL_TIME, "timed-vulkan", "open", *steps, "close",
                                    env=HEAD_START)
     assert_whole(report, ("vulkan", 60))
     errors = [abs(measured * 1e6 / float(truth) - 1)
