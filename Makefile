@@ -55,10 +55,12 @@ PANEL := $(call objects,agent/panel/*.c)
 AGENT_OBJECTS := $(call objects_below,\
 	$(addprefix agent/,about analysis base capture client export history html import isa launch report))
 ITT := $(call objects,daemon/shims/*.c daemon/shims/itt/*.c)
-LAYER := $(call objects,daemon/shims/*.c daemon/shims/opencl/*.c)
+OPENCL_LAYER := $(call objects,daemon/shims/*.c daemon/shims/opencl/*.c)
+VULKAN_LAYER := $(call objects,daemon/shims/*.c daemon/shims/vulkan/*.c)
 BPF := $(call objects,bpf/*.bpf.c)
 
-SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so
+SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so $(BUILD)/gfxmon-vulkan.so
+VULKAN_MANIFEST := vulkan/implicit_layer.d/gfxmon.json
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
 	gfxmon-gpu gfxmon-machine gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
 
@@ -104,12 +106,16 @@ $(BUILD)/gfxmon-machine: $(MACHINE) $(COMMON)
 	$(LINK) $(call libs,libseccomp) -lm
 
 # They are loaded into users' programs, which have no sanitizer and may call them after a dlclose().
-$(SHIMS) $(ITT) $(LAYER): override SANITIZE :=
-$(sort $(ITT) $(LAYER)): COMPILE += -fPIC -fvisibility=hidden
+$(SHIMS) $(ITT) $(OPENCL_LAYER) $(VULKAN_LAYER): override SANITIZE :=
+$(sort $(ITT) $(OPENCL_LAYER) $(VULKAN_LAYER)): COMPILE += -fPIC -fvisibility=hidden
 $(BUILD)/gfxmon-itt.so: $(ITT)
-$(BUILD)/gfxmon-opencl.so: $(LAYER)
+$(BUILD)/gfxmon-opencl.so: $(OPENCL_LAYER)
+$(BUILD)/gfxmon-vulkan.so: $(VULKAN_LAYER) | $(BUILD)/$(VULKAN_MANIFEST)
 $(SHIMS):
 	$(LINK) -shared -Wl,-z,nodelete,-z,defs
+
+$(BUILD)/$(VULKAN_MANIFEST): daemon/shims/vulkan/gfxmon.json
+	install -D -m 644 $< $@
 
 AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 

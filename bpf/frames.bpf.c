@@ -13,6 +13,7 @@
 #include "bpf/breakpoints.h"
 #include "bpf/devices.h"
 #include "bpf/egl-damage.h"
+#include "bpf/gpu-reports.h"
 #include "bpf/own-stack.h"
 #include "bpf/return-points.h"
 #include "bpf/thread-times.h"
@@ -211,6 +212,9 @@ static __always_inline void dispatch(Call *call) {
         return;
     case ROLE_XLIB_EVENT:
         xlib_event(call);
+        return;
+    case ROLE_GPU_REPORT:
+        take_gpu_report(call);
         return;
     case ROLE_SURFACE_CREATE:
         read_native_window(call);

@@ -347,9 +347,17 @@ JSON of *report* and *compare*, always contain the names.
 	The ITT collector and the OpenCL layer. *run* sets the first, except for a
 	Flatpak, a snap or Steam, and adds to the second.
 
+*XDG_DATA_DIRS*, *VK_IMPLICIT_LAYER_PATH*
+	*run* adds the folder of its Vulkan layer, which measures GPU time, to the
+	first, and to the second if that is set.
+
+*GFXMON_NO_VULKAN_LAYER*
+	If this is set, as with *run --env GFXMON_NO_VULKAN_LAYER=1*, the program
+	does not load the Vulkan layer.
+
 *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
-	How long the collector and the layer wait for the daemon's probe, and a file that
-	must be locked for them to wait at all.
+	How long the collector and the OpenCL layer wait for the daemon's probe, and a
+	file that must be locked for them to wait at all.
 
 *NO_COLOR*
 	If this is set and not empty, output has no colour.

@@ -66,6 +66,8 @@ typedef enum Role {
      */
     ROLE_STOPPED,
     ROLE_SUSPENDED,
+    /* The Vulkan layer's marker. Event.kind is its GpuObstacle, and Event.mode its number. */
+    ROLE_GPU_REPORT, /* (GpuReport *) */
     /* A driver sends a frame to the X server. The two requests differ in their later arguments. */
     ROLE_X11_PIXMAP, /* (connection, window, pixmap, serial, ...) */
     ROLE_X11_PIXMAP_SYNCED,
@@ -270,6 +272,9 @@ typedef struct Event {
             /* The end of a whole frame or task, or else the time that the annotation is about. */
             __u64 end;
             __u16 names[ANNOTATION_NAMES], depth;
+        };
+        struct {
+            __u64 presented_at, busy_ns; /* as in GpuReport */
         };
     };
 } Event;

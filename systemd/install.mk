@@ -33,6 +33,7 @@ pages = $(wildcard $(addprefix $(1)/*.,md png scd))
 define core_files
 $(call $(1)_program,$(filter-out $(SHIMS),$(CORE_PROGRAMS)))
 $(call $(1)_data,$(SHIMS),$(PRIVATEDIR))
+$(call $(1)_named,daemon/shims/vulkan/gfxmon.json,$(PRIVATEDIR)/$(VULKAN_MANIFEST))
 $(call $(1)_link,gfxmon,$(BINDIR))
 $(call $(1)_link,gfxmond,$(SBINDIR))
 $(call $(1)_unit,gfxmond.service,$(UNITDIR))
@@ -105,7 +106,8 @@ uninstall:
 	$(call desktop_files,take)
 	$(call core_files,take)
 	if cmp -s systemd/gfxmond.conf '$(CONFIG)'; then rm '$(CONFIG)'; fi
-	for directory in '$(PRIVATEDIR)' '$(DOCDIR)/guides' '$(DOCDIR)/development' '$(DOCDIR)' \
+	for directory in '$(PRIVATEDIR)/$(dir $(VULKAN_MANIFEST))' '$(PRIVATEDIR)/vulkan' \
+		'$(PRIVATEDIR)' '$(DOCDIR)/guides' '$(DOCDIR)/development' '$(DOCDIR)' \
 		'$(SYSCONFDIR)/gfxmon'; do \
 		test ! -d '$(DESTDIR)'"$$directory" || \
 		rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; done

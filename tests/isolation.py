@@ -21,7 +21,7 @@ KNOWN = {
     "/etc/OpenCL/layers": [],
     "/usr/share/vulkan/icd.d": ["lvp_icd*", "intel_*", "radeon_icd*"],
     "/usr/share/vulkan/implicit_layer.d": ["MangoHud*", "VkLayer_MESA_device_select.json"],
-    "/usr/share/vulkan/explicit_layer.d": ["VkLayer_MESA_overlay.json"],
+    "/usr/share/vulkan/explicit_layer.d": ["VkLayer_MESA_overlay.json", "*_validation.json"],
     "/usr/local/share/vulkan": [],
     "/usr/local/etc/vulkan": [],
     "/etc/vulkan": [],

@@ -174,6 +174,8 @@ class Rig:
         for pattern in programs:
             for program in BUILD.glob(pattern):
                 shutil.copy(program, self.bin)
+        if (self.bin / "gfxmon-vulkan.so").exists():
+            shutil.copytree(BUILD / "vulkan", self.bin / "vulkan")
         self.env = {
             "PATH": f"{self.bin}:/usr/sbin:/usr/bin:/sbin:/bin",
             "LANG": "C.UTF-8",

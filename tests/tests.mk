@@ -7,6 +7,7 @@ QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive \
 	draw-glx draw-egl draw-vulkan draw-builtin deny marks \
 	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so \
+	timed-vulkan \
 	compute-opencl compute-vulkan compute-cuda compute-go libcuda.so.1 libnvml_standin.so)
 GO_FILES := $(wildcard tests/workloads/go/*.go)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
@@ -79,6 +80,8 @@ PRODUCT_LIBS = $(call libs,libbpf libsystemd dbus-1 libcjson inih libelf sqlite3
 $(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(BINARY) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS) $(call libs,cmocka)
 
+$(BUILD)/tests/test-vulkan-layer: $(filter-out %/marker.o,$(VULKAN_LAYER))
+
 $(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(BINARY) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS)
 
@@ -127,6 +130,11 @@ $(BUILD)/workloads/compute-opencl: COMPUTE_LIBS = -lOpenCL
 $(BUILD)/workloads/compute-cuda: COMPUTE_LIBS = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN'
 $(BUILD)/workloads/compute-cuda: | $(BUILD)/workloads/libcuda.so.1
 $(BUILD)/objects/tests/workloads/compute-vulkan.o: $(BUILD)/count.comp.h
+
+$(BUILD)/objects/tests/workloads/timed-vulkan.o: $(BUILD)/count.comp.h
+$(BUILD)/workloads/timed-vulkan: $(BUILD)/objects/tests/workloads/timed-vulkan.o
+	@mkdir -p $(@D)
+	$(LINK) $(call libs,x11)
 
 $(BUILD)/count.comp.h: tests/workloads/count.comp
 	@mkdir -p $(@D)

@@ -309,8 +309,7 @@ static int prepare_child(Child *child, const Invocation *invocation, Reason *why
             return -ECANCELED;
     }
 
-    /* The layer is added after the user's variables, because it joins any layers that they name. */
-    if (collector_add_layer(&child->environment, why) < 0)
+    if (collector_add_layers(&child->environment, why) < 0)
         reason_print(why, stderr);
     if (child_prepare(child, invocation->operands, invocation->directory, why) < 0)
         return -ECANCELED;

@@ -5,6 +5,7 @@
 
 #include "daemon/common/text.h"
 #include "include/itt.h"
+#include "include/vulkan-layer.h"
 
 /* libGL is not listed: glvnd's only forwards to libGLX, and SDL2 does not go through it. */
 static const struct {
@@ -20,6 +21,7 @@ static const struct {
     {"libvulkan_*.so*", LIBRARY_VULKAN_DRIVER},
     {"amdvlk*.so*", LIBRARY_VULKAN_DRIVER},
     {"libvk_swiftshader.so*", LIBRARY_VULKAN_DRIVER},
+    {VULKAN_LAYER, LIBRARY_VULKAN_LAYER},
     {ITT_COLLECTOR, LIBRARY_ITT},
     {"libOpenCL*.so*", LIBRARY_OPENCL}, /* Python wheels add a hash to the name */
     {"libpocl.so*", LIBRARY_OPENCL_DRIVER | LIBRARY_POCL},
@@ -95,6 +97,9 @@ static const Function vulkan_functions[] = {
     {"vkDestroySwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_DESTROY, .before_present = 3},
     {"vkCreateSwapchainKHR", LIBRARY_VULKAN_DRIVER, ROLE_SWAPCHAIN_CREATE, .before_present = 4},
     {"vkCreateDevice", LIBRARY_VULKAN_DRIVER, ROLE_CONTEXT_CREATE},
+
+    {VULKAN_LAYER_PRESENT, LIBRARY_VULKAN_LAYER, ROLE_PRESENT_VULKAN},
+    {MARKER_FUNCTION, LIBRARY_VULKAN_LAYER, ROLE_GPU_REPORT},
 };
 
 static const Function itt_functions[] = {
@@ -121,7 +126,7 @@ static const struct {
     [API_GLX] = {LIBRARY_GLX | LIBRARY_GLX_VENDOR, glx_functions, COUNT_OF(glx_functions)},
     [API_EGL] = {LIBRARY_EGL | LIBRARY_EGL_VENDOR | LIBRARY_WAYLAND_EGL, egl_functions,
                  COUNT_OF(egl_functions)},
-    [API_VULKAN] = {LIBRARY_VULKAN | LIBRARY_VULKAN_DRIVER, vulkan_functions,
+    [API_VULKAN] = {LIBRARY_VULKAN | LIBRARY_VULKAN_DRIVER | LIBRARY_VULKAN_LAYER, vulkan_functions,
                     COUNT_OF(vulkan_functions)},
     [API_ITT] = {LIBRARY_ITT, itt_functions, COUNT_OF(itt_functions)},
     [API_OPENCL] = {LIBRARY_OPENCL | LIBRARY_OPENCL_DRIVER | LIBRARY_POCL | LIBRARY_OPENCL_LAYER},
@@ -176,6 +181,7 @@ unsigned role_argument_count(Role role) {
     case ROLE_PROC_ADDRESS:
     case ROLE_MARKER:
     case ROLE_WAYLAND_LISTEN:
+    case ROLE_GPU_REPORT:
         return 1;
     case ROLE_SURFACE_CREATE:
     case ROLE_WINDOW_RESIZE:

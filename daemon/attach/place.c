@@ -191,6 +191,11 @@ static unsigned presenting_apis(const Sites *sites) {
     return apis;
 }
 
+/* The Vulkan layer starts to time frames as soon as its marker has a probe. */
+static bool is_wanted(const Survey *survey, const Function *function) {
+    return function->role != ROLE_GPU_REPORT || (survey->plan.profile && !survey->plan.frames_only);
+}
+
 static void place_file(Pass *pass, File *file) {
     Survey *survey = pass->survey;
     unsigned covered = is_stand_in(file) ? apis_covered_before(survey, file) : 0;
@@ -202,7 +207,7 @@ static void place_file(Pass *pass, File *file) {
         bool placed = file->placed & bit_of(file, site);
         Site copy = adapt(survey, file, site);
 
-        if (covered & (1U << function_api(function)) ||
+        if (covered & (1U << function_api(function)) || !is_wanted(survey, function) ||
             (placed && !role_is_present(function->role)) || !check_site(pass, file, site) || placed)
             continue;
         if (claim_somewhere(survey, file, &copy)) {

@@ -48,6 +48,7 @@ def assert_records(rig, prefix):
     rig.cli("run", "--", "vkcube", "--c", 100, user="nobody")
     report = rig.json("report", "last", user="nobody")
     assert (report["name"], counts(report)) == ("vkcube", [("vulkan", 100)]) and report["samples"]
+    assert report["surfaces"][0]["gpu_ms"]
 
     home = prefix / "libexec/gfxmon"
     assert Path(f"/proc/{rig.daemon.pid}/exe").resolve() == home / "gfxmond"

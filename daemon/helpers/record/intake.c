@@ -18,6 +18,8 @@ void intake_event(Timeline *timeline, Annotations *annotations, Tracer *tracer,
     timeline_add_event(timeline, event);
     if (event->role == ROLE_MARKER)
         annotations_take(annotations, event);
+    else if (event->role == ROLE_GPU_REPORT)
+        layer_times_take(timeline, event);
     else if (event->role >= ROLE_CALL && event->role <= ROLE_DRAWS &&
              !tracer_take(tracer, (const CallHead *)event, timeline->lost))
         timeline_lose_event(timeline, (int64_t)event->time);

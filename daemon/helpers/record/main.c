@@ -211,6 +211,8 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
     timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
+    if (recorder->start.info.via == VIA_RUN)
+        layer_times_finish(&recorder->timeline);
     annotations_finish(&recorder->annotations, now_ns,
                        recorder->command.end == REASON_PROGRAM_ENDED, recorder->late);
     tracer_finish(&recorder->tracer,

@@ -29,6 +29,11 @@ void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, cons
     add_gap(timeline, start_ns, end_ns, kind, 0);
 }
 
+bool timeline_claim_gpu(Timeline *timeline, GpuSource source) {
+    timeline->gpu_source = timeline->gpu_source ?: source;
+    return timeline->gpu_source == source;
+}
+
 void timeline_lose_event(Timeline *timeline, int64_t time_ns) {
     add_gap(timeline, timeline->last_event_ns, time_ns + 1, GAP_LOST, 1);
 }
@@ -148,11 +153,6 @@ void timeline_add_event(Timeline *timeline, const Event *event) {
         writer_set_number(timeline->writer, "closed_ns", time_ns);
 
     timeline->last_event_ns = time_ns;
-}
-
-bool timeline_claim_gpu(Timeline *timeline, GpuSource source) {
-    timeline->gpu_source = timeline->gpu_source ?: source;
-    return timeline->gpu_source == source;
 }
 
 unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace) {

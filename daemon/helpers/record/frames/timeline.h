@@ -7,10 +7,11 @@
 #include "daemon/helpers/record/frames/gpu-jobs.h"
 #include "daemon/helpers/record/frames/judge.h"
 #include "daemon/helpers/record/frames/latency.h"
+#include "daemon/helpers/record/frames/layer-times.h"
 #include "daemon/helpers/record/frames/recent.h"
 #include "daemon/helpers/record/frames/surfaces.h"
 
-/* What measures the frames' GPU times. A capture never mixes the two. */
+/* The sources of GPU times measure a little differently, so a capture has only one. */
 typedef enum GpuSource {
     GPU_SOURCE_NONE,
     GPU_SOURCE_SCHEDULER,
@@ -24,6 +25,7 @@ typedef struct Timeline {
     RecentPresents recent;
     GpuSource gpu_source;
     GpuJobs gpu_jobs;
+    LayerTimes layer;
 
     Writer *writer;
     Surfaces surfaces;
@@ -44,14 +46,14 @@ void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, co
 
 void timeline_add_gap(Timeline *timeline, int64_t start_ns, int64_t end_ns, const char *kind);
 
+/* Returns whether @source may write GPU times. The first source that asks may. */
+bool timeline_claim_gpu(Timeline *timeline, GpuSource source);
+
 /* Counts an event as lost because there was no memory for it. */
 void timeline_lose_event(Timeline *timeline, int64_t time_ns);
 
 /* Takes the value of Slot.lost at @time_ns. Any increase becomes a gap since the last event. */
 void timeline_note_lost(Timeline *timeline, uint32_t slot_lost, int64_t time_ns);
-
-/* Returns whether @source may write GPU times. The first source that asks may, and no other. */
-bool timeline_claim_gpu(Timeline *timeline, GpuSource source);
 
 /* Reads the pace of the busiest window, and returns the number of frames that it covers. */
 unsigned timeline_read_pace(const Timeline *timeline, int64_t now_ns, Pace *pace);
