@@ -35,7 +35,7 @@ static __always_inline ReturnPoint *find_point(Slot *slot, __u32 tid, __u64 addr
     if (first > RETURN_POINTS - RETURN_POINTS_PER_GROUP)
         return NULL;
 
-    ReturnPoint *group = &slot->return_points[first], *oldest = group;
+    ReturnPoint *group = &slot->returns.points[first], *oldest = group;
     for (int i = 0; i < RETURN_POINTS_PER_GROUP; i++) {
         if (group[i].tid == tid && group[i].address == address)
             return &group[i];
@@ -112,7 +112,7 @@ int on_return_point(struct bpf_perf_event_data *hit) {
         return 0;
 
     /* The point may have been claimed anew, and this breakpoint is then about to be removed. */
-    ReturnPoint *point = &slot->return_points[number];
+    ReturnPoint *point = &slot->returns.points[number];
     event.tid = thread_id(task);
     if (point->tid != event.tid || point->address != hit->regs.rip || point->is_crowded)
         return 0;

@@ -45,6 +45,16 @@ typedef struct ReturnPoint {
     __u64 served_claim;
 } ReturnPoint;
 
+/* The part of a Slot that is about the ends of present calls. */
+typedef struct Returns {
+    /*
+     * The daemon sets this before it places the first probe. Wine needs all four debug registers to
+     * set any of them for a Windows program, so it gets no hardware breakpoint.
+     */
+    __u64 under_wine;
+    ReturnPoint points[RETURN_POINTS];
+} Returns;
+
 /* The BPF cookie of a breakpoint. */
 typedef union ReturnCookie {
     __u64 value;

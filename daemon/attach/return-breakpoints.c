@@ -17,7 +17,7 @@ static bool has_thread(const ReturnBreakpoints *breakpoints, pid_t tid) {
 /* Returns the breakpoint's BPF link, which keeps its perf event alive, or a negative errno. */
 static int set_breakpoint(const ReturnBreakpoints *breakpoints, unsigned number) {
     const Lease *lease = breakpoints->lease;
-    const volatile ReturnPoint *point = &lease->slot->return_points[number];
+    const volatile ReturnPoint *point = &lease->slot->returns.points[number];
     const ReturnCookie cookie = {.slot = lease->index, .point = number};
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie.value);
     pid_t tid = (pid_t)point->tid;
@@ -49,9 +49,9 @@ static int set_breakpoint(const ReturnBreakpoints *breakpoints, unsigned number)
 /* Returns the claim that the point @number should have a breakpoint for, or 0. */
 static uint64_t wanted_claim(const ReturnBreakpoints *breakpoints, unsigned number) {
     const volatile Slot *slot = breakpoints->lease->slot;
-    const volatile ReturnPoint *point = &slot->return_points[number];
+    const volatile ReturnPoint *point = &slot->returns.points[number];
 
-    return slot->enabled && !point->is_crowded ? point->claimed_at : 0;
+    return slot->enabled && !slot->returns.under_wine && !point->is_crowded ? point->claimed_at : 0;
 }
 
 static void note_obstacle(ReturnBreakpoints *breakpoints, ReturnObstacle obstacle) {
@@ -60,7 +60,7 @@ static void note_obstacle(ReturnBreakpoints *breakpoints, ReturnObstacle obstacl
 }
 
 static void update_breakpoint(ReturnBreakpoints *breakpoints, unsigned number) {
-    volatile ReturnPoint *point = &breakpoints->lease->slot->return_points[number];
+    volatile ReturnPoint *point = &breakpoints->lease->slot->returns.points[number];
     struct ReturnBreakpoint *item = &breakpoints->items[number];
     uint64_t claim = wanted_claim(breakpoints, number);
 
@@ -96,6 +96,10 @@ static void done(void *data) {
 }
 
 void return_breakpoints_advance(ReturnBreakpoints *breakpoints) {
+    const volatile Slot *slot = breakpoints->lease->slot;
+
+    if (slot->returns.under_wine && slot->last_present)
+        note_obstacle(breakpoints, OBSTACLE_WINE);
     for (unsigned number = 0; number < RETURN_POINTS && !breakpoints->job.running; number++)
         if (wanted_claim(breakpoints, number) != breakpoints->items[number].claim) {
             note_obstacle(breakpoints, OBSTACLE_NOT_REACHED);
@@ -126,6 +130,8 @@ bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObst
             "the program or a debugger uses all hardware breakpoints of the presenting thread; "
             "free one, and record again",
         [OBSTACLE_REFUSED] = "Linux refused a hardware breakpoint",
+        [OBSTACLE_WINE] = "it takes a debug register, and Wine needs all of those for the Windows "
+                          "program",
     };
     ReturnObstacle obstacle = breakpoints->obstacle;
 

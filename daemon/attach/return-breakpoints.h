@@ -18,6 +18,7 @@ typedef enum ReturnObstacle {
     OBSTACLE_CROWDED,
     OBSTACLE_NO_FREE_REGISTER,
     OBSTACLE_REFUSED,
+    OBSTACLE_WINE,
 } ReturnObstacle;
 
 typedef struct ReturnBreakpoints {

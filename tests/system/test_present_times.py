@@ -1,4 +1,5 @@
 """The time inside the present call, against the times that a program takes around each call."""
+import shutil
 import sqlite3
 import statistics
 from collections import namedtuple
@@ -89,12 +90,6 @@ def test_run_times_the_calls_too(manual):
     program.step()
     manual.cli("list")
     assert_exact(calls(program.resume().finish(), manual.json("report", "last"))[1:])
-
-
-@pytest.mark.slow
-def test_a_windows_program_has_its_times(manual, wine):
-    frames = recorded(manual.json("run", "wine", manual.bin / "game.exe", 2000, env=wine))
-    assert len(frames) == 2000 and every(value for _, value in frames[1000:])
 
 
 def test_a_call_with_two_swapchains_gives_both_its_time(manual):
@@ -193,3 +188,26 @@ def test_auto_detect_takes_no_debug_register(rig):
     assert "registers 4" in program.resume().finish().lines
     report = rig.report(program)
     assert counts(report) == [("glx", 80)] and report["surfaces"][0]["in_present_ms"] is None
+
+
+@pytest.fixture
+def like_wine(manual):
+    """The variables that give a program a library with the name of Wine's."""
+    return {"LD_PRELOAD": str(shutil.copy(manual.bin / "libplugin.so",
+                                          manual.directory / "ntdll.so"))}
+
+
+def test_wine_keeps_its_debug_registers(manual, like_wine):
+    _, report, program = play(manual, "draw-glx open wait timed=1 wait timed=20 registers",
+                              env=like_wine)
+    assert "registers 4" in program.lines
+    assert "Wine needs all" in note(report)
+
+
+@pytest.mark.slow
+def test_a_windows_program_sets_its_debug_registers_in_a_profile(manual, wine):
+    program = manual.start("wine", manual.bin / "game.exe", "timed", 100, env=wine).reach_wait()
+    manual.cli("attach", "game.exe", "--background")
+    program.step()
+    manual.cli("list")
+    assert "watchpoints 4" in program.resume().finish().lines
