@@ -114,7 +114,7 @@ enum {
     NOTICE_CALLS = 1 << 6, /* Slot.calls has changed */
     NOTICE_BREAKPOINT_MISSING = 1 << 7,
     NOTICE_CHILD_TRAPPED = 1 << 8, /* Slot.after_childs_trap has changed */
-    NOTICE_RETURN_POINTS = 1 << 9, /* Slot.return_points has changed */
+    NOTICE_RETURN_POINTS = 1 << 9, /* Slot.returns has changed */
 };
 
 /*
@@ -239,7 +239,7 @@ typedef struct Slot {
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest distinct tables */
     __u16 names_sent[NAMES_REMEMBERED];                  /* a cache; see send_name() */
 
-    ReturnPoint return_points[RETURN_POINTS];
+    Returns returns;
     Calls calls;
     Stalls stalls;
 } Slot;

@@ -54,7 +54,7 @@
     X(NO_CPU_TIMES, INFO, "The frames' CPU times are not known", \
       "They take a Linux with CONFIG_FAIR_GROUP_SCHED and CONFIG_SCHED_INFO, as the distributions build it. A window whose presents take turns between threads has none.") \
     X(NO_PRESENT_TIMES, INFO, "The time inside the present call is not known", \
-      "Record the program with `gfxmon run` or `gfxmon attach`. Auto-detect does not measure this.") \
+      "Only `gfxmon run` and `gfxmon attach` measure it. Where they cannot, the report's line for this figure says what is in the way.") \
     X(NO_GPU_TIMES, INFO, "The frames' GPU times are not known", \
       "Start a Vulkan program with `gfxmon run`. OpenGL programs, and programs that are running already, have GPU times only on the amdgpu driver.") \
     X(NO_DISPLAY_TIMES, INFO, "It is not known when the frames were displayed", \

@@ -171,12 +171,12 @@ $(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c 
 	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
 		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)
 
-$(BUILD)/workloads/game.exe: $(WINDOWS_FILES) tests/workloads/windows/stalls.h
+$(BUILD)/workloads/game.exe: $(WINDOWS_FILES) $(wildcard tests/workloads/windows/*.h)
 	@mkdir -p $(@D)
 	x86_64-w64-mingw32-gcc -O2 -g -I. $(WARNINGS) $(WERROR) -o $@ $< -lopengl32 -lgdi32
 
 # As Microsoft's tools leave a program: without symbols, and with a PDB beside it.
-$(BUILD)/workloads/game-pdb.exe: $(WINDOWS_FILES) tests/workloads/windows/stalls.h
+$(BUILD)/workloads/game-pdb.exe: $(WINDOWS_FILES) $(wildcard tests/workloads/windows/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) --target=x86_64-w64-mingw32 -O2 -g -gcodeview -I. -fuse-ld=lld -s \
 		-L$(dir $(shell x86_64-w64-mingw32-gcc -print-libgcc-file-name)) \

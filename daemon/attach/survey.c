@@ -83,6 +83,12 @@ static void read_maps(Pass *pass) {
     }
 }
 
+/* Wine's loader is known before it has mapped anything, and its library under any other loader. */
+static bool is_wine(const Survey *survey) {
+    return identity_is_wine(survey->plan.process.name) ||
+           maps_find_trait(&survey->maps, TRAIT_WINE);
+}
+
 /*
  * Acts on what the names of the mapped files say. Returns false if the process must not be probed.
  */
@@ -100,6 +106,8 @@ static bool apply_traits(Pass *pass) {
         reason_set(&pass->result->fatal, REASON_ANTI_CHEAT, "it has loaded %s", guard->name);
         return false;
     }
+    if (survey->plan.profile && is_wine(survey))
+        survey->slot->returns.under_wine = true;
     if (survey->plan.counts_desktop && !survey->slot->last_present)
         survey->slot->desktop = maps_find_trait(&survey->maps, TRAIT_TOOLKIT) &&
                                 !maps_find_trait(&survey->maps, TRAIT_DECORATION);

@@ -36,6 +36,9 @@ static const struct {
 
     {"libjvm.so", TRAIT_JVM},
 
+    {"ntdll.so", TRAIT_WINE},
+    {"ntdll.dll.so", TRAIT_WINE},
+
     {"vgpreload_core-*.so", TRAIT_TRANSLATOR}, /* Valgrind */
     {"libdynamorio.so*", TRAIT_TRANSLATOR},
     {"pinbin", TRAIT_TRANSLATOR}, /* Intel's Pin and SDE */

@@ -14,6 +14,7 @@ typedef enum Trait {
     TRAIT_PE = 1 << 5,        /* this file is a Windows program or library */
     TRAIT_JVM = 1 << 6,
     TRAIT_TRANSLATOR = 1 << 7, /* a tool translates the code, and would copy our breakpoints */
+    TRAIT_WINE = 1 << 8,
 } Trait;
 
 /*

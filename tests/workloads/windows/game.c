@@ -4,6 +4,7 @@
  *   game.exe FRAMES [wait]   presents so many frames with OpenGL
  *   game.exe start COMMAND   is a launcher
  *   game.exe stalls ROUNDS   plays with planted stalls, and prints the frame and the kind of each
+ *   game.exe timed FRAMES    times its presents, and sets its debug registers; see timed.h
  *
  * It loads the files that LOAD_BEFORE and LOAD_AFTER name, before and after the driver.
  */
@@ -15,6 +16,7 @@
 #include <string.h>
 
 #include "tests/workloads/windows/stalls.h"
+#include "tests/workloads/windows/timed.h"
 
 static void load(const char *variable) {
     if (getenv(variable) && !LoadLibraryA(getenv(variable)))
@@ -62,5 +64,7 @@ int main(int argc, char **argv) {
     load("LOAD_BEFORE");
     if (argc == 3 && !strcmp(argv[1], "stalls"))
         return play(open_window(), strtol(argv[2], NULL, 10));
+    if (argc == 3 && !strcmp(argv[1], "timed"))
+        return play_timed(open_window(), strtol(argv[2], NULL, 10));
     return argc == 3 && !strcmp(argv[1], "start") ? launch(argv[2]) : argc < 2 || draw(argc, argv);
 }
