@@ -5,6 +5,7 @@
 #include "agent/html/html.h"
 #include "agent/html/sections.h"
 #include "agent/report/compute.h"
+#include "agent/report/screens.h"
 
 static void write_advice(Page *page, const AdviceList *list) {
     fputs("<h3 id=\"advice\">Advice</h3>\n<ul class=\"card remarks\">\n", page->out);
@@ -70,6 +71,7 @@ static void section_machine(Page *page, const Summary *summary) {
     fputs("</dl>\n<dl class=\"card facts\">\n", page->out);
     page_fact(page, "Program", info->executable[0] ? info->executable : info->name);
     facts_list_recording(summary, page_fact, page);
+    screens_list_facts(summary, page_fact, page);
     page_fact(page, "Capture", info->id);
     fputs("</dl>\n</div>\n", page->out);
     if (summary->capture->build_count)

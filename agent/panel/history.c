@@ -83,21 +83,34 @@ static GtkWidget *cell_new(const char *classes, const char *text, int characters
                   classes);
 }
 
+/* The per-frame figures are too many for the window's width, so they go into a line below a row. */
+static bool has_column(RunFigure figure) {
+    return figure < RUN_MORE_STATISTICS;
+}
+
 static GtkWidget *make_row(void *data, void *item) {
     const HistoryPage *page = data;
     size_t point = ((const Item *)item)->point;
     const PastRun *run = run_at(page, point);
     g_autofree char *time = time_at(data, point), *changes = changes_at(data, point);
-    char words[HISTORY_WORDS_SIZE];
+    char words[HISTORY_WORDS_SIZE], averages[FRAME_FIGURE_COUNT * 64] = "";
     GtkWidget *cells = row_of(
         8, cell_new("numeric", time, TIME_CHARACTERS, false),
         line_new(run->has_capture && run->label[0] ? "" : "dim-label", "%s", history_capture(run)));
 
-    FOREACH_ARRAY (figure, page->columns.figures, page->columns.count)
-        box_add(cells,
-                cell_new("numeric", history_figure(words, run, *figure), FIGURE_CHARACTERS, true));
+    FOREACH_ARRAY (figure, page->columns.figures, page->columns.count) {
+        RunFigureInfo info = run_figure_info(*figure);
+
+        history_figure(words, run, *figure);
+        if (has_column(*figure))
+            box_add(cells, cell_new("numeric", words, FIGURE_CHARACTERS, true));
+        else if (!isnan(run->record.figures[*figure]))
+            text_list_add(averages, sizeof(averages), "%s %s %s", info.title, words, info.unit);
+    }
 
     GtkWidget *row = column_of(2, cells);
+    if (averages[0])
+        box_add(row, paragraph_new("caption dim-label numeric", "On average: %s", averages));
     if (changes)
         box_add(row, paragraph_new("caption warning", "Changed: %s", changes));
     if (history_caveats(words, run)[0])
@@ -106,7 +119,6 @@ static GtkWidget *make_row(void *data, void *item) {
 }
 
 static void show_columns(HistoryPage *page) {
-
     box_empty(page->headings);
     box_add(page->headings, cell_new("dim-label", "Started", TIME_CHARACTERS, false));
     box_add(page->headings, line_new("dim-label", "Capture"));
@@ -114,7 +126,8 @@ static void show_columns(HistoryPage *page) {
     FOREACH_ARRAY (figure, page->columns.figures, page->columns.count) {
         RunFigureInfo info = run_figure_info(*figure);
 
-        box_add(page->headings, cell_new("dim-label", info.heading, FIGURE_CHARACTERS, true));
+        if (has_column(*figure))
+            box_add(page->headings, cell_new("dim-label", info.heading, FIGURE_CHARACTERS, true));
         if (info.subject == OF_RATE || *figure == RUN_KERNEL_MS) {
             page->lines[page->plot.line_count] = *figure;
             plot_add_line(&page->plot, info.title, info.unit, info.decimals);

@@ -185,6 +185,14 @@ def test_the_history_has_runs_changes_and_the_regression(desktop, manual, runs):
     await_gone(desktop, "game has run .*")
 
 
+def test_the_history_has_the_per_frame_figures_and_still_fits_the_window(desktop, manual):
+    manual.cli("history", "--forget")
+    manual.cli("import", graphed_capture().save(manual.directory / "graphed.gfxmon"))
+    open_window(desktop, manual, "--page", "history")
+    desktop.find("On average: Running 4.00 ms, .*GPU time 7.00 ms, .*Input to display 18.00 ms")
+    assert "WIDTH=960\n" in desktop.run("xdotool", "getactivewindow", "getwindowgeometry", "--shell")
+
+
 def test_a_computing_programs_history_has_its_kernel_time_and_grows(desktop, manual):
     open_window(desktop, manual, "--page", "history")
     desktop.find("No runs yet")
