@@ -34,6 +34,7 @@ def graphed_capture(seconds: int = 10, key_at: int = STUTTER) -> Capture:
                        figure="temperature_mc", value=61_000)
     add_reading(capture, "others_cpu", None,
                 {second: 350 if second == 3 else 5 for second in range(1, seconds + 1)})
+    add_reading(capture, "program_cpu", None, {2: 41, 3: 38})
     add_reading(capture, "rival_cpu", "my-diary", {3: 340})
     add_reading(capture, "thread_running", "4242 <b>game", {2: 41, 3: 38})
     return capture

@@ -266,7 +266,8 @@ static void write_layers(Page *page, Graph *graph) {
     static const char *const styles[] = {
         [LAYER_PART] = "part", [LAYER_LINE] = "line", [LAYER_MARKER] = "marker"};
 
-    fputs("<div class=\"layers\" hidden>\n<i", page->out);
+    fprintf(page->out, "<div class=\"layers\" hidden%s>\n<i",
+            layers_start_stacked(graph->surface) ? " data-stacked" : "");
     write_pen(page, &pens[UNDIVIDED_PEN]);
     fputs(">" UNDIVIDED_TITLE "</i>\n", page->out);
     FOREACH_LAYER (layer)

@@ -74,6 +74,7 @@ static void section_machine(Page *page, const Summary *summary) {
     screens_list_facts(summary, page_fact, page);
     page_fact(page, "Capture", info->id);
     fputs("</dl>\n</div>\n", page->out);
+    page_fact_list(page, summary, LIST_MACHINE);
     if (summary->capture->build_count)
         write_builds(page, summary->capture);
 }

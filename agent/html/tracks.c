@@ -14,6 +14,10 @@
 /* A merged step takes about this many bytes. */
 #define STEP_BYTES 20
 
+/* These limits keep the length of a step from overflowing, whatever times a file has. */
+#define STEP_MAX_NS 0x1p54
+#define DOUBLINGS_MAX 8
+
 /* assets/tracks.js has the same number. */
 #define TICK_NS (10 * NS_PER_MS)
 
@@ -50,12 +54,15 @@ static void write_readings(FILE *out, const TrackSource *source, const TrackLine
 static bool write_track(Page *page, unsigned coarseness, const void *data) {
     const TrackSource *source = data;
     const Track *track = source->track;
-    int64_t step_ns = coarseness ? source->step_ns << MIN(coarseness - 1, 8) : 0;
+    int64_t step_ns = coarseness ? source->step_ns << MIN(coarseness - 1, DOUBLINGS_MAX) : 0;
+    char merged[48] = "";
 
+    if (coarseness)
+        FORMAT(merged, ", in steps of %.0f s", fmax((double)step_ns / NS_PER_S, 1));
     fprintf(page->out,
-            "<div data-name=\"%s\" data-title=\"%s\" data-unit=\"%s\" data-decimals=\"%d\" "
+            "<div data-name=\"%s\" data-title=\"%s%s\" data-unit=\"%s\" data-decimals=\"%d\" "
             "data-top=\"%g\"%s>\n",
-            track->name, track->title, track->unit, track->decimals, track->top,
+            track->name, track->title, merged, track->unit, track->decimals, track->top,
             source->is_default ? " data-default" : "");
     FOREACH_ARRAY (line, track->lines, track->line_count) {
         fputs("<span", page->out);
@@ -74,7 +81,7 @@ static int64_t guess_step_ns(const Track *track, size_t budget) {
 
     FOREACH_ARRAY (line, track->lines, track->line_count)
         length_ns += (double)(line->points[line->count - 1].time_ns - line->points->time_ns);
-    return (int64_t)fmin(length_ns * STEP_BYTES / (double)budget, INT64_MAX >> 9);
+    return (int64_t)fmin(length_ns * STEP_BYTES / (double)budget, STEP_MAX_NS);
 }
 
 void write_tracks(Page *page, const Capture *capture) {
@@ -90,7 +97,7 @@ void write_tracks(Page *page, const Capture *capture) {
     if (tracks.absence)
         write_absence(page, TRACKS_TITLE, tracks.absence);
     FOREACH_ARRAY (track, tracks.items, tracks.absence ? 0 : TRACKS)
-        if (track->absence)
+        if (!track->line_count)
             write_absence(page, track->name, track->absence);
         else
             page_fit(page, budget, write_track,

@@ -263,9 +263,12 @@ static int on_key(Graph *graph, unsigned key, unsigned code, GdkModifierType mod
     return true;
 }
 
-void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
+void graph_follow_wheel(Graph *graph, GtkWidget *widget) {
     control(widget, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
             "scroll", on_scroll, graph);
+}
+
+void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
     track_pointer(widget, on_motion, on_leave, graph);
 
     void *drag = control(widget, gtk_gesture_drag_new(), "drag-update", on_drag, graph);
@@ -273,7 +276,8 @@ void graph_follow_pointer(Graph *graph, GtkWidget *widget) {
     g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), graph);
 }
 
-static GtkWidget *menu_new(GtkWidget *choices) {
+static GtkWidget *menu_new(const Graph *graph, GtkWidget *more_choices) {
+    GtkWidget *choices = styled(row_of(18, graph->layers.choices.box, more_choices), "choices");
     GtkWidget *scroller = g_object_new(
         GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "propagate-natural-width",
         true, "propagate-natural-height", true, "child",
@@ -294,6 +298,7 @@ GtkWidget *graph_add_controls(Graph *graph, GtkWidget *more_choices) {
                               "visible", false, NULL);
     gtk_overlay_add_overlay(GTK_OVERLAY(overlay), styled(graph->tip, "osd caption numeric tip"));
     layer_view_init(&graph->layers, graph->area);
+    graph_follow_wheel(graph, graph->area);
     graph_follow_pointer(graph, graph->area);
     control(graph->area, gtk_event_controller_key_new(), "key-pressed", on_key, graph);
     gtk_widget_set_focusable(graph->area, true);
@@ -306,13 +311,10 @@ GtkWidget *graph_add_controls(Graph *graph, GtkWidget *more_choices) {
     graph->stutter_buttons = row_of(
         0, icon_button_new("go-previous-symbolic", "Previous stutter", select_previous, graph),
         icon_button_new("go-next-symbolic", "Next stutter", select_next, graph));
-    return card_of(
-        6,
-        row_of(0, graph->caption,
-               menu_new(styled(row_of(18, graph->layers.choices.box, more_choices), "variables")),
-               graph->stutter_buttons,
-               icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
-               icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
-               icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
-        overlay, graph->layers.legend);
+    return card_of(6,
+                   row_of(0, graph->caption, menu_new(graph, more_choices), graph->stutter_buttons,
+                          icon_button_new("zoom-out-symbolic", "Zoom out", zoom_out, graph),
+                          icon_button_new("zoom-in-symbolic", "Zoom in", zoom_in, graph),
+                          icon_button_new("zoom-fit-best-symbolic", "Show all", show_all, graph)),
+                   overlay, graph->layers.legend);
 }

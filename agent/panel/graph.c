@@ -13,6 +13,9 @@
 #define TYPICAL_FRAMES_MAX 12
 #define CLIP_MIN_MS 120
 
+/* Among this many frames, one stutter does not dominate the average. */
+#define CROWDED_FRAMES 10
+
 static const Series no_series;
 
 static int plot_width(const Graph *graph) {
@@ -196,23 +199,38 @@ static void draw_band(const Chart *chart, const Column *columns, size_t count) {
     }
 }
 
-/* If a pixel's longest frame is a stutter, that frame is stacked in place of the pixel's average. A
- * bar that goes past the scale gets a red cap. */
+/* A bar that goes past the scale gets a red cap. */
+static void draw_stack(const Chart *chart, const Column *column) {
+    layers_draw_stack(chart, column);
+    chart_use(chart, chart->alarm, 1);
+    if (column->step.max_ms > chart->top_value)
+        chart_fill(chart, column->left, TOP, column->right - column->left, 3);
+}
+
+/* If a pixel's longest frame is a stutter, that frame gets a stack of its own, two pixels wide. The
+ * average of a crowded pixel goes on top of that, so that many stutters cannot hide the rest. */
 static void draw_stacks(const Graph *graph, const Chart *chart, const Column *columns,
                         size_t count) {
+    FOREACH_ARRAY (column, columns, count)
+        draw_stack(chart, column);
+
     FOREACH_ARRAY (column, columns, count) {
         const Hitch *hitch = hitches_of_frame(graph->hitches, column->step.worst);
-        Column shown = *column;
+        Column spike = {fmax(column->left - 1, LEFT), column->right,
+                        column_of_frame(graph, column->step.worst).step};
 
         if (hitch && hitch_is_stutter(hitch) && column->right - column->left < 2) {
-            shown.step = column_of_frame(graph, column->step.worst).step;
-            shown.left = fmax(shown.left - 1, LEFT);
-            layer_view_measure(&graph->layers, graph->series, &shown);
+            layer_view_measure(&graph->layers, graph->series, &spike);
+            draw_stack(chart, &spike);
         }
-        layers_draw_stack(chart, &shown);
-        chart_use(chart, chart->alarm, 1);
-        if (shown.step.max_ms > chart->top_value)
-            chart_fill(chart, shown.left, TOP, shown.right - shown.left, 3);
+    }
+
+    FOREACH_ARRAY (column, columns, count) {
+        Column average = *column;
+
+        average.step.max_ms = average.step.mean_ms;
+        if (average.step.count >= CROWDED_FRAMES)
+            draw_stack(chart, &average);
     }
 }
 

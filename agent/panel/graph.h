@@ -55,8 +55,9 @@ GtkWidget *graph_add_controls(Graph *graph, GtkWidget *more_choices);
 /* Returns the time at the pointer, or else that of the selected frame if it is in view, or -1. */
 int64_t graph_time_of_interest(const Graph *graph);
 
-/* Makes the wheel and dragging work in @widget as they do in the graph, which must be equally
- * wide. */
+/* These make the wheel, and pointing, clicking and dragging, work in @widget as they do in the
+ * graph, which must be equally wide. */
+void graph_follow_wheel(Graph *graph, GtkWidget *widget);
 void graph_follow_pointer(Graph *graph, GtkWidget *widget);
 
 void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns);

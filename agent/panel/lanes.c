@@ -305,5 +305,6 @@ void lanes_init(Lanes *lanes, Graph *graph) {
     box_add(lanes->card, lanes->legend);
 
     track_pointer(lanes->area, on_motion, describe_view, lanes);
+    graph_follow_wheel(graph, lanes->area);
     graph_follow_pointer(graph, lanes->area);
 }

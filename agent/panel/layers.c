@@ -49,6 +49,8 @@ void layer_view_show(LayerView *view, const SurfaceSummary *surface) {
     if (surface) {
         FOREACH_LAYER (layer)
             view->present |= layer_is_present(layer, surface) ? bit_of(layer) : 0;
+        view->choices.bits &= ~bits_of_style(LAYER_PART);
+        view->choices.bits |= layers_start_stacked(surface) ? bits_of_style(LAYER_PART) : 0;
         layers_list_choices(surface, add_choice, &view->choices);
     }
     follow_choices(view);
@@ -57,7 +59,7 @@ void layer_view_show(LayerView *view, const SurfaceSummary *surface) {
 void layer_view_init(LayerView *view, GtkWidget *area) {
     *view = (LayerView){
         .legend = row_of(14, NULL),
-        .choices = {column_of(4, NULL), ~bits_of_style(LAYER_LINE), follow_choices, view},
+        .choices = {column_of(4, NULL), bits_of_style(LAYER_MARKER), follow_choices, view},
         .area = area,
     };
 }

@@ -9,7 +9,7 @@
 GtkWidget *legend_add(GtkWidget *legend, const Pen *pen, LayerStyle style, const char *text);
 
 /* ShowChoices has a bit for each thing that can be shown. The bits outlast the buttons, so what the
- * user chose holds for the next capture too. */
+ * user chose can hold for the next capture too. */
 typedef struct ShowChoices {
     GtkWidget *box;
     unsigned bits;

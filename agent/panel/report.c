@@ -257,6 +257,7 @@ static void add_details(GtkWidget *box, const Summary *summary) {
     add_list(box, summary, LIST_MARKS);
     add_list(box, summary, LIST_TASKS);
     add_list(box, summary, LIST_COUNTERS);
+    add_list(box, summary, LIST_MACHINE);
     facts_list(summary, group_add_fact, add_group(box, "Details"));
     add_list(box, summary, LIST_PAUSES);
 }

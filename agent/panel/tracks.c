@@ -89,7 +89,7 @@ static void follow_choices(void *data) {
         const Track *track = view->tracks ? &view->tracks->items[i] : NULL;
         TrackRow *row = &view->rows[i];
 
-        row->track = track && !track->absence && (view->choices.bits & 1U << i) ? track : NULL;
+        row->track = track && track->line_count && (view->choices.bits & 1U << i) ? track : NULL;
         if (row->track)
             box_add(view->box, row_new(row));
     }
@@ -102,8 +102,9 @@ void track_view_show(TrackView *view, const Tracks *tracks) {
     box_empty(view->choices.box);
     if (tracks && tracks->absence)
         show_choices_add(&view->choices, 0, TRACKS_TITLE, tracks->absence);
-    for (size_t i = 0; tracks && !tracks->absence && i < TRACKS; i++)
-        show_choices_add(&view->choices, 1U << i, tracks->items[i].name, tracks->items[i].absence);
+    FOREACH_ARRAY (track, tracks && !tracks->absence ? tracks->items : NULL, TRACKS)
+        show_choices_add(&view->choices, 1U << (track - tracks->items), track->name,
+                         track->line_count ? NULL : track->absence);
     follow_choices(view);
 }
 
@@ -114,5 +115,7 @@ void track_view_init(TrackView *view, Graph *graph) {
     };
     FOREACH_ARRAY (row, view->rows, TRACKS)
         row->graph = graph;
+
+    /* The tracks can fill most of the window, so over them the wheel still scrolls the report. */
     graph_follow_pointer(graph, view->box);
 }

@@ -29,6 +29,13 @@ bool layer_is_present(const Layer *layer, const SurfaceSummary *surface) {
                                         : !isnan(surface->statistics[layer->figure][STAT_P50]);
 }
 
+bool layers_start_stacked(const SurfaceSummary *surface) {
+    FOREACH_LAYER (layer)
+        if (layer->style == LAYER_PART && !layer_is_present(layer, surface))
+            return false;
+    return true;
+}
+
 void layers_list_choices(const SurfaceSummary *surface, LayerChoiceHandler *handler, void *data) {
     FOREACH_LAYER (layer) {
         const char *title = layer == layers ? "Parts of each frame" : layer_title(layer);

@@ -63,6 +63,9 @@ const char *layer_title(const Layer *layer);
 /* Tells whether any frame of @surface has something for @layer to show. */
 bool layer_is_present(const Layer *layer, const SurfaceSummary *surface);
 
+/* A graph starts with its parts stacked, unless it lacks some of them, as an imported log does. */
+bool layers_start_stacked(const SurfaceSummary *surface);
+
 /* Passes on each choice that the user has for the graph of @surface. @layer is the first that the
  * choice turns on. If the capture lacks it, @absence says why, and otherwise that is NULL. */
 typedef void LayerChoiceHandler(void *data, const Layer *layer, const char *title,

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "agent/report/machine.h"
 #include "daemon/common/sorted.h"
+#include "include/screens.h"
 
 /* Readings that lie further apart than this have a hole between them. */
 #define READING_INTERVAL_MAX_NS (3 * NS_PER_S / 2)
@@ -15,9 +17,7 @@
 #define SOURCES_MAX 3
 
 #define TOO_SHORT "it takes a second of recording."
-#define DRAWING "a second or two in which the program draws."
 #define NO_GPU "the program used no GPU whose driver reports it."
-#define NO_SENSOR "no such sensor was read."
 
 typedef enum SourceKind {
     SOURCE_NONE,
@@ -41,8 +41,8 @@ typedef struct Source {
 
 typedef struct TrackInfo {
     const char *name, *scale, *unit;
-    double least_top; /* so that a small value does not fill the scale */
-    const char *absence;
+    double least_top;    /* so that a small value does not fill the scale */
+    const char *absence; /* or NULL for the reason why its first source is missing */
     Source sources[SOURCES_MAX];
     int decimals;
     ReasonCode note; /* a note with this code replaces the words for its absence */
@@ -55,26 +55,24 @@ static const TrackInfo track_infos[TRACKS] = {
     {"GPU load", "%", "%", 100, NO_GPU,
      {GPU(LOAD, "This program"), GPU(DEVICE_LOAD, "Whole GPU")}},
     {"Memory", "MiB", " MiB", 1, TOO_SHORT, {{SOURCE_RSS, 0, "This program"}}},
-    {"Temperature", "°C", " °C", 100, NO_SENSOR,
+    {"Temperature", "°C", " °C", 100, NULL,
      {SERIES(CPU_TEMPERATURE, "CPU"), GPU(TEMPERATURE, "GPU")}},
     {"GPU memory", "MiB", " MiB", 1, NO_GPU,
      {GPU(VIDEO_MEMORY, "Video memory"), GPU(SYSTEM_MEMORY, "System memory"),
       GPU(DEVICE_MEMORY, "Video memory of all programs")}},
-    {"Clocks", "MHz", " MHz", 1, NO_SENSOR,
+    {"Clocks", "MHz", " MHz", 1, NULL,
      {SERIES(CPU_CLOCK, "CPU"), GPU(CLOCK, "GPU"), GPU(MEMORY_CLOCK, "Video memory")}},
-    {"Power", "W", " W", 1, NO_SENSOR,
+    {"Power", "W", " W", 1, NULL,
      {SERIES(CPU_POWER, "CPU"), GPU(POWER, "GPU")}, .decimals = 1},
-    {"Pressure", "% of the time that some task waited", "%", 10,
-     "it takes a Linux with CONFIG_PSI, and " DRAWING,
+    {"Pressure", "% of the time that some task waited", "%", 10, NULL,
      {SERIES(CPU_PRESSURE, "CPU"), SERIES(MEMORY_PRESSURE, "Memory"), SERIES(IO_PRESSURE, "I/O")},
      .decimals = 1},
-    {"Busiest threads", "% of one CPU", "%", 100, "it takes " DRAWING,
-     {SERIES(THREAD_RUNNING, NULL)}},
-    {"Threads waiting for a CPU", "% of the time", "%", 10, "it takes " DRAWING,
+    {"Busiest threads", "% of one CPU", "%", 100, NULL, {SERIES(THREAD_RUNNING, NULL)}},
+    {"Threads waiting for a CPU", "% of the time", "%", 10, NULL,
      {SERIES(THREAD_RUNNABLE, NULL)}, .decimals = 1},
-    {"Other programs", "% of one CPU", "%", 100, "none of yours was seen to keep a CPU busy.",
+    {"Other programs", "% of one CPU", "%", 100, "none of the user's own was seen to be busy.",
      {SERIES(RIVAL_CPU, NULL)}},
-    {"Screen updates", "per second", "/s", 1, "it takes a real screen, and " DRAWING,
+    {"Screen updates", "per second", "/s", 1, SCREENS_TOO_BRIEF ".",
      {SERIES(SCREEN_UPDATES, "Screen")}, .note = REASON_NO_SCREEN_UPDATES},
 };
 /* clang-format on */
@@ -161,9 +159,20 @@ static double round_scale(double most) {
     return step * ceil(most / step);
 }
 
+static void explain_absence(Track *track, const TrackInfo *info, const Capture *capture) {
+    const Reason *note = info->note ? capture_figure_note(capture, info->note) : NULL;
+    bool has_gpu = info->sources[1].kind == SOURCE_GPU;
+    char words[REASON_MESSAGE_SIZE];
+
+    if (info->absence)
+        COPY_STRING(track->absence, note ? reason_details(note) : info->absence);
+    else
+        FORMAT(track->absence, has_gpu ? "no GPU reports it, and for the CPU %s." : "%s.",
+               words_for_missing_reading(words, capture, info->sources->id));
+}
+
 static void build_track(Track *track, const TrackInfo *info, const Tracks *tracks,
                         const Capture *capture) {
-    const Reason *note = info->note ? capture_figure_note(capture, info->note) : NULL;
     Builder builder = {track};
 
     *track = (Track){
@@ -182,7 +191,8 @@ static void build_track(Track *track, const TrackInfo *info, const Tracks *track
     FORMAT(track->title, builder.offered > LINE_PENS ? "%s (%s; %d of %zu)" : "%s (%s)", info->name,
            info->scale, LINE_PENS, builder.offered);
     track->top = round_scale(track->top);
-    track->absence = track->line_count ? NULL : note ? reason_details(note) : info->absence;
+    if (!track->line_count)
+        explain_absence(track, info, capture);
 }
 
 int tracks_build(Tracks *tracks, const Capture *capture) {
@@ -194,7 +204,7 @@ int tracks_build(Tracks *tracks, const Capture *capture) {
         return -ENOMEM;
     for (size_t i = 0; i < TRACKS; i++) {
         build_track(&tracks->items[i], &track_infos[i], tracks, capture);
-        if (!tracks->items[i].absence)
+        if (tracks->items[i].line_count)
             tracks->absence = NULL;
     }
     return 0;

@@ -22,8 +22,8 @@ typedef struct Track {
     const char *name; /* such as "Memory" */
     const char *unit; /* as it follows a number, such as " MiB" or "%" */
     int decimals;
-    const char *absence; /* why it has no lines, or NULL if it has some */
-    double top;          /* where its scale ends; that begins at 0 */
+    char absence[REASON_MESSAGE_SIZE + 64]; /* why it has no lines; empty if it has some */
+    double top;                             /* where its scale ends; that begins at 0 */
     TrackLine lines[LINE_PENS];
     size_t line_count;
 } Track;

@@ -315,6 +315,8 @@ def test_tracks_follow_the_graph_and_tell_their_values(studio, browser, graphed)
                                               "Temperature (°C)"]
     choose(browser, "Temperature", "Busiest threads", "Other programs")
     assert "GPU load: not measured: the program used no GPU" in browser.text(".choices")
+    machine = browser.facts("#machine")
+    assert machine["Of that, another program"].startswith("340%") and "Screen" in machine
 
     def rival():
         line, plot = (browser.box(browser.find(selector)) for selector in (
@@ -352,6 +354,7 @@ def test_merged_frames_and_readings_keep_their_parts_and_peaks(studio, browser):
     assert "the frames are merged into " in browser.text(".graph")
     assert painted_ms(browser, 250, [3.5, 4.5, 9.5]) == ["Running", "Waiting for a CPU", "Blocked"]
     assert painted_ms(browser, 750, [1.5, 4.5, 5.5]) == ["Running", "Blocked", "Not divided"]
+    assert ", in steps of " in browser.texts(".track .title")[0]
     assert len(browser.texts("path.marker", "tagName")) == 1
 
     browser.click(browser.named("td a", f"Frame {STUTTER}"))

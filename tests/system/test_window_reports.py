@@ -190,7 +190,7 @@ def test_the_history_has_the_per_frame_figures_and_still_fits_the_window(desktop
     manual.cli("import", graphed_capture().save(manual.directory / "graphed.gfxmon"))
     open_window(desktop, manual, "--page", "history")
     desktop.find("On average: Running 4.00 ms, .*GPU time 7.00 ms, .*Input to display 18.00 ms")
-    assert "WIDTH=960\n" in desktop.run("xdotool", "getactivewindow", "getwindowgeometry", "--shell")
+    assert "Geometry: 960x" in desktop.run("xdotool", "getactivewindow", "getwindowgeometry")
 
 
 def test_a_computing_programs_history_has_its_kernel_time_and_grows(desktop, manual):
@@ -420,7 +420,7 @@ def test_the_graph_stacks_parts_and_has_lines_and_tracks_on_request(desktop, fre
     assert tip[1:] == [*STUTTER_FIGURES, "Input to present: 3.00 ms",
                        "Input to display: 18.00 ms"]
     assert {"This program: 40%", "Everything else: 350%", "This program: 200 MiB",
-            "GPU: 61 °C", "Dropped"} <= set(desktop.texts())
+            "GPU: 61 °C", "Dropped", "Of that, my-diary"} <= set(desktop.texts())
     desktop.keys("comma", "comma")
     desktop.find(f"Frame {STUTTER - 2}: 10.00 ms\nRunning: 4.00 ms.*")
     desktop.find("This program: 100 MiB")
@@ -428,7 +428,8 @@ def test_the_graph_stacks_parts_and_has_lines_and_tracks_on_request(desktop, fre
     assert pixels(desktop, green) == 0
     desktop.keys("alt+w")
     desktop.find("GPU load: not measured: the program used no GPU .*")
-    desktop.tab_to("Parts of each frame", "check ?box")
+    first = desktop.find("Parts of each frame", "check ?box")
+    until(lambda: first.has("focused"), "the menu")
     desktop.keys("space", "Tab", "Tab", "space", *["Tab"] * 6, "space", "Escape")
     desktop.find("my-diary: –")
     until(lambda: pixels(desktop, running) < 4000 and pixels(desktop, green) > 300, "the line")

@@ -430,16 +430,23 @@ class Graph {
 
         const areBars = Math.max(ordinary.length, steps.length) * BAR_WIDTH_MIN < plot.width;
         const pixels = this.toPixels(this.steps.length || areBars ? steps : ordinary);
+        const spikes = this.thin(stutters);
         if (areBars) {
             this.drawBand(pixels, "faint");
             this.drawBars(ordinary);
-        }
-        this.drawStutters(this.thin(stutters));
-        if (!areBars)
+            this.drawStutters(spikes);
+        } else if (this.layers.areStacked()) {
+            // The averages are drawn again on top, so that many stutters cannot hide them.
             this.drawBand(pixels, "");
+            this.drawStutters(spikes);
+            this.drawBand(pixels.map(pixel => ({...pixel, most: pixel.mean})), "");
+        } else {
+            this.drawStutters(spikes);
+            this.drawBand(pixels, "");
+        }
 
         const levels = areBars && !this.steps.length ? ordinary : pixels;
-        this.layers.drawOverlays(plot, levels.concat(this.thin(stutters)));
+        this.layers.drawOverlays(plot, levels.concat(spikes));
         this.tracks.draw(view);
         this.drawLegend();
         this.drawMarks();

@@ -4,6 +4,9 @@
 /* exported Layers */
 "use strict";
 
+// One choice turns on all parts. It goes by the number of the first.
+const PARTS = "0";
+
 /** Layers knows which of a graph's layers the user has chosen. */
 class Layers {
     /**
@@ -17,14 +20,15 @@ class Layers {
         for (const item of all(list, "b, p"))
             if (item.dataset.layer)
                 checks.set(item.dataset.layer, appendCheck(
-                    choices, item.textContent || "", item.dataset.layer === "0", draw));
+                    choices, item.textContent || "",
+                    item.dataset.layer === PARTS && "stacked" in list.dataset, draw));
             else
                 choices.append(item);
 
         this.undivided = all(list, "i")[0];
         this.items = all(list, "span").map((pen, index) => {
             const {style, layer} = pen.dataset;
-            return {pen, index, style, check: checks.get(style === "part" ? "0" : layer)};
+            return {pen, index, style, check: checks.get(style === "part" ? PARTS : layer)};
         });
     }
 
