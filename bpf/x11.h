@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Sees a driver send a frame to the X server with the Present extension. The event has the window
+ * and the serial number by which the server will later report on that frame. It also names the
+ * server, as Linux knows it from the other end of the program's socket. So the recorder never has
+ * to guess the server from $DISPLAY.
+ */
+#pragma once
+
+#include "bpf/call.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct inode {
+    unsigned short i_mode;
+};
+
+struct file {
+    struct inode *f_inode;
+    void *private_data;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct task_struct___with_files {
+    struct files_struct *files;
+};
+
+struct sock_common {
+    unsigned short skc_family;
+};
+
+struct sock {
+    struct sock_common __sk_common;
+    struct pid *sk_peer_pid;
+};
+
+struct socket {
+    struct sock *sk;
+};
+
+struct sockaddr_un {
+    unsigned short sun_family;
+};
+
+struct unix_address {
+    int len;
+    struct sockaddr_un name[];
+};
+
+struct unix_sock {
+    struct unix_address *addr;
+    struct sock *peer;
+};
+
+#pragma clang attribute pop
+
+#define FILE_TYPE_MASK 0170000
+#define FILE_TYPE_SOCKET 0140000
+#define FAMILY_UNIX 1
+
+/* These are PresentOptionAsync and PresentOptionAsyncMayTear. */
+#define OPTIONS_WITHOUT_VSYNC (1 | 16)
+
+/* These are VK_ICD_WSI_PLATFORM_XCB and VK_ICD_WSI_PLATFORM_XLIB. */
+#define PLATFORM_XCB 3
+#define PLATFORM_XLIB 4
+
+/* Returns the calling process's descriptor @fd if that is a Unix socket, and otherwise NULL. */
+static __always_inline const struct sock *unix_socket_of(__u32 fd) {
+    const struct task_struct___with_files *task = (const void *)bpf_get_current_task();
+    const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+    const struct file *file = NULL;
+
+    if (fd < BPF_CORE_READ(table, max_fds))
+        bpf_probe_read_kernel((void *)&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+    if ((BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE_MASK) != FILE_TYPE_SOCKET)
+        return NULL;
+
+    const struct socket *socket = BPF_CORE_READ(file, private_data);
+    const struct sock *sock = BPF_CORE_READ(socket, sk);
+    return BPF_CORE_READ(sock, __sk_common.skc_family) == FAMILY_UNIX ? sock : NULL;
+}
+
+/* Fills in the event's server if @fd is connected to a local X server's usual socket. */
+static __always_inline void read_x11_server(Event *event, __u32 fd) {
+    const struct sock *sock = bpf_core_type_exists(struct unix_sock) ? unix_socket_of(fd) : NULL;
+    char prefix[sizeof(X11_SOCKET_PREFIX) - 1];
+
+    if (!sock)
+        return;
+
+    const struct unix_sock *peer = (const void *)BPF_CORE_READ((struct unix_sock *)sock, peer);
+    const struct unix_address *address = BPF_CORE_READ(peer, addr);
+    const char *name = (const char *)address + bpf_core_field_offset(address->name);
+    const char *path = name + sizeof(unsigned short);
+
+    /* An abstract socket has the same name after a NUL. */
+    if (bpf_probe_read_kernel(prefix, 1, path) == 0 && !prefix[0])
+        path++;
+
+    __u64 digits = name + BPF_CORE_READ(address, len) - path - sizeof(prefix);
+    if (digits >= sizeof(event->display) || bpf_probe_read_kernel(prefix, sizeof(prefix), path) < 0)
+        return;
+    for (unsigned i = 0; i < sizeof(prefix); i++)
+        if (prefix[i] != X11_SOCKET_PREFIX[i])
+            return;
+
+    /* The mask shows the verifier the bound that was checked above. */
+    barrier_var(digits);
+    bpf_probe_read_kernel(event->display, digits & (sizeof(event->display) - 1),
+                          path + sizeof(prefix));
+    event->x11.server_pid = pid_number(BPF_CORE_READ(sock, sk_peer_pid));
+}
+
+/*
+ * Returns whether the recorder has to see this request at once. It must start listening to a new
+ * window before the frame is displayed, and would otherwise look only a second later.
+ */
+static __always_inline bool begins_vsync(Slot *slot, const Event *event) {
+    __u32 window = event->has_vsync ? event->x11.window : 0;
+    __u32 *known = &slot->x11_windows[event->x11.window % X11_WINDOWS_KEPT];
+    bool is_new = *known != window || event->x11.serial == 1;
+
+    *known = window;
+    return window && is_new;
+}
+
+/*
+ * Handles xcb_present_pixmap(connection, window, pixmap, serial, ...) and its variants. On i386 the
+ * first word of the arguments is the address of the result.
+ */
+static __always_inline void x11_pixmap(Call *call) {
+    bool is_32bit = call->cookie.is_32bit, is_synced = call->cookie.role == ROLE_X11_PIXMAP_SYNCED;
+    __u64 options_word = is_32bit ? (is_synced ? 17 : 13) : (is_synced ? 8 : 6);
+    __u32 words[FRAME_ARGUMENTS], options, fd;
+    Event *event = &call->event;
+
+    if (is_32bit && READ_USER(words, call->stack + 2 * sizeof(__u32)))
+        for (int i = 0; i < FRAME_ARGUMENTS; i++)
+            call->argument[i] = words[i];
+
+    /* An xcb_connection_t begins with an int, a pointer and its descriptor. */
+    if (!READ_USER(options, call->stack + options_word * word_size(call)) ||
+        !READ_USER(fd, call->argument[0] + 2 * word_size(call)))
+        return;
+
+    event->role = ROLE_X11_PIXMAP;
+    event->has_vsync = !(options & OPTIONS_WITHOUT_VSYNC);
+    event->x11.window = call->argument[1];
+    event->x11.pixmap = call->argument[2];
+    event->x11.serial = call->argument[3];
+    read_x11_server(event, fd);
+    slot_emit_with(call->slot, call->ring, event, sizeof(*event),
+                   begins_vsync(call->slot, event) ? BPF_RB_FORCE_WAKEUP
+                                                   : ring_wakeup(call->ring, sizeof(*event)));
+}
+
+/*
+ * Returns the X11 window of a VkSurfaceKHR, or 0. The handle points to one of the structures of
+ * Vulkan's vk_icd.h, which for X11 has the platform, the connection and the window.
+ */
+static __always_inline __u32 x11_window_of_surface(const Call *call, __u64 surface) {
+    __u32 platform, window;
+
+    return READ_USER(platform, surface) &&
+                   (platform == PLATFORM_XCB || platform == PLATFORM_XLIB) &&
+                   READ_USER(window, surface + 2 * word_size(call))
+               ? window
+               : 0;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Connects to the X server that the watched program uses, with that program's cookie. This is the
+ * only code of the helper that opens a file or a socket, and it reads nothing that the server
+ * sends.
+ */
+#pragma once
+
+#include <X11/Xauth.h>
+
+#include "daemon/protocol/x11.h"
+
+/* Returns a socket that is connected to @server, or -1. */
+int connection_open(const X11Server *server);
+
+/* Returns the cookie for @server that the program with the thread @tid would use, or NULL. */
+Xauth *connection_find_cookie(const X11Server *server, uint32_t tid);
