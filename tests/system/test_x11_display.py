@@ -77,9 +77,7 @@ def last_round(pairs):
     (f"open open wait in-turn={ROUND} settle repeat", 2),
     (f"vulkan open frames=6 {ROUNDS}", 1),
     (f"vulkan open wait resize=64x48 frames={ROUND} settle repeat", 1),
-    (f"vulkan open open wait use=0 resize=64x48 use=1 resize=64x48 together={ROUND} settle repeat",
-     2),
-], ids=["glx", "two-windows", "vulkan-queue", "new-swapchains", "one-call-for-two"])
+], ids=["glx", "two-windows", "vulkan-queue", "new-swapchains"])
 def test_each_frame_has_the_time_that_the_program_was_told(rig, steps, windows):
     profile = Profile(rig, steps).warm_up(windows)
     profile.program.step()

@@ -7,17 +7,6 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/macros.h"
 
-X11Outcome listener_init(Listener *listener, xcb_connection_t *connection) {
-    const xcb_query_extension_reply_t *present =
-        xcb_get_extension_data(connection, &xcb_present_id);
-
-    if (!present)
-        return X11_REFUSED;
-    *listener = (Listener){.present_opcode = present->major_opcode};
-    screen_init(&listener->screen, connection);
-    return screen_is_xwayland(&listener->screen) ? X11_XWAYLAND : X11_UNREPORTED;
-}
-
 static ListenedWindow *find_or_add(Listener *listener, xcb_window_t id) {
     xcb_connection_t *connection = listener->screen.connection;
 
@@ -33,13 +22,34 @@ static ListenedWindow *find_or_add(Listener *listener, xcb_window_t id) {
     return window;
 }
 
-void listener_add(Listener *listener, xcb_window_t id) {
+static ListenedWindow *select_events(Listener *listener, xcb_window_t id) {
     ListenedWindow *window = find_or_add(listener, id);
 
     xcb_present_select_input(listener->screen.connection, window->selection, id,
                              XCB_PRESENT_EVENT_MASK_COMPLETE_NOTIFY);
+    return window;
+}
+
+void listener_add(Listener *listener, xcb_window_t id) {
+    ListenedWindow *window = select_events(listener, id);
+
     if (!window->state)
         window->state = screen_judge_window(&listener->screen, id);
+}
+
+X11Outcome listener_init(Listener *listener, xcb_connection_t *connection, xcb_window_t window) {
+    const xcb_query_extension_reply_t *present =
+        xcb_get_extension_data(connection, &xcb_present_id);
+
+    if (!present)
+        return X11_REFUSED;
+
+    /* The window's first frame is on its way, so the questions about the server have to wait. */
+    *listener = (Listener){{connection}, present->major_opcode};
+    select_events(listener, window);
+    screen_init(&listener->screen, connection);
+    listener_add(listener, window);
+    return screen_is_xwayland(&listener->screen) ? X11_XWAYLAND : X11_UNREPORTED;
 }
 
 /* Returns whether @event says that a frame was completed, and if so fills in @report. */

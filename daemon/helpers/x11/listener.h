@@ -25,8 +25,8 @@ typedef struct Listener {
     size_t total; /* how many windows there have ever been */
 } Listener;
 
-/* Returns why the server's reports are of no use, or X11_UNREPORTED if they are. */
-X11Outcome listener_init(Listener *listener, xcb_connection_t *connection);
+/* Starts with @window. Returns why the server's reports are of no use, or else X11_UNREPORTED. */
+X11Outcome listener_init(Listener *listener, xcb_connection_t *connection, xcb_window_t window);
 
 /* Starts to listen to @window. This may be repeated, as a new window can have an old one's id. */
 void listener_add(Listener *listener, xcb_window_t window);

@@ -85,10 +85,9 @@ int main(int argc, char **argv) {
     if (packet_exit_on_hangup(X11_FD_RECORDER) < 0)
         _exit(EXIT_FAILURE);
 
-    X11Outcome obstacle = listener_init(&listener, connect_to_server(&first));
+    X11Outcome obstacle = listener_init(&listener, connect_to_server(&first), first.window);
     if (obstacle)
         give_up(obstacle);
-    listener_add(&listener, first.window);
     listen_to_server(&listener);
     _exit(EXIT_SUCCESS);
 }

@@ -1,0 +1,59 @@
+# in-guest: --virgl
+"""When each frame was displayed, on the real Xorg and through Mesa's code for GPUs. The truth is
+what the server tells the program's own driver."""
+import pytest
+
+from displays import start_weston, start_xorg
+from presenting import recorded_fates, why_no_fates
+from rig import BUILD, Rig, until
+
+FRAMES = 200
+
+# Under emulation, the helper takes so many frames at most to connect to the server.
+CONNECTING = 20
+
+
+def run(rig: Rig, command: str, frames: int) -> tuple[list[str], list[str | None], str]:
+    """Gives the recorded and the true fate of each frame, and the capture's note."""
+    report, lines = rig.profile("--env", f"LD_PRELOAD={BUILD}/workloads/libcompletions.so",
+                                "--env", f"LAST_FRAME={frames}", *command.split())
+    truth = {int(words[1]): words[2] for words in map(str.split, lines)
+             if words[:1] == ["completed"]}
+    recorded, = recorded_fates(report["path"])
+    assert not report["started_late"]
+    return ([str(fate) for _, fate in recorded[:frames]],
+            [truth.get(serial) for serial in range(1, frames + 1)], why_no_fates(report["path"]))
+
+
+@pytest.mark.parametrize("command", [
+    "glxgears -geometry 64x64",
+    "glxgears -geometry 640x480+0+0",  # The server flips a window that fills the screen.
+    "draw-egl open frames=1000",
+    "vkcube --width 32 --height 32",
+    "vkcube --width 32 --height 32 --present_mode 1",
+])
+def test_each_frame_has_its_true_fate(rig, command):
+    start_xorg(rig)
+    if "vkcube" in command:
+        rig.cli("run", *command.split(), "--c", 1)  # The first sight of a driver takes too long.
+    recorded, truth, note = run(rig, command, FRAMES)
+    pairs = list(zip(recorded, truth, strict=True))
+    right = sum(fate == true for fate, true in pairs)
+    print(f"{command}: {right} of {FRAMES} are right, with {recorded.count('dropped')} drops")
+    assert [pair for pair in pairs if pair[0] not in ("None", pair[1])] == []
+    assert recorded[CONNECTING:] == truth[CONNECTING:], note
+
+
+def test_without_vsync_there_are_no_times(rig):
+    start_xorg(rig)
+    recorded, _, note = run(rig, "draw-glx open interval=0 frames=1000", 20)
+    assert set(recorded) == {"None"} and "vsync" in note
+
+
+def test_on_xwayland_there_are_no_times(rig):
+    start_weston(rig, "--xwayland")
+    log = rig.directory / "weston.log"
+    until(lambda: "listening on display" in log.read_text(), "Xwayland's socket")
+    rig.env["DISPLAY"] = log.read_text().partition("listening on display")[2].split()[0]
+    recorded, _, note = run(rig, "glxgears", 20)
+    assert set(recorded) == {"None"} and "Xwayland" in note
