@@ -55,6 +55,13 @@ class Profile:
             any(fate for _, fate in frames) for frames in recorded_fates(self.path)), "a time")
         return self
 
+    def draw_last_round(self):
+        def is_reported():
+            self.rig.cli("list")
+            return every(frames[-1][1] for frames in recorded_fates(self.path))
+        self.program.step()
+        until(is_reported, "the last frame's fate")
+
     def await_cause(self, words):
         self.draw_until(lambda: words in why_no_fates(self.path), words)
 
@@ -80,15 +87,16 @@ def last_round(pairs):
 ], ids=["glx", "two-windows", "vulkan-queue", "new-swapchains"])
 def test_each_frame_has_the_time_that_the_program_was_told(rig, steps, windows):
     profile = Profile(rig, steps).warm_up(windows)
-    profile.program.step()
-    assert every(fate for pairs in profile.finish() for fate in last_round(pairs))
+    profile.draw_last_round()
+    for pairs in some(profile.finish()):
+        assert None not in last_round(pairs), why_no_fates(profile.path)
 
 
 @pytest.mark.parametrize("api", ["", "vulkan"])
 def test_a_frame_that_a_later_one_replaces_is_dropped(rig, api):
     profile = Profile(rig, f"{api} mailbox open pace=2000 {ROUNDS}").warm_up()
     profile.draw_until(lambda: DROPPED in dict(recorded_fates(profile.path)[0]).values(), "a drop")
-    profile.program.step()
+    profile.draw_last_round()
     pairs, = profile.finish()
     assert every(last_round(pairs)) and pairs[-1][0] != DROPPED
 

@@ -136,7 +136,17 @@ static void test_a_serial_number_that_two_swapchains_await_is_in_doubt(void **st
     assert_null(requests_take_report(&game.requests, &report));
 }
 
+static void test_a_request_from_before_the_helper_listened_raises_no_doubt(void **state) {
+    memset(&game, 0, sizeof(game));
+    for (game.now_ns = 0; game.now_ns < 3; game.now_ns++)
+        add_request(GAME_TID, 7, 8, 1 + game.now_ns % 2);
+    assert_non_null(requests_take_report(&game.requests, &(X11Report){X11_DISPLAYED, 7, 2, 5}));
+    assert_ptr_equal(requests_take_report(&game.requests, &(X11Report){X11_DISPLAYED, 7, 1, 6}),
+                     &game.requests.items[2]);
+}
+
 UNIT_MAIN(TEST(test_a_queue_of_any_depth_is_tied_after_a_late_attach),
           TEST(test_several_queues_are_never_mixed_up),
           TEST(test_only_the_first_request_after_a_call_belongs_to_it),
-          TEST(test_a_serial_number_that_two_swapchains_await_is_in_doubt))
+          TEST(test_a_serial_number_that_two_swapchains_await_is_in_doubt),
+          TEST(test_a_request_from_before_the_helper_listened_raises_no_doubt))

@@ -97,7 +97,7 @@ static void judge(const Listener *listener, ListenedWindow *window, X11Report *r
         if (report->window != window->id)
             continue;
         if (!TAKE_AS(is_judged, true))
-            window->state = screen_judge_window(&listener->screen, window->id);
+            window->state = screen_judge_window(&listener->screen, window->id) ?: before;
 
         X11Outcome worst = MAX(before, window->state);
         if (worst != X11_DISPLAYED)

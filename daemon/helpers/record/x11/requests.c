@@ -149,24 +149,28 @@ Run requests_add(Requests *requests, const Event *event, const RecentPresents *p
 
 /*
  * Each new swapchain counts from 1 again, so a window can have several requests with one serial
- * number. If more than one of those still awaits its report, none of them gets one.
+ * number. If more than one of those still awaits its report, none of them gets one. Frames are
+ * shown in their order, so no request before a shown one is still waiting.
  */
 Request *requests_take_report(Requests *requests, const X11Report *report) {
     Request *found = NULL, *request;
     size_t count = 0;
 
     for (size_t age = 0; (request = request_at(requests, age)); age++) {
-        if (request->serial != report->serial || request->window != report->window ||
-            request->is_reported || request->time_ns > report->time_ns ||
+        if (request->window != report->window)
+            continue;
+        if (found && request->was_shown)
+            break;
+        if (request->serial != report->serial || request->is_reported ||
+            request->time_ns > report->time_ns ||
             request->time_ns + REPORT_DELAY_MAX_NS < report->time_ns)
             continue;
         request->is_reported = true;
         found = request;
         count++;
-
-        /* The swapchain before this one is forgotten, so the search is over. */
-        if (report->serial > REQUESTS_KEPT)
-            break;
     }
-    return count == 1 ? found : NULL;
+    if (count != 1)
+        return NULL;
+    found->was_shown = report->outcome != X11_DROPPED;
+    return found;
 }

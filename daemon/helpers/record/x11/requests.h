@@ -27,6 +27,7 @@ typedef struct Request {
     int64_t surface, present_ns; /* the key of its frame, or zeros while it is not tied */
 
     bool is_reported;   /* no further report can be about this request */
+    bool was_shown;     /* the server has put it into its window */
     X11Outcome outcome; /* X11_DISPLAYED or X11_DROPPED, until that has been written */
     int64_t displayed_ns;
 } Request;
