@@ -46,6 +46,7 @@ RECORDER := $(call objects_below,daemon/helpers/record daemon/apis)
 UNWINDER := $(call objects_below,daemon/helpers/unwind)
 GPU := $(call objects_below,daemon/helpers/gpu)
 MACHINE := $(call objects_below,daemon/helpers/machine)
+X11 := $(call objects_below,daemon/helpers/x11)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DIGEST := $(call objects,agent/digest/*.c)
@@ -62,7 +63,7 @@ BPF := $(call objects,bpf/*.bpf.c)
 SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so $(BUILD)/gfxmon-vulkan.so
 VULKAN_MANIFEST := vulkan/implicit_layer.d/gfxmon.json
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-gpu gfxmon-machine gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
+	gfxmon-gpu gfxmon-machine gfxmon-x11 gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -104,6 +105,9 @@ $(BUILD)/gfxmon-gpu: $(GPU) $(COMMON)
 
 $(BUILD)/gfxmon-machine: $(MACHINE) $(COMMON)
 	$(LINK) $(call libs,libseccomp) -lm
+
+$(BUILD)/gfxmon-x11: $(X11) $(COMMON)
+	$(LINK) $(call libs,libseccomp xau xcb xcb-composite xcb-present xcb-randr xcb-xfixes)
 
 # They are loaded into users' programs, which have no sanitizer and may call them after a dlclose().
 $(SHIMS) $(ITT) $(OPENCL_LAYER) $(VULKAN_LAYER): override SANITIZE :=

@@ -19,6 +19,7 @@
 #include "bpf/thread-times.h"
 #include "bpf/watchdog.h"
 #include "bpf/wayland.h"
+#include "bpf/x11.h"
 #include "bpf/xlib.h"
 
 char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
@@ -113,8 +114,8 @@ static __always_inline bool called_by_gl_driver(const Call *call) {
 
 /* Handles vkQueuePresentKHR(queue, VkPresentInfoKHR *), with one event for each swapchain. */
 static __always_inline void vulkan_present(Call *call) {
-    __u64 info = call->argument[1], swapchains;
-    __u32 count;
+    __u64 info = call->argument[1], swapchains, images;
+    __u32 count, image;
 
     if (!READ_USER(count, MEMBER(call, info, 32, 16)) ||
         !read_pointer(call, &swapchains, MEMBER(call, info, 40, 20))) {
@@ -124,7 +125,9 @@ static __always_inline void vulkan_present(Call *call) {
     if (!before_present(call))
         return;
 
+    read_pointer(call, &images, MEMBER(call, info, 48, 24));
     for (__u32 i = 0; i < SWAPCHAINS_PER_PRESENT_MAX && i < count; i++) {
+        call->event.image = READ_USER(image, images + i * sizeof(image)) ? image + 1 : 0;
         if (READ_USER(call->event.handle, swapchains + i * sizeof(__u64)))
             slot_emit(call->slot, call->ring, &call->event, EVENT_SHORT_BYTES);
         else
@@ -216,6 +219,10 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_GPU_REPORT:
         take_gpu_report(call);
         return;
+    case ROLE_X11_PIXMAP:
+    case ROLE_X11_PIXMAP_SYNCED:
+        x11_pixmap(call);
+        return;
     case ROLE_SURFACE_CREATE:
         read_native_window(call);
         break;
@@ -243,6 +250,7 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_SWAPCHAIN_CREATE:
         if (!called_by_program(call) || !read_swapchain_info(call))
             return;
+        event->x11_window = x11_window_of_surface(call, event->window);
         break;
     case ROLE_SWAPCHAIN_IMAGES:
     case ROLE_SWAPCHAIN_DESTROY:

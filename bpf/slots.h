@@ -156,8 +156,13 @@ static __always_inline __u64 ring_wakeup(void *ring, __u64 size) {
                : BPF_RB_NO_WAKEUP;
 }
 
-static __always_inline void slot_emit(Slot *slot, void *ring, Event *event, __u64 size) {
+static __always_inline void slot_emit_with(Slot *slot, void *ring, Event *event, __u64 size,
+                                           __u64 wakeup) {
     event->lost = slot->lost;
-    if (bpf_ringbuf_output(ring, event, size, ring_wakeup(ring, size)) < 0)
+    if (bpf_ringbuf_output(ring, event, size, wakeup) < 0)
         slot_lose(slot, 1);
+}
+
+static __always_inline void slot_emit(Slot *slot, void *ring, Event *event, __u64 size) {
+    slot_emit_with(slot, ring, event, size, ring_wakeup(ring, size));
 }

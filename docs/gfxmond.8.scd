@@ -15,7 +15,8 @@ gfxmond runs as root, in the foreground. It takes the name org.gfxmon.Monitor1 o
 the system bus once it is ready to detect. On SIGTERM or SIGINT, or when the bus
 goes away, it finishes all captures, removes its probes and ends. On SIGHUP it
 reads its configuration again. *gfxmon-inspect*, *gfxmon-record*,
-*gfxmon-unwind*, *gfxmon-gpu*, *gfxmon-machine* and *gfxmon-digest* must lie in
+*gfxmon-unwind*, *gfxmon-gpu*, *gfxmon-machine*, *gfxmon-x11* and *gfxmon-digest*
+must lie in
 its directory. The last reads captures, as their user and with a nice value of
 10, to count their stutters and to put finished runs into that user's history.
 

@@ -171,6 +171,10 @@ typedef struct Calls {
 #define STEADY_PAUSE_NS 250000000ULL
 
 #define NAMES_REMEMBERED 128
+#define X11_WINDOWS_KEPT 8
+
+/* A local X server's socket has this name, followed by the number of its display. */
+#define X11_SOCKET_PREFIX "/tmp/.X11-unix/X"
 
 /* The state of one watched process. The daemon maps the array of slots into its own memory. */
 typedef struct Slot {
@@ -237,6 +241,7 @@ typedef struct Slot {
     __u32 after_childs_trap; /* the same, for a child that the process has forked */
     __u32 vulkan_device_count, vulkan_can_present;
     DispatchEntries vulkan_devices[VULKAN_DEVICES_KEPT]; /* the latest distinct tables */
+    __u32 x11_windows[X11_WINDOWS_KEPT];                 /* a cache; see begins_vsync() */
     __u16 names_sent[NAMES_REMEMBERED];                  /* a cache; see send_name() */
 
     Returns returns;
@@ -250,17 +255,27 @@ typedef struct Event {
     union {
         __u64 handle; /* drawable, EGLSurface or VkSwapchainKHR */
         __u64 start;
-        __u64 value; /* Annotation.value, or the number of a name */
+        __u64 value;     /* Annotation.value, or the number of a name */
+        char display[8]; /* what follows X11_SOCKET_PREFIX in the server's address, or nothing */
     };
     __u32 tid;
     __u32 lost; /* Slot.lost when this was written: a rise shows where events are missing */
     __u8 api;
     __u8 role;
-    __u8 kind;            /* an AnnotationKind or a MessageKind */
+    union {
+        __u8 kind;      /* an AnnotationKind or a MessageKind */
+        __u8 image;     /* a Vulkan present's image index plus one, or 0 */
+        __u8 has_vsync; /* for ROLE_X11_PIXMAP */
+    };
     __u8 has_exact_times; /* otherwise cpu_us may be a scheduler's tick behind */
     __s32 mode;           /* swap interval or VkPresentModeKHR */
-    /* The thread's total time on a CPU, and waiting for one. Both wrap around. */
-    __u32 cpu_us, runnable_us;
+    union {
+        /* The thread's total time on a CPU, and waiting for one. Both wrap around. */
+        struct {
+            __u32 cpu_us, runnable_us;
+        };
+        __u32 x11_window; /* that of a new swapchain, or 0 */
+    };
 
     union {
         struct {
@@ -276,6 +291,9 @@ typedef struct Event {
         struct {
             __u64 presented_at, busy_ns; /* as in GpuReport */
         };
+        struct {
+            __u32 window, pixmap, serial, server_pid;
+        } x11;
     };
 } Event;
 

@@ -4,7 +4,7 @@ IN_TESTS = env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests GFXMON_BUILD=$(abspath
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) $(IN_TESTS)
 QUIETLY = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 
-WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive \
+WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive draw-present libcompletions.so \
 	draw-glx draw-egl draw-vulkan draw-builtin deny marks \
 	openmp libEGL_standin.so libhook.so libno_multi_links.so libplugin.so libvulkan_standin.so \
 	timed-vulkan \
@@ -95,7 +95,7 @@ $(WORKLOADS) $(BUILD)/objects/tests/workloads/%.o: override CFLAGS := -O2 -g -fo
 
 $(BUILD)/workloads/draw-%: $(addprefix $(BUILD)/objects/tests/workloads/,%.o script.o engine.o timed.o)
 	@mkdir -p $(@D)
-	$(LINK) $(call libs,x11 wayland-client wayland-egl)
+	$(LINK) $(call libs,x11 xcb xcb-composite xcb-present wayland-client wayland-egl)
 
 # As Ubuntu, Fedora and Arch build everything: each function begins with endbr64.
 $(BUILD)/objects/tests/workloads/builtin.o $(BUILD)/workloads/libvulkan_standin.so: \

@@ -9,6 +9,7 @@
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "daemon/common/macros.h"
@@ -83,6 +84,9 @@ static int allow(scmp_filter_ctx filter, const int *syscalls, size_t count) {
             r = seccomp_rule_add(
                 filter, SCMP_ACT_ALLOW, SYS_openat, 1,
                 SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY));
+        else if (syscalls[i] == SANDBOX_UNIX_SOCKETS)
+            r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SYS_socket, 1,
+                                 SCMP_A0(SCMP_CMP_EQ, AF_UNIX));
         else if (syscalls[i] != SANDBOX_SEE_PROCESSES)
             r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, syscalls[i], 0);
     return r;
@@ -98,7 +102,8 @@ static int confine(const int *syscalls, size_t count) {
     if (!filter)
         return -ENOMEM;
 
-    int r = allow(filter, basic_syscalls, COUNT_OF(basic_syscalls));
+    int r = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, true);
+    r = r ?: allow(filter, basic_syscalls, COUNT_OF(basic_syscalls));
     r = r ?: allow(filter, syscalls, count);
     r = r
             ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SYS_clone, 1,
@@ -121,4 +126,10 @@ void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls
     errno = -(become(uid, gid, memory_mib << 20, sees_processes) ?: confine(syscalls, count));
     if (errno)
         err(EXIT_FAILURE, "cannot enter its sandbox");
+}
+
+void sandbox_narrow(const int *syscalls, size_t count) {
+    errno = -confine(syscalls, count);
+    if (errno)
+        err(EXIT_FAILURE, "cannot narrow its sandbox");
 }

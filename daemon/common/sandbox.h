@@ -19,9 +19,18 @@
  */
 #define SANDBOX_SEE_PROCESSES (-2)
 
+/* In a list of system calls, this allows socket() for Unix sockets only. */
+#define SANDBOX_UNIX_SOCKETS (-3)
+
+/* In a list of system calls, this allows those that sandbox_narrow() makes. */
+#define SANDBOX_NARROW_LATER SYS_prctl, SYS_seccomp
+
 /*
  * Becomes the user that helper_spawn() put in @argv: without groups or capabilities, not dumpable,
  * with limited memory, and with no system calls but @syscalls and those that any program needs.
  * Exits if that fails. Call it before starting any thread.
  */
 void sandbox_enter(int argc, char **argv, size_t memory_mib, const int *syscalls, size_t count);
+
+/* Leaves all threads only @syscalls and those that any program needs. Exits if that fails. */
+void sandbox_narrow(const int *syscalls, size_t count);

@@ -13,6 +13,7 @@
 #include "daemon/common/text.h"
 #include "daemon/protocol/gpu.h"
 #include "daemon/protocol/outbox.h"
+#include "daemon/protocol/x11.h"
 
 /* A count above this cannot be genuine, and would lose precision as a JSON number. */
 #define COUNT_MAX (UINT64_C(1) << 53)
@@ -113,7 +114,8 @@ static int on_status(sd_event_source *source, int fd, uint32_t events, void *dat
 }
 
 /* A feeder is a helper that sends rows to the recorder. It gets a socket with its start packet, and
- * one descriptor of the process. */
+ * one descriptor of the process. gfxmon-x11 has neither, and speaks to the recorder in its own way.
+ */
 typedef struct Feeder {
     const char *program;
     int recorder_fd; /* the number of the socket's other end in the recorder */
@@ -135,8 +137,12 @@ static void spawn_feeder(Recording *recording, const Feeder *feeder) {
     *recorders = pair[0];
 
     _cleanup_(closep) int theirs = pair[1];
-    if (helper_spawn(feeder->program, feeder->uid, feeder->gid, (int[]){theirs, feeder->process}, 2,
-                     &recording->feeders[feeder->recorder_fd - RECORDER_FD_GPU], &why) < 0) {
+    int r = helper_spawn(feeder->program, feeder->uid, feeder->gid,
+                         (int[]){theirs, feeder->process}, feeder->start ? 2 : 1,
+                         &recording->feeders[feeder->recorder_fd - RECORDER_FD_GPU], &why);
+    if (!feeder->start)
+        return;
+    if (r < 0) {
         Outbox outbox = {theirs};
 
         outbox_add_note(&outbox, &why);
@@ -161,6 +167,9 @@ static void spawn_work(void *data) {
                                plan->stat, &(GpuStart){plan->profile}, sizeof(GpuStart)});
     spawn_feeder(recording, &(Feeder){MACHINE_PROGRAM, RECORDER_FD_MACHINE, plan->uid, plan->gid,
                                       plan->pidfd, &plan->machine, sizeof(plan->machine)});
+    if (plan->profile)
+        spawn_feeder(recording,
+                     &(Feeder){X11_PROGRAM, RECORDER_FD_X11, plan->program_uid, plan->program_gid});
     helper_spawn(RECORDER_PROGRAM, plan->uid, plan->gid, recording->fds, COUNT_OF(recording->fds),
                  &recording->pid, &recording->spawn_failure);
 }

@@ -12,6 +12,8 @@ typedef struct RecordingPlan {
     gid_t gid;
     uid_t gpu_uid; /* the user who can read the process's GPU use for them */
     gid_t gpu_gid;
+    uid_t program_uid; /* the user whose X server the process draws on */
+    gid_t program_gid;
     bool profile;
     MachineStart machine;
     int ring, stat, pidfd; /* These must stay open until the recording is over. */

@@ -137,6 +137,8 @@ static void start_helpers(Watch *watch) {
         .gid = watch->owner_gid,
         .gpu_uid = is_owners ? process->uid : request->owner,
         .gpu_gid = is_owners ? process->gid : watch->owner_gid,
+        .program_uid = process->uid,
+        .program_gid = process->gid,
         .profile = sampling.profile,
         .machine = {process->pid, .named_uid = request->owner ?: process->owner},
         .ring = watch->lease.ring,

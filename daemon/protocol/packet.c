@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/protocol/packet.h"
 
-#include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+
+#include "daemon/common/macros.h"
 
 typedef union Control {
     struct cmsghdr header;
@@ -36,4 +38,20 @@ bool packet_receive(int socket, void *data, size_t size, int fds[PACKET_FDS_MAX]
     if (length > 0 && CMSG_FIRSTHDR(&message))
         memcpy(fds, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
     return length == (ssize_t)size;
+}
+
+static void *await_hangup(void *data) {
+    while (poll(data, 1, -1) < 0 && errno == EINTR)
+        continue;
+
+    /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
+    _exit(EXIT_SUCCESS);
+}
+
+int packet_exit_on_hangup(int socket) {
+    static struct pollfd watched;
+    pthread_t thread;
+
+    watched.fd = socket;
+    return -pthread_create(&thread, NULL, await_hangup, &watched);
 }

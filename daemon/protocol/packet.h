@@ -16,3 +16,9 @@ int packet_send(int socket, const void *data, size_t size, const int fds[PACKET_
  * close, are put in @fds, and -1 in the places that are left.
  */
 bool packet_receive(int socket, void *data, size_t size, int fds[PACKET_FDS_MAX]);
+
+/*
+ * Makes the process exit when the other end of @socket is closed. That takes a thread of its own,
+ * so that it works even while the helper hangs.
+ */
+int packet_exit_on_hangup(int socket);

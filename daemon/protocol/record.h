@@ -17,6 +17,7 @@ enum {
     RECORDER_FD_ROWS,    /* rows from the unwinder */
     RECORDER_FD_GPU,     /* rows from gfxmon-gpu, which ends when this is closed */
     RECORDER_FD_MACHINE, /* ticks to gfxmon-machine, and rows from it */
+    RECORDER_FD_X11,     /* windows to gfxmon-x11, and reports from it */
     RECORDER_FD_END,
 };
 

@@ -43,6 +43,7 @@ def test_no_folders_include_each_other_in_a_circle():
     ("daemon/helpers/inspect", (*SHARED, "daemon/apis")),
     ("daemon/helpers/record", (*SHARED, "daemon/apis")),
     ("daemon/helpers/unwind", SHARED),
+    ("daemon/helpers/x11", SHARED),
     ("daemon/shims", ("include", "daemon/common")),
 ])
 def test_what_does_not_run_as_root_includes_none_of_roots_code(part, allowed):

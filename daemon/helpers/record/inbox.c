@@ -11,7 +11,6 @@
 /* Each of the two batches takes 6 MB, but only the pages that a burst has touched are resident. */
 #define BATCH_EVENTS 131072
 #define BATCH_BYTES (BATCH_EVENTS * sizeof(Event) + sizeof(DataEvent))
-#define READY_EVENTS 4096
 
 static int on_event(void *data, void *record, size_t size) {
     Batch *batch = data;
@@ -32,7 +31,7 @@ static size_t drain_locked(Inbox *inbox) {
 }
 
 static void drain_and_tell_locked(Inbox *inbox) {
-    if (drain_locked(inbox) >= READY_EVENTS)
+    if (drain_locked(inbox))
         eventfd_write(inbox->ready, 1);
 }
 
@@ -58,7 +57,7 @@ int inbox_open(Inbox *inbox, int ring) {
     };
 
     /* The poll is edge-triggered. The ring is "readable" as soon as it holds one event, but the
-     * probes signal only when it is filling up. */
+     * probes signal only when it is filling up, or has an event that cannot wait. */
     if (inbox->ready < 0 || !inbox->ring || !inbox->filling.events || !inbox->taken.events ||
         epoll_ctl(inbox->epoll, EPOLL_CTL_ADD, ring, &(struct epoll_event){EPOLLIN | EPOLLET}) < 0)
         return -errno;

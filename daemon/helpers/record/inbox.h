@@ -22,7 +22,7 @@ static inline size_t event_cells(const Event *event) {
 }
 
 typedef struct Inbox {
-    int ready; /* an eventfd that signals when enough events wait to take them early */
+    int ready; /* an eventfd that signals when events should be taken early */
 
     int epoll;
     struct ring_buffer *ring;

@@ -20,6 +20,7 @@
 #include "daemon/helpers/record/pressure.h"
 #include "daemon/helpers/record/screens.h"
 #include "daemon/helpers/record/ticker.h"
+#include "daemon/helpers/record/x11/display-times.h"
 
 #define TICK_NS NS_PER_S
 
@@ -39,6 +40,7 @@ typedef struct Recorder {
     Timeline timeline;
     Annotations annotations;
     Tracer tracer;
+    X11Times x11;
     Pressure pressure;
     Ticker ticker;
     bool late, stopped;
@@ -48,9 +50,9 @@ typedef struct Recorder {
 } Recorder;
 
 static const int recorder_syscalls[] = {
-    SYS_access, SYS_epoll_wait, SYS_fchmod,     SYS_fchown,    SYS_fdatasync, SYS_flock,
-    SYS_fsync,  SYS_ftruncate,  SYS_getdents64, SYS_geteuid,   SYS_lstat,     SYS_openat,
-    SYS_poll,   SYS_pwrite64,   SYS_readlink,   SYS_renameat2, SYS_stat,      SYS_unlink,
+    SYS_access,    SYS_epoll_wait, SYS_fchmod,   SYS_fchown, SYS_fdatasync, SYS_flock, SYS_fsync,
+    SYS_ftruncate, SYS_getdents64, SYS_geteuid,  SYS_lstat,  SYS_openat,    SYS_poll,  SYS_pwrite64,
+    SYS_readlink,  SYS_renameat2,  SYS_shutdown, SYS_stat,   SYS_unlink,
 };
 
 /* While recording, this never waits for the daemon: the next status repeats everything. */
@@ -83,6 +85,8 @@ static void drain(Recorder *recorder) {
         for (size_t at = 0; at < batch.count; at += event_cells(&batch.events[at])) {
             intake_event(&recorder->timeline, &recorder->annotations, &recorder->tracer,
                          &batch.events[at]);
+            if (batch.events[at].role == ROLE_X11_PIXMAP)
+                x11_times_take_request(&recorder->x11, &batch.events[at]);
             compactor_make_room(&recorder->compactor);
         }
     }
@@ -136,11 +140,10 @@ static void receive_command(Recorder *recorder) {
 /* Records until the daemon says to finish, the writer fails, or the directory is full, which sets
  * @why. */
 static void record(Recorder *recorder, Reason *why) {
-    struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN},
-                           {recorder->inbox.ready, POLLIN},
-                           {RECORDER_FD_ROWS, POLLIN},
-                           {RECORDER_FD_GPU, POLLIN},
-                           {RECORDER_FD_MACHINE, POLLIN}};
+    struct pollfd fds[] = {{RECORDER_FD_SOCKET, POLLIN},  {recorder->inbox.ready, POLLIN},
+                           {RECORDER_FD_ROWS, POLLIN},    {RECORDER_FD_GPU, POLLIN},
+                           {RECORDER_FD_MACHINE, POLLIN}, {recorder->x11.socket, POLLIN}};
+    struct pollfd *x11 = &fds[COUNT_OF(fds) - 1];
     static const Sender senders[] = {SENDER_UNWINDER, SENDER_GPU, SENDER_MACHINE};
     int64_t tick_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -156,6 +159,10 @@ static void record(Recorder *recorder, Reason *why) {
                 rows->fd = -1;
         compactor_make_room(&recorder->compactor);
         drain(recorder);
+        if (x11->revents) {
+            x11_times_take_reports(&recorder->x11);
+            x11->fd = recorder->x11.socket;
+        }
 
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns >= tick_ns) {
@@ -213,6 +220,7 @@ static RecorderState finish(Recorder *recorder, Reason *why) {
     timeline_note_lost(&recorder->timeline, recorder->command.lost, now_ns);
     if (recorder->start.info.via == VIA_RUN)
         layer_times_finish(&recorder->timeline);
+    x11_times_finish(&recorder->x11);
     annotations_finish(&recorder->annotations, now_ns,
                        recorder->command.end == REASON_PROGRAM_ENDED, recorder->late);
     tracer_finish(&recorder->tracer,
@@ -262,6 +270,8 @@ static RecorderState run(Recorder *recorder, int inbox_error, Reason *why) {
     recorder->compactor =
         (Compactor){&recorder->writer, info.start_ns, start->capture_bytes_max, judge};
     pressure_init(&recorder->pressure, "", start->info.pid);
+    if (info.via != VIA_AUTO)
+        x11_times_start(&recorder->x11);
     record(recorder, why);
     return finish(recorder, why);
 }
@@ -285,6 +295,7 @@ int main(int argc, char **argv) {
     recorder.timeline.slot_lost = recorder.start.lost_before;
     tracer_init(&recorder.tracer, &recorder.writer, recorder.start.info.via != VIA_AUTO);
     recorder.annotations = (Annotations){&recorder.timeline};
+    recorder.x11 = (X11Times){&recorder.timeline, RECORDER_FD_X11};
 
     int64_t began_unix_ns = clock_ns(CLOCK_REALTIME);
     RecorderState state = run(&recorder, inbox_error, &why);

@@ -15,6 +15,8 @@ typedef struct RecentPresent {
     uint64_t handle;          /* as in Event */
     uint32_t tid;
     Api api;
+    uint32_t x11_window; /* a swapchain's, or 0 if it is unknown */
+    uint8_t image;       /* as in Event */
 } RecentPresent;
 
 typedef struct RecentPresents {
@@ -22,9 +24,11 @@ typedef struct RecentPresents {
     size_t total; /* how many there have ever been */
 } RecentPresents;
 
-static inline void recent_add(RecentPresents *recent, int64_t surface, const Event *event) {
+static inline void recent_add(RecentPresents *recent, int64_t surface, uint32_t x11_window,
+                              const Event *event) {
     recent->items[recent->total++ % RECENT_PRESENTS] =
-        (RecentPresent){surface, (int64_t)event->time, event->handle, event->tid, event->api};
+        (RecentPresent){surface,    (int64_t)event->time,     event->handle,        event->tid,
+                        event->api, .x11_window = x11_window, .image = event->image};
 }
 
 /* Returns the present that came @age presents before the latest, or NULL if it is forgotten. */

@@ -98,7 +98,7 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
     latency_add_present(&timeline->latency, surface, event, timeline->last_gap_ns,
                         timeline->writer);
     surface->last = *event;
-    recent_add(&timeline->recent, surface->track.id, event);
+    recent_add(&timeline->recent, surface->track.id, 0, event);
     gpu_jobs_take_present(timeline);
 
     if (state->width != written->width || state->height != written->height ||
