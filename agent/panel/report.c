@@ -189,6 +189,14 @@ static Span find_extent(const Loaded *loaded, const Series *series) {
                : (Span){start_ns, start_ns + (int64_t)(loaded->summary.duration_s * NS_PER_S)};
 }
 
+/* The tracks come last, so that they never stand between a timeline and its time axis. */
+static void place_tracks(const Report *report) {
+    g_autoptr(GtkWidget) tracks = g_object_ref(report->tracks.box);
+
+    gtk_box_remove(GTK_BOX(gtk_widget_get_parent(tracks)), tracks);
+    box_add(report->shown->timeline.count ? report->lanes.card : report->plot, tracks);
+}
+
 static void show_surface(Report *report) {
     const Loaded *shown = report->shown;
     const SurfaceSummary *surface = chosen_surface(report);
@@ -220,6 +228,7 @@ static void show_surface(Report *report) {
     report->graph.hitches = surface ? &surface->hitches : NULL;
     layer_view_show(&report->graph.layers, timed ? surface : NULL);
     track_view_show(&report->tracks, &shown->tracks);
+    place_tracks(report);
     lanes_show(&report->lanes, &shown->timeline);
     graph_set_view(&report->graph, 0, INT64_MAX);
 }
