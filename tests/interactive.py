@@ -33,13 +33,18 @@ def start_nested_weston(rig: Rig) -> None:
     rig.env["WAYLAND_DISPLAY"] = str(rig.directory / "nested")
 
 
+def recorded(capture: str | Path) -> list[Any]:
+    """For each frame, the times of its present, of its display (or DROPPED) and of its key."""
+    with closing(sqlite3.connect(capture)) as database:
+        return database.execute(f"""
+            SELECT time_ns, iif(dropped, {DROPPED}, time_ns + displayed_ns), time_ns - latency_ns
+            FROM frames LEFT JOIN frame_values USING (time_ns, surface)
+            ORDER BY time_ns""").fetchall()
+
+
 def compare(lines: list[str], capture: str | Path) -> list[Frame]:
     """Gives the frames that the capture has, which must be the program's last ones."""
-    with closing(sqlite3.connect(capture)) as database:
-        rows = database.execute("""
-            SELECT time_ns, iif(dropped, ?, time_ns + displayed_ns), time_ns - latency_ns
-            FROM frames LEFT JOIN frame_values USING (time_ns, surface) ORDER BY time_ns""",
-                                [DROPPED]).fetchall()
+    rows = recorded(capture)
     truths = [[int(word) for word in words] for line in lines if len(words := line.split()) == 4]
     assert rows
     frames = []

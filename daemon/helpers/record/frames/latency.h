@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Measures input latency: from the time with which the display server has stamped a key press, to
  * the first present after the program has taken that event. The stamp is in whole milliseconds, so
- * the figure is up to 1 ms too long. A press whose stamp is by an unknown clock is left out. */
+ * the figure is up to 1 ms too long. A press whose stamp is by an unknown clock is left out.
+ *
+ * If one thread takes the keys and another draws, that present may be of a frame that was begun
+ * before the key. The figure is then the least that the latency can be. */
 #pragma once
 
 #include "daemon/common/capture/writer.h"
