@@ -1,6 +1,6 @@
 """What the probes in libwayland-client and Xlib add to a frame of a profile.
 
-The workload's frame on Wayland has a round trip and feedback, and so about twenty of these probes'
+The workload's frame on Wayland has a round trip and feedback, and so over a dozen of these probes'
 hits. A frame on X11 without events has none, and shows what the rest of a profile costs."""
 from bench import AUTO_OFF, burst_ns, run
 

@@ -193,6 +193,9 @@ static void repeats_are_told_by_their_rhythm(void **state) {
     /* A second key is pressed between two repeats, and repeats when the first has been released. */
     EXPECT_PRESSES("100, 740", 100, 600, 640, 680, 720, 740, -800, 1240, 1280, -1290, 1320);
 
+    /* A second key is pressed before the first has begun to repeat. */
+    EXPECT_PRESSES("100, 1000, 1200", 100, 600, 640, 680, 720, -730, 1000, 1200, 1700, 1740);
+
     /* An input method hands each event back. */
     EXPECT_PRESSES("100, 300", 100, 100, -200, 300, -200, 300);
 }

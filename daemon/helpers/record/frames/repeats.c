@@ -40,6 +40,17 @@ static void learn_rhythm(Repeats *repeats, uint32_t gap_ms) {
     repeats->gaps_ms[0] = gap_ms;
 }
 
+/* A repeat can be late, but never early. The margins allow for a rhythm that was learnt from late
+ * ones, and for a repeat that was taken for a press. */
+static bool can_repeat(const Repeats *repeats, uint32_t gap_ms) {
+    uint32_t interval_ms = repeats->interval_ms;
+
+    if (gap_ms > DELAY_MAX_MS || gap_ms < interval_ms * 3 / 4)
+        return false;
+    return repeats->was_repeat || gap_ms < 2 * interval_ms ||
+           gap_ms + interval_ms >= repeats->delay_ms;
+}
+
 bool repeats_take_press(Repeats *repeats, uint32_t time_ms) {
     uint32_t gap_ms = repeats->has_press ? time_ms - repeats->press_ms : UINT32_MAX;
     bool follows_release = repeats->has_release && repeats->release_ms != time_ms;
@@ -47,15 +58,14 @@ bool repeats_take_press(Repeats *repeats, uint32_t time_ms) {
     if (!gap_ms || is_old(repeats, time_ms))
         return false;
 
-    /* A repeat can be late, but never early. And the key that has been released need not be the one
-     * that repeats. */
-    bool cannot_repeat = gap_ms > DELAY_MAX_MS || gap_ms < repeats->interval_ms * 3 / 4;
+    /* The key that has been released need not be the one that repeats. */
     bool is_in_rhythm = is_near(gap_ms, repeats->interval_ms) || is_near(gap_ms, repeats->delay_ms);
 
+    repeats->was_repeat = can_repeat(repeats, gap_ms) && (is_in_rhythm || !follows_release);
     repeats->unreleased = follows_release ? 0 : repeats->unreleased + 1;
     learn_rhythm(repeats, gap_ms);
     repeats->has_press = true;
     repeats->press_ms = time_ms;
     repeats->has_release = false;
-    return cannot_repeat || (follows_release && !is_in_rhythm);
+    return !repeats->was_repeat;
 }

@@ -12,7 +12,7 @@
 
 /* All times are the server's, in milliseconds, and wrap around. */
 typedef struct Repeats {
-    bool has_press;
+    bool has_press, was_repeat;
     uint32_t press_ms;   /* the latest press or repeat */
     bool has_release;    /* a key has been released since then, */
     uint32_t release_ms; /* last at this time */
