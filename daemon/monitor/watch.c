@@ -182,8 +182,8 @@ static void start_capture(Watch *watch) {
     if (watch->request.input_latency) {
         reason_set(
             &note, REASON_NO_INPUT_LATENCY,
-            "no key press reached the program through Xlib or a Wayland listener; keys that "
-            "it reads with xcb alone or from a device cannot be seen without a return probe");
+            "no key was pressed in the program, or it reads keys where no entry probe sees them: "
+            "with xcb alone, through a Wayland dispatcher, or from a device");
         recording_add_note(&watch->recording, &note);
     }
     if (watch->request.frames_only) {

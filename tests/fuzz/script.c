@@ -128,9 +128,19 @@ static void make_break(Script *script, Step *step) {
     script->lost += take_raw(&step->own, 1);
 }
 
+static void make_message(Script *script, Step *step) {
+    Event *event = &step->event;
+
+    event->role = ROLE_MESSAGE;
+    event->kind = take_number(&step->own);
+    event->handle = take_number(&step->own);
+    event->end = event->time - take_number(&step->own);
+    event->mode = (int32_t)take_number(&step->own);
+}
+
 bool script_next(Script *script, Step *step) {
-    static Maker *const makers[ACTIONS] = {make_graphics, make_mark, make_name, make_call,
-                                           make_return,   make_data, make_break};
+    static Maker *const makers[ACTIONS] = {make_graphics, make_mark, make_name,  make_call,
+                                           make_return,   make_data, make_break, make_message};
 
     if (!script->rest.size)
         return false;

@@ -23,6 +23,7 @@ typedef enum Action {
     ACTION_RETURN,     /* of the thread's last call: its status, what it has made, depth */
     ACTION_DATA,       /* the bytes, for the thread's next call or return */
     ACTION_BREAK,      /* which, and for how long */
+    ACTION_MESSAGE,    /* kind, handle, how long ago it was displayed, mode */
     ACTION_ROWS,       /* a helper's packet */
     ACTIONS,
 } Action;

@@ -4,7 +4,7 @@
 
 typedef int Entry(void *object, void *argument);
 
-extern Entry swapcontext, __glDispatchInit;
+extern Entry swapcontext, ffi_call, __glDispatchInit;
 
 int glXSwapBuffers(void *display, void *drawable) {
     return display ? __glDispatchInit(drawable, display) + swapcontext(display, drawable) : 0;
@@ -29,7 +29,7 @@ int vkGetDeviceQueue(Entry ***device, void *queue) {
 }
 
 int clFinish(void *queue) {
-    return swapcontext(queue, queue) + swapcontext(0, queue);
+    return swapcontext(queue, queue) + ffi_call(0, queue);
 }
 
 static int swap_with_damage(void *display, void *surface) {

@@ -3,7 +3,7 @@ import re
 import struct
 from pathlib import Path
 
-GRAPHICS, ANNOTATION, NAME, CALL, RETURN, DATA, BREAK, ROWS = range(8)
+GRAPHICS, ANNOTATION, NAME, CALL, RETURN, DATA, BREAK, MESSAGE, ROWS = range(9)
 GRAPHICS_ROLES, ANNOTATION_KINDS, FUNCTIONS = 15, 14, 320
 FUNCTIONS_PER_SEED = 32
 WATCH = 1
@@ -26,6 +26,16 @@ def present(api):
 def draw(api):
     return b"".join(step(GRAPHICS, role, api, 2, 3, 64, 48, 1) + present(api)
                     for role in range(4, GRAPHICS_ROLES))
+
+
+def interact():
+    """Each key is followed by a frame with feedback, which is displayed or else dropped."""
+    attach, commit, _, feedback, listen, presented, discarded, _, *keys = range(11)
+    stamp = (0xdf, *struct.pack("<Q", 10000))
+    return b"".join(
+        step(MESSAGE, key, *stamp) + step(MESSAGE, feedback, 1) + step(MESSAGE, listen, 2)
+        + present(1) + step(MESSAGE, attach, 1) + step(MESSAGE, commit, 1)
+        + step(MESSAGE, answer, 2, 0, 2) for key in keys for answer in (presented, discarded))
 
 
 def annotate():
@@ -89,6 +99,7 @@ def seeds():
     dispatch = b"".join(map(call, (2, 3, 4, 5, 8, 0, 9)))
     scripts = {f"draw-{api}": b"\0" + draw(api) for api in range(3)}
     scripts["annotate"] = b"\0" + annotate() + step(BREAK, 0, 9, 1) + annotate()
+    scripts["interact"] = b"\0" + interact()
     scripts["rows"] = b"\0" + draw(0) + rows()
     scripts["dispatch"] = b"\0" + dispatch + step(BREAK, 2) + step(BREAK, 3)
     scripts["opencl"] = b"\0" + opencl()
