@@ -195,4 +195,7 @@ Threads and machine, while it drew
   CPU temperature: not known (Linux gave no value)
   CPU power: not known (no counter)
 """ in gfxmon.cli("report", capture)
+    side = gfxmon.json("compare", capture, capture)["sides"][0]
+    assert [side[key] for key in ("others_cpu_percent", "cpu_clock_mhz", "peak_cpu_temperature_c")
+            ] == [60, 2400, None]
     assert "secret" not in gfxmon.cli("export", capture, "--format", "html")

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "include/present-mode.h"
+
 void surfaces_init(Surfaces *surfaces) {
     *surfaces = (Surfaces){};
     TAILQ_INIT(&surfaces->list);
@@ -113,6 +115,16 @@ static const char *mode_of_vulkan(int mode) {
     return (unsigned)mode < COUNT_OF(names) ? names[mode] : "other";
 }
 
+static const char *name_window_system(WindowSystem system) {
+    static const char *const names[WINDOW_SYSTEMS] = {
+        [WINDOW_SYSTEM_WAYLAND] = "wayland",   [WINDOW_SYSTEM_XCB] = "x11",
+        [WINDOW_SYSTEM_XLIB] = "x11",          [WINDOW_SYSTEM_DISPLAY] = "display",
+        [WINDOW_SYSTEM_HEADLESS] = "headless",
+    };
+
+    return system < WINDOW_SYSTEMS ? names[system] : NULL;
+}
+
 static int begin_creation(Surfaces *surfaces, const Event *event) {
     Surface *surface = find(surfaces, has_window, event, NULL);
     bool vulkan = event->api == API_VULKAN;
@@ -125,6 +137,7 @@ static int begin_creation(Surfaces *surfaces, const Event *event) {
         return -ENOMEM;
 
     surface->window = event->window;
+    surface->window_system = vulkan ? name_window_system(event->kind) : NULL;
     surface->creation.time = event->time;
     surface->creation.tid = event->tid;
     surface->creation.state =
@@ -203,6 +216,8 @@ static int present(Surfaces *surfaces, const Event *event, Surface **presented) 
         return -ENOMEM;
 
     infer_mode(surfaces, surface, event);
+    if (event->role == ROLE_PRESENT_VULKAN && event->mode > 0)
+        surface->state.mode = mode_of_vulkan(event->mode - 1);
     TAILQ_REMOVE(&surfaces->list, surface, link);
     TAILQ_INSERT_HEAD(&surfaces->list, surface, link);
     *presented = surface;
@@ -245,8 +260,11 @@ int surfaces_follow(Surfaces *surfaces, const Event *event, Surface **presented)
         }
         break;
     case ROLE_INTERVAL:
-    case ROLE_INTERVAL_DISPLAY:
         surfaces->current_mode[event->api] = mode_of_interval(event->mode);
+        break;
+    case ROLE_INTERVAL_DISPLAY:
+        /* EGL has no negative intervals, and raises one to 0. */
+        surfaces->current_mode[event->api] = mode_of_interval(MAX(event->mode, 0));
         break;
     case ROLE_INTERVAL_DRAWABLE:
         if (event->handle && (surface = get_by_handle(surfaces, event))) {

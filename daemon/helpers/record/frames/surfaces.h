@@ -34,8 +34,9 @@ typedef struct Surface {
     Event last; /* the latest present */
     SurfaceState written;
 
-    uint64_t window;     /* VkSurfaceKHR or wl_egl_window, or 0 */
-    uint64_t handles[4]; /* the newest first; a replaced swapchain may still present */
+    uint64_t window;           /* VkSurfaceKHR or wl_egl_window, or 0 */
+    uint64_t handles[4];       /* the newest first; a replaced swapchain may still present */
+    const char *window_system; /* of a Vulkan surface, or NULL if unknown */
     bool mode_inferred;
     struct {
         uint64_t time; /* 0 if nothing is being created */
