@@ -22,6 +22,8 @@ static __always_inline __u64 find_present_modes(const Call *call, __u64 info) {
     __u64 word = word_size(call), modes;
     __u32 type;
 
+    /* Linux 6.1's verifier refuses the loop that the compiler would make of this. */
+#pragma unroll
     for (int i = 0; i < CHAIN_LENGTH_MAX; i++) {
         if (!read_pointer(call, &info, info + word) || !info || !READ_USER(type, info))
             return 0;
