@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import change
+from rig import change, until
 from runs import capture_of_frames
 
 WSI = "MESA_VK_WSI_PRESENT_MODE"
@@ -32,16 +32,19 @@ def test_a_present_switches_each_swapchains_mode_from_then_on(manual, program):
 
 
 def test_mesas_variable_overrides_vkcubes_mode(manual):
-    report, _ = manual.profile("--env", f"{WSI}=immediate", "vkcube", "--c", 30)
+    report, _ = manual.profile("--env", f"{WSI}=immediate", "vkcube", "--c", 100)
     assert (modes(report), report["variables"]) == ([("fifo", "immediate")], {WSI: "immediate"})
     text = manual.cli("report", "last")
     assert f", immediate (set by {WSI})\n" in text and f"  Variables   {WSI}=immediate\n" in text
 
 
 def test_auto_detect_keeps_only_listed_variables_that_hold_no_path(rig):
-    report = rig.report(rig.draw("glx", "open frames=40", env={
+    program = rig.draw("glx", "open frames=40 wait", env={
         "vblank_mode": "0", "DXVK_FRAME_RATE": "/srv/x", "VKD3D_FRAME_RATE": "x" * 16,
-        "__GL_SYNC_TO_VBLANK": "C:\\y", "MESA_UNLISTED": "hidden"}).finish())
+        "__GL_SYNC_TO_VBLANK": "C:\\y", "MESA_UNLISTED": "hidden"}).reach_wait()
+    until(lambda: [build for report in rig.reports(program.pid) for build in report["builds"]
+                   if build["role"] == "driver"], "the driver to be known")
+    report = rig.report(program.resume().finish())
     assert (modes(report), report["variables"]) == ([(None, "immediate")], {"vblank_mode": "0"})
     stored = Path(report["path"]).read_bytes()
     assert [word for word in (b"/srv/x", b"x" * 15, b"C:\\y", b"hidden") if word in stored] == []
