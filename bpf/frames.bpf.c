@@ -15,6 +15,7 @@
 #include "bpf/egl-damage.h"
 #include "bpf/gpu-reports.h"
 #include "bpf/own-stack.h"
+#include "bpf/present-mode.h"
 #include "bpf/return-points.h"
 #include "bpf/thread-times.h"
 #include "bpf/watchdog.h"
@@ -125,9 +126,11 @@ static __always_inline void vulkan_present(Call *call) {
     if (!before_present(call))
         return;
 
+    __u64 modes = find_present_modes(call, info);
     read_pointer(call, &images, MEMBER(call, info, 48, 24));
     for (__u32 i = 0; i < SWAPCHAINS_PER_PRESENT_MAX && i < count; i++) {
         call->event.image = READ_USER(image, images + i * sizeof(image)) ? image + 1 : 0;
+        call->event.mode = read_present_mode(modes, i);
         if (READ_USER(call->event.handle, swapchains + i * sizeof(__u64)))
             slot_emit(call->slot, call->ring, &call->event, EVENT_SHORT_BYTES);
         else
@@ -251,6 +254,7 @@ static __always_inline void dispatch(Call *call) {
         if (!called_by_program(call) || !read_swapchain_info(call))
             return;
         event->x11_window = x11_window_of_surface(call, event->window);
+        event->kind = read_window_system(event->window);
         break;
     case ROLE_SWAPCHAIN_IMAGES:
     case ROLE_SWAPCHAIN_DESTROY:

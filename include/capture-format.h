@@ -16,6 +16,9 @@
 #define CAPTURE_LABEL_SIZE 201
 #define CAPTURE_MARKS_MAX 1000
 
+/* The key of an environment variable in the table `info` is this, followed by its name. */
+#define INFO_VARIABLE "variable."
+
 /* These are the values of builds.role. */
 #define BUILD_PROGRAM "program"
 #define BUILD_DRIVER "driver"

@@ -263,12 +263,12 @@ typedef struct Event {
     __u8 api;
     __u8 role;
     union {
-        __u8 kind;      /* an AnnotationKind or a MessageKind */
+        __u8 kind;      /* an AnnotationKind, a MessageKind or a WindowSystem */
         __u8 image;     /* a Vulkan present's image index plus one, or 0 */
         __u8 has_vsync; /* for ROLE_X11_PIXMAP */
     };
     __u8 has_exact_times; /* otherwise cpu_us may be a scheduler's tick behind */
-    __s32 mode;           /* swap interval or VkPresentModeKHR */
+    __s32 mode;           /* swap interval or VkPresentModeKHR; in a present, that plus one or 0 */
     union {
         /* The thread's total time on a CPU, and waiting for one. Both wrap around. */
         struct {

@@ -57,6 +57,12 @@ static const RunFigureInfo infos[] = {
                           SHOWN_IN_COMPARE, JOIN_MEAN, "all threads"},
     [RUN_MEMORY] = {"peak_memory_mb", "Memory", "MiB", 0, OF_PROCESS, SHOWN_ON_PAGE, JOIN_MAX,
                     "at its peak", NOT_SAMPLED},
+    [RUN_OTHERS_CPU] = {"others_cpu_percent", "CPU of everything else", "%", 0, OF_FRAMES,
+                        SHOWN_IN_COMPARE, JOIN_MEAN, "of one core"},
+    [RUN_CPU_CLOCK] = {"cpu_clock_mhz", "CPU clock", "MHz", 0, OF_FRAMES, SHOWN_IN_COMPARE,
+                       JOIN_MEAN},
+    [RUN_CPU_TEMPERATURE] = {"peak_cpu_temperature_c", "CPU temperature", "°C", 0, OF_FRAMES,
+                             SHOWN_IN_COMPARE, JOIN_MAX, "at its peak"},
     [RUN_LOST_EVENTS] = {"lost_events", "Lost events", "", 0, OF_PROCESS},
 };
 /* clang-format on */
@@ -150,6 +156,16 @@ static void add_kernels(double *figures, const Summary *summary) {
                 fmax(figures[RUN_FAILED_COMMANDS], 0) + (double)function->errors;
 }
 
+static void add_readings(double *figures, const Readings *readings) {
+    const ReadingSeries *others = readings_find(readings, READING_OTHERS_CPU);
+    const ReadingSeries *clock = readings_find(readings, READING_CPU_CLOCK);
+    const ReadingSeries *temperature = readings_find(readings, READING_CPU_TEMPERATURE);
+
+    figures[RUN_OTHERS_CPU] = others ? reading_average(others) : NAN;
+    figures[RUN_CPU_CLOCK] = clock ? reading_average(clock) : NAN;
+    figures[RUN_CPU_TEMPERATURE] = temperature ? temperature->most : NAN;
+}
+
 void run_figures_compute(double figures[RUN_FIGURES], const Summary *summary,
                          const SurfaceSummary *surface) {
     run_figures_of_rates(figures, surface ? &surface->stats : NULL);
@@ -157,6 +173,7 @@ void run_figures_compute(double figures[RUN_FIGURES], const Summary *summary,
         add_surface(figures, summary, surface);
     add_durations(figures, summary);
     add_kernels(figures, summary);
+    add_readings(figures, &summary->capture->readings);
     figures[RUN_CPU] = summary->cpu_percent;
     figures[RUN_MEMORY] = summary->peak_memory_mb;
     figures[RUN_LOST_EVENTS] = summary->lost_events;

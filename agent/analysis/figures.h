@@ -37,6 +37,9 @@ typedef enum RunFigure {
     RUN_CPU,
     RUN_FRAME_CPU_MS,
     RUN_MEMORY,
+    RUN_OTHERS_CPU, /* this and the next two can explain a difference between like runs */
+    RUN_CPU_CLOCK,
+    RUN_CPU_TEMPERATURE,
     RUN_LOST_EVENTS,
 
     /* The rest are the statistics of each per-frame figure after the frame time. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "agent/analysis/work.h"
+#include "agent/capture/drivers.h"
 #include "daemon/common/text.h"
 
 #define ID_SHOWN 8
@@ -22,10 +23,6 @@ const AspectInfo aspect_infos[ASPECTS] = {
     [ASPECT_MEMORY] = {"memory", "Memory", "memory"},
     [ASPECT_DEPTH] = {"depth", "Depth", "depth"},
 };
-
-/* A set has a bit for each of a capture's builds. */
-typedef uint32_t BuildSet;
-_Static_assert(BUILDS_MAX <= 32, "a BuildSet has too few bits");
 
 /* Some drivers have their version in the file name, as libnvidia-glcore.so.550.78 and
  * libgallium-24.2.so do. */
@@ -82,43 +79,6 @@ static void add_drivers(Setup *setup, const Capture *capture, BuildSet drivers) 
     }
 }
 
-static bool is_within(int64_t time_ns, Span span) {
-    return time_ns >= span.start_ns && time_ns <= span.end_ns;
-}
-
-/* Loaders try every installed driver. The drivers that did the work are those whose code is on a
- * stack from the working time. If none is, all count except those that the recording found
- * dormant. */
-static BuildSet find_working_drivers(const Capture *capture) {
-    Span work = work_span(capture);
-    const CaptureEvidence *evidence = &capture->evidence;
-    _cleanup_(freep) bool *is_seen = calloc(evidence->stack_count + 1, sizeof(bool));
-    BuildSet loaded = 0, seen = 0;
-
-    for (size_t i = 0; i < capture->build_count; i++)
-        loaded |= (BuildSet)(capture->builds[i].is_driver && !capture->builds[i].is_dormant) << i;
-    if (!is_seen)
-        return loaded;
-
-    FOREACH_ARRAY (sample, evidence->samples, evidence->sample_count)
-        is_seen[sample->stack] |= is_within(sample->time_ns, work);
-    FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
-        is_seen[wait->stack] |= is_within(wait->start_ns, work);
-    FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
-        is_seen[checkup->stack] |= is_within(checkup->end_ns, work);
-
-    for (size_t stack = evidence->stack_count; stack-- > 1;) {
-        const StackCall *call = &evidence->stacks[stack];
-
-        is_seen[call->caller] |= is_seen[stack];
-        for (size_t i = 0; is_seen[stack] && i < capture->build_count; i++)
-            if (loaded >> i & 1 &&
-                strcmp(evidence->functions[call->function].module, capture->builds[i].file) == 0)
-                seen |= 1U << i;
-    }
-    return seen ?: loaded;
-}
-
 void setup_describe(Setup *setup, const Summary *summary) {
     const Capture *capture = summary->capture;
     const Machine *machine = &capture->head.info.machine;
@@ -126,7 +86,7 @@ void setup_describe(Setup *setup, const Summary *summary) {
     const Series *series = surface ? surface->series : NULL;
 
     *setup = (Setup){};
-    add_drivers(setup, capture, find_working_drivers(capture));
+    add_drivers(setup, capture, capture_find_working_drivers(capture, work_span(capture)));
     add_program(setup, capture);
     COPY_STRING(setup->texts[ASPECT_LINUX], machine->linux_release);
     COPY_STRING(setup->texts[ASPECT_OS], machine->os);

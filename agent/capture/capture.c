@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "agent/capture/labels.h"
+#include "agent/capture/present-mode.h"
 #include "agent/capture/reader.h"
 #include "daemon/common/capture/file.h"
 #include "daemon/common/capture/schema.h"
@@ -21,11 +22,17 @@
 /* These keys are written while a capture is recorded, or when it ends. */
 #define HEAD_FIELD(key, member) INFO_FIELD(CaptureHead, key, member)
 static const InfoField head_fields[] = {
-    {HEAD_FIELD("end_ns", end_ns)},           {HEAD_FIELD("end_code", end_code)},
-    {HEAD_FIELD("detail_ns", detail_ns)},     {HEAD_FIELD("stopped_ns", stopped_ns)},
-    {HEAD_FIELD("closed_ns", closed_ns)},     {HEAD_FIELD("exact_cpu_times", has_exact_cpu_times)},
-    {HEAD_FIELD("exit_ns", exit.time_ns)},    {HEAD_FIELD("exit_status", exit.status)},
-    {HEAD_FIELD("exit_signal", exit.signal)}, {},
+    {HEAD_FIELD("end_ns", end_ns)},
+    {HEAD_FIELD("end_code", end_code)},
+    {HEAD_FIELD("detail_ns", detail_ns)},
+    {HEAD_FIELD("stopped_ns", stopped_ns)},
+    {HEAD_FIELD("closed_ns", closed_ns)},
+    {HEAD_FIELD("exact_cpu_times", has_exact_cpu_times)},
+    {HEAD_FIELD("window_system", window_system)},
+    {HEAD_FIELD("exit_ns", exit.time_ns)},
+    {HEAD_FIELD("exit_status", exit.status)},
+    {HEAD_FIELD("exit_signal", exit.signal)},
+    {},
 };
 
 static void take_field(Reader *reader, const char *key, const InfoField *field, void *structure) {
@@ -37,6 +44,15 @@ static void take_field(Reader *reader, const char *key, const InfoField *field, 
         reader_text(reader, 1, member, field->text_size);
     else if (field->key)
         *(int64_t *)member = reader_number(reader, 1);
+}
+
+static void take_variable(Reader *reader, const char *name) {
+    Variable variable = name_find(variable_names, VARIABLE_COUNT, name, VARIABLE_COUNT);
+    char value[2 * VARIABLE_VALUE_SIZE];
+
+    READER_TEXT(value, reader, 1);
+    if (variable < VARIABLE_COUNT)
+        variables_set(&reader->capture->head.info.origin.variables, variable, value);
 }
 
 static void on_info(Reader *reader) {
@@ -52,6 +68,8 @@ static void on_info(Reader *reader) {
         head->started_late = reader_number(reader, 1);
     else if (sscanf(key, "launcher.%u", &index) == 1 && index < LAUNCHERS_MAX)
         READER_TEXT(head->info.origin.launchers[index], reader, 1);
+    else if (strncmp(key, INFO_VARIABLE, strlen(INFO_VARIABLE)) == 0)
+        take_variable(reader, key + strlen(INFO_VARIABLE));
     else if (strcmp(key, "via") == 0)
         for (Via via = VIA_AUTO; via <= VIA_RUN; via++)
             if (strcmp(reader_raw_text(reader, 1), via_name(via)) == 0)
@@ -298,6 +316,8 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
     if (reader.problem)
         return reason_set(why, REASON_CAPTURE_UNREADABLE, "%s (%s)", path, reader.problem);
 
+    if (extent == EXTENT_WHOLE)
+        present_modes_resolve(capture);
     capture_judge_frames(capture);
     return 0;
 }

@@ -36,8 +36,9 @@ typedef struct CaptureHead {
     CaptureInfo info;
     bool recording;
     bool started_late;
-    int64_t end_ns;                   /* 0 unless the capture was finished */
-    char end_code[CAPTURE_WORD_SIZE]; /* empty unless the capture was finished */
+    int64_t end_ns;                        /* 0 unless the capture was finished */
+    char end_code[CAPTURE_WORD_SIZE];      /* empty unless the capture was finished */
+    char window_system[CAPTURE_WORD_SIZE]; /* of its Vulkan windows, or empty */
     ProgramExit exit;
     int64_t stopped_ns;          /* the start of a stop that has not ended yet, or 0 */
     int64_t closed_ns;           /* when the program last destroyed its only window, or 0 */
@@ -67,8 +68,10 @@ typedef struct Series {
     char api[CAPTURE_WORD_SIZE];
     char *domain;                 /* the name of an ITT frame domain, or NULL for a window */
     int64_t width, height;        /* the last known size, or 0 */
-    char mode[CAPTURE_WORD_SIZE]; /* the last known present mode, or empty */
-    Present *presents;            /* in the order of their times */
+    char mode[CAPTURE_WORD_SIZE]; /* the present mode that was last in force, or empty */
+    char requested_mode[CAPTURE_WORD_SIZE]; /* what the program last asked for, or empty */
+    const char *mode_variable;              /* the variable that makes those two differ, or NULL */
+    Present *presents;                      /* in the order of their times */
     size_t count;
 
     /* This many frames are folded or come before the part. A frame's number is its index plus this.

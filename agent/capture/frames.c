@@ -47,6 +47,7 @@ static void on_surface_state(Reader *reader) {
         series->width = reader_number(reader, 1);
         series->height = reader_number(reader, 2);
         READER_TEXT(series->mode, reader, 3);
+        COPY_STRING(series->requested_mode, series->mode);
     }
 }
 

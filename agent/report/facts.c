@@ -27,6 +27,14 @@ static void list_origin(const Origin *origin, FactHandler *handler, void *data) 
         end = stpcpy(stpcpy(end, i ? " > " : ""), origin->launchers[i]);
     if (end > text)
         handler(data, "Started by", text);
+
+    text[0] = '\0';
+    for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
+        if (origin->variables.values[variable][0])
+            text_list_add(text, sizeof(text), "%s=%s", variable_names[variable],
+                          origin->variables.values[variable]);
+    if (text[0])
+        handler(data, "Variables", text);
 }
 
 void words_for_exit(char out[EXIT_WORDS_SIZE], const ProgramExit *exit) {
@@ -108,7 +116,13 @@ void words_for_series(char out[SERIES_WORDS_SIZE], const Series *series) {
     if (series->width && series->height)
         text_list_add(out, SERIES_WORDS_SIZE, "%" PRId64 "x%" PRId64, series->width,
                       series->height);
-    if (series->mode[0])
+    if (series->mode_variable && series->mode[0])
+        text_list_add(out, SERIES_WORDS_SIZE, "%s (set by %s)", series->mode,
+                      series->mode_variable);
+    else if (series->mode_variable)
+        text_list_add(out, SERIES_WORDS_SIZE, "present mode not known (%s may have changed it)",
+                      series->mode_variable);
+    else if (series->mode[0])
         text_list_add(out, SERIES_WORDS_SIZE, "%s", series->mode);
 }
 

@@ -99,6 +99,8 @@ static void fill_surface(cJSON *object, const SurfaceSummary *surface) {
     json_add_unless_zero(object, "width", series->width);
     json_add_unless_zero(object, "height", series->height);
     json_add_text(object, "present_mode", series->mode);
+    json_add_text(object, "requested_present_mode", series->requested_mode);
+    json_add_text(object, "present_mode_variable", series->mode_variable ?: "");
     cJSON_AddNumberToObject(object, "frames", (double)series_frames(series));
     cJSON_AddNumberToObject(object, "folded_frames", (double)series->folded.count);
     add_rates(object, stats);
@@ -153,11 +155,19 @@ static void add_marks_and_builds(cJSON *object, const Capture *capture) {
     }
 }
 
+static void fill_variables(cJSON *object, const Variables *variables) {
+    for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
+        if (variables->values[variable][0])
+            json_add_text(object, variable_names[variable], variables->values[variable]);
+}
+
 cJSON *json_of_summary(const Summary *summary) {
     const Capture *capture = summary->capture;
     cJSON *object = json_of_head(&capture->head);
 
     json_add_text(object, "java_version", capture->java_version);
+    fill_variables(cJSON_AddObjectToObject(object, "variables"),
+                   &capture->head.info.origin.variables);
     json_add_figure(object, "from_s", summary->from_s);
     json_add_figure(object, "duration_s", summary->duration_s);
     json_add_figure(object, "detail_from_s", summary->detail_from_s);

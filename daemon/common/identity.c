@@ -160,6 +160,9 @@ void identity_read(Identity *identity, const char *executable, const char *alias
         identity->origin.steam_app_id = (int64_t)id;
     text_escape(identity->origin.flatpak_id, sizeof(identity->origin.flatpak_id),
                 envz_get(variables.bytes, variables.size, "FLATPAK_ID") ?: "");
+    for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
+        variables_set(&identity->origin.variables, variable,
+                      envz_get(variables.bytes, variables.size, variable_names[variable]));
 }
 
 static bool is_called(const Process *process, const char *name, IdentityReader *reader) {

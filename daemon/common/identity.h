@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "daemon/common/process.h"
+#include "daemon/common/variables.h"
 
 #define LAUNCHERS_MAX 16
 #define LAUNCHER_NAME_SIZE 64
@@ -19,6 +20,7 @@ typedef struct Origin {
     char flatpak_id[128];
     char program_path[PROCESS_PATH_SIZE]; /* the script, jar or .exe that is being run */
     char launchers[LAUNCHERS_MAX][LAUNCHER_NAME_SIZE]; /* the outermost first */
+    Variables variables;
 } Origin;
 
 typedef struct Identity {

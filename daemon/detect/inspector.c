@@ -42,6 +42,9 @@ static void accept_identity(Identity *identity) {
                 said.origin.flatpak_id);
     text_escape(identity->origin.program_path, sizeof(identity->origin.program_path),
                 said.origin.program_path);
+    for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
+        variables_set(&identity->origin.variables, variable,
+                      said.origin.variables.values[variable]);
 }
 
 int inspector_ask(Inspector *inspector, const Question *question, int file, int memory,

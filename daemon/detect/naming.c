@@ -40,8 +40,9 @@ void naming_read(const Process *process, Identity *identity) {
         return;
 
     /*
-     * Anyone may read a command line. Of the environment only the Steam and Flatpak ids come back,
-     * which the policy needs for every process that auto-detect may probe.
+     * Anyone may read a command line. Of the environment only a few graphics variables come back,
+     * and the Steam and Flatpak ids, which the policy needs for every process that auto-detect may
+     * probe.
      */
     _cleanup_(closep) int cmdline = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC);
     _cleanup_(closep) int environment = process->protected && !process->shows_frames

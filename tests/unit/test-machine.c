@@ -85,7 +85,8 @@ static void what_is_missing_is_noted_and_has_no_value(void **state) {
     load_init(&load, ROUND("none", 0), getpid());
     cpu_sensors_init(&sensors, ROUND("none", 0));
     assert_string_equal(
-        take_rows(), "NO_THREAD_TIMES, NO_PRESSURE, NO_CPU_CLOCK, NO_CPU_TEMPERATURE, NO_CPU_POWER");
+        take_rows(),
+        "NO_THREAD_TIMES, NO_PRESSURE, NO_CPU_CLOCK, NO_CPU_TEMPERATURE, NO_CPU_POWER");
 
     load_measure(&load, ROUND("none", 0));
     assert_int_equal(load_measure(&load, ROUND("none", 1000000)), 0);

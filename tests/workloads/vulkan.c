@@ -5,10 +5,11 @@
  *   headless       use no window system, through VK_EXT_headless_surface
  *   instance       make the instance, which loads the drivers, ahead of the device
  *   mailbox        use that present mode for later swapchains
- *   destroy-first  on a resize, destroy the old swapchain before making the new one
- *   together=N     present N frames to all windows with one call each
- *   hollow=N       from now on, present N windows, 0 or 1, without having acquired an image
- *   spoil          point the dispatch table's present entry past the start of its function
+ *   switch[=MODES] have each later present ask for these modes, a digit for each window, or for
+ * none destroy-first  on a resize, destroy the old swapchain before making the new one together=N
+ * present N frames to all windows with one call each hollow=N       from now on, present N windows,
+ * 0 or 1, without having acquired an image spoil          point the dispatch table's present entry
+ * past the start of its function
  */
 #define VK_USE_PLATFORM_XLIB_KHR
 #define VOLK_IMPLEMENTATION
@@ -33,6 +34,7 @@ static VkFence fence;
 static VkPresentModeKHR mode = VK_PRESENT_MODE_FIFO_KHR;
 static bool destroy_first, headless;
 static uint32_t gpu_index;
+static const char *switched_modes = "";
 static int window_count, hollow = -1;
 static Window windows[WINDOWS_MAX];
 static VkSurfaceKHR surfaces[WINDOWS_MAX];
@@ -136,9 +138,18 @@ void api_bind(int window) {
 
 static void present(int first, int count) {
     uint32_t images[WINDOWS_MAX] = {};
-    const VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = count,
+    VkPresentModeKHR modes[WINDOWS_MAX] = {};
+
+    /* A driver skips the structures that it does not know. The modes are second in the chain. */
+    const VkSwapchainPresentModeInfoEXT switches = {
+        VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODE_INFO_EXT, NULL, count, &modes[first]};
+    const VkPresentRegionsKHR regions = {VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR, &switches, count};
+    const VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
+                                   switched_modes[0] ? &regions : NULL, .swapchainCount = count,
                                    .pSwapchains = &swapchains[first], .pImageIndices = images};
 
+    for (int i = 0; i < WINDOWS_MAX && switched_modes[i]; i++)
+        modes[i] = switched_modes[i] - '0';
     for (int i = 0; i < count && hollow < 0; i++) {
         CHECK(vkAcquireNextImageKHR(device, swapchains[first + i], UINT64_MAX, NULL, fence,
                                     &images[i]));
@@ -195,6 +206,8 @@ bool api_step(const char *name, const char *value, int window) {
         headless = true;
     else if (!strcmp(name, "mailbox"))
         mode = VK_PRESENT_MODE_MAILBOX_KHR;
+    else if (!strcmp(name, "switch"))
+        switched_modes = value ?: "";
     else if (!strcmp(name, "destroy-first"))
         destroy_first = true;
     else if (!strcmp(name, "hollow"))

@@ -40,6 +40,14 @@ static void write_info(Writer *writer, const CaptureInfo *info) {
         FORMAT(key, "launcher.%d", i);
         writer_set_text(writer, key, info->origin.launchers[i]);
     }
+    for (Variable variable = 0; variable < VARIABLE_COUNT; variable++) {
+        const char *value = info->origin.variables.values[variable];
+        char key[64];
+
+        FORMAT(key, INFO_VARIABLE "%s", variable_names[variable]);
+        if (value[0])
+            writer_set_text(writer, key, value);
+    }
 }
 
 int writer_open_draft(Writer *writer, const char *path, const CaptureInfo *info) {

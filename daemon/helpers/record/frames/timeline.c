@@ -107,6 +107,8 @@ static void add_present(Timeline *timeline, Surface *surface, const Event *event
                                          .time_ns = (int64_t)event->time, .width = state->width,
                                          .height = state->height, .present_mode = state->mode));
         surface->written = *state;
+        if (surface->window_system)
+            writer_set_text(timeline->writer, "window_system", surface->window_system);
     }
 }
 
