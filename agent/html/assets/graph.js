@@ -8,6 +8,7 @@
 const KIND = {ordinary: 0, pause: 1, stutter: 2, firstCause: 3};
 const REACH = 5; // pixels, of the pointer
 const LOGARITHMIC_FROM = 25; // times the median
+const CROWDED_FRAMES = 10; // in a pixel, as in panel/graph.c
 const SPAN_MIN = 20;
 
 /** @type {number[]} */
@@ -436,10 +437,11 @@ class Graph {
             this.drawBars(ordinary);
             this.drawStutters(spikes);
         } else if (this.layers.areStacked()) {
-            // The averages are drawn again on top, so that many stutters cannot hide them.
+            // Crowded pixels are drawn again on top, so that many stutters cannot hide them.
             this.drawBand(pixels, "");
             this.drawStutters(spikes);
-            this.drawBand(pixels.map(pixel => ({...pixel, most: pixel.mean})), "");
+            this.drawBand(pixels.filter(pixel => pixel.count >= CROWDED_FRAMES)
+                .map(pixel => ({...pixel, most: pixel.mean})), "");
         } else {
             this.drawStutters(spikes);
             this.drawBand(pixels, "");
