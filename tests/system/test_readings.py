@@ -29,9 +29,16 @@ def attach(rig, program, user="nobody"):
     return rig.json("attach", program.pid, "--background", user=user)["path"]
 
 
+def start_on_one_cpu(rig, *command, user):
+    """With a session and a priority of its own, it gets its share whatever else runs there."""
+    process = rig.start("taskset", "-c", CPU, *command, user=user, start_new_session=True)
+    os.setpriority(os.PRIO_PROCESS, process.pid, -5)
+    return process
+
+
 def start_hog(rig, name, user):
     hog = shutil.copy("/bin/sh", rig.directory / name)
-    return rig.start("taskset", "-c", CPU, hog, "-c", "while :; do :; done", user=user)
+    return start_on_one_cpu(rig, hog, "-c", "while :; do :; done", user=user)
 
 
 class Truth:
@@ -46,15 +53,21 @@ class Truth:
         return True
 
     def error(self, name, measured):
-        """The median difference, in percentage points, over the seconds between the points."""
-        def percent(start_ns, end_ns):
-            first, last = bisect(self.times, start_ns), bisect(self.times, end_ns)
-            return 100 * (self.values[last][name] - self.values[first][name]) / (
-                self.times[last] - self.times[first])
+        """By how many percentage points the values lie outside what the samples on either side
+        of their seconds' ends allow, at the median."""
+        def around(time_ns):
+            after = bisect(self.times, time_ns)
+            return self.values[after - 1][name], self.values[after][name]
+
+        def excess(start_ns, end_ns, value):
+            start, end = around(start_ns), around(end_ns)
+            least, most = (100 * ns / (end_ns - start_ns)
+                           for ns in (end[0] - start[1], end[1] - start[0]))
+            return max(least - value, value - most, 0)
         return statistics.median(some(
-            abs(value - percent(start_ns, end_ns))
+            excess(start_ns, end_ns, value)
             for (start_ns, _), (end_ns, value) in zip(measured, measured[1:])
-            if end_ns < self.times[-1]))
+            if self.times[0] <= start_ns and end_ns < self.times[-1]))
 
 
 def schedstat(pid, field):
@@ -67,8 +80,8 @@ def cpu_stall_ns():
 
 @pytest.mark.alone
 def test_threads_rivals_and_pressure_are_true_and_only_the_users_own_are_named(manual):
-    program = manual.start("taskset", "-c", CPU, "draw-glx", "open", "blind", "period=0",
-                           "work=4000", "wait", "play=100000000", user="nobody").reach_wait()
+    program = start_on_one_cpu(manual, "draw-glx", "open", "blind", "period=0", "work=4000", "wait",
+                               "play=100000000", user="nobody").reach_wait()
     theirs = start_hog(manual, "theirs", "daemon")
     capture = attach(manual, program)
     program.resume()

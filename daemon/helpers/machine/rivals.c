@@ -14,6 +14,9 @@
 /* Trying more ids than this costs more than listing /proc. */
 #define NEW_IDS_MAX 1000
 
+/* /proc is listed at every so many looks, for processes that became the user's after they began. */
+#define LOOKS_PER_LISTING 15
+
 /* Processes of one name, such as a build's compilers, count as one rival. The names are read of at
  * most this many processes, and of none that used less than this. */
 #define NAMED_MAX 32
@@ -73,7 +76,8 @@ static pid_t read_last_pid(const Rivals *rivals) {
 static void find_new_processes(Rivals *rivals) {
     pid_t last = read_last_pid(rivals), before = TAKE_AS(rivals->last_pid, last);
 
-    if (before && last >= before && last - before <= NEW_IDS_MAX) {
+    if (rivals->looks++ % LOOKS_PER_LISTING && before && last >= before &&
+        last - before <= NEW_IDS_MAX) {
         for (pid_t pid = before + 1; pid <= last; pid++)
             consider(rivals, pid, true);
         return;

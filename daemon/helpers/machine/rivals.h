@@ -4,7 +4,7 @@
  * goes for a process that /proc hides, one outside our pid namespace, and one that has ended by the
  * end of the second.
  *
- * A desktop has hundreds of processes, so this avoids files. It lists /proc once, and after that
+ * A desktop has hundreds of processes, so this avoids files. It seldom lists /proc, and in between
  * tries only the ids that Linux has handed out since. It reads a process's time from its CPU
  * clock, and only when something other than the program has used the CPU. */
 #pragma once
@@ -22,6 +22,7 @@ typedef struct Rivals {
     int loadavg;
     Candidate *candidates; /* the user's processes */
     size_t count;
+    unsigned looks;
     pid_t last_pid;    /* the latest id that Linux had handed out at the last look */
     int64_t unseen_ns; /* how much CPU time others have used since then */
 } Rivals;
