@@ -8,7 +8,8 @@ from statistics import median
 
 import pytest
 
-from rig import BUILD, api_calls, assert_whole, every, launches, with_mounts
+from rig import (BUILD, LIBRARIES, api_calls, assert_whole, every, launches, vulkan_driver,
+                 with_mounts)
 
 VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
@@ -71,6 +72,18 @@ def test_below_an_overlay_each_frame_counts_once_and_has_its_time(manual):
                         env={"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"})
     assert_whole(report, ("vulkan", 8))
     assert every(gpu_times(manual, report))
+
+
+def test_devices_of_two_drivers_each_have_their_window_and_times(manual):
+    """The layer gives both devices the same functions for submit and present."""
+    copy = shutil.copy(LIBRARIES / "libvulkan_lvp.so", manual.directory / "libvulkan_other.so")
+    env = vulkan_driver(manual, copy)
+    env["VK_ICD_FILENAMES"] += ":/usr/share/vulkan/icd.d/lvp_icd.x86_64.json"
+    manual.profile("timed-vulkan", "fills=0", "open", "close", "device=1", "open", env=env)
+    report, _ = manual.profile("timed-vulkan", "fills=0", "open", "frames=4", "close", "device=1",
+                               "open", "frames=4", "close", env=env)
+    assert [(each["frames"], each["width"], bool(each["gpu_ms"]))
+            for each in report["surfaces"]] == [(4, 64, True)] * 2
 
 
 def test_gl_frames_on_zink_count_once_and_have_times(manual):

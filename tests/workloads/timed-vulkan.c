@@ -6,6 +6,8 @@
  * between the two, and the second waits for the swapchain's image and for a semaphore that the host
  * signals late. Each frame has another amount of work than its neighbours.
  *
+ *   device=N   open uses the physical device N, counted from 0, instead of the first
+ *   fills=N    each submit fills the buffer at least N times, instead of twice
  *   open       make the device and the window
  *   submit=N   submit with vkQueueSubmit (0), with that and a VkDeviceGroupSubmitInfo (1), with
  *              vkQueueSubmit2 (2) or with vkQueueSubmit2KHR (3)
@@ -53,7 +55,7 @@ static VkCommandBuffer commands[2];
 static VkSemaphore acquired, released;
 static uint64_t releases;
 static double ns_per_tick;
-static long submit_kind;
+static long submit_kind, gpu_index, least_fills = 2;
 
 static VkPhysicalDevice make_instance(void) {
     const VkInstanceCreateInfo info = {
@@ -63,17 +65,18 @@ static VkPhysicalDevice make_instance(void) {
         .enabledExtensionCount = 2,
         .ppEnabledExtensionNames = (const char *[]){"VK_KHR_surface", "VK_KHR_xlib_surface"}};
     VkPhysicalDeviceProperties properties;
-    VkPhysicalDevice gpu = NULL;
+    VkPhysicalDevice gpus[64];
+    uint32_t count = COUNT_OF(gpus);
 
     CHECK(volkInitialize());
     CHECK(vkCreateInstance(&info, NULL, &instance));
     volkLoadInstance(instance);
     give_head_start();
-    if (vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu) < 0 || !gpu)
-        errx(EXIT_FAILURE, "there is no device");
-    vkGetPhysicalDeviceProperties(gpu, &properties);
+    if (vkEnumeratePhysicalDevices(instance, &count, gpus) < 0 || gpu_index >= count)
+        errx(EXIT_FAILURE, "there is no device %ld", gpu_index);
+    vkGetPhysicalDeviceProperties(gpus[gpu_index], &properties);
     ns_per_tick = properties.limits.timestampPeriod;
-    return gpu;
+    return gpus[gpu_index];
 }
 
 static void make_device(VkPhysicalDevice gpu) {
@@ -124,13 +127,16 @@ static void make_window(void) {
 }
 
 static void make_objects(void) {
-    const VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                             .allocationSize = BUFFER_BYTES};
+    VkMemoryRequirements needs;
     const VkSemaphoreTypeCreateInfo timeline = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                                 .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
 
     CREATE(Buffer, BUFFER, &buffer, .size = BUFFER_BYTES,
            .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+    vkGetBufferMemoryRequirements(device, buffer, &needs);
+
+    const VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL,
+                                             needs.size, ffs((int)needs.memoryTypeBits) - 1};
     CHECK(vkAllocateMemory(device, &allocation, NULL, &memory));
     CHECK(vkBindBufferMemory(device, buffer, memory, 0));
     CREATE(QueryPool, QUERY_POOL, &queries, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 4);
@@ -252,11 +258,11 @@ static void frames(long count) {
     uint64_t ticks[4];
 
     for (long i = 0; i < count; i++) {
-        record_work(0, 2 + i % 3, NULL);
+        record_work(0, least_fills + i % 3, NULL);
         submit(commands[0], 0);
         CHECK(vkQueueWaitIdle(queue));
         sleep_ms(IDLE_MS);
-        finish_frame(2 + i % 3);
+        finish_frame(least_fills + i % 3);
         CHECK(vkGetQueryPoolResults(device, queries, 0, COUNT_OF(ticks), sizeof(ticks), ticks,
                                     sizeof(*ticks),
                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
@@ -306,12 +312,18 @@ static void choose_submit(long kind) {
     submit_kind = kind;
 }
 
+static void choose_device(long index) {
+    gpu_index = index;
+}
+
+static void choose_fills(long count) {
+    least_fills = count;
+}
+
 int main(int argc, char **argv) {
-    static const struct step steps[] = {{"open", open_all},
-                                        {"submit", choose_submit},
-                                        {"frames", frames},
-                                        {"compute", compute},
-                                        {"burst", burst}};
+    static const struct step steps[] = {
+        {"open", open_all}, {"submit", choose_submit}, {"frames", frames},     {"compute", compute},
+        {"burst", burst},   {"device", choose_device}, {"fills", choose_fills}};
 
     return take_steps(steps, COUNT_OF(steps), argv + 1);
 }

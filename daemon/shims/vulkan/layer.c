@@ -139,11 +139,19 @@ VkResult gfxmon_vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
     return device->QueuePresentKHR(queue, info);
 }
 
-static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name) {
-    static const Hook always[] = {
+static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name);
+
+/* Every device has these hooks. */
+static PFN_vkVoidFunction find_device_hook(const char *name) {
+    static const Hook hooks[] = {
         HOOK(vkGetDeviceProcAddr, get_device_address),
         HOOK(vkDestroyDevice, destroy_device),
     };
+
+    return find_hook(hooks, COUNT_OF(hooks), name);
+}
+
+static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name) {
     /* As in a driver, both names of vkQueueSubmit2 are one function, which one probe covers. */
     static const Hook timing[] = {
         HOOK(vkQueueSubmit, queue_submit),
@@ -151,23 +159,24 @@ static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name) 
         HOOK(vkQueueSubmit2KHR, queue_submit2),
         HOOK(vkQueuePresentKHR, gfxmon_vkQueuePresentKHR),
     };
-    const Device *device = &chain_of(handle)->device;
-    PFN_vkVoidFunction hook = find_hook(always, COUNT_OF(always), name);
+    PFN_vkVoidFunction hook = find_device_hook(name);
 
-    if (hook)
+    if (hook || !handle)
         return hook;
 
+    const Device *device = &chain_of(handle)->device;
     PFN_vkVoidFunction next = device->GetDeviceProcAddr(handle, name);
     return next && device->meter ? find_hook(timing, COUNT_OF(timing), name) ?: next : next;
 }
 
 static PFN_vkVoidFunction get_instance_address(VkInstance handle, const char *name) {
     static const Hook hooks[] = {
-        HOOK(vkGetInstanceProcAddr, get_instance_address), HOOK(vkCreateInstance, create_instance),
-        HOOK(vkDestroyInstance, destroy_instance),         HOOK(vkCreateDevice, create_device),
-        HOOK(vkGetDeviceProcAddr, get_device_address),
+        HOOK(vkGetInstanceProcAddr, get_instance_address),
+        HOOK(vkCreateInstance, create_instance),
+        HOOK(vkDestroyInstance, destroy_instance),
+        HOOK(vkCreateDevice, create_device),
     };
-    PFN_vkVoidFunction hook = find_hook(hooks, COUNT_OF(hooks), name);
+    PFN_vkVoidFunction hook = find_hook(hooks, COUNT_OF(hooks), name) ?: find_device_hook(name);
 
     return hook || !handle ? hook : chain_of(handle)->instance.GetInstanceProcAddr(handle, name);
 }

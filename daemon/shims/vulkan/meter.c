@@ -69,28 +69,27 @@ static VkQueue get_queue(const Device *device, const VkDeviceQueueCreateInfo *in
         device->GetDeviceQueue(device->handle, info->queueFamilyIndex, index, &queue);
     else if (device->GetDeviceQueue2)
         device->GetDeviceQueue2(device->handle, &request, &queue);
+
+    /* The queue must lead to its Chain even if a layer above uses it before the program does. */
+    if (queue)
+        device->set_loader_data(device->handle, queue);
     return queue;
 }
 
 /* Queues that only copy, or only code video, are left out. They run on engines of their own, and
  * Vulkan does not let them reset or copy queries. */
-static bool add_queues(Meter *meter, const VkDeviceQueueCreateInfo *info,
-                       const VkQueueFamilyProperties *family, uint32_t copy_memory_types) {
+static void add_queue(Meter *meter, VkQueue handle, const VkQueueFamilyProperties *family,
+                      TimerPool timers) {
     if (!(family->queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
-        return true;
+        return;
     if (family->timestampValidBits)
         meter->clock_bits = MIN(meter->clock_bits, family->timestampValidBits);
 
-    for (uint32_t i = 0; i < info->queueCount; i++) {
-        Queue *queue = ARRAY_APPEND(meter->queues, meter->queue_count);
-
-        if (!queue)
-            return false;
-        *queue = (Queue){get_queue(meter->device, info, i),
-                         family->timestampValidBits && meter->ns_per_tick > 0,
-                         {meter->device, info->queueFamilyIndex, copy_memory_types}};
-    }
-    return true;
+    Queue *queue = ARRAY_APPEND(meter->queues, meter->queue_count);
+    if (queue)
+        *queue = (Queue){handle, family->timestampValidBits && meter->ns_per_tick > 0, timers};
+    else
+        meter->lasting_obstacle = OBSTACLE_NO_MEMORY;
 }
 
 Meter *meter_new(const Device *device, const Instance *instance, VkPhysicalDevice gpu,
@@ -116,9 +115,9 @@ Meter *meter_new(const Device *device, const Instance *instance, VkPhysicalDevic
                                      ? find_coherent_memory_types(instance, gpu)
                                      : 0;
     FOREACH_ARRAY (queues, info->pQueueCreateInfos, info->queueCreateInfoCount)
-        if (queues->queueFamilyIndex < family_count &&
-            !add_queues(meter, queues, &families[queues->queueFamilyIndex], copy_memory_types))
-            meter->lasting_obstacle = OBSTACLE_NO_MEMORY;
+        for (uint32_t i = 0; i < queues->queueCount && queues->queueFamilyIndex < family_count; i++)
+            add_queue(meter, get_queue(device, queues, i), &families[queues->queueFamilyIndex],
+                      (TimerPool){device, queues->queueFamilyIndex, copy_memory_types});
     return meter;
 }
 
