@@ -31,6 +31,16 @@ def run(rig, *command, env):
     return rig.json("report", "last"), result.stdout + result.stderr
 
 
+def learn_functions(rig, *steps, env=None):
+    """Shows the daemon a device's functions at each wait, so that the next run need not race it."""
+    program = rig.start("gfxmon", "run", "timed-vulkan", *steps, env=env, stderr=subprocess.PIPE)
+    for _ in range(steps.count("wait")):
+        program.reach_wait()
+        rig.cli("list")
+        program.resume()
+    program.finish()
+
+
 def assert_timed_and_valid(rig, report, output, frames):
     """The loader lists the layers from the program down, so validation sees the layer's calls."""
     assert_whole(report, ("vulkan", frames))
@@ -67,21 +77,24 @@ def test_vkcube_passes_validation_from_the_users_own_layer_path(manual):
 
 
 def test_below_an_overlay_each_frame_counts_once_and_has_its_time(manual):
-    for _ in range(2):  # The first time, the daemon learns the overlay's functions.
-        report, _ = run(manual, "timed-vulkan", "open", "frames=8", "close",
-                        env={"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"})
+    env = {"MANGOHUD": "1", "MANGOHUD_CONFIG": "no_display"}
+    learn_functions(manual, "open", "wait", env=env)
+    report, _ = run(manual, "timed-vulkan", "open", "frames=8", "close", env=env)
     assert_whole(report, ("vulkan", 8))
     assert every(gpu_times(manual, report))
 
 
 def test_devices_of_two_drivers_each_have_their_window_and_times(manual):
     """The layer gives both devices the same functions for submit and present."""
-    copy = shutil.copy(LIBRARIES / "libvulkan_lvp.so", manual.directory / "libvulkan_other.so")
-    env = vulkan_driver(manual, copy)
-    env["VK_ICD_FILENAMES"] += ":/usr/share/vulkan/icd.d/lvp_icd.x86_64.json"
-    manual.profile("timed-vulkan", "fills=0", "open", "close", "device=1", "open", env=env)
-    report, _ = manual.profile("timed-vulkan", "fills=0", "open", "frames=4", "close", "device=1",
-                               "open", "frames=4", "close", env=env)
+    manifests = []
+    for name in "ab":
+        copy = shutil.copy(LIBRARIES / "libvulkan_lvp.so", manual.directory / f"libvulkan_{name}.so")
+        manifest = vulkan_driver(manual, copy)["VK_ICD_FILENAMES"]
+        manifests.append(shutil.move(manifest, f"{copy}.json"))
+    env = {"VK_ICD_FILENAMES": ":".join(manifests)}
+    learn_functions(manual, "open", "wait", "device=1", "open", "wait", env=env)
+    report, _ = manual.profile("timed-vulkan", "fills=0", "open", "frames=4", "device=1",
+                               "open", "frames=4", env=env)
     assert [(each["frames"], each["width"], bool(each["gpu_ms"]))
             for each in report["surfaces"]] == [(4, 64, True)] * 2
 
@@ -93,7 +106,7 @@ def test_gl_frames_on_zink_count_once_and_have_times(manual):
 
 
 def test_compute_calls_through_the_layer_count_once(manual):
-    manual.profile("timed-vulkan", "open", "compute=1")  # The daemon learns the layer's functions.
+    learn_functions(manual, "open", "wait")
     report, _ = manual.profile("timed-vulkan", "open", "compute=5", "submit=3", "compute=2")
     assert launches(report) == {"[pipeline 1]": 5, "[pipeline 2]": 2}
     assert api_calls(report) == {
@@ -109,7 +122,8 @@ def test_the_layer_can_be_left_out_and_the_report_says_so(manual):
 
 
 def test_a_frame_with_too_many_batches_has_no_time_and_the_next_has(manual):
-    report, _ = manual.profile("timed-vulkan", "open", "frames=2", "burst=600", "frames=2", "close")
+    report, _ = manual.profile("timed-vulkan", "open", "fills=0", "frames=2", "burst=600",
+                               "frames=2", "close")
     assert [time is not None for time in gpu_times(manual, report)] == [True, False, True, True]
 
     output = run(manual, "timed-vulkan", "open", "frames=1", "burst=600", "close", env={})[1]
@@ -141,8 +155,8 @@ def test_the_layer_needs_only_libc_and_exports_three_names(machine):
 
 @pytest.mark.slow
 def test_a_32_bit_program_starts_without_a_word(manual):
-    report, output = run(manual, "draw-vulkan32", "open", "frames=12",
-                         env={"VK_LOADER_DEBUG": "error,warn"})
+    _, output = run(manual, "draw-vulkan32", "open", "pace=5000", "frames=200",
+                    env={"VK_LOADER_DEBUG": "error,warn"})
     assert "gfxmon-vulkan.so" not in output and LAYER not in output
     assert "did not load gfxmon's Vulkan layer" in output
 
