@@ -88,7 +88,8 @@ def test_devices_of_two_drivers_each_have_their_window_and_times(manual):
     """The layer gives both devices the same functions for submit and present."""
     manifests = []
     for name in "ab":
-        copy = shutil.copy(LIBRARIES / "libvulkan_lvp.so", manual.directory / f"libvulkan_{name}.so")
+        copy = shutil.copy(LIBRARIES / "libvulkan_lvp.so",
+                           manual.directory / f"libvulkan_{name}.so")
         manifest = vulkan_driver(manual, copy)["VK_ICD_FILENAMES"]
         manifests.append(shutil.move(manifest, f"{copy}.json"))
     env = {"VK_ICD_FILENAMES": ":".join(manifests)}

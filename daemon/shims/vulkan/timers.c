@@ -28,9 +28,12 @@ static VkResult open_copies(TimerPool *pool) {
     const VkMemoryAllocateInfo memory = {
         VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size,
         .memoryTypeIndex = ffs((int)(needs.memoryTypeBits & pool->copy_memory_types)) - 1};
-    return device->AllocateMemory(device->handle, &memory, NULL, &pool->memory)
-               ?: device->BindBufferMemory(device->handle, pool->buffer, pool->memory, 0)
-               ?: device->MapMemory(device->handle, pool->memory, 0, VK_WHOLE_SIZE, 0, (void **)&pool->copies);
+    result = device->AllocateMemory(device->handle, &memory, NULL, &pool->memory)
+                 ?: device->BindBufferMemory(device->handle, pool->buffer, pool->memory, 0);
+    if (result != VK_SUCCESS)
+        return result;
+    return device->MapMemory(device->handle, pool->memory, 0, VK_WHOLE_SIZE, 0,
+                             (void **)&pool->copies);
 }
 
 static VkResult open_pool(TimerPool *pool) {
