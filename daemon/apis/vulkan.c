@@ -7,7 +7,7 @@
 
 #define GROUPS "#group_count_x #group_count_y #group_count_z ->void"
 
-/* vkQueueSubmit must come first: every device has it, so bpf/devices.h tells tables apart by it. */
+/* vkDeviceWaitIdle must come last, because bpf/devices.h tells tables apart by it. */
 static const ComputeFunction functions[] = {
     {"vkQueueSubmit", "queue #count submits fence", VERB_SUBMIT},
     {"vkQueueSubmit2", "queue #count submits2 fence", VERB_SUBMIT},

@@ -131,6 +131,24 @@ def planted_stalls(session: Session, device: Device) -> str:
     return f"{total} of {total} found, {right} with the right cause and function"
 
 
+def gpu_times(session: Session, device: Device) -> str:
+    """A real GPU gets more work, so that a frame takes it milliseconds too."""
+    choice = device.opening.split()[0]
+    timed = replace(device, workload="timed-vulkan", opening=f"{choice} open")
+    report, output = run(session, timed,
+                         f"fills={2 if device.is_software else 50} frames={FRAMES} close")
+    count_frames(report)
+    figure = report["surfaces"][0]["gpu_ms"]
+    own_ms = statistics.median(int(line) for line in output if line.isdigit()) / 1e6
+    expect("GPU times", True, bool(figure), report)
+    if abs(figure["p50"] / own_ms - 1) > 0.05:
+        if device.is_software:
+            raise Skipped("other programs took the CPUs that this device runs on",
+                          "Run it while the machine is idle.")
+        raise Failed(f"a median within 5% of {own_ms:.2f} ms", f"{figure['p50']:.2f} ms")
+    return f"{figure['p50']:.2f} ms, and {own_ms:.2f} ms by the program's own timestamps"
+
+
 DRAWING: dict[str, Check] = {
     BASELINE: baseline("frames=3"),
     "frames, attach": frames_by_attach,
@@ -345,7 +363,7 @@ APIS: list[tuple[str, Finder, Mapping[str, Check]]] = [
     ("EGL on X11", devices.egl_x11, DRAWING),
     ("EGL on Wayland", devices.egl_wayland, DRAWING),
     ("EGL offscreen", devices.egl_offscreen, DRAWING),
-    ("Vulkan on X11", devices.vulkan_x11, DRAWING),
+    ("Vulkan on X11", devices.vulkan_x11, {**DRAWING, "GPU time": gpu_times}),
     ("Vulkan offscreen", devices.vulkan_offscreen, DRAWING),
     ("Vulkan compute", devices.vulkan_compute, VULKAN_JOB.checks()),
     ("OpenCL", devices.opencl, {**OPENCL_JOB.checks(), "kernel times": opencl_kernel_times}),

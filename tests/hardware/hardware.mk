@@ -3,8 +3,9 @@
 HARDWARE_TOOLS := $(addprefix $(BUILD)/hardware/,list-devices read-gpu compute-cuda)
 HARDWARE_PROGRAMS := $(HARDWARE_TOOLS) \
 	$(addprefix $(BUILD)/,gfxmon gfxmond gfxmon-inspect gfxmon-record gfxmon-unwind gfxmon-gpu \
-		gfxmon-machine gfxmon-x11 gfxmon-digest gfxmon-opencl.so) \
-	$(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan compute-opencl compute-vulkan)
+		gfxmon-machine gfxmon-x11 gfxmon-digest gfxmon-opencl.so gfxmon-vulkan.so) \
+	$(addprefix $(BUILD)/workloads/,draw-glx draw-egl draw-vulkan timed-vulkan compute-opencl \
+		compute-vulkan)
 HARDWARE_ARCHIVE := $(BUILD)/gfxmon-hardware-$(VERSION)-x86_64.tar.gz
 
 .PHONY: test-hardware hardware-archive hardware-programs

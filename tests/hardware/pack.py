@@ -137,6 +137,8 @@ def main(path: Path, *built: Path) -> None:
         archive.add_runtime()
         archive.add_licences()
         archive.add("bin", set(built) - set(programs), from_system=False)
+        archive.add("bin/vulkan/implicit_layer.d", [HERE / "../../daemon/shims/vulkan/gfxmon.json"],
+                    from_system=False)
         archive.add(".", {HERE / "run", HERE / "../../docs/hardware.md", *HERE.glob("*.py")} -
                     {HERE / "pack.py"}, from_system=False)
         with tarfile.open(path, "w:gz", compresslevel=6) as file:
