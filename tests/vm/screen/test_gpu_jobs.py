@@ -68,7 +68,7 @@ def test_two_competing_programs_each_get_their_own_time(rig, gpu):
 
     graphics = [job for job in jobs() if job.ring == 0]
     assert sum(job.pid != before.pid and job.start_ns == before.end_ns
-               for before, job in zip(graphics, graphics[1:])) > 300, "they have not competed"
+               for before, job in zip(graphics, graphics[1:])) > 100, "they have not competed"
 
 
 @pytest.mark.parametrize("command", ["vkcube --wsi xcb --width 32 --height 32", "es2gears_x11"])

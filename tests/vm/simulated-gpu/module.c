@@ -4,9 +4,12 @@
  * an engine works through the jobs in order, and a timer stands in for its interrupt. */
 #include <drm/gpu_scheduler.h>
 #include <linux/delay.h>
+#include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/version.h>
 
 #include "interface.h"
