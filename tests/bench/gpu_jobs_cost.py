@@ -12,10 +12,9 @@ from meters import cpu_ns
 
 import rig as rig_module
 from rig import SOURCE, Rig
-from simulated_gpu import program_runs, simulated_gpu, UPROBE, RAW_TRACEPOINT
+from simulated_gpu import RAW_TRACEPOINT, UPROBE, program_runs, simulated_gpu
 
 FRAMES = 1000
-JOBS_PER_FRAME = 3
 
 
 def costs_ns(rig: Rig) -> list[float]:
@@ -37,7 +36,7 @@ def costs_ns(rig: Rig) -> list[float]:
 
 
 def main() -> None:
-    figures = Figures(f"GPU time from the scheduler, for a frame of {JOBS_PER_FRAME} timed jobs")
+    figures = Figures("GPU time from the scheduler, for a frame of six jobs, three of them timed")
     rig_module.PATIENCE = 400
     Path("/proc/sys/kernel/bpf_stats_enabled").write_text("1")
     with Rig(programs=("gfxmon", "gfxmond", "gfxmon-*", "workloads/draw-vulkan")) as rig:
@@ -48,7 +47,6 @@ def main() -> None:
         with simulated_gpu(rig):
             _, hooks, busier_recorder = costs_ns(rig)
             assert rig.json("report", "last")["surfaces"][0]["gpu_ms"], "no figure is no speed"
-    print(probe, recorder, hooks, busier_recorder)
     figures.add("the hooks, against the present's BPF program", [hooks / probe], None, "times")
     figures.add("the recorder, against itself without them", [busier_recorder / recorder], None,
                 "times")

@@ -1,10 +1,11 @@
 """GPU time per frame from Linux's real scheduler, against the engines of the simulated GPU."""
 # in-guest: --icount
 import statistics
+import subprocess
 
 import pytest
 
-from rig import some, until
+from rig import some, stopped, until
 from simulated_gpu import RAW_TRACEPOINT, descriptors, jobs, program_runs, simulated_gpu, true_gpu_ms
 
 OPEN = {"egl": "device=0 open=8x8", "vulkan": "headless open=8x8"}
@@ -72,16 +73,25 @@ def test_two_competing_programs_each_get_their_own_time(rig, gpu):
 
 
 @pytest.mark.parametrize("command", ["vkcube --wsi xcb --width 32 --height 32", "es2gears_x11"])
-def test_a_real_program_beside_one_that_is_not_profiled(rig, gpu, command):
-    rig.start_display()
-    rival = rig.draw("egl", f"{OPEN['egl']} frames=1000000")
-    until(lambda: true_gpu_ms(rival.pid), "the rival")
-    rig.start("gfxmon", "run", "--", *command.split())
-    capture = until(lambda: [each for each in rig.json("list") if each["pid"] != rival.pid],
-                    "the capture")[0]
-    await_frame(rig, capture["id"], 60)
-    assert_true(gpu_ms(rig, capture["id"]), capture["pid"], range(WARM_UP, 60))
-    assert "gfxmon attach" in why_unknown(rig.report(rival))
+def test_a_real_program_beside_one_that_is_not_profiled(rig, command):
+    """The Vulkan layer is off, because it would time lavapipe and not the simulated GPU."""
+    rig.start_display("320x320x24")
+    with simulated_gpu(rig):
+        rival = rig.draw("egl", f"{OPEN['egl']} frames=40 wait frames=60 wait").reach_wait()
+        runner = rig.start("gfxmon", "run", "--", *command.split(), stderr=subprocess.DEVNULL,
+                           env={"SOFTPIPE_DEBUG": "no_rast", "GFXMON_NO_VULKAN_LAYER": "1"})
+
+        def find_job(frame):
+            assert runner.poll() is None
+            return next((job for job in jobs() if job.pid != rival.pid and job.frame >= frame), None)
+
+        pid = until(lambda: find_job(WARM_UP), "the first frames").pid
+        rival.step()
+        until(lambda: find_job(50), "more frames")
+        with stopped(pid):
+            report, = rig.reports(pid)
+            assert_true(gpu_ms(rig, report["id"]), pid, range(WARM_UP, 45))
+            assert "gfxmon attach" in why_unknown(rig.report(rival))
 
 
 def test_a_job_that_never_ends_costs_only_its_own_frame(rig, gpu):
