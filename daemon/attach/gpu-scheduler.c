@@ -3,6 +3,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "gpu_scheduler.skel.h"
@@ -67,6 +68,9 @@ static int load(GpuScheduler *scheduler) {
                 ? bpf_system_share_maps(scheduler->services->bpf, scheduler->skeleton->obj)
                       ?: gpu_scheduler__load(scheduler->skeleton)
                 : -errno;
+
+    /* Loading has read the BTF of Linux and its modules into memory, which can be given back. */
+    malloc_trim(0);
     if (r >= 0)
         return 0;
 
@@ -107,9 +111,8 @@ static void attach(void *data) {
         return;
     }
     reason_set(&scheduler->note, REASON_NO_GPU_TIMES,
-               "the program gave the scheduler of " EXACT_GPU_DRIVER
-               " no work; with another driver "
-               "or user queues, it takes a Vulkan program under `gfxmon run`");
+               "the program gave the scheduler of " EXACT_GPU_DRIVER " no work; with another "
+               "driver or user queues, it takes a Vulkan program under `gfxmon run`");
 }
 
 static void job_done(void *scheduler) {
