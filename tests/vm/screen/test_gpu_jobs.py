@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from rig import some, stopped, until
-from simulated_gpu import RAW_TRACEPOINT, descriptors, jobs, program_runs, simulated_gpu, true_gpu_ms
+from simulated_gpu import (RAW_TRACEPOINT, descriptors, jobs, program_runs, simulated_gpu,
+                           true_gpu_ms)
 
 OPEN = {"egl": "device=0 open=8x8", "vulkan": "headless open=8x8"}
 
@@ -35,7 +36,7 @@ def gpu_ms(rig, capture):
 def assert_true(measured, pid, expected_frames):
     truth = true_gpu_ms(pid)
     errors = some(abs(time_ms / truth[frame] - 1) for frame, time_ms in measured.items())
-    print(f"{len(errors)} frames, off by {statistics.median(errors):.2%}, at most {max(errors):.2%}")
+    print(f"{len(errors)} frames off by {statistics.median(errors):.2%}, at most {max(errors):.2%}")
     assert set(expected_frames) - set(measured) == set()
     assert max(errors) <= 0.05
 
@@ -83,7 +84,8 @@ def test_a_real_program_beside_one_that_is_not_profiled(rig, command):
 
         def find_job(frame):
             assert runner.poll() is None
-            return next((job for job in jobs() if job.pid != rival.pid and job.frame >= frame), None)
+            later = (job for job in jobs() if job.pid != rival.pid and job.frame >= frame)
+            return next(later, None)
 
         pid = until(lambda: find_job(WARM_UP), "the first frames").pid
         rival.step()
