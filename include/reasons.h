@@ -56,7 +56,7 @@
     X(NO_PRESENT_TIMES, INFO, "The time inside the present call is not known", \
       "Only `gfxmon run` and `gfxmon attach` measure it. Where they cannot, the report's line for this figure says what is in the way.") \
     X(NO_GPU_TIMES, INFO, "The frames' GPU times are not known", \
-      "Start a Vulkan program with `gfxmon run`. OpenGL programs, and programs that are running already, have GPU times only on the amdgpu driver.") \
+      "Start a Vulkan program with `gfxmon run`. OpenGL programs, and programs that are running already, have GPU times only on the amdgpu driver, with `gfxmon run` or `gfxmon attach`.") \
     X(NO_DISPLAY_TIMES, INFO, "It is not known when the frames were displayed", \
       "Record with `gfxmon run` or `gfxmon attach`, either on Xorg with vsync, or on Wayland with a program or driver that asks for presentation feedback.") \
     X(NO_INPUT_LATENCY, INFO, "The input latency is not known", \

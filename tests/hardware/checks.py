@@ -343,6 +343,39 @@ READINGS: dict[str, Check] = {
 }
 
 
+def graphics_ms(workload: Process) -> float:
+    """The time that amdgpu says its graphics ring has spent on the workload."""
+    session = workload.session
+    command = ["grep", "-rhsE", "^drm-(driver|engine-gfx):", f"/proc/{workload.pid}/fdinfo/"]
+    reader = Process(session, command, session.env, session.user)
+    reader.wait()
+    values = [line.split()[1] for line in reader.output()]
+    if "amdgpu" not in values:
+        raise Skipped("the driver is not amdgpu", "Run it on a machine with an AMD GPU.")
+    return max(map(int, filter(str.isdigit, values)), default=0) / 1e6
+
+
+def scheduler_times(session: Session, device: Device) -> str:
+    """The workload waits for each job, so fdinfo includes no time behind its earlier ones. It does
+    include each job's interrupt, and these jobs are short, so the two may differ by a quarter."""
+    with session.daemon():
+        workload = device.start(session, "plant=present every=1 stall=10 play=3 wait "
+                                         f"play={FRAMES} wait").reach_wait()
+        before_ms = graphics_ms(workload)
+        capture = session.gfxmon("attach", workload.pid, "--background")
+        workload.resume().until(lambda: workload.output().count("waiting") == 2, "draw")
+        own_ms = (graphics_ms(workload) - before_ms) / FRAMES
+        workload.resume().finish()
+        surface = session.gfxmon("report", capture["id"])["surfaces"][0]
+
+    if not surface["gpu_ms"]:
+        raise Failed("GPU times", surface["unknown"]["gpu_ms"]["message"])
+    seen_ms = surface["gpu_ms"]["avg"]
+    if abs(seen_ms - own_ms) > own_ms / 4:
+        raise Failed(f"{own_ms:.2f} ms a frame, as the driver says", f"{seen_ms:.2f} ms")
+    return f"{seen_ms:.2f} ms a frame, and the driver says {own_ms:.2f} ms"
+
+
 def metered(uses_nvml: bool, *finders: Finder) -> Finder:
     """Finds the real GPUs of one kind, through the first of these APIs that has any."""
     def find(session: Session) -> list[Device]:
@@ -372,4 +405,5 @@ APIS: list[tuple[str, Finder, Mapping[str, Check]]] = [
     ("NVML", metered(True, devices.cuda, devices.egl_offscreen, devices.vulkan_compute), READINGS),
     ("fdinfo", metered(False, devices.egl_offscreen, devices.vulkan_compute, devices.opencl),
      READINGS),
+    ("GPU scheduler", metered(False, devices.egl_offscreen), {"GPU times": scheduler_times}),
 ]
