@@ -2,7 +2,8 @@
 /*
  * Times the present calls of a profile; include/return-points.h explains the method.
  *
- * The present probe calls expect_return(), and the hardware breakpoint runs on_return_point().
+ * The present probe calls expect_return(). A hardware breakpoint or a probe at the return address
+ * calls reach_return().
  */
 #include <linux/bpf_perf_event.h>
 
@@ -26,6 +27,14 @@ static __always_inline __u64 read_word(__u64 address, __u32 word_size) {
     return word;
 }
 
+static __always_inline bool is_point_of(const ReturnPoint *point, __u32 tid, __u64 address) {
+    return point->tid == tid && point->address == address;
+}
+
+static __always_inline bool is_served(const ReturnPoint *point) {
+    return point->served_claim == point->claimed_at;
+}
+
 /* Returns the point of this thread and address, or else the least recently used of its group. */
 static __always_inline ReturnPoint *find_point(Slot *slot, __u32 tid, __u64 address) {
     __u64 first = (__u64)(tid % RETURN_GROUPS) * RETURN_POINTS_PER_GROUP;
@@ -37,7 +46,7 @@ static __always_inline ReturnPoint *find_point(Slot *slot, __u32 tid, __u64 addr
 
     ReturnPoint *group = &slot->returns.points[first], *oldest = group;
     for (int i = 0; i < RETURN_POINTS_PER_GROUP; i++) {
-        if (group[i].tid == tid && group[i].address == address)
+        if (is_point_of(&group[i], tid, address))
             return &group[i];
         if (group[i].called_at < oldest->called_at)
             oldest = &group[i];
@@ -61,13 +70,13 @@ __noinline int expect_return(__u32 index, __u64 time, __u32 tid, __u64 stack, __
     if (!point)
         return 0;
 
-    if (point->tid == tid && point->address == address) {
+    if (is_point_of(point, tid, address)) {
         /* If the breakpoint came later than this call's end, a stray hit would pass for that. */
-        point->stack = point->served_claim == point->claimed_at ? stack : 0;
+        point->stack = is_served(point) ? stack : 0;
         point->called_at = time;
     } else if (take_if_unused(point, time)) {
         point->stack = 0;
-        point->is_crowded = false;
+        point->strays = (StrayHits){};
         point->word_size = word_size;
         point->tid = tid;
         point->address = address;
@@ -87,45 +96,51 @@ static __always_inline bool ends_call(const ReturnPoint *point, __u64 stack_poin
            read_word(point->stack, point->word_size) == point->address;
 }
 
-static __always_inline void count_stray_hit(Slot *slot, __u32 index, ReturnPoint *point,
-                                            __u64 now) {
-    point->paid_until = (point->paid_until > now ? point->paid_until : now) + STRAY_HIT_PRICE_NS;
-    if (point->paid_until - now <= STRAY_CREDIT_NS)
+static __always_inline void count_stray_hit(Slot *slot, __u32 index, StrayHits *strays, __u64 now) {
+    __u64 paid_until = strays->paid_until;
+
+    paid_until = (paid_until > now ? paid_until : now) + STRAY_HIT_PRICE_NS;
+    strays->paid_until = paid_until;
+    if (paid_until - now <= STRAY_CREDIT_NS || strays->are_too_many)
         return;
-    point->is_crowded = true;
+    strays->are_too_many = true;
     slot_notify(slot, index, NOTICE_RETURN_POINTS);
 }
 
-SEC("perf_event")
-int on_return_point(struct bpf_perf_event_data *hit) {
-    Event event = {.time = bpf_ktime_get_ns(), .role = ROLE_PRESENT_END};
-    const struct task_struct *task = bpf_get_current_task_btf();
-    ReturnCookie cookie = {bpf_get_attach_cookie(hit)};
-    __u32 index = cookie.slot;
-    __u64 number = cookie.point;
+__noinline int reach_return(__u32 index, __u64 time, __u32 tid, __u64 address, __u64 stack_pointer) {
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
     void *ring = bpf_map_lookup_elem(&rings, &index);
+    ReturnPoint *point = slot && ring ? find_point(slot, tid, address) : NULL;
 
-    barrier_var(number);
-    if (!slot || !ring || number >= RETURN_POINTS || !slot->enabled ||
-        !same_program(slot, index, task))
+    if (!point)
         return 0;
 
-    /* The point may have been claimed anew, and this breakpoint is then about to be removed. */
-    ReturnPoint *point = &slot->returns.points[number];
-    event.tid = thread_id(task);
-    if (point->tid != event.tid || point->address != hit->regs.rip || point->is_crowded)
+    /* A hardware breakpoint has no point if that was claimed anew, and is about to be removed. */
+    bool has_point = is_point_of(point, tid, address), is_probe = slot->returns.under_wine;
+    if (has_point ? !is_served(point) : !is_probe)
         return 0;
 
-    if (!ends_call(point, hit->regs.rsp)) {
-        count_stray_hit(slot, index, point, event.time);
+    if (!has_point || !ends_call(point, stack_pointer)) {
+        count_stray_hit(slot, index, is_probe ? &slot->returns.probe_strays : &point->strays, time);
         return 0;
     }
 
     /* If the ring is full, no frame is lost with this event, so it does not count in Slot.lost. */
-    event.start = point->called_at;
-    event.lost = slot->lost;
+    Event event = {time, .start = point->called_at, tid, slot->lost, .role = ROLE_PRESENT_END};
     point->stack = 0;
     bpf_ringbuf_output(ring, &event, EVENT_SHORT_BYTES, ring_wakeup(ring, EVENT_SHORT_BYTES));
+    return 0;
+}
+
+/* The cookie of a hardware breakpoint is the number of its process's slot. */
+SEC("perf_event")
+int on_return_point(struct bpf_perf_event_data *hit) {
+    __u64 now = bpf_ktime_get_ns();
+    const struct task_struct *task = bpf_get_current_task_btf();
+    __u32 index = bpf_get_attach_cookie(hit);
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+
+    if (slot && slot->enabled && same_program(slot, index, task))
+        reach_return(index, now, thread_id(task), hit->regs.rip, hit->regs.rsp);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>
 
+#include "daemon/attach/return-obstacles.h"
 #include "daemon/base/perf-event.h"
 
 static bool has_thread(const ReturnBreakpoints *breakpoints, pid_t tid) {
@@ -18,8 +19,7 @@ static bool has_thread(const ReturnBreakpoints *breakpoints, pid_t tid) {
 static int set_breakpoint(const ReturnBreakpoints *breakpoints, unsigned number) {
     const Lease *lease = breakpoints->lease;
     const volatile ReturnPoint *point = &lease->slot->returns.points[number];
-    const ReturnCookie cookie = {.slot = lease->index, .point = number};
-    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie.value);
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = lease->index);
     pid_t tid = (pid_t)point->tid;
 
     /* The program chooses the address. With exclude_kernel, Linux refuses any of its own. */
@@ -33,9 +33,13 @@ static int set_breakpoint(const ReturnBreakpoints *breakpoints, unsigned number)
         .remove_on_exec = true,
         .disabled = true,
     };
-    _cleanup_(closep) int event = perf_event_open(attributes, tid, -1);
 
-    /* The thread may have ended, and another process may have its id by now. */
+    /*
+     * The thread may end at any moment, and another process may get its id. Even a disabled event
+     * takes a debug register, so this is checked beforehand too.
+     */
+    _cleanup_(closep) int event =
+        has_thread(breakpoints, tid) ? perf_event_open(attributes, tid, -1) : -ESRCH;
     if (!has_thread(breakpoints, tid))
         return -ESRCH;
     if (event < 0)
@@ -51,16 +55,14 @@ static uint64_t wanted_claim(const ReturnBreakpoints *breakpoints, unsigned numb
     const volatile Slot *slot = breakpoints->lease->slot;
     const volatile ReturnPoint *point = &slot->returns.points[number];
 
-    return slot->enabled && !slot->returns.under_wine && !point->is_crowded ? point->claimed_at : 0;
-}
-
-static void note_obstacle(ReturnBreakpoints *breakpoints, ReturnObstacle obstacle) {
-    if (obstacle > breakpoints->obstacle)
-        breakpoints->obstacle = obstacle;
+    return slot->enabled && !slot->returns.under_wine && !point->strays.are_too_many
+               ? point->claimed_at
+               : 0;
 }
 
 static void update_breakpoint(ReturnBreakpoints *breakpoints, unsigned number) {
-    volatile ReturnPoint *point = &breakpoints->lease->slot->returns.points[number];
+    volatile Returns *returns = &breakpoints->lease->slot->returns;
+    volatile ReturnPoint *point = &returns->points[number];
     struct ReturnBreakpoint *item = &breakpoints->items[number];
     uint64_t claim = wanted_claim(breakpoints, number);
 
@@ -68,20 +70,18 @@ static void update_breakpoint(ReturnBreakpoints *breakpoints, unsigned number) {
         return;
     if (TAKE_AS(item->claim, claim))
         closep(&item->link);
-    if (point->is_crowded)
-        note_obstacle(breakpoints, OBSTACLE_CROWDED);
+    if (point->strays.are_too_many)
+        return_obstacles_add(returns, OBSTACLE_CROWDED);
     if (!claim)
         return;
 
     item->link = set_breakpoint(breakpoints, number);
-    if (item->link >= 0) {
+    if (item->link >= 0)
         point->served_claim = claim;
-    } else if (item->link == -ENOSPC) {
-        note_obstacle(breakpoints, OBSTACLE_NO_FREE_REGISTER);
-    } else if (item->link != -ESRCH) {
-        breakpoints->error = item->link;
-        note_obstacle(breakpoints, OBSTACLE_REFUSED);
-    }
+    else if (item->link == -ENOSPC)
+        return_obstacles_add(returns, OBSTACLE_NO_FREE_REGISTER);
+    else if (item->link != -ESRCH)
+        return_obstacles_add_error(returns, item->link);
 }
 
 static void work(void *breakpoints) {
@@ -96,15 +96,9 @@ static void done(void *data) {
 }
 
 void return_breakpoints_advance(ReturnBreakpoints *breakpoints) {
-    const volatile Slot *slot = breakpoints->lease->slot;
-
-    if (slot->returns.under_wine && slot->last_present)
-        note_obstacle(breakpoints, OBSTACLE_WINE);
     for (unsigned number = 0; number < RETURN_POINTS && !breakpoints->job.running; number++)
-        if (wanted_claim(breakpoints, number) != breakpoints->items[number].claim) {
-            note_obstacle(breakpoints, OBSTACLE_NOT_REACHED);
+        if (wanted_claim(breakpoints, number) != breakpoints->items[number].claim)
             job_start(&breakpoints->job, breakpoints->services->jobs, work, done, breakpoints);
-        }
 }
 
 bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints) {
@@ -113,31 +107,5 @@ bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints) {
     FOREACH_ARRAY (item, breakpoints->items, RETURN_POINTS)
         if (item->claim)
             return false;
-    return true;
-}
-
-bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObstacle *noted,
-                                Reason *why) {
-    static const char *const texts[] = {
-        [OBSTACLE_NOT_REACHED] =
-            "a call is timed only after an earlier one from the same thread and place, and only if "
-            "the CPU or virtual machine has working debug registers",
-        [OBSTACLE_CROWDED] =
-            "the present call returns to code that also runs thousands of times a second for other "
-            "reasons, and a breakpoint there would slow the program; a wrapper that does some work "
-            "after the call would give it a place of its own",
-        [OBSTACLE_NO_FREE_REGISTER] =
-            "the program or a debugger uses all hardware breakpoints of the presenting thread; "
-            "free one, and record again",
-        [OBSTACLE_REFUSED] = "Linux refused a hardware breakpoint",
-        [OBSTACLE_WINE] = "it takes a debug register, and Wine needs all of those for the Windows "
-                          "program",
-    };
-    ReturnObstacle obstacle = breakpoints->obstacle;
-
-    if (TAKE_AS(*noted, obstacle) == obstacle)
-        return false;
-    reason_set_errno(why, REASON_NO_PRESENT_TIMES,
-                     obstacle == OBSTACLE_REFUSED ? breakpoints->error : 0, "%s", texts[obstacle]);
     return true;
 }

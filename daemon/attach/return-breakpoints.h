@@ -11,16 +11,6 @@
 #include "daemon/attach/bpf.h"
 #include "daemon/base/services.h"
 
-/* Why presents may have no end. Each of these explains more than those before it. */
-typedef enum ReturnObstacle {
-    OBSTACLE_NONE, /* the process has not presented in a profile */
-    OBSTACLE_NOT_REACHED,
-    OBSTACLE_CROWDED,
-    OBSTACLE_NO_FREE_REGISTER,
-    OBSTACLE_REFUSED,
-    OBSTACLE_WINE,
-} ReturnObstacle;
-
 typedef struct ReturnBreakpoints {
     const Services *services;
     const Lease *lease;
@@ -28,9 +18,6 @@ typedef struct ReturnBreakpoints {
     int pidfd;            /* borrowed */
     JobFunction *changed; /* called on the event loop after each job */
     void *data;
-
-    _Atomic ReturnObstacle obstacle;
-    _Atomic int error; /* the errno of OBSTACLE_REFUSED */
 
     /* The rest belongs to the job while one is running. */
     Job job;
@@ -40,14 +27,7 @@ typedef struct ReturnBreakpoints {
     } items[RETURN_POINTS];
 } ReturnBreakpoints;
 
-/* Brings the breakpoints up to date with the slot. A disabled slot has none. */
+/* Brings the breakpoints up to date with the slot. A disabled slot has none, nor has Wine's. */
 void return_breakpoints_advance(ReturnBreakpoints *breakpoints);
 
 bool return_breakpoints_are_gone(const ReturnBreakpoints *breakpoints);
-
-/*
- * Makes the note that stands in place of the time in present if no frame has it. Returns false if
- * *@noted, which this updates, says that the caller has that note already.
- */
-bool return_breakpoints_explain(const ReturnBreakpoints *breakpoints, ReturnObstacle *noted,
-                                Reason *why);

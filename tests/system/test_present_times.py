@@ -190,24 +190,69 @@ def test_auto_detect_takes_no_debug_register(rig):
     assert counts(report) == [("glx", 80)] and report["surfaces"][0]["in_present_ms"] is None
 
 
-@pytest.fixture
-def like_wine(manual):
+def like_wine(rig):
     """The variables that give a program a library with the name of Wine's."""
-    return {"LD_PRELOAD": str(shutil.copy(manual.bin / "libplugin.so",
-                                          manual.directory / "ntdll.so"))}
+    return {"LD_PRELOAD": str(shutil.copy(rig.bin / "libplugin.so", rig.directory / "ntdll.so"))}
 
 
-def test_wine_keeps_its_debug_registers(manual, like_wine):
-    _, report, program = play(manual, "draw-glx open wait timed=1 wait timed=20 registers",
-                              env=like_wine)
+@pytest.mark.parametrize("multi_links", [True, False])
+def test_under_wine_probes_do_the_work_of_the_debug_registers(idle, multi_links):
+    idle.start_daemon("[Detect]\nAuto=no\n", env={} if multi_links else {
+        "LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
+    found, _, program = play(idle, "draw-glx open sites=2 wait timed=2 wait timed=20 registers",
+                             "leave-after=0 wait timed=2 wait timed=20", env=like_wine(idle))
     assert "registers 4" in program.lines
-    assert "Wine needs all" in note(report)
+    assert_exact(found[2:22] + found[24:])
+
+
+def test_under_wine_calls_that_are_left_midway_get_no_false_time(manual):
+    found, _, _ = play(manual, "draw-egl open wait timed=1 wait abandon=40", env=like_wine(manual))
+    assert [call.measured for call in found if not call.took] == [[None]] * 20
+    assert_exact([call for call in found[1:] if call.took])
+
+
+def test_under_wine_a_false_return_address_gets_no_probe(manual):
+    program = manual.draw("egl", "open wait forge=2 wait", env=like_wine(manual)).reach_wait()
+    capture = manual.json("attach", program.pid, "--background")
+    program.step()
+    manual.cli("list")
+    assert changed_code(program.pid) & {"libEGL", "draw-egl"} == {"libEGL"}
+    program.resume().finish()
+    assert "would not be safe" in note(manual.json("report", capture["id"]))
+
+
+@pytest.mark.parametrize("is_crowded", [False, True])
+def test_under_wine_the_probe_goes_at_a_detach_or_if_its_site_runs_all_the_time(manual, is_crowded):
+    program = manual.draw("glx", f"open wait timed=1 wait strays={20000 * is_crowded} timed=1 wait",
+                          env=like_wine(manual)).reach_wait()
+    capture = manual.json("attach", program.pid, "--background")
+    program.step()
+    manual.cli("list")
+    assert "draw-glx" in changed_code(program.pid)
+    program.step()
+    if not is_crowded:
+        manual.cli("detach", program.pid)
+    until(lambda: "draw-glx" not in changed_code(program.pid), "the probe to go")
+    manual.cli("list")
+    program.resume().finish()
+    assert ("would slow the program" in note(manual.json("report", capture["id"]))) == is_crowded
 
 
 @pytest.mark.slow
-def test_a_windows_program_sets_its_debug_registers_in_a_profile(manual, wine):
-    program = manual.start("wine", manual.bin / "game.exe", "timed", 100, env=wine).reach_wait()
-    manual.cli("attach", "game.exe", "--background")
+@pytest.mark.parametrize("command", ["attach", "run"])
+def test_a_windows_program_has_its_times_and_its_debug_registers(manual, wine, command):
+    """SwapBuffers() does some work of its own around the call that is timed."""
+    game = ["wine", manual.bin / "game.exe", "timed", 100]
+    program = manual.start(*["gfxmon", "run"] * (command == "run"), *game, env=wine).reach_wait()
+    if command == "attach":
+        manual.cli("attach", "game.exe", "--background")
+    manual.cli("list")
     program.step()
     manual.cli("list")
     assert "watchpoints 4" in program.resume().finish().lines
+
+    took = [int(line.split()[1]) for line in program.lines if line.startswith("took ")]
+    measured = [value for _, value in recorded(manual.json("report", "game.exe"))]
+    assert len(measured) == len(took) == 101 and None not in measured[1:]
+    errors = [whole - value for whole, value in zip(took[1:], measured[1:])]
+    assert min(errors) > 0 and statistics.median(errors) < ERROR_MAX_NS
