@@ -107,7 +107,8 @@ static __always_inline void count_stray_hit(Slot *slot, __u32 index, StrayHits *
     slot_notify(slot, index, NOTICE_RETURN_POINTS);
 }
 
-__noinline int reach_return(__u32 index, __u64 time, __u32 tid, __u64 address, __u64 stack_pointer) {
+__noinline int reach_return(__u32 index, __u64 time, __u32 tid, __u64 address,
+                            __u64 stack_pointer) {
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
     void *ring = bpf_map_lookup_elem(&rings, &index);
     ReturnPoint *point = slot && ring ? find_point(slot, tid, address) : NULL;

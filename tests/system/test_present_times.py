@@ -1,4 +1,5 @@
 """The time inside the present call, against the times that a program takes around each call."""
+import os
 import shutil
 import sqlite3
 import statistics
@@ -190,19 +191,39 @@ def test_auto_detect_takes_no_debug_register(rig):
     assert counts(report) == [("glx", 80)] and report["surfaces"][0]["in_present_ms"] is None
 
 
-def like_wine(rig):
-    """The variables that give a program a library with the name of Wine's."""
-    return {"LD_PRELOAD": str(shutil.copy(rig.bin / "libplugin.so", rig.directory / "ntdll.so"))}
+def like_wine(rig, is_32bit=False):
+    """The variables that give a program an idle library with the name of Wine's."""
+    library = f"/usr/lib/{'i386' if is_32bit else 'x86_64'}-linux-gnu/libutil.so.1"
+    return {"LD_PRELOAD": str(shutil.copy(library, rig.directory / "ntdll.so"))}
 
 
-@pytest.mark.parametrize("multi_links", [True, False])
-def test_under_wine_probes_do_the_work_of_the_debug_registers(idle, multi_links):
-    idle.start_daemon("[Detect]\nAuto=no\n", env={} if multi_links else {
-        "LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
-    found, _, program = play(idle, "draw-glx open sites=2 wait timed=2 wait timed=20 registers",
-                             "leave-after=0 wait timed=2 wait timed=20", env=like_wine(idle))
+@pytest.mark.parametrize("command", [
+    "draw-glx open",
+    "draw-vulkan open time-vulkan",
+    pytest.param("draw-glx32 open", marks=pytest.mark.slow),
+    pytest.param("draw-vulkan32 open time-vulkan", marks=pytest.mark.slow),
+])
+def test_under_wine_probes_do_the_work_of_the_debug_registers(manual, command):
+    found, _, program = play(manual, command, "sites=2 wait timed=2 wait timed=20 registers",
+                             env=like_wine(manual, is_32bit="32" in command))
     assert "registers 4" in program.lines
-    assert_exact(found[2:22] + found[24:])
+    assert_exact(found[2:])
+
+
+def test_under_wine_the_probe_outlives_the_main_thread_without_multi_links(idle):
+    idle.start_daemon("[Detect]\nAuto=no\n",
+                      env={"LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
+    program = idle.draw("glx", "open wait timed=1 wait leave wait timed=1 wait timed=20",
+                        env=like_wine(idle)).reach_wait()
+    capture = idle.json("attach", program.pid, "--background")
+    program.step()
+    idle.cli("list")
+    program.step()
+    until(lambda: not os.path.exists(f"/proc/{program.pid}/exe"), "the main thread's end")
+    idle.cli("list")
+    program.step()
+    idle.cli("list")
+    assert_exact(calls(program.resume().finish(), idle.json("report", capture["id"]))[2:])
 
 
 def test_under_wine_calls_that_are_left_midway_get_no_false_time(manual):
