@@ -194,6 +194,9 @@ static __always_inline void dispatch(Call *call) {
         if (called_by_program(call) && !called_by_gl_driver(call))
             vulkan_present(call);
         return;
+    case ROLE_PRESENT_END:
+        call_reach_return(call);
+        return;
     case ROLE_CONTEXT_CREATE:
         __sync_fetch_and_or(&call->slot->begun, 1U << call->cookie.api);
         return;

@@ -71,6 +71,8 @@ void move_probes(Pass *pass, pid_t thread) {
     int r = probes_move(&survey->probes, thread);
     if (r >= 0 || r == -ESRCH)
         r = probes_move(&survey->calls, thread) ?: r;
+    if (r >= 0 || r == -ESRCH)
+        r = probes_move(&survey->returns, thread) ?: r;
     whole = whole && !was_at_risk(survey, whole_ns);
     probes_allow_removals();
 

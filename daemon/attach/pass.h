@@ -37,6 +37,11 @@ typedef struct CallChoice {
     bool paired;
 } CallChoice;
 
+/* The ReturnPoint.claimed_at of each of a slot's points. */
+typedef struct ReturnClaims {
+    uint64_t items[RETURN_POINTS];
+} ReturnClaims;
+
 #define BREAKPOINTS_REMEMBERED 1024
 
 struct Survey {
@@ -47,6 +52,8 @@ struct Survey {
     Probes probes, calls, old_calls; /* old_calls are out of use, and wait to be removed */
     CallChoice choice;               /* the choice that `calls` were placed by */
     Reason no_returns;               /* why a profile has no return probes */
+    Probes returns;                  /* ordinary probes at the return addresses of presents */
+    ReturnClaims return_claims;      /* the claims that have been dealt with */
     File *files;
     size_t file_count;
     Maps maps;                                    /* the last maps that could be read */
@@ -168,3 +175,10 @@ bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint poin
  * return probes would break, and not only the executable.
  */
 void place_calls(Pass *pass, bool thorough);
+
+/* place-returns.c */
+
+ReturnClaims place_copy_claims(const Survey *survey);
+
+/* Under Wine, serves the @claims with probes, or removes those if they slow the program. */
+void place_returns(Pass *pass, const ReturnClaims *claims);

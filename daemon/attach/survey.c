@@ -16,7 +16,7 @@ Survey *survey_new(const Services *services, const SurveyPlan *plan) {
         survey->offsets.disabled = process->protected;
         survey->slot = plan->lease->slot;
         survey->slot->input_latency = plan->input_latency;
-        survey->probes = survey->calls =
+        survey->probes = survey->calls = survey->returns =
             (Probes){bpf_system_probe_program(plan->lease->bpf), plan->lease->index, process->pid,
                      process->thread, plan->holds_devices};
     }
@@ -141,10 +141,11 @@ static void run(Pass *pass, bool pointers) {
         move_probes(pass, now.thread);
 
     /*
-     * The devices are copied before the maps are read, so that the maps cover the code they point
-     * to.
+     * The devices and claims are copied before the maps are read, so that the maps cover the code
+     * they point to.
      */
     uint32_t device_count = survey->slot ? survey->slot->vulkan_device_count : 0;
+    ReturnClaims claims = place_copy_claims(survey);
     copy_devices(survey, devices);
     read_maps(pass);
     if (!pass_check_process(pass) || !apply_traits(pass))
@@ -178,6 +179,7 @@ static void run(Pass *pass, bool pointers) {
     place_probes(pass);
     place_calls(pass, true);
     restore_breakpoints(pass);
+    place_returns(pass, &claims);
 }
 
 static Pass pass_begin(Survey *survey, SurveyResult *result) {
@@ -233,6 +235,7 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
     pass_end(&pass);
     probes_tidy(&survey->probes);
     probes_tidy(&survey->calls);
+    probes_tidy(&survey->returns);
     survey->has_run = true;
 
     Library drivers = files_libraries(survey, false) & (LIBRARY_DRIVERS | LIBRARY_COMPUTE_DRIVERS);
@@ -297,6 +300,7 @@ bool survey_is_slow_to_free(const Survey *survey) {
 void survey_free(Survey *survey) {
     probes_adopt(&survey->probes, &survey->calls);
     probes_adopt(&survey->probes, &survey->old_calls);
+    probes_adopt(&survey->probes, &survey->returns);
     probes_remove(&survey->probes);
     if (survey->slot)
         probe_registry_release(survey->services->probe_registry, survey);

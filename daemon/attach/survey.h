@@ -6,6 +6,7 @@
  * - files.c opens the mapped libraries, and finds their functions by name;
  * - pointers.c finds the functions that are only reached through pointers;
  * - place.c and place-calls.c put probes on graphics and compute functions;
+ * - place-returns.c puts probes where present calls return to, in a profile under Wine;
  * - move.c and restore.c mend probes that have lost their thread or their breakpoint.
  *
  * Root parses no library: it asks gfxmon-inspect, which runs as the user. These functions block, so

@@ -12,6 +12,7 @@
 #include "daemon/attach/gpu-scheduler.h"
 #include "daemon/attach/remover.h"
 #include "daemon/attach/return-breakpoints.h"
+#include "daemon/attach/return-obstacles.h"
 #include "daemon/attach/survey.h"
 #include "daemon/log/log.h"
 #include "daemon/metrics/metrics.h"

@@ -118,7 +118,8 @@ static void on_notices(void *data, unsigned notices) {
         watch->pointers_wanted = true;
     if (notices & (NOTICE_NEW_POINTERS | NOTICE_BREAKPOINT_MISSING))
         raise_alert(watch);
-    if (notices & NOTICE_CALLS)
+    if (notices & NOTICE_CALLS ||
+        (notices & NOTICE_RETURN_POINTS && watch->lease.slot->returns.under_wine))
         watch->survey_wanted = true;
     if (watch->lease.slot->calls.backed_off && !watch->timers[TIMER_BACK_OFF])
         watch_set_timer(watch, TIMER_BACK_OFF, BACK_OFF_US);

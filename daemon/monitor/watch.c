@@ -272,7 +272,7 @@ static void advance_recorder(Watch *watch) {
          (watch_has_ended(watch) && slot->calls.hits && !slot->calls.draws)) &&
         !TAKE_AS(watch->noted_no_returns, true))
         recording_add_note(recording, &watch->surveyed.no_returns);
-    if (return_breakpoints_explain(&watch->return_breakpoints, &watch->noted_obstacle, &note))
+    if (return_obstacles_explain(&slot->returns, &watch->noted_obstacle, &note))
         recording_add_note(recording, &note);
     watch_advance_screens(watch);
     if (TAKE_AS(watch->gpu_client.has_news, false))

@@ -21,7 +21,12 @@ typedef enum Ask {
     ASK_POINTERS,
     ASK_VERIFY, /* the given site with its probe point, if a function begins there in the file */
     ASK_VERIFY_CALL, /* the same for a compute function */
-    ASK_IDENTITY,    /* the program's name; the descriptors are a process's cmdline and environ */
+    /*
+     * If the given site's entry is a return address that can take a probe, the answer is a site
+     * whose entry is the call before it, and whose point is that address.
+     */
+    ASK_VERIFY_RETURN,
+    ASK_IDENTITY, /* the program's name; the descriptors are a process's cmdline and environ */
 } Ask;
 
 typedef struct Question {
@@ -33,7 +38,7 @@ typedef struct Question {
     uint64_t vulkan_present_offset;
     uint16_t vulkan_offsets[VULKAN_CALLS];
 
-    /* For ASK_VERIFY and ASK_VERIFY_CALL. */
+    /* For ASK_VERIFY, ASK_VERIFY_CALL and ASK_VERIFY_RETURN. */
     Site site;
 
     /* For ASK_IDENTITY. */

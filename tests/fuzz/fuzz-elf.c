@@ -43,6 +43,17 @@ static bool is_confirmed(const Image *image, Ask ask, Site site) {
     return sites.count || sites.call_count;
 }
 
+/* A return address may be anything, so this tries each of a function's first bytes. */
+static void try_returns(const Image *image, uint64_t entry) {
+    for (uint64_t offset = entry; offset <= entry + POINT_SKIP_MAX; offset++) {
+        Sites sites = {};
+
+        lookup_sites(image, -1, &(Question){ASK_VERIFY_RETURN, .site.entry = offset}, &sites);
+        check_sites(image, &sites);
+        REQUIRE(!sites.count || sites.items->entry + sites.items->point.skip == offset);
+    }
+}
+
 bool fuzz_read(const uint8_t *bytes, size_t size) {
     _cleanup_(freep) char *copy = fuzz_copy(bytes, size);
     _cleanup_(image_close) Image image;
@@ -60,6 +71,8 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     check_sites(&image, &sites);
     FOREACH_ARRAY (site, sites.items, sites.count)
         confirmed |= is_confirmed(&image, ASK_VERIFY, *site);
+    if (sites.count)
+        try_returns(&image, sites.items->entry);
     FOREACH_ARRAY (call, sites.calls, sites.call_count)
         is_confirmed(&image, ASK_VERIFY_CALL, (Site){call->entry, call->function});
     return confirmed && kinds.libraries && sites.vulkan_present_offset;

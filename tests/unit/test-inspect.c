@@ -101,6 +101,35 @@ static void a_present_is_not_timed_after_a_call_that_may_be_the_present(void **s
     assert_int_equal(site_of(code, 2, false).point.skip, 24);
 }
 
+/* Returns the offsets in @code that may get a probe as return addresses, a bit each. */
+static uint64_t return_addresses(const Code *code) {
+    uint64_t found = 0;
+    Site site;
+
+    for (size_t at = 0; at < 64; at++)
+        if (points_for_return(code, at, &site)) {
+            assert_int_equal(site.entry + site.point.skip, at);
+            found |= UINT64_C(1) << at;
+        }
+    return found;
+}
+
+static void a_return_address_needs_a_safe_instruction_behind_a_real_call(void **state) {
+    /* On x86-64 a hook would copy the instruction behind the first call. */
+    assert_int_equal(return_addresses(X86_64(PUSH_RBX, PUSH_RBP, CALL, CLEAR_ESI, CALL, CLEAR_ESI)),
+                     1 << 14);
+    assert_int_equal(return_addresses(I386(PUSH_RBX, PUSH_RBP, CALL, CLEAR_ESI, CALL, CLEAR_ESI)),
+                     1 << 7 | 1 << 14);
+
+    /* These calls are followed by a call, by int3, and by the end of the code. */
+    assert_int_equal(return_addresses(X86_64(CALL, CALL, CALL, CALL, 0xcc, CALL)), 0);
+
+    /* The operand of a movabs only looks like a call and its sequel. */
+    assert_int_equal(return_addresses(X86_64(ENDBR64, ENDBR64, ENDBR64, ENDBR64, 0x48, 0xb8, CALL,
+                                             MOV_RSI_RBX, CLEAR_ESI, RET)),
+                     0);
+}
+
 static void a_function_that_begins_with_a_call_has_no_place_for_a_shadow_stack(void **state) {
     Code *code = X86_64(CALL, RET);
     CallSite call = {};
@@ -210,6 +239,7 @@ UNIT_MAIN(TEST(a_probe_goes_behind_what_a_hook_copies_and_follows_the_arguments)
           TEST(on_i386_the_stack_is_followed_in_its_own_words),
           TEST(a_probe_goes_past_a_helper_rather_than_on_its_call),
           TEST(a_present_is_not_timed_after_a_call_that_may_be_the_present),
+          TEST(a_return_address_needs_a_safe_instruction_behind_a_real_call),
           TEST(a_function_that_begins_with_a_call_has_no_place_for_a_shadow_stack),
           TEST(a_compute_probe_is_on_a_call_only_where_nothing_else_is_cheap),
           TEST(the_table_offset_comes_from_the_trampoline), TEST(answers_out_of_range_are_refused),

@@ -96,10 +96,23 @@ static void verify(const Image *image, const Question *question, Sites *sites) {
                                                                  question->site.function);
 }
 
+static void verify_return(const Image *image, uint64_t offset, Sites *sites) {
+    uint64_t address, start, next;
+    Code code;
+    Site site;
+
+    if (image_address_of_code(image, offset, &address) &&
+        image_function_around(image, address, &start, &next) && image_code(image, start, &code) &&
+        code.entry + (address - start) == offset && points_for_return(&code, offset, &site))
+        sites_add(sites, site);
+}
+
 void lookup_sites(const Image *image, int memory, const Question *question, Sites *sites) {
     sites->is_32bit = image->is_32bit;
     if (question->ask == ASK_VERIFY || question->ask == ASK_VERIFY_CALL)
         verify(image, question, sites);
+    else if (question->ask == ASK_VERIFY_RETURN)
+        verify_return(image, question->site.entry, sites);
     else if (question->ask == ASK_POINTERS)
         pointers_find(image, memory, question, sites);
     else

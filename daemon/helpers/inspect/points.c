@@ -11,6 +11,9 @@
 
 #define FUNCTION_BYTES_MAX 65536
 
+/* Linux refuses to probe most instructions that have one of these prefixes. */
+#define AWKWARD_PREFIXES (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_SEGMENT)
+
 #define REGISTER_COUNT 16
 #define STACK_POINTER 4
 
@@ -23,6 +26,10 @@ typedef struct Trace {
     int64_t stack;
     bool tested_first; /* the flags say whether the first argument is NULL */
 } Trace;
+
+static size_t hook_bytes(const Code *code) {
+    return code->is_32bit ? HOOK_BYTES_32 : HOOK_BYTES_64;
+}
 
 /* Returns the number of the general register that @operand is a part of, or -1. */
 static int register_number(const ZydisDecodedOperand *operand) {
@@ -85,7 +92,7 @@ static bool is_emulated(const Instruction *instruction) {
 static bool is_plain(const Instruction *instruction) {
     ZydisMnemonic mnemonic = instruction->is.mnemonic;
 
-    return !(instruction->is.attributes & (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_SEGMENT)) &&
+    return !(instruction->is.attributes & AWKWARD_PREFIXES) &&
            (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA ||
             mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_TEST);
 }
@@ -205,7 +212,6 @@ typedef struct Candidate {
 /* @wanted has a bit for each argument that the probe reads. */
 static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
                               Candidate out[POINT_SKIP_MAX + 1]) {
-    size_t hook_bytes = code->is_32bit ? HOOK_BYTES_32 : HOOK_BYTES_64;
     size_t end = MIN(first_label(code), code->entry + POINT_SKIP_MAX + 1), count = 0;
     Instruction instruction;
     uint32_t registers;
@@ -219,7 +225,7 @@ static size_t find_candidates(const Code *code, unsigned wanted, Reach reach,
          at += instruction.is.length) {
         out[count++] =
             (Candidate){{at - code->entry, instruction.is.length, trace.stack, registers},
-                        at - code->entry >= hook_bytes,
+                        at - code->entry >= hook_bytes(code),
                         is_emulated(&instruction),
                         is_plain(&instruction),
                         instruction.is.mnemonic == ZYDIS_MNEMONIC_CALL};
@@ -316,4 +322,33 @@ void points_for_calls(const Code *code, unsigned wanted, bool alone_first, CallS
         alone = candidates[count - 1];
     site->alone = alone.point.length ? alone.point : entry_of(code, true).point;
     site->alone_is_slow = !alone.emulated;
+}
+
+/* Compilers often follow a call with one of these, which Linux single-steps like the plain ones. */
+static bool tidies_up_after_call(const Instruction *instruction) {
+    static const ZydisMnemonic usual[] = {
+        ZYDIS_MNEMONIC_ADD,   ZYDIS_MNEMONIC_XOR,   ZYDIS_MNEMONIC_CMP,    ZYDIS_MNEMONIC_POP,
+        ZYDIS_MNEMONIC_LEAVE, ZYDIS_MNEMONIC_MOVZX, ZYDIS_MNEMONIC_MOVSXD, ZYDIS_MNEMONIC_MOVAPS};
+
+    FOREACH_ARRAY (mnemonic, usual, COUNT_OF(usual))
+        if (instruction->is.mnemonic == *mnemonic)
+            return !(instruction->is.attributes & AWKWARD_PREFIXES);
+    return false;
+}
+
+bool points_for_return(const Code *code, size_t at, Site *site) {
+    Instruction before = {.at = code->entry}, instruction;
+
+    if (at < code->entry + hook_bytes(code) || at - code->entry > FUNCTION_BYTES_MAX)
+        return false;
+    while (before.at + before.is.length < at)
+        if (!code_decode(code, before.at + before.is.length, &before))
+            return false;
+    if (before.at + before.is.length != at || before.is.mnemonic != ZYDIS_MNEMONIC_CALL ||
+        !code_decode(code, at, &instruction) || instruction.is.mnemonic == ZYDIS_MNEMONIC_CALL)
+        return false;
+
+    *site = (Site){before.at, .point = {before.is.length, instruction.is.length}};
+    return is_emulated(&instruction) || is_plain(&instruction) ||
+           tidies_up_after_call(&instruction);
 }

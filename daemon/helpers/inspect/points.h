@@ -26,3 +26,10 @@ void points_for_frames(const Code *code, unsigned argument_count, bool presents,
  * @alone_first says whether CallSite.alone gets it.
  */
 void points_for_calls(const Code *code, unsigned wanted, bool alone_first, CallSite *site);
+
+/*
+ * Returns whether the function has an instruction at the offset @at that follows a `call`, and on
+ * which a probe is safe: it is no `call` itself, and lies behind the bytes that a hook copies. The
+ * entry of @site is then that `call`.
+ */
+bool points_for_return(const Code *code, size_t at, Site *site);
