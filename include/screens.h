@@ -22,4 +22,4 @@ typedef struct Screen {
 } Screen;
 
 /* This is why a capture has no screen updates, if it knows of no other cause. */
-#define SCREENS_TOO_BRIEF "counting them takes a program that draws for three seconds"
+#define SCREENS_TOO_BRIEF "it takes three seconds of drawing on a real screen"

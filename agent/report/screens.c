@@ -39,12 +39,15 @@ static void list_screen(const ScreenSummary *screen, FactHandler *handler, void 
 void screens_list_facts(const Summary *summary, FactHandler *handler, void *data) {
     Screens screens = screens_summarize(summary->capture);
     bool has_windows = summary->surface_count > summary->domain_count;
+    char text[REASON_MESSAGE_SIZE];
     Reason why;
 
     FOREACH_ARRAY (screen, screens.list, screens.count)
         list_screen(screen, handler, data);
-    if (has_windows && check_updates(summary->capture, &why) < 0)
-        handler(data, "Screen", why.message);
+    if (!has_windows || check_updates(summary->capture, &why) >= 0)
+        return;
+    FORMAT(text, "updates not measured: %s", reason_details(&why));
+    handler(data, "Screen", text);
 }
 
 static void add_updates(cJSON *object, const ReadingSeries *updates) {

@@ -53,7 +53,7 @@ def test_of_two_modes_the_one_that_lasted_longer_counts(gfxmon, capture):
 
 def test_a_screen_without_flips_has_a_period_and_a_reason(gfxmon, capture):
     add_series(capture, "refresh_period", "DP-1", [10] * 5)
-    capture.insert("notes", code="NO_SCREEN_UPDATES", message="Not known: the noted cause.")
+    capture.insert("notes", code="NO_SCREEN_UPDATES", message="the noted cause")
 
     report, facts = read(gfxmon, capture)
     assert report["screens"][0]["updates_per_s"] is None

@@ -1,6 +1,9 @@
 """Display servers on the guest's screen. Each lasts as long as the rig that it is started in."""
+import re
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from rig import Program, Rig, until
 
@@ -18,16 +21,27 @@ def start_xorg(rig: Rig, *options: str) -> Program:
     return server
 
 
-def start_weston(rig: Rig, *options: str, shell: str = "kiosk") -> Program:
+def start_weston(rig: Rig, *options: str, shell: str = "kiosk", config: str = "") -> Program:
+    log, ini = rig.directory / "weston.log", rig.directory / "weston.ini"
+    log.touch()
+    ini.write_text(config)
     rig.start("seatd", env={"SEATD_VTBOUND": "0"}, stderr=subprocess.DEVNULL)
     until(Path("/run/seatd.sock").exists, "seatd")
     server = rig.start("weston", "--backend=drm", f"--renderer={'gl' if has_virgl() else 'pixman'}",
-                       f"--shell={shell}", "--idle-time=0", "--socket=wayland", "--no-config",
-                       "--continue-without-input", f"--log={rig.directory}/weston.log", *options,
+                       f"--shell={shell}", "--idle-time=0", "--socket=wayland", f"--config={ini}",
+                       "--continue-without-input", f"--log={log}", *options,
                        stderr=subprocess.DEVNULL)
+
+    def await_weston(condition: Callable[[], Any]) -> Any:
+        until(lambda: condition() or server.poll() is not None, "weston")
+        assert server.returncode is None, log.read_text()
+        return condition()
+
     socket = Path(rig.env["XDG_RUNTIME_DIR"], "wayland")
-    until(lambda: socket.exists() or server.poll() is not None, "weston")
-    assert server.returncode is None, (rig.directory / "weston.log").read_text()
+    await_weston(socket.exists)
     socket.chmod(0o777)
     rig.env["WAYLAND_DISPLAY"] = str(socket)
+    if "--xwayland" in options:
+        rig.env["DISPLAY"] = await_weston(
+            lambda: re.search(r"listening on display (:\d+)\n", log.read_text()))[1]
     return server

@@ -72,9 +72,10 @@ def await_note(rig: Rig, program: Program, words: str) -> None:
     await_while_running(program, lambda: query(rig, program, sql), words)
 
 
-def miscounts(rig: Rig, program: Program, flips_ns: list[int]) -> list[int]:
+def miscounts(rig: Rig, program: Program, truth: Callable[[], list[int]]) -> list[int]:
     """Gives, for each second but the first, how many more flips the capture has than the truth."""
     ends = [time for time, _ in readings(rig, program, "refresh_period")]
     rates = dict(readings(rig, program))
+    flips_ns = truth()
     return [round(rates[end] * (end - start) / 1e9) - sum(start < time <= end for time in flips_ns)
             for start, end in zip(ends, ends[1:]) if end in rates and end - start < 1.9e9]

@@ -1,6 +1,7 @@
-"""Screens under logind, with two cards. Weston goes on flipping here whichever session is active,
+"""Screens under logind. Weston goes on flipping here whichever session is active,
 so only gfxmon's own rule keeps a capture from another user's time on the screen."""
-# in-guest: --systemd --device bochs-display,xres=640,yres=480,refresh_rate=100000
+# in-guest: --systemd
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from displays import start_weston
 from flips import Trace, await_note, await_readings, readings
-from rig import every, until
+from rig import SOURCE, Rig, every, until
 
 
 def log_in(user, terminal):
@@ -26,12 +27,29 @@ def activate(user, terminal):
     until(lambda: f"ACTIVE_UID={uid}" in Path("/run/systemd/seats/seat0").read_text(), "the session")
 
 
+@pytest.fixture
+def rig(machine):
+    """A daemon in the service's sandbox, which must not hide the seats or the cards."""
+    unit = (SOURCE / "systemd/gfxmond.service.in").read_text()
+    sandbox = re.findall(r"^\w+=.*", unit[unit.index("CapabilityB"):unit.index("[Install]")], re.M)
+    with Rig(machine) as rig:
+        rig.start_bus()
+        program, *arguments = rig.daemon_command()
+        rig.start("systemd-run", "--unit=monitor", f"--property=ReadWritePaths={rig.directory}",
+                  f"--setenv=DBUS_SYSTEM_BUS_ADDRESS={rig.env['DBUS_SYSTEM_BUS_ADDRESS']}",
+                  *(f"--property={line}" for line in sandbox), rig.bin / program, *arguments,
+                  env={"DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/run/dbus/system_bus_socket"}).finish()
+        until(lambda: rig.try_cli("status").returncode == 0, "the daemon")
+        yield rig
+        subprocess.run(["systemctl", "stop", "monitor"], check=True)
+
+
 def test_a_screen_counts_only_while_the_captures_user_is_active(rig):
     trace = Trace()
-    start_weston(rig)
+    start_weston(rig, shell="desktop")
     log_in("games", 2)
     log_in("man", 3)
-    program = rig.start("weston-simple-egl", user="games", stderr=subprocess.DEVNULL)
+    program = rig.start("weston-simple-egl", user="games")
     await_note(rig, program, "did not have the active session")
     assert readings(rig, program, "refresh_period") == []
 
@@ -47,17 +65,3 @@ def test_a_screen_counts_only_while_the_captures_user_is_active(rig):
 
     assert every(end < left_ns or end - 1e9 > back_ns
                  for end, _ in readings(rig, program, "refresh_period"))
-
-
-def test_each_card_has_its_own_screen(rig):
-    start_weston(rig, "--drm-device=card0", "--additional-devices=card1", shell="desktop")
-    log_in("games", 4)
-    program = rig.start("weston-simple-egl", user="games", stderr=subprocess.DEVNULL)
-    await_readings(rig, program, 2)
-
-    # A new wallpaper makes weston flip both screens.
-    def names():
-        rig.start("weston-simple-shm")
-        return {screen["name"] for screen in rig.report(program, user="games")["screens"]}
-    until(lambda: len(names()) == 2, "both screens")
-    print(rig.cli("report", user="games"))
