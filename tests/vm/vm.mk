@@ -11,6 +11,8 @@ test-vm: deps $(VM_NEEDS)
 	@$(QUIETLY) test-programs $(VM_WORKLOADS)
 	@$(AS_ROOT) $(PYTHON) -m pytest tests/vm --slow $(PYTEST_FLAGS)
 
+bench: $(if $(filter screen,$(BENCH)),$(BUILD)/screen-root)
+
 test-all: $(VM_NEEDS) $(VM_WORKLOADS)
 
 $(BUILD)/workloads/preempted: $(BUILD)/objects/tests/workloads/preempted.o
