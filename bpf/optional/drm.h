@@ -89,12 +89,12 @@ struct drm_pending_vblank_event {
 #pragma clang attribute pop
 
 /* Returns the object of @type that follows @link in @list, or NULL at the end of the list. */
-#define DRM_NEXT(type, link, list)                                            \
-    ({                                                                        \
-        const struct list_head *current = (link);                             \
-        const void *after = BPF_CORE_READ(current, next);                     \
-        __u32 offset = bpf_core_field_offset(((type *)0)->head);              \
-        after == (list) ? NULL : (const type *)(after - offset);              \
+#define DRM_NEXT(type, link, list)                               \
+    ({                                                           \
+        const struct list_head *current = (link);                \
+        const void *after = BPF_CORE_READ(current, next);        \
+        __u32 offset = bpf_core_field_offset(((type *)0)->head); \
+        after == (list) ? NULL : (const type *)(after - offset); \
     })
 
 static __always_inline const struct drm_crtc *drm_find_crtc(const struct drm_device *device,

@@ -7,8 +7,8 @@
  * switched off, and never fires on NVIDIA's driver. drm_vblank_event_delivered does not tell a flip
  * from a mere wait for a vertical blank. The function that both kinds pass through knows all that.
  */
-#include "bpf/optional/drm.h"
 #include "include/screens.h"
+#include "bpf/optional/drm.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

@@ -1,7 +1,6 @@
 """Screens under logind. Weston goes on flipping here whichever session is active,
 so only gfxmon's own rule keeps a capture from another user's time on the screen."""
 # in-guest: --systemd
-import re
 import subprocess
 import time
 from pathlib import Path
@@ -14,7 +13,7 @@ from rig import SOURCE, Rig, every, until
 
 
 def log_in(user, terminal):
-    """Returns once that user's new session is the active one."""
+    """Returns once the new session is active. On terminals 1 to 6 a getty would end it."""
     subprocess.run(["systemd-run", "--quiet", "--uid", user, "-p", "PAMName=login", "-p",
                     f"TTYPath=/dev/tty{terminal}", "-p", "StandardInput=tty", "sleep", "infinity"],
                    check=True)
@@ -24,21 +23,22 @@ def log_in(user, terminal):
 def activate(user, terminal):
     subprocess.run(["chvt", str(terminal)], check=True)
     uid = subprocess.check_output(["id", "-u", user], text=True)
-    until(lambda: f"ACTIVE_UID={uid}" in Path("/run/systemd/seats/seat0").read_text(), "the session")
+    seat = Path("/run/systemd/seats/seat0")
+    until(lambda: f"ACTIVE_UID={uid}" in seat.read_text(), "the session")
 
 
 @pytest.fixture
 def rig(machine):
     """A daemon in the service's sandbox, which must not hide the seats or the cards."""
     unit = (SOURCE / "systemd/gfxmond.service.in").read_text()
-    sandbox = re.findall(r"^\w+=.*", unit[unit.index("CapabilityB"):unit.index("[Install]")], re.M)
     with Rig(machine) as rig:
         rig.start_bus()
-        program, *arguments = rig.daemon_command()
-        rig.start("systemd-run", "--unit=monitor", f"--property=ReadWritePaths={rig.directory}",
-                  f"--setenv=DBUS_SYSTEM_BUS_ADDRESS={rig.env['DBUS_SYSTEM_BUS_ADDRESS']}",
-                  *(f"--property={line}" for line in sandbox), rig.bin / program, *arguments,
-                  env={"DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/run/dbus/system_bus_socket"}).finish()
+        Path("/run/systemd/system/monitor.service").write_text("\n".join([
+            "[Service]", f"ExecStart={rig.bin}/{' '.join(map(str, rig.daemon_command()))}",
+            f"Environment=DBUS_SYSTEM_BUS_ADDRESS={rig.env['DBUS_SYSTEM_BUS_ADDRESS']}",
+            f"ReadWritePaths={rig.directory}",
+            unit[unit.index("CapabilityBoundingSet"):unit.index("[Install]")]]))
+        subprocess.run(["systemctl", "start", "monitor"], check=True)
         until(lambda: rig.try_cli("status").returncode == 0, "the daemon")
         yield rig
         subprocess.run(["systemctl", "stop", "monitor"], check=True)
@@ -47,20 +47,20 @@ def rig(machine):
 def test_a_screen_counts_only_while_the_captures_user_is_active(rig):
     trace = Trace()
     start_weston(rig, shell="desktop")
-    log_in("games", 2)
-    log_in("man", 3)
+    log_in("games", 8)
+    log_in("man", 9)
     program = rig.start("weston-simple-egl", user="games")
     await_note(rig, program, "did not have the active session")
     assert readings(rig, program, "refresh_period") == []
 
-    activate("games", 2)
+    activate("games", 8)
     await_readings(rig, program, 3)
 
-    activate("man", 3)
+    activate("man", 9)
     left_ns = time.monotonic_ns()
     until(lambda: trace.sent_ns()[-1] > left_ns + 4e9, "more flips")
     back_ns = time.monotonic_ns()
-    activate("games", 2)
+    activate("games", 8)
     until(lambda: readings(rig, program)[-1][0] > back_ns, "a reading after the return")
 
     assert every(end < left_ns or end - 1e9 > back_ns
