@@ -13,6 +13,7 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 #define CRTCS_MAX 32
+#define DESCRIPTION_LASTS_NS 100000000
 
 /* A program connects to its display server early, so that socket has a low number. */
 #define DESCRIPTORS_SEARCHED 1024
@@ -70,6 +71,7 @@ struct bpf_iter__task___meta {
 typedef struct Crtc {
     Screen screen;
     __u64 master; /* the address of that drm_file */
+    __u64 described_at;
     __u32 server;
     __u32 launcher; /* the server's parent, which may have made its sockets, as KWin's does; or 0 */
 } Crtc;
@@ -91,6 +93,26 @@ static __always_inline Crtc *crtc_of_master(__u32 card, __u32 index, __u64 maste
     return bpf_map_lookup_elem(&crtcs, &key);
 }
 
+/* Reads the CRTC's mode and connector, unless that was done lately. Returns whether it is on. */
+static __always_inline bool describe(Crtc *crtc, const struct drm_device *device, __u32 index) {
+    __u64 now = bpf_ktime_get_ns();
+
+    if (now - crtc->described_at < DESCRIPTION_LASTS_NS)
+        return true;
+
+    const struct drm_crtc *hardware = drm_find_crtc(device, index);
+    const char *name = hardware ? drm_connector_name(device, hardware) : NULL;
+    __u32 period_ns = name ? drm_period_ns(hardware) : 0;
+    if (!period_ns)
+        return false;
+
+    bpf_probe_read_kernel_str(crtc->screen.name, sizeof(crtc->screen.name), name);
+    crtc->screen.period_ns = period_ns;
+    crtc->screen.is_variable = BPF_CORE_READ(hardware, state, vrr_enabled);
+    crtc->described_at = now;
+    return true;
+}
+
 /* Linux holds the card's event lock here, so the counts need no atomic operations. */
 SEC("fentry/drm_send_event_timestamp_locked")
 int BPF_PROG(on_event, const struct drm_device *device, const struct drm_pending_event *event) {
@@ -103,19 +125,10 @@ int BPF_PROG(on_event, const struct drm_device *device, const struct drm_pending
         return 0;
 
     __u32 index = BPF_CORE_READ((const struct drm_pending_vblank_event *)event, pipe);
-    const struct drm_crtc *hardware = drm_find_crtc(device, index);
-    __u32 period_ns = hardware ? drm_period_ns(hardware) : 0;
-    if (!period_ns)
-        return 0;
-
-    const char *name = drm_connector_name(device, hardware);
     Crtc *crtc = crtc_of_master(BPF_CORE_READ(device, primary, index), index, (__u64)file);
-    if (!name || !crtc)
+    if (!crtc || !describe(crtc, device, index))
         return 0;
 
-    bpf_probe_read_kernel_str(crtc->screen.name, sizeof(crtc->screen.name), name);
-    crtc->screen.period_ns = period_ns;
-    crtc->screen.is_variable = BPF_CORE_READ(hardware, state, vrr_enabled);
     crtc->screen.flips += type == DRM_EVENT_FLIP_COMPLETE;
     crtc->screen.events++;
     return 0;

@@ -18,14 +18,15 @@ FLIPS_PER_S = 240
 TRACING_PROGRAM = 26
 
 
-def tracing_runs(pid):
-    """Gives the time and the number of runs so far of the three programs that were loaded last."""
+def hook_runs(pid):
+    """Gives the time and the number of runs so far of the two programs that run at each flip.
+    The daemon loads them last, but for the iterator, whose time is part of its own."""
     programs = {}
     for info in Path(f"/proc/{pid}/fdinfo").iterdir():
         fields = dict(re.findall(r"(\w+):\s*(\d+)\n", info.read_text()))
         if fields.get("prog_type") == str(TRACING_PROGRAM):
             programs[int(fields["prog_id"])] = int(fields["run_time_ns"]), int(fields["run_cnt"])
-    return [programs[number] for number in sorted(programs)[-3:]]
+    return [programs[number] for number in sorted(programs)[-3:-1]]
 
 
 def main(figures, rig):
@@ -40,10 +41,10 @@ def main(figures, rig):
     before = cpu_ns(daemon)
     time.sleep(SECONDS)
     daemon_percent = (cpu_ns(daemon) - before) / SECONDS / 1e7
-    flip_us = sum(time_ns / runs for time_ns, runs in tracing_runs(daemon) if runs) / 1e3
+    flip_us = sum(time_ns / runs for time_ns, runs in hook_runs(daemon)) / 1e3
 
     figures.add("the BPF programs, for each flip", [flip_us], None, "µs")
-    figures.add(f"  at {FLIPS_PER_S} flips a second", [flip_us * FLIPS_PER_S / 1e4], 0.2,
+    figures.add(f"  at {FLIPS_PER_S} flips a second", [flip_us * FLIPS_PER_S / 1e4], 0.15,
                 "% of a core", 3)
     figures.add("all that gfxmond does meanwhile", [daemon_percent], 0.2, "% of a core", 3)
     figures.add("  its private memory", [memory_mb(daemon)], None, "MB")

@@ -41,6 +41,9 @@ def test_each_screen_has_its_refresh_rate_and_updates(gfxmon, capture):
     assert facts == ["DP-1, variable up to 160.00 Hz, 48.0 updates a second (30 to 60) over 5 s",
                      "HDMI-A-1, 59.94 Hz, 2.0 updates a second (1 to 3) over 2 s"]
 
+    gfxmon.cli("export", gfxmon.home() / "run.gfxmon", "--format", "html", "-o", "page.html")
+    assert facts[0] in (gfxmon.home() / "page.html").read_text()
+
 
 def test_of_two_modes_the_one_that_lasted_longer_counts(gfxmon, capture):
     add_series(capture, "refresh_period", "DP-1", [20, 8, 8, 8, 20])
