@@ -1,11 +1,15 @@
-# in-guest: --virgl
+# in-guest: --virgl --systemd
 """When each frame was displayed, on the real Xorg and through Mesa's code for GPUs. The truth is
 what the server tells the program's own driver."""
+import os
+import re
+import subprocess
+
 import pytest
 
 from displays import start_weston, start_xorg
 from presenting import recorded_fates, why_no_fates
-from rig import BUILD, Rig, until
+from rig import BUILD, SOURCE, Rig, until
 
 FRAMES = 200
 
@@ -57,3 +61,21 @@ def test_on_xwayland_there_are_no_times(rig):
     rig.env["DISPLAY"] = log.read_text().partition("listening on display")[2].split()[0]
     recorded, _, note = run(rig, "glxgears", 20)
     assert set(recorded) == {"None"} and "Xwayland" in note
+
+
+def test_the_helper_reaches_the_server_from_the_services_sandbox(machine):
+    with Rig(machine) as rig:
+        rig.start_bus()
+        start_xorg(rig)
+        unit = (SOURCE / "systemd/gfxmond.service.in").read_text()
+        settings = [line for line in unit.partition("KillMode=")[2].splitlines()[1:]
+                    if re.match(r"(?!WantedBy|Alias)\w+=", line)]
+        bus = rig.env["DBUS_SYSTEM_BUS_ADDRESS"]
+        subprocess.run(["systemd-run", "--unit=sandboxed", *(f"-p{line}" for line in settings),
+                        f"-EDBUS_SYSTEM_BUS_ADDRESS={bus}", rig.bin / "gfxmond", "--only-tree",
+                        str(os.getpid())], check=True)
+        until(lambda: rig.try_cli("status").returncode == 0, "the daemon")
+        recorded, truth, note = run(rig, "glxgears -geometry 64x64", 2 * CONNECTING)
+        subprocess.run(["systemctl", "stop", "sandboxed"], check=True)
+    assert "PrivateNetwork=yes" in settings
+    assert recorded[CONNECTING:] == truth[CONNECTING:], note
