@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from presenting import DROPPED, logged_fates, pair_with_truth, recorded_fates, why_no_fates
-from rig import Rig, changed_code, children, counts, every, proc_status, some, stopped, until
+from rig import (Rig, changed_code, children, counts, every, proc_status, some, stopped, until,
+                 with_mounts)
 
 ROUND = 15
 ROUNDS = f"wait frames={ROUND} settle repeat"
@@ -84,7 +85,9 @@ def last_round(pairs):
     (f"open open wait in-turn={ROUND} settle repeat", 2),
     (f"vulkan open frames=6 {ROUNDS}", 1),
     (f"vulkan open wait resize=64x48 frames={ROUND} settle repeat", 1),
-], ids=["glx", "two-windows", "vulkan-queue", "new-swapchains"])
+    (f"vulkan open open wait use=0 resize=64x48 use=1 resize=64x48 together={ROUND} settle repeat",
+     2),
+], ids=["glx", "two-windows", "vulkan-queue", "new-swapchains", "one-call-for-two"])
 def test_each_frame_has_the_time_that_the_program_was_told(rig, steps, windows):
     profile = Profile(rig, steps).warm_up(windows)
     profile.draw_last_round()
@@ -107,6 +110,7 @@ def test_run_knows_the_fate_of_nearly_every_frame(rig):
     pairs = pair_with_truth(*recorded_fates(report["path"]), *logged_fates(lines))
     assert len(pairs) == 200
     assert sum(fate == truth for fate, truth in pairs) >= 198
+    assert report["surfaces"][0]["displayed"]["dropped"] == 0
 
 
 def test_queues_that_cannot_be_told_apart_give_no_wrong_time(rig):
@@ -219,3 +223,11 @@ def test_a_dead_helper_costs_no_frame(rig):
     profile.await_cause("has died")
     profile.finish()
     assert counts(profile.report) == [("glx", len(profile.program.lines))]
+
+
+def test_the_report_says_so_if_the_helper_cannot_be_started(idle, display):
+    idle.start_daemon(prefix=with_mounts(f"mount --bind /dev/null {idle.bin}/gfxmon-x11"))
+    profile = Profile(idle, f"open {ROUNDS}", env={"DISPLAY": display})
+    profile.await_cause("could not be started")
+    profile.finish()
+    assert "gfxmon-x11 could not be started" in " ".join(idle.cli("report", profile.id).split())

@@ -2,8 +2,8 @@
 """When each frame was displayed, on the real Xorg and through Mesa's code for GPUs. The truth is
 what the server tells the program's own driver."""
 import os
-import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -16,11 +16,14 @@ FRAMES = 200
 # Under emulation, the helper takes so many frames at most to connect to the server.
 CONNECTING = 20
 
+# The program goes on for so many frames, as dropped ones are reported out of order.
+SPARE = 20
+
 
 def run(rig: Rig, command: str, frames: int) -> tuple[list[str], list[str | None], str]:
     """Gives the recorded and the true fate of each frame, and the capture's note."""
     report, lines = rig.profile("--env", f"LD_PRELOAD={BUILD}/workloads/libcompletions.so",
-                                "--env", f"LAST_FRAME={frames}", *command.split())
+                                "--env", f"LAST_FRAME={frames + SPARE}", *command.split())
     truth = {int(words[1]): words[2] for words in map(str.split, lines)
              if words[:1] == ["completed"]}
     recorded, = recorded_fates(report["path"])
@@ -43,7 +46,8 @@ def test_each_frame_has_its_true_fate(rig, command):
     recorded, truth, note = run(rig, command, FRAMES)
     pairs = list(zip(recorded, truth, strict=True))
     right = sum(fate == true for fate, true in pairs)
-    print(f"{command}: {right} of {FRAMES} are right, with {recorded.count('dropped')} drops")
+    print(f"{command}: {right} of {FRAMES} are right, with {recorded.count('dropped')} drops",
+          [(number, *pair) for number, pair in enumerate(pairs) if pair[0] != pair[1]])
     assert [pair for pair in pairs if pair[0] not in ("None", pair[1])] == []
     assert recorded[CONNECTING:] == truth[CONNECTING:], note
 
@@ -68,14 +72,10 @@ def test_the_helper_reaches_the_server_from_the_services_sandbox(machine):
         rig.start_bus()
         start_xorg(rig)
         unit = (SOURCE / "systemd/gfxmond.service.in").read_text()
-        settings = [line for line in unit.partition("KillMode=")[2].splitlines()[1:]
-                    if re.match(r"(?!WantedBy|Alias)\w+=", line)]
-        bus = rig.env["DBUS_SYSTEM_BUS_ADDRESS"]
-        subprocess.run(["systemd-run", "--unit=sandboxed", *(f"-p{line}" for line in settings),
-                        f"-EDBUS_SYSTEM_BUS_ADDRESS={bus}", rig.bin / "gfxmond", "--only-tree",
-                        str(os.getpid())], check=True)
-        until(lambda: rig.try_cli("status").returncode == 0, "the daemon")
+        Path("/run/systemd/system/gfxmond.service").write_text(unit.replace(
+            "@PRIVATEDIR@/gfxmond", f"{rig.bin}/gfxmond --only-tree {os.getpid()}\n"
+            f"Environment=DBUS_SYSTEM_BUS_ADDRESS={rig.env['DBUS_SYSTEM_BUS_ADDRESS']}"))
+        subprocess.run(["systemctl", "start", "gfxmond"], check=True)
         recorded, truth, note = run(rig, "glxgears -geometry 64x64", 2 * CONNECTING)
-        subprocess.run(["systemctl", "stop", "sandboxed"], check=True)
-    assert "PrivateNetwork=yes" in settings
+        subprocess.run(["systemctl", "stop", "gfxmond"], check=True)
     assert recorded[CONNECTING:] == truth[CONNECTING:], note
