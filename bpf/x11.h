@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "bpf/call.h"
+#include "bpf/present-mode.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -68,10 +68,6 @@ struct unix_sock {
 
 /* These are PresentOptionAsync and PresentOptionAsyncMayTear. */
 #define OPTIONS_WITHOUT_VSYNC (1 | 16)
-
-/* These are VK_ICD_WSI_PLATFORM_XCB and VK_ICD_WSI_PLATFORM_XLIB. */
-#define PLATFORM_XCB 3
-#define PLATFORM_XLIB 4
 
 /* Returns the calling process's descriptor @fd if that is a Unix socket, and otherwise NULL. */
 static __always_inline const struct sock *unix_socket_of(__u32 fd) {
@@ -168,11 +164,9 @@ static __always_inline void x11_pixmap(Call *call) {
  * Vulkan's vk_icd.h, which for X11 has the platform, the connection and the window.
  */
 static __always_inline __u32 x11_window_of_surface(const Call *call, __u64 surface) {
-    __u32 platform, window;
+    WindowSystem system = read_window_system(surface);
+    bool is_x11 = system == WINDOW_SYSTEM_XCB || system == WINDOW_SYSTEM_XLIB;
+    __u32 window;
 
-    return READ_USER(platform, surface) &&
-                   (platform == PLATFORM_XCB || platform == PLATFORM_XLIB) &&
-                   READ_USER(window, surface + 2 * word_size(call))
-               ? window
-               : 0;
+    return is_x11 && READ_USER(window, surface + 2 * word_size(call)) ? window : 0;
 }
