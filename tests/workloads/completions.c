@@ -23,7 +23,7 @@ static xcb_generic_event_t *take(const char *function, xcb_connection_t *connect
         dprintf(1, "completed %u dropped\n", complete->serial);
     else
         dprintf(1, "completed %u %" PRIu64 "000\n", complete->serial, complete->ust);
-    if (complete->serial >= strtoul(getenv("LAST_FRAME"), NULL, 10))
+    if (complete->serial >= strtoul(getenv("LAST_FRAME") ?: "-1", NULL, 10))
         _exit(0);
     return event;
 }
