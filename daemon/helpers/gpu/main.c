@@ -4,8 +4,6 @@
  * is a separate process from the recorder so that a driver or a vendor's library that hangs cannot
  * cost a frame.
  */
-#include <poll.h>
-#include <pthread.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -14,6 +12,7 @@
 #include "daemon/common/text.h"
 #include "daemon/helpers/gpu/meter.h"
 #include "daemon/protocol/gpu.h"
+#include "daemon/protocol/packet.h"
 
 #define MEMORY_MIB 256
 
@@ -29,22 +28,9 @@ static const int nvml_syscalls[] = {
     SYS_lstat,        SYS_nanosleep, SYS_openat,  SYS_stat,    SYS_sysinfo, SYS_uname,
 };
 
-/*
- * Exits when the recorder hangs up. This has its own thread, so that it works even while a library
- * hangs.
- */
-static void *await_recorder(void *data) {
-    while (poll(&(struct pollfd){GPU_FD_ROWS}, 1, -1) < 0 && errno == EINTR)
-        continue;
-
-    /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
-    _exit(EXIT_SUCCESS);
-}
-
 int main(int argc, char **argv) {
     Outbox outbox = {GPU_FD_ROWS};
     GpuStart start;
-    pthread_t thread;
     Meter meter;
 
     text_init();
@@ -54,7 +40,7 @@ int main(int argc, char **argv) {
         sandbox_enter(argc, argv, MEMORY_MIB, drm_syscalls, COUNT_OF(drm_syscalls));
     if (recv(GPU_FD_ROWS, &start, sizeof(start), 0) != sizeof(start) ||
         meter_init(&meter, "", GPU_FD_STAT, start.profile) < 0 ||
-        pthread_create(&thread, NULL, await_recorder, NULL) != 0)
+        packet_exit_on_hangup(GPU_FD_ROWS) < 0)
         _exit(EXIT_FAILURE);
 
     for (;;) {

@@ -137,6 +137,7 @@ static int begin_creation(Surfaces *surfaces, const Event *event) {
         return -ENOMEM;
 
     surface->window = event->window;
+    surface->x11_window = vulkan ? event->x11_window : 0;
     surface->window_system = vulkan ? name_window_system(event->kind) : NULL;
     surface->creation.time = event->time;
     surface->creation.tid = event->tid;

@@ -35,6 +35,7 @@ typedef struct Surface {
     SurfaceState written;
 
     uint64_t window;           /* VkSurfaceKHR or wl_egl_window, or 0 */
+    uint32_t x11_window;       /* that of the VkSurfaceKHR, or 0 */
     uint64_t handles[4];       /* the newest first; a replaced swapchain may still present */
     const char *window_system; /* of a Vulkan surface, or NULL if unknown */
     bool mode_inferred;
