@@ -40,25 +40,33 @@ def is_right(frame, offset_ns=0):
     return abs((frame.key_ns + offset_ns) % (MS << 32) - frame.true_key_ms * MS) < MS / 2
 
 
-def assert_right(frames, offset_ns=0):
+def assert_right(frames, offset_ns=0, may_count_repeats=False):
     pressed = [frame for frame in frames if frame.true_key_ms != NO_KEY]
     assert len(pressed) >= 2
     assert sum(is_right(frame, offset_ns) for frame in pressed) >= 0.95 * len(pressed)
-    assert every(frame.key_ns is None for frame in frames if frame.true_key_ms == NO_KEY)
+    assert may_count_repeats or every(
+        frame.key_ns is None for frame in frames if frame.true_key_ms == NO_KEY)
 
 
 TWENTY_KEYS = "key --delay 30" + " a b" * 10
 
 # The server repeats a key that is held for longer than 660 ms.
 HOLD = "keydown a sleep 0.9 keyup a sleep 0.1"
+OVERLAP = "keydown w sleep 0.1 keydown d sleep 0.05 keyup w keyup d sleep 0.05"
 PROGRAMS = ["interactive", pytest.param("interactive32", marks=pytest.mark.slow)]
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
 @pytest.mark.parametrize("mode", ["", "detectable", "xinput"])
 def test_x11_presses_get_their_frames_and_repeats_get_none(desk, mode, program):
-    frames, _ = play(desk, f"x11 window {mode}", f"{TWENTY_KEYS} {HOLD}", "--input-latency",
-                     program=program)
+    """Repeats without releases are known only by their rhythm, which a unit test covers."""
+    frames, _ = play(desk, f"x11 window {mode}", f"{TWENTY_KEYS} {OVERLAP} {HOLD}",
+                     "--input-latency", program=program)
+    assert_right(frames, may_count_repeats=mode == "detectable")
+
+
+def test_a_program_that_takes_no_releases_has_its_presses(desk):
+    frames, _ = play(desk, "x11 window no-releases", "key --delay 240 a a b a", "--input-latency")
     assert_right(frames)
 
 

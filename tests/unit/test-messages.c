@@ -186,15 +186,19 @@ static void expect_presses(const char *expected, const int *times, size_t count)
 }
 
 static void repeats_are_told_by_their_rhythm(void **state) {
-    /* A key is held, and its repeats come with releases or without. */
-    EXPECT_PRESSES("100, 900", 100, -600, 600, -640, 640, -650, 900);
-    EXPECT_PRESSES("100, 900", 100, 600, 640, 695, -700, 900);
+    /* A key is held, and its repeats come with releases. A second key is pressed between two. */
+    EXPECT_PRESSES("100, 680, 900", 100, -600, 600, -640, 640, 680, -690, 900);
+
+    /* Without releases, the rhythm is known from the third repeat on, and for every later hold. */
+    EXPECT_PRESSES("100, 600, 640, 1000", 100, 600, 640, 680, 735, -740, 1000, 1500, 1540, -1550);
 
     /* A second key is pressed between two repeats, and repeats when the first has been released. */
-    EXPECT_PRESSES("100, 740", 100, 600, 640, 680, 720, 740, -800, 1240, 1280, -1290, 1320);
+    EXPECT_PRESSES("100, 600, 640, 740", 100, 600, 640, 680, 720, 740, -800, 1240, 1280, -1290,
+                   1320);
 
-    /* A second key is pressed before the first has begun to repeat. */
-    EXPECT_PRESSES("100, 1000, 1200", 100, 600, 640, 680, 720, -730, 1000, 1200, 1700, 1740);
+    /* Keys overlap, or the program takes no releases, and none is held for long. */
+    EXPECT_PRESSES("100, 300, 1000, 1150", 100, 300, -400, -450, 1000, 1150, -1200, -1300);
+    EXPECT_PRESSES("100, 130, 160, 190, 900", 100, 130, 160, 190, 900);
 
     /* An input method hands each event back. */
     EXPECT_PRESSES("100, 300", 100, 100, -200, 300, -200, 300);

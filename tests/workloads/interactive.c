@@ -4,6 +4,7 @@
  *   wayland, x11  connect, and load the driver
  *   xinput        X11: take keys through XInput2
  *   detectable    X11: have a held key repeat without releases
+ *   no-releases   X11: select only presses, as glxgears does, and take each for a new one
  *   feedback      Wayland: bind wp_presentation, and ask for feedback on each frame from now on
  *   window        open one more window
  *   interval=N    eglSwapInterval, for all windows
@@ -66,6 +67,7 @@ static clockid_t presentation_clock;
 
 static Display *x11;
 static Window x11_window;
+static bool takes_no_releases;
 
 static int64_t now_ns(clockid_t clock) {
     struct timespec now;
@@ -215,7 +217,7 @@ static void take_x11_key(unsigned key, bool is_press, Time time) {
         Time released;
     } keys[256];
 
-    if (is_press && !keys[key].is_down && keys[key].released != time)
+    if (is_press && (takes_no_releases || !keys[key].is_down) && keys[key].released != time)
         press(time);
     keys[key].is_down = is_press;
     keys[key].released = is_press ? 0 : time;
@@ -299,6 +301,10 @@ static void take_step(const char *name, long number) {
         select_xinput();
     } else if (!strcmp(name, "detectable")) {
         XkbSetDetectableAutoRepeat(x11, True, NULL);
+    } else if (!strcmp(name, "no-releases")) {
+        takes_no_releases = true;
+        XSelectInput(x11, x11_window, KeyPressMask);
+        XSync(x11, False);
     } else if (!strcmp(name, "feedback")) {
         bind_presentation();
     } else if (!strcmp(name, "window") && window_count < WINDOWS_MAX) {

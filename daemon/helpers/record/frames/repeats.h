@@ -3,8 +3,11 @@
  * knowing the keys.
  *
  * The server repeats only the key that was pressed last: once after a delay, and then at a fixed
- * interval. It sends either a release and a press with the same time, or the press alone. So the
- * rhythm tells, once a held key has shown it. An event that could be either counts as a repeat. */
+ * interval. Each repeat comes with a release of the same time, unless the program has turned that
+ * off or takes no releases. Then only the rhythm tells, once a held key has shown it.
+ *
+ * An event that could be either counts as a press. A repeat takes the same way through the program,
+ * so its latency is as true, whereas a press that is left out is lost. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +19,8 @@ typedef struct Repeats {
     uint32_t press_ms;   /* the latest press or repeat */
     bool has_release;    /* a key has been released since then, */
     uint32_t release_ms; /* last at this time */
-    uint32_t gaps_ms[3]; /* the times between the latest four presses, the newest first */
+    bool come_with_releases;
+    uint32_t gaps_ms[2]; /* the times between the latest three presses, the newest first */
     unsigned unreleased; /* how many presses in a row have followed no release */
     uint32_t delay_ms, interval_ms; /* 0 until they are known */
 } Repeats;
