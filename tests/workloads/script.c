@@ -118,21 +118,21 @@ static void burst(const Script *script, long count) {
     printf("ns %.1f\n", (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / (double)count);
 }
 
-/* Reading its CPU time makes Linux bring the thread's total up to date. The readings therefore come
- * just after the present, where they cannot help a probe that takes that total as it is. */
+/* Reading its CPU time makes Linux bring the thread's total up to date. That therefore comes just
+ * after the present, where it cannot help a probe that takes the total as it is. It can also cost
+ * the thread its CPU, so the waiting time is read just before. */
 static void log_parts(const Script *script, long count) {
     for (long i = 0; i < count; i++) {
         long long waited_ns = 0;
 
         usleep(i % 3 * 400);
         spin_until(clock_ns(CLOCK_MONOTONIC) + (300 + i % 7 * 250) * NS_PER_US);
-        api_present(script->window);
 
-        int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         _cleanup_(fclosep) FILE *file = fopen("/proc/thread-self/schedstat", "re");
         if (!file || fscanf(file, "%*d %lld", &waited_ns) != 1)
             err(1, "schedstat");
-        printf("%" PRId64 " %lld\n", cpu_ns, waited_ns);
+        api_present(script->window);
+        printf("%" PRId64 " %lld\n", clock_ns(CLOCK_THREAD_CPUTIME_ID), waited_ns);
     }
 }
 
