@@ -61,6 +61,8 @@
       "Record with `gfxmon run` or `gfxmon attach`, either on Xorg with vsync, or on Wayland with a program or driver that asks for presentation feedback.") \
     X(NO_INPUT_LATENCY, INFO, "The input latency is not known", \
       "Add --input-latency to `gfxmon run` or `gfxmon attach`, and press some keys in the program's window.") \
+    X(NO_PRESENT_MODE, INFO, "The present mode is not known", \
+      "Start the program with `gfxmon run`, or switch its vsync setting while it is recorded.") \
     X(NO_READINGS, INFO, "A value that is read once a second is missing", \
       "Record the program while it draws for a few seconds. A log from another tool has no readings of threads, load and sensors.") \
     X(NO_THREAD_TIMES, INFO, "The threads' running and waiting times are not known", \

@@ -14,6 +14,7 @@ typedef enum RemarkKind {
     /* These say that the recording is flawed, so that the side cannot be judged. */
     REMARK_RECORDING,
     REMARK_SAMPLED,
+    REMARK_CPU_BUSY,
     REMARK_CUT_SHORT,
     REMARK_LOST_EVENTS,
 

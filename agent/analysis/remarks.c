@@ -36,6 +36,7 @@
 const char *const remark_kind_names[REMARK_KINDS] = {
     [REMARK_RECORDING] = "recording",
     [REMARK_SAMPLED] = "sampled",
+    [REMARK_CPU_BUSY] = "cpu-busy",
     [REMARK_CUT_SHORT] = "cut-short",
     [REMARK_LOST_EVENTS] = "lost-events",
     [REMARK_CRASH] = "crash",
@@ -90,6 +91,10 @@ static void check_recording(Side *side, const RunDigest *run) {
         remark(side, run, REMARK_RECORDING, 0, "is still being recorded.");
     if (run->record.is_sampled)
         remark(side, run, REMARK_SAMPLED, 0, SAMPLED_WORDS ".");
+    if (!isnan(run->record.figures[run_statistics_of(FRAME_FIGURE_CPU_TIME)]) &&
+        isnan(run->record.figures[run_statistics_of(FRAME_FIGURE_BLOCKED)]))
+        remark(side, run, REMARK_CPU_BUSY, 0,
+               "is PresentMon's log, whose running time includes waits outside the present call.");
     if (breakdown)
         remark(side, run, REMARK_CUT_SHORT, 0, "was cut short: its recording ended with %s.",
                reason_info(breakdown)->name);

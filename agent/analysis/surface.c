@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "daemon/common/names.h"
+
 #define STEADY_DEVIATION 0.15
 
 /* Summarises a per-frame figure other than the frame time. An absent one takes no memory. */
@@ -35,6 +37,12 @@ static const char *why_absent(const SurfaceSummary *surface, const Capture *capt
     const FrameFigureInfo *info = &frame_figure_infos[figure];
     const Reason *note = capture_figure_note(capture, info->absence);
 
+    if (figure == FRAME_FIGURE_DISPLAYED && surface->displayed.dropped)
+        return "every frame that is known about was dropped.";
+    if (!note && capture_predates_figures(capture))
+        return capture->head.info.via == VIA_IMPORT
+                   ? "an earlier gfxmon left them out; `gfxmon rm` this capture and import the log again."
+                   : PREDATES_FIGURES ".";
     if (capture->head.info.via == VIA_IMPORT)
         return why_not_in_log(surface, figure);
     if (surface->series->domain && !info->derive)
@@ -44,11 +52,19 @@ static const char *why_absent(const SurfaceSummary *surface, const Capture *capt
                    ?: "no frame that followed a key press is known to have been displayed.";
     if (surface->series->values[figure])
         return "only frames that the figures leave out have it.";
-    if (note)
-        return reason_details(note);
-    if (info->derive && !capture->head.has_exact_cpu_times)
-        return "the gfxmon that made this capture did not measure it exactly.";
-    return info->why_absent;
+    return note ? reason_details(note) : info->why_absent;
+}
+
+static const char *why_no_mode(const Capture *capture, const Series *series) {
+    if (series->mode[0] || series->domain)
+        return NULL;
+    if (capture->head.info.via == VIA_IMPORT)
+        return "the log does not have it.";
+    if (series->mode_variable)
+        return "the driver may or may not have obeyed the environment variable that overrides it.";
+    if (capture->head.started_late || strcmp(series->api, api_name(API_VULKAN)) == 0)
+        return "the program chose it before gfxmon's probes were in.";
+    return "the program kept the driver's default, or has several windows that its swap interval may be for.";
 }
 
 static void count_displayed(Displayed *displayed, const Series *series) {
@@ -109,13 +125,14 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
     memcpy(surface->statistics[FRAME_FIGURE_FRAME_TIME], stats->statistics,
            sizeof(stats->statistics));
     surface->measured[FRAME_FIGURE_FRAME_TIME] = stats->timed + series->folded.measured;
+    count_displayed(&surface->displayed, series);
+    surface->why_no_mode = why_no_mode(capture, series);
     for (FrameFigure figure = FRAME_FIGURE_FRAME_TIME + 1; figure < FRAME_FIGURE_COUNT; figure++) {
         if (add_statistics(surface, figure) < 0)
             return -ENOMEM;
         if (isnan(surface->statistics[figure][STAT_AVERAGE]))
             surface->why_absent[figure] = why_absent(surface, capture, figure);
     }
-    count_displayed(&surface->displayed, series);
 
     _cleanup_(freep) double *times = counted_values(series, FRAME_FIGURE_FRAME_TIME);
     if (!times || hitches_find(&surface->hitches, capture, series, times, stats->p50_ms) < 0)

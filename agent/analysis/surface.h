@@ -18,6 +18,7 @@ typedef struct SurfaceSummary {
     double statistics[FRAME_FIGURE_COUNT][STATISTICS]; /* of each per-frame figure */
     size_t measured[FRAME_FIGURE_COUNT];               /* how many frames those statistics cover */
     const char *why_absent[FRAME_FIGURE_COUNT]; /* for each of those but the frame time, or NULL */
+    const char *why_no_mode; /* or NULL if the present mode is known, or does not apply */
     Displayed displayed;
     size_t freezes; /* the number of freezes, the folded ones included */
     double frozen_ms;

@@ -190,6 +190,15 @@ static inline const Reason *capture_figure_note(const Capture *capture, ReasonCo
     return note->code ? note : NULL;
 }
 
+#define PREDATES_FIGURES "the gfxmon that made this capture did not measure it"
+
+/* Returns whether the capture's frames come from a gfxmon that knew only their frame times. Any
+ * later one says either that the CPU times are exact, or why they are not. */
+static inline bool capture_predates_figures(const Capture *capture) {
+    return capture->head.frames && !capture->head.has_exact_cpu_times &&
+           !capture_figure_note(capture, REASON_NO_CPU_TIMES);
+}
+
 /* If the capture is the caller's and its recorder has crashed, reading it also merges the
  * write-ahead log into the file. Nothing else ever changes a capture that is read. */
 int capture_read_head(CaptureHead *head, const char *path, Reason *why);

@@ -9,6 +9,7 @@
 
 /* Nothing that is measured comes near these limits. A value beyond them is left out. */
 #define VALUE_MAX 1e12
+#define SERIES_MAX 10000
 #define SECONDS_MAX (INT64_C(1) << 40)
 
 static ReadingKind find_kind(const char *name) {
@@ -32,8 +33,9 @@ static void split_thread(ReadingSeries *series) {
 static void on_series(Reader *reader) {
     Readings *readings = &reader->capture->readings;
     ReadingKind kind = find_kind(reader_raw_text(reader, 1));
-    ReadingSeries *series =
-        kind < READING_KIND_COUNT ? READER_APPEND(reader, readings->list, readings->count) : NULL;
+    ReadingSeries *series = kind < READING_KIND_COUNT && readings->count < SERIES_MAX
+                                ? READER_APPEND(reader, readings->list, readings->count)
+                                : NULL;
 
     if (!series)
         return;

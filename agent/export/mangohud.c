@@ -15,12 +15,14 @@
 /* Readings come once a second, so one that is older than this says nothing about a frame. */
 #define READING_AGE_MAX_NS (3 * NS_PER_S)
 
-/* This selects the readings of the GPU that the program loaded most, and the process's memory. */
+/* This selects the readings of the GPU that the program loaded most, the process's memory, and the
+ * CPU's sensors in thousandths. */
 #define QUERY                                                                               \
     "SELECT time_ns, value, figure FROM gpu_readings WHERE gpu = (SELECT gpu FROM "         \
     "gpu_readings GROUP BY gpu ORDER BY total(value) FILTER (WHERE figure = "               \
     "'load_permille') DESC LIMIT 1) UNION ALL SELECT time_ns, rss_bytes, 'rss' FROM usage " \
-    "WHERE rss_bytes ORDER BY time_ns"
+    "WHERE rss_bytes UNION ALL SELECT time_ns, 1000 * value, name FROM series_values "      \
+    "JOIN series ON id = series WHERE name GLOB 'cpu_*' AND value BETWEEN 0 AND 1e9 ORDER BY time_ns"
 
 /* These columns stand between frametime and elapsed. A column without a figure stays empty. */
 static const struct {
@@ -28,9 +30,9 @@ static const struct {
     double divisor;
 } columns[] = {
     {"cpu_load"},
-    {"cpu_power"},
+    {"cpu_power", "cpu_power", 1000},
     {"gpu_load", "device_load_permille", 10},
-    {"cpu_temp"},
+    {"cpu_temp", "cpu_temperature", 1000},
     {"gpu_temp", "temperature_mc", 1000},
     {"gpu_core_clock", "clock_mhz", 1},
     {"gpu_mem_clock", "memory_clock_mhz", 1},
@@ -39,7 +41,7 @@ static const struct {
     {"ram_used"},
     {"swap_used"},
     {"process_rss", "rss", GIB},
-    {"cpu_mhz"},
+    {"cpu_mhz", "cpu_clock", 1000},
 };
 
 typedef struct Writer {

@@ -86,8 +86,9 @@ int export_kernels(const Capture *capture, bool json, FILE *out, Reason *why) {
 #define NAME_IN(table, column, id) "(SELECT " column " FROM main." table " WHERE id = " id ")"
 #define OF(kinds) "kind IN ('" kinds "')"
 #define OR "', '"
-#define OF_SURFACE \
-    OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE OR MINUTES_FIGURE)
+#define OF_SURFACE                                                                               \
+    OF(MINUTES_FRAMES OR MINUTES_FREEZES OR MINUTES_STARTUP OR MINUTES_IDLE OR MINUTES_FIGURE OR \
+           MINUTES_SHOWN OR MINUTES_DROPPED)
 #define OF_FUNCTION OF(MINUTES_CALLS OR MINUTES_ERRORS)
 #define OF_ANNOTATION OF(MINUTES_TASKS OR MINUTES_GAUGE)
 #define OF_VALUES OF(MINUTES_GAUGE OR MINUTES_GPU OR MINUTES_SERIES)

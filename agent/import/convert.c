@@ -113,9 +113,9 @@ static void write_present(Writer *writer, int64_t surface, int64_t time_ns, int6
 static void write_values(Converter *converter, Row *row, const LoggedChain *chain, size_t i) {
     double next_ns = i + 1 < chain->count ? chain->frames[i + 1].length_ns : 0;
     int64_t limit_ns = (int64_t)(chain->frames[i].length_ns + next_ns) + EXCESS_MAX_NS;
-    bool has_any = chain->values[i].is_dropped;
+    bool has_any = chain->values[i].is_dropped && chain->has_displayed;
 
-    row->frame_values.dropped = chain->values[i].is_dropped;
+    row->frame_values.dropped = has_any;
     FOREACH_FRAME_FIGURE (figure) {
         int64_t value = frame_figure_infos[figure].column ? chain->values[i].figures[figure] : -1;
 
@@ -217,6 +217,7 @@ int convert_write(const char *path, const CaptureInfo *info, const FrameLog *log
     if (log->driver[0])
         writer_add(writer, ROW(builds, .role = BUILD_DRIVER, .version = log->driver));
     writer_add(writer, ROW(evidence_end, .dropped = 0));
+    writer_set_number(writer, "exact_cpu_times", 1);
     writer_set_number(writer, "end_ns", START_NS + span.end_ns - span.start_ns);
     writer_set_text(writer, "end_code", reason_info(REASON_IMPORTED)->name);
 

@@ -150,9 +150,11 @@ static void check_against_fps(Parser *parser, const LoggedFrame *frame) {
 static int read_values(const Parser *parser, LoggedChain *chain) {
     LoggedValues *values = ARRAY_APPEND(chain->values, chain->value_count);
 
-    if (values)
-        values_read(values, &parser->heading, &parser->sheet, parser->notations[COLUMN_LENGTH]);
-    return values ? 0 : -ENOMEM;
+    if (!values)
+        return -ENOMEM;
+    values_read(values, &parser->heading, &parser->sheet, parser->notations[COLUMN_LENGTH]);
+    chain->has_displayed |= values->figures[FRAME_FIGURE_DISPLAYED] >= 0;
+    return 0;
 }
 
 static int take_row(Parser *parser, Reason *why) {
@@ -182,10 +184,10 @@ static int take_row(Parser *parser, Reason *why) {
         return -ECANCELED;
     if (is_repeat(parser, chain, &frame)) {
         /* The display time that counts is that of the program's own frame. */
-        if (chain->values && !chain->was_generated)
-            values_read(&chain->values[chain->count - 1], &parser->heading, sheet,
-                        parser->notations[COLUMN_LENGTH]);
-        return 0;
+        if (!chain->values || chain->was_generated)
+            return 0;
+        chain->value_count--;
+        return read_values(parser, chain) < 0 ? reason_out_of_memory(why) : 0;
     }
 
     const LoggedFrame *last = chain->count ? &chain->frames[chain->count - 1] : NULL;

@@ -31,6 +31,7 @@ typedef struct LoggedChain {
     LoggedFrame *frames;
     LoggedValues *values; /* one for each frame, or NULL if the log has no column for any */
     size_t count, value_count;
+    bool has_displayed; /* without any display time, a missing one does not mean a dropped frame */
     bool was_generated; /* the driver generated the frame of the latest row */
 
     /* log_align() sets the rest. */

@@ -129,7 +129,7 @@ static void tell_absent(const SurfaceSummary *surface, FactHandler *handler, voi
     }
 }
 
-/* Says which statistics cover only a part of the frames. */
+/* Says which statistics cover only a part of the frames that could have them. */
 static void tell_partial(const SurfaceSummary *surface, FactHandler *handler, void *data) {
     size_t all = surface->measured[FRAME_FIGURE_FRAME_TIME];
     char text[FRAME_FIGURE_COUNT * FIGURE_TEXT_SIZE] = "";
@@ -138,7 +138,8 @@ static void tell_partial(const SurfaceSummary *surface, FactHandler *handler, vo
         size_t count = surface->measured[figure];
         size_t dropped = figure == FRAME_FIGURE_DISPLAYED ? surface->displayed.dropped : 0;
 
-        if (count && (double)(count + dropped) < WHOLE_PART_MIN * (double)all)
+        if (count && !frame_figure_infos[figure].reveals_keys &&
+            (double)(count + dropped) < WHOLE_PART_MIN * (double)all)
             text_list_add(text, sizeof(text), "%s covers %zu of %zu frames",
                           frame_figure_infos[figure].title, count, all);
     }
@@ -148,6 +149,7 @@ static void tell_partial(const SurfaceSummary *surface, FactHandler *handler, vo
 
 void figures_tell_the_rest(const SurfaceSummary *surface, FactHandler *handler, void *data) {
     const Displayed *displayed = &surface->displayed;
+    size_t presses = surface->measured[FRAME_FIGURE_LATENCY];
     char text[2 * FIGURE_TEXT_SIZE];
 
     if (displayed->frames || displayed->dropped) {
@@ -157,9 +159,16 @@ void figures_tell_the_rest(const SurfaceSummary *surface, FactHandler *handler, 
             text_list_add(text, sizeof(text), "%.1f fps", displayed->average_fps);
         handler(data, "Displayed", text);
     }
+    if (presses) {
+        FORMAT(text, "%zu frame%s followed a key press", presses, PLURAL(presses));
+        handler(data, "Input", text);
+    }
     if (frame_stats_have_average(&surface->stats)) {
         tell_partial(surface, handler, data);
         tell_absent(surface, handler, data);
+        FORMAT(text, "Present mode: %s", surface->why_no_mode ?: "");
+        if (surface->why_no_mode)
+            handler(data, "Unknown", text);
     } else {
         FORMAT(text, "not measured: %s", why_no_frame_times(surface));
         handler(data, frame_figure_infos[FRAME_FIGURE_FRAME_TIME].title, text);

@@ -76,17 +76,21 @@ static void add_displayed(cJSON *object, const Displayed *displayed) {
     json_add_figure(object, "avg_fps", displayed->average_fps);
 }
 
+static void add_absence(cJSON *object, const char *key, ReasonCode code, const char *details) {
+    Reason why = {code};
+
+    if (!details)
+        return;
+    FORMAT(why.message, "%s: %s", reason_info(code)->text, details);
+    json_add_reason(cJSON_AddObjectToObject(object, key), &why);
+}
+
 static void add_unknown(cJSON *object, const SurfaceSummary *surface) {
     object = cJSON_AddObjectToObject(object, "unknown");
-    FOREACH_FRAME_FIGURE (figure) {
-        const FrameFigureInfo *info = &frame_figure_infos[figure];
-        Reason why = {info->absence};
-
-        if (!surface->why_absent[figure])
-            continue;
-        FORMAT(why.message, "%s: %s", reason_info(why.code)->text, surface->why_absent[figure]);
-        json_add_reason(cJSON_AddObjectToObject(object, info->key), &why);
-    }
+    FOREACH_FRAME_FIGURE (figure)
+        add_absence(object, frame_figure_infos[figure].key, frame_figure_infos[figure].absence,
+                    surface->why_absent[figure]);
+    add_absence(object, "present_mode", REASON_NO_PRESENT_MODE, surface->why_no_mode);
 }
 
 static void fill_surface(cJSON *object, const SurfaceSummary *surface) {

@@ -47,18 +47,17 @@ static const Reason *find_note(const Capture *capture, ReadingKind kind) {
 
 static const Reason *explain(Reason *why, const Capture *capture, ReadingKind kind) {
     reason_write(why, REASON_NO_READINGS, 0, "%s",
-                 count_seconds(&capture->readings)
-                     ? "Linux gave no value"
+                 count_seconds(&capture->readings) ? "Linux gave no value"
+                 : capture_predates_figures(capture)
+                     ? PREDATES_FIGURES
                      : "it takes two seconds of drawing, recorded live");
     return find_note(capture, kind) ?: why;
 }
 
-/* A reason's message is its code's text, a colon, the details and a full stop. */
 const char *words_for_missing_reading(char out[REASON_MESSAGE_SIZE], const Capture *capture,
                                       ReadingKind kind) {
     Reason why;
-    const char *message = explain(&why, capture, kind)->message, *colon = strstr(message, ": ");
-    const char *details = colon ? colon + strlen(": ") : message;
+    const char *details = reason_details(explain(&why, capture, kind));
 
     snprintf(out, REASON_MESSAGE_SIZE, "%.*s", (int)strlen(details) - text_ends_with(details, "."),
              details);

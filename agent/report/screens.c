@@ -18,6 +18,7 @@ static int check_updates(const Capture *capture, Reason *why) {
     }
     return reason_set(why, REASON_NO_SCREEN_UPDATES, "%s",
                       capture->head.info.via == VIA_IMPORT ? "an imported log does not have them"
+                      : capture_predates_figures(capture)  ? PREDATES_FIGURES
                                                            : SCREENS_TOO_BRIEF);
 }
 

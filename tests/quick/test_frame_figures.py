@@ -39,7 +39,7 @@ def exported(gfxmon, capture, form, column, *options):
 @pytest.fixture
 def plain(gfxmon):
     """A recorded capture, which has frame times only."""
-    return Capture([10] * COUNT).save(gfxmon.home() / "plain.gfxmon")
+    return Capture([10] * COUNT, exact_cpu_times=1).save(gfxmon.home() / "plain.gfxmon")
 
 
 def test_a_surface_has_the_statistics_of_the_values_that_are_known(gfxmon):
@@ -108,7 +108,7 @@ def test_an_absent_figure_is_null_and_says_why(gfxmon, plain):
     assert {key: why["code"] for key, why in surface["unknown"].items()} == {
         **dict.fromkeys(["cpu_ms", "runnable_ms", "blocked_ms"], "NO_CPU_TIMES"),
         "in_present_ms": "NO_PRESENT_TIMES", "gpu_ms": "NO_GPU_TIMES",
-        "displayed_ms": "NO_DISPLAY_TIMES",
+        "displayed_ms": "NO_DISPLAY_TIMES", "present_mode": "NO_PRESENT_MODE",
         **dict.fromkeys(["latency_ms", "display_latency_ms"], "NO_INPUT_LATENCY")}
     for text in gfxmon.cli("report", plain), gfxmon.cli("report", plain, "--html", "-"):
         assert re.search(r"Unknown.{,12}GPU time: it takes the amdgpu driver", text, re.DOTALL)
@@ -128,7 +128,9 @@ def whole(gfxmon):
                                   latency_ns)
         SELECT surface, time_ns, nullif(rowid % 4 = 1, 0), 500000, 8000000,
                iif(rowid % 4 = 1, NULL, 20000000), iif(rowid % 10 = 0, 7654321, NULL)
-        FROM frames WHERE rowid > 1""").save(gfxmon.home() / "whole.gfxmon")
+        FROM frames WHERE rowid > 1;
+        INSERT INTO surface_states (surface, time_ns, present_mode) VALUES (1, 1, 'fifo')
+        """).save(gfxmon.home() / "whole.gfxmon")
 
 
 WHOLE = {"frame_ms": 10, "cpu_ms": 6, "runnable_ms": 1, "blocked_ms": 3, "in_present_ms": 0.5,
@@ -147,8 +149,7 @@ def test_a_report_has_every_figure(gfxmon, whole):
     assert_is_whole(gfxmon.json("report", whole)["surfaces"][0])
     text = gfxmon.cli("report", whole)
     assert "  Displayed   150 frames, 50 dropped, 75.0 fps\n" in text and "Unknown" not in text
-    assert ("  Partial     Input to present covers 20 of 200 frames, "
-            "Input to display covers 20 of 200 frames\n") in text
+    assert "  Input       20 frames followed a key press\n" in text and "Partial" not in text
 
 
 def test_every_figure_comes_back_from_a_presentmon_log(gfxmon, whole):
@@ -191,7 +192,28 @@ def test_a_page_has_the_distribution_of_the_latency(gfxmon, whole):
 def test_cpu_times_that_may_be_off_by_a_tick_are_not_shown(gfxmon):
     path = Capture([10] * COUNT).count_times(6, 1).save(gfxmon.home() / "old.gfxmon")
     surface, = gfxmon.json("report", path)["surfaces"]
-    assert surface["cpu_ms"] is None and "exactly" in surface["unknown"]["cpu_ms"]["message"]
+    assert surface["cpu_ms"] is None
+    for key in "cpu_ms", "in_present_ms":
+        assert "the gfxmon that made this capture" in surface["unknown"][key]["message"]
+
+
+def test_a_figure_that_many_frames_lack_says_how_many_have_it(gfxmon):
+    assert "  Partial     GPU time covers 50 of 200 frames\n" in gfxmon.cli(
+        "report", import_log(gfxmon, [4] * 50 + [None] * 150))
+
+
+def test_a_display_column_without_any_time_drops_no_frame(gfxmon):
+    log = gfxmon.home() / "log.csv"
+    log.write_text("Application,MsBetweenPresents,MsUntilDisplayed\n" + "game,10,NA\n" * 20)
+    surface, = gfxmon.json("report", gfxmon.json("import", log)["id"])["surfaces"]
+    assert surface["displayed"] is None
+
+
+def test_compare_says_that_presentmons_running_time_includes_waits(gfxmon, whole):
+    log = gfxmon.home() / "log.csv"
+    log.write_text("Application,MsBetweenPresents,MsCPUBusy\n" + "game,10,9\n" * COUNT)
+    sides = gfxmon.json("compare", whole, gfxmon.json("import", log)["id"])["sides"]
+    assert [[remark["kind"] for remark in side["remarks"]] for side in sides] == [[], ["cpu-busy"]]
 
 
 def test_a_note_on_a_figure_stands_in_its_place_only(gfxmon):

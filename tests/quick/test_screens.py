@@ -21,7 +21,7 @@ def read(gfxmon, capture, *options):
 
 @pytest.fixture
 def capture():
-    return Capture([20] * 300)
+    return Capture([20] * 300, exact_cpu_times=1)
 
 
 def test_each_screen_has_its_refresh_rate_and_updates(gfxmon, capture):

@@ -135,6 +135,15 @@ def test_mangohuds_rows_have_the_latest_readings_of_the_gpu_in_use(gfxmon, runs)
         ("", "", "95.5"), ("", "", "")]
 
 
+def test_mangohuds_rows_have_the_cpus_sensors(gfxmon, runs):
+    capture = runs.add([1000] * 2, f"""
+        INSERT INTO series VALUES (1, 'cpu_temperature', NULL, '°C'), (2, 'cpu_power', NULL, 'W'),
+                                  (3, 'cpu_clock', NULL, 'MHz');
+        INSERT INTO series_values SELECT {START} + 1500000000, id, 60.5 + id FROM series""")
+    assert [(row["cpu_temp"], row["cpu_power"], row["cpu_mhz"])
+            for row in mangohud(gfxmon, capture)[1]] == [("", "", ""), ("61.5", "62.5", "63.5")]
+
+
 @pytest.mark.alone
 def test_the_trace_has_stutters_with_their_causes_and_marks(rig):
     program = rig.draw("egl", "open plant=sleep stall=50 play=150 wait").reach_wait()

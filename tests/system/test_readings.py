@@ -197,7 +197,7 @@ def test_the_report_gives_each_reading_and_a_shared_page_names_no_rival(gfxmon):
         INSERT INTO series_values VALUES (1, 1, 90), (2, 1, 90), (1, 2, 10), (2, 2, 110),
             (2, 3, 100), (1, 4, 80), (2, 4, 60), (1, 5, 0), (2, 5, 30), (1, 6, 800), (2, 6, 4000),
             (1, 7, 1), (2, 7, 1), (1, 8, 4);
-        INSERT INTO notes VALUES ('NO_CPU_POWER', 'Not known: no counter.');""")
+        INSERT INTO notes VALUES ('NO_CPU_POWER', 'The CPU''s power is not known: no counter.');""")
     assert """
 Threads and machine, while it drew
   Thread render (12): 70% running, 15% waiting for a CPU

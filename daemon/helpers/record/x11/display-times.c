@@ -30,7 +30,7 @@ static const char *const causes[] = {
     [X11_XWAYLAND] = "the program runs on Xwayland, which does not know that either. Run it on "
                      "Wayland itself, or in an Xorg session",
     [X11_DISCONNECTED] = "the X server has closed gfxmon's connection",
-    [CAUSE_NO_REQUEST] = "the driver has sent none through X11's Present extension. Mesa's GPU "
+    [CAUSE_NO_REQUEST] = "the driver has sent no frame through X11's Present extension. Mesa's GPU "
                          "drivers use it, but most software drivers and NVIDIA's for Xorg do not",
     [CAUSE_NO_VSYNC] = "the program presents without strict vsync, and the X server then knows no "
                        "exact time. Turn vsync on",
