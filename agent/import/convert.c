@@ -191,7 +191,7 @@ static void write_notes(Converter *converter, const char *omission) {
         text_list_add(text, sizeof(text), "%zu row%s a frame that began long before the log",
                       log->early, log->early == 1 ? " has" : "s have");
     if (converter->impossible_values)
-        text_list_add(text, sizeof(text), "%zu time%s impossibly long",
+        text_list_add(text, sizeof(text), "%zu time%s impossibly long or no number",
                       converter->impossible_values,
                       converter->impossible_values == 1 ? " is" : "s are");
     if (holes)

@@ -3,16 +3,18 @@
 
 #include <math.h>
 
-/* A larger number is cut to this, which is still impossible, so that it fits an integer. */
+/* This impossible time stands for any larger number, and for a cell that is no number. */
 #define VALUE_MAX 1e18
 
 static int64_t read_value(const Sheet *sheet, int place, Notation notation) {
     const char *cell = sheet_cell(sheet, place);
     Number number;
 
-    if (!cell[0] || number_read(&number, cell, &notation) || number.value < 0)
-        return -1;
-    return llround(fmin(number.value * FRAME_FIGURE_SCALE, VALUE_MAX));
+    /* A spreadsheet may have kept a column with NA in it as text, with the log's decimal points. */
+    if (!cell[0] ||
+        (number_read(&number, cell, &notation) && number_read(&number, cell, &(Notation){})))
+        return cell_is_missing(cell) ? -1 : (int64_t)VALUE_MAX;
+    return number.value < 0 ? -1 : llround(fmin(number.value * FRAME_FIGURE_SCALE, VALUE_MAX));
 }
 
 /* Returns the rest of @whole after @part, or -1 if either is unknown. */
@@ -34,10 +36,10 @@ void values_read(LoggedValues *values, const Heading *heading, const Sheet *shee
 
     /* Version 1 has a column for this, and writes 0 for a time that it lacks. Version 2 leaves out
      * the display time of a dropped frame. */
-    values->is_dropped =
-        place >= 0 && (heading->infos[COLUMN_DROPPED]
-                           ? read_value(sheet, heading->places[COLUMN_DROPPED], notation) > 0
-                           : cell_is_missing(sheet_cell(sheet, place)));
+    values->is_dropped = place >= 0 && (heading->infos[COLUMN_DROPPED]
+                                            ? read_value(sheet, heading->places[COLUMN_DROPPED],
+                                                         notation) == (int64_t)FRAME_FIGURE_SCALE
+                                            : cell_is_missing(sheet_cell(sheet, place)));
     if (values->is_dropped || !*displayed)
         *displayed = -1;
     if (figures[FRAME_FIGURE_LATENCY] <= 0)

@@ -49,12 +49,20 @@ def test_a_surface_has_the_statistics_of_the_values_that_are_known(gfxmon):
     assert surface["in_present_ms"] == statistics(IN_PRESENT_MS)
 
 
-@pytest.mark.parametrize("cell", [45689, 10 ** 14])
+@pytest.mark.parametrize("cell", [45689, 10 ** 14, "4-Jan"])
 def test_a_cell_that_a_spreadsheet_took_for_a_date_is_left_out_with_a_note(gfxmon, cell):
     report = gfxmon.json("report", import_log(gfxmon, [4] * 100 + [cell] + [4] * 99))
     assert report["surfaces"][0]["gpu_ms"] == statistics([4])
     assert "1 time is impossibly long" in next(
         note["message"] for note in report["notes"] if note["code"] == "IMPORT_INCOMPLETE")
+
+
+def test_a_column_that_a_spreadsheet_kept_as_text_keeps_its_decimal_points(gfxmon):
+    log = gfxmon.home() / "log.csv"
+    log.write_text("Application;MsBetweenPresents;MsGPUBusy\n" +
+                   "game;10,25;4.1234\ngame;10,25;NA\n" * 10)
+    surface, = gfxmon.json("report", gfxmon.json("import", log)["id"])["surfaces"]
+    assert surface["gpu_ms"] == statistics([4.1234])
 
 
 def test_a_part_has_the_statistics_of_its_own_frames(gfxmon):
