@@ -181,6 +181,29 @@ def test_the_helper_is_the_programs_user_and_has_its_cookie(rig):
     assert int(status["Seccomp_filters"]) == int(proc_status(rig.recorder())["Seccomp_filters"]) + 1
 
 
+def test_links_lead_the_helper_to_the_cookie(rig):
+    start_guarded_display(rig, "root")
+    (rig.directory / "real").mkdir()
+    (rig.directory / "real/.Xauthority").symlink_to("../cookie")
+    (rig.directory / "linked").symlink_to(f"/..{rig.directory}/real")
+    rig.env.pop("XAUTHORITY", None)
+    Profile(rig, f"open {ROUNDS}", env={"HOME": str(rig.directory / "linked")}).warm_up()
+
+
+@pytest.mark.parametrize("target", ["{}/hidden/cookie", "link"], ids=["outside", "loop"])
+def test_a_link_gives_no_cookie_that_the_program_cannot_read(rig, target):
+    cookie = start_guarded_display(rig, "root")
+    hidden, link = rig.directory / "hidden", rig.directory / "link"
+    hidden.mkdir()
+    link.symlink_to(cookie)
+    profile = Profile(rig, f"open {ROUNDS}", env={"XAUTHORITY": str(link)},
+                      prefix=with_mounts(f"mount -t tmpfs tmp {hidden}"))
+    cookie.rename(hidden / "cookie")
+    link.unlink()
+    link.symlink_to(target.format(rig.directory))
+    profile.await_cause("refused")
+
+
 def test_a_server_that_refuses_the_helper_is_named_as_the_cause(rig):
     cookie = start_guarded_display(rig, "root")
     profile = Profile(rig, f"open {ROUNDS}", env={"XAUTHORITY": str(cookie)})

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/x11/connection.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
 
 #include "daemon/common/macros.h"
 
 #define COOKIE_KIND "MIT-MAGIC-COOKIE-1"
+#define LINKS_MAX 40
+#define AS_DIRECTORY (O_PATH | O_DIRECTORY | O_CLOEXEC)
+#define AS_FILE (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 /*
  * The service has no network, and so reaches no abstract socket. The path may lead to another
@@ -27,10 +32,7 @@ int connection_open(const X11Server *server) {
     return TAKE_FD(fd);
 }
 
-/*
- * Finds the file that the program's variable @assignment, such as "HOME=", names once @suffix is
- * appended. The path goes through /proc, because a sandboxed program sees other files.
- */
+/* Gives the value of the program's variable @assignment, such as "HOME=", followed by @suffix. */
 static bool find_file(char path[PATH_MAX], uint32_t tid, const char *assignment,
                       const char *suffix) {
     _cleanup_(freep) char *entry = NULL;
@@ -40,21 +42,95 @@ static bool find_file(char path[PATH_MAX], uint32_t tid, const char *assignment,
     _cleanup_(fclosep) FILE *environment = fopen(path, "re");
     while (environment && getdelim(&entry, &size, '\0', environment) > 0)
         if (strncmp(entry, assignment, length) == 0)
-            return snprintf(path, PATH_MAX, "/proc/%u/%s/%s%s", tid,
-                            entry[length] == '/' ? "root" : "cwd", entry + length,
-                            suffix) < PATH_MAX;
+            return snprintf(path, PATH_MAX, "%s%s", entry + length, suffix) < PATH_MAX;
     return false;
 }
 
-Xauth *connection_find_cookie(const X11Server *server, uint32_t tid) {
-    char path[PATH_MAX], number[16];
+static int open_directory(uint32_t tid, const char *name) {
+    char path[64];
+
+    FORMAT(path, "/proc/%u/%s", tid, name);
+    return open(path, AS_DIRECTORY);
+}
+
+static bool may_be_same(int a, int b) {
+    struct stat one, other;
+
+    return fstat(a, &one) < 0 || fstat(b, &other) < 0 ||
+           (one.st_dev == other.st_dev && one.st_ino == other.st_ino);
+}
+
+static void move_to(int *place, int fd) {
+    closep(place);
+    *place = fd;
+}
+
+/*
+ * Opens @path, which it overwrites, as the program would. Linux would resolve an absolute link or
+ * ".." against this helper's root, and so lead out of the program's sandbox. The service forbids
+ * openat2(), so the path is walked here.
+ */
+static int open_as_program(uint32_t tid, char path[PATH_MAX]) {
+    _cleanup_(closep) int root = open_directory(tid, "root"), place = open_directory(tid, "cwd");
+    char target[PATH_MAX];
+    int links = 0;
+
+    for (char *rest = path; rest;) {
+        if (rest == path && *rest == '/')
+            move_to(&place, openat(root, ".", AS_DIRECTORY));
+
+        const char *name = strsep(&rest, "/");
+        if (!*name || (strcmp(name, "..") == 0 && may_be_same(place, root)))
+            continue;
+
+        ssize_t length = readlinkat(place, name, target, sizeof(target));
+        if (length < 0)
+            move_to(&place, openat(place, name, O_NOFOLLOW | (rest ? AS_DIRECTORY : AS_FILE)));
+        else if (++links <= LINKS_MAX && snprintf(target + length, PATH_MAX - length, "%s%s",
+                                                  rest ? "/" : "", rest ?: "") < PATH_MAX - length)
+            rest = memcpy(path, target, PATH_MAX);
+        else
+            return -1;
+    }
+    return TAKE_FD(place);
+}
+
+static FILE *open_cookies(uint32_t tid) {
+    char path[PATH_MAX];
+    struct stat st;
+
+    if (!find_file(path, tid, "XAUTHORITY=", "") && !find_file(path, tid, "HOME=", "/.Xauthority"))
+        return NULL;
+
+    _cleanup_(closep) int fd = open_as_program(tid, path);
+    return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) ? fdopen(TAKE_FD(fd), "r") : NULL;
+}
+
+static bool field_is(const char *field, size_t length, const char *text) {
+    return length == strlen(text) && (!length || memcmp(field, text, length) == 0);
+}
+
+static bool is_for_display(const Xauth *cookie, unsigned display) {
+    char number[16];
+
+    FORMAT(number, "%u", display);
+    return (cookie->family == FamilyLocal || cookie->family == FamilyWild) &&
+           (!cookie->number_length || field_is(cookie->number, cookie->number_length, number)) &&
+           field_is(cookie->name, cookie->name_length, COOKIE_KIND);
+}
+
+static bool is_for_this_host(const Xauth *cookie) {
     struct utsname host;
 
-    FORMAT(number, "%u", server->display);
-    if (!(find_file(path, tid, "XAUTHORITY=", "") ||
-          find_file(path, tid, "HOME=", "/.Xauthority")) ||
-        setenv("XAUTHORITY", path, true) < 0 || uname(&host) < 0)
-        return NULL;
-    return XauGetBestAuthByAddr(FamilyLocal, strlen(host.nodename), host.nodename, strlen(number),
-                                number, 1, (char *[]){COOKIE_KIND}, (int[]){strlen(COOKIE_KIND)});
+    return cookie->family == FamilyWild ||
+           (uname(&host) == 0 && field_is(cookie->address, cookie->address_length, host.nodename));
+}
+
+Xauth *connection_find_cookie(const X11Server *server, uint32_t tid) {
+    _cleanup_(fclosep) FILE *file = open_cookies(tid);
+
+    for (Xauth *cookie; file && (cookie = XauReadAuth(file)); XauDisposeAuth(cookie))
+        if (is_for_display(cookie, server->display) && is_for_this_host(cookie))
+            return cookie;
+    return NULL;
 }

@@ -26,7 +26,7 @@ static const int listening_syscalls[] = {LISTENING_SYSCALLS};
 
 static const int connecting_syscalls[] = {
     LISTENING_SYSCALLS, SANDBOX_OPEN_TO_READ, SANDBOX_UNIX_SOCKETS, SANDBOX_NARROW_LATER,
-    SYS_access,         SYS_connect,          SYS_getsockopt,       SYS_uname,
+    SYS_connect,        SYS_getsockopt,       SYS_readlinkat,       SYS_uname,
 };
 
 /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
