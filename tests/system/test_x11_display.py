@@ -158,11 +158,17 @@ def test_auto_detect_adds_neither_a_probe_nor_an_x_client(idle):
     assert "gfxmon-x11" not in [proc_status(pid)["Name"] for pid in children(idle.daemon.pid)]
 
 
+def cookie_entry(secret, host=b""):
+    """Without a host, the entry is for every one."""
+    fields = [host, b"", b"MIT-MAGIC-COOKIE-1", secret]
+    return (b"\1\0" if host else b"\xff\xff") + b"".join(struct.pack(">H", len(f)) + f
+                                                        for f in fields)
+
+
 def start_guarded_display(rig, user):
     """Starts a server that wants a cookie, and gives the file with it, which is the user's."""
-    fields = [b"", b"", b"MIT-MAGIC-COOKIE-1", os.urandom(16)]
     cookie = rig.directory / "cookie"
-    cookie.write_bytes(b"\xff\xff" + b"".join(struct.pack(">H", len(f)) + f for f in fields))
+    cookie.write_bytes(cookie_entry(os.urandom(16)))
     cookie.chmod(0o600)
     shutil.chown(cookie, user)
     server = rig.start("Xvfb", "-displayfd", 1, "-noreset", "-nolisten", "tcp", "-auth", cookie,
@@ -179,6 +185,15 @@ def test_the_helper_is_the_programs_user_and_has_its_cookie(rig):
     assert set(status["Uid"].split()) == {str(pwd.getpwnam("nobody").pw_uid)}
     assert int(status["CapPrm"], 16) == 0
     assert int(status["Seccomp_filters"]) == int(proc_status(rig.recorder())["Seccomp_filters"]) + 1
+
+
+def test_the_cookie_is_found_after_the_host_has_changed_its_name(rig):
+    secret = start_guarded_display(rig, "root").read_bytes()[-16:]
+    cookies = rig.directory / "cookies"
+    cookies.write_bytes(cookie_entry(bytes(16), socket.gethostname().encode())
+                        + cookie_entry(secret, b"renamed") + cookie_entry(bytes(16), b"other"))
+    rename = ["unshare", "--uts", "sh", "-c", 'hostname renamed && exec "$@"', "sh"]
+    Profile(rig, f"open {ROUNDS}", env={"XAUTHORITY": str(cookies)}, prefix=rename).warm_up()
 
 
 def test_links_lead_the_helper_to_the_cookie(rig):

@@ -126,11 +126,17 @@ static bool is_for_this_host(const Xauth *cookie) {
            (uname(&host) == 0 && field_is(cookie->address, cookie->address_length, host.nodename));
 }
 
-Xauth *connection_find_cookie(const X11Server *server, uint32_t tid) {
+size_t connection_find_cookies(const X11Server *server, uint32_t tid, Xauth *cookies[COOKIES_MAX]) {
     _cleanup_(fclosep) FILE *file = open_cookies(tid);
+    size_t count = 0;
 
-    for (Xauth *cookie; file && (cookie = XauReadAuth(file)); XauDisposeAuth(cookie))
-        if (is_for_display(cookie, server->display) && is_for_this_host(cookie))
-            return cookie;
-    return NULL;
+    for (Xauth *cookie; file && (cookie = XauReadAuth(file)); XauDisposeAuth(cookie)) {
+        if (!is_for_display(cookie, server->display))
+            continue;
+        if (count && is_for_this_host(cookie) && !is_for_this_host(cookies[0]))
+            cookie = TAKE_AS(cookies[0], cookie);
+        if (count < COOKIES_MAX)
+            cookies[count++] = TAKE(cookie);
+    }
+    return count;
 }

@@ -13,5 +13,11 @@
 /* Returns a socket that is connected to @server, or -1. */
 int connection_open(const X11Server *server);
 
-/* Returns the cookie for @server that the program with the thread @tid would use, or NULL. */
-Xauth *connection_find_cookie(const X11Server *server, uint32_t tid);
+#define COOKIES_MAX 8
+
+/*
+ * Lists the cookies for @server that the program with the thread @tid may have used, and returns
+ * their number. The service keeps the host name that it started with, so that name only decides
+ * which cookie comes first.
+ */
+size_t connection_find_cookies(const X11Server *server, uint32_t tid, Xauth *cookies[COOKIES_MAX]);

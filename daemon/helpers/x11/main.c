@@ -39,18 +39,33 @@ static bool receive(X11Interest *interest) {
     return recv(X11_FD_RECORDER, interest, sizeof(*interest), 0) == sizeof(*interest);
 }
 
-/* Before it reads a byte from the server, the helper gives up opening files and sockets. */
-static xcb_connection_t *connect_to_server(const X11Interest *interest) {
-    int fd = connection_open(&interest->server);
-
-    if (fd < 0)
-        give_up(X11_UNREACHABLE);
-
-    Xauth *cookie = connection_find_cookie(&interest->server, interest->tid);
-    sandbox_narrow(listening_syscalls, COUNT_OF(listening_syscalls));
+static xcb_connection_t *log_in(int fd, const Xauth *cookie) {
     return xcb_connect_to_fd(fd, cookie ? &(xcb_auth_info_t){cookie->name_length, cookie->name,
                                                              cookie->data_length, cookie->data}
                                         : NULL);
+}
+
+/*
+ * Before it reads a byte from the server, the helper gives up opening files and sockets. A server
+ * hangs up on a wrong cookie, so each cookie gets its socket beforehand.
+ */
+static xcb_connection_t *connect_to_server(const X11Interest *interest) {
+    Xauth *cookies[COOKIES_MAX] = {};
+    size_t count = connection_find_cookies(&interest->server, interest->tid, cookies) ?: 1;
+    xcb_connection_t *connection = NULL;
+    int fds[COOKIES_MAX];
+
+    for (size_t i = 0; i < count; i++)
+        if ((fds[i] = connection_open(&interest->server)) < 0)
+            give_up(X11_UNREACHABLE);
+
+    sandbox_narrow(listening_syscalls, COUNT_OF(listening_syscalls));
+    for (size_t i = 0; i < count; i++)
+        if (!connection || xcb_connection_has_error(connection))
+            connection = log_in(fds[i], cookies[i]);
+        else
+            close(fds[i]);
+    return connection;
 }
 
 /* Returns when the recorder finishes, and gives up if the server ends before that. */
