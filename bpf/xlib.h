@@ -36,6 +36,9 @@ static __always_inline void xlib_generic_event(Call *call, __u64 cookie) {
 
 /* Handles _XDeq(display, previous, element). An element has a link and then the XEvent. */
 static __always_inline void xlib_event(Call *call) {
+    if (!call->slot->input_latency)
+        return;
+
     __u64 event = call->argument[2] + word_size(call);
     __u32 type = number_at(event);
     bool is_from_a_client = number_at(MEMBER(call, event, 16, 8));

@@ -137,6 +137,7 @@ void files_gather(Pass *pass, bool thorough) {
                 ? library_cache_classify(library_cache, &pass->inspector, pass->directory, mapping)
                 : library_cache_lookup(library_cache, survey->plan.process.uid, mapping);
 
+        /* These would get no probe, so opening them would only delay the others. */
         if ((libraries & LIBRARY_DISPLAY_CLIENTS && !survey->plan.profile) ||
             (libraries & LIBRARY_XLIB && !survey->plan.input_latency))
             continue;

@@ -191,8 +191,12 @@ static unsigned presenting_apis(const Sites *sites) {
     return apis;
 }
 
-/* The Vulkan layer starts to time frames as soon as its marker has a probe. */
 static bool is_wanted(const Survey *survey, const Function *function) {
+    if ((function->library & LIBRARY_DISPLAY_CLIENTS && !survey->plan.profile) ||
+        (function->library & LIBRARY_XLIB && !survey->plan.input_latency))
+        return false;
+
+    /* The Vulkan layer starts to time frames as soon as its marker has a probe. */
     return function->role != ROLE_GPU_REPORT || (survey->plan.profile && !survey->plan.frames_only);
 }
 
