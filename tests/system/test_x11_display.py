@@ -37,9 +37,9 @@ def rig(manual, display):
 class Profile:
     """A program that draws a round of frames at each step, and the capture of it."""
 
-    def __init__(self, rig, steps, **options):
+    def __init__(self, rig, steps, prefix=(), **options):
         self.rig, self.user = rig, options.get("user")
-        self.program = rig.draw("present", steps, **options).reach_wait()
+        self.program = rig.start(*prefix, "draw-present", *steps.split(), **options).reach_wait()
         capture = rig.json("attach", self.program.pid, "--background", user=self.user)
         self.id, self.path = capture["id"], capture["path"]
 
@@ -161,8 +161,8 @@ def test_auto_detect_adds_neither_a_probe_nor_an_x_client(idle):
 def cookie_entry(secret, host=b""):
     """Without a host, the entry is for every one."""
     fields = [host, b"", b"MIT-MAGIC-COOKIE-1", secret]
-    return (b"\1\0" if host else b"\xff\xff") + b"".join(struct.pack(">H", len(f)) + f
-                                                        for f in fields)
+    family = b"\1\0" if host else b"\xff\xff"
+    return family + b"".join(struct.pack(">H", len(f)) + f for f in fields)
 
 
 def start_guarded_display(rig, user):
@@ -187,36 +187,45 @@ def test_the_helper_is_the_programs_user_and_has_its_cookie(rig):
     assert int(status["Seccomp_filters"]) == int(proc_status(rig.recorder())["Seccomp_filters"]) + 1
 
 
-def test_the_cookie_is_found_after_the_host_has_changed_its_name(rig):
-    secret = start_guarded_display(rig, "root").read_bytes()[-16:]
-    cookies = rig.directory / "cookies"
-    cookies.write_bytes(cookie_entry(bytes(16), socket.gethostname().encode())
-                        + cookie_entry(secret, b"renamed") + cookie_entry(bytes(16), b"other"))
-    rename = ["unshare", "--uts", "sh", "-c", 'hostname renamed && exec "$@"', "sh"]
-    Profile(rig, f"open {ROUNDS}", env={"XAUTHORITY": str(cookies)}, prefix=rename).warm_up()
+def test_the_cookie_is_found_under_a_host_name_that_the_daemon_does_not_know(rig):
+    cookie = start_guarded_display(rig, "nobody")
+    secret = cookie.read_bytes()[-16:]
+    copy = Path(shutil.copy(cookie, rig.directory / "copy"))
+    shutil.chown(copy, "nobody")
+    profile = Profile(rig, f"open {ROUNDS}", user="nobody", env={"XAUTHORITY": str(copy)})
+    copy.write_bytes(cookie_entry(secret, b"renamed") + cookie_entry(bytes(16), b"other")
+                     + cookie_entry(bytes(16), socket.gethostname().encode()))
+    profile.warm_up()
 
 
 def test_links_lead_the_helper_to_the_cookie(rig):
-    start_guarded_display(rig, "root")
+    start_guarded_display(rig, "nobody")
     (rig.directory / "real").mkdir()
     (rig.directory / "real/.Xauthority").symlink_to("../cookie")
     (rig.directory / "linked").symlink_to(f"/..{rig.directory}/real")
     rig.env.pop("XAUTHORITY", None)
-    Profile(rig, f"open {ROUNDS}", env={"HOME": str(rig.directory / "linked")}).warm_up()
+    Profile(rig, f"open {ROUNDS}", user="nobody",
+            env={"HOME": str(rig.directory / "linked")}).warm_up()
 
 
-@pytest.mark.parametrize("target", ["{}/hidden/cookie", "link"], ids=["outside", "loop"])
-def test_a_link_gives_no_cookie_that_the_program_cannot_read(rig, target):
-    cookie = start_guarded_display(rig, "root")
+@pytest.mark.parametrize("target, is_found", [
+    ("{}/cookie", True), ("{}/hidden/cookie", False), ("link", False),
+], ids=["inside", "outside", "loop"])
+def test_a_link_gives_only_a_cookie_that_a_contained_program_can_read(rig, target, is_found):
+    cookie = start_guarded_display(rig, "nobody")
     hidden, link = rig.directory / "hidden", rig.directory / "link"
     hidden.mkdir()
+    (hidden / "cookie").hardlink_to(cookie)
     link.symlink_to(cookie)
-    profile = Profile(rig, f"open {ROUNDS}", env={"XAUTHORITY": str(link)},
-                      prefix=with_mounts(f"mount -t tmpfs tmp {hidden}"))
-    cookie.rename(hidden / "cookie")
+    contain = [*with_mounts(f"mount -t tmpfs tmp {hidden}"), "setpriv", "--reuid=nobody",
+               "--regid=nogroup", "--clear-groups"]
+    profile = Profile(rig, f"open {ROUNDS}", prefix=contain, env={"XAUTHORITY": str(link)})
     link.unlink()
     link.symlink_to(target.format(rig.directory))
-    profile.await_cause("refused")
+    if is_found:
+        profile.warm_up()
+    else:
+        profile.await_cause("refused")
 
 
 def test_a_server_that_refuses_the_helper_is_named_as_the_cause(rig):
