@@ -9,6 +9,7 @@
 #include "gpu_scheduler.skel.h"
 
 #define DETACH_AFTER_NS (2 * GPU_PAUSE_NS)
+#define RETRY_AFTER_NS (5 * NS_PER_S)
 
 typedef struct Tracepoints {
     const char *queued, *done;
@@ -31,8 +32,17 @@ struct GpuScheduler {
     const Tracepoints *tracepoints;
     struct gpu_scheduler *skeleton;
     int queued_link, done_link;
+    int64_t retry_ns; /* when to repeat an attempt that ran short of something, or 0 */
     Reason note;
 };
+
+/* Returns whether @error may pass, and if so arranges for another attempt. */
+static bool retry_if_short(GpuScheduler *scheduler, int error) {
+    if (error != -EMFILE && error != -ENFILE && error != -ENOMEM && error != -EAGAIN)
+        return false;
+    scheduler->retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_AFTER_NS;
+    return true;
+}
 
 /* Loading the real programs reads all of Linux's BTF, so an empty one looks for the tracepoints. */
 static int find_tracepoints(GpuScheduler *scheduler) {
@@ -76,9 +86,11 @@ static int load(GpuScheduler *scheduler) {
 
     unload(scheduler);
     return reason_set(&scheduler->note, REASON_NO_GPU_TIMES,
-                      "the probes for Linux's GPU scheduler cannot be loaded (%s); they take a "
-                      "Linux with CONFIG_DEBUG_INFO_BTF_MODULES",
-                      strerrordesc_np(-r) ?: "refused");
+                      "the probes for Linux's GPU scheduler cannot be loaded (%s); %s",
+                      strerrordesc_np(-r) ?: "refused",
+                      retry_if_short(scheduler, r)
+                          ? "gfxmond will try again"
+                          : "they take a Linux with CONFIG_DEBUG_INFO_BTF_MODULES");
 }
 
 static void detach(void *data) {
@@ -96,6 +108,7 @@ static int attach_program(int *link, const char *tracepoint, const struct bpf_pr
 static void attach(void *data) {
     GpuScheduler *scheduler = data;
 
+    scheduler->retry_ns = 0;
     if (scheduler->done_link >= 0 || (!scheduler->skeleton && load(scheduler) < 0))
         return;
 
@@ -106,6 +119,7 @@ static void attach(void *data) {
                                   scheduler->skeleton->progs.on_job_queued);
     if (r < 0) {
         detach(scheduler);
+        retry_if_short(scheduler, r);
         reason_set(&scheduler->note, REASON_NO_GPU_TIMES,
                    "Linux's GPU scheduler cannot be probed (%s)", strerrordesc_np(-r) ?: "refused");
         return;
@@ -165,7 +179,8 @@ void gpu_scheduler_update(GpuScheduler *scheduler) {
 
     int64_t needed_ns = time_needed_ns(scheduler, &is_awaited);
     bool had_tried = TAKE_AS(scheduler->has_tried, needed_ns || is_awaited);
-    if (is_awaited || (needed_ns && !had_tried))
+    bool is_due = scheduler->retry_ns && clock_ns(CLOCK_MONOTONIC) >= scheduler->retry_ns;
+    if (is_awaited || (needed_ns && (!had_tried || is_due)))
         job_start(&scheduler->job, services->jobs, attach, attach_done, scheduler);
     else if (scheduler->done_link >= 0 && !needed_ns)
         job_start(&scheduler->job, services->jobs, detach, job_done, scheduler);

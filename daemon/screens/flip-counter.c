@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <malloc.h>
 
+#include "daemon/common/clock.h"
 #include "screens.skel.h"
 
 #define DRM_CLASS "/sys/class/drm"
@@ -11,11 +12,15 @@
 /* Attaching patches Linux's code, which is too slow to repeat at each short pause of a program. */
 #define LINGER_US (5 * US_PER_S)
 
+/* A failure may pass. Each attempt reads all of Linux's BTF, so the wait doubles up to this. */
+#define RETRY_MAX_NS (600 * NS_PER_S)
+
 struct FlipCounter {
     const Services *services;
     sd_event_source *linger; /* This exists for as long as counts are wanted. */
     bool is_attached;        /* or will be, once the job is done */
-    int error;
+    int error;               /* of the latest attempt */
+    int64_t retry_ns, retry_wait_ns;
 
     Job job;
     struct screens *skeleton;
@@ -44,14 +49,27 @@ static void switch_work(void *data) {
         screens__destroy(TAKE(counter->skeleton));
 }
 
-static void advance(void *data) {
+static void advance(FlipCounter *counter);
+
+static void switch_done(void *data) {
     FlipCounter *counter = data;
+
+    counter->error = TAKE_AS(counter->job_error, 0);
+    if (counter->error) {
+        counter->is_attached = false;
+        counter->retry_wait_ns = MIN(2 * counter->retry_wait_ns + NS_PER_S, RETRY_MAX_NS);
+        counter->retry_ns = clock_ns(CLOCK_MONOTONIC) + counter->retry_wait_ns;
+    }
+    advance(counter);
+}
+
+static void advance(FlipCounter *counter) {
     bool is_wanted = counter->linger;
 
-    if (counter->job.running || (counter->error = counter->job_error) ||
+    if (counter->job.running || clock_ns(CLOCK_MONOTONIC) < counter->retry_ns ||
         TAKE_AS(counter->is_attached, is_wanted) == is_wanted)
         return;
-    job_start(&counter->job, counter->services->jobs, switch_work, advance, counter);
+    job_start(&counter->job, counter->services->jobs, switch_work, switch_done, counter);
 }
 
 static int on_unwanted(sd_event_source *timer, uint64_t now, void *data) {
@@ -63,14 +81,14 @@ static int on_unwanted(sd_event_source *timer, uint64_t now, void *data) {
 }
 
 int flip_counter_keep_running(FlipCounter *counter, Reason *why) {
-    if (counter->error)
-        return reason_set_errno(why, REASON_NO_SCREEN_UPDATES, counter->error,
-                                "this Linux does not let BPF trace its DRM module");
     if (!counter->is_attached && access(DRM_CLASS, F_OK) < 0)
         return reason_set(why, REASON_NO_SCREEN_UPDATES, "this machine has no display driver");
 
     event_timer_set(counter->services->event, &counter->linger, LINGER_US, on_unwanted, counter);
     advance(counter);
+    if (counter->error)
+        return reason_set_errno(why, REASON_NO_SCREEN_UPDATES, counter->error,
+                                "gfxmond could not probe Linux's DRM module, and will try again");
     return 0;
 }
 

@@ -12,7 +12,7 @@ FlipCounter *flip_counter_new(const Services *services);
 /* The counter's job must not be running. */
 void flip_counter_free(FlipCounter *counter);
 
-/* Starts counting, or goes on with it for a few more seconds. Fails if this machine cannot. */
+/* Starts counting, or goes on with it for a few more seconds. Fails for as long as it cannot. */
 int flip_counter_keep_running(FlipCounter *counter, Reason *why);
 
 /* Lists the screens of the display servers that @thread is connected to, whoever may see them, and
