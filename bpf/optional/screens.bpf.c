@@ -72,6 +72,7 @@ typedef struct Crtc {
     Screen screen;
     __u64 master; /* the address of that drm_file */
     __u64 described_at;
+    const struct task_struct *server_task; /* It is gone unless its tgid is still `server`. */
     __u32 server;
     __u32 launcher; /* the server's parent, which may have made its sockets, as KWin's does; or 0 */
 } Crtc;
@@ -150,6 +151,7 @@ static long note_server(void *map, const void *key, Crtc *crtc, const __u64 *mas
         crtc->screen.since = bpf_ktime_get_ns();
         crtc->screen.server_uid = task->cred->uid.val;
         crtc->launcher = launcher_of(task);
+        crtc->server_task = BPF_CORE_READ(task, group_leader);
         crtc->server = task->tgid;
     }
     return 0;
@@ -164,15 +166,11 @@ int BPF_PROG(on_read, const struct file *file) {
 }
 
 typedef struct Search {
-    struct seq_file *out;
     struct file *const *files;
-    __u32 file_count, process;
-    __u32 server, launcher;
-    bool is_client;
+    __u32 peers[2];
+    bool is_found;
 } Search;
 
-/* A connected socket names the process that began to listen at its other end. For Xwayland that is
- * the compositor. */
 static long search_descriptor(__u32 number, Search *search) {
     const struct file *file;
 
@@ -183,36 +181,51 @@ static long search_descriptor(__u32 number, Search *search) {
     const struct socket *socket = BPF_CORE_READ(file, private_data);
     const struct pid *peer = BPF_CORE_READ(socket, sk, sk_peer_pid);
     __u32 pid = BPF_CORE_READ((const struct upid *)&peer->numbers, nr);
-    search->is_client = pid && (pid == search->server || pid == search->launcher);
-    return search->is_client;
+    search->is_found = pid && (pid == search->peers[0] || pid == search->peers[1]);
+    return search->is_found;
 }
 
-static long list_screen(void *map, const void *key, Crtc *crtc, const Search *process) {
-    Search search = *process;
+/* Returns whether a socket of @task names the process @one or @other as its peer. */
+static __always_inline bool has_peer(const struct task_struct *task, __u32 one, __u32 other) {
+    const struct fdtable *table = BPF_CORE_READ((struct task_struct___files *)task, files, fdt);
+    Search search = {BPF_CORE_READ(table, fd), {one, other}};
+    __u32 count = BPF_CORE_READ(table, max_fds);
 
-    search.server = crtc->server;
-    search.launcher = crtc->launcher;
-    search.is_client = crtc->server == process->process;
-    if (crtc->server && !search.is_client)
-        bpf_loop(search.file_count, search_descriptor, &search, 0);
-    if (search.is_client)
-        bpf_seq_write(process->out, &crtc->screen, sizeof(Screen));
+    bpf_loop(count < DESCRIPTORS_SEARCHED ? count : DESCRIPTORS_SEARCHED, search_descriptor,
+             &search, 0);
+    return search.is_found;
+}
+
+/*
+ * A client's socket names the process that began to listen at its other end. For Xwayland that is
+ * the compositor, but in Flatpak it is `flatpak run`, which hands the compositor that end. The
+ * server's socket names the process that connected, so the server's are searched too.
+ */
+static __always_inline bool is_client(const struct task_struct *task, const Crtc *crtc) {
+    const struct task_struct *server = crtc->server_task;
+    __u32 process = BPF_CORE_READ(task, tgid);
+
+    return process == crtc->server || has_peer(task, crtc->server, crtc->launcher) ||
+           ((__u32)BPF_CORE_READ(server, tgid) == crtc->server && has_peer(server, process, 0));
+}
+
+typedef struct Listing {
+    struct seq_file *out;
+    const struct task_struct *task;
+} Listing;
+
+static long list_screen(void *map, const void *key, Crtc *crtc, const Listing *listing) {
+    if (crtc->server && is_client(listing->task, crtc))
+        bpf_seq_write(listing->out, &crtc->screen, sizeof(Screen));
     return 0;
 }
 
 /* Writes each Screen that the thread's process drives, or whose server it is connected to. */
 SEC("iter/task")
 int list_screens(struct bpf_iter__task *context) {
-    struct seq_file *out = ((struct bpf_iter__task___meta *)context)->meta->seq;
-    const struct task_struct *task = context->task;
+    Listing listing = {((struct bpf_iter__task___meta *)context)->meta->seq, context->task};
 
-    if (!task)
-        return 0;
-
-    const struct fdtable *table = BPF_CORE_READ((struct task_struct___files *)task, files, fdt);
-    Search search = {out, BPF_CORE_READ(table, fd), BPF_CORE_READ(table, max_fds), task->tgid};
-    if (search.file_count > DESCRIPTORS_SEARCHED)
-        search.file_count = DESCRIPTORS_SEARCHED;
-    bpf_for_each_map_elem(&crtcs, list_screen, &search, 0);
+    if (listing.task)
+        bpf_for_each_map_elem(&crtcs, list_screen, &listing, 0);
     return 0;
 }

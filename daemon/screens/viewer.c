@@ -66,9 +66,12 @@ int viewer_look(Viewer *viewer, uid_t owner, const Screen *screens, size_t count
     Viewer earlier = TAKE_AS(*viewer, (Viewer){readings->time_ns});
     bool has_flipped = false;
 
-    reason_set(why, REASON_NO_SCREEN_UPDATES,
-               "the program's display server flipped no screen. Xvfb and remote or nested servers "
-               "never do, nor does Xorg on NVIDIA's driver or for a plain window");
+    reason_set(why, REASON_NO_SCREEN_UPDATES, "%s",
+               count ? "the program's display server flipped no screen. Xorg never does for a "
+                       "plain window"
+                     : "the servers that the program is connected to flipped no screen and waited "
+                       "for none. Xvfb, proxies, and remote or nested servers never do, nor does "
+                       "Xorg on NVIDIA's driver");
     FOREACH_ARRAY (screen, screens, count) {
         const ViewedScreen *before = find_screen(&earlier, screen);
         ViewedScreen viewed = before ? *before : (ViewedScreen){};

@@ -21,13 +21,15 @@ def start_xorg(rig: Rig, *options: str) -> Program:
     return server
 
 
-def start_weston(rig: Rig, *options: str, shell: str = "kiosk", config: str = "") -> Program:
+def start_weston(rig: Rig, *options: str, shell: str = "kiosk", config: str = "",
+                 prefix: tuple[str, ...] = ()) -> Program:
     log, ini = rig.directory / "weston.log", rig.directory / "weston.ini"
     log.touch()
     ini.write_text(config)
     rig.start("seatd", env={"SEATD_VTBOUND": "0"}, stderr=subprocess.DEVNULL)
     until(Path("/run/seatd.sock").exists, "seatd")
-    server = rig.start("weston", "--backend=drm", f"--renderer={'gl' if has_virgl() else 'pixman'}",
+    server = rig.start(*prefix, "weston", "--backend=drm",
+                       f"--renderer={'gl' if has_virgl() else 'pixman'}",
                        f"--shell={shell}", "--idle-time=0", "--socket=wayland", f"--config={ini}",
                        "--continue-without-input", f"--log={log}", *options,
                        stderr=subprocess.DEVNULL)
