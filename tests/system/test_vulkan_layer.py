@@ -64,9 +64,10 @@ def test_gpu_time_is_the_programs_own_without_the_idle_time(manual):
 
 
 def test_each_kind_of_submit_passes_validation(manual):
-    steps = [step for kind in range(4) for step in (f"submit={kind}", "frames=3")]
+    """There are enough frames for timers to be used again."""
+    steps = [step for kind in range(4) for step in (f"submit={kind}", "frames=10")]
     report, output = run(manual, "timed-vulkan", "open", *steps, "close", env=VALIDATION)
-    assert_timed_and_valid(manual, report, output, 12)
+    assert_timed_and_valid(manual, report, output, 40)
 
 
 @pytest.mark.alone

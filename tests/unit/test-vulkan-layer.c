@@ -28,6 +28,7 @@ typedef struct Work {
 typedef struct Commands {
     uint64_t *timestamp;
     bool *event;
+    size_t batch_count; /* of the GPU, just after this was last submitted */
 } Commands;
 
 static struct Gpu {
@@ -45,6 +46,7 @@ static struct Gpu {
         Work work;
     } batches[BATCHES_MAX];
     size_t timed, run, untimed;
+    size_t fenced, retired, fence_submits; /* The tests submit a fence to one queue only. */
     VkSubmitInfo last;
 
     GpuReport reports[16];
@@ -77,6 +79,8 @@ static VkResult take_batch(uint32_t count, void *first, void *second, void *last
         gpu.untimed++;
         return VK_SUCCESS;
     }
+    assert_true(((Commands *)first)->batch_count <= gpu.retired);
+    ((Commands *)first)->batch_count = gpu.timed + 1;
     if (!gpu.timed_submit_result)
         gpu.batches[gpu.timed++] = (struct Batch){first, last, *(const Work *)second};
     return gpu.timed_submit_result;
@@ -85,6 +89,11 @@ static VkResult take_batch(uint32_t count, void *first, void *second, void *last
 static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence) {
     VkResult result = VK_SUCCESS;
 
+    if (fence) {
+        assert_int_equal(gpu.fenced, gpu.retired);
+        gpu.fenced = gpu.timed;
+        gpu.fence_submits++;
+    }
     FOREACH_ARRAY (batch, batches, count) {
         VkCommandBuffer list[3] = {};
 
@@ -158,6 +167,18 @@ static VkResult wait_idle(VkDevice device) {
     return VK_SUCCESS;
 }
 
+static VkResult get_fence(VkDevice device, VkFence fence) {
+    if (gpu.run < gpu.fenced)
+        return VK_NOT_READY;
+    gpu.retired = gpu.fenced;
+    return VK_SUCCESS;
+}
+
+static VkResult begin_commands(VkCommandBuffer commands, const VkCommandBufferBeginInfo *info) {
+    assert_int_equal(info->flags, 0);
+    return VK_SUCCESS;
+}
+
 static VkResult succeed(void) {
     return VK_SUCCESS;
 }
@@ -186,8 +207,10 @@ static const Device driver = {
     .CreateCommandPool = (void *)create_event, .DestroyCommandPool = (void *)destroy,
     .CreateQueryPool = (void *)create_pool, .DestroyQueryPool = (void *)destroy,
     .CreateEvent = (void *)create_event, .DestroyEvent = (void *)destroy,
+    .CreateFence = (void *)create_event, .DestroyFence = (void *)destroy,
+    .GetFenceStatus = get_fence, .ResetFences = (void *)succeed, .WaitForFences = (void *)succeed,
     .DestroyBuffer = (void *)destroy, .FreeMemory = (void *)destroy,
-    .AllocateCommandBuffers = (void *)allocate_commands, .BeginCommandBuffer = (void *)succeed,
+    .AllocateCommandBuffers = (void *)allocate_commands, .BeginCommandBuffer = begin_commands,
     .EndCommandBuffer = (void *)succeed, .CmdResetQueryPool = (void *)succeed,
     .CmdWriteTimestamp = (void *)write_timestamp, .CmdSetEvent = (void *)set_event,
     .GetEventStatus = (void *)get_event, .ResetEvent = (void *)reset_event,
@@ -383,6 +406,17 @@ static void timers_are_limited_and_used_again(void **state) {
     close_device();
 }
 
+static void a_few_timers_and_fences_serve_many_frames(void **state) {
+    begin_drawing();
+    for (int i = 0; i < 160; i++) {
+        work(GRAPHICS, 0, 10);
+        expect_ticks(10);
+    }
+    assert_in_range(gpu.command_count, 2, 40);
+    assert_in_range(gpu.fence_submits, 1, 10);
+    close_device();
+}
+
 static void without_memory_the_programs_own_submit_goes_through(void **state) {
     VkResult *const failures[] = {&gpu.allocation_result, &gpu.timed_submit_result};
 
@@ -421,6 +455,6 @@ UNIT_MAIN(TEST(overlap_counts_once_and_idle_time_never), TEST(a_short_clock_may_
           TEST(a_frame_is_reported_when_it_has_run_to_each_of_its_swapchains),
           TEST(empty_batches_stay_empty), TEST(work_that_cannot_be_timed_costs_only_its_frame),
           TEST(times_that_cannot_be_true_are_not_believed), TEST(a_group_of_gpus_is_left_alone),
-          TEST(timers_are_limited_and_used_again),
+          TEST(timers_are_limited_and_used_again), TEST(a_few_timers_and_fences_serve_many_frames),
           TEST(without_memory_the_programs_own_submit_goes_through),
           TEST(a_lost_device_is_passed_through))

@@ -174,6 +174,16 @@ const Timer *meter_add_timer(Meter *meter, VkQueue handle) {
     return NULL;
 }
 
+void meter_end_submit(Meter *meter, VkQueue handle) {
+    LOCK_SCOPE(&meter->lock);
+    VkResult result = meter->lasting_obstacle
+                          ? VK_SUCCESS
+                          : timer_pool_fence(&find_queue(meter, handle)->timers, handle);
+
+    if (result < 0)
+        give_up(meter, result);
+}
+
 /* Returns whether all of the frame's timers have finished. */
 static bool read_timers(Meter *meter, Frame *frame) {
     for (Timer *timer; (timer = SLIST_FIRST(&frame->running));) {

@@ -26,6 +26,9 @@ bool meter_wants(const Meter *meter, VkQueue queue);
  * the frame cannot be timed. */
 const Timer *meter_add_timer(Meter *meter, VkQueue queue);
 
+/* Call this when the added timers have been submitted, before the program gets @queue back. */
+void meter_end_submit(Meter *meter, VkQueue queue);
+
 /* Notes that the current frame has work that cannot be timed. */
 void meter_skip_frame(Meter *meter, GpuObstacle obstacle);
 

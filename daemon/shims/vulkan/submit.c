@@ -135,9 +135,11 @@ static VkSubmitInfo2 *time_batches2(Meter *meter, VkQueue queue, const VkSubmitI
  * Returns whether @result, of a timed submit, is the program's to see. A submit that runs out of
  * memory has no effect, and may succeed without the timers, so the caller tries that.
  */
-static bool is_final(Meter *meter, VkResult result) {
+static bool is_final(Meter *meter, VkQueue queue, VkResult result) {
     if (result < 0)
         meter_give_up(meter, result);
+    else
+        meter_end_submit(meter, queue);
     return !is_out_of_memory(result);
 }
 
@@ -148,7 +150,7 @@ VkResult queue_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches
         _cleanup_(freep) VkSubmitInfo *timed = time_batches(device->meter, queue, batches, count);
         VkResult result = device->QueueSubmit(queue, count, timed ?: batches, fence);
 
-        if (is_final(device->meter, result))
+        if (is_final(device->meter, queue, result))
             return result;
     }
     return device->QueueSubmit(queue, count, batches, fence);
@@ -165,7 +167,7 @@ VkResult queue_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batch
         _cleanup_(freep) VkSubmitInfo2 *timed = time_batches2(device->meter, queue, batches, count);
         VkResult result = submit(queue, count, timed ?: batches, fence);
 
-        if (is_final(device->meter, result))
+        if (is_final(device->meter, queue, result))
             return result;
     }
     return submit(queue, count, batches, fence);

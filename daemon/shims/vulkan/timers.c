@@ -10,6 +10,7 @@ enum {
     QUERIES_PER_TIMER,
 };
 
+#define USES_PER_FENCE 16
 #define QUERIES_READ (sizeof(Timestamps) / sizeof(uint64_t))
 
 static VkResult open_copies(TimerPool *pool) {
@@ -43,6 +44,7 @@ static VkResult open_pool(TimerPool *pool) {
     const VkQueryPoolCreateInfo queries = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                            .queryCount = TIMERS_PER_QUEUE_MAX * QUERIES_PER_TIMER};
+    const VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
 
     pool->timers = calloc(TIMERS_PER_QUEUE_MAX, sizeof(Timer));
     if (!pool->timers)
@@ -50,7 +52,8 @@ static VkResult open_pool(TimerPool *pool) {
 
     VkResult result =
         device->CreateCommandPool(device->handle, &commands, NULL, &pool->commands)
-            ?: device->CreateQueryPool(device->handle, &queries, NULL, &pool->queries);
+            ?: device->CreateQueryPool(device->handle, &queries, NULL, &pool->queries)
+ ?: device->CreateFence(device->handle, &fence, NULL, &pool->fence);
     return result == VK_SUCCESS && pool->copy_memory_types ? open_copies(pool) : result;
 }
 
@@ -59,6 +62,11 @@ void timer_pool_clear(TimerPool *pool) {
 
     if (!pool->timers)
         return;
+
+    /* The program has waited for its own work, but the fence comes just after that. */
+    if (pool->fenced > pool->finished)
+        device->WaitForFences(device->handle, 1, &pool->fence, VK_TRUE, UINT64_MAX);
+    device->DestroyFence(device->handle, pool->fence, NULL);
     device->DestroyCommandPool(device->handle, pool->commands, NULL);
     FOREACH_ARRAY (timer, pool->timers, pool->count)
         device->DestroyEvent(device->handle, timer->done, NULL);
@@ -81,10 +89,7 @@ static VkResult begin_commands(const TimerPool *pool, VkCommandBuffer *commands)
     const VkCommandBufferAllocateInfo allocation = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                                     .commandPool = pool->commands,
                                                     .commandBufferCount = 1};
-
-    /* When a timer's event is set, its command buffers may still count as pending. */
-    const VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                            .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
+    const VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
 
     return device->AllocateCommandBuffers(device->handle, &allocation, commands)
                ?: device->set_loader_data(device->handle, *commands)
@@ -143,18 +148,56 @@ static VkResult make_timer(TimerPool *pool, Timer **made) {
     const VkEventCreateInfo event = {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
     Timer *timer = *made = &pool->timers[pool->count++];
 
-    timer->pool = pool;
+    *timer = (Timer){.pool = pool, .use = ++pool->uses};
     VkResult result = pool->device->CreateEvent(pool->device->handle, &event, NULL, &timer->done);
     result = result ?: begin_commands(pool, &timer->begin) ?: record_begin(timer);
     return result ?: begin_commands(pool, &timer->end) ?: record_end(timer);
 }
 
-VkResult timer_take(TimerPool *pool, Timer **timer) {
-    *timer = SLIST_FIRST(&pool->idle);
-    if (*timer) {
-        SLIST_REMOVE_HEAD(&pool->idle, link);
+/* Returns VK_NOT_READY while the fence is in the queue. */
+static VkResult poll_fence(TimerPool *pool) {
+    const Device *device = pool->device;
+
+    if (pool->finished == pool->fenced)
         return VK_SUCCESS;
+
+    VkResult result = device->GetFenceStatus(device->handle, pool->fence)
+                          ?: device->ResetFences(device->handle, 1, &pool->fence);
+    if (result == VK_SUCCESS)
+        pool->finished = pool->fenced;
+    return result;
+}
+
+VkResult timer_pool_fence(TimerPool *pool, VkQueue queue) {
+    if (pool->uses - pool->fenced < USES_PER_FENCE)
+        return VK_SUCCESS;
+
+    VkResult result = poll_fence(pool) ?: pool->device->QueueSubmit(queue, 0, NULL, pool->fence);
+    if (result == VK_SUCCESS)
+        pool->fenced = pool->uses;
+    return MIN(result, VK_SUCCESS);
+}
+
+static Timer *take_finished(TimerPool *pool) {
+    Timer *timer;
+
+    SLIST_FOREACH(timer, &pool->idle, link)
+    if (timer->use <= pool->finished) {
+        SLIST_REMOVE(&pool->idle, timer, Timer, link);
+        timer->use = ++pool->uses;
+        break;
     }
+    return timer;
+}
+
+/* Asking for the fence's state takes a system call, so that is done only if it can help. */
+VkResult timer_take(TimerPool *pool, Timer **timer) {
+    if ((*timer = take_finished(pool)))
+        return VK_SUCCESS;
+
+    VkResult result = SLIST_EMPTY(&pool->idle) ? VK_SUCCESS : poll_fence(pool);
+    if (result < 0 || (*timer = take_finished(pool)))
+        return MIN(result, VK_SUCCESS);
     if (pool->count == TIMERS_PER_QUEUE_MAX)
         return VK_ERROR_TOO_MANY_OBJECTS;
     return (pool->timers ? VK_SUCCESS : open_pool(pool)) ?: make_timer(pool, timer);

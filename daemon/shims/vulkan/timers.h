@@ -6,6 +6,10 @@
  *
  * Each queue has its own pool of timers. They are made when they are first needed, recorded once,
  * and used again and again. The caller must keep two threads from using one pool at a time.
+ *
+ * A command buffer may be submitted again only when a fence shows that it has finished. The flag
+ * for simultaneous use would lift that rule, but Intel's driver gives Linux each such buffer in a
+ * call of its own. So after every few timers, the pool submits a fence, and never waits for it.
  */
 #pragma once
 
@@ -26,6 +30,7 @@ typedef struct Timer {
 
     struct TimerPool *pool;
     VkEvent done;
+    uint64_t use; /* the pool's `uses` when this timer was last taken */
 } Timer;
 
 typedef SLIST_HEAD(TimerList, Timer) TimerList;
@@ -50,6 +55,11 @@ typedef struct TimerPool {
     Timer *timers;
     uint32_t count;
     TimerList idle;
+
+    VkFence fence;
+    uint64_t uses;     /* how often a timer has been taken */
+    uint64_t fenced;   /* how many of those uses came before the latest fence */
+    uint64_t finished; /* how many came before the latest fence that has signalled */
 } TimerPool;
 
 /* None of the pool's timers may be running on the device. */
@@ -58,6 +68,10 @@ void timer_pool_clear(TimerPool *pool);
 /* Returns VK_ERROR_TOO_MANY_OBJECTS if all timers are in use. After any other error, the pool may
  * only be cleared. */
 VkResult timer_take(TimerPool *pool, Timer **timer);
+
+/* Submits the fence if it is due. Every timer that has been taken must have been submitted to
+ * @queue, and the caller must have the right to submit to it. */
+VkResult timer_pool_fence(TimerPool *pool, VkQueue queue);
 
 /* Returns VK_NOT_READY until the device has run the timer. After VK_SUCCESS, the timer must not be
  * read again before it has been given back. */
