@@ -97,16 +97,15 @@ static __always_inline bool begins_with(__u64 word, const char *text, unsigned l
 
 /*
  * Returns whether the scheduler's jobs make events, and follows its ring from here on if so. For a
- * driver that cannot be timed, it also sets *@other_driver.
+ * driver or a ring that cannot be timed, it also sets *@untimed to its name.
  */
-static __always_inline bool follow_ring(const struct drm_gpu_scheduler *scheduler,
-                                        __u64 *other_driver) {
+static __always_inline bool follow_ring(const struct drm_gpu_scheduler *scheduler, __u64 *untimed) {
     if (bpf_map_lookup_elem(&rings_free_since, &scheduler))
         return true;
 
     __u64 driver = read_name(BPF_CORE_READ(scheduler, dev, driver, name));
     if (!begins_with(driver, EXACT_GPU_DRIVER, sizeof(EXACT_GPU_DRIVER))) {
-        *other_driver = driver;
+        *untimed = driver;
         return driver != 0;
     }
 
@@ -114,6 +113,12 @@ static __always_inline bool follow_ring(const struct drm_gpu_scheduler *schedule
     __u64 ring = read_name(BPF_CORE_READ(scheduler, name));
     if (!begins_with(ring, "gfx", 3) && !begins_with(ring, "comp", 4))
         return false;
+
+    /* On GFX9, gfx_low and gfx_high take turns on one ring, and one can preempt the other. */
+    if (begins_with(ring, "gfx_low", 7) || begins_with(ring, "gfx_hig", 7)) {
+        *untimed = ring;
+        return true;
+    }
     bpf_map_update_elem(&rings_free_since, &scheduler, &(__u64){0}, BPF_NOEXIST);
     return true;
 }

@@ -158,6 +158,14 @@ static void another_drivers_job_is_explained_and_never_timed(void **state) {
     assert_true(timeline_claim_gpu(&timeline, GPU_SOURCE_LAYER));
 }
 
+static void a_job_on_a_shared_ring_is_explained_and_never_timed(void **state) {
+    Event shared = QUEUE(15);
+
+    memcpy(&shared.handle, "gfx_low", sizeof(shared.handle));
+    FEED(FIRST, JOB(11, 12), shared, VULKAN(20), VULKAN(30));
+    expect_nothing_because("share the graphics ring");
+}
+
 static void the_scheduler_is_silent_once_the_layer_has_the_column(void **state) {
     assert_true(timeline_claim_gpu(&timeline, GPU_SOURCE_LAYER));
     FEED(FIRST, JOB(11, 12), VULKAN(20));
@@ -184,5 +192,6 @@ UNIT_MAIN(CASE(a_vulkan_frame_has_the_jobs_before_its_present_however_late_they_
           CASE(one_threads_windows_each_have_their_own_jobs),
           CASE(windows_of_several_threads_have_no_time_until_one_is_left),
           CASE(another_drivers_job_is_explained_and_never_timed),
+          CASE(a_job_on_a_shared_ring_is_explained_and_never_timed),
           CASE(the_scheduler_is_silent_once_the_layer_has_the_column),
           CASE(the_layer_cannot_have_the_column_after_the_scheduler))

@@ -126,6 +126,13 @@ def test_another_driver_is_named_and_not_timed(rig):
         assert "the xe driver does not show" in why_unknown(rig.json("report", capture))
 
 
+@pytest.mark.parametrize("priority", ["low", "high"])
+def test_a_ring_that_two_schedulers_share_is_not_timed(rig, gpu, priority):
+    program, capture = attach(rig, "vulkan", "frames=20", env={"GRAPHICS_PRIORITY": priority})
+    program.step()
+    assert "share the graphics ring" in why_unknown(rig.json("report", capture))
+
+
 def test_a_profile_says_what_is_missing_until_the_program_uses_the_scheduler(rig):
     def explanation():
         program, capture = attach(rig, "vulkan", "frames=20", env=software)

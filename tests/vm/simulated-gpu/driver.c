@@ -7,7 +7,7 @@
  *   by a thread that the call waits for.
  *
  * Each job carries the number of its frame, from 0. The frame whose number is in ENDLESS_FRAME has
- * a job that never ends. */
+ * a job that never ends. GRAPHICS_PRIORITY, low or high, picks a scheduler of that name. */
 #include <EGL/egl.h>
 #include <GLES2/gl2.h>
 #include <dlfcn.h>
@@ -35,6 +35,10 @@ static PFN_vkGetDeviceProcAddr find_in_lavapipe;
 static PFN_vkAcquireNextImageKHR real_acquire;
 
 static void submit(enum simulated_ring ring, unsigned flags, unsigned most_us) {
+    const char *priority = getenv("GRAPHICS_PRIORITY");
+
+    if (ring == RING_GRAPHICS && priority)
+        ring = strcmp(priority, "high") == 0 ? RING_GRAPHICS_HIGH : RING_GRAPHICS_LOW;
     if (gpu < 0) {
         gpu = open("/dev/" SIMULATED_GPU_NAME, O_RDWR | O_CLOEXEC);
         seed = getpid();

@@ -14,6 +14,9 @@ enum simulated_ring {
     RING_SPARE_COMPUTE,
     RING_COPY,
     RING_VIDEO,
+    /* As on GFX9, these two schedulers share an engine. Their jobs are logged as RING_GRAPHICS. */
+    RING_GRAPHICS_LOW,
+    RING_GRAPHICS_HIGH,
     RING_COUNT,
 };
 

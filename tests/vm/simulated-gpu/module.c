@@ -25,7 +25,7 @@ module_param(driver_name, charp, 0);
 MODULE_PARM_DESC(driver_name, "the driver that this one stands in for");
 
 static const char *const ring_names[RING_COUNT] = {"gfx_0.0.0", "comp_1.0.0", "comp_1.1.0", "sdma0",
-                                                   "vcn_dec_0"};
+                                                   "vcn_dec_0", "gfx_low",    "gfx_high"};
 
 struct engine {
     struct drm_gpu_scheduler scheduler;
@@ -90,14 +90,17 @@ static void interrupt_at(struct hrtimer *timer, u64 time_ns) {
 static struct dma_fence *run_job(struct drm_sched_job *base) {
     struct simulated_job *job = &container_of(base, struct job, base)->request;
     struct completion_fence *fence = kzalloc(sizeof(*fence), GFP_KERNEL);
-    struct engine *engine = &engines[job->ring];
 
+    if (job->ring >= RING_GRAPHICS_LOW)
+        job->ring = RING_GRAPHICS;
+
+    struct engine *engine = &engines[job->ring];
     if (!fence)
         return ERR_PTR(-ENOMEM);
-    dma_fence_init(&fence->base, &fence_operations, &fence_lock, engine->context, ++engine->seqno);
-    dma_fence_get(&fence->base);
 
     mutex_lock(&history_mutex);
+    dma_fence_init(&fence->base, &fence_operations, &fence_lock, engine->context, ++engine->seqno);
+    dma_fence_get(&fence->base);
     job->start_ns = max(ktime_get_ns(), engine->busy_until_ns);
     job->end_ns = engine->busy_until_ns = job->start_ns + (u64)job->duration_us * NSEC_PER_USEC;
     if (history_count < HISTORY_MAX)

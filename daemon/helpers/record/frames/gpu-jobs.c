@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/record/frames/gpu-jobs.h"
 
+#include <string.h>
+
 #include "daemon/helpers/record/frames/timeline.h"
 
 static const char *const explanations[] = {
@@ -139,7 +141,13 @@ static void add_job(Timeline *timeline, const Event *event) {
         frame->is_incomplete = true;
     }
 
-    if (event->handle && is_worth_a_note(timeline, GPU_DOUBT_OTHER_DRIVER))
+    if (!event->handle || !is_worth_a_note(timeline, GPU_DOUBT_OTHER_DRIVER))
+        return;
+    if (memcmp(&event->handle, "gfx_", strlen("gfx_")) == 0)
+        WRITER_NOTE(timeline->writer, REASON_NO_GPU_TIMES, "%s",
+                    "on this GPU, two of " EXACT_GPU_DRIVER "'s schedulers share the graphics "
+                    "ring, so it takes a Vulkan program under `gfxmon run`");
+    else
         WRITER_NOTE(timeline->writer, REASON_NO_GPU_TIMES,
                     "the %.7s driver does not show when the GPU begins a job, so it takes a Vulkan "
                     "program under `gfxmon run`",
