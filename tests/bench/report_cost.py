@@ -6,6 +6,7 @@ import time
 
 from bench import run
 
+from rig import change
 from runs import capture_of_many_frames
 
 ROUNDS = 5
@@ -31,6 +32,9 @@ def cost(rig, *words):
 
 def measure_reports(figures, rig):
     million, ten = (capture_of_many_frames(rig, count) for count in (10 ** 6, 10 ** 7))
+    for capture in million, ten:
+        change(capture, "REPLACE INTO info VALUES ('exact_cpu_times', 1);"
+                        "UPDATE frames SET cpu_us = 1000 + rowid % 1999, runnable_us = rowid % 293")
     for name, options in (("report", []), ("HTML report", ["--html", rig.directory / "page"])):
         # Ten short runs meet as much of a machine's unrest as one long one.
         short, ratios = [], []
