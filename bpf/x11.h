@@ -8,43 +8,9 @@
 #pragma once
 
 #include "bpf/present-mode.h"
+#include "bpf/sockets.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct inode {
-    unsigned short i_mode;
-};
-
-struct file {
-    struct inode *f_inode;
-    void *private_data;
-};
-
-struct fdtable {
-    unsigned int max_fds;
-    struct file **fd;
-};
-
-struct files_struct {
-    struct fdtable *fdt;
-};
-
-struct task_struct___with_files {
-    struct files_struct *files;
-};
-
-struct sock_common {
-    unsigned short skc_family;
-};
-
-struct sock {
-    struct sock_common __sk_common;
-    struct pid *sk_peer_pid;
-};
-
-struct socket {
-    struct sock *sk;
-};
 
 struct sockaddr_un {
     unsigned short sun_family;
@@ -62,32 +28,14 @@ struct unix_sock {
 
 #pragma clang attribute pop
 
-#define FILE_TYPE_MASK 0170000
-#define FILE_TYPE_SOCKET 0140000
-#define FAMILY_UNIX 1
-
 /* These are PresentOptionAsync and PresentOptionAsyncMayTear. */
 #define OPTIONS_WITHOUT_VSYNC (1 | 16)
 
-/* Returns the calling process's descriptor @fd if that is a Unix socket, and otherwise NULL. */
-static __always_inline const struct sock *unix_socket_of(__u32 fd) {
-    const struct task_struct___with_files *task = (const void *)bpf_get_current_task();
-    const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-    const struct file *file = NULL;
-
-    if (fd < BPF_CORE_READ(table, max_fds))
-        bpf_probe_read_kernel((void *)&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-    if ((BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE_MASK) != FILE_TYPE_SOCKET)
-        return NULL;
-
-    const struct socket *socket = BPF_CORE_READ(file, private_data);
-    const struct sock *sock = BPF_CORE_READ(socket, sk);
-    return BPF_CORE_READ(sock, __sk_common.skc_family) == FAMILY_UNIX ? sock : NULL;
-}
-
 /* Fills in the event's server if @fd is connected to a local X server's usual socket. */
 static __always_inline void read_x11_server(Event *event, __u32 fd) {
-    const struct sock *sock = bpf_core_type_exists(struct unix_sock) ? unix_socket_of(fd) : NULL;
+    const struct fdtable *table = descriptors_of(bpf_get_current_task_btf());
+    const struct sock *sock =
+        bpf_core_type_exists(struct unix_sock) ? unix_socket_at(table, fd) : NULL;
     char prefix[sizeof(X11_SOCKET_PREFIX) - 1];
 
     if (!sock)

@@ -9,6 +9,7 @@
  */
 #include "include/screens.h"
 #include "bpf/optional/drm.h"
+#include "bpf/sockets.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -18,40 +19,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 /* A program connects to its display server early, so that socket has a low number. */
 #define DESCRIPTORS_SEARCHED 1024
 
-#define FILE_TYPE_MASK 0170000
-#define FILE_TYPE_SOCKET 0140000
-
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct sock {
-    struct pid *sk_peer_pid;
-};
-
-struct socket {
-    struct sock *sk;
-};
-
-struct inode {
-    unsigned short i_mode;
-};
-
-struct file {
-    struct inode *f_inode;
-    void *private_data;
-};
-
-struct fdtable {
-    unsigned int max_fds;
-    struct file **fd;
-};
-
-struct files_struct {
-    struct fdtable *fdt;
-};
-
-struct task_struct___files {
-    struct files_struct *files;
-};
 
 struct signal_struct___reaper {
     unsigned int is_child_subreaper : 1;
@@ -166,20 +134,18 @@ int BPF_PROG(on_read, const struct file *file) {
 }
 
 typedef struct Search {
-    struct file *const *files;
+    const struct fdtable *table;
     __u32 peers[2];
     bool is_found;
 } Search;
 
 static long search_descriptor(__u32 number, Search *search) {
-    const struct file *file;
+    const struct sock *sock = unix_socket_at(search->table, number);
 
-    bpf_probe_read_kernel(&file, sizeof(void *), search->files + number);
-    if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE_MASK) != FILE_TYPE_SOCKET)
+    if (!sock)
         return 0;
 
-    const struct socket *socket = BPF_CORE_READ(file, private_data);
-    const struct pid *peer = BPF_CORE_READ(socket, sk, sk_peer_pid);
+    const struct pid *peer = BPF_CORE_READ(sock, sk_peer_pid);
     __u32 pid = BPF_CORE_READ((const struct upid *)&peer->numbers, nr);
     search->is_found = pid && (pid == search->peers[0] || pid == search->peers[1]);
     return search->is_found;
@@ -187,8 +153,8 @@ static long search_descriptor(__u32 number, Search *search) {
 
 /* Returns whether a socket of @task names the process @one or @other as its peer. */
 static __always_inline bool has_peer(const struct task_struct *task, __u32 one, __u32 other) {
-    const struct fdtable *table = BPF_CORE_READ((struct task_struct___files *)task, files, fdt);
-    Search search = {BPF_CORE_READ(table, fd), {one, other}};
+    const struct fdtable *table = descriptors_of(task);
+    Search search = {table, {one, other}};
     __u32 count = BPF_CORE_READ(table, max_fds);
 
     bpf_loop(count < DESCRIPTORS_SEARCHED ? count : DESCRIPTORS_SEARCHED, search_descriptor,
