@@ -178,6 +178,54 @@ static __always_inline void proc_address(Call *call) {
     slot_notify(call->slot, call->cookie.slot, NOTICE_NEW_POINTERS);
 }
 
+/* Handles the calls that create, change and destroy windows and swapchains. */
+static __always_inline void window_call(Call *call) {
+    Event *event = &call->event;
+
+    switch (call->cookie.role) {
+    case ROLE_SURFACE_CREATE:
+        read_native_window(call);
+        break;
+    case ROLE_SURFACE_DESTROY:
+        event->handle = call->argument[1];
+        break;
+    case ROLE_WINDOW_RESIZE:
+        event->window = call->argument[0];
+        event->width = call->argument[1];
+        event->height = call->argument[2];
+        break;
+    case ROLE_WINDOW_DESTROY:
+        event->window = vulkan_handle(call);
+        break;
+    case ROLE_INTERVAL:
+        event->mode = (__s32)call->argument[0];
+        break;
+    case ROLE_INTERVAL_DISPLAY:
+        event->mode = (__s32)call->argument[1];
+        break;
+    case ROLE_INTERVAL_DRAWABLE:
+        event->handle = call->argument[1];
+        event->mode = (__s32)call->argument[2];
+        break;
+    case ROLE_SWAPCHAIN_CREATE:
+        if (!called_by_program(call) || !read_swapchain_info(call))
+            return;
+        event->x11_window = x11_window_of_surface(call, event->window);
+        event->kind = read_window_system(event->window);
+        break;
+    case ROLE_SWAPCHAIN_IMAGES:
+    case ROLE_SWAPCHAIN_DESTROY:
+        if (!called_by_program(call))
+            return;
+        event->handle = vulkan_handle(call);
+        break;
+    default:
+        break;
+    }
+    if (!slot_only_counts(call->slot))
+        slot_emit(call->slot, call->ring, event, sizeof(*event));
+}
+
 static __always_inline void dispatch(Call *call) {
     Event *event = &call->event;
 
@@ -229,47 +277,9 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_X11_PIXMAP_SYNCED:
         x11_pixmap(call);
         return;
-    case ROLE_SURFACE_CREATE:
-        read_native_window(call);
-        break;
-    case ROLE_SURFACE_DESTROY:
-        event->handle = call->argument[1];
-        break;
-    case ROLE_WINDOW_RESIZE:
-        event->window = call->argument[0];
-        event->width = call->argument[1];
-        event->height = call->argument[2];
-        break;
-    case ROLE_WINDOW_DESTROY:
-        event->window = vulkan_handle(call);
-        break;
-    case ROLE_INTERVAL:
-        event->mode = (__s32)call->argument[0];
-        break;
-    case ROLE_INTERVAL_DISPLAY:
-        event->mode = (__s32)call->argument[1];
-        break;
-    case ROLE_INTERVAL_DRAWABLE:
-        event->handle = call->argument[1];
-        event->mode = (__s32)call->argument[2];
-        break;
-    case ROLE_SWAPCHAIN_CREATE:
-        if (!called_by_program(call) || !read_swapchain_info(call))
-            return;
-        event->x11_window = x11_window_of_surface(call, event->window);
-        event->kind = read_window_system(event->window);
-        break;
-    case ROLE_SWAPCHAIN_IMAGES:
-    case ROLE_SWAPCHAIN_DESTROY:
-        if (!called_by_program(call))
-            return;
-        event->handle = vulkan_handle(call);
-        break;
     default:
-        break;
+        window_call(call);
     }
-    if (!slot_only_counts(call->slot))
-        slot_emit(call->slot, call->ring, event, sizeof(*event));
 }
 
 static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
