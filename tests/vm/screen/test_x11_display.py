@@ -28,6 +28,11 @@ def run(rig: Rig, command: str, frames: int) -> tuple[list[str], list[str | None
              if words[:1] == ["completed"]}
     recorded, = recorded_fates(report["path"])
     assert not report["started_late"]
+
+    # A server that has fallen behind can name a blank from before the present, which is no time.
+    for serial, (time_ns, _) in enumerate(recorded, 1):
+        if truth.get(serial, "").isdigit() and int(truth[serial]) < time_ns:
+            truth[serial] = "None"
     return ([str(fate) for _, fate in recorded[:frames]],
             [truth.get(serial) for serial in range(1, frames + 1)], why_no_fates(report["path"]))
 
