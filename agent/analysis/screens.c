@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-static const ReadingSeries *find_series(const Readings *readings, ReadingKind kind,
-                                        const char *screen) {
-    FOREACH_READING_SERIES (series, readings, kind)
-        if (strcmp(series->subject, screen) == 0)
-            return series;
-    return NULL;
-}
-
 /* If all of the points have been folded, only their average is left. */
 static double longest_held(const ReadingSeries *periods) {
     double best = reading_average(periods);
@@ -42,8 +34,8 @@ Screens screens_summarize(const Capture *capture) {
                 .period_ms = longest_held(periods),
                 .shortest_ms = periods->least,
                 .longest_ms = periods->most,
-                .is_variable = find_series(readings, READING_VARIABLE_REFRESH, periods->subject),
-                .updates = find_series(readings, READING_SCREEN_UPDATES, periods->subject),
+                .is_variable = readings_find_beside(readings, READING_VARIABLE_REFRESH, periods),
+                .updates = readings_find_beside(readings, READING_SCREEN_UPDATES, periods),
             };
     qsort(screens.list, screens.count, sizeof(*screens.list), compare_names);
     return screens;

@@ -130,3 +130,11 @@ const ReadingSeries *readings_find(const Readings *readings, ReadingKind kind) {
             return series;
     return NULL;
 }
+
+const ReadingSeries *readings_find_beside(const Readings *readings, ReadingKind kind,
+                                          const ReadingSeries *other) {
+    FOREACH_READING_SERIES (series, readings, kind)
+        if (series->tid == other->tid && strcmp(series->subject, other->subject) == 0)
+            return series;
+    return NULL;
+}

@@ -39,6 +39,10 @@ void readings_clear(Readings *readings);
 /* Returns the first series of @kind, or NULL. */
 const ReadingSeries *readings_find(const Readings *readings, ReadingKind kind);
 
+/* Returns the series of @kind that has the same subject as @other, or NULL. */
+const ReadingSeries *readings_find_beside(const Readings *readings, ReadingKind kind,
+                                          const ReadingSeries *other);
+
 #define FOREACH_READING_SERIES(series, readings, of_kind)                                      \
     for (const ReadingSeries *series = readings_find(readings, of_kind);                       \
          series && series < (readings)->list + (readings)->count && series->kind == (of_kind); \

@@ -64,13 +64,6 @@ const char *words_for_missing_reading(char out[REASON_MESSAGE_SIZE], const Captu
     return out;
 }
 
-static const ReadingSeries *find_runnable(const Readings *readings, const ReadingSeries *running) {
-    FOREACH_READING_SERIES (series, readings, READING_THREAD_RUNNABLE)
-        if (series->tid == running->tid && strcmp(series->subject, running->subject) == 0)
-            return series;
-    return NULL;
-}
-
 /* A Teller passes on lines, or only counts them if it has no handler. */
 typedef struct Teller {
     const Capture *capture;
@@ -105,7 +98,8 @@ static void tell_threads(Teller *teller) {
     size_t count = 0;
 
     FOREACH_READING_SERIES (running, readings, READING_THREAD_RUNNING) {
-        const ReadingSeries *runnable = find_runnable(readings, running);
+        const ReadingSeries *runnable =
+            readings_find_beside(readings, READING_THREAD_RUNNABLE, running);
 
         if (count++ == THREADS_SHOWN)
             break;
@@ -240,7 +234,8 @@ static void add_subjects(cJSON *object, const Readings *readings) {
 
         cJSON_AddNumberToObject(thread, "tid", (double)running->tid);
         add_range(thread, "running_percent", running);
-        add_range(thread, "runnable_percent", find_runnable(readings, running));
+        add_range(thread, "runnable_percent",
+                  readings_find_beside(readings, READING_THREAD_RUNNABLE, running));
     }
 
     array = cJSON_AddArrayToObject(object, "rivals");
