@@ -122,6 +122,11 @@ Library files_libraries(const Survey *survey, bool usable) {
     return libraries;
 }
 
+Library files_unwanted(const Survey *survey) {
+    return (survey->plan.profile ? 0 : LIBRARY_DISPLAY_CLIENTS) |
+           (survey->plan.input_latency ? 0 : LIBRARY_XLIB);
+}
+
 void files_gather(Pass *pass, bool thorough) {
     Survey *survey = pass->survey;
     LibraryCache *library_cache = survey->services->library_cache;
@@ -138,8 +143,7 @@ void files_gather(Pass *pass, bool thorough) {
                 : library_cache_lookup(library_cache, survey->plan.process.uid, mapping);
 
         /* These would get no probe, so opening them would only delay the others. */
-        if ((libraries & LIBRARY_DISPLAY_CLIENTS && !survey->plan.profile) ||
-            (libraries & LIBRARY_XLIB && !survey->plan.input_latency))
+        if (libraries & files_unwanted(survey))
             continue;
         if (libraries & ~LIBRARY_STACK_SWITCHER ||
             (mapping->inode && offsets_may_know(&survey->offsets, mapping->inode)))

@@ -115,6 +115,9 @@ void files_gather(Pass *pass, bool thorough);
 /* Returns the Library bits of all files, or with @usable only of those that can be probed. */
 Library files_libraries(const Survey *survey, bool usable);
 
+/* Returns the kinds of library that this watch neither opens nor probes. */
+Library files_unwanted(const Survey *survey);
+
 int file_ask(Pass *pass, const File *file, const Question *question, int memory, Answer *answer,
              Reason *why);
 

@@ -192,8 +192,7 @@ static unsigned presenting_apis(const Sites *sites) {
 }
 
 static bool is_wanted(const Survey *survey, const Function *function) {
-    if ((function->library & LIBRARY_DISPLAY_CLIENTS && !survey->plan.profile) ||
-        (function->library & LIBRARY_XLIB && !survey->plan.input_latency))
+    if (function->library & files_unwanted(survey))
         return false;
 
     /* The Vulkan layer starts to time frames as soon as its marker has a probe. */
