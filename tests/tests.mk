@@ -16,6 +16,10 @@ SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive32 \
 	draw-glx32 draw-egl32 draw-vulkan32 game.exe \
 	game-pdb.exe) \
 	$(BUILD)/other-loader $(BUILD)/cuda $(BUILD)/perfetto $(addprefix $(BUILD)/jdk-,8 11 latest)
+
+# Each of these has the rules of one workload, and adds it to WORKLOADS or SLOW_WORKLOADS.
+include $(wildcard tests/workloads/*.mk)
+
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 
 # All of the product but its main functions. The linker takes from it what a test needs.
