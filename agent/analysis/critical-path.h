@@ -15,6 +15,7 @@ typedef struct ChainLink {
     uint32_t tid;
     Cause cause;
     StackId stack;
+    bool spins; /* it waited by running, so Linux counts the wait as its CPU time */
 } ChainLink;
 
 /* In a chain, each thread but the last waited for the next. */
