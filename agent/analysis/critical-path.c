@@ -13,14 +13,14 @@
  * of the wait. */
 #define COLLECTING_SHARE_MIN 0.25
 
-static void add_segment(CriticalPath *path, const Chain *waiters, ChainLink link, int64_t start_ns,
-                        double time_ns) {
+static void add_segment(CriticalPath *path, const Chain *waiters, ChainLink link, ThreadState state,
+                        int64_t start_ns, double time_ns) {
     Segment *segment = time_ns > 0 ? ARRAY_APPEND(path->segments, path->count) : NULL;
 
     path->out_of_memory |= time_ns > 0 && !segment;
     if (segment) {
         *segment = (Segment){*waiters, stack_named_call(path->evidence, link.stack)->function,
-                             start_ns, time_ns};
+                             start_ns, time_ns, waiters->length ? THREAD_BLOCKED : state};
         segment->chain.links[segment->chain.length++] = link;
     }
 }
@@ -51,6 +51,16 @@ Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stac
     return causes[kind];
 }
 
+ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
+    return (ChainLink){sample->tid, cause_of_sample(evidence, sample), sample->stack};
+}
+
+ChainLink link_of_checkup(const CaptureEvidence *evidence, const Checkup *checkup) {
+    return (ChainLink){
+        0, checkup->kind ? cause_of_wait(evidence, checkup->kind, checkup->stack) : CAUSE_CPU,
+        checkup->stack};
+}
+
 static void add_samples(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span) {
     const CaptureEvidence *evidence = path->evidence;
 
@@ -59,8 +69,7 @@ static void add_samples(CriticalPath *path, const Chain *waiters, uint32_t tid, 
         const Sample *sample = &evidence->samples[i];
 
         if (sample->tid == tid && sample->counter == COUNTER_CLOCK)
-            add_segment(path, waiters,
-                        (ChainLink){tid, cause_of_sample(evidence, sample), sample->stack},
+            add_segment(path, waiters, link_of_sample(evidence, sample), THREAD_RUNNING,
                         sample->time_ns, SAMPLE_NS);
     }
 }
@@ -108,9 +117,9 @@ static void fold_into_driver(CriticalPath *path, size_t first, const Chain *wait
             compile_ns += segment->time_ns;
         }
     }
-    add_segment(path, waiters, link, span.start_ns, time_ns - compile_ns);
-    add_segment(path, waiters, (ChainLink){link.tid, CAUSE_COMPILE, link.stack}, span.start_ns,
-                compile_ns);
+    add_segment(path, waiters, link, THREAD_BLOCKED, span.start_ns, time_ns - compile_ns);
+    add_segment(path, waiters, (ChainLink){link.tid, CAUSE_COMPILE, link.stack}, THREAD_BLOCKED,
+                span.start_ns, compile_ns);
 }
 
 static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
@@ -139,7 +148,7 @@ static void follow_wait(CriticalPath *path, const Chain *waiters, const ThreadWa
         link.cause = CAUSE_GC;
     if (!wait->waker || wait->kind == WAIT_DISK || link.cause == CAUSE_GC ||
         chain.length + 1 == CHAIN_MAX) {
-        add_segment(path, waiters, link, span.start_ns, length_of(span));
+        add_segment(path, waiters, link, THREAD_BLOCKED, span.start_ns, length_of(span));
         return;
     }
 
@@ -162,8 +171,8 @@ static void follow(CriticalPath *path, const Chain *waiters, uint32_t tid, Span 
         if (wait->tid != tid || wait->start_ns >= span.end_ns || ++path->steps > STEPS_MAX)
             break;
         follow_wait(path, waiters, wait, within(span, wait->start_ns, wait->woken_ns));
-        add_segment(path, waiters, (ChainLink){tid, CAUSE_SCHEDULING, wait->stack}, wait->woken_ns,
-                    length_of(within(span, wait->woken_ns, wait->end_ns)));
+        add_segment(path, waiters, (ChainLink){tid, CAUSE_SCHEDULING, wait->stack}, THREAD_RUNNABLE,
+                    wait->woken_ns, length_of(within(span, wait->woken_ns, wait->end_ns)));
     }
 }
 

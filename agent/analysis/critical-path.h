@@ -28,11 +28,20 @@ static inline const ChainLink *chain_end(const Chain *chain) {
     return &chain->links[chain->length - 1];
 }
 
+/* Linux counts a thread's time in these three states. A thread that spins is running. */
+typedef enum ThreadState {
+    THREAD_RUNNING,
+    THREAD_RUNNABLE,
+    THREAD_BLOCKED,
+    THREAD_STATES,
+} ThreadState;
+
 typedef struct Segment {
     Chain chain;
     FunctionId function; /* the function at the end of the chain */
     int64_t start_ns;
     double time_ns;
+    ThreadState state; /* of the first thread of the chain */
 } Segment;
 
 typedef struct CriticalPath {
@@ -49,6 +58,11 @@ void path_follow(CriticalPath *path, uint32_t tid, Span span);
 void path_add_samples(CriticalPath *path, uint32_t tid, Span span);
 
 void path_clear(CriticalPath *path);
+
+ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample);
+
+/* Returns what held up the frame at the moment of @checkup. */
+ChainLink link_of_checkup(const CaptureEvidence *evidence, const Checkup *checkup);
 
 /* Returns the cause of a wait that no thread of the same process ends. */
 Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack);
