@@ -4,14 +4,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/analysis/hitches.h"
+#include "agent/analysis/segments.h"
 #include "agent/analysis/stack.h"
 #include "agent/analysis/vote.h"
 #include "daemon/common/clock.h"
 
-/* To get the blame, a cause must pass three tests. It takes SHARE_MIN of the observed time. It
- * takes longer than in a usual frame, by MARGIN_PART plus MARGIN_NS. And it covers COVER_MIN of the
- * lost time, or at least COVER_ENOUGH_NS. */
-#define SHARE_MIN 0.4
+/* Evidence counts only as far as it exceeds a usual frame by MARGIN_PART plus MARGIN_NS. It speaks
+ * for the unseen time too if it covers COVER_MIN of a state's lost time, or COVER_ENOUGH_NS. */
 #define MARGIN_NS 2.5e6
 #define MARGIN_PART 0.1
 #define COVER_MIN 0.3
@@ -21,160 +21,248 @@
  * time. */
 #define FUNCTION_SHARE_MIN 0.6
 
-/* Less time than this has too few samples to show that it is spread over several functions. */
-#define SPREAD_MIN_NS 8e6
-
-/* Without stacks, the thread's own CPU and run-queue times must explain this share of the delay. */
-#define COUNTED_SHARE_MIN 0.7
+/* A rival is looked for if waiting for a CPU has this share. */
+#define RIVAL_SHARE_MIN 0.25
 
 /* The usual frame is estimated from up to this many checkups on each side of the late one, and
  * needs CHECKUPS_MIN in all. */
 #define CHECKUPS_AROUND 16
 #define CHECKUPS_MIN 4
 
-/* This is a slice of a critical path's segments, with their total time. */
-typedef struct Segments {
-    Segment *items;
-    size_t count;
-    double time_ns;
-} Segments;
+/* An Entry is the time that a frame lost to one cause while its thread was in one state. */
+typedef struct Entry {
+    double lost_ns;
+    Segments seen;   /* empty unless they show more than a usual frame */
+    double usual_ns; /* the part of those that may be a usual frame's */
+} Entry;
 
-static int compare_segments(const void *left, const void *right) {
-    const Segment *a = left, *b = right;
-    const ChainLink *x = chain_end(&a->chain), *y = chain_end(&b->chain);
+typedef struct Account {
+    CriticalPath path;
+    const Present *present;
+    Usual usual;
+    double lost_ns;
+    bool sees_all_running; /* the samples are of the whole frame, not only of its stalls */
+    Entry entries[THREAD_STATES][CAUSE_COUNT];
+} Account;
 
-    return COMPARE(x->cause, y->cause) ?: COMPARE(a->function, b->function) ?: COMPARE(a->chain.length, b->chain.length) ?: COMPARE(x->stack, y->stack);
+static double usual_in_state(Usual usual, ThreadState state) {
+    if (!usual.cpu_ns)
+        return usual.frame_ns;
+    return state == THREAD_RUNNING    ? usual.cpu_ns
+           : state == THREAD_RUNNABLE ? usual.runnable_ns
+                                      : fmax(usual.frame_ns - usual.cpu_ns - usual.runnable_ns, 0);
 }
 
-static bool same_cause(const Segment *a, const Segment *b) {
-    return chain_end(&a->chain)->cause == chain_end(&b->chain)->cause;
-}
-
-static bool same_function(const Segment *a, const Segment *b) {
-    return a->function == b->function;
-}
-
-static bool same_stack(const Segment *a, const Segment *b) {
-    return compare_segments(a, b) == 0;
-}
-
-/* Returns the run of alike segments that has the most time. The segments must be sorted. */
-static Segments heaviest(Segments segments, bool (*alike)(const Segment *, const Segment *)) {
-    Segments run = {segments.items}, most = run;
-
-    FOREACH_ARRAY (segment, segments.items, segments.count) {
-        if (!alike(run.items, segment))
-            run = (Segments){segment};
-        run.count++;
-        if ((run.time_ns += segment->time_ns) > most.time_ns)
-            most = run;
-    }
-    return most;
-}
-
-static Segments sorted(Segment *items, size_t count) {
-    Segments segments = {items, count};
-
-    if (count)
-        qsort(items, count, sizeof(Segment), compare_segments);
-    FOREACH_ARRAY (segment, items, count)
-        segments.time_ns += segment->time_ns;
-    return segments;
-}
-
-static const Segment *typical(Segments of_one_cause) {
-    return heaviest(heaviest(of_one_cause, same_function), same_stack).items;
-}
-
-static int compare_starts(const void *a, const void *b) {
-    return COMPARE(((const Segment *)a)->start_ns, ((const Segment *)b)->start_ns);
-}
-
-/* Returns the earliest of @segments, as many as it takes to cover @time_ns. */
-static Segments earliest(Segments segments, double time_ns) {
-    size_t count = 0;
-
-    qsort(segments.items, segments.count, sizeof(Segment), compare_starts);
-    while (count < segments.count && time_ns > 0)
-        time_ns -= segments.items[count++].time_ns;
-
-    /* The last segment is dropped if most of it lies beyond that time. */
-    return sorted(segments.items,
-                  count - (count > 1 && -time_ns > segments.items[count - 1].time_ns / 2));
-}
-
-static double time_within(const CaptureEvidence *evidence, Segments segments, FunctionId function) {
-    double time_ns = 0;
-
-    FOREACH_ARRAY (segment, segments.items, segments.count)
-        FOREACH_CALL (call, evidence, chain_end(&segment->chain)->stack)
-            if (call->function == function) {
-                time_ns += segment->time_ns;
-                break;
-            }
-    return time_ns;
-}
-
-/* Moves the stack of @link outwards to the innermost caller that accounts for @least_ns of
- * @segments, or clears it if none does. Returns that caller's time. */
-static double find_function(const CaptureEvidence *evidence, Segments segments, double least_ns,
-                            ChainLink *link) {
-    while (link->stack) {
-        const StackCall *call = stack_named_call(evidence, link->stack);
-        double time_ns = time_within(evidence, segments, call->function);
-
-        if (time_ns >= least_ns)
-            return time_ns;
-        link->stack = segments.time_ns >= SPREAD_MIN_NS && stack_own_call(evidence, call->caller)
-                          ? call->caller
-                          : 0;
-    }
-    return segments.time_ns;
-}
-
-/* Returns an upper bound on the time that a usual frame spends on the same thing as @segment. A
- * stall can end before its evidence begins. The evidence then shows the frame's ordinary work,
- * which must not get the blame. */
-static double usual_part_ns(const CaptureEvidence *evidence, const Segment *segment,
-                            int64_t time_ns, Usual usual) {
-    size_t middle = SORTED_FIND(evidence->checkups, evidence->checkup_count, time_ns);
+/* Returns the part of a usual frame that goes to the same thing as @segment, as far as the checkups
+ * around the late frame tell. */
+static double part_by_checkups(const Account *account, const Segment *segment) {
+    const CaptureEvidence *evidence = account->path.evidence;
+    size_t middle =
+        SORTED_FIND(evidence->checkups, evidence->checkup_count, account->present->time_ns);
     size_t first = middle - MIN(middle, CHECKUPS_AROUND);
     size_t count = MIN(middle + CHECKUPS_AROUND, evidence->checkup_count) - first;
-    Cause cause = chain_end(&segment->chain)->cause;
-    bool is_presenter = segment->chain.length == 1;
+    bool is_work = chain_end(&segment->chain)->cause == CAUSE_CPU;
     double busy = 0, found = 1; /* starts at 1 to allow for sampling error */
 
-    if (cause == CAUSE_COMPILE || cause == CAUSE_IO || cause == CAUSE_GC)
-        return 0;
-    if (cause == CAUSE_SCHEDULING)
-        return usual.runnable_ns;
-    if (cause == CAUSE_CPU && is_presenter)
-        return usual.cpu_ns;
-    if (!usual.has_checkups || count < CHECKUPS_MIN || (cause != CAUSE_CPU && !is_presenter))
-        return usual.frame_ns;
-
+    if (!account->usual.has_checkups || count < CHECKUPS_MIN ||
+        is_work == (segment->chain.length == 1))
+        return 1;
     for (size_t i = first; i < first + count; i++) {
         const Checkup *checkup = &evidence->checkups[i];
 
         busy += (double)checkup->busy_ns / fmax((double)(checkup->end_ns - checkup->start_ns), 1);
         found += stack_named_call(evidence, checkup->stack)->function == segment->function;
     }
-    return usual.frame_ns * fmin((cause == CAUSE_CPU ? busy : 2 * found) / (double)count, 1);
+    return (is_work ? busy : 2 * found) / (double)count;
 }
 
-/* Follows each stall within @frame, and returns how much of the frame the stalls cover. */
-static double follow_stalls(CriticalPath *path, uint32_t tid, Span frame) {
-    const CaptureEvidence *evidence = path->evidence;
+/* Returns an upper bound on the time that a usual frame spends on the same thing as @segment. A
+ * stall can end before its evidence begins. The evidence then shows the frame's ordinary work,
+ * which must not get the blame. */
+static double usual_part_ns(const Account *account, const Segment *segment) {
+    Cause cause = chain_end(&segment->chain)->cause;
+
+    if (cause == CAUSE_COMPILE || cause == CAUSE_IO || cause == CAUSE_GC)
+        return 0;
+    if (cause == CAUSE_SCHEDULING)
+        return account->usual.runnable_ns;
+    return fmin(usual_in_state(account->usual, segment->state),
+                account->usual.frame_ns * part_by_checkups(account, segment));
+}
+
+static double with_margin(double usual_ns) {
+    return usual_ns * (1 + MARGIN_PART) + MARGIN_NS;
+}
+
+/* Enters what the evidence shows beyond a usual frame in @state, and returns its total. */
+static double enter_evidence(Account *account, Segments all, ThreadState state) {
+    Segments in_state = segments_in_state(all, state);
+    double total_ns = 0;
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        Segments seen = segments_of_cause(in_state, cause);
+        double usual_ns = seen.count ? usual_part_ns(account, segments_typical(seen)) : 0;
+
+        if (seen.time_ns > with_margin(usual_ns)) {
+            account->entries[state][cause] = (Entry){seen.time_ns - usual_ns, seen, usual_ns};
+            total_ns += seen.time_ns - usual_ns;
+        }
+    }
+    return total_ns;
+}
+
+static bool covers(double seen_ns, double lost_ns) {
+    return seen_ns >= fmax(fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS), SEEN_MIN_NS);
+}
+
+/* Makes the entries of @state, which show @seen_ns, add up to @lost_ns. What they do not speak for
+ * goes to @otherwise. */
+static void settle(Account *account, ThreadState state, double seen_ns, double lost_ns,
+                   Cause otherwise) {
+    Entry *entries = account->entries[state];
+
+    if (seen_ns > lost_ns || covers(seen_ns, lost_ns)) {
+        FOREACH_ARRAY (entry, entries, CAUSE_COUNT)
+            entry->lost_ns *= lost_ns / seen_ns;
+    } else {
+        entries[otherwise].lost_ns += lost_ns - seen_ns;
+        entries[otherwise].seen = (Segments){};
+    }
+}
+
+/* Gives each state the time that the frame spent in it beyond a usual frame. Together they can
+ * exceed the lost time, because a frame limiter's sleep or a wait for vsync shrinks in a late
+ * frame. The counts of an old capture may be a scheduler's tick short of what was seen. */
+static void count_states(const Account *account, Segments all, double lost_ns[THREAD_STATES]) {
+    const Present *present = account->present;
+    double time_ns[THREAD_STATES] = {
+        [THREAD_RUNNING] = present->cpu_us * (double)NS_PER_US,
+        [THREAD_RUNNABLE] = present->runnable_us * (double)NS_PER_US,
+    };
+
+    for (ThreadState state = 0; state < THREAD_STATES && !present->has_exact_times; state++)
+        time_ns[state] = fmax(time_ns[state], segments_in_state(all, state).time_ns);
+    time_ns[THREAD_BLOCKED] =
+        (double)frame_duration_ns(present) - time_ns[THREAD_RUNNING] - time_ns[THREAD_RUNNABLE];
+    for (ThreadState state = 0; state < THREAD_STATES; state++)
+        lost_ns[state] = fmax(time_ns[state] - usual_in_state(account->usual, state), 0);
+}
+
+static void divide_by_counts(Account *account, Segments all) {
+    static const Cause plain[THREAD_STATES] = {
+        [THREAD_RUNNING] = CAUSE_CPU, [THREAD_RUNNABLE] = CAUSE_SCHEDULING};
+    double lost_ns[THREAD_STATES];
+
+    count_states(account, all, lost_ns);
+    for (ThreadState state = 0; state < THREAD_STATES; state++)
+        settle(account, state, enter_evidence(account, all, state), lost_ns[state], plain[state]);
+}
+
+/* A hang, and an ITT frame that is submitted whole, have no counts. */
+static void divide_by_evidence(Account *account, Segments all) {
     double seen_ns = 0;
 
-    for (size_t i = SORTED_FIND(evidence->stalls, evidence->stall_count, frame.start_ns);
+    for (ThreadState state = 0; state < THREAD_STATES; state++)
+        seen_ns += enter_evidence(account, all, state);
+    if (!covers(seen_ns, account->lost_ns))
+        account->entries[THREAD_BLOCKED][CAUSE_UNKNOWN] = (Entry){account->lost_ns - seen_ns};
+}
+
+/* Follows each stall as far as it overlaps the frame, and returns how much of the frame the stalls cover. */
+static double follow_stalls(CriticalPath *path, uint32_t tid, Span frame) {
+    const CaptureEvidence *evidence = path->evidence;
+    size_t next = SORTED_FIND(evidence->stalls, evidence->stall_count, frame.start_ns);
+    double seen_ns = 0;
+
+    for (size_t i = next - (next > 0);
          i < evidence->stall_count && evidence->stalls[i].start_ns < frame.end_ns; i++) {
-        Span span = {evidence->stalls[i].start_ns, MIN(evidence->stalls[i].end_ns, frame.end_ns)};
+        Span span = {MAX(evidence->stalls[i].start_ns, frame.start_ns),
+                     MIN(evidence->stalls[i].end_ns, frame.end_ns)};
 
         path_follow(path, tid, span);
-        seen_ns += (double)(span.end_ns - span.start_ns);
+        seen_ns += (double)MAX(span.end_ns - span.start_ns, 0);
     }
     return seen_ns;
+}
+
+/* A profile has samples outside the stalls too. They are added if the stalls alone do not show
+ * where the thread ran for so long. */
+static void add_other_samples(Account *account) {
+    CriticalPath *path = &account->path;
+    const Present *present = account->present;
+    Segments running = segments_in_state(segments_sort(path), THREAD_RUNNING);
+    double usual_ns = usual_in_state(account->usual, THREAD_RUNNING);
+    size_t kept = 0, count = path->count;
+
+    if (running.time_ns > with_margin(usual_ns) &&
+        covers(running.time_ns - usual_ns, account->lost_ns))
+        return;
+
+    path_add_samples(path, present->tid, frame_span(present));
+    account->sees_all_running = path->count - count > running.count;
+    for (size_t i = 0; i < path->count; i++)
+        if (account->sees_all_running ? i >= count || path->segments[i].state != THREAD_RUNNING
+                                      : i < count)
+            path->segments[kept++] = path->segments[i];
+    path->count = kept;
+}
+
+/* A thread waits for a CPU in the middle of a compile only because it compiles. If the compile
+ * would have made the frame late by itself, the two causes split that wait. */
+static void share_wait_with_compile(double shares[CAUSE_COUNT], const Account *account) {
+    double usual_ms = account->usual.frame_ns / NS_PER_MS;
+
+    if (frame_stands_out(usual_ms + shares[CAUSE_COMPILE] * account->lost_ns / NS_PER_MS, usual_ms))
+        shares[CAUSE_COMPILE] += shares[CAUSE_SCHEDULING] /= 2;
+}
+
+/* Returns the cause with the largest share. */
+static Cause add_up(double shares[CAUSE_COUNT], const Account *account) {
+    double total_ns = 0;
+    Cause most = CAUSE_UNKNOWN;
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        for (ThreadState state = 0; state < THREAD_STATES; state++) {
+            shares[cause] += account->entries[state][cause].lost_ns;
+            total_ns += account->entries[state][cause].lost_ns;
+        }
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        shares[cause] = total_ns > 0 ? shares[cause] / total_ns : cause == CAUSE_UNKNOWN;
+    share_wait_with_compile(shares, account);
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        most = shares[cause] > shares[most] ? cause : most;
+    return most;
+}
+
+/* Finds the chain and the function of @cause, in the state that has most of its time. In a stall,
+ * the frame's ordinary work either came before the evidence began or is its last part. So the usual
+ * amount is taken off the end, and the function is looked for in the rest. */
+static void find_place(Blame *blame, const Account *account, Cause cause) {
+    const CaptureEvidence *evidence = account->path.evidence;
+    const Entry *entry = &account->entries[0][cause];
+
+    for (ThreadState state = 1; state < THREAD_STATES; state++)
+        if (account->entries[state][cause].lost_ns > entry->lost_ns)
+            entry = &account->entries[state][cause];
+    blame->chain = (Chain){{{account->present->tid, cause}}, 1};
+    blame->doubt = DOUBT_UNSEEN;
+    if (!entry->seen.count)
+        return;
+
+    double extra_ns = entry->seen.time_ns - entry->usual_ns;
+    double least_ns = extra_ns * FUNCTION_SHARE_MIN;
+    if (account->sees_all_running && entry->seen.items->state == THREAD_RUNNING) {
+        blame->chain = segments_typical(entry->seen)->chain;
+        least_ns = fmax(least_ns, with_margin(entry->usual_ns));
+    } else {
+        blame->chain = segments_typical(segments_earliest(entry->seen, extra_ns))->chain;
+    }
+
+    StackId *stack = &blame->chain.links[blame->chain.length - 1].stack;
+    Doubt doubt = *stack && entry->seen.time_ns >= SPREAD_MIN_NS ? DOUBT_SPREAD : DOUBT_UNSEEN;
+    *stack = segments_find_function(evidence, entry->seen, *stack, least_ns);
+    blame->doubt = *stack ? DOUBT_NONE : doubt;
+    blame->function = stack_named_call(evidence, *stack)->function;
 }
 
 /* Returns the program that ran in the thread's place more often than all others together, or
@@ -192,87 +280,42 @@ static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
     return vote_is_won(&vote) ? rivals[vote.leader].name : NULL;
 }
 
-static double with_margin(double usual_ns) {
-    return usual_ns * (1 + MARGIN_PART) + MARGIN_NS;
-}
-
-/* Blames from the CPU and run-queue times that each frame has for its thread. Those tell running
- * from waiting, but do not say in which function. */
-static void blame_by_counts(Blame *blame, CriticalPath *path, const Present *present, Usual usual,
-                            double lost_ns) {
-    path_clear(path);
-    path_add_samples(path, present->tid, frame_span(present));
-
-    /* An ITT frame that is submitted whole has no thread times. In a profile its samples stand in
-     * for them. */
-    Segments all = sorted(path->segments, path->count), segments = heaviest(all, same_cause);
-    double cpu_ns =
-        (usual.has_times ? present->cpu_us * (double)NS_PER_US : all.time_ns) - usual.cpu_ns;
-    double runnable_ns = present->runnable_us * (double)NS_PER_US - usual.runnable_ns;
-    double share = fmax(cpu_ns, runnable_ns) / lost_ns;
-    ChainLink *link = &blame->chain.links[0];
-
-    if (share < COUNTED_SHARE_MIN)
-        return;
-    if (runnable_ns > cpu_ns) {
-        link->cause = CAUSE_SCHEDULING;
-    } else if (segments.time_ns > usual.cpu_ns + lost_ns * FUNCTION_SHARE_MIN) {
-        *link = typical(segments)->chain.links[0];
-        find_function(path->evidence, segments,
-                      fmax(lost_ns * FUNCTION_SHARE_MIN, with_margin(usual.cpu_ns)), link);
-    } else {
-        blame->doubt = DOUBT_RUNNING;
-    }
-
-    if (link->cause)
-        *blame = (Blame){blame->chain, fmin(share, 1), (lost_ns + usual.frame_ns) / NS_PER_MS,
-                         .doubt = link->stack ? DOUBT_NONE : DOUBT_UNSEEN};
-}
-
-/* Blames from the evidence of the stalls. The frame's ordinary work either came before the evidence
- * began or is its last part. So the usual amount is taken off the end, and the function is looked
- * for in the rest. */
-static bool blame_by_stalls(Blame *blame, CriticalPath *path, const Present *present, Usual usual,
-                            double lost_ns) {
-    const CaptureEvidence *evidence = path->evidence;
-    double seen_ns = follow_stalls(path, present->tid, frame_span(present));
-    double enough_ns = fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS);
-    Segments all = sorted(path->segments, path->count), segments = heaviest(all, same_cause);
-
-    blame->seen_ms = seen_ns / NS_PER_MS;
-    if (seen_ns < SEEN_MIN_NS)
-        return false;
-    seen_ns = fmax(seen_ns, all.time_ns);
-    if (segments.time_ns < seen_ns * SHARE_MIN && all.time_ns > 2 * enough_ns)
-        blame->doubt = DOUBT_MIXED;
-    if (!segments.count || segments.time_ns < fmax(seen_ns * SHARE_MIN, enough_ns))
-        return false;
-
-    double usual_ns = usual_part_ns(evidence, typical(segments), present->time_ns, usual);
-    if (segments.time_ns <= with_margin(usual_ns))
-        return false;
-
-    blame->chain = typical(earliest(segments, segments.time_ns - usual_ns))->chain;
-
-    ChainLink *end = &blame->chain.links[blame->chain.length - 1];
-    Doubt doubt = end->stack && segments.time_ns >= SPREAD_MIN_NS ? DOUBT_MIXED : DOUBT_UNSEEN;
-    double time_ns =
-        find_function(evidence, segments, (segments.time_ns - usual_ns) * FUNCTION_SHARE_MIN, end);
-    blame->share = time_ns / (seen_ns - fmin(usual_ns, segments.time_ns - time_ns));
-    blame->doubt = end->stack ? DOUBT_NONE : doubt;
-    return true;
-}
-
-int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual) {
-    _cleanup_(path_clear) CriticalPath path = {evidence};
+int blame_find(Blame *blame, const Capture *capture, const Present *present, Usual usual) {
     Span frame = frame_span(present);
-    double lost_ns = (double)(frame.end_ns - frame.start_ns) - usual.frame_ns;
+    Account account = {{&capture->evidence},
+                       present,
+                       usual,
+                       (double)frame_duration_ns(present) - usual.frame_ns};
 
-    *blame = (Blame){{{{present->tid}}, 1}, NAN, .doubt = DOUBT_UNSEEN};
-    if (!blame_by_stalls(blame, &path, present, usual, lost_ns))
-        blame_by_counts(blame, &path, present, usual, lost_ns);
-    blame->function = stack_named_call(evidence, chain_end(&blame->chain)->stack)->function;
-    if (blame->chain.links[0].cause == CAUSE_SCHEDULING)
-        blame->rival = find_rival(evidence, frame);
-    return path.out_of_memory ? -ENOMEM : 0;
+    *blame = (Blame){.seen_ms = follow_stalls(&account.path, present->tid, frame) / NS_PER_MS};
+    add_other_samples(&account);
+
+    /* The CPU time in another tool's log includes waits. */
+    if (capture->head.info.via != VIA_IMPORT && usual.cpu_ns &&
+        (present->cpu_us || present->has_exact_times))
+        divide_by_counts(&account, segments_sort(&account.path));
+    else
+        divide_by_evidence(&account, segments_sort(&account.path));
+
+    find_place(blame, &account, add_up(blame->shares, &account));
+    if (blame->shares[CAUSE_SCHEDULING] >= RIVAL_SHARE_MIN)
+        blame->rival = find_rival(&capture->evidence, frame);
+    path_clear(&account.path);
+    return account.path.out_of_memory ? -ENOMEM : 0;
+}
+
+static int compare_shares(const void *a, const void *b, void *shares) {
+    const Cause *x = a, *y = b;
+
+    return COMPARE(((double *)shares)[*y], ((double *)shares)[*x]) ?: COMPARE(*x, *y);
+}
+
+size_t blame_rank(const Blame *blame, double least, Cause causes[CAUSE_COUNT]) {
+    size_t count = 0;
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (blame->shares[cause] >= least)
+            causes[count++] = cause;
+    qsort_r(causes, count, sizeof(Cause), compare_shares, (void *)blame->shares);
+    return count;
 }

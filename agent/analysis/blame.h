@@ -1,39 +1,42 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the cause of one late frame. The critical path says what held the frame up, and the frames
- * around it say how much of that is normal. A wrong cause is worse than none, so weak evidence
- * gives a Doubt instead. docs/stutters.md has the rules. */
+/* Divides the time that one late frame lost among its causes. Each frame has its thread's exact
+ * times of running, of waiting for a CPU and of being blocked, so what each of those has beyond a
+ * usual frame is known. The critical path then says what the thread did in that state, and where.
+ * A wrong cause is worse than none, so time without enough evidence stays unknown.
+ * docs/stutters.md has the rules. */
 #pragma once
 
 #include "agent/analysis/critical-path.h"
 #include "agent/capture/capture.h"
 
-/* A Doubt says why a cause is unknown, or why it has no stack. */
+/* A Doubt says why a cause has no function. */
 typedef enum Doubt {
     DOUBT_NONE,
-    DOUBT_UNSEEN,  /* there is no evidence, or too little */
-    DOUBT_MIXED,   /* no one thing took enough of the time */
-    DOUBT_RUNNING, /* the thread ran, but that may have been compiling or reading */
+    DOUBT_UNSEEN, /* there is no evidence, or too little */
+    DOUBT_SPREAD, /* no one function took enough of the time */
 } Doubt;
 
 typedef struct Blame {
-    Chain chain;         /* starts at the presenting thread */
-    double share;        /* the cause's share of the lost time, from 0 to 1, or NAN */
-    double seen_ms;      /* how much of the frame the evidence covers */
+    double shares[CAUSE_COUNT]; /* of the lost time; they add up to 1 */
+    Chain chain;         /* starts at the presenting thread, and ends in the largest share's cause */
     FunctionId function; /* the function that names the end of the chain, or 0 */
     Doubt doubt;
-    const char
+    double seen_ms; /* how much of the frame the stacks cover */
 
-        /* The rival is the program that had the CPU instead. It is NULL if unknown, and empty if
-         * the program is not the user's. */
-        *rival;
+    /* The rival is the program that had the CPU instead. It is NULL if unknown, and empty if the
+     * program is not the user's. */
+    const char *rival;
 } Blame;
 
 /* A Usual holds the typical times of the frames around a late one. */
 typedef struct Usual {
     double frame_ns, cpu_ns, runnable_ns;
-    bool has_times;    /* thread times were measured; otherwise cpu_ns is an upper bound */
     bool has_checkups; /* the capture's checkups are of this series' thread */
 } Usual;
 
-/* Finds the cause for the frame that @present ends, which must have a start. */
-int blame_find(Blame *blame, const CaptureEvidence *evidence, const Present *present, Usual usual);
+/* Finds the causes for the frame that @present ends, which must have a start. */
+int blame_find(Blame *blame, const Capture *capture, const Present *present, Usual usual);
+
+/* Lists the causes that have at least @least of the lost time, the largest share first. Returns how
+ * many there are. */
+size_t blame_rank(const Blame *blame, double least, Cause causes[CAUSE_COUNT]);

@@ -140,7 +140,7 @@ int hang_find(Hitch *hang, const Capture *capture, const SurfaceSummary *surface
     *hang = (Hitch){frame_span(&missing),         series, series->count, 1, FRAME_COUNTS,
                     (double)length_ns / NS_PER_MS};
     hang->lost_ms = hang->duration_ms - surface->stats.p50_ms;
-    if (blame_find(&hang->blame, &capture->evidence, &missing, usual) < 0)
+    if (blame_find(&hang->blame, capture, &missing, usual) < 0)
         return -ENOMEM;
     return looks_stuck(capture, surface, hang);
 }

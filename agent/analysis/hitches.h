@@ -17,7 +17,6 @@ typedef struct Hitch {
     FrameFate fate;            /* FRAME_COUNTS for a stutter, or the fate that makes it a pause */
     double duration_ms, lost_ms;
     Blame blame;
-
 } Hitch;
 
 static inline bool hitch_is_stutter(const Hitch *hitch) {
@@ -27,6 +26,11 @@ static inline bool hitch_is_stutter(const Hitch *hitch) {
 /* Returns the last link of the hitch's chain of waits, which has its cause. */
 static inline const ChainLink *hitch_culprit(const Hitch *hitch) {
     return chain_end(&hitch->blame.chain);
+}
+
+/* A wait of no known kind has no cause, but its stack is an answer too. */
+static inline bool hitch_is_explained(const Hitch *hitch) {
+    return hitch_culprit(hitch)->cause || hitch_culprit(hitch)->stack;
 }
 
 static inline size_t hitch_number(const Hitch *hitch) {

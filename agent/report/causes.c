@@ -7,18 +7,21 @@
 
 #include "agent/analysis/stack.h"
 
+/* A sentence leaves out the causes with less than this share of a delay. */
+#define SHARE_TOLD_MIN 0.1
+
 static const struct {
-    const char *title, *verb;
+    const char *title, *verb, *noun;
 } causes[CAUSE_COUNT] = {
-    [CAUSE_UNKNOWN] = {"An unknown cause", "waited in the kernel"},
-    [CAUSE_CPU] = {"CPU work", "was running"},
-    [CAUSE_LOCK] = {"Waiting for a lock", "waited for a lock"},
-    [CAUSE_SLEEP] = {"Sleeping", "slept"},
-    [CAUSE_IO] = {"Reading or writing", "was reading or writing"},
-    [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU"},
-    [CAUSE_COMPILE] = {"Shader compilation", "had the driver compile shaders"},
-    [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display"},
-    [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection"},
+    [CAUSE_UNKNOWN] = {"An unknown cause", "waited in the kernel", "not explained"},
+    [CAUSE_CPU] = {"CPU work", "was running", "CPU work"},
+    [CAUSE_LOCK] = {"Waiting for a lock", "waited for a lock", "waiting for a lock"},
+    [CAUSE_SLEEP] = {"Sleeping", "slept", "sleeping"},
+    [CAUSE_IO] = {"Reading or writing", "was reading or writing", "reading or writing"},
+    [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU", "waiting for a CPU"},
+    [CAUSE_COMPILE] = {"Shader compilation", "had the driver compile shaders", "compiling shaders"},
+    [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display", "waiting for the GPU or the display"},
+    [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection", "garbage collection"},
 };
 
 /* Appends to a sentence, unless the words do not fit. Names are limited in length, so even the
@@ -54,51 +57,72 @@ static void say_thread(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
         say(out, " (%u)", tid);
 }
 
+static const char *verb_of(const ChainLink *link, bool is_end) {
+    if (link->spins)
+        return is_end && link->cause == CAUSE_PRESENT ? "spun, waiting for the GPU or the display,"
+                                                      : "spun";
+    return is_end ? causes[link->cause].verb : "waited";
+}
+
 static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
                       const Chain *chain) {
     FOREACH_ARRAY (link, chain->links, chain->length) {
         const StackCall *call = stack_named_call(evidence, link->stack);
         bool is_end = link == chain_end(chain);
+        bool works = link->cause == CAUSE_CPU && !link->spins;
         char place[SENTENCE_SIZE];
 
         say_thread(out, evidence, chain, link->tid);
-        say(out, "%s %s", link == chain->links ? "" : ", which",
-            is_end ? causes[link->cause].verb : "waited");
+        say(out, "%s %s", link == chain->links ? "" : ", which", verb_of(link, is_end));
         if (link->stack) {
             words_for_call(place, evidence, call);
-            say(out, link->cause == CAUSE_CPU ? " %s" : " in %s",
+            say(out, works ? " %s" : " in %s",
                 is_end ? place : evidence->functions[call->function].name);
         }
-        if (link->cause == CAUSE_CPU && stack_in_graphics(evidence, link->stack))
+        if (works && stack_in_graphics(evidence, link->stack))
             say(out, ", inside the graphics driver");
         if (!is_end)
             say(out, " for ");
     }
 }
 
+static void say_rival(char out[SENTENCE_SIZE], const char *rival) {
+    if (rival)
+        say(out, ", while %s ran in its place",
+            rival[0] ? rival : "another user's process or the kernel");
+}
+
+static void say_other_shares(char out[SENTENCE_SIZE], const Blame *blame) {
+    Cause others[CAUSE_COUNT];
+    size_t count = blame_rank(blame, SHARE_TOLD_MIN, others);
+
+    FOREACH_ARRAY (cause, others, count)
+        if (*cause != chain_end(&blame->chain)->cause) {
+            say(out, "; %.0f%% was %s", 100 * blame->shares[*cause], causes[*cause].noun);
+            say_rival(out, *cause == CAUSE_SCHEDULING ? blame->rival : NULL);
+        }
+}
+
 static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
     const Blame *blame = &hitch->blame;
+    const ChainLink *culprit = hitch_culprit(hitch);
 
-    if (isnan(blame->share)) {
-        say(out, blame->doubt == DOUBT_MIXED ? "no single cause took most of that time"
-                 : blame->doubt == DOUBT_RUNNING
-                     ? "its thread was busy, but there are too few samples to tell with what"
-                     : "too little of it was seen to tell why");
+    if (!hitch_is_explained(hitch)) {
+        say(out, "too little of it was seen to tell why");
+        say_other_shares(out, blame);
         return;
     }
 
     say_chain(out, &capture->evidence, &blame->chain);
-    if (blame->rival)
-        say(out, ", while %s ran in its place",
-            blame->rival[0] ? blame->rival : "another user's process or the kernel");
-    if (blame->doubt)
-        say(out, blame->doubt == DOUBT_MIXED ? ", spread over several functions"
-                                             : "; too little of it was seen to tell where");
-    if (hitch->frame_count == 1 && blame->seen_ms >= hitch->lost_ms / 2)
-        say(out, "; that was %.0f%% of the delay", 100 * blame->share);
-    else
-        say(out, "; that was %.0f%% of the %.0f ms that were seen", 100 * blame->share,
-            blame->seen_ms);
+    say_rival(out, culprit->cause == CAUSE_SCHEDULING ? blame->rival : NULL);
+    if (blame->doubt && culprit->cause != CAUSE_SCHEDULING)
+        say(out, blame->doubt == DOUBT_SPREAD ? ", spread over several functions"
+                                              : ", in a function that was not seen");
+    say(out, "; that was %.0f%% of the delay", 100 * blame->shares[culprit->cause]);
+    if (culprit->stack && blame->seen_ms &&
+        (hitch->frame_count > 1 || blame->seen_ms < hitch->lost_ms / 2))
+        say(out, ", going by the %.0f ms that were seen", blame->seen_ms);
+    say_other_shares(out, blame);
 }
 
 void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {

@@ -9,6 +9,9 @@
 /* A report lists this many hot spots, and `gfxmon hotspots` lists them all. */
 #define HOTSPOTS_MAX 50
 
+/* A smaller share of a stutter's lost time is within the noise of ordinary frames. */
+#define SHARE_LISTED_MIN 0.005
+
 static void add_function(cJSON *object, const CaptureEvidence *evidence, FunctionId id) {
     json_add_text(object, "function", id ? evidence->functions[id].name : "");
     json_add_text(object, "module", id ? evidence->functions[id].module : "");
@@ -35,6 +38,23 @@ static void add_chain(cJSON *object, const CaptureEvidence *evidence, const Chai
     }
 }
 
+static void add_shares(cJSON *object, const Hitch *hitch) {
+    const double *shares = hitch->blame.shares;
+    Cause causes[CAUSE_COUNT];
+    size_t count = blame_rank(&hitch->blame, SHARE_LISTED_MIN, causes);
+
+    json_add_figure(object, "share_percent",
+                    hitch_is_explained(hitch) ? 100 * shares[hitch_culprit(hitch)->cause] : NAN);
+
+    cJSON *list = cJSON_AddArrayToObject(object, "shares");
+    FOREACH_ARRAY (cause, causes, count) {
+        cJSON *share = json_add_object(list);
+
+        cJSON_AddStringToObject(share, "cause", cause_names[*cause]);
+        json_add_figure(share, "percent", 100 * shares[*cause]);
+    }
+}
+
 static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch) {
     const Capture *capture = summary->capture;
     char sentence[SENTENCE_SIZE];
@@ -49,7 +69,7 @@ static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch
         cJSON_AddStringToObject(object, "kind", pause_kind(hitch->fate));
         cJSON_AddNumberToObject(object, "frames", (double)hitch->frame_count);
     }
-    json_add_figure(object, "share_percent", 100 * hitch->blame.share);
+    add_shares(object, hitch);
     json_add_figure(object, "seen_ms", hitch->blame.seen_ms);
     json_add_text(object, "rival", hitch->blame.rival ?: "");
     (hitch == summary->hang ? words_for_hang : words_for_hitch)(sentence, capture, hitch);

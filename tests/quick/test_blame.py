@@ -36,6 +36,10 @@ def cases(names, table):
     return pytest.mark.parametrize(names, table.values(), ids=table.keys())
 
 
+def shares(stutter):
+    return [(share["cause"], round(share["percent"])) for share in stutter["shares"]]
+
+
 def java(name):
     return Call(name, "libjvm.so", "system")
 
@@ -230,13 +234,6 @@ class TestEnoughEvidence:
     def test_it_takes_4_ms_of_evidence(self, stutter, seen_ms, expected):
         assert chain(stutter(stalled(waits(seen_ms, "disk", "load", READ)))) == expected
 
-    @pytest.mark.parametrize("percent, expected", [(41, [("io", "load")]), (39, UNKNOWN)])
-    def test_a_cause_takes_40_percent_of_what_was_seen(self, stutter, percent, expected):
-        rest = (100 - percent) / 2
-        found = stutter(stalled(waits(percent, "disk", "load", READ), has_no_cpu(rest, "update"),
-                                waits(rest, "sleep", "back_off", NANOSLEEP)))
-        assert chain(found) == expected
-
     @pytest.mark.parametrize("lost_ms, seen_ms, expected", [
         (40, 12.1, [("io", "load")]), (40, 11.9, UNKNOWN),
         (500, 15.1, [("io", "load")]), (500, 14.9, UNKNOWN)])
@@ -245,16 +242,23 @@ class TestEnoughEvidence:
         capture = one_late_frame(4 + lost_ms).add_stall(LATE, waits(seen_ms, "disk", "load", READ))
         assert chain(stutter(capture)) == expected
 
-    def test_the_share_is_of_the_time_that_was_seen(self, stutter):
+    def test_what_was_seen_speaks_for_the_rest(self, stutter):
         found = stutter(one_late_frame(304).add_stall(
             LATE, waits(75, "disk", "load", READ), waits(25, "sleep", "back_off", NANOSLEEP)))
-        assert [found[key] for key in ("start_s", "duration_ms", "lost_ms", "seen_ms",
-                                       "share_percent")] == approx([0.4, 304, 300, 100, 75])
+        assert [found[key] for key in ("start_s", "duration_ms", "lost_ms", "seen_ms")] == approx(
+            [0.4, 304, 300, 100])
+        assert shares(found) == [("io", 77), ("sleep", 23)]
+        assert found["share_percent"] == found["shares"][0]["percent"]
+        assert "77% of the delay, going by the 100 ms that were seen; 23% was sl" in found["message"]
+
+    def test_too_little_speaks_only_for_itself(self, stutter):
+        found = stutter(one_late_frame(104).add_stall(LATE, waits(10, "disk", "load", READ)))
+        assert shares(found) == [("unknown", 90), ("io", 10)]
 
     def test_the_time_of_several_waits_adds_up(self, stutter):
         reading, sleeping = waits(15, "disk", "load", READ), waits(20, "sleep", "nap", NANOSLEEP)
         found = stutter(stalled(reading, sleeping, reading, sleeping, reading, reading))
-        assert (chain(found), found["share_percent"]) == ([("io", "load")], approx(60))
+        assert (chain(found), shares(found)) == ([("io", "load")], [("io", 62), ("sleep", 38)])
 
     def test_a_frame_without_evidence_has_no_cause_and_no_share(self, stutter):
         found = stutter(one_late_frame(60))
@@ -268,42 +272,80 @@ class TestEnoughEvidence:
 
 class TestOrdinaryWork:
     """A usual frame takes 33 ms here, and the thread runs for 24 ms of them."""
-    PACE = {"usual_ms": 33, "cpu_ms": 24, "unseen_ms": 44}
 
-    @pytest.mark.parametrize("ms, expected", [(24, UNKNOWN), (60, [("cpu", "update")])])
-    def test_a_cause_takes_clearly_more_than_in_a_usual_frame(self, stutter, ms, expected):
-        assert chain(stutter(stalled(runs(ms, "main", "update"), **self.PACE))) == expected
+    @staticmethod
+    def late(*activities, cpu_ms):
+        capture = stalled(*activities, usual_ms=33, cpu_ms=24, unseen_ms=44)
+        return capture.count_times(cpu_ms, frame=LATE)
+
+    @pytest.mark.parametrize("ms, function", [(24, None), (60, "update")])
+    def test_a_function_takes_clearly_more_than_a_usual_frame(self, stutter, ms, function):
+        assert chain(stutter(self.late(runs(ms, "main", "update"), cpu_ms=35 + ms))) == [
+            ("cpu", function)]
 
     def test_the_work_that_follows_a_stall_is_set_aside(self, stutter):
-        found = stutter(stalled(runs(18, "main", "find_paths"), runs(24, "main", "update"),
-                                **self.PACE))
+        found = stutter(self.late(runs(18, "main", "find_paths"), runs(24, "main", "update"),
+                                  cpu_ms=77))
         assert chain(found) == [("cpu", "find_paths")]
+
+    def test_the_work_that_follows_an_unseen_wait_is_not_blamed(self, stutter):
+        assert chain(stutter(self.late(runs(24, "main", "update"), cpu_ms=24))) == UNKNOWN
 
     @pytest.mark.parametrize("function, expected", [
         ("limit_rate", UNKNOWN), ("back_off", [("sleep", "back_off")])])
     def test_a_sleep_where_usual_frames_sleep_is_not_blamed(self, stutter, function, expected):
-        capture = stalled(waits(20, "sleep", "main", function, NANOSLEEP), **self.PACE)
+        capture = self.late(waits(12, "sleep", "main", function, NANOSLEEP), cpu_ms=24)
         capture.add_checkups([("sleep", ("main", "limit_rate", NANOSLEEP))] * 32)
         assert chain(stutter(capture)) == expected
 
 
-class TestWithoutStalls:
-    """The frame lost 100 ms. The thread's own counts decide if one makes up 70% of that."""
+class TestCounts:
+    """The frame lost 100 ms. Its thread's own counts divide that, and stacks then say more."""
 
-    @pytest.mark.parametrize("usual_ms, late_ms, cause", [
-        (0, 71, "scheduling"), (0, 69, "unknown"), (2, 71, "unknown")])
-    def test_waiting_for_a_cpu_beyond_the_usual(self, stutter, usual_ms, late_ms, cause):
-        capture = one_late_frame(104).count_times(1, usual_ms).count_times(1, late_ms, frame=LATE)
-        assert chain(stutter(capture)) == [(cause, None)]
+    @staticmethod
+    def late(cpu_ms, runnable_ms, usual_runnable_ms=0):
+        capture = one_late_frame(104).count_times(1, usual_runnable_ms)
+        return capture.count_times(1 + cpu_ms, runnable_ms, frame=LATE).describe(exact_cpu_times=1)
 
-    @pytest.mark.parametrize("cpu_ms, expected", [(72, [("cpu", "find_paths")]), (70, UNKNOWN)])
-    def test_running_goes_to_what_a_profile_has_sampled(self, stutter, cpu_ms, expected):
-        capture = one_late_frame(104).count_times(cpu_ms, frame=LATE)
-        capture.add_activities("game", capture.present_ms(LATE - 1), runs(cpu_ms, "find_paths"))
-        assert chain(stutter(capture)) == expected
+    @cases("counts, expected", {
+        "running": ((100, 0), [("cpu", 100)]),
+        "both": ((60, 35), [("cpu", 60), ("scheduling", 35), ("unknown", 5)]),
+        "beyond the usual": ((0, 72, 2), [("scheduling", 70), ("unknown", 30)]),
+        "mostly blocked": ((40, 0), [("unknown", 60), ("cpu", 40)]),
+    })
+    def test_without_stacks_they_are_the_answer(self, stutter, counts, expected):
+        found = stutter(self.late(*counts))
+        assert (chain(found), shares(found)) == ([(expected[0][0], None)], expected)
 
-    def test_running_that_nothing_has_sampled_is_unknown(self, stutter):
-        assert chain(stutter(one_late_frame(104).count_times(103, frame=LATE))) == UNKNOWN
+    def test_the_words_give_each_large_share(self, stutter):
+        assert stutter(self.late(60, 35))["message"].endswith(
+            "was running, in a function that was not seen; that was 60% of the delay; 35% was "
+            "waiting for a CPU")
+
+    def test_a_limiters_shorter_sleep_takes_nothing_from_the_cause(self, stutter):
+        capture = one_late_frame(40, usual_ms=16, cpu_ms=5).count_times(40, frame=LATE)
+        assert shares(stutter(capture)) == [("cpu", 100)]
+
+    def test_they_outweigh_the_part_that_was_seen(self, stutter):
+        found = stutter(self.late(80, 0).add_stall(LATE, waits(20, "disk", "load", READ)))
+        assert (chain(found), shares(found)) == ([("cpu", None)], [("cpu", 80), ("io", 20)])
+
+    @pytest.mark.parametrize("compile_ms, expected", [
+        (40, [("compile", 70), ("scheduling", 30)]), (4, [("scheduling", 96), ("compile", 4)])])
+    def test_waiting_for_a_cpu_does_not_hide_a_long_compile(self, stutter, compile_ms, expected):
+        compiling = ("link", DRIVER, COMPILER)
+        capture = self.late(compile_ms, 100 - compile_ms).add_stall(
+            LATE, runs(compile_ms, *compiling), has_no_cpu(95 - compile_ms, *compiling))
+        found = stutter(capture)
+        assert (chain(found), shares(found)) == ([(expected[0][0], "link")], expected)
+
+    def test_running_goes_to_what_a_profile_has_sampled(self, stutter):
+        capture = self.late(72, 0)
+        capture.add_activities("game", capture.present_ms(LATE - 1), runs(72, "find_paths"))
+        assert chain(stutter(capture)) == [("cpu", "find_paths")]
+
+    def test_those_of_another_tools_log_are_no_cause(self, stutter):
+        assert shares(stutter(self.late(100, 0).describe(via="import"))) == [("unknown", 100)]
 
 
 def test_samples_of_another_counter_than_the_clock_are_no_time(stutter):
@@ -370,7 +412,7 @@ def test_the_text_tells_the_whole_chain(gfxmon, save):
     path = save(stalled(waits_for("loader", ("wait_for_assets", FUTEX), end)))
     message = gfxmon.json("report", path)["stutters"][0]["message"]
     places = [message.index(word) for word in (
-        "Frame 101", "69 ms", "wait_for_assets", "loader", "inflate (assets.c:93)", "100%")]
+        "Frame 101", "69 ms", "wait_for_assets", "loader", "inflate (assets.c:93)", "% of the delay")]
     assert places == sorted(places)
     assert message in " ".join(gfxmon.cli("report", path).split())
 

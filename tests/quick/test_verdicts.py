@@ -118,6 +118,6 @@ def test_a_software_driver_on_a_stack_is_warned_of(report, module, expected):
 
 @pytest.mark.parametrize("every, is_uneven", [(3, True), (4, True), (10, False)])
 def test_frequent_long_frames_are_uneven_pacing_and_no_stutters(report, every, is_uneven):
-    found = report(Capture(([10] * (every - 1) + [20]) * (300 // every) + [10]))
+    found = report(Capture(([10] * (every - 1) + [19]) * (300 // every) + [10]))
     assert warnings(found) == ["uneven-pacing"] * is_uneven
     assert len(found["stutters"]) == (0 if is_uneven else 30)
