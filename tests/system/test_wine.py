@@ -84,3 +84,8 @@ def test_a_stripped_exe_is_named_by_its_functions_addresses(rig, wine):
 def test_a_profile_has_whole_stacks(manual, wine):
     report = manual.json("run", "wine", manual.bin / "game.exe", 20000, env=wine)
     assert report["samples"] > 100 and report["whole_stacks_percent"] >= 95
+
+
+def test_a_windows_file_is_known_by_its_content_and_not_by_its_extension(rig, wine):
+    game = shutil.copy(rig.bin / "game.exe", rig.directory / "game.bin")
+    assert usual(play(rig, wine, game, 3)["cpu"], lambda each: each["function"]) == "find_paths"

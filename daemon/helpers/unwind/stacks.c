@@ -7,7 +7,7 @@
 #include "daemon/common/binary/pdb.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
-#include "daemon/helpers/unwind/core/roles.h"
+#include "daemon/helpers/unwind/core/compilers.h"
 
 #define PIPELINE_INDEX_MIN 0x28
 #define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)

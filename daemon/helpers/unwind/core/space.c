@@ -5,27 +5,49 @@
 #include <sys/stat.h>
 
 #include "daemon/common/binary/memory.h"
+#include "daemon/common/text.h"
 #include "daemon/helpers/unwind/core/roles.h"
 
 #define REGIONS_MAX 65536
 #define VDSO_BYTES_MAX 65536
 
+/* So many bytes of a copy are compared with the file. */
+#define SAMPLE_BYTES 256
+
+typedef enum Format {
+    FORMAT_UNREAD, /* the file cannot be opened */
+    FORMAT_OTHER,
+    FORMAT_ELF,
+    FORMAT_PE,
+} Format;
+
 /* Root may not open a file on a user's FUSE mount, such as an AppImage's, but the user may. */
-static int open_by_path(const Module *module) {
-    _cleanup_(closep) int fd = open(module->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+static int open_by_path(const CodeNews *news) {
+    _cleanup_(closep) int fd = open(news->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat st;
 
-    return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && st.st_ino == module->inode
+    return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && st.st_ino == news->inode
                ? TAKE_FD(fd)
                : -1;
+}
+
+/* A name says nothing of the format. A library may be a memfd, Wine loads ELF files that are called
+ * .dll, and runtimes keep their generated code in files of any name. */
+static Format read_format(int fd) {
+    char magic[SELFMAG] = "";
+
+    if (pread(fd, magic, sizeof(magic), 0) < 0)
+        return FORMAT_UNREAD;
+    return memcmp(magic, ELFMAG, SELFMAG) == 0 ? FORMAT_ELF
+           : memcmp(magic, "MZ", 2) == 0       ? FORMAT_PE
+                                               : FORMAT_OTHER;
 }
 
 static void open_module(Module *module) {
     if (TAKE_AS(module->opened, true))
         return;
     if (module->inode)
-        module->is_elf = image_open(
-            &module->image, module->fd = module->fd < 0 ? open_by_path(module) : module->fd);
+        module->is_elf = image_open(&module->image, module->fd);
     if (module->is_elf) {
         symbols_init(&module->symbols, &module->image, module->path);
         module->cfi = dwarf_getcfi_elf(module->image.elf);
@@ -42,18 +64,31 @@ static void read_vdso(const Space *space, Module *module, const CodeNews *news) 
                      image_adopt(&module->image, elf_memory(bytes, size));
 }
 
+/* Whether a library is the program's own depends on where the program is installed. Under Wine, the
+ * program is the .exe. */
+static void assign_role(Space *space, Module *module) {
+    if (!(module->is_program || text_matches("*.exe", basename(module->path))) ||
+        role_of_file(module->path, module->path) != CODE_OWN) {
+        module->role = role_of_file(module->path, space->program ?: "");
+        return;
+    }
+    space->program = module->path;
+    FOREACH_ARRAY (other, space->modules, space->module_count)
+        (*other)->role = role_of_file((*other)->path, space->program);
+}
+
 static Module *get_module(Space *space, const CodeNews *news, int *fd) {
     FOREACH_ARRAY (known, space->modules, space->module_count)
         if ((*known)->inode == news->inode && strcmp((*known)->path, news->path) == 0)
             return *known;
 
     Module *module = must(malloc(sizeof(*module)));
-    *module = (Module){must(strdup(news->path)), news->inode,
-                       news->is_program ? CODE_OWN : role_of_file(news->path), TAKE_FD(*fd),
-                       news->is_program};
+    *module = (Module){must(strdup(news->path)), news->inode, .fd = TAKE_FD(*fd), news->is_program};
     if (!news->inode)
         read_vdso(space, module, news);
-    return *(Module **)must(ARRAY_APPEND(space->modules, space->module_count)) = module;
+    *(Module **)must(ARRAY_APPEND(space->modules, space->module_count)) = module;
+    assign_role(space, module);
+    return module;
 }
 
 /* Returns the size of a Windows file in memory. It returns 0 if the file is mapped in one piece,
@@ -61,26 +96,69 @@ static Module *get_module(Space *space, const CodeNews *news, int *fd) {
 static uint64_t open_windows_module(Module *module, const CodeNews *news) {
     Pe pe;
 
-    if (!TAKE_AS(module->opened, true) &&
-        pe_open(&pe, module->fd = module->fd < 0 ? open_by_path(module) : module->fd))
+    if (!TAKE_AS(module->opened, true) && pe_open(&pe, module->fd))
         module->pe = memcpy(must(malloc(sizeof(pe))), &pe, sizeof(pe));
     closep(&module->fd);
     return module->pe && news->end - news->start < module->pe->file.size ? module->pe->size : 0;
 }
 
-void space_add(Space *space, const CodeNews *news, int fd) {
-    /* Runtimes map their generated code twice through a memfd, once to write it. */
-    bool is_file = news->path[0] &&
-                   (news->is_program || strncmp(news->path, "/memfd:", strlen("/memfd:")) != 0);
+/* If the memory at @start holds the code that lies @distance bytes into the loaded ELF file @fd,
+ * this finds that code's offset in the file. */
+static bool find_original(const Space *space, int fd, uint64_t start, uint64_t distance,
+                          uint64_t *offset) {
+    _cleanup_(image_close) Image image = {};
+    uint64_t address = UINT64_MAX;
+    uint8_t copy[SAMPLE_BYTES];
 
-    if (space->region_count < REGIONS_MAX) {
-        Module *module = is_file ? get_module(space, news, &fd) : NULL;
+    if (!image_open(&image, fd))
+        return false;
+    FOREACH_ARRAY (segment, image.segments, image.segment_count) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        address = MIN(address, segment->p_vaddr - segment->p_offset + distance);
 
-        *(Region *)must(ARRAY_APPEND(space->regions, space->region_count)) = (Region){
-            news->start,
-            module && news->is_header ? news->start + open_windows_module(module, news) : news->end,
-            news->offset, news->since_ns, module};
+        /* A segment need not begin at the start of its page. */
+        uint64_t first = MAX(address, segment->p_vaddr);
+        size_t size = 0;
+        const uint8_t *code = image_at(&image, first, PF_X, &size);
+
+        size = MIN(size, sizeof(copy));
+        if (code && first - address < PAGE_BYTES &&
+            pread(space->memory, copy, size, (off_t)(start + first - address)) == (ssize_t)size &&
+            memcmp(copy, code, size) == 0) {
+            *offset = code - image.bytes - (first - address);
+            return true;
+        }
     }
+    return false;
+}
+
+/* Fills in what @region holds. Returns false if the news is of no code, or of none that is new. */
+static bool describe_region(Space *space, const CodeNews *news, int *fd, Region *region) {
+    Format format = read_format(*fd);
+
+    /* The header of a Windows file stands for all its parts. */
+    if (news->is_header != (format == FORMAT_PE))
+        return false;
+    if (news->is_copy && !find_original(space, *fd, news->start, news->offset, &region->offset))
+        return false;
+
+    /* A memfd that cannot be read is most likely a runtime's, and is taken for generated code. */
+    if (format == FORMAT_UNREAD ? news->path[0] && !text_matches("/memfd:*", news->path)
+                                : format != FORMAT_OTHER)
+        region->module = get_module(space, news, fd);
+    if (format == FORMAT_PE && region->module)
+        region->end = news->start + open_windows_module(region->module, news);
+    return true;
+}
+
+void space_add(Space *space, const CodeNews *news, int fd) {
+    Region region = {news->start, news->end, news->offset, news->since_ns};
+
+    if (fd < 0 && news->inode)
+        fd = open_by_path(news);
+    if (space->region_count < REGIONS_MAX && describe_region(space, news, &fd, &region))
+        *(Region *)must(ARRAY_APPEND(space->regions, space->region_count)) = region;
     closep(&fd);
 }
 

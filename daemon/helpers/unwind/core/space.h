@@ -54,6 +54,7 @@ typedef struct Space {
     size_t region_count;
     Module **modules;
     size_t module_count;
+    const char *program;        /* the path of the program's own executable, or NULL */
     void *generated, *labelled; /* trees of Spot */
 } Space;
 

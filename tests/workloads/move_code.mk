@@ -1,0 +1,1 @@
+WORKLOADS += $(BUILD)/workloads/libmove_code.so
