@@ -84,6 +84,7 @@ PRODUCT_LIBS = $(call libs,libbpf libsystemd dbus-1 libcjson inih libelf sqlite3
 $(BUILD)/tests/test-%: $(BUILD)/objects/tests/unit/test-%.o $(PRODUCT) $(BINARY) $(COMMON)
 	$(LINK) $(PRODUCT_LIBS) $(call libs,cmocka)
 
+$(BUILD)/tests/test-roles: $(call objects,daemon/helpers/unwind/core/roles.c)
 $(BUILD)/tests/test-vulkan-layer: $(filter-out %/marker.o,$(VULKAN_LAYER))
 
 $(BUILD)/tests/empty-uprobe: $(BUILD)/objects/tests/bench/empty-uprobe.o $(PRODUCT) $(BINARY) $(COMMON)

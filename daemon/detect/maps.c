@@ -42,7 +42,10 @@ static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
     COPY_STRING(mapping->name, basename(line + path));
     mapping->traits = mapping->inode ? traits_from_name(mapping->name) : 0;
 
-    return *is_code || mapping->traits & (TRAIT_PE | TRAIT_ANTI_CHEAT);
+    /* Any program may read a library as data, but anti-cheat counts even without its code. */
+    if (!*is_code)
+        mapping->traits &= TRAIT_ANTI_CHEAT;
+    return true;
 }
 
 int maps_read(Maps *maps, int directory) {
@@ -53,11 +56,11 @@ int maps_read(Maps *maps, int directory) {
     if (!file)
         return -errno;
 
-    while (maps->count + maps->header_count < MAPS_MAX && getline(&line, &size, file) > 0) {
+    while (maps->count < MAPS_MAX && getline(&line, &size, file) > 0) {
         Mapping parsed, *mapping;
         bool is_code;
 
-        if (!parse_line(line, &parsed, &is_code))
+        if (!parse_line(line, &parsed, &is_code) || (!is_code && maps->header_count == MAPS_MAX))
             continue;
         if (!(mapping = is_code ? ARRAY_APPEND(maps->items, maps->count)
                                 : ARRAY_APPEND(maps->headers, maps->header_count)))

@@ -34,8 +34,8 @@ typedef struct Maps {
     size_t count;
 
     /*
-     * Wine copies the code of most Windows files into anonymous memory, and maps only their
-     * headers.
+     * These are the starts of files, where they are not executable. They show which file's code
+     * lies behind them in anonymous memory, as under Wine.
      */
     Mapping *headers;
     size_t header_count;

@@ -48,12 +48,6 @@ static const struct {
     {"librrpage*.so", TRAIT_TRANSLATOR},
     {"qemu-x86_64*", TRAIT_TRANSLATOR}, /* not qemu-system-*, which draws like any program */
     {"qemu-i386*", TRAIT_TRANSLATOR},
-
-    {"*.exe", TRAIT_PE},
-    {"*.dll", TRAIT_PE},
-    {"*.drv", TRAIT_PE},
-    {"*.asi", TRAIT_PE},
-    {"*.pyd", TRAIT_PE},
 };
 
 Trait traits_from_name(const char *name) {

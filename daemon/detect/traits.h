@@ -11,7 +11,6 @@ typedef enum Trait {
     TRAIT_DECORATION = 1 << 2, /* the toolkit may be there only to draw a game's title bar */
     TRAIT_ANTI_CHEAT = 1 << 3,
     TRAIT_GL_DRIVER = 1 << 4, /* this file may show GL's frames through Vulkan: Zink, ANGLE */
-    TRAIT_PE = 1 << 5,        /* this file is a Windows program or library */
     TRAIT_JVM = 1 << 6,
     TRAIT_TRANSLATOR = 1 << 7, /* a tool translates the code, and would copy our breakpoints */
     TRAIT_WINE = 1 << 8,

@@ -32,6 +32,8 @@ typedef struct CodeNews {
     uint64_t start, end, offset, inode;
     int64_t since_ns; /* 0 means for as long as the process has been watched */
     bool is_program;
-    bool is_header; /* it maps a Windows file's header, which says how far the code reaches */
+    bool is_header; /* it maps a file's start, which in a Windows file says how far the code goes */
+    bool
+        is_copy; /* it may hold a copy of the code at this offset from the file's start in memory */
     char path[PROCESS_PATH_SIZE]; /* the path, not escaped; "[vdso]"; or empty for generated code */
 } CodeNews;

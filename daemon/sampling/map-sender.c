@@ -7,6 +7,9 @@
 #include "daemon/common/text.h"
 #include "daemon/protocol/packet.h"
 
+/* A longer mapping than this is not the header of a Windows file. */
+#define HEADER_BYTES_MAX 65536
+
 static bool is_known_code(const Mapping *mapping) {
     return mapping->inode || strcmp(mapping->name, "[vdso]") == 0;
 }
@@ -49,14 +52,27 @@ static bool is_among(const Mapping *mapping, const Mapping *all, size_t count) {
     return false;
 }
 
-/*
- * Anonymous code is worth sending only if it replaces a file. A Windows file is sent by its header.
- */
+/* Anonymous code is worth sending only if it replaces a file. */
 static bool must_send(const MapSender *sender, const Mapping *mapping) {
-    return !is_among(mapping, sender->sent.items, sender->sent.count) &&
-           !(mapping->traits & TRAIT_PE) &&
-           (is_known_code(mapping) ||
-            replaces_file(sender, &(CodeChange){0, mapping->start, mapping->end}));
+    return is_known_code(mapping) ||
+           replaces_file(sender, &(CodeChange){0, mapping->start, mapping->end});
+}
+
+/*
+ * A program may move its code into other memory at the same address, as for huge pages. That memory
+ * then follows what is left of the file. This returns the start of such a file, or NULL.
+ */
+static const Mapping *find_original(const Maps *maps, const Mapping *code) {
+    const Mapping *before = code > maps->items && code[-1].end == code->start ? code - 1 : NULL;
+    const Mapping *start = before && !before->offset ? before : NULL;
+
+    if (before && !before->inode)
+        return NULL;
+    FOREACH_ARRAY (header, maps->headers, maps->header_count)
+        if (header->end == code->start ||
+            (before && header->start < before->start && mapping_same_file(header, before)))
+            start = header;
+    return start && !mapping_same_file(start, code) ? start : NULL;
 }
 
 int map_sender_deliver(MapSender *sender, int socket, const Process *process, int directory,
@@ -71,15 +87,22 @@ int map_sender_deliver(MapSender *sender, int socket, const Process *process, in
     FOREACH_ARRAY (mapping, maps.items, maps.count) {
         CodeNews news = {mapping->start, mapping->end, mapping->offset, mapping->inode};
 
-        if (r < 0 || !must_send(sender, mapping))
+        if (r < 0 || is_among(mapping, sender->sent.items, sender->sent.count))
             continue;
         FOREACH_ARRAY (change, changes, count)
             if (overlaps(mapping, change))
                 news.since_ns = change->time_ns;
-        r = send_mapping(socket, process, directory, allow_remote, mapping, news);
+        if (must_send(sender, mapping))
+            r = send_mapping(socket, process, directory, allow_remote, mapping, news);
+
+        const Mapping *file = sender->has_wine ? NULL : find_original(&maps, mapping);
+        if (file && r >= 0)
+            r = send_mapping(socket, process, directory, allow_remote, file,
+                             (CodeNews){news.start, news.end, news.start - file->start, file->inode,
+                                        news.since_ns, .is_copy = true});
     }
     FOREACH_ARRAY (header, maps.headers, maps.header_count)
-        if (r >= 0 && sender->has_wine &&
+        if (r >= 0 && sender->has_wine && header->end - header->start <= HEADER_BYTES_MAX &&
             !is_among(header, sender->sent.headers, sender->sent.header_count))
             r = send_mapping(socket, process, directory, allow_remote, header,
                              (CodeNews){header->start, header->end, 0, header->inode,
