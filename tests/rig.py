@@ -240,9 +240,9 @@ class Rig:
                             size, stderr=subprocess.DEVNULL)
         self.env["DISPLAY"] = ":" + server.read_line().strip()
 
-    def start_weston(self):
+    def start_weston(self, *options):
         self.start("weston", "--backend=headless-backend.so", "--socket=wayland", "--idle-time=0",
-                   "--no-config", stderr=subprocess.DEVNULL)
+                   "--no-config", *options, stderr=subprocess.DEVNULL)
         socket = Path(self.env["XDG_RUNTIME_DIR"]) / "wayland"
         until(socket.exists, "weston")
         self.env["WAYLAND_DISPLAY"] = str(socket)

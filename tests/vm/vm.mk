@@ -33,3 +33,5 @@ $(BUILD)/screen-root: | tests/vm/make-screen-root
 	@tests/install-packages vm
 	@mkdir -p $(@D)
 	$(AS_ROOT) $| $@
+
+include tests/real/real.mk
