@@ -21,15 +21,17 @@
  * time. */
 #define FUNCTION_SHARE_MIN 0.6
 
+/* A wait that nothing saw is put down to the driver only up to this many usual frames. */
+#define INFERRED_FRAMES_MAX 2
+
 /* A rival is looked for if waiting for a CPU has this share. */
 #define RIVAL_SHARE_MIN 0.25
 
-/* The usual frame is estimated from up to this many checkups on each side of the late one, and
- * needs CHECKUPS_MIN in all. */
-#define CHECKUPS_AROUND 16
-#define CHECKUPS_MIN 4
+/* An account's items are first the causes in the presenting thread itself, and then the same causes
+ * in a thread that it waited for. */
+#define ITEMS (2 * (size_t)CAUSE_COUNT)
 
-/* An Entry is the time that a frame lost to one cause while its thread was in one state. */
+/* An Entry is the time that a frame lost to one item while its thread was in one state. */
 typedef struct Entry {
     double lost_ns;
     Segments seen;   /* empty unless they show more than a usual frame */
@@ -41,70 +43,30 @@ typedef struct Account {
     const Present *present;
     Usual usual;
     double lost_ns;
+    int64_t seen_from_ns;  /* when the first stall began, or else the end of the frame */
     bool sees_all_running; /* the samples are of the whole frame, not only of its stalls */
-    Entry entries[THREAD_STATES][CAUSE_COUNT];
+    Entry entries[THREAD_STATES][ITEMS];
 } Account;
-
-static double usual_in_state(Usual usual, ThreadState state) {
-    if (!usual.cpu_ns)
-        return usual.frame_ns;
-    return state == THREAD_RUNNING    ? usual.cpu_ns
-           : state == THREAD_RUNNABLE ? usual.runnable_ns
-                                      : fmax(usual.frame_ns - usual.cpu_ns - usual.runnable_ns, 0);
-}
-
-/* Returns the part of a usual frame that goes to the same thing as @segment, as far as the checkups
- * around the late frame tell. */
-static double part_by_checkups(const Account *account, const Segment *segment) {
-    const CaptureEvidence *evidence = account->path.evidence;
-    size_t middle =
-        SORTED_FIND(evidence->checkups, evidence->checkup_count, account->present->time_ns);
-    size_t first = middle - MIN(middle, CHECKUPS_AROUND);
-    size_t count = MIN(middle + CHECKUPS_AROUND, evidence->checkup_count) - first;
-    bool is_work = chain_end(&segment->chain)->cause == CAUSE_CPU;
-    double busy = 0, found = 1; /* starts at 1 to allow for sampling error */
-
-    if (!account->usual.has_checkups || count < CHECKUPS_MIN ||
-        is_work == (segment->chain.length == 1))
-        return 1;
-    for (size_t i = first; i < first + count; i++) {
-        const Checkup *checkup = &evidence->checkups[i];
-
-        busy += (double)checkup->busy_ns / fmax((double)(checkup->end_ns - checkup->start_ns), 1);
-        found += stack_named_call(evidence, checkup->stack)->function == segment->function;
-    }
-    return (is_work ? busy : 2 * found) / (double)count;
-}
-
-/* Returns an upper bound on the time that a usual frame spends on the same thing as @segment. A
- * stall can end before its evidence begins. The evidence then shows the frame's ordinary work,
- * which must not get the blame. */
-static double usual_part_ns(const Account *account, const Segment *segment) {
-    Cause cause = chain_end(&segment->chain)->cause;
-
-    if (cause == CAUSE_COMPILE || cause == CAUSE_IO || cause == CAUSE_GC)
-        return 0;
-    if (cause == CAUSE_SCHEDULING)
-        return account->usual.runnable_ns;
-    return fmin(usual_in_state(account->usual, segment->state),
-                account->usual.frame_ns * part_by_checkups(account, segment));
-}
 
 static double with_margin(double usual_ns) {
     return usual_ns * (1 + MARGIN_PART) + MARGIN_NS;
 }
 
-/* Enters what the evidence shows beyond a usual frame in @state, and returns its total. */
+/* Enters what the evidence shows beyond a usual frame in @state, and returns its total. A stall can
+ * end before its evidence begins. The evidence then shows the frame's ordinary work, which must not
+ * get the blame. */
 static double enter_evidence(Account *account, Segments all, ThreadState state) {
     Segments in_state = segments_in_state(all, state);
     double total_ns = 0;
 
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        Segments seen = segments_of_cause(in_state, cause);
-        double usual_ns = seen.count ? usual_part_ns(account, segments_typical(seen)) : 0;
+    for (size_t item = 0; item < ITEMS; item++) {
+        Segments seen = segments_of_cause(in_state, item % CAUSE_COUNT, item >= CAUSE_COUNT);
+        double usual_ns = seen.count ? usual_part_ns(account->usual, account->path.evidence,
+                                                     segments_typical(seen))
+                                     : 0;
 
         if (seen.time_ns > with_margin(usual_ns)) {
-            account->entries[state][cause] = (Entry){seen.time_ns - usual_ns, seen, usual_ns};
+            account->entries[state][item] = (Entry){seen.time_ns - usual_ns, seen, usual_ns};
             total_ns += seen.time_ns - usual_ns;
         }
     }
@@ -115,19 +77,23 @@ static bool covers(double seen_ns, double lost_ns) {
     return seen_ns >= fmax(fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS), SEEN_MIN_NS);
 }
 
-/* Makes the entries of @state, which show @seen_ns, add up to @lost_ns. What they do not speak for
+/* Makes the entries of @state add up to @lost_ns. What the @seen_ns of evidence do not speak for
  * goes to @otherwise. */
 static void settle(Account *account, ThreadState state, double seen_ns, double lost_ns,
                    Cause otherwise) {
     Entry *entries = account->entries[state];
+    double entered_ns = 0;
 
-    if (seen_ns > lost_ns || covers(seen_ns, lost_ns)) {
-        FOREACH_ARRAY (entry, entries, CAUSE_COUNT)
-            entry->lost_ns *= lost_ns / seen_ns;
-    } else {
-        entries[otherwise].lost_ns += lost_ns - seen_ns;
-        entries[otherwise].seen = (Segments){};
+    FOREACH_ARRAY (entry, entries, ITEMS)
+        entered_ns += entry->lost_ns;
+    if (entered_ns > lost_ns || covers(seen_ns, lost_ns)) {
+        FOREACH_ARRAY (entry, entries, ITEMS)
+            entry->lost_ns *= lost_ns / entered_ns;
+        return;
     }
+    if (lost_ns - entered_ns > entries[otherwise].lost_ns)
+        entries[otherwise].seen = (Segments){};
+    entries[otherwise].lost_ns += lost_ns - entered_ns;
 }
 
 /* Gives each state the time that the frame spent in it beyond a usual frame. Together they can
@@ -148,14 +114,48 @@ static void count_states(const Account *account, Segments all, double lost_ns[TH
         lost_ns[state] = fmax(time_ns[state] - usual_in_state(account->usual, state), 0);
 }
 
+/* A wait that was under way when the evidence began is longer than it was seen to be. So it gets up
+ * to @unexplained_ns of the time before that. */
+static void extend_first_wait(Account *account, double unexplained_ns) {
+    double before_ns = (double)(account->seen_from_ns - account->present->start_ns);
+
+    FOREACH_ARRAY (entry, account->entries[THREAD_BLOCKED], ITEMS)
+        FOREACH_ARRAY (segment, entry->seen.items, entry->seen.count)
+            if (segment->start_ns <= account->seen_from_ns) {
+                entry->lost_ns += fmax(fmin(unexplained_ns, before_ns), 0);
+                return;
+            }
+}
+
+/* Most games wait for the driver at the start of a frame, before it is overdue and so unseen. If
+ * this thread is never found waiting for anything else, then a longer wait was for the driver
+ * too. */
+static bool has_waited_for_driver(const Account *account, Segments all, double lost_ns) {
+    Segments blocked = segments_in_state(all, THREAD_BLOCKED);
+
+    FOREACH_ARRAY (segment, blocked.items, blocked.count)
+        if (chain_end(&segment->chain)->cause != CAUSE_PRESENT &&
+            chain_end(&segment->chain)->cause != CAUSE_SCHEDULING)
+            return false;
+    return lost_ns <= account->usual.frame_ns * INFERRED_FRAMES_MAX &&
+           usual_wait_is_for_driver(account->usual, account->path.evidence,
+                                    account->present->time_ns);
+}
+
 static void divide_by_counts(Account *account, Segments all) {
-    static const Cause plain[THREAD_STATES] = {
-        [THREAD_RUNNING] = CAUSE_CPU, [THREAD_RUNNABLE] = CAUSE_SCHEDULING};
-    double lost_ns[THREAD_STATES];
+    double lost_ns[THREAD_STATES], seen_ns[THREAD_STATES];
 
     count_states(account, all, lost_ns);
     for (ThreadState state = 0; state < THREAD_STATES; state++)
-        settle(account, state, enter_evidence(account, all, state), lost_ns[state], plain[state]);
+        seen_ns[state] = enter_evidence(account, all, state);
+    extend_first_wait(account, lost_ns[THREAD_BLOCKED] - seen_ns[THREAD_BLOCKED]);
+
+    settle(account, THREAD_RUNNING, seen_ns[THREAD_RUNNING], lost_ns[THREAD_RUNNING], CAUSE_CPU);
+    settle(account, THREAD_RUNNABLE, seen_ns[THREAD_RUNNABLE], lost_ns[THREAD_RUNNABLE],
+           CAUSE_SCHEDULING);
+    settle(account, THREAD_BLOCKED, seen_ns[THREAD_BLOCKED], lost_ns[THREAD_BLOCKED],
+           has_waited_for_driver(account, all, lost_ns[THREAD_BLOCKED]) ? CAUSE_PRESENT
+                                                                        : CAUSE_UNKNOWN);
 }
 
 /* A hang, and an ITT frame that is submitted whole, have no counts. */
@@ -168,9 +168,10 @@ static void divide_by_evidence(Account *account, Segments all) {
         account->entries[THREAD_BLOCKED][CAUSE_UNKNOWN] = (Entry){account->lost_ns - seen_ns};
 }
 
-/* Follows each stall as far as it overlaps the frame, and returns how much of the frame the stalls cover. */
-static double follow_stalls(CriticalPath *path, uint32_t tid, Span frame) {
-    const CaptureEvidence *evidence = path->evidence;
+/* Follows each stall as far as it overlaps the frame, and returns how much of the frame the stalls
+ * cover. */
+static double follow_stalls(Account *account, Span frame) {
+    const CaptureEvidence *evidence = account->path.evidence;
     size_t next = SORTED_FIND(evidence->stalls, evidence->stall_count, frame.start_ns);
     double seen_ns = 0;
 
@@ -179,8 +180,11 @@ static double follow_stalls(CriticalPath *path, uint32_t tid, Span frame) {
         Span span = {MAX(evidence->stalls[i].start_ns, frame.start_ns),
                      MIN(evidence->stalls[i].end_ns, frame.end_ns)};
 
-        path_follow(path, tid, span);
-        seen_ns += (double)MAX(span.end_ns - span.start_ns, 0);
+        if (span.end_ns <= span.start_ns)
+            continue;
+        path_follow(&account->path, account->present->tid, span);
+        seen_ns += (double)(span.end_ns - span.start_ns);
+        account->seen_from_ns = MIN(account->seen_from_ns, span.start_ns);
     }
     return seen_ns;
 }
@@ -207,45 +211,61 @@ static void add_other_samples(Account *account) {
     path->count = kept;
 }
 
-/* A thread waits for a CPU in the middle of a compile only because it compiles. If the compile
- * would have made the frame late by itself, the two causes split that wait. */
-static void share_wait_with_compile(double shares[CAUSE_COUNT], const Account *account) {
-    double usual_ms = account->usual.frame_ns / NS_PER_MS;
+/* Gives each item its part of the lost time. A thread waits for a CPU in the middle of a compile
+ * only because it compiles. So if the compile would have made the frame late by itself, the two
+ * split that wait. */
+static void add_up(double parts[ITEMS], const Account *account) {
+    double total_ns = 0, usual_ms = account->usual.frame_ns / NS_PER_MS;
 
-    if (frame_stands_out(usual_ms + shares[CAUSE_COMPILE] * account->lost_ns / NS_PER_MS, usual_ms))
-        shares[CAUSE_COMPILE] += shares[CAUSE_SCHEDULING] /= 2;
+    for (size_t item = 0; item < ITEMS; item++)
+        for (ThreadState state = 0; state < THREAD_STATES; state++) {
+            parts[item] += account->entries[state][item].lost_ns;
+            total_ns += account->entries[state][item].lost_ns;
+        }
+    for (size_t item = 0; item < ITEMS; item++)
+        parts[item] = total_ns > 0 ? parts[item] / total_ns : item == CAUSE_UNKNOWN;
+    for (double *of = parts; of < parts + ITEMS; of += CAUSE_COUNT)
+        if (frame_stands_out(usual_ms + of[CAUSE_COMPILE] * account->lost_ns / NS_PER_MS, usual_ms))
+            of[CAUSE_COMPILE] += of[CAUSE_SCHEDULING] /= 2;
 }
 
-/* Returns the cause with the largest share. */
-static Cause add_up(double shares[CAUSE_COUNT], const Account *account) {
-    double total_ns = 0;
-    Cause most = CAUSE_UNKNOWN;
+static size_t largest(const double *parts, size_t count) {
+    size_t most = 0;
 
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        for (ThreadState state = 0; state < THREAD_STATES; state++) {
-            shares[cause] += account->entries[state][cause].lost_ns;
-            total_ns += account->entries[state][cause].lost_ns;
-        }
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        shares[cause] = total_ns > 0 ? shares[cause] / total_ns : cause == CAUSE_UNKNOWN;
-    share_wait_with_compile(shares, account);
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        most = shares[cause] > shares[most] ? cause : most;
+    for (size_t i = 1; i < count; i++)
+        most = parts[i] > parts[most] ? i : most;
     return most;
 }
 
-/* Finds the chain and the function of @cause, in the state that has most of its time. In a stall,
+/* Returns the item that the chain is to be about. */
+static size_t set_shares(Blame *blame, const Account *account) {
+    double parts[ITEMS] = {};
+
+    add_up(parts, account);
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        blame->shares[cause] = parts[cause] + parts[CAUSE_COUNT + cause];
+        blame->own_shares[cause] += parts[cause];
+        blame->own_shares[CAUSE_LOCK] += parts[CAUSE_COUNT + cause];
+    }
+
+    size_t own = largest(blame->own_shares, CAUSE_COUNT);
+    size_t of_waker = CAUSE_COUNT + largest(&parts[CAUSE_COUNT], CAUSE_COUNT);
+    return own == CAUSE_LOCK && parts[of_waker] > parts[CAUSE_LOCK] ? of_waker : own;
+}
+
+/* Finds the chain and the function of @item, in the state that has most of its time. In a stall,
  * the frame's ordinary work either came before the evidence began or is its last part. So the usual
  * amount is taken off the end, and the function is looked for in the rest. */
-static void find_place(Blame *blame, const Account *account, Cause cause) {
+static void find_place(Blame *blame, const Account *account, size_t item) {
     const CaptureEvidence *evidence = account->path.evidence;
-    const Entry *entry = &account->entries[0][cause];
+    const Entry *entry = &account->entries[0][item];
+    Cause cause = item % CAUSE_COUNT;
 
     for (ThreadState state = 1; state < THREAD_STATES; state++)
-        if (account->entries[state][cause].lost_ns > entry->lost_ns)
-            entry = &account->entries[state][cause];
+        if (account->entries[state][item].lost_ns > entry->lost_ns)
+            entry = &account->entries[state][item];
     blame->chain = (Chain){{{account->present->tid, cause}}, 1};
-    blame->doubt = DOUBT_UNSEEN;
+    blame->doubt = cause == CAUSE_PRESENT ? DOUBT_INFERRED : DOUBT_UNSEEN;
     if (!entry->seen.count)
         return;
 
@@ -285,9 +305,10 @@ int blame_find(Blame *blame, const Capture *capture, const Present *present, Usu
     Account account = {{&capture->evidence},
                        present,
                        usual,
-                       (double)frame_duration_ns(present) - usual.frame_ns};
+                       (double)frame_duration_ns(present) - usual.frame_ns,
+                       frame.end_ns};
 
-    *blame = (Blame){.seen_ms = follow_stalls(&account.path, present->tid, frame) / NS_PER_MS};
+    *blame = (Blame){.seen_ms = follow_stalls(&account, frame) / NS_PER_MS};
     add_other_samples(&account);
 
     /* The CPU time in another tool's log includes waits. */
@@ -297,7 +318,7 @@ int blame_find(Blame *blame, const Capture *capture, const Present *present, Usu
     else
         divide_by_evidence(&account, segments_sort(&account.path));
 
-    find_place(blame, &account, add_up(blame->shares, &account));
+    find_place(blame, &account, set_shares(blame, &account));
     if (blame->shares[CAUSE_SCHEDULING] >= RIVAL_SHARE_MIN)
         blame->rival = find_rival(&capture->evidence, frame);
     path_clear(&account.path);
@@ -310,12 +331,12 @@ static int compare_shares(const void *a, const void *b, void *shares) {
     return COMPARE(((double *)shares)[*y], ((double *)shares)[*x]) ?: COMPARE(*x, *y);
 }
 
-size_t blame_rank(const Blame *blame, double least, Cause causes[CAUSE_COUNT]) {
+size_t shares_rank(const double shares[CAUSE_COUNT], double least, Cause causes[CAUSE_COUNT]) {
     size_t count = 0;
 
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (blame->shares[cause] >= least)
+        if (shares[cause] >= least)
             causes[count++] = cause;
-    qsort_r(causes, count, sizeof(Cause), compare_shares, (void *)blame->shares);
+    qsort_r(causes, count, sizeof(Cause), compare_shares, (void *)shares);
     return count;
 }

@@ -6,19 +6,23 @@
  * docs/stutters.md has the rules. */
 #pragma once
 
-#include "agent/analysis/critical-path.h"
+#include "agent/analysis/usual.h"
 #include "agent/capture/capture.h"
 
 /* A Doubt says why a cause has no function. */
 typedef enum Doubt {
     DOUBT_NONE,
-    DOUBT_UNSEEN, /* there is no evidence, or too little */
-    DOUBT_SPREAD, /* no one function took enough of the time */
+    DOUBT_UNSEEN,   /* there is no evidence, or too little */
+    DOUBT_INFERRED, /* the wait was not seen, but other frames show what the thread waits for */
+    DOUBT_SPREAD,   /* no one function took enough of the time */
 } Doubt;
 
 typedef struct Blame {
-    double shares[CAUSE_COUNT]; /* of the lost time; they add up to 1 */
-    Chain chain;         /* starts at the presenting thread, and ends in the largest share's cause */
+    /* Each of these divides the lost time, and adds up to 1. In the presenting thread's own shares,
+     * all waiting for other threads is CAUSE_LOCK. The others go by what those threads did. */
+    double own_shares[CAUSE_COUNT], shares[CAUSE_COUNT];
+
+    Chain chain;         /* starts at the presenting thread, with the largest of its own shares */
     FunctionId function; /* the function that names the end of the chain, or 0 */
     Doubt doubt;
     double seen_ms; /* how much of the frame the stacks cover */
@@ -28,15 +32,9 @@ typedef struct Blame {
     const char *rival;
 } Blame;
 
-/* A Usual holds the typical times of the frames around a late one. */
-typedef struct Usual {
-    double frame_ns, cpu_ns, runnable_ns;
-    bool has_checkups; /* the capture's checkups are of this series' thread */
-} Usual;
-
 /* Finds the causes for the frame that @present ends, which must have a start. */
 int blame_find(Blame *blame, const Capture *capture, const Present *present, Usual usual);
 
-/* Lists the causes that have at least @least of the lost time, the largest share first. Returns how
+/* Lists the causes that have a share of at least @least, the largest first. Returns how
  * many there are. */
-size_t blame_rank(const Blame *blame, double least, Cause causes[CAUSE_COUNT]);
+size_t shares_rank(const double shares[CAUSE_COUNT], double least, Cause causes[CAUSE_COUNT]);

@@ -81,7 +81,8 @@ static void drop_generated(Neighbours *neighbours) {
 }
 
 static int compare_durations(const void *a, const void *b) {
-    return COMPARE(frame_duration_ns(*(const Present **)a), frame_duration_ns(*(const Present **)b));
+    return COMPARE(frame_duration_ns(*(const Present **)a),
+                   frame_duration_ns(*(const Present **)b));
 }
 
 /* Returns the neighbours of the frames from @first up to @end, the shortest first. */

@@ -4,6 +4,8 @@
  * frame-rule.h leaves out of the figures. docs/stutters.md has the rules. */
 #pragma once
 
+#include <math.h>
+
 #include "agent/analysis/blame.h"
 #include "agent/analysis/frames.h"
 
@@ -31,6 +33,11 @@ static inline const ChainLink *hitch_culprit(const Hitch *hitch) {
 /* A wait of no known kind has no cause, but its stack is an answer too. */
 static inline bool hitch_is_explained(const Hitch *hitch) {
     return hitch_culprit(hitch)->cause || hitch_culprit(hitch)->stack;
+}
+
+/* Returns the culprit's share of the lost time, or NAN if there is no culprit. */
+static inline double hitch_share(const Hitch *hitch) {
+    return hitch_is_explained(hitch) ? hitch->blame.shares[hitch_culprit(hitch)->cause] : NAN;
 }
 
 static inline size_t hitch_number(const Hitch *hitch) {

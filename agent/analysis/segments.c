@@ -12,7 +12,8 @@ static int compare_states(const void *a, const void *b) {
 static int compare_causes(const void *left, const void *right) {
     const Segment *a = left, *b = right;
 
-    return COMPARE(chain_end(&a->chain)->cause, chain_end(&b->chain)->cause);
+    return COMPARE(a->chain.length > 1, b->chain.length > 1)
+               ?: COMPARE(chain_end(&a->chain)->cause, chain_end(&b->chain)->cause);
 }
 
 static int compare_functions(const void *a, const void *b) {
@@ -64,8 +65,10 @@ Segments segments_in_state(Segments segments, ThreadState state) {
     return alike(segments, &(Segment){.state = state}, compare_states);
 }
 
-Segments segments_of_cause(Segments segments, Cause cause) {
-    return alike(segments, &(Segment){.chain = {{{.cause = cause}}, 1}}, compare_causes);
+Segments segments_of_cause(Segments segments, Cause cause, bool in_waker) {
+    Segment key = {.chain = {{{.cause = cause}, {.cause = cause}}, 1 + in_waker}};
+
+    return alike(segments, &key, compare_causes);
 }
 
 /* Returns the run of alike segments that has the most time. */

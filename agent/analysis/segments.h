@@ -19,8 +19,9 @@ Segments segments_sort(CriticalPath *path);
 
 Segments segments_in_state(Segments segments, ThreadState state);
 
-/* @segments must be of one state. */
-Segments segments_of_cause(Segments segments, Cause cause);
+/* Returns those whose chain ends in @cause, either in a waker or in the first thread. @segments
+ * must be of one state. */
+Segments segments_of_cause(Segments segments, Cause cause, bool in_waker);
 
 /* Returns a segment with the heaviest stack of the heaviest function. There must be one. */
 const Segment *segments_typical(Segments of_one_cause);

@@ -18,10 +18,19 @@ static const struct {
     [CAUSE_LOCK] = {"Waiting for a lock", "waited for a lock", "waiting for a lock"},
     [CAUSE_SLEEP] = {"Sleeping", "slept", "sleeping"},
     [CAUSE_IO] = {"Reading or writing", "was reading or writing", "reading or writing"},
-    [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU", "waiting for a CPU"},
+    [CAUSE_SCHEDULING] = {"Waiting for a CPU", "was ready to run but had no CPU",
+                          "waiting for a CPU"},
     [CAUSE_COMPILE] = {"Shader compilation", "had the driver compile shaders", "compiling shaders"},
-    [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display", "waiting for the GPU or the display"},
-    [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection", "garbage collection"},
+    [CAUSE_PRESENT] = {"Waiting for the GPU or the display", "waited for the GPU or the display",
+                       "waiting for the GPU or the display"},
+    [CAUSE_GC] = {"Garbage collection", "was held up by a garbage collection",
+                  "garbage collection"},
+};
+
+static const char *const doubts[] = {
+    [DOUBT_UNSEEN] = "in a function that was not seen",
+    [DOUBT_INFERRED] = "to judge by what it waits for in other frames",
+    [DOUBT_SPREAD] = "spread over several functions",
 };
 
 /* Appends to a sentence, unless the words do not fit. Names are limited in length, so even the
@@ -94,7 +103,7 @@ static void say_rival(char out[SENTENCE_SIZE], const char *rival) {
 
 static void say_other_shares(char out[SENTENCE_SIZE], const Blame *blame) {
     Cause others[CAUSE_COUNT];
-    size_t count = blame_rank(blame, SHARE_TOLD_MIN, others);
+    size_t count = shares_rank(blame->shares, SHARE_TOLD_MIN, others);
 
     FOREACH_ARRAY (cause, others, count)
         if (*cause != chain_end(&blame->chain)->cause) {
@@ -116,9 +125,8 @@ static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hit
     say_chain(out, &capture->evidence, &blame->chain);
     say_rival(out, culprit->cause == CAUSE_SCHEDULING ? blame->rival : NULL);
     if (blame->doubt && culprit->cause != CAUSE_SCHEDULING)
-        say(out, blame->doubt == DOUBT_SPREAD ? ", spread over several functions"
-                                              : ", in a function that was not seen");
-    say(out, "; that was %.0f%% of the delay", 100 * blame->shares[culprit->cause]);
+        say(out, ", %s", doubts[blame->doubt]);
+    say(out, "; that was %.0f%% of the delay", 100 * hitch_share(hitch));
     if (culprit->stack && blame->seen_ms &&
         (hitch->frame_count > 1 || blame->seen_ms < hitch->lost_ms / 2))
         say(out, ", going by the %.0f ms that were seen", blame->seen_ms);

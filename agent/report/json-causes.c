@@ -38,15 +38,11 @@ static void add_chain(cJSON *object, const CaptureEvidence *evidence, const Chai
     }
 }
 
-static void add_shares(cJSON *object, const Hitch *hitch) {
-    const double *shares = hitch->blame.shares;
+static void add_shares(cJSON *object, const char *key, const double shares[CAUSE_COUNT]) {
     Cause causes[CAUSE_COUNT];
-    size_t count = blame_rank(&hitch->blame, SHARE_LISTED_MIN, causes);
+    size_t count = shares_rank(shares, SHARE_LISTED_MIN, causes);
+    cJSON *list = cJSON_AddArrayToObject(object, key);
 
-    json_add_figure(object, "share_percent",
-                    hitch_is_explained(hitch) ? 100 * shares[hitch_culprit(hitch)->cause] : NAN);
-
-    cJSON *list = cJSON_AddArrayToObject(object, "shares");
     FOREACH_ARRAY (cause, causes, count) {
         cJSON *share = json_add_object(list);
 
@@ -69,7 +65,9 @@ static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch
         cJSON_AddStringToObject(object, "kind", pause_kind(hitch->fate));
         cJSON_AddNumberToObject(object, "frames", (double)hitch->frame_count);
     }
-    add_shares(object, hitch);
+    json_add_figure(object, "share_percent", 100 * hitch_share(hitch));
+    add_shares(object, "shares", hitch->blame.own_shares);
+    add_shares(object, "root_shares", hitch->blame.shares);
     json_add_figure(object, "seen_ms", hitch->blame.seen_ms);
     json_add_text(object, "rival", hitch->blame.rival ?: "");
     (hitch == summary->hang ? words_for_hang : words_for_hitch)(sentence, capture, hitch);

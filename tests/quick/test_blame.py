@@ -36,8 +36,8 @@ def cases(names, table):
     return pytest.mark.parametrize(names, table.values(), ids=table.keys())
 
 
-def shares(stutter):
-    return [(share["cause"], round(share["percent"])) for share in stutter["shares"]]
+def shares(stutter, key="shares"):
+    return [(share["cause"], round(share["percent"])) for share in stutter[key]]
 
 
 def java(name):
@@ -128,6 +128,14 @@ class TestWakers:
         found = stutter(stalled(waits_for("audio", ("wait_for_sound", FUTEX), runs(16, "mix")),
                                 waits_for("loader", self.WAITING, runs(64, "inflate"))))
         assert chain(found) == [("lock", "wait_for_assets"), ("cpu", "inflate")]
+
+    def test_the_threads_own_shares_have_all_its_wakers_as_one(self, stutter):
+        found = stutter(stalled(waits(40, "disk", "load", READ), waits_for(
+            "loader", self.WAITING, runs(36, "inflate"), waits(24, "disk", "fetch", READ)),
+            unseen_ms=4))
+        assert chain(found) == [("lock", "wait_for_assets"), ("cpu", "inflate")]
+        assert [cause for cause, _ in shares(found)] == ["lock", "io"]
+        assert [cause for cause, _ in shares(found, "root_shares")] == ["io", "cpu"]
 
     def test_a_waker_that_left_no_evidence_gives_no_cause(self, stutter):
         capture = stalled(waits_for("loader", self.WAITING, runs(60, "inflate")))
@@ -230,35 +238,35 @@ class TestFunction:
 
 
 class TestEnoughEvidence:
-    @pytest.mark.parametrize("seen_ms, expected", [(4.0, [("io", "load")]), (3.9, UNKNOWN)])
-    def test_it_takes_4_ms_of_evidence(self, stutter, seen_ms, expected):
+    @pytest.mark.parametrize("seen_ms, expected", [(2.6, [("io", "load")]), (2.4, UNKNOWN)])
+    def test_a_cause_is_seen_for_over_2_5_ms(self, stutter, seen_ms, expected):
         assert chain(stutter(stalled(waits(seen_ms, "disk", "load", READ)))) == expected
 
-    @pytest.mark.parametrize("lost_ms, seen_ms, expected", [
-        (40, 12.1, [("io", "load")]), (40, 11.9, UNKNOWN),
-        (500, 15.1, [("io", "load")]), (500, 14.9, UNKNOWN)])
-    def test_a_cause_takes_30_percent_of_the_lost_time_or_15_ms(self, stutter, lost_ms, seen_ms,
-                                                                expected):
+    @pytest.mark.parametrize("lost_ms, seen_ms, cause", [
+        (48, 14.5, "io"), (48, 14.3, "unknown"), (500, 15.1, "io"), (500, 14.9, "unknown")])
+    def test_evidence_of_30_percent_or_15_ms_speaks_for_the_rest(self, stutter, lost_ms, seen_ms,
+                                                                 cause):
         capture = one_late_frame(4 + lost_ms).add_stall(LATE, waits(seen_ms, "disk", "load", READ))
-        assert chain(stutter(capture)) == expected
+        assert stutter(capture)["cause"] == cause
 
-    def test_what_was_seen_speaks_for_the_rest(self, stutter):
+    def test_the_rest_is_divided_like_what_was_seen(self, stutter):
         found = stutter(one_late_frame(304).add_stall(
             LATE, waits(75, "disk", "load", READ), waits(25, "sleep", "back_off", NANOSLEEP)))
         assert [found[key] for key in ("start_s", "duration_ms", "lost_ms", "seen_ms")] == approx(
             [0.4, 304, 300, 100])
-        assert shares(found) == [("io", 77), ("sleep", 23)]
+        assert shares(found) == [("io", 79), ("sleep", 21)]
         assert found["share_percent"] == found["shares"][0]["percent"]
-        assert "77% of the delay, going by the 100 ms that were seen; 23% was sl" in found["message"]
+        assert "79% of the delay, going by the 100 ms that were seen; 21% was" in found["message"]
 
-    def test_too_little_speaks_only_for_itself(self, stutter):
-        found = stutter(one_late_frame(104).add_stall(LATE, waits(10, "disk", "load", READ)))
-        assert shares(found) == [("unknown", 90), ("io", 10)]
+    @pytest.mark.parametrize("before, percent", [([], 19), ([runs(2, "update")], 10)])
+    def test_less_speaks_for_the_unseen_start_if_it_was_under_way(self, stutter, before, percent):
+        capture = one_late_frame(104).add_stall(LATE, *before, waits(10, "disk", "load", READ))
+        assert dict(shares(stutter(capture)))["io"] == percent
 
     def test_the_time_of_several_waits_adds_up(self, stutter):
         reading, sleeping = waits(15, "disk", "load", READ), waits(20, "sleep", "nap", NANOSLEEP)
         found = stutter(stalled(reading, sleeping, reading, sleeping, reading, reading))
-        assert (chain(found), shares(found)) == ([("io", "load")], [("io", 62), ("sleep", 38)])
+        assert (chain(found), shares(found)) == ([("io", "load")], [("io", 65), ("sleep", 35)])
 
     def test_a_frame_without_evidence_has_no_cause_and_no_share(self, stutter):
         found = stutter(one_late_frame(60))
@@ -297,6 +305,24 @@ class TestOrdinaryWork:
         capture = self.late(waits(12, "sleep", "main", function, NANOSLEEP), cpu_ms=24)
         capture.add_checkups([("sleep", ("main", "limit_rate", NANOSLEEP))] * 32)
         assert chain(stutter(capture)) == expected
+
+
+class TestUnseenWaits:
+    """A usual frame takes 30 ms and is blocked for 25. The late one was so before it was seen."""
+    FOR_DRIVER, FOR_JOBS = ("futex", ("swap", DRIVER, FUTEX)), ("futex", ("join", FUTEX))
+
+    @cases("ms, seen, checkups, cause", {
+        "it waits only for the driver": (50, runs(4, "draw"), [FOR_DRIVER] * 8, "present"),
+        "also for its threads": (50, runs(4, "draw"), [FOR_DRIVER, FOR_JOBS] * 4, "unknown"),
+        "nothing is known of it": (50, runs(4, "draw"), [], "unknown"),
+        "this frame reads": (50, waits(1, "disk", "load", READ), [FOR_DRIVER] * 8, "unknown"),
+        "too much is unseen": (95, runs(4, "draw"), [FOR_DRIVER] * 8, "unknown"),
+    })
+    def test_other_frames_may_tell_what_it_waited_for(self, stutter, ms, seen, checkups, cause):
+        capture = stalled(seen, usual_ms=30, cpu_ms=5, unseen_ms=ms - seen.ms)
+        found = stutter(capture.add_checkups(checkups))
+        assert chain(found) == [(cause, None)]
+        assert ("in other frames" in found["message"]) == (cause == "present")
 
 
 class TestCounts:
@@ -412,7 +438,7 @@ def test_the_text_tells_the_whole_chain(gfxmon, save):
     path = save(stalled(waits_for("loader", ("wait_for_assets", FUTEX), end)))
     message = gfxmon.json("report", path)["stutters"][0]["message"]
     places = [message.index(word) for word in (
-        "Frame 101", "69 ms", "wait_for_assets", "loader", "inflate (assets.c:93)", "% of the delay")]
+        "Frame 101", "69 ms", "wait_for_assets", "loader", "inflate (assets.c:93)", "% of")]
     assert places == sorted(places)
     assert message in " ".join(gfxmon.cli("report", path).split())
 
