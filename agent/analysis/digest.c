@@ -123,7 +123,7 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
 
     add_lost_time(digest, &summary->groups, surface->series);
     FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
-        digest->record.stutters[group->cause] += (double)group->count;
+        digest->record.stutters[group->kind.cause] += (double)group->count;
 
     add_frame_cpu(digest, summary->capture, surface->series, times);
     estimate_frames(digest->record.estimates, surface, times);

@@ -1,8 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/groups.h"
 
+#include <string.h>
+
+#include "agent/analysis/stack.h"
+#include "agent/capture/rivals.h"
+
 /* A program has a few windows at once, but may have thousands one after another. */
 #define SURFACES_COMPARED 8
+
+/* A part of a cause gets a group of its own if it has this share of all the lost time, and is among
+ * this many largest of its cause. */
+#define OWN_GROUP_SHARE_MIN 0.05
+#define OWN_GROUPS_MAX 4
 
 static uint32_t thread_of(const Hitch *hitch) {
     return hitch->blame.chain.links[0].tid;
@@ -28,10 +38,31 @@ static int compare_hitches(const void *a, const void *b) {
     return COMPARE((*(const Hitch **)a)->span.start_ns, (*(const Hitch **)b)->span.start_ns);
 }
 
-static int compare_kinds(const void *left, const void *right) {
-    const StutterGroup *a = left, *b = right;
+/* The unwinder calls a function without a symbol by its module and its offset. */
+static bool has_name(const CaptureEvidence *evidence, FunctionId function) {
+    return function && !strstr(evidence->functions[function].name, "+0x");
+}
 
-    return COMPARE(a->cause, b->cause) ?: COMPARE(a->function, b->function);
+/* Where a thread happened to lose the CPU says nothing, so that cause goes by its rival alone. */
+StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
+    const ChainLink *culprit = hitch_culprit(hitch);
+    const Blame *blame = &hitch->blame;
+    StutterKind kind = {culprit->cause};
+
+    if (kind.cause == CAUSE_SCHEDULING) {
+        kind.has_own_rivals = blame->rival && rival_is_own_thread(evidence, blame->rival);
+        kind.rival = kind.has_own_rivals ? NULL : blame->rival;
+    } else {
+        kind.named = has_name(evidence, blame->function) ? blame->function : 0;
+        kind.is_in_driver = kind.cause == CAUSE_CPU && stack_in_graphics(evidence, culprit->stack);
+    }
+    return (StutterGroup){kind, blame->function, false, 1, hitch->lost_ms, hitch};
+}
+
+static int compare_kinds(const void *left, const void *right) {
+    const StutterKind *a = left, *b = right;
+
+    return COMPARE(a->cause, b->cause) ?: COMPARE(a->named, b->named) ?: COMPARE(a->is_in_driver, b->is_in_driver) ?: COMPARE(a->has_own_rivals, b->has_own_rivals) ?: COMPARE(!a->rival, !b->rival) ?: strcmp(a->rival ?: "", b->rival ?: "");
 }
 
 static int compare_losses(const void *left, const void *right) {
@@ -39,24 +70,65 @@ static int compare_losses(const void *left, const void *right) {
                ?: compare_kinds(left, right);
 }
 
-static void merge(Groups *groups) {
-    qsort(groups->items, groups->stutter_count, sizeof(StutterGroup), compare_kinds);
-    for (size_t i = 0; i < groups->stutter_count;) {
-        StutterGroup group = groups->items[i];
+static bool is_plain(const StutterKind *kind) {
+    return compare_kinds(kind, &(StutterKind){kind->cause}) == 0;
+}
 
-        for (i++; i < groups->stutter_count && compare_kinds(&group, &groups->items[i]) == 0; i++) {
-            group.count++;
-            group.lost_ms += groups->items[i].lost_ms;
-            if (groups->items[i].worst->duration_ms > group.worst->duration_ms)
-                group.worst = groups->items[i].worst;
-        }
-        groups->items[groups->count++] = group;
-        groups->lost_ms += group.lost_ms;
+/* Adds the stutters of @part to @group, which keeps only what the two have in common. */
+static void absorb(StutterGroup *group, const StutterGroup *part) {
+    if (!group->count) {
+        *group = *part;
+        return;
+    }
+    if (compare_kinds(group, part) != 0)
+        group->kind = (StutterKind){group->kind.cause, .is_in_driver = group->kind.is_in_driver &&
+                                                                       part->kind.is_in_driver};
+    if (group->function != part->function)
+        group->function = 0;
+    if (part->worst->duration_ms > group->worst->duration_ms)
+        group->worst = part->worst;
+    group->count += part->count;
+    group->lost_ms += part->lost_ms;
+}
+
+/* Turns the groups of one stutter each into a group for each kind. */
+static void merge_alike(Groups *groups) {
+    qsort(groups->items, groups->stutter_count, sizeof(StutterGroup), compare_kinds);
+    FOREACH_ARRAY (one, groups->items, groups->stutter_count) {
+        groups->lost_ms += one->lost_ms;
+        if (groups->count && compare_kinds(&groups->items[groups->count - 1], one) == 0)
+            absorb(&groups->items[groups->count - 1], one);
+        else
+            groups->items[groups->count++] = *one;
     }
     qsort(groups->items, groups->count, sizeof(StutterGroup), compare_losses);
 }
 
-int groups_compute(Groups *groups, const SurfaceSummary *surfaces, size_t count) {
+static void fold_small(Groups *groups) {
+    StutterGroup rests[CAUSE_COUNT] = {};
+    size_t kept[CAUSE_COUNT] = {}, count = TAKE_AS(groups->count, 0);
+
+    FOREACH_ARRAY (group, groups->items, count) {
+        Cause cause = group->kind.cause;
+
+        if (is_plain(&group->kind) || kept[cause] == OWN_GROUPS_MAX ||
+            group->lost_ms < OWN_GROUP_SHARE_MIN * groups->lost_ms) {
+            absorb(&rests[cause], group);
+        } else {
+            kept[cause]++;
+            groups->items[groups->count++] = *group;
+        }
+    }
+    FOREACH_ARRAY (rest, rests, CAUSE_COUNT)
+        if (rest->count) {
+            rest->is_rest = kept[rest->kind.cause] > 0;
+            groups->items[groups->count++] = *rest;
+        }
+    qsort(groups->items, groups->count, sizeof(StutterGroup), compare_losses);
+}
+
+int groups_compute(Groups *groups, const CaptureEvidence *evidence, const SurfaceSummary *surfaces,
+                   size_t count) {
     size_t room = 1;
 
     FOREACH_ARRAY (surface, surfaces, count)
@@ -71,11 +143,11 @@ int groups_compute(Groups *groups, const SurfaceSummary *surfaces, size_t count)
                 continue;
             groups->hitches[groups->hitch_count++] = hitch;
             if (hitch_is_stutter(hitch))
-                groups->items[groups->stutter_count++] = (StutterGroup){
-                    hitch_culprit(hitch)->cause, hitch->blame.function, 1, hitch->lost_ms, hitch};
+                groups->items[groups->stutter_count++] = group_of_one(evidence, hitch);
         }
     qsort(groups->hitches, groups->hitch_count, sizeof(Hitch *), compare_hitches);
-    merge(groups);
+    merge_alike(groups);
+    fold_small(groups);
     return 0;
 }
 
@@ -83,4 +155,27 @@ void groups_clear(Groups *groups) {
     free(groups->hitches);
     free(groups->items);
     *groups = (Groups){};
+}
+
+const StutterGroup *groups_find(const Groups *groups, const CaptureEvidence *evidence,
+                                const Hitch *hitch) {
+    StutterGroup one = group_of_one(evidence, hitch);
+    const StutterGroup *rest = NULL;
+
+    FOREACH_ARRAY (group, groups->items, groups->count)
+        if (compare_kinds(group, &one) == 0)
+            return group;
+        else if (group->kind.cause == one.kind.cause && (!rest || group->is_rest))
+            rest = group;
+    return rest;
+}
+
+StutterGroup groups_total(const Groups *groups, Cause cause) {
+    StutterGroup total = {{cause}};
+
+    FOREACH_ARRAY (group, groups->items, groups->count)
+        if (group->kind.cause == cause)
+            absorb(&total, group);
+    total.is_rest = false;
+    return total;
 }

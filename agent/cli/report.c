@@ -7,6 +7,7 @@
 #include "agent/cli/command.h"
 #include "agent/client/finder.h"
 #include "agent/report/json.h"
+#include "agent/report/opening.h"
 #include "agent/report/report.h"
 
 int load_capture(LoadedCapture *loaded, const char *path, const Part *part, Reason *why) {
@@ -33,6 +34,25 @@ int print_report(const char *path, const Part *part, bool json, FILE *out, Reaso
         return json_write(json_of_summary(&loaded.summary), out, why);
     report_write(&loaded.summary, out);
     return 0;
+}
+
+/* The tray reads this JSON, which stays small however many stutters there are. */
+static int print_brief(const char *path, const Part *part, bool json, Reason *why) {
+    _cleanup_(loaded_clear) LoadedCapture loaded = {};
+    Opening opening;
+
+    if (load_capture(&loaded, path, part, why) < 0)
+        return -ECANCELED;
+    if (!json) {
+        report_write_brief(&loaded.summary, stdout);
+        return 0;
+    }
+
+    cJSON *object = json_of_head(&loaded.capture.head);
+    opening_compose(&opening, &loaded.summary);
+    cJSON_AddBoolToObject(object, "crashed", exit_is_crash(&loaded.capture.head.exit));
+    json_add_opening(object, &opening);
+    return json_write(object, stdout, why);
 }
 
 static bool hides_keys(const Capture *capture) {
@@ -80,6 +100,8 @@ int command_report(const Invocation *invocation, Reason *why) {
         (invocation->html &&
          export_capture(invocation, path, export_format_find("html"), invocation->html, why) < 0))
         return -ECANCELED;
+    if (invocation->brief)
+        return print_brief(path, &invocation->part, invocation->json, why);
     return invocation->html && !invocation->json
                ? 0
                : print_report(path, &invocation->part, invocation->json, stdout, why);

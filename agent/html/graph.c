@@ -103,10 +103,10 @@ static size_t kind_of(const Graph *graph, size_t frame) {
     if (!hitch || !hitch_is_stutter(hitch))
         return hitch ? KIND_PAUSE : KIND_ORDINARY;
 
-    FOREACH_ARRAY (group, groups->items, MIN(groups->count, CAUSES_SHOWN))
-        if (group->cause == hitch_culprit(hitch)->cause && group->function == hitch->blame.function)
-            return KIND_FIRST_CAUSE + (group - groups->items);
-    return KIND_STUTTER;
+    const StutterGroup *group = groups_find(groups, &graph->summary->capture->evidence, hitch);
+    return group && group - groups->items < CAUSES_SHOWN
+               ? KIND_FIRST_CAUSE + (group - groups->items)
+               : KIND_STUTTER;
 }
 
 static void write_frame(FILE *out, const Graph *graph, Cursor *cursor, size_t frame) {

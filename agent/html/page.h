@@ -4,7 +4,7 @@
  * words from the page's elements, so a capture has no other way into the page. */
 #pragma once
 
-#include "agent/report/facts.h"
+#include "agent/report/opening.h"
 #include "agent/report/table.h"
 
 /* A name may take this many bytes of a page, and any other text TEXT_BYTES. */
@@ -14,6 +14,7 @@
 typedef struct Page {
     FILE *out;
     bool out_of_memory;
+    const Opening *opening; /* NULL in a comparison */
 } Page;
 
 /* Writes the page up to its title, and leaves the <header> open for the caller. */

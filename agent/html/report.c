@@ -135,9 +135,12 @@ static void write_heading(Page *page, const Summary *summary) {
 }
 
 static int write_summary(const Summary *summary, FILE *out, Reason *why) {
+    Opening opening;
     Page page;
 
+    opening_compose(&opening, summary);
     page_begin(&page, out, "report", summary->capture->head.info.name);
+    page.opening = &opening;
     write_heading(&page, summary);
     FOREACH_ARRAY (section, sections, COUNT_OF(sections)) {
         fprintf(out, "<section id=\"%s\">\n<h2>%s</h2>\n", section->id, section->title);

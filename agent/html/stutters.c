@@ -2,7 +2,7 @@
 /* Writes the section Stutters: each cause with the stacks of its worst stutter, and a table of the
  * longest stutters. */
 #include "agent/html/sections.h"
-#include "agent/report/causes.h"
+#include "agent/report/groups.h"
 #include "daemon/common/text.h"
 
 #define CALLS_SHOWN 64
@@ -54,8 +54,23 @@ static void write_hang(Page *page, const Summary *summary, size_t calls) {
     fputs("</article>\n", page->out);
 }
 
+static void write_advice(Page *page, const Remedy *remedy) {
+    const char *for_developer = remedy_info(remedy->code)->for_developer;
+
+    if (!remedy->code)
+        return;
+    fputs("<dl class=\"facts\">\n<dt>" LABEL_ADVICE "</dt>\n", page->out);
+    write_remedy(page, "dd", remedy);
+    if (for_developer[0]) {
+        page_element(page, "dt", LABEL_DEVELOPER);
+        page_prose(page, "dd", "%s", for_developer);
+    }
+    fputs("</dl>\n", page->out);
+}
+
 static void write_cause(Page *page, const Summary *summary, const StutterGroup *group,
                         size_t calls) {
+    Remedy remedy = remedy_to_show(summary, &page->opening->compiles, group);
     const Hitch *worst = group->worst;
     char words[SENTENCE_SIZE];
 
@@ -72,6 +87,7 @@ static void write_cause(Page *page, const Summary *summary, const StutterGroup *
     fprintf(page->out, ", at %.3f s.</p>\n", seconds_into(summary->capture, worst->span.start_ns));
     words_for_hitch(words, summary->capture, worst);
     page_element(page, "p", "%s.", words);
+    write_advice(page, &remedy);
     write_stacks(page, summary, &worst->blame.chain, group == summary->groups.items, calls);
     fputs("</article>\n", page->out);
 }
@@ -109,7 +125,7 @@ static void write_longest(Page *page, const Summary *summary) {
     const Hitch *longest[LONGEST_SHOWN + 1];
     size_t count = find_longest(&summary->groups, longest);
 
-    page_begin_table(page, "The longest stutters", "FRAME >AT >TIME >LOST CAUSE");
+    page_begin_table(page, "The longest stutters", "FRAME >AT >TIME >LOST CAUSE >SHARE");
     FOREACH_ARRAY (hitch, longest, count) {
         char cause[SENTENCE_SIZE];
 
@@ -121,7 +137,9 @@ static void write_longest(Page *page, const Summary *summary) {
                 seconds_into(summary->capture, (*hitch)->span.start_ns), (*hitch)->duration_ms,
                 (*hitch)->lost_ms);
         words_for_cause(cause, summary->capture, *hitch);
-        page_name(page, "", cause, "</td>\n");
+        page_name(page, "", cause, "</td>");
+        fprintf(page->out, "<td class=\"r\">%.0f%%</td>\n",
+                100 * (*hitch)->blame.shares[hitch_culprit(*hitch)->cause]);
     }
     page_end_table(page);
     page_more(page, summary->groups.stutter_count - count, "stutters");

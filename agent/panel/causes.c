@@ -1,15 +1,42 @@
 /* SPDX-License-Identifier: MIT */
 /* Makes the cards and lists that say why frames were slow, for a whole capture or for one frame. */
-#include "agent/report/causes.h"
 #include "agent/base/redact.h"
 #include "agent/panel/views.h"
-#include "agent/report/facts.h"
+#include "agent/report/groups.h"
 #include "daemon/common/text.h"
 
 #define GROUPS_SHOWN 12
 
-static void add_groups(AdwPreferencesGroup *list, const Summary *summary, void *show, void *data) {
+static void add_opening_row(GtkGrid *grid, int row, const char *label, const char *text) {
+    gtk_grid_attach(grid, styled(g_object_new(GTK_TYPE_LABEL, "label", label, "xalign", 0.0, "yalign", 0.0, NULL), "dim-label"), 0, row, 1, 1);
+    gtk_grid_attach(grid, paragraph_new("", "%s", text), 1, row, 1, 1);
+}
+
+GtkWidget *opening_card_new(const Opening *opening) {
+    GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "column-spacing", 14, "row-spacing", 2, NULL);
+
+    add_opening_row(grid, 0, LABEL_COST, opening->cost);
+    add_opening_row(grid, 1, LABEL_ADVICE, opening->advice.text);
+    return card_of(4, paragraph_new("heading", "%s", opening->ran), GTK_WIDGET(grid));
+}
+
+/* Makes a row that tells a cost in @sentence, followed by the advice on it. */
+static GtkWidget *cost_row_new(const char *title, const char *sentence, const Remedy *remedy,
+                               GtkWidget *button) {
+    const char *for_developer = remedy_info(remedy->code)->for_developer;
+    g_autoptr(GString) text = g_string_new(sentence);
+
+    if (remedy->code)
+        g_string_append_printf(text, "\n" LABEL_ADVICE ": %s", remedy->text);
+    if (for_developer[0])
+        g_string_append_printf(text, "\n" LABEL_DEVELOPER ": %s", for_developer);
+    return fact_row_new(title, text->str, button);
+}
+
+static void add_groups(AdwPreferencesGroup *list, const Summary *summary,
+                       const Recurrence *compiles, void *show, void *data) {
     FOREACH_ARRAY (group, summary->groups.items, MIN(summary->groups.count, GROUPS_SHOWN)) {
+        Remedy remedy = remedy_to_show(summary, compiles, group);
         char cause[SENTENCE_SIZE], sentence[SENTENCE_SIZE];
         GtkWidget *button = button_new("Show", show, data);
 
@@ -21,16 +48,16 @@ static void add_groups(AdwPreferencesGroup *list, const Summary *summary, void *
         g_autofree char *title =
             g_strdup_printf("%s: %zu stutter%s, %.0f ms lost", cause, group->count,
                             PLURAL(group->count), group->lost_ms);
-        adw_preferences_group_add(list, fact_row_new(title, sentence, button));
+        adw_preferences_group_add(list, cost_row_new(title, sentence, &remedy, button));
     }
 }
 
-GtkWidget *causes_new(const Summary *summary, void *show, void *data) {
+GtkWidget *causes_new(const Summary *summary, const Opening *opening, void *show, void *data) {
     const Verdict *verdict = &summary->verdict;
     AdwPreferencesGroup *list =
         group_new(summary->groups.count ? "Why it stuttered" : "It did not stutter");
 
-    add_groups(list, summary, show, data);
+    add_groups(list, summary, &opening->compiles, show, data);
     if (verdict->pace.kind)
         group_add_fact(list, "Pace", verdict->pace.message);
     FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
@@ -100,21 +127,19 @@ static GString *describe_ending(const Capture *capture, const Hitch *hang) {
     GString *text = g_string_new("");
     char words[SENTENCE_SIZE];
 
-    if (hang) {
-        words_for_hang(words, capture, hang);
-        g_string_printf(text, "The program hung. %s.", words);
-    }
+    words_for_hang(words, capture, hang);
+    g_string_printf(text, "The program hung. %s.", words);
     words_for_exit(words, &capture->head.exit);
     if (words[0])
-        g_string_append_printf(text, hang ? " Then it %s." : "The program %s.", words);
+        g_string_append_printf(text, " Then it %s.", words);
     return text;
 }
 
-GtkWidget *ending_card_new(const Summary *summary) {
+GtkWidget *hang_card_new(const Summary *summary) {
     const Capture *capture = summary->capture;
     const Hitch *hang = summary->hang;
 
-    if (!hang && !exit_is_failure(&capture->head.exit))
+    if (!hang)
         return NULL;
     return card_new(describe_ending(capture, hang),
                     describe_ending(capture, without_rival(&(Hitch){}, hang)), capture, hang, NULL);

@@ -18,6 +18,7 @@ typedef struct Loaded {
     char word[PATH_MAX];
     Capture capture;
     Summary summary;
+    Opening opening;
     Timeline timeline;
     Tracks tracks;
     Reason why;
@@ -25,7 +26,7 @@ typedef struct Loaded {
 
 struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
-    GtkWidget *views, *switcher, *summary, *no_calls, *export, *ending, *statistics;
+    GtkWidget *views, *switcher, *summary, *no_calls, *export, *opening, *statistics;
     Exports *exports;
     TracePage *trace;
     CodePage *code;
@@ -70,6 +71,8 @@ static void load(void *data) {
              tracks_build(&loaded->tracks, &loaded->capture) < 0 ||
              timeline_build(&loaded->timeline, &loaded->capture) < 0)
         reason_out_of_memory(&loaded->why);
+    else
+        opening_compose(&loaded->opening, &loaded->summary);
 }
 
 static const SurfaceSummary *chosen_surface(const Report *report) {
@@ -125,7 +128,7 @@ static void follow_graph(void *data) {
     box_add(report->causes,
             frame != NO_FRAME
                 ? frame_card_new(&report->shown->capture, surface, frame, select_none, report)
-                : causes_new(&report->shown->summary, show_hitch, report));
+                : causes_new(&report->shown->summary, &report->shown->opening, show_hitch, report));
 }
 
 static void follow_pointer(void *data) {
@@ -292,11 +295,13 @@ static void show_views(Report *report, const Summary *summary) {
     const Capture *capture = summary->capture;
     bool computes = capture->computed.function_count > 0;
     bool only_computes = computes && !summary->surface_count;
-    GtkWidget *ending = ending_card_new(summary);
+    GtkWidget *top = only_computes ? report->summary : report->opening;
+    GtkWidget *hang = hang_card_new(summary);
 
-    if (ending)
-        box_add(only_computes ? report->summary : report->ending, ending);
-    gtk_widget_set_visible(report->ending, ending && !only_computes);
+    box_add(top, opening_card_new(&report->shown->opening));
+    if (hang)
+        box_add(top, hang);
+    gtk_widget_set_visible(report->opening, !only_computes);
     if (computes) {
         add_advice(report->summary, &summary->advice);
         if (only_computes)
@@ -330,7 +335,7 @@ void report_close(Report *report) {
     box_empty(report->causes);
     report->explained_surface = NULL;
     loaded_free(TAKE(report->shown));
-    box_empty(report->ending);
+    box_empty(report->opening);
     box_empty(report->notes);
     box_empty(report->details);
     box_empty(report->summary);
@@ -399,7 +404,7 @@ static void add_views(Report *report, Panel *panel) {
     } views[] = {
         {"Summary", "<Alt>1", scrolled(report->summary)},
         {"Timeline", "<Alt>2",
-         scrolled(column_of(14, report->ending, report->figures, report->no_calls, report->plot,
+         scrolled(column_of(14, report->opening, report->figures, report->no_calls, report->plot,
                             report->lanes.card, report->notes, report->causes, report->flame.card,
                             report->statistics, report->details))},
         {"Trace", "<Alt>3", trace_page_new(&report->trace)},
@@ -434,7 +439,7 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
         .surfaces = choice_new("Surface", NULL),
         .notes = column_of(12, NULL),
         .figures = column_of(6, NULL),
-        .ending = column_of(0, NULL),
+        .opening = column_of(14, NULL),
         .statistics = column_of(0, NULL),
         .causes = column_of(0, NULL),
         .details = column_of(18, NULL),

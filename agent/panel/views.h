@@ -3,8 +3,8 @@
  * program. */
 #pragma once
 
-#include "agent/analysis/summary.h"
 #include "agent/panel/panel.h"
+#include "agent/report/opening.h"
 
 /* Returns the name that the user gave the capture, or else the name of its program. */
 static inline const char *capture_title(const CaptureHead *head) {
@@ -25,18 +25,19 @@ void report_close(Report *report);
 
 /* causes.c says why frames were slow. */
 
+GtkWidget *opening_card_new(const Opening *opening);
+
 /* Lists the groups of stutters, and the verdict. A group's button calls @show with @data and
  * itself, and has the group's worst Hitch as its data "hitch". */
-GtkWidget *causes_new(const Summary *summary, void *show, void *data);
+GtkWidget *causes_new(const Summary *summary, const Opening *opening, void *show, void *data);
 
 /* Shows the cause of a @frame of @surface, with the stacks of its threads. Its button calls
  * @dismiss. */
 GtkWidget *frame_card_new(const Capture *capture, const SurfaceSummary *surface, size_t frame,
                           void *dismiss, void *data);
 
-/* Shows the hang with its stacks, and the crash or failure that the program ended with. Returns
- * NULL if there was none of these. */
-GtkWidget *ending_card_new(const Summary *summary);
+/* Shows the hang with its stacks. Returns NULL if there was none. */
+GtkWidget *hang_card_new(const Summary *summary);
 
 /* trace.c lists and searches a capture's compute calls. */
 typedef struct TracePage TracePage;

@@ -5,9 +5,10 @@
 
 #include "agent/analysis/stack.h"
 #include "agent/report/annotations.h"
-#include "agent/report/causes.h"
 #include "agent/report/compute.h"
 #include "agent/report/figures.h"
+#include "agent/report/groups.h"
+#include "agent/report/opening.h"
 #include "agent/report/style.h"
 #include "daemon/common/text.h"
 
@@ -138,7 +139,16 @@ static void write_callers(const CaptureEvidence *evidence, StackId stack, FILE *
         fputc('\n', out);
 }
 
-static void write_stutters(const Summary *summary, FILE *out) {
+static void write_advice(const Remedy *remedy, FILE *out) {
+    const char *for_developer = remedy_info(remedy->code)->for_developer;
+
+    if (remedy->code)
+        fprintf(out, "    " LABEL_ADVICE ": %s\n", remedy->text);
+    if (for_developer[0])
+        fprintf(out, "    " LABEL_DEVELOPER ": %s\n", for_developer);
+}
+
+static void write_stutters(const Summary *summary, const Recurrence *compiles, FILE *out) {
     const Groups *groups = &summary->groups;
     char words[SENTENCE_SIZE], when[64] = "";
 
@@ -151,12 +161,15 @@ static void write_stutters(const Summary *summary, FILE *out) {
         style_print(out, STYLE_HEADING, "\nStutters%s: none\n", when);
 
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
+        Remedy remedy = remedy_to_show(summary, compiles, group);
+
         words_for_group(words, summary->capture, group);
         fprintf(out, "  %s: %zu stutter%s, %.0f ms lost\n", words, group->count,
                 PLURAL(group->count), group->lost_ms);
         words_for_hitch(words, summary->capture, group->worst);
         fprintf(out, "    %s.\n", words);
         write_callers(&summary->capture->evidence, hitch_culprit(group->worst)->stack, out);
+        write_advice(&remedy, out);
     }
     if (groups->count > GROUPS_SHOWN)
         fprintf(out, "  and %zu smaller causes, which --json lists\n",
@@ -199,7 +212,7 @@ static void write_hotspots(const Summary *summary, FILE *out) {
         }
 }
 
-void report_write(const Summary *summary, FILE *out) {
+static void write_opening(const Summary *summary, const Opening *opening, FILE *out) {
     const CaptureInfo *info = &summary->capture->head.info;
 
     if (info->pid)
@@ -207,11 +220,27 @@ void report_write(const Summary *summary, FILE *out) {
                     info->id);
     else
         style_print(out, STYLE_HEADING, "%s, capture %s\n", info->name, info->id);
+    opening_list(opening, write_fact, out);
+}
+
+void report_write_brief(const Summary *summary, FILE *out) {
+    Opening opening;
+
+    opening_compose(&opening, summary);
+    write_opening(summary, &opening, out);
+}
+
+void report_write(const Summary *summary, FILE *out) {
+    Opening opening;
+
+    opening_compose(&opening, summary);
+    write_opening(summary, &opening, out);
+    fputc('\n', out);
     facts_list(summary, write_fact, out);
 
     write_hang(summary, out);
     write_series(summary, out);
-    write_stutters(summary, out);
+    write_stutters(summary, &opening.compiles, out);
     write_list(summary, LIST_PAUSES, out);
     write_list(summary, LIST_MARKS, out);
     write_list(summary, LIST_MACHINE, out);

@@ -5,3 +5,6 @@
 #include "agent/analysis/summary.h"
 
 void report_write(const Summary *summary, FILE *out);
+
+/* Writes only the heading and the opening. */
+void report_write_brief(const Summary *summary, FILE *out);

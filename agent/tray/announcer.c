@@ -82,16 +82,6 @@ static void announce_failure(Announcer *announcer, const cJSON *entry) {
     announcer_fail(announcer, summary, &why);
 }
 
-/* Returns the worst group of stutters with a known cause, or else the worst of all. */
-static const cJSON *top_cause(const cJSON *report) {
-    const cJSON *groups = cJSON_GetObjectItem(report, "stutter_groups");
-
-    FOREACH_JSON (group, groups)
-        if (!json_is(group, "cause", "unknown"))
-            return group;
-    return cJSON_GetArrayItem(groups, 0);
-}
-
 static void add_regression(Ending *ending, const cJSON *regression) {
     char *body = ending->notice.body;
     size_t used = strlen(body), size = sizeof(ending->notice.body);
@@ -115,35 +105,25 @@ static void on_history(void *data, const cJSON *history, const Reason *why) {
         if (json_is(run, "id", id))
             add_regression(ending, cJSON_GetObjectItem(run, "regression"));
 
-    g_autofree char *line = g_strdup_printf("%s: %s", name, ending->notice.body);
+    const char *body = ending->notice.body;
+    g_autofree char *line = g_strdup_printf("%s: %.*s", name, (int)strcspn(body, "\n"), body);
     burst_add(&ending->announcer->bursts[NOTICE_ENDED], &ending->notice, line);
 }
 
 static void on_report(void *data, const cJSON *report, const Reason *why) {
     Announcer *announcer = data;
-    const cJSON *surface = cJSON_GetArrayItem(cJSON_GetObjectItem(report, "surfaces"), 0);
-    double average = json_number(surface, "avg_fps"),
-           low = json_number(surface, "low_1_percent_fps");
-    const cJSON *worst = top_cause(report);
-    int stutters = cJSON_GetArraySize(cJSON_GetObjectItem(report, "stutters"));
+    const cJSON *opening = cJSON_GetObjectItem(report, "opening");
     Notice notice = {NOTICE_ENDED, .action = "Open report"};
-    char cause[sizeof(notice.body)] = "";
 
     if (why)
         announcer_fail(announcer, "Could not read the capture", why);
-    if (average <= 0)
+    if (json_number(report, "frames") < 2)
         return;
 
     FORMAT(notice.summary, "%s %s", json_string(report, "name"),
            cJSON_IsTrue(cJSON_GetObjectItem(report, "crashed")) ? "crashed" : "ended");
-    if (low > 0)
-        FORMAT(notice.body, "Average %.1f fps, 1%% low %.1f fps", average, low);
-    else
-        FORMAT(notice.body, "Average %.1f fps (not enough frames for a 1%% low)", average);
-    if (worst)
-        FORMAT(cause, "\n%d stutter%s. Top cause: %s", stutters, PLURAL(stutters),
-               json_string(worst, "title"));
-    g_strlcat(notice.body, cause, sizeof(notice.body));
+    FORMAT(notice.body, "%s\n%s\n%s", json_string(opening, "ran"), json_string(opening, "cost"),
+           json_string(opening, "advice"));
     COPY_STRING(notice.target, json_string(report, "path"));
 
     Ending ending = {announcer, notice, g_strdup(json_string(report, "name")),
@@ -180,7 +160,7 @@ static void on_remote(void *data, const char *name, const cJSON *value) {
     else if (strcmp(name, "CaptureFinished") == 0 && json_is(value, "code", "PROGRAM_ENDED") &&
              !json_is(value, "path", ""))
         sibling_ask(
-            (const char *[]){"gfxmon", "report", "--json", json_string(value, "path"), NULL},
+            (const char *[]){"gfxmon", "report", "--brief", "--json", json_string(value, "path"), NULL},
             on_report, data);
 }
 

@@ -9,7 +9,7 @@
 typedef struct Notice {
     NoticeKind kind;
     bool replaces;                 /* replaces the last notification of its kind */
-    char summary[300], body[1200]; /* plain text */
+    char summary[300], body[2400]; /* plain text */
     const char *action;            /* the label of the button (a constant), or NULL */
     char target[PATH_MAX];         /* the program or capture that the action applies to */
 } Notice;

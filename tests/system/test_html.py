@@ -118,12 +118,10 @@ def test_a_real_game_has_its_verdict_figures_causes_and_machine(studio, browser,
     browser.open(page_of(studio, game))
     assert browser.texts("h1") == ["draw-egl"] and browser.texts("h2") == SECTIONS
 
-    lead, cost, *rest = browser.texts("#verdict p")
-    fps, stutters = re.fullmatch(r"It ran at (\S+) fps on average, with (\d+) stutters in \S+ s\.",
-                                 lead).groups()
-    assert (float(fps), int(stutters)) == (approx(surface["avg_fps"], abs=0.06),
-                                           len(report["stutters"]))
-    assert cost.startswith(f"{browser.text('#cause0 h3')} cost the most: ")
+    opening = report["opening"]
+    lead, *rest = browser.texts("#verdict p")
+    assert [lead, *browser.texts("#verdict dd")] == [
+        opening["ran"], opening["cost"], opening["advice"].replace("`", "")]
     assert any("It draws on the CPU" in each for each in rest)
 
     figures = browser.facts("#figures")
@@ -134,9 +132,11 @@ def test_a_real_game_has_its_verdict_figures_causes_and_machine(studio, browser,
     assert browser.texts(".graph > .legend li")[:3] == ["Running", "Waiting for a CPU", "Blocked"]
     assert "Memory (MiB)" in browser.texts(".track .title")
 
-    group = next(group for group in report["stutter_groups"] if group["function"])
+    group = next(group for group in report["stutter_groups"]
+                 if group["title"].endswith(f" in {group['function']}"))
     cause = f"#cause{report['stutter_groups'].index(group)}"
-    assert browser.text(f"{cause} h3").endswith(f" in {group['function']}")
+    assert browser.text(f"{cause} h3") == group["title"]
+    assert group["developer_advice"] in browser.text("#stutters")
     assert f"Frame {group['worst_frame']} took " in browser.text(cause)
     assert group["function"] in browser.find(f"{cause} ol").get_attribute("textContent")
     # The other threads run so briefly that they may have no sample.
@@ -177,7 +177,7 @@ def test_what_a_program_marks_is_shown(studio, browser, marker):
 
 def test_each_empty_section_says_why(studio, browser, staged):
     browser.open(page_of(studio, copy(staged, "empty", [])))
-    assert browser.text(".lead").startswith("There is no frame time and no kernel launch")
+    assert browser.text(".lead").startswith("It drew 1 frame in ")
     for section in "frames", "distribution", "stutters":
         assert "that takes two presents in a row" in browser.text(f"#{section} .empty")
     assert "There is no sample of a running thread" in browser.text("#flame .empty")
@@ -190,8 +190,7 @@ def test_an_imported_log_says_what_it_cannot_have(studio, browser, staged):
     studio.cli("export", staged, "--format", "presentmon", "-o", log)
     studio.cli("import", log)
     browser.open(page_of(studio, "last"))
-    assert browser.texts("#verdict p")[1:] == [
-        "Stutters lost 110 ms, and their cause is not known."]
+    assert browser.text("#verdict dd") == "2 stutters lost 110 ms, and a log does not tell why."
     assert "made from a log" in browser.text("#flame") and "IMPORTED" in browser.text("#notes")
     assert browser.facts("#machine")["GPUs"] == "not known"
     assert "  Machine     not known\n" in studio.cli("report", "last")
@@ -397,7 +396,8 @@ def test_the_flame_graph_tells_and_zooms(studio, browser, staged):
 def test_a_part_keeps_the_times_and_numbers_of_the_whole(studio, browser, staged):
     browser.open(page_of(studio, staged, "--from", 5, "--to", 7))
     assert "only from 5.000 s to 7.000 s" in browser.text("header")
-    assert browser.text(".lead").endswith("with 1 stutter in 2.0 s.")
+    assert browser.text(".lead").endswith(" and 1 stutter.")
+    assert " for 2.0 s, " in browser.text(".lead")
     assert browser.view() == (5, 7) and "boss fight" not in browser.text("body")
     assert browser.hover(browser.find("path.stutter"))[:2] == ["Frame 597: 80.00 ms", "At 6.000 s"]
 

@@ -90,9 +90,8 @@ def test_vkcube_is_announced_shown_and_summed_up(desktop, rig, agent, dunst):
 
     cube.terminate()
     body = dunst.find("vkcube ended")["body"]
-    surface = rig.report(cube)["surfaces"][0]
-    assert body.splitlines()[0] == \
-        "Average {avg_fps:.1f} fps, 1% low {low_1_percent_fps:.1f} fps".format(**surface)
+    opening = rig.report(cube)["opening"]
+    assert html.unescape(body).splitlines() == [opening[key] for key in ("ran", "cost", "advice")]
     assert len(dunst.notifications()) == 2
     await_icon(desktop, "idle")
 
@@ -111,13 +110,15 @@ def test_a_computing_program_is_shown_with_its_launches(desktop, rig, agent):
 def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
     program = rig.draw("glx", "open plant=lock,lock,sleep stall=80 play=180").finish()
     count = len(rig.report(program)["stutters"])
-    assert dunst.find("draw-glx ended")["body"].endswith(
-        f"{count} stutters. Top cause: CPU work in inflate_textures")
+    ran, cost, advice = dunst.find("draw-glx ended")["body"].splitlines()
+    assert ran.endswith(f" {count} stutters.") and "`gfxmon report --html`" in advice
+    assert cost.startswith("It lost the most time to CPU work in inflate_textures: ")
 
 
 def test_the_summary_says_that_a_program_crashed(desktop, rig, agent, dunst):
     rig.draw("glx", "open frames=40 signal=11").finish(status=-signal.SIGSEGV)
-    assert dunst.find("draw-glx crashed")["body"].startswith("Average ")
+    assert dunst.find("draw-glx crashed")["body"].splitlines()[0].endswith(
+        "Then it crashed with signal 11 (SIGSEGV).")
 
 
 def test_a_slower_build_is_told_for_its_first_three_runs(desktop, rig, agent, dunst):
@@ -145,7 +146,7 @@ def test_the_end_is_told_even_if_the_history_is_damaged(desktop, rig, agent, dun
     (rig.state / "captures/0").mkdir(parents=True, exist_ok=True)
     (rig.state / "captures/0/history.db").write_text("This is no database. " * 100)
     rig.draw("glx", "open frames=40").finish()
-    assert dunst.find("draw-glx ended")["body"].startswith("Average ")
+    assert dunst.find("draw-glx ended")["body"].startswith("It ran at ")
     rig.refusal("HISTORY_UNUSABLE", "history")
 
 

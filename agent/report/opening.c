@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/opening.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "agent/analysis/work.h"
+#include "agent/report/groups.h"
+
+/* A run is shown as bad if it lost this share of its time. */
+#define LOST_SHARE_BAD 0.02
+
+/* A loss leads the report if it has this share of the run, but the time that it needs stays within
+ * these limits. Below that, what sets the pace matters more. */
+#define NOTABLE_SHARE 0.001
+#define NOTABLE_MS_MIN 20
+#define NOTABLE_MS_MAX 100
+
+/* A group speaks for its cause if it has this share of what the cause lost. */
+#define LEADING_SHARE_MIN 0.6
+
+/* If the stutters of unknown cause lost this many times as much as the main cost, the thing to do is
+ * to get more evidence. */
+#define DOUBT_FACTOR 4
+
+/* A longer name is cut short, so that the lines fit a notification. */
+#define NAME_SHOWN 200
+
+#define DURATION(seconds) words_for_duration((char[UNIT_TEXT_SIZE]){0}, seconds)
+#define MILLISECONDS(ms) DURATION((ms) / 1000)
+#define SHORTENED(name) shorten((char[NAME_SHOWN + sizeof("…")]){0}, name)
+
+static const char *words_for_duration(char out[UNIT_TEXT_SIZE], double seconds) {
+    long long whole = llround(seconds);
+
+    if (seconds < 1)
+        snprintf(out, UNIT_TEXT_SIZE, "%.0f ms", seconds * 1000);
+    else if (whole < 120)
+        snprintf(out, UNIT_TEXT_SIZE, "%.1f s", seconds);
+    else if (whole < 3600)
+        snprintf(out, UNIT_TEXT_SIZE, "%lld min %lld s", whole / 60, whole % 60);
+    else
+        snprintf(out, UNIT_TEXT_SIZE, "%lld h %lld min", whole / 3600, whole / 60 % 60);
+    return out;
+}
+
+static const char *shorten(char *out, const char *name) {
+    text_escape(out, NAME_SHOWN, name);
+    if (strlen(out) < strlen(name))
+        memcpy(out + strlen(out), "…", sizeof("…"));
+    return out;
+}
+
+/* Appends a title as the middle of a sentence. A word such as "CPU" keeps its capitals. */
+static void say_title(char *out, const char *title) {
+    say(out, "%c%s", isupper((unsigned char)title[1]) ? title[0] : tolower((unsigned char)title[0]),
+        SHORTENED(title + 1));
+}
+
+static const SurfaceSummary *leading_surface(const Summary *summary) {
+    const SurfaceSummary *main = work_main_surface(summary);
+
+    if (main && frame_stats_have_average(&main->stats))
+        return main;
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
+        if (frame_stats_have_average(&surface->stats))
+            return surface;
+    return NULL;
+}
+
+static void say_frames(char *out, const Summary *summary, const SurfaceSummary *surface) {
+    const FrameStats *stats = &surface->stats;
+    const char *domain = surface->series->domain;
+    size_t stutters = summary->groups.stutter_count;
+    double seconds = summary->duration_s - (summary->hang ? summary->hang->duration_ms / 1000 : 0);
+    char time[UNIT_TEXT_SIZE];
+
+    if (domain || isnan(stats->average_fps))
+        say(out, "Its frames%s%s took %s on average", domain ? " of " : "", SHORTENED(domain ?: ""),
+            units_of_time(time, stats->average_ms * NS_PER_MS));
+    else
+        say(out, "It %s at %.1f fps", summary->capture->head.recording ? "has run" : "ran",
+            stats->average_fps);
+    say(out, " for %s, with ", DURATION(fmax(seconds, 0)));
+    if (!domain && !isnan(stats->low_1_fps))
+        say(out, "a 1%% low of %.1f fps and ", stats->low_1_fps);
+    if (stutters)
+        say(out, "%zu stutter%s", stutters, PLURAL(stutters));
+    else
+        say(out, "no stutter");
+    if (capture_has_minutes(summary->capture))
+        say(out, " in the last %s", DURATION(summary_detail_s(summary)));
+    say(out, ".");
+}
+
+static void say_launches(char *out, const Summary *summary) {
+    const DeviceTime *all = &summary->compute.all_kernels;
+    int64_t launches = summary->capture->head.launches;
+    char time[UNIT_TEXT_SIZE];
+
+    say(out, "%sIt made %" PRId64 " kernel launch%s in %s", out[0] ? " " : "", launches,
+        launches == 1 ? "" : "es", DURATION(summary->duration_s));
+    if (all->total_ns > 0)
+        say(out, ", which took %s%s", all->timing == TIMING_DEVICE ? "" : "at most ",
+            units_of_time(time, all->total_ns));
+    say(out, ".");
+}
+
+static void say_ending(char *out, const Summary *summary) {
+    const CaptureHead *head = &summary->capture->head;
+    bool has_failed = exit_is_failure(&head->exit);
+    char words[EXIT_WORDS_SIZE];
+
+    words_for_exit(words, &head->exit);
+    if (summary->hang)
+        say(out, head->recording ? " It has now hung for %s" : " Then it hung for %s",
+            MILLISECONDS(summary->hang->duration_ms));
+    if (has_failed)
+        say(out, summary->hang ? ", and %s" : " Then it %s", words);
+    if (summary->hang || has_failed)
+        say(out, ".");
+}
+
+static void say_how_it_ran(char *out, const Summary *summary, const Recurrence *compiles) {
+    const SurfaceSummary *surface = leading_surface(summary);
+    const CaptureHead *head = &summary->capture->head;
+
+    if (surface)
+        say_frames(out, summary, surface);
+    if (head->launches)
+        say_launches(out, summary);
+    else if (!surface && head->frames)
+        say(out, "It drew %" PRId64 " frame%s in %s, and none has a frame time.", head->frames,
+            PLURAL(head->frames), DURATION(summary->duration_s));
+    else if (!surface)
+        say(out, "It was not seen to draw a frame or launch a kernel in %s.",
+            DURATION(summary->duration_s));
+    say_ending(out, summary);
+
+    if (compiles->kind == RECURRENCE_GONE_NOW)
+        say(out, " %s %.0f stutters from shader compilation in the previous run did not recur.",
+            groups_total(&summary->groups, CAUSE_COMPILE).count ? "Most of the" : "The",
+            compiles->stutters);
+}
+
+/* Sets the advice, and ends the sentence on the cost with whose it is. */
+static void conclude(Opening *opening, Remedy remedy) {
+    static const char *const words[PARTIES] = {
+        [PARTY_GAME] = "the game itself",
+        [PARTY_DRIVER] = "the graphics driver",
+        [PARTY_PROGRAM] = "another program",
+        [PARTY_MACHINE] = "the machine",
+    };
+
+    opening->advice = remedy;
+    opening->whose = remedy_info(remedy.code)->party;
+    if (opening->whose)
+        say(opening->cost, " That is down to %s.", words[opening->whose]);
+}
+
+static void tell_hang(Opening *opening, const Summary *summary) {
+    StutterGroup hang = group_of_one(&summary->capture->evidence, summary->hang);
+    char title[SENTENCE_SIZE];
+
+    words_for_group(title, summary->capture, &hang);
+    if (hang.kind.cause || hang.kind.named) {
+        say(opening->cost, "The cause of the hang was ");
+        say_title(opening->cost, title);
+        say(opening->cost, ".");
+    } else {
+        say(opening->cost, "The hang cost the most, and too little of it was seen to tell why.");
+    }
+    conclude(opening, remedy_for_group(summary, &opening->compiles, &hang));
+    opening->advice = remedy_make(REMEDY_HANG, NULL);
+}
+
+static bool is_notable(const Summary *summary, double lost_ms) {
+    return lost_ms >= fmin(fmax(NOTABLE_SHARE * 1000 * summary_detail_s(summary), NOTABLE_MS_MIN),
+                           NOTABLE_MS_MAX);
+}
+
+/* Returns all stutters of the known cause that lost the most. There may be none. */
+static StutterGroup find_costliest_cause(const Groups *groups) {
+    StutterGroup most = {};
+
+    for (Cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++) {
+        StutterGroup total = groups_total(groups, cause);
+
+        if (total.lost_ms > most.lost_ms)
+            most = total;
+    }
+    return most;
+}
+
+static void say_loss(char *out, const Summary *summary, const char *title, double lost_ms) {
+    say(out, "%s lost the most time to ",
+        groups_total(&summary->groups, CAUSE_UNKNOWN).lost_ms > lost_ms ? "Of what is explained, it"
+                                                                        : "It");
+    say_title(out, title);
+    say(out, ": %s in ", MILLISECONDS(lost_ms));
+}
+
+static void tell_stutters(Opening *opening, const Summary *summary, const StutterGroup *total) {
+    const StutterGroup *largest = summary->groups.items;
+    char title[SENTENCE_SIZE];
+
+    while (largest->kind.cause != total->kind.cause)
+        largest++;
+
+    StutterGroup told = largest->lost_ms >= LEADING_SHARE_MIN * total->lost_ms && !largest->is_rest
+                            ? *largest
+                            : *total;
+    words_for_group(title, summary->capture, &told);
+    say_loss(opening->cost, summary, title, told.lost_ms);
+    say(opening->cost, "%zu stutter%s", told.count, PLURAL(told.count));
+    if (!told.kind.rival && largest->kind.rival && largest->kind.rival[0])
+        say(opening->cost, ", %s of it while %s ran", MILLISECONDS(largest->lost_ms),
+            largest->kind.rival);
+    say(opening->cost, ".");
+    opening->group = largest;
+    conclude(opening, remedy_for_group(summary, &opening->compiles, largest));
+}
+
+static void tell_kernel(Opening *opening, const Summary *summary) {
+    const KernelSummary *first = summary->compute.kernels;
+    char time[UNIT_TEXT_SIZE];
+
+    if (summary->capture->computed.kernel_count && first->time.total_ns > 0)
+        say(opening->cost, "The kernel %s cost the most: %s%s in %" PRId64 " launch%s.",
+            SHORTENED(first->kernel->name), first->time.timing == TIMING_DEVICE ? "" : "at most ",
+            units_of_time(time, first->time.total_ns), first->kernel->launches,
+            first->kernel->launches == 1 ? "" : "es");
+    else
+        say(opening->cost, "Its kernels were counted, but not timed.");
+    if (summary->advice.count) {
+        opening->advice.has_names = true;
+        COPY_STRING(opening->advice.text, summary->advice.items->message);
+    }
+}
+
+static void tell_hotspot(Opening *opening, const Summary *summary) {
+    char words[SENTENCE_SIZE];
+
+    words_for_function(words, summary->hotspots->name, summary->hotspots->module);
+    say(opening->cost, "Its busiest function is %s, with %.1f%% of the CPU time.", SHORTENED(words),
+        100 * summary->hotspots->self / summary->profile.weight);
+}
+
+/* Tells what takes the time of a run that lost little to any known cause. */
+static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
+    const Judgement *pace = &summary->verdict.pace;
+    Remedy remedy = remedy_for_pace(summary);
+
+    if (remedy.code) {
+        say(opening->cost, "%s", pace->message);
+        conclude(opening, remedy);
+    } else if (summary->capture->head.launches) {
+        tell_kernel(opening, summary);
+    } else if (!pace->kind && summary->hotspot_count && capture_is_profile(summary->capture)) {
+        tell_hotspot(opening, summary);
+    } else if (!is_notable(summary, summary->groups.lost_ms)) {
+        say(opening->cost, "%s", pace->kind ? pace->message : "No cost was measured.");
+    }
+}
+
+/* Stutters of unknown cause are told last, and only if they lost more than the main cost. */
+static void tell_doubt(Opening *opening, const Summary *summary, double known_ms) {
+    StutterGroup unknown = groups_total(&summary->groups, CAUSE_UNKNOWN);
+
+    if (unknown.lost_ms <= known_ms || !is_notable(summary, unknown.lost_ms))
+        return;
+    say(opening->cost, "%s%zu stutter%s lost %s, and %s.", opening->cost[0] ? " " : "",
+        unknown.count, PLURAL(unknown.count), MILLISECONDS(unknown.lost_ms),
+        summary->capture->head.info.via == VIA_IMPORT ? "a log does not tell why"
+                                                      : "too little was seen to tell why");
+    if (unknown.lost_ms > DOUBT_FACTOR * known_ms && (!known_ms || remedy_for_doubt(summary).code))
+        opening->advice = remedy_for_doubt(summary);
+}
+
+static void tell_cost(Opening *opening, const Summary *summary) {
+    StutterGroup known = find_costliest_cause(&summary->groups);
+    double known_ms = is_notable(summary, known.lost_ms) ? known.lost_ms : 0;
+
+    if (known_ms)
+        tell_stutters(opening, summary, &known);
+    else
+        tell_ordinary_cost(opening, summary);
+    tell_doubt(opening, summary, known_ms);
+    if (!opening->cost[0])
+        say(opening->cost, "No one cause of its stutters cost much.");
+}
+
+/* A crash comes before any slowness, and a fault of the recording before a wish for more of it. */
+static void settle_advice(Opening *opening, const Summary *summary) {
+    const CaptureHead *head = &summary->capture->head;
+    Remedy *advice = &opening->advice;
+
+    if (exit_is_crash(&head->exit) && !summary->hang)
+        *advice = remedy_make(head->exit.signal == SIGKILL ? REMEDY_KILLED : REMEDY_CRASH, NULL);
+    if (!advice->text[0] && !head->frames && !head->launches && summary->note_count)
+        COPY_STRING(advice->text, reason_info(summary->notes->code)->fix);
+    if (!advice->text[0])
+        *advice = remedy_for_doubt(summary);
+    if (!advice->text[0])
+        COPY_STRING(advice->text, "This run points to nothing that you should change.");
+}
+
+static Tone find_tone(const Summary *summary) {
+    if (summary->hang || exit_is_failure(&summary->capture->head.exit) ||
+        summary->groups.lost_ms > summary_detail_s(summary) * 1000 * LOST_SHARE_BAD)
+        return TONE_BAD;
+    if (summary->groups.count || summary->lost_events > 0)
+        return TONE_WARNING;
+    return leading_surface(summary) ? TONE_GOOD : TONE_PLAIN;
+}
+
+void opening_compose(Opening *opening, const Summary *summary) {
+    *opening = (Opening){.tone = find_tone(summary), .compiles = recurrence_of_compiles(summary)};
+    say_how_it_ran(opening->ran, summary, &opening->compiles);
+    (summary->hang ? tell_hang : tell_cost)(opening, summary);
+    settle_advice(opening, summary);
+}
+
+void opening_list(const Opening *opening, FactHandler *handler, void *data) {
+    handler(data, LABEL_RAN, opening->ran);
+    handler(data, LABEL_COST, opening->cost);
+    handler(data, LABEL_ADVICE, opening->advice.text);
+}
+
+void json_add_opening(cJSON *report, const Opening *opening) {
+    cJSON *object = cJSON_AddObjectToObject(report, "opening");
+
+    cJSON_AddStringToObject(object, "ran", opening->ran);
+    cJSON_AddStringToObject(object, "cost", opening->cost);
+    json_add_remedy(object, &opening->advice, opening->whose);
+}

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/report/remedies.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "agent/analysis/setup.h"
+
+/* A run with less drawing than this is worth recording again for longer. */
+#define SHORT_RUN_MS 3000
+
+/* A player must not be told to close one of these. */
+#define NEEDED_PROGRAMS                                                                         \
+    "@(X|Xorg|Xwayland|Xvfb|gamescope*|gnome-shell|kwin_*|sway|Hyprland|weston|cosmic-comp|" \
+    "pipewire*|pulseaudio|wineserver|gfxmon*)"
+
+const RemedyInfo *remedy_info(RemedyCode code) {
+#define REMEDY_ROW(name, word, party, ...) {word, PARTY_##party, __VA_ARGS__},
+    static const RemedyInfo infos[REMEDIES] = {{"", PARTY_NOBODY, "", "", ""},
+                                               REMEDY_CATALOGUE(REMEDY_ROW)};
+
+    return &infos[code];
+}
+
+Remedy remedy_make(RemedyCode code, const char *subject) {
+    const char *text = remedy_info(code)->for_player;
+    const char *place = subject ? strstr(text, SUBJECT) : NULL;
+    Remedy remedy = {code, place != NULL};
+
+    if (place)
+        FORMAT(remedy.text, "%.*s%s%s", (int)(place - text), text, subject,
+               place + strlen(SUBJECT));
+    else
+        COPY_STRING(remedy.text, text);
+    return remedy;
+}
+
+static bool is_drawn_in_software(const Summary *summary) {
+    FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
+        if (strcmp(warning->kind, "software-rendering") == 0)
+            return true;
+    return false;
+}
+
+static RemedyCode choose_for_compiles(const Summary *summary, const Recurrence *compiles) {
+    Setup setup;
+
+    switch (compiles->kind) {
+    case RECURRENCE_GONE_LATER:
+        return REMEDY_SHADERS_CACHED;
+    case RECURRENCE_NEW_DRIVER:
+        return REMEDY_SHADERS_NEW_DRIVER;
+    case RECURRENCE_NEW_BUILD:
+        return REMEDY_SHADERS_NEW_BUILD;
+    case RECURRENCE_LASTING:
+        setup_describe(&setup, summary);
+        return strstr(setup.texts[ASPECT_DRIVER], "Mesa") ? REMEDY_SHADERS_RECUR_MESA
+                                                          : REMEDY_SHADERS_RECUR;
+    default:
+        return summary->capture->head.info.origin.steam_app_id ? REMEDY_SHADERS_STEAM
+                                                               : REMEDY_SHADERS;
+    }
+}
+
+/* Tells whether the thread at the end of the hitch's chain had a wait of @kind during the hitch. */
+static bool has_wait(const CaptureEvidence *evidence, const Hitch *hitch, WaitKind kind) {
+    FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
+        if (wait->kind == kind && wait->tid == hitch_culprit(hitch)->tid &&
+            wait->start_ns < hitch->span.end_ns && wait->end_ns > hitch->span.start_ns)
+            return true;
+    return false;
+}
+
+static RemedyCode choose_for_reading(const CaptureEvidence *evidence, const Hitch *hitch) {
+    if (has_wait(evidence, hitch, WAIT_FAULT))
+        return evidence->swapping_s ? REMEDY_MEMORY : REMEDY_DISK;
+    return has_wait(evidence, hitch, WAIT_DISK) ? REMEDY_DISK : REMEDY_GAME_READS;
+}
+
+static RemedyCode choose_for_scheduling(const Summary *summary, const StutterKind *kind) {
+    if (kind->has_own_rivals)
+        return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GAME_THREADS;
+    if (kind->rival && kind->rival[0])
+        return fnmatch(NEEDED_PROGRAMS, kind->rival, FNM_EXTMATCH) == 0 ? REMEDY_RIVAL_NEEDED
+                                                                        : REMEDY_RIVAL;
+    return summary->capture->evidence.quota_s ? REMEDY_QUOTA : REMEDY_BUSY_MACHINE;
+}
+
+static RemedyCode choose_for_presenting(const Summary *summary, StackId stack) {
+    const CaptureEvidence *evidence = &summary->capture->evidence;
+
+    if (!is_drawn_in_software(summary))
+        return REMEDY_GPU;
+    FOREACH_CALL (call, evidence, stack)
+        if (evidence->functions[call->function].role == CODE_DISPLAY)
+            return REMEDY_DISPLAY_SERVER;
+    return REMEDY_SOFTWARE;
+}
+
+/* CPU work without a stack may be the driver's as well as the game's. */
+static RemedyCode choose_for_work(const Summary *summary, const StutterKind *kind, StackId stack) {
+    if (kind->is_in_driver)
+        return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_DRIVER_WORK;
+    return stack ? REMEDY_GAME_WORK : remedy_for_doubt(summary).code;
+}
+
+static RemedyCode choose_for_group(const Summary *summary, const Recurrence *compiles,
+                                   const StutterGroup *group) {
+    StackId stack = hitch_culprit(group->worst)->stack;
+
+    switch (group->kind.cause) {
+    case CAUSE_CPU:
+        return choose_for_work(summary, &group->kind, stack);
+    case CAUSE_LOCK:
+    case CAUSE_SLEEP:
+        return REMEDY_GAME_WAITS;
+    case CAUSE_IO:
+        return choose_for_reading(&summary->capture->evidence, group->worst);
+    case CAUSE_SCHEDULING:
+        return choose_for_scheduling(summary, &group->kind);
+    case CAUSE_COMPILE:
+        return choose_for_compiles(summary, compiles);
+    case CAUSE_PRESENT:
+        return choose_for_presenting(summary, stack);
+    case CAUSE_GC:
+        return REMEDY_GARBAGE;
+    default:
+        return REMEDY_NONE;
+    }
+}
+
+Remedy remedy_for_group(const Summary *summary, const Recurrence *compiles,
+                        const StutterGroup *group) {
+    return remedy_make(choose_for_group(summary, compiles, group), group->kind.rival);
+}
+
+Remedy remedy_for_pace(const Summary *summary) {
+    const char *kind = summary->verdict.pace.kind ?: "";
+    RemedyCode code = REMEDY_NONE;
+
+    if (strcmp(kind, "cpu") == 0)
+        code = summary->capture->evidence.thermal_s ? REMEDY_HEAT : REMEDY_CPU_BOUND;
+    else if (strcmp(kind, "gpu") == 0)
+        code = is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND;
+    else if (strcmp(kind, "cap") == 0)
+        code = REMEDY_CAPPED;
+    else if (strcmp(kind, "vsync") == 0)
+        code = REMEDY_VSYNC;
+    return remedy_make(code, NULL);
+}
+
+Remedy remedy_for_doubt(const Summary *summary) {
+    const Capture *capture = summary->capture;
+    bool is_short = summary->surface_count > summary->domain_count &&
+                    !capture_has_minutes(capture) && !capture->head.part.end_ns &&
+                    summary->surfaces->stats.timed_ms < SHORT_RUN_MS;
+
+    return remedy_make(capture->head.info.via == VIA_IMPORT ? REMEDY_RECORD_ITSELF
+                       : is_short && !summary->groups.count ? REMEDY_RECORD_LONGER
+                       : capture_is_profile(capture)        ? REMEDY_NONE
+                                                            : REMEDY_RECORD_PROFILE,
+                       NULL);
+}
+
+void json_add_remedy(cJSON *object, const Remedy *remedy, Party whose) {
+    static const char *const names[PARTIES] = {"", "game", "driver", "other-program", "machine"};
+
+    json_add_text(object, "whose", names[whose]);
+    json_add_text(object, "advice", remedy->text);
+    json_add_text(object, "advice_code", remedy_info(remedy->code)->name);
+    json_add_text(object, "developer_advice", remedy_info(remedy->code)->for_developer);
+}
