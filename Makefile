@@ -86,7 +86,7 @@ help:
 	@echo 'make bench    measure what gfxmon costs'
 	@echo 'make lint     check format and style; `make format` mends the format'
 	@echo 'make man      build the man pages'
-	@echo 'make docs     regenerate docs/troubleshooting.md from the reason codes'
+	@echo 'make docs     regenerate the pages of reason codes and of advice'
 
 $(BUILD)/gfxmond: $(DAEMON) $(COMMON)
 	$(LINK) $(call libs,libbpf libsystemd dbus-1 libcjson inih) -lm
@@ -178,6 +178,7 @@ $(BUILD)/man/%: docs/%.scd
 
 docs: $(BUILD)/gfxmon
 	$(BUILD)/gfxmon explain --json | $(PYTHON) docs/troubleshooting.py > docs/troubleshooting.md
+	$(BUILD)/gfxmon explain --advice --json | $(PYTHON) docs/advice.py > docs/advice.md
 
 deps:
 	@tests/install-packages build run test

@@ -81,7 +81,11 @@ Every command takes these options:
 	Show the frame rates and frame times of each surface and frame domain, the
 	stutters by cause, the pauses, and what limits the frame rate. For a compute
 	program, show its kernels, transfers, calls and contexts, with advice.
+	Every report opens with how the program ran, what cost the most, and one
+	thing to do.
 
+	*--brief*
+		Print only those three lines.
 	*--from* _seconds_, *--to* _seconds_
 		Use only this range, counted from the start of the capture.
 	*--html* _file_
@@ -257,6 +261,9 @@ Every command takes these options:
 
 *explain* [_code_]
 	Explain a reason code, or list them all.
+
+	*--advice*
+		List the advice that reports give, and the evidence that each needs.
 
 *about*
 	Describe the system, its GPUs and their drivers.

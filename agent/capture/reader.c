@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "agent/capture/rivals.h"
 #include "daemon/common/capture/file.h"
 
 #define NAME_SIZE 512
@@ -121,6 +122,6 @@ void reader_hide_other_programs(Reader *reader) {
     text_escape(head->label, sizeof(head->label), label ?: "");
     memset(head->info.origin.launchers, 0, sizeof(head->info.origin.launchers));
     FOREACH_ARRAY (rival, evidence->rivals, evidence->rival_count)
-        if (rival->name[0])
+        if (rival->name[0] && !rival_is_own_thread(evidence, rival->name))
             COPY_STRING(rival->name, OTHER_PROGRAM);
 }

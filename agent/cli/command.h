@@ -24,7 +24,7 @@ typedef struct Invocation {
     char **operands; /* what is left after the options; ends in NULL */
     int operand_count;
 
-    bool json, background, follow, force, input_latency, forget, yes, with_names;
+    bool json, background, follow, force, input_latency, forget, yes, with_names, brief, advice;
     const char *output, *directory, *bundle, *counters, *html;
     const ExportFormat *format;
     Part part;
@@ -123,4 +123,5 @@ CommandFunction command_list, command_import, command_name, command_pin, command
 CommandFunction command_status, command_ps, command_top, command_auto, command_ignore;
 CommandFunction command_unignore, command_metrics, command_reload;
 CommandFunction command_doctor, command_log, command_explain, command_about, command_reset;
+CommandFunction explain_advice;
 CommandFunction command_completion;

@@ -207,7 +207,18 @@ static const Option attach_options[] = {
     {},
 };
 
-static const Option report_options[] = {RANGE_OPTIONS, HTML_OPTION, NAMES_OPTION, {}};
+static const Option report_options[] = {
+    {"brief", 0, NULL, SETS(brief), "Print only the three lines that open the report"},
+    RANGE_OPTIONS,
+    HTML_OPTION,
+    NAMES_OPTION,
+    {},
+};
+
+static const Option explain_options[] = {
+    {"advice", 0, NULL, SETS(advice), "List the advice that reports give, and the evidence for it"},
+    {},
+};
 
 static const Option hotspots_options[] = {
     {"by", 0, &a_grouping, SETS(by), "Group the samples (default: function)"},
@@ -353,7 +364,7 @@ const Command commands[] = {
      .heading = "Troubleshoot and set up"},
     {"log", command_log, "Show the MonitorLog: what was recorded, what was not, and why",
      log_options},
-    {"explain", command_explain, "Explain a reason code, or list them all", NULL,
+    {"explain", command_explain, "Explain a reason code, or list them all", explain_options,
      OPERANDS("[CODE]", NOTHING, code_choice), 0, 1},
     {"about", command_about, "Describe this system, its GPUs and their drivers", about_options},
     {"reset", command_reset, "Remove all your settings, captures, history and log", reset_options},

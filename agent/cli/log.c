@@ -109,6 +109,8 @@ static int explain_all(bool json, Reason *why) {
 }
 
 int command_explain(const Invocation *invocation, Reason *why) {
+    if (invocation->advice)
+        return explain_advice(invocation, why);
     if (invocation->operand_count == 0)
         return explain_all(invocation->json, why);
 

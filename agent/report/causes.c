@@ -33,9 +33,7 @@ static const char *const doubts[] = {
     [DOUBT_SPREAD] = "spread over several functions",
 };
 
-/* Appends to a sentence, unless the words do not fit. Names are limited in length, so even the
- * longest chain loses only its last words. */
-_printf_(2) static void say(char out[SENTENCE_SIZE], const char *format, ...) {
+void say(char out[SENTENCE_SIZE], const char *format, ...) {
     char text[SENTENCE_SIZE];
     size_t used = strlen(out);
     va_list arguments;
@@ -156,17 +154,16 @@ void words_for_hang(char out[SENTENCE_SIZE], const Capture *capture, const Hitch
     say_blame(out, capture, hang);
 }
 
-void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
+void words_for_cause_in(char out[SENTENCE_SIZE], const Capture *capture, Cause cause,
+                        FunctionId function) {
     snprintf(out, SENTENCE_SIZE, "%s",
-             group->function && !group->cause ? "Waiting for the kernel"
-                                              : causes[group->cause].title);
-    if (group->function)
-        say(out, " in %s", capture->evidence.functions[group->function].name);
+             function && !cause ? "Waiting for the kernel" : causes[cause].title);
+    if (function)
+        say(out, " in %s", capture->evidence.functions[function].name);
 }
 
 void words_for_cause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {
-    words_for_group(out, capture,
-                    &(StutterGroup){hitch_culprit(hitch)->cause, hitch->blame.function});
+    words_for_cause_in(out, capture, hitch_culprit(hitch)->cause, hitch->blame.function);
 }
 
 void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *pause) {

@@ -7,6 +7,10 @@
 
 #define SENTENCE_SIZE 4096
 
+/* Appends to a sentence, unless the words do not fit. Names are limited in length, so even the
+ * longest chain loses only its last words. */
+void say(char out[SENTENCE_SIZE], const char *format, ...) _printf_(2);
+
 /* "Frame 8214 took 83 ms: thread render waited in ..." */
 void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch);
 
@@ -14,7 +18,8 @@ void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
 void words_for_hang(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hang);
 
 /* "CPU work in inflate_textures" */
-void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group);
+void words_for_cause_in(char out[SENTENCE_SIZE], const Capture *capture, Cause cause,
+                        FunctionId function);
 void words_for_cause(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch);
 
 /* "inflate_textures (assets.c:42)" */

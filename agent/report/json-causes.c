@@ -75,18 +75,6 @@ static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch
     add_chain(object, &capture->evidence, &hitch->blame.chain);
 }
 
-static void fill_group(cJSON *object, const Capture *capture, const StutterGroup *group) {
-    char title[SENTENCE_SIZE];
-
-    words_for_group(title, capture, group);
-    cJSON_AddStringToObject(object, "cause", cause_names[group->cause]);
-    add_function(object, &capture->evidence, group->function);
-    cJSON_AddStringToObject(object, "title", title);
-    cJSON_AddNumberToObject(object, "stutters", (double)group->count);
-    json_add_figure(object, "lost_ms", group->lost_ms);
-    cJSON_AddNumberToObject(object, "worst_frame", (double)hitch_number(group->worst));
-}
-
 static cJSON *fill_judgement(cJSON *object, const Judgement *judgement) {
     cJSON_AddStringToObject(object, "kind", judgement->kind);
     cJSON_AddStringToObject(object, "message", judgement->message);
@@ -128,10 +116,6 @@ void json_add_causes(cJSON *report, const Summary *summary) {
     cJSON *list = cJSON_AddArrayToObject(report, "warnings");
     FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
         fill_judgement(json_add_object(list), warning);
-
-    list = cJSON_AddArrayToObject(report, "stutter_groups");
-    FOREACH_ARRAY (group, groups->items, groups->count)
-        fill_group(json_add_object(list), capture, group);
 
     list = cJSON_AddArrayToObject(report, "stutters");
     cJSON *pauses = cJSON_AddArrayToObject(report, "pauses");

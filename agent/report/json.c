@@ -6,8 +6,10 @@
 #include "agent/history/store.h"
 #include "agent/report/annotations.h"
 #include "agent/report/compute.h"
+#include "agent/report/groups.h"
 #include "agent/report/json-causes.h"
 #include "agent/report/machine.h"
+#include "agent/report/opening.h"
 #include "agent/report/screens.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
@@ -168,7 +170,10 @@ static void fill_variables(cJSON *object, const Variables *variables) {
 cJSON *json_of_summary(const Summary *summary) {
     const Capture *capture = summary->capture;
     cJSON *object = json_of_head(&capture->head);
+    Opening opening;
 
+    opening_compose(&opening, summary);
+    json_add_opening(object, &opening);
     json_add_text(object, "java_version", capture->java_version);
     fill_variables(cJSON_AddObjectToObject(object, "variables"),
                    &capture->head.info.origin.variables);
@@ -199,6 +204,7 @@ cJSON *json_of_summary(const Summary *summary) {
     }
 
     add_marks_and_builds(object, capture);
+    json_add_groups(object, summary, &opening.compiles);
     json_add_causes(object, summary);
     json_add_annotations(object, summary);
     json_add_compute(object, summary);

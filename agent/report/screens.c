@@ -6,8 +6,7 @@
 #include "agent/analysis/screens.h"
 #include "include/screens.h"
 
-/* Fails unless some screen has updates. */
-static int check_updates(const Capture *capture, Reason *why) {
+int screens_check_updates(const Capture *capture, Reason *why) {
     const Reason *note = capture_figure_note(capture, REASON_NO_SCREEN_UPDATES);
 
     if (readings_find(&capture->readings, READING_SCREEN_UPDATES))
@@ -45,7 +44,7 @@ void screens_list_facts(const Summary *summary, FactHandler *handler, void *data
 
     FOREACH_ARRAY (screen, screens.list, screens.count)
         list_screen(screen, handler, data);
-    if (!has_windows || check_updates(summary->capture, &why) >= 0)
+    if (!has_windows || screens_check_updates(summary->capture, &why) >= 0)
         return;
     FORMAT(text, "updates not measured: %s", reason_details(&why));
     handler(data, "Screen", text);
@@ -79,7 +78,7 @@ void json_add_screens(cJSON *report, const Summary *summary) {
         add_updates(object, screen->updates);
     }
 
-    if (check_updates(summary->capture, &why) < 0)
+    if (screens_check_updates(summary->capture, &why) < 0)
         json_add_reason(cJSON_AddObjectToObject(report, "no_screen_updates"), &why);
     else
         cJSON_AddNullToObject(report, "no_screen_updates");

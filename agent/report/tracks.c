@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "agent/report/machine.h"
+#include "agent/report/screens.h"
 #include "daemon/common/sorted.h"
-#include "include/screens.h"
 
 /* Readings that lie further apart than this have a hole between them. */
 #define READING_INTERVAL_MAX_NS (3 * NS_PER_S / 2)
@@ -45,7 +45,7 @@ typedef struct TrackInfo {
     const char *absence; /* or NULL for the reason why its first source is missing */
     Source sources[SOURCES_MAX];
     int decimals;
-    ReasonCode note; /* a note with this code replaces the words for its absence */
+    int (*check)(const Capture *capture, Reason *why); /* says why it is absent, or is NULL */
 } TrackInfo;
 
 /* clang-format off */
@@ -72,8 +72,8 @@ static const TrackInfo track_infos[TRACKS] = {
      {SERIES(THREAD_RUNNABLE, NULL)}, .decimals = 1},
     {"Other programs", "% of one CPU", "%", 100, "none of the user's own was seen to be busy.",
      {SERIES(RIVAL_CPU, NULL)}},
-    {"Screen updates", "per second", "/s", 1, SCREENS_TOO_BRIEF ".",
-     {SERIES(SCREEN_UPDATES, "Screen")}, .note = REASON_NO_SCREEN_UPDATES},
+    {"Screen updates", "per second", "/s", 1, NULL,
+     {SERIES(SCREEN_UPDATES, "Screen")}, .check = screens_check_updates},
 };
 /* clang-format on */
 
@@ -160,12 +160,14 @@ static double round_scale(double most) {
 }
 
 static void explain_absence(Track *track, const TrackInfo *info, const Capture *capture) {
-    const Reason *note = info->note ? capture_figure_note(capture, info->note) : NULL;
     bool has_gpu = info->sources[1].kind == SOURCE_GPU;
     char words[REASON_MESSAGE_SIZE];
+    Reason why;
 
-    if (info->absence)
-        COPY_STRING(track->absence, note ? reason_details(note) : info->absence);
+    if (info->check && info->check(capture, &why) < 0)
+        COPY_STRING(track->absence, reason_details(&why));
+    else if (info->absence)
+        COPY_STRING(track->absence, info->absence);
     else
         FORMAT(track->absence, has_gpu ? "no GPU reports it, and for the CPU %s." : "%s.",
                words_for_missing_reading(words, capture, info->sources->id));
