@@ -1,6 +1,7 @@
-"""What sets a program's pace, and the warnings, as docs/stutters.md states them."""
+"""What sets a program's pace, and the warnings, as docs/pace.md states them."""
 import pytest
 
+from paces import add_readings, count_times, drifting, jittery, steady
 from places import DRIVER, FUTEX, NANOSLEEP, READ
 from synthetic import Call, Capture, at, runs
 
@@ -12,10 +13,6 @@ LOCKED = ("futex", ("main", "wait_for_jobs", FUTEX))
 
 # The median of these is 60 frames a second, but most are far from it.
 UNSTEADY = [13, 14, 50 / 3, 19.5, 20.5] * 50
-
-
-def steady(fps):
-    return [1000 / fps] * round(4.2 * fps)
 
 
 def using(capture, cores):
@@ -36,27 +33,107 @@ def test_a_thread_that_is_busy_85_percent_of_the_time_sets_the_pace(report, busy
 
 @pytest.mark.parametrize("checkups, kind", [(8, "cpu"), (7, "unknown")])
 def test_a_verdict_takes_eight_checkups(report, checkups, kind):
-    capture = Capture(steady(47)).add_checkups([RUNNING] * checkups, busy=1)
+    capture = Capture(steady(47, 1.7)).add_checkups([RUNNING] * checkups, busy=1)
     assert verdict(report(capture))[0] == kind
 
 
-@pytest.mark.parametrize("fps, kind", [
-    (30, "cap"), (60, "cap"), (144, "cap"), (240, "cap"), (61, "cpu"), (75, "cpu")])
-def test_spinning_at_exactly_a_usual_limit_is_a_cap(report, fps, kind):
-    assert verdict(report(Capture(steady(fps)).add_checkups([RUNNING] * 20, busy=1)))[0] == kind
+def shares(report):
+    return [(share["kind"], share["percent"]) for share in report["verdict"]["shares"]]
+
+
+def percent(number):
+    return pytest.approx(number, abs=5)
 
 
 @pytest.mark.parametrize("times, kind", [
-    (steady(60), "vsync"), (steady(59.94), "vsync"), (steady(75), "vsync"), (steady(47), "gpu"),
-    (UNSTEADY, "gpu")], ids=["60", "59.94", "75", "47", "unsteady"])
-def test_waiting_in_the_driver_is_vsync_only_at_a_refresh_rate(report, times, kind):
+    (steady(60), "cap"), (steady(90), "cap"), (steady(37), "cap"), (steady(33.3), "cpu"),
+    (drifting(60, 0.003), "cpu"), (drifting(60, 0.05), "cpu")],
+    ids=["60", "90", "37", "no whole rate", "nearly exact", "work"])
+def test_a_busy_thread_that_keeps_a_whole_rate_to_the_clock_is_a_cap(report, times, kind):
+    capture = Capture(times, exact_cpu_times=1).add_checkups([RUNNING] * 20, busy=1)
+    assert verdict(report(count_times(capture, running=1)))[0] == kind
+
+
+@pytest.mark.parametrize("times, kind", [
+    (steady(59.94), "vsync"), (steady(45), "vsync"), (jittery(83, 0.6), "vsync"),
+    (drifting(60, 0.05), "gpu"), (UNSTEADY, "gpu")],
+    ids=["59.94", "45", "jitter that is made up for", "jitter that adds up", "unsteady"])
+def test_waiting_in_the_driver_is_vsync_only_in_step_with_a_clock(report, times, kind):
     assert verdict(report(Capture(times).add_checkups([IN_DRIVER] * 20))) == (kind, None)
 
 
-@pytest.mark.parametrize("percent, kind", [(71, "vsync"), (69, "gpu")])
-def test_vsync_takes_70_percent_of_the_frames_at_the_refresh_rate(report, percent, kind):
-    times = ([1000 / 60] * percent + [20] * (100 - percent)) * 3
-    assert verdict(report(Capture(times).add_checkups([IN_DRIVER] * 20))) == (kind, None)
+@pytest.mark.parametrize("times, kind", [
+    (steady(90), "vsync"), (steady(45), "vsync"), (drifting(90, 0.05), "vsync"),
+    (steady(60), "gpu")], ids=["90", "45", "uneven 90", "60"])
+def test_a_measured_refresh_period_decides_on_vsync(report, times, kind):
+    capture = Capture(times).add_checkups([IN_DRIVER] * 20)
+    add_readings(capture, "refresh_period", [1000 / 90] * 4, "eDP-1")
+    assert verdict(report(capture)) == (kind, None)
+
+
+def test_display_times_show_vsync_where_the_presents_are_uneven(report):
+    capture = Capture(drifting(60, 0.05)).add_checkups([IN_DRIVER] * 20).change(
+        "INSERT INTO frame_values (surface, time_ns, displayed_ns) SELECT 1, time_ns, "
+        f"{at(50)} + rowid * 16666667 - time_ns FROM frames")
+    assert verdict(report(capture)) == ("vsync", None)
+
+
+@pytest.mark.parametrize("gpu_ms, kind", [(16, "gpu"), (9, "vsync")])
+def test_even_frames_that_fill_the_gpu_are_not_vsync(report, gpu_ms, kind):
+    capture = Capture(steady(60)).add_checkups([IN_DRIVER] * 20).change(
+        "INSERT INTO frame_values (surface, time_ns, gpu_ns) "
+        f"SELECT 1, time_ns, {gpu_ms}000000 FROM frames")
+    assert verdict(report(capture)) == (kind, None)
+
+
+def test_the_verdict_goes_by_time_and_not_by_frames(report):
+    capture = Capture(steady(500, 3) + drifting(33, 0.05, 9), exact_cpu_times=1)
+    capture.add_checkups([SLEEPING] * 15 + [RUNNING] * 45)
+    found = report(count_times(count_times(capture, running=0.1), running=1, from_ms=3000))
+    assert shares(found) == [("cpu", percent(75)), ("cap", percent(25))]
+    assert verdict(found) == ("cpu", "game") and found["dips"] == []
+    assert found["verdict"]["message"] == (
+        "It is CPU-bound for 75% of the run and capped at 500 fps for 25%.")
+
+
+def test_each_rate_is_judged_by_its_own_checkups(report):
+    capture = Capture(steady(60, 7) + drifting(35, 0.05, 3))
+    found = report(capture.add_checkups([SLEEPING] * 35 + [IN_DRIVER] * 15))
+    assert shares(found) == [("cap", percent(70)), ("gpu", percent(30))]
+    assert [share["fps"] for share in found["verdict"]["shares"]] == [pytest.approx(60), None]
+
+
+def test_a_cap_that_changes_has_no_one_rate(report):
+    capture = Capture(steady(60, 4) + steady(144, 3)).add_checkups([SLEEPING] * 35)
+    assert report(capture)["verdict"]["message"] == "It is held at several rates by a frame cap."
+
+
+@pytest.mark.parametrize("runnable, others, kind", [
+    (0.5, 55, "scheduling"), (0.2, 55, "cpu"), (0.5, 2, "cpu")],
+    ids=["starved", "mostly running", "behind its own threads"])
+def test_waiting_for_a_cpu_is_not_being_cpu_bound(report, runnable, others, kind):
+    capture = Capture(drifting(30, 0.05), exact_cpu_times=1).add_checkups([RUNNING] * 20, busy=1)
+    add_readings(capture, "program_cpu", [150] * 5)
+    add_readings(capture, "others_cpu", [others] * 5)
+    add_readings(capture, "rival_cpu", [others] * 5, "indexer")
+    found = report(count_times(capture, 1 - runnable, runnable))
+    assert verdict(found) == (kind, "game")
+    assert ("while indexer runs" in found["verdict"]["message"]) == (kind == "scheduling")
+
+
+def test_a_cap_that_is_still_reached_holds_however_busy_the_machine(report):
+    capture = Capture(steady(60) + jittery(60, 4), exact_cpu_times=1)
+    capture.add_checkups([SLEEPING] * 21 + [RUNNING] * 20)
+    count_times(count_times(capture, running=0.7), 0.45, 0.45, from_ms=4200)
+    assert shares(report(capture)) == [("cap", 100)]
+
+
+@pytest.mark.parametrize("found, expected", [
+    (LOCKED, ("cpu", "worker")), (SLEEPING, ("cap", None)), (IN_DRIVER, ("gpu", None))])
+def test_a_busy_thread_sets_the_pace_only_if_frames_wait_for_it(report, found, expected):
+    capture = Capture(drifting(47, 0.05), exact_cpu_times=1).add_checkups([found] * 20, "worker")
+    add_readings(capture, "thread_running", [99] * 5, f"{capture.thread('worker')} worker")
+    assert verdict(report(count_times(capture, running=0.2))) == expected
 
 
 def test_a_window_that_presents_at_once_is_never_held_by_vsync(report):
