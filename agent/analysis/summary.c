@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "agent/analysis/hang.h"
+#include "agent/analysis/stretches.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -183,6 +184,18 @@ static int add_ending(Summary *summary) {
     return MIN(r, 0);
 }
 
+/* This comes before the stutters are grouped, because a dip takes over those that are only its
+ * ordinary frames. */
+static int add_pace(Summary *summary) {
+    const SurfaceSummary *window =
+        summary->surface_count > summary->domain_count ? summary->surfaces : NULL;
+    _cleanup_(stretches_clear) Stretches stretches = {};
+
+    return stretches_cut(&stretches, summary->capture, window)
+               ?: verdict_reach(&summary->verdict, &stretches, window, summary->cpu_percent)
+               ?: dips_find(&summary->dips, &stretches, summary->surfaces, summary->surface_count);
+}
+
 int summary_compute(Summary *summary, const Capture *capture) {
     int64_t start_ns = MAX(capture->head.info.start_ns, capture->head.part.start_ns);
 
@@ -204,11 +217,9 @@ int summary_compute(Summary *summary, const Capture *capture) {
     add_folding_note(summary);
     add_notes(summary);
     add_evidence_notes(summary);
-    verdict_reach(&summary->verdict, capture,
-                  summary->surface_count > summary->domain_count ? summary->surfaces : NULL,
-                  summary->cpu_percent);
 
-    if (groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
+    if (add_pace(summary) < 0 ||
+        groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
                        summary->surface_count) < 0 ||
         profile_select(&summary->profile, capture, &(Selection){}) < 0 ||
         compute_summarise(&summary->compute, capture) < 0 ||
@@ -224,6 +235,7 @@ void summary_clear(Summary *summary) {
     free(summary->surfaces);
     free(summary->domains);
     free(summary->hang);
+    free(summary->dips.items);
     groups_clear(&summary->groups);
     profile_clear(&summary->profile);
     free(summary->hotspots);

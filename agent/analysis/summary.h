@@ -5,6 +5,7 @@
 #pragma once
 
 #include "agent/analysis/advice.h"
+#include "agent/analysis/dips.h"
 #include "agent/analysis/domain.h"
 #include "agent/analysis/groups.h"
 #include "agent/analysis/verdict.h"
@@ -26,6 +27,7 @@ typedef struct Summary {
     DomainSummary *domains; /* one for each domain among the surfaces */
     size_t domain_count;
     Groups groups;
+    Dips dips; /* of the window with the most frames, as is the verdict */
     Verdict verdict;
     Profile profile;   /* of the whole capture */
     Hotspot *hotspots; /* the profile's functions */

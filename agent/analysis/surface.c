@@ -6,8 +6,6 @@
 
 #include "daemon/common/names.h"
 
-#define STEADY_DEVIATION 0.15
-
 /* Summarises a per-frame figure other than the frame time. An absent one takes no memory. */
 static int add_statistics(SurfaceSummary *surface, FrameFigure figure) {
     const Series *series = surface->series;
@@ -117,9 +115,6 @@ int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Ser
     frame_stats_add_folded(&surface->stats, &series->folded);
     if (series_has_freezes(series, stats->p50_ms))
         set_freezes_apart(surface, sorted);
-    FOREACH_ARRAY (time, sorted, stats->timed)
-        surface->steady_part += fabs(*time - stats->p50_ms) <= stats->p50_ms * STEADY_DEVIATION;
-    surface->steady_part /= (double)MAX(stats->timed, 1);
     free(TAKE(sorted));
 
     memcpy(surface->statistics[FRAME_FIGURE_FRAME_TIME], stats->statistics,

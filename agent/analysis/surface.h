@@ -24,8 +24,7 @@ typedef struct SurfaceSummary {
     double frozen_ms;
     FrameStats without_freezes; /* set if there are freezes; its maximum ignores folded frames */
     Hitches hitches;
-    double steady_part; /* the share of frames that take about the median time */
-    double uneven_part; /* the share that are no stutter, but far longer than the frame before */
+    double uneven_part; /* the share of frames that are no stutter, but far exceed the one before */
 } SurfaceSummary;
 
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);

@@ -5,6 +5,7 @@
 
 #include "agent/analysis/stack.h"
 #include "agent/report/causes.h"
+#include "agent/report/dips.h"
 
 /* A report lists this many hot spots, and `gfxmon hotspots` lists them all. */
 #define HOTSPOTS_MAX 50
@@ -75,12 +76,6 @@ static void fill_hitch(cJSON *object, const Summary *summary, const Hitch *hitch
     add_chain(object, &capture->evidence, &hitch->blame.chain);
 }
 
-static cJSON *fill_judgement(cJSON *object, const Judgement *judgement) {
-    cJSON_AddStringToObject(object, "kind", judgement->kind);
-    cJSON_AddStringToObject(object, "message", judgement->message);
-    return object;
-}
-
 cJSON *json_add_hotspot(cJSON *array, const Hotspot *spot, Grouping by, double weight) {
     cJSON *object = json_add_object(array);
 
@@ -103,21 +98,11 @@ void json_add_sample_counts(cJSON *object, const Profile *profile) {
 
 void json_add_causes(cJSON *report, const Summary *summary) {
     const Capture *capture = summary->capture;
-    const Verdict *verdict = &summary->verdict;
     const Groups *groups = &summary->groups;
 
-    if (verdict->pace.kind)
-        json_add_text(fill_judgement(cJSON_AddObjectToObject(report, "verdict"), &verdict->pace),
-                      "thread",
-                      verdict->tid ? evidence_thread_name(&capture->evidence, verdict->tid) : "");
-    else
-        cJSON_AddNullToObject(report, "verdict");
+    json_add_pace(report, summary);
 
-    cJSON *list = cJSON_AddArrayToObject(report, "warnings");
-    FOREACH_ARRAY (warning, verdict->warnings, verdict->warning_count)
-        fill_judgement(json_add_object(list), warning);
-
-    list = cJSON_AddArrayToObject(report, "stutters");
+    cJSON *list = cJSON_AddArrayToObject(report, "stutters");
     cJSON *pauses = cJSON_AddArrayToObject(report, "pauses");
     FOREACH_ARRAY (hitch, groups->hitches, groups->hitch_count)
         fill_hitch(json_add_object(hitch_is_stutter(*hitch) ? list : pauses), summary, *hitch);
