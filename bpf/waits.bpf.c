@@ -8,7 +8,9 @@
  * that waits for another thread has its stack copied when it is woken, and only if the wait was
  * long.
  */
+#include "bpf/sockets.h"
 #include "bpf/thread-sample.h"
+#include "include/syscalls.h"
 
 #define LONG_WAIT_NS MS
 
@@ -31,6 +33,8 @@
 #define SYS_FUTEX_I386 240
 #define SYS_FUTEX_TIME64_I386 422
 #define SYS_FUTEX_WAITV 449
+#define NTSYNC_IOC_WAIT_ANY 0xc0284e82
+#define NTSYNC_IOC_WAIT_ALL 0xc0284e83
 
 /*
  * What is remembered about a thread, in a table indexed by its id. A collision costs only an extra
@@ -102,10 +106,26 @@ static __always_inline bool has_copy(const ThreadSample *sample, const ThreadSta
     return state->copied_at && state->switches == sample->record.head.switches;
 }
 
+/* Tells apart the system calls whose meaning depends on their arguments; see syscalls.h. */
+static __always_inline void refine_syscall(ThreadSample *sample) {
+    const UserRegisters *registers = &sample->record.registers;
+    Evidence *head = &sample->record.head;
+    __u32 fd = head->is_32bit ? registers->bx : registers->di;
+    __u32 request = head->is_32bit ? registers->cx : registers->si;
+
+    if (is_in_syscall(head, SYSCALL_IOCTL) &&
+        (request == NTSYNC_IOC_WAIT_ANY || request == NTSYNC_IOC_WAIT_ALL))
+        head->syscall = SYSCALL_NTSYNC_WAIT;
+    else if ((is_in_syscall(head, SYSCALL_READ) || is_in_syscall(head, SYSCALL_WRITE)) &&
+             file_at(descriptors_of(sample->task), fd, FILE_TYPE_REGULAR))
+        head->syscall = SYSCALL_ON_FILE;
+}
+
 static __always_inline void send(ThreadSample *sample, ThreadState *state, bool with_stack,
                                  bool from_outside) {
     const StackEvidence *record = &sample->record;
 
+    refine_syscall(sample);
     if (with_stack && !has_copy(sample, state) && may_copy(sample)) {
         if (thread_sample_send_stack(sample, from_outside)) {
             state->copied_at = record->head.time;
@@ -254,17 +274,30 @@ int snapshot(struct bpf_iter__task *step) {
         send_usage(&sample, state);
 
     /*
-     * A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of a
-     * running thread cannot be copied, but its system call tells what it is doing.
+     * A checkup looks at the main thread too. If a translator's thread presents, that one only
+     * waits for the program, whose pace is usually set on the main thread.
      */
-    if (request->checkup && !sample.record.head.window && is_presenter(&sample) &&
-        BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && is_in_system_call(&sample)) {
+    bool is_checked = request->checkup && !sample.record.head.window &&
+                      (is_presenter(&sample) || task->pid == task->tgid);
+    sample.record.head.value = task->pid == task->tgid;
+
+    /*
+     * A thread that reads from a fast disk or the page cache seldom leaves its CPU. The stack of a
+     * running thread cannot be copied, but its system call tells what it is doing. It has run since
+     * its last copy, so it gets a count of switches that no copy has yet.
+     */
+    if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) {
         sample.record.head.kind = EVIDENCE_STILL_RUNNABLE;
-        thread_sample_send(&sample);
+        sample.record.head.switches++;
+        if (!is_in_system_call(&sample))
+            sample.record.head.syscall = -1;
+        if (is_checked)
+            thread_sample_send(&sample);
+        return 0;
     }
-    if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-        (!is_presenter(&sample) && (!sample.record.head.window || has_copy(&sample, state) ||
-                                    (task->__state && only_a_thread_can_wake(&sample)))))
+    if (!is_checked && !is_presenter(&sample) &&
+        (!sample.record.head.window || has_copy(&sample, state) ||
+         (task->__state && only_a_thread_can_wake(&sample))))
         return 0;
 
     sample.record.head.kind = task->__state ? EVIDENCE_STILL_ASLEEP : EVIDENCE_STILL_RUNNABLE;

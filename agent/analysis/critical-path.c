@@ -2,6 +2,7 @@
 #include "agent/analysis/critical-path.h"
 
 #include <fnmatch.h>
+#include <math.h>
 
 #include "agent/analysis/stack.h"
 
@@ -13,64 +14,103 @@
  * of the wait. */
 #define COLLECTING_SHARE_MIN 0.25
 
-static void add_segment(CriticalPath *path, const Chain *waiters, ChainLink link, ThreadState state,
+/* A function is a frame limiter if this many of the checkups around a spin find it reading the
+ * clock, and no more find it doing anything else. */
+#define LIMITER_CHECKUPS_MIN 2
+#define LIMITER_CHECKUPS_AROUND 16
+
+/* A Route is the way that the path has taken to a thread. */
+typedef struct Route {
+    Chain waiters;
+    ThreadState state; /* of the first of them */
+} Route;
+
+/* @state is that of the thread of @link. */
+static void add_segment(CriticalPath *path, const Route *route, ChainLink link, ThreadState state,
                         int64_t start_ns, double time_ns) {
     Segment *segment = time_ns > 0 ? ARRAY_APPEND(path->segments, path->count) : NULL;
 
     path->out_of_memory |= time_ns > 0 && !segment;
     if (segment) {
-        *segment = (Segment){*waiters, stack_named_call(path->evidence, link.stack)->function,
-                             start_ns, time_ns, waiters->length ? THREAD_BLOCKED : state};
+        *segment = (Segment){route->waiters, stack_named_call(path->evidence, link.stack)->function,
+                             start_ns, time_ns, route->waiters.length ? route->state : state};
         segment->chain.links[segment->chain.length++] = link;
     }
 }
 
 /* The thread names are those of Mesa's and DXVK's shader compiler queues. */
-static Cause cause_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
-    if (stack_compiles(evidence, sample->stack) ||
-        fnmatch("@(*:sh?(lo|_opt)+([0-9])|dxvk-shader*|dxvk-pcompiler)",
-                evidence_thread_name(evidence, sample->tid), FNM_EXTMATCH) == 0)
-        return CAUSE_COMPILE;
-    return sample->reading && !stack_in_graphics(evidence, sample->stack) ? CAUSE_IO : CAUSE_CPU;
+static bool compiles(const CaptureEvidence *evidence, uint32_t tid, StackId stack) {
+    return stack_compiles(evidence, stack) ||
+           fnmatch("@(*:sh?(lo|_opt)+([0-9])|dxvk-shader*|dxvk-pcompiler)",
+                   evidence_thread_name(evidence, tid), FNM_EXTMATCH) == 0;
+}
+
+ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
+    ChainLink link = {sample->tid, CAUSE_CPU, sample->stack};
+
+    if (compiles(evidence, sample->tid, sample->stack))
+        link.cause = CAUSE_COMPILE;
+    else if (sample->reading && !stack_in_graphics(evidence, sample->stack))
+        link.cause = CAUSE_IO;
+    return link;
+}
+
+static bool awaits_object(const CaptureEvidence *evidence, WaitKind kind, StackId stack) {
+    return kind == WAIT_FUTEX || kind == WAIT_SPIN || kind == WAIT_YIELD ||
+           (kind == WAIT_TRANSFER && stack_shows(evidence, stack, ACTIVITY_AWAITING_OBJECT));
+}
+
+/* Tells whether a thread of a translator or a driver waits to be given work. */
+static bool is_idle(const CaptureEvidence *evidence, WaitKind kind, StackId stack) {
+    return stack_is_helper(evidence, stack) && awaits_object(evidence, kind, stack);
 }
 
 Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack) {
     static const Cause causes[WAIT_KINDS] = {
-        [WAIT_FUTEX] = CAUSE_LOCK,  [WAIT_SLEEP] = CAUSE_SLEEP, [WAIT_POLL] = CAUSE_SLEEP,
-        [WAIT_TRANSFER] = CAUSE_IO, [WAIT_DISK] = CAUSE_IO,
+        [WAIT_SLEEP] = CAUSE_SLEEP, [WAIT_POLL] = CAUSE_SLEEP,         [WAIT_CLOCK] = CAUSE_SLEEP,
+        [WAIT_TRANSFER] = CAUSE_IO, [WAIT_COMPOSITOR] = CAUSE_PRESENT,
     };
 
     if (kind == WAIT_NONE)
         return CAUSE_SCHEDULING;
+    if (kind == WAIT_DISK)
+        return CAUSE_IO;
     if (stack_compiles(evidence, stack))
         return CAUSE_COMPILE;
-    if (kind != WAIT_DISK && stack_in_graphics(evidence, stack))
+    if (stack_in_graphics(evidence, stack) && !is_idle(evidence, kind, stack))
         return CAUSE_PRESENT;
-    if (kind == WAIT_TRANSFER && stack_shows(evidence, stack, ACTIVITY_AWAITING_OBJECT))
-        return CAUSE_LOCK;
-    return causes[kind];
+    return awaits_object(evidence, kind, stack) ? CAUSE_LOCK : causes[kind];
 }
 
-ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
-    return (ChainLink){sample->tid, cause_of_sample(evidence, sample), sample->stack};
+static ChainLink link_of_look(const CaptureEvidence *evidence, uint32_t tid, WaitKind kind,
+                              StackId stack) {
+    if (!kind)
+        return link_of_sample(evidence, &(Sample){.tid = tid, .stack = stack});
+    return (ChainLink){tid, cause_of_wait(evidence, kind, stack), stack, wait_spins(kind)};
 }
 
+/* A main thread that waits for a message leaves the drawing to another, so it tells nothing. */
 ChainLink link_of_checkup(const CaptureEvidence *evidence, const Checkup *checkup) {
-    return (ChainLink){
-        0, checkup->kind ? cause_of_wait(evidence, checkup->kind, checkup->stack) : CAUSE_CPU,
-        checkup->stack};
+    if (checkup->main_tid && checkup->main_kind != WAIT_TRANSFER &&
+        is_idle(evidence, checkup->kind, checkup->stack))
+        return link_of_look(evidence, checkup->main_tid, checkup->main_kind, checkup->main_stack);
+    return link_of_look(evidence, 0, checkup->kind, checkup->stack);
 }
 
-static void add_samples(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span) {
+static void add_samples(CriticalPath *path, const Route *route, uint32_t tid, Span span,
+                        bool spins) {
     const CaptureEvidence *evidence = path->evidence;
 
     for (size_t i = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
          i < evidence->sample_count && evidence->samples[i].time_ns < span.end_ns; i++) {
         const Sample *sample = &evidence->samples[i];
 
-        if (sample->tid == tid && sample->counter == COUNTER_CLOCK)
-            add_segment(path, waiters, link_of_sample(evidence, sample), THREAD_RUNNING,
-                        sample->time_ns, SAMPLE_NS);
+        if (sample->tid != tid || sample->counter != COUNTER_CLOCK)
+            continue;
+
+        ChainLink link = link_of_sample(evidence, sample);
+        link.spins = spins;
+        add_segment(path, route, link, THREAD_RUNNING, sample->time_ns, SAMPLE_NS);
     }
 }
 
@@ -98,28 +138,97 @@ static double length_of(Span span) {
     return (double)(span.end_ns - span.start_ns);
 }
 
+static ThreadState state_in(const ThreadWait *wait) {
+    return wait->kind == WAIT_YIELD ? THREAD_RUNNABLE
+           : wait_spins(wait->kind) ? THREAD_RUNNING
+                                    : THREAD_BLOCKED;
+}
+
+static Route through(const Route *route, const ThreadWait *wait) {
+    Route longer = {route->waiters, route->waiters.length ? route->state : state_in(wait)};
+
+    longer.waiters.links[longer.waiters.length++] =
+        (ChainLink){wait->tid, CAUSE_LOCK, wait->stack, wait_spins(wait->kind)};
+    return longer;
+}
+
+/* The samples that found a thread of the process waiting for a CPU. */
+typedef struct RivalCount {
+    double all, others; /* the others found another program on that CPU */
+    uint32_t tid;       /* a thread that waited for another program */
+} RivalCount;
+
+static RivalCount find_rivals(const CaptureEvidence *evidence, Span span) {
+    RivalCount count = {};
+
+    for (size_t i = SORTED_FIND(evidence->rivals, evidence->rival_count, span.start_ns);
+         i < evidence->rival_count && evidence->rivals[i].time_ns < span.end_ns; i++) {
+        count.all++;
+        if (!evidence->rivals[i].is_own && evidence->rivals[i].tid) {
+            count.others++;
+            count.tid = evidence->rivals[i].tid;
+        }
+    }
+    return count;
+}
+
+/* Returns how much of @span the driver's threads lost to other programs, and sets *@tid to one of
+ * those threads. On the path they ran for @running_ns, and had no CPU for @runnable_ns. Threads
+ * that share out their work also lose time off the path, where one takes over from another. */
+static double time_lost_to_rivals(const CaptureEvidence *evidence, Span span, double running_ns,
+                                  double runnable_ns, uint32_t *tid) {
+    RivalCount rivals = find_rivals(evidence, span);
+    size_t samples = SORTED_FIND(evidence->samples, evidence->sample_count, span.end_ns) -
+                     SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
+
+    *tid = rivals.tid;
+    if (!rivals.others)
+        return 0;
+    return fmax(runnable_ns * rivals.others / rivals.all,
+                (running_ns + runnable_ns) * rivals.others / (rivals.others + (double)samples));
+}
+
 /* To a thread that waits for the driver, the driver's own threads are part of the driver. So the
- * segments from @first on that end in such a thread are given to @link, which then waited either
- * for a compiler or for the drawing. */
-static void fold_into_driver(CriticalPath *path, size_t first, const Chain *waiters, ChainLink link,
-                             Span span) {
+ * segments from @first on that end in such a thread are given to @link, which then waited for a
+ * compiler, a disk or the drawing. Only the time that other programs took from those threads is not
+ * the driver's. The waker of a spin is a guess, and a driver does not spin for the program. */
+static void fold_into_driver(CriticalPath *path, size_t first, const Route *route,
+                             const ThreadWait *wait, ChainLink link, Span span) {
+    const CaptureEvidence *evidence = path->evidence;
     size_t count = TAKE_AS(path->count, first);
-    double time_ns = length_of(span), compile_ns = 0;
+    double rest_ns = length_of(span), time_ns[CAUSE_COUNT] = {}, compiler_runnable_ns = 0;
+    ChainLink starved = {.cause = CAUSE_SCHEDULING};
 
     for (size_t i = first; i < count; i++) {
         const Segment *segment = &path->segments[i];
         const ChainLink *end = chain_end(&segment->chain);
 
-        if (stack_own_call(path->evidence, end->stack)) {
-            time_ns -= segment->time_ns;
+        if (!stack_own_call(evidence, end->stack)) {
+            time_ns[end->cause] += segment->time_ns;
+            if (end->cause == CAUSE_SCHEDULING && compiles(evidence, end->tid, end->stack)) {
+                compiler_runnable_ns += segment->time_ns;
+                starved.stack = end->stack;
+            }
+        } else if (!link.spins) {
+            rest_ns -= segment->time_ns;
             path->segments[path->count++] = *segment;
-        } else if (end->cause == CAUSE_COMPILE) {
-            compile_ns += segment->time_ns;
         }
     }
-    add_segment(path, waiters, link, THREAD_BLOCKED, span.start_ns, time_ns - compile_ns);
-    add_segment(path, waiters, (ChainLink){link.tid, CAUSE_COMPILE, link.stack}, THREAD_BLOCKED,
-                span.start_ns, compile_ns);
+
+    double runnable_ns = time_ns[CAUSE_SCHEDULING];
+    double starved_ns =
+        time_lost_to_rivals(evidence, span, time_ns[CAUSE_CPU], runnable_ns, &starved.tid);
+    double compile_ns =
+        time_ns[CAUSE_COMPILE] + fmin(compiler_runnable_ns, fmax(runnable_ns - starved_ns, 0));
+    Route longer = through(route, wait);
+
+    add_segment(path, &longer, starved, THREAD_RUNNABLE, span.start_ns, starved_ns);
+    add_segment(path, route, link, state_in(wait), span.start_ns,
+                rest_ns - starved_ns - compile_ns - time_ns[CAUSE_IO]);
+    link.cause = CAUSE_COMPILE;
+    add_segment(path, route, link, state_in(wait), span.start_ns, compile_ns);
+    link.cause = CAUSE_IO;
+    add_segment(path, route, link, state_in(wait), span.start_ns, time_ns[CAUSE_IO]);
 }
 
 static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
@@ -135,53 +244,100 @@ static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wai
     return collecting_ns >= length_of(span) * COLLECTING_SHARE_MIN;
 }
 
-static void follow(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span);
+/* A limiter spins in ordinary frames too. Any other loop on the clock is the program's own doing in
+ * that frame, like work. */
+static bool is_limiter(const CaptureEvidence *evidence, const ThreadWait *wait) {
+    size_t middle = SORTED_FIND(evidence->checkups, evidence->checkup_count, wait->start_ns);
+    FunctionId function = stack_named_call(evidence, wait->stack)->function;
+    size_t spinning = 0, working = 0;
 
-static void follow_wait(CriticalPath *path, const Chain *waiters, const ThreadWait *wait,
-                        Span span) {
+    for (size_t i = middle - MIN(middle, LIMITER_CHECKUPS_AROUND);
+         i < MIN(middle + LIMITER_CHECKUPS_AROUND, evidence->checkup_count); i++) {
+        ChainLink link = link_of_checkup(evidence, &evidence->checkups[i]);
+
+        if (stack_named_call(evidence, link.stack)->function == function)
+            ++*(link.spins && link.cause == CAUSE_SLEEP ? &spinning : &working);
+    }
+    return spinning >= MAX(LIMITER_CHECKUPS_MIN, working);
+}
+
+/* Adds a spin that is not the driver's, and whose waker is unknown. Unless it is a limiter's, all
+ * that is certain is that the thread ran, or had no CPU. */
+static void add_spin(CriticalPath *path, const Route *route, const ThreadWait *wait, Span span) {
+    ChainLink link = {wait->tid, CAUSE_SLEEP, wait->stack, true};
+
+    if (wait->kind == WAIT_YIELD)
+        link.cause = CAUSE_SCHEDULING;
+    if (wait->kind == WAIT_YIELD || (wait->kind == WAIT_CLOCK && is_limiter(path->evidence, wait)))
+        add_segment(path, route, link, state_in(wait), span.start_ns, length_of(span));
+    else
+        add_samples(path, route, wait->tid, span, true);
+}
+
+static void follow(CriticalPath *path, const Route *route, uint32_t tid, Span span);
+
+static void follow_wait(CriticalPath *path, const Route *route, const ThreadWait *wait, Span span) {
     ChainLink link = {wait->tid, cause_of_wait(path->evidence, wait->kind, wait->stack),
-                      wait->stack};
+                      wait->stack, wait_spins(wait->kind)};
+    bool in_driver = link.cause == CAUSE_PRESENT || link.cause == CAUSE_COMPILE;
     size_t first = path->count;
-    Chain chain = *waiters;
 
     if (is_collection(path->evidence, wait, span))
         link.cause = CAUSE_GC;
-    if (!wait->waker || wait->kind == WAIT_DISK || link.cause == CAUSE_GC ||
-        chain.length + 1 == CHAIN_MAX) {
-        add_segment(path, waiters, link, THREAD_BLOCKED, span.start_ns, length_of(span));
-        return;
-    }
+    if (wait->waker && wait->kind != WAIT_DISK && link.cause != CAUSE_GC &&
+        route->waiters.length + 1 < CHAIN_MAX) {
+        Route longer = through(route, wait);
 
-    chain.links[chain.length++] = (ChainLink){wait->tid, CAUSE_LOCK, wait->stack};
-    follow(path, &chain, wait->waker, span);
-    if (link.cause == CAUSE_PRESENT || link.cause == CAUSE_COMPILE)
-        fold_into_driver(path, first, waiters, link, span);
+        follow(path, &longer, wait->waker, span);
+        if (in_driver)
+            fold_into_driver(path, first, route, wait, link, span);
+    } else if (link.spins && !in_driver && link.cause != CAUSE_GC) {
+        add_spin(path, route, wait, span);
+    } else {
+        add_segment(path, route, link, state_in(wait), span.start_ns, length_of(span));
+    }
 }
 
-static void follow(CriticalPath *path, const Chain *waiters, uint32_t tid, Span span) {
+/* A thread that spins for a worker often takes the worker's own CPU. That is a cost of the work
+ * that it waits for, and no shortage of CPUs. */
+static void add_runnable(CriticalPath *path, const Route *route, const ThreadWait *wait,
+                         Span span) {
+    ChainLink link = {wait->tid, CAUSE_SCHEDULING, wait->stack};
+
+    if (route->waiters.length && route->state == THREAD_RUNNING &&
+        !find_rivals(path->evidence, span).others)
+        link = link_of_look(path->evidence, wait->tid, WAIT_NONE, wait->stack);
+    add_segment(path, route, link, THREAD_RUNNABLE, span.start_ns, length_of(span));
+}
+
+/* The samples that fall into a spin are left to its wait. */
+static void follow(CriticalPath *path, const Route *route, uint32_t tid, Span span) {
     const CaptureEvidence *evidence = path->evidence;
+    Span rest = span;
 
     if (span.end_ns <= span.start_ns)
         return;
-    add_samples(path, waiters, tid, span);
-
     for (size_t i = find_wait(evidence, tid, span.start_ns); i < evidence->wait_count; i++) {
         const ThreadWait *wait = &evidence->waits[i];
 
         if (wait->tid != tid || wait->start_ns >= span.end_ns || ++path->steps > STEPS_MAX)
             break;
-        follow_wait(path, waiters, wait, within(span, wait->start_ns, wait->woken_ns));
-        add_segment(path, waiters, (ChainLink){tid, CAUSE_SCHEDULING, wait->stack}, THREAD_RUNNABLE,
-                    wait->woken_ns, length_of(within(span, wait->woken_ns, wait->end_ns)));
+        if (wait_spins(wait->kind)) {
+            add_samples(path, route, tid, within(rest, rest.start_ns, wait->start_ns), false);
+            rest = within(rest, wait->end_ns, rest.end_ns);
+        }
+        follow_wait(path, route, wait, within(span, wait->start_ns, wait->woken_ns));
+        add_runnable(path, route, wait, within(span, wait->woken_ns, wait->end_ns));
     }
+    add_samples(path, route, tid, rest, false);
 }
 
 void path_follow(CriticalPath *path, uint32_t tid, Span span) {
-    follow(path, &(Chain){}, tid, span);
+    follow(path, &(Route){}, tid, span);
 }
 
 void path_add_samples(CriticalPath *path, uint32_t tid, Span span) {
-    add_samples(path, &(Chain){}, tid, span);
+    add_samples(path, &(Route){}, tid, span, false);
 }
 
 void path_clear(CriticalPath *path) {

@@ -51,6 +51,22 @@ bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack) {
     return roles_below_own(evidence, stack) & (ROLE(DRIVER) | ROLE(DISPLAY));
 }
 
+bool stack_is_helper(const CaptureEvidence *evidence, StackId stack) {
+    const char *module = NULL;
+
+    FOREACH_CALL (call, evidence, stack) {
+        const StackFunction *function = &evidence->functions[call->function];
+
+        if (function->role == CODE_SYSTEM)
+            continue;
+        if (function->role == CODE_OWN || function->role == CODE_CUT ||
+            function->role == CODE_DISPLAY || (module && strcmp(module, function->module) != 0))
+            return false;
+        module = function->module;
+    }
+    return module;
+}
+
 /* Programs use LLVM for more than shaders, so LLVM counts only with a driver on the stack. */
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
     unsigned roles = roles_below_own(evidence, stack);

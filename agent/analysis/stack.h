@@ -17,6 +17,10 @@ const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack
 /* Tells whether the program's own code has called into the graphics driver or a display library. */
 bool stack_in_graphics(const CaptureEvidence *evidence, StackId stack);
 
+/* Tells whether this is a thread of a translator or a driver that has called no other library but
+ * the system's. If such a thread waits for a lock, it waits to be given work. */
+bool stack_is_helper(const CaptureEvidence *evidence, StackId stack);
+
 bool stack_compiles(const CaptureEvidence *evidence, StackId stack);
 
 /* Tells whether a function of any runtime on the stack shows that the thread is doing @activity. */

@@ -142,6 +142,8 @@ static void on_rival(Reader *reader) {
     if (rival) {
         rival->time_ns = reader_number(reader, 0);
         READER_TEXT(rival->name, reader, 1);
+        rival->tid = reader_number(reader, 2);
+        rival->is_own = reader_number(reader, 3);
     }
 }
 
@@ -150,7 +152,8 @@ static void on_checkup(Reader *reader) {
 
     READER_ADD(reader, evidence->checkups, evidence->checkup_count, reader_number(reader, 0),
                reader_number(reader, 1), reader_number(reader, 2), reader_number(reader, 3),
-               stack_in(reader, 4), kind_in(reader, 5));
+               stack_in(reader, 4), kind_in(reader, 5), reader_number(reader, 6),
+               stack_in(reader, 7), kind_in(reader, 8));
 }
 
 static void on_pressure(Reader *reader) {
@@ -232,8 +235,10 @@ void evidence_read(Reader *reader) {
         {"SELECT start_ns, woken_ns, end_ns, tid, waker, stack, kind FROM waits "
          "ORDER BY tid, start_ns",
          on_wait},
-        {"SELECT time_ns, name FROM rivals ORDER BY time_ns", on_rival},
-        {"SELECT end_ns, start_ns, busy_ns, busiest, stack, kind FROM checkups ORDER BY end_ns",
+        {"SELECT time_ns, name, tid, name IN (SELECT name FROM threads) FROM rivals ORDER BY time_ns",
+         on_rival},
+        {"SELECT end_ns, start_ns, busy_ns, busiest, stack, kind, main_tid, main_stack, main_kind "
+         "FROM checkups ORDER BY end_ns",
          on_checkup},
         {"SELECT kind, total(count) FROM (SELECT kind, 1 AS count FROM pressure UNION ALL "
          "SELECT scope, count FROM minutes WHERE kind = '" MINUTES_PRESSURE "') GROUP BY 1",

@@ -54,6 +54,8 @@ typedef struct ThreadWait {
 typedef struct Rival {
     int64_t time_ns;
     char name[THREAD_TEXT_SIZE]; /* empty for another user's process */
+    uint32_t tid;                /* the thread that waited, or 0 for the presenting one */
+    bool is_own;                 /* it has the name of one of the process's threads */
 } Rival;
 
 typedef struct Checkup {
@@ -61,6 +63,11 @@ typedef struct Checkup {
     uint32_t busiest;
     StackId stack;
     WaitKind kind;
+
+    /* These are set if another thread presents, and the main thread was found too. */
+    uint32_t main_tid;
+    StackId main_stack;
+    WaitKind main_kind;
 } Checkup;
 
 /* Each array is sorted by the first member of its elements. The waits are sorted by thread

@@ -60,7 +60,8 @@ int sightings_add_stack(Sightings *sightings, int64_t caller, int64_t function) 
 /* A driver waits for the display server in the same calls in which a program waits for input. */
 static Place place_of(const Sightings *sightings, int64_t stack, WaitKind kind) {
     unsigned traits = traits_of(sightings->stacks, sightings->stack_count, stack);
-    bool awaits_event = kind != WAIT_NONE && kind != WAIT_DISK && kind != WAIT_FAULT;
+    bool awaits_event =
+        kind != WAIT_NONE && kind != WAIT_DISK && kind != WAIT_FAULT && !wait_spins(kind);
 
     if (traits & IS_DRIVER)
         return traits & IS_WAYLAND && awaits_event ? PLACE_COMPOSITOR : PLACE_DRIVER;
@@ -87,7 +88,8 @@ int sightings_add_wait(Sightings *sightings, Span wait, int64_t woken_ns, WaitKi
     Place place = place_of(sightings, stack, kind);
     int64_t end_ns = place == PLACE_DRIVER ? wait.end_ns : woken_ns;
 
-    if (place == PLACE_ELSEWHERE)
+    /* The samples of a thread that spins already count its time. */
+    if (place == PLACE_ELSEWHERE || kind == WAIT_SPIN || kind == WAIT_CLOCK)
         return 0;
     return add(&sightings->waits, (Sighting){wait.start_ns, end_ns - wait.start_ns, place});
 }

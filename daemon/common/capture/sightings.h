@@ -5,6 +5,7 @@
  * a capture. Each function that adds returns 0 or -ENOMEM. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,6 +26,10 @@ typedef enum Place {
     PLACE_COMPOSITOR, /* in the driver, which waits for a Wayland compositor */
     PLACES,
 } Place;
+
+static inline bool wait_spins(WaitKind kind) {
+    return kind == WAIT_SPIN || kind == WAIT_CLOCK || kind == WAIT_YIELD;
+}
 
 typedef struct Sighting Sighting;
 

@@ -5,23 +5,16 @@
 #pragma once
 
 #include "daemon/helpers/unwind/stacks.h"
+#include "daemon/helpers/unwind/stall.h"
 
 typedef struct Thread Thread;
-
-typedef struct Wait {
-    Thread *thread, *waker;
-    int64_t start_ns, woken_ns, end_ns, stack;
-    WaitKind kind;
-} Wait;
 
 typedef struct Threads {
     Outbox *outbox;
     Stacks *stacks;
     void *tree;
-
-    /* These are the waits of the open stall, in the order in which they ended. */
-    Wait *waits;
-    size_t wait_count;
+    Thread *main; /* the first thread of the process, once a snapshot has found it */
+    Stall stall;
 
     /* The thread that has been busiest since the last checkup is kept here. */
     int64_t checkup_ns, busy_ns;
