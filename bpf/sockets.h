@@ -44,6 +44,7 @@ struct socket {
 #pragma clang attribute pop
 
 #define FILE_TYPE_MASK 0170000
+#define FILE_TYPE_REGULAR 0100000
 #define FILE_TYPE_SOCKET 0140000
 #define FAMILY_UNIX 1
 
@@ -51,13 +52,20 @@ static __always_inline const struct fdtable *descriptors_of(const struct task_st
     return BPF_CORE_READ((const struct task_struct___with_files *)task, files, fdt);
 }
 
-/* Returns the descriptor @fd if that is a Unix socket, and otherwise NULL. */
-static __always_inline const struct sock *unix_socket_at(const struct fdtable *table, __u32 fd) {
+/* Returns the descriptor @fd if its file has this @type, and otherwise NULL. */
+static __always_inline const struct file *file_at(const struct fdtable *table, __u32 fd, int type) {
     const struct file *file = NULL;
 
     if (fd < BPF_CORE_READ(table, max_fds))
         bpf_probe_read_kernel((void *)&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-    if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE_MASK) != FILE_TYPE_SOCKET)
+    return file && (BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE_MASK) == type ? file : NULL;
+}
+
+/* Returns the descriptor @fd if that is a Unix socket, and otherwise NULL. */
+static __always_inline const struct sock *unix_socket_at(const struct fdtable *table, __u32 fd) {
+    const struct file *file = file_at(table, fd, FILE_TYPE_SOCKET);
+
+    if (!file)
         return NULL;
 
     const struct socket *socket = BPF_CORE_READ(file, private_data);

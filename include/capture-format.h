@@ -122,15 +122,19 @@ typedef enum CodeRole {
     CODE_ROLES,
 } CodeRole;
 
-/* A WaitKind says what a thread that is not running waits for. */
+/* A WaitKind says what a thread waits for. */
 typedef enum WaitKind {
     WAIT_NONE, /* only for a CPU */
     WAIT_FUTEX,
     WAIT_SLEEP,
     WAIT_POLL,
     WAIT_TRANSFER, /* in a read or a write */
-    WAIT_DISK,
+    WAIT_DISK,     /* for a disk, or for any other file system */
     WAIT_FAULT,
     WAIT_OTHER,
+    WAIT_COMPOSITOR, /* a window library waits for a Wayland frame callback */
+    WAIT_SPIN,       /* it runs, in a loop that only pauses, yields or polls memory */
+    WAIT_CLOCK,      /* it runs, in a loop that only reads the clock */
+    WAIT_YIELD,      /* it is in one of those loops, and another thread has its CPU */
     WAIT_KINDS,
 } WaitKind;

@@ -303,7 +303,8 @@ TABLE(waits, (.senders = SENDER_UNWINDER),
 
 TABLE(rivals, (.senders = SENDER_UNWINDER),
     COLUMN(time_ns, INTEGER)
-    COLUMN(name, NONEMPTY))
+    COLUMN(name, NONEMPTY)
+    COLUMN(tid, NONZERO))
 
 TABLE(checkups, (.senders = SENDER_UNWINDER),
     COLUMN(start_ns, INTEGER)
@@ -311,7 +312,10 @@ TABLE(checkups, (.senders = SENDER_UNWINDER),
     COLUMN(busiest, NONZERO)
     COLUMN(busy_ns, INTEGER)
     COLUMN(stack, NONZERO, "REFERENCES stacks")
-    COLUMN(kind, NONEMPTY))
+    COLUMN(kind, NONEMPTY)
+    COLUMN(main_tid, NONZERO)
+    COLUMN(main_stack, NONZERO, "REFERENCES stacks")
+    COLUMN(main_kind, NONEMPTY))
 
 /* The unwinder's last row says how many records did not reach it. It may set no other key. */
 TABLE(evidence_end, (.senders = SENDER_UNWINDER,

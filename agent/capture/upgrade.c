@@ -38,8 +38,10 @@ void upgrade_tables(Reader *reader) {
     static const Table changed[] = {TABLE_stacks,        TABLE_spans,   TABLE_series,
                                     TABLE_series_values, TABLE_modules, TABLE_summary};
 
-    /* A new figure of a frame adds a column, which takes no new format. */
+    /* A new figure of a frame adds a column, which takes no new format. Nor does more evidence. */
     complete_table(reader, TABLE_frame_values);
+    complete_table(reader, TABLE_rivals);
+    complete_table(reader, TABLE_checkups);
     if (reader->format == CAPTURE_FORMAT_VERSION)
         return;
     FOREACH_ARRAY (table, changed, COUNT_OF(changed))

@@ -64,8 +64,9 @@ const char *const gpu_figure_names[GPU_FIGURE_COUNT] = {
 const char *const code_role_names[CODE_ROLES] = {"own",      "system",    "display", "driver",
                                                  "compiler", "generated", "cut"};
 
-const char *const wait_kind_names[WAIT_KINDS] = {"",         "futex", "sleep", "poll",
-                                                 "transfer", "disk",  "fault", "other"};
+const char *const wait_kind_names[WAIT_KINDS] = {"",           "futex", "sleep", "poll",
+                                                 "transfer",   "disk",  "fault", "other",
+                                                 "compositor", "spin",  "clock", "yield"};
 
 #define X(name, type, config) name,
 const char *const counter_names[COUNTER_COUNT] = {COUNTERS(X)};
