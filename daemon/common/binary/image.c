@@ -46,6 +46,13 @@ const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, si
     return NULL;
 }
 
+const char *image_text_at(const Image *image, uint64_t address) {
+    size_t size;
+    const uint8_t *bytes = image_at(image, address, PF_R, &size);
+
+    return bytes && memchr(bytes, '\0', size) ? (const char *)bytes : NULL;
+}
+
 bool image_address_of_code(const Image *image, uint64_t offset, uint64_t *address) {
     FOREACH_ARRAY (segment, image->segments, image->segment_count)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
@@ -173,11 +180,40 @@ void image_find_variables(const Image *image, Symbol *symbols, size_t count) {
     find_symbols(image, SHT_DYNSYM, STT_OBJECT, symbols, count);
 }
 
-static bool is_string(const Image *image, uint64_t address, const char *string) {
-    size_t size;
-    const uint8_t *bytes = image_at(image, address, PF_R, &size);
+/* On i386, and where relocations are packed (DT_RELR), the pointers are in the data already. */
+static void relocate(const Image *image, Constants *constants) {
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    GElf_Rela entry;
 
-    return bytes && size > strlen(string) && memcmp(bytes, string, strlen(string) + 1) == 0;
+    for (Elf_Data *data; (data = next_section(image, &section, SHT_RELA, &header));)
+        for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+            uint64_t at = entry.r_offset - constants->address;
+
+            if (GELF_R_TYPE(entry.r_info) == R_X86_64_RELATIVE && at < constants->size &&
+                constants->size - at >= sizeof(entry.r_addend))
+                memcpy(constants->bytes + at, &entry.r_addend, sizeof(entry.r_addend));
+        }
+}
+
+Constants image_copy_constants(const Image *image) {
+    FOREACH_ARRAY (segment, image->segments, image->segment_count) {
+        size_t size = 0;
+        const uint8_t *bytes =
+            segment->p_type == PT_GNU_RELRO ? image_at(image, segment->p_vaddr, PF_R, &size) : NULL;
+        Constants constants = {segment->p_vaddr, .size = MIN(size, segment->p_filesz)};
+
+        if (bytes && constants.size && (constants.bytes = malloc(constants.size))) {
+            memcpy(constants.bytes, bytes, constants.size);
+            relocate(image, &constants);
+            return constants;
+        }
+    }
+    return (Constants){};
+}
+
+static bool is_string(const Image *image, uint64_t address, const char *string) {
+    return strcmp(image_text_at(image, address) ?: "", string) == 0;
 }
 
 /* This goes by section, because some linkers put strings in the executable segment. */

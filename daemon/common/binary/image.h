@@ -32,6 +32,19 @@ static inline size_t image_word_size(const Image *image) {
 /* Returns the bytes from the virtual @address to the end of its segment, which must have @flags. */
 const uint8_t *image_at(const Image *image, uint64_t address, uint32_t flags, size_t *size);
 
+/* Returns the text at @address, or NULL if no text ends within its segment. */
+const char *image_text_at(const Image *image, uint64_t address);
+
+/* This is a copy of the data that the dynamic linker relocates and then makes read-only. */
+typedef struct Constants {
+    uint64_t address;
+    uint8_t *bytes; /* for the caller to free */
+    size_t size;
+} Constants;
+
+/* Returns the constants, whose pointers hold addresses within the file, or nothing. */
+Constants image_copy_constants(const Image *image);
+
 /*
  * Finds the virtual address of the code at the file @offset, which may be that of the page in which
  * the code begins.

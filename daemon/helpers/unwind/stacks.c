@@ -7,9 +7,8 @@
 #include "daemon/common/binary/pdb.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
-#include "daemon/helpers/unwind/core/compilers.h"
+#include "daemon/helpers/unwind/dispatch.h"
 
-#define PIPELINE_INDEX_MIN 0x28
 #define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
 
 /* Stacks are never folded, and there are far more addresses than lines. To bound the capture and
@@ -17,7 +16,8 @@
 #define STACKS_WITH_ADDRESS_MAX 250000
 
 static const char *const pipeline_names[PIPELINE_FUNCTIONS] = {
-    "vkCreateShaderModule", "vkCreateGraphicsPipelines", "vkCreateComputePipelines"};
+    "vkCreateShaderModule",           "vkCreateGraphicsPipelines",     "vkCreateComputePipelines",
+    "vkCreateRayTracingPipelinesKHR", "vkCreateRayTracingPipelinesNV", "vkCreateShadersEXT"};
 
 typedef struct NamedFunction {
     const char *name, *module; /* modules are compared by pointer */
@@ -57,7 +57,7 @@ static int compare_nodes(const void *left, const void *right) {
 
 /* Returns the function and line for @label. If the function is in a driver, and so may be its
  * shader compiler, @in_driver is that module and @extent is the function's. */
-static const Place *get_place(Stacks *stacks, const Label *label, const Module *in_driver,
+static const Place *get_place(Stacks *stacks, const Label *label, Module *in_driver,
                               const Extent *extent) {
     bool has_line = label->file && label->file[0] && label->line, added;
     NamedFunction *function =
@@ -65,8 +65,8 @@ static const Place *get_place(Stacks *stacks, const Label *label, const Module *
                sizeof(NamedFunction), compare_functions, &added);
 
     if (added) {
-        bool compiles = in_driver && role_is_compiler(&in_driver->image, label->name, extent->start,
-                                                      extent->end);
+        bool compiles = in_driver && compiler_has_function(&in_driver->compiler, &in_driver->image,
+                                                           label->name, *extent);
 
         function->name = must(strdup(label->name));
         function->id = ++stacks->function_count;
@@ -207,24 +207,17 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
     return id;
 }
 
-/* The loader exports each of these functions as a trampoline, which jumps through its slot in the
- * table. */
 void stacks_learn_vulkan(Stacks *stacks, uint64_t table, int64_t time_ns) {
     const Module *loader = table && TAKE_AS(stacks->vulkan_table, table) != table
                                ? space_find_module(&stacks->space, "libvulkan.so")
                                : NULL;
 
     for (int i = 0; i < PIPELINE_FUNCTIONS && loader && loader->is_elf; i++) {
-        Symbol trampoline = {pipeline_names[i]};
+        uint32_t offset = dispatch_find_slot(&loader->image, pipeline_names[i]);
         uint64_t function = 0;
-        uint32_t offset;
-        Code code;
 
-        image_find_symbols(&loader->image, &trampoline, 1);
-        if (!image_code(&loader->image, trampoline.address, &code) ||
-            !(offset = code_table_offset_from(&code, PIPELINE_INDEX_MIN)) ||
-            pread(stacks->space.memory, &function, image_word_size(&loader->image),
-                  (off_t)(table + offset)) <= 0)
+        if (!offset || pread(stacks->space.memory, &function, image_word_size(&loader->image),
+                             (off_t)(table + offset)) <= 0)
             continue;
 
         const Spot *spot = space_find(&stacks->space, function, time_ns);

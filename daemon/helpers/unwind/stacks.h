@@ -6,7 +6,7 @@
 #include "daemon/helpers/unwind/core/walk.h"
 #include "daemon/helpers/unwind/runtimes/perf-map.h"
 
-#define PIPELINE_FUNCTIONS 3
+#define PIPELINE_FUNCTIONS 6
 
 typedef struct Stacks {
     Outbox *outbox;

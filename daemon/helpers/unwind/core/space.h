@@ -5,6 +5,7 @@
 
 #include "daemon/common/binary/pe.h"
 #include "daemon/common/binary/symbols.h"
+#include "daemon/helpers/unwind/core/compilers.h"
 #include "daemon/protocol/unwind.h"
 #include "include/capture-format.h"
 
@@ -20,6 +21,7 @@ typedef struct Module {
     Image image;
     Symbols symbols;
     Dwarf_CFI *cfi;
+    Compiler compiler;
     const Pe *pe; /* if it is a Windows file */
     int64_t id;   /* of its row in the table `modules`, once a stack has it */
     void *spots;  /* a tree of Spot */
