@@ -35,9 +35,10 @@ def write_settings(file: Path, line: str, **settings: object) -> Path:
 
 def openarena(home: Path) -> Sequence[object]:
     write_settings(home / ".openarena/baseoa/autoexec.cfg", 'set {} "{}"', r_fullscreen=0, r_mode=-1,
-                   r_customwidth=160, r_customheight=120, r_vertexlight=1, r_picmip=2)
+                   r_customwidth=160, r_customheight=120, r_vertexlight=1, r_picmip=2,
+                   loop="set nextdemo vstr loop; demo demo088-test1")
     return ("/usr/games/openarena +set net_enabled 0 +set s_initsound 0 +set com_hunkMegs 256 "
-            "+set timedemo 1 +set nextdemo quit +demo demo088-test1").split()
+            "+set timedemo 1 +vstr loop").split()
 
 
 def neverball(home: Path) -> Sequence[object]:
@@ -70,8 +71,8 @@ GODOT = Game("godot", "/usr/bin/godot3-runner", lambda home: [
     shutil.copytree(PROJECTS / "godot", home / "godot", dirs_exist_ok=True)])
 LOVE = Game("love", "/usr/bin/love", lambda home: ["love", PROJECTS / "love"])
 
-# SDL 2.26 crashes under weston's desktop shell if there is no keyboard, so this needs KIOSK.
-KIOSK = "--shell=kiosk-shell.so"
+# SDL 2.26 crashes under a compositor that has no keyboard. These options give weston that of Xvfb.
+WESTON_ON_X11 = ("--backend=x11-backend.so", "--use-pixman", "--width=320", "--height=240")
 SDL_ON_WAYLAND = Game("sdl", "sdl-game", lambda _: ["env", "SDL_VIDEODRIVER=wayland", "sdl-game"])
 
 
@@ -89,8 +90,11 @@ def await_frames(rig: Rig, game: Game, program: Program, count: int) -> None:
 def started(rig: Rig, game: Game, prefix: Sequence[object] = ()) -> Iterator[Program]:
     """Starts the game, and ends it afterwards. Its capture is then `rig.report(program)`."""
     log = rig.directory / f"{game.name}.log"
+
+    # Mesa takes the home from the account, and not from HOME.
     program = rig.start(*prefix, *OFFLINE, "sh", "-c", f'exec "$@" > {log} 2>&1', "sh",
-                        *game.prepare(rig.home()), env=ENV, stderr=subprocess.DEVNULL)
+                        *game.prepare(rig.home()), stderr=subprocess.DEVNULL,
+                        env={**ENV, "XDG_CACHE_HOME": str(rig.home() / ".cache")})
     yield program
     if not game.quit_command:
         program.terminate()

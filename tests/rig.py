@@ -239,6 +239,7 @@ class Rig:
         server = self.start("Xvfb", "-displayfd", 1, "-noreset", "-nolisten", "tcp", "-screen", 0,
                             size, stderr=subprocess.DEVNULL)
         self.env["DISPLAY"] = ":" + server.read_line().strip()
+        return server
 
     def start_weston(self, *options):
         self.start("weston", "--backend=headless-backend.so", "--socket=wayland", "--idle-time=0",
