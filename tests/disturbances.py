@@ -88,6 +88,11 @@ def hold(kind: str, seconds: float) -> Plant:
     return Plant(kind, start, time.monotonic_ns())
 
 
+def stop_display(server: Program, seconds: float) -> Plant:
+    with halted(server):
+        return hold("display", seconds)
+
+
 class Display:
     """This is an X server of the game's own, which can be stopped."""
 
@@ -98,8 +103,7 @@ class Display:
         os.setpriority(os.PRIO_PROCESS, self.server.pid, -20)
 
     def stop(self, seconds: float) -> Plant:
-        with halted(self.server):
-            return hold("display", seconds)
+        return stop_display(self.server, seconds)
 
 
 def page_out(pid: int, file: str) -> None:

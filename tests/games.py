@@ -58,6 +58,18 @@ def minetest(home: Path) -> Sequence[object]:
     return ["/usr/games/minetest", "--go", "--name", "player", "--world", world, "--config", config]
 
 
+def supertuxkart(home: Path) -> Sequence[object]:
+    """In its profile mode, the computer drives every kart."""
+    return ("/usr/games/supertuxkart --windowed --screensize=320x240 --no-sound --track=sandtrack "
+            "--numkarts=4 --profile-laps=20 --disable-dynamic-lights --disable-addon-karts").split()
+
+
+def supertux(home: Path) -> Sequence[object]:
+    """Tux runs through a level behind the title screen."""
+    return ("/usr/games/supertux2 --renderer opengl --window --geometry 320x240 --disable-sound "
+            "--disable-music").split()
+
+
 # ioquake3 shuts down inside its handler of SIGTERM, where it can deadlock.
 OPENARENA = Game("openarena", "/usr/lib/ioquake3/ioquake3", openarena, 150, b"quit\n")
 NEVERBALL = Game("neverball", "/usr/games/neverball", neverball)
@@ -65,6 +77,12 @@ MINETEST = Game("minetest", "/usr/games/minetest", minetest, 200)
 
 # The rules of analysis were developed on these.
 GAMES = (OPENARENA, NEVERBALL, MINETEST)
+
+# These are held out: no rule may be changed to suit them, so that their scores say how well the
+# rules carry over to other games.
+SUPERTUXKART = Game("supertuxkart", "/usr/games/supertuxkart", supertuxkart)
+SUPERTUX = Game("supertux", "/usr/games/supertux2", supertux)
+HELD_OUT_GAMES = (SUPERTUXKART, SUPERTUX)
 
 GODOT = Game("godot", "/usr/bin/godot3-runner", lambda home: [
     "godot3-runner", "--audio-driver", "Dummy", "--path",

@@ -242,17 +242,20 @@ class Rig:
         return server
 
     def start_weston(self, *options):
-        self.start("weston", "--backend=headless-backend.so", "--socket=wayland", "--idle-time=0",
-                   "--no-config", *options, stderr=subprocess.DEVNULL)
+        server = self.start("weston", "--backend=headless-backend.so", "--socket=wayland",
+                            "--idle-time=0", "--no-config", *options, stderr=subprocess.DEVNULL)
         socket = Path(self.env["XDG_RUNTIME_DIR"]) / "wayland"
         until(socket.exists, "weston")
         self.env["WAYLAND_DISPLAY"] = str(socket)
+        return server
 
     def start_bus(self):
         self.bus = self.start("dbus-daemon", "--config-file", SOURCE / "tests/bus.conf", "--nofork",
                               f"--address=unix:path={self.directory}/bus", "--print-address",
                               stderr=subprocess.DEVNULL)
-        self.env["DBUS_SYSTEM_BUS_ADDRESS"] = self.bus.read_line().strip()
+        address = self.bus.read_line().strip()
+        assert address, "the bus did not start, and an empty address means the machine's own"
+        self.env["DBUS_SYSTEM_BUS_ADDRESS"] = address
 
     def daemon_command(self, config="", tree=None):
         (self.directory / "gfxmond.conf").write_text(config)

@@ -127,8 +127,8 @@ def read_presents(capture: Path) -> tuple[int, list[int]]:
             "GROUP BY 1 ORDER BY count(*) DESC) ORDER BY 1")]
 
 
-def score_plants(capture: Path, report: Event, plants: list[Plant]) -> Score:
-    score = Score()
+def score_plants(report: Event, plants: list[Plant]) -> Score:
+    score, capture = Score(), Path(report["path"])
     start_ns, presents = read_presents(capture)
     dips = report.get("dips", [])
     startup = [pause for pause in report["pauses"] if pause["kind"] == "startup"]
@@ -163,7 +163,7 @@ def score_capture(capture: Path, gfxmon: Path = BUILD / "gfxmon") -> Score:
     report = json.loads(subprocess.check_output([gfxmon, "report", "--json", capture.resolve()]))
     plants = [Plant(*plant) for plant in json.loads(capture.with_suffix(".truth").read_text())]
     is_disturbed = any(plant.kind != "compile" for plant in plants)
-    return (score_plants(capture, report, plants)
+    return (score_plants(report, plants)
             + score_stutters(capture, [] if is_disturbed else report["stutters"]))
 
 

@@ -21,3 +21,10 @@ $(BUILD)/sid-root: | tests/vm/make-root
 	@mkdir -p $(@D)
 	$(AS_ROOT) $| sid $@ $(SID_PACKAGES)
 	$(AS_ROOT) chown -Rh --reference=$(@D) $@
+
+.PHONY: packages-games packages-other_games
+
+bench: $(addprefix packages-,$(filter games other_games,$(BENCH)))
+
+packages-games packages-other_games: packages-%:
+	@tests/install-packages $*

@@ -1,4 +1,4 @@
-SLOW_WORKLOADS += $(BUILD)/workloads/sdl-game
+WORKLOADS += $(BUILD)/workloads/sdl-game
 
 $(BUILD)/workloads/sdl-game: $(BUILD)/objects/tests/workloads/sdl-game.o
 	@mkdir -p $(@D)
