@@ -176,7 +176,8 @@ def compiles_of(rig: Rig, pid: int) -> Iterator[list[Plant]]:
         if "libLLVM" in line:
             end = int(line.partition(":")[0].replace(".", ""))
             goes_on = plants and end - plants[-1].end_ns <= longest_gap_ns
-            plants.append(Plant("compile", plants.pop().start_ns if goes_on else end - period_ns, end))
+            start = plants.pop().start_ns if goes_on else end - period_ns
+            plants.append(Plant("compile", start, end))
 
 
 def keep(rig: Rig, program: Program, capture: Path, plants: list[Plant]) -> Path:

@@ -34,8 +34,8 @@ def write_settings(file: Path, line: str, **settings: object) -> Path:
 
 
 def openarena(home: Path) -> Sequence[object]:
-    write_settings(home / ".openarena/baseoa/autoexec.cfg", 'set {} "{}"', r_fullscreen=0, r_mode=-1,
-                   r_customwidth=160, r_customheight=120, r_vertexlight=1, r_picmip=2,
+    write_settings(home / ".openarena/baseoa/autoexec.cfg", 'set {} "{}"', r_fullscreen=0,
+                   r_mode=-1, r_customwidth=160, r_customheight=120, r_vertexlight=1, r_picmip=2,
                    loop="set nextdemo vstr loop; demo demo088-test1")
     return ("/usr/games/openarena +set net_enabled 0 +set s_initsound 0 +set com_hunkMegs 256 "
             "+set timedemo 1 +vstr loop").split()

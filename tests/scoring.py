@@ -87,7 +87,8 @@ def unknown_part(stutter: Event) -> float:
 
 
 def overlap_ns(plants: Iterable[Plant], start_ns: int, end_ns: int) -> int:
-    return sum(max(min(end_ns, plant.end_ns) - max(start_ns, plant.start_ns), 0) for plant in plants)
+    return sum(max(min(end_ns, plant.end_ns) - max(start_ns, plant.start_ns), 0)
+               for plant in plants)
 
 
 def late_frames(presents: list[int], plants: list[Plant]) -> Iterator[Plant]:
