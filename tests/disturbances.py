@@ -143,15 +143,17 @@ class Disk:
         self.prefix = with_mounts(f"mount -o loop,ro {self.image} {mounted} && "
                                   f"mount --bind {mounted}/game {game.executable}")
 
-    def stall(self, pid: int, seconds: float) -> Plant:
-        """The plant begins when the game's main thread, which presents, is seen to wait."""
+    def stall(self, pid: int, seconds: float) -> Plant | None:
+        """The plant begins when the game's main thread, which presents, is seen to wait for the
+        disk. There is none if it does not, as Linux may keep the pages."""
         with open(self.image, "rb") as image:
             os.posix_fadvise(image.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         with halted(self.server):
             page_out(pid, self.executable)
-            deadline = time.monotonic() + PATIENCE
+            deadline = time.monotonic() + BETWEEN_BURSTS_S
             while not proc_status(pid)["State"].startswith("D"):
-                assert time.monotonic() < deadline, "the game does not need its disk"
+                if time.monotonic() > deadline:
+                    return None
                 time.sleep(0.001)
             return hold("disk", seconds)
 
@@ -216,7 +218,8 @@ def disturbed_run(rig: Rig, game: Game, folder: Path, rounds: int) -> Path:
         time.sleep(DIP_S)
         plants.append(hog.dip(DIP_S))
         time.sleep(DIP_S)
-    return keep(rig, program, folder / f"{game.name}-disturbed.gfxmon", plants)
+    return keep(rig, program, folder / f"{game.name}-disturbed.gfxmon",
+                list(filter(None, plants)))
 
 
 def record(rig: Rig, game: Game, folder: Path, seconds: float = 40, rounds: int = 5) -> list[Path]:
