@@ -15,6 +15,8 @@
 const AspectInfo aspect_infos[ASPECTS] = {
     [ASPECT_DRIVER] = {"driver", "Driver", "driver"},
     [ASPECT_BUILD] = {"build", "Build", "program's build"},
+    [ASPECT_TRANSLATORS] = {"translators", "Through", "translators"},
+    [ASPECT_VARIABLES] = {"variables", "Variables", "graphics variables"},
     [ASPECT_LINUX] = {"kernel", "Kernel", "kernel"},
     [ASPECT_OS] = {"os", "System", "system"},
     [ASPECT_GPUS] = {"gpus", "GPUs", "GPU"},
@@ -79,6 +81,20 @@ static void add_drivers(Setup *setup, const Capture *capture, BuildSet drivers) 
     }
 }
 
+/* An empty text would mean that the aspect is not known. Some translators show only by their
+ * threads, which a run of a few frames has no time to list. */
+static void add_lists(Setup *setup, const Capture *capture) {
+    char words[MAX(TRANSLATORS_WORDS_SIZE, VARIABLES_WORDS_SIZE)];
+
+    if (capture->translators.are_known && capture->evidence.thread_count)
+        COPY_STRING(setup->texts[ASPECT_TRANSLATORS],
+                    translators_words(words, &capture->translators)[0] ? words : "none");
+    if (capture->knows_variables)
+        COPY_STRING(setup->texts[ASPECT_VARIABLES],
+                    variables_words(words, &capture->head.info.origin.variables)[0] ? words
+                                                                                    : "none");
+}
+
 void setup_describe(Setup *setup, const Summary *summary) {
     const Capture *capture = summary->capture;
     const Machine *machine = &capture->head.info.machine;
@@ -88,6 +104,7 @@ void setup_describe(Setup *setup, const Summary *summary) {
     *setup = (Setup){};
     add_drivers(setup, capture, capture_find_working_drivers(capture, work_span(capture)));
     add_program(setup, capture);
+    add_lists(setup, capture);
     COPY_STRING(setup->texts[ASPECT_LINUX], machine->linux_release);
     COPY_STRING(setup->texts[ASPECT_OS], machine->os);
     COPY_STRING(setup->texts[ASPECT_GPUS], machine->gpus);

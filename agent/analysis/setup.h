@@ -10,6 +10,8 @@ typedef enum Aspect {
     /* A change in one of these can make a program slower. */
     ASPECT_DRIVER,
     ASPECT_BUILD,
+    ASPECT_TRANSLATORS,
+    ASPECT_VARIABLES,
     ASPECT_LINUX,
     ASPECT_OS,
     ASPECT_GPUS,

@@ -43,10 +43,7 @@ static bool matches(const char *pattern, const char *text) {
 }
 
 static bool has_driver(const Drivers *drivers, const char *pattern) {
-    for (size_t i = 0; i < drivers->capture->build_count; i++)
-        if (drivers->working >> i & 1 && matches(pattern, drivers->capture->builds[i].file))
-            return true;
-    return false;
+    return capture_filter_drivers(drivers->capture, drivers->working, pattern);
 }
 
 /* A variable asks for @mode. If it @may_be_ignored, the mode is known only where that makes no
@@ -106,17 +103,13 @@ static void apply_vblank_mode(Series *series, const Drivers *drivers) {
 
 void present_modes_resolve(Capture *capture) {
     const Variables *variables = &capture->head.info.origin.variables;
-    Span drawing = {INT64_MAX, 0};
 
     if (!variables->values[VARIABLE_MESA_PRESENT_MODE][0] &&
         !variables->values[VARIABLE_MESA_VBLANK][0])
         return;
-    FOREACH_ARRAY (series, capture->series, capture->series_count)
-        if (series->count)
-            drawing = (Span){MIN(drawing.start_ns, series->presents->time_ns),
-                             MAX(drawing.end_ns, series->presents[series->count - 1].time_ns)};
 
-    const Drivers drivers = {capture, capture_find_working_drivers(capture, drawing)};
+    const Drivers drivers = {capture,
+                             capture_find_working_drivers(capture, capture_drawing_span(capture))};
     FOREACH_ARRAY (series, capture->series, capture->series_count) {
         if (series->domain)
             continue;

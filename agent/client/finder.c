@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "agent/analysis/program.h"
 #include "agent/client/link.h"
 #include "daemon/common/arrivals.h"
 #include "daemon/common/capture/file.h"
@@ -132,6 +133,36 @@ static void match_name(const Catalog *catalog, const char *word, CaptureMatch *m
                    count > IDS_SHOWN ? " and more" : "");
 }
 
+/* An imported log has no key, and may be of any program. */
+static int match_title(const Catalog *catalog, const char *word, CaptureMatch *match, Reason *why) {
+    char title[CAPTURE_TITLE_SIZE], key[PROGRAM_KEY_SIZE], newest_key[PROGRAM_KEY_SIZE] = "";
+    const CaptureHead *keyed = NULL;
+
+    text_escape(title, sizeof(title), word);
+    for (size_t i = catalog->count; i-- > 0 && title[0];) {
+        const CaptureHead *head = &catalog->heads[i];
+
+        if (text_compare_caseless(title, head->info.title) != 0)
+            continue;
+        program_key_make(key, &head->info);
+        if (keyed && key[0] && strcasecmp(key, newest_key) != 0)
+            return reason_set(
+                why, REASON_CAPTURE_AMBIGUOUS,
+                "\"%s\" is the title of different programs: %s is of %s, and %s of %s", title,
+                keyed->info.id, newest_key, head->info.id, key);
+        if (!keyed && key[0]) {
+            keyed = head;
+            COPY_STRING(newest_key, key);
+        }
+        if (match->path[0])
+            reason_set(&match->doubt, REASON_CAPTURE_AMBIGUOUS,
+                       "\"%s\" matches %s and later captures", title, head->info.id);
+        else
+            COPY_STRING(match->path, head->path);
+    }
+    return 0;
+}
+
 static bool is_copy(const char *path, const char *other) {
     CaptureHead head, other_head;
     Reason why;
@@ -187,6 +218,9 @@ int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, R
         return -ECANCELED;
     if (!is_id && !is_last)
         match_name(&finder->catalog, word, match);
+    if (!match->path[0] && !is_last && !capture_file_is_one(word) &&
+        match_title(&finder->catalog, word, match, why) < 0)
+        return -ECANCELED;
     match_file(word, !is_id && !is_last, match);
 
     if (match->path[0])
@@ -196,7 +230,7 @@ int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, R
                           "\"%s\" is not a file, and there are no captures in %s or %s", word,
                           places->captures[PLACE_SYSTEM], places->captures[PLACE_PRIVATE]);
     return reason_set(why, REASON_NO_SUCH_CAPTURE,
-                      "\"%s\" matches no id, capture name, program or file", word);
+                      "\"%s\" matches no id, capture name, program, title or file", word);
 }
 
 void finder_clear(CaptureFinder *finder) {

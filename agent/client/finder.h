@@ -24,8 +24,8 @@ typedef struct CaptureFinder {
 } CaptureFinder;
 
 /* @word is tried in this order: a path with a slash, an id, "last", a capture file in the working
- * directory, a name that the user gave, and a program's name or pid. For a name or pid, the newest
- * matching capture is chosen. */
+ * directory, a name that the user gave, a program's name or pid, and a title in any letter case.
+ * The newest matching capture is chosen, but a title that several programs have is an error. */
 int finder_match(CaptureFinder *finder, const char *word, CaptureMatch *match, Reason *why);
 void finder_clear(CaptureFinder *finder);
 

@@ -101,7 +101,8 @@ static int read_places(History *history, const char *name, Reason *why) {
 static bool may_be_asked_for(const CaptureInfo *info, const char *name) {
     char key[PROGRAM_KEY_SIZE];
 
-    if (!name || strcasecmp(name, info->name) == 0 || info->origin.steam_app_id ||
+    if (!name || text_compare_caseless(name, info->name) == 0 ||
+        text_compare_caseless(name, info->title) == 0 || info->origin.steam_app_id ||
         info->origin.flatpak_id[0])
         return true;
     program_key_make(key, info);

@@ -23,7 +23,7 @@ struct PastRun {
     CaptureId *captures; /* in order; there are several if the recording was resumed */
     size_t capture_count;
     bool has_capture;  /* at least one of those captures still exists */
-    bool has_namesake; /* another program has the same name */
+    bool has_namesake; /* another program has the same title */
     char label[CAPTURE_LABEL_SIZE];
     const PastRun *previous, *next; /* the same program's neighbouring runs, or NULL */
     const PastRun *baseline;        /* the previous run, from the same machine if there is one */
@@ -37,9 +37,9 @@ typedef struct History {
     Places places;
 } History;
 
-/* Loads the runs of the programs whose name or key is @name, in any letter case, or all runs if
- * that is NULL. It first adds the finished captures that the history lacks. Clear @history even if
- * this fails. */
+/* Loads the runs of the programs whose name, title or key is @name, in any letter case, or all runs
+ * if that is NULL. It first adds the finished captures that the history lacks. Clear @history even
+ * if this fails. */
 int history_load(History *history, const Places *places, const char *name, Progress *progress,
                  Reason *why);
 void history_clear(History *history);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agent/history/history.h"
+#include "daemon/common/text.h"
 
 static double sum_of_known(double a, double b) {
     return isnan(a) ? b : isnan(b) ? a : a + b;
@@ -119,6 +120,16 @@ static int order_by_name(const void *left, const void *right) {
     return compare_names(a, b) ?: compare_keys(a, b);
 }
 
+static int compare_titles(const PastRun *a, const PastRun *b) {
+    return text_compare_caseless(a->record.title, b->record.title);
+}
+
+static int order_by_title(const void *left, const void *right) {
+    const PastRun *a = *(PastRun *const *)left, *b = *(PastRun *const *)right;
+
+    return compare_titles(a, b) ?: compare_keys(a, b);
+}
+
 static int order_by_program(const void *left, const void *right) {
     const PastRun *a = *(PastRun *const *)left, *b = *(PastRun *const *)right;
 
@@ -127,19 +138,32 @@ static int order_by_program(const void *left, const void *right) {
 
 /* @runs all have the same name, and those without a key come first. If only one program has that
  * name, they are taken to be runs of it. */
-static void settle_namesakes(PastRun **runs, size_t count) {
+static void adopt_keyless(PastRun **runs, size_t count) {
     const PastRun *last = runs[count - 1];
     size_t keyless = 0;
 
     while (keyless < count - 1 && !runs[keyless]->record.program[0])
         keyless++;
 
-    bool are_several = compare_keys(runs[keyless], last) != 0;
-    for (size_t i = 0; i < count; i++) {
-        runs[i]->has_namesake = are_several;
-        if (i < keyless && !are_several)
-            COPY_STRING(runs[i]->record.program, last->record.program);
-    }
+    for (size_t i = 0; i < keyless && compare_keys(runs[keyless], last) == 0; i++)
+        COPY_STRING(runs[i]->record.program, last->record.program);
+}
+
+/* @runs all have the same title, and are in the order of their keys. */
+static void mark_namesakes(PastRun **runs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        runs[i]->has_namesake = compare_keys(runs[0], runs[count - 1]) != 0;
+}
+
+/* Calls @handle with each row of neighbours in @runs that @compare finds equal. */
+static void handle_groups(PastRun **runs, size_t count,
+                          int (*compare)(const PastRun *a, const PastRun *b),
+                          void (*handle)(PastRun **runs, size_t count)) {
+    for (size_t first = 0, end = 1; first < count; end++)
+        if (end == count || compare(runs[first], runs[end]) != 0) {
+            handle(runs + first, end - first);
+            first = end;
+        }
 }
 
 int history_link_programs(History *history) {
@@ -152,11 +176,9 @@ int history_link_programs(History *history) {
         order[i] = &history->runs[i];
 
     qsort(order, count, sizeof(PastRun *), order_by_name);
-    for (size_t first = 0, end = 1; first < count; end++)
-        if (end == count || compare_names(order[first], order[end]) != 0) {
-            settle_namesakes(order + first, end - first);
-            first = end;
-        }
+    handle_groups(order, count, compare_names, adopt_keyless);
+    qsort(order, count, sizeof(PastRun *), order_by_title);
+    handle_groups(order, count, compare_titles, mark_namesakes);
 
     qsort(order, count, sizeof(PastRun *), order_by_program);
     for (size_t i = 1; i < count; i++)

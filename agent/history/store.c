@@ -26,7 +26,9 @@
     "CREATE INDEX IF NOT EXISTS runs_by_start ON runs (start_unix_ns)"
 /* clang-format on */
 
-#define PROGRAM_OF_ROW "iif(json_valid(record), json_extract(record, '$.program'), NULL)"
+#define MEMBER_OF_ROW(key) "iif(json_valid(record), json_extract(record, '$." key "'), NULL)"
+#define PROGRAM_OF_ROW MEMBER_OF_ROW("program")
+#define ROW_IS_CALLED "(is_same(name, ?1) OR is_same(" MEMBER_OF_ROW("title") ", ?1))"
 
 typedef struct Store {
     char path[PATH_MAX];
@@ -108,6 +110,7 @@ void json_add_record(cJSON *object, const RunRecord *record) {
     text_from_time(time, record->start_unix_ns);
     cJSON_AddStringToObject(object, "id", record->id);
     cJSON_AddStringToObject(object, "name", record->name);
+    cJSON_AddStringToObject(object, "title", record->title);
     cJSON_AddStringToObject(object, "start_time", time);
     cJSON_AddBoolToObject(object, "sampled", record->is_sampled);
     json_add_run_figures(object, record->figures, record->stutters);
@@ -161,6 +164,9 @@ static void read_record(RunRecord *record, const char *text) {
     _cleanup_(cJSON_Deletep) cJSON *object = cJSON_Parse(text);
     Setup *setup = &record->setup;
 
+    text_escape(record->title, sizeof(record->title), json_string(object, "title"));
+    if (!record->title[0])
+        COPY_STRING(record->title, record->name);
     text_escape(record->program, sizeof(record->program), json_string(object, "program"));
     text_escape(record->continues, sizeof(record->continues), json_string(object, "continues"));
     record->rule = fmax(json_number(object, "rule"), FIGURES_RULE_FIRST);
@@ -251,6 +257,14 @@ static const char *text_at(const Store *store, int column) {
     return (const char *)sqlite3_column_text(store->statement, column) ?: "";
 }
 
+/* SQLite's own NOCASE knows only the letters of ASCII. */
+static void is_same(sqlite3_context *context, int count, sqlite3_value **values) {
+    const char *a = (const char *)sqlite3_value_text(values[0]);
+    const char *b = (const char *)sqlite3_value_text(values[1]);
+
+    sqlite3_result_int(context, a && b && text_compare_caseless(a, b) == 0);
+}
+
 int history_store_read(const char *directory, const char *name, RecordHandler *handler, void *data,
                        Reason *why) {
     _cleanup_(store_close) Store store = {};
@@ -260,10 +274,11 @@ int history_store_read(const char *directory, const char *name, RecordHandler *h
         return -ECANCELED;
     if (!store.db)
         return 0;
+    sqlite3_create_function(store.db, "is_same", 2, SQLITE_UTF8, NULL, is_same, NULL, NULL);
     if (!prepare(&store, "SELECT id, name, start_unix_ns, record FROM runs "
-                         "WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE OR " PROGRAM_OF_ROW
+                         "WHERE ?1 IS NULL OR " ROW_IS_CALLED " OR " PROGRAM_OF_ROW
                          " COLLATE NOCASE IN (SELECT ?1 UNION SELECT " PROGRAM_OF_ROW
-                         " FROM runs WHERE name = ?1 COLLATE NOCASE)"))
+                         " FROM runs WHERE " ROW_IS_CALLED ")"))
         return store_fail(&store, why);
     sqlite3_bind_text(store.statement, 1, name, -1, SQLITE_STATIC);
 

@@ -29,8 +29,8 @@ bool history_store_has(const char *directory, const char *id);
 /* @ids is an array of strings. */
 int history_store_remove(const char *directory, const cJSON *ids, Reason *why);
 
-/* history_store_read() passes on the records of the programs whose name or key is @name, or all
- * records if that is NULL. The name is escaped, and its letter case is ignored. A handler fails
+/* history_store_read() passes on the records of the programs whose name, title or key is @name, or
+ * all records if that is NULL. The name is escaped, and its letter case is ignored. A handler fails
  * only for lack of memory. */
 typedef int RecordHandler(void *data, const RunRecord *record);
 int history_store_read(const char *directory, const char *name, RecordHandler *handler, void *data,

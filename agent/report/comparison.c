@@ -19,14 +19,14 @@ const char *side_title(char out[SIDE_WORDS_SIZE], const Side *side) {
     bool is_mixed = false;
 
     FOREACH_ARRAY (run, side->runs, side->count)
-        is_mixed |= strcmp(run->head.info.name, head->info.name) != 0;
+        is_mixed |= strcmp(run->head.info.title, head->info.title) != 0;
     words_for_start(time, head->info.start_unix_ns);
     if (side->count > 1)
-        snprintf(out, SIDE_WORDS_SIZE, "%c: %zu runs of %s%s", letter, side->count, head->info.name,
-                 is_mixed ? " and others" : "");
+        snprintf(out, SIDE_WORDS_SIZE, "%c: %zu runs of %s%s", letter, side->count,
+                 head->info.title, is_mixed ? " and others" : "");
     else
         snprintf(out, SIDE_WORDS_SIZE, "%c: %s%s%s, %s, capture %s", letter, head->label,
-                 head->label[0] ? ", " : "", head->info.name, time, head->info.id);
+                 head->label[0] ? ", " : "", head->info.title, time, head->info.id);
     return out;
 }
 

@@ -27,13 +27,7 @@ static void list_origin(const Origin *origin, FactHandler *handler, void *data) 
         end = stpcpy(stpcpy(end, i ? " > " : ""), origin->launchers[i]);
     if (end > text)
         handler(data, "Started by", text);
-
-    text[0] = '\0';
-    for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
-        if (origin->variables.values[variable][0])
-            text_list_add(text, sizeof(text), "%s=%s", variable_names[variable],
-                          origin->variables.values[variable]);
-    if (text[0])
+    if (variables_words(text, &origin->variables)[0])
         handler(data, "Variables", text);
 }
 
@@ -102,6 +96,8 @@ void facts_list(const Summary *summary, FactHandler *handler, void *data) {
     for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
         if (setup.texts[aspect][0])
             handler(data, aspect_infos[aspect].title, setup.texts[aspect]);
+    if (translators_words(text, &summary->capture->translators)[0])
+        handler(data, aspect_infos[ASPECT_TRANSLATORS].title, text);
     figure_tell(RUN_CPU, summary->cpu_percent, NULL, handler, data);
     figure_tell(RUN_MEMORY, summary->peak_memory_mb, NULL, handler, data);
     gpus_list_facts(&summary->capture->gpus, handler, data);

@@ -34,7 +34,7 @@ const char *history_changes(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
 const char *history_program_title(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
     const RunRecord *record = &run->record;
 
-    snprintf(out, HISTORY_WORDS_SIZE, run->has_namesake ? "%s (%s)" : "%s", record->name,
+    snprintf(out, HISTORY_WORDS_SIZE, run->has_namesake ? "%s (%s)" : "%s", record->title,
              record->program[0] ? record->program : "known by name only");
     return out;
 }
@@ -56,21 +56,21 @@ const char *history_caveats(char out[HISTORY_WORDS_SIZE], const PastRun *run) {
 
     out[0] = '\0';
     if (record->is_sampled)
-        add_sentence(out, "%s (%s) " SAMPLED_WORDS ".", record->id, record->name);
+        add_sentence(out, "%s (%s) " SAMPLED_WORDS ".", record->id, record->title);
     if (draws && run->capture_count > 1)
         add_sentence(out,
                      "%s (%s) was recorded in %zu captures, and has the worst of their lows and "
                      "percentiles.",
-                     record->id, record->name, run->capture_count);
+                     record->id, record->title, run->capture_count);
     if (draws && !isnan(record->figures[RUN_DETAIL]))
         add_sentence(out,
                      "The lows, percentiles and stutters of %s (%s) are of its last %.1f s only.",
-                     record->id, record->name, record->figures[RUN_DETAIL]);
+                     record->id, record->title, record->figures[RUN_DETAIL]);
     if (draws && run->previous && run->previous->record.rule < record->rule)
         add_sentence(out,
                      "The figures before %s (%s) leave out long frames, so later runs are not "
                      "compared with them.",
-                     record->id, record->name);
+                     record->id, record->title);
     return out;
 }
 
@@ -178,7 +178,7 @@ static void write_runs_from(const PastRun *first, FILE *out) {
         table_add(&table, "%s", history_capture(run));
         table_add(&table, "%s", history_changes(words, run));
     }
-    if (last->has_namesake)
+    if (last->has_namesake || strcmp(last->record.title, last->record.name) != 0)
         fprintf(out, "%s\n", history_program_title(words, last));
     table_write(&table, out);
     for (const PastRun *run = first; run; run = run->next)

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/common/identity.h"
 
-#include <argz.h>
-#include <envz.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "daemon/common/text.h"
-
-/* The most that exec accepts by default. A Java class path can come close to it. */
-#define WORDS_BYTES_MAX (2 << 20)
 
 /* Linux starts a script as three words at most: its interpreter, one option, and its path. */
 #define SCRIPT_WORDS 3
@@ -41,25 +36,6 @@ static const Interpreter interpreters[] = {
     {"@(ruby|perl|lua|luajit|wish|tclsh|php|julia|love)*([-0-9.])", "-[Irlt]", "-[eE]"},
     {"ld?(-linux*|-2.*).so*", "--@(library-path|preload|argv0|audit|inhibit-rpath)"},
 };
-
-typedef struct Words {
-    char *bytes;
-    size_t size;
-} Words;
-
-static void words_clear(Words *words) {
-    free(words->bytes);
-}
-
-static Words words_read(int fd) {
-    Words words = {calloc(1, WORDS_BYTES_MAX + 1)};
-
-    for (ssize_t length; words.bytes && (length = read(fd, words.bytes + words.size,
-                                                       WORDS_BYTES_MAX - words.size)) > 0;)
-        words.size += length;
-    words.size += words.size > 0;
-    return words;
-}
 
 static bool matches(const char *pattern, const char *word) {
     return pattern && fnmatch(pattern, word, FNM_EXTMATCH) == 0;
@@ -97,14 +73,13 @@ typedef struct Program {
 static Program find_interpreted(const Interpreter *interpreter, const Words *words) {
     char *word = interpreter->program ? NULL : words->bytes;
 
-    while ((word = argz_next(words->bytes, words->size, word))) {
+    while ((word = words_next(words, word))) {
         if (matches(interpreter->with_code, word))
             break;
         if (matches("-m*", word) && matches(interpreter->executables, "python"))
-            return (Program){word[strlen("-m")] ? word + strlen("-m")
-                                                : argz_next(words->bytes, words->size, word)};
+            return (Program){word[strlen("-m")] ? word + strlen("-m") : words_next(words, word)};
         if (matches(interpreter->with_value, word))
-            word = argz_next(words->bytes, words->size, word) ?: word;
+            word = words_next(words, word) ?: word;
         else if (!strchr("-@", word[0]) && matches(interpreter->program ?: "*", word))
             return (Program){word, matches(interpreter->file ?: "*", word)};
     }
@@ -121,48 +96,55 @@ static Program find_executed(const char *alias, const Words *words) {
     size_t length = strlen(alias) == THREAD_NAME_LENGTH_MAX ? THREAD_NAME_LENGTH_MAX : SIZE_MAX;
     char *word = NULL;
 
-    for (int i = 0; i < SCRIPT_WORDS && (word = argz_next(words->bytes, words->size, word)); i++)
+    for (int i = 0; i < SCRIPT_WORDS && (word = words_next(words, word)); i++)
         if (strncmp(basename(word), alias, length) == 0 && (i == 0 || strchr(word, '/')) &&
             !matches("@(exe|/proc/*|/dev/*)", word))
             return (Program){word, i > 0};
     return (Program){};
 }
 
-static void read_name(Identity *identity, const char *executable, const char *alias, int cmdline) {
+static void read_name(Identity *identity, const char *executable, const char *alias,
+                      const Words *words) {
     const Interpreter *interpreter = find_interpreter(executable);
-    _cleanup_(words_clear) Words words = words_read(cmdline);
-    Program program = interpreter ? find_interpreted(interpreter, &words) : (Program){};
+    Program program = interpreter ? find_interpreted(interpreter, words) : (Program){};
 
     if (!program.word && !identity_is_wine(executable))
-        program = find_executed(alias, &words);
+        program = find_executed(alias, words);
     if (program.is_file)
         text_escape(identity->origin.program_path, sizeof(identity->origin.program_path),
                     program.word);
 
-    char *rest = program.word;
+    _cleanup_(freep) char *path = program.word ? strdup(program.word) : NULL;
+    char *rest = path;
     for (const char *part; (part = strsep(&rest, "/\\"));)
         if (part[0] && strcmp(part, ".") != 0)
             text_escape(identity->name, sizeof(identity->name), part);
 }
 
-void identity_read(Identity *identity, const char *executable, const char *alias, int cmdline,
-                   int environment) {
-    _cleanup_(words_clear) Words variables = words_read(environment);
+void identity_of_words(Identity *identity, const char *executable, const char *alias,
+                       const Words *arguments, const Words *environment) {
     uint64_t id;
 
     *identity = (Identity){};
-    read_name(identity, executable, alias, cmdline);
+    read_name(identity, executable, alias, arguments);
     if (identity_is_wine(executable) && identity->name[0] && !strchr(identity->name, '.'))
         strncat(identity->name, ".exe", sizeof(identity->name) - strlen(identity->name) - 1);
 
-    if (text_to_number(envz_get(variables.bytes, variables.size, "SteamAppId") ?: "", UINT32_MAX,
-                       &id))
+    if (text_to_number(words_variable(environment, "SteamAppId"), UINT32_MAX, &id))
         identity->origin.steam_app_id = (int64_t)id;
     text_escape(identity->origin.flatpak_id, sizeof(identity->origin.flatpak_id),
-                envz_get(variables.bytes, variables.size, "FLATPAK_ID") ?: "");
+                words_variable(environment, "FLATPAK_ID"));
     for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
         variables_set(&identity->origin.variables, variable,
-                      envz_get(variables.bytes, variables.size, variable_names[variable]));
+                      words_variable(environment, variable_names[variable]));
+}
+
+void identity_read(Identity *identity, const char *executable, const char *alias, int cmdline,
+                   int environment) {
+    _cleanup_(words_clear) Words arguments = words_read(cmdline);
+    _cleanup_(words_clear) Words variables = words_read(environment);
+
+    identity_of_words(identity, executable, alias, &arguments, &variables);
 }
 
 static bool is_called(const Process *process, const char *name, IdentityReader *reader) {

@@ -10,6 +10,7 @@
 
 #include "daemon/common/process.h"
 #include "daemon/common/variables.h"
+#include "daemon/common/words.h"
 
 #define LAUNCHERS_MAX 16
 #define LAUNCHER_NAME_SIZE 64
@@ -47,6 +48,10 @@ bool identity_may_differ(const Process *process);
  */
 void identity_read(Identity *identity, const char *executable, const char *alias, int cmdline,
                    int environment);
+
+/* This does the same with words that have been read already. */
+void identity_of_words(Identity *identity, const char *executable, const char *alias,
+                       const Words *arguments, const Words *environment);
 
 /* Reads the identity of @process, and leaves it empty if that fails. */
 typedef void IdentityReader(const Process *process, Identity *identity);

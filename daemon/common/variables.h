@@ -28,6 +28,10 @@ typedef struct Variables {
     char values[VARIABLE_COUNT][VARIABLE_VALUE_SIZE];
 } Variables;
 
+/* Writes a list such as "vblank_mode=0, DXVK_FRAME_RATE=60", which is empty if none is set. */
+#define VARIABLES_WORDS_SIZE 256
+const char *variables_words(char out[VARIABLES_WORDS_SIZE], const Variables *variables);
+
 /*
  * Keeps @value if it fits and has only letters, digits, "-" and "_", and otherwise keeps nothing.
  * It may be NULL, and no more than VARIABLE_VALUE_SIZE bytes of it are read.

@@ -8,6 +8,8 @@
 
 #include "daemon/common/hash.h"
 #include "daemon/common/text.h"
+#include "daemon/helpers/unwind/identity/title.h"
+#include "daemon/helpers/unwind/identity/translators.h"
 
 #define DRIVER_PATTERN                                                                          \
     "@(*_dri.so|amdvlk*|lib@(gallium|vulkan_|vk_swiftshader|nvidia-?(e)glcore|cuda.so|pocl.so|" \
@@ -101,6 +103,29 @@ static const char *role_of(const Module *module, const Module *vulkan_driver) {
     return is_called(module, DRIVER_PATTERN) ? BUILD_DRIVER : NULL;
 }
 
+void builds_init(Builds *builds) {
+    *builds = (Builds){{UNWINDER_FD_ROOT, UNWINDER_FD_CWD, words_read(UNWINDER_FD_CMDLINE),
+                        words_read(UNWINDER_FD_ENVIRONMENT)}};
+}
+
+/* Under Wine the program is the .exe, which is mapped after Wine's own executable. */
+static void identify(Program *program, const Module *module, Outbox *outbox) {
+    const char *file = basename(module->path);
+    Title title;
+
+    if (module->is_program)
+        identity_of_words(&program->identity, file, "", &program->arguments, &program->environment);
+    if (module->is_program ? identity_is_wine(file) : !module->pe || !text_matches("*.exe", file))
+        return;
+
+    program->executable = module->path;
+    program->pe = module->pe;
+    title_find(&title, program);
+    outbox_add(outbox, ROW(titles, .title = title.text, .project = title.project));
+    translators_find_compositor(program, outbox);
+    outbox_flush(outbox);
+}
+
 void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox) {
     const Space *space = &stacks->space;
 
@@ -113,5 +138,13 @@ void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox) {
 
         if (role)
             write_build(module, role, outbox);
+    }
+
+    while (builds->modules_examined < space->module_count) {
+        const Module *module = space->modules[builds->modules_examined++];
+
+        if (!builds->program.executable)
+            identify(&builds->program, module, outbox);
+        translators_examine(&builds->program, module, outbox);
     }
 }

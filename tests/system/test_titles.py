@@ -1,0 +1,162 @@
+"""The title that people know a program by, and asking for a capture by it."""
+import shutil
+import struct
+import zipfile
+
+import pytest
+
+from identified import identify
+from rig import with_mounts
+from runs import Runs
+
+STEPS = ["open", "frames=30", "wait"]
+MANIFEST = '"AppState"\n{\n\t"appid"\t\t"620"\n\t"name"\t\t"Café \\"Noir\\" 2"\n' \
+           '\t"UserConfig"\n\t{\n\t\t"name"\t\t"other"\n\t}\n}\n'
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def install(rig, path, tail=b""):
+    """A program that draws, at this path below the rig's directory."""
+    program = write(rig.directory / path, (rig.bin / "draw-glx").read_bytes() + tail)
+    program.chmod(0o755)
+    return program
+
+
+def godot_pack(title, version, start=0):
+    """A pack in one of Godot's formats, for the place `start` in its file."""
+    name, key = title.encode(), b"application/config/name"
+    settings = b"ECFG" + struct.pack("<II", 1, len(key)) + key + \
+        struct.pack("<III", 8 + len(name), 4, len(name)) + name
+
+    def directory(offset):
+        paths = [b"res://icon.png\0\0", b"project.binary\0\0" if version > 2 else
+                 b"res://project.binary"]
+        return struct.pack("<I", 2) + b"".join(
+            struct.pack("<I", len(path)) + path + struct.pack("<QQ16x", offset, len(settings)) +
+            bytes(4 * (version > 1)) for path in paths)
+
+    head = b"GDPC" + struct.pack("<IIII", version, 4, 0, 0)
+    if version == 1:
+        return head + bytes(64) + directory(start + 84 + len(directory(0))) + settings
+    if version == 2:
+        return head + struct.pack("<IQ64x", 0, start + 96 + len(directory(0))) + directory(0) + \
+            settings
+    return head + struct.pack("<IQQ64x", 2, 104, 104 + len(settings)) + settings + directory(0)
+
+
+def love_archive(path, settings):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("main.lua", "function love.draw() end")
+        archive.writestr("conf.lua", settings)
+    return path
+
+
+def test_a_steam_game_has_the_name_in_its_librarys_manifest(rig):
+    game = install(rig, "Library/steamapps/common/Noir/bin/noir.x86_64")
+    write(rig.directory / "Library/steamapps/appmanifest_620.acf", MANIFEST)
+    report = identify(rig, game, *STEPS, env={"SteamAppId": "620"}, user="nobody")
+    assert (report["name"], report["title"]) == ("noir.x86_64", 'Café "Noir" 2')
+
+    options = {"user": "nobody"}
+    assert rig.json("report", 'CAFÉ "noir" 2', **options)["id"] == report["id"]
+    assert 'Café "Noir" 2' in rig.cli("list", **options)
+    assert 'Café "Noir" 2' in rig.cli("completion", "words", "report", "", **options).split("\n")
+
+
+def test_steams_other_libraries_and_its_shortcuts_are_searched(rig):
+    steam, shortcut = rig.home() / ".steam/steam", 0x9abcdef0
+    write(steam / "steamapps/libraryfolders.vdf",
+          f'"libraryfolders"\n{{\n"0"\n{{\n"path" "/gone"\n}}\n"1"\n{{\n"path" "{rig.directory}"\n')
+    write(rig.directory / "steamapps/appmanifest_620.acf", MANIFEST)
+    write(steam / "userdata/77/config/shortcuts.vdf", b"\0shortcuts\0" + b"".join(
+        b"\0%d\0\2appid\0%s\1appname\0%s\0\x08" % (place, struct.pack("<I", shortcut + place), name)
+        for place, name in enumerate([b"First", b"Second"])) + b"\x08\x08")
+
+    assert [identify(rig, "draw-glx", *STEPS, env=env)["title"] for env in (
+        {"SteamAppId": "620"}, {"SteamAppId": "621"},
+        {"SteamGameId": str((shortcut + 1) << 32 | 0x02000000)})] == [
+            'Café "Noir" 2', "draw-glx", "Second"]
+
+
+@pytest.mark.parametrize("program, files, title", [
+    ("u/Game.x86_64", {"u/Game_Data/app.info": "Studio\r\nDeep Sea\r\n"}, "Deep Sea"),
+    ("e/Lyra/Binaries/Linux/Lyra-Linux-Shipping", {"e/Lyra/Content/Paks/a.pak": ""}, "Lyra"),
+    ("r/lib/py3-linux-x86_64/tale", {"r/game/options.rpy": '\ufeff# config.name = "No"\n'
+                                     'define config.name = _("A Tale")\n'}, "A Tale"),
+    ("g/game.x86_64", {"g/game.pck": godot_pack("Three", 1)}, "Three"),
+    ("g/game.x86_64", {"g/game.pck": godot_pack("Four", 2)}, "Four"),
+    ("g/game", {"g/game.pck": godot_pack("Four\x1b[2J", 3)}, "Four\\x1b[2J"),
+    ("g/game", {"g/game.pck": godot_pack("Cut", 2)[:-2]}, "game"),
+    ("d/racer", {"home-root/.local/share/applications/org.example.Racer.desktop":
+                 "[Desktop Entry]\nName[de]=Raser\nName=Road Racer\nExec=/opt/racer %U\n"
+                 "[Desktop Action new]\nName=New\n"}, "Road Racer"),
+    ("d/racer", {"home-root/.local/share/applications/mod.desktop":
+                 "[Desktop Entry]\nName=A Mod\nExec=racer --mod\n"}, "racer"),
+    ("x/tool", {"home-root/project.godot": 'config/name="Not Mine"\n'}, "tool"),
+])
+def test_the_files_around_a_program_tell_its_title(rig, program, files, title):
+    for path, content in files.items():
+        write(rig.directory / path, content)
+    assert identify(rig, install(rig, program), *STEPS)["title"] == title
+
+
+def test_a_game_at_the_end_of_its_executable_tells_its_title(rig):
+    pack = godot_pack("Inside", 2, (rig.bin / "draw-glx").stat().st_size)
+    love = love_archive(rig.directory / "a.love", "function love.conf(t) t.title = 'Fused' end")
+    games = [install(rig, "one", pack + struct.pack("<Q", len(pack)) + b"GDPC"),
+             install(rig, "two", love.read_bytes())]
+    assert [identify(rig, game, *STEPS)["title"] for game in games] == ["Inside", "Fused"]
+
+
+def test_files_are_read_inside_the_programs_own_root_and_with_its_rights(rig):
+    game = install(rig, "game")
+    (rig.directory / "game_Data").mkdir()
+    inside = with_mounts(f"mount -t tmpfs none {rig.directory}/game_Data && "
+                         f"printf 'Studio\\nBoxed' > {rig.directory}/game_Data/app.info")
+    assert identify(rig, *inside, game, *STEPS)["title"] == "Boxed"
+
+    write(rig.directory / "game_Data/app.info", "Studio\nSecret").chmod(0o600)
+    assert identify(rig, game, *STEPS, user="nobody")["title"] == "game"
+
+
+def test_two_projects_of_one_godot_have_their_own_titles_and_histories(rig):
+    for folder, title in (("a", "Cube Quest"), ("b", "Über Ball"), ("a", "Cube Quest")):
+        write(rig.home() / folder / "project.godot", "config_version=4\n[application]\n"
+              f'config/name="{title}"\nrun/main_scene="res://main.tscn"\n'
+              '[display]\nwindow/size/width=64\nwindow/size/height=64\n')
+        write(rig.home() / folder / "main.tscn",
+              '[gd_scene format=2]\n[node name="n" type="Node"]\n')
+        report = identify(rig, "godot3-runner", "--path", folder, "--audio-driver", "Dummy",
+                          "--video-driver", "GLES2")
+        assert (report["name"], report["title"]) == ("godot3-runner", title)
+
+    assert [(run["title"], run["program"]) for run in rig.json("history", "cube quest")] == [
+        ("Cube Quest", str(rig.home() / "a"))] * 2
+    assert len(rig.json("history", "über ball")) == 1
+
+
+def test_a_love_game_has_the_title_of_its_window_or_else_of_its_file(rig):
+    quiet = "t.modules.audio = false\nt.window.width = 64\nt.window.height = 64\nend"
+    named = love_archive(rig.home() / "pong.love", "function love.conf(t)\n"
+                         f"-- t.window.title = 'Old'\nt.window.title = \"Pong Deluxe\"\n{quiet}")
+    plain = love_archive(rig.home() / "snake.love", f"function love.conf(t)\n{quiet}")
+    shutil.unpack_archive(named, rig.home() / "source", "zip")
+    assert [identify(rig, "love", game)["title"] for game in (named, plain, "source")] == [
+        "Pong Deluxe", "snake", "Pong Deluxe"]
+
+
+def test_a_title_stands_for_its_newest_capture_unless_two_programs_have_it(rig):
+    runs = Runs(rig)
+    ids = [runs.keep([10] * 50, title="Pong", executable="/opt/a/game") for _ in range(2)]
+    assert rig.json("report", "pONG")["id"] == ids[1]
+    assert "A: Pong, " in rig.cli("compare", ids[0], "pong")
+
+    other = runs.keep([10] * 50, title="PONG", executable="/opt/b/game")
+    assert f"{other} is of /opt/b/game, and {ids[1]} of /opt/a/game" in rig.refusal(
+        "CAPTURE_AMBIGUOUS", "report", "pong")
+    assert "Pong (/opt/a/game)" in rig.cli("history", "pong")
