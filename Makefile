@@ -98,7 +98,7 @@ $(BUILD)/gfxmon-record: $(RECORDER) $(COMMON)
 	$(LINK) $(call libs,libbpf sqlite3 libseccomp) -liberty
 
 $(BUILD)/gfxmon-unwind: $(UNWINDER) $(BINARY) $(COMMON)
-	$(LINK) $(call libs,libbpf libdw libelf libseccomp) -lZydis -liberty
+	$(LINK) $(call libs,libbpf libdw libelf libseccomp zlib) -lZydis -liberty
 
 $(BUILD)/gfxmon-gpu: $(GPU) $(COMMON)
 	$(LINK) $(call libs,libseccomp) -lm

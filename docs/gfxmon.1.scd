@@ -295,7 +295,8 @@ _capture_ is the first of these that applies:
 . *last*;
 . a capture file in the working directory;
 . a name that you gave with *name*;
-. a program's name or pid, which means its newest capture.
+. a program's name or pid, which means its newest capture;
+. a program's title in any letter case, likewise, unless several programs have it.
 
 *last* is the capture that was recorded or imported most recently. Of the captures of
 one *run*, it is the one with the most frames and launches. *last* fails if that

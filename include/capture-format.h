@@ -16,6 +16,9 @@
 #define CAPTURE_LABEL_SIZE 201
 #define CAPTURE_MARKS_MAX 1000
 
+/* This is the size of a program's title, escaped and with its NUL. */
+#define CAPTURE_TITLE_SIZE 256
+
 /* The key of an environment variable in the table `info` is this, followed by its name. */
 #define INFO_VARIABLE "variable."
 

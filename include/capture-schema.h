@@ -238,6 +238,17 @@ TABLE(builds, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(version, NONEMPTY)
     COLUMN(build_id, NONEMPTY))
 
+TABLE(translators, (.senders = SENDER_UNWINDER, .verb = "REPLACE", .key = "name, file"),
+    COLUMN(name, TEXT)
+    COLUMN(file, TEXT)
+    COLUMN(version, NONEMPTY))
+
+/* These are the only keys of `info` that a helper may set. */
+TABLE(titles, (.senders = SENDER_UNWINDER,
+               .statement = "REPLACE INTO info VALUES ('title', ?1), ('project', ?2)"),
+    COLUMN(title, NONEMPTY)
+    COLUMN(project, NONEMPTY))
+
 TABLE(runtimes, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(api, TEXT, "PRIMARY KEY")
     COLUMN(version, NONEMPTY))

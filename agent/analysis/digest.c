@@ -206,6 +206,7 @@ static int digest_compute(RunDigest *digest, const Summary *summary, const RunDi
                           summary->capture->head};
     COPY_STRING(record->id, info->id);
     COPY_STRING(record->name, info->name);
+    COPY_STRING(record->title, info->title);
     COPY_STRING(record->continues, info->continues);
     program_key_make(record->program, info);
     setup_describe(&record->setup, summary);

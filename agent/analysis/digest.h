@@ -15,7 +15,7 @@
 
 /* A record is the part of a digest that the history keeps. */
 typedef struct RunRecord {
-    char id[CAPTURE_ID_SIZE], name[PROCESS_NAME_SIZE];
+    char id[CAPTURE_ID_SIZE], name[PROCESS_NAME_SIZE], title[CAPTURE_TITLE_SIZE];
     char program[PROGRAM_KEY_SIZE];
     char continues[CAPTURE_ID_SIZE]; /* the previous capture of the same run, or empty */
     int64_t start_unix_ns;

@@ -45,6 +45,12 @@ void program_key_make(char key[PROGRAM_KEY_SIZE], const CaptureInfo *info) {
     const char *file = origin->program_path[0] ? origin->program_path : info->executable;
     char path[PROCESS_PATH_SIZE];
 
+    /* A project stays the same program whichever copy of its engine runs it. */
+    if (info->project[0]) {
+        snprintf(key, PROGRAM_KEY_SIZE, "%s", info->project);
+        blank_changing_parts(key);
+        return;
+    }
     if (origin->steam_app_id) {
         snprintf(key, PROGRAM_KEY_SIZE, "steam:%" PRId64, origin->steam_app_id);
         return;

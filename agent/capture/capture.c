@@ -270,6 +270,7 @@ static void read_rest(Reader *reader) {
     reader_query(reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
     reader_query(reader, "SELECT code, message FROM notes", on_note);
     evidence_read(reader);
+    translators_read(reader);
     annotations_read(reader);
     computed_read(reader);
     gpu_use_read(reader);
@@ -293,6 +294,9 @@ static int read_file(Capture *capture, const char *path, Extent extent, const Pa
     /* A transaction gives all queries the same view of a capture that is still being recorded. */
     sqlite3_exec(reader.db, "BEGIN", NULL, NULL, NULL);
     reader_query(&reader, "SELECT key, value FROM info", on_info);
+    if (!capture->head.info.title[0])
+        COPY_STRING(capture->head.info.title, capture->head.info.name);
+    capture->knows_variables = reader.format > 1 && capture->head.info.via != VIA_IMPORT;
     reader_query(
         &reader,
         "SELECT api FROM surfaces UNION SELECT api FROM runtimes UNION SELECT api FROM api_functions",

@@ -11,6 +11,7 @@
 #include "agent/capture/compute.h"
 #include "agent/capture/evidence.h"
 #include "agent/capture/readings.h"
+#include "agent/capture/translators.h"
 #include "daemon/common/capture-info.h"
 
 /* A ProgramExit says how the program ended. It is all zeros if the program outlived its capture. */
@@ -170,6 +171,8 @@ typedef struct Capture {
     size_t mark_count;
     Build builds[BUILDS_MAX];
     size_t build_count;
+    Translators translators;
+    bool knows_variables; /* format 1 and imported logs lack the variables of head.info.origin */
     char java_version[2 * CAPTURE_WORD_SIZE]; /* empty unless the program ran on a JVM */
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;

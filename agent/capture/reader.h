@@ -96,6 +96,9 @@ void gpu_use_read(Reader *reader);
 void gpu_use_clear(GpuUse *use);
 void readings_read(Reader *reader);
 
+/* This one needs the frames, the builds and the evidence to have been read. */
+void translators_read(Reader *reader);
+
 /* This one needs the surfaces and the compute tables to have been read. */
 void minutes_read(Reader *reader);
 

@@ -16,9 +16,9 @@
 #include "daemon/common/text.h"
 
 static void write_list(const Catalog *catalog) {
-    _cleanup_(table_clear) TextTable table = {"llrllrrlll"};
+    _cleanup_(table_clear) TextTable table = {"llrllrrllll"};
 
-    table_add_heading(&table, "ID STARTED PID NAME API FRAMES LAUNCHES VIA STATE LABEL");
+    table_add_heading(&table, "ID STARTED PID NAME API FRAMES LAUNCHES VIA STATE LABEL TITLE");
     FOREACH_ARRAY (head, catalog->heads, catalog->count) {
         char time[TEXT_TIME_SIZE], apis[API_LIST_SIZE];
 
@@ -35,6 +35,8 @@ static void write_list(const Catalog *catalog) {
         table_add(&table, "%s%s", head->recording ? "recording" : "finished",
                   head->pinned ? ", pinned" : "");
         table_add(&table, "%s", head->label);
+        table_add(&table, "%s",
+                  strcmp(head->info.title, head->info.name) != 0 ? head->info.title : "");
     }
     table_write(&table, stdout);
 }

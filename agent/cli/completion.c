@@ -24,10 +24,11 @@ static void offer_captures(bool only_programs) {
         puts("last\n" FILES);
     FOREACH_ARRAY (head, catalog.heads, catalog.count) {
         puts(head->info.name);
+        puts(head->info.title);
         if (!only_programs)
-            printf("%s\t%s\n", head->info.id, head->info.name);
+            printf("%s\t%s\n", head->info.id, head->info.title);
         if (!only_programs && head->label[0])
-            printf("%s\t%s\n", head->label, head->info.name);
+            printf("%s\t%s\n", head->label, head->info.title);
     }
 }
 

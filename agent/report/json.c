@@ -24,6 +24,7 @@ cJSON *json_of_head(const CaptureHead *head) {
     cJSON_AddStringToObject(object, "id", head->info.id);
     json_add_unless_zero(object, "pid", head->info.pid);
     cJSON_AddStringToObject(object, "name", head->info.name);
+    cJSON_AddStringToObject(object, "title", head->info.title);
     json_add_text(object, "label", head->label);
     cJSON_AddBoolToObject(object, "pinned", head->pinned);
     json_add_text(object, "executable", head->info.executable);
@@ -161,6 +162,20 @@ static void add_marks_and_builds(cJSON *object, const Capture *capture) {
     }
 }
 
+static void add_translators(cJSON *object, const Translators *translators) {
+    cJSON *array = translators->are_known ? cJSON_AddArrayToObject(object, "translators")
+                                          : cJSON_AddNullToObject(object, "translators");
+
+    for (TranslatorKind kind = 0; kind < TRANSLATOR_KINDS; kind++) {
+        if (!translators->of[kind].is_used)
+            continue;
+
+        cJSON *element = json_add_object(array);
+        json_add_text(element, "name", translator_infos[kind].name);
+        json_add_text(element, "version", translators->of[kind].version);
+    }
+}
+
 static void fill_variables(cJSON *object, const Variables *variables) {
     for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
         if (variables->values[variable][0])
@@ -205,6 +220,7 @@ cJSON *json_of_summary(const Summary *summary) {
 
     add_marks_and_builds(object, capture);
     json_add_groups(object, summary, &opening.compiles);
+    add_translators(object, &capture->translators);
     json_add_causes(object, summary);
     json_add_annotations(object, summary);
     json_add_compute(object, summary);

@@ -30,6 +30,10 @@ typedef struct CaptureInfo {
      * was cut short and the time from which this one has every event. */
     char continues[CAPTURE_ID_SIZE];
     int64_t resumed_ns;
+
+    /* The unwinder finds these, so only a capture that has been read has them. */
+    char title[CAPTURE_TITLE_SIZE];  /* what people call the program, or else its name */
+    char project[PROCESS_PATH_SIZE]; /* the project that an engine was told to run, or empty */
 } CaptureInfo;
 
 /* Returns whether @text fits in a mark, or in a capture's name, without being cut short. */

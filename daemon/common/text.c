@@ -80,6 +80,26 @@ bool text_matches(const char *pattern, const char *name) {
             fnmatch(pattern, name, FNM_CASEFOLD | FNM_NOESCAPE) == 0);
 }
 
+/* Returns the next character of *@text in lower case. An invalid byte stands for itself. */
+static wint_t take_lower_case(const char **text) {
+    wchar_t c = (unsigned char)**text;
+    ssize_t length =
+        isascii(c) ? 1 : (ssize_t)mbrtowc(&c, *text, strnlen(*text, 4), &(mbstate_t){});
+
+    *text += MAX(length, 1);
+    return towlower(c);
+}
+
+int text_compare_caseless(const char *a, const char *b) {
+    while (*a && *b) {
+        wint_t left = take_lower_case(&a), right = take_lower_case(&b);
+
+        if (left != right)
+            return COMPARE(left, right);
+    }
+    return !!*a - !!*b;
+}
+
 bool text_ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }

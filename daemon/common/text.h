@@ -29,6 +29,9 @@ void text_write_lines(const char *text, FILE *out);
 /* Returns whether @name matches the shell @pattern or equals it, in any letter case. */
 bool text_matches(const char *pattern, const char *name);
 
+/* Compares like strcasecmp(), but knows the letters of all alphabets. */
+int text_compare_caseless(const char *a, const char *b);
+
 bool text_ends_with(const char *text, const char *end);
 
 /* Appends an item to the string @list, after a comma unless it is the first. */

@@ -17,6 +17,12 @@ enum {
     UNWINDER_FD_ROWS,   /* for sending rows to the recorder */
     UNWINDER_FD_MEMORY, /* /proc/PID/mem */
     UNWINDER_FD_TMP,    /* the process's /tmp, with O_PATH, or /dev/null */
+
+    /* These are files of the process in /proc, or /dev/null. The last two have O_PATH. */
+    UNWINDER_FD_CMDLINE,
+    UNWINDER_FD_ENVIRONMENT,
+    UNWINDER_FD_ROOT,
+    UNWINDER_FD_CWD,
 };
 
 typedef struct UnwinderStart {

@@ -75,13 +75,26 @@ static int spawn(Sampling *sampling) {
     _cleanup_(closep) int directory = open_process(sampling),
                           nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     _cleanup_(closep) int memory = openat(directory, "mem", O_RDONLY | O_CLOEXEC),
-                          tmp = open_tmp(directory);
+                          tmp = open_tmp(directory),
+                          cmdline = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC),
+                          environment = openat(directory, "environ", O_RDONLY | O_CLOEXEC),
+                          root = openat(directory, "root", O_PATH | O_CLOEXEC),
+                          cwd = openat(directory, "cwd", O_PATH | O_CLOEXEC);
     _cleanup_(closep) int still = open_process(sampling);
-    const int fds[] = {sampling->their_socket, sampling->ring, sampling->rows,
-                       memory < 0 || still < 0 ? nothing : memory,
-                       tmp < 0 || still < 0 ? nothing : tmp};
+    int fds[] = {sampling->their_socket,
+                 sampling->ring,
+                 sampling->rows,
+                 memory,
+                 tmp,
+                 cmdline,
+                 environment,
+                 root,
+                 cwd};
     Reason why;
 
+    for (size_t i = UNWINDER_FD_MEMORY - HELPER_FD_FIRST; i < COUNT_OF(fds); i++)
+        if (fds[i] < 0 || still < 0)
+            fds[i] = nothing;
     if (helper_spawn(UNWINDER_PROGRAM, process->uid, process->gid, fds, COUNT_OF(fds),
                      &sampling->unwinder, &why) < 0)
         return reason_set(&sampling->problem, REASON_STACKS_LOST, "%s", why.message);

@@ -5,7 +5,7 @@ FUZZ ?= $(FUZZ_TARGETS)
 FUZZ_SECONDS ?= 600
 
 READERS := $(BUILD)/tests/readers.a
-READER_LIBS = $(AGENT_LIBS) $(call libs,libdw) -lZydis -liberty
+READER_LIBS = $(AGENT_LIBS) $(call libs,libdw zlib) -lZydis -liberty
 FUZZ_SHARED := $(call objects,$(addprefix tests/fuzz/,fuzz.c mutate.c promises.c script.c tables.c)) \
 	$(READERS) $(BINARY) $(COMMON)
 

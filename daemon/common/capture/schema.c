@@ -9,6 +9,8 @@ const InfoField capture_info_fields[] = {
     {FIELD("run", run)},
     {FIELD("continues", continues)},
     {FIELD("name", name)},
+    {FIELD("title", title)},
+    {FIELD("project", project)},
     {FIELD("executable", executable)},
     {FIELD("program_path", origin.program_path)},
     {FIELD("steam_app_id", origin.steam_app_id), .is_nonzero = true},

@@ -47,7 +47,7 @@ typedef struct Unwinder {
 } Unwinder;
 
 static const int unwinder_syscalls[] = {SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SYS_geteuid, SYS_poll,
-                                        SYS_readlink};
+                                        SYS_readlink,         SYS_getdents64};
 
 static int64_t news_delay_ns(const Unwinder *unwinder) {
     return unwinder->stacks.runtime_state != RUNTIME_ABSENT ? RUNTIME_NEWS_DELAY_NS : NEWS_DELAY_NS;
@@ -124,6 +124,7 @@ int main(int argc, char **argv) {
     if (!ring || recv(UNWINDER_FD_SOCKET, &start, sizeof(start), 0) != sizeof(start))
         _exit(EXIT_FAILURE);
 
+    builds_init(&unwinder.builds);
     unwinder.outbox.socket = UNWINDER_FD_ROWS;
     unwinder.stacks = (Stacks){
         &unwinder.outbox, {UNWINDER_FD_MEMORY}, {UNWINDER_FD_TMP, start.own_pid}, start.profile};
