@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "agent/analysis/growth.h"
+#include "agent/analysis/stack.h"
 #include "agent/analysis/summary.h"
 #include "agent/analysis/vote.h"
 
@@ -174,10 +176,8 @@ static bool blame(const Inquiry *inquiry, unsigned cause, uint32_t tid, double u
     dip->usual_value = usual;
     dip->value = value;
     if (cause == end->cause && tid == end->tid && cause != CAUSE_SCHEDULING &&
-        inquiry->witness.function) {
-        dip->function = inquiry->witness.function;
+        inquiry->witness.function)
         dip->stack = end->stack;
-    }
     return true;
 }
 
@@ -349,5 +349,11 @@ int dip_find_cause(Dip *dip, const DipContrast *contrast) {
             blame_work(&inquiry, &inquiry.presenter) || blame_wait(&inquiry))
             break;
     }
+
+    /* The ordinary work of a frame is on its stacks too, so the witnesses cannot say which grew. */
+    if (dip->cause == CAUSE_CPU && dip->value > dip->usual_value &&
+        growth_find(&dip->stack, contrast, dip->tid, dip->usual_value, dip->value) < 0)
+        return -ENOMEM;
+    dip->function = stack_named_call(&inquiry.capture->evidence, dip->stack)->function;
     return 0;
 }

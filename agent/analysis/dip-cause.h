@@ -6,7 +6,7 @@
 #pragma once
 
 #include "agent/analysis/dips.h"
-#include "agent/analysis/stretches.h"
+#include "agent/analysis/picks.h"
 
 /* A DipContrast sets a dip beside the usual frames near it. */
 typedef struct DipContrast {

@@ -7,14 +7,22 @@
  * little below the median, so that a dip may take half of a short run. */
 #define USUAL_PART 0.4
 
-/* A dip's frames are longer than the usual ones by both this factor and this margin. */
-#define DIP_FACTOR 1.25
-#define DIP_MARGIN_MS 2.5
+/* A dip's frames are longer than the usual ones by both a factor and a margin. A rate that runs
+ * free varies with the scene, but a player notices a far smaller fall from one that is held. */
+#define FREE_FACTOR 1.33
+#define FREE_MARGIN_MS 2.5
+#define HELD_FACTOR 1.1
+#define HELD_MARGIN_MS 1.5
+
+/* A rate is held if this part of the time is within the deviation of it. */
+#define HELD_PART_MIN 0.35
+#define HELD_DEVIATION 0.015
+
 #define DIP_MIN_MS 1500
 #define DIP_FRAMES_MIN 4
 
-/* The usual frames are those within this factor of the usual time, and at most this many stretches
- * from the dip. */
+/* The usual frames are those within this factor of a usual time that runs free, and at most this
+ * many stretches from the dip. */
 #define USUAL_FACTOR 1.2
 #define USUAL_DISTANCE_MAX 240
 
@@ -35,54 +43,67 @@ typedef struct Range {
     const Stretch *first, *end;
 } Range;
 
+typedef struct Baseline {
+    const Stretch *stretch; /* one that has the usual pace */
+    double frame_ms;
+    bool is_held;
+} Baseline;
+
 static int compare_paces(const void *a, const void *b) {
     return COMPARE(stretch_frame_ms(*(const Stretch **)a), stretch_frame_ms(*(const Stretch **)b));
 }
 
-/* Returns the stretch that has the usual pace, or NULL if memory runs out. */
-static const Stretch *find_usual(Range range) {
+static int find_baseline(Baseline *baseline, Range range) {
     size_t count = range.end - range.first, i;
     _cleanup_(freep) const Stretch **sorted = calloc(count, sizeof(*sorted));
-    double time_ms = 0;
+    double total_ms = 0, faster_ms = 0, held_ms = 0;
 
     if (!sorted)
-        return NULL;
+        return -ENOMEM;
     for (i = 0; i < count; i++) {
         sorted[i] = &range.first[i];
-        time_ms += sorted[i]->time_ms * USUAL_PART;
+        total_ms += sorted[i]->time_ms;
     }
     qsort(sorted, count, sizeof(*sorted), compare_paces);
-    for (i = 0; i + 1 < count && time_ms > sorted[i]->time_ms; i++)
-        time_ms -= sorted[i]->time_ms;
-    return sorted[i];
+    for (i = 0; i + 1 < count && faster_ms + sorted[i]->time_ms < total_ms * USUAL_PART; i++)
+        faster_ms += sorted[i]->time_ms;
+
+    double frame_ms = stretch_frame_ms(sorted[i]);
+    FOREACH_ARRAY (stretch, range.first, count)
+        if (fabs(stretch_frame_ms(stretch) - frame_ms) <= frame_ms * HELD_DEVIATION)
+            held_ms += stretch->time_ms;
+    *baseline = (Baseline){sorted[i], frame_ms, held_ms >= total_ms * HELD_PART_MIN};
+    return 0;
 }
 
-static bool is_slow(double frame_ms, double usual_ms) {
-    return frame_ms >= usual_ms * DIP_FACTOR && frame_ms >= usual_ms + DIP_MARGIN_MS;
+static bool is_slow(double frame_ms, Baseline usual) {
+    return frame_ms >= usual.frame_ms * (usual.is_held ? HELD_FACTOR : FREE_FACTOR) &&
+           frame_ms >= usual.frame_ms + (usual.is_held ? HELD_MARGIN_MS : FREE_MARGIN_MS);
 }
 
 /* Returns the end of the slow stretches that begin with @first. They may have single faster ones
  * between them, but no gap or pause. */
-static const Stretch *end_of_slow(const Stretch *first, const Stretch *end, double usual_ms) {
+static const Stretch *end_of_slow(const Stretch *first, const Stretch *end, Baseline usual) {
     const Stretch *last = first;
 
     for (const Stretch *next = first + 1;
          next < end && next <= last + 2 && next->first == next[-1].end; next++)
-        if (is_slow(stretch_frame_ms(next), usual_ms))
+        if (is_slow(stretch_frame_ms(next), usual))
             last = next;
     return last + 1;
 }
 
-static void pick_usual(DipContrast *contrast, const Stretch *stretch, double usual_ms) {
-    double frame_ms = stretch_frame_ms(stretch);
+static void pick_usual(DipContrast *contrast, const Stretch *stretch, Baseline usual) {
+    double frame_ms = stretch_frame_ms(stretch),
+           factor = usual.is_held ? 1 + HELD_DEVIATION : USUAL_FACTOR;
 
-    if (contrast->usual_picks.count < PICKS_MAX && frame_ms <= usual_ms * USUAL_FACTOR &&
-        frame_ms * USUAL_FACTOR >= usual_ms)
+    if (contrast->usual_picks.count < PICKS_MAX && frame_ms <= usual.frame_ms * factor &&
+        frame_ms * factor >= usual.frame_ms)
         contrast->usual_picks.items[contrast->usual_picks.count++] = stretch;
 }
 
 /* The stretches at the dip's edges are mixed, and so are the readings that cover them. */
-static void pick(DipContrast *contrast, Range range, Range slow, const Stretch *usual) {
+static void pick(DipContrast *contrast, Range range, Range slow, Baseline usual) {
     ptrdiff_t edge = slow.end - slow.first > 2;
     size_t count = slow.end - slow.first - 2 * edge;
 
@@ -90,12 +111,12 @@ static void pick(DipContrast *contrast, Range range, Range slow, const Stretch *
         contrast->picks.items[contrast->picks.count++] = slow.first + edge + i;
     for (ptrdiff_t distance = 2; distance <= USUAL_DISTANCE_MAX; distance++) {
         if (distance <= slow.first - range.first)
-            pick_usual(contrast, slow.first - distance, stretch_frame_ms(usual));
+            pick_usual(contrast, slow.first - distance, usual);
         if (distance <= range.end - slow.end)
-            pick_usual(contrast, slow.end + distance - 1, stretch_frame_ms(usual));
+            pick_usual(contrast, slow.end + distance - 1, usual);
     }
     if (!contrast->usual_picks.count)
-        pick_usual(contrast, usual, stretch_frame_ms(usual));
+        pick_usual(contrast, usual.stretch, usual);
 }
 
 /* Walks from the frame @from towards @to, and returns how many frames it can take while they are on
@@ -153,7 +174,7 @@ static bool absorbs(const Dip *dip, const Hitch *hitch) {
 }
 
 /* Sets the dip's times, and tells whether it is long and deep enough without its stutters. */
-static bool add_up_loss(Dip *dip, const Search *search, const DipContrast *contrast) {
+static bool add_up_loss(Dip *dip, const Search *search, const DipContrast *contrast, bool is_held) {
     const Present *presents = search->stretches->series->presents;
     const Hitches *hitches = search->hitches;
     const Stretch *frames = &contrast->dip;
@@ -171,14 +192,16 @@ static bool add_up_loss(Dip *dip, const Search *search, const DipContrast *contr
          i < hitches->count && hitches->items[i].span.start_ns < dip->span.end_ns; i++)
         time_ms -= absorbs(dip, &hitches->items[i]) ? 0 : hitches->items[i].lost_ms;
     dip->lost_ms = time_ms - count * dip->usual_ms;
-    return time_ms >= DIP_MIN_MS && is_slow(time_ms / count, dip->usual_ms);
+    return time_ms >= DIP_MIN_MS &&
+           is_slow(time_ms / count, (Baseline){NULL, dip->usual_ms, is_held});
 }
 
 static bool is_another_scene(const Dip *dip, Range range, Range slow) {
     bool is_outside = dip->cause == CAUSE_SCHEDULING || dip->cause == CAUSE_IO ||
                       dip->cause == CAUSE_COMPILE || dip->cause == CAUSE_GC || dip->cause > DIP_GPU;
 
-    return !is_outside && dip->frame_ms >= dip->usual_ms * SCENE_FACTOR &&
+    return !is_outside && slow.end - slow.first < range.end - range.first &&
+           dip->frame_ms >= dip->usual_ms * SCENE_FACTOR &&
            (slow.first == range.first || slow.end == range.end ||
             dip->span.end_ns - dip->span.start_ns >= SCENE_MIN_MS * NS_PER_MS);
 }
@@ -186,13 +209,13 @@ static bool is_another_scene(const Dip *dip, Range range, Range slow) {
 static int search_range(Search *search, Range range);
 
 /* Another scene has a usual pace of its own, and may have dips below that. */
-static int add_if_dip(Search *search, Range range, Range slow, const Stretch *usual) {
+static int add_if_dip(Search *search, Range range, Range slow, Baseline usual) {
     DipContrast contrast = {search->stretches};
     Dip dip, *added;
 
     pick(&contrast, range, slow, usual);
     measure(&contrast, search, range, slow);
-    if (!add_up_loss(&dip, search, &contrast))
+    if (!add_up_loss(&dip, search, &contrast, usual.is_held))
         return 0;
     if (dip_find_cause(&dip, &contrast) < 0)
         return -ENOMEM;
@@ -207,13 +230,13 @@ static int add_if_dip(Search *search, Range range, Range slow, const Stretch *us
 }
 
 static int search_range(Search *search, Range range) {
-    const Stretch *usual = find_usual(range);
-    int r = usual ? 0 : -ENOMEM;
+    Baseline usual;
+    int r = find_baseline(&usual, range);
 
     for (Range slow = {range.first}; slow.first < range.end && r >= 0; slow.first = slow.end) {
         slow.end = slow.first + 1;
-        if (is_slow(stretch_frame_ms(slow.first), stretch_frame_ms(usual))) {
-            slow.end = end_of_slow(slow.first, range.end, stretch_frame_ms(usual));
+        if (is_slow(stretch_frame_ms(slow.first), usual)) {
+            slow.end = end_of_slow(slow.first, range.end, usual);
             r = slow.end - slow.first > 1 ? add_if_dip(search, range, slow, usual) : 0;
         }
     }

@@ -3,15 +3,18 @@
 
 #include <string.h>
 
+#include "agent/analysis/picks.h"
 #include "agent/analysis/screens.h"
 
 /* These are parts of a stretch's time. */
 #define BUSY_MIN 0.85
 #define STARVED_MIN 0.33
+#define SLACK_MIN 0.2   /* a thread that sleeps this much is not held back by the driver */
 #define AWAITED_MIN 0.5 /* with no thread this busy, a thread that spins waits for the clock */
 
 /* These are parts of its frames. */
 #define STEADY_MIN 0.7
+#define LEVEL_STEADY_MIN 0.4
 #define EXACT_MIN 0.6
 #define DRIFTING_MAX 0.64
 
@@ -54,6 +57,7 @@ typedef struct Facts {
     Rhythm rhythm;
     double period_ms;
     bool is_steady, is_exact, keeps_time;
+    bool is_level; /* its frames may be less steady, but most stretches around it have their mean */
     ThreadLoad presenter, thread;
     Cause wait; /* where the presenting thread usually waits, if anywhere */
     bool spins, mostly_reads;
@@ -77,11 +81,15 @@ static bool is_same_period(double a_ms, double b_ms) {
     return fabs(a_ms - b_ms) <= b_ms * SAME_PERIOD_DEVIATION;
 }
 
+static bool keeps_rate(const Stretch *stretch, double period_ms) {
+    return fabs(stretch_frame_ms(stretch) - period_ms) <= period_ms * HELD_DEVIATION;
+}
+
 static void find_rhythm(Facts *facts, const Stretches *stretches, size_t index) {
     const Stretch *stretch = &stretches->items[index];
     const Rhythm *rhythm = &facts->rhythm;
     size_t end = MIN(index + RHYTHM_NEIGHBOURS + 1, stretches->count);
-    size_t first = index - MIN(index, RHYTHM_NEIGHBOURS), alike = 0;
+    size_t first = index - MIN(index, RHYTHM_NEIGHBOURS), alike = 0, level = 0;
     double frames = 0;
 
     FOREACH_ARRAY (other, &stretches->items[first], end - first)
@@ -90,6 +98,10 @@ static void find_rhythm(Facts *facts, const Stretches *stretches, size_t index) 
             frames += other->frames;
             alike++;
         }
+    FOREACH_ARRAY (other, &stretches->items[first], end - first)
+        level += keeps_rate(other, stretch_frame_ms(stretch));
+    facts->is_level = 2 * level > end - first && level > 2 &&
+                      stretch->rhythm.steady >= stretch->frames * LEVEL_STEADY_MIN;
     facts->period_ms = period_of(rhythm);
     facts->is_steady = alike > 1 && rhythm->steady >= frames * STEADY_MIN;
     facts->is_exact = facts->is_steady && rhythm->exact >= rhythm->steady * EXACT_MIN;
@@ -112,6 +124,9 @@ static void find_wait(Facts *facts, Judge *judge, const Stretch *stretch) {
     if (spin == CAUSE_LOCK && load_demand(stretch->busiest) < AWAITED_MIN)
         spin = CAUSE_SLEEP;
     facts->wait = facts->spins ? spin : findings_most(found->blocked, least);
+    if (facts->wait == CAUSE_PRESENT && (facts->is_steady || facts->is_level) &&
+        found->blocked[CAUSE_SLEEP] >= fmax(found->checkups * SLACK_MIN, 3))
+        facts->wait = CAUSE_SLEEP;
     facts->mostly_reads = found->blocked[CAUSE_IO] * 2 > found->checkups;
 
     bool depends =
@@ -169,7 +184,7 @@ static bool is_clocked(const Facts *facts) {
 }
 
 static bool is_cap(const Facts *facts, const Judge *judge) {
-    if (!facts->is_steady || facts->wait == CAUSE_PRESENT)
+    if (!(facts->is_steady || facts->is_level) || facts->wait == CAUSE_PRESENT)
         return false;
     if (load_demand(facts->thread) >= BUSY_MIN)
         return is_clocked(facts) ||
@@ -213,7 +228,7 @@ static Limit decide(const Facts *facts, const Judge *judge) {
  * or the vsync that held right beside them. */
 static void extend_hold(StretchLimit *limit, const Stretch *stretch, const StretchLimit *beside) {
     if (!limit_holds_rate(limit->limit) && limit_holds_rate(beside->limit) &&
-        fabs(stretch_frame_ms(stretch) - beside->period_ms) <= beside->period_ms * HELD_DEVIATION)
+        keeps_rate(stretch, beside->period_ms))
         *limit = *beside;
 }
 

@@ -13,14 +13,6 @@
 
 #define DRIFT_FRAMES 8
 
-/* A reading describes the second before its time, and may come a little late. */
-#define READING_COVERS_NS (5 * NS_PER_S / 4)
-
-/* A rival's use of a CPU rose by this many percent, by twice as much as any other's, and by
- * this part of the rise of everything else. */
-#define RIVAL_RISE_MIN 20
-#define RIVAL_PART_MIN 0.3
-
 /* Stutters in a row may be a dip, so only a freeze, or one that stands out from a frame right
  * beside it, is set aside. */
 static void set_stutters_aside(double *frame_ms, const SurfaceSummary *surface) {
@@ -126,10 +118,6 @@ static int cut(Stretches *stretches) {
     return 0;
 }
 
-static int64_t middle_of(const Stretch *stretch) {
-    return stretch->span.start_ns + (stretch->span.end_ns - stretch->span.start_ns) / 2;
-}
-
 ThreadLoad stretch_presenter(const Stretch *stretch, const Stretches *stretches) {
     return (ThreadLoad){stretch->cpu_ms > 0 ? stretches->series->presents[stretch->first].tid : 0,
                         stretch->cpu_ms / stretch->time_ms,
@@ -141,10 +129,10 @@ static void offer_load(Stretches *stretches, Span span, ThreadLoad load) {
     size_t next = SORTED_FIND(stretches->items, stretches->count, span.start_ns);
 
     for (size_t i = next - !!next;
-         i < stretches->count && middle_of(&stretches->items[i]) <= span.end_ns; i++) {
+         i < stretches->count && stretch_middle_ns(&stretches->items[i]) <= span.end_ns; i++) {
         Stretch *stretch = &stretches->items[i];
 
-        if (middle_of(stretch) > span.start_ns &&
+        if (stretch_middle_ns(stretch) > span.start_ns &&
             load.tid != stretch_presenter(stretch, stretches).tid &&
             load_demand(load) > load_demand(stretch->busiest))
             stretch->busiest = load;
@@ -262,52 +250,4 @@ double findings_total(const double counts[CAUSE_COUNT]) {
 
 bool thread_rasterises(const Capture *capture, uint32_t tid) {
     return fnmatch("llvmpipe-*", evidence_thread_name(&capture->evidence, tid), 0) == 0;
-}
-
-double picks_mean(const Picks *picks, ReadingPoints readings, double absent) {
-    double total = 0, count = 0;
-
-    FOREACH_ARRAY (pick, picks->items, picks->count) {
-        size_t i = SORTED_FIND(readings.points, readings.count, middle_of(*pick));
-        double value =
-            i < readings.count && readings.points[i].time_ns - middle_of(*pick) < READING_COVERS_NS
-                ? readings.points[i].value
-                : absent;
-
-        total += isnan(value) ? 0 : value;
-        count += !isnan(value);
-    }
-    return count > 0 ? total / count : absent;
-}
-
-double picks_reading(const Picks *picks, const Capture *capture, ReadingKind kind) {
-    return picks_mean(picks, points_of(readings_find(&capture->readings, kind)), NAN);
-}
-
-double picks_gpu_reading(const Picks *picks, const Capture *capture, GpuFigure figure) {
-    const UsedGpu *busiest = capture->gpus.list;
-
-    FOREACH_ARRAY (gpu, capture->gpus.list, capture->gpus.count)
-        if (gpu->figures[FIGURE_LOAD].average > fmax(busiest->figures[FIGURE_LOAD].average, 0))
-            busiest = gpu;
-    return capture->gpus.count ? picks_mean(picks, busiest->readings[figure], NAN) : NAN;
-}
-
-const char *picks_rival(const Picks *picks, const Picks *usual, const Capture *capture) {
-    double others = picks_reading(picks, capture, READING_OTHERS_CPU) -
-                    fmax(picks_reading(usual, capture, READING_OTHERS_CPU), 0);
-    double most = 0, second = 0;
-    const char *name = NULL;
-
-    FOREACH_READING_SERIES (rival, &capture->readings, READING_RIVAL_CPU) {
-        double rise =
-            picks_mean(picks, points_of(rival), 0) - picks_mean(usual, points_of(rival), 0);
-
-        second = fmax(second, fmin(rise, most));
-        if (rise > most) {
-            most = rise;
-            name = rival->subject;
-        }
-    }
-    return most >= fmax(fmax(RIVAL_RISE_MIN, 2 * second), others * RIVAL_PART_MIN) ? name : NULL;
 }

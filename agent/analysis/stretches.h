@@ -78,27 +78,9 @@ ThreadLoad stretch_presenter(const Stretch *stretch, const Stretches *stretches)
 /* Tells whether the thread is one of those with which a software driver stands in for a GPU. */
 bool thread_rasterises(const Capture *capture, uint32_t tid);
 
-/* Picks are a few stretches that stand for many when readings are averaged. */
-#define PICKS_MAX 32
-
-typedef struct Picks {
-    const Stretch *items[PICKS_MAX];
-    size_t count;
-} Picks;
-
-/* Returns the mean of the readings that cover the picks. A pick without one counts as @absent, or
- * not at all if that is NAN. */
-double picks_mean(const Picks *picks, ReadingPoints readings, double absent);
-
-/* Does the same for the only series of @kind. The result is NAN if it has no reading there. */
-double picks_reading(const Picks *picks, const Capture *capture, ReadingKind kind);
-
-/* Does the same for a figure of the GPU that the program used most. */
-double picks_gpu_reading(const Picks *picks, const Capture *capture, GpuFigure figure);
-
-/* Returns the one program that used clearly more CPU time in @picks than in @usual, or NULL. With
- * no picks in @usual, it is the one that used clearly the most. */
-const char *picks_rival(const Picks *picks, const Picks *usual, const Capture *capture);
+static inline int64_t stretch_middle_ns(const Stretch *stretch) {
+    return stretch->span.start_ns + (stretch->span.end_ns - stretch->span.start_ns) / 2;
+}
 
 static inline ReadingPoints points_of(const ReadingSeries *series) {
     return series ? (ReadingPoints){series->points, series->count} : (ReadingPoints){};

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "agent/analysis/picks.h"
 #include "agent/analysis/rate-limits.h"
 #include "agent/analysis/vote.h"
 
@@ -87,7 +88,7 @@ static const char *find_rival(const Stretches *stretches, const StretchLimit *li
     FOREACH_ARRAY (each, limits, stretches->count)
         starved += each->limit == LIMIT_SCHEDULING;
     FOREACH_ARRAY (each, limits, stretches->count)
-        if (each->limit == LIMIT_SCHEDULING && seen++ % howmany(starved, PICKS_MAX) == 0)
+        if (each->limit == LIMIT_SCHEDULING && seen++ % (starved / PICKS_MAX + 1) == 0)
             picks.items[picks.count++] = &stretches->items[each - limits];
     return picks_rival(&picks, &(Picks){}, stretches->capture);
 }

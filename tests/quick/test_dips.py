@@ -3,7 +3,7 @@ import pytest
 
 from paces import add_readings, count_times, drifting, steady
 from places import COMPILER, DRIVER, FUTEX, NANOSLEEP, READ
-from synthetic import Capture, at, runs
+from synthetic import Capture, at, runs, waits
 
 # The dip of most tests is from 6 s to 10 s, in which 120 frames lose 16.7 ms each.
 HALVED = steady(60, 6) + steady(30, 4) + steady(60, 6)
@@ -40,10 +40,10 @@ def test_a_dip_has_its_time_rates_and_loss(report):
 
 
 @pytest.mark.parametrize("parts, expected", [
-    ([(60, 5), (45, 3), (60, 5)], [(5, 3)]),
-    ([(60, 5), (52, 3), (60, 5)], []),
+    ([(60, 5), (53, 3), (60, 5)], [(5, 3)]),
+    ([(60, 5), (56, 3), (60, 5)], []),
     ([(60, 5), (30, 1), (60, 5)], []),
-    ([(900, 5), (450, 3), (900, 5)], []),
+    ([(900, 5), (500, 3), (900, 5)], []),
     ([(60, 9), (30, 4)], [(9, 4)]),
     ([(60, 5), (30, 2), (60, 3), (20, 2), (60, 5)], [(5, 2), (10, 2)]),
     ([(200, 2), (20, 3), (200, 1)], [(2, 3)]),
@@ -51,10 +51,16 @@ def test_a_dip_has_its_time_rates_and_loss(report):
     ([(500, 20), (60, 8)], []),
     ([(500, 10), (60, 15), (500, 10)], []),
     ([(500, 20), (60, 6), (30, 3), (60, 6)], [(26, 3)])],
-    ids=["a quarter slower", "shallow", "short", "too fast to see", "at the end", "two",
+    ids=["a little slower", "shallow", "short", "too fast to see", "at the end", "two",
          "half of the run", "the usual rate", "after a menu", "between menus", "within a scene"])
 def test_a_dip_is_seconds_clearly_below_the_usual_rate(report, parts, expected):
     assert spans(report(Capture(sum((steady(*part) for part in parts), [])))) == expected
+
+
+@pytest.mark.parametrize("fps, dips", [(48, 0), (40, 1)])
+def test_a_rate_that_varies_with_the_scene_must_fall_further(report, fps, dips):
+    scenes = sum((steady(each, 1) for each in range(56, 70, 2)), [])
+    assert len(report(Capture(scenes + steady(fps, 3) + scenes))["dips"]) == dips
 
 
 def test_uneven_frames_and_a_freeze_are_no_dip(report):
@@ -102,6 +108,18 @@ def test_stacks_name_the_work_that_grew(report, stack, cause):
     for frame in 361, 362, 363:
         capture.add_stall(frame, runs(33, *stack), unseen_ms=0.2)
     assert blame(report(capture)) == (cause, "game", "load_level", None)
+
+
+@pytest.mark.parametrize("via, function", [("run", "find_paths"), ("auto", None)])
+def test_the_usual_work_is_not_named_for_being_the_largest(report, via, function):
+    """Only a profile has samples of the usual frames, and can tell which function is new."""
+    capture = halved(running=0.78, usual=0.96, via=via)
+    usual, new = runs(16, "main", "simulate"), runs(10, "main", "find_paths")
+    for frame in [*range(1, 361), *range(481, 841)] if via == "run" else ():
+        capture.add_activities("game", capture.present_ms(frame - 1), usual)
+    for frame in range(361, 481):
+        capture.add_stall(frame, usual, new, waits(7, "sleep", "main", NANOSLEEP), unseen_ms=0.2)
+    assert blame(report(capture)) == ("cpu", "game", function, None)
 
 
 def test_work_that_just_misses_vsync_is_the_cause(report):

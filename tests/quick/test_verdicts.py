@@ -103,6 +103,11 @@ def test_each_rate_is_judged_by_its_own_checkups(report):
     assert [share["fps"] for share in found["verdict"]["shares"]] == [pytest.approx(60), None]
 
 
+def test_a_capped_game_may_wait_for_its_driver_for_longer_than_it_sleeps(report):
+    capture = Capture(jittery(60, 5)).add_checkups([SLEEPING, IN_DRIVER, IN_DRIVER] * 7)
+    assert shares(report(capture)) == [("cap", 100)]
+
+
 def test_a_cap_that_changes_has_no_one_rate(report):
     capture = Capture(steady(60, 4) + steady(144, 3)).add_checkups([SLEEPING] * 35)
     assert report(capture)["verdict"]["message"] == "It is held at several rates by a frame cap."
