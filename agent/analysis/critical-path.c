@@ -14,6 +14,9 @@
  * of the wait. */
 #define COLLECTING_SHARE_MIN 0.25
 
+/* The same holds for a lock in the driver and the driver's compiler threads. */
+#define COMPILING_SHARE_MIN 0.5
+
 /* A function is a frame limiter if this many of the checkups around a spin find it reading the
  * clock, and no more find it doing anything else. */
 #define LIMITER_CHECKUPS_MIN 2
@@ -41,7 +44,7 @@ static void add_segment(CriticalPath *path, const Route *route, ChainLink link, 
 /* The thread names are those of Mesa's and DXVK's shader compiler queues. */
 static bool compiles(const CaptureEvidence *evidence, uint32_t tid, StackId stack) {
     return stack_compiles(evidence, stack) ||
-           fnmatch("@(*:sh?(lo|_opt)+([0-9])|dxvk-shader*|dxvk-pcompiler)",
+           fnmatch("@(*:@(sh?(lo|_opt)|zcfq)+([0-9])|dxvk-shader*|dxvk-pcompiler)",
                    evidence_thread_name(evidence, tid), FNM_EXTMATCH) == 0;
 }
 
@@ -231,17 +234,41 @@ static void fold_into_driver(CriticalPath *path, size_t first, const Route *rout
     add_segment(path, route, link, state_in(wait), span.start_ns, time_ns[CAUSE_IO]);
 }
 
-static bool is_collection(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
-    double collecting_ns = 0;
+static bool is_collector(const CaptureEvidence *evidence, const Sample *sample) {
+    return stack_shows(evidence, sample->stack, ACTIVITY_COLLECTING);
+}
 
-    if (!wait->kind || !stack_shows(evidence, wait->stack, ACTIVITY_HELD))
-        return false;
+static bool is_compiler_thread(const CaptureEvidence *evidence, const Sample *sample) {
+    return !stack_own_call(evidence, sample->stack) &&
+           compiles(evidence, sample->tid, sample->stack);
+}
+
+/* Tells whether the samples that @matches accepts stand for @share of @span. */
+static bool is_sampled(const CaptureEvidence *evidence, Span span, double share,
+                       bool (*matches)(const CaptureEvidence *, const Sample *)) {
+    double time_ns = 0;
+
     for (size_t i = SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
          i < evidence->sample_count && evidence->samples[i].time_ns < span.end_ns; i++)
         if (evidence->samples[i].counter == COUNTER_CLOCK &&
-            stack_shows(evidence, evidence->samples[i].stack, ACTIVITY_COLLECTING))
-            collecting_ns += SAMPLE_NS;
-    return collecting_ns >= length_of(span) * COLLECTING_SHARE_MIN;
+            matches(evidence, &evidence->samples[i]))
+            time_ns += SAMPLE_NS;
+    return time_ns >= length_of(span) * share;
+}
+
+/* What other threads did in @span can say more than the wait itself. A stall can end before a wait
+ * does, and the waker is then unknown. */
+static ChainLink link_of_wait(const CaptureEvidence *evidence, const ThreadWait *wait, Span span) {
+    ChainLink link = {wait->tid, cause_of_wait(evidence, wait->kind, wait->stack), wait->stack,
+                      wait_spins(wait->kind)};
+
+    if (wait->kind && stack_shows(evidence, wait->stack, ACTIVITY_HELD) &&
+        is_sampled(evidence, span, COLLECTING_SHARE_MIN, is_collector))
+        link.cause = CAUSE_GC;
+    else if (link.cause == CAUSE_PRESENT && wait->kind == WAIT_FUTEX && !wait->waker &&
+             is_sampled(evidence, span, COMPILING_SHARE_MIN, is_compiler_thread))
+        link.cause = CAUSE_COMPILE;
+    return link;
 }
 
 /* A limiter spins in ordinary frames too. Any other loop on the clock is the program's own doing in
@@ -277,13 +304,10 @@ static void add_spin(CriticalPath *path, const Route *route, const ThreadWait *w
 static void follow(CriticalPath *path, const Route *route, uint32_t tid, Span span);
 
 static void follow_wait(CriticalPath *path, const Route *route, const ThreadWait *wait, Span span) {
-    ChainLink link = {wait->tid, cause_of_wait(path->evidence, wait->kind, wait->stack),
-                      wait->stack, wait_spins(wait->kind)};
+    ChainLink link = link_of_wait(path->evidence, wait, span);
     bool in_driver = link.cause == CAUSE_PRESENT || link.cause == CAUSE_COMPILE;
     size_t first = path->count;
 
-    if (is_collection(path->evidence, wait, span))
-        link.cause = CAUSE_GC;
     if (wait->waker && wait->kind != WAIT_DISK && link.cause != CAUSE_GC &&
         route->waiters.length + 1 < CHAIN_MAX) {
         Route longer = through(route, wait);

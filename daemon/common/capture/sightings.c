@@ -63,6 +63,8 @@ static Place place_of(const Sightings *sightings, int64_t stack, WaitKind kind) 
     bool awaits_event =
         kind != WAIT_NONE && kind != WAIT_DISK && kind != WAIT_FAULT && !wait_spins(kind);
 
+    if (kind == WAIT_COMPOSITOR)
+        return PLACE_COMPOSITOR;
     if (traits & IS_DRIVER)
         return traits & IS_WAYLAND && awaits_event ? PLACE_COMPOSITOR : PLACE_DRIVER;
     if (traits & AWAITS_INPUT && awaits_event)

@@ -12,7 +12,7 @@
 
 /* SDL gives up on a frame callback after 50 ms and GLFW after 20 ms, so that a hidden window goes
  * on drawing. A program that waits for input does so for longer, or without a timeout. */
-#define CALLBACK_TIMEOUT_MAX_NS (50 * NS_PER_MS)
+#define CALLBACK_TIMEOUT_MAX_NS NS_PER_S
 
 WaitKind kind_of_syscall(const Evidence *record) {
     static const struct {
