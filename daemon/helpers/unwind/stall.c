@@ -99,15 +99,9 @@ void stall_take(Stall *stall, int64_t window, Timeline *thread, Observation seen
     }
 }
 
-void stall_take_late(Stall *stall, Timeline *thread, Observation seen) {
-    int64_t window = (int64_t)seen.record->window;
-
+void stall_add_presenter(Stall *stall, int64_t window, Timeline *thread) {
     enter(stall, window, thread);
     thread->needed_ns = window;
-    if (thread->wait.kind) {
-        thread->wait.woken_ns = thread->wait.woken_ns ?: (int64_t)seen.record->time;
-        end_wait(stall, thread, seen);
-    }
 }
 
 /* A thread may wait for another in a loop, with a timeout. Then each wait that timed out was also a
@@ -146,9 +140,15 @@ static void write_waits(Stall *stall, int64_t sampled_ns, Outbox *outbox) {
 
 /* The record's value is the number of records that were dropped. If there are any, the stall is
  * left out. */
-void stall_close(Stall *stall, const Evidence *record, Outbox *outbox) {
+void stall_close(Stall *stall, Timeline *presenter, Observation seen, Outbox *outbox) {
+    const Evidence *record = seen.record;
     int64_t end_ns = (int64_t)record->time, sampled_ns = end_ns - record->other * NS_PER_US;
 
+    stall_add_presenter(stall, (int64_t)record->window, presenter);
+    if (presenter->wait.kind) {
+        presenter->wait.woken_ns = presenter->wait.woken_ns ?: end_ns;
+        end_wait(stall, presenter, seen);
+    }
     if (!record->value && sampled_ns > stall->window) {
         FOREACH_ARRAY (thread, stall->threads, stall->thread_count)
             spins_end(stall, *thread, end_ns);

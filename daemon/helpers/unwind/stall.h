@@ -77,8 +77,8 @@ typedef struct Observation {
 /* Takes a sample or a scheduler event of @thread in the stall that began at @window. */
 void stall_take(Stall *stall, int64_t window, Timeline *thread, Observation seen);
 
-/* Takes the record that says that the frame of @thread was late in the stall, until this time. */
-void stall_take_late(Stall *stall, Timeline *thread, Observation seen);
+/* Notes that the frame of @thread is late in the stall that began at @window. */
+void stall_add_presenter(Stall *stall, int64_t window, Timeline *thread);
 
-/* Writes the stall's rows. @record is its EVIDENCE_WINDOW. */
-void stall_close(Stall *stall, const Evidence *record, Outbox *outbox);
+/* Writes the stall's rows. @seen is its EVIDENCE_WINDOW, with the last stack of @presenter. */
+void stall_close(Stall *stall, Timeline *presenter, Observation seen, Outbox *outbox);

@@ -195,14 +195,10 @@ static void take_own_record(Threads *threads, Thread *thread, const Evidence *re
     thread->heard_ns = (int64_t)record->time;
 }
 
-static void take_late(Threads *threads, Thread *thread, const Evidence *record) {
-    stall_take_late(&threads->stall, &thread->timeline,
-                    (Observation){record, thread->copied.stack, thread->copied.kind});
-}
-
 static void close_stall(Threads *threads, Thread *presenter, const Evidence *record) {
-    take_late(threads, presenter, record);
-    stall_close(&threads->stall, record, threads->outbox);
+    stall_close(&threads->stall, &presenter->timeline,
+                (Observation){record, presenter->copied.stack, presenter->copied.kind},
+                threads->outbox);
 }
 
 /* Keeps the record that would close the open stall, in case the program ends first. Only a stall's

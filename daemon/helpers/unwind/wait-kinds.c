@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/wait-kinds.h"
 
-#include <fnmatch.h>
+#include <string.h>
 
-#include "daemon/common/clock.h"
+#include "daemon/common/binary/references.h"
+#include "daemon/common/macros.h"
 #include "daemon/helpers/unwind/core/walk.h"
 #include "include/syscalls.h"
 
 /* A loop that only waits is no longer than this. */
 #define LOOP_BYTES_MAX 32
 
-/* SDL gives up on a frame callback after 50 ms and GLFW after 20 ms, so that a hidden window goes
- * on drawing. A program that waits for input does so for longer, or without a timeout. */
-#define CALLBACK_TIMEOUT_MAX_NS NS_PER_S
+/* A window library's function that swaps is within this many calls of its poll(), and is no longer
+ * than this. */
+#define SWAP_DEPTH_MAX 6
+#define SWAP_BYTES_MAX 2048
 
 WaitKind kind_of_syscall(const Evidence *record) {
     static const struct {
@@ -188,35 +190,44 @@ WaitKind sign_of_spinning(Space *space, const Evidence *record, const StackEvide
                : WAIT_NONE;
 }
 
-/* Returns the timeout of a poll() or a ppoll(), or 0 if it has none or this is another call. */
-static uint64_t poll_timeout_ns(const StackEvidence *copy) {
-    const WineFrame *head = (const WineFrame *)(copy + 1);
-    Cursor stack = {&processor_64, (const uint8_t *)(head + 1), copy->base, head->split};
-    uint64_t timeout = copy->registers.dx, seconds, nanoseconds;
+static bool polls_with_timeout(const StackEvidence *copy) {
+    int32_t timeout = (int32_t)copy->registers.dx; /* in milliseconds, or a pointer */
 
-    if (is_in_syscall(&copy->head, SYSCALL_POLL))
-        return MAX((int32_t)timeout, 0) * NS_PER_MS;
-    if (is_in_syscall(&copy->head, SYSCALL_PPOLL) && cursor_read(&stack, timeout, &seconds) &&
-        cursor_read(&stack, timeout + sizeof(seconds), &nanoseconds) && !seconds)
-        return nanoseconds;
-    return 0;
+    return is_in_syscall(&copy->head, SYSCALL_POLL)
+               ? timeout > 0
+               : is_in_syscall(&copy->head, SYSCALL_PPOLL) && timeout;
+}
+
+/* SDL and GLFW are often stripped or linked into the game, so their functions that swap buffers are
+ * known by their error messages. */
+static bool is_in_swap(const Spot *spot) {
+    static const char *const messages[] = {
+        "unable to show color buffer in an OS-native window",
+        "EGL: The context must be current on the calling thread when swapping buffers"};
+    uint64_t start, end, address;
+
+    if (!spot->module || !spot->module->is_elf ||
+        !image_function_around(&spot->module->image, spot->address, &start, &end) ||
+        end - start > SWAP_BYTES_MAX)
+        return false;
+    for (References references = references_within(&spot->module->image, start, end);
+         references_next_data(&references, &address);)
+        FOREACH_ARRAY (message, messages, COUNT_OF(messages))
+            if (strcmp(image_text_at(&spot->module->image, address) ?: "", *message) == 0)
+                return true;
+    return false;
 }
 
 /* These libraries poll the compositor's socket themselves, so neither libwayland nor the driver is
- * on the stack. Nor is their function that swaps, since distributions strip them. */
+ * on the stack. They use a timeout, so that a hidden window goes on drawing. */
 bool awaits_frame_callback(Space *space, const StackEvidence *copy, size_t size) {
-    uint64_t timeout_ns = poll_timeout_ns(copy);
     Walk walk;
 
-    if (!timeout_ns || timeout_ns > CALLBACK_TIMEOUT_MAX_NS ||
-        !space_find_module(space, "libwayland-client"))
+    if (!polls_with_timeout(copy))
         return false;
     walk_stack(&walk, space, copy, size);
-    FOREACH_ARRAY (spot, walk.spots, walk.count) {
-        const char *file = (*spot)->module ? basename((*spot)->module->path) : "";
-
-        if (fnmatch("@(libc.so*|\\[vdso\\])", file, FNM_EXTMATCH) != 0)
-            return fnmatch("lib@(SDL[23]?(-*)|glfw*).so*", file, FNM_EXTMATCH) == 0;
-    }
+    FOREACH_ARRAY (spot, walk.spots, MIN(walk.count, SWAP_DEPTH_MAX))
+        if (is_in_swap(*spot))
+            return true;
     return false;
 }
