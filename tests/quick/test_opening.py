@@ -1,4 +1,4 @@
-"""A report's first three lines, its groups of stutters and its advice, as docs/advice.md has them."""
+"""A report's first three lines, its groups of stutters and its advice, as in docs/advice.md."""
 import html
 import subprocess
 import sys
@@ -209,9 +209,9 @@ class TestHistory:
     def openings(self, gfxmon, save):
         """A function that puts runs into the history in this order, and gives their openings."""
         def play(*captures):
-            ids = [gfxmon.json("import", save(capture.describe(
-                id=f"0000000{number}", start_unix_ns=(1_700_000_000 + 60 * number) * 10 ** 9)))["id"]
-                for number, capture in enumerate(captures)]
+            for number, capture in enumerate(captures):
+                capture.describe(id=f"0000000{number}", start_unix_ns=(10 ** 9 + number) * 10 ** 9)
+            ids = [gfxmon.json("import", save(capture))["id"] for capture in captures]
             gfxmon.cli("history")
             return [gfxmon.json("report", each, "--brief")["opening"] for each in ids]
         return play
@@ -236,8 +236,8 @@ class TestHistory:
         assert first["advice_code"] == "shaders" and "recur" not in second["ran"]
 
     def test_compiles_in_three_runs_point_to_the_cache(self, openings):
-        assert [each["advice_code"] for each in openings(*(self.compiling() for _ in range(3)))] == [
-            "shaders", "shaders", "shaders-recur-mesa"]
+        codes = [each["advice_code"] for each in openings(*(self.compiling() for _ in range(3)))]
+        assert codes == ["shaders", "shaders", "shaders-recur-mesa"]
 
     @pytest.mark.parametrize("role, code", [("driver", "shaders-new-driver"),
                                             ("program", "shaders-new-build")])
