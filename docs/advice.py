@@ -11,14 +11,14 @@ notification and the JSON. `gfxmon report --brief` prints only those.
 
 | line | says |
 |---|---|
-| How it ran | the average rate, the 1% low, the stutters and dips, and any hang or crash |
+| How it ran | the average rate, the 1% low, the stutters and dips, what set the pace, any hang or crash |
 | Main cost | a hang; or else the known cause that lost the most time; or else what sets the pace. \
 It also says whose that is: the game's, the driver's, another program's or the machine's |
 | What to do | the advice on that cost, or on a crash |
 
 A cause leads only if it lost 100 ms, or 20 ms and 0.1% of the run.
-Stutters of unknown cause never come
-before what is known. If they lost four times as much, the advice is how to get more evidence. For a
+What is unexplained never comes
+before what is known. If it lost four times as much, the advice is how to get more evidence. For a
 compute program, the cost is its longest kernel, and the advice is the first
 [on its calls](compute.md).
 

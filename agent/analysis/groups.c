@@ -38,24 +38,26 @@ static int compare_hitches(const void *a, const void *b) {
     return COMPARE((*(const Hitch **)a)->span.start_ns, (*(const Hitch **)b)->span.start_ns);
 }
 
-/* The unwinder calls a function without a symbol by its module and its offset. */
-static bool has_name(const CaptureEvidence *evidence, FunctionId function) {
+bool function_has_name(const CaptureEvidence *evidence, FunctionId function) {
     return function && !strstr(evidence->functions[function].name, "+0x");
 }
 
 /* Where a thread happened to lose the CPU says nothing, so that cause goes by its rival alone. */
+StutterKind stutter_kind(const CaptureEvidence *evidence, Cause cause, FunctionId function,
+                         StackId stack, const char *rival) {
+    if (cause != CAUSE_SCHEDULING)
+        return (StutterKind){cause, function_has_name(evidence, function) ? function : 0,
+                             .is_in_driver = cause == CAUSE_CPU && stack_in_graphics(evidence, stack)};
+    return rival && rival_is_own_thread(evidence, rival) ? (StutterKind){cause, .has_own_rivals = true}
+                                                         : (StutterKind){cause, .rival = rival};
+}
+
 StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
     const ChainLink *culprit = hitch_culprit(hitch);
     const Blame *blame = &hitch->blame;
-    StutterKind kind = {culprit->cause};
+    StutterKind kind =
+        stutter_kind(evidence, culprit->cause, blame->function, culprit->stack, blame->rival);
 
-    if (kind.cause == CAUSE_SCHEDULING) {
-        kind.has_own_rivals = blame->rival && rival_is_own_thread(evidence, blame->rival);
-        kind.rival = kind.has_own_rivals ? NULL : blame->rival;
-    } else {
-        kind.named = has_name(evidence, blame->function) ? blame->function : 0;
-        kind.is_in_driver = kind.cause == CAUSE_CPU && stack_in_graphics(evidence, culprit->stack);
-    }
     return (StutterGroup){kind, blame->function, false, 1, hitch->lost_ms, hitch};
 }
 

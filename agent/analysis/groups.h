@@ -16,6 +16,12 @@ typedef struct StutterKind {
     bool is_in_driver;   /* the CPU work was the graphics driver's */
 } StutterKind;
 
+/* A function without a symbol has only its module and offset for a name. */
+bool function_has_name(const CaptureEvidence *evidence, FunctionId function);
+
+StutterKind stutter_kind(const CaptureEvidence *evidence, Cause cause, FunctionId function,
+                         StackId stack, const char *rival);
+
 typedef struct StutterGroup {
     StutterKind kind;
     FunctionId function; /* the function of all its stutters, even one without a name, or 0 */

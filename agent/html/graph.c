@@ -17,6 +17,7 @@
 #include <math.h>
 
 #include "agent/html/sections.h"
+#include "agent/report/dips.h"
 
 /* Every graph gets at least this many bytes, however few its frames are beside the others'. */
 #define GRAPH_BYTES_MIN 30000
@@ -314,7 +315,7 @@ static void write_notice(Page *page, const Summary *summary, const char *kind, S
     page_name(page, "", text, "</li>\n");
 }
 
-/* Writes the marks and the gaps once, for all graphs to show. */
+/* Writes the marks, the gaps and the dips once, for all graphs to show. */
 static bool write_notices(Page *page, unsigned coarseness, const void *data) {
     const Summary *summary = data;
     const Capture *capture = summary->capture;
@@ -325,7 +326,16 @@ static bool write_notices(Page *page, unsigned coarseness, const void *data) {
         write_notice(page, summary, "mark", (Span){mark->time_ns, mark->time_ns}, mark->text);
     FOREACH_ARRAY (gap, capture->gaps, MIN(capture->gap_count, room))
         write_notice(page, summary, "gap", (Span){gap->start_ns, gap->end_ns}, words_for_gap(gap));
+    FOREACH_ARRAY (dip, summary->dips.items, MIN(summary->dips.count, room)) {
+        char title[SENTENCE_SIZE];
+
+        words_for_dip_cause(title, capture, dip);
+        write_notice(page, summary, "dip", dip->span, title);
+    }
     fputs("</ul>\n", page->out);
+    if (summary->dips.count > room)
+        page_element(page, "p class=\"aside\"", "Only the first %zu dips are drawn, of %zu.", room,
+                     summary->dips.count);
     if (capture->mark_count > room || capture->gap_count > room)
         page_element(page, "p class=\"aside\"",
                      "Only the first %zu marks and the first %zu gaps are drawn, of %zu and %zu.",

@@ -108,6 +108,7 @@ static const struct {
     {"figures", "Figures", section_figures},
     {"frames", "Frame times", section_graphs},
     {"distribution", "Distribution", section_distribution},
+    {"dips", "Pace and dips", section_pace},
     {"stutters", "Stutters", section_stutters},
     {"flame", "Flame graph", section_flame, true},
     {"compute", "Compute and GPU", section_compute, true},

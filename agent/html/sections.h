@@ -20,10 +20,13 @@
 typedef void SectionWriter(Page *page, const Summary *summary);
 
 SectionWriter section_verdict, section_figures, section_distribution, section_graphs;
-SectionWriter section_stutters, section_flame, section_annotations;
+SectionWriter section_stutters, section_pace, section_flame, section_annotations;
 
 /* Writes the text of @remedy as an element. */
 void write_remedy(Page *page, const char *tag, const Remedy *remedy);
+
+/* Writes the advice on a cost with its labels, if there is any. */
+void write_remedies(Page *page, const Remedy *remedy);
 
 /* Tells whether the window or domain gets a graph and a distribution. */
 bool has_graph(const Summary *summary, const SurfaceSummary *surface);

@@ -54,20 +54,6 @@ static void write_hang(Page *page, const Summary *summary, size_t calls) {
     fputs("</article>\n", page->out);
 }
 
-static void write_advice(Page *page, const Remedy *remedy) {
-    const char *for_developer = remedy_info(remedy->code)->for_developer;
-
-    if (!remedy->code)
-        return;
-    fputs("<dl class=\"facts\">\n<dt>" LABEL_ADVICE "</dt>\n", page->out);
-    write_remedy(page, "dd", remedy);
-    if (for_developer[0]) {
-        page_element(page, "dt", LABEL_DEVELOPER);
-        page_prose(page, "dd", "%s", for_developer);
-    }
-    fputs("</dl>\n", page->out);
-}
-
 static void write_cause(Page *page, const Summary *summary, const StutterGroup *group,
                         size_t calls) {
     Remedy remedy = remedy_to_show(summary, &page->opening->compiles, group);
@@ -87,7 +73,7 @@ static void write_cause(Page *page, const Summary *summary, const StutterGroup *
     fprintf(page->out, ", at %.3f s.</p>\n", seconds_into(summary->capture, worst->span.start_ns));
     words_for_hitch(words, summary->capture, worst);
     page_element(page, "p", "%s.", words);
-    write_advice(page, &remedy);
+    write_remedies(page, &remedy);
     write_stacks(page, summary, &worst->blame.chain, group == summary->groups.items, calls);
     fputs("</article>\n", page->out);
 }

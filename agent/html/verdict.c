@@ -6,6 +6,20 @@ void write_remedy(Page *page, const char *tag, const Remedy *remedy) {
     (remedy->has_names ? page_element : page_prose)(page, tag, "%s", remedy->text);
 }
 
+void write_remedies(Page *page, const Remedy *remedy) {
+    const char *for_developer = remedy_info(remedy->code)->for_developer;
+
+    if (!remedy->code)
+        return;
+    fputs("<dl class=\"facts\">\n<dt>" LABEL_ADVICE "</dt>\n", page->out);
+    write_remedy(page, "dd", remedy);
+    if (for_developer[0]) {
+        page_element(page, "dt", LABEL_DEVELOPER);
+        page_prose(page, "dd", "%s", for_developer);
+    }
+    fputs("</dl>\n", page->out);
+}
+
 void section_verdict(Page *page, const Summary *summary) {
     static const char *const tones[] = {
         [TONE_PLAIN] = "", [TONE_GOOD] = "good", [TONE_WARNING] = "warning", [TONE_BAD] = "bad"};
@@ -17,6 +31,8 @@ void section_verdict(Page *page, const Summary *summary) {
     fputs("<dl class=\"facts\">\n<dt>", page->out);
     if (summary->hang)
         fputs("<a href=\"#hang\">" LABEL_COST "</a>", page->out);
+    else if (opening->is_about_dips)
+        fputs("<a href=\"#dips\">" LABEL_COST "</a>", page->out);
     else if (opening->group && opening->group - summary->groups.items < CAUSES_SHOWN)
         fprintf(page->out, "<a href=\"#cause%td\">" LABEL_COST "</a>",
                 opening->group - summary->groups.items);

@@ -3,6 +3,7 @@
 #include "agent/base/redact.h"
 #include "agent/panel/views.h"
 #include "agent/report/groups.h"
+#include "agent/report/worst-dips.h"
 #include "daemon/common/text.h"
 
 #define GROUPS_SHOWN 12
@@ -52,11 +53,35 @@ static void add_groups(AdwPreferencesGroup *list, const Summary *summary,
     }
 }
 
+static void add_dips(AdwPreferencesGroup *list, const Summary *summary, const Recurrence *compiles,
+                     void *show, void *data) {
+    WorstDips worst;
+    char more[64];
+
+    worst_dips_find(&worst, summary, compiles);
+    FOREACH_ARRAY (shown, worst.items, worst.count) {
+        GtkWidget *button = named(button_new("Show", show, data), "Show the dip at %.1f s",
+                                  seconds_into(summary->capture, shown->dip->span.start_ns));
+        g_autofree char *title =
+            g_strdup_printf("%s: a dip, %.0f ms lost", shown->title, shown->dip->lost_ms);
+
+        g_object_set_data(G_OBJECT(button), "dip", (void *)shown->dip);
+        adw_preferences_group_add(list, cost_row_new(title, shown->sentence, &shown->remedy, button));
+    }
+    FORMAT(more, "And %zu more", summary->dips.count - worst.count);
+    if (summary->dips.count > worst.count)
+        group_add_fact(list, more, "`gfxmon report --json` lists all dips.");
+    if (worst.count)
+        adw_preferences_group_set_description(list, "Dips are yellow in the graph.");
+}
+
 GtkWidget *causes_new(const Summary *summary, const Opening *opening, void *show, void *data) {
     const Verdict *verdict = &summary->verdict;
-    AdwPreferencesGroup *list =
-        group_new(summary->groups.count ? "Why it stuttered" : "It did not stutter");
+    AdwPreferencesGroup *list = group_new(summary->dips.count     ? "Why it slowed down"
+                                          : summary->groups.count ? "Why it stuttered"
+                                                                  : "It did not stutter");
 
+    add_dips(list, summary, &opening->compiles, show, data);
     add_groups(list, summary, &opening->compiles, show, data);
     if (verdict->pace.kind)
         group_add_fact(list, "Pace", verdict->pace.message);

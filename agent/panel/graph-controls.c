@@ -139,6 +139,12 @@ void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns) {
     graph->changed(graph->data);
 }
 
+void graph_show_span(Graph *graph, Span span) {
+    int64_t length_ns = span.end_ns - span.start_ns;
+
+    graph_set_view(graph, span.start_ns - length_ns / 2, 2 * length_ns);
+}
+
 void graph_select(Graph *graph, size_t frame) {
     int64_t time_ns = frame != NO_FRAME ? graph->series->presents[frame].time_ns : graph->from_ns;
     bool in_view = is_in_view(graph, time_ns);

@@ -76,9 +76,14 @@ static void shade(const Graph *graph, const Chart *chart, Span span) {
     cairo_fill(chart->cairo);
 }
 
-/* Shades gaps and pauses, and puts a dot above each stutter. */
+/* Shades dips, gaps and pauses, and puts a dot above each stutter. */
 static void draw_highlights(const Graph *graph, const Chart *chart, bool bars) {
     double dot_x = 0;
+
+    chart_use(chart, chart->warning, 0.2F);
+    for (size_t i = 0; graph->dips && i < graph->dips->count; i++)
+        add_span(graph, chart, graph->dips->items[i].span, 1);
+    cairo_fill(chart->cairo);
 
     FOREACH_ARRAY (gap, graph->capture->gaps, graph->capture->gap_count)
         shade(graph, chart, (Span){gap->start_ns, gap->end_ns});
@@ -280,6 +285,7 @@ void graph_clear(Graph *graph) {
     graph->series = &no_series;
     graph->capture = NULL;
     graph->hitches = NULL;
+    graph->dips = NULL;
     graph->selected = NO_FRAME;
 }
 

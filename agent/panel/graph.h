@@ -3,6 +3,7 @@
  * pixel. */
 #pragma once
 
+#include "agent/analysis/dips.h"
 #include "agent/panel/layers.h"
 
 /* These are the margins beside the plot, in pixels. */
@@ -20,6 +21,7 @@ typedef struct Graph {
     const Capture *capture;    /* borrowed, or NULL */
     const Series *series;      /* borrowed; an empty one if there is none */
     const Hitches *hitches;    /* borrowed, or NULL */
+    const Dips *dips;          /* likewise */
     double typical_ms;         /* keeps one long frame from flattening the rest */
     int64_t first_ns, last_ns; /* how far the view can go */
     int64_t from_ns, to_ns;
@@ -59,6 +61,9 @@ int64_t graph_time_of_interest(const Graph *graph);
  * graph, which must be equally wide. */
 void graph_follow_wheel(Graph *graph, GtkWidget *widget);
 void graph_follow_pointer(Graph *graph, GtkWidget *widget);
+
+/* Zooms to @span, with some time on each side. */
+void graph_show_span(Graph *graph, Span span);
 
 void graph_set_view(Graph *graph, int64_t from_ns, int64_t span_ns);
 

@@ -83,11 +83,17 @@ static const SurfaceSummary *chosen_surface(const Report *report) {
                : NULL;
 }
 
-static void show_hitch(Report *report, GtkWidget *button) {
+static void show_cost(Report *report, GtkWidget *button) {
+    const Dip *dip = g_object_get_data(G_OBJECT(button), "dip");
     const Hitch *hitch = g_object_get_data(G_OBJECT(button), "hitch");
     const Summary *summary = &report->shown->summary;
 
     gtk_widget_grab_focus(report->graph.area);
+    if (dip) {
+        gtk_drop_down_set_selected(GTK_DROP_DOWN(report->surfaces), 0);
+        graph_show_span(&report->graph, dip->span);
+        return;
+    }
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         if (surface->series == hitch->series)
             gtk_drop_down_set_selected(GTK_DROP_DOWN(report->surfaces),
@@ -128,7 +134,7 @@ static void follow_graph(void *data) {
     box_add(report->causes,
             frame != NO_FRAME
                 ? frame_card_new(&report->shown->capture, surface, frame, select_none, report)
-                : causes_new(&report->shown->summary, &report->shown->opening, show_hitch, report));
+                : causes_new(&report->shown->summary, &report->shown->opening, show_cost, report));
 }
 
 static void follow_pointer(void *data) {
@@ -229,6 +235,7 @@ static void show_surface(Report *report) {
     graph_show(&report->graph, &shown->capture, series, surface ? surface->stats.p50_ms : NAN,
                extent.start_ns, extent.end_ns);
     report->graph.hitches = surface ? &surface->hitches : NULL;
+    report->graph.dips = surface == shown->summary.surfaces ? &shown->summary.dips : NULL;
     layer_view_show(&report->graph.layers, timed ? surface : NULL);
     track_view_show(&report->tracks, &shown->tracks);
     place_tracks(report);

@@ -27,8 +27,8 @@ void report_close(Report *report);
 
 GtkWidget *opening_card_new(const Opening *opening);
 
-/* Lists the groups of stutters, and the verdict. A group's button calls @show with @data and
- * itself, and has the group's worst Hitch as its data "hitch". */
+/* Lists the groups of stutters, the dips and the verdict. Each button calls @show with @data and
+ * itself. It has its group's worst Hitch as its data "hitch", or its Dip as "dip". */
 GtkWidget *causes_new(const Summary *summary, const Opening *opening, void *show, void *data);
 
 /* Shows the cause of a @frame of @surface, with the stacks of its threads. Its button calls

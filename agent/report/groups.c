@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+#include "daemon/common/text.h"
+
+const char *words_for_rival(const char *rival) {
+    return !rival[0]                        ? "another user's process or the kernel"
+           : text_matches("gfxmon*", rival) ? "gfxmon itself"
+                                            : rival;
+}
+
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
     const StutterKind *kind = &group->kind;
 
@@ -12,7 +20,7 @@ void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const Stut
     if (kind->has_own_rivals)
         say(out, " while its other threads ran");
     else if (kind->rival)
-        say(out, " while %s ran", kind->rival[0] ? kind->rival : "another user's process or the kernel");
+        say(out, " while %s ran", words_for_rival(kind->rival));
     else if (group->is_rest && !kind->named && kind->cause)
         say(out, " (the rest)");
 }

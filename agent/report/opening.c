@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "agent/analysis/work.h"
+#include "agent/report/dips.h"
 #include "agent/report/groups.h"
 
 /* A run is shown as bad if it lost this share of its time. */
@@ -72,7 +73,7 @@ static const SurfaceSummary *leading_surface(const Summary *summary) {
 static void say_frames(char *out, const Summary *summary, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
     const char *domain = surface->series->domain;
-    size_t stutters = summary->groups.stutter_count;
+    size_t stutters = summary->groups.stutter_count, dips = summary->dips.count;
     double seconds = summary->duration_s - (summary->hang ? summary->hang->duration_ms / 1000 : 0);
     char time[UNIT_TEXT_SIZE];
 
@@ -84,7 +85,9 @@ static void say_frames(char *out, const Summary *summary, const SurfaceSummary *
             stats->average_fps);
     say(out, " for %s, with ", DURATION(fmax(seconds, 0)));
     if (!domain && !isnan(stats->low_1_fps))
-        say(out, "a 1%% low of %.1f fps and ", stats->low_1_fps);
+        say(out, "a 1%% low of %.1f fps%s", stats->low_1_fps, dips ? ", " : " and ");
+    if (dips)
+        say(out, "%zu dip%s and ", dips, PLURAL(dips));
     if (stutters)
         say(out, "%zu stutter%s", stutters, PLURAL(stutters));
     else
@@ -122,12 +125,16 @@ static void say_ending(char *out, const Summary *summary) {
         say(out, ".");
 }
 
-static void say_how_it_ran(char *out, const Summary *summary, const Recurrence *compiles) {
+static void say_how_it_ran(Opening *opening, const Summary *summary) {
     const SurfaceSummary *surface = leading_surface(summary);
     const CaptureHead *head = &summary->capture->head;
+    const Recurrence *compiles = &opening->compiles;
+    char *out = opening->ran;
 
     if (surface)
         say_frames(out, summary, surface);
+    if (summary->verdict.brief[0] && !opening->is_about_pace)
+        say(out, " It was %s.", summary->verdict.brief);
     if (head->launches)
         say_launches(out, summary);
     else if (!surface && head->frames)
@@ -175,6 +182,32 @@ static void tell_hang(Opening *opening, const Summary *summary) {
     opening->advice = remedy_make(REMEDY_HANG, NULL);
 }
 
+/* A DipTotal adds up the dips that have one cause. */
+typedef struct DipTotal {
+    const Dip *worst;
+    size_t count;
+    double lost_ms;
+} DipTotal;
+
+static DipTotal total_dips(const Dips *dips, unsigned cause) {
+    DipTotal total = {};
+
+    FOREACH_ARRAY (dip, dips->items, dips->count)
+        if (dip->cause == cause)
+            total = (DipTotal){total.worst && total.worst->lost_ms >= dip->lost_ms ? total.worst : dip,
+                               total.count + 1, total.lost_ms + dip->lost_ms};
+    return total;
+}
+
+static double lost_ms_of(const Summary *summary) {
+    return summary->groups.lost_ms + summary->dips.lost_ms;
+}
+
+static double unexplained_ms(const Summary *summary) {
+    return groups_total(&summary->groups, CAUSE_UNKNOWN).lost_ms +
+           total_dips(&summary->dips, CAUSE_UNKNOWN).lost_ms;
+}
+
 static bool is_notable(const Summary *summary, double lost_ms) {
     return lost_ms >= fmin(fmax(NOTABLE_SHARE * 1000 * summary_detail_s(summary), NOTABLE_MS_MIN),
                            NOTABLE_MS_MAX);
@@ -195,8 +228,7 @@ static StutterGroup find_costliest_cause(const Groups *groups) {
 
 static void say_loss(char *out, const Summary *summary, const char *title, double lost_ms) {
     say(out, "%s lost the most time to ",
-        groups_total(&summary->groups, CAUSE_UNKNOWN).lost_ms > lost_ms ? "Of what is explained, it"
-                                                                        : "It");
+        unexplained_ms(summary) > lost_ms ? "Of what is explained, it" : "It");
     say_title(out, title);
     say(out, ": %s in ", MILLISECONDS(lost_ms));
 }
@@ -216,10 +248,42 @@ static void tell_stutters(Opening *opening, const Summary *summary, const Stutte
     say(opening->cost, "%zu stutter%s", told.count, PLURAL(told.count));
     if (!told.kind.rival && largest->kind.rival && largest->kind.rival[0])
         say(opening->cost, ", %s of it while %s ran", MILLISECONDS(largest->lost_ms),
-            largest->kind.rival);
+            words_for_rival(largest->kind.rival));
     say(opening->cost, ".");
     opening->group = largest;
     conclude(opening, remedy_for_group(summary, &opening->compiles, largest));
+}
+
+static DipTotal find_costliest_dips(const Dips *dips) {
+    DipTotal most = {};
+
+    for (unsigned cause = CAUSE_UNKNOWN + 1; cause < DIP_CAUSE_COUNT; cause++) {
+        DipTotal total = total_dips(dips, cause);
+
+        if (total.lost_ms > most.lost_ms)
+            most = total;
+    }
+    return most;
+}
+
+static void tell_dips(Opening *opening, const Summary *summary, const DipTotal *total) {
+    const Dip *worst = total->worst;
+    char title[SENTENCE_SIZE];
+
+    /* The function and the rival of one dip may not be those of the others. */
+    words_for_dip_cause(title, summary->capture,
+                        worst->lost_ms >= LEADING_SHARE_MIN * total->lost_ms
+                            ? worst
+                            : &(Dip){.cause = worst->cause});
+    say_loss(opening->cost, summary, title, total->lost_ms);
+    if (total->count > 1)
+        say(opening->cost, "%zu dips, the worst", total->count);
+    else
+        say(opening->cost, "a dip");
+    say(opening->cost, " from %.0f to %.*f fps.", 1000 / worst->usual_ms, worst->frame_ms > 100,
+        1000 / worst->frame_ms);
+    opening->is_about_dips = true;
+    conclude(opening, remedy_for_dip(summary, &opening->compiles, worst));
 }
 
 static void tell_kernel(Opening *opening, const Summary *summary) {
@@ -255,37 +319,50 @@ static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
     if (remedy.code) {
         say(opening->cost, "%s", pace->message);
         conclude(opening, remedy);
+        opening->is_about_pace = true;
     } else if (summary->capture->head.launches) {
         tell_kernel(opening, summary);
     } else if (!pace->kind && summary->hotspot_count && capture_is_profile(summary->capture)) {
         tell_hotspot(opening, summary);
-    } else if (!is_notable(summary, summary->groups.lost_ms)) {
+    } else if (!is_notable(summary, lost_ms_of(summary))) {
         say(opening->cost, "%s", pace->kind ? pace->message : "No cost was measured.");
     }
 }
 
-/* Stutters of unknown cause are told last, and only if they lost more than the main cost. */
+/* What is unexplained is told last, and only if it lost more than the main cost. */
 static void tell_doubt(Opening *opening, const Summary *summary, double known_ms) {
-    StutterGroup unknown = groups_total(&summary->groups, CAUSE_UNKNOWN);
+    size_t stutters = groups_total(&summary->groups, CAUSE_UNKNOWN).count,
+           dips = total_dips(&summary->dips, CAUSE_UNKNOWN).count;
+    double lost_ms = unexplained_ms(summary);
+    char *out = opening->cost;
 
-    if (unknown.lost_ms <= known_ms || !is_notable(summary, unknown.lost_ms))
+    if (lost_ms <= known_ms || !is_notable(summary, lost_ms))
         return;
-    say(opening->cost, "%s%zu stutter%s lost %s, and %s.", opening->cost[0] ? " " : "",
-        unknown.count, PLURAL(unknown.count), MILLISECONDS(unknown.lost_ms),
+    say(out, "%s", out[0] ? " " : "");
+    if (dips)
+        say(out, "%zu dip%s%s", dips, PLURAL(dips), stutters ? " and " : "");
+    if (stutters)
+        say(out, "%zu stutter%s", stutters, PLURAL(stutters));
+    say(out, " lost %s, and %s.", MILLISECONDS(lost_ms),
         summary->capture->head.info.via == VIA_IMPORT ? "a log does not tell why"
                                                       : "too little was seen to tell why");
-    if (unknown.lost_ms > DOUBT_FACTOR * known_ms && (!known_ms || remedy_for_doubt(summary).code))
+    if (lost_ms > DOUBT_FACTOR * known_ms && (!known_ms || remedy_for_doubt(summary).code))
         opening->advice = remedy_for_doubt(summary);
 }
 
 static void tell_cost(Opening *opening, const Summary *summary) {
-    StutterGroup known = find_costliest_cause(&summary->groups);
-    double known_ms = is_notable(summary, known.lost_ms) ? known.lost_ms : 0;
+    StutterGroup stutters = find_costliest_cause(&summary->groups);
+    DipTotal dips = find_costliest_dips(&summary->dips);
+    double known_ms = fmax(stutters.lost_ms, dips.lost_ms);
 
-    if (known_ms)
-        tell_stutters(opening, summary, &known);
-    else
+    if (!is_notable(summary, known_ms)) {
+        known_ms = 0;
         tell_ordinary_cost(opening, summary);
+    } else if (dips.worst && dips.lost_ms > stutters.lost_ms) {
+        tell_dips(opening, summary, &dips);
+    } else {
+        tell_stutters(opening, summary, &stutters);
+    }
     tell_doubt(opening, summary, known_ms);
     if (!opening->cost[0])
         say(opening->cost, "No one cause of its stutters cost much.");
@@ -308,18 +385,18 @@ static void settle_advice(Opening *opening, const Summary *summary) {
 
 static Tone find_tone(const Summary *summary) {
     if (summary->hang || exit_is_failure(&summary->capture->head.exit) ||
-        summary->groups.lost_ms > summary_detail_s(summary) * 1000 * LOST_SHARE_BAD)
+        lost_ms_of(summary) > summary_detail_s(summary) * 1000 * LOST_SHARE_BAD)
         return TONE_BAD;
-    if (summary->groups.count || summary->lost_events > 0)
+    if (lost_ms_of(summary) > 0 || summary->lost_events > 0)
         return TONE_WARNING;
     return leading_surface(summary) ? TONE_GOOD : TONE_PLAIN;
 }
 
 void opening_compose(Opening *opening, const Summary *summary) {
     *opening = (Opening){.tone = find_tone(summary), .compiles = recurrence_of_compiles(summary)};
-    say_how_it_ran(opening->ran, summary, &opening->compiles);
     (summary->hang ? tell_hang : tell_cost)(opening, summary);
     settle_advice(opening, summary);
+    say_how_it_ran(opening, summary);
 }
 
 void opening_list(const Opening *opening, FactHandler *handler, void *data) {

@@ -25,6 +25,8 @@ typedef struct Opening {
     Party whose;
     Tone tone;
     const StutterGroup *group; /* the largest of the groups that the cost is about, or NULL */
+    bool is_about_dips;
+    bool is_about_pace;
     Recurrence compiles;       /* the advice on the groups of stutters needs it too */
 } Opening;
 

@@ -14,6 +14,14 @@
     "@(X|Xorg|Xwayland|Xvfb|gamescope*|gnome-shell|kwin_*|sway|Hyprland|weston|cosmic-comp|" \
     "pipewire*|pulseaudio|wineserver|gfxmon*)"
 
+/* A Loss is what the advice goes by, for stutters, a dip and the pace alike. */
+typedef struct Loss {
+    StutterKind kind;
+    Span span;
+    uint32_t tid;
+    StackId stack;
+} Loss;
+
 const RemedyInfo *remedy_info(RemedyCode code) {
 #define REMEDY_ROW(name, word, party, ...) {word, PARTY_##party, __VA_ARGS__},
     static const RemedyInfo infos[REMEDIES] = {{"", PARTY_NOBODY, "", "", ""},
@@ -62,19 +70,24 @@ static RemedyCode choose_for_compiles(const Summary *summary, const Recurrence *
     }
 }
 
-/* Tells whether the thread at the end of the hitch's chain had a wait of @kind during the hitch. */
-static bool has_wait(const CaptureEvidence *evidence, const Hitch *hitch, WaitKind kind) {
+/* Tells whether the thread of @loss was seen in a wait of @kind. Outside stutters, only the checkups
+ * see its waits. */
+static bool has_wait(const CaptureEvidence *evidence, const Loss *loss, WaitKind kind) {
     FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
-        if (wait->kind == kind && wait->tid == hitch_culprit(hitch)->tid &&
-            wait->start_ns < hitch->span.end_ns && wait->end_ns > hitch->span.start_ns)
+        if (wait->kind == kind && wait->tid == loss->tid && wait->start_ns < loss->span.end_ns &&
+            wait->end_ns > loss->span.start_ns)
+            return true;
+    FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
+        if (checkup->kind == kind && checkup->end_ns > loss->span.start_ns &&
+            checkup->end_ns < loss->span.end_ns)
             return true;
     return false;
 }
 
-static RemedyCode choose_for_reading(const CaptureEvidence *evidence, const Hitch *hitch) {
-    if (has_wait(evidence, hitch, WAIT_FAULT))
+static RemedyCode choose_for_reading(const CaptureEvidence *evidence, const Loss *loss) {
+    if (has_wait(evidence, loss, WAIT_FAULT))
         return evidence->swapping_s ? REMEDY_MEMORY : REMEDY_DISK;
-    return has_wait(evidence, hitch, WAIT_DISK) ? REMEDY_DISK : REMEDY_GAME_READS;
+    return has_wait(evidence, loss, WAIT_DISK) ? REMEDY_DISK : REMEDY_GAME_READS;
 }
 
 static RemedyCode choose_for_scheduling(const Summary *summary, const StutterKind *kind) {
@@ -101,27 +114,24 @@ static RemedyCode choose_for_presenting(const Summary *summary, StackId stack) {
 static RemedyCode choose_for_work(const Summary *summary, const StutterKind *kind, StackId stack) {
     if (kind->is_in_driver)
         return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_DRIVER_WORK;
-    return stack ? REMEDY_GAME_WORK : remedy_for_doubt(summary).code;
+    return stack ? REMEDY_GAME_WORK : REMEDY_WORK_UNSEEN;
 }
 
-static RemedyCode choose_for_group(const Summary *summary, const Recurrence *compiles,
-                                   const StutterGroup *group) {
-    StackId stack = hitch_culprit(group->worst)->stack;
-
-    switch (group->kind.cause) {
+static RemedyCode choose(const Summary *summary, const Recurrence *compiles, const Loss *loss) {
+    switch (loss->kind.cause) {
     case CAUSE_CPU:
-        return choose_for_work(summary, &group->kind, stack);
+        return choose_for_work(summary, &loss->kind, loss->stack);
     case CAUSE_LOCK:
     case CAUSE_SLEEP:
         return REMEDY_GAME_WAITS;
     case CAUSE_IO:
-        return choose_for_reading(&summary->capture->evidence, group->worst);
+        return choose_for_reading(&summary->capture->evidence, loss);
     case CAUSE_SCHEDULING:
-        return choose_for_scheduling(summary, &group->kind);
+        return choose_for_scheduling(summary, &loss->kind);
     case CAUSE_COMPILE:
         return choose_for_compiles(summary, compiles);
     case CAUSE_PRESENT:
-        return choose_for_presenting(summary, stack);
+        return choose_for_presenting(summary, loss->stack);
     case CAUSE_GC:
         return REMEDY_GARBAGE;
     default:
@@ -131,22 +141,61 @@ static RemedyCode choose_for_group(const Summary *summary, const Recurrence *com
 
 Remedy remedy_for_group(const Summary *summary, const Recurrence *compiles,
                         const StutterGroup *group) {
-    return remedy_make(choose_for_group(summary, compiles, group), group->kind.rival);
+    const ChainLink *culprit = hitch_culprit(group->worst);
+    Loss loss = {group->kind, group->worst->span, culprit->tid, culprit->stack};
+
+    return remedy_make(choose(summary, compiles, &loss), loss.kind.rival);
+}
+
+Remedy remedy_for_dip(const Summary *summary, const Recurrence *compiles, const Dip *dip) {
+    const CaptureEvidence *evidence = &summary->capture->evidence;
+
+    switch (dip->cause) {
+    case DIP_GPU:
+        return remedy_make(is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU, NULL);
+    case DIP_CPU_CLOCK:
+        return remedy_make(evidence->thermal_s ? REMEDY_HEAT : REMEDY_CLOCK, NULL);
+    case DIP_GPU_CLOCK:
+        return remedy_make(REMEDY_CLOCK, NULL);
+    case DIP_MEMORY:
+        return remedy_make(REMEDY_MEMORY, NULL);
+    default:
+        break;
+    }
+
+    Loss loss = {stutter_kind(evidence, dip->cause, dip->function, dip->stack, dip->rival),
+                 dip->span, dip->tid, dip->stack};
+
+    /* Seconds of sleep in every frame are a lower frame cap, which may well be meant. */
+    return remedy_make(dip->cause == CAUSE_SLEEP ? REMEDY_SLOWED_DOWN
+                                                 : choose(summary, compiles, &loss),
+                       loss.kind.rival);
 }
 
 Remedy remedy_for_pace(const Summary *summary) {
-    const char *kind = summary->verdict.pace.kind ?: "";
-    RemedyCode code = REMEDY_NONE;
+    const CaptureEvidence *evidence = &summary->capture->evidence;
+    const LimitShare *share = summary->verdict.shares;
+    Loss loss = {stutter_kind(evidence, CAUSE_SCHEDULING, 0, 0, share->rival), {0, INT64_MAX}};
 
-    if (strcmp(kind, "cpu") == 0)
-        code = summary->capture->evidence.thermal_s ? REMEDY_HEAT : REMEDY_CPU_BOUND;
-    else if (strcmp(kind, "gpu") == 0)
-        code = is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND;
-    else if (strcmp(kind, "cap") == 0)
-        code = REMEDY_CAPPED;
-    else if (strcmp(kind, "vsync") == 0)
-        code = REMEDY_VSYNC;
-    return remedy_make(code, NULL);
+    switch (summary->verdict.limit) {
+    case LIMIT_CAP:
+        return remedy_make(REMEDY_CAPPED, NULL);
+    case LIMIT_VSYNC:
+        return remedy_make(REMEDY_VSYNC, NULL);
+    case LIMIT_GPU:
+        return remedy_make(is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND, NULL);
+    case LIMIT_CPU:
+        return remedy_make(is_drawn_in_software(summary) ? REMEDY_CPU_AND_SOFTWARE
+                           : evidence->thermal_s         ? REMEDY_HEAT
+                                                         : REMEDY_CPU_BOUND,
+                           NULL);
+    case LIMIT_SCHEDULING:
+        return remedy_make(choose_for_scheduling(summary, &loss.kind), loss.kind.rival);
+    case LIMIT_IO:
+        return remedy_make(choose_for_reading(evidence, &loss), NULL);
+    default:
+        return (Remedy){};
+    }
 }
 
 Remedy remedy_for_doubt(const Summary *summary) {

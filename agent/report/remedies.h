@@ -49,6 +49,7 @@ Remedy remedy_make(RemedyCode code, const char *subject);
 
 Remedy remedy_for_group(const Summary *summary, const Recurrence *compiles,
                         const StutterGroup *group);
+Remedy remedy_for_dip(const Summary *summary, const Recurrence *compiles, const Dip *dip);
 Remedy remedy_for_pace(const Summary *summary);
 
 /* Returns the way to a capture that tells more than this one, if there is a way. */

@@ -46,6 +46,14 @@
       "CPU work outside the driver", \
       "Try lower settings that load the CPU, such as the view distance, or " SEND_REPORT, \
       "Spread that work over several frames, or do it on a thread that the frame does not wait for.") \
+    X(WORK_UNSEEN, "work-unseen", NOBODY, \
+      "CPU work whose function was not seen, so that it may be the game's or the driver's", \
+      "Try lower settings that load the CPU, such as the view distance.", \
+      "Record it with `gfxmon run`, whose samples show the function of short work too.") \
+    X(SLOWED_DOWN, "slowed-down", GAME, \
+      "A dip in which the program slept longer in each frame", \
+      "The game slowed itself down, as many do in a menu or without the focus. If you were playing then, check its frame limit.", \
+      "") \
     X(GAME_WAITS, "game-waits", GAME, \
       "A sleep, or a wait for a lock", \
       "This is for the developer to fix: " SEND_REPORT, \
@@ -90,7 +98,7 @@
       "") \
     X(RIVAL_NEEDED, "rival-needed", PROGRAM, \
       "The same, and that program is a display server, a compositor, a sound server, Wine's server or part of gfxmon", \
-      "Leave a CPU free for " SUBJECT ", which has to run too: limit the game's frame rate, or close other busy programs.", \
+      "That program has to run too, so leave a CPU free for it: limit the game's frame rate, or close other busy programs.", \
       "") \
     X(BUSY_MACHINE, "busy-machine", MACHINE, \
       "Waiting for a CPU, and what ran instead is not known or not the user's", \
@@ -102,7 +110,7 @@
       "") \
     /* The machine */ \
     X(GPU, "gpu", MACHINE, \
-      "Waiting for the GPU or the display", \
+      "Waiting for the GPU or the display, or a dip in which the GPU worked longer", \
       "Lower the resolution or the graphics quality. If that changes nothing, close whatever else draws or records the screen.", \
       "Compare the GPU time of the slow frames with that of the others. `gfxmon run` measures it for Vulkan.") \
     X(DISK, "disk", MACHINE, \
@@ -121,11 +129,19 @@
       "A busy CPU or a falling clock, while the CPU was throttled for heat", \
       "Check the cooling, because the CPU was throttled for being too hot.", \
       "") \
+    X(CLOCK, "clock", MACHINE, \
+      "A dip in which the CPU's or the GPU's clock fell", \
+      "Plug the machine in, choose the performance mode in its power settings, and check the cooling.", \
+      "") \
     /* The ordinary pace */ \
     X(CPU_BOUND, "cpu-bound", GAME, \
       "One thread sets the pace", \
       "For a higher rate, lower the settings that load the CPU, such as the view distance. A lower resolution is unlikely to help.", \
       "Record it with `gfxmon run`, and `gfxmon hotspots` shows where that thread spends its time.") \
+    X(CPU_AND_SOFTWARE, "cpu-bound-software", NOBODY, \
+      "The same, and the driver draws on the CPU, so that the work may be the game's or the driver's", \
+      "Get the GPU's own driver to work first, because the CPU does the drawing too. `gfxmon about` shows which drivers work.", \
+      "") \
     X(GPU_BOUND, "gpu-bound", MACHINE, \
       "The GPU sets the pace", \
       "For a higher rate, lower the resolution or the graphics quality.", \

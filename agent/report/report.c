@@ -2,6 +2,7 @@
 #include "agent/report/report.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "agent/analysis/stack.h"
 #include "agent/report/annotations.h"
@@ -10,6 +11,7 @@
 #include "agent/report/groups.h"
 #include "agent/report/opening.h"
 #include "agent/report/style.h"
+#include "agent/report/worst-dips.h"
 #include "daemon/common/text.h"
 
 #define BAR_COLUMNS 40
@@ -125,30 +127,34 @@ static void write_list(const Summary *summary, FactListKind kind, FILE *out) {
 }
 
 /* Lists the callers from the program's own code outwards, which is the part that its developers
- * need. */
+ * need. Mere addresses are left to the JSON and the page. */
 static void write_callers(const CaptureEvidence *evidence, StackId stack, FILE *out) {
     const StackCall *named = stack_named_call(evidence, stack);
+    char line[SENTENCE_SIZE] = "";
+    bool has_name = false;
     int shown = 0;
 
     FOREACH_CALL (call, evidence, named->caller)
         if (evidence->functions[call->function].role == evidence->functions[named->function].role &&
-            shown < CALLS_SHOWN)
-            fprintf(out, "%s%s", shown++ ? " < " : "    Called from ",
-                    evidence->functions[call->function].name);
-    if (shown)
-        fputc('\n', out);
+            shown < CALLS_SHOWN) {
+            say(line, "%s%s", shown++ ? " < " : "", evidence->functions[call->function].name);
+            has_name |= function_has_name(evidence, call->function);
+        }
+    if (has_name)
+        fprintf(out, "    Called from %s\n", line);
 }
 
-static void write_advice(const Remedy *remedy, FILE *out) {
+/* The advice of the opening is not repeated. */
+static void write_advice(const Remedy *remedy, const Opening *opening, FILE *out) {
     const char *for_developer = remedy_info(remedy->code)->for_developer;
 
-    if (remedy->code)
+    if (remedy->code && strcmp(remedy->text, opening->advice.text) != 0)
         fprintf(out, "    " LABEL_ADVICE ": %s\n", remedy->text);
     if (for_developer[0])
         fprintf(out, "    " LABEL_DEVELOPER ": %s\n", for_developer);
 }
 
-static void write_stutters(const Summary *summary, const Recurrence *compiles, FILE *out) {
+static void write_stutters(const Summary *summary, const Opening *opening, FILE *out) {
     const Groups *groups = &summary->groups;
     char words[SENTENCE_SIZE], when[64] = "";
 
@@ -161,7 +167,7 @@ static void write_stutters(const Summary *summary, const Recurrence *compiles, F
         style_print(out, STYLE_HEADING, "\nStutters%s: none\n", when);
 
     FOREACH_ARRAY (group, groups->items, MIN(groups->count, GROUPS_SHOWN)) {
-        Remedy remedy = remedy_to_show(summary, compiles, group);
+        Remedy remedy = remedy_to_show(summary, &opening->compiles, group);
 
         words_for_group(words, summary->capture, group);
         fprintf(out, "  %s: %zu stutter%s, %.0f ms lost\n", words, group->count,
@@ -169,11 +175,28 @@ static void write_stutters(const Summary *summary, const Recurrence *compiles, F
         words_for_hitch(words, summary->capture, group->worst);
         fprintf(out, "    %s.\n", words);
         write_callers(&summary->capture->evidence, hitch_culprit(group->worst)->stack, out);
-        write_advice(&remedy, out);
+        write_advice(&remedy, opening, out);
     }
     if (groups->count > GROUPS_SHOWN)
         fprintf(out, "  and %zu smaller causes, which --json lists\n",
                 groups->count - GROUPS_SHOWN);
+}
+
+static void write_dips(const Summary *summary, const Opening *opening, FILE *out) {
+    const Dips *dips = &summary->dips;
+    WorstDips worst;
+
+    worst_dips_find(&worst, summary, &opening->compiles);
+    if (dips->count)
+        style_print(out, STYLE_HEADING, "\nDips: %zu, which lost %.0f ms\n", dips->count,
+                    dips->lost_ms);
+    FOREACH_ARRAY (shown, worst.items, worst.count) {
+        fprintf(out, "  %s: %.0f ms lost\n    %s.\n", shown->title, shown->dip->lost_ms,
+                shown->sentence);
+        write_advice(&shown->remedy, opening, out);
+    }
+    if (dips->count > worst.count)
+        fprintf(out, "  and %zu more, which --json lists\n", dips->count - worst.count);
 }
 
 static void write_hang(const Summary *summary, FILE *out) {
@@ -240,7 +263,8 @@ void report_write(const Summary *summary, FILE *out) {
 
     write_hang(summary, out);
     write_series(summary, out);
-    write_stutters(summary, &opening.compiles, out);
+    write_dips(summary, &opening, out);
+    write_stutters(summary, &opening, out);
     write_list(summary, LIST_PAUSES, out);
     write_list(summary, LIST_MARKS, out);
     write_list(summary, LIST_MACHINE, out);

@@ -80,7 +80,8 @@ class TestGroups:
 
     def test_the_text_gives_the_same_advice_once(self, gfxmon, save):
         text = gfxmon.cli("report", save(playing(runs(60, "load"), runs(50, "mix"))))
-        assert "CPU work in mix: 1 stutter" in text and text.count("    What to do: ") == 1
+        assert "CPU work in mix: 1 stutter" in text and text.count("such as the view distance") == 1
+        assert text.count("    For the developer: ") == 1
 
 
 def with_thread(capture, name):
@@ -158,6 +159,34 @@ def test_a_smooth_run_tells_what_sets_the_pace(report):
 def test_a_tiny_loss_does_not_lead(opening):
     assert "mix" in opening(playing(runs(20, "mix")))["cost"]
     assert "mix" not in opening(playing(runs(20, "mix"), frames_after=10000))["cost"]
+
+
+def dipping(**info):
+    """It falls from 100 to 50 fps for 4 s, in which its thread waits for a CPU."""
+    capture = Capture([10] * 500 + [20] * 200 + [10] * 500, **info).count_times(9)
+    return capture.change("UPDATE frames SET runnable_us = 10000 WHERE rowid BETWEEN 502 AND 701")
+
+
+def test_a_dip_leads_and_has_advice_everywhere(gfxmon, save):
+    path = save(dipping())
+    found = gfxmon.json("report", path)
+    dip, = found["dips"]
+    assert ", 1 dip and no stutter." in found["opening"]["ran"]
+    assert found["opening"]["cost"] == ("It lost the most time to waiting for a CPU: 2.0 s in a dip "
+                                        "from 100 to 50 fps. That is down to the machine.")
+    assert dip["advice_code"] == found["opening"]["advice_code"] == "busy-machine"
+    for text in gfxmon.cli("report", path), gfxmon.cli("report", path, "--html", "-"):
+        assert dip["message"] in text and "what else keeps the CPUs busy" in text
+
+
+def test_only_the_worst_dips_are_listed(gfxmon, save):
+    times = [ms for slow in (20, 30, 20, 26, 20, 28, 24) for ms in [10] * 800 + [slow] * 150]
+    path = save(Capture(times + [10] * 800, via="import"))
+    dips = sorted(gfxmon.json("report", path)["dips"], key=lambda dip: -dip["lost_ms"])
+    text = gfxmon.cli("report", path)
+    places = [text.find(dip["message"]) for dip in dips]
+    assert places[5:] == [-1, -1] and 0 < places[0] and places[:5] == sorted(places[:5])
+    assert "7 dips lost " in text and "and 2 more, which --json lists" in text
 
 
 def test_a_very_short_run_asks_for_a_longer_one(opening):

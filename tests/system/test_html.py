@@ -15,8 +15,8 @@ from studio import START, add_samples, copy, drawn_frames, page_of
 
 pytest_plugins = ["studio"]
 
-SECTIONS = ["Verdict", "Figures", "Frame times", "Distribution", "Stutters", "Flame graph",
-            "Compute and GPU", "Domains and tasks", "Machine", "Notes"]
+SECTIONS = ["Verdict", "Figures", "Frame times", "Distribution", "Pace and dips", "Stutters",
+            "Flame graph", "Compute and GPU", "Domains and tasks", "Machine", "Notes"]
 HOSTILE = "</script><!--\"'><img src=x onerror=alert(1)>&lt;`a`"
 
 

@@ -53,6 +53,15 @@ def test_a_listed_stutter_leads_to_its_place_in_the_graph(studio, browser, stage
         "Frame 201: 50.00 ms", "At 2.000 s", f"Stutter: {browser.text('#cause0 h3')}"]
 
 
+def test_a_dip_is_shaded_and_told(studio, browser, staged):
+    browser.open(page_of(studio, copy(staged, "dipping", [10] * 600 + [25] * 160 + [10] * 600)))
+    band, plot = (browser.box(browser.find(each)) for each in ("path.dip", ".graph > svg > .grid"))
+    assert ((band["x"] - plot["x"]) / plot["width"], band["width"] / plot["width"]) == approx(
+        (6 / 16, 4 / 16), abs=0.02)
+    assert browser.hover(browser.find("path.dip"))[-1].endswith(f" s: {browser.text('#dips h3')}")
+    assert "it ran at 40 fps instead of 100" in browser.text("#dips")
+
+
 @pytest.fixture(scope="module")
 def graphed(studio):
     return graphed_capture().save(studio.directory / "graphed.gfxmon")

@@ -408,6 +408,16 @@ def test_a_capture_is_named_and_pinned_and_then_outlasts_clearing(desktop, manua
     until(lambda: labels() == [("<b>best & last", True)], "the clearing")
 
 
+def test_a_report_opens_with_its_three_lines_and_a_dip_leads_to_the_graph(desktop, fresh):
+    path = Capture([10] * 600 + [25] * 160 + [10] * 600).save(fresh.directory / "dip.gfxmon")
+    open_window(desktop, fresh, path)
+    opening = fresh.json("report", path)["opening"]
+    for key in ("ran", "cost", "advice"):
+        desktop.find(re.escape(opening[key]))
+    desktop.press("Show the dip at 6.0 s")
+    desktop.find(r"From 4.0. s to 12.0. s: .*")
+
+
 def test_the_graph_stacks_parts_and_has_lines_and_tracks_on_request(desktop, fresh):
     running, green = "0b5cad", "00916a"
     open_window(desktop, fresh, graphed_capture().save(fresh.directory / "graphed.gfxmon"))

@@ -59,7 +59,7 @@ function describe(frame) {
 class Graph {
     /**
      * @param {HTMLElement} figure
-     * @param {boolean} isFirst only the page's first graph starts with tracks below it
+     * @param {boolean} isFirst only the page's first graph has the dips, and starts with tracks
      */
     constructor(figure, isFirst) {
         const [data] = all(figure, ".data");
@@ -71,6 +71,7 @@ class Graph {
         this.stutters = this.frames.filter(frame => frame.kind >= KIND.stutter);
         this.marks = readNotices("mark");
         this.gaps = readNotices("gap");
+        this.dips = isFirst ? readNotices("dip") : [];
         /** @type {Frame[]} */
         this.shown = [];
         /** @type {Frame | null} */
@@ -115,6 +116,7 @@ class Graph {
         layers.addKeys(legend);
         for (const [className, textContent] of [
             ["stutter", this.stutters.length ? "Stutters" : ""],
+            ["dip", this.dips.length ? "Dips" : ""],
             ["mark", this.marks.length ? "Marks" : ""], ["gap", pauses ? "Pauses and gaps" : ""]])
             if (textContent)
                 append(legend, "li", {className, textContent});
@@ -247,6 +249,8 @@ class Graph {
             .map(mark => `Mark: ${mark.text}`));
         lines.push(...this.gaps.filter(gap => overlap(gap, near)).slice(0, 1)
             .map(gap => `A gap of ${inSeconds(lengthOf(gap))}: ${gap.text}`));
+        lines.push(...this.dips.filter(dip => overlap(dip, near)).slice(0, 1)
+            .map(dip => `A dip of ${inSeconds(lengthOf(dip))}: ${dip.text}`));
         this.tell(span);
         plot.tip.show(event.currentTarget === plot.svg ? lines : [], event.clientX, event.clientY);
     }
@@ -425,6 +429,8 @@ class Graph {
         plot.logarithmic = this.scale.checked;
         plot.begin(view, time => `${tidy(time / 1e6)} s`, times);
         this.status.value = `${inSeconds(view.from)} to ${inSeconds(view.to)}`;
+        plot.path("dip faint", this.dips.filter(dip => overlap(dip, view))
+            .map(span => plot.column(span, 2)));
         plot.path("gap faint", [...this.gaps.filter(gap => overlap(gap, view)),
                                 ...shown.filter(frame => frame.kind === KIND.pause)]
             .map(span => plot.column(span, 2)));
