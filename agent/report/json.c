@@ -11,6 +11,7 @@
 #include "agent/report/machine.h"
 #include "agent/report/opening.h"
 #include "agent/report/screens.h"
+#include "agent/report/worst-dips.h"
 #include "daemon/common/bus-json.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -222,6 +223,7 @@ cJSON *json_of_summary(const Summary *summary) {
     json_add_groups(object, summary, &opening.compiles);
     add_translators(object, &capture->translators);
     json_add_causes(object, summary);
+    json_add_dip_remedies(object, summary, &opening.compiles);
     json_add_annotations(object, summary);
     json_add_compute(object, summary);
     json_add_gpus(object, &capture->gpus);

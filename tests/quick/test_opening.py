@@ -1,4 +1,4 @@
-"""A report's first three lines, its groups of stutters and its advice, as docs/advice.md has them."""
+"""A report's first three lines, its groups of stutters and its advice, as in docs/advice.md."""
 import html
 import subprocess
 import sys
@@ -80,7 +80,8 @@ class TestGroups:
 
     def test_the_text_gives_the_same_advice_once(self, gfxmon, save):
         text = gfxmon.cli("report", save(playing(runs(60, "load"), runs(50, "mix"))))
-        assert "CPU work in mix: 1 stutter" in text and text.count("    What to do: ") == 1
+        assert "CPU work in mix: 1 stutter" in text and text.count("such as the view distance") == 1
+        assert text.count("    For the developer: ") == 1
 
 
 def with_thread(capture, name):
@@ -160,6 +161,34 @@ def test_a_tiny_loss_does_not_lead(opening):
     assert "mix" not in opening(playing(runs(20, "mix"), frames_after=10000))["cost"]
 
 
+def dipping(**info):
+    """It falls from 100 to 50 fps for 4 s, in which its thread waits for a CPU."""
+    capture = Capture([10] * 500 + [20] * 200 + [10] * 500, **info).count_times(9)
+    return capture.change("UPDATE frames SET runnable_us = 10000 WHERE rowid BETWEEN 502 AND 701")
+
+
+def test_a_dip_leads_and_has_advice_everywhere(gfxmon, save):
+    path = save(dipping())
+    found = gfxmon.json("report", path)
+    dip, = found["dips"]
+    assert ", 1 dip and no stutter." in found["opening"]["ran"]
+    assert found["opening"]["cost"] == ("It lost the most time to waiting for a CPU: 2.0 s in a dip "
+                                        "from 100 to 50 fps. That is down to the machine.")
+    assert dip["advice_code"] == found["opening"]["advice_code"] == "busy-machine"
+    for text in gfxmon.cli("report", path), gfxmon.cli("report", path, "--html", "-"):
+        assert dip["message"] in text and "what else keeps the CPUs busy" in text
+
+
+def test_only_the_worst_dips_are_listed(gfxmon, save):
+    times = [ms for slow in (20, 30, 20, 26, 20, 28, 24) for ms in [10] * 800 + [slow] * 150]
+    path = save(Capture(times + [10] * 800, via="import"))
+    dips = sorted(gfxmon.json("report", path)["dips"], key=lambda dip: -dip["lost_ms"])
+    text = gfxmon.cli("report", path)
+    places = [text.find(dip["message"]) for dip in dips]
+    assert places[5:] == [-1, -1] and 0 < places[0] and places[:5] == sorted(places[:5])
+    assert "7 dips lost " in text and "and 2 more, which --json lists" in text
+
+
 def test_a_very_short_run_asks_for_a_longer_one(opening):
     found = opening(Capture([16] * 10))
     assert found["ran"] == "It ran at 62.5 fps for 160 ms, with no stutter."
@@ -209,9 +238,9 @@ class TestHistory:
     def openings(self, gfxmon, save):
         """A function that puts runs into the history in this order, and gives their openings."""
         def play(*captures):
-            ids = [gfxmon.json("import", save(capture.describe(
-                id=f"0000000{number}", start_unix_ns=(1_700_000_000 + 60 * number) * 10 ** 9)))["id"]
-                for number, capture in enumerate(captures)]
+            for number, capture in enumerate(captures):
+                capture.describe(id=f"0000000{number}", start_unix_ns=(10 ** 9 + number) * 10 ** 9)
+            ids = [gfxmon.json("import", save(capture))["id"] for capture in captures]
             gfxmon.cli("history")
             return [gfxmon.json("report", each, "--brief")["opening"] for each in ids]
         return play
@@ -236,8 +265,8 @@ class TestHistory:
         assert first["advice_code"] == "shaders" and "recur" not in second["ran"]
 
     def test_compiles_in_three_runs_point_to_the_cache(self, openings):
-        assert [each["advice_code"] for each in openings(*(self.compiling() for _ in range(3)))] == [
-            "shaders", "shaders", "shaders-recur-mesa"]
+        codes = [each["advice_code"] for each in openings(*(self.compiling() for _ in range(3)))]
+        assert codes == ["shaders", "shaders", "shaders-recur-mesa"]
 
     @pytest.mark.parametrize("role, code", [("driver", "shaders-new-driver"),
                                             ("program", "shaders-new-build")])
