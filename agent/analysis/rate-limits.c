@@ -9,7 +9,7 @@
 /* These are parts of a stretch's time. */
 #define BUSY_MIN 0.85
 #define STARVED_MIN 0.33
-#define SLACK_MIN 0.2   /* a thread that sleeps this much is not held back by the driver */
+#define SLACK_MIN 0.2   /* a thread that sleeps or spins this much has time to spare */
 #define AWAITED_MIN 0.5 /* with no thread this busy, a thread that spins waits for the clock */
 
 /* These are parts of its frames. */
@@ -60,7 +60,7 @@ typedef struct Facts {
     bool is_level; /* its frames may be less steady, but most stretches around it have their mean */
     ThreadLoad presenter, thread;
     Cause wait; /* where the presenting thread usually waits, if anywhere */
-    bool spins, mostly_reads;
+    bool spins, mostly_reads, awaits_compositor;
 } Facts;
 
 static Pools *pools_of(Judge *judge, const Stretch *stretch) {
@@ -118,15 +118,18 @@ static void find_wait(Facts *facts, Judge *judge, const Stretch *stretch) {
     double least = facts->presenter.tid
                        ? fmax(found->checkups * (1 - load_demand(facts->presenter)) / 3, 1)
                        : fmax(floor(found->checkups / 4), 2);
-    Cause spin = findings_most(found->running, fmax(findings_total(found->running) / 4, 3));
+    Cause block = findings_most(found->blocked, least);
+    Cause spin = findings_most(found->running, fmax(found->checkups * SLACK_MIN, 3));
 
-    facts->spins = spin == CAUSE_PRESENT || spin == CAUSE_SLEEP || spin == CAUSE_LOCK;
+    facts->spins = (spin == CAUSE_PRESENT || spin == CAUSE_SLEEP || spin == CAUSE_LOCK) &&
+                   found->running[spin] > found->blocked[block];
     if (spin == CAUSE_LOCK && load_demand(stretch->busiest) < AWAITED_MIN)
         spin = CAUSE_SLEEP;
-    facts->wait = facts->spins ? spin : findings_most(found->blocked, least);
+    facts->wait = facts->spins ? spin : block;
     if (facts->wait == CAUSE_PRESENT && (facts->is_steady || facts->is_level) &&
         found->blocked[CAUSE_SLEEP] >= fmax(found->checkups * SLACK_MIN, 3))
         facts->wait = CAUSE_SLEEP;
+    facts->awaits_compositor = found->for_compositor * 2 > findings_total(found->blocked);
     facts->mostly_reads = found->blocked[CAUSE_IO] * 2 > found->checkups;
 
     bool depends =
@@ -159,16 +162,17 @@ static bool gpu_is_busy(const Facts *facts, const Capture *capture) {
     return picks_gpu_reading(&facts->picks, capture, FIGURE_LOAD) >= 100 * BUSY_MIN;
 }
 
-/* Where nothing of the display was measured, only the rhythm is left to go by. */
+/* SDL turns vsync off in the driver, and waits for the compositor itself. Where nothing of the
+ * display was measured, only the rhythm is left to go by. */
 static bool is_vsync(const Facts *facts, const Judge *judge) {
     const Stretches *stretches = judge->stretches;
 
     if (facts->wait != CAUSE_PRESENT || !facts->is_steady ||
-        strcmp(stretches->series->mode, "immediate") == 0)
+        (strcmp(stretches->series->mode, "immediate") == 0 && !facts->awaits_compositor))
         return false;
     if (judge->screens.count)
         return matches_a_screen(&judge->screens, facts->period_ms);
-    if (facts->rhythm.in_step >= facts->rhythm.steady * STEADY_MIN)
+    if (facts->awaits_compositor || facts->rhythm.in_step >= facts->rhythm.steady * STEADY_MIN)
         return true;
     return (facts->is_exact || facts->keeps_time) && !gpu_is_busy(facts, stretches->capture);
 }

@@ -185,6 +185,7 @@ static void add_checkups(Stretch *stretch, const CaptureEvidence *evidence) {
         if (link.stack && (!checkup->kind || link.spins || link.cause == CAUSE_CPU))
             findings->running[link.cause == CAUSE_SCHEDULING ? CAUSE_CPU : link.cause]++;
         findings->for_thread += checkup->kind == WAIT_FUTEX;
+        findings->for_compositor += checkup->kind == WAIT_COMPOSITOR;
     }
 }
 
@@ -215,6 +216,7 @@ void stretches_clear(Stretches *stretches) {
 void findings_add(Findings *sum, const Findings *more) {
     sum->checkups += more->checkups;
     sum->for_thread += more->for_thread;
+    sum->for_compositor += more->for_compositor;
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         sum->blocked[cause] += more->blocked[cause];
         sum->running[cause] += more->running[cause];

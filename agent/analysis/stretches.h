@@ -28,6 +28,7 @@ typedef struct Findings {
     double checkups;
     double blocked[CAUSE_COUNT]; /* the checkups that found it waiting, by cause */
     double for_thread;           /* those of them in which it waited on a futex */
+    double for_compositor;       /* those in which it waited for a frame callback */
     double running[CAUSE_COUNT]; /* its stacks while it ran; it may have been spinning */
 } Findings;
 

@@ -2,7 +2,7 @@
 import pytest
 
 from paces import add_readings, count_times, drifting, jittery, steady
-from places import DRIVER, FUTEX, NANOSLEEP, READ
+from places import DRIVER, FUTEX, NANOSLEEP, POLL, READ
 from synthetic import Call, Capture, at, runs
 
 RUNNING = (None, ())
@@ -145,6 +145,22 @@ def test_a_window_that_presents_at_once_is_never_held_by_vsync(report):
     capture = Capture(steady(60)).add_checkups([IN_DRIVER] * 20)
     capture.insert("surface_states", surface=1, time_ns=at(0), present_mode="immediate")
     assert verdict(report(capture)) == ("gpu", None)
+
+
+@pytest.mark.parametrize("spin, kind", [
+    (("spin", ("main", DRIVER)), "gpu"), (("clock", ("main", "limit_rate")), "cap"),
+    ((None, ("main", "simulate")), "cpu")], ids=["driver", "limiter", "work"])
+def test_a_thread_that_waits_by_spinning_is_not_cpu_bound(report, spin, kind):
+    capture = Capture(drifting(87, 0.05), exact_cpu_times=1)
+    capture.add_checkups([spin, (None, ("main", "simulate"))] * 10, busy=1)
+    assert verdict(report(count_times(capture, running=1)))[0] == kind
+
+
+def test_a_window_that_waits_for_the_compositor_itself_is_held_by_vsync(report):
+    waiting = "compositor", ("main", Call("SDL_GL_SwapWindow", "libSDL2-2.0.so.0", "system"), POLL)
+    capture = Capture(drifting(40, 0.05)).add_checkups([waiting] * 20)
+    capture.insert("surface_states", surface=1, time_ns=at(0), present_mode="immediate")
+    assert verdict(report(capture)) == ("vsync", None)
 
 
 def test_the_busy_threads_of_a_software_driver_stand_for_the_gpu(report):
