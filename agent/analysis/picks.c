@@ -9,20 +9,38 @@
 #define RIVAL_RISE_MIN 20
 #define RIVAL_PART_MIN 0.3
 
-double picks_mean(const Picks *picks, ReadingPoints readings, double absent) {
-    double total = 0, count = 0;
+/* Puts the reading of each pick that counts into @values, and returns how many there are. */
+static size_t gather(double values[PICKS_MAX], const Picks *picks, ReadingPoints readings,
+                     double absent) {
+    size_t count = 0;
 
     FOREACH_ARRAY (pick, picks->items, picks->count) {
-        size_t i = SORTED_FIND(readings.points, readings.count, stretch_middle_ns(*pick));
-        double value = i < readings.count && readings.points[i].time_ns - stretch_middle_ns(*pick) <
-                                                 READING_COVERS_NS
-                           ? readings.points[i].value
-                           : absent;
+        int64_t middle_ns = stretch_middle_ns(*pick);
+        size_t i = SORTED_FIND(readings.points, readings.count, middle_ns);
+        bool covers =
+            i < readings.count && readings.points[i].time_ns - middle_ns < READING_COVERS_NS;
 
-        total += isnan(value) ? 0 : value;
-        count += !isnan(value);
+        values[count] = covers ? readings.points[i].value : absent;
+        count += !isnan(values[count]);
     }
-    return count > 0 ? total / count : absent;
+    return count;
+}
+
+double picks_mean(const Picks *picks, ReadingPoints readings, double absent) {
+    double values[PICKS_MAX], total = 0;
+    size_t count = gather(values, picks, readings, absent);
+
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    return count ? total / (double)count : absent;
+}
+
+static double picks_percentile(const Picks *picks, const ReadingSeries *series, size_t percent) {
+    double values[PICKS_MAX];
+    size_t count = gather(values, picks, points_of(series), 0);
+
+    figures_sort(values, count);
+    return count ? percentile(values, count, percent) : 0;
 }
 
 double picks_reading(const Picks *picks, const Capture *capture, ReadingKind kind) {
@@ -38,6 +56,8 @@ double picks_gpu_reading(const Picks *picks, const Capture *capture, GpuFigure f
     return capture->gpus.count ? picks_mean(picks, busiest->readings[figure], NAN) : NAN;
 }
 
+/* A rival comes and goes with the picks. So its rise is from the most that it usually takes to what
+ * it takes in two thirds of the picks. */
 const char *picks_rival(const Picks *picks, const Picks *usual, const Capture *capture) {
     double others = picks_reading(picks, capture, READING_OTHERS_CPU) -
                     fmax(picks_reading(usual, capture, READING_OTHERS_CPU), 0);
@@ -45,8 +65,7 @@ const char *picks_rival(const Picks *picks, const Picks *usual, const Capture *c
     const char *name = NULL;
 
     FOREACH_READING_SERIES (rival, &capture->readings, READING_RIVAL_CPU) {
-        double rise =
-            picks_mean(picks, points_of(rival), 0) - picks_mean(usual, points_of(rival), 0);
+        double rise = picks_percentile(picks, rival, 33) - picks_percentile(usual, rival, 80);
 
         second = fmax(second, fmin(rise, most));
         if (rise > most) {

@@ -80,9 +80,10 @@ def test_no_time_is_lost_to_both_a_dip_and_a_stutter(report):
     assert dip["lost_ms"] + stutter["lost_ms"] == pytest.approx(50 * 55 + 295, abs=1)
 
 
-def test_a_starved_thread_names_the_program_whose_use_rose(report):
+def test_a_starved_thread_names_the_program_whose_use_rose_with_the_dip(report):
     capture = halved(running=0.4, runnable=0.55, usual=0.8)
     add_readings(capture, "rival_cpu", by_second(90, 90), "encoder")
+    add_readings(capture, "rival_cpu", [None] * 8 + [90] * 5, "backup")
     add_readings(capture, "rival_cpu", by_second(None, 55), "indexer")
     assert blame(report(capture)) == ("scheduling", "game", None, "indexer")
     assert report(capture)["dips"][0]["message"] == (
