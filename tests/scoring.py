@@ -131,14 +131,22 @@ def read_presents(capture: Path) -> tuple[int, list[int]]:
 def score_plants(report: Event, plants: list[Plant]) -> Score:
     score, capture = Score(), Path(report["path"])
     start_ns, presents = read_presents(capture)
-    dips = report.get("dips", [])
+    dips = report["dips"]
     startup = [pause for pause in report["pauses"] if pause["kind"] == "startup"]
+    loading = [end - start for start, end in pairwise(presents)
+               if event_at(startup, ((start + end) / 2 - start_ns) / 1e9)]
     long = [plant for plant in plants if plant.kind == "long-hog"]
     for late in [*late_frames(presents, [plant for plant in plants if plant not in long]), *long]:
         at_s = ((late.start_ns + late.end_ns) / 2 - start_ns) / 1e9
+
+        # The start-up has one cause, which is that of its longest frame.
         if late.kind == "compile" and event_at(startup, at_s):
-            continue
-        event = event_at(dips if late in long else report["stutters"] + dips, at_s)
+            if late.end_ns - late.start_ns < max(loading):
+                continue
+            events = startup
+        else:
+            events = dips if late in long else report["stutters"] + dips
+        event = event_at(events, at_s)
         outcome = outcome_of(late.kind, event)
         score.outcomes[late.kind, outcome] += 1
         if outcome != "right":
