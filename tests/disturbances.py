@@ -123,7 +123,7 @@ def page_out(pid: int, file: str) -> None:
 class Disk:
     """This is a disk with the game's executable on it, which can stall.
 
-    The disk is a loop device with ext4. Its image is behind bindfs, so it stalls while bindfs is
+    The disk is a loop device. Its image is behind bindfs, so it stalls while bindfs is
     stopped. These games read nothing while they play, so a stall also drops the game's code from
     memory, as a shortage of memory would. A game that is started with `prefix` runs from the disk.
     """
@@ -135,7 +135,10 @@ class Disk:
         for directory in (files, store, served, mounted):
             directory.mkdir()
         shutil.copy(game.executable, files / "game")
-        subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", files, store / "image", "64M"],
+
+        # Linux keeps a folio that another process has mapped too, as the unwinder does. On ext4,
+        # one folio can hold all of a game's code, while squashfs has one for each page.
+        subprocess.run(["mksquashfs", files, store / "image", "-noD", "-no-fragments"],
                        check=True, stdout=subprocess.DEVNULL)
         self.server = rig.start("bindfs", "-f", store, served)
         until(served.is_mount, "the disk")

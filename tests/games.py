@@ -42,7 +42,10 @@ def openarena(home: Path) -> Sequence[object]:
 
 
 def neverball(home: Path) -> Sequence[object]:
-    write_settings(home / ".neverball/neverballrc", "{} {}", fullscreen=0, width=320, height=240)
+    """With anisotropic filtering, llvmpipe can take seconds for a frame, which would dwarf all
+    other lost time."""
+    write_settings(home / ".neverball/neverballrc", "{} {}", fullscreen=0, width=320, height=240,
+                   aniso=0)
     return ["/usr/games/neverball", "--replay", "/usr/share/games/neverball/gui/demo1.nbr"]
 
 

@@ -16,6 +16,6 @@ def with_dxvk(wine: dict[str, str]) -> dict[str, str]:
     """Puts DXVK into the prefix of the fixture `wine`, and gives the variables that choose it."""
     libraries = ("d3d11", "dxgi")
     for name in libraries:
-        shutil.copy(next(Path("/usr/lib/dxvk/wine64").glob(f"{name}.dll*")),
+        shutil.copy(f"/usr/lib/dxvk/wine64/{name}.dll.so",
                     Path(wine["WINEPREFIX"], f"drive_c/windows/system32/{name}.dll"))
     return {**wine, "WINEDLLOVERRIDES": f"{wine['WINEDLLOVERRIDES']};{','.join(libraries)}=n"}

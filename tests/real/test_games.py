@@ -5,6 +5,7 @@ given the right answer. The slow ones hold gfxmon to its rates, and need a quiet
 """
 import re
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -19,16 +20,18 @@ BURST_S = 0.3
 
 
 def await_right_answer(rig, program, plant, rival=None):
-    """The recorder commits once a second, so each look at the report judges the earlier plants."""
+    """Waits until two plants in a row are answered rightly, which does not happen by chance. The
+    recorder commits once a second, so each look at the report judges the earlier plants."""
     plants = []
 
     def is_answered():
         plants.append(plant(BURST_S))
-        time.sleep(disturbances.BETWEEN_BURSTS_S)
-        report = rig.report(program)
+        time.sleep(BURST_S)
+        report = {**rig.report(program), "dips": []}
         report["stutters"] = [stutter for stutter in report["stutters"]
                               if rival in (None, stutter["rival"])]
-        return scoring.score_plants({**report, "dips": []}, plants).planted(outcome="right")
+        are_right = [scoring.score_plants(report, [each]).rate("right") >= 50 for each in plants]
+        return (True, True) in pairwise(are_right)
 
     until(is_answered, "the right cause")
 
@@ -40,6 +43,14 @@ def test_a_game_is_told_of_a_hog_and_of_a_stopped_x_server(rig, game):
         await_right_answer(rig, program, hog.burst, disturbances.HOG_NAME)
         await_right_answer(rig, program, display.stop)
     assert rig.report(program)["name"] == game.name
+
+
+def test_an_sdl_game_on_wayland_is_told_of_a_stopped_compositor(rig):
+    rig.env["XDG_RUNTIME_DIR"] = str(rig.directory)
+    rig.start_display()
+    weston = rig.start_weston(*games.WESTON_ON_X11)
+    with games.playing(rig, games.SDL_ON_WAYLAND) as program:
+        await_right_answer(rig, program, lambda seconds: disturbances.stop_display(weston, seconds))
 
 
 @pytest.mark.parametrize("game, causes", [(games.GODOT, {"cpu", "compile"}),
