@@ -3,13 +3,11 @@
 Each disturbance logs its own truth as a Plant: its kind, and when it held in CLOCK_MONOTONIC, which
 is also the clock of a capture. None asks gfxmon. scoring.py compares the two afterwards.
 """
-import ctypes
 import itertools
 import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -106,53 +104,28 @@ class Display:
         return stop_display(self.server, seconds)
 
 
-def page_out(pid: int, file: str) -> None:
-    """Makes Linux drop the pages of this file's code that the process has mapped."""
-    process_madvise, madv_pageout = 440, 21
-    pidfd = os.pidfd_open(pid)
-    for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
-        span, permissions, *_, path = line.split()
-        if path == file and "x" in permissions:
-            start, end = (int(address, 16) for address in span.split("-"))
-            vector = (ctypes.c_size_t * 2)(start, end - start)
-            assert ctypes.CDLL(None).syscall(process_madvise, pidfd, vector, ctypes.c_size_t(1),
-                                             madv_pageout, 0) > 0
-    os.close(pidfd)
-
-
 class Disk:
-    """This is a disk with the game's executable on it, which can stall.
+    """This is a disk with the game's executable on it, which stalls while its FUSE server is
+    stopped. A game that is started with `prefix` runs from the disk.
 
-    The disk is a loop device. Its image is behind bindfs, so it stalls while bindfs is
-    stopped. These games read nothing while they play, so a stall also drops the game's code from
-    memory, as a shortage of memory would. A game that is started with `prefix` runs from the disk.
+    These games read nothing while they play, so a stall also drops the game's code from memory, as
+    a shortage of memory would.
     """
 
     def __init__(self, rig: Rig, game: Game) -> None:
-        self.executable = game.executable
-        files, store, served, mounted = (rig.directory / f"disk-{name}"
-                                         for name in ("files", "store", "served", "mounted"))
-        for directory in (files, store, served, mounted):
-            directory.mkdir()
-        shutil.copy(game.executable, files / "game")
-
-        # Linux keeps a folio that another process has mapped too, as the unwinder does. On ext4,
-        # one folio can hold all of a game's code, while squashfs has one for each page.
-        subprocess.run(["mksquashfs", files, store / "image", "-noD", "-no-fragments"],
-                       check=True, stdout=subprocess.DEVNULL)
-        self.server = rig.start("bindfs", "-f", store, served)
-        until(served.is_mount, "the disk")
-        self.image = served / "image"
-        self.prefix = with_mounts(f"mount -o loop,ro {self.image} {mounted} && "
-                                  f"mount --bind {mounted}/game {game.executable}")
+        files, mount = rig.directory / f"{game.name}-files", rig.directory / f"{game.name}-disk"
+        files.mkdir()
+        mount.mkdir()
+        self.executable = mount / Path(shutil.copy(game.executable, files)).name
+        self.server = rig.start("bindfs", "-f", files, mount)
+        until(mount.is_mount, "the disk")
+        self.prefix = with_mounts(f"mount --bind {self.executable} {game.executable}")
 
     def stall(self, pid: int, seconds: float) -> Plant | None:
         """The plant begins when the game's main thread, which presents, is seen to wait for the
-        disk. There is none if it does not, as Linux may keep the pages."""
-        with open(self.image, "rb") as image:
-            os.posix_fadvise(image.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        with halted(self.server):
-            page_out(pid, self.executable)
+        disk. There is none if the game got its code back before the server stopped."""
+        # Opening a file on FUSE drops its pages, even those that several processes have mapped.
+        with open(self.executable, "rb"), halted(self.server):
             deadline = time.monotonic() + BETWEEN_BURSTS_S
             while not proc_status(pid)["State"].startswith("D"):
                 if time.monotonic() > deadline:

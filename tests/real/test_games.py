@@ -30,18 +30,21 @@ def await_right_answer(rig, program, plant, rival=None):
         report = {**rig.report(program), "dips": []}
         report["stutters"] = [stutter for stutter in report["stutters"]
                               if rival in (None, stutter["rival"])]
-        are_right = [scoring.score_plants(report, [each]).rate("right") >= 50 for each in plants]
+        are_right = [scoring.score_plants(report, [each]).rate("right") >= 50
+                     for each in plants if each]
         return (True, True) in pairwise(are_right)
 
     until(is_answered, "the right cause")
 
 
 @pytest.mark.parametrize("game", [games.NEVERBALL, games.MINETEST], ids=lambda game: game.name)
-def test_a_game_is_told_of_a_hog_and_of_a_stopped_x_server(rig, game):
+def test_a_game_is_told_of_a_hog_a_stopped_x_server_and_a_stalled_disk(rig, game):
     hog, display = disturbances.Hog(rig), disturbances.Display(rig)
-    with games.playing(rig, game) as program:
+    disk = disturbances.Disk(rig, game)
+    with games.playing(rig, game, disk.prefix) as program:
         await_right_answer(rig, program, hog.burst, disturbances.HOG_NAME)
         await_right_answer(rig, program, display.stop)
+        await_right_answer(rig, program, lambda seconds: disk.stall(program.pid, seconds))
     assert rig.report(program)["name"] == game.name
 
 
