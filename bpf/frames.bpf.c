@@ -59,7 +59,6 @@ static __always_inline void note_drawing(Call *call) {
 /* Does the bookkeeping for a present, and returns whether the present is to be recorded. */
 static __always_inline bool before_present(Call *call) {
     Slot *slot = call->slot;
-    Stalls *stalls = &slot->stalls;
     __u64 now = call->event.time;
 
     if (__sync_fetch_and_add(&slot->presents, 1) % PRESENTS_PER_BREAKPOINT_CHECK == 0)
@@ -72,8 +71,7 @@ static __always_inline bool before_present(Call *call) {
         return false;
     }
 
-    track_end_frame(stalls, call->cookie.slot, TRACK_PRESENTS, now);
-    track_begin_frame(stalls, &stalls->tracks[TRACK_PRESENTS], now, call->event.tid);
+    watchdog_note_present(call->cookie.slot, call->event.handle, call->event.tid, now);
     call_note_activity(call);
     call_expect_return(call);
     return true;
@@ -123,6 +121,8 @@ static __always_inline void vulkan_present(Call *call) {
         slot_lose(call->slot, 1);
         return;
     }
+    if (count)
+        (void)READ_USER(call->event.handle, swapchains);
     if (!before_present(call))
         return;
 
@@ -310,7 +310,7 @@ static __always_inline int on_call(struct pt_regs *registers, bool with_timer) {
     call.event.api = call.cookie.api;
     call.event.role = call.cookie.role;
     dispatch(&call);
-    if (with_timer && call.slot->stalls.tracks[TRACK_PRESENTS].since == call.event.time)
+    if (with_timer)
         watchdog_postpone(&call.slot->stalls, index, call.event.time);
     return 0;
 }

@@ -7,26 +7,24 @@
 
 #include "bpf/thread-sample.h"
 
+/* This many of the tasks that share a CPU are searched for a thread of the stalled process. */
+#define QUEUED_TASKS_MAX 16
+
+static __always_inline bool waits_for_this_cpu(struct task_struct *task) {
+    return !BPF_CORE_READ(task, __state) && !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) &&
+           BPF_CORE_READ(task, thread_info.cpu) == bpf_get_smp_processor_id();
+}
+
 /*
- * If the presenting thread of an open stall is waiting for this CPU, reports @running as the task
- * that has it instead. The name of another user's task is left out.
+ * Reports @running as the task that has the CPU for which the thread @waiting waits. The name of
+ * another user's task is left out.
  */
-static __always_inline void check_rival(struct task_struct *running) {
-    __u32 index = open_stall;
-    Slot *slot = bpf_map_lookup_elem(&slots, &index);
-    void *ring = evidence_ring(index);
+static __always_inline void report_rival(Slot *slot, void *ring, struct task_struct *running,
+                                         struct task_struct *waiting) {
+    Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at,
+                      .tid = pid_number(BPF_CORE_READ(waiting, thread_pid)), .kind = EVIDENCE_RIVAL,
+                      .dropped = slot->stalls.dropped};
 
-    if (!slot || !ring || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
-        return;
-
-    struct task_struct *waiting = (struct task_struct *)slot->stalls.presenter.task;
-    if ((__u32)BPF_CORE_READ(waiting, pid) != slot->stalls.presenter.pid ||
-        BPF_CORE_READ(waiting, __state) || BPF_CORE_READ_BITFIELD_PROBED(waiting, on_cpu) ||
-        BPF_CORE_READ(waiting, thread_info.cpu) != bpf_get_smp_processor_id())
-        return;
-
-    Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at, .tid = slot->stalls.presenter.id,
-                      .kind = EVIDENCE_RIVAL, .dropped = slot->stalls.dropped};
     if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid) {
         struct task_struct *named = BPF_CORE_READ(waiting, tgid) == running->tgid
                                         ? running
@@ -34,7 +32,43 @@ static __always_inline void check_rival(struct task_struct *running) {
 
         BPF_CORE_READ_INTO(&rival.name, named, comm);
     }
+    stall_charge(&slot->stalls, RECORD_COST_NS);
     bpf_ringbuf_output(ring, &rival, sizeof(rival), BPF_RB_NO_WAKEUP);
+}
+
+/*
+ * Reports the rival of each thread of a stalled process that waits for this CPU. The run queue's
+ * list has the threads of ordinary priority. Of the others, only the presenting thread is checked.
+ * Threads of one process often take turns, so that too is reported only for the presenting one.
+ */
+__noinline int check_rivals(void) {
+    struct task_struct *running = bpf_get_current_task_btf();
+    __u32 index = open_stall;
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+    void *ring = evidence_ring(index);
+
+    if (!slot || !ring || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
+        return 0;
+
+    struct task_struct *presenter = (struct task_struct *)slot->stalls.presenter.task;
+    if ((__u32)BPF_CORE_READ(presenter, pid) != slot->stalls.presenter.pid)
+        return 0;
+    if (waits_for_this_cpu(presenter))
+        report_rival(slot, ring, running, presenter);
+
+    int process = BPF_CORE_READ(presenter, tgid);
+    if (running->tgid == process || !bpf_core_field_exists(running->se.cfs_rq))
+        return 0;
+
+    const struct list_head *head = &BPF_CORE_READ(running, se.cfs_rq, rq)->cfs_tasks, *node = head;
+    for (int i = 0; i < QUEUED_TASKS_MAX && (node = BPF_CORE_READ(node, next)) != head; i++) {
+        struct task_struct *task =
+            (void *)node - bpf_core_field_offset(struct task_struct, se.group_node);
+
+        if (BPF_CORE_READ(task, tgid) == process && task != presenter && waits_for_this_cpu(task))
+            report_rival(slot, ring, running, task);
+    }
+    return 0;
 }
 
 /* The clocks serve all slots. Any other counter serves only the slot that its cookie names. */
@@ -47,7 +81,7 @@ int on_sample(struct bpf_perf_event_data *event) {
     ThreadSample sample;
 
     if (cookie.counter == COUNTER_CLOCK)
-        check_rival(task);
+        check_rivals();
     else if (cookie.slot != index)
         return 0;
 

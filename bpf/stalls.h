@@ -4,16 +4,23 @@
  * events are recorded during stalls, to explain why the frame was late.
  *
  * The watchdog sets the state to STALL_OVERDUE, the daemon's stall sampler to STALL_OPEN, and the
- * end of the frame back to STALL_NONE. This file has the steps that the BPF programs share.
+ * end of the frame back to STALL_NONE. A process has one stall at a time, so frames that are late
+ * together share it, and the last of them ends it. This file has the steps that the BPF programs
+ * share.
  */
 #pragma once
 
+#include "bpf/pace.h"
 #include "bpf/slots.h"
-
-#define MS 1000000LL
 
 /* A stall is closed after this time, because its beginning is evidence enough. */
 #define STALL_MAX_NS (2000 * MS)
+
+/*
+ * When the pace has dropped, no frame stands out and the extra work may be in any part of a frame.
+ * So one whole frame counts as a stall, at this interval.
+ */
+#define WHOLE_FRAME_INTERVAL_NS (400 * MS)
 
 /* A record here wakes the daemon's stall sampler, which then checks all slots. */
 struct {
@@ -55,13 +62,39 @@ static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
     raise_alarm();
 }
 
-static __always_inline void track_begin_frame(Stalls *stalls, FrameTrack *track, __u64 now,
-                                              __u32 tid) {
+/* Stops track @number from keeping the stall open. */
+static __always_inline void stall_leave(Stalls *stalls, __u32 index, __u32 number, __u64 now) {
+    __u32 bit = 1U << number;
+
+    if (stalls->late_tracks & bit && __sync_fetch_and_and(&stalls->late_tracks, ~bit) == bit)
+        stall_end(stalls, index, now);
+}
+
+/* Returns the age at which the track's running frame is overdue. */
+static __always_inline __s64 track_deadline(const FrameTrack *track, bool early) {
+    if (track->since && track->since == track->whole_since)
+        return 0;
+    return early ? pace_early_deadline(&track->pace) : pace_deadline(&track->pace);
+}
+
+static __always_inline void track_begin_frame(Stalls *stalls, __u32 number, __u64 now, __u32 tid) {
+    FrameTrack *track = &stalls->tracks[number];
+
     track->presenter = (Presenter){bpf_get_current_task(), (__u32)bpf_get_current_pid_tgid(), tid};
-    track->since = now;
-    if (stalls->watchdog == WATCHDOG_PARKED &&
-        __sync_bool_compare_and_swap(&stalls->watchdog, WATCHDOG_PARKED, WATCHDOG_WANTED))
+    if (pace_has_dropped(&track->pace) && now - track->whole_since > WHOLE_FRAME_INTERVAL_NS)
+        track->whole_since = now;
+    track->since = track->used_at = now;
+    if (stalls->latest_track != number) {
+        stalls->latest_track = number;
+        stalls->track_changed_at = now;
+    }
+
+    /* The timer is off in an idle program, and it is set far ahead during a long frame. */
+    if (stalls->watchdog_due > now + track_deadline(track, true) + MS / 2 &&
+        !stalls->watchdog_wanted) {
+        stalls->watchdog_wanted = true;
         raise_alarm();
+    }
 }
 
 /*
@@ -72,15 +105,7 @@ static __always_inline void track_end_frame(Stalls *stalls, __u32 index, __u32 n
     FrameTrack *track = &stalls->tracks[number];
     __u64 since = track->since;
 
-    if (stalls->state && stalls->track == number)
-        stall_end(stalls, index, now);
-    if (!since || now < since)
-        return;
-    if (now - since > track->longest[0])
-        track->longest[0] = now - since;
-    if (++track->frames % PACE_BLOCK_FRAMES == 0) {
-        for (int i = PACE_BLOCKS; i > 0; i--)
-            track->longest[i] = track->longest[i - 1];
-        track->longest[0] = 0;
-    }
+    stall_leave(stalls, index, number, now);
+    if (since && now >= since)
+        pace_add_frame(&track->pace, (__s64)(now - since));
 }

@@ -5,7 +5,8 @@
  *
  * Each process has one BPF timer, which re-arms itself for the next frame's deadline. So it also
  * works on versions of Linux where a uprobe may not touch a timer; for the others, see
- * watchdog_postpone(). The timer also keeps the process's allowance of CPU time for evidence, and
+ * watchdog_postpone(). Each presenting thread and each ITT domain has a track with a pace of its own
+ * (pace.h), so that one window's frames do not hide another's stall. The timer also keeps the process's allowance of CPU time for evidence, and
  * schedules checkups: occasional snapshots of ordinary frames, for comparison.
  */
 #include <linux/time.h>
@@ -18,9 +19,16 @@
 #define ALLOWANCE_MAX_NS (60 * MS)
 
 /*
- * With less than half the allowance left, a stall is sampled only for this long, to leave some for
- * the next one.
+ * Looking early also catches frames that do not become stutters, so it is done only while more than
+ * this is left.
  */
+#define ALLOWANCE_SPARE_NS (ALLOWANCE_MAX_NS / 2)
+
+/*
+ * With less than ALLOWANCE_LOW_NS left, a stall is sampled only for STALL_SHORT_SAMPLING_NS, to
+ * leave some for the next one.
+ */
+#define ALLOWANCE_LOW_NS (ALLOWANCE_MAX_NS / 3)
 #define STALL_SHORT_SAMPLING_NS (24 * MS)
 
 /*
@@ -54,52 +62,101 @@ static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
 }
 
 /*
- * Requests a checkup, and schedules the next one at a random point of a frame. The timer's other
- * deadlines are tied to the presents, and would always see the same part of a frame.
+ * Ends a frame on the track that follows this surface or this thread, and begins the next. Either
+ * may change: a program replaces its swapchain, or presents from a pool of threads. If both are
+ * new, the frames take a track that is free or long out of use.
  */
-static __always_inline void check_up(Stalls *stalls, __u64 now) {
-    __u64 usual = usual_frame(&stalls->tracks[TRACK_PRESENTS]);
+__noinline int watchdog_note_present(__u32 index, __u64 surface, __u32 tid, __u64 now) {
+    Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
+    __u32 number = 0, unused = PRESENT_TRACKS;
 
-    stalls->presenter = stalls->tracks[TRACK_PRESENTS].presenter;
-    stalls->checkups++;
-    stalls->next_checkup = now + least(stalls->checkups * CHECKUP_STEP_NS, CHECKUP_MAX_NS) +
-                           bpf_get_prandom_u32() % (usual + 1);
-    stalls->checkup_due = true;
-    raise_alarm();
+    if (!slot)
+        return 0;
+
+    Stalls *stalls = &slot->stalls;
+    for (; number < PRESENT_TRACKS; number++) {
+        const FrameTrack *track = &stalls->tracks[number];
+
+        if (track->presenter.id == tid || (track->surface == surface && surface))
+            break;
+        if (unused == PRESENT_TRACKS && (__s64)(now - track->used_at) > STALL_MAX_NS)
+            unused = number;
+    }
+
+    bool is_new = number == PRESENT_TRACKS;
+    number = is_new ? unused : number;
+    barrier_var(number);
+    if (number >= PRESENT_TRACKS)
+        return 0;
+    if (is_new)
+        stalls->tracks[number] = (FrameTrack){};
+    stalls->tracks[number].surface = surface;
+    track_end_frame(stalls, index, number, now);
+    track_begin_frame(stalls, number, now, tid);
+    return 0;
 }
 
 /*
  * Returns by how much the running frame is overdue; it is negative before the deadline. With no
  * frame running, it answers for one that begins now.
  */
-static __always_inline __s64 lateness(const FrameTrack *track, __u64 now) {
+static __always_inline __s64 lateness(const FrameTrack *track, __u64 now, bool early) {
     __u64 since = track->since;
 
-    return (since ? (__s64)(now - since) : 0) - deadline_for(usual_frame(track));
+    return (since ? (__s64)(now - since) : 0) - track_deadline(track, early);
+}
+
+static __always_inline bool is_idle(const FrameTrack *track, __u64 now) {
+    return track->since ? lateness(track, now, false) > STALL_MAX_NS
+                        : (__s64)(now - track->used_at) > STALL_MAX_NS;
 }
 
 /* Ends a stall that is over, too long or too costly, or stops its sampling to save allowance. */
 static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) {
-    __u32 number = stalls->track;
+    __s64 age = stalls->state == STALL_OPEN ? (__s64)(now - stalls->opened_at) : 0;
 
-    barrier_var(number);
-    if (number >= TRACK_COUNT)
-        return;
-
-    const FrameTrack *track = &stalls->tracks[number];
-    __s64 late = lateness(track, now);
-    if (late > STALL_MAX_NS || track->since != track->overdue_since ||
-        stalls->allowance < -STALL_RESERVE_NS) {
+    if (!stalls->late_tracks || age > STALL_MAX_NS || stalls->allowance < -STALL_RESERVE_NS) {
         stall_end(stalls, index, now);
     } else if (!stalls->sampled_until &&
-               stalls->allowance < (late > STALL_SHORT_SAMPLING_NS ? ALLOWANCE_MAX_NS / 2 : 0)) {
+               stalls->allowance < (age > STALL_SHORT_SAMPLING_NS ? ALLOWANCE_LOW_NS : 0)) {
         stalls->sampled_until = now;
         raise_alarm();
     }
 }
 
 /*
- * Starts a stall if the track's frame is overdue. Returns the time until the track needs its next
+ * Starts a stall for the frame of @track, or lets the frame join the stall of another. Returns
+ * false if it has to wait until the daemon has opened that stall.
+ */
+static __always_inline bool enter_stall(Stalls *stalls, __u32 index, const FrameTrack *track,
+                                        __u32 bit, __u64 now) {
+    void *ring = evidence_ring(index);
+
+    if (stalls->state && stalls->sampled_until)
+        stall_end(stalls, index, now);
+    if (stalls->state == STALL_OVERDUE || !ring)
+        return false;
+
+    if (stalls->state == STALL_OPEN) {
+        Evidence joined = {now, stalls->opened_at, .tid = track->presenter.id,
+                           .kind = EVIDENCE_ALSO_LATE, .dropped = stalls->dropped};
+
+        __sync_fetch_and_or(&stalls->late_tracks, bit);
+        bpf_ringbuf_output(ring, &joined, sizeof(joined), BPF_RB_NO_WAKEUP);
+        return true;
+    }
+
+    stalls->late_tracks = bit;
+    stalls->presenter = track->presenter;
+    stalls->sampled_until = 0;
+    stall_charge(stalls, STALL_COST_NS + cpu_count * CLOCK_START_NS);
+    stalls->state = STALL_OVERDUE;
+    raise_alarm();
+    return true;
+}
+
+/*
+ * Has the track's frame looked at if it is overdue. Returns the time until the track needs its next
  * check.
  */
 __noinline __s64 check_track(__u32 index, __u32 number, __u64 now) {
@@ -110,22 +167,64 @@ __noinline __s64 check_track(__u32 index, __u32 number, __u64 now) {
 
     Stalls *stalls = &slot->stalls;
     FrameTrack *track = &stalls->tracks[number];
-    __u64 since = track->since, usual = usual_frame(track);
-    __s64 late = lateness(track, now);
+    __u64 since = track->since;
+    __s64 late = lateness(track, now, true), next = pace_early_deadline(&track->pace);
+    bool idle = is_idle(track, now);
 
-    if (late > STALL_MAX_NS || (!since && (__s64)(now - track->used_at) > STALL_MAX_NS))
+    /* A frame can end while it enters a stall, too soon for its probe to know of that. */
+    if (idle || since != track->overdue_since)
+        stall_leave(stalls, index, number, now);
+    if (idle)
         return IDLE_NS;
-    if (late >= 0 && usual && !stalls->state && track->overdue_since != since &&
-        stalls->allowance > STALL_RESERVE_NS && track->since == since) {
-        track->overdue_since = since;
-        stalls->track = number;
+    if (late < 0)
+        return -late;
+
+    if (track->overdue_since != since && track->pace.frames) {
+        if (stalls->allowance < ALLOWANCE_SPARE_NS && (late = lateness(track, now, false)) < 0)
+            return least(-late, next);
+        if (stalls->allowance > STALL_RESERVE_NS && track->since == since) {
+            if (!enter_stall(stalls, index, track, 1U << number, now))
+                return MS;
+            track->overdue_since = since;
+        }
+    }
+    return most(next, part_of(late, 8));
+}
+
+/*
+ * Requests a checkup if one is due, and returns the time until the next. It is about the thread
+ * that has presented the most, and falls on a random point of a frame. The timer's other deadlines
+ * are tied to the presents, and would always see the same part of a frame.
+ */
+__noinline __s64 check_up(__u32 index, __u64 now) {
+    Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
+
+    if (!slot)
+        return 0;
+
+    Stalls *stalls = &slot->stalls;
+    const FrameTrack *track = &stalls->tracks[0];
+    for (int i = 1; i < PRESENT_TRACKS; i++)
+        if (!is_idle(&stalls->tracks[i], now) &&
+            (is_idle(track, now) || stalls->tracks[i].pace.frames > track->pace.frames))
+            track = &stalls->tracks[i];
+    if (!track->since || stalls->state || lateness(track, now, false) >= 0)
+        return IDLE_NS;
+
+    if (now >= stalls->next_checkup) {
+        struct task_struct *task = (struct task_struct *)track->presenter.task;
+
         stalls->presenter = track->presenter;
-        stalls->sampled_until = 0;
-        stall_charge(stalls, STALL_COST_NS + cpu_count * CLOCK_START_NS);
-        stalls->state = STALL_OVERDUE;
+        stalls->checkup_cpu = BPF_CORE_READ(task, __state) || BPF_CORE_READ(task, rt_priority)
+                                  ? -1
+                                  : (__s32)BPF_CORE_READ(task, thread_info.cpu);
+        stalls->checkups++;
+        stalls->next_checkup = now + least(stalls->checkups * CHECKUP_STEP_NS, CHECKUP_MAX_NS) +
+                               bpf_get_prandom_u32() % (__u64)(track->pace.usual + 1);
+        stalls->checkup_due = true;
         raise_alarm();
     }
-    return late >= 0 ? most(deadline_for(usual), late / 8) : -late;
+    return (__s64)(stalls->next_checkup - now);
 }
 
 static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
@@ -135,7 +234,6 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
         return 0;
 
     Stalls *stalls = &slot->stalls;
-    const FrameTrack *presents = &stalls->tracks[TRACK_PRESENTS];
     __u64 now = bpf_ktime_get_ns();
     __s64 delay = IDLE_NS;
 
@@ -144,17 +242,10 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
         limit_stall(stalls, *index, now);
     for (__u32 number = 0; number < TRACK_COUNT; number++)
         delay = least(delay, check_track(*index, number, now));
-    if (delay == IDLE_NS) {
-        stalls->watchdog = WATCHDOG_PARKED;
-        return 0;
-    }
-
-    if (presents->since && !stalls->state && lateness(presents, now) < 0) {
-        if (now >= stalls->next_checkup)
-            check_up(stalls, now);
-        delay = least(delay, (__s64)(stalls->next_checkup - now));
-    }
-    watchdog_set(watchdog, stalls, now, delay);
+    if (delay == IDLE_NS)
+        stalls->watchdog_due = now + IDLE_NS;
+    else
+        watchdog_set(watchdog, stalls, now, least(delay, check_up(*index, now)));
     return 0;
 }
 

@@ -39,14 +39,14 @@ typedef enum StallState {
     STALL_OPEN,    /* the daemon has turned the clocks and the scheduler's tracepoints on */
 } StallState;
 
-typedef enum WatchdogState {
-    WATCHDOG_RUNNING,
-    WATCHDOG_PARKED, /* the timer stays off until the next frame begins */
-    WATCHDOG_WANTED, /* the daemon is to start the timer */
-} WatchdogState;
-
-#define PACE_BLOCKS 3
-#define PACE_BLOCK_FRAMES 4
+/* What is known of the frame times of a series, in nanoseconds. bpf/pace.h keeps it. */
+typedef struct FramePace {
+    __s64 usual, median;     /* the 80th and 50th percentiles of the recent frames */
+    __s64 settled;           /* the median, averaged over some seconds */
+    __s64 shortest, longest; /* of the current block of frames */
+    __u32 frames;
+    __u32 followers; /* the presents of the current burst, after its first */
+} FramePace;
 
 /* The thread that presents a frame. */
 typedef struct Presenter {
@@ -56,22 +56,25 @@ typedef struct Presenter {
 } Presenter;
 
 /*
- * A series of frames that the watchdog times: a process's presents, or the frames of one ITT
- * domain.
+ * A series of frames that the watchdog times: the presents of one thread or surface, or the frames
+ * of one ITT domain.
  */
 typedef struct FrameTrack {
-    __u64 since;                    /* when the running frame began, or 0 */
-    __u64 longest[PACE_BLOCKS + 1]; /* the longest frame of each block, the current block first */
-    __u64 overdue_since;            /* the value of `since` at the last stall */
+    __u64 since;         /* when the running frame began, or 0 */
+    __u64 overdue_since; /* the value of `since` at the last stall */
+    __u64 whole_since;   /* the value of `since` at the last frame that was to be seen whole */
+    __u64 used_at;
+    FramePace pace;
     Presenter presenter;
-    __u32 frames;
 
+    __u64 surface;
     __u32 domain;
-    __u64 frame_id, used_at;
+    __u64 frame_id;
 } FrameTrack;
 
-#define TRACK_PRESENTS 0
-#define TRACK_COUNT 5
+/* The tracks for presents come first, and the rest are for ITT domains. */
+#define PRESENT_TRACKS 4
+#define TRACK_COUNT 8
 
 /* The part of a Slot that is about stalls. */
 typedef struct Stalls {
@@ -81,19 +84,21 @@ typedef struct Stalls {
 
     /* The probes set this group. */
     FrameTrack tracks[TRACK_COUNT];
+    __u32 latest_track;     /* the one whose frame began last */
+    __u64 track_changed_at; /* when `latest_track` last changed */
     __u64 vulkan_table;
 
-    /* The thread and the track that the current stall or checkup is about. */
-    Presenter presenter;
-    __u32 track;
+    Presenter presenter; /* the thread that the current stall or checkup is about */
+    __u32 late_tracks;   /* a bit for each track whose frame keeps the stall open */
 
     __u32 state;
-    __u32 watchdog;
+    __u32 watchdog_wanted; /* the daemon is to start the timer */
     __u64 watchdog_due;
     __u64 opened_at;
     __u64 sampled_until; /* when sampling stopped; the stall stays open to see its waits end */
     __u32 checkup_due, checkups;
     __u64 next_checkup;
+    __s32 checkup_cpu; /* the CPU that the snapshot is to take from the presenter, or -1 */
 
     __s64 allowance; /* the CPU time that evidence may still cost, in nanoseconds */
     __u64 allowance_at;
@@ -130,6 +135,7 @@ typedef enum EvidenceKind {
      * were not sampled.
      */
     EVIDENCE_WINDOW,
+    EVIDENCE_ALSO_LATE, /* the frame of another presenting thread has joined the stall */
 } EvidenceKind;
 
 #define THREAD_NAME_SIZE 16

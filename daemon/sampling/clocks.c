@@ -10,20 +10,20 @@ typedef struct ClockThread {
     const CpuEvent *event;
     pthread_t id;
     sem_t changed;
+    _Atomic bool running;
 } ClockThread;
 
-static void move_to(int cpu) {
-    cpu_set_t cpus;
+static void switch_clock(ClockThread *thread) {
+    bool wanted = thread->clocks->running;
 
-    CPU_ZERO(&cpus);
-    CPU_SET(cpu, &cpus);
-    sched_setaffinity(0, sizeof(cpus), &cpus);
+    cpu_event_run(thread->event, wanted);
+    thread->running = wanted;
 }
 
 static void *run_clock_thread(void *data) {
     ClockThread *thread = data;
 
-    move_to(thread->event->cpu);
+    move_to_cpu(pthread_self(), thread->event->cpu);
     become_real_time();
     while (!thread->clocks->ending) {
         /*
@@ -31,8 +31,8 @@ static void *run_clock_thread(void *data) {
          * repeated.
          */
         if (sched_getcpu() != thread->event->cpu)
-            move_to(thread->event->cpu);
-        cpu_event_run(thread->event, thread->clocks->running);
+            move_to_cpu(pthread_self(), thread->event->cpu);
+        switch_clock(thread);
         sem_wait(&thread->changed);
     }
     return NULL;
@@ -78,12 +78,19 @@ int clocks_reopen(Clocks *clocks) {
     return start_threads(clocks) ?: r;
 }
 
-void clocks_run(Clocks *clocks, bool running) {
+bool clocks_run(Clocks *clocks, bool running) {
     if (clocks->running == running)
-        return;
+        return false;
     clocks->running = running;
     FOREACH_ARRAY (thread, clocks->threads, clocks->count)
         sem_post(&thread->changed);
+    return true;
+}
+
+void clocks_catch_up(Clocks *clocks) {
+    FOREACH_ARRAY (thread, clocks->threads, clocks->count)
+        if (thread->running != clocks->running)
+            switch_clock(thread);
 }
 
 void clocks_close(Clocks *clocks) {

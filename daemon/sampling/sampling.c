@@ -101,7 +101,7 @@ static int add_to_sampler(Sampling *sampling, const StallPrograms *programs) {
 
     sampled->stalls->profile = sampling->plan.profile;
     sampled->stalls->serial = (uint32_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_US) | 1;
-    sampled->stalls->watchdog = WATCHDOG_WANTED;
+    sampled->stalls->watchdog_wanted = true;
     return stall_sampler_add(sampling->services->stall_sampler, sampled)
                ?: bpf_map_update_elem(programs->rings, &(uint32_t){EVIDENCE_RING_OF(sampled->slot)},
                                       &sampling->ring, 0);

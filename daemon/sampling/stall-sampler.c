@@ -18,6 +18,9 @@
  */
 #define QUIET_NS (2 * NS_PER_S)
 
+/* A clock's own thread gets this long to start or stop it. */
+#define CATCH_UP_NS NS_PER_MS
+
 struct StallSampler {
     StallPrograms programs;
     _Atomic unsigned epoch; /* rises at a CPU hotplug; older perf events may lack a CPU */
@@ -32,6 +35,7 @@ struct StallSampler {
     struct ring_buffer *alarms;
     Clocks clocks;
     unsigned clocks_epoch;
+    int64_t catch_up_ns; /* when clocks_catch_up() is due, or 0 */
     int tracepoints[2];
     int64_t last_stall_ns;
 };
@@ -44,7 +48,9 @@ static void *take_snapshots(void *data) {
     SampledProcess *process = data;
     int requests = process->sampler->programs.snapshot_requests;
     uint32_t self = gettid();
+    cpu_set_t any_cpu;
 
+    sched_getaffinity(getpid(), sizeof(any_cpu), &any_cpu);
     become_real_time();
     for (int64_t paid_ns = 0; !process->leaving;) {
         if (sem_wait(&process->snapshot_wanted) < 0 || process->leaving)
@@ -60,6 +66,8 @@ static void *take_snapshots(void *data) {
         if (bpf_map_update_elem(requests, &self, &request, 0) == 0)
             while (read(run, &(char){0}, 1) > 0)
                 continue;
+        if (request.checkup)
+            sched_setaffinity(0, sizeof(any_cpu), &any_cpu);
 
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         charge(process, spent_ns - TAKE_AS(paid_ns, spent_ns));
@@ -74,7 +82,7 @@ static void start_watchdog(const StallSampler *sampler, const SampledProcess *pr
     LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = packet, .data_size_in = sizeof(packet),
                 .ctx_in = &context, .ctx_size_in = sizeof(context));
 
-    process->stalls->watchdog = WATCHDOG_RUNNING;
+    process->stalls->watchdog_wanted = false;
     bpf_prog_test_run_opts(sampler->programs.start_watchdog, &options);
 }
 
@@ -108,6 +116,30 @@ static void open_stall(StallSampler *sampler, SampledProcess *process) {
 }
 
 /*
+ * A snapshot cannot copy the stack of a running thread. So if the presenting thread is running, the
+ * snapshot's thread takes its CPU for that moment.
+ */
+static void check_up(SampledProcess *process) {
+    volatile Stalls *stalls = process->stalls;
+    int cpu = stalls->checkup_cpu;
+
+    stalls->checkup_due = false;
+    if (cpu >= 0)
+        move_to_cpu(process->thread, cpu);
+    process->checkup = true;
+    sem_post(&process->snapshot_wanted);
+}
+
+static void set_clocks(StallSampler *sampler, bool running, int64_t now_ns) {
+    if (clocks_run(&sampler->clocks, running)) {
+        sampler->catch_up_ns = now_ns + CATCH_UP_NS;
+    } else if (sampler->catch_up_ns && now_ns >= sampler->catch_up_ns) {
+        sampler->catch_up_ns = 0;
+        clocks_catch_up(&sampler->clocks);
+    }
+}
+
+/*
  * Does what each process's watchdog has asked for. Returns a process with an open stall, or NULL.
  */
 static SampledProcess *serve_processes(StallSampler *sampler) {
@@ -117,27 +149,32 @@ static SampledProcess *serve_processes(StallSampler *sampler) {
     TAILQ_FOREACH (process, &sampler->processes, link) {
         volatile Stalls *stalls = process->stalls;
 
-        if (stalls->watchdog == WATCHDOG_WANTED)
+        if (stalls->watchdog_wanted)
             start_watchdog(sampler, process);
         if (stalls->state == STALL_OVERDUE)
             open_stall(sampler, process);
-        if (stalls->checkup_due) {
-            stalls->checkup_due = false;
-            process->checkup = true;
-            sem_post(&process->snapshot_wanted);
-        }
+        if (stalls->checkup_due)
+            check_up(process);
         if (stalls->state == STALL_OPEN)
             stalled = process;
         sampled |= stalls->profile || (stalls->state == STALL_OPEN && !stalls->sampled_until);
     }
 
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     *sampler->programs.open_stall = stalled ? stalled->slot : SLOT_COUNT;
-    clocks_run(&sampler->clocks, sampled);
+    set_clocks(sampler, sampled, now_ns);
     if (stalled)
-        sampler->last_stall_ns = clock_ns(CLOCK_MONOTONIC);
-    else if (clock_ns(CLOCK_MONOTONIC) - sampler->last_stall_ns >= QUIET_NS)
+        sampler->last_stall_ns = now_ns;
+    else if (now_ns - sampler->last_stall_ns >= QUIET_NS)
         detach_tracepoints(sampler);
     return stalled;
+}
+
+/* Returns for how long the sampler may sleep, or -1 if only an alarm has to wake it. */
+static int sleep_ms(const StallSampler *sampler) {
+    if (sampler->catch_up_ns)
+        return CATCH_UP_NS / NS_PER_MS;
+    return sampler->tracepoints[0] < 0 && !sampler->reopen_error ? -1 : QUIET_NS / NS_PER_MS;
 }
 
 static void start_counter(const Counter *counter) {
@@ -191,8 +228,7 @@ static void *run_sampler(void *data) {
         if (stalled || sampler->tracepoints[0] < 0)
             paid_ns = spent_ns;
 
-        bool idle = sampler->tracepoints[0] < 0 && !sampler->reopen_error;
-        int timeout_ms = idle ? -1 : QUIET_NS / NS_PER_MS;
+        int timeout_ms = sleep_ms(sampler);
         pthread_mutex_unlock(&sampler->mutex);
         if (poll(fds, COUNT_OF(fds), timeout_ms) > 0 && fds[1].revents)
             eventfd_read(sampler->wakeup, &(eventfd_t){0});

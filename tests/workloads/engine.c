@@ -9,7 +9,9 @@
  *   every=N        one in so many frames has one, 30 at first
  *   renderer[=N]   present, render and game are threads, and the game has a pool of N, or 3
  *   sleepers=N     start so many more threads, which wake ten times a second
- *   pairs          present twice in each frame, as frame generation does
+ *   pairs[=N]      present twice or N times in each frame, as frame generation does
+ *   beside=N       from now on, another thread presents to window N every 5 ms, with no context
+ *   realtime=N     give this thread the real-time priority N, and keep it on its CPU
  *   blind          present with no context current, so that the driver returns at once
  *   useful         print the nanoseconds of CPU time that its work has had since the last time
  *   code=FILE      the library whose plugin_stall() the plant `plugin` loads, runs and unloads
@@ -45,8 +47,9 @@ typedef struct Plant {
 
 static struct {
     int64_t period_ns, work_ns, stall_ns;
-    long every, pool;
-    bool pairs, blind;
+    long every, pool, generated;
+    int other_window;
+    bool blind;
     const char *code;
     const Plant *plants[16];
     size_t plant_count;
@@ -412,7 +415,7 @@ static void *run_render(void *unused) {
 }
 
 APART static void show_frame(int window) {
-    for (int i = 0; i <= plan.pairs; i++, presented++)
+    for (int i = 0; i <= plan.generated; i++, presented++)
         api_present(window);
 }
 
@@ -439,6 +442,25 @@ static void play(int window) {
         sem_post(&may_simulate);
     }
     api_bind(-1);
+}
+
+static void *present_beside(void *unused) {
+    for (;;) {
+        usleep(5 * US_PER_MS);
+        api_present(plan.other_window);
+    }
+    return NULL;
+}
+
+static void start_other_window(int window) {
+    plan.other_window = window;
+    start_thread("other-window", present_beside);
+}
+
+static void become_real_time(int priority) {
+    pin(0, sched_getcpu());
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){priority}) < 0)
+        err(1, "realtime");
 }
 
 static bool choose_plants(const char *names) {
@@ -471,7 +493,11 @@ bool engine_step(const char *name, const char *value, long number, int window) {
     else if (!strcmp(name, "every"))
         plan.every = number;
     else if (!strcmp(name, "pairs"))
-        plan.pairs = true;
+        plan.generated = (number ?: 2) - 1;
+    else if (!strcmp(name, "beside"))
+        start_other_window((int)number);
+    else if (!strcmp(name, "realtime"))
+        become_real_time((int)number);
     else if (!strcmp(name, "blind"))
         plan.blind = true;
     else if (!strcmp(name, "useful"))
