@@ -19,6 +19,7 @@
 #include "tests/workloads/script.h"
 
 #include <GLES2/gl2.h>
+#include <dirent.h>
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
@@ -186,16 +187,33 @@ static void start_hog(void) {
     _exit(0);
 }
 
+static void confine_other_threads(const cpu_set_t *cpus) {
+    DIR *threads = opendir("/proc/self/task");
+    pid_t tid;
+
+    if (!threads)
+        err(1, "/proc/self/task");
+    for (struct dirent *thread; (thread = readdir(threads));)
+        if ((tid = (pid_t)strtol(thread->d_name, NULL, 10)) && tid != gettid())
+            sched_setaffinity(tid, sizeof(*cpus), cpus);
+    closedir(threads);
+}
+
+/* The other threads leave the hog's CPU, or on a busy machine they would wait for it too. */
 APART static void move_particles(int64_t end_ns) {
     int cpu = sched_getcpu();
-    cpu_set_t all;
+    cpu_set_t all, others;
 
     sched_getaffinity(0, sizeof(all), &all);
+    others = all;
+    CPU_CLR(cpu, &others);
+    confine_other_threads(&others);
     pin(0, cpu);
     pin(hog_pid, cpu);
     if (write(hog[1], &end_ns, sizeof(end_ns)) < 0)
         err(1, "no hog");
     sched_setaffinity(0, sizeof(all), &all);
+    confine_other_threads(&all);
 }
 
 APART static void build_shaders(int64_t end_ns) {
