@@ -19,21 +19,22 @@ static __always_inline bool waits_for_this_cpu(struct task_struct *task) {
  * Reports @running as the task that has the CPU for which the thread @waiting waits. The name of
  * another user's task is left out.
  */
-static __always_inline void report_rival(Slot *slot, void *ring, struct task_struct *running,
+static __always_inline void report_rival(Slot *slot, __u32 index, struct task_struct *running,
                                          struct task_struct *waiting) {
-    Evidence rival = {bpf_ktime_get_ns(), slot->stalls.opened_at,
-                      .tid = pid_number(BPF_CORE_READ(waiting, thread_pid)), .kind = EVIDENCE_RIVAL,
-                      .dropped = slot->stalls.dropped};
+    __u32 tid = pid_number(BPF_CORE_READ(waiting, thread_pid));
+    Evidence *rival = stall_record(&slot->stalls, index, EVIDENCE_RIVAL, tid, bpf_ktime_get_ns());
 
+    if (!rival)
+        return;
     if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid) {
         struct task_struct *named = BPF_CORE_READ(waiting, tgid) == running->tgid
                                         ? running
                                         : BPF_CORE_READ(running, group_leader);
 
-        BPF_CORE_READ_INTO(&rival.name, named, comm);
+        BPF_CORE_READ_INTO(&rival->name, named, comm);
     }
     stall_charge(&slot->stalls, RECORD_COST_NS);
-    bpf_ringbuf_output(ring, &rival, sizeof(rival), BPF_RB_NO_WAKEUP);
+    bpf_ringbuf_submit(rival, BPF_RB_NO_WAKEUP);
 }
 
 /*
@@ -41,24 +42,22 @@ static __always_inline void report_rival(Slot *slot, void *ring, struct task_str
  * list has the threads of ordinary priority. Of the others, only the presenting thread is checked.
  * Threads of one process often take turns, so that too is reported only for the presenting one.
  */
-__noinline int check_rivals(void) {
-    struct task_struct *running = bpf_get_current_task_btf();
+static __always_inline void check_rivals(struct task_struct *running) {
     __u32 index = open_stall;
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
-    void *ring = evidence_ring(index);
 
-    if (!slot || !ring || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
-        return 0;
+    if (!slot || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
+        return;
 
     struct task_struct *presenter = (struct task_struct *)slot->stalls.presenter.task;
     if ((__u32)BPF_CORE_READ(presenter, pid) != slot->stalls.presenter.pid)
-        return 0;
+        return;
     if (waits_for_this_cpu(presenter))
-        report_rival(slot, ring, running, presenter);
+        report_rival(slot, index, running, presenter);
 
     int process = BPF_CORE_READ(presenter, tgid);
     if (running->tgid == process || !bpf_core_field_exists(running->se.cfs_rq))
-        return 0;
+        return;
 
     const struct list_head *head = &BPF_CORE_READ(running, se.cfs_rq, rq)->cfs_tasks, *node = head;
     for (int i = 0; i < QUEUED_TASKS_MAX && (node = BPF_CORE_READ(node, next)) != head; i++) {
@@ -66,9 +65,8 @@ __noinline int check_rivals(void) {
             (void *)node - bpf_core_field_offset(struct task_struct, se.group_node);
 
         if (BPF_CORE_READ(task, tgid) == process && task != presenter && waits_for_this_cpu(task))
-            report_rival(slot, ring, running, task);
+            report_rival(slot, index, running, task);
     }
-    return 0;
 }
 
 /* The clocks serve all slots. Any other counter serves only the slot that its cookie names. */
@@ -81,7 +79,7 @@ int on_sample(struct bpf_perf_event_data *event) {
     ThreadSample sample;
 
     if (cookie.counter == COUNTER_CLOCK)
-        check_rivals();
+        check_rivals(task);
     else if (cookie.slot != index)
         return 0;
 

@@ -43,22 +43,38 @@ static __always_inline void stall_charge(Stalls *stalls, __s64 cost_ns) {
     __sync_fetch_and_add(&stalls->allowance, -cost_ns);
 }
 
-static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
-    __u32 state = __sync_lock_test_and_set(&stalls->state, STALL_NONE);
+/*
+ * Begins a record about thread @tid in the current stall, for the caller to submit. It is built in
+ * the ring, because the BPF stack has no room for it. Returns NULL if the ring is full.
+ */
+static __always_inline Evidence *stall_record(Stalls *stalls, __u32 index, EvidenceKind kind,
+                                              __u32 tid, __u64 now) {
     void *ring = evidence_ring(index);
+    Evidence *record = ring ? bpf_ringbuf_reserve(ring, sizeof(*record), 0) : NULL;
 
-    if (state != STALL_OPEN || !ring)
+    if (!record) {
+        __sync_fetch_and_add(&stalls->dropped, 1);
+        return NULL;
+    }
+    __builtin_memset(record, 0, sizeof(*record));
+    record->kind = kind;
+    record->tid = tid;
+    record->time = now;
+    record->window = stalls->opened_at;
+    record->dropped = stalls->dropped;
+    return record;
+}
+
+static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
+    if (__sync_lock_test_and_set(&stalls->state, STALL_NONE) != STALL_OPEN)
         return;
 
-    Evidence window = {now,
-                       stalls->opened_at,
-                       stalls->dropped - stalls->dropped_before,
-                       stalls->presenter.id,
-                       stalls->sampled_until ? (now - stalls->sampled_until) / 1000 : 0,
-                       .kind = EVIDENCE_WINDOW,
-                       .dropped = stalls->dropped};
-    if (bpf_ringbuf_output(ring, &window, sizeof(window), BPF_RB_NO_WAKEUP) < 0)
-        __sync_fetch_and_add(&stalls->dropped, 1);
+    Evidence *end = stall_record(stalls, index, EVIDENCE_WINDOW, stalls->presenter.id, now);
+    if (end) {
+        end->value = stalls->dropped - stalls->dropped_before;
+        end->other = stalls->sampled_until ? (now - stalls->sampled_until) / 1000 : 0;
+        bpf_ringbuf_submit(end, BPF_RB_NO_WAKEUP);
+    }
     raise_alarm();
 }
 

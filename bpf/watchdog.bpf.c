@@ -68,7 +68,7 @@ static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
  */
 __noinline int watchdog_note_present(__u32 index, __u64 surface, __u32 tid, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
-    __u32 number = 0, unused = PRESENT_TRACKS;
+    __u64 number = 0, unused = PRESENT_TRACKS;
 
     if (!slot)
         return 0;
@@ -130,19 +130,17 @@ static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) 
  */
 static __always_inline bool enter_stall(Stalls *stalls, __u32 index, const FrameTrack *track,
                                         __u32 bit, __u64 now) {
-    void *ring = evidence_ring(index);
-
     if (stalls->state && stalls->sampled_until)
         stall_end(stalls, index, now);
-    if (stalls->state == STALL_OVERDUE || !ring)
+    if (stalls->state == STALL_OVERDUE)
         return false;
 
     if (stalls->state == STALL_OPEN) {
-        Evidence joined = {now, stalls->opened_at, .tid = track->presenter.id,
-                           .kind = EVIDENCE_ALSO_LATE, .dropped = stalls->dropped};
+        Evidence *joins = stall_record(stalls, index, EVIDENCE_ALSO_LATE, track->presenter.id, now);
 
+        if (joins)
+            bpf_ringbuf_submit(joins, BPF_RB_NO_WAKEUP);
         __sync_fetch_and_or(&stalls->late_tracks, bit);
-        bpf_ringbuf_output(ring, &joined, sizeof(joined), BPF_RB_NO_WAKEUP);
         return true;
     }
 
@@ -159,9 +157,10 @@ static __always_inline bool enter_stall(Stalls *stalls, __u32 index, const Frame
  * Has the track's frame looked at if it is overdue. Returns the time until the track needs its next
  * check.
  */
-__noinline __s64 check_track(__u32 index, __u32 number, __u64 now) {
+__noinline __s64 check_track(__u32 index, __u64 number, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
 
+    barrier_var(number);
     if (!slot || number >= TRACK_COUNT)
         return 0;
 
