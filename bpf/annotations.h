@@ -47,10 +47,10 @@ __noinline int send_name(__u32 index, __u32 number, __u64 text) {
 __noinline __u32 find_track(__u32 index, __u32 domain, __u64 now) {
     Slot *slot = bpf_map_lookup_elem(&slots, &(__u32){index});
 
-    for (__u32 number = TRACK_PRESENTS + 1; slot && number < TRACK_COUNT; number++)
+    for (__u32 number = PRESENT_TRACKS; slot && number < TRACK_COUNT; number++)
         if (slot->stalls.tracks[number].domain == domain)
             return number;
-    for (__u32 number = TRACK_PRESENTS + 1; slot && number < TRACK_COUNT; number++)
+    for (__u32 number = PRESENT_TRACKS; slot && number < TRACK_COUNT; number++)
         if ((__s64)(now - slot->stalls.tracks[number].used_at) > STALL_MAX_NS) {
             slot->stalls.tracks[number] = (FrameTrack){.domain = domain, .used_at = now};
             return number;
@@ -80,7 +80,7 @@ static __always_inline void follow_frame(Call *call, const Annotation *annotatio
     } else if (annotation->kind == ANNOTATION_FRAME_BEGIN &&
                (!track->since || (__s64)(now - track->since) > STALL_MAX_NS)) {
         track->frame_id = annotation->value;
-        track_begin_frame(stalls, track, now, call->event.tid);
+        track_begin_frame(stalls, number, now, call->event.tid);
     }
 }
 

@@ -73,8 +73,13 @@ struct thread_struct {
     unsigned long fsbase, gsbase;
 };
 
+struct list_head {
+    struct list_head *next;
+};
+
 struct rq {
     __u64 clock, clock_task;
+    struct list_head cfs_tasks;
 };
 
 struct cfs_rq {
@@ -84,6 +89,7 @@ struct cfs_rq {
 struct sched_entity {
     __u64 exec_start, sum_exec_runtime;
     struct cfs_rq *cfs_rq;
+    struct list_head group_node;
 };
 
 struct sched_info {
@@ -108,6 +114,7 @@ struct task_struct {
     char comm[16];
     unsigned int __state;
     int on_cpu;
+    unsigned int rt_priority;
     unsigned int in_iowait : 1;
     unsigned long nvcsw, nivcsw, maj_flt;
     void *stack;

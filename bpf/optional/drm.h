@@ -17,10 +17,6 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct list_head {
-    struct list_head *next;
-};
-
 struct drm_display_mode {
     int clock;
     __u16 htotal, vtotal;

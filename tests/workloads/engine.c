@@ -9,7 +9,9 @@
  *   every=N        one in so many frames has one, 30 at first
  *   renderer[=N]   present, render and game are threads, and the game has a pool of N, or 3
  *   sleepers=N     start so many more threads, which wake ten times a second
- *   pairs          present twice in each frame, as frame generation does
+ *   pairs[=N]      present twice or N times in each frame, as frame generation does
+ *   beside=N       from now on, another thread presents to window N every 5 ms, with no context
+ *   realtime=N     give this thread the real-time priority N, and keep it on its CPU
  *   blind          present with no context current, so that the driver returns at once
  *   useful         print the nanoseconds of CPU time that its work has had since the last time
  *   code=FILE      the library whose plugin_stall() the plant `plugin` loads, runs and unloads
@@ -17,6 +19,7 @@
 #include "tests/workloads/script.h"
 
 #include <GLES2/gl2.h>
+#include <dirent.h>
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
@@ -45,8 +48,9 @@ typedef struct Plant {
 
 static struct {
     int64_t period_ns, work_ns, stall_ns;
-    long every, pool;
-    bool pairs, blind;
+    long every, pool, generated;
+    int other_window;
+    bool blind;
     const char *code;
     const Plant *plants[16];
     size_t plant_count;
@@ -183,16 +187,33 @@ static void start_hog(void) {
     _exit(0);
 }
 
+static void confine_other_threads(const cpu_set_t *cpus) {
+    DIR *threads = opendir("/proc/self/task");
+    pid_t tid;
+
+    if (!threads)
+        err(1, "/proc/self/task");
+    for (struct dirent *thread; (thread = readdir(threads));)
+        if ((tid = (pid_t)strtol(thread->d_name, NULL, 10)) && tid != gettid())
+            sched_setaffinity(tid, sizeof(*cpus), cpus);
+    closedir(threads);
+}
+
+/* The other threads leave the hog's CPU, or on a busy machine they would wait for it too. */
 APART static void move_particles(int64_t end_ns) {
     int cpu = sched_getcpu();
-    cpu_set_t all;
+    cpu_set_t all, others;
 
     sched_getaffinity(0, sizeof(all), &all);
+    others = all;
+    CPU_CLR(cpu, &others);
+    confine_other_threads(&others);
     pin(0, cpu);
     pin(hog_pid, cpu);
     if (write(hog[1], &end_ns, sizeof(end_ns)) < 0)
         err(1, "no hog");
     sched_setaffinity(0, sizeof(all), &all);
+    confine_other_threads(&all);
 }
 
 APART static void build_shaders(int64_t end_ns) {
@@ -412,7 +433,7 @@ static void *run_render(void *unused) {
 }
 
 APART static void show_frame(int window) {
-    for (int i = 0; i <= plan.pairs; i++, presented++)
+    for (int i = 0; i <= plan.generated; i++, presented++)
         api_present(window);
 }
 
@@ -439,6 +460,25 @@ static void play(int window) {
         sem_post(&may_simulate);
     }
     api_bind(-1);
+}
+
+static void *present_beside(void *unused) {
+    for (;;) {
+        usleep(5 * US_PER_MS);
+        api_present(plan.other_window);
+    }
+    return NULL;
+}
+
+static void start_other_window(int window) {
+    plan.other_window = window;
+    start_thread("other-window", present_beside);
+}
+
+static void become_real_time(int priority) {
+    pin(0, sched_getcpu());
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){priority}) < 0)
+        err(1, "realtime");
 }
 
 static bool choose_plants(const char *names) {
@@ -471,7 +511,11 @@ bool engine_step(const char *name, const char *value, long number, int window) {
     else if (!strcmp(name, "every"))
         plan.every = number;
     else if (!strcmp(name, "pairs"))
-        plan.pairs = true;
+        plan.generated = (number ?: 2) - 1;
+    else if (!strcmp(name, "beside"))
+        start_other_window((int)number);
+    else if (!strcmp(name, "realtime"))
+        become_real_time((int)number);
     else if (!strcmp(name, "blind"))
         plan.blind = true;
     else if (!strcmp(name, "useful"))
