@@ -228,22 +228,24 @@ static Limit decide(const Facts *facts, const Judge *judge) {
     return facts->wait == CAUSE_PRESENT || gpu_is_busy(facts, capture) ? LIMIT_GPU : LIMIT_UNKNOWN;
 }
 
-/* Frames may be uneven, or lose their slack to another program, and still keep the rate of the cap
- * or the vsync that held right beside them. */
-static void extend_hold(StretchLimit *limit, const Stretch *stretch, const StretchLimit *beside) {
-    if (!limit_holds_rate(limit->limit) && limit_holds_rate(beside->limit) &&
-        keeps_rate(stretch, beside->period_ms))
-        *limit = *beside;
+/* Frames may be uneven, or lose their slack to another program, and still keep the rate of the
+ * nearest cap or vsync. That is *@held, which this moves on. */
+static void extend_hold(StretchLimit *limit, const Stretch *stretch, const StretchLimit **held) {
+    if (limit_holds_rate(limit->limit))
+        *held = limit;
+    else if (*held && keeps_rate(stretch, (*held)->period_ms))
+        *limit = **held;
 }
 
 /* The stretch in which one limit gives way to another shows neither, and goes to the first. */
 static void smooth(StretchLimit *limits, const Stretches *stretches) {
+    const StretchLimit *before = NULL, *after = NULL;
     size_t count = stretches->count;
 
-    for (size_t i = 1; i < count; i++)
-        extend_hold(&limits[i], &stretches->items[i], &limits[i - 1]);
-    for (size_t i = count; i > 1; i--)
-        extend_hold(&limits[i - 2], &stretches->items[i - 2], &limits[i - 1]);
+    for (size_t i = 0; i < count; i++)
+        extend_hold(&limits[i], &stretches->items[i], &before);
+    for (size_t i = count; i--;)
+        extend_hold(&limits[i], &stretches->items[i], &after);
     for (size_t i = 1; i < count; i++)
         if (!limits[i].limit && (i + 1 == count || limits[i + 1].limit))
             limits[i] = limits[i - 1];

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/verdict.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "agent/analysis/picks.h"
 #include "agent/analysis/rate-limits.h"
 #include "agent/analysis/vote.h"
+#include "agent/capture/software.h"
 
 #define CHECKUPS_MIN 8
 #define UNEVEN_MIN 0.15
@@ -125,7 +125,7 @@ static void add_shares(Verdict *verdict, const Stretches *stretches, const Stret
 /* Returns words such as " at 60 fps", or none for a limit that has no rate. */
 static const char *rate_words(char out[CLAUSE_SIZE], const LimitShare *share) {
     if (isnan(share->fps))
-        return limit_holds_rate(share->limit) ? " at several rates" : "";
+        return limit_holds_rate(share->limit) ? " at a changing rate" : "";
     snprintf(out, CLAUSE_SIZE, " at %.0f fps", share->fps);
     return out;
 }
@@ -210,27 +210,11 @@ static int judge_pace(Verdict *verdict, const Stretches *stretches, double cpu_p
     return 0;
 }
 
-static bool is_rasteriser(const char *thread) {
-    return fnmatch("llvmpipe-*", thread, 0) == 0;
-}
-
-static bool draws_in_software(const CaptureEvidence *evidence) {
-    FOREACH_ARRAY (thread, evidence->threads, evidence->thread_count)
-        if (thread->cpu_ns && is_rasteriser(thread->name))
-            return true;
-    FOREACH_ARRAY (function, evidence->functions, evidence->function_count)
-        if (function->role == CODE_DRIVER &&
-            fnmatch("@(*swrast_dri|libvulkan_lvp|libvk_swiftshader).so", function->module,
-                    FNM_EXTMATCH) == 0)
-            return true;
-    return false;
-}
-
 static void add_warnings(Verdict *verdict, const Capture *capture, const SurfaceSummary *surface) {
 #define WARN(...) JUDGE(&verdict->warnings[verdict->warning_count++], __VA_ARGS__)
     const CaptureEvidence *evidence = &capture->evidence;
 
-    if (draws_in_software(evidence))
+    if (capture_draws_in_software(capture))
         WARN("software-rendering",
              "It draws on the CPU, not on a GPU. `gfxmon about` shows which drivers work.");
     if (evidence->swapping_s)

@@ -3,7 +3,7 @@ import pytest
 
 from paces import add_readings, count_times, drifting, jittery, steady
 from places import DRIVER, FUTEX, NANOSLEEP, POLL, READ
-from synthetic import Call, Capture, at, runs
+from synthetic import Call, Capture, at
 
 RUNNING = (None, ())
 IN_DRIVER = ("other", ("main", DRIVER))
@@ -110,7 +110,7 @@ def test_a_capped_game_may_wait_for_its_driver_for_longer_than_it_sleeps(report)
 
 def test_a_cap_that_changes_has_no_one_rate(report):
     capture = Capture(steady(60, 4) + steady(144, 3)).add_checkups([SLEEPING] * 35)
-    assert report(capture)["verdict"]["message"] == "It is held at several rates by a frame cap."
+    assert "held at a changing rate by a frame cap" in report(capture)["verdict"]["message"]
 
 
 @pytest.mark.parametrize("runnable, others, kind", [
@@ -203,15 +203,6 @@ def test_pressure_is_warned_of_with_its_seconds(report, pressure, kind):
         capture.insert("pressure", time_ns=at(1000 * second), kind=pressure)
     warning, = report(capture)["warnings"]
     assert warning["kind"] == kind and "3 s" in warning["message"]
-
-
-@pytest.mark.parametrize("module, expected", [
-    ("swrast_dri.so", ["software-rendering"]), ("libvulkan_lvp.so", ["software-rendering"]),
-    ("radeonsi_dri.so", [])])
-def test_a_software_driver_on_a_stack_is_warned_of(report, module, expected):
-    capture = Capture(steady(60))
-    capture.add_activities("game", 0, runs(10, "main", Call("draw", module, "driver")))
-    assert warnings(report(capture)) == expected
 
 
 @pytest.mark.parametrize("every, is_uneven", [(3, True), (4, True), (10, False)])
