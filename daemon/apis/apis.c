@@ -36,12 +36,16 @@ static const struct {
     {"libxcb-present.so*", LIBRARY_XCB_PRESENT},
     {"libwayland-client.so*", LIBRARY_WAYLAND_CLIENT},
     {"libX11.so*", LIBRARY_XLIB},
+    {"libXext.so*", LIBRARY_X11_PICTURES},
+    {"libxcb.so*", LIBRARY_X11_PICTURES},
+    {"libxcb-shm.so*", LIBRARY_X11_PICTURES},
 };
 
-/* Wine presents child windows with glXSwapBuffersMscOML. */
+/* Wine presents child windows with glXSwapBuffersMscOML or glXCopySubBufferMESA. */
 static const Function glx_functions[] = {
     {"glXSwapBuffers", LIBRARY_GLX, ROLE_PRESENT, .required = true},
     {"glXSwapBuffersMscOML", LIBRARY_GLX_VENDOR, ROLE_PRESENT},
+    {"glXCopySubBufferMESA", LIBRARY_GLX_VENDOR, ROLE_PRESENT},
     {"glXCreateContext", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
     {"glXCreateNewContext", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
     {"glXCreateContextAttribsARB", LIBRARY_GLX, ROLE_CONTEXT_CREATE},
@@ -115,6 +119,12 @@ static const Function display_functions[] = {
     {"wl_proxy_add_dispatcher", LIBRARY_WAYLAND_CLIENT, ROLE_WAYLAND_LISTEN},
     {"ffi_call", LIBRARY_WAYLAND_CLIENT, ROLE_WAYLAND_EVENT, LOOKUP_IMPORT},
     {"_XDeq", LIBRARY_XLIB, ROLE_XLIB_EVENT},
+
+    /* Mesa shows a front buffer with the first in software, and with the second on a GPU. */
+    {"XShmPutImage", LIBRARY_X11_PICTURES, ROLE_PICTURE},
+    {"xcb_copy_area_checked", LIBRARY_X11_PICTURES, ROLE_PICTURE},
+    {"xcb_put_image", LIBRARY_X11_PICTURES, ROLE_PICTURE},
+    {"xcb_shm_put_image", LIBRARY_X11_PICTURES, ROLE_PICTURE},
 };
 
 /* The last row has the functions that belong to no API. */
@@ -131,7 +141,8 @@ static const struct {
     [API_ITT] = {LIBRARY_ITT, itt_functions, COUNT_OF(itt_functions)},
     [API_OPENCL] = {LIBRARY_OPENCL | LIBRARY_OPENCL_DRIVER | LIBRARY_POCL | LIBRARY_OPENCL_LAYER},
     [API_CUDA] = {LIBRARY_CUDA},
-    [API_COUNT] = {LIBRARY_DISPLAY_CLIENTS, display_functions, COUNT_OF(display_functions)},
+    [API_COUNT] = {LIBRARY_DISPLAY_CLIENTS | LIBRARY_X11_PICTURES, display_functions,
+                   COUNT_OF(display_functions)},
 };
 
 Library library_from_name(const char *name) {
@@ -175,6 +186,7 @@ bool role_is_present(Role role) {
 unsigned role_argument_count(Role role) {
     switch (role) {
     case ROLE_CONTEXT_CREATE:
+    case ROLE_PICTURE:
         return 0;
     case ROLE_INTERVAL:
     case ROLE_DEVICE_QUEUE:

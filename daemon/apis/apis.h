@@ -30,8 +30,10 @@ typedef enum Library {
     LIBRARY_WAYLAND_CLIENT = 1 << 14,
     LIBRARY_XLIB = 1 << 15,
     LIBRARY_VULKAN_LAYER = 1 << 16, /* gfxmon's own Vulkan layer */
+    /* The file has a function of ROLE_PICTURE; see daemon/attach/place-pictures.c. */
+    LIBRARY_X11_PICTURES = 1 << 17,
     /* The file has Go code or coroutines, which a return probe could crash. */
-    LIBRARY_STACK_SWITCHER = 1 << 17,
+    LIBRARY_STACK_SWITCHER = 1 << 18,
 
     /* The libraries that the program calls directly. They hold the pointers that it has fetched. */
     LIBRARY_FRONT_ENDS = LIBRARY_GLX | LIBRARY_EGL | LIBRARY_VULKAN,

@@ -344,6 +344,17 @@ int lease_connect_ring(const Lease *lease) {
                                &lease->ring, 0);
 }
 
+/* The ring's first page holds only the position of its reader, so root maps no event. */
+int lease_skip_events(const Lease *lease, uint64_t position) {
+    _Atomic uint64_t *reader =
+        mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, lease->ring, 0);
+
+    if (reader == MAP_FAILED)
+        return -errno;
+    *reader = position;
+    return munmap(reader, PAGE_BYTES);
+}
+
 void lease_disable(Lease *lease, int pidfd) {
     int slots = bpf_map__fd(lease->bpf->skeleton->maps.process_slots);
     unsigned registered;

@@ -85,6 +85,9 @@ void lease_disable(Lease *lease, int pidfd);
 void lease_disconnect_ring(const Lease *lease);
 void lease_return(Lease *lease);
 
+/* Discards the events before @position in the lease's ring, which must not have a recorder yet. */
+int lease_skip_events(const Lease *lease, uint64_t position);
+
 /*
  * Directs the process's stops and execs to @lease. Of two leases on one process, the one that was
  * registered last gets them.

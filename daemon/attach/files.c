@@ -123,7 +123,7 @@ Library files_libraries(const Survey *survey, bool usable) {
 }
 
 Library files_unwanted(const Survey *survey) {
-    return (survey->plan.profile ? 0 : LIBRARY_DISPLAY_CLIENTS) |
+    return LIBRARY_X11_PICTURES | (survey->plan.profile ? 0 : LIBRARY_DISPLAY_CLIENTS) |
            (survey->plan.input_latency ? 0 : LIBRARY_XLIB);
 }
 

@@ -48,17 +48,19 @@ struct Survey {
     const Services *services;
     SurveyPlan plan;
     Offsets offsets;
-    volatile Slot *slot;             /* NULL if the survey places no probes */
-    Probes probes, calls, old_calls; /* old_calls are out of use, and wait to be removed */
-    CallChoice choice;               /* the choice that `calls` were placed by */
-    Reason no_returns;               /* why a profile has no return probes */
-    Probes returns;                  /* ordinary probes at the return addresses of presents */
-    ReturnClaims return_claims;      /* the claims that have been dealt with */
+    SurveyWishes wishes;
+    volatile Slot *slot;          /* NULL if the survey places no probes */
+    Probes probes, calls, unused; /* the unused ones wait to be removed */
+    CallChoice choice;            /* the choice that `calls` were placed by */
+    Reason no_returns;            /* why a profile has no return probes */
+    Probes returns;               /* ordinary probes at the return addresses of presents */
+    ReturnClaims return_claims;   /* the claims that have been dealt with */
+    Probes pictures;              /* see place-pictures.c */
     File *files;
     size_t file_count;
     Maps maps;                                    /* the last maps that could be read */
     DispatchEntries devices[VULKAN_DEVICES_KEPT]; /* the slot's tables that have been resolved */
-    bool has_run, searched_for_devices, overflowed, holds_shims, tried_return_probe, reported_32bit;
+    bool has_run, searched_for_devices, overflowed, tried_return_probe, reported_32bit;
     /* This is set if a shadow stack is expected, and is fixed once the first probe is placed. */
     bool avoids_call_instructions;
 
@@ -115,7 +117,7 @@ void files_gather(Pass *pass, bool thorough);
 /* Returns the Library bits of all files, or with @usable only of those that can be probed. */
 Library files_libraries(const Survey *survey, bool usable);
 
-/* Returns the kinds of library that this watch neither opens nor probes. */
+/* Returns the kinds of library that files_gather() and place_probes() leave out. */
 Library files_unwanted(const Survey *survey);
 
 int file_ask(Pass *pass, const File *file, const Question *question, int memory, Answer *answer,
@@ -178,6 +180,11 @@ bool place_reserve(Pass *pass, const File *file, uint64_t entry, ProbePoint poin
  * return probes would break, and not only the executable.
  */
 void place_calls(Pass *pass, bool thorough);
+
+/* place-pictures.c */
+
+/* Places the probes of ROLE_PICTURE, or retires them, as SurveyWishes.pictures says. */
+void place_pictures(Pass *pass);
 
 /* place-returns.c */
 

@@ -27,7 +27,7 @@ static Library choose_libraries(const Survey *survey) {
         survey->choice.libraries & LIBRARY_OPENCL)
         chosen |= mapped & LIBRARY_OPENCL;
     if (!calls->in_watch_depth)
-        chosen |= LIBRARY_POCL | (survey->holds_shims ? 0 : LIBRARY_OPENCL_LAYER);
+        chosen |= LIBRARY_POCL | (survey->wishes.holds_shims ? 0 : LIBRARY_OPENCL_LAYER);
     return chosen;
 }
 
@@ -169,7 +169,7 @@ static void place_file(Pass *pass, File *file, unsigned generation) {
 
 /* Sets the current probes aside for removal, and returns the generation of their replacements. */
 static unsigned retire_probes(Survey *survey) {
-    probes_adopt(&survey->old_calls, &survey->calls);
+    probes_adopt(&survey->unused, &survey->calls);
     FOREACH_ARRAY (file, survey->files, survey->file_count)
         file->calls_placed = 0;
     return (survey->slot->calls.generation + 1) % GENERATIONS;

@@ -290,7 +290,7 @@ void place_probes(Pass *pass) {
      * Front ends come last, so that the drivers' present probes are in before Slot.begun can be
      * set.
      */
-    Library left_out = survey->holds_shims || survey->plan.frames_only ? LIBRARY_ITT : 0;
+    Library left_out = survey->wishes.holds_shims || survey->plan.frames_only ? LIBRARY_ITT : 0;
     for (int front_end = 0; front_end <= 1; front_end++)
         FOREACH_ARRAY (file, survey->files, survey->file_count)
             if (file->fd >= 0 && !!(file->libraries & LIBRARY_FRONT_ENDS) == front_end &&

@@ -16,7 +16,7 @@ Survey *survey_new(const Services *services, const SurveyPlan *plan) {
         survey->offsets.disabled = process->protected;
         survey->slot = plan->lease->slot;
         survey->slot->input_latency = plan->input_latency;
-        survey->probes = survey->calls = survey->returns =
+        survey->probes = survey->calls = survey->returns = survey->pictures =
             (Probes){bpf_system_probe_program(plan->lease->bpf), plan->lease->index, process->pid,
                      process->thread, plan->holds_devices};
     }
@@ -89,6 +89,25 @@ static bool is_wine(const Survey *survey) {
            maps_find_trait(&survey->maps, TRAIT_WINE);
 }
 
+static bool is_desktop_program(const Maps *maps) {
+    return maps_find_trait(maps, TRAIT_TOOLKIT) && !maps_find_trait(maps, TRAIT_GAME);
+}
+
+/* Fails if the libraries show a compositor or a video player, whatever the program is called. */
+static int check_may_be_game(const Maps *maps, Reason *why) {
+    const Mapping *compositor = maps_find_trait(maps, TRAIT_COMPOSITOR);
+    const Mapping *player = maps_find_trait(maps, TRAIT_PLAYER);
+
+    if (compositor)
+        return reason_set(why, REASON_IGNORED, "it is a compositor, because it has loaded %s",
+                          compositor->name);
+    if (player && is_desktop_program(maps))
+        return reason_set(why, REASON_IGNORED,
+                          "it is a video player, because it has loaded %s and a desktop toolkit",
+                          player->name);
+    return 0;
+}
+
 /*
  * Acts on what the names of the mapped files say. Returns false if the process must not be probed.
  */
@@ -108,10 +127,11 @@ static bool apply_traits(Pass *pass) {
     }
     if (survey->plan.profile && is_wine(survey))
         survey->slot->returns.under_wine = true;
-    if (survey->plan.counts_desktop && !survey->slot->last_present)
-        survey->slot->desktop = maps_find_trait(&survey->maps, TRAIT_TOOLKIT) &&
-                                !maps_find_trait(&survey->maps, TRAIT_DECORATION);
-    return true;
+    if (!survey->plan.counts_desktop || survey->slot->last_present)
+        return true;
+    survey->slot->desktop = is_desktop_program(&survey->maps);
+    return !survey->wishes.only_games ||
+           check_may_be_game(&survey->maps, &pass->result->fatal) >= 0;
 }
 
 /*
@@ -180,6 +200,7 @@ static void run(Pass *pass, bool pointers) {
     place_calls(pass, true);
     restore_breakpoints(pass);
     place_returns(pass, &claims);
+    place_pictures(pass);
 }
 
 static Pass pass_begin(Survey *survey, SurveyResult *result) {
@@ -224,8 +245,18 @@ static void explain_blindness(const Survey *survey, Reason *why) {
             reason_set(why, REASON_NO_OPENCL_LOADER, "the driver is %s", file->mapping.name);
 }
 
-void survey_hold_shims(Survey *survey, bool hold) {
-    survey->holds_shims = hold;
+static void explain_unseen(const Survey *survey, SurveyResult *result) {
+    if (survey->maps.copied[0])
+        reason_set(&result->unseen, REASON_CODE_REMAPPED, "%s", survey->maps.copied);
+    else if (!result->has_driver && maps_find_trait(&survey->maps, TRAIT_OSMESA))
+        reason_set_plain(&result->unseen, REASON_OSMESA_ONLY);
+
+    if (result->blind.code && result->unseen.code)
+        result->blind = result->unseen;
+}
+
+void survey_set_wishes(Survey *survey, SurveyWishes wishes) {
+    survey->wishes = wishes;
 }
 
 void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
@@ -244,16 +275,17 @@ void survey_run(Survey *survey, bool pointers, SurveyResult *result) {
         drivers | (files_libraries(survey, true) & (LIBRARY_FRONT_ENDS | LIBRARY_SHIMS)));
     if (maps_find_trait(&survey->maps, TRAIT_JVM))
         result->apis |= 1U << API_JVM;
-    result->sees_frames = place_seen_apis(survey) != 0;
+    result->seen_apis = place_seen_apis(survey);
     result->probe_count = survey->probes.count + survey->calls.count;
     result->probe_kinds = survey->probes.kinds | survey->calls.kinds;
     result->no_returns = survey->no_returns;
     result->thread = survey->probes.thread;
     explain_blindness(survey, &result->blind);
+    explain_unseen(survey, result);
 }
 
 Probes survey_take_old_probes(Survey *survey) {
-    return TAKE_AS(survey->old_calls, (Probes){});
+    return TAKE_AS(survey->unused, (Probes){});
 }
 
 void survey_save_findings(Survey *survey) {
@@ -271,8 +303,8 @@ void survey_list(const Survey *survey, char libraries[SURVEY_LIST_SIZE],
                  char functions[SURVEY_LIST_SIZE]) {
     libraries[0] = functions[0] = '\0';
     FOREACH_ARRAY (file, survey->files, survey->file_count) {
-        if (file->libraries &
-            ~(LIBRARY_WAYLAND_EGL | LIBRARY_DISPLAY_CLIENTS | LIBRARY_STACK_SWITCHER))
+        if (file->libraries & ~(LIBRARY_WAYLAND_EGL | LIBRARY_DISPLAY_CLIENTS |
+                                LIBRARY_X11_PICTURES | LIBRARY_STACK_SWITCHER))
             text_list_add(libraries, SURVEY_LIST_SIZE, "%s", file->mapping.name);
         FOREACH_ARRAY (site, file->known.sites.items, file->known.sites.count)
             if (role_is_present(function_at(site->function)->role))
@@ -294,13 +326,15 @@ bool survey_has_breakpoint_before(const Survey *survey, uint32_t bytes) {
 }
 
 bool survey_is_slow_to_free(const Survey *survey) {
-    return survey->probes.events.count || survey->calls.events.count;
+    return survey->probes.events.count || survey->calls.events.count ||
+           survey->pictures.events.count;
 }
 
 void survey_free(Survey *survey) {
     probes_adopt(&survey->probes, &survey->calls);
-    probes_adopt(&survey->probes, &survey->old_calls);
+    probes_adopt(&survey->probes, &survey->unused);
     probes_adopt(&survey->probes, &survey->returns);
+    probes_adopt(&survey->probes, &survey->pictures);
     probes_remove(&survey->probes);
     if (survey->slot)
         probe_registry_release(survey->services->probe_registry, survey);

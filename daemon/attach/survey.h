@@ -7,6 +7,7 @@
  * - pointers.c finds the functions that are only reached through pointers;
  * - place.c and place-calls.c put probes on graphics and compute functions;
  * - place-returns.c puts probes where present calls return to, in a profile under Wine;
+ * - place-pictures.c puts probes on the ways to show a picture without a present;
  * - move.c and restore.c mend probes that have lost their thread or their breakpoint.
  *
  * Root parses no library: it asks gfxmon-inspect, which runs as the user. These functions block, so
@@ -35,6 +36,15 @@ typedef struct SurveyPlan {
     bool input_latency;  /* see Slot.input_latency; without it, Xlib gets no probe */
 } SurveyPlan;
 
+/* These are the choices that can change from one pass to the next. */
+typedef struct SurveyWishes {
+    /* A shim waits for its probe, so putting that off keeps its program from starting before the
+     * sampling has. */
+    bool holds_shims;
+    bool only_games; /* fail with IGNORED if the libraries show a compositor or a video player */
+    bool pictures;   /* see place-pictures.c */
+} SurveyWishes;
+
 /* A span of time in which frames may have gone unseen. */
 typedef struct UnwatchedSpan {
     int64_t from_ns, to_ns;
@@ -45,10 +55,11 @@ typedef struct SurveyResult {
     Reason problems[SURVEY_PROBLEMS_MAX]; /* why some frames may go unseen; each comes once */
     size_t problem_count;
     Reason blind;      /* why no frame will be seen unless the process maps more */
+    Reason unseen;     /* a way of drawing that the libraries point to, and that no probe can see */
     Reason no_returns; /* why a profile's calls have no results */
     unsigned apis;     /* the APIs with a driver or a VM loaded, or with a probed front end */
     bool has_driver;
-    bool sees_frames; /* a present function has a probe */
+    unsigned seen_apis; /* the APIs whose present function has a probe */
     size_t probe_count;
     ProbeKinds probe_kinds;
     pid_t thread;         /* the thread that the probes are tied to */
@@ -60,11 +71,8 @@ typedef struct SurveyResult {
 
 Survey *survey_new(const Services *services, const SurveyPlan *plan);
 
-/*
- * Puts off probing the shims while @hold is set. A shim waits for its probe, so this keeps its
- * program from starting before the sampling has.
- */
-void survey_hold_shims(Survey *survey, bool hold);
+/* Sets what the next passes are to do. The event loop may call this between passes. */
+void survey_set_wishes(Survey *survey, SurveyWishes wishes);
 
 /*
  * Runs one pass. With @pointers, it also has the inspector search the process's memory for function
@@ -73,8 +81,8 @@ void survey_hold_shims(Survey *survey, bool hold);
 void survey_run(Survey *survey, bool pointers, SurveyResult *result);
 
 /*
- * Hands over the probes on compute calls that have been replaced. Removing them takes long, and
- * must not hold up a pass.
+ * Hands over the probes that have been replaced or have done their job. Removing them takes long,
+ * and must not hold up a pass.
  */
 Probes survey_take_old_probes(Survey *survey);
 

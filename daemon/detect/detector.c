@@ -80,9 +80,10 @@ static void on_findings(void *data, const Finding *findings, size_t count) {
 
         /*
          * A child cannot use the compute drivers that it inherits, and maps an inherited shim again
-         * if it ever sends an annotation.
+         * if it ever sends an annotation. OSMesa needs explaining only once.
          */
-        const unsigned unusable = 1U << API_ITT | 1U << API_OPENCL | 1U << API_CUDA;
+        const unsigned unusable =
+            1U << API_ITT | 1U << API_OPENCL | 1U << API_CUDA | API_BIT_OSMESA;
         const Candidate *candidate = find_candidate(detector, finding->pid);
         unsigned apis = finding->apis & ~(candidate && candidate->inherited_ns ? unusable : 0);
         if (apis)

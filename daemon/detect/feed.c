@@ -98,7 +98,8 @@ static bool read_record(const struct perf_event_header *header, FeedEntry *entry
         traits = traits_from_name(basename(mmap->path));
         entry->apis = library_apis(library_from_name(basename(mmap->path)) & LIBRARY_TRIGGERS) |
                       (traits & TRAIT_JVM ? 1U << API_JVM : 0) |
-                      (traits & TRAIT_TRANSLATOR ? API_BIT_TRANSLATOR : 0);
+                      (traits & TRAIT_TRANSLATOR ? API_BIT_TRANSLATOR : 0) |
+                      (traits & TRAIT_OSMESA ? API_BIT_OSMESA : 0);
         entry->has_display = traits & TRAIT_DISPLAY;
         return true;
     case PERF_RECORD_COMM:

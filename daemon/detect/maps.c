@@ -9,6 +9,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "daemon/apis/apis.h"
 #include "daemon/common/paths.h"
 #include "daemon/common/process.h"
 
@@ -48,18 +49,36 @@ static bool parse_line(char *line, Mapping *mapping, bool *is_code) {
     return true;
 }
 
+/*
+ * A library's data lies right behind its code. So if @line has the data of a front end, and follows
+ * code that is from no library, the program has put a copy in the place of the front end's code.
+ */
+static void note_copied_code(Maps *maps, const Mapping *code, char *line) {
+    uint64_t start, offset;
+
+    if (strstr(code->name, ".so") ||
+        sscanf(line, "%" SCNx64 "-%*x %*s %" SCNx64, &start, &offset) != 2 || start != code->end ||
+        !offset)
+        return;
+    line[strcspn(line, "\n")] = '\0';
+    if (library_from_name(basename(line)) & LIBRARY_FRONT_ENDS)
+        COPY_STRING(maps->copied, basename(line));
+}
+
 int maps_read(Maps *maps, int directory) {
     _cleanup_(fclosep) FILE *file = path_open_stream(directory, "maps");
     _cleanup_(freep) char *line = NULL;
     size_t size = 0;
+    bool is_code = false;
 
     if (!file)
         return -errno;
 
     while (maps->count < MAPS_MAX && getline(&line, &size, file) > 0) {
         Mapping parsed, *mapping;
-        bool is_code;
 
+        if (TAKE_AS(is_code, false) && maps->count)
+            note_copied_code(maps, &maps->items[maps->count - 1], line);
         if (!parse_line(line, &parsed, &is_code) || (!is_code && maps->header_count == MAPS_MAX))
             continue;
         if (!(mapping = is_code ? ARRAY_APPEND(maps->items, maps->count)

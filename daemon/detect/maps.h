@@ -39,6 +39,9 @@ typedef struct Maps {
      */
     Mapping *headers;
     size_t header_count;
+
+    /* The name of a GLX, EGL or Vulkan library whose code has been replaced by a copy, or empty. */
+    char copied[sizeof((Mapping){}.name)];
 } Maps;
 
 /* Reads the file "maps" in the /proc @directory. */

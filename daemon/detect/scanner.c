@@ -74,7 +74,8 @@ static void examine(LibraryCache *library_cache, Finding *finding) {
         FOREACH_ARRAY (mapping, maps.items, maps.count)
             if (!(found & LIBRARY_DRIVERS))
                 found |= library_cache_classify(library_cache, &inspector, directory, mapping);
-    finding->apis = library_apis(found & LIBRARY_TRIGGERS);
+    finding->apis = library_apis(found & LIBRARY_TRIGGERS) |
+                    (maps_find_trait(&maps, TRAIT_OSMESA) ? API_BIT_OSMESA : 0);
 }
 
 static void *examine_some(void *data) {

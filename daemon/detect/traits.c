@@ -21,7 +21,24 @@ static const struct {
     {"libQt[56]Quick.so*", TRAIT_TOOLKIT},
     {"libflutter_linux_gtk.so", TRAIT_TOOLKIT},
     {"libelementary.so*", TRAIT_TOOLKIT},
-    {"libdecor-gtk.so", TRAIT_DECORATION},
+
+    {"libdecor-gtk.so", TRAIT_GAME},
+    {"UnityPlayer.so", TRAIT_GAME},
+    {"libsteam_api.so", TRAIT_GAME},
+
+    /* Games play video and sound with FFmpeg, GStreamer and libvlc too, so those show nothing. */
+    {"libmpv.so*", TRAIT_PLAYER},
+    {"libtotem.so*", TRAIT_PLAYER},
+    {"libclapper-*.so*", TRAIT_PLAYER},
+
+    /* Mesa loads libwayland-server into every program, so that shows nothing either. */
+    {"libwlroots*.so*", TRAIT_COMPOSITOR},
+    {"libweston-[0-9]*.so*", TRAIT_COMPOSITOR},
+    {"libmutter-[0-9]*.so*", TRAIT_COMPOSITOR},
+    {"libmuffin.so*", TRAIT_COMPOSITOR},
+    {"libkwin.so*", TRAIT_COMPOSITOR},
+    {"libaquamarine.so*", TRAIT_COMPOSITOR}, /* Hyprland */
+    {"libmirserver.so*", TRAIT_COMPOSITOR},
 
     {"*easyanticheat*", TRAIT_ANTI_CHEAT},
     {"beclient*", TRAIT_ANTI_CHEAT},   /* BattlEye */
@@ -33,6 +50,8 @@ static const struct {
     {"*_dri.so*", TRAIT_GL_DRIVER},
     {"libgallium*.so*", TRAIT_GL_DRIVER},
     {"libGLESv2.so", TRAIT_GL_DRIVER},
+    {"libGLX_mesa.so*", TRAIT_GL_DRIVER},
+    {"libOSMesa*.so*", TRAIT_OSMESA},
 
     {"libjvm.so", TRAIT_JVM},
 

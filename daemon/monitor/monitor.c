@@ -306,6 +306,19 @@ void monitor_end_run(Monitor *monitor, Run *run) {
     free(run);
 }
 
+int monitor_set_ignored(Monitor *monitor, uid_t uid, const char *pattern, bool ignore,
+                        Reason *why) {
+    bool needs_rule = ignore;
+    const Target *target;
+
+    /* A program that is known by its libraries is in no list that could be changed. */
+    TAILQ_FOREACH (target, &monitor->targets, link)
+        needs_rule |= target->process.owner == uid && target_is_no_game(target) &&
+                      policy_fits(pattern, &target->process, &target->identity);
+    return needs_rule ? policy_add_rule(&monitor->policy, uid, pattern, ignore, why)
+                      : policy_unignore(&monitor->policy, uid, pattern, why);
+}
+
 void monitor_apply_policy(Monitor *monitor) {
     Target *target;
 

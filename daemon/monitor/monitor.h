@@ -95,6 +95,9 @@ void monitor_end_run(Monitor *monitor, Run *run);
 /* Whether the captures and log entries of the run @id are all written. */
 bool monitor_run_is_complete(const Monitor *monitor, const char *id);
 
+/* This is `gfxmon ignore`, or else `gfxmon unignore`, which also overrides the defaults. */
+int monitor_set_ignored(Monitor *monitor, uid_t uid, const char *pattern, bool ignore, Reason *why);
+
 /* Starts and ends auto-detect's watches after a change of the policy. */
 void monitor_apply_policy(Monitor *monitor);
 

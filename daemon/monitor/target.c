@@ -43,6 +43,10 @@ ReasonCode target_idle_code(const Target *target) {
     return target->watch ? watch_end_reason(target->watch)->code : target->skipped.code;
 }
 
+bool target_is_no_game(const Target *target) {
+    return target->watch && watch_status(target->watch).is_no_game;
+}
+
 void target_explain(const Target *target, uid_t caller, Reason *why) {
     const Watch *watch = target->watch;
 
@@ -82,7 +86,7 @@ static void ignore_from_now_on(const Target *target) {
     const char *name = identity_name(&target->identity, &target->process);
     Reason why;
 
-    if (policy_set_ignored(&target->monitor->policy, target->process.owner, name, true, &why) < 0)
+    if (policy_add_rule(&target->monitor->policy, target->process.owner, name, true, &why) < 0)
         monitor_log(target->monitor, &target->process,
                     &(WatchRequest){VIA_AUTO, target->process.owner}, &why);
     else
@@ -137,6 +141,17 @@ static int judge_request(const Target *target, const WatchRequest *request, Reas
     return r;
 }
 
+/* Rules make the policy wait for the identity, so this is decided before any probe is placed. */
+static bool is_insisted_on(const Target *target) {
+    return policy_insists(&target->monitor->policy, &target->process, &target->identity);
+}
+
+static void give_identity(const Target *target, Watch *watch) {
+    if (is_insisted_on(target))
+        watch_insist(watch);
+    watch_set_identity(watch, &target->identity);
+}
+
 static void identify_watch(const Target *target, Watch *watch) {
     Reason why;
 
@@ -145,7 +160,7 @@ static void identify_watch(const Target *target, Watch *watch) {
     if (judge_request(target, watch_request(watch), &why) < 0)
         watch_end_because(watch, &why);
     else
-        watch_set_identity(watch, &target->identity);
+        give_identity(target, watch);
 }
 
 static void naming_work(void *data) {
@@ -257,7 +272,7 @@ int target_watch(Target *target, const WatchRequest *request, Reason *why) {
     target->watch = watch_ref(*entry);
 
     if (!target->naming)
-        watch_set_identity(target->watch, &target->identity);
+        give_identity(target, target->watch);
     else if (!awaits_identity(target))
         watch_permit(target->watch);
     return 0;
@@ -294,7 +309,8 @@ void target_reconsider(Target *target) {
         monitor_debug(target->monitor, &target->process, watch_request(watch),
                       "the changed policy ends the watch, with %s", reason_info(why.code)->name);
         watch_end_because(watch, &why);
-    } else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle) {
+    } else if ((idle == REASON_AUTO_OFF || idle == REASON_IGNORED) && why.code != idle &&
+               (!target_is_no_game(target) || is_insisted_on(target))) {
         target_consider(target,
                         &(WatchRequest){VIA_AUTO, target->process.owner, .found_running = true});
     }

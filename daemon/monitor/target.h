@@ -72,5 +72,8 @@ Watch *target_watch_of(const Target *target, uid_t caller);
 /* Returns why the target has no active watch, or REASON_NONE. */
 ReasonCode target_idle_code(const Target *target);
 
+/* Whether auto-detect leaves the target alone because its libraries show that it is no game. */
+bool target_is_no_game(const Target *target);
+
 /* Says why @caller has no watch on the target, without revealing another user's. */
 void target_explain(const Target *target, uid_t caller, Reason *why);

@@ -21,7 +21,20 @@ void watch_log_plain(const Watch *watch, ReasonCode code) {
     watch_log(watch, &reason);
 }
 
-void watch_log_attached(const Watch *watch) {
+void watch_log_silence(Watch *watch, const Reason *why) {
+    if (TAKE_AS(watch->logged_silence, why->code) != why->code)
+        watch_log(watch, why);
+}
+
+/* Why there are no frames can come up in the log, in a note and as the end of the watch. */
+static void log_once(Watch *watch, const Reason *reason) {
+    if (reason_explains_silence(reason->code))
+        watch_log_silence(watch, reason);
+    else
+        watch_log(watch, reason);
+}
+
+void watch_log_attached(Watch *watch) {
     char apis[API_LIST_SIZE];
     Reason reason;
 
@@ -29,7 +42,9 @@ void watch_log_attached(const Watch *watch) {
     reason_set(&reason, REASON_ATTACHED, "%s%s%s", watch->info.name,
                watch->apis ? ", which has loaded " : "", apis);
     watch_log(watch, &reason);
-    if (!watch->apis)
+    if (watch_find_unseen_drawing(watch, &reason))
+        watch_log_silence(watch, &reason);
+    else if (!watch->apis)
         watch_log_plain(watch, REASON_NO_GRAPHICS);
 }
 
@@ -50,7 +65,7 @@ void watch_log_news(Watch *watch) {
 
     while (watch->logged_notes < CAPTURE_NOTES_MAX &&
            recording->status.notes[watch->logged_notes].code)
-        watch_log(watch, &recording->status.notes[watch->logged_notes++]);
+        log_once(watch, &recording->status.notes[watch->logged_notes++]);
     log_deletions(watch);
     if (watch->sampling.failure.code)
         watch_log(watch, &watch->sampling.failure);
@@ -58,11 +73,16 @@ void watch_log_news(Watch *watch) {
 }
 
 /* Logs why a watch that ended normally has no frames. */
-static void explain_emptiness(const Watch *watch) {
+static void explain_emptiness(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
+    Reason why;
 
-    if (!watch->logged_silence && !watch_only_counts(watch) && !watch->recording.status.launches &&
-        !(watch->apis & 1U << API_ITT && slot->presents))
+    if (watch_only_counts(watch))
+        return;
+    if (watch_find_unseen_drawing(watch, &why))
+        watch_log_silence(watch, &why);
+    else if (!watch->logged_silence && !watch->recording.status.launches &&
+             !(watch->apis & 1U << API_ITT && slot->presents))
         watch_log_plain(watch, slot->begun && !slot->probed_late && !watch->request.found_running
                                    ? REASON_NEVER_PRESENTS
                                    : REASON_NO_FRAMES);
@@ -78,7 +98,7 @@ static void describe_exit(char *out, size_t size, const volatile Slot *slot) {
         text_list_add(out, size, "with exit status %d", WEXITSTATUS(code));
 }
 
-void watch_log_end(const Watch *watch) {
+void watch_log_end(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
@@ -92,7 +112,7 @@ void watch_log_end(const Watch *watch) {
         text_list_add(particulars, sizeof(particulars), "capture %s has %s", watch->info.id, work);
     if (particulars[0])
         reason_set(&reason, reason.code, "%s", particulars);
-    watch_log(watch, &reason);
+    log_once(watch, &reason);
 
     if (status->state == RECORDER_FAILED && status->failure.code != watch->end.code)
         watch_log(watch, &status->failure);
@@ -104,7 +124,8 @@ void watch_log_end(const Watch *watch) {
         explain_emptiness(watch);
     }
     if ((slot->late || (slot->probed_late && !slot->presents)) && watch->info.via != VIA_ATTACH &&
-        !slot->desktop && (status->frames || status->launches || !watch->request.found_running))
+        !watch_only_counts(watch) && !watch->info.counted_before &&
+        (status->frames || status->launches || !watch->request.found_running))
         watch_log_plain(watch, REASON_STARTED_LATE);
     if (status->lost) {
         reason_set(&reason, REASON_EVENTS_LOST, "%" PRIu64 " of them", status->lost);

@@ -47,6 +47,7 @@ typedef enum WatchTimer {
     TIMER_SURVEY,   /* holds back the next survey or, after the end, the removal of the probes */
     TIMER_POINTERS, /* asks for a survey that looks up function pointers */
     TIMER_SILENCE,  /* logs why a program with a driver has shown no frame */
+    TIMER_PICTURES, /* holds back the probes that count a silent program's other pictures */
     TIMER_CHECK,    /* asks for a check of a silent program's breakpoints */
     TIMER_BACK_OFF, /* puts back the probes on the calls of a program that made too many */
     TIMER_SCREENS,  /* reads the screens' flips while the program draws */
@@ -115,6 +116,11 @@ struct Watch {
     bool thread_ended;
     bool holds_shims;    /* The shims get no probes yet, which keeps their program waiting. */
     bool removal_urgent; /* Someone is waiting for the probes to be gone. */
+    bool is_insisted_on; /* See watch_insist(). */
+    bool is_no_game;     /* See WatchStatus. */
+
+    /* These belong to watch-silence.c. */
+    bool timed_pictures, pictures_wanted;
 
     /* watch-gaps.c keeps track of the times without probes. */
     int64_t asked_ns;        /* since when the next survey has been wanted, or 0 */
@@ -126,8 +132,9 @@ struct Watch {
     WatchScreens screens; /* This belongs to watch-screens.c. */
 
     /* watch-log.c logs each thing once. */
-    bool is_private; /* See LogSubject. */
-    bool logged_silence, logged_desktop, noted_no_returns;
+    bool is_private;           /* See LogSubject. */
+    ReasonCode logged_silence; /* the latest reason for having no frames */
+    bool logged_desktop, noted_no_returns;
     ReturnObstacle noted_obstacle;
     size_t logged_notes;
     uint32_t logged_deletions;
@@ -165,6 +172,14 @@ void watch_handle_probe_timer(Watch *watch, WatchTimer timer);
 /* Whether the process, or a child that it has forked, has died of a copy of one of the probes. */
 bool watch_has_killed(const Watch *watch);
 
+/* watch-silence.c */
+
+/* Asks for a survey when the probes on a silent program's pictures are to come or to go. */
+void watch_advance_silence(Watch *watch);
+
+/* Handles TIMER_SILENCE. */
+void watch_explain_silence(Watch *watch);
+
 /* watch-gaps.c */
 
 /* If the BPF programs have noticed the start of a gap, records it as ending at @until_ns. */
@@ -191,10 +206,13 @@ void watch_read_screens(Watch *watch);
 
 void watch_log(const Watch *watch, const Reason *reason);
 void watch_log_plain(const Watch *watch, ReasonCode code);
-void watch_log_attached(const Watch *watch);
+void watch_log_attached(Watch *watch);
+
+/* Logs @why the program has no frames, unless that is no news. */
+void watch_log_silence(Watch *watch, const Reason *why);
 
 /* Logs what the recorder and the sampling have reported since the previous call. */
 void watch_log_news(Watch *watch);
 
 /* Logs why the watch ended, and what its capture lacks. */
-void watch_log_end(const Watch *watch);
+void watch_log_end(Watch *watch);

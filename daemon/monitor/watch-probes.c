@@ -24,7 +24,8 @@
  * up is put off this long, because it would hold up the probes that the start needs at once. */
 #define POINTERS_DELAY_US (150 * US_PER_MS)
 
-/* If a program has had a driver for this long and shown no frame, the log says why. */
+/* If a program has been watched, or has had a driver, for this long and shown no frame, the log
+ * says why. */
 #define SILENCE_US (5 * US_PER_S)
 
 /* A program that has made too many compute calls has no probes on them for this long. */
@@ -57,23 +58,12 @@ static void raise_alert(Watch *watch) {
     want_survey_now(watch);
 }
 
-static void explain_silence(Watch *watch) {
-    if (watch->lease.slot->presents || watch->lease.slot->calls.computing ||
-        watch_only_counts(watch))
-        return;
-    if (watch->surveyed.blind.code)
-        watch_end_because(watch, &watch->surveyed.blind);
-    else
-        watch_log_plain(watch, REASON_NEVER_PRESENTS);
-    watch->logged_silence = true;
-}
-
 /* The other timers need no action: watch_advance() sees that they have expired. */
 void watch_handle_probe_timer(Watch *watch, WatchTimer timer) {
     if (timer == TIMER_POINTERS) {
         watch->survey_wanted = watch->pointers_wanted = true;
     } else if (timer == TIMER_SILENCE) {
-        explain_silence(watch);
+        watch_explain_silence(watch);
     } else if (timer == TIMER_BACK_OFF) {
         watch->lease.slot->calls.backed_off = false;
         want_survey_now(watch);
@@ -164,7 +154,7 @@ static void follow_thread(Watch *watch, const SurveyResult *result) {
 static const Reason *find_failure(const Watch *watch, const SurveyResult *result) {
     if (result->fatal.code)
         return &result->fatal;
-    if (!result->sees_frames)
+    if (!result->seen_apis)
         FOREACH_ARRAY (problem, result->problems, result->problem_count)
             if (reason_info(problem->code)->level == LEVEL_ERROR)
                 return problem;
@@ -187,6 +177,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
         if (problem != failure && !result->fatal.code)
             watch_log(watch, problem);
     if (failure) {
+        watch->is_no_game = failure->code == REASON_IGNORED;
         watch_set_end(watch, failure);
         return;
     }
@@ -194,6 +185,7 @@ static void take_survey(Watch *watch, const SurveyResult *result) {
     watch->surveyed = *result;
     if (watch->probe_state == PROBES_PENDING) {
         watch_change_state(watch, &watch->probe_state, PROBES_PLACED);
+        watch_set_timer(watch, TIMER_SILENCE, SILENCE_US);
         if (!watch->survey_has_pointers)
             watch_set_timer(watch, TIMER_POINTERS, POINTERS_DELAY_US);
     }
@@ -218,7 +210,8 @@ static void start_survey(Watch *watch) {
     if (can_afford_survey(watch))
         watch->surveys_paid_until_ns =
             MAX(watch->surveys_paid_until_ns, clock_ns(CLOCK_MONOTONIC)) + SURVEY_PRICE_NS;
-    survey_hold_shims(watch->survey, watch->holds_shims);
+    survey_set_wishes(watch->survey, (SurveyWishes){watch->holds_shims, !watch->is_insisted_on,
+                                                    watch->pictures_wanted});
     watch->survey_wanted = false;
     watch->survey_asked_ns = TAKE_AS(watch->asked_ns, 0);
     watch->survey_has_pointers = TAKE_AS(watch->pointers_wanted, false);
@@ -250,6 +243,7 @@ static void check_silence(Watch *watch) {
 static void advance_surveys(Watch *watch) {
     gaps_add_late_probes(watch);
     check_silence(watch);
+    watch_advance_silence(watch);
     if (watch->survey_wanted && !watch->asked_ns)
         watch->asked_ns = time_in_capture(watch);
     if (watch->survey_job.running)

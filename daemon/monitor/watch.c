@@ -76,7 +76,7 @@ void watch_set_end(Watch *watch, const Reason *reason) {
         reason_set(&watch->end, REASON_PROBE_KILLED_PROGRAM, "%s", watch->info.name);
     else if (reason->code == REASON_PROGRAM_ENDED &&
              (watch->probe_state == PROBES_PENDING ||
-              (slot->vulkan_can_present && !watch->surveyed.sees_frames && !slot->presents)))
+              (slot->vulkan_can_present && !watch->surveyed.seen_apis && !slot->presents)))
         reason_set(&watch->end, REASON_ENDED_DURING_ATTACH, "%d", watch->info.pid);
     else if (reason->code == REASON_PROGRAM_ENDED && watch->surveyed.blind.code && !slot->presents)
         watch->end = watch->surveyed.blind;
@@ -114,6 +114,10 @@ void watch_permit(Watch *watch) {
         watch_change_state(watch, &watch->state, WATCH_PLACING);
     }
     watch_advance(watch);
+}
+
+void watch_insist(Watch *watch) {
+    watch->is_insisted_on = true;
 }
 
 void watch_set_identity(Watch *watch, const Identity *identity) {
@@ -169,7 +173,6 @@ static void start_capture(Watch *watch) {
     if (!watch->account)
         watch_log_plain(watch, REASON_OUT_OF_RESOURCES);
 
-    watch->info.counted_before = (int64_t)watch->lease.slot->counted;
     watch->lease.slot->late |= watch->info.counted_before > 0;
     if (!watch->was_attached)
         watch->info.resumed_ns = clock_ns(CLOCK_MONOTONIC);
@@ -200,6 +203,16 @@ static bool needs_capture(const Watch *watch) {
     return (watch->is_named || watch_has_ended(watch)) &&
            (slot->last_present || slot->calls.computing ||
             (watch->request.via != VIA_AUTO && watch->was_attached));
+}
+
+/* Discards the events of a desktop program that bpf/desktop.h has given up. */
+static void skip_stale_events(Watch *watch) {
+    const volatile WaitingFrames *waiting = &watch->lease.slot->waiting;
+    int64_t presents = (int64_t)waiting->dropped_presents;
+
+    if (presents > watch->info.counted_before &&
+        lease_skip_events(&watch->lease, waiting->dropped_position) >= 0)
+        watch->info.counted_before = presents;
 }
 
 /* At the size limit, a new capture would delete the one that has reached it. An attach that never
@@ -256,6 +269,15 @@ static void resume(Watch *watch) {
     recording_add_late_start(&watch->recording);
 }
 
+/* Until the watch ends, a program without frames may yet present one. */
+static void finish_recording(Watch *watch) {
+    Reason note;
+
+    if (watch_find_unseen_drawing(watch, &note) && note.code != watch->end.code)
+        recording_add_note(&watch->recording, &note);
+    recording_finish(&watch->recording, watch->end.code, watch->lease.slot);
+}
+
 /* Passes news between the watch and its recorder, and acts on the recorder's status. */
 static void advance_recorder(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
@@ -285,7 +307,7 @@ static void advance_recorder(Watch *watch) {
     if (watch_has_ended(watch) || has_failed)
         sampling_stop(&watch->sampling);
     if (watch_has_ended(watch))
-        recording_finish(recording, watch->end.code, slot);
+        finish_recording(watch);
     else if (has_failed && recording_is_over(recording))
         interrupt(watch);
 
@@ -334,8 +356,13 @@ static void advance_capture(Watch *watch) {
         attach_if_placed(watch);
     if (watch->was_attached && watch_only_counts(watch) && !TAKE_AS(watch->logged_desktop, true))
         watch_log_plain(watch, REASON_DESKTOP_PROGRAM);
-    if (watch->capture_state == CAPTURE_NONE && needs_capture(watch))
-        start_capture(watch);
+    if (watch->capture_state == CAPTURE_NONE) {
+        bool is_needed = needs_capture(watch);
+
+        skip_stale_events(watch);
+        if (is_needed)
+            start_capture(watch);
+    }
 
     bool has_recorder = watch->capture_state != CAPTURE_NONE;
     if (has_recorder && watch->state == WATCH_ATTACHED)
@@ -401,10 +428,10 @@ WatchStatus watch_status(const Watch *watch) {
     WatchStatus status = {&watch->recording.status, watch->apis,        watch->surveyed.probe_count,
                           watch->was_attached,      has_capture(watch), has_file(watch)};
 
+    status.is_no_game = watch->is_no_game;
     if (!watch_has_ended(watch)) {
         status.is_resuming = awaits_retry(watch);
         status.only_counts = watch_only_counts(watch);
-        status.counted_frames = watch->lease.slot->counted;
         status.presents = watch->lease.slot->presents;
         status.calls = watch->lease.slot->calls.hits;
     }

@@ -50,10 +50,11 @@ typedef struct WatchStatus {
     bool has_capture;  /* The capture's file has been created, so clients know its id. */
     bool has_file;     /* That file has not been discarded. */
     bool is_resuming;  /* The recorder has failed, and another will be tried. */
+    bool is_no_game;   /* The watch has ended with IGNORED because of the program's libraries. */
 
     /* These are zero once the watch has ended. */
     bool only_counts; /* The frames of this desktop program are counted, but not recorded. */
-    uint64_t counted_frames, presents, calls;
+    uint64_t presents, calls;
 } WatchStatus;
 
 /* A watch calls its listener when a capture's file has been created, and when it is complete. */
@@ -70,6 +71,10 @@ Watch *watch_unref(Watch *watch);
 
 /* Lets the watch place its probes. */
 void watch_permit(Watch *watch);
+
+/* Says that a rule names the program as one to watch, even if its libraries show it to be no game.
+ */
+void watch_insist(Watch *watch);
 
 /* Gives the watch the program's final name, and permits it. Recording waits for the name. */
 void watch_set_identity(Watch *watch, const Identity *identity);
@@ -98,6 +103,10 @@ const WatchRequest *watch_request(const Watch *watch);
 const CaptureInfo *watch_info(const Watch *watch);
 WatchStatus watch_status(const Watch *watch);
 void watch_capture_path(const Watch *watch, char out[PATH_MAX]);
+
+/* Returns whether a program without frames is known to draw in a way that has no present for gfxmon
+ * to count, and if so sets @why. The watch must not be over. */
+bool watch_find_unseen_drawing(const Watch *watch, Reason *why);
 
 /* Returns why the watch has ended. Until it has, the code is REASON_NONE. */
 const Reason *watch_end_reason(const Watch *watch);

@@ -5,28 +5,6 @@
 #include <string.h>
 
 /* clang-format off */
-const char *const policy_built_in[] = {
-    /* Display servers and compositors */
-    "Xorg", "Xwayland", "Xvfb", "mutter*", "kwin_*", "weston", "sway", "Hyprland", "wayfire", "labwc",
-    "river", "niri", "cage", "cosmic-comp", "muffin", "marco", "xfwm4", "gala", "budgie-wm", "picom",
-    "compton", "compiz", "enlightenment",
-    /* Desktop shells, their helpers, and terminals */
-    "gnome-shell", "plasmashell", "cinnamon", "cosmic-panel", "xfce4-panel", "krunner", "ksplashqml",
-    "kscreenlocker_greet", "sddm-greeter*", "hyprlock", "hyprpaper", "xdg-desktop-portal*", "kitty",
-    "alacritty", "wezterm-gui", "ghostty",
-    /* Browsers */
-    "firefox*", "librewolf", "thunderbird*", "chrome", "chromium", "chromium-browser", "brave",
-    "msedge", "opera", "vivaldi-bin", "epiphany", "WebKit*Process", "QtWebEngineProcess",
-    /* Steam's own windows and helpers */
-    "steam", "steam.exe", "steamwebhelper*", "gameoverlayui", "gldriverquery*", "vulkandriverquery*",
-    "fossilize_replay", "gamescope*", "mangoapp",
-    /* Wine's own programs */
-    "explorer.exe", "wineboot.exe", "winedevice.exe", "rundll32.exe", "xalia.exe",
-    /* gfxmon's own */
-    "gfxmon", "gfxmon-*",
-    NULL,
-};
-
 /* Valve's anti-cheat has no library of its own, so its games are known by name and Steam app id. */
 static const char *const anti_cheat_games[] = {
     "cs2", "csgo_linux64", "cstrike_linux64", "dota2", "tf_linux64", "deadlock.exe",
@@ -43,15 +21,40 @@ static const char *const anti_cheat_launchers[] = {
 /* These are all the names by which a rule can match a program. */
 typedef struct Names {
     char steam_app_id[24];
-    const char *all[8];
+    char unwrapped[2][PROCESS_NAME_SIZE];
+    const char *all[10];
 } Names;
+
+/* A package that puts a script in a program's place gives the program itself another name. NixOS
+ * makes it .NAME-wrapped, and adds a dot and a suffix, or an underscore, for each further script.
+ * Guix makes it .NAME-real, and Debian NAME.real. This removes all that. */
+static void unwrap(char out[PROCESS_NAME_SIZE], const char *name) {
+    static const char *const suffixes[] = {"-wrapped", "-unwrapped", "-real", ".real"};
+
+    snprintf(out, PROCESS_NAME_SIZE, "%s", name + strspn(name, "."));
+    FOREACH_ARRAY (suffix, suffixes, COUNT_OF(suffixes)) {
+        char *found = strstr(out, *suffix);
+
+        if (found && (name[0] == '.' || strcmp(found, *suffix) == 0))
+            *found = '\0';
+    }
+}
 
 static void names_init(Names *names, const Process *process, const Identity *identity) {
     *names = (Names){.all = {identity->name, process->name, process->alias, process->executable,
                              basename(process->executable), identity->origin.flatpak_id,
-                             names->steam_app_id}};
+                             names->steam_app_id, names->unwrapped[0], names->unwrapped[1]}};
+    unwrap(names->unwrapped[0], identity->name);
+    unwrap(names->unwrapped[1], process->name);
     if (identity->origin.steam_app_id)
         FORMAT(names->steam_app_id, "%" PRId64, identity->origin.steam_app_id);
+}
+
+bool policy_fits(const char *pattern, const Process *process, const Identity *identity) {
+    Names names;
+
+    names_init(&names, process, identity);
+    return rule_fits(pattern, names.all);
 }
 
 const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity) {
@@ -90,32 +93,48 @@ int policy_check_anti_cheat(const Process *process, const Identity *identity, Re
     return 0;
 }
 
-/* Returns the pattern because of which one of @names is ignored, or NULL. *@list names its list. */
-static const char *find_ignoring(const Policy *policy, uid_t uid, const char *const *names,
-                                 const char **list) {
-    const Rule *rule = rules_match(preferences_get_rules(policy->preferences, uid), names);
+/* A Match is the first pattern that decides about a program. */
+typedef struct Match {
+    const char *pattern; /* NULL if there is none */
+    bool ignore;
+    const char *list, *title; /* which list it is in, in two parts */
+} Match;
 
-    *list = rule ? "your own list" : "the daemon's configuration";
-    if (rule || (rule = rules_match(&policy->config->rules, names)))
-        return rule->ignore ? rule->pattern : NULL;
+static Match find_match(const Policy *policy, uid_t uid, const char *const *names) {
+    const Rule *own = rules_match(preferences_get_rules(policy->preferences, uid), names);
+    const Rule *rule = own ?: rules_match(&policy->config->rules, names);
 
-    *list = "the built-in list";
-    for (const char *const *pattern = policy_built_in; *pattern; pattern++)
-        if (rule_fits(*pattern, names))
-            return *pattern;
-    return NULL;
+    if (rule)
+        return (Match){rule->pattern, rule->ignore,
+                       own ? "your own list" : "the daemon's configuration", ""};
+    for (const BuiltInList *list = built_in_lists; list->title; list++)
+        for (const char *const *pattern = list->patterns; *pattern; pattern++)
+            if (rule_fits(*pattern, names))
+                return (Match){*pattern, true, "the built-in list of ", list->title};
+    return (Match){};
+}
+
+static Match match_program(const Policy *policy, const Process *process, const Identity *identity) {
+    Names names;
+
+    names_init(&names, process, identity);
+    return find_match(policy, process->owner, names.all);
 }
 
 int policy_check_ignored(const Policy *policy, const Process *process, const Identity *identity,
                          Reason *why) {
-    const char *list;
-    Names names;
+    Match match = match_program(policy, process, identity);
 
-    names_init(&names, process, identity);
-    const char *pattern = find_ignoring(policy, process->owner, names.all, &list);
-    return pattern ? reason_set(why, REASON_IGNORED, "%s fits \"%s\" in %s",
-                                identity_name(identity, process), pattern, list)
-                   : 0;
+    return match.ignore ? reason_set(why, REASON_IGNORED, "%s fits \"%s\" in %s%s",
+                                     identity_name(identity, process), match.pattern, match.list,
+                                     match.title)
+                        : 0;
+}
+
+bool policy_insists(const Policy *policy, const Process *process, const Identity *identity) {
+    Match match = match_program(policy, process, identity);
+
+    return match.pattern && !match.ignore;
 }
 
 bool policy_may_leave_alone(const Policy *policy, const Process *process,
@@ -127,17 +146,17 @@ bool policy_may_leave_alone(const Policy *policy, const Process *process,
            policy_check_ignored(policy, process, identity ?: &unknown, &(Reason){}) < 0;
 }
 
-int policy_set_ignored(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why) {
-    const char *list;
+int policy_unignore(Policy *policy, uid_t uid, const char *pattern, Reason *why) {
+    bool removed = preferences_remove_ignore(policy->preferences, uid, pattern);
 
-    if (!ignore) {
-        bool removed = preferences_remove_ignore(policy->preferences, uid, pattern);
+    if (find_match(policy, uid, (const char *[]){pattern, NULL}).ignore)
+        return policy_add_rule(policy, uid, pattern, false, why);
+    return removed ? 0 : reason_set(why, REASON_NOT_IGNORED, "\"%s\"", pattern);
+}
 
-        if (!find_ignoring(policy, uid, (const char *[]){pattern, NULL}, &list))
-            return removed ? 0 : reason_set(why, REASON_NOT_IGNORED, "\"%s\"", pattern);
-    }
-
+int policy_add_rule(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why) {
     int r = preferences_set_rule(policy->preferences, uid, pattern, ignore);
+
     if (r == -E2BIG)
         return reason_set(why, REASON_IGNORE_LIST_FULL, "the limit is %d names", RULES_MAX);
     return r < 0 ? reason_out_of_memory(why) : 0;

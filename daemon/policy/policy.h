@@ -4,15 +4,13 @@
 #pragma once
 
 #include "daemon/common/identity.h"
+#include "daemon/policy/built-in.h"
 #include "daemon/policy/preferences.h"
 
 typedef struct Policy {
     const Config *config;
     Preferences *preferences;
 } Policy;
-
-/* Auto-detect ignores these patterns unless it is told otherwise. The array ends in NULL. */
-extern const char *const policy_built_in[];
 
 /* Whether the decision may depend on the Identity, which is read from the process's memory. */
 bool policy_needs_identity(const Policy *policy, const Process *process, const Origin *origin);
@@ -25,6 +23,9 @@ int policy_check_anti_cheat(const Process *process, const Identity *identity, Re
 int policy_check_ignored(const Policy *policy, const Process *process, const Identity *identity,
                          Reason *why);
 
+/* Whether a rule says that the program is to be watched. */
+bool policy_insists(const Policy *policy, const Process *process, const Identity *identity);
+
 /* Whether auto-detect is off for the program or ignores it. @identity is NULL until it has been
  * read, and until then the answer is also true if it could depend on the identity. */
 bool policy_may_leave_alone(const Policy *policy, const Process *process, const Identity *identity);
@@ -32,5 +33,11 @@ bool policy_may_leave_alone(const Policy *policy, const Process *process, const 
 /* Returns the last of @rules that matches any of the program's names, or NULL. */
 const Rule *policy_match(const Rules *rules, const Process *process, const Identity *identity);
 
-/* This is `gfxmon ignore`, or else `gfxmon unignore`, which also overrides the defaults. */
-int policy_set_ignored(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why);
+/* Whether @pattern matches any of the program's names. */
+bool policy_fits(const char *pattern, const Process *process, const Identity *identity);
+
+/* Adds a rule to the user's own list. */
+int policy_add_rule(Policy *policy, uid_t uid, const char *pattern, bool ignore, Reason *why);
+
+/* Removes the user's rule to ignore @pattern, and overrides any other list that has it. */
+int policy_unignore(Policy *policy, uid_t uid, const char *pattern, Reason *why);

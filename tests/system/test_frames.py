@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from rig import (Rig, assert_whole, assert_whole_or_marked, counts, every, notes, proc_status,
-                 stopped, until)
+                 stopped, until, vulkan_driver)
 from vendors import egl_vendors
 
 # These tests race the programs' starts, or count frames while probes move.
@@ -128,6 +128,19 @@ def test_a_driver_that_is_loaded_later_is_seen_with_its_first_frame(rig, api):
 
 def test_a_core_profile_context_is_seen_from_its_start(rig):
     assert_whole(rig.report(rig.draw("glx", "core open frames=40").finish()), ("glx", 40))
+
+
+def test_copies_of_the_back_buffer_count_with_the_swaps(rig):
+    assert_whole(rig.report(rig.draw("glx", "open frames=10 copy frames=30").finish()), ("glx", 40))
+
+
+def test_swiftshader_gives_every_frame_although_it_has_no_unwinding_tables(rig):
+    env = vulkan_driver(rig, "/usr/lib/chromium/libvk_swiftshader.so")
+    command = ["vkcube", "--c", 50, "--width", 64, "--height", 48]
+    first = rig.draw("vulkan", "open wait frames=40", env=env).reach_wait()
+    rig.cli("list")
+    assert counts(rig.report(first.resume().finish())) == [("vulkan", 40)]
+    assert_whole(rig.report(rig.start(*command, env=env).finish()), ("vulkan", 50))
 
 
 @pytest.mark.parametrize("platform", ["", "wayland"])

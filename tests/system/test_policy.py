@@ -18,11 +18,55 @@ def verdict(rig, program, **options):
     return code
 
 
-@pytest.mark.parametrize("name", ["gnome-shell", "firefox-esr", "steamwebhelper", "gamescope"])
-def test_shells_browsers_and_steams_own_windows_are_ignored_by_default(rig, name):
+@pytest.mark.parametrize("name, title", [
+    ("gnome-shell", "desktop shells"), ("firefox-esr", "browsers"), ("steamwebhelper", "Steam's"),
+    ("kodi.bin", "video players"), ("GalaxyClient Helper.exe", "stores"),
+    (".kwin_wayland-wrapped", "display servers"), ("..gamescope-wrapped-wrapped", "display servers"),
+    (".heroic-wrapped_", "stores"), ("sway-unwrapped", "display servers")])
+def test_what_is_no_game_is_ignored_by_default(rig, name, title):
     program = draw_as(rig, name)
     assert verdict(rig, program) == "IGNORED" and rig.json("list") == []
-    assert "built-in list" in rig.log(program.pid)[0]["message"]
+    assert f"built-in list of {title}" in rig.log(program.pid)[0]["message"]
+
+
+@pytest.mark.parametrize("name", ["Kodiak", "heroic-real-time", "itchy"])
+def test_a_game_that_an_ignored_launcher_starts_is_recorded(rig, name):
+    game = shutil.copy(rig.bin / "draw-glx", rig.directory / name)
+    program = draw_as(rig, "heroic", f"open frames=40 wait exec {game} open frames=50",
+                      env={"FLATPAK_ID": "com.heroicgameslauncher.hgl"})
+    assert verdict(rig, program) == "IGNORED"
+    assert_whole(rig.report(program.resume().finish()), ("glx", 50))
+
+
+def loading(rig, *names):
+    """The steps that load a small library under each of these names."""
+    return " ".join(f"dlopen={shutil.copy(LIBRARIES / 'libXau.so.6', rig.directory / name)}"
+                    for name in names)
+
+
+@pytest.mark.parametrize("libraries, words", [(["libwlroots-0.18.so"], "a compositor"),
+                                              (["libmpv.so.2", "libQt6Quick.so.6"], "a video")])
+def test_libraries_show_what_is_no_game_until_the_user_says_otherwise(rig, libraries, words):
+    program = draw_as(rig, "novel", f"{loading(rig, *libraries)} open frames=40 wait")
+    assert verdict(rig, program) == "IGNORED"
+    assert words in rig.try_cli("doctor", program.pid).stdout
+
+    rig.cli("ignore", "something else")
+    entry, = rig.log(program.pid)
+    assert words in entry["message"] and libraries[0] in entry["message"]
+
+    rig.cli("unignore", "novel")
+    assert verdict(rig, program) is None
+
+
+def test_run_records_what_its_libraries_show_to_be_no_game(manual):
+    report = manual.json("run", "draw-glx", loading(manual, "libkwin.so.6"), "open", "frames=7")
+    assert_whole(report, ("glx", 7))
+
+
+def test_a_game_may_play_its_videos_with_libmpv(rig):
+    program = rig.draw_as("game", f"{loading(rig, 'libmpv.so.2')} open frames=40").finish()
+    assert_whole(rig.report(program), ("glx", 40))
 
 
 def test_attach_and_run_override_the_ignore_list(rig):
@@ -184,15 +228,34 @@ def test_a_desktop_program_that_draws_now_and_then_gets_no_capture(rig):
     assert rig.json("list") == [] and "DESKTOP_PROGRAM" in rig.codes(program.pid)
 
 
-def test_a_desktop_program_is_recorded_once_it_has_drawn_for_five_seconds(rig):
-    steps = "dlopen=libgtk-4.so.1 open frames=100 wait pace=10000 frames=700"
-    program = draw_as(rig, "editor", steps)
+@pytest.mark.alone
+def test_a_game_that_loads_a_toolkit_keeps_its_first_seconds(rig):
+    steps = "dlopen=libgtk-4.so.1 open interval=0 frames=100 wait nap=300 pace=10000 frames=550"
+    program = draw_as(rig, "game", steps)
     assert rig.json("list") == []
     report = rig.report(program.resume().finish())
+    assert_whole(report, ("glx", 650))
+    assert (notes(report), report["surfaces"][0]["present_mode"]) == ([], "immediate")
 
-    counted = int(report["notes"][0]["message"].split(": ")[1].split()[0])
-    assert notes(report) == ["DESKTOP_PROGRAM"] and counted > 100
-    assert counted + report["frames"] == 800
+
+def test_a_desktop_programs_old_frames_make_room_for_those_that_are_recorded(rig):
+    """The ring holds 26,000 frames, and half of that without a pause counts as steady."""
+    steps = "dlopen=libgtk-4.so.1 open " + "burst=8000 wait nap=300 burst=1 wait nap=300 " * 4
+    program = draw_as(rig, "editor", steps + "wait burst=20000")
+    for _ in range(8):
+        assert rig.json("list") == []
+        program.step()
+    report = rig.report(program.resume().finish())
+
+    dropped = int(report["notes"][0]["message"].split(": ")[1].split()[0])
+    assert (notes(report)[0], report["lost_events"]) == ("DESKTOP_PROGRAM", 0)
+    assert (dropped, report["frames"]) == (32004, 20000)
+
+
+@pytest.mark.parametrize("library", ["libdecor-gtk.so", "UnityPlayer.so", "libsteam_api.so"])
+def test_a_games_library_has_it_recorded_at_once_in_spite_of_a_toolkit(rig, library):
+    steps = f"{loading(rig, library, 'libgtk-4.so.1', 'libmpv.so.2')} open frames=40"
+    assert_whole(rig.report(rig.draw_as("game", steps).finish()), ("glx", 40))
 
 
 def test_run_records_a_desktop_program_from_its_first_frame(manual):

@@ -2,6 +2,8 @@
 /* GLX, loaded with dlopen() and without libGL, as SDL2 does it. Its own steps:
  *
  *   core        make the context with glXCreateContextAttribsARB
+ *   front       ask for a single buffer, and end each later frame with glFlush
+ *   copy        present each later frame with glXCopySubBufferMESA
  *   identify    print GL_RENDERER, a tab and GL_VERSION
  *   interval=N  glXSwapIntervalEXT
  */
@@ -16,17 +18,18 @@
 
 #define GLX(...) CALL("libGLX.so.0", __VA_ARGS__)
 
-static bool core;
+static bool core, front;
 static GLXContext context;
 static Window windows[WINDOWS_MAX];
 static typeof(&glXSwapBuffers) swap;
+static PFNGLXCOPYSUBBUFFERMESAPROC copy;
 
 static void *extension(const char *name) {
     return (void *)GLX(glXGetProcAddress, (const GLubyte *)name);
 }
 
 void api_load(void) {
-    const int wanted[] = {GLX_DOUBLEBUFFER, True, GLX_RED_SIZE, 8, None};
+    const int wanted[] = {GLX_DOUBLEBUFFER, !front, GLX_RED_SIZE, 8, None};
     int count;
     GLXFBConfig *configs = GLX(glXChooseFBConfig, x11_display(), 0, wanted, &count);
 
@@ -60,7 +63,14 @@ void api_bind(int window) {
 }
 
 void api_present(int window) {
-    swap(x11_display(), windows[window]);
+    if (front) {
+        ((typeof(&glClear))extension("glClear"))(GL_COLOR_BUFFER_BIT);
+        ((typeof(&glFlush))extension("glFlush"))();
+    } else if (copy) {
+        copy(x11_display(), windows[window], 0, 0, 16, 16);
+    } else {
+        swap(x11_display(), windows[window]);
+    }
 }
 
 void api_compile(void) {
@@ -68,12 +78,16 @@ void api_compile(void) {
 }
 
 void *api_present_function(void) {
-    return (void *)swap;
+    return library_symbol("libGLX.so.0", "glXSwapBuffers");
 }
 
 bool api_step(const char *name, const char *value, int window) {
     if (!strcmp(name, "core"))
         return core = true;
+    if (!strcmp(name, "front"))
+        return front = true;
+    if (!strcmp(name, "copy"))
+        return (copy = (PFNGLXCOPYSUBBUFFERMESAPROC)extension("glXCopySubBufferMESA")) != NULL;
     if (!strcmp(name, "identify")) {
         api_bind(window);
         return print_renderer(extension);

@@ -6,6 +6,7 @@
 #include "daemon/helpers/inspect/kinds.h"
 #include "daemon/helpers/inspect/pointers.h"
 #include "daemon/helpers/inspect/points.h"
+#include "daemon/helpers/inspect/references.h"
 
 static void add_site(Sites *sites, const Code *code, size_t function) {
     Role role = function_at(function)->role;
@@ -91,7 +92,8 @@ static void verify(const Image *image, const Question *question, Sites *sites) {
     Code code;
 
     if (image_address_of_code(image, question->site.entry, &address) &&
-        image_code(image, address, &code) && code.end && code.entry == question->site.entry)
+        image_code(image, address, &code) && code.entry == question->site.entry &&
+        (code.end || references_show_function(image, address)))
         (question->ask == ASK_VERIFY ? add_site : add_call_site)(sites, &code,
                                                                  question->site.function);
 }
