@@ -11,6 +11,7 @@
  */
 #include "bpf/annotations.h"
 #include "bpf/breakpoints.h"
+#include "bpf/desktop.h"
 #include "bpf/devices.h"
 #include "bpf/egl-damage.h"
 #include "bpf/gpu-reports.h"
@@ -35,14 +36,6 @@ char LICENSE[] __weak SEC("license") = "Dual MIT/GPL";
  */
 #define ICD_LOADER_MAGIC 0x01CDC0DE
 
-/* Returns whether a desktop program has drawn steadily for long enough to be recorded. */
-static __always_inline bool is_steady(Slot *slot, __u64 now) {
-    if ((__s64)(now - slot->last_counted) > (__s64)STEADY_PAUSE_NS)
-        slot->steady_since = now;
-    slot->last_counted = now;
-    return (__s64)(now - slot->steady_since) >= (__s64)STEADY_NS;
-}
-
 /* At a program's first present, has the probes on its Vulkan compute calls removed. */
 static __always_inline void note_drawing(Call *call) {
     Calls *calls = &call->slot->calls;
@@ -56,8 +49,8 @@ static __always_inline void note_drawing(Call *call) {
     call->event.role = call->cookie.role;
 }
 
-/* Does the bookkeeping for a present, and returns whether the present is to be recorded. */
-static __always_inline bool before_present(Call *call) {
+/* Does the bookkeeping for a present. */
+static __always_inline void before_present(Call *call) {
     Slot *slot = call->slot;
     __u64 now = call->event.time;
 
@@ -66,15 +59,12 @@ static __always_inline bool before_present(Call *call) {
                           __sync_lock_test_and_set(&slot->breakpoints_checked_at, now));
     if (!slot->calls.draws)
         note_drawing(call);
-    if (slot_only_counts(slot) && !is_steady(slot, now)) {
-        __sync_fetch_and_add(&slot->counted, 1);
-        return false;
-    }
+    if (slot_only_counts(slot) && !desktop_is_steady(call))
+        return;
 
     watchdog_note_present(call->cookie.slot, call->event.handle, call->event.tid, now);
     call_note_activity(call);
     call_expect_return(call);
-    return true;
 }
 
 /*
@@ -98,7 +88,6 @@ static __always_inline bool called_by_program(Call *call) {
     return entry == call->function;
 }
 
-/* Zink and ANGLE show GL's frames through Vulkan. Such a frame has been counted already. */
 static __always_inline bool called_by_gl_driver(const Call *call) {
     const CodeRange *ranges = call->slot->gl_drivers;
     __u64 caller;
@@ -123,8 +112,7 @@ static __always_inline void vulkan_present(Call *call) {
     }
     if (count)
         (void)READ_USER(call->event.handle, swapchains);
-    if (!before_present(call))
-        return;
+    before_present(call);
 
     __u64 modes = find_present_modes(call, info);
     read_pointer(call, &images, MEMBER(call, info, 48, 24));
@@ -222,8 +210,16 @@ static __always_inline void window_call(Call *call) {
     default:
         break;
     }
-    if (!slot_only_counts(call->slot))
-        slot_emit(call->slot, call->ring, event, sizeof(*event));
+    slot_emit(call->slot, call->ring, event, sizeof(*event));
+}
+
+/* The daemon hears of a first GLX context, which may draw into the front buffer and never present.
+ */
+static __always_inline void context_create(Call *call) {
+    __u32 api = 1U << call->cookie.api;
+
+    if (~__sync_fetch_and_or(&call->slot->begun, api) & api & 1U << API_GLX)
+        slot_notify(call->slot, call->cookie.slot, NOTICE_GLX_CONTEXT);
 }
 
 static __always_inline void dispatch(Call *call) {
@@ -234,19 +230,27 @@ static __always_inline void dispatch(Call *call) {
     case ROLE_PRESENT_STUB:
     case ROLE_PRESENT_VENDOR:
         event->handle = call->argument[1];
-        if ((call->cookie.role == ROLE_PRESENT || damage_hit_is_new_frame(call)) &&
-            before_present(call))
+        if (call->cookie.role == ROLE_PRESENT || damage_hit_is_new_frame(call)) {
+            before_present(call);
             slot_emit(call->slot, call->ring, event, EVENT_SHORT_BYTES);
+        }
         return;
     case ROLE_PRESENT_VULKAN:
+        /* Zink and ANGLE show GL's frames through Vulkan. Such a frame has been counted already. */
         if (called_by_program(call) && !called_by_gl_driver(call))
             vulkan_present(call);
+        return;
+    case ROLE_PICTURE:
+        if (called_by_gl_driver(call))
+            call->slot->driver_pictures++;
+        else
+            call->slot->other_pictures++;
         return;
     case ROLE_PRESENT_END:
         call_reach_return(call);
         return;
     case ROLE_CONTEXT_CREATE:
-        __sync_fetch_and_or(&call->slot->begun, 1U << call->cookie.api);
+        context_create(call);
         return;
     case ROLE_DEVICE_QUEUE:
         __sync_fetch_and_or(&call->slot->begun, 1U << API_VULKAN);

@@ -124,7 +124,7 @@ int BPF_PROG(on_signal_taken, int number, void *info, struct k_sigaction *action
 }
 
 static __always_inline bool records_gaps(const Slot *slot) {
-    return slot && slot->enabled && !slot_only_counts(slot);
+    return slot && slot->enabled && (!slot_only_counts(slot) || slot->presents);
 }
 
 /* A second stop signal does not move the start of the stop. */

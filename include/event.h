@@ -75,6 +75,7 @@ typedef enum Role {
     /* include/gpu-jobs.h describes these two. */
     ROLE_GPU_QUEUED,
     ROLE_GPU_DONE,
+    ROLE_PICTURE, /* an X11 request that can show a picture without a present; it is only counted */
 } Role;
 
 /* The BPF cookie of a probe on a graphics function or on the ITT collector. */
@@ -115,6 +116,8 @@ enum {
     NOTICE_BREAKPOINT_MISSING = 1 << 7,
     NOTICE_CHILD_TRAPPED = 1 << 8, /* Slot.after_childs_trap has changed */
     NOTICE_RETURN_POINTS = 1 << 9, /* Slot.returns has changed */
+    NOTICE_STALE_EVENTS = 1 << 10, /* Slot.waiting has many unwanted events */
+    NOTICE_GLX_CONTEXT = 1 << 11,  /* the program has made its first GLX context */
 };
 
 /*
@@ -141,7 +144,7 @@ typedef struct Breakpoint {
 } Breakpoint;
 
 #define BREAKPOINT_PAGES 32
-#define GL_DRIVER_RANGES 4
+#define GL_DRIVER_RANGES 6
 #define DRIVER_CODE_RANGES 4
 
 /* The part of a Slot that is about compute calls. */
@@ -164,11 +167,13 @@ typedef struct Calls {
     __u64 hits;
 } Calls;
 
-/*
- * A desktop program is recorded once it has drawn for STEADY_NS with no pause over STEADY_PAUSE_NS.
- */
-#define STEADY_NS 5000000000ULL
-#define STEADY_PAUSE_NS 250000000ULL
+/* The part of a Slot that is about a desktop program's first frames; see bpf/desktop.h. */
+typedef struct WaitingFrames {
+    __u64 first_present, last_present;
+    __u64 steady_since, steady_position; /* the time and the ring's position at the last pause */
+    __u64 dropped_position;              /* the ring's events before this position are unwanted */
+    __u64 dropped_presents;              /* the number of presents among those */
+} WaitingFrames;
 
 #define NAMES_REMEMBERED 128
 #define X11_WINDOWS_KEPT 8
@@ -195,7 +200,7 @@ typedef struct Slot {
      */
     __u32 named_apis;
 
-    /* Set for a desktop program, whose presents are only counted until it draws steadily. */
+    /* Set for a desktop program, which gets no recorder until it draws steadily. */
     __u32 desktop;
 
     /* Set if the user has asked for input latency. Otherwise no probe looks at an input event. */
@@ -225,8 +230,7 @@ typedef struct Slot {
     __u32 presented; /* a bit per Api */
     __u32 ending;    /* probed_thread has exited together with the whole process */
     __u64 presents;  /* annotations count as presents, here and in last_present */
-    __u64 counted;   /* the presents of a desktop program that were not recorded */
-    __u64 steady_since, last_counted;
+    __u64 driver_pictures, other_pictures; /* the hits of ROLE_PICTURE, by who made the call */
     __u32 notices;
     __u32 lost;
     __u64 exec_id;
@@ -244,6 +248,7 @@ typedef struct Slot {
     __u32 x11_windows[X11_WINDOWS_KEPT];                 /* a cache; see begins_vsync() */
     __u16 names_sent[NAMES_REMEMBERED];                  /* a cache; see send_name() */
 
+    WaitingFrames waiting;
     Returns returns;
     Calls calls;
     Stalls stalls;

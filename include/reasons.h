@@ -28,11 +28,11 @@
     X(AUTO_OFF, INFO, "Not watched, because auto-detect is off", \
       "Use `gfxmon attach PID` for this program, or `gfxmon auto on` for all of yours.") \
     X(IGNORED, INFO, "Not watched, because it is on the ignore list", \
-      "Use `gfxmon attach PID` this once, or `gfxmon unignore NAME` to have it watched from now on.") \
+      "Use `gfxmon attach PID` this once, or `gfxmon unignore NAME` while it runs to have it watched from now on.") \
     X(NOT_DETECTED, WARNING, "Auto-detect has not noticed the program", \
       "Auto-detect finds a driver with an unusual file name only in programs that load X11, Wayland or DRM libraries. Use `gfxmon attach PID` or `gfxmon run`.") \
-    X(DESKTOP_PROGRAM, INFO, "This is a desktop program, so its frames are only counted until it has drawn for 5 s without a pause", \
-      "To record every frame, use `gfxmon attach PID` or `gfxmon run`.") \
+    X(DESKTOP_PROGRAM, INFO, "This is a desktop program, so it is recorded only once it has drawn for 5 s without a pause", \
+      "Nothing, if it is a game: its capture will have the frames from before that too. To record it at once, use `gfxmon attach PID` or `gfxmon run`.") \
     X(ANTI_CHEAT, WARNING, "Not watched, because anti-cheat could take a probe for cheating", \
       "Leave the game unwatched. If you accept the risk of a ban, `gfxmon attach --force PID` attaches anyway.") \
     X(CODE_TRANSLATED, WARNING, "Not watched, because the program runs under a tool that translates or copies its code, where a probe would crash it", \
@@ -43,11 +43,21 @@
       "To keep a capture of such a short run, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
     X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL, Vulkan, OpenCL or CUDA driver in the process", \
-      "If the program failed as it started, see its own messages. Otherwise check that this is the process that draws, and not its launcher.") \
+      "If the program failed as it started, see its own messages. If it shows a picture, it may draw with the CPU alone, as SDL's software renderer does: choose its OpenGL or Vulkan renderer. Otherwise check that this is the process that draws, and not its launcher.") \
     X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
-      "Make sure that it is not stopped, and that its window is visible. A program that renders off screen only has no frames.") \
+      "Make sure that it is not stopped, and that its window is visible. A program that renders only off screen, or into the front buffer, has no frames.") \
     X(NEVER_PRESENTS, INFO, "gfxmon is attached, and the program uses its driver, but it has not presented a frame or launched a kernel", \
-      "A program that renders off screen has no frames. If this one does show a moving picture, check whether another of its processes draws it.") \
+      "A program that renders off screen has no frames. If this one does show a moving picture, turn on its double buffering, because drawing into the front buffer presents nothing, or check whether another of its processes draws it.") \
+    /* Why drawing gives no frames; reason_explains_silence() names the first and the last of these */ \
+    X(FRONT_BUFFER, WARNING, "The program draws into the front buffer and never swaps, so nothing shows where its frames end", \
+      "Turn on double buffering in the program. If it is your own, you can mark its frames with ITT instead.") \
+    X(CPU_DRAWING, WARNING, "The program sends finished pictures to the X server itself, as a software renderer does, so it has no presents to count", \
+      "Choose the program's OpenGL or Vulkan renderer. For SDL, set SDL_RENDER_DRIVER=opengl, or SDL_FRAMEBUFFER_ACCELERATION=1 if it draws to the window's surface.") \
+    X(OSMESA_ONLY, WARNING, "The program's only driver is OSMesa, which renders off screen into memory and presents no frames", \
+      "Have the program draw to a window through GLX, EGL or Vulkan. If it is your own, you can mark its frames with ITT instead.") \
+    X(CODE_REMAPPED, ERROR, "The program has remapped a graphics library's code into anonymous memory, as is done for huge pages, and only code in a file can be probed", \
+      "Start it without the option or the preloaded library that moves code onto huge pages, or have that leave the graphics libraries out.") \
+    /* Why frames have no times */ \
     X(NO_FRAME_TIMES, INFO, "There is no frame time, because that takes two presents in a row on one surface", \
       "Record for longer while the program is drawing.") \
     /* Why a figure is absent; reason_explains_figure() names the first and the last of these */ \

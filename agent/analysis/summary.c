@@ -92,14 +92,16 @@ static void add_notes(Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
     ReasonCode end =
         head->end_ns || head->recording ? reason_from_name(head->end_code) : REASON_RECORDER_DIED;
-    bool timed = false;
+    bool timed = false, is_explained = false;
 
+    FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count)
+        is_explained |= reason_explains_silence(note->code);
     FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count)
         timed |= frame_stats_have_average(&surface->stats);
 
     if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
-    else if (head->frames == 0 && !has_other_annotations(summary->capture) &&
+    else if (head->frames == 0 && !is_explained && !has_other_annotations(summary->capture) &&
              !summary->capture->computed.function_count)
         reason_set_plain(next_note(summary), REASON_NO_FRAMES);
     if (summary->surface_count > summary->domain_count && !timed)

@@ -88,8 +88,7 @@ void method_ignore(Call *call) {
         return;
     }
     begin_change(call);
-    if (policy_set_ignored(&call->monitor->policy, call->client->uid, pattern, ignore, &call->why) <
-        0)
+    if (monitor_set_ignored(call->monitor, call->client->uid, pattern, ignore, &call->why) < 0)
         call_give_up(call);
 }
 

@@ -44,8 +44,8 @@ cJSON *value_of_watch(const Watch *watch) {
     json_add_origin(object, &info->origin);
     cJSON_AddStringToObject(object, "via", via_name(info->via));
     json_add_apis(object, recorder->apis ?: status.apis);
-    cJSON_AddNumberToObject(
-        object, "frames", (double)(status.only_counts ? status.counted_frames : recorder->frames));
+    cJSON_AddNumberToObject(object, "frames",
+                            (double)(status.only_counts ? status.presents : recorder->frames));
     cJSON_AddNumberToObject(object, "launches", (double)recorder->launches);
     cJSON_AddNumberToObject(object, "lost_events", (double)recorder->lost);
     if (info->run[0])
@@ -120,8 +120,9 @@ cJSON *value_of_rules(const Monitor *monitor, uid_t caller) {
     const Rules *own = preferences_get_rules(monitor->policy.preferences, caller);
     cJSON *rules = cJSON_CreateArray();
 
-    for (const char *const *pattern = policy_built_in; *pattern; pattern++)
-        add_rule(rules, *pattern, true, "built-in");
+    for (const BuiltInList *list = built_in_lists; list->title; list++)
+        for (const char *const *pattern = list->patterns; *pattern; pattern++)
+            add_rule(rules, *pattern, true, "built-in");
     FOREACH_ARRAY (rule, configured->items, configured->count)
         add_rule(rules, rule->pattern, rule->ignore, "configuration");
     FOREACH_ARRAY (rule, own->items, own->count)

@@ -21,7 +21,7 @@ typedef struct CaptureInfo {
     char name[PROCESS_NAME_SIZE];
     char executable[PROCESS_PATH_SIZE];
     Origin origin;
-    int64_t counted_before; /* the frames of a desktop program before recording began */
+    int64_t counted_before; /* the earlier frames of a desktop program that are left out */
     int64_t start_ns;       /* CLOCK_MONOTONIC */
     int64_t start_unix_ns;  /* the same moment on the wall clock */
     Machine machine;

@@ -49,6 +49,11 @@ static inline bool reason_explains_figure(ReasonCode code) {
     return code >= REASON_NO_CPU_TIMES && code <= REASON_NO_SCREEN_UPDATES;
 }
 
+/* Returns whether @code names a way of drawing that gives no frames. */
+static inline bool reason_explains_silence(ReasonCode code) {
+    return code >= REASON_FRONT_BUFFER && code <= REASON_CODE_REMAPPED;
+}
+
 #define FIGURE_NOTES (REASON_NO_SCREEN_UPDATES - REASON_NO_CPU_TIMES + 1)
 
 /* Returns the code with this name, in any letter case, or REASON_NONE. */

@@ -20,6 +20,7 @@ typedef struct Diagnosis {
     Reason unwatched;    /* why it has no watch */
     pid_t drawing_child; /* a descendant that has a driver, or 0 */
     Via via;             /* how its watch was asked for, or 0 without one */
+    Reason silence;      /* how it is known to draw without frames */
     WatchStatus watch;   /* The job must not follow the pointer in this. */
 } Diagnosis;
 

@@ -20,6 +20,7 @@ void diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, uid_t caller, pid_t 
     if (watch) {
         diagnosis->via = watch_request(watch)->via;
         diagnosis->watch = watch_status(watch);
+        watch_find_unseen_drawing(watch, &diagnosis->silence);
     } else if (target) {
         target_explain(target, caller, &diagnosis->unwatched);
     }
@@ -40,9 +41,13 @@ static bool check_libraries(cJSON *checks, const Diagnosis *diagnosis, const Sur
         return true;
     }
 
-    if (diagnosis->drawing_child)
+    if (result->unseen.code)
+        why = result->unseen;
+    else if (diagnosis->drawing_child)
         reason_set(&why, REASON_NO_GRAPHICS, "it has started process %d, which has one",
                    diagnosis->drawing_child);
+    else if (diagnosis->silence.code)
+        why = diagnosis->silence;
     else if (result->apis & 1U << API_JVM)
         reason_set(&why, REASON_NO_GRAPHICS,
                    "it has a Java VM, which `gfxmon attach` profiles all the same");
@@ -82,7 +87,8 @@ static void check_watch(cJSON *checks, const Diagnosis *diagnosis) {
         checks_add(checks, "hits", CHECK_OK, "They have seen %" PRIu64 " compute call%s.",
                    watch->calls, PLURAL(watch->calls));
     else
-        checks_add_reason(checks, "hits", CHECK_FAILED, &why);
+        checks_add_reason(checks, "hits", CHECK_FAILED,
+                          diagnosis->silence.code ? &diagnosis->silence : &why);
 
     reason_set_plain(&why, REASON_DESKTOP_PROGRAM);
     if (watch->only_counts)

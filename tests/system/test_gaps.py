@@ -6,6 +6,7 @@ from rig import assert_whole, changed_code, counts, stopped, until
 pytestmark = pytest.mark.alone
 
 APIS = ["glx", "egl", "vulkan"]
+PRESENTING_LIBRARIES = {"libGLX", "libEGL", "libvulkan", "libvulkan_lvp"}
 
 
 def draw(rig, api, steps, **env):
@@ -45,9 +46,9 @@ def test_probes_come_back_after_a_program_has_discarded_its_code(idle, api, mult
     idle.start_daemon(env={} if multi_links else {
         "LD_PRELOAD": str(idle.bin / "libno_multi_links.so")})
     program = draw(idle, api, "open frames=40 wait drop-code frames=1 wait frames=50").reach_wait()
-    probed = changed_code(program.pid)
+    probed = changed_code(program.pid) & PRESENTING_LIBRARIES
     program.step()
-    until(lambda: changed_code(program.pid) == probed, "the breakpoints")
+    until(lambda: probed and changed_code(program.pid) >= probed, "the breakpoints")
     idle.cli("list")
     report = idle.report(program.resume().finish())
     assert report["frames"] in (90, 91) and gap_kinds(report) == {"unwatched"}
@@ -75,7 +76,7 @@ def test_the_loss_of_one_apis_probes_is_noticed_while_another_draws(rig):
 def test_probes_come_back_when_code_is_discarded_before_the_first_frame(rig):
     program = draw(rig, "glx", "open wait drop-code wait frames=50").reach_wait()
     rig.cli("list")
-    probed = changed_code(program.pid)
+    probed = changed_code(program.pid) & PRESENTING_LIBRARIES
     program.step()
-    until(lambda: changed_code(program.pid) == probed, "the breakpoints")
+    until(lambda: probed and changed_code(program.pid) >= probed, "the breakpoints")
     assert rig.report(program.resume().finish())["frames"] == 50
