@@ -2,7 +2,8 @@
 /* An OpenGL program that stalls in its driver, as rounds.h describes. These stalls compile shaders:
  *
  *   link       link a new program and draw with it
- *   variant    draw with an old program and a new alpha test, which drivers build into the shader
+ *   variant    draw with an old program and a new alpha test, which drivers build into the shader.
+ *              There are six such tests
  *   fixed      draw without a program, in ways for which the driver has to write new shaders
  *
  * These do other work in the driver:

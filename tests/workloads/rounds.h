@@ -13,7 +13,9 @@
 
 #define FRAME_US 4000
 #define FRAMES_BEFORE 80
-#define FRAMES_BETWEEN 40
+
+/* Stalls that came more often would use up what gfxmon may spend on looking at them. */
+#define FRAMES_BETWEEN 120
 
 #define STALL_NS (60 * NS_PER_MS)
 

@@ -13,7 +13,7 @@ ZINK_IN_ORDER = {**ZINK, "ZINK_DEBUG": "noreorder"}
 
 @pytest.mark.parametrize("env", [RADV, {}], ids=["radv", "lavapipe"])
 def test_each_sort_of_pipeline_is_a_compile(rig, env):
-    found = play(rig, "pipelines", PIPELINES, env, 5)
+    found = play(rig, "pipelines", PIPELINES, env, 3)
     assert_only_compiles_are_called_so(found)
     assert usual(found["rays"], lambda each: each["function"]) == "compile_rays"
     assert usual(found["rays"], lambda each: "vkCreateRayTracingPipelinesKHR" in each["stack"])
@@ -25,4 +25,4 @@ def test_each_sort_of_pipeline_is_a_compile(rig, env):
                          ids=["radeonsi", "zink", "llvmpipe"])
 def test_opengl_compiles_at_the_link_at_the_draw_and_on_other_threads(rig, env, stalls):
     assert_only_compiles_are_called_so(
-        play(rig, "gl-programs", ["link", "fixed", *stalls, "draws", "uploads"], env, 5))
+        play(rig, "gl-programs", ["link", "fixed", *stalls, "draws", "uploads"], env, 3))
