@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The input is a library. Every place where the inspector would put a probe must be code. */
+#include <search.h>
+
 #include "daemon/helpers/inspect/lookup.h"
+#include "daemon/helpers/unwind/core/compilers.h"
+#include "daemon/helpers/unwind/dispatch.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_in_code(const Image *image, uint64_t offset, uint64_t size) {
@@ -54,6 +58,20 @@ static void try_returns(const Image *image, uint64_t entry) {
     }
 }
 
+/* The unwinder searches a driver for its compiler. No small input has NIR's tables, so the second
+ * search is given one that nothing refers to, and follows every call. */
+static void search_as_driver(const Image *image) {
+    Compiler compilers[] = {{}, {true, {{1, 2}}}};
+
+    FOREACH_ARRAY (compiler, compilers, COUNT_OF(compilers)) {
+        FOREACH_ARRAY (segment, image->segments, image->segment_count)
+            compiler_has_function(compiler, image, "",
+                                  (Extent){segment->p_vaddr, segment->p_vaddr + segment->p_filesz});
+        tdestroy(compiler->callees, free);
+    }
+    dispatch_find_slot(image, "eglSwapBuffersWithDamageKHR");
+}
+
 bool fuzz_read(const uint8_t *bytes, size_t size) {
     _cleanup_(freep) char *copy = fuzz_copy(bytes, size);
     _cleanup_(image_close) Image image;
@@ -64,6 +82,7 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     if (!image_adopt(&image, elf_memory(copy, size)))
         return false;
 
+    search_as_driver(&image);
     lookup_sites(&image, -1, &(Question){ASK_KINDS}, &kinds);
     REQUIRE(sites_valid(&kinds) && !kinds.count && !kinds.call_count);
 
