@@ -22,6 +22,9 @@
 #define LIMITER_CHECKUPS_MIN 2
 #define LIMITER_CHECKUPS_AROUND 16
 
+/* A count of samples may be short by this many. */
+#define SAMPLES_MISSED_MAX 2
+
 /* A Route is the way that the path has taken to a thread. */
 typedef struct Route {
     Chain waiters;
@@ -147,21 +150,23 @@ static ThreadState state_in(const ThreadWait *wait) {
                                     : THREAD_BLOCKED;
 }
 
-static Route through(const Route *route, const ThreadWait *wait) {
+/* Where a translator's thread waits for work is of no interest, so its link has no stack. */
+static Route through(const CaptureEvidence *evidence, const Route *route, const ThreadWait *wait) {
     Route longer = {route->waiters, route->waiters.length ? route->state : state_in(wait)};
+    StackId stack = is_idle(evidence, wait->kind, wait->stack) ? 0 : wait->stack;
 
     longer.waiters.links[longer.waiters.length++] =
-        (ChainLink){wait->tid, CAUSE_LOCK, wait->stack, wait_spins(wait->kind)};
+        (ChainLink){wait->tid, CAUSE_LOCK, stack, wait_spins(wait->kind)};
     return longer;
 }
 
-/* The samples that found a thread of the process waiting for a CPU. */
+/* A RivalCount counts the samples that found a thread of the process waiting for a CPU. */
 typedef struct RivalCount {
     double all, others; /* the others found another program on that CPU */
     uint32_t tid;       /* a thread that waited for another program */
 } RivalCount;
 
-static RivalCount find_rivals(const CaptureEvidence *evidence, Span span) {
+static RivalCount count_rivals(const CaptureEvidence *evidence, Span span) {
     RivalCount count = {};
 
     for (size_t i = SORTED_FIND(evidence->rivals, evidence->rival_count, span.start_ns);
@@ -175,20 +180,48 @@ static RivalCount find_rivals(const CaptureEvidence *evidence, Span span) {
     return count;
 }
 
-/* Returns how much of @span the driver's threads lost to other programs, and sets *@tid to one of
- * those threads. On the path they ran for @running_ns, and had no CPU for @runnable_ns. Threads
- * that share out their work also lose time off the path, where one takes over from another. */
-static double time_lost_to_rivals(const CaptureEvidence *evidence, Span span, double running_ns,
-                                  double runnable_ns, uint32_t *tid) {
-    RivalCount rivals = find_rivals(evidence, span);
-    size_t samples = SORTED_FIND(evidence->samples, evidence->sample_count, span.end_ns) -
-                     SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns);
+/* DriverWork sums up what the driver's threads did on the path during one wait for them. */
+typedef struct DriverWork {
+    double time_ns[CAUSE_COUNT];
+    double compiler_runnable_ns; /* how long those that compile had no CPU */
+    ChainLink starved;           /* the one that had no CPU for longest at a time */
+    double starved_ns;
+} DriverWork;
 
-    *tid = rivals.tid;
-    if (!rivals.others)
-        return 0;
-    return fmax(runnable_ns * rivals.others / rivals.all,
-                (running_ns + runnable_ns) * rivals.others / (rivals.others + (double)samples));
+static void add_work(DriverWork *work, const CaptureEvidence *evidence, const Segment *segment) {
+    const ChainLink *end = chain_end(&segment->chain);
+
+    work->time_ns[end->cause] += segment->time_ns;
+    if (end->cause != CAUSE_SCHEDULING)
+        return;
+    if (compiles(evidence, end->tid, end->stack))
+        work->compiler_runnable_ns += segment->time_ns;
+    if (segment->time_ns > work->starved_ns) {
+        work->starved.tid = end->tid;
+        work->starved_ns = segment->time_ns;
+    }
+}
+
+/* Returns how much of @span the driver's threads lost to other programs, and not to each other.
+ * Each of three estimates can miss some of that, so the largest counts. */
+static double time_lost_to_rivals(const CaptureEvidence *evidence, Span span,
+                                  const DriverWork *work, RivalCount rivals) {
+    double samples =
+        (double)(SORTED_FIND(evidence->samples, evidence->sample_count, span.end_ns) -
+                 SORTED_FIND(evidence->samples, evidence->sample_count, span.start_ns));
+    double runnable_ns = work->time_ns[CAUSE_SCHEDULING];
+    double running_ns = work->time_ns[CAUSE_CPU] + work->time_ns[CAUSE_COMPILE];
+
+    /* A thread cannot wait behind the process's other threads for longer than those run. */
+    double unexplained_ns = runnable_ns - ((samples + SAMPLES_MISSED_MAX) * SAMPLE_NS - running_ns);
+    double seen_ns = runnable_ns * rivals.others / fmax(rivals.all, 1);
+
+    /* Threads that share out their work also lose time off the path, where one takes over from
+     * another. */
+    double shared_ns =
+        (work->time_ns[CAUSE_CPU] + runnable_ns) * rivals.others / fmax(rivals.others + samples, 1);
+
+    return fmax(fmax(unexplained_ns, seen_ns), shared_ns);
 }
 
 /* To a thread that waits for the driver, the driver's own threads are part of the driver. So the
@@ -199,39 +232,34 @@ static void fold_into_driver(CriticalPath *path, size_t first, const Route *rout
                              const ThreadWait *wait, ChainLink link, Span span) {
     const CaptureEvidence *evidence = path->evidence;
     size_t count = TAKE_AS(path->count, first);
-    double rest_ns = length_of(span), time_ns[CAUSE_COUNT] = {}, compiler_runnable_ns = 0;
-    ChainLink starved = {.cause = CAUSE_SCHEDULING};
+    RivalCount rivals = count_rivals(evidence, span);
+    DriverWork work = {.starved = {rivals.tid, CAUSE_SCHEDULING}};
+    Route longer = through(evidence, route, wait);
+    double rest_ns = length_of(span);
 
     for (size_t i = first; i < count; i++) {
         const Segment *segment = &path->segments[i];
-        const ChainLink *end = chain_end(&segment->chain);
 
-        if (!stack_own_call(evidence, end->stack)) {
-            time_ns[end->cause] += segment->time_ns;
-            if (end->cause == CAUSE_SCHEDULING && compiles(evidence, end->tid, end->stack)) {
-                compiler_runnable_ns += segment->time_ns;
-                starved.stack = end->stack;
-            }
+        if (!stack_own_call(evidence, chain_end(&segment->chain)->stack)) {
+            add_work(&work, evidence, segment);
         } else if (!link.spins) {
             rest_ns -= segment->time_ns;
             path->segments[path->count++] = *segment;
         }
     }
 
-    double runnable_ns = time_ns[CAUSE_SCHEDULING];
-    double starved_ns =
-        time_lost_to_rivals(evidence, span, time_ns[CAUSE_CPU], runnable_ns, &starved.tid);
+    double lost_ns = time_lost_to_rivals(evidence, span, &work, rivals);
     double compile_ns =
-        time_ns[CAUSE_COMPILE] + fmin(compiler_runnable_ns, fmax(runnable_ns - starved_ns, 0));
-    Route longer = through(route, wait);
+        work.time_ns[CAUSE_COMPILE] +
+        fmin(work.compiler_runnable_ns, fmax(work.time_ns[CAUSE_SCHEDULING] - lost_ns, 0));
 
-    add_segment(path, &longer, starved, THREAD_RUNNABLE, span.start_ns, starved_ns);
+    add_segment(path, &longer, work.starved, THREAD_RUNNABLE, span.start_ns, lost_ns);
     add_segment(path, route, link, state_in(wait), span.start_ns,
-                rest_ns - starved_ns - compile_ns - time_ns[CAUSE_IO]);
+                rest_ns - lost_ns - compile_ns - work.time_ns[CAUSE_IO]);
     link.cause = CAUSE_COMPILE;
     add_segment(path, route, link, state_in(wait), span.start_ns, compile_ns);
     link.cause = CAUSE_IO;
-    add_segment(path, route, link, state_in(wait), span.start_ns, time_ns[CAUSE_IO]);
+    add_segment(path, route, link, state_in(wait), span.start_ns, work.time_ns[CAUSE_IO]);
 }
 
 static bool is_collector(const CaptureEvidence *evidence, const Sample *sample) {
@@ -310,7 +338,7 @@ static void follow_wait(CriticalPath *path, const Route *route, const ThreadWait
 
     if (wait->waker && wait->kind != WAIT_DISK && link.cause != CAUSE_GC &&
         route->waiters.length + 1 < CHAIN_MAX) {
-        Route longer = through(route, wait);
+        Route longer = through(path->evidence, route, wait);
 
         follow(path, &longer, wait->waker, span);
         if (in_driver)
@@ -329,7 +357,7 @@ static void add_runnable(CriticalPath *path, const Route *route, const ThreadWai
     ChainLink link = {wait->tid, CAUSE_SCHEDULING, wait->stack};
 
     if (route->waiters.length && route->state == THREAD_RUNNING &&
-        !find_rivals(path->evidence, span).others)
+        !count_rivals(path->evidence, span).others)
         link = link_of_look(path->evidence, wait->tid, WAIT_NONE, wait->stack);
     add_segment(path, route, link, THREAD_RUNNABLE, span.start_ns, length_of(span));
 }

@@ -25,6 +25,28 @@ static bool is_template(const char *name) {
     return false;
 }
 
+/* A function without a symbol is named after its module and its address. */
+static bool has_symbol(const StackFunction *function) {
+    return !strstr(function->name, "+0x");
+}
+
+/* Picks a call from a stack without the program's own code. Every wait ends in the same few
+ * functions of the C library, so a driver's function says more. */
+static const StackCall *call_in_library(const CaptureEvidence *evidence, StackId stack) {
+    const StackCall *unnamed = NULL;
+
+    FOREACH_CALL (call, evidence, stack) {
+        const StackFunction *function = &evidence->functions[call->function];
+
+        if (!(1U << function->role & (ROLE(DRIVER) | ROLE(COMPILER) | ROLE(DISPLAY))))
+            continue;
+        if (has_symbol(function))
+            return call;
+        unnamed = unnamed ?: call;
+    }
+    return unnamed ?: &evidence->stacks[stack];
+}
+
 const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack) {
     static const StackCall none;
 
@@ -32,7 +54,7 @@ const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack
         if (evidence->functions[call->function].role == CODE_OWN &&
             !is_template(evidence->functions[call->function].name))
             return call;
-    return stack ? stack_own_call(evidence, stack) ?: &evidence->stacks[stack] : &none;
+    return stack ? stack_own_call(evidence, stack) ?: call_in_library(evidence, stack) : &none;
 }
 
 static unsigned roles_below_own(const CaptureEvidence *evidence, StackId stack) {

@@ -10,8 +10,8 @@
 const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);
 
 /* Returns the call to name in a report. That is the innermost in the program's own code, preferably
- * not in a standard template, or else the innermost of all. An empty stack gives a call whose
- * function is 0. */
+ * not in a standard template, or else in a driver or a display library, or else the innermost of
+ * all. An empty stack gives a call whose function is 0. */
 const StackCall *stack_named_call(const CaptureEvidence *evidence, StackId stack);
 
 /* Tells whether the program's own code has called into the graphics driver or a display library. */

@@ -193,8 +193,9 @@ NAMED bake_and_signal(void) {
 }
 
 static inline __attribute__((always_inline)) void await_event(Job *signaller, uint64_t timeout_ns) {
-    _cleanup_(closep) int device = open("/dev/ntsync", O_RDONLY | O_CLOEXEC);
+    static int device;
 
+    device = device ?: open("/dev/ntsync", O_RDONLY | O_CLOEXEC);
     event = event ?: ioctl(device, NTSYNC_CREATE_EVENT, &(uint64_t){0});
     if (event < 0)
         err(EXIT_FAILURE, "ntsync");
