@@ -5,7 +5,8 @@ from rig import Rig, some
 Chain = tuple[tuple[str, str | None], ...]
 
 
-def usual_chains(rig: Rig, plants: list[str], env: dict[str, str] | None = None) -> dict[str, Chain]:
+def usual_chains(rig: Rig, plants: list[str],
+                 env: dict[str, str] | None = None) -> dict[str, Chain]:
     """Gives each plant's most frequent chain. A busy machine can rob any stall of its evidence, or
     of its CPU, so a chain that ends in waiting for a CPU counts only if there is no other."""
     program = rig.start("waiter", 4, *plants, env=env).finish()

@@ -1,4 +1,4 @@
-"""How spins, translators' threads and a driver's threads without a CPU lead to a stutter's cause."""
+"""How spins, translators' threads and a driver's threads without a CPU lead to a cause."""
 import pytest
 
 from engine import chain

@@ -130,8 +130,16 @@ NAMED work_in_driver(void) {
     KEEP_FRAME();
 }
 
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+
+    if (!value)
+        errx(EXIT_FAILURE, "%s is not set", name);
+    return value;
+}
+
 static void signal_server(int signal) {
-    if (kill((pid_t)strtol(getenv("SLOW_SERVER"), NULL, 10), signal) < 0)
+    if (kill((pid_t)strtol(setting("SLOW_SERVER"), NULL, 10), signal) < 0)
         err(EXIT_FAILURE, "kill");
 }
 
@@ -142,7 +150,7 @@ static void resume_server(void) {
 
 /* Opens the slow file with nothing of it in memory, and stops its server for one stall. */
 static int open_then_stall(void) {
-    int fd = open(getenv("SLOW_FILE"), O_RDONLY | O_CLOEXEC);
+    int fd = open(setting("SLOW_FILE"), O_RDONLY | O_CLOEXEC);
 
     if (fd < 0)
         err(EXIT_FAILURE, "open");
@@ -170,21 +178,23 @@ NAMED map_file(void) {
 }
 
 NAMED stat_file(void) {
-    _cleanup_(closep) int fd = open_then_stall();
+    int fd = open_then_stall();
     char missing[PATH_MAX];
 
-    FORMAT(missing, "%s.missing", getenv("SLOW_FILE"));
+    FORMAT(missing, "%s.missing", setting("SLOW_FILE"));
     stat(missing, &(struct stat){});
+    close(fd);
 }
 
 NAMED list_files(void) {
-    _cleanup_(freep) char *path = strdup(getenv("SLOW_FILE"));
+    _cleanup_(freep) char *path = strdup(setting("SLOW_FILE"));
     DIR *directory = opendir(dirname(path));
-    _cleanup_(closep) int fd = open_then_stall();
+    int fd = open_then_stall();
 
     if (!directory || !readdir(directory))
         err(EXIT_FAILURE, "readdir");
     closedir(directory);
+    close(fd);
 }
 
 NAMED bake_and_signal(void) {
