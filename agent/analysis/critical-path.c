@@ -290,8 +290,11 @@ static ChainLink link_of_wait(const CaptureEvidence *evidence, const ThreadWait 
     ChainLink link = {wait->tid, cause_of_wait(evidence, wait->kind, wait->stack), wait->stack,
                       wait_spins(wait->kind)};
 
-    if (wait->kind && stack_shows(evidence, wait->stack, ACTIVITY_HELD) &&
-        is_sampled(evidence, span, COLLECTING_SHARE_MIN, is_collector))
+    /* Only its stack tells a wait for the display server from one for any other process. */
+    if (wait->kind == WAIT_TRANSFER && !wait->stack)
+        link.cause = CAUSE_UNKNOWN;
+    else if (wait->kind && stack_shows(evidence, wait->stack, ACTIVITY_HELD) &&
+             is_sampled(evidence, span, COLLECTING_SHARE_MIN, is_collector))
         link.cause = CAUSE_GC;
     else if (link.cause == CAUSE_PRESENT && wait->kind == WAIT_FUTEX && !wait->waker &&
              is_sampled(evidence, span, COMPILING_SHARE_MIN, is_compiler_thread))

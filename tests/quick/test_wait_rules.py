@@ -113,3 +113,7 @@ def test_a_window_librarys_wait_for_the_compositor_is_present(stutter):
     swapping = Call("libSDL2-2.0.so.0+0x126410", "libSDL2-2.0.so.0", "system")
     assert chain(stutter(stalled(waits(60, "compositor", "main", swapping, POLL)))) == [
         ("present", "main")]
+
+
+def test_a_wait_for_another_process_without_a_stack_has_no_cause(stutter):
+    assert chain(stutter(stalled(waits(60, "transfer")))) == [("unknown", None)]
