@@ -201,7 +201,8 @@ class TestFunction:
         "not generated code without a name": (
             ("main", "run_script", Call("[generated code]", None, "generated")), "run_script"),
         "generated code with a name": (("main", Call("Script.update", None)), "Script.update"),
-        "the system's if there is no other": ((DRIVER, MEMCPY), "memcpy"),
+        "the system's if there is no other": ((MEMCPY,), "memcpy"),
+        "but rather the driver's": ((DRIVER, MEMCPY), "si_flush"),
     })
     def test_the_function_is_the_innermost_in_the_programs_own_code(self, stutter, stack, function):
         assert chain(stutter(stalled(runs(60, *stack)))) == [("cpu", function)]
