@@ -91,7 +91,7 @@ static void settle(Account *account, ThreadState state, double seen_ns, double l
             entry->lost_ns *= lost_ns / entered_ns;
         return;
     }
-    if (lost_ns - entered_ns > entries[otherwise].lost_ns)
+    if (lost_ns - entered_ns > entries[otherwise].lost_ns && otherwise != CAUSE_COMPILE)
         entries[otherwise].seen = (Segments){};
     entries[otherwise].lost_ns += lost_ns - entered_ns;
 }
@@ -142,6 +142,13 @@ static bool has_waited_for_driver(const Account *account, Segments all, double l
                                     account->present->time_ns);
 }
 
+/* Ordinary frames do not compile. So if the thread was mostly found compiling, even a few samples
+ * speak for the rest of its running. */
+static bool was_compiling(const Account *account, Segments all) {
+    return account->entries[THREAD_RUNNING][CAUSE_COMPILE].seen.time_ns >
+           segments_in_state(all, THREAD_RUNNING).time_ns / 2;
+}
+
 static void divide_by_counts(Account *account, Segments all) {
     double lost_ns[THREAD_STATES], seen_ns[THREAD_STATES];
 
@@ -150,7 +157,8 @@ static void divide_by_counts(Account *account, Segments all) {
         seen_ns[state] = enter_evidence(account, all, state);
     extend_first_wait(account, lost_ns[THREAD_BLOCKED] - seen_ns[THREAD_BLOCKED]);
 
-    settle(account, THREAD_RUNNING, seen_ns[THREAD_RUNNING], lost_ns[THREAD_RUNNING], CAUSE_CPU);
+    settle(account, THREAD_RUNNING, seen_ns[THREAD_RUNNING], lost_ns[THREAD_RUNNING],
+           was_compiling(account, all) ? CAUSE_COMPILE : CAUSE_CPU);
     settle(account, THREAD_RUNNABLE, seen_ns[THREAD_RUNNABLE], lost_ns[THREAD_RUNNABLE],
            CAUSE_SCHEDULING);
     settle(account, THREAD_BLOCKED, seen_ns[THREAD_BLOCKED], lost_ns[THREAD_BLOCKED],
@@ -285,9 +293,9 @@ static void find_place(Blame *blame, const Account *account, size_t item) {
     blame->function = stack_named_call(evidence, *stack)->function;
 }
 
-/* Returns the program that ran in the thread's place more often than all others together, or
- * NULL. */
-static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
+/* Returns what ran in the place of the program's threads more often than all others together, or
+ * NULL. The program's own threads count only if @with_own. */
+static const char *find_rival(const CaptureEvidence *evidence, Span frame, bool with_own) {
     size_t first = SORTED_FIND(evidence->rivals, evidence->rival_count, frame.start_ns);
     size_t end = SORTED_FIND(evidence->rivals, evidence->rival_count, frame.end_ns);
     const Rival *rivals = evidence->rivals;
@@ -295,7 +303,8 @@ static const char *find_rival(const CaptureEvidence *evidence, Span frame) {
 
     while (vote_goes_on(&vote))
         for (size_t i = first; i < end; i++)
-            if (vote_cast(&vote, strcmp(rivals[i].name, rivals[vote.leader].name) == 0))
+            if ((with_own || !rivals[i].is_own) &&
+                vote_cast(&vote, strcmp(rivals[i].name, rivals[vote.leader].name) == 0))
                 vote.leader = i;
     return vote_is_won(&vote) ? rivals[vote.leader].name : NULL;
 }
@@ -320,7 +329,9 @@ int blame_find(Blame *blame, const Capture *capture, const Present *present, Usu
 
     find_place(blame, &account, set_shares(blame, &account));
     if (blame->shares[CAUSE_SCHEDULING] >= RIVAL_SHARE_MIN)
-        blame->rival = find_rival(&capture->evidence, frame);
+        blame->rival =
+            find_rival(&capture->evidence, frame,
+                       2 * blame->own_shares[CAUSE_SCHEDULING] > blame->shares[CAUSE_SCHEDULING]);
     path_clear(&account.path);
     return account.path.out_of_memory ? -ENOMEM : 0;
 }

@@ -10,10 +10,11 @@
 #define CHECKUPS_AROUND 32
 #define CHECKUPS_MIN 4
 
-/* The driver must have at least this many of the waits that those checkups found, and this
- * share. */
+/* The driver must have at least this many of the waits that those checkups found, and this share.
+ * A frame limiter does not sleep in a late frame, so a sleep weighs less than other waits. */
 #define DRIVER_WAITS_MIN 2
 #define DRIVER_SHARE_MIN 0.75
+#define SLEEP_WEIGHT 0.1
 
 typedef struct Checkups {
     const Checkup *items;
@@ -73,7 +74,8 @@ bool usual_wait_is_for_driver(Usual usual, const CaptureEvidence *evidence, int6
     FOREACH_ARRAY (checkup, checkups.items, checkups.count) {
         Cause cause = link_of_checkup(evidence, checkup).cause;
 
-        waits += checkup->kind && cause != CAUSE_SCHEDULING;
+        if (checkup->kind && cause != CAUSE_SCHEDULING && cause != CAUSE_CPU)
+            waits += cause == CAUSE_SLEEP ? SLEEP_WEIGHT : 1;
         for_driver += cause == CAUSE_PRESENT;
     }
     return for_driver >= fmax(DRIVER_WAITS_MIN, waits * DRIVER_SHARE_MIN);

@@ -311,10 +311,14 @@ class TestOrdinaryWork:
 class TestUnseenWaits:
     """A usual frame takes 30 ms and is blocked for 25. The late one was so before it was seen."""
     FOR_DRIVER, FOR_JOBS = ("futex", ("swap", DRIVER, FUTEX)), ("futex", ("join", FUTEX))
+    LIMITER = ("sleep", ("limit_rate", NANOSLEEP))
 
     @cases("ms, seen, checkups, cause", {
         "it waits only for the driver": (50, runs(4, "draw"), [FOR_DRIVER] * 8, "present"),
         "also for its threads": (50, runs(4, "draw"), [FOR_DRIVER, FOR_JOBS] * 4, "unknown"),
+        "also for its limiter": (50, runs(4, "draw"), [FOR_DRIVER, LIMITER] * 4, "present"),
+        "nearly always for that": (50, runs(4, "draw"), [FOR_DRIVER] * 2 + [LIMITER] * 20,
+                                   "unknown"),
         "nothing is known of it": (50, runs(4, "draw"), [], "unknown"),
         "this frame reads": (50, waits(1, "disk", "load", READ), [FOR_DRIVER] * 8, "unknown"),
         "too much is unseen": (95, runs(4, "draw"), [FOR_DRIVER] * 8, "unknown"),
@@ -365,6 +369,10 @@ class TestCounts:
             LATE, runs(compile_ms, *compiling), has_no_cpu(95 - compile_ms, *compiling))
         found = stutter(capture)
         assert (chain(found), shares(found)) == ([(expected[0][0], "link")], expected)
+
+    def test_a_compile_that_was_hardly_seen_has_all_the_running(self, stutter):
+        found = stutter(self.late(100, 0).add_stall(LATE, runs(6, "link", DRIVER, COMPILER)))
+        assert (chain(found), shares(found)) == ([("compile", "link")], [("compile", 100)])
 
     def test_running_goes_to_what_a_profile_has_sampled(self, stutter):
         capture = self.late(72, 0)
