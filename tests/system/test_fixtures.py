@@ -2,7 +2,7 @@
 
 Those of programs were recorded with MaxSizePerCapture=300K, so they have folded minutes. Never make
 them anew: a later format gets captures of its own. A report or a row may gain keys, but keeps those
-it had.
+it had. Only the judgement of the stutters may change, with its rules.
 """
 import csv
 import fcntl
