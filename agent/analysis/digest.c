@@ -74,8 +74,10 @@ static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Serie
 }
 
 /* Time spent waiting for a CPU says more about the machine than about the program, so it is left
- * out of the program's own lost time. */
-static void add_lost_time(RunDigest *digest, const Groups *groups, const Series *series) {
+ * out of the program's own lost time. Dips count too, or a run would look better once its stutters
+ * had grown into one. */
+static void add_lost_time(RunDigest *digest, const Summary *summary, const Series *series) {
+    const Groups *groups = &summary->groups;
     double folded_ms = series->folded_freezes.total / NS_PER_MS, total_ms = folded_ms, most_ms = 0;
 
     for (size_t i = 0; i < groups->hitch_count; i++) {
@@ -92,7 +94,9 @@ static void add_lost_time(RunDigest *digest, const Groups *groups, const Series 
         if (hitch->duration_ms < FREEZE_MS)
             most_ms = fmax(most_ms, own_ms);
     }
-    digest->record.figures[RUN_LOST_MS] = groups->lost_ms + folded_ms;
+    FOREACH_ARRAY (dip, summary->dips.items, summary->dips.count)
+        total_ms += dip->cause == CAUSE_SCHEDULING ? 0 : dip->lost_ms;
+    digest->record.figures[RUN_LOST_MS] = groups->lost_ms + summary->dips.lost_ms + folded_ms;
     digest->record.figures[RUN_OWN_LOST_MS] = total_ms;
     digest->costs[COST_CHANCE_HITCH_MS] = most_ms;
 }
@@ -121,7 +125,7 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
     if (!frame_stats_have_average(stats))
         return 0;
 
-    add_lost_time(digest, &summary->groups, surface->series);
+    add_lost_time(digest, summary, surface->series);
     FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
         digest->record.stutters[group->kind.cause] += (double)group->count;
 

@@ -38,6 +38,13 @@ static int compare_hitches(const void *a, const void *b) {
     return COMPARE((*(const Hitch **)a)->span.start_ns, (*(const Hitch **)b)->span.start_ns);
 }
 
+bool stack_calls_display_server(const CaptureEvidence *evidence, StackId stack) {
+    FOREACH_CALL (call, evidence, stack)
+        if (evidence->functions[call->function].role == CODE_DISPLAY)
+            return true;
+    return false;
+}
+
 bool function_has_name(const CaptureEvidence *evidence, FunctionId function) {
     return function && !strstr(evidence->functions[function].name, "+0x");
 }
@@ -58,7 +65,9 @@ StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
     StutterKind kind =
         stutter_kind(evidence, culprit->cause, blame->function, culprit->stack, blame->rival);
 
-    return (StutterGroup){kind, blame->function, false, 1, hitch->lost_ms, hitch};
+    return (StutterGroup){kind, blame->function, false, 1, hitch->lost_ms, hitch,
+.seen_ms = culprit->stack ? hitch->lost_ms : 0,
+.at_server_ms = stack_calls_display_server(evidence, culprit->stack) ? hitch->lost_ms : 0};
 }
 
 static int compare_kinds(const void *left, const void *right) {
@@ -72,8 +81,8 @@ static int compare_losses(const void *left, const void *right) {
                ?: compare_kinds(left, right);
 }
 
-static bool is_plain(const StutterKind *kind) {
-    return compare_kinds(kind, &(StutterKind){kind->cause}) == 0;
+bool stutter_kinds_are_equal(const StutterKind *a, const StutterKind *b) {
+    return compare_kinds(a, b) == 0;
 }
 
 /* Adds the stutters of @part to @group, which keeps only what the two have in common. */
@@ -91,6 +100,8 @@ static void absorb(StutterGroup *group, const StutterGroup *part) {
         group->worst = part->worst;
     group->count += part->count;
     group->lost_ms += part->lost_ms;
+    group->seen_ms += part->seen_ms;
+    group->at_server_ms += part->at_server_ms;
 }
 
 /* Turns the groups of one stutter each into a group for each kind. */
@@ -113,7 +124,7 @@ static void fold_small(Groups *groups) {
     FOREACH_ARRAY (group, groups->items, count) {
         Cause cause = group->kind.cause;
 
-        if (is_plain(&group->kind) || kept[cause] == OWN_GROUPS_MAX ||
+        if (stutter_kinds_are_equal(&group->kind, &(StutterKind){cause}) || kept[cause] == OWN_GROUPS_MAX ||
             group->lost_ms < OWN_GROUP_SHARE_MIN * groups->lost_ms) {
             absorb(&rests[cause], group);
         } else {
@@ -170,14 +181,4 @@ const StutterGroup *groups_find(const Groups *groups, const CaptureEvidence *evi
         else if (group->kind.cause == one.kind.cause && (!rest || group->is_rest))
             rest = group;
     return rest;
-}
-
-StutterGroup groups_total(const Groups *groups, Cause cause) {
-    StutterGroup total = {{cause}};
-
-    FOREACH_ARRAY (group, groups->items, groups->count)
-        if (group->kind.cause == cause)
-            absorb(&total, group);
-    total.is_rest = false;
-    return total;
 }

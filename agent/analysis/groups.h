@@ -16,11 +16,15 @@ typedef struct StutterKind {
     bool is_in_driver;   /* the CPU work was the graphics driver's */
 } StutterKind;
 
+/* Tells whether the thread is in a call to the X server or the compositor. */
+bool stack_calls_display_server(const CaptureEvidence *evidence, StackId stack);
+
 /* A function without a symbol has only its module and offset for a name. */
 bool function_has_name(const CaptureEvidence *evidence, FunctionId function);
 
 StutterKind stutter_kind(const CaptureEvidence *evidence, Cause cause, FunctionId function,
                          StackId stack, const char *rival);
+bool stutter_kinds_are_equal(const StutterKind *a, const StutterKind *b);
 
 typedef struct StutterGroup {
     StutterKind kind;
@@ -29,6 +33,7 @@ typedef struct StutterGroup {
     size_t count;
     double lost_ms;
     const Hitch *worst;
+    double seen_ms, at_server_ms; /* lost with a stack, and with one that ends at the display server */
 } StutterGroup;
 
 typedef struct Groups {
@@ -47,9 +52,6 @@ void groups_clear(Groups *groups);
 /* Returns the group that has stutters like @hitch, or NULL. */
 const StutterGroup *groups_find(const Groups *groups, const CaptureEvidence *evidence,
                                 const Hitch *hitch);
-
-/* Returns a group of all stutters with @cause, which may be empty. */
-StutterGroup groups_total(const Groups *groups, Cause cause);
 
 /* Returns a group that has only @hitch, which may also be a hang. */
 StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "agent/analysis/losses.h"
 #include "agent/analysis/work.h"
 #include "agent/report/dips.h"
 #include "agent/report/groups.h"
@@ -18,7 +19,7 @@
 #define NOTABLE_MS_MIN 20
 #define NOTABLE_MS_MAX 100
 
-/* A group speaks for its cause if it has this share of what the cause lost. */
+/* A function or a rival stands for its cause if it has this share of what the cause lost. */
 #define LEADING_SHARE_MIN 0.6
 
 /* If the stutters of unknown cause lost this many times as much as the main cost, the thing to do is
@@ -147,7 +148,7 @@ static void say_how_it_ran(Opening *opening, const Summary *summary) {
 
     if (compiles->kind == RECURRENCE_GONE_NOW)
         say(out, " %s %.0f stutters from shader compilation in the previous run did not recur.",
-            groups_total(&summary->groups, CAUSE_COMPILE).count ? "Most of the" : "The",
+            losses_add_up(summary, CAUSE_COMPILE, NULL).stutters ? "Most of the" : "The",
             compiles->stutters);
 }
 
@@ -156,6 +157,7 @@ static void conclude(Opening *opening, Remedy remedy) {
     static const char *const words[PARTIES] = {
         [PARTY_GAME] = "the game itself",
         [PARTY_DRIVER] = "the graphics driver",
+        [PARTY_GAME_OR_DRIVER] = "the game or the graphics driver",
         [PARTY_PROGRAM] = "another program",
         [PARTY_MACHINE] = "the machine",
     };
@@ -182,30 +184,8 @@ static void tell_hang(Opening *opening, const Summary *summary) {
     opening->advice = remedy_make(REMEDY_HANG, NULL);
 }
 
-/* A DipTotal adds up the dips that have one cause. */
-typedef struct DipTotal {
-    const Dip *worst;
-    size_t count;
-    double lost_ms;
-} DipTotal;
-
-static DipTotal total_dips(const Dips *dips, unsigned cause) {
-    DipTotal total = {};
-
-    FOREACH_ARRAY (dip, dips->items, dips->count)
-        if (dip->cause == cause)
-            total = (DipTotal){total.worst && total.worst->lost_ms >= dip->lost_ms ? total.worst : dip,
-                               total.count + 1, total.lost_ms + dip->lost_ms};
-    return total;
-}
-
 static double lost_ms_of(const Summary *summary) {
     return summary->groups.lost_ms + summary->dips.lost_ms;
-}
-
-static double unexplained_ms(const Summary *summary) {
-    return groups_total(&summary->groups, CAUSE_UNKNOWN).lost_ms +
-           total_dips(&summary->dips, CAUSE_UNKNOWN).lost_ms;
 }
 
 static bool is_notable(const Summary *summary, double lost_ms) {
@@ -213,77 +193,48 @@ static bool is_notable(const Summary *summary, double lost_ms) {
                            NOTABLE_MS_MAX);
 }
 
-/* Returns all stutters of the known cause that lost the most. There may be none. */
-static StutterGroup find_costliest_cause(const Groups *groups) {
-    StutterGroup most = {};
-
-    for (Cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++) {
-        StutterGroup total = groups_total(groups, cause);
-
-        if (total.lost_ms > most.lost_ms)
-            most = total;
-    }
-    return most;
+static void say_counts(char *out, const Losses *losses) {
+    if (losses->dips)
+        say(out, "%zu dip%s%s", losses->dips, PLURAL(losses->dips), losses->stutters ? " and " : "");
+    if (losses->stutters)
+        say(out, "%zu stutter%s", losses->stutters, PLURAL(losses->stutters));
 }
 
-static void say_loss(char *out, const Summary *summary, const char *title, double lost_ms) {
-    say(out, "%s lost the most time to ",
-        unexplained_ms(summary) > lost_ms ? "Of what is explained, it" : "It");
-    say_title(out, title);
-    say(out, ": %s in ", MILLISECONDS(lost_ms));
-}
+/* The cause's largest group or dip gives the advice. It gives the title too if those of its kind
+ * lost most of the cause's time. */
+static void tell_loss(Opening *opening, const Summary *summary, const Losses *total) {
+    const StutterGroup *group = total->group;
+    const Dip *dip = total->dip && (!group || total->dip->lost_ms > group->lost_ms) ? total->dip : NULL;
+    StutterKind kind = dip ? dip_kind(&summary->capture->evidence, dip) : group->kind;
+    Losses part = losses_add_up(summary, dip ? dip->cause : kind.cause, &kind);
+    bool part_leads = part.lost_ms >= LEADING_SHARE_MIN * total->lost_ms &&
+                      (dip || !group->is_rest);
+    const Losses *told = part_leads ? &part : total;
+    char title[SENTENCE_SIZE], *out = opening->cost;
 
-static void tell_stutters(Opening *opening, const Summary *summary, const StutterGroup *total) {
-    const StutterGroup *largest = summary->groups.items;
-    char title[SENTENCE_SIZE];
-
-    while (largest->kind.cause != total->kind.cause)
-        largest++;
-
-    StutterGroup told = largest->lost_ms >= LEADING_SHARE_MIN * total->lost_ms && !largest->is_rest
-                            ? *largest
-                            : *total;
-    words_for_group(title, summary->capture, &told);
-    say_loss(opening->cost, summary, title, told.lost_ms);
-    say(opening->cost, "%zu stutter%s", told.count, PLURAL(told.count));
-    if (!told.kind.rival && largest->kind.rival && largest->kind.rival[0])
-        say(opening->cost, ", %s of it while %s ran", MILLISECONDS(largest->lost_ms),
-            words_for_rival(largest->kind.rival));
-    say(opening->cost, ".");
-    opening->group = largest;
-    conclude(opening, remedy_for_group(summary, &opening->compiles, largest));
-}
-
-static DipTotal find_costliest_dips(const Dips *dips) {
-    DipTotal most = {};
-
-    for (unsigned cause = CAUSE_UNKNOWN + 1; cause < DIP_CAUSE_COUNT; cause++) {
-        DipTotal total = total_dips(dips, cause);
-
-        if (total.lost_ms > most.lost_ms)
-            most = total;
-    }
-    return most;
-}
-
-static void tell_dips(Opening *opening, const Summary *summary, const DipTotal *total) {
-    const Dip *worst = total->worst;
-    char title[SENTENCE_SIZE];
-
-    /* The function and the rival of one dip may not be those of the others. */
-    words_for_dip_cause(title, summary->capture,
-                        worst->lost_ms >= LEADING_SHARE_MIN * total->lost_ms
-                            ? worst
-                            : &(Dip){.cause = worst->cause});
-    say_loss(opening->cost, summary, title, total->lost_ms);
-    if (total->count > 1)
-        say(opening->cost, "%zu dips, the worst", total->count);
+    if (dip && dip->cause >= CAUSE_COUNT)
+        words_for_dip_cause(title, summary->capture, dip);
     else
-        say(opening->cost, "a dip");
-    say(opening->cost, " from %.0f to %.*f fps.", 1000 / worst->usual_ms, worst->frame_ms > 100,
-        1000 / worst->frame_ms);
-    opening->is_about_dips = true;
-    conclude(opening, remedy_for_dip(summary, &opening->compiles, worst));
+        words_for_group(title, summary->capture,
+                        &(StutterGroup){part_leads ? kind : (StutterKind){kind.cause}});
+    say(out, "%s lost the most time to ",
+        losses_add_up(summary, CAUSE_UNKNOWN, NULL).lost_ms > total->lost_ms
+            ? "Of what is explained, it"
+            : "It");
+    say_title(out, title);
+    say(out, ": %s in ", MILLISECONDS(told->lost_ms));
+    say_counts(out, told);
+    if (dip && told->dips == 1 && !told->stutters)
+        say(out, " from %.0f to %.*f fps", 1000 / dip->usual_ms, dip->frame_ms > 100,
+            1000 / dip->frame_ms);
+    if (!part_leads && kind.rival && kind.rival[0])
+        say(out, ", %s of it while %s ran", MILLISECONDS(part.lost_ms), words_for_rival(kind.rival));
+    say(out, ".");
+
+    opening->is_about_dips = dip;
+    opening->group = dip ? NULL : group;
+    conclude(opening, dip ? remedy_for_dip(summary, &opening->compiles, dip)
+                          : remedy_for_group(summary, &opening->compiles, group));
 }
 
 static void tell_kernel(Opening *opening, const Summary *summary) {
@@ -331,18 +282,14 @@ static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
 
 /* What is unexplained is told last, and only if it lost more than the main cost. */
 static void tell_doubt(Opening *opening, const Summary *summary, double known_ms) {
-    size_t stutters = groups_total(&summary->groups, CAUSE_UNKNOWN).count,
-           dips = total_dips(&summary->dips, CAUSE_UNKNOWN).count;
-    double lost_ms = unexplained_ms(summary);
+    Losses unknown = losses_add_up(summary, CAUSE_UNKNOWN, NULL);
+    double lost_ms = unknown.lost_ms;
     char *out = opening->cost;
 
     if (lost_ms <= known_ms || !is_notable(summary, lost_ms))
         return;
     say(out, "%s", out[0] ? " " : "");
-    if (dips)
-        say(out, "%zu dip%s%s", dips, PLURAL(dips), stutters ? " and " : "");
-    if (stutters)
-        say(out, "%zu stutter%s", stutters, PLURAL(stutters));
+    say_counts(out, &unknown);
     say(out, " lost %s, and %s.", MILLISECONDS(lost_ms),
         summary->capture->head.info.via == VIA_IMPORT ? "a log does not tell why"
                                                       : "too little was seen to tell why");
@@ -351,18 +298,13 @@ static void tell_doubt(Opening *opening, const Summary *summary, double known_ms
 }
 
 static void tell_cost(Opening *opening, const Summary *summary) {
-    StutterGroup stutters = find_costliest_cause(&summary->groups);
-    DipTotal dips = find_costliest_dips(&summary->dips);
-    double known_ms = fmax(stutters.lost_ms, dips.lost_ms);
+    Losses known = losses_of_costliest_cause(summary);
+    double known_ms = is_notable(summary, known.lost_ms) ? known.lost_ms : 0;
 
-    if (!is_notable(summary, known_ms)) {
-        known_ms = 0;
+    if (known_ms && (known.group || known.dip))
+        tell_loss(opening, summary, &known);
+    else
         tell_ordinary_cost(opening, summary);
-    } else if (dips.worst && dips.lost_ms > stutters.lost_ms) {
-        tell_dips(opening, summary, &dips);
-    } else {
-        tell_stutters(opening, summary, &stutters);
-    }
     tell_doubt(opening, summary, known_ms);
     if (!opening->cost[0])
         say(opening->cost, "No one cause of its stutters cost much.");

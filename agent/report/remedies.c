@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "agent/analysis/losses.h"
 #include "agent/analysis/setup.h"
 
 /* A run with less drawing than this is worth recording again for longer. */
@@ -19,7 +20,8 @@ typedef struct Loss {
     StutterKind kind;
     Span span;
     uint32_t tid;
-    StackId stack;
+    bool is_seen;      /* most of it has a stack */
+    bool is_at_server; /* most of it was in a call to the display server */
 } Loss;
 
 const RemedyInfo *remedy_info(RemedyCode code) {
@@ -99,28 +101,22 @@ static RemedyCode choose_for_scheduling(const Summary *summary, const StutterKin
     return summary->capture->evidence.quota_s ? REMEDY_QUOTA : REMEDY_BUSY_MACHINE;
 }
 
-static RemedyCode choose_for_presenting(const Summary *summary, StackId stack) {
-    const CaptureEvidence *evidence = &summary->capture->evidence;
-
+static RemedyCode choose_for_presenting(const Summary *summary, const Loss *loss) {
     if (!is_drawn_in_software(summary))
         return REMEDY_GPU;
-    FOREACH_CALL (call, evidence, stack)
-        if (evidence->functions[call->function].role == CODE_DISPLAY)
-            return REMEDY_DISPLAY_SERVER;
-    return REMEDY_SOFTWARE;
+    return loss->is_at_server ? REMEDY_DISPLAY_SERVER : REMEDY_SOFTWARE;
 }
 
-/* CPU work without a stack may be the driver's as well as the game's. */
-static RemedyCode choose_for_work(const Summary *summary, const StutterKind *kind, StackId stack) {
-    if (kind->is_in_driver)
+static RemedyCode choose_for_work(const Summary *summary, const Loss *loss) {
+    if (loss->kind.is_in_driver)
         return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_DRIVER_WORK;
-    return stack ? REMEDY_GAME_WORK : REMEDY_WORK_UNSEEN;
+    return loss->is_seen ? REMEDY_GAME_WORK : REMEDY_WORK_UNSEEN;
 }
 
 static RemedyCode choose(const Summary *summary, const Recurrence *compiles, const Loss *loss) {
     switch (loss->kind.cause) {
     case CAUSE_CPU:
-        return choose_for_work(summary, &loss->kind, loss->stack);
+        return choose_for_work(summary, loss);
     case CAUSE_LOCK:
     case CAUSE_SLEEP:
         return REMEDY_GAME_WAITS;
@@ -131,7 +127,7 @@ static RemedyCode choose(const Summary *summary, const Recurrence *compiles, con
     case CAUSE_COMPILE:
         return choose_for_compiles(summary, compiles);
     case CAUSE_PRESENT:
-        return choose_for_presenting(summary, loss->stack);
+        return choose_for_presenting(summary, loss);
     case CAUSE_GC:
         return REMEDY_GARBAGE;
     default:
@@ -141,8 +137,8 @@ static RemedyCode choose(const Summary *summary, const Recurrence *compiles, con
 
 Remedy remedy_for_group(const Summary *summary, const Recurrence *compiles,
                         const StutterGroup *group) {
-    const ChainLink *culprit = hitch_culprit(group->worst);
-    Loss loss = {group->kind, group->worst->span, culprit->tid, culprit->stack};
+    Loss loss = {group->kind, group->worst->span, hitch_culprit(group->worst)->tid,
+                 2 * group->seen_ms > group->lost_ms, 2 * group->at_server_ms > group->lost_ms};
 
     return remedy_make(choose(summary, compiles, &loss), loss.kind.rival);
 }
@@ -163,8 +159,8 @@ Remedy remedy_for_dip(const Summary *summary, const Recurrence *compiles, const 
         break;
     }
 
-    Loss loss = {stutter_kind(evidence, dip->cause, dip->function, dip->stack, dip->rival),
-                 dip->span, dip->tid, dip->stack};
+    Loss loss = {dip_kind(evidence, dip), dip->span, dip->tid, dip->stack != 0,
+                 stack_calls_display_server(evidence, dip->stack)};
 
     /* Seconds of sleep in every frame are a lower frame cap, which may well be meant. */
     return remedy_make(dip->cause == CAUSE_SLEEP ? REMEDY_SLOWED_DOWN
@@ -212,7 +208,7 @@ Remedy remedy_for_doubt(const Summary *summary) {
 }
 
 void json_add_remedy(cJSON *object, const Remedy *remedy, Party whose) {
-    static const char *const names[PARTIES] = {"", "game", "driver", "other-program", "machine"};
+    static const char *const names[PARTIES] = {"", "game", "driver", "game-or-driver", "other-program", "machine"};
 
     json_add_text(object, "whose", names[whose]);
     json_add_text(object, "advice", remedy->text);

@@ -13,6 +13,7 @@ typedef enum Party {
     PARTY_NOBODY, /* it is not known, or there is no fault */
     PARTY_GAME,
     PARTY_DRIVER,
+    PARTY_GAME_OR_DRIVER,
     PARTY_PROGRAM,
     PARTY_MACHINE,
     PARTIES,

@@ -46,8 +46,8 @@
       "CPU work outside the driver", \
       "Try lower settings that load the CPU, such as the view distance, or " SEND_REPORT, \
       "Spread that work over several frames, or do it on a thread that the frame does not wait for.") \
-    X(WORK_UNSEEN, "work-unseen", NOBODY, \
-      "CPU work whose function was not seen, so that it may be the game's or the driver's", \
+    X(WORK_UNSEEN, "work-unseen", GAME_OR_DRIVER, \
+      "CPU work whose function was not seen", \
       "Try lower settings that load the CPU, such as the view distance.", \
       "Record it with `gfxmon run`, whose samples show the function of short work too.") \
     X(SLOWED_DOWN, "slowed-down", GAME, \
@@ -138,8 +138,8 @@
       "One thread sets the pace", \
       "For a higher rate, lower the settings that load the CPU, such as the view distance. A lower resolution is unlikely to help.", \
       "Record it with `gfxmon run`, and `gfxmon hotspots` shows where that thread spends its time.") \
-    X(CPU_AND_SOFTWARE, "cpu-bound-software", NOBODY, \
-      "The same, and the driver draws on the CPU, so that the work may be the game's or the driver's", \
+    X(CPU_AND_SOFTWARE, "cpu-bound-software", GAME_OR_DRIVER, \
+      "The same, and the driver draws on the CPU", \
       "Get the GPU's own driver to work first, because the CPU does the drawing too. `gfxmon about` shows which drivers work.", \
       "") \
     X(GPU_BOUND, "gpu-bound", MACHINE, \

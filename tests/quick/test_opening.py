@@ -172,11 +172,25 @@ def test_a_dip_leads_and_has_advice_everywhere(gfxmon, save):
     found = gfxmon.json("report", path)
     dip, = found["dips"]
     assert ", 1 dip and no stutter." in found["opening"]["ran"]
-    assert found["opening"]["cost"] == ("It lost the most time to waiting for a CPU: 2.0 s in a dip "
+    assert found["opening"]["cost"] == ("It lost the most time to waiting for a CPU: 2.0 s in 1 dip "
                                         "from 100 to 50 fps. That is down to the machine.")
     assert dip["advice_code"] == found["opening"]["advice_code"] == "busy-machine"
     for text in gfxmon.cli("report", path), gfxmon.cli("report", path, "--html", "-"):
         assert dip["message"] in text and "what else keeps the CPUs busy" in text
+
+
+def test_a_causes_dips_and_stutters_add_up(opening):
+    capture = Capture([10] * 500 + [20] * 200 + [10] * 500 + [610] + [10] * 300 + [2409] + [10] * 300)
+    capture.count_times(9).count_times(9, 600, frame=1201).count_times(2408, frame=1502)
+    capture.change("UPDATE frames SET runnable_us = 10000 WHERE rowid BETWEEN 502 AND 701")
+    assert opening(capture)["cost"].startswith(
+        "It lost the most time to waiting for a CPU: 2.6 s in 1 dip and 1 stutter.")
+
+
+def test_a_groups_advice_goes_by_most_of_its_time_and_not_by_its_worst(opening):
+    capture = playing(waits(90, "poll", "swap", X_SYNC, POLL),
+                      *[waits(60, "other", "swap", LLVMPIPE)] * 3)
+    assert opening(in_software(capture))["advice_code"] == "software-rendering"
 
 
 def test_only_the_worst_dips_are_listed(gfxmon, save):
