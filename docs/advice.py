@@ -11,9 +11,10 @@ notification and the JSON. `gfxmon report --brief` prints only those.
 
 | line | says |
 |---|---|
-| How it ran | the average rate, the 1% low, the stutters and dips, what set the pace, any hang or crash |
-| Main cost | a hang; or else the known cause whose stutters and dips lost the most time; \
-or else what sets the pace. \
+| How it ran | the average rate, the 1% low, the stutters and dips, what set the pace, \
+and any hang or crash |
+| Main cost | a hang; or else the known cause whose stutters and dips \
+lost the most time; or else what sets the pace. \
 It also says whose that is: the game's, the driver's, another program's or the machine's |
 | What to do | the advice on that cost, or on a crash |
 

@@ -54,9 +54,11 @@ StutterKind stutter_kind(const CaptureEvidence *evidence, Cause cause, FunctionI
                          StackId stack, const char *rival) {
     if (cause != CAUSE_SCHEDULING)
         return (StutterKind){cause, function_has_name(evidence, function) ? function : 0,
-                             .is_in_driver = cause == CAUSE_CPU && stack_in_graphics(evidence, stack)};
-    return rival && rival_is_own_thread(evidence, rival) ? (StutterKind){cause, .has_own_rivals = true}
-                                                         : (StutterKind){cause, .rival = rival};
+                             .is_in_driver =
+                                 cause == CAUSE_CPU && stack_in_graphics(evidence, stack)};
+    return rival && rival_is_own_thread(evidence, rival)
+               ? (StutterKind){cause, .has_own_rivals = true}
+               : (StutterKind){cause, .rival = rival};
 }
 
 StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
@@ -65,9 +67,15 @@ StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
     StutterKind kind =
         stutter_kind(evidence, culprit->cause, blame->function, culprit->stack, blame->rival);
 
-    return (StutterGroup){kind, blame->function, false, 1, hitch->lost_ms, hitch,
-.seen_ms = culprit->stack ? hitch->lost_ms : 0,
-.at_server_ms = stack_calls_display_server(evidence, culprit->stack) ? hitch->lost_ms : 0};
+    return (StutterGroup){
+        kind,
+        blame->function,
+        false,
+        1,
+        hitch->lost_ms,
+        hitch,
+        .seen_ms = culprit->stack ? hitch->lost_ms : 0,
+        .at_server_ms = stack_calls_display_server(evidence, culprit->stack) ? hitch->lost_ms : 0};
 }
 
 static int compare_kinds(const void *left, const void *right) {
@@ -124,7 +132,8 @@ static void fold_small(Groups *groups) {
     FOREACH_ARRAY (group, groups->items, count) {
         Cause cause = group->kind.cause;
 
-        if (stutter_kinds_are_equal(&group->kind, &(StutterKind){cause}) || kept[cause] == OWN_GROUPS_MAX ||
+        if (stutter_kinds_are_equal(&group->kind, &(StutterKind){cause}) ||
+            kept[cause] == OWN_GROUPS_MAX ||
             group->lost_ms < OWN_GROUP_SHARE_MIN * groups->lost_ms) {
             absorb(&rests[cause], group);
         } else {

@@ -33,7 +33,8 @@ typedef struct StutterGroup {
     size_t count;
     double lost_ms;
     const Hitch *worst;
-    double seen_ms, at_server_ms; /* lost with a stack, and with one that ends at the display server */
+    double seen_ms,
+        at_server_ms; /* lost with a stack, and with one that ends at the display server */
 } StutterGroup;
 
 typedef struct Groups {

@@ -20,7 +20,8 @@ int explain_advice(const Invocation *invocation, Reason *why) {
             cJSON_AddStringToObject(object, "evidence", info->evidence);
             continue;
         }
-        printf("%s\n  When: %s.\n  " LABEL_ADVICE ": %s\n", info->name, info->evidence, remedy.text);
+        printf("%s\n  When: %s.\n  " LABEL_ADVICE ": %s\n", info->name, info->evidence,
+               remedy.text);
         if (info->for_developer[0])
             printf("  " LABEL_DEVELOPER ": %s\n", info->for_developer);
     }

@@ -94,15 +94,15 @@ static void write_chart(Page *page, const Comparison *comparison) {
 
 static int write_comparison(const Comparison *comparison, MetricSet chosen, FILE *out,
                             Reason *why) {
-    const char *name = comparison->runs->head.info.name, *other = NULL;
+    const char *name = comparison->runs->head.info.title, *other = NULL;
     char title[2 * PROCESS_NAME_SIZE + 16];
     bool has_third = false;
     Page page;
 
     FOREACH_ARRAY (run, comparison->runs, comparison->run_count)
-        if (strcmp(run->head.info.name, name) != 0) {
-            other = other ?: run->head.info.name;
-            has_third |= strcmp(run->head.info.name, other) != 0;
+        if (strcmp(run->head.info.title, name) != 0) {
+            other = other ?: run->head.info.title;
+            has_third |= strcmp(run->head.info.title, other) != 0;
         }
     FORMAT(title, "%s%s%s", name, other ? " and " : "", has_third ? "others" : other ?: "");
 

@@ -6,12 +6,9 @@
 
 static void write_shares(Page *page, const Verdict *verdict) {
     static const char *const titles[LIMIT_COUNT] = {
-        [LIMIT_UNKNOWN] = "Not known",
-        [LIMIT_CAP] = "A frame cap",
-        [LIMIT_VSYNC] = "Vsync",
-        [LIMIT_GPU] = "The GPU or the display",
-        [LIMIT_CPU] = "A busy thread",
-        [LIMIT_SCHEDULING] = "Waiting for a CPU",
+        [LIMIT_UNKNOWN] = "Not known",     [LIMIT_CAP] = "A frame cap",
+        [LIMIT_VSYNC] = "Vsync",           [LIMIT_GPU] = "The GPU or the display",
+        [LIMIT_CPU] = "A busy thread",     [LIMIT_SCHEDULING] = "Waiting for a CPU",
         [LIMIT_IO] = "Reading or writing",
     };
 

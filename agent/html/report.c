@@ -62,7 +62,8 @@ static void section_machine(Page *page, const Summary *summary) {
     setup_describe(&setup, summary);
     fputs("<div class=\"pair\">\n<dl class=\"card facts\">\n", page->out);
     for (Aspect aspect = 0; aspect < ASPECT_DEPTH; aspect++)
-        if (aspect != ASPECT_WINDOW)
+        if (aspect != ASPECT_WINDOW && aspect != ASPECT_VARIABLES &&
+            (aspect != ASPECT_TRANSLATORS || setup.texts[aspect][0]))
             page_fact(page, aspect_infos[aspect].title,
                       setup.texts[aspect][0]                        ? setup.texts[aspect]
                       : aspect == ASPECT_GPUS && info->machine.cpus ? "none found"
@@ -140,7 +141,7 @@ static int write_summary(const Summary *summary, FILE *out, Reason *why) {
     Page page;
 
     opening_compose(&opening, summary);
-    page_begin(&page, out, "report", summary->capture->head.info.name);
+    page_begin(&page, out, "report", summary->capture->head.info.title);
     page.opening = &opening;
     write_heading(&page, summary);
     FOREACH_ARRAY (section, sections, COUNT_OF(sections)) {

@@ -200,7 +200,7 @@ static void delete_confirmed(CapturesPage *page) {
 static void ask_to_delete(CapturesPage *page, GtkWidget *button) {
     const CaptureHead *head = head_of(button);
     g_autofree char *question = g_strdup_printf("Delete this %scapture of %s?",
-                                                head->pinned ? "pinned " : "", head->info.name);
+                                                head->pinned ? "pinned " : "", head->info.title);
 
     g_array_set_size(page->in_question, 0);
     edits_add(page->in_question, head->pinned ? EDIT_DELETE_PINNED : EDIT_DELETE, head->path, NULL);
@@ -305,7 +305,7 @@ static GtkWidget *make_row(void *data, void *item) {
         8, for_head(tick, "Tick", head),
         column_of(2, line_new("", "%s", capture_title(head)),
                   line_new("caption dim-label", "%s%s%s, %s%s%s",
-                           head->label[0] ? head->info.name : "", head->label[0] ? ", " : "", time,
+                           head->label[0] ? head->info.title : "", head->label[0] ? ", " : "", time,
                            WORK_WORDS(head->frames, head->launches), apis[0] ? ", " : "", apis)),
         styled(gtk_label_new(head->recording ? "Recording" : ""), "caption accent"),
         for_head(icon_button_new("document-edit-symbolic", "Name", ask_for_name, page), "Name",

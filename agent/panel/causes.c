@@ -9,7 +9,11 @@
 #define GROUPS_SHOWN 12
 
 static void add_opening_row(GtkGrid *grid, int row, const char *label, const char *text) {
-    gtk_grid_attach(grid, styled(g_object_new(GTK_TYPE_LABEL, "label", label, "xalign", 0.0, "yalign", 0.0, NULL), "dim-label"), 0, row, 1, 1);
+    gtk_grid_attach(
+        grid,
+        styled(g_object_new(GTK_TYPE_LABEL, "label", label, "xalign", 0.0, "yalign", 0.0, NULL),
+               "dim-label"),
+        0, row, 1, 1);
     gtk_grid_attach(grid, paragraph_new("", "%s", text), 1, row, 1, 1);
 }
 
@@ -27,6 +31,7 @@ static GtkWidget *cost_row_new(const char *title, const char *sentence, const Re
     const char *for_developer = remedy_info(remedy->code)->for_developer;
     g_autoptr(GString) text = g_string_new(sentence);
 
+    g_string_append_c(text, '.');
     if (remedy->code)
         g_string_append_printf(text, "\n" LABEL_ADVICE ": %s", remedy->text);
     if (for_developer[0])
@@ -66,7 +71,8 @@ static void add_dips(AdwPreferencesGroup *list, const Summary *summary, const Re
             g_strdup_printf("%s: a dip, %.0f ms lost", shown->title, shown->dip->lost_ms);
 
         g_object_set_data(G_OBJECT(button), "dip", (void *)shown->dip);
-        adw_preferences_group_add(list, cost_row_new(title, shown->sentence, &shown->remedy, button));
+        adw_preferences_group_add(list,
+                                  cost_row_new(title, shown->sentence, &shown->remedy, button));
     }
     FORMAT(more, "And %zu more", summary->dips.count - worst.count);
     if (summary->dips.count > worst.count)

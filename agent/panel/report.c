@@ -366,7 +366,8 @@ static void show_loaded(void *data) {
     }
 
     report->shown = loaded;
-    label_format(report->title, "%s%s%s", head->label, head->label[0] ? ", " : "", head->info.name);
+    label_format(report->title, "%s%s%s", head->label, head->label[0] ? ", " : "",
+                 head->info.title);
     gtk_widget_show(report->export);
     label_format(report->subtitle, "%s in %.1f s%s, capture %s",
                  WORK_WORDS(head->frames, head->launches), loaded->summary.duration_s,

@@ -6,9 +6,9 @@
 #include "agent/panel/panel.h"
 #include "agent/report/opening.h"
 
-/* Returns the name that the user gave the capture, or else the name of its program. */
+/* Returns the name that the user gave the capture, or else the title of its program. */
 static inline const char *capture_title(const CaptureHead *head) {
-    return head->label[0] ? head->label : head->info.name;
+    return head->label[0] ? head->label : head->info.title;
 }
 
 /* report.c shows one capture. */

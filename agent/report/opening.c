@@ -22,8 +22,8 @@
 /* A function or a rival stands for its cause if it has this share of what the cause lost. */
 #define LEADING_SHARE_MIN 0.6
 
-/* If the stutters of unknown cause lost this many times as much as the main cost, the thing to do is
- * to get more evidence. */
+/* If the stutters of unknown cause lost this many times as much as the main cost, the thing to do
+ * is to get more evidence. */
 #define DOUBT_FACTOR 4
 
 /* A longer name is cut short, so that the lines fit a notification. */
@@ -195,7 +195,8 @@ static bool is_notable(const Summary *summary, double lost_ms) {
 
 static void say_counts(char *out, const Losses *losses) {
     if (losses->dips)
-        say(out, "%zu dip%s%s", losses->dips, PLURAL(losses->dips), losses->stutters ? " and " : "");
+        say(out, "%zu dip%s%s", losses->dips, PLURAL(losses->dips),
+            losses->stutters ? " and " : "");
     if (losses->stutters)
         say(out, "%zu stutter%s", losses->stutters, PLURAL(losses->stutters));
 }
@@ -204,11 +205,12 @@ static void say_counts(char *out, const Losses *losses) {
  * lost most of the cause's time. */
 static void tell_loss(Opening *opening, const Summary *summary, const Losses *total) {
     const StutterGroup *group = total->group;
-    const Dip *dip = total->dip && (!group || total->dip->lost_ms > group->lost_ms) ? total->dip : NULL;
+    const Dip *dip =
+        total->dip && (!group || total->dip->lost_ms > group->lost_ms) ? total->dip : NULL;
     StutterKind kind = dip ? dip_kind(&summary->capture->evidence, dip) : group->kind;
     Losses part = losses_add_up(summary, dip ? dip->cause : kind.cause, &kind);
-    bool part_leads = part.lost_ms >= LEADING_SHARE_MIN * total->lost_ms &&
-                      (dip || !group->is_rest);
+    bool part_leads =
+        part.lost_ms >= LEADING_SHARE_MIN * total->lost_ms && (dip || !group->is_rest);
     const Losses *told = part_leads ? &part : total;
     char title[SENTENCE_SIZE], *out = opening->cost;
 
@@ -228,7 +230,8 @@ static void tell_loss(Opening *opening, const Summary *summary, const Losses *to
         say(out, " from %.0f to %.*f fps", 1000 / dip->usual_ms, dip->frame_ms > 100,
             1000 / dip->frame_ms);
     if (!part_leads && kind.rival && kind.rival[0])
-        say(out, ", %s of it while %s ran", MILLISECONDS(part.lost_ms), words_for_rival(kind.rival));
+        say(out, ", %s of it while %s ran", MILLISECONDS(part.lost_ms),
+            words_for_rival(kind.rival));
     say(out, ".");
 
     opening->is_about_dips = dip;

@@ -27,7 +27,7 @@ typedef struct Opening {
     const StutterGroup *group; /* the largest of the groups that the cost is about, or NULL */
     bool is_about_dips;
     bool is_about_pace;
-    Recurrence compiles;       /* the advice on the groups of stutters needs it too */
+    Recurrence compiles; /* the advice on the groups of stutters needs it too */
 } Opening;
 
 /* This reads the history beside the capture, so a report calls it once. */

@@ -49,15 +49,21 @@ static double compiles_of(const RunRecord *run) {
     return run->stutters[CAUSE_COMPILE];
 }
 
+/* A translator such as DXVK makes the shaders that the driver gets, so it counts with the build. */
+static bool has_other_build(const RunRecord *a, const RunRecord *b) {
+    return setup_differs(&a->setup, &b->setup, ASPECT_BUILD) ||
+           setup_differs(&a->setup, &b->setup, ASPECT_TRANSLATORS);
+}
+
 static bool has_same_software(const RunRecord *a, const RunRecord *b) {
-    return !setup_differs(&a->setup, &b->setup, ASPECT_DRIVER) &&
-           !setup_differs(&a->setup, &b->setup, ASPECT_BUILD);
+    return !setup_differs(&a->setup, &b->setup, ASPECT_DRIVER) && !has_other_build(a, b);
 }
 
 /* A stutter of unknown cause may be a compile that was not seen, and so may any in a run without
  * stacks. */
 static bool are_gone(const RunRecord *first, const RunRecord *second) {
-    return second->id[0] && compiles_of(first) >= STUTTERS_MIN && has_same_software(first, second) &&
+    return second->id[0] && compiles_of(first) >= STUTTERS_MIN &&
+           has_same_software(first, second) &&
            compiles_of(second) <= GONE_SHARE_MAX * compiles_of(first) &&
            second->stutters[CAUSE_UNKNOWN] - first->stutters[CAUSE_UNKNOWN] <
                LASTING_SHARE_MIN * compiles_of(first) &&
@@ -79,7 +85,7 @@ static Recurrence judge(const Neighbours *runs) {
         return (Recurrence){RECURRENCE_GONE_NOW, compiles_of(previous)};
     if (setup_differs(&previous->setup, &run->setup, ASPECT_DRIVER))
         return (Recurrence){RECURRENCE_NEW_DRIVER};
-    if (setup_differs(&previous->setup, &run->setup, ASPECT_BUILD))
+    if (has_other_build(previous, run))
         return (Recurrence){RECURRENCE_NEW_BUILD};
     if (have_lasted(&runs->earlier, previous) && have_lasted(previous, run))
         return (Recurrence){RECURRENCE_LASTING};

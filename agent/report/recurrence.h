@@ -12,7 +12,7 @@ typedef enum RecurrenceKind {
     RECURRENCE_GONE_NOW,   /* the previous run had compile stutters, and this one has few or none */
     RECURRENCE_GONE_LATER, /* this run has them, and the next had few or none */
     RECURRENCE_NEW_DRIVER, /* this is the first run since the driver changed */
-    RECURRENCE_NEW_BUILD,  /* or since the program did */
+    RECURRENCE_NEW_BUILD,  /* or since the program or a translator did */
     RECURRENCE_LASTING,    /* they came in each of the last runs, though neither has changed */
 } RecurrenceKind;
 

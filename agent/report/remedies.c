@@ -6,12 +6,13 @@
 
 #include "agent/analysis/losses.h"
 #include "agent/analysis/setup.h"
+#include "agent/base/redact.h"
 
 /* A run with less drawing than this is worth recording again for longer. */
 #define SHORT_RUN_MS 3000
 
 /* A player must not be told to close one of these. */
-#define NEEDED_PROGRAMS                                                                         \
+#define NEEDED_PROGRAMS                                                                      \
     "@(X|Xorg|Xwayland|Xvfb|gamescope*|gnome-shell|kwin_*|sway|Hyprland|weston|cosmic-comp|" \
     "pipewire*|pulseaudio|wineserver|gfxmon*)"
 
@@ -38,7 +39,8 @@ Remedy remedy_make(RemedyCode code, const char *subject) {
     Remedy remedy = {code, place != NULL};
 
     if (place)
-        FORMAT(remedy.text, "%.*s%s%s", (int)(place - text), text, subject,
+        FORMAT(remedy.text, "%.*s%s%s", (int)(place - text), text,
+               strcmp(subject, OTHER_PROGRAM) == 0 ? "that program" : subject,
                place + strlen(SUBJECT));
     else
         COPY_STRING(remedy.text, text);
@@ -72,8 +74,8 @@ static RemedyCode choose_for_compiles(const Summary *summary, const Recurrence *
     }
 }
 
-/* Tells whether the thread of @loss was seen in a wait of @kind. Outside stutters, only the checkups
- * see its waits. */
+/* Tells whether the thread of @loss was seen in a wait of @kind. Outside stutters, only the
+ * checkups see its waits. */
 static bool has_wait(const CaptureEvidence *evidence, const Loss *loss, WaitKind kind) {
     FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
         if (wait->kind == kind && wait->tid == loss->tid && wait->start_ns < loss->span.end_ns &&
@@ -179,7 +181,8 @@ Remedy remedy_for_pace(const Summary *summary) {
     case LIMIT_VSYNC:
         return remedy_make(REMEDY_VSYNC, NULL);
     case LIMIT_GPU:
-        return remedy_make(is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND, NULL);
+        return remedy_make(is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND,
+                           NULL);
     case LIMIT_CPU:
         return remedy_make(is_drawn_in_software(summary) ? REMEDY_CPU_AND_SOFTWARE
                            : evidence->thermal_s         ? REMEDY_HEAT
@@ -208,7 +211,8 @@ Remedy remedy_for_doubt(const Summary *summary) {
 }
 
 void json_add_remedy(cJSON *object, const Remedy *remedy, Party whose) {
-    static const char *const names[PARTIES] = {"", "game", "driver", "game-or-driver", "other-program", "machine"};
+    static const char *const names[PARTIES] = {
+        "", "game", "driver", "game-or-driver", "other-program", "machine"};
 
     json_add_text(object, "whose", names[whose]);
     json_add_text(object, "advice", remedy->text);

@@ -26,8 +26,8 @@
       "Play on. This is the first run since the driver changed, and a new driver compiles each shader once more.", \
       COMPILE_AHEAD) \
     X(SHADERS_NEW_BUILD, "shaders-new-build", DRIVER, \
-      "Shader compilation, and the previous run was of another build", \
-      "Play on. This is the first run since the game changed, and any new shaders have to be compiled once.", \
+      "Shader compilation, and the previous run had another build or other translators", \
+      "Play on. This is the first run since a change of the game or of a translator such as Proton, and any new shaders have to be compiled once.", \
       COMPILE_AHEAD) \
     X(SHADERS_CACHED, "shaders-cached", DRIVER, \
       "Shader compilation, and the next run had at most a quarter as many such stutters", \

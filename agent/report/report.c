@@ -237,12 +237,14 @@ static void write_hotspots(const Summary *summary, FILE *out) {
 
 static void write_opening(const Summary *summary, const Opening *opening, FILE *out) {
     const CaptureInfo *info = &summary->capture->head.info;
+    char process[PROCESS_NAME_SIZE + 32] = "";
 
+    if (strcmp(info->title, info->name) != 0)
+        COPY_STRING(process, info->name);
     if (info->pid)
-        style_print(out, STYLE_HEADING, "%s (pid %d), capture %s\n", info->name, info->pid,
-                    info->id);
-    else
-        style_print(out, STYLE_HEADING, "%s, capture %s\n", info->name, info->id);
+        text_list_add(process, sizeof(process), "pid %d", info->pid);
+    style_print(out, STYLE_HEADING, "%s%s%s%s, capture %s\n", info->title, process[0] ? " (" : "",
+                process, process[0] ? ")" : "", info->id);
     opening_list(opening, write_fact, out);
 }
 

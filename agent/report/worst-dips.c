@@ -3,13 +3,14 @@
 
 #include <string.h>
 
-/* Returns the worst dip that is not worse than @previous, or NULL. Of equal ones, the earlier is the
- * worse. */
+/* Returns the worst dip that is not worse than @previous, or NULL. Of equal ones, the earlier is
+ * the worse. */
 static const Dip *find_next(const Dips *dips, const Dip *previous) {
     const Dip *next = NULL;
 
     FOREACH_ARRAY (dip, dips->items, dips->count)
-        if ((!previous || (COMPARE(previous->lost_ms, dip->lost_ms) ?: COMPARE(dip, previous)) > 0) &&
+        if ((!previous ||
+             (COMPARE(previous->lost_ms, dip->lost_ms) ?: COMPARE(dip, previous)) > 0) &&
             (!next || dip->lost_ms > next->lost_ms))
             next = dip;
     return next;

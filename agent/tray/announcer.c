@@ -13,7 +13,7 @@
 typedef struct Ending {
     Announcer *announcer;
     Notice notice;
-    char *name, *id;
+    char *title, *id;
 } Ending;
 
 /* The last step is skipped, because it has only just begun. */
@@ -97,7 +97,7 @@ static void add_regression(Ending *ending, const cJSON *regression) {
 /* The end is announced even if the history cannot be read. */
 static void on_history(void *data, const cJSON *history, const Reason *why) {
     g_autofree Ending *ending = data;
-    g_autofree char *name = ending->name, *id = ending->id;
+    g_autofree char *title = ending->title, *id = ending->id;
 
     if (why)
         reason_print(why, stderr);
@@ -106,7 +106,7 @@ static void on_history(void *data, const cJSON *history, const Reason *why) {
             add_regression(ending, cJSON_GetObjectItem(run, "regression"));
 
     const char *body = ending->notice.body;
-    g_autofree char *line = g_strdup_printf("%s: %.*s", name, (int)strcspn(body, "\n"), body);
+    g_autofree char *line = g_strdup_printf("%s: %.*s", title, (int)strcspn(body, "\n"), body);
     burst_add(&ending->announcer->bursts[NOTICE_ENDED], &ending->notice, line);
 }
 
@@ -120,16 +120,17 @@ static void on_report(void *data, const cJSON *report, const Reason *why) {
     if (json_number(report, "frames") < 2)
         return;
 
-    FORMAT(notice.summary, "%s %s", json_string(report, "name"),
+    FORMAT(notice.summary, "%s %s", json_string(report, "title"),
            cJSON_IsTrue(cJSON_GetObjectItem(report, "crashed")) ? "crashed" : "ended");
     FORMAT(notice.body, "%s\n%s\n%s", json_string(opening, "ran"), json_string(opening, "cost"),
            json_string(opening, "advice"));
     COPY_STRING(notice.target, json_string(report, "path"));
 
-    Ending ending = {announcer, notice, g_strdup(json_string(report, "name")),
+    Ending ending = {announcer, notice, g_strdup(json_string(report, "title")),
                      g_strdup(json_string(report, "id"))};
-    sibling_ask((const char *[]){"gfxmon", "history", "--json", "--", ending.name, NULL},
-                on_history, g_memdup2(&ending, sizeof(ending)));
+    sibling_ask(
+        (const char *[]){"gfxmon", "history", "--json", "--", json_string(report, "name"), NULL},
+        on_history, g_memdup2(&ending, sizeof(ending)));
 }
 
 /* A daemon that stops normally finishes its captures first, so an unfinished capture means that it
@@ -159,9 +160,9 @@ static void on_remote(void *data, const char *name, const cJSON *value) {
         announce_failure(data, value);
     else if (strcmp(name, "CaptureFinished") == 0 && json_is(value, "code", "PROGRAM_ENDED") &&
              !json_is(value, "path", ""))
-        sibling_ask(
-            (const char *[]){"gfxmon", "report", "--brief", "--json", json_string(value, "path"), NULL},
-            on_report, data);
+        sibling_ask((const char *[]){"gfxmon", "report", "--brief", "--json",
+                                     json_string(value, "path"), NULL},
+                    on_report, data);
 }
 
 void announcer_init(Announcer *announcer, Remote *remote, Notifier *notifier) {

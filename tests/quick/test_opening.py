@@ -134,6 +134,12 @@ def test_the_terminal_the_page_and_the_json_have_the_same_lines(gfxmon, save):
     assert [line for line in lines if line not in page] == []
 
 
+def test_a_report_is_headed_by_the_title(gfxmon, save):
+    path = save(playing(title="Moon <Base>"))
+    assert gfxmon.cli("report", path).startswith("Moon <Base> (game, pid 4242), capture 0000abcd\n")
+    assert "<h1>Moon &lt;Base&gt;</h1>" in gfxmon.cli("report", path, "--html", "-")
+
+
 def test_a_cause_leads_by_the_sum_of_its_groups(opening):
     capture = playing(runs(80, "step"), *(runs(50, name, DRIVER, COMPILER) for name in "abc"))
     assert opening(capture)["cost"].startswith(
@@ -172,15 +178,17 @@ def test_a_dip_leads_and_has_advice_everywhere(gfxmon, save):
     found = gfxmon.json("report", path)
     dip, = found["dips"]
     assert ", 1 dip and no stutter." in found["opening"]["ran"]
-    assert found["opening"]["cost"] == ("It lost the most time to waiting for a CPU: 2.0 s in 1 dip "
-                                        "from 100 to 50 fps. That is down to the machine.")
+    assert found["opening"]["cost"] == (
+        "It lost the most time to waiting for a CPU: 2.0 s in 1 dip from 100 to 50 fps. "
+        "That is down to the machine.")
     assert dip["advice_code"] == found["opening"]["advice_code"] == "busy-machine"
     for text in gfxmon.cli("report", path), gfxmon.cli("report", path, "--html", "-"):
         assert dip["message"] in text and "what else keeps the CPUs busy" in text
 
 
 def test_a_causes_dips_and_stutters_add_up(opening):
-    capture = Capture([10] * 500 + [20] * 200 + [10] * 500 + [610] + [10] * 300 + [2409] + [10] * 300)
+    capture = Capture([10] * 500 + [20] * 200 + [10] * 500 + [610] + [10] * 300 + [2409]
+                      + [10] * 300)
     capture.count_times(9).count_times(9, 600, frame=1201).count_times(2408, frame=1502)
     capture.change("UPDATE frames SET runnable_us = 10000 WHERE rowid BETWEEN 502 AND 701")
     assert opening(capture)["cost"].startswith(
@@ -244,6 +252,7 @@ def test_a_compute_job_has_its_kernel_and_the_advice_on_its_calls(report):
 def test_a_shared_page_hides_a_rival_but_not_the_games_own_thread(gfxmon, save):
     path = save(with_thread(playing(NO_CPU, NO_CPU, rivals=["my-diary", "jobs"]), "jobs"))
     page = gfxmon.cli("report", path, "--html", "-")
+    assert "If you do not need that program " in page
     assert "my-diary" not in page and "while its other threads ran" in page
 
 
