@@ -34,7 +34,7 @@ lint: lint-page
 	clang-tidy --quiet $(filter %.bpf.c,$(C_FILES)) -- $(BPF_FLAGS) -fno-caret-diagnostics
 	clang-tidy --quiet $(WINDOWS_FILES) -- $(WINDOWS_TARGET) -I. $(WARNINGS) -fno-caret-diagnostics
 	$(PYTHON) -m flake8 --max-line-length 100 tests docs
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy docs/troubleshooting.py \
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(wildcard docs/*.py) \
 		$(wildcard tests/hardware/*.py)
 	checkstyle -c tests/workloads/java/checkstyle.xml $(JAVA_FILES)
 	! gofmt -d $(GO_FILES) 2>&1 | grep .

@@ -206,7 +206,7 @@ static void check_hitches(Side *side, const Side *first) {
      * CPU. */
     if (lost_ms > fmax(first_ms * HITCHES_FACTOR, first->figures[RUN_LOST_MS] * scale) + slack_ms)
         remark(side, NULL, REMARK_HITCHES, percent_over(lost_ms, first_ms),
-               "has gained hitches: it lost %.0f ms to stutters of its own, and A lost "
+               "has gained hitches: it lost %.0f ms to stutters and dips of its own, and A lost "
                "%.0f ms in the same time.",
                lost_ms, first_ms);
 }
