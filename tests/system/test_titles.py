@@ -1,10 +1,10 @@
 """The title that people know a program by, and asking for a capture by it."""
 import shutil
 import struct
-import zipfile
 
 import pytest
 
+from fuzz.seeds.title import godot_pack, love_archive
 from identified import identify
 from rig import with_mounts
 from runs import Runs
@@ -25,35 +25,6 @@ def install(rig, path, tail=b""):
     program = write(rig.directory / path, (rig.bin / "draw-glx").read_bytes() + tail)
     program.chmod(0o755)
     return program
-
-
-def godot_pack(title, version, start=0):
-    """A pack in one of Godot's formats, for the place `start` in its file."""
-    name, key = title.encode(), b"application/config/name"
-    settings = b"ECFG" + struct.pack("<II", 1, len(key)) + key + \
-        struct.pack("<III", 8 + len(name), 4, len(name)) + name
-
-    def directory(offset):
-        paths = [b"res://icon.png\0\0", b"project.binary\0\0" if version > 2 else
-                 b"res://project.binary"]
-        return struct.pack("<I", 2) + b"".join(
-            struct.pack("<I", len(path)) + path + struct.pack("<QQ16x", offset, len(settings)) +
-            bytes(4 * (version > 1)) for path in paths)
-
-    head = b"GDPC" + struct.pack("<IIII", version, 4, 0, 0)
-    if version == 1:
-        return head + bytes(64) + directory(start + 84 + len(directory(0))) + settings
-    if version == 2:
-        return head + struct.pack("<IQ64x", 0, start + 96 + len(directory(0))) + directory(0) + \
-            settings
-    return head + struct.pack("<IQQ64x", 2, 104, 104 + len(settings)) + settings + directory(0)
-
-
-def love_archive(path, settings):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("main.lua", "function love.draw() end")
-        archive.writestr("conf.lua", settings)
-    return path
 
 
 def test_a_steam_game_has_the_name_in_its_librarys_manifest(rig):
@@ -107,9 +78,9 @@ def test_the_files_around_a_program_tell_its_title(rig, program, files, title):
 
 def test_a_game_at_the_end_of_its_executable_tells_its_title(rig):
     pack = godot_pack("Inside", 2, (rig.bin / "draw-glx").stat().st_size)
-    love = love_archive(rig.directory / "a.love", "function love.conf(t) t.title = 'Fused' end")
+    love = love_archive("function love.conf(t) t.title = 'Fused' end")
     games = [install(rig, "one", pack + struct.pack("<Q", len(pack)) + b"GDPC"),
-             install(rig, "two", love.read_bytes())]
+             install(rig, "two", love)]
     assert [identify(rig, game, *STEPS)["title"] for game in games] == ["Inside", "Fused"]
 
 
@@ -142,9 +113,9 @@ def test_two_projects_of_one_godot_have_their_own_titles_and_histories(rig):
 
 def test_a_love_game_has_the_title_of_its_window_or_else_of_its_file(rig):
     quiet = "t.modules.audio = false\nt.window.width = 64\nt.window.height = 64\nend"
-    named = love_archive(rig.home() / "pong.love", "function love.conf(t)\n"
-                         f"-- t.window.title = 'Old'\nt.window.title = \"Pong Deluxe\"\n{quiet}")
-    plain = love_archive(rig.home() / "snake.love", f"function love.conf(t)\n{quiet}")
+    named = write(rig.home() / "pong.love", love_archive(
+        f"function love.conf(t)\n-- t.window.title = 'Old'\nt.window.title = \"Pong Deluxe\"\n{quiet}"))
+    plain = write(rig.home() / "snake.love", love_archive(f"function love.conf(t)\n{quiet}"))
     shutil.unpack_archive(named, rig.home() / "source", "zip")
     assert [identify(rig, "love", game)["title"] for game in (named, plain, "source")] == [
         "Pong Deluxe", "snake", "Pong Deluxe"]
