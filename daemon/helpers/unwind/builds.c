@@ -108,13 +108,15 @@ void builds_init(Builds *builds) {
                         words_read(UNWINDER_FD_ENVIRONMENT)}};
 }
 
-/* Under Wine the program is the .exe, which is mapped after Wine's own executable. */
+/* Under Wine the program is the .exe, which is mapped after Wine's own executable. The first
+ * argument tells the name of a program that was started through a link. */
 static void identify(Program *program, const Module *module, Outbox *outbox) {
     const char *file = basename(module->path);
+    const char *link = basename(words_next(&program->arguments, NULL) ?: "");
     Title title;
 
     if (module->is_program)
-        identity_of_words(&program->identity, file, "", &program->arguments, &program->environment);
+        identity_of_words(&program->identity, file, link, &program->arguments, &program->environment);
     if (module->is_program ? identity_is_wine(file) : !module->pe || !text_matches("*.exe", file))
         return;
 
