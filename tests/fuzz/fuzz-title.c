@@ -14,8 +14,8 @@
 /* The current directory is the program's root. */
 static void link_places(void) {
     static const char *const places[] = {
-        "game_Data/app.info", "game/options.rpy",
-        "applications/game.desktop", "steamapps/appmanifest_620.acf",
+        "game_Data/app.info",           "game/options.rpy",
+        "applications/game.desktop",    "steamapps/appmanifest_620.acf",
         "steamapps/libraryfolders.vdf", "userdata/1/config/shortcuts.vdf"};
     char folder[PATH_MAX], input[PATH_MAX];
 
@@ -31,9 +31,10 @@ static void link_places(void) {
 }
 
 bool fuzz_read(const uint8_t *bytes, size_t size) {
-    static TitleSource *const sources[] = {
-        title_of_steam_app, title_of_steam_shortcut, title_of_godot, title_of_love, title_of_unity,
-        title_of_renpy, title_of_windows_product, title_of_desktop_file};
+    static TitleSource *const sources[] = {title_of_steam_app,       title_of_steam_shortcut,
+                                           title_of_godot,           title_of_love,
+                                           title_of_unity,           title_of_renpy,
+                                           title_of_windows_product, title_of_desktop_file};
     static char environment[] = "SteamGameId=4328521728\0STEAM_COMPAT_CLIENT_INSTALL_PATH=/.\0"
                                 "XDG_DATA_HOME=/.\0XDG_DATA_DIRS=none";
     static Outbox outbox;
@@ -46,9 +47,11 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
                           fd = open("game.exe", O_RDONLY | O_CLOEXEC);
     Pe pe;
     bool is_pe = pe_open(&pe, fd);
-    _cleanup_(file_unmap) Bytes file = pe.file;
-    Program program = {root, root, .environment = {environment, sizeof(environment)},
-                       .identity.origin.steam_app_id = 620, .executable = "/game.exe",
+    Program program = {root,
+                       root,
+                       .environment = {environment, sizeof(environment)},
+                       .identity.origin.steam_app_id = 620,
+                       .executable = "/game.exe",
                        .pe = is_pe ? &pe : NULL};
 
     FOREACH_ARRAY (source, sources, COUNT_OF(sources)) {
@@ -60,5 +63,6 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
 
     outbox.used = 0;
     translators_examine(&program, &(Module){.path = "/d3d11.dll", .fd = fd}, &outbox);
+    file_unmap(&pe.file);
     return has_title || memmem(outbox.packet, outbox.used, "2.7.1", sizeof("2.7.1"));
 }

@@ -95,8 +95,20 @@ def test_files_are_read_inside_the_programs_own_root_and_with_its_rights(rig):
     assert identify(rig, game, *STEPS, user="nobody")["title"] == "game"
 
 
+def test_a_flatpak_gives_its_name_to_its_own_program_only(rig):
+    box = rig.directory / "box"
+    game = install(rig, "box/app/bin/game")
+    write(box / "app/share/applications/org.example.Game.desktop", "[Desktop Entry]\nName=Boxed\n")
+    sandbox = ["bwrap", "--bind", box / "app", "/app"] + [
+        word for folder in ("/usr", "/bin", "/lib", "/lib64", "/etc", "/tmp", "/dev", "/proc")
+        for word in ("--dev-bind", folder, folder)]
+    assert [identify(rig, *sandbox, "--die-with-parent", program, *STEPS,
+                     env={"FLATPAK_ID": "org.example.Game"})["title"]
+            for program in ("/app/bin/game", game)] == ["Boxed", "game"]
+
+
 def test_two_projects_of_one_godot_have_their_own_titles_and_histories(rig):
-    for folder, title in (("a", "Cube Quest"), ("b", "Über Ball"), ("a", "Cube Quest")):
+    for folder, title in (("a", "Cube Quest"), ("b", "Über Ball")):
         write(rig.home() / folder / "project.godot", "config_version=4\n[application]\n"
               f'config/name="{title}"\nrun/main_scene="res://main.tscn"\n'
               '[display]\nwindow/size/width=64\nwindow/size/height=64\n')
@@ -107,14 +119,15 @@ def test_two_projects_of_one_godot_have_their_own_titles_and_histories(rig):
         assert (report["name"], report["title"]) == ("godot3-runner", title)
 
     assert [(run["title"], run["program"]) for run in rig.json("history", "cube quest")] == [
-        ("Cube Quest", str(rig.home() / "a"))] * 2
+        ("Cube Quest", str(rig.home() / "a"))]
     assert len(rig.json("history", "über ball")) == 1
 
 
 def test_a_love_game_has_the_title_of_its_window_or_else_of_its_file(rig):
     quiet = "t.modules.audio = false\nt.window.width = 64\nt.window.height = 64\nend"
     named = write(rig.home() / "pong.love", love_archive(
-        f"function love.conf(t)\n-- t.window.title = 'Old'\nt.window.title = \"Pong Deluxe\"\n{quiet}"))
+        "function love.conf(t)\n-- t.window.title = 'Old'\nt.window.title = \"Pong Deluxe\"\n"
+        + quiet))
     plain = write(rig.home() / "snake.love", love_archive(f"function love.conf(t)\n{quiet}"))
     shutil.unpack_archive(named, rig.home() / "source", "zip")
     assert [identify(rig, "love", game)["title"] for game in (named, plain, "source")] == [

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from identified import identify, packaged, translators
-from rig import LIBRARIES
+from rig import LIBRARIES, change
 from runs import Runs
 from synthetic import Call, Capture, runs
 
@@ -96,10 +96,22 @@ def test_history_and_compare_count_translators_and_variables_as_changes(rig):
            history.keep([12] * 200, loaded())]
 
     assert rig.json("report", ids[0])["translators"] is None
-    assert [[tuple(change.values()) for change in run["changes"]]
+    assert [[tuple(each.values()) for each in run["changes"]]
             for run in rig.json("history", "game")] == [
                 [], [], [("translators", "Wine 9.0", "Wine 10.0")],
                 [("translators", "Wine 10.0", "none"), ("variables", "vblank_mode=0", "none")]]
     assert "20% slower since the translators changed" in rig.cli("history", "game")
     assert [rig.json("compare", ids[first], ids[3])["differences"] for first in (0, 1)] == [
         [], ["translators", "variables"]]
+
+
+def test_a_record_of_the_first_release_has_its_name_as_title_and_causes_no_change(rig):
+    history = Runs(rig)
+    rig.cli("rm", history.keep([10] * 200, loaded()))
+    database, = rig.directory.rglob("history.db")
+    change(database, "UPDATE runs SET record = json_remove(record, '$.title', "
+                     "'$.setup.translators', '$.setup.variables')")
+    history.keep([10] * 200, loaded(("Wine", "ntdll.so", "10.0")), title="A Game",
+                 variable__vblank_mode="0")
+    assert [(run["title"], run["changes"]) for run in rig.json("history", "a game")] == [
+        ("game", []), ("A Game", [])]

@@ -116,7 +116,8 @@ static void identify(Program *program, const Module *module, Outbox *outbox) {
     Title title;
 
     if (module->is_program)
-        identity_of_words(&program->identity, file, link, &program->arguments, &program->environment);
+        identity_of_words(&program->identity, file, link, &program->arguments,
+                          &program->environment);
     if (module->is_program ? identity_is_wine(file) : !module->pe || !text_matches("*.exe", file))
         return;
 

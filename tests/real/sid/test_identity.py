@@ -3,8 +3,8 @@ drivers and every Vulkan driver is installed."""
 import pytest
 
 from identified import identify, packaged, translators
-from rig import with_mounts
-from sid import RADEONSI, RADV, ZINK
+from rig import PATIENCE, with_mounts
+from sid import RADEONSI, RADV, ZINK, with_dxvk
 
 PBUFFER = ("draw-egl", "device=0", "open", "frames=100000000")
 ZINK_ON_LAVAPIPE = {"GALLIUM_DRIVER": "zink", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}
@@ -42,3 +42,12 @@ def test_mangohud_over_opengl_has_its_version(rig):
     folders = with_mounts("mount -t tmpfs none /sys/class && mkdir /sys/class/drm /sys/class/hwmon")
     report = identify(rig, *folders, "mangohud", "glxgears", table="checkups")
     assert translators(report) == [("MangoHud", packaged("mangohud"))]
+
+
+def test_a_change_from_wined3d_to_dxvk_is_in_the_history(rig, wine):
+    version = packaged("wine")
+    rig.start("wine", rig.bin / "direct3d.exe", env=wine).wait(PATIENCE)
+    rig.start("wine", rig.bin / "direct3d.exe", env=with_dxvk(wine)).wait(PATIENCE)
+    assert {"aspect": "translators", "from": f"Wine {version}, wined3d {version}",
+            "to": f"Wine {version}, DXVK {packaged('dxvk-wine64')}"} in \
+        rig.json("history", "direct3d.exe")[-1]["changes"]
