@@ -1,6 +1,7 @@
 """Which programs auto-detect leaves alone: the ignore list, anti-cheat, desktop programs."""
 import shutil
 import signal
+import time
 
 import pytest
 
@@ -21,8 +22,8 @@ def verdict(rig, program, **options):
 @pytest.mark.parametrize("name, title", [
     ("gnome-shell", "desktop shells"), ("firefox-esr", "browsers"), ("steamwebhelper", "Steam's"),
     ("kodi.bin", "video players"), ("GalaxyClient Helper.exe", "stores"),
-    (".kwin_wayland-wrapped", "display servers"), ("..gamescope-wrapped-wrapped", "display servers"),
-    (".heroic-wrapped_", "stores"), ("sway-unwrapped", "display servers")])
+    (".kwin_wayland-wrapped", "display"), ("..gamescope-wrapped-wrapped", "display"),
+    (".heroic-wrapped_", "stores"), ("sway-unwrapped", "display")])
 def test_what_is_no_game_is_ignored_by_default(rig, name, title):
     program = draw_as(rig, name)
     assert verdict(rig, program) == "IGNORED" and rig.json("list") == []
@@ -57,6 +58,20 @@ def test_libraries_show_what_is_no_game_until_the_user_says_otherwise(rig, libra
 
     rig.cli("unignore", "novel")
     assert verdict(rig, program) is None
+
+
+def test_a_real_compositor_is_known_under_any_name(rig):
+    program = rig.start(shutil.copy("/usr/bin/weston", rig.directory / "kiosk"), "--no-config",
+                        "--backend=x11-backend.so", f"--socket={rig.directory.name}")
+    assert "libweston" in rig.await_code(program.pid, "IGNORED")["message"]
+
+
+@pytest.mark.slow
+def test_mpv_is_recorded_only_on_request(rig):
+    command = ["mpv", "--really-quiet", "--vo=gpu", "--gpu-sw=yes", "--frames=50",
+               "av://lavfi:testsrc=size=64x48:rate=50"]
+    assert rig.codes(rig.start(*command).finish().pid) == ["IGNORED"] and rig.json("list") == []
+    assert rig.json("run", *command)["frames"] > 10
 
 
 def test_run_records_what_its_libraries_show_to_be_no_game(manual):
@@ -250,6 +265,15 @@ def test_a_desktop_programs_old_frames_make_room_for_those_that_are_recorded(rig
     dropped = int(report["notes"][0]["message"].split(": ")[1].split()[0])
     assert (notes(report)[0], report["lost_events"]) == ("DESKTOP_PROGRAM", 0)
     assert (dropped, report["frames"]) == (32004, 20000)
+
+
+@pytest.mark.slow
+def test_a_desktop_program_that_draws_steadily_after_a_minute_is_recorded_from_there(rig):
+    steps = "dlopen=libgtk-4.so.1 open frames=100 wait burst=20000"
+    program = draw_as(rig, "editor", steps)
+    time.sleep(61)  # The rule is about the time since the first frame.
+    report = rig.report(program.resume().finish())
+    assert report["frames"] == 20000 and ": 100 came before" in report["notes"][0]["message"]
 
 
 @pytest.mark.parametrize("library", ["libdecor-gtk.so", "UnityPlayer.so", "libsteam_api.so"])
