@@ -137,7 +137,7 @@ def test_copies_of_the_back_buffer_count_with_the_swaps(rig):
 def test_swiftshader_gives_every_frame_although_it_has_no_unwinding_tables(rig):
     env = vulkan_driver(rig, "/usr/lib/chromium/libvk_swiftshader.so")
     command = ["vkcube", "--c", 50, "--width", 64, "--height", 48]
-    first = rig.draw("vulkan", "open wait frames=40", env=env).reach_wait()
+    first = rig.draw("vulkan", "headless open wait frames=40", env=env).reach_wait()
     rig.cli("list")
     assert counts(rig.report(first.resume().finish())) == [("vulkan", 40)]
     assert_whole(rig.report(rig.start(*command, env=env).finish()), ("vulkan", 50))
