@@ -32,7 +32,7 @@
     X(NOT_DETECTED, WARNING, "Auto-detect has not noticed the program", \
       "Auto-detect finds a driver with an unusual file name only in programs that load X11, Wayland or DRM libraries. Use `gfxmon attach PID` or `gfxmon run`.") \
     X(DESKTOP_PROGRAM, INFO, "This is a desktop program, so it is recorded only once it has drawn for 5 s without a pause", \
-      "Nothing, if it is a game: its capture will have the frames from before that too. To record it at once, use `gfxmon attach PID` or `gfxmon run`.") \
+      "If that happens within a minute of its first frame, the capture has all its frames. To record it at once, use `gfxmon attach PID` or `gfxmon run`.") \
     X(ANTI_CHEAT, WARNING, "Not watched, because anti-cheat could take a probe for cheating", \
       "Leave the game unwatched. If you accept the risk of a ban, `gfxmon attach --force PID` attaches anyway.") \
     X(CODE_TRANSLATED, WARNING, "Not watched, because the program runs under a tool that translates or copies its code, where a probe would crash it", \
