@@ -26,10 +26,9 @@ static __always_inline void report_rival(Slot *slot, __u32 index, struct task_st
 
     if (!rival)
         return;
+    rival->value = BPF_CORE_READ(waiting, tgid) == running->tgid;
     if (running->cred->uid.val == slot->uid && running->cred->euid.val == slot->uid) {
-        struct task_struct *named = BPF_CORE_READ(waiting, tgid) == running->tgid
-                                        ? running
-                                        : BPF_CORE_READ(running, group_leader);
+        struct task_struct *named = rival->value ? running : BPF_CORE_READ(running, group_leader);
 
         BPF_CORE_READ_INTO(&rival->name, named, comm);
     }

@@ -315,7 +315,8 @@ TABLE(waits, (.senders = SENDER_UNWINDER),
 TABLE(rivals, (.senders = SENDER_UNWINDER),
     COLUMN(time_ns, INTEGER)
     COLUMN(name, NONEMPTY)
-    COLUMN(tid, NONZERO))
+    COLUMN(tid, NONZERO)
+    COLUMN(own, OPTIONAL))
 
 TABLE(checkups, (.senders = SENDER_UNWINDER),
     COLUMN(start_ns, INTEGER)

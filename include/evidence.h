@@ -125,7 +125,10 @@ typedef enum EvidenceKind {
     EVIDENCE_RUNS,
     EVIDENCE_STILL_ASLEEP, /* a snapshot found the thread asleep */
     EVIDENCE_STILL_RUNNABLE,
-    /* The task `name` has the thread's CPU. The name is empty for another user's task. */
+    /*
+     * The task `name` has the thread's CPU. The name is empty for another user's task, and `value`
+     * is set for a thread of the same process.
+     */
     EVIDENCE_RIVAL,
     /* `value` is the thread's total time on a CPU, and `window` its total wait for one. */
     EVIDENCE_USAGE,

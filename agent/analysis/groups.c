@@ -38,17 +38,6 @@ static int compare_hitches(const void *a, const void *b) {
     return COMPARE((*(const Hitch **)a)->span.start_ns, (*(const Hitch **)b)->span.start_ns);
 }
 
-bool stack_calls_display_server(const CaptureEvidence *evidence, StackId stack) {
-    FOREACH_CALL (call, evidence, stack)
-        if (evidence->functions[call->function].role == CODE_DISPLAY)
-            return true;
-    return false;
-}
-
-bool function_has_name(const CaptureEvidence *evidence, FunctionId function) {
-    return function && !strstr(evidence->functions[function].name, "+0x");
-}
-
 /* Where a thread happened to lose the CPU says nothing, so that cause goes by its rival alone. */
 StutterKind stutter_kind(const CaptureEvidence *evidence, Cause cause, FunctionId function,
                          StackId stack, const char *rival) {
@@ -66,8 +55,7 @@ StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
     const Blame *blame = &hitch->blame;
     StutterKind kind =
         stutter_kind(evidence, culprit->cause, blame->function, culprit->stack, blame->rival);
-
-    return (StutterGroup){
+    StutterGroup group = {
         kind,
         blame->function,
         false,
@@ -75,7 +63,11 @@ StutterGroup group_of_one(const CaptureEvidence *evidence, const Hitch *hitch) {
         hitch->lost_ms,
         hitch,
         .seen_ms = culprit->stack ? hitch->lost_ms : 0,
-        .at_server_ms = stack_calls_display_server(evidence, culprit->stack) ? hitch->lost_ms : 0};
+        .at_server_ms = stack_calls(evidence, culprit->stack, CODE_DISPLAY) ? hitch->lost_ms : 0};
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        group.shares_ms[cause] = blame->shares[cause] * hitch->lost_ms;
+    return group;
 }
 
 static int compare_kinds(const void *left, const void *right) {
@@ -108,6 +100,8 @@ static void absorb(StutterGroup *group, const StutterGroup *part) {
         group->worst = part->worst;
     group->count += part->count;
     group->lost_ms += part->lost_ms;
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        group->shares_ms[cause] += part->shares_ms[cause];
     group->seen_ms += part->seen_ms;
     group->at_server_ms += part->at_server_ms;
 }

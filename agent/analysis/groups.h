@@ -16,12 +16,6 @@ typedef struct StutterKind {
     bool is_in_driver;   /* the CPU work was the graphics driver's */
 } StutterKind;
 
-/* Tells whether the thread is in a call to the X server or the compositor. */
-bool stack_calls_display_server(const CaptureEvidence *evidence, StackId stack);
-
-/* A function without a symbol has only its module and offset for a name. */
-bool function_has_name(const CaptureEvidence *evidence, FunctionId function);
-
 StutterKind stutter_kind(const CaptureEvidence *evidence, Cause cause, FunctionId function,
                          StackId stack, const char *rival);
 bool stutter_kinds_are_equal(const StutterKind *a, const StutterKind *b);
@@ -33,8 +27,9 @@ typedef struct StutterGroup {
     size_t count;
     double lost_ms;
     const Hitch *worst;
-    double seen_ms,
-        at_server_ms; /* lost with a stack, and with one that ends at the display server */
+    double seen_ms;                /* lost with a stack */
+    double at_server_ms;           /* lost in a call to the X server or the compositor */
+    double shares_ms[CAUSE_COUNT]; /* the lost time, as its stutters' shares divide it */
 } StutterGroup;
 
 typedef struct Groups {

@@ -14,6 +14,8 @@ Losses losses_add_up(const Summary *summary, unsigned cause, const StutterKind *
         if (group->kind.cause == cause && (!kind || stutter_kinds_are_equal(kind, &group->kind))) {
             sum.stutters += group->count;
             sum.lost_ms += group->lost_ms;
+            for (Cause each = 0; each < CAUSE_COUNT; each++)
+                sum.shares_ms[each] += group->shares_ms[each];
             sum.group = sum.group ?: group;
         }
     FOREACH_ARRAY (dip, summary->dips.items, summary->dips.count) {

@@ -8,8 +8,9 @@
 typedef struct Losses {
     size_t stutters, dips;
     double lost_ms;
-    const StutterGroup *group; /* the largest among them, or NULL */
-    const Dip *dip;            /* the worst among them, or NULL */
+    double shares_ms[CAUSE_COUNT]; /* of the stutters alone */
+    const StutterGroup *group;     /* the largest among them, or NULL */
+    const Dip *dip;                /* the worst among them, or NULL */
 } Losses;
 
 /* A dip whose cause no stutter can have is of the unknown kind. */

@@ -25,9 +25,15 @@ static bool is_template(const char *name) {
     return false;
 }
 
-/* A function without a symbol is named after its module and its address. */
-static bool has_symbol(const StackFunction *function) {
-    return !strstr(function->name, "+0x");
+bool function_has_name(const CaptureEvidence *evidence, FunctionId function) {
+    return function && !strstr(evidence->functions[function].name, "+0x");
+}
+
+bool stack_calls(const CaptureEvidence *evidence, StackId stack, CodeRole role) {
+    FOREACH_CALL (call, evidence, stack)
+        if (evidence->functions[call->function].role == role)
+            return true;
+    return false;
 }
 
 /* Picks a call from a stack without the program's own code. Every wait ends in the same few
@@ -40,7 +46,7 @@ static const StackCall *call_in_library(const CaptureEvidence *evidence, StackId
 
         if (!(1U << function->role & (ROLE(DRIVER) | ROLE(COMPILER) | ROLE(DISPLAY))))
             continue;
-        if (has_symbol(function))
+        if (function_has_name(evidence, call->function))
             return call;
         unnamed = unnamed ?: call;
     }

@@ -6,6 +6,12 @@
 #include "agent/capture/evidence.h"
 #include "include/runtimes.h"
 
+/* A function without a symbol has only its module and offset for a name. */
+bool function_has_name(const CaptureEvidence *evidence, FunctionId function);
+
+/* Tells whether any function on the stack has @role. */
+bool stack_calls(const CaptureEvidence *evidence, StackId stack, CodeRole role);
+
 /* Returns the innermost call in the program's own code, or NULL. */
 const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack);
 

@@ -235,7 +235,8 @@ void evidence_read(Reader *reader) {
         {"SELECT start_ns, woken_ns, end_ns, tid, waker, stack, kind FROM waits "
          "ORDER BY tid, start_ns",
          on_wait},
-        {"SELECT time_ns, name, tid, name IN (SELECT name FROM threads) FROM rivals ORDER BY time_ns",
+        {"SELECT time_ns, name, tid, ifnull(own, name IN (SELECT name FROM threads)) "
+         "FROM rivals ORDER BY time_ns",
          on_rival},
         {"SELECT end_ns, start_ns, busy_ns, busiest, stack, kind, main_tid, main_stack, main_kind "
          "FROM checkups ORDER BY end_ns",

@@ -55,7 +55,7 @@ typedef struct Rival {
     int64_t time_ns;
     char name[THREAD_TEXT_SIZE]; /* empty for another user's process */
     uint32_t tid;                /* the thread that waited, or 0 for the presenting one */
-    bool is_own;                 /* it has the name of one of the process's threads */
+    bool is_own;                 /* it is another thread of the same process */
 } Rival;
 
 typedef struct Checkup {

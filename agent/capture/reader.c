@@ -122,6 +122,6 @@ void reader_hide_other_programs(Reader *reader) {
     text_escape(head->label, sizeof(head->label), label ?: "");
     memset(head->info.origin.launchers, 0, sizeof(head->info.origin.launchers));
     FOREACH_ARRAY (rival, evidence->rivals, evidence->rival_count)
-        if (rival->name[0] && !rival_is_own_thread(evidence, rival->name))
+        if (rival->name[0] && !rival->is_own && !rival_is_needed(rival->name))
             COPY_STRING(rival->name, OTHER_PROGRAM);
 }

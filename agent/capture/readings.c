@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agent/capture/reader.h"
+#include "agent/capture/rivals.h"
 #include "daemon/common/sorted.h"
 
 /* Nothing that is measured comes near these limits. A value beyond them is left out. */
@@ -108,11 +109,13 @@ void readings_read(Reader *reader) {
 }
 
 void readings_hide_names(Reader *reader) {
-    char query[256];
+#define AND_NOT(pattern) " AND subject NOT GLOB '" pattern "'"
+    char query[1024];
 
     FORMAT(query,
-           "SELECT id, name, iif(name = '%s', '" OTHER_PROGRAM "', subject) AS subject, unit "
-           "FROM %%s",
+           "SELECT id, name, iif(name = '%s'" NEEDED_PROGRAMS(
+               AND_NOT) ", '" OTHER_PROGRAM "', subject) AS subject, unit "
+                        "FROM %%s",
            reading_info(READING_RIVAL_CPU)->name);
     reader_redefine(reader, TABLE_series, query);
 }

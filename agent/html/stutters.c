@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Writes the section Stutters: each cause with the stacks of its worst stutter, and a table of the
  * longest stutters. */
+#include "agent/analysis/stack.h"
 #include "agent/html/sections.h"
 #include "agent/report/groups.h"
 #include "daemon/common/text.h"
@@ -26,7 +27,7 @@ static void write_stack(Page *page, const CaptureEvidence *evidence, const Chain
         words_for_call(words, evidence, call);
         page_name(page, function->role == CODE_OWN ? "<li class=\"own\">" : "<li>", words,
                   " <small>");
-        page_name(page, "", strstr(function->name, "+0x") ? "" : function->module,
+        page_name(page, "", function_has_name(evidence, call->function) ? function->module : "",
                   "</small></li>\n");
     }
     fputs("</ol>\n", page->out);
@@ -66,9 +67,9 @@ static void write_cause(Page *page, const Summary *summary, const StutterGroup *
     page_text(page, words, NAME_BYTES);
     fprintf(page->out,
             "</h3>\n<div class=\"share\"><i style=\"width:%.1f%%\"></i></div>\n"
-            "<p class=\"aside\">%zu stutter%s, %.0f ms lost. The worst: ",
-            100 * group->lost_ms / MAX(summary->groups.lost_ms, 1), group->count,
-            PLURAL(group->count), group->lost_ms);
+            "<p class=\"aside\">%s. The worst: ",
+            100 * group->lost_ms / MAX(summary->groups.lost_ms, 1),
+            words_for_group_loss(words, group));
     link_frame(page, summary, worst->series, worst->frame);
     fprintf(page->out, ", at %.3f s.</p>\n", seconds_into(summary->capture, worst->span.start_ns));
     words_for_hitch(words, summary->capture, worst);

@@ -52,8 +52,7 @@ static void add_groups(AdwPreferencesGroup *list, const Summary *summary,
                           "hitch", (void *)group->worst);
 
         g_autofree char *title =
-            g_strdup_printf("%s: %zu stutter%s, %.0f ms lost", cause, group->count,
-                            PLURAL(group->count), group->lost_ms);
+            g_strdup_printf("%s: %s", cause, words_for_group_loss((char[SENTENCE_SIZE]){0}, group));
         adw_preferences_group_add(list, cost_row_new(title, sentence, &remedy, button));
     }
 }

@@ -6,9 +6,14 @@
 #include <string.h>
 
 #include "agent/analysis/stack.h"
+#include "agent/capture/rivals.h"
+#include "daemon/common/text.h"
 
 /* A sentence leaves out the causes with less than this share of a delay. */
 #define SHARE_TOLD_MIN 0.1
+
+/* A sum of stutters is told with a second cause if that has this share of it. */
+#define SECOND_CAUSE_SHARE_MIN 0.25
 
 static const struct {
     const char *title, *verb, *noun;
@@ -93,20 +98,46 @@ static void say_chain(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
     }
 }
 
-static void say_rival(char out[SENTENCE_SIZE], const char *rival) {
-    if (rival)
-        say(out, ", while %s ran in its place",
-            rival[0] ? rival : "another user's process or the kernel");
+void say_rival(char out[SENTENCE_SIZE], const Capture *capture, const char *rival) {
+    if (rival_is_own_thread(&capture->evidence, rival))
+        say(out, " while its thread %s ran", rival);
+    else
+        say(out, " while %s ran",
+            !rival[0]                        ? "another user's process or the kernel"
+            : text_matches("gfxmon*", rival) ? "gfxmon itself"
+                                             : rival);
 }
 
-static void say_other_shares(char out[SENTENCE_SIZE], const Blame *blame) {
+void say_second_cause(char out[SENTENCE_SIZE], Cause first, const double shares_ms[CAUSE_COUNT],
+                      double lost_ms) {
+    Cause ranked[CAUSE_COUNT];
+    size_t count = shares_rank(shares_ms, lost_ms * SECOND_CAUSE_SHARE_MIN, ranked);
+
+    FOREACH_ARRAY (cause, ranked, count)
+        if (*cause && *cause != first) {
+            say(out, ", of which %.0f%% was %s", 100 * shares_ms[*cause] / lost_ms,
+                causes[*cause].noun);
+            return;
+        }
+}
+
+static void say_rival_for(char out[SENTENCE_SIZE], const Capture *capture, const Blame *blame,
+                          Cause cause) {
+    if (cause == CAUSE_SCHEDULING && blame->rival) {
+        say(out, ",");
+        say_rival(out, capture, blame->rival);
+        say(out, " in its place");
+    }
+}
+
+static void say_other_shares(char out[SENTENCE_SIZE], const Capture *capture, const Blame *blame) {
     Cause others[CAUSE_COUNT];
     size_t count = shares_rank(blame->shares, SHARE_TOLD_MIN, others);
 
     FOREACH_ARRAY (cause, others, count)
         if (*cause != chain_end(&blame->chain)->cause) {
             say(out, "; %.0f%% was %s", 100 * blame->shares[*cause], causes[*cause].noun);
-            say_rival(out, *cause == CAUSE_SCHEDULING ? blame->rival : NULL);
+            say_rival_for(out, capture, blame, *cause);
         }
 }
 
@@ -116,19 +147,19 @@ static void say_blame(char out[SENTENCE_SIZE], const Capture *capture, const Hit
 
     if (!hitch_is_explained(hitch)) {
         say(out, "too little of it was seen to tell why");
-        say_other_shares(out, blame);
+        say_other_shares(out, capture, blame);
         return;
     }
 
     say_chain(out, &capture->evidence, &blame->chain);
-    say_rival(out, culprit->cause == CAUSE_SCHEDULING ? blame->rival : NULL);
+    say_rival_for(out, capture, blame, culprit->cause);
     if (blame->doubt && culprit->cause != CAUSE_SCHEDULING)
         say(out, ", %s", doubts[blame->doubt]);
     say(out, "; that was %.0f%% of the delay", 100 * hitch_share(hitch));
     if (culprit->stack && blame->seen_ms &&
         (hitch->frame_count > 1 || blame->seen_ms < hitch->lost_ms / 2))
         say(out, ", going by the %.0f ms that were seen", blame->seen_ms);
-    say_other_shares(out, blame);
+    say_other_shares(out, capture, blame);
 }
 
 void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch) {

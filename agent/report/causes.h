@@ -11,6 +11,13 @@
  * longest chain loses only its last words. */
 void say(char out[SENTENCE_SIZE], const char *format, ...) _printf_(2);
 
+/* Appends " while NAME ran". */
+void say_rival(char out[SENTENCE_SIZE], const Capture *capture, const char *rival);
+
+/* Appends the known cause other than @first that took the most of @lost_ms, if it took much. */
+void say_second_cause(char out[SENTENCE_SIZE], Cause first, const double shares_ms[CAUSE_COUNT],
+                      double lost_ms);
+
 /* "Frame 8214 took 83 ms: thread render waited in ..." */
 void words_for_hitch(char out[SENTENCE_SIZE], const Capture *capture, const Hitch *hitch);
 

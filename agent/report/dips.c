@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/report/dips.h"
 
-#include <string.h>
-
 #include "agent/analysis/stack.h"
-#include "agent/capture/rivals.h"
 
 /* A Cause has its name and title from the stutters. `deed` is what the dip's thread did, or else a
  * whole clause. */
@@ -25,11 +22,6 @@ static const struct {
     [DIP_GPU_CLOCK] = {"the GPU's clock fell", "gpu-clock", "A lower GPU clock"},
     [DIP_MEMORY] = {"the machine was short of memory", "memory", "A shortage of memory"},
 };
-
-static void say_rival(char out[SENTENCE_SIZE], const Capture *capture, const char *rival) {
-    say(out, " while %s%s ran", rival_is_own_thread(&capture->evidence, rival) ? "its thread " : "",
-        rival[0] ? rival : "another user's process or the kernel");
-}
 
 static void say_deed(char out[SENTENCE_SIZE], const Capture *capture, const Dip *dip) {
     const char *name = evidence_thread_name(&capture->evidence, dip->tid);
@@ -80,8 +72,7 @@ void words_for_dip(char out[SENTENCE_SIZE], const Capture *capture, const Dip *d
 
 /* A function that is known only by its address tells a reader nothing. */
 void words_for_dip_cause(char out[SENTENCE_SIZE], const Capture *capture, const Dip *dip) {
-    bool has_name =
-        dip->function && !strstr(capture->evidence.functions[dip->function].name, "+0x");
+    bool has_name = function_has_name(&capture->evidence, dip->function);
 
     if (dip->cause < CAUSE_COUNT)
         words_for_cause_in(out, capture, dip->cause, has_name ? dip->function : 0);

@@ -5,12 +5,6 @@
 
 #include "daemon/common/text.h"
 
-const char *words_for_rival(const char *rival) {
-    return !rival[0]                        ? "another user's process or the kernel"
-           : text_matches("gfxmon*", rival) ? "gfxmon itself"
-                                            : rival;
-}
-
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group) {
     const StutterKind *kind = &group->kind;
 
@@ -20,9 +14,16 @@ void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const Stut
     if (kind->has_own_rivals)
         say(out, " while its other threads ran");
     else if (kind->rival)
-        say(out, " while %s ran", words_for_rival(kind->rival));
+        say_rival(out, capture, kind->rival);
     else if (group->is_rest && !kind->named && kind->cause)
         say(out, " (the rest)");
+}
+
+const char *words_for_group_loss(char out[SENTENCE_SIZE], const StutterGroup *group) {
+    snprintf(out, SENTENCE_SIZE, "%zu stutter%s, %.0f ms lost", group->count, PLURAL(group->count),
+             group->lost_ms);
+    say_second_cause(out, group->kind.cause, group->shares_ms, group->lost_ms);
+    return out;
 }
 
 Remedy remedy_to_show(const Summary *summary, const Recurrence *compiles,

@@ -5,8 +5,8 @@
 #include "agent/report/causes.h"
 #include "agent/report/remedies.h"
 
-/* Names a rival, which is empty if it is not the user's. */
-const char *words_for_rival(const char *rival);
+/* Says how many stutters the group has, and what they lost. Returns @out. */
+const char *words_for_group_loss(char out[SENTENCE_SIZE], const StutterGroup *group);
 
 /* Writes a title such as "CPU work in inflate_textures" or "Waiting for a CPU while make ran". */
 void words_for_group(char out[SENTENCE_SIZE], const Capture *capture, const StutterGroup *group);

@@ -71,11 +71,17 @@ static const SurfaceSummary *leading_surface(const Summary *summary) {
     return NULL;
 }
 
+/* The frames of a domain or of a sampled log need not follow each other. */
+static double seconds_of_drawing(const Summary *summary, const SurfaceSummary *surface) {
+    return surface->series->domain || summary->capture->head.info.via == VIA_IMPORT
+               ? summary->duration_s
+               : surface->stats.timed_ms / 1000 + surface->series->folded.total / NS_PER_S;
+}
+
 static void say_frames(char *out, const Summary *summary, const SurfaceSummary *surface) {
     const FrameStats *stats = &surface->stats;
     const char *domain = surface->series->domain;
     size_t stutters = summary->groups.stutter_count, dips = summary->dips.count;
-    double seconds = summary->duration_s - (summary->hang ? summary->hang->duration_ms / 1000 : 0);
     char time[UNIT_TEXT_SIZE];
 
     if (domain || isnan(stats->average_fps))
@@ -84,7 +90,7 @@ static void say_frames(char *out, const Summary *summary, const SurfaceSummary *
     else
         say(out, "It %s at %.1f fps", summary->capture->head.recording ? "has run" : "ran",
             stats->average_fps);
-    say(out, " for %s, with ", DURATION(fmax(seconds, 0)));
+    say(out, " for %s, with ", DURATION(seconds_of_drawing(summary, surface)));
     if (!domain && !isnan(stats->low_1_fps))
         say(out, "a 1%% low of %.1f fps%s", stats->low_1_fps, dips ? ", " : " and ");
     if (dips)
@@ -181,7 +187,8 @@ static void tell_hang(Opening *opening, const Summary *summary) {
         say(opening->cost, "The hang cost the most, and too little of it was seen to tell why.");
     }
     conclude(opening, remedy_for_group(summary, &opening->compiles, &hang));
-    opening->advice = remedy_make(REMEDY_HANG, NULL);
+    if (opening->whose != PARTY_MACHINE && opening->whose != PARTY_PROGRAM)
+        opening->advice = remedy_make(REMEDY_HANG, NULL);
 }
 
 static double lost_ms_of(const Summary *summary) {
@@ -229,9 +236,12 @@ static void tell_loss(Opening *opening, const Summary *summary, const Losses *to
     if (dip && told->dips == 1 && !told->stutters)
         say(out, " from %.0f to %.*f fps", 1000 / dip->usual_ms, dip->frame_ms > 100,
             1000 / dip->frame_ms);
-    if (!part_leads && kind.rival && kind.rival[0])
-        say(out, ", %s of it while %s ran", MILLISECONDS(part.lost_ms),
-            words_for_rival(kind.rival));
+    if (!part_leads && kind.rival && kind.rival[0]) {
+        say(out, ", %s of it", MILLISECONDS(part.lost_ms));
+        say_rival(out, summary->capture, kind.rival);
+    } else {
+        say_second_cause(out, kind.cause, told->shares_ms, told->lost_ms);
+    }
     say(out, ".");
 
     opening->is_about_dips = dip;
@@ -322,6 +332,8 @@ static void settle_advice(Opening *opening, const Summary *summary) {
         *advice = remedy_make(head->exit.signal == SIGKILL ? REMEDY_KILLED : REMEDY_CRASH, NULL);
     if (!advice->text[0] && !head->frames && !head->launches && summary->note_count)
         COPY_STRING(advice->text, reason_info(summary->notes->code)->fix);
+    if (head->exit.status && !opening->whose && head->frames)
+        *advice = remedy_make(REMEDY_FAILED, NULL);
     if (!advice->text[0])
         *advice = remedy_for_doubt(summary);
     if (!advice->text[0])

@@ -1,26 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/report/remedies.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "agent/analysis/losses.h"
 #include "agent/analysis/setup.h"
+#include "agent/analysis/stack.h"
 #include "agent/base/redact.h"
+#include "agent/capture/rivals.h"
 
 /* A run with less drawing than this is worth recording again for longer. */
 #define SHORT_RUN_MS 3000
-
-/* A player must not be told to close one of these. */
-#define NEEDED_PROGRAMS                                                                      \
-    "@(X|Xorg|Xwayland|Xvfb|gamescope*|gnome-shell|kwin_*|sway|Hyprland|weston|cosmic-comp|" \
-    "pipewire*|pulseaudio|wineserver|gfxmon*)"
 
 /* A Loss is what the advice goes by, for stutters, a dip and the pace alike. */
 typedef struct Loss {
     StutterKind kind;
     Span span;
-    uint32_t tid;
+    ChainLink link;    /* the thread, and where it was at the worst */
     bool is_seen;      /* most of it has a stack */
     bool is_at_server; /* most of it was in a call to the display server */
 } Loss;
@@ -78,8 +74,8 @@ static RemedyCode choose_for_compiles(const Summary *summary, const Recurrence *
  * checkups see its waits. */
 static bool has_wait(const CaptureEvidence *evidence, const Loss *loss, WaitKind kind) {
     FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
-        if (wait->kind == kind && wait->tid == loss->tid && wait->start_ns < loss->span.end_ns &&
-            wait->end_ns > loss->span.start_ns)
+        if (wait->kind == kind && wait->tid == loss->link.tid &&
+            wait->start_ns < loss->span.end_ns && wait->end_ns > loss->span.start_ns)
             return true;
     FOREACH_ARRAY (checkup, evidence->checkups, evidence->checkup_count)
         if (checkup->kind == kind && checkup->end_ns > loss->span.start_ns &&
@@ -98,15 +94,22 @@ static RemedyCode choose_for_scheduling(const Summary *summary, const StutterKin
     if (kind->has_own_rivals)
         return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GAME_THREADS;
     if (kind->rival && kind->rival[0])
-        return fnmatch(NEEDED_PROGRAMS, kind->rival, FNM_EXTMATCH) == 0 ? REMEDY_RIVAL_NEEDED
-                                                                        : REMEDY_RIVAL;
+        return rival_is_needed(kind->rival) ? REMEDY_RIVAL_NEEDED : REMEDY_RIVAL;
     return summary->capture->evidence.quota_s ? REMEDY_QUOTA : REMEDY_BUSY_MACHINE;
 }
 
+/* A hardware driver waits at the display server for the GPU's work too, and so does a compositor.
+ */
 static RemedyCode choose_for_presenting(const Summary *summary, const Loss *loss) {
-    if (!is_drawn_in_software(summary))
-        return REMEDY_GPU;
-    return loss->is_at_server ? REMEDY_DISPLAY_SERVER : REMEDY_SOFTWARE;
+    const CaptureEvidence *evidence = &summary->capture->evidence;
+    bool at_compositor = has_wait(evidence, loss, WAIT_COMPOSITOR);
+
+    if (is_drawn_in_software(summary))
+        return loss->is_at_server || at_compositor ? REMEDY_DISPLAY_SERVER : REMEDY_SOFTWARE;
+    return loss->is_at_server && !at_compositor &&
+                   !stack_calls(evidence, loss->link.stack, CODE_DRIVER)
+               ? REMEDY_DISPLAY_SERVER
+               : REMEDY_GPU;
 }
 
 static RemedyCode choose_for_work(const Summary *summary, const Loss *loss) {
@@ -139,7 +142,7 @@ static RemedyCode choose(const Summary *summary, const Recurrence *compiles, con
 
 Remedy remedy_for_group(const Summary *summary, const Recurrence *compiles,
                         const StutterGroup *group) {
-    Loss loss = {group->kind, group->worst->span, hitch_culprit(group->worst)->tid,
+    Loss loss = {group->kind, group->worst->span, *hitch_culprit(group->worst),
                  2 * group->seen_ms > group->lost_ms, 2 * group->at_server_ms > group->lost_ms};
 
     return remedy_make(choose(summary, compiles, &loss), loss.kind.rival);
@@ -161,8 +164,11 @@ Remedy remedy_for_dip(const Summary *summary, const Recurrence *compiles, const 
         break;
     }
 
-    Loss loss = {dip_kind(evidence, dip), dip->span, dip->tid, dip->stack != 0,
-                 stack_calls_display_server(evidence, dip->stack)};
+    Loss loss = {dip_kind(evidence, dip),
+                 dip->span,
+                 {dip->tid, .stack = dip->stack},
+                 dip->stack != 0,
+                 stack_calls(evidence, dip->stack, CODE_DISPLAY)};
 
     /* Seconds of sleep in every frame are a lower frame cap, which may well be meant. */
     return remedy_make(dip->cause == CAUSE_SLEEP ? REMEDY_SLOWED_DOWN

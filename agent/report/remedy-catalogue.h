@@ -2,7 +2,8 @@
 /* The catalogue of advice. A row has a name, the code that scripts match on, whose the cost is, the
  * evidence that the advice needs, what a player can do, and what the program's developer can do.
  * Reports, `gfxmon explain --advice` and docs/advice.md are all made from it. A code that has been
- * released keeps its meaning. A text with SUBJECT gets a name there, and must have no backquotes. */
+ * released keeps its meaning. A text with SUBJECT gets a name there, and must have no backquotes.
+ */
 #pragma once
 
 #define SUBJECT "PROGRAM"
@@ -78,6 +79,10 @@
       "The program crashed", \
       "Report the crash to the game's developer. If systemd-coredump is installed, `coredumpctl info` shows where it happened.", \
       "") \
+    X(FAILED, "failed", NOBODY, \
+      "The program exited with an error, and nothing slowed it", \
+      "Look in the program's own messages for why it ended with an error.", \
+      "") \
     X(KILLED, "killed", NOBODY, \
       "SIGKILL ended the program", \
       "If you did not kill it yourself, look in `journalctl -b` for whether the machine ran out of memory.", \
@@ -105,7 +110,7 @@
       "Find out with `top` what else keeps the CPUs busy, and stop it while you play.", \
       "") \
     X(DISPLAY_SERVER, "display-server", PROGRAM, \
-      "A wait for the display server, which no GPU can have caused because the driver draws on the CPU", \
+      "A wait for the display server, either outside the driver or with a driver that draws on the CPU", \
       "The display server answered late. Close whatever keeps it busy, such as a screen recorder.", \
       "") \
     /* The machine */ \

@@ -170,8 +170,8 @@ static void write_stutters(const Summary *summary, const Opening *opening, FILE 
         Remedy remedy = remedy_to_show(summary, &opening->compiles, group);
 
         words_for_group(words, summary->capture, group);
-        fprintf(out, "  %s: %zu stutter%s, %.0f ms lost\n", words, group->count,
-                PLURAL(group->count), group->lost_ms);
+        fprintf(out, "  %s: ", words);
+        fprintf(out, "%s\n", words_for_group_loss(words, group));
         words_for_hitch(words, summary->capture, group->worst);
         fprintf(out, "    %s.\n", words);
         write_callers(&summary->capture->evidence, hitch_culprit(group->worst)->stack, out);

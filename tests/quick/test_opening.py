@@ -256,6 +256,41 @@ def test_a_shared_page_hides_a_rival_but_not_the_games_own_thread(gfxmon, save):
     assert "my-diary" not in page and "while its other threads ran" in page
 
 
+def test_a_shared_page_gives_the_same_advice_on_a_needed_program(gfxmon, save):
+    page = gfxmon.cli("report", save(playing(NO_CPU, rivals=["kwin_wayland"])), "--html", "-")
+    assert "while kwin_wayland ran" in page and "That program has to run too" in page
+
+
+def test_another_process_with_the_games_name_is_another_program(report):
+    capture = playing(NO_CPU, rivals=["game"]).change("UPDATE rivals SET own = 0")
+    assert report(capture)["opening"]["advice_code"] == "rival"
+
+
+@pytest.mark.parametrize("wait, software, code", [
+    (waits(60, "compositor", "swap", POLL), True, "display-server"),
+    (waits(60, "compositor", "swap", POLL), False, "gpu"),
+    (waits(60, "poll", "sync", X_SYNC, POLL), False, "display-server"),
+    (waits(60, "poll", "swap", DRIVER, X_SYNC, POLL), False, "gpu")])
+def test_the_display_server_is_blamed_where_no_gpu_can_be(report, wait, software, code):
+    capture = in_software(playing(wait)) if software else playing(wait)
+    assert report(capture)["opening"]["advice_code"] == code
+
+
+def test_a_large_second_cause_is_told_with_the_main_cost(gfxmon, save):
+    capture = Capture([4] * 100 + [97] + [4] * 100).count_times(1).count_times(94, frame=101)
+    path = save(capture.add_stall(101, runs(40, "link", DRIVER, COMPILER), runs(48, "spawn")))
+    assert gfxmon.cli("report", path).count(", of which 46% was compiling shaders") == 2
+
+
+def test_it_ran_for_as_long_as_it_drew(report):
+    capture = Capture().add_window([10] * 1000, from_ms=50_000)
+    assert "100.0 fps for 10.0 s" in report(capture)["opening"]["ran"]
+
+
+def test_a_run_that_ends_in_an_error_is_not_called_fine(report):
+    assert report(Capture([10] * 1000, exit_status=1))["opening"]["advice_code"] == "failed"
+
+
 class TestHistory:
     @pytest.fixture
     def openings(self, gfxmon, save):

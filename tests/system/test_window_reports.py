@@ -256,7 +256,7 @@ def test_what_the_window_saves_has_names_only_if_asked(desktop, manual, runs):
 def test_the_copy_for_a_bug_report_names_no_rival(desktop, manual):
     report, _ = manual.profile(*"draw-glx open plant=scheduling stall=80 every=20 play=110".split())
     change(report["path"], "DELETE FROM rivals;"
-           "INSERT INTO rivals SELECT time_ns - 1, 'my-diary' FROM frames")
+           "INSERT INTO rivals (time_ns, name) SELECT time_ns - 1, 'my-diary' FROM frames")
     frame = next(group["worst_frame"] for group in report["stutter_groups"]
                  if group["cause"] == "scheduling")
     open_window(desktop, manual, "last")
