@@ -15,11 +15,13 @@ static bool is_silent(const Watch *watch) {
 }
 
 /* Of the APIs, only GLX lets a program draw into the front buffer. A program without any driver is
- * watched only if someone has attached to it. */
+ * watched only if someone has attached to it. Once enough pictures are counted, their probes go. */
 static bool may_show_pictures(const Watch *watch) {
-    unsigned in_use = watch->request.found_running ? watch->apis : watch->lease.slot->begun;
+    const volatile Slot *slot = watch->lease.slot;
+    unsigned in_use = watch->request.found_running ? watch->apis : slot->begun;
 
     return watch->probe_state == PROBES_PLACED && is_silent(watch) && !watch_only_counts(watch) &&
+           MAX(slot->driver_pictures, slot->other_pictures) < PICTURES_MIN &&
            (in_use & 1U << API_GLX || watch->request.via == VIA_ATTACH);
 }
 

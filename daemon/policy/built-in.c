@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A pattern here must fit no game. So a name that is an ordinary word takes no wildcard, and a
- * launcher is never listed by its Flatpak id, which its games inherit.
+ * A pattern here must fit no game. So a name that is an ordinary word takes no wildcard, and
+ * does not apply in a Steam library. A launcher is never listed by its Flatpak id, which its games
+ * inherit.
  */
 #include "daemon/policy/built-in.h"
 

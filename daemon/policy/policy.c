@@ -100,7 +100,13 @@ typedef struct Match {
     const char *list, *title; /* which list it is in, in two parts */
 } Match;
 
-static Match find_match(const Policy *policy, uid_t uid, const char *const *names) {
+/* Some built-in patterns are ordinary words, such as "totem", which may be a game's name too. */
+static bool is_plain_word(const char *pattern) {
+    return !pattern[strspn(pattern, "abcdefghijklmnopqrstuvwxyz")];
+}
+
+static Match find_match(const Policy *policy, uid_t uid, const char *const *names,
+                        bool is_steam_game) {
     const Rule *own = rules_match(preferences_get_rules(policy->preferences, uid), names);
     const Rule *rule = own ?: rules_match(&policy->config->rules, names);
 
@@ -109,7 +115,7 @@ static Match find_match(const Policy *policy, uid_t uid, const char *const *name
                        own ? "your own list" : "the daemon's configuration", ""};
     for (const BuiltInList *list = built_in_lists; list->title; list++)
         for (const char *const *pattern = list->patterns; *pattern; pattern++)
-            if (rule_fits(*pattern, names))
+            if (rule_fits(*pattern, names) && !(is_steam_game && is_plain_word(*pattern)))
                 return (Match){*pattern, true, "the built-in list of ", list->title};
     return (Match){};
 }
@@ -118,7 +124,8 @@ static Match match_program(const Policy *policy, const Process *process, const I
     Names names;
 
     names_init(&names, process, identity);
-    return find_match(policy, process->owner, names.all);
+    return find_match(policy, process->owner, names.all,
+                      strstr(process->executable, "/steamapps/common/"));
 }
 
 int policy_check_ignored(const Policy *policy, const Process *process, const Identity *identity,
@@ -149,7 +156,7 @@ bool policy_may_leave_alone(const Policy *policy, const Process *process,
 int policy_unignore(Policy *policy, uid_t uid, const char *pattern, Reason *why) {
     bool removed = preferences_remove_ignore(policy->preferences, uid, pattern);
 
-    if (find_match(policy, uid, (const char *[]){pattern, NULL}).ignore)
+    if (find_match(policy, uid, (const char *[]){pattern, NULL}, false).ignore)
         return policy_add_rule(policy, uid, pattern, false, why);
     return removed ? 0 : reason_set(why, REASON_NOT_IGNORED, "\"%s\"", pattern);
 }

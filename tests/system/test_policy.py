@@ -39,6 +39,14 @@ def test_a_game_that_an_ignored_launcher_starts_is_recorded(rig, name):
     assert_whole(rig.report(program.resume().finish()), ("glx", 50))
 
 
+@pytest.mark.parametrize("name, code", [("Totem", None), ("steamwebhelper", "IGNORED")])
+def test_a_steam_game_may_be_called_like_a_video_player(rig, name, code):
+    folder = rig.directory / "steamapps/common/Totem"
+    folder.mkdir(parents=True)
+    game = shutil.copy(rig.bin / "draw-glx", folder / name)
+    assert verdict(rig, rig.start(game, "open", "frames=40", "wait").reach_wait()) == code
+
+
 def loading(rig, *names):
     """The steps that load a small library under each of these names."""
     return " ".join(f"dlopen={shutil.copy(LIBRARIES / 'libXau.so.6', rig.directory / name)}"

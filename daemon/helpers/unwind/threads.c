@@ -234,7 +234,7 @@ void threads_take(Threads *threads, const Evidence *record, size_t size) {
     track_open_stall(&threads->open_stall, record);
     if (record->kind == EVIDENCE_RIVAL)
         outbox_add(threads->outbox, ROW(rivals, .time_ns = (int64_t)record->time,
-                                        .tid = record->tid, .own = record->value != 0,
+                                        .tid = record->tid, .own = optional(record->value != 0),
                                         .name = memcpy(name, record->name, THREAD_NAME_SIZE)));
     else if (record->kind == EVIDENCE_WINDOW)
         close_stall(threads, thread, record);
