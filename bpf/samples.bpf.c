@@ -16,11 +16,46 @@ static __always_inline bool waits_for_this_cpu(struct task_struct *task) {
 }
 
 /*
- * Reports @running as the task that has the CPU for which the thread @waiting waits. The name of
- * another user's task is left out.
+ * Returns a thread of @presenter's process that waits for the CPU on which @running runs, or NULL.
+ * The threads of one process often take turns, which matters only if the presenting one has to
+ * wait. The others are found in the run queue's list, which leaves out real-time threads.
  */
-static __always_inline void report_rival(Slot *slot, __u32 index, struct task_struct *running,
-                                         struct task_struct *waiting) {
+static __always_inline struct task_struct *find_waiting(struct task_struct *presenter,
+                                                        struct task_struct *running) {
+    int process = BPF_CORE_READ(presenter, tgid);
+
+    if (waits_for_this_cpu(presenter))
+        return presenter;
+    if (running->tgid == process || !bpf_core_field_exists(running->se.cfs_rq))
+        return NULL;
+
+    const struct list_head *head = &BPF_CORE_READ(running, se.cfs_rq, rq)->cfs_tasks, *node = head;
+    for (int i = 0; i < QUEUED_TASKS_MAX && (node = BPF_CORE_READ(node, next)) != head; i++) {
+        struct task_struct *task =
+            (void *)node - bpf_core_field_offset(struct task_struct, se.group_node);
+
+        if (BPF_CORE_READ(task, tgid) == process && waits_for_this_cpu(task))
+            return task;
+    }
+    return NULL;
+}
+
+/*
+ * If a thread of the process with an open stall is waiting for this CPU, reports @running as the
+ * task that has it instead. The name of another user's task is left out.
+ */
+static __always_inline void check_rival(struct task_struct *running) {
+    __u32 index = open_stall;
+    Slot *slot = bpf_map_lookup_elem(&slots, &index);
+
+    if (!slot || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
+        return;
+
+    struct task_struct *waiting = (struct task_struct *)slot->stalls.presenter.task;
+    if ((__u32)BPF_CORE_READ(waiting, pid) != slot->stalls.presenter.pid ||
+        !(waiting = find_waiting(waiting, running)))
+        return;
+
     __u32 tid = pid_number(BPF_CORE_READ(waiting, thread_pid));
     Evidence *rival = stall_record(&slot->stalls, index, EVIDENCE_RIVAL, tid, bpf_ktime_get_ns());
 
@@ -37,38 +72,6 @@ static __always_inline void report_rival(Slot *slot, __u32 index, struct task_st
     bpf_ringbuf_submit(rival, BPF_RB_NO_WAKEUP);
 }
 
-/*
- * Reports the rival of each thread of a stalled process that waits for this CPU. The run queue's
- * list has the threads of ordinary priority. Of the others, only the presenting thread is checked.
- * Threads of one process often take turns, so that too is reported only for the presenting one.
- */
-static __always_inline void check_rivals(struct task_struct *running) {
-    __u32 index = open_stall;
-    Slot *slot = bpf_map_lookup_elem(&slots, &index);
-
-    if (!slot || !slot->enabled || slot->stalls.state != STALL_OPEN || !running->pid)
-        return;
-
-    struct task_struct *presenter = (struct task_struct *)slot->stalls.presenter.task;
-    if ((__u32)BPF_CORE_READ(presenter, pid) != slot->stalls.presenter.pid)
-        return;
-    if (waits_for_this_cpu(presenter))
-        report_rival(slot, index, running, presenter);
-
-    int process = BPF_CORE_READ(presenter, tgid);
-    if (running->tgid == process || !bpf_core_field_exists(running->se.cfs_rq))
-        return;
-
-    const struct list_head *head = &BPF_CORE_READ(running, se.cfs_rq, rq)->cfs_tasks, *node = head;
-    for (int i = 0; i < QUEUED_TASKS_MAX && (node = BPF_CORE_READ(node, next)) != head; i++) {
-        struct task_struct *task =
-            (void *)node - bpf_core_field_offset(struct task_struct, se.group_node);
-
-        if (BPF_CORE_READ(task, tgid) == process && task != presenter && waits_for_this_cpu(task))
-            report_rival(slot, index, running, task);
-    }
-}
-
 /* The clocks serve all slots. Any other counter serves only the slot that its cookie names. */
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *event) {
@@ -79,7 +82,7 @@ int on_sample(struct bpf_perf_event_data *event) {
     ThreadSample sample;
 
     if (cookie.counter == COUNTER_CLOCK)
-        check_rivals(task);
+        check_rival(task);
     else if (cookie.slot != index)
         return 0;
 

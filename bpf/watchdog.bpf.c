@@ -22,13 +22,13 @@
  * Looking early also catches frames that do not become stutters, so it is done only while more than
  * this is left.
  */
-#define ALLOWANCE_SPARE_NS (ALLOWANCE_MAX_NS / 2)
+#define ALLOWANCE_SPARE_NS (ALLOWANCE_MAX_NS / 3)
 
 /*
  * With less than ALLOWANCE_LOW_NS left, a stall is sampled only for STALL_SHORT_SAMPLING_NS, to
  * leave some for the next one.
  */
-#define ALLOWANCE_LOW_NS (ALLOWANCE_MAX_NS / 3)
+#define ALLOWANCE_LOW_NS (ALLOWANCE_MAX_NS / 4)
 #define STALL_SHORT_SAMPLING_NS (24 * MS)
 
 /*
