@@ -238,6 +238,8 @@ void threads_take(Threads *threads, const Evidence *record, size_t size) {
                        .name = memcpy(name, record->name, THREAD_NAME_SIZE)));
     else if (record->kind == EVIDENCE_WINDOW)
         close_stall(threads, thread, record);
+    else if (record->kind == EVIDENCE_ALSO_LATE)
+        stall_add_presenter(&threads->stall, (int64_t)record->window, &thread->timeline);
     else if (record->kind == EVIDENCE_CHECKUP)
         end_checkup(threads, thread, record);
     else
