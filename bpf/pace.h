@@ -61,7 +61,8 @@ static inline __s64 part_of(__s64 time, __u64 parts) {
     return (__s64)((__u64)time / parts);
 }
 
-/* Moves @estimate towards @frame. It comes to rest where it falls @odds times as often as it rises. */
+/* Moves @estimate towards @frame. It comes to rest where it falls @odds times as often as it rises.
+ */
 static inline __s64 step_towards(__s64 estimate, __s64 frame, int odds) {
     __s64 step = part_of(estimate, PACE_STEP_PARTS);
 

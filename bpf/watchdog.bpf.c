@@ -5,9 +5,10 @@
  *
  * Each process has one BPF timer, which re-arms itself for the next frame's deadline. So it also
  * works on versions of Linux where a uprobe may not touch a timer; for the others, see
- * watchdog_postpone(). Each presenting thread and each ITT domain has a track with a pace of its own
- * (pace.h), so that one window's frames do not hide another's stall. The timer also keeps the process's allowance of CPU time for evidence, and
- * schedules checkups: occasional snapshots of ordinary frames, for comparison.
+ * watchdog_postpone(). Each presenting thread and each ITT domain has a track with a pace of its
+ * own (pace.h), so that one window's frames do not hide another's stall. The timer also keeps the
+ * process's allowance of CPU time for evidence, and schedules checkups: occasional snapshots of
+ * ordinary frames, for comparison.
  */
 #include <linux/time.h>
 

@@ -21,7 +21,7 @@ def query(report, statement):
 
 
 def sampled_frames(report, function):
-    """The numbers of the main thread's frames, which have no tid, with a sample in this function."""
+    """The main thread's frames (which have no tid) with a sample in this function, by number."""
     return {frame for frame, in query(report, f"""
         WITH RECURSIVE within(id) AS (
             SELECT stacks.id FROM stacks JOIN functions ON function = functions.id
