@@ -78,11 +78,11 @@ static __always_inline void stall_end(Stalls *stalls, __u32 index, __u64 now) {
     raise_alarm();
 }
 
-/* Stops track @number from keeping the stall open. */
+/* Ends the stall, unless a track other than @number keeps it open. */
 static __always_inline void stall_leave(Stalls *stalls, __u32 index, __u32 number, __u64 now) {
-    __u32 bit = 1U << number;
+    __u32 others = ~(1U << number);
 
-    if (stalls->late_tracks & bit && __sync_fetch_and_and(&stalls->late_tracks, ~bit) == bit)
+    if (stalls->state && !(__sync_fetch_and_and(&stalls->late_tracks, others) & others))
         stall_end(stalls, index, now);
 }
 

@@ -112,11 +112,11 @@ static __always_inline bool is_idle(const FrameTrack *track, __u64 now) {
                         : (__s64)(now - track->used_at) > STALL_MAX_NS;
 }
 
-/* Ends a stall that is over, too long or too costly, or stops its sampling to save allowance. */
+/* Ends a stall that is too long or too costly, or stops its sampling to save allowance. */
 static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) {
     __s64 age = stalls->state == STALL_OPEN ? (__s64)(now - stalls->opened_at) : 0;
 
-    if (!stalls->late_tracks || age > STALL_MAX_NS || stalls->allowance < -STALL_RESERVE_NS) {
+    if (age > STALL_MAX_NS || stalls->allowance < -STALL_RESERVE_NS) {
         stall_end(stalls, index, now);
     } else if (!stalls->sampled_until &&
                stalls->allowance < (age > STALL_SHORT_SAMPLING_NS ? ALLOWANCE_LOW_NS : 0)) {
