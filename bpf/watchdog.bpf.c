@@ -20,17 +20,12 @@
 #define ALLOWANCE_MAX_NS (60 * MS)
 
 /*
- * Looking early also catches frames that do not become stutters, so it is done only while more than
- * this is left.
+ * With less than this left, the rest is saved for the stutters to come. Frames are then not looked
+ * at early, which also catches some that do not become stutters. And a stall is sampled only for
+ * SHORT_SAMPLING_NS plus half of what is left.
  */
-#define ALLOWANCE_SPARE_NS (ALLOWANCE_MAX_NS / 3)
-
-/*
- * With less than ALLOWANCE_LOW_NS left, a stall is sampled only for STALL_SHORT_SAMPLING_NS, to
- * leave some for the next one.
- */
-#define ALLOWANCE_LOW_NS (ALLOWANCE_MAX_NS / 4)
-#define STALL_SHORT_SAMPLING_NS (24 * MS)
+#define ALLOWANCE_SPARE_NS (ALLOWANCE_MAX_NS / 2)
+#define SHORT_SAMPLING_NS (16 * MS)
 
 /*
  * The fixed costs of a stall, besides its records and the daemon's own time, and the allowance that
@@ -112,17 +107,25 @@ static __always_inline bool is_idle(const FrameTrack *track, __u64 now) {
                         : (__s64)(now - track->used_at) > STALL_MAX_NS;
 }
 
-/* Ends a stall that is too long or too costly, or stops its sampling to save allowance. */
-static __always_inline void limit_stall(Stalls *stalls, __u32 index, __u64 now) {
+/*
+ * Ends a stall that is too long or too costly, or stops its sampling to save allowance. Returns the
+ * time until it is to stop the sampling.
+ */
+static __always_inline __s64 limit_stall(Stalls *stalls, __u32 index, __u64 now) {
     __s64 age = stalls->state == STALL_OPEN ? (__s64)(now - stalls->opened_at) : 0;
+    __s64 allowance = stalls->allowance;
 
-    if (age > STALL_MAX_NS || stalls->allowance < -STALL_RESERVE_NS) {
+    if (age > STALL_MAX_NS || allowance < -STALL_RESERVE_NS)
         stall_end(stalls, index, now);
-    } else if (!stalls->sampled_until &&
-               stalls->allowance < (age > STALL_SHORT_SAMPLING_NS ? ALLOWANCE_LOW_NS : 0)) {
-        stalls->sampled_until = now;
-        raise_alarm();
-    }
+    if (!stalls->state || stalls->sampled_until || allowance >= ALLOWANCE_SPARE_NS)
+        return IDLE_NS;
+
+    __s64 left = allowance < 0 ? 0 : SHORT_SAMPLING_NS + part_of(allowance, 2) - age;
+    if (left > MS)
+        return left;
+    stalls->sampled_until = now;
+    raise_alarm();
+    return IDLE_NS;
 }
 
 /*
@@ -238,10 +241,10 @@ static int on_timer(void *map, __u32 *index, Watchdog *watchdog) {
     __s64 delay = IDLE_NS;
 
     settle_allowance(stalls, now);
-    if (stalls->state)
-        limit_stall(stalls, *index, now);
     for (__u32 number = 0; number < TRACK_COUNT; number++)
         delay = least(delay, check_track(*index, number, now));
+    if (stalls->state)
+        delay = least(delay, limit_stall(stalls, *index, now));
     if (delay == IDLE_NS)
         stalls->watchdog_due = now + IDLE_NS;
     else
