@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from engine import planted, usual
+from engine import chain, planted, usual
 from rig import every
 
 pytestmark = pytest.mark.alone
@@ -49,6 +49,13 @@ def test_stalls_are_sampled(rig, steps):
 def test_a_stall_soon_after_a_long_frame_is_sampled(rig, steps):
     program, report = play(rig, f"blind play=1 {steps} plant=cpu stall=80 every=6 play=30")
     assert min(planted(program)) in sampled_frames(report, "find_paths")
+
+
+def test_a_window_that_is_late_after_another_has_its_waits_followed_too(rig):
+    _, report = play(rig, "blind open beside=0 period=16000 plant=lock stall=80 every=20 play=105")
+    chains = [chain(stutter) for stutter in report["stutters"]]
+    assert sum(each[0] == ("lock", "wait_for_assets") and each[-1] == ("cpu", "inflate_textures")
+               for each in chains) >= 3, chains
 
 
 def test_a_stall_in_every_fourth_frame_is_sampled_until_the_end(rig):

@@ -10,7 +10,8 @@
  *   renderer[=N]   present, render and game are threads, and the game has a pool of N, or 3
  *   sleepers=N     start so many more threads, which wake ten times a second
  *   pairs[=N]      present twice or N times in each frame, as frame generation does
- *   beside=N       from now on, another thread presents to window N every 5 ms, with no context
+ *   beside=N       from now on, another thread presents to window N every 5 ms, with no context.
+ *                  The plant `lock` holds it up too
  *   realtime=N     give this thread the real-time priority N, and keep it on its CPU
  *   blind          present with no context current, so that the driver returns at once
  *   useful         print the nanoseconds of CPU time that its work has had since the last time
@@ -465,6 +466,8 @@ static void play(int window) {
 static void *present_beside(void *unused) {
     for (;;) {
         usleep(5 * US_PER_MS);
+        pthread_mutex_lock(&assets);
+        pthread_mutex_unlock(&assets);
         api_present(plan.other_window);
     }
     return NULL;
