@@ -14,8 +14,10 @@ pytestmark = pytest.mark.alone
 
 
 def play(rig, steps, api="egl", **options):
-    program = rig.draw(api, f"open {steps}", **options).finish()
-    return program, rig.report(program)
+    """The engine waits for the probes, because a missed frame would shift the others' numbers."""
+    program = rig.draw(api, f"open wait {steps}", **options).reach_wait()
+    rig.await_code(program.pid, "ATTACHED")
+    return program.resume().finish(), rig.report(program)
 
 
 def explained(rig, steps, **options):

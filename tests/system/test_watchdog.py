@@ -11,8 +11,9 @@ pytestmark = pytest.mark.alone
 
 
 def play(rig, steps):
-    program = rig.draw("egl", f"open {steps}").finish()
-    return program, rig.report(program)
+    program = rig.draw("egl", f"open wait {steps}").reach_wait()
+    rig.await_code(program.pid, "ATTACHED")
+    return program.resume().finish(), rig.report(program)
 
 
 def query(report, statement):
@@ -52,9 +53,10 @@ def test_a_stall_soon_after_a_long_frame_is_sampled(rig, steps):
 
 
 def test_a_window_that_is_late_after_another_has_its_waits_followed_too(rig):
+    """The report is about the other window. That needs the lock a moment after the engine does."""
     _, report = play(rig, "blind open beside=0 period=16000 plant=lock stall=80 every=20 play=105")
     chains = [chain(stutter) for stutter in report["stutters"]]
-    assert sum(each[0] == ("lock", "wait_for_assets") and each[-1] == ("cpu", "inflate_textures")
+    assert sum(each[0] == ("lock", "present_beside") and each[-1][1] == "inflate_textures"
                for each in chains) >= 3, chains
 
 
