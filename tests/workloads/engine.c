@@ -140,16 +140,25 @@ static void make_level(void) {
         err(1, "/var/tmp");
 }
 
+/* A thread that reads is woken hundreds of times. Without this, on a busy machine it would wait
+ * longer for a CPU than for the disk. Another user than root stays at its ordinary priority. */
+static void hurry(bool on) {
+    sched_setscheduler(0, on ? SCHED_FIFO : SCHED_OTHER, &(struct sched_param){on});
+}
+
 APART static void read_level(int64_t end_ns) {
     static char block[64 * PAGE] __attribute__((aligned(PAGE)));
 
     fcntl(level, F_SETFL, O_DIRECT);
+    hurry(true);
     for (size_t at = 0; now() < end_ns; at += sizeof(block))
         if (pread(level, block, sizeof(block), (off_t)(at % LEVEL_BYTES)) < 0)
             err(1, "reading");
+    hurry(false);
 }
 
 APART static void touch_textures(int64_t end_ns) {
+    hurry(true);
     while (now() < end_ns) {
         posix_fadvise(level, 0, 0, POSIX_FADV_DONTNEED);
 
@@ -159,6 +168,7 @@ APART static void touch_textures(int64_t end_ns) {
             (void)bytes[at];
         munmap((void *)bytes, LEVEL_BYTES);
     }
+    hurry(false);
 }
 
 static void pin(pid_t thread, int cpu) {
