@@ -4,15 +4,16 @@ from contextlib import closing
 
 import pytest
 
-from engine import planted, usual
+from engine import chain, planted, usual
 from rig import every
 
 pytestmark = pytest.mark.alone
 
 
 def play(rig, steps):
-    program = rig.draw("egl", f"open {steps}").finish()
-    return program, rig.report(program)
+    program = rig.draw("egl", f"open wait {steps}").reach_wait()
+    rig.await_code(program.pid, "ATTACHED")
+    return program.resume().finish(), rig.report(program)
 
 
 def query(report, statement):
@@ -21,7 +22,7 @@ def query(report, statement):
 
 
 def sampled_frames(report, function):
-    """The numbers of the main thread's frames, which have no tid, with a sample in this function."""
+    """The main thread's frames (which have no tid) with a sample in this function, by number."""
     return {frame for frame, in query(report, f"""
         WITH RECURSIVE within(id) AS (
             SELECT stacks.id FROM stacks JOIN functions ON function = functions.id
@@ -49,6 +50,14 @@ def test_stalls_are_sampled(rig, steps):
 def test_a_stall_soon_after_a_long_frame_is_sampled(rig, steps):
     program, report = play(rig, f"blind play=1 {steps} plant=cpu stall=80 every=6 play=30")
     assert min(planted(program)) in sampled_frames(report, "find_paths")
+
+
+def test_a_window_that_is_late_after_another_has_its_waits_followed_too(rig):
+    """The report is about the other window. That needs the lock a moment after the engine does."""
+    _, report = play(rig, "blind open beside=0 period=16000 plant=lock stall=80 every=20 play=105")
+    chains = [chain(stutter) for stutter in report["stutters"]]
+    assert sum(each[0] == ("lock", "present_beside") and each[-1][1] == "inflate_textures"
+               for each in chains) >= 3, chains
 
 
 def test_a_stall_in_every_fourth_frame_is_sampled_until_the_end(rig):

@@ -10,7 +10,8 @@
  *   renderer[=N]   present, render and game are threads, and the game has a pool of N, or 3
  *   sleepers=N     start so many more threads, which wake ten times a second
  *   pairs[=N]      present twice or N times in each frame, as frame generation does
- *   beside=N       from now on, another thread presents to window N every 5 ms, with no context
+ *   beside=N       from now on, another thread presents to window N every 5 ms, with no context.
+ *                  The plant `lock` holds it up too
  *   realtime=N     give this thread the real-time priority N, and keep it on its CPU
  *   blind          present with no context current, so that the driver returns at once
  *   useful         print the nanoseconds of CPU time that its work has had since the last time
@@ -139,16 +140,25 @@ static void make_level(void) {
         err(1, "/var/tmp");
 }
 
+/* A thread that reads is woken hundreds of times. Without this, on a busy machine it would wait
+ * longer for a CPU than for the disk. Another user than root stays at its ordinary priority. */
+static void hurry(bool on) {
+    sched_setscheduler(0, on ? SCHED_FIFO : SCHED_OTHER, &(struct sched_param){on});
+}
+
 APART static void read_level(int64_t end_ns) {
     static char block[64 * PAGE] __attribute__((aligned(PAGE)));
 
     fcntl(level, F_SETFL, O_DIRECT);
+    hurry(true);
     for (size_t at = 0; now() < end_ns; at += sizeof(block))
         if (pread(level, block, sizeof(block), (off_t)(at % LEVEL_BYTES)) < 0)
             err(1, "reading");
+    hurry(false);
 }
 
 APART static void touch_textures(int64_t end_ns) {
+    hurry(true);
     while (now() < end_ns) {
         posix_fadvise(level, 0, 0, POSIX_FADV_DONTNEED);
 
@@ -158,6 +168,7 @@ APART static void touch_textures(int64_t end_ns) {
             (void)bytes[at];
         munmap((void *)bytes, LEVEL_BYTES);
     }
+    hurry(false);
 }
 
 static void pin(pid_t thread, int cpu) {
@@ -465,6 +476,8 @@ static void play(int window) {
 static void *present_beside(void *unused) {
     for (;;) {
         usleep(5 * US_PER_MS);
+        pthread_mutex_lock(&assets);
+        pthread_mutex_unlock(&assets);
         api_present(plan.other_window);
     }
     return NULL;

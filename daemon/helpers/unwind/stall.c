@@ -100,7 +100,8 @@ void stall_take(Stall *stall, int64_t window, Timeline *thread, Observation seen
 }
 
 void stall_add_presenter(Stall *stall, int64_t window, Timeline *thread) {
-    enter(stall, window, thread);
+    if (enter(stall, window, thread))
+        thread->wait = (Wait){.start_ns = window};
     thread->needed_ns = window;
 }
 
