@@ -96,7 +96,7 @@ def test_the_graph_zooms_and_pans_and_keeps_one_spike_in_a_million(desktop, manu
 
     x, y = (int(number) for number in re.findall(
         r"\b[XY]=(\d+)", desktop.run("xdotool", "getactivewindow", "getwindowgeometry", "--shell")))
-    desktop.run("xdotool", "mousemove", x + 300, y + 350, "click", "--repeat", 8, "--delay", 20, 4)
+    desktop.run("xdotool", "mousemove", x + 300, y + 480, "click", "--repeat", 8, "--delay", 20, 4)
     frame = int(desktop.find(r"Frame \d+ took 4.00 ms.*").name.split()[1])
     desktop.run("xdotool", "mousedown", 1, "mousemove_relative", 100, 0, "sleep", 0.1,
                 "mousemove_relative", 100, 0, "mouseup", 1, "mousemove", 1279, 899)
