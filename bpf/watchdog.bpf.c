@@ -47,6 +47,9 @@ const volatile __u32 cpu_count;
 #define CHECKUP_STEP_NS (25 * MS)
 #define CHECKUP_MAX_NS (4000 * MS)
 
+/* A snapshot visits every thread. With more than these, it would hold the presenter up too long. */
+#define CHECKUP_THREADS_MAX 100
+
 static __always_inline void settle_allowance(Stalls *stalls, __u64 now) {
     __u64 elapsed = now - stalls->allowance_at;
     __u64 earned = elapsed / (stalls->profile ? ALLOWANCE_PARTS_PROFILE : ALLOWANCE_PARTS);
@@ -194,6 +197,14 @@ __noinline __s64 check_track(__u32 index, __u64 number, __u64 now) {
     return most(next, part_of(late, 8));
 }
 
+/* Returns the CPU that a checkup's snapshot takes to get the stack of @presenter, or -1. */
+static __always_inline __s32 cpu_to_take(struct task_struct *presenter) {
+    if (BPF_CORE_READ(presenter, __state) || BPF_CORE_READ(presenter, rt_priority) ||
+        BPF_CORE_READ(presenter, signal, nr_threads) > CHECKUP_THREADS_MAX)
+        return -1;
+    return (__s32)BPF_CORE_READ(presenter, thread_info.cpu);
+}
+
 /*
  * Requests a checkup if one is due, and returns the time until the next. It is about the thread
  * that has presented the most, and falls on a random point of a frame. The timer's other deadlines
@@ -215,12 +226,8 @@ __noinline __s64 check_up(__u32 index, __u64 now) {
         return IDLE_NS;
 
     if (now >= stalls->next_checkup) {
-        struct task_struct *task = (struct task_struct *)track->presenter.task;
-
         stalls->presenter = track->presenter;
-        stalls->checkup_cpu = BPF_CORE_READ(task, __state) || BPF_CORE_READ(task, rt_priority)
-                                  ? -1
-                                  : (__s32)BPF_CORE_READ(task, thread_info.cpu);
+        stalls->checkup_cpu = cpu_to_take((struct task_struct *)track->presenter.task);
         stalls->checkups++;
         stalls->next_checkup = now + least(stalls->checkups * CHECKUP_STEP_NS, CHECKUP_MAX_NS) +
                                bpf_get_prandom_u32() % (__u64)(track->pace.usual + 1);
