@@ -74,7 +74,7 @@ static double enter_evidence(Account *account, Segments all, ThreadState state) 
 }
 
 static bool covers(double seen_ns, double lost_ns) {
-    return seen_ns >= fmax(fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS), SEEN_MIN_NS);
+    return seen_ns > 0 && seen_ns >= fmin(lost_ns * COVER_MIN, COVER_ENOUGH_NS);
 }
 
 /* Makes the entries of @state add up to @lost_ns. What the @seen_ns of evidence do not speak for
@@ -115,13 +115,14 @@ static void count_states(const Account *account, Segments all, double lost_ns[TH
 }
 
 /* A wait that was under way when the evidence began is longer than it was seen to be. So it gets up
- * to @unexplained_ns of the time before that. */
+ * to @unexplained_ns of the time before that. A waker that runs shows only at its first sample. */
 static void extend_first_wait(Account *account, double unexplained_ns) {
     double before_ns = (double)(account->seen_from_ns - account->present->start_ns);
 
     FOREACH_ARRAY (entry, account->entries[THREAD_BLOCKED], ITEMS)
         FOREACH_ARRAY (segment, entry->seen.items, entry->seen.count)
-            if (segment->start_ns <= account->seen_from_ns) {
+            if ((double)(segment->start_ns - account->seen_from_ns) <=
+                (segment->chain.length > 1 ? SAMPLE_NS : 0)) {
                 entry->lost_ns += fmax(fmin(unexplained_ns, before_ns), 0);
                 return;
             }
