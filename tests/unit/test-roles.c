@@ -72,7 +72,31 @@ static void a_game_that_is_installed_among_the_system_is_its_own(void **state) {
     EXPECT(CODE_SYSTEM, "/usr/bin/love-11.4", "/usr/lib/x86_64-linux-gnu/liblovely.so");
 }
 
-UNIT_MAIN(TEST(overlays_and_layers_are_not_the_games_even_in_its_folder),
+static void a_name_that_only_resembles_a_known_one_is_the_games(void **state) {
+    EXPECT(CODE_OWN, GAME "pong", GAME "GameModes.dll", GAME "GameMode.dll", GAME "libgamemodes.so",
+           GAME "libGameMode.so", GAME "libstrangler.so", GAME "RenderDocument.dll",
+           GAME "ReShadeEffects.dll", GAME "libgame-host.so", GAME "libvulkan_renderer.so",
+           GAME "libdrm_check.so", GAME "D3D11Drv.dll", GAME "libnet.so", GAME "libigcore.so",
+           GAME "libOpenCloth.so", GAME "libXextra.so", GAME "libSDL_game.so", GAME "ld-48.so");
+    EXPECT(CODE_SYSTEM, GAME "pong", GAME "libgamemodeauto.so.0", GAME "libstrangle_vk.so",
+           GAME "renderdoc.dll", GAME "MSVCP140.dll", GAME "jre/lib/amd64/libnet.so",
+           GAME "ld-linux-x86-64.so.2");
+    EXPECT(CODE_DRIVER, GAME "pong", "/opt/mesa/libvulkan_radeon.so", "/usr/lib/libvulkan_new.so",
+           "/opt/mesa/libgallium-25.1.so", GAME "d3d10_1.dll");
+}
+
+static void the_executable_is_the_games_unless_it_only_loads_the_game(void **state) {
+    const char *games[] = {GAME "Strangled.x86_64", GAME "VkLayer_demo", GAME "Fex", GAME "Wine"};
+
+    FOREACH_ARRAY (game, games, COUNT_OF(games))
+        EXPECT(CODE_OWN, *game, *game);
+    EXPECT(CODE_SYSTEM, "/usr/bin/box64", "/usr/bin/box64");
+    EXPECT(CODE_SYSTEM, "/lib64/ld-linux-x86-64.so.2", "/lib64/ld-linux-x86-64.so.2");
+}
+
+UNIT_MAIN(TEST(a_name_that_only_resembles_a_known_one_is_the_games),
+          TEST(the_executable_is_the_games_unless_it_only_loads_the_game),
+          TEST(overlays_and_layers_are_not_the_games_even_in_its_folder),
           TEST(translators_are_drivers_or_the_system),
           TEST(runtimes_and_plug_ins_of_system_libraries_are_the_system),
           TEST(a_game_that_is_installed_among_the_system_is_its_own))

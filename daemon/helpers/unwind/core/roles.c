@@ -13,6 +13,10 @@
 /* A pattern for the directories in which a distribution keeps its libraries. */
 #define LIBRARIES "@(?(/run/host)?(/usr)/lib?(32|64)|?(*/usr|/app|/snap/*)/lib/" MULTIARCH ")"
 
+/* These executables only load the program, whose code is in another file. */
+#define LOADERS \
+    "@(wine?(64)?(-preloader)|box@(64|86)|FEX?(Interpreter|Loader)|ld-@(linux|musl-|2.)*)"
+
 /* A name shorter than this could begin the name of an unrelated library. */
 #define PROGRAM_NAME_MIN 4
 
@@ -22,7 +26,8 @@ typedef struct KnownFile {
     const char *translator;
 } KnownFile;
 
-/* The first pattern that matches a file's name decides. */
+/* The first pattern that matches a file's name decides. A pattern may end in a wildcard only after
+ * a product's name, and never after a word that a game might use too. */
 static const KnownFile known_files[] = {
     /* Translators */
     {"@(ntdll.so|wine?(64)?(-preloader))", CODE_SYSTEM, "Wine"},
@@ -32,8 +37,9 @@ static const KnownFile known_files[] = {
     {"wined3d.dll", CODE_DRIVER, "wined3d"},
     {"libGLESv2.@(so|dll)", CODE_DRIVER, "ANGLE"},
     {"zink_dri.so", CODE_DRIVER, "Zink"},
-    {"@(box@(64|86)|FEX?(Interpreter|Loader)|libFEXCore*)", CODE_SYSTEM},
-    {"lib*-@(guest|host).so", CODE_SYSTEM}, /* FEX's thunks */
+    {"@(" LOADERS "|libFEXCore*)", CODE_SYSTEM},
+    {"lib@(GL|EGL|vulkan|drm|asound|cuda|wayland-client|X11|xcb*|VDSO)-@(guest|host).so",
+     CODE_SYSTEM}, /* FEX's thunks */
 
     /* Overlays and layers */
     {"libVkLayer_FROG_gamescope_wsi*", CODE_DRIVER, "gamescope"},
@@ -41,48 +47,56 @@ static const KnownFile known_files[] = {
     {"libvkbasalt*", CODE_SYSTEM, "vkBasalt"},
     {"@(libVkLayer_obs_*|libobs_@(gl|vk)capture*|graphics-hook@(32|64).dll)", CODE_SYSTEM,
      "OBS capture"},
-    {"@(?(lib)ReShade*.@(dll|so)|*.addon?(32|64))", CODE_SYSTEM, "ReShade"},
+    {"@(?(lib)ReShade?(32|64).@(dll|so)|*.addon?(32|64))", CODE_SYSTEM, "ReShade"},
     {"@(gameoverlayrenderer|steamoverlayvulkanlayer)*", CODE_SYSTEM, "Steam overlay"},
     {"libVkLayer_*fossilize*", CODE_SYSTEM, "Fossilize"},
-    {"?(lib)Discord?(_)@(Hook|Overlay)*", CODE_SYSTEM, "Discord overlay"},
+    {"?(lib)Discord?(_)@(Hook|Overlay)?(32|64).@(dll|so)", CODE_SYSTEM, "Discord overlay"},
     {"?(lib)VkLayer_khronos_validation*", CODE_SYSTEM, "Vulkan validation"},
     {"liblsfg-vk*", CODE_SYSTEM, "lsfg-vk"},
     {"libVkLayer_MESA_@(device_select|anti_lag)*", CODE_DRIVER},
-    {"?(lib)@(VkLayer_|latencyflex|renderdoc|strangle|mumbleoverlay|gamemode)*", CODE_SYSTEM},
+    {"?(lib)@(VkLayer_|latencyflex|mumbleoverlay)*", CODE_SYSTEM},
+    {"@(lib@(renderdoc|strangle?(_*)|gamemode?(auto)).so*|renderdoc.dll)", CODE_SYSTEM},
     {"@(RTSSHooks*.dll|EOSOVH-*.dll|@(glx|egl)trace.so)", CODE_SYSTEM},
     {"?(lib|l)@(steamclient|steam_api)?(64).@(so|dll)", CODE_SYSTEM},
 
     /* Drivers */
-    {"lib@(LLVM|igc|amd_comgr|SPIRV-Tools|spirv_to_dxil|vkd3d-shader)*", CODE_COMPILER},
+    {"lib@(LLVM?(-*)|igc).so*", CODE_COMPILER},
+    {"lib@(amd_comgr|SPIRV-Tools|spirv_to_dxil|vkd3d-shader)*", CODE_COMPILER},
     {"libnvidia-@(glvkspirv|gpucomp|nvvm|ptxjitcompiler|rtcore)*", CODE_COMPILER},
     {"@(*_dri|amdvlk*|libvk_swiftshader|libgbm|libglapi).so*", CODE_DRIVER},
     {"lib@(GL|GLX|EGL|OpenGL|GLdispatch|GLESv1_CM|GLESv2|vulkan|drm).so*", CODE_DRIVER},
-    {"lib@(GLX_|EGL_|vulkan_|drm_|gallium|nvidia-|vkd3d)*", CODE_DRIVER},
-    {"lib@(OpenCL|pocl|MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl|cuda.so)*", CODE_DRIVER},
+    {"libvulkan_@(radeon|intel?(_hasvk)|nouveau|lvp|virtio|gfxstream|dzn|asahi|freedreno).so",
+     CODE_DRIVER},
+    {"libdrm_@(amdgpu|radeon|intel|nouveau).so*", CODE_DRIVER},
+    {"lib@(GLX_|EGL_|gallium[-_.]|nvidia-|vkd3d)*", CODE_DRIVER},
+    {"lib@(OpenCL.so|pocl[-.]|MesaOpenCL|RusticlOpenCL|amdocl|igdrcl|intelocl|cuda.so)*",
+     CODE_DRIVER},
     {"gfxmon-vulkan.so*", CODE_DRIVER},
-    {"lib@(X11|Xext|xcb|xshmfence|wayland-)*", CODE_DISPLAY},
+    {"lib@(X11?(-xcb)|Xext|xcb?(-*)|xshmfence|wayland-@(client|cursor|egl|server)).so*",
+     CODE_DISPLAY},
 
     /* System libraries, also where a program brings its own copy */
-    {"@(\\[vdso\\]|ld-*.so*)", CODE_SYSTEM},
-    {"lib@(c|m|pthread|dl|rt|stdc++|c++|c++abi|gcc_s|SDL?([23])?(_*)?(-[12].*)|glfw).so*",
+    {"\\[vdso\\]", CODE_SYSTEM},
+    {"lib@(c|m|pthread|dl|rt|stdc++|c++|c++abi|gcc_s|SDL?([23])?(_@(image|mixer|ttf|net|gfx|sound))?(-[12].*)|glfw).so*",
      CODE_SYSTEM},
     {"lib@(z|zstd|png+([0-9])|jpeg|freetype|openal|ogg|vorbis?(file)|asound|pulse).so*",
      CODE_SYSTEM},
     {"@(libomp|libiomp5|libgomp|libtbb|gfxmon-itt|gfxmon-opencl).so*", CODE_SYSTEM},
-    {"lib@(jvm|java|jli|jimage|zip|nio|net|verify|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
+    {"lib@(jvm|java|jli|jimage|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
 
     /* Windows */
     {"@(d3dcompiler_*|dxcompiler|dxil).dll?(.so)", CODE_COMPILER},
-    {"@(d3d+([0-9])*|dxgi|ddraw|wined3d|opengl32|vulkan-1|winevulkan|nvapi?(64)).@(dll|so)",
+    {"@(d3d+([0-9])?(_1|core|on12|SDKLayers)|dxgi|ddraw|wined3d|opengl32|vulkan-1|winevulkan|nvapi?(64)).@(dll|so)",
      CODE_DRIVER},
     {"wine@(x11|wayland).@(drv|so)", CODE_DISPLAY},
-    {"@(ucrtbase|msvc[pr]*|vcruntime*|libstdc++-6|libgcc_s_*|libwinpthread-1|SDL[23]).dll",
+    {"@(ucrtbase|msvc[pr]@(t|_win|[0-9]*)|vcruntime*|libstdc++-6|libgcc_s_*|libwinpthread-1|SDL[23]).dll",
      CODE_SYSTEM},
 };
 
 /* Whatever lies in or below one of these directories belongs to the system. */
 static const char *const system_trees[] = {
     "*/@(x86_64|i386)-@(windows|unix)", /* Wine's own */
+    "*/@(jre|jdk)?([-0-9]*)/lib",       /* the Java that a game brings */
     "*/windows/@(system32|syswow64|winsxs)",
     "*/@(common/Proton*|compatibilitytools.d/*)/@(files|dist)",
     "*/@(steam-runtime?(-*)|SteamLinuxRuntime*|ubuntu12_@(32|64)|pressure-vessel|flatpak/runtime)",
@@ -95,9 +109,16 @@ static bool matches(const char *pattern, const char *text) {
     return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+/* Only Windows ignores the letter case of a file's name. */
+static bool is_called(const char *pattern, const char *path) {
+    return matches("*.@(dll|drv|addon*)?(.so)", path)
+               ? matches(pattern, basename(path))
+               : fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0;
+}
+
 static const KnownFile *find_known(const char *path) {
     FOREACH_ARRAY (file, known_files, COUNT_OF(known_files))
-        if (matches(file->pattern, basename(path)))
+        if (is_called(file->pattern, path))
             return file;
     return NULL;
 }
@@ -151,10 +172,13 @@ static bool is_installed_with_system(const char *path, const char *program) {
 CodeRole role_of_file(const char *path, const char *program) {
     const KnownFile *known = find_known(path);
 
+    if (strcmp(path, program) == 0)
+        return is_called(LOADERS, path) ? CODE_SYSTEM : CODE_OWN;
     if (known)
         return known->role;
-    return strcmp(path, program) != 0 && is_installed_with_system(path, program) ? CODE_SYSTEM
-                                                                                 : CODE_OWN;
+    if (!is_installed_with_system(path, program))
+        return CODE_OWN;
+    return is_called("lib@(vulkan|drm)_*", path) ? CODE_DRIVER : CODE_SYSTEM;
 }
 
 const char *translator_of_file(const char *path) {
