@@ -35,6 +35,14 @@ static int send_mapping(int socket, const Process *process, int directory, bool 
         mapping->inode ? mapping_open(mapping, directory, allow_remote) : -1;
     char link[MAPPING_LINK_SIZE], escaped[PROCESS_PATH_SIZE];
 
+    /* A device is no code file. If it holds code, as /dev/zero may, that is generated code. */
+    if (file == -ENOEXEC)
+        return news.is_header || news.is_copy
+                   ? 0
+                   : packet_send(socket,
+                                 &(CodeNews){news.start, news.end, .since_ns = news.since_ns},
+                                 sizeof(news), (int[]){-1, -1}, 0);
+
     mapping_link(link, mapping);
     if (is_known_code(mapping) && readlinkat(directory, link, news.path, sizeof(news.path) - 1) < 0)
         COPY_STRING(news.path, mapping->name);

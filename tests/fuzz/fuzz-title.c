@@ -17,16 +17,14 @@ static void link_places(void) {
         "game_Data/app.info",           "game/options.rpy",
         "applications/game.desktop",    "steamapps/appmanifest_620.acf",
         "steamapps/libraryfolders.vdf", "userdata/1/config/shortcuts.vdf"};
-    char folder[PATH_MAX], input[PATH_MAX];
-
-    REQUIRE(realpath("game.exe", input));
+    char folder[PATH_MAX];
 
     FOREACH_ARRAY (place, places, COUNT_OF(places)) {
         for (const char *end = *place; (end = strchr(end + 1, '/'));) {
             FORMAT(folder, "%.*s", (int)(end - *place), *place);
             mkdir(folder, S_IRWXU);
         }
-        REQUIRE(symlink(input, *place) == 0 || errno == EEXIST);
+        REQUIRE(symlink("/game.exe", *place) == 0 || errno == EEXIST);
     }
 }
 
@@ -63,6 +61,6 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
 
     outbox.used = 0;
     translators_examine(&program, &(Module){.path = "/d3d11.dll", .fd = fd}, &outbox);
-    file_unmap(&pe.file);
+    bytes_unmap(&pe.file);
     return has_title || memmem(outbox.packet, outbox.used, "2.7.1", sizeof("2.7.1"));
 }

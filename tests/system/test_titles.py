@@ -1,17 +1,29 @@
 """The title that people know a program by, and asking for a capture by it."""
+import os
 import shutil
+import sqlite3
 import struct
+from contextlib import closing
 
 import pytest
 
+import identified
 from fuzz.seeds.title import godot_pack, love_archive
-from identified import identify
-from rig import with_mounts
+from rig import some, stopped, until, with_mounts
 from runs import Runs
 
 STEPS = ["open", "frames=30", "wait"]
 MANIFEST = '"AppState"\n{\n\t"appid"\t\t"620"\n\t"name"\t\t"Café \\"Noir\\" 2"\n' \
            '\t"UserConfig"\n\t{\n\t\t"name"\t\t"other"\n\t}\n}\n'
+
+
+def identify(rig, *command, user=None, env=None):
+    """Only a finished capture is sure to have its title."""
+    path = identified.identify(rig, *command, user=user, env=env)["path"]
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as file:
+        until(lambda: file.execute("SELECT 1 FROM info WHERE key = 'end_code'").fetchall(),
+              "the capture's end")
+    return rig.json("report", path, user=user)
 
 
 def write(path, content):
@@ -93,6 +105,72 @@ def test_files_are_read_inside_the_programs_own_root_and_with_its_rights(rig):
 
     write(rig.directory / "game_Data/app.info", "Studio\nSecret").chmod(0o600)
     assert identify(rig, game, *STEPS, user="nobody")["title"] == "game"
+
+
+def hiding(folder):
+    return with_mounts(f"mount -t tmpfs none {folder}")
+
+
+def link(path, target):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(target)
+
+
+@pytest.mark.parametrize("name, target", [
+    ("game_Data/app.info", "{}/hidden/app.info"),
+    ("game_Data/app.info", "../hidden/app.info"),
+    ("game_Data", "{}/hidden"),
+    ("game_Data", "../" * 20 + "{}/hidden"),
+    ("home-root/.steam/steam/steamapps/appmanifest_620.acf", "{}/hidden/app.info"),
+])
+def test_a_link_is_followed_but_not_to_a_file_that_is_hidden_from_the_program(rig, name, target):
+    game = install(rig, "game")
+    hidden = write(rig.directory / "hidden/app.info", '"name" "Private"\nPrivate\n').parent
+    link(rig.directory / name, target.format(rig.directory))
+    assert [identify(rig, *prefix, game, *STEPS, env={"SteamAppId": "620"})["title"]
+            for prefix in ([], hiding(hidden))] == ["Private", "game"]
+
+
+def test_steams_files_are_found_even_if_its_container_hides_them(rig):
+    steam = write(rig.directory / "Steam/steamapps/appmanifest_620.acf", MANIFEST).parents[1]
+    link(rig.home() / ".steam/steam", steam)
+    assert identify(rig, *hiding(steam), "draw-glx", *STEPS,
+                    env={"SteamAppId": "620"})["title"] == 'Café "Noir" 2'
+
+
+def test_a_program_in_a_chroot_has_its_title(rig):
+    game, root = install(rig, "game"), rig.directory / "root"
+    write(rig.directory / "game_Data/app.info", "Studio\nJailed")
+    root.mkdir()
+    assert identify(rig, *with_mounts(f"mount --rbind / {root}"), "chroot", root, game,
+                    *STEPS)["title"] == "Jailed"
+
+
+def test_a_pipe_in_the_place_of_a_file_is_not_opened(rig):
+    game, pipe = install(rig, "game"), rig.directory / "game.pck"
+    os.mkfifo(pipe)
+    writer = rig.start("sh", "-c", f"exec 3> {pipe}")
+    assert identify(rig, game, *STEPS)["title"] == "game" and writer.poll() is None
+
+
+def test_a_folder_that_hangs_costs_no_stacks(rig):
+    source, mount = rig.directory / "source", rig.directory / "mount"
+    source.mkdir()
+    mount.mkdir()
+    server = rig.start("bindfs", "-f", source, mount)
+    until(mount.is_mount, "the mount")
+    with stopped(server.pid):
+        report = rig.report(rig.draw("egl", "open plant=sleep stall=60 every=25 play=130",
+                                     env={"XDG_DATA_DIRS": f"{mount}/share"}).finish())
+    assert report["title"] == report["name"]
+    assert some(stutter for stutter in report["stutters"] if stutter["stack"])
+
+
+def test_a_short_run_gets_its_title_from_among_many_desktop_files(rig):
+    for place in range(1500):
+        write(rig.home() / f".local/share/applications/{place}.desktop",
+              f"[Desktop Entry]\nName=Brief\nExec={'other' if place else 'draw-glx'}\n")
+    assert rig.profile("draw-glx", "open", "frames=2")[0]["title"] == "Brief"
 
 
 def test_a_flatpak_gives_its_name_to_its_own_program_only(rig):

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/common/binary/pdb.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <sys/mman.h>
 
 #include "daemon/common/binary/memory.h"
+#include "daemon/common/plain-file.h"
 
 #define DEBUG_ENTRY_BYTES 28
 #define DEBUG_CODEVIEW 2
@@ -28,11 +27,6 @@ typedef struct Pdb {
 
 static void bytes_free(Bytes *bytes) {
     free((void *)bytes->start);
-}
-
-static void bytes_unmap(Bytes *bytes) {
-    if (bytes->start)
-        munmap((void *)bytes->start, bytes->size);
 }
 
 /* Returns a copy of the first @size bytes in the listed @blocks, or nothing. */
@@ -130,7 +124,7 @@ void pdb_add_names(Symbols *symbols, const Pe *pe, const char *path) {
         return;
     FORMAT(beside, "%.*s%s", (int)(basename(path) - path), path, name);
 
-    _cleanup_(closep) int fd = open(beside, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    _cleanup_(closep) int fd = plain_file_open(open(beside, AS_HANDLE));
     _cleanup_(bytes_unmap) Bytes file = bytes_of_file(fd);
     Pdb pdb = {file, .block_bytes = bytes_u32(file, 32)};
     if (!pdb.block_bytes)

@@ -58,6 +58,11 @@ Bytes bytes_of_file(int fd) {
     return start == MAP_FAILED ? (Bytes){} : (Bytes){start, st.st_size};
 }
 
+void bytes_unmap(Bytes *bytes) {
+    if (bytes->start)
+        munmap((void *)bytes->start, bytes->size);
+}
+
 bool pe_open(Pe *pe, int fd) {
     Bytes file = bytes_of_file(fd), header = bytes_from(file, bytes_u32(file, 0x3c));
     Bytes optional = bytes_part(header, 24, bytes_u16(header, 20));

@@ -20,8 +20,9 @@ uint16_t bytes_u16(Bytes bytes, uint64_t at);
 uint8_t bytes_u8(Bytes bytes, uint64_t at);
 const char *bytes_text(Bytes bytes, uint64_t at);
 
-/* Maps the whole regular file @fd. */
+/* Maps the whole regular file @fd, until bytes_unmap(). */
 Bytes bytes_of_file(int fd);
+void bytes_unmap(Bytes *bytes);
 
 typedef struct Pe {
     Bytes file, sections, directories;

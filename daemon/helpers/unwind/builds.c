@@ -8,7 +8,6 @@
 
 #include "daemon/common/hash.h"
 #include "daemon/common/text.h"
-#include "daemon/helpers/unwind/identity/title.h"
 #include "daemon/helpers/unwind/identity/translators.h"
 
 #define DRIVER_PATTERN                                                                          \
@@ -96,8 +95,10 @@ static const Module *find_vulkan_driver(const Stacks *stacks) {
 
 /* Returns NULL for a module that gets no row. */
 static const char *role_of(const Module *module, const Module *vulkan_driver) {
-    if (module->is_program || (module->pe && text_matches("*.exe", basename(module->path))))
+    if (module_is_executable(module))
         return BUILD_PROGRAM;
+    if (module->role == CODE_OWN)
+        return NULL;
     if (vulkan_driver && module != vulkan_driver && is_called(module, VULKAN_DRIVER_PATTERN))
         return BUILD_DORMANT;
     return is_called(module, DRIVER_PATTERN) ? BUILD_DRIVER : NULL;
@@ -110,23 +111,21 @@ void builds_init(Builds *builds) {
 
 /* Under Wine the program is the .exe, which is mapped after Wine's own executable. The first
  * argument tells the name of a program that was started through a link. */
-static void identify(Program *program, const Module *module, Outbox *outbox) {
+static void identify(Builds *builds, const Module *module, Outbox *outbox) {
+    Program *program = &builds->program;
     const char *file = basename(module->path);
     const char *link = basename(words_next(&program->arguments, NULL) ?: "");
-    Title title;
 
     if (module->is_program)
         identity_of_words(&program->identity, file, link, &program->arguments,
                           &program->environment);
-    if (module->is_program ? identity_is_wine(file) : !module->pe || !text_matches("*.exe", file))
+    if (module->is_program && identity_is_wine(file))
         return;
 
     program->executable = module->path;
     program->pe = module->pe;
-    title_find(&title, program);
-    outbox_add(outbox, ROW(titles, .title = title.text, .project = title.project));
+    title_search_start(&builds->title_search, program, outbox->socket);
     translators_find_compositor(program, outbox);
-    outbox_flush(outbox);
 }
 
 void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox) {
@@ -146,8 +145,8 @@ void builds_catch_up(Builds *builds, const Stacks *stacks, Outbox *outbox) {
     while (builds->modules_examined < space->module_count) {
         const Module *module = space->modules[builds->modules_examined++];
 
-        if (!builds->program.executable)
-            identify(&builds->program, module, outbox);
+        if (!builds->program.executable && module_is_executable(module))
+            identify(builds, module, outbox);
         translators_examine(&builds->program, module, outbox);
     }
 }

@@ -3,12 +3,13 @@
  * when one has changed. It also has the program's title and its translators recorded. */
 #pragma once
 
-#include "daemon/helpers/unwind/identity/program.h"
+#include "daemon/helpers/unwind/identity/title-search.h"
 #include "daemon/helpers/unwind/stacks.h"
 #include "daemon/protocol/outbox.h"
 
 typedef struct Builds {
     Program program;
+    TitleSearch title_search;
     size_t modules_seen, modules_examined;
     const Module *vulkan_driver; /* the driver whose device the program uses, once known */
 } Builds;

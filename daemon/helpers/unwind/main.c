@@ -46,8 +46,9 @@ typedef struct Unwinder {
     bool ending;
 } Unwinder;
 
-static const int unwinder_syscalls[] = {SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SYS_geteuid, SYS_poll,
-                                        SYS_readlink,         SYS_getdents64};
+static const int unwinder_syscalls[] = {
+    SANDBOX_OPEN_TO_READ, SYS_epoll_wait, SYS_geteuid,    SYS_poll,
+    SYS_readlink,         SYS_readlinkat, SYS_getdents64, SYS_shutdown};
 
 static int64_t news_delay_ns(const Unwinder *unwinder) {
     return unwinder->stacks.runtime_state != RUNTIME_ABSENT ? RUNTIME_NEWS_DELAY_NS : NEWS_DELAY_NS;
@@ -146,6 +147,11 @@ int main(int argc, char **argv) {
     itt_conclude(&unwinder.itt, &unwinder.stacks.space, &unwinder.outbox);
     outbox_add(&unwinder.outbox, ROW(evidence_end, .dropped = unwinder.dropped));
     outbox_flush(&unwinder.outbox);
+    title_search_finish(&unwinder.builds.title_search);
+
+    /* A thread that waits for a FUSE server can outlast the exit, and would keep the socket open.
+     */
+    shutdown(UNWINDER_FD_ROWS, SHUT_WR);
 
     /* Exit handlers, such as a sanitizer's, would need more than the sandbox allows. */
     _exit(EXIT_SUCCESS);

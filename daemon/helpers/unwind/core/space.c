@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/core/space.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "daemon/common/binary/memory.h"
+#include "daemon/common/plain-file.h"
 #include "daemon/common/text.h"
 #include "daemon/helpers/unwind/core/roles.h"
 
@@ -23,12 +23,11 @@ typedef enum Format {
 
 /* Root may not open a file on a user's FUSE mount, such as an AppImage's, but the user may. */
 static int open_by_path(const CodeNews *news) {
-    _cleanup_(closep) int fd = open(news->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    _cleanup_(closep) int handle = open(news->path, AS_HANDLE);
     struct stat st;
 
-    return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && st.st_ino == news->inode
-               ? TAKE_FD(fd)
-               : -1;
+    return fstat(handle, &st) == 0 && st.st_ino == news->inode ? plain_file_open(TAKE_FD(handle))
+                                                               : -1;
 }
 
 /* A name says nothing of the format. A library may be a memfd, Wine loads ELF files that are called
@@ -64,11 +63,13 @@ static void read_vdso(const Space *space, Module *module, const CodeNews *news) 
                      image_adopt(&module->image, elf_memory(bytes, size));
 }
 
-/* Whether a library is the program's own depends on where the program is installed. Under Wine, the
- * program is the .exe. */
+bool module_is_executable(const Module *module) {
+    return module->is_program || text_matches("*.exe", basename(module->path));
+}
+
+/* Whether a library is the program's own depends on where the program is installed. */
 static void assign_role(Space *space, Module *module) {
-    if (!(module->is_program || text_matches("*.exe", basename(module->path))) ||
-        role_of_file(module->path, module->path) != CODE_OWN) {
+    if (!module_is_executable(module) || role_of_file(module->path, module->path) != CODE_OWN) {
         module->role = role_of_file(module->path, space->program ?: "");
         return;
     }

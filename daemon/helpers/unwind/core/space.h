@@ -60,6 +60,9 @@ typedef struct Space {
     void *generated, *labelled; /* trees of Spot */
 } Space;
 
+/* Tells whether @module is the process's executable, or the .exe that Wine runs. */
+bool module_is_executable(const Module *module);
+
 /* Adds a mapping. This takes over @fd, which may be -1. */
 void space_add(Space *space, const CodeNews *news, int fd);
 

@@ -35,7 +35,7 @@ bool title_of_flatpak(Title *title, const Program *program) {
         return false;
 
     _cleanup_(freep) char *text = file_take_text(
-        program_open(program, "/app/share/applications/%s.desktop", origin->flatpak_id));
+        program_find(program, "/app/share/applications/%s.desktop", origin->flatpak_id));
     return find_value(title->text, text, "Name");
 }
 
@@ -61,7 +61,8 @@ static bool starts_only(const char *text, const char *name) {
 /* If the files that start the program give it different names, none is taken. */
 static bool search_folder(Title *title, const Program *program, const char *data,
                           const char *name) {
-    _cleanup_(closedirp) DIR *files = fdopendir(program_open(program, "%s/applications", data));
+    _cleanup_(closedirp) DIR *files =
+        file_take_folder(program_find(program, "%s/applications", data));
     char found[ROW_TEXT_SIZE];
     int left = FILES_MAX;
 
@@ -71,7 +72,7 @@ static bool search_folder(Title *title, const Program *program, const char *data
             continue;
 
         _cleanup_(freep) char *text =
-            file_take_text(program_open(program, "%s/applications/%s", data, file->d_name));
+            file_take_text(program_find(program, "%s/applications/%s", data, file->d_name));
         if (!starts_only(text, name) || !find_value(found, text, "Name"))
             continue;
         if (title->text[0] && strcmp(title->text, found) != 0)

@@ -9,10 +9,10 @@
 
 /* A game is a folder, an archive, or an archive at the end of the executable. */
 static bool read_love_game(Title *title, const Program *program, const char *game) {
-    _cleanup_(file_unmap) Bytes archive = file_take_bytes(program_open(program, "%s", game));
+    _cleanup_(bytes_unmap) Bytes archive = file_take_bytes(program_find(program, "%s", game));
     _cleanup_(freep) char *settings =
         archive.start ? zip_read_text(archive, "conf.lua")
-                      : file_take_text(program_open(program, "%s/conf.lua", game));
+                      : file_take_text(program_find(program, "%s/conf.lua", game));
 
     /* Two dashes begin a comment, and "Untitled" is what LÖVE's template has. */
     return TITLE_FIND_QUOTED(title, settings, "^(-?[^-\"'])*\\<title[ \t]*=[ \t]*") &&
@@ -26,7 +26,7 @@ bool title_of_love(Title *title, const Program *program) {
     if (read_love_game(title, program, program->executable))
         return true;
     if (!text_matches("love*", basename(program->executable)) || !game[0] ||
-        !file_take_path(path, program_open(program, "%s", game)))
+        !file_take_path(path, program_find(program, "%s", game)))
         return false;
     if (!read_love_game(title, program, game))
         FORMAT(title->text, "%.*s",
@@ -39,7 +39,7 @@ bool title_of_love(Title *title, const Program *program) {
 bool title_of_unity(Title *title, const Program *program) {
     const char *path = program->executable;
     _cleanup_(freep) char *info =
-        file_take_text(program_open(program, "%.*s_Data/app.info", path_stem_length(path), path));
+        file_take_text(program_find(program, "%.*s_Data/app.info", path_stem_length(path), path));
     const char *product = info ? strchr(info, '\n') : NULL;
 
     if (product)
@@ -56,7 +56,7 @@ bool title_of_unreal(Title *title, const Program *program) {
     if (!binaries)
         return false;
     FORMAT(project, "%.*s", (int)(binaries - program->executable), program->executable);
-    _cleanup_(closep) int packs = program_open(program, "%s/Content/Paks", project);
+    _cleanup_(closep) int packs = program_find(program, "%s/Content/Paks", project);
     if (packs >= 0 && !title_of_windows_product(title, program))
         COPY_STRING(title->text, basename(project));
     return packs >= 0;
@@ -64,7 +64,7 @@ bool title_of_unreal(Title *title, const Program *program) {
 
 static bool read_renpy_game(Title *title, const Program *program, const char *folder, int length) {
     _cleanup_(freep) char *options =
-        file_take_text(program_open(program, "%.*s/game/options.rpy", length, folder));
+        file_take_text(program_find(program, "%.*s/game/options.rpy", length, folder));
 
     return TITLE_FIND_QUOTED(title, options,
                              "^[ \t]*(define[ \t]+)?config\\.name[ \t]*=[ \t]*(_\\()?u?");
@@ -79,7 +79,7 @@ bool title_of_renpy(Title *title, const Program *program) {
     if (text_matches("renpy*", program->identity.name[0] ? program->identity.name : basename(path)))
         for (const char *word = NULL; (word = words_next(&program->arguments, word));)
             if (word[0] && read_renpy_game(title, program, word, PATH_MAX))
-                return file_take_path(title->project, program_open(program, "%s", word));
+                return file_take_path(title->project, program_find(program, "%s", word));
 
     FORMAT(folder, "%.*s", path_folder_length(path), path);
     folder[path_folder_length(folder)] = '\0';

@@ -67,7 +67,7 @@ static Bytes find_settings(Bytes file, uint64_t start) {
 
 /* A pack at the end of a file is followed by its size and its magic number. */
 static bool read_pack(Title *title, int fd) {
-    _cleanup_(file_unmap) Bytes file = file_take_bytes(fd);
+    _cleanup_(bytes_unmap) Bytes file = file_take_bytes(fd);
     bool is_appended = bytes_u32(file, file.size - 4) == PACK_MAGIC;
 
     return read_binary_settings(
@@ -77,9 +77,9 @@ static bool read_pack(Title *title, int fd) {
 
 static bool read_folder(Title *title, const Program *program, const char *folder, int length) {
     _cleanup_(freep) char *settings =
-        file_take_text(program_open(program, "%.*s/project.godot", length, folder));
+        file_take_text(program_find(program, "%.*s/project.godot", length, folder));
 
-    if (!settings || !file_take_path(title->project, program_open(program, "%.*s", length, folder)))
+    if (!settings || !file_take_path(title->project, program_find(program, "%.*s", length, folder)))
         return false;
     if (!TITLE_FIND_QUOTED(title, settings, "^[ \t]*config/name[ \t]*=[ \t]*"))
         COPY_STRING(title->text, basename(title->project));
@@ -89,9 +89,9 @@ static bool read_folder(Title *title, const Program *program, const char *folder
 static bool read_exported(Title *title, const Program *program) {
     const char *path = program->executable;
 
-    return read_pack(title, program_open(program, "%s", path)) ||
-           read_pack(title, program_open(program, "%.*s.pck", path_stem_length(path), path)) ||
-           read_pack(title, program_open(program, "%s.pck", path));
+    return read_pack(title, program_find(program, "%s", path)) ||
+           read_pack(title, program_find(program, "%.*s.pck", path_stem_length(path), path)) ||
+           read_pack(title, program_find(program, "%s.pck", path));
 }
 
 bool title_of_godot(Title *title, const Program *program) {
@@ -109,8 +109,8 @@ bool title_of_godot(Title *title, const Program *program) {
             pack = words_next(arguments, word);
     }
 
-    if (pack && read_pack(title, program_open(program, "%s", pack))) {
-        file_take_path(title->project, program_open(program, "%s", pack));
+    if (pack && read_pack(title, program_find(program, "%s", pack))) {
+        file_take_path(title->project, program_find(program, "%s", pack));
         return true;
     }
 

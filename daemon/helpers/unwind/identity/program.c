@@ -1,41 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/identity/program.h"
 
-#include <fcntl.h>
 #include <regex.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+
+#include "daemon/common/plain-file.h"
 
 #define TEXT_BYTES_MAX (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Opening a device or a pipe can have effects, so the kind of file is checked first. */
-static int open_plain(int directory, const char *path) {
-    struct stat st;
+/* Linux gives the path of a mapped file from the host's root, even if the program has called
+ * chroot(). This returns the rest of a @path that begins with the program's root, or NULL. */
+static const char *skip_root(const Program *program, const char *path) {
+    char root[PATH_MAX];
 
-    if (fstatat(directory, path, &st, 0) < 0 || !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
-        return -1;
-    return openat(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return file_take_path(root, fcntl(program->root, F_DUPFD_CLOEXEC, 0)) &&
+                   strncmp(path, root, strlen(root)) == 0 && path[strlen(root)] == '/'
+               ? path + strlen(root)
+               : NULL;
 }
 
-int program_open(const Program *program, const char *format, ...) {
+int program_find(const Program *program, const char *format, ...) {
     char path[PATH_MAX];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(path, sizeof(path), format, arguments);
+    int length = vsnprintf(path, sizeof(path), format, arguments);
     va_end(arguments);
-    if (path[0] != '/')
-        return open_plain(program->cwd, path);
-
-    int fd = open_plain(program->root, path + strspn(path, "/"));
-    return fd < 0 ? open_plain(AT_FDCWD, path) : fd;
+    return length < PATH_MAX
+               ? plain_file_find(program->root, program->cwd, skip_root(program, path) ?: path)
+               : -1;
 }
 
-char *file_take_text(int fd) {
-    _cleanup_(closep) int file = fd;
+char *file_take_text(int handle) {
+    _cleanup_(closep) int file = plain_file_open(handle);
     _cleanup_(freep) char *text = file < 0 ? NULL : malloc(TEXT_BYTES_MAX);
     ssize_t length = text ? read(file, text, TEXT_BYTES_MAX - 1) : -1;
 
@@ -45,19 +44,20 @@ char *file_take_text(int fd) {
     return strdup(text + strspn(text, BYTE_ORDER_MARK));
 }
 
-Bytes file_take_bytes(int fd) {
-    _cleanup_(closep) int file = fd;
+Bytes file_take_bytes(int handle) {
+    _cleanup_(closep) int file = plain_file_open(handle);
 
     return bytes_of_file(file);
 }
 
-void file_unmap(Bytes *bytes) {
-    if (bytes->start)
-        munmap((void *)bytes->start, bytes->size);
+DIR *file_take_folder(int handle) {
+    _cleanup_(closep) int folder = handle;
+
+    return fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
-bool file_take_path(char out[PATH_MAX], int fd) {
-    _cleanup_(closep) int file = fd;
+bool file_take_path(char out[PATH_MAX], int handle) {
+    _cleanup_(closep) int file = handle;
     char link[32];
 
     FORMAT(link, "/proc/self/fd/%d", file);

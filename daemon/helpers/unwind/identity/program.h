@@ -4,6 +4,7 @@
  * own writing, so a file that is missing, odd or huge only means that it tells nothing. */
 #pragma once
 
+#include <dirent.h>
 #include <limits.h>
 
 #include "daemon/common/binary/pe.h"
@@ -18,21 +19,24 @@ typedef struct Program {
     const Pe *pe;           /* the .exe, or NULL */
 } Program;
 
-/* Opens a regular file or a directory for reading, or returns -1. An absolute path is tried inside
- * the program's root first, and then outside, because a container may hide Steam's files. */
-int program_open(const Program *program, const char *format, ...) _printf_(2);
+/* Returns a handle (see plain-file.h) of a file or a directory, or -1. The path is resolved inside
+ * the program's root, so that a sandboxed program cannot have a file read that is hidden from it.
+ */
+int program_find(const Program *program, const char *format, ...) _printf_(2);
 
-/* These take over the descriptor @fd, which may be -1. */
+/* These take over @handle, which may be -1. */
 
-/* Returns the text of a small file for the caller to free, or NULL. */
-char *file_take_text(int fd);
+/* Returns the text of a small regular file for the caller to free, or NULL. */
+char *file_take_text(int handle);
 
-/* Maps a file of any size. Release it with file_unmap(). */
-Bytes file_take_bytes(int fd);
-void file_unmap(Bytes *bytes);
+/* Maps a regular file of any size. Release it with bytes_unmap(). */
+Bytes file_take_bytes(int handle);
+
+/* Opens a directory for listing, or returns NULL. */
+DIR *file_take_folder(int handle);
 
 /* Writes the absolute path of the file, and returns whether there is one. */
-bool file_take_path(char out[PATH_MAX], int fd);
+bool file_take_path(char out[PATH_MAX], int handle);
 
 /* Returns the length of the part of @path before its last slash, or before its name's last dot. */
 int path_folder_length(const char *path);

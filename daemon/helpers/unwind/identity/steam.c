@@ -2,8 +2,10 @@
 /* Steam keeps each game's name in a manifest, in the library folder that holds the game. The names
  * of the other programs that a user has added to Steam are in that user's list of shortcuts. */
 #include <inttypes.h>
+#include <stdarg.h>
 #include <string.h>
 
+#include "daemon/common/plain-file.h"
 #include "daemon/common/text.h"
 #include "daemon/helpers/unwind/identity/title.h"
 
@@ -12,10 +14,27 @@
 
 #define LIBRARIES_MAX 64
 
+/* Steam's container may hide Steam's own files from a game, so these alone are also looked for
+ * outside its root. There the path must end in the name that @format gives it: it may neither be
+ * cut short nor end in a link. */
+_printf_(2) static int find_steams(const Program *program, const char *format, ...) {
+    char path[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vsnprintf(path, sizeof(path), format, arguments);
+    va_end(arguments);
+    if (length >= PATH_MAX)
+        return -1;
+
+    int handle = program_find(program, "%s", path);
+    return handle < 0 && path[0] == '/' ? open(path, AS_HANDLE | O_NOFOLLOW) : handle;
+}
+
 static bool ask_library(Title *title, const Program *program, const char *library, int length) {
     _cleanup_(freep) char *manifest =
-        file_take_text(program_open(program, "%.*s/steamapps/appmanifest_%" PRId64 ".acf", length,
-                                    library, program->identity.origin.steam_app_id));
+        file_take_text(find_steams(program, "%.*s/steamapps/appmanifest_%" PRId64 ".acf", length,
+                                   library, program->identity.origin.steam_app_id));
 
     return TITLE_FIND_QUOTED(title, manifest, "\"name\"[ \t]*");
 }
@@ -28,7 +47,7 @@ static bool ask_library_around(Title *title, const Program *program, const char 
 
 static bool ask_libraries(Title *title, const Program *program, const char *steam) {
     _cleanup_(freep) char *list =
-        file_take_text(program_open(program, "%s/steamapps/libraryfolders.vdf", steam));
+        file_take_text(find_steams(program, "%s/steamapps/libraryfolders.vdf", steam));
     const char *rest = list;
     char library[PATH_MAX];
 
@@ -65,7 +84,7 @@ bool title_of_steam_app(Title *title, const Program *program) {
 
     return program->identity.origin.steam_app_id &&
            (ask_library_around(title, program, program->executable) ||
-            (file_take_path(cwd, program_open(program, ".")) &&
+            (file_take_path(cwd, program_find(program, ".")) &&
              ask_library_around(title, program, cwd)) ||
             ask_steam(title, program, ask_libraries));
 }
@@ -94,11 +113,12 @@ static bool find_shortcut(Title *title, Bytes list, uint32_t id) {
 }
 
 static bool ask_users(Title *title, const Program *program, const char *steam) {
-    _cleanup_(closedirp) DIR *users = fdopendir(program_open(program, "%s/userdata", steam));
+    _cleanup_(closedirp) DIR *users =
+        file_take_folder(find_steams(program, "%s/userdata/.", steam));
 
     for (const struct dirent *user; users && (user = readdir(users));) {
-        _cleanup_(file_unmap) Bytes list = file_take_bytes(
-            program_open(program, "%s/userdata/%s/config/shortcuts.vdf", steam, user->d_name));
+        _cleanup_(bytes_unmap) Bytes list = file_take_bytes(
+            find_steams(program, "%s/userdata/%s/config/shortcuts.vdf", steam, user->d_name));
 
         if (find_shortcut(title, list, shortcut_id(program)))
             return true;

@@ -65,14 +65,14 @@ static void write_translator(Outbox *outbox, TranslatorKind kind, const char *fi
 static void find_proton(const Program *program, const char *wine, Outbox *outbox) {
     const char *end = strstr(wine, "/files/lib") ?: strstr(wine, "/dist/lib") ?: wine;
     int length = (int)(end - wine);
-    _cleanup_(closep) int script = length ? program_open(program, "%.*s/proton", length, wine) : -1;
+    _cleanup_(closep) int script = length ? program_find(program, "%.*s/proton", length, wine) : -1;
     char name[VERSION_SIZE] = "";
 
     if (script < 0)
         return;
 
     _cleanup_(freep) char *text =
-        file_take_text(program_open(program, "%.*s/version", length, wine));
+        file_take_text(program_find(program, "%.*s/version", length, wine));
     sscanf(text ?: "", "%*s %47s", name);
     write_translator(outbox, TRANSLATOR_PROTON, "",
                      name + (text_matches("proton-[0-9]*", name) ? strlen("proton-") : 0));
@@ -88,7 +88,7 @@ void translators_examine(const Program *program, const Module *module, Outbox *o
         if (strcmp(info->name, name) != 0 && !(info->host && text_matches(info->host, file)))
             continue;
 
-        _cleanup_(file_unmap) Bytes elf = module->pe ? (Bytes){} : bytes_of_file(module->fd);
+        _cleanup_(bytes_unmap) Bytes elf = module->pe ? (Bytes){} : bytes_of_file(module->fd);
         if (info->signature && !find_signature(version, module->pe ? module->pe->file : elf, info))
             continue;
         write_translator(outbox, kind, file, version);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/runtimes/perf-map.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #include "daemon/common/binary/memory.h"
+#include "daemon/common/plain-file.h"
 
 #define MAP_BYTES_MAX (64 << 20)
 
@@ -16,11 +16,9 @@ void perf_map_update(PerfMap *map) {
     char name[32];
 
     FORMAT(name, "perf-%d.map", map->pid);
-    _cleanup_(closep) int fd =
-        openat(map->tmp, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_uid != geteuid() ||
-        st.st_size <= map->read_to || st.st_size > MAP_BYTES_MAX ||
-        lseek(fd, map->read_to, SEEK_SET) < 0)
+    _cleanup_(closep) int fd = plain_file_open(openat(map->tmp, name, AS_HANDLE | O_NOFOLLOW));
+    if (fd < 0 || fstat(fd, &st) < 0 || st.st_uid != geteuid() || st.st_size <= map->read_to ||
+        st.st_size > MAP_BYTES_MAX || lseek(fd, map->read_to, SEEK_SET) < 0)
         return;
 
     /* A line without its end is still being written. */
