@@ -82,7 +82,8 @@ static void a_name_that_only_resembles_a_known_one_is_the_games(void **state) {
            GAME "renderdoc.dll", GAME "MSVCP140.dll", GAME "jre/lib/amd64/libnet.so",
            GAME "ld-linux-x86-64.so.2");
     EXPECT(CODE_DRIVER, GAME "pong", "/opt/mesa/libvulkan_radeon.so", "/usr/lib/libvulkan_new.so",
-           "/opt/mesa/libgallium-25.1.so", GAME "d3d10_1.dll");
+           "/opt/mesa/libgallium-25.1.so");
+    EXPECT(CODE_DRIVER, GAME "pong.exe", GAME "d3d10_1.dll");
 }
 
 static void the_executable_is_the_games_unless_it_only_loads_the_game(void **state) {
