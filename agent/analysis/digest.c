@@ -74,8 +74,7 @@ static void add_frame_cpu(RunDigest *digest, const Capture *capture, const Serie
 }
 
 /* Time spent waiting for a CPU says more about the machine than about the program, so it is left
- * out of the program's own lost time. Dips count too, or a run would look better once its stutters
- * had grown into one. */
+ * out of the program's own lost time. */
 static void add_lost_time(RunDigest *digest, const Summary *summary, const Series *series) {
     const Groups *groups = &summary->groups;
     double folded_ms = series->folded_freezes.total / NS_PER_MS, total_ms = folded_ms, most_ms = 0;
@@ -94,11 +93,31 @@ static void add_lost_time(RunDigest *digest, const Summary *summary, const Serie
         if (hitch->duration_ms < FREEZE_MS)
             most_ms = fmax(most_ms, own_ms);
     }
-    FOREACH_ARRAY (dip, summary->dips.items, summary->dips.count)
-        total_ms += dip->cause == CAUSE_SCHEDULING ? 0 : dip->lost_ms;
-    digest->record.figures[RUN_LOST_MS] = groups->lost_ms + summary->dips.lost_ms + folded_ms;
+    digest->record.figures[RUN_LOST_MS] = groups->lost_ms + folded_ms;
     digest->record.figures[RUN_OWN_LOST_MS] = total_ms;
     digest->costs[COST_CHANCE_HITCH_MS] = most_ms;
+}
+
+static void add_dips(RunDigest *digest, const Dips *dips) {
+    const Dip *worst = &(Dip){};
+
+    FOREACH_ARRAY (dip, dips->items, dips->count)
+        if (dip->cause != CAUSE_SCHEDULING && dip->lost_ms > worst->lost_ms)
+            worst = dip;
+    digest->record.figures[RUN_DIPS_LOST_MS] = dips->lost_ms;
+    digest->costs[COST_SLOWEST_FRAME_MS] = dips->slowest_ms > 0 ? dips->slowest_ms : NAN;
+    digest->costs[COST_DIP_FRAME_MS] = worst->frame_ms;
+    digest->costs[COST_DIP_MS] = span_ns(worst->span) / NS_PER_MS;
+}
+
+void record_count_causes(RunRecord *record, const Summary *summary) {
+    FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
+        record->stutters[group->kind.cause] += (double)group->count;
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        record->stutters[cause] += (double)summary->dips.absorbed[cause];
+    FOREACH_ARRAY (dip, summary->dips.items, summary->dips.count)
+        if (dip->cause < CAUSE_COUNT)
+            record->dips[dip->cause]++;
 }
 
 /* Adds the times without frames that no frame time of the main surface includes. */
@@ -126,9 +145,8 @@ static int add_frames(RunDigest *digest, const Summary *summary, const SurfaceSu
         return 0;
 
     add_lost_time(digest, summary, surface->series);
-    FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
-        digest->record.stutters[group->kind.cause] += (double)group->count;
-
+    add_dips(digest, &summary->dips);
+    record_count_causes(&digest->record, summary);
     add_frame_cpu(digest, summary->capture, surface->series, times);
     estimate_frames(digest->record.estimates, surface, times);
     if (digest->windows.main < digest->windows.count)
@@ -235,6 +253,29 @@ static int digest_compute(RunDigest *digest, const Summary *summary, const RunDi
     return add_kernels(digest, summary);
 }
 
+/* Two like runs can fall on either side of the threshold for a dip. So that their figures agree all
+ * the same, the stutters that a report leaves to a dip count as stutters here. */
+static int take_back_stutters(Summary *summary) {
+    Dips *dips = &summary->dips;
+    double others_ms = summary->groups.lost_ms;
+
+    if (!dips->has_absorbed)
+        return 0;
+    groups_clear(&summary->groups);
+    FOREACH_ARRAY (surface, summary->surfaces, summary->surface_count) {
+        surface_clear(surface);
+        if (surface_summarise(surface, summary->capture, surface->series) < 0)
+            return -ENOMEM;
+    }
+
+    int r = groups_compute(&summary->groups, &summary->capture->evidence, summary->surfaces,
+                           summary->surface_count);
+    *dips =
+        (Dips){dips->items, dips->count,
+               fmax(dips->lost_ms - (summary->groups.lost_ms - others_ms), 0), dips->slowest_ms};
+    return r;
+}
+
 int digest_read(RunDigest *digest, const char *path, const Part *part, const RunDigest *model,
                 Progress *progress, Reason *why) {
     _cleanup_(capture_clear) Capture capture = {};
@@ -242,7 +283,8 @@ int digest_read(RunDigest *digest, const char *path, const Part *part, const Run
 
     if (capture_read_part(&capture, path, part, progress, why) < 0)
         return -ECANCELED;
-    return summary_compute(&summary, &capture) < 0 || digest_compute(digest, &summary, model) < 0
+    return summary_compute(&summary, &capture) < 0 || take_back_stutters(&summary) < 0 ||
+                   digest_compute(digest, &summary, model) < 0
                ? reason_out_of_memory(why)
                : 0;
 }

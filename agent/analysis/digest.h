@@ -24,6 +24,7 @@ typedef struct RunRecord {
     Setup setup;
     double figures[RUN_FIGURES];  /* those of frames describe the main surface */
     double stutters[CAUSE_COUNT]; /* the number of stutters with each cause */
+    double dips[CAUSE_COUNT];     /* and that of dips, for the causes that stutters have too */
     Estimate estimates[METRICS];
 } RunRecord;
 
@@ -50,6 +51,9 @@ typedef enum Cost {
     COST_BLANK_S,           /* the longest time between one window and the next */
     COST_STOPPED_EARLY_S,   /* see work_stopped_early_s() */
     COST_CHANCE_HITCH_MS,   /* the largest part of RUN_OWN_LOST_MS in one non-freeze stutter */
+    COST_SLOWEST_FRAME_MS,  /* the longest frame time that held for a second */
+    COST_DIP_FRAME_MS,      /* that of the worst dip but those of waiting for a CPU, or 0 */
+    COST_DIP_MS,            /* the length of that dip, or 0 */
     COST_THREAD_CPU_MS,     /* the presenting thread's CPU time per frame */
     COST_THREAD_WAIT_MS,    /* its wait for a CPU per frame */
     COST_BUILDING_S,        /* the time spent building kernels */
@@ -80,6 +84,9 @@ typedef struct RunDigest {
     NamedEstimate hotspots[DIGEST_HOTSPOTS]; /* sorted too; only a profile has any */
     size_t kernel_count, hotspot_count;
 } RunDigest;
+
+/* Adds the stutters and dips of each cause to @record, with the stutters that lie in dips. */
+void record_count_causes(RunRecord *record, const Summary *summary);
 
 /* Reads the capture at @path into @digest. If the run has as many windows as @model, the same
  * window is the main one in both. @part, @model and @progress may be NULL. */

@@ -26,10 +26,13 @@
 #define USUAL_FACTOR 1.2
 #define USUAL_DISTANCE_MAX 240
 
-/* A menu can be many times as fast as the game. So frames that are slower by this factor for no
- * outside reason are another scene, if they last this long or lie at an end of the run. */
-#define SCENE_FACTOR 3
-#define SCENE_MIN_MS 10000
+/* Only a menu or a loading screen has frames as short as the first of these, and a game whose
+ * frames are as short as the second is fluent. */
+#define MENU_FRAME_MS_MAX 2.5
+#define FLUENT_FRAME_MS_MAX 20
+
+/* The stretches that have this part of the time lead the verdict. */
+#define LEADING_PART 0.5
 
 typedef struct Search {
     Dips *dips;
@@ -47,6 +50,7 @@ typedef struct Baseline {
     const Stretch *stretch; /* one that has the usual pace */
     double frame_ms;
     bool is_held;
+    double total_ms; /* the time of all the stretches that it was found among */
 } Baseline;
 
 static int compare_paces(const void *a, const void *b) {
@@ -72,7 +76,7 @@ static int find_baseline(Baseline *baseline, Range range) {
     FOREACH_ARRAY (stretch, range.first, count)
         if (fabs(stretch_frame_ms(stretch) - frame_ms) <= frame_ms * HELD_DEVIATION)
             held_ms += stretch->time_ms;
-    *baseline = (Baseline){sorted[i], frame_ms, held_ms >= total_ms * HELD_PART_MIN};
+    *baseline = (Baseline){sorted[i], frame_ms, held_ms >= total_ms * HELD_PART_MIN, total_ms};
     return 0;
 }
 
@@ -196,14 +200,14 @@ static bool add_up_loss(Dip *dip, const Search *search, const DipContrast *contr
            is_slow(time_ms / count, (Baseline){NULL, dip->usual_ms, is_held});
 }
 
-static bool is_another_scene(const Dip *dip, Range range, Range slow) {
+/* A game beside its menu is no dip. A slowdown must not pass for that by being longer or deeper, so
+ * it has to be fluent, or else so long that the verdict is about it. */
+static bool is_another_scene(const Dip *dip, Baseline usual, Baseline own) {
     bool is_outside = dip->cause == CAUSE_SCHEDULING || dip->cause == CAUSE_IO ||
                       dip->cause == CAUSE_COMPILE || dip->cause == CAUSE_GC || dip->cause > DIP_GPU;
 
-    return !is_outside && slow.end - slow.first < range.end - range.first &&
-           dip->frame_ms >= dip->usual_ms * SCENE_FACTOR &&
-           (slow.first == range.first || slow.end == range.end ||
-            dip->span.end_ns - dip->span.start_ns >= SCENE_MIN_MS * NS_PER_MS);
+    return !is_outside && usual.frame_ms <= MENU_FRAME_MS_MAX && own.total_ms < usual.total_ms &&
+           (own.frame_ms <= FLUENT_FRAME_MS_MAX || own.total_ms > usual.total_ms * LEADING_PART);
 }
 
 static int search_range(Search *search, Range range);
@@ -211,15 +215,16 @@ static int search_range(Search *search, Range range);
 /* Another scene has a usual pace of its own, and may have dips below that. */
 static int add_if_dip(Search *search, Range range, Range slow, Baseline usual) {
     DipContrast contrast = {search->stretches};
+    Baseline own;
     Dip dip, *added;
 
     pick(&contrast, range, slow, usual);
     measure(&contrast, search, range, slow);
     if (!add_up_loss(&dip, search, &contrast, usual.is_held))
         return 0;
-    if (dip_find_cause(&dip, &contrast) < 0)
+    if (dip_find_cause(&dip, &contrast) < 0 || find_baseline(&own, slow) < 0)
         return -ENOMEM;
-    if (is_another_scene(&dip, range, slow))
+    if (is_another_scene(&dip, usual, own))
         return search_range(search, slow);
     if (!(added = ARRAY_APPEND(search->dips->items, search->dips->count)))
         return -ENOMEM;
@@ -244,7 +249,7 @@ static int search_range(Search *search, Range range) {
 }
 
 /* Another surface shows the same slow frames only if the same thread draws it. */
-static void remove_absorbed(Hitches *hitches, const Dips *dips, const Series *window) {
+static void remove_absorbed(Hitches *hitches, Dips *dips, const Series *window) {
     size_t kept = 0;
 
     FOREACH_ARRAY (hitch, hitches->items, hitches->count) {
@@ -255,7 +260,10 @@ static void remove_absorbed(Hitches *hitches, const Dips *dips, const Series *wi
             (hitch->series != window && window->presents[MIN(beside, window->count - 1)].tid !=
                                             hitch->series->presents[hitch->frame].tid))
             hitches->items[kept++] = *hitch;
+        else if (hitch->series == window)
+            dips->absorbed[hitch_culprit(hitch)->cause]++;
     }
+    dips->has_absorbed |= kept < hitches->count;
     hitches->count = kept;
 }
 
@@ -267,6 +275,9 @@ int dips_find(Dips *dips, const Stretches *stretches, SurfaceSummary *surfaces, 
     Search search = {dips, stretches, &surfaces->hitches};
     int r = search_range(&search, (Range){stretches->items, stretches->items + stretches->count});
 
+    FOREACH_ARRAY (stretch, stretches->items + 1, stretches->count - 1)
+        dips->slowest_ms =
+            fmax(dips->slowest_ms, fmin(stretch_frame_ms(stretch - 1), stretch_frame_ms(stretch)));
     FOREACH_ARRAY (surface, surfaces, dips->count ? count : 0)
         remove_absorbed(&surface->hitches, dips, stretches->series);
     return r;

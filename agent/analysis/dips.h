@@ -39,6 +39,9 @@ typedef struct Dips {
     Dip *items; /* in time order */
     size_t count;
     double lost_ms;
+    double slowest_ms; /* the longest frame time that held for a second, in a dip or not; or 0 */
+    bool has_absorbed; /* stutters were removed from some surface */
+    size_t absorbed[CAUSE_COUNT]; /* how many were removed from the first, by their cause */
 } Dips;
 
 /* @stretches are cut from the first of @surfaces. The stutters that are only the ordinary frames of

@@ -29,6 +29,7 @@ typedef enum RunFigure {
     RUN_STUTTERS,
     RUN_LOST_MS,
     RUN_OWN_LOST_MS,
+    RUN_DIPS_LOST_MS,
     RUN_PAUSES,
     RUN_PAUSED,
     RUN_LAUNCHES,

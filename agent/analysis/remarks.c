@@ -206,9 +206,22 @@ static void check_hitches(Side *side, const Side *first) {
      * CPU. */
     if (lost_ms > fmax(first_ms * HITCHES_FACTOR, first->figures[RUN_LOST_MS] * scale) + slack_ms)
         remark(side, NULL, REMARK_HITCHES, percent_over(lost_ms, first_ms),
-               "has gained hitches: it lost %.0f ms to stutters and dips of its own, and A lost "
+               "has gained hitches: it lost %.0f ms to stutters of its own, and A lost "
                "%.0f ms in the same time.",
                lost_ms, first_ms);
+}
+
+/* A dip is held against A's slowest second and not against A's dips, because the same scene can be
+ * a dip in one run and just fail to be one in the next. */
+static void check_dip(Side *side, const Side *first) {
+    double frame_ms = side->costs[COST_DIP_FRAME_MS], time_ms = side->costs[COST_DIP_MS];
+    double first_ms = first->costs[COST_SLOWEST_FRAME_MS];
+
+    if (frame_stands_out(frame_ms, first_ms) && time_ms * (1 - first_ms / frame_ms) >= FREEZE_MS)
+        remark(
+            side, NULL, REMARK_HITCHES, percent_over(frame_ms, first_ms),
+            "has gained a dip: it ran at %.1f fps for %.1f s, and A at %.1f fps in its slowest second.",
+            1000 / frame_ms, time_ms / 1000, 1000 / first_ms);
 }
 
 /* More CPU time is a fair price for faster frames, so it is remarked on only if they are no
@@ -325,6 +338,7 @@ void remarks_make(Side *side, const Side *first) {
     if (side_is_sampled(side) || side_is_sampled(first))
         return;
     check_hitches(side, first);
+    check_dip(side, first);
     check_blank(side, first);
     check_cpu(side, first);
     check_other_windows(side, first);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/stretches.h"
 
-#include <fnmatch.h>
-
 #define STRETCH_MS 500
 #define STRETCH_FRAMES_MIN 4
 
@@ -248,8 +246,4 @@ double findings_total(const double counts[CAUSE_COUNT]) {
     FOREACH_ARRAY (count, counts, CAUSE_COUNT)
         total += *count;
     return total;
-}
-
-bool thread_rasterises(const Capture *capture, uint32_t tid) {
-    return fnmatch("llvmpipe-*", evidence_thread_name(&capture->evidence, tid), 0) == 0;
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "agent/analysis/surface.h"
+#include "agent/capture/software.h"
 
 /* How busy one thread was, in parts of the time. The tid is 0 if that is not known. */
 typedef struct ThreadLoad {
@@ -75,9 +76,6 @@ static inline double load_demand(ThreadLoad load) {
 }
 
 ThreadLoad stretch_presenter(const Stretch *stretch, const Stretches *stretches);
-
-/* Tells whether the thread is one of those with which a software driver stands in for a GPU. */
-bool thread_rasterises(const Capture *capture, uint32_t tid);
 
 static inline int64_t stretch_middle_ns(const Stretch *stretch) {
     return stretch->span.start_ns + (stretch->span.end_ns - stretch->span.start_ns) / 2;

@@ -126,7 +126,7 @@ static void add_shares(Verdict *verdict, const Stretches *stretches, const Stret
 static const char *rate_words(char out[CLAUSE_SIZE], const LimitShare *share) {
     if (isnan(share->fps))
         return limit_holds_rate(share->limit) ? " at a changing rate" : "";
-    snprintf(out, CLAUSE_SIZE, " at %.0f fps", share->fps);
+    snprintf(out, CLAUSE_SIZE, share->fps < 10 ? " at %.2g fps" : " at %.0f fps", share->fps);
     return out;
 }
 

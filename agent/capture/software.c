@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/capture/software.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "agent/capture/drivers.h"
@@ -38,6 +39,10 @@ static bool is_gallium_in_software(const Capture *capture, Span drawing) {
 static bool draws_with_vulkan(const Capture *capture) {
     return capture->head.apis & 1U << API_VULKAN ||
            capture->translators.of[TRANSLATOR_ZINK].is_used;
+}
+
+bool thread_rasterises(const Capture *capture, uint32_t tid) {
+    return fnmatch(RASTERISER_THREAD, evidence_thread_name(&capture->evidence, tid), 0) == 0;
 }
 
 bool capture_draws_in_software(const Capture *capture) {

@@ -7,3 +7,6 @@
 #include "agent/capture/capture.h"
 
 bool capture_draws_in_software(const Capture *capture);
+
+/* Tells whether the thread is one of those with which a software driver stands in for a GPU. */
+bool thread_rasterises(const Capture *capture, uint32_t tid);

@@ -50,8 +50,10 @@ static void join_records(RunRecord *whole, const RunRecord *resumed) {
 
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
         whole->figures[figure] = join_figure(&first, resumed, figure);
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         whole->stutters[cause] += resumed->stutters[cause];
+        whole->dips[cause] += resumed->dips[cause];
+    }
     join_averages(&whole->estimates[METRIC_AVERAGE], &resumed->estimates[METRIC_AVERAGE]);
     whole->figures[RUN_AVERAGE_FPS] = 1000 / whole->estimates[METRIC_AVERAGE].value;
     setup_complete(&whole->setup, &resumed->setup);

@@ -90,6 +90,14 @@ void json_add_statistics(cJSON *object, FrameFigure figure, const double statist
         json_add_figure(object, statistic_infos[i].key, statistics[i]);
 }
 
+static void add_causes(cJSON *object, const char *key, const double counts[CAUSE_COUNT]) {
+    cJSON *causes = cJSON_AddObjectToObject(object, key);
+
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (counts[cause] > 0)
+            json_add_figure(causes, cause_names[cause], counts[cause]);
+}
+
 /* The statistics of the frame time have keys of their own in a run, such as p50_ms. */
 void json_add_run_figures(cJSON *object, const double *figures, const double *stutters) {
     for (RunFigure figure = 0; figure < RUN_FIGURES; figure++)
@@ -97,11 +105,7 @@ void json_add_run_figures(cJSON *object, const double *figures, const double *st
             json_add_figure(object, run_figure_info(figure).key, figures[figure]);
     for (FrameFigure figure = FRAME_FIGURE_FRAME_TIME + 1; figure < FRAME_FIGURE_COUNT; figure++)
         json_add_statistics(object, figure, &figures[run_statistics_of(figure)]);
-
-    cJSON *causes = cJSON_AddObjectToObject(object, "stutters_by_cause");
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (stutters[cause] > 0)
-            json_add_figure(causes, cause_names[cause], stutters[cause]);
+    add_causes(object, "stutters_by_cause", stutters);
 }
 
 void json_add_record(cJSON *object, const RunRecord *record) {
@@ -129,6 +133,7 @@ static char *write_record(const RunRecord *record) {
     json_add_text(object, "program", record->program);
     json_add_text(object, "continues", record->continues);
     json_add_figure(object, "rule", record->rule);
+    add_causes(object, "dips_by_cause", record->dips);
 
     cJSON *files = cJSON_AddObjectToObject(object, "files");
     for (Aspect aspect = 0; aspect < ASPECTS_WITH_FILES; aspect++)
@@ -178,9 +183,12 @@ static void read_record(RunRecord *record, const char *text) {
             record->figures[run_statistics_of(figure) + i] =
                 number_in(cJSON_GetObjectItem(object, frame_figure_infos[figure].key),
                           statistic_infos[i].key);
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         record->stutters[cause] =
             json_number(cJSON_GetObjectItem(object, "stutters_by_cause"), cause_names[cause]);
+        record->dips[cause] =
+            json_number(cJSON_GetObjectItem(object, "dips_by_cause"), cause_names[cause]);
+    }
     for (Aspect aspect = 0; aspect < ASPECTS; aspect++) {
         const char *name = aspect_infos[aspect].name;
 

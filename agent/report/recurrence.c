@@ -59,20 +59,25 @@ static bool has_same_software(const RunRecord *a, const RunRecord *b) {
     return !setup_differs(&a->setup, &b->setup, ASPECT_DRIVER) && !has_other_build(a, b);
 }
 
-/* A stutter of unknown cause may be a compile that was not seen, and so may any in a run without
- * stacks. */
+/* A stutter or dip of unknown cause may be a compile that was not seen, and so may any in a run
+ * without stacks. */
 static bool are_gone(const RunRecord *first, const RunRecord *second) {
     return second->id[0] && compiles_of(first) >= STUTTERS_MIN &&
-           has_same_software(first, second) &&
+           has_same_software(first, second) && !second->dips[CAUSE_COMPILE] &&
+           second->dips[CAUSE_UNKNOWN] <= first->dips[CAUSE_UNKNOWN] &&
            compiles_of(second) <= GONE_SHARE_MAX * compiles_of(first) &&
            second->stutters[CAUSE_UNKNOWN] - first->stutters[CAUSE_UNKNOWN] <
                LASTING_SHARE_MIN * compiles_of(first) &&
            second->figures[RUN_DURATION] >= LENGTH_SHARE_MIN * first->figures[RUN_DURATION];
 }
 
+/* A long row of compiles is a dip, and may have no stutters at all. */
+static bool has_compiles(const RunRecord *run, double stutters_min) {
+    return run->dips[CAUSE_COMPILE] || compiles_of(run) >= fmax(stutters_min, STUTTERS_MIN);
+}
+
 static bool have_lasted(const RunRecord *first, const RunRecord *second) {
-    return MIN(compiles_of(first), compiles_of(second)) >= STUTTERS_MIN &&
-           compiles_of(second) >= LASTING_SHARE_MIN * compiles_of(first) &&
+    return has_compiles(first, 0) && has_compiles(second, LASTING_SHARE_MIN * compiles_of(first)) &&
            has_same_software(first, second);
 }
 
@@ -106,8 +111,7 @@ Recurrence recurrence_of_compiles(const Summary *summary) {
     setup_describe(&run->setup, summary);
     run->start_unix_ns = head->info.start_unix_ns;
     run->figures[RUN_DURATION] = summary->duration_s;
-    FOREACH_ARRAY (group, summary->groups.items, summary->groups.count)
-        run->stutters[group->kind.cause] += (double)group->count;
+    record_count_causes(run, summary);
 
     COPY_STRING(path, head->path);
     return history_store_read(dirname(path), head->info.name, consider, runs, &(Reason){}) < 0

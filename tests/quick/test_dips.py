@@ -50,11 +50,32 @@ def test_a_dip_has_its_time_rates_and_loss(report):
     ([(60, 4), (30, 20)], []),
     ([(500, 20), (60, 8)], []),
     ([(500, 10), (60, 15), (500, 10)], []),
+    ([(500, 20), (60, 3), (500, 10)], []),
+    ([(500, 10), (30, 12)], []),
     ([(500, 20), (60, 6), (30, 3), (60, 6)], [(26, 3)])],
     ids=["a little slower", "shallow", "short", "too fast to see", "at the end", "two",
-         "half of the run", "the usual rate", "after a menu", "between menus", "within a scene"])
+         "half of the run", "the usual rate", "after a menu", "between menus",
+         "briefly between menus", "a slow game after a menu", "within a scene"])
 def test_a_dip_is_seconds_clearly_below_the_usual_rate(report, parts, expected):
     assert spans(report(Capture(sum((steady(*part) for part in parts), [])))) == expected
+
+
+@pytest.mark.parametrize("usual, after", [(60, 20), (60, 0), (500, 20)])
+def test_a_longer_or_deeper_slowdown_loses_more(report, usual, after):
+    losses = []
+    for fps, seconds in (25, 5), (15, 5), (15, 9), (15, 12), (5, 12), (5, 20):
+        dip, = report(Capture(steady(usual, 30) + steady(fps, seconds)
+                              + steady(usual, after)))["dips"]
+        losses.append(dip["lost_ms"])
+    assert losses == sorted(losses)
+
+
+def test_a_game_that_takes_most_of_the_run_after_a_menu_has_the_verdict_and_no_dip(report):
+    capture = Capture(steady(500, 3) + drifting(33, 0.05, 9), exact_cpu_times=1)
+    capture.add_checkups([("sleep", ("main", NANOSLEEP))] * 15 + [(None, ("main", "play"))] * 45)
+    found = report(count_times(count_times(capture, 0.2), 1, from_ms=3000))
+    share = found["verdict"]["shares"][0]
+    assert (share["kind"], round(share["percent"]), found["dips"]) == ("cpu", 75, [])
 
 
 @pytest.mark.parametrize("fps, dips", [(48, 0), (40, 1)])
@@ -178,3 +199,27 @@ def test_a_log_has_dips_and_the_causes_that_its_columns_show(gfxmon, column, cau
                    + "".join(f"game,{ms:.4f},{ms - 1:.4f}\n" for ms in HALVED))
     found = gfxmon.json("report", gfxmon.json("import", log)["path"])
     assert spans(found) == [(6, 4)] and blame(found) == (cause, None, None, None)
+
+
+def compiling(*times):
+    """Each of these frames that takes over 30 ms compiles a shader."""
+    times = [*steady(60, 5), *times, *steady(60, 20)]
+    capture = count_times(Capture(times, exact_cpu_times=1, via="auto"), 0.2)
+    for frame, ms in enumerate(times, 1):
+        if ms > 30:
+            capture.count_times(ms - 2, frame=frame)
+            capture.add_stall(frame, runs(ms - 12, "main", "draw", DRIVER, COMPILER))
+    return capture
+
+
+@pytest.mark.parametrize("in_a_row", [40, 70])
+def test_compiles_that_grow_into_a_dip_have_recurred(gfxmon, save, in_a_row):
+    captures = [compiling(*[80, *steady(60, 1)] * 6), *(compiling(*[80] * in_a_row) for _ in "ab")]
+    for number, capture in enumerate(captures):
+        capture.describe(id=f"0000000{number}", start_unix_ns=(10 ** 9 + number) * 10 ** 9)
+    ids = [gfxmon.json("import", save(capture))["id"] for capture in captures]
+    gfxmon.cli("history")
+    first, second, third = (gfxmon.json("report", each) for each in ids)
+    assert blame(second)[0] == "compile" and "recur" not in second["opening"]["ran"]
+    assert first["opening"]["advice_code"] == "shaders"
+    assert third["opening"]["advice_code"] == "shaders-recur-mesa"

@@ -1,6 +1,7 @@
 """What the gate catches besides slower frames: runs that go wrong, or cost far more."""
 import pytest
 
+from paces import drifting, steady
 from runs import SAMPLED, cpu_load, judge, wandering
 
 SECOND = 10 ** 9
@@ -72,6 +73,27 @@ def test_the_same_freeze_passes_whether_or_not_the_baseline_waited_for_a_cpu_in_
     crowded = runs.add(times, "UPDATE frames SET cpu_us = 300000, runnable_us = 900000 "
                               "WHERE rowid = 152")
     assert judge(gfxmon, crowded, runs.add(times)) == (0, [])
+
+
+def test_it_does_not_matter_whether_a_scene_just_makes_a_dip(gfxmon, runs):
+    scenes = sum((drifting(fps, 0.1, 5) for fps in (90, 96, 100, 104, 110, 93)), [])
+    paths = [runs.add(scenes + drifting(fps, 0.1, 8) + scenes) for fps in range(77, 68, -1)]
+    assert [len(gfxmon.json("report", path)["dips"]) for path in (paths[0], paths[-1])] == [0, 1]
+    assert [judge(gfxmon, *pair) for pair in zip(paths, paths[1:])] == [(0, [])] * 8
+
+
+def test_stutters_that_grow_into_a_dip_still_count(gfxmon, runs):
+    smooth, burst, dip, long_dip = paths = [
+        runs.add(steady(60, 60) + [60] * frames + steady(60, 60)) for frames in (0, 20, 45, 90)]
+    assert gfxmon.json("report", dip)["stutters"] == []
+    sides = gfxmon.json("compare", *paths)["sides"]
+    assert [side["stutters"] for side in sides[:3]] == [0, 20, 45]
+    assert [side["lost_ms"] + side["dips_lost_ms"] for side in sides] == pytest.approx(
+        [frames * (60 - 1000 / 60) for frames in (0, 20, 45, 90)], abs=1)
+    assert judge(gfxmon, dip, burst, "--metric", "stutters") == (0, [])
+    for worse in dip, long_dip:
+        assert judge(gfxmon, smooth, worse, limit=10) == (3, ["hitches"])
+        assert judge(gfxmon, worse, worse) == (0, [])
 
 
 def test_a_freeze_that_was_folded_counts(gfxmon, runs):

@@ -37,6 +37,12 @@ def test_a_verdict_takes_eight_checkups(report, checkups, kind):
     assert verdict(report(capture))[0] == kind
 
 
+@pytest.mark.parametrize("fps", [0.5, 8, 144])
+def test_a_low_rate_is_not_rounded_away(report, fps):
+    capture = Capture(steady(fps, 60)).add_checkups([SLEEPING] * 300)
+    assert report(capture)["verdict"]["message"] == f"It is held at {fps} fps by a frame cap."
+
+
 def shares(report):
     return [(share["kind"], share["percent"]) for share in report["verdict"]["shares"]]
 
