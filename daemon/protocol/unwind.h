@@ -23,6 +23,10 @@ enum {
     UNWINDER_FD_ENVIRONMENT,
     UNWINDER_FD_ROOT,
     UNWINDER_FD_CWD,
+
+    /* The process's mount namespace is only held. Its mounts would otherwise end with the process,
+     * which would take away its own files and lay open those that the mounts hide. */
+    UNWINDER_FD_MOUNTS,
 };
 
 typedef struct UnwinderStart {

@@ -79,7 +79,8 @@ static int spawn(Sampling *sampling) {
                           cmdline = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC),
                           environment = openat(directory, "environ", O_RDONLY | O_CLOEXEC),
                           root = openat(directory, "root", O_PATH | O_CLOEXEC),
-                          cwd = openat(directory, "cwd", O_PATH | O_CLOEXEC);
+                          cwd = openat(directory, "cwd", O_PATH | O_CLOEXEC),
+                          mounts = openat(directory, "ns/mnt", O_RDONLY | O_CLOEXEC);
     _cleanup_(closep) int still = open_process(sampling);
     int fds[] = {sampling->their_socket,
                  sampling->ring,
@@ -89,7 +90,8 @@ static int spawn(Sampling *sampling) {
                  cmdline,
                  environment,
                  root,
-                 cwd};
+                 cwd,
+                 mounts};
     Reason why;
 
     for (size_t i = UNWINDER_FD_MEMORY - HELPER_FD_FIRST; i < COUNT_OF(fds); i++)

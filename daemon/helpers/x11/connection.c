@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/x11/connection.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
 
 #include "daemon/common/macros.h"
+#include "daemon/common/plain-file.h"
 
 #define COOKIE_KIND "MIT-MAGIC-COOKIE-1"
-#define LINKS_MAX 40
-#define AS_DIRECTORY (O_PATH | O_DIRECTORY | O_CLOEXEC)
-#define AS_FILE (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 /*
  * The service has no network, and so reaches no abstract socket. The path may lead to another
@@ -50,60 +46,17 @@ static int open_directory(uint32_t tid, const char *name) {
     char path[64];
 
     FORMAT(path, "/proc/%u/%s", tid, name);
-    return open(path, AS_DIRECTORY);
-}
-
-static bool may_be_same(int a, int b) {
-    struct stat one, other;
-
-    return fstat(a, &one) < 0 || fstat(b, &other) < 0 ||
-           (one.st_dev == other.st_dev && one.st_ino == other.st_ino);
-}
-
-static void move_to(int *place, int fd) {
-    closep(place);
-    *place = fd;
-}
-
-/*
- * Opens @path, which it overwrites, as the program would. Linux would resolve an absolute link or
- * ".." against this helper's root, and so lead out of the program's sandbox. The service forbids
- * openat2(), so the path is walked here.
- */
-static int open_as_program(uint32_t tid, char path[PATH_MAX]) {
-    _cleanup_(closep) int root = open_directory(tid, "root"), place = open_directory(tid, "cwd");
-    char target[PATH_MAX];
-    int links = 0;
-
-    for (char *rest = path; rest;) {
-        if (rest == path && *rest == '/')
-            move_to(&place, openat(root, ".", AS_DIRECTORY));
-
-        const char *name = strsep(&rest, "/");
-        if (!*name || (strcmp(name, "..") == 0 && may_be_same(place, root)))
-            continue;
-
-        ssize_t length = readlinkat(place, name, target, sizeof(target));
-        if (length < 0)
-            move_to(&place, openat(place, name, O_NOFOLLOW | (rest ? AS_DIRECTORY : AS_FILE)));
-        else if (++links <= LINKS_MAX && snprintf(target + length, PATH_MAX - length, "%s%s",
-                                                  rest ? "/" : "", rest ?: "") < PATH_MAX - length)
-            rest = memcpy(path, target, PATH_MAX);
-        else
-            return -1;
-    }
-    return TAKE_FD(place);
+    return open(path, AS_HANDLE);
 }
 
 static FILE *open_cookies(uint32_t tid) {
     char path[PATH_MAX];
-    struct stat st;
 
     if (!find_file(path, tid, "XAUTHORITY=", "") && !find_file(path, tid, "HOME=", "/.Xauthority"))
         return NULL;
 
-    _cleanup_(closep) int fd = open_as_program(tid, path);
-    return fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) ? fdopen(TAKE_FD(fd), "r") : NULL;
+    _cleanup_(closep) int root = open_directory(tid, "root"), cwd = open_directory(tid, "cwd");
+    return fdopen(plain_file_open(plain_file_find(root, cwd, path)), "r");
 }
 
 static bool field_is(const char *field, size_t length, const char *text) {
