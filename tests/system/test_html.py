@@ -47,6 +47,8 @@ def test_a_real_game_has_its_verdict_figures_causes_and_machine(studio, browser,
     browser.open(page_of(studio, game))
     assert browser.texts("h1") == ["draw-egl"] and browser.texts("h2") == SECTIONS
 
+    # Without their names, several other programs count as one.
+    browser.open(page_of(studio, game, "--with-names"))
     opening = report["opening"]
     lead, *rest = browser.texts("#verdict p")
     assert [lead, *browser.texts("#verdict dd")] == [

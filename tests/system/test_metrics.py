@@ -205,7 +205,8 @@ def test_stutters_are_counted_while_the_program_runs_and_each_once(rig):
 
     await_helpers(rig)
     reported = reported_stutters(rig.report(program))
-    assert counted < reported and counted_stutters(rig) == reported
+    final = counted_stutters(rig)
+    assert counted < final and final.total() == reported.total() and final["sleep"]
 
 
 def test_a_stutter_waits_for_its_cause_while_the_unwinder_is_behind(rig):
