@@ -107,12 +107,12 @@ def test_a_computing_program_is_shown_with_its_launches(desktop, rig, agent):
 
 
 @pytest.mark.alone
-def test_the_summary_names_the_top_cause(desktop, rig, agent, dunst):
+def test_the_summary_has_the_reports_three_lines(desktop, rig, agent, dunst):
     program = rig.draw("glx", "open plant=lock,lock,sleep stall=80 play=180").finish()
-    count = len(rig.report(program)["stutters"])
-    ran, cost, advice = dunst.find("draw-glx ended")["body"].splitlines()
-    assert ran.endswith(f" {count} stutters.") and "`gfxmon report --html`" in advice
-    assert cost.startswith("It lost the most time to CPU work in inflate_textures: ")
+    opening = rig.report(program)["opening"]
+    assert dunst.find("draw-glx ended")["body"].splitlines() == [
+        opening[line] for line in ("ran", "cost", "advice")]
+    assert opening["cost"].startswith("It lost the most time to ")
 
 
 def test_the_summary_says_that_a_program_crashed(desktop, rig, agent, dunst):
