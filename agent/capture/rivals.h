@@ -8,11 +8,12 @@
 /* A game needs these programs, so a player must not be told to close one. Their names say nothing
  * about the user, and stay in what is shared. Each is a pattern for fnmatch() and for SQL's GLOB.
  */
-#define NEEDED_PROGRAMS(X)                                                                        \
-    X("X")                                                                                        \
-    X("Xorg") X("Xwayland") X("Xvfb") X("gamescope*") X("gnome-shell") X("kwin_*") X("sway")      \
-        X("Hyprland") X("weston") X("cosmic-comp") X("pipewire*") X("pulseaudio") X("wineserver") \
-            X("gfxmon*")
+/* clang-format off */
+#define NEEDED_PROGRAMS(X) \
+    X("X") X("Xorg") X("Xwayland") X("Xvfb") X("gamescope*") X("gnome-shell") X("kwin_*") \
+    X("sway") X("Hyprland") X("weston") X("cosmic-comp") X("pipewire*") X("pulseaudio") \
+    X("wineserver") X("gfxmon*")
+/* clang-format on */
 
 bool rival_is_needed(const char *rival);
 

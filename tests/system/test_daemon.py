@@ -67,6 +67,6 @@ def test_programs_link_only_what_they_should(program, forbidden):
 def test_the_demo_shows_reports_a_failure_and_the_log(fresh):
     demo = fresh.start(SOURCE / "tests/demo", fresh.bin, env={"DISPLAY": ""})
     text = "\n".join(demo.finish().lines)
-    for expected in (r"vkcube \(pid (.+\n)+.*\(attach\)", r"Frames +300\n", r"glxgears \(pid",
+    for expected in (r"vkcube \(pid (.*\n)+?.*\(attach\)", r"Frames +300\n", r"glxgears \(pid",
                      r"\[NO_SUCH_PROCESS\]", r"info ATTACHED \(auto\)"):
         assert re.search(expected, text)
