@@ -36,8 +36,9 @@ time. One more group has the rest.
 The advice on shader compilation compares a run with its neighbours in the
 [history](comparing.md#history) beside the capture, on the same machine. Compiles *did not recur* if
 a run had at least three such stutters and the next had at most a quarter as many. That run must be
-at least half as long, with the same driver and build, without a dip from compiling, and without many
-more stutters or any more dips of unknown cause. gfxmon cannot know whether you played the same scenes.
+at least half as long, with the same driver and build, without a dip from compiling, and without
+many more stutters or any more dips of unknown cause. gfxmon cannot know whether you played the same
+scenes.
 
 ## The catalogue
 
