@@ -24,6 +24,9 @@
 /* A wait that nothing saw is put down to the driver only up to this many usual frames. */
 #define INFERRED_FRAMES_MAX 2
 
+/* Linux can take about this much CPU time to read from a disk once. */
+#define READ_CPU_NS 5e4
+
 /* A rival is looked for if waiting for a CPU has this share. */
 #define RIVAL_SHARE_MIN 0.25
 
@@ -150,6 +153,16 @@ static bool was_compiling(const Account *account, Segments all) {
            segments_in_state(all, THREAD_RUNNING).time_ns / 2;
 }
 
+/* A fast disk's answers cost as much CPU time as waiting. So if a thread waits for one every few
+ * microseconds, its running is part of the reading. */
+static void give_work_to_reads(Account *account) {
+    Entry *reads = &account->entries[THREAD_BLOCKED][CAUSE_IO];
+    Entry *work = &account->entries[THREAD_RUNNING][CAUSE_CPU];
+
+    if ((double)reads->seen.count * READ_CPU_NS > work->lost_ns)
+        reads->lost_ns += TAKE_AS(work->lost_ns, 0);
+}
+
 static void divide_by_counts(Account *account, Segments all) {
     double lost_ns[THREAD_STATES], seen_ns[THREAD_STATES];
 
@@ -165,6 +178,7 @@ static void divide_by_counts(Account *account, Segments all) {
     settle(account, THREAD_BLOCKED, seen_ns[THREAD_BLOCKED], lost_ns[THREAD_BLOCKED],
            has_waited_for_driver(account, all, lost_ns[THREAD_BLOCKED]) ? CAUSE_PRESENT
                                                                         : CAUSE_UNKNOWN);
+    give_work_to_reads(account);
 }
 
 /* A hang, and an ITT frame that is submitted whole, have no counts. */

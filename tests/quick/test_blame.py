@@ -374,6 +374,11 @@ class TestCounts:
         found = stutter(self.late(100, 0).add_stall(LATE, runs(6, "link", DRIVER, COMPILER)))
         assert (chain(found), shares(found)) == ([("compile", "link")], [("compile", 100)])
 
+    @pytest.mark.parametrize("reads, cause", [(1200, "io"), (1000, "cpu")])
+    def test_the_running_between_very_many_reads_is_reading(self, stutter, reads, cause):
+        capture = self.late(55, 0).add_stall(LATE, *[waits(45 / reads, "disk", "load")] * reads)
+        assert stutter(capture)["cause"] == cause
+
     def test_running_goes_to_what_a_profile_has_sampled(self, stutter):
         capture = self.late(72, 0)
         capture.add_activities("game", capture.present_ms(LATE - 1), runs(72, "find_paths"))
