@@ -77,12 +77,19 @@ def proc_status(pid):
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
+def is_running(thread):
+    try:
+        return not proc_status(thread)["State"].startswith("T")
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
 @contextmanager
 def stopped(pid):
     os.kill(pid, signal.SIGSTOP)
     try:
-        until(lambda: every(proc_status(thread)["State"].startswith("T")
-                            for thread in os.listdir(f"/proc/{pid}/task")), "the stop")
+        until(lambda: every(not is_running(thread) for thread in os.listdir(f"/proc/{pid}/task")),
+              "the stop")
         yield
     finally:
         os.kill(pid, signal.SIGCONT)

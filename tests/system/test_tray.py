@@ -110,7 +110,7 @@ def test_a_computing_program_is_shown_with_its_launches(desktop, rig, agent):
 def test_the_summary_has_the_reports_three_lines(desktop, rig, agent, dunst):
     program = rig.draw("glx", "open plant=lock,lock,sleep stall=80 play=180").finish()
     opening = rig.report(program)["opening"]
-    assert dunst.find("draw-glx ended")["body"].splitlines() == [
+    assert html.unescape(dunst.find("draw-glx ended")["body"]).splitlines() == [
         opening[line] for line in ("ran", "cost", "advice")]
     assert opening["cost"].startswith("It lost the most time to ")
 
