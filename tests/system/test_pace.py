@@ -22,7 +22,7 @@ def longest_dip(report):
 
 
 def test_seconds_of_more_work_are_one_dip_in_its_function(rig):
-    steps = "open period=8000 play=200 work=40000 play=50 work=500 play=200"
+    steps = "open coarse period=8000 play=200 work=40000 play=50 work=500 play=200"
     report = rig.report(rig.draw("egl", steps).finish())
     dip = longest_dip(report)
     assert (dip["cause"], dip["function"]) == ("cpu", "update_world")

@@ -153,7 +153,7 @@ def test_a_stopped_process_does_not_stutter(rig):
 
 @pytest.mark.parametrize("steps, kind, thread", [
     # This work ends by the clock, so at a whole number of frames a second it would be a cap.
-    ("period=0 work=28800 play=100", "cpu", "draw-egl"),
+    ("coarse period=0 work=28800 play=100", "cpu", "draw-egl"),
     ("period=14000 play=250", "cap", None),
     ("renderer period=14000 play=250", "cap", None),
     ("period=0 work=0 interval=0 plant=present stall=10 every=1 play=300", "gpu", None),

@@ -4,6 +4,7 @@
  *   play=N         run N frames as the steps before it say, and print "FRAME PLANT" for each stall
  *   period=US      the frame cap, 4000 at first; 0 for none
  *   work=US        the CPU time of a frame, 500 at first
+ *   coarse         that work seldom reads the clock, so that it cannot pass for a frame limiter
  *   plant=A,B...   the stalls, which take turns; see plants[]
  *   stall=MS       their length, 40 at first
  *   every=N        one in so many frames has one, 30 at first
@@ -51,7 +52,7 @@ static struct {
     int64_t period_ns, work_ns, stall_ns;
     long every, pool, generated;
     int other_window;
-    bool blind;
+    bool blind, coarse;
     const char *code;
     const Plant *plants[16];
     size_t plant_count;
@@ -88,6 +89,8 @@ static pthread_t start_thread(const char *name, void *(*function)(void *)) {
 
 /* Each of these functions has a constant of its own, or the compiler would merge them. */
 APART static void update_world(int64_t end_ns) {
+    if (plan.coarse)
+        work_for(end_ns - now());
     spin(end_ns + 1);
 }
 
@@ -523,6 +526,8 @@ bool engine_step(const char *name, const char *value, long number, int window) {
         plan.stall_ns = number * NS_PER_MS;
     else if (!strcmp(name, "every"))
         plan.every = number;
+    else if (!strcmp(name, "coarse"))
+        plan.coarse = true;
     else if (!strcmp(name, "pairs"))
         plan.generated = (number ?: 2) - 1;
     else if (!strcmp(name, "beside"))
