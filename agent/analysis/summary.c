@@ -9,9 +9,8 @@
 #include "daemon/common/text.h"
 
 static double weight_of(const SurfaceSummary *surface) {
-    return surface->series->domain
-               ? surface->stats.timed_ms + surface->series->folded.total / NS_PER_MS
-               : (double)series_frames(surface->series);
+    return surface->series->domain ? surface_timed_ms(surface)
+                                   : (double)series_frames(surface->series);
 }
 
 static int compare_surfaces(const void *left, const void *right) {

@@ -27,5 +27,10 @@ typedef struct SurfaceSummary {
     double uneven_part; /* the share of frames that are no stutter, but far exceed the one before */
 } SurfaceSummary;
 
+/* Returns the time of all frames that count, the folded ones included. */
+static inline double surface_timed_ms(const SurfaceSummary *surface) {
+    return surface->stats.timed_ms + surface->series->folded.total / NS_PER_MS;
+}
+
 int surface_summarise(SurfaceSummary *surface, const Capture *capture, const Series *series);
 void surface_clear(SurfaceSummary *surface);

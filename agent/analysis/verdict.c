@@ -214,7 +214,8 @@ static void add_warnings(Verdict *verdict, const Capture *capture, const Surface
 #define WARN(...) JUDGE(&verdict->warnings[verdict->warning_count++], __VA_ARGS__)
     const CaptureEvidence *evidence = &capture->evidence;
 
-    if (capture_draws_in_software(capture))
+    verdict->draws_in_software = capture_draws_in_software(capture);
+    if (verdict->draws_in_software)
         WARN("software-rendering",
              "It draws on the CPU, not on a GPU. `gfxmon about` shows which drivers work.");
     if (evidence->swapping_s)

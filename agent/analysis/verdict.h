@@ -48,6 +48,7 @@ typedef struct Verdict {
     char brief[JUDGEMENT_SIZE];
     Judgement warnings[WARNINGS_MAX];
     size_t warning_count;
+    bool draws_in_software;
 } Verdict;
 
 const char *limit_name(Limit limit);

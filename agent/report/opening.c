@@ -75,7 +75,7 @@ static const SurfaceSummary *leading_surface(const Summary *summary) {
 static double seconds_of_drawing(const Summary *summary, const SurfaceSummary *surface) {
     return surface->series->domain || summary->capture->head.info.via == VIA_IMPORT
                ? summary->duration_s
-               : surface->stats.timed_ms / 1000 + surface->series->folded.total / NS_PER_S;
+               : surface_timed_ms(surface) / 1000;
 }
 
 static void say_frames(char *out, const Summary *summary, const SurfaceSummary *surface) {

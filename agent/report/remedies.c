@@ -43,13 +43,6 @@ Remedy remedy_make(RemedyCode code, const char *subject) {
     return remedy;
 }
 
-static bool is_drawn_in_software(const Summary *summary) {
-    FOREACH_ARRAY (warning, summary->verdict.warnings, summary->verdict.warning_count)
-        if (strcmp(warning->kind, "software-rendering") == 0)
-            return true;
-    return false;
-}
-
 static RemedyCode choose_for_compiles(const Summary *summary, const Recurrence *compiles) {
     Setup setup;
 
@@ -92,7 +85,7 @@ static RemedyCode choose_for_reading(const CaptureEvidence *evidence, const Loss
 
 static RemedyCode choose_for_scheduling(const Summary *summary, const StutterKind *kind) {
     if (kind->has_own_rivals)
-        return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GAME_THREADS;
+        return summary->verdict.draws_in_software ? REMEDY_SOFTWARE : REMEDY_GAME_THREADS;
     if (kind->rival && kind->rival[0])
         return rival_is_needed(kind->rival) ? REMEDY_RIVAL_NEEDED : REMEDY_RIVAL;
     return summary->capture->evidence.quota_s ? REMEDY_QUOTA : REMEDY_BUSY_MACHINE;
@@ -104,7 +97,7 @@ static RemedyCode choose_for_presenting(const Summary *summary, const Loss *loss
     const CaptureEvidence *evidence = &summary->capture->evidence;
     bool at_compositor = has_wait(evidence, loss, WAIT_COMPOSITOR);
 
-    if (is_drawn_in_software(summary))
+    if (summary->verdict.draws_in_software)
         return loss->is_at_server || at_compositor ? REMEDY_DISPLAY_SERVER : REMEDY_SOFTWARE;
     return loss->is_at_server && !at_compositor &&
                    !stack_calls(evidence, loss->link.stack, CODE_DRIVER)
@@ -114,7 +107,7 @@ static RemedyCode choose_for_presenting(const Summary *summary, const Loss *loss
 
 static RemedyCode choose_for_work(const Summary *summary, const Loss *loss) {
     if (loss->kind.is_in_driver)
-        return is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_DRIVER_WORK;
+        return summary->verdict.draws_in_software ? REMEDY_SOFTWARE : REMEDY_DRIVER_WORK;
     return loss->is_seen ? REMEDY_GAME_WORK : REMEDY_WORK_UNSEEN;
 }
 
@@ -153,7 +146,7 @@ Remedy remedy_for_dip(const Summary *summary, const Recurrence *compiles, const 
 
     switch (dip->cause) {
     case DIP_GPU:
-        return remedy_make(is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU, NULL);
+        return remedy_make(summary->verdict.draws_in_software ? REMEDY_SOFTWARE : REMEDY_GPU, NULL);
     case DIP_CPU_CLOCK:
         return remedy_make(evidence->thermal_s ? REMEDY_HEAT : REMEDY_CLOCK, NULL);
     case DIP_GPU_CLOCK:
@@ -187,12 +180,12 @@ Remedy remedy_for_pace(const Summary *summary) {
     case LIMIT_VSYNC:
         return remedy_make(REMEDY_VSYNC, NULL);
     case LIMIT_GPU:
-        return remedy_make(is_drawn_in_software(summary) ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND,
+        return remedy_make(summary->verdict.draws_in_software ? REMEDY_SOFTWARE : REMEDY_GPU_BOUND,
                            NULL);
     case LIMIT_CPU:
-        return remedy_make(is_drawn_in_software(summary) ? REMEDY_CPU_AND_SOFTWARE
-                           : evidence->thermal_s         ? REMEDY_HEAT
-                                                         : REMEDY_CPU_BOUND,
+        return remedy_make(summary->verdict.draws_in_software ? REMEDY_CPU_AND_SOFTWARE
+                           : evidence->thermal_s              ? REMEDY_HEAT
+                                                              : REMEDY_CPU_BOUND,
                            NULL);
     case LIMIT_SCHEDULING:
         return remedy_make(choose_for_scheduling(summary, &loss.kind), loss.kind.rival);

@@ -12,7 +12,8 @@
 #define ENTRY_BYTES 8
 #define IS_FOLDER 0x80000000
 
-/* Engines, runtimes and Windows itself give their own name to any program. */
+/* Engines, runtimes and Windows itself give their own name to any program. The last pattern is the
+ * placeholder that Visual Studio puts into a new project. */
 #define NOT_A_TITLE                                                                           \
     "@(Wine|*Windows*Operating System|Godot?( Engine)|LÖVE|Unity|Unreal?( )Engine*|UE[45]*|" \
     "Python|Java*Platform*|OpenJDK*|nwjs|Electron|GameMaker*|TODO:*)"
