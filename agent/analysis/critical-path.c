@@ -51,7 +51,7 @@ static bool compiles(const CaptureEvidence *evidence, uint32_t tid, StackId stac
                    evidence_thread_name(evidence, tid), FNM_EXTMATCH) == 0;
 }
 
-ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
+static ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample) {
     ChainLink link = {sample->tid, CAUSE_CPU, sample->stack};
 
     if (compiles(evidence, sample->tid, sample->stack))
@@ -71,7 +71,8 @@ static bool is_idle(const CaptureEvidence *evidence, WaitKind kind, StackId stac
     return stack_is_helper(evidence, stack) && awaits_object(evidence, kind, stack);
 }
 
-Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack) {
+/* Returns the cause of a wait that no thread of the same process ends. */
+static Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack) {
     static const Cause causes[WAIT_KINDS] = {
         [WAIT_SLEEP] = CAUSE_SLEEP, [WAIT_POLL] = CAUSE_SLEEP,         [WAIT_CLOCK] = CAUSE_SLEEP,
         [WAIT_TRANSFER] = CAUSE_IO, [WAIT_COMPOSITOR] = CAUSE_PRESENT,

@@ -59,10 +59,5 @@ void path_add_samples(CriticalPath *path, uint32_t tid, Span span);
 
 void path_clear(CriticalPath *path);
 
-ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *sample);
-
 /* Returns what held up the frame at the moment of @checkup. */
 ChainLink link_of_checkup(const CaptureEvidence *evidence, const Checkup *checkup);
-
-/* Returns the cause of a wait that no thread of the same process ends. */
-Cause cause_of_wait(const CaptureEvidence *evidence, WaitKind kind, StackId stack);

@@ -42,10 +42,6 @@ typedef struct Neighbours {
     size_t count;
 } Neighbours;
 
-static double milliseconds(const Present *frame) {
-    return (double)frame_duration_ns(frame) / NS_PER_MS;
-}
-
 bool frame_stands_out(double frame_ms, double other_ms) {
     return frame_ms >= other_ms * STUTTER_FACTOR && frame_ms >= other_ms + STUTTER_MARGIN_MS;
 }
@@ -70,12 +66,12 @@ static void drop_generated(Neighbours *neighbours) {
     FOREACH_ARRAY (frame, neighbours->frames, neighbours->count) {
         if (in_a_row && *frame != frame[-1] + 1)
             in_a_row = 0;
-        in_a_row = milliseconds(*frame) < GENERATED_MAX_MS ? in_a_row + 1 : 0;
+        in_a_row = frame_time_ms(*frame) < GENERATED_MAX_MS ? in_a_row + 1 : 0;
         if (in_a_row > GENERATED_IN_A_ROW_MAX)
             return;
     }
     FOREACH_ARRAY (frame, neighbours->frames, neighbours->count)
-        if (milliseconds(*frame) >= GENERATED_MAX_MS)
+        if (frame_time_ms(*frame) >= GENERATED_MAX_MS)
             neighbours->frames[kept++] = *frame;
     neighbours->count = kept ?: neighbours->count;
 }
