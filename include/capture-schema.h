@@ -312,6 +312,17 @@ TABLE(waits, (.senders = SENDER_UNWINDER),
     COLUMN(stack, NONZERO, "REFERENCES stacks")
     COLUMN(kind, NONEMPTY))
 
+TABLE(wait_samples, (.senders = SENDER_UNWINDER),
+    COLUMN(start_ns, INTEGER)
+    COLUMN(end_ns, INTEGER)
+    COLUMN(tid, INTEGER)
+    COLUMN(weight, REAL)
+    COLUMN(stack, NONZERO, "REFERENCES stacks")
+    COLUMN(kind, NONEMPTY)
+    COLUMN(waker, NONZERO)
+    COLUMN(waker_stack, NONZERO, "REFERENCES stacks")
+    COLUMN(futex, NONZERO))
+
 TABLE(rivals, (.senders = SENDER_UNWINDER),
     COLUMN(time_ns, INTEGER)
     COLUMN(name, NONEMPTY)

@@ -135,6 +135,15 @@ static void on_wait(Reader *reader) {
                reader_number(reader, 4), stack_in(reader, 5), kind_in(reader, 6));
 }
 
+static void on_wait_sample(Reader *reader) {
+    CaptureEvidence *evidence = &reader->capture->evidence;
+
+    READER_ADD(reader, evidence->wait_samples, evidence->wait_sample_count,
+               reader_number(reader, 0), reader_number(reader, 1), sqlite3_column_double(reader->row, 2),
+               reader_number(reader, 3), reader_number(reader, 4), stack_in(reader, 5),
+               stack_in(reader, 6), kind_in(reader, 7), reader_number(reader, 8));
+}
+
 static void on_rival(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
     Rival *rival = READER_APPEND(reader, evidence->rivals, evidence->rival_count);
@@ -235,6 +244,9 @@ void evidence_read(Reader *reader) {
         {"SELECT start_ns, woken_ns, end_ns, tid, waker, stack, kind FROM waits "
          "ORDER BY tid, start_ns",
          on_wait},
+        {"SELECT start_ns, end_ns, weight, tid, waker, stack, waker_stack, kind, futex "
+         "FROM wait_samples ORDER BY start_ns",
+         on_wait_sample},
         {"SELECT time_ns, name, tid, ifnull(own, name IN (SELECT name FROM threads)) "
          "FROM rivals ORDER BY time_ns",
          on_rival},
@@ -273,6 +285,7 @@ void evidence_clear(CaptureEvidence *evidence) {
     free(evidence->samples);
     free(evidence->stalls);
     free(evidence->waits);
+    free(evidence->wait_samples);
     free(evidence->rivals);
     free(evidence->checkups);
     *evidence = (CaptureEvidence){};

@@ -51,6 +51,16 @@ typedef struct ThreadWait {
     WaitKind kind;
 } ThreadWait;
 
+/* A profile keeps only a sample of the short waits, and each stands for `weight` waits like it. */
+typedef struct WaitSample {
+    int64_t start_ns, end_ns;
+    double weight;
+    uint32_t tid, waker;
+    StackId stack, waker_stack;
+    WaitKind kind;
+    uint64_t futex; /* the address that the thread waited on, or 0 */
+} WaitSample;
+
 typedef struct Rival {
     int64_t time_ns;
     char name[THREAD_TEXT_SIZE]; /* empty for another user's process */
@@ -79,10 +89,11 @@ typedef struct CaptureEvidence {
     Sample *samples;
     Span *stalls;
     ThreadWait *waits;
+    WaitSample *wait_samples;
     Rival *rivals;
     Checkup *checkups;
     size_t function_count, stack_count, thread_count, sample_count, stall_count, wait_count,
-        rival_count, checkup_count;
+        wait_sample_count, rival_count, checkup_count;
 
     unsigned counters, counters_available; /* a bit for each counter */
     int64_t swapping_s, thermal_s, quota_s;

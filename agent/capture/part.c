@@ -32,6 +32,7 @@ static const struct {
     OVERLAPPING(gaps),
     OVERLAPPING(spans),
     OVERLAPPING(stalls),
+    OVERLAPPING(wait_samples),
     OVERLAPPING(checkups),
     AT(usage, "time_ns"),
     AT(pressure, "time_ns"),

@@ -40,6 +40,7 @@ void upgrade_tables(Reader *reader) {
 
     /* A new figure of a frame adds a column, which takes no new format. Nor does more evidence. */
     complete_table(reader, TABLE_frame_values);
+    complete_table(reader, TABLE_wait_samples);
     complete_table(reader, TABLE_rivals);
     complete_table(reader, TABLE_checkups);
     if (reader->format == CAPTURE_FORMAT_VERSION)

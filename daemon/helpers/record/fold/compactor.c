@@ -77,6 +77,7 @@ static const Detail details[] = {
     {DETAIL("samples", "time_ns")},
     {DETAIL("stalls", "end_ns")},
     {DETAIL("waits", "end_ns")},
+    {DETAIL("wait_samples", "end_ns")},
     {DETAIL("rivals", "time_ns")},
     {DETAIL("checkups", "end_ns")},
 };
