@@ -117,6 +117,7 @@ class Capture:
         self.database = sqlite3.connect(":memory:")
         self.database.executescript(schema())
         self.threads: dict[str, int] = {}
+        self.names: dict[str, int] = {}
         self.functions: dict[tuple[str, str | None, str], int] = {}
         self.stacks: dict[Stack, int] = {}
         self.describe(
@@ -169,6 +170,22 @@ class Capture:
         surface = self.insert("surfaces", api="glx")
         insert_frames(self.database, surface, at(from_ms), times_ms)
         return self.end((self.value("SELECT max(time_ns) FROM frames") - START_NS) / 1e6)
+
+    def add_domain(self, name: str, frames: Iterable[tuple[float, float]],
+                   thread: str = "game") -> "Capture":
+        """An ITT frame domain. Each frame is its start and its length, and `thread` ends it."""
+        surface = self.insert("surfaces", api="itt", domain=name)
+        for from_ms, ms in frames:
+            self.insert("frames", surface=surface, start_ns=at(from_ms), time_ns=at(from_ms + ms),
+                        tid=self.thread(thread))
+        return self.end((self.value("SELECT max(time_ns) FROM frames") - START_NS) / 1e6)
+
+    def add_task(self, domain: str, thread: str, from_ms: float, ms: float) -> "Capture":
+        if domain not in self.names:
+            self.names[domain] = self.insert("names", name=domain)
+        self.insert("tasks", start_ns=at(from_ms), end_ns=at(from_ms + ms), depth=0,
+                    tid=self.thread(thread), domain=self.names[domain])
+        return self
 
     def present_ms(self, frame: int) -> float:
         """When the first window made the present that ends this frame."""
@@ -234,6 +251,28 @@ class Capture:
                     stack=self.stack(wait.stack), kind=wait.kind)
         if wait.waker:
             self.add_activities(wait.waker, from_ms, *wait.meanwhile)
+
+    def add_profile(self, thread: str, from_ms: float, *activities: Activity) -> "Capture":
+        """Works like add_activities(), but the waits are those of a profile and not of a stall."""
+        for activity in activities:
+            if isinstance(activity, Running):
+                self.add_samples(thread, from_ms, activity)
+            else:
+                self.add_wait_sample(thread, from_ms, activity.ms, activity.kind, activity.stack,
+                                     waker=activity.waker)
+                self.add_profile(activity.waker or thread, from_ms, *activity.meanwhile)
+            from_ms += activity.ms
+        return self
+
+    def add_wait_sample(self, thread: str, from_ms: float, ms: float, kind: str | None,
+                        stack: Stack, weight: float = 1, waker: str | None = None,
+                        waker_stack: Stack = (), futex: int | None = None) -> "Capture":
+        """Adds one wait of a profile, which stands for `weight` waits like it."""
+        self.insert("wait_samples", tid=self.thread(thread), start_ns=at(from_ms),
+                    end_ns=at(from_ms + ms), weight=weight, kind=kind, stack=self.stack(stack),
+                    waker=self.thread(waker) if waker else None,
+                    waker_stack=self.stack(waker_stack), futex=futex)
+        return self
 
     def add_stall(self, frame: int, *activities: Activity,
                   unseen_ms: float = UNSEEN_MS) -> "Capture":
@@ -322,8 +361,8 @@ class Job(Capture):
 def replace_frames(path: Path, times_ms: Iterable[float]) -> None:
     """Gives a saved capture these frame times in place of its own, and takes its evidence away."""
     with closing(sqlite3.connect(path)) as capture, capture:
-        for table in ("frames", "usage", "samples", "stalls", "waits", "checkups", "stacks",
-                      "functions", "threads"):
+        for table in ("frames", "usage", "samples", "stalls", "waits", "wait_samples", "checkups",
+                      "stacks", "functions", "threads"):
             capture.execute(f"DELETE FROM {table}")
         start_ns, = capture.execute("SELECT value FROM info WHERE key = 'start_ns'").fetchone()
         insert_frames(capture, 1, start_ns, times_ms)
