@@ -108,12 +108,13 @@ bool stack_compiles(const CaptureEvidence *evidence, StackId stack) {
 }
 
 /* Tells whether @pattern matches a function on the stack, from the innermost up to and including
- * the first of the program's own. */
+ * the first of the program's own. A label in brackets matches only itself. */
 static bool has_call(const CaptureEvidence *evidence, StackId stack, const char *pattern) {
     FOREACH_CALL (call, evidence, stack) {
         const StackFunction *function = &evidence->functions[call->function];
 
-        if (fnmatch(pattern, function->name, FNM_EXTMATCH) == 0)
+        if (pattern[0] == '[' ? strcmp(pattern, function->name) == 0
+                              : fnmatch(pattern, function->name, FNM_EXTMATCH) == 0)
             return true;
         if (function->role == CODE_OWN)
             break;
@@ -125,6 +126,8 @@ bool stack_shows(const CaptureEvidence *evidence, StackId stack, RuntimeActivity
 #define PATTERNS(name, ...) {__VA_ARGS__},
     static const char *const patterns[][ACTIVITIES] = {RUNTIMES(PATTERNS)};
 
+    if (activity == ACTIVITY_COLLECTING && has_call(evidence, stack, GARBAGE_COLLECTION))
+        return true;
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (patterns[i][activity] && has_call(evidence, stack, patterns[i][activity]))
             return true;

@@ -123,10 +123,6 @@ static void on_usage(Reader *reader) {
                reader_number(reader, 1), reader_number(reader, 2));
 }
 
-static void on_java(Reader *reader) {
-    READER_TEXT(reader->capture->java_version, reader, 0);
-}
-
 /* A note whose code only a later version knows is skipped. */
 static void on_note(Reader *reader) {
     Capture *capture = reader->capture;
@@ -267,9 +263,9 @@ static void read_rest(Reader *reader) {
     reader_query(reader,
                  "SELECT role, file, version, build_id FROM builds ORDER BY role DESC, file",
                  on_build);
-    reader_query(reader, "SELECT version FROM runtimes WHERE api = 'jvm'", on_java);
     reader_query(reader, "SELECT code, message FROM notes", on_note);
     evidence_read(reader);
+    runtimes_read(reader);
     translators_read(reader);
     annotations_read(reader);
     computed_read(reader);

@@ -11,6 +11,7 @@
 #include "agent/capture/compute.h"
 #include "agent/capture/evidence.h"
 #include "agent/capture/readings.h"
+#include "agent/capture/runtimes.h"
 #include "agent/capture/translators.h"
 #include "daemon/common/capture-info.h"
 
@@ -173,7 +174,7 @@ typedef struct Capture {
     size_t build_count;
     Translators translators;
     bool knows_variables; /* format 1 and imported logs lack the variables of head.info.origin */
-    char java_version[2 * CAPTURE_WORD_SIZE]; /* empty unless the program ran on a JVM */
+    UsedRuntimes runtimes;
     Reason notes[CAPTURE_NOTES_MAX];
     size_t note_count;
     Reason figure_notes[FIGURE_NOTES]; /* read them with capture_figure_note() */

@@ -54,8 +54,10 @@ void facts_list_recording(const Summary *summary, FactHandler *handler, void *da
     if (head->label[0])
         handler(data, "Name", head->label);
     list_origin(&head->info.origin, handler, data);
-    if (summary->capture->java_version[0])
-        handler(data, "Java", summary->capture->java_version);
+    FOREACH_ARRAY (runtime, summary->capture->runtimes.list, summary->capture->runtimes.count) {
+        FORMAT(text, "%s%s%s", runtime->name, runtime->version[0] ? " " : "", runtime->version);
+        handler(data, "Runtime", text);
+    }
     text_from_time(time, head->info.start_unix_ns);
     FORMAT(text, "%.10s %.8s, for %.1f s%s (%s)", time, time + 11, summary->duration_s,
            head->recording ? " so far" : "", via_name(head->info.via));

@@ -17,6 +17,11 @@
 #define LOADERS \
     "@(wine?(64)?(-preloader)|box@(64|86)|FEX?(Interpreter|Loader)|ld-@(linux|musl-|2.)*)"
 
+/* These executables are a language's runtime, and the program is the script that they run. */
+#define INTERPRETERS                                                                              \
+    "@(@(python|pypy|lua|ruby)*([0-9.])?([dmt]|-c)|luajit?(-[0-9]*)|mono?(-sgen|-boehm)?(32|64)|" \
+    "dotnet|node?(js)|julia|beam.smp|dart?(aotruntime)|wasmtime)"
+
 /* A name shorter than this could begin the name of an unrelated library. */
 #define PROGRAM_NAME_MIN 4
 
@@ -83,6 +88,12 @@ static const KnownFile known_files[] = {
      CODE_SYSTEM},
     {"@(libomp|libiomp5|libgomp|libtbb|gfxmon-itt|gfxmon-opencl).so*", CODE_SYSTEM},
     {"lib@(jvm|java|jli|jimage|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
+
+    /* Language runtimes */
+    {"lib@(python[23]*|pypy*-c|mono?(sgen|boehm|bdwgc)?(-2.0)|mono-native|MonoPosixHelper).so*",
+     CODE_SYSTEM},
+    {"lib@(lua?(-)*([0-9.])?(-c++)|luajit?(-5.1)|ruby?(-[0-9]*)|node|julia?(-*)).so*", CODE_SYSTEM},
+    {"lib@(coreclr|clrjit|clrgc|hostfxr|hostpolicy|System.*Native*|wasmtime).so", CODE_SYSTEM},
 
     /* Windows */
     {"@(d3dcompiler_*|dxcompiler|dxil).dll?(.so)", CODE_COMPILER},
@@ -173,7 +184,7 @@ CodeRole role_of_file(const char *path, const char *program) {
     const KnownFile *known = find_known(path);
 
     if (strcmp(path, program) == 0)
-        return is_called(LOADERS, path) ? CODE_SYSTEM : CODE_OWN;
+        return is_called(LOADERS, path) || is_called(INTERPRETERS, path) ? CODE_SYSTEM : CODE_OWN;
     if (known)
         return known->role;
     if (!is_installed_with_system(path, program))
