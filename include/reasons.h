@@ -100,6 +100,10 @@
       "To see the functions behind its stutters, start it without the capability (`getcap FILE` shows it), or use `sudo gfxmon attach PID`.") \
     X(JVM_UNREADABLE, WARNING, "The Java VM cannot be read, so its native code is profiled and its Java methods have no names", \
       "Use a 64-bit HotSpot VM, such as any build of OpenJDK 8 or later. If this is one, report it as a bug, with the output of `java -version`.") \
+    X(RUNTIME_UNREADABLE, WARNING, "This build of the script runtime cannot be read, so its native code is profiled and the script's functions have no names", \
+      "Use a 64-bit build of a version that docs/stacks.md lists. If this is one, report it as a bug, with the version and where the build came from.") \
+    X(SCRIPT_UNNAMED, INFO, "The program's script or managed code has no function names", \
+      "The causes and times are right all the same. To get the names, do what the message says and record again.") \
     X(ITT_INACTIVE, INFO, "ITT is present but inactive, so the frames and tasks that the program annotates are not seen", \
       "Start it with `gfxmon run`, or from a shell after `eval \"$(gfxmon env)\"`, which sets INTEL_LIBITTNOTIFY64. In a sandbox or a container, the file that this variable names must be visible.") \
     X(ITT_NOT_CALLED, WARNING, "The program has ITT, but annotated nothing in an enabled domain", \

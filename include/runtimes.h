@@ -16,6 +16,10 @@ typedef enum RuntimeActivity {
     ACTIVITIES,
 } RuntimeActivity;
 
+/* A runtime that knows by other means than a function's name that a thread collects garbage adds a
+ * call of this name to the stack. That shows ACTIVITY_COLLECTING without a pattern. */
+#define GARBAGE_COLLECTION "[garbage collection]"
+
 /* Each activity has a pattern for fnmatch() with FNM_EXTMATCH, or none. */
 /* clang-format off */
 #define RUNTIMES(X) \

@@ -56,6 +56,8 @@ static ChainLink link_of_sample(const CaptureEvidence *evidence, const Sample *s
 
     if (compiles(evidence, sample->tid, sample->stack))
         link.cause = CAUSE_COMPILE;
+    else if (stack_shows(evidence, sample->stack, ACTIVITY_COLLECTING))
+        link.cause = CAUSE_GC;
     else if (sample->reading && !stack_in_graphics(evidence, sample->stack))
         link.cause = CAUSE_IO;
     return link;

@@ -177,6 +177,19 @@ static void add_translators(cJSON *object, const Translators *translators) {
     }
 }
 
+static void add_runtimes(cJSON *object, const UsedRuntimes *runtimes) {
+    const UsedRuntime *java = runtimes_find(runtimes, RUNTIME_JAVA);
+    cJSON *array = cJSON_AddArrayToObject(object, "runtimes");
+
+    FOREACH_ARRAY (runtime, runtimes->list, runtimes->count) {
+        cJSON *element = json_add_object(array);
+
+        json_add_text(element, "name", runtime->name);
+        json_add_text(element, "version", runtime->version);
+    }
+    json_add_text(object, "java_version", java ? java->version : "");
+}
+
 static void fill_variables(cJSON *object, const Variables *variables) {
     for (Variable variable = 0; variable < VARIABLE_COUNT; variable++)
         if (variables->values[variable][0])
@@ -190,7 +203,7 @@ cJSON *json_of_summary(const Summary *summary) {
 
     opening_compose(&opening, summary);
     json_add_opening(object, &opening);
-    json_add_text(object, "java_version", capture->java_version);
+    add_runtimes(object, &capture->runtimes);
     fill_variables(cJSON_AddObjectToObject(object, "variables"),
                    &capture->head.info.origin.variables);
     json_add_figure(object, "from_s", summary->from_s);
