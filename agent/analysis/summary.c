@@ -223,6 +223,7 @@ int summary_compute(Summary *summary, const Capture *capture) {
         groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
                        summary->surface_count) < 0 ||
         profile_select(&summary->profile, capture, &(Selection){}) < 0 ||
+        locks_find(&summary->locks, capture) < 0 ||
         compute_summarise(&summary->compute, capture) < 0 ||
         advice_give(&summary->advice, &capture->computed, &summary->compute) < 0)
         return -ENOMEM;
@@ -240,6 +241,7 @@ void summary_clear(Summary *summary) {
     groups_clear(&summary->groups);
     profile_clear(&summary->profile);
     free(summary->hotspots);
+    free(summary->locks.items);
     compute_summary_clear(&summary->compute);
     *summary = (Summary){};
 }

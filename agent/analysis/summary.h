@@ -8,6 +8,7 @@
 #include "agent/analysis/dips.h"
 #include "agent/analysis/domain.h"
 #include "agent/analysis/groups.h"
+#include "agent/analysis/locks.h"
 #include "agent/analysis/verdict.h"
 
 #define SUMMARY_NOTES_MAX (10 + CAPTURE_NOTES_MAX)
@@ -32,6 +33,7 @@ typedef struct Summary {
     Profile profile;   /* of the whole capture */
     Hotspot *hotspots; /* the profile's functions */
     size_t hotspot_count;
+    Locks locks;
     ComputeSummary compute;
     AdviceList advice;
     Reason notes[SUMMARY_NOTES_MAX]; /* what the capture lacks, and why */

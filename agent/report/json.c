@@ -8,6 +8,7 @@
 #include "agent/report/compute.h"
 #include "agent/report/groups.h"
 #include "agent/report/json-causes.h"
+#include "agent/report/locks.h"
 #include "agent/report/machine.h"
 #include "agent/report/opening.h"
 #include "agent/report/screens.h"
@@ -238,6 +239,7 @@ cJSON *json_of_summary(const Summary *summary) {
     json_add_causes(object, summary);
     json_add_dip_remedies(object, summary, &opening.compiles);
     json_add_annotations(object, summary);
+    json_add_locks(object, summary);
     json_add_compute(object, summary);
     json_add_gpus(object, &capture->gpus);
     json_add_screens(object, summary);

@@ -9,6 +9,7 @@
 #include "agent/report/compute.h"
 #include "agent/report/figures.h"
 #include "agent/report/groups.h"
+#include "agent/report/locks.h"
 #include "agent/report/opening.h"
 #include "agent/report/style.h"
 #include "agent/report/worst-dips.h"
@@ -272,6 +273,7 @@ void report_write(const Summary *summary, FILE *out) {
     write_list(summary, LIST_MACHINE, out);
     write_verdict(&summary->verdict, out);
     write_hotspots(summary, out);
+    locks_list_table(summary, table_write_titled, out);
     write_list(summary, LIST_TASKS, out);
     write_list(summary, LIST_COUNTERS, out);
     compute_write(summary, out);
