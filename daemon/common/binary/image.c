@@ -135,17 +135,17 @@ static Elf_Data *next_section(const Image *image, Elf_Scn **section, uint32_t ty
     return NULL;
 }
 
-bool image_has_section(const Image *image, const char *name) {
+Elf_Scn *image_find_section(const Image *image, const char *name) {
     GElf_Shdr header;
     size_t names;
 
     if (elf_getshdrstrndx(image->elf, &names) != 0)
-        return false;
+        return NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
         if (gelf_getshdr(section, &header) &&
             strcmp(elf_strptr(image->elf, names, header.sh_name) ?: "", name) == 0)
-            return true;
-    return false;
+            return section;
+    return NULL;
 }
 
 static void find_symbols(const Image *image, uint32_t table, int type, Symbol *wanted,

@@ -63,7 +63,12 @@ bool image_function_around(const Image *image, uint64_t address, uint64_t *start
  */
 bool image_code(const Image *image, uint64_t address, Code *code);
 
-bool image_has_section(const Image *image, const char *name);
+/* Returns NULL if the file has no section of this name. */
+Elf_Scn *image_find_section(const Image *image, const char *name);
+
+static inline bool image_has_section(const Image *image, const char *name) {
+    return image_find_section(image, name);
+}
 
 typedef struct Symbol {
     const char *name;

@@ -5,11 +5,8 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "daemon/common/binary/debug-info.h"
 #include "daemon/common/binary/image.h"
-
-typedef struct Extent {
-    uint64_t start, end;
-} Extent;
 
 typedef struct NamedCode {
     Extent extent;
@@ -17,23 +14,18 @@ typedef struct NamedCode {
     unsigned rank; /* of several names for one function, that of the lowest rank is used */
 } NamedCode;
 
-typedef struct Unit {
-    Extent extent;
-    Dwarf_Die die;
-} Unit;
-
 /* Each table is read when it is first needed. Addresses are the file's own, not those in a
  * process. */
 typedef struct Symbols {
     Dwfl_Module *module;
     NamedCode *names;
     size_t name_count;
-    Unit *units;
-    size_t unit_count;
-    bool names_read, units_read;
+    DebugInfo debug_info;
+    bool names_read, debug_info_read;
 } Symbols;
 
-/* @image must outlive @symbols. A debug file that it names is looked for beside @path. */
+/* @image must outlive @symbols. Its debug file is looked for by its build id and beside @path. If
+ * @path is NULL, only the image itself is read. */
 void symbols_init(Symbols *symbols, const Image *image, const char *path);
 
 /* These let the reader of another format than ELF fill in the names. */
@@ -47,6 +39,13 @@ char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent);
  * within the function itself. */
 const char *symbols_find_line(Symbols *symbols, uint64_t address, int *line);
 
+/* The source of this one is the Symbols of an ELF file. */
+CallFinder symbols_find_calls;
+
+/* Returns NULL if there is no DWARF that can be read. */
+Dwarf *symbols_open_dwarf(Symbols *symbols);
+
 /* Writes as much of the file's GNU build id as fits, in hexadecimal. Returns false, and writes an
  * empty text, if the file has none. */
 bool symbols_write_build_id(char *out, size_t size, const Image *image);
+void symbols_spell_build_id(char *out, size_t size, const uint8_t *bytes, size_t count);
