@@ -10,6 +10,7 @@
 #include "agent/panel/views.h"
 #include "agent/report/compute.h"
 #include "agent/report/figures.h"
+#include "agent/report/locks.h"
 #include "daemon/common/clock.h"
 
 #define GRAPH_HEIGHT 240
@@ -273,6 +274,7 @@ static void add_list(GtkWidget *box, const Summary *summary, FactListKind kind) 
 }
 
 static void add_details(GtkWidget *box, const Summary *summary) {
+    locks_list_table(summary, box_add_table, box);
     add_list(box, summary, LIST_MARKS);
     add_list(box, summary, LIST_TASKS);
     add_list(box, summary, LIST_COUNTERS);

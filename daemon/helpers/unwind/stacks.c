@@ -7,6 +7,7 @@
 #include "daemon/common/binary/pdb.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
+#include "daemon/helpers/unwind/core/tail-calls.h"
 #include "daemon/helpers/unwind/dispatch.h"
 
 #define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
@@ -200,6 +201,7 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
         return 0;
     stacks_catch_up(stacks, time_ns);
     walk_stack(&walk, &stacks->space, record, size);
+    tail_calls_restore(&walk);
     if (!walk.whole)
         id = add_call(stacks, 0, space_gap(&stacks->space), time_ns);
     while (walk.count--)
