@@ -27,10 +27,10 @@ typedef struct ThreadSample {
 } ThreadSample;
 
 /*
- * Fills in @sample. Returns false if the slot takes no evidence, or if @task has changed its
- * program or its user since the slot was taken.
+ * Fills in @sample, even if the slot has been disabled. Returns false if the slot takes no
+ * evidence, or if @task has changed its program or its user since the slot was taken.
  */
-static __always_inline bool thread_sample_init(ThreadSample *sample, struct task_struct *task,
+static __always_inline bool thread_sample_fill(ThreadSample *sample, struct task_struct *task,
                                                Slot *slot, __u32 index) {
     StackEvidence *record = &sample->record;
     Stalls *stalls = &slot->stalls;
@@ -40,7 +40,7 @@ static __always_inline bool thread_sample_init(ThreadSample *sample, struct task
     sample->index = index;
     sample->last_present = slot->last_present;
     sample->ring = evidence_ring(index);
-    if (!sample->ring || !slot->enabled || !stalls->serial || task->cred->uid.val != slot->uid ||
+    if (!sample->ring || !stalls->serial || task->cred->uid.val != slot->uid ||
         task->cred->euid.val != slot->euid ||
         (slot->exec_id && slot->exec_id != task->self_exec_id + 1))
         return false;
@@ -61,6 +61,12 @@ static __always_inline bool thread_sample_init(ThreadSample *sample, struct task
     };
     BPF_CORE_READ_INTO(&record->head.name, task, comm);
     return true;
+}
+
+/* Like thread_sample_fill(), but returns false for a disabled slot too. */
+static __always_inline bool thread_sample_init(ThreadSample *sample, struct task_struct *task,
+                                               Slot *slot, __u32 index) {
+    return slot->enabled && thread_sample_fill(sample, task, slot, index);
 }
 
 static __always_inline bool ring_is_above(const ThreadSample *sample, __u64 eighths) {
