@@ -211,7 +211,7 @@ void words_for_pause(char out[SENTENCE_SIZE], const Capture *capture, const Hitc
 
 void words_for_function(char out[SENTENCE_SIZE], const char *name, const char *module) {
     snprintf(out, SENTENCE_SIZE, "%s", name);
-    if (module && module[0] &&
+    if (module && module[0] && !(module[0] == '[' && name[0] == '[') &&
         (strncmp(name, module, strlen(module)) != 0 || name[strlen(module)] != '+'))
         say(out, " in %s", module);
 }

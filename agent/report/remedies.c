@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/analysis/losses.h"
+#include "agent/analysis/scripts.h"
 #include "agent/analysis/setup.h"
 #include "agent/analysis/stack.h"
 #include "agent/base/redact.h"
@@ -106,9 +107,30 @@ static RemedyCode choose_for_presenting(const Summary *summary, const Loss *loss
 }
 
 static RemedyCode choose_for_work(const Summary *summary, const Loss *loss) {
+    const CaptureEvidence *evidence = &summary->capture->evidence;
+
     if (loss->kind.is_in_driver)
         return summary->verdict.draws_in_software ? REMEDY_SOFTWARE : REMEDY_DRIVER_WORK;
-    return loss->is_seen ? REMEDY_GAME_WORK : REMEDY_WORK_UNSEEN;
+    if (!loss->is_seen)
+        return REMEDY_WORK_UNSEEN;
+    return function_is_unnamed_script(evidence,
+                                      stack_named_call(evidence, loss->link.stack)->function)
+               ? REMEDY_SCRIPT_WORK
+               : REMEDY_GAME_WORK;
+}
+
+static RemedyCode choose_for_collecting(const Capture *capture, const Loss *loss) {
+    switch (script_of_stack(capture, loss->link.stack)) {
+    case SCRIPT_LUAJIT:
+    case SCRIPT_LUA:
+        return REMEDY_GARBAGE_LUA;
+    case SCRIPT_PYTHON:
+        return REMEDY_GARBAGE_PYTHON;
+    case SCRIPT_MONO:
+        return REMEDY_GARBAGE_MONO;
+    default:
+        return REMEDY_GARBAGE;
+    }
 }
 
 static RemedyCode choose(const Summary *summary, const Recurrence *compiles, const Loss *loss) {
@@ -127,7 +149,7 @@ static RemedyCode choose(const Summary *summary, const Recurrence *compiles, con
     case CAUSE_PRESENT:
         return choose_for_presenting(summary, loss);
     case CAUSE_GC:
-        return REMEDY_GARBAGE;
+        return choose_for_collecting(summary->capture, loss);
     default:
         return REMEDY_NONE;
     }

@@ -10,6 +10,8 @@
 
 #define COMPILE_AHEAD "Create each pipeline, or draw with each shader once, while the level loads."
 #define SEND_REPORT "send the game's developer the page that `gfxmon report --html` writes."
+#define COLLECTS_GARBAGE \
+    "The game pauses to free memory. If you use mods, try without them. Otherwise " SEND_REPORT
 
 /* clang-format off */
 #define REMEDY_CATALOGUE(X) \
@@ -47,6 +49,10 @@
       "CPU work outside the driver", \
       "Try lower settings that load the CPU, such as the view distance, or " SEND_REPORT, \
       "Spread that work over several frames, or do it on a thread that the frame does not wait for.") \
+    X(SCRIPT_WORK, "script-work", GAME, \
+      "CPU work in a script whose functions have no names", \
+      "The game's scripts did this work. If you use mods, try without them. Otherwise " SEND_REPORT, \
+      "Find the function as the note SCRIPT_UNNAMED says, and spread its work over several frames.") \
     X(WORK_UNSEEN, "work-unseen", GAME_OR_DRIVER, \
       "CPU work whose function was not seen", \
       "Try lower settings that load the CPU, such as the view distance.", \
@@ -71,6 +77,18 @@
       "A Java VM's garbage collection", \
       "With Java 15 or later, try the option `-XX:+UseZGC` in place of any that chooses another collector. Its pauses are shorter.", \
       "Allocate less in each frame.") \
+    X(GARBAGE_MONO, "garbage-collection-mono", GAME, \
+      "Mono's garbage collection", \
+      COLLECTS_GARBAGE, \
+      "Allocate less in each frame, and call `GC.Collect()` only while a level loads. In Unity, turn on incremental garbage collection in the player settings.") \
+    X(GARBAGE_PYTHON, "garbage-collection-python", GAME, \
+      "Python's garbage collection", \
+      COLLECTS_GARBAGE, \
+      "Call `gc.freeze()` once a level has loaded, so that collections skip its objects. Make fewer lasting objects in each frame, and call `gc.collect()` only while a level loads.") \
+    X(GARBAGE_LUA, "garbage-collection-lua", GAME, \
+      "Lua's garbage collection", \
+      COLLECTS_GARBAGE, \
+      "Make fewer tables, strings and closures in each frame. In place of a full `collectgarbage()`, call `collectgarbage(\"step\")` a little in every frame.") \
     X(HANG, "hang", GAME, \
       "The program hung", \
       "To report the hang, " SEND_REPORT, \

@@ -1,4 +1,6 @@
 """What a report says of language runtimes: their versions, collections and unnamed code."""
+import pytest
+
 from engine import chain
 from synthetic import Call, Capture, runs, waits_for
 from test_blame import stalled
@@ -30,3 +32,44 @@ def test_a_wait_for_a_thread_that_collects_ends_in_gc(report):
 def test_a_finaliser_is_the_scripts_work(report):
     stutter, = report(stalled(runs(60, "main", COLLECTING, "close_level")))["stutters"]
     assert chain(stutter) == [("cpu", "close_level")]
+
+
+def script(name, language):
+    return Call(name, f"[{language}]")
+
+
+def with_runtimes(capture, *names):
+    for name in names:
+        capture.insert("runtimes", api=name)
+    return capture
+
+
+@pytest.mark.parametrize("language, code", [
+    ("Lua", "garbage-collection-lua"), ("Python", "garbage-collection-python"),
+    ("Mono", "garbage-collection-mono")])
+def test_the_advice_on_a_collection_is_for_the_runtime_that_collected(report, language, code):
+    capture = stalled(runs(60, "main", script("spawn", language), COLLECTING))
+    assert report(with_runtimes(capture, "Lua", "Python", "Mono"))["opening"]["advice_code"] == code
+
+
+def test_work_in_an_unnamed_script_has_its_own_advice(report):
+    found = report(with_runtimes(stalled(runs(60, "main", script("[Lua code]", "Lua"))), "Lua"))
+    assert found["opening"]["advice_code"] == "script-work"
+
+
+DOTNET = script("[.NET code]", ".NET")
+
+
+@pytest.mark.parametrize("runtime, activities, way", [
+    (".NET", [runs(60, "main", DOTNET)], "DOTNET_PerfMapEnabled=1"),
+    (".NET", [runs(60, "main", "step")], None),
+    (".NET", [runs(10, "main", DOTNET), runs(50, "main", Call("Game.Step", None))], None),
+    ("Python", [runs(10, script("[Python code]", "Python")), runs(50, script("step", "Python"))],
+     None),
+    ("IL2CPP", [runs(60, Call("GameAssembly.so+0x10", "GameAssembly.so"))], "gfxmon symbolize"),
+    ("IL2CPP", [runs(60, Call("Game_Step_m1", "GameAssembly.so"))], None),
+], ids=["unnamed", "only loaded", "a late perf map", "mostly read", "native", "symbolised"])
+def test_the_way_to_names_is_told_only_where_they_are_missing(report, runtime, activities, way):
+    found = report(with_runtimes(stalled(*activities), runtime))
+    told = [note["message"] for note in found["notes"] if note["code"] == "SCRIPT_UNNAMED"]
+    assert [way in message for message in told] == [True] * bool(way)

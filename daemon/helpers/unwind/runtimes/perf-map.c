@@ -5,9 +5,11 @@
 #include <sys/stat.h>
 
 #include "daemon/common/binary/memory.h"
+#include "daemon/common/clock.h"
 #include "daemon/common/plain-file.h"
 
 #define MAP_BYTES_MAX (64 << 20)
+#define PAUSE_NS (250 * NS_PER_MS)
 
 void perf_map_update(PerfMap *map) {
     _cleanup_(freep) char *line = NULL;
@@ -32,6 +34,13 @@ void perf_map_update(PerfMap *map) {
         if (sscanf(line, "%" SCNx64 " %" SCNx64 " %n", &start, &bytes, &rest) == 2 && line[rest])
             *(NamedCode *)must(ARRAY_APPEND(map->names, map->count)) =
                 (NamedCode){{start, start + bytes}, must(strdup(line + rest))};
+    }
+}
+
+void perf_map_catch_up(PerfMap *map, int64_t time_ns) {
+    if (time_ns - map->read_ns >= PAUSE_NS) {
+        map->read_ns = clock_ns(CLOCK_MONOTONIC);
+        perf_map_update(map);
     }
 }
 
