@@ -30,6 +30,7 @@ typedef enum RuntimeActivity {
                         "GC?(_l|L)ocker::*|*::@(attempt_allocation|mem_allocate)*|" \
                         "*::allocate_new_tlab*|ZPageAllocator::alloc_page*|" \
                         "Shenandoah*::handle_alloc_failure)") \
+    X(lua) \
     X(wine, \
       [ACTIVITY_AWAITING_OBJECT] = "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)")
 /* clang-format on */

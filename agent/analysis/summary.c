@@ -5,6 +5,7 @@
 
 #include "agent/analysis/hang.h"
 #include "agent/analysis/stretches.h"
+#include "agent/analysis/scripts.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -130,6 +131,8 @@ static void add_evidence_notes(Summary *summary) {
         if (note->code != REASON_DETAIL_FOLDED)
             *next_note(summary) = *note;
     }
+    summary->note_count +=
+        scripts_note_unnamed(summary->capture, &summary->notes[summary->note_count]);
     if (had_unwinder && !evidence->is_whole && head->frames && head->end_ns &&
         reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
         reason_set_plain(next_note(summary), REASON_STACKS_LOST);

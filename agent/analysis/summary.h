@@ -11,7 +11,7 @@
 #include "agent/analysis/locks.h"
 #include "agent/analysis/verdict.h"
 
-#define SUMMARY_NOTES_MAX (10 + CAPTURE_NOTES_MAX)
+#define SUMMARY_NOTES_MAX (11 + CAPTURE_NOTES_MAX)
 
 typedef struct Summary {
     const Capture *capture;
