@@ -8,9 +8,7 @@
  * that waits for another thread has its stack copied when it is woken, and only if the wait was
  * long.
  */
-#include "bpf/sockets.h"
-#include "bpf/thread-sample.h"
-#include "include/syscalls.h"
+#include "bpf/waiting.h"
 
 #define LONG_WAIT_NS MS
 
@@ -28,13 +26,8 @@
 #define COPIES_AT_ONCE 32
 
 #define THREAD_STATES 4096
-#define ENOSYS 38
-#define SYS_FUTEX 202
-#define SYS_FUTEX_I386 240
 #define SYS_FUTEX_TIME64_I386 422
 #define SYS_FUTEX_WAITV 449
-#define NTSYNC_IOC_WAIT_ANY 0xc0284e82
-#define NTSYNC_IOC_WAIT_ALL 0xc0284e83
 
 /*
  * What is remembered about a thread, in a table indexed by its id. A collision costs only an extra
@@ -54,14 +47,6 @@ struct {
     __type(value, ThreadState);
 } thread_states SEC(".maps");
 
-/* The request for each running snapshot, keyed by the id of the daemon's thread that runs it. */
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(max_entries, SLOT_COUNT);
-    __type(key, __u32);
-    __type(value, SnapshotRequest);
-} snapshot_requests SEC(".maps");
-
 static __always_inline ThreadState *state_of(const ThreadSample *sample) {
     __u32 tid = sample->record.head.tid;
     ThreadState *state = bpf_map_lookup_elem(&thread_states, &(__u32){tid % THREAD_STATES});
@@ -80,11 +65,10 @@ static __always_inline bool only_a_thread_can_wake(const ThreadSample *sample) {
     const StackEvidence *record = &sample->record;
     __s32 call = record->head.syscall;
 
-    if (record->head.is_32bit)
-        return (call == SYS_FUTEX_I386 || call == SYS_FUTEX_TIME64_I386 ||
-                call == SYS_FUTEX_WAITV) &&
-               !record->registers.si;
-    return (call == SYS_FUTEX || call == SYS_FUTEX_WAITV) && !record->registers.r10;
+    if (!is_in_syscall(&record->head, SYSCALL_FUTEX) && call != SYS_FUTEX_WAITV &&
+        !(record->head.is_32bit && call == SYS_FUTEX_TIME64_I386))
+        return false;
+    return !(record->head.is_32bit ? record->registers.si : record->registers.r10);
 }
 
 /*
@@ -104,21 +88,6 @@ static __always_inline bool may_copy(ThreadSample *sample) {
 
 static __always_inline bool has_copy(const ThreadSample *sample, const ThreadState *state) {
     return state->copied_at && state->switches == sample->record.head.switches;
-}
-
-/* Tells apart the system calls whose meaning depends on their arguments; see syscalls.h. */
-static __always_inline void refine_syscall(ThreadSample *sample) {
-    const UserRegisters *registers = &sample->record.registers;
-    Evidence *head = &sample->record.head;
-    __u32 fd = head->is_32bit ? registers->bx : registers->di;
-    __u32 request = head->is_32bit ? registers->cx : registers->si;
-
-    if (is_in_syscall(head, SYSCALL_IOCTL) &&
-        (request == NTSYNC_IOC_WAIT_ANY || request == NTSYNC_IOC_WAIT_ALL))
-        head->syscall = SYSCALL_NTSYNC_WAIT;
-    else if ((is_in_syscall(head, SYSCALL_READ) || is_in_syscall(head, SYSCALL_WRITE)) &&
-             file_at(descriptors_of(sample->task), fd, FILE_TYPE_REGULAR))
-        head->syscall = SYSCALL_ON_FILE;
 }
 
 static __always_inline void send(ThreadSample *sample, ThreadState *state, bool with_stack,
@@ -183,22 +152,6 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
     return 0;
 }
 
-/*
- * Returns whether @task itself does the waking, and not an interrupt that has borrowed it. After an
- * interrupt, either the task is in no system call, or @frame, which lies on the stack in use, is
- * outside the task's own stack.
- */
-static __always_inline bool is_real_waker(struct task_struct *task, const void *frame) {
-    const UserRegisters *registers = (const void *)bpf_task_pt_regs(task);
-    __u64 here, top, bottom = (__u64)BPF_CORE_READ(task, stack);
-    __s64 call = -1;
-
-    bpf_probe_read_kernel(&call, sizeof(call), &registers->syscall);
-    bpf_probe_read_kernel(&here, sizeof(here), &frame);
-    bpf_probe_read_kernel(&top, sizeof(top), &registers);
-    return call >= 0 && here >= bottom && here < top;
-}
-
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task) {
     struct task_struct *waker = bpf_get_current_task_btf();
@@ -231,19 +184,10 @@ static __always_inline void send_usage(ThreadSample *sample, ThreadState *state)
         state->cpu_ns = usage.value;
 }
 
-/*
- * The saved registers are those of the thread's last entry into Linux. Until a system call returns,
- * the register for its result holds -ENOSYS.
- */
-static __always_inline bool is_in_system_call(const ThreadSample *sample) {
-    return sample->record.head.syscall >= 0 && (__s32)sample->record.registers.ax == -ENOSYS;
-}
-
 /* The iterator calls this for each thread of one process, and finally with no task. */
 SEC("iter.s/task")
 int snapshot(struct bpf_iter__task *step) {
-    __u32 caller = thread_id(bpf_get_current_task_btf());
-    const SnapshotRequest *request = bpf_map_lookup_elem(&snapshot_requests, &caller);
+    const SnapshotRequest *request = snapshot_request();
     __u32 index = request ? request->slot : SLOT_COUNT;
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
     struct task_struct *task = step->task;

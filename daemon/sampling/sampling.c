@@ -10,6 +10,7 @@
 
 #include "daemon/base/helper.h"
 #include "daemon/common/clock.h"
+#include "daemon/sampling/iterator.h"
 
 /*
  * A stall has up to a hundred stacks of about 10 KiB. A profile takes 5 MiB a second for each CPU.
@@ -103,21 +104,24 @@ static int spawn(Sampling *sampling) {
     return 0;
 }
 
-/* Registers the process with the stall sampler. It is no failure if the process has ended. */
-static int add_to_sampler(Sampling *sampling, const StallPrograms *programs) {
-    union bpf_iter_link_info threads = {.task.pid_fd = sampling->plan.pidfd};
-    LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &threads,
-                .iter_info_len = sizeof(threads));
+static int add_to_samplers(Sampling *sampling, const StallPrograms *programs) {
+    StallSampler *stall_sampler = sampling->services->stall_sampler;
     SampledProcess *sampled = &sampling->sampled;
+    const SamplingPlan *plan = &sampling->plan;
 
-    sampled->iterator = bpf_link_create(programs->snapshot, 0, BPF_TRACE_ITER, &options);
-    if (sampled->iterator < 0)
-        return process_has_exited(sampling->plan.pidfd) ? 0 : sampled->iterator;
+    if ((sampled->iterator = iterator_open(programs->snapshot, plan->pidfd)) < 0)
+        return sampled->iterator;
 
-    sampled->stalls->profile = sampling->plan.profile;
+    sampled->stalls->profile = plan->profile;
     sampled->stalls->serial = (uint32_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_US) | 1;
     sampled->stalls->watchdog_wanted = true;
-    return stall_sampler_add(sampling->services->stall_sampler, sampled)
+
+    int r = stall_sampler_add(stall_sampler, sampled);
+    if (r >= 0 && plan->profile)
+        r = wait_sampler_start(&sampling->wait_sampler,
+                               stall_sampler_wait_tracepoints(stall_sampler), programs,
+                               sampled->slot, plan->pidfd);
+    return r
                ?: bpf_map_update_elem(programs->rings, &(uint32_t){EVIDENCE_RING_OF(sampled->slot)},
                                       &sampling->ring, 0);
 }
@@ -138,17 +142,23 @@ static void start_work(void *data) {
 
         if (send(sampling->socket, &start, sizeof(start), MSG_NOSIGNAL) > 0 && spawn(sampling) >= 0)
             deliver(sampling);
-        r = sampling->problem.code ? 0 : add_to_sampler(sampling, &programs);
+        r = sampling->problem.code ? 0 : add_to_samplers(sampling, &programs);
     }
-    if (r < 0)
+    if (r < 0 && !process_has_exited(plan->pidfd))
         reason_set_errno(&sampling->problem, REASON_STACKS_LOST, r,
                          "setting up the sampling of stacks");
 }
 
+/* The unwinder ends when its socket closes, so a profile sends its last waits first. */
 static void stop_work(void *data) {
     Sampling *sampling = data;
     SampledProcess *sampled = &sampling->sampled;
 
+    wait_sampler_finish(&sampling->wait_sampler);
+    sampled->stalls->serial = 0;
+    closep(&sampling->socket);
+
+    wait_sampler_stop(&sampling->wait_sampler);
     stall_sampler_remove(sampled);
     closep(&sampled->iterator);
     bpf_map_delete_elem(bpf_system_stall_programs(sampling->services->bpf).rings,
@@ -185,9 +195,7 @@ static void advance(Sampling *sampling) {
 
     if (sampling->stop_wanted) {
         sampling->state = SAMPLING_STOPPING;
-        sampling->sampled.stalls->serial = 0;
         sampling->hangup = sd_event_source_disable_unref(sampling->hangup);
-        closep(&sampling->socket);
         job_start(&sampling->job, jobs, stop_work, job_done, sampling);
         return;
     }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Everything that the daemon sets up so that one capture gets stacks: the evidence ring, the
- * gfxmon-unwind that reads it, the process's entry with the stall sampler, and its counters. If any
- * of this fails, the capture still gets its frames.
+ * gfxmon-unwind that reads it, the process's entry with the stall sampler, its counters, and a
+ * profile's wait sampler. If any of this fails, the capture still gets its frames.
  */
 #pragma once
 
@@ -43,6 +43,7 @@ typedef struct Sampling {
     int socket, their_socket, rows, ring;
     pid_t unwinder;
     SampledProcess sampled;
+    WaitSampler wait_sampler;
     MapSender map_sender;
     CodeChange delivering[CODE_CHANGES_MAX];
     size_t delivering_count;

@@ -10,6 +10,7 @@
 
 #include "daemon/common/clock.h"
 #include "daemon/sampling/clocks.h"
+#include "daemon/sampling/iterator.h"
 
 /*
  * The scheduler's tracepoints slow every program's context switches a little, so they are detached
@@ -26,6 +27,7 @@ struct StallSampler {
     _Atomic unsigned epoch; /* rises at a CPU hotplug; older perf events may lack a CPU */
     _Atomic int reopen_error;
     _Atomic bool started;
+    WaitTracepoints wait_tracepoints;
 
     pthread_mutex_t mutex; /* protects everything below */
     TAILQ_HEAD(, SampledProcess) processes;
@@ -47,7 +49,6 @@ static void charge(const SampledProcess *process, int64_t cost_ns) {
 static void *take_snapshots(void *data) {
     SampledProcess *process = data;
     int requests = process->sampler->programs.snapshot_requests;
-    uint32_t self = gettid();
     cpu_set_t any_cpu;
 
     sched_getaffinity(getpid(), sizeof(any_cpu), &any_cpu);
@@ -57,22 +58,14 @@ static void *take_snapshots(void *data) {
             continue;
 
         SnapshotRequest request = {process->slot, atomic_exchange(&process->checkup, false)};
-        _cleanup_(closep) int run = bpf_iter_create(process->iterator);
 
-        /*
-         * Reading runs the iterator. It writes to the evidence ring, and nothing to this
-         * descriptor.
-         */
-        if (bpf_map_update_elem(requests, &self, &request, 0) == 0)
-            while (read(run, &(char){0}, 1) > 0)
-                continue;
+        iterator_run(process->iterator, requests, request);
         if (request.checkup)
             sched_setaffinity(0, sizeof(any_cpu), &any_cpu);
 
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         charge(process, spent_ns - TAKE_AS(paid_ns, spent_ns));
     }
-    bpf_map_delete_elem(requests, &self);
     return NULL;
 }
 
@@ -266,6 +259,10 @@ void stall_sampler_reopen_events(StallSampler *sampler) {
 
 int stall_sampler_reopen_error(const StallSampler *sampler) {
     return sampler->reopen_error;
+}
+
+WaitTracepoints *stall_sampler_wait_tracepoints(StallSampler *sampler) {
+    return &sampler->wait_tracepoints;
 }
 
 unsigned stall_sampler_open_counters(StallSampler *sampler, SampledProcess *process,

@@ -12,6 +12,7 @@
 
 #include "daemon/attach/bpf.h"
 #include "daemon/sampling/counters.h"
+#include "daemon/sampling/wait-sampler.h"
 
 typedef struct StallSampler StallSampler;
 
@@ -42,6 +43,9 @@ void stall_sampler_reopen_events(StallSampler *sampler);
 
 /* Returns the error of the last attempt to reopen them, or 0. The stall sampler keeps trying. */
 int stall_sampler_reopen_error(const StallSampler *sampler);
+
+/* Returns the tracepoints that the wait samplers of all profiles share. */
+WaitTracepoints *stall_sampler_wait_tracepoints(StallSampler *sampler);
 
 /* The remaining functions block, so they must run in a job. */
 

@@ -5,6 +5,7 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/names.h"
 #include "daemon/helpers/unwind/wait-kinds.h"
+#include "daemon/helpers/unwind/wait-samples.h"
 
 /* A snapshot that is younger than this belongs to the checkup that is ending. */
 #define SNAPSHOT_AGE_MAX_NS (50 * NS_PER_MS)
@@ -24,6 +25,7 @@ typedef struct Look {
 
 struct Thread {
     Timeline timeline;
+    WaitSamples waits;
     char name[THREAD_NAME_SIZE + 1],
         runtime_name[RUNTIME_NAME_SIZE]; /* runtime_name may be empty */
     uint64_t runtime_hint;
@@ -166,16 +168,34 @@ static Observation observe(Threads *threads, Thread *thread, const Evidence *rec
                          record->other ? &get_thread(threads, record->other)->timeline : NULL};
 }
 
-static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
-    Observation seen = observe(threads, thread, record, size);
-
+static void note_name(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
     if ((size > STACK_HEAD_BYTES &&
          read_runtime_name(threads->stacks, thread, (const void *)record)) ||
         !thread->listed || memcmp(thread->name, record->name, THREAD_NAME_SIZE) != 0) {
         memcpy(thread->name, record->name, THREAD_NAME_SIZE);
         list_thread(threads, thread);
     }
+}
 
+static void take_wait_record(Threads *threads, Thread *thread, const Evidence *record,
+                             size_t size) {
+    KeyedStack stack = {record->value, size > STACK_HEAD_BYTES
+                                           ? stacks_take(threads->stacks, (const void *)record, size)
+                                           : 0};
+
+    note_name(threads, thread, record, size);
+    if (record->kind == EVIDENCE_WAIT)
+        wait_samples_take(&thread->waits, (const void *)record, threads->outbox);
+    else if (record->kind == EVIDENCE_WAIT_STACK)
+        wait_samples_take_stack(&thread->waits, stack, threads->outbox);
+    else
+        get_thread(threads, record->other)->waits.waker_stack = stack;
+}
+
+static void take_own_record(Threads *threads, Thread *thread, const Evidence *record, size_t size) {
+    Observation seen = observe(threads, thread, record, size);
+
+    note_name(threads, thread, record, size);
     if (record->kind == EVIDENCE_USAGE) {
         take_usage(threads, thread, record);
     } else if (record->kind == EVIDENCE_SAMPLE) {
@@ -219,15 +239,24 @@ static void track_open_stall(Evidence *open, const Evidence *record) {
         open->value = record->dropped - open->dropped;
 }
 
+static void flush_waits(const void *node, VISIT visit, void *outbox) {
+    if (visit == postorder || visit == leaf)
+        wait_samples_flush(&(*(Thread *const *)node)->waits, outbox);
+}
+
 void threads_finish(Threads *threads, int64_t now_ns) {
     Evidence end = threads->open_stall;
 
     end.time = now_ns;
     if (end.window && end.tid)
         close_stall(threads, get_thread(threads, end.tid), &end);
+    twalk_r(threads->tree, flush_waits, threads->outbox);
 }
 
 void threads_take(Threads *threads, const Evidence *record, size_t size) {
+    if (!threads->tree && threads->stacks->profile)
+        outbox_add(threads->outbox, ROW(has_waits, .value = true));
+
     Thread *thread = get_thread(threads, record->tid);
     char name[THREAD_NAME_SIZE + 1] = {};
 
@@ -242,6 +271,8 @@ void threads_take(Threads *threads, const Evidence *record, size_t size) {
         stall_add_presenter(&threads->stall, (int64_t)record->window, &thread->timeline);
     else if (record->kind == EVIDENCE_CHECKUP)
         end_checkup(threads, thread, record);
+    else if (record->kind >= EVIDENCE_WAIT)
+        take_wait_record(threads, thread, record, size);
     else
         take_own_record(threads, thread, record, size);
 }
