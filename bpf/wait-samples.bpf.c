@@ -183,19 +183,19 @@ static __always_inline void end_wait(Waiter *waiter, Slot *slot, struct task_str
 SEC("tp_btf/sched_switch")
 int BPF_PROG(time_waits, bool preempted, struct task_struct *previous, struct task_struct *next,
              unsigned previous_state) {
-    Waiter *leaving = bpf_task_storage_get(&waiters, previous, NULL, 0);
-    Waiter *coming = bpf_task_storage_get(&waiters, next, NULL, 0);
+    Waiter *waiter = bpf_task_storage_get(&waiters, previous, NULL, 0);
+    __u64 now = 0;
     Slot *slot;
 
-    if (!leaving && !coming)
-        return 0;
+    if (waiter) {
+        now = bpf_ktime_get_ns();
+        begin_wait(waiter, previous, preempted ? 0 : previous_state, now);
+    }
 
-    __u64 now = bpf_ktime_get_ns();
-    if (leaving)
-        begin_wait(leaving, previous, preempted ? 0 : previous_state, now);
-    if (coming && (slot = slot_of_waiter(coming, next))) {
-        end_wait(coming, slot, next, now);
-        coming->woken_at = coming->waker = coming->woken_by_thread = 0;
+    waiter = bpf_task_storage_get(&waiters, next, NULL, 0);
+    if (waiter && (slot = slot_of_waiter(waiter, next))) {
+        end_wait(waiter, slot, next, now ?: bpf_ktime_get_ns());
+        waiter->woken_at = waiter->waker = waiter->woken_by_thread = 0;
     }
     return 0;
 }
