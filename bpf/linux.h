@@ -117,7 +117,7 @@ struct task_struct {
     int on_cpu;
     unsigned int rt_priority;
     unsigned int in_iowait : 1;
-    unsigned long nvcsw, nivcsw, maj_flt;
+    unsigned long nvcsw, nivcsw, maj_flt, jobctl;
     void *stack;
     struct mm_struct *mm;
     struct thread_info thread_info;

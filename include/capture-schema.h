@@ -341,6 +341,10 @@ TABLE(checkups, (.senders = SENDER_UNWINDER),
     COLUMN(main_kind, NONEMPTY))
 
 /* The unwinder's last row says how many records did not reach it. It may set no other key. */
+TABLE(has_waits, (.senders = SENDER_UNWINDER,
+                  .statement = "REPLACE INTO info VALUES ('has_waits', :value)"),
+    COLUMN(value, INTEGER))
+
 TABLE(evidence_end, (.senders = SENDER_UNWINDER,
                      .statement = "REPLACE INTO info VALUES ('evidence_dropped', :dropped)"),
     COLUMN(dropped, INTEGER))

@@ -76,6 +76,11 @@ typedef struct FrameTrack {
 #define PRESENT_TRACKS 4
 #define TRACK_COUNT 8
 
+/* A limit to how many waits a profile records; see bpf/wait-lottery.h. */
+typedef struct WaitBudget {
+    __u64 spent_until; /* the records so far have used up what it pays until this time */
+} WaitBudget;
+
 /* The part of a Slot that is about stalls. */
 typedef struct Stalls {
     /* The daemon sets this group. */
@@ -105,12 +110,14 @@ typedef struct Stalls {
     __u64 copies_until; /* see may_copy() */
     __u32 dropped;      /* records that did not fit into the ring */
     __u32 dropped_before;
+
+    WaitBudget leading_waits, other_waits, wakers;
 } Stalls;
 
-/* What a thread of the daemon asks of the snapshot program. */
+/* What a thread of the daemon asks of a task iterator. */
 typedef struct SnapshotRequest {
     __u32 slot;
-    __u32 checkup;
+    __u32 checkup, is_last_sweep;
 } SnapshotRequest;
 
 typedef enum EvidenceKind {
@@ -139,6 +146,11 @@ typedef enum EvidenceKind {
      */
     EVIDENCE_WINDOW,
     EVIDENCE_ALSO_LATE, /* the frame of another presenting thread has joined the stall */
+
+    /* The rest are the waits of a profile. */
+    EVIDENCE_WAIT,        /* a WaitEvidence */
+    EVIDENCE_WAIT_STACK,  /* the stack of the thread's waits whose `stack_key` is `value` */
+    EVIDENCE_WAKER_STACK, /* the thread ends the wait of thread `other` that began at `value` */
 } EvidenceKind;
 
 #define THREAD_NAME_SIZE 16
@@ -158,6 +170,16 @@ typedef struct Evidence {
     __u32 same_stack; /* its stack is the one that was last copied */
     __u32 dropped;    /* Stalls.dropped */
 } Evidence;
+
+/* A wait that a profile has chosen. Its head is like an EVIDENCE_WOKEN, from the wait's end. */
+typedef struct WaitEvidence {
+    Evidence head;
+    __u64 start, woken; /* `woken` is 0 if nothing has woken the thread */
+    __u64 total_ns;     /* the length of all the waits that it stands for */
+    __u64 stack_key;
+    __u64 argument; /* the first of the system call */
+    __u64 asleep;   /* otherwise the thread has waited only for a CPU */
+} WaitEvidence;
 
 /* The layout of Linux's struct pt_regs. */
 typedef struct UserRegisters {

@@ -124,9 +124,14 @@ static int load_programs(BpfSystem *bpf, bool with_timer) {
         FOREACH_ARRAY (each, used, COUNT_OF(used))
             bpf_program__set_expected_attach_type(*each, ATTACH_TYPE_UPROBE_MULTI);
 
-    bpf_program__set_autoattach(bpf->skeleton->progs.on_switch, false);
-    bpf_program__set_autoattach(bpf->skeleton->progs.on_waking, false);
-    bpf_program__set_autoattach(bpf->skeleton->progs.snapshot, false);
+    /* daemon/sampling/ attaches these while it needs them. */
+    const typeof(bpf->skeleton->progs) *programs = &bpf->skeleton->progs;
+    struct bpf_program *on_demand[] = {
+        programs->on_switch,  programs->on_waking,    programs->snapshot, programs->time_waits,
+        programs->note_waker, programs->enrol_thread, programs->sweep};
+    FOREACH_ARRAY (each, on_demand, COUNT_OF(on_demand))
+        bpf_program__set_autoattach(*each, false);
+
     bpf->skeleton->rodata->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     bpf->skeleton->rodata->daemon_pid_namespace = own_pid_namespace();
     for (size_t i = 0; call_at(i); i++) {
@@ -268,6 +273,11 @@ StallPrograms bpf_system_stall_programs(const BpfSystem *bpf) {
         .on_scheduler = {bpf_program__fd(skeleton->progs.on_switch),
                          bpf_program__fd(skeleton->progs.on_waking)},
         .snapshot = bpf_program__fd(skeleton->progs.snapshot),
+        .time_waits = {bpf_program__fd(skeleton->progs.enrol_thread),
+                       bpf_program__fd(skeleton->progs.note_waker),
+                       bpf_program__fd(skeleton->progs.time_waits)},
+        .copy_wait_stack = bpf_program__fd(skeleton->progs.copy_wait_stack),
+        .sweep = bpf_program__fd(skeleton->progs.sweep),
         .alarms = bpf_map__fd(skeleton->maps.alarms),
         .rings = bpf_map__fd(skeleton->maps.rings),
         .snapshot_requests = bpf_map__fd(skeleton->maps.snapshot_requests),

@@ -31,6 +31,7 @@ typedef struct ProbeProgram {
 /* The descriptors of the programs and maps for stalls and samples. Jobs may use these too. */
 typedef struct StallPrograms {
     int start_watchdog, on_sample, on_scheduler[2], snapshot;
+    int time_waits[3], copy_wait_stack, sweep; /* those of bpf/wait-samples.bpf.c */
     int alarms, rings, snapshot_requests;
     volatile uint32_t *open_stall;
 } StallPrograms;
