@@ -2,7 +2,6 @@
 #include "daemon/common/binary/pe-names.h"
 
 #include "daemon/common/binary/memory.h"
-#include "daemon/common/binary/pdb.h"
 
 #define SYMBOL_BYTES 18
 #define SYMBOL_FUNCTION 0x20
@@ -13,7 +12,7 @@
 #define LEAF_BYTES_EXPORTED 64
 #define LEAF_BYTES_MAX 4096
 
-/* Only a PDB has the sizes of functions, so here the end comes from the unwind table. */
+/* Neither a symbol nor an export has a size, so the end comes from the unwind table. */
 static void add_name(Symbols *symbols, const Pe *pe, uint64_t start, const char *name,
                      uint64_t leaf_bytes, unsigned rank) {
     PeFunction function;
@@ -58,21 +57,86 @@ static void add_exports(Symbols *symbols, const Pe *pe) {
     }
 }
 
-char *windows_find_name(Symbols *symbols, const Pe *pe, const char *path, uint64_t address,
-                        Extent *extent) {
+void pe_names_init(PeNames *names, const Pe *pe, int pdb_fd) {
+    char wanted[PDB_ID_SIZE], found[PDB_ID_SIZE];
+    const char *why;
+
+    *names = (PeNames){pe};
+    pdb_write_id(wanted, pe);
+    if (pdb_read_id(pdb_fd, found) && strcmp(found, wanted) == 0)
+        names->pdb = pdb_open(pdb_fd, &why);
+}
+
+void pe_names_close(PeNames *names) {
+    if (names->pdb)
+        pdb_close(names->pdb);
+    pe_dwarf_close(&names->dwarf);
+    free(names->symbols.names);
+}
+
+/* Returns the function that is not inlined. */
+static SourceCall find_in_pdb(const PeNames *names, uint64_t address) {
+    SourceCall calls[SOURCE_CALLS_MAX];
+    size_t count = names->pdb ? pdb_find_calls(names->pdb, address, calls) : 0;
+
+    for (size_t i = 0; i + 1 < count; i++)
+        free(calls[i].function);
+    return count ? calls[count - 1] : (SourceCall){};
+}
+
+static char *find_in_file(PeNames *names, uint64_t address, Extent *extent) {
+    if (!TAKE_AS(names->symbols.names_read, true)) {
+        add_symbols(&names->symbols, names->pe);
+        add_exports(&names->symbols, names->pe);
+        symbols_sort(&names->symbols);
+    }
+    return symbols_find_name(&names->symbols, address, extent);
+}
+
+char *pe_names_find_name(PeNames *names, uint64_t address, Extent *extent) {
+    uint64_t start = address;
     PeFunction function;
 
-    if (!TAKE_AS(symbols->names_read, true)) {
-        pdb_add_names(symbols, pe, path);
-        add_symbols(symbols, pe);
-        add_exports(symbols, pe);
-        symbols_sort(symbols);
+    if (pe_find_function(names->pe, address, &function)) {
+        for (int parts = 0; parts < PE_PARTS_MAX && pe_find_parent(names->pe, &function);)
+            parts++;
+        *extent = (Extent){function.start, function.end};
+        start = function.start;
     }
+    return find_in_pdb(names, address).function
+               ?: find_in_pdb(names, start).function ?: find_in_file(names, start, extent);
+}
 
-    if (!pe_find_function(pe, address, &function))
-        return symbols_find_name(symbols, address, extent);
-    for (int parts = 0; parts < PE_PARTS_MAX && pe_find_parent(pe, &function); parts++)
-        address = function.start;
-    *extent = (Extent){function.start, function.end};
-    return symbols_find_name(symbols, address, extent);
+static DebugInfo *get_debug_info(PeNames *names) {
+    if (!TAKE_AS(names->symbols.debug_info_read, true)) {
+        pe_dwarf_open(&names->dwarf, names->pe);
+        debug_info_init(&names->symbols.debug_info, names->dwarf.dwarf);
+    }
+    return &names->symbols.debug_info;
+}
+
+const char *pe_names_find_line(PeNames *names, uint64_t address, int *line) {
+    SourceCall call = find_in_pdb(names, address);
+
+    free(call.function);
+    *line = call.line;
+    return call.file
+               ?: debug_info_find_line(get_debug_info(names), names->pe->base + address, line);
+}
+
+/* The symbols name the outermost call if they can, as they do while the program is recorded. */
+size_t pe_names_find_calls(void *source, uint64_t address, SourceCall calls[SOURCE_CALLS_MAX]) {
+    PeNames *names = source;
+    size_t count = debug_info_find_calls(get_debug_info(names), names->pe->base + address, calls);
+    char *name = pe_names_find_name(names, address, &(Extent){});
+
+    if (!count)
+        calls[count++] = (SourceCall){};
+    if (name)
+        free(TAKE_AS(calls[count - 1].function, name));
+    if (calls[count - 1].function)
+        return count;
+    FOREACH_ARRAY (call, calls, count)
+        free(call->function);
+    return 0;
 }

@@ -7,7 +7,6 @@
 
 #include "daemon/common/macros.h"
 
-#define SECTION_BYTES 40
 #define SECTION_EXECUTES 0x20000000
 #define SYMBOL_BYTES 18
 #define OPTIONAL_PE32 0x10b
@@ -63,6 +62,12 @@ void bytes_unmap(Bytes *bytes) {
         munmap((void *)bytes->start, bytes->size);
 }
 
+const char *windows_basename(const char *path) {
+    const char *name = basename(path), *backslash = strrchr(name, '\\');
+
+    return backslash ? backslash + 1 : name;
+}
+
 bool pe_open(Pe *pe, int fd) {
     Bytes file = bytes_of_file(fd), header = bytes_from(file, bytes_u32(file, 0x3c));
     Bytes optional = bytes_part(header, 24, bytes_u16(header, 20));
@@ -72,19 +77,21 @@ bool pe_open(Pe *pe, int fd) {
 
     *pe = (Pe){
         file,
-        bytes_part(header, 24 + optional.size, SECTION_BYTES * (uint64_t)bytes_u16(header, 6)),
+        bytes_part(header, 24 + optional.size, PE_SECTION_BYTES * (uint64_t)bytes_u16(header, 6)),
         bytes_from(optional, is_32bit ? 96 : 112),
         bytes_part(file, symbols, symbol_bytes),
         bytes_from(file, symbols + symbol_bytes),
         bytes_u32(optional, 56),
         is_32bit,
+        is_32bit ? bytes_u32(optional, 28)
+                 : bytes_u32(optional, 24) | (uint64_t)bytes_u32(optional, 28) << 32,
     };
     return pe->sections.size && bytes_u16(file, 0) == ('M' | 'Z' << 8) &&
            bytes_u32(header, 0) == ('P' | 'E' << 8);
 }
 
 Bytes pe_at(const Pe *pe, uint64_t address) {
-    for (size_t at = 0; at < pe->sections.size; at += SECTION_BYTES) {
+    for (size_t at = 0; at < pe->sections.size; at += PE_SECTION_BYTES) {
         uint64_t inside = address - bytes_u32(pe->sections, at + 12);
         uint32_t size = bytes_u32(pe->sections, at + 16);
 
@@ -101,7 +108,7 @@ Bytes pe_directory(const Pe *pe, PeDirectory directory) {
 }
 
 uint32_t pe_code_section(const Pe *pe, uint32_t number) {
-    Bytes section = bytes_from(pe->sections, SECTION_BYTES * (uint64_t)(number - 1));
+    Bytes section = bytes_from(pe->sections, PE_SECTION_BYTES * (uint64_t)(number - 1));
 
     return bytes_u32(section, 36) & SECTION_EXECUTES ? bytes_u32(section, 12) : 0;
 }

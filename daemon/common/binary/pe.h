@@ -24,11 +24,17 @@ const char *bytes_text(Bytes bytes, uint64_t at);
 Bytes bytes_of_file(int fd);
 void bytes_unmap(Bytes *bytes);
 
+/* Returns what follows the last slash or backslash. */
+const char *windows_basename(const char *path);
+
+#define PE_SECTION_BYTES 40
+
 typedef struct Pe {
     Bytes file, sections, directories;
     Bytes symbols, strings; /* the COFF symbol and string tables, which MinGW keeps */
     uint32_t size;          /* the size of the image in memory */
     bool is_32bit;
+    uint64_t base; /* the address at which the linker expects the image */
 } Pe;
 
 typedef enum PeDirectory {

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/runtimes/wine/wine.h"
 
+#include "daemon/common/binary/memory.h"
 #include "daemon/common/binary/pe-names.h"
+#include "daemon/common/plain-file.h"
+#include "daemon/helpers/unwind/identity/program.h"
 
 /* These are the operations of Windows's unwind codes. A function's codes list what its prologue has
  * done, from the last step to the first. */
@@ -139,10 +142,29 @@ static uint64_t find_windows_stack(const StackEvidence *record, size_t size, Cur
     return frame->address;
 }
 
+static int compare_files(const void *a, const void *b) {
+    return COMPARE((uintptr_t)((const PeNames *)a)->pe, (uintptr_t)((const PeNames *)b)->pe);
+}
+
+/* A PDB is looked for beside its module, as the program sees that folder. */
+static PeNames *get_names(const Module *module) {
+    static const Program program = {UNWINDER_FD_ROOT, UNWINDER_FD_CWD};
+    static void *files;
+    bool added;
+    PeNames *names = intern(&files, &(PeNames){module->pe}, sizeof(*names), compare_files, &added);
+
+    if (added) {
+        _cleanup_(closep) int pdb =
+            plain_file_open(program_find(&program, "%.*s/%s", path_folder_length(module->path),
+                                         module->path, pdb_find_name(module->pe)));
+
+        pe_names_init(names, module->pe, pdb);
+    }
+    return names;
+}
+
 static char *name_function(Module *module, uint64_t address, Extent *extent) {
-    return module->pe
-               ? windows_find_name(&module->symbols, module->pe, module->path, address, extent)
-               : NULL;
+    return module->pe ? pe_names_find_name(get_names(module), address, extent) : NULL;
 }
 
 const Runtime wine_runtime = {

@@ -1,0 +1,1 @@
+$(BUILD)/seeds/windows: tests/fuzz/seeds/pdb_file.py
