@@ -51,9 +51,14 @@ static double ms_in_part(const Capture *capture, const WaitSample *sample, int64
     return to_ns > from_ns ? sample->weight * (double)(to_ns - from_ns) / NS_PER_MS : 0;
 }
 
+/* A wait that timed out, and the wait for a CPU that follows a wake-up, have other kinds. */
+static bool is_on_futex(const WaitSample *sample) {
+    return sample->kind == WAIT_FUTEX || sample->futex;
+}
+
 static int add_wait(Search *search, const WaitSample *sample) {
     const LockCall *call =
-        sample->kind == WAIT_FUTEX ? lock_calls_read(&search->calls, sample->stack) : NULL;
+        is_on_futex(sample) ? lock_calls_read(&search->calls, sample->stack) : NULL;
 
     if (!call || !call->takes_lock || !call->user->function || !(sample->weight > 0))
         return 0;
@@ -61,19 +66,22 @@ static int add_wait(Search *search, const WaitSample *sample) {
     Lock *lock = &search->locks[call->user->function];
     double ms =
         ms_in_part(search->capture, sample, start_in_part(search->capture, sample), sample->end_ns);
-    LockWait *wait = ARRAY_APPEND(search->waits, search->wait_count);
-    if (!wait)
-        return -ENOMEM;
 
-    *wait = (LockWait){sample->end_ns, sample, call->user->function,
-                       lock_calls_read(&search->calls, sample->waker_stack)->user->function};
-    lock->waits += sample->weight;
     lock->waited_ms += ms;
     if (ms / sample->weight > lock->longest_ms) {
         lock->longest_ms = ms / sample->weight;
         lock->waiter = call->user;
         lock->callee = call->callee;
     }
+    if (sample->kind == WAIT_NONE)
+        return 0;
+
+    LockWait *wait = ARRAY_APPEND(search->waits, search->wait_count);
+    if (!wait)
+        return -ENOMEM;
+    *wait = (LockWait){sample->end_ns, sample, call->user->function,
+                       lock_calls_read(&search->calls, sample->waker_stack)->user->function};
+    lock->waits += sample->weight;
     return 0;
 }
 

@@ -84,6 +84,12 @@ def test_waiting_for_work_or_for_a_cpu_is_no_contention(report, kind, calls):
     assert report(profile().add_wait_sample("game", 0, 30, kind, ("main", *calls)))["locks"] == []
 
 
+def test_a_timeout_and_the_wait_for_a_cpu_after_it_count_as_one_wait(report):
+    capture = profile().add_wait_sample("game", 0, 8, "sleep", ("main", "draw", LOCK), futex=1)
+    capture.add_wait_sample("game", 8, 2, None, ("main", "draw", LOCK), futex=1)
+    assert rows(report(capture)) == [("draw", None, 1, 10)]
+
+
 def test_a_range_has_only_its_part_of_a_wait(report):
     capture = wait(wait(profile(), "game", 100, 300, "draw", "loader", "load"), "game", 900, 50, "save")
     assert rows(report(capture, "--from", "0.2", "--to", "0.35")) == [("draw", "load", 1, 150)]
