@@ -23,6 +23,14 @@ bool code_decode(const Code *code, size_t at, Instruction *instruction) {
                                                &instruction->is, instruction->operands));
 }
 
+/* The call can be `call rel32`, or `call r/m` with an operand of any length. */
+bool code_may_end_in_call(const uint8_t bytes[CODE_CALL_BYTES_MAX]) {
+    for (size_t at = 0; at + 1 < CODE_CALL_BYTES_MAX; at++)
+        if (bytes[at] == 0xff && (bytes[at + 1] & 0x38) == 0x10)
+            return true;
+    return bytes[CODE_CALL_BYTES_MAX - 5] == 0xe8;
+}
+
 /* The table's entry is either the operand of the jump, or is loaded into a register just before. */
 uint32_t code_table_offset_from(const Code *code, int64_t least_index) {
     Instruction instruction;

@@ -25,6 +25,10 @@ typedef struct Instruction {
 /* Decodes the instruction at the offset @at. Returns false if there is no valid one. */
 bool code_decode(const Code *code, size_t at, Instruction *instruction);
 
+/* Tells whether the last of these bytes may be the end of a call instruction. */
+#define CODE_CALL_BYTES_MAX 7
+bool code_may_end_in_call(const uint8_t bytes[CODE_CALL_BYTES_MAX]);
+
 /*
  * These return the offset of the table entry that a trampoline jumps through, or 0. The first looks
  * for a swapchain function, and the second for any entry from @least_index on.

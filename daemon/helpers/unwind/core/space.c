@@ -53,6 +53,11 @@ static void open_module(Module *module) {
     }
 }
 
+const Image *module_image(Module *module) {
+    open_module(module);
+    return module->is_elf ? &module->image : NULL;
+}
+
 /* The vDSO is copied at once, because the process may be gone by the time that a stack needs it. */
 static void read_vdso(const Space *space, Module *module, const CodeNews *news) {
     size_t size = MIN(news->end - news->start, VDSO_BYTES_MAX);
@@ -202,21 +207,15 @@ static const uint8_t *code_before(Module *module, uint64_t offset, size_t size) 
     return left >= size ? code : NULL;
 }
 
-/* The call can be `call rel32`, or `call r/m` with an operand of any length. */
 bool space_follows_call(const Space *space, uint64_t address, int64_t time_ns) {
-    const size_t longest = 7;
     const Region *region = find_region(space, address, time_ns);
     const uint8_t *code =
         region && region->module
-            ? code_before(region->module, address + region->offset - region->start, longest)
+            ? code_before(region->module, address + region->offset - region->start,
+                          CODE_CALL_BYTES_MAX)
             : NULL;
 
-    if (!code)
-        return false;
-    for (size_t at = 0; at + 1 < longest; at++)
-        if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10)
-            return true;
-    return code[longest - 5] == 0xe8;
+    return code && code_may_end_in_call(code);
 }
 
 Spot *space_find(Space *space, uint64_t address, int64_t time_ns) {

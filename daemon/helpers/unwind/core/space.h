@@ -63,6 +63,9 @@ typedef struct Space {
 /* Tells whether @module is the process's executable, or the .exe that Wine runs. */
 bool module_is_executable(const Module *module);
 
+/* Opens @module, and returns NULL unless it is an ELF file. */
+const Image *module_image(Module *module);
+
 /* Adds a mapping. This takes over @fd, which may be -1. */
 void space_add(Space *space, const CodeNews *news, int fd);
 

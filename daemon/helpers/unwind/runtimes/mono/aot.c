@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+#include "daemon/helpers/unwind/runtimes/mono/aot.h"
+
+#include <dwarf.h>
+
+#include "daemon/common/binary/memory.h"
+#include "daemon/common/text.h"
+
+#define SUFFIX_BYTES (sizeof(".dll.so") - 1)
+
+typedef struct Spelling {
+    uint64_t address;
+    const char *text;
+} Spelling;
+
+typedef struct AotImage {
+    Module *module;
+    char assembly[MONO_NAME_SIZE]; /* empty if the module is no such image */
+    Spelling *spellings; /* sorted */
+    size_t spelling_count;
+    void *sites; /* a tree of Site */
+} AotImage;
+
+typedef struct Site {
+    uint64_t address;
+    Method method; /* without a spot if there is none */
+} Site;
+
+/* Wine's libraries have such names too. */
+static bool is_image(const Module *module) {
+    Symbol description = {"mono_aot_file_info"};
+
+    if (module->is_elf && text_matches("*.???.so", basename(module->path)))
+        image_find_variables(&module->image, &description, 1);
+    return description.address;
+}
+
+/* Each of the three structures begins with its key. */
+static int compare_keys(const void *a, const void *b) {
+    uint64_t left, right;
+
+    memcpy(&left, a, sizeof(left));
+    memcpy(&right, b, sizeof(right));
+    return COMPARE(left, right);
+}
+
+static void read_spellings(AotImage *image, Dwarf_Die *unit) {
+    Dwarf_Addr address;
+    Dwarf_Die die;
+
+    for (int r = dwarf_child(unit, &die); r == 0; r = dwarf_siblingof(&die, &die))
+        if (dwarf_tag(&die) == DW_TAG_subprogram && dwarf_diename(&die) &&
+            dwarf_lowpc(&die, &address) == 0)
+            *(Spelling *)must(ARRAY_APPEND(image->spellings, image->spelling_count)) =
+                (Spelling){address, dwarf_diename(&die)};
+}
+
+static AotImage *get_image(void **images, Module *module) {
+    bool added;
+    AotImage *image = intern(images, &(AotImage){module}, sizeof(AotImage), compare_keys, &added);
+    const char *name = basename(module->path);
+    Dwarf_Addr bias;
+
+    if (!added || !is_image(module))
+        return image;
+    FORMAT(image->assembly, "%.*s", (int)(strlen(name) - SUFFIX_BYTES), name);
+    module->role = names_role_of(image->assembly);
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module->symbols.module, unit, &bias));)
+        read_spellings(image, unit);
+    if (image->spellings)
+        qsort(image->spellings, image->spelling_count, sizeof(Spelling), compare_keys);
+    return image;
+}
+
+/* Wrappers, and the stubs through which an image calls other code, have only a symbol. So has every
+ * method of an image without DWARF data. */
+static Spot *name_method(const AotImage *image, Space *space, uint64_t start, const char *symbol) {
+    const Spelling *spelling = image->spellings ? bsearch(&start, image->spellings,
+                                                          image->spelling_count, sizeof(Spelling),
+                                                          compare_keys)
+                                                : NULL;
+
+    if (text_matches("plt_*", symbol))
+        return names_of_glue(space, "plt", "trampoline");
+    if (text_matches("wrapper_*", symbol))
+        return names_of_glue(space, symbol + strlen("wrapper_"), "wrapper");
+    return names_of_spelling(space, spelling ? spelling->text : symbol, image->assembly);
+}
+
+static void read_method(const AotImage *image, Space *space, uint64_t address, Method *method) {
+    Extent *code = &method->entry.code;
+    _cleanup_(freep) char *symbol = symbols_find_name(&image->module->symbols, address, code);
+    size_t size = 0;
+    const uint8_t *bytes = symbol ? image_at(&image->module->image, code->start, PF_X, &size) : NULL;
+
+    if (!bytes)
+        return;
+    size = MIN(MIN(size, code->end - code->start), sizeof(method->prologue));
+    method->shape = prologue_read(memcpy(method->prologue, bytes, size), size);
+    method->spot = name_method(image, space, code->start, symbol);
+}
+
+const Method *aot_find(void **images, Space *space, const Spot *spot) {
+    AotImage *image = get_image(images, spot->module);
+    bool added;
+
+    if (!image->assembly[0])
+        return NULL;
+
+    Site *site = intern(&image->sites, &(Site){spot->address}, sizeof(Site), compare_keys, &added);
+    if (added)
+        read_method(image, space, spot->address, &site->method);
+    return site->method.spot ? &site->method : NULL;
+}
