@@ -31,6 +31,9 @@ typedef enum RuntimeActivity {
                         "*::allocate_new_tlab*|ZPageAllocator::alloc_page*|" \
                         "Shenandoah*::handle_alloc_failure)") \
     X(lua) \
+    X(mono, \
+      [ACTIVITY_COLLECTING] = "GC_@(mark_@(from|local|some)|do_@(local|parallel)_mark)", \
+      [ACTIVITY_HELD] = "@(?(lib)mono[-_.bs]*|GC_*|sgen_*|*sigsuspend)") \
     X(wine, \
       [ACTIVITY_AWAITING_OBJECT] = "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)")
 /* clang-format on */
