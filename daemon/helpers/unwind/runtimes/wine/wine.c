@@ -3,8 +3,7 @@
 
 #include "daemon/common/binary/memory.h"
 #include "daemon/common/binary/pe-names.h"
-#include "daemon/common/plain-file.h"
-#include "daemon/helpers/unwind/identity/program.h"
+#include "daemon/helpers/unwind/core/root.h"
 
 /* These are the operations of Windows's unwind codes. A function's codes list what its prologue has
  * done, from the last step to the first. */
@@ -146,17 +145,16 @@ static int compare_files(const void *a, const void *b) {
     return COMPARE((uintptr_t)((const PeNames *)a)->pe, (uintptr_t)((const PeNames *)b)->pe);
 }
 
-/* A PDB is looked for beside its module, as the program sees that folder. */
+/* A PDB is looked for beside its module. */
 static PeNames *get_names(const Module *module) {
-    static const Program program = {UNWINDER_FD_ROOT, UNWINDER_FD_CWD};
     static void *files;
     bool added;
     PeNames *names = intern(&files, &(PeNames){module->pe}, sizeof(*names), compare_files, &added);
 
     if (added) {
         _cleanup_(closep) int pdb =
-            plain_file_open(program_find(&program, "%.*s/%s", path_folder_length(module->path),
-                                         module->path, pdb_find_name(module->pe)));
+            root_open("%.*s%s", (int)(basename(module->path) - module->path), module->path,
+                      pdb_find_name(module->pe));
 
         pe_names_init(names, module->pe, pdb);
     }
