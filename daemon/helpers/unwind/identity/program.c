@@ -6,20 +6,10 @@
 #include <string.h>
 
 #include "daemon/common/plain-file.h"
+#include "daemon/helpers/unwind/core/root.h"
 
 #define TEXT_BYTES_MAX (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* Linux gives the path of a mapped file from the host's root, even if the program has called
- * chroot(). This returns the rest of a @path that begins with the program's root, or NULL. */
-static const char *skip_root(const Program *program, const char *path) {
-    char root[PATH_MAX];
-
-    return file_take_path(root, fcntl(program->root, F_DUPFD_CLOEXEC, 0)) &&
-                   strncmp(path, root, strlen(root)) == 0 && path[strlen(root)] == '/'
-               ? path + strlen(root)
-               : NULL;
-}
 
 int program_find(const Program *program, const char *format, ...) {
     char path[PATH_MAX];
@@ -28,9 +18,7 @@ int program_find(const Program *program, const char *format, ...) {
     va_start(arguments, format);
     int length = vsnprintf(path, sizeof(path), format, arguments);
     va_end(arguments);
-    return length < PATH_MAX
-               ? plain_file_find(program->root, program->cwd, skip_root(program, path) ?: path)
-               : -1;
+    return length < PATH_MAX ? root_find(program->root, program->cwd, path) : -1;
 }
 
 char *file_take_text(int handle) {
