@@ -6,6 +6,7 @@ from seeds.pdb_file import GUID, SECTION, longs, pdb
 
 HEADER_BYTES = 336
 BLOCK_BYTES = 64
+EXPORT = "??0?$Pool@PEBVScene@game@@$0BA@@game@@QEAA@XZ"
 
 # push %rbp; push %r12; sub $32,%rsp; nop; add $32,%rsp; pop %r12; pop %rbp; ret
 FUNCTION = bytes.fromhex("55 4154 4883ec20 90 4883c420 415c 5d c3")
@@ -22,7 +23,7 @@ def program():
     entries.append(longs(starts[3], starts[3] + len(FUNCTION), section.add(CHAINED + entries[0])))
     functions = section.add(b"".join(entries))
     exports = section.add(bytes(24) + longs(
-        1, section.add(longs(starts[0])), section.add(longs(section.text("?draw@Scene@game@@YA"))),
+        1, section.add(longs(starts[0])), section.add(longs(section.text(EXPORT))),
         section.add(bytes(2))))
     reference = b"RSDS" + GUID + longs(1) + b"C:\\game.pdb\0"
     debug = section.add(longs(0, 0, 0, 2, len(reference), 0,
