@@ -3,18 +3,21 @@
 
 #include <string.h>
 
+#define KEY_OF_WAIT(kind) (UINT32_MAX - (kind))
+
 /* A Path is a bucket's stack as the keys of its nodes, from the root on. The keys are function ids,
- * after a thread id if the tree is top down. */
+ * after a thread id if the tree is top down. There a wait has one more key. */
 typedef struct Path {
     const uint32_t *keys;
     size_t length;
     double weight;
+    bool waits;
 } Path;
 
 typedef struct Branch {
     Path *paths;
     size_t count;
-    double total, self;
+    double total, self, waiting;
 } Branch;
 
 typedef struct Builder {
@@ -42,9 +45,11 @@ static int compare_branches(const void *left, const void *right) {
 static TreeNode node_of(const Builder *builder, uint32_t key, size_t depth) {
     if (!depth && !builder->bottom_up)
         return (TreeNode){evidence_thread_name(builder->evidence, key), NULL, CODE_CUT};
+    if (key > KEY_OF_WAIT(TIME_KINDS))
+        return (TreeNode){.role = CODE_CUT, .wait = UINT32_MAX - key, .depth = depth};
 
     const StackFunction *function = &builder->evidence->functions[key];
-    return (TreeNode){function->name, function->module, function->role, depth};
+    return (TreeNode){function->name, function->module, function->role, .depth = depth};
 }
 
 /* Adds the nodes at @depth of @parent's sorted paths, each followed by its descendants. */
@@ -63,6 +68,7 @@ static int add_level(const Builder *builder, Branch parent, size_t depth, double
         }
         last->count++;
         last->total += path->weight;
+        last->waiting += path->waits ? path->weight : 0;
         last->self += path->length == depth + 1 ? path->weight : 0;
     }
     if (count)
@@ -76,6 +82,7 @@ static int add_level(const Builder *builder, Branch parent, size_t depth, double
         *node = node_of(builder, branches[i].paths->keys[depth], depth);
         node->start = start;
         node->total = branches[i].total;
+        node->waiting = branches[i].waiting;
         node->self = !builder->bottom_up ? branches[i].self : depth ? 0 : node->total;
         if (add_level(builder, branches[i], depth + 1, start) < 0)
             return -ENOMEM;
@@ -100,7 +107,7 @@ int call_tree_build(CallTree *tree, const Profile *profile, bool bottom_up, doub
 
     *tree = (CallTree){};
     FOREACH_ARRAY (bucket, profile->buckets, profile->count)
-        key_count += evidence->stacks[bucket->stack].depth + 1;
+        key_count += evidence->stacks[bucket->stack].depth + 2;
 
     _cleanup_(freep) uint32_t *keys = calloc(key_count, sizeof(*keys));
     _cleanup_(freep) Path *paths = calloc(profile->count + 1, sizeof(*paths));
@@ -110,15 +117,19 @@ int call_tree_build(CallTree *tree, const Profile *profile, bool bottom_up, doub
     uint32_t *next = keys;
     for (size_t i = 0; i < profile->count; i++) {
         const Bucket *bucket = &profile->buckets[i];
-        size_t depth = evidence->stacks[bucket->stack].depth;
+        StackId stack = bottom_up ? bucket->owner : bucket->stack;
+        size_t depth = stack ? evidence->stacks[stack].depth : 0;
+        bool waits = bucket->kind != TIME_RUNNING;
 
         if (!i || bucket[-1].tid != bucket->tid)
             thread = first_with_same_name(evidence, bucket->tid);
-        next[0] = thread;
-        FOREACH_CALL (call, evidence, bucket->stack)
+        next[0] = bottom_up ? 0 : thread;
+        next[depth + 1] = KEY_OF_WAIT(bucket->kind);
+        FOREACH_CALL (call, evidence, stack)
             next[bottom_up ? depth - call->depth : call->depth] = call->function;
-        paths[i] = (Path){next, depth + !bottom_up, bucket->weight};
-        next += depth + 1;
+        paths[i] =
+            (Path){next, bottom_up ? MAX(depth, 1) : depth + 1 + waits, bucket->weight, waits};
+        next += depth + 2;
     }
 
     qsort(paths, profile->count, sizeof(*paths), compare_paths);

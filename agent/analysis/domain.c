@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/analysis/domain.h"
 
+#include <string.h>
+
 int ranking_compute(Ranking *ranking, const Capture *capture, const Selection *selection) {
     _cleanup_(profile_clear) Profile profile = {};
     _cleanup_(freep) Hotspot *spots = NULL;
     size_t count = 0;
 
     if (profile_select(&profile, capture, selection) < 0 ||
-        (profile.samples && !(spots = hotspots_rank(&profile, BY_FUNCTION, &count))))
+        !(spots = hotspots_rank(&profile, BY_FUNCTION, &count)))
         return -ENOMEM;
 
-    *ranking = (Ranking){profile.frames, profile.samples, profile.weight};
+    *ranking = (Ranking){profile.is_wall, profile.frames, profile.samples, profile.weight};
+    memcpy(ranking->left_out, profile.left_out, sizeof(ranking->left_out));
     FOREACH_ARRAY (spot, spots, MIN(count, RANKING_MAX))
         if (spot->self > 0)
             ranking->spots[ranking->count++] = *spot;
@@ -40,27 +43,48 @@ TimedFrame *frames_by_duration(const Capture *capture, const Series *series, siz
     return frames;
 }
 
-static int rank_frames(Ranking *ranking, const Capture *capture, const SurfaceSummary *surface,
-                       FrameChoice frames) {
-    return ranking_compute(ranking, capture, &(Selection){.frames = frames, .surface = surface});
+static int rank(Rankings *rankings, const Crew *crew, Selection selection) {
+    const ThreadIndex *index = crew->index;
+
+    selection.crew = crew;
+    if (ranking_compute(&rankings->cpu, index->capture, &selection) < 0)
+        return -ENOMEM;
+    selection.waits = index;
+    return index->threads ? ranking_compute(&rankings->wall, index->capture, &selection) : 0;
 }
 
-int domain_summarise(DomainSummary *domain, const Capture *capture, const SurfaceSummary *surface) {
-    size_t count = 0;
-    _cleanup_(freep) TimedFrame *frames = frames_by_duration(capture, surface->series, &count);
+/* Keeps the longest frames, in the order of timed_frames_sort(). */
+static void find_longest(DomainSummary *domain, const Series *series) {
+    for (size_t i = 0; i < series->count; i++) {
+        TimedFrame timed = {frame_time_ms(&series->presents[i]), i};
+        size_t place = domain->longest_count;
 
-    *domain = (DomainSummary){surface, .longest_count = MIN(count, LONGEST_FRAMES)};
-    if (!frames)
+        if (series->presents[i].fate == FRAME_UNTIMED)
+            continue;
+        for (; place && compare_durations(&timed, &domain->longest[place - 1].timed) < 0; place--)
+            if (place < LONGEST_FRAMES)
+                domain->longest[place].timed = domain->longest[place - 1].timed;
+        if (place < LONGEST_FRAMES)
+            domain->longest[place].timed = timed;
+        domain->longest_count = MIN(domain->longest_count + 1, LONGEST_FRAMES);
+    }
+}
+
+int domain_summarise(DomainSummary *domain, const ThreadIndex *index,
+                     const SurfaceSummary *surface) {
+    _cleanup_(crew_clear) Crew crew = {};
+    const Series *series = surface->series;
+
+    *domain = (DomainSummary){surface};
+    if (crew_find(&crew, index, series) < 0)
         return -ENOMEM;
 
-    for (size_t i = 0; i < domain->longest_count; i++) {
-        Selection selection = {frame_span(&surface->series->presents[frames[i].frame])};
-
-        domain->longest[i].timed = frames[i];
-        if (ranking_compute(&domain->longest[i].ranking, capture, &selection) < 0)
+    find_longest(domain, series);
+    FOREACH_ARRAY (longest, domain->longest, domain->longest_count)
+        if (rank(&longest->rankings, &crew,
+                 (Selection){.frame = &series->presents[longest->timed.frame]}) < 0)
             return -ENOMEM;
-    }
-    return rank_frames(&domain->all, capture, surface, FRAMES_EVERY) ?:
-           rank_frames(&domain->slow, capture, surface, FRAMES_SLOW) ?:
-           rank_frames(&domain->fast, capture, surface, FRAMES_NORMAL);
+    return rank(&domain->all, &crew, (Selection){.frames = FRAMES_EVERY, .surface = surface}) ?:
+           rank(&domain->slow, &crew, (Selection){.frames = FRAMES_SLOW, .surface = surface}) ?:
+           rank(&domain->fast, &crew, (Selection){.frames = FRAMES_NORMAL, .surface = surface});
 }

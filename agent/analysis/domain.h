@@ -1,23 +1,35 @@
 /* SPDX-License-Identifier: MIT */
 /* Ranks the hot spots of an ITT frame domain: in all its frames, in the slow and the fast ones, and
- * in each of the longest. A frame gets the samples of every thread between its begin and its
- * end. */
+ * in each of the longest. A frame gets the time of the threads that worked for it (crew.h). */
 #pragma once
 
-#include "agent/analysis/profile.h"
+#include "agent/analysis/hotspots.h"
 
 #define RANKING_MAX 20
 #define LONGEST_FRAMES 5
 
-/* A ranking lists the functions that have the most samples of their own. */
+/* A ranking lists the functions that have the most time of their own. */
 typedef struct Ranking {
+    bool is_wall;
     size_t frames, samples;
     double weight;
     Hotspot spots[RANKING_MAX];
     size_t count;
+    LeftOut left_out[OMISSIONS];
 } Ranking;
 
 int ranking_compute(Ranking *ranking, const Capture *capture, const Selection *selection);
+
+/* These rank the same frames by CPU time, and by running and waiting together. The second has
+ * nothing if the capture has no waits. */
+typedef struct Rankings {
+    Ranking cpu, wall;
+} Rankings;
+
+/* Returns the ranking that says most about where the frames' time went. */
+static inline const Ranking *rankings_best(const Rankings *rankings) {
+    return rankings->wall.count ? &rankings->wall : &rankings->cpu;
+}
 
 typedef struct TimedFrame {
     double duration_ms;
@@ -33,15 +45,16 @@ TimedFrame *frames_by_duration(const Capture *capture, const Series *series, siz
 
 typedef struct DomainSummary {
     const SurfaceSummary *surface;
-    Ranking all, slow, fast;
+    Rankings all, slow, fast;
     struct {
         TimedFrame timed;
-        Ranking ranking;
+        Rankings rankings;
     } longest[LONGEST_FRAMES];
     size_t longest_count;
 } DomainSummary;
 
-int domain_summarise(DomainSummary *domain, const Capture *capture, const SurfaceSummary *surface);
+int domain_summarise(DomainSummary *domain, const ThreadIndex *index,
+                     const SurfaceSummary *surface);
 
 /* Tells whether a domain's median frame is shorter than the time between two samples. @surface may
  * be NULL. */

@@ -8,7 +8,48 @@
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
-const char *const grouping_names[GROUPINGS] = {"function", "module", "thread", "domain", "frame"};
+/* A wait is followed through this many threads that wait for each other. */
+#define WAKERS_MAX 8
+
+/* A Piece is some of the selected time. If it consists of frames, thread `tid` ends them. */
+typedef struct Piece {
+    Span span;
+    uint32_t tid;
+} Piece;
+
+typedef struct Selector {
+    Profile *profile;
+    const Capture *capture;
+    const Selection *selection;
+    const Crew *crew; /* NULL if every thread counts */
+    Piece *pieces;    /* in the order of their starts; they may overlap */
+    size_t piece_count;
+    uint32_t *slots; /* a hash table of the buckets: each is an index plus one, or 0 */
+    size_t slot_count;
+    bool out_of_memory;
+} Selector;
+
+static void selector_clear(Selector *selector) {
+    free(selector->pieces);
+    free(selector->slots);
+}
+
+static Span overlap(Span a, Span b) {
+    return (Span){MAX(a.start_ns, b.start_ns), MIN(a.end_ns, b.end_ns)};
+}
+
+/* Consecutive frames of one thread share a piece. */
+static void add_piece(Selector *selector, Span span, uint32_t tid) {
+    Piece *last = selector->piece_count ? &selector->pieces[selector->piece_count - 1] : NULL;
+
+    if (span.end_ns <= span.start_ns)
+        return;
+    if (last && last->span.end_ns == span.start_ns && last->tid == tid)
+        last->span.end_ns = span.end_ns;
+    else if ((last = ARRAY_APPEND(selector->pieces, selector->piece_count)))
+        *last = (Piece){span, tid};
+    selector->out_of_memory |= !last;
+}
 
 static bool has_stutter(const SurfaceSummary *surface) {
     FOREACH_ARRAY (hitch, surface->hitches.items, surface->hitches.count)
@@ -17,16 +58,13 @@ static bool has_stutter(const SurfaceSummary *surface) {
     return false;
 }
 
-/* Returns the spans of the frames that @selection means, sorted by their starts, and counts those
- * frames in @profile. Consecutive frames share one span. */
-static Span *choose_frames(Profile *profile, const Selection *selection, Span span, size_t *count) {
+static void choose_frames(Selector *selector, Span span) {
+    const Selection *selection = selector->selection;
     const SurfaceSummary *surface = selection->surface;
     const Series *series = surface->series;
-    Span *chosen = calloc(series->count + 1, sizeof(Span));
     bool by_stutters = has_stutter(surface);
 
-    *count = 0;
-    for (size_t i = 0; chosen && i < series->count; i++) {
+    for (size_t i = 0; i < series->count; i++) {
         Span frame = frame_span(&series->presents[i]);
         double time_ms = frame_time_ms(&series->presents[i]);
 
@@ -39,14 +77,230 @@ static Span *choose_frames(Profile *profile, const Selection *selection, Span sp
             (selection->frames != FRAMES_EVERY && slow != (selection->frames == FRAMES_SLOW)))
             continue;
 
-        profile->frames++;
-        if (!*count || chosen[*count - 1].end_ns != frame.start_ns)
-            chosen[(*count)++].start_ns = MAX(frame.start_ns, span.start_ns);
-        chosen[*count - 1].end_ns = MIN(frame.end_ns, span.end_ns);
+        selector->profile->frames++;
+        add_piece(selector, overlap(frame, span), series->presents[i].tid);
     }
-    if (chosen && series->domain)
-        SORTED_SORT(chosen, *count);
-    return chosen;
+    SORTED_SORT(selector->pieces, selector->piece_count);
+}
+
+/* A wait may reach beyond the part that was read, or into the time that is folded. */
+static void choose_time(Selector *selector) {
+    const Selection *selection = selector->selection;
+    const CaptureHead *head = &selector->capture->head;
+    const Present *frame = selection->frame;
+    Span span = {selection->span.start_ns, selection->span.end_ns ?: INT64_MAX};
+    Span kept = {MAX(MAX(head->info.start_ns, head->detail_ns), head->part.start_ns),
+                 MIN(head->part.end_ns ?: INT64_MAX, head->end_ns ?: INT64_MAX)};
+
+    if (selector->profile->is_wall)
+        span = overlap(span, kept);
+    if (frame)
+        add_piece(selector, frame_span(frame), frame->tid);
+    else if (selection->frames)
+        choose_frames(selector, span);
+    else
+        add_piece(selector, span, 0);
+}
+
+static int compare_buckets(const void *left, const void *right) {
+    const Bucket *a = left, *b = right;
+
+    return COMPARE(a->tid, b->tid) ?: COMPARE(a->stack, b->stack) ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->omission, b->omission);
+}
+
+/* Returns the slot of the bucket that is like @key, or else the empty slot for it. */
+static uint32_t *find_slot(const Selector *selector, const Bucket *key) {
+    uint64_t hash = ((uint64_t)key->tid << 32 | key->stack) * UINT64_C(0x9e3779b97f4a7c15);
+
+    for (hash = (hash >> 32) + key->kind;; hash++) {
+        uint32_t *slot = &selector->slots[hash & (selector->slot_count - 1)];
+
+        if (!*slot || compare_buckets(&selector->profile->buckets[*slot - 1], key) == 0)
+            return slot;
+    }
+}
+
+static bool make_room(Selector *selector) {
+    const Profile *profile = selector->profile;
+
+    if (selector->out_of_memory || 2 * profile->count < selector->slot_count)
+        return !selector->out_of_memory;
+
+    free(selector->slots);
+    selector->slot_count = MAX(4 * selector->slot_count, 64);
+    selector->slots = calloc(selector->slot_count, sizeof(*selector->slots));
+    selector->out_of_memory = !selector->slots;
+    for (uint32_t i = 0; selector->slots && i < profile->count; i++)
+        *find_slot(selector, &profile->buckets[i]) = i + 1;
+    return selector->slots;
+}
+
+static void add(Selector *selector, const Bucket *more) {
+    Profile *profile = selector->profile;
+    uint32_t *slot = make_room(selector) ? find_slot(selector, more) : NULL;
+
+    if (slot && *slot) {
+        profile->buckets[*slot - 1].samples += more->samples;
+        profile->buckets[*slot - 1].weight += more->weight;
+    } else if (slot && ARRAY_APPEND(profile->buckets, profile->count)) {
+        profile->buckets[profile->count - 1] = *more;
+        *slot = profile->count;
+    } else {
+        selector->out_of_memory = true;
+    }
+}
+
+static void add_sample(Selector *selector, const Sample *sample, Omission omission, double times) {
+    double weight = sample->counter == COUNTER_CLOCK ? SAMPLE_NS / NS_PER_MS : sample->count;
+
+    if (sample->counter == selector->selection->counter && sample->stack)
+        add(selector, &(Bucket){sample->tid, sample->stack, TIME_RUNNING, omission, .samples = 1,
+                                .weight = weight * times});
+}
+
+static void add_wait(Selector *selector, const IndexedThread *thread, const IndexedWait *wait,
+                     Span part, Omission omission, double times) {
+    add(selector, &(Bucket){thread->tid, wait->stack, wait->kind, omission,
+                            .weight = times * wait->weight * (double)(part.end_ns - part.start_ns) /
+                                      NS_PER_MS});
+}
+
+static void add_samples(Selector *selector) {
+    const CaptureEvidence *evidence = &selector->capture->evidence;
+    const Crew *crew = selector->crew;
+    size_t next = 0;
+
+    FOREACH_ARRAY (piece, selector->pieces, selector->piece_count)
+        for (next = MAX(next, SORTED_FIND(evidence->samples, evidence->sample_count,
+                                          piece->span.start_ns));
+             next < evidence->sample_count && evidence->samples[next].time_ns < piece->span.end_ns;
+             next++) {
+            const Sample *sample = &evidence->samples[next];
+            bool counts = !crew || crew_has(crew, thread_index_find(crew->index, sample->tid),
+                                            sample->time_ns);
+
+            add_sample(selector, sample, counts ? OMIT_NOTHING : OMIT_UNRELATED, 1);
+        }
+}
+
+/* Returns the first wait of @thread that overlaps @rest, or NULL. The overlap becomes @part, and
+ * @rest is cut to what comes after it. */
+static const IndexedWait *next_wait(const IndexedThread *thread, const IndexedWait *last,
+                                    Span *rest, Span *part) {
+    size_t next = last ? (size_t)(last - thread->waits) + 1
+                       : SORTED_FIND(thread->waits, thread->wait_count, rest->start_ns + 1);
+
+    if (next == thread->wait_count || rest->start_ns >= rest->end_ns ||
+        thread->waits[next].start_ns >= rest->end_ns)
+        return NULL;
+    *part = overlap(*rest, (Span){thread->waits[next].start_ns, thread->waits[next].end_ns});
+    rest->start_ns = part->end_ns;
+    return &thread->waits[next];
+}
+
+static void add_waits_of_all_threads(Selector *selector) {
+    const Selection *selection = selector->selection;
+    const ThreadIndex *index = selection->waits;
+
+    FOREACH_ARRAY (thread, index->threads, index->count) {
+        int64_t done_ns = 0;
+
+        FOREACH_ARRAY (piece, selector->pieces, selector->piece_count) {
+            Span part, rest = {MAX(piece->span.start_ns, done_ns), piece->span.end_ns};
+
+            for (const IndexedWait *wait = NULL; (wait = next_wait(thread, wait, &rest, &part));) {
+                bool is_idle = !selection->with_idle && wait_is_idle(index, thread, wait);
+
+                add_wait(selector, thread, wait, part, is_idle ? OMIT_IDLE : OMIT_NOTHING, 1);
+            }
+            done_ns = MAX(done_ns, piece->span.end_ns);
+        }
+    }
+}
+
+/* A Waiter is a thread that a frame depends on for some time. */
+typedef struct Waiter {
+    uint32_t place; /* in the index */
+    Span span;
+    double times;                /* the weights of the waits that led here, multiplied */
+    const struct Waiter *behind; /* the thread that waits for this one, or NULL */
+    unsigned depth;
+} Waiter;
+
+static bool is_in_line(const Waiter *waiter, uint32_t place) {
+    return waiter && (waiter->place == place || is_in_line(waiter->behind, place));
+}
+
+/* add_samples() has left out what a thread ran outside the crew, and this takes it back. */
+static void claim_samples(Selector *selector, const Waiter *waiter) {
+    const IndexedThread *thread = &selector->crew->index->threads[waiter->place];
+
+    if (selector->crew->members[waiter->place].helps)
+        return;
+    for (size_t i = SORTED_FIND(thread->samples, thread->sample_count, waiter->span.start_ns);
+         i < thread->sample_count && thread->samples[i].time_ns < waiter->span.end_ns; i++)
+        if (!crew_has(selector->crew, waiter->place, thread->samples[i].time_ns)) {
+            add_sample(selector, &thread->samples[i], OMIT_UNRELATED, -1);
+            add_sample(selector, &thread->samples[i], OMIT_NOTHING, waiter->times);
+        }
+}
+
+/* A wall-clock profile counts each delay once. If the thread that is waited for runs the program's
+ * code, what it does counts in place of the wait. A wait for a lock, a driver or a runtime counts
+ * itself, because it names the call that the program's author can change. */
+static bool is_delegated(const ThreadIndex *index, const IndexedWait *wait) {
+    return (wait->kind == TIME_THREAD || wait->kind == TIME_IO) &&
+           index->threads[wait->waker].runs_own_code;
+}
+
+/* Adds what @waiter did, and what the threads did that it waited for. */
+static void follow(Selector *selector, const Waiter *waiter) {
+    const ThreadIndex *index = selector->crew->index;
+    const IndexedThread *thread = &index->threads[waiter->place];
+    bool is_wall = selector->profile->is_wall;
+    Span part, rest = waiter->span;
+
+    claim_samples(selector, waiter);
+    for (const IndexedWait *wait = NULL; (wait = next_wait(thread, wait, &rest, &part));) {
+        IndexedWait seen = *wait;
+        bool follows = wait->waker != NO_THREAD && waiter->depth < WAKERS_MAX;
+
+        /* The waker waits for this thread already, so this thread has been woken. */
+        if (follows && is_in_line(waiter, wait->waker)) {
+            seen.kind = TIME_CPU;
+            follows = false;
+        }
+
+        /* A holder that has frames of its own holds the lock for those. */
+        if (follows)
+            follows = is_wall ? is_delegated(index, wait)
+                              : wait->kind != TIME_LOCK ||
+                                    !selector->crew->members[wait->waker].ends_frames;
+        if (is_wall)
+            add_wait(selector, thread, &seen, part, follows ? OMIT_DELEGATED : OMIT_NOTHING,
+                     waiter->times);
+        if (follows)
+            follow(selector, &(Waiter){wait->waker, part, waiter->times * wait->weight, waiter,
+                                       waiter->depth + 1});
+    }
+}
+
+/* Frames of one thread may overlap, and their common time counts once. */
+static void follow_frames(Selector *selector) {
+    const ThreadIndex *index = selector->crew->index;
+    _cleanup_(freep) int64_t *done_ns = calloc(index->count, sizeof(*done_ns));
+
+    selector->out_of_memory |= !done_ns;
+    FOREACH_ARRAY (piece, selector->pieces, done_ns ? selector->piece_count : 0) {
+        uint32_t place = thread_index_find(index, piece->tid);
+
+        if (place == NO_THREAD)
+            continue;
+        follow(
+            selector,
+            &(Waiter){place, {MAX(piece->span.start_ns, done_ns[place]), piece->span.end_ns}, 1});
+        done_ns[place] = MAX(done_ns[place], piece->span.end_ns);
+    }
 }
 
 static bool is_thread(const CaptureEvidence *evidence, uint32_t tid, const char *word) {
@@ -57,178 +311,68 @@ static bool is_thread(const CaptureEvidence *evidence, uint32_t tid, const char 
            text_matches(word, evidence_thread_name(evidence, tid));
 }
 
-static int compare_buckets(const void *left, const void *right) {
-    const Bucket *a = left, *b = right;
+static StackId find_owner(const Selector *selector, const Bucket *bucket) {
+    const CaptureEvidence *evidence = selector->profile->evidence;
 
-    return COMPARE(a->tid, b->tid) ?: COMPARE(a->stack, b->stack);
+    if (!selector->profile->is_wall)
+        return bucket->stack;
+    if (bucket->kind != TIME_RUNNING)
+        return selector->selection->waits->waiters[bucket->stack];
+    return stack_named_call(evidence, bucket->stack) - evidence->stacks;
 }
 
-/* Merges the buckets that have the same thread and stack, and drops those that are not of
- * @thread. */
-static void merge_buckets(Profile *profile, const char *thread) {
+/* Adds the buckets up, and drops those that are left out or not of the chosen threads. */
+static void finish(Selector *selector) {
+    Profile *profile = selector->profile;
     size_t count = TAKE_AS(profile->count, 0);
+    uint32_t last_tids[OMISSIONS] = {};
 
     qsort(profile->buckets, count, sizeof(Bucket), compare_buckets);
-    for (size_t i = 0; i < count;) {
-        Bucket bucket = profile->buckets[i];
+    FOREACH_ARRAY (bucket, profile->buckets, count) {
+        LeftOut *left_out = &profile->left_out[bucket->omission];
 
-        for (i++; i < count && compare_buckets(&bucket, &profile->buckets[i]) == 0; i++) {
-            bucket.samples++;
-            bucket.weight += profile->buckets[i].weight;
-        }
-        if (!is_thread(profile->evidence, bucket.tid, thread))
+        /* Samples that were taken back leave only a rounding error. */
+        if (bucket->weight < (bucket->omission ? 1e-6 : 0) ||
+            !is_thread(profile->evidence, bucket->tid, selector->selection->thread))
             continue;
-        profile->buckets[profile->count++] = bucket;
-        profile->samples += bucket.samples;
+        bucket->owner = find_owner(selector, bucket);
+        if (bucket->omission) {
+            left_out->weight += bucket->weight;
+            left_out->threads += TAKE_AS(last_tids[bucket->omission], bucket->tid) != bucket->tid;
+            if (bucket->weight > left_out->heaviest.weight)
+                left_out->heaviest = *bucket;
+            continue;
+        }
+        profile->samples += bucket->samples;
         profile->whole_samples +=
-            stack_is_whole(profile->evidence, bucket.stack) ? bucket.samples : 0;
-        profile->weight += bucket.weight;
+            stack_is_whole(profile->evidence, bucket->stack) ? bucket->samples : 0;
+        profile->weight += bucket->weight;
+        profile->waiting += bucket->kind == TIME_RUNNING ? 0 : bucket->weight;
+        profile->buckets[profile->count++] = *bucket;
     }
 }
 
 int profile_select(Profile *profile, const Capture *capture, const Selection *selection) {
-    const CaptureEvidence *evidence = &capture->evidence;
-    Span all = {selection->span.start_ns, selection->span.end_ns ?: INT64_MAX};
-    size_t next = 0, span_count = 1;
+    _cleanup_(selector_clear) Selector selector = {profile, capture, selection};
 
-    *profile = (Profile){evidence};
+    *profile = (Profile){&capture->evidence, selection->waits && selection->waits->threads};
+    if (selection->crew && selection->crew->members && (selection->frames || selection->frame))
+        selector.crew = selection->crew;
 
-    _cleanup_(freep) Span *frames =
-        selection->frames ? choose_frames(profile, selection, all, &span_count) : NULL;
-    if (selection->frames && !frames)
+    choose_time(&selector);
+    add_samples(&selector);
+    if (selector.crew)
+        follow_frames(&selector);
+    else if (profile->is_wall)
+        add_waits_of_all_threads(&selector);
+    if (selector.out_of_memory)
         return -ENOMEM;
-
-    FOREACH_ARRAY (span, frames ?: &all, span_count)
-        for (next =
-                 MAX(next, SORTED_FIND(evidence->samples, evidence->sample_count, span->start_ns));
-             next < evidence->sample_count && evidence->samples[next].time_ns < span->end_ns;
-             next++) {
-            const Sample *sample = &evidence->samples[next];
-            Bucket *bucket;
-
-            if (sample->counter != selection->counter || !sample->stack)
-                continue;
-            if (!(bucket = ARRAY_APPEND(profile->buckets, profile->count)))
-                return -ENOMEM;
-            *bucket =
-                (Bucket){sample->tid, sample->stack, 1,
-                         sample->counter == COUNTER_CLOCK ? SAMPLE_NS / NS_PER_MS : sample->count};
-        }
     if (profile->count)
-        merge_buckets(profile, selection->thread);
+        finish(&selector);
     return 0;
 }
 
 void profile_clear(Profile *profile) {
     free(profile->buckets);
     *profile = (Profile){};
-}
-
-static int compare_modules(const void *left, const void *right) {
-    const Hotspot *a = left, *b = right;
-
-    return strcmp(a->module, b->module) ?: COMPARE(a->id, b->id);
-}
-
-static int compare_hotspots(const void *left, const void *right) {
-    const Hotspot *a = left, *b = right;
-
-    return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: COMPARE(a->id, b->id);
-}
-
-/* Fills @spots with a hot spot for each function, and @places with the index of the hot spot that
- * each function counts towards. */
-static void list_functions(const CaptureEvidence *evidence, Grouping by, Hotspot *spots,
-                           uint32_t *places) {
-    for (FunctionId id = 0; id < evidence->function_count; id++)
-        spots[id] = (Hotspot){evidence->functions[id].name, evidence->functions[id].module, id};
-    if (by == BY_MODULE)
-        qsort(spots, evidence->function_count, sizeof(*spots), compare_modules);
-
-    for (uint32_t i = 0; i < evidence->function_count; i++)
-        places[spots[i].id] =
-            by == BY_MODULE && i && strcmp(spots[i - 1].module, spots[i].module) == 0
-                ? places[spots[i - 1].id]
-                : i;
-    if (by != BY_MODULE)
-        return;
-    FOREACH_ARRAY (spot, spots, evidence->function_count)
-        *spot = (Hotspot){spot->module[0] ? spot->module : "[generated code]", NULL, spot->id};
-}
-
-/* A recursive function counts only once per stack. */
-static int weigh_functions(const Profile *profile, Grouping by, Hotspot *spots) {
-    const CaptureEvidence *evidence = profile->evidence;
-    _cleanup_(freep) uint32_t *places = calloc(evidence->function_count + 1, sizeof(*places));
-    _cleanup_(freep) const Bucket **counted =
-        calloc(evidence->function_count + 1, sizeof(*counted));
-
-    if (!places || !counted)
-        return -ENOMEM;
-    list_functions(evidence, by, spots, places);
-    FOREACH_ARRAY (bucket, profile->buckets, profile->count) {
-        spots[places[evidence->stacks[bucket->stack].function]].self += bucket->weight;
-        FOREACH_CALL (call, evidence, bucket->stack)
-            if (evidence->functions[call->function].role != CODE_CUT &&
-                TAKE_AS(counted[places[call->function]], bucket) != bucket)
-                spots[places[call->function]].total += bucket->weight;
-    }
-    return 0;
-}
-
-static void weigh_threads(const Profile *profile, Hotspot *spot) {
-    FOREACH_ARRAY (bucket, profile->buckets, profile->count) {
-        spot += spot->name && spot->id != bucket->tid;
-        *spot = (Hotspot){evidence_thread_name(profile->evidence, bucket->tid), NULL, bucket->tid,
-                          spot->self + bucket->weight, spot->self + bucket->weight};
-    }
-}
-
-Hotspot *hotspots_rank(const Profile *profile, Grouping by, size_t *count) {
-    size_t room = by == BY_THREAD ? profile->count : profile->evidence->function_count;
-    _cleanup_(freep) Hotspot *spots = calloc(room + 1, sizeof(*spots));
-
-    if (!spots || (by != BY_THREAD && weigh_functions(profile, by, spots) < 0))
-        return NULL;
-    if (by == BY_THREAD)
-        weigh_threads(profile, spots);
-
-    *count = 0;
-    FOREACH_ARRAY (spot, spots, room)
-        if (spot->total > 0)
-            spots[(*count)++] = *spot;
-    qsort(spots, *count, sizeof(*spots), compare_hotspots);
-    return TAKE(spots);
-}
-
-static int compare_ids(const void *a, const void *b) {
-    return COMPARE(((const Hotspot *)a)->id, ((const Hotspot *)b)->id);
-}
-
-static int compare_contrasts(const void *left, const void *right) {
-    const Contrast *a = left, *b = right;
-
-    return COMPARE(b->slow - fmax(b->normal, 0), a->slow - fmax(a->normal, 0))
-               ?: compare_hotspots(left, right);
-}
-
-Contrast *hotspots_contrast(const Profile *slow, const Profile *normal, Grouping by,
-                            size_t *count) {
-    size_t usual_count = 0;
-    _cleanup_(freep) Hotspot *spots = hotspots_rank(slow, by, count);
-    _cleanup_(freep) Hotspot *usual = hotspots_rank(normal, by, &usual_count);
-    Contrast *rows = spots && usual ? calloc(*count + 1, sizeof(*rows)) : NULL;
-
-    if (!rows)
-        return NULL;
-    qsort(usual, usual_count, sizeof(*usual), compare_ids);
-    for (size_t i = 0; i < *count; i++) {
-        const Hotspot *same = bsearch(&spots[i], usual, usual_count, sizeof(*usual), compare_ids);
-
-        rows[i] =
-            (Contrast){spots[i], spots[i].self / (double)slow->frames,
-                       normal->frames ? (same ? same->self : 0) / (double)normal->frames : NAN};
-    }
-    qsort(rows, *count, sizeof(*rows), compare_contrasts);
-    return rows;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* A profile is a selection of a capture's samples, by time, thread and kind of frame. Its hot spots
- * are the functions, modules or threads that have the most samples. */
+/* A profile is a selection of a capture's samples, by time, thread and kind of frame. A wall-clock
+ * profile also has the time that the threads waited. */
 #pragma once
 
+#include "agent/analysis/crew.h"
 #include "agent/analysis/surface.h"
 
 typedef enum FrameChoice {
@@ -18,55 +19,52 @@ typedef struct Selection {
     unsigned counter;
     FrameChoice frames;
     const SurfaceSummary *surface; /* the surface whose frames are meant */
+    const Present *frame;          /* one frame, in place of `span` and `frames`; or NULL */
+
+    const Crew *crew;         /* the surface's, to count only the work for its frames; or NULL */
+    const ThreadIndex *waits; /* the capture's, for a wall-clock profile; or NULL */
+    bool with_idle;           /* threads that wait for work count too */
 } Selection;
 
-/* A bucket holds the samples of one thread with one stack. Its weight is in milliseconds, or in
- * events of the chosen counter. */
+/* An Omission is a reason to leave some of the selected time out of a profile. */
+typedef enum Omission {
+    OMIT_NOTHING,
+    OMIT_IDLE,      /* the thread had nothing to do */
+    OMIT_UNRELATED, /* it ran, but not for the frames */
+    OMIT_DELEGATED, /* it waited for another thread, whose time counts in its place */
+    OMISSIONS,
+} Omission;
+
+/* A bucket holds the time of one kind that one thread spent in one stack. Its weight is in
+ * milliseconds, or in events of the chosen counter. */
 typedef struct Bucket {
     uint32_t tid;
     StackId stack;
-    size_t samples;
+    TimeKind kind;
+    Omission omission;
+
+    /* The weight is this call's own. That is the innermost call of the stack, but in a wall-clock
+     * profile it is the innermost of the program's own code. */
+    StackId owner;
+    size_t samples; /* of a running thread */
     double weight;
 } Bucket;
 
+typedef struct LeftOut {
+    double weight;
+    size_t threads;
+    Bucket heaviest;
+} LeftOut;
+
 typedef struct Profile {
     const CaptureEvidence *evidence;
-    Bucket *buckets;
+    bool is_wall;
+    Bucket *buckets; /* in the order of their threads */
     size_t count, samples, whole_samples;
     size_t frames; /* the number of frames chosen, or 0 for FRAMES_ALL */
-    double weight;
+    double weight, waiting;
+    LeftOut left_out[OMISSIONS];
 } Profile;
 
 int profile_select(Profile *profile, const Capture *capture, const Selection *selection);
 void profile_clear(Profile *profile);
-
-typedef enum Grouping {
-    BY_FUNCTION,
-    BY_MODULE,
-    BY_THREAD,
-    BY_DOMAIN, /* this and the next select samples, and are not for hotspots_rank() */
-    BY_FRAME,
-    GROUPINGS,
-} Grouping;
-
-extern const char *const grouping_names[GROUPINGS];
-
-typedef struct Hotspot {
-    const char *name, *module; /* only a function has a module */
-    uint32_t id;               /* a function's id, that of a module's first function, or a tid */
-    double self, total;        /* its own weight, and that with its callees */
-} Hotspot;
-
-/* Returns the hot spots, sorted by their own weight, for the caller to free. Returns NULL if memory
- * runs out. */
-Hotspot *hotspots_rank(const Profile *profile, Grouping by, size_t *count);
-
-/* A contrast is a hot spot of the slow frames, with its own weight per slow and per normal
- * frame. */
-typedef struct Contrast {
-    Hotspot spot;
-    double slow, normal; /* the second is NAN if there is no normal frame */
-} Contrast;
-
-/* Works like hotspots_rank(), but puts the largest difference first. */
-Contrast *hotspots_contrast(const Profile *slow, const Profile *normal, Grouping by, size_t *count);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The command hotspots shows where the samples of a capture fall. It first selects samples by time,
- * frame, thread and counter, and then shows them in one of several views. Each view prints a table,
- * or adds to the JSON. */
+/* The command hotspots shows where the time of a capture went. It first selects samples, and with
+ * --wall also waits, by time, frame, thread and counter. Then it shows them in one of several
+ * views. Each view prints a table, or adds to the JSON. */
 #include <math.h>
 #include <string.h>
 
@@ -15,6 +15,7 @@
 #include "agent/report/json-causes.h"
 #include "agent/report/json.h"
 #include "agent/report/table.h"
+#include "agent/report/wall.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -24,6 +25,7 @@ typedef struct View {
     const Invocation *invocation;
     const Summary *summary;
     Selection selection;
+    Crew crew;
     Profile profile;
     Grouping by;
     cJSON *json; /* NULL for text output */
@@ -40,6 +42,7 @@ static size_t rows_of(const View *view, size_t count) {
 
 static void view_clear(View *view) {
     profile_clear(&view->profile);
+    crew_clear(&view->crew);
     cJSON_Delete(view->json);
 }
 
@@ -57,8 +60,23 @@ static void add_name(TextTable *table, const View *view, const Hotspot *spot) {
         table_add(table, "%s", words);
 }
 
+/* Adds a hot spot to the JSON and returns it. A wall-clock profile adds three cells to @table. */
+static cJSON *add_spot(cJSON *array, TextTable *table, const View *view, const Hotspot *spot) {
+    double weight = view->profile.weight, running = spot->kinds[TIME_RUNNING];
+    cJSON *object = json_add_hotspot(array, spot, view->by, weight);
+    char words[SENTENCE_SIZE];
+
+    if (!view->profile.is_wall)
+        return object;
+    json_add_time_kinds(object, spot, weight);
+    table_add(table, "%.1f%%", 100 * running / weight);
+    table_add(table, "%.1f%%", 100 * fmax(spot->self - running, 0) / weight);
+    table_add(table, "%s", words_for_waits(words, spot)[0] ? words : "-");
+    return object;
+}
+
 static int show_list(View *view) {
-    _cleanup_(table_clear) TextTable table = {"rrl"};
+    _cleanup_(table_clear) TextTable table = {view->profile.is_wall ? "rrrrll" : "rrl"};
     cJSON *array = cJSON_AddArrayToObject(view->json, "hotspots");
     double weight = view->profile.weight;
     size_t count;
@@ -67,11 +85,12 @@ static int show_list(View *view) {
     if (!spots)
         return -ENOMEM;
 
-    table_add_heading(&table, "SELF TOTAL NAME");
+    table_add_heading(&table, view->profile.is_wall ? "SELF TOTAL RUNNING WAITING FOR NAME"
+                                                    : "SELF TOTAL NAME");
     FOREACH_ARRAY (spot, spots, rows_of(view, count)) {
-        json_add_hotspot(array, spot, view->by, weight);
         table_add(&table, "%.1f%%", 100 * spot->self / weight);
         table_add(&table, "%.1f%%", 100 * spot->total / weight);
+        add_spot(array, &table, view, spot);
         add_name(&table, view, spot);
     }
     if (!view->json)
@@ -81,31 +100,37 @@ static int show_list(View *view) {
 
 static int show_tree(View *view) {
     _cleanup_(call_tree_clear) CallTree tree = {};
-    cJSON *levels[STACK_DEPTH_MAX + 2] = {cJSON_AddArrayToObject(view->json, "tree")};
+    cJSON *levels[TREE_DEPTH_MAX + 1] = {cJSON_AddArrayToObject(view->json, "tree")};
     double weight = view->profile.weight;
+    bool is_wall = view->profile.is_wall;
 
     if (call_tree_build(&tree, &view->profile, view->invocation->bottom_up,
                         weight * TREE_PART_MIN) < 0)
         return -ENOMEM;
 
     if (!view->json)
-        puts(" TOTAL    SELF  NAME");
+        puts(is_wall ? " TOTAL    SELF  WAITING  NAME" : " TOTAL    SELF  NAME");
     FOREACH_ARRAY (node, tree.nodes, tree.count) {
         char words[SENTENCE_SIZE];
 
-        words_for_function(words, node->name, node->module);
         if (!view->json) {
-            printf("%5.1f%%  %5.1f%%  %*s%s%s\n", 100 * node->total / weight,
-                   100 * node->self / weight, (int)node->depth, "", node->module ? "" : "thread ",
-                   words);
+            printf("%5.1f%%  %5.1f%%  ", 100 * node->total / weight, 100 * node->self / weight);
+            if (is_wall)
+                printf("%6.1f%%  ", 100 * node->waiting / weight);
+            printf("%*s%s\n", (int)node->depth, "", words_for_node(words, node));
             continue;
         }
 
         cJSON *object = json_add_object(levels[node->depth]);
-        json_add_text(object, node->module ? "function" : "thread", node->name);
+        if (node->wait)
+            json_add_text(object, "wait", time_kind_infos[node->wait].name);
+        else
+            json_add_text(object, node->module ? "function" : "thread", node->name);
         json_add_text(object, "module", node->module ?: "");
         json_add_figure(object, "self_percent", 100 * node->self / weight);
         json_add_figure(object, "total_percent", 100 * node->total / weight);
+        if (is_wall)
+            json_add_figure(object, "waiting_percent", 100 * node->waiting / weight);
         levels[node->depth + 1] = cJSON_AddArrayToObject(object, "children");
     }
     return 0;
@@ -114,7 +139,7 @@ static int show_tree(View *view) {
 static int show_slow_frames(View *view) {
     const Capture *capture = view->summary->capture;
     _cleanup_(profile_clear) Profile normal = {};
-    _cleanup_(table_clear) TextTable table = {"rrrl"};
+    _cleanup_(table_clear) TextTable table = {view->profile.is_wall ? "rrrrrll" : "rrrl"};
     cJSON *array = cJSON_AddArrayToObject(view->json, "hotspots");
     Selection selection = view->selection;
     size_t count;
@@ -131,15 +156,16 @@ static int show_slow_frames(View *view) {
 
     json_add_figure(view->json, "slow_frames", (double)view->profile.frames);
     json_add_unless_zero(view->json, "normal_frames", (int64_t)normal.frames);
-    table_add_heading(&table, "SLOW NORMAL TOTAL NAME");
+    table_add_heading(&table, view->profile.is_wall ? "SLOW NORMAL TOTAL RUNNING WAITING FOR NAME"
+                                                    : "SLOW NORMAL TOTAL NAME");
     FOREACH_ARRAY (row, rows, rows_of(view, count)) {
-        cJSON *object = json_add_hotspot(array, &row->spot, view->by, view->profile.weight);
-
-        json_add_figure(object, "per_slow_frame", row->slow);
-        json_add_figure(object, "per_normal_frame", row->normal);
         table_add(&table, "%.2f", row->slow);
         table_add(&table, isnan(row->normal) ? "-" : "%.2f", row->normal);
         table_add(&table, "%.1f%%", 100 * row->spot.total / view->profile.weight);
+
+        cJSON *object = add_spot(array, &table, view, &row->spot);
+        json_add_figure(object, "per_slow_frame", row->slow);
+        json_add_figure(object, "per_normal_frame", row->normal);
         add_name(&table, view, &row->spot);
     }
     if (!view->json) {
@@ -151,7 +177,7 @@ static int show_slow_frames(View *view) {
 }
 
 static void add_hottest(TextTable *table, const Ranking *ranking) {
-    char words[SENTENCE_SIZE];
+    char words[SENTENCE_SIZE], time[SENTENCE_SIZE];
 
     table_add(table, "%zu", ranking->samples);
     if (!ranking->count) {
@@ -159,7 +185,19 @@ static void add_hottest(TextTable *table, const Ranking *ranking) {
         return;
     }
     words_for_function(words, ranking->spots->name, ranking->spots->module);
-    table_add(table, "%s (%.0f%%)", words, 100 * ranking->spots->self / ranking->weight);
+    table_add(table, "%s (%.0f%%%s%s)", words, 100 * ranking->spots->self / ranking->weight,
+              ranking->is_wall ? ": " : "",
+              ranking->is_wall ? words_for_time(time, ranking->spots) : "");
+}
+
+/* Makes @selection count only the threads that worked for the frames of its surface, unless the
+ * user has chosen the threads. */
+static int choose_crew(View *view, Selection *selection) {
+    if (selection->with_idle)
+        return 0;
+    crew_clear(&view->crew);
+    selection->crew = &view->crew;
+    return crew_find(&view->crew, &view->summary->threads, selection->surface->series);
 }
 
 static int show_domains(View *view) {
@@ -175,7 +213,8 @@ static int show_domains(View *view) {
         cJSON *object = json_add_object(array);
 
         selection.surface = domain->surface;
-        if (ranking_compute(&ranking, summary->capture, &selection) < 0)
+        if (choose_crew(view, &selection) < 0 ||
+            ranking_compute(&ranking, summary->capture, &selection) < 0)
             return -ENOMEM;
 
         double percent = ranking.weight ? 100 * ranking.weight / view->profile.weight : 0;
@@ -198,7 +237,8 @@ static int show_frames(View *view) {
     const Series *series = view->selection.surface->series;
     _cleanup_(table_clear) TextTable table = {"rrrl"};
     cJSON *array = cJSON_AddArrayToObject(view->json, "frames");
-    Span span = view->selection.span;
+    Selection selection = view->selection;
+    Span span = selection.span;
     size_t count, shown = 0;
     Ranking ranking;
 
@@ -208,11 +248,9 @@ static int show_frames(View *view) {
 
     table_add_heading(&table, "FRAME MS SAMPLES HOTTEST");
     FOREACH_ARRAY (timed, frames, count) {
-        Selection selection = {frame_span(&series->presents[timed->frame]), view->selection.thread,
-                               view->selection.counter};
-
-        if (selection.span.end_ns <= span.start_ns ||
-            (span.end_ns && selection.span.start_ns >= span.end_ns))
+        selection.frame = &series->presents[timed->frame];
+        if (selection.frame->time_ns <= span.start_ns ||
+            (span.end_ns && selection.frame->start_ns >= span.end_ns))
             continue;
         if (shown++ == rows_of(view, count))
             break;
@@ -288,7 +326,7 @@ static int choose_frames(View *view, Reason *why) {
         if (index >= series->count || series->presents[index].start_ns < 0)
             return reason_set(why, REASON_NO_SUCH_FRAME, "frame %d, of %zu frames",
                               invocation->frame, series_frames(series));
-        selection->span = frame_span(&series->presents[index]);
+        selection->frame = &series->presents[index];
     } else if (invocation->slow || invocation->fast) {
         selection->frames = invocation->slow ? FRAMES_SLOW : FRAMES_NORMAL;
     } else if (invocation->domain || view->by == BY_FRAME) {
@@ -308,9 +346,13 @@ static int choose(View *view, Reason *why) {
         {start_ns + (int64_t)(invocation->part.from_s * NS_PER_S),
          invocation->part.to_s ? start_ns + (int64_t)(invocation->part.to_s * NS_PER_S) : 0},
         invocation->thread,
-        invocation->counter};
-    if (choose_frames(view, why) < 0)
+        invocation->counter,
+        .waits = invocation->wall ? &view->summary->threads : NULL,
+        .with_idle = invocation->all_threads || invocation->thread};
+    if ((invocation->wall && explain_missing_waits(capture, why)) || choose_frames(view, why) < 0)
         return -ECANCELED;
+    if ((selection->frames || selection->frame) && choose_crew(view, selection) < 0)
+        return reason_out_of_memory(why);
 
     if ((evidence->counters & ~evidence->counters_available) >> selection->counter & 1)
         return reason_set(why, REASON_COUNTER_UNAVAILABLE, "%s", counter_names[selection->counter]);
@@ -333,11 +375,34 @@ static void write_heading(const View *view) {
         words_for_hitch(sentence, summary->capture, hitch);
         printf("%s.\n", sentence);
     }
-    if (view->profile.samples)
+    if (view->profile.is_wall && view->profile.count)
+        printf("%.0f ms of threads' time: %.0f ms running, by %zu sample%s, and %.0f ms waiting\n",
+               view->profile.weight, fmax(view->profile.weight - view->profile.waiting, 0),
+               view->profile.samples, PLURAL(view->profile.samples), view->profile.waiting);
+    else if (view->profile.samples)
         printf("%zu sample%s%s, representing %.0f %s\n", view->profile.samples,
                PLURAL(view->profile.samples),
                capture_is_profile(summary->capture) ? "" : " of late frames", view->profile.weight,
                unit_of(view));
+}
+
+static void write_left_out(const View *view) {
+    const Profile *profile = &view->profile;
+    char words[SENTENCE_SIZE];
+    bool has_any = false;
+
+    for (Omission omission = OMIT_IDLE; omission < OMISSIONS; omission++) {
+        if (!words_for_left_out(words, profile->evidence, profile->left_out, omission,
+                                profile->weight))
+            continue;
+        if (view->selection.counter)
+            printf("Left out: the threads that ran for something else.\n");
+        else
+            printf("Left out: %s.\n", words);
+        has_any = true;
+    }
+    if (has_any)
+        puts("--all-threads leaves nothing out.");
 }
 
 static void explain_missing_samples(const View *view) {
@@ -346,10 +411,10 @@ static void explain_missing_samples(const View *view) {
     Reason why = {};
 
     if (of_frames && domain_is_too_fast(surface) && capture_is_profile(view->summary->capture) &&
-        (!view->profile.samples || view->by == BY_FRAME))
+        (!view->profile.count || view->by == BY_FRAME))
         reason_set(&why, REASON_FRAMES_TOO_SHORT, "%.3f ms in %s", surface->stats.p50_ms,
                    surface->series->domain);
-    else if (!view->profile.samples)
+    else if (!view->profile.count)
         reason_set_plain(&why, REASON_NO_SAMPLES);
     if (why.code)
         reason_print(&why, stderr);
@@ -370,6 +435,8 @@ static const char *find_conflict(const Invocation *invocation) {
     if (invocation->top_down + invocation->bottom_up > 1 ||
         (tree && (invocation->by || invocation->count)))
         return "--top-down and --bottom-up cannot be combined with each other, --by or -n";
+    if (invocation->wall && invocation->counter)
+        return "--wall cannot be combined with --counter, because a thread that waits counts no events";
     if (invocation->slow && invocation->fast)
         return "--slow cannot be combined with --fast";
     if (invocation->frame >= 0 && (by_speed || invocation->part.from_s || invocation->part.to_s))
@@ -399,12 +466,17 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
     json_add_sample_counts(view.json, &view.profile);
     json_add_text(view.json, "unit", unit_of(&view));
     json_add_figure(view.json, "total", view.profile.weight);
-    if (!view.json)
+    if (view.profile.is_wall)
+        json_add_figure(view.json, "waiting", view.profile.waiting);
+    json_add_left_out(view.json, view.profile.left_out);
+    if (!view.json) {
         write_heading(&view);
+        write_left_out(&view);
+    }
     explain_missing_samples(&view);
     if (summary_note_folding(&loaded.capture.head, why))
         reason_print(why, stderr);
-    if ((view.json || view.profile.samples || view.by >= BY_DOMAIN) && show(&view) < 0)
+    if ((view.json || view.profile.count || view.by >= BY_DOMAIN) && show(&view) < 0)
         return reason_out_of_memory(why);
     return view.json ? json_write(TAKE(view.json), stdout, why) : 0;
 }

@@ -9,11 +9,15 @@
 static void write_ranking(Page *page, const char *frames, const Ranking *ranking) {
     char title[128];
 
-    FORMAT(title, "Hot spots of %s: %zu frame%s, %zu sample%s", frames, ranking->frames,
-           PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
+    if (ranking->is_wall)
+        FORMAT(title, "Hot spots of %s: %zu frame%s, running and waiting", frames, ranking->frames,
+               PLURAL(ranking->frames));
+    else
+        FORMAT(title, "Hot spots of %s: %zu frame%s, %zu sample%s", frames, ranking->frames,
+               PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
     if (ranking->count)
         write_hotspots(page, title, ranking->spots, MIN(ranking->count, HOTSPOTS_SHOWN),
-                       ranking->weight);
+                       ranking->weight, ranking->is_wall);
 }
 
 static void write_domain(Page *page, const Summary *summary, const DomainSummary *domain) {
@@ -25,17 +29,22 @@ static void write_domain(Page *page, const Summary *summary, const DomainSummary
         page_prose(page, "p class=\"empty\"", "It has no hot spots: %s.", why_none);
         return;
     }
-    write_ranking(page, "all", &domain->all);
-    write_ranking(page, "the slow", &domain->slow);
-    if (domain->slow.frames)
-        write_ranking(page, "the fast", &domain->fast);
+
+    const Ranking *all = rankings_best(&domain->all);
+    write_ranking(page, "all", all);
+    write_left_out(page, &summary->capture->evidence, all->left_out, all->weight);
+    if (all->is_wall)
+        write_ranking(page, "all, by CPU time alone", &domain->all.cpu);
+    write_ranking(page, "the slow", rankings_best(&domain->slow));
+    if (domain->slow.cpu.frames)
+        write_ranking(page, "the fast", rankings_best(&domain->fast));
 
     page_begin_table(page, "Its longest frames", "FRAME >TIME SPENT-ON");
     FOREACH_ARRAY (longest, domain->longest, domain->longest_count) {
         char words[SENTENCE_SIZE];
 
         annotations_explain_frame(words, summary->capture, domain->surface, longest->timed.frame,
-                                  &longest->ranking);
+                                  &longest->rankings);
         fputs("<tr><td>", page->out);
         link_frame(page, summary, series, longest->timed.frame);
         fprintf(page->out, "</td><td class=\"r\">%.2f ms</td><td class=\"name\">",

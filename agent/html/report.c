@@ -5,7 +5,9 @@
 #include "agent/html/html.h"
 #include "agent/html/sections.h"
 #include "agent/report/compute.h"
+#include "agent/report/locks.h"
 #include "agent/report/screens.h"
+#include "agent/report/wall.h"
 
 static void write_advice(Page *page, const AdviceList *list) {
     fputs("<h3 id=\"advice\">Advice</h3>\n<ul class=\"card remarks\">\n", page->out);
@@ -40,6 +42,16 @@ static void section_compute(Page *page, const Summary *summary) {
     page_begin_facts(page, "GPU load");
     gpus_list_facts(&capture->gpus, page_fact, page);
     fputs("</dl>\n", page->out);
+}
+
+static void section_locks(Page *page, const Summary *summary) {
+    Reason why;
+
+    if (explain_missing_waits(summary->capture, &why))
+        page_prose(page, "p class=\"empty\"",
+                   "%s `gfxmon run` and `gfxmon attach` record every thread's.", why.message);
+    else if (!locks_list_table(summary, page_table, page))
+        page_element(page, "p class=\"empty\"", "No thread waited noticeably for a lock.");
 }
 
 static void write_builds(Page *page, const Capture *capture) {
@@ -112,6 +124,7 @@ static const struct {
     {"dips", "Pace and dips", section_pace},
     {"stutters", "Stutters", section_stutters},
     {"flame", "Flame graph", section_flame, true},
+    {"locks", "Locks", section_locks, true},
     {"compute", "Compute and GPU", section_compute, true},
     {"marked", "Domains and tasks", section_annotations, true},
     {"machine", "Machine", section_machine},

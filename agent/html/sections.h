@@ -45,6 +45,11 @@ void write_tracks(Page *page, const Capture *capture);
 void write_pen(Page *page, const Pen *pen);
 void write_absence(Page *page, const char *title, const char *absence);
 
-/* Writes a table of the first @count of @spots, with their shares of @weight. */
+/* Writes a table of the first @count of @spots, with their shares of @weight. Those of a wall-clock
+ * profile also say how they spent their time. */
 void write_hotspots(Page *page, const char *title, const Hotspot *spots, size_t count,
+                    double weight, bool is_wall);
+
+/* Says what a profile of @weight has left out, if anything. */
+void write_left_out(Page *page, const CaptureEvidence *evidence, const LeftOut left_out[OMISSIONS],
                     double weight);

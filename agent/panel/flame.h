@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The flame graph shows the samples in a span of time, or in some of its frames, with callers above
- * their callees. */
+/* The flame graph shows where the time went in a span, or in some of its frames, with callers above
+ * their callees. The part of a box in which threads waited is striped. */
 #pragma once
 
 #include "agent/panel/widgets.h"
@@ -8,10 +8,14 @@
 #include "agent/analysis/call-tree.h"
 
 typedef struct Flame {
-    GtkWidget *card, *title, *choice, *caption, *area;
+    GtkWidget *card, *title, *choice, *time_choice, *caption, *area, *legend, *left_out;
     const Capture *capture; /* borrowed, or NULL */
     Selection selection;
-    FrameChoice frames; /* the user's choice */
+    FrameChoice frames;  /* the user's choice */
+    bool only_running;   /* likewise */
+    ThreadIndex threads; /* of the capture, once a graph has been built */
+    Crew crew;
+    const SurfaceSummary *crew_surface; /* or NULL while there is no crew */
     unsigned timer;
     CallTree tree;
     char *summary;

@@ -13,7 +13,12 @@ const char *annotations_why_no_hotspots(const Capture *capture, const DomainSumm
 
 /* Says what one of a domain's longest frames spent its time on. */
 void annotations_explain_frame(char out[SENTENCE_SIZE], const Capture *capture,
-                               const SurfaceSummary *surface, size_t frame, const Ranking *ranking);
+                               const SurfaceSummary *surface, size_t frame,
+                               const Rankings *rankings);
+
+/* Returns the domain that a report opens with: the first, if the program has no window and the
+ * capture says where the time of its frames went. Returns NULL otherwise. */
+const DomainSummary *annotations_leading_domain(const Summary *summary);
 
 void json_add_annotations(cJSON *report, const Summary *summary);
 

@@ -12,9 +12,9 @@ class Flame {
         this.total = Number(figure.dataset.total);
         this.tip = new Tip(figure);
         this.boxes = all(this.area, "div").map(element => {
-            const [from, width, row] = ["--x", "--w", "--row"].map(
+            const [from, width, row, waits] = ["--x", "--w", "--row", "--waits"].map(
                 name => Number(element.style.getPropertyValue(name)));
-            return {element, from, to: from + width, row};
+            return {element, from, to: from + width, row, waits};
         });
         this.focus = this.current = -1;
 
@@ -32,7 +32,8 @@ class Flame {
         this.area.addEventListener("pointerleave", () => this.tip.hide());
         this.area.addEventListener("blur", () => this.tip.hide());
         this.area.addEventListener("keydown", event => this.press(event));
-        addEventListener("resize", () => this.zoom(this.focus));
+        // The area also changes its size when the reader switches from the other graph to this one.
+        new ResizeObserver(() => this.zoom(this.focus)).observe(this.area);
         this.zoom(-1);
     }
 
@@ -43,8 +44,10 @@ class Flame {
      */
     tell(index, x, y) {
         const part = index < 0 ? 0 : lengthOf(this.boxes[index]);
+        const waiting = index < 0 ? 0 : Math.round(this.boxes[index].waits * part * this.total);
         this.tip.show(index < 0 ? [] : [
-            `${(100 * part).toFixed(1)}%, ${Math.round(part * this.total)} ms`,
+            `${(100 * part).toFixed(1)}%, ${Math.round(part * this.total)} ms` +
+                (waiting ? `, of which ${waiting} ms waiting` : ""),
             this.boxes[index].element.textContent || ""], x, y);
     }
 
