@@ -94,8 +94,12 @@ Every command takes these options:
 		Keep private names in the page. See *SHARING*.
 
 *hotspots* _capture_
-	Show where the program spent its CPU time.
+	Show where the program spent its CPU time. A view of frames counts only the
+	threads that worked for them.
 
+	*--wall*
+		Show the time spent waiting as well as running, by the innermost function
+		of the program's own code. Idle threads are left out.
 	*--by* *function*|*module*|*thread*|*domain*|*frame*
 		Group the samples. The default is by function.
 	*-n*, *--count* _count_
@@ -110,6 +114,8 @@ Every command takes these options:
 		Use the frames of the ITT domain with this name or pattern.
 	*--thread* _name_
 		Use only the threads with this name, pattern or id.
+	*--all-threads*
+		Also count idle threads, and those that did not work for the frames.
 	*--counter* _name_
 		Rank by a recorded performance counter instead of CPU time.
 
@@ -157,8 +163,8 @@ Every command takes these options:
 		Required. *frames* and *kernels* are CSV with a row for each frame or
 		launch. *minutes* is CSV of the totals that replace the oldest detail of a
 		long capture. *mangohud* and *presentmon* are those tools' logs, *folded* is
-		stacks for a flame graph, *chrome* is a trace for Perfetto, and *html* is
-		the report.
+		stacks for a flame graph, *folded-wall* is those with waits, *chrome* is a
+		trace for Perfetto, and *html* is the report.
 	*-o*, *--output* _file_
 		Write to _file_ instead of standard output.
 	*--from* _seconds_, *--to* _seconds_, *--with-names*

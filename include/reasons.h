@@ -142,6 +142,8 @@
       "`gfxmon hotspots CAPTURE --by domain` lists them, and `gfxmon report CAPTURE` says why one is missing.") \
     X(NO_SAMPLES, INFO, "There is no sample of a running thread here", \
       "Choose a time and a thread in which the program was busy. Auto-detect samples only frames that are late; `gfxmon attach` and `gfxmon run` sample all the time.") \
+    X(NO_WAITS, ERROR, "The capture does not say where its threads waited", \
+      "Record the program with `gfxmon run` or `gfxmon attach`. Without --wall, `gfxmon hotspots` shows the CPU time that this capture has.") \
     X(NO_SUCH_FRAME, ERROR, "The capture has no such frame", \
       "Frames are numbered from 0. Without --domain, the number refers to the surface with the most frames, and its first frame has no duration.") \
     X(COUNTER_UNAVAILABLE, WARNING, "This machine lacks a counter that was asked for", \

@@ -164,7 +164,7 @@ static int add_surfaces(Summary *summary) {
 
         if (surface->series->domain &&
             (!(domain = ARRAY_APPEND(summary->domains, summary->domain_count)) ||
-             domain_summarise(domain, capture, surface) < 0))
+             domain_summarise(domain, &summary->threads, surface) < 0))
             return -ENOMEM;
     }
     return 0;
@@ -212,7 +212,8 @@ int summary_compute(Summary *summary, const Capture *capture) {
         .lost_events = capture->folded_gaps.total,
         .surfaces = calloc(capture->series_count + 1, sizeof(SurfaceSummary)),
     };
-    if (!summary->surfaces || add_surfaces(summary) < 0 || add_ending(summary) < 0)
+    if (!summary->surfaces || thread_index_build(&summary->threads, capture) < 0 ||
+        add_surfaces(summary) < 0 || add_ending(summary) < 0)
         return -ENOMEM;
 
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count)
@@ -240,6 +241,7 @@ void summary_clear(Summary *summary) {
     free(summary->surfaces);
     free(summary->domains);
     free(summary->hang);
+    thread_index_clear(&summary->threads);
     free(summary->dips.items);
     groups_clear(&summary->groups);
     profile_clear(&summary->profile);

@@ -27,6 +27,7 @@ typedef struct Summary {
     size_t surface_count;
     DomainSummary *domains; /* one for each domain among the surfaces */
     size_t domain_count;
+    ThreadIndex threads;
     Groups groups;
     Dips dips; /* of the window with the most frames, as is the verdict */
     Verdict verdict;

@@ -139,9 +139,10 @@ static void on_wait_sample(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
 
     READER_ADD(reader, evidence->wait_samples, evidence->wait_sample_count,
-               reader_number(reader, 0), reader_number(reader, 1), sqlite3_column_double(reader->row, 2),
-               reader_number(reader, 3), reader_number(reader, 4), stack_in(reader, 5),
-               stack_in(reader, 6), kind_in(reader, 7), reader_number(reader, 8));
+               reader_number(reader, 0), reader_number(reader, 1),
+               sqlite3_column_double(reader->row, 2), reader_number(reader, 3),
+               reader_number(reader, 4), stack_in(reader, 5), stack_in(reader, 6),
+               kind_in(reader, 7), reader_number(reader, 8));
 }
 
 static void on_rival(Reader *reader) {
@@ -238,14 +239,13 @@ void evidence_read(Reader *reader) {
          "WHERE tid NOT IN (SELECT tid FROM threads) ORDER BY tid",
          on_thread},
         {"SELECT id, available FROM counters", on_counter},
-        {"SELECT time_ns, tid, stack, count, counter, reading FROM samples ORDER BY time_ns",
-         on_sample},
+        {"SELECT time_ns, tid, stack, count, counter, reading FROM samples", on_sample},
         {"SELECT start_ns, end_ns FROM stalls ORDER BY start_ns", on_stall},
         {"SELECT start_ns, woken_ns, end_ns, tid, waker, stack, kind FROM waits "
          "ORDER BY tid, start_ns",
          on_wait},
         {"SELECT start_ns, end_ns, weight, tid, waker, stack, waker_stack, kind, futex "
-         "FROM wait_samples ORDER BY start_ns",
+         "FROM wait_samples",
          on_wait_sample},
         {"SELECT time_ns, name, tid, ifnull(own, name IN (SELECT name FROM threads)) "
          "FROM rivals ORDER BY time_ns",
@@ -259,6 +259,7 @@ void evidence_read(Reader *reader) {
         {"SELECT value FROM info WHERE key = 'evidence_dropped'", on_dropped},
     };
 
+    CaptureEvidence *evidence = &reader->capture->evidence;
     size_t rows = reader_query_number(reader, "SELECT count(*) + 1 FROM stacks");
     _cleanup_(freep) StackId *ids = reader_check_memory(reader, calloc(3 * rows + 1, sizeof(*ids)));
 
@@ -266,9 +267,15 @@ void evidence_read(Reader *reader) {
     FOREACH_ARRAY (query, queries, COUNT_OF(queries))
         reader_query(reader, query->sql, query->handler);
     reader->data = NULL;
+    evidence->has_waits =
+        reader_query_number(reader, "SELECT value FROM info WHERE key = 'has_waits'");
+
+    /* The rows are nearly in order, and SQLite takes longer to sort them than to read them. */
+    wait_samples_leave_out_gaps(reader);
+    SORTED_SORT(evidence->samples, evidence->sample_count);
+    SORTED_SORT(evidence->wait_samples, evidence->wait_sample_count);
     drop_paused_samples(reader->capture);
-    if (!reader->problem &&
-        gather_sightings(&reader->capture->sightings, &reader->capture->evidence) < 0)
+    if (!reader->problem && gather_sightings(&reader->capture->sightings, evidence) < 0)
         reader->problem = strerror(ENOMEM);
 }
 

@@ -97,7 +97,8 @@ typedef struct CaptureEvidence {
 
     unsigned counters, counters_available; /* a bit for each counter */
     int64_t swapping_s, thermal_s, quota_s;
-    bool is_whole; /* the unwinder has finished, and missed nothing */
+    bool has_waits; /* a profile recorded waits, even if there were none */
+    bool is_whole;  /* the unwinder has finished, and missed nothing */
 } CaptureEvidence;
 
 void evidence_clear(CaptureEvidence *evidence);

@@ -33,7 +33,7 @@ typedef struct Invocation {
     int pid, count;
 
     /* The options of `hotspots`. */
-    bool top_down, bottom_up, slow, fast;
+    bool top_down, bottom_up, slow, fast, wall, all_threads;
     const char *thread, *domain;
     unsigned by, counter;
     int frame; /* -1 if not given */

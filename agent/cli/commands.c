@@ -222,6 +222,7 @@ static const Option explain_options[] = {
 
 static const Option hotspots_options[] = {
     {"by", 0, &a_grouping, SETS(by), "Group the samples (default: function)"},
+    {"wall", 0, NULL, SETS(wall), "Show the time spent waiting as well as running"},
     {"count", 'n', &a_count, SETS(count), "Show at most this many rows"},
     {"top-down", 0, NULL, SETS(top_down), "Show a tree of the functions that each one calls"},
     {"bottom-up", 0, NULL, SETS(bottom_up), "Show a tree of the callers of each function"},
@@ -231,6 +232,7 @@ static const Option hotspots_options[] = {
     {"fast", 0, NULL, SETS(fast), "Use only the normal frames"},
     {"domain", 0, &a_name, SETS(domain), "Use the frames of this ITT domain (name or pattern)"},
     {"thread", 0, &a_name, SETS(thread), "Use only these threads (name, pattern or id)"},
+    {"all-threads", 0, NULL, SETS(all_threads), "Also count idle and unrelated threads"},
     {"counter", 0, &a_counter, SETS(counter), "Rank by a recorded counter instead of CPU time"},
     {},
 };
@@ -322,7 +324,7 @@ const Command commands[] = {
 
     {"report", command_report, "Show how a program ran, and why it stuttered", report_options,
      OPERANDS("CAPTURE", CAPTURES), 1, 1, .heading = "Analyse"},
-    {"hotspots", command_hotspots, "Show where a program spent its CPU time", hotspots_options,
+    {"hotspots", command_hotspots, "Show where a program spent its time", hotspots_options,
      OPERANDS("CAPTURE", CAPTURES), 1, 1},
     {"trace", command_trace, "List a program's OpenCL, CUDA and Vulkan compute calls",
      trace_options, OPERANDS("CAPTURE", CAPTURES), 1, 1},

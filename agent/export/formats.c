@@ -36,6 +36,10 @@ static ReasonCode without_samples(const Capture *capture) {
     return capture->evidence.sample_count ? REASON_NONE : REASON_NO_SAMPLES;
 }
 
+static ReasonCode without_waits(const Capture *capture) {
+    return capture_has_waits(capture) ? REASON_NONE : REASON_NO_WAITS;
+}
+
 static ReasonCode without_minutes(const Capture *capture) {
     return capture_has_minutes(capture) ? REASON_NONE : REASON_NO_MINUTES;
 }
@@ -68,6 +72,8 @@ const ExportFormat export_formats[] = {
     {"chrome", "Trace for Perfetto (JSON)", ".json", "^\\{\"traceEvents\":\\[", export_chrome,
      without_events},
     {"folded", "Stacks for a flame graph", ".folded", FOLDED, export_folded, without_samples},
+    {"folded-wall", "Stacks for a flame graph, with waits", ".folded", FOLDED, export_folded_wall,
+     without_waits},
     {"html", "Report (HTML)", ".html", HTML_BEGINNING, html_write_report, never_empty, true},
     {},
 };

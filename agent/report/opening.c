@@ -7,8 +7,10 @@
 
 #include "agent/analysis/losses.h"
 #include "agent/analysis/work.h"
+#include "agent/report/annotations.h"
 #include "agent/report/dips.h"
 #include "agent/report/groups.h"
+#include "agent/report/wall.h"
 
 /* A run is shown as bad if it lost this share of its time. */
 #define LOST_SHARE_BAD 0.02
@@ -275,6 +277,23 @@ static void tell_hotspot(Opening *opening, const Summary *summary) {
         100 * summary->hotspots->self / summary->profile.weight);
 }
 
+/* What every frame of a domain spends its time on comes before what a few of them lost. */
+static void tell_domain(Opening *opening, const Summary *summary, const DomainSummary *domain) {
+    const Ranking *wall = &domain->all.wall;
+    const Hotspot *first = wall->spots;
+    char words[SENTENCE_SIZE], time[UNIT_TEXT_SIZE];
+
+    say(opening->cost, "Of the time of its frames, %.0f%% goes to %s, %s: %s a frame.",
+        100 * first->self / wall->weight, SHORTENED(first->name), words_for_time(words, first),
+        units_of_time(time, first->self / (double)wall->frames * NS_PER_MS));
+    opening->advice.has_names = true;
+    FORMAT(opening->advice.text,
+           "For shorter frames, make %s %s less. `gfxmon hotspots %s --wall --bottom-up` shows "
+           "its callers.",
+           SHORTENED(first->name), first->kinds[TIME_RUNNING] < first->self / 2 ? "wait" : "work",
+           summary->capture->head.info.id);
+}
+
 /* Tells what takes the time of a run that lost little to any known cause. */
 static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
     const Judgement *pace = &summary->verdict.pace;
@@ -312,9 +331,12 @@ static void tell_doubt(Opening *opening, const Summary *summary, double known_ms
 
 static void tell_cost(Opening *opening, const Summary *summary) {
     Losses known = losses_of_costliest_cause(summary);
+    const DomainSummary *domain = annotations_leading_domain(summary);
     double known_ms = is_notable(summary, known.lost_ms) ? known.lost_ms : 0;
 
-    if (known_ms && (known.group || known.dip))
+    if (domain && !summary->capture->head.launches && domain->all.wall.spots->self > known_ms)
+        tell_domain(opening, summary, domain);
+    else if (known_ms && (known.group || known.dip))
         tell_loss(opening, summary, &known);
     else
         tell_ordinary_cost(opening, summary);
