@@ -90,6 +90,7 @@ static const KnownFile known_files[] = {
     {"lib@(jvm|java|jli|jimage|awt?(_*)|lwjgl*|jogl*|gluegen*).so", CODE_SYSTEM},
 
     /* Language runtimes */
+    {"@(" INTERPRETERS "|libffi.so*|librenpython.so)", CODE_SYSTEM},
     {"lib@(python[23]*|pypy*-c|mono?(sgen|boehm|bdwgc)?(-2.0)|mono-native|MonoPosixHelper).so*",
      CODE_SYSTEM},
     {"lib@(lua?(-)*([0-9.])?(-c++)|luajit?(-5.1)|ruby?(-[0-9]*)|node|julia?(-*)).so*", CODE_SYSTEM},
@@ -108,6 +109,7 @@ static const KnownFile known_files[] = {
 static const char *const system_trees[] = {
     "*/@(x86_64|i386)-@(windows|unix)", /* Wine's own */
     "*/@(jre|jdk)?([-0-9]*)/lib",       /* the Java that a game brings */
+    "*/@(site-packages|dist-packages|lib-dynload|lib/python3.+([0-9])?(t))",
     "*/windows/@(system32|syswow64|winsxs)",
     "*/@(common/Proton*|compatibilitytools.d/*)/@(files|dist)",
     "*/@(steam-runtime?(-*)|SteamLinuxRuntime*|ubuntu12_@(32|64)|pressure-vessel|flatpak/runtime)",
