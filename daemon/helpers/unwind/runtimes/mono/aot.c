@@ -72,6 +72,24 @@ static AotImage *get_image(void **images, Module *module) {
     return image;
 }
 
+/* The spellings have C#'s keywords where the classes themselves have these names. */
+static Spot *name_spelled(const AotImage *image, Space *space, const char *spelling) {
+    static const char *const keywords[][2] = {
+        {"object", "Object"}, {"string", "String"}, {"bool", "Boolean"},    {"char", "Char"},
+        {"sbyte", "SByte"},   {"byte", "Byte"},     {"int16", "Int16"},     {"uint16", "UInt16"},
+        {"int", "Int32"},     {"uint", "UInt32"},   {"long", "Int64"},      {"ulong", "UInt64"},
+        {"single", "Single"}, {"double", "Double"}, {"intptr", "IntPtr"},   {"uintptr", "UIntPtr"}};
+    size_t length = strcspn(spelling, ":/");
+    char whole[MONO_NAME_SIZE];
+
+    FOREACH_ARRAY (keyword, keywords, COUNT_OF(keywords))
+        if (strlen((*keyword)[0]) == length && strncmp(spelling, (*keyword)[0], length) == 0) {
+            FORMAT(whole, "System.%s%s", (*keyword)[1], spelling + length);
+            return names_of_spelling(space, whole, image->assembly);
+        }
+    return names_of_spelling(space, spelling, image->assembly);
+}
+
 /* Wrappers, and the stubs through which an image calls other code, have only a symbol. So has every
  * method of an image without DWARF data. */
 static Spot *name_method(const AotImage *image, Space *space, uint64_t start, const char *symbol) {
@@ -84,7 +102,7 @@ static Spot *name_method(const AotImage *image, Space *space, uint64_t start, co
         return names_of_glue(space, "plt", "trampoline");
     if (text_matches("wrapper_*", symbol))
         return names_of_glue(space, symbol + strlen("wrapper_"), "wrapper");
-    return names_of_spelling(space, spelling ? spelling->text : symbol, image->assembly);
+    return name_spelled(image, space, spelling ? spelling->text : symbol);
 }
 
 static void read_method(const AotImage *image, Space *space, uint64_t address, Method *method) {

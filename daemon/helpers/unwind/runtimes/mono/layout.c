@@ -26,13 +26,14 @@ static const char *const accessors[ACCESSORS] = {
     [CLASS_OUTER] = "mono_class_get_nesting_type",
     [CLASS_IMAGE] = "mono_class_get_image",
     [IMAGE_NAME] = "mono_image_get_name",
+    [DOMAIN_ID] = "mono_domain_get_id",
     [GET_ROOT_DOMAIN] = "mono_get_root_domain",
     [GET_OBJECT_CLASS] = "mono_get_object_class",
     [GET_DOMAIN_BY_ID] = "mono_domain_get_by_id",
 };
 
 static size_t size_of(Member member) {
-    return member == INFO_CODE_BYTES ? sizeof(uint32_t) : sizeof(uint64_t);
+    return member == INFO_CODE_BYTES || member == DOMAIN_ID ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 static uint64_t find_function(const Image *image, const char *name) {

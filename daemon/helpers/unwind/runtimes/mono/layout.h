@@ -19,6 +19,7 @@ typedef enum Member {
     CLASS_OUTER,
     CLASS_IMAGE,
     IMAGE_NAME,
+    DOMAIN_ID,
     MEMBERS,
 } Member;
 
@@ -50,10 +51,10 @@ uint64_t layout_peek(const Layout *layout, uint64_t address, size_t bytes);
 uint64_t layout_variable(const Layout *layout, Variable variable);
 uint64_t layout_member(const Layout *layout, uint64_t base, Member member);
 
+static inline uint64_t layout_pointer(const Layout *layout, uint64_t array, uint64_t index) {
+    return layout_peek(layout, array + index * sizeof(uint64_t), sizeof(uint64_t));
+}
+
 /* Reads a name, and cuts a long one short. Returns false unless it is all printable. */
 #define MONO_NAME_SIZE 240
 bool layout_text(const Layout *layout, uint64_t address, char out[MONO_NAME_SIZE]);
-
-static inline bool layout_has_ended(const Layout *layout) {
-    return !layout_variable(layout, layout->root_domain);
-}

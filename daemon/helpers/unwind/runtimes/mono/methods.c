@@ -17,63 +17,57 @@ static Method *find_known(void **tree, Extent code) {
     return node ? *node : NULL;
 }
 
-static void forget(void **tree, Method *method) {
-    tdelete(method, tree, compare_methods);
-    free(method);
-}
-
-static bool read_prologue(const Layout *layout, Extent code, uint8_t out[PROLOGUE_BYTES_MAX]) {
-    size_t size = MIN(code.end - code.start, PROLOGUE_BYTES_MAX);
-
-    return pread(layout->memory, out, size, (off_t)code.start) == (ssize_t)size;
-}
-
-static bool read_method(const Layout *layout, Space *space, uint64_t address, Method *method) {
+static bool read_method(const Methods *methods, uint64_t address, Method *method) {
+    const Layout *layout = methods->layout;
+    const Domains *domains = &methods->domains;
     TableEntry *entry = &method->entry;
 
-    if (!table_find(layout, address, entry) ||
-        !read_prologue(layout, entry->code, method->prologue))
+    while (!domains->items[method->domain].address ||
+           !table_find(layout, domains->items[method->domain].address, address, entry))
+        if (++method->domain >= domains->count)
+            return false;
+
+    size_t size = MIN(entry->code.end - entry->code.start, sizeof(method->prologue));
+    if (pread(layout->memory, method->prologue, size, (off_t)entry->code.start) != (ssize_t)size)
         return false;
-    method->shape =
-        prologue_read(method->prologue, MIN(entry->code.end - entry->code.start, PROLOGUE_BYTES_MAX));
-    method->spot = names_read(layout, space, entry, &method->is_dynamic);
+    method->shape = prologue_read(method->prologue, size);
+    method->spot = names_read(layout, methods->space, entry, &method->is_dynamic);
     return method->spot && table_entry_is_unchanged(layout, entry);
 }
 
-/* This is far quicker than a search. It will not do for dynamic methods, of which a program can make
- * many that differ only in their names. */
-static bool looks_unchanged(const Layout *layout, const Method *method) {
-    uint8_t prologue[PROLOGUE_BYTES_MAX] = {};
+/* Dynamic methods come and go so fast that each counts only from when it was first seen. */
+static const Method *add(Methods *methods, Method *method) {
+    if (method->domain)
+        domains_update(&methods->domains, methods->layout);
+    method->since_ns = method->is_dynamic ? clock_ns(CLOCK_MONOTONIC)
+                                          : methods->domains.items[method->domain].since_ns;
 
-    return !method->is_dynamic && table_entry_is_unchanged(layout, &method->entry) &&
-           read_prologue(layout, method->entry.code, prologue) &&
-           memcmp(prologue, method->prologue, sizeof(prologue)) == 0;
+    for (Method *old; (old = find_known(&methods->tree, method->entry.code)); free(old)) {
+        if (old->is_dynamic && old->spot == method->spot &&
+            old->entry.code.start == method->entry.code.start)
+            method->since_ns = old->since_ns;
+        tdelete(old, &methods->tree, compare_methods);
+    }
+    return intern(&methods->tree, method, sizeof(*method), compare_methods, &(bool){0});
 }
 
-/* Dynamic methods come and go so fast that one counts only from when it was first seen. */
-static const Method *add(void **tree, Method *method) {
-    if (method->is_dynamic)
-        method->since_ns = clock_ns(CLOCK_MONOTONIC);
-    for (Method *old; (old = find_known(tree, method->entry.code)); forget(tree, old))
-        method->since_ns = old->spot == method->spot && old->entry.code.start == method->entry.code.start
-                               ? old->since_ns
-                               : clock_ns(CLOCK_MONOTONIC);
-    return intern(tree, method, sizeof(*method), compare_methods, &(bool){0});
+static bool is_valid(const Methods *methods, const Method *method) {
+    return method->is_dynamic ? method->read_ns > methods->stack_ns
+                              : method->since_ns == methods->domains.items[method->domain].since_ns;
 }
 
-const Method *methods_get(void **tree, const Layout *layout, Space *space, uint64_t address,
-                          int64_t time_ns) {
-    Method *known = find_known(tree, (Extent){address, address + 1});
+void methods_catch_up(Methods *methods, int64_t time_ns) {
+    methods->stack_ns = time_ns;
+    if (time_ns >= methods->domains.read_ns)
+        domains_update(&methods->domains, methods->layout);
+}
 
-    if (known && ((known->entry.is_in_root_domain && !known->is_dynamic) || known->read_ns > time_ns))
+const Method *methods_get(Methods *methods, uint64_t address) {
+    const Method *known = find_known(&methods->tree, (Extent){address, address + 1});
+
+    if (known && is_valid(methods, known))
         return known;
 
     Method method = {.read_ns = clock_ns(CLOCK_MONOTONIC)};
-    if (known && looks_unchanged(layout, known)) {
-        known->read_ns = method.read_ns;
-        return known;
-    }
-    if (read_method(layout, space, address, &method))
-        return add(tree, &method);
-    return known && !known->is_dynamic && layout_has_ended(layout) ? known : NULL;
+    return read_method(methods, address, &method) ? add(methods, &method) : NULL;
 }

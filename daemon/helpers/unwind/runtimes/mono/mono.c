@@ -68,11 +68,14 @@ void mono_catch_up(Mono *mono, Space *space, Outbox *outbox, int64_t time_ns) {
     Reason why;
 
     mono->space = space;
-    mono->stack_ns = time_ns;
+    mono->methods.layout = &mono->layout;
+    mono->methods.space = space;
     if (start(mono, outbox, time_ns, &why) < 0) {
         mono->state = RUNTIME_ABSENT;
         outbox_add_note(outbox, &why);
     }
+    if (mono->state == RUNTIME_RUNNING)
+        methods_catch_up(&mono->methods, time_ns);
 
     /* Whatever the file is called, the program's own code is what Mono runs. */
     if (mono->library && mono->state != RUNTIME_ABSENT)

@@ -5,7 +5,7 @@
 
 #include "daemon/helpers/unwind/core/walk.h"
 #include "daemon/helpers/unwind/runtimes/mono/landmarks.h"
-#include "daemon/helpers/unwind/runtimes/mono/layout.h"
+#include "daemon/helpers/unwind/runtimes/mono/methods.h"
 
 typedef struct Mono {
     RuntimeState state;
@@ -13,10 +13,10 @@ typedef struct Mono {
     size_t modules_seen;
     Module *library; /* it stays set if Mono proves unreadable */
     int64_t started_ns, tried_ns;
-    int64_t stack_ns; /* when the stack that is being unwound was copied */
     Layout layout;
     Landmarks landmarks;
-    void *methods, *images;
+    Methods methods;
+    void *images; /* for aot_find() */
 } Mono;
 
 /* Looks for Mono, and gets ready for a stack from @time_ns. The capture gets Mono's version, and

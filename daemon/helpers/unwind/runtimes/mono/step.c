@@ -11,8 +11,7 @@ static const Method *find_method(Mono *mono, const Spot *spot) {
     if (mono->state != RUNTIME_RUNNING)
         return NULL;
     if (!spot->module)
-        return methods_get(&mono->methods, &mono->layout, mono->space, spot->address,
-                           mono->stack_ns);
+        return methods_get(&mono->methods, spot->address);
     return aot_find(&mono->images, mono->space, spot);
 }
 
@@ -26,7 +25,7 @@ static bool is_after_call(const Mono *mono, uint64_t address) {
 
 bool mono_follows_call(Mono *mono, uint64_t address) {
     return mono->state == RUNTIME_RUNNING && is_after_call(mono, address) &&
-           find_method(mono, space_find(mono->space, address - 1, mono->stack_ns));
+           find_method(mono, space_find(mono->space, address - 1, mono->methods.stack_ns));
 }
 
 /* Several functions of one chore call each other, and its label goes outside the last of them. */
@@ -86,7 +85,7 @@ bool mono_step(Mono *mono, Walk *walk, Cursor *cursor, Outcome came_by, Step *st
     if (!method)
         return interrupted && !spot->module && step_in_stub(mono, walk, cursor, step);
 
-    bool is_certain = mono->stack_ns >= method->since_ns;
+    bool is_certain = mono->methods.stack_ns >= method->since_ns;
     FrameShape shape =
         interrupted ? shape_when_interrupted(mono, method, spot->address - method->entry.code.start,
                                              walk->address)
@@ -94,7 +93,7 @@ bool mono_step(Mono *mono, Walk *walk, Cursor *cursor, Outcome came_by, Step *st
     walk->spots[walk->count++] =
         is_certain ? method->spot
                    : names_of_glue(mono->space, "",
-                                   method->is_dynamic ? "dynamic method" : "unloaded method");
+                                   method->is_dynamic ? "dynamic method" : "unknown method");
     *step = (Step){prologue_leave(shape, cursor) ? STEP_CALLER : STEP_FAILED, true,
                    interrupted || !is_certain};
     return true;

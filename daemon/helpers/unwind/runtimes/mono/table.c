@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define DOMAIN_WORDS_MAX 128
-#define DOMAINS_MAX 256
 #define CHUNKS_MAX (1 << 20)
 #define CHUNK_ITEMS_MAX 64
 
@@ -22,10 +21,6 @@ typedef struct Chunk {
     uint64_t code_end;
 } Chunk;
 
-static uint64_t read_pointer(const Layout *layout, uint64_t array, uint64_t index) {
-    return layout_peek(layout, array + index * sizeof(uint64_t), sizeof(uint64_t));
-}
-
 /* Returns 0 unless @address is a table of @domain. */
 static uint32_t count_chunks(const Layout *layout, uint64_t address, uint64_t domain) {
     Table table = {};
@@ -38,7 +33,7 @@ static uint32_t count_chunks(const Layout *layout, uint64_t address, uint64_t do
 
 /* Returns the chunk's address. */
 static uint64_t read_chunk(const Layout *layout, uint64_t table, uint32_t index, Chunk *chunk) {
-    uint64_t address = read_pointer(layout, table + sizeof(Table), index);
+    uint64_t address = layout_pointer(layout, table + sizeof(Table), index);
 
     if (pread(layout->memory, chunk, sizeof(*chunk), (off_t)address) != sizeof(*chunk) ||
         chunk->item_count > CHUNK_ITEMS_MAX)
@@ -55,7 +50,15 @@ static TableEntry read_entry(const Layout *layout, uint64_t address) {
 }
 
 static TableEntry read_item(const Layout *layout, uint64_t chunk, uint32_t index) {
-    return read_entry(layout, read_pointer(layout, chunk + layout->chunk_items, index));
+    return read_entry(layout, layout_pointer(layout, chunk + layout->chunk_items, index));
+}
+
+static bool is_table(const Layout *layout, uint64_t address, uint64_t domain) {
+    Chunk first = {};
+
+    if (count_chunks(layout, address, domain))
+        read_chunk(layout, address, 0, &first);
+    return first.references;
 }
 
 /* A chunk's head has one more pointer in later versions. With the right size, its last entry ends
@@ -72,15 +75,15 @@ static bool learn_chunk(Layout *layout, uint64_t table) {
     return false;
 }
 
-/* The table is the first member of the domain that points back to it. */
+/* A second table follows in the domain, which lists the images that were compiled ahead of time. */
 bool table_learn(Layout *layout) {
     uint64_t domain = layout_variable(layout, layout->root_domain);
 
     for (size_t i = 0; domain && i < DOMAIN_WORDS_MAX; i++) {
-        uint64_t table = read_pointer(layout, domain, i);
+        uint64_t table = layout_pointer(layout, domain, i);
 
         layout->domain_table = i * sizeof(uint64_t);
-        if (count_chunks(layout, table, domain))
+        if (is_table(layout, table, domain))
             return learn_chunk(layout, table);
     }
     return false;
@@ -118,7 +121,7 @@ static uint32_t search_chunk(const Layout *layout, uint64_t chunk, uint32_t coun
     return low;
 }
 
-static bool find_in_domain(const Layout *layout, uint64_t domain, uint64_t address,
+bool table_find(const Layout *layout, uint64_t domain, uint64_t address,
                            TableEntry *entry) {
     uint64_t table = layout_peek(layout, domain + layout->domain_table, sizeof(uint64_t));
     uint32_t count = count_chunks(layout, table, domain);
@@ -135,34 +138,6 @@ static bool find_in_domain(const Layout *layout, uint64_t domain, uint64_t addre
             if (entry->owner && address < entry->code.end)
                 return address >= entry->code.start;
         }
-    }
-    return false;
-}
-
-/* The array of domains begins with the root domain. */
-static uint64_t find_domains(const Layout *layout, uint64_t root) {
-    FOREACH_ARRAY (candidate, layout->domains, COUNT_OF(layout->domains)) {
-        uint64_t array = *candidate ? read_pointer(layout, *candidate, 0) : 0;
-
-        if (array && read_pointer(layout, array, 0) == root)
-            return array;
-    }
-    return 0;
-}
-
-bool table_find(const Layout *layout, uint64_t address, TableEntry *entry) {
-    uint64_t root = layout_variable(layout, layout->root_domain);
-
-    if (find_in_domain(layout, root, address, entry))
-        return entry->is_in_root_domain = true;
-
-    uint64_t domains = find_domains(layout, root);
-    uint64_t count = domains ? layout_peek(layout, layout->domain_count, sizeof(uint16_t)) : 0;
-    for (uint64_t i = 1; i < MIN(count, DOMAINS_MAX); i++) {
-        uint64_t domain = read_pointer(layout, domains, i);
-
-        if (domain && find_in_domain(layout, domain, address, entry))
-            return true;
     }
     return false;
 }

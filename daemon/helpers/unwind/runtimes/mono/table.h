@@ -11,14 +11,13 @@ typedef struct TableEntry {
     uint64_t address;
     uint64_t owner; /* a method, or the description of a trampoline; 0 once the code is freed */
     Extent code;
-    bool is_in_root_domain; /* the only domain that cannot be unloaded */
 } TableEntry;
 
 /* Finds the table within the root domain, and completes @layout. This fails until Mono has
  * generated its first code. */
 bool table_learn(Layout *layout);
 
-bool table_find(const Layout *layout, uint64_t address, TableEntry *entry);
+bool table_find(const Layout *layout, uint64_t domain, uint64_t address, TableEntry *entry);
 
 /* Tells whether @entry still reads as it did. */
 bool table_entry_is_unchanged(const Layout *layout, const TableEntry *entry);

@@ -1,0 +1,118 @@
+"""C# programs on Mono: their methods by name, and their stutters."""
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import planted
+import planted_csharp
+from rig import BUILD, every, function_offset, notes
+
+pytestmark = pytest.mark.alone
+
+BOEHM = "/usr/lib/libmonoboehm-2.0.so.1"
+
+# Boehm's parallel marker takes more stack than gfxmon copies.
+ONE_MARKER = {"GC_MARKERS": "1"}
+COLLECTIONS = ("collect", "allocate", "safepoint", "signal")
+
+
+def profile_work(rig, *mono, arguments=(), **options):
+    program = rig.start(*mono, rig.bin / "mono-Work.exe", *arguments, **options).reach_wait()
+    report = rig.profile_rest(program)
+    return report, rig.folded(report["path"])
+
+
+def share(stacks, pattern, among=""):
+    def count(of):
+        return sum(count for stack, count in stacks.items() if re.search(of, stack))
+    return count(pattern) / count(among)
+
+
+def check_work(stacks):
+    assert share(stacks, r"^Count;.*;start_thread;.*;System\.Threading\.ThreadHelper\.ThreadStart;"
+                         r".*;Work\.Count(;Work\.Fibonacci){3,25}$", "^Count;") > 0.8
+    assert share(stacks, r";Work\.SortNatively;Work\.qsort \[wrapper\];.*sort.*;"
+                         r"Work\.Compare \[wrapper\];Work\.Compare", "^SortNatively;") > 0.3
+    assert share(stacks, r";Work\.Index;System\.(Collections\.Generic\.Dictionary\.|Int32\.ToString)",
+                 "^Index;") > 0.5
+    assert share(stacks, r"\[unknown callers\]", r";Work\.") < 0.02
+
+
+def check_stalls(rig, mono, *plants):
+    """A busy machine can take the CPU from any one stall, so each kind has three chances."""
+    report, lines = planted_csharp.play(rig, 3, *plants, mono=mono)
+    for kind in range(kinds := len(lines) // 3):
+        naming = planted.score(report, lines[kind::kinds])
+        assert naming.outcomes["named"] >= 2, naming.faults
+    assert kinds >= max(len(plants), 1) and "SCRIPT_UNNAMED" not in notes(report)
+    return report
+
+
+def changed_mono(rig, change):
+    """A copy of Debian's Mono, with its bytes changed in place."""
+    code = bytearray(Path("/usr/bin/mono-sgen").read_bytes())
+    change(code)
+    copy = rig.directory / "mono"
+    copy.write_bytes(code)
+    copy.chmod(0o755)
+    return copy
+
+
+def test_an_attach_names_methods_in_mixed_stacks(manual):
+    report, stacks = profile_work(manual, "mono")
+    assert report["runtimes"] == [{"name": "Mono", "version": "6.8.0.105"}]
+    check_work(stacks)
+    assert share(stacks, r"\[JIT compilation\].*\[JIT compilation\]") == 0
+
+
+def test_an_engine_that_loads_mono_as_a_library(manual):
+    library = shutil.copy(BOEHM, manual.directory / "libmonobdwgc-2.0.so")
+    check_work(profile_work(manual, "mono-host", library, "-O=-aot", env=ONE_MARKER)[1])
+
+
+def test_auto_detect_names_the_method_of_each_kind_of_stall(rig):
+    check_stalls(rig, ["mono"])
+
+
+def test_collections_of_boehm_in_a_game_that_ships_mono_under_its_own_name(rig):
+    game = shutil.copy("/usr/bin/mono-boehm", rig.directory / "Game.bin.x86_64")
+    check_stalls(rig, ["env", "GC_MARKERS=1", game], "cpu", *COLLECTIONS)
+
+
+def test_freed_code_never_gets_the_name_of_its_successor(manual):
+    _, stacks = profile_work(manual, "mono", arguments=["churn"])
+    for name, other in (("Even", "Odd"), ("Odd", "Even")):
+        assert share(stacks, rf"Churn\.Run{name};.*{name} \[dynamic method\]$") > 0
+        assert share(stacks, rf"Churn\.Run{name};.*;Guest\.{name}(;|$)") > 0
+        assert share(stacks, rf"Churn\.Run{name};.*\b{other}\b") == 0
+
+
+def hide_accessor(code):
+    code[code.index(b"mono_class_get_nesting_type\0")] = ord("x")
+
+
+def move_member(code):
+    """The accessor is `mov OFFSET(%rdi), %rax`, and Mono itself does not call it."""
+    code[function_offset("/usr/bin/mono-sgen", "mono_class_get_nesting_type") + 3] += 8
+
+
+@pytest.mark.parametrize("change, says", [(hide_accessor, "mono_class_get_nesting_type"),
+                                          (move_member, "unknown form")])
+def test_a_mono_that_cannot_be_read_gets_a_reason_and_no_names(manual, change, says):
+    program = manual.start(changed_mono(manual, change), manual.bin / "mono-Work.exe").reach_wait()
+    capture = manual.json("attach", program.pid, "--background")
+    assert says in manual.await_code(program.pid, "RUNTIME_UNREADABLE")["message"]
+    program.resume().finish()
+    report = manual.json("report", capture["id"])
+    assert "RUNTIME_UNREADABLE" in notes(report)
+    assert every("Work." not in stack for stack in manual.folded(report["path"]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("collector", ["sgen", "boehm"])
+@pytest.mark.parametrize("version", ["4.8", "5.14", "6.12"])
+def test_other_versions(rig, version, collector):
+    mono = ["env", "GC_MARKERS=1", BUILD / f"mono-{version}/bin/mono-{collector}"]
+    assert check_stalls(rig, mono)["runtimes"][0]["version"].startswith(version)
