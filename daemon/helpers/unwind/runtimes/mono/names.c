@@ -4,8 +4,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "daemon/common/text.h"
-
 #define MODULE "[Mono]"
 #define NESTING_MAX 8
 #define SPELLING_SIZE (4 * MONO_NAME_SIZE)
@@ -75,10 +73,10 @@ static void make_plain(Plain *plain, const char *spelling) {
     size_t length;
 
     for (; part[length = length_before(part, "/:")]; part += length + 1)
-        if (part[0] == '<' && !text_matches("<Module>*", part))
+        if (part[0] == '<' && part != spelling)
             take_generated(plain, part);
         else
-            append(plain->text, ".", part, 1 + strcspn(part + (length > 0), "`</:") - !length);
+            append(plain->text, ".", part, length ? 1 + strcspn(part + 1, "`</:") : 0);
 
     if (part[0] == '<')
         take_generated(plain, part);
