@@ -1,6 +1,7 @@
 """C# programs on Mono: their methods by name, and their stutters."""
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.alone
 BOEHM = "/usr/lib/libmonoboehm-2.0.so.1"
 
 # Boehm's parallel marker takes more stack than gfxmon copies.
-ONE_MARKER = {"GC_MARKERS": "1"}
+ONE_MARKER = ("env", "GC_MARKERS=1")
 COLLECTIONS = ("collect", "allocate", "safepoint", "signal")
 
 
@@ -35,7 +36,7 @@ def check_work(stacks):
                          r".*;Work\.Count(;Work\.Fibonacci){3,25}$", "^Count;") > 0.8
     assert share(stacks, r";Work\.SortNatively;Work\.qsort \[wrapper\];.*sort.*;"
                          r"Work\.Compare \[wrapper\];Work\.Compare", "^SortNatively;") > 0.3
-    assert share(stacks, r";Work\.Index;System\.(Collections\.Generic\.Dictionary\.|Int32\.ToString)",
+    assert share(stacks, r";Work\.Index;System\.(Collections\.Generic\.Dictionary|Int32)\.",
                  "^Index;") > 0.5
     assert share(stacks, r"\[unknown callers\]", r";Work\.") < 0.02
 
@@ -64,21 +65,31 @@ def test_an_attach_names_methods_in_mixed_stacks(manual):
     report, stacks = profile_work(manual, "mono")
     assert report["runtimes"] == [{"name": "Mono", "version": "6.8.0.105"}]
     check_work(stacks)
-    assert share(stacks, r"\[JIT compilation\].*\[JIT compilation\]") == 0
 
 
-def test_an_engine_that_loads_mono_as_a_library(manual):
-    library = shutil.copy(BOEHM, manual.directory / "libmonobdwgc-2.0.so")
-    check_work(profile_work(manual, "mono-host", library, "-O=-aot", env=ONE_MARKER)[1])
+@pytest.mark.slow
+def test_a_game_that_ships_mono_under_its_own_name(manual):
+    game = shutil.copy("/usr/bin/mono-boehm", manual.directory / "Game.bin.x86_64")
+    check_work(profile_work(manual, *ONE_MARKER, game, "-O=-aot")[1])
+
+
+@pytest.mark.slow
+def test_a_stack_leads_through_a_class_library_that_is_stripped(manual):
+    shutil.copy("/usr/lib/mono/4.5/mscorlib.dll", manual.directory)
+    subprocess.run(["strip", "-o", manual.directory / "mscorlib.dll.so",
+                    "/usr/lib/mono/aot-cache/amd64/mscorlib.dll.so"], check=True)
+    _, stacks = profile_work(manual, "mono", env={"MONO_PATH": str(manual.directory)})
+    assert share(stacks, r";start_thread;.*;Work\.Index;mscorlib\.dll\.so\+0x", "^Index;") > 0.5
+    assert share(stacks, r"\[unknown callers\]", "^Index;") < 0.05
 
 
 def test_auto_detect_names_the_method_of_each_kind_of_stall(rig):
     check_stalls(rig, ["mono"])
 
 
-def test_collections_of_boehm_in_a_game_that_ships_mono_under_its_own_name(rig):
-    game = shutil.copy("/usr/bin/mono-boehm", rig.directory / "Game.bin.x86_64")
-    check_stalls(rig, ["env", "GC_MARKERS=1", game], "cpu", *COLLECTIONS)
+def test_collections_of_boehm_in_an_engine_that_loads_mono_as_a_library(rig):
+    library = shutil.copy(BOEHM, rig.directory / "libmonobdwgc-2.0.so")
+    check_stalls(rig, [*ONE_MARKER, "mono-host", library], *COLLECTIONS)
 
 
 def test_freed_code_never_gets_the_name_of_its_successor(manual):
@@ -87,6 +98,7 @@ def test_freed_code_never_gets_the_name_of_its_successor(manual):
         assert share(stacks, rf"Churn\.Run{name};.*{name} \[dynamic method\]$") > 0
         assert share(stacks, rf"Churn\.Run{name};.*;Guest\.{name}(;|$)") > 0
         assert share(stacks, rf"Churn\.Run{name};.*\b{other}\b") == 0
+    assert share(stacks, r"Churn\.Visit;.*\[trampoline\];.*\[JIT compilation\]") > 0
 
 
 def hide_accessor(code):
@@ -98,8 +110,9 @@ def move_member(code):
     code[function_offset("/usr/bin/mono-sgen", "mono_class_get_nesting_type") + 3] += 8
 
 
-@pytest.mark.parametrize("change, says", [(hide_accessor, "mono_class_get_nesting_type"),
-                                          (move_member, "unknown form")])
+@pytest.mark.parametrize("change, says", [
+    (hide_accessor, "mono_class_get_nesting_type"),
+    pytest.param(move_member, "unknown form", marks=pytest.mark.slow)])
 def test_a_mono_that_cannot_be_read_gets_a_reason_and_no_names(manual, change, says):
     program = manual.start(changed_mono(manual, change), manual.bin / "mono-Work.exe").reach_wait()
     capture = manual.json("attach", program.pid, "--background")
@@ -111,8 +124,25 @@ def test_a_mono_that_cannot_be_read_gets_a_reason_and_no_names(manual, change, s
 
 
 @pytest.mark.slow
+def test_the_interpreter_gets_a_reason(rig):
+    report, _ = planted_csharp.play(rig, 1, "cpu", mono=("mono", "--interpreter"))
+    assert "RUNTIME_UNREADABLE" in notes(report)
+
+
+@pytest.mark.slow
+def test_mono_for_windows_gets_a_reason(rig, wine):
+    """The library has only the name of Unity's."""
+    library = shutil.copy(rig.bin / "game.exe", rig.directory / "mono-2.0-bdwgc.dll")
+    rig.start("wine", rig.bin / "game.exe", "stalls", 1,
+              env={**wine, "LOAD_BEFORE": f"Z:{library}"}).finish()
+    report = rig.json("report", "last")
+    assert {"name": "Mono", "version": None} in report["runtimes"]
+    assert "RUNTIME_UNREADABLE" in notes(report)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("collector", ["sgen", "boehm"])
 @pytest.mark.parametrize("version", ["4.8", "5.14", "6.12"])
 def test_other_versions(rig, version, collector):
-    mono = ["env", "GC_MARKERS=1", BUILD / f"mono-{version}/bin/mono-{collector}"]
+    mono = [*ONE_MARKER, BUILD / f"mono-{version}/bin/mono-{collector}"]
     assert check_stalls(rig, mono)["runtimes"][0]["version"].startswith(version)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// A small game that stutters on purpose. With the arguments ROUNDS [PLANT...] it plants each kind of stall, or
-// those that are named, so many times. It prints "FRAME CAUSE FUNCTION" for each stall.
+// A small game that stutters on purpose. With the arguments ROUNDS [PLANT...] it plants each kind of
+// stall, or those that are named, so many times. It prints "waiting" and reads a line before its
+// first frame, and prints "FRAME CAUSE FUNCTION" for each stall.
 using System;
 using System.Collections.Generic;
 using System.Reflection.Emit;
@@ -247,7 +248,8 @@ static class Game {
         World.Loader.Start();
         GC.Collect();
         Window.Open();
-        Thread.Sleep(int.Parse(Environment.GetEnvironmentVariable("HEAD_START_MS") ?? "0"));
+        Console.WriteLine("waiting");
+        Console.ReadLine();
 
         Play(8 * Every);
         for (int i = 0; i < int.Parse(arguments[0]) * plants.Count; i++) {

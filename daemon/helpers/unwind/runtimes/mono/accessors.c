@@ -106,8 +106,8 @@ static int find_member(const Image *image, uint64_t function, size_t bytes, int 
         if ((mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_JMP) &&
             first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && copies.registers & BIT(RDI) &&
             depth < CALLS_DEEP_MAX &&
-            (offset = find_member(image, relative(&reading, first->imm.value.s), bytes,
-                                  depth + 1)) >= 0)
+            (offset =
+                 find_member(image, relative(&reading, first->imm.value.s), bytes, depth + 1)) >= 0)
             return offset;
     }
     return -1;

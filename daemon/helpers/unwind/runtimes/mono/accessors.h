@@ -6,7 +6,8 @@
 
 #include "daemon/common/binary/image.h"
 
-/* A Variable lies at `address` in the file, or `offset` bytes after what is pointed to from there. */
+/* A Variable lies at `address` in the file, or `offset` bytes after what is pointed to from there.
+ */
 typedef struct Variable {
     uint64_t address; /* 0 if it was not found */
     bool is_indirect;

@@ -29,8 +29,9 @@ void domains_update(Domains *domains, const Layout *layout) {
         Domain *known = &domains->items[i], now = {layout_pointer(layout, array, i)};
 
         if (now.address)
-            now.serial = layout_peek(
-                layout, now.address + layout->offsets[DOMAIN_ID] + sizeof(uint32_t), sizeof(uint32_t));
+            now.serial =
+                layout_peek(layout, now.address + layout->offsets[DOMAIN_ID] + sizeof(uint32_t),
+                            sizeof(uint32_t));
         if (now.address != known->address || now.serial != known->serial)
             *known = (Domain){now.address, now.serial, is_first ? 0 : clock_ns(CLOCK_MONOTONIC)};
     }

@@ -86,10 +86,10 @@ void landmarks_find(Landmarks *landmarks, const Image *image) {
         texts[i] = find_text(image, messages[i].text);
     FOREACH_ARRAY (segment, image->segments, image->segment_count)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
-            search_code(landmarks,
-                        references_within(image, segment->p_vaddr,
-                                          segment->p_vaddr + segment->p_filesz),
-                        texts);
+            search_code(
+                landmarks,
+                references_within(image, segment->p_vaddr, segment->p_vaddr + segment->p_filesz),
+                texts);
 }
 
 Chore landmarks_chore_at(const Landmarks *landmarks, uint64_t address) {

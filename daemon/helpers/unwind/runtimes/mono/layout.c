@@ -78,7 +78,7 @@ static int refuse(Reason *why, const char *accessor) {
 
 int layout_open(Layout *layout, int memory, const Image *image, uint64_t bias, Reason *why) {
     Variable *variables[] = {&layout->root_domain, &layout->object_class};
-    Symbol symbols[ACCESSORS];
+    Symbol symbols[ACCESSORS], interprets = {"mono_use_interpreter"};
 
     if (image->is_32bit)
         return reason_set(why, REASON_RUNTIME_UNREADABLE, "This Mono is a 32-bit build");
@@ -99,6 +99,8 @@ int layout_open(Layout *layout, int memory, const Image *image, uint64_t bias, R
         variables[i]->address += bias;
     }
     find_domains(layout, image, symbols[GET_DOMAIN_BY_ID].address, bias);
+    image_find_variables(image, &interprets, 1);
+    layout->interprets = interprets.address ? interprets.address + bias : 0;
     return 0;
 }
 

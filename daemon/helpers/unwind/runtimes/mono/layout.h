@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A Layout says where one build of Mono keeps its compiled methods and their names. Most of it comes
- * from the library's accessors, and the rest from the shape of the live structures. None of it is
- * believed until it gives the right name for System.Object. Mono keeps running while it is read, so
- * any value may be stale or nonsense. */
+/* A Layout says where one build of Mono keeps its compiled methods and their names. Most of it
+ * comes from the library's accessors, and the rest from the shape of the live structures. None of
+ * it is believed until it gives the right name for System.Object. Mono keeps running while it is
+ * read, so any value may be stale or nonsense. */
 #pragma once
 
 #include "daemon/common/reason.h"
@@ -28,10 +28,11 @@ typedef enum Member {
 typedef struct Layout {
     int memory;
     int offsets[MEMBERS];
-    Variable root_domain, object_class;       /* with the addresses of the process */
-    uint64_t domains[LAYOUT_CANDIDATES_MAX];  /* one of these points to the array of domains */
-    uint64_t domain_count;                    /* the address of that array's length, or 0 */
-    uint32_t domain_table, chunk_items;       /* table_learn() finds these two offsets */
+    Variable root_domain, object_class;      /* with the addresses of the process */
+    uint64_t domains[LAYOUT_CANDIDATES_MAX]; /* one of these points to the array of domains */
+    uint64_t domain_count;                   /* the address of that array's length, or 0 */
+    uint64_t interprets;                     /* the address of a flag, or 0 */
+    uint32_t domain_table, chunk_items;      /* table_learn() finds these two offsets */
 } Layout;
 
 /* Tells whether @image has Mono in it, as its library or as a program that is linked with it. */

@@ -6,7 +6,8 @@
 
 /* Methods whose code overlaps count as equal. */
 static int compare_methods(const void *left, const void *right) {
-    const Extent *a = &((const Method *)left)->entry.code, *b = &((const Method *)right)->entry.code;
+    const Extent *a = &((const Method *)left)->entry.code,
+                 *b = &((const Method *)right)->entry.code;
 
     return (a->start >= b->end) - (a->end <= b->start);
 }

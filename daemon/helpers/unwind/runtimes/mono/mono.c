@@ -55,6 +55,9 @@ static int start(Mono *mono, Outbox *outbox, int64_t time_ns, Reason *why) {
     mono->tried_ns = clock_ns(CLOCK_MONOTONIC);
     if (!layout_variable(&mono->layout, mono->layout.object_class))
         return 0;
+    if (layout_peek(&mono->layout, mono->layout.interprets, sizeof(uint32_t)))
+        return reason_set(why, REASON_RUNTIME_UNREADABLE,
+                          "Mono was started with --interpreter, and so compiles no methods");
     mono->started_ns = mono->started_ns ?: mono->tried_ns;
     if (layout_is_right(&mono->layout) && table_learn(&mono->layout))
         mono->state = RUNTIME_RUNNING;

@@ -9,7 +9,7 @@
 #define SPELLING_SIZE (4 * MONO_NAME_SIZE)
 
 /* These assemblies are the class library, and the engines and bindings that games are built on. */
-#define LIBRARY_ASSEMBLIES                                                                      \
+#define LIBRARY_ASSEMBLIES                                                                          \
     "@(mscorlib|netstandard|@(System|I18N|UnityEngine|UnityEditor)?(.*)|@(Mono|Microsoft|Unity).*|" \
     "MonoGame.Framework*|FNA|OpenTK?(.*)|SDL[23]-CS|Tao.*|GodotSharp*|*-sharp|Newtonsoft.Json)"
 

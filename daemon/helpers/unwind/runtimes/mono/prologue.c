@@ -5,7 +5,8 @@
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister whole) {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) == whole;
+           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) ==
+               whole;
 }
 
 /* Returns false at the end of the prologue. A method without a frame pointer may use %rbp for

@@ -12,7 +12,7 @@ static const Method *find_method(Mono *mono, const Spot *spot) {
         return NULL;
     if (!spot->module)
         return methods_get(&mono->methods, spot->address);
-    return aot_find(&mono->images, mono->space, spot);
+    return aot_find(&mono->images, mono->space, spot, mono->methods.stack_ns);
 }
 
 static bool is_after_call(const Mono *mono, uint64_t address) {
@@ -30,15 +30,17 @@ bool mono_follows_call(Mono *mono, uint64_t address) {
 
 /* Several functions of one chore call each other, and its label goes outside the last of them. */
 static void mark_chore(const Mono *mono, Walk *walk, Chore chore) {
-    Spot *label = chore == CHORE_COLLECTING
-                      ? runtime_collecting(mono->space)
-                      : space_label(mono->space, &(Label){"[JIT compilation]", .role = CODE_SYSTEM});
+    Spot *label =
+        chore == CHORE_COLLECTING
+            ? runtime_collecting(mono->space)
+            : space_label(mono->space, &(Label){"[JIT compilation]", .role = CODE_SYSTEM});
     size_t kept = walk->count;
 
     while (kept > 0 && walk->spots[kept - 1]->module)
         kept--;
     if (kept > 0 && walk->spots[kept - 1] == label)
-        memmove(&walk->spots[kept - 1], &walk->spots[kept], (walk->count-- - kept) * sizeof(Spot *));
+        memmove(&walk->spots[kept - 1], &walk->spots[kept],
+                (walk->count-- - kept) * sizeof(Spot *));
     if (walk->count < WALK_DEPTH_MAX)
         walk->spots[walk->count++] = label;
 }

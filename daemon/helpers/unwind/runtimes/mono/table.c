@@ -7,7 +7,8 @@
 #define CHUNKS_MAX (1 << 20)
 #define CHUNK_ITEMS_MAX 64
 
-/* Entries of freed code stay in a table for a while, among those of the code that took its place. */
+/* Entries of freed code stay in a table for a while, among those of the code that took its place.
+ */
 #define FREED_ENTRIES_MAX 256
 
 /* These heads are the same in every Mono since 2.0, and in Unity's. */
@@ -121,8 +122,7 @@ static uint32_t search_chunk(const Layout *layout, uint64_t chunk, uint32_t coun
     return low;
 }
 
-bool table_find(const Layout *layout, uint64_t domain, uint64_t address,
-                           TableEntry *entry) {
+bool table_find(const Layout *layout, uint64_t domain, uint64_t address, TableEntry *entry) {
     uint64_t table = layout_peek(layout, domain + layout->domain_table, sizeof(uint64_t));
     uint32_t count = count_chunks(layout, table, domain);
     int tries = 0;
