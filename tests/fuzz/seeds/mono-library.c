@@ -21,10 +21,10 @@ static __attribute__((noinline)) void note(const char *text) {
     __asm__ volatile("" : : "r"(text) : "memory");
 }
 
-#define ACCESSOR(type, name, value)   \
-    type name(const Thing *thing);    \
-    type name(const Thing *thing) {   \
-        return value;                 \
+#define ACCESSOR(type, name, value) \
+    type name(const Thing *thing);  \
+    type name(const Thing *thing) { \
+        return value;               \
     }
 
 ACCESSOR(void *, mono_jit_info_get_method, thing->words[1])
