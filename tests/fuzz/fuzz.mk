@@ -44,6 +44,12 @@ $(BUILD)/seeds/elf: tests/fuzz/seeds/library.c
 	$(SMALL_LIBRARY) -m32 -o $@.new/32bit $<
 	mv $@.new $@
 
+$(BUILD)/seeds/mono-library: tests/fuzz/seeds/mono-library.c
+	$(NEW_SEEDS)
+	$(SMALL_LIBRARY) -s -fcf-protection -o $@.new/optimised $<
+	$(SMALL_LIBRARY) -s -O0 -o $@.new/plain $<
+	mv $@.new $@
+
 $(BUILD)/seeds/%: tests/fuzz/seeds/%.py tests/fuzz/seeds/memory.py \
 	$(wildcard include/capture-* tests/fixtures/*.gfxmon daemon/apis/*.c)
 	$(NEW_SEEDS)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A Layout says where one build of Mono keeps its compiled methods and their names. Most of it comes
- * from the library's accessors, and the rest from the shape of the live structures. None of it is
- * believed until it gives the right name for System.Object. Mono keeps running while it is read, so
- * any value may be stale or nonsense. */
+/* A Layout says where one build of Mono keeps its compiled methods and their names. Most of it
+ * comes from the library's accessors, and the rest from the shape of the live structures. None of
+ * it is believed until it gives the right name for System.Object. Mono keeps running while it is
+ * read, so any value may be stale or nonsense. */
 #pragma once
 
 #include "daemon/common/reason.h"
@@ -19,6 +19,7 @@ typedef enum Member {
     CLASS_OUTER,
     CLASS_IMAGE,
     IMAGE_NAME,
+    DOMAIN_ID,
     MEMBERS,
 } Member;
 
@@ -27,10 +28,11 @@ typedef enum Member {
 typedef struct Layout {
     int memory;
     int offsets[MEMBERS];
-    Variable root_domain, object_class;       /* with the addresses of the process */
-    uint64_t domains[LAYOUT_CANDIDATES_MAX];  /* one of these points to the array of domains */
-    uint64_t domain_count;                    /* the address of that array's length, or 0 */
-    uint32_t domain_table, chunk_items;       /* table_learn() finds these two offsets */
+    Variable root_domain, object_class;      /* with the addresses of the process */
+    uint64_t domains[LAYOUT_CANDIDATES_MAX]; /* one of these points to the array of domains */
+    uint64_t domain_count;                   /* the address of that array's length, or 0 */
+    uint64_t interprets;                     /* the address of a flag, or 0 */
+    uint32_t domain_table, chunk_items;      /* table_learn() finds these two offsets */
 } Layout;
 
 /* Tells whether @image has Mono in it, as its library or as a program that is linked with it. */
@@ -50,10 +52,10 @@ uint64_t layout_peek(const Layout *layout, uint64_t address, size_t bytes);
 uint64_t layout_variable(const Layout *layout, Variable variable);
 uint64_t layout_member(const Layout *layout, uint64_t base, Member member);
 
+static inline uint64_t layout_pointer(const Layout *layout, uint64_t array, uint64_t index) {
+    return layout_peek(layout, array + index * sizeof(uint64_t), sizeof(uint64_t));
+}
+
 /* Reads a name, and cuts a long one short. Returns false unless it is all printable. */
 #define MONO_NAME_SIZE 240
 bool layout_text(const Layout *layout, uint64_t address, char out[MONO_NAME_SIZE]);
-
-static inline bool layout_has_ended(const Layout *layout) {
-    return !layout_variable(layout, layout->root_domain);
-}

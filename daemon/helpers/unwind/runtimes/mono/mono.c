@@ -55,6 +55,9 @@ static int start(Mono *mono, Outbox *outbox, int64_t time_ns, Reason *why) {
     mono->tried_ns = clock_ns(CLOCK_MONOTONIC);
     if (!layout_variable(&mono->layout, mono->layout.object_class))
         return 0;
+    if (layout_peek(&mono->layout, mono->layout.interprets, sizeof(uint32_t)))
+        return reason_set(why, REASON_RUNTIME_UNREADABLE,
+                          "Mono was started with --interpreter, and so compiles no methods");
     mono->started_ns = mono->started_ns ?: mono->tried_ns;
     if (layout_is_right(&mono->layout) && table_learn(&mono->layout))
         mono->state = RUNTIME_RUNNING;
@@ -68,11 +71,14 @@ void mono_catch_up(Mono *mono, Space *space, Outbox *outbox, int64_t time_ns) {
     Reason why;
 
     mono->space = space;
-    mono->stack_ns = time_ns;
+    mono->methods.layout = &mono->layout;
+    mono->methods.space = space;
     if (start(mono, outbox, time_ns, &why) < 0) {
         mono->state = RUNTIME_ABSENT;
         outbox_add_note(outbox, &why);
     }
+    if (mono->state == RUNTIME_RUNNING)
+        methods_catch_up(&mono->methods, time_ns);
 
     /* Whatever the file is called, the program's own code is what Mono runs. */
     if (mono->library && mono->state != RUNTIME_ABSENT)

@@ -4,14 +4,12 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "daemon/common/text.h"
-
 #define MODULE "[Mono]"
 #define NESTING_MAX 8
 #define SPELLING_SIZE (4 * MONO_NAME_SIZE)
 
 /* These assemblies are the class library, and the engines and bindings that games are built on. */
-#define LIBRARY_ASSEMBLIES                                                                      \
+#define LIBRARY_ASSEMBLIES                                                                          \
     "@(mscorlib|netstandard|@(System|I18N|UnityEngine|UnityEditor)?(.*)|@(Mono|Microsoft|Unity).*|" \
     "MonoGame.Framework*|FNA|OpenTK?(.*)|SDL[23]-CS|Tao.*|GodotSharp*|*-sharp|Newtonsoft.Json)"
 
@@ -75,10 +73,10 @@ static void make_plain(Plain *plain, const char *spelling) {
     size_t length;
 
     for (; part[length = length_before(part, "/:")]; part += length + 1)
-        if (part[0] == '<' && !text_matches("<Module>*", part))
+        if (part[0] == '<' && part != spelling)
             take_generated(plain, part);
         else
-            append(plain->text, ".", part, 1 + strcspn(part + (length > 0), "`</:") - !length);
+            append(plain->text, ".", part, length ? 1 + strcspn(part + 1, "`</:") : 0);
 
     if (part[0] == '<')
         take_generated(plain, part);
