@@ -7,7 +7,7 @@
 #pragma once
 
 #include "bpf/breakpoints.h"
-#include "bpf/stack-span.h"
+#include "bpf/call-list.h"
 #include "bpf/stalls.h"
 
 #define USER32_CS 0x23
@@ -114,6 +114,8 @@ static __always_inline void restore_returns(const struct task_struct *task, stru
 static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool from_outside) {
     struct task_struct *task = sample->task;
     StackSpan span = stack_span(task, from_outside, &sample->record);
+    const CallListPlan *plan = &sample->stalls->call_list;
+    CallListSpan list = span.wine_frame ? (CallListSpan){} : call_list_span(plan, task, from_outside);
     __u64 base = sample->record.base;
     struct bpf_dynptr space;
 
@@ -129,8 +131,8 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
         return false;
     }
     if (sample->record.head.window)
-        stall_charge(sample->stalls, STACK_COST_NS);
-    bpf_ringbuf_reserve_dynptr(sample->ring, STACK_HEAD_BYTES + span.bytes, 0, &space);
+        stall_charge(sample->stalls, STACK_COST_NS + list.count * LISTED_CALL_COST_NS);
+    bpf_ringbuf_reserve_dynptr(sample->ring, STACK_HEAD_BYTES + span.bytes + call_list_bytes(&list), 0, &space);
 
     StackEvidence *record = bpf_dynptr_data(&space, 0, STACK_HEAD_BYTES);
     if (!record) {
@@ -147,6 +149,7 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
     wine->registers = (WineRegisters){};
     if (span.wine_frame)
         read_thread(task, from_outside, &wine->registers, sizeof(wine->registers), span.wine_frame);
+    call_list_copy(plan, &list, task, from_outside, &space, STACK_HEAD_BYTES + span.bytes);
 
         /*
          * The stack is copied in chunks, because a large buffer on it may never have been paged in.
@@ -157,7 +160,7 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
     for (__u32 at = 0; at < STACK_BYTES_MAX; at += STACK_CHUNK) {
         void *chunk = bpf_dynptr_data(&space, STACK_HEAD_BYTES + at, STACK_CHUNK);
 
-        if (!chunk)
+        if (!chunk || (at >= wine->split && !wine->address))
             break;
         read_thread(task, from_outside, chunk, STACK_CHUNK,
                     at < wine->split ? base + at : wine->base + at - wine->split);
@@ -169,6 +172,8 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
         bpf_ringbuf_discard_dynptr(&space, BPF_RB_NO_WAKEUP);
         return false;
     }
-    bpf_ringbuf_submit_dynptr(&space, wakeup_for(sample));
+
+    /* The names in a list must be read before the program ends, as it may after a stall. */
+    bpf_ringbuf_submit_dynptr(&space, list.count && sample->record.head.window ? BPF_RB_FORCE_WAKEUP : wakeup_for(sample));
     return true;
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The protocol from the daemon to gfxmon-unwind, over a packet socket. The daemon sends one
  * UnwinderStart, and then a CodeNews for each change to the process's code mappings. When the
- * socket closes, the unwinder empties its ring and ends. */
+ * socket closes, the unwinder empties its ring and ends.
+ *
+ * The unwinder sends at most one packet back: a CallListPlan, if it finds an interpreter. */
 #pragma once
 
 #include "daemon/common/process.h"

@@ -43,7 +43,7 @@ typedef struct Unwinder {
     Builds builds;
     int64_t informed_ns; /* all news from before this time has arrived */
     uint32_t dropped;
-    bool ending;
+    bool has_sent_plan, ending;
 } Unwinder;
 
 static const int unwinder_syscalls[] = {
@@ -54,9 +54,16 @@ static int64_t news_delay_ns(const Unwinder *unwinder) {
     return unwinder->stacks.runtime_state != RUNTIME_ABSENT ? RUNTIME_NEWS_DELAY_NS : NEWS_DELAY_NS;
 }
 
+static void send_call_list_plan(Unwinder *unwinder) {
+    FOREACH_RUNTIME (runtime)
+        if (runtime->call_list && runtime->call_list->root && !TAKE_AS(unwinder->has_sent_plan, true))
+            send(UNWINDER_FD_SOCKET, runtime->call_list, sizeof(CallListPlan), MSG_NOSIGNAL);
+}
+
 /* Only a profile looks for ITT: many libraries contain it, and it matters only to a developer. */
 static void catch_up(Unwinder *unwinder) {
     stacks_catch_up(&unwinder->stacks, clock_ns(CLOCK_MONOTONIC));
+    send_call_list_plan(unwinder);
     builds_catch_up(&unwinder->builds, &unwinder->stacks, &unwinder->outbox);
     if (unwinder->stacks.profile) {
         itt_look(&unwinder->itt, &unwinder->stacks.space, &unwinder->outbox);

@@ -13,7 +13,7 @@ const Runtime *const runtimes[] = {RUNTIMES(LIST_RUNTIME) NULL};
 const Processor processor_64 = {8, REGISTERS, RBP, RSP, RIP};
 static const Processor processor_32 = {4, 9, 5, 4, 8};
 
-static Cursor cursor_at(const StackEvidence *record) {
+Cursor cursor_at(const StackEvidence *record) {
     const WineFrame *head = (const WineFrame *)(record + 1);
     const UserRegisters *r = &record->registers;
 
@@ -27,6 +27,16 @@ static Cursor cursor_at(const StackEvidence *record) {
                     CURSOR_REGISTERS(r)};
 }
 
+const CallListCopy *walk_find_call_list(const StackEvidence *record, size_t size, size_t *count) {
+    const WineFrame *head = (const WineFrame *)(record + 1);
+    size_t start = STACK_HEAD_BYTES + head->split;
+
+    if (head->address || size < start + sizeof(CallListCopy))
+        return NULL;
+    *count = MIN((size - start - sizeof(CallListCopy)) / sizeof(ListedCall), LISTED_CALLS_MAX);
+    return (const CallListCopy *)((const char *)record + start);
+}
+
 static Step take_step(Walk *walk, Cursor *cursor, Outcome came_by) {
     Step step;
 
@@ -34,7 +44,7 @@ static Step take_step(Walk *walk, Cursor *cursor, Outcome came_by) {
     walk->address = cursor->registers[cursor->processor->ip] - (came_by == STEP_CALLER);
     walk->here = NULL;
     FOREACH_RUNTIME (runtime)
-        if (runtime->step(walk, cursor, came_by, &step))
+        if (runtime->step && runtime->step(walk, cursor, came_by, &step))
             return step;
 
     /* Generated code has no tables, but it usually keeps a frame pointer. */
@@ -53,9 +63,13 @@ static size_t walk_on(Walk *walk, Cursor cursor, Outcome outcome, Cursor *stuck)
                            (outcome == STEP_CALLER || outcome == STEP_INTERRUPTED);
          steps++) {
         const Cursor before = cursor;
+        size_t first = walk->count;
         Step step = take_step(walk, &cursor, outcome);
 
         outcome = step.outcome;
+        while (first < walk->count)
+            walk->frames[first++] = (Extent){before.registers[cursor.processor->sp],
+                                             outcome ? cursor.registers[cursor.processor->sp] : 0};
         if (step.is_code || (stuck && !steps))
             certain = walk->count;
         if (step.is_guess && stuck && !depth) {
@@ -110,7 +124,7 @@ static void walk_from(Walk *walk, Cursor cursor, Outcome outcome) {
         search_caller(walk, stuck, depth);
 }
 
-void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
+static void walk_native(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
     Cursor outer = {&processor_64};
 
     walk->space = space;
@@ -125,9 +139,18 @@ void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t si
         return;
 
     /* The function that switches stacks is left out, because every such stack has it. */
-    if (walk->whole)
+    if (walk->whole) {
         walk->count--;
-    else
+    } else {
+        walk->frames[walk->count] = (Extent){};
         walk->spots[walk->count++] = space_gap(space);
+    }
     walk_from(walk, outer, STEP_CALLER);
+}
+
+void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size) {
+    walk_native(walk, space, record, size);
+    FOREACH_RUNTIME (runtime)
+        if (runtime->finish)
+            runtime->finish(walk, record, size);
 }

@@ -19,6 +19,7 @@ typedef struct Walk {
     Spot *here;        /* what lies at that address, once walk_here() has looked it up */
 
     Spot *spots[WALK_DEPTH_MAX]; /* the calls so far, the innermost first */
+    Extent frames[WALK_DEPTH_MAX]; /* each call's part of the stack, until finish() */
     size_t count;
     bool whole; /* the walk has reached the thread's start */
 } Walk;
@@ -37,7 +38,7 @@ typedef enum RuntimeState {
     RUNTIME_RUNNING,
 } RuntimeState;
 
-/* What the unwinder asks of a runtime. Only step() is required. There is one unwinder for each
+/* What the unwinder asks of a runtime. Every member is optional. There is one unwinder for each
  * process, so a runtime keeps its state to itself. include/runtimes.h lists them all. */
 typedef struct Runtime {
     /* Looks for the runtime in the process, tells the capture of it, and gets ready for a stack
@@ -58,9 +59,18 @@ typedef struct Runtime {
     /* Names a function in a file of the runtime's own format, as symbols_find_name() does. */
     char *(*name_function)(Module *module, uint64_t address, Extent *extent);
 
+    /* Finds the source line in such a file, as symbols_find_line() does. */
+    const char *(*find_line)(Module *module, uint64_t address, int *line);
+
     /* Names the thread whose stack has @address. *@hint is the runtime's to keep for that thread.
      * On failure @out stays unchanged. */
     bool (*name_thread)(uint64_t address, uint64_t *hint, char *out, size_t size);
+
+    /* Where the runtime keeps a thread's calls on its heap, detect() fills in this plan, once. */
+    const CallListPlan *call_list;
+
+    /* Adds calls to a walk that has ended, or removes some. @size is that of the whole record. */
+    void (*finish)(Walk *walk, const StackEvidence *record, size_t size);
 } Runtime;
 
 #define DECLARE_RUNTIME(name, ...) extern const Runtime name##_runtime;
@@ -74,6 +84,12 @@ extern const Runtime *const runtimes[];
 
 /* Fills in @walk. @size is that of the whole record. */
 void walk_stack(Walk *walk, Space *space, const StackEvidence *record, size_t size);
+
+/* Returns a cursor at the innermost call of @record. */
+Cursor cursor_at(const StackEvidence *record);
+
+/* Returns the list in @record, which has @count calls, or NULL. */
+const CallListCopy *walk_find_call_list(const StackEvidence *record, size_t size, size_t *count);
 
 static inline Spot *walk_here(Walk *walk) {
     return walk->here ?: (walk->here = space_find(walk->space, walk->address, walk->time_ns));
