@@ -8,6 +8,8 @@
 
 #include <linux/types.h>
 
+#include "include/call-list.h"
+
 /*
  * The perf counters that can trigger samples: name, perf type, perf config. The first is always on.
  */
@@ -86,6 +88,7 @@ typedef struct Stalls {
     /* The daemon sets this group. */
     __u32 serial;  /* identifies the capture; 0 while it takes no evidence */
     __u32 profile; /* samples are taken between stalls too */
+    CallListPlan call_list;
 
     /* The probes set this group. */
     FrameTrack tracks[TRACK_COUNT];
@@ -192,6 +195,7 @@ typedef struct UserRegisters {
 
 /*
  * A record with a stack. It is followed by a WineFrame, and then by the stack from `base` upwards.
+ * A thread that runs an interpreter has a CallListCopy after that.
  */
 typedef struct StackEvidence {
     Evidence head;

@@ -34,6 +34,7 @@ typedef enum RuntimeActivity {
     X(mono, \
       [ACTIVITY_COLLECTING] = "GC_@(mark_@(from|local|some)|do_@(local|parallel)_mark)", \
       [ACTIVITY_HELD] = "@(?(lib)mono[-_.bs]*|GC_*|sgen_*|*sigsuspend)") \
+    X(python) \
     X(wine, \
       [ACTIVITY_AWAITING_OBJECT] = "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)")
 /* clang-format on */
