@@ -21,6 +21,9 @@
 #define NOTABLE_MS_MIN 20
 #define NOTABLE_MS_MAX 100
 
+/* A lock is told if the waits for it add up to this part of the run's length. */
+#define LOCK_SHARE_TOLD 0.1
+
 /* A function or a rival stands for its cause if it has this share of what the cause lost. */
 #define LEADING_SHARE_MIN 0.6
 
@@ -277,6 +280,24 @@ static void tell_hotspot(Opening *opening, const Summary *summary) {
         100 * summary->hotspots->self / summary->profile.weight);
 }
 
+static void tell_lock(Opening *opening, const Summary *summary) {
+    const StackFunction *functions = summary->capture->evidence.functions;
+    const Lock *lock = summary->locks.items;
+
+    if (!summary->locks.count ||
+        lock->waited_ms < LOCK_SHARE_TOLD * 1000 * summary_detail_s(summary))
+        return;
+
+    const char *holder = lock->holder ? functions[lock->holder].name : "another thread";
+    say(opening->cost, " Its threads waited %s in all for a lock in %s, which %s held.",
+        MILLISECONDS(lock->waited_ms), SHORTENED(functions[lock->waiter->function].name),
+        SHORTENED(holder));
+    opening->advice.has_names = true;
+    FORMAT(opening->advice.text,
+           "Make %s hold that lock for less time, or give each thread its own share of the data.",
+           SHORTENED(holder));
+}
+
 /* What every frame of a domain spends its time on comes before what a few of them lost. */
 static void tell_domain(Opening *opening, const Summary *summary, const DomainSummary *domain) {
     const Ranking *wall = &domain->all.wall;
@@ -307,6 +328,7 @@ static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
         tell_kernel(opening, summary);
     } else if (!pace->kind && summary->hotspot_count && capture_is_profile(summary->capture)) {
         tell_hotspot(opening, summary);
+        tell_lock(opening, summary);
     } else if (!is_notable(summary, lost_ms_of(summary))) {
         say(opening->cost, "%s", pace->kind ? pace->message : "No cost was measured.");
     }

@@ -2,7 +2,7 @@
 import pytest
 
 from places import FUTEX
-from synthetic import Call, Capture
+from synthetic import Call, Capture, Running
 
 LOCK = Call("pthread_mutex_lock", "libc.so.6", "system")
 UNLOCK = Call("pthread_mutex_unlock", "libc.so.6", "system")
@@ -93,6 +93,13 @@ def test_a_timeout_and_the_wait_for_a_cpu_after_it_count_as_one_wait(report):
 def test_a_range_has_only_its_part_of_a_wait(report):
     capture = wait(wait(profile(), "game", 100, 300, "draw", "loader", "load"), "game", 900, 50, "save")
     assert rows(report(capture, "--from", "0.2", "--to", "0.35")) == [("draw", "load", 1, 150)]
+
+
+@pytest.mark.parametrize("ms, is_told", [(3000, True), (20, False)])
+def test_the_opening_of_a_program_without_frames_names_a_lock_that_cost_much(report, ms, is_told):
+    capture = Capture().add_activities("loader", 0, Running(4000, ("main", "load"))).end(4000)
+    opening = report(wait(capture, "game", 0, ms, "serve", "loader", "load"))["opening"]
+    assert ("for a lock in serve, which load held" in opening["cost"]) == is_told
 
 
 def test_a_capture_without_waits_does_not_claim_that_there_was_no_contention(report):
