@@ -10,6 +10,9 @@
 /* A wait is divided among at most this many holders, and the last of them gets the rest. */
 #define HOLDERS_PER_WAIT 64
 
+/* Any lock of a runtime or of the C library is met now and then. */
+#define WAITED_MS_MIN 1
+
 typedef struct LockWait {
     int64_t end_ns;
     const WaitSample *sample;
@@ -183,7 +186,7 @@ int locks_find(Locks *locks, const Capture *capture) {
         return r;
 
     FOREACH_ARRAY (lock, search.locks, evidence->function_count)
-        if (lock->waiter)
+        if (lock->waited_ms >= WAITED_MS_MIN)
             locks->items[locks->count++] = *lock;
     qsort(locks->items, locks->count, sizeof(Lock), compare_locks);
     return 0;

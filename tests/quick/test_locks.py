@@ -107,9 +107,11 @@ def test_a_capture_without_waits_does_not_claim_that_there_was_no_contention(rep
 
 
 def test_the_text_and_the_page_show_the_locks_that_matter(gfxmon, save):
-    capture = wait(profile(), "game", 0, 30, "draw<b>", "loader", "load")
-    path = save(wait(capture, "game", 50, 0.01, "count"))
+    capture = wait(Capture([10] * 1000), "game", 0, 30, "draw<b>", "loader", "load")
+    path = save(wait(capture, "game", 50, 2, "count"))
     table = gfxmon.cli("report", path).split("Contended locks")[1].split("\n\n")[0]
     assert [line.split() for line in table.splitlines()[1:]] == [
         ["WAITED", "WAITS", "WAITER", "CALLING", "HOLDER"],
         ["30.0", "ms", "1", "draw<b>", "pthread_mutex_lock", "load"]]
+    page = gfxmon.cli("export", path, "--format", "html")
+    assert "draw&lt;b&gt;" in page.split("Contended locks")[1]
