@@ -6,6 +6,7 @@
 #include "agent/client/finder.h"
 #include "agent/panel/flame.h"
 #include "agent/panel/lanes.h"
+#include "agent/panel/symbolizer.h"
 #include "agent/panel/tracks.h"
 #include "agent/panel/views.h"
 #include "agent/report/compute.h"
@@ -29,6 +30,7 @@ struct Report {
     GtkWidget *title, *subtitle, *explainer, *surfaces, *notes, *figures, *plot, *causes, *details;
     GtkWidget *views, *switcher, *summary, *no_calls, *export, *opening, *statistics;
     Exports *exports;
+    Symbolizer *symbolizer;
     TracePage *trace;
     CodePage *code;
     Graph graph;
@@ -305,11 +307,16 @@ static void show_views(Report *report, const Summary *summary) {
     bool computes = capture->computed.function_count > 0;
     bool only_computes = computes && !summary->surface_count;
     GtkWidget *top = only_computes ? report->summary : report->opening;
+    GtkWidget *bottom = only_computes ? report->summary : report->details;
     GtkWidget *hang = hang_card_new(summary);
+    bool lacks_own_names;
+    GtkWidget *offer = symbolizer_card_new(report->symbolizer, capture, &lacks_own_names);
 
     box_add(top, opening_card_new(&report->shown->opening));
     if (hang)
         box_add(top, hang);
+    if (lacks_own_names)
+        box_add(top, offer);
     gtk_widget_set_visible(report->opening, !only_computes);
     if (computes) {
         add_advice(report->summary, &summary->advice);
@@ -321,7 +328,9 @@ static void show_views(Report *report, const Summary *summary) {
     }
     if (!only_computes)
         add_notes(report->notes, summary);
-    add_details(only_computes ? report->summary : report->details, summary);
+    if (offer && !lacks_own_names)
+        box_add(bottom, offer);
+    add_details(bottom, summary);
 
     gtk_widget_set_visible(report->notes, !only_computes && summary->note_count > 0);
     gtk_widget_set_visible(report->no_calls, only_computes && !capture->computed.call_count);
@@ -386,6 +395,13 @@ void report_open(Report *report, const char *capture) {
     work_start(&report->work);
 }
 
+static void reload(void *data, const char *path) {
+    Report *report = data;
+
+    if (report->shown && strcmp(report->shown->capture.head.path, path) == 0)
+        report_open(report, path);
+}
+
 static void ask_to_export(Report *report) {
     const Graph *graph = &report->graph;
 
@@ -446,6 +462,7 @@ GtkWidget *report_new(Report **out, Panel *panel, GtkWidget *buttons) {
     *report = (Report){
         .export = button_new("_Export…", ask_to_export, report),
         .exports = exports_new(panel),
+        .symbolizer = symbolizer_new(panel, reload, report),
         .surfaces = choice_new("Surface", NULL),
         .notes = column_of(12, NULL),
         .figures = column_of(6, NULL),

@@ -10,9 +10,8 @@
 #define NESTING_MAX 64
 #define REFERENCES_MAX 8
 
-#define FOREACH_CHILD(child, parent)                                          \
-    for (Dwarf_Die child##_die, *child = &child##_die,                        \
-                                *child##_more = first_child(parent, child);   \
+#define FOREACH_CHILD(child, parent)                                                               \
+    for (Dwarf_Die child##_die, *child = &child##_die, *child##_more = first_child(parent, child); \
          child##_more; child##_more = dwarf_siblingof(child, child) == 0 ? child : NULL)
 
 typedef struct FunctionRange {
@@ -231,7 +230,9 @@ static char *qualify(DebugInfo *info, Dwarf_Die *die, const char *name, int dept
         } else if (tag == DW_TAG_namespace) {
             append_name(&path, dwarf_diename(&scope) ?: "(anonymous namespace)");
         } else if (is_type(tag)) {
-            append_name(&path, dwarf_diename(&scope) ?: is_operator ? "{lambda}" : "{unnamed type}");
+            append_name(&path, dwarf_diename(&scope)
+                                   ?: is_operator ? "{lambda}"
+                                                  : "{unnamed type}");
         }
     }
     append_name(&path, name);

@@ -178,6 +178,7 @@ void image_find_symbols(const Image *image, Symbol *symbols, size_t count) {
 
 void image_find_variables(const Image *image, Symbol *symbols, size_t count) {
     find_symbols(image, SHT_DYNSYM, STT_OBJECT, symbols, count);
+    find_symbols(image, SHT_SYMTAB, STT_OBJECT, symbols, count);
 }
 
 /* On i386, and where relocations are packed (DT_RELR), the pointers are in the data already. */

@@ -79,7 +79,7 @@ typedef struct Symbol {
 /* Looks up the functions in @symbols among the exported names, or else in the symbol table. */
 void image_find_symbols(const Image *image, Symbol *symbols, size_t count);
 
-/* Looks up the variables in @symbols among the exported names. */
+/* Looks up the variables in @symbols likewise. */
 void image_find_variables(const Image *image, Symbol *symbols, size_t count);
 
 /*

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwelf.h>
 
+#include "daemon/common/binary/debug-link.h"
 #include "daemon/common/binary/demangle.h"
 #include "daemon/common/binary/memory.h"
 
@@ -21,7 +22,7 @@ static int find_nothing(Dwfl_Module *module, void **image, const char *name, Dwa
 }
 
 void symbols_init(Symbols *symbols, const Image *image, const char *path) {
-    static const Dwfl_Callbacks searching = {give_elf, dwfl_standard_find_debuginfo},
+    static const Dwfl_Callbacks searching = {give_elf, debug_link_find},
                                 alone = {give_elf, find_nothing};
     Dwfl *session = must(dwfl_begin(path ? &searching : &alone));
     Extent extent = {UINT64_MAX};
@@ -94,12 +95,7 @@ const char *symbols_find_line(Symbols *symbols, uint64_t address, int *line) {
     return debug_info_find_line(get_debug_info(symbols), address, line);
 }
 
-/* The symbol table names the outermost call if it can, so that a function has the same name with
- * DWARF as without. */
-size_t symbols_find_calls(void *source, uint64_t address, SourceCall calls[SOURCE_CALLS_MAX]) {
-    size_t count = debug_info_find_calls(get_debug_info(source), address, calls);
-    char *name = symbols_find_name(source, address, &(Extent){});
-
+size_t symbols_name_outermost(SourceCall calls[SOURCE_CALLS_MAX], size_t count, char *name) {
     if (!count)
         calls[count++] = (SourceCall){};
     if (name)
@@ -109,6 +105,12 @@ size_t symbols_find_calls(void *source, uint64_t address, SourceCall calls[SOURC
     FOREACH_ARRAY (call, calls, count)
         free(call->function);
     return 0;
+}
+
+size_t symbols_find_calls(void *source, uint64_t address, SourceCall calls[SOURCE_CALLS_MAX]) {
+    size_t count = debug_info_find_calls(get_debug_info(source), address, calls);
+
+    return symbols_name_outermost(calls, count, symbols_find_name(source, address, &(Extent){}));
 }
 
 void symbols_spell_build_id(char *out, size_t size, const uint8_t *bytes, size_t count) {

@@ -42,6 +42,11 @@ const char *symbols_find_line(Symbols *symbols, uint64_t address, int *line);
 /* The source of this one is the Symbols of an ELF file. */
 CallFinder symbols_find_calls;
 
+/* Turns what debug_info_find_calls() has found into the result of a CallFinder. The outermost call
+ * takes over @name, its symbol or NULL, so that a function has the same name with DWARF as without.
+ */
+size_t symbols_name_outermost(SourceCall calls[SOURCE_CALLS_MAX], size_t count, char *name);
+
 /* Returns NULL if there is no DWARF that can be read. */
 Dwarf *symbols_open_dwarf(Symbols *symbols);
 

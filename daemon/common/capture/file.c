@@ -22,17 +22,37 @@ static int open_database(CaptureFile *file) {
                            NULL);
 }
 
+static int begin_draft(CaptureFile *file) {
+    return sqlite3_exec(file->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN",
+                        NULL, NULL, NULL);
+}
+
 int capture_file_draft(CaptureFile *file, const char *path, Reason *why) {
     *file = (CaptureFile){.lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
     if (file->lock < 0 || flock(file->lock, LOCK_EX) < 0)
         return reason_set_errno(why, REASON_CAPTURE_UNWRITABLE, errno, "%s", path);
 
     COPY_STRING(file->path, path);
-    if (open_database(file) != SQLITE_OK ||
-        sqlite3_exec(file->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN", NULL,
-                     NULL, NULL) != SQLITE_OK ||
+    if (open_database(file) != SQLITE_OK || begin_draft(file) != SQLITE_OK ||
         schema_create(file->db) != SQLITE_OK)
         return capture_file_error(file, why);
+    return 0;
+}
+
+void capture_file_distrust(sqlite3 *db) {
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+}
+
+/* A distrustful connection could not turn its journal off, and beginning runs nothing of the
+ * file's.
+ */
+int capture_file_open_copy(CaptureFile *file, Reason *why) {
+    if (open_database(file) != SQLITE_OK || begin_draft(file) != SQLITE_OK)
+        return capture_file_error(file, why);
+    capture_file_distrust(file->db);
     return 0;
 }
 
@@ -104,8 +124,12 @@ bool capture_file_is_wanted(const char *path) {
 }
 
 int capture_file_delete(const char *path) {
-    static const char *const suffixes[] = {"-wal", "-shm", CAPTURE_LABEL_SUFFIX, CAPTURE_PIN_SUFFIX,
-                                           ARRIVAL_SUFFIX};
+    static const char *const suffixes[] = {"-wal",
+                                           "-shm",
+                                           CAPTURE_LABEL_SUFFIX,
+                                           CAPTURE_PIN_SUFFIX,
+                                           ARRIVAL_SUFFIX,
+                                           CAPTURE_REVISION_SUFFIX};
 
     if (unlink(path) < 0)
         return -errno;

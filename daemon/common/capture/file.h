@@ -12,6 +12,9 @@ DEFINE_CLEANUP(sqlite3 *, sqlite3_close)
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
 DEFINE_CLEANUP(char *, sqlite3_free)
 
+/* A copy that is about to replace its capture has the capture's name and this. */
+#define CAPTURE_REVISION_SUFFIX "-revision"
+
 /* SQLite's files begin with this header. Its numbers are big-endian. */
 typedef struct FileHeader {
     char magic[16];
@@ -29,6 +32,13 @@ typedef struct CaptureFile {
 /* Creates an empty capture at @path, which nobody reads yet, and leaves a transaction open. A draft
  * has no journal, so it is usable only after its commit. Close the file even if this fails. */
 int capture_file_draft(CaptureFile *file, const char *path, Reason *why);
+
+/* Opens the copy of a capture at file->path in the same way as a draft. */
+int capture_file_open_copy(CaptureFile *file, Reason *why);
+
+/* A capture may come from anyone, so this keeps the views, triggers and functions in it from
+ * running. */
+void capture_file_distrust(sqlite3 *db);
 
 /* Commits a draft and moves it to @path, where others may read it while more is written. The
  * database is opened anew, so all statements have to be finalized first. */

@@ -52,6 +52,12 @@ static void append_table(sqlite3_str *sql, const TableInfo *table) {
                             table->name, table->index);
 }
 
+static int execute(sqlite3 *db, sqlite3_str *sql) {
+    _cleanup_(sqlite3_freep) char *text = sqlite3_str_finish(sql);
+
+    return text ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;
+}
+
 int schema_create(sqlite3 *db) {
     sqlite3_str *sql = sqlite3_str_new(db);
 
@@ -60,9 +66,15 @@ int schema_create(sqlite3 *db) {
     FOREACH_ARRAY (table, table_infos, TABLE_COUNT)
         if (!table->statement)
             append_table(sql, table);
+    return execute(db, sql);
+}
 
-    _cleanup_(sqlite3_freep) char *text = sqlite3_str_finish(sql);
-    return text ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;
+int schema_renew_table(sqlite3 *db, Table table) {
+    sqlite3_str *sql = sqlite3_str_new(db);
+
+    sqlite3_str_appendf(sql, "DROP TABLE IF EXISTS %s;", table_infos[table].name);
+    append_table(sql, &table_infos[table]);
+    return execute(db, sql);
 }
 
 int schema_prepare_insert(sqlite3 *db, Table table, sqlite3_stmt **insert) {

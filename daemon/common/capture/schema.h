@@ -8,8 +8,10 @@
 
 #include "include/rows.h"
 
-/* These return an SQLite result. The first turns an empty database into an empty capture. */
+/* These return an SQLite result. The first turns an empty database into an empty capture, and the
+ * second replaces a table with an empty one that has all of today's columns. */
 int schema_create(sqlite3 *db);
+int schema_renew_table(sqlite3 *db, Table table);
 int schema_prepare_insert(sqlite3 *db, Table table, sqlite3_stmt **insert);
 
 /* Binds @row to its table's statement. The row's texts must last until that has run. */

@@ -23,13 +23,12 @@ static int64_t stamp_of(uint64_t file_state, const char *key, int64_t value) {
     return (int64_t)hash_add(hash_add(file_state, key, strlen(key)), &value, sizeof(value));
 }
 
-void stored_summary_write(Writer *writer) {
+void stored_summary_write(Writer *writer, bool is_foreign) {
     /* Folding deletes only the first rows, so the writer's own rowids have no holes. */
-    int64_t rows = writer_run(
-        writer,
-        writer_prepare(
-            writer, "SELECT (SELECT max(rowid) FROM frames) - (SELECT min(rowid) FROM frames) + 1",
-            0));
+    const char *sql =
+        is_foreign ? "SELECT count(*) FROM frames"
+                   : "SELECT (SELECT max(rowid) FROM frames) - (SELECT min(rowid) FROM frames) + 1";
+    int64_t rows = writer_run(writer, writer_prepare(writer, sql, 0));
 
     if (rows < FRAME_ROWS_MIN)
         return;

@@ -13,8 +13,9 @@
 /* Returns the file's part of the stamp, as it will be after @commits more. */
 uint64_t stored_summary_file_state(int fd, uint32_t commits);
 
-/* Stores the summary of a finished capture that stands alone, unless the capture is small. */
-void stored_summary_write(Writer *writer);
+/* Stores the summary of a finished capture that stands alone, unless the capture is small. Rows
+ * may have been deleted anywhere from one that @is_foreign, which this writer has not made. */
+void stored_summary_write(Writer *writer, bool is_foreign);
 
 /* Returns the number that is stored under @key, or -1 if there is none that can be believed. */
 int64_t stored_summary_find(sqlite3 *db, uint64_t file_state, const char *key);

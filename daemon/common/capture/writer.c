@@ -83,9 +83,28 @@ int writer_open(Writer *writer, const char *directory, const CaptureInfo *info) 
 
 void writer_close(Writer *writer) {
     if (writer->file.db && capture_file_finish(&writer->file))
-        stored_summary_write(writer);
+        stored_summary_write(writer, false);
     finalize_statements(writer);
     capture_file_close(&writer->file);
+}
+
+void writer_open_copy(Writer *writer) {
+    capture_file_open_copy(&writer->file, &writer->failure);
+    writer_execute(writer, "PRAGMA secure_delete = OFF");
+    writer_renew_table(writer, TABLE_summary);
+}
+
+int writer_finish_copy(Writer *writer) {
+    if (writer_execute(writer, "COMMIT") >= 0)
+        stored_summary_write(writer, true);
+    finalize_statements(writer);
+    sqlite3_close(TAKE(writer->file.db));
+    return check(writer, SQLITE_OK);
+}
+
+void writer_renew_table(Writer *writer, Table table) {
+    if (!writer->failure.code)
+        check(writer, schema_renew_table(writer->file.db, table));
 }
 
 int writer_commit(Writer *writer) {

@@ -34,6 +34,14 @@ int writer_open(Writer *writer, const char *directory, const CaptureInfo *info);
 /* Creates a capture at @path that nobody reads until the writer is closed. That is faster. */
 int writer_open_draft(Writer *writer, const char *path, const CaptureInfo *info);
 
+/* These revise the copy of a finished capture that the caller has put into writer->file, in place
+ * of opening and closing the writer. The second commits, and leaves only the file's lock open. */
+void writer_open_copy(Writer *writer);
+int writer_finish_copy(Writer *writer);
+
+/* Empties a table, and gives it the columns that it may lack. */
+void writer_renew_table(Writer *writer, Table table);
+
 int writer_commit(Writer *writer);
 void writer_close(Writer *writer);
 

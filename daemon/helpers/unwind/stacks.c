@@ -9,8 +9,7 @@
 #include "daemon/common/names.h"
 #include "daemon/helpers/unwind/core/tail-calls.h"
 #include "daemon/helpers/unwind/dispatch.h"
-
-#define PERF_MAP_PAUSE_NS (250 * NS_PER_MS)
+#include "daemon/helpers/unwind/runtimes/scripts/scripts.h"
 
 /* Stacks are never folded, and there are far more addresses than lines. To bound the capture and
  * the unwinder's memory, only the first so many stacks tell addresses apart. */
@@ -86,10 +85,7 @@ static const Place *get_place(Stacks *stacks, const Label *label, Module *in_dri
 static void name_generated(Stacks *stacks, Spot *spot, int64_t time_ns) {
     PerfMap *map = &stacks->perf_map;
 
-    if (time_ns - stacks->perf_map_read_ns >= PERF_MAP_PAUSE_NS) {
-        stacks->perf_map_read_ns = clock_ns(CLOCK_MONOTONIC);
-        perf_map_update(map);
-    }
+    perf_map_catch_up(map, time_ns);
 
     const char *name = perf_map_find(map, TAKE_AS(spot->names_seen, map->count), spot->address);
     if (name || !spot->place)
@@ -202,6 +198,7 @@ int64_t stacks_take(Stacks *stacks, const StackEvidence *record, size_t size) {
     stacks_catch_up(stacks, time_ns);
     walk_stack(&walk, &stacks->space, record, size);
     tail_calls_restore(&walk);
+    scripts_mark(&walk, &stacks->perf_map, stacks->outbox);
     if (!walk.whole)
         id = add_call(stacks, 0, space_gap(&stacks->space), time_ns);
     while (walk.count--)

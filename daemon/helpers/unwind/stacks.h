@@ -17,7 +17,6 @@ typedef struct Stacks {
     RuntimeState runtime_state;       /* the furthest that any runtime has come */
     void *functions, *places, *nodes; /* trees */
     int64_t module_count, function_count, node_count;
-    int64_t perf_map_read_ns;
     uint64_t vulkan_table;
     const Spot *pipeline_functions[PIPELINE_FUNCTIONS];
 } Stacks;
