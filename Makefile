@@ -50,6 +50,7 @@ X11 := $(call objects_below,daemon/helpers/x11)
 AGENT := $(BUILD)/libagent.a
 CLI := $(call objects,agent/cli/*.c)
 DIGEST := $(call objects,agent/digest/*.c)
+SYMBOLIZER := $(call objects,agent/symbolize/*.c)
 DESKTOP := $(call objects,agent/desktop/*.c)
 TRAY := $(call objects,agent/tray/*.c)
 PANEL := $(call objects,agent/panel/*.c)
@@ -63,7 +64,8 @@ BPF := $(call objects,bpf/*.bpf.c)
 SHIMS := $(BUILD)/gfxmon-itt.so $(BUILD)/gfxmon-opencl.so $(BUILD)/gfxmon-vulkan.so
 VULKAN_MANIFEST := vulkan/implicit_layer.d/gfxmon.json
 PROGRAMS := $(addprefix $(BUILD)/,gfxmond gfxmon gfxmon-inspect gfxmon-record gfxmon-unwind \
-	gfxmon-gpu gfxmon-machine gfxmon-x11 gfxmon-digest gfxmon-agent gfxmon-panel) $(SHIMS)
+	gfxmon-gpu gfxmon-machine gfxmon-x11 gfxmon-digest gfxmon-symbolize gfxmon-agent \
+	gfxmon-panel) $(SHIMS)
 
 .PHONY: all help deps demo man docs clean
 .DELETE_ON_ERROR:
@@ -123,11 +125,14 @@ $(BUILD)/$(VULKAN_MANIFEST): daemon/shims/vulkan/gfxmon.json
 
 AGENT_LIBS = $(call libs,libsystemd dbus-1 libcjson libelf sqlite3) -lm
 
-$(BUILD)/gfxmon: $(CLI) $(AGENT) $(COMMON)
+$(BUILD)/gfxmon: $(CLI) $(AGENT) $(COMMON) | $(BUILD)/gfxmon-symbolize
 	$(LINK) $(AGENT_LIBS)
 
 $(BUILD)/gfxmon-digest: $(DIGEST) $(AGENT) $(COMMON)
 	$(LINK) $(AGENT_LIBS) $(call libs,libseccomp)
+
+$(BUILD)/gfxmon-symbolize: $(SYMBOLIZER) $(AGENT) $(BINARY) $(COMMON)
+	$(LINK) $(AGENT_LIBS) $(call libs,libdw libseccomp zlib) -liberty
 
 $(BUILD)/gfxmon-agent: $(TRAY) $(DESKTOP) $(COMMON)
 	$(LINK) $(call libs,libnotify libcjson inih) -lm

@@ -119,6 +119,20 @@ Every command takes these options:
 	*--counter* _name_
 		Rank by a recorded performance counter instead of CPU time.
 
+*symbolize* _capture_
+	Add functions, inlined calls and source lines to a finished capture, from debug
+	files of the builds that were recorded, and list what was found for each module.
+	_/usr/lib/debug_ is always searched. The exit status is 1 if the program's own
+	code still lacks names, and neither option has found a file for any module.
+
+	*--symbols* _dir_
+		Search this folder and those below it for ELF files, separate debug files,
+		PDBs and MinGW's files, whatever their names. It can also be one file, and
+		can be repeated.
+	*--debuginfod*
+		Ask the servers in *DEBUGINFOD_URLS* for the ELF debug files that are still
+		missing. Without this, nothing is downloaded.
+
 *trace* _capture_
 	List the compute calls, with their arguments, results and times.
 
@@ -352,6 +366,10 @@ JSON of *report* and *compare*, always contain the names.
 
 *DBUS_SYSTEM_BUS_ADDRESS*
 	The bus on which to look for the daemon.
+
+*DEBUGINFOD_URLS*
+	The servers for *symbolize --debuginfod*. *debuginfod-client-config*(7) has
+	the other variables, and the cache.
 
 *GFXMON_CLANG*, *ROCM_PATH*
 	For *kernel*: the compiler, by default *clang-15*, and the directory that

@@ -283,7 +283,8 @@ TABLE(stacks, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(line, NONZERO)
     COLUMN(file, NONEMPTY)
     COLUMN(module, NONZERO, "REFERENCES modules")
-    COLUMN(address, OPTIONAL))
+    COLUMN(address, OPTIONAL)
+    COLUMN(inlined, NONZERO))
 
 TABLE(counters, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(id, INTEGER, "PRIMARY KEY")

@@ -351,6 +351,22 @@
       "Update gfxmon.") \
     X(CAPTURE_IN_USE, ERROR, "The capture is still being recorded", \
       "End the recording first with `gfxmon detach PID`.") \
+    X(CAPTURE_UNCHANGED, ERROR, "The capture could not be changed, and is as it was", \
+      "The file must be your own and writable, and its folder must be writable and have room for a second copy. Otherwise copy it elsewhere, and give the path of the copy.") \
+    X(NO_ADDRESSES, ERROR, "The capture has no addresses that a debug file could name", \
+      "Record the program again with `gfxmon run`. A capture from gfxmon 0.1.0 has format 1, which lacks the addresses of calls and the whole build ids, so no debug file can be matched with it safely.") \
+    X(SYMBOLS_UNREADABLE, ERROR, "The folder or file given with --symbols cannot be opened", \
+      "Check its path and its permissions.") \
+    X(NO_BUILD_ID, WARNING, "A module has no build id, so no debug file can be matched with it", \
+      "Link it with -Wl,--build-id, or with /DEBUG for Microsoft's linker and lld-link, and record again. A file that gfxmon could not read while it recorded has no id either.") \
+    X(NO_DEBUG_FILE, WARNING, "No debug file was found", \
+      "Give --symbols a folder that has the unstripped file, its debug file or its PDB. For a distribution's file, install its debug package or use --debuginfod.") \
+    X(DEBUG_FILE_OF_OTHER_BUILD, WARNING, "The debug file is of another build, and was not used", \
+      "Give --symbols the debug files that were made with the build that was recorded. `readelf -n FILE` shows a file's build id. Building again usually gives another id.") \
+    X(DEBUG_FILE_UNUSABLE, WARNING, "A debug file cannot be used, or only in part", \
+      "Copy it again, with any dwz file that belongs to it. If its sections are compressed with zstd, which an old libdw cannot read, use `objcopy --decompress-debug-sections`.") \
+    X(DEBUGINFOD_UNAVAILABLE, ERROR, "No debuginfod server could be asked", \
+      "Install libdebuginfod, and set DEBUGINFOD_URLS to the address of a server that you can reach. With DEBUGINFOD_VERBOSE=1, the library prints what it tries.") \
     X(IMPORTED, INFO, "This capture was made from a log, so it has only the times that were logged, and the causes of its stutters are unknown", \
       "To see causes, hot spots and the use of CPU, GPU and memory, record the program with gfxmon.") \
     X(IMPORT_SAMPLED, WARNING, "The log has only periodic samples instead of every frame, so its figures are estimates and most stutters are missing", \

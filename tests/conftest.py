@@ -25,7 +25,7 @@ TALLY = os.environ.get("GFXMON_TALLY")
 
 @pytest.fixture(scope="session")
 def command_only():
-    with Rig(programs=["gfxmon"]) as rig:
+    with Rig(programs=["gfxmon", "gfxmon-symbolize"]) as rig:
         yield rig
 
 

@@ -35,12 +35,13 @@ static void complete_table(Reader *reader, Table table) {
 }
 
 void upgrade_tables(Reader *reader) {
-    static const Table changed[] = {TABLE_stacks,        TABLE_spans,   TABLE_series,
-                                    TABLE_series_values, TABLE_modules, TABLE_summary};
+    static const Table changed[] = {TABLE_spans, TABLE_series, TABLE_series_values, TABLE_modules,
+                                    TABLE_summary};
 
     /* A new figure of a frame adds a column, which takes no new format. Nor does more evidence. */
     complete_table(reader, TABLE_frame_values);
     complete_table(reader, TABLE_wait_samples);
+    complete_table(reader, TABLE_stacks);
     complete_table(reader, TABLE_rivals);
     complete_table(reader, TABLE_checkups);
     if (reader->format == CAPTURE_FORMAT_VERSION)

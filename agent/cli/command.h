@@ -42,6 +42,10 @@ typedef struct Invocation {
     WordList targets, compiler_options;
     bool source, ir, assembly;
 
+    /* The options of `symbolize`. */
+    WordList symbols; /* pairs: "--symbols" and a path */
+    bool debuginfod;
+
     /* The options of `compare`. */
     unsigned metrics;      /* a bit for each Metric */
     double slower_percent; /* -1 if not given */
@@ -118,7 +122,7 @@ Part part_for_sharing(const Invocation *invocation);
 
 CommandFunction command_run, command_attach, command_detach, command_mark, command_env;
 CommandFunction command_report, command_hotspots, command_trace, command_compare, command_history;
-CommandFunction command_export, command_kernel;
+CommandFunction command_export, command_kernel, command_symbolize;
 CommandFunction command_list, command_import, command_name, command_pin, command_unpin, command_rm;
 CommandFunction command_status, command_ps, command_top, command_auto, command_ignore;
 CommandFunction command_unignore, command_metrics, command_reload;

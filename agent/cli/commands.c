@@ -8,6 +8,7 @@
 
 #include "agent/analysis/estimate.h"
 #include "agent/cli/command.h"
+#include "agent/symbolize/protocol.h"
 #include "daemon/common/text.h"
 #include "include/bus-names.h"
 
@@ -67,6 +68,10 @@ static bool parse_variable(void *list, const char *text) {
 
 static bool parse_variable_file(void *list, const char *text) {
     return text[0] && add_words(list, "--env-file", text);
+}
+
+static bool parse_symbols(void *list, const char *text) {
+    return text[0] && add_words(list, SYMBOLIZE_FOLDER, text);
 }
 
 static bool parse_macro(void *list, const char *text) {
@@ -151,6 +156,8 @@ static const Argument a_percent = {"PERCENT", parse_percent, "a percentage, such
 static const Argument a_variable = {"NAME=VALUE", parse_variable, "NAME=VALUE"};
 static const Argument a_variable_file = {"FILE", parse_variable_file, "a file name",
                                          COMPLETE_FILES};
+static const Argument a_symbol_folder = {"DIR", parse_symbols, "a folder or a file",
+                                         COMPLETE_FILES};
 static const Argument a_macro = {"MACRO", parse_macro, "NAME or NAME=VALUE"};
 static const Argument an_include = {"DIR", parse_include,
                                     "a directory (write ./ before a name that starts with @)",
@@ -234,6 +241,13 @@ static const Option hotspots_options[] = {
     {"thread", 0, &a_name, SETS(thread), "Use only these threads (name, pattern or id)"},
     {"all-threads", 0, NULL, SETS(all_threads), "Also count idle and unrelated threads"},
     {"counter", 0, &a_counter, SETS(counter), "Rank by a recorded counter instead of CPU time"},
+    {},
+};
+
+static const Option symbolize_options[] = {
+    {"symbols", 0, &a_symbol_folder, SETS(symbols),
+     "Look for debug files and PDBs in this folder; can be repeated"},
+    {"debuginfod", 0, NULL, SETS(debuginfod), "Also ask the servers in DEBUGINFOD_URLS"},
     {},
 };
 
@@ -325,6 +339,9 @@ const Command commands[] = {
     {"report", command_report, "Show how a program ran, and why it stuttered", report_options,
      OPERANDS("CAPTURE", CAPTURES), 1, 1, .heading = "Analyse"},
     {"hotspots", command_hotspots, "Show where a program spent its time", hotspots_options,
+     OPERANDS("CAPTURE", CAPTURES), 1, 1},
+    {"symbolize", command_symbolize,
+     "Add functions and source lines to a capture, from debug files", symbolize_options,
      OPERANDS("CAPTURE", CAPTURES), 1, 1},
     {"trace", command_trace, "List a program's OpenCL, CUDA and Vulkan compute calls",
      trace_options, OPERANDS("CAPTURE", CAPTURES), 1, 1},

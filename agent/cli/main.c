@@ -153,7 +153,7 @@ static int check_invocation(const Command *command, const Invocation *invocation
 
 static int run_command(const Command *command, int argc, char **argv, bool json, Reason *why) {
     size_t room = 2 * (size_t)argc;
-    _cleanup_(freep) const char **words = calloc(3 * room, sizeof(*words));
+    _cleanup_(freep) const char **words = calloc(4 * room, sizeof(*words));
     Invocation invocation = {command->name, .json = json, .frame = -1, .slower_percent = -1};
     char expected[SENTENCE_BYTES];
     int result;
@@ -163,6 +163,7 @@ static int run_command(const Command *command, int argc, char **argv, bool json,
     invocation.variables.words = words;
     invocation.targets.words = words + room;
     invocation.compiler_options.words = words + 2 * room;
+    invocation.symbols.words = words + 3 * room;
 
     for (const Option *option; (option = next_option(command, argc, argv, &result));) {
         void *member = (char *)&invocation + option->member;

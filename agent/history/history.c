@@ -67,6 +67,14 @@ int history_keep(const char *path, Reason *why) {
     return history_remember(path, NULL, why) < 0 && !is_of_one_capture(why) ? -ECANCELED : 0;
 }
 
+int history_renew(const char *path, Reason *why) {
+    char directory[PATH_MAX], id[CAPTURE_ID_SIZE];
+
+    COPY_STRING(id, strrchr(path, '/') + 1);
+    return history_store_has(directory_of(directory, path), id) ? history_remember(path, NULL, why)
+                                                                : 0;
+}
+
 void history_catch_up(const char *directory) {
     _cleanup_(closedirp) DIR *files = opendir(directory);
     char path[PATH_MAX];

@@ -55,6 +55,9 @@ void history_catch_up(const char *directory);
  * damaged, or has neither frames nor launches, has no run, and that is not a failure. */
 int history_keep(const char *path, Reason *why);
 
+/* Makes the record of the capture at the absolute @path anew, if the history has one. */
+int history_renew(const char *path, Reason *why);
+
 /* Joins the captures that continue each other into one run. */
 int history_join_resumed(History *history);
 

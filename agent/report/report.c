@@ -12,6 +12,7 @@
 #include "agent/report/locks.h"
 #include "agent/report/opening.h"
 #include "agent/report/style.h"
+#include "agent/report/unnamed.h"
 #include "agent/report/worst-dips.h"
 #include "daemon/common/text.h"
 
@@ -277,6 +278,7 @@ void report_write(const Summary *summary, FILE *out) {
     write_list(summary, LIST_TASKS, out);
     write_list(summary, LIST_COUNTERS, out);
     compute_write(summary, out);
+    unnamed_write_hint(summary->capture, out);
 
     FOREACH_ARRAY (note, summary->notes, summary->note_count)
         fprintf(out, "\n%s [%s]\n  Fix: %s\n", note->message, reason_info(note->code)->name,

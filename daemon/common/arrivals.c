@@ -34,26 +34,32 @@ int64_t arrival_of(const char *path, int64_t fallback_ns) {
     return MIN(born_ns ?: fallback_ns ?: changed_ns, changed_ns);
 }
 
-int arrival_renew(const char *path, Reason *why) {
-    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+static int write_stamp(const char *path, int flags, off_t size, int64_t time_ns, Reason *why) {
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {time_ns / NS_PER_S, time_ns % NS_PER_S}};
     char stamp[PATH_MAX];
 
-    /*
-     * The timestamps that Linux would set are too coarse to order the captures of one imported log.
-     */
-    clock_gettime(CLOCK_REALTIME, &times[1]);
     FORMAT(stamp, "%s" ARRIVAL_SUFFIX, path);
-    _cleanup_(closep) int fd = open(stamp, O_WRONLY | O_CREAT | OPEN_FLAGS, 0600);
-    if (fd < 0 || futimens(fd, times) < 0)
+    _cleanup_(closep) int fd = open(stamp, O_WRONLY | O_CREAT | OPEN_FLAGS | flags, 0600);
+    if (fd < 0 ? errno != EEXIST : ftruncate(fd, size) < 0 || futimens(fd, times) < 0)
         return reason_set_errno(why, REASON_FILE_UNWRITABLE, errno, "%s", stamp);
     return 0;
 }
 
+/* The timestamps that Linux would set are too coarse to order the captures of one imported log. */
+int arrival_renew(const char *path, Reason *why) {
+    return write_stamp(path, 0, 0, clock_ns(CLOCK_REALTIME), why);
+}
+
+int arrival_keep(const char *path, int64_t fallback_ns, Reason *why) {
+    return write_stamp(path, O_EXCL, 1, arrival_of(path, fallback_ns), why);
+}
+
 bool arrival_was_renewed(const char *path) {
     char stamp[PATH_MAX];
+    struct stat st;
 
     FORMAT(stamp, "%s" ARRIVAL_SUFFIX, path);
-    return access(stamp, F_OK) == 0;
+    return stat(stamp, &st) == 0 && st.st_size == 0;
 }
 
 static int open_note(const char *directory, int flags) {

@@ -9,7 +9,9 @@
 #include "daemon/common/capture-info.h"
 
 /*
- * An empty file beside an imported capture, whose modification time is that of the latest import.
+ * A file beside a capture, whose modification time is the arrival. It is empty if that is the time
+ * of the latest import, and has one byte if it only stands in for the birth time of a replaced
+ * file.
  */
 #define ARRIVAL_SUFFIX "-added"
 
@@ -25,6 +27,9 @@ int64_t arrival_of(const char *path, int64_t fallback_ns);
 /* Sets the arrival of the capture at @path to now, as an import does. */
 int arrival_renew(const char *path, Reason *why);
 bool arrival_was_renewed(const char *path);
+
+/* Lets the arrival of the capture at @path outlast its file, which is about to be replaced. */
+int arrival_keep(const char *path, int64_t fallback_ns, Reason *why);
 
 typedef struct MissingCapture {
     int64_t arrival_ns; /* when it would have been added; 0 if no capture is missing */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "daemon/helpers/unwind/core/compilers.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "daemon/common/binary/compiler-names.h"
 #include "daemon/common/binary/memory.h"
 #include "daemon/common/binary/references.h"
 
@@ -154,9 +154,7 @@ static bool has_compile_message(const Image *image, Extent function) {
 
 bool compiler_has_function(Compiler *compiler, const Image *image, const char *name,
                            Extent function) {
-    if (fnmatch("@(nir_|aco::|llvm::|brw_compile_|spirv_to_nir|_mesa_glsl_)*", name,
-                FNM_EXTMATCH) == 0 ||
-        has_compile_message(image, function))
+    if (name_is_compilers(name) || has_compile_message(image, function))
         return true;
 
     if (!TAKE_AS(compiler->searched, true))
