@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/launch/child.h"
 
+#include <string.h>
+
 #include "agent/base/spawn.h"
 
 void child_clear(Child *child) {
     environment_clear(&child->environment);
+    free(TAKE(child->own_words));
     closep(&child->directory);
 }
 
@@ -27,6 +30,22 @@ int child_prepare(Child *child, char **words, const char *directory, Reason *why
     ExecContext context = {child->directory, directory ?: "the current directory",
                            environment_get(&child->environment, "PATH") ?: DEFAULT_SEARCH_PATH};
     return executable_find(&child->executable, child->words[0], &context, why);
+}
+
+int child_insert_words(Child *child, char *const *words, size_t count, Reason *why) {
+    size_t length = 0;
+
+    while (child->words[length])
+        length++;
+
+    char **all = calloc(length + count + 1, sizeof(*all));
+    if (!all)
+        return reason_out_of_memory(why);
+    all[0] = child->words[0];
+    memcpy(mempcpy(all + 1, words, count * sizeof(*all)), child->words + 1, length * sizeof(*all));
+    free(child->own_words);
+    child->words = child->own_words = all;
+    return 0;
 }
 
 static int enter_context(const void *data) {

@@ -11,6 +11,7 @@
 
 typedef struct Child {
     char **words;
+    char **own_words; /* the same list, if it is a copy that child_insert_words() has made */
     Environment environment;
     int directory;
     Executable executable;
@@ -24,6 +25,9 @@ void child_clear(Child *child);
 /* Finds the program and checks everything that can be checked without starting it. The environment
  * must be complete. @child keeps a pointer to @words. @directory may be NULL. */
 int child_prepare(Child *child, char **words, const char *directory, Reason *why);
+
+/* Puts @count words between the program's name and its arguments. @child keeps their pointers. */
+int child_insert_words(Child *child, char *const *words, size_t count, Reason *why);
 
 /* Starts the program with the signal mask @mask. Returns its pid once the exec has succeeded. */
 pid_t child_start(const Child *child, const sigset_t *mask, Reason *why);

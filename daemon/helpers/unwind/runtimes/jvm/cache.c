@@ -9,6 +9,9 @@
 #define INLINED_MAX 64
 #define FRAME_WORDS_MAX 32768
 
+/* This is the name of a blob that only calls a method's native code. */
+#define NATIVE_METHOD "native nmethod"
+
 /* A blob is HotSpot's word for a piece of generated code with its header. The generation counts how
  * often another blob has been found at the same address. */
 typedef struct Blob {
@@ -33,7 +36,7 @@ void cache_open(CodeCache *cache, Methods *methods) {
     uint64_t heaps = vm_get(vm, 0, VM_HEAPS);
     uint64_t count = vm->version > 8 ? vm_get(vm, heaps, VM_LIST_LENGTH) : 0;
 
-    *cache = (CodeCache){methods};
+    *cache = (CodeCache){methods, .has_all_points = vm_flag(vm, "DebugNonSafepoints", false)};
     if (vm->version == 8)
         add_heap(cache, heaps);
     for (uint64_t i = 0; i < MIN(count, CODE_HEAPS_MAX); i++)
@@ -74,7 +77,7 @@ static uint64_t find_blob_address(const CodeCache *cache, uint64_t address) {
 }
 
 static SiteKind kind_of_name(const char *name) {
-    if (strcmp(name, "nmethod") == 0 || strcmp(name, "native nmethod") == 0)
+    if (strcmp(name, "nmethod") == 0 || strcmp(name, NATIVE_METHOD) == 0)
         return SITE_METHOD;
     return strcmp(name, "Interpreter") == 0 ? SITE_INTERPRETER : name[0] ? SITE_STUB : SITE_NONE;
 }
@@ -120,10 +123,8 @@ static Tables find_tables(const Vm *vm, uint64_t blob) {
     return tables;
 }
 
-/* Returns the scope of the code at @offset, or 0 if it has none. The compiler records a scope at
- * the end of each call and at some other points, so this takes that of the first point at or after
- * @offset. */
-static uint64_t find_scope(const Vm *vm, const Tables *tables, uint64_t offset) {
+/* Returns the address of the first point at or after @offset in the code, or 0 if there is none. */
+static uint64_t find_point(const Vm *vm, const Tables *tables, uint64_t offset) {
     uint64_t size = MAX(vm_place(vm, VM_POINT_SIZE), 1), low = 0;
     uint64_t count = tables->points < tables->points_end
                          ? (uint32_t)(tables->points_end - tables->points) / size
@@ -137,7 +138,20 @@ static uint64_t find_scope(const Vm *vm, const Tables *tables, uint64_t offset) 
         else
             high = middle;
     }
-    return low < count ? vm_get(vm, tables->points + low * size, VM_POINT_SCOPE) : 0;
+    return low < count ? tables->points + low * size : 0;
+}
+
+/* Returns the scope of the code at @offset, or 0 if that is not known. The compiler records a point
+ * where the thread can be stopped, as after a call. Only with -XX:+DebugNonSafepoints does it also
+ * record one wherever the scope changes, so that a point stands for all the code before it. */
+static uint64_t find_scope(const CodeCache *cache, const Tables *tables, uint64_t offset,
+                           bool is_return) {
+    const Vm *vm = cache->methods->vm;
+    uint64_t point = find_point(vm, tables, offset + (cache->has_all_points && !is_return));
+
+    return point && (cache->has_all_points || vm_get(vm, point, VM_POINT_OFFSET) == offset)
+               ? vm_get(vm, point, VM_POINT_SCOPE)
+               : 0;
 }
 
 static void add_spot(CodeSite *site, Spot *spot) {
@@ -146,12 +160,29 @@ static void add_spot(CodeSite *site, Spot *spot) {
     site->is_partial |= !spot;
 }
 
+/* Adds the method that was compiled, for code without a scope. That code may be of any method which
+ * it inlines, and a call on top of it says so. That call is not the program's own code, so the
+ * method has one name in causes and in trees, however it ran. */
+static void add_whole_method(const CodeCache *cache, CodeSite *site, bool may_inline) {
+    Methods *methods = cache->methods;
+    Spot *method = methods_find(methods, vm_get(methods->vm, site->blob->address, VM_CODE_METHOD),
+                                POSITION_UNKNOWN);
+    char name[3 * VM_TEXT_SIZE];
+
+    if (method && may_inline) {
+        FORMAT(name, "%s with what it inlines", method->label->name);
+        add_spot(site, space_label(methods->space,
+                                   &(Label){name, method->label->module, .role = CODE_SYSTEM}));
+    }
+    add_spot(site, method);
+}
+
 /* Adds the methods that are inlined at @offset, the innermost first. A scope is three numbers: its
  * caller's scope, the index of its method plus 1, and the index of its bytecode plus 1. */
-static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset) {
+static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset, bool is_native) {
     const Vm *vm = cache->methods->vm;
     Tables tables = find_tables(vm, site->blob->address);
-    uint64_t scope = find_scope(vm, &tables, offset + !site->is_return);
+    uint64_t scope = find_scope(cache, &tables, offset, site->is_return);
 
     for (int depth = 0; scope && depth < INLINED_MAX; depth++) {
         VmStream stream = {vm, tables.scopes + scope};
@@ -162,8 +193,7 @@ static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset)
         add_spot(site, methods_find(cache->methods, method, index ? index - 1 : 0));
     }
     if (!site->spot_count)
-        add_spot(site, methods_find(cache->methods, vm_get(vm, site->blob->address, VM_CODE_METHOD),
-                                    POSITION_UNKNOWN));
+        add_whole_method(cache, site, !is_native && !cache->has_all_points);
 }
 
 /* Returns the value for CodeSite.frame_bytes. A method that was interrupted in its prologue or
@@ -198,7 +228,7 @@ static void read_site(const CodeCache *cache, CodeSite *site, Blob *blob) {
     site->frame_bytes = find_frame_bytes(vm, site, code);
 
     if (site->kind == SITE_METHOD)
-        add_methods(cache, site, site->address - code);
+        add_methods(cache, site, site->address - code, strcmp(name, NATIVE_METHOD) == 0);
     else if (site->kind)
         add_spot(site,
                  space_label(cache->methods->space, &(Label){name, "[JVM]", .role = CODE_SYSTEM}));

@@ -18,6 +18,7 @@ typedef struct CodeCache {
     Methods *methods;
     CodeHeap heaps[CODE_HEAPS_MAX];
     size_t heap_count;
+    bool has_all_points; /* the compilers record the methods of all code, and not only of calls */
     void *blobs, *sites; /* trees */
 } CodeCache;
 
