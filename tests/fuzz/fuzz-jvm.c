@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The input is the memory of a Java VM. A stack in it is walked, the memory changes, and the stack
- * is walked again. Every step leads up the stack, and every frame has a name. */
+ * is walked again. Every step leads up the stack, every frame has a name, and no row of collections
+ * is negative. */
 #include "daemon/helpers/unwind/runtimes/jvm/jvm.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -14,6 +15,7 @@ typedef struct Scene {
     uint64_t members, types; /* gHotSpotVMStructs and gHotSpotVMTypes */
     uint64_t ip, sp, bp, r13, bx, ax;
     uint64_t changed_address, changed_value;
+    uint64_t managers;
 } Scene;
 
 /* Returns the number of frames that have a line. */
@@ -45,6 +47,17 @@ static bool has_thread_name(Jvm *jvm, uint64_t sp) {
     return found;
 }
 
+static void read_collections(Jvm *jvm) {
+    Outbox outbox = {-1};
+    Row row;
+
+    collectors_catch_up(&jvm->collectors, &outbox, jvm->collectors.read_ns + NS_PER_S);
+    if (outbox.used &&
+        row_decode(&row, SENDER_UNWINDER, outbox.packet, outbox.packet + outbox.used) &&
+        row.table == TABLE_collections)
+        REQUIRE(row.collections.count >= 0 && row.collections.pause_ns >= 0);
+}
+
 bool fuzz_read(const uint8_t *bytes, size_t size) {
     Scene scene;
 
@@ -53,8 +66,9 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
     memcpy(&scene, bytes, sizeof(scene));
 
     _cleanup_(closep) int memory = fuzz_open_memory(bytes, size);
-    Jvm jvm = {RUNTIME_STARTING, .vm = {memory, FUZZ_ADDRESS + offsetof(Scene, members),
-                                        FUZZ_ADDRESS + offsetof(Scene, types)}};
+    Jvm jvm = {RUNTIME_STARTING,
+               .vm = {memory, FUZZ_ADDRESS + offsetof(Scene, members),
+                      FUZZ_ADDRESS + offsetof(Scene, types), .managers = scene.managers}};
     Space space = {memory};
     Outbox outbox = {-1};
 
@@ -83,5 +97,6 @@ bool fuzz_read(const uint8_t *bytes, size_t size) {
         REQUIRE(pwrite(memory, &scene.changed_value, 8, (off_t)scene.changed_address) == 8);
     walk(&jvm, cursor, 250 * NS_PER_MS);
     walk(&jvm, cursor, 400 * NS_PER_MS);
-    return is_named && lines >= FRAMES_IN_SEEDS;
+    read_collections(&jvm);
+    return is_named && jvm.collectors.count && lines >= FRAMES_IN_SEEDS;
 }

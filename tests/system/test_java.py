@@ -3,16 +3,18 @@ import re
 import shutil
 import sqlite3
 import subprocess
+from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from engine import by_plant, chain, usual
-from rig import BUILD, SOURCE, innermost, notes, until
+from rig import BUILD, SOURCE, every, innermost, notes, until
 
 pytestmark = pytest.mark.alone
 
 SEALED = ["-Xrs", "-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]
+PICKED_UP = "Picked up JAVA_TOOL_OPTIONS: -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +45,12 @@ def check_work(rig, **options):
         return sum(count for stack, count in stacks.items()
                    if re.search(pattern, stack)) / report["samples"]
 
-    assert report["apis"] == ["jvm"] and notes(report) == ["NO_FRAMES"]
+    assert report["apis"] == ["jvm"] and notes(report) == []
     assert report["samples"] > 300 and report["whole_stacks_percent"] >= 99
     assert named_percent(stacks) >= 99
     assert share(r"^physics-simulation-worker;.*;start_thread;.*;java\.lang\.Thread\.run;.*"
-                 r";Work\.simulate;Work\.mix$") > 0.05
-    assert share(r"^Zähler 🐇;.*(;Work\.fibonacci){10}$") > 0.05
+                 r";Work\.(simulate;Work\.mix|\S+ with what it inlines)$") > 0.05
+    assert share(r"^Zähler 🐇;.*(;Work\.fibonacci){6}( with what it inlines)?$") > 0.05
     assert share(r"^archivé;.*;Work\.compress;.*;Java_java_util_zip_Deflater_\w+;deflate") > 0.05
     assert share(r"^main;.*;JavaMain;.*;Work\.main;Work\.index") > 0.05
     return report
@@ -67,8 +69,8 @@ def attach_to_work(rig, *command, **options):
 def test_an_attach_names_methods_and_threads_in_mixed_stacks(manual, options):
     report = attach_to_work(manual, *java(manual, "java", *options))
     assert report["java_version"].startswith("17.")
-    assert "\n  Java        17." in manual.cli("report", "last")
-    assert "NO_GRAPHICS" not in manual.codes()
+    assert "\n  Runtime     Java 17." in manual.cli("report", "last")
+    assert not re.search("window|frame|driver", manual.cli("report", "last") + manual.cli("log"))
 
 
 def test_a_renamed_launcher_of_a_small_runtime_that_allows_no_attach(manual, image):
@@ -93,8 +95,8 @@ def test_run_profiles_a_vm_from_its_start_and_auto_detect_leaves_it_alone(rig):
 @pytest.mark.parametrize("launcher, options", [("java", []), ("javaw", SEALED)])
 def test_javac(manual, launcher, options):
     runtime = manual.directory / "runtime"
-    subprocess.run(["jlink", "--add-modules", "jdk.compiler,jdk.zipfs", "--output", runtime],
-                   check=True)
+    subprocess.run(["jlink", "--add-modules", "jdk.compiler,jdk.zipfs,java.management",
+                    "--output", runtime], check=True)
     (runtime / "bin/java").rename(runtime / "bin" / launcher)
     manual.cli("run", runtime / "bin" / launcher, *options, "com.sun.tools.javac.Main", "-d", ".",
                "-cp", "/usr/share/java/lwjgl.jar", *SOURCE.glob("tests/workloads/java/*.java"))
@@ -144,10 +146,114 @@ def test_other_versions_of_java(manual, version, options):
     attach_to_work(manual, *java(manual, BUILD / f"jdk-{version}/bin/java", *options))
 
 
+def self_percents(rig):
+    stacks = rig.folded("last")
+    percents = Counter()
+    for stack, count in stacks.items():
+        if ";Inlined.repeat" in stack:
+            percents[stack.rsplit(";", 1)[1]] += count
+    return Counter({name: 100 * count / percents.total() for name, count in percents.items()})
+
+
+@pytest.mark.parametrize("prefix, variables, errors", [
+    ([], {}, ""),
+    (["sh", "-c", '"$@"; exit', "sh"], {}, PICKED_UP),
+    ([], {"JAVA_TOOL_OPTIONS": "-Xss2m"}, PICKED_UP + " -Xss2m")], ids=["java", "script", "own"])
+def test_run_gives_an_inlined_method_its_own_time(manual, prefix, variables, errors):
+    result = manual.try_cli("run", "--json", *prefix, *java(manual), "Inlined", 0.6, env=variables)
+    assert (result.returncode, result.stderr.strip()) == (0, errors)
+    assert self_percents(manual)["Inlined.scramble"] > 60
+
+
+def test_the_users_own_options_prevail_and_gfxmons_can_be_left_out(manual):
+    manual.cli("run", *java(manual, "java", "-XX:-DebugNonSafepoints"), "Inlined", 0.4)
+    assert "Inlined.simulate with what it inlines" in self_percents(manual)
+    assert manual.cli("run", "--env", "GFXMON_NO_JAVA_OPTIONS=1", "sh", "-c",
+                      "echo ${JAVA_TOOL_OPTIONS-none}") == "none\n"
+
+
+def test_after_an_attach_inlined_time_goes_to_the_compiled_method(manual):
+    manual.profile_rest(manual.start(*java(manual), "Inlined", 0.6, "wait").reach_wait())
+    percents = self_percents(manual)
+    assert sum(percent for name, percent in percents.items()
+               if name.endswith(" with what it inlines")) > 70
+    assert percents["Inlined.settle"] < 10
+    assert every(re.search(r";([^;]+);\1 with what it inlines", stack)
+                 for stack in manual.folded("last") if "inlines" in stack)
+
+
+def garbage(rig, steps, *options, launcher="java"):
+    return [*java(rig, launcher, "-Xmx200m", *options), "Garbage", *steps.split()]
+
+
+def assert_collections(gc, after, before="0 0 0"):
+    """The arguments are lines of Garbage, in which each of the VM's totals is rounded down."""
+    count, ms, _ = (int(last) - int(first) for last, first in zip(after.split(), before.split()))
+    assert count > 0 and gc["collections"] == pytest.approx(count, rel=0.2, abs=1)
+    assert gc["total_ms"] == pytest.approx(ms, rel=0.2, abs=3)
+
+
+def check_collections(rig, *options, launcher="java"):
+    """The VM is attached to after its first collections, and halts right after its last."""
+    command = garbage(rig, "churn tell wait churn collect tell", *options, launcher=launcher)
+    program = rig.start(*command).reach_wait()
+    rig.cli("attach", program.pid, "--background")
+    until(lambda: rig.json("report", "last")["gc"], "the first reading")
+    before, after = program.resume().finish().lines
+    assert_collections(rig.report(program)["gc"], after, before)
+
+
+@pytest.mark.parametrize("options", [
+    ["-XX:+UseSerialGC", "-XX:+PerfDisableSharedMem"], ["-XX:+UseG1GC", "-XX:-UsePerfData"],
+    pytest.param(["-XX:+UseParallelGC"], marks=pytest.mark.slow),
+    pytest.param(["-XX:+UseShenandoahGC"], marks=pytest.mark.slow),
+    ["-XX:+UseZGC"]], ids=" ".join)
+def test_collections_are_the_vms_own_since_the_attach(manual, options):
+    check_collections(manual, *options)
+
+
+def test_a_stripped_vm_has_its_collections_in_its_performance_counters(manual):
+    runtime = manual.directory / "runtime"
+    subprocess.run(["jlink", "--add-modules", "java.management", "--output", runtime], check=True)
+    subprocess.run(["strip", runtime / "lib/server/libjvm.so"], check=True)
+    report, (truth,) = manual.profile(
+        *garbage(manual, "churn churn tell", "-XX:+UseSerialGC", "-XX:+PerfDisableSharedMem",
+                 launcher=runtime / "bin/java"))
+    assert_collections(report["gc"], truth)
+
+    report, _ = manual.profile(*garbage(manual, "churn", "-XX:-UsePerfData",
+                                        launcher=runtime / "bin/java"))
+    assert report["gc"] is None and "GC_NOT_MEASURED" in notes(report)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["8", "11", "latest"])
+def test_collections_in_other_versions_of_java(manual, version):
+    check_collections(manual, "-XX:-UsePerfData", launcher=BUILD / f"jdk-{version}/bin/java")
+
+
+@pytest.mark.parametrize("options", [
+    [], pytest.param(["-Xint"], marks=pytest.mark.slow),
+    pytest.param(["-XX:TieredStopAtLevel=1"], marks=pytest.mark.slow),
+    pytest.param(["-XX:-TieredCompilation", "-XX:CompileThreshold=100"], marks=pytest.mark.slow)],
+    ids=" ".join)
+def test_contended_locks_have_the_vms_own_times_and_their_holders(manual, options):
+    report, lines = manual.profile(*java(manual, "java", *options), "Contend", 2, 2000, "method",
+                                   "lock")
+    truth = {name: int(ms) for name, _, ms in map(str.split, lines)}
+    locks = {lock["function"]: lock for lock in report["locks"]}
+    for kind in ("Method", "Lock"):
+        lock = locks[f"Contend.enter{kind}"]
+        assert lock["waited_ms"] == pytest.approx(truth[lock["function"]], rel=0.2)
+        assert lock["holder_function"] == f"Contend.hold{kind}"
+    assert not {"Contend.awaitNotice", "Contend.awaitCondition"} & set(locks)
+
+
 def play(rig, plants, *options):
     program = rig.start(*java(rig, "java", "-Xms200m", "-Xmx200m", *options), "Game", plants, 5)
     report = rig.report(program.finish())
     assert report["apis"] == ["glx", "jvm"] and report["depth"] == "watch"
+    assert report["gc"]["collections"] >= 5 * len(re.findall("collect|allocate", plants))
     return by_plant(program, report)
 
 

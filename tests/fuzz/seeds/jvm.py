@@ -1,5 +1,5 @@
 """The least of a HotSpot VM that has a named thread in compiled, inlined and interpreted code,
-behind the Scene of fuzz-jvm.c."""
+and that counts its collections, behind the Scene of fuzz-jvm.c."""
 import struct
 
 from seeds.memory import Memory
@@ -100,7 +100,8 @@ def put_blob(vm, block, name, frame_words, methods):
     blob, code = block + BLOCK_HEADER_BYTES, block + CODE_OFFSET
     points = vm.add(b"".join(vm.lay_out({"PcDesc::_pc_offset": at,
                                          "PcDesc::_scope_decode_offset": scope})
-                             for at, scope in ((AFTER_CALL, 1), (len(CODE), 4))))
+                             for at, scope in ((PROLOGUE_BYTES, 1), (AFTER_CALL, 4),
+                                               (len(CODE), 4))))
     scopes = vm.add(b"\0" + vm.numbers(0, 1, 1) + vm.numbers(1, 2, 5))
     metadata = vm.add_words(*methods)
     vm.members["HeapBlock::Header::_used"] = (False, 0)
@@ -151,26 +152,44 @@ def add_thread(vm):
     fields = {"JavaThread::_threadObj": vm.pick(thread_object, handle, handle),
               "JavaThread::_stack_base": 2 * vm.address, "JavaThread::_stack_size": vm.address}
     if vm.version == 8:
-        thread = vm.new({**fields, "JavaThread::_next": 0})
+        thread = vm.new({**fields, "JavaThread::_next": handle})
         vm.variable("Threads::_thread_list", thread)
     else:
         thread = vm.new(fields)
         vm.variable("ThreadsSMRSupport::_java_thread_list", vm.new(
-            {"ThreadsList::_length": 1, "ThreadsList::_threads": vm.add_words(thread)}))
+            {"ThreadsList::_length": 2, "ThreadsList::_threads": vm.add_words(thread, thread)}))
         vm.variable("JVMFlag::numFlags", 1)
-        vm.variable("JVMFlag::flags", vm.new({"JVMFlag::_name": vm.text("UseCompressedOops"),
+        flag = vm.pick(None, "UseCompressedOops", "DebugNonSafepoints")
+        vm.variable("JVMFlag::flags", vm.new({"JVMFlag::_name": vm.text(flag),
                                               "JVMFlag::_addr": vm.add_words(1)}))
         vm.sizes["JVMFlag"] = 16
     vm.put(thread_object + 16, vm.words(thread))
 
 
+def add_managers(vm):
+    """Gives the address of the pointer to their list."""
+    record = vm.add_words(0, 0, 0, 0, 0, 3)
+    managers = [vm.add_words(*[0] * 12, vm.text(name), *[0] * vm.pick(0, 1, 2), 7, 9000, 0, 1,
+                             record, 0, record) for name in ("ZGC Cycles", "ZGC Pauses", "Copy")]
+    return vm.add_words(vm.add_words(len(managers), vm.add_words(*managers)))
+
+
+def add_counters(vm):
+    counters = [struct.pack("<5I36sQ", 64, 20, 0, 0, 56, b"sun.gc.collector.0." + name, 7)
+                for name in (b"invocations", b"time")]
+    vm.variable("PerfMemory::_prologue",
+                vm.add(struct.pack("<24x2I", 32, len(counters)) + b"".join(counters)))
+
+
 def process(version):
     vm = Vm(version)
-    scene = vm.add(bytes(80))
+    scene = vm.add(bytes(88))
     pool = add_class(vm)
     (draw, _), (tick, bytecode) = add_method(vm, pool, "draw"), add_method(vm, pool, "tick")
     compiled, interpreter, stub = add_code_cache(vm, [draw, tick])
     add_thread(vm)
+    add_counters(vm)
+    managers = add_managers(vm) if version > 8 else 0
     vm.variable("Abstract_VM_Version::_s_vm_release", vm.text(f"{version}.0.1"))
     vm.variable("Abstract_VM_Version::_vm_major_version", version)
     vm.variable("StubRoutines::_call_stub_return_address", stub)
@@ -183,7 +202,8 @@ def process(version):
     # The compiled method's place goes to another, and so does the interpreted one's.
     change = vm.pick((tick, vm.address), (compiled - AFTER_CALL - CODE_OFFSET + 48, 2),
                      (tick, bytecode - 32 - 8))
-    vm.put(scene, vm.words(*tables, compiled, sp, frame, bytecode, tick, compiled, *change))
+    vm.put(scene, vm.words(*tables, compiled, sp, frame, bytecode, tick, compiled, *change,
+                           managers))
     return vm.bytes
 
 

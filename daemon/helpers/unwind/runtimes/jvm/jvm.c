@@ -21,6 +21,7 @@ static void begin(Jvm *jvm, Space *space, Outbox *outbox) {
     jvm->call_stub_return = vm_get(&jvm->vm, 0, VM_CALL_STUB_RETURN);
     jvm->methods = (Methods){&jvm->vm, space};
     jvm->names = (JavaNames){&jvm->vm};
+    jvm->collectors.vm = &jvm->vm;
     cache_open(&jvm->cache, &jvm->methods);
 
     vm_text(&jvm->vm, vm_get(&jvm->vm, 0, VM_RELEASE), release);
@@ -59,6 +60,11 @@ void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns) {
             outbox_add_note(outbox, &why);
         }
     }
+
+    if (jvm->state == RUNTIME_STARTING)
+        jvm->collectors.was_starting = true;
+    else if (jvm->state == RUNTIME_RUNNING)
+        collectors_catch_up(&jvm->collectors, outbox, clock_ns(CLOCK_MONOTONIC));
 
     /* Anything that was read from the VM after a stack was copied is recent enough for that
      * stack. */

@@ -5,6 +5,7 @@
 
 #include "daemon/helpers/unwind/core/walk.h"
 #include "daemon/helpers/unwind/runtimes/jvm/cache.h"
+#include "daemon/helpers/unwind/runtimes/jvm/collectors.h"
 #include "daemon/helpers/unwind/runtimes/jvm/names.h"
 
 typedef struct Jvm {
@@ -16,10 +17,11 @@ typedef struct Jvm {
     Methods methods;
     CodeCache cache;
     JavaNames names;
+    Collectors collectors;
 } Jvm;
 
 /* Looks for the VM, and gets ready for a stack from @time_ns. The capture gets the VM's version, or
- * the reason why it cannot be read. */
+ * the reason why it cannot be read, and its latest collections. */
 void jvm_catch_up(Jvm *jvm, Space *space, Outbox *outbox, int64_t time_ns);
 
 typedef struct JavaFrame {

@@ -84,6 +84,7 @@ static const struct {
     [VM_FLAG_SIZE] = {{"JVMFlag"}, {"Flag"}},
     [VM_FLAG_NAME] = {{"JVMFlag::_name", 8}, {"Flag::_name", 8}},
     [VM_FLAG_VALUE] = {{"JVMFlag::_addr", 8}, {"Flag::_addr", 8}},
+    [VM_COUNTERS] = {{"PerfMemory::_prologue", 8}},
 };
 
 /* These are the entries of gHotSpotVMStructs and gHotSpotVMTypes. */
@@ -236,10 +237,12 @@ int vm_read_tables(Vm *vm, Reason *why) {
 }
 
 int vm_open(Vm *vm, int memory, const Image *library, uint64_t bias, Reason *why) {
-    Symbol symbols[] = {{"gHotSpotVMStructs"}, {"gHotSpotVMTypes"}};
+    Symbol symbols[] = {
+        {"gHotSpotVMStructs"}, {"gHotSpotVMTypes"}, {"_ZN13MemoryService14_managers_listE"}};
 
     image_find_variables(library, symbols, COUNT_OF(symbols));
     *vm = (Vm){memory, bias + symbols[0].address, bias + symbols[1].address};
+    vm->managers = symbols[2].address ? bias + symbols[2].address : 0;
     if (library->is_32bit)
         return reason_set(why, REASON_JVM_UNREADABLE, "it is a 32-bit one");
     if (!symbols[0].address || !symbols[1].address)

@@ -49,7 +49,7 @@ typedef enum Fact {
     VM_SYMBOL_TEXT,
     VM_FACTS_NEEDED,
 
-    /* The rest are optional: some versions lack them, or only the names of threads need them. */
+    /* The rest are optional: some versions lack them, or no stack needs them. */
     VM_CODE_POINTS_END = VM_FACTS_NEEDED,
     VM_CODE_IMMUTABLE,
     VM_BLOB_RELOCATION_BYTES,
@@ -74,6 +74,7 @@ typedef enum Fact {
     VM_FLAG_SIZE,
     VM_FLAG_NAME,
     VM_FLAG_VALUE,
+    VM_COUNTERS,
     VM_FACTS,
 } Fact;
 
@@ -85,7 +86,8 @@ typedef struct Vm {
         uint8_t bytes;
         uint8_t variant; /* which of its names this VM uses, from 1; 0 if it is missing */
     } facts[VM_FACTS];
-    int version; /* the Java version, such as 8 or 17; 0 until the VM has started */
+    uint64_t managers; /* the address of its pointer to the memory managers, or 0 if unknown */
+    int version;       /* the Java version, such as 8 or 17; 0 until the VM has started */
 } Vm;
 
 /* Finds the two tables. @library is libjvm.so, and @bias is what the loader added to its
