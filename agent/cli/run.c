@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The command run starts a program as its own child, and has the daemon record every descendant
- * that draws or computes. It passes signals on, waits for what a launcher leaves behind, and prints
- * the report. */
+ * that draws or computes, or else the program itself. It passes signals on, waits for what a
+ * launcher leaves behind, and prints the report. */
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -14,6 +14,8 @@
 #include "agent/client/private-daemon.h"
 #include "agent/launch/child.h"
 #include "agent/launch/collector.h"
+#include "agent/launch/java.h"
+#include "agent/launch/plain.h"
 #include "daemon/common/arrivals.h"
 #include "daemon/common/capture/writer.h"
 #include "daemon/common/paths.h"
@@ -27,6 +29,8 @@ typedef struct Run {
     bool program_ended, has_children, daemon_lost;
     ReasonCode problem;    /* the last problem from the log that was printed */
     int64_t last_drawn_ns; /* when a process of the run was last known to draw, or 0 */
+    int looks_left;        /* how often it may still be checked for being a plain program */
+    int64_t looked_ns;
     int status;
 } Run;
 
@@ -36,6 +40,11 @@ typedef struct Run {
 #define GRACE_AFTER_GAME_S 3
 
 #define POLL_NS (NS_PER_S / 2)
+
+/* A plain program's profile begins at one of these looks. The first comes late enough for a game to
+ * have loaded its libraries, and for a launcher to have started the game. */
+#define LOOK_PAUSE_NS (100 * NS_PER_MS)
+#define LOOKS_MAX 50
 
 typedef enum Activity {
     ACTIVITY_NONE,
@@ -47,7 +56,7 @@ static int start_program(Run *run, const Child *child, Reason *why) {
     /* Orphaned descendants become children of this process, and so stay in the recorded tree. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     run->info.via = VIA_RUN;
-    run->info.start_ns = clock_ns(CLOCK_MONOTONIC);
+    run->info.start_ns = run->looked_ns = clock_ns(CLOCK_MONOTONIC);
     run->info.start_unix_ns = clock_ns(CLOCK_REALTIME);
 
     run->info.pid = child_start(child, &run->loop.old_mask, why);
@@ -71,12 +80,31 @@ static void reap(Run *run) {
     run->has_children = pid == 0;
 }
 
+/* Has the program profiled if it is a plain one. Returns the microseconds until the next look. */
+static uint64_t look_at_program(Run *run, const Child *child) {
+    int64_t left_ns = run->looked_ns + LOOK_PAUSE_NS - clock_ns(CLOCK_MONOTONIC);
+
+    if (run->looks_left && left_ns <= 0) {
+        run->looked_ns = clock_ns(CLOCK_MONOTONIC);
+        run->looks_left--;
+        left_ns = LOOK_PAUSE_NS;
+
+        /* If the daemon refuses, the run goes on as one in which nothing has drawn. */
+        if (program_seems_plain(run->info.pid)) {
+            if (!program_has_ittnotify(child->directory, child->executable.path))
+                link_add_to_run(&run->link, run->info.pid, &(Reason){});
+            run->looks_left = 0;
+        }
+    }
+    return run->looks_left ? (uint64_t)howmany(left_ns, NS_PER_US) : UINT64_MAX;
+}
+
 /* Returns whether the user interrupted the program. */
-static bool wait_for_program(Run *run) {
+static bool wait_for_program(Run *run, const Child *child) {
     bool interrupted = false;
 
     while (!run->program_ended) {
-        loop_run_once(&run->loop, UINT64_MAX);
+        loop_run_once(&run->loop, look_at_program(run, child));
 
         struct signalfd_siginfo signal = TAKE_AS(run->loop.signal, (struct signalfd_siginfo){});
         if (signal.ssi_signo == SIGCHLD) {
@@ -166,11 +194,6 @@ static void wait_for_leftovers(Run *run) {
     }
 }
 
-static void wait_for_run(Run *run) {
-    if (!wait_for_program(run))
-        wait_for_leftovers(run);
-}
-
 /* A program with ITT loads the collector at its first annotation, and the daemon would have noticed
  * that. */
 static ReasonCode why_nothing_was_recorded(const Child *child) {
@@ -256,7 +279,8 @@ static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     else
         return;
 
-    if (reason_info(reason.code)->level > LEVEL_INFO) {
+    /* Only the report can tell whether the lack of a driver was a problem. */
+    if (reason_info(reason.code)->level > LEVEL_INFO && reason.code != REASON_NO_GRAPHICS) {
         reason_print(&reason, stderr);
         run->problem = reason.code;
     }
@@ -311,7 +335,8 @@ static int prepare_child(Child *child, const Invocation *invocation, Reason *why
 
     if (collector_add_layers(&child->environment, why) < 0)
         reason_print(why, stderr);
-    if (child_prepare(child, invocation->operands, invocation->directory, why) < 0)
+    if (child_prepare(child, invocation->operands, invocation->directory, why) < 0 ||
+        java_add_options(child, why) < 0)
         return -ECANCELED;
 
     /* A missing collector is only a warning, because only a program with ITT needs it. */
@@ -322,7 +347,7 @@ static int prepare_child(Child *child, const Invocation *invocation, Reason *why
 }
 
 int command_run(const Invocation *invocation, Reason *why) {
-    _cleanup_(run_clear) Run run = {};
+    _cleanup_(run_clear) Run run = {.looks_left = LOOKS_MAX};
     _cleanup_(child_clear) Child child = CHILD_INIT;
     _cleanup_(output_clear) Output output = OUTPUT_INIT;
 
@@ -334,7 +359,8 @@ int command_run(const Invocation *invocation, Reason *why) {
     if (begin_run(&run, invocation, why) < 0 || start_program(&run, &child, why) < 0)
         return fail_to_start(&run, why);
 
-    wait_for_run(&run);
+    if (!wait_for_program(&run, &child))
+        wait_for_leftovers(&run);
 
     if (!run.daemon_lost && link_call(&run.link, "EndRun", NULL, why) < 0)
         reason_print(why, stderr);
