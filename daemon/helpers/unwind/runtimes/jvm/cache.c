@@ -8,6 +8,9 @@
 #define SEGMENT_HOPS_MAX 4096
 #define INLINED_MAX 64
 #define FRAME_WORDS_MAX 32768
+#define TIER_C2 4
+#define OPCODE_JUMP 0xe9
+#define OPCODE_SHORT_JUMP 0xeb
 
 /* This is the name of a blob that only calls a method's native code. */
 #define NATIVE_METHOD "native nmethod"
@@ -141,17 +144,33 @@ static uint64_t find_point(const Vm *vm, const Tables *tables, uint64_t offset) 
     return low < count ? tables->points + low * size : 0;
 }
 
-/* Returns the scope of the code at @offset, or 0 if that is not known. The compiler records a point
- * where the thread can be stopped, as after a call. Only with -XX:+DebugNonSafepoints does it also
- * record one wherever the scope changes, so that a point stands for all the code before it. */
-static uint64_t find_scope(const CodeCache *cache, const Tables *tables, uint64_t offset,
-                           bool is_return) {
-    const Vm *vm = cache->methods->vm;
-    uint64_t point = find_point(vm, tables, offset + (cache->has_all_points && !is_return));
+/* The compiler C1 puts a slow path, such as that of releasing a contended monitor, at the end of
+ * the method: a call, and a jump back. Returns how far back that goes from @site, or else 0. */
+static uint64_t find_way_back(const Vm *vm, const CodeSite *site) {
+    uint64_t code = vm_peek(vm, site->address, 5);
+    int64_t distance = (uint8_t)code == OPCODE_JUMP         ? (int32_t)(code >> 8) + INT64_C(5)
+                       : (uint8_t)code == OPCODE_SHORT_JUMP ? (int8_t)(code >> 8) + 2
+                                                            : 0;
 
-    return point && (cache->has_all_points || vm_get(vm, point, VM_POINT_OFFSET) == offset)
-               ? vm_get(vm, point, VM_POINT_SCOPE)
-               : 0;
+    return distance < 0 && vm_get(vm, site->blob->address, VM_CODE_TIER) < TIER_C2 ? -distance : 0;
+}
+
+/* Returns the scope of @site, which is at @offset, or 0 if that is not known. The compiler records
+ * a point where the thread can be stopped, as after most calls. Only with -XX:+DebugNonSafepoints
+ * does it also record one wherever the scope changes, so that a point stands for the code before
+ * it. */
+static uint64_t find_scope(const CodeCache *cache, const CodeSite *site, const Tables *tables,
+                           uint64_t offset) {
+    const Vm *vm = cache->methods->vm;
+    uint64_t point = find_point(vm, tables, offset + (cache->has_all_points && !site->is_return));
+
+    if (!point || vm_get(vm, point, VM_POINT_OFFSET) != offset) {
+        if (!cache->has_all_points)
+            return 0;
+        if (site->is_return)
+            point = find_point(vm, tables, offset - find_way_back(vm, site));
+    }
+    return point ? vm_get(vm, point, VM_POINT_SCOPE) : 0;
 }
 
 static void add_spot(CodeSite *site, Spot *spot) {
@@ -182,7 +201,7 @@ static void add_whole_method(const CodeCache *cache, CodeSite *site, bool may_in
 static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset, bool is_native) {
     const Vm *vm = cache->methods->vm;
     Tables tables = find_tables(vm, site->blob->address);
-    uint64_t scope = find_scope(cache, &tables, offset, site->is_return);
+    uint64_t scope = find_scope(cache, site, &tables, offset);
 
     for (int depth = 0; scope && depth < INLINED_MAX; depth++) {
         VmStream stream = {vm, tables.scopes + scope};

@@ -41,6 +41,7 @@ static const struct {
     [VM_CODE_POINTS] = {{"nmethod::_scopes_pcs_offset", 4}},
     [VM_CODE_POINTS_END] = {{"nmethod::_dependencies_offset", 4}},
     [VM_CODE_IMMUTABLE] = {{"nmethod::_immutable_data", 8}},
+    [VM_CODE_TIER] = {{"nmethod::_comp_level", 1}},
     [VM_POINT_SIZE] = {{"PcDesc"}},
     [VM_POINT_OFFSET] = {{"PcDesc::_pc_offset", 4}},
     [VM_POINT_SCOPE] = {{"PcDesc::_scope_decode_offset", 4}},

@@ -52,6 +52,7 @@ typedef enum Fact {
     /* The rest are optional: some versions lack them, or no stack needs them. */
     VM_CODE_POINTS_END = VM_FACTS_NEEDED,
     VM_CODE_IMMUTABLE,
+    VM_CODE_TIER,
     VM_BLOB_RELOCATION_BYTES,
     VM_POOL_SOURCE,
     VM_CLASS_SOURCE,
