@@ -28,6 +28,10 @@ Every command takes these options:
 *run* [*--*] _program_ [_argument_...]
 	Start a program, record it and its children, and exit with its status.
 
+	A child is recorded once it loads a driver or a Java VM, or uses ITT. The
+	program itself is also profiled without those, from a tenth of a second after
+	its start, unless it is a shell, has children, or is linked to draw.
+
 	If the program leaves processes running, they are recorded for as long as one
 	of them draws. *run* stops waiting after 30 seconds without drawing. It stops
 	after 3 seconds if something has already drawn and no remaining process has a
@@ -386,6 +390,14 @@ JSON of *report* and *compare*, always contain the names.
 *GFXMON_NO_VULKAN_LAYER*
 	If this is set, as with *run --env GFXMON_NO_VULKAN_LAYER=1*, the program
 	does not load the Vulkan layer.
+
+*JAVA_TOOL_OPTIONS*
+	*run* puts *-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints* at the
+	start of this. If the program is *java* itself, and neither this variable nor
+	*JDK_JAVA_OPTIONS* is set, they become its first arguments instead.
+
+*GFXMON_NO_JAVA_OPTIONS*
+	If this is set, *run* adds no Java option.
 
 *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
 	How long the collector and the OpenCL layer wait for the daemon's probe, and a

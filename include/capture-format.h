@@ -66,6 +66,7 @@
 #define MINUTES_PRESSURE "pressure"
 #define MINUTES_GPU "gpu"
 #define MINUTES_SERIES "series"
+#define MINUTES_COLLECTIONS "collections"
 
 /* These assignments add a new row of `minutes` to the one that has the same key. */
 #define MINUTES_ADD_UP                                                                        \

@@ -253,6 +253,14 @@ TABLE(runtimes, (.senders = SENDER_UNWINDER, .verb = "REPLACE"),
     COLUMN(api, TEXT, "PRIMARY KEY")
     COLUMN(version, NONEMPTY))
 
+/* A runtime sends its first row at once, which shows that its collections are measured. The key in
+ * `info` remembers that when the rows are folded. */
+TABLE(collections, (.senders = SENDER_UNWINDER,
+                    .before = "INSERT OR IGNORE INTO info VALUES ('collections_measured', 1)"),
+    COLUMN(time_ns, INTEGER)
+    COLUMN(count, INTEGER)
+    COLUMN(pause_ns, INTEGER))
+
 TABLE(notes, (.senders = SENDER_UNWINDER | SENDER_GPU | SENDER_MACHINE, .verb = "REPLACE"),
     COLUMN(code, TEXT, "PRIMARY KEY")
     COLUMN(message, TEXT))

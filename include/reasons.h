@@ -43,7 +43,7 @@
       "To keep a capture of such a short run, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
     X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL, Vulkan, OpenCL or CUDA driver in the process", \
-      "If the program failed as it started, see its own messages. If it shows a picture, it may draw with the CPU alone, as SDL's software renderer does: choose its OpenGL or Vulkan renderer. Otherwise check that this is the process that draws, and not its launcher.") \
+      "If it is not meant to draw, nothing is wrong. If it failed as it started, see its own messages. If it shows a picture, it may draw with the CPU alone, as SDL's software renderer does: choose its OpenGL or Vulkan renderer. Otherwise check that this is the process that draws, and not its launcher.") \
     X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
       "Make sure that it is not stopped, and that its window is visible. A program that renders only off screen, or into the front buffer, has no frames.") \
     X(NEVER_PRESENTS, INFO, "gfxmon is attached, and the program uses its driver, but it has not presented a frame or launched a kernel", \
@@ -104,6 +104,8 @@
       "Use a 64-bit build of a version that docs/stacks.md lists. If this is one, report it as a bug, with the version and where the build came from.") \
     X(SCRIPT_UNNAMED, INFO, "The program's script or managed code has no function names", \
       "The causes and times are right all the same. To get the names, do what the message says and record again.") \
+    X(GC_NOT_MEASURED, INFO, "The Java VM's counts of its garbage collections cannot be read, so the report has no total of them", \
+      "Use a build of OpenJDK whose libjvm.so has its symbols, as Debian's and Temurin's do. With the Serial, Parallel or G1 collector it is enough to leave out -XX:-UsePerfData.") \
     X(ITT_INACTIVE, INFO, "ITT is present but inactive, so the frames and tasks that the program annotates are not seen", \
       "Start it with `gfxmon run`, or from a shell after `eval \"$(gfxmon env)\"`, which sets INTEL_LIBITTNOTIFY64. In a sandbox or a container, the file that this variable names must be visible.") \
     X(ITT_NOT_CALLED, WARNING, "The program has ITT, but annotated nothing in an enabled domain", \

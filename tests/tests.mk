@@ -187,10 +187,11 @@ $(BUILD)/workloads/game-pdb.exe: tests/workloads/windows/game.c $(wildcard tests
 		-L$(dir $(shell x86_64-w64-mingw32-gcc -print-libgcc-file-name)) \
 		-Wl,--pdb=$(@:.exe=.pdb) -o $@ $< -lopengl32 -lgdi32
 
-# Work runs on every Java.
+# All but Game and Churn run on every Java.
 $(BUILD)/workloads/java.jar: $(JAVA_FILES)
 	javac -Xlint:all,-path -Werror -cp /usr/share/java/lwjgl.jar -d $(BUILD)/objects/java $^
-	javac --release 8 -Xlint:-options -d $(BUILD)/objects/java $(filter %/Work.java,$^)
+	javac --release 8 -Xlint:-options -d $(BUILD)/objects/java \
+		$(filter-out %/Game.java %/Churn.java,$^)
 	jar --create --file $@ -C $(BUILD)/objects/java .
 
 # Unpacked, because installing these would start services that listen on the network. With lists of

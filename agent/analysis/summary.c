@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "agent/analysis/hang.h"
-#include "agent/analysis/stretches.h"
 #include "agent/analysis/scripts.h"
+#include "agent/analysis/stretches.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
 
@@ -69,6 +69,29 @@ static bool has_other_annotations(const Capture *capture) {
             capture->note_count);
 }
 
+/* Without any build, it is not known whether there was a driver. */
+bool capture_is_only_profile(const Capture *capture) {
+    FOREACH_ARRAY (build, capture->builds, capture->build_count)
+        if (build->is_driver)
+            return false;
+    FOREACH_ARRAY (note, capture->notes, capture->note_count)
+        if (reason_explains_silence(note->code))
+            return false;
+    return capture_is_profile(capture) && capture->build_count && !capture->head.frames &&
+           !capture->computed.function_count;
+}
+
+/* Returns why a capture without frames has none, or REASON_NONE if none were to be expected. */
+static ReasonCode explain_no_frames(const Capture *capture) {
+    if (has_other_annotations(capture) || capture->computed.function_count)
+        return REASON_NONE;
+    if (!capture_is_only_profile(capture))
+        return REASON_NO_FRAMES;
+    return capture->head.apis & 1U << API_JVM   ? REASON_NONE
+           : capture->head.apis & 1U << API_ITT ? REASON_ITT_NOT_CALLED
+                                                : REASON_NO_GRAPHICS;
+}
+
 bool summary_note_folding(const CaptureHead *head, Reason *note) {
     if (head->detail_ns)
         reason_set(note, REASON_DETAIL_FOLDED, "this has only what came after %.3f s",
@@ -101,9 +124,8 @@ static void add_notes(Summary *summary) {
 
     if (reason_info(end)->level > LEVEL_INFO || end == REASON_ITT_INACTIVE)
         reason_set_plain(next_note(summary), end);
-    else if (head->frames == 0 && !is_explained && !has_other_annotations(summary->capture) &&
-             !summary->capture->computed.function_count)
-        reason_set_plain(next_note(summary), REASON_NO_FRAMES);
+    else if (head->frames == 0 && !is_explained && explain_no_frames(summary->capture))
+        reason_set_plain(next_note(summary), explain_no_frames(summary->capture));
     if (summary->surface_count > summary->domain_count && !timed)
         reason_set_plain(next_note(summary), REASON_NO_FRAME_TIMES);
 

@@ -67,6 +67,10 @@ static inline bool capture_is_profile(const Capture *capture) {
     return capture->head.info.via != VIA_AUTO && capture->head.info.via != VIA_IMPORT;
 }
 
+/* Tells whether the capture is the profile of a program without a driver or frames, such as a Java
+ * server or a script. Nothing that is said of windows fits it. */
+bool capture_is_only_profile(const Capture *capture);
+
 #define DEPTH_OF_LOGS "log"
 
 static inline const char *capture_depth_name(const Capture *capture) {

@@ -145,6 +145,11 @@ static void on_wait_sample(Reader *reader) {
                kind_in(reader, 7), reader_number(reader, 8));
 }
 
+static void on_collections(Reader *reader) {
+    reader->capture->evidence.collections = (Collections){
+        true, sqlite3_column_double(reader->row, 0), sqlite3_column_double(reader->row, 1)};
+}
+
 static void on_rival(Reader *reader) {
     CaptureEvidence *evidence = &reader->capture->evidence;
     Rival *rival = READER_APPEND(reader, evidence->rivals, evidence->rival_count);
@@ -247,6 +252,12 @@ void evidence_read(Reader *reader) {
         {"SELECT start_ns, end_ns, weight, tid, waker, stack, waker_stack, kind, futex "
          "FROM wait_samples",
          on_wait_sample},
+        {"SELECT * FROM (SELECT total(count), total(pause_ns) FROM ("
+         "SELECT count, pause_ns FROM collections UNION ALL "
+         "SELECT measured, total FROM minutes WHERE kind = '" MINUTES_COLLECTIONS "') "
+         "WHERE count BETWEEN 0 AND 1e15 AND pause_ns BETWEEN 0 AND 1e18) "
+         "WHERE EXISTS (SELECT 1 FROM info WHERE key = 'collections_measured')",
+         on_collections},
         {"SELECT time_ns, name, tid, ifnull(own, name IN (SELECT name FROM threads)) "
          "FROM rivals ORDER BY time_ns",
          on_rival},

@@ -61,6 +61,12 @@ typedef struct WaitSample {
     uint64_t futex; /* the address that the thread waited on, or 0 */
 } WaitSample;
 
+/* The garbage collections that the program's runtime has counted, with the folded ones. */
+typedef struct Collections {
+    bool are_measured;
+    double count, pause_ns;
+} Collections;
+
 typedef struct Rival {
     int64_t time_ns;
     char name[THREAD_TEXT_SIZE]; /* empty for another user's process */
@@ -95,6 +101,7 @@ typedef struct CaptureEvidence {
     size_t function_count, stack_count, thread_count, sample_count, stall_count, wait_count,
         wait_sample_count, rival_count, checkup_count;
 
+    Collections collections;
     unsigned counters, counters_available; /* a bit for each counter */
     int64_t swapping_s, thermal_s, quota_s;
     bool has_waits; /* a profile recorded waits, even if there were none */

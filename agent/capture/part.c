@@ -38,6 +38,7 @@ static const struct {
     AT(pressure, "time_ns"),
     AT(gpu_readings, "time_ns"),
     AT(series_values, "time_ns"),
+    AT(collections, "time_ns"),
     AT(samples, "time_ns"),
     AT(moments, "time_ns"),
     AT(tasks, "start_ns"),

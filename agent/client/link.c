@@ -201,6 +201,10 @@ int link_begin_run(Link *link, const ProfileOptions *options, cJSON **run, Reaso
     return call_with_options(link, "BeginRun", &(ProcessChoice){getpid()}, options, run, why);
 }
 
+int link_add_to_run(Link *link, pid_t pid, Reason *why) {
+    return call_on_process(link, "AddToRun", &(ProcessChoice){pid}, NULL, NULL, why);
+}
+
 int link_get_properties(Link *link, cJSON **properties, Reason *why) {
     const Call call = {"GetAll", properties, .interface = DBUS_INTERFACE_PROPERTIES};
 

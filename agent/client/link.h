@@ -60,6 +60,9 @@ int link_set_ignored(Link *link, const char *pattern, bool ignore, Reason *why);
 /* Adds the number of captures that received the mark to *@captures. */
 int link_mark(Link *link, const char *text, unsigned *captures, Reason *why);
 
+/* Has process @pid of this run profiled, although it has loaded no driver. */
+int link_add_to_run(Link *link, pid_t pid, Reason *why);
+
 int link_get_properties(Link *link, cJSON **properties, Reason *why);
 int link_set_auto(Link *link, bool on, Reason *why);
 

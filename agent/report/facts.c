@@ -6,6 +6,7 @@
 
 #include "agent/analysis/setup.h"
 #include "agent/report/causes.h"
+#include "agent/report/collections.h"
 #include "agent/report/figures.h"
 #include "agent/report/machine.h"
 #include "agent/report/screens.h"
@@ -77,6 +78,7 @@ void facts_list_recording(const Summary *summary, FactHandler *handler, void *da
            summary->detail_from_s);
     if (capture_has_minutes(summary->capture))
         handler(data, "Detail", text);
+    collections_list_fact(summary, handler, data);
 }
 
 void facts_list(const Summary *summary, FactHandler *handler, void *data) {

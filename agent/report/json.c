@@ -5,6 +5,7 @@
 
 #include "agent/history/store.h"
 #include "agent/report/annotations.h"
+#include "agent/report/collections.h"
 #include "agent/report/compute.h"
 #include "agent/report/groups.h"
 #include "agent/report/json-causes.h"
@@ -238,6 +239,7 @@ cJSON *json_of_summary(const Summary *summary) {
     add_translators(object, &capture->translators);
     json_add_causes(object, summary);
     json_add_dip_remedies(object, summary, &opening.compiles);
+    json_add_collections(object, summary);
     json_add_annotations(object, summary);
     json_add_locks(object, summary);
     json_add_compute(object, summary);

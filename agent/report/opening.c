@@ -8,6 +8,7 @@
 #include "agent/analysis/losses.h"
 #include "agent/analysis/work.h"
 #include "agent/report/annotations.h"
+#include "agent/report/collections.h"
 #include "agent/report/dips.h"
 #include "agent/report/groups.h"
 #include "agent/report/wall.h"
@@ -30,6 +31,9 @@
 /* If the stutters of unknown cause lost this many times as much as the main cost, the thing to do
  * is to get more evidence. */
 #define DOUBT_FACTOR 4
+
+/* Garbage collection leads a profile without frames if its pauses have this share of the time. */
+#define COLLECTING_PERCENT_MIN 10
 
 /* A longer name is cut short, so that the lines fit a notification. */
 #define NAME_SHOWN 200
@@ -152,6 +156,9 @@ static void say_how_it_ran(Opening *opening, const Summary *summary) {
     else if (!surface && head->frames)
         say(out, "It drew %" PRId64 " frame%s in %s, and none has a frame time.", head->frames,
             PLURAL(head->frames), DURATION(summary->duration_s));
+    else if (capture_is_only_profile(summary->capture))
+        say(out, "It %s profiled for %s.", head->recording ? "has been" : "was",
+            DURATION(summary->duration_s));
     else if (!surface)
         say(out, "It was not seen to draw a frame or launch a kernel in %s.",
             DURATION(summary->duration_s));
@@ -315,6 +322,14 @@ static void tell_domain(Opening *opening, const Summary *summary, const DomainSu
            summary->capture->head.info.id);
 }
 
+static void tell_collections(Opening *opening, const Summary *summary) {
+    say(opening->cost, "Garbage collection paused it for %.1f%% of the time.",
+        collections_percent(summary));
+    COPY_STRING(opening->advice.text,
+                "Allocate less, or keep fewer objects alive. If the heap is often nearly full, "
+                "make it larger: in Java, with `-Xmx`.");
+}
+
 /* Tells what takes the time of a run that lost little to any known cause. */
 static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
     const Judgement *pace = &summary->verdict.pace;
@@ -326,6 +341,8 @@ static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
         opening->is_about_pace = true;
     } else if (summary->capture->head.launches) {
         tell_kernel(opening, summary);
+    } else if (!pace->kind && collections_percent(summary) >= COLLECTING_PERCENT_MIN) {
+        tell_collections(opening, summary);
     } else if (!pace->kind && summary->hotspot_count && capture_is_profile(summary->capture)) {
         tell_hotspot(opening, summary);
         tell_lock(opening, summary);
@@ -367,6 +384,14 @@ static void tell_cost(Opening *opening, const Summary *summary) {
         say(opening->cost, "No one cause of its stutters cost much.");
 }
 
+/* These notes do not keep a profile from being useful. */
+static bool has_useful_profile(const Summary *summary) {
+    ReasonCode first = summary->note_count ? summary->notes->code : REASON_NONE;
+
+    return capture_is_only_profile(summary->capture) && summary->profile.samples &&
+           (!first || first == REASON_NO_GRAPHICS || first == REASON_GC_NOT_MEASURED);
+}
+
 /* A crash comes before any slowness, and a fault of the recording before a wish for more of it. */
 static void settle_advice(Opening *opening, const Summary *summary) {
     const CaptureHead *head = &summary->capture->head;
@@ -374,9 +399,14 @@ static void settle_advice(Opening *opening, const Summary *summary) {
 
     if (exit_is_crash(&head->exit) && !summary->hang)
         *advice = remedy_make(head->exit.signal == SIGKILL ? REMEDY_KILLED : REMEDY_CRASH, NULL);
+    if (!advice->text[0] && has_useful_profile(summary))
+        FORMAT(advice->text,
+               "Run `gfxmon hotspots %s --top-down` to see which calls take the time. "
+               "With `--wall`, that includes the time spent waiting.",
+               head->info.id);
     if (!advice->text[0] && !head->frames && !head->launches && summary->note_count)
         COPY_STRING(advice->text, reason_info(summary->notes->code)->fix);
-    if (head->exit.status && !opening->whose && head->frames)
+    if (head->exit.status && !opening->whose && (head->frames || has_useful_profile(summary)))
         *advice = remedy_make(REMEDY_FAILED, NULL);
     if (!advice->text[0])
         *advice = remedy_for_doubt(summary);

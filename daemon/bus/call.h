@@ -130,7 +130,8 @@ void call_authorize(Call *call, CallStep *step);
 void call_stop_asking(Call *call);
 
 /* watching.c */
-CallStep method_attach, method_detach, method_begin_run, method_end_run, method_mark;
+CallStep method_attach, method_detach, method_begin_run, method_add_to_run, method_end_run,
+    method_mark;
 CallStep method_resolve_pid;
 
 /* settings.c */

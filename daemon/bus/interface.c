@@ -31,6 +31,7 @@ static const Member monitor_members[] = {
     {METHOD, "Detach", method_detach, {{"u", "pid"}}, {"a{sv}", "capture"}},
     {METHOD, "DetachByName", method_detach, {{"s", "name"}}, {"a{sv}", "capture"}},
     {METHOD, "BeginRun", method_begin_run, {{"u", "pid"}, {"a{sv}", "options"}}, {"s", "run"}},
+    {METHOD, "AddToRun", method_add_to_run, {{"u", "pid"}}},
     {METHOD, "EndRun", method_end_run},
     {METHOD, "Mark", method_mark, {{"s", "text"}}, {"u", "captures"}},
     {METHOD, "ListPrograms", method_list_programs, {}, {"aa{sv}", "programs"}},

@@ -158,6 +158,19 @@ void method_begin_run(Call *call) {
     begin_with_options(call, false, begin_run);
 }
 
+static void add_to_run(Call *call) {
+    if (!call->client->run)
+        call_refuse(call, DBUS_ERROR_INVALID_ARGS, "needs a BeginRun on this connection first");
+    else if (monitor_add_to_run(call->monitor, call->client->run, call->pid, &call->why) < 0)
+        call_give_up(call);
+    else
+        call_reply(call, NULL);
+}
+
+void method_add_to_run(Call *call) {
+    call_find_process(call, add_to_run);
+}
+
 static void reply_when_complete(Call *call) {
     if (monitor_run_is_complete(call->monitor, call->run))
         call_reply(call, NULL);

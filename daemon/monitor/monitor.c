@@ -290,6 +290,18 @@ int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **out, Reas
     return 0;
 }
 
+int monitor_add_to_run(Monitor *monitor, const Run *run, pid_t pid, Reason *why) {
+    _cleanup_(process_handle_close) ProcessHandle handle = {.pidfd = -1};
+
+    if (monitor_open_process(monitor, run->uid, pid, &handle, why) < 0)
+        return -ECANCELED;
+    if (find_run(monitor, &handle.process) != run)
+        return reason_set(why, REASON_OUTSIDE_TREE, "%d does not descend from %d", pid, run->pid);
+    if (!monitor_find_target(monitor, pid))
+        discover(monitor, pid, 0, false);
+    return 0;
+}
+
 bool monitor_run_is_complete(const Monitor *monitor, const char *id) {
     FOREACH_ARRAY (watch, monitor->watches, monitor->watch_count)
         if (strcmp(watch_info(*watch)->run, id) == 0 && watch_state(*watch) < WATCH_RELEASING)

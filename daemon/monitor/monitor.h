@@ -89,6 +89,9 @@ int monitor_detach(Monitor *monitor, uid_t caller, pid_t pid, Watch **watch, Rea
 
 int monitor_begin_run(Monitor *monitor, uid_t caller, pid_t pid, Run **run, Reason *why);
 
+/* Treats process @pid, which must belong to @run, as if it had loaded a driver. */
+int monitor_add_to_run(Monitor *monitor, const Run *run, pid_t pid, Reason *why);
+
 /* Ends the run's watches, and frees @run. */
 void monitor_end_run(Monitor *monitor, Run *run);
 

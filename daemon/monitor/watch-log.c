@@ -44,7 +44,7 @@ void watch_log_attached(Watch *watch) {
     watch_log(watch, &reason);
     if (watch_find_unseen_drawing(watch, &reason))
         watch_log_silence(watch, &reason);
-    else if (!watch->apis)
+    else if (!watch->apis && watch->request.via != VIA_RUN)
         watch_log_plain(watch, REASON_NO_GRAPHICS);
 }
 
@@ -72,6 +72,11 @@ void watch_log_news(Watch *watch) {
     watch->sampling.failure.code = REASON_NONE;
 }
 
+/* Nobody expects frames of a Java or ITT program that has no driver. */
+static bool is_only_profile(const Watch *watch) {
+    return watch->apis && !(watch->apis & ~(1U << API_JVM | 1U << API_ITT));
+}
+
 /* Logs why a watch that ended normally has no frames. */
 static void explain_emptiness(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
@@ -81,8 +86,10 @@ static void explain_emptiness(Watch *watch) {
         return;
     if (watch_find_unseen_drawing(watch, &why))
         watch_log_silence(watch, &why);
+    else if (!watch->apis && watch->request.via == VIA_RUN)
+        watch_log_plain(watch, REASON_NO_GRAPHICS);
     else if (!watch->logged_silence && !watch->recording.status.launches &&
-             !(watch->apis & 1U << API_ITT && slot->presents))
+             !is_only_profile(watch) && !(watch->apis & 1U << API_ITT && slot->presents))
         watch_log_plain(watch, slot->begun && !slot->probed_late && !watch->request.found_running
                                    ? REASON_NEVER_PRESENTS
                                    : REASON_NO_FRAMES);
@@ -102,7 +109,9 @@ void watch_log_end(Watch *watch) {
     const volatile Slot *slot = watch->lease.slot;
     const RecorderStatus *status = &watch->recording.status;
     Reason reason = watch->end;
-    const char *work = WORK_WORDS(status->frames, status->launches);
+    const char *work = is_only_profile(watch) && !status->frames && watch->info.via != VIA_AUTO
+                           ? "its profile"
+                           : WORK_WORDS(status->frames, status->launches);
     char particulars[200] = "";
 
     if (reason.code == REASON_PROGRAM_ENDED)

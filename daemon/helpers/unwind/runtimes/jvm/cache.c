@@ -8,6 +8,12 @@
 #define SEGMENT_HOPS_MAX 4096
 #define INLINED_MAX 64
 #define FRAME_WORDS_MAX 32768
+#define TIER_C2 4
+#define OPCODE_JUMP 0xe9
+#define OPCODE_SHORT_JUMP 0xeb
+
+/* This is the name of a blob that only calls a method's native code. */
+#define NATIVE_METHOD "native nmethod"
 
 /* A blob is HotSpot's word for a piece of generated code with its header. The generation counts how
  * often another blob has been found at the same address. */
@@ -33,7 +39,7 @@ void cache_open(CodeCache *cache, Methods *methods) {
     uint64_t heaps = vm_get(vm, 0, VM_HEAPS);
     uint64_t count = vm->version > 8 ? vm_get(vm, heaps, VM_LIST_LENGTH) : 0;
 
-    *cache = (CodeCache){methods};
+    *cache = (CodeCache){methods, .has_all_points = vm_flag(vm, "DebugNonSafepoints", false)};
     if (vm->version == 8)
         add_heap(cache, heaps);
     for (uint64_t i = 0; i < MIN(count, CODE_HEAPS_MAX); i++)
@@ -74,7 +80,7 @@ static uint64_t find_blob_address(const CodeCache *cache, uint64_t address) {
 }
 
 static SiteKind kind_of_name(const char *name) {
-    if (strcmp(name, "nmethod") == 0 || strcmp(name, "native nmethod") == 0)
+    if (strcmp(name, "nmethod") == 0 || strcmp(name, NATIVE_METHOD) == 0)
         return SITE_METHOD;
     return strcmp(name, "Interpreter") == 0 ? SITE_INTERPRETER : name[0] ? SITE_STUB : SITE_NONE;
 }
@@ -120,10 +126,8 @@ static Tables find_tables(const Vm *vm, uint64_t blob) {
     return tables;
 }
 
-/* Returns the scope of the code at @offset, or 0 if it has none. The compiler records a scope at
- * the end of each call and at some other points, so this takes that of the first point at or after
- * @offset. */
-static uint64_t find_scope(const Vm *vm, const Tables *tables, uint64_t offset) {
+/* Returns the address of the first point at or after @offset in the code, or 0 if there is none. */
+static uint64_t find_point(const Vm *vm, const Tables *tables, uint64_t offset) {
     uint64_t size = MAX(vm_place(vm, VM_POINT_SIZE), 1), low = 0;
     uint64_t count = tables->points < tables->points_end
                          ? (uint32_t)(tables->points_end - tables->points) / size
@@ -137,7 +141,36 @@ static uint64_t find_scope(const Vm *vm, const Tables *tables, uint64_t offset) 
         else
             high = middle;
     }
-    return low < count ? vm_get(vm, tables->points + low * size, VM_POINT_SCOPE) : 0;
+    return low < count ? tables->points + low * size : 0;
+}
+
+/* The compiler C1 puts a slow path, such as that of releasing a contended monitor, at the end of
+ * the method: a call, and a jump back. Returns how far back that goes from @site, or else 0. */
+static uint64_t find_way_back(const Vm *vm, const CodeSite *site) {
+    uint64_t code = vm_peek(vm, site->address, 5);
+    int64_t distance = (uint8_t)code == OPCODE_JUMP         ? (int32_t)(code >> 8) + INT64_C(5)
+                       : (uint8_t)code == OPCODE_SHORT_JUMP ? (int8_t)(code >> 8) + 2
+                                                            : 0;
+
+    return distance < 0 && vm_get(vm, site->blob->address, VM_CODE_TIER) < TIER_C2 ? -distance : 0;
+}
+
+/* Returns the scope of @site, which is at @offset, or 0 if that is not known. The compiler records
+ * a point where the thread can be stopped, as after most calls. Only with -XX:+DebugNonSafepoints
+ * does it also record one wherever the scope changes, so that a point stands for the code before
+ * it. */
+static uint64_t find_scope(const CodeCache *cache, const CodeSite *site, const Tables *tables,
+                           uint64_t offset) {
+    const Vm *vm = cache->methods->vm;
+    uint64_t point = find_point(vm, tables, offset + (cache->has_all_points && !site->is_return));
+
+    if (!point || vm_get(vm, point, VM_POINT_OFFSET) != offset) {
+        if (!cache->has_all_points)
+            return 0;
+        if (site->is_return)
+            point = find_point(vm, tables, offset - find_way_back(vm, site));
+    }
+    return point ? vm_get(vm, point, VM_POINT_SCOPE) : 0;
 }
 
 static void add_spot(CodeSite *site, Spot *spot) {
@@ -146,12 +179,29 @@ static void add_spot(CodeSite *site, Spot *spot) {
     site->is_partial |= !spot;
 }
 
+/* Adds the method that was compiled, for code without a scope. That code may be of any method which
+ * it inlines, and a call on top of it says so. That call is not the program's own code, so the
+ * method has one name in causes and in trees, however it ran. */
+static void add_whole_method(const CodeCache *cache, CodeSite *site, bool may_inline) {
+    Methods *methods = cache->methods;
+    Spot *method = methods_find(methods, vm_get(methods->vm, site->blob->address, VM_CODE_METHOD),
+                                POSITION_UNKNOWN);
+    char name[3 * VM_TEXT_SIZE];
+
+    if (method && may_inline) {
+        FORMAT(name, "%s with what it inlines", method->label->name);
+        add_spot(site, space_label(methods->space,
+                                   &(Label){name, method->label->module, .role = CODE_SYSTEM}));
+    }
+    add_spot(site, method);
+}
+
 /* Adds the methods that are inlined at @offset, the innermost first. A scope is three numbers: its
  * caller's scope, the index of its method plus 1, and the index of its bytecode plus 1. */
-static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset) {
+static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset, bool is_native) {
     const Vm *vm = cache->methods->vm;
     Tables tables = find_tables(vm, site->blob->address);
-    uint64_t scope = find_scope(vm, &tables, offset + !site->is_return);
+    uint64_t scope = find_scope(cache, site, &tables, offset);
 
     for (int depth = 0; scope && depth < INLINED_MAX; depth++) {
         VmStream stream = {vm, tables.scopes + scope};
@@ -162,8 +212,7 @@ static void add_methods(const CodeCache *cache, CodeSite *site, uint64_t offset)
         add_spot(site, methods_find(cache->methods, method, index ? index - 1 : 0));
     }
     if (!site->spot_count)
-        add_spot(site, methods_find(cache->methods, vm_get(vm, site->blob->address, VM_CODE_METHOD),
-                                    POSITION_UNKNOWN));
+        add_whole_method(cache, site, !is_native && !cache->has_all_points);
 }
 
 /* Returns the value for CodeSite.frame_bytes. A method that was interrupted in its prologue or
@@ -198,7 +247,7 @@ static void read_site(const CodeCache *cache, CodeSite *site, Blob *blob) {
     site->frame_bytes = find_frame_bytes(vm, site, code);
 
     if (site->kind == SITE_METHOD)
-        add_methods(cache, site, site->address - code);
+        add_methods(cache, site, site->address - code, strcmp(name, NATIVE_METHOD) == 0);
     else if (site->kind)
         add_spot(site,
                  space_label(cache->methods->space, &(Label){name, "[JVM]", .role = CODE_SYSTEM}));
