@@ -121,7 +121,7 @@ static void follow_graph(void *data) {
         return;
     if (surface && frame != NO_FRAME) {
         FORMAT(title, "Flame graph of frame %zu", surface->series->skipped + frame);
-        selection.span = frame_span(&surface->series->presents[frame]);
+        selection.frame = &surface->series->presents[frame];
     } else if (surface && surface->stats.timed) {
         COPY_STRING(title, "Flame graph of the frames in view");
         selection.frames = FRAMES_EVERY;

@@ -13,8 +13,8 @@ struct Symbolizer {
     PathHandler *changed;
     void *data;
     GtkWindow *dialog;
-    GtkWidget *folder_row, *use_servers, *start;
-    GtkWidget *spinner; /* is in no window, and each card's spinner follows it */
+    GtkWidget *folder_row, *use_servers;
+    GtkWidget *start; /* is insensitive during a run, and each card follows that */
     char offered[PATH_MAX], running[PATH_MAX], folder[PATH_MAX];
 };
 
@@ -45,7 +45,7 @@ static void on_answer(void *data, const cJSON *result, const Reason *failure) {
                               : find_reason(cJSON_GetObjectItem(result, "modules"), has_changed);
     Reason why = failure ? *failure : (Reason){};
 
-    gtk_spinner_stop(GTK_SPINNER(symbolizer->spinner));
+    gtk_widget_set_sensitive(symbolizer->start, true);
     if (reason)
         reason_from_value(&why, reason);
     if (has_changed)
@@ -60,7 +60,7 @@ static void start(Symbolizer *symbolizer) {
     const char *words[6] = {SYMBOLIZE_PROGRAM, symbolizer->running}, **word = words + 2;
 
     gtk_window_close(symbolizer->dialog);
-    if (gtk_spinner_get_spinning(GTK_SPINNER(symbolizer->spinner)))
+    if (!gtk_widget_get_sensitive(symbolizer->start))
         return;
     if (symbolizer->folder[0]) {
         *word++ = SYMBOLIZE_FOLDER;
@@ -69,7 +69,7 @@ static void start(Symbolizer *symbolizer) {
     if (gtk_check_button_get_active(GTK_CHECK_BUTTON(symbolizer->use_servers)))
         *word = SYMBOLIZE_SERVERS;
     COPY_STRING(symbolizer->running, symbolizer->offered);
-    gtk_spinner_start(GTK_SPINNER(symbolizer->spinner));
+    gtk_widget_set_sensitive(symbolizer->start, false);
     sibling_ask(words, on_answer, symbolizer);
 }
 
@@ -102,16 +102,16 @@ GtkWidget *symbolizer_card_new(Symbolizer *symbolizer, const Capture *capture, b
     GtkWidget *text = paragraph_new(
         "", "The functions of %s have only addresses. Its debug files can give them names.",
         module);
-    GtkWidget *button = button_new("Add _names…", show_dialog, symbolizer);
-    GtkWidget *spinner = named(gtk_spinner_new(), "Looking for names");
+    GtkWidget *button = button_new("A_dd names…", show_dialog, symbolizer);
+    GtkWidget *spinner =
+        named(g_object_new(GTK_TYPE_SPINNER, "spinning", true, NULL), "Looking for names");
 
     COPY_STRING(symbolizer->offered, capture->head.path);
     g_object_set(text, "hexpand", true, "valign", GTK_ALIGN_CENTER, NULL);
     gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
-    g_object_bind_property(symbolizer->spinner, "spinning", spinner, "spinning",
+    g_object_bind_property(symbolizer->start, "sensitive", button, "sensitive",
                            G_BINDING_SYNC_CREATE);
-    g_object_bind_property(spinner, "spinning", spinner, "visible", G_BINDING_SYNC_CREATE);
-    g_object_bind_property(spinner, "spinning", button, "sensitive",
+    g_object_bind_property(symbolizer->start, "sensitive", spinner, "visible",
                            G_BINDING_SYNC_CREATE | G_BINDING_INVERT_BOOLEAN);
     return card_of(0, row_of(12, text, spinner, button));
 }
@@ -130,7 +130,6 @@ Symbolizer *symbolizer_new(Panel *panel, PathHandler *changed, void *data) {
                                    button_new("_Choose…", choose_folder, symbolizer)),
         .use_servers = named(gtk_check_button_new(), USE_SERVERS),
         .start = button_new("_Add names", start, symbolizer),
-        .spinner = g_object_ref_sink(gtk_spinner_new()),
     };
     gtk_widget_set_sensitive(symbolizer->use_servers, has_servers);
     adw_preferences_group_add(group, symbolizer->folder_row);

@@ -5,23 +5,7 @@
 #include <libiberty/demangle.h>
 
 #include "daemon/common/binary/memory.h"
-
-/* Turns Microsoft's "?draw@Scene@game@@..." into game::Scene::draw. Templates and operators stay as
- * they are. */
-static char *demangle_microsoft(const char *symbol) {
-    const char *end = strstr(symbol, "@@");
-    char *name, *at;
-
-    if (!end || memchr(symbol + 1, '?', end - symbol - 1))
-        return must(strdup(symbol));
-    for (at = name = must(calloc(2, end - symbol)); end > symbol;) {
-        const char *before = memrchr(symbol, '@', end - symbol) ?: symbol;
-
-        at = mempcpy(at == name ? at : stpcpy(at, "::"), before + 1, end - before - 1);
-        end = before;
-    }
-    return name;
-}
+#include "daemon/common/binary/microsoft-names.h"
 
 char *demangle(const char *symbol) {
     static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",

@@ -9,21 +9,21 @@
 
 /* libdwfl is given the open image, because it would map the file writable, which counts against the
  * memory limit. */
-static int give_elf(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
+static int give_elf(Dwfl_Module *module, void **symbols, const char *name, Dwarf_Addr base,
                     char **path, Elf **elf) {
-    *elf = ((const Image *)*image)->elf;
+    *elf = ((const Symbols *)*symbols)->image->elf;
     *path = strdup(name);
     return -1;
 }
 
-static int find_nothing(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
-                        const char *path, const char *link, GElf_Word checksum, char **found) {
-    return -1;
+static int give_debug_file(Dwfl_Module *module, void **symbols, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found) {
+    return TAKE_FD(((Symbols *)*symbols)->debug_fd);
 }
 
 void symbols_init(Symbols *symbols, const Image *image, const char *path) {
     static const Dwfl_Callbacks searching = {give_elf, debug_link_find},
-                                alone = {give_elf, find_nothing};
+                                alone = {give_elf, give_debug_file};
     Dwfl *session = must(dwfl_begin(path ? &searching : &alone));
     Extent extent = {UINT64_MAX};
     void **data;
@@ -33,10 +33,11 @@ void symbols_init(Symbols *symbols, const Image *image, const char *path) {
             extent = (Extent){MIN(extent.start, segment->p_vaddr & -segment->p_align),
                               segment->p_vaddr + segment->p_memsz};
 
-    *symbols = (Symbols){must(dwfl_report_module(session, path ?: "", extent.start, extent.end))};
+    *symbols = (Symbols){must(dwfl_report_module(session, path ?: "", extent.start, extent.end)),
+                         image, .debug_fd = -1};
     dwfl_report_end(session, NULL, NULL);
     dwfl_module_info(symbols->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
-    *data = (void *)image;
+    *data = symbols;
 }
 
 static int compare_names(const void *a, const void *b) {

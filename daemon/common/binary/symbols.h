@@ -18,6 +18,8 @@ typedef struct NamedCode {
  * process. */
 typedef struct Symbols {
     Dwfl_Module *module;
+    const Image *image;
+    int debug_fd; /* the separate debug file, which may be given before the first look-up; or -1 */
     NamedCode *names;
     size_t name_count;
     DebugInfo debug_info;

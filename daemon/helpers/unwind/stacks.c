@@ -103,6 +103,15 @@ static char *find_symbol(Module *module, uint64_t address, Extent *extent) {
     return name;
 }
 
+static const char *find_line(Module *module, uint64_t address, int *line) {
+    const char *file = module->is_elf ? symbols_find_line(&module->symbols, address, line) : NULL;
+
+    FOREACH_RUNTIME (runtime)
+        if (!file && runtime->find_line)
+            file = runtime->find_line(module, address, line);
+    return file;
+}
+
 /* A function without a symbol is named after its first address, so that its samples add up. */
 static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
     Module *module = spot->module;
@@ -123,8 +132,8 @@ static const Place *name_in_module(Stacks *stacks, const Spot *spot) {
         }
     }
 
-    if (module->is_elf && (stacks->profile || label.role == CODE_OWN))
-        label.file = symbols_find_line(&module->symbols, spot->address, &label.line);
+    if (stacks->profile || label.role == CODE_OWN)
+        label.file = find_line(module, spot->address, &label.line);
 
     FORMAT(unnamed, "%s+0x%" PRIx64, label.module, extent.start);
     label.name = label.name ?: unnamed;
