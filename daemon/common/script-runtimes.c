@@ -26,7 +26,7 @@ const ScriptRuntime script_runtimes[SCRIPT_KINDS] = {
         .export = "coreclr_initialize", .compiles = true},
     [SCRIPT_V8] = {"V8", CODE("JavaScript"),
         "start Node.js with `--perf-basic-prof --interpreted-frames-native-stack`, so that it writes a perf map. Electron and NW.js take those in `--js-flags=\"...\"`, and need `--no-sandbox` too",
-        .export = "_ZN2v87Isolate10GetCurrentEv", .compiles = true},
+        .export = "_ZN2v87Isolate10GetCurrentEv", .interpreter_is_bare = true, .compiles = true},
     [SCRIPT_RUBY] = {"Ruby", CODE("Ruby"),
         "start Ruby 3.3 or later with `--yjit --yjit-perf`, so that it writes a perf map of the methods that it compiles. Otherwise use a profiler for Ruby, such as rbspy",
         .export = "ruby_init", .interpreter = "rb_vm_exec", .compiles = true},

@@ -33,8 +33,9 @@ typedef struct ScriptRuntime {
 
     /* This function runs the script. A file that does not export it counts as a whole. */
     const char *interpreter;
-    bool compiles;   /* it generates machine code */
-    bool has_reader; /* a row of include/runtimes.h announces it, and names what it can */
+    bool interpreter_is_bare; /* the interpreter is the file's code without unwinding tables */
+    bool compiles;            /* it generates machine code */
+    bool has_reader;          /* a row of include/runtimes.h announces it, and names what it can */
 } ScriptRuntime;
 
 extern const ScriptRuntime script_runtimes[SCRIPT_KINDS];

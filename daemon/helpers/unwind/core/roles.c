@@ -20,7 +20,7 @@
 /* These executables are a language's runtime, and the program is the script that they run. */
 #define INTERPRETERS                                                                              \
     "@(@(python|pypy|lua|ruby)*([0-9.])?([dmt]|-c)|luajit?(-[0-9]*)|mono?(-sgen|-boehm)?(32|64)|" \
-    "dotnet|node?(js)|julia|beam.smp|dart?(aotruntime)|wasmtime)"
+    "dotnet|node?(js)|julia|beam.smp|dart?(vm|aotruntime)|wasmtime)"
 
 /* A name shorter than this could begin the name of an unrelated library. */
 #define PROGRAM_NAME_MIN 4

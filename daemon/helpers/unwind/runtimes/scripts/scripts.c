@@ -120,12 +120,17 @@ static const ScriptRuntime *find_compiler(const Marking *marking, size_t index) 
     return runtime && runtime->compiles ? runtime : NULL;
 }
 
+/* Where many frames in a row are the interpreter's, only the outermost of them counts. */
 static bool is_interpreter(const Marking *marking, size_t index) {
     const ScriptFile *file = marking->files[index];
+    Spot *const *spot = &marking->walk->spots[index];
+    bool is_outermost = index + 1 == marking->walk->count || marking->files[index + 1] != file;
 
     if (file->is_all_interpreter)
-        return index + 1 == marking->walk->count || marking->files[index + 1] != file;
-    return extent_has(file->interpreter, marking->walk->spots[index]->address);
+        return is_outermost;
+    if (file->runtime && file->runtime->interpreter_is_bare)
+        return !spot[0]->rules && (is_outermost || spot[1]->rules);
+    return extent_has(file->interpreter, spot[0]->address);
 }
 
 /* A finaliser that is written in Lua runs within the collector, and is script work all the same. */
