@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from engine import chain
-from rig import Rig
+from rig import Rig, some
 
 GAMES = sorted(path.stem.removeprefix("planted_")
                for path in Path(__file__).parent.glob("planted_*.py"))
@@ -47,16 +47,24 @@ def outcome_of(stutter: dict[str, Any] | None, cause: str, function: str) -> str
     return "unnamed" if is_vague and found_cause in (cause, "unknown") else "wrong"
 
 
+def frames_missed(report: dict[str, Any], frames: set[int]) -> int:
+    """A capture that started late numbers its frames lower than the game does. The difference is
+    taken from when the stutters came, and not from what they say."""
+    late = {stutter["frame"] for stutter in report["stutters"]}
+    return max(range(min(frames) if report["started_late"] else 1),
+               key=lambda missed: sum(frame - missed in late for frame in frames))
+
+
 def score(report: dict[str, Any], lines: Iterable[str]) -> Naming:
     stutters, naming = {stutter["frame"]: stutter for stutter in report["stutters"]}, Naming()
-    for line in lines:
-        if plant := re.fullmatch(r"(\d+) ([a-z]+) (.+)", line):
-            stutter = stutters.get(int(plant[1]))
-            outcome = outcome_of(stutter, plant[2], plant[3])
-            naming.outcomes[outcome] += 1
-            if outcome != "named":
-                naming.faults.append(f"{outcome}: {line}: {stutter and stutter['message']}")
-    assert naming.outcomes, "the game has logged no stall"
+    plants = some(filter(None, (re.fullmatch(r"(\d+) ([a-z]+) (.+)", line) for line in lines)))
+    missed = frames_missed(report, {int(plant[1]) for plant in plants})
+    for plant in plants:
+        stutter = stutters.get(int(plant[1]) - missed)
+        outcome = outcome_of(stutter, plant[2], plant[3])
+        naming.outcomes[outcome] += 1
+        if outcome != "named":
+            naming.faults.append(f"{outcome}: {plant[0]}: {stutter and stutter['message']}")
     return naming
 
 
