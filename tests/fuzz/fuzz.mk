@@ -50,6 +50,11 @@ $(BUILD)/seeds/mono-library: tests/fuzz/seeds/mono-library.c
 	$(SMALL_LIBRARY) -s -O0 -o $@.new/plain $<
 	mv $@.new $@
 
+$(BUILD)/seeds/lua: tests/fuzz/seeds/lua.c
+	$(NEW_SEEDS)
+	$(SMALL_LIBRARY) -s -o $@.new/64bit $<
+	mv $@.new $@
+
 $(BUILD)/seeds/%: tests/fuzz/seeds/%.py tests/fuzz/seeds/memory.py \
 	$(wildcard include/capture-* tests/fixtures/*.gfxmon daemon/apis/*.c)
 	$(NEW_SEEDS)
