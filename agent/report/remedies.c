@@ -159,8 +159,14 @@ Remedy remedy_for_group(const Summary *summary, const Recurrence *compiles,
                         const StutterGroup *group) {
     Loss loss = {group->kind, group->worst->span, *hitch_culprit(group->worst),
                  2 * group->seen_ms > group->lost_ms, 2 * group->at_server_ms > group->lost_ms};
+    Remedy remedy = remedy_make(choose(summary, compiles, &loss), loss.kind.rival);
+    const RemedyInfo *info = remedy_info(remedy.code);
 
-    return remedy_make(choose(summary, compiles, &loss), loss.kind.rival);
+    /* A program that has only ITT frames is no game, and its developer reads the report. */
+    if (summary->surface_count == summary->domain_count && info->party == PARTY_GAME &&
+        info->for_developer[0] && remedy.code != REMEDY_GARBAGE)
+        COPY_STRING(remedy.text, "Change the program's own code at that place.");
+    return remedy;
 }
 
 Remedy remedy_for_dip(const Summary *summary, const Recurrence *compiles, const Dip *dip) {

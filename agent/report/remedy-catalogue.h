@@ -117,7 +117,7 @@
     /* Other programs */ \
     X(RIVAL, "rival", PROGRAM, \
       "Waiting for a CPU while a program of the same user ran", \
-      "If you do not need " SUBJECT " while you play, close it or let it finish first.", \
+      "If you do not need " SUBJECT " meanwhile, close it or let it finish first.", \
       "") \
     X(RIVAL_NEEDED, "rival-needed", PROGRAM, \
       "The same, and that program is a display server, a compositor, a sound server, Wine's server or part of gfxmon", \
@@ -125,7 +125,7 @@
       "") \
     X(BUSY_MACHINE, "busy-machine", MACHINE, \
       "Waiting for a CPU, and what ran instead is not known or not the user's", \
-      "Find out with `top` what else keeps the CPUs busy, and stop it while you play.", \
+      "Find out with `top` what else keeps the CPUs busy, and stop it meanwhile.", \
       "") \
     X(DISPLAY_SERVER, "display-server", PROGRAM, \
       "A wait for the display server, either outside the driver or with a driver that draws on the CPU", \

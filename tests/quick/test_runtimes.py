@@ -73,3 +73,10 @@ def test_the_way_to_names_is_told_only_where_they_are_missing(report, runtime, a
     found = report(with_runtimes(stalled(*activities), runtime))
     told = [note["message"] for note in found["notes"] if note["code"] == "SCRIPT_UNNAMED"]
     assert [way in message for message in told] == [True] * bool(way)
+
+
+def test_a_program_that_only_marks_frames_gets_no_advice_for_players(report):
+    frames = [(10 * index, 4) for index in range(100)] + [(1000, 60)]
+    capture = Capture().add_domain("requests", frames + [(1100 + 10 * i, 4) for i in range(100)])
+    group, = report(capture.add_profile("game", 1000, runs(60, "main", "parse")))["stutter_groups"]
+    assert group["advice"] == "Change the program's own code at that place."
