@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 
 #include "daemon/common/binary/memory.h"
-#include "daemon/common/plain-file.h"
 #include "daemon/common/text.h"
+#include "daemon/helpers/unwind/core/debug-file.h"
 #include "daemon/helpers/unwind/core/roles.h"
+#include "daemon/helpers/unwind/core/root.h"
 
 #define REGIONS_MAX 65536
 #define VDSO_BYTES_MAX 65536
@@ -23,11 +24,10 @@ typedef enum Format {
 
 /* Root may not open a file on a user's FUSE mount, such as an AppImage's, but the user may. */
 static int open_by_path(const CodeNews *news) {
-    _cleanup_(closep) int handle = open(news->path, AS_HANDLE);
+    _cleanup_(closep) int fd = root_open("%s", news->path);
     struct stat st;
 
-    return fstat(handle, &st) == 0 && st.st_ino == news->inode ? plain_file_open(TAKE_FD(handle))
-                                                               : -1;
+    return fstat(fd, &st) == 0 && st.st_ino == news->inode ? TAKE_FD(fd) : -1;
 }
 
 /* A name says nothing of the format. A library may be a memfd, Wine loads ELF files that are called
@@ -48,7 +48,8 @@ static void open_module(Module *module) {
     if (module->inode)
         module->is_elf = image_open(&module->image, module->fd);
     if (module->is_elf) {
-        symbols_init(&module->symbols, &module->image, module->path);
+        symbols_init(&module->symbols, &module->image, NULL);
+        module->symbols.debug_fd = debug_file_open(&module->image, module->path);
         module->cfi = dwarf_getcfi_elf(module->image.elf);
     }
 }
