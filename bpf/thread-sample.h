@@ -22,7 +22,6 @@ typedef struct ThreadSample {
     Stalls *stalls;
     void *ring;
     __u32 index;
-    __u64 last_present;
     StackEvidence record;
 } ThreadSample;
 
@@ -38,7 +37,6 @@ static __always_inline bool thread_sample_fill(ThreadSample *sample, struct task
     sample->task = task;
     sample->stalls = stalls;
     sample->index = index;
-    sample->last_present = slot->last_present;
     sample->ring = evidence_ring(index);
     if (!sample->ring || !stalls->serial || task->cred->uid.val != slot->uid ||
         task->cred->euid.val != slot->euid ||
@@ -114,13 +112,13 @@ static __always_inline void restore_returns(const struct task_struct *task, stru
 static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool from_outside) {
     struct task_struct *task = sample->task;
     StackSpan span = stack_span(task, from_outside, &sample->record);
-    const CallListPlan *plan = &sample->stalls->call_list;
-    CallListSpan list = span.wine_frame ? (CallListSpan){} : call_list_span(plan, task, from_outside);
-    __u64 base = sample->record.base;
+    ListReader list;
+    __u32 calls =
+        span.wine_frame ? 0 : call_list_find(&list, &sample->stalls->call_list, task, from_outside);
     struct bpf_dynptr space;
 
     if (!from_outside)
-        check_breakpoints(sample->index, sample->last_present);
+        check_breakpoints(sample->index, container_of(sample->stalls, Slot, stalls)->last_present);
 
     /*
      * When the ring is nearly full, the stall ends early. Its beginning alone is useful, but a
@@ -131,8 +129,9 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
         return false;
     }
     if (sample->record.head.window)
-        stall_charge(sample->stalls, STACK_COST_NS + list.count * LISTED_CALL_COST_NS);
-    bpf_ringbuf_reserve_dynptr(sample->ring, STACK_HEAD_BYTES + span.bytes + call_list_bytes(&list), 0, &space);
+        stall_charge(sample->stalls, STACK_COST_NS + calls * LISTED_CALL_COST_NS);
+    bpf_ringbuf_reserve_dynptr(sample->ring, STACK_HEAD_BYTES + span.bytes + call_list_bytes(calls),
+                               0, &space);
 
     StackEvidence *record = bpf_dynptr_data(&space, 0, STACK_HEAD_BYTES);
     if (!record) {
@@ -149,7 +148,8 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
     wine->registers = (WineRegisters){};
     if (span.wine_frame)
         read_thread(task, from_outside, &wine->registers, sizeof(wine->registers), span.wine_frame);
-    call_list_copy(plan, &list, task, from_outside, &space, STACK_HEAD_BYTES + span.bytes);
+    if (calls)
+        call_list_copy(&list, &space, STACK_HEAD_BYTES + span.bytes);
 
         /*
          * The stack is copied in chunks, because a large buffer on it may never have been paged in.
@@ -163,9 +163,9 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
         if (!chunk || (at >= wine->split && !wine->address))
             break;
         read_thread(task, from_outside, chunk, STACK_CHUNK,
-                    at < wine->split ? base + at : wine->base + at - wine->split);
+                    at < wine->split ? record->base + at : wine->base + at - wine->split);
     }
-    restore_returns(task, &space, base, wine->split);
+    restore_returns(task, &space, record->base, wine->split);
 
     if (from_outside && (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
                          (__u32)(task->nvcsw + task->nivcsw) != sample->record.head.switches)) {
@@ -174,6 +174,7 @@ static __always_inline bool thread_sample_send_stack(ThreadSample *sample, bool 
     }
 
     /* The names in a list must be read before the program ends, as it may after a stall. */
-    bpf_ringbuf_submit_dynptr(&space, list.count && sample->record.head.window ? BPF_RB_FORCE_WAKEUP : wakeup_for(sample));
+    bpf_ringbuf_submit_dynptr(&space, calls && sample->record.head.window ? BPF_RB_FORCE_WAKEUP
+                                                                          : wakeup_for(sample));
     return true;
 }

@@ -15,6 +15,9 @@
 #define LISTED_CALLS_MAX 256
 #define CALL_LIST_BLOCK_WORDS 10
 
+/* A pointer that is followed lies within the first so many words of its block. */
+#define CALL_LIST_POINTER_WORDS 8
+
 /* Members that end in `_word` count words within a block. The other offsets count bytes. */
 typedef struct CallListPlan {
     __u64 root;         /* the address of the pointer to the list of threads' owner; 0 for none */

@@ -59,16 +59,20 @@ static bool is_in_block(uint32_t offset, size_t size) {
     return offset < BLOCK_BYTES && offset % size == 0;
 }
 
+static bool can_be_followed(uint32_t offset) {
+    return offset < CALL_LIST_POINTER_WORDS * WORD && offset % WORD == 0;
+}
+
 static bool fits_blocks(const PythonLayout *layout) {
     uint32_t block = python_code_block(layout);
 
     return layout->line_table >= BLOCK_BYTES + layout->object_size && layout->line_table < 1024 &&
            layout->object_size == (layout->is_free_threaded ? 4 : 2) * WORD &&
-           is_in_block(layout->previous, WORD) && is_in_block(layout->code, WORD) &&
+           can_be_followed(layout->previous) && can_be_followed(layout->code) &&
            is_in_block(layout->instruction, WORD) && is_in_block(layout->owner, 1) &&
            is_in_block(layout->copy_index, sizeof(int32_t)) &&
            is_in_block(layout->first_line - block, sizeof(int32_t)) &&
-           is_in_block(layout->file - block, WORD) && is_in_block(layout->name - block, WORD) &&
+           is_in_block(layout->file - block, WORD) && can_be_followed(layout->name - block) &&
            is_in_block(layout->qualified_name - block, WORD);
 }
 
