@@ -3,12 +3,8 @@
 
 #include "daemon/common/binary/memory.h"
 #include "daemon/common/clock.h"
-#include "daemon/common/names.h"
 #include "daemon/helpers/unwind/wait-kinds.h"
 #include "daemon/helpers/unwind/wait-samples.h"
-
-/* A snapshot that is younger than this belongs to the checkup that is ending. */
-#define SNAPSHOT_AGE_MAX_NS (50 * NS_PER_MS)
 
 #define RECENT_NS (3 * NS_PER_MS)
 
@@ -17,29 +13,21 @@
 #define NAMING_PAUSE_MIN_NS (20 * NS_PER_MS)
 #define NAMING_PAUSE_MAX_NS (2 * NS_PER_S)
 
-/* A Look is where a thread was off its CPU. */
-typedef struct Look {
-    int64_t stack;
-    WaitKind kind;
-} Look;
-
 struct Thread {
     Timeline timeline;
+    CheckedThread checked;
     WaitSamples waits;
+
     char name[THREAD_NAME_SIZE + 1],
         runtime_name[RUNTIME_NAME_SIZE]; /* runtime_name may be empty */
     uint64_t runtime_hint;
     int64_t next_naming_ns, naming_pause_ns;
     bool listed;
-    int64_t heard_ns; /* the time of its last record */
+    int64_t spent_ns; /* its CPU time between the first checkup and the last */
+    int64_t heard_ns; /* the time of its last record, but for those of a profile's waits */
 
     Look copied; /* its last stack and what that shows, valid until `switches` changes */
     uint32_t switches, major_faults;
-
-    int64_t found_ns; /* when and where the last snapshot found it */
-    Look found;
-
-    int64_t cpu_ns, runnable_ns, spent_ns;
 };
 
 static int compare_threads(const void *a, const void *b) {
@@ -47,7 +35,8 @@ static int compare_threads(const void *a, const void *b) {
 }
 
 static Thread *get_thread(Threads *threads, uint32_t tid) {
-    return intern(&threads->tree, &(Thread){{tid}}, sizeof(Thread), compare_threads, &(bool){0});
+    return intern(&threads->tree, &(Thread){{tid}, {tid}}, sizeof(Thread), compare_threads,
+                  &(bool){0});
 }
 
 static void list_thread(Threads *threads, Thread *thread) {
@@ -72,45 +61,17 @@ static void take_sample(Threads *threads, Thread *thread, const Evidence *record
                        .count = record->counter == COUNTER_CLOCK ? 0 : (int64_t)record->value));
 }
 
-/* Adds up a thread's CPU time. The first checkup only sets the baseline, because its times include
- * everything before the capture. */
 static void take_usage(Threads *threads, Thread *thread, const Evidence *record) {
-    int64_t cpu_ns = (int64_t)record->value - TAKE_AS(thread->cpu_ns, (int64_t)record->value);
-    int64_t runnable_ns =
-        (int64_t)record->window - TAKE_AS(thread->runnable_ns, (int64_t)record->window);
+    int64_t cpu_ns = checkups_take_usage(&threads->checkups, &thread->checked, record);
 
-    if (!threads->checkup_ns || cpu_ns <= 0)
-        return;
-    if (cpu_ns + runnable_ns > threads->busy_ns) {
-        threads->busiest = thread;
-        threads->busy_ns = cpu_ns + runnable_ns;
-    }
     thread->spent_ns += cpu_ns;
-    list_thread(threads, thread);
-}
-
-/* Tells whether the snapshot of the checkup that ends at @time_ns has found @thread. */
-static bool was_found(Thread *thread, int64_t time_ns) {
-    return thread && time_ns - TAKE_AS(thread->found_ns, 0) < SNAPSHOT_AGE_MAX_NS;
+    if (cpu_ns)
+        list_thread(threads, thread);
 }
 
 static void end_checkup(Threads *threads, Thread *presenter, const Evidence *record) {
-    int64_t time_ns = (int64_t)record->time;
-    Look look = was_found(presenter, time_ns) ? presenter->found : (Look){};
-    const Thread *main = was_found(threads->main, time_ns) ? threads->main : &(Thread){};
-
-    stacks_learn_vulkan(threads->stacks, record->value, time_ns);
-    if (threads->checkup_ns)
-        outbox_add(threads->outbox,
-                   ROW(checkups, .start_ns = threads->checkup_ns, .end_ns = time_ns,
-                       .busiest = threads->busiest ? threads->busiest->timeline.tid : 0,
-                       .busy_ns = threads->busy_ns, .stack = look.stack,
-                       .kind = wait_kind_names[look.kind], .main_tid = main->timeline.tid,
-                       .main_stack = main->found.stack,
-                       .main_kind = wait_kind_names[main->found.kind]));
-    threads->checkup_ns = time_ns;
-    threads->busiest = NULL;
-    threads->busy_ns = 0;
+    stacks_learn_vulkan(threads->stacks, record->value, (int64_t)record->time);
+    checkups_end(&threads->checkups, &presenter->checked, (int64_t)record->time, threads->outbox);
 }
 
 /* Asks the runtimes for the thread's name if that is due. Returns whether the name may have
@@ -128,20 +89,6 @@ static bool read_runtime_name(const Stacks *stacks, Thread *thread, const StackE
                                  sizeof(thread->runtime_name)))
             return true;
     return false;
-}
-
-/* A fast disk answers before a snapshot has started, and the snapshot's own thread then keeps the
- * woken thread off its CPU. So a thread that is in a read counts as waiting even if it is
- * runnable. */
-static void take_snapshot(Threads *threads, Thread *thread, Observation seen) {
-    WaitKind kind = kind_of_wait(seen.record);
-    bool waits =
-        seen.record->kind == EVIDENCE_STILL_ASLEEP || kind == WAIT_DISK || kind == WAIT_TRANSFER;
-
-    thread->found_ns = (int64_t)seen.record->time;
-    thread->found = (Look){seen.stack, waits && seen.shows != WAIT_COMPOSITOR ? kind : seen.shows};
-    if (seen.record->value)
-        threads->main = thread;
 }
 
 /* A record without a stack has the one that was last copied, unless the thread has run since. */
@@ -179,9 +126,9 @@ static void note_name(Threads *threads, Thread *thread, const Evidence *record, 
 
 static void take_wait_record(Threads *threads, Thread *thread, const Evidence *record,
                              size_t size) {
-    KeyedStack stack = {record->value, size > STACK_HEAD_BYTES
-                                           ? stacks_take(threads->stacks, (const void *)record, size)
-                                           : 0};
+    KeyedStack stack = {
+        record->value,
+        size > STACK_HEAD_BYTES ? stacks_take(threads->stacks, (const void *)record, size) : 0};
 
     note_name(threads, thread, record, size);
     if (record->kind == EVIDENCE_WAIT)
@@ -210,7 +157,7 @@ static void take_own_record(Threads *threads, Thread *thread, const Evidence *re
     }
 
     if (record->kind == EVIDENCE_STILL_ASLEEP || record->kind == EVIDENCE_STILL_RUNNABLE)
-        take_snapshot(threads, thread, seen);
+        checkups_take_snapshot(&threads->checkups, &thread->checked, seen);
     thread->major_faults = record->major_faults;
     thread->heard_ns = (int64_t)record->time;
 }

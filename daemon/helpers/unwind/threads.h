@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows each of the process's threads through the records that the BPF programs send, and turns
- * those into rows: samples, the waits of each stall, and checkups. include/evidence.h describes the
- * records, and bpf/stalls.h what a stall and a checkup are. */
+/* Follows each of the process's threads through the records that the BPF programs send. It names
+ * the threads, has their stacks unwound, writes the samples, and hands the other records to the
+ * modules for stalls, checkups and a profile's waits. include/evidence.h describes the records. */
 #pragma once
 
+#include "daemon/helpers/unwind/checkups.h"
 #include "daemon/helpers/unwind/stacks.h"
 #include "daemon/helpers/unwind/stall.h"
 
@@ -13,12 +14,8 @@ typedef struct Threads {
     Outbox *outbox;
     Stacks *stacks;
     void *tree;
-    Thread *main; /* the first thread of the process, once a snapshot has found it */
+    Checkups checkups;
     Stall stall;
-
-    /* The thread that has been busiest since the last checkup is kept here. */
-    int64_t checkup_ns, busy_ns;
-    const Thread *busiest;
     Evidence open_stall; /* the record that would close it; its window is 0 if there is none */
 } Threads;
 

@@ -26,7 +26,8 @@ static void write_wait(const HeldWait *held, int64_t stack, Outbox *outbox) {
                        : wait->woken ? MAX((int64_t)wait->woken, start_ns)
                                      : end_ns;
     double weight = (double)wait->total_ns / (double)(end_ns - start_ns);
-    int64_t futex = wait->asleep && is_in_syscall(head, SYSCALL_FUTEX) ? (int64_t)wait->argument : 0;
+    int64_t futex =
+        wait->asleep && is_in_syscall(head, SYSCALL_FUTEX) ? (int64_t)wait->argument : 0;
     WaitKind kind = wait->woken ? kind_when_woken(head) : kind_of_wait(head);
 
     if (wait->asleep &&
