@@ -10,11 +10,13 @@
  * however long it is recorded, and no loop can keep time with the points.
  *
  * The step follows from a WaitBudget. It is a few microseconds while waits are rarer than the
- * budget allows, and grows until the chosen ones are.
+ * budget allows, and grows until the chosen ones are as rare as that.
  *
  * This file uses nothing of BPF, so that a unit test can include it.
  */
 #pragma once
+
+#include <stdbool.h>
 
 #include "include/evidence.h"
 
@@ -44,12 +46,12 @@ static inline __u64 budget_step(const WaitBudget *budget, __u64 interval_ns, __u
 }
 
 static inline void budget_charge(WaitBudget *budget, __u64 interval_ns, __u64 now) {
-    __u64 until = budget->spent_until;
+    __u64 until = budget->spent_until, cost_ns = interval_ns * (1 + budget->surcharge);
 
     if (until < now)
-        budget->spent_until = now + interval_ns;
+        budget->spent_until = now + cost_ns;
     else if (until - now < interval_ns * RECORDS_PER_DOUBLING * DOUBLINGS_MAX)
-        __sync_fetch_and_add(&budget->spent_until, interval_ns);
+        __sync_fetch_and_add(&budget->spent_until, cost_ns);
 }
 
 /* Returns the point of the step that follows @place, for a @random number of PLACE_BITS. */
@@ -66,7 +68,7 @@ static inline __u64 place_after(const WaitLottery *lottery, __u64 wait_ns, __u64
     return lottery->place + (wait_ns << PLACE_BITS) / step;
 }
 
-static inline int lottery_would_choose(const WaitLottery *lottery, __u64 wait_ns, __u64 step) {
+static inline bool lottery_would_choose(const WaitLottery *lottery, __u64 wait_ns, __u64 step) {
     return wait_ns >= step || place_after(lottery, wait_ns, step) > lottery->next_point;
 }
 

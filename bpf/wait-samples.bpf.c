@@ -20,10 +20,17 @@
 
 #define EARLY_COPY_AGE_NS (100 * MS)
 
-/* Above this many eighths of the ring, waits go without their stacks, so that their time counts. */
-#define RING_EIGHTHS_FOR_STACKS 6
+/*
+ * The unwinder lags if the ring is fuller than the first number of eighths. Far fewer waits are
+ * then chosen, and each stands for more. Above the second they go without their stacks, which
+ * leaves room for their times.
+ */
+#define LAGGING_EIGHTHS 3
+#define LAGGING_SURCHARGE 15
+#define STACKLESS_EIGHTHS 7
 
-#define TASK_STOPPED_OR_TRACED 0xc
+/* These are __TASK_STOPPED, __TASK_TRACED and TASK_FROZEN. */
+#define STATES_OF_A_STOP 0x800c
 #define JOBCTL_TRAP_FREEZE (1UL << 23)
 
 /*
@@ -49,6 +56,11 @@ typedef struct Waiter {
 
 TASK_STORAGE(Waiter) waiters SEC(".maps");
 
+/* Most tasks have no storage of any map, and looking at that spares them the call. */
+static __always_inline Waiter *waiter_of(struct task_struct *task) {
+    return task->bpf_storage ? bpf_task_storage_get(&waiters, task, NULL, 0) : NULL;
+}
+
 static __always_inline __u32 switches_of(const struct task_struct *task) {
     return task->nvcsw + task->nivcsw;
 }
@@ -68,10 +80,9 @@ static __always_inline Waiter *enrol(struct task_struct *task, const Slot *slot,
     Waiter *waiter = bpf_task_storage_get(&waiters, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
     if (waiter && waiter->serial != slot->stalls.serial) {
-        *waiter = (Waiter){
-            index, .exec_id = task->self_exec_id, .switches = -1,
-            .lottery =
-                lottery_begin(bpf_get_prandom_u32(), bpf_get_prandom_u32(), bpf_get_prandom_u32())};
+        *waiter = (Waiter){index, .exec_id = task->self_exec_id, .switches = -1,
+                           .lottery = lottery_begin(bpf_get_prandom_u32(), bpf_get_prandom_u32(),
+                                                    bpf_get_prandom_u32())};
         barrier();
         waiter->serial = slot->stalls.serial;
     }
@@ -105,8 +116,10 @@ static __always_inline bool send_stack(ThreadSample *sample, EvidenceKind kind, 
                                        bool from_outside) {
     sample->record.head.kind = kind;
     sample->record.head.value = key;
-    return !ring_is_above(sample, RING_EIGHTHS_FOR_STACKS) &&
-           thread_sample_send_stack(sample, from_outside);
+    if (!ring_is_above(sample, STACKLESS_EIGHTHS))
+        return thread_sample_send_stack(sample, from_outside);
+    __sync_fetch_and_add(&sample->stalls->dropped, 1);
+    return false;
 }
 
 /* Sends the wait from @since until @now. It is built in the ring, as the BPF stack has no room. */
@@ -133,11 +146,14 @@ static __always_inline void send_wait(ThreadSample *sample, const Waiter *waiter
     bpf_ringbuf_submit(wait, wakeup_for(sample));
 }
 
+static __always_inline void forget_waker(Waiter *waiter) {
+    waiter->woken_at = waiter->waker = waiter->woken_by_thread = 0;
+}
+
 /* The time in which a thread is stopped, held by a debugger or frozen is no wait. */
 static __always_inline void begin_wait(Waiter *waiter, const struct task_struct *task, __u32 state,
                                        __u64 now) {
-    bool is_stopped =
-        state & TASK_STOPPED_OR_TRACED || (state && task->jobctl & JOBCTL_TRAP_FREEZE);
+    bool is_stopped = state & STATES_OF_A_STOP || (state && task->jobctl & JOBCTL_TRAP_FREEZE);
 
     waiter->switches = switches_of(task);
     waiter->asleep = state;
@@ -164,11 +180,14 @@ static __always_inline void end_wait(Waiter *waiter, Slot *slot, struct task_str
 
     if (!since)
         return;
+
+    WaitBudget *budget = budget_of(&slot->stalls, task);
     if (!waiter->has_early_copy)
-        total_ns = lottery_draw(&waiter->lottery, budget_of(&slot->stalls, task), WAIT_INTERVAL_NS,
-                                total_ns, now, bpf_get_prandom_u32());
+        total_ns = lottery_draw(&waiter->lottery, budget, WAIT_INTERVAL_NS, total_ns, now,
+                                bpf_get_prandom_u32());
     if (!total_ns || !sample_thread(&sample, task, slot, waiter))
         return;
+    budget->surcharge = ring_is_above(&sample, LAGGING_EIGHTHS) ? LAGGING_SURCHARGE : 0;
 
     /* Before Linux 6.16, all waits of one system call get their stack when it returns. */
     if (!waiter->has_early_copy && !waiter->owed_key) {
@@ -183,7 +202,7 @@ static __always_inline void end_wait(Waiter *waiter, Slot *slot, struct task_str
 SEC("tp_btf/sched_switch")
 int BPF_PROG(time_waits, bool preempted, struct task_struct *previous, struct task_struct *next,
              unsigned previous_state) {
-    Waiter *waiter = bpf_task_storage_get(&waiters, previous, NULL, 0);
+    Waiter *waiter = waiter_of(previous);
     __u64 now = 0;
     Slot *slot;
 
@@ -192,10 +211,10 @@ int BPF_PROG(time_waits, bool preempted, struct task_struct *previous, struct ta
         begin_wait(waiter, previous, preempted ? 0 : previous_state, now);
     }
 
-    waiter = bpf_task_storage_get(&waiters, next, NULL, 0);
+    waiter = waiter_of(next);
     if (waiter && (slot = slot_of_waiter(waiter, next))) {
         end_wait(waiter, slot, next, now ?: bpf_ktime_get_ns());
-        waiter->woken_at = waiter->waker = waiter->woken_by_thread = 0;
+        forget_waker(waiter);
     }
     return 0;
 }
@@ -207,7 +226,7 @@ int BPF_PROG(time_waits, bool preempted, struct task_struct *previous, struct ta
 SEC("raw_tp")
 int copy_wait_stack(struct bpf_raw_tracepoint_args *context) {
     struct task_struct *task = bpf_get_current_task_btf();
-    Waiter *waiter = bpf_task_storage_get(&waiters, task, NULL, 0);
+    Waiter *waiter = waiter_of(task);
     ThreadSample sample;
 
     if (!waiter || !waiter->owed_key)
@@ -237,11 +256,13 @@ static __always_inline void copy_waker_stack(const Waiter *waiter, Slot *slot,
     __u64 step = budget_step(budget_of(stalls, task), WAIT_INTERVAL_NS, now);
     ThreadSample sample;
 
-    if (!since || !(waiter->has_early_copy || lottery_would_choose(&waiter->lottery, wait_ns, step)) ||
+    if (!since ||
+        !(waiter->has_early_copy || lottery_would_choose(&waiter->lottery, wait_ns, step)) ||
         bpf_get_prandom_u32() % budget_step(&stalls->wakers, WAKER_INTERVAL_NS, now) >
             (wait_ns > step ? wait_ns : step) ||
         !sample_thread(&sample, waker, slot, waiter) ||
-        !is_in_syscall(&sample.record.head, SYSCALL_FUTEX))
+        !is_in_syscall(&sample.record.head, SYSCALL_FUTEX) ||
+        ring_is_above(&sample, LAGGING_EIGHTHS))
         return;
     budget_charge(&stalls->wakers, WAKER_INTERVAL_NS, now);
     sample.record.head.other = thread_id(task);
@@ -251,7 +272,7 @@ static __always_inline void copy_waker_stack(const Waiter *waiter, Slot *slot,
 /* A thread can be woken before it has left its CPU, so beginning a wait keeps what this notes. */
 SEC("tp_btf/sched_waking")
 int BPF_PROG(note_waker, struct task_struct *task) {
-    Waiter *waiter = bpf_task_storage_get(&waiters, task, NULL, 0);
+    Waiter *waiter = waiter_of(task);
     Slot *slot = waiter ? slot_of_waiter(waiter, task) : NULL;
 
     if (!slot)
@@ -278,8 +299,7 @@ int BPF_PROG(enrol_thread, struct task_struct *parent, struct task_struct *child
 
 /* Returns the Waiter of a thread that a sweep visits, or NULL if there is nothing more to do. */
 static __always_inline Waiter *catch_up(struct task_struct *task, Slot *slot, __u32 index) {
-    Waiter *waiter =
-        slot->enabled ? enrol(task, slot, index) : bpf_task_storage_get(&waiters, task, NULL, 0);
+    Waiter *waiter = slot->enabled ? enrol(task, slot, index) : waiter_of(task);
 
     if (!waiter || waiter->slot != index || !slot_of_waiter(waiter, task) ||
         BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
@@ -289,6 +309,15 @@ static __always_inline Waiter *catch_up(struct task_struct *task, Slot *slot, __
     return waiter;
 }
 
+/* Returns whether the stack of a wait that has lasted @age_ns is to be copied before it ends. */
+static __always_inline bool wants_early_copy(const ThreadSample *sample, __u64 age_ns) {
+    const WaitBudget *budget = &sample->stalls->early_copies;
+
+    return age_ns >= EARLY_COPY_AGE_NS &&
+           age_ns >= budget_step(budget, WAIT_INTERVAL_NS, sample->record.head.time) &&
+           !ring_is_above(sample, LAGGING_EIGHTHS);
+}
+
 SEC("iter.s/task")
 int sweep(struct bpf_iter__task *step) {
     const SnapshotRequest *request = snapshot_request();
@@ -296,30 +325,29 @@ int sweep(struct bpf_iter__task *step) {
     Slot *slot = bpf_map_lookup_elem(&slots, &index);
     struct task_struct *task = step->task;
     Waiter *waiter = request && slot && task ? catch_up(task, slot, index) : NULL;
-    __u64 now = bpf_ktime_get_ns();
     ThreadSample sample;
 
     if (!waiter)
         return 0;
 
+    /* The copy is thrown away if the thread has run since it was sampled, so that comes first. */
     bool is_last = request->is_last_sweep;
-    __u64 since = is_last ? claim_wait(waiter, task, now) : waiter->since;
-    if (!since || since > now ||
-        (!is_last &&
-         (waiter->has_early_copy || now - since < EARLY_COPY_AGE_NS ||
-          now - since < budget_step(budget_of(&slot->stalls, task), WAIT_INTERVAL_NS, now))) ||
-        !sample_thread(&sample, task, slot, waiter))
+    if ((waiter->has_early_copy && !is_last) || !sample_thread(&sample, task, slot, waiter))
         return 0;
 
+    __u64 now = sample.record.head.time;
+    __u64 since = is_last ? claim_wait(waiter, task, now) : waiter->since;
+    if (!since || since >= now || (!is_last && !wants_early_copy(&sample, now - since)))
+        return 0;
+
+    if (is_last && task->__state)
+        forget_waker(waiter);
     if (is_last)
         send_wait(&sample, waiter, since, now, now - since, since);
-    if (waiter->has_early_copy || sample.record.head.switches != waiter->switches)
-        return 0;
-    if (!is_last && waiter->since != since)
-        return 0;
-    if (send_stack(&sample, EVIDENCE_WAIT_STACK, since, true) && waiter->since == since) {
+    if (!waiter->has_early_copy && send_stack(&sample, EVIDENCE_WAIT_STACK, since, true) &&
+        waiter->since == since) {
         waiter->has_early_copy = true;
-        budget_charge(budget_of(&slot->stalls, task), WAIT_INTERVAL_NS, now);
+        budget_charge(&slot->stalls.early_copies, WAIT_INTERVAL_NS, now);
     }
     return 0;
 }

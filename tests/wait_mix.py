@@ -66,6 +66,10 @@ class Profile:
                               "SELECT tid, start_ns, end_ns, weight, kind, waker, futex, stack, "
                               "waker_stack FROM wait_samples ORDER BY start_ns")]
 
+    @property
+    def length_ns(self) -> int:
+        return int(self.info["end_ns"]) - int(self.info["start_ns"])
+
     def waits_in(self, function: str) -> list[Wait]:
         return [wait for wait in self.waits if function in wait.stack]
 

@@ -13,10 +13,11 @@
 #include "daemon/sampling/iterator.h"
 
 /*
- * A stall has up to a hundred stacks of about 10 KiB. A profile takes 5 MiB a second for each CPU.
+ * A stall has up to a hundred stacks of about 10 KiB. A profile takes 5 MiB a second for each CPU,
+ * and up to twice that for its waits.
  */
 #define RING_BYTES_WATCH (4 << 20)
-#define RING_BYTES_PROFILE (16 << 20)
+#define RING_BYTES_PROFILE (32 << 20)
 
 #define SEND_TIMEOUT_S 10
 

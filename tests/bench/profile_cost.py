@@ -1,4 +1,6 @@
-"""What a profile costs a CPU-bound program, beside perf's at the same rate."""
+"""What a profile costs a CPU-bound program, beside perf's at the same rate; what it costs programs
+that wait often; and what it costs other programs meanwhile."""
+import os
 import signal
 import subprocess
 import time
@@ -6,13 +8,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bench import AUTO_OFF, run
+from bystander_cost import step_ns
 from meters import cpu_ns, gfxmon
 
-from rig import notes, until
+from rig import BUILD, notes, until
+from wait_mix import Round
 
 ROUNDS = 11
 FRAMES = 600
 RATE = 499
+ROUND_MS = 1000
+
+# The unwinder reads the libraries' symbols once, a second after the attach.
+WARMING_ROUNDS = 2
+WAITERS = [("switches threads 20,000 times a second", "relay=2", 5),
+           ("does so beside 1,000 threads that wake 10 times a second", "relay=2 pool=1000", None)]
 
 
 @contextmanager
@@ -56,7 +66,55 @@ def costs(program, tool):
     return 100 * (1 - work / bare), 100 * own
 
 
-def main(figures, rig):
+@contextmanager
+def profiled(rig, program):
+    rig.cli("attach", program.pid, "--background")
+    yield
+    assert "STACKS_LOST" not in notes(rig.json("report", rig.json("detach", program.pid)["path"]))
+
+
+def useful_share(program):
+    played = Round(program)
+    return played.useful_ns / (played.end_ns - played.start_ns)
+
+
+def waiting_costs(rig, program):
+    """The program and all of gfxmon share one CPU, so the slowdown has the helpers' work in it."""
+    bare = useful_share(program)
+    with profiled(rig, program):
+        for pid in gfxmon(rig)[1:]:
+            os.sched_setaffinity(pid, os.sched_getaffinity(program.pid))
+        for _ in range(WARMING_ROUNDS):
+            useful_share(program)
+        processes = gfxmon(rig)
+        own, start = cpu_ns(*processes), time.monotonic_ns()
+        share = useful_share(program)
+        own = (cpu_ns(*processes) - own) / (time.monotonic_ns() - start)
+    return 100 * (1 - share / bare), 100 * own
+
+
+def add_waiters(figures, rig):
+    cpu = min(os.sched_getaffinity(0))
+    for name, roles, most in WAITERS:
+        program = rig.start("taskset", "-c", cpu, "wait-mix", ROUND_MS, *roles.split()).reach_wait()
+        slower, own = zip(*(waiting_costs(rig, program) for _ in range(ROUNDS)))
+        figures.add(f"a program that {name} is slower by", slower, most, "%")
+        figures.add("  of which gfxmon's processes take", own, None, "% of a core")
+        program.finish()
+
+
+def add_bystander(figures, rig):
+    program = rig.start("wait-mix", ROUND_MS).reach_wait()
+    pipe = rig.start(BUILD / "tests/bystander", "pipe", 1500)
+    slower = []
+    for _ in range(ROUNDS):
+        bare = step_ns(pipe)
+        with profiled(rig, program):
+            slower.append(100 * (step_ns(pipe) / bare - 1))
+    figures.add("pipe ping-pong beside a profile is slower by", slower, None, "%")
+
+
+def add_cpu_bound(figures, rig):
     sizes = {by_gfxmon: [], by_perf: []}
     program = rig.draw("glx", f"open blind period=0 work=4000 wait play={FRAMES} useful repeat")
     program.reach_wait()
@@ -71,6 +129,13 @@ def main(figures, rig):
                 "points")
     figures.add("perf's bytes for a sample against gfxmon's",
                 [b / a for a, b in zip(*sizes.values())], None, "times", 0, least=20)
+    program.kill()
+
+
+def main(figures, rig):
+    add_cpu_bound(figures, rig)
+    add_waiters(figures, rig)
+    add_bystander(figures, rig)
 
 
 if __name__ == "__main__":

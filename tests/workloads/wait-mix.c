@@ -17,12 +17,13 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "daemon/common/macros.h"
 #include "tests/workloads/spin.h"
 
-#define NAMED __attribute__((noipa))
+#define NAMED __attribute__((noinline))
 #define FRAME_NS (4 * NS_PER_MS)
 #define STACK_BYTES (256 << 10)
 
@@ -45,11 +46,11 @@ static int64_t now_ns(void) {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
-#define TIMED(tally, function, ...)                \
-    do {                                           \
-        int64_t start_ns = now_ns();               \
-        function(__VA_ARGS__);                     \
-        (tally).total_ns += now_ns() - start_ns;   \
+#define TIMED(tally, function, ...)                                        \
+    do {                                                                   \
+        int64_t start_ns = now_ns();                                       \
+        function(__VA_ARGS__);                                             \
+        (tally).total_ns += now_ns() - start_ns;                           \
         (tally) = (Tally){#function, (tally).calls + 1, (tally).total_ns}; \
     } while (0)
 
@@ -84,6 +85,15 @@ static NAMED void await_tick(void) {
 
 static NAMED void await_tock(void) {
     nap_until_phase(80 * NS_PER_US);
+}
+
+/* Each copy of this thread's stack is as large as can be. */
+static void deep(Player *player) {
+    volatile char buffer[STACK_BYTES / 4];
+
+    buffer[0] = 1;
+    TIMED(player->tallies[0], nap_often, buffer[0] * 100 * NS_PER_US);
+    work_for(100 * NS_PER_US);
 }
 
 static void periodic(Player *player) {
@@ -156,6 +166,22 @@ static void relay(Player *player) {
     TIMED(player->tallies[1], pass_turn, player->number % 2);
 }
 
+static int sockets[2];
+
+static NAMED void await_byte(int socket) {
+    recv(socket, &(char){0}, 1, 0);
+}
+
+/* Two threads send a byte to and fro, and each waits for a few microseconds. */
+static void echo(Player *player) {
+    int socket = sockets[player->number % 2];
+
+    if (!player->tallies[0].calls && player->number % 2)
+        send(socket, "", 1, 0);
+    TIMED(player->tallies[0], await_byte, socket);
+    send(socket, "", 1, 0);
+}
+
 static int faults;
 static char *page;
 
@@ -216,11 +242,12 @@ static void *play(void *data) {
         await_round();
         while (now_ns() < end_ns)
             player->step(player);
-        FOREACH_ARRAY (tally, player->tallies, COUNT_OF(player->tallies))
+        FOREACH_ARRAY (tally, player->tallies, COUNT_OF(player->tallies)) {
             if (tally->calls)
                 printf("function %d %s %ld %ld\n", gettid(), tally->function, tally->calls,
                        tally->total_ns);
-        memset(player->tallies, 0, sizeof(player->tallies));
+            *tally = (Tally){};
+        }
         pthread_barrier_wait(&barrier);
     }
     return NULL;
@@ -236,8 +263,9 @@ static void start_role(const char *argument) {
     static const struct {
         const char *name;
         void (*step)(Player *player);
-    } roles[] = {{"mixed", mixed},   {"periodic", periodic}, {"pool", pool},   {"lock", lock},
-                 {"crunch", crunch}, {"relay", relay},       {"fault", fault}, {"spawn", spawn}};
+    } roles[] = {{"mixed", mixed}, {"periodic", periodic}, {"pool", pool},
+                 {"lock", lock},   {"crunch", crunch},     {"relay", relay},
+                 {"fault", fault}, {"spawn", spawn},       {"echo", echo}, {"deep", deep}};
     pthread_attr_t attributes;
     pthread_t thread;
 
@@ -282,6 +310,10 @@ int main(int argc, char **argv) {
     prctl(PR_SET_TIMERSLACK, 1);
     setvbuf(stdout, NULL, _IOFBF, 1 << 20);
     shared_cpu = sched_getcpu();
+    socketpair(AF_UNIX, SOCK_STREAM, 0, sockets);
+    FOREACH_ARRAY (socket, sockets, COUNT_OF(sockets))
+        setsockopt(*socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_usec = 20000},
+                   sizeof(struct timeval));
     FOREACH_ARRAY (argument, argv + 2, argc - 2)
         threads += count_of(*argument);
     pthread_barrier_init(&barrier, NULL, threads);
