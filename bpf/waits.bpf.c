@@ -14,7 +14,7 @@
 
 /*
  * A thread that waits again within this time, with the same sp and ip, is assumed to have the same
- * stack.
+ * stack. That does not hold in an interpreter, whose functions all wait at the same sp and ip.
  */
 #define SAME_STACK_NS (2 * MS)
 
@@ -130,7 +130,8 @@ static __always_inline void switch_out(ThreadSample *sample, bool asleep) {
         return;
     state->slept_at = record->head.time;
     record->head.kind = asleep ? EVIDENCE_ASLEEP : EVIDENCE_PREEMPTED;
-    record->head.same_stack = record->head.time - state->copied_at < SAME_STACK_NS &&
+    record->head.same_stack = !sample->stalls->call_list.root &&
+                              record->head.time - state->copied_at < SAME_STACK_NS &&
                               record->registers.sp == state->sp &&
                               record->registers.ip == state->ip;
     if (record->head.same_stack)

@@ -210,9 +210,17 @@ static void advance(Sampling *sampling) {
         job_start(&sampling->job, jobs, deliver, job_done, sampling);
 }
 
-static int on_hangup(sd_event_source *source, int fd, uint32_t events, void *data) {
+/* The unwinder may send one CallListPlan, which needs no check. Any other event is its end. */
+static int on_unwinder(sd_event_source *source, int fd, uint32_t events, void *data) {
     Sampling *sampling = data;
+    CallListPlan plan;
     Reason why;
+
+    if (events == EPOLLIN) {
+        if (recv(fd, &plan, sizeof(plan), MSG_DONTWAIT) == sizeof(plan))
+            sampling->sampled.stalls->call_list = plan;
+        return sd_event_source_set_io_events(source, 0);
+    }
 
     reason_set(&why, REASON_STACKS_LOST, UNWINDER_PROGRAM " has ended");
     fail(sampling, &why);
@@ -247,7 +255,8 @@ int sampling_start(Sampling *sampling, const Services *services, const SamplingP
     sampling->state = SAMPLING_STARTING;
     setsockopt(sampling->socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_TIMEOUT_S},
                sizeof(struct timeval));
-    sd_event_add_io(services->event, &sampling->hangup, sampling->socket, 0, on_hangup, sampling);
+    sd_event_add_io(services->event, &sampling->hangup, sampling->socket, EPOLLIN, on_unwinder,
+                    sampling);
     job_start(&sampling->job, services->jobs, start_work, job_done, sampling);
     return rows[0];
 }
