@@ -119,6 +119,7 @@ struct task_struct {
     unsigned int in_iowait : 1;
     unsigned long nvcsw, nivcsw, maj_flt, jobctl;
     void *stack;
+    struct bpf_local_storage *bpf_storage;
     struct mm_struct *mm;
     struct thread_info thread_info;
     struct thread_struct thread;

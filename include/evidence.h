@@ -81,6 +81,7 @@ typedef struct FrameTrack {
 /* A limit to how many waits a profile records; see bpf/wait-lottery.h. */
 typedef struct WaitBudget {
     __u64 spent_until; /* the records so far have used up what it pays until this time */
+    __u64 surcharge;   /* each record counts as this many more, while the unwinder lags */
 } WaitBudget;
 
 /* The part of a Slot that is about stalls. */
@@ -114,7 +115,7 @@ typedef struct Stalls {
     __u32 dropped;      /* records that did not fit into the ring */
     __u32 dropped_before;
 
-    WaitBudget leading_waits, other_waits, wakers;
+    WaitBudget leading_waits, other_waits, early_copies, wakers;
 } Stalls;
 
 /* What a thread of the daemon asks of a task iterator. */

@@ -155,7 +155,8 @@ static void add_evidence_notes(Summary *summary) {
     }
     summary->note_count +=
         scripts_note_unnamed(summary->capture, &summary->notes[summary->note_count]);
-    if (had_unwinder && !evidence->is_whole && head->frames && head->end_ns &&
+    if (had_unwinder && !evidence->is_whole && (head->frames || evidence->sample_count) &&
+        head->end_ns &&
         reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
         reason_set_plain(next_note(summary), REASON_STACKS_LOST);
 
