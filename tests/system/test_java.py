@@ -227,6 +227,19 @@ def test_a_stripped_vm_has_its_collections_in_its_performance_counters(manual):
 
 
 @pytest.mark.slow
+def test_collections_that_were_folded_still_count(idle):
+    idle.start_daemon("[Captures]\nMaxSizePerCapture=300K\n")
+    program = idle.start("gfxmon", "run", *garbage(idle, "churn tell wait " * 200))
+    program.reach_wait()
+    until(lambda: program.step() and '"collections"' in idle.try_cli(
+        "export", "last", "--format", "minutes", "--json").stdout, "folding")
+    program.terminate()
+    truth = program.lines[-1]
+    program.finish(status=143)
+    assert_collections(idle.json("report", "last")["gc"], truth)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["8", "11", "latest"])
 def test_collections_in_other_versions_of_java(manual, version):
     check_collections(manual, "-XX:-UsePerfData", launcher=BUILD / f"jdk-{version}/bin/java")
