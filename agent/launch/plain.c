@@ -8,10 +8,11 @@
 #include "daemon/common/macros.h"
 #include "daemon/common/text.h"
 
-/* These are the files of a shell, of Wine, and of a program that is linked to draw or compute. */
+/* These are the files of a shell, of Java, of Wine, and of a program that is linked to draw or
+ * compute. */
 static const char other_files[] =
-    "@(?(ba|da|z|k|fi)sh|busybox|wine*|ntdll.so|lib@(GL|GLX|OpenGL|EGL|vulkan|OpenCL|cuda|cudart|"
-    "SDL*|X11|xcb|wayland-client).so*)";
+    "@(?(ba|da|z|k|fi)sh|busybox|java?(w)|wine*|ntdll.so|"
+    "lib@(GL|GLX|OpenGL|EGL|vulkan|OpenCL|cuda|cudart|SDL*|X11|xcb|wayland-client).so*)";
 
 static FILE *open_in_proc(pid_t pid, const char *name) {
     char path[PATH_MAX];

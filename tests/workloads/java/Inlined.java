@@ -2,8 +2,8 @@
 import java.io.IOException;
 
 /**
- * Inlined SECONDS [wait]: nearly all of the time goes to `scramble`, which the compilers inline into
- * `simulate`. It has no call and no loop, so it has none of the points that they always record.
+ * Inlined SECONDS [wait]: nearly all of the time goes to `scramble`, which the compilers inline
+ * into `simulate`. It has no call and no loop, so it lacks the points that they always record.
  */
 public final class Inlined {
     private static long sink;
