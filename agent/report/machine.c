@@ -204,8 +204,11 @@ static void tell_list(const Summary *summary, size_t shown, FactHandler *handler
 
 FactList machine_fact_list(const Summary *summary) {
     size_t count = tell_all((Teller){summary->capture});
+    const char *title = summary->domain_count && summary->domain_count == summary->surface_count
+                            ? "Threads and machine, while it had frames"
+                            : "Threads and machine, while it drew";
 
-    return (FactList){"Threads and machine, while it drew", "readings", count, count, tell_list};
+    return (FactList){title, "readings", count, count, tell_list};
 }
 
 static void add_range(cJSON *object, const char *key, const ReadingSeries *series) {

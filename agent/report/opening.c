@@ -388,7 +388,8 @@ static void tell_cost(Opening *opening, const Summary *summary) {
 static bool has_useful_profile(const Summary *summary) {
     ReasonCode first = summary->note_count ? summary->notes->code : REASON_NONE;
 
-    return capture_is_only_profile(summary->capture) && summary->profile.samples &&
+    return capture_is_only_profile(summary->capture) &&
+           (summary->profile.samples || summary->capture->evidence.wait_sample_count) &&
            (!first || first == REASON_NO_GRAPHICS || first == REASON_GC_NOT_MEASURED);
 }
 
