@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "agent/analysis/stack.h"
+#include "agent/analysis/vote.h"
+
 /* A thread is handed work if the crew wakes it this often, and causes this share of its wakes. */
 #define WAKES_MIN 2
 #define WAKES_SHARE_MIN 0.1
@@ -16,6 +19,13 @@
 /* Frames are concurrent if their times add up to this many times the time that they cover. */
 #define CONCURRENT_FACTOR 1.25
 
+/* A frame is divided into this many equal phases. A thread keeps step with the frames if the
+ * chi-square statistic of its phases reaches this value, as one in 100,000 does by chance, and if the
+ * phase explains this share of the variation in what it runs. */
+#define PHASES 8
+#define CHI_SQUARE_MIN 35
+#define EXPLAINED_SHARE_MIN 0.1
+
 /* These say who was seen to run a function, unless it was one thread outside the crew. That is
  * given as its place in the index plus one. */
 #define RUN_BY_NONE 0
@@ -26,18 +36,25 @@ typedef struct Tally {
     double woken;      /* by the crew */
     double waited_for; /* by a thread that ends frames */
     size_t samples, familiar_samples;
+
+    Vote usual; /* on the function that it runs most */
+    uint32_t in_phase[PHASES], usual_in_phase[PHASES];
+    size_t changes; /* from that function to another, or back */
+    bool was_in_usual;
 } Tally;
 
 typedef struct KnownStack {
     uint32_t runner;
     bool is_judged, is_familiar;
+    FunctionId function; /* the one that it is named by, or 0 until that is needed */
 } KnownStack;
 
 typedef struct Search {
     Crew *crew;
     const CaptureEvidence *evidence;
-    Span *spans; /* the time that the frames cover */
-    size_t span_count, frames;
+    Span *frames; /* in the order of their starts */
+    Span *spans;  /* the time that they cover */
+    size_t frame_count, span_count;
     Tally *tallies;    /* one for each thread */
     uint32_t *runners; /* one for each function */
     KnownStack *stacks;
@@ -45,6 +62,7 @@ typedef struct Search {
 } Search;
 
 static void search_clear(Search *search) {
+    free(search->frames);
     free(search->spans);
     free(search->tallies);
     free(search->runners);
@@ -66,7 +84,7 @@ static int cover(Span **spans, size_t *count, Span span) {
  * another, the threads that take turns to end them work for all of them. */
 static int add_frames(Search *search, const Series *series) {
     const Crew *crew = search->crew;
-    _cleanup_(freep) Span *frames = calloc(series->count + 1, sizeof(*frames));
+    Span *frames = search->frames = calloc(series->count + 1, sizeof(*frames));
     double total_ns = 0, covered_ns = 0;
 
     if (!frames)
@@ -78,12 +96,12 @@ static int add_frames(Search *search, const Series *series) {
             continue;
         if (place != NO_THREAD)
             crew->members[place].ends_frames = true;
-        frames[search->frames++] = frame_span(frame);
+        frames[search->frame_count++] = frame_span(frame);
         total_ns += (double)frame_duration_ns(frame);
     }
 
-    SORTED_SORT(frames, search->frames);
-    FOREACH_ARRAY (frame, frames, search->frames)
+    SORTED_SORT(frames, search->frame_count);
+    FOREACH_ARRAY (frame, frames, search->frame_count)
         if (cover(&search->spans, &search->span_count, *frame) < 0)
             return -ENOMEM;
     FOREACH_ARRAY (span, search->spans, search->span_count)
@@ -91,6 +109,18 @@ static int add_frames(Search *search, const Series *series) {
     FOREACH_ARRAY (member, crew->members, crew->index->count)
         member->helps = member->ends_frames && total_ns < CONCURRENT_FACTOR * covered_ns;
     return 0;
+}
+
+static void add_starters(const Crew *crew, const Series *series) {
+    const CaptureAnnotations *annotations = &crew->index->capture->annotations;
+
+    for (size_t i = SORTED_FIND(annotations->starters, annotations->starter_count, series->id);
+         i < annotations->starter_count && annotations->starters[i].surface == series->id; i++) {
+        uint32_t place = thread_index_find(crew->index, annotations->starters[i].tid);
+
+        if (place != NO_THREAD && !crew->members[place].ends_frames)
+            crew->members[place].helps = true;
+    }
 }
 
 static int add_tasks(const Crew *crew, const char *domain) {
@@ -121,9 +151,10 @@ static bool is_member(const Search *search, uint32_t place) {
 
 /* Visits the elements of a sorted array that lie within the frames. */
 #define FOREACH_IN_FRAMES(item, search, array, count)                                            \
-    FOREACH_ARRAY (span, (search)->spans, (count) ? (search)->span_count : 0)                    \
-        for (const typeof(*(array)) *item = (array) + SORTED_FIND(array, count, span->start_ns); \
-             item < (array) + (count) && item->time_ns < span->end_ns; item++)
+    for (size_t span = 0, next = 0; span < (search)->span_count; span++)                         \
+        for (const typeof(*(array)) *item =                                                      \
+                 (next = SORTED_FIND_FROM(array, count, next, (search)->spans[span].start_ns), NULL); \
+             next < (count) && (item = &(array)[next])->time_ns < (search)->spans[span].end_ns; next++)
 
 /* Returns whether a thread has joined. Only a wait of a frame's own thread brings in the waker,
  * because a shared worker is also woken by threads that have nothing to do with the frames. */
@@ -143,7 +174,7 @@ static bool follow_wakes(Search *search) {
 
         if (!is_member(search, place) &&
             (tally->woken >= MAX(WAKES_MIN, WAKES_SHARE_MIN * index->threads[place].wakes) ||
-             tally->waited_for >= MAX(WAKES_MIN, WAITED_SHARE_MIN * (double)search->frames)))
+             tally->waited_for >= MAX(WAKES_MIN, WAITED_SHARE_MIN * (double)search->frame_count)))
             has_grown = members[place].helps = true;
     }
     return has_grown;
@@ -190,29 +221,90 @@ static bool is_familiar(Search *search, StackId stack) {
     return known->is_familiar = (has_own && !has_strange) || (is_worker && search->uses_pool);
 }
 
-static void compare_code(Search *search) {
+static FunctionId function_of(Search *search, StackId stack) {
+    KnownStack *known = &search->stacks[stack];
+
+    return known->function = known->function ?: stack_named_call(search->evidence, stack)->function;
+}
+
+/* @frame is the last one that began before the sample. */
+static void tally_sample(Search *search, Tally *tally, const Sample *sample, Span frame) {
+    bool is_usual = function_of(search, sample->stack) == tally->usual.leader;
+
+    tally->samples++;
+    tally->familiar_samples += is_familiar(search, sample->stack);
+    if (sample->time_ns >= frame.end_ns)
+        return;
+
+    size_t phase = (size_t)((double)(sample->time_ns - frame.start_ns) /
+                            (double)(frame.end_ns - frame.start_ns) * PHASES) % PHASES;
+    tally->in_phase[phase]++;
+    tally->usual_in_phase[phase] += is_usual;
+    tally->changes += TAKE_AS(tally->was_in_usual, is_usual) != is_usual;
+}
+
+/* Samples of one long stay in a function are not independent, so no more of them count than twice
+ * the number of changes. */
+static bool keeps_step(const Tally *tally) {
+    double count = 0, usual = 0, explained = 0;
+
+    for (int phase = 0; phase < PHASES; phase++) {
+        count += tally->in_phase[phase];
+        usual += tally->usual_in_phase[phase];
+    }
+    if (usual == 0 || usual == count)
+        return false;
+
+    for (int phase = 0; phase < PHASES; phase++) {
+        double excess = tally->usual_in_phase[phase] - tally->in_phase[phase] * usual / count;
+
+        explained += excess * excess / MAX(tally->in_phase[phase], 1) / (usual * (1 - usual / count));
+    }
+    return explained >= EXPLAINED_SHARE_MIN &&
+           explained * MIN(count, 2 * (double)tally->changes) >= CHI_SQUARE_MIN;
+}
+
+/* Finds the workers that no thread wakes, by what they run and when. */
+static void compare_samples(Search *search) {
     const CaptureEvidence *evidence = search->evidence;
     const ThreadIndex *index = search->crew->index;
+    size_t frame = 0;
 
+    FOREACH_IN_FRAMES(sample, search, evidence->samples, evidence->sample_count) {
+        uint32_t place = thread_index_find(index, sample->tid);
+        Tally *tally = &search->tallies[place];
+
+        if (is_member(search, place)) {
+            learn_stack(search, sample->stack, RUN_BY_CREW);
+            continue;
+        }
+        if (tally->waited_for > 0)
+            learn_stack(search, sample->stack, place + 1);
+        tally->usual.round = 1;
+        if (vote_cast(&tally->usual, function_of(search, sample->stack) == tally->usual.leader))
+            tally->usual.leader = function_of(search, sample->stack);
+    }
     FOREACH_IN_FRAMES(sample, search, evidence->samples, evidence->sample_count) {
         uint32_t place = thread_index_find(index, sample->tid);
 
         if (is_member(search, place))
-            learn_stack(search, sample->stack, RUN_BY_CREW);
-        else if (search->tallies[place].waited_for > 0)
-            learn_stack(search, sample->stack, place + 1);
+            continue;
+        frame = SORTED_FIND_FROM(search->frames, search->frame_count, frame, sample->time_ns + 1) - 1;
+        tally_sample(search, &search->tallies[place], sample, search->frames[frame]);
     }
-    FOREACH_IN_FRAMES(sample, search, evidence->samples, evidence->sample_count) {
-        uint32_t place = thread_index_find(index, sample->tid);
+    for (uint32_t place = 0; place < index->count; place++) {
+        const Tally *tally = &search->tallies[place];
 
-        if (!is_member(search, place)) {
-            search->tallies[place].samples++;
-            search->tallies[place].familiar_samples += is_familiar(search, sample->stack);
-        }
-    }
-    for (uint32_t place = 0; place < index->count; place++)
         search->crew->members[place].helps |=
-            2 * search->tallies[place].familiar_samples > search->tallies[place].samples;
+            2 * tally->familiar_samples > tally->samples || keeps_step(tally);
+    }
+}
+
+static bool has_outsider(const Search *search) {
+    for (uint32_t place = 0; place < search->crew->index->count; place++)
+        if (!is_member(search, place) && search->crew->index->threads[place].sample_count)
+            return true;
+    return false;
 }
 
 int crew_find(Crew *crew, const ThreadIndex *index, const Series *series) {
@@ -231,9 +323,11 @@ int crew_find(Crew *crew, const ThreadIndex *index, const Series *series) {
         add_frames(&search, series) < 0 || (series->domain && add_tasks(crew, series->domain) < 0))
         return -ENOMEM;
 
-    for (int round = 0; round < ROUNDS_MAX && follow_wakes(&search);)
+    add_starters(crew, series);
+    for (int round = 0; round < ROUNDS_MAX && has_outsider(&search) && follow_wakes(&search);)
         round++;
-    compare_code(&search);
+    if (has_outsider(&search))
+        compare_samples(&search);
     return 0;
 }
 

@@ -2,10 +2,11 @@
 /* A surface's crew is the threads that work for its frames, as opposed to those that only happen to
  * run at the same time. A thread is in the crew if
  *
- * - it ends the frames;
+ * - it begins or ends the frames;
  * - the crew hands it work, or a thread that ends frames waits for it in many of them;
  * - it runs the same code as the crew, or is a worker of OpenMP or TBB while the crew uses those.
  *   Such workers spin between jobs, so no thread has to wake them;
+ * - what it runs depends on how far the frame has come, as in a job system whose workers spin;
  * - or it has ITT tasks of the domain, and then only during those.
  *
  * A profile also counts any other thread for as long as a frame waits for it. */

@@ -17,6 +17,12 @@ typedef struct Piece {
     uint32_t tid;
 } Piece;
 
+/* A ThreadCursor says how far the frames have been followed in one thread. */
+typedef struct ThreadCursor {
+    int64_t done_ns;
+    size_t next_wait;
+} ThreadCursor;
+
 typedef struct Selector {
     Profile *profile;
     const Capture *capture;
@@ -26,11 +32,13 @@ typedef struct Selector {
     size_t piece_count;
     uint32_t *slots; /* a hash table of the buckets: each is an index plus one, or 0 */
     size_t slot_count;
+    ThreadCursor *cursors; /* one for each thread of the index, if there is a crew */
     bool out_of_memory;
 } Selector;
 
 static void selector_clear(Selector *selector) {
     free(selector->pieces);
+    free(selector->cursors);
     free(selector->slots);
 }
 
@@ -171,8 +179,7 @@ static void add_samples(Selector *selector) {
     size_t next = 0;
 
     FOREACH_ARRAY (piece, selector->pieces, selector->piece_count)
-        for (next = MAX(next, SORTED_FIND(evidence->samples, evidence->sample_count,
-                                          piece->span.start_ns));
+        for (next = SORTED_FIND_FROM(evidence->samples, evidence->sample_count, next, piece->span.start_ns);
              next < evidence->sample_count && evidence->samples[next].time_ns < piece->span.end_ns;
              next++) {
             const Sample *sample = &evidence->samples[next];
@@ -184,18 +191,21 @@ static void add_samples(Selector *selector) {
 }
 
 /* Returns the first wait of @thread that overlaps @rest, or NULL. The overlap becomes @part, and
- * @rest is cut to what comes after it. */
-static const IndexedWait *next_wait(const IndexedThread *thread, const IndexedWait *last,
-                                    Span *rest, Span *part) {
-    size_t next = last ? (size_t)(last - thread->waits) + 1
-                       : SORTED_FIND(thread->waits, thread->wait_count, rest->start_ns + 1);
-
-    if (next == thread->wait_count || rest->start_ns >= rest->end_ns ||
-        thread->waits[next].start_ns >= rest->end_ns)
+ * @rest is cut to what comes after it. @next is where the last search in this thread ended. */
+static const IndexedWait *next_wait(const IndexedThread *thread, size_t *next, Span *rest,
+                                    Span *part) {
+    if (rest->start_ns >= rest->end_ns)
         return NULL;
-    *part = overlap(*rest, (Span){thread->waits[next].start_ns, thread->waits[next].end_ns});
+    if (*next && thread->waits[*next - 1].end_ns > rest->start_ns)
+        *next = 0;
+    *next = SORTED_FIND_FROM(thread->waits, thread->wait_count, *next, rest->start_ns + 1);
+
+    const IndexedWait *wait = *next < thread->wait_count ? &thread->waits[*next] : NULL;
+    if (!wait || wait->start_ns >= rest->end_ns)
+        return NULL;
+    *part = overlap(*rest, (Span){wait->start_ns, wait->end_ns});
     rest->start_ns = part->end_ns;
-    return &thread->waits[next];
+    return wait;
 }
 
 static void add_waits_of_all_threads(Selector *selector) {
@@ -204,11 +214,12 @@ static void add_waits_of_all_threads(Selector *selector) {
 
     FOREACH_ARRAY (thread, index->threads, index->count) {
         int64_t done_ns = 0;
+        size_t next = 0;
 
         FOREACH_ARRAY (piece, selector->pieces, selector->piece_count) {
             Span part, rest = {MAX(piece->span.start_ns, done_ns), piece->span.end_ns};
 
-            for (const IndexedWait *wait = NULL; (wait = next_wait(thread, wait, &rest, &part));) {
+            for (const IndexedWait *wait; (wait = next_wait(thread, &next, &rest, &part));) {
                 bool is_idle = !selection->with_idle && wait_is_idle(index, thread, wait);
 
                 add_wait(selector, thread, wait, part, is_idle ? OMIT_IDLE : OMIT_NOTHING, 1);
@@ -258,10 +269,11 @@ static void follow(Selector *selector, const Waiter *waiter) {
     const ThreadIndex *index = selector->crew->index;
     const IndexedThread *thread = &index->threads[waiter->place];
     bool is_wall = selector->profile->is_wall;
+    size_t *next = &selector->cursors[waiter->place].next_wait;
     Span part, rest = waiter->span;
 
     claim_samples(selector, waiter);
-    for (const IndexedWait *wait = NULL; (wait = next_wait(thread, wait, &rest, &part));) {
+    for (const IndexedWait *wait; (wait = next_wait(thread, next, &rest, &part));) {
         IndexedWait seen = *wait;
         bool follows = wait->waker != NO_THREAD && waiter->depth < WAKERS_MAX;
 
@@ -288,18 +300,18 @@ static void follow(Selector *selector, const Waiter *waiter) {
 /* Frames of one thread may overlap, and their common time counts once. */
 static void follow_frames(Selector *selector) {
     const ThreadIndex *index = selector->crew->index;
-    _cleanup_(freep) int64_t *done_ns = calloc(index->count, sizeof(*done_ns));
+    ThreadCursor *cursors = selector->cursors = calloc(index->count, sizeof(*cursors));
 
-    selector->out_of_memory |= !done_ns;
-    FOREACH_ARRAY (piece, selector->pieces, done_ns ? selector->piece_count : 0) {
+    selector->out_of_memory |= !cursors;
+    FOREACH_ARRAY (piece, selector->pieces, cursors ? selector->piece_count : 0) {
         uint32_t place = thread_index_find(index, piece->tid);
 
         if (place == NO_THREAD)
             continue;
-        follow(
-            selector,
-            &(Waiter){place, {MAX(piece->span.start_ns, done_ns[place]), piece->span.end_ns}, 1});
-        done_ns[place] = MAX(done_ns[place], piece->span.end_ns);
+
+        Span span = {MAX(piece->span.start_ns, cursors[place].done_ns), piece->span.end_ns};
+        follow(selector, &(Waiter){place, span, 1});
+        cursors[place].done_ns = MAX(span.start_ns, span.end_ns);
     }
 }
 

@@ -225,8 +225,11 @@ static bool is_in_background(const ThreadIndex *index, const IndexedThread *thre
 bool wait_is_idle(const ThreadIndex *index, const IndexedThread *thread, const IndexedWait *wait) {
     if (wait->kind == TIME_CPU || wait->kind == TIME_DISK)
         return false;
+
+    /* A launcher, or a main() that only starts the workers, spends the run in one join. */
     if (thread->leads)
-        return wait->kind == TIME_THREAD && wait->stack && !thread->runs_own_code;
+        return wait->kind == TIME_THREAD && is_in_background(index, thread) &&
+               (double)(wait->end_ns - wait->start_ns) / NS_PER_MS > thread->waiting_ms / 2;
     if (!wait->in_own_code || wait->kind == TIME_THREAD)
         return true;
     return wait->kind != TIME_LOCK && wait->kind != TIME_DRIVER && is_in_background(index, thread);

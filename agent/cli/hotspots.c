@@ -63,6 +63,7 @@ static void add_name(TextTable *table, const View *view, const Hotspot *spot) {
 /* Adds a hot spot to the JSON and returns it. A wall-clock profile adds three cells to @table. */
 static cJSON *add_spot(cJSON *array, TextTable *table, const View *view, const Hotspot *spot) {
     double weight = view->profile.weight, running = spot->kinds[TIME_RUNNING];
+    double waiting_percent = 100 * fmax(spot->self - running, 0) / weight;
     cJSON *object = json_add_hotspot(array, spot, view->by, weight);
     char words[SENTENCE_SIZE];
 
@@ -70,8 +71,8 @@ static cJSON *add_spot(cJSON *array, TextTable *table, const View *view, const H
         return object;
     json_add_time_kinds(object, spot, weight);
     table_add(table, "%.1f%%", 100 * running / weight);
-    table_add(table, "%.1f%%", 100 * fmax(spot->self - running, 0) / weight);
-    table_add(table, "%s", words_for_waits(words, spot)[0] ? words : "-");
+    table_add(table, "%.1f%%", waiting_percent);
+    table_add(table, "%s", waiting_percent >= 0.05 ? words_for_waits(words, spot) : "-");
     return object;
 }
 

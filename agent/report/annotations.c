@@ -9,6 +9,7 @@
 /* The text shows only this many, and the JSON has more. */
 #define HOTSPOTS_SHOWN 5
 #define FRAMES_SHOWN 3
+#define SHARE_SHOWN_MIN 0.005
 
 static void write_ranking(const char *title, const Ranking *ranking, FILE *out) {
     char words[SENTENCE_SIZE];
@@ -20,6 +21,8 @@ static void write_ranking(const char *title, const Ranking *ranking, FILE *out) 
         fprintf(out, "  %s: %zu frame%s, %zu sample%s\n", title, ranking->frames,
                 PLURAL(ranking->frames), ranking->samples, PLURAL(ranking->samples));
     FOREACH_ARRAY (spot, ranking->spots, MIN(ranking->count, HOTSPOTS_SHOWN)) {
+        if (spot->self < SHARE_SHOWN_MIN * ranking->weight && spot != ranking->spots)
+            break;
         words_for_function(words, spot->name, spot->module);
         fprintf(out, "    %5.1f%%  %8.3f ms a frame  %s", 100 * spot->self / ranking->weight,
                 spot->self / (double)ranking->frames, words);

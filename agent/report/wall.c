@@ -85,27 +85,27 @@ const char *words_for_node(char out[SENTENCE_SIZE], const TreeNode *node) {
 bool words_for_left_out(char out[SENTENCE_SIZE], const CaptureEvidence *evidence,
                         const LeftOut left_out[OMISSIONS], Omission omission, double weight) {
     const LeftOut *left = &left_out[omission];
-    const char *function =
-        evidence->functions[evidence->stacks[left->heaviest.owner].function].name;
     char time[UNIT_TEXT_SIZE];
 
     if (!(left->weight > LEFT_OUT_SHARE_MIN * weight))
         return false;
 
+    const char *function = evidence->functions[evidence->stacks[left->heaviest.owner].function].name;
     units_of_time(time, left->weight * NS_PER_MS);
     if (omission == OMIT_DELEGATED) {
         snprintf(out, SENTENCE_SIZE,
-                 "%s of waiting for other threads, as in %s. What those did counts instead", time,
-                 function);
+                 "%s of waiting for other threads, for example in %s. The time of those threads "
+                 "counts in its place",
+                 time, function);
         return true;
     }
-    snprintf(out, SENTENCE_SIZE, "%s in which %zu thread%s %s, as %s did in %s", time,
+
+    const char *thread = evidence_thread_name(evidence, left->heaviest.tid);
+    snprintf(out, SENTENCE_SIZE, "%s in which %zu thread%s %s, for example in %s", time,
              left->threads, PLURAL(left->threads),
-             omission == OMIT_IDLE ? "waited for work" : "ran for something else",
-             evidence_thread_name(evidence, left->heaviest.tid)[0]
-                 ? evidence_thread_name(evidence, left->heaviest.tid)
-                 : "one",
-             function);
+             omission == OMIT_IDLE ? "waited for work" : "ran for something else", function);
+    if (thread[0])
+        say(out, " (thread %s)", thread);
     return true;
 }
 

@@ -144,6 +144,12 @@ def test_idle_threads_are_left_out_and_told(gfxmon, save, kind, stack):
         {"pool-1": 100}
 
 
+@pytest.mark.parametrize("joins, expected", [(1, {"serve": 100}), (4, {"main": 50, "serve": 50})])
+def test_a_main_thread_is_idle_only_if_it_spends_the_run_in_one_join(gfxmon, save, joins, expected):
+    capture = profiled().add_profile("game", 0, *[waits(100 * TICK / joins, "futex", "main")] * joins)
+    assert wall(gfxmon, save(capture.add_profile("worker", 0, runs(100 * TICK, "serve")))) == expected
+
+
 @pytest.mark.parametrize("activities", [
     [waits(100 * TICK, "futex", "serve", LOCK)], [waits(100 * TICK, "disk", "serve")],
     [runs(10 * TICK, "serve"), waits(90 * TICK, "transfer", "serve")]],
@@ -176,7 +182,7 @@ def test_a_domain_leads_with_its_sleep_and_not_with_an_unrelated_thread(gfxmon, 
 
     text = gfxmon.cli("report", sleeper)
     assert text.split("Hot spots: 20 frames")[1].splitlines()[1].endswith("fetch in game, sleeping")
-    assert "1 thread ran for something else, as compactor did in compact" in text
+    assert "1 thread ran for something else, for example in compact (thread compactor)" in text
     assert "compact" in wall(gfxmon, sleeper, "--domain", "requests", "--all-threads")
 
 
@@ -227,6 +233,22 @@ def test_workers_that_no_thread_wakes_count(gfxmon, save, main, worker):
     path = save(always(capture, "compactor", "compact", OPENMP, "blur"))
     assert wall(gfxmon, path, "--domain", "requests", "--by", "thread", by="thread") == \
         {"game": 50, "worker": 50}
+
+
+@pytest.mark.parametrize("period, expected", [(10, {"game": 50, "worker": 50}), (13, {"game": 100})],
+                         ids=["in step", "at its own pace"])
+def test_a_thread_that_spins_in_its_own_code_counts_if_it_keeps_step(gfxmon, save, period, expected):
+    capture = with_frames(runs(FRAME, "await_jobs"))
+    capture.add_profile("worker", 0, *[runs(3 * TICK, "worker"),
+                                       runs((period - 3) * TICK, "worker", "job")] * FRAMES)
+    assert wall(gfxmon, save(capture), "--domain", "requests", "--by", "thread", by="thread") == \
+        expected
+
+
+def test_the_thread_that_begins_the_frames_counts(report):
+    capture = always(always(with_frames(runs(FRAME, "send")), "reader", "parse"), "other", "compact")
+    capture.insert("frame_starters", surface=1, tid=capture.thread("reader"))
+    assert domain_spots(report(capture))[0] == {"parse": 50, "send": 50}
 
 
 def test_a_thread_counts_during_its_tasks_of_the_domain(report):
