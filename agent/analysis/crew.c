@@ -111,15 +111,17 @@ static int add_frames(Search *search, const Series *series) {
     return 0;
 }
 
-static void add_starters(const Crew *crew, const Series *series) {
+static void add_starters(Crew *crew, const Series *series) {
     const CaptureAnnotations *annotations = &crew->index->capture->annotations;
 
     for (size_t i = SORTED_FIND(annotations->starters, annotations->starter_count, series->id);
          i < annotations->starter_count && annotations->starters[i].surface == series->id; i++) {
         uint32_t place = thread_index_find(crew->index, annotations->starters[i].tid);
 
-        if (place != NO_THREAD && !crew->members[place].ends_frames)
-            crew->members[place].helps = true;
+        if (place == NO_THREAD || crew->members[place].ends_frames)
+            continue;
+        crew->members[place].helps = true;
+        crew->starter = MIN(crew->starter, place);
     }
 }
 
@@ -294,9 +296,11 @@ static void compare_samples(Search *search) {
     }
     for (uint32_t place = 0; place < index->count; place++) {
         const Tally *tally = &search->tallies[place];
+        CrewMember *member = &search->crew->members[place];
 
-        search->crew->members[place].helps |=
-            2 * tally->familiar_samples > tally->samples || keeps_step(tally);
+        /* A thread's tasks say more exactly when it works for the frames. */
+        member->helps |= 2 * tally->familiar_samples > tally->samples ||
+                         (!member->task_count && keeps_step(tally));
     }
 }
 
@@ -311,7 +315,7 @@ int crew_find(Crew *crew, const ThreadIndex *index, const Series *series) {
     const CaptureEvidence *evidence = &index->capture->evidence;
     _cleanup_(search_clear) Search search = {crew, evidence};
 
-    *crew = (Crew){index};
+    *crew = (Crew){index, .starter = NO_THREAD};
     if (!index->threads)
         return 0;
 

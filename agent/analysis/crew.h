@@ -27,6 +27,7 @@ typedef struct Crew {
     /* There is one for each thread of the index. Without recorded waits nothing tells the threads
      * apart, and this is NULL. */
     CrewMember *members;
+    uint32_t starter; /* the first thread that begins frames for others to end, or NO_THREAD */
 } Crew;
 
 /* The crew borrows @index. Clear it even if this fails. */

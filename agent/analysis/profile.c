@@ -298,20 +298,33 @@ static void follow(Selector *selector, const Waiter *waiter) {
 }
 
 /* Frames of one thread may overlap, and their common time counts once. */
+static void follow_frame(Selector *selector, uint32_t place, Span span) {
+    ThreadCursor *cursor = place == NO_THREAD ? NULL : &selector->cursors[place];
+
+    if (!cursor || span.end_ns <= MAX(span.start_ns, cursor->done_ns))
+        return;
+    follow(selector, &(Waiter){place, {MAX(span.start_ns, cursor->done_ns), span.end_ns}, 1});
+    cursor->done_ns = span.end_ns;
+}
+
+static int64_t first_seen_ns(const IndexedThread *thread) {
+    return MIN(thread->sample_count ? thread->samples->time_ns : INT64_MAX,
+               thread->wait_count ? thread->waits->start_ns : INT64_MAX);
+}
+
+/* A frame is followed in the thread that ends it. If that is started only during the frame, the time
+ * before is followed in the thread that began it. */
 static void follow_frames(Selector *selector) {
-    const ThreadIndex *index = selector->crew->index;
-    ThreadCursor *cursors = selector->cursors = calloc(index->count, sizeof(*cursors));
+    const Crew *crew = selector->crew;
 
-    selector->out_of_memory |= !cursors;
-    FOREACH_ARRAY (piece, selector->pieces, cursors ? selector->piece_count : 0) {
-        uint32_t place = thread_index_find(index, piece->tid);
+    selector->cursors = calloc(crew->index->count, sizeof(*selector->cursors));
+    selector->out_of_memory |= !selector->cursors;
+    FOREACH_ARRAY (piece, selector->pieces, selector->cursors ? selector->piece_count : 0) {
+        uint32_t place = thread_index_find(crew->index, piece->tid);
+        int64_t seen_ns = place == NO_THREAD ? INT64_MAX : first_seen_ns(&crew->index->threads[place]);
 
-        if (place == NO_THREAD)
-            continue;
-
-        Span span = {MAX(piece->span.start_ns, cursors[place].done_ns), piece->span.end_ns};
-        follow(selector, &(Waiter){place, span, 1});
-        cursors[place].done_ns = MAX(span.start_ns, span.end_ns);
+        follow_frame(selector, crew->starter, overlap(piece->span, (Span){0, seen_ns}));
+        follow_frame(selector, place, piece->span);
     }
 }
 

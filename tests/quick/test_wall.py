@@ -251,6 +251,14 @@ def test_the_thread_that_begins_the_frames_counts(report):
     assert domain_spots(report(capture))[0] == {"parse": 50, "send": 50}
 
 
+def test_a_frame_has_the_waits_of_its_first_thread_until_the_last_one_starts(report):
+    capture = profiled().add_domain("requests", [(0, FRAME)], "last")
+    capture.insert("frame_starters", surface=1, tid=capture.thread("game"))
+    capture.add_profile("game", 0, waits(7 * TICK, "sleep", "fetch"), waits(3 * TICK, "sleep", "nap"))
+    capture.add_profile("last", 7 * TICK, waits(3 * TICK, "disk", "store"))
+    assert domain_spots(report(capture))[1] == {"fetch": 70, "store": 30}
+
+
 def test_a_thread_counts_during_its_tasks_of_the_domain(report):
     capture = with_frames(runs(FRAME, "parse"))
     for number in range(FRAMES):
