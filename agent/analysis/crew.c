@@ -20,8 +20,8 @@
 #define CONCURRENT_FACTOR 1.25
 
 /* A frame is divided into this many equal phases. A thread keeps step with the frames if the
- * chi-square statistic of its phases reaches this value, as one in 100,000 does by chance, and if the
- * phase explains this share of the variation in what it runs. */
+ * chi-square statistic of its phases reaches this value, as one in 100,000 does by chance, and if
+ * the phase explains this share of the variation in what it runs. */
 #define PHASES 8
 #define CHI_SQUARE_MIN 35
 #define EXPLAINED_SHARE_MIN 0.1
@@ -152,11 +152,13 @@ static bool is_member(const Search *search, uint32_t place) {
 }
 
 /* Visits the elements of a sorted array that lie within the frames. */
-#define FOREACH_IN_FRAMES(item, search, array, count)                                            \
-    for (size_t span = 0, next = 0; span < (search)->span_count; span++)                         \
-        for (const typeof(*(array)) *item =                                                      \
-                 (next = SORTED_FIND_FROM(array, count, next, (search)->spans[span].start_ns), NULL); \
-             next < (count) && (item = &(array)[next])->time_ns < (search)->spans[span].end_ns; next++)
+#define FOREACH_IN_FRAMES(item, search, array, count)                                           \
+    for (size_t span = 0, next = 0; span < (search)->span_count; span++)                        \
+        for (const typeof(*(array)) *item =                                                     \
+                 (next = SORTED_FIND_FROM(array, count, next, (search)->spans[span].start_ns),  \
+                 NULL);                                                                         \
+             next < (count) && (item = &(array)[next])->time_ns < (search)->spans[span].end_ns; \
+             next++)
 
 /* Returns whether a thread has joined. Only a wait of a frame's own thread brings in the waker,
  * because a shared worker is also woken by threads that have nothing to do with the frames. */
@@ -239,7 +241,8 @@ static void tally_sample(Search *search, Tally *tally, const Sample *sample, Spa
         return;
 
     size_t phase = (size_t)((double)(sample->time_ns - frame.start_ns) /
-                            (double)(frame.end_ns - frame.start_ns) * PHASES) % PHASES;
+                            (double)(frame.end_ns - frame.start_ns) * PHASES) %
+                   PHASES;
     tally->in_phase[phase]++;
     tally->usual_in_phase[phase] += is_usual;
     tally->changes += TAKE_AS(tally->was_in_usual, is_usual) != is_usual;
@@ -260,7 +263,8 @@ static bool keeps_step(const Tally *tally) {
     for (int phase = 0; phase < PHASES; phase++) {
         double excess = tally->usual_in_phase[phase] - tally->in_phase[phase] * usual / count;
 
-        explained += excess * excess / MAX(tally->in_phase[phase], 1) / (usual * (1 - usual / count));
+        explained +=
+            excess * excess / MAX(tally->in_phase[phase], 1) / (usual * (1 - usual / count));
     }
     return explained >= EXPLAINED_SHARE_MIN &&
            explained * MIN(count, 2 * (double)tally->changes) >= CHI_SQUARE_MIN;
@@ -291,7 +295,8 @@ static void compare_samples(Search *search) {
 
         if (is_member(search, place))
             continue;
-        frame = SORTED_FIND_FROM(search->frames, search->frame_count, frame, sample->time_ns + 1) - 1;
+        frame =
+            SORTED_FIND_FROM(search->frames, search->frame_count, frame, sample->time_ns + 1) - 1;
         tally_sample(search, &search->tallies[place], sample, search->frames[frame]);
     }
     for (uint32_t place = 0; place < index->count; place++) {

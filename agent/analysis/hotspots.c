@@ -61,7 +61,7 @@ static Account *get_account(Ranker *ranker, FunctionId id) {
 
     const StackFunction *function = &ranker->profile->evidence->functions[id];
     Account *account = &ranker->accounts[id];
-    if (account->spot)
+    if (account->spot && ranker->spots)
         return account;
 
     Hotspot *spot = ARRAY_APPEND(ranker->spots, ranker->count);

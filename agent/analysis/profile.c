@@ -179,7 +179,8 @@ static void add_samples(Selector *selector) {
     size_t next = 0;
 
     FOREACH_ARRAY (piece, selector->pieces, selector->piece_count)
-        for (next = SORTED_FIND_FROM(evidence->samples, evidence->sample_count, next, piece->span.start_ns);
+        for (next = SORTED_FIND_FROM(evidence->samples, evidence->sample_count, next,
+                                     piece->span.start_ns);
              next < evidence->sample_count && evidence->samples[next].time_ns < piece->span.end_ns;
              next++) {
             const Sample *sample = &evidence->samples[next];
@@ -312,8 +313,8 @@ static int64_t first_seen_ns(const IndexedThread *thread) {
                thread->wait_count ? thread->waits->start_ns : INT64_MAX);
 }
 
-/* A frame is followed in the thread that ends it. If that is started only during the frame, the time
- * before is followed in the thread that began it. */
+/* A frame is followed in the thread that ends it. If that is started only during the frame, the
+ * time before is followed in the thread that began it. */
 static void follow_frames(Selector *selector) {
     const Crew *crew = selector->crew;
 
@@ -321,7 +322,8 @@ static void follow_frames(Selector *selector) {
     selector->out_of_memory |= !selector->cursors;
     FOREACH_ARRAY (piece, selector->pieces, selector->cursors ? selector->piece_count : 0) {
         uint32_t place = thread_index_find(crew->index, piece->tid);
-        int64_t seen_ns = place == NO_THREAD ? INT64_MAX : first_seen_ns(&crew->index->threads[place]);
+        int64_t seen_ns =
+            place == NO_THREAD ? INT64_MAX : first_seen_ns(&crew->index->threads[place]);
 
         follow_frame(selector, crew->starter, overlap(piece->span, (Span){0, seen_ns}));
         follow_frame(selector, place, piece->span);
@@ -388,7 +390,7 @@ int profile_select(Profile *profile, const Capture *capture, const Selection *se
     add_samples(&selector);
     if (selector.crew)
         follow_frames(&selector);
-    else if (profile->is_wall)
+    else if (selection->waits)
         add_waits_of_all_threads(&selector);
     if (selector.out_of_memory)
         return -ENOMEM;

@@ -29,16 +29,17 @@ static void add_part(Reader *reader, WaitSample wait, int64_t end_ns) {
 void wait_samples_leave_out_gaps(Reader *reader) {
     const Capture *capture = reader->capture;
     CaptureEvidence *evidence = &reader->capture->evidence;
-    _cleanup_(freep) Interruption *gaps = NULL;
+    _cleanup_(freep) Interruption *gaps =
+        reader_check_memory(reader, calloc(capture->gap_count + 1, sizeof(*gaps)));
     size_t gap_count = 0;
 
     FOREACH_ARRAY (gap, capture->gaps, capture->gap_count) {
-        if (!interrupts_waits(gap))
+        if (!gaps || !interrupts_waits(gap))
             continue;
         if (gap_count && gap->start_ns <= gaps[gap_count - 1].end_ns)
             gaps[gap_count - 1].end_ns = MAX(gaps[gap_count - 1].end_ns, gap->end_ns);
         else
-            READER_ADD(reader, gaps, gap_count, MAX(gap->start_ns, gap->end_ns), gap->start_ns);
+            gaps[gap_count++] = (Interruption){MAX(gap->start_ns, gap->end_ns), gap->start_ns};
     }
     if (!gap_count)
         return;

@@ -153,10 +153,11 @@ static int select_profile(Flame *flame, Profile *profile) {
         selection.frames = flame->frames;
     if (!flame->only_running)
         selection.waits = &flame->threads;
-    if (surface && (surface->series->domain || selection.frames != FRAMES_EVERY))
-        selection.crew = &flame->crew;
+    if (!surface || (!surface->series->domain && selection.frames == FRAMES_EVERY))
+        return profile_select(profile, flame->capture, &selection);
 
-    if (selection.crew && flame->crew_surface != surface) {
+    selection.crew = &flame->crew;
+    if (flame->crew_surface != surface) {
         crew_clear(&flame->crew);
         flame->crew_surface = NULL;
         if (crew_find(&flame->crew, &flame->threads, surface->series) < 0)

@@ -90,7 +90,8 @@ bool words_for_left_out(char out[SENTENCE_SIZE], const CaptureEvidence *evidence
     if (!(left->weight > LEFT_OUT_SHARE_MIN * weight))
         return false;
 
-    const char *function = evidence->functions[evidence->stacks[left->heaviest.owner].function].name;
+    const char *function =
+        evidence->functions[evidence->stacks[left->heaviest.owner].function].name;
     units_of_time(time, left->weight * NS_PER_MS);
     if (omission == OMIT_DELEGATED) {
         snprintf(out, SENTENCE_SIZE,

@@ -146,8 +146,9 @@ def test_idle_threads_are_left_out_and_told(gfxmon, save, kind, stack):
 
 @pytest.mark.parametrize("joins, expected", [(1, {"serve": 100}), (4, {"main": 50, "serve": 50})])
 def test_a_main_thread_is_idle_only_if_it_spends_the_run_in_one_join(gfxmon, save, joins, expected):
-    capture = profiled().add_profile("game", 0, *[waits(100 * TICK / joins, "futex", "main")] * joins)
-    assert wall(gfxmon, save(capture.add_profile("worker", 0, runs(100 * TICK, "serve")))) == expected
+    capture = profiled().add_profile("worker", 0, runs(100 * TICK, "serve"))
+    capture.add_profile("game", 0, *[waits(100 * TICK / joins, "futex", "main")] * joins)
+    assert wall(gfxmon, save(capture)) == expected
 
 
 @pytest.mark.parametrize("activities", [
@@ -226,7 +227,8 @@ def test_a_thread_that_is_handed_work_counts_though_no_frame_waits_for_it(report
 
 
 @pytest.mark.parametrize("main, worker", [
-    (("main", OPENMP, "blur"), (START, OPENMP, "sharpen")), (("main", "job", "blur"), ("job", "blur"))],
+    (("main", OPENMP, "blur"), (START, OPENMP, "sharpen")),
+    (("main", "job", "blur"), ("job", "blur"))],
     ids=["in OpenMP", "in the same code"])
 def test_workers_that_no_thread_wakes_count(gfxmon, save, main, worker):
     capture = always(with_frames(runs(FRAME, *main)), "worker", *worker)
@@ -235,9 +237,9 @@ def test_workers_that_no_thread_wakes_count(gfxmon, save, main, worker):
         {"game": 50, "worker": 50}
 
 
-@pytest.mark.parametrize("period, expected", [(10, {"game": 50, "worker": 50}), (13, {"game": 100})],
-                         ids=["in step", "at its own pace"])
-def test_a_thread_that_spins_in_its_own_code_counts_if_it_keeps_step(gfxmon, save, period, expected):
+@pytest.mark.parametrize("period, expected", [
+    (10, {"game": 50, "worker": 50}), (13, {"game": 100})], ids=["in step", "at its own pace"])
+def test_a_thread_that_spins_counts_if_it_keeps_step(gfxmon, save, period, expected):
     capture = with_frames(runs(FRAME, "await_jobs"))
     capture.add_profile("worker", 0, *[runs(3 * TICK, "worker"),
                                        runs((period - 3) * TICK, "worker", "job")] * FRAMES)
@@ -246,7 +248,8 @@ def test_a_thread_that_spins_in_its_own_code_counts_if_it_keeps_step(gfxmon, sav
 
 
 def test_the_thread_that_begins_the_frames_counts(report):
-    capture = always(always(with_frames(runs(FRAME, "send")), "reader", "parse"), "other", "compact")
+    capture = always(with_frames(runs(FRAME, "send")), "reader", "parse")
+    always(capture, "compactor", "compact")
     capture.insert("frame_starters", surface=1, tid=capture.thread("reader"))
     assert domain_spots(report(capture))[0] == {"parse": 50, "send": 50}
 
@@ -254,7 +257,8 @@ def test_the_thread_that_begins_the_frames_counts(report):
 def test_a_frame_has_the_waits_of_its_first_thread_until_the_last_one_starts(report):
     capture = profiled().add_domain("requests", [(0, FRAME)], "last")
     capture.insert("frame_starters", surface=1, tid=capture.thread("game"))
-    capture.add_profile("game", 0, waits(7 * TICK, "sleep", "fetch"), waits(3 * TICK, "sleep", "nap"))
+    capture.add_profile("game", 0, waits(7 * TICK, "sleep", "fetch"),
+                        waits(3 * TICK, "sleep", "nap"))
     capture.add_profile("last", 7 * TICK, waits(3 * TICK, "disk", "store"))
     assert domain_spots(report(capture))[1] == {"fetch": 70, "store": 30}
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* requests COUNT alone|worker|split: marks each of COUNT requests as an ITT frame of 1 ms of work and
- * a sleep of 9 ms, while an unrelated thread is busy. The main thread sleeps itself, or waits for a
- * worker that sleeps, or lets that worker end the frame. It prints the nanoseconds of all frames,
- * and those of all sleeps. */
+/* requests COUNT alone|worker|split: marks each of COUNT requests as an ITT frame of 1 ms of work
+ * and a sleep of 9 ms, while an unrelated thread is busy. The main thread sleeps itself, or waits
+ * for a worker that sleeps, or lets that worker end the frame. It prints the nanoseconds of all
+ * frames, and those of all sleeps. */
 #include <ittnotify.h>
 #include <pthread.h>
 #include <semaphore.h>
