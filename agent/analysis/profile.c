@@ -340,11 +340,12 @@ static bool is_thread(const CaptureEvidence *evidence, uint32_t tid, const char 
 
 static StackId find_owner(const Selector *selector, const Bucket *bucket) {
     const CaptureEvidence *evidence = selector->profile->evidence;
+    const ThreadIndex *index = selector->selection->waits;
 
-    if (!selector->profile->is_wall)
+    if (!index || !index->threads)
         return bucket->stack;
     if (bucket->kind != TIME_RUNNING)
-        return selector->selection->waits->waiters[bucket->stack];
+        return index->waiters[bucket->stack];
     return stack_named_call(evidence, bucket->stack) - evidence->stacks;
 }
 

@@ -15,6 +15,7 @@
 #include "agent/report/json-causes.h"
 #include "agent/report/json.h"
 #include "agent/report/table.h"
+#include "agent/report/unnamed.h"
 #include "agent/report/wall.h"
 #include "daemon/common/clock.h"
 #include "daemon/common/text.h"
@@ -479,5 +480,8 @@ int command_hotspots(const Invocation *invocation, Reason *why) {
         reason_print(why, stderr);
     if ((view.json || view.profile.count || view.by >= BY_DOMAIN) && show(&view) < 0)
         return reason_out_of_memory(why);
-    return view.json ? json_write(TAKE(view.json), stdout, why) : 0;
+    if (view.json)
+        return json_write(TAKE(view.json), stdout, why);
+    unnamed_write_hint(&loaded.capture, stdout);
+    return 0;
 }
