@@ -113,6 +113,10 @@ TABLE(thread_names, (.verb = "REPLACE"),
     COLUMN(tid, INTEGER, "PRIMARY KEY")
     COLUMN(name, INTEGER, "REFERENCES names"))
 
+TABLE(frame_starters, (.verb = "REPLACE", .key = "surface, tid"),
+    COLUMN(surface, INTEGER, "REFERENCES surfaces")
+    COLUMN(tid, INTEGER))
+
 /* Compute calls */
 TABLE(api_functions, (.verb = "REPLACE"),
     COLUMN(id, INTEGER, "PRIMARY KEY")

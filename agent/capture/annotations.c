@@ -56,6 +56,13 @@ static void on_gauge(Reader *reader) {
                sqlite3_column_double(reader->row, 5));
 }
 
+static void on_starter(Reader *reader) {
+    CaptureAnnotations *annotations = &reader->capture->annotations;
+
+    READER_ADD(reader, annotations->starters, annotations->starter_count, reader_number(reader, 0),
+               reader_number(reader, 1));
+}
+
 static int compare_totals(const void *left, const void *right) {
     const TaskKind *a = *(const TaskKind **)left, *b = *(const TaskKind **)right;
 
@@ -78,6 +85,7 @@ void annotations_read(Reader *reader) {
                  "total(count) AS count, min(least) AS least, max(most) AS most, max(latest) AS "
                  "latest FROM " GAUGES " GROUP BY domain, name) AS annotated ORDER BY 1, 2",
                  on_gauge);
+    reader_query(reader, "SELECT surface, tid FROM frame_starters ORDER BY surface", on_starter);
 
     annotations->ranking =
         reader_check_memory(reader, calloc(annotations->kind_count + 1, sizeof(TaskKind *)));
@@ -101,5 +109,6 @@ void annotations_clear(CaptureAnnotations *annotations) {
     free(annotations->kinds);
     free(annotations->ranking);
     free(annotations->gauges);
+    free(annotations->starters);
     *annotations = (CaptureAnnotations){};
 }

@@ -25,12 +25,19 @@ typedef struct Gauge {
     double min, max, last;
 } Gauge;
 
+/* A FrameStarter is a thread that began frames of a domain which other threads ended. */
+typedef struct FrameStarter {
+    int64_t surface;
+    uint32_t tid;
+} FrameStarter;
+
 typedef struct CaptureAnnotations {
     Task *tasks; /* in the order of their starts */
     TaskKind *kinds;
     const TaskKind **ranking; /* the kinds again, with the most time first */
     Gauge *gauges;
-    size_t task_count, kind_count, gauge_count;
+    FrameStarter *starters; /* in the order of their surfaces */
+    size_t task_count, kind_count, gauge_count, starter_count;
 } CaptureAnnotations;
 
 void annotations_clear(CaptureAnnotations *annotations);

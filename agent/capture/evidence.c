@@ -281,11 +281,10 @@ void evidence_read(Reader *reader) {
     evidence->has_waits =
         reader_query_number(reader, "SELECT value FROM info WHERE key = 'has_waits'");
 
-    /* The rows are nearly in order, and SQLite takes longer to sort them than to read them. */
-    wait_samples_leave_out_gaps(reader);
+    /* The samples are nearly in order, and SQLite takes longer to sort them than to read them. */
     SORTED_SORT(evidence->samples, evidence->sample_count);
-    SORTED_SORT(evidence->wait_samples, evidence->wait_sample_count);
     drop_paused_samples(reader->capture);
+    wait_samples_leave_out_gaps(reader);
     if (!reader->problem && gather_sightings(&reader->capture->sightings, evidence) < 0)
         reader->problem = strerror(ENOMEM);
 }

@@ -87,7 +87,7 @@ typedef struct Checkup {
 } Checkup;
 
 /* Each array is sorted by the first member of its elements. The waits are sorted by thread
- * first. */
+ * first, and the wait samples are in no order. */
 typedef struct CaptureEvidence {
     StackFunction *functions;
     StackCall *stacks;

@@ -96,7 +96,7 @@ void gpu_use_read(Reader *reader);
 void gpu_use_clear(GpuUse *use);
 void readings_read(Reader *reader);
 
-/* This one needs the gaps and the waits to have been read. It leaves the waits unsorted. */
+/* This one needs the gaps and the waits to have been read. */
 void wait_samples_leave_out_gaps(Reader *reader);
 
 /* This one needs the frames, the builds and the evidence to have been read. */

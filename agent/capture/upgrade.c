@@ -43,6 +43,7 @@ void upgrade_tables(Reader *reader) {
     complete_table(reader, TABLE_wait_samples);
     complete_table(reader, TABLE_stacks);
     complete_table(reader, TABLE_collections);
+    complete_table(reader, TABLE_frame_starters);
     complete_table(reader, TABLE_rivals);
     complete_table(reader, TABLE_checkups);
     if (reader->format == CAPTURE_FORMAT_VERSION)

@@ -315,11 +315,18 @@ static void tell_domain(Opening *opening, const Summary *summary, const DomainSu
         100 * first->self / wall->weight, SHORTENED(first->name), words_for_time(words, first),
         units_of_time(time, first->self / (double)wall->frames * NS_PER_MS));
     opening->advice.has_names = true;
-    FORMAT(opening->advice.text,
-           "For shorter frames, make %s %s less. `gfxmon hotspots %s --wall --bottom-up` shows "
-           "its callers.",
-           SHORTENED(first->name), first->kinds[TIME_RUNNING] < first->self / 2 ? "wait" : "work",
-           summary->capture->head.info.id);
+    if (first->kinds[TIME_CPU] > first->self / 2)
+        COPY_STRING(
+            opening->advice.text,
+            "More threads want to run than there are CPUs. Close other busy programs, or use fewer threads.");
+    else
+        FORMAT(opening->advice.text,
+               "For shorter frames, make %s %s less. `gfxmon hotspots %s --wall --bottom-up` shows "
+               "its callers.",
+               SHORTENED(first->name),
+               first->kinds[TIME_RUNNING] + first->kinds[TIME_CPU] < first->self / 2 ? "wait"
+                                                                                     : "work",
+               summary->capture->head.info.id);
 }
 
 static void tell_collections(Opening *opening, const Summary *summary) {

@@ -36,6 +36,17 @@ size_t sorted_find(const void *items, size_t count, size_t size, int64_t number)
     return low;
 }
 
+size_t sorted_find_from(const void *items, size_t count, size_t size, size_t from, int64_t number) {
+    size_t step = 1;
+
+    for (; step <= count - from && *element(items, size, from + step - 1) < number; step *= 2)
+        from += step;
+    if (step == 1)
+        return from;
+    return from +
+           sorted_find(element(items, size, from), MIN(step - 1, count - from), size, number);
+}
+
 void *sorted_find_exactly(void *items, size_t count, size_t size, int64_t number) {
     size_t index = sorted_find(items, count, size, number);
 

@@ -13,6 +13,12 @@ void sorted_sort(void *items, size_t count, size_t size);
 size_t sorted_find(const void *items, size_t count, size_t size, int64_t number);
 #define SORTED_FIND(array, count, number) sorted_find(array, count, sizeof(*(array)), number)
 
+/* Does the same among the elements from the index @from on, and is fast if the answer is near it.
+ */
+size_t sorted_find_from(const void *items, size_t count, size_t size, size_t from, int64_t number);
+#define SORTED_FIND_FROM(array, count, from, number) \
+    sorted_find_from(array, count, sizeof(*(array)), from, number)
+
 /* Returns the element whose key is @number, or NULL. */
 void *sorted_find_exactly(void *items, size_t count, size_t size, int64_t number);
 #define SORTED_FIND_EXACTLY(array, count, number) \

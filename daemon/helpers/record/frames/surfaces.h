@@ -23,6 +23,7 @@ typedef struct Track {
     int64_t id;         /* 0 until its first frame */
     const char *domain; /* the name of a frame domain, escaped, or NULL for a surface */
     PaceMeter meter;
+    uint32_t starter; /* the thread that last began a frame which another thread ended */
 } Track;
 
 typedef struct Surface {

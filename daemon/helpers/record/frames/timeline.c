@@ -79,6 +79,9 @@ void timeline_add_frame(Timeline *timeline, Track *track, const Event *begin, co
 
     if (!timeline->frames)
         describe_first_frame(timeline, end);
+    if (track->domain && begin->tid != end->tid &&
+        TAKE_AS(track->starter, begin->tid) != begin->tid)
+        writer_add(timeline->writer, ROW(frame_starters, .surface = track->id, .tid = begin->tid));
 
     writer_add(timeline->writer,
                ROW(frames, .surface = track->id, .time_ns = end_ns,
