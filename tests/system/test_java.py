@@ -162,7 +162,7 @@ def self_percents(rig):
 def test_run_gives_an_inlined_method_its_own_time(manual, prefix, variables, errors):
     result = manual.try_cli("run", "--json", *prefix, *java(manual), "Inlined", 0.6, env=variables)
     assert (result.returncode, result.stderr.strip()) == (0, errors)
-    assert self_percents(manual)["Inlined.scramble"] > 60
+    assert self_percents(manual)["Inlined.scramble"] > 40  # It has 70, and none without options.
 
 
 def test_the_users_own_options_prevail_and_gfxmons_can_be_left_out(manual):

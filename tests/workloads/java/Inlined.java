@@ -2,7 +2,7 @@
 import java.io.IOException;
 
 /**
- * Inlined SECONDS [wait]: nearly all of the time goes to `scramble`, which the compilers inline
+ * Inlined SECONDS [wait]: most of the time goes to `scramble`, which the compilers inline
  * into `simulate`. It has no call and no loop, so it lacks the points that they always record.
  */
 public final class Inlined {
