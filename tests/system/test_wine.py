@@ -1,12 +1,15 @@
 """Windows programs under Wine."""
+import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from engine import by_plant, chain, usual
-from rig import assert_whole, counts, until
+from rig import BUILD, SOURCE, assert_whole, counts, until
+from shipped import run, stacks_in
 
 pytestmark = pytest.mark.slow
 
@@ -89,3 +92,75 @@ def test_a_profile_has_whole_stacks(manual, wine):
 def test_a_windows_file_is_known_by_its_content_and_not_by_its_extension(rig, wine):
     game = shutil.copy(rig.bin / "game.exe", rig.directory / "game.bin")
     assert usual(play(rig, wine, game, 3)["cpu"], lambda each: each["function"]) == "find_paths"
+
+
+def place_of(text):
+    """The file and the line of the game's source that has this text."""
+    lines = (SOURCE / "tests/workloads/windows/stalls.h").read_text().splitlines()
+    return "stalls.h", 1 + lines.index(text)
+
+
+SLEEP = ("back_off", *place_of("    Sleep(STALL_MS);"))
+SPIN = ("find_paths", *place_of("    spin(STALL_MS);"))
+
+
+def record(rig, wine, game):
+    return Path(rig.json("run", "wine", game, "stalls", 2, env=wine)["path"])
+
+
+def calls_in(capture):
+    return {call for table in ("samples", "wait_samples") for stack in stacks_in(capture, table)
+            for call in stack}
+
+
+@pytest.mark.parametrize("game", ["game.exe", "game-pdb.exe"])
+def test_dwarf_and_a_pdb_beside_the_exe_give_lines_at_once(manual, wine, game):
+    assert calls_in(record(manual, wine, manual.bin / game)) >= {SLEEP, SPIN}
+
+
+def symbolize(rig, capture, folder):
+    """Gives the reason why the .exe got no names, or None."""
+    result = rig.try_cli("symbolize", "--json", capture, "--symbols", folder)
+    module, = [each for each in json.loads(result.stdout)["modules"] if each["file"] == "bare.exe"]
+    return module["reason"]
+
+
+def assert_named(capture):
+    assert calls_in(capture) >= {SLEEP, SPIN}
+    assert ("find_paths", "spin") in {tuple(call[0] for call in stack[-2:])
+                                      for stack in stacks_in(capture)}
+    assert [call for call in calls_in(capture) if call[0] == "back_off"] == [SLEEP]
+
+
+def test_a_deleted_exe_is_named_by_its_pdb_and_by_no_other(manual, wine):
+    """The PDB beside the .exe is of another build, so the unwinder must refuse it too."""
+    game = Path(shutil.copy(manual.bin / "game-pdb.exe", manual.directory / "bare.exe"))
+    shutil.copy(BUILD / "other-build/game-pdb.pdb", manual.directory)
+    capture = record(manual, wine, game)
+    game.unlink()
+    before = capture.read_bytes()
+    assert "find_paths" not in {name for name, _, _ in calls_in(capture)}
+
+    assert symbolize(manual, capture, BUILD / "other-build")["code"] == \
+        "DEBUG_FILE_OF_OTHER_BUILD"
+    assert capture.read_bytes() == before
+    assert symbolize(manual, capture, manual.bin / "game-pdb.pdb") is None
+    assert_named(capture)
+
+
+@pytest.mark.parametrize("options", [[], ["--only-keep-debug"]], ids=["unstripped", "split"])
+def test_a_mingw_exe_is_named_by_its_dwarf(manual, wine, options):
+    game, debug = manual.directory / "bare.exe", manual.directory / "names.debug"
+    run("x86_64-w64-mingw32-strip", "-o", game, manual.bin / "game-id.exe")
+    capture = record(manual, wine, game)
+    game.unlink()
+    run("x86_64-w64-mingw32-objcopy", *options, manual.bin / "game-id.exe", debug)
+    assert symbolize(manual, capture, debug) is None
+    assert_named(capture)
+
+
+def test_a_mingw_exe_without_an_id_is_told_how_to_get_one(manual, wine):
+    game = manual.directory / "bare.exe"
+    run("x86_64-w64-mingw32-strip", "-o", game, manual.bin / "game.exe")
+    reason = symbolize(manual, record(manual, wine, game), manual.bin / "game.exe")
+    assert reason["code"] == "NO_BUILD_ID" and "-Wl,--build-id" in reason["fix"]
