@@ -165,8 +165,15 @@ static char *name_function(Module *module, uint64_t address, Extent *extent) {
     return module->pe ? pe_names_find_name(get_names(module), address, extent) : NULL;
 }
 
+static const char *find_line(Module *module, uint64_t address, int *line) {
+    const char *path = module->pe ? pe_names_find_line(get_names(module), address, line) : NULL;
+
+    return path ? windows_basename(path) : NULL;
+}
+
 const Runtime wine_runtime = {
     .step = step_in_windows,
     .find_outer_stack = find_windows_stack,
     .name_function = name_function,
+    .find_line = find_line,
 };
