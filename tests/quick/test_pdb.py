@@ -1,27 +1,11 @@
-"""`gfxmon symbolize` on made-up captures of a Windows program."""
+"""`gfxmon symbolize` on made-up PDBs."""
 import json
-import re
-from pathlib import PureWindowsPath
 
 import pytest
 
 from fuzz.seeds.pdb_file import CALLS, GUID_TEXT, LOAD, SECTION, pdb
-from rig import SOURCE, some
-from shipped import run, stacks_in
-from synthetic import Capture, at
-
-
-def sampled_at(addresses, build_id, starts=None):
-    """A capture with a sample at each address, whose function begins there or as `starts` says."""
-    capture = Capture([10] * 100)
-    capture.insert("modules", file="game.exe", format="pe", build_id=build_id, pdb="game.pdb")
-    for place, address in enumerate(addresses):
-        name = f"game.exe+{(starts or {}).get(address, address):#x}"
-        function = capture.insert("functions", name=name, module="game.exe", role="own")
-        stack = capture.insert("stacks", function=function, module=1, address=address)
-        capture.insert("samples", time_ns=at(1 + place), tid=capture.thread("game"), stack=stack,
-                       reading=0, counter=0)
-    return capture
+from shipped import stacks_in
+from windows import sampled_at
 
 
 @pytest.fixture
@@ -64,47 +48,3 @@ def test_what_cannot_be_mapped_is_refused_by_name(symbolize, content, words):
     reason, calls = symbolize(content)
     assert reason["code"] == "DEBUG_FILE_UNUSABLE" and words in reason["message"]
     assert not any(calls.values())
-
-
-def link(folder, machine, *flags):
-    """Gives the program, its id, and the addresses of its instructions."""
-    game = folder / "game.exe"
-    run("clang", f"--target={machine}-pc-windows-msvc", "-O2", "-ffunction-sections", *flags, "-c",
-        "-o", folder / "game.obj", SOURCE / "tests/workloads/windows/level.cc")
-    run("lld-link", "/debug", "/entry:start", "/subsystem:console", "/nodefaultlib", f"/out:{game}",
-        folder / "game.obj")
-    headers = run("objdump", "-p", game)
-    guid, age = re.search(r"RSDS signature (\w+) age (\d+)", headers).groups()
-    base = int(re.search(r"ImageBase\s+(\w+)", headers)[1], 16)
-    code = re.findall(r"(?m)^ +(\w+):(?!.*int3)", run("objdump", "-d", "--no-show-raw-insn", game))
-    return game, f"{guid.upper()}{int(age):X}", [int(address, 16) - base for address in code]
-
-
-POOL = "game::Pool<game::Tile,16>"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("machine", ["x86_64", "i686"])
-def test_every_address_gets_the_lines_that_llvm_finds(gfxmon, save, machine):
-    game, build_id, addresses = link(gfxmon.directory, machine, "-g", "-gcodeview")
-    answers = run("llvm-symbolizer-15", "--relative-address", "--output-style=JSON", "--obj", game,
-                  *map(hex, addresses))
-    game.unlink()
-    path = save(sampled_at(addresses, build_id))
-    gfxmon.cli("symbolize", path, "--symbols", gfxmon.directory)
-
-    for answer, stack in some(zip(json.loads(answers), stacks_in(path), strict=True)):
-        assert [call[1:] for call in reversed(stack)] == [
-            (PureWindowsPath(call["FileName"]).name, call["Line"]) for call in answer["Symbol"]]
-    assert {tuple(call[0] for call in stack) for stack in stacks_in(path)} >= {
-        ("game::load", "game::mix"), (f"{POOL}::operator()", f"{POOL}::refill", "game::mix")}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("machine", ["x86_64", "i686"])
-def test_code_without_debug_information_is_named_by_its_public_symbols(gfxmon, save, machine):
-    _, build_id, addresses = link(gfxmon.directory, machine)
-    path = save(sampled_at(addresses, build_id))
-    gfxmon.cli("symbolize", path, "--symbols", gfxmon.directory)
-    assert {stack[0][0].partition("+")[0] for stack in stacks_in(path)} == {
-        "start", f"{POOL}::operator()", f"{POOL}::Pool<game::Tile,16>", "game.exe"}

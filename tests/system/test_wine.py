@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from engine import by_plant, chain, usual
-from rig import BUILD, SOURCE, assert_whole, counts, until
+from rig import BUILD, SOURCE, assert_whole, counts, some, until
 from shipped import run, stacks_in
 
 pytestmark = pytest.mark.slow
@@ -105,7 +105,7 @@ SPIN = ("find_paths", *place_of("    spin(STALL_MS);"))
 
 
 def record(rig, wine, game):
-    return Path(rig.json("run", "wine", game, "stalls", 2, env=wine)["path"])
+    return Path(rig.profile("wine", game, "stalls", 2, env=wine)[0]["path"])
 
 
 def calls_in(capture):
@@ -138,12 +138,13 @@ def test_a_deleted_exe_is_named_by_its_pdb_and_by_no_other(manual, wine):
     shutil.copy(BUILD / "other-build/game-pdb.pdb", manual.directory)
     capture = record(manual, wine, game)
     game.unlink()
-    before = capture.read_bytes()
-    assert "find_paths" not in {name for name, _, _ in calls_in(capture)}
+    unnamed = set(some(call for call in calls_in(capture) if call[0].startswith("bare.exe+")))
 
     assert symbolize(manual, capture, BUILD / "other-build")["code"] == \
         "DEBUG_FILE_OF_OTHER_BUILD"
-    assert capture.read_bytes() == before
+    assert calls_in(capture) >= unnamed
+    assert "stalls.h" not in {file for _, file, _ in calls_in(capture)}
+
     assert symbolize(manual, capture, manual.bin / "game-pdb.pdb") is None
     assert_named(capture)
 

@@ -124,19 +124,9 @@ const char *pe_names_find_line(PeNames *names, uint64_t address, int *line) {
                ?: debug_info_find_line(get_debug_info(names), names->pe->base + address, line);
 }
 
-/* The symbols name the outermost call if they can, as they do while the program is recorded. */
 size_t pe_names_find_calls(void *source, uint64_t address, SourceCall calls[SOURCE_CALLS_MAX]) {
     PeNames *names = source;
     size_t count = debug_info_find_calls(get_debug_info(names), names->pe->base + address, calls);
-    char *name = pe_names_find_name(names, address, &(Extent){});
 
-    if (!count)
-        calls[count++] = (SourceCall){};
-    if (name)
-        free(TAKE_AS(calls[count - 1].function, name));
-    if (calls[count - 1].function)
-        return count;
-    FOREACH_ARRAY (call, calls, count)
-        free(call->function);
-    return 0;
+    return symbols_name_outermost(calls, count, pe_names_find_name(names, address, &(Extent){}));
 }
