@@ -40,6 +40,12 @@ def plugin_is_named(rig, library, *prefix):
     return is_named
 
 
+@pytest.mark.parametrize("side", ["host", "program"])
+def test_a_debug_link_leads_to_the_programs_file(manual, side):
+    library, debug = split_plugin(manual)
+    assert plugin_is_named(manual, library, *seen_only_by(side, debug)) == (side == "program")
+
+
 def test_without_a_build_id_the_checksum_must_match(manual):
     library, debug = split_plugin(manual, "--remove-section=.note.gnu.build-id")
     assert plugin_is_named(manual, library)
