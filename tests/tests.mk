@@ -13,8 +13,7 @@ GO_FILES := $(wildcard tests/workloads/go/*.go)
 JAVA_FILES := $(wildcard tests/workloads/java/*.java)
 WINDOWS_FILES := $(wildcard tests/workloads/windows/*.c)
 SLOW_WORKLOADS := $(addprefix $(BUILD)/workloads/,interactive32 \
-	draw-glx32 draw-egl32 draw-vulkan32 game.exe \
-	game-pdb.exe) \
+	draw-glx32 draw-egl32 draw-vulkan32) \
 	$(BUILD)/other-loader $(BUILD)/cuda $(BUILD)/perfetto $(addprefix $(BUILD)/jdk-,8 11 latest)
 
 # Each of these has the rules of one workload, and adds it to WORKLOADS or SLOW_WORKLOADS.
@@ -175,17 +174,6 @@ $(BUILD)/workloads/draw-%32: $(addprefix tests/workloads/,%.c script.c engine.c 
 	@mkdir -p $(@D)
 	$(CC) -m32 $(SOURCE_FLAGS) $(CFLAGS) -w -pthread -o $@ $(filter %.c,$^) \
 		$(addprefix /usr/lib/i386-linux-gnu/lib,X11.so.6 wayland-client.so.0 wayland-egl.so.1)
-
-$(BUILD)/workloads/game.exe: tests/workloads/windows/game.c $(wildcard tests/workloads/windows/*.h)
-	@mkdir -p $(@D)
-	x86_64-w64-mingw32-gcc -O2 -g -I. $(WARNINGS) $(WERROR) -o $@ $< -lopengl32 -lgdi32
-
-# As Microsoft's tools leave a program: without symbols, and with a PDB beside it.
-$(BUILD)/workloads/game-pdb.exe: tests/workloads/windows/game.c $(wildcard tests/workloads/windows/*.h)
-	@mkdir -p $(@D)
-	$(CLANG) --target=x86_64-w64-mingw32 -O2 -g -gcodeview -I. -fuse-ld=lld -s \
-		-L$(dir $(shell x86_64-w64-mingw32-gcc -print-libgcc-file-name)) \
-		-Wl,--pdb=$(@:.exe=.pdb) -o $@ $< -lopengl32 -lgdi32
 
 # All but Game and Churn run on every Java.
 $(BUILD)/workloads/java.jar: $(JAVA_FILES)
