@@ -58,8 +58,8 @@ static void write_modules(const cJSON *modules) {
     table_write(&table, stdout);
 }
 
-/* Most of the system's libraries have no debug file, so the table is enough for those. Of several
- * reasons with one code, only the last is followed by the fix. */
+/* Most of the system's libraries have no debug file or no id, so the table is enough for those. Of
+ * several reasons with one code, only the last is followed by the fix. */
 static void write_reasons(const cJSON *modules) {
     for (ReasonCode code = 1; code < REASON_COUNT; code++) {
         Reason why = {};
@@ -69,7 +69,8 @@ static void write_reasons(const cJSON *modules) {
 
             if (!json_is(reason, "code", reason_info(code)->name) ||
                 (why.code && code == REASON_DEBUGINFOD_UNAVAILABLE) ||
-                (code == REASON_NO_DEBUG_FILE && !is_set(module, "own")))
+                ((code == REASON_NO_DEBUG_FILE || code == REASON_NO_BUILD_ID) &&
+                 !is_set(module, "own")))
                 continue;
             if (why.code)
                 fprintf(stderr, "gfxmon: %s\n", why.message);
@@ -92,7 +93,7 @@ int command_symbolize(const Invocation *invocation, Reason *why) {
     int status = is_set(answer, "found") ? EXIT_SUCCESS : EXIT_FAILURE;
     if (!invocation->json) {
         write_modules(modules);
-        printf("\n%s\n", is_set(answer, "changed") ? "The capture has these names now."
+        printf("\n%s\n", is_set(answer, "changed") ? "What was found has been added to the capture."
                                                    : "Nothing was added to the capture.");
         fflush(stdout);
     }

@@ -87,7 +87,7 @@ static void read_elf(const Job *job, int fd) {
     if (!image_open(&image, fd) || !symbols_write_build_id(id, sizeof(id), &image) ||
         strcmp(id, file->build_id) != 0)
         return complain(job, DAMAGED, "");
-    symbols_init(&symbols, &image, NULL);
+    symbols_init(&symbols, &image);
 
     Dwarf *dwarf = symbols_open_dwarf(&symbols);
     if (file->richness & HAS_LINES && !dwarf)

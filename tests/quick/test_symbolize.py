@@ -40,6 +40,12 @@ def symbolize(gfxmon, capture, *folders, status=0):
     return json.loads(result.stdout)["modules"][0]
 
 
+def with_fault(injection):
+    """The leak checker does not work under strace."""
+    return {"env": {"ASAN_OPTIONS": "detect_leaks=0"},
+            "prefix": ["strace", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]}
+
+
 def problem(module):
     return module["reason"]["code"], module["reason"]["message"]
 
@@ -167,6 +173,18 @@ def test_a_call_without_an_address_gets_its_function(gfxmon, save, build):
         {(name, None, None) for name in build.functions}
 
 
+def test_a_function_without_a_size_ends_at_the_next_or_with_its_section(gfxmon, save, build):
+    starts = {name: int(start, 16) for start, name in re.findall(
+        r"(\w+) <(spin_pause|pthread_mutex_lock@plt)>:", run("objdump", "-d", build.path))}
+    stripped = Stripped(build).change("DELETE FROM samples")
+    for start in starts.values():
+        function = stripped.insert("functions", name=f"game+{start:#x}", module="game", role="own")
+        stripped.sample(stripped.insert("stacks", function=function, module=1, address=start + 2))
+    capture = save(stripped)
+    symbolize(gfxmon, capture, build.path)
+    assert names_in(capture) == {("spin_pause",), (f"game+{starts['pthread_mutex_lock@plt']:#x}",)}
+
+
 def test_inlined_calls_never_make_a_stack_too_deep_to_read(gfxmon, save, build):
     stripped = Stripped(build)
     stack, address = None, max(build.code[BUILD], key=lambda each: len(build.places[each]))
@@ -206,7 +224,8 @@ def test_only_the_dwz_file_of_the_same_build_is_used(gfxmon, save, capture, buil
 
 def test_a_damaged_debug_file_costs_only_its_names(gfxmon, capture, build):
     whole, fresh = build.path.read_bytes(), capture.read_bytes()
-    start = int(re.search(r"\.debug_info +\w+ +\w+ (\w+)", run("readelf", "-SW", build.path))[1], 16)
+    sections = run("readelf", "-SW", build.path)
+    start = int(re.search(r"\.debug_info +\w+ +\w+ (\w+)", sections)[1], 16)
     damaged, dice = gfxmon.directory / "game.debug", random.Random(1)
     for round in range(12):
         content = bytearray(whole[:len(whole) // 2] if round == 0 else whole)
@@ -228,9 +247,9 @@ def test_a_capture_that_cannot_be_changed_stays_whole(gfxmon, capture, build):
     with open(capture) as recorder:
         fcntl.flock(recorder, fcntl.LOCK_EX)
         gfxmon.refusal("CAPTURE_IN_USE", *command)
-    for room in (len(before) // 2, len(before)):
-        result = gfxmon.try_cli(*command, prefix=["prlimit", f"--fsize={room - 1}"])
-        assert "[CAPTURE_UNCHANGED]" in result.stderr
+    gfxmon.refusal("CAPTURE_UNCHANGED", *command, prefix=["prlimit", f"--fsize={len(before) - 1}"])
+    assert "disk is full" in gfxmon.refusal("CAPTURE_UNCHANGED", *command,
+                                            **with_fault("pwrite64:error=ENOSPC:when=2"))
     capture.chmod(0o444)
     gfxmon.refusal("CAPTURE_UNCHANGED", *command)
     assert capture.read_bytes() == before
@@ -240,8 +259,7 @@ def test_a_capture_that_cannot_be_changed_stays_whole(gfxmon, capture, build):
 @pytest.mark.parametrize("call", ["sendfile", "pwrite64", "fsync", "rename"])
 def test_a_run_that_is_killed_leaves_the_capture_as_it_was(gfxmon, capture, build, call):
     before, command = capture.read_bytes(), ("symbolize", capture, "--symbols", build.path)
-    gfxmon.refusal("CAPTURE_UNCHANGED", *command, env={"ASAN_OPTIONS": "detect_leaks=0"}, prefix=[
-        "strace", "-f", "-o", "/dev/null", "-e", f"inject={call}:signal=KILL"])
+    gfxmon.refusal("CAPTURE_UNCHANGED", *command, **with_fault(f"{call}:signal=KILL"))
     assert capture.read_bytes() == before
     gfxmon.cli(*command)
     assert DEEPEST in names_in(capture) and list(capture.parent.glob(f"{capture.name}?*")) == []
@@ -249,8 +267,7 @@ def test_a_run_that_is_killed_leaves_the_capture_as_it_was(gfxmon, capture, buil
 
 def test_an_interrupted_run_leaves_no_file_behind(gfxmon, capture, build):
     gfxmon.refusal("CAPTURE_UNCHANGED", "symbolize", capture, "--symbols", build.path,
-                   env={"ASAN_OPTIONS": "detect_leaks=0"},
-                   prefix=["strace", "-f", "-o", "/dev/null", "-e", "inject=fsync:signal=INT"])
+                   **with_fault("fsync:signal=INT"))
     assert list(capture.parent.glob(f"{capture.name}?*")) == []
 
 
@@ -265,8 +282,8 @@ def test_a_listed_capture_keeps_its_place_and_renews_its_summary_and_history(gfx
     stripped = Stripped(build, "driver", frames=12000).describe(via="auto")
     stripped.change("DELETE FROM samples; UPDATE frames SET time_ns = time_ns + 60000000 "
                     "WHERE rowid > 500").count_times(2).count_times(62, frame=500)
-    stripped.add_stall(500, runs(55, "main")).change("UPDATE samples SET stack = %d" % stripped.call(
-        stripped.main, "nir_optimize", build.functions["nir_optimize"]))
+    compiling = stripped.call(stripped.main, "nir_optimize", build.functions["nir_optimize"])
+    stripped.add_stall(500, runs(55, "main")).change(f"UPDATE samples SET stack = {compiling}")
     first = gfxmon.json("import", save(stripped))
     second = gfxmon.json("import", save(Capture([10] * 50, id="00000002", name="other")))
     gfxmon.cli("name", first["id"], "before")

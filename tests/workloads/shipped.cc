@@ -30,6 +30,9 @@ extern "C" __attribute__((noinline)) void nir_optimize(int rounds) {
     mix(rounds);
 }
 
+// This function has no size, as is common in assembly.
+asm(".text; .type spin_pause, @function; spin_pause: pause; ret");
+
 int main(int argc, char **) {
     auto load = [](int rounds) __attribute__((always_inline)) {
         world::Terrain().build(rounds);

@@ -16,8 +16,8 @@ typedef struct SourceCall {
     int line;         /* or 0 */
 } SourceCall;
 
-/* Fills in the calls at @address, and returns their number, which is 0 if the address is in no known
- * function. The innermost inlined call comes first, and the last is always the function that was
- * not inlined: of too many calls, the innermost are left out. The address is the module's own, as in
- * the table `stacks`. */
+/* Fills in the calls at @address, and returns their number, which is 0 if the address is in no
+ * known function. The innermost inlined call comes first, and the last is always the function that
+ * was not inlined: of too many calls, the innermost are left out. The address is the module's own,
+ * as in the table `stacks`. */
 typedef size_t CallFinder(void *source, uint64_t address, SourceCall calls[SOURCE_CALLS_MAX]);

@@ -2,10 +2,13 @@
 #include "daemon/common/binary/symbols.h"
 
 #include <elfutils/libdwelf.h>
+#include <limits.h>
 
-#include "daemon/common/binary/debug-link.h"
 #include "daemon/common/binary/demangle.h"
 #include "daemon/common/binary/memory.h"
+
+/* Code without symbols may follow a function without a size, so that is taken to be short. */
+#define SIZELESS_BYTES_MAX 1024
 
 /* libdwfl is given the open image, because it would map the file writable, which counts against the
  * memory limit. */
@@ -21,10 +24,10 @@ static int give_debug_file(Dwfl_Module *module, void **symbols, const char *name
     return TAKE_FD(((Symbols *)*symbols)->debug_fd);
 }
 
-void symbols_init(Symbols *symbols, const Image *image, const char *path) {
-    static const Dwfl_Callbacks searching = {give_elf, debug_link_find},
-                                alone = {give_elf, give_debug_file};
-    Dwfl *session = must(dwfl_begin(path ? &searching : &alone));
+/* libdwfl's standard search for a debug file is not used, because it would load libdebuginfod. */
+void symbols_init(Symbols *symbols, const Image *image) {
+    static const Dwfl_Callbacks callbacks = {give_elf, give_debug_file};
+    Dwfl *session = must(dwfl_begin(&callbacks));
     Extent extent = {UINT64_MAX};
     void **data;
 
@@ -33,8 +36,8 @@ void symbols_init(Symbols *symbols, const Image *image, const char *path) {
             extent = (Extent){MIN(extent.start, segment->p_vaddr & -segment->p_align),
                               segment->p_vaddr + segment->p_memsz};
 
-    *symbols = (Symbols){must(dwfl_report_module(session, path ?: "", extent.start, extent.end)),
-                         image, .debug_fd = -1};
+    *symbols = (Symbols){must(dwfl_report_module(session, "", extent.start, extent.end)), image,
+                         .debug_fd = -1};
     dwfl_report_end(session, NULL, NULL);
     dwfl_module_info(symbols->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
     *data = symbols;
@@ -54,20 +57,50 @@ void symbols_sort(Symbols *symbols) {
         qsort(symbols->names, symbols->name_count, sizeof(NamedCode), compare_names);
 }
 
+/* Functions in assembly often have no size. Such a function reaches to the next one, or to the end
+ * of its section. */
+static void end_sizeless_names(Symbols *symbols) {
+    uint64_t next = UINT64_MAX;
+
+    for (size_t i = symbols->name_count; i--;) {
+        Extent *extent = &symbols->names[i].extent;
+        Dwarf_Addr offset = extent->start, bias;
+        GElf_Shdr section;
+
+        if (i + 1 < symbols->name_count && symbols->names[i + 1].extent.start > extent->start)
+            next = symbols->names[i + 1].extent.start;
+        if (extent->end == extent->start &&
+            gelf_getshdr(dwfl_module_address_section(symbols->module, &offset, &bias), &section))
+            extent->end =
+                MIN(next, extent->start + MIN(section.sh_size - offset, SIZELESS_BYTES_MAX));
+    }
+}
+
+/* A table without local functions has only the exports, so its next function may be far away. */
 static void read_names(Symbols *symbols) {
+    bool is_whole = false;
+
     for (int i = 1, count = dwfl_module_getsymtab(symbols->module); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
         const char *name =
             dwfl_module_getsym_info(symbols->module, i, &symbol, &address, NULL, NULL, NULL);
 
-        if (name && name[0] && symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            symbols_add(symbols, (NamedCode){{address, address + symbol.st_size},
-                                             name,
-                                             2 * strspn(name, "_") +
-                                                 (GELF_ST_BIND(symbol.st_info) == STB_LOCAL)});
+        if (!name || !name[0] || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+            symbol.st_shndx == SHN_UNDEF)
+            continue;
+
+        /* The local symbols come first. */
+        bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+        is_whole |= is_local;
+        if (symbol.st_size || is_whole)
+            symbols_add(symbols,
+                        (NamedCode){{address, address + symbol.st_size},
+                                    name,
+                                    symbol.st_size ? 2 * strspn(name, "_") + is_local : UINT_MAX});
     }
     symbols_sort(symbols);
+    end_sizeless_names(symbols);
 }
 
 char *symbols_find_name(Symbols *symbols, uint64_t address, Extent *extent) {

@@ -26,9 +26,8 @@ typedef struct Symbols {
     bool names_read, debug_info_read;
 } Symbols;
 
-/* @image must outlive @symbols. Its debug file is looked for by its build id and beside @path. If
- * @path is NULL, only the image itself is read. */
-void symbols_init(Symbols *symbols, const Image *image, const char *path);
+/* @image must outlive @symbols, which must not be moved. */
+void symbols_init(Symbols *symbols, const Image *image);
 
 /* These let the reader of another format than ELF fill in the names. */
 void symbols_add(Symbols *symbols, NamedCode code);
