@@ -48,7 +48,7 @@ static void open_module(Module *module) {
     if (module->inode)
         module->is_elf = image_open(&module->image, module->fd);
     if (module->is_elf) {
-        symbols_init(&module->symbols, &module->image, NULL);
+        symbols_init(&module->symbols, &module->image);
         module->symbols.debug_fd = debug_file_open(&module->image, module->path);
         module->cfi = dwarf_getcfi_elf(module->image.elf);
     }
