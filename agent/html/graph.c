@@ -70,6 +70,9 @@ bool explain_no_graph(Page *page, const Summary *summary) {
             return false;
     if (!summary->surface_count && summary->capture->computed.function_count)
         page_element(page, "p class=\"empty\"", "The program computed, and presented no frame.");
+    else if (capture_is_only_profile(summary->capture))
+        page_element(page, "p class=\"empty\"",
+                     "This profile has no frames. The flame graph shows where its time went.");
     else if (summary->surface_count && summary->surfaces->series->folded.measured)
         page_emptiness(page, REASON_DETAIL_FOLDED);
     else
