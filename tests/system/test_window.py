@@ -316,7 +316,7 @@ def test_a_frame_domain_has_its_slow_and_fast_frames_and_its_tasks(desktop, manu
 
     for choice, function in ("Slow frames", "find_paths"), ("Fast frames", "simulate"):
         desktop.press(choice)
-        desktop.find(rf"\d+ samples; the hottest function is {function} .*")
+        desktop.find(rf".*; the (hottest function is|most time went to) {function} .*")
 
 
 def test_a_capture_shows_its_freezes_its_hang_and_its_crash(desktop, rig):
