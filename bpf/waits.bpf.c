@@ -130,10 +130,9 @@ static __always_inline void switch_out(ThreadSample *sample, bool asleep) {
         return;
     state->slept_at = record->head.time;
     record->head.kind = asleep ? EVIDENCE_ASLEEP : EVIDENCE_PREEMPTED;
-    record->head.same_stack = !sample->stalls->call_list.root &&
-                              record->head.time - state->copied_at < SAME_STACK_NS &&
-                              record->registers.sp == state->sp &&
-                              record->registers.ip == state->ip;
+    record->head.same_stack =
+        !sample->stalls->call_list.root && record->head.time - state->copied_at < SAME_STACK_NS &&
+        record->registers.sp == state->sp && record->registers.ip == state->ip;
     if (record->head.same_stack)
         state->switches = record->head.switches;
     send(sample, state, is_presenter(sample) || !asleep || !only_a_thread_can_wake(sample), false);

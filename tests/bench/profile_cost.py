@@ -28,7 +28,7 @@ WAITERS = [("switches threads 20,000 times a second", "relay=2", 5),
 @contextmanager
 def by_gfxmon(rig, program, sizes):
     rig.cli("attach", program.pid, "--background")
-    yield gfxmon(rig)
+    yield lambda: gfxmon(rig)
     report = rig.json("report", rig.json("detach", program.pid)["path"])
     assert report["frames"] == 2 * FRAMES and "STACKS_LOST" not in notes(report)
     sizes.append(Path(report["path"]).stat().st_size / report["samples"])
@@ -42,7 +42,7 @@ def by_perf(rig, program, sizes):
                      "--no-buildid", "-o", data, "-p", program.pid, stderr=subprocess.PIPE)
     until(data.exists, "perf")
     time.sleep(0.5)
-    yield [perf.pid]
+    yield lambda: [perf.pid]
     perf.send_signal(signal.SIGINT)
     perf.finish(status=-signal.SIGINT)
     samples = len(rig.start("perf", "script", "-i", data, "-G", "-F", "tid").finish().lines)
@@ -60,9 +60,9 @@ def play(program, others=()):
 
 def costs(program, tool):
     bare, _ = play(program)
-    with tool as processes:
+    with tool as find_processes:
         play(program)
-        work, own = play(program, processes)
+        work, own = play(program, find_processes())
     return 100 * (1 - work / bare), 100 * own
 
 

@@ -263,9 +263,9 @@ static void start_role(const char *argument) {
     static const struct {
         const char *name;
         void (*step)(Player *player);
-    } roles[] = {{"mixed", mixed}, {"periodic", periodic}, {"pool", pool},
-                 {"lock", lock},   {"crunch", crunch},     {"relay", relay},
-                 {"fault", fault}, {"spawn", spawn},       {"echo", echo}, {"deep", deep}};
+    } roles[] = {{"mixed", mixed},   {"periodic", periodic}, {"pool", pool},   {"lock", lock},
+                 {"crunch", crunch}, {"relay", relay},       {"fault", fault}, {"spawn", spawn},
+                 {"echo", echo},     {"deep", deep}};
     pthread_attr_t attributes;
     pthread_t thread;
 
