@@ -10,5 +10,5 @@ DEBIAN = Path("/usr/bin/python3")
 
 def play(rig: Rig, rounds: int, *kinds: str,
          python: Path = DEBIAN) -> tuple[dict[str, Any], list[str]]:
-    program = rig.start(python, WORKLOADS / "game.py", rounds, *kinds).finish()
+    program = rig.start(python, "-B", WORKLOADS / "game.py", rounds, *kinds).finish()
     return rig.report(program), program.lines

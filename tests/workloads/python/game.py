@@ -1,8 +1,7 @@
 """game.py ROUNDS [KIND]...: draws with GLX, and stalls in each kind of way, ROUNDS times.
 
 For each stall it prints the frame's number, and the cause and function that a report should give.
-It needs only the standard library, so that any interpreter can run it. It ends right after its last
-stall.
+It ends right after its last stall, without the interpreter's usual clean-up.
 """
 import asyncio
 import ctypes
@@ -14,24 +13,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from window import open_window
+
 FRAMES_BETWEEN = 30
 STALL_S = 0.05
-
-
-def open_window() -> Callable[[], None]:
-    """Gives the function that presents a frame."""
-    x11, gl = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libGL.so.1")
-    pointer = ctypes.c_void_p
-    for function in (x11.XOpenDisplay, x11.XDefaultRootWindow, x11.XCreateSimpleWindow,
-                     gl.glXChooseVisual, gl.glXCreateContext):
-        function.restype = pointer
-    display = pointer(x11.XOpenDisplay(None))
-    rgba, double_buffer = 4, 5
-    visual = pointer(gl.glXChooseVisual(display, 0, (ctypes.c_int * 3)(rgba, double_buffer)))
-    window = pointer(x11.XCreateSimpleWindow(display, pointer(x11.XDefaultRootWindow(display)),
-                                             0, 0, 64, 64, 0, pointer(), pointer()))
-    gl.glXMakeCurrent(display, window, pointer(gl.glXCreateContext(display, visual, None, 1)))
-    return lambda: gl.glXSwapBuffers(display, window)
 
 
 def deadline(factor: float = 1) -> float:

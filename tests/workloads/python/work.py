@@ -1,4 +1,4 @@
-"""work.py [wait]: spends some time in each of many kinds of stack.
+"""work.py: waits for a line, and then spends some time in each of many kinds of stack.
 
 For each it prints a line of JSON: its name, the thread, the start and the end, and the file and
 line of each calling frame as the interpreter itself sees them, the outermost first.
@@ -14,6 +14,8 @@ import time
 import zlib
 from collections.abc import Iterator
 from types import FrameType
+
+from window import open_window
 
 STAY_S = 0.08
 
@@ -95,6 +97,10 @@ def compress() -> None:
         zlib.compress(data)
 
 
+def nap() -> None:
+    time.sleep(0.3)
+
+
 def replace_code() -> None:
     """Each function is freed before the next is made, which then gets its memory."""
     for number in range(10, 50):
@@ -107,9 +113,9 @@ def replace_code() -> None:
 
 
 def main() -> None:
-    if sys.argv[1:]:
-        print("waiting", flush=True)
-        input()
+    open_window()()
+    print("waiting", flush=True)
+    input()
     compress()
     list(relay())
     asyncio.run(serve())
@@ -126,6 +132,7 @@ def main() -> None:
     thread.start()
     thread.join()
     collect()
+    nap()
     replace_code()
 
 
