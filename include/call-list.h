@@ -3,9 +3,9 @@
  * An interpreter may keep a thread's calls in a linked list on its heap, where they change within
  * microseconds. Such a list is copied together with the thread's stack.
  *
- * The unwinder knows the interpreter, and describes the list in a CallListPlan. The daemon hands that
- * to the BPF programs unread, and they follow it without knowing what the bytes mean. A plan can
- * only make them read a bounded amount of the process's own memory, so any plan is harmless.
+ * The unwinder knows the interpreter, and describes the list in a CallListPlan. The daemon hands
+ * that to the BPF programs unread, and they follow it without knowing what the bytes mean. A plan
+ * can only make them read a bounded amount of the process's own memory, so any plan is harmless.
  */
 #pragma once
 
@@ -44,7 +44,7 @@ typedef struct ListedCall {
 
 /* A CallListCopy follows the copy of the stack, in a record that has no WineFrame.address. */
 typedef struct CallListCopy {
-    __u64 top;         /* the value of the thread's member `top` */
+    __u64 top;          /* the value of the thread's member `top` */
     ListedCall calls[]; /* the innermost first */
 } CallListCopy;
 

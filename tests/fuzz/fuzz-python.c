@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The input is the memory of a Python interpreter, which ends in a record with a list of frames. That
- * is woven into a made-up native stack. No native call changes its order, and each Python call has a
- * name. */
+/* The input is the memory of a Python interpreter, which ends in a record with a list of frames.
+ * That is woven into a made-up native stack. No native call changes its order, and each Python call
+ * has a name. */
 #include "daemon/helpers/unwind/runtimes/python/python.h"
 #include "tests/fuzz/fuzz.h"
 

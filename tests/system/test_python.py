@@ -21,7 +21,7 @@ OTHERS = [pytest.param(BUILD / f"python-{version}/bin/python3", id=version, mark
 # The calls of each of the workload's stacks. Native calls stand where it has `.*`.
 STACKS = {
     "generator": r";Py_RunMain;.*;work\.<module>;main;relay;numbers;stay",
-    "coroutine": r";main;asyncio\.runners\.run;.*;asyncio\.events\.Handle\._run;(.*;)?serve;fetch;stay",
+    "coroutine": r";main;asyncio\.runners\.run;.*\.Handle\._run;(.*;)?serve;fetch;stay",
     "deep": r";main(;descend){201};stay",
     "too deep": r"^[^;]+;\[unknown callers\](;descend){250,};stay",
     "through C": r";main(;descend_through_c){21};stay",

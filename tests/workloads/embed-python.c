@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Loads Debian's libpython late and runs it, as a game with scripts or PyInstaller's loader does. */
+/* Loads Debian's libpython late and runs it, as a game with scripts or PyInstaller's loader does.
+ */
 #include <dlfcn.h>
 #include <stdlib.h>
 

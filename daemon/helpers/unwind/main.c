@@ -56,7 +56,8 @@ static int64_t news_delay_ns(const Unwinder *unwinder) {
 
 static void send_call_list_plan(Unwinder *unwinder) {
     FOREACH_RUNTIME (runtime)
-        if (runtime->call_list && runtime->call_list->root && !TAKE_AS(unwinder->has_sent_plan, true))
+        if (runtime->call_list && runtime->call_list->root &&
+            !TAKE_AS(unwinder->has_sent_plan, true))
             send(UNWINDER_FD_SOCKET, runtime->call_list, sizeof(CallListPlan), MSG_NOSIGNAL);
 }
 

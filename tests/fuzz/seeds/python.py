@@ -8,8 +8,8 @@ REGISTERS_END = 72 + 168
 WINE_REGISTERS_BYTES = 160
 
 # These places in the _Py_DebugOffsets of 3.14 get these values.
-OFFSETS = {40: 808, 72: 7344, 192: 8, 216: 152, 208: 72, 256: 8, 272: 56, 288: 74, 352: 68, 320: 112,
-           328: 120, 336: 128, 344: 136, 384: 208, 400: 16, 640: 40}
+OFFSETS = {40: 808, 72: 7344, 192: 8, 216: 152, 208: 72, 256: 8, 272: 56, 288: 74, 352: 68,
+           320: 112, 328: 120, 336: 128, 344: 136, 384: 208, 400: 16, 640: 40}
 
 FUNCTIONS = [("step.<locals>.<genexpr>", "/game/main.py"),
              ("测量", "/usr/lib/python3.12/json/__init__.py"),
@@ -37,8 +37,9 @@ def add_code(memory: Memory, minor: int, name: str, file: str) -> int:
     table = memory.add(memory.words(1, 0, len(lines), 0) + lines)
     text = add_string(memory, minor, name)
     return memory.add(fields(
-        144, (0, "Q", 1), (8, "Q", code_type), (72 if minor == 11 else 68, "i", 10), (120, "Q", text),
-        (112, "Q", add_string(memory, minor, file)), (128, "Q", text), (136, "Q", table)))
+        144, (0, "Q", 1), (8, "Q", code_type), (72 if minor == 11 else 68, "i", 10),
+        (112, "Q", add_string(memory, minor, file)), (120, "Q", text), (128, "Q", text),
+        (136, "Q", table)))
 
 
 def interpreter(minor: int) -> bytes:
@@ -57,7 +58,8 @@ def interpreter(minor: int) -> bytes:
         calls += memory.words(STACK + 64) + fields(168, (70 if minor == 12 else 74, "B", 3))
 
     record = memory.add(bytes(REGISTERS_END) + memory.words(STACK, 0, STACK_BYTES, 0)
-                        + bytes(WINE_REGISTERS_BYTES + STACK_BYTES) + memory.words(STACK + 64) + calls)
+                        + bytes(WINE_REGISTERS_BYTES + STACK_BYTES)
+                        + memory.words(STACK + 64) + calls)
     memory.put(FUZZ_ADDRESS, memory.words(version, record, 0))
     return bytes(memory.bytes)
 

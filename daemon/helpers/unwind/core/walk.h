@@ -18,7 +18,7 @@ typedef struct Walk {
     uint64_t address;  /* of the instruction that the current step starts from */
     Spot *here;        /* what lies at that address, once walk_here() has looked it up */
 
-    Spot *spots[WALK_DEPTH_MAX]; /* the calls so far, the innermost first */
+    Spot *spots[WALK_DEPTH_MAX];   /* the calls so far, the innermost first */
     Extent frames[WALK_DEPTH_MAX]; /* each call's part of the stack, until finish() */
     size_t count;
     bool whole; /* the walk has reached the thread's start */

@@ -184,7 +184,12 @@ static int64_t read_signed(const uint8_t *at, const uint8_t *end) {
  * instructions. Only its first byte has the top bit, and that byte's form says how the line moves.
  */
 static int find_line(const CodeObject *code, int64_t line, uint64_t index) {
-    enum { SAME_LINE = 10, NO_COLUMNS = 13, LONG, NO_LINE };
+    enum {
+        SAME_LINE = 10,
+        NO_COLUMNS = 13,
+        LONG,
+        NO_LINE
+    };
     const uint8_t *end = code->line_table + code->line_table_size;
 
     for (const uint8_t *at = code->line_table; at < end; at++) {
@@ -205,8 +210,8 @@ static int find_line(const CodeObject *code, int64_t line, uint64_t index) {
 
 /* In a free-threaded 3.14 a thread may run its own copy of the bytecode. The array of the copies
  * begins with its size. An instruction has two bytes. */
-static uint64_t find_index(const PythonCodes *codes, const CodeObject *code, const ListedCall *frame,
-                           uint64_t instruction) {
+static uint64_t find_index(const PythonCodes *codes, const CodeObject *code,
+                           const ListedCall *frame, uint64_t instruction) {
     const PythonLayout *layout = &codes->layout;
     uint64_t start = code->stamp.address + layout->bytecode;
     uint64_t copy =
@@ -228,7 +233,8 @@ static Spot *get_spot(PythonCodes *codes, CodeObject *code, const ListedCall *fr
     Site *site = intern(&code->sites, &(Site){instruction}, sizeof(Site), compare_sites, &added);
 
     if (added) {
-        int32_t first = (int32_t)member(codes, &code->stamp, codes->layout.first_line, sizeof(first));
+        int32_t first =
+            (int32_t)member(codes, &code->stamp, codes->layout.first_line, sizeof(first));
         int line = find_line(code, first, find_index(codes, code, frame, instruction));
 
         site->spot = space_label(codes->space,

@@ -81,7 +81,8 @@ static const char *find_in_library(const char *file, const char *script) {
         return file + strlen(FROZEN);
 
     FORMAT(word, " %.*s ", (int)strcspn(file, "/."), file);
-    if (strstr(bundled_libraries, word) || fnmatch("@(pyimod|pyiboot|pyi_rth_)*", file, FNM_EXTMATCH) == 0)
+    if (strstr(bundled_libraries, word) ||
+        fnmatch("@(pyimod|pyiboot|pyi_rth_)*", file, FNM_EXTMATCH) == 0)
         return file;
     return find_below(file, "*/@(lib?(64)/python3.+([0-9])?(t)|@(python3*|base_library).zip)");
 }

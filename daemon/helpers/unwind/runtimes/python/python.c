@@ -27,7 +27,8 @@ static int open_interpreter(Python *python, Space *space, const Symbol *exports,
                           basename(python->module->path), image->is_32bit ? "32-bit" : "debug");
 
     start.start = image_at(image, runtime, PF_R, &start.size);
-    if (python_layout_read(&python->codes.layout, version, start.start ? start : (Bytes){}, why) < 0)
+    if (python_layout_read(&python->codes.layout, version, start.start ? start : (Bytes){}, why) <
+        0)
         return -ECANCELED;
 
     lseek(UNWINDER_FD_CMDLINE, 0, SEEK_SET);

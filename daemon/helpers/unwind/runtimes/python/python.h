@@ -15,7 +15,7 @@
 
 typedef struct Python {
     const Module *module; /* the interpreter's file, once it is found */
-    CallListPlan plan;       /* its root is 0 unless the interpreter can be read */
+    CallListPlan plan;    /* its root is 0 unless the interpreter can be read */
     PythonCodes codes;
     Routine collector;
     Routine loop; /* only a cut list needs it, so it is found late */

@@ -5,8 +5,8 @@
 
 #include "daemon/common/macros.h"
 
-/* The collector is not exported. It is within two calls of PyGC_Collect(), and only it has a message
- * that ends like this, for an exception that it has to ignore. */
+/* The collector is not exported. It is within two calls of PyGC_Collect(), and only it has a
+ * message that ends like this, for an exception that it has to ignore. */
 #define COLLECTOR_CALLS_MAX 2
 #define COLLECTOR_MESSAGE "in garbage collection"
 
