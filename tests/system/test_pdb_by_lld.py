@@ -54,3 +54,11 @@ def test_code_without_debug_information_is_named_by_its_public_symbols(gfxmon, p
     gfxmon.cli("symbolize", path, "--symbols", gfxmon.directory)
     assert {stack[0][0].partition("+")[0] for stack in stacks_in(path)} == {
         "start", f"{POOL}::operator()", f"{POOL}::Pool<game::Tile,16>", "game.exe"}
+
+
+def test_the_folders_of_the_source_stay_out_of_the_capture(gfxmon):
+    _, build_id, addresses = link(gfxmon.directory, "x86_64", "-g", "-gcodeview", "-DWITH_LAMBDA")
+    path = sampled_at(addresses, build_id).save(gfxmon.directory / "game.gfxmon")
+    gfxmon.cli("symbolize", path, "--symbols", gfxmon.directory)
+    assert any("lambda at level.cc:" in stack[0][0] for stack in stacks_in(path))
+    assert b"workloads" not in path.read_bytes()

@@ -33,11 +33,15 @@ extern "C" __attribute__((noinline)) void nir_optimize(int rounds) {
 // This function has no size, as is common in assembly.
 asm(".text; .type spin_pause, @function; spin_pause: pause; ret");
 
+template <typename Task> static inline __attribute__((always_inline)) void once(Task task) {
+    task(sink);
+}
+
 int main(int argc, char **) {
     auto load = [](int rounds) __attribute__((always_inline)) {
         world::Terrain().build(rounds);
     };
 
-    load(argc);
+    once(load);
     nir_optimize(argc);
 }

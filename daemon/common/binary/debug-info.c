@@ -263,6 +263,8 @@ static const char *find_name(DebugInfo *info, Dwarf_Die *die, int depth) {
         known->name = demangle(symbol);
     else if (name && name[0])
         known->name = qualify(info, &declaration, name, depth);
+    if (known->name)
+        name_remove_folders(known->name);
     return known->name;
 }
 

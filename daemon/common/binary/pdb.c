@@ -287,5 +287,8 @@ size_t pdb_find_calls(void *source, uint64_t address, SourceCall calls[SOURCE_CA
     uint64_t target =
         around ? compiland_follow_trampoline(&pdb->compilands[around->compiland], address) : 0;
 
-    return find_calls(pdb, target ?: address, calls);
+    size_t count = find_calls(pdb, target ?: address, calls);
+    FOREACH_ARRAY (call, calls, count)
+        name_remove_folders(call->function);
+    return count;
 }

@@ -30,6 +30,10 @@ template <typename Item, int SIZE> struct Pool {
     }
 };
 
+template <typename Task> KEPT void once(Task task) {
+    sink = task();
+}
+
 KEPT static void load(int rounds) {
     Pool<Tile, 16> pool;
 
@@ -41,5 +45,8 @@ KEPT static void load(int rounds) {
 
 extern "C" int start() {
     game::load(sink);
+#ifdef WITH_LAMBDA
+    game::once([] { return sink; });
+#endif
     return sink;
 }
