@@ -4,18 +4,14 @@
 #include "agent/analysis/stack.h"
 #include "agent/base/places.h"
 
-/* Only callers count, because even a file with all its symbols has none for the stubs through which
- * it jumps to a library. */
 const char *unnamed_find_module(const CaptureEvidence *evidence, bool *is_own) {
     const char *module = NULL;
 
     *is_own = false;
-    for (size_t id = 1; id < evidence->stack_count && !*is_own; id++) {
-        FunctionId caller = evidence->stacks[evidence->stacks[id].caller].function;
-        const StackFunction *function = &evidence->functions[caller];
+    for (FunctionId id = 1; id < evidence->function_count && !*is_own; id++) {
+        const StackFunction *function = &evidence->functions[id];
 
-        if (caller && (!module || function->role == CODE_OWN) &&
-            !function_has_name(evidence, caller)) {
+        if ((!module || function->role == CODE_OWN) && !function_has_name(evidence, id)) {
             module = function->module;
             *is_own = function->role == CODE_OWN;
         }

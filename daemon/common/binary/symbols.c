@@ -76,6 +76,18 @@ static void end_sizeless_names(Symbols *symbols) {
     }
 }
 
+/* The linker gives no symbols to the stubs through which a file jumps to a library. */
+static void add_stubs(Symbols *symbols) {
+    static const char *const sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+    GElf_Shdr header;
+
+    FOREACH_ARRAY (section, sections, COUNT_OF(sections))
+        if (gelf_getshdr(image_find_section(symbols->image, *section), &header) && header.sh_size)
+            symbols_add(symbols, (NamedCode){{header.sh_addr, header.sh_addr + header.sh_size},
+                                             "[PLT stub]",
+                                             UINT_MAX});
+}
+
 /* A table without local functions has only the exports, so its next function may be far away. */
 static void read_names(Symbols *symbols) {
     bool is_whole = false;
@@ -99,6 +111,7 @@ static void read_names(Symbols *symbols) {
                                     name,
                                     symbol.st_size ? 2 * strspn(name, "_") + is_local : UINT_MAX});
     }
+    add_stubs(symbols);
     symbols_sort(symbols);
     end_sizeless_names(symbols);
 }
