@@ -59,11 +59,7 @@ static void identify_pdb(DebugFile *file, int fd, char id[BUILD_ID_SIZE]) {
     file->obstacle = pdb_find_obstacle(fd);
 }
 
-/* The parts of a build, which have no id, are not even opened. */
 DebugFile *debug_files_add(DebugFiles *files, const char *path) {
-    if (text_ends_with(path, ".o") || text_ends_with(path, ".dwo"))
-        return NULL;
-
     _cleanup_(closep) int fd = plain_file_open(open(path, AS_HANDLE));
     char magic[sizeof(PDB_MAGIC)] = "", id[BUILD_ID_SIZE] = "";
     DebugFile file = {};
@@ -91,6 +87,13 @@ static int compare_entries(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+/* A build's folder has many object files, which have no id. */
+static bool is_worth_opening(const FTSENT *entry) {
+    return entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
+           (entry->fts_level == FTS_ROOTLEVEL ||
+            !(text_ends_with(entry->fts_name, ".o") || text_ends_with(entry->fts_name, ".dwo")));
+}
+
 int debug_files_add_tree(DebugFiles *files, const char *path, Reason *why) {
     if (eaccess(path, R_OK) < 0)
         return reason_set_errno(why, REASON_SYMBOLS_UNREADABLE, errno, "%s", path);
@@ -99,7 +102,7 @@ int debug_files_add_tree(DebugFiles *files, const char *path, Reason *why) {
         must(fts_open((char *[]){(char *)path, NULL},
                       FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_entries));
     for (const FTSENT *entry; (entry = fts_read(walk));)
-        if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
+        if (is_worth_opening(entry))
             debug_files_add(files, entry->fts_path);
     return 0;
 }

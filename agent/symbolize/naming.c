@@ -72,10 +72,16 @@ static TreeFunction rename_function(TreeFunction function, const char *name) {
 
 /* Tells whether @path is of a header of the system or of a compiler, such as that of std::mutex. */
 static bool is_system_header(const char *path) {
-    static const char *const folders[] = {
-        "/usr/include/",   "/include/c++/",         "/lib/gcc/",           "/lib/clang/",
-        "/rustc/",         "-w64-mingw32/include/", "/mingw-w64/include/", "\\VC\\Tools\\MSVC\\",
-        "\\Windows Kits\\"};
+    static const char *const folders[] = {"/usr/include/",
+                                          "/include/c++/",
+                                          "/lib/gcc/",
+                                          "/lib/clang/",
+                                          "/rustc/",
+                                          "/rust/deps/",
+                                          "-w64-mingw32/include/",
+                                          "/mingw-w64/include/",
+                                          "\\VC\\Tools\\MSVC\\",
+                                          "\\Windows Kits\\"};
 
     FOREACH_ARRAY (folder, folders, COUNT_OF(folders))
         if (strcasestr(path, *folder))

@@ -88,9 +88,9 @@ static bool is_namesake(const char *path, const TreeModule *module) {
     return length == strcspn(wanted, ".") && strncasecmp(name, wanted, length) == 0;
 }
 
-static bool is_of_any(const DebugFile *file, const StackTree *tree) {
-    FOREACH_ARRAY (module, tree->modules, tree->module_count)
-        if (is_of(file, module))
+static bool is_meant_for_any(const DebugFile *file, const StackTree *tree) {
+    FOREACH_ARRAY (module, tree->modules + 1, tree->module_count - 1)
+        if (is_of(file, module) || is_namesake(file->path, module))
             return true;
     return false;
 }
@@ -112,29 +112,36 @@ static const DebugFile *find_meant(const Search *search, const TreeModule *modul
             (!meant || file->richness > meant->richness))
             meant = file;
     }
-    if (!meant && module->is_own && given_count == 1 && !is_of_any(given, search->tree))
+    if (!meant && module->is_own && given_count == 1 && !is_meant_for_any(given, search->tree))
         return given;
     return meant;
+}
+
+static const DebugFile *find_same_build(const Search *search, const TreeModule *module) {
+    FOREACH_ARRAY (file, search->files.items, search->files.count)
+        if (is_of(*file, module))
+            return *file;
+    return NULL;
 }
 
 static int explain_absence(const Search *search, const TreeModule *module, int fetched,
                            Reason *why) {
     const DebugFile *meant = find_meant(search, module);
+    const DebugFile *stripped = find_same_build(search, module);
 
     if (meant && meant->obstacle)
         return reason_set(why, REASON_DEBUG_FILE_UNUSABLE, "%s (%s)", meant->path, meant->obstacle);
-    if (meant)
+    if (meant && (meant->richness || !stripped))
         return reason_set(why, REASON_DEBUG_FILE_OF_OTHER_BUILD,
                           "%s has the build id %s, but %s has %s", module->file, module->build_id,
                           meant->path, meant->build_id);
     if (fetched != -ENOENT)
         return reason_set_errno(why, REASON_DEBUGINFOD_UNAVAILABLE, fetched, "asking for %s",
                                 module->file);
-    FOREACH_ARRAY (file, search->files.items, search->files.count)
-        if (is_of(*file, module))
-            return reason_set(why, REASON_NO_DEBUG_FILE,
-                              "%s is the right build of %s, but it is stripped or cut off",
-                              (*file)->path, module->file);
+    if (stripped)
+        return reason_set(why, REASON_NO_DEBUG_FILE,
+                          "%s is the right build of %s, but it is stripped or cut off",
+                          stripped->path, module->file);
     return reason_set(why, REASON_NO_DEBUG_FILE, "%s, with the build id %s", wanted_name(module),
                       module->build_id);
 }
@@ -158,4 +165,8 @@ void search_module(Search *search, TreeModule *module) {
         try_file(search, module, file);
     if (!module->debug_file && !module->why.code)
         explain_absence(search, module, fetched, &module->why);
+
+    /* Only an earlier run can have added inlined calls, so nothing is missing then. */
+    if (module->why.code == REASON_NO_DEBUG_FILE && module->has_inlined && !module->lacks_names)
+        module->why = (Reason){};
 }

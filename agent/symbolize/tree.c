@@ -97,6 +97,8 @@ static void list_locations(StackTree *tree) {
     FOREACH_ARRAY (call, tree->calls, tree->call_count) {
         TreeModule *module = &tree->modules[call->module];
 
+        module->has_inlined |= call->is_inlined;
+        module->lacks_names |= tree_lacks_name(&tree->functions[call->function]);
         if (!call->module || call->is_inlined)
             continue;
         module->is_own |= tree->functions[call->function].role == CODE_OWN;

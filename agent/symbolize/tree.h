@@ -17,7 +17,8 @@ typedef struct Location {
 typedef struct TreeModule {
     const char *file, *build_id, *pdb; /* each may be empty */
     bool is_pe, is_own, is_driver;
-    Location *locations; /* sorted */
+    bool has_inlined, lacks_names; /* before this run */
+    Location *locations;           /* sorted */
     size_t location_count;
 
     /* These say how the search for its names has ended. Both may be set. */

@@ -91,6 +91,26 @@ def test_the_report_has_the_names_and_drops_its_hint(gfxmon, capture, build):
         assert "mix" in text and "symbolize" not in text
 
 
+def test_addresses_that_call_nothing_get_the_hint_too(gfxmon, save, build):
+    capture = save(Stripped(build).change("UPDATE functions SET name = 'main' WHERE id = 1"))
+    assert "game has only addresses" in gfxmon.cli("report", capture)
+
+
+def test_a_file_that_is_given_by_itself_can_have_any_name(gfxmon, capture, build):
+    file = build.copy(gfxmon.directory / "symbols.o", "--only-keep-debug")
+    assert symbolize(gfxmon, capture, file)["debug_file"] == str(file)
+
+
+def test_the_folders_of_the_source_stay_out_of_the_capture(gfxmon, save):
+    """With these flags, Clang has the place of a lambda in the names of templates that take it."""
+    build = Build(gfxmon.directory / "build", "-gline-tables-only", compiler="clang++-15")
+    capture = save(Stripped(build))
+    symbolize(gfxmon, capture, build.path)
+    assert any(re.fullmatch(r"once<\(lambda at shipped.cc:\d+:\d+\)>", names[-1])
+               for names in names_in(capture))
+    assert b"workloads" not in capture.read_bytes()
+
+
 def test_a_file_of_another_build_is_not_used_and_both_ids_are_named(gfxmon, save, build, other):
     almost = build.id[:-1] + "01"[build.id[-1] == "0"]
     for recorded, given in ((build.id, other), (almost, build)):
@@ -115,6 +135,20 @@ def test_a_module_that_stays_without_names_has_a_reason(gfxmon, save, capture, b
     assert "has format 1" in gfxmon.refusal("NO_ADDRESSES", "symbolize", old)
 
 
+def test_a_file_is_not_called_wrong_where_it_was_not_meant(gfxmon, save, build, other):
+    stripped = Stripped(build)
+    plugin = stripped.insert("modules", file="plugin.so", format="elf", build_id="ab" * 20)
+    stripped.insert("stacks", function=1, module=plugin, address=1)
+    capture = save(stripped)
+    result = gfxmon.try_cli("symbolize", "--json", capture, "--symbols", other.path)
+    assert [problem(module)[0] for module in json.loads(result.stdout)["modules"]] == \
+        ["DEBUG_FILE_OF_OTHER_BUILD", "NO_DEBUG_FILE"]
+
+    releases = [each.copy(gfxmon.directory / each.id / "game", "--strip-all")
+                for each in (other, build)]
+    assert "is stripped" in problem(symbolize(gfxmon, capture, *releases, status=1))[1]
+
+
 def test_the_order_and_number_of_runs_do_not_matter(gfxmon, save, capture, build):
     symbols_only = build.copy(gfxmon.directory / "game.sym", "--strip-debug")
     once = save(Stripped(build))
@@ -127,7 +161,7 @@ def test_the_order_and_number_of_runs_do_not_matter(gfxmon, save, capture, build
 
     before = capture.read_bytes()
     for folders in ([build.path], [symbols_only], []):
-        symbolize(gfxmon, capture, *folders)
+        assert symbolize(gfxmon, capture, *folders)["reason"] is None
         assert capture.read_bytes() == before
 
 
@@ -173,7 +207,7 @@ def test_a_call_without_an_address_gets_its_function(gfxmon, save, build):
         {(name, None, None) for name in build.functions}
 
 
-def test_a_function_without_a_size_ends_at_the_next_or_with_its_section(gfxmon, save, build):
+def test_a_function_without_a_size_and_a_stub_of_the_linker_get_names(gfxmon, save, build):
     starts = {name: int(start, 16) for start, name in re.findall(
         r"(\w+) <(spin_pause|pthread_mutex_lock@plt)>:", run("objdump", "-d", build.path))}
     stripped = Stripped(build).change("DELETE FROM samples")
@@ -182,7 +216,7 @@ def test_a_function_without_a_size_ends_at_the_next_or_with_its_section(gfxmon, 
         stripped.sample(stripped.insert("stacks", function=function, module=1, address=start + 2))
     capture = save(stripped)
     symbolize(gfxmon, capture, build.path)
-    assert names_in(capture) == {("spin_pause",), (f"game+{starts['pthread_mutex_lock@plt']:#x}",)}
+    assert names_in(capture) == {("spin_pause",), ("[PLT stub]",)}
 
 
 def test_inlined_calls_never_make_a_stack_too_deep_to_read(gfxmon, save, build):
