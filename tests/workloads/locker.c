@@ -4,7 +4,10 @@
  *
  * rebuild_index() holds the index for long, and three threads queue behind it in look_up(). It ends
  * with its unlock, so the compiler leaves no frame of it on that stack. save_settings() sleeps with
- * a lock that read_settings() wants. */
+ * a lock that read_settings() wants.
+ *
+ * The waits are rare and long enough for a profile to keep them all, so their sums have no noise of
+ * sampling. */
 #include <ittnotify.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -24,7 +27,7 @@ static int64_t end_ns;
 
 APART void rebuild_index(void) {
     pthread_mutex_lock(&index_lock);
-    work_for(8 * NS_PER_MS);
+    work_for(30 * NS_PER_MS);
     pthread_mutex_unlock(&index_lock);
 }
 
@@ -38,7 +41,7 @@ APART void look_up(void) {
 
 APART void save_settings(void) {
     pthread_rwlock_wrlock(&settings_lock);
-    usleep(4000);
+    usleep(30000);
     pthread_rwlock_unlock(&settings_lock);
 }
 
@@ -51,18 +54,18 @@ APART void read_settings(void) {
 }
 
 /* Each call is direct, as in an ordinary program. */
-#define REPEAT(function, pause_us)                     \
-    static void *repeat_##function(void *unused) {     \
-        while (clock_ns(CLOCK_MONOTONIC) < end_ns) {   \
-            function();                                \
-            usleep(pause_us);                          \
-        }                                              \
-        return NULL;                                   \
+#define REPEAT(function, pause_us)                   \
+    static void *repeat_##function(void *unused) {   \
+        while (clock_ns(CLOCK_MONOTONIC) < end_ns) { \
+            function();                              \
+            usleep(pause_us);                        \
+        }                                            \
+        return NULL;                                 \
     }
-REPEAT(rebuild_index, 4000)
-REPEAT(look_up, 1000)
-REPEAT(save_settings, 8000)
-REPEAT(read_settings, 1000)
+REPEAT(rebuild_index, 15000)
+REPEAT(look_up, 8000)
+REPEAT(save_settings, 30000)
+REPEAT(read_settings, 8000)
 
 static void *wait_for_work(void *unused) {
     pthread_mutex_lock(&queue_lock);
