@@ -69,15 +69,19 @@ static bool has_other_annotations(const Capture *capture) {
             capture->note_count);
 }
 
-/* Without any build, it is not known whether there was a driver. */
+/* A program that ends at once leaves no builds. Then only a note tells that it had no driver. */
 bool capture_is_only_profile(const Capture *capture) {
+    bool is_known = capture->build_count;
+
     FOREACH_ARRAY (build, capture->builds, capture->build_count)
         if (build->is_driver)
             return false;
-    FOREACH_ARRAY (note, capture->notes, capture->note_count)
+    FOREACH_ARRAY (note, capture->notes, capture->note_count) {
         if (reason_explains_silence(note->code))
             return false;
-    return capture_is_profile(capture) && capture->build_count && !capture->head.frames &&
+        is_known |= note->code == REASON_NO_GRAPHICS;
+    }
+    return capture_is_profile(capture) && is_known && !capture->head.frames &&
            !capture->computed.function_count;
 }
 
@@ -150,14 +154,13 @@ static void add_evidence_notes(Summary *summary) {
 
     FOREACH_ARRAY (note, summary->capture->notes, summary->capture->note_count) {
         had_unwinder &= note->code != REASON_FRAMES_ONLY;
-        if (note->code != REASON_DETAIL_FOLDED)
+        if (note->code != REASON_DETAIL_FOLDED && note->code != REASON_NO_GRAPHICS)
             *next_note(summary) = *note;
     }
     summary->note_count +=
         scripts_note_unnamed(summary->capture, &summary->notes[summary->note_count]);
     if (had_unwinder && !evidence->is_whole && (head->frames || evidence->sample_count) &&
-        head->end_ns &&
-        reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
+        head->end_ns && reason_info(reason_from_name(head->end_code))->level == LEVEL_INFO)
         reason_set_plain(next_note(summary), REASON_STACKS_LOST);
 
     for (int i = 0; i < COUNTER_COUNT; i++)
@@ -250,6 +253,8 @@ int summary_compute(Summary *summary, const Capture *capture) {
         groups_compute(&summary->groups, &capture->evidence, summary->surfaces,
                        summary->surface_count) < 0 ||
         profile_select(&summary->profile, capture, &(Selection){}) < 0 ||
+        (capture_is_only_profile(capture) &&
+         ranking_compute(&summary->wall, capture, &(Selection){.waits = &summary->threads}) < 0) ||
         locks_find(&summary->locks, capture) < 0 ||
         compute_summarise(&summary->compute, capture) < 0 ||
         advice_give(&summary->advice, &capture->computed, &summary->compute) < 0)

@@ -34,6 +34,7 @@ typedef struct Summary {
     Profile profile;   /* of the whole capture */
     Hotspot *hotspots; /* the profile's functions */
     size_t hotspot_count;
+    Ranking wall; /* running and waiting together, if the capture is only a profile */
     Locks locks;
     ComputeSummary compute;
     AdviceList advice;

@@ -7,9 +7,11 @@
 #include "daemon/common/clock.h"
 
 /* A thread is in the background if it runs for less than the first share of its time, and for less
- * than the second share of the time that the busiest thread runs. */
+ * than the second share of the time that the busiest thread runs. It must also live for the third
+ * share of the longest life, because a thread that is started for one job waits for that job. */
 #define BACKGROUND_OWN_SHARE 0.01
 #define BACKGROUND_BUSIEST_SHARE 0.1
+#define BACKGROUND_LIFE_SHARE 0.1
 
 /* A greater weight can only come from a damaged file. */
 #define WEIGHT_MAX 1e9
@@ -173,6 +175,10 @@ static int add_wait(Indexer *indexer, const WaitSample *sample) {
     return 0;
 }
 
+static double life_ms_of(const IndexedThread *thread) {
+    return thread->running_ms + thread->waiting_ms;
+}
+
 static void indexer_clear(Indexer *indexer) {
     lock_calls_clear(&indexer->lock_calls);
     free(indexer->sites);
@@ -198,8 +204,10 @@ int thread_index_build(ThreadIndex *index, const Capture *capture) {
         r = r ?: add_sample(&indexer, sample);
     FOREACH_ARRAY (sample, evidence->wait_samples, evidence->wait_sample_count)
         r = r ?: add_wait(&indexer, sample);
-    FOREACH_ARRAY (thread, index->threads, index->count)
+    FOREACH_ARRAY (thread, index->threads, index->count) {
         SORTED_SORT(thread->waits, thread->wait_count);
+        index->longest_life_ms = MAX(index->longest_life_ms, life_ms_of(thread));
+    }
     SORTED_SORT(index->wakes, index->wake_count);
     return r;
 }
@@ -216,8 +224,9 @@ void thread_index_clear(ThreadIndex *index) {
 }
 
 static bool is_in_background(const ThreadIndex *index, const IndexedThread *thread) {
-    return thread->running_ms < BACKGROUND_OWN_SHARE * (thread->running_ms + thread->waiting_ms) &&
-           thread->running_ms < BACKGROUND_BUSIEST_SHARE * index->busiest_ms;
+    return thread->running_ms < BACKGROUND_OWN_SHARE * life_ms_of(thread) &&
+           thread->running_ms < BACKGROUND_BUSIEST_SHARE * index->busiest_ms &&
+           life_ms_of(thread) >= BACKGROUND_LIFE_SHARE * index->longest_life_ms;
 }
 
 /* A thread that waits for another one either waits for work, or for a result whose making shows in

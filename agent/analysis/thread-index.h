@@ -57,7 +57,7 @@ typedef struct ThreadIndex {
     Wake *wakes;            /* in the order of time */
     size_t count, wake_count;
     StackId *waiters; /* for the stack of each wait, the call that is said to wait */
-    double busiest_ms;
+    double busiest_ms, longest_life_ms;
 } ThreadIndex;
 
 /* Tells whether the capture is a profile that recorded where its threads waited. */

@@ -265,11 +265,18 @@ static void run_clear(Run *run) {
 static void on_daemon_signal(void *data, const char *name, const cJSON *value) {
     Run *run = data;
     bool is_ours = value && json_is(value, "run", run->info.run);
+    bool is_finished = is_ours && strcmp(name, "CaptureFinished") == 0;
     Reason reason;
 
-    if (is_ours && strcmp(name, "CaptureFinished") == 0 &&
-        json_number(value, "frames") + json_number(value, "launches") > 0)
+    if (is_finished && json_number(value, "frames") + json_number(value, "launches") > 0)
         run->last_drawn_ns = clock_ns(CLOCK_MONOTONIC);
+
+    /* An exec ends a capture, and the program that follows may be a plain one. */
+    if (is_finished && json_number(value, "pid") == run->info.pid &&
+        json_is(value, "code", reason_info(REASON_PROGRAM_REPLACED)->name)) {
+        run->looks_left = LOOKS_MAX;
+        run->looked_ns = clock_ns(CLOCK_MONOTONIC);
+    }
 
     if (!value && !TAKE_AS(run->daemon_lost, true))
         reason_set(&reason, REASON_DAEMON_NOT_RUNNING,

@@ -25,6 +25,9 @@
 /* A lock is told if the waits for it add up to this part of the run's length. */
 #define LOCK_SHARE_TOLD 0.1
 
+/* A profile leads with a wait if its CPU time is less than this part of the run's length. */
+#define RUNNING_SHARE_TOLD 0.1
+
 /* A function or a rival stands for its cause if it has this share of what the cause lost. */
 #define LEADING_SHARE_MIN 0.6
 
@@ -287,6 +290,23 @@ static void tell_hotspot(Opening *opening, const Summary *summary) {
         100 * summary->hotspots->self / summary->profile.weight);
 }
 
+/* The CPU time of a program that seldom runs says little. */
+static bool mostly_waits(const Summary *summary) {
+    const Hotspot *first = summary->wall.spots;
+
+    return summary->wall.count &&
+           summary->profile.weight < RUNNING_SHARE_TOLD * 1000 * summary_detail_s(summary) &&
+           first->kinds[TIME_RUNNING] + first->kinds[TIME_CPU] < first->self / 2;
+}
+
+static void tell_wait(Opening *opening, const Summary *summary) {
+    const Hotspot *first = summary->wall.spots;
+    char words[SENTENCE_SIZE];
+
+    say(opening->cost, "It spent the most time in %s, %s: %s.", SHORTENED(first->name),
+        words_for_time(words, first), MILLISECONDS(first->self));
+}
+
 static void tell_lock(Opening *opening, const Summary *summary) {
     const StackFunction *functions = summary->capture->evidence.functions;
     const Lock *lock = summary->locks.items;
@@ -350,6 +370,9 @@ static void tell_ordinary_cost(Opening *opening, const Summary *summary) {
         tell_kernel(opening, summary);
     } else if (!pace->kind && collections_percent(summary) >= COLLECTING_PERCENT_MIN) {
         tell_collections(opening, summary);
+    } else if (mostly_waits(summary)) {
+        tell_wait(opening, summary);
+        tell_lock(opening, summary);
     } else if (!pace->kind && summary->hotspot_count && capture_is_profile(summary->capture)) {
         tell_hotspot(opening, summary);
         tell_lock(opening, summary);

@@ -86,10 +86,9 @@ static void explain_emptiness(Watch *watch) {
         return;
     if (watch_find_unseen_drawing(watch, &why))
         watch_log_silence(watch, &why);
-    else if (!watch->apis && watch->request.via == VIA_RUN)
-        watch_log_plain(watch, REASON_NO_GRAPHICS);
-    else if (!watch->logged_silence && !watch->recording.status.launches &&
-             !is_only_profile(watch) && !(watch->apis & 1U << API_ITT && slot->presents))
+    else if (!watch->logged_silence && !watch_is_of_plain_program(watch) &&
+             !watch->recording.status.launches && !is_only_profile(watch) &&
+             !(watch->apis & 1U << API_ITT && slot->presents))
         watch_log_plain(watch, slot->begun && !slot->probed_late && !watch->request.found_running
                                    ? REASON_NEVER_PRESENTS
                                    : REASON_NO_FRAMES);

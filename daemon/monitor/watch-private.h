@@ -216,3 +216,8 @@ void watch_log_news(Watch *watch);
 
 /* Logs why the watch ended, and what its capture lacks. */
 void watch_log_end(Watch *watch);
+
+/* Tells whether `gfxmon run` has asked for this watch of a program that has loaded no driver. */
+static inline bool watch_is_of_plain_program(const Watch *watch) {
+    return watch->request.via == VIA_RUN && !watch->apis;
+}

@@ -275,6 +275,10 @@ static void finish_recording(Watch *watch) {
 
     if (watch_find_unseen_drawing(watch, &note) && note.code != watch->end.code)
         recording_add_note(&watch->recording, &note);
+    if (watch_is_of_plain_program(watch)) {
+        reason_set_plain(&note, REASON_NO_GRAPHICS);
+        recording_add_note(&watch->recording, &note);
+    }
     recording_finish(&watch->recording, watch->end.code, watch->lease.slot);
 }
 

@@ -296,3 +296,29 @@ def test_slow_frames_and_single_frames_have_the_same_threads(gfxmon, save):
         ("load", approx(4 * FRAME, abs=0.01), 0)
     longest = gfxmon.json("hotspots", path, "--by", "frame", "--wall")["frames"][0]
     assert (longest["frame"], own(longest["hotspots"])) == (30, {"load": 80, "draw": 20})
+
+
+def test_threads_that_live_for_one_request_are_not_idle(gfxmon, save):
+    capture = profiled().add_profile("game", 0, waits(1000, "poll", "accept_requests"))
+    for number in range(20):
+        capture.add_wait_sample(f"request-{number}", 50 * number, 50, "transfer", ("query",))
+    capture.add_profile("request-0", 50, runs(TICK, "query"))
+    assert wall(gfxmon, save(capture)) == {"accept_requests": 50, "query": 50}
+
+
+def without_driver(ms=1000):
+    return profiled(ms).change("DELETE FROM builds WHERE role = 'driver'")
+
+
+@pytest.mark.parametrize("activities, cost", [
+    ([waits(900, "transfer", "main", "fetch")], "It spent the most time in fetch, waiting to read"),
+    ([runs(TICK, "parse"), waits(900, "sleep", "fetch")], "the most time in fetch, sleeping: 900 ms"),
+    ([runs(300 * TICK, "parse"), waits(300, "sleep", "fetch")], "Its busiest function is parse")])
+def test_a_program_that_mostly_waits_leads_with_that(report, activities, cost):
+    assert cost in report(without_driver().add_profile("game", 0, *activities))["opening"]["cost"]
+
+
+def test_a_plain_program_that_ended_before_it_was_inspected_is_not_said_to_have_a_window(report):
+    capture = profiled(50).change("DELETE FROM builds")
+    capture.insert("notes", code="NO_GRAPHICS", message="gfxmon has seen no driver.")
+    assert [note["code"] for note in report(capture)["notes"]] == ["NO_GRAPHICS"]

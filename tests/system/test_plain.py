@@ -25,7 +25,7 @@ def test_run_profiles_a_program_that_loads_no_driver(manual):
     command.resume().finish()
     report, = manual.reports(manual.json("report", "last")["pid"])
     check_profile(report, "run")
-    assert manual.codes(report["pid"]) == ["ATTACHED", "PROGRAM_ENDED", "NO_GRAPHICS"]
+    assert manual.codes(report["pid"]) == ["ATTACHED", "NO_GRAPHICS", "PROGRAM_ENDED"]
 
 
 def test_an_attach_to_it_leads_with_its_profile(manual):
@@ -38,3 +38,13 @@ def test_an_attach_to_it_leads_with_its_profile(manual):
 def test_a_shell_that_starts_a_game_gets_no_capture(manual):
     manual.cli("run", "sh", "-c", "sleep 0.3; draw-glx open frames=5; exit")
     assert [capture["frames"] for capture in manual.json("list")] == [5]
+
+
+def test_a_wrapper_that_is_being_profiled_is_followed_into_the_program_that_it_becomes(manual):
+    wrapper = BUSY + "import os; input(); os.execvp('cat', ['cat'])"
+    command = manual.start("gfxmon", "run", "python3", "-c", wrapper)
+    await_samples(manual)
+    command.resume()
+    until(lambda: len(manual.json("list")) == 2, "the second capture")
+    command.finish()
+    assert manual.json("report", "last")["name"] == "cat"
