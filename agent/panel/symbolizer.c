@@ -19,7 +19,7 @@ struct Symbolizer {
 };
 
 /* Returns the reason that matters most: that of the program's own code, or else any other than a
- * missing file, which is usual for a library. */
+ * missing file, which is usual for a library. Nobody can act on a library's lack of an id. */
 static const cJSON *find_reason(const cJSON *modules, bool only_own) {
     const cJSON *found = NULL;
 
@@ -31,6 +31,8 @@ static const cJSON *find_reason(const cJSON *modules, bool only_own) {
             continue;
         if (cJSON_IsTrue(cJSON_GetObjectItem(module, "own")))
             return reason;
+        if (json_is(reason, "code", reason_info(REASON_NO_BUILD_ID)->name))
+            continue;
         if (!found || json_is(found, "code", reason_info(REASON_NO_DEBUG_FILE)->name))
             found = reason;
     }

@@ -61,12 +61,16 @@ static void identify_pdb(DebugFile *file, int fd, char id[BUILD_ID_SIZE]) {
 
 DebugFile *debug_files_add(DebugFiles *files, const char *path) {
     _cleanup_(closep) int fd = plain_file_open(open(path, AS_HANDLE));
+    bool is_forbidden = fd < 0 && errno == EACCES;
     char magic[sizeof(PDB_MAGIC)] = "", id[BUILD_ID_SIZE] = "";
     DebugFile file = {};
 
-    if (pread(fd, magic, sizeof(magic) - 1, 0) < 0)
+    if (is_forbidden)
+        file = (DebugFile){.obstacle = "you may not read it",
+                           .format = text_matches("*.pdb", path) ? DEBUG_PDB : DEBUG_ELF};
+    else if (pread(fd, magic, sizeof(magic) - 1, 0) < 0)
         return NULL;
-    if (memcmp(magic, ELFMAG, SELFMAG) == 0)
+    else if (memcmp(magic, ELFMAG, SELFMAG) == 0)
         identify_elf(&file, fd, id);
     else if (memcmp(magic, "MZ", 2) == 0)
         identify_pe(&file, fd, id);

@@ -38,6 +38,14 @@ def test_a_recorded_capture_keeps_its_owner_and_last_keeps_its_meaning(rig):
     assert "physics::" in rig.cli("export", path, "--format", "folded", user="nobody")
 
 
+def test_a_debug_file_that_the_user_may_not_read_is_named(fresh, build):
+    capture = Stripped(build).save(fresh.home("nobody") / "game.gfxmon")
+    shutil.chown(capture, "nobody")
+    build.path.chmod(0o600)
+    result = fresh.try_cli("symbolize", capture, "--symbols", build.folder, user="nobody")
+    assert f"{build.path} (you may not read it)" in result.stderr
+
+
 def test_a_full_disk_leaves_the_capture_whole(fresh, build):
     capture = Stripped(build).save(fresh.directory / "game.gfxmon")
     disk = fresh.directory / "disk"
@@ -119,3 +127,15 @@ def test_the_window_adds_names_and_shows_them(desktop, manual, build):
     desktop.press("Add names")
     await_gone(desktop, ".*have only addresses.*")
     assert ("main", "nir_optimize", "mix") in names_in(capture)
+
+
+def test_the_window_does_not_ask_to_link_a_library_of_the_system_anew(desktop, manual, build):
+    stripped = Stripped(build, "driver")
+    library = stripped.insert("modules", file="ntdll.dll", format="pe")
+    function = stripped.insert("functions", name="ntdll.dll+0x1", module="ntdll.dll", role="system")
+    stripped.insert("stacks", function=function, module=library, address=1)
+    open_window(desktop, manual, stripped.save(manual.directory / "game.gfxmon"))
+    desktop.press("Add names…")
+    desktop.await_focus("Add names")
+    desktop.press("Add names")
+    desktop.find(f".*No debug file was found.*{build.id}.*")
