@@ -65,11 +65,11 @@ DebugFile *debug_files_add(DebugFiles *files, const char *path) {
     char magic[sizeof(PDB_MAGIC)] = "", id[BUILD_ID_SIZE] = "";
     DebugFile file = {};
 
+    if (!is_forbidden && pread(fd, magic, sizeof(magic) - 1, 0) < 0)
+        return NULL;
     if (is_forbidden)
         file = (DebugFile){.obstacle = "you may not read it",
                            .format = text_matches("*.pdb", path) ? DEBUG_PDB : DEBUG_ELF};
-    else if (pread(fd, magic, sizeof(magic) - 1, 0) < 0)
-        return NULL;
     else if (memcmp(magic, ELFMAG, SELFMAG) == 0)
         identify_elf(&file, fd, id);
     else if (memcmp(magic, "MZ", 2) == 0)

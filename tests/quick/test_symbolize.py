@@ -301,7 +301,7 @@ def test_a_run_that_is_killed_leaves_the_capture_as_it_was(gfxmon, capture, buil
 
 def test_an_interrupted_run_leaves_no_file_behind(gfxmon, capture, build):
     gfxmon.refusal("CAPTURE_UNCHANGED", "symbolize", capture, "--symbols", build.path,
-                   **with_fault("fsync:signal=INT"))
+                   **with_fault("fsync:signal=TERM"))
     assert list(capture.parent.glob(f"{capture.name}?*")) == []
 
 
