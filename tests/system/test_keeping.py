@@ -172,7 +172,8 @@ def writers(manual):
     for line in manual.cli("completion", "words", "export", "--format", "").splitlines():
         name = line.split()[0]
         words = ["export", "job" if name in ("kernels", "minutes") else capture, "--format", name]
-        kinds[name] = [[*words, "-o"], [*words, "--json", "-o"]]
+        kinds.setdefault(name.removesuffix("-wall"), []).extend(
+            [[*words, "-o"], [*words, "--json", "-o"]])
     kinds["html"] += [["report", capture, "--html"], ["compare", capture, capture, "--html"]]
     return kinds
 

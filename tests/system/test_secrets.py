@@ -45,7 +45,8 @@ def test_no_secret_is_in_a_capture_export_or_bundle(rig, depth):
     report = rig.json("report", "last")
     assert report["depth"] == depth and any(each["stack"] for each in report["stutters"])
     for name in formats(rig):
-        shared[name] = rig.cli("export", "last", "--format", name)
+        if depth == "profile" or name != "folded-wall":
+            shared[name] = rig.cli("export", "last", "--format", name)
     for words in ("report last --json", "report last --html -", "compare last last --html -",
                   "history --json", "log", "doctor --bundle -"):
         shared[words] = rig.cli(*words.split())

@@ -314,9 +314,11 @@ def test_a_frame_domain_has_its_slow_and_fast_frames_and_its_tasks(desktop, manu
                  r"thread a worker with a long name \(\d+\)")
     desktop.find(r"enemies \(world\)")
 
+    # On a busy machine, waiting for a CPU can make any frame a slow one.
+    desktop.press("Running only")
     for choice, function in ("Slow frames", "find_paths"), ("Fast frames", "simulate"):
         desktop.press(choice)
-        desktop.find(rf".*; the (hottest function is|most time went to) {function} .*")
+        desktop.find(rf".*; the hottest function is {function} .*")
 
 
 def test_a_capture_shows_its_freezes_its_hang_and_its_crash(desktop, rig):
