@@ -338,12 +338,21 @@ static bool is_thread(const CaptureEvidence *evidence, uint32_t tid, const char 
            text_matches(word, evidence_thread_name(evidence, tid));
 }
 
+/* A helper that is inlined from the standard library, such as a vector's operator[], would take the
+ * time of all its callers. */
+static StackId skip_inlined_helpers(const CaptureEvidence *evidence, StackId stack) {
+    while (evidence->stacks[stack].is_inlined &&
+           evidence->functions[evidence->stacks[stack].function].role == CODE_SYSTEM)
+        stack = evidence->stacks[stack].caller;
+    return stack;
+}
+
 static StackId find_owner(const Selector *selector, const Bucket *bucket) {
     const CaptureEvidence *evidence = selector->profile->evidence;
     const ThreadIndex *index = selector->selection->waits;
 
     if (!index || !index->threads)
-        return bucket->stack;
+        return skip_inlined_helpers(evidence, bucket->stack);
     if (bucket->kind != TIME_RUNNING)
         return index->waiters[bucket->stack];
     return stack_named_call(evidence, bucket->stack) - evidence->stacks;

@@ -43,8 +43,9 @@ typedef struct Bucket {
     TimeKind kind;
     Omission omission;
 
-    /* The weight is this call's own. That is the innermost call of the stack, but in a wall-clock
-     * profile it is the innermost of the program's own code. */
+    /* The weight is this call's own. That is the innermost call of the stack that is not inlined
+     * from a system's library, but in a wall-clock profile it is the innermost of the program's own
+     * code. */
     StackId owner;
     size_t samples; /* of a running thread */
     double weight;

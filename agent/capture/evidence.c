@@ -73,9 +73,12 @@ static void on_stack(Reader *reader) {
     StackId caller = merger->row_count ? stack_in(reader, 1) : 0;
     _cleanup_(freep) char *file =
         reader_raw_text(reader, 4)[0] ? reader_copy_text(reader, 4) : NULL;
-    StackCall *added,
-        call = {caller, id_below(reader, 2, evidence->function_count), reader_number(reader, 3),
-                caller ? evidence->stacks[caller].depth + 1 : 1, file};
+    StackCall *added, call = {caller,
+                              id_below(reader, 2, evidence->function_count),
+                              reader_number(reader, 3),
+                              caller ? evidence->stacks[caller].depth + 1 : 1,
+                              file,
+                              caller && reader_number(reader, 5)};
 
     check_next_id(reader, merger->row_count);
     if (call.depth > STACK_DEPTH_MAX)
@@ -237,7 +240,7 @@ void evidence_read(Reader *reader) {
         {"SELECT 0, '[unknown]', NULL, 'cut'", on_function},
         {"SELECT id, name, module, role FROM functions ORDER BY id", on_function},
         {"SELECT 0, 0, 0, 0, NULL", on_stack},
-        {"SELECT id, caller, function, line, file FROM stacks ORDER BY id", on_stack},
+        {"SELECT id, caller, function, line, file, inlined FROM stacks ORDER BY id", on_stack},
         {"SELECT tid, cpu_ns, coalesce(names.name, threads.name) FROM threads "
          "LEFT JOIN thread_names USING (tid) LEFT JOIN names ON id = thread_names.name UNION ALL "
          "SELECT tid, 0, names.name FROM thread_names JOIN names ON id = thread_names.name "
@@ -278,6 +281,7 @@ void evidence_read(Reader *reader) {
     FOREACH_ARRAY (query, queries, COUNT_OF(queries))
         reader_query(reader, query->sql, query->handler);
     reader->data = NULL;
+    evidence->has_addresses = reader->format > 1;
     evidence->has_waits =
         reader_query_number(reader, "SELECT value FROM info WHERE key = 'has_waits'");
 

@@ -28,6 +28,7 @@ typedef struct StackCall {
     FunctionId function;
     uint32_t line, depth;
     char *file; /* the source file, or NULL */
+    bool is_inlined;
 } StackCall;
 
 typedef struct ThreadRecord {
@@ -104,8 +105,9 @@ typedef struct CaptureEvidence {
     Collections collections;
     unsigned counters, counters_available; /* a bit for each counter */
     int64_t swapping_s, thermal_s, quota_s;
-    bool has_waits; /* a profile recorded waits, even if there were none */
-    bool is_whole;  /* the unwinder has finished, and missed nothing */
+    bool has_waits;     /* a profile recorded waits, even if there were none */
+    bool has_addresses; /* of its calls, which format 1 lacks */
+    bool is_whole;      /* the unwinder has finished, and missed nothing */
 } CaptureEvidence;
 
 void evidence_clear(CaptureEvidence *evidence);

@@ -8,6 +8,8 @@ const char *unnamed_find_module(const CaptureEvidence *evidence, bool *is_own) {
     const char *module = NULL;
 
     *is_own = false;
+    if (!evidence->has_addresses)
+        return NULL;
     for (FunctionId id = 1; id < evidence->function_count && !*is_own; id++) {
         const StackFunction *function = &evidence->functions[id];
 

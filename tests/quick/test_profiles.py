@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from places import MEMCPY
-from synthetic import SAMPLE_MS, Call, Capture, runs
+from synthetic import SAMPLE_MS, Call, Capture, at, runs
 
 SOLVE = Call("solve", "libphysics.so")
 
@@ -152,3 +152,15 @@ def test_by_frame_has_the_longest_first(gfxmon, save):
     ("--domain physics", "NO_SUCH_DOMAIN")])
 def test_a_view_of_what_the_capture_lacks_is_refused(gfxmon, profile, options, code):
     gfxmon.refusal(code, "hotspots", profile, *options.split())
+
+
+def test_a_helper_that_is_inlined_from_the_system_counts_for_its_caller(gfxmon, save):
+    capture = Capture([10] * 9)
+    stack = None
+    for name, role, inlined in (("main", "own", None), ("weld", "own", 1),
+                                ("std::max", "system", 1)):
+        function = capture.insert("functions", name=name, module="game", role=role)
+        stack = capture.insert("stacks", caller=stack, function=function, inlined=inlined)
+    capture.insert("samples", time_ns=at(1), tid=capture.thread("game"), stack=stack, reading=0,
+                   counter=0)
+    assert "100.0%  weld in game" in gfxmon.cli("report", save(capture))

@@ -83,7 +83,8 @@ def test_a_debug_file_is_found_by_its_id_among_other_files(gfxmon, capture, buil
 
 
 def test_the_report_has_the_names_and_drops_its_hint(gfxmon, capture, build):
-    assert "game has only addresses; `gfxmon symbolize " in gfxmon.cli("report", capture)
+    for command in ("report", "hotspots"):
+        assert "game has only addresses; `gfxmon symbolize " in gfxmon.cli(command, capture)
     assert re.search(rf"game +3 of 3 +\d+ +yes +{build.path}\n",
                      gfxmon.cli("symbolize", capture, "--symbols", build.path))
     for command in ("report", "hotspots"):
@@ -133,6 +134,12 @@ def test_a_module_that_stays_without_names_has_a_reason(gfxmon, save, capture, b
     assert "no stacks" in gfxmon.refusal("NO_ADDRESSES", "symbolize", save(Capture([10] * 9)))
     old = shutil.copy(SOURCE / "tests/fixtures/format-1-game.gfxmon", gfxmon.directory)
     assert "has format 1" in gfxmon.refusal("NO_ADDRESSES", "symbolize", old)
+
+
+def test_a_capture_of_format_1_gets_no_hint(gfxmon):
+    old = shutil.copy(SOURCE / "tests/fixtures/format-1-job.gfxmon", gfxmon.directory)
+    text = gfxmon.cli("hotspots", old)
+    assert "+0x" in text and "symbolize" not in text
 
 
 def test_a_file_is_not_called_wrong_where_it_was_not_meant(gfxmon, save, build, other):
