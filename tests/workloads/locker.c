@@ -16,7 +16,7 @@
 
 #include "tests/workloads/spin.h"
 
-#define APART static __attribute__((noinline, optimize("O2")))
+#define APART static __attribute__((noinline))
 
 static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;

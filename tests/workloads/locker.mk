@@ -2,4 +2,4 @@ WORKLOADS += $(BUILD)/workloads/locker
 
 $(BUILD)/workloads/locker: tests/workloads/locker.c tests/workloads/spin.h | $(BUILD)/ittapi
 	@mkdir -p $(@D)
-	$(COMPILE) -isystem $(ITTAPI)/include -pthread -o $@ $< $(ITTAPI)/lib/libittnotify.a
+	$(COMPILE) -O2 -isystem $(ITTAPI)/include -pthread -o $@ $< $(ITTAPI)/lib/libittnotify.a
