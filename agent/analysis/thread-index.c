@@ -162,7 +162,11 @@ static int add_wait(Indexer *indexer, const WaitSample *sample) {
     *wait = (IndexedWait){
         sample->end_ns, sample->start_ns,  (float)sample->weight, sample->stack, waker,
         kind,           site->has_own_code};
-    thread->waiting_ms += sample->weight * (double)(wait->end_ns - wait->start_ns) / NS_PER_MS;
+
+    double ms = sample->weight * (double)(wait->end_ns - wait->start_ns) / NS_PER_MS;
+    thread->waiting_ms += ms;
+    if (waker != NO_THREAD && kind == TIME_LOCK)
+        index->threads[waker].blocking_ms += ms;
     thread->runs_own_code |= site->has_own_code;
     if (waker == NO_THREAD || site->takes_lock || kind == TIME_RUNTIME || kind == TIME_OTHER)
         return 0;
@@ -223,8 +227,9 @@ void thread_index_clear(ThreadIndex *index) {
     *index = (ThreadIndex){};
 }
 
+/* Keeping others waiting for a lock counts like running, because that is how a sleep slows them. */
 static bool is_in_background(const ThreadIndex *index, const IndexedThread *thread) {
-    return thread->running_ms < BACKGROUND_OWN_SHARE * life_ms_of(thread) &&
+    return thread->running_ms + thread->blocking_ms < BACKGROUND_OWN_SHARE * life_ms_of(thread) &&
            thread->running_ms < BACKGROUND_BUSIEST_SHARE * index->busiest_ms &&
            life_ms_of(thread) >= BACKGROUND_LIFE_SHARE * index->longest_life_ms;
 }

@@ -39,7 +39,8 @@ typedef struct IndexedThread {
     IndexedWait *waits;
     size_t sample_count, wait_count;
     double running_ms, waiting_ms;
-    double wakes; /* the number of times that another thread gave it work or a result */
+    double blocking_ms; /* how long others waited for locks that it released */
+    double wakes;       /* the number of times that another thread gave it work or a result */
     bool runs_own_code;
     bool leads; /* it is the main thread, or it ends frames */
 } IndexedThread;

@@ -299,12 +299,20 @@ static bool mostly_waits(const Summary *summary) {
            first->kinds[TIME_RUNNING] + first->kinds[TIME_CPU] < first->self / 2;
 }
 
-static void tell_wait(Opening *opening, const Summary *summary) {
-    const Hotspot *first = summary->wall.spots;
+/* Appends a function and how it spent its time. Percentages of that go into parentheses. */
+static void say_spot(char *out, const Hotspot *spot) {
     char words[SENTENCE_SIZE];
 
-    say(opening->cost, "It spent the most time in %s, %s: %s.", SHORTENED(first->name),
-        words_for_time(words, first), MILLISECONDS(first->self));
+    words_for_time(words, spot);
+    say(out, isdigit((unsigned char)words[0]) ? "%s (%s)" : "%s, %s", SHORTENED(spot->name), words);
+}
+
+static void tell_wait(Opening *opening, const Summary *summary) {
+    const Hotspot *first = summary->wall.spots;
+
+    say(opening->cost, "It spent the most time in ");
+    say_spot(opening->cost, first);
+    say(opening->cost, ": %s.", MILLISECONDS(first->self));
 }
 
 static void tell_lock(Opening *opening, const Summary *summary) {
@@ -329,10 +337,12 @@ static void tell_lock(Opening *opening, const Summary *summary) {
 static void tell_domain(Opening *opening, const Summary *summary, const DomainSummary *domain) {
     const Ranking *wall = &domain->all.wall;
     const Hotspot *first = wall->spots;
-    char words[SENTENCE_SIZE], time[UNIT_TEXT_SIZE];
+    char time[UNIT_TEXT_SIZE];
 
-    say(opening->cost, "Of the time of its frames, %.0f%% goes to %s, %s: %s a frame.",
-        100 * first->self / wall->weight, SHORTENED(first->name), words_for_time(words, first),
+    say(opening->cost, "Of the time of its frames, %.0f%% goes to ",
+        100 * first->self / wall->weight);
+    say_spot(opening->cost, first);
+    say(opening->cost, ": %s a frame.",
         units_of_time(time, first->self / (double)wall->frames * NS_PER_MS));
     opening->advice.has_names = true;
     if (first->kinds[TIME_CPU] > first->self / 2)

@@ -312,7 +312,7 @@ def without_driver(ms=1000):
 
 @pytest.mark.parametrize("activities, cost", [
     ([waits(900, "transfer", "main", "fetch")], "It spent the most time in fetch, waiting to read"),
-    ([runs(TICK, "parse"), waits(900, "sleep", "fetch")], "the most time in fetch, sleeping: 900 ms"),
+    ([runs(TICK, "parse"), waits(900, "sleep", "fetch")], "most time in fetch, sleeping: 900 ms"),
     ([runs(300 * TICK, "parse"), waits(300, "sleep", "fetch")], "Its busiest function is parse")])
 def test_a_program_that_mostly_waits_leads_with_that(report, activities, cost):
     assert cost in report(without_driver().add_profile("game", 0, *activities))["opening"]["cost"]
@@ -322,3 +322,15 @@ def test_a_plain_program_that_ended_before_it_was_inspected_is_not_said_to_have_
     capture = profiled(50).change("DELETE FROM builds")
     capture.insert("notes", code="NO_GRAPHICS", message="gfxmon has seen no driver.")
     assert [note["code"] for note in report(capture)["notes"]] == ["NO_GRAPHICS"]
+
+
+def test_a_thread_that_sleeps_with_a_lock_that_another_wants_is_not_idle(gfxmon, save):
+    capture = profiled().add_profile("game", 0, runs(250 * TICK, "draw"))
+    capture.add_wait_sample("game", 250 * TICK, 490, "futex", ("read", LOCK), waker="saver")
+    capture.add_wait_sample("saver", 0, 990, "sleep", ("save", SLEEP))
+    assert wall(gfxmon, save(capture)) == {"save": 50, "draw": 25, "read": 25}
+
+
+def test_the_opening_keeps_the_shares_of_a_function_apart_from_its_own(report):
+    capture = with_frames(waits(6 * TICK, "sleep", "fetch"), runs(4 * TICK, "fetch"))
+    assert "goes to fetch (60% sleeping, 40% running): " in report(capture)["opening"]["cost"]

@@ -20,7 +20,7 @@ def test_a_frame_that_mostly_sleeps_leads_with_the_sleep(studio, threads):
     assert first["function"] == "fetch"
     assert "sleep" in [wait["kind"] for wait in first["waits"]]
     assert first["percent"] == approx(100 * sleeps_ns / frames_ns, abs=8)
-    assert "goes to fetch, " in report["opening"]["cost"]
+    assert "goes to fetch" in report["opening"]["cost"]
 
     assert "compact" in [spot["function"] for spot in report["hotspots"]]
     for part in domain, domain["slow"], domain["fast"], *domain["longest"]:
