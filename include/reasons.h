@@ -43,7 +43,7 @@
       "To keep a capture of such a short run, start the program with `gfxmon run`.") \
     /* What a capture lacks */ \
     X(NO_GRAPHICS, WARNING, "gfxmon has seen no OpenGL, EGL, Vulkan, OpenCL or CUDA driver in the process", \
-      "If it is not meant to draw, nothing is wrong. If it failed as it started, see its own messages. If it shows a picture, it may draw with the CPU alone, as SDL's software renderer does: choose its OpenGL or Vulkan renderer. Otherwise check that this is the process that draws, and not its launcher.") \
+      "If it is not meant to draw, nothing is wrong, but `gfxmon run` profiles it only if no shell or launcher is in between. If it failed as it started, see its own messages. If it shows a picture, it may draw with the CPU alone, as SDL's software renderer does: choose its OpenGL or Vulkan renderer. Otherwise check that this is the process that draws, and not its launcher.") \
     X(NO_FRAMES, INFO, "The program presented no frame while it was watched", \
       "Make sure that it is not stopped, and that its window is visible. A program that renders only off screen, or into the front buffer, has no frames.") \
     X(NEVER_PRESENTS, INFO, "gfxmon is attached, and the program uses its driver, but it has not presented a frame or launched a kernel", \
