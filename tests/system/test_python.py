@@ -49,12 +49,16 @@ def python_calls(report, start_ns, end_ns, tid):
             yield calls
 
 
-def profile_work(rig, python):
-    program = rig.start(python, "-B", WORKLOADS / "work.py").reach_wait()
+def profile_rest(rig, program):
     capture = rig.json("attach", program.pid, "--background")
     until(lambda: rig.json("report", capture["id"])["runtimes"], "the unwinder to find Python")
     program.resume().finish()
-    return rig.json("report", capture["id"]), [json.loads(line) for line in program.lines]
+    return rig.json("report", capture["id"])
+
+
+def profile_work(rig, python):
+    program = rig.start(python, "-B", WORKLOADS / "work.py").reach_wait()
+    return profile_rest(rig, program), [json.loads(line) for line in program.lines]
 
 
 @pytest.mark.parametrize("python", [pytest.param(DEBIAN, id="static"), "embed-python", *OTHERS])
@@ -90,6 +94,43 @@ def test_the_only_stall_of_a_script_that_ends_with_it(rig):
     report, _ = play(rig, 1, "comprehension")
     stutter = max(report["stutters"], key=lambda stutter: stutter["frame"])
     assert stutter["function"] == "rebuild_navmesh" and "(game.py:" in stutter["message"]
+
+
+USER_OF_LIBRARIES = """
+import collections, dataclasses, sys, time
+sys.path += sys.argv[1:]
+from window import open_window
+from engine.main import simulate
+
+Point = collections.namedtuple("Point", "x y")
+Depth = dataclasses.make_dataclass("Depth", ["z"], order=True)
+
+def play():
+    end = time.thread_time() + 0.3
+    while time.thread_time() < end:
+        sorted(map(Depth, map(Point, range(500), range(500))))
+        simulate()
+
+open_window()()
+print("waiting", flush=True)
+input()
+play()
+"""
+
+
+def test_no_code_of_a_library_passes_for_the_programs_own(manual):
+    """Neither what a library generates does, nor its file that has the same name as the script."""
+    packages = manual.directory / "site-packages"
+    (packages / "engine").mkdir(parents=True)
+    (packages / "engine/main.py").write_text("def simulate(): sum(range(20000))")
+    (manual.directory / "main.py").write_text(USER_OF_LIBRARIES)
+    program = manual.start(DEBIAN, "-B", manual.directory / "main.py", packages, WORKLOADS)
+    report = profile_rest(manual, program.reach_wait())
+
+    with closing(sqlite3.connect(report["path"])) as capture:
+        roles = dict(capture.execute("SELECT name, role FROM functions WHERE module = '[Python]'"))
+    assert {"engine.main.simulate", "__create_fn__.__lt__", "<string>.<lambda>"} <= set(roles)
+    assert {name for name in roles if roles[name] == "own"} == {"main.<module>", "play"}
 
 
 def assert_unnamed(rig, python):

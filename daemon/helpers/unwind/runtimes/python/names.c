@@ -43,7 +43,7 @@ const char *python_find_script(const Words *arguments) {
         if (fnmatch("-[WX]", word, 0) == 0)
             word = words_next(arguments, word);
     }
-    return word ? basename(word) : "";
+    return word ?: "";
 }
 
 /* Returns the part of @file below the innermost directory whose path matches @pattern, or NULL. */
@@ -60,13 +60,15 @@ static const char *find_below(const char *file, const char *pattern) {
     return NULL;
 }
 
-/* A program that is installed as a package is started by a script or a module of that name. */
+/* A program that is installed as a package is started by a script or a module of that name, or by
+ * the path of one of its files. */
 static bool is_started_as(const char *path, const char *script) {
+    const char *name = basename(script);
     size_t length = strcspn(path, "/."), at = 0;
 
-    while (at < length && tolower(script[at] == '-' ? '_' : script[at]) == tolower(path[at]))
+    while (at < length && tolower(name[at] == '-' ? '_' : name[at]) == tolower(path[at]))
         at++;
-    return strcmp(basename(path), script) == 0 || (at == length && strchr(".", script[at]));
+    return strstr(script, path) || (at == length && strchr(".", name[at]));
 }
 
 /* Returns the path of @file within the standard library or the installed packages, or NULL if it
@@ -85,6 +87,15 @@ static const char *find_in_library(const char *file, const char *script) {
         fnmatch("@(pyimod|pyiboot|pyi_rth_)*", file, FNM_EXTMATCH) == 0)
         return file;
     return find_below(file, "*/@(lib?(64)/python3.+([0-9])?(t)|@(python3*|base_library).zip)");
+}
+
+/* Some libraries compile functions from text, under the name of a file that does not exist. In
+ * "<string>", dataclasses has its methods within __create_fn__(), and namedtuple() has a lambda. */
+static bool is_generated_by_library(const char *qualified_name, const char *file) {
+    if (strcmp(file, "<string>") == 0)
+        return fnmatch("@(__create_fn__*|<lambda>)", qualified_name, FNM_EXTMATCH) == 0;
+    return fnmatch("<@(__array_function__ |?(c)attrs |@(decorator|makefun)-gen-)*>", file,
+                   FNM_EXTMATCH) == 0;
 }
 
 static void cut_suffix(char *text, const char *suffix) {
@@ -132,5 +143,5 @@ CodeRole python_name_function(char *out, size_t size, const char *qualified_name
     /* Every file has a `<module>`, and may have a `<lambda>`. */
     bool has_module = in_library || name[0] == '<';
     snprintf(out, size, "%s%s%s", has_module ? basename(module) : "", has_module ? "." : "", name);
-    return in_library ? CODE_SYSTEM : CODE_OWN;
+    return in_library || is_generated_by_library(qualified_name, file) ? CODE_SYSTEM : CODE_OWN;
 }
