@@ -12,7 +12,7 @@
 #include "bpf/stack-span.h"
 
 /* The CPU time that a listed call costs, in the BPF program and the unwinder together. */
-#define LISTED_CALL_COST_NS 500
+#define LISTED_CALL_COST_NS 1000
 
 typedef struct ListReader {
     const CallListPlan *plan;
