@@ -17,8 +17,14 @@ const StackCall *stack_own_call(const CaptureEvidence *evidence, StackId stack) 
  * program. Those that call a function object do not count, because they have its code inlined. */
 static bool is_template(const char *name) {
     static const char *const spaces[] = {
-        "std::", "__gnu_cxx::", "alloc::", "core::slice::", "core::iter::", "core::ptr::"};
+        "std::",         "__gnu_cxx::",  "alloc::",    "hashbrown::",
+        "core::slice::", "core::iter::", "core::ptr::"};
 
+    /* Rust writes a method as <Type>::name, or as <Type as Trait>::name. The trait may be the
+     * program's. */
+    if (name[0] == '<' &&
+        (!strstr(name, " as ") || fnmatch("* as @(std|core|alloc)::*", name, FNM_EXTMATCH) == 0))
+        name++;
     FOREACH_ARRAY (space, spaces, COUNT_OF(spaces))
         if (strncmp(name, *space, strlen(*space)) == 0)
             return !strstr(name, "::_M_invoke") && !strstr(name, "::_M_run");

@@ -198,6 +198,11 @@ class TestFunction:
         "one in the program's library": (("main", Call("solve", "libphysics.so")), "solve"),
         "a callback": (("main", Call("qsort", "libc.so.6", "system"), "compare"), "compare"),
         "not a template of std": (("main", "find_paths", "std::sort<Node *>"), "find_paths"),
+        "nor of Rust's": (("main", "find_paths", "<std::thread::Thread>::join",
+                           "<alloc::vec::Vec<T> as core::ops::drop::Drop>::drop",
+                           "hashbrown::map::HashMap<K,V,S,A>::insert"), "find_paths"),
+        "its own trait": (("main", "<alloc::vec::Vec<T> as game::Save>::save"),
+                          "<alloc::vec::Vec<T> as game::Save>::save"),
         "not generated code without a name": (
             ("main", "run_script", Call("[generated code]", None, "generated")), "run_script"),
         "generated code with a name": (("main", Call("Script.update", None)), "Script.update"),
