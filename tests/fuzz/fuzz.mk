@@ -50,6 +50,12 @@ $(BUILD)/seeds/mono-library: tests/fuzz/seeds/mono-library.c
 	$(SMALL_LIBRARY) -s -O0 -o $@.new/plain $<
 	mv $@.new $@
 
+$(BUILD)/seeds/mono-image: tests/fuzz/seeds/mono-image.c
+	$(NEW_SEEDS)
+	$(SMALL_LIBRARY) -gdwarf-4 -o $@.new/whole $<
+	$(SMALL_LIBRARY) -s -o $@.new/stripped $<
+	mv $@.new $@
+
 $(BUILD)/seeds/lua: tests/fuzz/seeds/lua.c
 	$(NEW_SEEDS)
 	$(SMALL_LIBRARY) -s -o $@.new/64bit $<

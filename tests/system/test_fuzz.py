@@ -12,7 +12,7 @@ TARGETS = sorted(file.stem.removeprefix("fuzz-") for file in FUZZ.glob("fuzz-*.c
 # For about two seconds each under the sanitizers.
 ROUNDS = {"capture": 250, "elf": 3000, "jvm": 2000, "log": 1000, "pointers": 5000, "recorder": 250,
           "mono": 2000, "mono-library": 2000, "title": 1500, "windows": 3000, "lua": 3000,
-          "python": 2000}
+          "mono-image": 2000, "python": 2000}
 
 
 def read(target, rounds, files, directory):
