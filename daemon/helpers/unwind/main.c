@@ -34,6 +34,10 @@
 #define RUNTIME_PROFILE_TICK_NS (10 * NS_PER_MS)
 #define RUNTIME_NEWS_DELAY_NS (10 * NS_PER_MS)
 
+/* While a program draws, its checkups bring a record at least every 4 s. After so long without one
+ * it is not drawing, and the short tick would be wasted. */
+#define IDLE_NS (6 * NS_PER_S)
+
 typedef struct Unwinder {
     Outbox outbox;
     Stacks stacks;
@@ -42,6 +46,7 @@ typedef struct Unwinder {
     Listings listings;
     Builds builds;
     int64_t informed_ns; /* all news from before this time has arrived */
+    int64_t active_ns;   /* the time of the last record, or of the unwinder's start */
     uint32_t dropped;
     bool has_sent_plan, ending;
 } Unwinder;
@@ -86,9 +91,10 @@ static void receive_news(Unwinder *unwinder) {
 }
 
 static int ms_left(const Unwinder *unwinder, int64_t start_ns, int64_t time_ns) {
-    if (unwinder->stacks.runtime_state != RUNTIME_ABSENT)
-        time_ns =
-            MIN(time_ns, unwinder->stacks.profile ? RUNTIME_PROFILE_TICK_NS : RUNTIME_TICK_NS);
+    bool profile = unwinder->stacks.profile, is_idle = start_ns - unwinder->active_ns > IDLE_NS;
+
+    if (unwinder->stacks.runtime_state != RUNTIME_ABSENT && (profile || !is_idle))
+        time_ns = MIN(time_ns, profile ? RUNTIME_PROFILE_TICK_NS : RUNTIME_TICK_NS);
     return (int)howmany(MAX(start_ns + time_ns - clock_ns(CLOCK_MONOTONIC), 0), NS_PER_MS);
 }
 
@@ -111,6 +117,7 @@ static int on_record(void *data, void *bytes, size_t size) {
 
     if (size > sizeof(*record) && time_ns > unwinder->informed_ns && !unwinder->ending)
         listen_for(unwinder, clock_ns(CLOCK_MONOTONIC) - time_ns < 2 * delay_ns ? delay_ns : 0, -1);
+    unwinder->active_ns = MAX(unwinder->active_ns, time_ns);
     unwinder->dropped = MAX(unwinder->dropped, record->dropped);
     threads_take(&unwinder->threads, record, size);
     return 0;
@@ -134,6 +141,7 @@ int main(int argc, char **argv) {
         _exit(EXIT_FAILURE);
 
     builds_init(&unwinder.builds);
+    unwinder.active_ns = clock_ns(CLOCK_MONOTONIC);
     unwinder.outbox.socket = UNWINDER_FD_ROWS;
     unwinder.stacks = (Stacks){
         &unwinder.outbox, {UNWINDER_FD_MEMORY}, {UNWINDER_FD_TMP, start.own_pid}, start.profile};
