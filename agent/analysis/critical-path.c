@@ -269,6 +269,11 @@ static bool is_collector(const CaptureEvidence *evidence, const Sample *sample) 
     return stack_shows(evidence, sample->stack, ACTIVITY_COLLECTING);
 }
 
+static bool may_be_held(const CaptureEvidence *evidence, StackId stack) {
+    return stack_shows(evidence, stack, ACTIVITY_HELD) ||
+           stack_shows(evidence, stack, ACTIVITY_STOPPABLE);
+}
+
 static bool is_compiler_thread(const CaptureEvidence *evidence, const Sample *sample) {
     return !stack_own_call(evidence, sample->stack) &&
            compiles(evidence, sample->tid, sample->stack);
@@ -296,7 +301,7 @@ static ChainLink link_of_wait(const CaptureEvidence *evidence, const ThreadWait 
     /* Only its stack tells a wait for the display server from one for any other process. */
     if (wait->kind == WAIT_TRANSFER && !wait->stack)
         link.cause = CAUSE_UNKNOWN;
-    else if (wait->kind && stack_shows(evidence, wait->stack, ACTIVITY_HELD) &&
+    else if (wait->kind && may_be_held(evidence, wait->stack) &&
              is_sampled(evidence, span, COLLECTING_SHARE_MIN, is_collector))
         link.cause = CAUSE_GC;
     else if (link.cause == CAUSE_PRESENT && wait->kind == WAIT_FUTEX && !wait->waker &&

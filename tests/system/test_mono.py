@@ -2,13 +2,14 @@
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 import planted
 import planted_csharp
-from rig import BUILD, every, function_offset, notes
+from rig import BUILD, every, function_offset, notes, proc_status, until
 
 pytestmark = pytest.mark.alone
 
@@ -99,6 +100,38 @@ def test_freed_code_never_gets_the_name_of_its_successor(manual):
         assert share(stacks, rf"Churn\.Run{name};.*;Guest\.{name}(;|$)") > 0
         assert share(stacks, rf"Churn\.Run{name};.*\b{other}\b") == 0
     assert share(stacks, r"Churn\.Visit;.*\[trampoline\];.*\[JIT compilation\]") > 0
+
+
+def test_a_wait_for_a_lock_or_a_thread_is_not_taken_for_a_stop_by_mono(manual):
+    program = manual.start("mono", manual.bin / "mono-Work.exe", "contend").reach_wait()
+    path = manual.json("attach", program.pid, "--background")["path"]
+    program.step()
+    manual.cli("detach", program.pid)
+    report = manual.json("report", path)
+    rows = manual.json("hotspots", report["path"], "--wall", "--all-threads")["hotspots"]
+    kinds = {row["function"]: row["waits"][0]["kind"] for row in rows if row["waits"]}
+
+    assert (kinds["Contention.AwaitLock"], kinds["Contention.AwaitThread"]) == ("lock", "thread")
+    assert ("Contention.AwaitLock", "Contention.Hold") in [
+        (lock["function"], lock["holder_function"]) for lock in report["locks"]]
+
+
+@pytest.mark.slow
+def test_the_unwinder_rests_while_the_program_does_not_draw(rig):
+    def wakeups():
+        return int(proc_status(unwinder)["voluntary_ctxt_switches"])
+
+    def rests():
+        before = wakeups()
+        time.sleep(1)
+        return wakeups() - before <= 2
+
+    program = rig.start("mono", rig.bin / "mono-Work.exe", "contend").reach_wait()
+    rig.await_code(program.pid, "ATTACHED")
+    program.step()
+    unwinder = rig.recorder("gfxmon-unwind")
+    until(rests, "the unwinder to wake only once a second")
+    assert program.poll() is None
 
 
 def hide_accessor(code):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Work for a profile. It prints "waiting" and reads a line, so that Mono compiles the rest after an
-// attach. With the argument `churn` it then keeps freeing code, and otherwise it mixes C# with
-// native code.
+// attach. With the argument `churn` it then keeps freeing code. With `contend` it waits for another
+// thread, draws, and reads another line. Otherwise it mixes C# with native code.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -78,6 +78,44 @@ static class Churn {
     }
 }
 
+static class Contention {
+    static readonly object assets = new object();
+    static readonly AutoResetEvent taken = new AutoResetEvent(false);
+
+    static void Hold() {
+        lock (assets) {
+            taken.Set();
+            Thread.Sleep(300);
+        }
+        Thread.Sleep(300);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void AwaitLock() {
+        lock (assets)
+            taken.Reset();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void AwaitThread(Thread thread) {
+        thread.Join();
+    }
+
+    public static void Run() {
+        var holder = new Thread(Hold);
+
+        holder.Start();
+        taken.WaitOne();
+        AwaitLock();
+        AwaitThread(holder);
+
+        for (Deadline.Set(300); Deadline.IsAhead; Thread.Sleep(4))
+            Window.Present();
+        Console.WriteLine("waiting");
+        Console.ReadLine();
+    }
+}
+
 static class Work {
     delegate int Comparer(IntPtr left, IntPtr right);
 
@@ -116,6 +154,8 @@ static class Work {
 
         if (arguments.Contains("churn"))
             Churn.Run();
+        else if (arguments.Contains("contend"))
+            Contention.Run();
         else
             foreach (var job in new ThreadStart[] { Count, SortNatively, Index }) {
                 var thread = new Thread(job) { Name = job.Method.Name };
