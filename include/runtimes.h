@@ -12,6 +12,7 @@
 typedef enum RuntimeActivity {
     ACTIVITY_COLLECTING,      /* it does the work of a garbage collection pause */
     ACTIVITY_HELD,            /* the runtime has stopped it, perhaps for such a pause */
+    ACTIVITY_STOPPABLE,       /* the runtime may stop it here, but it waits for other reasons too */
     ACTIVITY_AWAITING_OBJECT, /* it waits for a lock or an event, whatever its system call is */
     ACTIVITIES,
 } RuntimeActivity;
@@ -33,7 +34,7 @@ typedef enum RuntimeActivity {
     X(lua) \
     X(mono, \
       [ACTIVITY_COLLECTING] = "GC_@(mark_@(from|local|some)|do_@(local|parallel)_mark)", \
-      [ACTIVITY_HELD] = "@(?(lib)mono[-_.bs]*|GC_*|sgen_*|*sigsuspend)") \
+      [ACTIVITY_STOPPABLE] = "@(?(lib)mono[-_.bs]*|GC_*|sgen_*|*sigsuspend)") \
     X(python) \
     X(wine, \
       [ACTIVITY_AWAITING_OBJECT] = "Nt@(WaitFor*Object?(s)|SignalAndWait*|RemoveIoCompletion*)")

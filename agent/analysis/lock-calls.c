@@ -52,7 +52,7 @@ static const struct {
 
     /* Mono */
     {PART_AWAITS, "*System.Threading.Monitor.*Wait*"},
-    {PART_TAKES, "@(*System.Threading.Monitor.*Enter*|mono_monitor_*enter*)"},
+    {PART_TAKES, "@(*System.Threading.Monitor.*Enter*|*mono_monitor_*enter*)"},
 };
 
 int lock_calls_init(LockCalls *calls, const CaptureEvidence *evidence) {
