@@ -4,6 +4,28 @@
 #include "agent/analysis/stack.h"
 #include "agent/base/places.h"
 
+/* Tells whether a hundredth of the samples and of the stalls' waits have the program's own code
+ * without a name. A launcher that only waits for the real program, as Java's does, has less. */
+static bool own_addresses_matter(const CaptureEvidence *evidence) {
+    _cleanup_(freep) bool *has_address = calloc(evidence->stack_count + 1, sizeof(bool));
+    size_t count = 0;
+
+    if (!has_address)
+        return true;
+    for (StackId id = 1; id < evidence->stack_count; id++) {
+        const StackCall *call = &evidence->stacks[id];
+
+        has_address[id] =
+            has_address[call->caller] || (evidence->functions[call->function].role == CODE_OWN &&
+                                          !function_has_name(evidence, call->function));
+    }
+    FOREACH_ARRAY (sample, evidence->samples, evidence->sample_count)
+        count += has_address[sample->stack];
+    FOREACH_ARRAY (wait, evidence->waits, evidence->wait_count)
+        count += has_address[wait->stack];
+    return 100 * count >= evidence->sample_count + evidence->wait_count;
+}
+
 const char *unnamed_find_module(const CaptureEvidence *evidence, bool *is_own) {
     const char *module = NULL;
 
@@ -18,6 +40,7 @@ const char *unnamed_find_module(const CaptureEvidence *evidence, bool *is_own) {
             *is_own = function->role == CODE_OWN;
         }
     }
+    *is_own = *is_own && own_addresses_matter(evidence);
     return module;
 }
 

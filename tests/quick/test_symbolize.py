@@ -97,6 +97,13 @@ def test_addresses_that_call_nothing_get_the_hint_too(gfxmon, save, build):
     assert "game has only addresses" in gfxmon.cli("report", capture)
 
 
+def test_a_launcher_that_only_waits_gets_no_hint(gfxmon, save, build):
+    stripped = Stripped(build).change("UPDATE functions SET name = 'named' || id")
+    launcher = stripped.insert("functions", name="java+0x1", module="java", role="own")
+    stripped.insert("stacks", function=launcher)
+    assert "symbolize" not in gfxmon.cli("report", save(stripped))
+
+
 def test_a_file_that_is_given_by_itself_can_have_any_name(gfxmon, capture, build):
     file = build.copy(gfxmon.directory / "symbols.o", "--only-keep-debug")
     assert symbolize(gfxmon, capture, file)["debug_file"] == str(file)
