@@ -5,8 +5,11 @@
 #include "tests/fuzz/fuzz.h"
 
 #define FILE_NAME "Game.dll.so"
-#define ADDRESSES_MAX 2048
-#define ADDRESS_STEP 16
+
+/* The reader keeps what it finds at each address, so only a few after the entry point are tried. */
+#define ADDRESSES 8
+#define ADDRESS_STEP 32
+
 #define SEED_METHODS_MIN 3
 
 FUZZ_READER_KEEPS_ITS_MEMORY
@@ -21,9 +24,12 @@ static size_t count_methods(Module *module) {
     Space space = {-1};
     void *images = NULL;
     uint64_t last = UINT64_MAX;
+    GElf_Ehdr header = {};
     size_t count = 0;
 
-    for (uint64_t address = 0; address < ADDRESSES_MAX; address += ADDRESS_STEP) {
+    gelf_getehdr(module->image.elf, &header);
+    for (uint64_t i = 0; i < ADDRESSES; i++) {
+        uint64_t address = header.e_entry + i * ADDRESS_STEP;
         const Method *method = aot_find(&images, &space, &(Spot){address, module}, 0);
 
         if (!method)

@@ -52,8 +52,8 @@ $(BUILD)/seeds/mono-library: tests/fuzz/seeds/mono-library.c
 
 $(BUILD)/seeds/mono-image: tests/fuzz/seeds/mono-image.c
 	$(NEW_SEEDS)
-	$(SMALL_LIBRARY) -gdwarf-4 -o $@.new/whole $<
-	$(SMALL_LIBRARY) -s -o $@.new/stripped $<
+	$(SMALL_LIBRARY) -Wl,-e,_start -gdwarf-4 -o $@.new/whole $<
+	$(SMALL_LIBRARY) -Wl,-e,_start -s -o $@.new/stripped $<
 	mv $@.new $@
 
 $(BUILD)/seeds/lua: tests/fuzz/seeds/lua.c

@@ -19,4 +19,6 @@ __asm__(".data\n"
         "call wrapper_runtime_invoke\n"
         "call plt_Game_Draw\n"
         "call Game_Draw\n"
+        ".globl _start\n"
+        ".set _start, Game_Update\n"
         ".text\n");
