@@ -134,8 +134,7 @@ def test_no_code_of_a_library_passes_for_the_programs_own(manual):
 
 
 def assert_unnamed(rig, python):
-    program = rig.start(python, "-B", WORKLOADS / "game.py", 2, "comprehension").finish()
-    report = rig.report(program)
+    report, _ = play(rig, 2, "comprehension", python=python)
     assert "[Python code]" in [stutter["function"] for stutter in report["stutters"]]
     assert "navmesh" not in json.dumps(report)
     return report

@@ -1,5 +1,6 @@
 """game.py ROUNDS [KIND]...: draws with GLX, and stalls in each kind of way, ROUNDS times.
 
+It prints "waiting" and reads a line before its first frame.
 For each stall it prints the frame's number, and the cause and function that a report should give.
 It ends right after its last stall, without the interpreter's usual clean-up.
 """
@@ -15,6 +16,7 @@ from collections.abc import Callable, Iterator
 
 from window import open_window
 
+FRAMES_BEFORE = 150
 FRAMES_BETWEEN = 30
 STALL_S = 0.05
 
@@ -106,6 +108,12 @@ class Worker(threading.Thread):
             time.sleep(0.001)
 
 
+def play(present: Callable[[], None], frames: int) -> None:
+    for _ in range(frames):
+        time.sleep(0.004)
+        present()
+
+
 def main(rounds: int, chosen: list[str]) -> None:
     worker, loop = Worker(), asyncio.new_event_loop()
     kinds: dict[str, tuple[str, Callable[[], object]]] = {
@@ -125,12 +133,13 @@ def main(rounds: int, chosen: list[str]) -> None:
 
     gc.disable()
     level = [[[]] for _ in range(600000)]
-    present, frame = open_window(), -1
+    present, frame = open_window(), FRAMES_BEFORE - 1
     worker.start()
+    print("waiting", flush=True)
+    input()
+    play(present, FRAMES_BEFORE)
     for kind in (chosen or list(kinds)) * rounds:
-        for _ in range(FRAMES_BETWEEN):
-            time.sleep(0.004)
-            present()
+        play(present, FRAMES_BETWEEN)
         frame += FRAMES_BETWEEN + 1
         truth, stall = kinds[kind]
         stall()
