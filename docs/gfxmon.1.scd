@@ -391,14 +391,6 @@ JSON of *report* and *compare*, always contain the names.
 	If this is set, as with *run --env GFXMON_NO_VULKAN_LAYER=1*, the program
 	does not load the Vulkan layer.
 
-*JAVA_TOOL_OPTIONS*
-	*run* puts *-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints* at the
-	start of this. If the program is *java* itself, and neither this variable nor
-	*JDK_JAVA_OPTIONS* is set, they become its first arguments instead.
-
-*GFXMON_NO_JAVA_OPTIONS*
-	If this is set, *run* adds no Java option.
-
 *GFXMON_SHIM_WAIT_MS*, *GFXMON_SHIM_BEACON*
 	How long the collector and the OpenCL layer wait for the daemon's probe, and a
 	file that must be locked for them to wait at all.

@@ -6,6 +6,6 @@
 
 #include "agent/launch/child.h"
 
-/* Adds the options for the program, or for any VM that it may start. They come before the user's
- * own, which therefore prevail. @child must have been prepared. */
+/* Adds the options if the program is `java`. They come before the user's arguments, which
+ * therefore prevail. @child must have been prepared. */
 int java_add_options(Child *child, Reason *why);

@@ -14,7 +14,6 @@ from rig import BUILD, SOURCE, every, innermost, notes, until
 pytestmark = pytest.mark.alone
 
 SEALED = ["-Xrs", "-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]
-PICKED_UP = "Picked up JAVA_TOOL_OPTIONS: -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
 
 
 @pytest.fixture(scope="module")
@@ -155,21 +154,21 @@ def self_percents(rig):
     return Counter({name: 100 * count / percents.total() for name, count in percents.items()})
 
 
-@pytest.mark.parametrize("prefix, variables, errors", [
-    ([], {}, ""),
-    (["sh", "-c", '"$@"; exit', "sh"], {}, PICKED_UP),
-    ([], {"JAVA_TOOL_OPTIONS": "-Xss2m"}, PICKED_UP + " -Xss2m")], ids=["java", "script", "own"])
-def test_run_gives_an_inlined_method_its_own_time(manual, prefix, variables, errors):
-    result = manual.try_cli("run", "--json", *prefix, *java(manual), "Inlined", 0.6, env=variables)
+@pytest.mark.parametrize("variables, errors", [
+    ({}, ""), ({"JAVA_TOOL_OPTIONS": "-Xss2m"}, "Picked up JAVA_TOOL_OPTIONS: -Xss2m")])
+def test_run_gives_an_inlined_method_its_own_time(manual, variables, errors):
+    result = manual.try_cli("run", "--json", *java(manual), "Inlined", 0.6, env=variables)
     assert (result.returncode, result.stderr.strip()) == (0, errors)
     assert self_percents(manual)["Inlined.scramble"] > 40  # It has 70, and none without options.
 
 
-def test_the_users_own_options_prevail_and_gfxmons_can_be_left_out(manual):
+def test_the_users_own_options_prevail(manual):
     manual.cli("run", *java(manual, "java", "-XX:-DebugNonSafepoints"), "Inlined", 0.4)
     assert "Inlined.simulate with what it inlines" in self_percents(manual)
-    assert manual.cli("run", "--env", "GFXMON_NO_JAVA_OPTIONS=1", "sh", "-c",
-                      "echo ${JAVA_TOOL_OPTIONS-none}") == "none\n"
+
+
+def test_a_script_that_reads_the_version_of_java_gets_it(manual):
+    assert " version " in manual.cli("run", "sh", "-c", "java -version 2>&1 | head -1").split("\n")[0]
 
 
 def test_after_an_attach_inlined_time_goes_to_the_compiled_method(manual):
