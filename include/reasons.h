@@ -101,7 +101,7 @@
     X(JVM_UNREADABLE, WARNING, "The Java VM cannot be read, so its native code is profiled and its Java methods have no names", \
       "Use a 64-bit HotSpot VM, such as any build of OpenJDK 8 or later. If this is one, report it as a bug, with the output of `java -version`.") \
     X(RUNTIME_UNREADABLE, WARNING, "This build of the script runtime cannot be read, so its native code is profiled and the script's functions have no names", \
-      "Use a 64-bit build of a version that docs/stacks.md lists. If this is one, report it as a bug, with the version and where the build came from.") \
+      "Use a 64-bit build of a version that docs/runtimes.md lists. If this is one, report it as a bug, with the version and where the build came from.") \
     X(SCRIPT_UNNAMED, INFO, "The program's script or managed code has no function names", \
       "The causes and times are right all the same. To get the names, do what the message says and record again.") \
     X(GC_NOT_MEASURED, INFO, "The Java VM's counts of its garbage collections cannot be read, so the report has no total of them", \
