@@ -47,7 +47,8 @@ static int64_t start_in_part(const Capture *capture, const WaitSample *sample) {
     return MAX(sample->start_ns, capture->head.part.start_ns);
 }
 
-/* Returns the weighted length of @from_ns to @to_ns, as far as it lies in the part that was read. */
+/* Returns the weighted length of @from_ns to @to_ns, as far as it lies in the part that was read.
+ */
 static double ms_in_part(const Capture *capture, const WaitSample *sample, int64_t from_ns,
                          int64_t to_ns) {
     to_ns = MIN(to_ns, capture->head.part.end_ns ?: INT64_MAX);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the contended locks of a profile. A lock is known by the function that waits for it, because
- * a program may have one for each of a million objects, and a Java monitor has no address that
- * Linux sees. Its holder is the function that released it and so ended the wait. */
+/* Finds the contended locks of a profile. A lock is known by the function that waits for it,
+ * because a program may have one for each of a million objects, and a Java monitor has no address
+ * that Linux sees. Its holder is the function that released it and so ended the wait. */
 #pragma once
 
 #include "agent/capture/capture.h"

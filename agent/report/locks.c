@@ -55,7 +55,7 @@ bool locks_list_table(const Summary *summary, TableHandler *handler, void *data)
 void json_add_locks(cJSON *report, const Summary *summary) {
     const CaptureEvidence *evidence = &summary->capture->evidence;
     cJSON *list = capture_has_waits(summary->capture) ? cJSON_AddArrayToObject(report, "locks")
-                                              : cJSON_AddNullToObject(report, "locks");
+                                                      : cJSON_AddNullToObject(report, "locks");
 
     FOREACH_ARRAY (lock, summary->locks.items, MIN(summary->locks.count, LOCKS_LISTED)) {
         cJSON *object = json_add_object(list);

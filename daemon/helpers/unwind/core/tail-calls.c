@@ -69,9 +69,9 @@ static Spot *find_called(Space *space, const Spot *caller, int64_t time_ns) {
     ssize_t jump =
         target && image_code(&module->image, target, &code) && code.end ? find_jump(&code) : -1;
     Spot *called =
-        jump < 0 ? NULL
-                 : space_find(space, space_bias(space, module, &module->image) + target + jump,
-                              time_ns);
+        jump < 0
+            ? NULL
+            : space_find(space, space_bias(space, module, &module->image) + target + jump, time_ns);
 
     return called && called->module == module ? called : NULL;
 }
