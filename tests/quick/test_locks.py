@@ -14,8 +14,8 @@ def system(*names):
 
 def wait(capture, thread, from_ms, ms, function, waker=None, holder=None, futex=0x1000, **more):
     return capture.add_wait_sample(thread, from_ms, ms, "futex", ("main", function, LOCK),
-                                   waker=waker, waker_stack=("main", holder, UNLOCK) if holder else (),
-                                   futex=futex, **more)
+                                   waker_stack=("main", holder, UNLOCK) if holder else (),
+                                   waker=waker, futex=futex, **more)
 
 
 def rows(report):
@@ -67,7 +67,8 @@ def test_a_holder_that_waits_for_another_lock_stays_the_holder_of_its_own(report
     (system("monitorenter", "ObjectMonitor::enter", "pthread_cond_timedwait"), "monitorenter"),
 ])
 def test_the_waiter_is_the_function_that_asked_for_the_lock(report, calls, callee):
-    lock, = report(profile().add_wait_sample("game", 0, 30, "futex", ("main", "draw", *calls)))["locks"]
+    capture = profile().add_wait_sample("game", 0, 30, "futex", ("main", "draw", *calls))
+    lock, = report(capture)["locks"]
     assert (lock["function"], lock["callee"]) == ("draw", callee)
 
 
@@ -91,7 +92,8 @@ def test_a_timeout_and_the_wait_for_a_cpu_after_it_count_as_one_wait(report):
 
 
 def test_a_range_has_only_its_part_of_a_wait(report):
-    capture = wait(wait(profile(), "game", 100, 300, "draw", "loader", "load"), "game", 900, 50, "save")
+    capture = wait(profile(), "game", 100, 300, "draw", "loader", "load")
+    wait(capture, "game", 900, 50, "save")
     assert rows(report(capture, "--from", "0.2", "--to", "0.35")) == [("draw", "load", 1, 150)]
 
 

@@ -168,7 +168,7 @@ def test_the_users_own_options_prevail(manual):
 
 
 def test_a_script_that_reads_the_version_of_java_gets_it(manual):
-    assert " version " in manual.cli("run", "sh", "-c", "java -version 2>&1 | head -1").split("\n")[0]
+    assert " version " in manual.cli("run", "sh", "-c", "java -version 2>&1 | head -1")
 
 
 def test_after_an_attach_inlined_time_goes_to_the_compiled_method(manual):
