@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <search.h>
 
-#include "agent/analysis/lock-calls.h"
 #include "daemon/common/clock.h"
 
 /* A wait is divided among at most this many holders, and the last of them gets the rest. */
@@ -30,7 +29,7 @@ typedef struct Holding {
 
 typedef struct Search {
     const Capture *capture;
-    LockCalls calls;
+    LockCalls *calls;
     LockWait *waits;
     size_t wait_count;
     Lock *locks;    /* one for each function */
@@ -38,7 +37,6 @@ typedef struct Search {
 } Search;
 
 static void search_clear(Search *search) {
-    lock_calls_clear(&search->calls);
     free(search->waits);
     tdestroy(search->holdings, free);
 }
@@ -62,7 +60,7 @@ static bool is_on_futex(const WaitSample *sample) {
 
 static int add_wait(Search *search, const WaitSample *sample) {
     const LockCall *call =
-        is_on_futex(sample) ? lock_calls_read(&search->calls, sample->stack) : NULL;
+        is_on_futex(sample) ? lock_calls_read(search->calls, sample->stack) : NULL;
 
     if (!call || !call->takes_lock || !call->user->function || !(sample->weight > 0))
         return 0;
@@ -84,7 +82,7 @@ static int add_wait(Search *search, const WaitSample *sample) {
     if (!wait)
         return -ENOMEM;
     *wait = (LockWait){sample->end_ns, sample, call->user->function,
-                       lock_calls_read(&search->calls, sample->waker_stack)->user->function};
+                       lock_calls_read(search->calls, sample->waker_stack)->user->function};
     lock->waits += sample->weight;
     return 0;
 }
@@ -167,16 +165,16 @@ static int compare_locks(const void *left, const void *right) {
     return COMPARE(b->waited_ms, a->waited_ms) ?: COMPARE(a->waiter->function, b->waiter->function);
 }
 
-int locks_find(Locks *locks, const Capture *capture) {
-    const CaptureEvidence *evidence = &capture->evidence;
-    _cleanup_(search_clear) Search search = {capture};
+int locks_find(Locks *locks, ThreadIndex *index) {
+    const CaptureEvidence *evidence = &index->capture->evidence;
+    _cleanup_(search_clear) Search search = {index->capture, &index->lock_calls};
     int r;
 
     *locks = (Locks){};
     if (!evidence->wait_sample_count)
         return 0;
     search.locks = locks->items = calloc(evidence->function_count, sizeof(Lock));
-    r = search.locks ? lock_calls_init(&search.calls, evidence) : -ENOMEM;
+    r = search.locks ? 0 : -ENOMEM;
 
     FOREACH_ARRAY (sample, evidence->wait_samples, evidence->wait_sample_count)
         r = r ?: add_wait(&search, sample);

@@ -4,7 +4,7 @@
  * that Linux sees. Its holder is the function that released it and so ended the wait. */
 #pragma once
 
-#include "agent/capture/capture.h"
+#include "agent/analysis/thread-index.h"
 
 typedef struct Lock {
     const StackCall *waiter; /* where the function's longest wait was */
@@ -22,4 +22,4 @@ typedef struct Locks {
 } Locks;
 
 /* Free @locks->items even if this fails. */
-int locks_find(Locks *locks, const Capture *capture);
+int locks_find(Locks *locks, ThreadIndex *index);

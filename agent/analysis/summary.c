@@ -255,7 +255,7 @@ int summary_compute(Summary *summary, const Capture *capture) {
         profile_select(&summary->profile, capture, &(Selection){}) < 0 ||
         (capture_is_only_profile(capture) &&
          ranking_compute(&summary->wall, capture, &(Selection){.waits = &summary->threads}) < 0) ||
-        locks_find(&summary->locks, capture) < 0 ||
+        locks_find(&summary->locks, &summary->threads) < 0 ||
         compute_summarise(&summary->compute, capture) < 0 ||
         advice_give(&summary->advice, &capture->computed, &summary->compute) < 0)
         return -ENOMEM;

@@ -2,7 +2,6 @@
 #include "agent/analysis/thread-index.h"
 
 #include "agent/analysis/critical-path.h"
-#include "agent/analysis/lock-calls.h"
 #include "agent/analysis/stack.h"
 #include "daemon/common/clock.h"
 
@@ -26,7 +25,6 @@ typedef struct WaitSite {
 typedef struct Indexer {
     ThreadIndex *index;
     const CaptureEvidence *evidence;
-    LockCalls lock_calls;
     WaitSite *sites; /* one for each stack */
     uint32_t recent[RECENT_TIDS];
 } Indexer;
@@ -95,7 +93,7 @@ static const WaitSite *read_site(Indexer *indexer, StackId stack) {
     if (site->is_known)
         return site;
 
-    const LockCall *call = lock_calls_read(&indexer->lock_calls, stack);
+    const LockCall *call = lock_calls_read(&indexer->index->lock_calls, stack);
     bool has_own_code = stack_own_call(evidence, stack);
 
     indexer->index->waiters[stack] =
@@ -184,7 +182,6 @@ static double life_ms_of(const IndexedThread *thread) {
 }
 
 static void indexer_clear(Indexer *indexer) {
-    lock_calls_clear(&indexer->lock_calls);
     free(indexer->sites);
 }
 
@@ -199,7 +196,7 @@ int thread_index_build(ThreadIndex *index, const Capture *capture) {
 
     indexer.sites = calloc(evidence->stack_count + 1, sizeof(*indexer.sites));
     index->waiters = calloc(evidence->stack_count + 1, sizeof(*index->waiters));
-    if (!indexer.sites || !index->waiters || lock_calls_init(&indexer.lock_calls, evidence) < 0 ||
+    if (!indexer.sites || !index->waiters || lock_calls_init(&index->lock_calls, evidence) < 0 ||
         list_threads(&indexer) < 0)
         return -ENOMEM;
 
@@ -224,6 +221,7 @@ void thread_index_clear(ThreadIndex *index) {
     free(index->threads);
     free(index->wakes);
     free(index->waiters);
+    lock_calls_clear(&index->lock_calls);
     *index = (ThreadIndex){};
 }
 

@@ -3,6 +3,7 @@
  * some time is found without reading the rest. It also says what each wait was for. */
 #pragma once
 
+#include "agent/analysis/lock-calls.h"
 #include "agent/capture/capture.h"
 
 /* A TimeKind says how a thread spent some time: running, or waiting for something. */
@@ -58,6 +59,7 @@ typedef struct ThreadIndex {
     Wake *wakes;            /* in the order of time */
     size_t count, wake_count;
     StackId *waiters; /* for the stack of each wait, the call that is said to wait */
+    LockCalls lock_calls;
     double busiest_ms, longest_life_ms;
 } ThreadIndex;
 
